@@ -1,0 +1,121 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+char *path_join(const char *folder, const char *name)
+{
+    const char *separator = !*folder || text_ends_with(folder, "/") ? "" : "/";
+    char *path;
+    return asprintf(&path, "%s%s%s", folder, separator, name) < 0 ? NULL : path;
+}
+
+const char *path_last_part(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool path_is_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return text_starts_with(path, folder) &&
+           (path[length] == '\0' || path[length] == '/' || strcmp(folder, "/") == 0);
+}
+
+size_t read_at(int fd, void *bytes, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    while (done < size) {
+        errno = 0;
+        ssize_t count = pread(fd, (uint8_t *)bytes + done, size - done, (off_t)(offset + done));
+        if (count > 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            break;
+    }
+    return done;
+}
+
+/* A negative offset writes at the file's own position. */
+static bool write_fully(int fd, const uint8_t *bytes, size_t size, off_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = offset < 0 ? write(fd, bytes + done, size - done)
+                                   : pwrite(fd, bytes + done, size - done, offset + (off_t)done);
+        if (count == 0)
+            errno = EIO;
+        if (count > 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool write_at(int fd, const void *bytes, size_t size, uint64_t offset)
+{
+    return write_fully(fd, bytes, size, (off_t)offset);
+}
+
+bool write_all(int fd, const void *bytes, size_t size)
+{
+    return write_fully(fd, bytes, size, -1);
+}
+
+static void close_keeping_errno(int fd)
+{
+    int cause = errno;
+    close(fd);
+    errno = cause;
+}
+
+int open_regular(const char *path, uint64_t *size)
+{
+    struct stat status;
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    if (fstat(fd, &status) == 0) {
+        *size = (uint64_t)status.st_size;
+        if (S_ISREG(status.st_mode))
+            return fd;
+        errno = S_ISDIR(status.st_mode) ? EISDIR : ESPIPE;
+    }
+    close_keeping_errno(fd);
+    return -1;
+}
+
+bool read_file_head(const char *path, size_t limit, struct buffer *out)
+{
+    uint64_t size;
+    int fd = open_regular(path, &size);
+    if (fd < 0)
+        return false;
+    size = min_u64(size, limit);
+    uint8_t *room = buffer_reuse(out, size);
+    errno = ENOMEM;
+    if (room)
+        out->size = read_at(fd, room, size, 0);
+    bool whole = room && (out->size == size || errno == 0);
+    close_keeping_errno(fd);
+    return whole;
+}
+
+void start_writeback(int fd)
+{
+    sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+struct errno_text errno_text(int number)
+{
+    struct errno_text result;
+    char storage[sizeof result.text];
+    snprintf(result.text, sizeof result.text, "%s", strerror_r(number, storage, sizeof storage));
+    return result;
+}

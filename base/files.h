@@ -1,0 +1,33 @@
+/* Paths, and reads and writes that finish. Failures leave the cause in errno. */
+#ifndef BASE_FILES_H
+#define BASE_FILES_H
+
+#include "base/buffer.h"
+
+/* Returns a string to be freed, or NULL. An empty `folder` gives `name` alone. */
+char *path_join(const char *folder, const char *name);
+const char *path_last_part(const char *path);
+/* Whether `path` is `folder` or lies below it. Both are resolved paths. */
+bool path_is_within(const char *path, const char *folder);
+
+/* Returns the count read. When that falls short, errno is 0 at the end of the file. */
+size_t read_at(int fd, void *bytes, size_t size, uint64_t offset);
+bool write_at(int fd, const void *bytes, size_t size, uint64_t offset);
+bool write_all(int fd, const void *bytes, size_t size);
+
+/* Opens a file for reading without waiting on a pipe; anything but a regular file fails. */
+int open_regular(const char *path, uint64_t *size);
+/* Reads the first `limit` bytes of a regular file into `out`. */
+bool read_file_head(const char *path, size_t limit, struct buffer *out);
+
+/* Starts writing a file's pages to disk, so that a later fsync has little to wait for. */
+void start_writeback(int fd);
+
+/* The text of an errno value, safe to ask for on any thread. */
+struct errno_text {
+    char text[128];
+};
+
+struct errno_text errno_text(int number);
+
+#endif

@@ -1,0 +1,92 @@
+#include "base/json.h"
+
+#include "base/text.h"
+
+json_t *json_from_bytes(const char *text)
+{
+    json_t *value = json_string(text);
+    if (value)
+        return value;
+    struct buffer escaped = {0};
+    print_as_utf8(&escaped, text);
+    value = escaped.failed ? NULL : json_string(buffer_text(&escaped));
+    buffer_free(&escaped);
+    return value;
+}
+
+json_t *json_from_count(uint64_t count)
+{
+    return json_integer((json_int_t)count);
+}
+
+json_t *json_from_counts(const uint64_t *counts, size_t length)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < length; i++)
+        json_push(&array, json_from_count(counts[i]));
+    return array;
+}
+
+static void discard(json_t **container)
+{
+    json_decref(*container);
+    *container = NULL;
+}
+
+void json_push(json_t **array, json_t *value)
+{
+    if (json_array_append_new(*array, value) != 0)
+        discard(array);
+}
+
+void json_put(json_t **object, const char *key, json_t *value)
+{
+    if (json_object_set_new(*object, key, value) != 0)
+        discard(object);
+}
+
+static int append_piece(const char *piece, size_t size, void *out)
+{
+    buffer_append(out, piece, size);
+    return 0;
+}
+
+static void print_value(struct buffer *out, const json_t *value)
+{
+    const size_t flags = JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12);
+    if (json_dump_callback(value, append_piece, out, flags) != 0)
+        out->failed = true;
+}
+
+void print_json_line(struct buffer *out, const json_t *value)
+{
+    print_value(out, value);
+    buffer_print(out, "\n");
+}
+
+static void print_member(struct buffer *out, const json_t *value)
+{
+    if (!json_is_object(json_array_get(value, 0))) {
+        print_value(out, value);
+        return;
+    }
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        buffer_print(out, i == 0 ? "[\n    " : ",\n    ");
+        print_value(out, json_array_get(value, i));
+    }
+    buffer_print(out, "\n  ]");
+}
+
+void print_json_document(struct buffer *out, json_t *object)
+{
+    const char *separator = "{\n";
+    const char *key;
+    json_t *value;
+    out->failed |= !object;
+    json_object_foreach (object, key, value) {
+        buffer_printf(out, "%s  \"%s\": ", separator, key);
+        print_member(out, value);
+        separator = ",\n";
+    }
+    buffer_print(out, "\n}\n");
+}

@@ -1,0 +1,23 @@
+/* Conveniences over jansson. A value that could not be allocated is NULL, and spreads upwards. */
+#ifndef BASE_JSON_H
+#define BASE_JSON_H
+
+#include <jansson.h>
+
+#include "base/buffer.h"
+
+/* A string from bytes that need not be UTF-8, such as a path. */
+json_t *json_from_bytes(const char *text);
+json_t *json_from_count(uint64_t count);
+json_t *json_from_counts(const uint64_t *counts, size_t length);
+
+/* These take `value`. On failure they free the container and set it to NULL. */
+void json_push(json_t **array, json_t *value);
+void json_put(json_t **object, const char *key, json_t *value);
+
+/* ASCII only, so that no text from the data can drive a terminal. */
+void print_json_line(struct buffer *out, const json_t *value);
+/* One line for each member of the object, and for each object in a member's array. */
+void print_json_document(struct buffer *out, json_t *object);
+
+#endif

@@ -1,0 +1,33 @@
+/* Text for people, and making untrusted bytes safe to show. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/buffer.h"
+
+bool text_starts_with(const char *text, const char *prefix);
+/* Ignores case, as file extensions do. */
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Appends `text` with every byte that is not valid UTF-8 spelled \xNN. */
+void print_as_utf8(struct buffer *out, const char *text);
+/* The same, and also control and direction-changing characters, which could drive a terminal. */
+void print_for_terminal(struct buffer *out, const char *text);
+/* Appends `text` as one word that can be pasted into a shell. */
+void print_for_shell(struct buffer *out, const char *text);
+
+/* Appends words from column `indent` on, wrapped at 80 columns, and a newline. */
+void print_wrapped(struct buffer *out, const char *text, size_t indent);
+
+struct grouped {
+    char text[28];
+};
+
+/* 1234567 as "1,234,567". */
+struct grouped grouped(uint64_t number);
+
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#endif
