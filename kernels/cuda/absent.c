@@ -1,0 +1,47 @@
+/* Stands in for the .cu files in a build without the CUDA toolkit. */
+#include "kernels/cuda/runtime.h"
+#include "kernels/shogi/screen_cuda.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+/* NOLINTBEGIN(misc-unused-parameters) */
+#define ABSENT(signature)                                                                          \
+    int signature                                                                                  \
+    {                                                                                              \
+        return GPU_NOT_BUILT;                                                                      \
+    }
+#define ABSENT_LAUNCHER(name)                                                                      \
+    ABSENT(                                                                                        \
+        name(const void *job, const uint8_t *records, size_t count, uint8_t *marks, void *stream))
+
+int gpu_runtime_version(void)
+{
+    return 0;
+}
+
+int gpu_driver_version(void)
+{
+    return 0;
+}
+
+const char *gpu_status_name(int status)
+{
+    return "no CUDA runtime";
+}
+
+/* clang-format off */
+ABSENT(gpu_count_devices(int *count))
+ABSENT(gpu_use_device(int index))
+ABSENT(gpu_allocate(void **memory, size_t size))
+ABSENT(gpu_release(void *memory))
+ABSENT(gpu_pin(void *host, size_t size))
+ABSENT(gpu_unpin(void *host))
+ABSENT(gpu_create_stream(void **stream))
+ABSENT(gpu_destroy_stream(void *stream))
+ABSENT(gpu_upload(void *device, const void *host, size_t size, void *stream))
+ABSENT(gpu_download(void *host, const void *device, size_t size, void *stream))
+ABSENT(gpu_wait(void *stream))
+ABSENT_LAUNCHER(gpu_self_test_launch)
+ABSENT_LAUNCHER(shogi_screen_launch)
+/* clang-format on */
+/* NOLINTEND(misc-unused-parameters) */

@@ -1,0 +1,93 @@
+#include "kernels/cuda/runtime.h"
+
+#include <cuda_runtime.h>
+
+int gpu_runtime_version(void)
+{
+    return CUDART_VERSION;
+}
+
+int gpu_driver_version(void)
+{
+    int version = 0;
+    return cudaDriverGetVersion(&version) == cudaSuccess ? version : 0;
+}
+
+const char *gpu_status_name(int status)
+{
+    return cudaGetErrorName(static_cast<cudaError_t>(status));
+}
+
+int gpu_count_devices(int *count)
+{
+    *count = 0; /* A failing call leaves it unwritten. */
+    return cudaGetDeviceCount(count);
+}
+
+int gpu_use_device(int index)
+{
+    return cudaSetDevice(index);
+}
+
+int gpu_allocate(void **memory, size_t size)
+{
+    return cudaMalloc(memory, size);
+}
+
+int gpu_release(void *memory)
+{
+    return cudaFree(memory);
+}
+
+int gpu_pin(void *host, size_t size)
+{
+    return cudaHostRegister(host, size, cudaHostRegisterDefault);
+}
+
+int gpu_unpin(void *host)
+{
+    return cudaHostUnregister(host);
+}
+
+int gpu_create_stream(void **stream)
+{
+    cudaStream_t created = nullptr;
+    cudaError_t status = cudaStreamCreateWithFlags(&created, cudaStreamNonBlocking);
+    *stream = created;
+    return status;
+}
+
+int gpu_destroy_stream(void *stream)
+{
+    return cudaStreamDestroy(static_cast<cudaStream_t>(stream));
+}
+
+int gpu_upload(void *device, const void *host, size_t size, void *stream)
+{
+    return cudaMemcpyAsync(device, host, size, cudaMemcpyHostToDevice,
+                           static_cast<cudaStream_t>(stream));
+}
+
+int gpu_download(void *host, const void *device, size_t size, void *stream)
+{
+    return cudaMemcpyAsync(host, device, size, cudaMemcpyDeviceToHost,
+                           static_cast<cudaStream_t>(stream));
+}
+
+int gpu_wait(void *stream)
+{
+    return cudaStreamSynchronize(static_cast<cudaStream_t>(stream));
+}
+
+static __global__ void complement_kernel(const uint8_t *bytes, uint8_t *complements)
+{
+    complements[blockIdx.x] = static_cast<uint8_t>(~bytes[blockIdx.x]);
+}
+
+int gpu_self_test_launch(const void * /*job*/, const uint8_t *records, size_t count, uint8_t *marks,
+                         void *stream)
+{
+    void *arguments[] = {&records, &marks};
+    return cudaLaunchKernel(complement_kernel, dim3(static_cast<unsigned>(count)), dim3(1),
+                            arguments, 0, static_cast<cudaStream_t>(stream));
+}

@@ -1,0 +1,52 @@
+/* The CUDA runtime as plain C: one function per call, each returning CUDA's own status.
+ * Three files implement it: runtime.cu, absent.c without a toolkit, and a simulator in tests. */
+#ifndef KERNELS_CUDA_RUNTIME_H
+#define KERNELS_CUDA_RUNTIME_H
+
+#include "base/bytes.h"
+
+#ifdef __cplusplus
+#define CUDA_C_API extern "C"
+#else
+#define CUDA_C_API
+#endif
+
+/* The statuses that we tell apart. */
+enum {
+    GPU_NOT_BUILT = -1,
+    GPU_OK = 0,
+    GPU_STUB_LIBRARY = 34,
+    GPU_INSUFFICIENT_DRIVER = 35,
+    GPU_NO_DEVICE = 100,
+    GPU_NO_KERNEL_IMAGE = 209,
+};
+
+/* Versions are 1000 * major + 10 * minor; 0 when there is no runtime, or no driver. */
+CUDA_C_API int gpu_runtime_version(void);
+CUDA_C_API int gpu_driver_version(void);
+CUDA_C_API const char *gpu_status_name(int status);
+
+CUDA_C_API int gpu_count_devices(int *count);
+/* Applies to the calling thread. */
+CUDA_C_API int gpu_use_device(int index);
+
+CUDA_C_API int gpu_allocate(void **memory, size_t size);
+CUDA_C_API int gpu_release(void *memory);
+CUDA_C_API int gpu_pin(void *host, size_t size);
+CUDA_C_API int gpu_unpin(void *host);
+
+CUDA_C_API int gpu_create_stream(void **stream);
+CUDA_C_API int gpu_destroy_stream(void *stream);
+CUDA_C_API int gpu_upload(void *device, const void *host, size_t size, void *stream);
+CUDA_C_API int gpu_download(void *host, const void *device, size_t size, void *stream);
+CUDA_C_API int gpu_wait(void *stream);
+
+/* Queues a kernel that writes one mark for each of `count` records, all in device memory. */
+typedef int gpu_launcher(const void *job, const uint8_t *records, size_t count, uint8_t *marks,
+                         void *stream);
+
+/* A gpu_launcher that proves a device works: each mark is the complement of one byte. */
+CUDA_C_API int gpu_self_test_launch(const void *job, const uint8_t *records, size_t count,
+                                    uint8_t *marks, void *stream);
+
+#endif

@@ -1,0 +1,40 @@
+/* What can be wrong with one shogi record, as bits. */
+#ifndef KERNELS_SHOGI_FAULTS_H
+#define KERNELS_SHOGI_FAULTS_H
+
+enum shogi_fault {
+    /* Whole files carry these three, so every screen decides them itself. */
+    SHOGI_HANDICAP = 1 << 0,
+    SHOGI_HAND_ORDER = 1 << 1,
+    SHOGI_MOVE_MISSING = 1 << 2,
+
+    SHOGI_KING_SQUARE = 1 << 3,
+    SHOGI_POSITION_CODE = 1 << 4,
+    SHOGI_PIECE_COUNT = 1 << 5,
+    SHOGI_DEAD_PIECE = 1 << 6,
+    SHOGI_NIFU = 1 << 7,
+    SHOGI_KING_CAPTURABLE = 1 << 8,
+    SHOGI_TOO_MANY_CHECKERS = 1 << 9,
+    SHOGI_MOVE_RANGE = 1 << 10,
+    SHOGI_MOVE_ILLEGAL = 1 << 11,
+
+    SHOGI_RESULT_RANGE = 1 << 12,
+    SHOGI_RESULT_FLAGS = 1 << 13,
+    SHOGI_SCORE_RANGE = 1 << 14,
+    SHOGI_SCORE_MARKER = 1 << 15,
+    SHOGI_SCORE_RESULT = 1 << 16,
+    SHOGI_PADDING = 1 << 17,
+    SHOGI_LABEL_MISMATCH = 1 << 18,
+    SHOGI_FIELD_MISSING = 1 << 19,
+};
+
+enum {
+    SHOGI_FAULT_COUNT = 20,
+    SHOGI_SCREENED_FAULTS = SHOGI_HANDICAP | SHOGI_HAND_ORDER | SHOGI_MOVE_MISSING,
+    /* With one of these there is no position to look at. */
+    SHOGI_UNDECODABLE = SHOGI_KING_SQUARE | SHOGI_POSITION_CODE | SHOGI_PIECE_COUNT,
+    /* A record with one of these has no faithful form in another format. */
+    SHOGI_UNENCODABLE = SHOGI_UNDECODABLE | SHOGI_MOVE_RANGE | SHOGI_RESULT_RANGE,
+};
+
+#endif

@@ -1,0 +1,78 @@
+/* Attacks on one square per lane, from piece lists. Included once per instruction set.
+ *
+ * Kings are not in the lists, so they never block here. That can only add an attacker, and so send
+ * a good record for a closer look; it cannot hide one. */
+#ifndef KERNELS_SHOGI_LANES_ATTACK_H
+#define KERNELS_SHOGI_LANES_ATTACK_H
+
+#include "kernels/shogi/attack.h"
+
+struct place {
+    vbytes square, file, rank;
+};
+
+static ALWAYS_INLINE struct place place_of(vbytes square)
+{
+    vbytes file = divide_by_nine(square);
+    vbytes nine_times = BYTE_TABLE(0, 9, 18, 27, 36, 45, 54, 63, 72, 0, 0, 0, 0, 0, 0, 0);
+    return (struct place){square, file, square - look_up(nine_times, file)};
+}
+
+struct bearing {
+    vbytes direction; /* One direction bit, or 0 if the squares share no line. */
+    vmask adjacent;
+    vmask knight_jump; /* Black's. */
+};
+
+static ALWAYS_INLINE struct bearing bearing(struct place from, struct place to)
+{
+    /* The directions that fit a difference of -7 or less, ..., 0, ..., 8. */
+    const vbytes by_files = BYTE_TABLE(0x07, 0x07, 0x07, 0x07, 0x07, 0x07, 0x07, 0x18, 0xe0, 0xe0,
+                                       0xe0, 0xe0, 0xe0, 0xe0, 0xe0, 0xe0);
+    const vbytes by_ranks = BYTE_TABLE(0x29, 0x29, 0x29, 0x29, 0x29, 0x29, 0x29, 0x42, 0x94, 0x94,
+                                       0x94, 0x94, 0x94, 0x94, 0x94, 0x94);
+    const int straight = 0x5a;
+
+    vbytes files = absolute(to.file - from.file);
+    vbytes ranks = absolute(to.rank - from.rank);
+    vbytes rank_index = subtract_to_zero(to.rank + 7, from.rank);
+    vbytes fitting =
+        look_up(by_files, subtract_to_zero(to.file + 7, from.file)) & look_up(by_ranks, rank_index);
+    return (struct bearing){
+        .direction = fitting & pick(equal(files, ranks), splat(0xff), splat(straight)),
+        .adjacent = equal(files | ranks, splat(1)),
+        .knight_jump = equal(files, splat(1)) & equal(rank_index, splat(7 - 2)),
+    };
+}
+
+/* The directions in which a Black piece of `type` covers the distance. */
+static ALWAYS_INLINE vbytes directions_of(vbytes type, vmask adjacent)
+{
+    return pick(adjacent, look_up(byte_table(SHOGI_STEPS_LOW, SHOGI_STEPS_HIGH), type),
+                look_up(byte_table(SHOGI_SLIDES_LOW, SHOGI_SLIDES_HIGH), type));
+}
+
+/* The nearest piece on each of the eight rays from a square, one bit to a ray. Pieces arrive in
+ * square order, so on four rays the nearest is the first to come and on the others the last. */
+struct rays {
+    vbytes first_is_nearest;
+    vbytes settled;
+    vbytes attacking;
+    vbytes knights;
+};
+
+static ALWAYS_INLINE void meet_piece(struct rays *rays, vbytes ray, vbytes attacks_along)
+{
+    vbytes nearest = ray & ~rays->settled;
+    rays->settled |= ray & rays->first_is_nearest;
+    rays->attacking = (rays->attacking & ~nearest) | (attacks_along & nearest);
+}
+
+static ALWAYS_INLINE vbytes count_attackers(const struct rays *rays)
+{
+    const vbytes ones = BYTE_TABLE(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+    return rays->knights + look_up(ones, rays->attacking & 15) +
+           look_up(ones, rays->attacking >> 4);
+}
+
+#endif

@@ -1,0 +1,88 @@
+#include "kernels/shogi/screen.h"
+
+#include "base/clock.h"
+#include "kernels/shogi/pack.h"
+#include "kernels/shogi/screen_cuda.h"
+
+static void screen_portable(const struct shogi_layout *layout, const uint8_t *records, size_t count,
+                            uint8_t *marks)
+{
+    const struct shogi_decoder *decoder = &shogi_codebook(layout->packing)->decoder;
+    for (size_t i = 0; i < count; i++)
+        marks[i] = shogi_record_mark(decoder, layout, records + i * layout->size);
+}
+
+static void unpack_portable(const struct shogi_layout *layout, const uint8_t *records, size_t count,
+                            struct shogi_sample *samples)
+{
+    const struct shogi_decoder *decoder = &shogi_codebook(layout->packing)->decoder;
+    struct shogi_unpack_notes notes;
+    for (size_t i = 0; i < count; i++)
+        shogi_unpack(decoder, records + i * layout->size, &samples[i].position, &notes);
+}
+
+static const struct shogi_cpu_kernels portable_kernels = {screen_portable, unpack_portable};
+
+static const struct shogi_cpu_kernels *const cpu_kernels[SIMD_LEVELS] = {
+    [SIMD_PORTABLE] = &portable_kernels,
+#ifdef __x86_64__
+    [SIMD_AVX2] = &shogi_avx2_kernels,
+    [SIMD_AVX512] = &shogi_avx512_kernels,
+#endif
+};
+
+void shogi_screen(struct compute *compute, const struct shogi_layout *layout,
+                  const uint8_t *records, size_t count, uint8_t *marks)
+{
+    if (compute->gpu) {
+        struct shogi_screen_job job = {*layout, shogi_codebook(layout->packing)->decoder};
+        if (gpu_lane_screen(compute->gpu, shogi_screen_launch, &job, records, count * layout->size,
+                            count, marks))
+            return;
+    }
+    double start = clock_seconds();
+    cpu_kernels[compute->simd]->screen(layout, records, count, marks);
+    compute->offloadable_seconds += clock_seconds() - start;
+}
+
+void shogi_find_faults(struct compute *compute, const struct shogi_layout *layout,
+                       const uint8_t *records, size_t count, uint32_t *faults)
+{
+    enum {
+        RUN = 64
+    };
+    const struct shogi_decoder *decoder = &shogi_codebook(layout->packing)->decoder;
+    /* The marks borrow the last quarter of `faults`, and each is read before it is overwritten. */
+    uint8_t *marks = (uint8_t *)(faults + count) - count;
+    shogi_screen(compute, layout, records, count, marks);
+
+    for (size_t first = 0; first < count; first += RUN) {
+        const size_t length = min_u64(RUN, count - first);
+        uint8_t run[RUN];
+        uint8_t any_mark = 0;
+        memcpy(run, marks + first, length);
+        for (size_t i = 0; i < length; i++) {
+            faults[first + i] = run[i];
+            any_mark |= run[i];
+        }
+        for (size_t i = first; (any_mark & SHOGI_LOOK_CLOSER) && i < first + length; i++) {
+            if (faults[i] == SHOGI_LOOK_CLOSER)
+                faults[i] = shogi_record_faults(decoder, layout, records + i * layout->size);
+        }
+    }
+}
+
+void shogi_pack_all(const struct compute *compute, const struct shogi_layout *layout,
+                    const struct shogi_sample *samples, size_t count, uint8_t *records)
+{
+    (void)compute;
+    const struct shogi_codebook *book = shogi_codebook(layout->packing);
+    for (size_t i = 0; i < count; i++)
+        shogi_pack(book, &samples[i].position, records + i * layout->size);
+}
+
+void shogi_unpack_all(const struct compute *compute, const struct shogi_layout *layout,
+                      const uint8_t *records, size_t count, struct shogi_sample *samples)
+{
+    cpu_kernels[compute->simd]->unpack(layout, records, count, samples);
+}

@@ -1,0 +1,55 @@
+#include "kernels/shogi/codebook.h"
+#include "kernels/simd/avx2.h"
+
+/* AVX2 looks up only 16 entries at a time, so the tokens are split by length. */
+struct token_table {
+    vbytes five_bits;      /* By bits 1 to 4. */
+    vbytes three_or_seven; /* 0 to 3 by bits 1 and 2; 8 to 15 by bits 4 to 6. */
+};
+
+struct token_tables {
+    struct token_table on_board, off_board;
+};
+
+static inline struct token_table split_table(const uint8_t *pieces)
+{
+    struct token_table table = {{0}, {0}};
+    for (int lane = 0; lane < LANES; lane++) {
+        int index = lane % 16;
+        table.five_bits[lane] = pieces[index << 1 | 1];
+        table.three_or_seven[lane] = pieces[index < 8 ? index << 1 : (index - 8) << 4 | 15];
+    }
+    return table;
+}
+
+static inline struct token_tables prepare_token_tables(const struct shogi_decoder *decoder)
+{
+    return (struct token_tables){split_table(decoder->on_board), split_table(decoder->off_board)};
+}
+
+static ALWAYS_INLINE vbytes piece_of_token(const struct token_tables *tables, vbytes token,
+                                           vmask off_board)
+{
+    vmask three = equal(token & 1, splat(0));
+    vmask seven = equal(token & 15, splat(15));
+    vbytes middle = token >> 1;
+    vbytes outer = pick(three, middle & 3, token >> 4 | 8);
+    vbytes if_five = pick(off_board, look_up(tables->off_board.five_bits, middle),
+                          look_up(tables->on_board.five_bits, middle));
+    vbytes otherwise = pick(off_board, look_up(tables->off_board.three_or_seven, outer),
+                            look_up(tables->on_board.three_or_seven, outer));
+    return pick(three | seven, otherwise, if_five);
+}
+
+/* Multiplies by 57/512, which is exact for squares; even and odd bytes go separately. */
+static ALWAYS_INLINE vbytes divide_by_nine(vbytes square)
+{
+    typedef uint16_t vpairs __attribute__((vector_size(LANES)));
+    vpairs even = (vpairs)_mm256_maddubs_epi16((__m256i)square, _mm256_set1_epi16(57));
+    vpairs odd = (vpairs)_mm256_maddubs_epi16((__m256i)square, _mm256_set1_epi16(57 << 8));
+    return (vbytes)(even >> 9 | (odd >> 1 & 0xff00));
+}
+
+#include "kernels/shogi/lanes.h"
+
+const struct shogi_cpu_kernels shogi_avx2_kernels = {screen_lanes, unpack_lanes};
