@@ -1,0 +1,162 @@
+#include "formats/detect.h"
+
+#include "formats/lookalike.h"
+#include "formats/registry.h"
+
+#define FIRST_LOOK (4 * KIB)
+#define STRANGER_LOOK (64 * KIB)
+#define LONGEST_LOOK MIB
+
+enum {
+    /* Wrong formats line up with at most one record in 16, unless a right one outbids them. */
+    SPARSEST_BELIEVABLE = 10,
+    /* A file of so few records may have none that decodes, and its name is then believed. */
+    FEW_RECORDS = 8,
+    NAME_WINS_FROM_PERCENT = 80,
+};
+
+struct auction {
+    const struct format *best, *tied;
+    struct bid bid;
+    uint64_t named_points;
+};
+
+static bool is_dense(const struct bid *bid)
+{
+    return bid->decoded > 0 && 2 * bid->decoded >= bid->examined;
+}
+
+static bool is_believable(const struct format *format, const struct bid *bid, size_t size)
+{
+    if (bid->decoded == 1)
+        return bid->examined <= 2 && size % format->record_size == 0;
+    return bid->decoded > 1 &&
+           (bid->neighbours_decode || bid->decoded * SPARSEST_BELIEVABLE >= bid->examined);
+}
+
+static struct auction hold_auction(const struct buffer *head, const struct format *named,
+                                   struct compute *compute)
+{
+    struct auction auction = {0};
+    for (const struct format *const *format = all_formats; *format; format++) {
+        if (!(*format)->probe)
+            continue;
+        struct bid bid = (*format)->probe(*format, compute, head->data, head->size);
+        if (*format == named)
+            auction.named_points = bid.points;
+        else if (!is_believable(*format, &bid, head->size))
+            continue;
+        if (bid.points > auction.bid.points)
+            auction = (struct auction){*format, NULL, bid, auction.named_points};
+        else if (bid.points > 0 && bid.points == auction.bid.points)
+            auction.tied = *format;
+    }
+    return auction;
+}
+
+/* Records have no magic number, so a few begin with that of a compression format. */
+static void unwrap(struct stream *stream, const struct format *named, struct compute *compute)
+{
+    stream_peek(stream, FIRST_LOOK);
+    const struct codec *codec = codec_of_bytes(stream->ahead.data, stream->ahead.size);
+    if (!codec)
+        return;
+    struct auction raw = hold_auction(&stream->ahead, named, compute);
+    if (!raw.bid.first_decodes || !is_dense(&raw.bid))
+        stream_decompress(stream, codec);
+}
+
+static const struct format *refuse(struct stream *stream, enum rule rule, const char *lead,
+                                   const char *reason, struct damage *damage)
+{
+    damage_set(damage, rule, stream->source.position, "%s%s", lead, reason);
+    source_abandon(&stream->source, damage);
+    return NULL;
+}
+
+static const struct format *refuse_unrecognised(struct stream *stream, struct damage *damage)
+{
+    const struct buffer *head = &stream->ahead;
+    const char *lookalike = other_lookalike(head->data, head->size);
+    if (lookalike)
+        return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", lookalike, damage);
+    const char *reason = all_zero(head->data, head->size)
+                             ? "it starts with nothing but zeros, as a file that was never filled"
+                             : "its first bytes match no known format";
+    return refuse(stream, RULE_UNKNOWN_FORMAT, reason, " (--format reads it all the same)", damage);
+}
+
+static const struct format *refuse_tie(struct stream *stream, const struct auction *auction,
+                                       struct damage *damage)
+{
+    struct buffer names = {0};
+    buffer_printf(&names, "%s or %s; --format says which", auction->best->name,
+                  auction->tied->name);
+    refuse(stream, RULE_UNKNOWN_FORMAT, "this could be ", buffer_text(&names), damage);
+    buffer_free(&names);
+    return NULL;
+}
+
+/* Whether a file in which nothing decodes is a few bad records, or part of one. */
+static bool name_is_enough(const struct format *named, const struct buffer *head)
+{
+    if (!named || other_lookalike(head->data, head->size))
+        return false;
+    return head->size < named->record_size ||
+           (head->size % named->record_size == 0 && head->size <= FEW_RECORDS * named->record_size);
+}
+
+static const struct format *choose_format(struct stream *stream, const struct detection *detection,
+                                          struct damage *damage, bool *is_data)
+{
+    const struct buffer *head = &stream->ahead;
+    const struct format *named = format_of_file_name(detection->name);
+    const char *container = container_lookalike(head->data, head->size);
+    struct auction auction = hold_auction(head, named, detection->compute);
+    if (container && !auction.bid.first_decodes)
+        return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", container, damage);
+    if (!is_dense(&auction.bid)) {
+        stream_peek(stream, detection->expects_data ? LONGEST_LOOK : STRANGER_LOOK);
+        auction = hold_auction(head, named, detection->compute);
+    }
+
+    if (name_is_enough(named, head) && (!auction.best || head->size < named->record_size))
+        return named;
+    if (!auction.best)
+        return refuse_unrecognised(stream, damage);
+    if (100 * auction.named_points >= NAME_WINS_FROM_PERCENT * auction.bid.points)
+        return named;
+    *is_data = true;
+    return auction.tied ? refuse_tie(stream, &auction, damage) : auction.best;
+}
+
+const struct format *detect_format(struct stream *stream, const struct detection *detection,
+                                   struct damage *damage, bool *is_data)
+{
+    *is_data = false;
+    unwrap(stream, detection->forced ? detection->forced : format_of_file_name(detection->name),
+           detection->compute);
+    stream_peek(stream, FIRST_LOOK);
+
+    const struct format *format = NULL;
+    if (stream->ahead.size == 0)
+        refuse(stream, RULE_EMPTY_FILE, stream->members ? "once decompressed, " : "",
+               "the file is empty", damage);
+    else
+        format = detection->forced ? detection->forced
+                                   : choose_format(stream, detection, damage, is_data);
+    if (format)
+        return format;
+
+    /* Damage explains bytes that make no sense better than they explain themselves. */
+    struct damage met;
+    if (stream_take_damage(stream, &met)) {
+        *is_data |= stream->members && stream->ahead.size == 0;
+        met.lost_bytes = damage->lost_bytes;
+        met.stored_bytes = damage->stored_bytes;
+        met.fails_dataset |= damage->fails_dataset;
+        met.offset = NO_OFFSET;
+        *damage = met;
+    }
+    return NULL;
+}

@@ -1,0 +1,70 @@
+#include "formats/lookalike.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+struct signature {
+    size_t offset;
+    const char *bytes;
+    const char *meaning;
+};
+
+static const char *match(const struct signature *signatures, size_t count, const uint8_t *head,
+                         size_t size)
+{
+    for (const struct signature *at = signatures; at < signatures + count; at++) {
+        size_t length = strlen(at->bytes);
+        if (size >= at->offset + length && memcmp(head + at->offset, at->bytes, length) == 0)
+            return at->meaning;
+    }
+    return NULL;
+}
+
+const char *container_lookalike(const uint8_t *head, size_t size)
+{
+    static const struct signature containers[] = {
+        {257, "ustar", "a tar archive; unpack it first"},
+        {0, "PK\3\4", "a zip archive; unpack it first"},
+        {0, "7z\xbc\xaf\x27\x1c", "a 7z archive; unpack it first"},
+        {0, "\x93NUMPY", "a NumPy .npy file; write the records with tofile() instead of save()"},
+        {8, "{\"__metadata__\":{\"generator\":\"shardvet\"", "one shard; give its folder instead"},
+    };
+    return match(containers, COUNT_OF(containers), head, size);
+}
+
+static bool is_text(const uint8_t *head, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (head[i] < ' ' && !isspace(head[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool is_markup(const uint8_t *head, size_t size)
+{
+    static const char blank[] = "\xef\xbb\xbf \t\r\n"; /* With a byte-order mark's bytes. */
+    size_t first = 0;
+    while (first < size && memchr(blank, head[first], sizeof blank - 1))
+        first++;
+    return first < size && head[first] == '<';
+}
+
+const char *other_lookalike(const uint8_t *head, size_t size)
+{
+    static const struct signature others[] = {
+        {0, "version https://git-lfs", "a Git LFS pointer; `git lfs pull` fetches the real file"},
+        {0, "\xfd\x37zXZ", "xz-compressed; pipe it in with `xz -dc FILE | shardvet check -`"},
+        {4, "1AY&SY", "bzip2-compressed; pipe it in with `bzip2 -dc FILE | shardvet check -`"},
+        {0, "\x1f\x8b\x08", "compressed twice; decompress it once first"},
+        {0, "\x28\xb5\x2f\xfd", "compressed twice; decompress it once first"},
+    };
+    const size_t shortest_text = 8;
+    const char *meaning = match(others, COUNT_OF(others), head, size);
+    if (meaning)
+        return meaning;
+    if (size < shortest_text || !is_text(head, size))
+        return NULL;
+    return is_markup(head, size) ? "an HTML or XML page, probably saved by a failed download"
+                                 : "text, not binary records";
+}

@@ -1,0 +1,13 @@
+/* What people find under a data file's name when it is not data. */
+#ifndef FORMATS_LOOKALIKE_H
+#define FORMATS_LOOKALIKE_H
+
+#include "base/bytes.h"
+
+/* Each returns words that follow "this is", or NULL. */
+
+/* Containers, which may hold real records at odd places. */
+const char *container_lookalike(const uint8_t *head, size_t size);
+const char *other_lookalike(const uint8_t *head, size_t size);
+
+#endif

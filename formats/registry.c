@@ -1,0 +1,87 @@
+#include "formats/registry.h"
+
+#include <strings.h>
+
+#include "formats/shogi/shogi.h"
+#include "formats/stream/codec.h"
+
+const struct format *const all_formats[] = {
+    &hcpe_format, &psv_format, &hcp_format, &shogi_shard_format, NULL,
+};
+
+const struct family *const all_families[FAMILY_COUNT] = {&shogi_family};
+
+size_t family_index(const struct family *family)
+{
+    size_t index = 0;
+    while (index + 1 < FAMILY_COUNT && all_families[index] != family)
+        index++;
+    return index;
+}
+
+const struct family *family_named(const char *name)
+{
+    for (size_t i = 0; i < FAMILY_COUNT; i++) {
+        if (strcmp(all_families[i]->name, name) == 0)
+            return all_families[i];
+    }
+    return NULL;
+}
+
+const struct format *format_named(const char *name)
+{
+    /* A format also answers to its extensions, which is how hcpe2 is hcpe. */
+    for (const struct format *const *format = all_formats; *format; format++) {
+        if (strcasecmp((*format)->name, name) == 0)
+            return *format;
+        for (const char *const *extension = (*format)->extensions; *extension; extension++) {
+            if (strcasecmp(*extension + 1, name) == 0 && !file_name_is_vague(*extension))
+                return *format;
+        }
+    }
+    return NULL;
+}
+
+static size_t length_before_compression(const char *name)
+{
+    const struct codec *codec = codec_of_name(name);
+    return strlen(name) - (codec ? strlen(codec->extension) : 0);
+}
+
+static bool has_extension(const char *name, const char *extension)
+{
+    size_t end = length_before_compression(name);
+    size_t length = strlen(extension);
+    return end >= length && strncasecmp(name + end - length, extension, length) == 0;
+}
+
+static const struct format *match_extension(const char *name, size_t *length)
+{
+    for (const struct format *const *format = all_formats; *format; format++) {
+        for (const char *const *extension = (*format)->extensions; *extension; extension++) {
+            *length = strlen(*extension);
+            if (has_extension(name, *extension))
+                return *format;
+        }
+    }
+    *length = 0;
+    return NULL;
+}
+
+const struct format *format_of_file_name(const char *name)
+{
+    size_t length;
+    return match_extension(name, &length);
+}
+
+size_t file_name_stem(const char *name)
+{
+    size_t length;
+    match_extension(name, &length);
+    return length_before_compression(name) - length;
+}
+
+bool file_name_is_vague(const char *name)
+{
+    return has_extension(name, ".bin");
+}

@@ -1,0 +1,192 @@
+#include "formats/shards/manifest.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/registry.h"
+
+/* More than any disk holds, and small enough that no size computed from it overflows. */
+#define MOST_RECORDS (INT64_C(1) << 48)
+
+static bool head_names_generator(const char *folder, const char *name)
+{
+    static const char mark[] = "\"" SHARD_GENERATOR "\"";
+    const size_t head_size = 128;
+    struct buffer head = {0};
+    char *path = path_join(folder, name);
+    bool found = path && read_file_head(path, head_size, &head) &&
+                 memmem(head.data, head.size, "\"generator\"", strlen("\"generator\"")) &&
+                 memmem(head.data, head.size, mark, strlen(mark));
+    buffer_free(&head);
+    free(path);
+    return found;
+}
+
+bool is_shard_folder(const char *folder)
+{
+    return head_names_generator(folder, MANIFEST_NAME) ||
+           head_names_generator(folder, shard_name(0).text) ||
+           head_names_generator(folder, shard_name(1).text);
+}
+
+static bool load_document(const char *folder, json_t **document, struct error *problem)
+{
+    struct buffer text = {0};
+    char *path = path_join(folder, MANIFEST_NAME);
+    bool loaded = path && read_file_head(path, LARGEST_MANIFEST + 1, &text);
+    int cause = loaded ? 0 : errno;
+    if (!loaded) {
+        error_set_errno(problem, "cannot be read");
+    } else if (text.size > LARGEST_MANIFEST) {
+        error_set(problem, "is larger than the limit of %zu MiB", LARGEST_MANIFEST / MIB);
+    } else {
+        const char *start = buffer_text(&text);
+        const size_t mark_size = text_starts_with(start, "\xef\xbb\xbf") ? 3 : 0;
+        json_error_t syntax;
+        *document =
+            json_loadb(start + mark_size, text.size - mark_size, JSON_REJECT_DUPLICATES, &syntax);
+        if (!*document)
+            error_set(problem, "is not valid JSON: line %d, column %d: %s", syntax.line,
+                      syntax.column, syntax.text);
+    }
+    buffer_free(&text);
+    free(path);
+    errno = cause;
+    return *document != NULL;
+}
+
+static bool read_schema(struct manifest *manifest, const char *family_name, const json_t *tensors,
+                        uint64_t records, struct error *problem)
+{
+    const struct family *family = family_named(family_name);
+    if (!family)
+        return fail(problem, "holds \"%s\" data, which this shardvet does not know", family_name);
+    field_set fields = 0;
+    for (size_t i = 0; i < family->tensor_count; i++) {
+        if (json_object_get(tensors, family->tensors[i].name))
+            fields |= family->tensors[i].field;
+    }
+    manifest->schema = shard_schema(family, fields);
+
+    for (size_t i = 0; i < manifest->schema.tensor_count; i++) {
+        const struct tensor *tensor = manifest->schema.tensors[i];
+        json_t *expected = shard_tensor_to_json(tensor, records);
+        bool same = json_equal(expected, json_object_get(tensors, tensor->name));
+        json_decref(expected);
+        if (!same)
+            return fail(problem, "lacks the tensor \"%s\", or gives it the wrong dtype or shape",
+                        tensor->name);
+    }
+    if (json_object_size(tensors) != manifest->schema.tensor_count)
+        return fail(problem, "lists a tensor that %s shards do not have", family->name);
+    return true;
+}
+
+static const char *read_sums(const json_t *value, uint64_t count)
+{
+    const char *text = json_string_value(value);
+    return text && strlen(text) == count * SHARD_SUM_DIGITS ? text : NULL;
+}
+
+static bool read_entry(const struct shard_schema *schema, json_t *value, size_t index,
+                       struct shard_entry *entry, struct error *problem)
+{
+    const char *file;
+    json_int_t records;
+    json_int_t bytes;
+    json_t *header_sum;
+    json_t *tensor_sums;
+    json_error_t unpacking;
+    if (json_unpack_ex(value, &unpacking, 0, "{ss sI sI s{so so}}", "file", &file, "records",
+                       &records, "bytes", &bytes, "xxh3", "header", &header_sum, "tensors",
+                       &tensor_sums) != 0)
+        return fail(problem, "has a bad entry for shard %zu: %s", index, unpacking.text);
+
+    /* Names are fixed, so that no manifest can point outside its folder. */
+    entry->name = shard_name(index);
+    if (strcmp(file, entry->name.text) != 0)
+        return fail(problem, "lists \"%s\" where %s belongs", file, entry->name.text);
+    if (records < 1 || records > MOST_RECORDS ||
+        (uint64_t)bytes != shard_tensor_offset(schema, schema->tensor_count, (uint64_t)records))
+        return fail(problem, "gives %s a record count and a size that do not fit", file);
+    entry->records = (uint64_t)records;
+    entry->bytes = (uint64_t)bytes;
+
+    const uint64_t blocks = (entry->records + SHARD_BLOCK_RECORDS - 1) / SHARD_BLOCK_RECORDS;
+    entry->header_sum = read_sums(header_sum, 1);
+    bool complete = entry->header_sum != NULL;
+    for (size_t i = 0; i < schema->tensor_count; i++) {
+        entry->block_sums[i] =
+            read_sums(json_object_get(tensor_sums, schema->tensors[i]->name), blocks);
+        complete &= entry->block_sums[i] != NULL;
+    }
+    return complete || fail(problem, "lacks some checksums of %s", file);
+}
+
+static bool read_entries(struct manifest *manifest, const json_t *shards, uint64_t records,
+                         struct error *problem)
+{
+    const size_t count = json_array_size(shards);
+    if (count == 0)
+        return fail(problem, "lists no shards");
+    manifest->shards = calloc(count, sizeof *manifest->shards);
+    if (!manifest->shards)
+        return fail_memory(problem);
+    manifest->shard_count = count;
+
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!read_entry(&manifest->schema, json_array_get(shards, i), i, &manifest->shards[i],
+                        problem))
+            return false;
+        total += manifest->shards[i].records;
+    }
+    return total == records ||
+           fail(problem, "counts %" PRIu64 " records, but its shards hold %" PRIu64, records,
+                total);
+}
+
+bool manifest_read(const char *folder, struct manifest *manifest, struct error *problem)
+{
+    *manifest = (struct manifest){0};
+    if (!load_document(folder, &manifest->document, problem))
+        return false;
+
+    json_int_t version = json_integer_value(json_object_get(manifest->document, "version"));
+    if (version > SHARD_FORMAT_VERSION)
+        return fail(problem, "has version %lld, which needs a newer shardvet", version);
+    const char *family;
+    json_int_t records;
+    json_int_t block_records;
+    json_t *tensors;
+    json_t *shards;
+    json_error_t unpacking;
+    if (json_unpack_ex(manifest->document, &unpacking, 0, "{sI ss sI sI so so}", "version",
+                       &version, "family", &family, "records", &records, "block_records",
+                       &block_records, "tensors", &tensors, "shards", &shards) != 0)
+        return fail(problem, "is incomplete: %s", unpacking.text);
+    if (version != SHARD_FORMAT_VERSION || block_records != SHARD_BLOCK_RECORDS)
+        return fail(problem, "has a version or a block size that shardvet never wrote");
+    return read_schema(manifest, family, tensors, (uint64_t)records, problem) &&
+           read_entries(manifest, shards, (uint64_t)records, problem);
+}
+
+void manifest_free(struct manifest *manifest)
+{
+    json_decref(manifest->document);
+    free(manifest->shards);
+    *manifest = (struct manifest){0};
+}
+
+bool manifest_lists(const struct manifest *manifest, const char *file_name)
+{
+    const char *prefix = "shard-";
+    if (!text_starts_with(file_name, prefix))
+        return false;
+    size_t index = strtoul(file_name + strlen(prefix), NULL, 10);
+    return index < manifest->shard_count &&
+           strcmp(manifest->shards[index].name.text, file_name) == 0;
+}

@@ -1,0 +1,36 @@
+/* Reads and vets a shard folder's manifest.json. */
+#ifndef FORMATS_SHARDS_MANIFEST_H
+#define FORMATS_SHARDS_MANIFEST_H
+
+#include "base/error.h"
+#include "formats/shards/layout.h"
+
+#define LARGEST_MANIFEST (256 * MIB)
+
+/* The strings belong to the manifest. */
+struct shard_entry {
+    struct shard_name name;
+    uint64_t records;
+    uint64_t bytes;
+    const char *header_sum;
+    const char *block_sums[MOST_TENSORS]; /* SHARD_SUM_DIGITS for each block. */
+};
+
+struct manifest {
+    json_t *document;
+    struct shard_schema schema;
+    struct shard_entry *shards;
+    size_t shard_count;
+};
+
+/* Whether shardvet wrote shards here, going by the manifest or, failing that, by a shard. */
+bool is_shard_folder(const char *folder);
+
+/* Says in `problem` what is wrong with it; errno is then not 0 if it could not be read at all.
+ * Free it either way. */
+bool manifest_read(const char *folder, struct manifest *manifest, struct error *problem);
+void manifest_free(struct manifest *manifest);
+
+bool manifest_lists(const struct manifest *manifest, const char *file_name);
+
+#endif

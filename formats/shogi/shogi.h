@@ -1,0 +1,16 @@
+/* The shogi family and its formats. */
+#ifndef FORMATS_SHOGI_SHOGI_H
+#define FORMATS_SHOGI_SHOGI_H
+
+#include "formats/format.h"
+
+enum shogi_field {
+    SHOGI_FIELD_TARGETS = 1, /* Move, score and result. */
+    SHOGI_FIELD_PLY = 2,
+    SHOGI_FIELD_ENDING = 4,
+};
+
+extern const struct family shogi_family;
+extern const struct format hcpe_format, psv_format, hcp_format, shogi_shard_format;
+
+#endif

@@ -1,0 +1,61 @@
+/* A record's values, for `show`. */
+#include "formats/shogi/evidence.h"
+#include "formats/shogi/notation.h"
+#include "formats/shogi/shogi.h"
+#include "kernels/shogi/move.h"
+
+static void put_text(json_t **values, const char *key, struct buffer *text)
+{
+    const char *contents = buffer_text(text);
+    json_put(values, key, text->failed ? NULL : json_string(contents));
+    buffer_free(text);
+}
+
+static void put_position(json_t **values, const struct shogi_sample *sample)
+{
+    struct buffer text = {0};
+    shogi_print_diagram(&text, &sample->position);
+    put_text(values, "picture", &text);
+    shogi_print_sfen(&text, &sample->position, sample->targets.ply);
+    put_text(values, "sfen", &text);
+    json_put(values, "turn", json_string(shogi_side_name(sample->position.turn)));
+}
+
+static void put_move(json_t **values, const struct shogi_evidence *evidence)
+{
+    const uint16_t move = evidence->sample.targets.move;
+    struct buffer text = {0};
+    if (shogi_move_in_range(move))
+        buffer_print(&text, shogi_move_word(move).text);
+    else
+        buffer_printf(&text, "0x%04x", evidence->stored_move);
+    put_text(values, "move", &text);
+    int label = shogi_label(shogi_label_tables(), evidence->sample.position.turn & 1, move);
+    if (label != SHOGI_NO_LABEL)
+        json_put(values, "label", json_integer(label));
+}
+
+static const char *result_name(int result)
+{
+    static const char *const names[] = {"loss", "draw", "win"};
+    return result >= -1 && result <= 1 ? names[result + 1] : "invalid";
+}
+
+json_t *shogi_show(const struct shogi_evidence *evidence)
+{
+    const struct shogi_targets *targets = &evidence->sample.targets;
+    json_t *values = json_object();
+    if (evidence->has_position)
+        put_position(&values, &evidence->sample);
+    if (evidence->fields & SHOGI_FIELD_TARGETS)
+        put_move(&values, evidence);
+    if (targets->known & SHOGI_KNOWS_SCORE)
+        json_put(&values, "score", json_integer(targets->score));
+    if (targets->known & SHOGI_KNOWS_RESULT)
+        json_put(&values, "result", json_string(result_name(targets->result)));
+    if (targets->ply)
+        json_put(&values, "ply", json_integer(targets->ply));
+    if (targets->ending)
+        json_put(&values, "ending", json_integer(targets->ending));
+    return values;
+}

@@ -1,0 +1,23 @@
+#include "formats/stream/codec.h"
+
+#include "base/text.h"
+
+static const struct codec *const codecs[] = {&gzip_codec, &zstd_codec, NULL};
+
+const struct codec *codec_of_bytes(const uint8_t *head, size_t size)
+{
+    for (const struct codec *const *codec = codecs; *codec && size >= CODEC_MAGIC_SIZE; codec++) {
+        if ((*codec)->starts_member(head))
+            return *codec;
+    }
+    return NULL;
+}
+
+const struct codec *codec_of_name(const char *name)
+{
+    for (const struct codec *const *codec = codecs; *codec; codec++) {
+        if (text_ends_with(name, (*codec)->extension))
+            return *codec;
+    }
+    return NULL;
+}

@@ -1,0 +1,46 @@
+/* A compression format. Its files are runs of members, each of which can be decoded alone. */
+#ifndef FORMATS_STREAM_CODEC_H
+#define FORMATS_STREAM_CODEC_H
+
+#include "base/buffer.h"
+
+enum {
+    CODEC_MAGIC_SIZE = 4,
+};
+
+enum codec_status {
+    CODEC_GOING,
+    CODEC_MEMBER_END,
+    CODEC_BROKEN,
+    CODEC_NO_MEMORY,
+};
+
+/* A step moves both pointers on, and lessens both sizes. */
+struct codec_step {
+    const uint8_t *in;
+    size_t in_size;
+    uint8_t *out;
+    size_t out_size;
+    const char *cause; /* Of CODEC_BROKEN. */
+};
+
+struct codec {
+    const char *name;
+    const char *extension;
+    bool (*starts_member)(const uint8_t *magic);
+    void *(*open)(void);
+    void (*restart)(void *decoder);
+    enum codec_status (*decode)(void *decoder, struct codec_step *step);
+    void (*close)(void *decoder);
+    /* Appends one member, with a checksum. */
+    void (*compress)(const uint8_t *bytes, size_t size, struct buffer *out);
+};
+
+extern const struct codec gzip_codec;
+extern const struct codec zstd_codec;
+
+/* Each returns NULL if there is none. */
+const struct codec *codec_of_bytes(const uint8_t *head, size_t size);
+const struct codec *codec_of_name(const char *name);
+
+#endif

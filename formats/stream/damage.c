@@ -1,0 +1,19 @@
+#include "formats/stream/damage.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void damage_set(struct damage *damage, enum rule rule, uint64_t lost_bytes, const char *format, ...)
+{
+    *damage = (struct damage){
+        .records = 1,
+        .rule = rule,
+        .offset = NO_OFFSET,
+        .lost_bytes = lost_bytes,
+        .stored_bytes = (double)lost_bytes,
+    };
+    va_list args;
+    va_start(args, format);
+    vsnprintf(damage->message, sizeof damage->message, format, args);
+    va_end(args);
+}

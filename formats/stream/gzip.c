@@ -1,0 +1,80 @@
+#include "formats/stream/codec.h"
+
+#include <stdlib.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum {
+    GZIP_WINDOW_BITS = MAX_WBITS + 16, /* The 16 asks for the gzip wrapper. */
+    RESERVED_FLAGS = 0xe0,
+    MEMORY_LEVEL = 8,
+};
+
+static bool gzip_starts_member(const uint8_t *magic)
+{
+    return magic[0] == 0x1f && magic[1] == 0x8b && magic[2] == Z_DEFLATED &&
+           !(magic[3] & RESERVED_FLAGS);
+}
+
+static void *gzip_open(void)
+{
+    z_stream *inflater = calloc(1, sizeof *inflater);
+    if (inflater && inflateInit2(inflater, GZIP_WINDOW_BITS) == Z_OK)
+        return inflater;
+    free(inflater);
+    return NULL;
+}
+
+static void gzip_restart(void *decoder)
+{
+    inflateReset(decoder);
+}
+
+static enum codec_status gzip_decode(void *decoder, struct codec_step *step)
+{
+    z_stream *inflater = decoder;
+    inflater->next_in = step->in;
+    inflater->avail_in = (uInt)step->in_size;
+    inflater->next_out = step->out;
+    inflater->avail_out = (uInt)step->out_size;
+    int status = inflate(inflater, Z_NO_FLUSH);
+    *step = (struct codec_step){inflater->next_in, inflater->avail_in, inflater->next_out,
+                                inflater->avail_out, inflater->msg ? inflater->msg : "bad data"};
+    switch (status) {
+    case Z_OK:
+    case Z_BUF_ERROR:
+        return CODEC_GOING;
+    case Z_STREAM_END:
+        return CODEC_MEMBER_END;
+    default:
+        return status == Z_MEM_ERROR ? CODEC_NO_MEMORY : CODEC_BROKEN;
+    }
+}
+
+static void gzip_close(void *decoder)
+{
+    inflateEnd(decoder);
+    free(decoder);
+}
+
+static void gzip_compress(const uint8_t *bytes, size_t size, struct buffer *out)
+{
+    z_stream deflater = {.next_in = bytes, .avail_in = (uInt)size};
+    if (deflateInit2(&deflater, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK) {
+        out->failed = true;
+        return;
+    }
+    deflater.avail_out = (uInt)deflateBound(&deflater, size);
+    deflater.next_out = buffer_reserve(out, deflater.avail_out);
+    if (deflate(&deflater, Z_FINISH) == Z_STREAM_END)
+        out->size += deflater.total_out;
+    else
+        out->failed = true;
+    deflateEnd(&deflater);
+}
+
+const struct codec gzip_codec = {
+    "gzip",       ".gz",       gzip_starts_member, gzip_open,
+    gzip_restart, gzip_decode, gzip_close,         gzip_compress,
+};

@@ -1,0 +1,23 @@
+/* Decompresses a source, member by member. Damaged data mostly decodes without complaint, so a
+ * member is held back until its checksum is verified, unless it is too large to hold. */
+#ifndef FORMATS_STREAM_MEMBERS_H
+#define FORMATS_STREAM_MEMBERS_H
+
+#include "formats/stream/codec.h"
+#include "formats/stream/source.h"
+
+#define LARGEST_HELD_MEMBER (4 * MIB)
+
+struct members;
+
+/* `head` is what was already read from the source. Returns NULL without memory. */
+struct members *members_open(const struct codec *codec, struct source *source, const uint8_t *head,
+                             size_t head_size);
+void members_close(struct members *members);
+
+/* Falls short at the end, or at `damage`, after which reading may go on. A lack of memory ends the
+ * source with ENOMEM. `*skipped` gets the number of decoded bytes that the damage withholds. */
+size_t members_read(struct members *members, uint8_t *bytes, size_t size, struct damage *damage,
+                    uint64_t *skipped);
+
+#endif

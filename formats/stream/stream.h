@@ -1,0 +1,42 @@
+/* The bytes that a format reads: a source, decompressed if need be, with a look ahead. */
+#ifndef FORMATS_STREAM_STREAM_H
+#define FORMATS_STREAM_STREAM_H
+
+#include "formats/stream/members.h"
+
+struct stream_gap {
+    struct damage damage;
+    uint64_t skipped;
+};
+
+struct stream {
+    struct source source;
+    struct members *members; /* NULL unless compressed. */
+    uint64_t offset;         /* Of the next byte to be read. */
+    struct buffer ahead;
+    size_t ahead_used;
+    /* Damage on either side of the bytes ahead. */
+    struct stream_gap before, after;
+    bool drained;
+};
+
+/* A NULL path is standard input. Returns NULL with the cause in errno. */
+struct stream *stream_open(const char *path, const atomic_bool *cancelled);
+void stream_close(struct stream *stream);
+
+/* These two come before any read. Peeking fills `ahead` with up to `size` bytes, passing over
+ * damage at the very start, and returns whether they are all that the stream holds. */
+bool stream_peek(struct stream *stream, size_t size);
+void stream_decompress(struct stream *stream, const struct codec *codec);
+
+/* Falls short at the end or at damage; stream_take_damage tells which, and lets reading go on. */
+size_t stream_read(struct stream *stream, uint8_t *bytes, size_t size);
+bool stream_take_damage(struct stream *stream, struct damage *damage);
+
+/* Whether the stream is a file's own bytes, which any thread can read at any offset. */
+static inline bool stream_is_plain_file(const struct stream *stream)
+{
+    return stream->source.seekable && !stream->members;
+}
+
+#endif
