@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +20,31 @@ const char *path_last_part(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+char *path_without_final_slashes(const char *path)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return strndup(path, length);
+}
+
+char *path_resolve(const char *path)
+{
+    char *resolved = realpath(path, NULL);
+    if (resolved || errno != ENOENT || !*path)
+        return resolved;
+    char *bare = path_without_final_slashes(path);
+    char *parent = bare ? strndup(bare, (size_t)(path_last_part(bare) - bare)) : NULL;
+    char *folder = parent ? realpath(*parent ? parent : ".", NULL) : NULL;
+    resolved = folder ? path_join(folder, path_last_part(bare)) : NULL;
+    int cause = errno;
+    free(folder);
+    free(parent);
+    free(bare);
+    errno = cause;
+    return resolved;
 }
 
 bool path_is_within(const char *path, const char *folder)

@@ -9,7 +9,7 @@ const char *simd_name(enum simd_level level)
 enum simd_level simd_best(void)
 {
 #ifdef __x86_64__
-    if (!__builtin_cpu_supports("avx2"))
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2"))
         return SIMD_PORTABLE;
     bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                       __builtin_cpu_supports("avx512vbmi") &&

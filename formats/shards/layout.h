@@ -5,6 +5,7 @@
 #include "formats/format.h"
 
 #define MANIFEST_NAME "manifest.json"
+#define LARGEST_MANIFEST (256 * MIB)
 #define SHARD_EXTENSION ".safetensors"
 /* Both the manifest and each shard's metadata carry this under the key "generator". */
 #define SHARD_GENERATOR "shardvet"

@@ -5,8 +5,6 @@
 #include "base/error.h"
 #include "formats/shards/layout.h"
 
-#define LARGEST_MANIFEST (256 * MIB)
-
 /* The strings belong to the manifest. */
 struct shard_entry {
     struct shard_name name;

@@ -258,6 +258,10 @@ bool shard_writer_finish(struct shard_writer *writer, json_t *provenance)
     json_decref(manifest);
     if (text->failed)
         return lacks_memory();
+    if (text->size > LARGEST_MANIFEST) {
+        errno = EFBIG; /* It could not be read back. */
+        return false;
+    }
     writer->fd = create_file(writer, MANIFEST_NAME);
     return writer->fd >= 0 && write_all(writer->fd, text->data, text->size) && close_file(writer);
 }

@@ -1,0 +1,46 @@
+# Defines the target `gpu`: the CUDA kernels and runtime, or a stand-in that finds no GPU.
+
+if(SHARDVET_CUDA AND NOT CMAKE_CUDA_COMPILER)
+  # check_language also finds out whether nvcc accepts this machine's C++ compiler.
+  find_program(SHARDVET_NVCC nvcc PATHS /usr/local/cuda/bin /opt/cuda/bin)
+  if(SHARDVET_NVCC AND NOT DEFINED ENV{CUDACXX})
+    set(ENV{CUDACXX} ${SHARDVET_NVCC})
+  endif()
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+
+if(NOT SHARDVET_CUDA OR NOT CMAKE_CUDA_COMPILER)
+  if(SHARDVET_CUDA AND NOT SHARDVET_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "SHARDVET_CUDA is ${SHARDVET_CUDA}, but there is no working nvcc")
+  endif()
+  message(STATUS "shardvet: building without CUDA")
+  add_library(gpu STATIC kernels/cuda/absent.c)
+  target_link_libraries(gpu PRIVATE settings)
+  return()
+endif()
+
+# Machine code for all that this toolkit knows, and PTX of the oldest, which any other GPU compiles.
+if(NOT CMAKE_CUDA_ARCHITECTURES)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE listed)
+  string(REGEX MATCHALL "[0-9]+" architectures "${listed}")
+  list(REMOVE_DUPLICATES architectures)
+  list(FILTER architectures EXCLUDE REGEX "^[1-5].$")
+  list(SORT architectures COMPARE NATURAL)
+  if(NOT architectures)
+    set(architectures 70)
+  endif()
+  list(GET architectures 0 oldest)
+  list(TRANSFORM architectures APPEND -real)
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} ${oldest}-virtual)
+endif()
+message(STATUS "shardvet: building for the GPUs ${CMAKE_CUDA_ARCHITECTURES}")
+
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+enable_language(CUDA)
+file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS kernels/*.cu)
+add_library(gpu STATIC ${cuda_sources})
+target_link_libraries(gpu PRIVATE settings)
+target_compile_options(gpu PRIVATE -Xcompiler=-Wall,-Wextra
+  "$<$<BOOL:${SHARDVET_WERROR}>:--Werror=all-warnings;-Xcompiler=-Werror>")

@@ -1,0 +1,68 @@
+/* shardvet: checks, cleans and converts training data. docs/library.md has an example.
+ *
+ * The library never prints or exits. Calls may run at the same time on different threads, and may
+ * share options that no thread is changing. */
+#ifndef SHARDVET_H
+#define SHARDVET_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define SV_API __attribute__((visibility("default")))
+
+typedef struct sv_options sv_options;
+typedef struct sv_report sv_report;
+
+/* Also the program's exit codes. */
+typedef enum {
+    SV_PASS = 0,
+    SV_FAIL = 1,  /* The data failed. */
+    SV_ERROR = 2, /* The job could not be done. */
+} sv_status;
+
+SV_API const char *sv_version(void);
+
+/* Returns NULL without memory. */
+SV_API sv_options *sv_options_new(void);
+SV_API void sv_options_free(sv_options *options);
+
+/* Takes a long option of the program, without its dashes: ("max-bad", "1%"), ("force", NULL).
+ * A failure sticks: any job run with these options then reports it instead of running. */
+SV_API sv_status sv_options_set(sv_options *options, const char *name, const char *value);
+/* Why the first failed sv_options_set failed, or NULL. */
+SV_API const char *sv_options_error(const sv_options *options);
+
+/* Called about ten times a second, on the thread that started the job. `total_bytes` is 0 when it
+ * is not known. A result other than 0 cancels the job, which then leaves no output. */
+typedef int sv_progress(void *context, uint64_t records, uint64_t bytes, uint64_t total_bytes);
+SV_API void sv_options_on_progress(sv_options *options, sv_progress *callback, void *context);
+
+/* The program's commands. `options` may be NULL, and those that a command has no use for are passed
+ * over. Each returns a report to be freed, or NULL without memory. */
+SV_API sv_report *sv_check(const char *const *inputs, size_t count, const sv_options *options);
+SV_API sv_report *sv_clean(const char *const *inputs, size_t count, const char *output,
+                           const sv_options *options);
+SV_API sv_report *sv_convert(const char *const *inputs, size_t count, const char *output,
+                             const sv_options *options);
+SV_API sv_report *sv_show(const char *input, uint64_t record, const sv_options *options);
+/* A NULL rule lists them all. */
+SV_API sv_report *sv_explain(const char *rule);
+SV_API sv_report *sv_formats(void);
+
+/* These take a NULL report as one that ran out of memory. Strings live as long as the report. */
+SV_API sv_status sv_report_status(const sv_report *report);
+/* A count at the top of the JSON report, such as "records" or "bad"; -1 if there is none. */
+SV_API int64_t sv_report_count(const sv_report *report, const char *name);
+SV_API const char *sv_report_json(const sv_report *report);
+SV_API const char *sv_report_text(const sv_report *report, int colour);
+SV_API void sv_report_free(sv_report *report);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

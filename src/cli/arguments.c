@@ -1,0 +1,162 @@
+#include "src/cli/arguments.h"
+
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+const struct command_info command_table[] = {
+    {"check", COMMAND_CHECK, "INPUT...", "Read everything, change nothing.", SIZE_MAX},
+    {"clean", COMMAND_CLEAN, "INPUT... -o OUT", "Write the good records in their own format.",
+     SIZE_MAX},
+    {"convert", COMMAND_CONVERT, "INPUT... -o OUT", "Write them as shards or in another format.",
+     SIZE_MAX},
+    {"show", COMMAND_SHOW, "INPUT --record N", "Show one record and its findings.", 1},
+    {"explain", COMMAND_EXPLAIN, "[RULE]", "Say what a rule means, or list them all.", 1},
+    {"formats", COMMAND_FORMATS, "", "List the formats.", 0},
+    {0},
+};
+
+const struct option_info program_option_table[] = {
+    {.name = "output",
+     .placeholder = "OUT",
+     .commands = WRITING_COMMANDS,
+     .help = "Or -o. A file, or a folder: one that exists or ends in a slash."},
+    {.name = "record",
+     .placeholder = "N",
+     .commands = COMMAND_SHOW,
+     .help = "Which record, counted from 0."},
+    {.name = "json", .commands = ALL_COMMANDS, .help = "Print the report as JSON."},
+    {.name = "help", .commands = ALL_COMMANDS, .help = "Or -h. Print this."},
+    {.name = "version", .commands = ALL_COMMANDS, .help = "Print the version."},
+    {0},
+};
+
+struct parser {
+    struct arguments *arguments;
+    char **next, **end;
+    struct buffer used; /* Pointers to option_info. */
+    struct error *err;
+};
+
+static bool take_operand(struct parser *parser, const char *word)
+{
+    struct arguments *arguments = parser->arguments;
+    if (arguments->command) {
+        arguments->operands[arguments->operand_count++] = word;
+        return true;
+    }
+    for (const struct command_info *command = command_table; command->name; command++) {
+        if (strcmp(command->name, word) == 0)
+            arguments->command = command;
+    }
+    arguments->help |= strcmp(word, "help") == 0;
+    return arguments->command || arguments->help ||
+           fail(parser->err, "there is no command \"%.200s\"; `shardvet --help` lists them", word);
+}
+
+static bool set_program_option(struct parser *parser, const char *name, const char *value)
+{
+    struct arguments *arguments = parser->arguments;
+    if (strcmp(name, "output") == 0)
+        arguments->output = value;
+    arguments->json |= strcmp(name, "json") == 0;
+    arguments->help |= strcmp(name, "help") == 0;
+    arguments->version |= strcmp(name, "version") == 0;
+    if (strcmp(name, "record") != 0)
+        return true;
+    arguments->has_record = true;
+    return (value && parse_count(value, &arguments->record)) ||
+           fail(parser->err, "--record %.200s: it must be a number from 0 up", value ? value : "");
+}
+
+/* `value` is what was joined to the option's word, or NULL. */
+static bool take_option(struct parser *parser, const char *name, const char *value)
+{
+    const struct option_info *own = option_named(program_option_table, name);
+    const struct option_info *option = own ? own : option_named(option_table, name);
+    if (!option)
+        return fail(parser->err, "there is no option --%.200s; `shardvet --help` lists them", name);
+    if (!option->placeholder && value)
+        return fail(parser->err, "--%s takes no value", name);
+    /* Taking another option for a forgotten value would write to a file of that name. */
+    if (option->placeholder && !value && parser->next < parser->end &&
+        !text_starts_with(*parser->next, "--"))
+        value = *parser->next++;
+    if (option->placeholder && !value)
+        return fail(parser->err, "--%s needs a value: %s", name, option->placeholder);
+
+    buffer_append(&parser->used, (const void *)&option, sizeof(void *));
+    if (own)
+        return set_program_option(parser, name, value);
+    return sv_options_set(parser->arguments->options, name, value) == SV_PASS ||
+           fail(parser->err, "%s", sv_options_error(parser->arguments->options));
+}
+
+/* Options are never abbreviated, as a later one could make a script's abbreviation ambiguous. */
+static bool take_word(struct parser *parser, char *word)
+{
+    if (word[0] != '-' || word[1] == '\0')
+        return take_operand(parser, word);
+    if (word[1] == 'o')
+        return take_option(parser, "output", word[2] ? word + 2 : NULL);
+    if (strcmp(word, "-h") == 0)
+        return take_option(parser, "help", NULL);
+    if (word[1] != '-')
+        return fail(parser->err, "there is no option %.200s; `shardvet --help` lists them", word);
+
+    const char *equals = strchr(word, '=');
+    char *name = strndup(word + 2, strcspn(word + 2, "="));
+    const bool taken =
+        name ? take_option(parser, name, equals ? equals + 1 : NULL) : fail_memory(parser->err);
+    free(name);
+    return taken;
+}
+
+static bool fits_command(const struct parser *parser)
+{
+    const struct arguments *arguments = parser->arguments;
+    const struct command_info *command = arguments->command;
+    if (!command)
+        return fail(parser->err, "no command; try `shardvet check FILE`, or `shardvet --help`");
+    for (size_t i = 0; i < BUFFER_COUNT(&parser->used, void *); i++) {
+        const struct option_info *option =
+            BUFFER_ITEMS(&parser->used, const struct option_info *)[i];
+        if (!(option->commands & command->command))
+            return fail(parser->err, "%s has no option --%s; `shardvet %s --help` lists its own",
+                        command->name, option->name, command->name);
+    }
+    if (arguments->operand_count > command->most_operands ||
+        (command->command == COMMAND_SHOW && !arguments->has_record))
+        return fail(parser->err, "usage: shardvet %s %s", command->name, command->operands);
+    return true;
+}
+
+bool arguments_parse(struct arguments *arguments, int count, char **words, struct error *err)
+{
+    *arguments = (struct arguments){.operands = calloc((size_t)count + 1, sizeof(char *)),
+                                    .options = sv_options_new()};
+    for (int i = 0; i < count && strcmp(words[i], "--") != 0; i++)
+        arguments->json |= strcmp(words[i], "--json") == 0;
+    if (!arguments->operands || !arguments->options)
+        return fail_memory(err);
+
+    struct parser parser = {arguments, words, words + count, {0}, err};
+    bool going = true;
+    for (bool only_operands = false; going && parser.next < parser.end;) {
+        char *word = *parser.next++;
+        if (!only_operands && strcmp(word, "--") == 0)
+            only_operands = true;
+        else
+            going = only_operands ? take_operand(&parser, word) : take_word(&parser, word);
+    }
+    going = going && (arguments->help || arguments->version || fits_command(&parser));
+    buffer_free(&parser.used);
+    return going;
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    free((void *)arguments->operands);
+    sv_options_free(arguments->options);
+}

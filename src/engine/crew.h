@@ -1,0 +1,15 @@
+/* Worker threads. */
+#ifndef SRC_ENGINE_CREW_H
+#define SRC_ENGINE_CREW_H
+
+#include "base/error.h"
+
+/* The CPUs that this process may use, by its affinity and its container's quota. */
+unsigned usable_cpus(void);
+
+/* Runs `work` on up to `size` threads, while the calling thread runs `watch` every few hundredths
+ * of a second until they are done. Fails only if no thread at all can be started. */
+bool crew_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *context,
+              struct error *err);
+
+#endif

@@ -1,0 +1,217 @@
+#include "src/engine/examine.h"
+
+struct examination {
+    struct examiner *examiner;
+    const struct sv_options *options;
+    const struct account *account;
+    const struct tally *earlier;
+    const struct batch *batch;
+    struct harvest *harvest;
+};
+
+/* Putting a finding into words costs far more than finding it. */
+static bool needs_words(const struct examination *exam, enum rule rule, enum severity severity)
+{
+    return exam->options->findings || (tally_wants(&exam->harvest->tally, rule, severity) &&
+                                       tally_wants(&exam->account->tally, rule, severity) &&
+                                       tally_wants(exam->earlier, rule, severity));
+}
+
+static void add_finding(const struct examination *exam, struct finding finding)
+{
+    const struct input *input = exam->account->input;
+    finding.path = input->path;
+    finding.member = exam->batch->part ? exam->batch->part : input->in_folder ? input->name : NULL;
+    finding.severity = exam->account->policy.severity[finding.rule];
+    tally_keep(&exam->harvest->tally, &finding);
+    if (exam->options->findings)
+        print_finding_line(&exam->harvest->lines, &finding);
+}
+
+/* Returns whether any of the faults still needed words. */
+static bool describe_record(const struct examination *exam, size_t index, fault_set faults)
+{
+    const struct format *format = exam->account->input->format;
+    const struct batch *batch = exam->batch;
+    struct buffer *message = &exam->examiner->message;
+    const size_t start = index * format->record_size;
+    bool described = false;
+
+    for (; faults; faults &= faults - 1) {
+        const int bit = trailing_zeros(faults);
+        const enum rule rule = format->family->fault_rules[bit];
+        const enum severity severity = exam->account->policy.severity[rule];
+        if (!needs_words(exam, rule, severity))
+            continue;
+        message->size = 0;
+        format->describe(format, batch->bytes + start, (fault_set)1 << bit, message);
+        if (severity == SEVERITY_ERROR && rule_table[rule].as_error)
+            buffer_printf(message, "; %s", rule_table[rule].as_error);
+        add_finding(exam,
+                    (struct finding){
+                        .record = batch->first_record + index,
+                        .offset = batch->offset == NO_OFFSET ? NO_OFFSET : batch->offset + start,
+                        .rule = rule,
+                        .message = buffer_text(message),
+                    });
+        described = true;
+    }
+    return described;
+}
+
+/* Takes `length` records from `first` on that all have the same faults. */
+static void count_run(const struct examination *exam, size_t first, size_t length, fault_set faults)
+{
+    const struct policy *policy = &exam->account->policy;
+    const struct family *family = exam->account->input->format->family;
+    struct counts *counts = &exam->harvest->tally.counts;
+
+    if (faults & policy->errors) {
+        counts->bad += length;
+        counts->framed_bad += length;
+    } else {
+        counts->warned += faults & policy->warnings ? length : 0;
+        counts->filtered += faults & policy->dropped ? length : 0;
+    }
+    for (fault_set left = faults; left; left &= left - 1) {
+        const int bit = trailing_zeros(left);
+        const enum rule rule = family->fault_rules[bit];
+        counts->rules[rule].findings[policy->severity[rule]] += length;
+        counts->rules[rule].dropped_records += policy->dropped >> bit & 1 ? length : 0;
+    }
+    const fault_set reported = faults & (policy->errors | policy->warnings);
+    for (size_t i = first; i < first + length && describe_record(exam, i, reported); i++)
+        continue;
+}
+
+static void place_run(const struct examination *exam, size_t first, size_t length, bool dropped)
+{
+    const size_t size = exam->account->input->format->record_size;
+    struct harvest *harvest = exam->harvest;
+    uint8_t *bytes = exam->batch->bytes;
+    if (dropped && exam->options->rejects)
+        buffer_append(&harvest->rejects, bytes + first * size, length * size);
+    if (dropped || !exam->account->target)
+        return;
+    if (harvest->kept != first)
+        memmove(bytes + harvest->kept * size, bytes + first * size, length * size);
+    harvest->kept += length;
+}
+
+/* How many records from the start have the same watched faults as the first. */
+static size_t run_length(const fault_set *faults, size_t count, fault_set watched)
+{
+    enum {
+        STRIDE = 32
+    };
+    size_t length = 1;
+    while (length < min_u64(count, STRIDE) && !((faults[length] ^ faults[0]) & watched))
+        length++;
+    for (; length % STRIDE == 0 && length + STRIDE <= count; length += STRIDE) {
+        fault_set differences = 0;
+        for (size_t i = 0; i < STRIDE; i++)
+            differences |= faults[length + i] ^ faults[0];
+        if (differences & watched)
+            break;
+    }
+    while (length < count && !((faults[length] ^ faults[0]) & watched))
+        length++;
+    return length;
+}
+
+static bool examine_records(const struct examination *exam)
+{
+    const struct format *format = exam->account->input->format;
+    const struct policy *policy = &exam->account->policy;
+    const size_t count = exam->batch->count;
+    fault_set *faults = buffer_reuse(&exam->examiner->faults, count * sizeof *faults);
+    void *stats = buffer_reuse(&exam->harvest->stats, format->family->stats_size);
+    if (!faults || !stats)
+        return false;
+    memset(stats, 0, format->family->stats_size);
+    format->check(format, &(struct check_request){&exam->examiner->compute, exam->batch->bytes,
+                                                  count, faults, policy->dropped, stats});
+
+    exam->harvest->tally.counts.records = exam->harvest->tally.counts.framed = count;
+    const fault_set watched = policy->dropped | policy->warnings;
+    for (size_t first = 0; first < count;) {
+        const size_t length = run_length(faults + first, count - first, watched);
+        if (faults[first] & watched)
+            count_run(exam, first, length, faults[first] & watched);
+        place_run(exam, first, length, faults[first] & policy->dropped);
+        first += length;
+    }
+    return true;
+}
+
+static void examine_damage(const struct examination *exam)
+{
+    const struct batch *batch = exam->batch;
+    const struct damage *damage = &batch->damage;
+    const struct format *format = exam->account->input->format;
+    const enum severity severity = exam->account->policy.severity[damage->rule];
+    struct counts *counts = &exam->harvest->tally.counts;
+
+    counts->records += damage->records;
+    counts->lost_bytes += damage->lost_bytes;
+    counts->rules[damage->rule].findings[severity]++;
+    counts->rules[damage->rule].dropped_records += damage->records;
+    if (severity == SEVERITY_ERROR) {
+        const bool has_weight = damage->stored_bytes > 0;
+        counts->bad += damage->records;
+        counts->dataset_errors += damage->fails_dataset;
+        counts->bad_stored_bytes += damage->stored_bytes;
+        counts->framed += !has_weight;
+        counts->framed_bad += !has_weight;
+    } else {
+        counts->warned += severity == SEVERITY_WARNING ? damage->records : 0;
+        counts->filtered += damage->records;
+    }
+
+    if (exam->options->rejects && batch->torn_size)
+        buffer_append(&exam->harvest->torn, batch->bytes + batch->count * format->record_size,
+                      batch->torn_size);
+    if (severity == SEVERITY_OFF)
+        return;
+    const bool about_whole = !format || damage->fails_dataset || damage->rule == RULE_SHARD_STRAY;
+    add_finding(exam, (struct finding){
+                          .record = about_whole ? NO_RECORD : batch->first_record + batch->count,
+                          .offset = damage->offset,
+                          .rule = damage->rule,
+                          .message = damage->message,
+                      });
+}
+
+bool examine_batch(struct examiner *examiner, const struct sv_options *options,
+                   const struct account *account, const struct tally *earlier,
+                   const struct batch *batch, struct harvest *harvest)
+{
+    const struct examination exam = {examiner, options, account, earlier, batch, harvest};
+    tally_clear(&harvest->tally);
+    harvest->stats.size = harvest->lines.size = harvest->rejects.size = harvest->torn.size = 0;
+    harvest->output.size = harvest->kept = 0;
+
+    harvest->tally.counts.stored_bytes = (double)batch->stored_bytes;
+    if (batch->count > 0 && !examine_records(&exam))
+        return false;
+    if (batch->damage.records)
+        examine_damage(&exam);
+    return !examiner->message.failed && !harvest->tally.findings.failed && !harvest->lines.failed &&
+           !harvest->rejects.failed && !harvest->torn.failed;
+}
+
+void examiner_free(struct examiner *examiner)
+{
+    buffer_free(&examiner->faults);
+    buffer_free(&examiner->message);
+}
+
+void harvest_free(struct harvest *harvest)
+{
+    tally_clear(&harvest->tally);
+    buffer_free(&harvest->stats);
+    buffer_free(&harvest->lines);
+    buffer_free(&harvest->rejects);
+    buffer_free(&harvest->torn);
+    buffer_free(&harvest->output);
+}

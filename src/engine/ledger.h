@@ -1,0 +1,44 @@
+/* The run's totals, built input by input in order, and the verdict that follows from them. */
+#ifndef SRC_ENGINE_LEDGER_H
+#define SRC_ENGINE_LEDGER_H
+
+#include "formats/registry.h"
+#include "src/engine/input.h"
+#include "src/engine/tally.h"
+
+/* The gate of clean and convert, so that a misread file never turns quietly into a small one. */
+#define DEFAULT_WRITING_PERCENT 10
+
+/* One input that is being read. */
+struct account {
+    struct input *input;
+    const struct format *target; /* NULL when nothing is written. */
+    struct policy policy;
+    struct tally tally;
+    void *stats; /* NULL for an input with no format. */
+};
+
+/* Starts as zeros. */
+struct ledger {
+    struct tally tally;
+    void *stats[FAMILY_COUNT];
+    enum severity severity[RULE_COUNT]; /* The strictest among the inputs. */
+    uint64_t skipped;
+    struct buffer notes; /* Strings. */
+    bool hinted[RULE_COUNT];
+    char failure[MESSAGE_SIZE]; /* Why the data failed, or empty. */
+};
+
+/* The input has been through input_open. Returns false without memory. */
+bool account_open(struct account *account, struct input *input, const struct job *job,
+                  const struct format *target);
+void account_free(struct account *account);
+
+/* Both add findings about a whole to `lines`, unless that is NULL, and fail without memory. */
+bool ledger_add(struct ledger *ledger, struct account *account, struct buffer *lines);
+bool ledger_conclude(struct ledger *ledger, const struct job *job, struct buffer *lines);
+
+json_t *ledger_stats_to_json(const struct ledger *ledger);
+void ledger_free(struct ledger *ledger);
+
+#endif

@@ -1,0 +1,48 @@
+#include "src/engine/run.h"
+
+#include "src/engine/pipeline.h"
+#include "src/engine/survey.h"
+
+static bool prepare(struct run *run, struct error *err)
+{
+    struct job *job = &run->job;
+    if (!survey_inputs(job, &run->inputs, err) || !device_prepare(&run->device, job, err) ||
+        !outputs_open(&run->outputs, job, &run->inputs, err))
+        return false;
+    /* What is written depends on all of the inputs' formats. */
+    return !run->outputs.has_destination ||
+           (inputs_identify(&run->inputs, job) && inputs_hold_data(&run->inputs, job, err) &&
+            destination_start(&run->outputs.destination, &run->inputs, err));
+}
+
+static bool conclude(struct run *run, struct error *err)
+{
+    struct job *job = &run->job;
+    struct buffer lines = {0};
+    run->ledger.skipped += run->inputs.left_out;
+    const bool concluded =
+        inputs_hold_data(&run->inputs, job, err) &&
+        (ledger_conclude(&run->ledger, job, job->options->findings ? &lines : NULL) ||
+         fail_memory(err)) &&
+        side_file_write(&run->outputs.findings, &lines, err);
+    buffer_free(&lines);
+    /* Syncing may take long, so the caller gets a last chance to cancel after it. */
+    return concluded && outputs_finish(&run->outputs, &run->inputs, &run->ledger, err) &&
+           job_report_progress(job, true) && outputs_publish(&run->outputs, &run->ledger, err);
+}
+
+sv_status run_dataset(struct run *run)
+{
+    struct error err = {""};
+    if (prepare(run, &err) && pipeline_run(run) && conclude(run, &err))
+        return run->ledger.failure[0] ? SV_FAIL : SV_PASS;
+    job_stop(&run->job, &err);
+    return SV_ERROR;
+}
+
+void run_free(struct run *run)
+{
+    outputs_close(&run->outputs);
+    ledger_free(&run->ledger);
+    inputs_free(&run->inputs);
+}

@@ -1,0 +1,23 @@
+/* One run of check, clean or convert, from arguments to verdict. */
+#ifndef SRC_ENGINE_RUN_H
+#define SRC_ENGINE_RUN_H
+
+#include "src/engine/device.h"
+#include "src/engine/ledger.h"
+#include "src/output/outputs.h"
+
+/* Starts as zeros, but for the job. */
+struct run {
+    struct job job;
+    struct input_list inputs;
+    struct device device;
+    struct ledger ledger;
+    struct outputs outputs;
+};
+
+/* With SV_ERROR the reason is in the job. */
+sv_status run_dataset(struct run *run);
+/* Discards any output that was not published. */
+void run_free(struct run *run);
+
+#endif

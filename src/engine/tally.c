@@ -1,0 +1,86 @@
+#include "src/engine/tally.h"
+
+#include <stdlib.h>
+
+void tally_keep(struct tally *tally, const struct finding *finding)
+{
+    if (!tally_wants(tally, finding->rule, finding->severity))
+        return;
+    struct finding *copy = buffer_extend(&tally->findings, sizeof *copy);
+    if (!copy)
+        return;
+    *copy = *finding;
+    copy->message = strdup(finding->message);
+    copy->member = finding->member ? strdup(finding->member) : NULL;
+    tally->findings.failed |= !copy->message || (finding->member && !copy->member);
+    tally->kept++;
+    if (++tally->examples[finding->rule][finding->severity] >= EXAMPLES_PER_RULE)
+        tally->has_examples[finding->rule][finding->severity] = true;
+}
+
+static void add_counts(struct counts *into, const struct counts *from)
+{
+    into->records += from->records;
+    into->bad += from->bad;
+    into->warned += from->warned;
+    into->filtered += from->filtered;
+    into->lost_bytes += from->lost_bytes;
+    into->dataset_errors += from->dataset_errors;
+    into->framed += from->framed;
+    into->framed_bad += from->framed_bad;
+    into->stored_bytes += from->stored_bytes;
+    into->bad_stored_bytes += from->bad_stored_bytes;
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+        for (enum severity severity = 0; severity < SEVERITIES; severity++)
+            into->rules[rule].findings[severity] += from->rules[rule].findings[severity];
+        into->rules[rule].dropped_records += from->rules[rule].dropped_records;
+    }
+}
+
+void tally_merge(struct tally *into, const struct tally *from)
+{
+    add_counts(&into->counts, &from->counts);
+    into->findings.failed |= from->findings.failed;
+    for (size_t i = 0; i < from->kept && !into->findings.failed; i++)
+        tally_keep(into, tally_finding(from, i));
+}
+
+void tally_clear(struct tally *tally)
+{
+    for (size_t i = 0; i < tally->kept; i++) {
+        free((void *)tally_finding(tally, i)->message);
+        free((void *)tally_finding(tally, i)->member);
+    }
+    buffer_free(&tally->findings);
+    memset(tally, 0, sizeof *tally);
+}
+
+double bad_share(const struct counts *counts)
+{
+    double lost = counts->stored_bytes > 0 ? counts->bad_stored_bytes / counts->stored_bytes : 0;
+    lost = lost > 1 ? 1 : lost;
+    const double bad = counts->framed ? (double)counts->framed_bad / (double)counts->framed : 0;
+    return lost + (1 - lost) * bad;
+}
+
+json_t *finding_to_json(const struct finding *finding)
+{
+    json_t *object = json_pack("{so}", "path", json_from_bytes(finding->path));
+    if (finding->member)
+        json_put(&object, "member", json_from_bytes(finding->member));
+    json_put(&object, "record",
+             finding->record == NO_RECORD ? json_null() : json_from_count(finding->record));
+    json_put(&object, "offset",
+             finding->offset == NO_OFFSET ? json_null() : json_from_count(finding->offset));
+    json_put(&object, "rule", json_string(rule_table[finding->rule].name));
+    json_put(&object, "severity", json_string(severity_name(finding->severity)));
+    json_put(&object, "message", json_from_bytes(finding->message));
+    return object;
+}
+
+void print_finding_line(struct buffer *out, const struct finding *finding)
+{
+    json_t *object = finding_to_json(finding);
+    print_json_line(out, object);
+    json_decref(object);
+}

@@ -1,0 +1,78 @@
+/* Counts and the first findings, of a batch, an input or a whole run. */
+#ifndef SRC_ENGINE_TALLY_H
+#define SRC_ENGINE_TALLY_H
+
+#include <stdatomic.h>
+
+#include "base/json.h"
+#include "formats/stream/damage.h"
+
+#define NO_RECORD UINT64_MAX
+
+enum {
+    LISTED_FINDINGS = 100,
+    EXAMPLES_PER_RULE = 3,
+};
+
+struct finding {
+    const char *path;
+    const char *member; /* Or NULL. */
+    uint64_t record, offset;
+    enum rule rule;
+    enum severity severity;
+    const char *message;
+};
+
+struct rule_counts {
+    uint64_t findings[SEVERITIES];
+    uint64_t dropped_records;
+};
+
+struct counts {
+    uint64_t records, bad, warned, filtered, lost_bytes, dataset_errors;
+    /* For a gate in percent: what weighs by its count, and what by its share of the input. */
+    uint64_t framed, framed_bad;
+    double stored_bytes, bad_stored_bytes;
+    struct rule_counts rules[RULE_COUNT];
+};
+
+/* Starts as zeros. */
+struct tally {
+    struct counts counts;
+    /* In order: the first LISTED_FINDINGS, then only the first few of each rule and severity. */
+    struct buffer findings;
+    uint8_t examples[RULE_COUNT][SEVERITIES];
+    atomic_uint kept;
+    atomic_bool has_examples[RULE_COUNT][SEVERITIES];
+};
+
+/* May be asked while another thread adds to the tally. Once false, it stays so. */
+static inline bool tally_wants(const struct tally *tally, enum rule rule, enum severity severity)
+{
+    return tally->kept < LISTED_FINDINGS || !tally->has_examples[rule][severity];
+}
+
+/* Copies the finding if it is wanted, but does not count it. Its path must outlive the tally. */
+void tally_keep(struct tally *tally, const struct finding *finding);
+/* `from` comes after all that is in `into`. */
+void tally_merge(struct tally *into, const struct tally *from);
+/* Frees the findings and leaves zeros. */
+void tally_clear(struct tally *tally);
+
+static inline const struct finding *tally_finding(const struct tally *tally, size_t index)
+{
+    return &BUFFER_ITEMS(&tally->findings, struct finding)[index];
+}
+
+static inline uint64_t good_records(const struct counts *counts)
+{
+    return counts->records - counts->bad - counts->filtered;
+}
+
+/* From 0 to 1. */
+double bad_share(const struct counts *counts);
+
+json_t *finding_to_json(const struct finding *finding);
+void print_finding_line(struct buffer *out, const struct finding *finding);
+
+#endif

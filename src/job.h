@@ -1,0 +1,33 @@
+/* What the caller asked for, and the state that all of its threads share. */
+#ifndef SRC_JOB_H
+#define SRC_JOB_H
+
+#include <stdatomic.h>
+
+#include "src/options.h"
+
+struct job {
+    enum command command;
+    const struct sv_options *options;
+    const char *const *arguments;
+    size_t argument_count;
+    const char *output;
+    enum simd_level simd;
+    unsigned threads;
+
+    double started, last_progress;
+    uint64_t total_bytes; /* 0 when not known. */
+    _Atomic uint64_t records_done, bytes_done;
+
+    atomic_bool stopped;
+    struct error error; /* Why it stopped; to be read once the workers are gone. */
+};
+
+/* Keeps the first reason only. Always false, like `fail`. */
+bool job_stop(struct job *job, const struct error *reason);
+
+/* Tells the caller of progress, if that is `due` or it is time, and lets it cancel.
+ * Returns whether the job goes on. */
+bool job_report_progress(struct job *job, bool due);
+
+#endif

@@ -1,0 +1,84 @@
+/* The one table of options, behind sv_options_set, --help, reports and manifests. */
+#ifndef SRC_OPTIONS_H
+#define SRC_OPTIONS_H
+
+#include "base/error.h"
+#include "formats/format.h"
+#include "include/shardvet.h"
+#include "src/policy.h"
+
+enum command {
+    COMMAND_CHECK = 1,
+    COMMAND_CLEAN = 2,
+    COMMAND_CONVERT = 4,
+    COMMAND_SHOW = 8,
+    COMMAND_EXPLAIN = 16,
+    COMMAND_FORMATS = 32,
+
+    WRITING_COMMANDS = COMMAND_CLEAN | COMMAND_CONVERT,
+    DATASET_COMMANDS = COMMAND_CHECK | WRITING_COMMANDS,
+    READING_COMMANDS = DATASET_COMMANDS | COMMAND_SHOW,
+    ALL_COMMANDS = READING_COMMANDS | COMMAND_EXPLAIN | COMMAND_FORMATS,
+};
+
+enum device_choice {
+    DEVICE_AUTO,
+    DEVICE_CPU,
+    DEVICE_CUDA,
+};
+
+/* How much bad data passes. */
+struct gate {
+    enum {
+        GATE_DEFAULT,
+        GATE_COUNT,
+        GATE_PERCENT,
+    } kind;
+    uint64_t count;
+    double percent;
+};
+
+/* Zero is the default of every member. */
+struct sv_options {
+    const struct format *format, *to;
+    struct buffer includes, excludes;
+    enum device_choice device;
+    int device_index;
+    unsigned threads;
+    bool simd_is_chosen;
+    enum simd_level simd;
+    char *findings, *rejects;
+    struct rule_choices rules;
+    struct gate gate;
+    uint64_t shard_size, shard_records;
+    bool force;
+
+    json_t *given; /* Each option's text, by name. */
+    sv_progress *on_progress;
+    void *progress_context;
+    struct error error;
+};
+
+struct option_info {
+    const char *name;
+    const char *placeholder; /* NULL for an option that takes no value. */
+    unsigned commands;
+    const char *help;
+    bool (*set)(struct sv_options *options, const char *value, struct error *err);
+    enum {
+        OPTION_OF_RUN,     /* Changes how the job runs, and so stays out of manifests. */
+        OPTION_OF_CONTENT, /* Changes what is written. */
+        OPTION_OF_RULES,   /* The same, and is recorded through rule_choices. */
+    } reach;
+    bool repeats;
+};
+
+/* Ends with an entry that has no name. */
+extern const struct option_info option_table[];
+
+/* Returns NULL if there is none. */
+const struct option_info *option_named(const struct option_info *table, const char *name);
+
+json_t *options_to_json(const struct sv_options *options, bool content_only);
+
+#endif

@@ -1,0 +1,59 @@
+#include "src/output/guard.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/files.h"
+
+const struct input *input_that_is(const struct input_list *inputs, const struct stat *file)
+{
+    for (size_t i = 0; i < input_count(inputs); i++) {
+        const struct input *input = input_at(inputs, i);
+        if (input->device == file->st_dev && input->inode == file->st_ino)
+            return input;
+    }
+    return NULL;
+}
+
+static char *resolve_input(const char *path)
+{
+    return realpath(strcmp(path, STANDARD_INPUT) == 0 ? "/dev/stdin" : path, NULL);
+}
+
+bool guard_input_folders(const struct staging *staging, const struct job *job, struct error *err)
+{
+    for (size_t i = 0; i < job->argument_count; i++) {
+        char *input = resolve_input(job->arguments[i]);
+        const bool same = input && strcmp(staging->target, input) == 0;
+        const bool inside = input && path_is_within(staging->target, input);
+        free(input);
+        if (same)
+            return fail(err, "%s is an input, and inputs are never modified", staging->name);
+        if (inside)
+            return fail(err, "%s lies inside the input %s; write it somewhere else", staging->name,
+                        job->arguments[i]);
+    }
+    return true;
+}
+
+bool guard_inputs(const struct staging *staging, const struct input_list *inputs, struct error *err)
+{
+    struct stat status;
+    const bool exists = stat(staging->target, &status) == 0;
+    if (exists && input_that_is(inputs, &status))
+        return fail(err, "%s is an input, and inputs are never modified", staging->name);
+    if (!(exists && S_ISDIR(status.st_mode)) && access(staging->folder, F_OK) != 0)
+        return true;
+
+    for (size_t i = 0; i < input_count(inputs); i++) {
+        const char *path = input_at(inputs, i)->path;
+        char *input = resolve_input(path);
+        const bool in_target = input && path_is_within(input, staging->target);
+        const bool in_staging = input && path_is_within(input, staging->folder);
+        free(input);
+        if (in_target || in_staging)
+            return fail(err, "%s holds the input %s, and inputs are never modified",
+                        in_target ? staging->name : staging->folder, path_for_people(path));
+    }
+    return true;
+}

@@ -1,0 +1,17 @@
+/* Keeps outputs from harming inputs. */
+#ifndef SRC_OUTPUT_GUARD_H
+#define SRC_OUTPUT_GUARD_H
+
+#include "src/engine/input.h"
+#include "src/output/staging.h"
+
+/* Returns the input that is this very file, under whatever name, or NULL. */
+const struct input *input_that_is(const struct input_list *inputs, const struct stat *file);
+
+/* Fails if the target lies in a folder that the job reads, where a later run would read it too. */
+bool guard_input_folders(const struct staging *staging, const struct job *job, struct error *err);
+/* Fails if replacing the target, or clearing its staging folder, would take an input with it. */
+bool guard_inputs(const struct staging *staging, const struct input_list *inputs,
+                  struct error *err);
+
+#endif

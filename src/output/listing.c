@@ -1,0 +1,78 @@
+#include "src/output/listing.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "formats/shards/manifest.h"
+#include "formats/stream/walk.h"
+
+#define LARGEST_LISTING GIB
+
+struct inspection {
+    const char *name;
+    struct buffer ours;
+    struct error *err;
+};
+
+void listing_add(struct buffer *listing, const char *relative)
+{
+    buffer_append(listing, relative, strlen(relative) + 1);
+}
+
+static void add_listed(const char *folder, struct buffer *ours)
+{
+    struct buffer listing = {0};
+    char *path = path_join(folder, LISTING_NAME);
+    if (path && read_file_head(path, LARGEST_LISTING, &listing)) {
+        const char *text = buffer_text(&listing);
+        for (const char *at = text; at < text + listing.size; at += strlen(at) + 1)
+            strings_add(ours, at);
+        strings_add(ours, LISTING_NAME);
+    }
+    buffer_free(&listing);
+    free(path);
+}
+
+/* Where the manifest is damaged, the unbroken run of shard names stands in for it. */
+static void add_shards(const char *folder, struct buffer *ours)
+{
+    struct manifest manifest;
+    struct error problem;
+    struct buffer names = {0};
+    const bool has_manifest = manifest_read(folder, &manifest, &problem);
+    list_folder(folder, &names);
+    for (size_t i = 0;
+         has_manifest ? i < manifest.shard_count : strings_contain(&names, shard_name(i).text); i++)
+        strings_add(ours, shard_name(i).text);
+    strings_add(ours, MANIFEST_NAME);
+    strings_free(&names);
+    manifest_free(&manifest);
+}
+
+static enum walk_verdict inspect(void *context, const struct walk_entry *entry)
+{
+    const struct inspection *inspection = context;
+    struct stat itself;
+    const bool is_plain =
+        !entry->error && lstat(entry->path, &itself) == 0 && !S_ISLNK(itself.st_mode);
+    if (is_plain && (entry->is_folder || strings_contain(&inspection->ours, entry->relative)))
+        return WALK_ON;
+    error_set(inspection->err,
+              "%s holds %s, which shardvet did not write; choose a new or an empty folder",
+              inspection->name, *entry->relative ? entry->relative : "files that cannot be listed");
+    return WALK_STOP;
+}
+
+bool folder_is_all_ours(const char *folder, const char *name, struct error *err)
+{
+    struct inspection inspection = {name, {0}, err};
+    if (is_shard_folder(folder))
+        add_shards(folder, &inspection.ours);
+    else
+        add_listed(folder, &inspection.ours);
+    strings_sort(&inspection.ours);
+    const bool ours = walk_folder(folder, inspect, &inspection, err);
+    strings_free(&inspection.ours);
+    return ours;
+}

@@ -1,0 +1,17 @@
+/* Which files in an output folder shardvet wrote, so that --force replaces those and no others.
+ * A shard folder has its manifest for that. Any other has a hidden list of relative paths, each
+ * ended by a zero byte. */
+#ifndef SRC_OUTPUT_LISTING_H
+#define SRC_OUTPUT_LISTING_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#define LISTING_NAME ".shardvet-files"
+
+void listing_add(struct buffer *listing, const char *relative);
+
+/* Fails unless shardvet wrote every file below `folder`, which messages call `name`. */
+bool folder_is_all_ours(const char *folder, const char *name, struct error *err);
+
+#endif

@@ -1,0 +1,88 @@
+#include "src/output/outputs.h"
+
+#include "base/files.h"
+
+static bool are_apart(const struct staging *inner, const struct staging *outer, struct error *err)
+{
+    if (!inner->target || !outer->target ||
+        !(path_is_within(inner->target, outer->target) ||
+          path_is_within(inner->target, outer->folder)))
+        return true;
+    return fail(err, "%s and %s overlap; each output needs a place of its own", inner->name,
+                outer->name);
+}
+
+static bool rejects_are_possible(const struct job *job, const struct input_list *inputs,
+                                 struct error *err)
+{
+    for (size_t i = 0; job->options->rejects && i < input_count(inputs); i++) {
+        if (input_at(inputs, i)->is_shards)
+            return fail(err,
+                        "%s: records in shards have no bytes of their own for --rejects; "
+                        "--findings lists them",
+                        input_at(inputs, i)->path);
+    }
+    return true;
+}
+
+bool outputs_open(struct outputs *outputs, const struct job *job, const struct input_list *inputs,
+                  struct error *err)
+{
+    const struct sv_options *options = job->options;
+    struct staging *const places[] = {&outputs->destination.staging, &outputs->findings.staging,
+                                      &outputs->rejects.staging};
+    outputs->has_destination = job->command & WRITING_COMMANDS;
+    if ((outputs->has_destination &&
+         !destination_locate(&outputs->destination, job, inputs, err)) ||
+        !side_file_locate(&outputs->findings, options->findings, SIDE_FINDINGS, job, inputs, err) ||
+        !side_file_locate(&outputs->rejects, options->rejects, SIDE_RECORDS, job, inputs, err) ||
+        !rejects_are_possible(job, inputs, err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        for (size_t j = 0; j < COUNT_OF(places); j++) {
+            if (i != j && !are_apart(places[i], places[j], err))
+                return false;
+        }
+    }
+    return (!outputs->has_destination || staging_begin(&outputs->destination.staging, err)) &&
+           side_file_open(&outputs->findings, err) && side_file_open(&outputs->rejects, err);
+}
+
+bool outputs_write(struct outputs *outputs, const struct input *input,
+                   const struct harvest *harvest, struct error *err)
+{
+    buffer_append(&outputs->torn, harvest->torn.data, harvest->torn.size);
+    return side_file_write(&outputs->findings, &harvest->lines, err) &&
+           side_file_write(&outputs->rejects, &harvest->rejects, err) &&
+           destination_write(&outputs->destination, input, &harvest->output, harvest->kept, err);
+}
+
+static bool keeps_destination(const struct outputs *outputs, const struct ledger *ledger)
+{
+    return outputs->has_destination && !ledger->failure[0];
+}
+
+bool outputs_finish(struct outputs *outputs, const struct input_list *inputs,
+                    const struct ledger *ledger, struct error *err)
+{
+    return side_file_write(&outputs->rejects, &outputs->torn, err) &&
+           side_file_finish(&outputs->findings, err) && side_file_finish(&outputs->rejects, err) &&
+           (!keeps_destination(outputs, ledger) ||
+            destination_finish(&outputs->destination, inputs, ledger, err));
+}
+
+bool outputs_publish(struct outputs *outputs, const struct ledger *ledger, struct error *err)
+{
+    return side_file_publish(&outputs->findings, err) &&
+           side_file_publish(&outputs->rejects, err) &&
+           (!keeps_destination(outputs, ledger) || destination_publish(&outputs->destination, err));
+}
+
+void outputs_close(struct outputs *outputs)
+{
+    if (outputs->has_destination)
+        destination_close(&outputs->destination);
+    side_file_close(&outputs->findings);
+    side_file_close(&outputs->rejects);
+    buffer_free(&outputs->torn);
+}

@@ -1,0 +1,127 @@
+#include "src/output/side_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "src/output/guard.h"
+
+/* Returns standard output or error if the name leads there, or else -1. */
+static int standard_stream(const char *name)
+{
+    struct stat named;
+    struct stat stream;
+    if (strcmp(name, "-") == 0)
+        return STDOUT_FILENO;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && stat(name, &named) == 0; fd++) {
+        if (fstat(fd, &stream) == 0 && stream.st_dev == named.st_dev &&
+            stream.st_ino == named.st_ino)
+            return fd;
+    }
+    return -1;
+}
+
+static bool holds_findings(const char *path)
+{
+    static const char start[] = "{\"path\": ";
+    struct buffer head = {0};
+    const bool found =
+        read_file_head(path, strlen(start), &head) && text_starts_with(buffer_text(&head), start);
+    buffer_free(&head);
+    return found;
+}
+
+/* Checking a folder twice finds the first run's findings in it, and that must work. */
+static bool is_expendable(const struct side_file *file, enum side_content content,
+                          const struct stat *status, const struct input_list *inputs)
+{
+    const struct input *input = input_that_is(inputs, status);
+    return (!input || !input->expects_data) &&
+           (status->st_size == 0 || (content == SIDE_FINDINGS && holds_findings(file->name)));
+}
+
+bool side_file_locate(struct side_file *file, const char *name, enum side_content content,
+                      const struct job *job, const struct input_list *inputs, struct error *err)
+{
+    struct stat status;
+    file->name = name;
+    if (!name || strcmp(name, "-") == 0)
+        return true;
+    const bool exists = stat(name, &status) == 0;
+    if ((exists && S_ISDIR(status.st_mode)) || text_ends_with(name, "/"))
+        return fail(err, "%s is a folder, and a file is needed", name);
+    if (exists && S_ISBLK(status.st_mode))
+        return fail(err, "%s is a disk, and a file is needed", name);
+    if (exists && (!S_ISREG(status.st_mode) || standard_stream(name) >= 0))
+        return S_ISCHR(status.st_mode) || !input_that_is(inputs, &status) ||
+               fail(err, "%s is an input, and inputs are never modified", name);
+
+    if (!staging_locate(&file->staging, name, err) ||
+        (content == SIDE_RECORDS && !guard_input_folders(&file->staging, job, err)))
+        return false;
+    const bool expendable = exists && is_expendable(file, content, &status, inputs);
+    file->replaces = expendable || job->options->force;
+    return expendable ||
+           (guard_inputs(&file->staging, inputs, err) &&
+            (!exists || file->replaces || fail(err, "%s exists; --force replaces it", name)));
+}
+
+/* A named pipe with no reader fails at once, as waiting for one could not be cancelled. */
+static int open_stream(const char *name)
+{
+    const int standard = standard_stream(name);
+    if (standard >= 0)
+        return fcntl(standard, F_DUPFD_CLOEXEC, 0);
+    const int fd = open(name, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd >= 0)
+        fcntl(fd, F_SETFL, 0);
+    return fd;
+}
+
+bool side_file_open(struct side_file *file, struct error *err)
+{
+    if (!file->name)
+        return true;
+    if (file->staging.target && !staging_begin(&file->staging, err))
+        return false;
+    file->fd = file->staging.target
+                   ? open(file->staging.payload, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
+                   : open_stream(file->name);
+    file->is_open = file->fd >= 0;
+    if (!file->is_open && errno == ENXIO)
+        return fail(err, "%s: nothing reads from it; start the reader first", file->name);
+    return file->is_open || fail_errno(err, "%s: cannot write", file->name);
+}
+
+bool side_file_write(struct side_file *file, const struct buffer *bytes, struct error *err)
+{
+    if (bytes->failed)
+        return fail_memory(err);
+    return !file->is_open || write_all(file->fd, bytes->data, bytes->size) ||
+           fail_errno(err, "%s: cannot write", file->name);
+}
+
+bool side_file_finish(struct side_file *file, struct error *err)
+{
+    if (!file->is_open)
+        return true;
+    file->is_open = false;
+    if (close(file->fd) != 0)
+        return fail_errno(err, "%s: cannot write", file->name);
+    return !file->staging.target || staging_sync(&file->staging, err);
+}
+
+bool side_file_publish(struct side_file *file, struct error *err)
+{
+    return !file->staging.target || staging_publish(&file->staging, file->replaces, err);
+}
+
+void side_file_close(struct side_file *file)
+{
+    if (file->is_open)
+        close(file->fd);
+    file->is_open = false;
+    staging_end(&file->staging);
+}

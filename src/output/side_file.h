@@ -1,0 +1,31 @@
+/* The files of --findings and --rejects, which may also be pipes, terminals or "-". */
+#ifndef SRC_OUTPUT_SIDE_FILE_H
+#define SRC_OUTPUT_SIDE_FILE_H
+
+#include "src/engine/input.h"
+#include "src/output/staging.h"
+
+/* Starts as zeros. All calls but the first do nothing for a file that was not asked for. */
+struct side_file {
+    const char *name;
+    struct staging staging; /* Unused for what is not a regular file. */
+    bool replaces;
+    bool is_open;
+    int fd;
+};
+
+enum side_content {
+    SIDE_FINDINGS,
+    SIDE_RECORDS,
+};
+
+/* Decides where it goes and whether that is safe, and touches nothing. */
+bool side_file_locate(struct side_file *file, const char *name, enum side_content content,
+                      const struct job *job, const struct input_list *inputs, struct error *err);
+bool side_file_open(struct side_file *file, struct error *err);
+bool side_file_write(struct side_file *file, const struct buffer *bytes, struct error *err);
+bool side_file_finish(struct side_file *file, struct error *err);
+bool side_file_publish(struct side_file *file, struct error *err);
+void side_file_close(struct side_file *file);
+
+#endif

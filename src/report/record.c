@@ -1,0 +1,61 @@
+/* The report of `show`. */
+#include "base/text.h"
+#include "src/report/report.h"
+
+#define PICTURE "picture"
+
+static void print_values(struct buffer *out, json_t *values)
+{
+    const char *picture = json_string_value(json_object_get(values, PICTURE));
+    if (picture)
+        buffer_printf(out, "\n%s", picture);
+    buffer_print(out, "\n");
+
+    const char *name;
+    json_t *value;
+    json_object_foreach (values, name, value) {
+        if (strcmp(name, PICTURE) == 0)
+            continue;
+        buffer_printf(out, "%-7s ", name);
+        if (json_is_string(value)) {
+            print_for_terminal(out, json_string_value(value));
+            buffer_print(out, "\n");
+        } else {
+            print_json_line(out, value);
+        }
+    }
+    buffer_print(out, json_object_size(values) ? "\n" : "");
+}
+
+static void print_lookup(struct buffer *out, const struct lookup *lookup)
+{
+    const struct input *input = lookup->account.input;
+    const struct tally *tally = &lookup->harvest.tally;
+    buffer_print(out, BOLD);
+    print_place(out, &(struct finding){
+                         .path = input->path, .record = lookup->record, .offset = lookup->offset});
+    buffer_printf(out, ", %s" PLAIN "\n", input->format->name);
+    print_values(out, lookup->values);
+    for (size_t i = 0; i < tally->kept; i++) {
+        const struct finding *finding = tally_finding(tally, i);
+        print_severity(out, finding->severity, finding->rule);
+        buffer_print(out, ": ");
+        print_for_terminal(out, finding->message);
+        buffer_print(out, "\n");
+    }
+    buffer_print(out, tally->kept ? "" : "No findings.\n");
+}
+
+sv_report *report_lookup(const struct lookup *lookup)
+{
+    const struct input *input = lookup->account.input;
+    const struct tally *tally = &lookup->harvest.tally;
+    json_t *document = json_pack(
+        "{si so ss so so si sO so}", "schema", REPORT_SCHEMA, "path", json_from_bytes(input->path),
+        "format", input->format->name, "record", json_from_count(lookup->record), "offset",
+        lookup->offset == NO_OFFSET ? json_null() : json_from_count(lookup->offset), "bad",
+        tally->counts.bad > 0, "fields", lookup->values, "findings", findings_to_json(tally));
+    struct buffer text = {0};
+    print_lookup(&text, lookup);
+    return report_new(SV_PASS, document, &text);
+}

@@ -1,0 +1,111 @@
+#include "src/report/report.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+
+#define NO_MEMORY "out of memory"
+
+struct sv_report {
+    sv_status status;
+    json_t *document;
+    char *coloured, *plain;
+    _Atomic(char *) json; /* Made when first asked for, as it grows with the number of inputs. */
+};
+
+static char *without_colour(const char *text)
+{
+    struct buffer plain = {0};
+    while (*text) {
+        const size_t length = strcspn(text, "\033");
+        buffer_append(&plain, text, length);
+        text += length;
+        text += *text ? strcspn(text, "m") + 1 : 0;
+    }
+    return buffer_take_text(&plain);
+}
+
+sv_report *report_new(sv_status status, json_t *document, struct buffer *text)
+{
+    char *coloured = buffer_take_text(text);
+    char *plain = coloured ? without_colour(coloured) : NULL;
+    sv_report *report = document && plain ? malloc(sizeof *report) : NULL;
+    if (report) {
+        *report = (sv_report){status, document, coloured, plain, NULL};
+        return report;
+    }
+    json_decref(document);
+    free(coloured);
+    free(plain);
+    return NULL;
+}
+
+json_t *report_document(sv_status status)
+{
+    static const char *const verdicts[] = {"pass", "fail", "error"};
+    return json_pack("{si ss}", "schema", REPORT_SCHEMA, "verdict", verdicts[status]);
+}
+
+sv_report *report_error(json_t *document, const char *message)
+{
+    json_t *whole = report_document(SV_ERROR);
+    json_put(&whole, "message", json_from_bytes(message));
+    if (document)
+        json_object_update_missing(whole, document);
+    json_decref(document);
+
+    struct buffer text = {0};
+    buffer_print(&text, RED "shardvet:" PLAIN " ");
+    print_for_terminal(&text, message);
+    buffer_print(&text, "\n");
+    return report_new(SV_ERROR, whole, &text);
+}
+
+const char *report_warning(const sv_report *report)
+{
+    const json_t *run = report ? json_object_get(report->document, "run") : NULL;
+    return json_string_value(json_array_get(json_object_get(run, "warnings"), 0));
+}
+
+sv_status sv_report_status(const sv_report *report)
+{
+    return report ? report->status : SV_ERROR;
+}
+
+int64_t sv_report_count(const sv_report *report, const char *name)
+{
+    const json_t *value = report && name ? json_object_get(report->document, name) : NULL;
+    return json_is_integer(value) ? json_integer_value(value) : -1;
+}
+
+const char *sv_report_json(const sv_report *report)
+{
+    if (report && !report->json) {
+        struct buffer text = {0};
+        print_json_document(&text, report->document);
+        char *json = buffer_take_text(&text);
+        if (!atomic_compare_exchange_strong(&((sv_report *)report)->json, &(char *){NULL}, json))
+            free(json);
+    }
+    if (report && report->json)
+        return report->json;
+    return "{\"schema\": 1, \"verdict\": \"error\", \"message\": \"" NO_MEMORY "\"}\n";
+}
+
+const char *sv_report_text(const sv_report *report, int colour)
+{
+    if (!report)
+        return "shardvet: " NO_MEMORY "\n";
+    return colour ? report->coloured : report->plain;
+}
+
+void sv_report_free(sv_report *report)
+{
+    if (!report)
+        return;
+    json_decref(report->document);
+    free(report->coloured);
+    free(report->plain);
+    free(report->json);
+    free(report);
+}

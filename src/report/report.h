@@ -1,0 +1,41 @@
+/* What a command gives back: a status, a JSON document and a text for people. */
+#ifndef SRC_REPORT_REPORT_H
+#define SRC_REPORT_REPORT_H
+
+#include "src/engine/lookup.h"
+#include "src/engine/run.h"
+
+enum {
+    REPORT_SCHEMA = 1,
+};
+
+/* Text is written once, with colour. As no escape from the data ever reaches it, the plain form is
+ * the same less its escapes. */
+#define BOLD "\033[1m"
+#define RED "\033[1;31m"
+#define GREEN "\033[1;32m"
+#define YELLOW "\033[1;33m"
+#define PLAIN "\033[0m"
+
+/* Takes the document and the text. Returns NULL if either ran out of memory. */
+sv_report *report_new(sv_status status, json_t *document, struct buffer *text);
+/* For a job that could not be done. `document` may be NULL, and is taken. */
+sv_report *report_error(json_t *document, const char *message);
+
+/* The first of run.warnings, which concern the run and not the data; or NULL. */
+const char *report_warning(const sv_report *report);
+
+sv_report *report_run(const struct run *run, sv_status status);
+sv_report *report_lookup(const struct lookup *lookup);
+
+/* A document that so far holds its schema and verdict. */
+json_t *report_document(sv_status status);
+json_t *findings_to_json(const struct tally *tally);
+
+void print_run(struct buffer *out, const struct run *run, sv_status status);
+void print_severity(struct buffer *out, enum severity severity, enum rule rule);
+/* One line: where, which rule, and why. */
+void print_finding(struct buffer *out, const struct finding *finding);
+void print_place(struct buffer *out, const struct finding *finding);
+
+#endif

@@ -1,0 +1,93 @@
+/* The JSON report of check, clean and convert. docs/reports.md describes it. */
+#include "base/clock.h"
+#include "src/report/report.h"
+
+json_t *findings_to_json(const struct tally *tally)
+{
+    json_t *findings = json_array();
+    for (size_t i = 0; i < min_u64(tally->kept, LISTED_FINDINGS); i++)
+        json_push(&findings, finding_to_json(tally_finding(tally, i)));
+    return findings;
+}
+
+static json_t *rules_to_json(const struct counts *counts)
+{
+    json_t *rules = json_object();
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+        const uint64_t *findings = counts->rules[rule].findings;
+        if (findings[SEVERITY_ERROR] || findings[SEVERITY_WARNING])
+            json_put(&rules, rule_table[rule].name,
+                     json_pack("{so so}", "errors", json_from_count(findings[SEVERITY_ERROR]),
+                               "warnings", json_from_count(findings[SEVERITY_WARNING])));
+    }
+    return rules;
+}
+
+static json_t *inputs_to_json(const struct input_list *list)
+{
+    json_t *inputs = json_array();
+    for (size_t i = 0; i < input_count(list); i++) {
+        const struct input *input = input_at(list, i);
+        if (!input->skipped)
+            json_push(&inputs, json_pack("{so ss? so so}", "path", json_from_bytes(input->path),
+                                         "format", input->format ? input->format->name : NULL,
+                                         "records", json_from_count(input->records), "bad",
+                                         json_from_count(input->bad)));
+    }
+    return inputs;
+}
+
+static json_t *notes_to_json(const struct buffer *notes)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < strings_count(notes); i++)
+        json_push(&array, json_from_bytes(strings_get(notes, i)));
+    return array;
+}
+
+static json_t *circumstances_to_json(const struct run *run)
+{
+    const struct job *job = &run->job;
+    json_t *warnings = json_array();
+    if (run->device.warning.message[0])
+        json_push(&warnings, json_from_bytes(run->device.warning.message));
+    return json_pack(
+        "{ss so ss ss si sf so}", "version", sv_version(), "options",
+        options_to_json(job->options, false), "device", run->device.used ? "cuda" : "cpu", "simd",
+        simd_name(job->simd), "threads", (int)job->threads, "seconds",
+        (double)(int64_t)(1e6 * (clock_seconds() - job->started)) / 1e6, "warnings", warnings);
+}
+
+static json_t *run_to_json(const struct run *run, sv_status status)
+{
+    const struct ledger *ledger = &run->ledger;
+    const struct counts *counts = &ledger->tally.counts;
+    const bool wrote = status == SV_PASS && run->outputs.has_destination;
+
+    json_t *document = report_document(status);
+    if (status == SV_FAIL)
+        json_put(&document, "reason", json_string(ledger->failure));
+    json_put(&document, "records", json_from_count(counts->records));
+    json_put(&document, "bad", json_from_count(counts->bad));
+    json_put(&document, "warned", json_from_count(counts->warned));
+    json_put(&document, "filtered", json_from_count(counts->filtered));
+    json_put(&document, "written", json_from_count(wrote ? good_records(counts) : 0));
+    json_put(&document, "skipped", json_from_count(ledger->skipped));
+    json_put(&document, "lost_bytes", json_from_count(counts->lost_bytes));
+    json_put(&document, "rules", rules_to_json(counts));
+    json_put(&document, "inputs", status == SV_ERROR ? json_array() : inputs_to_json(&run->inputs));
+    json_put(&document, "findings", findings_to_json(&ledger->tally));
+    json_put(&document, "notes", notes_to_json(&ledger->notes));
+    json_put(&document, "stats", ledger_stats_to_json(ledger));
+    json_put(&document, "run", circumstances_to_json(run));
+    return document;
+}
+
+sv_report *report_run(const struct run *run, sv_status status)
+{
+    if (status == SV_ERROR)
+        return report_error(run_to_json(run, status), run->job.error.message);
+    struct buffer text = {0};
+    print_run(&text, run, status);
+    return report_new(status, run_to_json(run, status), &text);
+}

@@ -1,0 +1,204 @@
+/* The report of check, clean and convert for people: the verdict, the findings by rule, and what to
+ * run next. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "src/report/report.h"
+
+void print_severity(struct buffer *out, enum severity severity, enum rule rule)
+{
+    buffer_printf(out, "%s%s[%s]" PLAIN, severity == SEVERITY_ERROR ? RED : YELLOW,
+                  severity_name(severity), rule_table[rule].name);
+}
+
+void print_place(struct buffer *out, const struct finding *finding)
+{
+    print_for_terminal(out, path_for_people(finding->path));
+    if (finding->member && !text_ends_with(finding->path, finding->member)) {
+        buffer_print(out, ": ");
+        print_for_terminal(out, finding->member);
+    }
+    if (finding->record != NO_RECORD)
+        buffer_printf(out, ": record %" PRIu64, finding->record);
+    if (finding->offset != NO_OFFSET)
+        buffer_printf(out, " (byte %" PRIu64 ")", finding->offset);
+}
+
+void print_finding(struct buffer *out, const struct finding *finding)
+{
+    print_place(out, finding);
+    buffer_print(out, ": ");
+    print_severity(out, finding->severity, finding->rule);
+    buffer_print(out, ": ");
+    print_for_terminal(out, finding->message);
+    buffer_print(out, "\n");
+}
+
+static void print_verdict(struct buffer *out, const struct run *run, sv_status status)
+{
+    const struct counts *counts = &run->ledger.tally.counts;
+    const bool writes = run->outputs.has_destination;
+    buffer_print(out, status == SV_PASS ? GREEN "PASS" PLAIN ": " : RED "FAIL" PLAIN ": ");
+    if (status == SV_PASS && writes) {
+        buffer_printf(out, "wrote %s of %s record%s to ", grouped(good_records(counts)).text,
+                      grouped(counts->records).text, plural(counts->records));
+        print_for_terminal(out, run->job.output);
+        buffer_printf(out, "; dropped %s bad.\n", grouped(counts->bad).text);
+        return;
+    }
+    buffer_printf(out, "%s of %s record%s %s bad", grouped(counts->bad).text,
+                  grouped(counts->records).text, plural(counts->records),
+                  counts->bad == 1 ? "is" : "are");
+    if (status == SV_FAIL)
+        buffer_printf(out, "; %s", run->ledger.failure);
+    buffer_print(out, writes ? ". Nothing was written.\n" : ".\n");
+}
+
+static void print_inputs(struct buffer *out, const struct input_list *inputs)
+{
+    const char *lead = "Read ";
+    for (const struct format *const *format = all_formats;; format++) {
+        uint64_t count = 0;
+        for (size_t i = 0; i < input_count(inputs); i++)
+            count += input_at(inputs, i)->format == *format && !input_at(inputs, i)->skipped;
+        if (count > 0) {
+            buffer_printf(out, "%s%s input%s %s%s", lead, grouped(count).text, plural(count),
+                          *format ? "as " : "of no known format", *format ? (*format)->name : "");
+            lead = ", ";
+        }
+        if (!*format)
+            break;
+    }
+    buffer_print(out, ".");
+}
+
+static void print_count(struct buffer *out, const char *label, uint64_t count, const char *unit)
+{
+    if (count > 0)
+        buffer_printf(out, " %s: %s %s%s.", label, grouped(count).text, unit, plural(count));
+}
+
+static void print_summary(struct buffer *out, const struct run *run)
+{
+    const struct counts *counts = &run->ledger.tally.counts;
+    print_inputs(out, &run->inputs);
+    print_count(out, "Skipped", run->ledger.skipped, "file");
+    print_count(out, "With warnings", counts->warned, "record");
+    print_count(out, "Left out as unusable", counts->filtered, "record");
+    print_count(out, "Lost", counts->lost_bytes, "byte");
+    buffer_print(out, "\n");
+}
+
+static void print_rule(struct buffer *out, const struct tally *tally, enum rule rule,
+                       enum severity severity)
+{
+    const uint64_t count = tally->counts.rules[rule].findings[severity];
+    if (count == 0)
+        return;
+    buffer_printf(out, "\n" BOLD "%s" PLAIN ", %s %s%s. %s\n", rule_table[rule].name,
+                  grouped(count).text, severity_name(severity), plural(count),
+                  rule_table[rule].summary);
+    uint64_t shown = 0;
+    for (size_t i = 0; i < tally->kept && shown < EXAMPLES_PER_RULE; i++) {
+        const struct finding *finding = tally_finding(tally, i);
+        if (finding->rule == rule && finding->severity == severity) {
+            buffer_print(out, "  ");
+            print_finding(out, finding);
+            shown++;
+        }
+    }
+    if (count > shown)
+        buffer_printf(out, "  and %s more\n", grouped(count - shown).text);
+}
+
+static void print_note(struct buffer *out, const char *note)
+{
+    static const char label[] = "Note:";
+    struct buffer safe = {0};
+    print_for_terminal(&safe, note);
+    buffer_printf(out, "\n" BOLD "%s" PLAIN " ", label);
+    print_wrapped(out, buffer_text(&safe), strlen(label) + 1);
+    buffer_free(&safe);
+}
+
+static void print_path_word(struct buffer *out, const char *path)
+{
+    buffer_print(out, path[0] == '-' && path[1] ? " ./" : " ");
+    print_for_shell(out, path);
+}
+
+/* The options without which another command would see other records or findings. */
+static void print_reading_options(struct buffer *out, const struct job *job, bool with_globs)
+{
+    static const char *const names[] = {"format", "ignore", "warn", "deny", "include", "exclude"};
+    json_t *options = options_to_json(job->options, true);
+    for (size_t i = 0; i < COUNT_OF(names) - (with_globs ? 0 : 2); i++) {
+        const json_t *given = json_object_get(options, names[i]);
+        const size_t count = json_is_array(given) ? json_array_size(given) : given != NULL;
+        for (size_t j = 0; j < count; j++) {
+            buffer_printf(out, " --%s ", names[i]);
+            print_for_shell(
+                out, json_string_value(json_is_array(given) ? json_array_get(given, j) : given));
+        }
+    }
+    json_decref(options);
+}
+
+static void suggest_clean(struct buffer *out, const struct run *run)
+{
+    const size_t most_arguments = 4;
+    const struct job *job = &run->job;
+    const struct input *first = input_at(&run->inputs, 0);
+    const bool one_file = input_count(&run->inputs) == 1 && !first->in_folder && !first->is_shards;
+    buffer_print(out, "  shardvet clean");
+    for (size_t i = 0; i < job->argument_count && job->argument_count <= most_arguments; i++)
+        print_path_word(out, job->arguments[i]);
+    buffer_print(out, job->argument_count > most_arguments ? " INPUT..." : "");
+    if (one_file)
+        buffer_printf(out, " -o cleaned%s", first->format->extensions[0]);
+    else
+        buffer_print(out, strcmp(job->arguments[0], ".") == 0 ? " -o ../cleaned/" : " -o cleaned/");
+    print_reading_options(out, job, true);
+    if (100 * bad_share(&run->ledger.tally.counts) > DEFAULT_WRITING_PERCENT)
+        buffer_print(out, " --max-bad 100%");
+    buffer_print(out, "\n");
+}
+
+static void print_next_steps(struct buffer *out, const struct run *run)
+{
+    const struct tally *tally = &run->ledger.tally;
+    const struct finding *worst = NULL;
+    for (size_t i = 0; i < tally->kept; i++) {
+        if (!worst || tally_finding(tally, i)->severity > worst->severity)
+            worst = tally_finding(tally, i);
+    }
+    if (!worst)
+        return;
+    buffer_printf(out, "\n" BOLD "Next:" PLAIN "\n  shardvet explain %s\n",
+                  rule_table[worst->rule].name);
+    if (worst->record != NO_RECORD && worst->rule >= FIRST_CONTENT_RULE) {
+        buffer_print(out, "  shardvet show");
+        print_path_word(out, worst->path);
+        buffer_printf(out, " --record %" PRIu64, worst->record);
+        print_reading_options(out, &run->job, false);
+        buffer_print(out, "\n");
+    }
+    /* Where a note doubts the reading, dropping most of the data is no advice to give. */
+    if (!run->outputs.has_destination && tally->counts.bad > 0 &&
+        good_records(&tally->counts) > 0 && !tally->counts.dataset_errors &&
+        strings_count(&run->ledger.notes) == 0)
+        suggest_clean(out, run);
+}
+
+void print_run(struct buffer *out, const struct run *run, sv_status status)
+{
+    print_verdict(out, run, status);
+    print_summary(out, run);
+    for (enum severity severity = SEVERITY_ERROR; severity > SEVERITY_OFF; severity--) {
+        for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+            print_rule(out, &run->ledger.tally, rule, severity);
+    }
+    for (size_t i = 0; i < strings_count(&run->ledger.notes); i++)
+        print_note(out, strings_get(&run->ledger.notes, i));
+    print_next_steps(out, run);
+}
