@@ -13,8 +13,10 @@
 
 #ifdef __CUDACC__
 #define HOST_DEVICE __host__ __device__
+#define UNROLL_ON_HOST
 #else
 #define HOST_DEVICE
+#define UNROLL_ON_HOST _Pragma("GCC unroll 9")
 #endif
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))

@@ -1,21 +1,18 @@
 /* Bare HuffmanCodedPos positions, as used for self-play openings. */
 #include "formats/shogi/packed.h"
 
-static ALWAYS_INLINE struct shogi_targets no_targets(const uint8_t *record)
+static inline struct shogi_targets no_targets(const uint8_t *record)
 {
     (void)record;
     return (struct shogi_targets){0};
-}
-
-static void check_hcp(const struct format *format, const struct check_request *request)
-{
-    shogi_check_packed(format, request, no_targets, SHOGI_PACKED_SIZE);
 }
 
 static const struct shogi_packed hcp_packed = {
     .layout = {SHOGI_PACKED_SIZE, SHOGI_HCP, SHOGI_NO_MOVE},
     .read_targets = no_targets,
 };
+
+SHOGI_PACKED_LOOPS(hcp_packed)
 
 const struct format hcp_format = {
     .name = "hcp",
@@ -24,6 +21,5 @@ const struct format hcp_format = {
     .record_size = SHOGI_PACKED_SIZE,
     .unwritable = SHOGI_UNDECODABLE,
     .detail = &hcp_packed,
-    .check = check_hcp,
     SHOGI_PACKED_METHODS,
 };

@@ -13,7 +13,7 @@ static int stored_winner(const uint8_t *record)
     return record[RESULT_OFFSET] & WINNER_BITS;
 }
 
-static ALWAYS_INLINE struct shogi_targets read_targets(const uint8_t *record)
+static inline struct shogi_targets read_targets(const uint8_t *record)
 {
     /* By turn, then by winner: nobody, Black, White, invalid. */
     static const int8_t for_mover[2][4] = {{0, 1, -1, 2}, {0, -1, 1, 2}};
@@ -26,7 +26,7 @@ static ALWAYS_INLINE struct shogi_targets read_targets(const uint8_t *record)
     };
 }
 
-static void write_targets(const struct shogi_sample *sample, uint8_t *record)
+static inline void write_targets(const struct shogi_sample *sample, uint8_t *record)
 {
     /* By turn, then by the mover's result plus one. */
     static const uint8_t winner[2][3] = {{2, 0, 1}, {1, 0, 2}};
@@ -38,15 +38,12 @@ static void write_targets(const struct shogi_sample *sample, uint8_t *record)
     record[HCPE_SIZE - 1] = 0;
 }
 
-static void check_hcpe(const struct format *format, const struct check_request *request)
-{
-    shogi_check_packed(format, request, read_targets, HCPE_SIZE);
-}
-
 static const struct shogi_packed hcpe_packed = {
     {HCPE_SIZE, SHOGI_HCP, SHOGI_APERY_MOVE},   read_targets, write_targets, stored_winner,
     "0 (draw), 1 (Black won) or 2 (White won)",
 };
+
+SHOGI_PACKED_LOOPS(hcpe_packed)
 
 /* hcpe feeds dlshogi's policy head, and its loader cannot decode a handicap position. */
 static const struct severity_override severities[] = {
@@ -66,6 +63,5 @@ const struct format hcpe_format = {
     .severities = severities,
     .severity_count = COUNT_OF(severities),
     .detail = &hcpe_packed,
-    .check = check_hcpe,
     SHOGI_PACKED_METHODS,
 };

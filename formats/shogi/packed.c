@@ -80,23 +80,3 @@ json_t *shogi_show_packed(const struct format *format, const uint8_t *record)
     const struct shogi_evidence evidence = gather_evidence(format, record);
     return shogi_show(&evidence);
 }
-
-void shogi_decode_packed(const struct format *format, const struct compute *compute,
-                         const uint8_t *records, size_t count, void *samples)
-{
-    const struct shogi_packed *packed = format->detail;
-    struct shogi_sample *sample = samples;
-    shogi_unpack_all(compute, &packed->layout, records, count, sample);
-    for (size_t i = 0; i < count; i++)
-        sample[i].targets = packed->read_targets(records + i * format->record_size);
-}
-
-void shogi_encode_packed(const struct format *format, const struct compute *compute,
-                         const void *samples, size_t count, uint8_t *records)
-{
-    const struct shogi_packed *packed = format->detail;
-    const struct shogi_sample *sample = samples;
-    shogi_pack_all(compute, &packed->layout, sample, count, records);
-    for (size_t i = 0; packed->write_targets && i < count; i++)
-        packed->write_targets(&sample[i], records + i * format->record_size);
-}

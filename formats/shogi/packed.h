@@ -17,12 +17,9 @@ struct shogi_packed {
     const char *valid_results;
 };
 
-/* Inlined into each format's `check`, with its own reader, as this loop sees every record. */
-static ALWAYS_INLINE void shogi_check_packed(const struct format *format,
-                                             const struct check_request *request,
-                                             shogi_targets_reader *read_targets, size_t size)
+static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed, const struct check_request *request)
 {
-    const struct shogi_packed *packed = format->detail;
+    const size_t size = packed->layout.size;
     shogi_find_faults(request->compute, &packed->layout, request->records, request->count,
                       request->faults);
 
@@ -33,7 +30,7 @@ static ALWAYS_INLINE void shogi_check_packed(const struct format *format,
     const uint8_t *record = request->records;
     fault_set *const end = request->faults + request->count;
     for (fault_set *faults = request->faults; faults < end; faults++, record += size) {
-        const struct shogi_targets targets = read_targets(record);
+        const struct shogi_targets targets = packed->read_targets(record);
         if (size > SHOGI_PACKED_SIZE && !(*faults & SHOGI_UNDECODABLE))
             *faults |= shogi_targets_faults(&targets) | (record[size - 1] ? SHOGI_PADDING : 0);
         if (!(*faults & uncounted))
@@ -42,18 +39,48 @@ static ALWAYS_INLINE void shogi_check_packed(const struct format *format,
     stats->sums = sums;
 }
 
+static ALWAYS_INLINE void shogi_decode_packed(const struct shogi_packed *packed, const struct compute *compute,
+                         const uint8_t *records, size_t count, struct shogi_sample *samples)
+{
+    shogi_unpack_all(compute, &packed->layout, records, count, samples);
+    for (size_t i = 0; i < count; i++)
+        samples[i].targets = packed->read_targets(records + i * packed->layout.size);
+}
+
+static ALWAYS_INLINE void shogi_encode_packed(const struct shogi_packed *packed, const struct compute *compute,
+                         const struct shogi_sample *samples, size_t count, uint8_t *records)
+{
+    shogi_pack_all(compute, &packed->layout, samples, count, records);
+    for (size_t i = 0; packed->write_targets && i < count; i++)
+        packed->write_targets(&samples[i], records + i * packed->layout.size);
+}
+
 struct bid shogi_probe_packed(const struct format *format, struct compute *compute,
                               const uint8_t *head, size_t size);
 void shogi_describe_packed(const struct format *format, const uint8_t *record, fault_set fault,
                            struct buffer *out);
 json_t *shogi_show_packed(const struct format *format, const uint8_t *record);
-void shogi_decode_packed(const struct format *format, const struct compute *compute,
-                         const uint8_t *records, size_t count, void *samples);
-void shogi_encode_packed(const struct format *format, const struct compute *compute,
-                         const void *samples, size_t count, uint8_t *records);
 
-#define SHOGI_PACKED_METHODS                                                                       \
-    .family = &shogi_family, .probe = shogi_probe_packed, .describe = shogi_describe_packed,       \
-    .show = shogi_show_packed, .decode = shogi_decode_packed, .encode = shogi_encode_packed
+/* Gives a format its check, decode and encode, with its own readers inlined into their loops. */
+#define SHOGI_PACKED_LOOPS(packed) \
+    static void check(const struct format *format, const struct check_request *request) \
+    { \
+        (void)format; \
+        shogi_check_packed(&(packed), request); \
+    } \
+    static void decode(const struct format *format, const struct compute *compute, const uint8_t *records, size_t count, void *samples) \
+    { \
+        (void)format; \
+        shogi_decode_packed(&(packed), compute, records, count, samples); \
+    } \
+    static void encode(const struct format *format, const struct compute *compute, const void *samples, size_t count, uint8_t *records) \
+    { \
+        (void)format; \
+        shogi_encode_packed(&(packed), compute, samples, count, records); \
+    }
+
+#define SHOGI_PACKED_METHODS \
+    .family = &shogi_family, .probe = shogi_probe_packed, .describe = shogi_describe_packed, \
+    .show = shogi_show_packed, .check = check, .decode = decode, .encode = encode
 
 #endif

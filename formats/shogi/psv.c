@@ -13,7 +13,7 @@ static int stored_result(const uint8_t *record)
     return (int8_t)record[RESULT_OFFSET];
 }
 
-static ALWAYS_INLINE struct shogi_targets read_targets(const uint8_t *record)
+static inline struct shogi_targets read_targets(const uint8_t *record)
 {
     return (struct shogi_targets){
         .move = shogi_move_from_yaneura(load_le16(record + SHOGI_MOVE_OFFSET)),
@@ -24,18 +24,13 @@ static ALWAYS_INLINE struct shogi_targets read_targets(const uint8_t *record)
     };
 }
 
-static void write_targets(const struct shogi_sample *sample, uint8_t *record)
+static inline void write_targets(const struct shogi_sample *sample, uint8_t *record)
 {
     store_le16(record + SHOGI_SCORE_OFFSET, (uint16_t)sample->targets.score);
     store_le16(record + SHOGI_MOVE_OFFSET, shogi_move_to_yaneura(sample->targets.move));
     store_le16(record + PLY_OFFSET, sample->targets.ply);
     record[RESULT_OFFSET] = (uint8_t)sample->targets.result;
     record[PSV_SIZE - 1] = 0;
-}
-
-static void check_psv(const struct format *format, const struct check_request *request)
-{
-    shogi_check_packed(format, request, read_targets, PSV_SIZE);
 }
 
 static const struct shogi_packed psv_packed = {
@@ -45,6 +40,8 @@ static const struct shogi_packed psv_packed = {
     stored_result,
     "1, 0 or -1",
 };
+
+SHOGI_PACKED_LOOPS(psv_packed)
 
 static const struct severity_override severities[] = {
     {RULE_SCORE_MARKER, SEVERITY_WARNING}, /* Other writers use the values as mate scores. */
@@ -62,6 +59,5 @@ const struct format psv_format = {
     .severities = severities,
     .severity_count = COUNT_OF(severities),
     .detail = &psv_packed,
-    .check = check_psv,
     SHOGI_PACKED_METHODS,
 };

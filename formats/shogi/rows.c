@@ -1,6 +1,7 @@
 #include "formats/shogi/rows.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "formats/shogi/evidence.h"
 #include "formats/shogi/notation.h"
@@ -75,28 +76,51 @@ static uint8_t count_piece(const uint8_t *board, int piece)
     return count;
 }
 
-static bool holds_too_many(const struct shogi_position *position)
+enum {
+    STRANGE_WEIGHT = 3, /* More than both kings, and 81 of them still fit a byte. */
+};
+
+/* What each byte on a board adds to a census. Its lowest byte weighs kings and what is no piece. */
+static uint64_t census_units[256];
+
+static void build_census_units(void)
 {
-    uint8_t most_held = 0;
-    for (int index = 0; index < SHOGI_HAND_KINDS; index++)
-        most_held |= position->hands[SHOGI_BLACK][index] | position->hands[SHOGI_WHITE][index];
-    /* With small hands no count overflows its byte, and a surplus borrows that byte's top bit. */
-    const uint64_t top_bits = UINT64_C(0x8080808080808080);
-    return most_held >= 32 || ((SHOGI_FULL_CENSUS - shogi_census(position)) & top_bits);
+    for (int code = 1; code < 256; code++)
+        census_units[code] = is_piece((uint8_t)code) ? shogi_census_unit(shogi_kind_of(code)) : STRANGE_WEIGHT;
+}
+
+static int find_strange_square(const uint8_t *board)
+{
+    for (int square = 0; square < SHOGI_SQUARES; square++) {
+        if (board[square] != 0 && !is_piece(board[square]))
+            return square;
+    }
+    return SHOGI_NO_SQUARE;
 }
 
 /* What a packed position could not even express. */
 static fault_set layout_faults(const struct shogi_position *position)
 {
-    uint8_t strange = position->turn > SHOGI_WHITE;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, build_census_units);
+    uint64_t census = 0;
+#pragma GCC unroll 81
     for (int square = 0; square < SHOGI_SQUARES; square++)
-        strange |= (position->board[square] != 0) & !is_piece(position->board[square]);
-    if (strange)
+        census += census_units[position->board[square]];
+    if (position->turn > SHOGI_WHITE)
         return SHOGI_POSITION_CODE;
-    if (count_piece(position->board, shogi_piece(SHOGI_BLACK, SHOGI_KING)) != 1 ||
-        count_piece(position->board, shogi_piece(SHOGI_WHITE, SHOGI_KING)) != 1)
-        return SHOGI_KING_SQUARE;
-    return holds_too_many(position) ? SHOGI_PIECE_COUNT : 0;
+    if (shogi_census_count(census, 0) != 2 || position->king[0] == SHOGI_SQUARES || position->king[1] == SHOGI_SQUARES)
+        return find_strange_square(position->board) == SHOGI_NO_SQUARE ? SHOGI_KING_SQUARE : SHOGI_POSITION_CODE;
+
+    unsigned most_held = 0;
+    for (int index = 0; index < SHOGI_HAND_KINDS; index++) {
+        const unsigned held = position->hands[SHOGI_BLACK][index] + position->hands[SHOGI_WHITE][index];
+        census += held * shogi_census_unit(shogi_hand_kind(index));
+        most_held |= held;
+    }
+    /* With small hands no count overflows its byte, and a surplus borrows that byte's top bit. */
+    const uint64_t top_bits = UINT64_C(0x8080808080808080);
+    return most_held >= 32 || ((SHOGI_FULL_CENSUS + 2 - census) & top_bits) ? SHOGI_PIECE_COUNT : 0;
 }
 
 static fault_set with_target_faults(fault_set faults, const struct row *row,
@@ -169,14 +193,12 @@ static struct shogi_evidence gather_evidence(const struct row *row)
 
 static void describe_strange_value(const struct row *row, struct buffer *out)
 {
-    for (int square = 0; square < SHOGI_SQUARES; square++) {
-        if (row->board[square] != 0 && !is_piece(row->board[square])) {
-            buffer_printf(out, "the board has %d on %s, which is no piece", row->board[square],
-                          shogi_square_word(square).text);
-            return;
-        }
-    }
-    buffer_printf(out, "the turn is %d, and must be 0 or 1", row->turn);
+    const int square = find_strange_square(row->board);
+    if (square == SHOGI_NO_SQUARE)
+        buffer_printf(out, "the turn is %d, and must be 0 or 1", row->turn);
+    else
+        buffer_printf(out, "the board has %d on %s, which is no piece", row->board[square],
+                      shogi_square_word(square).text);
 }
 
 static void describe_row(const struct format *format, const uint8_t *record, fault_set fault,

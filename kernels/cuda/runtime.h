@@ -1,5 +1,5 @@
 /* The CUDA runtime as plain C: one function per call, each returning CUDA's own status.
- * Three files implement it: runtime.cu, absent.c without a toolkit, and a simulator in tests. */
+ * runtime.cu implements it, or absent.c where there is no toolkit. */
 #ifndef KERNELS_CUDA_RUNTIME_H
 #define KERNELS_CUDA_RUNTIME_H
 

@@ -50,6 +50,7 @@ static inline HOST_DEVICE int shogi_attackers(const uint8_t *board, int target, 
     const int target_rank = target % 9;
     int count = 0;
 
+    UNROLL_ON_HOST
     for (int direction = 0; direction < 8; direction++) {
         int file = target_file;
         int rank = target_rank;
@@ -60,7 +61,7 @@ static inline HOST_DEVICE int shogi_attackers(const uint8_t *board, int target, 
             if (!shogi_on_board(file, rank) || square == filled)
                 break;
             if (board[square] != 0 && square != vacated) {
-                count += (shogi_side_of(board[square]) == side) &
+                count += (int)(shogi_side_of(board[square]) == side) &
                          shogi_moves_along(board[square], 7 - direction, adjacent);
                 break;
             }

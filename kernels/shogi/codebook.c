@@ -54,8 +54,10 @@ static void add_kind(struct shogi_codebook *book, const struct spelling *spellin
 {
     for (int side = SHOGI_BLACK; side <= SHOGI_BOX; side++) {
         int piece = shogi_piece(side, kind);
-        book->hand_token[piece] = assign_token(
+        const uint64_t token = assign_token(
             book->decoder.off_board, side == SHOGI_BOX ? spelling->box : spelling->hand, piece);
+        for (size_t shift = 0; shift < 64; shift += strlen(spelling->hand))
+            book->hand_run[side][shogi_hand_index(kind)] |= token << shift;
         if (side == SHOGI_BOX)
             break;
         add_board_piece(book, spelling->board, piece);

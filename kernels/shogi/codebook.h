@@ -33,11 +33,18 @@ struct shogi_codebook {
     /* By piece. A board code includes its leading 1. */
     uint8_t board_code[32];
     uint8_t board_code_length[32];
-    uint8_t hand_token[48];
+    /* By side, the box too, and place in hand order: the token, over and over. */
+    uint64_t hand_run[3][SHOGI_HAND_KINDS];
 };
 
 const struct shogi_codebook *shogi_codebook(enum shogi_packing packing);
 
+static inline uint64_t shogi_packed_header(const struct shogi_position *position)
+{
+    return position->turn | position->king[SHOGI_BLACK] << 1 | position->king[SHOGI_WHITE] << 8;
+}
+
 #define SHOGI_TOKEN_LENGTH(bits) (!((bits)&1) ? 3 : ((bits)&15) == 15 ? 7 : 5)
+#define SHOGI_HAND_TOKEN_LENGTH(index) ((index) == 0 ? 3 : (index) < 5 ? 5 : 7)
 
 #endif

@@ -4,6 +4,7 @@
 #define KERNELS_SHOGI_LANES_H
 
 #include "kernels/shogi/lanes_rules.h"
+#include "kernels/shogi/pack.h"
 #include "kernels/shogi/screen.h"
 
 /* Returns LANES records: those from `first` on, or the last few copied to `spare` and padded. */
@@ -35,11 +36,15 @@ static void screen_lanes(const struct shogi_layout *layout, const uint8_t *recor
     }
 }
 
-/* Rewrites each slot as an amount to add and the byte of a shogi_position to add it to. */
+/* Rewrites each slot as a value and the byte of a shogi_position to store it in. Equal pieces in
+ * hand must be neighbours: each then stores the count so far. */
 static ALWAYS_INLINE void address_slots(struct piece_lists *lists)
 {
     const vbytes hand_index = BYTE_TABLE(0, 0, 1, 2, 3, 5, 6, 4, 0, 0, 0, 0, 0, 0, 0, 0);
     const int hands = offsetof(struct shogi_position, hands);
+    const int overwritten_later = offsetof(struct shogi_position, turn);
+    vbytes last_counter = {0};
+    vbytes count = {0};
 
     for (int slot = 0; slot < SHOGI_SET_SIZE; slot++) {
         vbytes piece = lists->piece[slot];
@@ -48,9 +53,17 @@ static ALWAYS_INLINE void address_slots(struct piece_lists *lists)
         vmask in_play = less(piece, splat(shogi_piece(SHOGI_BOX, 0)));
         vbytes counter =
             look_up(hand_index, piece) + pick(white, splat(hands + SHOGI_HAND_KINDS), splat(hands));
-        lists->square[slot] = pick(off_board, counter, lists->square[slot]);
-        lists->piece[slot] = pick(off_board, keep(in_play, splat(1)), piece);
+        counter = pick(off_board, pick(in_play, counter, splat(overwritten_later)), lists->square[slot]);
+        count = keep(equal(counter, last_counter), count) + 1;
+        last_counter = counter;
+        lists->square[slot] = counter;
+        lists->piece[slot] = pick(off_board, count, piece);
     }
+}
+
+static ALWAYS_INLINE uint8_t lane_of(const vbytes *vector, size_t lane)
+{
+    return ((const uint8_t *)vector)[lane];
 }
 
 static ALWAYS_INLINE void scatter_lane(const struct piece_lists *lists, size_t lane,
@@ -59,10 +72,10 @@ static ALWAYS_INLINE void scatter_lane(const struct piece_lists *lists, size_t l
     uint8_t *bytes = memset(position, 0, sizeof *position);
 #pragma GCC unroll 38
     for (int slot = 0; slot < SHOGI_SET_SIZE; slot++)
-        bytes[lists->square[slot][lane]] += lists->piece[slot][lane];
-    position->turn = lists->turn[lane];
+        bytes[lane_of(&lists->square[slot], lane)] = lane_of(&lists->piece[slot], lane);
+    position->turn = lane_of(&lists->turn, lane);
     for (int side = SHOGI_BLACK; side <= SHOGI_WHITE; side++) {
-        position->king[side] = lists->king[side][lane];
+        position->king[side] = lane_of(&lists->king[side], lane);
         position->board[position->king[side]] = (uint8_t)shogi_piece(side, SHOGI_KING);
     }
 }
@@ -79,11 +92,13 @@ static void unpack_lanes(const struct shogi_layout *layout, const uint8_t *recor
     for (size_t first = 0; first < count; first += LANES) {
         const uint8_t *block = full_block(records, first, count, layout->size, spare);
         decode_lanes(&tables, block, layout->size, &lists);
+        vmask held;
+        vbytes hand_faults = survey_hands(&lists, true, splat(0), &held);
+        uint64_t irregular = lane_bits(lists.unreadable | nonzero(hand_faults & SHOGI_HAND_ORDER));
         address_slots(&lists);
-        uint64_t unreadable = lane_bits(lists.unreadable);
         for (size_t lane = 0; lane < LANES && first + lane < count; lane++) {
             struct shogi_position *position = &samples[first + lane].position;
-            if (unreadable >> lane & 1)
+            if (irregular >> lane & 1)
                 shogi_unpack(decoder, block + lane * layout->size, position, &notes);
             else
                 scatter_lane(&lists, lane, position);

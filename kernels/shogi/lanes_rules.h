@@ -24,8 +24,9 @@ struct lane_moves {
 };
 
 enum {
-    /* On no line with any square, and no knight's jump from one. */
-    FAR_FILE = 40,
+    /* On no line with any square, and no knight's jump from one. look_up takes an index modulo 16
+     * unless it is over 127, so a nearer file would pass for a real one. */
+    FAR_FILE = 150,
     FAR_RANK = 100,
 };
 

@@ -6,16 +6,28 @@
 #include "kernels/shogi/faults.h"
 #include "kernels/shogi/move.h"
 
+/* One bit for each piece that could never move again from `square`. */
+static inline HOST_DEVICE uint32_t shogi_dead_pieces(int square)
+{
+    uint32_t dead = 0;
+    for (int side = SHOGI_BLACK; side <= SHOGI_WHITE; side++) {
+        for (int type = SHOGI_PAWN; type <= SHOGI_KNIGHT; type++)
+            dead |= (uint32_t)(shogi_ranks_ahead(side, square) < SHOGI_RANKS_NEEDED(type))
+                    << shogi_piece(side, type);
+    }
+    return dead;
+}
+
 static inline HOST_DEVICE bool shogi_is_dead(int piece, int square)
 {
-    return shogi_ranks_ahead(shogi_side_of(piece), square) <
-           SHOGI_RANKS_NEEDED(shogi_type_of(piece));
+    return shogi_dead_pieces(square) >> piece & 1;
 }
 
 /* Returns the square of a piece that could never move again, or SHOGI_NO_SQUARE. */
 static inline HOST_DEVICE int shogi_find_dead_piece(const uint8_t *board)
 {
     for (int top = 0; top < SHOGI_SQUARES; top += 9) {
+        UNROLL_ON_HOST
         for (int edge = 0; edge < 4; edge++) {
             int rank = edge < 2 ? edge : edge + 5;
             if (shogi_is_dead(board[top + rank], rank))
@@ -27,10 +39,13 @@ static inline HOST_DEVICE int shogi_find_dead_piece(const uint8_t *board)
 
 static inline HOST_DEVICE int shogi_pawns_on_file(const uint8_t *board, int side, int file)
 {
-    int count = 0;
-    for (int rank = 0; rank < 9; rank++)
-        count += board[9 * file + rank] == shogi_piece(side, SHOGI_PAWN);
-    return count;
+    /* Eight ranks at once. Pieces are under 128, so only a byte that matched stays under it. */
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    const int pawn = shogi_piece(side, SHOGI_PAWN);
+    const int top = 9 * file;
+    const uint64_t differences = load_le64(board + top) ^ ones * (unsigned)pawn;
+    const uint64_t matches = ~(differences + 127 * ones) >> 7 & ones;
+    return (int)(matches * ones >> 56) + (board[top + 8] == pawn);
 }
 
 /* Returns a file (from 0) with two unpromoted pawns of `side`, or -1. */

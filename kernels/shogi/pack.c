@@ -1,30 +1,73 @@
 #include "kernels/shogi/pack.h"
 
-/* Stores eight bytes at every step, which needs no branch; hence the slack. */
-struct bit_writer {
-    uint8_t bytes[SHOGI_PACKED_SIZE + 8];
-    size_t whole_bytes;
-    uint64_t pending;
-    unsigned pending_count;
+enum {
+    /* The writer stores a whole word at every step, which needs no branch; hence one to spare. */
+    WRITER_WORDS = SHOGI_PACKED_SIZE / 8 + 1,
 };
 
-/* `count` is at most 56. */
-static ALWAYS_INLINE void put_bits(struct bit_writer *writer, uint64_t bits, unsigned count)
+struct bit_writer {
+    uint64_t *words;
+    uint64_t pending;
+    uint64_t used;
+};
+
+/* `count` is at most 64. */
+static ALWAYS_INLINE void put_bits(struct bit_writer *writer, uint64_t bits, uint64_t count)
 {
-    writer->pending |= bits << writer->pending_count;
-    writer->pending_count += count;
-    store_le64(writer->bytes + writer->whole_bytes, writer->pending);
-    writer->whole_bytes += writer->pending_count / 8;
-    writer->pending >>= writer->pending_count & ~7U;
-    writer->pending_count %= 8;
+    const uint64_t before = writer->used;
+    const uint64_t filled = writer->pending | bits << (before & 63);
+    const uint64_t overflow = bits >> 1 >> (~before & 63);
+    writer->words[before / 64] = filled;
+    writer->used += count;
+    const uint64_t stays = ((before ^ writer->used) >> 6 & 1) - 1;
+    writer->pending = overflow | (filled & stays);
+}
+
+/* Kinds from `first` to `last` in hand order, whose tokens must fit one word. */
+static ALWAYS_INLINE void put_kinds(struct bit_writer *writer, const struct shogi_codebook *book,
+                                    int side, const uint8_t *counts, int first, int last)
+{
+    uint64_t bits = 0;
+    uint64_t length = 0;
+#pragma GCC unroll 3
+    for (int index = last; index >= first; index--) {
+        const uint64_t run = (uint64_t)counts[index] * SHOGI_HAND_TOKEN_LENGTH(index);
+        bits = bits << run | (book->hand_run[side][index] & ((UINT64_C(1) << run) - 1));
+        length += run;
+    }
+    put_bits(writer, bits, length);
+}
+
+static ALWAYS_INLINE void put_hand(struct bit_writer *writer, const struct shogi_codebook *book,
+                                   int side, const uint8_t *counts)
+{
+    put_kinds(writer, book, side, counts, 0, 0);
+    put_kinds(writer, book, side, counts, 1, 3);
+    put_kinds(writer, book, side, counts, 4, 6);
+}
+
+static ALWAYS_INLINE void finish_position(struct bit_writer *writer,
+                                          const struct shogi_codebook *book,
+                                          const struct shogi_position *position, uint8_t *packed)
+{
+    put_hand(writer, book, SHOGI_BLACK, position->hands[SHOGI_BLACK]);
+    put_hand(writer, book, SHOGI_WHITE, position->hands[SHOGI_WHITE]);
+    if (writer->used < 8 * (uint64_t)SHOGI_PACKED_SIZE) {
+        const uint64_t census = SHOGI_FULL_CENSUS - shogi_census(position);
+        uint8_t box[SHOGI_HAND_KINDS];
+        for (int index = 0; index < SHOGI_HAND_KINDS; index++)
+            box[index] = (uint8_t)shogi_census_count(census, shogi_hand_kind(index));
+        put_hand(writer, book, SHOGI_BOX, box);
+    }
+    memcpy(packed, writer->words, SHOGI_PACKED_SIZE);
 }
 
 static ALWAYS_INLINE void put_squares(struct bit_writer *writer, const struct shogi_codebook *book,
                                       const uint8_t *squares, int count)
 {
     uint64_t bits = 0;
-    unsigned length = 0;
-#pragma GCC unroll 7
+    uint64_t length = 0;
+#pragma GCC unroll 8
     for (int i = count - 1; i >= 0; i--) {
         bits = bits << book->board_code_length[squares[i]] | book->board_code[squares[i]];
         length += book->board_code_length[squares[i]];
@@ -32,45 +75,17 @@ static ALWAYS_INLINE void put_squares(struct bit_writer *writer, const struct sh
     put_bits(writer, bits, length);
 }
 
-/* At most 18 tokens of 3 bits, so one multiplication repeats the token. */
-static ALWAYS_INLINE void put_off_board(struct bit_writer *writer,
-                                        const struct shogi_codebook *book, int side, int kind,
-                                        unsigned count)
+void shogi_pack_portable(const struct shogi_layout *layout, const struct shogi_sample *samples,
+                         size_t count, uint8_t *records)
 {
-    const unsigned length = kind == SHOGI_PAWN                           ? 3
-                            : kind == SHOGI_BISHOP || kind == SHOGI_ROOK ? 7
-                                                                         : 5;
-    const unsigned most = (unsigned)shogi_census_count(SHOGI_FULL_CENSUS, kind);
-    const uint64_t repeater = ((UINT64_C(1) << length * most) - 1) / ((1U << length) - 1);
-    uint64_t tokens = repeater * book->hand_token[shogi_piece(side, kind)];
-    put_bits(writer, tokens & ((UINT64_C(1) << length * count) - 1), length * count);
-}
-
-void shogi_pack(const struct shogi_codebook *book, const struct shogi_position *position,
-                uint8_t *packed)
-{
-    const int group = 7; /* Squares whose codes always fit one put_bits. */
-    struct bit_writer writer = {{0}, 0, 0, 0};
-
-    put_bits(&writer, position->turn | position->king[0] << 1 | position->king[1] << 8,
-             SHOGI_HEADER_BITS);
-    int square = 0;
-    for (; square + group <= SHOGI_SQUARES; square += group)
-        put_squares(&writer, book, position->board + square, group);
-    put_squares(&writer, book, position->board + square, SHOGI_SQUARES % group);
-
-    for (int side = SHOGI_BLACK; side <= SHOGI_WHITE; side++) {
-#pragma GCC unroll 7
-        for (int index = 0; index < SHOGI_HAND_KINDS; index++)
-            put_off_board(&writer, book, side, shogi_hand_kind(index),
-                          position->hands[side][index]);
+    const struct shogi_codebook *book = shogi_codebook(layout->packing);
+    for (size_t i = 0; i < count; i++) {
+        const struct shogi_position *position = &samples[i].position;
+        uint64_t words[WRITER_WORDS];
+        struct bit_writer writer = {words, shogi_packed_header(position), SHOGI_HEADER_BITS};
+        for (int square = 0; square < SHOGI_SQUARES - 1; square += 8)
+            put_squares(&writer, book, position->board + square, 8);
+        put_squares(&writer, book, position->board + SHOGI_SQUARES - 1, 1);
+        finish_position(&writer, book, position, records + i * layout->size);
     }
-    if (writer.whole_bytes < SHOGI_PACKED_SIZE) {
-        uint64_t box = SHOGI_FULL_CENSUS - shogi_census(position);
-        for (int index = 0; index < SHOGI_HAND_KINDS; index++) {
-            int kind = shogi_hand_kind(index);
-            put_off_board(&writer, book, SHOGI_BOX, kind, (unsigned)shogi_census_count(box, kind));
-        }
-    }
-    memcpy(packed, writer.bytes, SHOGI_PACKED_SIZE);
 }

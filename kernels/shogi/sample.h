@@ -32,7 +32,7 @@ struct shogi_targets {
     uint16_t ply;
     int8_t result; /* 1, 0 or -1 in a good record. */
     uint8_t known;
-    uint8_t ending;
+    uint16_t ending; /* Wide enough to leave no padding, which would slow every copy. */
 };
 
 struct shogi_sample {

@@ -21,7 +21,7 @@ static void unpack_portable(const struct shogi_layout *layout, const uint8_t *re
         shogi_unpack(decoder, records + i * layout->size, &samples[i].position, &notes);
 }
 
-static const struct shogi_cpu_kernels portable_kernels = {screen_portable, unpack_portable};
+static const struct shogi_cpu_kernels portable_kernels = {screen_portable, unpack_portable, shogi_pack_portable};
 
 static const struct shogi_cpu_kernels *const cpu_kernels[SIMD_LEVELS] = {
     [SIMD_PORTABLE] = &portable_kernels,
@@ -75,10 +75,7 @@ void shogi_find_faults(struct compute *compute, const struct shogi_layout *layou
 void shogi_pack_all(const struct compute *compute, const struct shogi_layout *layout,
                     const struct shogi_sample *samples, size_t count, uint8_t *records)
 {
-    (void)compute;
-    const struct shogi_codebook *book = shogi_codebook(layout->packing);
-    for (size_t i = 0; i < count; i++)
-        shogi_pack(book, &samples[i].position, records + i * layout->size);
+    cpu_kernels[compute->simd]->pack(layout, samples, count, records);
 }
 
 void shogi_unpack_all(const struct compute *compute, const struct shogi_layout *layout,

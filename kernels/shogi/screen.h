@@ -14,7 +14,7 @@ void shogi_screen(struct compute *compute, const struct shogi_layout *layout,
 void shogi_find_faults(struct compute *compute, const struct shogi_layout *layout,
                        const uint8_t *records, size_t count, uint32_t *faults);
 
-/* Writes the first 32 bytes of each record; see shogi_pack. */
+/* Writes the first 32 bytes of each record; see pack.h. */
 void shogi_pack_all(const struct compute *compute, const struct shogi_layout *layout,
                     const struct shogi_sample *samples, size_t count, uint8_t *records);
 
@@ -27,6 +27,7 @@ struct shogi_cpu_kernels {
                    uint8_t *marks);
     void (*unpack)(const struct shogi_layout *layout, const uint8_t *records, size_t count,
                    struct shogi_sample *samples);
+    void (*pack)(const struct shogi_layout *layout, const struct shogi_sample *samples, size_t count, uint8_t *records);
 };
 
 extern const struct shogi_cpu_kernels shogi_avx2_kernels;

@@ -52,4 +52,4 @@ static ALWAYS_INLINE vbytes divide_by_nine(vbytes square)
 
 #include "kernels/shogi/lanes.h"
 
-const struct shogi_cpu_kernels shogi_avx2_kernels = {screen_lanes, unpack_lanes};
+const struct shogi_cpu_kernels shogi_avx2_kernels = {screen_lanes, unpack_lanes, shogi_pack_avx2};
