@@ -175,7 +175,8 @@ const struct rule_info rule_table[RULE_COUNT] = {
             SEVERITY_WARNING,
             .summary = "The pieces in hand are stored in an unusual order.",
             .harm = "It decodes correctly, but equal positions no longer have equal bytes.",
-            .cause = "Another encoder, or a flipped bit that gave a piece to the other side. In psv, YaneuraOu's order from before 2024 counts as usual.",
+            .cause = "Another encoder, or a flipped bit that gave a piece to the other side. In "
+                     "psv, YaneuraOu's order from before 2024 counts as usual.",
             .cure =
                 "Converting to another format restores the order; --deny hand-order drops them.",
         },

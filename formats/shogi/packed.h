@@ -17,7 +17,8 @@ struct shogi_packed {
     const char *valid_results;
 };
 
-static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed, const struct check_request *request)
+static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
+                                             const struct check_request *request)
 {
     const size_t size = packed->layout.size;
     shogi_find_faults(request->compute, &packed->layout, request->records, request->count,
@@ -39,16 +40,19 @@ static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed, 
     stats->sums = sums;
 }
 
-static ALWAYS_INLINE void shogi_decode_packed(const struct shogi_packed *packed, const struct compute *compute,
-                         const uint8_t *records, size_t count, struct shogi_sample *samples)
+static ALWAYS_INLINE void shogi_decode_packed(const struct shogi_packed *packed,
+                                              const struct compute *compute, const uint8_t *records,
+                                              size_t count, struct shogi_sample *samples)
 {
     shogi_unpack_all(compute, &packed->layout, records, count, samples);
     for (size_t i = 0; i < count; i++)
         samples[i].targets = packed->read_targets(records + i * packed->layout.size);
 }
 
-static ALWAYS_INLINE void shogi_encode_packed(const struct shogi_packed *packed, const struct compute *compute,
-                         const struct shogi_sample *samples, size_t count, uint8_t *records)
+static ALWAYS_INLINE void shogi_encode_packed(const struct shogi_packed *packed,
+                                              const struct compute *compute,
+                                              const struct shogi_sample *samples, size_t count,
+                                              uint8_t *records)
 {
     shogi_pack_all(compute, &packed->layout, samples, count, records);
     for (size_t i = 0; packed->write_targets && i < count; i++)
@@ -62,25 +66,27 @@ void shogi_describe_packed(const struct format *format, const uint8_t *record, f
 json_t *shogi_show_packed(const struct format *format, const uint8_t *record);
 
 /* Gives a format its check, decode and encode, with its own readers inlined into their loops. */
-#define SHOGI_PACKED_LOOPS(packed) \
-    static void check(const struct format *format, const struct check_request *request) \
-    { \
-        (void)format; \
-        shogi_check_packed(&(packed), request); \
-    } \
-    static void decode(const struct format *format, const struct compute *compute, const uint8_t *records, size_t count, void *samples) \
-    { \
-        (void)format; \
-        shogi_decode_packed(&(packed), compute, records, count, samples); \
-    } \
-    static void encode(const struct format *format, const struct compute *compute, const void *samples, size_t count, uint8_t *records) \
-    { \
-        (void)format; \
-        shogi_encode_packed(&(packed), compute, samples, count, records); \
+#define SHOGI_PACKED_LOOPS(packed)                                                                 \
+    static void check(const struct format *format, const struct check_request *request)            \
+    {                                                                                              \
+        (void)format;                                                                              \
+        shogi_check_packed(&(packed), request);                                                    \
+    }                                                                                              \
+    static void decode(const struct format *format, const struct compute *compute,                 \
+                       const uint8_t *records, size_t count, void *samples)                        \
+    {                                                                                              \
+        (void)format;                                                                              \
+        shogi_decode_packed(&(packed), compute, records, count, samples);                          \
+    }                                                                                              \
+    static void encode(const struct format *format, const struct compute *compute,                 \
+                       const void *samples, size_t count, uint8_t *records)                        \
+    {                                                                                              \
+        (void)format;                                                                              \
+        shogi_encode_packed(&(packed), compute, samples, count, records);                          \
     }
 
-#define SHOGI_PACKED_METHODS \
-    .family = &shogi_family, .probe = shogi_probe_packed, .describe = shogi_describe_packed, \
+#define SHOGI_PACKED_METHODS                                                                       \
+    .family = &shogi_family, .probe = shogi_probe_packed, .describe = shogi_describe_packed,       \
     .show = shogi_show_packed, .check = check, .decode = decode, .encode = encode
 
 #endif

@@ -86,7 +86,8 @@ static uint64_t census_units[256];
 static void build_census_units(void)
 {
     for (int code = 1; code < 256; code++)
-        census_units[code] = is_piece((uint8_t)code) ? shogi_census_unit(shogi_kind_of(code)) : STRANGE_WEIGHT;
+        census_units[code] =
+            is_piece((uint8_t)code) ? shogi_census_unit(shogi_kind_of(code)) : STRANGE_WEIGHT;
 }
 
 static int find_strange_square(const uint8_t *board)
@@ -109,12 +110,15 @@ static fault_set layout_faults(const struct shogi_position *position)
         census += census_units[position->board[square]];
     if (position->turn > SHOGI_WHITE)
         return SHOGI_POSITION_CODE;
-    if (shogi_census_count(census, 0) != 2 || position->king[0] == SHOGI_SQUARES || position->king[1] == SHOGI_SQUARES)
-        return find_strange_square(position->board) == SHOGI_NO_SQUARE ? SHOGI_KING_SQUARE : SHOGI_POSITION_CODE;
+    if (shogi_census_count(census, 0) != 2 || position->king[0] == SHOGI_SQUARES ||
+        position->king[1] == SHOGI_SQUARES)
+        return find_strange_square(position->board) == SHOGI_NO_SQUARE ? SHOGI_KING_SQUARE
+                                                                       : SHOGI_POSITION_CODE;
 
     unsigned most_held = 0;
     for (int index = 0; index < SHOGI_HAND_KINDS; index++) {
-        const unsigned held = position->hands[SHOGI_BLACK][index] + position->hands[SHOGI_WHITE][index];
+        const unsigned held =
+            position->hands[SHOGI_BLACK][index] + position->hands[SHOGI_WHITE][index];
         census += held * shogi_census_unit(shogi_hand_kind(index));
         most_held |= held;
     }

@@ -53,7 +53,8 @@ static ALWAYS_INLINE void address_slots(struct piece_lists *lists)
         vmask in_play = less(piece, splat(shogi_piece(SHOGI_BOX, 0)));
         vbytes counter =
             look_up(hand_index, piece) + pick(white, splat(hands + SHOGI_HAND_KINDS), splat(hands));
-        counter = pick(off_board, pick(in_play, counter, splat(overwritten_later)), lists->square[slot]);
+        counter =
+            pick(off_board, pick(in_play, counter, splat(overwritten_later)), lists->square[slot]);
         count = keep(equal(counter, last_counter), count) + 1;
         last_counter = counter;
         lists->square[slot] = counter;

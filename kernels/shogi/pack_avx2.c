@@ -33,7 +33,8 @@ static ALWAYS_INLINE struct joined_codes join_codes(const struct code_tables *ta
     const vwords pairs = (vwords)(((vpairs)codes & 255) | ((vpairs)codes >> 8) * scale);
     const vwords pair_lengths = (vwords)_mm256_maddubs_epi16((vraw)lengths, (vraw)splat(1));
     const voctets fours = (voctets)((pairs & 0xffff) | pairs >> 16 << (pair_lengths & 0xffff));
-    const voctets first_lengths = (voctets)_mm256_madd_epi16((vraw)pair_lengths, _mm256_set1_epi64x(0x10001));
+    const voctets first_lengths =
+        (voctets)_mm256_madd_epi16((vraw)pair_lengths, _mm256_set1_epi64x(0x10001));
     return (struct joined_codes){
         (fours & 0xffffffff) | fours >> 32 << first_lengths,
         (voctets)_mm256_sad_epu8((vraw)lengths, _mm256_setzero_si256()),
@@ -56,13 +57,15 @@ static inline struct code_tables load_tables(const struct shogi_codebook *book)
 static ALWAYS_INLINE struct joined_codes join_hands(const struct code_tables *tables,
                                                     const struct shogi_position *position)
 {
-    const vbytes counts = load_table((const uint8_t *)position + offsetof(struct shogi_position, hands));
+    const vbytes counts =
+        load_table((const uint8_t *)position + offsetof(struct shogi_position, hands));
     const voctets first_places = {1, 4, SHOGI_HAND_KINDS + 1, SHOGI_HAND_KINDS + 4};
     struct joined_codes joined = {{0}, {0}};
 #pragma GCC unroll 3
     for (unsigned step = 0; step < 3; step++) {
-        const voctets token_lengths = {SHOGI_HAND_TOKEN_LENGTH(1 + step), SHOGI_HAND_TOKEN_LENGTH(4 + step),
-                                       SHOGI_HAND_TOKEN_LENGTH(1 + step), SHOGI_HAND_TOKEN_LENGTH(4 + step)};
+        const voctets token_lengths = {
+            SHOGI_HAND_TOKEN_LENGTH(1 + step), SHOGI_HAND_TOKEN_LENGTH(4 + step),
+            SHOGI_HAND_TOKEN_LENGTH(1 + step), SHOGI_HAND_TOKEN_LENGTH(4 + step)};
         const vbytes count = look_up(counts, (vbytes)((first_places + step) | ~UINT64_C(255)));
         const voctets run = (voctets)_mm256_mul_epu32((vraw)count, (vraw)token_lengths);
         joined.bits |= (tables->hand_runs[step] & ~(~(voctets){0} << run)) << joined.lengths;
@@ -71,7 +74,8 @@ static ALWAYS_INLINE struct joined_codes join_hands(const struct code_tables *ta
     return joined;
 }
 
-/* The whole position, and for each of its words how far past that word's start the next bit goes. */
+/* The whole position, and for each of its words how far past that word's start the next bit goes.
+ */
 struct stream {
     voctets words, places;
 };
@@ -85,7 +89,8 @@ static ALWAYS_INLINE void append(struct stream *stream, uint64_t bits, uint64_t 
     stream->places += length;
 }
 
-static ALWAYS_INLINE void append_lanes(struct stream *stream, struct joined_codes codes, int first, int end)
+static ALWAYS_INLINE void append_lanes(struct stream *stream, struct joined_codes codes, int first,
+                                       int end)
 {
 #pragma GCC unroll 4
     for (int lane = first; lane < end; lane++)
@@ -93,12 +98,15 @@ static ALWAYS_INLINE void append_lanes(struct stream *stream, struct joined_code
 }
 
 /* Returns false if pieces are missing. */
-static ALWAYS_INLINE bool pack_full_set(const struct shogi_codebook *book, const struct code_tables *tables,
+static ALWAYS_INLINE bool pack_full_set(const struct shogi_codebook *book,
+                                        const struct code_tables *tables,
                                         const struct shogi_position *position, uint8_t *packed)
 {
     const vraw *board = (const void *)position; /* Its first member; the third load runs past it. */
-    const vbytes last_squares = (vbytes)_mm256_loadu_si256(board + 2) & (vbytes)(voctets){UINT64_MAX, UINT64_MAX, 255, 0};
-    struct stream stream = {{shogi_packed_header(position)}, SHOGI_HEADER_BITS - (voctets){0, 64, 128, 192}};
+    const vbytes last_squares =
+        (vbytes)_mm256_loadu_si256(board + 2) & (vbytes)(voctets){UINT64_MAX, UINT64_MAX, 255, 0};
+    struct stream stream = {{shogi_packed_header(position)},
+                            SHOGI_HEADER_BITS - (voctets){0, 64, 128, 192}};
     append_lanes(&stream, join_codes(tables, (vbytes)_mm256_loadu_si256(board)), 0, 4);
     append_lanes(&stream, join_codes(tables, (vbytes)_mm256_loadu_si256(board + 1)), 0, 4);
     append_lanes(&stream, join_codes(tables, last_squares), 0, 3);

@@ -21,7 +21,8 @@ static void unpack_portable(const struct shogi_layout *layout, const uint8_t *re
         shogi_unpack(decoder, records + i * layout->size, &samples[i].position, &notes);
 }
 
-static const struct shogi_cpu_kernels portable_kernels = {screen_portable, unpack_portable, shogi_pack_portable};
+static const struct shogi_cpu_kernels portable_kernels = {screen_portable, unpack_portable,
+                                                          shogi_pack_portable};
 
 static const struct shogi_cpu_kernels *const cpu_kernels[SIMD_LEVELS] = {
     [SIMD_PORTABLE] = &portable_kernels,

@@ -27,7 +27,8 @@ struct shogi_cpu_kernels {
                    uint8_t *marks);
     void (*unpack)(const struct shogi_layout *layout, const uint8_t *records, size_t count,
                    struct shogi_sample *samples);
-    void (*pack)(const struct shogi_layout *layout, const struct shogi_sample *samples, size_t count, uint8_t *records);
+    void (*pack)(const struct shogi_layout *layout, const struct shogi_sample *samples,
+                 size_t count, uint8_t *records);
 };
 
 extern const struct shogi_cpu_kernels shogi_avx2_kernels;
