@@ -1,0 +1,40 @@
+# Sourced by the other scripts: installs what is missing, and builds.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+BUILD_PACKAGES=(build-essential cmake pkg-config libjansson-dev libxxhash-dev libzstd-dev zlib1g-dev)
+PYTHON_PACKAGES=(python3-dev python3-venv)
+
+need_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian or Ubuntu; assuming you have the likes of: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        if [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) != *"ok installed"* ]]; then
+            missing+=("$package")
+        fi
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+need_python() {
+    if ! cmp -s requirements-dev.txt .venv/installed.txt; then
+        python3 -m venv --clear .venv
+        .venv/bin/pip install -q -r requirements-dev.txt
+        cp requirements-dev.txt .venv/installed.txt
+    fi
+}
+
+# build FOLDER TARGET [CMAKE_OPTION...]
+build() {
+    cmake -S . -B "$1" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF --log-level=WARNING "${@:3}" >/dev/null
+    echo "Building in $1"
+    cmake --build "$1" --target "$2" --parallel "$(nproc)"
+}

@@ -1,0 +1,35 @@
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+enable_language(CXX)
+
+# The real .cu files, compiled for the host against a simulated CUDA runtime.
+file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cu)
+set_source_files_properties(${cuda_sources} PROPERTIES LANGUAGE CXX)
+add_library(simulated_gpu STATIC ${cuda_sources} gpu_simulator/simulator.cpp)
+target_include_directories(simulated_gpu PRIVATE gpu_simulator)
+target_compile_features(simulated_gpu PRIVATE cxx_std_17)
+target_compile_options(simulated_gpu PRIVATE -xc++ -Wall -Wextra ${sanitize}
+                       $<$<BOOL:${SHARDVET_WERROR}>:-Werror>)
+target_link_libraries(simulated_gpu PRIVATE settings)
+
+add_executable(shardvet_simulated)
+target_link_libraries(shardvet_simulated PRIVATE cli core simulated_gpu)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+add_library(units OBJECT ${unit_sources})
+target_compile_definitions(units PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(units PUBLIC settings PkgConfig::CHECK)
+add_executable(unit_tests)
+target_link_libraries(unit_tests PRIVATE units core gpu)
+add_executable(unit_tests_simulated)
+target_link_libraries(unit_tests_simulated PRIVATE units core simulated_gpu)
+
+add_executable(accepted_moves helpers/accepted_moves.c)
+target_link_libraries(accepted_moves PRIVATE core gpu)
+
+add_library(bad_disk MODULE helpers/bad_disk.c)
+target_compile_definitions(bad_disk PRIVATE _GNU_SOURCE)
+target_link_libraries(bad_disk PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(bad_disk PROPERTIES C_VISIBILITY_PRESET default)
+
+add_executable(consumer consumer/main.c)
+target_link_libraries(consumer PRIVATE library settings)

@@ -1,0 +1,150 @@
+"""show, explain, formats, help, usage errors and the terminal."""
+
+import gzip
+import os
+import pty
+import re
+import select
+import subprocess
+
+import cshogi
+import pytest
+
+from scripts.selfplay import to_psv
+from tests.e2e.support import (
+    DATA,
+    PROGRAM,
+    TIMEOUT,
+    boards,
+    found,
+    good,
+    refusal,
+    report,
+    run,
+    spoiled,
+    text,
+    write,
+)
+
+
+@pytest.mark.parametrize("name", ["a.hcpe", "a.psv", "a.gz", "shards"])
+def test_show_reads_a_record_as_cshogi_does(name):
+    records = good(20000)
+    write("a.hcpe", records)
+    write("a.psv", to_psv(records))
+    write("a.gz", gzip.compress(records.tobytes(), 1))
+    report("convert", "a.hcpe", "-o", "shards", "--shard-records", 9000)
+    for index in (0, 77, 13797, 19999):
+        document = report("show", name, "--record", index)
+        fields = document["fields"]
+        assert fields["sfen"] == next(boards(records[index:])).sfen()
+        assert fields["move"] == cshogi.move_to_usi(int(records["bestMove16"][index]))
+        assert (fields["score"], document["findings"]) == (records["eval"][index], [])
+    assert "it has 20,000" in refusal("show", name, "--record", 20000)
+
+
+def test_show_draws_the_board_and_gives_the_findings():
+    output = text("show", DATA / "rules.hcpe", "--record", 21)
+    assert "|  .  .  .  .  .  .  .  n  k | a" in output
+    assert "error[move-illegal]: P*1b mates by a pawn drop" in output
+
+
+def test_show_copes_with_every_kind_of_bad_record():
+    for index in range(7, 33):
+        assert report("show", DATA / "rules.hcpe", "--record", index)["bad"] == 1
+    write("torn.hcpe", good(3).tobytes()[:-1])
+    assert found(report("show", "torn.hcpe", "--record", 2)) == [(2, "truncated")]
+    assert "empty" in refusal("show", write("empty.hcpe", b""), "--record", 0)
+    assert "several inputs" in refusal("show", ".", "--record", 0)
+
+
+def test_explain_covers_every_rule():
+    for rule in report("explain")["rules"]:
+        assert rule["name"] in text("explain")
+        labels = re.findall(r"^(\w+)  +\S", text("explain", rule["name"]), re.M)
+        assert labels == ["Severity", "Harm", "Cause", "Cure"]
+    assert "error in hcpe, warning elsewhere" in text("explain", "move-missing")
+
+
+def test_formats():
+    assert {"hcpe", "psv", "hcp", "shards"} <= {
+        entry["name"] for entry in report("formats")["formats"]
+    }
+    assert ".hcpe2" in text("formats")
+
+
+def test_help_lists_a_commands_own_options():
+    assert "--shard-size" in text("--help")
+    assert "--shard-size" in text("convert", "-h") == text("help", "convert")
+    assert "--shard-size" not in text("check", "--help")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("", "no command"),
+        ("chek a", 'no command "chek"'),
+        ("check", "no input"),
+        ("clean a", "-o OUT"),
+        ("check a -o b", "no option --output"),
+        ("check a --thread 2", "no option --thread"),
+        ("check a -x", "no option -x"),
+        ("check a --findings", "needs a value"),
+        ("check a --force=yes", "takes no value"),
+        ("check a --threads 0", "from 1 to"),
+        ("check a --max-bad 101%", "0% to 100%"),
+        ("check a --max-bad -1", "0% to 100%"),
+        ("check a --device gpu", "auto, cpu, cuda"),
+        ("check a --simd neon", "portable"),
+        ("check a --format csv", "no such format"),
+        ("check a --ignore warnings", 'no rule "warnings"'),
+        ("convert a -o b --shard-size big", "256MiB"),
+        ("show a", "--record N"),
+        ("show a --record -1", "from 0 up"),
+        ("explain nifuu", 'no rule "nifuu"'),
+    ],
+)
+def test_usage_errors(arguments, words):
+    write("a", good(1))
+    result = run(*arguments.split())
+    assert (result.returncode, result.stdout) == (2, b"")
+    assert words in result.stderr.decode()
+    assert words in refusal(*arguments.split())
+
+
+def test_a_file_may_look_like_an_option():
+    write("--json", good(3))
+    assert text("check", "--", "--json").startswith("PASS")
+
+
+def test_a_report_that_cannot_be_written_is_no_pass():
+    with open("/dev/full", "wb") as full:
+        assert run("check", write("a", good(3)), stdout=full).returncode == 2
+
+
+def read_until(terminal, marker):
+    seen = b""
+    while marker not in seen and select.select([terminal], [], [], TIMEOUT)[0]:
+        seen += os.read(terminal, 65536)
+    return seen
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_progress_and_colour(no_color):
+    terminal, line = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "NO_COLOR": no_color}
+    with subprocess.Popen(
+        [PROGRAM, "check", "-"], stdin=subprocess.PIPE, stdout=line, stderr=line, env=environment
+    ) as process:
+        process.stdin.write(good(20000).tobytes())
+        process.stdin.flush()
+        assert b" records  " in read_until(terminal, b"MB/s")
+    assert (b"\x1b[1;32mPASS" in read_until(terminal, b"records are bad")) == (not no_color)
+    os.close(terminal)
+    os.close(line)
+
+
+def test_a_pipe_gets_neither():
+    result = run("check", write("a", spoiled(500000, [1])), "--simd", "portable", "--device", "cpu")
+    assert result.stderr == b""
+    assert b"\x1b" not in result.stdout

@@ -1,0 +1,49 @@
+"""Files from the real writers, in the folder that SHARDVET_CORPUS names."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.support import read, report, simd_levels
+
+CORPUS = Path(os.environ.get("SHARDVET_CORPUS") or "no-corpus").resolve() / "shogi"
+pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="SHARDVET_CORPUS names no corpus")
+
+
+@pytest.mark.parametrize(
+    ("name", "records", "bad", "warned"),
+    [
+        ("generated/games.hcpe", 3779, 0, 0),
+        ("generated/games.psv", 3779, 0, 0),
+        ("generated/shuffled.hcpe", 5000, 0, 0),
+        ("generated/shuffled.psv", 5000, 0, 0),
+        ("generated/ordinary_nnue.psv", 1000, 0, 1000),
+        ("generated/handicap.hcpe", 312, 312, 0),
+        ("generated/from_real_csa.hcpe", 301, 0, 0),
+        ("generated/rules.hcpe", 33, 26, 0),
+        ("real/psv_to_hcpe3_yaneuraou_sample.psv", 30, 0, 0),
+        ("real/psv_to_hcpe3_yaneuraou_sample.hcpe", 30, 0, 0),
+        ("real/psv_to_hcpe3_sample.psv", 56, 36, 2),
+    ],
+)
+def test_verdicts_by_content_alone(name, records, bad, warned):
+    for simd in simd_levels():
+        document = report(
+            "check", "-", "--simd", simd, input=read(CORPUS / name), status=int(bad > 0)
+        )
+        assert document["inputs"][0]["format"] == name.split(".")[1]
+        assert (document["records"], document["bad"], document["warned"]) == (records, bad, warned)
+
+
+@pytest.mark.parametrize(
+    "stem", ["generated/games", "generated/shuffled", "real/psv_to_hcpe3_yaneuraou_sample"]
+)
+def test_conversions(stem):
+    report("convert", CORPUS / f"{stem}.psv", "-o", "out.hcpe")
+    assert read("out.hcpe") == read(CORPUS / f"{stem}.hcpe")
+
+
+def test_nothing_else_is_taken_for_records():
+    for entry in report("check", CORPUS, status=1)["inputs"]:
+        assert entry["path"].endswith("." + entry["format"])

@@ -1,0 +1,146 @@
+"""The GPU path: on a real GPU if there is one, and always on the simulated runtime."""
+
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from scripts.selfplay import to_psv
+from tests.e2e.support import (
+    BUILD,
+    DATA,
+    PROGRAM,
+    good,
+    read,
+    refusal,
+    report,
+    run,
+    snapshot,
+    without_run,
+    write,
+)
+
+SIMULATED = BUILD / "tests/shardvet_simulated"
+HAS_KERNELS = (
+    b"without the CUDA toolkit" not in run("check", DATA / "games.hcpe", "--device", "cuda").stderr
+)
+
+
+def damaged(records):
+    content = records.view(np.uint8)
+    content[np.random.default_rng(1).integers(len(content), size=len(records) // 50)] ^= 2
+    return content
+
+
+@pytest.fixture(params=[PROGRAM, SIMULATED], ids=["real", "simulated"])
+def with_gpu(request):
+    trial = run("check", DATA / "games.hcpe", "--device", "cuda", program=request.param)
+    if trial.returncode == 2 and request.param == PROGRAM:
+        pytest.skip(trial.stderr.decode().strip())
+    return request.param
+
+
+def test_the_gpu_gives_the_cpus_results(with_gpu):
+    write("data/a.hcpe", damaged(good(100001)))
+    write("data/b.psv", damaged(to_psv(good(129))))
+    write("data/c.hcp", damaged(good(5000)["hcp"].copy().reshape(-1)).tobytes())
+    results = []
+    for device in ("cpu", "cuda:0"):
+        options = ("--device", device, "--max-bad", "100%", "--threads", 3)
+        checked = report("check", "data", *options, program=with_gpu)
+        report("convert", "data", "-o", device, *options, program=with_gpu)
+        assert checked["run"]["device"] == device.removesuffix(":0")
+        results.append((without_run(checked), snapshot(device)))
+    assert results[0] == results[1]
+
+
+def test_a_gpu_that_is_not_there(with_gpu):
+    assert "no GPU 99" in refusal(
+        "check", DATA / "games.hcpe", "--device", "cuda:99", program=with_gpu
+    )
+
+
+def test_the_real_program_with_every_gpu_hidden():
+    hidden = {"CUDA_VISIBLE_DEVICES": "-1"}
+    assert refusal("check", DATA / "games.hcpe", "--device", "cuda", env=hidden).startswith(
+        "--device cuda: "
+    )
+    result = run("check", DATA / "games.hcpe", env=hidden)
+    assert (result.returncode, result.stderr) == (0, b"")
+
+
+def test_device_memory_is_bounded_whatever_the_threads():
+    for i in range(200):
+        write(f"data/{i}.hcpe", good(3000))
+    peak = {"SIMULATED_PEAK_FILE": "peak"}
+    report("check", "data", "--device", "cuda", "--threads", 200, program=SIMULATED, env=peak)
+    assert 0 < int(read("peak")) <= 256 << 20
+
+
+def test_a_cuda_error_at_any_call_changes_no_result():
+    write("a.hcpe", damaged(good(30000)))
+    expected = without_run(report("clean", "a.hcpe", "-o", "expected", "--device", "cpu"))
+    statuses = []
+    for call in range(1, 40):
+        options = ("--device", "cuda", "--threads", 2, "--force", "--json")
+        result = run(
+            "clean",
+            "a.hcpe",
+            "-o",
+            "out",
+            *options,
+            program=SIMULATED,
+            env={"SIMULATED_FAILURE": str(call)},
+        )
+        document = json.loads(result.stdout)
+        warned = b"warning: CUDA failed with cudaErrorIllegalAddress" in result.stderr
+        statuses.append((result.returncode, warned))
+        if result.returncode == 0:
+            assert (without_run(document), read("out")) == (expected, read("expected"))
+            assert len(document["run"]["warnings"]) == warned
+    assert set(statuses) == {(2, False), (0, True), (0, False)}
+
+
+@pytest.mark.parametrize(
+    ("environment", "cause"),
+    [
+        ({}, None),
+        ({"SIMULATED_DRIVER": "0"}, "no NVIDIA driver"),
+        ({"SIMULATED_DRIVER": "12040"}, "too old: it supports CUDA 12.4"),
+        ({"CUDA_VISIBLE_DEVICES": "-1"}, "CUDA_VISIBLE_DEVICES=-1"),
+    ],
+)
+def test_auto_takes_a_usable_gpu_for_a_long_job_and_says_nothing_otherwise(environment, cause):
+    """The input never ends until the program has had ample time to decide."""
+    options = {"program": SIMULATED, "env": {"CUDA_VISIBLE_DEVICES": "0"} | environment}
+    write("a.hcpe", good(40000))
+    feed = "end=$((SECONDS + 3)); while ((SECONDS < end)); do cat a.hcpe; done"
+    with subprocess.Popen(["bash", "-c", feed], stdout=subprocess.PIPE) as feeder:
+        result = run(
+            "check",
+            "-",
+            "--threads",
+            1,
+            "--simd",
+            "portable",
+            "--json",
+            stdin=feeder.stdout,
+            **options,
+        )
+    assert (result.returncode, result.stderr) == (0, b"")
+    assert json.loads(result.stdout)["run"]["device"] == ("cpu" if cause else "cuda")
+    assert report("check", DATA / "games.hcpe", **options)["run"]["device"] == "cpu"
+    if cause:
+        assert cause in refusal("check", "a.hcpe", "--device", "cuda", **options)
+
+
+@pytest.mark.skipif(not (HAS_KERNELS and shutil.which("cuobjdump")), reason="no CUDA toolkit")
+def test_there_is_machine_code_for_every_architecture_and_ptx():
+    known = subprocess.check_output(["nvcc", "--list-gpu-code"], text=True).split()
+    listing = subprocess.check_output(
+        ["cuobjdump", "-lelf", "-lptx", BUILD / "libgpu.a"], text=True
+    )
+    assert all(f"{name}.cubin" in listing for name in known if int(name[3:]) >= 60)
+    assert ".ptx" in listing

@@ -1,0 +1,80 @@
+/* As much of the CUDA runtime as our .cu files use, on the host. It runs their logic, under the
+ * sanitizers too, and can fail on demand. It says nothing about real devices or their speed. */
+#ifndef TESTS_GPU_SIMULATOR_CUDA_RUNTIME_H
+#define TESTS_GPU_SIMULATOR_CUDA_RUNTIME_H
+
+#include <cstddef>
+#include <functional>
+#include <tuple>
+#include <utility>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): these names are CUDA's. */
+#define CUDART_VERSION 13000
+#define __global__
+#define __launch_bounds__(threads)
+#define __shared__ static thread_local
+/* A block runs twice: every thread up to the barrier, and then every thread from start to end.
+ * That is right for a kernel with one barrier, before which it only copies. */
+#define __syncthreads()                                                                            \
+    if (before_barrier)                                                                            \
+    return
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+using cudaError_t = int;
+using cudaStream_t = struct simulated_stream *;
+
+enum {
+    cudaSuccess = 0,
+    cudaHostRegisterDefault = 0,
+    cudaStreamNonBlocking = 1,
+};
+
+enum cudaMemcpyKind {
+    cudaMemcpyHostToDevice,
+    cudaMemcpyDeviceToHost,
+};
+
+struct dim3 {
+    unsigned x;
+    explicit constexpr dim3(unsigned size) : x(size)
+    {
+    }
+};
+
+inline thread_local dim3 threadIdx{0}, blockIdx{0};
+inline thread_local bool before_barrier;
+
+cudaError_t cudaDriverGetVersion(int *version);
+const char *cudaGetErrorName(cudaError_t status);
+cudaError_t cudaGetDeviceCount(int *count);
+cudaError_t cudaSetDevice(int index);
+cudaError_t cudaMalloc(void **memory, size_t size);
+cudaError_t cudaFree(void *memory);
+cudaError_t cudaHostRegister(void *host, size_t size, unsigned flags);
+cudaError_t cudaHostUnregister(void *host);
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
+cudaError_t cudaStreamDestroy(cudaStream_t stream);
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyKind kind,
+                            cudaStream_t stream);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+
+cudaError_t queue_kernel(const std::function<void()> &thread, dim3 blocks, dim3 threads,
+                         cudaStream_t stream);
+
+template <typename... Parameters, size_t... Indices>
+std::tuple<Parameters...> copy_arguments(void **arguments,
+                                         std::index_sequence<Indices...> /*indices*/)
+{
+    return {*static_cast<Parameters *>(arguments[Indices])...};
+}
+
+template <typename... Parameters>
+cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 blocks, dim3 threads,
+                             void **arguments, size_t /*shared_size*/, cudaStream_t stream)
+{
+    auto copies =
+        copy_arguments<Parameters...>(arguments, std::index_sequence_for<Parameters...>{});
+    return queue_kernel([=] { std::apply(kernel, copies); }, blocks, threads, stream);
+}
+
+#endif

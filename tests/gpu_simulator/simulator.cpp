@@ -1,0 +1,163 @@
+/* Steered by the environment:
+ *   SIMULATED_DRIVER     the driver's CUDA version; 0 for no driver
+ *   SIMULATED_FAILURE    the number of the call from which on all fail, as after a real fault
+ *   SIMULATED_PEAK_FILE  gets the most device memory that was in use, in bytes */
+#include "cuda_runtime.h"
+
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <mutex>
+#include <vector>
+
+/* Work waits for the next synchronisation, so that a missing one shows. */
+struct simulated_stream {
+    std::vector<std::function<void()>> queue;
+};
+
+namespace
+{
+
+enum {
+    invalid_value = 1,
+    insufficient_driver = 35,
+    no_device = 100,
+    illegal_address = 700,
+};
+
+std::mutex memory_lock;
+std::map<const char *, size_t> allocations;
+size_t memory_in_use, memory_peak;
+
+long setting(const char *name, long otherwise)
+{
+    const char *value = std::getenv(name);
+    return value ? std::strtol(value, nullptr, 10) : otherwise;
+}
+
+cudaError_t next_status()
+{
+    static std::atomic<long> calls;
+    const long first_failure = setting("SIMULATED_FAILURE", 0);
+    return first_failure > 0 && ++calls >= first_failure ? int{illegal_address} : int{cudaSuccess};
+}
+
+bool is_on_device(const void *start, size_t size)
+{
+    const std::lock_guard<std::mutex> guard(memory_lock);
+    const char *bytes = static_cast<const char *>(start);
+    auto holder = allocations.upper_bound(bytes);
+    if (holder == allocations.begin())
+        return false;
+    --holder;
+    return bytes + size <= holder->first + holder->second;
+}
+
+} // namespace
+
+cudaError_t cudaDriverGetVersion(int *version)
+{
+    *version = static_cast<int>(setting("SIMULATED_DRIVER", CUDART_VERSION));
+    return cudaSuccess;
+}
+
+const char *cudaGetErrorName(cudaError_t status)
+{
+    return status == illegal_address ? "cudaErrorIllegalAddress" : "cudaErrorUnknown";
+}
+
+cudaError_t cudaGetDeviceCount(int *count)
+{
+    if (setting("SIMULATED_DRIVER", CUDART_VERSION) < CUDART_VERSION)
+        return insufficient_driver;
+    if (setting("CUDA_VISIBLE_DEVICES", 0) < 0)
+        return no_device;
+    *count = 1;
+    return next_status();
+}
+
+cudaError_t cudaSetDevice(int index)
+{
+    return index == 0 ? next_status() : int{invalid_value};
+}
+
+cudaError_t cudaMalloc(void **memory, size_t size)
+{
+    if (const cudaError_t status = next_status())
+        return status;
+    const std::lock_guard<std::mutex> guard(memory_lock);
+    *memory = std::malloc(size);
+    allocations[static_cast<const char *>(*memory)] = size;
+    memory_in_use += size;
+    const char *peak_file = std::getenv("SIMULATED_PEAK_FILE");
+    if (peak_file && memory_in_use > memory_peak)
+        std::ofstream(peak_file) << (memory_peak = memory_in_use);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFree(void *memory)
+{
+    const std::lock_guard<std::mutex> guard(memory_lock);
+    memory_in_use -= allocations.extract(static_cast<const char *>(memory)).mapped();
+    std::free(memory);
+    return next_status();
+}
+
+cudaError_t cudaHostRegister(void * /*host*/, size_t /*size*/, unsigned /*flags*/)
+{
+    return next_status();
+}
+
+cudaError_t cudaHostUnregister(void * /*host*/)
+{
+    return next_status();
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned /*flags*/)
+{
+    const cudaError_t status = next_status();
+    if (status == cudaSuccess)
+        *stream = new simulated_stream;
+    return status;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream)
+{
+    delete stream;
+    return next_status();
+}
+
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyKind kind,
+                            cudaStream_t stream)
+{
+    if (!is_on_device(kind == cudaMemcpyHostToDevice ? to : from, size))
+        return invalid_value;
+    stream->queue.emplace_back([=] { std::memcpy(to, from, size); });
+    return next_status();
+}
+
+cudaError_t queue_kernel(const std::function<void()> &thread, dim3 blocks, dim3 threads,
+                         cudaStream_t stream)
+{
+    stream->queue.emplace_back([=] {
+        for (blockIdx.x = 0; blockIdx.x < blocks.x; blockIdx.x++) {
+            for (const bool first_pass : {true, false}) {
+                before_barrier = first_pass;
+                for (threadIdx.x = 0; threadIdx.x < threads.x; threadIdx.x++)
+                    thread();
+            }
+        }
+    });
+    return blocks.x > 0 ? next_status() : int{invalid_value};
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream)
+{
+    const cudaError_t status = next_status();
+    for (size_t i = 0; status == cudaSuccess && i < stream->queue.size(); i++)
+        stream->queue[i]();
+    stream->queue.clear();
+    return status;
+}
