@@ -1,0 +1,147 @@
+"""Prints shardvet beside its peers. docs/speed.md gives the method."""
+
+import argparse
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench import data, peers
+from bench.measure import Program, Work, best_rates, empty
+
+MB = 10**6
+GB = 10**9
+PEER_SIZE = 10 * MB
+ONE_THREAD = ("--device", "cpu", "--threads", 1)
+
+
+@dataclass(frozen=True)
+class Bench:
+    shardvet: Program
+    folder: Path
+    rounds: int
+    size: int
+    large_size: int
+
+    @property
+    def outputs(self) -> Path:
+        return self.folder / "outputs"
+
+    def hcpe(self, size: int) -> Path:
+        return data.hcpe_of_size(self.folder, size)
+
+    def compare(self, title: str, works: dict[str, Work], targets: dict[str, float]) -> None:
+        """Ratios are to the first of the works."""
+        rates = best_rates(works, self.rounds, self.outputs)
+        baseline = next(iter(rates.values()))
+        print(f"\n{title}")
+        for name, rate in rates.items():
+            ratio = rate / baseline
+            verdict = judged(f"{targets[name]}x", ratio >= targets[name]) if name in targets else ""
+            print(f"  {name:<28}{rate / 1e6:8.2f} M records/s{ratio:8.2f}x{verdict}", flush=True)
+
+
+def judged(target: str, met: bool) -> str:
+    return f"   target {target}: {'met' if met else 'MISSED'}"
+
+
+def bench_check(bench: Bench) -> None:
+    source, small = bench.hcpe(bench.size), bench.hcpe(PEER_SIZE)
+    works: dict[str, Work] = {"cshogi loop": lambda: peers.check(small)}
+    for simd in ("avx512", "avx2", "portable"):
+        if bench.shardvet.can("check", small, "--simd", simd):
+            file = bench.hcpe(bench.size // 10) if simd == "portable" else source
+            works[simd] = bench.shardvet.work("check", file, *ONE_THREAD, "--simd", simd)
+    bench.compare("check hcpe, one thread", works, {"avx512": 20, "avx2": 10})
+
+
+def bench_threads(bench: Bench) -> None:
+    check = ("check", bench.hcpe(bench.size), "--device", "cpu", "--threads")
+    works = {
+        "two processes": bench.shardvet.work(*check, 1, copies=2),
+        "two threads": bench.shardvet.work(*check, 2),
+        "one thread": bench.shardvet.work(*check, 1),
+    }
+    bench.compare("check hcpe, scaling", works, {})
+
+
+def bench_convert(bench: Bench) -> None:
+    source, small = bench.hcpe(bench.size), bench.hcpe(PEER_SIZE)
+    psv = bench.outputs / "out.psv"
+    works: dict[str, Work] = {
+        "cshogi loop, to psv": lambda: peers.convert(small, psv),
+        "to psv": bench.shardvet.work("convert", source, "-o", psv, *ONE_THREAD),
+        "to shards": bench.shardvet.work(
+            "convert", source, "-o", bench.outputs / "shards", *ONE_THREAD
+        ),
+    }
+    bench.compare("convert hcpe, one thread, synced to disk", works, {"to psv": 15})
+
+
+def bench_memory(bench: Bench) -> None:
+    print("\npeak memory, one thread")
+    jobs: dict[str, tuple[int, list[object]]] = {
+        "check": (128, ["check"]),
+        "convert to psv": (512, ["convert", "-o", bench.outputs / "out.psv"]),
+        "convert to shards": (512, ["convert", "-o", bench.outputs / "shards"]),
+    }
+    for size in (bench.size, bench.large_size):
+        for name, (limit, arguments) in jobs.items():
+            empty(bench.outputs)
+            peak = bench.shardvet.peak_mebibytes(*arguments, bench.hcpe(size), *ONE_THREAD)
+            verdict = judged(f"under {limit}", peak < limit)
+            print(f"  {name:<20}{size / GB:5g} GB{peak:8.1f} MiB{verdict}", flush=True)
+    empty(bench.outputs)
+
+
+def bench_gpu(bench: Bench) -> None:
+    if not bench.shardvet.can("check", bench.hcpe(MB), "--device", "cuda"):
+        print("\ncheck by device: SKIPPED, as there is no usable GPU")
+        return
+    print("\ncheck by device, all threads, seconds with start-up (H100 target at 8 GB: 1.0)")
+    for size in (MB, 100 * MB, GB, 8 * GB):
+        source = bench.hcpe(size)
+        works = {
+            device: bench.shardvet.work("check", source, "--device", device)
+            for device in ("cpu", "cuda", "auto")
+        }
+        records = works["cpu"]()
+        rates = best_rates(works, bench.rounds, bench.outputs)
+        times = "".join(f"{device:>7} {records / rate:.3f}" for device, rate in rates.items())
+        verdict = judged("auto within 15%", 1.15 * rates["auto"] >= max(rates.values()))
+        print(f"  {size / GB:5g} GB{times}{verdict}", flush=True)
+
+
+PARTS = {
+    "check": bench_check,
+    "threads": bench_threads,
+    "convert": bench_convert,
+    "memory": bench_memory,
+    "gpu": bench_gpu,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
+    parser.add_argument("--program", type=Path, default=Path("build/shardvet"))
+    parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="needs 45 GB")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument(
+        "--gigabytes", type=float, default=1, help="memory also takes ten times this"
+    )
+    arguments = parser.parse_args()
+
+    size = int(arguments.gigabytes * GB)
+    bench = Bench(
+        Program(arguments.program.resolve()), arguments.folder, arguments.rounds, size, 10 * size
+    )
+    empty(bench.outputs)
+    cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(f"{cpu[1] if cpu else 'unknown CPU'}, {len(os.sched_getaffinity(0))} cores")
+    for name in arguments.only or PARTS:
+        PARTS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
