@@ -6,7 +6,7 @@ file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*
 set_source_files_properties(${cuda_sources} PROPERTIES LANGUAGE CXX)
 add_library(simulated_gpu STATIC ${cuda_sources} gpu_simulator/simulator.cpp)
 target_include_directories(simulated_gpu PRIVATE gpu_simulator)
-target_compile_features(simulated_gpu PRIVATE cxx_std_17)
+set_target_properties(simulated_gpu PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_compile_options(simulated_gpu PRIVATE -xc++ -Wall -Wextra ${sanitize}
                        $<$<BOOL:${SHARDVET_WERROR}>:-Werror>)
 target_link_libraries(simulated_gpu PRIVATE settings)

@@ -27,7 +27,7 @@ struct lane_streams {
     vwords step_lengths[WORD_GROUPS]; /* All of them ORed together. */
 };
 
-#define FOR_EACH_GROUP(group) _Pragma("GCC unroll 4") for (int group = 0; group < 4; group++)
+#define FOR_EACH_GROUP(group) _Pragma("GCC unroll 4") for (int(group) = 0; (group) < 4; (group)++)
 
 static ALWAYS_INLINE void advance_stream(vwords *word, int live_words, vwords bits)
 {

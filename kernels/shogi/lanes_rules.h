@@ -11,10 +11,10 @@ struct lane_boards {
     struct place place[SHOGI_SET_SIZE];
     vbytes mine[SHOGI_SET_SIZE];   /* The type, or 0. */
     vbytes theirs[SHOGI_SET_SIZE]; /* The type, or 0. */
-    int slots;                     /* No lane has a piece on the board beyond these. */
     struct place my_king, their_king;
     vbytes later_rays; /* The directions that lead to later slots. */
     vmask turned;
+    int slots; /* No lane has a piece on the board beyond these. */
 };
 
 struct lane_moves {

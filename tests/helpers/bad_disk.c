@@ -27,7 +27,8 @@ static bool fails(const char *fault, int error)
 static bool overflows(int fd, size_t size)
 {
     static atomic_size_t written;
-    return fd > STDERR_FILENO && (written += size) > DISK_SIZE && fails("full", ENOSPC);
+    return fd > STDERR_FILENO && atomic_fetch_add(&written, size) + size > DISK_SIZE &&
+           fails("full", ENOSPC);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
