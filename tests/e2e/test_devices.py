@@ -1,7 +1,9 @@
 """The GPU path: on a real GPU if there is one, and always on the simulated runtime."""
 
 import json
+import re
 import shutil
+import struct
 import subprocess
 
 import numpy as np
@@ -12,6 +14,7 @@ from tests.e2e.support import (
     BUILD,
     DATA,
     PROGRAM,
+    ROOT,
     good,
     read,
     refusal,
@@ -136,11 +139,24 @@ def test_auto_takes_a_usable_gpu_for_a_long_job_and_says_nothing_otherwise(envir
         assert cause in refusal("check", "a.hcpe", "--device", "cuda", **options)
 
 
-@pytest.mark.skipif(not (HAS_KERNELS and shutil.which("cuobjdump")), reason="no CUDA toolkit")
+def fatbin_entries(section):
+    """The kind (1 for PTX, 2 for machine code) and architecture of each entry, file by file."""
+    for match in re.finditer(b"\x50\xed\x55\xba\x01\x00\x10\x00", section):
+        at = match.end() + 8
+        end = at + int.from_bytes(section[match.end() : at], "little")
+        entries = set()
+        while at < end:
+            kind, header_size, size, architecture = struct.unpack_from("<H2xIQ12xI", section, at)
+            entries.add((kind, architecture))
+            at += header_size + size
+        yield entries
+
+
+@pytest.mark.skipif(not (HAS_KERNELS and shutil.which("nvcc")), reason="no CUDA toolkit")
 def test_there_is_machine_code_for_every_architecture_and_ptx():
-    known = subprocess.check_output(["nvcc", "--list-gpu-code"], text=True).split()
-    listing = subprocess.check_output(
-        ["cuobjdump", "-lelf", "-lptx", BUILD / "libgpu.a"], text=True
+    listed = subprocess.check_output(["nvcc", "--list-gpu-code"], text=True)
+    known = [number for number in map(int, re.findall(r"\d+", listed)) if number >= 60]
+    expected = {(2, number) for number in known} | {(1, min(known))}
+    assert list(fatbin_entries(read(BUILD / "libgpu.a"))) == [expected] * len(
+        list(ROOT.glob("kernels/**/*.cu"))
     )
-    assert all(f"{name}.cubin" in listing for name in known if int(name[3:]) >= 60)
-    assert ".ptx" in listing
