@@ -3,6 +3,7 @@
 #define FORMATS_FORMAT_H
 
 #include "base/json.h"
+#include "formats/records.h"
 #include "kernels/compute.h"
 #include "kernels/rules.h"
 
@@ -29,8 +30,7 @@ struct severity_override {
 
 struct check_request {
     struct compute *compute;
-    const uint8_t *records;
-    size_t count;
+    struct records records;
     fault_set *faults;   /* Gets one entry a record. */
     fault_set uncounted; /* A record with one of these stays out of the statistics. */
     void *stats;         /* The family's, to be added to. */
@@ -41,7 +41,7 @@ struct format {
     const char *summary;
     const char *const *extensions; /* Ends with NULL. */
     const struct family *family;
-    size_t record_size;
+    size_t record_size; /* 0 where it varies; the reader then says where each record starts. */
     field_set fields;
     field_set needed_fields; /* A source must have these to be converted to this format. */
     fault_set unwritable;    /* A sample with one of these cannot be encoded. */
@@ -52,18 +52,19 @@ struct format {
     /* NULL for a format that is not recognised from its first bytes. */
     struct bid (*probe)(const struct format *format, struct compute *compute, const uint8_t *head,
                         size_t size);
-    void (*check)(const struct format *format, const struct check_request *request);
+    void (*check)(const struct check_request *request);
     /* Says why the record has `fault`, a single bit. */
-    void (*describe)(const struct format *format, const uint8_t *record, fault_set fault,
-                     struct buffer *out);
+    void (*describe)(const struct format *format, const struct records *records, size_t index,
+                     fault_set fault, struct buffer *out);
     /* Named values for people and scripts; "picture" is drawn as it is. */
-    json_t *(*show)(const struct format *format, const uint8_t *record);
+    json_t *(*show)(const struct format *format, const struct records *records, size_t index);
 
-    /* Only for records that are decodable, and samples that are writable. */
-    void (*decode)(const struct format *format, const struct compute *compute,
-                   const uint8_t *records, size_t count, void *samples);
-    void (*encode)(const struct format *format, const struct compute *compute, const void *samples,
-                   size_t count, uint8_t *records);
+    /* The sample of an undecodable record is meaningless. */
+    void (*decode)(const struct compute *compute, const struct records *records, size_t first,
+                   size_t count, void *samples);
+    /* Appends samples that are writable. */
+    void (*encode)(const struct compute *compute, const void *samples, size_t count,
+                   struct buffer *out);
 };
 
 /* One column of a shard. In memory a shard's record is a row: all its family's tensors in order. */

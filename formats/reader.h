@@ -17,6 +17,7 @@ struct batch {
     struct buffer *scratch;
 
     size_t count;
+    const uint32_t *starts; /* As in struct records; they may lie in `scratch`. */
     uint64_t first_record;
     uint64_t offset;  /* Of the first record in the decompressed stream, or NO_OFFSET. */
     const char *part; /* Which file, in an input of several. */
@@ -28,6 +29,11 @@ struct batch {
     struct damage damage;
     size_t torn_size;
 };
+
+static inline struct records batch_records(const struct batch *batch, const struct format *format)
+{
+    return (struct records){batch->bytes, batch->count, format->record_size, batch->starts};
+}
 
 /* Faults in the data come back as damage; false means that the job cannot go on. */
 struct reader {

@@ -66,17 +66,18 @@ static struct shogi_evidence gather_evidence(const struct format *format, const 
     return evidence;
 }
 
-void shogi_describe_packed(const struct format *format, const uint8_t *record, fault_set fault,
-                           struct buffer *out)
+void shogi_describe_packed(const struct format *format, const struct records *records, size_t index,
+                           fault_set fault, struct buffer *out)
 {
+    const uint8_t *record = record_at(records, index);
     const struct shogi_evidence evidence = gather_evidence(format, record);
     if (all_zero(record, format->record_size))
         buffer_print(out, "the record is all zeros, so ");
     shogi_describe_fault(&evidence, fault, out);
 }
 
-json_t *shogi_show_packed(const struct format *format, const uint8_t *record)
+json_t *shogi_show_packed(const struct format *format, const struct records *records, size_t index)
 {
-    const struct shogi_evidence evidence = gather_evidence(format, record);
+    const struct shogi_evidence evidence = gather_evidence(format, record_at(records, index));
     return shogi_show(&evidence);
 }

@@ -21,15 +21,15 @@ static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
                                              const struct check_request *request)
 {
     const size_t size = packed->layout.size;
-    shogi_find_faults(request->compute, &packed->layout, request->records, request->count,
-                      request->faults);
+    shogi_find_faults(request->compute, &packed->layout, request->records.bytes,
+                      request->records.count, request->faults);
 
     const shogi_label_table *labels = shogi_label_tables();
     const fault_set uncounted = request->uncounted;
     struct shogi_stats *stats = request->stats;
     struct shogi_sums sums = stats->sums;
-    const uint8_t *record = request->records;
-    fault_set *const end = request->faults + request->count;
+    const uint8_t *record = request->records.bytes;
+    fault_set *const end = request->faults + request->records.count;
     for (fault_set *faults = request->faults; faults < end; faults++, record += size) {
         const struct shogi_targets targets = packed->read_targets(record);
         if (size > SHOGI_PACKED_SIZE && !(*faults & SHOGI_UNDECODABLE))
@@ -52,8 +52,11 @@ static ALWAYS_INLINE void shogi_decode_packed(const struct shogi_packed *packed,
 static ALWAYS_INLINE void shogi_encode_packed(const struct shogi_packed *packed,
                                               const struct compute *compute,
                                               const struct shogi_sample *samples, size_t count,
-                                              uint8_t *records)
+                                              struct buffer *out)
 {
+    uint8_t *records = buffer_extend(out, count * packed->layout.size);
+    if (!records)
+        return;
     shogi_pack_all(compute, &packed->layout, samples, count, records);
     for (size_t i = 0; packed->write_targets && i < count; i++)
         packed->write_targets(&samples[i], records + i * packed->layout.size);
@@ -61,28 +64,25 @@ static ALWAYS_INLINE void shogi_encode_packed(const struct shogi_packed *packed,
 
 struct bid shogi_probe_packed(const struct format *format, struct compute *compute,
                               const uint8_t *head, size_t size);
-void shogi_describe_packed(const struct format *format, const uint8_t *record, fault_set fault,
-                           struct buffer *out);
-json_t *shogi_show_packed(const struct format *format, const uint8_t *record);
+void shogi_describe_packed(const struct format *format, const struct records *records, size_t index,
+                           fault_set fault, struct buffer *out);
+json_t *shogi_show_packed(const struct format *format, const struct records *records, size_t index);
 
 /* Gives a format its check, decode and encode, with its own readers inlined into their loops. */
 #define SHOGI_PACKED_LOOPS(packed)                                                                 \
-    static void check(const struct format *format, const struct check_request *request)            \
+    static void check(const struct check_request *request)                                         \
     {                                                                                              \
-        (void)format;                                                                              \
         shogi_check_packed(&(packed), request);                                                    \
     }                                                                                              \
-    static void decode(const struct format *format, const struct compute *compute,                 \
-                       const uint8_t *records, size_t count, void *samples)                        \
+    static void decode(const struct compute *compute, const struct records *records, size_t first, \
+                       size_t count, void *samples)                                                \
     {                                                                                              \
-        (void)format;                                                                              \
-        shogi_decode_packed(&(packed), compute, records, count, samples);                          \
+        shogi_decode_packed(&(packed), compute, record_at(records, first), count, samples);        \
     }                                                                                              \
-    static void encode(const struct format *format, const struct compute *compute,                 \
-                       const void *samples, size_t count, uint8_t *records)                        \
+    static void encode(const struct compute *compute, const void *samples, size_t count,           \
+                       struct buffer *out)                                                         \
     {                                                                                              \
-        (void)format;                                                                              \
-        shogi_encode_packed(&(packed), compute, samples, count, records);                          \
+        shogi_encode_packed(&(packed), compute, samples, count, out);                              \
     }
 
 #define SHOGI_PACKED_METHODS                                                                       \

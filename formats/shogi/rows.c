@@ -44,6 +44,11 @@ enum {
     SCREENED_SIZE = SHOGI_MOVE_OFFSET + 2,
 };
 
+static const struct row *row_at(const struct records *records, size_t index)
+{
+    return (const struct row *)record_at(records, index);
+}
+
 static struct shogi_targets targets_of(const struct row *row)
 {
     return (struct shogi_targets){row->move,   row->score, (uint16_t)row->ply,
@@ -147,7 +152,7 @@ static void check_chunk(const struct check_request *request, size_t first, size_
     static const struct shogi_layout layout = {SCREENED_SIZE, SHOGI_HCP, SHOGI_APERY_MOVE};
     static const struct shogi_position two_kings = {.board = {SHOGI_KING, SHOGI_KING + 16},
                                                     .king = {0, 1}};
-    const struct row *rows = (const struct row *)request->records + first;
+    const struct row *rows = row_at(&request->records, first);
     struct compute on_cpu = {.simd = request->compute->simd};
     struct shogi_sample samples[CHUNK];
     uint8_t packed[CHUNK * SCREENED_SIZE] = {0};
@@ -175,11 +180,10 @@ static void check_chunk(const struct check_request *request, size_t first, size_
     }
 }
 
-static void check_rows(const struct format *format, const struct check_request *request)
+static void check_rows(const struct check_request *request)
 {
-    (void)format;
-    for (size_t first = 0; first < request->count; first += CHUNK)
-        check_chunk(request, first, min_u64(CHUNK, request->count - first));
+    for (size_t first = 0; first < request->records.count; first += CHUNK)
+        check_chunk(request, first, min_u64(CHUNK, request->records.count - first));
 }
 
 static struct shogi_evidence gather_evidence(const struct row *row)
@@ -205,11 +209,11 @@ static void describe_strange_value(const struct row *row, struct buffer *out)
                       shogi_square_word(square).text);
 }
 
-static void describe_row(const struct format *format, const uint8_t *record, fault_set fault,
-                         struct buffer *out)
+static void describe_row(const struct format *format, const struct records *records, size_t index,
+                         fault_set fault, struct buffer *out)
 {
     (void)format;
-    const struct row *row = (const struct row *)record;
+    const struct row *row = row_at(records, index);
     const struct shogi_evidence evidence = gather_evidence(row);
     if (fault == SHOGI_POSITION_CODE)
         describe_strange_value(row, out);
@@ -226,29 +230,30 @@ static void describe_row(const struct format *format, const uint8_t *record, fau
         shogi_describe_fault(&evidence, fault, out);
 }
 
-static json_t *show_row(const struct format *format, const uint8_t *record)
+static json_t *show_row(const struct format *format, const struct records *records, size_t index)
 {
     (void)format;
-    const struct shogi_evidence evidence = gather_evidence((const struct row *)record);
+    const struct shogi_evidence evidence = gather_evidence(row_at(records, index));
     return shogi_show(&evidence);
 }
 
-static void decode_rows(const struct format *format, const struct compute *compute,
-                        const uint8_t *records, size_t count, void *samples)
+static void decode_rows(const struct compute *compute, const struct records *records, size_t first,
+                        size_t count, void *samples)
 {
-    (void)format, (void)compute;
+    (void)compute;
     for (size_t i = 0; i < count; i++)
-        read_row((const struct row *)records + i, (struct shogi_sample *)samples + i);
+        read_row(row_at(records, first + i), (struct shogi_sample *)samples + i);
 }
 
-static void encode_rows(const struct format *format, const struct compute *compute,
-                        const void *samples, size_t count, uint8_t *records)
+static void encode_rows(const struct compute *compute, const void *samples, size_t count,
+                        struct buffer *out)
 {
-    (void)format, (void)compute;
+    (void)compute;
     const shogi_label_table *labels = shogi_label_tables();
-    for (size_t i = 0; i < count; i++) {
+    struct row *rows = buffer_extend(out, count * sizeof *rows);
+    for (size_t i = 0; rows && i < count; i++) {
         const struct shogi_sample *sample = (const struct shogi_sample *)samples + i;
-        struct row *row = (struct row *)records + i;
+        struct row *row = &rows[i];
         row->label = shogi_label(labels, sample->position.turn, sample->targets.move);
         row->ply = sample->targets.ply;
         row->move = sample->targets.move;

@@ -7,6 +7,9 @@ struct examination {
     const struct tally *earlier;
     const struct batch *batch;
     struct harvest *harvest;
+    struct records records;
+    size_t first, end; /* Those that count. */
+    bool with_damage;
 };
 
 /* Putting a finding into words costs far more than finding it. */
@@ -34,7 +37,7 @@ static bool describe_record(const struct examination *exam, size_t index, fault_
     const struct format *format = exam->account->input->format;
     const struct batch *batch = exam->batch;
     struct buffer *message = &exam->examiner->message;
-    const size_t start = index * format->record_size;
+    const size_t start = record_start(&exam->records, index);
     bool described = false;
 
     for (; faults; faults &= faults - 1) {
@@ -44,7 +47,7 @@ static bool describe_record(const struct examination *exam, size_t index, fault_
         if (!needs_words(exam, rule, severity))
             continue;
         message->size = 0;
-        format->describe(format, batch->bytes + start, (fault_set)1 << bit, message);
+        format->describe(format, &exam->records, index, (fault_set)1 << bit, message);
         if (severity == SEVERITY_ERROR && rule_table[rule].as_error)
             buffer_printf(message, "; %s", rule_table[rule].as_error);
         add_finding(exam,
@@ -86,16 +89,11 @@ static void count_run(const struct examination *exam, size_t first, size_t lengt
 
 static void place_run(const struct examination *exam, size_t first, size_t length, bool dropped)
 {
-    const size_t size = exam->account->input->format->record_size;
-    struct harvest *harvest = exam->harvest;
-    uint8_t *bytes = exam->batch->bytes;
     if (dropped && exam->options->rejects)
-        buffer_append(&harvest->rejects, bytes + first * size, length * size);
-    if (dropped || !exam->account->target)
-        return;
-    if (harvest->kept != first)
-        memmove(bytes + harvest->kept * size, bytes + first * size, length * size);
-    harvest->kept += length;
+        buffer_append(&exam->harvest->rejects, record_at(&exam->records, first),
+                      records_size(&exam->records, first, length));
+    if (!dropped && exam->account->target)
+        exam->harvest->kept += length;
 }
 
 /* How many records from the start have the same watched faults as the first. */
@@ -129,13 +127,14 @@ static bool examine_records(const struct examination *exam)
     if (!faults || !stats)
         return false;
     memset(stats, 0, format->family->stats_size);
-    format->check(format, &(struct check_request){&exam->examiner->compute, exam->batch->bytes,
-                                                  count, faults, policy->dropped, stats});
+    format->check(&(struct check_request){&exam->examiner->compute, exam->records, faults,
+                                          policy->dropped, stats});
 
-    exam->harvest->tally.counts.records = exam->harvest->tally.counts.framed = count;
+    exam->harvest->tally.counts.records = exam->harvest->tally.counts.framed =
+        exam->end - exam->first;
     const fault_set watched = policy->dropped | policy->warnings;
-    for (size_t first = 0; first < count;) {
-        const size_t length = run_length(faults + first, count - first, watched);
+    for (size_t first = exam->first; first < exam->end;) {
+        const size_t length = run_length(faults + first, exam->end - first, watched);
         if (faults[first] & watched)
             count_run(exam, first, length, faults[first] & watched);
         place_run(exam, first, length, faults[first] & policy->dropped);
@@ -169,7 +168,7 @@ static void examine_damage(const struct examination *exam)
     }
 
     if (exam->options->rejects && batch->torn_size)
-        buffer_append(&exam->harvest->torn, batch->bytes + batch->count * format->record_size,
+        buffer_append(&exam->harvest->torn, record_at(&exam->records, batch->count),
                       batch->torn_size);
     if (severity == SEVERITY_OFF)
         return;
@@ -182,22 +181,41 @@ static void examine_damage(const struct examination *exam)
                       });
 }
 
-bool examine_batch(struct examiner *examiner, const struct sv_options *options,
-                   const struct account *account, const struct tally *earlier,
-                   const struct batch *batch, struct harvest *harvest)
+static bool examine(struct examination *exam)
 {
-    const struct examination exam = {examiner, options, account, earlier, batch, harvest};
+    const struct format *format = exam->account->input->format;
+    const struct batch *batch = exam->batch;
+    struct harvest *harvest = exam->harvest;
     tally_clear(&harvest->tally);
     harvest->stats.size = harvest->lines.size = harvest->rejects.size = harvest->torn.size = 0;
     harvest->output.size = harvest->kept = 0;
 
     harvest->tally.counts.stored_bytes = (double)batch->stored_bytes;
-    if (batch->count > 0 && !examine_records(&exam))
+    if (format)
+        exam->records = batch_records(batch, format);
+    if (exam->first < exam->end && !examine_records(exam))
         return false;
-    if (batch->damage.records)
-        examine_damage(&exam);
-    return !examiner->message.failed && !harvest->tally.findings.failed && !harvest->lines.failed &&
-           !harvest->rejects.failed && !harvest->torn.failed;
+    if (exam->with_damage && batch->damage.records)
+        examine_damage(exam);
+    return !exam->examiner->message.failed && !harvest->tally.findings.failed &&
+           !harvest->lines.failed && !harvest->rejects.failed && !harvest->torn.failed;
+}
+
+bool examine_batch(struct examiner *examiner, const struct sv_options *options,
+                   const struct account *account, const struct tally *earlier,
+                   const struct batch *batch, struct harvest *harvest)
+{
+    return examine(&(struct examination){examiner, options, account, earlier, batch, harvest,
+                                         .end = batch->count, .with_damage = true});
+}
+
+bool examine_one(struct examiner *examiner, const struct sv_options *options,
+                 const struct account *account, const struct batch *batch, size_t index,
+                 struct harvest *harvest)
+{
+    return examine(&(struct examination){
+        examiner, options, account, &account->tally, batch, harvest, .first = index,
+        .end = min_u64(index + 1, batch->count), .with_damage = index >= batch->count});
 }
 
 void examiner_free(struct examiner *examiner)

@@ -21,11 +21,16 @@ struct examiner {
     struct buffer faults, message;
 };
 
-/* Moves the kept records to the front of the batch if the account has a target.
+/* Leaves the records' faults in the examiner.
  * `earlier` holds findings that come before the account's. Returns false without memory. */
 bool examine_batch(struct examiner *examiner, const struct sv_options *options,
                    const struct account *account, const struct tally *earlier,
                    const struct batch *batch, struct harvest *harvest);
+
+/* Counts only the record at `index`, or past the batch's records its damage. */
+bool examine_one(struct examiner *examiner, const struct sv_options *options,
+                 const struct account *account, const struct batch *batch, size_t index,
+                 struct harvest *harvest);
 
 void examiner_free(struct examiner *examiner);
 void harvest_free(struct harvest *harvest);

@@ -50,28 +50,23 @@ static bool claim_holder(struct lookup *lookup, struct batch *batch, struct erro
     return false;
 }
 
-static bool examine_one(struct lookup *lookup, struct batch *batch, struct error *err)
+static bool inspect(struct lookup *lookup, const struct batch *batch, struct error *err)
 {
     const struct format *format = lookup->account.input->format;
-    const uint64_t index = lookup->record - batch->first_record;
+    const struct records records = batch_records(batch, format);
+    const size_t index = lookup->record - batch->first_record;
     if (index < batch->count) {
-        batch->bytes += index * format->record_size;
-        batch->offset += batch->offset == NO_OFFSET ? 0 : index * format->record_size;
-        batch->first_record = lookup->record;
-        batch->count = 1;
-        batch->damage.records = 0;
-        lookup->offset = batch->offset;
-        lookup->values = format->show(format, batch->bytes);
+        lookup->offset =
+            batch->offset == NO_OFFSET ? NO_OFFSET : batch->offset + record_start(&records, index);
+        lookup->values = format->show(format, &records, index);
     } else {
-        batch->first_record += batch->count;
-        batch->count = 0;
         lookup->offset = batch->damage.offset;
         lookup->values = json_object();
     }
 
     struct examiner examiner = {.compute.simd = lookup->job.simd};
-    const bool examined = examine_batch(&examiner, lookup->job.options, &lookup->account,
-                                        &lookup->account.tally, batch, &lookup->harvest);
+    const bool examined = examine_one(&examiner, lookup->job.options, &lookup->account, batch,
+                                      index, &lookup->harvest);
     examiner_free(&examiner);
     return (examined && lookup->values) || fail_memory(err);
 }
@@ -84,7 +79,7 @@ static void look(void *context)
     struct batch batch = {.bytes = bytes, .wanted_size = STEP_SIZE, .scratch = &scratch};
     struct error err = {"out of memory"};
     if (!bytes || !choose_input(lookup, &err) || !claim_holder(lookup, &batch, &err) ||
-        !input_fetch(lookup->account.input, &batch, &err) || !examine_one(lookup, &batch, &err))
+        !input_fetch(lookup->account.input, &batch, &err) || !inspect(lookup, &batch, &err))
         job_stop(&lookup->job, &err);
     buffer_free(&scratch);
     free(bytes);

@@ -205,8 +205,11 @@ static bool process(struct worker *worker, const struct account *account, struct
     if (harvest->kept > 0) {
         const struct encoding encoding =
             plan_encoding(&run->outputs.destination.plan, account->input);
-        if (!encode_records(&worker->encoder, &worker->examiner.compute, &encoding, batch->bytes,
-                            harvest->kept, &harvest->output))
+        const struct selection selection = {batch_records(batch, encoding.source),
+                                            BUFFER_ITEMS(&worker->examiner.faults, fault_set),
+                                            account->policy.dropped};
+        if (!encode_records(&worker->encoder, &worker->examiner.compute, &encoding, &selection,
+                            &harvest->output))
             return fail_memory(err);
     }
     device_after_batch(&run->device, &worker->seat, &worker->examiner.compute);

@@ -6,42 +6,62 @@ enum {
     CHUNK = 256, /* Samples that stay in the first-level cache. */
 };
 
-static bool transcode(struct encoder *encoder, const struct compute *compute,
-                      const struct encoding *encoding, const uint8_t *records, size_t count,
-                      struct buffer *out)
+static bool is_kept(const struct selection *selection, size_t index)
+{
+    return !(selection->faults[index] & selection->dropped);
+}
+
+static void copy_kept(const struct selection *selection, struct buffer *out)
+{
+    const struct records *records = &selection->records;
+    for (size_t first = 0, end = 0; first < records->count; first = ++end) {
+        while (end < records->count && is_kept(selection, end))
+            end++;
+        buffer_append(out, record_at(records, first), records_size(records, first, end - first));
+    }
+}
+
+/* Dropped records are decoded too, so that scattered ones do not break up the vector code's runs.
+ */
+static void transcode_kept(struct encoder *encoder, const struct compute *compute,
+                           const struct encoding *encoding, const struct selection *selection,
+                           struct buffer *out)
 {
     const struct format *source = encoding->source;
-    const struct format *target = encoding->target;
-    void *samples = buffer_reuse(&encoder->samples, CHUNK * source->family->sample_size);
-    uint8_t *encoded = buffer_reuse(out, count * target->record_size);
-    if (!samples || !encoded)
-        return false;
-    for (size_t first = 0; first < count; first += CHUNK) {
-        const size_t length = min_u64(CHUNK, count - first);
-        source->decode(source, compute, records + first * source->record_size, length, samples);
-        target->encode(target, compute, samples, length, encoded + first * target->record_size);
+    const size_t size = source->family->sample_size;
+    uint8_t *samples = buffer_reuse(&encoder->samples, CHUNK * size);
+    out->failed |= !samples;
+    for (size_t first = 0; samples && first < selection->records.count; first += CHUNK) {
+        const size_t count = min_u64(CHUNK, selection->records.count - first);
+        source->decode(compute, &selection->records, first, count, samples);
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (kept != i && is_kept(selection, first + i))
+                memcpy(samples + kept * size, samples + i * size, size);
+            kept += is_kept(selection, first + i);
+        }
+        encoding->target->encode(compute, samples, kept, out);
     }
-    return true;
 }
 
 bool encode_records(struct encoder *encoder, const struct compute *compute,
-                    const struct encoding *encoding, const uint8_t *records, size_t count,
+                    const struct encoding *encoding, const struct selection *selection,
                     struct buffer *out)
 {
-    if (encoding->source != encoding->target) {
-        if (!encoding->schema && !encoding->codec)
-            return transcode(encoder, compute, encoding, records, count, out);
-        if (!transcode(encoder, compute, encoding, records, count, &encoder->records))
-            return false;
-        records = encoder->records.data;
-    }
-    const size_t size = count * encoding->target->record_size;
-    if (encoding->schema)
-        shard_columns_from_rows(encoding->schema, records, count, out);
-    else if (encoding->codec)
-        encoding->codec->compress(records, size, out);
+    struct buffer *plain = encoding->schema || encoding->codec ? &encoder->records : out;
+    plain->size = 0;
+    if (encoding->source == encoding->target)
+        copy_kept(selection, plain);
     else
-        buffer_append(out, records, size);
+        transcode_kept(encoder, compute, encoding, selection, plain);
+    if (plain->failed)
+        return false;
+
+    if (encoding->schema)
+        shard_columns_from_rows(encoding->schema, plain->data,
+                                plain->size / encoding->target->record_size, out);
+    else if (encoding->codec)
+        encoding->codec->compress(plain->data, plain->size, out);
     return !out->failed;
 }
 

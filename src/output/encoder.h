@@ -11,6 +11,13 @@ struct encoding {
     const struct shard_schema *schema; /* For shards only. */
 };
 
+/* Those of the records whose faults are not among `dropped`. */
+struct selection {
+    struct records records;
+    const fault_set *faults;
+    fault_set dropped;
+};
+
 /* One worker's. Starts as zeros. */
 struct encoder {
     struct buffer samples, records;
@@ -18,7 +25,7 @@ struct encoder {
 
 /* `out` is empty. Returns false without memory. */
 bool encode_records(struct encoder *encoder, const struct compute *compute,
-                    const struct encoding *encoding, const uint8_t *records, size_t count,
+                    const struct encoding *encoding, const struct selection *selection,
                     struct buffer *out);
 void encoder_free(struct encoder *encoder);
 

@@ -182,7 +182,8 @@ bool plan_complete(struct plan *plan, const struct job *job, const struct input_
         if (!admit(plan, job, first, input, err))
             return false;
         fields |= input->fields;
-        plan->expected_records += input->size / input->format->record_size;
+        if (input->format->record_size)
+            plan->expected_records += input->size / input->format->record_size;
     }
     if (plan->kind == TO_MIRROR)
         return names_are_distinct(plan, job, inputs, err);

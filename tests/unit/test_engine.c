@@ -1,4 +1,6 @@
 #include "src/engine/device.h"
+#include "src/engine/examine.h"
+#include "src/output/encoder.h"
 #include "tests/unit/suites.h"
 
 START_TEST(the_gpu_pays_only_for_long_kernel_bound_jobs)
@@ -21,8 +23,59 @@ START_TEST(the_first_reason_to_stop_stands)
 }
 END_TEST
 
+/* A format of words of any length, where one that starts with a capital is bad. */
+static void check_words(const struct check_request *request)
+{
+    for (size_t i = 0; i < request->records.count; i++)
+        request->faults[i] = *record_at(&request->records, i) < 'a';
+}
+
+static void describe_word(const struct format *format, const struct records *records, size_t index,
+                          fault_set fault, struct buffer *out)
+{
+    (void)format, (void)fault;
+    buffer_append(out, record_at(records, index), records_size(records, index, 1));
+}
+
+START_TEST(records_may_vary_in_size)
+{
+    const struct family family = {
+        .fault_rules = (const enum rule[]){RULE_NIFU}, .fault_count = 1, .stats_size = 1};
+    const struct format words = {
+        .family = &family, .check = check_words, .describe = describe_word};
+    const struct sv_options options = {.rejects = "wanted"};
+    const struct account account = {.input = &(struct input){.path = "words", .format = &words},
+                                    .target = &words,
+                                    .policy = policy_for(&options.rules, &words, NULL, &words)};
+    uint8_t bytes[] = "aBADlongerXYz";
+    const struct batch batch = {.bytes = bytes,
+                                .count = 5,
+                                .starts = (const uint32_t[]){0, 1, 4, 10, 12, 13},
+                                .offset = 100};
+    struct examiner examiner = {0};
+    struct harvest harvest = {0};
+    struct encoder encoder = {0};
+
+    ck_assert(examine_batch(&examiner, &options, &account, &account.tally, &batch, &harvest));
+    const struct selection selection = {batch_records(&batch, &words),
+                                        BUFFER_ITEMS(&examiner.faults, fault_set),
+                                        account.policy.dropped};
+    ck_assert(encode_records(&encoder, &examiner.compute,
+                             &(struct encoding){.source = &words, .target = &words}, &selection,
+                             &harvest.output));
+    ck_assert_str_eq(buffer_text(&harvest.output), "alongerz");
+    ck_assert_str_eq(buffer_text(&harvest.rejects), "BADXY");
+    ck_assert_uint_eq(tally_finding(&harvest.tally, 1)->offset, 110);
+    ck_assert_str_eq(tally_finding(&harvest.tally, 1)->message, "XY");
+    examiner_free(&examiner);
+    harvest_free(&harvest);
+    encoder_free(&encoder);
+}
+END_TEST
+
 void add_engine_tests(TCase *tests)
 {
+    tcase_add_test(tests, records_may_vary_in_size);
     tcase_add_test(tests, the_gpu_pays_only_for_long_kernel_bound_jobs);
     tcase_add_test(tests, the_first_reason_to_stop_stands);
 }
