@@ -34,17 +34,38 @@ static bool is_believable(const struct format *format, const struct bid *bid, si
            (bid->neighbours_decode || bid->decoded * SPARSEST_BELIEVABLE >= bid->examined);
 }
 
-static struct auction hold_auction(const struct buffer *head, const struct format *named,
+size_t find_first_record(const struct format *format, const struct buffer *bytes, size_t likely)
+{
+    const size_t size = min_u64(bytes->size, FIRST_LOOK);
+    struct compute portable = {.simd = SIMD_PORTABLE};
+    size_t best = likely;
+    uint64_t best_points = 0;
+    for (size_t step = 0; step < format->record_size; step++) {
+        const size_t skip = (likely + step) % format->record_size;
+        if (skip >= size)
+            continue;
+        const struct bid bid = format->probe(format, &portable, bytes->data + skip, size - skip);
+        if (bid.points > best_points) {
+            best = skip;
+            best_points = bid.points;
+        }
+    }
+    return min_u64(best, bytes->size);
+}
+
+static struct auction hold_auction(const struct stream *stream, const struct format *named,
                                    struct compute *compute)
 {
+    const struct buffer *head = &stream->ahead;
     struct auction auction = {0};
     for (const struct format *const *format = all_formats; *format; format++) {
         if (!(*format)->probe)
             continue;
-        struct bid bid = (*format)->probe(*format, compute, head->data, head->size);
+        const size_t skip = stream->before.damage.records ? find_first_record(*format, head, 0) : 0;
+        struct bid bid = (*format)->probe(*format, compute, head->data + skip, head->size - skip);
         if (*format == named)
             auction.named_points = bid.points;
-        else if (!is_believable(*format, &bid, head->size))
+        else if (!is_believable(*format, &bid, head->size - skip))
             continue;
         if (bid.points > auction.bid.points)
             auction = (struct auction){*format, NULL, bid, auction.named_points};
@@ -61,7 +82,7 @@ static void unwrap(struct stream *stream, const struct format *named, struct com
     const struct codec *codec = codec_of_bytes(stream->ahead.data, stream->ahead.size);
     if (!codec)
         return;
-    struct auction raw = hold_auction(&stream->ahead, named, compute);
+    struct auction raw = hold_auction(stream, named, compute);
     if (!raw.bid.first_decodes || !is_dense(&raw.bid))
         stream_decompress(stream, codec);
 }
@@ -83,7 +104,8 @@ static const struct format *refuse_unrecognised(struct stream *stream, struct da
     const char *reason = all_zero(head->data, head->size)
                              ? "it starts with nothing but zeros, as a file that was never filled"
                              : "its first bytes match no known format";
-    return refuse(stream, RULE_UNKNOWN_FORMAT, reason, " (--format reads it all the same)", damage);
+    return refuse(stream, RULE_UNKNOWN_FORMAT, reason,
+                  " (if only its start is damaged, --format reads the rest)", damage);
 }
 
 static const struct format *refuse_tie(struct stream *stream, const struct auction *auction,
@@ -112,12 +134,12 @@ static const struct format *choose_format(struct stream *stream, const struct de
     const struct buffer *head = &stream->ahead;
     const struct format *named = format_of_file_name(detection->name);
     const char *container = container_lookalike(head->data, head->size);
-    struct auction auction = hold_auction(head, named, detection->compute);
+    struct auction auction = hold_auction(stream, named, detection->compute);
     if (container && !auction.bid.first_decodes)
         return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", container, damage);
     if (!is_dense(&auction.bid)) {
         stream_peek(stream, detection->expects_data ? LONGEST_LOOK : STRANGER_LOOK);
-        auction = hold_auction(head, named, detection->compute);
+        auction = hold_auction(stream, named, detection->compute);
     }
 
     if (name_is_enough(named, head) && (!auction.best || head->size < named->record_size))

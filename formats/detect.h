@@ -17,4 +17,8 @@ struct detection {
 const struct format *detect_format(struct stream *stream, const struct detection *detection,
                                    struct damage *damage, bool *is_data);
 
+/* After a gap the bytes may start in mid-record. Returns how many come before the first whole one;
+ * `likely` where the bytes do not say. */
+size_t find_first_record(const struct format *format, const struct buffer *bytes, size_t likely);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "formats/detect.h"
 
 struct fixed_reader {
     struct reader base;
@@ -70,6 +71,20 @@ static bool fetch_range(struct reader *base, struct batch *batch, struct error *
     return true;
 }
 
+/* Compressors cut members wherever they like, so the bytes after a lost one start in mid-record. */
+static void skip_to_next_record(struct fixed_reader *reader, struct damage *damage)
+{
+    struct stream *stream = reader->stream;
+    const size_t size = reader->base.format->record_size;
+    stream_peek(stream, 4 * KIB);
+    if (stream->before.damage.records)
+        return;
+    const size_t likely = (size - (stream->offset - damage->offset) % size) % size;
+    const size_t skip = find_first_record(reader->base.format, &stream->ahead, likely);
+    stream_skip(stream, skip);
+    damage->lost_bytes += skip;
+}
+
 static bool claim_from_stream(struct reader *base, struct batch *batch, struct error *err)
 {
     struct fixed_reader *reader = (struct fixed_reader *)base;
@@ -86,6 +101,7 @@ static bool claim_from_stream(struct reader *base, struct batch *batch, struct e
     if (size < wanted && stream_take_damage(stream, damage)) {
         damage->offset -= batch->torn_size;
         damage->lost_bytes += batch->torn_size;
+        skip_to_next_record(reader, damage);
     } else if (size < wanted) {
         batch->last = true;
         if (batch->torn_size) {

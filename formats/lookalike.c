@@ -14,7 +14,7 @@ static const char *match(const struct signature *signatures, size_t count, const
 {
     for (const struct signature *at = signatures; at < signatures + count; at++) {
         size_t length = strlen(at->bytes);
-        if (size >= at->offset + length && memcmp(head + at->offset, at->bytes, length) == 0)
+        if (size > at->offset + length && memcmp(head + at->offset, at->bytes, length) == 0)
             return at->meaning;
     }
     return NULL;
@@ -27,7 +27,8 @@ const char *container_lookalike(const uint8_t *head, size_t size)
         {0, "PK\3\4", "a zip archive; unpack it first"},
         {0, "7z\xbc\xaf\x27\x1c", "a 7z archive; unpack it first"},
         {0, "\x93NUMPY", "a NumPy .npy file; write the records with tofile() instead of save()"},
-        {8, "{\"__metadata__\":{\"generator\":\"shardvet\"", "one shard; give its folder instead"},
+        {8, "{\"__metadata__\":{\"generator\":\"shardvet\"",
+         "a shard without its manifest; shards are checked as a whole folder"},
     };
     return match(containers, COUNT_OF(containers), head, size);
 }

@@ -21,3 +21,14 @@ const struct codec *codec_of_name(const char *name)
     }
     return NULL;
 }
+
+const char *foreign_wrapping(const char *name)
+{
+    static const char *const extensions[] = {".xz",  ".bz2", ".lz4", ".lzma", ".br",  ".7z",
+                                             ".zip", ".tar", ".tgz", ".zstd", ".gzip"};
+    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
+        if (text_ends_with(name, extensions[i]))
+            return extensions[i];
+    }
+    return NULL;
+}

@@ -27,6 +27,7 @@ struct codec_step {
 struct codec {
     const char *name;
     const char *extension;
+    size_t most_padding; /* Zeros that may follow the last member. */
     bool (*starts_member)(const uint8_t *magic);
     void *(*open)(void);
     void (*restart)(void *decoder);
@@ -42,5 +43,7 @@ extern const struct codec zstd_codec;
 /* Each returns NULL if there is none. */
 const struct codec *codec_of_bytes(const uint8_t *head, size_t size);
 const struct codec *codec_of_name(const char *name);
+/* The name's extension, if it is that of a compression or an archive that we do not handle. */
+const char *foreign_wrapping(const char *name);
 
 #endif

@@ -75,6 +75,13 @@ static void gzip_compress(const uint8_t *bytes, size_t size, struct buffer *out)
 }
 
 const struct codec gzip_codec = {
-    "gzip",       ".gz",       gzip_starts_member, gzip_open,
-    gzip_restart, gzip_decode, gzip_close,         gzip_compress,
+    .name = "gzip",
+    .extension = ".gz",
+    .most_padding = 16 * KIB, /* Tapes and dd fill up the last block. */
+    .starts_member = gzip_starts_member,
+    .open = gzip_open,
+    .restart = gzip_restart,
+    .decode = gzip_decode,
+    .close = gzip_close,
+    .compress = gzip_compress,
 };

@@ -8,8 +8,12 @@
 /* Stored bytes kept so that the search for the next member can start inside a broken one. */
 #define MOST_RETAINED (2 * LARGEST_HELD_MEMBER)
 
+/* No compressor writes this many zeros in a row: they are a part of the file never filled in. */
+#define HOLE_SIZE (256 * KIB)
+
 enum {
     MOST_FALSE_STARTS = 64,
+    MOST_CLOSING_ZEROS = 16, /* That a member's own last bytes may be. */
 };
 
 enum stop {
@@ -31,8 +35,10 @@ struct members {
 
     struct buffer stored;
     size_t stored_used;
+    uint64_t final_zeros; /* Of all that has been read. */
     bool retaining;
     size_t retained_from;
+    uint64_t fruitful_end; /* The stored bytes from here on have yielded nothing so far. */
 
     uint8_t *held;
     size_t held_size, held_used;
@@ -41,6 +47,14 @@ struct members {
     struct damage damage; /* Comes after the held bytes. */
     uint64_t skipped;
 };
+
+static void count_final_zeros(struct members *members, const uint8_t *bytes, size_t size)
+{
+    size_t zeros = 0;
+    while (zeros < size && bytes[size - 1 - zeros] == 0)
+        zeros++;
+    members->final_zeros = zeros + (zeros == size ? members->final_zeros : 0);
+}
 
 struct members *members_open(const struct codec *codec, struct source *source, const uint8_t *head,
                              size_t head_size)
@@ -53,6 +67,7 @@ struct members *members_open(const struct codec *codec, struct source *source, c
     members->decoder = codec->open();
     members->held = malloc(LARGEST_HELD_MEMBER);
     buffer_append(&members->stored, head, head_size);
+    count_final_zeros(members, head, head_size);
     if (members->decoder && members->held && !members->stored.failed)
         return members;
     members_close(members);
@@ -104,6 +119,7 @@ static bool refill(struct members *members)
         run_out_of_memory(members);
     size_t count = source_read(members->source, room, READ_SIZE);
     stored->size += count;
+    count_final_zeros(members, room, count);
     return count > 0;
 }
 
@@ -116,26 +132,49 @@ static bool have_bytes(struct members *members, size_t count)
     return true;
 }
 
+static enum codec_status take_step(struct members *members, struct codec_step *step, size_t offered)
+{
+    const size_t room = step->out_size;
+    step->in = members->stored.data + members->stored_used;
+    step->in_size = offered;
+    const enum codec_status status = members->codec->decode(members->decoder, step);
+    members->stored_used += offered - step->in_size;
+    members->cause = step->cause;
+    if (step->out_size < room)
+        members->fruitful_end = stored_position(members);
+    if (status == CODEC_NO_MEMORY)
+        run_out_of_memory(members);
+    return status;
+}
+
+/* Zeros where a download stopped would decode into made-up data, so they may only close a member.
+ */
+static enum stop finish_in_zeros(struct members *members, uint8_t *out)
+{
+    struct codec_step step = {.out = out};
+    return take_step(members, &step, MOST_CLOSING_ZEROS) == CODEC_MEMBER_END ? STOP_MEMBER_END
+                                                                             : STOP_CUT;
+}
+
 static enum stop decode(struct members *members, uint8_t *out, size_t size, size_t *produced)
 {
     struct codec_step step = {.out = out, .out_size = size};
     for (;;) {
-        step.in = members->stored.data + members->stored_used;
-        step.in_size = unused(members);
-        enum codec_status status = members->codec->decode(members->decoder, &step);
-        members->stored_used = members->stored.size - step.in_size;
-        members->cause = step.cause;
+        size_t zeros = min_u64(members->final_zeros, unused(members));
+        zeros = members->source->ended && zeros <= MOST_CLOSING_ZEROS ? 0 : zeros;
+        const enum codec_status status = take_step(members, &step, unused(members) - zeros);
         *produced = size - step.out_size;
-        if (status == CODEC_NO_MEMORY) {
-            run_out_of_memory(members);
+        if (status == CODEC_NO_MEMORY)
             return STOP_CUT;
-        }
         if (status != CODEC_GOING)
             return status == CODEC_BROKEN ? STOP_BROKEN : STOP_MEMBER_END;
         if (step.out_size == 0)
             return STOP_FULL;
-        if (!have_bytes(members, 1))
-            return STOP_CUT;
+        if (unused(members) > zeros)
+            continue;
+        if (members->source->ended || zeros >= HOLE_SIZE)
+            return zeros ? finish_in_zeros(members, out) : STOP_CUT;
+        refill(members);
     }
 }
 
@@ -191,23 +230,13 @@ static void give_up(struct members *members)
     members->state = ENDED;
 }
 
-/* `cause` is NULL for bytes that do not even begin a member. */
-static void skip_damage(struct members *members, uint64_t start, const char *cause)
+/* Goes on at the next sound member. All from `start` up to there is added to the damage. */
+static void skip_damage(struct members *members, uint64_t start)
 {
-    const char *name = members->codec->name;
-    members->skipped = cause ? members->held_size : 0;
-    drop_member(members, 1);
-    bool resumes = find_sound_member(members);
-    uint64_t length = stored_position(members) - start;
-    if (cause)
-        damage_set(&members->damage, RULE_CHECKSUM, length,
-                   "the %s data from byte %" PRIu64 " of the file is damaged (%s), so none of that "
-                   "member is used",
-                   name, start, cause);
-    else
-        damage_set(&members->damage, RULE_UNREADABLE, length,
-                   "what follows the %s member, from byte %" PRIu64 " of the file, is not %s", name,
-                   start, name);
+    const bool resumes = find_sound_member(members);
+    members->fruitful_end = stored_position(members);
+    members->damage.lost_bytes = members->fruitful_end - start;
+    members->damage.stored_bytes = (double)members->damage.lost_bytes;
     if (!resumes)
         give_up(members);
     if (members->skipped > members->damage.lost_bytes)
@@ -216,43 +245,100 @@ static void skip_damage(struct members *members, uint64_t start, const char *cau
 
 static void end_early(struct members *members)
 {
+    const uint64_t fruitless = stored_position(members) - members->fruitful_end;
     if (members->source->error)
-        describe_read_failure(&members->damage, members->source->error, 0);
+        describe_read_failure(&members->damage, members->source->error, fruitless);
     else
-        damage_set(&members->damage, RULE_TRUNCATED, 0,
-                   "the %s stream is cut off at byte %" PRIu64 " of the file", members->codec->name,
-                   members->source->position);
+        damage_set(&members->damage, RULE_TRUNCATED, fruitless,
+                   "the %s stream breaks off after byte %" PRIu64 " of the file",
+                   members->codec->name, members->fruitful_end);
     give_up(members);
+}
+
+/* Whether the bytes are a member, or as much of one as fills a little output. */
+static bool begins_soundly(const struct codec *codec, void *decoder, const uint8_t *bytes,
+                           size_t size)
+{
+    uint8_t out[16 * KIB];
+    struct codec_step step = {bytes, size, out, sizeof out, NULL};
+    enum codec_status status = CODEC_GOING;
+    codec->restart(decoder);
+    while (status == CODEC_GOING && step.in_size > 0 && step.out_size > 0)
+        status = codec->decode(decoder, &step);
+    return status == CODEC_MEMBER_END || (status == CODEC_GOING && step.out_size == 0);
+}
+
+/* A damaged length makes a member swallow those after it, which looks like a cut. */
+static bool has_swallowed_a_member(const struct members *members)
+{
+    if (!members->retaining || members->source->error)
+        return false;
+    void *decoder = members->codec->open();
+    bool found = false;
+    int tries = 0;
+    for (size_t at = members->retained_from + 1; decoder && !found && tries < MOST_FALSE_STARTS &&
+                                                 at + CODEC_MAGIC_SIZE <= members->stored.size;
+         at++) {
+        if (!members->codec->starts_member(members->stored.data + at))
+            continue;
+        tries++;
+        found = begins_soundly(members->codec, decoder, members->stored.data + at,
+                               members->stored.size - at);
+    }
+    if (decoder)
+        members->codec->close(decoder);
+    return found;
+}
+
+static void read_member(struct members *members)
+{
+    const uint64_t fruitful_end = members->fruitful_end;
+    const uint64_t start = stored_position(members);
+    const enum stop stop = hold_member(members);
+    if (stop == STOP_BROKEN || (stop == STOP_CUT && has_swallowed_a_member(members))) {
+        damage_set(&members->damage, RULE_CHECKSUM, 0,
+                   "the %s data from byte %" PRIu64
+                   " of the file is damaged (%s), so none of that member is used",
+                   members->codec->name, start,
+                   stop == STOP_CUT ? "it never ends" : members->cause);
+        members->skipped = members->held_size;
+        drop_member(members, 1);
+        skip_damage(members, fruitful_end);
+    } else if (stop == STOP_CUT) {
+        end_early(members);
+    } else if (stop == STOP_FULL) {
+        members->state = IN_LARGE_MEMBER;
+    } else if (members->held_size > 0) {
+        members->fruitful_end = stored_position(members);
+    }
+    members->retaining = false;
 }
 
 static void start_member(struct members *members)
 {
-    /* Tapes and some copying tools pad files with zeros. */
+    const struct codec *codec = members->codec;
     members->retaining = false;
-    while (have_bytes(members, 1) && members->stored.data[members->stored_used] == 0)
-        members->stored_used++;
-    if (unused(members) == 0 && !members->source->error) {
+    have_bytes(members, CODEC_MAGIC_SIZE);
+    if (unused(members) >= CODEC_MAGIC_SIZE && at_magic(members)) {
+        read_member(members);
+        return;
+    }
+    const bool only_padding_is_left =
+        !have_bytes(members, codec->most_padding + 1) &&
+        all_zero(members->stored.data + members->stored_used, unused(members));
+    if (members->source->error) {
+        end_early(members);
+    } else if (only_padding_is_left) {
         members->state = ENDED;
-        return;
+    } else {
+        damage_set(&members->damage,
+                   unused(members) < CODEC_MAGIC_SIZE ? RULE_TRUNCATED : RULE_UNREADABLE, 0,
+                   "what follows the %s member, from byte %" PRIu64 " of the file, is %s",
+                   codec->name, stored_position(members),
+                   members->stored.data[members->stored_used] ? "not another" : "zeros");
+        members->held_used = members->held_size = 0;
+        skip_damage(members, members->fruitful_end);
     }
-    const uint64_t start = stored_position(members);
-    if (!have_bytes(members, CODEC_MAGIC_SIZE)) {
-        end_early(members);
-        return;
-    }
-    if (!at_magic(members)) {
-        members->held_used = 0;
-        skip_damage(members, start, NULL);
-        return;
-    }
-    enum stop stop = hold_member(members);
-    if (stop == STOP_BROKEN)
-        skip_damage(members, start, members->cause);
-    else if (stop == STOP_CUT)
-        end_early(members);
-    else if (stop == STOP_FULL)
-        members->state = IN_LARGE_MEMBER;
-    members->retaining = false;
 }
 
 static size_t continue_large_member(struct members *members, uint8_t *bytes, size_t size)
@@ -260,6 +346,7 @@ static size_t continue_large_member(struct members *members, uint8_t *bytes, siz
     size_t produced;
     enum stop stop = decode(members, bytes, size, &produced);
     if (stop == STOP_MEMBER_END) {
+        members->fruitful_end = stored_position(members);
         members->state = BETWEEN_MEMBERS;
     } else if (stop == STOP_CUT) {
         end_early(members);

@@ -52,6 +52,8 @@ static void run_out_of_memory(struct stream *stream)
 bool stream_peek(struct stream *stream, size_t size)
 {
     struct buffer *ahead = &stream->ahead;
+    if (stream->ahead_used == ahead->size)
+        stream->ahead_used = ahead->size = 0;
     while (ahead->size < size && !stream->drained && !stream->after.damage.records) {
         uint8_t *room = buffer_reserve(ahead, size - ahead->size);
         if (!room) {
@@ -100,4 +102,10 @@ bool stream_take_damage(struct stream *stream, struct damage *damage)
     stream->offset += gap->skipped;
     *gap = (struct stream_gap){0};
     return true;
+}
+
+void stream_skip(struct stream *stream, size_t size)
+{
+    stream->ahead_used += size;
+    stream->offset += size;
 }

@@ -24,14 +24,17 @@ struct stream {
 struct stream *stream_open(const char *path, const atomic_bool *cancelled);
 void stream_close(struct stream *stream);
 
-/* These two come before any read. Peeking fills `ahead` with up to `size` bytes, passing over
- * damage at the very start, and returns whether they are all that the stream holds. */
+/* Comes before any read, or straight after damage. Fills `ahead` with up to `size` bytes, passing
+ * over damage at their start, and returns whether they are all that the stream holds. */
 bool stream_peek(struct stream *stream, size_t size);
+/* Comes before any read. */
 void stream_decompress(struct stream *stream, const struct codec *codec);
 
 /* Falls short at the end or at damage; stream_take_damage tells which, and lets reading go on. */
 size_t stream_read(struct stream *stream, uint8_t *bytes, size_t size);
 bool stream_take_damage(struct stream *stream, struct damage *damage);
+/* Passes over bytes that have been peeked at. */
+void stream_skip(struct stream *stream, size_t size);
 
 /* Whether the stream is a file's own bytes, which any thread can read at any offset. */
 static inline bool stream_is_plain_file(const struct stream *stream)

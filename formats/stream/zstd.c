@@ -1,5 +1,6 @@
 #include "formats/stream/codec.h"
 
+#include <stdlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -15,26 +16,41 @@ static bool zstd_starts_member(const uint8_t *magic)
            (number & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
 }
 
+struct decoder {
+    ZSTD_DCtx *context;
+    size_t wanted; /* What completes the next block. */
+};
+
+static void zstd_restart(void *opaque)
+{
+    struct decoder *decoder = opaque;
+    ZSTD_DCtx_reset(decoder->context, ZSTD_reset_session_only);
+    decoder->wanted = CODEC_MAGIC_SIZE;
+}
+
 static void *zstd_open(void)
 {
-    ZSTD_DCtx *context = ZSTD_createDCtx();
-    if (context)
-        ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, LARGEST_WINDOW_LOG);
-    return context;
+    struct decoder *decoder = calloc(1, sizeof *decoder);
+    if (decoder)
+        decoder->context = ZSTD_createDCtx();
+    if (!decoder || !decoder->context) {
+        free(decoder);
+        return NULL;
+    }
+    ZSTD_DCtx_setParameter(decoder->context, ZSTD_d_windowLogMax, LARGEST_WINDOW_LOG);
+    return decoder;
 }
 
-static void zstd_restart(void *decoder)
+/* A block at a time, so that the caller can tell which input yielded nothing. */
+static enum codec_status zstd_decode(void *opaque, struct codec_step *step)
 {
-    ZSTD_DCtx_reset(decoder, ZSTD_reset_session_only);
-}
-
-static enum codec_status zstd_decode(void *decoder, struct codec_step *step)
-{
-    ZSTD_inBuffer in = {step->in, step->in_size, 0};
+    struct decoder *decoder = opaque;
+    ZSTD_inBuffer in = {step->in, min_u64(step->in_size, decoder->wanted), 0};
     ZSTD_outBuffer out = {step->out, step->out_size, 0};
-    size_t status = ZSTD_decompressStream(decoder, &out, &in);
-    *step = (struct codec_step){step->in + in.pos, in.size - in.pos, step->out + out.pos,
+    size_t status = ZSTD_decompressStream(decoder->context, &out, &in);
+    *step = (struct codec_step){step->in + in.pos, step->in_size - in.pos, step->out + out.pos,
                                 out.size - out.pos, ZSTD_getErrorName(status)};
+    decoder->wanted = status;
     if (!ZSTD_isError(status))
         return status == 0 ? CODEC_MEMBER_END : CODEC_GOING;
     return ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation ? CODEC_NO_MEMORY
@@ -43,7 +59,8 @@ static enum codec_status zstd_decode(void *decoder, struct codec_step *step)
 
 static void zstd_close(void *decoder)
 {
-    ZSTD_freeDCtx(decoder);
+    ZSTD_freeDCtx(((struct decoder *)decoder)->context);
+    free(decoder);
 }
 
 static void zstd_compress(const uint8_t *bytes, size_t size, struct buffer *out)
@@ -63,6 +80,12 @@ static void zstd_compress(const uint8_t *bytes, size_t size, struct buffer *out)
 }
 
 const struct codec zstd_codec = {
-    "zstd",       ".zst",      zstd_starts_member, zstd_open,
-    zstd_restart, zstd_decode, zstd_close,         zstd_compress,
+    .name = "zstd",
+    .extension = ".zst",
+    .starts_member = zstd_starts_member,
+    .open = zstd_open,
+    .restart = zstd_restart,
+    .decode = zstd_decode,
+    .close = zstd_close,
+    .compress = zstd_compress,
 };
