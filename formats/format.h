@@ -94,6 +94,8 @@ struct family {
     json_t *(*stats_to_json)(const void *stats);
     /* Returns the rule that the records break as a whole, or RULE_COUNT. */
     enum rule (*judge_stats)(const void *stats, struct buffer *message);
+    /* Explains the bad records of one input if they have a known common cause. */
+    bool (*diagnose)(const void *stats, struct buffer *out);
     /* Says what converting these records loses or has to fill in, if anything. */
     void (*describe_loss)(const void *stats, field_set source, field_set target,
                           struct buffer *out);

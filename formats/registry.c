@@ -1,5 +1,7 @@
 #include "formats/registry.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "formats/shogi/shogi.h"
@@ -72,6 +74,15 @@ const struct format *format_of_file_name(const char *name)
 {
     size_t length;
     return match_extension(name, &length);
+}
+
+bool file_name_suggests_data(const char *name)
+{
+    const char *wrapping = foreign_wrapping(name);
+    char inner[NAME_MAX + 1];
+    snprintf(inner, sizeof inner, "%.*s", (int)(strlen(name) - (wrapping ? strlen(wrapping) : 0)),
+             name);
+    return format_of_file_name(inner) != NULL;
 }
 
 size_t file_name_stem(const char *name)

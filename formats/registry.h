@@ -22,6 +22,8 @@ const struct format *format_named(const char *name);
 /* By the extension, looking through one of compression. */
 const struct format *format_of_file_name(const char *name);
 
+/* Of a path's last part. Also looks through a compression that we do not read. */
+bool file_name_suggests_data(const char *name);
 /* The length of a file name without its extensions of format and compression. */
 size_t file_name_stem(const char *name);
 /* Whether the name's extension says "data" and little more, as .bin does. */

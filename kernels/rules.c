@@ -309,7 +309,7 @@ const struct rule_info rule_table[RULE_COUNT] = {
             SEVERITY_OFF,
             .summary = "The output format needs a score and a result, and the record has none.",
             .harm = "Writing zeros would invent a drawn game.",
-            .cause = "Shards made from bare positions (hcp).",
+            .cause = "Bare positions (hcp), or shards made from them.",
             .cure = "Convert to hcp or to shards.",
             .widespread = "These are bare positions. Convert them with --to hcp or --to shards.",
         },

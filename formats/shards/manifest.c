@@ -11,16 +11,22 @@
 /* More than any disk holds, and small enough that no size computed from it overflows. */
 #define MOST_RECORDS (INT64_C(1) << 48)
 
-static bool head_names_generator(const char *folder, const char *name)
+bool file_names_generator(const char *path)
 {
     static const char mark[] = "\"" SHARD_GENERATOR "\"";
     const size_t head_size = 128;
     struct buffer head = {0};
-    char *path = path_join(folder, name);
-    bool found = path && read_file_head(path, head_size, &head) &&
-                 memmem(head.data, head.size, "\"generator\"", strlen("\"generator\"")) &&
-                 memmem(head.data, head.size, mark, strlen(mark));
+    const bool found = read_file_head(path, head_size, &head) &&
+                       memmem(head.data, head.size, "\"generator\"", strlen("\"generator\"")) &&
+                       memmem(head.data, head.size, mark, strlen(mark));
     buffer_free(&head);
+    return found;
+}
+
+static bool head_names_generator(const char *folder, const char *name)
+{
+    char *path = path_join(folder, name);
+    const bool found = path && file_names_generator(path);
     free(path);
     return found;
 }

@@ -21,6 +21,8 @@ struct manifest {
     size_t shard_count;
 };
 
+/* Whether this is a manifest or a shard of ours. */
+bool file_names_generator(const char *path);
 /* Whether shardvet wrote shards here, going by the manifest or, failing that, by a shard. */
 bool is_shard_folder(const char *folder);
 

@@ -73,6 +73,24 @@ static enum rule judge_stats(const void *stats, struct buffer *message)
     return RULE_SCORE_SIGN;
 }
 
+static bool diagnose(const void *opaque, struct buffer *out)
+{
+    static const char *const names[SHOGI_DIALECTS] = {"Apery's encoding, which belongs in hcpe",
+                                                      "the encoding of rshogi before July 2026"};
+    const uint64_t fewest_moves = 8;
+    const struct shogi_stats *stats = opaque;
+    const uint64_t *right = stats->right_in_dialect;
+    const int best = right[SHOGI_OLD_RSHOGI_DIALECT] > right[SHOGI_APERY_DIALECT];
+    if (right[best] < fewest_moves || 10 * right[best] < 9 * stats->wrong_moves)
+        return false;
+    buffer_printf(out,
+                  "%s of the %s wrong moves are legal in %s. They are drops and promotions, so "
+                  "leaving them out would bias a policy: convert the source again. For value-only "
+                  "training, pass --ignore move-range,move-illegal.",
+                  grouped(right[best]).text, grouped(stats->wrong_moves).text, names[best]);
+    return true;
+}
+
 static void describe_loss(const void *stats, field_set source, field_set target, struct buffer *out)
 {
     const struct shogi_sums *sums = &((const struct shogi_stats *)stats)->sums;
@@ -96,6 +114,7 @@ const struct family shogi_family = {
     .merge_stats = merge_stats,
     .stats_to_json = stats_to_json,
     .judge_stats = judge_stats,
+    .diagnose = diagnose,
     .describe_loss = describe_loss,
     .shard_format = &shogi_shard_format,
     .tensors = shogi_tensors,

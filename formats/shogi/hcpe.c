@@ -40,7 +40,7 @@ static inline void write_targets(const struct shogi_sample *sample, uint8_t *rec
 
 static const struct shogi_packed hcpe_packed = {
     {HCPE_SIZE, SHOGI_HCP, SHOGI_APERY_MOVE},   read_targets, write_targets, stored_winner,
-    "0 (draw), 1 (Black won) or 2 (White won)",
+    "0 (draw), 1 (Black won) or 2 (White won)", NULL,
 };
 
 SHOGI_PACKED_LOOPS(hcpe_packed)

@@ -15,6 +15,8 @@ struct shogi_packed {
     void (*write_targets)(const struct shogi_sample *sample, uint8_t *record);
     int (*stored_result)(const uint8_t *record);
     const char *valid_results;
+    /* Optional; sees each record whose move is wrong. */
+    void (*study_move)(const uint8_t *record, struct shogi_stats *stats);
 };
 
 static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
@@ -34,6 +36,10 @@ static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
         const struct shogi_targets targets = packed->read_targets(record);
         if (size > SHOGI_PACKED_SIZE && !(*faults & SHOGI_UNDECODABLE))
             *faults |= shogi_targets_faults(&targets) | (record[size - 1] ? SHOGI_PADDING : 0);
+        if (size == SHOGI_PACKED_SIZE)
+            *faults |= SHOGI_FIELD_MISSING;
+        if (packed->study_move && (*faults & (SHOGI_MOVE_RANGE | SHOGI_MOVE_ILLEGAL)))
+            packed->study_move(record, stats);
         if (!(*faults & uncounted))
             shogi_count_sample(stats, &sums, labels, record[0] & 1, &targets);
     }

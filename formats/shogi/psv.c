@@ -33,12 +33,25 @@ static inline void write_targets(const struct shogi_sample *sample, uint8_t *rec
     record[PSV_SIZE - 1] = 0;
 }
 
+static void try_dialects(const uint8_t *record, struct shogi_stats *stats)
+{
+    struct shogi_position position;
+    struct shogi_unpack_notes notes;
+    shogi_unpack(&shogi_codebook(SHOGI_PSFEN)->decoder, record, &position, &notes);
+    const unsigned move = load_le16(record + SHOGI_MOVE_OFFSET);
+    const unsigned old_move = shogi_move_is_drop(move) ? move - (1 << 7) : move;
+    stats->wrong_moves++;
+    stats->right_in_dialect[SHOGI_APERY_DIALECT] += !shogi_move_faults(&position, move);
+    stats->right_in_dialect[SHOGI_OLD_RSHOGI_DIALECT] += !shogi_move_faults(&position, old_move);
+}
+
 static const struct shogi_packed psv_packed = {
     {PSV_SIZE, SHOGI_PSFEN, SHOGI_YANEURA_MOVE},
     read_targets,
     write_targets,
     stored_result,
     "1, 0 or -1",
+    try_dialects,
 };
 
 SHOGI_PACKED_LOOPS(psv_packed)

@@ -11,6 +11,9 @@ void shogi_stats_merge(struct shogi_stats *into, const struct shogi_stats *from)
     into->sums.above_lowest = max_int(into->sums.above_lowest, from->sums.above_lowest);
     into->sums.ply_bits |= from->sums.ply_bits;
     into->sums.ending_bits |= from->sums.ending_bits;
+    into->wrong_moves += from->wrong_moves;
+    for (int dialect = 0; dialect < SHOGI_DIALECTS; dialect++)
+        into->right_in_dialect[dialect] += from->right_in_dialect[dialect];
     for (int outcome = 0; outcome < SHOGI_OUTCOMES; outcome++) {
         for (int bin = 0; bin <= SHOGI_SCORE_BINS; bin++)
             into->by_outcome_and_score[outcome][bin] += from->by_outcome_and_score[outcome][bin];

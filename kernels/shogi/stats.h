@@ -31,8 +31,16 @@ struct shogi_sums {
     unsigned ply_bits, ending_bits; /* All values ORed together. */
 };
 
+/* How other writers have encoded the moves of psv. */
+enum shogi_dialect {
+    SHOGI_APERY_DIALECT,
+    SHOGI_OLD_RSHOGI_DIALECT, /* Apery's, but for drops from origin 82 on. */
+    SHOGI_DIALECTS,
+};
+
 struct shogi_stats {
     struct shogi_sums sums;
+    uint64_t wrong_moves, right_in_dialect[SHOGI_DIALECTS];
     uint64_t by_outcome_and_score[SHOGI_OUTCOMES][SHOGI_SCORE_BINS + 1];
     uint64_t by_label[SHOGI_LABELS + 1]; /* The last counts samples with no label. */
 };

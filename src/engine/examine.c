@@ -75,6 +75,7 @@ static void count_run(const struct examination *exam, size_t first, size_t lengt
     } else {
         counts->warned += faults & policy->warnings ? length : 0;
         counts->filtered += faults & policy->dropped ? length : 0;
+        counts->framed_unusable += faults & policy->dropped ? length : 0;
     }
     for (fault_set left = faults; left; left &= left - 1) {
         const int bit = trailing_zeros(left);

@@ -5,10 +5,6 @@
 
 #include "base/text.h"
 
-enum {
-    FEWEST_RECORDS_FOR_HINT = 8,
-};
-
 bool account_open(struct account *account, struct input *input, const struct job *job,
                   const struct format *target)
 {
@@ -27,59 +23,12 @@ void account_free(struct account *account)
     *account = (struct account){0};
 }
 
-/* Takes the text. */
-static void add_note(struct ledger *ledger, struct buffer *text)
-{
-    while (text->size > 0 && text->data[text->size - 1] == ' ')
-        text->size--;
-    bool known = text->size == 0;
-    for (size_t i = 0; !known && i < strings_count(&ledger->notes); i++)
-        known = strcmp(strings_get(&ledger->notes, i), buffer_text(text)) == 0;
-    if (!known)
-        strings_add(&ledger->notes, buffer_text(text));
-    ledger->notes.failed |= text->failed;
-    buffer_free(text);
-}
-
-static uint64_t errors_with_same_hint(const struct counts *counts, enum rule rule)
-{
-    uint64_t errors = 0;
-    for (enum rule other = 0; other < RULE_COUNT; other++) {
-        if (rule_table[other].widespread == rule_table[rule].widespread)
-            errors += counts->rules[other].findings[SEVERITY_ERROR];
-    }
-    return errors;
-}
-
-static void hint_if_widespread(struct ledger *ledger, const struct counts *counts, const char *path)
-{
-    enum rule top = RULE_COUNT;
-    uint64_t most = 0;
-    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
-        const uint64_t errors = counts->rules[rule].findings[SEVERITY_ERROR];
-        if (rule_table[rule].widespread && errors > most) {
-            top = rule;
-            most = errors;
-        }
-    }
-    if (top == RULE_COUNT || ledger->hinted[top] || counts->framed < FEWEST_RECORDS_FOR_HINT ||
-        2 * errors_with_same_hint(counts, top) < counts->framed)
-        return;
-    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-        ledger->hinted[rule] |= rule_table[rule].widespread == rule_table[top].widespread;
-
-    struct buffer text = {0};
-    buffer_printf(&text, "%s%s%s rejects %s of %s records. %s", path ? path_for_people(path) : "",
-                  path ? ": " : "", rule_table[top].name, grouped(most).text,
-                  grouped(counts->framed).text, rule_table[top].widespread);
-    add_note(ledger, &text);
-}
-
-/* `place` gives the finding's path and member. */
+/* `place` gives the finding's path and member, and how its message begins. */
 static void judge_stats(struct tally *tally, const struct family *family, const void *stats,
                         const enum severity *severities, struct finding place, struct buffer *lines)
 {
     struct buffer message = {0};
+    buffer_print(&message, place.message);
     const enum rule rule = family->judge_stats(stats, &message);
     if (rule != RULE_COUNT && severities[rule] != SEVERITY_OFF &&
         tally->counts.rules[rule].findings[severities[rule]] == 0) {
@@ -100,14 +49,14 @@ static bool add_stats(struct ledger *ledger, struct account *account, struct buf
 {
     const struct input *input = account->input;
     const struct family *family = input->format->family;
-    const struct finding place = {.path = input->path,
-                                  .member = input->in_folder ? input->name : NULL};
+    const struct finding place = {
+        .path = input->path, .member = input->in_folder ? input->name : NULL, .message = ""};
     judge_stats(&account->tally, family, account->stats, account->policy.severity, place, lines);
 
     if (account->target && !format_is_shards(account->target)) {
         struct buffer loss = {0};
         family->describe_loss(account->stats, input->fields, account->target->fields, &loss);
-        add_note(ledger, &loss);
+        add_note(&ledger->losses, &loss);
     }
     void **total = &ledger->stats[family_index(family)];
     if (!*total)
@@ -119,7 +68,7 @@ static bool add_stats(struct ledger *ledger, struct account *account, struct buf
 
 static bool has_memory(const struct ledger *ledger)
 {
-    return !ledger->tally.findings.failed && !ledger->notes.failed;
+    return !ledger->tally.findings.failed && !ledger->notes.failed && !ledger->losses.failed;
 }
 
 bool ledger_add(struct ledger *ledger, struct account *account, struct buffer *lines)
@@ -139,7 +88,7 @@ bool ledger_add(struct ledger *ledger, struct account *account, struct buffer *l
         if (account->policy.severity[rule] > ledger->severity[rule])
             ledger->severity[rule] = account->policy.severity[rule];
     }
-    hint_if_widespread(ledger, counts, input->path);
+    hint_about_input(&ledger->hints, &ledger->notes, input, counts, account->stats);
     tally_merge(&ledger->tally, &account->tally);
     return has_memory(ledger);
 }
@@ -153,11 +102,12 @@ static struct gate gate_of(const struct job *job)
                : (struct gate){.kind = GATE_COUNT};
 }
 
-static void apply_gate(struct ledger *ledger, struct gate gate)
+static void apply_gate(struct ledger *ledger, const struct job *job)
 {
+    const struct gate gate = gate_of(job);
     const double rounding = 1 + 1e-12; /* One bad record in ten is exactly 10%. */
     const struct counts *counts = &ledger->tally.counts;
-    const double percent = 100 * bad_share(counts);
+    const double percent = 100 * bad_share(counts, job->command & WRITING_COMMANDS);
     char *out = ledger->failure;
     const size_t size = sizeof ledger->failure;
 
@@ -168,8 +118,8 @@ static void apply_gate(struct ledger *ledger, struct gate gate)
     else if (gate.kind == GATE_COUNT && counts->bad > gate.count)
         snprintf(out, size, "--max-bad allows %s", gate.count ? grouped(gate.count).text : "none");
     else if (gate.kind == GATE_PERCENT && percent > gate.percent * rounding)
-        snprintf(out, size, "%.4g%% of the data is bad, and --max-bad allows %g%%", percent,
-                 gate.percent);
+        snprintf(out, size, "%.4g%% of the data is %s, and --max-bad allows %g%%", percent,
+                 counts->framed_unusable ? "bad or unusable" : "bad", gate.percent);
 }
 
 bool ledger_conclude(struct ledger *ledger, const struct job *job, struct buffer *lines)
@@ -178,10 +128,14 @@ bool ledger_conclude(struct ledger *ledger, const struct job *job, struct buffer
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
         if (ledger->stats[i])
             judge_stats(&ledger->tally, all_families[i], ledger->stats[i], ledger->severity,
-                        (struct finding){.path = job->arguments[0]}, lines);
+                        (struct finding){.path = job->arguments[0],
+                                         .message = "over all inputs together, "},
+                        lines);
     }
-    hint_if_widespread(ledger, &ledger->tally.counts, NULL);
-    apply_gate(ledger, gate_of(job));
+    hint_about_all(&ledger->hints, &ledger->notes, &ledger->tally.counts);
+    apply_gate(ledger, job);
+    for (size_t i = 0; !ledger->failure[0] && i < strings_count(&ledger->losses); i++)
+        strings_add(&ledger->notes, strings_get(&ledger->losses, i));
     return has_memory(ledger);
 }
 
@@ -202,4 +156,5 @@ void ledger_free(struct ledger *ledger)
     for (size_t i = 0; i < FAMILY_COUNT; i++)
         free(ledger->stats[i]);
     strings_free(&ledger->notes);
+    strings_free(&ledger->losses);
 }

@@ -3,8 +3,7 @@
 #define SRC_ENGINE_LEDGER_H
 
 #include "formats/registry.h"
-#include "src/engine/input.h"
-#include "src/engine/tally.h"
+#include "src/engine/hints.h"
 
 /* The gate of clean and convert, so that a misread file never turns quietly into a small one. */
 #define DEFAULT_WRITING_PERCENT 10
@@ -24,8 +23,9 @@ struct ledger {
     void *stats[FAMILY_COUNT];
     enum severity severity[RULE_COUNT]; /* The strictest among the inputs. */
     uint64_t skipped;
-    struct buffer notes; /* Strings. */
-    bool hinted[RULE_COUNT];
+    struct hints hints;
+    struct buffer notes;
+    struct buffer losses;       /* Notes that count only if the output is written. */
     char failure[MESSAGE_SIZE]; /* Why the data failed, or empty. */
 };
 

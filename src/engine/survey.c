@@ -21,9 +21,14 @@ struct survey {
     struct error *err;
 };
 
-static char *last_part_without_slashes(const char *path)
+static char *name_of_argument(const char *path)
 {
     char *bare = path_without_final_slashes(path);
+    if (bare &&
+        (strcmp(path_last_part(bare), ".") == 0 || strcmp(path_last_part(bare), "..") == 0)) {
+        free(bare);
+        bare = path_resolve(path);
+    }
     char *name = bare ? strdup(path_last_part(bare)) : NULL;
     free(bare);
     return name;
@@ -37,7 +42,7 @@ static struct input *add_input(struct survey *survey, const struct walk_entry *e
         const bool is_file = !entry->error && S_ISREG(entry->status.st_mode);
         *input = (struct input){
             .path = strdup(entry->path),
-            .name = in_folder ? strdup(entry->relative) : last_part_without_slashes(entry->path),
+            .name = in_folder ? strdup(entry->relative) : name_of_argument(entry->path),
             .in_folder = in_folder,
             .is_pipe = !in_folder && !is_file && !entry->is_folder,
             .device = entry->status.st_dev,
@@ -51,12 +56,17 @@ static struct input *add_input(struct survey *survey, const struct walk_entry *e
     return NULL;
 }
 
-static bool matches(const struct buffer *globs, const char *relative)
+static bool matches(const struct buffer *globs, const struct walk_entry *entry)
 {
+    const char *path = entry->path + (text_starts_with(entry->path, "./") ? 2 : 0);
     for (size_t i = 0; i < strings_count(globs); i++) {
-        for (const char *tail = relative; tail; tail = strchr(tail, '/')) {
+        const char *glob = strings_get(globs, i);
+        /* The path as reports print it must match too. */
+        if (strchr(glob, '/') && fnmatch(glob, path, FNM_LEADING_DIR | FNM_PATHNAME) == 0)
+            return true;
+        for (const char *tail = entry->relative; tail; tail = strchr(tail, '/')) {
             tail += *tail == '/';
-            if (fnmatch(strings_get(globs, i), tail, FNM_LEADING_DIR) == 0)
+            if (fnmatch(glob, tail, FNM_LEADING_DIR) == 0)
                 return true;
         }
     }
@@ -65,9 +75,21 @@ static bool matches(const struct buffer *globs, const char *relative)
 
 static bool is_wanted(const struct sv_options *options, const struct walk_entry *entry)
 {
-    return !entry->relative[0] ||
-           (!matches(&options->excludes, entry->relative) &&
-            (!strings_count(&options->includes) || matches(&options->includes, entry->relative)));
+    return !matches(&options->excludes, entry) &&
+           (!strings_count(&options->includes) || matches(&options->includes, entry));
+}
+
+/* A glob may name a shard folder, or the shards in it. */
+static bool shards_are_wanted(const struct sv_options *options, const struct walk_entry *folder)
+{
+    char *path = path_join(folder->path, shard_name(0).text);
+    char *relative = path_join(folder->relative, shard_name(0).text);
+    const bool wanted =
+        !folder->relative[0] || !path || !relative ||
+        is_wanted(options, &(struct walk_entry){.path = path, .relative = relative});
+    free(path);
+    free(relative);
+    return wanted;
 }
 
 static bool add_unreadable(struct survey *survey, const struct walk_entry *entry)
@@ -102,12 +124,11 @@ static bool is_never_data(const struct walk_entry *folder)
 static enum walk_verdict visit_folder(struct survey *survey, const struct walk_entry *entry)
 {
     const struct sv_options *options = survey->job->options;
-    if (entry->relative[0] &&
-        (is_never_data(entry) || matches(&options->excludes, entry->relative)))
+    if (entry->relative[0] && (is_never_data(entry) || matches(&options->excludes, entry)))
         return WALK_PAST;
     if (entry->error)
         return add_unreadable(survey, entry) ? WALK_PAST : WALK_STOP;
-    if (!is_wanted(options, entry) || !is_shard_folder(entry->path))
+    if (!is_shard_folder(entry->path) || !shards_are_wanted(options, entry))
         return WALK_ON;
     struct input *input = add_input(survey, entry);
     if (!input)
@@ -146,7 +167,8 @@ static bool visit_file(struct survey *survey, const struct walk_entry *entry)
     /* macOS leaves ._NAME beside each file that it copies to a foreign disk. */
     const bool wanted = is_wanted(options, entry) && !text_starts_with(name, "._");
     const bool named_as_data =
-        format_of_file_name(name) || (options->format && strings_count(&options->includes));
+        file_name_suggests_data(name) || (options->format && strings_count(&options->includes)) ||
+        (text_ends_with(name, SHARD_EXTENSION) && file_names_generator(entry->path));
     const bool readable = !entry->error && S_ISREG(entry->status.st_mode);
     if (!wanted || (!readable && !named_as_data)) {
         survey->list->left_out++;

@@ -28,6 +28,7 @@ static void add_counts(struct counts *into, const struct counts *from)
     into->dataset_errors += from->dataset_errors;
     into->framed += from->framed;
     into->framed_bad += from->framed_bad;
+    into->framed_unusable += from->framed_unusable;
     into->stored_bytes += from->stored_bytes;
     into->bad_stored_bytes += from->bad_stored_bytes;
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
@@ -55,11 +56,12 @@ void tally_clear(struct tally *tally)
     memset(tally, 0, sizeof *tally);
 }
 
-double bad_share(const struct counts *counts)
+double bad_share(const struct counts *counts, bool writing)
 {
     double lost = counts->stored_bytes > 0 ? counts->bad_stored_bytes / counts->stored_bytes : 0;
     lost = lost > 1 ? 1 : lost;
-    const double bad = counts->framed ? (double)counts->framed_bad / (double)counts->framed : 0;
+    const uint64_t records = counts->framed_bad + (writing ? counts->framed_unusable : 0);
+    const double bad = counts->framed ? (double)records / (double)counts->framed : 0;
     return lost + (1 - lost) * bad;
 }
 

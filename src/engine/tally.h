@@ -31,7 +31,7 @@ struct rule_counts {
 struct counts {
     uint64_t records, bad, warned, filtered, lost_bytes, dataset_errors;
     /* For a gate in percent: what weighs by its count, and what by its share of the input. */
-    uint64_t framed, framed_bad;
+    uint64_t framed, framed_bad, framed_unusable;
     double stored_bytes, bad_stored_bytes;
     struct rule_counts rules[RULE_COUNT];
 };
@@ -69,8 +69,8 @@ static inline uint64_t good_records(const struct counts *counts)
     return counts->records - counts->bad - counts->filtered;
 }
 
-/* From 0 to 1. */
-double bad_share(const struct counts *counts);
+/* From 0 to 1. When `writing`, records that cannot be written weigh too, even if forgiven. */
+double bad_share(const struct counts *counts, bool writing);
 
 json_t *finding_to_json(const struct finding *finding);
 void print_finding_line(struct buffer *out, const struct finding *finding);

@@ -20,9 +20,8 @@ static bool is_folder(const char *path)
 static bool names_another_file_type(const char *path)
 {
     static const char *const extensions[] = {
-        SHARD_EXTENSION, ".hcpe3", ".pack",  ".binpack", ".csa", ".kif", ".sfen",
-        ".txt",          ".json",  ".jsonl", ".csv",     ".npy", ".npz", ".parquet",
-        ".h5",           ".pt",    ".tar",   ".zip",     ".xz",  ".bz2",
+        SHARD_EXTENSION, ".hcpe3", ".pack", ".binpack", ".csa", ".kif",     ".sfen", ".txt",
+        ".json",         ".jsonl", ".csv",  ".npy",     ".npz", ".parquet", ".h5",   ".pt",
     };
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
         if (text_ends_with(path, extensions[i]))
@@ -78,6 +77,8 @@ bool plan_begin(struct plan *plan, const struct job *job, const struct input_lis
 {
     if (strcmp(job->output, "-") == 0)
         return fail(err, "the output cannot be standard output, as it appears whole or not at all");
+    if (foreign_wrapping(job->output) && !is_folder(job->output))
+        return fail(err, "%s: shardvet compresses to .gz and .zst only", job->output);
     if (!(job->command == COMMAND_CLEAN ? begin_clean(plan, job, inputs, err)
                                         : begin_convert(plan, job, err)))
         return false;

@@ -58,11 +58,16 @@ bool side_file_locate(struct side_file *file, const char *name, enum side_conten
         return S_ISCHR(status.st_mode) || !input_that_is(inputs, &status) ||
                fail(err, "%s is an input, and inputs are never modified", name);
 
-    if (!staging_locate(&file->staging, name, err) ||
-        (content == SIDE_RECORDS && !guard_input_folders(&file->staging, job, err)))
-        return false;
+    if (foreign_wrapping(name))
+        return fail(err, "%s: shardvet compresses to .gz and .zst only", name);
+    file->codec = codec_of_name(name);
     const bool expendable = exists && is_expendable(file, content, &status, inputs);
     file->replaces = expendable || job->options->force;
+    /* New findings may lie among the inputs, as no run takes them for data. */
+    const bool is_harmless = content == SIDE_FINDINGS && (!exists || expendable);
+    if (!staging_locate(&file->staging, name, err) ||
+        (!is_harmless && !guard_input_folders(&file->staging, job, err)))
+        return false;
     return expendable ||
            (guard_inputs(&file->staging, inputs, err) &&
             (!exists || file->replaces || fail(err, "%s exists; --force replaces it", name)));
@@ -95,18 +100,33 @@ bool side_file_open(struct side_file *file, struct error *err)
     return file->is_open || fail_errno(err, "%s: cannot write", file->name);
 }
 
+static bool put(struct side_file *file, const struct buffer *bytes, struct error *err)
+{
+    if (file->codec) {
+        file->compressed.size = 0;
+        file->codec->compress(bytes->data, bytes->size, &file->compressed);
+        bytes = &file->compressed;
+    }
+    if (bytes->failed)
+        return fail_memory(err);
+    return write_all(file->fd, bytes->data, bytes->size) ||
+           fail_errno(err, "%s: cannot write", file->name);
+}
+
 bool side_file_write(struct side_file *file, const struct buffer *bytes, struct error *err)
 {
     if (bytes->failed)
         return fail_memory(err);
-    return !file->is_open || write_all(file->fd, bytes->data, bytes->size) ||
-           fail_errno(err, "%s: cannot write", file->name);
+    return !file->is_open || bytes->size == 0 || put(file, bytes, err);
 }
 
 bool side_file_finish(struct side_file *file, struct error *err)
 {
     if (!file->is_open)
         return true;
+    /* Even with nothing in it, a compressed file needs one member. */
+    if (file->codec && file->compressed.size == 0 && !put(file, &(struct buffer){0}, err))
+        return false;
     file->is_open = false;
     if (close(file->fd) != 0)
         return fail_errno(err, "%s: cannot write", file->name);
@@ -123,5 +143,6 @@ void side_file_close(struct side_file *file)
     if (file->is_open)
         close(file->fd);
     file->is_open = false;
+    buffer_free(&file->compressed);
     staging_end(&file->staging);
 }

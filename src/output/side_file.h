@@ -2,6 +2,7 @@
 #ifndef SRC_OUTPUT_SIDE_FILE_H
 #define SRC_OUTPUT_SIDE_FILE_H
 
+#include "formats/stream/codec.h"
 #include "src/engine/input.h"
 #include "src/output/staging.h"
 
@@ -9,6 +10,8 @@
 struct side_file {
     const char *name;
     struct staging staging; /* Unused for what is not a regular file. */
+    const struct codec *codec;
+    struct buffer compressed;
     bool replaces;
     bool is_open;
     int fd;

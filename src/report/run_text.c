@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "src/output/guard.h"
 #include "src/report/report.h"
 
 void print_severity(struct buffer *out, enum severity severity, enum rule rule)
@@ -63,7 +64,8 @@ static void print_inputs(struct buffer *out, const struct input_list *inputs)
             count += input_at(inputs, i)->format == *format && !input_at(inputs, i)->skipped;
         if (count > 0) {
             buffer_printf(out, "%s%s input%s %s%s", lead, grouped(count).text, plural(count),
-                          *format ? "as " : "of no known format", *format ? (*format)->name : "");
+                          *format ? "as " : "that could not be read",
+                          *format ? (*format)->name : "");
             lead = ", ";
         }
         if (!*format)
@@ -144,22 +146,46 @@ static void print_reading_options(struct buffer *out, const struct job *job, boo
     json_decref(options);
 }
 
+static bool lies_outside_inputs(const char *name, const struct job *job)
+{
+    struct staging place = {0};
+    struct error ignored;
+    const bool outside =
+        staging_locate(&place, name, &ignored) && guard_input_folders(&place, job, &ignored);
+    staging_end(&place);
+    return outside;
+}
+
+static bool mixes_shards_and_files(const struct input_list *inputs)
+{
+    bool has_shards = false;
+    bool has_files = false;
+    for (size_t i = 0; i < input_count(inputs); i++) {
+        has_shards |= input_at(inputs, i)->is_shards;
+        has_files |= !input_at(inputs, i)->is_shards && !input_at(inputs, i)->skipped;
+    }
+    return has_shards && has_files;
+}
+
 static void suggest_clean(struct buffer *out, const struct run *run)
 {
     const size_t most_arguments = 4;
     const struct job *job = &run->job;
     const struct input *first = input_at(&run->inputs, 0);
     const bool one_file = input_count(&run->inputs) == 1 && !first->in_folder && !first->is_shards;
-    buffer_print(out, "  shardvet clean");
+    buffer_print(out,
+                 mixes_shards_and_files(&run->inputs) ? "  shardvet convert" : "  shardvet clean");
     for (size_t i = 0; i < job->argument_count && job->argument_count <= most_arguments; i++)
         print_path_word(out, job->arguments[i]);
     buffer_print(out, job->argument_count > most_arguments ? " INPUT..." : "");
     if (one_file)
         buffer_printf(out, " -o cleaned%s", first->format->extensions[0]);
     else
-        buffer_print(out, strcmp(job->arguments[0], ".") == 0 ? " -o ../cleaned/" : " -o cleaned/");
+        buffer_print(out, lies_outside_inputs("cleaned", job)      ? " -o cleaned/"
+                          : lies_outside_inputs("../cleaned", job) ? " -o ../cleaned/"
+                                                                   : " -o OUT/");
     print_reading_options(out, job, true);
-    if (100 * bad_share(&run->ledger.tally.counts) > DEFAULT_WRITING_PERCENT)
+    if (100 * bad_share(&run->ledger.tally.counts, true) > DEFAULT_WRITING_PERCENT)
         buffer_print(out, " --max-bad 100%");
     buffer_print(out, "\n");
 }

@@ -106,6 +106,23 @@ def test_compressed_output():
     assert subprocess.check_output(["zstd", "-dc", "c.psv.zst"]) == to_psv(good(30000)).tobytes()
 
 
+@pytest.mark.parametrize("bad", [[], [5, 20000]])
+def test_compressed_findings_and_rejects(bad):
+    records = spoiled(30000, bad)
+    report(
+        "check",
+        write("a.hcpe", records),
+        "--findings",
+        "f.gz",
+        "--rejects",
+        "r.zst",
+        "--max-bad",
+        2,
+    )
+    assert len(subprocess.check_output(["gzip", "-dc", "f.gz"]).splitlines()) == len(bad)
+    assert subprocess.check_output(["zstd", "-dc", "r.zst"]) == records[bad].tobytes()
+
+
 def test_a_folder_is_mirrored():
     write("data/x/a.hcpe", spoiled(50, [49]))
     write("data/b.psv.gz", gzip.compress(to_psv(good(30)).tobytes()))
@@ -135,6 +152,9 @@ def test_inputs_of_several_formats_convert_to_one_file():
         ("convert c.hcp -o d.hcpe", "fields that it lacks"),
         ("convert a.hcpe -o d.npz", "--to"),
         ("convert a.hcpe -o d.gz", "--to"),
+        ("clean a.hcpe -o d.hcpe.xz", ".gz and .zst only"),
+        ("convert a.hcpe -o d.psv.lz4", ".gz and .zst only"),
+        ("check a.hcpe --rejects d.bz2", ".gz and .zst only"),
         ("clean a.hcpe x/a.hcpe -o d/", "both become a.hcpe"),
         ("clean a.hcpe -o -", "standard output"),
         ("convert a.hcpe -o d --shard-size 4k", "at least"),

@@ -47,3 +47,8 @@ def test_conversions(stem):
 def test_nothing_else_is_taken_for_records():
     for entry in report("check", CORPUS, status=1)["inputs"]:
         assert entry["path"].endswith("." + entry["format"])
+
+
+def test_rshogis_old_dialect_is_named():
+    note = report("check", CORPUS / "real/psv_to_hcpe3_sample.psv", status=1)["notes"][0]
+    assert "36 of the 36 wrong moves are legal in the encoding of rshogi" in note

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import lzma
 import random
 import tarfile
 
@@ -153,6 +154,93 @@ def test_no_damage_to_compressed_data_lets_altered_records_through(pack):
         assert entry["bad"] > 0 or content == whole
 
 
+def in_members(pack, content, size):
+    return [pack(content[at : at + size]) for at in range(0, len(content), size)]
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstd])
+@pytest.mark.parametrize("lost", [0, 3])
+@pytest.mark.parametrize("place", [2000, -6])
+def test_records_are_found_again_after_a_member_that_split_one(pack, lost, place):
+    whole = good(5000).tobytes()
+    members = in_members(pack, whole, 10001)
+    members[lost] = flipped(members[lost], place)
+    document = report("clean", write("data", b"".join(members)), "-o", "out")
+    assert found(document) == [(lost * 10001 // 38, "checksum")]
+    assert (
+        read("out") == whole[: lost * 10001 // 38 * 38] + whole[-(-(lost + 1) * 10001 // 38) * 38 :]
+    )
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstd])
+def test_a_damaged_header_costs_its_own_member_alone(pack):
+    members = in_members(pack, good(1000).tobytes(), 3800)
+    for bit in range(8 * 14):
+        damaged = bytearray(members[5])
+        damaged[bit // 8] ^= 1 << bit % 8
+        write(f"in/{bit}.hcpe", b"".join([*members[:5], damaged, *members[6:]]))
+    for entry in report("check", "in", status=1)["inputs"]:
+        assert (entry["records"] - entry["bad"], entry["bad"]) in ((1000, 0), (1000, 1), (900, 1))
+
+
+def test_bytes_that_a_cut_leaves_undecoded_are_lost():
+    packed = zstd(good(5000).tobytes())
+    document = report("clean", write("a.hcpe.zst", packed[:-10]), "-o", "out", status=1)
+    assert document["lost_bytes"] > len(packed) // 4
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstd])
+def test_a_zeroed_member_is_a_finding(pack):
+    member = pack(good(2000).tobytes())
+    for rest, records in ((member, 4001), (b"", 2001)):
+        document = report("check", write("a.hcpe", member + bytes(len(member)) + rest), status=1)
+        assert (found(document), document["records"]) == ([(2000, "unreadable")], records)
+        assert document["lost_bytes"] == len(member)
+
+
+@pytest.mark.parametrize("zeros", [800, 600000])
+def test_the_zeros_of_an_unfinished_download_invent_no_record(zeros):
+    whole = good(2000).tobytes()
+    packed = gzip.compress(whole)
+    for cut in range(20000, 20040):
+        write(f"in/{cut}.hcpe", packed[:cut] + bytes(zeros))
+    assert list(report("clean", "in", "-o", "out", "--max-bad", "100%")["rules"]) == ["truncated"]
+    assert all(whole.startswith(read(f"out/{cut}.hcpe")) for cut in range(20000, 20040))
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lambda content: gzip.compress(content, 0), zstd])
+def test_zeros_that_belong_to_the_stream_are_read(pack):
+    content = good(100).tobytes() + bytes(38 * 150000)
+    document = report("check", write("a.hcpe", pack(content) + pack(b"")), status=1)
+    assert (document["records"], list(document["rules"])) == (150100, ["king-square"])
+
+
+def test_data_in_a_compression_that_is_not_read_is_not_skipped():
+    write("data/a.hcpe", good())
+    write("data/b.hcpe.xz", lzma.compress(good().tobytes()))
+    assert "xz -dc" in report("check", "data", status=1)["findings"][0]["message"]
+
+
+def test_forgiven_records_that_cannot_be_written_weigh_in_the_gate():
+    records = good(100)
+    records["hcp"][50:] = 0
+    report("check", write("a.hcpe", records), "--ignore", "king-square")
+    assert (
+        "50%" in report("clean", "a.hcpe", "-o", "b", "--ignore", "king-square", status=1)["reason"]
+    )
+
+
+@pytest.mark.parametrize(("drop_shift", "name"), [(0, "Apery"), (1, "rshogi")])
+def test_moves_in_another_encoding_get_a_hint(drop_shift, name):
+    records = to_psv(good())
+    moves = good()["bestMove16"]
+    records["move"] = moves + (moves >> 7 & 127 > 80) * (drop_shift << 7)
+    assert name in report("check", write("a.psv", records), status=1)["notes"][0]
+    records["move"] = to_psv(good())["move"]
+    records["move"][::10] = records["move"][1::10]
+    assert report("check", write("b.psv", records), status=1)["notes"] == []
+
+
 def test_what_could_not_be_read_weighs_by_its_bytes():
     write("data/a.hcpe", good(1000))
     write("data/b.hcpe", LFS)
@@ -161,9 +249,10 @@ def test_what_could_not_be_read_weighs_by_its_bytes():
     assert "50%" in report("clean", "data", "-o", "large.hcpe", status=1)["reason"]
 
 
-def test_a_stray_byte_gets_a_hint():
+@pytest.mark.parametrize("place", [3800, 110000])
+def test_a_stray_byte_gets_a_hint(place):
     whole = good(3000).tobytes()
-    document = report("check", write("a.hcpe", whole[:3800] + b"x" + whole[3800:]), status=1)
+    document = report("check", write("a.hcpe", whole[:place] + b"x" + whole[place:]), status=1)
     assert "stray or missing byte" in document["notes"][0]
 
 

@@ -116,6 +116,8 @@ class TestFolders:
             (["--include", "**/*.gz", "--include", "nameless"], 30),
             (["--include", "a/"], 20),
             (["--exclude", "deep"], 40),
+            (["--exclude", "data/a"], 40),
+            (["--include", "data/b.hcpe"], 30),
             (["--exclude", "./a/*", "--exclude", "b.*"], 10),
             (["--include", "*.*", "--exclude", "*.hcpe"], 20),
             (["--format", "hcpe", "--exclude", "a"], 40),

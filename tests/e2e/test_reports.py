@@ -132,6 +132,11 @@ def test_text_leads_with_the_verdict_and_ends_with_commands_that_work():
     assert text("check", "cleaned.hcpe", "--ignore", "nifu").startswith("PASS: 0 of 28 records")
 
 
+def test_the_suggested_output_lies_outside_the_input():
+    write("a.hcpe", spoiled(100, [1]))
+    assert " -o ../cleaned/" in text("check", os.getcwd())
+
+
 def test_names_stay_text():
     name = os.fsdecode(b'evil\x1b[2J\n"\xff.hcpe')
     write(f"data/{name}", spoiled(10, [1]))

@@ -147,6 +147,7 @@ def test_bare_positions_know_nothing_and_invent_nothing():
     report("convert", write("a.hcp", good(10)["hcp"]), write("b.hcpe", good(200)), "-o", "shards")
     assert load()["known"].tolist() == [0] * 10 + [3] * 200
     assert found(report("check", "shards")) == []
+    assert report("check", "a.hcp", "--deny", "field-missing", status=1)["bad"] == 10
     document = report("convert", "shards", "-o", "c.psv")
     assert found(document) == [(i, "field-missing") for i in range(10)]
     assert read("c.psv") == to_psv(good(200)).tobytes()
@@ -255,11 +256,29 @@ class TestVerification:
         forge(name, index, value)
         assert found(report("check", "shards", status=1)) == [(0, rule)]
 
+    def test_shards_are_never_passed_over(self):
+        os.remove("shards/shard-00001.safetensors")
+        options = ("--include", "*.safetensors", "--include", "*.hcpe")
+        assert "shard-missing" in report("check", ".", *options, status=1)["rules"]
+        os.rename("shards/shard-00000.safetensors", "shard-00007.safetensors")
+        assert found(report("check", ".", "--exclude", "shards", status=1)) == [
+            (None, "unknown-format")
+        ]
+
+    def test_findings_cannot_replace_a_part(self):
+        assert "input" in refusal(
+            "check", "shards", "--findings", "shards/manifest.json", "--force"
+        )
+
+    def test_a_mirror_names_the_folder(self):
+        report("convert", "shards/.", "--to", "hcpe", "-o", "mirror/")
+        assert read("mirror/shards.hcpe") == read("a.hcpe")
+
     def test_requests_that_do_not_fit_shards(self):
         assert "--findings" in refusal("check", "shards", "--rejects", "r")
         assert "convert" in refusal("clean", "shards", "-o", "b.hcpe")
         assert "alone" in refusal("clean", "shards", "a.hcpe", "-o", "b")
-        assert "give its folder" in refusal("check", "shards/shard-00000.safetensors")
+        assert "whole folder" in refusal("check", "shards/shard-00000.safetensors")
 
     def test_force_replaces_all_of_an_earlier_larger_set(self):
         report("convert", "a.hcpe", "-o", "shards", "--force")
