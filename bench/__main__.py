@@ -125,7 +125,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
     parser.add_argument("--program", type=Path, default=Path("build/shardvet"))
-    parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="needs 45 GB")
+    parser.add_argument(
+        "--folder", type=Path, default=Path("build/bench"), help="needs 25 GB, or 35 with a GPU"
+    )
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
         "--gigabytes", type=float, default=1, help="memory also takes ten times this"

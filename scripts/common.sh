@@ -34,7 +34,8 @@ need_python() {
 
 # build FOLDER TARGET [CMAKE_OPTION...]
 build() {
-    cmake -S . -B "$1" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF --log-level=WARNING "${@:3}" >/dev/null
+    cmake -S . -B "$1" --no-warn-unused-cli -DCMAKE_RULE_MESSAGES=OFF \
+        -DCMAKE_TARGET_MESSAGES=OFF "${@:3}" >/dev/null
     echo "Building in $1"
     cmake --build "$1" --target "$2" --parallel "$(nproc)"
 }

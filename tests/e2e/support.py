@@ -69,6 +69,10 @@ def read(name):
     return Path(name).read_bytes()
 
 
+def zstd(content):
+    return subprocess.check_output(["zstd", "-q"], input=content)
+
+
 def found(document):
     return [(finding["record"], finding["rule"]) for finding in document["findings"]]
 

@@ -21,8 +21,8 @@ from tests.e2e.support import (
     snapshot,
     spoiled,
     write,
+    zstd,
 )
-from tests.e2e.test_inputs import zstd
 
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"4d" * 32 + b"\nsize 12345\n"
 

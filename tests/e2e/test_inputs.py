@@ -2,23 +2,18 @@
 
 import gzip
 import os
-import subprocess
 import threading
 
 import numpy as np
 import pytest
 
 from scripts.selfplay import to_psv
-from tests.e2e.support import found, good, read, refusal, report, spoiled, write
+from tests.e2e.support import found, good, read, refusal, report, spoiled, write, zstd
 
 
 def in_format(name, count):
     records = good(count, start=30)
     return {"hcpe": records, "psv": to_psv(records), "hcp": records["hcp"]}[name].tobytes()
-
-
-def zstd(content):
-    return subprocess.check_output(["zstd", "-q"], input=content)
 
 
 def inputs(document):
