@@ -4,9 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define READ_SIZE (128 * KIB)
-/* Stored bytes kept so that the search for the next member can start inside a broken one. */
-#define MOST_RETAINED (2 * LARGEST_HELD_MEMBER)
+#include "formats/stream/window.h"
 
 /* No compressor writes this many zeros in a row: they are a part of the file never filled in. */
 #define HOLE_SIZE (256 * KIB)
@@ -33,11 +31,7 @@ struct members {
         ENDED,
     } state;
 
-    struct buffer stored;
-    size_t stored_used;
-    uint64_t final_zeros; /* Of all that has been read. */
-    bool retaining;
-    size_t retained_from;
+    struct window stored;
     uint64_t fruitful_end; /* The stored bytes from here on have yielded nothing so far. */
 
     uint8_t *held;
@@ -47,14 +41,6 @@ struct members {
     struct damage damage; /* Comes after the held bytes. */
     uint64_t skipped;
 };
-
-static void count_final_zeros(struct members *members, const uint8_t *bytes, size_t size)
-{
-    size_t zeros = 0;
-    while (zeros < size && bytes[size - 1 - zeros] == 0)
-        zeros++;
-    members->final_zeros = zeros + (zeros == size ? members->final_zeros : 0);
-}
 
 struct members *members_open(const struct codec *codec, struct source *source, const uint8_t *head,
                              size_t head_size)
@@ -66,9 +52,7 @@ struct members *members_open(const struct codec *codec, struct source *source, c
     members->source = source;
     members->decoder = codec->open();
     members->held = malloc(LARGEST_HELD_MEMBER);
-    buffer_append(&members->stored, head, head_size);
-    count_final_zeros(members, head, head_size);
-    if (members->decoder && members->held && !members->stored.failed)
+    if (window_open(&members->stored, source, head, head_size) && members->decoder && members->held)
         return members;
     members_close(members);
     return NULL;
@@ -80,70 +64,23 @@ void members_close(struct members *members)
         return;
     if (members->decoder)
         members->codec->close(members->decoder);
-    buffer_free(&members->stored);
+    buffer_free(&members->stored.bytes);
     free(members->held);
     free(members);
-}
-
-static size_t unused(const struct members *members)
-{
-    return members->stored.size - members->stored_used;
-}
-
-static uint64_t stored_position(const struct members *members)
-{
-    return members->source->position - unused(members);
-}
-
-static void run_out_of_memory(struct members *members)
-{
-    members->source->error = ENOMEM;
-    members->source->ended = true;
-}
-
-static bool refill(struct members *members)
-{
-    struct buffer *stored = &members->stored;
-    if (members->source->ended)
-        return false;
-    members->retaining &= stored->size - members->retained_from <= MOST_RETAINED;
-    size_t spent = members->retaining ? members->retained_from : members->stored_used;
-    if (spent > 0)
-        memmove(stored->data, stored->data + spent, stored->size - spent);
-    stored->size -= spent;
-    members->stored_used -= spent;
-    members->retained_from = 0;
-
-    uint8_t *room = buffer_reserve(stored, READ_SIZE);
-    if (!room)
-        run_out_of_memory(members);
-    size_t count = source_read(members->source, room, READ_SIZE);
-    stored->size += count;
-    count_final_zeros(members, room, count);
-    return count > 0;
-}
-
-static bool have_bytes(struct members *members, size_t count)
-{
-    while (unused(members) < count) {
-        if (!refill(members))
-            return false;
-    }
-    return true;
 }
 
 static enum codec_status take_step(struct members *members, struct codec_step *step, size_t offered)
 {
     const size_t room = step->out_size;
-    step->in = members->stored.data + members->stored_used;
+    step->in = window_next(&members->stored);
     step->in_size = offered;
     const enum codec_status status = members->codec->decode(members->decoder, step);
-    members->stored_used += offered - step->in_size;
+    members->stored.used += offered - step->in_size;
     members->cause = step->cause;
     if (step->out_size < room)
-        members->fruitful_end = stored_position(members);
+        members->fruitful_end = window_position(&members->stored);
     if (status == CODEC_NO_MEMORY)
-        run_out_of_memory(members);
+        source_fail(members->source, ENOMEM);
     return status;
 }
 
@@ -160,9 +97,10 @@ static enum stop decode(struct members *members, uint8_t *out, size_t size, size
 {
     struct codec_step step = {.out = out, .out_size = size};
     for (;;) {
-        size_t zeros = min_u64(members->final_zeros, unused(members));
+        size_t zeros = min_u64(members->stored.final_zeros, window_unused(&members->stored));
         zeros = members->source->ended && zeros <= MOST_CLOSING_ZEROS ? 0 : zeros;
-        const enum codec_status status = take_step(members, &step, unused(members) - zeros);
+        const enum codec_status status =
+            take_step(members, &step, window_unused(&members->stored) - zeros);
         *produced = size - step.out_size;
         if (status == CODEC_NO_MEMORY)
             return STOP_CUT;
@@ -170,18 +108,18 @@ static enum stop decode(struct members *members, uint8_t *out, size_t size, size
             return status == CODEC_BROKEN ? STOP_BROKEN : STOP_MEMBER_END;
         if (step.out_size == 0)
             return STOP_FULL;
-        if (unused(members) > zeros)
+        if (window_unused(&members->stored) > zeros)
             continue;
         if (members->source->ended || zeros >= HOLE_SIZE)
             return zeros ? finish_in_zeros(members, out) : STOP_CUT;
-        refill(members);
+        window_refill(&members->stored);
     }
 }
 
 static enum stop hold_member(struct members *members)
 {
-    members->retaining = true;
-    members->retained_from = members->stored_used;
+    members->stored.retaining = true;
+    members->stored.retained_from = members->stored.used;
     members->held_used = 0;
     members->codec->restart(members->decoder);
     return decode(members, members->held, LARGEST_HELD_MEMBER, &members->held_size);
@@ -190,29 +128,29 @@ static enum stop hold_member(struct members *members)
 /* Goes back to `skip` bytes past the start of the member just tried, if that is still there. */
 static void drop_member(struct members *members, size_t skip)
 {
-    if (members->retaining)
-        members->stored_used = members->retained_from + skip;
-    members->retaining = false;
+    if (members->stored.retaining)
+        members->stored.used = members->stored.retained_from + skip;
+    members->stored.retaining = false;
     members->held_size = 0;
 }
 
 static bool at_magic(const struct members *members)
 {
-    return members->codec->starts_member(members->stored.data + members->stored_used);
+    return members->codec->starts_member(window_next(&members->stored));
 }
 
 /* Stops at the start of a member that decodes. */
 static bool find_sound_member(struct members *members)
 {
     for (int false_starts = 0; false_starts < MOST_FALSE_STARTS;) {
-        if (!have_bytes(members, CODEC_MAGIC_SIZE))
+        if (!window_has(&members->stored, CODEC_MAGIC_SIZE))
             return false;
         if (!at_magic(members)) {
-            members->stored_used++;
+            members->stored.used++;
             continue;
         }
         enum stop stop = hold_member(members);
-        bool sound = members->retaining && stop != STOP_BROKEN &&
+        bool sound = members->stored.retaining && stop != STOP_BROKEN &&
                      (stop != STOP_CUT || members->held_size > 0);
         drop_member(members, sound ? 0 : 1);
         if (sound)
@@ -224,8 +162,8 @@ static bool find_sound_member(struct members *members)
 
 static void give_up(struct members *members)
 {
-    members->damage.lost_bytes += unused(members);
-    members->damage.stored_bytes += (double)unused(members);
+    members->damage.lost_bytes += window_unused(&members->stored);
+    members->damage.stored_bytes += (double)window_unused(&members->stored);
     source_abandon(members->source, &members->damage);
     members->state = ENDED;
 }
@@ -234,7 +172,7 @@ static void give_up(struct members *members)
 static void skip_damage(struct members *members, uint64_t start)
 {
     const bool resumes = find_sound_member(members);
-    members->fruitful_end = stored_position(members);
+    members->fruitful_end = window_position(&members->stored);
     members->damage.lost_bytes = members->fruitful_end - start;
     members->damage.stored_bytes = (double)members->damage.lost_bytes;
     if (!resumes)
@@ -245,7 +183,7 @@ static void skip_damage(struct members *members, uint64_t start)
 
 static void end_early(struct members *members)
 {
-    const uint64_t fruitless = stored_position(members) - members->fruitful_end;
+    const uint64_t fruitless = window_position(&members->stored) - members->fruitful_end;
     if (members->source->error)
         describe_read_failure(&members->damage, members->source->error, fruitless);
     else
@@ -271,19 +209,20 @@ static bool begins_soundly(const struct codec *codec, void *decoder, const uint8
 /* A damaged length makes a member swallow those after it, which looks like a cut. */
 static bool has_swallowed_a_member(const struct members *members)
 {
-    if (!members->retaining || members->source->error)
+    if (!members->stored.retaining || members->source->error)
         return false;
     void *decoder = members->codec->open();
     bool found = false;
     int tries = 0;
-    for (size_t at = members->retained_from + 1; decoder && !found && tries < MOST_FALSE_STARTS &&
-                                                 at + CODEC_MAGIC_SIZE <= members->stored.size;
+    for (size_t at = members->stored.retained_from + 1;
+         decoder && !found && tries < MOST_FALSE_STARTS &&
+         at + CODEC_MAGIC_SIZE <= members->stored.bytes.size;
          at++) {
-        if (!members->codec->starts_member(members->stored.data + at))
+        if (!members->codec->starts_member(members->stored.bytes.data + at))
             continue;
         tries++;
-        found = begins_soundly(members->codec, decoder, members->stored.data + at,
-                               members->stored.size - at);
+        found = begins_soundly(members->codec, decoder, members->stored.bytes.data + at,
+                               members->stored.bytes.size - at);
     }
     if (decoder)
         members->codec->close(decoder);
@@ -293,7 +232,7 @@ static bool has_swallowed_a_member(const struct members *members)
 static void read_member(struct members *members)
 {
     const uint64_t fruitful_end = members->fruitful_end;
-    const uint64_t start = stored_position(members);
+    const uint64_t start = window_position(&members->stored);
     const enum stop stop = hold_member(members);
     if (stop == STOP_BROKEN || (stop == STOP_CUT && has_swallowed_a_member(members))) {
         damage_set(&members->damage, RULE_CHECKSUM, 0,
@@ -309,33 +248,34 @@ static void read_member(struct members *members)
     } else if (stop == STOP_FULL) {
         members->state = IN_LARGE_MEMBER;
     } else if (members->held_size > 0) {
-        members->fruitful_end = stored_position(members);
+        members->fruitful_end = window_position(&members->stored);
     }
-    members->retaining = false;
+    members->stored.retaining = false;
 }
 
 static void start_member(struct members *members)
 {
     const struct codec *codec = members->codec;
-    members->retaining = false;
-    have_bytes(members, CODEC_MAGIC_SIZE);
-    if (unused(members) >= CODEC_MAGIC_SIZE && at_magic(members)) {
+    members->stored.retaining = false;
+    window_has(&members->stored, CODEC_MAGIC_SIZE);
+    if (window_unused(&members->stored) >= CODEC_MAGIC_SIZE && at_magic(members)) {
         read_member(members);
         return;
     }
     const bool only_padding_is_left =
-        !have_bytes(members, codec->most_padding + 1) &&
-        all_zero(members->stored.data + members->stored_used, unused(members));
+        !window_has(&members->stored, codec->most_padding + 1) &&
+        all_zero(window_next(&members->stored), window_unused(&members->stored));
     if (members->source->error) {
         end_early(members);
     } else if (only_padding_is_left) {
         members->state = ENDED;
     } else {
         damage_set(&members->damage,
-                   unused(members) < CODEC_MAGIC_SIZE ? RULE_TRUNCATED : RULE_UNREADABLE, 0,
-                   "what follows the %s member, from byte %" PRIu64 " of the file, is %s",
-                   codec->name, stored_position(members),
-                   members->stored.data[members->stored_used] ? "not another" : "zeros");
+                   window_unused(&members->stored) < CODEC_MAGIC_SIZE ? RULE_TRUNCATED
+                                                                      : RULE_UNREADABLE,
+                   0, "what follows the %s member, from byte %" PRIu64 " of the file, is %s",
+                   codec->name, window_position(&members->stored),
+                   *window_next(&members->stored) ? "not another" : "zeros");
         members->held_used = members->held_size = 0;
         skip_damage(members, members->fruitful_end);
     }
@@ -346,7 +286,7 @@ static size_t continue_large_member(struct members *members, uint8_t *bytes, siz
     size_t produced;
     enum stop stop = decode(members, bytes, size, &produced);
     if (stop == STOP_MEMBER_END) {
-        members->fruitful_end = stored_position(members);
+        members->fruitful_end = window_position(&members->stored);
         members->state = BETWEEN_MEMBERS;
     } else if (stop == STOP_CUT) {
         end_early(members);
@@ -354,7 +294,7 @@ static size_t continue_large_member(struct members *members, uint8_t *bytes, siz
         damage_set(&members->damage, RULE_CHECKSUM, 0,
                    "the %s data is damaged (%s) somewhere before byte %" PRIu64 " of the file, so "
                    "no record read from it can be trusted",
-                   members->codec->name, members->cause, stored_position(members));
+                   members->codec->name, members->cause, window_position(&members->stored));
         members->damage.fails_dataset = true;
         give_up(members);
     }

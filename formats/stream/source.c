@@ -69,8 +69,7 @@ size_t source_read(struct source *source, uint8_t *bytes, size_t size)
     size_t done = 0;
     while (done < size && !source->ended) {
         if (atomic_load(source->cancelled)) {
-            source->error = ECANCELED;
-            source->ended = true;
+            source_fail(source, ECANCELED);
             break;
         }
         size_t count = source->seekable ? read_file(source, bytes + done, size - done)

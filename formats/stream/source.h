@@ -24,6 +24,12 @@ void source_close(struct source *source);
 /* Falls short only where the source ends. */
 size_t source_read(struct source *source, uint8_t *bytes, size_t size);
 
+static inline void source_fail(struct source *source, int error)
+{
+    source->error = error;
+    source->ended = true;
+}
+
 /* Adds all that is still unread to `damage`, and ends the source. */
 void source_abandon(struct source *source, struct damage *damage);
 /* Describes a failed read; `error` is 0 if the file ended early. */

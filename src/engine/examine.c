@@ -192,10 +192,11 @@ static bool examine(struct examination *exam)
     harvest->output.size = harvest->kept = 0;
 
     harvest->tally.counts.stored_bytes = (double)batch->stored_bytes;
-    if (format)
+    if (format) {
         exam->records = batch_records(batch, format);
-    if (exam->first < exam->end && !examine_records(exam))
-        return false;
+        if (exam->first < exam->end && !examine_records(exam))
+            return false;
+    }
     if (exam->with_damage && batch->damage.records)
         examine_damage(exam);
     return !exam->examiner->message.failed && !harvest->tally.findings.failed &&

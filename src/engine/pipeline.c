@@ -60,6 +60,54 @@ static struct flow *flow_of(struct pipeline *pipeline, size_t index)
     return &pipeline->flows[index % WINDOW];
 }
 
+static bool open_account(struct run *run, struct account *account, struct error *err)
+{
+    struct input *input = account->input;
+    if (!input_open(input, &run->job, err))
+        return false;
+    const struct format *target = run->outputs.has_destination && input->format
+                                      ? plan_encoding(&run->outputs.destination.plan, input).target
+                                      : NULL;
+    return account_open(account, input, &run->job, target) || fail_memory(err);
+}
+
+static struct batch empty_batch(struct worker *worker)
+{
+    struct run *run = worker->pipeline->run;
+    device_before_batch(&run->device, &worker->seat, &worker->examiner.compute);
+    const struct gpu_lane *gpu = worker->examiner.compute.gpu;
+    /* What is written is cut the same way on every device, and stays small while it waits. */
+    const bool large = gpu && !outputs_are_wanted(&run->outputs);
+    return (struct batch){.bytes = gpu ? gpu->host : worker->bytes,
+                          .wanted_size = large ? BATCH_CAPACITY : CPU_BATCH_SIZE,
+                          .scratch = &worker->scratch};
+}
+
+static bool process(struct worker *worker, const struct account *account, struct batch *batch,
+                    struct harvest *harvest, struct error *err)
+{
+    struct run *run = worker->pipeline->run;
+    if (!input_fetch(account->input, batch, err))
+        return false;
+    if (!examine_batch(&worker->examiner, run->job.options, account, &run->ledger.tally, batch,
+                       harvest))
+        return fail_memory(err);
+    if (harvest->kept > 0) {
+        const struct encoding encoding =
+            plan_encoding(&run->outputs.destination.plan, account->input);
+        const struct selection selection = {batch_records(batch, encoding.source),
+                                            BUFFER_ITEMS(&worker->examiner.faults, fault_set),
+                                            account->policy.dropped};
+        if (!encode_records(&worker->encoder, &worker->examiner.compute, &encoding, &selection,
+                            &harvest->output))
+            return fail_memory(err);
+    }
+    device_after_batch(&run->device, &worker->seat, &worker->examiner.compute);
+    run->job.records_done += harvest->tally.counts.records;
+    run->job.bytes_done += batch->stored_bytes;
+    return true;
+}
+
 static bool has_bytes_to_write(const struct harvest *harvest)
 {
     return harvest->output.size || harvest->lines.size || harvest->rejects.size ||
@@ -168,54 +216,6 @@ static struct slot *take_slot(struct pipeline *pipeline, struct flow *flow)
     flow->last = slot;
     flow->slots++;
     return slot;
-}
-
-static bool open_account(struct run *run, struct account *account, struct error *err)
-{
-    struct input *input = account->input;
-    if (!input_open(input, &run->job, err))
-        return false;
-    const struct format *target = run->outputs.has_destination && input->format
-                                      ? plan_encoding(&run->outputs.destination.plan, input).target
-                                      : NULL;
-    return account_open(account, input, &run->job, target) || fail_memory(err);
-}
-
-static struct batch empty_batch(struct worker *worker)
-{
-    struct run *run = worker->pipeline->run;
-    device_before_batch(&run->device, &worker->seat, &worker->examiner.compute);
-    const struct gpu_lane *gpu = worker->examiner.compute.gpu;
-    /* What is written is cut the same way on every device, and stays small while it waits. */
-    const bool large = gpu && !outputs_are_wanted(&run->outputs);
-    return (struct batch){.bytes = gpu ? gpu->host : worker->bytes,
-                          .wanted_size = large ? BATCH_CAPACITY : CPU_BATCH_SIZE,
-                          .scratch = &worker->scratch};
-}
-
-static bool process(struct worker *worker, const struct account *account, struct batch *batch,
-                    struct harvest *harvest, struct error *err)
-{
-    struct run *run = worker->pipeline->run;
-    if (!input_fetch(account->input, batch, err))
-        return false;
-    if (!examine_batch(&worker->examiner, run->job.options, account, &run->ledger.tally, batch,
-                       harvest))
-        return fail_memory(err);
-    if (harvest->kept > 0) {
-        const struct encoding encoding =
-            plan_encoding(&run->outputs.destination.plan, account->input);
-        const struct selection selection = {batch_records(batch, encoding.source),
-                                            BUFFER_ITEMS(&worker->examiner.faults, fault_set),
-                                            account->policy.dropped};
-        if (!encode_records(&worker->encoder, &worker->examiner.compute, &encoding, &selection,
-                            &harvest->output))
-            return fail_memory(err);
-    }
-    device_after_batch(&run->device, &worker->seat, &worker->examiner.compute);
-    run->job.records_done += harvest->tally.counts.records;
-    run->job.bytes_done += batch->stored_bytes;
-    return true;
 }
 
 static void do_batch(struct worker *worker, struct flow *flow)
