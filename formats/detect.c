@@ -29,7 +29,7 @@ static bool is_dense(const struct bid *bid)
 static bool is_believable(const struct format *format, const struct bid *bid, size_t size)
 {
     if (bid->decoded == 1)
-        return bid->examined <= 2 && size % format->record_size == 0;
+        return bid->examined <= 2 && (!format->record_size || size % format->record_size == 0);
     return bid->decoded > 1 &&
            (bid->neighbours_decode || bid->decoded * SPARSEST_BELIEVABLE >= bid->examined);
 }
@@ -122,7 +122,7 @@ static const struct format *refuse_tie(struct stream *stream, const struct aucti
 /* Whether a file in which nothing decodes is a few bad records, or part of one. */
 static bool name_is_enough(const struct format *named, const struct buffer *head)
 {
-    if (!named || other_lookalike(head->data, head->size))
+    if (!named || !named->record_size || other_lookalike(head->data, head->size))
         return false;
     return head->size < named->record_size ||
            (head->size % named->record_size == 0 && head->size <= FEW_RECORDS * named->record_size);
