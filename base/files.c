@@ -133,6 +133,21 @@ bool read_file_head(const char *path, size_t limit, struct buffer *out)
     return whole;
 }
 
+int create_file(const char *path)
+{
+    return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+bool close_written(int *fd)
+{
+    if (*fd < 0)
+        return true;
+    start_writeback(*fd);
+    const int status = close(*fd);
+    *fd = -1;
+    return status == 0;
+}
+
 void start_writeback(int fd)
 {
     sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);

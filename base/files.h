@@ -24,6 +24,11 @@ int open_regular(const char *path, uint64_t *size);
 /* Reads the first `limit` bytes of a regular file into `out`. */
 bool read_file_head(const char *path, size_t limit, struct buffer *out);
 
+/* For reading and writing; fails if the file exists. */
+int create_file(const char *path);
+/* Starts the file's writeback, closes it and sets `*fd` to -1. Does nothing if that is -1. */
+bool close_written(int *fd);
+
 /* Starts writing a file's pages to disk, so that a later fsync has little to wait for. */
 void start_writeback(int fd);
 

@@ -3,7 +3,6 @@
 #include "formats/lookalike.h"
 #include "formats/registry.h"
 
-#define FIRST_LOOK (4 * KIB)
 #define STRANGER_LOOK (64 * KIB)
 #define LONGEST_LOOK MIB
 

@@ -5,6 +5,9 @@
 #include "formats/format.h"
 #include "formats/stream/stream.h"
 
+/* Bytes that settle an ordinary case. */
+#define FIRST_LOOK (4 * KIB)
+
 struct detection {
     const char *name;            /* Of the file; it only breaks ties. */
     const struct format *forced; /* Or NULL. */

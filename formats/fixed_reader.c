@@ -76,7 +76,7 @@ static void skip_to_next_record(struct fixed_reader *reader, struct damage *dama
 {
     struct stream *stream = reader->stream;
     const size_t size = reader->base.format->record_size;
-    stream_peek(stream, 4 * KIB);
+    stream_peek(stream, FIRST_LOOK);
     if (stream->before.damage.records)
         return;
     const size_t likely = (size - (stream->offset - damage->offset) % size) % size;

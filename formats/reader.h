@@ -35,6 +35,13 @@ static inline struct records batch_records(const struct batch *batch, const stru
     return (struct records){batch->bytes, batch->count, format->record_size, batch->starts};
 }
 
+/* In the decompressed stream, or NO_OFFSET. */
+static inline uint64_t batch_record_offset(const struct batch *batch, const struct records *records,
+                                           size_t index)
+{
+    return batch->offset == NO_OFFSET ? NO_OFFSET : batch->offset + record_start(records, index);
+}
+
 /* Faults in the data come back as damage; false means that the job cannot go on. */
 struct reader {
     const struct format *format;

@@ -3,7 +3,6 @@
 #include "formats/shards/writer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -81,22 +80,14 @@ void shard_columns_from_rows(const struct shard_schema *schema, const uint8_t *r
     }
 }
 
-static int create_file(const struct shard_writer *writer, const char *name)
+static int create_part(const struct shard_writer *writer, const char *name)
 {
     char *path = path_join(writer->folder, name);
-    int fd = path ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+    int fd = path ? create_file(path) : -1;
     int cause = errno;
     free(path);
     errno = cause;
     return fd;
-}
-
-static bool close_file(struct shard_writer *writer)
-{
-    start_writeback(writer->fd);
-    int status = close(writer->fd);
-    writer->fd = -1;
-    return status == 0;
 }
 
 static bool start_shard(struct shard_writer *writer)
@@ -106,7 +97,7 @@ static bool start_shard(struct shard_writer *writer)
         writer->expected_records > written ? writer->expected_records - written : written;
     writer->capacity = min_u64(writer->records_per_shard, guess > 0 ? guess : SHARD_BLOCK_RECORDS);
     writer->records = 0;
-    writer->fd = create_file(writer, shard_name(json_array_size(writer->finished_shards)).text);
+    writer->fd = create_part(writer, shard_name(json_array_size(writer->finished_shards)).text);
     return writer->fd >= 0;
 }
 
@@ -177,7 +168,7 @@ static bool finish_shard(struct shard_writer *writer)
     shard_header(schema, writer->records, header);
     if (header->failed)
         return lacks_memory();
-    if (!write_at(writer->fd, header->data, header->size, 0) || !close_file(writer))
+    if (!write_at(writer->fd, header->data, header->size, 0) || !close_written(&writer->fd))
         return false;
     json_t *entry = json_pack("{ss so so s{ss so}}", "file",
                               shard_name(json_array_size(writer->finished_shards)).text, "records",
@@ -262,6 +253,7 @@ bool shard_writer_finish(struct shard_writer *writer, json_t *provenance)
         errno = EFBIG; /* It could not be read back. */
         return false;
     }
-    writer->fd = create_file(writer, MANIFEST_NAME);
-    return writer->fd >= 0 && write_all(writer->fd, text->data, text->size) && close_file(writer);
+    writer->fd = create_part(writer, MANIFEST_NAME);
+    return writer->fd >= 0 && write_all(writer->fd, text->data, text->size) &&
+           close_written(&writer->fd);
 }

@@ -1,4 +1,5 @@
 /* Why a record has a fault, in words. */
+#include "base/text.h"
 #include "formats/shogi/evidence.h"
 #include "formats/shogi/notation.h"
 #include "kernels/shogi/legality.h"
@@ -32,7 +33,7 @@ static void describe_census(uint64_t census, struct buffer *out)
         int full = shogi_census_count(SHOGI_FULL_CENSUS, kind);
         if (count != full) {
             buffer_printf(out, "%s%d %s%s (a set has %d)", lead, count, shogi_type_name(kind),
-                          count == 1 ? "" : "s", full);
+                          plural((uint64_t)count), full);
             lead = ", ";
         }
     }
@@ -46,7 +47,7 @@ static void describe_handicap(const struct shogi_position *position, struct buff
         int count = shogi_census_count(box, kind);
         if (count > 0) {
             buffer_printf(out, "%s%d %s%s", lead, count, shogi_type_name(kind),
-                          count == 1 ? "" : "s");
+                          plural((uint64_t)count));
             lead = ", ";
         }
     }

@@ -8,6 +8,7 @@
 #include "src/cli/help.h"
 #include "src/cli/progress.h"
 #include "src/cli/signals.h"
+#include "src/cli/terminal.h"
 #include "src/report/report.h"
 
 /* Otherwise an output file could become descriptor 1 or 2, and get the report written into it. */
@@ -22,8 +23,7 @@ static void fill_closed_streams(void)
 static bool takes_colour(int fd)
 {
     const char *refusal = getenv("NO_COLOR");
-    const char *terminal = getenv("TERM");
-    return isatty(fd) && !(refusal && *refusal) && !(terminal && strcmp(terminal, "dumb") == 0);
+    return takes_escapes(fd) && !(refusal && *refusal);
 }
 
 /* A reader that has seen enough, such as `head`, changes no verdict. */

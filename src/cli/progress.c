@@ -1,12 +1,12 @@
 #include "src/cli/progress.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "src/cli/terminal.h"
 
 /* A quick job is better without a bar that flashes by. */
 #define QUIET_SECONDS 0.15
@@ -19,9 +19,7 @@ enum {
 
 struct progress progress_start(void)
 {
-    const char *terminal = getenv("TERM");
-    const bool enabled = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-    return (struct progress){enabled, false, clock_seconds()};
+    return (struct progress){takes_escapes(STDERR_FILENO), false, clock_seconds()};
 }
 
 static int terminal_columns(void)

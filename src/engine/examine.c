@@ -24,7 +24,7 @@ static void add_finding(const struct examination *exam, struct finding finding)
 {
     const struct input *input = exam->account->input;
     finding.path = input->path;
-    finding.member = exam->batch->part ? exam->batch->part : input->in_folder ? input->name : NULL;
+    finding.member = exam->batch->part ? exam->batch->part : input_member(input);
     finding.severity = exam->account->policy.severity[finding.rule];
     tally_keep(&exam->harvest->tally, &finding);
     if (exam->options->findings)
@@ -37,7 +37,6 @@ static bool describe_record(const struct examination *exam, size_t index, fault_
     const struct format *format = exam->account->input->format;
     const struct batch *batch = exam->batch;
     struct buffer *message = &exam->examiner->message;
-    const size_t start = record_start(&exam->records, index);
     bool described = false;
 
     for (; faults; faults &= faults - 1) {
@@ -50,13 +49,12 @@ static bool describe_record(const struct examination *exam, size_t index, fault_
         format->describe(format, &exam->records, index, (fault_set)1 << bit, message);
         if (severity == SEVERITY_ERROR && rule_table[rule].as_error)
             buffer_printf(message, "; %s", rule_table[rule].as_error);
-        add_finding(exam,
-                    (struct finding){
-                        .record = batch->first_record + index,
-                        .offset = batch->offset == NO_OFFSET ? NO_OFFSET : batch->offset + start,
-                        .rule = rule,
-                        .message = buffer_text(message),
-                    });
+        add_finding(exam, (struct finding){
+                              .record = batch->first_record + index,
+                              .offset = batch_record_offset(batch, &exam->records, index),
+                              .rule = rule,
+                              .message = buffer_text(message),
+                          });
         described = true;
     }
     return described;

@@ -51,6 +51,12 @@ static inline bool input_is_stdin(const struct input *input)
     return strcmp(input->path, STANDARD_INPUT) == 0;
 }
 
+/* What findings give as its member, or NULL. */
+static inline const char *input_member(const struct input *input)
+{
+    return input->in_folder ? input->name : NULL;
+}
+
 /* A path as messages give it. */
 static inline const char *path_for_people(const char *path)
 {

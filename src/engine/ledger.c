@@ -50,7 +50,7 @@ static bool add_stats(struct ledger *ledger, struct account *account, struct buf
     const struct input *input = account->input;
     const struct family *family = input->format->family;
     const struct finding place = {
-        .path = input->path, .member = input->in_folder ? input->name : NULL, .message = ""};
+        .path = input->path, .member = input_member(input), .message = ""};
     judge_stats(&account->tally, family, account->stats, account->policy.severity, place, lines);
 
     if (account->target && !format_is_shards(account->target)) {

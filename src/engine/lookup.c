@@ -56,8 +56,7 @@ static bool inspect(struct lookup *lookup, const struct batch *batch, struct err
     const struct records records = batch_records(batch, format);
     const size_t index = lookup->record - batch->first_record;
     if (index < batch->count) {
-        lookup->offset =
-            batch->offset == NO_OFFSET ? NO_OFFSET : batch->offset + record_start(&records, index);
+        lookup->offset = batch_record_offset(batch, &records, index);
         lookup->values = format->show(format, &records, index);
     } else {
         lookup->offset = batch->damage.offset;

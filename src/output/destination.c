@@ -72,32 +72,23 @@ static bool blame_disk(const struct destination *destination, struct error *err)
     return fail_errno(err, "%s: cannot write", destination->staging.name);
 }
 
-static bool create_file(struct destination *destination, const char *path)
+static bool start_file(struct destination *destination, const char *path)
 {
-    destination->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    destination->fd = create_file(path);
     return destination->fd >= 0;
-}
-
-static bool close_file(struct destination *destination)
-{
-    const int fd = destination->fd;
-    destination->fd = -1;
-    if (fd >= 0)
-        start_writeback(fd);
-    return fd < 0 || close(fd) == 0;
 }
 
 static bool create_in_mirror(struct destination *destination, const char *relative)
 {
     char *path = path_join(destination->staging.payload, relative);
-    bool made = path && close_file(destination);
+    bool made = path && close_written(&destination->fd);
     char *slash = made ? strchr(path + strlen(path) - strlen(relative), '/') : NULL;
     for (; made && slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         made = mkdir(path, 0777) == 0 || errno == EEXIST;
         *slash = '/';
     }
-    made = made && create_file(destination, path);
+    made = made && start_file(destination, path);
     const int cause = errno;
     free(path);
     errno = cause;
@@ -111,7 +102,7 @@ bool destination_start(struct destination *destination, const struct input_list 
     const char *payload = destination->staging.payload;
     if (!plan_complete(plan, destination->job, inputs, err))
         return false;
-    if (!(plan->kind == TO_FILE ? create_file(destination, payload) : mkdir(payload, 0777) == 0))
+    if (!(plan->kind == TO_FILE ? start_file(destination, payload) : mkdir(payload, 0777) == 0))
         return blame_disk(destination, err);
     if (!plan->schema.family)
         return true;
@@ -184,7 +175,7 @@ bool destination_finish(struct destination *destination, const struct input_list
         return false;
     if (destination->plan.kind == TO_MIRROR && !finish_mirror(destination, err))
         return false;
-    return (close_file(destination) || blame_disk(destination, err)) &&
+    return (close_written(&destination->fd) || blame_disk(destination, err)) &&
            staging_sync(&destination->staging, err);
 }
 

@@ -15,6 +15,17 @@ const struct input *input_that_is(const struct input_list *inputs, const struct 
     return NULL;
 }
 
+static bool refuse_input(const char *name, struct error *err)
+{
+    return fail(err, "%s is an input, and inputs are never modified", name);
+}
+
+bool guard_file(const char *name, const struct stat *file, const struct input_list *inputs,
+                struct error *err)
+{
+    return !input_that_is(inputs, file) || refuse_input(name, err);
+}
+
 static char *resolve_input(const char *path)
 {
     return realpath(strcmp(path, STANDARD_INPUT) == 0 ? "/dev/stdin" : path, NULL);
@@ -28,7 +39,7 @@ bool guard_input_folders(const struct staging *staging, const struct job *job, s
         const bool inside = input && path_is_within(staging->target, input);
         free(input);
         if (same)
-            return fail(err, "%s is an input, and inputs are never modified", staging->name);
+            return refuse_input(staging->name, err);
         if (inside)
             return fail(err, "%s lies inside the input %s; write it somewhere else", staging->name,
                         job->arguments[i]);
@@ -40,8 +51,8 @@ bool guard_inputs(const struct staging *staging, const struct input_list *inputs
 {
     struct stat status;
     const bool exists = stat(staging->target, &status) == 0;
-    if (exists && input_that_is(inputs, &status))
-        return fail(err, "%s is an input, and inputs are never modified", staging->name);
+    if (exists && !guard_file(staging->name, &status, inputs, err))
+        return false;
     if (!(exists && S_ISDIR(status.st_mode)) && access(staging->folder, F_OK) != 0)
         return true;
 

@@ -8,6 +8,9 @@
 /* Returns the input that is this very file, under whatever name, or NULL. */
 const struct input *input_that_is(const struct input_list *inputs, const struct stat *file);
 
+/* Fails if `file`, which messages call `name`, is an input. */
+bool guard_file(const char *name, const struct stat *file, const struct input_list *inputs,
+                struct error *err);
 /* Fails if the target lies in a folder that the job reads, where a later run would read it too. */
 bool guard_input_folders(const struct staging *staging, const struct job *job, struct error *err);
 /* Fails if replacing the target, or clearing its staging folder, would take an input with it. */

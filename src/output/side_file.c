@@ -55,8 +55,7 @@ bool side_file_locate(struct side_file *file, const char *name, enum side_conten
     if (exists && S_ISBLK(status.st_mode))
         return fail(err, "%s is a disk, and a file is needed", name);
     if (exists && (!S_ISREG(status.st_mode) || standard_stream(name) >= 0))
-        return S_ISCHR(status.st_mode) || !input_that_is(inputs, &status) ||
-               fail(err, "%s is an input, and inputs are never modified", name);
+        return S_ISCHR(status.st_mode) || guard_file(name, &status, inputs, err);
 
     if (foreign_wrapping(name))
         return fail(err, "%s: shardvet compresses to .gz and .zst only", name);
@@ -91,9 +90,7 @@ bool side_file_open(struct side_file *file, struct error *err)
         return true;
     if (file->staging.target && !staging_begin(&file->staging, err))
         return false;
-    file->fd = file->staging.target
-                   ? open(file->staging.payload, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
-                   : open_stream(file->name);
+    file->fd = file->staging.target ? create_file(file->staging.payload) : open_stream(file->name);
     file->is_open = file->fd >= 0;
     if (!file->is_open && errno == ENXIO)
         return fail(err, "%s: nothing reads from it; start the reader first", file->name);

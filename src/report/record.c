@@ -36,13 +36,8 @@ static void print_lookup(struct buffer *out, const struct lookup *lookup)
                          .path = input->path, .record = lookup->record, .offset = lookup->offset});
     buffer_printf(out, ", %s" PLAIN "\n", input->format->name);
     print_values(out, lookup->values);
-    for (size_t i = 0; i < tally->kept; i++) {
-        const struct finding *finding = tally_finding(tally, i);
-        print_severity(out, finding->severity, finding->rule);
-        buffer_print(out, ": ");
-        print_for_terminal(out, finding->message);
-        buffer_print(out, "\n");
-    }
+    for (size_t i = 0; i < tally->kept; i++)
+        print_complaint(out, tally_finding(tally, i));
     buffer_print(out, tally->kept ? "" : "No findings.\n");
 }
 

@@ -33,9 +33,8 @@ json_t *report_document(sv_status status);
 json_t *findings_to_json(const struct tally *tally);
 
 void print_run(struct buffer *out, const struct run *run, sv_status status);
-void print_severity(struct buffer *out, enum severity severity, enum rule rule);
-/* One line: where, which rule, and why. */
-void print_finding(struct buffer *out, const struct finding *finding);
+/* A finding's line has two halves: where; and then which rule, and why. */
 void print_place(struct buffer *out, const struct finding *finding);
+void print_complaint(struct buffer *out, const struct finding *finding);
 
 #endif

@@ -6,10 +6,12 @@
 #include "src/output/guard.h"
 #include "src/report/report.h"
 
-void print_severity(struct buffer *out, enum severity severity, enum rule rule)
+void print_complaint(struct buffer *out, const struct finding *finding)
 {
-    buffer_printf(out, "%s%s[%s]" PLAIN, severity == SEVERITY_ERROR ? RED : YELLOW,
-                  severity_name(severity), rule_table[rule].name);
+    buffer_printf(out, "%s%s[%s]" PLAIN ": ", finding->severity == SEVERITY_ERROR ? RED : YELLOW,
+                  severity_name(finding->severity), rule_table[finding->rule].name);
+    print_for_terminal(out, finding->message);
+    buffer_print(out, "\n");
 }
 
 void print_place(struct buffer *out, const struct finding *finding)
@@ -23,16 +25,6 @@ void print_place(struct buffer *out, const struct finding *finding)
         buffer_printf(out, ": record %" PRIu64, finding->record);
     if (finding->offset != NO_OFFSET)
         buffer_printf(out, " (byte %" PRIu64 ")", finding->offset);
-}
-
-void print_finding(struct buffer *out, const struct finding *finding)
-{
-    print_place(out, finding);
-    buffer_print(out, ": ");
-    print_severity(out, finding->severity, finding->rule);
-    buffer_print(out, ": ");
-    print_for_terminal(out, finding->message);
-    buffer_print(out, "\n");
 }
 
 static void print_verdict(struct buffer *out, const struct run *run, sv_status status)
@@ -105,7 +97,9 @@ static void print_rule(struct buffer *out, const struct tally *tally, enum rule 
         const struct finding *finding = tally_finding(tally, i);
         if (finding->rule == rule && finding->severity == severity) {
             buffer_print(out, "  ");
-            print_finding(out, finding);
+            print_place(out, finding);
+            buffer_print(out, ": ");
+            print_complaint(out, finding);
             shown++;
         }
     }
