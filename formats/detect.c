@@ -137,8 +137,10 @@ static const struct format *choose_format(struct stream *stream, const struct de
     if (container && !auction.bid.first_decodes)
         return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", container, damage);
     if (!is_dense(&auction.bid)) {
+        const size_t seen = head->size;
         stream_peek(stream, detection->expects_data ? LONGEST_LOOK : STRANGER_LOOK);
-        auction = hold_auction(stream, named, detection->compute);
+        if (head->size > seen)
+            auction = hold_auction(stream, named, detection->compute);
     }
 
     if (name_is_enough(named, head) && (!auction.best || head->size < named->record_size))

@@ -8,7 +8,6 @@
 
 /* The size of every batch's buffer. */
 #define BATCH_CAPACITY GPU_LANE_BYTES
-#define PART_NAME_SIZE 256
 
 struct batch {
     /* The caller's. */

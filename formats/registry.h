@@ -8,8 +8,6 @@ enum {
     FAMILY_COUNT = 1,
 };
 
-#define SHARDS_NAME "shards"
-
 /* Ends with NULL. */
 extern const struct format *const all_formats[];
 extern const struct family *const all_families[FAMILY_COUNT];

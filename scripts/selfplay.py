@@ -30,9 +30,9 @@ def material_gain(move: int) -> int:
     return PIECE_VALUES[taken] + PIECE_VALUES[taken % PROMOTED]
 
 
-def play_game(rng: random.Random, start: str = cshogi.STARTING_SFEN) -> Records:
+def play_game(rng: random.Random) -> Records:
     """One game as hcpe records, scored by the material won."""
-    board = cshogi.Board(start)
+    board = cshogi.Board()
     records = np.zeros(MOST_PLIES, cshogi.HuffmanCodedPosAndEval)
     positions, scores, moves = records["hcp"], records["eval"], records["bestMove16"]
     advantage = 0
@@ -52,13 +52,13 @@ def play_game(rng: random.Random, start: str = cshogi.STARTING_SFEN) -> Records:
     return records
 
 
-def play(count: int, seed: int, start: str = cshogi.STARTING_SFEN) -> Records:
+def play(count: int, seed: int) -> Records:
     """`count` hcpe records, in the order of play."""
     rng = random.Random(seed)
     games = []
     played = 0
     while played < count:
-        games.append(play_game(rng, start))
+        games.append(play_game(rng))
         played += len(games[-1])
     return np.concatenate(games)[:count]
 

@@ -107,6 +107,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     } else {
         batch->part = strings_get(&reader->strays, reader->next_stray++);
         damage_set(&batch->damage, RULE_SHARD_STRAY, 0, "the manifest does not list this file");
+        batch->damage.is_stray = true;
     }
     batch->last = reader->next_shard == reader->manifest.shard_count &&
                   reader->next_stray == strings_count(&reader->strays);

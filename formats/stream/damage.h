@@ -14,6 +14,7 @@ struct damage {
     uint64_t lost_bytes;
     double stored_bytes; /* How much of the input as it lies on disk is lost. */
     bool fails_dataset;  /* Its extent is unknown, or its records have already gone on. */
+    bool is_stray;       /* It lies beside the input, and has no place among its records. */
     char message[MESSAGE_SIZE];
 };
 

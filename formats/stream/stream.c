@@ -49,7 +49,7 @@ static void run_out_of_memory(struct stream *stream)
     stream->drained = true;
 }
 
-bool stream_peek(struct stream *stream, size_t size)
+void stream_peek(struct stream *stream, size_t size)
 {
     struct buffer *ahead = &stream->ahead;
     if (stream->ahead_used == ahead->size)
@@ -66,7 +66,6 @@ bool stream_peek(struct stream *stream, size_t size)
             stream->after = (struct stream_gap){0};
         }
     }
-    return stream->drained;
 }
 
 void stream_decompress(struct stream *stream, const struct codec *codec)

@@ -25,8 +25,8 @@ struct stream *stream_open(const char *path, const atomic_bool *cancelled);
 void stream_close(struct stream *stream);
 
 /* Comes before any read, or straight after damage. Fills `ahead` with up to `size` bytes, passing
- * over damage at their start, and returns whether they are all that the stream holds. */
-bool stream_peek(struct stream *stream, size_t size);
+ * over damage at their start. */
+void stream_peek(struct stream *stream, size_t size);
 /* Comes before any read. */
 void stream_decompress(struct stream *stream, const struct codec *codec);
 

@@ -60,7 +60,6 @@ static bool set_program_option(struct parser *parser, const char *name, const ch
     struct arguments *arguments = parser->arguments;
     if (strcmp(name, "output") == 0)
         arguments->output = value;
-    arguments->json |= strcmp(name, "json") == 0;
     arguments->help |= strcmp(name, "help") == 0;
     arguments->version |= strcmp(name, "version") == 0;
     if (strcmp(name, "record") != 0)
@@ -136,6 +135,7 @@ bool arguments_parse(struct arguments *arguments, int count, char **words, struc
 {
     *arguments = (struct arguments){.operands = calloc((size_t)count + 1, sizeof(char *)),
                                     .options = sv_options_new()};
+    /* Looked for first, so that an error in an earlier word is reported as JSON too. */
     for (int i = 0; i < count && strcmp(words[i], "--") != 0; i++)
         arguments->json |= strcmp(words[i], "--json") == 0;
     if (!arguments->operands || !arguments->options)

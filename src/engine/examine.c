@@ -171,7 +171,7 @@ static void examine_damage(const struct examination *exam)
                       batch->torn_size);
     if (severity == SEVERITY_OFF)
         return;
-    const bool about_whole = !format || damage->fails_dataset || damage->rule == RULE_SHARD_STRAY;
+    const bool about_whole = !format || damage->fails_dataset || damage->is_stray;
     add_finding(exam, (struct finding){
                           .record = about_whole ? NO_RECORD : batch->first_record + batch->count,
                           .offset = damage->offset,

@@ -36,9 +36,8 @@ static bool claim_holder(struct lookup *lookup, struct batch *batch, struct erro
         *batch = blank;
         if (!input_claim(input, batch, err))
             return false;
-        const bool is_stray = batch->damage.records && batch->damage.rule == RULE_SHARD_STRAY;
-        const uint64_t end =
-            batch->first_record + batch->count + (is_stray ? 0 : batch->damage.records);
+        const uint64_t end = batch->first_record + batch->count +
+                             (batch->damage.is_stray ? 0 : batch->damage.records);
         if (lookup->record < end)
             return true;
         if (batch->last)
@@ -94,7 +93,7 @@ bool lookup_run(struct lookup *lookup)
     struct job *job = &lookup->job;
     struct error err = {""};
     if (!survey_inputs(job, &lookup->inputs, &err) || !inputs_identify(&lookup->inputs, job) ||
-        !inputs_hold_data(&lookup->inputs, job, &err) || !crew_run(1, look, watch, lookup, &err))
+        !crew_run(1, look, watch, lookup, &err))
         job_stop(job, &err);
     return !job->stopped;
 }

@@ -165,12 +165,15 @@ static bool visit_file(struct survey *survey, const struct walk_entry *entry)
         return true;
 
     /* macOS leaves ._NAME beside each file that it copies to a foreign disk. */
-    const bool wanted = is_wanted(options, entry) && !text_starts_with(name, "._");
+    if (!is_wanted(options, entry) || text_starts_with(name, "._")) {
+        survey->list->left_out++;
+        return true;
+    }
     const bool named_as_data =
         file_name_suggests_data(name) || (options->format && strings_count(&options->includes)) ||
         (text_ends_with(name, SHARD_EXTENSION) && file_names_generator(entry->path));
     const bool readable = !entry->error && S_ISREG(entry->status.st_mode);
-    if (!wanted || (!readable && !named_as_data)) {
+    if (!readable && !named_as_data) {
         survey->list->left_out++;
         return true;
     }

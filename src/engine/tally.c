@@ -14,8 +14,7 @@ void tally_keep(struct tally *tally, const struct finding *finding)
     copy->member = finding->member ? strdup(finding->member) : NULL;
     tally->findings.failed |= !copy->message || (finding->member && !copy->member);
     tally->kept++;
-    if (++tally->examples[finding->rule][finding->severity] >= EXAMPLES_PER_RULE)
-        tally->has_examples[finding->rule][finding->severity] = true;
+    tally->examples[finding->rule][finding->severity]++;
 }
 
 static void add_counts(struct counts *into, const struct counts *from)

@@ -41,15 +41,14 @@ struct tally {
     struct counts counts;
     /* In order: the first LISTED_FINDINGS, then only the first few of each rule and severity. */
     struct buffer findings;
-    uint8_t examples[RULE_COUNT][SEVERITIES];
     atomic_uint kept;
-    atomic_bool has_examples[RULE_COUNT][SEVERITIES];
+    atomic_uchar examples[RULE_COUNT][SEVERITIES];
 };
 
 /* May be asked while another thread adds to the tally. Once false, it stays so. */
 static inline bool tally_wants(const struct tally *tally, enum rule rule, enum severity severity)
 {
-    return tally->kept < LISTED_FINDINGS || !tally->has_examples[rule][severity];
+    return tally->kept < LISTED_FINDINGS || tally->examples[rule][severity] < EXAMPLES_PER_RULE;
 }
 
 /* Copies the finding if it is wanted, but does not count it. Its path must outlive the tally. */
