@@ -17,7 +17,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson libxxhash>=0.8 libzstd>=1.4 zlib)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson libarchive libjpeg liblzma libpng
+                  libtiff-4 libwebp libwebpdemux libxxhash>=0.8 libzstd>=1.4 zlib)
+# These two have no pkg-config file on some systems.
+find_library(CSV_LIBRARY csv REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
 # What every target of ours is compiled with.
 add_library(settings INTERFACE)
@@ -29,7 +33,8 @@ if(SHARDVET_WERROR)
   list(APPEND warnings -Werror)
 endif()
 target_compile_options(settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${warnings}>")
-target_link_libraries(settings INTERFACE PkgConfig::LIBRARIES Threads::Threads m)
+target_link_libraries(settings INTERFACE
+  PkgConfig::LIBRARIES ${CSV_LIBRARY} ${DEFLATE_LIBRARY} Threads::Threads m)
 if(SHARDVET_SANITIZE)
   set(sanitize -fsanitize=${SHARDVET_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitize}>")

@@ -34,11 +34,28 @@ static inline HOST_DEVICE uint16_t load_le16(const uint8_t *bytes)
     return value;
 }
 
+static inline HOST_DEVICE uint32_t load_le32(const uint8_t *bytes)
+{
+    uint32_t value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
 static inline HOST_DEVICE uint64_t load_le64(const uint8_t *bytes)
 {
     uint64_t value;
     memcpy(&value, bytes, sizeof value);
     return value;
+}
+
+static inline uint16_t load_be16(const uint8_t *bytes)
+{
+    return __builtin_bswap16(load_le16(bytes));
+}
+
+static inline uint32_t load_be32(const uint8_t *bytes)
+{
+    return __builtin_bswap32(load_le32(bytes));
 }
 
 static inline void store_le16(uint8_t *bytes, uint16_t value)
@@ -64,6 +81,11 @@ static inline HOST_DEVICE int trailing_zeros(uint64_t bits)
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
+}
+
+static inline uint64_t max_u64(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
 }
 
 static inline bool all_zero(const uint8_t *bytes, size_t size)

@@ -21,8 +21,16 @@ enum rule {
     RULE_MANIFEST,
     RULE_SHARD_MISSING,
     RULE_SHARD_STRAY,
+    RULE_BAD_HEADER,
+    RULE_TRAILING_DATA,
+    RULE_APPENDED_DATA,
+    RULE_TOO_LARGE,
+    RULE_PICKLE,
+    RULE_UNSAFE_NAME,
+    RULE_REPEATED_NAME,
+    RULE_LINK_CYCLE,
 
-    /* About what they hold. */
+    /* About shogi records. */
     RULE_KING_SQUARE,
     RULE_POSITION_CODE,
     RULE_PIECE_COUNT,
@@ -45,8 +53,47 @@ enum rule {
     RULE_LABEL_MISMATCH,
     RULE_FIELD_MISSING,
 
+    /* About arrays, tables and images. */
+    RULE_SCHEMA_MISMATCH,
+    RULE_COUNT_MISMATCH,
+    RULE_SHAPE_MISMATCH,
+    RULE_MISSING_PART,
+    RULE_RECORD_CORRUPT,
+    RULE_NON_FINITE,
+    RULE_VALUE_RANGE,
+    RULE_VALUE_SUM,
+    RULE_OVERFLOW,
+    RULE_SCALE_MISMATCH,
+    RULE_ZERO_TAIL,
+    RULE_LABEL_RANGE,
+    RULE_LABEL_CONFLICT,
+    RULE_LABELS_ONE_BASED,
+    RULE_EMPTY_CLASS,
+    RULE_LABELS_SORTED,
+    RULE_CLASS_MISMATCH,
+    RULE_CLASS_NAMES,
+    RULE_HIDDEN_CLASS,
+    RULE_LITTER,
+    RULE_IMAGE_CORRUPT,
+    RULE_IMAGE_FLAW,
+    RULE_IMAGE_LARGE,
+    RULE_IMAGE_DEPTH,
+    RULE_IMAGE_ALPHA,
+    RULE_EXIF_ROTATION,
+    RULE_WRONG_EXTENSION,
+    RULE_CONSTANT_IMAGE,
+    RULE_UNCHECKED,
+    RULE_MASK_FORMAT,
+    RULE_MASK_IGNORED,
+    RULE_MASK_BINARY,
+    RULE_ROW_LENGTH,
+    RULE_WRONG_TYPE,
+    RULE_BLANK_CELL,
+    RULE_TEXT_COLUMN,
+
     RULE_COUNT,
     FIRST_CONTENT_RULE = RULE_KING_SQUARE,
+    FIRST_ARRAY_RULE = RULE_SCHEMA_MISMATCH,
 };
 
 struct rule_info {
@@ -57,8 +104,7 @@ struct rule_info {
     const char *widespread; /* What it probably means when most records break it. Optional. */
 };
 
-extern const struct rule_info rule_table[RULE_COUNT];
-
+const struct rule_info *rule_info(enum rule rule);
 /* Returns RULE_COUNT if there is none. */
 enum rule rule_named(const char *name);
 const char *severity_name(enum severity severity);

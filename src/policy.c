@@ -44,7 +44,7 @@ json_t *rule_choices_to_json(const struct rule_choices *choices)
             json_push(&names, json_string(ALL_WARNINGS));
         for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
             if (choices->is_chosen[rule] && choices->severity[rule] == severity)
-                json_push(&names, json_string(rule_table[rule].name));
+                json_push(&names, json_string(rule_info(rule)->name));
         }
         if (names && json_array_size(names) == 0)
             json_decref(names);
@@ -75,7 +75,7 @@ enum severity default_severity(const struct format *format, enum rule rule)
         if (format->severities[i].rule == rule)
             return format->severities[i].severity;
     }
-    return rule_table[rule].severity;
+    return rule_info(rule)->severity;
 }
 
 static enum severity apply(const struct rule_choices *choices, enum rule rule,

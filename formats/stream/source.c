@@ -13,8 +13,9 @@ enum {
     PIPE_BYTES = 1 << 20,
 };
 
-bool source_open(struct source *source, const char *path, const atomic_bool *cancelled)
+bool source_open(struct source *source, const struct place *place, const atomic_bool *cancelled)
 {
+    const char *path = place->path;
     /* Opening a named pipe would otherwise wait for a writer, past any cancellation. */
     *source = (struct source){.cancelled = cancelled};
     source->fd = path ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "formats/stream/damage.h"
+#include "formats/stream/place.h"
 
 struct source {
     int fd;
@@ -17,8 +18,8 @@ struct source {
     const atomic_bool *cancelled;
 };
 
-/* A NULL path is standard input. Failure leaves the cause in errno. */
-bool source_open(struct source *source, const char *path, const atomic_bool *cancelled);
+/* Failure leaves the cause in errno. */
+bool source_open(struct source *source, const struct place *place, const atomic_bool *cancelled);
 void source_close(struct source *source);
 
 /* Falls short only where the source ends. */

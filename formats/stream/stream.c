@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
-struct stream *stream_open(const char *path, const atomic_bool *cancelled)
+struct stream *stream_open(const struct place *place, const atomic_bool *cancelled)
 {
     struct stream *stream = calloc(1, sizeof *stream);
-    if (!stream || source_open(&stream->source, path, cancelled))
+    if (!stream || source_open(&stream->source, place, cancelled))
         return stream;
     int cause = errno;
     stream_close(stream);

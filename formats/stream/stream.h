@@ -20,8 +20,8 @@ struct stream {
     bool drained;
 };
 
-/* A NULL path is standard input. Returns NULL with the cause in errno. */
-struct stream *stream_open(const char *path, const atomic_bool *cancelled);
+/* Returns NULL with the cause in errno. */
+struct stream *stream_open(const struct place *place, const atomic_bool *cancelled);
 void stream_close(struct stream *stream);
 
 /* Comes before any read, or straight after damage. Fills `ahead` with up to `size` bytes, passing

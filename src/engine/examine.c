@@ -47,8 +47,8 @@ static bool describe_record(const struct examination *exam, size_t index, fault_
             continue;
         message->size = 0;
         format->describe(format, &exam->records, index, (fault_set)1 << bit, message);
-        if (severity == SEVERITY_ERROR && rule_table[rule].as_error)
-            buffer_printf(message, "; %s", rule_table[rule].as_error);
+        if (severity == SEVERITY_ERROR && rule_info(rule)->as_error)
+            buffer_printf(message, "; %s", rule_info(rule)->as_error);
         add_finding(exam, (struct finding){
                               .record = batch->first_record + index,
                               .offset = batch_record_offset(batch, &exam->records, index),

@@ -28,7 +28,7 @@ static uint64_t errors_with_same_hint(const struct counts *counts, enum rule rul
 {
     uint64_t errors = 0;
     for (enum rule other = 0; other < RULE_COUNT; other++) {
-        if (rule_table[other].widespread == rule_table[rule].widespread)
+        if (rule_info(other)->widespread == rule_info(rule)->widespread)
             errors += errors_of(counts, other);
     }
     return errors;
@@ -40,7 +40,7 @@ static enum rule find_widespread(const struct counts *counts)
     enum rule top = RULE_COUNT;
     uint64_t most = 0;
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
-        if (rule_table[rule].widespread && errors_of(counts, rule) > most) {
+        if (rule_info(rule)->widespread && errors_of(counts, rule) > most) {
             top = rule;
             most = errors_of(counts, rule);
         }
@@ -56,15 +56,15 @@ static bool mark_hinted(struct hints *hints, enum rule rule)
     if (rule == RULE_COUNT || hints->by_rule[rule])
         return false;
     for (enum rule other = 0; other < RULE_COUNT; other++)
-        hints->by_rule[other] |= rule_table[other].widespread == rule_table[rule].widespread;
+        hints->by_rule[other] |= rule_info(other)->widespread == rule_info(rule)->widespread;
     return true;
 }
 
 static void print_widespread(struct buffer *out, const struct counts *counts, enum rule rule)
 {
-    buffer_printf(out, "%s rejects %s of %s records. %s", rule_table[rule].name,
+    buffer_printf(out, "%s rejects %s of %s records. %s", rule_info(rule)->name,
                   grouped(errors_of(counts, rule)).text, grouped(counts->framed).text,
-                  rule_table[rule].widespread);
+                  rule_info(rule)->widespread);
 }
 
 /* A stray or missing byte both spoils the records after it and tears the last. */

@@ -30,7 +30,8 @@ bool input_set_damage(struct input *input, const struct damage *damage, struct e
 static bool open_stream(struct input *input, const struct job *job, struct damage *damage,
                         struct error *err)
 {
-    struct stream *stream = stream_open(input_is_stdin(input) ? NULL : input->path, &job->stopped);
+    struct stream *stream = stream_open(
+        &(struct place){.path = input_is_stdin(input) ? NULL : input->path}, &job->stopped);
     if (!stream) {
         if (is_our_failure(errno))
             return fail_errno(err, "cannot open");

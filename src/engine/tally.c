@@ -73,7 +73,7 @@ json_t *finding_to_json(const struct finding *finding)
              finding->record == NO_RECORD ? json_null() : json_from_count(finding->record));
     json_put(&object, "offset",
              finding->offset == NO_OFFSET ? json_null() : json_from_count(finding->offset));
-    json_put(&object, "rule", json_string(rule_table[finding->rule].name));
+    json_put(&object, "rule", json_string(rule_info(finding->rule)->name));
     json_put(&object, "severity", json_string(severity_name(finding->severity)));
     json_put(&object, "message", json_from_bytes(finding->message));
     return object;

@@ -21,7 +21,7 @@ json_t *provenance_to_json(const struct job *job, const struct input_list *input
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
         const uint64_t count = ledger->tally.counts.rules[rule].dropped_records;
         if (count > 0)
-            json_put(&dropped, rule_table[rule].name, json_from_count(count));
+            json_put(&dropped, rule_info(rule)->name, json_from_count(count));
     }
     return json_pack("{so so so so}", "sources", sources_to_json(inputs), "options",
                      options_to_json(job->options, true), "dropped", dropped, "stats",

@@ -10,7 +10,7 @@ enum {
 
 static json_t *rule_to_json(enum rule rule)
 {
-    const struct rule_info *info = &rule_table[rule];
+    const struct rule_info *info = rule_info(rule);
     json_t *exceptions = json_object();
     for (const struct format *const *format = all_formats; *format; format++) {
         const enum severity severity = default_severity(*format, rule);
@@ -30,7 +30,7 @@ static void print_labelled(struct buffer *out, const char *label, const char *te
 
 static void print_rule_in_full(struct buffer *out, enum rule rule)
 {
-    const struct rule_info *info = &rule_table[rule];
+    const struct rule_info *info = rule_info(rule);
     struct buffer severities = {0};
     for (const struct format *const *format = all_formats; *format; format++) {
         const enum severity severity = default_severity(*format, rule);
@@ -52,7 +52,7 @@ static void print_rule_in_full(struct buffer *out, enum rule rule)
 
 static void print_rule_in_brief(struct buffer *out, enum rule rule)
 {
-    const struct rule_info *info = &rule_table[rule];
+    const struct rule_info *info = rule_info(rule);
     bool varies = false;
     for (const struct format *const *format = all_formats; *format; format++)
         varies |= default_severity(*format, rule) != info->severity;

@@ -16,7 +16,7 @@ static json_t *rules_to_json(const struct counts *counts)
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
         const uint64_t *findings = counts->rules[rule].findings;
         if (findings[SEVERITY_ERROR] || findings[SEVERITY_WARNING])
-            json_put(&rules, rule_table[rule].name,
+            json_put(&rules, rule_info(rule)->name,
                      json_pack("{so so}", "errors", json_from_count(findings[SEVERITY_ERROR]),
                                "warnings", json_from_count(findings[SEVERITY_WARNING])));
     }

@@ -9,7 +9,7 @@
 void print_complaint(struct buffer *out, const struct finding *finding)
 {
     buffer_printf(out, "%s%s[%s]" PLAIN ": ", finding->severity == SEVERITY_ERROR ? RED : YELLOW,
-                  severity_name(finding->severity), rule_table[finding->rule].name);
+                  severity_name(finding->severity), rule_info(finding->rule)->name);
     print_for_terminal(out, finding->message);
     buffer_print(out, "\n");
 }
@@ -89,9 +89,9 @@ static void print_rule(struct buffer *out, const struct tally *tally, enum rule 
     const uint64_t count = tally->counts.rules[rule].findings[severity];
     if (count == 0)
         return;
-    buffer_printf(out, "\n" BOLD "%s" PLAIN ", %s %s%s. %s\n", rule_table[rule].name,
+    buffer_printf(out, "\n" BOLD "%s" PLAIN ", %s %s%s. %s\n", rule_info(rule)->name,
                   grouped(count).text, severity_name(severity), plural(count),
-                  rule_table[rule].summary);
+                  rule_info(rule)->summary);
     uint64_t shown = 0;
     for (size_t i = 0; i < tally->kept && shown < EXAMPLES_PER_RULE; i++) {
         const struct finding *finding = tally_finding(tally, i);
@@ -195,7 +195,7 @@ static void print_next_steps(struct buffer *out, const struct run *run)
     if (!worst)
         return;
     buffer_printf(out, "\n" BOLD "Next:" PLAIN "\n  shardvet explain %s\n",
-                  rule_table[worst->rule].name);
+                  rule_info(worst->rule)->name);
     if (worst->record != NO_RECORD && worst->rule >= FIRST_CONTENT_RULE) {
         buffer_print(out, "  shardvet show");
         print_path_word(out, worst->path);

@@ -1,0 +1,238 @@
+#include "kernels/rules/tables.h"
+
+#define NOT_FROM_PLAY "Play cannot reach this position, so the network learns from noise."
+#define DAMAGED_OR_EDITED "Damaged bytes, an illegal move applied earlier, or a hand-made opening."
+#define MISALIGNED "Damaged or zeroed bytes, a stray byte earlier in the file, or the wrong format."
+
+/* Rules that share this text are counted together when looking for a widespread fault. */
+static const char misread[] =
+    "The bytes are probably in another format (hcpe3, or Apery's 42-byte hcpe), or a stray or "
+    "missing byte has shifted every record after it. If the format was misjudged, --format sets "
+    "it; `shardvet formats` lists the choices.";
+
+const struct rule_info shogi_rules[FIRST_ARRAY_RULE] = {
+    [RULE_KING_SQUARE] =
+        {
+            "king-square",
+            SEVERITY_ERROR,
+            .summary = "The position does not have two kings on two different squares.",
+            .harm = "Decoders index arrays with the kings' squares unchecked, and corrupt memory.",
+            .cause = MISALIGNED " Mate problems with one king cannot be stored either.",
+            .cure = DROP_THEM,
+            .widespread = misread,
+        },
+    [RULE_POSITION_CODE] =
+        {
+            "position-code",
+            SEVERITY_ERROR,
+            .summary = "The position's bits do not spell a position.",
+            .harm = "Decoders read past the record, or go on with a half-built board.",
+            .cause = MISALIGNED " Handicap positions written before 2024 are broken in this way.",
+            .cure = DROP_THEM,
+            .widespread = misread,
+        },
+    [RULE_PIECE_COUNT] =
+        {
+            "piece-count",
+            SEVERITY_ERROR,
+            .summary = "The pieces do not add up to a shogi set.",
+            .harm = "A surplus piece in hand is written past the end of its feature planes.",
+            .cause = MISALIGNED " Handicap positions written before 2024 are broken in this way.",
+            .cure = DROP_THEM,
+            .widespread = misread,
+        },
+    [RULE_DEAD_PIECE] =
+        {
+            "dead-piece",
+            SEVERITY_ERROR,
+            .summary = "An unpromoted pawn, lance or knight stands where it can never move.",
+            .harm = "For a pawn, dlshogi writes its attack outside the feature array.",
+            .cause = DAMAGED_OR_EDITED,
+            .cure = DROP_THEM,
+        },
+    [RULE_NIFU] =
+        {
+            "nifu",
+            SEVERITY_ERROR,
+            .summary = "One side has two unpromoted pawns on a file.",
+            .harm = NOT_FROM_PLAY,
+            .cause = DAMAGED_OR_EDITED,
+            .cure = DROP_THEM,
+        },
+    [RULE_KING_CAPTURABLE] =
+        {
+            "king-capturable",
+            SEVERITY_ERROR,
+            .summary = "The side that is not to move is in check.",
+            .harm = NOT_FROM_PLAY " Engines that search it take the king and crash.",
+            .cause = DAMAGED_OR_EDITED,
+            .cure = DROP_THEM,
+        },
+    [RULE_TOO_MANY_CHECKERS] =
+        {
+            "too-many-checkers",
+            SEVERITY_ERROR,
+            .summary = "More than two pieces give check.",
+            .harm = NOT_FROM_PLAY,
+            .cause = DAMAGED_OR_EDITED,
+            .cure = DROP_THEM,
+        },
+    [RULE_HANDICAP] =
+        {
+            "handicap",
+            SEVERITY_WARNING,
+            .summary = "Some pieces are out of play, as in a handicap game.",
+            .harm = "The position is legal, but dlshogi's training loader aborts on it.",
+            .cause = "Handicap games among even ones.",
+            .cure = "For dlshogi, drop them with `shardvet clean`. For a trainer that reads them, "
+                    "pass --warn handicap.",
+            .as_error = "dlshogi's loader aborts on such positions (--warn handicap keeps them)",
+            .widespread =
+                "These are handicap games, which dlshogi cannot load. If your trainer can, "
+                "pass --warn handicap.",
+        },
+    [RULE_HAND_ORDER] =
+        {
+            "hand-order",
+            SEVERITY_WARNING,
+            .summary = "The pieces in hand are stored in an unusual order.",
+            .harm = "It decodes correctly, but equal positions no longer have equal bytes.",
+            .cause = "Another encoder, or a flipped bit that gave a piece to the other side. In "
+                     "psv, YaneuraOu's order from before 2024 counts as usual.",
+            .cure =
+                "Converting to another format restores the order; --deny hand-order drops them.",
+        },
+    [RULE_MOVE_MISSING] =
+        {
+            "move-missing",
+            SEVERITY_WARNING,
+            .summary = "The move is none (0), null, resign or win, and so no policy target.",
+            .harm =
+                "dlshogi trains on a meaningless label; builds before 2021 use an uninitialised "
+                "one, which can end in cudaErrorIllegalAddress. Value-only training is unharmed.",
+            .cause =
+                "In self-play, a race that stores a record before its move. In psv, tools that "
+                "rescore data for value training zero the move on purpose.",
+            .cure = "For policy training, drop them with `shardvet clean` (in psv, add --deny "
+                    "move-missing). For value-only data, pass --ignore move-missing.",
+            .widespread =
+                "This is probably value-only data, which stores no moves. If you train no "
+                "policy on it, pass --warn move-missing or --ignore move-missing.",
+        },
+    [RULE_MOVE_RANGE] =
+        {
+            "move-range",
+            SEVERITY_ERROR,
+            .summary = "The move names a square or a piece that does not exist.",
+            .harm =
+                "Its label can lie past the 2187 classes, which on a GPU is an illegal address or "
+                "a device-side assert.",
+            .cause = "Uninitialised memory, damaged bytes, or the other format's move encoding.",
+            .cure = DROP_THEM,
+            .widespread =
+                "The move field probably holds something else, such as a second score, or "
+                "the format is wrong (--format sets it). For value-only training, `clean` "
+                "keeps such records with --ignore move-range,move-illegal.",
+        },
+    [RULE_MOVE_ILLEGAL] =
+        {
+            "move-illegal",
+            SEVERITY_ERROR,
+            .summary = "The move cannot be played in its position.",
+            .harm = "Its label looks valid, so the policy silently learns a wrong target.",
+            .cause =
+                "A race that left another game's move in place, or a mix-up of move encodings.",
+            .cure = DROP_THEM " If there are many, look at the generator.",
+            .widespread =
+                "The moves probably belong to other positions or use another encoding, as "
+                "in psv from rshogi before July 2026, or the format is wrong (--format sets "
+                "it). For value-only training, pass --ignore move-illegal,move-range.",
+        },
+    [RULE_RESULT_RANGE] =
+        {
+            "result-range",
+            SEVERITY_ERROR,
+            .summary = "The result is not a win, a loss or a draw.",
+            .harm = "The value target is wrong: dlshogi takes result 3 as a loss for both sides.",
+            .cause = "A record written before its game ended, or the other format's result codes.",
+            .cure = DROP_THEM,
+            .widespread =
+                "The writer probably used other result codes: hcpe has 0 for a draw, 1 for "
+                "Black and 2 for White, and psv 1, 0 and -1 for the side to move. If the "
+                "format was misjudged, --format sets it.",
+        },
+    [RULE_RESULT_FLAGS] =
+        {
+            "result-flags",
+            SEVERITY_WARNING,
+            .summary = "hcpe2's flags for how the game ended contradict each other or the result.",
+            .harm = "Most loaders mask them off, but they hint at a damaged record.",
+            .cause = "Uninitialised or damaged bits in the result byte.",
+            .cure = "--deny result-flags drops them.",
+        },
+    [RULE_SCORE_RANGE] =
+        {
+            "score-range",
+            SEVERITY_WARNING,
+            .summary = "The score is -32768.",
+            .harm = "It cannot be negated, so it keeps its sign when the side changes.",
+            .cause = "An overflow, or a marker for no score.",
+            .cure = "--deny score-range drops them.",
+        },
+    [RULE_SCORE_MARKER] =
+        {
+            "score-marker",
+            SEVERITY_OFF,
+            .summary = "The score is YaneuraOu's marker for infinite (32001) or none (32002).",
+            .harm = "It is trained as a certain win.",
+            .cause = "A search that was stopped before it had a score.",
+            .cure = "--deny score-marker drops them.",
+        },
+    [RULE_SCORE_RESULT] =
+        {
+            "score-result",
+            SEVERITY_WARNING,
+            .summary = "A mate score (30000 or more) favours the side that lost.",
+            .harm = "The two value targets pull in opposite directions.",
+            .cause = "A missed mate or a loss on time; if frequent, a wrong sign or a stale score.",
+            .cure = "--deny score-result drops them.",
+        },
+    [RULE_SCORE_SIGN] =
+        {
+            "score-sign",
+            SEVERITY_WARNING,
+            .summary = "Across a whole file, higher scores go with losses.",
+            .harm = "The value head learns to prefer losing positions.",
+            .cause = "A converter that took scores or results from the wrong side's view.",
+            .cure = "Fix the converter and write the file again.",
+        },
+    [RULE_PADDING] =
+        {
+            "padding",
+            SEVERITY_OFF,
+            .summary = "The record's padding byte is not zero.",
+            .harm = "None in training, but equal records no longer have equal bytes.",
+            .cause = "C++ writers leave it uninitialised, so it is ordinary and the rule is off.",
+            .cure =
+                "If your writer always zeroes it, --warn padding or --deny padding shows damage.",
+        },
+    [RULE_LABEL_MISMATCH] =
+        {
+            "label-mismatch",
+            SEVERITY_ERROR,
+            .summary = "A shard's label is not the one that its move gives.",
+            .harm = "The policy learns a wrong class, or one out of range.",
+            .cause = "Shards rewritten by another tool.",
+            .cure = "Convert the sources again.",
+        },
+    [RULE_FIELD_MISSING] =
+        {
+            "field-missing",
+            SEVERITY_OFF,
+            .summary = "The output format needs a score and a result, and the record has none.",
+            .harm = "Writing zeros would invent a drawn game.",
+            .cause = "Bare positions (hcp), or shards made from them.",
+            .cure = "Convert to hcp or to shards.",
+            .widespread = "These are bare positions. Convert them with --to hcp or --to shards.",
+        },
+};

@@ -1,0 +1,157 @@
+#include "kernels/rules/tables.h"
+
+const struct rule_info storage_rules[FIRST_CONTENT_RULE] = {
+    [RULE_EMPTY_FILE] =
+        {
+            "empty-file",
+            SEVERITY_ERROR,
+            .summary = "A data file holds nothing.",
+            .harm = "Loaders divide by its length or read a last record that is not there.",
+            .cause = "A generator that died before its first write, a full disk, or a failed copy.",
+            .cure = "Make or copy the file again, or leave it out with --exclude.",
+        },
+    [RULE_UNKNOWN_FORMAT] =
+        {
+            "unknown-format",
+            SEVERITY_ERROR,
+            .summary = "A file that should be data is in no format that shardvet reads.",
+            .harm = "It was not checked, and a trainer would take its bytes for records.",
+            .cause = "A download that saved an error page, a Git LFS pointer, or a misnamed file.",
+            .cure = "Fetch the real file, name its format with --format, or use --exclude.",
+        },
+    [RULE_UNREADABLE] =
+        {
+            "unreadable",
+            SEVERITY_ERROR,
+            .summary = "A file, a folder or part of a file could not be read.",
+            .harm = "What was not read was not checked.",
+            .cause =
+                "Permissions, a broken link, a failing disk, or a file that changed meanwhile.",
+            .cure = "The message gives the cause. Put it right and check again.",
+        },
+    [RULE_TRUNCATED] =
+        {
+            "truncated",
+            SEVERITY_ERROR,
+            .summary = "The data ends in the middle of a record, an image, an archive or a "
+                       "compressed stream.",
+            .harm = "Loaders fail, or silently lose the rest. dlshogi takes an hcpe file with a "
+                    "torn tail for hcpe3 and crashes. Anything appended later is misaligned.",
+            .cause =
+                "A writer that was killed or is still running, a full disk, or a cut download.",
+            .cure = "`shardvet clean` keeps the whole records before the cut.",
+        },
+    [RULE_CHECKSUM] =
+        {
+            "checksum",
+            SEVERITY_ERROR,
+            .summary =
+                "Compressed data, an archive, a record or a shard fails its integrity check.",
+            .harm =
+                "Altered records often still look legal, so nothing that the sum covers is safe.",
+            .cause = "A bad copy, a failing disk or memory, or an edit after writing.",
+            .cure = "Copy the file again. `shardvet clean` drops a damaged shard block or a small "
+                    "compressed member; a larger member fails the whole dataset.",
+        },
+    [RULE_MANIFEST] =
+        {
+            "manifest",
+            SEVERITY_ERROR,
+            .summary = "A shard folder's manifest.json is missing or does not make sense.",
+            .harm = "Nothing tells whether the shards are complete and intact.",
+            .cause = "A copy of the shards alone, or an edit by hand.",
+            .cure = "Restore manifest.json, or convert the sources again.",
+        },
+    [RULE_SHARD_MISSING] =
+        {
+            "shard-missing",
+            SEVERITY_ERROR,
+            .summary = "The manifest lists a shard that is not there.",
+            .harm = "Training silently sees only part of the data.",
+            .cause = "An unfinished upload or download.",
+            .cure = "Copy the shard again, or `shardvet clean` the rest into a new folder.",
+        },
+    [RULE_SHARD_STRAY] =
+        {
+            "shard-stray",
+            SEVERITY_ERROR,
+            .summary = "A shard folder holds a safetensors file that the manifest does not list.",
+            .harm = "A loader that takes every file in the folder trains on unchecked data.",
+            .cause = "One set of shards was copied over a larger one.",
+            .cure = "Move the file out of the folder.",
+        },
+    [RULE_BAD_HEADER] =
+        {
+            "bad-header",
+            SEVERITY_ERROR,
+            .summary = "A file's header cannot be parsed, or does not fit its data.",
+            .harm = "Loaders refuse the file, or cut its bytes into the wrong records.",
+            .cause = "Damage, an edit by hand, or a faulty writer.",
+            .cure = "Write or copy the file again.",
+        },
+    [RULE_TRAILING_DATA] =
+        {
+            "trailing-data",
+            SEVERITY_WARNING,
+            .summary = "Bytes follow the data that the header announces.",
+            .harm = "Most loaders ignore them; torchvision's IDX reader fails.",
+            .cause = "A header that was not updated, or a file written over a longer one.",
+            .cure = "Make sure that they are not records. `shardvet clean` leaves them out.",
+        },
+    [RULE_APPENDED_DATA] =
+        {
+            "appended-data",
+            SEVERITY_ERROR,
+            .summary = "A second file begins where the first one ends.",
+            .harm = "Loaders read the first and silently lose the rest.",
+            .cause = "numpy.save called twice on one open file, or tars joined with cat.",
+            .cure = "Save the parts as files of their own, or join them before saving.",
+        },
+    [RULE_TOO_LARGE] =
+        {
+            "too-large",
+            SEVERITY_ERROR,
+            .summary = "A record, an image or a header is larger than shardvet's limits.",
+            .harm = "Loading it may exhaust the memory. It was not checked.",
+            .cause = "A damaged size, or a decompression bomb.",
+            .cure = "Leave it out. The manual's page on usage lists the limits.",
+        },
+    [RULE_PICKLE] =
+        {
+            "pickle",
+            SEVERITY_ERROR,
+            .summary = "The data is a Python pickle, which shardvet never loads.",
+            .harm = "Loading a pickle runs whatever code it holds, and nothing in it was checked.",
+            .cause = "An array of objects, such as ragged lists or a dictionary; CIFAR's Python "
+                     "edition.",
+            .cure = "Save plain arrays of one shape each, or fetch the binary edition.",
+        },
+    [RULE_UNSAFE_NAME] =
+        {
+            "unsafe-name",
+            SEVERITY_ERROR,
+            .summary = "An archive member's name leads out of the archive's folder.",
+            .harm = "Unpacking it could overwrite other files.",
+            .cause = "An archive made with .. in its paths, by accident or to do harm.",
+            .cure = "Make the archive again from inside the dataset's folder. shardvet never "
+                    "writes such a member.",
+        },
+    [RULE_REPEATED_NAME] =
+        {
+            "repeated-name",
+            SEVERITY_ERROR,
+            .summary = "One name stands for two members, arrays or fields.",
+            .harm = "Loaders take one and silently lose the other, or fail.",
+            .cause = "Appending to an archive, or names that differ only in case.",
+            .cure = "Give each a name of its own, and write the file again.",
+        },
+    [RULE_LINK_CYCLE] =
+        {
+            "link-cycle",
+            SEVERITY_ERROR,
+            .summary = "A link leads back to a folder that holds it.",
+            .harm = "Loaders that follow links read the same images dozens of times.",
+            .cause = "`ln -s` run twice.",
+            .cure = "Remove the link. shardvet reads each folder once.",
+        },
+};
