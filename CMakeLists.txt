@@ -33,6 +33,9 @@ if(SHARDVET_WERROR)
   list(APPEND warnings -Werror)
 endif()
 target_compile_options(settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${warnings}>")
+# A product fused with a sum rounds differently, and all devices must agree to the bit.
+target_compile_options(settings INTERFACE
+  $<IF:$<COMPILE_LANGUAGE:CUDA>,--fmad=false,-ffp-contract=off>)
 target_link_libraries(settings INTERFACE
   PkgConfig::LIBRARIES ${CSV_LIBRARY} ${DEFLATE_LIBRARY} Threads::Threads m)
 if(SHARDVET_SANITIZE)

@@ -1,0 +1,36 @@
+#include "kernels/numeric/cpu.h"
+
+static void sum_block(struct numbers block, size_t interleaved, const struct frame *frames,
+                      struct sums *sums)
+{
+    struct lanes lanes;
+    for (size_t lane = 0; lane < lane_count(interleaved); lane++)
+        set_lane(&lanes, lane, no_sums());
+    WITH_CONSTANT_DTYPE(block.dtype, finish_block, block, 0, interleaved, frames, &lanes, sums)
+}
+
+static ALWAYS_INLINE void sum_rows_of(enum dtype dtype, struct numbers numbers, size_t width,
+                                      double *sums)
+{
+    for (size_t first = 0; first + width <= numbers.count; first += width) {
+        const uint8_t *row = numbers.bytes + first * dtype_size(dtype);
+        double lanes[SUM_LANES] = {0};
+        for (size_t i = 0; i + SUM_LANES <= width; i += SUM_LANES) {
+            for (size_t lane = 0; lane < SUM_LANES; lane++)
+                lanes[lane] += value_at(dtype, row, i + lane);
+        }
+        *sums++ = finish_row(dtype, row, width, fold_row_lanes(lanes, SUM_LANES));
+    }
+}
+
+static void sum_rows(struct numbers numbers, size_t width, double *sums)
+{
+    WITH_CONSTANT_DTYPE(numbers.dtype, sum_rows_of, numbers, width, sums)
+}
+
+const struct numeric_kernels *numeric_kernels_for(enum simd_level level)
+{
+    static const struct numeric_kernels portable = {sum_block, sum_rows, NULL, NULL};
+    (void)level;
+    return &portable;
+}

@@ -1,0 +1,53 @@
+/* The kernels that each instruction set has its own form of. */
+#ifndef KERNELS_NUMERIC_CPU_H
+#define KERNELS_NUMERIC_CPU_H
+
+#include "kernels/numeric/numeric.h"
+#include "kernels/numeric/order.h"
+
+/* Non-finite numbers are sought, or else finite ones out of bounds. */
+struct search {
+    bool non_finite;
+    struct bounds bounds;
+};
+
+struct numeric_kernels {
+    /* One sum and one frame for each channel. Without frames the values are summed as they are. */
+    void (*sum_block)(struct numbers block, size_t interleaved, const struct frame *frames,
+                      struct sums *sums);
+    void (*sum_rows)(struct numbers numbers, size_t width, double *sums);
+    /* These two may be NULL. They return how far they came, and the portable code goes on. */
+    size_t (*skip)(struct numbers numbers, struct search search);
+    size_t (*cast_to_float)(struct numbers numbers, double divisor, enum dtype to, uint8_t *out);
+};
+
+extern const struct numeric_kernels numeric_avx2_kernels, numeric_avx512_kernels;
+
+const struct numeric_kernels *numeric_kernels_for(enum simd_level level);
+
+/* Deals out the block from element `first` on, which starts a round, and folds the lanes. */
+static ALWAYS_INLINE void finish_block(enum dtype dtype, struct numbers block, size_t first,
+                                       size_t interleaved, const struct frame *frames,
+                                       struct lanes *lanes, struct sums *sums)
+{
+    const size_t round = lane_count(interleaved);
+    for (size_t lane = 0; lane < round && first + lane < block.count; lane++) {
+        const struct frame *frame = frames ? &frames[lane % interleaved] : NULL;
+        struct sums own = get_lane(lanes, lane);
+        for (size_t i = first + lane; i < block.count; i += round)
+            own = sums_with(own, value_at(dtype, block.bytes, i), frame);
+        set_lane(lanes, lane, own);
+    }
+    if (interleaved == 1)
+        fold_lanes(lanes, 1, sums);
+    else if (interleaved == 3)
+        fold_lanes(lanes, 3, sums);
+    else
+        fold_lanes(lanes, interleaved, sums);
+}
+
+/* A double keeps this many low bits too many for rounding to a 16-bit float by way of a float.
+ * Gathered into the bit above them they leave a value that the first step does not round. */
+#define BITS_BELOW_STICKY (((uint64_t)1 << 39) - 1)
+
+#endif

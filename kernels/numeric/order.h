@@ -1,0 +1,140 @@
+/* The one order of summation, which every device follows.
+ *
+ * Numbers are cut into blocks. A block's elements are dealt in turn to a fixed number of lanes,
+ * each lane adds its own in order, and the lanes are folded by halves until one is left for each
+ * channel. The build forbids the compilers to fuse a product with a sum. */
+#ifndef KERNELS_NUMERIC_ORDER_H
+#define KERNELS_NUMERIC_ORDER_H
+
+#include "kernels/numeric/value.h"
+
+enum {
+    BLOCK_BYTES = 24 * 1024, /* Stays in the first cache for a second pass. */
+    SUM_LANES = 16,
+    MOST_LANES = 3 * SUM_LANES,
+};
+
+/* The numbers as records of several planes. Interleaved channels make one record of one plane. */
+struct cutting {
+    enum dtype dtype;
+    size_t interleaved; /* Channels in a plane. */
+    size_t records, planes, plane;
+    size_t blocks_per_plane, planes_per_block; /* One of the two is 1. */
+};
+
+/* A part of one plane, or the same plane of several records. Counted in elements. */
+struct block {
+    size_t channel; /* The first, if they are interleaved. */
+    size_t first, runs, run_length, run_stride;
+};
+
+static inline HOST_DEVICE struct block block_at(const struct cutting *cutting, size_t index)
+{
+    const size_t most = BLOCK_BYTES / dtype_size(cutting->dtype);
+    const size_t plane = index / cutting->blocks_per_plane;
+    const size_t skipped = index % cutting->blocks_per_plane * most;
+    const size_t record = plane / cutting->planes * cutting->planes_per_block;
+    const size_t records_left = cutting->records - record, left = cutting->plane - skipped;
+    struct block block;
+    block.channel = plane % cutting->planes;
+    block.run_stride = cutting->planes * cutting->plane;
+    block.first = record * block.run_stride + block.channel * cutting->plane + skipped;
+    block.runs =
+        records_left < cutting->planes_per_block ? records_left : cutting->planes_per_block;
+    block.run_length = left < most ? left : most;
+    return block;
+}
+
+/* What is summed is `value * scale - origin`. */
+struct frame {
+    double scale, origin;
+};
+
+/* Of the finite values of one channel in one block. The range is not in the frame. */
+struct sums {
+    double count, min, max, sum, squares;
+};
+
+struct lanes {
+    double count[MOST_LANES], min[MOST_LANES], max[MOST_LANES];
+    double sum[MOST_LANES], squares[MOST_LANES];
+};
+
+static ALWAYS_INLINE HOST_DEVICE size_t lane_count(size_t interleaved)
+{
+    return interleaved == 3 ? MOST_LANES : SUM_LANES;
+}
+
+static ALWAYS_INLINE HOST_DEVICE struct sums no_sums(void)
+{
+    const struct sums none = {0, INFINITY, -INFINITY, 0, 0};
+    return none;
+}
+
+static ALWAYS_INLINE HOST_DEVICE struct sums sums_merged(struct sums a, struct sums b)
+{
+    const struct sums both = {a.count + b.count, b.min < a.min ? b.min : a.min,
+                              b.max > a.max ? b.max : a.max, a.sum + b.sum, a.squares + b.squares};
+    return both;
+}
+
+static ALWAYS_INLINE HOST_DEVICE struct sums sums_with(struct sums sums, double value,
+                                                       const struct frame *frame)
+{
+    const double term = frame ? value * frame->scale - frame->origin : value;
+    const struct sums one = {1, value, value, term, term * term};
+    return is_finite(value) ? sums_merged(sums, one) : sums;
+}
+
+static ALWAYS_INLINE HOST_DEVICE struct sums get_lane(const struct lanes *lanes, size_t lane)
+{
+    const struct sums sums = {lanes->count[lane], lanes->min[lane], lanes->max[lane],
+                              lanes->sum[lane], lanes->squares[lane]};
+    return sums;
+}
+
+static ALWAYS_INLINE HOST_DEVICE void set_lane(struct lanes *lanes, size_t lane, struct sums sums)
+{
+    lanes->count[lane] = sums.count;
+    lanes->min[lane] = sums.min;
+    lanes->max[lane] = sums.max;
+    lanes->sum[lane] = sums.sum;
+    lanes->squares[lane] = sums.squares;
+}
+
+static ALWAYS_INLINE HOST_DEVICE void fold_lanes(struct lanes *lanes, size_t interleaved,
+                                                 struct sums *channels)
+{
+    UNROLL_ON_HOST
+    for (size_t halvings = 1; halvings <= 4; halvings++) {
+        const size_t half = lane_count(interleaved) >> halvings;
+        for (size_t i = 0; half >= interleaved && i < half; i++)
+            set_lane(lanes, i, sums_merged(get_lane(lanes, i), get_lane(lanes, i + half)));
+    }
+    for (size_t channel = 0; channel < interleaved; channel++)
+        channels[channel] = get_lane(lanes, channel);
+}
+
+/* A row has SUM_LANES lanes, which take only whole rounds. */
+static ALWAYS_INLINE HOST_DEVICE double fold_row_lanes(double *lanes, size_t count)
+{
+    UNROLL_ON_HOST
+    for (size_t halvings = 1; halvings <= 4; halvings++) {
+        for (size_t i = 0; i < count >> halvings; i++)
+            lanes[i] += lanes[i + (count >> halvings)];
+    }
+    return lanes[0];
+}
+
+/* Adds what the lanes left over. Devices differ in the NaN that they make, so one is chosen. */
+static ALWAYS_INLINE HOST_DEVICE double finish_row(enum dtype dtype, const uint8_t *row,
+                                                   size_t width, double of_lanes)
+{
+    double rest = 0;
+    for (size_t i = width - width % SUM_LANES; i < width; i++)
+        rest += value_at(dtype, row, i);
+    const double sum = of_lanes + rest;
+    return sum == sum ? sum : double_of_bits(0x7ff8000000000000);
+}
+
+#endif

@@ -1,0 +1,158 @@
+#include "kernels/numeric/cpu.h"
+
+enum {
+    /* Shorter planes are joined, as folding the lanes would cost more than copying them. */
+    SHORTEST_LONE_PLANE = 4096,
+};
+
+static double clamped(double value, double low, double high)
+{
+    return value < low ? low : value > high ? high : value;
+}
+
+void moments_merge(struct moments *into, const struct moments *from)
+{
+    if (from->count == 0)
+        return;
+    if (into->count == 0) {
+        *into = *from;
+        return;
+    }
+    const double share = (double)from->count / (double)(into->count + from->count);
+    const double step = from->mean - into->mean;
+    const double mean =
+        is_finite(step) ? into->mean + step * share : into->mean * (1 - share) + from->mean * share;
+    into->squares += from->squares + step * (step * share * (double)into->count);
+    into->count += from->count;
+    into->min = from->min < into->min ? from->min : into->min;
+    into->max = from->max > into->max ? from->max : into->max;
+    into->mean = clamped(mean, into->min, into->max);
+}
+
+static struct cutting cutting_of(struct numbers numbers, struct channels channels)
+{
+    const size_t size = dtype_size(numbers.dtype), most = BLOCK_BYTES / size;
+    struct cutting cutting = {numbers.dtype, channels.count, 1, 1, numbers.count, 1, 1};
+    if (channels.count > 1 && channels.plane > 1) {
+        cutting.interleaved = 1;
+        cutting.records = numbers.count / (channels.count * channels.plane);
+        cutting.planes = channels.count;
+        cutting.plane = channels.plane;
+        if (cutting.plane * size < SHORTEST_LONE_PLANE)
+            cutting.planes_per_block = most / cutting.plane;
+    }
+    if (cutting.plane > most)
+        cutting.blocks_per_plane = (cutting.plane + most - 1) / most;
+    return cutting;
+}
+
+static size_t block_count(const struct cutting *cutting)
+{
+    const size_t groups =
+        (cutting->records + cutting->planes_per_block - 1) / cutting->planes_per_block;
+    return groups * cutting->planes * cutting->blocks_per_plane;
+}
+
+static void sum_on_cpu(enum simd_level simd, const uint8_t *bytes, const struct cutting *cutting,
+                       const struct block *block, const struct frame *frames, struct sums *sums)
+{
+    _Alignas(64) uint8_t joined[BLOCK_BYTES];
+    const size_t size = dtype_size(cutting->dtype), run_size = block->run_length * size;
+    struct numbers numbers = {cutting->dtype, bytes + block->first * size,
+                              block->runs * block->run_length};
+    if (block->runs > 1) {
+        for (size_t run = 0; run < block->runs; run++)
+            memcpy(joined + run * run_size, numbers.bytes + run * block->run_stride * size,
+                   run_size);
+        numbers.bytes = joined;
+    }
+    numeric_kernels_for(simd)->sum_block(numbers, cutting->interleaved, frames, sums);
+}
+
+/* The sum of squared distances from the mean. */
+static double spread_of(enum dtype dtype, const struct sums *sums)
+{
+    if (!is_short_integer(dtype))
+        return sums->squares - sums->sum * (sums->sum / sums->count);
+    const int64_t sum = (int64_t)sums->sum;
+    return (double)((int64_t)sums->count * (int64_t)sums->squares - sum * sum) / sums->count;
+}
+
+/* Whether the squares overflowed, or the spread would lose over 16 bits to cancellation. */
+static bool needs_frame(enum dtype dtype, const struct sums *sums)
+{
+    return !is_short_integer(dtype) && sums->min < sums->max &&
+           (!is_finite(sums->squares) || spread_of(dtype, sums) < sums->squares * 0x1p-16);
+}
+
+/* About the middle of the range, the squares exceed the spread by less than the count. */
+static struct frame frame_for(const struct sums *sums)
+{
+    const double scale = sums->min < -0x1p480 || sums->max > 0x1p480 ? 0x1p-540 : 1;
+    return (struct frame){scale, (sums->min * scale + sums->max * scale) / 2};
+}
+
+/* Adding 0 turns -0 into +0, since devices differ in which of the two is the less. */
+static struct moments moments_of(enum dtype dtype, const struct sums *sums, struct frame frame)
+{
+    if (sums->count == 0)
+        return (struct moments){0};
+    struct moments moments = {(uint64_t)sums->count, sums->min + 0, sums->max + 0, sums->min + 0,
+                              0};
+    if (sums->min < sums->max) {
+        const double unit = 1 / frame.scale;
+        const double mean = (frame.origin + sums->sum / sums->count) * unit;
+        moments.mean = clamped(mean, moments.min, moments.max);
+        moments.squares = clamped(spread_of(dtype, sums), 0, INFINITY) * unit * unit;
+    }
+    return moments;
+}
+
+/* Takes the sums of the values as they are, and sums again those that need a frame. */
+static void add_block(struct summary *summary, enum simd_level simd, const uint8_t *bytes,
+                      const struct cutting *cutting, const struct block *block,
+                      const struct sums *plain)
+{
+    struct frame frames[MOST_CHANNELS];
+    struct sums framed[MOST_CHANNELS];
+    bool again = false;
+    for (size_t i = 0; i < cutting->interleaved; i++) {
+        const bool needed = needs_frame(cutting->dtype, &plain[i]);
+        frames[i] = needed ? frame_for(&plain[i]) : (struct frame){1, 0};
+        again |= needed;
+    }
+    if (again)
+        sum_on_cpu(simd, bytes, cutting, block, frames, framed);
+    summary->non_finite += block->runs * block->run_length;
+    for (size_t i = 0; i < cutting->interleaved; i++) {
+        const struct moments moments =
+            moments_of(cutting->dtype, again ? &framed[i] : &plain[i], frames[i]);
+        moments_merge(&summary->channels[block->channel + i], &moments);
+        summary->non_finite -= moments.count;
+    }
+}
+
+struct summary numeric_summarize(struct compute *compute, struct numbers numbers,
+                                 struct channels channels)
+{
+    struct summary summary = {0};
+    if (numbers.count == 0)
+        return summary;
+    const struct cutting cutting = cutting_of(numbers, channels);
+    const size_t blocks = block_count(&cutting);
+    size_t done = 0;
+    for (; done < blocks; done++) {
+        const struct block block = block_at(&cutting, done);
+        struct sums sums[MOST_CHANNELS];
+        sum_on_cpu(compute->simd, numbers.bytes, &cutting, &block, NULL, sums);
+        add_block(&summary, compute->simd, numbers.bytes, &cutting, &block, sums);
+    }
+    return summary;
+}
+
+void numeric_row_sums(struct compute *compute, struct numbers numbers, size_t width, double *sums)
+{
+    if (width == 0)
+        return;
+    numeric_kernels_for(compute->simd)->sum_rows(numbers, width, sums);
+}
