@@ -55,7 +55,7 @@ const char *other_lookalike(const uint8_t *head, size_t size)
 {
     static const struct signature others[] = {
         {0, "version https://git-lfs", "a Git LFS pointer; `git lfs pull` fetches the real file"},
-        {0, "\xfd\x37zXZ", "xz-compressed; pipe it in with `xz -dc FILE | shardvet check -`"},
+        {0, "\xfd\x37zXZ", "compressed twice; decompress it once first"},
         {4, "1AY&SY", "bzip2-compressed; pipe it in with `bzip2 -dc FILE | shardvet check -`"},
         {0, "\x1f\x8b\x08", "compressed twice; decompress it once first"},
         {0, "\x28\xb5\x2f\xfd", "compressed twice; decompress it once first"},

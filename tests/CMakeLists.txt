@@ -26,6 +26,9 @@ target_link_libraries(unit_tests_simulated PRIVATE units core simulated_gpu)
 add_executable(accepted_moves helpers/accepted_moves.c)
 target_link_libraries(accepted_moves PRIVATE core gpu)
 
+add_executable(archive_tool helpers/archive_tool.c)
+target_link_libraries(archive_tool PRIVATE core gpu)
+
 add_library(bad_disk MODULE helpers/bad_disk.c)
 target_compile_definitions(bad_disk PRIVATE _GNU_SOURCE)
 target_link_libraries(bad_disk PRIVATE ${CMAKE_DL_LIBS})

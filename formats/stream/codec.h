@@ -12,6 +12,7 @@ enum codec_status {
     CODEC_GOING,
     CODEC_MEMBER_END,
     CODEC_BROKEN,
+    CODEC_TOO_LARGE,
     CODEC_NO_MEMORY,
 };
 
@@ -21,13 +22,15 @@ struct codec_step {
     size_t in_size;
     uint8_t *out;
     size_t out_size;
-    const char *cause; /* Of CODEC_BROKEN. */
+    const char *cause; /* Of CODEC_BROKEN and CODEC_TOO_LARGE. */
 };
 
 struct codec {
     const char *name;
     const char *extension;
-    size_t most_padding; /* Zeros that may follow the last member. */
+    const char *tar_extension; /* Short for .tar and `extension`. */
+    size_t most_padding;       /* Zeros that may follow the last member. */
+    size_t padding_unit; /* If not 0, they may also lie between members, in multiples of this. */
     bool (*starts_member)(const uint8_t *magic);
     void *(*open)(void);
     void (*restart)(void *decoder);
@@ -39,10 +42,16 @@ struct codec {
 
 extern const struct codec gzip_codec;
 extern const struct codec zstd_codec;
+extern const struct codec xz_codec;
+/* These two have too little magic to be searched for, and only decode. */
+extern const struct codec zlib_codec;
+extern const struct codec deflate_codec; /* Bare, as in a zip. It has no `starts_member`. */
 
 /* Each returns NULL if there is none. */
 const struct codec *codec_of_bytes(const uint8_t *head, size_t size);
 const struct codec *codec_of_name(const char *name);
+/* For .tgz, .txz and .tzst. */
+const struct codec *codec_of_tar_name(const char *name);
 /* The name's extension, if it is that of a compression or an archive that we do not handle. */
 const char *foreign_wrapping(const char *name);
 

@@ -17,3 +17,10 @@ void damage_set(struct damage *damage, enum rule rule, uint64_t lost_bytes, cons
     vsnprintf(damage->message, sizeof damage->message, format, args);
     va_end(args);
 }
+
+void damage_add(struct damage *damage, const struct damage *more)
+{
+    damage->lost_bytes += more->lost_bytes;
+    damage->stored_bytes += more->stored_bytes;
+    damage->fails_dataset |= more->fails_dataset;
+}

@@ -21,5 +21,7 @@ struct damage {
 /* One bad record at no known offset, which costs `lost_bytes` of the stored input. */
 void damage_set(struct damage *damage, enum rule rule, uint64_t lost_bytes, const char *format, ...)
     PRINTF_LIKE(4);
+/* Adds what `more` costs. The rule and the message stay. */
+void damage_add(struct damage *damage, const struct damage *more);
 
 #endif

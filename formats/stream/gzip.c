@@ -7,6 +7,8 @@
 enum {
     GZIP_WINDOW_BITS = MAX_WBITS + 16, /* The 16 asks for the gzip wrapper. */
     RESERVED_FLAGS = 0xe0,
+    ZLIB_HAS_DICTIONARY = 0x20,
+    ZLIB_HEADER_DIVISOR = 31,
     MEMORY_LEVEL = 8,
 };
 
@@ -16,21 +18,42 @@ static bool gzip_starts_member(const uint8_t *magic)
            !(magic[3] & RESERVED_FLAGS);
 }
 
-static void *gzip_open(void)
+static bool zlib_starts_member(const uint8_t *magic)
+{
+    return (magic[0] & 0x8f) == Z_DEFLATED && !(magic[1] & ZLIB_HAS_DICTIONARY) &&
+           load_be16(magic) % ZLIB_HEADER_DIVISOR == 0;
+}
+
+static void *inflater_open(int window_bits)
 {
     z_stream *inflater = calloc(1, sizeof *inflater);
-    if (inflater && inflateInit2(inflater, GZIP_WINDOW_BITS) == Z_OK)
+    if (inflater && inflateInit2(inflater, window_bits) == Z_OK)
         return inflater;
     free(inflater);
     return NULL;
 }
 
-static void gzip_restart(void *decoder)
+static void *gzip_open(void)
+{
+    return inflater_open(GZIP_WINDOW_BITS);
+}
+
+static void *zlib_open(void)
+{
+    return inflater_open(MAX_WBITS);
+}
+
+static void *deflate_open(void)
+{
+    return inflater_open(-MAX_WBITS);
+}
+
+static void inflater_restart(void *decoder)
 {
     inflateReset(decoder);
 }
 
-static enum codec_status gzip_decode(void *decoder, struct codec_step *step)
+static enum codec_status inflater_decode(void *decoder, struct codec_step *step)
 {
     z_stream *inflater = decoder;
     inflater->next_in = step->in;
@@ -51,7 +74,7 @@ static enum codec_status gzip_decode(void *decoder, struct codec_step *step)
     }
 }
 
-static void gzip_close(void *decoder)
+static void inflater_close(void *decoder)
 {
     inflateEnd(decoder);
     free(decoder);
@@ -77,11 +100,29 @@ static void gzip_compress(const uint8_t *bytes, size_t size, struct buffer *out)
 const struct codec gzip_codec = {
     .name = "gzip",
     .extension = ".gz",
+    .tar_extension = ".tgz",
     .most_padding = 16 * KIB, /* Tapes and dd fill up the last block. */
     .starts_member = gzip_starts_member,
     .open = gzip_open,
-    .restart = gzip_restart,
-    .decode = gzip_decode,
-    .close = gzip_close,
+    .restart = inflater_restart,
+    .decode = inflater_decode,
+    .close = inflater_close,
     .compress = gzip_compress,
+};
+
+const struct codec zlib_codec = {
+    .name = "zlib",
+    .starts_member = zlib_starts_member,
+    .open = zlib_open,
+    .restart = inflater_restart,
+    .decode = inflater_decode,
+    .close = inflater_close,
+};
+
+const struct codec deflate_codec = {
+    .name = "deflate",
+    .open = deflate_open,
+    .restart = inflater_restart,
+    .decode = inflater_decode,
+    .close = inflater_close,
 };

@@ -19,6 +19,7 @@ enum stop {
     STOP_MEMBER_END,
     STOP_CUT,
     STOP_BROKEN,
+    STOP_TOO_LARGE,
 };
 
 struct members {
@@ -33,6 +34,8 @@ struct members {
 
     struct window stored;
     uint64_t fruitful_end; /* The stored bytes from here on have yielded nothing so far. */
+
+    uint64_t decoded;
 
     uint8_t *held;
     size_t held_size, held_used;
@@ -77,6 +80,7 @@ static enum codec_status take_step(struct members *members, struct codec_step *s
     const enum codec_status status = members->codec->decode(members->decoder, step);
     members->stored.used += offered - step->in_size;
     members->cause = step->cause;
+    members->decoded += room - step->out_size;
     if (step->out_size < room)
         members->fruitful_end = window_position(&members->stored);
     if (status == CODEC_NO_MEMORY)
@@ -104,6 +108,8 @@ static enum stop decode(struct members *members, uint8_t *out, size_t size, size
         *produced = size - step.out_size;
         if (status == CODEC_NO_MEMORY)
             return STOP_CUT;
+        if (status == CODEC_TOO_LARGE)
+            return STOP_TOO_LARGE;
         if (status != CODEC_GOING)
             return status == CODEC_BROKEN ? STOP_BROKEN : STOP_MEMBER_END;
         if (step.out_size == 0)
@@ -160,11 +166,12 @@ static bool find_sound_member(struct members *members)
     return false;
 }
 
-static void give_up(struct members *members)
+static void give_up(struct members *members, struct damage *damage)
 {
-    members->damage.lost_bytes += window_unused(&members->stored);
-    members->damage.stored_bytes += (double)window_unused(&members->stored);
-    source_abandon(members->source, &members->damage);
+    damage->lost_bytes += window_unused(&members->stored);
+    damage->stored_bytes += (double)window_unused(&members->stored);
+    members->stored.used = members->stored.bytes.size;
+    source_abandon(members->source, damage);
     members->state = ENDED;
 }
 
@@ -176,7 +183,7 @@ static void skip_damage(struct members *members, uint64_t start)
     members->damage.lost_bytes = members->fruitful_end - start;
     members->damage.stored_bytes = (double)members->damage.lost_bytes;
     if (!resumes)
-        give_up(members);
+        give_up(members, &members->damage);
     if (members->skipped > members->damage.lost_bytes)
         members->damage.lost_bytes = members->skipped;
 }
@@ -185,12 +192,20 @@ static void end_early(struct members *members)
 {
     const uint64_t fruitless = window_position(&members->stored) - members->fruitful_end;
     if (members->source->error)
-        describe_read_failure(&members->damage, members->source->error, fruitless);
+        source_describe_failure(members->source, &members->damage, fruitless);
     else
         damage_set(&members->damage, RULE_TRUNCATED, fruitless,
                    "the %s stream breaks off after byte %" PRIu64 " of the file",
                    members->codec->name, members->fruitful_end);
-    give_up(members);
+    give_up(members, &members->damage);
+}
+
+static void refuse_member(struct members *members)
+{
+    damage_set(&members->damage, RULE_TOO_LARGE,
+               window_position(&members->stored) - members->fruitful_end,
+               "the %s data is not read, as %s", members->codec->name, members->cause);
+    give_up(members, &members->damage);
 }
 
 /* Whether the bytes are a member, or as much of one as fills a little output. */
@@ -245,6 +260,8 @@ static void read_member(struct members *members)
         skip_damage(members, fruitful_end);
     } else if (stop == STOP_CUT) {
         end_early(members);
+    } else if (stop == STOP_TOO_LARGE) {
+        refuse_member(members);
     } else if (stop == STOP_FULL) {
         members->state = IN_LARGE_MEMBER;
     } else if (members->held_size > 0) {
@@ -253,12 +270,25 @@ static void read_member(struct members *members)
     members->stored.retaining = false;
 }
 
+static void skip_padding(struct members *members)
+{
+    struct window *stored = &members->stored;
+    const size_t unit = members->codec->padding_unit;
+    size_t zeros = 0;
+    while (unit && zeros < members->codec->most_padding && window_has(stored, zeros + unit) &&
+           all_zero(window_next(stored) + zeros, unit))
+        zeros += unit;
+    if (window_has(stored, zeros + CODEC_MAGIC_SIZE) &&
+        members->codec->starts_member(window_next(stored) + zeros))
+        stored->used += zeros;
+}
+
 static void start_member(struct members *members)
 {
     const struct codec *codec = members->codec;
     members->stored.retaining = false;
-    window_has(&members->stored, CODEC_MAGIC_SIZE);
-    if (window_unused(&members->stored) >= CODEC_MAGIC_SIZE && at_magic(members)) {
+    skip_padding(members);
+    if (window_has(&members->stored, CODEC_MAGIC_SIZE) && at_magic(members)) {
         read_member(members);
         return;
     }
@@ -290,13 +320,15 @@ static size_t continue_large_member(struct members *members, uint8_t *bytes, siz
         members->state = BETWEEN_MEMBERS;
     } else if (stop == STOP_CUT) {
         end_early(members);
+    } else if (stop == STOP_TOO_LARGE) {
+        refuse_member(members);
     } else if (stop == STOP_BROKEN) {
         damage_set(&members->damage, RULE_CHECKSUM, 0,
                    "the %s data is damaged (%s) somewhere before byte %" PRIu64 " of the file, so "
                    "no record read from it can be trusted",
                    members->codec->name, members->cause, window_position(&members->stored));
         members->damage.fails_dataset = true;
-        give_up(members);
+        give_up(members, &members->damage);
     }
     return produced;
 }
@@ -326,4 +358,21 @@ size_t members_read(struct members *members, uint8_t *bytes, size_t size, struct
         }
     }
     return done;
+}
+
+double members_stored_share(const struct members *members)
+{
+    return members->decoded ? (double)members->fruitful_end / (double)members->decoded : 1;
+}
+
+void members_abandon(struct members *members, struct damage *damage)
+{
+    const size_t unread = members->held_size - min_u64(members->held_used, members->held_size);
+    damage->lost_bytes += unread;
+    damage->stored_bytes += (double)unread * members_stored_share(members);
+    members->held_used = members->held_size;
+    if (members->damage.records)
+        damage_add(damage, &members->damage);
+    members->damage.records = 0;
+    give_up(members, damage);
 }

@@ -20,4 +20,9 @@ void members_close(struct members *members);
 size_t members_read(struct members *members, uint8_t *bytes, size_t size, struct damage *damage,
                     uint64_t *skipped);
 
+/* The source's bytes that each decoded byte has cost so far. */
+double members_stored_share(const struct members *members);
+/* Adds all that is still unread to `damage`, and ends the source. */
+void members_abandon(struct members *members, struct damage *damage);
+
 #endif

@@ -7,24 +7,39 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "formats/stream/checked_part.h"
 
 enum {
     CANCEL_POLL_MILLISECONDS = 50,
     PIPE_BYTES = 1 << 20,
 };
 
+static bool open_part(struct source *source, const struct place *place)
+{
+    source->start = place->start;
+    source->size = place->size;
+    source->seekable = place->packing == PACKING_NONE && !place->has_crc;
+    if (source->seekable)
+        return true;
+    source->part = checked_part_open(source->fd, place);
+    return source->part != NULL;
+}
+
 bool source_open(struct source *source, const struct place *place, const atomic_bool *cancelled)
 {
-    const char *path = place->path;
+    const int inherited = place->is_spooled ? place->spool : STDIN_FILENO;
+    *source = (struct source){.place = *place, .cancelled = cancelled};
     /* Opening a named pipe would otherwise wait for a writer, past any cancellation. */
-    *source = (struct source){.cancelled = cancelled};
-    source->fd = path ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
-                      : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    source->fd = place->path ? open(place->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+                             : fcntl(inherited, F_DUPFD_CLOEXEC, 0);
+    if (source->fd >= 0 && place->is_part)
+        return open_part(source, place);
     struct stat status;
     if (source->fd < 0 || fstat(source->fd, &status) != 0)
         return false;
 
-    off_t start = S_ISREG(status.st_mode) ? lseek(source->fd, 0, SEEK_CUR) : -1;
+    source->is_pipe = !S_ISREG(status.st_mode);
+    off_t start = source->is_pipe ? -1 : lseek(source->fd, 0, SEEK_CUR);
     if (start >= 0 && start < status.st_size) {
         source->seekable = true;
         source->start = (uint64_t)start;
@@ -41,6 +56,8 @@ void source_close(struct source *source)
     if (source->fd >= 0)
         close(source->fd);
     source->fd = -1;
+    checked_part_close(source->part);
+    source->part = NULL;
 }
 
 static size_t read_file(struct source *source, uint8_t *bytes, size_t size)
@@ -50,6 +67,13 @@ static size_t read_file(struct source *source, uint8_t *bytes, size_t size)
     if (count < wanted)
         source->error = errno ? errno : ENODATA;
     source->ended = count < wanted || source->position + count == source->size;
+    return count;
+}
+
+static size_t read_part(struct source *source, uint8_t *bytes, size_t size)
+{
+    const size_t count = checked_part_read(source->part, bytes, size, &source->error);
+    source->ended = source->error || source->position + count == source->size;
     return count;
 }
 
@@ -74,6 +98,7 @@ size_t source_read(struct source *source, uint8_t *bytes, size_t size)
             break;
         }
         size_t count = source->seekable ? read_file(source, bytes + done, size - done)
+                       : source->part   ? read_part(source, bytes + done, size - done)
                                         : read_pipe(source, bytes + done, size - done);
         source->position += count;
         done += count;
@@ -81,12 +106,37 @@ size_t source_read(struct source *source, uint8_t *bytes, size_t size)
     return done;
 }
 
+uint64_t source_stored_position(const struct source *source)
+{
+    if (!source->part)
+        return source->position;
+    if (source->position == source->size)
+        return source->place.stored_size;
+    const double share = (double)source->position / (double)source->size;
+    return (uint64_t)(share * (double)source->place.stored_size);
+}
+
+void source_describe_failure(const struct source *source, struct damage *damage,
+                             uint64_t lost_bytes)
+{
+    const char *fault = source->part ? checked_part_fault(source->part) : NULL;
+    if (fault)
+        damage_set(damage, RULE_CHECKSUM, lost_bytes, "this zip member is damaged (%s), so %s",
+                   fault,
+                   checked_part_misled(source->part) ? "no record read from it can be trusted"
+                                                     : "none of it is used");
+    else
+        describe_read_failure(damage, source->error, lost_bytes);
+}
+
 void source_abandon(struct source *source, struct damage *damage)
 {
-    if (source->seekable) {
+    if (source->seekable || source->part) {
+        const uint64_t consumed = source_stored_position(source);
         damage->lost_bytes += source->size - source->position;
-        damage->stored_bytes += (double)(source->size - source->position);
         source->position = source->size;
+        damage->stored_bytes += (double)(source_stored_position(source) - consumed);
+        damage->fails_dataset |= source->part && checked_part_misled(source->part);
     } else if (!source->ended || source->error) {
         damage->fails_dataset = true;
     }

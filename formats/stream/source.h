@@ -1,4 +1,4 @@
-/* The bytes of a file or a pipe, as stored. */
+/* The bytes of a file, a part of one, or a pipe. */
 #ifndef FORMATS_STREAM_SOURCE_H
 #define FORMATS_STREAM_SOURCE_H
 
@@ -8,10 +8,13 @@
 #include "formats/stream/place.h"
 
 struct source {
+    struct place place;
     int fd;
-    bool seekable;
-    uint64_t start; /* Standard input may be a file that someone has begun to read. */
-    uint64_t size;  /* From `start`, as of opening; 0 unless seekable. */
+    bool seekable; /* Its bytes can be read from `fd` at any offset. */
+    bool is_pipe;
+    struct checked_part *part; /* NULL unless it is packed or has a CRC. */
+    uint64_t start;            /* Standard input may be a file that someone has begun to read. */
+    uint64_t size;             /* Of what it yields, as of opening; 0 for a pipe. */
     uint64_t position;
     bool ended;
     int error; /* The errno value that ended it. */
@@ -31,6 +34,17 @@ static inline void source_fail(struct source *source, int error)
     source->ended = true;
 }
 
+static inline bool source_can_reopen(const struct source *source)
+{
+    return !source->is_pipe;
+}
+
+/* How many stored bytes it has consumed. Those of a packed part are spread evenly over it. */
+uint64_t source_stored_position(const struct source *source);
+
+/* Describes the `error` that ended it. */
+void source_describe_failure(const struct source *source, struct damage *damage,
+                             uint64_t lost_bytes);
 /* Adds all that is still unread to `damage`, and ends the source. */
 void source_abandon(struct source *source, struct damage *damage);
 /* Describes a failed read; `error` is 0 if the file ended early. */

@@ -15,10 +15,21 @@ struct spool {
 
 /* Creates the file if need be, and adds to its end. */
 bool spool_append(struct spool *spool, const void *bytes, size_t size, struct error *err);
+/* The same for zeros, which take no room on disk. */
+bool spool_append_hole(struct spool *spool, uint64_t size, struct error *err);
+/* Takes back all from `start` on. */
+bool spool_rewind(struct spool *spool, uint64_t start, struct error *err);
+/* The part from `start` to the end. */
+struct place spool_place(const struct spool *spool, uint64_t start);
 void spool_close(struct spool *spool);
+
+/* Whether more than 1 GiB comes out, at over 1000 times what was stored. */
+bool is_bomb(uint64_t size, uint64_t stored_size);
+void describe_bomb(struct damage *damage, uint64_t lost_bytes);
 
 /* Gives a plain part of a file that holds all of a stream, from which nothing has been read yet.
  * A stream that is no plain file is copied to the spool, up to its end or its first damage.
+ * The damage then includes all that follows it. A bomb gives an empty part.
  * Returns false if the job cannot go on, as with a full disk. */
 bool spool_stream(struct spool *spool, struct stream *stream, struct place *place,
                   struct damage *damage, struct error *err);

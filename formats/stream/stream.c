@@ -37,7 +37,7 @@ static size_t pull(struct stream *stream, uint8_t *bytes, size_t size)
     size_t count = source_read(&stream->source, bytes, size);
     stream->drained = stream->source.ended;
     if (stream->source.error) {
-        describe_read_failure(damage, stream->source.error, 0);
+        source_describe_failure(&stream->source, damage, 0);
         source_abandon(&stream->source, damage);
     }
     return count;
@@ -101,6 +101,29 @@ bool stream_take_damage(struct stream *stream, struct damage *damage)
     stream->offset += gap->skipped;
     *gap = (struct stream_gap){0};
     return true;
+}
+
+double stream_stored_share(const struct stream *stream)
+{
+    const struct source *source = &stream->source;
+    const double packed =
+        source->position ? (double)source_stored_position(source) / (double)source->position : 1;
+    return stream->members ? packed * members_stored_share(stream->members) : packed;
+}
+
+void stream_abandon(struct stream *stream, struct damage *damage)
+{
+    const size_t unread = stream->ahead.size - stream->ahead_used;
+    damage->lost_bytes += unread;
+    damage->stored_bytes += (double)unread * stream_stored_share(stream);
+    stream->ahead_used = stream->ahead.size;
+    for (struct damage met; stream_take_damage(stream, &met);)
+        damage_add(damage, &met);
+    if (stream->members)
+        members_abandon(stream->members, damage);
+    else
+        source_abandon(&stream->source, damage);
+    stream->drained = true;
 }
 
 void stream_skip(struct stream *stream, size_t size)

@@ -36,6 +36,11 @@ bool stream_take_damage(struct stream *stream, struct damage *damage);
 /* Passes over bytes that have been peeked at. */
 void stream_skip(struct stream *stream, size_t size);
 
+/* The stored bytes that each byte of the stream has cost so far. */
+double stream_stored_share(const struct stream *stream);
+/* Adds all that is still unread to `damage`, and ends the stream. */
+void stream_abandon(struct stream *stream, struct damage *damage);
+
 /* Whether the stream is a file's own bytes, which any thread can read at any offset. */
 static inline bool stream_is_plain_file(const struct stream *stream)
 {

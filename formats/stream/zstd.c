@@ -82,6 +82,7 @@ static void zstd_compress(const uint8_t *bytes, size_t size, struct buffer *out)
 const struct codec zstd_codec = {
     .name = "zstd",
     .extension = ".zst",
+    .tar_extension = ".tzst",
     .starts_member = zstd_starts_member,
     .open = zstd_open,
     .restart = zstd_restart,

@@ -78,7 +78,7 @@ bool plan_begin(struct plan *plan, const struct job *job, const struct input_lis
     if (strcmp(job->output, "-") == 0)
         return fail(err, "the output cannot be standard output, as it appears whole or not at all");
     if (foreign_wrapping(job->output) && !is_folder(job->output))
-        return fail(err, "%s: shardvet compresses to .gz and .zst only", job->output);
+        return fail(err, "%s: shardvet compresses to .gz, .zst and .xz only", job->output);
     if (!(job->command == COMMAND_CLEAN ? begin_clean(plan, job, inputs, err)
                                         : begin_convert(plan, job, err)))
         return false;

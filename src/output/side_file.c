@@ -58,7 +58,7 @@ bool side_file_locate(struct side_file *file, const char *name, enum side_conten
         return S_ISCHR(status.st_mode) || guard_file(name, &status, inputs, err);
 
     if (foreign_wrapping(name))
-        return fail(err, "%s: shardvet compresses to .gz and .zst only", name);
+        return fail(err, "%s: shardvet compresses to .gz, .zst and .xz only", name);
     file->codec = codec_of_name(name);
     const bool expendable = exists && is_expendable(file, content, &status, inputs);
     file->replaces = expendable || job->options->force;

@@ -1,5 +1,6 @@
 """Input that is cut, damaged, or not data at all."""
 
+import bz2
 import gzip
 import io
 import lzma
@@ -104,13 +105,13 @@ def test_a_cut_gzip_keeps_its_whole_records():
     assert read("out.hcpe") == whole[: len(recoverable) // 38 * 38]
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, zstd])
+@pytest.mark.parametrize("pack", [gzip.compress, zstd, lzma.compress])
 def test_a_stream_without_its_checksum_does_not_pass(pack):
     document = report("check", write("a.hcpe", pack(good().tobytes())[:-3]), status=1)
     assert list(document["rules"]) == ["truncated"]
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, zstd])
+@pytest.mark.parametrize("pack", [gzip.compress, zstd, lzma.compress])
 def test_a_small_damaged_member_is_dropped_whole(pack):
     parts = [good(1000, start).tobytes() for start in (0, 1000, 2000)]
     members = [pack(part) for part in parts]
@@ -137,7 +138,7 @@ def test_zero_padding_after_gzip_is_fine_and_anything_else_is_not():
     ]
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, zstd])
+@pytest.mark.parametrize("pack", [gzip.compress, zstd, lzma.compress])
 def test_no_damage_to_compressed_data_lets_altered_records_through(pack):
     whole = good(300).tobytes()
     packed = pack(whole)
@@ -158,7 +159,7 @@ def in_members(pack, content, size):
     return [pack(content[at : at + size]) for at in range(0, len(content), size)]
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, zstd])
+@pytest.mark.parametrize("pack", [gzip.compress, zstd, lzma.compress])
 @pytest.mark.parametrize("lost", [0, 3])
 @pytest.mark.parametrize("place", [2000, -6])
 def test_records_are_found_again_after_a_member_that_split_one(pack, lost, place):
@@ -172,7 +173,7 @@ def test_records_are_found_again_after_a_member_that_split_one(pack, lost, place
     )
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, zstd])
+@pytest.mark.parametrize("pack", [gzip.compress, zstd, lzma.compress])
 def test_a_damaged_header_costs_its_own_member_alone(pack):
     members = in_members(pack, good(1000).tobytes(), 3800)
     for bit in range(8 * 14):
@@ -189,7 +190,7 @@ def test_bytes_that_a_cut_leaves_undecoded_are_lost():
     assert document["lost_bytes"] > len(packed) // 4
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, zstd])
+@pytest.mark.parametrize("pack", [gzip.compress, zstd, lzma.compress])
 def test_a_zeroed_member_is_a_finding(pack):
     member = pack(good(2000).tobytes())
     for rest, records in ((member, 4001), (b"", 2001)):
@@ -217,8 +218,8 @@ def test_zeros_that_belong_to_the_stream_are_read(pack):
 
 def test_data_in_a_compression_that_is_not_read_is_not_skipped():
     write("data/a.hcpe", good())
-    write("data/b.hcpe.xz", lzma.compress(good().tobytes()))
-    assert "xz -dc" in report("check", "data", status=1)["findings"][0]["message"]
+    write("data/b.hcpe.bz2", bz2.compress(good().tobytes()))
+    assert "bzip2 -dc" in report("check", "data", status=1)["findings"][0]["message"]
 
 
 def test_forgiven_records_that_cannot_be_written_weigh_in_the_gate():
