@@ -1,5 +1,6 @@
 /* Stands in for the .cu files in a build without the CUDA toolkit. */
 #include "kernels/cuda/runtime.h"
+#include "kernels/numeric/numeric_cuda.h"
 #include "kernels/shogi/screen_cuda.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -42,6 +43,8 @@ ABSENT(gpu_upload(void *device, const void *host, size_t size, void *stream))
 ABSENT(gpu_download(void *host, const void *device, size_t size, void *stream))
 ABSENT(gpu_wait(void *stream))
 ABSENT_LAUNCHER(gpu_self_test_launch)
+ABSENT_LAUNCHER(numeric_blocks_launch)
+ABSENT_LAUNCHER(numeric_rows_launch)
 ABSENT_LAUNCHER(shogi_screen_launch)
 /* clang-format on */
 /* NOLINTEND(misc-unused-parameters) */

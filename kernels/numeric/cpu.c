@@ -1,12 +1,24 @@
 #include "kernels/numeric/cpu.h"
 
-static void sum_block(struct numbers block, size_t interleaved, const struct frame *frames,
-                      struct sums *sums)
+static ALWAYS_INLINE void sum_block_of(enum dtype dtype, struct numbers block, size_t interleaved,
+                                       const struct frame *frames, struct sums *sums)
 {
+    if (is_short_integer(dtype)) {
+        const struct totals none = {INT32_MAX, INT32_MIN, 0, 0};
+        for (size_t channel = 0; channel < interleaved; channel++)
+            sums[channel] = finish_integers(dtype, block, channel, interleaved, none);
+        return;
+    }
     struct lanes lanes;
     for (size_t lane = 0; lane < lane_count(interleaved); lane++)
         set_lane(&lanes, lane, no_sums());
-    WITH_CONSTANT_DTYPE(block.dtype, finish_block, block, 0, interleaved, frames, &lanes, sums)
+    finish_block(dtype, block, 0, interleaved, frames, &lanes, sums);
+}
+
+static void sum_block(struct numbers block, size_t interleaved, const struct frame *frames,
+                      struct sums *sums)
+{
+    WITH_CONSTANT_DTYPE(block.dtype, sum_block_of, block, interleaved, frames, sums)
 }
 
 static ALWAYS_INLINE void sum_rows_of(enum dtype dtype, struct numbers numbers, size_t width,
@@ -31,6 +43,12 @@ static void sum_rows(struct numbers numbers, size_t width, double *sums)
 const struct numeric_kernels *numeric_kernels_for(enum simd_level level)
 {
     static const struct numeric_kernels portable = {sum_block, sum_rows, NULL, NULL};
-    (void)level;
-    return &portable;
+    static const struct numeric_kernels *const kernels[SIMD_LEVELS] = {
+        [SIMD_PORTABLE] = &portable,
+#ifdef __x86_64__
+        [SIMD_AVX2] = &numeric_avx2_kernels,
+        [SIMD_AVX512] = &numeric_avx512_kernels,
+#endif
+    };
+    return kernels[level];
 }

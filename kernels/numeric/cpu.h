@@ -46,8 +46,29 @@ static ALWAYS_INLINE void finish_block(enum dtype dtype, struct numbers block, s
         fold_lanes(lanes, interleaved, sums);
 }
 
-/* A double keeps this many low bits too many for rounding to a 16-bit float by way of a float.
- * Gathered into the bit above them they leave a value that the first step does not round. */
+struct totals {
+    int64_t min, max, sum, squares;
+};
+
+/* Adds one channel of a block of short integers, from element `first` on. */
+static ALWAYS_INLINE struct sums finish_integers(enum dtype dtype, struct numbers block,
+                                                 size_t first, size_t interleaved,
+                                                 struct totals all)
+{
+    int32_t min = (int32_t)all.min, max = (int32_t)all.max, sum = 0;
+    for (size_t i = first; i < block.count; i += interleaved) {
+        const int32_t value = (int32_t)integer_at(dtype, block.bytes, i);
+        min = value < min ? value : min;
+        max = value > max ? value : max;
+        sum += value;
+        all.squares += (uint32_t)value * (uint32_t)value;
+    }
+    const size_t count = block.count / interleaved;
+    return (struct sums){(double)count, min, max, (double)(all.sum + sum), (double)all.squares};
+}
+
+/* A double reaches a 16-bit float by way of a float. With these bits gathered into the one above
+ * them, the first step is exact and the second rounds as if it were the only one. */
 #define BITS_BELOW_STICKY (((uint64_t)1 << 39) - 1)
 
 #endif

@@ -67,7 +67,7 @@ static ALWAYS_INLINE HOST_DEVICE size_t lane_count(size_t interleaved)
 
 static ALWAYS_INLINE HOST_DEVICE struct sums no_sums(void)
 {
-    const struct sums none = {0, INFINITY, -INFINITY, 0, 0};
+    const struct sums none = {0, HUGE_VAL, -HUGE_VAL, 0, 0};
     return none;
 }
 

@@ -1,8 +1,11 @@
 #include "kernels/numeric/cpu.h"
+#include "kernels/numeric/numeric_cuda.h"
 
 enum {
     /* Shorter planes are joined, as folding the lanes would cost more than copying them. */
     SHORTEST_LONE_PLANE = 4096,
+    SMALLEST_GPU_RUN = 4096,
+    MOST_SUMS_PER_LAUNCH = 1024,
 };
 
 static double clamped(double value, double low, double high)
@@ -78,11 +81,11 @@ static double spread_of(enum dtype dtype, const struct sums *sums)
     return (double)((int64_t)sums->count * (int64_t)sums->squares - sum * sum) / sums->count;
 }
 
-/* Whether the squares overflowed, or the spread would lose over 16 bits to cancellation. */
+/* Whether the squares overflowed, or the spread would lose over 24 bits to cancellation. */
 static bool needs_frame(enum dtype dtype, const struct sums *sums)
 {
     return !is_short_integer(dtype) && sums->min < sums->max &&
-           (!is_finite(sums->squares) || spread_of(dtype, sums) < sums->squares * 0x1p-16);
+           (!is_finite(sums->squares) || spread_of(dtype, sums) < sums->squares * 0x1p-24);
 }
 
 /* About the middle of the range, the squares exceed the spread by less than the count. */
@@ -132,6 +135,38 @@ static void add_block(struct summary *summary, enum simd_level simd, const uint8
     }
 }
 
+static bool suits_gpu(const struct compute *compute, struct numbers numbers)
+{
+    return compute->gpu && numbers.count * dtype_size(numbers.dtype) >= SMALLEST_GPU_RUN;
+}
+
+/* Adds as many blocks from `first` on as the lane holds. Returns how many, or 0 on failure. */
+static size_t add_blocks_on_gpu(struct summary *summary, const struct compute *compute,
+                                const uint8_t *bytes, const struct cutting *cutting, size_t first)
+{
+    struct sums sums[MOST_SUMS_PER_LAUNCH];
+    const size_t size = dtype_size(cutting->dtype), start = block_at(cutting, first).first;
+    const size_t most =
+        min_u64(block_count(cutting) - first, COUNT_OF(sums) / cutting->interleaved);
+    size_t count = 0, span = 0;
+    for (; count < most; count++) {
+        const struct block block = block_at(cutting, first + count);
+        const size_t end = block.first + (block.runs - 1) * block.run_stride + block.run_length;
+        if ((end - start) * size > GPU_LANE_BYTES)
+            break;
+        span = (end - start) * size;
+    }
+    const struct numeric_blocks_job job = {*cutting, first, start};
+    if (!gpu_lane_screen(compute->gpu, numeric_blocks_launch, &job, bytes + start * size, span,
+                         count * cutting->interleaved * sizeof *sums, (uint8_t *)sums))
+        return 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct block block = block_at(cutting, first + i);
+        add_block(summary, compute->simd, bytes, cutting, &block, &sums[i * cutting->interleaved]);
+    }
+    return count;
+}
+
 struct summary numeric_summarize(struct compute *compute, struct numbers numbers,
                                  struct channels channels)
 {
@@ -141,6 +176,8 @@ struct summary numeric_summarize(struct compute *compute, struct numbers numbers
     const struct cutting cutting = cutting_of(numbers, channels);
     const size_t blocks = block_count(&cutting);
     size_t done = 0;
+    for (size_t added = suits_gpu(compute, numbers); added > 0 && done < blocks; done += added)
+        added = add_blocks_on_gpu(&summary, compute, numbers.bytes, &cutting, done);
     for (; done < blocks; done++) {
         const struct block block = block_at(&cutting, done);
         struct sums sums[MOST_CHANNELS];
@@ -154,5 +191,17 @@ void numeric_row_sums(struct compute *compute, struct numbers numbers, size_t wi
 {
     if (width == 0)
         return;
+    const struct numeric_rows_job job = {numbers.dtype, width};
+    const size_t row_size = width * dtype_size(numbers.dtype);
+    while (suits_gpu(compute, numbers)) {
+        const size_t most = min_u64(GPU_LANE_BYTES / row_size, GPU_LANE_RECORDS / sizeof *sums);
+        const size_t rows = min_u64(numbers.count / width, most);
+        if (!gpu_lane_screen(compute->gpu, numeric_rows_launch, &job, numbers.bytes,
+                             rows * row_size, rows * sizeof *sums, (uint8_t *)sums))
+            break;
+        numbers.bytes += rows * row_size;
+        numbers.count -= rows * width;
+        sums += rows;
+    }
     numeric_kernels_for(compute->simd)->sum_rows(numbers, width, sums);
 }

@@ -73,7 +73,7 @@ static ALWAYS_INLINE HOST_DEVICE float float_of_e4m3(uint32_t byte)
                                  : 256 * float_of_half((byte & 0x80) << 8 | (byte & 0x7f) << 7);
 }
 
-/* The device's buffer is aligned, and saying so makes one load of what would be one a byte. */
+/* The device's buffer is aligned, and saying so saves it from loading byte by byte. */
 #ifdef __CUDA_ARCH__
 #define ELEMENT(bits, bytes, index) (((const uint##bits##_t *)(bytes))[index])
 #else

@@ -29,16 +29,24 @@ static void add_group(Suite *suite, const char *name, void (*add_tests)(TCase *)
     suite_add_tcase(suite, tests);
 }
 
+static void add_all_gpu_tests(TCase *tests)
+{
+    add_gpu_tests(tests);
+    add_numeric_gpu_tests(tests);
+}
+
 int main(void)
 {
     Suite *suite = suite_create("shardvet");
     add_group(suite, "base", add_base_tests);
     add_group(suite, "kernels", add_kernel_tests);
+    add_group(suite, "numeric", add_numeric_tests);
+    add_group(suite, "casts", add_cast_tests);
     add_group(suite, "engine", add_engine_tests);
     add_group(suite, "api", add_api_tests);
     struct error cause;
     if (gpu_start(0, &cause))
-        add_group(suite, "gpu", add_gpu_tests);
+        add_group(suite, "gpu", add_all_gpu_tests);
     else
         printf("SKIPPED gpu: %s\n", cause.message);
 

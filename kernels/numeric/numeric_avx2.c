@@ -1,0 +1,34 @@
+#include "kernels/simd/avx2.h"
+
+typedef __m128i vhalf;
+
+static ALWAYS_INLINE __m128i load_quarter(const uint8_t *bytes)
+{
+    return _mm_cvtsi64_si128((long long)load_le64(bytes));
+}
+
+static ALWAYS_INLINE vhalf low_half(vraw whole)
+{
+    return _mm256_castsi256_si128(whole);
+}
+
+static ALWAYS_INLINE vhalf high_half(vraw whole)
+{
+    return _mm256_extracti128_si256(whole, 1);
+}
+
+static ALWAYS_INLINE vraw join_halves(vhalf low, vhalf high)
+{
+    return _mm256_set_m128i(high, low);
+}
+
+/* Each word must fit in 16 bits. */
+static ALWAYS_INLINE vhalf narrow_words(vwords words)
+{
+    return _mm_packus_epi32(low_half((vraw)words), high_half((vraw)words));
+}
+
+#include "kernels/numeric/vector_scans.h"
+#include "kernels/numeric/vector_sums.h"
+
+const struct numeric_kernels numeric_avx2_kernels = {sum_block, sum_rows, skip, cast_to_float};

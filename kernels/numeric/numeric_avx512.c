@@ -1,0 +1,34 @@
+#include "kernels/simd/avx512.h"
+
+typedef __m256i vhalf;
+
+static ALWAYS_INLINE __m128i load_quarter(const uint8_t *bytes)
+{
+    return load_16(bytes);
+}
+
+static ALWAYS_INLINE vhalf low_half(vraw whole)
+{
+    return _mm512_castsi512_si256(whole);
+}
+
+static ALWAYS_INLINE vhalf high_half(vraw whole)
+{
+    return _mm512_extracti64x4_epi64(whole, 1);
+}
+
+static ALWAYS_INLINE vraw join_halves(vhalf low, vhalf high)
+{
+    return _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
+}
+
+/* Each word must fit in 16 bits. */
+static ALWAYS_INLINE vhalf narrow_words(vwords words)
+{
+    return _mm512_cvtepi32_epi16((vraw)words);
+}
+
+#include "kernels/numeric/vector_scans.h"
+#include "kernels/numeric/vector_sums.h"
+
+const struct numeric_kernels numeric_avx512_kernels = {sum_block, sum_rows, skip, cast_to_float};

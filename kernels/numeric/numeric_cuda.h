@@ -1,0 +1,25 @@
+#ifndef KERNELS_NUMERIC_NUMERIC_CUDA_H
+#define KERNELS_NUMERIC_NUMERIC_CUDA_H
+
+#include "kernels/cuda/runtime.h"
+#include "kernels/numeric/order.h"
+
+struct numeric_blocks_job {
+    struct cutting cutting;
+    size_t first_block;
+    size_t first_element; /* The one that the device's buffer starts with. */
+};
+
+struct numeric_rows_job {
+    enum dtype dtype;
+    size_t width;
+};
+
+/* Two gpu_launchers, whose `count` is of the bytes that come back. The first gives a struct sums
+ * for each channel of each block, and the second a double for each row. */
+CUDA_C_API int numeric_blocks_launch(const void *job, const uint8_t *records, size_t count,
+                                     uint8_t *marks, void *stream);
+CUDA_C_API int numeric_rows_launch(const void *job, const uint8_t *records, size_t count,
+                                   uint8_t *marks, void *stream);
+
+#endif
