@@ -40,7 +40,7 @@ struct image {
 
 /* One thread's. Starts as zeros. */
 struct image_decoder {
-    struct buffer pixels, scratch;
+    struct buffer pixels, scratch, row;
 };
 
 /* `name` is held against the kind, and may be NULL. Returns false only without memory. */

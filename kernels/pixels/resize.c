@@ -1,0 +1,69 @@
+/* Where a picture goes in its frame. The roundings are those that give Pillow's results. */
+#include <math.h>
+
+#include "kernels/pixels/resample.h"
+
+/* Shows the middle `length` of the source. */
+static struct axis axis_of(size_t from_size, double length, size_t to_size)
+{
+    const double margin = ((double)from_size - length) / 2;
+    const float start = (float)margin, end = (float)(margin + length);
+    return (struct axis){from_size, to_size, start, (double)(end - start) / (double)to_size};
+}
+
+static size_t rounded_size(double size, size_t most)
+{
+    return min_u64(max_u64((uint64_t)rint(size), 1), most);
+}
+
+static void fill(const struct picture *frame, double value, uint8_t *to)
+{
+    const size_t size = picture_size(frame);
+    store_nearest(value, frame->dtype, to);
+    for (size_t done = dtype_size(frame->dtype); done < size; done *= 2)
+        memcpy(to + done, to, min_u64(done, size - done));
+}
+
+bool picture_resize(struct picture *picture, const struct framing *framing, struct buffer *scratch,
+                    struct buffer *out)
+{
+    struct picture frame = {framing->height, framing->width, picture->channels, picture->dtype,
+                            NULL};
+    uint8_t *to = buffer_reuse(out, picture_size(&frame));
+    if (!to)
+        return false;
+    frame.bytes = to;
+    double height = (double)picture->height, width = (double)picture->width;
+    const double shape = width / height, frame_shape = (double)frame.width / (double)frame.height;
+    size_t rows = frame.height, columns = frame.width;
+    if (framing->fit == FIT_CROP && shape > frame_shape)
+        width = frame_shape * height;
+    else if (framing->fit == FIT_CROP && shape < frame_shape)
+        height = width / frame_shape;
+    else if (framing->fit == FIT_PAD && shape > frame_shape)
+        rows = rounded_size(height / width * (double)columns, rows);
+    else if (framing->fit == FIT_PAD && shape < frame_shape)
+        columns = rounded_size(shape * (double)rows, columns);
+
+    const bool is_empty = picture_size(picture) == 0;
+    if (out->size > 0 && (is_empty || rows < frame.height || columns < frame.width))
+        fill(&frame, framing->fill, to);
+    const size_t pixel_size = frame.channels * dtype_size(frame.dtype);
+    const size_t top = (size_t)rint((double)(frame.height - rows) / 2);
+    const size_t left = (size_t)rint((double)(frame.width - columns) / 2);
+    const struct resampling job = {
+        .from = picture,
+        .down = axis_of(picture->height, height, rows),
+        .across = axis_of(picture->width, width, columns),
+        .to = to + (top * frame.width + left) * pixel_size,
+        .to_stride = frame.width * pixel_size,
+    };
+    const bool is_unscaled = job.down.step == 1 && job.across.step == 1 &&
+                             job.down.start == floor(job.down.start) &&
+                             job.across.start == floor(job.across.start);
+    if (out->size > 0 && !is_empty &&
+        !(framing->nearest || is_unscaled ? resample_nearest : resample_bilinear)(&job, scratch))
+        return false;
+    *picture = frame;
+    return true;
+}
