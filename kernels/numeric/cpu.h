@@ -25,6 +25,17 @@ extern const struct numeric_kernels numeric_avx2_kernels, numeric_avx512_kernels
 
 const struct numeric_kernels *numeric_kernels_for(enum simd_level level);
 
+/* With a constant count the folds become vector code. */
+static inline void fold_block(struct lanes *lanes, size_t interleaved, struct sums *sums)
+{
+    if (interleaved == 1)
+        fold_lanes(lanes, 1, sums);
+    else if (interleaved == 3)
+        fold_lanes(lanes, 3, sums);
+    else
+        fold_lanes(lanes, interleaved, sums);
+}
+
 /* Deals out the block from element `first` on, which starts a round, and folds the lanes. */
 static ALWAYS_INLINE void finish_block(enum dtype dtype, struct numbers block, size_t first,
                                        size_t interleaved, const struct frame *frames,
@@ -38,12 +49,7 @@ static ALWAYS_INLINE void finish_block(enum dtype dtype, struct numbers block, s
             own = sums_with(own, value_at(dtype, block.bytes, i), frame);
         set_lane(lanes, lane, own);
     }
-    if (interleaved == 1)
-        fold_lanes(lanes, 1, sums);
-    else if (interleaved == 3)
-        fold_lanes(lanes, 3, sums);
-    else
-        fold_lanes(lanes, interleaved, sums);
+    fold_block(lanes, interleaved, sums);
 }
 
 struct totals {

@@ -6,16 +6,18 @@
 
 typedef int16_t vshorts __attribute__((vector_size(LANES)));
 
+static const uint8_t places[64] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                                   16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31,
+                                   32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47,
+                                   48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63};
+
 /* Makes one vector of a channel out of `interleaved` vectors, in any order. */
 static ALWAYS_INLINE vraw load_channel(const uint8_t *bytes, size_t size, size_t interleaved,
                                        size_t channel)
 {
     if (interleaved == 1)
         return load_whole(bytes);
-    vbytes channel_of;
-#pragma GCC unroll 64
-    for (size_t i = 0; i < LANES; i++)
-        channel_of[i] = (uint8_t)(i / size % interleaved);
+    const vbytes channel_of = (vbytes)load_whole(places) / (uint8_t)size % (uint8_t)interleaved;
     vbytes picked = {0};
     for (size_t i = 0; i < interleaved; i++) {
         const vlongs next = (vlongs)load_whole(bytes + i * LANES);
