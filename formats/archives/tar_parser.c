@@ -250,7 +250,7 @@ static bool parse_header(struct tar_parser *parser, struct tar_header *header,
 
     parser->is_past_header = true;
     parser->skipped = 0;
-    if (archive_read_data_skip(archive) != ARCHIVE_OK)
+    if (archive_read_data_skip(archive) != ARCHIVE_OK || parser->skipped > LARGEST_ENTRY)
         return false;
     describe_entry(parser, header);
     if (is_malformed)

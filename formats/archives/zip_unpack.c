@@ -1,6 +1,7 @@
 /* Shows libarchive one member as a zip of its own, under a header made from the directory's entry,
  * since the member's own header may lack the sizes. */
 #include <archive.h>
+#include <errno.h>
 #include <libdeflate.h>
 
 #include "formats/archives/zip.h"
@@ -76,6 +77,8 @@ static bool copy_out(struct archive *archive, struct lister *lister, struct entr
         entry->place = spool_place(spool, start);
         return is_open;
     }
+    if (count < 0 && archive_errno(archive) == ENOMEM)
+        return fail_memory(lister->err);
     const char *cause = count < 0 ? archive_error_string(archive) : NULL;
     if (cause && strstr(cause, "Unsupported ZIP compression"))
         damage_set(&entry->damage, RULE_UNREADABLE, place->stored_size,
