@@ -45,14 +45,19 @@ def ask(*words):
     return answer
 
 
+def stored(name, content):
+    path = Path(name).absolute()
+    path.unlink(missing_ok=True)  # Overwriting would make the file system wait for the disk.
+    path.write_bytes(content)
+    return path
+
+
 def decode(content, need=PIXELS, name="image"):
-    Path(name).write_bytes(content)
-    return ask("decode", Path(name).resolve(), need)
+    return ask("decode", stored(name, content), need)
 
 
 def change(verb, pixels, *arguments):
-    Path("raw").write_bytes(pixels.tobytes())
-    return ask(verb, Path("raw").resolve(), *pixels.shape, pixels.dtype, *arguments).pixels
+    return ask(verb, stored("raw", pixels.tobytes()), *pixels.shape, pixels.dtype, *arguments).pixels
 
 
 def noise(*shape, seed=0, below=256, dtype=np.uint8):

@@ -421,6 +421,7 @@ def test_mutated_files_get_one_verdict(kind):
 
 
 @needs_corpus
+@pytest.mark.filterwarnings("ignore:Palette images")
 def test_pngsuite():
     paths = sorted((CORPUS / "pngsuite").glob("*.png"))
     assert len(paths) == 175
