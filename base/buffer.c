@@ -119,6 +119,20 @@ void strings_sort(struct buffer *list)
         qsort(list->data, strings_count(list), sizeof(char *), compare_strings);
 }
 
+void strings_sort_distinct(struct buffer *list)
+{
+    strings_sort(list);
+    char **strings = BUFFER_ITEMS(list, char *);
+    size_t kept = 0;
+    for (size_t i = 0; i < strings_count(list); i++) {
+        if (kept > 0 && strcmp(strings[kept - 1], strings[i]) == 0)
+            free(strings[i]);
+        else
+            strings[kept++] = strings[i];
+    }
+    list->size = kept * sizeof *strings;
+}
+
 bool strings_contain(const struct buffer *list, const char *text)
 {
     return list->size > 0 &&

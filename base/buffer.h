@@ -41,6 +41,8 @@ void buffer_free(struct buffer *buffer);
 /* A buffer as a list of strings that it owns. */
 void strings_add(struct buffer *list, const char *text);
 void strings_sort(struct buffer *list);
+/* Also takes out repeats. */
+void strings_sort_distinct(struct buffer *list);
 /* The list must be sorted. */
 bool strings_contain(const struct buffer *list, const char *text);
 void strings_free(struct buffer *list);

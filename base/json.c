@@ -14,6 +14,14 @@ json_t *json_from_bytes(const char *text)
     return value;
 }
 
+json_t *json_from_strings(const struct buffer *strings)
+{
+    json_t *array = strings->failed ? NULL : json_array();
+    for (size_t i = 0; i < strings_count(strings); i++)
+        json_push(&array, json_from_bytes(strings_get(strings, i)));
+    return array;
+}
+
 json_t *json_from_count(uint64_t count)
 {
     return json_integer((json_int_t)count);

@@ -8,6 +8,7 @@
 
 /* A string from bytes that need not be UTF-8, such as a path. */
 json_t *json_from_bytes(const char *text);
+json_t *json_from_strings(const struct buffer *strings);
 json_t *json_from_count(uint64_t count);
 json_t *json_from_counts(const uint64_t *counts, size_t length);
 

@@ -1,5 +1,7 @@
 #include "base/numbers.h"
 
+#include <locale.h>
+#include <stdlib.h>
 #include <strings.h>
 
 static bool is_digit(char letter)
@@ -16,6 +18,17 @@ bool parse_count(const char *text, uint64_t *count)
         *count = 10 * *count + (uint64_t)(*at - '0');
     }
     return *text != '\0';
+}
+
+bool parse_real(const char *text, double *number)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return false;
+    char *end;
+    *number = strtod_l(text, &end, plain);
+    freelocale(plain);
+    return end != text && !*end;
 }
 
 /* Returns what follows the number, or NULL. */

@@ -6,6 +6,8 @@
 
 /* Digits only, up to INT64_MAX. */
 bool parse_count(const char *text, uint64_t *count);
+/* As strtod reads it in the C locale. */
+bool parse_real(const char *text, double *number);
 /* "0.5%", from 0 to 100. */
 bool parse_percent(const char *text, double *percent);
 /* "4096", "1.5G", "256MiB": powers of 1024, but of 1000 for kB, MB, GB and TB. */

@@ -1,10 +1,11 @@
 #include "formats/detect.h"
 
+#include "base/text.h"
+#include "formats/archives/archive.h"
 #include "formats/lookalike.h"
 #include "formats/registry.h"
 
 #define STRANGER_LOOK (64 * KIB)
-#define LONGEST_LOOK MIB
 
 enum {
     /* Wrong formats line up with at most one record in 16, unless a right one outbids them. */
@@ -74,22 +75,73 @@ static struct auction hold_auction(const struct stream *stream, const struct for
     return auction;
 }
 
-/* Records have no magic number, so a few begin with that of a compression format. */
-static void unwrap(struct stream *stream, const struct format *named, struct compute *compute)
+static struct glimpse glimpse_of(const struct stream *stream, const struct detection *detection)
+{
+    return (struct glimpse){detection->name,
+                            stream->ahead.data,
+                            stream->ahead.size,
+                            stream->drained,
+                            stream->members ? 0 : stream->source.size,
+                            detection->expects_data};
+}
+
+static const struct format *recognise(const struct stream *stream,
+                                      const struct detection *detection, enum match least)
+{
+    const struct glimpse glimpse = glimpse_of(stream, detection);
+    const struct format *best = NULL;
+    for (const struct format *const *format = all_formats; *format && glimpse.size > 0; format++) {
+        const enum match match = (*format)->recognise ? (*format)->recognise(&glimpse) : MATCH_NONE;
+        if (match == MATCH_SURE)
+            return *format;
+        best = best || match < least ? best : *format;
+    }
+    return best;
+}
+
+/* Bare records have no magic number, so a few begin with that of another format. */
+static bool is_bare_records(const struct stream *stream, const struct detection *detection)
+{
+    const struct auction raw = hold_auction(
+        stream, detection->forced ? detection->forced : format_of_file_name(detection->name),
+        detection->compute);
+    return raw.bid.first_decodes && is_dense(&raw.bid);
+}
+
+struct glimpse detect_glimpse(struct stream *stream, const struct detection *detection, size_t size)
 {
     stream_peek(stream, FIRST_LOOK);
-    const struct codec *codec = codec_of_bytes(stream->ahead.data, stream->ahead.size);
-    if (!codec)
-        return;
-    struct auction raw = hold_auction(stream, named, compute);
-    if (!raw.bid.first_decodes || !is_dense(&raw.bid))
+    const struct codec *codec =
+        stream->members ? NULL : codec_of_bytes(stream->ahead.data, stream->ahead.size);
+    const struct format *signed_format = codec ? recognise(stream, detection, MATCH_SURE) : NULL;
+    if (codec && !(signed_format && signed_format->may_look_compressed) &&
+        !is_bare_records(stream, detection))
         stream_decompress(stream, codec);
+    stream_peek(stream, size);
+    /* Only its members' names tell what a tar is. */
+    if (archive_kind_of(stream->ahead.data, stream->ahead.size) == ARCHIVE_TAR)
+        stream_peek(stream, LONGEST_LOOK);
+    return glimpse_of(stream, detection);
+}
+
+bool detect_archive(struct stream *stream, const struct detection *detection)
+{
+    const struct glimpse glimpse = detect_glimpse(stream, detection, FIRST_LOOK);
+    const enum archive_kind kind = archive_kind_of(glimpse.head, glimpse.size);
+    /* A zip is read from its end, so anything may come before it. */
+    const bool may_be_zip = text_ends_with(detection->name, ".zip") && glimpse.size > 0 &&
+                            !other_lookalike(glimpse.head, glimpse.size);
+    return (kind != NO_ARCHIVE || may_be_zip) &&
+           !(detection->forced && detection->forced->is_archive) &&
+           !recognise(stream, detection, MATCH_SURE) &&
+           (kind == ARCHIVE_TAR || !is_bare_records(stream, detection));
 }
 
 static const struct format *refuse(struct stream *stream, enum rule rule, const char *lead,
                                    const char *reason, struct damage *damage)
 {
     damage_set(damage, rule, stream->source.position, "%s%s", lead, reason);
+    damage->stored_bytes = (double)source_stored_position(&stream->source);
     source_abandon(&stream->source, damage);
     return NULL;
 }
@@ -98,6 +150,9 @@ static const struct format *refuse_unrecognised(struct stream *stream, struct da
 {
     const struct buffer *head = &stream->ahead;
     const char *lookalike = other_lookalike(head->data, head->size);
+    if (starts_pickle(head->data, head->size))
+        return refuse(stream, RULE_PICKLE, "", "this is a Python pickle, which is never loaded",
+                      damage);
     if (lookalike)
         return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", lookalike, damage);
     const char *reason = all_zero(head->data, head->size)
@@ -132,6 +187,9 @@ static const struct format *choose_format(struct stream *stream, const struct de
 {
     const struct buffer *head = &stream->ahead;
     const struct format *named = format_of_file_name(detection->name);
+    const struct format *signed_format = recognise(stream, detection, MATCH_SURE);
+    if (signed_format)
+        return signed_format;
     const char *container = container_lookalike(head->data, head->size);
     struct auction auction = hold_auction(stream, named, detection->compute);
     if (container && !auction.bid.first_decodes)
@@ -143,6 +201,9 @@ static const struct format *choose_format(struct stream *stream, const struct de
             auction = hold_auction(stream, named, detection->compute);
     }
 
+    const struct format *likely = auction.best ? NULL : recognise(stream, detection, MATCH_WEAK);
+    if (likely)
+        return likely;
     if (name_is_enough(named, head) && (!auction.best || head->size < named->record_size))
         return named;
     if (!auction.best)
@@ -157,9 +218,7 @@ const struct format *detect_format(struct stream *stream, const struct detection
                                    struct damage *damage, bool *is_data)
 {
     *is_data = false;
-    unwrap(stream, detection->forced ? detection->forced : format_of_file_name(detection->name),
-           detection->compute);
-    stream_peek(stream, FIRST_LOOK);
+    detect_glimpse(stream, detection, FIRST_LOOK);
 
     const struct format *format = NULL;
     if (stream->ahead.size == 0)

@@ -7,6 +7,7 @@
 
 /* Bytes that settle an ordinary case. */
 #define FIRST_LOOK (4 * KIB)
+#define LONGEST_LOOK MIB
 
 struct detection {
     const char *name;            /* Of the file; it only breaks ties. */
@@ -19,6 +20,13 @@ struct detection {
  * suggest data: a tie between formats, or compressed data too damaged to look into. */
 const struct format *detect_format(struct stream *stream, const struct detection *detection,
                                    struct damage *damage, bool *is_data);
+
+/* Whether the stream is an archive of files, and not one format's data. It may still go to
+ * detect_format. */
+bool detect_archive(struct stream *stream, const struct detection *detection);
+/* Decompresses the stream if need be, and looks at up to `size` bytes. */
+struct glimpse detect_glimpse(struct stream *stream, const struct detection *detection,
+                              size_t size);
 
 /* After a gap the bytes may start in mid-record. Returns how many come before the first whole one;
  * `likely` where the bytes do not say. */

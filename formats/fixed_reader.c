@@ -106,11 +106,12 @@ static bool claim_from_stream(struct reader *base, struct batch *batch, struct e
         batch->last = true;
         if (batch->torn_size) {
             describe_torn_tail(base, batch);
-            damage->stored_bytes *= (double)stream->source.position / (double)stream->offset;
+            damage->stored_bytes *=
+                (double)source_stored_position(&stream->source) / (double)stream->offset;
         }
     }
-    batch->stored_bytes = stream->source.position - reader->stored_claimed;
-    reader->stored_claimed = stream->source.position;
+    batch->stored_bytes = source_stored_position(&stream->source) - reader->stored_claimed;
+    reader->stored_claimed += batch->stored_bytes;
     number_records(reader, batch);
     return true;
 }
@@ -137,7 +138,7 @@ struct reader *fixed_reader_open(struct stream *stream, const struct format *for
     reader->base = (struct reader){
         .format = format,
         .fields = format->fields,
-        .reopenable = stream->source.seekable,
+
         .claim = plain ? claim_range : claim_from_stream,
         .fetch = plain ? fetch_range : fetch_nothing,
         .close = close_reader,

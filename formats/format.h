@@ -2,10 +2,22 @@
 #ifndef FORMATS_FORMAT_H
 #define FORMATS_FORMAT_H
 
+#include "base/error.h"
 #include "base/json.h"
 #include "formats/records.h"
+#include "formats/remarks.h"
 #include "kernels/compute.h"
 #include "kernels/rules.h"
+
+struct damage;
+struct dataset;
+struct gathering;
+struct opening;
+struct outlet;
+struct pair_key;
+struct reader;
+
+struct writer;
 
 /* What is wrong with one record. Its family says which rule each bit stands for. */
 typedef uint32_t fault_set;
@@ -23,6 +35,22 @@ struct bid {
     uint64_t points; /* Bytes, weighed by how much of their record is right. */
 };
 
+/* The start of a file, once decompressed. */
+struct glimpse {
+    const char *name;
+    const uint8_t *head;
+    size_t size;
+    bool is_whole;
+    uint64_t file_size; /* 0 where it is not known. */
+    bool expects_data;  /* The file was asked for, or is named like data. */
+};
+
+enum match {
+    MATCH_NONE,
+    MATCH_WEAK, /* Counts only if nothing else fits. */
+    MATCH_SURE,
+};
+
 struct severity_override {
     enum rule rule;
     enum severity severity;
@@ -31,9 +59,29 @@ struct severity_override {
 struct check_request {
     struct compute *compute;
     struct records records;
-    fault_set *faults;   /* Gets one entry a record. */
-    fault_set uncounted; /* A record with one of these stays out of the statistics. */
-    void *stats;         /* The family's, to be added to. */
+    fault_set *faults;      /* Gets one entry a record. */
+    fault_set uncounted;    /* A record with one of these stays out of the statistics. */
+    void *stats;            /* The family's, to be added to. */
+    struct buffer *remarks; /* Its `failed` also tells of any other lack of memory. */
+};
+
+/* Those of the records whose faults are not among `dropped`. */
+struct selection {
+    struct records records;
+    const fault_set *faults;
+    fault_set dropped;
+};
+
+static inline bool selection_keeps(const struct selection *selection, size_t index)
+{
+    return !(selection->faults[index] & selection->dropped);
+}
+
+/* Appends the kept records as they are stored. */
+void selection_copy(const struct selection *selection, struct buffer *out);
+
+enum {
+    MOST_FINAL_ZEROS = 1024,
 };
 
 struct format {
@@ -49,7 +97,28 @@ struct format {
     size_t severity_count;
     const void *detail; /* The family's own. */
 
-    /* NULL for a format that is not recognised from its first bytes. */
+    size_t final_zeros;       /* That end a file. */
+    bool lacks_own_bytes;     /* So --rejects has nothing to keep. */
+    bool is_archive;          /* Its files are tars or zips. */
+    bool is_incidental;       /* Logs and notes have this format too. */
+    bool may_look_compressed; /* And its signature is strong enough to say otherwise. */
+
+    /* A format with a signature, or with more in its files than records, has these three. */
+    enum match (*recognise)(const struct glimpse *glimpse);
+    /* Without a reader `damage` says why. Returns false if the job cannot go on. */
+    bool (*open)(const struct opening *opening, struct reader **reader, struct damage *damage,
+                 struct error *err);
+    struct writer *(*open_writer)(struct outlet *outlet);
+
+    /* The rest of these are for formats whose datasets are several files, and are optional. */
+    /* Takes a folder's files as inputs of many files. Returns false without memory. */
+    bool (*gather)(struct gathering *gathering);
+    /* Whether the name is that of a file which is read in step with others. */
+    bool (*pair)(const char *name, const struct dataset *dataset, struct pair_key *key);
+    /* Whether its records name other files, which are then no dataset by themselves. */
+    bool (*lists_files)(const struct glimpse *glimpse);
+
+    /* A format of bare records bids for a file instead. */
     struct bid (*probe)(const struct format *format, struct compute *compute, const uint8_t *head,
                         size_t size);
     void (*check)(const struct check_request *request);
@@ -58,6 +127,10 @@ struct format {
                      fault_set fault, struct buffer *out);
     /* Named values for people and scripts; "picture" is drawn as it is. */
     json_t *(*show)(const struct format *format, const struct records *records, size_t index);
+    /* The file or archive member that a record is, or NULL. Optional. */
+    const char *(*locate)(const struct records *records, size_t index);
+    /* Appends a record as it is stored, if that is not as `records` has it. Optional. */
+    void (*copy)(const struct records *records, size_t index, struct buffer *out);
 
     /* The sample of an undecodable record is meaningless. */
     void (*decode)(const struct compute *compute, const struct records *records, size_t first,
@@ -67,42 +140,72 @@ struct format {
                    struct buffer *out);
 };
 
-/* One column of a shard. In memory a shard's record is a row: all its family's tensors in order. */
+enum {
+    MOST_RANK = 8,
+};
+
+/* One column of a shard. */
 struct tensor {
     const char *name;
     const char *dtype; /* As safetensors spells it. */
     size_t rank;       /* Of one record. */
-    size_t shape[2];
-    size_t row_offset, size;
+    uint64_t shape[MOST_RANK];
+    size_t size; /* Of one record; of one element in a ragged tensor. */
+    enum {
+        TENSOR_DENSE,
+        TENSOR_OFFSETS, /* Where each record starts in a ragged tensor, and where the last ends. */
+        TENSOR_RAGGED,
+    } kind;
+    size_t offsets; /* Of a ragged tensor: the index of those, which come before it. */
+
+    /* In a family whose tensors are fixed, a shard's record is a row: all of them in order. */
+    size_t row_offset;
     field_set field; /* Present only where a source has it; 0 for always. */
 };
 
-enum {
-    MOST_TENSORS = 16,
+struct judgement {
+    const struct dataset *dataset;
+    void *stats;
+    /* These two are NULL when all inputs are judged together. */
+    const char *origin;  /* The input, as messages give it. */
+    const void *earlier; /* Of the inputs before; NULL too if there are none. */
+    struct buffer *remarks;
 };
 
 struct family {
     const char *name;
-    size_t sample_size;
     const enum rule *fault_rules; /* By bit. */
     size_t fault_count;
     fault_set undecodable;
 
     /* Statistics start as zeros. */
     size_t stats_size;
-    void (*merge_stats)(void *into, const void *from);
-    json_t *(*stats_to_json)(const void *stats);
-    /* Returns the rule that the records break as a whole, or RULE_COUNT. */
-    enum rule (*judge_stats)(const void *stats, struct buffer *message);
-    /* Explains the bad records of one input if they have a known common cause. */
+    bool (*merge_stats)(void *into, const void *from); /* False without memory. */
+    void (*free_stats)(void *stats);                   /* Optional. */
+    /* Of one split, or of all if that is NULL. */
+    json_t *(*stats_to_json)(const void *stats, const struct dataset *dataset, const char *split);
+    /* Remarks on the rules that the records break as a whole. */
+    void (*judge)(const struct judgement *judgement);
+    /* Optional, for a family whose verdicts or output depend on all of its records. Takes the
+     * statistics of a census or of a whole run, and tells if another pass would find more. */
+    bool (*learn)(struct dataset *dataset, const void *stats, bool *is_news, struct error *err);
+    /* Explains the bad records of one input if they have a known common cause. Optional. */
     bool (*diagnose)(const void *stats, struct buffer *out);
-    /* Says what converting these records loses or has to fill in, if anything. */
+
+    /* Records are converted either by way of samples of one size, */
+    size_t sample_size;
     void (*describe_loss)(const void *stats, field_set source, field_set target,
                           struct buffer *out);
+    /* or while they are checked; this then gathers them for the shards or the format's writer. */
+    void (*pack)(const struct format *source, const struct selection *selection,
+                 struct buffer *out);
 
     const struct format *shard_format;
-    const struct tensor *tensors; /* Widest element first, which keeps all of them aligned. */
+    /* Its shards' tensors are either fixed, widest element first, which keeps all aligned, */
+    const struct tensor *tensors;
     size_t tensor_count;
+    /* or read from each manifest. */
+    const struct shard_codec *shard_codec;
 };
 
 #endif

@@ -23,10 +23,11 @@ static const char *match(const struct signature *signatures, size_t count, const
 const char *container_lookalike(const uint8_t *head, size_t size)
 {
     static const struct signature containers[] = {
-        {257, "ustar", "a tar archive; unpack it first"},
-        {0, "PK\3\4", "a zip archive; unpack it first"},
+        {257, "ustar", "a tar archive; name it .tar, or give it as the only input"},
+        {0, "PK\3\4", "a zip archive; name it .zip, or give it as the only input"},
         {0, "7z\xbc\xaf\x27\x1c", "a 7z archive; unpack it first"},
-        {0, "\x93NUMPY", "a NumPy .npy file; write the records with tofile() instead of save()"},
+        {0, "\x89HDF\r\n", "an HDF5 file; save its arrays as .npy or .npz"},
+        {0, "PAR1\x15", "a Parquet file; save its columns as CSV or .npz"},
         {8, "{\"__metadata__\":{\"generator\":\"shardvet\"",
          "a shard without its manifest; shards are checked as a whole folder"},
     };
@@ -68,4 +69,11 @@ const char *other_lookalike(const uint8_t *head, size_t size)
         return NULL;
     return is_markup(head, size) ? "an HTML or XML page, probably saved by a failed download"
                                  : "text, not binary records";
+}
+
+bool starts_pickle(const uint8_t *head, size_t size)
+{
+    /* The protocol, from 2 to 5, and then a frame, a container or a class. */
+    return size > 3 && head[0] == 0x80 && head[1] >= 2 && head[1] <= 5 && head[2] &&
+           strchr("\x95\x8a}](c", head[2]);
 }

@@ -10,4 +10,6 @@
 const char *container_lookalike(const uint8_t *head, size_t size);
 const char *other_lookalike(const uint8_t *head, size_t size);
 
+bool starts_pickle(const uint8_t *head, size_t size);
+
 #endif

@@ -5,11 +5,19 @@
 
 #include "base/bytes.h"
 
+/* What one worker keeps from batch to batch for formats that decode while they read. Starts as
+ * zeros. */
+struct workspace {
+    void *state;
+    void (*free)(void *state);
+};
+
 struct records {
     const uint8_t *bytes;
     size_t count;
     size_t size;            /* Of each, unless there are `starts`. */
     const uint32_t *starts; /* Or NULL. Where each begins, and then where the last ends. */
+    void *decoded;          /* The workspace's state, if the reader has filled it. */
 };
 
 /* `index` may be the count. */

@@ -4,14 +4,15 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "formats/arrays/family.h"
 #include "formats/shogi/shogi.h"
 #include "formats/stream/codec.h"
 
 const struct format *const all_formats[] = {
-    &hcpe_format, &psv_format, &hcp_format, &shogi_shard_format, NULL,
+    &hcpe_format, &psv_format, &hcp_format, &shogi_shard_format, &array_shard_format, NULL,
 };
 
-const struct family *const all_families[FAMILY_COUNT] = {&shogi_family};
+const struct family *const all_families[FAMILY_COUNT] = {&shogi_family, &array_family};
 
 size_t family_index(const struct family *family)
 {
@@ -83,6 +84,19 @@ bool file_name_suggests_data(const char *name)
     snprintf(inner, sizeof inner, "%.*s", (int)(strlen(name) - (wrapping ? strlen(wrapping) : 0)),
              name);
     return format_of_file_name(inner) != NULL;
+}
+
+size_t archive_name_stem(const char *name)
+{
+    const struct codec *codec = codec_of_tar_name(name);
+    if (has_extension(name, ".tar") || has_extension(name, ".zip"))
+        return length_before_compression(name) - strlen(".tar");
+    return strlen(name) - (codec ? strlen(codec->tar_extension) : 0);
+}
+
+bool file_name_suggests_archive(const char *name)
+{
+    return archive_name_stem(name) < strlen(name);
 }
 
 size_t file_name_stem(const char *name)

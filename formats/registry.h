@@ -5,10 +5,10 @@
 #include "formats/format.h"
 
 enum {
-    FAMILY_COUNT = 1,
+    FAMILY_COUNT = 2,
 };
 
-/* Ends with NULL. */
+/* Ends with NULL. Each family has a format called "shards". */
 extern const struct format *const all_formats[];
 extern const struct family *const all_families[FAMILY_COUNT];
 
@@ -22,6 +22,9 @@ const struct format *format_of_file_name(const char *name);
 
 /* Of a path's last part. Also looks through a compression that we do not read. */
 bool file_name_suggests_data(const char *name);
+bool file_name_suggests_archive(const char *name);
+/* The length of an archive's name without the extensions that say so. */
+size_t archive_name_stem(const char *name);
 /* The length of a file name without its extensions of format and compression. */
 size_t file_name_stem(const char *name);
 /* Whether the name's extension says "data" and little more, as .bin does. */

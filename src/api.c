@@ -24,6 +24,11 @@ static bool set_up(struct job *job, enum command command, const char *const *inp
     job->output = output;
     job->simd = options->simd_is_chosen ? options->simd : simd_best();
     job->threads = options->threads ? options->threads : usable_cpus();
+    job->dataset =
+        (struct dataset){.options = &options->arrays,
+                         .temp_dir = options->temp_dir,
+                         .cancelled = &job->stopped,
+                         .wants_every_message = options->findings || command == COMMAND_SHOW};
     job->started = job->last_progress = clock_seconds();
 
     bool has_inputs = inputs && count > 0;

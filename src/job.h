@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "formats/dataset.h"
 #include "src/options.h"
 
 struct job {
@@ -14,6 +15,7 @@ struct job {
     const char *output;
     enum simd_level simd;
     unsigned threads;
+    struct dataset dataset;
 
     double started, last_progress;
     uint64_t total_bytes; /* 0 when not known. */

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "formats/registry.h"
+#include "src/array_options.h"
 
 enum {
     MOST_THREADS = 1024,
@@ -89,11 +90,14 @@ static bool set_simd(struct sv_options *options, const char *value, struct error
     return !options->simd_is_chosen || fail(err, "it must be auto, portable, avx2 or avx512");
 }
 
-static bool replace_text(char **text, const char *value, struct error *err)
+static bool set_temp_dir(struct sv_options *options, const char *value, struct error *err)
 {
-    free(*text);
-    *text = strdup(value);
-    return *text || fail_memory(err);
+    return replace_text(&options->temp_dir, value, err);
+}
+
+static bool set_member(struct sv_options *options, const char *value, struct error *err)
+{
+    return replace_text(&options->member, value, err);
 }
 
 static bool set_findings(struct sv_options *options, const char *value, struct error *err)
@@ -148,49 +152,71 @@ static bool set_force(struct sv_options *options, const char *value, struct erro
     return true;
 }
 
-const struct option_info option_table[] = {
+static const struct option_info option_table[] = {
     {"to", "NAME", COMMAND_CONVERT,
-     "The format to write. Default: by OUT's extension, else shards.", set_to, OPTION_OF_RUN,
-     false},
-    {"force", NULL, DATASET_COMMANDS, "Replace an earlier output.", set_force, OPTION_OF_RUN,
-     false},
+     "The format to write. Default: by OUT's extension, else shards.", set_to, OPTION_OF_RUN, 0},
+    {"force", NULL, DATASET_COMMANDS, "Replace an earlier output.", set_force, OPTION_OF_RUN, 0},
     {"shard-size", "SIZE", WRITING_COMMANDS, "The largest shard. Default: 256MiB.", set_shard_size,
-     OPTION_OF_CONTENT, false},
+     OPTION_OF_CONTENT, 0},
     {"shard-records", "N", WRITING_COMMANDS, "The most records in a shard.", set_shard_records,
-     OPTION_OF_CONTENT, false},
+     OPTION_OF_CONTENT, 0},
+    {"member", "NAME", COMMAND_SHOW, "Which file of an archive or a folder, or which split.",
+     set_member, OPTION_OF_RUN, 0},
     {"format", "NAME", READING_COMMANDS, "Read the inputs as this format instead of detecting it.",
-     set_format, OPTION_OF_CONTENT, false},
-    {"include", "GLOB", READING_COMMANDS, "In folders, take only the files that match.",
-     set_include, OPTION_OF_CONTENT, true},
-    {"exclude", "GLOB", READING_COMMANDS, "In folders, leave out what matches.", set_exclude,
-     OPTION_OF_CONTENT, true},
-    {"ignore", "RULE", READING_COMMANDS, "Switch a rule off.", set_ignore, OPTION_OF_RULES, true},
+     set_format, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+    {"include", "GLOB", READING_COMMANDS,
+     "In folders and archives, take only the files that match.", set_include, OPTION_OF_CONTENT,
+     OPTION_REPEATS | OPTION_CHOOSES_FILES},
+    {"exclude", "GLOB", READING_COMMANDS, "In folders and archives, leave out what matches.",
+     set_exclude, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_CHOOSES_FILES},
+    {"ignore", "RULE", READING_COMMANDS, "Switch a rule off.", set_ignore, OPTION_OF_RULES,
+     OPTION_REPEATS | OPTION_SHAPES_READING},
     {"warn", "RULE", READING_COMMANDS, "Make a rule a warning: counted, but kept.", set_warn,
-     OPTION_OF_RULES, true},
+     OPTION_OF_RULES, OPTION_REPEATS | OPTION_SHAPES_READING},
     {"deny", "RULE", READING_COMMANDS, "Make a rule an error; `--deny warnings` takes them all.",
-     set_deny, OPTION_OF_RULES, true},
+     set_deny, OPTION_OF_RULES, OPTION_REPEATS | OPTION_SHAPES_READING},
     {"max-bad", "N|P%", DATASET_COMMANDS,
      "Fail above this many bad records. Default: 0 for check, 10% for clean and convert.",
-     set_max_bad, OPTION_OF_CONTENT, false},
+     set_max_bad, OPTION_OF_CONTENT, 0},
     {"findings", "FILE", DATASET_COMMANDS, "Write every finding, one JSON object a line.",
-     set_findings, OPTION_OF_RUN, false},
+     set_findings, OPTION_OF_RUN, 0},
     {"rejects", "FILE", DATASET_COMMANDS, "Write the dropped records as they were.", set_rejects,
-     OPTION_OF_RUN, false},
+     OPTION_OF_RUN, 0},
+    {"temp-dir", "DIR", READING_COMMANDS,
+     "Where compressed archives and pipes are unpacked. Default: $TMPDIR, or /tmp.", set_temp_dir,
+     OPTION_OF_RUN, 0},
     {"device", "DEVICE", READING_COMMANDS,
      "auto, cpu, cuda or cuda:N. auto takes the GPU only where it wins.", set_device, OPTION_OF_RUN,
-     false},
+     0},
     {"threads", "N", READING_COMMANDS, "Default: the CPUs that this process may use.", set_threads,
-     OPTION_OF_RUN, false},
+     OPTION_OF_RUN, 0},
     {"simd", "LEVEL", READING_COMMANDS,
-     "auto, portable, avx2 or avx512. All give the same results.", set_simd, OPTION_OF_RUN, false},
+     "auto, portable, avx2 or avx512. All give the same results.", set_simd, OPTION_OF_RUN, 0},
     {0},
 };
+
+const struct option_info *const option_tables[] = {option_table, array_option_table, NULL};
 
 const struct option_info *option_named(const struct option_info *table, const char *name)
 {
     while (table->name && strcmp(table->name, name) != 0)
         table++;
     return table->name ? table : NULL;
+}
+
+const struct option_info *library_option_named(const char *name)
+{
+    const struct option_info *option = NULL;
+    for (const struct option_info *const *table = option_tables; *table && !option; table++)
+        option = option_named(*table, name);
+    return option;
+}
+
+bool replace_text(char **text, const char *value, struct error *err)
+{
+    free(*text);
+    *text = strdup(value);
+    return *text || fail_memory(err);
 }
 
 sv_options *sv_options_new(void)
@@ -212,6 +238,9 @@ void sv_options_free(sv_options *options)
     strings_free(&options->excludes);
     free(options->findings);
     free(options->rejects);
+    free(options->temp_dir);
+    free(options->member);
+    array_options_free(&options->arrays);
     json_decref(options->given);
     free(options);
 }
@@ -220,17 +249,17 @@ static bool remember(json_t *given, const struct option_info *option, const char
 {
     if (option->reach == OPTION_OF_RULES)
         return true;
+    const bool repeats = option->traits & OPTION_REPEATS;
     json_t *entry = value ? json_from_bytes(value) : json_true();
     json_t *earlier = json_object_get(given, option->name);
-    if (option->repeats && earlier)
+    if (repeats && earlier)
         return json_array_append_new(earlier, entry) == 0;
-    return json_object_set_new(given, option->name,
-                               option->repeats ? json_pack("[o]", entry) : entry) == 0;
+    return json_object_set_new(given, option->name, repeats ? json_pack("[o]", entry) : entry) == 0;
 }
 
 static bool set_option(sv_options *options, const char *name, const char *value, struct error *err)
 {
-    const struct option_info *option = option_named(option_table, name);
+    const struct option_info *option = library_option_named(name);
     struct error problem;
     if (!option)
         return fail(err, "there is no option --%s", name);
@@ -271,10 +300,12 @@ void sv_options_on_progress(sv_options *options, sv_progress *callback, void *co
 json_t *options_to_json(const struct sv_options *options, bool content_only)
 {
     json_t *object = rule_choices_to_json(&options->rules);
-    for (const struct option_info *option = option_table; option->name; option++) {
-        const json_t *value = json_object_get(options->given, option->name);
-        if (value && (!content_only || option->reach != OPTION_OF_RUN))
-            json_put(&object, option->name, json_deep_copy(value));
+    for (const struct option_info *const *table = option_tables; *table; table++) {
+        for (const struct option_info *option = *table; option->name; option++) {
+            const json_t *value = json_object_get(options->given, option->name);
+            if (value && (!content_only || option->reach != OPTION_OF_RUN))
+                json_put(&object, option->name, json_deep_copy(value));
+        }
     }
     return object;
 }

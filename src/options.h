@@ -1,9 +1,9 @@
-/* The one table of options, behind sv_options_set, --help, reports and manifests. */
+/* The tables of options, behind sv_options_set, --help, reports and manifests. */
 #ifndef SRC_OPTIONS_H
 #define SRC_OPTIONS_H
 
 #include "base/error.h"
-#include "formats/format.h"
+#include "formats/arrays/options.h"
 #include "include/shardvet.h"
 #include "src/policy.h"
 
@@ -47,7 +47,8 @@ struct sv_options {
     unsigned threads;
     bool simd_is_chosen;
     enum simd_level simd;
-    char *findings, *rejects;
+    char *findings, *rejects, *temp_dir, *member;
+    struct array_options arrays;
     struct rule_choices rules;
     struct gate gate;
     uint64_t shard_size, shard_records;
@@ -57,6 +58,13 @@ struct sv_options {
     sv_progress *on_progress;
     void *progress_context;
     struct error error;
+};
+
+enum option_trait {
+    OPTION_REPEATS = 1,
+    /* Without one of these, another command would see other records or findings. */
+    OPTION_SHAPES_READING = 2,
+    OPTION_CHOOSES_FILES = 4,
 };
 
 struct option_info {
@@ -70,14 +78,18 @@ struct option_info {
         OPTION_OF_CONTENT, /* Changes what is written. */
         OPTION_OF_RULES,   /* The same, and is recorded through rule_choices. */
     } reach;
-    bool repeats;
+    unsigned traits;
 };
 
-/* Ends with an entry that has no name. */
-extern const struct option_info option_table[];
+/* Ends with NULL, and each table with an entry that has no name. */
+extern const struct option_info *const option_tables[];
 
-/* Returns NULL if there is none. */
+/* These return NULL if there is none. */
 const struct option_info *option_named(const struct option_info *table, const char *name);
+const struct option_info *library_option_named(const char *name);
+
+/* For the setter of an option whose value is any text. */
+bool replace_text(char **text, const char *value, struct error *err);
 
 json_t *options_to_json(const struct sv_options *options, bool content_only);
 

@@ -96,7 +96,7 @@ static void derive_fault_sets(struct policy *policy, const struct format *source
         policy->warnings |= (fault_set)(severity == SEVERITY_WARNING) << bit;
     }
     policy->dropped = policy->errors | family->undecodable;
-    if (target && target != source)
+    if (target && (target != source || target == family->shard_format))
         policy->dropped |= target->unwritable;
 }
 
@@ -106,13 +106,15 @@ struct policy policy_for(const struct rule_choices *choices, const struct format
     const struct rule_choices stored = read_choices(stored_options);
     struct policy policy = {0};
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
-        enum severity reading = default_severity(source, rule);
+        const bool is_cured = target && rule_info(rule)->is_cured_by_writing;
+        enum severity reading = is_cured ? SEVERITY_WARNING : default_severity(source, rule);
         /* Having forgiven a cut source is no reason to forgive a cut shard. */
         if (rule >= FIRST_CONTENT_RULE)
             reading = apply(&stored, rule, reading);
         reading = apply(choices, rule, reading);
-        const enum severity writing =
-            target ? apply(choices, rule, default_severity(target, rule)) : SEVERITY_OFF;
+        const enum severity writing = target && !is_cured
+                                          ? apply(choices, rule, default_severity(target, rule))
+                                          : SEVERITY_OFF;
         policy.severity[rule] = reading > writing ? reading : writing;
     }
     if (source)

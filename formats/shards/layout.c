@@ -7,25 +7,39 @@
 
 struct shard_schema shard_schema(const struct family *family, field_set fields)
 {
-    struct shard_schema schema = {.family = family, .fields = family->shard_format->fields};
+    struct shard_schema schema = {.family = family,
+                                  .fields = family->shard_format->fields,
+                                  .block_records = MOST_BLOCK_RECORDS};
     for (size_t i = 0; i < family->tensor_count; i++) {
         const struct tensor *tensor = &family->tensors[i];
-        if (tensor->field && !(tensor->field & fields)) {
+        if (tensor->field && !(tensor->field & fields))
             schema.fields &= ~tensor->field;
-            continue;
-        }
-        schema.tensors[schema.tensor_count++] = tensor;
-        schema.record_bytes += tensor->size;
+        else
+            shard_schema_add(&schema, tensor);
     }
     return schema;
 }
 
-uint64_t shard_tensor_offset(const struct shard_schema *schema, size_t tensor, uint64_t records)
+void shard_schema_add(struct shard_schema *schema, const struct tensor *tensor)
 {
-    uint64_t offset = SHARD_HEADER_SIZE;
-    for (size_t i = 0; i < tensor; i++)
-        offset += schema->tensors[i]->size * records;
-    return offset;
+    buffer_append(&schema->tensors, tensor, sizeof *tensor);
+    schema->record_bytes += tensor->kind == TENSOR_RAGGED ? 0 : tensor->size;
+}
+
+size_t shard_schema_find(const struct shard_schema *schema, const char *name)
+{
+    for (size_t i = 0; i < tensor_count(schema); i++) {
+        if (strcmp(tensor_at(schema, i)->name, name) == 0)
+            return i;
+    }
+    return NO_TENSOR;
+}
+
+void shard_schema_free(struct shard_schema *schema)
+{
+    buffer_free(&schema->tensors);
+    json_decref(schema->description);
+    *schema = (struct shard_schema){0};
 }
 
 struct shard_name shard_name(size_t index)
@@ -35,25 +49,43 @@ struct shard_name shard_name(size_t index)
     return name;
 }
 
-json_t *shard_tensor_to_json(const struct tensor *tensor, uint64_t records)
+json_t *shard_tensor_to_json(const struct tensor *tensor, uint64_t rows)
 {
-    const uint64_t shape[] = {records, tensor->shape[0], tensor->shape[1]};
+    uint64_t shape[1 + MOST_RANK] = {rows};
+    memcpy(shape + 1, tensor->shape, sizeof tensor->shape);
     return json_pack("{ss so}", "dtype", tensor->dtype, "shape",
                      json_from_counts(shape, 1 + tensor->rank));
 }
 
-void shard_header(const struct shard_schema *schema, uint64_t records, struct buffer *out)
+size_t shard_header_size(const struct shard_schema *schema)
 {
-    json_t *header = json_pack("{s{ss}}", "__metadata__", "generator", SHARD_GENERATOR);
-    for (size_t i = 0; i < schema->tensor_count; i++) {
-        const uint64_t ends[] = {shard_tensor_offset(schema, i, records) - SHARD_HEADER_SIZE,
-                                 shard_tensor_offset(schema, i + 1, records) - SHARD_HEADER_SIZE};
-        json_t *entry = shard_tensor_to_json(schema->tensors[i], records);
+    const size_t longest_escape = 6;
+    const size_t longest_number = 21;
+    const size_t frame = 128;
+    size_t size = frame;
+    for (size_t i = 0; i < tensor_count(schema); i++)
+        size += frame + longest_escape * strlen(tensor_at(schema, i)->name) +
+                longest_number * tensor_at(schema, i)->rank;
+    return (size / SHARD_PAGE + 1) * SHARD_PAGE;
+}
+
+void shard_header(const struct shard_schema *schema, const uint64_t *rows, struct buffer *out)
+{
+    json_t *metadata = json_pack("{ss}", "generator", SHARD_GENERATOR);
+    /* Such a shard also makes sense without its manifest. */
+    if (schema->family->shard_codec)
+        json_put(&metadata, "family", json_string(schema->family->name));
+    json_t *header = json_pack("{so}", "__metadata__", metadata);
+    uint64_t ends[] = {0, 0};
+    for (size_t i = 0; i < tensor_count(schema); i++) {
+        ends[0] = ends[1];
+        ends[1] += rows[i] * tensor_at(schema, i)->size;
+        json_t *entry = shard_tensor_to_json(tensor_at(schema, i), rows[i]);
         json_put(&entry, "data_offsets", json_from_counts(ends, COUNT_OF(ends)));
-        json_put(&header, schema->tensors[i]->name, entry);
+        json_put(&header, tensor_at(schema, i)->name, entry);
     }
-    const size_t text_size = SHARD_HEADER_SIZE - sizeof(uint64_t);
-    uint8_t *bytes = buffer_reuse(out, SHARD_HEADER_SIZE);
+    const size_t text_size = shard_header_size(schema) - sizeof(uint64_t);
+    uint8_t *bytes = buffer_reuse(out, sizeof(uint64_t) + text_size);
     if (bytes) {
         store_le64(bytes, text_size);
         char *text = memset(bytes + sizeof(uint64_t), ' ', text_size);
@@ -98,10 +130,36 @@ static void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *from, siz
         copy_each(to, to_stride, from, from_stride, count, size);
 }
 
-void rows_to_column(const struct tensor *tensor, const uint8_t *rows, size_t row_size, size_t count,
-                    uint8_t *column)
+size_t shard_section_begin(struct buffer *out, const struct shard_schema *schema, const char *split,
+                           size_t count)
 {
-    copy_strided(column, tensor->size, rows + tensor->row_offset, row_size, count, tensor->size);
+    struct shard_section section = {.schema = schema, .count = count};
+    snprintf(section.split, sizeof section.split, "%s", split);
+    buffer_append(out, &section, sizeof section);
+    return out->size;
+}
+
+void shard_section_end(struct buffer *out, size_t start)
+{
+    const size_t size = out->size - start;
+    if (!out->failed)
+        memcpy(out->data + start - sizeof(struct shard_section) +
+                   offsetof(struct shard_section, size),
+               &size, sizeof size);
+}
+
+void shard_section_from_rows(const struct shard_schema *schema, const uint8_t *rows, size_t count,
+                             struct buffer *out)
+{
+    const size_t start = shard_section_begin(out, schema, "", count);
+    uint8_t *column = buffer_extend(out, count * schema->record_bytes);
+    for (size_t i = 0; column && i < tensor_count(schema); i++) {
+        const struct tensor *tensor = tensor_at(schema, i);
+        copy_strided(column, tensor->size, rows + tensor->row_offset,
+                     schema->family->shard_format->record_size, count, tensor->size);
+        column += count * tensor->size;
+    }
+    shard_section_end(out, start);
 }
 
 void column_to_rows(const struct tensor *tensor, const uint8_t *column, size_t count, uint8_t *rows,

@@ -2,7 +2,7 @@
 #ifndef FORMATS_SHARDS_LAYOUT_H
 #define FORMATS_SHARDS_LAYOUT_H
 
-#include "formats/format.h"
+#include "formats/reader.h"
 
 #define MANIFEST_NAME "manifest.json"
 #define LARGEST_MANIFEST (256 * MIB)
@@ -10,26 +10,73 @@
 /* Both the manifest and each shard's metadata carry this under the key "generator". */
 #define SHARD_GENERATOR "shardvet"
 
+#define NO_TENSOR SIZE_MAX
+
 enum {
     SHARD_FORMAT_VERSION = 1,
-    SHARD_HEADER_SIZE = 4096,
-    SHARD_BLOCK_RECORDS = 16384, /* One checksum covers this many records of one tensor. */
+    SHARD_PAGE = 4096, /* A header fills whole pages. */
+    MOST_BLOCK_RECORDS = 16384,
     SHARD_SUM_DIGITS = 16,
 };
 
-/* The tensors that one folder has. */
+/* The tensors that one folder has. Starts as zeros, and borrows its tensors' names. */
 struct shard_schema {
     const struct family *family;
     field_set fields;
-    const struct tensor *tensors[MOST_TENSORS];
-    size_t tensor_count;
-    size_t record_bytes;
+    struct buffer tensors;
+    size_t record_bytes;    /* But for ragged tensors. */
+    uint64_t block_records; /* One checksum covers this many records of one tensor. */
+    json_t *description;    /* The family's own members of the manifest, or NULL. */
 };
 
-struct shard_schema shard_schema(const struct family *family, field_set fields);
+static inline size_t tensor_count(const struct shard_schema *schema)
+{
+    return BUFFER_COUNT(&schema->tensors, struct tensor);
+}
 
-/* Where a tensor starts in a shard of `records`; past the last tensor, the size of the file. */
-uint64_t shard_tensor_offset(const struct shard_schema *schema, size_t tensor, uint64_t records);
+static inline const struct tensor *tensor_at(const struct shard_schema *schema, size_t index)
+{
+    return &BUFFER_ITEMS(&schema->tensors, struct tensor)[index];
+}
+
+/* The length of a tensor's first dimension. Only a ragged one needs `elements`. */
+static inline uint64_t tensor_rows(const struct tensor *tensor, uint64_t records, uint64_t elements)
+{
+    return tensor->kind == TENSOR_RAGGED ? elements : records + (tensor->kind == TENSOR_OFFSETS);
+}
+
+/* For a family whose tensors are fixed. A lack of memory sticks in `tensors`. */
+struct shard_schema shard_schema(const struct family *family, field_set fields);
+void shard_schema_add(struct shard_schema *schema, const struct tensor *tensor);
+/* Returns NO_TENSOR if there is none. */
+size_t shard_schema_find(const struct shard_schema *schema, const char *name);
+void shard_schema_free(struct shard_schema *schema);
+
+/* For a family whose tensors each manifest describes. */
+struct shard_codec {
+    /* Returns NULL, and says what is wrong with the manifest. */
+    void *(*open)(const struct shard_schema *schema, const json_t *manifest,
+                  const struct dataset *dataset, struct error *problem);
+    /* Takes one verified block of each tensor. Returns false without memory. */
+    bool (*decode)(const void *state, const uint8_t *const *columns, struct batch *batch);
+    void (*close)(void *state);
+};
+
+/* Records travel to the writer in sections. After this head comes each tensor's column, with each
+ * record's length in place of offsets. */
+struct shard_section {
+    const struct shard_schema *schema; /* NULL for records that fit none. */
+    char split[64];
+    size_t count, size;
+};
+
+/* Returns what the second takes. */
+size_t shard_section_begin(struct buffer *out, const struct shard_schema *schema, const char *split,
+                           size_t count);
+void shard_section_end(struct buffer *out, size_t start);
+/* Appends a whole section. */
+void shard_section_from_rows(const struct shard_schema *schema, const uint8_t *rows, size_t count,
+                             struct buffer *out);
 
 struct shard_name {
     char text[40];
@@ -37,10 +84,12 @@ struct shard_name {
 
 struct shard_name shard_name(size_t index);
 
-/* The dtype and shape of a tensor with `records` rows. */
-json_t *shard_tensor_to_json(const struct tensor *tensor, uint64_t records);
-/* Fills `out` with SHARD_HEADER_SIZE bytes. */
-void shard_header(const struct shard_schema *schema, uint64_t records, struct buffer *out);
+/* The dtype and the shape. */
+json_t *shard_tensor_to_json(const struct tensor *tensor, uint64_t rows);
+/* Enough for any shard of the schema. */
+size_t shard_header_size(const struct shard_schema *schema);
+/* Fills `out`. `rows` are by tensor. */
+void shard_header(const struct shard_schema *schema, const uint64_t *rows, struct buffer *out);
 
 struct shard_sum {
     char text[SHARD_SUM_DIGITS + 1];
@@ -49,9 +98,7 @@ struct shard_sum {
 struct shard_sum shard_sum_text(uint64_t hash);
 struct shard_sum shard_sum_of(const uint8_t *bytes, size_t size);
 
-/* Between rows of `row_size` bytes and one tensor's column of them. */
-void rows_to_column(const struct tensor *tensor, const uint8_t *rows, size_t row_size, size_t count,
-                    uint8_t *column);
+/* From one tensor's column to rows of `row_size` bytes. */
 void column_to_rows(const struct tensor *tensor, const uint8_t *column, size_t count, uint8_t *rows,
                     size_t row_size);
 

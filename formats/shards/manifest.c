@@ -7,9 +7,15 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/registry.h"
+#include "kernels/numeric/dtype.h"
 
-/* More than any disk holds, and small enough that no size computed from it overflows. */
-#define MOST_RECORDS (INT64_C(1) << 48)
+/* More than any disk holds, and small enough that no sum of sizes overflows. */
+#define MOST_BYTES (INT64_C(1) << 50)
+#define LARGEST_HEADER (16 * MIB)
+
+enum {
+    MOST_TENSORS = 4096,
+};
 
 bool file_names_generator(const char *path)
 {
@@ -64,30 +70,96 @@ static bool load_document(const char *folder, json_t **document, struct error *p
     return *document != NULL;
 }
 
-static bool read_schema(struct manifest *manifest, const char *family_name, const json_t *tensors,
-                        uint64_t records, struct error *problem)
+static bool read_fixed_schema(struct shard_schema *schema, const json_t *tensors,
+                              struct error *problem)
 {
-    const struct family *family = family_named(family_name);
-    if (!family)
-        return fail(problem, "holds \"%s\" data, which this shardvet does not know", family_name);
+    const struct family *family = schema->family;
     field_set fields = 0;
     for (size_t i = 0; i < family->tensor_count; i++) {
         if (json_object_get(tensors, family->tensors[i].name))
             fields |= family->tensors[i].field;
     }
-    manifest->schema = shard_schema(family, fields);
+    const bool is_usual = schema->block_records == MOST_BLOCK_RECORDS;
+    *schema = shard_schema(family, fields);
+    return is_usual || fail(problem, "has a block size that shardvet never wrote");
+}
 
-    for (size_t i = 0; i < manifest->schema.tensor_count; i++) {
-        const struct tensor *tensor = manifest->schema.tensors[i];
-        json_t *expected = shard_tensor_to_json(tensor, records);
-        bool same = json_equal(expected, json_object_get(tensors, tensor->name));
+static bool read_tensor(struct tensor *tensor, const json_t *described)
+{
+    const json_t *shape = json_object_get(described, "shape");
+    tensor->dtype = json_string_value(json_object_get(described, "dtype"));
+    const enum dtype dtype = tensor->dtype ? dtype_named(tensor->dtype) : DTYPE_COUNT;
+    if (dtype == DTYPE_COUNT || json_array_size(shape) - 1 >= MOST_RANK)
+        return false;
+    tensor->rank = json_array_size(shape) - 1;
+    tensor->size = dtype_size(dtype);
+    for (size_t i = 0; i < tensor->rank; i++) {
+        tensor->shape[i] = (uint64_t)json_integer_value(json_array_get(shape, i + 1));
+        if (tensor->shape[i] > GIB || (tensor->size *= tensor->shape[i]) > GIB)
+            return false;
+    }
+    return true;
+}
+
+static bool read_own_schema(struct shard_schema *schema, json_t *tensors, const json_t *ragged,
+                            struct error *problem)
+{
+    const char *name;
+    json_t *described;
+    if (json_object_size(tensors) > MOST_TENSORS)
+        return fail(problem, "lists more than %d tensors", MOST_TENSORS);
+    json_object_foreach (tensors, name, described) {
+        struct tensor tensor = {.name = name};
+        const char *offsets = json_string_value(json_object_get(ragged, name));
+        if (!read_tensor(&tensor, described))
+            return fail(problem,
+                        "gives the tensor \"%s\" a dtype or a shape that shardvet never wrote",
+                        name);
+        tensor.offsets = offsets ? shard_schema_find(schema, offsets) : NO_TENSOR;
+        struct tensor *ends =
+            tensor.offsets == NO_TENSOR ? NULL : (struct tensor *)tensor_at(schema, tensor.offsets);
+        if (offsets && (!ends || ends->rank || ends->kind == TENSOR_RAGGED ||
+                        strcmp(ends->dtype, "I64") != 0 || tensor.rank))
+            return fail(problem, "lacks the offsets of \"%s\"", name);
+        if (ends) {
+            ends->kind = TENSOR_OFFSETS;
+            tensor.kind = TENSOR_RAGGED;
+        }
+        shard_schema_add(schema, &tensor);
+    }
+    return (schema->block_records >= 1 && schema->block_records <= MOST_BLOCK_RECORDS &&
+            (schema->block_records == 1 || schema->block_records * schema->record_bytes <= GIB)) ||
+           fail(problem, "has a block size that shardvet never wrote");
+}
+
+static bool read_schema(struct manifest *manifest, const char *family_name, json_t *tensors,
+                        uint64_t records, struct error *problem)
+{
+    struct shard_schema *schema = &manifest->schema;
+    schema->family = family_named(family_name);
+    if (!schema->family)
+        return fail(problem, "holds \"%s\" data, which this shardvet does not know", family_name);
+    if (!(schema->family->shard_codec
+              ? read_own_schema(schema, tensors, json_object_get(manifest->document, "ragged"),
+                                problem)
+              : read_fixed_schema(schema, tensors, problem)))
+        return false;
+    errno = schema->tensors.failed ? ENOMEM : 0;
+    if (errno)
+        return fail_memory(problem);
+
+    for (size_t i = 0; i < tensor_count(schema); i++) {
+        const struct tensor *tensor = tensor_at(schema, i);
+        json_t *expected = shard_tensor_to_json(tensor, tensor_rows(tensor, records, 0));
+        bool same = tensor->kind == TENSOR_RAGGED ||
+                    json_equal(expected, json_object_get(tensors, tensor->name));
         json_decref(expected);
         if (!same)
             return fail(problem, "lacks the tensor \"%s\", or gives it the wrong dtype or shape",
                         tensor->name);
     }
-    if (json_object_size(tensors) != manifest->schema.tensor_count)
-        return fail(problem, "lists a tensor that %s shards do not have", family->name);
+    if (json_object_size(tensors) != tensor_count(schema))
+        return fail(problem, "lists a tensor that %s shards do not have", schema->family->name);
     return true;
 }
 
@@ -95,6 +167,31 @@ static const char *read_sums(const json_t *value, uint64_t count)
 {
     const char *text = json_string_value(value);
     return text && strlen(text) == count * SHARD_SUM_DIGITS ? text : NULL;
+}
+
+uint64_t shard_tensor_rows(const struct shard_entry *shard, const struct tensor *tensor)
+{
+    return tensor_rows(
+        tensor, shard->records,
+        (uint64_t)json_integer_value(json_object_get(shard->elements, tensor->name)));
+}
+
+/* The header is what the tensors leave of the file. */
+static bool sizes_fit(const struct shard_schema *schema, struct shard_entry *entry)
+{
+    entry->header_size = entry->bytes;
+    if (entry->records < 1 || entry->records > MOST_BYTES || entry->bytes > MOST_BYTES)
+        return false;
+    for (size_t i = 0; i < tensor_count(schema); i++) {
+        uint64_t size;
+        if (__builtin_mul_overflow(shard_tensor_rows(entry, tensor_at(schema, i)),
+                                   tensor_at(schema, i)->size, &size) ||
+            size > entry->header_size)
+            return false;
+        entry->header_size -= size;
+    }
+    return entry->header_size > 0 && entry->header_size <= LARGEST_HEADER &&
+           entry->header_size % SHARD_PAGE == 0;
 }
 
 static bool read_entry(const struct shard_schema *schema, json_t *value, size_t index,
@@ -112,23 +209,20 @@ static bool read_entry(const struct shard_schema *schema, json_t *value, size_t 
         return fail(problem, "has a bad entry for shard %zu: %s", index, unpacking.text);
 
     /* Names are fixed, so that no manifest can point outside its folder. */
-    entry->name = shard_name(index);
+    *entry = (struct shard_entry){
+        shard_name(index),         (uint64_t)records,
+        (uint64_t)bytes,           .header_sum = read_sums(header_sum, 1),
+        .block_sums = tensor_sums, .elements = json_object_get(value, "elements")};
     if (strcmp(file, entry->name.text) != 0)
         return fail(problem, "lists \"%s\" where %s belongs", file, entry->name.text);
-    if (records < 1 || records > MOST_RECORDS ||
-        (uint64_t)bytes != shard_tensor_offset(schema, schema->tensor_count, (uint64_t)records))
+    if (!sizes_fit(schema, entry))
         return fail(problem, "gives %s a record count and a size that do not fit", file);
-    entry->records = (uint64_t)records;
-    entry->bytes = (uint64_t)bytes;
 
-    const uint64_t blocks = (entry->records + SHARD_BLOCK_RECORDS - 1) / SHARD_BLOCK_RECORDS;
-    entry->header_sum = read_sums(header_sum, 1);
+    const uint64_t blocks = (entry->records + schema->block_records - 1) / schema->block_records;
     bool complete = entry->header_sum != NULL;
-    for (size_t i = 0; i < schema->tensor_count; i++) {
-        entry->block_sums[i] =
-            read_sums(json_object_get(tensor_sums, schema->tensors[i]->name), blocks);
-        complete &= entry->block_sums[i] != NULL;
-    }
+    for (size_t i = 0; i < tensor_count(schema); i++)
+        complete &=
+            read_sums(json_object_get(tensor_sums, tensor_at(schema, i)->name), blocks) != NULL;
     return complete || fail(problem, "lacks some checksums of %s", file);
 }
 
@@ -174,8 +268,9 @@ bool manifest_read(const char *folder, struct manifest *manifest, struct error *
                        &version, "family", &family, "records", &records, "block_records",
                        &block_records, "tensors", &tensors, "shards", &shards) != 0)
         return fail(problem, "is incomplete: %s", unpacking.text);
-    if (version != SHARD_FORMAT_VERSION || block_records != SHARD_BLOCK_RECORDS)
-        return fail(problem, "has a version or a block size that shardvet never wrote");
+    if (version != SHARD_FORMAT_VERSION)
+        return fail(problem, "has a version that shardvet never wrote");
+    manifest->schema.block_records = (uint64_t)block_records;
     return read_schema(manifest, family, tensors, (uint64_t)records, problem) &&
            read_entries(manifest, shards, (uint64_t)records, problem);
 }
@@ -184,6 +279,7 @@ void manifest_free(struct manifest *manifest)
 {
     json_decref(manifest->document);
     free(manifest->shards);
+    shard_schema_free(&manifest->schema);
     *manifest = (struct manifest){0};
 }
 

@@ -10,8 +10,10 @@ struct shard_entry {
     struct shard_name name;
     uint64_t records;
     uint64_t bytes;
+    uint64_t header_size;
     const char *header_sum;
-    const char *block_sums[MOST_TENSORS]; /* SHARD_SUM_DIGITS for each block. */
+    const json_t *block_sums; /* By tensor, SHARD_SUM_DIGITS for each block. */
+    const json_t *elements;   /* By ragged tensor. */
 };
 
 struct manifest {
@@ -31,6 +33,7 @@ bool is_shard_folder(const char *folder);
 bool manifest_read(const char *folder, struct manifest *manifest, struct error *problem);
 void manifest_free(struct manifest *manifest);
 
+uint64_t shard_tensor_rows(const struct shard_entry *shard, const struct tensor *tensor);
 bool manifest_lists(const struct manifest *manifest, const char *file_name);
 
 #endif

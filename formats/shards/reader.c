@@ -11,10 +11,13 @@
 #include "formats/stream/source.h"
 #include "formats/stream/walk.h"
 
+#define LARGEST_BLOCK (4 * GIB)
+
 struct shard_reader {
     struct reader base;
     const char *folder;
     struct manifest manifest;
+    void *decoder; /* The codec's, in a family that has one. */
     struct buffer strays;
     uint64_t *first_records; /* By shard. */
     size_t next_shard, next_stray;
@@ -56,12 +59,14 @@ static void condemn(struct batch *batch)
 static bool vet_shard_file(const struct shard_reader *reader, const struct shard_entry *shard,
                            struct batch *batch, struct error *err)
 {
-    uint8_t header[SHARD_HEADER_SIZE];
+    uint8_t *header = buffer_reuse(batch->scratch, shard->header_size);
+    if (!header)
+        return fail_memory(err);
     uint64_t size;
     int fd = open_part(reader, shard->name.text, &size);
     if (fd < 0)
         return report_read_failure(batch, errno, err);
-    bool whole = read_at(fd, header, sizeof header, 0) == sizeof header;
+    bool whole = read_at(fd, header, shard->header_size, 0) == shard->header_size;
     int cause = errno;
     close(fd);
 
@@ -71,7 +76,7 @@ static bool vet_shard_file(const struct shard_reader *reader, const struct shard
                    shard->bytes);
     else if (!whole)
         return report_read_failure(batch, cause, err);
-    else if (strcmp(shard_sum_of(header, sizeof header).text, shard->header_sum) != 0)
+    else if (strcmp(shard_sum_of(header, shard->header_size).text, shard->header_sum) != 0)
         damage_set(&batch->damage, RULE_CHECKSUM, 0, "the shard's header fails its checksum");
     return true;
 }
@@ -85,10 +90,13 @@ static bool claim_block(struct shard_reader *reader, struct batch *batch, struct
     if (done == 0 && !vet_shard_file(reader, shard, batch, err))
         return false;
 
-    batch->count = batch->damage.records ? shard->records
-                                         : min_u64(SHARD_BLOCK_RECORDS, shard->records - done);
-    batch->stored_bytes =
-        batch->count * reader->manifest.schema.record_bytes + (done == 0 ? SHARD_HEADER_SIZE : 0);
+    batch->count = batch->damage.records
+                       ? shard->records
+                       : min_u64(reader->manifest.schema.block_records, shard->records - done);
+    /* Ragged records are taken to be of one size. */
+    const uint64_t data_size = shard->bytes - shard->header_size;
+    batch->stored_bytes = batch->count * (data_size / shard->records) +
+                          (done == 0 ? shard->header_size + data_size % shard->records : 0);
     reader->next_record += batch->count;
     reader->next_shard += done + batch->count == shard->records;
     if (batch->damage.records)
@@ -114,34 +122,91 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     return true;
 }
 
-static bool read_block(const struct shard_reader *reader, int fd, struct batch *batch,
-                       struct error *err)
+/* Finds the block's rows of a ragged tensor, from offsets that have passed their checksum. */
+static bool find_elements(const uint8_t *offsets, size_t count, uint64_t total, uint64_t *first,
+                          uint64_t *rows)
+{
+    *first = load_le64(offsets);
+    uint64_t end = *first;
+    for (size_t i = 1; i <= count; i++) {
+        const uint64_t next = load_le64(offsets + i * sizeof next);
+        if (next < end)
+            return false;
+        end = next;
+    }
+    *rows = end - *first;
+    return end <= total;
+}
+
+/* Reads each tensor's block into the scratch buffer, and says where it starts there. */
+static bool read_columns(const struct shard_reader *reader, int fd, struct batch *batch,
+                         size_t *starts, struct error *err)
 {
     const struct shard_schema *schema = &reader->manifest.schema;
     const struct shard_entry *shard = &reader->manifest.shards[batch->place];
-    const uint64_t first = batch->first_record - reader->first_records[batch->place];
-    const size_t row_size = reader->base.format->record_size;
-
-    memset(batch->bytes, 0, batch->count * row_size);
-    for (size_t i = 0; i < schema->tensor_count; i++) {
-        const struct tensor *tensor = schema->tensors[i];
-        const size_t size = batch->count * tensor->size;
-        uint8_t *column = buffer_reuse(batch->scratch, size);
+    const uint64_t first_record = batch->first_record - reader->first_records[batch->place];
+    uint64_t offset = shard->header_size;
+    batch->scratch->size = 0;
+    for (size_t i = 0; i < tensor_count(schema); i++) {
+        const struct tensor *tensor = tensor_at(schema, i);
+        const uint64_t total = shard_tensor_rows(shard, tensor);
+        uint64_t first = first_record;
+        uint64_t rows = tensor_rows(tensor, batch->count, 0);
+        if (tensor->kind == TENSOR_RAGGED &&
+            (!find_elements(batch->scratch->data + starts[tensor->offsets], batch->count, total,
+                            &first, &rows) ||
+             rows * tensor->size > LARGEST_BLOCK)) {
+            damage_set(&batch->damage, RULE_MANIFEST, 0,
+                       "the offsets of \"%s\" do not fit that tensor, or give a block over 4 GiB",
+                       tensor->name);
+            return true;
+        }
+        const size_t size = rows * tensor->size;
+        starts[i] = batch->scratch->size;
+        uint8_t *column = buffer_extend(batch->scratch, size);
         if (!column)
             return fail_memory(err);
-        uint64_t offset = shard_tensor_offset(schema, i, shard->records) + first * tensor->size;
-        if (read_at(fd, column, size, offset) != size)
+        if (read_at(fd, column, size, offset + first * tensor->size) != size)
             return report_read_failure(batch, errno, err);
-        const char *sum = shard->block_sums[i] + first / SHARD_BLOCK_RECORDS * SHARD_SUM_DIGITS;
-        if (memcmp(shard_sum_of(column, size).text, sum, SHARD_SUM_DIGITS) != 0) {
+        const char *sums = json_string_value(json_object_get(shard->block_sums, tensor->name));
+        if (memcmp(shard_sum_of(column, size).text,
+                   sums + first_record / schema->block_records * SHARD_SUM_DIGITS,
+                   SHARD_SUM_DIGITS) != 0) {
             damage_set(&batch->damage, RULE_CHECKSUM, 0,
                        "the tensor \"%s\" fails its checksum in a block of %s record%s",
                        tensor->name, grouped(batch->count).text, plural(batch->count));
             return true;
         }
-        column_to_rows(tensor, column, batch->count, batch->bytes, row_size);
+        offset += total * tensor->size;
     }
     return true;
+}
+
+static bool read_block(const struct shard_reader *reader, int fd, struct batch *batch,
+                       struct error *err)
+{
+    const struct shard_schema *schema = &reader->manifest.schema;
+    const size_t count = tensor_count(schema);
+    const size_t row_size = reader->base.format->record_size;
+    size_t *starts = calloc(count + 1, sizeof *starts);
+    const uint8_t **columns = (const uint8_t **)calloc(count + 1, sizeof *columns);
+    bool going =
+        ((starts && columns) || fail_memory(err)) && read_columns(reader, fd, batch, starts, err);
+    if (going && !batch->damage.records) {
+        memset(batch->bytes, 0, batch->count * row_size);
+        for (size_t i = 0; i < count; i++) {
+            columns[i] = batch->scratch->data + starts[i];
+            if (!reader->decoder)
+                column_to_rows(tensor_at(schema, i), columns[i], batch->count, batch->bytes,
+                               row_size);
+        }
+        going = !reader->decoder ||
+                schema->family->shard_codec->decode(reader->decoder, columns, batch) ||
+                fail_memory(err);
+    }
+    free(starts);
+    free((void *)columns);
+    return going;
 }
 
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
@@ -163,6 +228,8 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 static void close_reader(struct reader *base)
 {
     struct shard_reader *reader = (struct shard_reader *)base;
+    if (reader->decoder)
+        reader->manifest.schema.family->shard_codec->close(reader->decoder);
     manifest_free(&reader->manifest);
     strings_free(&reader->strays);
     free(reader->first_records);
@@ -190,8 +257,21 @@ static bool survey_folder(struct shard_reader *reader, struct error *err)
     return listed && (!reader->strays.failed || fail_memory(err));
 }
 
-bool shard_reader_open(const char *folder, struct reader **opened, struct damage *damage,
-                       struct error *err)
+static bool read_manifest(struct shard_reader *reader, const struct dataset *dataset,
+                          struct error *problem)
+{
+    struct manifest *manifest = &reader->manifest;
+    if (!manifest_read(reader->folder, manifest, problem))
+        return false;
+    const struct shard_codec *codec = manifest->schema.family->shard_codec;
+    errno = 0;
+    reader->decoder =
+        codec ? codec->open(&manifest->schema, manifest->document, dataset, problem) : NULL;
+    return reader->decoder || !codec;
+}
+
+bool shard_reader_open(const char *folder, const struct dataset *dataset, struct reader **opened,
+                       struct damage *damage, struct error *err)
 {
     *opened = NULL;
     struct shard_reader *reader = calloc(1, sizeof *reader);
@@ -200,7 +280,7 @@ bool shard_reader_open(const char *folder, struct reader **opened, struct damage
     reader->folder = folder;
 
     struct error problem;
-    if (!manifest_read(folder, &reader->manifest, &problem)) {
+    if (!read_manifest(reader, dataset, &problem)) {
         bool ours = is_our_failure(errno);
         damage_set(damage, RULE_MANIFEST, 0, MANIFEST_NAME " %s", problem.message);
         damage->fails_dataset = true;
@@ -215,7 +295,7 @@ bool shard_reader_open(const char *folder, struct reader **opened, struct damage
         .format = reader->manifest.schema.family->shard_format,
         .fields = reader->manifest.schema.fields,
         .stored_options = json_object_get(reader->manifest.document, "options"),
-        .reopenable = true,
+
         .claim = claim,
         .fetch = fetch,
         .close = close_reader,

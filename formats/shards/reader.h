@@ -1,11 +1,11 @@
-/* Reads a shard folder as one input of rows, a verified block at a time. */
+/* Reads a shard folder as one input, a verified block at a time. */
 #ifndef FORMATS_SHARDS_READER_H
 #define FORMATS_SHARDS_READER_H
 
 #include "formats/reader.h"
 
 /* Without a usable manifest, `*reader` is NULL and `damage` says why. */
-bool shard_reader_open(const char *folder, struct reader **reader, struct damage *damage,
-                       struct error *err);
+bool shard_reader_open(const char *folder, const struct dataset *dataset, struct reader **reader,
+                       struct damage *damage, struct error *err);
 
 #endif

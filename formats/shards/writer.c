@@ -1,5 +1,5 @@
 /* A shard's tensors lie one after another, and its record count is not known until it is full. So
- * they are laid out for a guessed capacity, and moved when the guess proves wrong. */
+ * each gets a guessed room, and they are moved when the guess proves wrong. */
 #include "formats/shards/writer.h"
 
 #include <errno.h>
@@ -15,17 +15,30 @@ enum {
     GROWTH = 4,
 };
 
+/* One tensor of the shard at hand. */
+struct lane {
+    uint64_t start, room, used;
+    uint64_t next_start;
+    XXH3_state_t *hash;
+    struct buffer sums;
+    uint64_t total_rows; /* Of the finished shards. */
+    const uint8_t *from; /* What is left of the section, */
+    size_t step_size;    /* and how much of that comes next. */
+};
+
 struct shard_writer {
     const char *folder;
-    struct shard_schema schema;
-    uint64_t records_per_shard, expected_records, total_records;
+    const struct shard_schema *schema;
+    struct shard_limits limits;
+    bool has_ragged;
+    uint64_t total_records;
     json_t *finished_shards;
     struct buffer scratch;
 
     int fd;
-    uint64_t records, capacity;
-    XXH3_state_t *hashes[MOST_TENSORS];
-    struct buffer sums[MOST_TENSORS];
+    uint64_t records;
+    size_t lane_count;
+    struct lane lanes[];
 };
 
 static bool lacks_memory(void)
@@ -34,19 +47,31 @@ static bool lacks_memory(void)
     return false;
 }
 
-struct shard_writer *shard_writer_open(const char *folder, const struct shard_schema *schema,
-                                       uint64_t records_per_shard, uint64_t expected_records)
+uint64_t smallest_shard(const struct shard_schema *schema)
 {
-    struct shard_writer *writer = malloc(sizeof *writer);
+    uint64_t size = shard_header_size(schema);
+    for (size_t i = 0; i < tensor_count(schema); i++)
+        size += tensor_rows(tensor_at(schema, i), 1, 0) * tensor_at(schema, i)->size;
+    return size;
+}
+
+struct shard_writer *shard_writer_open(const char *folder, const struct shard_schema *schema,
+                                       struct shard_limits limits)
+{
+    struct shard_writer *writer =
+        calloc(1, sizeof *writer + tensor_count(schema) * sizeof(struct lane));
     if (!writer)
         return NULL;
-    *writer = (struct shard_writer){
-        folder,  *schema, records_per_shard, expected_records, .finished_shards = json_array(),
-        .fd = -1};
+    const uint64_t spare = limits.bytes - min_u64(limits.bytes, smallest_shard(schema));
+    limits.records = min_u64(limits.records, 1 + spare / max_u64(schema->record_bytes, 1));
+    *writer = (struct shard_writer){folder,   schema,
+                                    limits,   .finished_shards = json_array(),
+                                    .fd = -1, .lane_count = tensor_count(schema)};
     bool ready = writer->finished_shards != NULL;
-    for (size_t i = 0; i < schema->tensor_count; i++) {
-        writer->hashes[i] = XXH3_createState();
-        ready &= writer->hashes[i] && XXH3_64bits_reset(writer->hashes[i]) == XXH_OK;
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        writer->has_ragged |= tensor_at(schema, i)->kind == TENSOR_RAGGED;
+        writer->lanes[i].hash = XXH3_createState();
+        ready &= writer->lanes[i].hash && XXH3_64bits_reset(writer->lanes[i].hash) == XXH_OK;
     }
     if (ready)
         return writer;
@@ -60,24 +85,13 @@ void shard_writer_close(struct shard_writer *writer)
         return;
     if (writer->fd >= 0)
         close(writer->fd);
-    for (size_t i = 0; i < writer->schema.tensor_count; i++) {
-        XXH3_freeState(writer->hashes[i]);
-        buffer_free(&writer->sums[i]);
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        XXH3_freeState(writer->lanes[i].hash);
+        buffer_free(&writer->lanes[i].sums);
     }
     json_decref(writer->finished_shards);
     buffer_free(&writer->scratch);
     free(writer);
-}
-
-void shard_columns_from_rows(const struct shard_schema *schema, const uint8_t *rows, size_t count,
-                             struct buffer *columns)
-{
-    uint8_t *column = buffer_reuse(columns, count * schema->record_bytes);
-    for (size_t i = 0; column && i < schema->tensor_count; i++) {
-        rows_to_column(schema->tensors[i], rows, schema->family->shard_format->record_size, count,
-                       column);
-        column += count * schema->tensors[i]->size;
-    }
 }
 
 static int create_part(const struct shard_writer *writer, const char *name)
@@ -88,17 +102,6 @@ static int create_part(const struct shard_writer *writer, const char *name)
     free(path);
     errno = cause;
     return fd;
-}
-
-static bool start_shard(struct shard_writer *writer)
-{
-    const uint64_t written = writer->total_records;
-    const uint64_t guess =
-        writer->expected_records > written ? writer->expected_records - written : written;
-    writer->capacity = min_u64(writer->records_per_shard, guess > 0 ? guess : SHARD_BLOCK_RECORDS);
-    writer->records = 0;
-    writer->fd = create_part(writer, shard_name(json_array_size(writer->finished_shards)).text);
-    return writer->fd >= 0;
 }
 
 /* The ranges may overlap. */
@@ -121,100 +124,224 @@ static bool move_range(struct shard_writer *writer, uint64_t from, uint64_t to, 
     return true;
 }
 
-static bool set_capacity(struct shard_writer *writer, uint64_t capacity)
+/* Lays the tensors out for their rooms, which have all grown or all shrunk. */
+static bool rearrange(struct shard_writer *writer, bool growing)
 {
-    const struct shard_schema *schema = &writer->schema;
-    for (size_t step = 0; step < schema->tensor_count; step++) {
-        size_t i = capacity < writer->capacity ? step : schema->tensor_count - 1 - step;
-        if (!move_range(writer, shard_tensor_offset(schema, i, writer->capacity),
-                        shard_tensor_offset(schema, i, capacity),
-                        writer->records * schema->tensors[i]->size))
-            return false;
+    uint64_t start = shard_header_size(writer->schema);
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        writer->lanes[i].next_start = start;
+        start += writer->lanes[i].room;
     }
-    writer->capacity = capacity;
+    for (size_t step = 0; step < writer->lane_count; step++) {
+        struct lane *lane = &writer->lanes[growing ? writer->lane_count - 1 - step : step];
+        if (!move_range(writer, lane->start, lane->next_start, lane->used))
+            return false;
+        lane->start = lane->next_start;
+    }
     return true;
+}
+
+static bool start_shard(struct shard_writer *writer)
+{
+    const uint64_t written = writer->total_records;
+    const uint64_t expected = writer->limits.expected_records;
+    const uint64_t guess = expected > written ? expected - written : written;
+    const uint64_t capacity =
+        min_u64(writer->limits.records, guess > 0 ? guess : writer->schema->block_records);
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        const struct tensor *tensor = tensor_at(writer->schema, i);
+        struct lane *lane = &writer->lanes[i];
+        /* A ragged tensor is guessed to be as long as in the shard before. */
+        lane->room =
+            tensor_rows(tensor, capacity, lane->used / max_u64(tensor->size, 1)) * tensor->size;
+        lane->used = 0;
+    }
+    writer->records = 0;
+    writer->fd = create_part(writer, shard_name(json_array_size(writer->finished_shards)).text);
+    return writer->fd >= 0 && rearrange(writer, true);
 }
 
 static void finish_block(struct shard_writer *writer)
 {
-    for (size_t i = 0; i < writer->schema.tensor_count; i++) {
-        buffer_print(&writer->sums[i], shard_sum_text(XXH3_64bits_digest(writer->hashes[i])).text);
-        XXH3_64bits_reset(writer->hashes[i]);
+    for (struct lane *lane = writer->lanes; lane < writer->lanes + writer->lane_count; lane++) {
+        buffer_print(&lane->sums, shard_sum_text(XXH3_64bits_digest(lane->hash)).text);
+        XXH3_64bits_reset(lane->hash);
     }
 }
 
-static json_t *take_block_sums(struct shard_writer *writer)
+static json_t *take_entry(struct shard_writer *writer, const uint64_t *rows, uint64_t size,
+                          const struct buffer *header)
 {
     json_t *sums = json_object();
-    for (size_t i = 0; i < writer->schema.tensor_count; i++) {
-        struct buffer *text = &writer->sums[i];
-        json_put(&sums, writer->schema.tensors[i]->name,
-                 text->failed ? NULL : json_string(buffer_text(text)));
+    json_t *elements = json_object();
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        const struct tensor *tensor = tensor_at(writer->schema, i);
+        struct buffer *text = &writer->lanes[i].sums;
+        json_put(&sums, tensor->name, text->failed ? NULL : json_string(buffer_text(text)));
         text->size = 0;
+        writer->lanes[i].total_rows += rows[i];
+        if (tensor->kind == TENSOR_RAGGED)
+            json_put(&elements, tensor->name, json_from_count(rows[i]));
     }
-    return sums;
+    json_t *entry = json_pack(
+        "{ss so so s{ss so}}", "file", shard_name(json_array_size(writer->finished_shards)).text,
+        "records", json_from_count(writer->records), "bytes", json_from_count(size), "xxh3",
+        "header", shard_sum_of(header->data, header->size).text, "tensors", sums);
+    if (writer->has_ragged)
+        json_put(&entry, "elements", json_incref(elements));
+    json_decref(elements);
+    return entry;
 }
 
-static bool finish_shard(struct shard_writer *writer)
+static bool close_shard(struct shard_writer *writer, uint64_t *rows)
 {
-    const struct shard_schema *schema = &writer->schema;
-    const uint64_t size = shard_tensor_offset(schema, schema->tensor_count, writer->records);
-    if (writer->records % SHARD_BLOCK_RECORDS != 0)
+    uint64_t size = shard_header_size(writer->schema);
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        const struct tensor *tensor = tensor_at(writer->schema, i);
+        struct lane *lane = &writer->lanes[i];
+        rows[i] = tensor_rows(tensor, writer->records, lane->used / max_u64(tensor->size, 1));
+        lane->room = lane->used;
+        size += lane->used;
+    }
+    if (writer->records % writer->schema->block_records != 0)
         finish_block(writer);
-    if (!set_capacity(writer, writer->records) || ftruncate(writer->fd, (off_t)size) != 0)
+    if (!rearrange(writer, false) || ftruncate(writer->fd, (off_t)size) != 0)
         return false;
 
     struct buffer *header = &writer->scratch;
-    shard_header(schema, writer->records, header);
+    shard_header(writer->schema, rows, header);
     if (header->failed)
         return lacks_memory();
     if (!write_at(writer->fd, header->data, header->size, 0) || !close_written(&writer->fd))
         return false;
-    json_t *entry = json_pack("{ss so so s{ss so}}", "file",
-                              shard_name(json_array_size(writer->finished_shards)).text, "records",
-                              json_from_count(writer->records), "bytes", json_from_count(size),
-                              "xxh3", "header", shard_sum_of(header->data, header->size).text,
-                              "tensors", take_block_sums(writer));
-    json_push(&writer->finished_shards, entry);
+    json_push(&writer->finished_shards, take_entry(writer, rows, size, header));
     return writer->finished_shards || lacks_memory();
 }
 
-/* Appends `count` records from `first` on, of the `total` in `columns`, all to one block. */
-static bool append(struct shard_writer *writer, const uint8_t *columns, size_t total, size_t first,
-                   size_t count)
+static bool finish_shard(struct shard_writer *writer)
 {
-    const struct shard_schema *schema = &writer->schema;
-    for (size_t i = 0; i < schema->tensor_count; i++) {
-        const size_t size = schema->tensors[i]->size;
-        const uint64_t start = shard_tensor_offset(schema, i, writer->capacity);
-        if (!write_at(writer->fd, columns + first * size, count * size,
-                      start + writer->records * size))
+    uint64_t *rows = calloc(writer->lane_count + 1, sizeof *rows);
+    const bool finished = rows ? close_shard(writer, rows) : lacks_memory();
+    const int cause = errno;
+    free(rows);
+    errno = cause;
+    return finished;
+}
+
+/* The bytes that `count` records from `first` on have in a tensor's column. */
+static size_t column_size(const struct shard_writer *writer, size_t index, size_t first,
+                          size_t count)
+{
+    const struct tensor *tensor = tensor_at(writer->schema, index);
+    if (tensor->kind != TENSOR_RAGGED)
+        return count * tensor->size;
+    size_t elements = 0;
+    for (size_t i = first; i < first + count; i++)
+        elements += load_le64(writer->lanes[tensor->offsets].from + i * sizeof(uint64_t));
+    return elements * tensor->size;
+}
+
+/* How many of the next records, up to `most`, the shard has bytes left for. */
+static size_t fitting_records(const struct shard_writer *writer, size_t most)
+{
+    uint64_t size = shard_header_size(writer->schema);
+    for (size_t i = 0; i < writer->lane_count; i++)
+        size += max_u64(writer->lanes[i].used,
+                        tensor_rows(tensor_at(writer->schema, i), 0, 0) * sizeof(uint64_t));
+    for (size_t count = 0; writer->has_ragged && count < most; count++) {
+        for (size_t i = 0; i < writer->lane_count; i++)
+            size += column_size(writer, i, count, 1);
+        if (size > writer->limits.bytes)
+            return max_u64(count, writer->records == 0);
+    }
+    return most;
+}
+
+static bool make_room(struct shard_writer *writer, size_t count)
+{
+    bool is_short = false;
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        const struct tensor *tensor = tensor_at(writer->schema, i);
+        struct lane *lane = &writer->lanes[i];
+        lane->step_size = column_size(writer, i, 0, count);
+        const uint64_t needed = tensor_rows(tensor, writer->records + count, 0) * tensor->size +
+                                (tensor->kind == TENSOR_RAGGED ? lane->used + lane->step_size : 0);
+        if (needed <= lane->room)
+            continue;
+        const uint64_t capacity =
+            min_u64(writer->limits.records, GROWTH * (writer->records + count));
+        lane->room = tensor->kind == TENSOR_RAGGED
+                         ? GROWTH * needed
+                         : tensor_rows(tensor, capacity, 0) * tensor->size;
+        is_short = true;
+    }
+    return !is_short || rearrange(writer, true);
+}
+
+/* Lengths become ends. A block's checksum also covers the offset at which the block starts. */
+static const uint8_t *make_offsets(struct shard_writer *writer, size_t index, size_t count)
+{
+    struct lane *lane = &writer->lanes[index];
+    uint64_t end = 0;
+    for (size_t i = index; i < writer->lane_count; i++) {
+        const struct tensor *tensor = tensor_at(writer->schema, i);
+        if (tensor->kind == TENSOR_RAGGED && tensor->offsets == index)
+            end = writer->lanes[i].used / tensor->size;
+    }
+    writer->scratch.size = 0;
+    if (writer->records == 0)
+        buffer_append(&writer->scratch, &end, sizeof end);
+    else if (writer->records % writer->schema->block_records == 0)
+        XXH3_64bits_update(lane->hash, &end, sizeof end);
+    for (size_t i = 0; i < count; i++) {
+        end += load_le64(lane->from + i * sizeof end);
+        buffer_append(&writer->scratch, &end, sizeof end);
+    }
+    return writer->scratch.failed ? NULL : writer->scratch.data;
+}
+
+/* Appends the section's next records, all to one block. */
+static bool append(struct shard_writer *writer, size_t count)
+{
+    if (!make_room(writer, count))
+        return false;
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        struct lane *lane = &writer->lanes[i];
+        const bool is_offsets = tensor_at(writer->schema, i)->kind == TENSOR_OFFSETS;
+        const uint8_t *bytes = is_offsets ? make_offsets(writer, i, count) : lane->from;
+        const size_t size = is_offsets ? writer->scratch.size : lane->step_size;
+        if (!bytes)
+            return lacks_memory();
+        if (!write_at(writer->fd, bytes, size, lane->start + lane->used))
             return false;
-        XXH3_64bits_update(writer->hashes[i], columns + first * size, count * size);
-        columns += total * size;
+        XXH3_64bits_update(lane->hash, bytes, size);
+        lane->used += size;
+        lane->from += lane->step_size;
     }
     writer->records += count;
     writer->total_records += count;
-    if (writer->records % SHARD_BLOCK_RECORDS == 0)
+    if (writer->records % writer->schema->block_records == 0)
         finish_block(writer);
     return true;
 }
 
 bool shard_writer_add(struct shard_writer *writer, const uint8_t *columns, size_t count)
 {
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        writer->lanes[i].from = columns;
+        columns += column_size(writer, i, 0, count);
+    }
+    const uint64_t block = writer->schema->block_records;
     for (size_t done = 0; done < count;) {
         if (writer->fd < 0 && !start_shard(writer))
             return false;
-        if (writer->records == writer->capacity &&
-            !set_capacity(writer, min_u64(writer->records_per_shard, GROWTH * writer->capacity)))
-            return false;
-        const uint64_t room = min_u64(writer->capacity - writer->records,
-                                      SHARD_BLOCK_RECORDS - writer->records % SHARD_BLOCK_RECORDS);
-        const size_t step = min_u64(room, count - done);
-        if (!append(writer, columns, count, done, step))
+        const uint64_t room =
+            min_u64(writer->limits.records - writer->records, block - writer->records % block);
+        const size_t step = fitting_records(writer, min_u64(room, count - done));
+        if (step > 0 && !append(writer, step))
             return false;
         done += step;
-        if (writer->records == writer->records_per_shard && !finish_shard(writer))
+        if ((step == 0 || writer->records == writer->limits.records) && !finish_shard(writer))
             return false;
     }
     return true;
@@ -222,17 +349,27 @@ bool shard_writer_add(struct shard_writer *writer, const uint8_t *columns, size_
 
 static json_t *build_manifest(const struct shard_writer *writer, json_t *provenance)
 {
-    const struct shard_schema *schema = &writer->schema;
+    const struct shard_schema *schema = writer->schema;
     json_t *tensors = json_object();
-    for (size_t i = 0; i < schema->tensor_count; i++)
-        json_put(&tensors, schema->tensors[i]->name,
-                 shard_tensor_to_json(schema->tensors[i], writer->total_records));
-    json_t *manifest =
-        json_pack("{ss si ss so si so sO}", "generator", SHARD_GENERATOR, "version",
-                  SHARD_FORMAT_VERSION, "family", schema->family->name, "records",
-                  json_from_count(writer->total_records), "block_records", SHARD_BLOCK_RECORDS,
-                  "tensors", tensors, "shards", writer->finished_shards);
-    if (json_object_update(manifest, provenance) == 0)
+    json_t *ragged = json_object();
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        const struct tensor *tensor = tensor_at(schema, i);
+        json_put(&tensors, tensor->name,
+                 shard_tensor_to_json(tensor, tensor_rows(tensor, writer->total_records,
+                                                          writer->lanes[i].total_rows)));
+        if (tensor->kind == TENSOR_RAGGED)
+            json_put(&ragged, tensor->name, json_string(tensor_at(schema, tensor->offsets)->name));
+    }
+    json_t *manifest = json_pack("{ss si ss so so so sO}", "generator", SHARD_GENERATOR, "version",
+                                 SHARD_FORMAT_VERSION, "family", schema->family->name, "records",
+                                 json_from_count(writer->total_records), "block_records",
+                                 json_from_count(schema->block_records), "tensors", tensors,
+                                 "shards", writer->finished_shards);
+    if (writer->has_ragged)
+        json_put(&manifest, "ragged", json_incref(ragged));
+    json_decref(ragged);
+    if ((!schema->description || json_object_update(manifest, schema->description) == 0) &&
+        json_object_update(manifest, provenance) == 0)
         return manifest;
     json_decref(manifest);
     return NULL;

@@ -6,17 +6,20 @@
 
 struct shard_writer;
 
-/* `expected_records` is a guess, or 0; a good one saves moving data. NULL without memory. */
+struct shard_limits {
+    uint64_t bytes, records;   /* Of one shard, which always holds at least one record. */
+    uint64_t expected_records; /* A guess, or 0; a good one saves moving data. */
+};
+
+/* The size of a shard of one record whose ragged values are empty. */
+uint64_t smallest_shard(const struct shard_schema *schema);
+
+/* Borrows the folder and the schema. NULL without memory. */
 struct shard_writer *shard_writer_open(const char *folder, const struct shard_schema *schema,
-                                       uint64_t records_per_shard, uint64_t expected_records);
+                                       struct shard_limits limits);
 void shard_writer_close(struct shard_writer *writer);
 
-/* Lays rows out as shard_writer_add takes them: one tensor after another. Any thread may call it.
- */
-void shard_columns_from_rows(const struct shard_schema *schema, const uint8_t *rows, size_t count,
-                             struct buffer *columns);
-
-/* These leave the cause of a failure in errno. */
+/* These leave the cause of a failure in errno. `columns` are a section's. */
 bool shard_writer_add(struct shard_writer *writer, const uint8_t *columns, size_t count);
 /* The members of `provenance` go into the manifest as they are. */
 bool shard_writer_finish(struct shard_writer *writer, json_t *provenance);

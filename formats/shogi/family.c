@@ -14,9 +14,10 @@ static const enum rule fault_rules[SHOGI_FAULT_COUNT] = {
     RULE_SCORE_RESULT,    RULE_PADDING,           RULE_LABEL_MISMATCH, RULE_FIELD_MISSING,
 };
 
-static void merge_stats(void *into, const void *from)
+static bool merge_stats(void *into, const void *from)
 {
     shogi_stats_merge(into, from);
+    return true;
 }
 
 static json_t *scores_to_json(const struct shogi_sums *sums, const uint64_t *histogram)
@@ -34,8 +35,9 @@ static json_t *scores_to_json(const struct shogi_sums *sums, const uint64_t *his
                      json_from_counts(histogram, SHOGI_SCORE_BINS));
 }
 
-static json_t *stats_to_json(const void *opaque)
+static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, const char *split)
 {
+    (void)dataset, (void)split;
     const struct shogi_stats *stats = opaque;
     uint64_t scores[SHOGI_SCORE_BINS + 1] = {0};
     json_int_t outcomes[SHOGI_OUTCOMES] = {0};
@@ -56,21 +58,21 @@ static json_t *stats_to_json(const void *opaque)
                      json_from_counts(stats->by_label, SHOGI_LABELS));
 }
 
-static enum rule judge_stats(const void *stats, struct buffer *message)
+static void judge(const struct judgement *judgement)
 {
     /* Three standard deviations from chance at the fewest records. */
     const uint64_t fewest_records = 1000;
     const double clearly_negative = -0.1;
 
     uint64_t decisive;
-    double correlation = shogi_score_correlation(stats, &decisive);
+    double correlation = shogi_score_correlation(judgement->stats, &decisive);
     if (decisive < fewest_records || correlation > clearly_negative)
-        return RULE_COUNT;
-    buffer_printf(message,
-                  "scores run against results (correlation %.2f over %s records), so one of them "
-                  "probably has the wrong sign",
-                  correlation, grouped(decisive).text);
-    return RULE_SCORE_SIGN;
+        return;
+    remark(judgement->remarks, REMARK_ECHO, RULE_SCORE_SIGN, NULL,
+           "%sscores run against results (correlation %.2f over %s records), so one of them "
+           "probably has the wrong sign",
+           judgement->origin ? "" : "over all inputs together, ", correlation,
+           grouped(decisive).text);
 }
 
 static bool diagnose(const void *opaque, struct buffer *out)
@@ -113,7 +115,7 @@ const struct family shogi_family = {
     .stats_size = sizeof(struct shogi_stats),
     .merge_stats = merge_stats,
     .stats_to_json = stats_to_json,
-    .judge_stats = judge_stats,
+    .judge = judge,
     .diagnose = diagnose,
     .describe_loss = describe_loss,
     .shard_format = &shogi_shard_format,

@@ -275,6 +275,7 @@ const struct format shogi_shard_format = {
     .record_size = sizeof(struct row),
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY | SHOGI_FIELD_ENDING,
     .unwritable = SHOGI_UNENCODABLE,
+    .lacks_own_bytes = true,
     .check = check_rows,
     .describe = describe_row,
     .show = show_row,

@@ -17,6 +17,7 @@ struct walk {
 struct identity {
     dev_t device;
     ino_t inode;
+    bool is_open; /* The walk is below it. */
 };
 
 bool list_folder(const char *path, struct buffer *names)
@@ -48,15 +49,15 @@ static int compare_identities(const void *left, const void *right)
     return (a->inode > b->inode) - (a->inode < b->inode);
 }
 
-static bool remember_folder(struct walk *walk, const struct stat *status)
+static struct identity *remember_folder(struct walk *walk, const struct stat *status)
 {
     struct identity *identity = malloc(sizeof *identity);
     if (identity)
-        *identity = (struct identity){status->st_dev, status->st_ino};
+        *identity = (struct identity){status->st_dev, status->st_ino, true};
     if (identity && tsearch(identity, &walk->folders_seen, compare_identities))
-        return true;
+        return identity;
     free(identity);
-    return fail_memory(walk->err);
+    return NULL;
 }
 
 static bool walk_path(struct walk *walk, const char *path, const char *relative, int depth);
@@ -81,22 +82,27 @@ static bool walk_path(struct walk *walk, const char *path, const char *relative,
     struct walk_entry entry = {.path = path, .relative = relative};
     entry.error = stat(path, &entry.status) == 0 ? 0 : errno;
     entry.is_folder = !entry.error && S_ISDIR(entry.status.st_mode);
-    if (entry.is_folder && tfind(&(struct identity){entry.status.st_dev, entry.status.st_ino},
-                                 &walk->folders_seen, compare_identities))
-        return true;
+    struct identity *const *seen =
+        entry.is_folder ? tfind(&(struct identity){entry.status.st_dev, entry.status.st_ino, false},
+                                &walk->folders_seen, compare_identities)
+                        : NULL;
+    entry.is_seen = seen != NULL;
+    entry.is_cycle = seen && (*seen)->is_open;
     enum walk_verdict verdict = walk->visit(walk->context, &entry);
-    if (verdict != WALK_ON || !entry.is_folder)
+    if (verdict != WALK_ON || !entry.is_folder || entry.is_seen)
         return verdict != WALK_STOP;
 
     if (depth > DEEPEST_FOLDER)
         return fail(walk->err, "%s: folders are nested more than %d deep", path, DEEPEST_FOLDER);
-    if (!remember_folder(walk, &entry.status))
-        return false;
+    struct identity *identity = remember_folder(walk, &entry.status);
+    if (!identity)
+        return fail_memory(walk->err);
     struct buffer names = {0};
     entry.error = list_folder(path, &names) ? 0 : errno;
     bool going = entry.error ? walk->visit(walk->context, &entry) != WALK_STOP
                              : walk_names(walk, &entry, &names, depth);
     strings_free(&names);
+    identity->is_open = false;
     return going;
 }
 

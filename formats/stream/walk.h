@@ -16,7 +16,9 @@ struct walk_entry {
     const char *relative; /* To the root, for which it is empty. */
     struct stat status;
     bool is_folder;
-    int error; /* Why it could not be looked at or listed. */
+    bool is_seen;  /* A folder that was entered under another name, and is not entered again. */
+    bool is_cycle; /* Such a folder that holds this link to it. */
+    int error;     /* Why it could not be looked at or listed. */
 };
 
 enum walk_verdict {
@@ -25,8 +27,7 @@ enum walk_verdict {
     WALK_STOP,
 };
 
-/* Sees each file and folder once, the root too; a folder it cannot list comes again with `error`.
- */
+/* Sees each file and folder, the root too; a folder it cannot list comes again with `error`. */
 typedef enum walk_verdict walk_visitor(void *context, const struct walk_entry *entry);
 
 /* Returns false if the visitor stopped it, which is then the visitor's to explain. */

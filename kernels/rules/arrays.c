@@ -169,8 +169,9 @@ const struct rule_info array_rules[RULE_COUNT] = {
             .harm = "Loaders number each split's folders by themselves, so one label means two "
                     "classes.",
             .cause = "A class that is missing from one split, or spelled differently there.",
-            .cure = "Make the folders agree. If the classes differ on purpose, pass --warn "
-                    "class-mismatch: shardvet gives all splits one map.",
+            .cure = "Make the folders agree. For `clean` and `convert` this is a warning, as they "
+                    "give all splits one map.",
+            .is_cured_by_writing = true,
         },
     [RULE_CLASS_NAMES] =
         {
@@ -192,6 +193,7 @@ const struct rule_info array_rules[RULE_COUNT] = {
             .cause = "Jupyter's .ipynb_checkpoints, .git, or __MACOSX from a zip.",
             .cure = "Remove it. shardvet does not count it as a class, and `shardvet clean` leaves "
                     "it out.",
+            .is_cured_by_writing = true,
         },
     [RULE_LITTER] =
         {

@@ -153,5 +153,6 @@ const struct rule_info storage_rules[FIRST_CONTENT_RULE] = {
             .harm = "Loaders that follow links read the same images dozens of times.",
             .cause = "`ln -s` run twice.",
             .cure = "Remove the link. shardvet reads each folder once.",
+            .is_cured_by_writing = true,
         },
 };

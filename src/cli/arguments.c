@@ -73,7 +73,7 @@ static bool set_program_option(struct parser *parser, const char *name, const ch
 static bool take_option(struct parser *parser, const char *name, const char *value)
 {
     const struct option_info *own = option_named(program_option_table, name);
-    const struct option_info *option = own ? own : option_named(option_table, name);
+    const struct option_info *option = own ? own : library_option_named(name);
     if (!option)
         return fail(parser->err, "there is no option --%.200s; `shardvet --help` lists them", name);
     if (!option->placeholder && value)

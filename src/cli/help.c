@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "src/array_options.h"
 
 enum {
     OPTION_COLUMN = 22,
@@ -33,12 +34,16 @@ void print_help(struct buffer *out, const struct command_info *command)
             buffer_printf(out, "  shardvet %-8s%-17s %s\n", at->name, at->operands, at->summary);
     }
     if (commands & READING_COMMANDS)
-        buffer_print(out,
-                     "\nAn INPUT is a file, a folder, or - for standard input. Its content "
-                     "decides its\nformat. Options that name a RULE or a GLOB may be repeated.\n");
+        buffer_print(
+            out,
+            "\nAn INPUT is a file, a folder, an archive, or - for standard input. Its "
+            "content\ndecides its format. Options that name a RULE or a GLOB may be repeated.\n");
     buffer_print(out, "\nOptions:\n");
     print_options(out, program_option_table, commands);
-    print_options(out, option_table, commands);
+    print_options(out, option_tables[0], commands);
+    if (commands & READING_COMMANDS)
+        buffer_print(out, "\nFor arrays, tables and images:\n");
+    print_options(out, array_option_table, commands);
     buffer_print(
         out, "\nExit status: 0 passed or written, 1 the data failed, 2 could not do the job.\n");
 }

@@ -24,7 +24,10 @@ static void add_finding(const struct examination *exam, struct finding finding)
 {
     const struct input *input = exam->account->input;
     finding.path = input->path;
-    finding.member = exam->batch->part ? exam->batch->part : input_member(input);
+    finding.input = input;
+    finding.split = exam->batch->split;
+    if (!finding.member)
+        finding.member = exam->batch->part ? exam->batch->part : input->member;
     finding.severity = exam->account->policy.severity[finding.rule];
     tally_keep(&exam->harvest->tally, &finding);
     if (exam->options->findings)
@@ -49,12 +52,14 @@ static bool describe_record(const struct examination *exam, size_t index, fault_
         format->describe(format, &exam->records, index, (fault_set)1 << bit, message);
         if (severity == SEVERITY_ERROR && rule_info(rule)->as_error)
             buffer_printf(message, "; %s", rule_info(rule)->as_error);
-        add_finding(exam, (struct finding){
-                              .record = batch->first_record + index,
-                              .offset = batch_record_offset(batch, &exam->records, index),
-                              .rule = rule,
-                              .message = buffer_text(message),
-                          });
+        add_finding(exam,
+                    (struct finding){
+                        .member = format->locate ? format->locate(&exam->records, index) : NULL,
+                        .record = batch->first_record + index,
+                        .offset = batch_record_offset(batch, &exam->records, index),
+                        .rule = rule,
+                        .message = buffer_text(message),
+                    });
         described = true;
     }
     return described;
@@ -88,7 +93,11 @@ static void count_run(const struct examination *exam, size_t first, size_t lengt
 
 static void place_run(const struct examination *exam, size_t first, size_t length, bool dropped)
 {
-    if (dropped && exam->options->rejects)
+    const struct format *format = exam->account->input->format;
+    const bool is_rejected = dropped && exam->options->rejects;
+    for (size_t i = first; is_rejected && format->copy && i < first + length; i++)
+        format->copy(&exam->records, i, &exam->harvest->rejects);
+    if (is_rejected && !format->copy && !format->lacks_own_bytes)
         buffer_append(&exam->harvest->rejects, record_at(&exam->records, first),
                       records_size(&exam->records, first, length));
     if (!dropped && exam->account->target)
@@ -126,8 +135,19 @@ static bool examine_records(const struct examination *exam)
     if (!faults || !stats)
         return false;
     memset(stats, 0, format->family->stats_size);
+    exam->harvest->family = format->family;
+    struct buffer remarks = {0};
     format->check(&(struct check_request){&exam->examiner->compute, exam->records, faults,
-                                          policy->dropped, stats});
+                                          policy->dropped, stats, &remarks});
+    const bool has_memory = !remarks.failed;
+    if (has_memory && exam->with_damage) {
+        const struct finding place = input_as_place(exam->account->input);
+        tally_remarks(&exam->harvest->tally, &remarks, policy->severity, &place,
+                      exam->options->findings ? &exam->harvest->lines : NULL);
+    }
+    remarks_free(&remarks);
+    if (!has_memory)
+        return false;
 
     exam->harvest->tally.counts.records = exam->harvest->tally.counts.framed =
         exam->end - exam->first;
@@ -180,19 +200,28 @@ static void examine_damage(const struct examination *exam)
                       });
 }
 
+static void drop_stats(struct harvest *harvest)
+{
+    if (harvest->family && harvest->family->free_stats)
+        harvest->family->free_stats(harvest->stats.data);
+    harvest->family = NULL;
+}
+
 static bool examine(struct examination *exam)
 {
     const struct format *format = exam->account->input->format;
     const struct batch *batch = exam->batch;
     struct harvest *harvest = exam->harvest;
     tally_clear(&harvest->tally);
-    harvest->stats.size = harvest->lines.size = harvest->rejects.size = harvest->torn.size = 0;
+    drop_stats(harvest);
+    harvest->lines.size = harvest->rejects.size = harvest->torn.size = 0;
     harvest->output.size = harvest->kept = 0;
 
     harvest->tally.counts.stored_bytes = (double)batch->stored_bytes;
     if (format) {
         exam->records = batch_records(batch, format);
-        if (exam->first < exam->end && !examine_records(exam))
+        const bool has_work = exam->first < exam->end || (batch->is_decoded && batch->count == 0);
+        if (has_work && !examine_records(exam))
             return false;
     }
     if (exam->with_damage && batch->damage.records)
@@ -227,6 +256,7 @@ void examiner_free(struct examiner *examiner)
 void harvest_free(struct harvest *harvest)
 {
     tally_clear(&harvest->tally);
+    drop_stats(harvest);
     buffer_free(&harvest->stats);
     buffer_free(&harvest->lines);
     buffer_free(&harvest->rejects);

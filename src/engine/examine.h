@@ -7,6 +7,7 @@
 /* What a batch yields. Starts as zeros, and is reused from batch to batch. */
 struct harvest {
     struct tally tally;
+    const struct family *family; /* Of the statistics; NULL without any. */
     struct buffer stats;
     struct buffer lines;   /* For --findings. */
     struct buffer rejects; /* For --rejects: whole records, */

@@ -84,15 +84,15 @@ void hint_about_input(struct hints *hints, struct buffer *notes, const struct in
     const struct family *family = input->format->family;
     const enum rule widespread = find_widespread(counts);
     struct buffer text = {0};
-    buffer_printf(&text, "%s: ", path_for_people(input->path));
+    buffer_printf(&text, "%s: ", input_title(input).text);
 
     bool is_new = mark_hinted(hints, widespread);
-    if (family->diagnose(stats, &text)) {
+    if (family->diagnose && family->diagnose(stats, &text)) {
         is_new = !hints->diagnosis;
         hints->diagnosis = true;
     } else if (widespread != RULE_COUNT) {
         print_widespread(&text, counts, widespread);
-    } else if (looks_shifted(family, counts)) {
+    } else if (input->format->record_size && looks_shifted(family, counts)) {
         is_new = !hints->shift;
         hints->shift = true;
         buffer_print(&text,

@@ -1,18 +1,37 @@
 #include "src/engine/input.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "formats/arrays/splits.h"
 #include "formats/detect.h"
 #include "formats/fixed_reader.h"
 #include "formats/registry.h"
 #include "formats/shards/reader.h"
 #include "src/engine/crew.h"
 
+struct input_title input_title(const struct input *input)
+{
+    struct input_title title;
+    const char *member = input->archive ? input->member : NULL;
+    snprintf(title.text, sizeof title.text, "%s%s%s", path_for_people(input->path),
+             member ? ": " : "", member ? member : "");
+    return title;
+}
+
 static bool blame(const struct input *input, const struct error *cause, struct error *err)
 {
-    return fail(err, "%s: %s", path_for_people(input->path), cause->message);
+    return fail(err, "%s: %s", input_title(input).text, cause->message);
+}
+
+static struct damage *copy_damage(const struct damage *damage)
+{
+    struct damage *copy = malloc(sizeof *copy);
+    if (copy)
+        *copy = *damage;
+    return copy;
 }
 
 bool input_set_damage(struct input *input, const struct damage *damage, struct error *err)
@@ -20,18 +39,60 @@ bool input_set_damage(struct input *input, const struct damage *damage, struct e
     input->skipped = !input->expects_data && !input->seems_data;
     if (input->skipped)
         return true;
-    input->damage = malloc(sizeof *input->damage);
-    if (!input->damage)
-        return fail_memory(err);
-    *input->damage = *damage;
+    input->damage = copy_damage(damage);
+    return input->damage || fail_memory(err);
+}
+
+static bool open_format(struct input *input, const struct job *job, const struct format *format,
+                        struct stream *stream, struct damage *damage, struct error *err)
+{
+    if (!format->open) {
+        input->reader = fixed_reader_open(stream, format);
+        return input->reader || fail_memory(err);
+    }
+    input->seems_data = true;
+    const struct split_name split = split_of_path(input->name);
+    const struct opening opening = {
+        format,         &job->dataset,     stream,
+        input->place,   input->name,       split.text[0] ? split.text : NULL,
+        input->archive, input->entry_name, &input->companions,
+        input->bundle};
+    if (!format->open(&opening, &input->reader, damage, err))
+        return false;
+    /* What cannot be opened is lost whole. */
+    if (!input->reader && stream) {
+        damage->lost_bytes = max_u64(input->size, stream->source.position);
+        damage->stored_bytes = (double)damage->lost_bytes;
+    }
     return true;
+}
+
+/* A census reads the input before it is written. */
+static bool spool_pipe(struct input *input, const struct job *job, struct stream **stream,
+                       struct error *err)
+{
+    struct damage damage;
+    input->spool.folder = job->options->temp_dir;
+    if (!spool_stream(&input->spool, *stream, &input->place, &damage, err))
+        return false;
+    input->is_pipe = false;
+    input->size = input->place.size;
+    input->spooling_damage = damage.records ? copy_damage(&damage) : NULL;
+    if (damage.records && !input->spooling_damage)
+        return fail_memory(err);
+    stream_close(*stream);
+    *stream = stream_open(&input->place, &job->stopped);
+    if (*stream)
+        stream_peek(*stream, LONGEST_LOOK);
+    return *stream || fail_errno(err, "cannot open");
 }
 
 static bool open_stream(struct input *input, const struct job *job, struct damage *damage,
                         struct error *err)
 {
-    struct stream *stream = stream_open(
-        &(struct place){.path = input_is_stdin(input) ? NULL : input->path}, &job->stopped);
+    struct stream *stream =
+        input->peeked ? input->peeked : stream_open(&input->place, &job->stopped);
+    input->peeked = NULL;
     if (!stream) {
         if (is_our_failure(errno))
             return fail_errno(err, "cannot open");
@@ -46,13 +107,15 @@ static bool open_stream(struct input *input, const struct job *job, struct damag
                                         input->expects_data, &(struct compute){.simd = job->simd}};
     bool is_data;
     const struct format *format = detect_format(stream, &detection, damage, &is_data);
+    format = format && forced ? forced : format;
     input->seems_data |= is_data;
     errno = stream->source.error;
     bool going = !is_our_failure(errno) || fail_errno(err, "cannot read");
-    if (going && format) {
-        input->reader = fixed_reader_open(stream, forced ? forced : format);
-        going = input->reader || fail_memory(err);
-    }
+    if (going && format && format->family->learn && input->is_pipe &&
+        job->command & WRITING_COMMANDS)
+        going = spool_pipe(input, job, &stream, err);
+    if (going && format)
+        going = open_format(input, job, format, stream, damage, err);
     if (!input->reader)
         stream_close(stream);
     return going;
@@ -65,9 +128,12 @@ static bool open_reader(struct input *input, const struct job *job, struct error
         return fail(err, "--format %s does not fit, as this is %s", forced->name,
                     input->is_shards ? "a shard folder" : "no shard folder");
     struct damage damage = {0};
-    if (input->is_shards && !shard_reader_open(input->path, &input->reader, &damage, err))
+    if (input->is_shards &&
+        !shard_reader_open(input->path, &job->dataset, &input->reader, &damage, err))
         return false;
-    if (!input->is_shards && !(forced && format_is_shards(forced)) &&
+    if (input->bundle && !open_format(input, job, input->format, NULL, &damage, err))
+        return false;
+    if (!input->is_shards && !input->bundle && !(forced && format_is_shards(forced)) &&
         !open_stream(input, job, &damage, err))
         return false;
     if (input->format && (!input->reader || input->reader->format != input->format))
@@ -88,16 +154,31 @@ bool input_open(struct input *input, const struct job *job, struct error *err)
 
 void input_close(struct input *input)
 {
-    if (input->reader)
-        input->reader->close(input->reader);
+    reader_close(input->reader);
     input->reader = NULL;
 }
 
-bool input_claim(struct input *input, struct batch *batch, struct error *err)
+static void gather_remarks(struct input *input)
+{
+    const struct damage *damage = input->spooling_damage;
+    remarks_copy(&input->remarks, &input->reader->remarks);
+    /* The reader has mostly noticed a cut by itself. */
+    if (damage)
+        remark(&input->remarks, damage->fails_dataset ? REMARK_WHOLE : REMARK_ECHO, damage->rule,
+               NULL, "%s", damage->message);
+}
+
+bool input_claim(struct input *input, const struct job *job, struct batch *batch, struct error *err)
 {
     struct error cause;
-    if (input->reader)
-        return input->reader->claim(input->reader, batch, &cause) || blame(input, &cause, err);
+    if (input->reader) {
+        if (!input->reader->claim(input->reader, batch, &cause))
+            return blame(input, &cause, err);
+        batch->last |= job->dataset.is_census && input->reader->census_is_brief;
+        if (batch->last)
+            gather_remarks(input);
+        return true;
+    }
     batch->last = true;
     batch->stored_bytes = input->size;
     if (input->damage) {
@@ -129,7 +210,7 @@ static void identify_some(void *context)
         struct input *input = input_at(work->list, i);
         if (!input_open(input, work->job, &err))
             job_stop(work->job, &err);
-        else if (input->reader && input->reader->reopenable)
+        else if (!input->is_pipe)
             input_close(input);
     }
 }
@@ -160,20 +241,44 @@ bool inputs_hold_data(const struct input_list *list, const struct job *job, stru
             refused = input;
     }
     if (refused)
-        return fail(err, "%s: %s", path_for_people(refused->path), refused->damage->message);
+        return fail(err, "%s: %s", input_title(refused).text, refused->damage->message);
     const uint64_t skipped = input_count(list) + list->left_out;
     return fail(err, "%s: no file of a known format (%s skipped); `shardvet formats` lists them",
                 job->arguments[0], grouped(skipped).text);
 }
 
-void inputs_free(struct input_list *list)
+bool inputs_can_be_reread(const struct input_list *list)
 {
     for (size_t i = 0; i < input_count(list); i++) {
-        struct input *input = input_at(list, i);
-        input_close(input);
-        free(input->path);
-        free(input->name);
-        free(input->damage);
+        if (input_at(list, i)->is_pipe)
+            return false;
     }
+    return true;
+}
+
+void input_free(struct input *input)
+{
+    input_close(input);
+    stream_close(input->peeked);
+    spool_close(&input->spool);
+    remarks_free(&input->remarks);
+    buffer_free(&input->companions);
+    free(input->path);
+    free(input->member);
+    free(input->name);
+    free(input->damage);
+    free(input->spooling_damage);
+}
+
+void inputs_free(struct input_list *list)
+{
+    for (size_t i = 0; i < input_count(list); i++)
+        input_free(input_at(list, i));
     buffer_free(&list->items);
+    for (size_t i = 0; i < BUFFER_COUNT(&list->catalogs, struct catalog *); i++) {
+        catalog_free(BUFFER_ITEMS(&list->catalogs, struct catalog *)[i]);
+        free(BUFFER_ITEMS(&list->catalogs, struct catalog *)[i]);
+    }
+    buffer_free(&list->catalogs);
+    spool_close(&list->spool);
 }

@@ -1,20 +1,30 @@
-/* One file, pipe or shard folder to be read. */
+/* One file, pipe, archive member or folder to be read. */
 #ifndef SRC_ENGINE_INPUT_H
 #define SRC_ENGINE_INPUT_H
 
 #include <sys/stat.h>
 
 #include "formats/reader.h"
+#include "formats/stream/spool.h"
+#include "src/engine/tally.h"
 #include "src/job.h"
 
 #define STANDARD_INPUT "-"
 
 struct input {
-    char *path;
-    char *name; /* Relative to the folder it was found in, or else the path's last part. */
-    bool in_folder;
+    const char *argument; /* That led to it. */
+    char *path;           /* On disk. */
+    char *member;         /* Its name in the archive or below the folder, or NULL. */
+    char *name;           /* As in a mirror. */
+    struct place place;
+    const struct catalog *archive; /* That holds it, or NULL; */
+    const char *entry_name;        /* and its name there. */
+    struct buffer companions;
+    const struct bundle *bundle;
+    const char *bundle_root; /* Where its catalog lies in a mirror. */
     bool is_shards;
     bool is_pipe;
+    bool is_companion; /* Another input reads it. */
     bool expects_data; /* If it is not data, that is a finding. */
     bool seems_data;   /* By its name or its bytes. */
     dev_t device;
@@ -26,14 +36,21 @@ struct input {
     struct damage *damage;
     bool skipped;
 
+    struct stream *peeked;          /* A pipe that has been looked into. */
+    struct spool spool;             /* Holds a pipe's bytes for a second pass, */
+    struct damage *spooling_damage; /* up to this, or NULL. */
+
     field_set fields;
     struct reader *reader;
+    struct buffer remarks;
     uint64_t records, bad, written;
 };
 
 struct input_list {
     struct buffer items;
-    uint64_t left_out; /* Files in folders that are not among the items. */
+    uint64_t left_out;      /* Files in folders that are not among the items. */
+    struct buffer catalogs; /* Pointers. */
+    struct spool spool;     /* For archives. */
 };
 
 static inline size_t input_count(const struct input_list *list)
@@ -51,11 +68,23 @@ static inline bool input_is_stdin(const struct input *input)
     return strcmp(input->path, STANDARD_INPUT) == 0;
 }
 
-/* What findings give as its member, or NULL. */
-static inline const char *input_member(const struct input *input)
+static inline bool input_has_many_files(const struct input *input)
 {
-    return input->in_folder ? input->name : NULL;
+    return input->bundle || input->companions.size > 0;
 }
+
+/* The path and the member of its findings. */
+static inline struct finding input_as_place(const struct input *input)
+{
+    return (struct finding){.path = input->path, .member = input->member, .input = input};
+}
+
+struct input_title {
+    char text[MESSAGE_SIZE];
+};
+
+/* As messages give it. */
+struct input_title input_title(const struct input *input);
 
 /* A path as messages give it. */
 static inline const char *path_for_people(const char *path)
@@ -69,13 +98,16 @@ void input_close(struct input *input);
 bool input_set_damage(struct input *input, const struct damage *damage, struct error *err);
 
 /* The reader's calls, with the path in their errors. Damage comes as one batch of no records. */
-bool input_claim(struct input *input, struct batch *batch, struct error *err);
+bool input_claim(struct input *input, const struct job *job, struct batch *batch,
+                 struct error *err);
 bool input_fetch(struct input *input, struct batch *batch, struct error *err);
 
 /* Learns every input's format ahead of reading, in parallel. */
 bool inputs_identify(struct input_list *list, struct job *job);
 /* Once they are identified: fails if nothing among them even seems to be data. */
 bool inputs_hold_data(const struct input_list *list, const struct job *job, struct error *err);
+bool inputs_can_be_reread(const struct input_list *list);
+void input_free(struct input *input);
 void inputs_free(struct input_list *list);
 
 #endif

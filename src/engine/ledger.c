@@ -4,6 +4,11 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "src/array_options.h"
+
+enum {
+    MOST_NOTES = 20,
+};
 
 bool account_open(struct account *account, struct input *input, const struct job *job,
                   const struct format *target)
@@ -16,70 +21,72 @@ bool account_open(struct account *account, struct input *input, const struct job
     return account->stats || !input->format;
 }
 
+static void free_stats(const struct family *family, void *stats)
+{
+    if (stats && family->free_stats)
+        family->free_stats(stats);
+    free(stats);
+}
+
 void account_free(struct account *account)
 {
     tally_clear(&account->tally);
-    free(account->stats);
+    if (account->stats)
+        free_stats(account->input->format->family, account->stats);
     *account = (struct account){0};
 }
 
-/* `place` gives the finding's path and member, and how its message begins. */
-static void judge_stats(struct tally *tally, const struct family *family, const void *stats,
-                        const enum severity *severities, struct finding place, struct buffer *lines)
+/* Frees the remarks. */
+static void take_remarks(struct ledger *ledger, struct tally *tally, struct buffer *remarks,
+                         const enum severity *severities, struct finding place,
+                         struct buffer *lines)
 {
-    struct buffer message = {0};
-    buffer_print(&message, place.message);
-    const enum rule rule = family->judge_stats(stats, &message);
-    if (rule != RULE_COUNT && severities[rule] != SEVERITY_OFF &&
-        tally->counts.rules[rule].findings[severities[rule]] == 0) {
-        const struct finding finding = {
-            place.path,       place.member,         NO_RECORD, NO_OFFSET, rule,
-            severities[rule], buffer_text(&message)};
-        tally->counts.rules[rule].findings[finding.severity]++;
-        tally->counts.dataset_errors += finding.severity == SEVERITY_ERROR;
-        tally_keep(tally, &finding);
-        if (lines)
-            print_finding_line(lines, &finding);
+    tally_remarks(tally, remarks, severities, &place, lines);
+    for (size_t i = 0; i < remark_count(remarks) && strings_count(&ledger->remarks) < MOST_NOTES;
+         i++) {
+        struct buffer text = {0};
+        if (remark_at(remarks, i)->kind == REMARK_NOTE)
+            buffer_print(&text, remark_at(remarks, i)->message);
+        add_note(&ledger->remarks, &text);
     }
-    tally->findings.failed |= message.failed;
-    buffer_free(&message);
+    remarks_free(remarks);
 }
 
-static bool add_stats(struct ledger *ledger, struct account *account, struct buffer *lines)
+static bool add_stats(struct ledger *ledger, struct account *account, const struct job *job)
 {
-    const struct input *input = account->input;
+    struct input *input = account->input;
     const struct family *family = input->format->family;
-    const struct finding place = {
-        .path = input->path, .member = input_member(input), .message = ""};
-    judge_stats(&account->tally, family, account->stats, account->policy.severity, place, lines);
+    void **total = &ledger->stats[family_index(family)];
+    family->judge(&(struct judgement){&job->dataset, account->stats, input_title(input).text,
+                                      *total, &input->remarks});
 
-    if (account->target && !format_is_shards(account->target)) {
+    if (account->target && !format_is_shards(account->target) && family->describe_loss) {
         struct buffer loss = {0};
         family->describe_loss(account->stats, input->fields, account->target->fields, &loss);
         add_note(&ledger->losses, &loss);
     }
-    void **total = &ledger->stats[family_index(family)];
     if (!*total)
         *total = calloc(1, family->stats_size);
-    if (*total)
-        family->merge_stats(*total, account->stats);
-    return *total != NULL;
+    return *total && family->merge_stats(*total, account->stats);
 }
 
 static bool has_memory(const struct ledger *ledger)
 {
-    return !ledger->tally.findings.failed && !ledger->notes.failed && !ledger->losses.failed;
+    return !ledger->tally.findings.failed && !ledger->notes.failed && !ledger->losses.failed &&
+           !ledger->remarks.failed;
 }
 
-bool ledger_add(struct ledger *ledger, struct account *account, struct buffer *lines)
+bool ledger_add(struct ledger *ledger, struct account *account, const struct job *job,
+                struct buffer *lines)
 {
     struct input *input = account->input;
     const struct counts *counts = &account->tally.counts;
-    ledger->skipped += input->skipped;
+    ledger->skipped += input->skipped && !input->is_companion;
     if (input->skipped)
         return true;
-    if (input->format && !add_stats(ledger, account, lines))
-        return false;
+    const bool has_stats = !input->format || add_stats(ledger, account, job);
+    take_remarks(ledger, &account->tally, &input->remarks, account->policy.severity,
+                 input_as_place(input), lines);
 
     input->records = counts->records;
     input->bad = counts->bad;
@@ -90,7 +97,7 @@ bool ledger_add(struct ledger *ledger, struct account *account, struct buffer *l
     }
     hint_about_input(&ledger->hints, &ledger->notes, input, counts, account->stats);
     tally_merge(&ledger->tally, &account->tally);
-    return has_memory(ledger);
+    return has_stats && has_memory(ledger);
 }
 
 static struct gate gate_of(const struct job *job)
@@ -124,28 +131,35 @@ static void apply_gate(struct ledger *ledger, const struct job *job)
 
 bool ledger_conclude(struct ledger *ledger, const struct job *job, struct buffer *lines)
 {
-    /* Many small files may show together what none shows alone. */
+    struct buffer remarks = {0};
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
         if (ledger->stats[i])
-            judge_stats(&ledger->tally, all_families[i], ledger->stats[i], ledger->severity,
-                        (struct finding){.path = job->arguments[0],
-                                         .message = "over all inputs together, "},
-                        lines);
+            all_families[i]->judge(
+                &(struct judgement){&job->dataset, ledger->stats[i], .remarks = &remarks});
     }
+    if (!ledger->stats[family_index(array_options_family)] &&
+        good_records(&ledger->tally.counts) > 0)
+        remark_on_idle_options(job->options, &remarks);
+    take_remarks(ledger, &ledger->tally, &remarks, ledger->severity,
+                 (struct finding){.path = job->arguments[0]}, lines);
     hint_about_all(&ledger->hints, &ledger->notes, &ledger->tally.counts);
     apply_gate(ledger, job);
+
+    ledger->doubts_reading = strings_count(&ledger->notes) > 0;
+    for (size_t i = 0; i < strings_count(&ledger->remarks); i++)
+        strings_add(&ledger->notes, strings_get(&ledger->remarks, i));
     for (size_t i = 0; !ledger->failure[0] && i < strings_count(&ledger->losses); i++)
         strings_add(&ledger->notes, strings_get(&ledger->losses, i));
     return has_memory(ledger);
 }
 
-json_t *ledger_stats_to_json(const struct ledger *ledger)
+json_t *ledger_stats_to_json(const struct ledger *ledger, const struct job *job, const char *split)
 {
     json_t *stats = json_object();
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
         if (ledger->stats[i])
             json_put(&stats, all_families[i]->name,
-                     all_families[i]->stats_to_json(ledger->stats[i]));
+                     all_families[i]->stats_to_json(ledger->stats[i], &job->dataset, split));
     }
     return stats;
 }
@@ -154,7 +168,9 @@ void ledger_free(struct ledger *ledger)
 {
     tally_clear(&ledger->tally);
     for (size_t i = 0; i < FAMILY_COUNT; i++)
-        free(ledger->stats[i]);
+        free_stats(all_families[i], ledger->stats[i]);
     strings_free(&ledger->notes);
+    strings_free(&ledger->remarks);
     strings_free(&ledger->losses);
+    memset(ledger, 0, sizeof *ledger);
 }

@@ -25,7 +25,9 @@ struct ledger {
     uint64_t skipped;
     struct hints hints;
     struct buffer notes;
-    struct buffer losses;       /* Notes that count only if the output is written. */
+    bool doubts_reading;        /* A hint is among the notes. */
+    struct buffer remarks;      /* Notes that come after the hints, */
+    struct buffer losses;       /* and those that count only if the output is written. */
     char failure[MESSAGE_SIZE]; /* Why the data failed, or empty. */
 };
 
@@ -35,10 +37,13 @@ bool account_open(struct account *account, struct input *input, const struct job
 void account_free(struct account *account);
 
 /* Both add findings about a whole to `lines`, unless that is NULL, and fail without memory. */
-bool ledger_add(struct ledger *ledger, struct account *account, struct buffer *lines);
+bool ledger_add(struct ledger *ledger, struct account *account, const struct job *job,
+                struct buffer *lines);
 bool ledger_conclude(struct ledger *ledger, const struct job *job, struct buffer *lines);
 
-json_t *ledger_stats_to_json(const struct ledger *ledger);
+/* Of one split, or of all if that is NULL. */
+json_t *ledger_stats_to_json(const struct ledger *ledger, const struct job *job, const char *split);
+/* Leaves zeros. */
 void ledger_free(struct ledger *ledger);
 
 #endif

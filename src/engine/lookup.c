@@ -9,20 +9,41 @@
 
 #define STEP_SIZE (512 * KIB)
 
+/* Whether --member names the input, a split of it as MEMBER/SPLIT, or a split alone. */
+static bool is_meant(struct lookup *lookup, const struct input *input, bool is_alone)
+{
+    const char *wanted = lookup->job.options->member;
+    const size_t length = strlen(input->name);
+    if (!wanted || strcmp(wanted, input->name) == 0 ||
+        (input->member && strcmp(wanted, input->member) == 0))
+        return true;
+    const bool is_inside = text_starts_with(wanted, input->name) && wanted[length] == '/';
+    if (is_inside || is_alone)
+        lookup->split = is_inside ? wanted + length + 1 : wanted;
+    return is_inside || is_alone;
+}
+
 static bool choose_input(struct lookup *lookup, struct error *err)
 {
+    const char *argument = path_for_people(lookup->job.arguments[0]);
+    size_t count = 0;
+    for (size_t i = 0; i < input_count(&lookup->inputs); i++)
+        count += !input_at(&lookup->inputs, i)->skipped;
     struct input *chosen = NULL;
     for (size_t i = 0; i < input_count(&lookup->inputs); i++) {
         struct input *input = input_at(&lookup->inputs, i);
-        if (chosen && !input->skipped)
-            return fail(err, "%s holds several inputs; name one, such as %s",
-                        lookup->job.arguments[0], chosen->path);
-        chosen = input->skipped ? chosen : input;
+        if (input->skipped || !is_meant(lookup, input, count == 1))
+            continue;
+        if (chosen)
+            return fail(err, "%s holds several inputs; name one, such as --member %s", argument,
+                        chosen->name);
+        chosen = input;
     }
     if (!chosen)
-        return inputs_hold_data(&lookup->inputs, &lookup->job, err);
+        return inputs_hold_data(&lookup->inputs, &lookup->job, err) &&
+               fail(err, "%s has no member %s", argument, lookup->job.options->member);
     if (chosen->damage)
-        return fail(err, "%s: %s", path_for_people(chosen->path), chosen->damage->message);
+        return fail(err, "%s: %s", input_title(chosen).text, chosen->damage->message);
     return input_open(chosen, &lookup->job, err) &&
            (account_open(&lookup->account, chosen, &lookup->job, NULL) || fail_memory(err));
 }
@@ -32,18 +53,25 @@ static bool claim_holder(struct lookup *lookup, struct batch *batch, struct erro
 {
     struct input *input = lookup->account.input;
     const struct batch blank = *batch;
+    uint64_t known = 0;
     while (!lookup->job.stopped) {
         *batch = blank;
-        if (!input_claim(input, batch, err))
+        if (!input_claim(input, &lookup->job, batch, err))
             return false;
         const uint64_t end = batch->first_record + batch->count +
                              (batch->damage.is_stray ? 0 : batch->damage.records);
-        if (lookup->record < end)
+        const bool is_in_split =
+            !lookup->split || (batch->split && strcmp(batch->split, lookup->split) == 0);
+        if (is_in_split && lookup->record >= batch->first_record && lookup->record < end)
             return true;
+        known = is_in_split ? max_u64(known, end) : known;
+        if (batch->last && lookup->split && known == 0)
+            return fail(err, "%s has no member or split %s", input_title(input).text,
+                        lookup->split);
         if (batch->last)
             return fail(err, "%s: there is no record %" PRIu64 "; it has %s, numbered from 0",
-                        path_for_people(input->path), lookup->record, grouped(end).text);
-        lookup->job.records_done = end;
+                        input_title(input).text, lookup->record, grouped(known).text);
+        lookup->job.records_done = known;
         lookup->job.bytes_done += batch->stored_bytes;
     }
     return false;
@@ -54,6 +82,7 @@ static bool inspect(struct lookup *lookup, const struct batch *batch, struct err
     const struct format *format = lookup->account.input->format;
     const struct records records = batch_records(batch, format);
     const size_t index = lookup->record - batch->first_record;
+    lookup->split = batch->split;
     if (index < batch->count) {
         lookup->offset = batch_record_offset(batch, &records, index);
         lookup->values = format->show(format, &records, index);
@@ -74,12 +103,15 @@ static void look(void *context)
     struct lookup *lookup = context;
     struct buffer scratch = {0};
     uint8_t *bytes = malloc(BATCH_CAPACITY);
-    struct batch batch = {.bytes = bytes, .wanted_size = STEP_SIZE, .scratch = &scratch};
+    struct workspace workspace = {0};
+    struct batch batch = {
+        .bytes = bytes, .wanted_size = STEP_SIZE, .scratch = &scratch, .workspace = &workspace};
     struct error err = {"out of memory"};
     if (!bytes || !choose_input(lookup, &err) || !claim_holder(lookup, &batch, &err) ||
         !input_fetch(lookup->account.input, &batch, &err) || !inspect(lookup, &batch, &err))
         job_stop(&lookup->job, &err);
     buffer_free(&scratch);
+    workspace_free(&workspace);
     free(bytes);
 }
 
@@ -104,4 +136,5 @@ void lookup_free(struct lookup *lookup)
     harvest_free(&lookup->harvest);
     account_free(&lookup->account);
     inputs_free(&lookup->inputs);
+    dataset_free(&lookup->job.dataset);
 }

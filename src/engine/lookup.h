@@ -12,6 +12,7 @@ struct lookup {
     struct input_list inputs;
     struct account account;
     struct harvest harvest;
+    const char *split; /* That the record is numbered in, or NULL. */
     uint64_t offset;
     json_t *values; /* Empty for a record that is lost to damage. */
 };

@@ -53,6 +53,7 @@ struct worker {
     struct device_seat seat;
     uint8_t *bytes;
     struct buffer scratch;
+    struct workspace workspace;
 };
 
 static struct flow *flow_of(struct pipeline *pipeline, size_t index)
@@ -80,7 +81,8 @@ static struct batch empty_batch(struct worker *worker)
     const bool large = gpu && !outputs_are_wanted(&run->outputs);
     return (struct batch){.bytes = gpu ? gpu->host : worker->bytes,
                           .wanted_size = large ? BATCH_CAPACITY : CPU_BATCH_SIZE,
-                          .scratch = &worker->scratch};
+                          .scratch = &worker->scratch,
+                          .workspace = &worker->workspace};
 }
 
 static bool process(struct worker *worker, const struct account *account, struct batch *batch,
@@ -92,7 +94,10 @@ static bool process(struct worker *worker, const struct account *account, struct
     if (!examine_batch(&worker->examiner, run->job.options, account, &run->ledger.tally, batch,
                        harvest))
         return fail_memory(err);
-    if (harvest->kept > 0) {
+    /* A batch of no records may hold what a file has beside them. */
+    const bool has_output =
+        harvest->kept > 0 || (account->target && batch->is_decoded && batch->count == 0);
+    if (has_output && !run->job.dataset.is_census) {
         const struct encoding encoding =
             plan_encoding(&run->outputs.destination.plan, account->input);
         const struct selection selection = {batch_records(batch, encoding.source),
@@ -119,8 +124,8 @@ static bool commit_slot(struct run *run, struct flow *flow, const struct harvest
 {
     struct account *account = &flow->account;
     tally_merge(&account->tally, &harvest->tally);
-    if (harvest->stats.size)
-        account->input->format->family->merge_stats(account->stats, harvest->stats.data);
+    if (harvest->family && !harvest->family->merge_stats(account->stats, harvest->stats.data))
+        return fail_memory(err);
     return !has_bytes_to_write(harvest) ||
            outputs_write(&run->outputs, account->input, harvest, err);
 }
@@ -128,10 +133,10 @@ static bool commit_slot(struct run *run, struct flow *flow, const struct harvest
 static bool commit_input(struct run *run, struct flow *flow, struct error *err)
 {
     struct buffer lines = {0};
-    const bool committed =
-        (ledger_add(&run->ledger, &flow->account, run->job.options->findings ? &lines : NULL) ||
-         fail_memory(err)) &&
-        side_file_write(&run->outputs.findings, &lines, err);
+    const bool committed = (ledger_add(&run->ledger, &flow->account, &run->job,
+                                       run->job.options->findings ? &lines : NULL) ||
+                            fail_memory(err)) &&
+                           side_file_write(&run->outputs.findings, &lines, err);
     buffer_free(&lines);
     account_free(&flow->account);
     return committed;
@@ -230,7 +235,7 @@ static void do_batch(struct worker *worker, struct flow *flow)
     pthread_mutex_unlock(&pipeline->lock);
     struct batch batch = empty_batch(worker);
     if (!(account->stats || open_account(run, account, &err)) ||
-        !input_claim(account->input, &batch, &err))
+        !input_claim(account->input, &run->job, &batch, &err))
         job_stop(&run->job, &err);
 
     pthread_mutex_lock(&pipeline->lock);
@@ -272,6 +277,7 @@ static void work(void *context)
     examiner_free(&worker.examiner);
     encoder_free(&worker.encoder);
     buffer_free(&worker.scratch);
+    workspace_free(&worker.workspace);
     free(worker.bytes);
 }
 

@@ -1,5 +1,6 @@
 #include "src/engine/run.h"
 
+#include "src/engine/census.h"
 #include "src/engine/pipeline.h"
 #include "src/engine/survey.h"
 
@@ -9,10 +10,19 @@ static bool prepare(struct run *run, struct error *err)
     if (!survey_inputs(job, &run->inputs, err) || !device_prepare(&run->device, job, err) ||
         !outputs_open(&run->outputs, job, &run->inputs, err))
         return false;
-    /* What is written depends on all of the inputs' formats. */
-    return !run->outputs.has_destination ||
-           (inputs_identify(&run->inputs, job) && inputs_hold_data(&run->inputs, job, err) &&
-            destination_start(&run->outputs.destination, &run->inputs, err));
+    if (!outputs_are_wanted(&run->outputs))
+        return true;
+    /* What is written depends on all of the inputs' formats. Pipes are otherwise opened in turn. */
+    const bool writes = run->outputs.has_destination;
+    if (writes)
+        job->dataset.purpose =
+            run->outputs.destination.plan.kind == TO_SHARDS ? PURPOSE_SHARDS : PURPOSE_COPY;
+    else if (!inputs_can_be_reread(&run->inputs))
+        return true;
+    return inputs_identify(&run->inputs, job) &&
+           (!writes || (inputs_hold_data(&run->inputs, job, err) &&
+                        destination_start(&run->outputs.destination, &run->inputs, err))) &&
+           census_take(run, err);
 }
 
 static bool conclude(struct run *run, struct error *err)
@@ -34,7 +44,7 @@ static bool conclude(struct run *run, struct error *err)
 sv_status run_dataset(struct run *run)
 {
     struct error err = {""};
-    if (prepare(run, &err) && pipeline_run(run) && conclude(run, &err))
+    if (prepare(run, &err) && pipeline_run(run) && census_review(run, &err) && conclude(run, &err))
         return run->ledger.failure[0] ? SV_FAIL : SV_PASS;
     job_stop(&run->job, &err);
     return SV_ERROR;
@@ -45,4 +55,5 @@ void run_free(struct run *run)
     outputs_close(&run->outputs);
     ledger_free(&run->ledger);
     inputs_free(&run->inputs);
+    dataset_free(&run->job.dataset);
 }

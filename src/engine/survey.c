@@ -1,24 +1,43 @@
 #include "src/engine/survey.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
+#include "formats/detect.h"
 #include "formats/registry.h"
 #include "formats/shards/manifest.h"
-#include "formats/stream/source.h"
-#include "formats/stream/walk.h"
-#include "src/output/listing.h"
-#include "src/output/staging.h"
+#include "src/engine/cataloguer.h"
+#include "src/engine/crew.h"
+#include "src/engine/pairing.h"
+
+#define LARGEST_CLASS_LIST (64 * MIB)
+
+enum {
+    DEEPEST_ARCHIVE = 3,
+    MOST_SOUGHT_LISTS = 16,
+};
 
 struct survey {
     struct job *job;
     struct input_list *list;
-    size_t latest_shards; /* Its index plus one, or 0. */
-    struct error *err;
+    const char *argument;
+    struct catalog *masks;
+    struct buffer class_names;
+    struct error err;
+};
+
+/* A folder or an archive whose entries are becoming inputs. */
+struct holder {
+    struct catalog *catalog;
+    const char *name;   /* Its own. */
+    const char *member; /* What comes before its entries' names in findings, */
+    const char *mirror; /* and in a mirror. */
+    int depth;          /* Of archives. */
+    bool has_bundles;
+    bool has_family[FAMILY_COUNT]; /* By its files' names, incidental formats apart. */
 };
 
 static char *name_of_argument(const char *path)
@@ -34,204 +53,325 @@ static char *name_of_argument(const char *path)
     return name;
 }
 
-static struct input *add_input(struct survey *survey, const struct walk_entry *entry)
+/* Takes the input over, whatever happens. */
+static bool add_input(struct survey *survey, struct input *input, const struct damage *damage)
 {
-    struct input *input = buffer_extend(&survey->list->items, sizeof *input);
-    if (input) {
-        const bool in_folder = entry->relative[0] != '\0';
-        const bool is_file = !entry->error && S_ISREG(entry->status.st_mode);
-        *input = (struct input){
-            .path = strdup(entry->path),
-            .name = in_folder ? strdup(entry->relative) : name_of_argument(entry->path),
-            .in_folder = in_folder,
-            .is_pipe = !in_folder && !is_file && !entry->is_folder,
-            .device = entry->status.st_dev,
-            .inode = entry->status.st_ino,
-            .size = is_file ? (uint64_t)entry->status.st_size : 0,
-        };
-        if (input->path && input->name)
-            return input;
+    input->argument = survey->argument;
+    input->seems_data |= damage != NULL;
+    struct input *added =
+        input->path && input->name ? buffer_extend(&survey->list->items, sizeof *added) : NULL;
+    if (!added) {
+        input_free(input);
+        return fail_memory(&survey->err);
     }
-    error_set(survey->err, "out of memory");
-    return NULL;
+    *added = *input;
+    return !damage || input_set_damage(added, damage, &survey->err);
 }
 
-static bool matches(const struct buffer *globs, const struct walk_entry *entry)
+static struct input input_of(const struct holder *holder, const struct entry *entry)
 {
-    const char *path = entry->path + (text_starts_with(entry->path, "./") ? 2 : 0);
-    for (size_t i = 0; i < strings_count(globs); i++) {
-        const char *glob = strings_get(globs, i);
-        /* The path as reports print it must match too. */
-        if (strchr(glob, '/') && fnmatch(glob, path, FNM_LEADING_DIR | FNM_PATHNAME) == 0)
-            return true;
-        for (const char *tail = entry->relative; tail; tail = strchr(tail, '/')) {
-            tail += *tail == '/';
-            if (fnmatch(glob, tail, FNM_LEADING_DIR) == 0)
-                return true;
-        }
-    }
-    return false;
+    const struct catalog *catalog = holder->catalog;
+    const bool is_root = !entry->name[0];
+    return (struct input){
+        .path = strdup(catalog->is_archive ? catalog->path : entry->place.path),
+        .member = is_root ? NULL : path_join(holder->member, entry->name),
+        .name = is_root ? strdup(holder->name) : path_join(holder->mirror, entry->name),
+        .place = entry->place,
+        .archive = catalog->is_archive ? catalog : NULL,
+        .entry_name = entry->name,
+        .is_shards = entry->kind == ENTRY_SHARDS,
+        .device = entry->device,
+        .inode = entry->inode,
+        .size = entry->place.size,
+    };
 }
 
-static bool is_wanted(const struct sv_options *options, const struct walk_entry *entry)
-{
-    return !matches(&options->excludes, entry) &&
-           (!strings_count(&options->includes) || matches(&options->includes, entry));
-}
+static bool survey_catalog(struct survey *survey, struct holder *holder);
 
-/* A glob may name a shard folder, or the shards in it. */
-static bool shards_are_wanted(const struct sv_options *options, const struct walk_entry *folder)
+static bool survey_archive(struct survey *survey, struct input *input, struct stream *stream,
+                           int depth)
 {
-    char *path = path_join(folder->path, shard_name(0).text);
-    char *relative = path_join(folder->relative, shard_name(0).text);
-    const bool wanted =
-        !folder->relative[0] || !path || !relative ||
-        is_wanted(options, &(struct walk_entry){.path = path, .relative = relative});
-    free(path);
-    free(relative);
-    return wanted;
-}
-
-static bool add_unreadable(struct survey *survey, const struct walk_entry *entry)
-{
-    errno = entry->error;
-    if (is_our_failure(errno) || !entry->relative[0])
-        return fail_errno(survey->err, "%s: cannot read", entry->path);
-    struct input *input = add_input(survey, entry);
-    if (!input)
-        return false;
     struct damage damage;
-    if (entry->error)
-        describe_read_failure(&damage, entry->error, 0);
+    struct error cause;
+    if (depth >= DEEPEST_ARCHIVE) {
+        damage_set(&damage, RULE_TOO_LARGE, input->size, "archives are nested more than %d deep",
+                   DEEPEST_ARCHIVE);
+        return add_input(survey, input, &damage);
+    }
+    struct catalog *catalog =
+        catalog_archive(survey->list, survey->job, input, stream, &damage, &cause);
+    /* In a mirror, an archive that was not given by itself becomes a folder of its own name. */
+    const bool is_alone = !input->member && survey->job->argument_count == 1;
+    /* A hidden one keeps its extension, as ...tar would otherwise lead upwards. */
+    const size_t length = path_last_part(input->name)[0] == '.' ? strlen(input->name)
+                                                                : archive_name_stem(input->name);
+    const char *name = catalog ? arena_copy(&catalog->texts, input->name, length) : NULL;
+    struct holder holder = {catalog, name, input->archive ? input->member : "",
+                            is_alone ? "" : name, .depth = depth + 1};
+    const bool going = catalog
+                           ? (name || fail_memory(&survey->err)) && survey_catalog(survey, &holder)
+                           : fail(&survey->err, "%s: %s", input_title(input).text, cause.message);
+    input->is_pipe = false;
+    input->size = 0;
+    if (going && damage.records)
+        return add_input(survey, input, &damage);
+    input_free(input);
+    return going;
+}
+
+/* Adds a file, or if it is an archive its members. Takes the input over. */
+static bool survey_file(struct survey *survey, struct input *input, bool is_wanted, int depth)
+{
+    const struct job *job = survey->job;
+    struct stream *stream =
+        input->path && input->name ? stream_open(&input->place, &job->stopped) : NULL;
+    const struct detection detection = {input->name, job->options->format, true,
+                                        &(struct compute){.simd = job->simd}};
+    if (stream && detect_archive(stream, &detection)) {
+        const bool going = survey_archive(survey, input, stream, depth);
+        stream_close(stream);
+        return going;
+    }
+    if (input->is_pipe)
+        input->peeked = stream;
     else
-        damage_set(&damage, RULE_UNREADABLE, 0, "this is a pipe or a device, not a file");
-    /* Nobody can tell how much a closed folder hides. */
-    damage.fails_dataset = entry->is_folder;
-    input->expects_data = input->seems_data = true;
-    return input_set_damage(input, &damage, survey->err);
+        stream_close(stream);
+    input->skipped = !is_wanted;
+    return add_input(survey, input, NULL);
 }
 
-static bool is_never_data(const struct walk_entry *folder)
-{
-    static const char *const names[] = {".git", ".hg", ".svn", ".dvc", "lost+found"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strcmp(path_last_part(folder->relative), names[i]) == 0)
-            return true;
-    }
-    return is_staging_folder(folder->path);
-}
-
-static enum walk_verdict visit_folder(struct survey *survey, const struct walk_entry *entry)
+static bool is_named_as_data(const struct survey *survey, const struct holder *holder,
+                             const char *name)
 {
     const struct sv_options *options = survey->job->options;
-    if (entry->relative[0] && (is_never_data(entry) || matches(&options->excludes, entry)))
-        return WALK_PAST;
-    if (entry->error)
-        return add_unreadable(survey, entry) ? WALK_PAST : WALK_STOP;
-    if (!is_shard_folder(entry->path) || !shards_are_wanted(options, entry))
-        return WALK_ON;
-    struct input *input = add_input(survey, entry);
-    if (!input)
-        return WALK_STOP;
-    input->is_shards = input->expects_data = input->seems_data = true;
-    survey->latest_shards = input_count(survey->list);
-    return WALK_ON;
+    const struct format *named = format_of_file_name(name);
+    const bool is_asked_for =
+        strings_count(&options->includes) || (named && options->format == named);
+    if (!named || !named->is_incidental || is_asked_for)
+        return file_name_suggests_data(name) || text_ends_with(name, SHARD_EXTENSION) ||
+               (options->format && is_asked_for);
+    bool is_beside_others = holder->has_bundles;
+    for (size_t i = 0; i < FAMILY_COUNT; i++)
+        is_beside_others |= holder->has_family[i] && all_families[i] != named->family;
+    /* Kaggle's shows how to hand results in. */
+    return !is_beside_others && !strcasestr(name, "submission");
 }
 
-/* Returns the shard folder that reads this file itself, or NULL. */
-static struct input *owning_shards(const struct survey *survey, const char *path)
+static bool survey_entry(struct survey *survey, const struct holder *holder,
+                         const struct entry *entry)
 {
-    const char *name = path_last_part(path);
-    if (strcmp(name, MANIFEST_NAME) != 0 && !text_ends_with(name, SHARD_EXTENSION))
-        return NULL;
-    for (size_t i = survey->latest_shards; i-- > 0;) {
-        struct input *input = input_at(survey->list, i);
-        const size_t length = strlen(input->path);
-        if (input->is_shards && text_starts_with(path, input->path) &&
-            path + length + (path[length] == '/') == name)
-            return input;
-    }
-    return NULL;
-}
-
-static bool visit_file(struct survey *survey, const struct walk_entry *entry)
-{
-    const struct sv_options *options = survey->job->options;
-    const char *name = path_last_part(entry->relative);
-    struct input *shards = owning_shards(survey, entry->path);
-    if (shards)
-        shards->size += (uint64_t)entry->status.st_size;
-    if (shards || strcmp(name, LISTING_NAME) == 0)
-        return true;
-
+    const char *name = path_last_part(entry->name);
+    const bool is_file = entry->kind == ENTRY_FILE;
+    const bool is_data = is_file ? is_named_as_data(survey, holder, name)
+                                 : entry->kind == ENTRY_SHARDS || entry->damage;
+    const bool is_unsafe = entry->damage && entry->damage->rule == RULE_UNSAFE_NAME;
     /* macOS leaves ._NAME beside each file that it copies to a foreign disk. */
-    if (!is_wanted(options, entry) || text_starts_with(name, "._")) {
+    const bool is_litter = is_file && text_starts_with(name, "._");
+    const bool may_be_archive =
+        is_file && !is_litter && file_name_suggests_archive(name) &&
+        !is_excluded(survey->job->options, holder->catalog->is_archive ? "" : entry->place.path,
+                     entry->name);
+    if (entry->is_taken || (!is_file && !is_data))
+        return true;
+    if (is_litter || (entry->is_unwanted && (!may_be_archive || entry->damage)) ||
+        (entry->damage && !is_data && !is_unsafe && !may_be_archive)) {
         survey->list->left_out++;
         return true;
     }
-    const bool named_as_data =
-        file_name_suggests_data(name) || (options->format && strings_count(&options->includes)) ||
-        (text_ends_with(name, SHARD_EXTENSION) && file_names_generator(entry->path));
-    const bool readable = !entry->error && S_ISREG(entry->status.st_mode);
-    if (!readable && !named_as_data) {
-        survey->list->left_out++;
-        return true;
-    }
-    if (!readable)
-        return add_unreadable(survey, entry);
-    struct input *input = add_input(survey, entry);
-    if (input)
-        input->expects_data = input->seems_data = named_as_data;
-    return input != NULL;
+    struct input input = input_of(holder, entry);
+    input.expects_data = input.seems_data = is_data || may_be_archive;
+    return may_be_archive && !entry->damage
+               ? survey_file(survey, &input, !entry->is_unwanted, holder->depth)
+               : add_input(survey, &input, entry->damage);
 }
 
-static enum walk_verdict visit(void *context, const struct walk_entry *entry)
+static bool is_other_data(const char *name)
 {
-    struct survey *survey = context;
-    if (!job_report_progress(survey->job, false)) {
-        *survey->err = survey->job->error;
-        return WALK_STOP;
+    const struct format *named = format_of_file_name(name);
+    return named && !named->is_incidental;
+}
+
+static bool lists_files(const struct survey *survey, const struct format *format,
+                        const struct entry *entry)
+{
+    struct stream *stream = stream_open(&entry->place, &survey->job->stopped);
+    if (!stream)
+        return false;
+    const struct detection detection = {entry->name, NULL, true,
+                                        &(struct compute){.simd = survey->job->simd}};
+    const struct glimpse glimpse = detect_glimpse(stream, &detection, 16 * FIRST_LOOK);
+    const bool lists = glimpse.size > 0 && format->lists_files(&glimpse);
+    stream_close(stream);
+    return lists;
+}
+
+/* Notes the families that are there, and returns whether a file at the top lists the others. */
+static bool look_over(const struct survey *survey, struct holder *holder)
+{
+    bool is_listed = false;
+    for (size_t i = 0, sought = 0; i < catalog_count(holder->catalog); i++) {
+        const struct entry *entry = catalog_at(holder->catalog, i);
+        const struct format *named = entry->kind == ENTRY_FILE && !entry->is_unwanted
+                                         ? format_of_file_name(entry->name)
+                                         : NULL;
+        if (named && !named->is_incidental && !file_name_is_vague(entry->name))
+            holder->has_family[family_index(named->family)] = true;
+        if (named && named->lists_files && !is_listed && !entry->damage &&
+            !strchr(entry->name, '/') && sought++ < MOST_SOUGHT_LISTS)
+            is_listed = lists_files(survey, named, entry);
     }
-    if (entry->is_folder)
-        return visit_folder(survey, entry);
-    return visit_file(survey, entry) ? WALK_ON : WALK_STOP;
+    return is_listed;
+}
+
+static bool add_bundle(struct survey *survey, const struct holder *holder,
+                       const struct format *format, const struct bundle *bundle)
+{
+    struct catalog *catalog = holder->catalog;
+    char *path = *bundle->folder && !catalog->is_archive ? path_join(catalog->path, bundle->folder)
+                                                         : strdup(catalog->path);
+    struct input input = input_of(
+        holder, &(struct entry){.name = bundle->folder,
+                                .place = {.path = path ? path : "", .size = bundle->size}});
+    const char *root =
+        *holder->mirror || survey->job->argument_count == 1 ? holder->mirror : holder->name;
+    input.bundle_root = arena_copy(&catalog->texts, root, strlen(root));
+    input.place = (struct place){0};
+    input.bundle = bundle;
+    input.format = format;
+    input.expects_data = input.seems_data = true;
+    const bool added = add_input(survey, &input, NULL) &&
+                       ((path && input.bundle_root) || fail_memory(&survey->err));
+    free(path);
+    return added;
+}
+
+static bool survey_catalog(struct survey *survey, struct holder *holder)
+{
+    const struct sv_options *options = survey->job->options;
+    const bool is_listed = look_over(survey, holder) && !options->arrays.masks;
+    bool going = true;
+    for (const struct format *const *format = all_formats; going && *format; format++) {
+        if (!(*format)->gather || (options->format ? options->format != *format : is_listed))
+            continue;
+        struct gathering gathering = {&survey->job->dataset, holder->catalog, survey->masks,
+                                      holder->name,          is_other_data,   {0},
+                                      &survey->class_names};
+        going = (*format)->gather(&gathering) || fail_memory(&survey->err);
+        for (size_t i = 0; going && i < BUFFER_COUNT(&gathering.bundles, struct bundle *); i++)
+            going = add_bundle(survey, holder, *format,
+                               BUFFER_ITEMS(&gathering.bundles, struct bundle *)[i]);
+        holder->has_bundles |= gathering.bundles.size > 0;
+        buffer_free(&gathering.bundles);
+    }
+    for (size_t i = 0; going && i < catalog_count(holder->catalog); i++)
+        going =
+            !survey->job->stopped && survey_entry(survey, holder, catalog_at(holder->catalog, i));
+    return going;
+}
+
+static bool survey_folder(struct survey *survey, const char *path)
+{
+    char *name = name_of_argument(path);
+    struct holder holder = {name ? catalog_folder(survey->list, survey->job, path, &survey->err)
+                                 : NULL,
+                            name, "", "", .depth = 0};
+    const bool going =
+        (name || fail_memory(&survey->err)) && holder.catalog && survey_catalog(survey, &holder);
+    free(name);
+    return going;
 }
 
 static bool survey_argument(struct survey *survey, const char *path)
 {
-    struct walk_entry entry = {.path = path, .relative = ""};
+    struct stat status;
     const bool is_stdin = strcmp(path, STANDARD_INPUT) == 0;
-    if ((is_stdin ? fstat(STDIN_FILENO, &entry.status) : stat(path, &entry.status)) != 0)
-        return fail_errno(survey->err, "%s", *path ? path_for_people(path) : "an empty path");
-    if (S_ISDIR(entry.status.st_mode) && !is_stdin)
-        return walk_folder(path, visit, survey, survey->err);
+    survey->argument = path;
+    if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+        return fail_errno(&survey->err, "%s", *path ? path_for_people(path) : "an empty path");
+    if (S_ISDIR(status.st_mode) && !is_stdin)
+        return survey_folder(survey, path);
 
-    struct input *input = add_input(survey, &entry);
-    if (!input)
+    struct input input = {
+        .path = strdup(path),
+        .name = name_of_argument(path),
+        .place.path = is_stdin ? NULL : path,
+        .is_pipe = !S_ISREG(status.st_mode),
+        .expects_data = true,
+        .seems_data = format_of_file_name(path) || survey->job->options->format,
+        .device = status.st_dev,
+        .inode = status.st_ino,
+        .size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0,
+    };
+    /* Several pipes may be fed in turn, and are opened so. */
+    return input.is_pipe && survey->job->argument_count > 1 ? add_input(survey, &input, NULL)
+                                                            : survey_file(survey, &input, true, 0);
+}
+
+static bool read_class_file(struct survey *survey, const char *path)
+{
+    struct buffer text = {0};
+    struct error cause;
+    const bool is_read =
+        read_file_head(path, LARGEST_CLASS_LIST + 1, &text) || fail_errno(&cause, "cannot be read");
+    const bool named = is_read &&
+                       (text.size <= LARGEST_CLASS_LIST ||
+                        fail(&cause, "it is larger than the limit of 64 MiB")) &&
+                       read_class_names(text.data, text.size, &survey->class_names, &cause);
+    buffer_free(&text);
+    survey->job->dataset.classes_are_named_by_option = true;
+    return (named || fail(&survey->err, "--class-names %s: %s", path, cause.message)) &&
+           (dataset_name_classes(&survey->job->dataset, &survey->class_names) ||
+            fail_memory(&survey->err));
+}
+
+static bool survey_all(struct survey *survey)
+{
+    struct job *job = survey->job;
+    const struct array_options *options = &job->options->arrays;
+    struct stat status;
+    if (options->class_names && !read_class_file(survey, options->class_names))
         return false;
-    input->expects_data = true;
-    input->seems_data = format_of_file_name(path) || survey->job->options->format;
-    return true;
+    /* One that is not on disk may lie in an archive. */
+    if (options->masks && stat(options->masks, &status) == 0) {
+        survey->masks = catalog_folder(survey->list, job, options->masks, &survey->err);
+        if (!survey->masks)
+            return false;
+    }
+    for (size_t i = 0, stdin_uses = 0; i < job->argument_count; i++) {
+        stdin_uses += strcmp(job->arguments[i], STANDARD_INPUT) == 0;
+        if (stdin_uses > 1)
+            return fail(&survey->err, "standard input can be read only once");
+        if (!survey_argument(survey, job->arguments[i]))
+            return false;
+    }
+    strings_sort_distinct(&survey->class_names);
+    const bool folders_name_classes =
+        !job->dataset.class_numbers && (survey->class_names.size > 0 || survey->class_names.failed);
+    return (!folders_name_classes || dataset_name_classes(&job->dataset, &survey->class_names) ||
+            fail_memory(&survey->err)) &&
+           pair_inputs(survey->list, job, &survey->err);
+}
+
+static void work(void *context)
+{
+    struct survey *survey = context;
+    if (!survey_all(survey))
+        job_stop(survey->job, &survey->err);
+}
+
+static void watch(void *context)
+{
+    job_report_progress(((struct survey *)context)->job, false);
 }
 
 bool survey_inputs(struct job *job, struct input_list *list, struct error *err)
 {
-    struct survey survey = {job, list, 0, err};
-    size_t stdin_uses = 0;
-    for (size_t i = 0; i < job->argument_count; i++) {
-        stdin_uses += strcmp(job->arguments[i], STANDARD_INPUT) == 0;
-        if (stdin_uses > 1)
-            return fail(err, "standard input can be read only once");
-        if (!survey_argument(&survey, job->arguments[i]))
-            return false;
-    }
-
+    struct survey survey = {.job = job, .list = list};
+    const bool surveyed = crew_run(1, work, watch, &survey, err) && !job->stopped;
+    strings_free(&survey.class_names);
     uint64_t total = 0;
-    bool any_pipe = false;
-    for (size_t i = 0; i < input_count(list); i++) {
+    for (size_t i = 0; i < input_count(list); i++)
         total += input_at(list, i)->size;
-        any_pipe |= input_at(list, i)->is_pipe;
-    }
-    job->total_bytes = any_pipe ? 0 : total;
-    return true;
+    job->total_bytes = inputs_can_be_reread(list) ? total : 0;
+    return surveyed;
 }

@@ -12,9 +12,43 @@ void tally_keep(struct tally *tally, const struct finding *finding)
     *copy = *finding;
     copy->message = strdup(finding->message);
     copy->member = finding->member ? strdup(finding->member) : NULL;
-    tally->findings.failed |= !copy->message || (finding->member && !copy->member);
+    copy->split = finding->split ? strdup(finding->split) : NULL;
+    tally->findings.failed |=
+        !copy->message || (finding->member && !copy->member) || (finding->split && !copy->split);
     tally->kept++;
     tally->examples[finding->rule][finding->severity]++;
+}
+
+void tally_remarks(struct tally *tally, const struct buffer *remarks,
+                   const enum severity *severities, const struct finding *place,
+                   struct buffer *lines)
+{
+    struct counts *counts = &tally->counts;
+    tally->findings.failed |= remarks->failed;
+    for (size_t i = 0; i < remark_count(remarks); i++) {
+        const struct remark *remark = remark_at(remarks, i);
+        const enum severity severity =
+            remark->kind == REMARK_NOTE ? SEVERITY_OFF : severities[remark->rule];
+        if (severity == SEVERITY_OFF ||
+            (remark->kind == REMARK_ECHO && counts->rules[remark->rule].findings[severity]))
+            continue;
+        const struct finding finding = {
+            place->path,     remark->member ? remark->member : place->member,
+            NO_RECORD,       NO_OFFSET,
+            remark->rule,    severity,
+            remark->message, .input = place->input};
+        const bool is_bad_record = severity == SEVERITY_ERROR && remark->kind == REMARK_STRAY;
+        counts->rules[remark->rule].findings[severity]++;
+        counts->rules[remark->rule].dropped_records += is_bad_record;
+        counts->dataset_errors += severity == SEVERITY_ERROR && !is_bad_record;
+        counts->records += is_bad_record;
+        counts->bad += is_bad_record;
+        counts->framed += is_bad_record;
+        counts->framed_bad += is_bad_record;
+        tally_keep(tally, &finding);
+        if (lines)
+            print_finding_line(lines, &finding);
+    }
 }
 
 static void add_counts(struct counts *into, const struct counts *from)
@@ -50,6 +84,7 @@ void tally_clear(struct tally *tally)
     for (size_t i = 0; i < tally->kept; i++) {
         free((void *)tally_finding(tally, i)->message);
         free((void *)tally_finding(tally, i)->member);
+        free((void *)tally_finding(tally, i)->split);
     }
     buffer_free(&tally->findings);
     memset(tally, 0, sizeof *tally);
@@ -69,6 +104,8 @@ json_t *finding_to_json(const struct finding *finding)
     json_t *object = json_pack("{so}", "path", json_from_bytes(finding->path));
     if (finding->member)
         json_put(&object, "member", json_from_bytes(finding->member));
+    if (finding->split)
+        json_put(&object, "split", json_from_bytes(finding->split));
     json_put(&object, "record",
              finding->record == NO_RECORD ? json_null() : json_from_count(finding->record));
     json_put(&object, "offset",

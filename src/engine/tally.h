@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/json.h"
+#include "formats/remarks.h"
 #include "formats/stream/damage.h"
 
 #define NO_RECORD UINT64_MAX
@@ -21,6 +22,8 @@ struct finding {
     enum rule rule;
     enum severity severity;
     const char *message;
+    const char *split;         /* Within which the record is numbered, or NULL. */
+    const struct input *input; /* Or NULL. */
 };
 
 struct rule_counts {
@@ -53,6 +56,11 @@ static inline bool tally_wants(const struct tally *tally, enum rule rule, enum s
 
 /* Copies the finding if it is wanted, but does not count it. Its path must outlive the tally. */
 void tally_keep(struct tally *tally, const struct finding *finding);
+/* Counts and keeps the remarks that are findings, and adds them to `lines` unless that is NULL.
+ * `place` gives their path, and the member of those that have none. */
+void tally_remarks(struct tally *tally, const struct buffer *remarks,
+                   const enum severity *severities, const struct finding *place,
+                   struct buffer *lines);
 /* `from` comes after all that is in `into`. */
 void tally_merge(struct tally *into, const struct tally *from);
 /* Frees the findings and leaves zeros. */

@@ -6,13 +6,10 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "formats/shards/writer.h"
+
 #include "formats/stream/walk.h"
 #include "src/output/guard.h"
 #include "src/output/listing.h"
-#include "src/output/provenance.h"
-
-#define WRITEBACK_SIZE (8 * MIB)
 
 static bool is_empty_folder(const char *path)
 {
@@ -56,7 +53,7 @@ static bool may_take_place(const struct destination *destination, struct error *
 bool destination_locate(struct destination *destination, const struct job *job,
                         const struct input_list *inputs, struct error *err)
 {
-    *destination = (struct destination){.job = job, .fd = -1};
+    *destination = (struct destination){.job = job};
     struct stat status;
     if (stat(job->output, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
         return fail(err, "%s is a device or a pipe, where output cannot appear whole or not at all",
@@ -67,115 +64,69 @@ bool destination_locate(struct destination *destination, const struct job *job,
            guard_inputs(&destination->staging, inputs, err) && may_take_place(destination, err);
 }
 
-static bool blame_disk(const struct destination *destination, struct error *err)
-{
-    return fail_errno(err, "%s: cannot write", destination->staging.name);
-}
-
-static bool start_file(struct destination *destination, const char *path)
-{
-    destination->fd = create_file(path);
-    return destination->fd >= 0;
-}
-
-static bool create_in_mirror(struct destination *destination, const char *relative)
-{
-    char *path = path_join(destination->staging.payload, relative);
-    bool made = path && close_written(&destination->fd);
-    char *slash = made ? strchr(path + strlen(path) - strlen(relative), '/') : NULL;
-    for (; made && slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        made = mkdir(path, 0777) == 0 || errno == EEXIST;
-        *slash = '/';
-    }
-    made = made && start_file(destination, path);
-    const int cause = errno;
-    free(path);
-    errno = cause;
-    return made;
-}
-
 bool destination_start(struct destination *destination, const struct input_list *inputs,
                        struct error *err)
 {
     struct plan *plan = &destination->plan;
-    const char *payload = destination->staging.payload;
+    const struct staging *staging = &destination->staging;
     if (!plan_complete(plan, destination->job, inputs, err))
         return false;
-    if (!(plan->kind == TO_FILE ? start_file(destination, payload) : mkdir(payload, 0777) == 0))
-        return blame_disk(destination, err);
-    if (!plan->schema.family)
-        return true;
+    file_sink_start(&destination->files, staging, plan->kind == TO_FILE);
     destination->shards =
-        shard_writer_open(payload, &plan->schema, plan->records_per_shard, plan->expected_records);
-    return destination->shards || fail_memory(err);
+        (struct shard_set){destination->job, staging, .expected_records = plan->expected_records};
+    return plan->kind == TO_FILE || mkdir(staging->payload, 0777) == 0 ||
+           fail_errno(err, "%s: cannot write", staging->name);
 }
 
-static bool turn_to_input(struct destination *destination, const struct input *input,
-                          struct error *err)
+static bool end_writer(struct destination *destination, struct error *err)
 {
-    char *name = plan_mirror_name(&destination->plan, input);
-    if (!name)
-        return fail_memory(err);
-    const bool created = create_in_mirror(destination, name) ||
-                         fail_errno(err, "%s: cannot write %s", destination->staging.name, name);
-    listing_add(&destination->listing, name);
-    destination->mirrored = input;
-    free(name);
-    return created;
-}
-
-bool destination_write(struct destination *destination, const struct input *input,
-                       const struct buffer *bytes, size_t count, struct error *err)
-{
-    if (count == 0)
-        return true;
-    if (destination->shards)
-        return shard_writer_add(destination->shards, bytes->data, count) ||
-               blame_disk(destination, err);
-    if (destination->plan.kind == TO_MIRROR && input != destination->mirrored &&
-        !turn_to_input(destination, input, err))
-        return false;
-    if (!write_all(destination->fd, bytes->data, bytes->size))
-        return blame_disk(destination, err);
-    destination->unflushed += bytes->size;
-    if (destination->unflushed >= WRITEBACK_SIZE) {
-        start_writeback(destination->fd);
-        destination->unflushed = 0;
-    }
-    return true;
-}
-
-static bool finish_shards(struct destination *destination, const struct input_list *inputs,
-                          const struct ledger *ledger, struct error *err)
-{
-    json_t *provenance = provenance_to_json(destination->job, inputs, ledger);
-    if (!provenance)
-        return fail_memory(err);
-    const bool finished =
-        shard_writer_finish(destination->shards, provenance) || blame_disk(destination, err);
-    json_decref(provenance);
+    struct writer *writer = destination->writer;
+    destination->writer = NULL;
+    const bool finished = !writer || writer->finish(writer, err);
+    if (writer)
+        writer->close(writer);
     return finished;
 }
 
-static bool finish_mirror(struct destination *destination, struct error *err)
+/* Bare records come compressed already. */
+static bool turn_to_input(struct destination *destination, const struct input *input,
+                          const char *name, struct error *err)
 {
-    const struct buffer *listing = &destination->listing;
-    if (listing->failed)
-        return fail_memory(err);
-    return (create_in_mirror(destination, LISTING_NAME) &&
-            write_all(destination->fd, listing->data, listing->size)) ||
-           blame_disk(destination, err);
+    struct outlet *outlet = &destination->files.outlet;
+    destination->current = input;
+    if (!end_writer(destination, err))
+        return false;
+    if (!input->format->open_writer)
+        return outlet->begin(outlet, name, false, err);
+    destination->writer = input->format->open_writer(outlet);
+    return destination->writer || fail_memory(err);
+}
+
+bool destination_write(struct destination *destination, const struct input *input,
+                       const struct buffer *bytes, struct error *err)
+{
+    if (destination->plan.kind == TO_SHARDS)
+        return shard_set_add(&destination->shards, bytes, err);
+    struct outlet *outlet = &destination->files.outlet;
+    const bool is_new =
+        destination->plan.kind == TO_MIRROR ? input != destination->current : !destination->current;
+    char *name = plan_mirror_name(&destination->plan, input);
+    const bool written =
+        (name || fail_memory(err)) && (!is_new || turn_to_input(destination, input, name, err)) &&
+        (destination->writer
+             ? destination->writer->add(destination->writer, input->reader, name, bytes, err)
+             : outlet->write(outlet, bytes->data, bytes->size, err));
+    free(name);
+    return written;
 }
 
 bool destination_finish(struct destination *destination, const struct input_list *inputs,
                         const struct ledger *ledger, struct error *err)
 {
-    if (destination->plan.kind == TO_SHARDS && !finish_shards(destination, inputs, ledger, err))
-        return false;
-    if (destination->plan.kind == TO_MIRROR && !finish_mirror(destination, err))
-        return false;
-    return (close_written(&destination->fd) || blame_disk(destination, err)) &&
+    const bool is_shards = destination->plan.kind == TO_SHARDS;
+    return (!is_shards || shard_set_finish(&destination->shards, inputs, ledger,
+                                           &destination->files.listing, err)) &&
+           end_writer(destination, err) && file_sink_finish(&destination->files, err) &&
            staging_sync(&destination->staging, err);
 }
 
@@ -188,9 +139,10 @@ bool destination_publish(struct destination *destination, struct error *err)
 
 void destination_close(struct destination *destination)
 {
-    shard_writer_close(destination->shards);
-    if (destination->fd >= 0)
-        close(destination->fd);
-    buffer_free(&destination->listing);
+    if (destination->writer)
+        destination->writer->close(destination->writer);
+    shard_set_close(&destination->shards);
+    file_sink_close(&destination->files);
+    plan_free(&destination->plan);
     staging_end(&destination->staging);
 }

@@ -2,8 +2,9 @@
 #ifndef SRC_OUTPUT_DESTINATION_H
 #define SRC_OUTPUT_DESTINATION_H
 
-#include "src/engine/ledger.h"
+#include "src/output/file_sink.h"
 #include "src/output/plan.h"
+#include "src/output/shard_set.h"
 #include "src/output/staging.h"
 
 struct destination {
@@ -11,11 +12,10 @@ struct destination {
     struct plan plan;
     struct staging staging;
 
-    struct shard_writer *shards;
-    int fd;
-    size_t unflushed;
-    const struct input *mirrored; /* Whose file is open. */
-    struct buffer listing;
+    struct shard_set shards;
+    struct file_sink files;
+    const struct input *current; /* Whose file is open. */
+    struct writer *writer;       /* NULL for bare records. */
 };
 
 /* Decides where it goes and whether that is safe, and touches nothing. Close it either way. */
@@ -24,9 +24,9 @@ bool destination_locate(struct destination *destination, const struct job *job,
 /* The staging has begun, and the inputs are identified. */
 bool destination_start(struct destination *destination, const struct input_list *inputs,
                        struct error *err);
-/* Takes what encode_records made of `count` records. */
+/* Takes what encode_records made. */
 bool destination_write(struct destination *destination, const struct input *input,
-                       const struct buffer *bytes, size_t count, struct error *err);
+                       const struct buffer *bytes, struct error *err);
 bool destination_finish(struct destination *destination, const struct input_list *inputs,
                         const struct ledger *ledger, struct error *err);
 bool destination_publish(struct destination *destination, struct error *err);

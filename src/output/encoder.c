@@ -1,25 +1,8 @@
 #include "src/output/encoder.h"
 
-#include "formats/shards/writer.h"
-
 enum {
     CHUNK = 256, /* Samples that stay in the first-level cache. */
 };
-
-static bool is_kept(const struct selection *selection, size_t index)
-{
-    return !(selection->faults[index] & selection->dropped);
-}
-
-static void copy_kept(const struct selection *selection, struct buffer *out)
-{
-    const struct records *records = &selection->records;
-    for (size_t first = 0, end = 0; first < records->count; first = ++end) {
-        while (end < records->count && is_kept(selection, end))
-            end++;
-        buffer_append(out, record_at(records, first), records_size(records, first, end - first));
-    }
-}
 
 /* Dropped records are decoded too, so that scattered ones do not break up the vector code's runs.
  */
@@ -36,9 +19,9 @@ static void transcode_kept(struct encoder *encoder, const struct compute *comput
         source->decode(compute, &selection->records, first, count, samples);
         size_t kept = 0;
         for (size_t i = 0; i < count; i++) {
-            if (kept != i && is_kept(selection, first + i))
+            if (kept != i && selection_keeps(selection, first + i))
                 memcpy(samples + kept * size, samples + i * size, size);
-            kept += is_kept(selection, first + i);
+            kept += selection_keeps(selection, first + i);
         }
         encoding->target->encode(compute, samples, kept, out);
     }
@@ -48,17 +31,21 @@ bool encode_records(struct encoder *encoder, const struct compute *compute,
                     const struct encoding *encoding, const struct selection *selection,
                     struct buffer *out)
 {
+    if (encoding->source->family->pack) {
+        encoding->source->family->pack(encoding->source, selection, out);
+        return !out->failed;
+    }
     struct buffer *plain = encoding->schema || encoding->codec ? &encoder->records : out;
     plain->size = 0;
     if (encoding->source == encoding->target)
-        copy_kept(selection, plain);
+        selection_copy(selection, plain);
     else
         transcode_kept(encoder, compute, encoding, selection, plain);
     if (plain->failed)
         return false;
 
     if (encoding->schema)
-        shard_columns_from_rows(encoding->schema, plain->data,
+        shard_section_from_rows(encoding->schema, plain->data,
                                 plain->size / encoding->target->record_size, out);
     else if (encoding->codec)
         encoding->codec->compress(plain->data, plain->size, out);

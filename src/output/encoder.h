@@ -8,14 +8,7 @@
 struct encoding {
     const struct format *source, *target;
     const struct codec *codec;         /* Or NULL. */
-    const struct shard_schema *schema; /* For shards only. */
-};
-
-/* Those of the records whose faults are not among `dropped`. */
-struct selection {
-    struct records records;
-    const fault_set *faults;
-    fault_set dropped;
+    const struct shard_schema *schema; /* For shards whose tensors are fixed. */
 };
 
 /* One worker's. Starts as zeros. */

@@ -31,6 +31,26 @@ static char *resolve_input(const char *path)
     return realpath(strcmp(path, STANDARD_INPUT) == 0 ? "/dev/stdin" : path, NULL);
 }
 
+/* What options name is read too, though an output may lie in the folder of --root. */
+static bool guard_option_paths(const struct staging *staging, const struct array_options *options,
+                               struct error *err)
+{
+    const char *const paths[] = {options->class_names, options->labels_file, options->masks,
+                                 options->root};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        char *read = paths[i] ? realpath(paths[i], NULL) : NULL;
+        const bool overlaps =
+            read &&
+            (path_is_within(read, staging->target) || path_is_within(read, staging->folder) ||
+             (paths[i] == options->masks && path_is_within(staging->target, read)));
+        free(read);
+        if (overlaps)
+            return fail(err, "%s overlaps %s, which is read; write it somewhere else",
+                        staging->name, paths[i]);
+    }
+    return true;
+}
+
 bool guard_input_folders(const struct staging *staging, const struct job *job, struct error *err)
 {
     for (size_t i = 0; i < job->argument_count; i++) {
@@ -44,7 +64,7 @@ bool guard_input_folders(const struct staging *staging, const struct job *job, s
             return fail(err, "%s lies inside the input %s; write it somewhere else", staging->name,
                         job->arguments[i]);
     }
-    return true;
+    return guard_option_paths(staging, &job->options->arrays, err);
 }
 
 bool guard_inputs(const struct staging *staging, const struct input_list *inputs, struct error *err)

@@ -12,15 +12,21 @@ static bool are_apart(const struct staging *inner, const struct staging *outer, 
                 outer->name);
 }
 
+static bool can_reject(const struct job *job, const struct input *input, struct error *err)
+{
+    return !job->options->rejects ||
+           !(input->is_shards || (input->format && input->format->lacks_own_bytes)) ||
+           fail(err,
+                "%s: its records have no bytes of their own for --rejects; --findings lists them",
+                input_title(input).text);
+}
+
 static bool rejects_are_possible(const struct job *job, const struct input_list *inputs,
                                  struct error *err)
 {
-    for (size_t i = 0; job->options->rejects && i < input_count(inputs); i++) {
-        if (input_at(inputs, i)->is_shards)
-            return fail(err,
-                        "%s: records in shards have no bytes of their own for --rejects; "
-                        "--findings lists them",
-                        input_at(inputs, i)->path);
+    for (size_t i = 0; i < input_count(inputs); i++) {
+        if (!can_reject(job, input_at(inputs, i), err))
+            return false;
     }
     return true;
 }
@@ -54,7 +60,8 @@ bool outputs_write(struct outputs *outputs, const struct input *input,
     buffer_append(&outputs->torn, harvest->torn.data, harvest->torn.size);
     return side_file_write(&outputs->findings, &harvest->lines, err) &&
            side_file_write(&outputs->rejects, &harvest->rejects, err) &&
-           destination_write(&outputs->destination, input, &harvest->output, harvest->kept, err);
+           (harvest->output.size == 0 ||
+            destination_write(&outputs->destination, input, &harvest->output, err));
 }
 
 static bool keeps_destination(const struct outputs *outputs, const struct ledger *ledger)

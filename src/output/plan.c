@@ -6,9 +6,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/registry.h"
+#include "src/array_options.h"
 #include "src/output/listing.h"
-
-#define DEFAULT_SHARD_SIZE (256 * MIB)
 
 static bool is_folder(const char *path)
 {
@@ -20,8 +19,8 @@ static bool is_folder(const char *path)
 static bool names_another_file_type(const char *path)
 {
     static const char *const extensions[] = {
-        SHARD_EXTENSION, ".hcpe3", ".pack", ".binpack", ".csa", ".kif",     ".sfen", ".txt",
-        ".json",         ".jsonl", ".csv",  ".npy",     ".npz", ".parquet", ".h5",   ".pt",
+        ".hcpe3", ".pack",    ".binpack", ".csa", ".kif",          ".sfen", ".txt", ".json",
+        ".jsonl", ".parquet", ".h5",      ".pt",  SHARD_EXTENSION, ".csv",  ".npy", ".npz",
     };
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
         if (text_ends_with(path, extensions[i]))
@@ -56,8 +55,8 @@ static bool begin_clean(struct plan *plan, const struct job *job, const struct i
     for (size_t i = 0; i < input_count(inputs); i++) {
         const struct input *input = input_at(inputs, i);
         shards = input->is_shards ? input : shards;
-        any_data_file |= !input->is_shards && input->expects_data;
-        any_folder |= input->in_folder;
+        any_data_file |= !input->is_shards && input->expects_data && !input->skipped;
+        any_folder |= !input->skipped && (input->member || input_has_many_files(input));
     }
     if (shards && any_data_file)
         return fail(err, "%s is a shard folder among other inputs; clean it alone, or use convert",
@@ -77,7 +76,8 @@ bool plan_begin(struct plan *plan, const struct job *job, const struct input_lis
 {
     if (strcmp(job->output, "-") == 0)
         return fail(err, "the output cannot be standard output, as it appears whole or not at all");
-    if (foreign_wrapping(job->output) && !is_folder(job->output))
+    if (foreign_wrapping(job->output) && !format_of_file_name(job->output) &&
+        !is_folder(job->output))
         return fail(err, "%s: shardvet compresses to .gz, .zst and .xz only", job->output);
     if (!(job->command == COMMAND_CLEAN ? begin_clean(plan, job, inputs, err)
                                         : begin_convert(plan, job, err)))
@@ -88,9 +88,18 @@ bool plan_begin(struct plan *plan, const struct job *job, const struct input_lis
 
 static bool can_convert(const struct input *input, const struct format *target, struct error *err)
 {
-    return (input->format->family == target->family && !(target->needed_fields & ~input->fields)) ||
+    const struct family *family = input->format->family;
+    if (family != target->family)
+        return fail(err, "%s: %s data cannot go into %s %s; convert it by itself",
+                    input_title(input).text, family->name, target->family->name, target->name);
+    if (!family->sample_size && target != input->format && !format_is_shards(target))
+        return fail(err,
+                    "%s: %s cannot become %s; it is converted to shards, for which OUT is a plain "
+                    "folder name",
+                    input_title(input).text, input->format->name, target->name);
+    return !(target->needed_fields & ~input->fields) ||
            fail(err, "%s: %s cannot become %s, which needs fields that it lacks",
-                path_for_people(input->path), input->format->name, target->name);
+                input_title(input).text, input->format->name, target->name);
 }
 
 /* Whether cleaning to this name would give a file that is not what its extension says. */
@@ -108,7 +117,7 @@ static bool complete_file_clean(const struct job *job, const struct input *first
         return fail(err,
                     "%s is %s and %s is %s, and one file cannot hold both; clean to a folder, "
                     "or use convert",
-                    path_for_people(first->path), first->format->name, path_for_people(input->path),
+                    input_title(first).text, first->format->name, input_title(input).text,
                     input->format->name);
     return input != first || !name_misleads(job->output, input) ||
            fail(err, "%s: clean keeps the input's format, %s; convert changes it", job->output,
@@ -121,9 +130,10 @@ static bool names_are_distinct(const struct plan *plan, const struct job *job,
     struct buffer names = {0};
     strings_add(&names, LISTING_NAME);
     for (size_t i = 0; i < input_count(inputs); i++) {
-        if (!input_at(inputs, i)->format)
+        const struct input *input = input_at(inputs, i);
+        if ((!input->format && !input->is_companion) || input->bundle)
             continue;
-        char *name = plan_mirror_name(plan, input_at(inputs, i));
+        char *name = plan_mirror_name(plan, input);
         names.failed |= !name;
         strings_add(&names, name ? name : "");
         free(name);
@@ -141,20 +151,6 @@ static bool names_are_distinct(const struct plan *plan, const struct job *job,
     return distinct;
 }
 
-static bool size_shards(struct plan *plan, const struct sv_options *options, struct error *err)
-{
-    const uint64_t smallest = SHARD_HEADER_SIZE + plan->schema.record_bytes;
-    const uint64_t size = options->shard_size      ? options->shard_size
-                          : options->shard_records ? UINT64_MAX
-                                                   : DEFAULT_SHARD_SIZE;
-    if (size < smallest)
-        return fail(err, "--shard-size must be at least %s bytes, for a header and one record",
-                    grouped(smallest).text);
-    plan->records_per_shard = min_u64((size - SHARD_HEADER_SIZE) / plan->schema.record_bytes,
-                                      options->shard_records ? options->shard_records : UINT64_MAX);
-    return true;
-}
-
 static bool admit(const struct plan *plan, const struct job *job, const struct input *first,
                   const struct input *input, struct error *err)
 {
@@ -163,8 +159,20 @@ static bool admit(const struct plan *plan, const struct job *job, const struct i
                     job->output);
     if (job->command == COMMAND_CLEAN && plan->kind == TO_SHARDS && !input->is_shards)
         return fail(err, "%s is among shards; clean it alone, or use convert", input->path);
+    if (plan->format && !can_convert(input, plan->format, err))
+        return false;
+    if (plan->kind == TO_FILE && input_has_many_files(input))
+        return fail(
+            err,
+            "%s: %s is several files, so the output must be a folder; end its name with a slash",
+            job->output, input_title(input).text);
+    const char *idle =
+        plan->kind == TO_SHARDS ? NULL : first_conversion_option(&job->options->arrays);
+    if (idle && input->format->family == array_options_family)
+        return fail(err, "--%s applies to shards, and %s is not a plain folder name", idle,
+                    job->output);
     if (plan->format)
-        return can_convert(input, plan->format, err);
+        return true;
     return plan->kind != TO_FILE || complete_file_clean(job, first, input, err);
 }
 
@@ -188,10 +196,14 @@ bool plan_complete(struct plan *plan, const struct job *job, const struct input_
     }
     if (plan->kind == TO_MIRROR)
         return names_are_distinct(plan, job, inputs, err);
-    if (plan->kind != TO_SHARDS || !first)
-        return true;
-    plan->schema = shard_schema(first->format->family, fields);
-    return size_shards(plan, job->options, err);
+    if (plan->kind == TO_SHARDS && first && first->format->family->tensors)
+        plan->schema = shard_schema(first->format->family, fields);
+    return !plan->schema.tensors.failed || fail_memory(err);
+}
+
+void plan_free(struct plan *plan)
+{
+    shard_schema_free(&plan->schema);
 }
 
 struct encoding plan_encoding(const struct plan *plan, const struct input *input)
@@ -206,7 +218,9 @@ struct encoding plan_encoding(const struct plan *plan, const struct input *input
 
 char *plan_mirror_name(const struct plan *plan, const struct input *input)
 {
-    if (!plan->format)
+    if (input->bundle)
+        return strdup(input->bundle_root);
+    if (!plan->format || !plan->format->family->sample_size)
         return strdup(input->name);
     const struct codec *codec = codec_of_name(input->name);
     char *name;

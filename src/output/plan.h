@@ -13,8 +13,8 @@ struct plan {
     } kind;
     const struct format *format; /* NULL where each input keeps its own. */
     const struct codec *codec;   /* Of a single file. */
-    struct shard_schema schema;
-    uint64_t records_per_shard, expected_records;
+    struct shard_schema schema;  /* Of a family whose tensors are fixed. */
+    uint64_t expected_records;
 };
 
 /* Settles the kind, before the inputs are identified. */
@@ -24,9 +24,12 @@ bool plan_begin(struct plan *plan, const struct job *job, const struct input_lis
 bool plan_complete(struct plan *plan, const struct job *job, const struct input_list *inputs,
                    struct error *err);
 
+void plan_free(struct plan *plan);
+
 /* The input has a format. */
 struct encoding plan_encoding(const struct plan *plan, const struct input *input);
-/* An input's relative path in a mirror, to be freed; NULL without memory. */
+/* An input's relative path in a mirror, or the folder for its many files. To be freed; NULL without
+ * memory. */
 char *plan_mirror_name(const struct plan *plan, const struct input *input);
 
 #endif

@@ -15,7 +15,7 @@ static json_t *sources_to_json(const struct input_list *inputs)
 }
 
 json_t *provenance_to_json(const struct job *job, const struct input_list *inputs,
-                           const struct ledger *ledger)
+                           const struct ledger *ledger, const char *split)
 {
     json_t *dropped = json_object();
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
@@ -25,5 +25,5 @@ json_t *provenance_to_json(const struct job *job, const struct input_list *input
     }
     return json_pack("{so so so so}", "sources", sources_to_json(inputs), "options",
                      options_to_json(job->options, true), "dropped", dropped, "stats",
-                     ledger_stats_to_json(ledger));
+                     ledger_stats_to_json(ledger, job, split));
 }

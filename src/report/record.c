@@ -1,4 +1,6 @@
 /* The report of `show`. */
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "src/report/report.h"
 
@@ -16,7 +18,8 @@ static void print_values(struct buffer *out, json_t *values)
     json_object_foreach (values, name, value) {
         if (strcmp(name, PICTURE) == 0)
             continue;
-        buffer_printf(out, "%-7s ", name);
+        print_for_terminal(out, name);
+        buffer_printf(out, "%*s", 8 - (int)min_u64(strlen(name), 7), "");
         if (json_is_string(value)) {
             print_for_terminal(out, json_string_value(value));
             buffer_print(out, "\n");
@@ -32,8 +35,11 @@ static void print_lookup(struct buffer *out, const struct lookup *lookup)
     const struct input *input = lookup->account.input;
     const struct tally *tally = &lookup->harvest.tally;
     buffer_print(out, BOLD);
-    print_place(out, &(struct finding){
-                         .path = input->path, .record = lookup->record, .offset = lookup->offset});
+    print_place(out, &(struct finding){.path = input->path,
+                                       .member = input->member,
+                                       .split = lookup->split,
+                                       .record = lookup->record,
+                                       .offset = lookup->offset});
     buffer_printf(out, ", %s" PLAIN "\n", input->format->name);
     print_values(out, lookup->values);
     for (size_t i = 0; i < tally->kept; i++)
@@ -50,7 +56,13 @@ sv_report *report_lookup(const struct lookup *lookup)
         "format", input->format->name, "record", json_from_count(lookup->record), "offset",
         lookup->offset == NO_OFFSET ? json_null() : json_from_count(lookup->offset), "bad",
         tally->counts.bad > 0, "fields", lookup->values, "findings", findings_to_json(tally));
+    if (lookup->split)
+        json_put(&document, "split", json_from_bytes(lookup->split));
     struct buffer text = {0};
     print_lookup(&text, lookup);
+    json_t *picture = json_object_get(lookup->values, PICTURE);
+    char *plain = picture ? without_colour(json_string_value(picture)) : NULL;
+    text.failed |= picture && json_string_set(picture, plain) != 0;
+    free(plain);
     return report_new(SV_PASS, document, &text);
 }

@@ -85,25 +85,30 @@ sv_report *sv_explain(const char *name)
 
 sv_report *sv_formats(void)
 {
-    const int extensions_width = 14;
+    const int extensions_width = 24;
     struct buffer text = {0};
     json_t *formats = json_array();
     for (const struct format *const *at = all_formats; *at; at++) {
         const struct format *format = *at;
+        const bool is_repeat = format != format_named(format->name);
         json_t *extensions = json_array();
-        buffer_printf(&text, BOLD "%-8s" PLAIN, format->name);
+        const size_t line = text.size;
+        buffer_printf(&text, BOLD "%-12s" PLAIN, format->name);
         const size_t start = text.size;
         for (const char *const *extension = format->extensions; *extension; extension++) {
             buffer_printf(&text, "%s ", *extension);
             json_push(&extensions, json_string(*extension));
         }
-        buffer_printf(&text, "%*s%s\n", extensions_width - (int)(text.size - start), "",
+        buffer_printf(&text, "%*s%s\n",
+                      extensions_width - (int)min_u64(text.size - start, extensions_width), "",
                       format->summary);
+        text.size = is_repeat ? line : text.size;
         json_push(&formats,
                   json_pack("{ss ss so ss}", "name", format->name, "family", format->family->name,
                             "extensions", extensions, "summary", format->summary));
     }
-    buffer_print(&text, "\nAll are read and written. Files may be compressed with gzip or zstd.\n");
+    buffer_print(&text, "\nAll are read and written. Files may be compressed with gzip, zstd or "
+                        "xz, and may\nlie in tars and zips.\n");
     return report_new(SV_PASS, json_pack("{si so}", "schema", REPORT_SCHEMA, "formats", formats),
                       &text);
 }

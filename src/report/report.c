@@ -13,7 +13,7 @@ struct sv_report {
     _Atomic(char *) json; /* Made when first asked for, as it grows with the number of inputs. */
 };
 
-static char *without_colour(const char *text)
+char *without_colour(const char *text)
 {
     struct buffer plain = {0};
     while (*text) {

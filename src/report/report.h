@@ -17,6 +17,9 @@ enum {
 #define YELLOW "\033[1;33m"
 #define PLAIN "\033[0m"
 
+/* Returns a string to be freed, or NULL. */
+char *without_colour(const char *text);
+
 /* Takes the document and the text. Returns NULL if either ran out of memory. */
 sv_report *report_new(sv_status status, json_t *document, struct buffer *text);
 /* For a job that could not be done. `document` may be NULL, and is taken. */

@@ -28,21 +28,17 @@ static json_t *inputs_to_json(const struct input_list *list)
     json_t *inputs = json_array();
     for (size_t i = 0; i < input_count(list); i++) {
         const struct input *input = input_at(list, i);
-        if (!input->skipped)
-            json_push(&inputs, json_pack("{so ss? so so}", "path", json_from_bytes(input->path),
-                                         "format", input->format ? input->format->name : NULL,
-                                         "records", json_from_count(input->records), "bad",
-                                         json_from_count(input->bad)));
+        if (input->skipped)
+            continue;
+        json_t *entry =
+            json_pack("{so ss? so so}", "path", json_from_bytes(input->path), "format",
+                      input->format ? input->format->name : NULL, "records",
+                      json_from_count(input->records), "bad", json_from_count(input->bad));
+        if (input->archive && input->member)
+            json_put(&entry, "member", json_from_bytes(input->member));
+        json_push(&inputs, entry);
     }
     return inputs;
-}
-
-static json_t *notes_to_json(const struct buffer *notes)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < strings_count(notes); i++)
-        json_push(&array, json_from_bytes(strings_get(notes, i)));
-    return array;
 }
 
 static json_t *circumstances_to_json(const struct run *run)
@@ -77,8 +73,8 @@ static json_t *run_to_json(const struct run *run, sv_status status)
     json_put(&document, "rules", rules_to_json(counts));
     json_put(&document, "inputs", status == SV_ERROR ? json_array() : inputs_to_json(&run->inputs));
     json_put(&document, "findings", findings_to_json(&ledger->tally));
-    json_put(&document, "notes", notes_to_json(&ledger->notes));
-    json_put(&document, "stats", ledger_stats_to_json(ledger));
+    json_put(&document, "notes", json_from_strings(&ledger->notes));
+    json_put(&document, "stats", ledger_stats_to_json(ledger, &run->job, NULL));
     json_put(&document, "run", circumstances_to_json(run));
     return document;
 }

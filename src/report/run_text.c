@@ -22,7 +22,8 @@ void print_place(struct buffer *out, const struct finding *finding)
         print_for_terminal(out, finding->member);
     }
     if (finding->record != NO_RECORD)
-        buffer_printf(out, ": record %" PRIu64, finding->record);
+        buffer_printf(out, ": %s%srecord %" PRIu64, finding->split ? finding->split : "",
+                      finding->split ? " " : "", finding->record);
     if (finding->offset != NO_OFFSET)
         buffer_printf(out, " (byte %" PRIu64 ")", finding->offset);
 }
@@ -123,21 +124,42 @@ static void print_path_word(struct buffer *out, const char *path)
     print_for_shell(out, path);
 }
 
-/* The options without which another command would see other records or findings. */
-static void print_reading_options(struct buffer *out, const struct job *job, bool with_globs)
+static void print_options(struct buffer *out, const struct job *job, unsigned traits)
 {
-    static const char *const names[] = {"format", "ignore", "warn", "deny", "include", "exclude"};
     json_t *options = options_to_json(job->options, true);
-    for (size_t i = 0; i < COUNT_OF(names) - (with_globs ? 0 : 2); i++) {
-        const json_t *given = json_object_get(options, names[i]);
-        const size_t count = json_is_array(given) ? json_array_size(given) : given != NULL;
-        for (size_t j = 0; j < count; j++) {
-            buffer_printf(out, " --%s ", names[i]);
+    const char *name;
+    json_t *given;
+    json_object_foreach (options, name, given) {
+        const size_t count = json_is_array(given) ? json_array_size(given) : 1;
+        for (size_t i = 0; i < count && library_option_named(name)->traits & traits; i++) {
+            buffer_printf(out, " --%s ", name);
             print_for_shell(
-                out, json_string_value(json_is_array(given) ? json_array_get(given, j) : given));
+                out, json_string_value(json_is_array(given) ? json_array_get(given, i) : given));
         }
     }
     json_decref(options);
+}
+
+/* A record of an input of many files needs them all, for its number and its class. */
+static void suggest_show(struct buffer *out, const struct run *run, const struct finding *finding)
+{
+    const struct input *input = finding->input;
+    const bool is_inside =
+        input->member && (input->archive || input->bundle || input->companions.size);
+    struct buffer member = {0};
+    buffer_printf(&member, "%s%s%s", is_inside ? input->name : "",
+                  is_inside && finding->split ? "/" : "", finding->split ? finding->split : "");
+    buffer_print(out, "  shardvet show");
+    print_path_word(out, is_inside ? input->argument : input->path);
+    if (member.size > 0) {
+        buffer_print(out, " --member ");
+        print_for_shell(out, buffer_text(&member));
+    }
+    buffer_free(&member);
+    buffer_printf(out, " --record %" PRIu64, finding->record);
+    print_options(out, &run->job,
+                  OPTION_SHAPES_READING | (input->bundle ? OPTION_CHOOSES_FILES : 0));
+    buffer_print(out, "\n");
 }
 
 static bool lies_outside_inputs(const char *name, const struct job *job)
@@ -166,7 +188,9 @@ static void suggest_clean(struct buffer *out, const struct run *run)
     const size_t most_arguments = 4;
     const struct job *job = &run->job;
     const struct input *first = input_at(&run->inputs, 0);
-    const bool one_file = input_count(&run->inputs) == 1 && !first->in_folder && !first->is_shards;
+    const bool one_file = input_count(&run->inputs) == 1 && !first->member && !first->is_shards &&
+                          !input_has_many_files(first) && first->format &&
+                          first->format->extensions[0];
     buffer_print(out,
                  mixes_shards_and_files(&run->inputs) ? "  shardvet convert" : "  shardvet clean");
     for (size_t i = 0; i < job->argument_count && job->argument_count <= most_arguments; i++)
@@ -178,7 +202,7 @@ static void suggest_clean(struct buffer *out, const struct run *run)
         buffer_print(out, lies_outside_inputs("cleaned", job)      ? " -o cleaned/"
                           : lies_outside_inputs("../cleaned", job) ? " -o ../cleaned/"
                                                                    : " -o OUT/");
-    print_reading_options(out, job, true);
+    print_options(out, job, OPTION_SHAPES_READING | OPTION_CHOOSES_FILES);
     if (100 * bad_share(&run->ledger.tally.counts, true) > DEFAULT_WRITING_PERCENT)
         buffer_print(out, " --max-bad 100%");
     buffer_print(out, "\n");
@@ -196,17 +220,12 @@ static void print_next_steps(struct buffer *out, const struct run *run)
         return;
     buffer_printf(out, "\n" BOLD "Next:" PLAIN "\n  shardvet explain %s\n",
                   rule_info(worst->rule)->name);
-    if (worst->record != NO_RECORD && worst->rule >= FIRST_CONTENT_RULE) {
-        buffer_print(out, "  shardvet show");
-        print_path_word(out, worst->path);
-        buffer_printf(out, " --record %" PRIu64, worst->record);
-        print_reading_options(out, &run->job, false);
-        buffer_print(out, "\n");
-    }
+    if (worst->record != NO_RECORD && worst->rule >= FIRST_CONTENT_RULE)
+        suggest_show(out, run, worst);
     /* Where a note doubts the reading, dropping most of the data is no advice to give. */
     if (!run->outputs.has_destination && tally->counts.bad > 0 &&
         good_records(&tally->counts) > 0 && !tally->counts.dataset_errors &&
-        strings_count(&run->ledger.notes) == 0)
+        !run->ledger.doubts_reading)
         suggest_clean(out, run);
 }
 

@@ -2,10 +2,8 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import random
-import tarfile
 
 import numpy as np
 import pytest
@@ -28,15 +26,6 @@ from tests.e2e.support import (
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"4d" * 32 + b"\nsize 12345\n"
 
 
-def tar_of(content):
-    archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w") as tar:
-        member = tarfile.TarInfo("a.hcpe")
-        member.size = len(content)
-        tar.addfile(member, io.BytesIO(content))
-    return archive.getvalue()
-
-
 def flipped(content, offset):
     damaged = bytearray(content)
     damaged[offset] ^= 0x10
@@ -50,7 +39,6 @@ NOT_DATA = [
     (bytes(100000), "unknown-format", "zeros"),
     (b"<!DOCTYPE html>\n<html><body>Quota exceeded</body></html>\n", "unknown-format", "HTML"),
     (LFS, "unknown-format", "git lfs pull"),
-    (tar_of(good().tobytes()), "unknown-format", "tar"),
     (gzip.compress(gzip.compress(good().tobytes())), "unknown-format", "twice"),
 ]
 

@@ -1,0 +1,52 @@
+/* What can be wrong with one array record. */
+#ifndef FORMATS_ARRAYS_FAULTS_H
+#define FORMATS_ARRAYS_FAULTS_H
+
+#include "formats/format.h"
+
+/* Where a rule has two, the first is for a value that no shard can hold. */
+enum array_fault {
+    FAULT_UNREADABLE,
+    FAULT_CHECKSUM,
+    FAULT_TRUNCATED,
+    FAULT_TOO_LARGE,
+    FAULT_LITTER,
+    FAULT_RECORD_CORRUPT,
+    FAULT_ROW_LENGTH,
+    FAULT_IMAGE_CORRUPT,
+
+    FAULT_OVERFLOW,
+    FAULT_PICKLE,
+    FAULT_REPEATED_NAME,
+    FAULT_MISSING_PART,
+    FAULT_WRONG_TYPE,
+    FAULT_BLANK_CELL,
+    FAULT_SHAPE,
+    FAULT_MASK_FORMAT,
+    FAULT_UNCHECKED,
+    FAULT_NO_CLASS,
+    FAULT_NO_PIXEL,
+
+    FAULT_LABEL_RANGE,
+    FAULT_LABEL_CONFLICT,
+    FAULT_NON_FINITE,
+    FAULT_VALUE_RANGE,
+    FAULT_VALUE_SUM,
+    FAULT_CONSTANT,
+    FAULT_IMAGE_FLAW,
+    FAULT_IMAGE_LARGE,
+    FAULT_IMAGE_DEPTH,
+    FAULT_IMAGE_ALPHA,
+    FAULT_EXIF_ROTATION,
+    FAULT_WRONG_EXTENSION,
+    FAULT_MASK_IGNORED,
+    ARRAY_FAULT_COUNT,
+};
+
+#define FAULT_BIT(fault) ((fault_set)1 << (fault))
+#define ARRAY_UNDECODABLE (FAULT_BIT(FAULT_OVERFLOW) - 1)
+#define ARRAY_UNWRITABLE (FAULT_BIT(FAULT_LABEL_RANGE) - 1)
+
+extern const enum rule array_fault_rules[ARRAY_FAULT_COUNT];
+
+#endif

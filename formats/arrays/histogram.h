@@ -1,0 +1,31 @@
+/* How often each whole number occurs. */
+#ifndef FORMATS_ARRAYS_HISTOGRAM_H
+#define FORMATS_ARRAYS_HISTOGRAM_H
+
+#include "base/buffer.h"
+
+enum {
+    MOST_BINS = 1 << 18,
+};
+
+struct bin {
+    int64_t value;
+    uint64_t count;
+};
+
+/* Starts as zeros. A failed allocation sticks. */
+struct histogram {
+    struct bin *slots;
+    size_t capacity, used;
+    bool is_partial; /* It has met more than MOST_BINS values. */
+    bool failed;
+};
+
+void histogram_add(struct histogram *histogram, int64_t value, uint64_t count);
+void histogram_merge(struct histogram *into, const struct histogram *from);
+uint64_t histogram_count(const struct histogram *histogram, int64_t value);
+/* Appends its bins in the order of their values. */
+void histogram_list(const struct histogram *histogram, struct buffer *bins);
+void histogram_free(struct histogram *histogram);
+
+#endif

@@ -1,0 +1,167 @@
+/* One array record for human eyes. */
+#include <math.h>
+
+#include "formats/arrays/family.h"
+#include "formats/arrays/inspection.h"
+#include "formats/images/drawing.h"
+
+enum {
+    MOST_SHOWN_NUMBERS = 32,
+    MOST_SHOWN_TEXT = 400,
+};
+
+struct showing {
+    const struct table *table;
+    json_t *values;
+    struct buffer drawing;
+};
+
+static json_t *number_to_json(struct numbers numbers, size_t index)
+{
+    const double number = numeric_value(numbers, index);
+    if (!isfinite(number))
+        return json_string(isnan(number) ? "NaN" : number > 0 ? "+Inf" : "-Inf");
+    if (numbers.dtype == DTYPE_I64)
+        return json_integer((json_int_t)load_le64(numbers.bytes + index * sizeof(int64_t)));
+    return dtype_is_float(numbers.dtype) || number >= 0x1p63 ? json_real(number)
+                                                             : json_integer((json_int_t)number);
+}
+
+static json_t *value_to_json(const struct value *value)
+{
+    const struct numbers numbers = value->numbers;
+    if (value->shape.rank == 0)
+        return number_to_json(numbers, 0);
+    json_t *object = json_pack("{ss so}", "dtype", dtype_code(numbers.dtype), "shape",
+                               json_from_counts(value->shape.dims, value->shape.rank));
+    if (numbers.count <= MOST_SHOWN_NUMBERS) {
+        json_t *list = json_array();
+        for (size_t i = 0; i < numbers.count; i++)
+            json_push(&list, number_to_json(numbers, i));
+        json_put(&object, "values", list);
+        return object;
+    }
+    const struct moments all =
+        numeric_summarize(&(struct compute){0}, numbers, (struct channels){1, 1}).channels[0];
+    if (all.count > 0 && isfinite(all.mean)) {
+        json_put(&object, "min", json_real(all.min));
+        json_put(&object, "max", json_real(all.max));
+        json_put(&object, "mean", json_real(all.mean));
+    }
+    return object;
+}
+
+static json_t *text_to_json(const struct value *value)
+{
+    struct buffer text = {0};
+    const size_t size = value->numbers.count;
+    if (memchr(value->numbers.bytes, 0, size)) {
+        buffer_printf(&text, "(%zu bytes)", size);
+    } else {
+        buffer_append(&text, value->numbers.bytes, min_u64(size, MOST_SHOWN_TEXT));
+        buffer_print(&text, size > MOST_SHOWN_TEXT ? "..." : "");
+    }
+    json_t *string = text.failed ? NULL : json_from_bytes(buffer_text(&text));
+    buffer_free(&text);
+    return string;
+}
+
+static void draw_numbers(struct showing *showing, const struct value *value)
+{
+    const struct geometry geometry = shape_geometry(&value->shape);
+    struct picture picture = {geometry.height, geometry.width, geometry.channels,
+                              value->numbers.dtype, value->numbers.bytes};
+    struct buffer pixels = {0};
+    if (geometry.is_picture && geometry.channels_first &&
+        buffer_reuse(&pixels, picture_size(&picture))) {
+        transpose(picture.bytes, picture.channels, picture.height * picture.width,
+                  dtype_size(picture.dtype), pixels.data);
+        picture.bytes = pixels.data;
+    }
+    if (geometry.is_picture)
+        draw_picture(&showing->drawing, &picture);
+    buffer_free(&pixels);
+}
+
+static json_t *show_image(struct showing *showing, const struct field *field,
+                          const struct cell *cell)
+{
+    struct image_decoder decoder = {0};
+    struct buffer upright = {0};
+    struct image image;
+    json_t *object = NULL;
+    if (image_decode(&decoder, cell->bytes, cell->size, cell->name,
+                     field->role == ROLE_MASK ? NEED_INDICES : NEED_PIXELS, &image)) {
+        struct picture *picture = &image.picture;
+        const uint64_t shape[] = {picture->height, picture->width, picture->channels};
+        object = json_pack("{ss? so}", "kind", image.kind, "shape",
+                           image.is_sized ? json_from_counts(shape, 2 + (picture->channels > 1))
+                                          : json_null());
+        if (picture->bytes && field->role != ROLE_MASK &&
+            (image.orientation <= 1 || picture_turn_upright(picture, image.orientation, &upright)))
+            draw_picture(&showing->drawing, picture);
+    }
+    buffer_free(&upright);
+    image_decoder_free(&decoder);
+    return object;
+}
+
+static void show_label(struct showing *showing, const struct field *field,
+                       const struct value *value)
+{
+    const struct dataset *dataset = showing->table->dataset;
+    json_t *shown = field->form == FORM_TEXT ? text_to_json(value) : value_to_json(value);
+    const int64_t number = json_is_string(shown)
+                               ? dataset_class_number(dataset, json_string_value(shown))
+                           : json_is_integer(shown) ? json_integer_value(shown)
+                                                    : -1;
+    json_t *name =
+        dataset->class_numbers && (uint64_t)number < strings_count(&dataset->class_names)
+            ? json_from_bytes(strings_get(&dataset->class_names, (size_t)number))
+            : json_incref(json_array_get(showing->table->schema.class_names, (size_t)number));
+    json_put(&showing->values, field->title,
+             number < 0 ? json_incref(shown) : json_integer(number));
+    if (name)
+        json_put(&showing->values, "class", name);
+    json_decref(shown);
+}
+
+json_t *show_table_record(const struct format *format, const struct records *records, size_t index)
+{
+    (void)format;
+    const struct table *table = records->decoded;
+    struct showing showing = {table, json_object(), {0}};
+    if (table->members && table->members[index])
+        json_put(&showing.values, "member", json_from_bytes(table->members[index]));
+    for (size_t i = 0; !(table->faults[index] & MEANINGLESS) && i < field_count(&table->schema);
+         i++) {
+        const struct chore chore = {.field = field_at(&table->schema, i),
+                                    .column = table_column(table, i)};
+        const struct field *field = chore.field;
+        const struct cell *cell = chore.column->cells ? &chore.column->cells[index] : NULL;
+        struct value value;
+        if (chore.column->values)
+            value = dense_value(&chore, index);
+        else if (!cell_value(field, cell, &value))
+            continue;
+        if (field->role == ROLE_LABEL)
+            show_label(&showing, field, &value);
+        else
+            json_put(&showing.values, field->title,
+                     field->form == FORM_IMAGE  ? show_image(&showing, field, cell)
+                     : field->form == FORM_TEXT ? text_to_json(&value)
+                                                : value_to_json(&value));
+        if (field->form != FORM_IMAGE && field_is_picture(field))
+            draw_numbers(&showing, &value);
+    }
+    /* What has this name is printed as it is, so no field of the data may take it. */
+    json_t *namesake = json_incref(json_object_get(showing.values, "picture"));
+    if (namesake)
+        json_put(&showing.values, "picture_", namesake);
+    json_object_del(showing.values, "picture");
+    if (showing.drawing.size > 0 || showing.drawing.failed)
+        json_put(&showing.values, "picture",
+                 showing.drawing.failed ? NULL : json_string(buffer_text(&showing.drawing)));
+    buffer_free(&showing.drawing);
+    return showing.values;
+}

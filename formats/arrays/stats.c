@@ -1,0 +1,229 @@
+#include "formats/arrays/stats.h"
+
+#include "formats/arrays/family.h"
+
+enum {
+    MOST_GROUPS = 4 * MOST_SPLITS,
+};
+
+struct field_stats *group_find(const struct group_stats *group, const char *title, size_t likely)
+{
+    const size_t count = group_field_count(group);
+    for (size_t step = 0; step < count; step++) {
+        struct field_stats *stats = group_field(group, (likely + step) % count);
+        if (strcmp(stats->field.title, title) == 0)
+            return stats;
+    }
+    return NULL;
+}
+
+struct field_stats *group_find_role(const struct group_stats *group, enum role role)
+{
+    for (size_t i = 0; i < group_field_count(group); i++) {
+        if (group_field(group, i)->field.role == role)
+            return group_field(group, i);
+    }
+    return NULL;
+}
+
+struct group_stats *stats_group(struct array_stats *stats, const struct array_format *format,
+                                const struct split_name *split)
+{
+    for (size_t i = 0; i < group_count(stats); i++) {
+        struct group_stats *group = group_at(stats, i);
+        if (are_kin(group->format, format) && strcmp(group->split.text, split->text) == 0)
+            return group;
+    }
+    if (group_count(stats) >= MOST_GROUPS && split->text[0])
+        return stats_group(stats, format, &(struct split_name){""});
+    struct group_stats *group = buffer_extend(&stats->groups, sizeof *group);
+    if (group)
+        *group = (struct group_stats){.split = *split, .format = format};
+    return group;
+}
+
+static void sight(struct field_stats *stats, const struct sighting *sighting)
+{
+    if (stats->records == 0) {
+        stats->first = *sighting;
+        stats->widest = sighting->dtype;
+    } else if (!stats->varies && !shape_equal(&stats->first.shape, &sighting->shape)) {
+        stats->other = *sighting;
+        stats->varies = true;
+    }
+    stats->mixes_dtypes |= sighting->dtype != stats->widest;
+    stats->widest = sighting->dtype > stats->widest ? sighting->dtype : stats->widest;
+}
+
+void field_stats_add(struct field_stats *stats, const struct sighting *sighting, uint64_t records,
+                     size_t channels, const struct summary *summary)
+{
+    sight(stats, sighting);
+    stats->records += records;
+    stats->elements += records * shape_elements(&sighting->shape);
+    stats->channel_count = max_u64(stats->channel_count, channels);
+    stats->lacks_values |= !summary;
+    for (size_t i = 0; summary && i < channels; i++)
+        moments_merge(channels == 1 ? &stats->grey : &stats->channels[i], &summary->channels[i]);
+}
+
+struct moments field_stats_moments(const struct field_stats *stats)
+{
+    struct moments all = {0};
+    /* Grey pixels count in each channel, as they do once they are converted. */
+    for (size_t i = 0; i < stats->channel_count; i++) {
+        moments_merge(&all, &stats->channels[i]);
+        moments_merge(&all, &stats->grey);
+    }
+    return all;
+}
+
+static void merge_field(struct field_stats *into, const struct field_stats *from)
+{
+    into->scale = into->scale ? into->scale : from->scale;
+    if (from->records == 0)
+        return;
+    sight(into, &from->first);
+    into->records += from->records;
+    if (from->varies)
+        sight(into, &from->other);
+    into->mixes_dtypes |= from->mixes_dtypes;
+    into->widest = from->widest > into->widest ? from->widest : into->widest;
+    into->elements += from->elements;
+    into->lacks_values |= from->lacks_values;
+    into->channel_count = max_u64(into->channel_count, from->channel_count);
+    moments_merge(&into->grey, &from->grey);
+    for (size_t i = 0; i < MOST_CHANNELS; i++)
+        moments_merge(&into->channels[i], &from->channels[i]);
+}
+
+void label_stats_add(struct label_stats *stats, int64_t label)
+{
+    histogram_add(&stats->numbers, label, 1);
+    stats->first = stats->count ? stats->first : label;
+    stats->descends |= stats->count && label < stats->last;
+    stats->last = label;
+    stats->count++;
+}
+
+bool label_stats_add_name(struct label_stats *stats, const char *name, uint64_t count)
+{
+    stats->names = stats->names ? stats->names : json_object();
+    json_t *known = json_object_get(stats->names, name);
+    if (known)
+        return json_integer_set(known, json_integer_value(known) + (json_int_t)count) == 0;
+    stats->numbers.is_partial |= json_object_size(stats->names) == MOST_BINS;
+    return stats->numbers.is_partial ||
+           json_object_set_new_nocheck(stats->names, name, json_from_count(count)) == 0;
+}
+
+static bool merge_labels(struct label_stats *into, const struct label_stats *from)
+{
+    histogram_merge(&into->numbers, &from->numbers);
+    into->ignored += from->ignored;
+    into->at_limit += from->at_limit;
+    if (from->count > 0) {
+        into->descends |= from->descends || (into->count && from->first < into->last);
+        into->first = into->count ? into->first : from->first;
+        into->last = from->last;
+        into->count += from->count;
+    }
+    const char *name;
+    json_t *count;
+    json_object_foreach (from->names, name, count) {
+        if (!label_stats_add_name(into, name, (uint64_t)json_integer_value(count)))
+            return false;
+    }
+    return !into->numbers.failed;
+}
+
+bool group_merge(struct group_stats *into, const struct group_stats *from)
+{
+    const bool is_new = group_field_count(into) == 0;
+    if (is_new) {
+        memcpy(into->origin, from->origin, sizeof into->origin);
+        json_decref(into->columns);
+        into->columns = json_incref(from->columns);
+    }
+    for (size_t i = 0; i < group_field_count(from); i++) {
+        struct field_stats added = *group_field(from, i);
+        struct field_stats *known = is_new ? NULL : group_find(into, added.field.title, i);
+        /* What the first source lacks, later ones may lack too. */
+        added.field.is_optional |= !is_new;
+        if (known)
+            merge_field(known, &added);
+        else if (group_field_count(into) <= MOST_FIELDS)
+            buffer_append(&into->fields, &added, sizeof added);
+    }
+    into->records += from->records;
+    into->rows += from->rows;
+    into->zero_tail = from->zero_tail + (from->zero_tail == from->rows ? into->zero_tail : 0);
+    histogram_merge(&into->mask_values, &from->mask_values);
+    return merge_labels(&into->labels, &from->labels) && !into->fields.failed &&
+           !from->fields.failed && !into->mask_values.failed;
+}
+
+bool stats_total(const struct array_stats *stats, const char *split, struct group_stats *total)
+{
+    for (size_t i = 0; i < group_count(stats); i++) {
+        const struct group_stats *group = group_at(stats, i);
+        if (group->format && (!split || strcmp(group->split.text, split) == 0) &&
+            !group_merge(total, group))
+            return false;
+    }
+    return true;
+}
+
+bool array_stats_merge(void *into, const void *from)
+{
+    struct array_stats *total = into;
+    const struct array_stats *part = from;
+    if (!total->class_names)
+        total->class_names = json_incref(part->class_names);
+    for (size_t i = 0; i < group_count(part); i++) {
+        const struct group_stats *group = group_at(part, i);
+        struct group_stats *sum = stats_group(total, group->format, &group->split);
+        if (!sum || !group_merge(sum, group))
+            return false;
+    }
+    return !part->groups.failed;
+}
+
+void group_free(struct group_stats *group)
+{
+    buffer_free(&group->fields);
+    json_decref(group->columns);
+    json_decref(group->labels.names);
+    histogram_free(&group->labels.numbers);
+    histogram_free(&group->mask_values);
+}
+
+void array_stats_free(void *opaque)
+{
+    struct array_stats *stats = opaque;
+    for (size_t i = 0; i < group_count(stats); i++)
+        group_free(group_at(stats, i));
+    buffer_free(&stats->groups);
+    json_decref(stats->class_names);
+}
+
+void stats_class_names(const struct array_stats *stats, const struct dataset *dataset,
+                       struct buffer *names)
+{
+    for (size_t i = 0; i < strings_count(&dataset->class_names); i++)
+        strings_add(names, strings_get(&dataset->class_names, i));
+    if (dataset->class_numbers)
+        return;
+    for (size_t i = 0; i < group_count(stats); i++) {
+        const char *name;
+        json_t *count;
+        json_object_foreach (group_at(stats, i)->labels.names, name, count)
+            strings_add(names, name);
+    }
+    strings_sort_distinct(names);
+    for (size_t i = 0, own = strings_count(names) ? 0 : json_array_size(stats->class_names);
+         i < own; i++) {
+        const char *name = json_string_value(json_array_get(stats->class_names, i));
+        strings_add(names, name ? name : "");
+    }
+}

@@ -1,0 +1,81 @@
+#include "formats/dataset.h"
+
+#include <stdlib.h>
+
+#include "formats/arrays/recipe.h"
+
+bool dataset_name_classes(struct dataset *dataset, const struct buffer *names)
+{
+    dataset->class_numbers = json_object();
+    bool has_memory = dataset->class_numbers && !names->failed;
+    for (size_t i = 0; has_memory && i < strings_count(names); i++) {
+        const char *name = strings_get(names, i);
+        strings_add(&dataset->class_names, name);
+        has_memory =
+            json_object_get(dataset->class_numbers, name) ||
+            json_object_set_new_nocheck(dataset->class_numbers, name, json_from_count(i)) == 0;
+    }
+    return has_memory && !dataset->class_names.failed;
+}
+
+bool read_class_names(const uint8_t *text, size_t size, struct buffer *names, struct error *err)
+{
+    if (size > 0 && memchr(text, 0, size))
+        return fail(err, "it is not UTF-8 text; save it as such");
+    char *copy = strndup(size ? (const char *)text : "", size);
+    if (!copy)
+        return fail_memory(err);
+    char *rest = NULL;
+    char *start = copy + (strncmp(copy, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    for (char *line = strtok_r(start, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+        line += strspn(line, " \t");
+        size_t length = strlen(line);
+        while (length > 0 && strchr(" \t", line[length - 1]))
+            line[--length] = '\0';
+        if (length > 0)
+            strings_add(names, line);
+    }
+    free(copy);
+    if (names->failed)
+        return fail_memory(err);
+    return strings_count(names) > 0 || fail(err, "it names no class");
+}
+
+int64_t dataset_class_number(const struct dataset *dataset, const char *name)
+{
+    const json_t *number = json_object_get(dataset->class_numbers, name);
+    return number ? json_integer_value(number) : -1;
+}
+
+uint64_t dataset_classes(const struct dataset *dataset, const struct field *field)
+{
+    if (dataset->options->classes)
+        return dataset->options->classes;
+    /* Class folders say nothing about the numbers in a file beside them. */
+    const bool map_applies = dataset->classes_are_named_by_option || field->form == FORM_TEXT;
+    return map_applies && dataset->class_numbers ? strings_count(&dataset->class_names)
+                                                 : field->classes;
+}
+
+bool census_needs_field(const struct dataset *dataset, const struct field *field)
+{
+    if (field->role != ROLE_LABEL)
+        return dataset->purpose == PURPOSE_SHARDS && field->form != FORM_DENSE;
+    return field->form == FORM_TEXT ? !dataset->class_numbers : !dataset_classes(dataset, field);
+}
+
+bool census_needs_records(const struct dataset *dataset, const struct schema *schema)
+{
+    for (size_t i = 0; i < field_count(schema); i++) {
+        if (census_needs_field(dataset, field_at(schema, i)))
+            return true;
+    }
+    return false;
+}
+
+void dataset_free(struct dataset *dataset)
+{
+    strings_free(&dataset->class_names);
+    json_decref(dataset->class_numbers);
+    recipe_free(dataset->recipe);
+}

@@ -1,0 +1,164 @@
+#include "src/output/file_sink.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "src/output/listing.h"
+
+#define WRITEBACK_SIZE (8 * MIB)
+
+static bool blame_disk(const struct file_sink *sink, struct error *err)
+{
+    if (sink->packer)
+        errno = sink->packer_error ? sink->packer_error : ENOMEM;
+    return fail_errno(err, "%s: cannot write", sink->staging->name);
+}
+
+static bool put(struct file_sink *sink, const void *bytes, size_t size)
+{
+    if (!write_all(sink->fd, bytes, size))
+        return false;
+    sink->unflushed += size;
+    if (sink->unflushed >= WRITEBACK_SIZE) {
+        start_writeback(sink->fd);
+        sink->unflushed = 0;
+    }
+    return true;
+}
+
+static la_ssize_t take_packed(struct archive *packer, void *context, const void *bytes, size_t size)
+{
+    (void)packer;
+    struct file_sink *sink = context;
+    /* After a failure the packer is only wound up, which it must do to free its memory. */
+    if (!sink->packer_error && !put(sink, bytes, size))
+        sink->packer_error = errno;
+    return (la_ssize_t)size;
+}
+
+/* Streaming readers, such as WebDataset's, stop after a file's first member, so it gets just one.
+ */
+static bool start_packer(struct file_sink *sink, const struct codec *codec)
+{
+    struct archive *packer = sink->packer = archive_write_new();
+    struct archive_entry *entry = archive_entry_new();
+    if (entry)
+        archive_entry_set_filetype(entry, AE_IFREG);
+    const bool started =
+        packer && entry && archive_write_add_filter_by_name(packer, codec->name) == ARCHIVE_OK &&
+        archive_write_set_options(packer, codec == &gzip_codec
+                                              ? "!timestamp,compression-level=3"
+                                              : "compression-level=1") == ARCHIVE_OK &&
+        archive_write_set_format_raw(packer) == ARCHIVE_OK &&
+        archive_write_set_bytes_in_last_block(packer, 1) == ARCHIVE_OK &&
+        archive_write_open(packer, sink, NULL, take_packed, NULL) == ARCHIVE_OK &&
+        archive_write_header(packer, entry) == ARCHIVE_OK;
+    archive_entry_free(entry);
+    return started;
+}
+
+static bool end_file(struct file_sink *sink, struct error *err)
+{
+    if (sink->packer && (archive_write_close(sink->packer) != ARCHIVE_OK || sink->packer_error))
+        return blame_disk(sink, err);
+    archive_write_free(sink->packer);
+    sink->packer = NULL;
+    const bool was_open = sink->is_open;
+    sink->is_open = false;
+    return !was_open || close_written(&sink->fd) || blame_disk(sink, err);
+}
+
+/* Makes the folders that lead to `relative`. Returns its path, to be freed, or NULL. */
+static char *make_way(const struct file_sink *sink, const char *relative)
+{
+    char *path = path_join(sink->staging->payload, relative);
+    for (char *slash = path ? strchr(path + strlen(path) - strlen(relative), '/') : NULL; slash;
+         slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(path, 0777) != 0 && errno != EEXIST) {
+            free(path);
+            return NULL;
+        }
+        *slash = '/';
+    }
+    return path;
+}
+
+static bool begin(struct outlet *outlet, const char *name, bool packs, struct error *err)
+{
+    struct file_sink *sink = (struct file_sink *)outlet;
+    if (!end_file(sink, err))
+        return false;
+    char *path = sink->is_one_file ? strdup(sink->staging->payload) : make_way(sink, name);
+    sink->fd = path ? create_file(path) : -1;
+    sink->is_open = sink->fd >= 0;
+    if (!sink->is_open)
+        error_set_errno(err, "%s: cannot write%s%s", sink->staging->name,
+                        sink->is_one_file ? "" : " ", sink->is_one_file ? "" : name);
+    free(path);
+    if (!sink->is_open)
+        return false;
+    if (sink->is_one_file)
+        name = sink->staging->name;
+    else
+        listing_add(&sink->listing, name);
+    const struct codec *codec = codec_of_name(name) ? codec_of_name(name) : codec_of_tar_name(name);
+    return !packs || !codec || start_packer(sink, codec) ||
+           fail(err, "%s: cannot start compressing with %s", sink->staging->name, codec->name);
+}
+
+static bool write_bytes(struct outlet *outlet, const void *bytes, size_t size, struct error *err)
+{
+    struct file_sink *sink = (struct file_sink *)outlet;
+    if (!sink->packer)
+        return put(sink, bytes, size) || blame_disk(sink, err);
+    for (size_t done = 0; done < size; done += WRITEBACK_SIZE) {
+        const size_t count = min_u64(size - done, WRITEBACK_SIZE);
+        if (archive_write_data(sink->packer, (const uint8_t *)bytes + done, count) !=
+                (la_ssize_t)count ||
+            sink->packer_error)
+            return blame_disk(sink, err);
+    }
+    return true;
+}
+
+static bool make_folder(struct outlet *outlet, const char *name, struct error *err)
+{
+    const struct file_sink *sink = (struct file_sink *)outlet;
+    char *path = make_way(sink, name);
+    const bool made = (path && (mkdir(path, 0777) == 0 || errno == EEXIST)) ||
+                      fail_errno(err, "%s: cannot write %s", sink->staging->name, name);
+    free(path);
+    return made;
+}
+
+void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file)
+{
+    *sink = (struct file_sink){
+        {staging->folder, begin, write_bytes, make_folder}, staging, is_one_file, .fd = -1};
+}
+
+bool file_sink_finish(struct file_sink *sink, struct error *err)
+{
+    if (sink->listing.failed)
+        return fail_memory(err);
+    const size_t listed = sink->listing.size;
+    if (listed > 0 && !(begin(&sink->outlet, LISTING_NAME, false, err) &&
+                        write_bytes(&sink->outlet, sink->listing.data, listed, err)))
+        return false;
+    return end_file(sink, err);
+}
+
+void file_sink_close(struct file_sink *sink)
+{
+    sink->packer_error = ECANCELED;
+    archive_write_free(sink->packer);
+    if (sink->is_open)
+        close(sink->fd);
+    buffer_free(&sink->listing);
+}

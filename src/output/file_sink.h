@@ -1,0 +1,25 @@
+/* The outlet of clean: one staged file, or the files of a staged folder and their listing. */
+#ifndef SRC_OUTPUT_FILE_SINK_H
+#define SRC_OUTPUT_FILE_SINK_H
+
+#include "formats/writer.h"
+#include "src/output/staging.h"
+
+/* Starts as zeros. */
+struct file_sink {
+    struct outlet outlet;
+    const struct staging *staging;
+    bool is_one_file;
+    bool is_open;
+    int fd;
+    struct archive *packer; /* NULL unless the file is compressed here. */
+    int packer_error;
+    size_t unflushed;
+    struct buffer listing;
+};
+
+void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file);
+bool file_sink_finish(struct file_sink *sink, struct error *err);
+void file_sink_close(struct file_sink *sink);
+
+#endif

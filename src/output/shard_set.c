@@ -1,0 +1,139 @@
+#include "src/output/shard_set.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/arrays/splits.h"
+#include "formats/shards/writer.h"
+#include "formats/stream/walk.h"
+#include "src/output/listing.h"
+#include "src/output/provenance.h"
+
+#define DEFAULT_SHARD_SIZE (256 * MIB)
+/* For records in no split, beside others that are in one. */
+#define UNSPLIT "unsplit"
+
+struct split {
+    struct shard_section first;
+    char *folder;
+    struct shard_writer *writer;
+};
+
+static size_t split_count(const struct shard_set *set)
+{
+    return BUFFER_COUNT(&set->splits, struct split);
+}
+
+static struct split *split_at(const struct shard_set *set, size_t index)
+{
+    return &BUFFER_ITEMS(&set->splits, struct split)[index];
+}
+
+static bool blame_disk(const struct shard_set *set, struct error *err)
+{
+    return fail_errno(err, "%s: cannot write", set->staging->name);
+}
+
+static bool add_split(struct shard_set *set, const struct shard_section *section, struct error *err)
+{
+    const struct sv_options *options = set->job->options;
+    const struct shard_limits limits = {
+        options->shard_size      ? options->shard_size
+        : options->shard_records ? UINT64_MAX
+                                 : DEFAULT_SHARD_SIZE,
+        options->shard_records ? options->shard_records : UINT64_MAX,
+        set->expected_records ? set->expected_records
+                              : DEFAULT_SHARD_SIZE / max_u64(section->size / section->count, 1)};
+    if (options->shard_size && options->shard_size < smallest_shard(section->schema))
+        return fail(err, "--shard-size must be at least %s bytes, for a header and one record",
+                    grouped(smallest_shard(section->schema)).text);
+    if (split_count(set) == MOST_SPLITS)
+        return fail(err, "the records name more than %d splits", MOST_SPLITS);
+    struct split *split = buffer_extend(&set->splits, sizeof *split);
+    if (!split)
+        return fail_memory(err);
+    *split = (struct split){
+        *section, path_join(set->staging->payload, section->split[0] ? section->split : UNSPLIT),
+        NULL};
+    split->writer =
+        split->folder ? shard_writer_open(split->folder, section->schema, limits) : NULL;
+    return (split->writer || fail_memory(err)) &&
+           (mkdir(split->folder, 0777) == 0 || blame_disk(set, err));
+}
+
+bool shard_set_add(struct shard_set *set, const struct buffer *sections, struct error *err)
+{
+    struct shard_section section;
+    for (size_t at = 0; at < sections->size; at += sizeof section + section.size) {
+        memcpy(&section, sections->data + at, sizeof section);
+        size_t index = 0;
+        while (index < split_count(set) &&
+               strcmp(split_at(set, index)->first.split, section.split) != 0)
+            index++;
+        if (section.schema && index == split_count(set) && !add_split(set, &section, err))
+            return false;
+        if (!section.schema || section.schema != split_at(set, index)->first.schema)
+            set->has_misfits = true;
+        else if (!shard_writer_add(split_at(set, index)->writer,
+                                   sections->data + at + sizeof section, section.count))
+            return blame_disk(set, err);
+    }
+    return true;
+}
+
+/* Moves a lone split's files up, or lists those of one among several. */
+static bool place_files(const struct shard_set *set, const struct split *split,
+                        struct buffer *listing)
+{
+    const bool is_lone = split_count(set) == 1;
+    struct buffer names = {0};
+    bool placed = list_folder(split->folder, &names);
+    for (size_t i = 0; placed && i < strings_count(&names); i++) {
+        char *from = path_join(split->folder, strings_get(&names, i));
+        char *to = path_join(is_lone ? set->staging->payload : path_last_part(split->folder),
+                             strings_get(&names, i));
+        placed = from && to && (!is_lone || rename(from, to) == 0);
+        if (placed && !is_lone)
+            listing_add(listing, to);
+        free(from);
+        free(to);
+    }
+    strings_free(&names);
+    return placed && (!is_lone || rmdir(split->folder) == 0);
+}
+
+bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
+                      const struct ledger *ledger, struct buffer *listing, struct error *err)
+{
+    if (set->has_misfits)
+        return fail(
+            err,
+            "the inputs differ in their arrays, so they cannot share shards; convert them apart");
+    for (size_t i = 0; i < split_count(set); i++) {
+        const struct split *split = split_at(set, i);
+        json_t *provenance = provenance_to_json(set->job, inputs, ledger, split->first.split);
+        if (split->first.split[0])
+            json_put(&provenance, "split", json_string(split->first.split));
+        if (!provenance)
+            return fail_memory(err);
+        const bool finished =
+            (shard_writer_finish(split->writer, provenance) && place_files(set, split, listing)) ||
+            blame_disk(set, err);
+        json_decref(provenance);
+        if (!finished)
+            return false;
+    }
+    return true;
+}
+
+void shard_set_close(struct shard_set *set)
+{
+    for (size_t i = 0; i < split_count(set); i++) {
+        shard_writer_close(split_at(set, i)->writer);
+        free(split_at(set, i)->folder);
+    }
+    buffer_free(&set->splits);
+}

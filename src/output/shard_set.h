@@ -1,0 +1,25 @@
+/* Writes the shards of each split into a folder of its own, or those of a lone split into OUT. */
+#ifndef SRC_OUTPUT_SHARD_SET_H
+#define SRC_OUTPUT_SHARD_SET_H
+
+#include "src/engine/ledger.h"
+#include "src/output/staging.h"
+
+struct shard_set {
+    const struct job *job;
+    const struct staging *staging;
+    uint64_t expected_records;
+
+    /* These start as zeros. */
+    struct buffer splits;
+    bool has_misfits;
+};
+
+/* Takes a run of sections. */
+bool shard_set_add(struct shard_set *set, const struct buffer *sections, struct error *err);
+/* With several splits, adds their files to `listing`. */
+bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
+                      const struct ledger *ledger, struct buffer *listing, struct error *err);
+void shard_set_close(struct shard_set *set);
+
+#endif
