@@ -5,11 +5,11 @@
 #include "base/buffer.h"
 
 enum entry_kind {
-    ENTRY_FILE,
-    ENTRY_FOLDER,
-    ENTRY_HARD_LINK,
-    ENTRY_SYMBOLIC_LINK,
-    ENTRY_DEVICE, /* Or a pipe or a socket. */
+    MEMBER_FILE,
+    MEMBER_FOLDER,
+    MEMBER_HARD_LINK,
+    MEMBER_SYMBOLIC_LINK,
+    MEMBER_DEVICE, /* Or a pipe or a socket. */
 };
 
 enum {

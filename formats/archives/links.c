@@ -34,7 +34,7 @@ struct search {
 
 static bool is_link(enum entry_kind kind)
 {
-    return kind == ENTRY_HARD_LINK || kind == ENTRY_SYMBOLIC_LINK;
+    return kind == MEMBER_HARD_LINK || kind == MEMBER_SYMBOLIC_LINK;
 }
 
 bool links_note(struct links *links, const struct member *member, enum entry_kind kind,
@@ -108,7 +108,7 @@ static const struct node *find_path(struct search *search, size_t order)
 static bool path_is_folder(struct search *search)
 {
     if (search->found)
-        return search->found->kind == ENTRY_FOLDER;
+        return search->found->kind == MEMBER_FOLDER;
     buffer_print(&search->path, "/");
     const size_t rank = rank_of_path(search, 0);
     return rank < search->count &&
@@ -127,7 +127,7 @@ static void climb(struct search *search)
  */
 static enum outcome follow(struct search *search, const struct node *link)
 {
-    const bool is_hard = link->kind == ENTRY_HARD_LINK;
+    const bool is_hard = link->kind == MEMBER_HARD_LINK;
     const char *rest = target_of(search, link);
     if (++search->hops > MOST_HOPS)
         return ENDLESS;
@@ -174,7 +174,7 @@ static void resolve(struct search *search, const struct node *link, struct damag
     else if (search->found && search->found->is_damaged)
         damage_set(damage, RULE_UNREADABLE, 0,
                    "this link leads to a member that cannot be read, %s", target);
-    else if (search->found && search->found->kind == ENTRY_FILE)
+    else if (search->found && search->found->kind == MEMBER_FILE)
         return;
     else if (*target && (!*path || path_is_within(name, path)))
         damage_set(damage, RULE_LINK_CYCLE, 0, "this link leads to a folder above it, %s", target);
@@ -195,7 +195,7 @@ static bool visit_link(struct search *search, const struct node *link,
         return fail(err, "cancelled");
     if (damage.records)
         member.damage = &damage;
-    else if (search->found && search->found->kind == ENTRY_FILE)
+    else if (search->found && search->found->kind == MEMBER_FILE)
         member.place = search->found->place;
     else
         return true;

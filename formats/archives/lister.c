@@ -81,10 +81,10 @@ static const char *vet_entry(struct entry *entry, struct buffer *name)
             damage, RULE_UNSAFE_NAME, lost,
             "its name has \"..\", which could lead out of the folder that it is unpacked in");
         return entry->name;
-    } else if (name->size == 0 && entry->kind != ENTRY_FOLDER) {
+    } else if (name->size == 0 && entry->kind != MEMBER_FOLDER) {
         damage_set(damage, RULE_UNSAFE_NAME, lost, "it has no name");
         return ".";
-    } else if (entry->kind == ENTRY_DEVICE) {
+    } else if (entry->kind == MEMBER_DEVICE) {
         damage_set(damage, RULE_UNREADABLE, lost, "this is a device or a pipe, not a file");
     } else if (entry->target && strlen(entry->target) > LONGEST_MEMBER_NAME) {
         damage_set(damage, RULE_TOO_LARGE, lost, "this link's target has over %d bytes",
@@ -96,11 +96,11 @@ static const char *vet_entry(struct entry *entry, struct buffer *name)
 bool lister_add(struct lister *lister, struct entry *entry)
 {
     const char *name = vet_entry(entry, &lister->name);
-    const struct member member = {name, entry->kind == ENTRY_FOLDER, entry->place,
+    const struct member member = {name, entry->kind == MEMBER_FOLDER, entry->place,
                                   entry->damage.records ? &entry->damage : NULL};
     if (lister->name.failed || !links_note(&lister->links, &member, entry->kind, entry->target))
         return fail_memory(lister->err);
-    const bool waits = entry->kind == ENTRY_HARD_LINK || entry->kind == ENTRY_SYMBOLIC_LINK;
+    const bool waits = entry->kind == MEMBER_HARD_LINK || entry->kind == MEMBER_SYMBOLIC_LINK;
     if (!member.damage && (waits || !*name))
         return true;
     return lister->request->visit(lister->request->context, &member, lister->err);

@@ -180,16 +180,16 @@ static void describe_failure(const struct tar_parser *parser, struct damage *dam
 static enum entry_kind kind_of(struct archive_entry *entry)
 {
     if (archive_entry_hardlink(entry))
-        return ENTRY_HARD_LINK;
+        return MEMBER_HARD_LINK;
     switch (archive_entry_filetype(entry)) {
     case AE_IFREG:
-        return ENTRY_FILE;
+        return MEMBER_FILE;
     case AE_IFDIR:
-        return ENTRY_FOLDER;
+        return MEMBER_FOLDER;
     case AE_IFLNK:
-        return ENTRY_SYMBOLIC_LINK;
+        return MEMBER_SYMBOLIC_LINK;
     default:
-        return ENTRY_DEVICE;
+        return MEMBER_DEVICE;
     }
 }
 
@@ -219,15 +219,15 @@ static void describe_entry(struct tar_parser *parser, struct tar_header *header)
     const enum entry_kind kind = kind_of(entry);
     const char *name = archive_entry_pathname(entry);
     const char *target =
-        kind == ENTRY_HARD_LINK ? archive_entry_hardlink(entry) : archive_entry_symlink(entry);
+        kind == MEMBER_HARD_LINK ? archive_entry_hardlink(entry) : archive_entry_symlink(entry);
     *header = (struct tar_header){
         .name = name ? name : "",
         .kind = kind,
-        .target = kind == ENTRY_SYMBOLIC_LINK && !target ? "" : target,
+        .target = kind == MEMBER_SYMBOLIC_LINK && !target ? "" : target,
         .offset = parser->offset,
-        .size = kind == ENTRY_FILE ? (uint64_t)archive_entry_size(entry) : 0,
+        .size = kind == MEMBER_FILE ? (uint64_t)archive_entry_size(entry) : 0,
         .padded_size = parser->skipped,
-        .is_sparse = kind == ENTRY_FILE && archive_entry_sparse_reset(entry) > 0,
+        .is_sparse = kind == MEMBER_FILE && archive_entry_sparse_reset(entry) > 0,
         .blocks = &parser->blocks,
     };
 }
@@ -255,7 +255,7 @@ static bool parse_header(struct tar_parser *parser, struct tar_header *header,
     describe_entry(parser, header);
     if (is_malformed)
         damage_set(damage, RULE_BAD_HEADER, header->padded_size, "its pax header is malformed");
-    else if (header->kind == ENTRY_FILE && !sizes_agree(parser, header))
+    else if (header->kind == MEMBER_FILE && !sizes_agree(parser, header))
         damage_set(damage, RULE_BAD_HEADER, header->padded_size,
                    "its header states sizes that disagree");
     return true;

@@ -182,7 +182,7 @@ bool tar_names_in(const uint8_t *head, size_t size, struct buffer *names)
     struct damage damage;
     enum tar_step step = TAR_FAILED;
     while (parser && (step = tar_parser_next(parser, &header, &damage)) == TAR_ENTRY) {
-        if (header.kind == ENTRY_FILE)
+        if (header.kind == MEMBER_FILE)
             strings_add(names, header.name);
         skip_memory(&memory, header.padded_size);
     }

@@ -222,7 +222,7 @@ static bool add_record(struct zip_lister *zip, const struct record *record)
         return fail_memory(lister->err);
     const size_t length = strlen(entry.name);
     const bool is_folder = length > 0 && entry.name[length - 1] == '/' && record->size == 0;
-    entry.kind = is_folder ? ENTRY_FOLDER : record->is_link ? ENTRY_SYMBOLIC_LINK : ENTRY_FILE;
+    entry.kind = is_folder ? MEMBER_FOLDER : record->is_link ? MEMBER_SYMBOLIC_LINK : MEMBER_FILE;
     locate(zip, record, &entry);
     if (length < record->name_size && !entry.damage.records)
         damage_set(&entry.damage, RULE_UNSAFE_NAME, record->stored_size,
@@ -233,7 +233,7 @@ static bool add_record(struct zip_lister *zip, const struct record *record)
         lister_may_unpack(lister, &entry, record->size) &&
         !zip_unpack(lister, &entry, record->method, record->flags))
         return false;
-    if (entry.kind == ENTRY_SYMBOLIC_LINK && !entry.damage.records)
+    if (entry.kind == MEMBER_SYMBOLIC_LINK && !entry.damage.records)
         read_target(lister, &entry, target);
     return lister->error || lister_add(lister, &entry);
 }

@@ -135,7 +135,7 @@ static bool stream_tar(struct stream *stream, struct error *err)
     enum tar_step step;
     while ((step = tar_stream_next(tar, &entry, &damage, err)) == TAR_ENTRY) {
         json_t *line = named(entry.name);
-        json_put(&line, "file", json_boolean(entry.kind == ENTRY_FILE));
+        json_put(&line, "file", json_boolean(entry.kind == MEMBER_FILE));
         json_put(&line, "size", json_from_count(entry.size));
         json_put(&line, "crc", json_from_count(libdeflate_crc32(0, entry.data, entry.size)));
         json_put(&line, "offset", json_from_count(entry.offset));
