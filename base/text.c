@@ -37,6 +37,18 @@ static size_t decode_utf8(const uint8_t *text, uint32_t *code)
     return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
+size_t utf8_prefix_size(const uint8_t *bytes, size_t size)
+{
+    size_t done = 0;
+    for (size_t length = 1; length > 0 && done < size; done += length) {
+        uint8_t character[4] = {0};
+        if (bytes[done] >= 0x80)
+            memcpy(character, bytes + done, min_u64(size - done, sizeof character));
+        length = bytes[done] < 0x80 ? 1 : decode_utf8(character, &(uint32_t){0});
+    }
+    return done;
+}
+
 static bool drives_terminal(uint32_t code)
 {
     return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||

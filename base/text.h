@@ -8,6 +8,9 @@ bool text_starts_with(const char *text, const char *prefix);
 /* Ignores case, as file extensions do. */
 bool text_ends_with(const char *text, const char *suffix);
 
+/* How many bytes from the start are whole, valid UTF-8 characters. */
+size_t utf8_prefix_size(const uint8_t *bytes, size_t size);
+
 /* Appends `text` with every byte that is not valid UTF-8 spelled \xNN. */
 void print_as_utf8(struct buffer *out, const char *text);
 /* The same, and also control and direction-changing characters, which could drive a terminal. */

@@ -17,6 +17,7 @@ struct dataset {
     const struct array_options *options;
     const char *temp_dir; /* Or NULL. */
     const atomic_bool *cancelled;
+    enum simd_level simd; /* For the kernels that readers run themselves. */
     enum purpose purpose;
     bool wants_every_message;
     /* A first pass, which gives no findings. It looks at labels, splits and sizes alone. */

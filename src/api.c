@@ -28,6 +28,7 @@ static bool set_up(struct job *job, enum command command, const char *const *inp
         (struct dataset){.options = &options->arrays,
                          .temp_dir = options->temp_dir,
                          .cancelled = &job->stopped,
+                         .simd = job->simd,
                          .wants_every_message = options->findings || command == COMMAND_SHOW};
     job->started = job->last_progress = clock_seconds();
 
