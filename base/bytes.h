@@ -88,6 +88,10 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* Copies `count` items of `size` bytes, which lie a stride apart. */
+void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *from, size_t from_stride,
+                  size_t count, size_t size);
+
 static inline bool all_zero(const uint8_t *bytes, size_t size)
 {
     return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);

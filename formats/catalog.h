@@ -21,6 +21,7 @@ struct entry {
     } kind;
     bool is_unwanted; /* By --include or --exclude. */
     bool is_taken;    /* By an input of many files. */
+    bool is_claimed;  /* A mask, by its image. */
 };
 
 /* Starts as zeros. */

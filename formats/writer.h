@@ -19,7 +19,7 @@ struct writer {
     /* Takes what the family's `pack` made of one batch. `name` is the input's. */
     bool (*add)(struct writer *writer, const struct reader *reader, const char *name,
                 const struct buffer *packed, struct error *err);
-    bool (*finish)(struct writer *writer, struct error *err);
+    bool (*finish)(struct writer *writer, struct error *err); /* Optional. */
     void (*close)(struct writer *writer);
 };
 

@@ -66,6 +66,23 @@ bool name_suggests_mask(const char *name)
     return is_among(name, names);
 }
 
+bool name_suggests_self_play(const char *name)
+{
+    static const char *const names[] = {
+        "state",        "states",  "board",    "boards",   "planes", "obs",   "observation",
+        "observations", "policy",  "policies", "pi",       "pis",    "value", "values",
+        "winner",       "winners", "outcome",  "outcomes", NULL};
+    return is_among(name, names);
+}
+
+void strip_numbering(char *name)
+{
+    size_t length = strlen(name);
+    while (length > 0 && strchr("0123456789_-. ", name[length - 1]))
+        length--;
+    name[length] = '\0';
+}
+
 static size_t find_choice(const struct schema *schema, const char *choice)
 {
     const size_t count = field_count(schema);

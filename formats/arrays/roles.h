@@ -14,6 +14,10 @@ enum label_hint {
 enum label_hint label_hint(const char *name);
 bool name_suggests_data(const char *name);
 bool name_suggests_mask(const char *name);
+/* The arrays of AlphaZero and its like, which have a row for each position. */
+bool name_suggests_self_play(const char *name);
+/* Turns policy_007 into policy. */
+void strip_numbering(char *name);
 
 /* The field that an option names, by name or by an index that may count from the end. Fails with
  * the choices. */

@@ -63,18 +63,25 @@ bool field_answers_to(const struct field *field, const char *name)
            strcmp(field->title, name) == 0;
 }
 
+const struct expectation *field_expectation_named(const char *name,
+                                                  const struct array_options *options)
+{
+    for (size_t i = 0; i < expectation_count(&options->expectations); i++) {
+        if (strcmp(expectation_at(&options->expectations, i)->name, name) == 0)
+            return expectation_at(&options->expectations, i);
+    }
+    return NULL;
+}
+
 const struct expectation *field_expectation(const struct field *field,
                                             const struct array_options *options)
 {
     static const struct expectation nothing;
     const char *const names[] = {field->name, field->alias, field->title};
-    for (size_t n = 0; n < COUNT_OF(names); n++) {
-        for (size_t i = 0; i < expectation_count(&options->expectations); i++) {
-            if (strcmp(expectation_at(&options->expectations, i)->name, names[n]) == 0)
-                return expectation_at(&options->expectations, i);
-        }
-    }
-    return &nothing;
+    const struct expectation *expected = NULL;
+    for (size_t i = 0; i < COUNT_OF(names) && !expected; i++)
+        expected = field_expectation_named(names[i], options);
+    return expected ? expected : &nothing;
 }
 
 bool field_is_picture(const struct field *field)

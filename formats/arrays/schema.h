@@ -84,6 +84,9 @@ void schema_free(struct schema *schema);
 void copy_name(char name[NAME_SIZE], const char *text);
 /* By its name, its alias or its title. */
 bool field_answers_to(const struct field *field, const char *name);
+/* Returns NULL if --expect does not name it. */
+const struct expectation *field_expectation_named(const char *name,
+                                                  const struct array_options *options);
 /* Never NULL: a field that --expect does not name gets one that asks for nothing. */
 const struct expectation *field_expectation(const struct field *field,
                                             const struct array_options *options);

@@ -116,6 +116,11 @@ struct split_name split_of_text(const uint8_t *text, size_t size)
     return split;
 }
 
+struct split_name split_named(const char *name)
+{
+    return split_of_text((const uint8_t *)name, name ? strlen(name) : 0);
+}
+
 bool split_may_lack_labels(const char *split)
 {
     return split && strcasestr(split, "test");

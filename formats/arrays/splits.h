@@ -24,6 +24,9 @@ struct split_name split_of_path(const char *path);
 /* A value of a column that names each record's split. */
 struct split_name split_of_text(const uint8_t *text, size_t size);
 
+/* `name` is a split's already, or NULL. */
+struct split_name split_named(const char *name);
+
 /* Competitions keep the answers to their test sets. `split` may be NULL. */
 bool split_may_lack_labels(const char *split);
 

@@ -217,10 +217,7 @@ struct split_name table_split(const struct table *table, size_t split_field, siz
         split_field == NO_FIELD ? NULL : table_column(table, split_field)->cells;
     if (cells && cells[index].bytes)
         return split_of_text(cells[index].bytes, cells[index].size);
-    struct split_name split = {""};
-    if (table->split)
-        memcpy(split.text, table->split, strnlen(table->split, SPLIT_SIZE - 1));
-    return split;
+    return split_named(table->split);
 }
 
 static void load_stream(struct table *table, size_t index, struct stream *stream, uint64_t size,

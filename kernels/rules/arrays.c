@@ -128,7 +128,8 @@ const struct rule_info array_rules[RULE_COUNT] = {
         {
             "label-conflict",
             SEVERITY_ERROR,
-            .summary = "One file is listed with two different labels.",
+            .summary = "One file is listed with two different labels, or a fine class lies in two "
+                       "coarse ones.",
             .harm = "The network is taught to contradict itself.",
             .cause = "Lists that were merged, or an image that was labelled again.",
             .cure = "Keep one of the rows. For multi-label data, pass --ignore label-conflict.",

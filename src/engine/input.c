@@ -15,7 +15,7 @@
 struct input_title input_title(const struct input *input)
 {
     struct input_title title;
-    const char *member = input->archive ? input->member : NULL;
+    const char *member = input_is_inside_path(input) ? input->member : NULL;
     snprintf(title.text, sizeof title.text, "%s%s%s", path_for_people(input->path),
              member ? ": " : "", member ? member : "");
     return title;
@@ -180,7 +180,7 @@ bool input_claim(struct input *input, const struct job *job, struct batch *batch
         return true;
     }
     batch->last = true;
-    batch->stored_bytes = input->size;
+    batch->stored_bytes = input->is_companion ? 0 : input->size;
     if (input->damage) {
         batch->damage = *input->damage;
         batch->stored_bytes = (uint64_t)input->damage->stored_bytes;

@@ -73,6 +73,12 @@ static inline bool input_has_many_files(const struct input *input)
     return input->bundle || input->companions.size > 0;
 }
 
+/* Whether it takes the member too to tell it from other inputs. */
+static inline bool input_is_inside_path(const struct input *input)
+{
+    return input->member && (input->archive || input->bundle);
+}
+
 /* The path and the member of its findings. */
 static inline struct finding input_as_place(const struct input *input)
 {

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "formats/detect.h"
 #include "formats/registry.h"
-#include "formats/shards/manifest.h"
+
 #include "src/engine/cataloguer.h"
 #include "src/engine/crew.h"
 #include "src/engine/pairing.h"
@@ -148,8 +148,7 @@ static bool is_named_as_data(const struct survey *survey, const struct holder *h
     const bool is_asked_for =
         strings_count(&options->includes) || (named && options->format == named);
     if (!named || !named->is_incidental || is_asked_for)
-        return file_name_suggests_data(name) || text_ends_with(name, SHARD_EXTENSION) ||
-               (options->format && is_asked_for);
+        return file_name_suggests_data(name) || (options->format && is_asked_for);
     bool is_beside_others = holder->has_bundles;
     for (size_t i = 0; i < FAMILY_COUNT; i++)
         is_beside_others |= holder->has_family[i] && all_families[i] != named->family;
@@ -187,8 +186,7 @@ static bool survey_entry(struct survey *survey, const struct holder *holder,
 
 static bool is_other_data(const char *name)
 {
-    const struct format *named = format_of_file_name(name);
-    return named && !named->is_incidental;
+    return format_of_file_name(name) != NULL;
 }
 
 static bool lists_files(const struct survey *survey, const struct format *format,
@@ -227,11 +225,9 @@ static bool add_bundle(struct survey *survey, const struct holder *holder,
                        const struct format *format, const struct bundle *bundle)
 {
     struct catalog *catalog = holder->catalog;
-    char *path = *bundle->folder && !catalog->is_archive ? path_join(catalog->path, bundle->folder)
-                                                         : strdup(catalog->path);
-    struct input input = input_of(
-        holder, &(struct entry){.name = bundle->folder,
-                                .place = {.path = path ? path : "", .size = bundle->size}});
+    struct input input =
+        input_of(holder, &(struct entry){.name = bundle->folder,
+                                         .place = {.path = catalog->path, .size = bundle->size}});
     const char *root =
         *holder->mirror || survey->job->argument_count == 1 ? holder->mirror : holder->name;
     input.bundle_root = arena_copy(&catalog->texts, root, strlen(root));
@@ -239,10 +235,7 @@ static bool add_bundle(struct survey *survey, const struct holder *holder,
     input.bundle = bundle;
     input.format = format;
     input.expects_data = input.seems_data = true;
-    const bool added = add_input(survey, &input, NULL) &&
-                       ((path && input.bundle_root) || fail_memory(&survey->err));
-    free(path);
-    return added;
+    return add_input(survey, &input, NULL) && (input.bundle_root || fail_memory(&survey->err));
 }
 
 static bool survey_catalog(struct survey *survey, struct holder *holder)
@@ -271,6 +264,9 @@ static bool survey_catalog(struct survey *survey, struct holder *holder)
 
 static bool survey_folder(struct survey *survey, const char *path)
 {
+    const char *masks = survey->job->options->arrays.masks;
+    if (masks && !survey->masks)
+        return fail(&survey->err, "--masks %s: there is no such folder", masks);
     char *name = name_of_argument(path);
     struct holder holder = {name ? catalog_folder(survey->list, survey->job, path, &survey->err)
                                  : NULL,
@@ -332,7 +328,7 @@ static bool survey_all(struct survey *survey)
     if (options->class_names && !read_class_file(survey, options->class_names))
         return false;
     /* One that is not on disk may lie in an archive. */
-    if (options->masks && stat(options->masks, &status) == 0) {
+    if (options->masks && stat(options->masks, &status) == 0 && S_ISDIR(status.st_mode)) {
         survey->masks = catalog_folder(survey->list, job, options->masks, &survey->err);
         if (!survey->masks)
             return false;

@@ -82,7 +82,7 @@ static bool end_writer(struct destination *destination, struct error *err)
 {
     struct writer *writer = destination->writer;
     destination->writer = NULL;
-    const bool finished = !writer || writer->finish(writer, err);
+    const bool finished = !writer || !writer->finish || writer->finish(writer, err);
     if (writer)
         writer->close(writer);
     return finished;

@@ -92,6 +92,11 @@ static char *make_way(const struct file_sink *sink, const char *relative)
 static bool begin(struct outlet *outlet, const char *name, bool packs, struct error *err)
 {
     struct file_sink *sink = (struct file_sink *)outlet;
+    if (sink->is_one_file && sink->is_open)
+        return fail(
+            err,
+            "%s: the output is several files, so it must be a folder; end its name with a slash",
+            sink->staging->name);
     if (!end_file(sink, err))
         return false;
     char *path = sink->is_one_file ? strdup(sink->staging->payload) : make_way(sink, name);

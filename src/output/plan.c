@@ -19,8 +19,8 @@ static bool is_folder(const char *path)
 static bool names_another_file_type(const char *path)
 {
     static const char *const extensions[] = {
-        ".hcpe3", ".pack",    ".binpack", ".csa", ".kif",          ".sfen", ".txt", ".json",
-        ".jsonl", ".parquet", ".h5",      ".pt",  SHARD_EXTENSION, ".csv",  ".npy", ".npz",
+        ".hcpe3", ".pack", ".binpack", ".csa",     ".kif", ".sfen",
+        ".txt",   ".json", ".jsonl",   ".parquet", ".h5",  ".pt",
     };
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
         if (text_ends_with(path, extensions[i]))

@@ -34,7 +34,7 @@ static json_t *inputs_to_json(const struct input_list *list)
             json_pack("{so ss? so so}", "path", json_from_bytes(input->path), "format",
                       input->format ? input->format->name : NULL, "records",
                       json_from_count(input->records), "bad", json_from_count(input->bad));
-        if (input->archive && input->member)
+        if (input_is_inside_path(input))
             json_put(&entry, "member", json_from_bytes(input->member));
         json_push(&inputs, entry);
     }

@@ -144,8 +144,7 @@ static void print_options(struct buffer *out, const struct job *job, unsigned tr
 static void suggest_show(struct buffer *out, const struct run *run, const struct finding *finding)
 {
     const struct input *input = finding->input;
-    const bool is_inside =
-        input->member && (input->archive || input->bundle || input->companions.size);
+    const bool is_inside = input_is_inside_path(input) || (input->member && input->companions.size);
     struct buffer member = {0};
     buffer_printf(&member, "%s%s%s", is_inside ? input->name : "",
                   is_inside && finding->split ? "/" : "", finding->split ? finding->split : "");

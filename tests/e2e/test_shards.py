@@ -278,7 +278,8 @@ class TestVerification:
         assert "--findings" in refusal("check", "shards", "--rejects", "r")
         assert "convert" in refusal("clean", "shards", "-o", "b.hcpe")
         assert "alone" in refusal("clean", "shards", "a.hcpe", "-o", "b")
-        assert "whole folder" in refusal("check", "shards/shard-00000.safetensors")
+        lone = report("check", "shards/shard-00000.safetensors", status=1)
+        assert "whole folder" in lone["findings"][0]["message"]
 
     def test_force_replaces_all_of_an_earlier_larger_set(self):
         report("convert", "a.hcpe", "-o", "shards", "--force")

@@ -1,0 +1,24 @@
+#include "base/bytes.h"
+
+static ALWAYS_INLINE void copy_each(uint8_t *to, size_t to_stride, const uint8_t *from,
+                                    size_t from_stride, size_t count, size_t size)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * to_stride, from + i * from_stride, size);
+}
+
+/* A copy of a size that the compiler knows is one instruction instead of a call. */
+void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *from, size_t from_stride,
+                  size_t count, size_t size)
+{
+    if (size == 1)
+        copy_each(to, to_stride, from, from_stride, count, 1);
+    else if (size == 2)
+        copy_each(to, to_stride, from, from_stride, count, 2);
+    else if (size == 4)
+        copy_each(to, to_stride, from, from_stride, count, 4);
+    else if (size == 8)
+        copy_each(to, to_stride, from, from_stride, count, 8);
+    else
+        copy_each(to, to_stride, from, from_stride, count, size);
+}

@@ -1,0 +1,220 @@
+/* Decides which arrays are paired, which split they belong to, and which lie beside the records. */
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "formats/arrays/roles.h"
+#include "formats/columns/casting.h"
+
+/* What one array's name says. */
+struct naming {
+    struct split_name split;
+    char alias[NAME_SIZE];
+    bool is_placed;
+};
+
+static bool can_hold_records(const struct column_reader *reader, const struct array *array)
+{
+    return part_count(array) > 0 && (array->shape.rank > 0 || !reader->has_names);
+}
+
+/* `val` and `std_dev` name no split, unless another array is their twin. */
+static bool is_surely_split(const struct column_reader *reader, const struct naming *namings,
+                            size_t index)
+{
+    const struct naming *own = &namings[index];
+    if (own->alias[0] &&
+        (text_starts_with(own->split.text, "train") || text_starts_with(own->split.text, "test")))
+        return true;
+    for (size_t i = 0; i < array_count(reader); i++) {
+        if (strcmp(namings[i].alias, own->alias) == 0 &&
+            strcmp(namings[i].split.text, own->split.text) != 0)
+            return true;
+    }
+    return false;
+}
+
+static void read_names(const struct column_reader *reader, struct naming *namings)
+{
+    for (size_t i = 0; i < array_count(reader); i++)
+        namings[i].split = split_in_name(array_at(reader, i)->name, namings[i].alias);
+    for (size_t i = 0; i < array_count(reader); i++) {
+        struct naming *naming = &namings[i];
+        if (!reader->has_names) {
+            naming->split = (struct split_name){""};
+            strip_numbering(naming->alias);
+        } else if (naming->split.text[0] && !is_surely_split(reader, namings, i)) {
+            naming->split = (struct split_name){""};
+            copy_name(naming->alias, array_at(reader, i)->name);
+        }
+    }
+    for (size_t i = 0; i < array_count(reader); i++) {
+        if (!namings[i].alias[0])
+            copy_name(namings[i].alias, role_name(ROLE_DATA));
+    }
+}
+
+static struct bank *add_bank(struct column_reader *reader, struct split_name split, bool is_aside)
+{
+    struct bank *bank = buffer_extend(&reader->banks, sizeof *bank);
+    if (bank)
+        *bank = (struct bank){.split = split.text[0] ? split : reader->split, .is_aside = is_aside};
+    return bank;
+}
+
+static bool has_memory(const struct bank *bank)
+{
+    return !bank->arrays.failed && !bank->strands.failed && !bank->schema.fields.failed;
+}
+
+/* Whether the array must have as many rows as the records do. */
+static bool is_bound(const struct column_reader *reader, const struct bank *all, size_t index)
+{
+    bool bound = array_at(reader, index)->is_paired;
+    for (size_t i = 0; i < field_count(&all->schema); i++) {
+        const struct field *field = field_at(&all->schema, i);
+        bound |= strand_at(all, i)->array == index &&
+                 (field->role != ROLE_PLAIN || name_suggests_self_play(field->alias) ||
+                  field_expectation(field, reader->dataset->options)->name[0]);
+    }
+    return bound;
+}
+
+/* The array that says how many records there are: a bound one, or else one whose count the most
+ * bytes share. */
+static const struct array *find_leader(const struct column_reader *reader, const struct bank *all,
+                                       bool *is_bound_leader)
+{
+    const size_t data = schema_find_role(&all->schema, ROLE_DATA);
+    const struct array *leader = NULL;
+    double most = -1;
+    *is_bound_leader = true;
+    if (data != NO_FIELD)
+        return array_at(reader, strand_at(all, data)->array);
+    for (size_t i = 0; i < bank_size(all); i++) {
+        const struct array *array = array_at(reader, bank_index(all, i));
+        if (is_bound(reader, all, bank_index(all, i)))
+            return array;
+        double bytes = 0;
+        for (size_t j = 0; j < bank_size(all); j++) {
+            const struct array *other = array_at(reader, bank_index(all, j));
+            bytes += other->rows == array->rows ? (double)(other->rows * other->row_size) : 0;
+        }
+        leader = bytes > most ? array : leader;
+        most = bytes > most ? bytes : most;
+    }
+    *is_bound_leader = false;
+    return leader;
+}
+
+/* Moves the fields of the arrays that go with the leader from `all` into a bank of records. */
+static bool pair_with(struct column_reader *reader, const struct bank *all,
+                      const struct array *leader, struct naming *namings, struct error *err)
+{
+    struct bank *bank = add_bank(reader, all->split, false);
+    if (!bank)
+        return fail_memory(err);
+    bank->rows = leader->rows;
+    for (size_t i = 0; i < bank_size(all); i++) {
+        const size_t index = bank_index(all, i);
+        const struct array *array = array_at(reader, index);
+        if (array->rows != leader->rows && !is_bound(reader, all, index))
+            continue;
+        if (array->rows != leader->rows)
+            remark_whole(&reader->base.remarks, RULE_COUNT_MISMATCH,
+                         "\"%s\" has %s records, and \"%s\" has %s", leader->name,
+                         grouped(leader->rows).text, array->name, grouped(array->rows).text);
+        bank->rows = min_u64(bank->rows, array->rows);
+        namings[index].is_placed = true;
+        buffer_append(&bank->arrays, &index, sizeof index);
+    }
+    for (size_t i = 0; i < field_count(&all->schema); i++) {
+        if (!namings[strand_at(all, i)->array].is_placed)
+            continue;
+        buffer_append(&bank->schema.fields, field_at(&all->schema, i), sizeof(struct field));
+        buffer_append(&bank->strands, strand_at(all, i), sizeof(struct strand));
+    }
+    return (has_memory(bank) || fail_memory(err)) && cast_by_values(reader, bank, err);
+}
+
+/* Where other arrays name splits, those that name none hold records only if their names say so. */
+static bool form_split(struct column_reader *reader, struct naming *namings,
+                       struct split_name split, bool has_splits, struct error *err)
+{
+    struct bank all = {.split = split.text[0] ? split : reader->split};
+    for (size_t i = 0; i < array_count(reader); i++) {
+        const struct array *array = array_at(reader, i);
+        if (can_hold_records(reader, array) && strcmp(namings[i].split.text, split.text) == 0)
+            add_strands(&all, array, i, namings[i].alias);
+    }
+    const bool is_leftover = has_splits && !split.text[0];
+    bool is_bound_leader = false;
+    bool going = (has_memory(&all) || fail_memory(err)) &&
+                 (field_count(&all.schema) <= MOST_FIELDS ||
+                  fail(err, "it has more than %d arrays and fields", MOST_FIELDS)) &&
+                 cast_by_names(reader, &all, is_leftover, err);
+    const struct array *leader = going ? find_leader(reader, &all, &is_bound_leader) : NULL;
+    if (leader &&
+        (!is_leftover || (is_bound_leader && schema_find_role(&all.schema, ROLE_DATA) != NO_FIELD)))
+        going = pair_with(reader, &all, leader, namings, err);
+    bank_free(&all);
+    return going;
+}
+
+static bool form_aside(struct column_reader *reader, size_t index, const struct naming *naming,
+                       struct error *err)
+{
+    const struct array *array = array_at(reader, index);
+    struct bank *bank = add_bank(reader, naming->split, true);
+    if (!bank)
+        return fail_memory(err);
+    bank->rows = array->rows;
+    /* Scalars are settings, where infinity is as good as any number. */
+    if (can_hold_records(reader, array) ||
+        field_expectation_named(array->name, reader->dataset->options))
+        add_strands(bank, array, index, naming->alias);
+    else
+        buffer_append(&bank->arrays, &index, sizeof index);
+    schema_settle(&bank->schema, reader->dataset->options);
+    return has_memory(bank) || fail_memory(err);
+}
+
+static void note_asides(struct column_reader *reader, const struct naming *namings)
+{
+    const size_t most_named = 8;
+    struct buffer names = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < array_count(reader); i++) {
+        if (!namings[i].is_placed && count++ < most_named)
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", array_at(reader, i)->name);
+    }
+    if (count > 0 && reader->dataset->purpose == PURPOSE_SHARDS)
+        remark_note(&reader->base.remarks,
+                    "The shards leave out what has no row for each record: %s%s.",
+                    buffer_text(&names), count > most_named ? ", ..." : "");
+    buffer_free(&names);
+}
+
+bool form_banks(struct column_reader *reader, struct error *err)
+{
+    const size_t count = array_count(reader);
+    struct naming *namings = calloc(count + 1, sizeof *namings);
+    if (!namings)
+        return fail_memory(err);
+    read_names(reader, namings);
+    bool has_splits = false;
+    for (size_t i = 0; i < count; i++)
+        has_splits |= namings[i].split.text[0] && can_hold_records(reader, array_at(reader, i));
+
+    bool going = true;
+    for (size_t i = 0; going && i < count; i++) {
+        size_t first = 0;
+        while (strcmp(namings[first].split.text, namings[i].split.text) != 0)
+            first++;
+        going = first < i || form_split(reader, namings, namings[i].split, has_splits, err);
+    }
+    for (size_t i = 0; going && i < count; i++)
+        going = namings[i].is_placed || form_aside(reader, i, &namings[i], err);
+    note_asides(reader, namings);
+    free(namings);
+    return going;
+}

@@ -1,0 +1,119 @@
+#include "formats/columns/lone_arrays.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/columns/columns.h"
+#include "formats/columns/npy_header.h"
+#include "formats/detect.h"
+
+static void name_after_file(struct array *array, const char *path)
+{
+    const char *name = path_last_part(path);
+    const struct codec *codec = codec_of_name(name);
+    char stem[NAME_MAX + 1];
+    snprintf(stem, sizeof stem, "%.*s",
+             (int)(strlen(name) - (codec ? strlen(codec->extension) : 0)), name);
+    if (text_ends_with(stem, ".npy"))
+        stem[strlen(stem) - strlen(".npy")] = '\0';
+    copy_name(array->name, *stem && strcmp(stem, "-") != 0 ? stem : role_name(ROLE_DATA));
+}
+
+static bool peek_header(struct stream *stream, bool is_npy, struct array *array,
+                        struct damage *damage)
+{
+    array->ends_file = true;
+    return is_npy ? npy_peek(stream, array, damage) : idx_peek(stream, array, damage);
+}
+
+/* Records without their labels are of no use, so a companion's fault fails the dataset. */
+static bool add_companion(struct column_reader *reader, const struct companion *companion,
+                          struct error *err)
+{
+    struct stream *stream = stream_open(&companion->place, reader->dataset->cancelled);
+    struct array array = {.file = strdup(companion->name), .is_paired = true};
+    struct damage damage;
+    if (!stream)
+        describe_read_failure(&damage, errno, 0);
+    bool going =
+        stream || !is_our_failure(errno) || fail_errno(err, "cannot open %s", companion->name);
+    name_after_file(&array, companion->name);
+    array.is_label = companion->is_labels_file;
+    if (stream) {
+        const struct glimpse glimpse = detect_glimpse(
+            stream, &(struct detection){companion->name, .compute = &(struct compute){0}},
+            FIRST_LOOK);
+        const bool is_npy = starts_npy(glimpse.head, glimpse.size) ||
+                            strcasestr(path_last_part(companion->name), ".npy");
+        array_attach(&array, stream);
+        array.is_label |= !is_npy;
+        array.parts.failed = !array.file;
+        if (peek_header(stream, is_npy, &array, &damage))
+            return columns_add(reader, &array, err);
+    }
+    remark_whole(&reader->base.remarks, damage.rule, "%s: %s", companion->name, damage.message);
+    array_free(&array);
+    return going;
+}
+
+static bool list(struct column_reader *reader, const struct opening *opening, struct damage *damage,
+                 struct error *err)
+{
+    const size_t companions = BUFFER_COUNT(opening->companions, struct companion);
+    const bool is_npy = opening->format == &npy_format;
+    struct array array = {.is_paired = true};
+    name_after_file(&array, opening->name);
+    if (!peek_header(opening->stream, is_npy, &array, damage)) {
+        array_free(&array);
+        return true;
+    }
+    array.is_label =
+        !is_npy && companions == 0 && (array.shape.rank == 1 || strcasestr(array.name, "label"));
+    bool going = columns_add(reader, &array, err);
+    if (going)
+        array_attach(array_at(reader, 0), opening->stream);
+    for (size_t i = 0; going && i < companions; i++)
+        going = add_companion(reader, &BUFFER_ITEMS(opening->companions, struct companion)[i], err);
+    if (going && !is_npy && companions == 0 && !array.is_label && !reader->dataset->options->label)
+        remark_note(&reader->base.remarks,
+                    "No labels were found beside %s; --labels-file FILE names them.",
+                    path_last_part(opening->name));
+    return going;
+}
+
+bool open_lone_arrays(const struct opening *opening, struct reader **reader, struct damage *damage,
+                      struct error *err)
+{
+    return columns_open(opening, list, reader, damage, err);
+}
+
+static bool emit(struct column_writer *writer, struct error *err)
+{
+    struct outlet *outlet = writer->outlet;
+    bool going = true;
+    for (const struct kept_array *kept = writer->arrays;
+         going && kept < writer->arrays + writer->count; kept++) {
+        const struct array *array = &kept->array;
+        const bool is_idx = strlen(array->type) == 1;
+        struct buffer header = {0};
+        if (is_idx)
+            idx_print_header(array, &header);
+        else
+            npy_print_header(array, &header);
+        going = (!header.failed || fail_memory(err)) &&
+                (!is_idx || array->shape.dims[0] <= UINT32_MAX ||
+                 fail(err, "%s: IDX cannot count so many records", writer->name)) &&
+                outlet->begin(outlet, array->file ? array->file : writer->name, true, err) &&
+                outlet->write(outlet, header.data, header.size, err) &&
+                pour_rows(writer, kept, write_to_outlet, outlet, err);
+        buffer_free(&header);
+    }
+    return going;
+}
+
+struct writer *open_lone_array_writer(struct outlet *outlet)
+{
+    return column_writer_open(outlet, emit);
+}
