@@ -6,7 +6,16 @@
 
 static void judge(const struct judgement *judgement)
 {
+    const struct recipe *recipe = judgement->origin ? NULL : judgement->dataset->recipe;
     (judgement->origin ? judge_fields : judge_classes)(judgement);
+    for (size_t i = 0; recipe && i < product_count(recipe); i++) {
+        const struct product *product = product_at(recipe, i);
+        if (product->is_widened && product->field.role != ROLE_MASK)
+            remark_note(judgement->remarks,
+                        "The images differ in depth, and all keep their values as %s. --normalize "
+                        "puts them on one scale, and --deny image-depth drops the deep ones.",
+                        dtype_name(product->dtype));
+    }
 }
 
 static bool number_classes(struct dataset *dataset, const struct array_stats *stats,

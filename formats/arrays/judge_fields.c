@@ -126,8 +126,7 @@ static bool is_labels_alone(const struct group_stats *group)
     return group_field_count(group) == 1 && group_find_role(group, ROLE_LABEL);
 }
 
-/* The first of `count` groups that this one must agree with; one of its own split if there is any.
- */
+/* Which of `count` groups this one must agree with: one of its own split, or else the fullest. */
 static const struct group_stats *find_model(const struct judgement *judgement,
                                             const struct array_stats *stats, size_t count,
                                             const struct group_stats *group)
@@ -139,7 +138,9 @@ static const struct group_stats *find_model(const struct judgement *judgement,
                              is_labels_alone(group) == is_labels_alone(other);
         if (!other->format || !(is_like || judgement->dataset->purpose == PURPOSE_SHARDS))
             continue;
-        if (!model || strcmp(other->split.text, group->split.text) == 0)
+        if (strcmp(other->split.text, group->split.text) == 0)
+            return other;
+        if (!model || group_field_count(other) > group_field_count(model))
             model = other;
     }
     return model;

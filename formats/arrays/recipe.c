@@ -116,6 +116,7 @@ static bool add_product(struct recipe *recipe, const struct array_options *optio
     if (product.is_normalized && stats.widest != DTYPE_U8 && stats.widest != DTYPE_U16)
         return fail(err, "--normalize scales uint8 and uint16 to 0..1, and \"%s\" is %s",
                     field->name, dtype_name(stats.widest));
+    product.is_widened = stats.mixes_dtypes && !product.is_normalized;
     product.is_ragged = field->role != ROLE_LABEL && field->form != FORM_DENSE && !is_picture &&
                         (field->form == FORM_TEXT || stats.varies || !seen->records ||
                          (!is_in_all && stats.first.shape.rank <= 1));
@@ -174,7 +175,7 @@ static bool add_products(struct recipe *recipe, const struct array_options *opti
         if (stats->field.role != ROLE_SPLIT && !add_product(recipe, options, stats, is_in_all, err))
             return false;
     }
-    return total->records == 0 || options_apply(recipe, options, err);
+    return group_field_count(total) == 0 || options_apply(recipe, options, err);
 }
 
 bool recipe_write(struct dataset *dataset, const struct array_stats *census, struct error *err)

@@ -14,6 +14,7 @@ struct product {
     bool is_ragged;
     char offsets_name[NAME_SIZE + sizeof OFFSETS_SUFFIX];
     bool is_normalized;
+    bool is_widened;          /* Its images differ in depth, and keep their values. */
     struct geometry geometry; /* Of a picture that is turned, resized or laid out anew. */
 };
 

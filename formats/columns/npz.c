@@ -27,7 +27,8 @@ static enum match recognise(const struct glimpse *glimpse)
                            : SIZE_MAX;
     const bool starts_with_npy =
         end <= glimpse->size &&
-        memcmp(glimpse->head + end - strlen(".npy"), ".npy", strlen(".npy")) == 0;
+        memcmp(glimpse->head + end - strlen(".npy"), ".npy", strlen(".npy")) == 0 &&
+        !memchr(glimpse->head + LOCAL_NAME, '/', end - LOCAL_NAME);
     return starts_with_npy || strcasestr(glimpse->name, ".npz") ? MATCH_SURE : MATCH_NONE;
 }
 
