@@ -78,10 +78,29 @@ static const struct format *match_extension(const char *name, size_t *length)
     return NULL;
 }
 
+/* TensorFlow and Beam number shards after the extension: train.tfrecord-00000-of-00012. */
+static size_t length_before_numbering(const char *name)
+{
+    size_t end = length_before_compression(name);
+    for (const char *const *mark = (const char *const[]){"-of-", "-", NULL}; *mark; mark++) {
+        const size_t length = strlen(*mark);
+        while (end > 0 && name[end - 1] >= '0' && name[end - 1] <= '9')
+            end--;
+        if (end < length || strncmp(name + end - length, *mark, length) != 0)
+            return 0;
+        end -= length;
+    }
+    return end;
+}
+
 const struct format *format_of_file_name(const char *name)
 {
+    const size_t end = length_before_numbering(name);
+    const size_t start = end - min_u64(end, NAME_MAX);
+    char unnumbered[NAME_MAX + 1];
+    snprintf(unnumbered, sizeof unnumbered, "%.*s", (int)(end - start), name + start);
     size_t length;
-    return match_extension(name, &length);
+    return match_extension(end ? unnumbered : name, &length);
 }
 
 bool file_name_suggests_data(const char *name)

@@ -17,7 +17,7 @@ size_t family_index(const struct family *family);
 /* These return NULL if there is none. */
 const struct family *family_named(const char *name);
 const struct format *format_named(const char *name);
-/* By the extension, looking through one of compression. */
+/* By the extension, looking through one of compression and a shard's numbers. */
 const struct format *format_of_file_name(const char *name);
 
 /* Of a path's last part. Also looks through a compression that we do not read. */
