@@ -22,3 +22,25 @@ void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *from, size_t fro
     else
         copy_each(to, to_stride, from, from_stride, count, size);
 }
+
+static ALWAYS_INLINE void swap_each(uint8_t *bytes, size_t size, size_t width)
+{
+    for (size_t at = 0; at < size; at += width) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + at, width);
+        word = width == 2   ? __builtin_bswap16((uint16_t)word)
+               : width == 4 ? __builtin_bswap32((uint32_t)word)
+                            : __builtin_bswap64(word);
+        memcpy(bytes + at, &word, width);
+    }
+}
+
+void swap_bytes(uint8_t *bytes, size_t size, size_t width)
+{
+    if (width == 2)
+        swap_each(bytes, size, 2);
+    else if (width == 4)
+        swap_each(bytes, size, 4);
+    else if (width == 8)
+        swap_each(bytes, size, 8);
+}

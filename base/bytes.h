@@ -91,6 +91,8 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
 /* Copies `count` items of `size` bytes, which lie a stride apart. */
 void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *from, size_t from_stride,
                   size_t count, size_t size);
+/* Changes the byte order of numbers that are `width` bytes wide. */
+void swap_bytes(uint8_t *bytes, size_t size, size_t width);
 
 static inline bool all_zero(const uint8_t *bytes, size_t size)
 {
