@@ -1,0 +1,19 @@
+/* Turns a member's bytes into a field's value, as its extension says. */
+#ifndef FORMATS_WEBDATASET_DECODING_H
+#define FORMATS_WEBDATASET_DECODING_H
+
+#include "formats/samples/sample.h"
+
+/* Each takes an item that holds a member's bytes as text, and whose name has a terminator. It
+ * leaves the item with its value, or complains and leaves it refused. */
+void inflate_item(struct sample *sample, struct item *item);
+void decode_number(struct sample *sample, struct item *item);
+void decode_text(struct sample *sample, struct item *item);
+void decode_npy(struct sample *sample, struct item *item);
+/* Adds items for the keys that --label and --id name. */
+void decode_json(struct sample *sample, struct item *item);
+
+/* Makes a number of an item that is decimal text, and returns whether it was. */
+bool try_number(struct sample *sample, struct item *item);
+
+#endif

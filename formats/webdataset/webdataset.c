@@ -1,0 +1,71 @@
+#include "formats/webdataset/webdataset.h"
+
+#include "formats/arrays/family.h"
+#include "formats/webdataset/fields.h"
+#include "formats/webdataset/gathering.h"
+#include "formats/webdataset/naming.h"
+#include "formats/webdataset/writer.h"
+
+struct webdataset_reader {
+    struct sample_reader base;
+    struct gatherer gatherer;
+    struct item_name image_field;
+};
+
+static bool frame(struct sample_reader *base, struct stretch *stretch, struct error *err)
+{
+    return gather_sample(&((struct webdataset_reader *)base)->gatherer, base, stretch, err);
+}
+
+static void study(struct sample_reader *base, const struct sample *samples, size_t count)
+{
+    ((struct webdataset_reader *)base)->image_field = find_image_field(samples, count);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < item_count(&samples[i]); j++) {
+            if (!item_at(&samples[i], j)->is_unchecked)
+                continue;
+            remark_whole(&base->base.remarks, RULE_UNCHECKED,
+                         "\"%s\" is no array of plain numbers, so its values are not checked",
+                         item_name(item_at(&samples[i], j)).text);
+            return;
+        }
+    }
+}
+
+static void parse(const struct sample_reader *base, struct framed record, struct sample *sample)
+{
+    parse_members(record, ((const struct webdataset_reader *)base)->image_field.text, sample);
+}
+
+static void free_gatherer(struct sample_reader *base)
+{
+    gatherer_free(&((struct webdataset_reader *)base)->gatherer);
+}
+
+static bool open_webdataset(const struct opening *opening, struct reader **reader,
+                            struct damage *damage, struct error *err)
+{
+    static const struct sample_methods methods = {
+        .reader_size = sizeof(struct webdataset_reader),
+        .has_keys = true,
+        .frame = frame,
+        .study = study,
+        .parse = parse,
+        .free = free_gatherer,
+    };
+    (void)damage;
+    return sample_reader_open(&methods, opening, reader, err);
+}
+
+const struct format webdataset_format = {
+    .name = "webdataset",
+    .summary = "a tar in which adjacent files with one key make a sample",
+    .extensions = (const char *const[]){".tar", ".tgz", NULL},
+    .detail = &(const struct array_format){.kin = "webdataset", .pack = pack_samples},
+    .final_zeros = 2 * TAR_BLOCK,
+    .is_archive = true,
+    .recognise = recognise_webdataset,
+    .open = open_webdataset,
+    .open_writer = sample_writer_open,
+    ARRAY_METHODS,
+};

@@ -1,0 +1,13 @@
+/* CRC-32C, Castagnoli's, which is not zlib's CRC-32. */
+#ifndef KERNELS_CRC32C_H
+#define KERNELS_CRC32C_H
+
+#include "base/bytes.h"
+#include "kernels/compute.h"
+
+uint32_t crc32c(enum simd_level level, const uint8_t *bytes, size_t size);
+
+/* With SSE 4.2's instruction, which every CPU with AVX2 has. */
+uint32_t crc32c_avx2(const uint8_t *bytes, size_t size);
+
+#endif
