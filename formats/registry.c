@@ -9,14 +9,16 @@
 #include "formats/columns/columns.h"
 #include "formats/shogi/shogi.h"
 #include "formats/stream/codec.h"
+#include "formats/tables/tables.h"
 #include "formats/tfrecord/tfrecord.h"
 #include "formats/trees/tree.h"
 #include "formats/webdataset/webdataset.h"
 
 const struct format *const all_formats[] = {
-    &hcpe_format,     &psv_format,    &hcp_format,         &tfrecord_format,    &webdataset_format,
-    &npy_format,      &npz_format,    &safetensors_format, &idx_format,         &cifar10_format,
-    &cifar100_format, &images_format, &shogi_shard_format, &array_shard_format, NULL,
+    &hcpe_format,       &psv_format,         &hcp_format,         &tfrecord_format,
+    &webdataset_format, &npy_format,         &npz_format,         &safetensors_format,
+    &idx_format,        &cifar10_format,     &cifar100_format,    &images_format,
+    &csv_format,        &shogi_shard_format, &array_shard_format, NULL,
 };
 
 const struct family *const all_families[FAMILY_COUNT] = {&shogi_family, &array_family};

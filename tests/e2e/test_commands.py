@@ -96,7 +96,7 @@ def test_help_lists_a_commands_own_options():
         ("check a --max-bad -1", "0% to 100%"),
         ("check a --device gpu", "auto, cpu, cuda"),
         ("check a --simd neon", "portable"),
-        ("check a --format csv", "no such format"),
+        ("check a --format xyz", "no such format"),
         ("check a --ignore warnings", 'no rule "warnings"'),
         ("convert a -o b --shard-size big", "256MiB"),
         ("show a", "--record N"),

@@ -1,0 +1,75 @@
+/* What each column of a table is for. */
+#ifndef FORMATS_TABLES_COLUMNS_H
+#define FORMATS_TABLES_COLUMNS_H
+
+#include "formats/tables/locator.h"
+#include "formats/tables/sample.h"
+
+#define NO_COLUMN SIZE_MAX
+
+/* The parts that one column plays alone. */
+enum part {
+    PART_LABEL,
+    PART_ID,
+    PART_SPLIT,
+    PART_PATH, /* Of a manifest. */
+    PART_LIST, /* All of a record's numbers in one cell, as in FER2013. */
+    PARTS,
+};
+
+/* Starts as zeros. */
+struct columns {
+    struct dialect dialect;
+    size_t width, padded_width;
+    bool has_header, lacks_first_name;
+    struct buffer names;    /* Strings. Without a header they are the indices. */
+    struct buffer contents; /* A byte for each: what its first rows hold. */
+
+    size_t of_part[PARTS];  /* Or NO_COLUMN. */
+    struct buffer features; /* Of size_t. */
+    bool has_pixels;        /* In the features or the list. */
+    size_t list_size;
+    struct anchor anchor;
+
+    struct schema schema;
+    size_t field_of_part[PARTS], feature_field; /* Or NO_FIELD. */
+};
+
+/* Gives the columns their parts, by the options, their names and their first rows. */
+bool columns_assign(struct columns *columns, const struct sample *sample,
+                    const struct opening *opening, struct buffer *remarks, struct error *err);
+/* Comes next. Makes the schema, and remarks on the columns that it leaves out. */
+bool columns_make_schema(struct columns *columns, const struct sample *sample,
+                         const struct opening *opening, struct buffer *remarks, struct error *err);
+void columns_free(struct columns *columns);
+
+static inline const char *name_of(const struct columns *columns, size_t column)
+{
+    return strings_get(&columns->names, column);
+}
+
+static inline enum content content_in(const struct columns *columns, size_t column)
+{
+    return columns->contents.data[column];
+}
+
+static inline size_t feature_count(const struct columns *columns)
+{
+    return BUFFER_COUNT(&columns->features, size_t);
+}
+
+static inline size_t feature_at(const struct columns *columns, size_t index)
+{
+    return BUFFER_ITEMS(&columns->features, size_t)[index];
+}
+
+static inline bool has_part(const struct columns *columns, enum part part)
+{
+    return columns->of_part[part] != NO_COLUMN;
+}
+
+bool plays_a_part(const struct columns *columns, size_t column);
+/* Whether it is an index that pandas or R saved. */
+bool is_saved_index(const struct columns *columns, size_t column);
+
+#endif

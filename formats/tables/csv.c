@@ -1,0 +1,93 @@
+#include "base/text.h"
+#include "formats/arrays/family.h"
+#include "formats/lookalike.h"
+#include "formats/registry.h"
+#include "formats/tables/manifest.h"
+#include "formats/tables/reader.h"
+#include "formats/tables/tables.h"
+#include "formats/tables/writer.h"
+
+#define TEXT_LOOK (4 * KIB)
+
+enum {
+    /* Random bytes have one control character in ten. */
+    SPARSEST_CONTROLS = 32,
+};
+
+static bool is_plain_text(const struct glimpse *glimpse)
+{
+    const size_t size = min_u64(glimpse->size, TEXT_LOOK);
+    const char *lookalike = other_lookalike(glimpse->head, size);
+    if ((lookalike && !text_starts_with(lookalike, "text")) ||
+        container_lookalike(glimpse->head, size))
+        return false;
+    size_t at;
+    const enum encoding encoding = detect_encoding(glimpse->head, size, &at);
+    size_t controls = 0;
+    for (; at + unit_size(encoding) <= size; at += unit_size(encoding)) {
+        const unsigned unit = unit_at(encoding, glimpse->head + at);
+        controls += unit < ' ' && (unit < '\t' || unit > '\r');
+    }
+    return controls * SPARSEST_CONTROLS <= size / unit_size(encoding);
+}
+
+/* Asks a question of the table that the glimpse starts. */
+static bool ask(const struct glimpse *glimpse, bool (*question)(const struct sample *sample))
+{
+    struct sample sample = {0};
+    struct error ignored;
+    const bool is_table = sample_read(&sample, (struct span){glimpse->head, glimpse->size},
+                                      glimpse->is_whole, &ignored) &&
+                          sample.width > 0;
+    if (is_table)
+        sample_find_header(&sample);
+    const bool answer = is_table && question(&sample);
+    sample_free(&sample);
+    return answer;
+}
+
+static bool is_clearly_a_table(const struct sample *sample)
+{
+    if (sample->width < 2 || sample_count(sample) + sample->has_header < 2 ||
+        4 * sample->misfits > sample_count(sample))
+        return false;
+    /* Arrays in JSON have commas and numbers too. */
+    const char first = *sample_cell(sample, 0, 0);
+    if (first == '{' || first == '[' || (sample->dialect.delimiter == ' ' && sample->width < 3))
+        return false;
+    for (size_t column = 0; column < sample->width; column++) {
+        const enum content content = column_content(sample, column, 0);
+        if (content != CONTENT_BLANK && content != CONTENT_TEXT)
+            return true;
+    }
+    return false;
+}
+
+static enum match recognise(const struct glimpse *glimpse)
+{
+    const struct format *named = format_of_file_name(glimpse->name);
+    /* A log beside other data is not expected to be data, whatever its name. */
+    if (!glimpse->expects_data || (named && named != &csv_format) || !is_plain_text(glimpse))
+        return MATCH_NONE;
+    return named ? MATCH_SURE : ask(glimpse, is_clearly_a_table) ? MATCH_WEAK : MATCH_NONE;
+}
+
+static bool lists_files(const struct glimpse *glimpse)
+{
+    /* Kaggle's sample of a submission lists the test images, and says nothing about the rest. */
+    return !strcasestr(glimpse->name, "submission") && is_plain_text(glimpse) &&
+           ask(glimpse, sample_lists_images);
+}
+
+const struct format csv_format = {
+    .name = "csv",
+    .summary = "a table of pixels or features, or a list of image files",
+    .extensions = (const char *const[]){".csv", ".tsv", NULL},
+    .detail = &(const struct array_format){.kin = "csv", .pack = pack_csv_rows},
+    .is_incidental = true,
+    .recognise = recognise,
+    .open = csv_reader_open,
+    .open_writer = csv_writer_open,
+    .lists_files = lists_files,
+    ARRAY_METHODS,
+};
