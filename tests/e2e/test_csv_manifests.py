@@ -1,6 +1,7 @@
 """Tables that list image files."""
 
 import shutil
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,22 @@ def test_paths_start_at_the_manifest_or_at_root(header, extension):
 def test_the_shards_equal_those_of_a_pixel_table():
     table("set/list.csv", listed())
     assert converted("set")["shards"] == converted(table("d.csv", digit_rows(COUNT)))["shards"]
+
+
+def test_the_shards_equal_those_of_other_formats():
+    order = np.argsort(LABELS, kind="stable")
+    labels, pixels = LABELS[order].astype(np.uint8), PIXELS[order].reshape(-1, 28, 28)
+    np.savez("d.npz", x=pixels, y=labels)
+    write("d-images-idx3-ubyte", struct.pack(">4I", 0x803, COUNT, 28, 28) + pixels.tobytes())
+    write("d-labels-idx1-ubyte", struct.pack(">2I", 0x801, COUNT) + labels.tobytes())
+    for path, label in listed():
+        write(f"tree/{label}/{Path(path).name}", read(f"set/{path}"))
+    own = converted(table("d.csv", np.array(digit_rows(COUNT))[order]))
+    for source in "d.npz", "d-images-idx3-ubyte", "tree":
+        other = converted(source)
+        for name in "data", "label":
+            assert own[name].dtype == other[name].dtype
+            assert np.array_equal(own[name], other[name])
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar"])
