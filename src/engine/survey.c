@@ -203,10 +203,28 @@ static bool lists_files(const struct survey *survey, const struct format *format
     return lists;
 }
 
+/* The length of the folders that all files lie in, as where an archive wraps them in one. */
+static size_t wrapping_length(const struct catalog *catalog)
+{
+    const char *first = NULL;
+    size_t length = 0;
+    for (size_t i = 0; i < catalog_count(catalog) && (!first || length > 0); i++) {
+        const struct entry *entry = catalog_at(catalog, i);
+        if (entry->kind != ENTRY_FILE || *path_last_part(entry->name) == '.')
+            continue;
+        length = first ? length : strlen(entry->name);
+        first = first ? first : entry->name;
+        while (length > 0 && (first[length - 1] != '/' || strncmp(first, entry->name, length) != 0))
+            length--;
+    }
+    return length;
+}
+
 /* Notes the families that are there, and returns whether a file at the top lists the others. */
 static bool look_over(const struct survey *survey, struct holder *holder)
 {
     bool is_listed = false;
+    const size_t top = wrapping_length(holder->catalog);
     for (size_t i = 0, sought = 0; i < catalog_count(holder->catalog); i++) {
         const struct entry *entry = catalog_at(holder->catalog, i);
         const struct format *named = entry->kind == ENTRY_FILE && !entry->is_unwanted
@@ -215,7 +233,7 @@ static bool look_over(const struct survey *survey, struct holder *holder)
         if (named && !named->is_incidental && !file_name_is_vague(entry->name))
             holder->has_family[family_index(named->family)] = true;
         if (named && named->lists_files && !is_listed && !entry->damage &&
-            !strchr(entry->name, '/') && sought++ < MOST_SOUGHT_LISTS)
+            path_last_part(entry->name) <= entry->name + top && sought++ < MOST_SOUGHT_LISTS)
             is_listed = lists_files(survey, named, entry);
     }
     return is_listed;
