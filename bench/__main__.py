@@ -4,9 +4,10 @@ import argparse
 import os
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from bench import data, peers
+from bench import array_data, array_peers, data, peers
 from bench.measure import Program, Work, best_rates, empty
 
 MB = 10**6
@@ -30,7 +31,13 @@ class Bench:
     def hcpe(self, size: int) -> Path:
         return data.hcpe_of_size(self.folder, size)
 
-    def compare(self, title: str, works: dict[str, Work], targets: dict[str, float]) -> None:
+    def compare(
+        self,
+        title: str,
+        works: dict[str, Work],
+        targets: dict[str, float],
+        unit: tuple[str, float] = ("M records/s", 1e-6),
+    ) -> None:
         """Ratios are to the first of the works."""
         rates = best_rates(works, self.rounds, self.outputs)
         baseline = next(iter(rates.values()))
@@ -38,7 +45,7 @@ class Bench:
         for name, rate in rates.items():
             ratio = rate / baseline
             verdict = judged(f"{targets[name]}x", ratio >= targets[name]) if name in targets else ""
-            print(f"  {name:<28}{rate / 1e6:8.2f} M records/s{ratio:8.2f}x{verdict}", flush=True)
+            print(f"  {name:<28}{rate * unit[1]:8.2f} {unit[0]}{ratio:8.2f}x{verdict}", flush=True)
 
 
 def judged(target: str, met: bool) -> str:
@@ -78,17 +85,57 @@ def bench_convert(bench: Bench) -> None:
     bench.compare("convert hcpe, one thread, synced to disk", works, {"to psv": 15})
 
 
+def bench_npy(bench: Bench) -> None:
+    source = array_data.npy_of_size(bench.folder, bench.size)
+    ours = {
+        simd: bench.shardvet.work("check", source, *ONE_THREAD, "--simd", simd)
+        for simd in ("avx512", "avx2")
+        if bench.shardvet.can("check", source, "--simd", simd)
+    }
+    for name, peer, target in (
+        ("numpy.load and checks", array_peers.load_whole, 2.5),
+        ("NumPy in 512 KiB chunks", array_peers.load_in_chunks, 1),
+    ):
+        works: dict[str, Work] = {name: partial(peer, source), **ours}
+        unit = ("GB/s", array_data.ROW_BYTES / GB)
+        bench.compare("check float32 npy, one thread", works, dict.fromkeys(ours, target), unit)
+
+
+def bench_csv(bench: Bench) -> None:
+    source = array_data.pixel_table(bench.folder)
+    works: dict[str, Work] = {
+        "pandas.read_csv": partial(array_peers.read_table, source),
+        "check": bench.shardvet.work("check", source, *ONE_THREAD),
+    }
+    unit = ("MB/s", source.stat().st_size / MB / works["check"]())
+    bench.compare("check pixel CSV, one thread", works, {"check": 4}, unit)
+
+
+def bench_jpeg(bench: Bench) -> None:
+    root = array_data.photographs(bench.folder)
+    works: dict[str, Work] = {
+        "Pillow's load": partial(array_peers.load_images, root),
+        "check": bench.shardvet.work("check", root, *ONE_THREAD),
+        "check --stats": bench.shardvet.work("check", root, "--stats", *ONE_THREAD),
+    }
+    bench.compare("check 500x375 JPEG, one thread", works, {"check": 1.4}, ("images/s", 1))
+
+
 def bench_memory(bench: Bench) -> None:
     print("\npeak memory, one thread")
-    jobs: dict[str, tuple[int, list[object]]] = {
-        "check": (128, ["check"]),
-        "convert to psv": (512, ["convert", "-o", bench.outputs / "out.psv"]),
-        "convert to shards": (512, ["convert", "-o", bench.outputs / "shards"]),
-    }
+    psv, shards = bench.outputs / "out.psv", bench.outputs / "shards"
     for size in (bench.size, bench.large_size):
+        hcpe, npy = bench.hcpe(size), array_data.npy_of_size(bench.folder, size)
+        jobs: dict[str, tuple[int, list[object]]] = {
+            "check hcpe": (128, ["check", hcpe]),
+            "hcpe to psv": (512, ["convert", hcpe, "-o", psv]),
+            "hcpe to shards": (512, ["convert", hcpe, "-o", shards]),
+            "check npy": (128, ["check", npy]),
+            "npy to shards": (512, ["convert", npy, "-o", shards]),
+        }
         for name, (limit, arguments) in jobs.items():
             empty(bench.outputs)
-            peak = bench.shardvet.peak_mebibytes(*arguments, bench.hcpe(size), *ONE_THREAD)
+            peak = bench.shardvet.peak_mebibytes(*arguments, *ONE_THREAD)
             verdict = judged(f"under {limit}", peak < limit)
             print(f"  {name:<20}{size / GB:5g} GB{peak:8.1f} MiB{verdict}", flush=True)
     empty(bench.outputs)
@@ -116,6 +163,9 @@ PARTS = {
     "check": bench_check,
     "threads": bench_threads,
     "convert": bench_convert,
+    "npy": bench_npy,
+    "csv": bench_csv,
+    "jpeg": bench_jpeg,
     "memory": bench_memory,
     "gpu": bench_gpu,
 }
@@ -126,7 +176,7 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
     parser.add_argument("--program", type=Path, default=Path("build/shardvet"))
     parser.add_argument(
-        "--folder", type=Path, default=Path("build/bench"), help="needs 25 GB, or 35 with a GPU"
+        "--folder", type=Path, default=Path("build/bench"), help="needs 40 GB, or 50 with a GPU"
     )
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cshogi
 import numpy as np
+import pytest
 
 from scripts import selfplay
 
@@ -19,6 +20,8 @@ SANITIZED = "SHARDVET_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read
 HCPE = cshogi.HuffmanCodedPosAndEval
 PSV = cshogi.PackedSfenValue
 TIMEOUT = 120
+CORPUS = Path(os.environ.get("SHARDVET_CORPUS") or "no-corpus").resolve()
+needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="SHARDVET_CORPUS names no corpus")
 
 
 def run(*arguments, program=PROGRAM, env=None, **options):

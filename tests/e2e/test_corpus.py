@@ -1,14 +1,12 @@
 """Files from the real writers, in the folder that SHARDVET_CORPUS names."""
 
-import os
-from pathlib import Path
 
 import pytest
 
-from tests.e2e.support import read, report, simd_levels
+from tests.e2e.support import CORPUS, needs_corpus, read, report, simd_levels
 
-CORPUS = Path(os.environ.get("SHARDVET_CORPUS") or "no-corpus").resolve() / "shogi"
-pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="SHARDVET_CORPUS names no corpus")
+SHOGI = CORPUS / "shogi"
+pytestmark = needs_corpus
 
 
 @pytest.mark.parametrize(
@@ -30,7 +28,7 @@ pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="SHARDVET_CORPUS nam
 def test_verdicts_by_content_alone(name, records, bad, warned):
     for simd in simd_levels():
         document = report(
-            "check", "-", "--simd", simd, input=read(CORPUS / name), status=int(bad > 0)
+            "check", "-", "--simd", simd, input=read(SHOGI / name), status=int(bad > 0)
         )
         assert document["inputs"][0]["format"] == name.split(".")[1]
         assert (document["records"], document["bad"], document["warned"]) == (records, bad, warned)
@@ -40,15 +38,15 @@ def test_verdicts_by_content_alone(name, records, bad, warned):
     "stem", ["generated/games", "generated/shuffled", "real/psv_to_hcpe3_yaneuraou_sample"]
 )
 def test_conversions(stem):
-    report("convert", CORPUS / f"{stem}.psv", "-o", "out.hcpe")
-    assert read("out.hcpe") == read(CORPUS / f"{stem}.hcpe")
+    report("convert", SHOGI / f"{stem}.psv", "-o", "out.hcpe")
+    assert read("out.hcpe") == read(SHOGI / f"{stem}.hcpe")
 
 
 def test_nothing_else_is_taken_for_records():
-    for entry in report("check", CORPUS, status=1)["inputs"]:
+    for entry in report("check", SHOGI, status=1)["inputs"]:
         assert entry["path"].endswith("." + entry["format"])
 
 
 def test_rshogis_old_dialect_is_named():
-    note = report("check", CORPUS / "real/psv_to_hcpe3_sample.psv", status=1)["notes"][0]
+    note = report("check", SHOGI / "real/psv_to_hcpe3_sample.psv", status=1)["notes"][0]
     assert "36 of the 36 wrong moves are legal in the encoding of rshogi" in note

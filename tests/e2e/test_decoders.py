@@ -1,19 +1,17 @@
 """The image decoders, against Pillow."""
 
 import io
-import os
 import struct
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image, ImageOps, PngImagePlugin
 
 from tests.e2e.pictures import HEADER, INDICES, VERDICT, ask, change, decode, noise, photo, saved
+from tests.e2e.support import CORPUS, needs_corpus
 
-CORPUS = Path(os.environ.get("SHARDVET_CORPUS") or "no-corpus").resolve() / "images"
-needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="SHARDVET_CORPUS names no corpus")
+IMAGES = CORPUS / "images"
 STOPS = {"truncated", "image-corrupt", "litter", "too-large", "unchecked"}
 KINDS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM"]
 
@@ -423,7 +421,7 @@ def test_mutated_files_get_one_verdict(kind):
 @needs_corpus
 @pytest.mark.filterwarnings("ignore:Palette images")
 def test_pngsuite():
-    paths = sorted((CORPUS / "pngsuite").glob("*.png"))
+    paths = sorted((IMAGES / "pngsuite").glob("*.png"))
     assert len(paths) == 175
     for path in paths:
         content = path.read_bytes()
@@ -442,7 +440,7 @@ def test_pngsuite():
 @needs_corpus
 def test_files_from_other_writers():
     refused = {"truncated_jpeg.jpg": "truncated", "monkey12.jpg": "image-corrupt"}
-    paths = [*CORPUS.glob("jpeg/*"), *CORPUS.glob("other/*"), *CORPUS.glob("masks/*.png")]
+    paths = [*IMAGES.glob("jpeg/*"), *IMAGES.glob("other/*"), *IMAGES.glob("masks/*.png")]
     assert len(paths) == 32
     for path in paths:
         content = path.read_bytes()

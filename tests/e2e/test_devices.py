@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from scripts.selfplay import to_psv
+from tests.e2e.arrays import digits, floats, npz
 from tests.e2e.support import (
     BUILD,
     DATA,
@@ -43,6 +44,18 @@ def with_gpu(request):
     if trial.returncode == 2 and request.param == PROGRAM:
         pytest.skip(trial.stderr.decode().strip())
     return request.param
+
+
+def test_the_gpu_gives_the_cpus_results_for_arrays(with_gpu):
+    images, labels = digits(3000, shape=(8, 8, 3))
+    policy = np.random.default_rng(1).dirichlet(np.ones(50), 3000)
+    others = {kind: floats(3000, 20, dtype=kind) for kind in ("f2", "f4", "f8")}
+    policy[7, 0], others["f2"][1500, 3], others["f8"][2999, 19] = 0.5, np.inf, np.nan
+    npz("a.npz", images=images, labels=labels, policy=policy, **others)
+    arguments = ("check", "a.npz", "--expect", "policy:sum=1", "--device")
+    on_cpu, on_gpu = (report(*arguments, d, program=with_gpu, status=1) for d in ("cpu", "cuda"))
+    assert (on_gpu["run"]["device"], on_gpu["bad"]) == ("cuda", 3)
+    assert without_run(on_gpu) == without_run(on_cpu)
 
 
 def test_the_gpu_gives_the_cpus_results(with_gpu):

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from scripts import make_samples, rule_reference
+from tests.e2e.arrays import manifest, shards
 from tests.e2e.support import BUILD, DATA, PROGRAM, ROOT, SANITIZED, found, read, report, run, text
 
 STORED = DATA / "version-1"
@@ -40,6 +41,16 @@ def test_version_1_shards_open_whole():
     assert read("out.psv") == read(DATA / "games.psv")[:400] * 2
 
 
+def test_version_1_array_shards_open_whole():
+    report("clean", STORED / "arrays", "-o", "out")
+    for split, count in (("train", 6), ("test", 3)):
+        tensors = shards(f"out/{split}")
+        assert tensors["data"].ravel().tolist() == list(range(4 * count))
+        assert tensors["label"].tolist() == [1, 0, 2] * (count // 3)
+        assert [row.tobytes() for row in tensors["note"]] == [b"x" * i for i in range(count)]
+        assert manifest(f"out/{split}")["class_names"] == ["a", "b", "c"]
+
+
 def test_a_version_1_mirror_can_be_replaced():
     shutil.copytree(STORED / "mirror", "mirror")
     assert report("clean", DATA / "games.psv", "-o", "mirror", "--force")["written"] == 3779
@@ -56,13 +67,22 @@ def fields_of(value, path=""):
 def test_reports_keep_every_field_of_schema_1():
     stored = json.loads(read(STORED / "report.json"))
     assert fields_of(stored) <= fields_of(report("check", DATA / "rules.hcpe", status=1))
+    stored = json.loads(read(STORED / "arrays-report.json"))
+    assert fields_of(stored) <= fields_of(
+        report("check", STORED / "arrays", "--classes", 2, status=1)
+    )
 
 
-def test_the_sample_has_the_planted_faults():
+def test_the_samples_have_the_planted_faults():
     missing = [(index, "move-missing") for index in make_samples.STORED_BEFORE_ITS_MOVE]
     expected = sorted([*missing, (make_samples.STALE_MOVE, "move-illegal")])
-    assert found(report("check", ROOT / "samples", status=1)) == expected
+    assert found(report("check", ROOT / "samples/selfplay.hcpe", status=1)) == expected
     assert read(ROOT / "samples/selfplay.hcpe") == make_samples.raced_selfplay().tobytes()
+    expected = [
+        (make_samples.OUT_OF_RANGE, "label-range"),
+        (make_samples.DIVIDED_BY_ZERO, "non-finite"),
+    ]
+    assert found(report("check", ROOT / "samples/rings.npz", "--classes", 4, status=1)) == expected
 
 
 def test_the_docs_follow_the_code():
