@@ -24,7 +24,8 @@ struct part {
 /* Starts as zeros. */
 struct array {
     char name[NAME_SIZE];
-    struct shape shape; /* As the header has it. */
+    char part[NAME_SIZE]; /* What its file's name says that it holds, or empty. */
+    struct shape shape;   /* As the header has it. */
     size_t item_size;
     bool is_fortran;
     struct buffer parts; /* None if its bytes are only copied. */

@@ -42,6 +42,8 @@ static void read_names(const struct column_reader *reader, struct naming *naming
         if (!reader->has_names) {
             naming->split = (struct split_name){""};
             strip_numbering(naming->alias);
+            if (array_at(reader, i)->part[0])
+                copy_name(naming->alias, array_at(reader, i)->part);
         } else if (naming->split.text[0] && !is_surely_split(reader, namings, i)) {
             naming->split = (struct split_name){""};
             copy_name(naming->alias, array_at(reader, i)->name);

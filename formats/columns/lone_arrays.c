@@ -9,7 +9,8 @@
 #include "formats/columns/npy_header.h"
 #include "formats/detect.h"
 
-static void name_after_file(struct array *array, const char *path)
+static void name_after_file(const struct column_reader *reader, struct array *array,
+                            const char *path)
 {
     const char *name = path_last_part(path);
     const struct codec *codec = codec_of_name(name);
@@ -19,6 +20,9 @@ static void name_after_file(struct array *array, const char *path)
     if (text_ends_with(stem, ".npy"))
         stem[strlen(stem) - strlen(".npy")] = '\0';
     copy_name(array->name, *stem && strcmp(stem, "-") != 0 ? stem : role_name(ROLE_DATA));
+    struct pair_key key;
+    if (reader->base.format->pair(name, reader->dataset, &key))
+        copy_name(array->part, key.part);
 }
 
 static bool peek_header(struct stream *stream, bool is_npy, struct array *array,
@@ -39,7 +43,7 @@ static bool add_companion(struct column_reader *reader, const struct companion *
         describe_read_failure(&damage, errno, 0);
     bool going =
         stream || !is_our_failure(errno) || fail_errno(err, "cannot open %s", companion->name);
-    name_after_file(&array, companion->name);
+    name_after_file(reader, &array, companion->name);
     array.is_label = companion->is_labels_file;
     if (stream) {
         const struct glimpse glimpse = detect_glimpse(
@@ -64,13 +68,13 @@ static bool list(struct column_reader *reader, const struct opening *opening, st
     const size_t companions = BUFFER_COUNT(opening->companions, struct companion);
     const bool is_npy = opening->format == &npy_format;
     struct array array = {.is_paired = true};
-    name_after_file(&array, opening->name);
+    name_after_file(reader, &array, opening->name);
     if (!peek_header(opening->stream, is_npy, &array, damage)) {
         array_free(&array);
         return true;
     }
     array.is_label =
-        !is_npy && companions == 0 && (array.shape.rank == 1 || strcasestr(array.name, "label"));
+        !is_npy && companions == 0 && (array.shape.rank == 1 || strcmp(array.part, "labels") == 0);
     bool going = columns_add(reader, &array, err);
     if (going)
         array_attach(array_at(reader, 0), opening->stream);

@@ -1,11 +1,14 @@
 /* NumPy's .npy. */
 #include <stdio.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "formats/arrays/roles.h"
 #include "formats/columns/columns.h"
 #include "formats/columns/lone_arrays.h"
 #include "formats/columns/npy_header.h"
+
+#define SEPARATORS "_-. "
 
 static enum match recognise(const struct glimpse *glimpse)
 {
@@ -23,6 +26,12 @@ static int rank_of(const char *word, const struct array_options *options)
     return name_suggests_self_play(word) || field_expectation_named(word, options) ? 1 : -1;
 }
 
+/* In image_labels and x_data, the word that tells the file from its partner is not the first. */
+static int weight_of(const char *word, int rank)
+{
+    return rank < 0 ? -1 : rank == 2 ? 2 : strcasecmp(word, "x") == 0;
+}
+
 /* x_train.npy goes with y_train.npy, and state_7.npy with policy_7.npy. */
 static bool pair(const char *name, const struct dataset *dataset, struct pair_key *key)
 {
@@ -33,22 +42,27 @@ static bool pair(const char *name, const struct dataset *dataset, struct pair_ke
     char rest[NAME_SIZE];
     snprintf(stem, sizeof stem, "%.*s", (int)(extension - name), name);
     const struct split_name split = split_in_name(stem, rest);
-    /* All that follows a separator may be the word, or else only what precedes the next. */
-    for (const char *word = rest; *word; word += strcspn(word, "_-. "), word += *word != '\0') {
-        for (int is_short = 0; is_short <= 1; is_short++) {
-            snprintf(key->part, sizeof key->part, "%.*s",
-                     (int)(is_short ? strcspn(word, "_-. ") : strlen(word)), word);
-            strip_numbering(key->part);
-            key->rank = rank_of(key->part, dataset->options);
-            key->seeks_partners = false;
-            if (key->rank < 0)
-                continue;
-            snprintf(key->key, sizeof key->key, "%.20s/%.*s/%.100s", split.text, (int)(word - rest),
-                     rest, word + strlen(key->part));
-            return true;
-        }
+    int best = -1;
+    for (const char *word = rest; *word; word += strcspn(word, SEPARATORS), word += *word != '\0') {
+        /* --expect may name several words at once. */
+        char part[NAME_SIZE];
+        snprintf(part, sizeof part, "%s", word);
+        strip_numbering(part);
+        const bool is_expected = field_expectation_named(part, dataset->options) != NULL;
+        part[is_expected ? strlen(part) : strcspn(part, SEPARATORS)] = '\0';
+        strip_numbering(part);
+        const int rank = rank_of(part, dataset->options);
+        if (rank < 0 || (!is_expected && weight_of(part, rank) < best))
+            continue;
+        best = weight_of(part, rank);
+        *key = (struct pair_key){.rank = rank};
+        snprintf(key->part, sizeof key->part, "%s", part);
+        snprintf(key->key, sizeof key->key, "%.20s/%.*s/%.100s", split.text, (int)(word - rest),
+                 rest, word + strlen(part));
+        if (is_expected)
+            break;
     }
-    return false;
+    return best >= 0;
 }
 
 const struct format npy_format = {

@@ -170,11 +170,12 @@ static const void *keep(struct gatherer *gatherer, struct buffer *buffer)
     return copy;
 }
 
-static void add_links(struct gatherer *gatherer, struct growth *growth, const struct folder *folder)
+static void add_links(struct gatherer *gatherer, struct growth *growth, const struct folder *folder,
+                      bool has_classes)
 {
     for (size_t i = folder->first; i < folder->end; i++) {
         const struct entry *entry = catalog_at(gatherer->catalog, i);
-        if (entry->kind == ENTRY_CYCLE || entry->kind == ENTRY_SEEN)
+        if (entry->kind == ENTRY_CYCLE || (entry->kind == ENTRY_SEEN && has_classes))
             add_oddity(growth, entry->name,
                        entry->kind == ENTRY_CYCLE ? RULE_LINK_CYCLE : RULE_REPEATED_NAME);
     }
@@ -193,7 +194,7 @@ static void add_tree(struct gatherer *gatherer, const struct folder *named, stru
         add_class(gatherer, &growth, folder_at(&brood.all, i));
     if (!has_classes)
         add_leaves(gatherer, &growth, &folder, NULL);
-    add_links(gatherer, &growth, named);
+    add_links(gatherer, &growth, named, has_classes);
     buffer_free(&brood.all);
 
     struct leaf *leaves = BUFFER_ITEMS(&growth.leaves, struct leaf);

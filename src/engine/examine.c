@@ -97,7 +97,7 @@ static void place_run(const struct examination *exam, size_t first, size_t lengt
     const bool is_rejected = dropped && exam->options->rejects;
     for (size_t i = first; is_rejected && format->copy && i < first + length; i++)
         format->copy(&exam->records, i, &exam->harvest->rejects);
-    if (is_rejected && !format->copy && !format->lacks_own_bytes)
+    if (is_rejected && !format->copy)
         buffer_append(&exam->harvest->rejects, record_at(&exam->records, first),
                       records_size(&exam->records, first, length));
     if (!dropped && exam->account->target)

@@ -142,7 +142,8 @@ static bool open_reader(struct input *input, const struct job *job, struct error
         return input_set_damage(input, &damage, err);
     input->format = input->reader->format;
     input->fields = input->reader->fields;
-    return true;
+    return !(job->options->rejects && input->format->lacks_own_bytes) ||
+           fail(err, "its records have no bytes of their own for --rejects; --findings lists them");
 }
 
 bool input_open(struct input *input, const struct job *job, struct error *err)

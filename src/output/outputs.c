@@ -12,25 +12,6 @@ static bool are_apart(const struct staging *inner, const struct staging *outer, 
                 outer->name);
 }
 
-static bool can_reject(const struct job *job, const struct input *input, struct error *err)
-{
-    return !job->options->rejects ||
-           !(input->is_shards || (input->format && input->format->lacks_own_bytes)) ||
-           fail(err,
-                "%s: its records have no bytes of their own for --rejects; --findings lists them",
-                input_title(input).text);
-}
-
-static bool rejects_are_possible(const struct job *job, const struct input_list *inputs,
-                                 struct error *err)
-{
-    for (size_t i = 0; i < input_count(inputs); i++) {
-        if (!can_reject(job, input_at(inputs, i), err))
-            return false;
-    }
-    return true;
-}
-
 bool outputs_open(struct outputs *outputs, const struct job *job, const struct input_list *inputs,
                   struct error *err)
 {
@@ -41,8 +22,7 @@ bool outputs_open(struct outputs *outputs, const struct job *job, const struct i
     if ((outputs->has_destination &&
          !destination_locate(&outputs->destination, job, inputs, err)) ||
         !side_file_locate(&outputs->findings, options->findings, SIDE_FINDINGS, job, inputs, err) ||
-        !side_file_locate(&outputs->rejects, options->rejects, SIDE_RECORDS, job, inputs, err) ||
-        !rejects_are_possible(job, inputs, err))
+        !side_file_locate(&outputs->rejects, options->rejects, SIDE_RECORDS, job, inputs, err))
         return false;
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         for (size_t j = 0; j < COUNT_OF(places); j++) {

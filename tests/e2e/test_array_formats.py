@@ -148,7 +148,15 @@ class TestNpy:
         assert read("bad") == values[[3, 30]].tobytes()
 
     @pytest.mark.parametrize(
-        "names", [("x_train", "y_train"), ("val_images", "val_labels"), ("X-01", "Y-01")]
+        "names",
+        [
+            ("x_train", "y_train"),
+            ("val_images", "val_labels"),
+            ("X-01", "Y-01"),
+            ("mnist_x", "mnist_y"),
+            ("x_data", "y_data"),
+            ("image_data", "image_labels"),
+        ],
     )
     def test_files_are_paired_by_name(self, names):
         images, labels = digits()

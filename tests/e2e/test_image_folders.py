@@ -131,6 +131,11 @@ class TestClasses:
         os.symlink("..", "in/dog/loop")
         document = report("check", "in", status=1)
         assert (at(document), document["records"]) == ([("dog/loop", "link-cycle")], 8)
+        os.symlink("dog", "in/hound")
+        assert at(report("check", "in", "--exclude", "loop", status=1))[0] == (
+            "hound",
+            "repeated-name",
+        )
 
     def test_a_plot_beside_other_data_is_no_dataset(self):
         write("in/a.hcpe", good())
