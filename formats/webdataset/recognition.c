@@ -35,13 +35,21 @@ static bool is_numbered(const char *name)
     return strcspn(last, "0123456789") < strcspn(last, ".");
 }
 
+/* 000123.x.npy is one sample's array, whereas part-3.x.npy may be many samples'. */
+static bool is_serial_number(const char *name)
+{
+    const char *last = path_last_part(name);
+    last += text_starts_with(last, "sample") ? strcspn(last, "0123456789.") : 0;
+    return strspn(last, "0123456789") == strcspn(last, ".") && isdigit((unsigned char)last[0]);
+}
+
 /* Takes the members that have one key. */
 static void weigh_key(const struct buffer *names, size_t first, size_t end, bool is_whole,
                       struct evidence *evidence)
 {
     size_t fields = 0;
-    size_t arrays = 0;
     bool has_image = false;
+    bool may_be_dataset = false;
     for (size_t i = first; i < end; i++) {
         const char *name = strings_get(names, i);
         const char *field = name + key_length(name) + 1;
@@ -56,7 +64,8 @@ static void weigh_key(const struct buffer *names, size_t first, size_t end, bool
         evidence->lone_texts +=
             is_text && is_numbered(name) && (is_whole || type.is_gzipped || !strchr(name, '/'));
         fields += is_field && (i == first || strcmp(name, strings_get(names, i - 1)) != 0);
-        arrays += type.content == CONTENT_NPY || text_ends_with(name, ".npz");
+        may_be_dataset |= (type.content == CONTENT_NPY && !is_serial_number(name)) ||
+                          text_ends_with(name, ".npz");
         has_image |= is_field && (type.content == CONTENT_IMAGE || type.content == CONTENT_NUMBER);
     }
     evidence->members += end - first;
@@ -64,7 +73,8 @@ static void weigh_key(const struct buffer *names, size_t first, size_t end, bool
         return;
     evidence->samples++;
     evidence->in_samples += fields;
-    evidence->has_telling_key |= has_image || (is_numbered(strings_get(names, first)) && !arrays);
+    evidence->has_telling_key |=
+        has_image || (is_numbered(strings_get(names, first)) && !may_be_dataset);
 }
 
 static bool have_one_key(const char *a, const char *b)

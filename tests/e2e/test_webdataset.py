@@ -380,6 +380,7 @@ def numbered(*patterns):
         ["train-images.idx3-ubyte", "train-labels.idx1-ubyte"],
         ["x_train.npy", "y_train.npy"],
         ["train.x.npy", "train.y.npy", "test.x.npy", "test.y.npy"],
+        ["part-0.x.npy", "part-0.y.npy"],
         ["README.txt", "LICENSE.txt"],
     ],
 )
@@ -395,6 +396,7 @@ def test_other_tars_are_read_as_folders(names):
         numbered("{}.input.npy", "{}.output.npy"),
         numbered("{}.flac", "{}.json"),
         ["one.jpg", "one.json"],
+        ["sample000.input.npy", "sample000.output.npy"],
     ],
 )
 def test_tars_of_samples_are_shards(names):
