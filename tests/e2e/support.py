@@ -1,8 +1,11 @@
 """Runs the program, and builds records with cshogi."""
 
+import io
 import json
 import os
 import subprocess
+import tarfile
+import zipfile
 from functools import cache
 from pathlib import Path
 
@@ -74,6 +77,24 @@ def read(name):
 
 def zstd(content):
     return subprocess.check_output(["zstd", "-q"], input=content)
+
+
+def tar_of(members):
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w") as archive:
+        for name, data in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return content.getvalue()
+
+
+def zip_of(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return content.getvalue()
 
 
 def found(document):

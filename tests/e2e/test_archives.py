@@ -1,35 +1,27 @@
 """Datasets inside tars and zips."""
 
 import gzip
-import io
 import lzma
 import os
 import shutil
-import tarfile
 import zipfile
 
 import pytest
 
 from tests.e2e.arrays import assert_same, converted, digits, floats, idx, npy, npz, tree
-from tests.e2e.support import found, good, read, refusal, report, snapshot, spoiled, write, zstd
-
-
-def tar_of(members):
-    content = io.BytesIO()
-    with tarfile.open(fileobj=content, mode="w") as archive:
-        for name, data in members.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            archive.addfile(member, io.BytesIO(data))
-    return content.getvalue()
-
-
-def zip_of(members):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return content.getvalue()
+from tests.e2e.support import (
+    found,
+    good,
+    read,
+    refusal,
+    report,
+    snapshot,
+    spoiled,
+    tar_of,
+    write,
+    zip_of,
+    zstd,
+)
 
 
 def files_in(folder):

@@ -1,11 +1,8 @@
 """TFRecord, against a writer of the test's own."""
 
 import gzip
-import io
 import lzma
 import struct
-import tarfile
-import zipfile
 import zlib
 from itertools import accumulate
 
@@ -24,7 +21,18 @@ from tests.e2e.samples import (
     picture,
     rows,
 )
-from tests.e2e.support import found, read, refusal, report, simd_levels, without_run, write, zstd
+from tests.e2e.support import (
+    found,
+    read,
+    refusal,
+    report,
+    simd_levels,
+    tar_of,
+    without_run,
+    write,
+    zip_of,
+    zstd,
+)
 
 NAME = "a.tfrecord"
 
@@ -115,19 +123,11 @@ def test_the_writer_gives_the_standard_check_value():
 
 
 def in_tar(content):
-    file = io.BytesIO()
-    with tarfile.open(fileobj=file, mode="w") as tar:
-        member = tarfile.TarInfo("data/part-0.tfrecord")
-        member.size = len(content)
-        tar.addfile(member, io.BytesIO(content))
-    return file.getvalue()
+    return tar_of({"data/part-0.tfrecord": content})
 
 
 def in_zip(content):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("part-0.tfrecord", content)
-    return file.getvalue()
+    return zip_of({"part-0.tfrecord": content})
 
 
 @pytest.mark.parametrize(

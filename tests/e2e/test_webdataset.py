@@ -7,7 +7,6 @@ import lzma
 import pickle
 import subprocess
 import tarfile
-import zipfile
 
 import numpy as np
 import pytest
@@ -24,7 +23,19 @@ from tests.e2e.samples import (
     picture,
     rows,
 )
-from tests.e2e.support import found, good, read, refusal, report, run, without_run, write, zstd
+from tests.e2e.support import (
+    found,
+    good,
+    read,
+    refusal,
+    report,
+    run,
+    tar_of,
+    without_run,
+    write,
+    zip_of,
+    zstd,
+)
 
 NAME = "a.tar"
 
@@ -75,14 +86,11 @@ def npy(array):
 
 
 def in_zip(content):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("0.tar", content)
-    return file.getvalue()
+    return zip_of({"0.tar": content})
 
 
 def in_tar(content):
-    return tarred([("shards/0.tar", content)])
+    return tar_of({"shards/0.tar": content})
 
 
 @pytest.mark.parametrize("wrap", [bytes, gzip.compress, zstd, lzma.compress, in_zip, in_tar])
