@@ -78,20 +78,30 @@ static size_t counter_length(const struct sample *sample, size_t index, double *
     return length;
 }
 
+static bool is_year(double number)
+{
+    return number >= FIRST_YEAR && number <= LAST_YEAR;
+}
+
 /* pandas numbers the columns of an array from 0, and statistics have a column for each year. */
 static bool numbers_columns(const struct sample *sample, size_t index)
 {
     double first = 0;
     const size_t length = counter_length(sample, index, &first);
-    if (length == 0 || index + 1 == sample_count(sample) ||
-        !(first == 0 || (length > 1 && first >= FIRST_YEAR && first <= LAST_YEAR)) ||
-        (length > 1 && counter_length(sample, index + 1, &first) >= length))
+    if (length < 2 || index + 1 == sample_count(sample) ||
+        counter_length(sample, index + 1, &(double){0}) >= length)
         return false;
     size_t fractions = 0;
-    for (size_t column = 0; column < sample->width; column++)
-        fractions += row_content(sample, sample_row(sample, index), column) == CONTENT_NUMBER &&
-                     strpbrk(sample_cell(sample, index + 1, column), ".,");
-    return length >= SHORTEST_SURE_COUNTER || (length > 1 && 2 * fractions > length);
+    size_t years = 0;
+    for (size_t column = 0; column < sample->width; column++) {
+        if (row_content(sample, sample_row(sample, index), column) != CONTENT_NUMBER)
+            continue;
+        fractions += strpbrk(sample_cell(sample, index + 1, column), ".,") != NULL;
+        years += is_year(sample_number(sample, index + 1, column));
+    }
+    if (is_year(first))
+        return 2 * years < length;
+    return first == 0 && (length >= SHORTEST_SURE_COUNTER || 2 * fractions > length);
 }
 
 static bool looks_like_header(const struct sample *sample, size_t index,

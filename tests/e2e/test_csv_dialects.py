@@ -165,6 +165,9 @@ def test_other_names():
 def test_a_first_row_is_kept_unless_it_is_a_header():
     for values in np.arange(24).reshape(4, 6), np.array([[0, 1], [5, 2]]), np.array([[7]]):
         assert np.array_equal(converted(table("t.csv", values))["data"], values)
+    for second, records in ([4, 9], 1), ([2015, 2021], 2):
+        table("t.csv", [["country", 2019, 2020], ["Chile", *second]])
+        assert report("check", "t.csv")["records"] == records
     frame = pd.DataFrame([[0.5, 1.5], [2.5, 3.5]])
     frame.to_csv(text := io.StringIO(), index=False)
     assert np.array_equal(converted(write("t.csv", text.getvalue().encode()))["data"], frame)
