@@ -108,7 +108,11 @@ def bench_csv(bench: Bench) -> None:
         "check": bench.shardvet.work("check", source, *ONE_THREAD),
     }
     unit = ("MB/s", source.stat().st_size / MB / works["check"]())
-    bench.compare("check pixel CSV, one thread", works, {"check": 4}, unit)
+    # pandas may start threads of its own.
+    cpus = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cpus)})
+    bench.compare("check pixel CSV, one core", works, {"check": 4}, unit)
+    os.sched_setaffinity(0, cpus)
 
 
 def bench_jpeg(bench: Bench) -> None:

@@ -156,11 +156,11 @@ struct tensor {
         TENSOR_OFFSETS, /* Where each record starts in a ragged tensor, and where the last ends. */
         TENSOR_RAGGED,
     } kind;
-    size_t offsets; /* Of a ragged tensor: the index of those, which come before it. */
+    field_set field; /* Present only where a source has it; 0 for always. */
+    size_t offsets;  /* Of a ragged tensor: the index of those, which come before it. */
 
     /* In a family whose tensors are fixed, a shard's record is a row: all of them in order. */
     size_t row_offset;
-    field_set field; /* Present only where a source has it; 0 for always. */
 };
 
 struct judgement {

@@ -11,7 +11,9 @@ struct pair_key {
     char key[NAME_MAX + 1];
     char part[NAME_MAX + 1]; /* What this one holds, such as "images". */
     int rank;                /* The lowest is the input, and the others are its companions. */
-    bool seeks_partners;     /* Also among files that were not given. */
+    bool is_label;
+    bool is_vague;       /* Its name says nothing, so it joins only a group that has labels. */
+    bool seeks_partners; /* Also among files that were not given. */
 };
 
 struct companion {

@@ -98,11 +98,11 @@ enum rule {
 
 struct rule_info {
     const char *name;
-    enum severity severity; /* Unless a format or an option says otherwise. */
-    const char *summary, *harm, *cause, *cure;
-    const char *as_error;     /* Ends the message where the rule is an error. Optional. */
-    const char *widespread;   /* What it probably means when most records break it. Optional. */
+    enum severity severity;   /* Unless a format or an option says otherwise. */
     bool is_cured_by_writing; /* So it is only a warning in clean and convert. */
+    const char *summary, *harm, *cause, *cure;
+    const char *as_error;   /* Ends the message where the rule is an error. Optional. */
+    const char *widespread; /* What it probably means when most records break it. Optional. */
 };
 
 const struct rule_info *rule_info(enum rule rule);

@@ -22,9 +22,16 @@ TEXT_SETTER(id)
 TEXT_SETTER(labels_file)
 TEXT_SETTER(class_names)
 TEXT_SETTER(root)
-TEXT_SETTER(masks)
+
 TEXT_SETTER(image_suffix)
 TEXT_SETTER(mask_suffix)
+
+static bool set_masks(struct sv_options *options, const char *value, struct error *err)
+{
+    return (!options->arrays.masks || fail(err, "give it once; a bare name, such as masks, stands "
+                                                "for that folder in each split")) &&
+           replace_text(&options->arrays.masks, value, err);
+}
 
 static bool set_columns(struct sv_options *options, const char *value, struct error *err)
 {

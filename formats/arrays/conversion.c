@@ -73,8 +73,10 @@ static bool reshape(struct inspection *inspection, const struct chore *chore, st
     struct picture picture = {own.height, own.width, own.channels, value->numbers.dtype,
                               value->numbers.bytes};
     struct framing framing = inspection->table->dataset->options->resize;
-    framing.nearest = chore->field->role == ROLE_MASK;
-    framing.fill = framing.nearest ? margin_of(inspection, chore->field, picture.dtype) : 0;
+    framing.nearest = chore->field->role == ROLE_MASK ||
+                      (chore->field->role != ROLE_DATA && chore->field->form != FORM_IMAGE);
+    framing.fill =
+        chore->field->role == ROLE_MASK ? margin_of(inspection, chore->field, picture.dtype) : 0;
 
     if ((own.channels_first && picture.channels > 1 &&
          !transpose_picture(inspection, &picture, false)) ||

@@ -150,6 +150,8 @@ static void count_labels(const struct counter *counter, struct label_stats *stat
         const bool is_ignored = label_is_ignored(chore->field, label);
         stats->at_limit += classes && (uint64_t)label == classes && !is_ignored;
         stats->ignored += counted && is_ignored;
+        if (!classes && label >= 0 && !is_ignored)
+            histogram_add(&stats->unbounded, label, 1);
         if (counted && !is_ignored)
             label_stats_add(stats, label);
     }

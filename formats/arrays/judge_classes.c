@@ -10,7 +10,7 @@ enum {
     MOST_LISTED_CLASSES = 8,
     /* With so many records to a class, chance rarely leaves one empty. */
     TELLING_RECORDS = 10,
-    RAREST_OUTLIERS = 20,
+    RAREST_OUTLIERS = 10,
 };
 
 struct classes {
@@ -26,20 +26,21 @@ uint64_t find_first_outlier(const struct group_stats *total, const struct datase
 {
     const struct field_stats *label = group_find_role(total, ROLE_LABEL);
     if (!label || label->field.form != FORM_DENSE || dataset_classes(dataset, &label->field) ||
-        total->labels.numbers.is_partial)
+        total->labels.unbounded.is_partial)
         return 0;
     struct buffer list = {0};
-    histogram_list(&total->labels.numbers, &list);
+    histogram_list(&total->labels.unbounded, &list);
     const struct bin *bins = BUFFER_ITEMS(&list, struct bin);
-    const uint64_t count = total->labels.count;
+    uint64_t count = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&list, struct bin); i++)
+        count += bins[i].count;
     uint64_t beyond = count;
     int64_t outlier = 0;
     for (size_t i = 1; i < BUFFER_COUNT(&list, struct bin) && !outlier; i++) {
         const int64_t highest = bins[i - 1].value;
         beyond -= bins[i - 1].count;
-        const bool is_dense = highest >= 0 && (uint64_t)highest <= 2 * i;
-        const bool is_rare =
-            beyond * RAREST_OUTLIERS <= count || (beyond == 1 && count >= TELLING_RECORDS);
+        const bool is_dense = (uint64_t)highest <= 2 * i;
+        const bool is_rare = beyond * RAREST_OUTLIERS <= count;
         if (is_dense && is_rare && bins[i].value > 2 * highest + 10)
             outlier = bins[i].value;
     }

@@ -38,6 +38,16 @@ static bool fields_agree(const struct field *a, const struct field *b, bool same
            (!a->has_shape || !b->has_shape || shape_equal(&a->shape, &b->shape));
 }
 
+/* One file's values may make a label of what another's make a target. */
+static const struct field_stats *find_counterpart(const struct group_stats *group,
+                                                  const struct field *field, size_t likely)
+{
+    const struct field_stats *found = group_find(group, field->title, likely);
+    if (found || (field->role != ROLE_LABEL && field->role != ROLE_TARGET))
+        return found;
+    return group_find_role(group, field->role == ROLE_LABEL ? ROLE_TARGET : ROLE_LABEL);
+}
+
 /* Returns a field of `group` that `other` should have too, or NULL. */
 static const struct field *find_unmatched(const struct group_stats *group,
                                           const struct group_stats *other)
@@ -47,7 +57,7 @@ static const struct field *find_unmatched(const struct group_stats *group,
         const bool may_lack = field->is_optional || field->role == ROLE_SPLIT ||
                               (field_is_answer(field) && split_may_lack_labels(other->split.text) &&
                                strcmp(group->split.text, other->split.text) != 0);
-        if (!may_lack && !group_find(other, field->title, i))
+        if (!may_lack && !find_counterpart(other, field, i))
             return field;
     }
     return NULL;
@@ -76,14 +86,15 @@ static void compare_schemas(const struct group_stats *group, const struct group_
     const struct field *extra = find_unmatched(group, model);
     if (missing || extra) {
         remark_whole(remarks, RULE_SCHEMA_MISMATCH,
-                     missing ? "\"%s\" is missing here, and %s has it"
-                             : "\"%s\" is here, and %s lacks it",
-                     missing ? missing->name : extra->name, model->origin);
+                     missing ? "\"%s\" is missing in %s, and %s has it"
+                             : "\"%s\" is in %s, and %s lacks it",
+                     missing ? missing->name : extra->name,
+                     group->split.text[0] ? group->split.text : "this input", model->origin);
         return;
     }
     for (size_t i = 0; i < group_field_count(group); i++) {
         const struct field *field = &group_field(group, i)->field;
-        const struct field_stats *other = group_find(model, field->title, i);
+        const struct field_stats *other = find_counterpart(model, field, i);
         if (other && !fields_agree(field, &other->field, are_kin(group->format, model->format))) {
             remark_whole(remarks, RULE_SCHEMA_MISMATCH, "\"%s\" is %s here, and %s in %s",
                          field->name, describe(field).text, describe(&other->field).text,
@@ -195,7 +206,14 @@ static void note_unapplied(const struct group_stats *group, const struct dataset
         remark_whole(remarks, RULE_SCHEMA_MISMATCH,
                      "no array here is plainly the data, which --shape is about; use --expect "
                      "NAME:shape=SHAPE");
-    if (options->classes && !group_find_role(group, ROLE_LABEL) &&
+    const struct field_stats *target = group_find_role(group, ROLE_TARGET);
+    if (target && !field_expectation(&target->field, options)->name[0])
+        remark_note(remarks,
+                    "\"%s\" was taken for numbers to predict, not for classes, so it has no range "
+                    "to keep; --expect gives it one%s.",
+                    target->field.alias[0] ? target->field.alias : target->field.name,
+                    options->classes ? "" : ", and --classes N makes classes of it");
+    if (options->classes && !target && !group_find_role(group, ROLE_LABEL) &&
         !group_find_role(group, ROLE_MASK) && !split_may_lack_labels(group->split.text))
         remark_note(remarks, "--classes was given, but some records have no labels to check; "
                              "--label or --labels-file says where they are.");

@@ -16,7 +16,7 @@ static bool is_cast(const struct recipe *recipe, const struct field *field, enum
            (recipe->cast == CAST_ALL || dtype_is_float(dtype));
 }
 
-static struct geometry geometry_of(const struct field_stats *stats,
+static struct geometry geometry_of(const struct recipe *recipe, const struct field_stats *stats,
                                    const struct array_options *options)
 {
     const struct field *field = &stats->field;
@@ -26,7 +26,10 @@ static struct geometry geometry_of(const struct field_stats *stats,
                                                   stats->channel_count}
                               : (struct geometry){true, false, 1, 1, 1};
     const bool is_changed = options->resize.height || (options->layout && field->role == ROLE_DATA);
-    const bool may_be_picture = field->role == ROLE_DATA || field->role == ROLE_MASK;
+    const bool may_be_picture =
+        field->role == ROLE_DATA || field->role == ROLE_MASK ||
+        (recipe->data.is_picture && shape_geometry(shape).height == recipe->data.height &&
+         shape_geometry(shape).width == recipe->data.width);
     return is_changed && may_be_picture && field->form != FORM_TEXT ? shape_geometry(shape)
                                                                     : (struct geometry){0};
 }
@@ -55,7 +58,7 @@ static struct product product_of(const struct recipe *recipe, const struct array
 {
     const struct field *field = &stats->field;
     struct product product = {*field, stats->widest, stats->first.shape,
-                              .geometry = geometry_of(stats, options)};
+                              .geometry = geometry_of(recipe, stats, options)};
     if (field->role == ROLE_LABEL)
         return (struct product){*field, DTYPE_I64, .shape.rank = 0};
     if (product.geometry.is_picture)
@@ -161,7 +164,9 @@ static bool options_apply(const struct recipe *recipe, const struct array_option
 static bool add_products(struct recipe *recipe, const struct array_options *options,
                          const struct group_stats *total, struct error *err)
 {
-    recipe->cast = group_find_role(total, ROLE_DATA) ? CAST_DATA : CAST_ALL;
+    const struct field_stats *data = group_find_role(total, ROLE_DATA);
+    recipe->cast = data ? CAST_DATA : CAST_ALL;
+    recipe->data = data ? shape_geometry(&data->field.shape) : (struct geometry){0};
     for (size_t i = 0; recipe->cast != CAST_DATA && i < group_field_count(total); i++) {
         const struct field *field = &group_field(total, i)->field;
         if (field->role == ROLE_PLAIN && dtype_is_float(field->dtype))

@@ -25,6 +25,8 @@ struct recipe {
         CAST_FLOATS,
         CAST_ALL,
     } cast; /* What --dtype and --normalize apply to. */
+    struct geometry
+        data; /* Of dense data as it is read. Other arrays of its size are resized with it. */
     struct shard_schema whole;
     struct shard_schema unanswered; /* For a test set without its labels. */
 };

@@ -134,7 +134,7 @@ bool schema_choose_label(const struct schema *schema, const struct array_options
     return true;
 }
 
-static bool is_mostly_one_hot(struct numbers sample, size_t width)
+static bool is_mostly_one_hot(struct numbers sample, size_t width, size_t tenths)
 {
     size_t one_hot = 0;
     for (size_t row = 0; row < sample.count / width; row++) {
@@ -146,28 +146,23 @@ static bool is_mostly_one_hot(struct numbers sample, size_t width)
         }
         one_hot += ones == 1 && zeros == width - 1;
     }
-    return 10 * one_hot >= 9 * (sample.count / width);
+    return 10 * one_hot >= tenths * (sample.count / width);
 }
 
 struct impression {
-    size_t fractional, negative, huge, repeated;
+    size_t fractional, negative, huge, above_one, below_minus_one;
 };
 
 static struct impression look_at(struct numbers sample)
 {
-    enum {
-        RECALLED = 32
-    };
     struct impression seen = {0};
     for (size_t i = 0; i < sample.count; i++) {
         const double value = numeric_value(sample, i);
-        bool is_repeated = false;
-        for (size_t back = 1; back <= min_u64(i, RECALLED) && !is_repeated; back++)
-            is_repeated = numeric_value(sample, i - back) == value;
         seen.fractional += isfinite(value) && value != floor(value);
         seen.negative += value < 0;
         seen.huge += value > MOST_LIKELY_CLASSES;
-        seen.repeated += is_repeated;
+        seen.above_one += value > 1;
+        seen.below_minus_one += value < -1;
     }
     return seen;
 }
@@ -178,25 +173,28 @@ enum role role_of_answers(const struct field *field, struct numbers sample,
     if (field->form == FORM_TEXT)
         return ROLE_LABEL;
     const uint64_t width = shape_elements(&field->shape);
-    if (width > 1 && field->shape.rank == 1)
-        return is_mostly_one_hot(sample, width) ? ROLE_LABEL : ROLE_TARGET;
+    const bool has_classes = options->classes || options->class_names;
+    const bool is_whole = !dtype_is_float(field->dtype);
+    if (width > 1 && field->shape.rank == 1 &&
+        is_mostly_one_hot(sample, width, options->classes == width ? 5 : 9))
+        return ROLE_LABEL;
 
     const struct impression seen = look_at(sample);
-    const bool has_classes = options->classes || options->class_names;
     if (width != 1) {
         const struct geometry geometry = shape_geometry(&field->shape);
-        const bool holds_indices = has_classes || (!dtype_is_float(field->dtype) && !seen.negative);
-        return geometry.is_picture && geometry.channels == 1 && holds_indices ? ROLE_MASK
-                                                                              : ROLE_TARGET;
+        const bool is_plane = geometry.is_picture && geometry.channels == 1;
+        return (has_classes ? is_whole || is_plane : is_whole && is_plane && !seen.negative)
+                   ? ROLE_MASK
+                   : ROLE_TARGET;
     }
     if (has_classes)
         return ROLE_LABEL;
     if (label_hint(field->alias[0] ? field->alias : field->name) == CLEAR_LABEL)
         return 2 * seen.fractional > sample.count ? ROLE_TARGET : ROLE_LABEL;
     /* Ratings, prices, and the results of games. */
-    const bool often_negative = 4 * seen.negative > sample.count;
-    const bool is_measure =
-        4 * seen.fractional > sample.count || 4 * seen.huge > sample.count ||
-        (often_negative && (dtype_is_float(field->dtype) || 2 * seen.repeated < sample.count));
-    return is_measure ? ROLE_TARGET : ROLE_LABEL;
+    const bool is_result = !is_whole && 4 * seen.negative > sample.count && !seen.above_one;
+    const bool is_measure = 4 * seen.fractional > sample.count || 4 * seen.huge > sample.count ||
+                            4 * seen.below_minus_one > sample.count;
+    return is_result || is_measure || field_expectation(field, options)->has_range ? ROLE_TARGET
+                                                                                   : ROLE_LABEL;
 }

@@ -148,9 +148,9 @@ json_t *show_table_record(const struct format *format, const struct records *rec
             show_label(&showing, field, &value);
         else
             json_put(&showing.values, field->title,
-                     field->form == FORM_IMAGE  ? show_image(&showing, field, cell)
-                     : field->form == FORM_TEXT ? text_to_json(&value)
-                                                : value_to_json(&value));
+                     field->form == FORM_IMAGE && cell ? show_image(&showing, field, cell)
+                     : field->form == FORM_TEXT        ? text_to_json(&value)
+                                                       : value_to_json(&value));
         if (field->form != FORM_IMAGE && field_is_picture(field))
             draw_numbers(&showing, &value);
     }

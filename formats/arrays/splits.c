@@ -44,8 +44,10 @@ static struct word find_word(const char *name, size_t length)
         {"val", "val"},     {"valid", "valid"},       {"validation", "validation"},
         {"dev", "dev"},     {"eval", "eval"},
     };
-    for (size_t start = 0; start < length; start++) {
-        /* Xtrain is a habit from MATLAB. */
+    const bool is_axis = length == 4 && strchr("xXyY", name[0]) && name[1] == '_' && name[2] == 't';
+    if (is_axis && (name[3] == 'r' || name[3] == 'e'))
+        return (struct word){name[3] == 'r' ? "train" : "test", 2, length};
+    for (size_t start = 0; start < length; start++) { /* Xtrain is a habit from MATLAB. */
         const bool follows_axis = start == 1 && strchr("xXyY", name[0]);
         for (size_t i = 0;
              (follows_axis || is_word_edge(name, length, start)) && i < COUNT_OF(words); i++) {
@@ -123,5 +125,5 @@ struct split_name split_named(const char *name)
 
 bool split_may_lack_labels(const char *split)
 {
-    return split && strcasestr(split, "test");
+    return split && (strcasestr(split, "test") || strcasestr(split, "pred"));
 }

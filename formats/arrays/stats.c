@@ -120,6 +120,7 @@ bool label_stats_add_name(struct label_stats *stats, const char *name, uint64_t 
 static bool merge_labels(struct label_stats *into, const struct label_stats *from)
 {
     histogram_merge(&into->numbers, &from->numbers);
+    histogram_merge(&into->unbounded, &from->unbounded);
     into->ignored += from->ignored;
     into->at_limit += from->at_limit;
     if (from->count > 0) {
@@ -134,7 +135,7 @@ static bool merge_labels(struct label_stats *into, const struct label_stats *fro
         if (!label_stats_add_name(into, name, (uint64_t)json_integer_value(count)))
             return false;
     }
-    return !into->numbers.failed;
+    return !into->numbers.failed && !into->unbounded.failed;
 }
 
 bool group_merge(struct group_stats *into, const struct group_stats *from)
@@ -195,6 +196,7 @@ void group_free(struct group_stats *group)
     json_decref(group->columns);
     json_decref(group->labels.names);
     histogram_free(&group->labels.numbers);
+    histogram_free(&group->labels.unbounded);
     histogram_free(&group->mask_values);
 }
 

@@ -36,7 +36,8 @@ struct field_stats {
 
 struct label_stats {
     struct histogram numbers;
-    json_t *names; /* Counts of names that have no number yet, or NULL. */
+    struct histogram unbounded; /* Where nothing bounds them, those of bad records too. */
+    json_t *names;              /* Counts of names that have no number yet, or NULL. */
     uint64_t count, ignored;
     uint64_t at_limit; /* Equal to the number of classes, in any record. */
     int64_t first, last;

@@ -167,7 +167,7 @@ static bool build_schema(struct cifar_reader *reader, const struct opening *open
     const size_t labels = label_count(opening->format);
     struct schema *schema = &reader->schema;
     for (size_t i = 0; i < labels; i++)
-        schema_add(schema, names[labels - 1 + i][0], FORM_DENSE, DTYPE_U8);
+        schema_add(schema, names[labels == 1 ? 0 : 1 + (i > 0)][0], FORM_DENSE, DTYPE_U8);
     size_t label;
     if (!schema_choose_label(schema, opening->dataset->options, NULL, &label, err))
         return false;
@@ -179,8 +179,8 @@ static bool build_schema(struct cifar_reader *reader, const struct opening *open
     if (label != NO_FIELD) {
         field_at(schema, label)->role = ROLE_LABEL;
         field_at(schema, label)->classes = classes_of(opening->format, label);
-        schema->class_names =
-            read_names(opening, names[labels - 1 + label][1], classes_of(opening->format, label));
+        schema->class_names = read_names(opening, names[labels == 1 ? 0 : 1 + (label > 0)][1],
+                                         classes_of(opening->format, label));
     }
     schema_settle(schema, opening->dataset->options);
     return true;

@@ -1,5 +1,6 @@
 /* Decides which arrays are paired, which split they belong to, and which lie beside the records. */
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "formats/arrays/roles.h"
@@ -50,8 +51,11 @@ static void read_names(const struct column_reader *reader, struct naming *naming
         }
     }
     for (size_t i = 0; i < array_count(reader); i++) {
-        if (!namings[i].alias[0])
-            copy_name(namings[i].alias, role_name(ROLE_DATA));
+        char *alias = namings[i].alias;
+        if (!alias[0])
+            copy_name(alias, role_name(ROLE_DATA));
+        if (strcmp(alias, "set_x") == 0 || strcmp(alias, "set_y") == 0)
+            copy_name(alias, alias + strlen("set_"));
     }
 }
 
@@ -81,31 +85,53 @@ static bool is_bound(const struct column_reader *reader, const struct bank *all,
     return bound;
 }
 
-/* The array that says how many records there are: a bound one, or else one whose count the most
- * bytes share. */
-static const struct array *find_leader(const struct column_reader *reader, const struct bank *all,
-                                       bool *is_bound_leader)
+static double bytes_with_count(const struct column_reader *reader, const struct bank *all,
+                               uint64_t rows, const struct array *apart)
 {
-    const size_t data = schema_find_role(&all->schema, ROLE_DATA);
-    const struct array *leader = NULL;
-    double most = -1;
-    *is_bound_leader = true;
-    if (data != NO_FIELD)
-        return array_at(reader, strand_at(all, data)->array);
+    double bytes = 0;
     for (size_t i = 0; i < bank_size(all); i++) {
         const struct array *array = array_at(reader, bank_index(all, i));
+        bytes += array != apart && array->rows == rows ? (double)(rows * array->row_size) : 0;
+    }
+    return bytes;
+}
+
+/* The array that says how many records there are: a bound one, or else one whose count the most
+ * bytes share. Labels do so only if some other array agrees with them. */
+static const struct array *find_leader(const struct column_reader *reader, const struct bank *all)
+{
+    const size_t data = schema_find_role(&all->schema, ROLE_DATA);
+    const size_t label = schema_find_role(&all->schema, ROLE_LABEL);
+    const struct array *labels =
+        label == NO_FIELD ? NULL : array_at(reader, strand_at(all, label)->array);
+    const struct array *leader = labels;
+    double most = -1;
+    if (data != NO_FIELD)
+        return array_at(reader, strand_at(all, data)->array);
+    if (labels &&
+        (part_count(labels) > 1 || bytes_with_count(reader, all, labels->rows, labels) > 0))
+        return labels;
+    for (size_t i = 0; i < bank_size(all); i++) {
+        const struct array *array = array_at(reader, bank_index(all, i));
+        if (array == labels)
+            continue;
         if (is_bound(reader, all, bank_index(all, i)))
             return array;
-        double bytes = 0;
-        for (size_t j = 0; j < bank_size(all); j++) {
-            const struct array *other = array_at(reader, bank_index(all, j));
-            bytes += other->rows == array->rows ? (double)(other->rows * other->row_size) : 0;
-        }
+        const double bytes = bytes_with_count(reader, all, array->rows, NULL);
         leader = bytes > most ? array : leader;
         most = bytes > most ? bytes : most;
     }
-    *is_bound_leader = false;
     return leader;
+}
+
+/* Its length is that of the records only by chance. */
+static bool is_lookup_table(const char *name)
+{
+    return strcasecmp(name, "classes") == 0 || strcasecmp(name, "mean") == 0 ||
+           strcasecmp(name, "std") == 0 ||
+           ((strcasestr(name, "class") || strcasestr(name, "label") || strcasestr(name, "target") ||
+             strcasestr(name, "feature")) &&
+            text_ends_with(name, "names"));
 }
 
 /* Moves the fields of the arrays that go with the leader from `all` into a bank of records. */
@@ -119,7 +145,8 @@ static bool pair_with(struct column_reader *reader, const struct bank *all,
     for (size_t i = 0; i < bank_size(all); i++) {
         const size_t index = bank_index(all, i);
         const struct array *array = array_at(reader, index);
-        if (array->rows != leader->rows && !is_bound(reader, all, index))
+        if (array != leader && (array->rows != leader->rows || is_lookup_table(array->name)) &&
+            !is_bound(reader, all, index))
             continue;
         if (array->rows != leader->rows)
             remark_whole(&reader->base.remarks, RULE_COUNT_MISMATCH,
@@ -149,14 +176,13 @@ static bool form_split(struct column_reader *reader, struct naming *namings,
             add_strands(&all, array, i, namings[i].alias);
     }
     const bool is_leftover = has_splits && !split.text[0];
-    bool is_bound_leader = false;
+
     bool going = (has_memory(&all) || fail_memory(err)) &&
                  (field_count(&all.schema) <= MOST_FIELDS ||
                   fail(err, "it has more than %d arrays and fields", MOST_FIELDS)) &&
                  cast_by_names(reader, &all, is_leftover, err);
-    const struct array *leader = going ? find_leader(reader, &all, &is_bound_leader) : NULL;
-    if (leader &&
-        (!is_leftover || (is_bound_leader && schema_find_role(&all.schema, ROLE_DATA) != NO_FIELD)))
+    const struct array *leader = going ? find_leader(reader, &all) : NULL;
+    if (leader && (!is_leftover || schema_find_role(&all.schema, ROLE_DATA) != NO_FIELD))
         going = pair_with(reader, &all, leader, namings, err);
     bank_free(&all);
     return going;
@@ -178,6 +204,23 @@ static bool form_aside(struct column_reader *reader, size_t index, const struct 
         buffer_append(&bank->arrays, &index, sizeof index);
     schema_settle(&bank->schema, reader->dataset->options);
     return has_memory(bank) || fail_memory(err);
+}
+
+/* The first dimension always counts records, which is wrong for a file that is one sample. */
+static void remark_on_lone_sample(struct column_reader *reader)
+{
+    for (size_t i = 0; reader->has_names && i < array_count(reader); i++) {
+        const struct array *array = array_at(reader, i);
+        if (array->shape.rank == 0 && label_hint(array->name) == CLEAR_LABEL &&
+            !options_deny_label(reader->dataset->options))
+            remark(&reader->base.remarks,
+                   reader->dataset->purpose == PURPOSE_CHECK ? REMARK_ECHO : REMARK_WHOLE,
+                   reader->dataset->purpose == PURPOSE_CHECK ? RULE_UNCHECKED : RULE_COUNT_MISMATCH,
+                   NULL,
+                   "\"%s\" is one number, so the file seems to be one sample, and not rows of "
+                   "them; stack the samples, or pass --label none",
+                   array->name);
+    }
 }
 
 static void note_asides(struct column_reader *reader, const struct naming *namings)
@@ -217,6 +260,7 @@ bool form_banks(struct column_reader *reader, struct error *err)
     for (size_t i = 0; going && i < count; i++)
         going = namings[i].is_placed || form_aside(reader, i, &namings[i], err);
     note_asides(reader, namings);
+    remark_on_lone_sample(reader);
     free(namings);
     return going;
 }

@@ -27,6 +27,11 @@ static const char *without_split(const struct schema *schema, const char *choice
                : choice;
 }
 
+static uint64_t rows_of(const struct column_reader *reader, const struct bank *bank, size_t field)
+{
+    return array_at(reader, strand_at(bank, field)->array)->rows;
+}
+
 static bool choose_label(const struct column_reader *reader, const struct bank *bank,
                          bool leftovers, size_t *label, struct error *err)
 {
@@ -39,6 +44,12 @@ static bool choose_label(const struct column_reader *reader, const struct bank *
         return false;
     if (options.label)
         return true;
+    /* Beside x and y, "labels" may be a short list of names. */
+    for (size_t i = 0; *label != NO_FIELD && i < count; i++) {
+        if (label_hint(field_at(schema, i)->alias) &&
+            rows_of(reader, bank, i) > rows_of(reader, bank, *label))
+            *label = i;
+    }
     for (size_t i = 0; i < count; i++) {
         if (array_at(reader, strand_at(bank, i)->array)->is_label &&
             (*label == NO_FIELD || strand_at(bank, *label)->array != strand_at(bank, i)->array))
@@ -175,6 +186,8 @@ static bool cast_answers(struct column_reader *reader, struct bank *bank, size_t
     if (field->role == ROLE_MASK && !covers(field, &bank->schema) &&
         !name_suggests_mask(field->alias) && !reader->dataset->options->classes)
         field->role = ROLE_TARGET;
+    if (field->role == ROLE_MASK && field->shape.rank == 1)
+        copy_name(field->title, role_name(ROLE_LABEL)); /* A class for each token. */
     if (field->role == ROLE_LABEL && shape_elements(&field->shape) > 1)
         field->classes = shape_elements(&field->shape);
     return sampled;
@@ -184,17 +197,36 @@ static bool cast_answers(struct column_reader *reader, struct bank *bank, size_t
 static void cast_mask(struct schema *schema, const struct array_options *options)
 {
     const size_t data = schema_find_role(schema, ROLE_DATA);
-    if (data == NO_FIELD || !field_is_picture(field_at(schema, data)) ||
-        options_deny_label(options))
+    if (data == NO_FIELD || field_at(schema, data)->shape.rank < 2 || options_deny_label(options))
         return;
     for (size_t i = 0; i < field_count(schema) && schema_find_role(schema, ROLE_MASK) == NO_FIELD;
          i++) {
         struct field *field = field_at(schema, i);
         const struct geometry geometry = shape_geometry(&field->shape);
-        if (field->role == ROLE_PLAIN && name_suggests_mask(field->alias) && geometry.is_picture &&
-            geometry.channels == 1 && (!dtype_is_float(field->dtype) || options->classes))
+        const bool is_plainly_one = field_is_picture(field_at(schema, data)) &&
+                                    geometry.is_picture && geometry.channels == 1 &&
+                                    !dtype_is_float(field->dtype);
+        if (field->role == ROLE_PLAIN && name_suggests_mask(field->alias) &&
+            (is_plainly_one || (options->classes && field->shape.rank >= 2)))
             field->role = ROLE_MASK;
     }
+}
+
+static void note_lack_of_labels(struct column_reader *reader, const struct bank *bank)
+{
+    const struct array_options *options = reader->dataset->options;
+    bool may_hold_them = false;
+    for (size_t i = 0; i < field_count(&bank->schema); i++) {
+        const struct field *field = field_at(&bank->schema, i);
+        if (field_is_answer(field) || name_suggests_self_play(field->alias))
+            return;
+        may_hold_them |= field->role == ROLE_PLAIN && is_whole_numbers(field);
+    }
+    if (may_hold_them && !options->label && !options->classes &&
+        expectation_count(&options->expectations) == 0)
+        remark_note(&reader->base.remarks,
+                    "No array is named like labels, so none was checked as such; --label NAME says "
+                    "which is, and --label none that none is.");
 }
 
 static void remark_on_unchecked(struct column_reader *reader, const struct bank *bank)
@@ -236,6 +268,7 @@ bool cast_by_values(struct column_reader *reader, struct bank *bank, struct erro
         return false;
     cast_mask(&bank->schema, reader->dataset->options);
     remark_on_unchecked(reader, bank);
+    note_lack_of_labels(reader, bank);
     keep_titles_apart(&bank->schema);
     schema_settle(&bank->schema, reader->dataset->options);
     return true;

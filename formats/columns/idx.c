@@ -100,7 +100,7 @@ static bool pair(const char *name, const struct dataset *dataset, struct pair_ke
             continue;
         const char *after = part + strlen(parts[i]);
         const char *type = strstr(after, "idx") ? strstr(after, "idx") : strstr(after, "ubyte");
-        *key = (struct pair_key){.rank = (int)i, .seeks_partners = true};
+        *key = (struct pair_key){.rank = (int)i, .is_label = i > 0, .seeks_partners = true};
         snprintf(key->part, sizeof key->part, "%s", parts[i]);
         snprintf(key->key, sizeof key->key, "%.*s*%.*s", (int)(part - name), name,
                  type && type > after ? (int)(type - after) - 1 : 0, after);

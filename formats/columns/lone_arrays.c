@@ -21,7 +21,7 @@ static void name_after_file(const struct column_reader *reader, struct array *ar
         stem[strlen(stem) - strlen(".npy")] = '\0';
     copy_name(array->name, *stem && strcmp(stem, "-") != 0 ? stem : role_name(ROLE_DATA));
     struct pair_key key;
-    if (reader->base.format->pair(name, reader->dataset, &key))
+    if (reader->base.format->pair(name, reader->dataset, &key) && !key.is_vague)
         copy_name(array->part, key.part);
 }
 
@@ -37,7 +37,7 @@ static bool add_companion(struct column_reader *reader, const struct companion *
                           struct error *err)
 {
     struct stream *stream = stream_open(&companion->place, reader->dataset->cancelled);
-    struct array array = {.file = strdup(companion->name), .is_paired = true};
+    struct array array = {.file = strdup(companion->name)};
     struct damage damage;
     if (!stream)
         describe_read_failure(&damage, errno, 0);
@@ -45,6 +45,7 @@ static bool add_companion(struct column_reader *reader, const struct companion *
         stream || !is_our_failure(errno) || fail_errno(err, "cannot open %s", companion->name);
     name_after_file(reader, &array, companion->name);
     array.is_label = companion->is_labels_file;
+    array.is_paired = array.is_label || array.part[0];
     if (stream) {
         const struct glimpse glimpse = detect_glimpse(
             stream, &(struct detection){companion->name, .compute = &(struct compute){0}},
@@ -62,13 +63,38 @@ static bool add_companion(struct column_reader *reader, const struct companion *
     return going;
 }
 
+static void note_solitude(struct column_reader *reader, const struct opening *opening,
+                          const struct array *array, bool is_npy)
+{
+    const char *name = path_last_part(opening->name);
+    const uint64_t *dims = array->shape.dims;
+    const uint64_t narrowest_image = 8;
+    if (reader->dataset->options->label)
+        return;
+    if (!is_npy && !array->is_label)
+        remark_note(&reader->base.remarks,
+                    "No labels were found beside %s; --labels-file FILE names them.", name);
+    else if ((array->is_label || array->part[0]) && reader->dataset->purpose == PURPOSE_COPY)
+        remark_note(&reader->base.remarks,
+                    "%s is cleaned by itself. If another file goes with it row by row, give both, "
+                    "or they no longer line up.",
+                    name);
+    if (name != opening->name && array->shape.rank == 3 && dims[2] == 3 &&
+        min_u64(dims[0], dims[1]) >= narrowest_image)
+        remark_note(
+            &reader->base.remarks,
+            "The first dimension of each file counts records. If a file is one image, these are "
+            "its rows; stack the images into one array before cleaning or converting.");
+}
+
 static bool list(struct column_reader *reader, const struct opening *opening, struct damage *damage,
                  struct error *err)
 {
     const size_t companions = BUFFER_COUNT(opening->companions, struct companion);
     const bool is_npy = opening->format == &npy_format;
-    struct array array = {.is_paired = true};
+    struct array array = {0};
     name_after_file(reader, &array, opening->name);
+    array.is_paired = array.part[0] || companions <= 1;
     if (!peek_header(opening->stream, is_npy, &array, damage)) {
         array_free(&array);
         return true;
@@ -80,10 +106,8 @@ static bool list(struct column_reader *reader, const struct opening *opening, st
         array_attach(array_at(reader, 0), opening->stream);
     for (size_t i = 0; going && i < companions; i++)
         going = add_companion(reader, &BUFFER_ITEMS(opening->companions, struct companion)[i], err);
-    if (going && !is_npy && companions == 0 && !array.is_label && !reader->dataset->options->label)
-        remark_note(&reader->base.remarks,
-                    "No labels were found beside %s; --labels-file FILE names them.",
-                    path_last_part(opening->name));
+    if (going && companions == 0)
+        note_solitude(reader, opening, &array, is_npy);
     return going;
 }
 

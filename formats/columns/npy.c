@@ -10,6 +10,11 @@
 
 #define SEPARATORS "_-. "
 
+enum {
+    VAGUE_RANK = 2,
+    LABEL_RANK = 3,
+};
+
 static enum match recognise(const struct glimpse *glimpse)
 {
     return starts_npy(glimpse->head, glimpse->size) ? MATCH_SURE : MATCH_NONE;
@@ -22,14 +27,14 @@ static int rank_of(const char *word, const struct array_options *options)
         return 0;
     if (label_hint(word) || name_suggests_mask(word) ||
         (options->label && strcmp(word, options->label) == 0))
-        return 2;
+        return LABEL_RANK;
     return name_suggests_self_play(word) || field_expectation_named(word, options) ? 1 : -1;
 }
 
 /* In image_labels and x_data, the word that tells the file from its partner is not the first. */
 static int weight_of(const char *word, int rank)
 {
-    return rank < 0 ? -1 : rank == 2 ? 2 : strcasecmp(word, "x") == 0;
+    return rank < 0 ? -1 : rank == LABEL_RANK ? 2 : strcasecmp(word, "x") == 0;
 }
 
 /* x_train.npy goes with y_train.npy, and state_7.npy with policy_7.npy. */
@@ -55,14 +60,20 @@ static bool pair(const char *name, const struct dataset *dataset, struct pair_ke
         if (rank < 0 || (!is_expected && weight_of(part, rank) < best))
             continue;
         best = weight_of(part, rank);
-        *key = (struct pair_key){.rank = rank};
+        *key = (struct pair_key){.rank = rank, .is_label = rank == LABEL_RANK};
         snprintf(key->part, sizeof key->part, "%s", part);
         snprintf(key->key, sizeof key->key, "%.20s/%.*s/%.100s", split.text, (int)(word - rest),
                  rest, word + strlen(part));
         if (is_expected)
             break;
     }
-    return best >= 0;
+    if (best >= 0)
+        return true;
+    *key = (struct pair_key){.rank = VAGUE_RANK, .is_vague = true};
+    snprintf(key->part, sizeof key->part, "%s", rest);
+    strip_numbering(key->part);
+    snprintf(key->key, sizeof key->key, "%.20s//%.100s", split.text, rest + strlen(key->part));
+    return true;
 }
 
 const struct format npy_format = {

@@ -1,5 +1,6 @@
 /* Finds the splits and the classes in a folder, and orders its images as torchvision does. */
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/files.h"
 #include "formats/arrays/splits.h"
@@ -181,6 +182,19 @@ static void add_links(struct gatherer *gatherer, struct growth *growth, const st
     }
 }
 
+/* ImageFolder needs a class folder even for images that have no class. */
+static bool is_mere_holder(const struct folder *folder, const struct split_name *split)
+{
+    const char *const names[] = {"images",    "imgs",       "unknown",
+                                 "unlabeled", "unlabelled", split->text};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strlen(names[i]) == folder_name_length(folder) &&
+            strncasecmp(names[i], folder->path + folder->name_start, strlen(names[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void add_tree(struct gatherer *gatherer, const struct folder *named, struct split_name split)
 {
     struct arena *texts = &gatherer->catalog->texts;
@@ -189,7 +203,8 @@ static void add_tree(struct gatherer *gatherer, const struct folder *named, stru
     struct brood brood = brood_of(gatherer, &folder);
     struct growth growth = {0};
     const bool has_classes =
-        gatherer->wants_labels && brood.with_images > 0 && 2 * folder.own_images <= folder.images;
+        gatherer->wants_labels && brood.with_images > 0 && 2 * folder.own_images <= folder.images &&
+        !(split.text[0] && brood.with_images == 1 && is_mere_holder(brood.last, &split));
     for (size_t i = 0; has_classes && i < folder_count(&brood.all); i++)
         add_class(gatherer, &growth, folder_at(&brood.all, i));
     if (!has_classes)
@@ -212,7 +227,7 @@ static void add_tree(struct gatherer *gatherer, const struct folder *named, stru
     if (tree.leaf_count > 0)
         qsort(leaves, tree.leaf_count, sizeof *leaves, compare_leaves);
     if (gatherer->masks)
-        masks_match(gatherer->masks, leaves, tree.leaf_count);
+        masks_match(gatherer->masks, tree.base.split, leaves, tree.leaf_count);
     tree.oddity_count = BUFFER_COUNT(&growth.oddities, struct oddity);
     tree.leaves = keep(gatherer, &growth.leaves);
     tree.classes = (const char *const *)keep(gatherer, &growth.classes);

@@ -27,6 +27,18 @@ static struct split_name split_of_folders(const char *name)
     return split;
 }
 
+/* Of a path such as data/train/masks or masks/train. */
+static struct split_name split_of_end(const char *path)
+{
+    struct split_name splits[2] = {{""}, {""}};
+    for (const char *at = path; *at; at += strspn(at, "/")) {
+        splits[0] = splits[1];
+        splits[1] = split_of_folder(at, strcspn(at, "/"));
+        at += strcspn(at, "/");
+    }
+    return splits[splits[1].text[0] != '\0'];
+}
+
 /* The split and the last part of the stem. */
 static const char *loose_key(struct buffer *key, const char *name, size_t stem)
 {
@@ -64,26 +76,43 @@ static void locate(struct masks *masks, const struct gathering *gathering)
                                                 : NULL;
 }
 
+/* Appends the name less the masks' folder, which by a bare name may lie at any depth. Returns false
+ * for a file that is not in it. */
+static bool name_within(const struct masks *masks, const char *name, bool is_anywhere,
+                        struct buffer *rest)
+{
+    const size_t length = strlen(masks->folder);
+    const char *at = name;
+    while (length > 0 && !(strncmp(at, masks->folder, length) == 0 && at[length] == '/')) {
+        if (!is_anywhere || !strchr(at, '/'))
+            return false;
+        at = strchr(at, '/') + 1;
+    }
+    rest->size = 0;
+    buffer_printf(rest, "%.*s%s", (int)(at - name), name, at + length + (length > 0));
+    return true;
+}
+
 bool masks_open(struct masks *masks, const struct gathering *gathering)
 {
     *masks = (struct masks){gathering->dataset->options, .by_path = json_object(),
                             .by_name = json_object()};
     struct buffer key = {0};
+    struct buffer rest = {0};
     locate(masks, gathering);
+    masks->split = gathering->masks ? split_of_end(masks->options->masks) : (struct split_name){""};
     masks->failed = !masks->by_path || !masks->by_name || !masks->folder;
-    const size_t skip = masks->failed || !*masks->folder ? 0 : strlen(masks->folder) + 1;
     for (size_t i = 0; !masks->failed && i < catalog_count(masks->catalog); i++) {
         struct entry *entry = catalog_at(masks->catalog, i);
         if (entry->kind != ENTRY_FILE || !image_name_class(entry->name) ||
             (entry->damage && entry->damage->rule == RULE_UNSAFE_NAME) ||
-            (skip &&
-             !(text_starts_with(entry->name, masks->folder) && entry->name[skip - 1] == '/')))
+            !name_within(masks, entry->name, !gathering->masks, &rest) || rest.failed)
             continue;
-        const char *name = entry->name + skip;
+        const char *name = buffer_text(&rest);
         const size_t stem = path_last_part(name)[0] == '.' || strstr(name, "/.") || name[0] == '.'
                                 ? 0
                                 : stem_length(name, masks->suffix);
-        entry->is_taken = masks->catalog == gathering->catalog && (stem || skip);
+        entry->is_taken = masks->catalog == gathering->catalog && (stem || *masks->folder);
         if (!stem)
             continue;
         const json_int_t index =
@@ -95,8 +124,9 @@ bool masks_open(struct masks *masks, const struct gathering *gathering)
             masks->failed |=
                 json_object_setn_new_nocheck(masks->by_path, name, stem, json_from_count(i)) != 0;
     }
-    masks->failed |= key.failed;
+    masks->failed |= key.failed || rest.failed;
     buffer_free(&key);
+    buffer_free(&rest);
     return !masks->failed;
 }
 
@@ -116,22 +146,37 @@ static void claim(struct masks *masks, struct leaf *leaf, const json_t *index)
     struct entry *mask = json_integer_value(index) >= 0 && index
                              ? catalog_at(masks->catalog, (size_t)json_integer_value(index))
                              : NULL;
-    if (!mask)
+    if (!mask || mask->is_claimed)
         return;
     leaf->mask = mask;
     mask->is_claimed = true;
 }
 
-/* The same path below the two folders, or else a name that is the only one in its split. */
-void masks_match(struct masks *masks, struct leaf *leaves, size_t count)
+/* Returns false once no leaf has that many folders. */
+static bool match_paths(struct masks *masks, struct leaf *leaves, size_t count,
+                        size_t dropped_folders)
 {
-    struct buffer key = {0};
+    bool is_deep = false;
     for (struct leaf *leaf = leaves; leaf < leaves + count; leaf++) {
-        const char *name = leaf->image->name;
-        const char *end = name + stem_length(name, masks->options->image_suffix);
-        for (const char *tail = name; tail < end && !leaf->mask; tail += strcspn(tail, "/") + 1)
+        const char *tail = leaf->image->name;
+        const char *end = tail + stem_length(tail, masks->options->image_suffix);
+        for (size_t i = 0; i < dropped_folders && tail < end; i++)
+            tail += strcspn(tail, "/") + 1;
+        is_deep |= tail < end;
+        if (tail < end && !leaf->mask)
             claim(masks, leaf, json_object_getn(masks->by_path, tail, (size_t)(end - tail)));
     }
+    return is_deep;
+}
+
+/* The longest path that the two share, or else a name that is the only one in its split. */
+void masks_match(struct masks *masks, const char *split, struct leaf *leaves, size_t count)
+{
+    struct buffer key = {0};
+    if (split && masks->split.text[0] && strcmp(split, masks->split.text) != 0)
+        return;
+    for (size_t dropped = 0; match_paths(masks, leaves, count, dropped); dropped++)
+        continue;
     for (struct leaf *leaf = leaves; leaf < leaves + count; leaf++) {
         const char *name = leaf->image->name;
         const json_t *index =
@@ -140,9 +185,7 @@ void masks_match(struct masks *masks, struct leaf *leaves, size_t count)
                 : json_object_get(
                       masks->by_name,
                       loose_key(&key, name, stem_length(name, masks->options->image_suffix)));
-        if (index && json_integer_value(index) >= 0 &&
-            !catalog_at(masks->catalog, (size_t)json_integer_value(index))->is_claimed)
-            claim(masks, leaf, index);
+        claim(masks, leaf, index);
     }
     masks->failed |= key.failed;
     buffer_free(&key);

@@ -2,6 +2,7 @@
 #ifndef FORMATS_TREES_MASKS_H
 #define FORMATS_TREES_MASKS_H
 
+#include "formats/arrays/splits.h"
 #include "formats/trees/tree.h"
 
 struct masks {
@@ -9,6 +10,7 @@ struct masks {
     struct catalog *catalog;
     const char *folder; /* Within the catalog. */
     const char *suffix;
+    struct split_name split;   /* That the folder's own path names. */
     json_t *by_path, *by_name; /* Indices of entries; -1 for a name that several have. */
     bool failed;
 };
@@ -20,7 +22,7 @@ void masks_close(struct masks *masks);
 /* Whether --image-suffix admits the file. */
 bool masks_admit_image(const struct masks *masks, const char *name);
 /* Gives the leaves their masks. */
-void masks_match(struct masks *masks, struct leaf *leaves, size_t count);
+void masks_match(struct masks *masks, const char *split, struct leaf *leaves, size_t count);
 /* Appends the masks of a split, which may be NULL, that no image has claimed, as oddities. */
 void masks_list_orphans(struct masks *masks, const char *split, struct buffer *oddities);
 

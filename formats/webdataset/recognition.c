@@ -43,6 +43,17 @@ static bool is_serial_number(const char *name)
     return strspn(last, "0123456789") == strcspn(last, ".") && isdigit((unsigned char)last[0]);
 }
 
+/* Class folders often hold an annotation or a caption beside each image. */
+static bool is_sidecar(const char *name)
+{
+    const char *last = path_last_part(name);
+    const char *folder = last > name ? last - 1 : name;
+    while (folder > name && folder[-1] != '/')
+        folder--;
+    return last > name && isalpha((unsigned char)folder[0]) &&
+           (text_ends_with(name, ".xml") || text_ends_with(name, ".txt"));
+}
+
 /* Takes the members that have one key. */
 static void weigh_key(const struct buffer *names, size_t first, size_t end, bool is_whole,
                       struct evidence *evidence)
@@ -63,7 +74,8 @@ static void weigh_key(const struct buffer *names, size_t first, size_t end, bool
         /* A folder of annotations may come before its folder of images. */
         evidence->lone_texts +=
             is_text && is_numbered(name) && (is_whole || type.is_gzipped || !strchr(name, '/'));
-        fields += is_field && (i == first || strcmp(name, strings_get(names, i - 1)) != 0);
+        fields += is_field && !is_sidecar(name) &&
+                  (i == first || strcmp(name, strings_get(names, i - 1)) != 0);
         may_be_dataset |= (type.content == CONTENT_NPY && !is_serial_number(name)) ||
                           text_ends_with(name, ".npz");
         has_image |= is_field && (type.content == CONTENT_IMAGE || type.content == CONTENT_NUMBER);

@@ -282,4 +282,5 @@ void inputs_free(struct input_list *list)
     }
     buffer_free(&list->catalogs);
     spool_close(&list->spool);
+    remarks_free(&list->remarks);
 }

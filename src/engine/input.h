@@ -51,6 +51,7 @@ struct input_list {
     uint64_t left_out;      /* Files in folders that are not among the items. */
     struct buffer catalogs; /* Pointers. */
     struct spool spool;     /* For archives. */
+    struct buffer remarks;  /* The survey's notes. */
 };
 
 static inline size_t input_count(const struct input_list *list)

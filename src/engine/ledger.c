@@ -129,9 +129,12 @@ static void apply_gate(struct ledger *ledger, const struct job *job)
                  counts->framed_unusable ? "bad or unusable" : "bad", gate.percent);
 }
 
-bool ledger_conclude(struct ledger *ledger, const struct job *job, struct buffer *lines)
+bool ledger_conclude(struct ledger *ledger, const struct job *job, const struct input_list *inputs,
+                     struct buffer *lines)
 {
     struct buffer remarks = {0};
+    ledger->skipped += inputs->left_out;
+    remarks_copy(&remarks, &inputs->remarks);
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
         if (ledger->stats[i])
             all_families[i]->judge(

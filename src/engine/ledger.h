@@ -39,7 +39,8 @@ void account_free(struct account *account);
 /* Both add findings about a whole to `lines`, unless that is NULL, and fail without memory. */
 bool ledger_add(struct ledger *ledger, struct account *account, const struct job *job,
                 struct buffer *lines);
-bool ledger_conclude(struct ledger *ledger, const struct job *job, struct buffer *lines);
+bool ledger_conclude(struct ledger *ledger, const struct job *job, const struct input_list *inputs,
+                     struct buffer *lines);
 
 /* Of one split, or of all if that is NULL. */
 json_t *ledger_stats_to_json(const struct ledger *ledger, const struct job *job, const char *split);

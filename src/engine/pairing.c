@@ -13,6 +13,7 @@ struct suitor {
     char *key; /* With its folder. */
     char *part;
     int rank;
+    bool is_label, is_vague;
 };
 
 static bool find_key(const char *name, const struct job *job, struct pair_key *key)
@@ -130,6 +131,17 @@ static int compare_suitors(const void *left, const void *right)
                                 : (a->index > b->index) - (a->index < b->index);
 }
 
+/* Kaggle puts each file into a folder of its own name, which does not count. */
+static size_t folder_length(const char *path)
+{
+    const char *name = path_last_part(path);
+    const size_t length = (size_t)(name - path);
+    const size_t own = strlen(name) + 1;
+    const bool is_wrapped = length >= own && strncmp(name - own, name, own - 1) == 0 &&
+                            (length == own || path[length - own - 1] == '/');
+    return is_wrapped ? length - own : length;
+}
+
 static bool list_suitors(const struct input_list *list, const struct job *job,
                          struct buffer *suitors)
 {
@@ -142,8 +154,9 @@ static bool list_suitors(const struct input_list *list, const struct job *job,
         struct suitor *suitor = buffer_extend(suitors, sizeof *suitor);
         if (!suitor)
             return false;
-        *suitor = (struct suitor){i, input->archive, NULL, strdup(key.part), key.rank};
-        if (asprintf(&suitor->key, "%.*s%s", (int)(path_last_part(name) - name), name, key.key) < 0)
+        *suitor = (struct suitor){i,        input->archive, NULL,        strdup(key.part),
+                                  key.rank, key.is_label,   key.is_vague};
+        if (asprintf(&suitor->key, "%.*s%s", (int)folder_length(name), name, key.key) < 0)
             suitor->key = NULL;
         if (!suitor->key || !suitor->part)
             return false;
@@ -163,21 +176,39 @@ static bool is_packed_twin(const struct input *input, const struct input *earlie
            strcmp(input->name + length, codec->extension) == 0;
 }
 
+/* Takes the suitors that have one key. */
+static bool pair_group(struct input_list *list, const struct suitor *suitors, size_t count,
+                       struct error *err)
+{
+    bool has_labels = false;
+    for (size_t i = 0; i < count; i++)
+        has_labels |= suitors[i].is_label;
+    struct input *leader = NULL;
+    for (size_t i = 0; i < count; i++) {
+        struct input *input = input_at(list, suitors[i].index);
+        if (i > 0 && strcmp(suitors[i].part, suitors[i - 1].part) == 0)
+            input->skipped = is_packed_twin(input, input_at(list, suitors[i - 1].index));
+        else if (suitors[i].is_vague && !has_labels)
+            continue;
+        else if (!leader)
+            leader = input;
+        else if (!join(leader, input, false, err))
+            return false;
+    }
+    return true;
+}
+
 static bool pair_by_name(struct input_list *list, const struct job *job, struct error *err)
 {
     struct buffer buffer = {0};
     bool going = list_suitors(list, job, &buffer) || fail_memory(err);
     struct suitor *suitors = BUFFER_ITEMS(&buffer, struct suitor);
     const size_t count = BUFFER_COUNT(&buffer, struct suitor);
-    for (size_t first = 0, i = 1; going && i < count; i++) {
-        struct input *input = input_at(list, suitors[i].index);
-        if (suitors[i].archive != suitors[first].archive ||
-            strcmp(suitors[i].key, suitors[first].key) != 0)
-            first = i;
-        else if (strcmp(suitors[i].part, suitors[i - 1].part) != 0)
-            going = join(input_at(list, suitors[first].index), input, false, err);
-        else if (is_packed_twin(input, input_at(list, suitors[i - 1].index)))
-            input->skipped = true;
+    for (size_t first = 0, end = 0; going && first < count; first = end) {
+        while (end < count && suitors[end].archive == suitors[first].archive &&
+               strcmp(suitors[end].key, suitors[first].key) == 0)
+            end++;
+        going = pair_group(list, suitors + first, end - first, err);
     }
     for (size_t i = 0; i < count; i++) {
         free(suitors[i].key);

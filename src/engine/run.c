@@ -29,10 +29,10 @@ static bool conclude(struct run *run, struct error *err)
 {
     struct job *job = &run->job;
     struct buffer lines = {0};
-    run->ledger.skipped += run->inputs.left_out;
+
     const bool concluded =
         inputs_hold_data(&run->inputs, job, err) &&
-        (ledger_conclude(&run->ledger, job, job->options->findings ? &lines : NULL) ||
+        (ledger_conclude(&run->ledger, job, &run->inputs, job->options->findings ? &lines : NULL) ||
          fail_memory(err)) &&
         side_file_write(&run->outputs.findings, &lines, err);
     buffer_free(&lines);

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/detect.h"
+#include "formats/images/image.h"
 #include "formats/registry.h"
 
 #include "src/engine/cataloguer.h"
@@ -256,6 +257,41 @@ static bool add_bundle(struct survey *survey, const struct holder *holder,
     return add_input(survey, &input, NULL) && (input.bundle_root || fail_memory(&survey->err));
 }
 
+/* Says what a user may think was checked. Images that a table lists are not counted as skipped. */
+static void note_unread(struct survey *survey, const struct holder *holder, bool is_listed)
+{
+    const size_t fewest_images = 4; /* Fewer are plots or a cover. */
+    size_t images = 0;
+    const char *table = NULL;
+    for (size_t i = 0; i < catalog_count(holder->catalog); i++) {
+        struct entry *entry = catalog_at(holder->catalog, i);
+        const struct format *named = format_of_file_name(entry->name);
+        if (entry->kind != ENTRY_FILE || entry->is_taken || entry->is_unwanted ||
+            strstr(entry->name, "/.") || entry->name[0] == '.')
+            continue;
+        images += image_name_class(entry->name) != NOT_AN_IMAGE_NAME;
+        entry->is_taken = is_listed && image_name_class(entry->name);
+        if (!table && named && named->is_incidental && holder->has_bundles &&
+            !strcasestr(entry->name, "submission") &&
+            !is_named_as_data(survey, holder, entry->name))
+            table = entry->name;
+    }
+    struct buffer *remarks = &survey->list->remarks;
+    if (is_listed && images > 0)
+        remark_note(remarks, "Images are read through the table that lists them, and any others "
+                             "are not checked; --format images reads them all.");
+    else if (images >= fewest_images)
+        remark_note(remarks,
+                    "%s images in %s lie outside its classes or beside other data, and were "
+                    "skipped; give their folder by itself.",
+                    grouped(images).text, holder->catalog->path);
+    if (table)
+        remark_note(remarks,
+                    "%s lies beside images and was skipped. If it holds their labels, give it as "
+                    "the input, with --root DIR.",
+                    table);
+}
+
 static bool survey_catalog(struct survey *survey, struct holder *holder)
 {
     const struct sv_options *options = survey->job->options;
@@ -274,23 +310,35 @@ static bool survey_catalog(struct survey *survey, struct holder *holder)
         holder->has_bundles |= gathering.bundles.size > 0;
         buffer_free(&gathering.bundles);
     }
+    note_unread(survey, holder, is_listed && !options->format);
     for (size_t i = 0; going && i < catalog_count(holder->catalog); i++)
         going =
             !survey->job->stopped && survey_entry(survey, holder, catalog_at(holder->catalog, i));
     return going;
 }
 
-static bool survey_folder(struct survey *survey, const char *path)
+static bool has_masks_folder(struct survey *survey, const struct catalog *catalog)
 {
     const char *masks = survey->job->options->arrays.masks;
-    if (masks && !survey->masks)
-        return fail(&survey->err, "--masks %s: there is no such folder", masks);
+    for (size_t i = 0; masks && !survey->masks && i < catalog_count(catalog); i++) {
+        const char *name = path_last_part(catalog_at(catalog, i)->name);
+        if (catalog_at(catalog, i)->kind == ENTRY_FOLDER && *name &&
+            strlen(name) == strlen(masks) - text_ends_with(masks, "/") &&
+            text_starts_with(masks, name))
+            return true;
+    }
+    return !masks || survey->masks ||
+           fail(&survey->err, "--masks %s: there is no such folder", masks);
+}
+
+static bool survey_folder(struct survey *survey, const char *path)
+{
     char *name = name_of_argument(path);
     struct holder holder = {name ? catalog_folder(survey->list, survey->job, path, &survey->err)
                                  : NULL,
                             name, "", "", .depth = 0};
-    const bool going =
-        (name || fail_memory(&survey->err)) && holder.catalog && survey_catalog(survey, &holder);
+    const bool going = (name || fail_memory(&survey->err)) && holder.catalog &&
+                       has_masks_folder(survey, holder.catalog) && survey_catalog(survey, &holder);
     free(name);
     return going;
 }

@@ -109,9 +109,9 @@ bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
                       const struct ledger *ledger, struct buffer *listing, struct error *err)
 {
     if (set->has_misfits)
-        return fail(
-            err,
-            "the inputs differ in their arrays, so they cannot share shards; convert them apart");
+        return fail(err,
+                    "the records differ in their fields, or in what is a label, so they cannot "
+                    "share shards; convert the inputs apart, or give --classes or --label");
     for (size_t i = 0; i < split_count(set); i++) {
         const struct split *split = split_at(set, i);
         json_t *provenance = provenance_to_json(set->job, inputs, ledger, split->first.split);

@@ -5,6 +5,7 @@ import lzma
 import os
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -42,7 +43,9 @@ PACKERS = {
 def test_an_archive_reads_like_its_folder(kind, extension):
     images, labels = digits(30)
     if kind == "tree":
-        tree("set", images, labels)
+        tree("set", images, [f"class{label}" for label in labels])
+        for path in Path("set").rglob("*.png"):
+            write(path.with_suffix(".xml"), b"<annotation/>")
     elif kind == "idx":
         write("set/a-images-idx3-ubyte.gz", gzip.compress(idx(images)))
         write("set/a-labels-idx1-ubyte", idx(labels.astype("u1")))

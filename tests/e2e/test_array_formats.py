@@ -154,6 +154,7 @@ class TestNpy:
             ("val_images", "val_labels"),
             ("X-01", "Y-01"),
             ("mnist_x", "mnist_y"),
+            ("embeddings", "labels"),
             ("x_data", "y_data"),
             ("image_data", "image_labels"),
         ],
@@ -166,6 +167,20 @@ class TestNpy:
         assert found(report("clean", "in", "-o", "out")) == [(7, "label-range")]
         assert_same(np.load(f"out/{names[0]}.npy"), np.delete(images, 7, 0))
         assert_same(np.load(f"out/{names[1]}.npy"), np.delete(labels, 7))
+
+    def test_other_files_join_a_pair(self):
+        images, labels = digits()
+        labels[7] = -1
+        for name, array in {
+            "x": images,
+            "y": labels,
+            "ids": np.arange(100),
+            "mean": floats(8, 8),
+        }.items():
+            write(f"in/{name}.npy", npy(array))
+        assert found(report("clean", "in", "-o", "out")) == [(7, "label-range")]
+        assert (len(np.load("out/ids.npy")), read("out/mean.npy")) == (99, read("in/mean.npy"))
+        assert "by itself" in report("clean", "in/y.npy", "-o", "y.npy")["notes"][0]
 
     def test_self_play_arrays_in_files_of_their_own(self):
         for name, shape in {"states": (9, 5, 5), "policies": (26,), "values": ()}.items():
@@ -223,10 +238,42 @@ class TestNpz:
             found(report("check", npz("a.npz", a=floats(9, 2), val=floats(4), std_dev=floats(3))))
             == []
         )
-        for arrays in ({"x": x, "y": y[1:]}, {"state": floats(9, 2), "value": floats(8)}):
+        for arrays in (
+            {"x": x, "y": y[1:]},
+            {"state": floats(9, 2), "value": floats(8)},
+            {"input_ids": x, "attention_mask": x, "labels": y[1:]},
+        ):
             assert found(report("check", npz("a.npz", **arrays), status=1)) == [
                 (None, "count-mismatch")
             ]
+
+    def test_lookup_tables_keep_their_rows(self):
+        x, names = floats(10, 4), list("abcdefghij")
+        x[2] = np.nan
+        report("clean", npz("a.npz", x=x, y=np.arange(10), class_names=names), "-o", "b.npz")
+        assert np.load("b.npz")["class_names"].tolist() == names
+        assert (
+            found(report("check", npz("a.npz", x=floats(100, 4), y=digits()[1], labels=names)))
+            == []
+        )
+
+    def test_a_file_that_is_one_sample_is_not_cut_into_rows(self):
+        npz("a.npz", image=digits()[0], label=3)
+        assert found(report("check", "a.npz")) == [(None, "unchecked")]
+        assert found(report("clean", "a.npz", "-o", "b.npz", status=1)) == [
+            (None, "count-mismatch")
+        ]
+
+    @pytest.mark.parametrize(
+        "names", [("train_set_x", "train_set_y"), ("x_tr", "y_tr"), ("trainX", "trainY")]
+    )
+    def test_other_spellings(self, names):
+        x, y = digits()
+        y[3] = -1
+        assert found(
+            report("check", npz("a.npz", **dict(zip(names, (x, y), strict=True))), status=1)
+        ) == [(3, "label-range")]
+        assert "--label NAME" in report("check", npz("a.npz", a=x, b=y))["notes"][0]
 
     def test_an_array_beside_the_records_is_checked_too(self):
         document = report("check", npz("a.npz", x=floats(50, 2), table=[1, 2, np.nan]), status=1)
@@ -350,6 +397,11 @@ class TestIdx:
     def test_a_download_beside_its_unpacked_copy_counts_once(self, pair):
         write("in/train-images-idx3-ubyte.gz", gzip.compress(idx(pair[0])))
         assert report("check", "in")["records"] == 100
+
+    def test_each_file_in_a_folder_of_its_own_name(self, pair):
+        for name, array in zip(("a-images-idx3-ubyte", "a-labels-idx1-ubyte"), pair, strict=True):
+            write(f"kaggle/{name}/{name}", idx(array.astype("u1")))
+        assert_same(converted("kaggle")["label"], pair[1])
 
     def test_clean_keeps_the_pair(self, pair):
         images, labels = pair

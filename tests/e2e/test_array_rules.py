@@ -77,6 +77,26 @@ class TestLabels:
             == cycle().tolist()
         )
 
+    def test_check_and_clean_agree_on_outliers(self):
+        x, y = floats(1000, 2), cycle(1000)
+        x[:30], y[:120] = np.nan, 99
+        assert report("check", npz("a.npz", x=x, y=y), status=1)["bad"] == 30
+        assert report("clean", "a.npz", "-o", "b.npz")["bad"] == 30
+
+    def test_classes_hold_for_whole_numbers_of_any_shape(self):
+        tokens = cycle(800).reshape(50, 16)
+        tokens[7, 3] = 99
+        assert found(with_labels(tokens, "--classes", 10, status=1)) == [(7, "label-range")]
+        npz("a.npz", images=floats(4, 5, 5, 8), masks=tokens.reshape(4, 5, 5, 8))
+        assert found(report("check", "a.npz", "--classes", 10, status=1)) == [(0, "label-range")]
+
+    def test_results_of_games_are_no_classes(self):
+        for index, result in enumerate((1, -1, 0)):
+            npz(f"in/{index}.npz", x=floats(30, 3), y=np.full(30, result, "f4"))
+        assert found(report("check", "in")) == []
+        assert converted("in", "--expect", "y:range=-1..1")["target"].sum() == 0
+        assert with_labels(np.where(np.arange(200) < 60, -1.0, cycle()), status=1)["bad"] == 60
+
     def test_a_row_that_is_not_one_hot(self):
         rows = np.eye(10)[cycle()]
         rows[4], rows[6, 0] = 0, 1

@@ -66,15 +66,16 @@ def test_layouts_and_normalizing():
     )
 
 
-def test_arrays_and_their_masks_are_resized():
-    images, masks = digits(5, shape=(12, 16, 3))[0], digits(5, shape=(12, 16))[0] % 3
+@pytest.mark.parametrize("kind", ["u1", "f4"])
+def test_arrays_and_their_masks_are_resized(kind):
+    images, masks = digits(5, shape=(12, 16, 3))[0], (digits(5, shape=(12, 16))[0] % 3).astype(kind)
     tensors = converted(
         npz("a.npz", images=images, masks=masks), "--resize", "6x4", "--fit", "stretch"
     )
     smooth = np.stack([Image.fromarray(image).resize((4, 6), Image.BILINEAR) for image in images])
     np.testing.assert_allclose(tensors["data"].astype(int), smooth, atol=1)
     assert_same(
-        tensors["mask"],
+        tensors["mask" if kind == "u1" else "masks"],
         np.stack([Image.fromarray(mask).resize((4, 6), Image.NEAREST) for mask in masks]),
     )
 

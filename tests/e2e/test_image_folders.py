@@ -137,6 +137,15 @@ class TestClasses:
             "repeated-name",
         )
 
+    def test_what_goes_unread_gets_a_note(self):
+        classes("in", "train")
+        write("in/train.csv", b"id,label\n0,1\n1,0\n")
+        assert "--root" in report("check", "in")["notes"][0]
+        write("in/train.csv", b"path,label\ntrain/00000.png,0\ntrain/00001.png,1\n")
+        assert "--format images" in "".join(report("check", "in")["notes"])
+        write("in/train.csv", b"a,b\n" + b"1.5,2\n" * 999)
+        assert "4 images" in "".join(report("check", "in")["notes"])
+
     def test_a_plot_beside_other_data_is_no_dataset(self):
         write("in/a.hcpe", good())
         picture("in/plots/loss.png", photo())
@@ -158,6 +167,15 @@ class TestSplits:
         assert shards("out/test").keys() == {"data"}
         report("clean", "in", "-o", "clean")
         assert at(report("check", "clean")) == [("set/val/b", "empty-class")]
+
+    def test_a_test_sets_holder_is_no_class(self):
+        classes("in/train", "x", "y")
+        classes("in/test", "unknown")
+        assert at(report("convert", "in", "-o", "out")) == []
+        assert (manifest("out/train")["class_names"], shards("out/test").keys()) == (
+            ["x", "y"],
+            {"data"},
+        )
 
     def test_train_may_be_a_class(self):
         assert set(converted(classes("in", "bus", "train"))["label"]) == {0, 1}
@@ -266,7 +284,10 @@ class TestMasks:
             ("06.jpg", "mask-ignored"),
             ("04.png", "missing-part"),
         ]
-        assert report("check", "out/images", *self.OPTIONS, "--masks", "out/masks")["records"] == 25
+        assert (
+            report("check", "out/images", "--masks", "out/masks", *self.OPTIONS[2:])["records"]
+            == 25
+        )
 
     def test_black_and_white(self, masks):
         for index, mask in enumerate(masks):
@@ -282,6 +303,22 @@ class TestMasks:
         expected = ImageOps.pad(Image.fromarray(np.rot90(masks[0], -1)), (8, 8), Image.NEAREST, 255)
         tensors = converted("in", *self.OPTIONS, "--resize", "8x8", "--fit", "pad")
         assert_same(tensors["mask"], np.stack([expected] * 2))
+
+    def test_no_mask_serves_two_images(self):
+        for value, split in enumerate(("train", "val")):
+            picture(f"in/{split}/images/0.png", photo(12, 16))
+            picture(f"in/{split}/masks/0.png", np.full((12, 16), value, "u1"))
+        report("convert", "in", "--masks", "masks", "-o", "out")
+        assert [shards(f"out/{split}")["mask"].max() for split in ("train", "val")] == [0, 1]
+        document = report(
+            "check", "in", "--masks", "in/val/masks", "--exclude", "train/masks", status=1
+        )
+        assert at(document) == [("train/images/0.png", "missing-part")]
+        picture("in/val/images/-/0.png", photo(12, 16))
+        assert at(report("check", "in/val/images", "--masks", "in/val/masks", status=1)) == [
+            ("-/0.png", "missing-part")
+        ]
+        assert "give it once" in refusal("check", "in", "--masks", "a", "--masks", "b")
 
     def test_cityscapes_names(self):
         for split in ("train", "val"):
