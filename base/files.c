@@ -133,6 +133,39 @@ bool read_file_head(const char *path, size_t limit, struct buffer *out)
     return whole;
 }
 
+char *make_way(const char *folder, const char *relative)
+{
+    char *path = path_join(folder, relative);
+    for (char *slash = path ? strchr(path + strlen(path) - strlen(relative), '/') : NULL; slash;
+         slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(path, 0777) != 0 && errno != EEXIST) {
+            free(path);
+            return NULL;
+        }
+        *slash = '/';
+    }
+    return path;
+}
+
+bool rename_unless_taken(const char *from, const char *to)
+{
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return true;
+    /* Some file systems do not know the flag. */
+    return errno == EINVAL && access(to, F_OK) != 0 && rename(from, to) == 0;
+}
+
+int sync_path(const char *path)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    const int cause = fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
+    close(fd);
+    return cause;
+}
+
 int create_file(const char *path)
 {
     return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

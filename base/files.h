@@ -24,6 +24,13 @@ int open_regular(const char *path, uint64_t *size);
 /* Reads the first `limit` bytes of a regular file into `out`. */
 bool read_file_head(const char *path, size_t limit, struct buffer *out);
 
+/* Makes the folders that lead from `folder` to `relative`. Returns its path, to be freed, or NULL.
+ */
+char *make_way(const char *folder, const char *relative);
+bool rename_unless_taken(const char *from, const char *to);
+/* Returns 0 or an errno value. Some file systems cannot sync a folder, and need not. */
+int sync_path(const char *path);
+
 /* For reading and writing; fails if the file exists. */
 int create_file(const char *path);
 /* Starts the file's writeback, closes it and sets `*fd` to -1. Does nothing if that is -1. */

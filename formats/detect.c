@@ -34,23 +34,24 @@ static bool is_believable(const struct format *format, const struct bid *bid, si
            (bid->neighbours_decode || bid->decoded * SPARSEST_BELIEVABLE >= bid->examined);
 }
 
-size_t find_first_record(const struct format *format, const struct buffer *bytes, size_t likely)
+size_t find_first_record(const struct format *format, const uint8_t *bytes, size_t size,
+                         size_t likely)
 {
-    const size_t size = min_u64(bytes->size, FIRST_LOOK);
+    size = min_u64(size, FIRST_LOOK);
     struct compute portable = {.simd = SIMD_PORTABLE};
     size_t best = likely;
     uint64_t best_points = 0;
-    for (size_t step = 0; step < format->record_size; step++) {
+    for (size_t step = 0; format->probe && step < format->record_size; step++) {
         const size_t skip = (likely + step) % format->record_size;
         if (skip >= size)
             continue;
-        const struct bid bid = format->probe(format, &portable, bytes->data + skip, size - skip);
+        const struct bid bid = format->probe(format, &portable, bytes + skip, size - skip);
         if (bid.points > best_points) {
             best = skip;
             best_points = bid.points;
         }
     }
-    return min_u64(best, bytes->size);
+    return min_u64(best, size);
 }
 
 static struct auction hold_auction(const struct stream *stream, const struct format *named,
@@ -61,7 +62,9 @@ static struct auction hold_auction(const struct stream *stream, const struct for
     for (const struct format *const *format = all_formats; *format; format++) {
         if (!(*format)->probe)
             continue;
-        const size_t skip = stream->before.damage.records ? find_first_record(*format, head, 0) : 0;
+        const size_t skip = stream->before.damage.records
+                                ? find_first_record(*format, head->data, head->size, 0)
+                                : 0;
         struct bid bid = (*format)->probe(*format, compute, head->data + skip, head->size - skip);
         if (*format == named)
             auction.named_points = bid.points;
@@ -75,6 +78,33 @@ static struct auction hold_auction(const struct stream *stream, const struct for
     return auction;
 }
 
+/* After a gap near the start, a format's records decode only out of step. They must then fill a
+ * stretch, so that those of another size do not pass for them. */
+static const struct format *find_shifted(const struct stream *stream, struct compute *compute)
+{
+    const size_t stretch = KIB;
+    const struct buffer *head = &stream->ahead;
+    const struct format *best = NULL;
+    uint64_t most = 0;
+    for (size_t start = 0; !best && start < min_u64(head->size, FIRST_LOOK); start += stretch) {
+        const size_t size = min_u64(stretch, head->size - start);
+        for (const struct format *const *format = all_formats; *format; format++) {
+            const size_t skip = (*format)->is_sound
+                                    ? find_first_record(*format, head->data + start, size, 0)
+                                    : size;
+            const struct bid bid =
+                skip < size
+                    ? (*format)->probe(*format, compute, head->data + start + skip, size - skip)
+                    : (struct bid){0};
+            if (bid.decoded >= FEW_RECORDS && is_dense(&bid) && bid.points > most) {
+                best = *format;
+                most = bid.points;
+            }
+        }
+    }
+    return best;
+}
+
 static struct glimpse glimpse_of(const struct stream *stream, const struct detection *detection)
 {
     return (struct glimpse){detection->name,
@@ -82,13 +112,15 @@ static struct glimpse glimpse_of(const struct stream *stream, const struct detec
                             stream->ahead.size,
                             stream->drained,
                             stream->members ? 0 : stream->source.size,
-                            detection->expects_data};
+                            detection->expects_data,
+                            false};
 }
 
 static const struct format *recognise(const struct stream *stream,
                                       const struct detection *detection, enum match least)
 {
-    const struct glimpse glimpse = glimpse_of(stream, detection);
+    struct glimpse glimpse = glimpse_of(stream, detection);
+    glimpse.is_last_look = least == MATCH_WEAK;
     const struct format *best = NULL;
     for (const struct format *const *format = all_formats; *format && glimpse.size > 0; format++) {
         const enum match match = (*format)->recognise ? (*format)->recognise(&glimpse) : MATCH_NONE;
@@ -194,6 +226,11 @@ static const struct format *choose_format(struct stream *stream, const struct de
     struct auction auction = hold_auction(stream, named, detection->compute);
     if (container && !auction.bid.first_decodes)
         return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", container, damage);
+    const struct format *shifted = is_dense(&auction.bid) || !detection->expects_data
+                                       ? NULL
+                                       : find_shifted(stream, detection->compute);
+    if (shifted)
+        return shifted;
     if (!is_dense(&auction.bid)) {
         const size_t seen = head->size;
         stream_peek(stream, detection->expects_data ? LONGEST_LOOK : STRANGER_LOOK);

@@ -30,6 +30,7 @@ struct glimpse detect_glimpse(struct stream *stream, const struct detection *det
 
 /* After a gap the bytes may start in mid-record. Returns how many come before the first whole one;
  * `likely` where the bytes do not say. */
-size_t find_first_record(const struct format *format, const struct buffer *bytes, size_t likely);
+size_t find_first_record(const struct format *format, const uint8_t *bytes, size_t size,
+                         size_t likely);
 
 #endif

@@ -6,6 +6,7 @@
 #include "formats/stream/stream.h"
 
 /* Takes over the stream, unless it returns NULL for lack of memory. */
-struct reader *fixed_reader_open(struct stream *stream, const struct format *format);
+struct reader *fixed_reader_open(struct stream *stream, const struct format *format,
+                                 enum simd_level simd);
 
 #endif

@@ -11,12 +11,14 @@
 
 struct damage;
 struct dataset;
+struct game_filters;
 struct gathering;
 struct opening;
 struct outlet;
 struct pair_key;
 struct reader;
 
+struct shard_schema;
 struct writer;
 
 /* What is wrong with one record. Its family says which rule each bit stands for. */
@@ -43,6 +45,7 @@ struct glimpse {
     bool is_whole;
     uint64_t file_size; /* 0 where it is not known. */
     bool expects_data;  /* The file was asked for, or is named like data. */
+    bool is_last_look;  /* Nothing surer has been found. */
 };
 
 enum match {
@@ -63,6 +66,8 @@ struct check_request {
     fault_set uncounted;    /* A record with one of these stays out of the statistics. */
     void *stats;            /* The family's, to be added to. */
     struct buffer *remarks; /* Its `failed` also tells of any other lack of memory. */
+    const struct game_filters *filters;
+    const struct format *target; /* NULL when nothing is written. */
 };
 
 /* Those of the records whose faults are not among `dropped`. */
@@ -80,7 +85,26 @@ static inline bool selection_keeps(const struct selection *selection, size_t ind
 /* Appends the kept records as they are stored. */
 void selection_copy(const struct selection *selection, struct buffer *out);
 
+struct conversion {
+    const struct format *source, *target;
+    field_set fields;                  /* That the input has. */
+    const struct shard_schema *schema; /* For shards whose tensors are fixed. */
+    const struct game_filters *filters;
+    const struct compute *compute;
+    struct selection selection;
+    struct buffer *scratch; /* CONVERSION_BUFFERS of them, which are the worker's. */
+};
+
+/* Where a record lies, beyond its number. */
+struct whereabouts {
+    const char *member; /* The file or archive member that it is, or NULL. */
+    uint64_t offset;
+    uint64_t game;      /* From 0. It counts only with a `ply`. */
+    uint64_t ply, line; /* From 1, or 0 for none. */
+};
+
 enum {
+    CONVERSION_BUFFERS = 7,
     MOST_FINAL_ZEROS = 1024,
 };
 
@@ -100,6 +124,7 @@ struct format {
     size_t final_zeros;       /* That end a file. */
     bool lacks_own_bytes;     /* So --rejects has nothing to keep. */
     bool is_archive;          /* Its files are tars or zips. */
+    bool is_of_games;         /* Its `detail` is a struct game_format. */
     bool is_incidental;       /* Logs and notes have this format too. */
     bool may_look_compressed; /* And its signature is strong enough to say otherwise. */
 
@@ -121,14 +146,23 @@ struct format {
     /* A format of bare records bids for a file instead. */
     struct bid (*probe)(const struct format *format, struct compute *compute, const uint8_t *head,
                         size_t size);
+    /* With these two it is rescued after a gap. The first finds at least the undecodable records.
+     */
+    void (*find_faults)(const struct format *format, struct compute *compute,
+                        const uint8_t *records, size_t count, fault_set *faults);
+    bool (*is_sound)(const struct format *format, const uint8_t *record);
+
     void (*check)(const struct check_request *request);
     /* Says why the record has `fault`, a single bit. */
     void (*describe)(const struct format *format, const struct records *records, size_t index,
                      fault_set fault, struct buffer *out);
     /* Named values for people and scripts; "picture" is drawn as it is. */
     json_t *(*show)(const struct format *format, const struct records *records, size_t index);
-    /* The file or archive member that a record is, or NULL. Optional. */
-    const char *(*locate)(const struct records *records, size_t index);
+    /* Adds what it knows of where `fault` lies, or with 0 the record. Optional. */
+    void (*locate)(const struct records *records, size_t index, fault_set fault,
+                   struct whereabouts *place);
+    /* Those of a record's faults that it shares with another, whose findings they are. Optional. */
+    fault_set (*echoes)(const struct records *records, size_t index);
     /* Appends a record as it is stored, if that is not as `records` has it. Optional. */
     void (*copy)(const struct records *records, size_t index, struct buffer *out);
 
@@ -161,6 +195,8 @@ struct tensor {
 
     /* In a family whose tensors are fixed, a shard's record is a row: all of them in order. */
     size_t row_offset;
+    /* I64 numbers that start at 0 in each input, and go on counting in the shards. */
+    bool is_serial;
 };
 
 struct judgement {
@@ -177,6 +213,8 @@ struct family {
     const enum rule *fault_rules; /* By bit. */
     size_t fault_count;
     fault_set undecodable;
+    fault_set filtered; /* Marks a good record that is left out. Like any bit past the count, it has
+                           no rule. */
 
     /* Statistics start as zeros. */
     size_t stats_size;
@@ -192,13 +230,11 @@ struct family {
     /* Explains the bad records of one input if they have a known common cause. Optional. */
     bool (*diagnose)(const void *stats, struct buffer *out);
 
-    /* Records are converted either by way of samples of one size, */
-    size_t sample_size;
-    void (*describe_loss)(const void *stats, field_set source, field_set target,
+    /* Appends the kept records as the target's writer takes them, or as they go into its file. */
+    void (*convert)(const struct conversion *conversion, struct buffer *out);
+    /* NULL for a family that is converted to shards alone. */
+    void (*describe_loss)(const void *stats, field_set source, const struct format *target,
                           struct buffer *out);
-    /* or while they are checked; this then gathers them for the shards or the format's writer. */
-    void (*pack)(const struct format *source, const struct selection *selection,
-                 struct buffer *out);
 
     const struct format *shard_format;
     /* Its shards' tensors are either fixed, widest element first, which keeps all aligned, */

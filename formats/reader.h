@@ -2,6 +2,8 @@
 #ifndef FORMATS_READER_H
 #define FORMATS_READER_H
 
+#include <stdlib.h>
+
 #include "base/error.h"
 #include "formats/format.h"
 #include "formats/grouping.h"
@@ -10,17 +12,27 @@
 /* The size of every batch's buffer. */
 #define BATCH_CAPACITY GPU_LANE_BYTES
 
+enum {
+    MOST_RAGGED = 4,
+};
+
 struct batch {
     /* The caller's. A reader may point `bytes` into the workspace instead. */
     uint8_t *bytes;
     size_t wanted_size;
     struct buffer *scratch;
     struct workspace *workspace;
+    bool wants_no_guess;
 
     size_t count;
+    uint64_t games;
+    bool is_unread; /* Left to `fetch`. */
+    /* It stands only if all of its records decode and it is not in doubt; else see `go_back`. */
+    bool is_guess, is_in_doubt;
     bool is_decoded;        /* Into the workspace. */
     size_t record_size;     /* Where the input has one, and its format none. */
     const uint32_t *starts; /* As in struct records; they may lie in `scratch`. */
+    const uint8_t *ragged[MOST_RAGGED];
     uint64_t first_record;
     uint64_t offset;  /* Of the first record in the decompressed stream, or NO_OFFSET. */
     const char *part; /* Which file, in an input of several. */
@@ -29,23 +41,40 @@ struct batch {
     bool last;
     const char *split; /* Where records are numbered within each split. */
 
-    /* Follows the records, as do `torn_size` bytes of it in the buffer. */
-    struct damage damage;
+    struct damage damage; /* Follows the records. */
+    const uint8_t *torn;  /* Its bytes, as far as they are known. */
     size_t torn_size;
 };
 
-static inline struct records batch_records(const struct batch *batch, const struct format *format)
+static inline void batch_keep_torn(struct batch *batch, const uint8_t *bytes, size_t size)
 {
-    return (struct records){batch->bytes, batch->count,
-                            format->record_size ? format->record_size : batch->record_size,
-                            batch->starts, batch->is_decoded ? batch->workspace->state : NULL};
+    batch->scratch->size = 0;
+    buffer_append(batch->scratch, bytes, size);
+    batch->torn = batch->scratch->data;
+    batch->torn_size = batch->scratch->size;
 }
 
-/* In the decompressed stream, or NO_OFFSET. */
-static inline uint64_t batch_record_offset(const struct batch *batch, const struct records *records,
-                                           size_t index)
+static inline struct records batch_records(const struct batch *batch, const struct format *format)
 {
-    return batch->offset == NO_OFFSET ? NO_OFFSET : batch->offset + record_start(records, index);
+    return (struct records){batch->bytes,
+                            batch->count,
+                            format->record_size ? format->record_size : batch->record_size,
+                            batch->starts,
+                            batch->is_decoded ? batch->workspace->state : NULL,
+                            batch->ragged[0] ? batch->ragged : NULL};
+}
+
+/* Its offset is in the decompressed stream, or NO_OFFSET. `fault` may be 0. */
+static inline struct whereabouts
+batch_locate(const struct batch *batch, const struct format *format, size_t index, fault_set fault)
+{
+    const struct records records = batch_records(batch, format);
+    struct whereabouts place = {.offset = batch->offset == NO_OFFSET
+                                              ? NO_OFFSET
+                                              : batch->offset + record_start(&records, index)};
+    if (format->locate)
+        format->locate(&records, index, fault, &place);
+    return place;
 }
 
 /* All of this outlasts the reader, but for the struct itself and `split`. */
@@ -76,8 +105,11 @@ struct reader {
 
     /* Settles which records come next. Calls follow one another. */
     bool (*claim)(struct reader *reader, struct batch *batch, struct error *err);
-    /* Does what is left of the reading. Calls may overlap each other and `claim`. */
+    /* Does what is left of the reading. Calls may overlap each other and `claim`. Optional. */
     bool (*fetch)(struct reader *reader, struct batch *batch, struct error *err);
+    /* Forgets a guess and all batches after it, none of which is under way. The next is no guess.
+     */
+    void (*go_back)(struct reader *reader, uint64_t record, uint64_t offset);
     void (*close)(struct reader *reader);
 };
 
@@ -95,6 +127,19 @@ static inline void workspace_free(struct workspace *workspace)
 {
     if (workspace->state)
         workspace->free(workspace->state);
+}
+
+/* Gives the batch to be decoded into the state that `release` frees, which starts as zeros. NULL
+ * without memory. */
+static inline void *workspace_state(struct batch *batch, size_t size, void (*release)(void *))
+{
+    struct workspace *workspace = batch->workspace;
+    if (!workspace->state || workspace->free != release) {
+        workspace_free(workspace);
+        *workspace = (struct workspace){calloc(1, size), release};
+    }
+    batch->is_decoded = workspace->state != NULL;
+    return workspace->state;
 }
 
 #endif

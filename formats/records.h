@@ -15,9 +15,10 @@ struct workspace {
 struct records {
     const uint8_t *bytes;
     size_t count;
-    size_t size;            /* Of each, unless there are `starts`. */
-    const uint32_t *starts; /* Or NULL. Where each begins, and then where the last ends. */
-    void *decoded;          /* The workspace's state, if the reader has filled it. */
+    size_t size;                  /* Of each, unless there are `starts`. */
+    const uint32_t *starts;       /* Or NULL. Where each begins, and then where the last ends. */
+    void *decoded;                /* The workspace's state, if the reader has filled it. */
+    const uint8_t *const *ragged; /* Of rows from shards: the block's other tensors, in order. */
 };
 
 /* `index` may be the count. */

@@ -7,6 +7,7 @@
 #include "formats/arrays/family.h"
 #include "formats/cifar/cifar.h"
 #include "formats/columns/columns.h"
+#include "formats/games/format.h"
 #include "formats/shogi/shogi.h"
 #include "formats/stream/codec.h"
 #include "formats/tables/tables.h"
@@ -15,10 +16,12 @@
 #include "formats/webdataset/webdataset.h"
 
 const struct format *const all_formats[] = {
-    &hcpe_format,       &psv_format,         &hcp_format,         &tfrecord_format,
-    &webdataset_format, &npy_format,         &npz_format,         &safetensors_format,
-    &idx_format,        &cifar10_format,     &cifar100_format,    &images_format,
-    &csv_format,        &shogi_shard_format, &array_shard_format, NULL,
+    &hcpe_format,        &psv_format,         &hcp_format,
+    &hcpe3_format,       &pack_format,        &tfrecord_format,
+    &webdataset_format,  &npy_format,         &npz_format,
+    &safetensors_format, &idx_format,         &cifar10_format,
+    &cifar100_format,    &images_format,      &csv_format,
+    &shogi_shard_format, &array_shard_format, NULL,
 };
 
 const struct family *const all_families[FAMILY_COUNT] = {&shogi_family, &array_family};

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "formats/registry.h"
 #include "src/array_options.h"
+#include "src/game_options.h"
 
 enum {
     MOST_THREADS = 1024,
@@ -152,10 +153,20 @@ static bool set_force(struct sv_options *options, const char *value, struct erro
     return true;
 }
 
+static bool set_skip_existing(struct sv_options *options, const char *value, struct error *err)
+{
+    (void)value, (void)err;
+    options->skips_existing = true;
+    return true;
+}
+
 static const struct option_info option_table[] = {
     {"to", "NAME", COMMAND_CONVERT,
      "The format to write. Default: by OUT's extension, else shards.", set_to, OPTION_OF_RUN, 0},
     {"force", NULL, DATASET_COMMANDS, "Replace an earlier output.", set_force, OPTION_OF_RUN, 0},
+    {"skip-existing", NULL, WRITING_COMMANDS,
+     "Add to a folder only the files that it does not have yet.", set_skip_existing, OPTION_OF_RUN,
+     0},
     {"shard-size", "SIZE", WRITING_COMMANDS, "The largest shard. Default: 256MiB.", set_shard_size,
      OPTION_OF_CONTENT, 0},
     {"shard-records", "N", WRITING_COMMANDS, "The most records in a shard.", set_shard_records,
@@ -195,7 +206,8 @@ static const struct option_info option_table[] = {
     {0},
 };
 
-const struct option_info *const option_tables[] = {option_table, array_option_table, NULL};
+const struct option_info *const option_tables[] = {option_table, game_option_table,
+                                                   array_option_table, NULL};
 
 const struct option_info *option_named(const struct option_info *table, const char *name)
 {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "formats/arrays/options.h"
+#include "formats/games/options.h"
 #include "include/shardvet.h"
 #include "src/policy.h"
 
@@ -49,10 +50,11 @@ struct sv_options {
     enum simd_level simd;
     char *findings, *rejects, *temp_dir, *member;
     struct array_options arrays;
+    struct game_filters filters;
     struct rule_choices rules;
     struct gate gate;
     uint64_t shard_size, shard_records;
-    bool force;
+    bool force, skips_existing;
 
     json_t *given; /* Each option's text, by name. */
     sv_progress *on_progress;

@@ -95,7 +95,7 @@ static void derive_fault_sets(struct policy *policy, const struct format *source
         policy->errors |= (fault_set)(severity == SEVERITY_ERROR) << bit;
         policy->warnings |= (fault_set)(severity == SEVERITY_WARNING) << bit;
     }
-    policy->dropped = policy->errors | family->undecodable;
+    policy->dropped = policy->errors | family->undecodable | family->filtered;
     if (target && (target != source || target == family->shard_format))
         policy->dropped |= target->unwritable;
 }

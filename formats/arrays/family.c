@@ -48,10 +48,11 @@ static bool learn(struct dataset *dataset, const void *stats, bool *is_news, str
     return going;
 }
 
-static void pack(const struct format *source, const struct selection *selection, struct buffer *out)
+static void convert(const struct conversion *conversion, struct buffer *out)
 {
+    const struct selection *selection = &conversion->selection;
     const struct table *table = selection->records.decoded;
-    const struct array_format *format = source->detail;
+    const struct array_format *format = conversion->source->detail;
     if (table->dataset->purpose == PURPOSE_SHARDS)
         pack_for_shards(table, selection, out);
     else if (format->pack)
@@ -71,7 +72,7 @@ const struct family array_family = {
     .stats_to_json = array_stats_to_json,
     .judge = judge,
     .learn = learn,
-    .pack = pack,
+    .convert = convert,
     .shard_format = &array_shard_format,
     .shard_codec = &array_shard_codec,
 };

@@ -28,7 +28,8 @@ void check_table(const struct check_request *request);
 void describe_table_fault(const struct format *format, const struct records *records, size_t index,
                           fault_set fault, struct buffer *out);
 json_t *show_table_record(const struct format *format, const struct records *records, size_t index);
-const char *locate_table_record(const struct records *records, size_t index);
+void locate_table_record(const struct records *records, size_t index, fault_set fault,
+                         struct whereabouts *place);
 
 #define ARRAY_METHODS                                                                              \
     .family = &array_family, .check = check_table, .describe = describe_table_fault,               \

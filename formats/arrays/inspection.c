@@ -290,8 +290,10 @@ void describe_table_fault(const struct format *format, const struct records *rec
     buffer_print(out, table_message(records->decoded, index, trailing_zeros(fault)));
 }
 
-const char *locate_table_record(const struct records *records, size_t index)
+void locate_table_record(const struct records *records, size_t index, fault_set fault,
+                         struct whereabouts *place)
 {
     const struct table *table = records->decoded;
-    return table->members ? table->members[index] : NULL;
+    (void)fault;
+    place->member = table->members ? table->members[index] : NULL;
 }

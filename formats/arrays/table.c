@@ -82,9 +82,7 @@ struct table *table_begin(struct batch *batch, const struct format *format,
                           const struct dataset *dataset, const struct schema *schema,
                           const char *split)
 {
-    if (!batch->workspace->state)
-        *batch->workspace = (struct workspace){calloc(1, sizeof(struct table)), table_free};
-    struct table *table = table_of(batch);
+    struct table *table = workspace_state(batch, sizeof *table, table_free);
     if (!table || !schema_copy(&table->schema, schema))
         return NULL;
     const size_t size = field_count(schema) * sizeof(struct column);
@@ -105,7 +103,7 @@ struct table *table_begin(struct batch *batch, const struct format *format,
     table->faults = NULL;
     table->all_faults = 0;
     table->detail = NULL;
-    batch->is_decoded = true;
+
     return table;
 }
 

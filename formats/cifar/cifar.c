@@ -267,7 +267,9 @@ static bool open_cifar(const struct opening *opening, struct reader **opened, st
         learn_groups(reader, opening->stream);
     const bool has_schema = build_schema(reader, opening, err);
     reader->base.census_is_brief = !census_needs_records(opening->dataset, &reader->schema);
-    reader->records = has_schema ? fixed_reader_open(opening->stream, opening->format) : NULL;
+    reader->records =
+        has_schema ? fixed_reader_open(opening->stream, opening->format, opening->dataset->simd)
+                   : NULL;
     *opened = reader->records ? &reader->base : NULL;
     if (!*opened)
         reader_close(&reader->base);

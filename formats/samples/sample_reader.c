@@ -199,6 +199,7 @@ static bool hand_over(struct stretch *stretch, struct table *table, struct batch
     batch->bytes = table->stored.data;
     batch->starts = BUFFER_ITEMS(&table->starts, uint32_t);
     batch->torn_size = table->stored.size - whole_size;
+    batch->torn = batch->torn_size ? table->stored.data + whole_size : NULL;
     batch->count = stretch->count;
     batch->offset = stretch->offset;
     batch->stored_bytes = stretch->stored_bytes;

@@ -10,12 +10,14 @@ struct shard_schema shard_schema(const struct family *family, field_set fields)
     struct shard_schema schema = {.family = family,
                                   .fields = family->shard_format->fields,
                                   .block_records = MOST_BLOCK_RECORDS};
-    for (size_t i = 0; i < family->tensor_count; i++) {
-        const struct tensor *tensor = &family->tensors[i];
-        if (tensor->field && !(tensor->field & fields))
-            schema.fields &= ~tensor->field;
+    for (size_t i = 0, offsets = 0; i < family->tensor_count; i++) {
+        struct tensor tensor = family->tensors[i];
+        offsets = tensor.kind == TENSOR_OFFSETS ? tensor_count(&schema) : offsets;
+        tensor.offsets = offsets;
+        if (tensor.field && !(tensor.field & fields))
+            schema.fields &= ~tensor.field;
         else
-            shard_schema_add(&schema, tensor);
+            shard_schema_add(&schema, &tensor);
     }
     return schema;
 }
@@ -126,17 +128,45 @@ void shard_section_end(struct buffer *out, size_t start)
 }
 
 void shard_section_from_rows(const struct shard_schema *schema, const uint8_t *rows, size_t count,
-                             struct buffer *out)
+                             const struct buffer *others, struct buffer *out)
 {
     const size_t start = shard_section_begin(out, schema, "", count);
-    uint8_t *column = buffer_extend(out, count * schema->record_bytes);
-    for (size_t i = 0; column && i < tensor_count(schema); i++) {
+    for (size_t i = 0; i < tensor_count(schema); i++) {
         const struct tensor *tensor = tensor_at(schema, i);
-        copy_strided(column, tensor->size, rows + tensor->row_offset,
-                     schema->family->shard_format->record_size, count, tensor->size);
-        column += count * tensor->size;
+        uint8_t *column =
+            tensor->kind == TENSOR_DENSE ? buffer_extend(out, count * tensor->size) : NULL;
+        if (column)
+            copy_strided(column, tensor->size, rows + tensor->row_offset,
+                         schema->family->shard_format->record_size, count, tensor->size);
+        if (tensor->kind != TENSOR_DENSE) {
+            buffer_append(out, others->data, others->size);
+            others++;
+        }
     }
     shard_section_end(out, start);
+}
+
+/* No ragged tensor comes before a serial one. Negative numbers stand for none. */
+int64_t shard_section_renumber(const struct shard_section *section, uint8_t *columns, int64_t base)
+{
+    const int64_t largest = INT64_MAX / 4;
+    int64_t next = base;
+    for (size_t i = 0;
+         i < tensor_count(section->schema) && tensor_at(section->schema, i)->kind == TENSOR_DENSE;
+         i++) {
+        const struct tensor *tensor = tensor_at(section->schema, i);
+        for (uint8_t *at = columns;
+             tensor->is_serial && at < columns + section->count * tensor->size;
+             at += tensor->size) {
+            const int64_t number = (int64_t)load_le64(at);
+            if (number < 0 || number > largest || base > largest)
+                continue;
+            store_le64(at, (uint64_t)(number + base));
+            next = number + base >= next ? number + base + 1 : next;
+        }
+        columns += section->count * tensor->size;
+    }
+    return next;
 }
 
 void column_to_rows(const struct tensor *tensor, const uint8_t *column, size_t count, uint8_t *rows,

@@ -74,9 +74,11 @@ struct shard_section {
 size_t shard_section_begin(struct buffer *out, const struct shard_schema *schema, const char *split,
                            size_t count);
 void shard_section_end(struct buffer *out, size_t start);
-/* Appends a whole section. */
+/* Appends a whole section. `others` are the columns of the tensors that are not dense, in order. */
 void shard_section_from_rows(const struct shard_schema *schema, const uint8_t *rows, size_t count,
-                             struct buffer *out);
+                             const struct buffer *others, struct buffer *out);
+/* Adds `base` to the serial numbers in a section's columns, and returns the first that is free. */
+int64_t shard_section_renumber(const struct shard_section *section, uint8_t *columns, int64_t base);
 
 struct shard_name {
     char text[40];

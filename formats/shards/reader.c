@@ -194,9 +194,11 @@ static bool read_block(const struct shard_reader *reader, int fd, struct batch *
         ((starts && columns) || fail_memory(err)) && read_columns(reader, fd, batch, starts, err);
     if (going && !batch->damage.records) {
         memset(batch->bytes, 0, batch->count * row_size);
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0, ragged = 0; i < count; i++) {
             columns[i] = batch->scratch->data + starts[i];
-            if (!reader->decoder)
+            if (!reader->decoder && tensor_at(schema, i)->kind != TENSOR_DENSE)
+                batch->ragged[ragged++] = columns[i];
+            else if (!reader->decoder)
                 column_to_rows(tensor_at(schema, i), columns[i], batch->count, batch->bytes,
                                row_size);
         }

@@ -3,10 +3,12 @@
 #define FORMATS_SHOGI_EVIDENCE_H
 
 #include "formats/format.h"
+#include "kernels/shogi/candidates.h"
 #include "kernels/shogi/sample.h"
 
 struct shogi_evidence {
     struct shogi_sample sample;
+    struct shogi_candidates candidates;
     bool has_position;
     field_set fields;
     uint64_t census; /* Of the pieces that the record holds. */

@@ -19,7 +19,7 @@ const struct format hcp_format = {
     .summary = "bare 32-byte positions, as in dlshogi's opening files",
     .extensions = (const char *const[]){".hcp", NULL},
     .record_size = SHOGI_PACKED_SIZE,
-    .unwritable = SHOGI_UNDECODABLE,
+    .unwritable = SHOGI_UNDECODABLE | SHOGI_ONE_KING,
     .detail = &hcp_packed,
     SHOGI_PACKED_METHODS,
 };

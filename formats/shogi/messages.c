@@ -7,6 +7,15 @@
 static void describe_kings(const struct shogi_position *position, struct buffer *out)
 {
     for (int side = SHOGI_BLACK; side <= SHOGI_WHITE; side++) {
+        int kings = 0;
+        for (int square = 0; square < SHOGI_SQUARES; square++)
+            kings += position->board[square] == shogi_piece(side, SHOGI_KING);
+        if (kings > 1) {
+            buffer_printf(out, "%s has %d kings", shogi_side_name(side), kings);
+            return;
+        }
+    }
+    for (int side = SHOGI_BLACK; side <= SHOGI_WHITE; side++) {
         if (position->king[side] >= SHOGI_SQUARES) {
             buffer_printf(out, "%s's king is on square %d, and the last is 80%s",
                           shogi_side_name(side), position->king[side],
@@ -103,6 +112,37 @@ static void describe_move_range(unsigned stored, struct buffer *out)
                   stored >> 14 & 1 ? ", bit 14 set" : "", stored >> 15 ? ", bit 15 set" : "");
 }
 
+static void describe_wrong_move(const struct shogi_position *position, unsigned move,
+                                struct buffer *out)
+{
+    if (shogi_move_is_missing(move))
+        buffer_printf(out, "%u (%s) is no move", move, shogi_move_word(move).text);
+    else if (!shogi_move_in_range(move))
+        describe_move_range(move, out);
+    else
+        describe_illegal_move(position, move, out);
+}
+
+static void describe_candidates(const struct shogi_evidence *evidence, fault_set fault,
+                                struct buffer *out)
+{
+    const struct shogi_candidates candidates = evidence->candidates;
+    if (fault == SHOGI_VISITS_ZERO) {
+        buffer_printf(out, "all %zu candidates have 0 visits", candidates.count);
+        return;
+    }
+    const size_t index = fault == SHOGI_CANDIDATE_ILLEGAL
+                             ? shogi_find_illegal_candidate(&evidence->sample.position, candidates)
+                             : shogi_find_repeated_candidate(candidates);
+    const unsigned move = shogi_candidate_move(candidates, index);
+    buffer_printf(out, "candidate %zu of %zu: ", index + 1, candidates.count);
+    if (fault == SHOGI_CANDIDATE_ILLEGAL)
+        describe_wrong_move(&evidence->sample.position, move, out);
+    else
+        buffer_printf(out, "%s is listed before",
+                      shogi_move_in_range(move) ? shogi_move_word(move).text : "it");
+}
+
 static void describe_ending(const struct shogi_targets *targets, struct buffer *out)
 {
     const unsigned ending = targets->ending;
@@ -136,6 +176,19 @@ static void describe_position_fault(const struct shogi_evidence *evidence, fault
     case SHOGI_HAND_ORDER:
         buffer_print(out, "the pieces in hand are stored out of order");
         break;
+    case SHOGI_ONE_KING:
+        buffer_printf(out, "%s has no king",
+                      shogi_side_name(position->king[SHOGI_BLACK] < SHOGI_SQUARES));
+        break;
+    case SHOGI_REPETITION:
+        buffer_print(out, "this position occurs for the fourth time, and play goes on");
+        break;
+    case SHOGI_NO_RESULT:
+        buffer_print(out, "the game has no result");
+        break;
+    case SHOGI_GAME_EMPTY:
+        buffer_print(out, "the game has no moves");
+        break;
     case SHOGI_DEAD_PIECE:
         describe_dead_piece(position->board, out);
         break;
@@ -167,7 +220,12 @@ void shogi_describe_fault(const struct shogi_evidence *evidence, fault_set fault
         describe_move_range(evidence->stored_move, out);
         break;
     case SHOGI_MOVE_ILLEGAL:
-        describe_illegal_move(&evidence->sample.position, targets->move, out);
+        describe_wrong_move(&evidence->sample.position, targets->move, out);
+        break;
+    case SHOGI_CANDIDATE_ILLEGAL:
+    case SHOGI_CANDIDATE_REPEATED:
+    case SHOGI_VISITS_ZERO:
+        describe_candidates(evidence, fault, out);
         break;
     case SHOGI_RESULT_RANGE:
         buffer_printf(out, "the result is %d, and must be %s", evidence->stored_result,

@@ -43,6 +43,27 @@ struct bid shogi_probe_packed(const struct format *format, struct compute *compu
     return bid;
 }
 
+void shogi_find_packed_faults(const struct format *format, struct compute *compute,
+                              const uint8_t *records, size_t count, fault_set *faults)
+{
+    const struct shogi_packed *packed = format->detail;
+    shogi_find_faults(compute, &packed->layout, records, count, faults);
+}
+
+/* The tests before the decoding keep a search through garbage quick. */
+bool shogi_packed_is_sound(const struct format *format, const uint8_t *record)
+{
+    const struct shogi_packed *packed = format->detail;
+    const struct shogi_targets targets = packed->read_targets(record);
+    const unsigned kings = load_le16(record) >> 1;
+    const bool is_likely = shogi_move_in_range(targets.move) & (targets.result >= -1) &
+                           (targets.result <= 1) & ((kings & 127) < SHOGI_SQUARES) &
+                           ((kings >> 7 & 127) < SHOGI_SQUARES);
+    return is_likely && !(shogi_record_faults(&shogi_codebook(packed->layout.packing)->decoder,
+                                              &packed->layout, record) &
+                          ~(fault_set)SHOGI_SCREENED_FAULTS);
+}
+
 static struct shogi_evidence gather_evidence(const struct format *format, const uint8_t *record)
 {
     const struct shogi_packed *packed = format->detail;

@@ -2,6 +2,7 @@
 #ifndef FORMATS_SHOGI_PACKED_H
 #define FORMATS_SHOGI_PACKED_H
 
+#include "formats/games/filters.h"
 #include "formats/shogi/shogi.h"
 #include "kernels/shogi/screen.h"
 #include "kernels/shogi/stats.h"
@@ -30,6 +31,8 @@ static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
     const fault_set uncounted = request->uncounted;
     struct shogi_stats *stats = request->stats;
     struct shogi_sums sums = stats->sums;
+    const struct game_filters *filters =
+        filters_positions(request->filters) ? request->filters : NULL;
     const uint8_t *record = request->records.bytes;
     fault_set *const end = request->faults + request->records.count;
     for (fault_set *faults = request->faults; faults < end; faults++, record += size) {
@@ -40,6 +43,8 @@ static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
             *faults |= SHOGI_FIELD_MISSING;
         if (packed->study_move && (*faults & (SHOGI_MOVE_RANGE | SHOGI_MOVE_ILLEGAL)))
             packed->study_move(record, stats);
+        if (filters && !(*faults & uncounted) && position_is_filtered(filters, &targets))
+            *faults |= SHOGI_FILTERED;
         if (!(*faults & uncounted))
             shogi_count_sample(stats, &sums, labels, record[0] & 1, &targets);
     }
@@ -70,6 +75,9 @@ static ALWAYS_INLINE void shogi_encode_packed(const struct shogi_packed *packed,
 
 struct bid shogi_probe_packed(const struct format *format, struct compute *compute,
                               const uint8_t *head, size_t size);
+void shogi_find_packed_faults(const struct format *format, struct compute *compute,
+                              const uint8_t *records, size_t count, fault_set *faults);
+bool shogi_packed_is_sound(const struct format *format, const uint8_t *record);
 void shogi_describe_packed(const struct format *format, const struct records *records, size_t index,
                            fault_set fault, struct buffer *out);
 json_t *shogi_show_packed(const struct format *format, const struct records *records, size_t index);
@@ -93,6 +101,7 @@ json_t *shogi_show_packed(const struct format *format, const struct records *rec
 
 #define SHOGI_PACKED_METHODS                                                                       \
     .family = &shogi_family, .probe = shogi_probe_packed, .describe = shogi_describe_packed,       \
-    .show = shogi_show_packed, .check = check, .decode = decode, .encode = encode
+    .show = shogi_show_packed, .check = check, .decode = decode, .encode = encode,                 \
+    .find_faults = shogi_find_packed_faults, .is_sound = shogi_packed_is_sound
 
 #endif

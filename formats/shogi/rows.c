@@ -2,15 +2,19 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdlib.h>
 
+#include "formats/games/filters.h"
 #include "formats/shogi/evidence.h"
 #include "formats/shogi/notation.h"
 #include "formats/shogi/shogi.h"
+#include "kernels/shogi/replay.h"
 #include "kernels/shogi/screen.h"
 #include "kernels/shogi/stats.h"
 
 struct __attribute__((packed, may_alias)) row {
     int64_t label;
+    int64_t game;
     int32_t ply;
     uint16_t move;
     int16_t score;
@@ -28,7 +32,12 @@ struct __attribute__((packed, may_alias)) row {
 
 const struct tensor shogi_tensors[SHOGI_TENSOR_COUNT] = {
     {COLUMN(label, "I64")},
+    {COLUMN(game, "I64"), .field = SHOGI_FIELD_GAME, .is_serial = true},
+    {"policy_offsets", "I64", .size = 8, .kind = TENSOR_OFFSETS, .field = SHOGI_FIELD_VISITS},
+    {"policy_visits", "I32", .size = 4, .kind = TENSOR_RAGGED, .field = SHOGI_FIELD_VISITS},
     {COLUMN(ply, "I32"), .field = SHOGI_FIELD_PLY},
+    {"policy_moves", "I16", .size = 2, .kind = TENSOR_RAGGED, .field = SHOGI_FIELD_VISITS},
+    {"policy_labels", "I16", .size = 2, .kind = TENSOR_RAGGED, .field = SHOGI_FIELD_VISITS},
     {COLUMN(move, "I16")},
     {COLUMN(score, "I16")},
     {COLUMN(board, "U8"), .rank = 1, .shape = {SHOGI_SQUARES}},
@@ -37,6 +46,14 @@ const struct tensor shogi_tensors[SHOGI_TENSOR_COUNT] = {
     {COLUMN(result, "I8")},
     {COLUMN(known, "U8")},
     {COLUMN(ending, "U8"), .field = SHOGI_FIELD_ENDING},
+};
+
+/* The tensors that are not dense. */
+enum {
+    OFFSETS,
+    VISITS,
+    MOVES,
+    LABELS,
 };
 
 enum {
@@ -66,6 +83,68 @@ static void read_row(const struct row *row, struct shogi_sample *sample)
         position->king[side] = (uint8_t)(king ? king - row->board : SHOGI_SQUARES);
     }
     sample->targets = targets_of(row);
+}
+
+static size_t first_candidate(const struct records *records, size_t index)
+{
+    return load_le64(records->ragged[OFFSETS] + index * sizeof(int64_t)) -
+           load_le64(records->ragged[OFFSETS]);
+}
+
+struct shogi_context shogi_row_context(const struct records *records, size_t index,
+                                       field_set fields, struct buffer *room)
+{
+    const size_t first = records->ragged ? first_candidate(records, index) : 0;
+    const size_t count =
+        records->ragged ? min_u64(first_candidate(records, index + 1) - first, UINT16_MAX) : 0;
+    uint8_t *bytes = buffer_reuse(room, count * SHOGI_CANDIDATE_SIZE);
+    for (size_t i = 0; bytes && i < count; i++) {
+        store_le16(bytes + i * SHOGI_CANDIDATE_SIZE,
+                   load_le16(records->ragged[MOVES] + (first + i) * sizeof(int16_t)));
+        store_le16(
+            bytes + i * SHOGI_CANDIDATE_SIZE + sizeof(int16_t),
+            (uint16_t)min_u64(load_le32(records->ragged[VISITS] + (first + i) * sizeof(int32_t)),
+                              UINT16_MAX));
+    }
+    return (struct shogi_context){fields & SHOGI_FIELD_GAME ? row_at(records, index)->game
+                                                            : SHOGI_NO_GAME,
+                                  {bytes, bytes ? count : 0}};
+}
+
+/* Returns the first candidate whose label is not its move's, or the count. */
+static size_t find_mislabelled(const struct records *records, size_t index,
+                               struct shogi_candidates candidates)
+{
+    const shogi_label_table *labels = shogi_label_tables();
+    const uint8_t *stored =
+        records->ragged[LABELS] + first_candidate(records, index) * sizeof(int16_t);
+    size_t i = 0;
+    while (i < candidates.count && (int16_t)load_le16(stored + i * sizeof(int16_t)) ==
+                                       shogi_label(labels, row_at(records, index)->turn,
+                                                   (uint16_t)shogi_candidate_move(candidates, i)))
+        i++;
+    return i;
+}
+
+/* For the candidates of one batch. */
+struct policy_check {
+    struct shogi_replay replay;
+    struct buffer room;
+};
+
+static fault_set policy_faults(const struct check_request *request, struct policy_check *check,
+                               size_t index, const struct shogi_sample *sample, size_t *count)
+{
+    const struct shogi_candidates candidates =
+        shogi_row_context(&request->records, index, 0, &check->room).candidates;
+    *count = candidates.count;
+    if (candidates.count == 0)
+        return 0;
+    shogi_replay_start(&check->replay, &sample->position);
+    return shogi_replay_judge(&check->replay, sample->targets.move, candidates) |
+           (find_mislabelled(&request->records, index, candidates) < candidates.count
+                ? SHOGI_LABEL_MISMATCH
+                : 0);
 }
 
 static bool is_piece(uint8_t code)
@@ -147,7 +226,8 @@ static fault_set with_target_faults(fault_set faults, const struct row *row,
 
 /* Packing the positions lets the vector screen judge them, which is quicker than the plain rules.
  */
-static void check_chunk(const struct check_request *request, size_t first, size_t count)
+static void check_chunk(const struct check_request *request, struct policy_check *policy,
+                        size_t first, size_t count)
 {
     static const struct shogi_layout layout = {SCREENED_SIZE, SHOGI_HCP, SHOGI_APERY_MOVE};
     static const struct shogi_position two_kings = {.board = {SHOGI_KING, SHOGI_KING + 16},
@@ -174,21 +254,37 @@ static void check_chunk(const struct check_request *request, size_t first, size_
     for (size_t i = 0; i < count; i++) {
         if (faults[i])
             continue;
+        size_t candidates = 0;
+        screened[i] |=
+            policy ? policy_faults(request, policy, first + i, &samples[i], &candidates) : 0;
         faults[i] = with_target_faults(screened[i], &rows[i], labels);
-        if (!(faults[i] & request->uncounted))
-            shogi_count_sample(stats, &stats->sums, labels, rows[i].turn, &samples[i].targets);
+        if (!(faults[i] & request->uncounted) &&
+            position_is_filtered(request->filters, &samples[i].targets))
+            faults[i] |= SHOGI_FILTERED;
+        if (faults[i] & request->uncounted)
+            continue;
+        shogi_count_sample(stats, &stats->sums, labels, rows[i].turn, &samples[i].targets);
+        stats->candidates += candidates;
     }
 }
 
 static void check_rows(const struct check_request *request)
 {
+    struct policy_check *policy = request->records.ragged ? calloc(1, sizeof *policy) : NULL;
     for (size_t first = 0; first < request->records.count; first += CHUNK)
-        check_chunk(request, first, min_u64(CHUNK, request->records.count - first));
+        check_chunk(request, policy, first, min_u64(CHUNK, request->records.count - first));
+    request->remarks->failed |= request->records.ragged && (!policy || policy->room.failed);
+    if (policy)
+        buffer_free(&policy->room);
+    free(policy);
 }
 
-static struct shogi_evidence gather_evidence(const struct row *row)
+static struct shogi_evidence gather_evidence(const struct records *records, size_t index,
+                                             struct buffer *room)
 {
+    const struct row *row = row_at(records, index);
     struct shogi_evidence evidence = {
+        .candidates = shogi_row_context(records, index, 0, room).candidates,
         .fields = SHOGI_FIELD_TARGETS,
         .stored_move = row->move,
         .stored_result = row->result,
@@ -214,8 +310,11 @@ static void describe_row(const struct format *format, const struct records *reco
 {
     (void)format;
     const struct row *row = row_at(records, index);
-    const struct shogi_evidence evidence = gather_evidence(row);
-    if (fault == SHOGI_POSITION_CODE)
+    struct buffer room = {0};
+    const struct shogi_evidence evidence = gather_evidence(records, index, &room);
+    if (room.failed)
+        out->failed = true;
+    else if (fault == SHOGI_POSITION_CODE)
         describe_strange_value(row, out);
     else if (fault == SHOGI_KING_SQUARE)
         buffer_printf(out, "the board has %d Black and %d White kings",
@@ -223,18 +322,26 @@ static void describe_row(const struct format *format, const struct records *reco
                       count_piece(row->board, shogi_piece(SHOGI_WHITE, SHOGI_KING)));
     else if (fault == SHOGI_PIECE_COUNT)
         buffer_print(out, "board and hands hold more of some piece than a set has");
+    else if (fault == SHOGI_LABEL_MISMATCH &&
+             row->label == shogi_label(shogi_label_tables(), row->turn, row->move))
+        buffer_printf(out, "the label of candidate %zu is not its move's",
+                      find_mislabelled(records, index, evidence.candidates) + 1);
     else if (fault == SHOGI_LABEL_MISMATCH)
         buffer_printf(out, "the label is %" PRId64 ", and the move's is %d", row->label,
                       shogi_label(shogi_label_tables(), row->turn, row->move));
     else
         shogi_describe_fault(&evidence, fault, out);
+    buffer_free(&room);
 }
 
 static json_t *show_row(const struct format *format, const struct records *records, size_t index)
 {
     (void)format;
-    const struct shogi_evidence evidence = gather_evidence(row_at(records, index));
-    return shogi_show(&evidence);
+    struct buffer room = {0};
+    const struct shogi_evidence evidence = gather_evidence(records, index, &room);
+    json_t *values = shogi_show(&evidence);
+    buffer_free(&room);
+    return values;
 }
 
 static void decode_rows(const struct compute *compute, const struct records *records, size_t first,
@@ -267,13 +374,34 @@ static void encode_rows(const struct compute *compute, const void *samples, size
     }
 }
 
+void shogi_add_row(const struct shogi_sample *sample, struct shogi_context context,
+                   struct buffer *rows, struct buffer *ragged)
+{
+    const shogi_label_table *labels = shogi_label_tables();
+    const uint64_t count = context.candidates.count;
+    encode_rows(NULL, sample, 1, rows);
+    buffer_append(&ragged[OFFSETS], &count, sizeof count);
+    uint32_t *visits = buffer_extend(&ragged[VISITS], count * sizeof *visits);
+    uint16_t *moves = buffer_extend(&ragged[MOVES], count * sizeof *moves);
+    int16_t *move_labels = buffer_extend(&ragged[LABELS], count * sizeof *move_labels);
+    if (rows->failed || !visits || !moves || !move_labels)
+        return;
+    ((struct row *)(rows->data + rows->size) - 1)->game = context.game;
+    for (size_t i = 0; i < count; i++) {
+        visits[i] = shogi_candidate_visits(context.candidates, i);
+        moves[i] = (uint16_t)shogi_candidate_move(context.candidates, i);
+        move_labels[i] = (int16_t)shogi_label(labels, sample->position.turn, moves[i]);
+    }
+}
+
 const struct format shogi_shard_format = {
     .name = "shards",
     .summary = "a folder of safetensors files and a manifest, ready for upload",
     .extensions = (const char *const[]){NULL},
     .family = &shogi_family,
     .record_size = sizeof(struct row),
-    .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY | SHOGI_FIELD_ENDING,
+    .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY | SHOGI_FIELD_ENDING | SHOGI_FIELD_GAME |
+              SHOGI_FIELD_VISITS,
     .unwritable = SHOGI_UNENCODABLE,
     .lacks_own_bytes = true,
     .check = check_rows,

@@ -3,11 +3,27 @@
 #define FORMATS_SHOGI_ROWS_H
 
 #include "formats/format.h"
+#include "kernels/shogi/candidates.h"
+#include "kernels/shogi/sample.h"
 
 enum {
-    SHOGI_TENSOR_COUNT = 10,
+    SHOGI_TENSOR_COUNT = 15,
+    SHOGI_NO_GAME = -1,
 };
 
 extern const struct tensor shogi_tensors[SHOGI_TENSOR_COUNT];
+
+/* What some records have beside their sample. */
+struct shogi_context {
+    int64_t game;
+    struct shogi_candidates candidates;
+};
+
+/* `fields` are the shards'. The candidates lie in `room`. */
+struct shogi_context shogi_row_context(const struct records *records, size_t index,
+                                       field_set fields, struct buffer *room);
+/* `ragged` are a buffer for each tensor that is not dense. */
+void shogi_add_row(const struct shogi_sample *sample, struct shogi_context context,
+                   struct buffer *rows, struct buffer *ragged);
 
 #endif

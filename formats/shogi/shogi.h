@@ -7,7 +7,12 @@
 enum shogi_field {
     SHOGI_FIELD_TARGETS = 1, /* Move, score and result. */
     SHOGI_FIELD_PLY = 2,
-    SHOGI_FIELD_ENDING = 4,
+    SHOGI_FIELD_ENDING = 4, /* hcpe2's flags. */
+    SHOGI_FIELD_MOVE = 8,   /* A move without the other targets. */
+    SHOGI_FIELD_GAME = 16,
+    SHOGI_FIELD_REASON = 32, /* Why the game ended. */
+    SHOGI_FIELD_VISITS = 64,
+    SHOGI_FIELD_PLAYERS = 128, /* Their names and ratings. */
 };
 
 extern const struct family shogi_family;

@@ -35,6 +35,20 @@ static void put_move(json_t **values, const struct shogi_evidence *evidence)
         json_put(values, "label", json_integer(label));
 }
 
+static json_t *candidates_to_json(struct shogi_candidates candidates)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < candidates.count; i++) {
+        const unsigned move = shogi_candidate_move(candidates, i);
+        json_push(&list,
+                  json_pack("[oi]",
+                            shogi_move_in_range(move) ? json_string(shogi_move_word(move).text)
+                                                      : json_sprintf("0x%04x", move),
+                            (int)shogi_candidate_visits(candidates, i)));
+    }
+    return list;
+}
+
 static const char *result_name(int result)
 {
     static const char *const names[] = {"loss", "draw", "win"};
@@ -57,5 +71,7 @@ json_t *shogi_show(const struct shogi_evidence *evidence)
         json_put(&values, "ply", json_integer(targets->ply));
     if (targets->ending)
         json_put(&values, "ending", json_integer(targets->ending));
+    if (evidence->candidates.count > 0)
+        json_put(&values, "candidates", candidates_to_json(evidence->candidates));
     return values;
 }

@@ -1,5 +1,6 @@
 #include "formats/stream/damage.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -23,4 +24,19 @@ void damage_add(struct damage *damage, const struct damage *more)
     damage->lost_bytes += more->lost_bytes;
     damage->stored_bytes += more->stored_bytes;
     damage->fails_dataset |= more->fails_dataset;
+}
+
+void describe_gap(struct damage *damage, uint64_t offset, uint64_t size, bool resume,
+                  const char *unit)
+{
+    if (resume)
+        damage_set(damage, RULE_GAP, size,
+                   "bytes %" PRIu64 " to %" PRIu64
+                   " are lost, with the %s on each side of the damage; sound %ss resume after them",
+                   offset, offset + size - 1, unit, unit);
+    else
+        damage_set(damage, RULE_GAP, size,
+                   "bytes %" PRIu64 " to %" PRIu64 ", the last, hold no sound %s", offset,
+                   offset + size - 1, unit);
+    damage->offset = offset;
 }

@@ -21,6 +21,9 @@ struct damage {
 /* One bad record at no known offset, which costs `lost_bytes` of the stored input. */
 void damage_set(struct damage *damage, enum rule rule, uint64_t lost_bytes, const char *format, ...)
     PRINTF_LIKE(4);
+/* `unit` is "record" or "game". Unless they `resume`, the gap runs to the end. */
+void describe_gap(struct damage *damage, uint64_t offset, uint64_t size, bool resume,
+                  const char *unit);
 /* Adds what `more` costs. The rule and the message stay. */
 void damage_add(struct damage *damage, const struct damage *more);
 

@@ -2,13 +2,12 @@
 
 #define NOT_FROM_PLAY "Play cannot reach this position, so the network learns from noise."
 #define DAMAGED_OR_EDITED "Damaged bytes, an illegal move applied earlier, or a hand-made opening."
-#define MISALIGNED "Damaged or zeroed bytes, a stray byte earlier in the file, or the wrong format."
+#define MISALIGNED "Damaged or zeroed bytes, or the wrong format."
 
 /* Rules that share this text are counted together when looking for a widespread fault. */
 static const char misread[] =
-    "The bytes are probably in another format (hcpe3, or Apery's 42-byte hcpe), or a stray or "
-    "missing byte has shifted every record after it. If the format was misjudged, --format sets "
-    "it; `shardvet formats` lists the choices.";
+    "The bytes are probably in another format, such as Apery's 42-byte hcpe. If the format was "
+    "misjudged, --format sets it; `shardvet formats` lists the choices.";
 
 const struct rule_info shogi_rules[FIRST_ARRAY_RULE] = {
     [RULE_KING_SQUARE] =
@@ -165,9 +164,10 @@ const struct rule_info shogi_rules[FIRST_ARRAY_RULE] = {
         {
             "result-flags",
             SEVERITY_WARNING,
-            .summary = "hcpe2's flags for how the game ended contradict each other or the result.",
+            .summary = "What a record says of how its game ended contradicts itself or the result.",
             .harm = "Most loaders mask them off, but they hint at a damaged record.",
-            .cause = "Uninitialised or damaged bits in the result byte.",
+            .cause = "Uninitialised or damaged bits in the result byte, or a server's summary that "
+                     "overrules the game record.",
             .cure = "--deny result-flags drops them.",
         },
     [RULE_SCORE_RANGE] =
@@ -229,10 +229,121 @@ const struct rule_info shogi_rules[FIRST_ARRAY_RULE] = {
         {
             "field-missing",
             SEVERITY_OFF,
-            .summary = "The output format needs a score and a result, and the record has none.",
-            .harm = "Writing zeros would invent a drawn game.",
-            .cause = "Bare positions (hcp), or shards made from them.",
+            .summary = "A record lacks a score, a result or another field that its format, or the "
+                       "output's, needs.",
+            .harm = "Writing zeros would invent a drawn game, and YaneuraOu's importer repeats the "
+                    "previous record's value.",
+            .cause = "Bare positions (hcp), shards made from them, or a line that is missing from "
+                     "plain text.",
             .cure = "Convert to hcp or to shards.",
             .widespread = "These are bare positions. Convert them with --to hcp or --to shards.",
+        },
+    [RULE_CANDIDATE_ILLEGAL] =
+        {
+            "candidate-illegal",
+            SEVERITY_ERROR,
+            .summary = "A move with a visit count cannot be played in its position.",
+            .harm = "The policy learns a wrong target, and a label out of range is written outside "
+                    "the array.",
+            .cause = "A search tree reused for the wrong position, or damaged bytes.",
+            .cure = "`shardvet clean` takes that ply's candidates away, and keeps the rest of its "
+                    "game.",
+        },
+    [RULE_CANDIDATE_REPEATED] =
+        {
+            "candidate-repeated",
+            SEVERITY_ERROR,
+            .summary = "A move is listed twice among one position's candidates.",
+            .harm = "One count replaces the other, so the target does not add up to 1. More than "
+                    "593 overrun dlshogi's buffers.",
+            .cause = "Lists that were merged, or damaged bytes.",
+            .cure = "`shardvet clean` takes that ply's candidates away, and keeps the rest of its "
+                    "game.",
+        },
+    [RULE_VISITS_ZERO] =
+        {
+            "visits-zero",
+            SEVERITY_ERROR,
+            .summary = "A position has several candidates, and none has a visit.",
+            .harm = "Its policy target is 0 divided by 0, and the loss becomes NaN.",
+            .cause = "A search that was stopped before its first playout.",
+            .cure = "`shardvet clean` takes that ply's candidates away, and keeps the rest of its "
+                    "game.",
+        },
+    [RULE_SYNTAX] =
+        {
+            "syntax",
+            SEVERITY_ERROR,
+            .summary = "A game or a position is not written as its format requires.",
+            .harm = "Readers stop, skip it, or carry on with the previous record's values.",
+            .cause = "A cut line, two writers at once, or another dialect.",
+            .cure = DROP_THEM,
+        },
+    [RULE_ONE_KING] =
+        {
+            "one-king",
+            SEVERITY_WARNING,
+            .summary = "The position has one king, as a mate problem does.",
+            .harm = "No packed position can hold it; cshogi writes past the record when it tries.",
+            .cause = "Mate problems among games.",
+            .cure = "Conversions to binary formats leave these out.",
+        },
+    [RULE_NO_RESULT] =
+        {
+            "no-result",
+            SEVERITY_WARNING,
+            .summary = "A game does not say how it ended, or that it has a result.",
+            .harm = "It has no value target. cshogi calls it a draw.",
+            .cause = "An interrupted game, or a file that was cut.",
+            .cure = "Conversions to formats that need a result leave these out. --deny no-result "
+                    "drops them everywhere.",
+        },
+    [RULE_REPETITION] =
+        {
+            "repetition",
+            SEVERITY_WARNING,
+            .summary = "Play goes on after a position has occurred four times.",
+            .harm = "The game was over by the rules, so its result may be wrong.",
+            .cause = "A generator that does not look for repetition.",
+            .cure = "--deny repetition drops these games.",
+        },
+    [RULE_DECLARATION] =
+        {
+            "declaration",
+            SEVERITY_WARNING,
+            .summary = "A game is won by a declaration that the 27-point rule does not allow.",
+            .harm = "The declarer may in fact have lost.",
+            .cause = "Another rule, such as the try rule, or a log that leaves out the verdict.",
+            .cure = "--deny declaration drops these games.",
+        },
+    [RULE_GAME_EMPTY] =
+        {
+            "game-empty",
+            SEVERITY_WARNING,
+            .summary = "An hcpe3 game has no moves.",
+            .harm = "None in training, but it hints at a generator that fails at the start.",
+            .cause = "An opening that is already mate, or a search that gave no move.",
+            .cure = "--deny game-empty drops them.",
+        },
+    [RULE_RESULT_CONSTANT] =
+        {
+            "result-constant",
+            SEVERITY_WARNING,
+            .summary = "Across a whole file, the result never varies.",
+            .harm = "A value head that trains on results learns a constant.",
+            .cause = "A writer that never fills the result in, or always names one side.",
+            .cure = "Fix the writer, or train on the scores alone.",
+        },
+    [RULE_MOVE_ENCODING] =
+        {
+            "move-encoding",
+            SEVERITY_WARNING,
+            .summary = "A psv file's moves are in another encoding.",
+            .harm = "Its drops and promotions are illegal as they are read, so dropping them would "
+                    "bias a policy.",
+            .cause =
+                "A converter that left Apery's moves as they were, or rshogi before July 2026.",
+            .cure = "Convert the source again. For value-only training, pass --ignore "
+                    "move-range,move-illegal.",
         },
 };

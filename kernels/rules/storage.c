@@ -155,4 +155,26 @@ const struct rule_info storage_rules[FIRST_CONTENT_RULE] = {
             .cure = "Remove the link. shardvet reads each folder once.",
             .is_cured_by_writing = true,
         },
+    [RULE_GAP] =
+        {
+            "gap",
+            SEVERITY_ERROR,
+            .summary =
+                "Bytes in mid-file are no records, and the records after them are out of step.",
+            .harm = "Other tools read garbage from there to the end of the file.",
+            .cause =
+                "A generator that was killed in mid-record, and then appended to the same file.",
+            .cure = "`shardvet clean` keeps all that follows. The record or game on each side of "
+                    "the gap goes with it, as it may be altered and still legal.",
+        },
+    [RULE_GROWING] =
+        {
+            "growing",
+            SEVERITY_WARNING,
+            .summary = "A file grew while it was being read.",
+            .harm = "Its last record may be torn, and its new ones were not checked.",
+            .cause = "A generator is still writing it.",
+            .cure =
+                "Run again when it is finished. With --skip-existing it is left for the next run.",
+        },
 };

@@ -46,6 +46,9 @@ static inline HOST_DEVICE bool shogi_moves_along(int piece, int direction, bool 
 static inline HOST_DEVICE int shogi_attackers(const uint8_t *board, int target, int side,
                                               int vacated, int filled)
 {
+    /* A mate problem has one king. */
+    if (target >= SHOGI_SQUARES)
+        return 0;
     const int target_file = target / 9;
     const int target_rank = target % 9;
     int count = 0;

@@ -75,17 +75,27 @@ static ALWAYS_INLINE void put_squares(struct bit_writer *writer, const struct sh
     put_bits(writer, bits, length);
 }
 
+static ALWAYS_INLINE void pack(const struct shogi_codebook *book,
+                               const struct shogi_position *position, uint8_t *packed)
+{
+    uint64_t words[WRITER_WORDS];
+    struct bit_writer writer = {words, shogi_packed_header(position), SHOGI_HEADER_BITS};
+    for (int square = 0; square < SHOGI_SQUARES - 1; square += 8)
+        put_squares(&writer, book, position->board + square, 8);
+    put_squares(&writer, book, position->board + SHOGI_SQUARES - 1, 1);
+    finish_position(&writer, book, position, packed);
+}
+
+void shogi_pack_position(enum shogi_packing packing, const struct shogi_position *position,
+                         uint8_t *packed)
+{
+    pack(shogi_codebook(packing), position, packed);
+}
+
 void shogi_pack_portable(const struct shogi_layout *layout, const struct shogi_sample *samples,
                          size_t count, uint8_t *records)
 {
     const struct shogi_codebook *book = shogi_codebook(layout->packing);
-    for (size_t i = 0; i < count; i++) {
-        const struct shogi_position *position = &samples[i].position;
-        uint64_t words[WRITER_WORDS];
-        struct bit_writer writer = {words, shogi_packed_header(position), SHOGI_HEADER_BITS};
-        for (int square = 0; square < SHOGI_SQUARES - 1; square += 8)
-            put_squares(&writer, book, position->board + square, 8);
-        put_squares(&writer, book, position->board + SHOGI_SQUARES - 1, 1);
-        finish_position(&writer, book, position, records + i * layout->size);
-    }
+    for (size_t i = 0; i < count; i++)
+        pack(book, &samples[i].position, records + i * layout->size);
 }

@@ -6,6 +6,8 @@
 #include "kernels/shogi/record.h"
 #include "kernels/shogi/sample.h"
 
+void shogi_pack_position(enum shogi_packing packing, const struct shogi_position *position,
+                         uint8_t *packed);
 void shogi_pack_portable(const struct shogi_layout *layout, const struct shogi_sample *samples,
                          size_t count, uint8_t *records);
 void shogi_pack_avx2(const struct shogi_layout *layout, const struct shogi_sample *samples,

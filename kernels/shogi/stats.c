@@ -11,6 +11,11 @@ void shogi_stats_merge(struct shogi_stats *into, const struct shogi_stats *from)
     into->sums.above_lowest = max_int(into->sums.above_lowest, from->sums.above_lowest);
     into->sums.ply_bits |= from->sums.ply_bits;
     into->sums.ending_bits |= from->sums.ending_bits;
+    into->sums.black_lead += from->sums.black_lead;
+    into->candidates += from->candidates;
+    into->no_samples += from->no_samples;
+    for (int omission = 0; omission < SHOGI_OMISSIONS; omission++)
+        into->omitted[omission] += from->omitted[omission];
     into->wrong_moves += from->wrong_moves;
     for (int dialect = 0; dialect < SHOGI_DIALECTS; dialect++)
         into->right_in_dialect[dialect] += from->right_in_dialect[dialect];

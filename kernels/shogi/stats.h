@@ -24,6 +24,7 @@ __extension__ typedef unsigned __int128 shogi_wide_sum;
 /* All zero is the state of no samples, which is why the extremes are distances. */
 struct shogi_sums {
     uint64_t white_to_move;
+    int64_t black_lead; /* Black's wins less its losses. */
     int64_t score;
     shogi_wide_sum score_squared;
     int below_highest;              /* INT16_MAX minus the lowest score. */
@@ -38,8 +39,20 @@ enum shogi_dialect {
     SHOGI_DIALECTS,
 };
 
+/* Why a good ply is left out. */
+enum shogi_omission {
+    SHOGI_KEPT,
+    SHOGI_BY_OPTION,
+    SHOGI_FOR_NO_RESULT,
+    SHOGI_FOR_NO_SCORE,
+    SHOGI_FOR_NO_CANDIDATES,
+    SHOGI_WITH_ITS_GAME,
+    SHOGI_OMISSIONS,
+};
+
 struct shogi_stats {
     struct shogi_sums sums;
+    uint64_t candidates, no_samples, omitted[SHOGI_OMISSIONS];
     uint64_t wrong_moves, right_in_dialect[SHOGI_DIALECTS];
     uint64_t by_outcome_and_score[SHOGI_OUTCOMES][SHOGI_SCORE_BINS + 1];
     uint64_t by_label[SHOGI_LABELS + 1]; /* The last counts samples with no label. */
@@ -70,6 +83,7 @@ static ALWAYS_INLINE void shogi_count_sample(struct shogi_stats *stats, struct s
     stats->by_outcome_and_score[outcome][bin]++;
     stats->by_label[labels[turn][targets->move]]++;
     sums->white_to_move += turn;
+    sums->black_lead += turn ? -targets->result : targets->result;
     sums->ply_bits |= targets->ply;
     sums->ending_bits |= targets->ending;
 }

@@ -52,21 +52,23 @@ static bool describe_record(const struct examination *exam, size_t index, fault_
         format->describe(format, &exam->records, index, (fault_set)1 << bit, message);
         if (severity == SEVERITY_ERROR && rule_info(rule)->as_error)
             buffer_printf(message, "; %s", rule_info(rule)->as_error);
-        add_finding(exam,
-                    (struct finding){
-                        .member = format->locate ? format->locate(&exam->records, index) : NULL,
-                        .record = batch->first_record + index,
-                        .offset = batch_record_offset(batch, &exam->records, index),
-                        .rule = rule,
-                        .message = buffer_text(message),
-                    });
+        const struct whereabouts place = batch_locate(batch, format, index, (fault_set)1 << bit);
+        add_finding(exam, (struct finding){.member = place.member,
+                                           .record = batch->first_record + index,
+                                           .offset = place.offset,
+                                           .rule = rule,
+                                           .message = buffer_text(message),
+                                           .game = place.game,
+                                           .ply = place.ply,
+                                           .line = place.line});
         described = true;
     }
     return described;
 }
 
-/* Takes `length` records from `first` on that all have the same faults. */
-static void count_run(const struct examination *exam, size_t first, size_t length, fault_set faults)
+/* Takes `length` records from `first` on that all have the same faults and echoes. */
+static void count_run(const struct examination *exam, size_t first, size_t length, fault_set faults,
+                      fault_set echoes)
 {
     const struct policy *policy = &exam->account->policy;
     const struct family *family = exam->account->input->format->family;
@@ -78,23 +80,36 @@ static void count_run(const struct examination *exam, size_t first, size_t lengt
     } else {
         counts->warned += faults & policy->warnings ? length : 0;
         counts->filtered += faults & policy->dropped ? length : 0;
-        counts->framed_unusable += faults & policy->dropped ? length : 0;
+        counts->framed_unusable += faults & policy->dropped & ~family->filtered ? length : 0;
     }
-    for (fault_set left = faults; left; left &= left - 1) {
+    exam->harvest->is_void |= exam->batch->is_guess && (faults & family->undecodable);
+    for (fault_set left = faults; left && (size_t)trailing_zeros(left) < family->fault_count;
+         left &= left - 1) {
         const int bit = trailing_zeros(left);
         const enum rule rule = family->fault_rules[bit];
-        counts->rules[rule].findings[policy->severity[rule]] += length;
+        counts->rules[rule].findings[policy->severity[rule]] += echoes >> bit & 1 ? 0 : length;
         counts->rules[rule].dropped_records += policy->dropped >> bit & 1 ? length : 0;
     }
-    const fault_set reported = faults & (policy->errors | policy->warnings);
+    const fault_set reported = faults & (policy->errors | policy->warnings) & ~echoes;
     for (size_t i = first; i < first + length && describe_record(exam, i, reported); i++)
         continue;
 }
 
-static void place_run(const struct examination *exam, size_t first, size_t length, bool dropped)
+static void count_faulty(const struct examination *exam, size_t first, size_t length,
+                         fault_set faults)
 {
     const struct format *format = exam->account->input->format;
-    const bool is_rejected = dropped && exam->options->rejects;
+    if (!format->echoes)
+        count_run(exam, first, length, faults, 0);
+    for (size_t i = first; format->echoes && i < first + length; i++)
+        count_run(exam, i, 1, faults, format->echoes(&exam->records, i));
+}
+
+static void place_run(const struct examination *exam, size_t first, size_t length,
+                      fault_set dropped)
+{
+    const struct format *format = exam->account->input->format;
+    const bool is_rejected = (dropped & ~format->family->filtered) && exam->options->rejects;
     for (size_t i = first; is_rejected && format->copy && i < first + length; i++)
         format->copy(&exam->records, i, &exam->harvest->rejects);
     if (is_rejected && !format->copy)
@@ -138,7 +153,8 @@ static bool examine_records(const struct examination *exam)
     exam->harvest->family = format->family;
     struct buffer remarks = {0};
     format->check(&(struct check_request){&exam->examiner->compute, exam->records, faults,
-                                          policy->dropped, stats, &remarks});
+                                          policy->dropped, stats, &remarks, &exam->options->filters,
+                                          exam->account->target});
     const bool has_memory = !remarks.failed;
     if (has_memory && exam->with_damage) {
         const struct finding place = input_as_place(exam->account->input);
@@ -155,7 +171,7 @@ static bool examine_records(const struct examination *exam)
     for (size_t first = exam->first; first < exam->end;) {
         const size_t length = run_length(faults + first, exam->end - first, watched);
         if (faults[first] & watched)
-            count_run(exam, first, length, faults[first] & watched);
+            count_faulty(exam, first, length, faults[first] & watched);
         place_run(exam, first, length, faults[first] & policy->dropped);
         first += length;
     }
@@ -187,8 +203,7 @@ static void examine_damage(const struct examination *exam)
     }
 
     if (exam->options->rejects && batch->torn_size)
-        buffer_append(&exam->harvest->torn, record_at(&exam->records, batch->count),
-                      batch->torn_size);
+        buffer_append(&exam->harvest->torn, batch->torn, batch->torn_size);
     if (severity == SEVERITY_OFF)
         return;
     const bool about_whole = !format || damage->fails_dataset || damage->is_stray;
@@ -217,11 +232,13 @@ static bool examine(struct examination *exam)
     harvest->lines.size = harvest->rejects.size = harvest->torn.size = 0;
     harvest->output.size = harvest->kept = 0;
 
+    harvest->is_void = batch->is_in_doubt;
+    harvest->tally.counts.games = batch->games;
     harvest->tally.counts.stored_bytes = (double)batch->stored_bytes;
     if (format) {
         exam->records = batch_records(batch, format);
         const bool has_work = exam->first < exam->end || (batch->is_decoded && batch->count == 0);
-        if (has_work && !examine_records(exam))
+        if (has_work && !harvest->is_void && !examine_records(exam))
             return false;
     }
     if (exam->with_damage && batch->damage.records)

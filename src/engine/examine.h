@@ -14,6 +14,7 @@ struct harvest {
     struct buffer torn;    /* and part of one. */
     struct buffer output;  /* The kept records, encoded. */
     size_t kept;
+    bool is_void; /* The batch was a guess, and does not stand. */
 };
 
 /* One worker's. Starts as zeros, but for `compute`. */

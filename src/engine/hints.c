@@ -1,6 +1,7 @@
 #include "src/engine/hints.h"
 
 #include "base/text.h"
+#include "formats/registry.h"
 
 enum {
     FEWEST_RECORDS = 8,
@@ -67,13 +68,11 @@ static void print_widespread(struct buffer *out, const struct counts *counts, en
                   rule_info(rule)->widespread);
 }
 
-/* A stray or missing byte both spoils the records after it and tears the last. */
-static bool looks_shifted(const struct family *family, const struct counts *counts)
+/* In a format that cannot be rescued, a stray or missing byte shows only as a torn last record. */
+static bool may_be_shifted(const struct format *format, const struct counts *counts)
 {
-    uint64_t undecodable = 0;
-    for (fault_set left = family->undecodable; left; left &= left - 1)
-        undecodable += errors_of(counts, family->fault_rules[trailing_zeros(left)]);
-    return undecodable >= FEWEST_RECORDS && errors_of(counts, RULE_TRUNCATED) > 0;
+    return format->record_size && !format->is_sound && !format_is_shards(format) &&
+           errors_of(counts, RULE_TRUNCATED) > 0;
 }
 
 void hint_about_input(struct hints *hints, struct buffer *notes, const struct input *input,
@@ -92,14 +91,12 @@ void hint_about_input(struct hints *hints, struct buffer *notes, const struct in
         hints->diagnosis = true;
     } else if (widespread != RULE_COUNT) {
         print_widespread(&text, counts, widespread);
-    } else if (input->format->record_size && looks_shifted(family, counts)) {
+    } else if (may_be_shifted(input->format, counts)) {
         is_new = !hints->shift;
         hints->shift = true;
-        buffer_print(&text,
-                     "some records cannot be decoded, and the last is torn. A stray or missing "
-                     "byte has probably shifted all that follows it, as when a writer appends to a "
-                     "torn file. "
-                     "Those records may be sound; `clean` would drop them.");
+        buffer_print(&text, "the last record is torn. If the file was not cut, but lost or gained "
+                            "a byte on the way, every record after that is misread, even where its "
+                            "label is in range. Fetch the file again.");
     }
     text.size = is_new ? text.size : 0;
     add_note(notes, &text);

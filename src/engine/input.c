@@ -47,7 +47,7 @@ static bool open_format(struct input *input, const struct job *job, const struct
                         struct stream *stream, struct damage *damage, struct error *err)
 {
     if (!format->open) {
-        input->reader = fixed_reader_open(stream, format);
+        input->reader = fixed_reader_open(stream, format, job->simd);
         return input->reader || fail_memory(err);
     }
     input->seems_data = true;
@@ -192,8 +192,8 @@ bool input_claim(struct input *input, const struct job *job, struct batch *batch
 bool input_fetch(struct input *input, struct batch *batch, struct error *err)
 {
     struct error cause;
-    return !input->reader || input->reader->fetch(input->reader, batch, &cause) ||
-           blame(input, &cause, err);
+    return !input->reader || !input->reader->fetch ||
+           input->reader->fetch(input->reader, batch, &cause) || blame(input, &cause, err);
 }
 
 struct identification {
@@ -246,6 +246,13 @@ bool inputs_hold_data(const struct input_list *list, const struct job *job, stru
     const uint64_t skipped = input_count(list) + list->left_out;
     return fail(err, "%s: no file of a known format (%s skipped); `shardvet formats` lists them",
                 job->arguments[0], grouped(skipped).text);
+}
+
+bool input_has_grown(const struct input *input)
+{
+    struct stat status;
+    return input->place.path && !input->archive && !input->is_shards && !input->is_pipe &&
+           stat(input->place.path, &status) == 0 && (uint64_t)status.st_size > input->size;
 }
 
 bool inputs_can_be_reread(const struct input_list *list)

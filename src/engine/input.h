@@ -43,7 +43,7 @@ struct input {
     field_set fields;
     struct reader *reader;
     struct buffer remarks;
-    uint64_t records, bad, written;
+    uint64_t records, games, bad, written;
 };
 
 struct input_list {
@@ -113,6 +113,8 @@ bool input_fetch(struct input *input, struct batch *batch, struct error *err);
 bool inputs_identify(struct input_list *list, struct job *job);
 /* Once they are identified: fails if nothing among them even seems to be data. */
 bool inputs_hold_data(const struct input_list *list, const struct job *job, struct error *err);
+/* Since the survey. */
+bool input_has_grown(const struct input *input);
 bool inputs_can_be_reread(const struct input_list *list);
 void input_free(struct input *input);
 void inputs_free(struct input_list *list);

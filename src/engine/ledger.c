@@ -36,6 +36,18 @@ void account_free(struct account *account)
     *account = (struct account){0};
 }
 
+void account_note_growth(struct account *account, bool is_put_off)
+{
+    struct input *input = account->input;
+    if (is_put_off) {
+        tally_clear(&account->tally);
+        remarks_free(&input->remarks);
+        input->skipped = input->seems_data = true;
+    }
+    remark_whole(&input->remarks, RULE_GROWING, "the file grew while it was being read, so %s",
+                 is_put_off ? "it is left for the next run" : "its end was not read");
+}
+
 /* Frees the remarks. */
 static void take_remarks(struct ledger *ledger, struct tally *tally, struct buffer *remarks,
                          const enum severity *severities, struct finding place,
@@ -60,9 +72,9 @@ static bool add_stats(struct ledger *ledger, struct account *account, const stru
     family->judge(&(struct judgement){&job->dataset, account->stats, input_title(input).text,
                                       *total, &input->remarks});
 
-    if (account->target && !format_is_shards(account->target) && family->describe_loss) {
+    if (account->target && account->target != input->format && family->describe_loss) {
         struct buffer loss = {0};
-        family->describe_loss(account->stats, input->fields, account->target->fields, &loss);
+        family->describe_loss(account->stats, input->fields, account->target, &loss);
         add_note(&ledger->losses, &loss);
     }
     if (!*total)
@@ -82,13 +94,19 @@ bool ledger_add(struct ledger *ledger, struct account *account, const struct job
     struct input *input = account->input;
     const struct counts *counts = &account->tally.counts;
     ledger->skipped += input->skipped && !input->is_companion;
-    if (input->skipped)
-        return true;
-    const bool has_stats = !input->format || add_stats(ledger, account, job);
+    const bool has_stats = input->skipped || !input->format || add_stats(ledger, account, job);
     take_remarks(ledger, &account->tally, &input->remarks, account->policy.severity,
                  input_as_place(input), lines);
 
+    if (input->skipped) {
+        /* All that it can have is a remark on why. */
+        account->tally.counts.stored_bytes = 0;
+        tally_merge(&ledger->tally, &account->tally);
+        return has_memory(ledger);
+    }
+
     input->records = counts->records;
+    input->games = counts->games;
     input->bad = counts->bad;
     input->written = account->target ? good_records(counts) : 0;
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
@@ -109,6 +127,14 @@ static struct gate gate_of(const struct job *job)
                : (struct gate){.kind = GATE_COUNT};
 }
 
+/* Games of no moves are sound, and a night may bring no new file. */
+static bool needs_no_records(const struct ledger *ledger, const struct job *job)
+{
+    const struct counts *counts = &ledger->tally.counts;
+    return counts->records == 0 &&
+           (job->options->skips_existing || (counts->games > 0 && job->command == COMMAND_CHECK));
+}
+
 static void apply_gate(struct ledger *ledger, const struct job *job)
 {
     const struct gate gate = gate_of(job);
@@ -120,8 +146,11 @@ static void apply_gate(struct ledger *ledger, const struct job *job)
 
     if (counts->dataset_errors > 0)
         snprintf(out, size, "an error concerns the dataset as a whole");
-    else if (good_records(counts) == 0)
-        snprintf(out, size, "there is no good record");
+    else if (good_records(counts) == 0 && !needs_no_records(ledger, job))
+        snprintf(out, size,
+                 counts->filtered > counts->framed_unusable && !counts->bad
+                     ? "every record is filtered out"
+                     : "there is no good record");
     else if (gate.kind == GATE_COUNT && counts->bad > gate.count)
         snprintf(out, size, "--max-bad allows %s", gate.count ? grouped(gate.count).text : "none");
     else if (gate.kind == GATE_PERCENT && percent > gate.percent * rounding)

@@ -34,6 +34,8 @@ struct ledger {
 /* The input has been through input_open. Returns false without memory. */
 bool account_open(struct account *account, struct input *input, const struct job *job,
                   const struct format *target);
+/* For an input that has been read. If it `is_put_off`, all that it has given is forgotten. */
+void account_note_growth(struct account *account, bool is_put_off);
 void account_free(struct account *account);
 
 /* Both add findings about a whole to `lines`, unless that is NULL, and fail without memory. */

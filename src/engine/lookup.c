@@ -48,7 +48,6 @@ static bool choose_input(struct lookup *lookup, struct error *err)
            (account_open(&lookup->account, chosen, &lookup->job, NULL) || fail_memory(err));
 }
 
-/* Claiming a plain file's batch reads nothing, so a far record is as quick as a near one. */
 static bool claim_holder(struct lookup *lookup, struct batch *batch, struct error *err)
 {
     struct input *input = lookup->account.input;
@@ -84,7 +83,7 @@ static bool inspect(struct lookup *lookup, const struct batch *batch, struct err
     const size_t index = lookup->record - batch->first_record;
     lookup->split = batch->split;
     if (index < batch->count) {
-        lookup->offset = batch_record_offset(batch, &records, index);
+        lookup->offset = batch_locate(batch, format, index, 0).offset;
         lookup->values = format->show(format, &records, index);
     } else {
         lookup->offset = batch->damage.offset;
@@ -104,8 +103,11 @@ static void look(void *context)
     struct buffer scratch = {0};
     uint8_t *bytes = malloc(BATCH_CAPACITY);
     struct workspace workspace = {0};
-    struct batch batch = {
-        .bytes = bytes, .wanted_size = STEP_SIZE, .scratch = &scratch, .workspace = &workspace};
+    struct batch batch = {.bytes = bytes,
+                          .wanted_size = STEP_SIZE,
+                          .scratch = &scratch,
+                          .workspace = &workspace,
+                          .wants_no_guess = true};
     struct error err = {"out of memory"};
     if (!bytes || !choose_input(lookup, &err) || !claim_holder(lookup, &batch, &err) ||
         !input_fetch(lookup->account.input, &batch, &err) || !inspect(lookup, &batch, &err))

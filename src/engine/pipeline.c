@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "formats/games/filters.h"
 #include "src/engine/crew.h"
 #include "src/engine/examine.h"
 
@@ -23,6 +24,7 @@ enum {
 struct slot {
     struct slot *next;
     struct harvest harvest;
+    uint64_t first_record, offset, stored_bytes; /* Of its batch. */
     bool done;
 };
 
@@ -32,6 +34,7 @@ struct flow {
     struct slot *first, *last;
     unsigned slots;
     bool claiming, exhausted;
+    bool has_void; /* Nothing is claimed until its reader has gone back. */
 };
 
 struct pipeline {
@@ -69,6 +72,10 @@ static bool open_account(struct run *run, struct account *account, struct error 
     const struct format *target = run->outputs.has_destination && input->format
                                       ? plan_encoding(&run->outputs.destination.plan, input).target
                                       : NULL;
+    struct error cause;
+    if (input->format &&
+        !filters_suit(&run->job.options->filters, input->format, input->fields, target, &cause))
+        return fail(err, "%s: %s", input_title(input).text, cause.message);
     return account_open(account, input, &run->job, target) || fail_memory(err);
 }
 
@@ -97,14 +104,20 @@ static bool process(struct worker *worker, const struct account *account, struct
     /* A batch of no records may hold what a file has beside them. */
     const bool has_output =
         harvest->kept > 0 || (account->target && batch->is_decoded && batch->count == 0);
-    if (has_output && !run->job.dataset.is_census) {
+    if (has_output && !run->job.dataset.is_census && !harvest->is_void) {
         const struct encoding encoding =
             plan_encoding(&run->outputs.destination.plan, account->input);
-        const struct selection selection = {batch_records(batch, encoding.source),
-                                            BUFFER_ITEMS(&worker->examiner.faults, fault_set),
-                                            account->policy.dropped};
-        if (!encode_records(&worker->encoder, &worker->examiner.compute, &encoding, &selection,
-                            &harvest->output))
+        struct conversion conversion = {
+            account->input->format,
+            encoding.target,
+            account->input->fields,
+            encoding.schema,
+            &run->job.options->filters,
+            &worker->examiner.compute,
+            .selection = {batch_records(batch, account->input->format),
+                          BUFFER_ITEMS(&worker->examiner.faults, fault_set),
+                          account->policy.dropped}};
+        if (!encode_records(&worker->encoder, &conversion, encoding.codec, &harvest->output))
             return fail_memory(err);
     }
     device_after_batch(&run->device, &worker->seat, &worker->examiner.compute);
@@ -132,6 +145,13 @@ static bool commit_slot(struct run *run, struct flow *flow, const struct harvest
 
 static bool commit_input(struct run *run, struct flow *flow, struct error *err)
 {
+    struct input *input = flow->account.input;
+    const bool has_grown = !input->skipped && !run->job.dataset.is_census && input_has_grown(input);
+    if (has_grown)
+        account_note_growth(&flow->account, run->job.options->skips_existing);
+    if (has_grown && run->job.options->skips_existing &&
+        !destination_discard(&run->outputs.destination, input, err))
+        return false;
     struct buffer lines = {0};
     const bool committed = (ledger_add(&run->ledger, &flow->account, &run->job,
                                        run->job.options->findings ? &lines : NULL) ||
@@ -156,11 +176,35 @@ static void release_first_slot(struct pipeline *pipeline, struct flow *flow)
         input_close(flow->account.input);
 }
 
+/* Once a void batch is the first and none is under way, drops them all. */
+static bool go_back(struct pipeline *pipeline, struct flow *flow)
+{
+    struct job *job = &pipeline->run->job;
+    struct reader *reader = flow->account.input->reader;
+    for (const struct slot *slot = flow->first; slot; slot = slot->next) {
+        if (!slot->done)
+            return false;
+    }
+    reader->go_back(reader, flow->first->first_record, flow->first->offset);
+    flow->exhausted = flow->has_void = false;
+    while (flow->first) {
+        job->records_done -= flow->first->harvest.tally.counts.records;
+        job->bytes_done -= flow->first->stored_bytes;
+        release_first_slot(pipeline, flow);
+    }
+    return true;
+}
+
 static struct flow *find_ready(struct pipeline *pipeline)
 {
     for (size_t i = pipeline->head; i < pipeline->started; i++) {
         struct flow *flow = flow_of(pipeline, i);
         const struct slot *slot = flow->first;
+        if (slot && slot->done && slot->harvest.is_void) {
+            if (go_back(pipeline, flow))
+                pthread_cond_broadcast(&pipeline->changed);
+            continue;
+        }
         if (i == pipeline->head && !slot && flow->exhausted)
             return flow;
         if (slot && slot->done && (i == pipeline->head || !has_bytes_to_write(&slot->harvest)))
@@ -204,7 +248,7 @@ static struct flow *find_work(struct pipeline *pipeline)
         struct flow *flow = flow_of(pipeline, i);
         if (i == pipeline->started)
             flow->account.input = input_at(inputs, pipeline->started++);
-        if (!flow->claiming && !flow->exhausted)
+        if (!flow->claiming && !flow->exhausted && !flow->has_void)
             return flow;
     }
     return NULL;
@@ -247,7 +291,11 @@ static void do_batch(struct worker *worker, struct flow *flow)
     if (!run->job.stopped && !process(worker, account, &batch, &slot->harvest, &err))
         job_stop(&run->job, &err);
     pthread_mutex_lock(&pipeline->lock);
+    slot->first_record = batch.first_record;
+    slot->offset = batch.offset;
+    slot->stored_bytes = batch.stored_bytes;
     slot->done = true;
+    flow->has_void |= slot->harvest.is_void;
     if (!pipeline->committing)
         commit_all_ready(pipeline);
 }

@@ -54,6 +54,7 @@ void tally_remarks(struct tally *tally, const struct buffer *remarks,
 static void add_counts(struct counts *into, const struct counts *from)
 {
     into->records += from->records;
+    into->games += from->games;
     into->bad += from->bad;
     into->warned += from->warned;
     into->filtered += from->filtered;
@@ -110,6 +111,12 @@ json_t *finding_to_json(const struct finding *finding)
              finding->record == NO_RECORD ? json_null() : json_from_count(finding->record));
     json_put(&object, "offset",
              finding->offset == NO_OFFSET ? json_null() : json_from_count(finding->offset));
+    if (finding->ply) {
+        json_put(&object, "game", json_from_count(finding->game));
+        json_put(&object, "ply", json_from_count(finding->ply));
+    }
+    if (finding->line)
+        json_put(&object, "line", json_from_count(finding->line));
     json_put(&object, "rule", json_string(rule_info(finding->rule)->name));
     json_put(&object, "severity", json_string(severity_name(finding->severity)));
     json_put(&object, "message", json_from_bytes(finding->message));

@@ -24,6 +24,7 @@ struct finding {
     const char *message;
     const char *split;         /* Within which the record is numbered, or NULL. */
     const struct input *input; /* Or NULL. */
+    uint64_t game, ply, line;  /* As in struct whereabouts. */
 };
 
 struct rule_counts {
@@ -32,7 +33,7 @@ struct rule_counts {
 };
 
 struct counts {
-    uint64_t records, bad, warned, filtered, lost_bytes, dataset_errors;
+    uint64_t records, games, bad, warned, filtered, lost_bytes, dataset_errors;
     /* For a gate in percent: what weighs by its count, and what by its share of the input. */
     uint64_t framed, framed_bad, framed_unusable;
     double stored_bytes, bad_stored_bytes;

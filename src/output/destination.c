@@ -9,6 +9,7 @@
 
 #include "formats/stream/walk.h"
 #include "src/output/guard.h"
+#include "src/output/increment.h"
 #include "src/output/listing.h"
 
 static bool is_empty_folder(const char *path)
@@ -43,7 +44,8 @@ static bool may_take_place(const struct destination *destination, struct error *
                     "%s is a mount point, which cannot be renamed into place; name something "
                     "inside a mounted folder",
                     name);
-    if (S_ISDIR(status.st_mode) && is_empty_folder(target))
+    if (S_ISDIR(status.st_mode) &&
+        (destination->job->options->skips_existing || is_empty_folder(target)))
         return true;
     if (S_ISDIR(status.st_mode) && !folder_is_all_ours(target, name, err))
         return false;
@@ -61,7 +63,10 @@ bool destination_locate(struct destination *destination, const struct job *job,
     return plan_begin(&destination->plan, job, inputs, err) &&
            staging_locate(&destination->staging, job->output, err) &&
            guard_input_folders(&destination->staging, job, err) &&
-           guard_inputs(&destination->staging, inputs, err) && may_take_place(destination, err);
+           guard_inputs(&destination->staging, inputs, err) &&
+           (!job->options->skips_existing ||
+            skip_existing(&destination->plan, &destination->staging, inputs, err)) &&
+           may_take_place(destination, err);
 }
 
 bool destination_start(struct destination *destination, const struct input_list *inputs,
@@ -96,9 +101,11 @@ static bool turn_to_input(struct destination *destination, const struct input *i
     destination->current = input;
     if (!end_writer(destination, err))
         return false;
-    if (!input->format->open_writer)
+    const struct format *target = plan_encoding(&destination->plan, input).target;
+    destination->current_listing = destination->files.listing.size;
+    if (!target->open_writer)
         return outlet->begin(outlet, name, false, err);
-    destination->writer = input->format->open_writer(outlet);
+    destination->writer = target->open_writer(outlet);
     return destination->writer || fail_memory(err);
 }
 
@@ -106,7 +113,7 @@ bool destination_write(struct destination *destination, const struct input *inpu
                        const struct buffer *bytes, struct error *err)
 {
     if (destination->plan.kind == TO_SHARDS)
-        return shard_set_add(&destination->shards, bytes, err);
+        return shard_set_add(&destination->shards, input, bytes, err);
     struct outlet *outlet = &destination->files.outlet;
     const bool is_new =
         destination->plan.kind == TO_MIRROR ? input != destination->current : !destination->current;
@@ -118,6 +125,17 @@ bool destination_write(struct destination *destination, const struct input *inpu
              : outlet->write(outlet, bytes->data, bytes->size, err));
     free(name);
     return written;
+}
+
+bool destination_discard(struct destination *destination, const struct input *input,
+                         struct error *err)
+{
+    if (input != destination->current)
+        return true;
+    if (destination->writer)
+        destination->writer->close(destination->writer);
+    destination->writer = NULL;
+    return file_sink_retract(&destination->files, destination->current_listing, err);
 }
 
 bool destination_finish(struct destination *destination, const struct input_list *inputs,
@@ -132,6 +150,8 @@ bool destination_finish(struct destination *destination, const struct input_list
 
 bool destination_publish(struct destination *destination, struct error *err)
 {
+    if (destination->job->options->skips_existing && access(destination->staging.target, F_OK) == 0)
+        return publish_increment(&destination->staging, &destination->files.listing, err);
     /* Someone may have put files there during a long run. */
     return may_take_place(destination, err) &&
            staging_publish(&destination->staging, destination->job->options->force, err);

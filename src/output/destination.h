@@ -15,6 +15,7 @@ struct destination {
     struct shard_set shards;
     struct file_sink files;
     const struct input *current; /* Whose file is open. */
+    size_t current_listing;      /* Where its files start there. */
     struct writer *writer;       /* NULL for bare records. */
 };
 
@@ -27,6 +28,9 @@ bool destination_start(struct destination *destination, const struct input_list 
 /* Takes what encode_records made. */
 bool destination_write(struct destination *destination, const struct input *input,
                        const struct buffer *bytes, struct error *err);
+/* Takes back what has been written of the latest input, in a mirror. */
+bool destination_discard(struct destination *destination, const struct input *input,
+                         struct error *err);
 bool destination_finish(struct destination *destination, const struct input_list *inputs,
                         const struct ledger *ledger, struct error *err);
 bool destination_publish(struct destination *destination, struct error *err);

@@ -6,20 +6,19 @@
 #include "formats/stream/codec.h"
 
 struct encoding {
-    const struct format *source, *target;
+    const struct format *target;
     const struct codec *codec;         /* Or NULL. */
     const struct shard_schema *schema; /* For shards whose tensors are fixed. */
 };
 
 /* One worker's. Starts as zeros. */
 struct encoder {
-    struct buffer samples, records;
+    struct buffer scratch[CONVERSION_BUFFERS], plain;
 };
 
-/* `out` is empty. Returns false without memory. */
-bool encode_records(struct encoder *encoder, const struct compute *compute,
-                    const struct encoding *encoding, const struct selection *selection,
-                    struct buffer *out);
+/* Gives the conversion its scratch buffers. `out` is empty. Returns false without memory. */
+bool encode_records(struct encoder *encoder, struct conversion *conversion,
+                    const struct codec *codec, struct buffer *out);
 void encoder_free(struct encoder *encoder);
 
 #endif

@@ -73,22 +73,6 @@ static bool end_file(struct file_sink *sink, struct error *err)
     return !was_open || close_written(&sink->fd) || blame_disk(sink, err);
 }
 
-/* Makes the folders that lead to `relative`. Returns its path, to be freed, or NULL. */
-static char *make_way(const struct file_sink *sink, const char *relative)
-{
-    char *path = path_join(sink->staging->payload, relative);
-    for (char *slash = path ? strchr(path + strlen(path) - strlen(relative), '/') : NULL; slash;
-         slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, 0777) != 0 && errno != EEXIST) {
-            free(path);
-            return NULL;
-        }
-        *slash = '/';
-    }
-    return path;
-}
-
 static bool begin(struct outlet *outlet, const char *name, bool packs, struct error *err)
 {
     struct file_sink *sink = (struct file_sink *)outlet;
@@ -99,7 +83,8 @@ static bool begin(struct outlet *outlet, const char *name, bool packs, struct er
             sink->staging->name);
     if (!end_file(sink, err))
         return false;
-    char *path = sink->is_one_file ? strdup(sink->staging->payload) : make_way(sink, name);
+    char *path =
+        sink->is_one_file ? strdup(sink->staging->payload) : make_way(sink->staging->payload, name);
     sink->fd = path ? create_file(path) : -1;
     sink->is_open = sink->fd >= 0;
     if (!sink->is_open)
@@ -135,7 +120,7 @@ static bool write_bytes(struct outlet *outlet, const void *bytes, size_t size, s
 static bool make_folder(struct outlet *outlet, const char *name, struct error *err)
 {
     const struct file_sink *sink = (struct file_sink *)outlet;
-    char *path = make_way(sink, name);
+    char *path = make_way(sink->staging->payload, name);
     const bool made = (path && (mkdir(path, 0777) == 0 || errno == EEXIST)) ||
                       fail_errno(err, "%s: cannot write %s", sink->staging->name, name);
     free(path);
@@ -148,6 +133,19 @@ void file_sink_start(struct file_sink *sink, const struct staging *staging, bool
         {staging->folder, begin, write_bytes, make_folder}, staging, is_one_file, .fd = -1};
 }
 
+bool file_sink_retract(struct file_sink *sink, size_t start, struct error *err)
+{
+    bool removed = end_file(sink, err);
+    for (size_t at = start; removed && at < sink->listing.size;
+         at += strlen((const char *)sink->listing.data + at) + 1) {
+        char *path = path_join(sink->staging->payload, (const char *)sink->listing.data + at);
+        removed = (path && unlink(path) == 0) || blame_disk(sink, err);
+        free(path);
+    }
+    sink->listing.size = start;
+    return removed;
+}
+
 bool file_sink_finish(struct file_sink *sink, struct error *err)
 {
     if (sink->listing.failed)
@@ -156,6 +154,7 @@ bool file_sink_finish(struct file_sink *sink, struct error *err)
     if (listed > 0 && !(begin(&sink->outlet, LISTING_NAME, false, err) &&
                         write_bytes(&sink->outlet, sink->listing.data, listed, err)))
         return false;
+    sink->listing.size = listed;
     return end_file(sink, err);
 }
 

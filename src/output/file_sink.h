@@ -19,6 +19,8 @@ struct file_sink {
 };
 
 void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file);
+/* Removes the files that are listed from `start` on. */
+bool file_sink_retract(struct file_sink *sink, size_t start, struct error *err);
 bool file_sink_finish(struct file_sink *sink, struct error *err);
 void file_sink_close(struct file_sink *sink);
 

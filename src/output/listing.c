@@ -7,8 +7,6 @@
 #include "formats/shards/manifest.h"
 #include "formats/stream/walk.h"
 
-#define LARGEST_LISTING GIB
-
 struct inspection {
     const char *name;
     struct buffer ours;

@@ -8,6 +8,7 @@
 #include "base/error.h"
 
 #define LISTING_NAME ".shardvet-files"
+#define LARGEST_LISTING GIB
 
 void listing_add(struct buffer *listing, const char *relative);
 

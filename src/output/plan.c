@@ -19,8 +19,7 @@ static bool is_folder(const char *path)
 static bool names_another_file_type(const char *path)
 {
     static const char *const extensions[] = {
-        ".hcpe3", ".pack", ".binpack", ".csa",     ".kif", ".sfen",
-        ".txt",   ".json", ".jsonl",   ".parquet", ".h5",  ".pt",
+        ".binpack", ".kif", ".txt", ".json", ".jsonl", ".parquet", ".h5", ".pt",
     };
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
         if (text_ends_with(path, extensions[i]))
@@ -92,13 +91,14 @@ static bool can_convert(const struct input *input, const struct format *target, 
     if (family != target->family)
         return fail(err, "%s: %s data cannot go into %s %s; convert it by itself",
                     input_title(input).text, family->name, target->family->name, target->name);
-    if (!family->sample_size && target != input->format && !format_is_shards(target))
+    if (!family->describe_loss && target != input->format && !format_is_shards(target))
         return fail(err,
                     "%s: %s cannot become %s; it is converted to shards, for which OUT is a plain "
                     "folder name",
                     input_title(input).text, input->format->name, target->name);
     return !(target->needed_fields & ~input->fields) ||
-           fail(err, "%s: %s cannot become %s, which needs fields that it lacks",
+           fail(err,
+                "%s: %s cannot become %s, which needs fields that it lacks: scores and results",
                 input_title(input).text, input->format->name, target->name);
 }
 
@@ -209,10 +209,10 @@ void plan_free(struct plan *plan)
 struct encoding plan_encoding(const struct plan *plan, const struct input *input)
 {
     return (struct encoding){
-        .source = input->format,
+
         .target = plan->format ? plan->format : input->format,
         .codec = plan->kind == TO_MIRROR ? codec_of_name(input->name) : plan->codec,
-        .schema = plan->kind == TO_SHARDS ? &plan->schema : NULL,
+        .schema = plan->schema.family ? &plan->schema : NULL,
     };
 }
 
@@ -220,7 +220,7 @@ char *plan_mirror_name(const struct plan *plan, const struct input *input)
 {
     if (input->bundle)
         return strdup(input->bundle_root);
-    if (!plan->format || !plan->format->family->sample_size)
+    if (!plan->format || !plan->format->family->describe_loss)
         return strdup(input->name);
     const struct codec *codec = codec_of_name(input->name);
     char *name;

@@ -64,11 +64,19 @@ static bool add_split(struct shard_set *set, const struct shard_section *section
            (mkdir(split->folder, 0777) == 0 || blame_disk(set, err));
 }
 
-bool shard_set_add(struct shard_set *set, const struct buffer *sections, struct error *err)
+bool shard_set_add(struct shard_set *set, const struct input *input, const struct buffer *sections,
+                   struct error *err)
 {
     struct shard_section section;
+    set->first_serial = input == set->input ? set->first_serial : set->next_serial;
+    set->input = input;
     for (size_t at = 0; at < sections->size; at += sizeof section + section.size) {
         memcpy(&section, sections->data + at, sizeof section);
+        const int64_t next =
+            section.schema ? shard_section_renumber(&section, sections->data + at + sizeof section,
+                                                    set->first_serial)
+                           : 0;
+        set->next_serial = next > set->next_serial ? next : set->next_serial;
         size_t index = 0;
         while (index < split_count(set) &&
                strcmp(split_at(set, index)->first.split, section.split) != 0)

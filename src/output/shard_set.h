@@ -13,10 +13,13 @@ struct shard_set {
     /* These start as zeros. */
     struct buffer splits;
     bool has_misfits;
+    const struct input *input; /* Whose records came last. */
+    int64_t first_serial, next_serial;
 };
 
-/* Takes a run of sections. */
-bool shard_set_add(struct shard_set *set, const struct buffer *sections, struct error *err);
+/* Takes a run of sections, and renumbers them in place. */
+bool shard_set_add(struct shard_set *set, const struct input *input, const struct buffer *sections,
+                   struct error *err);
 /* With several splits, adds their files to `listing`. */
 bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
                       const struct ledger *ledger, struct buffer *listing, struct error *err);

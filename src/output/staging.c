@@ -116,17 +116,6 @@ bool staging_begin(struct staging *staging, struct error *err)
     return going;
 }
 
-/* Returns 0 or an errno value. Some file systems cannot sync a folder, and need not. */
-static int sync_path(const char *path)
-{
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return errno;
-    const int cause = fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
-    close(fd);
-    return cause;
-}
-
 static int sync_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
     (void)status, (void)kind, (void)place;

@@ -34,6 +34,8 @@ static json_t *inputs_to_json(const struct input_list *list)
             json_pack("{so ss? so so}", "path", json_from_bytes(input->path), "format",
                       input->format ? input->format->name : NULL, "records",
                       json_from_count(input->records), "bad", json_from_count(input->bad));
+        if (input->games)
+            json_put(&entry, "games", json_from_count(input->games));
         if (input_is_inside_path(input))
             json_put(&entry, "member", json_from_bytes(input->member));
         json_push(&inputs, entry);
@@ -64,6 +66,7 @@ static json_t *run_to_json(const struct run *run, sv_status status)
     if (status == SV_FAIL)
         json_put(&document, "reason", json_string(ledger->failure));
     json_put(&document, "records", json_from_count(counts->records));
+    json_put(&document, "games", json_from_count(counts->games));
     json_put(&document, "bad", json_from_count(counts->bad));
     json_put(&document, "warned", json_from_count(counts->warned));
     json_put(&document, "filtered", json_from_count(counts->filtered));

@@ -24,7 +24,11 @@ void print_place(struct buffer *out, const struct finding *finding)
     if (finding->record != NO_RECORD)
         buffer_printf(out, ": %s%srecord %" PRIu64, finding->split ? finding->split : "",
                       finding->split ? " " : "", finding->record);
-    if (finding->offset != NO_OFFSET)
+    if (finding->ply)
+        buffer_printf(out, ", game %" PRIu64 ", ply %" PRIu64, finding->game, finding->ply);
+    if (finding->line)
+        buffer_printf(out, " (line %" PRIu64 ")", finding->line);
+    else if (finding->offset != NO_OFFSET)
         buffer_printf(out, " (byte %" PRIu64 ")", finding->offset);
 }
 
@@ -77,9 +81,10 @@ static void print_summary(struct buffer *out, const struct run *run)
 {
     const struct counts *counts = &run->ledger.tally.counts;
     print_inputs(out, &run->inputs);
+    print_count(out, "In all", counts->games, "game");
     print_count(out, "Skipped", run->ledger.skipped, "file");
     print_count(out, "With warnings", counts->warned, "record");
-    print_count(out, "Left out as unusable", counts->filtered, "record");
+    print_count(out, "Filtered out", counts->filtered, "record");
     print_count(out, "Lost", counts->lost_bytes, "byte");
     buffer_print(out, "\n");
 }

@@ -30,6 +30,11 @@ static void check_words(const struct check_request *request)
         request->faults[i] = *record_at(&request->records, i) < 'a';
 }
 
+static void copy_words(const struct conversion *conversion, struct buffer *out)
+{
+    selection_copy(&conversion->selection, out);
+}
+
 static void describe_word(const struct format *format, const struct records *records, size_t index,
                           fault_set fault, struct buffer *out)
 {
@@ -39,8 +44,10 @@ static void describe_word(const struct format *format, const struct records *rec
 
 START_TEST(records_may_vary_in_size)
 {
-    const struct family family = {
-        .fault_rules = (const enum rule[]){RULE_NIFU}, .fault_count = 1, .stats_size = 1};
+    const struct family family = {.fault_rules = (const enum rule[]){RULE_NIFU},
+                                  .fault_count = 1,
+                                  .stats_size = 1,
+                                  .convert = copy_words};
     const struct format words = {
         .family = &family, .check = check_words, .describe = describe_word};
     const struct sv_options options = {.rejects = "wanted"};
@@ -60,9 +67,8 @@ START_TEST(records_may_vary_in_size)
     const struct selection selection = {batch_records(&batch, &words),
                                         BUFFER_ITEMS(&examiner.faults, fault_set),
                                         account.policy.dropped};
-    ck_assert(encode_records(&encoder, &examiner.compute,
-                             &(struct encoding){.source = &words, .target = &words}, &selection,
-                             &harvest.output));
+    ck_assert(encode_records(&encoder, &(struct conversion){&words, &words, .selection = selection},
+                             NULL, &harvest.output));
     ck_assert_str_eq(buffer_text(&harvest.output), "alongerz");
     ck_assert_str_eq(buffer_text(&harvest.rejects), "BADXY");
     ck_assert_uint_eq(tally_finding(&harvest.tally, 1)->offset, 110);

@@ -1,0 +1,33 @@
+/* Which good positions and games are left out. Zero is the default of every member. */
+#ifndef FORMATS_GAMES_OPTIONS_H
+#define FORMATS_GAMES_OPTIONS_H
+
+#include "base/bytes.h"
+
+enum ending {
+    ENDING_UNKNOWN,
+    ENDING_RESIGNATION, /* Mate too. */
+    ENDING_REPETITION,
+    ENDING_MOVE_LIMIT,
+    ENDING_DECLARATION,
+    ENDING_DRAW, /* For another reason, or for none that is known. */
+    ENDING_TIME,
+    ENDING_ILLEGAL_MOVE,
+    ENDING_PERPETUAL_CHECK,
+    ENDING_INTERRUPTION,
+    ENDINGS,
+};
+
+/* As --endings spells it. */
+const char *ending_name(enum ending ending);
+
+struct game_filters {
+    uint64_t min_ply, max_ply;
+    uint64_t score_bound; /* One more than the largest size that passes. */
+    bool drops_draws;
+    uint64_t min_moves, min_rating;
+    unsigned endings; /* A bit for each that passes. */
+    bool keeps_all_plies;
+};
+
+#endif

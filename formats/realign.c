@@ -1,0 +1,50 @@
+#include "formats/realign.h"
+
+#define LONGEST_GAP (16 * MIB)
+
+enum {
+    SOUND_RUN = 8,
+};
+
+bool record_decodes(const struct format *format, const uint8_t *record)
+{
+    fault_set faults;
+    format->find_faults(format, &(struct compute){.simd = SIMD_PORTABLE}, record, 1, &faults);
+    return !(faults & format->family->undecodable);
+}
+
+/* Chance does not make records decode, so those after the first may be bad in other ways. */
+static bool starts_run(const struct format *format, struct view view, size_t start,
+                       bool ends_stream)
+{
+    const size_t size = format->record_size;
+    const size_t count = min_u64((view.size - start) / size, SOUND_RUN);
+    if (!format->is_sound(format, view.bytes + start) ||
+        (count < SOUND_RUN && !(ends_stream && start + count * size == view.size)))
+        return false;
+    for (size_t i = 1; i < count; i++) {
+        if (!record_decodes(format, view.bytes + start + i * size))
+            return false;
+    }
+    return true;
+}
+
+size_t find_resumption(const struct format *format, struct lookahead *ahead, size_t suspect)
+{
+    const size_t size = format->record_size;
+    const size_t end = suspect + LONGEST_GAP - LONGEST_GAP % size;
+    struct view view = lookahead_view(ahead, 0);
+    /* If bytes are missing, the next record may start inside the one before the suspect. */
+    for (size_t at = suspect > 0 ? suspect - size + 1 : 1, in_step = suspect ? suspect : size;
+         at < end; at++) {
+        if (at + SOUND_RUN * size > view.size)
+            view = lookahead_view(ahead, at + SOUND_RUN * size);
+        if (at + size > view.size)
+            return in_step + size;
+        if (at == in_step ? record_decodes(format, view.bytes + at)
+                          : starts_run(format, view, at, !ahead->stream->after.damage.records))
+            return at;
+        in_step += at == in_step ? size : 0;
+    }
+    return end;
+}

@@ -1,0 +1,15 @@
+/* Finds where records of a fixed size resume after one that cannot be decoded. */
+#ifndef FORMATS_REALIGN_H
+#define FORMATS_REALIGN_H
+
+#include "formats/format.h"
+#include "formats/stream/lookahead.h"
+
+bool record_decodes(const struct format *format, const uint8_t *record);
+
+/* The view starts with a record, and the one at `suspect` is undecodable or torn. Returns the first
+ * later record that decodes, or else where a run of sound ones starts out of step. Where there is
+ * neither within 16 MiB or before a break, it returns a place in step beyond what was searched. */
+size_t find_resumption(const struct format *format, struct lookahead *ahead, size_t suspect);
+
+#endif

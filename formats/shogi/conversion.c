@@ -1,0 +1,151 @@
+#include "formats/shogi/conversion.h"
+
+#include "base/text.h"
+#include "formats/games/format.h"
+#include "formats/shards/layout.h"
+#include "formats/shogi/rows.h"
+#include "kernels/shogi/stats.h"
+
+enum {
+    CHUNK = 256, /* Samples that stay in the first-level cache. */
+};
+
+/* How the conversion's scratch buffers are used. The ragged columns come last. */
+enum {
+    SAMPLES,
+    ROWS,
+    CANDIDATES,
+    RAGGED,
+};
+
+/* `room` holds the candidates if the source has them in another form. */
+static struct shogi_context context_of(const struct conversion *conversion, size_t index,
+                                       struct buffer *room)
+{
+    const struct records *records = &conversion->selection.records;
+    if (conversion->source == &shogi_shard_format)
+        return shogi_row_context(records, index, conversion->fields, room);
+    if (!(conversion->fields & SHOGI_FIELD_GAME))
+        return (struct shogi_context){SHOGI_NO_GAME, {0}};
+    const struct game_table *table = records->decoded;
+    return (struct shogi_context){(int64_t)table->first_game +
+                                      (game_of_ply(table, index) - game_at(table, 0)),
+                                  candidates_of(&BUFFER_ITEMS(&table->plies, struct ply)[index])};
+}
+
+static void encode_chunk(const struct conversion *conversion, size_t first,
+                         struct shogi_sample *samples, size_t count, struct buffer *out)
+{
+    const struct format *target = conversion->target;
+    struct buffer *room = &conversion->scratch[CANDIDATES];
+    const bool has_context = conversion->schema &&
+                             (conversion->schema->fields & (SHOGI_FIELD_GAME | SHOGI_FIELD_VISITS));
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!selection_keeps(&conversion->selection, first + i))
+            continue;
+        if (target->is_of_games)
+            write_as_game(target, &samples[i], context_of(conversion, first + i, room).candidates,
+                          out);
+        else if (has_context)
+            shogi_add_row(&samples[i], context_of(conversion, first + i, room), out,
+                          &conversion->scratch[RAGGED]);
+        else if (kept++ != i)
+            samples[kept - 1] = samples[i];
+    }
+    if (kept > 0)
+        target->encode(conversion->compute, samples, kept, out);
+    out->failed |= room->failed;
+}
+
+/* Dropped records are decoded too, so that scattered ones do not break up the vector code's runs.
+ */
+static void transcode(const struct conversion *conversion, struct buffer *out)
+{
+    const struct records *records = &conversion->selection.records;
+    struct shogi_sample *samples =
+        buffer_reuse(&conversion->scratch[SAMPLES], CHUNK * sizeof *samples);
+    out->failed |= !samples;
+    for (size_t first = 0; samples && first < records->count; first += CHUNK) {
+        const size_t count = min_u64(CHUNK, records->count - first);
+        conversion->source->decode(conversion->compute, records, first, count, samples);
+        encode_chunk(conversion, first, samples, count, out);
+    }
+}
+
+static void convert_to_shards(const struct conversion *conversion, struct buffer *out)
+{
+    struct buffer *rows = &conversion->scratch[ROWS];
+    for (size_t i = ROWS; i < CONVERSION_BUFFERS; i++)
+        conversion->scratch[i].size = 0;
+    if (conversion->source == conversion->target &&
+        !(conversion->schema->fields & (SHOGI_FIELD_GAME | SHOGI_FIELD_VISITS)))
+        selection_copy(&conversion->selection, rows);
+    else
+        transcode(conversion, rows);
+    for (size_t i = ROWS; i < CONVERSION_BUFFERS; i++)
+        out->failed |= conversion->scratch[i].failed;
+    if (rows->size > 0 && !out->failed)
+        shard_section_from_rows(conversion->schema, rows->data,
+                                rows->size / conversion->target->record_size,
+                                &conversion->scratch[RAGGED], out);
+}
+
+void shogi_convert(const struct conversion *conversion, struct buffer *out)
+{
+    const struct game_format *target = game_format_of(conversion->target);
+    if (conversion->schema)
+        convert_to_shards(conversion, out);
+    else if (conversion->source->is_of_games && target &&
+             (!target->holds_positions || conversion->source == conversion->target))
+        pack_games(conversion, out);
+    else if (conversion->source == conversion->target)
+        selection_copy(&conversion->selection, out);
+    else
+        transcode(conversion, out);
+}
+
+static void describe_lacks(const struct shogi_stats *stats, field_set source,
+                           const struct format *target, struct buffer *out)
+{
+    uint64_t unscored = 0;
+    for (int outcome = 0; outcome < SHOGI_OUTCOMES; outcome++)
+        unscored += stats->by_outcome_and_score[outcome][SHOGI_NO_SCORE_BIN];
+    if (unscored && target->needed_fields & SHOGI_FIELD_TARGETS)
+        buffer_print(out, "Plies that have no score are written with 0. ");
+    if (~source & target->fields & SHOGI_FIELD_PLY && !target->is_of_games)
+        buffer_print(out, "The ply is written as 0 where the input has none. ");
+    if (~source & target->fields & SHOGI_FIELD_GAME)
+        buffer_print(out, "Each position becomes a game of its own. ");
+    if (target == &hcpe3_format && !(source & SHOGI_FIELD_VISITS))
+        buffer_print(
+            out, "The input has no visit counts, so each played move is its ply's one candidate. ");
+    if (stats->no_samples && target != &hcpe3_format)
+        buffer_print(out, "Plies without candidates can no longer be told from training samples. ");
+}
+
+void shogi_describe_loss(const void *opaque, field_set source, const struct format *target,
+                         struct buffer *out)
+{
+    const struct shogi_stats *stats = opaque;
+    const field_set lost = source & ~target->fields;
+    if (lost & (SHOGI_FIELD_TARGETS | SHOGI_FIELD_MOVE) && !(target->fields & SHOGI_FIELD_TARGETS))
+        buffer_print(out, target->fields & SHOGI_FIELD_MOVE
+                              ? "The output holds no scores or results. "
+                              : "The output holds positions only: no moves, scores or results. ");
+    if (stats->sums.ply_bits && lost & SHOGI_FIELD_PLY)
+        buffer_print(out, "The output has no place for the ply numbers. ");
+    if (stats->sums.ending_bits && lost & SHOGI_FIELD_ENDING &&
+        !(target->fields & SHOGI_FIELD_REASON))
+        buffer_print(out, "The output has no place for hcpe2's result flags. ");
+    if (stats->candidates && lost & SHOGI_FIELD_VISITS)
+        buffer_print(out, "The output has no place for the visit counts. ");
+    if (lost & SHOGI_FIELD_GAME)
+        buffer_print(out, "The output does not say which game a position is from. ");
+    if (lost & SHOGI_FIELD_REASON)
+        buffer_print(out, "The output does not say how the games ended. ");
+    if (lost & SHOGI_FIELD_PLAYERS)
+        buffer_print(out, "Players, ratings, times and comments are lost. ");
+    if (target != &shogi_shard_format)
+        describe_lacks(stats, source, target, out);
+}

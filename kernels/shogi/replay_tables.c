@@ -1,0 +1,83 @@
+#include "kernels/shogi/replay_tables.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static struct shogi_replay_tables tables;
+
+static void build_paths(void)
+{
+    uint16_t count = 1;
+    for (int from = 0; from < SHOGI_SQUARES; from++) {
+        for (int to = from + 1; to < SHOGI_SQUARES; to++) {
+            const int files = to / 9 - from / 9;
+            const int ranks = to % 9 - from % 9;
+            const int distance = abs(files) > abs(ranks) ? abs(files) : abs(ranks);
+            if (distance < 2 || (files && ranks && abs(files) != abs(ranks)))
+                continue;
+            for (int i = 1; i < distance; i++)
+                tables.paths[count] |= tables.bits[from + i * ((to - from) / distance)];
+            tables.path_of[from][to] = tables.path_of[to][from] = count++;
+        }
+    }
+}
+
+static void add_board_moves(int side, int type, int from, int to)
+{
+    static const enum shogi_gait gaits[SHOGI_LAST_TYPE + 1] = {
+        GAIT_NONE,   GAIT_PAWN, GAIT_LANCE, GAIT_KNIGHT, GAIT_SILVER,
+        GAIT_BISHOP, GAIT_ROOK, GAIT_GOLD,  GAIT_KING};
+    const uint32_t entry = 1U << type | OBSTACLE_FRIEND << OBSTACLE_SHIFT |
+                           (uint32_t)tables.path_of[from][to] << PATH_SHIFT;
+    const int move = from << 7 | to;
+    tables.origins[side][to][gaits[type]] |= gaits[type] ? tables.bits[from] : 0;
+    if (!shogi_is_dead(shogi_piece(side, type), to))
+        tables.moves[side][move] |= entry;
+    if (type <= SHOGI_ROOK &&
+        (shogi_ranks_ahead(side, from) <= 2 || shogi_ranks_ahead(side, to) <= 2))
+        tables.moves[side][move | SHOGI_APERY_PROMOTES] |= entry;
+}
+
+static void add_moves(int side, int type)
+{
+    uint8_t board[SHOGI_SQUARES] = {0};
+    for (int from = 0; from < SHOGI_SQUARES; from++) {
+        board[from] = (uint8_t)shogi_piece(side, type);
+        for (int to = 0; to < SHOGI_SQUARES; to++) {
+            if (shogi_reach(board, from, to) == SHOGI_REACHES)
+                add_board_moves(side, type, from, to);
+        }
+        board[from] = 0;
+    }
+    const uint32_t obstacles =
+        OBSTACLE_PIECE | (type == SHOGI_PAWN ? OBSTACLE_PAWN_FILE | OBSTACLE_BEFORE_KING : 0);
+    for (int to = 0; type <= SHOGI_GOLD && to < SHOGI_SQUARES; to++) {
+        if (!shogi_is_dead(shogi_piece(side, type), to))
+            tables.moves[side][(SHOGI_DROP_ORIGIN + type) << 7 | to] =
+                1U << type | obstacles << OBSTACLE_SHIFT;
+    }
+}
+
+static void build_tables(void)
+{
+    for (int square = 0; square < SHOGI_SQUARES; square++)
+        tables.bits[square] = (shogi_squares)1 << square;
+    build_paths();
+    uint64_t key = 1;
+    for (int side = SHOGI_BLACK; side <= SHOGI_WHITE; side++) {
+        for (int type = SHOGI_PAWN; type <= SHOGI_LAST_TYPE; type++) {
+            add_moves(side, type);
+            for (int square = 0; square <= SHOGI_SQUARES; square++) {
+                key = (key ^ key >> 29) * UINT64_C(0xbf58476d1ce4e5b9) + 1;
+                tables.keys[shogi_piece(side, type)][square] = key ^ key >> 32;
+            }
+        }
+    }
+}
+
+const struct shogi_replay_tables *shogi_replay_tables(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, build_tables);
+    return &tables;
+}

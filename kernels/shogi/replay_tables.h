@@ -1,0 +1,46 @@
+/* What the replay's screen looks up. All of it is derived from the rules of legality.h. */
+#ifndef KERNELS_SHOGI_REPLAY_TABLES_H
+#define KERNELS_SHOGI_REPLAY_TABLES_H
+
+#include "kernels/shogi/replay.h"
+
+enum shogi_gait {
+    GAIT_NONE,
+    GAIT_PAWN,
+    GAIT_KNIGHT,
+    GAIT_SILVER,
+    GAIT_GOLD,
+    GAIT_KING,
+    GAIT_LANCE,
+    GAIT_BISHOP,
+    GAIT_ROOK,
+};
+
+enum shogi_obstacle {
+    OBSTACLE_FRIEND = 1,
+    OBSTACLE_PIECE = 2,
+    OBSTACLE_PAWN_FILE = 4,
+    OBSTACLE_BEFORE_KING = 8, /* A pawn dropped here checks, and may mate. */
+};
+
+/* A move's entry holds a bit for each type that can make it on an empty board, then the obstacles
+ * that concern it, and then its path. */
+enum {
+    OBSTACLE_SHIFT = 16,
+    PATH_SHIFT = 20,
+    MOST_PATHS = 1024,
+};
+
+struct shogi_replay_tables {
+    uint32_t moves[2][SHOGI_MOVE_VALUES];
+    shogi_squares paths[MOST_PATHS]; /* The squares between two others. The first is empty. */
+    uint16_t path_of[SHOGI_SQUARES][SHOGI_SQUARES];
+    /* By the attackers' side and their target: where they could stand on an empty board. */
+    shogi_squares origins[2][SHOGI_SQUARES][SHOGI_GAITS];
+    shogi_squares bits[SHOGI_SQUARES];
+    uint64_t keys[32][SHOGI_SQUARES + 1]; /* By piece and square; the last is the hand. */
+};
+
+const struct shogi_replay_tables *shogi_replay_tables(void);
+
+#endif
