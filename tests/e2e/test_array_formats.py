@@ -462,7 +462,7 @@ class TestCifar:
         kept = np.delete(records, 150, 0)
         assert_same(shards("out/train")["data"], kept[:, 1:].reshape(-1, 3, 32, 32))
         assert manifest("out/test")["class_names"] == list("abcdefghij")
-        report("clean", "in", "-o", "clean")
+        assert "lost or gained a byte" in report("clean", "in", "-o", "clean")["notes"][0]
         assert snapshot("clean")["data_batch_1.bin"] == kept.tobytes()
 
     def test_a_hundred(self):

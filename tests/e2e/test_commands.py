@@ -63,7 +63,7 @@ def test_explain_covers_every_rule():
         assert rule["name"] in text("explain")
         labels = re.findall(r"^(\w+)  +\S", text("explain", rule["name"]), re.M)
         assert labels == ["Severity", "Harm", "Cause", "Cure"]
-    assert "error in hcpe, warning elsewhere" in text("explain", "move-missing")
+    assert "error in hcpe, error in pack, warning elsewhere" in text("explain", "move-missing")
 
 
 def test_formats():

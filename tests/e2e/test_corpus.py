@@ -1,6 +1,5 @@
 """Files from the real writers, in the folder that SHARDVET_CORPUS names."""
 
-
 import pytest
 
 from tests.e2e.support import CORPUS, needs_corpus, read, report, simd_levels
@@ -14,6 +13,10 @@ pytestmark = needs_corpus
     [
         ("generated/games.hcpe", 3779, 0, 0),
         ("generated/games.psv", 3779, 0, 0),
+        ("generated/games.hcpe3", 3779, 0, 0),
+        ("generated/games_visits.hcpe3", 3779, 0, 0),
+        ("generated/games.pack", 3779, 0, 0),
+        ("real/psv_to_hcpe3_yaneuraou_sample.hcpe3", 30, 0, 0),
         ("generated/shuffled.hcpe", 5000, 0, 0),
         ("generated/shuffled.psv", 5000, 0, 0),
         ("generated/ordinary_nnue.psv", 1000, 0, 1000),
@@ -40,6 +43,26 @@ def test_verdicts_by_content_alone(name, records, bad, warned):
 def test_conversions(stem):
     report("convert", SHOGI / f"{stem}.psv", "-o", "out.hcpe")
     assert read("out.hcpe") == read(SHOGI / f"{stem}.hcpe")
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("generated/games.hcpe3", "generated/games.hcpe"),
+        ("generated/games.pack", "generated/games.hcpe"),
+        ("generated/games.pack", "generated/games.hcpe3"),
+        ("generated/games.hcpe3", "generated/games.pack"),
+        ("real/psv_to_hcpe3_yaneuraou_sample.psv", "real/psv_to_hcpe3_yaneuraou_sample.hcpe3"),
+    ],
+)
+def test_conversions_of_games(source, target):
+    output = "out." + target.split(".")[1]
+    report("convert", SHOGI / source, "-o", output)
+    assert read(output) == read(SHOGI / target)
+
+
+def test_samples_are_the_plies_with_candidates():
+    assert report("convert", SHOGI / "generated/games_visits.hcpe3", "-o", "out")["written"] == 3633
 
 
 def test_nothing_else_is_taken_for_records():

@@ -238,13 +238,6 @@ def test_what_could_not_be_read_weighs_by_its_bytes():
     assert "50%" in report("clean", "data", "-o", "large.hcpe", status=1)["reason"]
 
 
-@pytest.mark.parametrize("place", [3800, 110000])
-def test_a_stray_byte_gets_a_hint(place):
-    whole = good(3000).tobytes()
-    document = report("check", write("a.hcpe", whole[:place] + b"x" + whole[place:]), status=1)
-    assert "stray or missing byte" in document["notes"][0]
-
-
 def test_value_only_data_gets_a_hint():
     document = report("convert", DATA / "ordinary_nnue.psv", "-o", "out.hcpe", status=1)
     assert any(

@@ -60,6 +60,7 @@ def test_the_gpu_gives_the_cpus_results_for_arrays(with_gpu):
 
 def test_the_gpu_gives_the_cpus_results(with_gpu):
     write("data/a.hcpe", damaged(good(100001)))
+    write("data/gap.hcpe", good(20000).tobytes() + b"torn" + good(150000).tobytes())
     write("data/b.psv", damaged(to_psv(good(129))))
     write("data/c.hcp", damaged(good(5000)["hcp"].copy().reshape(-1)).tobytes())
     results = []
@@ -99,7 +100,7 @@ def test_a_cuda_error_at_any_call_changes_no_result():
     write("a.hcpe", damaged(good(30000)))
     expected = without_run(report("clean", "a.hcpe", "-o", "expected", "--device", "cpu"))
     statuses = []
-    for call in range(1, 40):
+    for call in [*range(1, 40), 1000]:
         options = ("--device", "cuda", "--threads", 2, "--force", "--json")
         result = run(
             "clean",

@@ -41,7 +41,10 @@ def test_the_report_field_by_field():
     circumstances = document.pop("run")
     assert document == {
         "schema": 1, "verdict": "fail", "reason": "--max-bad allows none",
-        "records": 100, "bad": 1, "warned": 0, "filtered": 0, "written": 0, "skipped": 0,
+        "records": 100,
+        "games": 0,
+        "bad": 1,
+        "warned": 0, "filtered": 0, "written": 0, "skipped": 0,
         "lost_bytes": 0,
         "rules": {"move-illegal": {"errors": 1, "warnings": 0}},
         "inputs": [{"path": "selfplay.hcpe", "format": "hcpe", "records": 100, "bad": 1}],
