@@ -3,53 +3,15 @@
 import argparse
 import os
 import re
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench import array_data, array_peers, data, peers
+from bench import array_data, array_peers, game_data, peers
+from bench.harness import GB, MB, ONE_THREAD, Bench, judged
 from bench.measure import Program, Work, best_rates, empty
+from bench.rescue import bench_rescue
 
-MB = 10**6
-GB = 10**9
 PEER_SIZE = 10 * MB
-ONE_THREAD = ("--device", "cpu", "--threads", 1)
-
-
-@dataclass(frozen=True)
-class Bench:
-    shardvet: Program
-    folder: Path
-    rounds: int
-    size: int
-    large_size: int
-
-    @property
-    def outputs(self) -> Path:
-        return self.folder / "outputs"
-
-    def hcpe(self, size: int) -> Path:
-        return data.hcpe_of_size(self.folder, size)
-
-    def compare(
-        self,
-        title: str,
-        works: dict[str, Work],
-        targets: dict[str, float],
-        unit: tuple[str, float] = ("M records/s", 1e-6),
-    ) -> None:
-        """Ratios are to the first of the works."""
-        rates = best_rates(works, self.rounds, self.outputs)
-        baseline = next(iter(rates.values()))
-        print(f"\n{title}")
-        for name, rate in rates.items():
-            ratio = rate / baseline
-            verdict = judged(f"{targets[name]}x", ratio >= targets[name]) if name in targets else ""
-            print(f"  {name:<28}{rate * unit[1]:8.2f} {unit[0]}{ratio:8.2f}x{verdict}", flush=True)
-
-
-def judged(target: str, met: bool) -> str:
-    return f"   target {target}: {'met' if met else 'MISSED'}"
 
 
 def bench_check(bench: Bench) -> None:
@@ -83,6 +45,27 @@ def bench_convert(bench: Bench) -> None:
         ),
     }
     bench.compare("convert hcpe, one thread, synced to disk", works, {"to psv": 15})
+
+
+def bench_hcpe3(bench: Bench) -> None:
+    small = game_data.repeated(bench.folder, "hcpe3", 1)
+    source = game_data.repeated(bench.folder, "hcpe3", 20)
+    works: dict[str, Work] = {
+        "cshogi replay": partial(peers.replay, small),
+        "check": bench.shardvet.work("check", source, *ONE_THREAD),
+    }
+    bench.compare("check hcpe3, one thread", works, {"check": 30})
+
+
+def bench_csa(bench: Bench) -> None:
+    small = game_data.repeated(bench.folder, "csa", 1)
+    source = game_data.repeated(bench.folder, "csa", 20)
+    hcpe = bench.outputs / "out.hcpe"
+    works: dict[str, Work] = {
+        "cshogi script": partial(peers.csa_to_hcpe, small, hcpe),
+        "convert": bench.shardvet.work("convert", source, "-o", hcpe, *ONE_THREAD),
+    }
+    bench.compare("CSA to hcpe, one thread, synced to disk", works, {"convert": 5})
 
 
 def bench_npy(bench: Bench) -> None:
@@ -167,6 +150,9 @@ PARTS = {
     "check": bench_check,
     "threads": bench_threads,
     "convert": bench_convert,
+    "hcpe3": bench_hcpe3,
+    "csa": bench_csa,
+    "rescue": bench_rescue,
     "npy": bench_npy,
     "csv": bench_csv,
     "jpeg": bench_jpeg,
