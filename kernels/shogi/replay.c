@@ -7,6 +7,7 @@
 enum {
     MOST_PINS = 8,
     COUNT_BITS = 7,
+    SIFTED_AT_ONCE = 64,
 };
 
 typedef const struct shogi_replay_tables *tables_ref;
@@ -266,15 +267,20 @@ static ALWAYS_INLINE bool is_doubtful(const uint32_t *entries, const uint16_t *m
     return (hindrances != 0) | !(entry & movers[shogi_move_from(move)]);
 }
 
-struct sifting {
-    size_t count;
-    uint16_t doubtful[SHOGI_MOST_MOVES + 2];
-};
+static ALWAYS_INLINE bool is_legal(const struct shogi_replay *replay, tables_ref tables,
+                                   unsigned move)
+{
+    const struct shogi_position *position = &replay->position;
+    return shogi_move_from(move) == position->king[position->turn]
+               ? king_may_go(replay, tables, move)
+               : !shogi_move_faults(position, move);
+}
 
-/* Gathers the moves that need a closer look. Returns whether the list as such is in order. */
+/* Whether the moves are legal and the list is in order. Those that need a closer look are noted as
+ * bits: a store whose address hung on the verdict would hold up the next move's loads. */
 static ALWAYS_INLINE bool sift(struct shogi_replay *replay, tables_ref tables,
                                const struct peril *peril, bool is_check, unsigned played,
-                               struct shogi_candidates candidates, struct sifting *sifting)
+                               struct shogi_candidates candidates)
 {
     const int side = replay->position.turn;
     const uint32_t *entries = tables->moves[side];
@@ -283,23 +289,30 @@ static ALWAYS_INLINE bool sift(struct shogi_replay *replay, tables_ref tables,
     const shogi_squares occupied = replay->occupied;
     const uint8_t stamp = replay->stamp;
     uint32_t visits = 0;
-    bool repeats = false;
-    size_t count = 0;
-    for (size_t i = 0; i < candidates.count; i++) {
-        const uint32_t candidate = load_le32(candidates.bytes + i * SHOGI_CANDIDATE_SIZE);
-        const unsigned move = (uint16_t)candidate;
-        visits |= candidate;
-        repeats |= replay->listed[move % SHOGI_MOVE_VALUES] == stamp;
-        replay->listed[move % SHOGI_MOVE_VALUES] = stamp;
-        sifting->doubtful[count] = (uint16_t)move;
-        count += is_doubtful(entries, movers, obstacles, tables->paths, occupied, move) |
-                 (is_check && !(peril->remedies >> shogi_move_to(move) & 1));
+    bool is_sound = true;
+    for (size_t first = 0; first < candidates.count; first += SIFTED_AT_ONCE) {
+        const uint8_t *bytes = candidates.bytes + first * SHOGI_CANDIDATE_SIZE;
+        uint64_t doubts = 0;
+        for (size_t i = min_u64(candidates.count - first, SIFTED_AT_ONCE); i-- > 0;) {
+            const uint32_t candidate = load_le32(bytes + i * SHOGI_CANDIDATE_SIZE);
+            const unsigned move = (uint16_t)candidate;
+            visits |= candidate;
+            is_sound &= replay->listed[move % SHOGI_MOVE_VALUES] != stamp;
+            replay->listed[move % SHOGI_MOVE_VALUES] = stamp;
+            doubts = 2 * doubts +
+                     (is_doubtful(entries, movers, obstacles, tables->paths, occupied, move) |
+                      (is_check && !(peril->remedies >> shogi_move_to(move) & 1)));
+        }
+        for (; doubts; doubts &= doubts - 1)
+            is_sound &=
+                is_legal(replay, tables,
+                         load_le16(bytes + (size_t)trailing_zeros(doubts) * SHOGI_CANDIDATE_SIZE));
     }
-    sifting->doubtful[count] = (uint16_t)played;
-    sifting->count =
-        count + (is_doubtful(entries, movers, obstacles, tables->paths, occupied, played) |
-                 (is_check && !(peril->remedies >> shogi_move_to(played) & 1)));
-    return !repeats && (visits > UINT16_MAX || candidates.count < 2);
+    if (played >= SHOGI_MOVE_VALUES || replay->listed[played] != stamp)
+        is_sound &= !(is_doubtful(entries, movers, obstacles, tables->paths, occupied, played) |
+                      (is_check && !(peril->remedies >> shogi_move_to(played) & 1))) ||
+                    is_legal(replay, tables, played);
+    return is_sound && (visits > UINT16_MAX || candidates.count < 2);
 }
 
 static bool all_is_sound(struct shogi_replay *replay, unsigned played,
@@ -310,7 +323,6 @@ static bool all_is_sound(struct shogi_replay *replay, unsigned played,
     uint16_t *movers = replay->movers[position->turn];
     uint16_t held[MOST_PINS];
     struct peril peril;
-    struct sifting sifting;
     if (++replay->stamp == 0) {
         memset(replay->listed, 0, sizeof replay->listed);
         replay->stamp = 1;
@@ -320,17 +332,10 @@ static bool all_is_sound(struct shogi_replay *replay, unsigned played,
         held[i] = movers[peril.pinned[i]];
         movers[peril.pinned[i]] = 0;
     }
-    bool is_sound = peril.is_check
-                        ? sift(replay, tables, &peril, true, played, candidates, &sifting)
-                        : sift(replay, tables, &peril, false, played, candidates, &sifting);
+    const bool is_sound = peril.is_check ? sift(replay, tables, &peril, true, played, candidates)
+                                         : sift(replay, tables, &peril, false, played, candidates);
     for (int i = peril.pins - 1; i >= 0; i--)
         movers[peril.pinned[i]] = held[i];
-    for (size_t i = 0; i < sifting.count; i++) {
-        const unsigned move = sifting.doubtful[i];
-        is_sound &= shogi_move_from(move) == position->king[position->turn]
-                        ? king_may_go(replay, tables, move)
-                        : !shogi_move_faults(position, move);
-    }
     return is_sound;
 }
 
