@@ -143,6 +143,9 @@ struct format {
     /* Whether its records name other files, which are then no dataset by themselves. */
     bool (*lists_files)(const struct glimpse *glimpse);
 
+    /* Whether a file with its extension is another program's, and so no data. Optional. */
+    bool (*is_namesake)(const struct glimpse *glimpse);
+
     /* A format of bare records bids for a file instead. */
     struct bid (*probe)(const struct format *format, struct compute *compute, const uint8_t *head,
                         size_t size);

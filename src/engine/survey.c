@@ -141,6 +141,21 @@ static bool survey_file(struct survey *survey, struct input *input, bool is_want
     return add_input(survey, input, NULL);
 }
 
+/* Asks a question of the file's first bytes. */
+static bool ask(const struct survey *survey, const struct entry *entry,
+                bool (*question)(const struct glimpse *glimpse))
+{
+    struct stream *stream = stream_open(&entry->place, &survey->job->stopped);
+    if (!stream)
+        return false;
+    const struct detection detection = {entry->name, NULL, true,
+                                        &(struct compute){.simd = survey->job->simd}};
+    const struct glimpse glimpse = detect_glimpse(stream, &detection, 16 * FIRST_LOOK);
+    const bool answer = glimpse.size > 0 && question(&glimpse);
+    stream_close(stream);
+    return answer;
+}
+
 static bool is_named_as_data(const struct survey *survey, const struct holder *holder,
                              const char *name)
 {
@@ -178,8 +193,10 @@ static bool survey_entry(struct survey *survey, const struct holder *holder,
         survey->list->left_out++;
         return true;
     }
+    const struct format *named = is_file && !entry->damage ? format_of_file_name(name) : NULL;
+    const bool is_namesake = named && named->is_namesake && ask(survey, entry, named->is_namesake);
     struct input input = input_of(holder, entry);
-    input.expects_data = input.seems_data = is_data || may_be_archive;
+    input.expects_data = input.seems_data = (is_data && !is_namesake) || may_be_archive;
     return may_be_archive && !entry->damage
                ? survey_file(survey, &input, !entry->is_unwanted, holder->depth)
                : add_input(survey, &input, entry->damage);
@@ -188,20 +205,6 @@ static bool survey_entry(struct survey *survey, const struct holder *holder,
 static bool is_other_data(const char *name)
 {
     return format_of_file_name(name) != NULL;
-}
-
-static bool lists_files(const struct survey *survey, const struct format *format,
-                        const struct entry *entry)
-{
-    struct stream *stream = stream_open(&entry->place, &survey->job->stopped);
-    if (!stream)
-        return false;
-    const struct detection detection = {entry->name, NULL, true,
-                                        &(struct compute){.simd = survey->job->simd}};
-    const struct glimpse glimpse = detect_glimpse(stream, &detection, 16 * FIRST_LOOK);
-    const bool lists = glimpse.size > 0 && format->lists_files(&glimpse);
-    stream_close(stream);
-    return lists;
 }
 
 /* The length of the folders that all files lie in, as where an archive wraps them in one. */
@@ -235,7 +238,7 @@ static bool look_over(const struct survey *survey, struct holder *holder)
             holder->has_family[family_index(named->family)] = true;
         if (named && named->lists_files && !is_listed && !entry->damage &&
             path_last_part(entry->name) <= entry->name + top && sought++ < MOST_SOUGHT_LISTS)
-            is_listed = lists_files(survey, named, entry);
+            is_listed = ask(survey, entry, named->lists_files);
     }
     return is_listed;
 }
