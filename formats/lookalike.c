@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+static const char mere_text[] = "text, not binary records";
+
 struct signature {
     size_t offset;
     const char *bytes;
@@ -68,7 +70,7 @@ const char *other_lookalike(const uint8_t *head, size_t size)
     if (size < shortest_text || !is_text(head, size))
         return NULL;
     return is_markup(head, size) ? "an HTML or XML page, probably saved by a failed download"
-                                 : "text, not binary records";
+                                 : mere_text;
 }
 
 bool starts_pickle(const uint8_t *head, size_t size)
@@ -76,4 +78,11 @@ bool starts_pickle(const uint8_t *head, size_t size)
     /* The protocol, from 2 to 5, and then a frame, a container or a class. */
     return size > 3 && head[0] == 0x80 && head[1] >= 2 && head[1] <= 5 && head[2] &&
            strchr("\x95\x8a}](c", head[2]);
+}
+
+bool has_better_explanation(const uint8_t *head, size_t size)
+{
+    const char *lookalike = other_lookalike(head, size);
+    return (lookalike && lookalike != mere_text) || container_lookalike(head, size) ||
+           starts_pickle(head, size) || all_zero(head, size);
 }

@@ -12,4 +12,7 @@ const char *other_lookalike(const uint8_t *head, size_t size);
 
 bool starts_pickle(const uint8_t *head, size_t size);
 
+/* Whether one of these, or its being all zeros, says more about a file than that it is text. */
+bool has_better_explanation(const uint8_t *head, size_t size);
+
 #endif

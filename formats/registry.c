@@ -17,7 +17,8 @@
 
 const struct format *const all_formats[] = {
     &hcpe_format,        &psv_format,         &hcp_format,
-    &hcpe3_format,       &pack_format,        &tfrecord_format,
+    &hcpe3_format,       &pack_format,        &csa_format,
+    &usi_format,         &plain_format,       &tfrecord_format,
     &webdataset_format,  &npy_format,         &npz_format,
     &safetensors_format, &idx_format,         &cifar10_format,
     &cifar100_format,    &images_format,      &csv_format,

@@ -1,6 +1,7 @@
 /* Writes kept games, and makes games of single positions. */
 #include "formats/games/filters.h"
 #include "formats/games/format.h"
+#include "formats/games/joining.h"
 
 #define SCORE_FAULTS (SHOGI_SCORE_RANGE | SHOGI_SCORE_MARKER | SHOGI_SCORE_RESULT)
 
@@ -67,7 +68,10 @@ void pack_games(const struct conversion *conversion, struct buffer *out)
         if (kept == 0 && !is_empty_and_kept)
             continue;
         if (target == conversion->source && kept == game->ply_count) {
-            copy_game(target, game, out);
+            if (target->open_writer)
+                pack_stored_text(game, out);
+            else
+                copy_game(target, game, out);
             continue;
         }
         struct game written = *game;

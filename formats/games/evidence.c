@@ -71,7 +71,7 @@ void locate_in_games(const struct records *records, size_t index, fault_set faul
     place->offset = game->offset + (is_of_game ? 0 : ply->offset);
     place->line = !game->line ? 0
                               : game->line + (complaint    ? complaint->line
-                                              : is_of_game ? 0
+                                              : is_of_game ? game->start_line
                                                            : ply->line);
     if (game_format_of(table->format)->holds_positions)
         return;

@@ -21,18 +21,22 @@ struct game_format {
     /* Appends a game whose moves are legal. It has all that the format's `needed_fields` stand for,
      * though a score that is not known may be given as 0. */
     void (*write)(const struct game *game, const struct ply *plies, struct buffer *out);
-    /* Appends a game as it was stored, so that any other may follow it. NULL for a plain copy. */
+    /* Appends a rejected game as it was stored, so that any other may follow it. NULL for a plain
+     * copy. */
     void (*copy)(const struct game *game, struct buffer *out);
 
     /* Binary formats have these two, and are rescued after a gap. Without them a format is text. */
     bool (*starts_game)(struct view view);         /* A quick look. */
     struct soundness (*measure)(struct view view); /* Of one game, by replaying it. */
 
+    /* Which of the fields that its files may lack the start of one shows. Optional. */
+    field_set (*find_fields)(struct view head);
+
     bool holds_positions; /* Each of its games is one position, so none are counted. */
     bool can_skip_plies;  /* It can say that a ply is no sample. */
 };
 
-extern const struct format hcpe3_format, pack_format;
+extern const struct format hcpe3_format, pack_format, csa_format, usi_format, plain_format;
 
 static inline const struct game_format *game_format_of(const struct format *format)
 {

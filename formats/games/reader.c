@@ -20,6 +20,7 @@ struct game_reader {
     struct lookahead ahead;
     uint64_t next_record, next_game, line;
     uint64_t stored_claimed;
+    field_set seen_fields;
     uint64_t aligned_until; /* Games before this offset are known to follow one another. */
 };
 
@@ -72,7 +73,7 @@ static void settle(struct game_reader *reader, struct game_table *table, struct 
         plies[i].candidates =
             plies[i].candidates ? game->bytes + (plies[i].candidates - bytes) : NULL;
     const fault_set harmless = SHOGI_HAND_ORDER | SHOGI_RESULT_FLAGS | SHOGI_NO_RESULT |
-                               SHOGI_ONE_KING | SHOGI_GAME_EMPTY |
+                               SHOGI_ONE_KING | SHOGI_GAME_EMPTY | SHOGI_DECLARATION |
                                (reader->base.format == &hcpe3_format ? 0 : SHOGI_HANDICAP);
     game->is_placeholder = game->ply_count == 0 && (game->faults & ~harmless);
     if (game->is_placeholder)
@@ -229,6 +230,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     if (!table)
         return fail_memory(err);
     table->first_game = reader->next_game;
+    table->seen_fields = reader->seen_fields;
     size_t size = 1;
     for (size_t taken = 0; size > 0 && taken < BATCH_BYTES && ply_count(table) < BATCH_PLIES &&
                            game_count(table) < BATCH_GAMES;
@@ -248,6 +250,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     reader->stored_claimed = stored;
     reader->next_record += batch->count + batch->damage.records;
     reader->next_game += game_count(table);
+    reader->seen_fields = table->seen_fields;
     return true;
 }
 
@@ -273,6 +276,12 @@ bool open_games(const struct opening *opening, struct reader **opened, struct da
                                    opening->format->detail,
                                    {.stream = opening->stream},
                                    .line = 1};
+    if (reader->format->find_fields) {
+        const struct view all = lookahead_view(&reader->ahead, FIRST_REACH);
+        reader->seen_fields = reader->format->find_fields((struct view){
+            all.bytes, min_u64(all.size, FIRST_REACH), all.is_last && all.size <= FIRST_REACH});
+        reader->base.fields |= reader->seen_fields;
+    }
     *opened = &reader->base;
     return true;
 }

@@ -56,7 +56,7 @@ struct ply *game_add_plies(struct game_table *table, size_t count)
 {
     struct game *game = last_game(table);
     if (game->ply_count + count > MOST_PLIES) {
-        game_complain(table, SHOGI_SYNTAX, SIZE_MAX, 0,
+        game_complain(table, SHOGI_SYNTAX, SIZE_MAX, game->start_line,
                       "the game has more than the limit of 65,535 moves");
         return NULL;
     }
@@ -71,6 +71,12 @@ void game_retract(struct game_table *table)
     table->plies.size = last_game(table)->first_ply * sizeof(struct ply);
     table->complaints.size = last_game(table)->first_complaint * sizeof(struct complaint);
     table->games.size -= sizeof(struct game);
+}
+
+void game_retract_ply(struct game_table *table)
+{
+    last_game(table)->ply_count--;
+    table->plies.size -= sizeof(struct ply);
 }
 
 void game_complain(struct game_table *table, fault_set fault, size_t ply, uint32_t line,

@@ -37,8 +37,9 @@ struct ply {
 
 struct game {
     struct shogi_position start;
-    uint16_t start_ply; /* The number of its first move, or 0 if that is not given. */
-    bool is_bare;       /* A position by itself, whose one ply has no move. */
+    uint16_t start_ply;  /* The number of its first move, or 0 if that is not given. */
+    uint32_t start_line; /* Where text gives `start`, counted as a ply's line is. */
+    bool is_bare;        /* A position by itself, whose one ply has no move. */
     enum winner winner;
     enum ending ending;
     uint8_t flags, opponent; /* hcpe3's. */
@@ -74,6 +75,7 @@ struct complaint {
 struct game_table {
     const struct format *format;
     uint64_t first_game;
+    field_set seen_fields; /* By `find_fields`, and by `parse` in the input so far. */
     struct buffer games, plies, complaints;
     struct arena arena;
     struct shogi_replay *replay; /* NULL until it is needed. */
@@ -91,6 +93,8 @@ struct game *game_add(struct game_table *table);
 struct ply *game_add_plies(struct game_table *table, size_t count);
 /* Takes back the last game, and all that was added to it. */
 void game_retract(struct game_table *table);
+/* Takes back the last game's last ply. */
+void game_retract_ply(struct game_table *table);
 /* Gives the last game a fault; the first complaint of each stands. `ply` is within the game, or
  * SIZE_MAX. A fault about a move also spoils the game. */
 void game_complain(struct game_table *table, fault_set fault, size_t ply, uint32_t line,
