@@ -167,6 +167,9 @@ static void check_game(const struct checker *checker, struct game *game, size_t 
                checker->table->first_game + number, game->offset);
     if (game->ply_count > 0 && !game->is_placeholder && !(game->faults & SHOGI_UNREPLAYABLE))
         replay(checker, game, faults);
+    /* It is written if its fault is forgiven. */
+    if (game->is_placeholder && checker->samples && !(game->faults & SHOGI_UNREPLAYABLE))
+        checker->samples[game->first_ply].position = game->start;
     sort_plies(checker, game, faults, results);
     if (checker->target && !checker->target->can_skip_plies && !checker->target->holds_positions)
         keep_whole(checker, game, faults);
