@@ -132,7 +132,8 @@ static bool needs_no_records(const struct ledger *ledger, const struct job *job)
 {
     const struct counts *counts = &ledger->tally.counts;
     return counts->records == 0 &&
-           (job->options->skips_existing || (counts->games > 0 && job->command == COMMAND_CHECK));
+           (job->options->skips_existing ||
+            (counts->games > 0 && job->command & (COMMAND_CHECK | COMMAND_CLEAN)));
 }
 
 static void apply_gate(struct ledger *ledger, const struct job *job)
