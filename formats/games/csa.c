@@ -44,7 +44,7 @@ static bool may_lead_game(struct span line)
 
 /* Returns the size of the game at the start of the view, or 0 if the view ends too soon. A
  * separator goes with the game after it, or with the last one. */
-static size_t cut_game(struct view view, bool *is_game)
+static size_t cut_game(struct view view)
 {
     struct lines lines = {.view = view};
     enum stage stage = STAGE_NOTHING;
@@ -66,17 +66,20 @@ static size_t cut_game(struct view view, bool *is_game)
                                                                   : STAGE_NOTHING;
         stage = reached > stage ? reached : stage;
     }
-    *is_game = stage != STAGE_NOTHING;
     return view.is_last ? view.size : 0;
 }
 
 static size_t parse(struct game_table *table, struct view view)
 {
-    bool is_game = true;
-    const size_t size = cut_game(view, &is_game);
-    if (size > 0 && is_game)
-        read_csa_game(table, (struct view){view.bytes, size, true});
-    return size;
+    const struct view game = {view.bytes, cut_game(view), true};
+    struct lines lines = {.view = game};
+    for (struct line line; next_line(&lines, &line);) {
+        if (!span_is(line.text, "/")) {
+            read_csa_game(table, game);
+            break;
+        }
+    }
+    return game.size;
 }
 
 static field_set find_fields(struct view head)

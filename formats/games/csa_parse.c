@@ -147,7 +147,9 @@ void read_csa_game(struct game_table *table, struct view view)
         read_line(&csa);
     if (!csa.is_set_up)
         game_complain(table, SHOGI_SYNTAX, SIZE_MAX, csa.line.number,
-                      "the game ends before the line, + or -, that gives the side to move");
+                      memchr(view.bytes, '\r', view.size) && !memchr(view.bytes, '\n', view.size)
+                          ? "its lines end in CR alone, and must in LF or CRLF"
+                          : "the game ends before the line, + or -, that gives the side to move");
     if (!(csa.game->faults & SHOGI_UNREPLAYABLE))
         conclude_csa_game(&csa);
 }

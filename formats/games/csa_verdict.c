@@ -117,7 +117,8 @@ static void obey_summary(const struct csa_game *csa, const struct summary *summa
 {
     static const char *const verdicts[] = {"a draw", "a win for Black", "a win for White"};
     struct game *game = csa->game;
-    const bool differs = game->winner != WINNER_UNKNOWN && game->winner != summary->winner;
+    const bool differs =
+        csa->ending && game->winner != WINNER_UNKNOWN && game->winner != summary->winner;
     const bool is_usual =
         (span_is(summary->reason, "abnormal") && game->ending == ENDING_RESIGNATION) ||
         (span_is(summary->reason, "illegal kachi") && game->ending == ENDING_DECLARATION);

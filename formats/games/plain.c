@@ -27,8 +27,7 @@ static enum key take_key(struct span *rest)
     const struct span word = take_word(rest);
     *rest = span_trim(*rest);
     enum key key = KEY_SFEN;
-    while (key < KEY_UNKNOWN &&
-           !(span_byte(word, 0) == key_names[key][0] && span_is(word, key_names[key])))
+    while (key < KEY_UNKNOWN && !span_is(word, key_names[key]))
         key++;
     return key;
 }

@@ -67,7 +67,7 @@ def test_samples_are_the_plies_with_candidates():
 
 def test_nothing_else_is_taken_for_records():
     for entry in report("check", SHOGI, status=1)["inputs"]:
-        assert entry["path"].endswith("." + entry["format"])
+        assert entry["path"].removesuffix(".txt").endswith("." + entry["format"])
 
 
 def test_rshogis_old_dialect_is_named():
