@@ -42,7 +42,7 @@ static void replay(const struct checker *checker, struct game *game, fault_set *
         replay->position = game->start;
         replay->is_screened = false;
     } else {
-        shogi_replay_start(replay, &game->start);
+        shogi_replay_start(replay, &game->start, checker->request->compute->simd);
     }
     for (size_t i = 0; i < game->ply_count; i++) {
         if (checker->samples)

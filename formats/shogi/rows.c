@@ -140,7 +140,7 @@ static fault_set policy_faults(const struct check_request *request, struct polic
     *count = candidates.count;
     if (candidates.count == 0)
         return 0;
-    shogi_replay_start(&check->replay, &sample->position);
+    shogi_replay_start(&check->replay, &sample->position, request->compute->simd);
     return shogi_replay_judge(&check->replay, sample->targets.move, candidates) |
            (find_mislabelled(&request->records, index, candidates) < candidates.count
                 ? SHOGI_LABEL_MISMATCH

@@ -1,13 +1,13 @@
 #include "kernels/shogi/replay.h"
 
-#include "kernels/shogi/replay_tables.h"
+#include "kernels/shogi/sieve.h"
 
 #define TURN_KEY UINT64_C(0x9e3779b97f4a7c15)
 
 enum {
     MOST_PINS = 8,
     COUNT_BITS = 7,
-    SIFTED_AT_ONCE = 64,
+    FEWEST_FOR_VECTORS = 3,
 };
 
 typedef const struct shogi_replay_tables *tables_ref;
@@ -88,7 +88,7 @@ static ALWAYS_INLINE void toggle(struct shogi_replay *replay, tables_ref tables,
     replay->occupied ^= bit;
     replay->by_gait[side][gaits[type][0]] ^= bit;
     replay->by_gait[side][gaits[type][1]] ^= bit;
-    replay->movers[side][square] ^= 1U << type & ~(1U << SHOGI_KING);
+    replay->movers[side][square] ^= type == SHOGI_KING ? 0 : type;
     replay->obstacles[side][square] ^= OBSTACLE_FRIEND | OBSTACLE_PIECE;
     replay->obstacles[1 - side][square] ^= OBSTACLE_PIECE;
     replay->hash ^= tables->keys[piece][square];
@@ -114,14 +114,17 @@ static ALWAYS_INLINE void mirror_hand(struct shogi_replay *replay, tables_ref ta
 {
     const unsigned count = replay->position.hands[side][shogi_hand_index(kind)];
     const uint64_t key = tables->keys[shogi_piece(side, kind)][SHOGI_SQUARES];
-    replay->movers[side][SHOGI_DROP_ORIGIN + kind] = count ? 1U << kind : 0;
+    replay->movers[side][SHOGI_DROP_ORIGIN + kind] = count ? kind : 0;
     replay->hash ^= key * count ^ key * (count - change);
 }
 
-void shogi_replay_start(struct shogi_replay *replay, const struct shogi_position *position)
+void shogi_replay_start(struct shogi_replay *replay, const struct shogi_position *position,
+                        enum simd_level simd)
 {
     tables_ref tables = shogi_replay_tables();
     memset(replay, 0, offsetof(struct shogi_replay, stamp));
+    replay->tables = tables;
+    replay->simd = simd;
     replay->position = *position;
     replay->hash = ++replay->games * UINT64_C(0xd6e8feb86659fd93);
     replay->is_screened = position->king[SHOGI_BLACK] < SHOGI_SQUARES &&
@@ -144,7 +147,7 @@ void shogi_replay_start(struct shogi_replay *replay, const struct shogi_position
 
 void shogi_replay_play(struct shogi_replay *replay, unsigned move)
 {
-    tables_ref tables = shogi_replay_tables();
+    tables_ref tables = replay->tables;
     const int side = replay->position.turn;
     const int from = shogi_move_from(move);
     const int to = shogi_move_to(move);
@@ -221,8 +224,7 @@ static ALWAYS_INLINE bool king_may_go(const struct shogi_replay *replay, tables_
 
 /* What endangers the mover's king. */
 struct peril {
-    bool is_check;
-    shogi_squares remedies; /* Where another piece must go to end it. */
+    shogi_squares remedies; /* Where another piece may go. */
     int pins;
     int pinned[MOST_PINS];
 };
@@ -250,21 +252,9 @@ static ALWAYS_INLINE void find_peril(const struct shogi_replay *replay, tables_r
             peril->remedies = path;
         }
     }
-    peril->is_check = checkers != 0;
-    peril->remedies = checkers & (checkers - 1) ? 0 : peril->remedies | checkers;
-}
-
-/* Whether a move may be illegal even with the king safe. */
-static ALWAYS_INLINE bool is_doubtful(const uint32_t *entries, const uint16_t *movers,
-                                      const uint8_t *obstacles, const shogi_squares *paths,
-                                      shogi_squares occupied, unsigned move)
-{
-    const uint32_t entry = entries[move % SHOGI_MOVE_VALUES];
-    const shogi_squares blocked = paths[entry >> PATH_SHIFT] & occupied;
-    const uint64_t hindrances = (uint64_t)blocked | (uint64_t)(blocked >> 64) |
-                                (entry >> OBSTACLE_SHIFT & obstacles[shogi_move_to(move)]) |
-                                move / SHOGI_MOVE_VALUES;
-    return (hindrances != 0) | !(entry & movers[shogi_move_from(move)]);
+    peril->remedies = !checkers                   ? ~(shogi_squares)0
+                      : checkers & (checkers - 1) ? 0
+                                                  : peril->remedies | checkers;
 }
 
 static ALWAYS_INLINE bool is_legal(const struct shogi_replay *replay, tables_ref tables,
@@ -276,66 +266,67 @@ static ALWAYS_INLINE bool is_legal(const struct shogi_replay *replay, tables_ref
                : !shogi_move_faults(position, move);
 }
 
-/* Whether the moves are legal and the list is in order. Those that need a closer look are noted as
- * bits: a store whose address hung on the verdict would hold up the next move's loads. */
-static ALWAYS_INLINE bool sift(struct shogi_replay *replay, tables_ref tables,
-                               const struct peril *peril, bool is_check, unsigned played,
-                               struct shogi_candidates candidates)
+/* Whether no move is there twice, and the visits give a distribution. */
+static ALWAYS_INLINE bool list_is_sound(struct shogi_replay *replay,
+                                        struct shogi_candidates candidates)
 {
-    const int side = replay->position.turn;
-    const uint32_t *entries = tables->moves[side];
-    const uint16_t *movers = replay->movers[side];
-    const uint8_t *obstacles = replay->obstacles[side];
-    const shogi_squares occupied = replay->occupied;
+    if (++replay->stamp == 0) {
+        memset(replay->listed, 0, sizeof replay->listed);
+        replay->stamp = 1;
+    }
     const uint8_t stamp = replay->stamp;
     uint32_t visits = 0;
-    bool is_sound = true;
-    for (size_t first = 0; first < candidates.count; first += SIFTED_AT_ONCE) {
-        const uint8_t *bytes = candidates.bytes + first * SHOGI_CANDIDATE_SIZE;
-        uint64_t doubts = 0;
-        for (size_t i = min_u64(candidates.count - first, SIFTED_AT_ONCE); i-- > 0;) {
-            const uint32_t candidate = load_le32(bytes + i * SHOGI_CANDIDATE_SIZE);
-            const unsigned move = (uint16_t)candidate;
-            visits |= candidate;
-            is_sound &= replay->listed[move % SHOGI_MOVE_VALUES] != stamp;
-            replay->listed[move % SHOGI_MOVE_VALUES] = stamp;
-            doubts = 2 * doubts +
-                     (is_doubtful(entries, movers, obstacles, tables->paths, occupied, move) |
-                      (is_check && !(peril->remedies >> shogi_move_to(move) & 1)));
-        }
-        for (; doubts; doubts &= doubts - 1)
-            is_sound &=
-                is_legal(replay, tables,
-                         load_le16(bytes + (size_t)trailing_zeros(doubts) * SHOGI_CANDIDATE_SIZE));
+    for (size_t i = 0; i < candidates.count; i++) {
+        const uint32_t candidate = load_le32(candidates.bytes + i * SHOGI_CANDIDATE_SIZE);
+        uint8_t *listed = &replay->listed[candidate % SHOGI_MOVE_VALUES];
+        if (*listed == stamp)
+            return false;
+        *listed = stamp;
+        visits |= candidate;
     }
-    if (played >= SHOGI_MOVE_VALUES || replay->listed[played] != stamp)
-        is_sound &= !(is_doubtful(entries, movers, obstacles, tables->paths, occupied, played) |
-                      (is_check && !(peril->remedies >> shogi_move_to(played) & 1))) ||
-                    is_legal(replay, tables, played);
-    return is_sound && (visits > UINT16_MAX || candidates.count < 2);
+    return visits > UINT16_MAX || candidates.count < 2;
+}
+
+static ALWAYS_INLINE uint32_t sift(enum simd_level simd, const struct shogi_sieve *sieve,
+                                   const uint8_t *candidates, size_t count)
+{
+#ifdef __x86_64__
+    if (simd >= SIMD_AVX2 && count >= FEWEST_FOR_VECTORS)
+        return shogi_sieve_avx2(sieve, candidates, count);
+#endif
+    (void)simd;
+    return shogi_sieve_portable(sieve, candidates, count);
 }
 
 static bool all_is_sound(struct shogi_replay *replay, unsigned played,
                          struct shogi_candidates candidates)
 {
-    tables_ref tables = shogi_replay_tables();
-    const struct shogi_position *position = &replay->position;
-    uint16_t *movers = replay->movers[position->turn];
-    uint16_t held[MOST_PINS];
+    tables_ref tables = replay->tables;
+    const int side = replay->position.turn;
+    uint8_t *movers = replay->movers[side];
+    uint8_t pinned_types[MOST_PINS];
     struct peril peril;
-    if (++replay->stamp == 0) {
-        memset(replay->listed, 0, sizeof replay->listed);
-        replay->stamp = 1;
-    }
     find_peril(replay, tables, &peril);
     for (int i = 0; i < peril.pins; i++) {
-        held[i] = movers[peril.pinned[i]];
+        pinned_types[i] = movers[peril.pinned[i]];
         movers[peril.pinned[i]] = 0;
     }
-    const bool is_sound = peril.is_check ? sift(replay, tables, &peril, true, played, candidates)
-                                         : sift(replay, tables, &peril, false, played, candidates);
+    const struct shogi_sieve sieve = {replay->occupied, peril.remedies,          tables,
+                                      movers,           replay->obstacles[side], side};
+    bool is_sound = list_is_sound(replay, candidates);
+    for (size_t first = 0; first < candidates.count; first += SHOGI_SIEVE_WIDTH) {
+        const uint8_t *bytes = candidates.bytes + first * SHOGI_CANDIDATE_SIZE;
+        const size_t count = min_u64(candidates.count - first, SHOGI_SIEVE_WIDTH);
+        for (uint32_t held = sift(replay->simd, &sieve, bytes, count); held; held &= held - 1)
+            is_sound &=
+                is_legal(replay, tables,
+                         load_le16(bytes + (size_t)trailing_zeros(held) * SHOGI_CANDIDATE_SIZE));
+    }
+    const bool is_listed = played < SHOGI_MOVE_VALUES && replay->listed[played] == replay->stamp;
+    if (!is_listed && shogi_sieve_holds(&sieve, played))
+        is_sound &= is_legal(replay, tables, played);
     for (int i = peril.pins - 1; i >= 0; i--)
-        movers[peril.pinned[i]] = held[i];
+        movers[peril.pinned[i]] = pinned_types[i];
     return is_sound;
 }
 

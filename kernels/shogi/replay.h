@@ -3,6 +3,7 @@
 #ifndef KERNELS_SHOGI_REPLAY_H
 #define KERNELS_SHOGI_REPLAY_H
 
+#include "kernels/compute.h"
 #include "kernels/shogi/candidates.h"
 
 /* One bit for each square. */
@@ -21,12 +22,14 @@ struct shogi_replay {
     bool is_screened; /* Not with a king missing or in reach. */
 
     /* The rest mirrors the position. By side: */
-    uint16_t movers[2][SHOGI_MOVE_ENDS];   /* by origin, a bit for the type there, but a king's; */
+    uint8_t movers[2][SHOGI_MOVE_ENDS];    /* by origin, the type there, unless a king; */
     uint8_t obstacles[2][SHOGI_MOVE_ENDS]; /* by destination, what may forbid going there; */
     shogi_squares by_gait[2][SHOGI_GAITS]; /* and the pieces by how they attack. */
     shogi_squares occupied;
     uint64_t hash;
 
+    const struct shogi_replay_tables *tables;
+    enum simd_level simd;
     uint8_t stamp;
     uint8_t listed[SHOGI_MOVE_VALUES]; /* The stamp of the last list that had the move. */
     uint64_t games;
@@ -40,7 +43,8 @@ uint32_t shogi_settle_position(struct shogi_position *position);
 void shogi_play(struct shogi_position *position, unsigned move);
 
 /* The position is decodable. */
-void shogi_replay_start(struct shogi_replay *replay, const struct shogi_position *position);
+void shogi_replay_start(struct shogi_replay *replay, const struct shogi_position *position,
+                        enum simd_level simd);
 /* The faults of the played move and of the candidates. */
 uint32_t shogi_replay_judge(struct shogi_replay *replay, unsigned move,
                             struct shogi_candidates candidates);

@@ -58,11 +58,32 @@ static void add_moves(int side, int type)
     }
 }
 
+static void add_headings(int type)
+{
+    static const struct {
+        int8_t step;
+        uint8_t heading;
+    } ways[] = {{-1, HEADING_AHEAD},     {8, HEADING_AHEAD_SIDE}, {9, HEADING_SIDE},
+                {10, HEADING_BACK_SIDE}, {1, HEADING_BACK},       {7, HEADING_JUMP}};
+    const int centre = SHOGI_SQUARES / 2;
+    uint8_t board[SHOGI_SQUARES] = {0};
+    board[centre] = (uint8_t)shogi_piece(SHOGI_BLACK, type);
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        if (shogi_reach(board, centre, centre + ways[i].step) == SHOGI_REACHES)
+            tables.steps[type] |= ways[i].heading;
+        if (shogi_reach(board, centre, centre + 2 * ways[i].step) == SHOGI_REACHES)
+            tables.slides[type] |= ways[i].heading;
+    }
+    tables.ranks_needed[type] = SHOGI_RANKS_NEEDED(type);
+}
+
 static void build_tables(void)
 {
     for (int square = 0; square < SHOGI_SQUARES; square++)
         tables.bits[square] = (shogi_squares)1 << square;
     build_paths();
+    for (int type = SHOGI_PAWN; type <= SHOGI_LAST_TYPE; type++)
+        add_headings(type);
     uint64_t key = 1;
     for (int side = SHOGI_BLACK; side <= SHOGI_WHITE; side++) {
         for (int type = SHOGI_PAWN; type <= SHOGI_LAST_TYPE; type++) {

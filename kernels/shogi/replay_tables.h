@@ -23,6 +23,16 @@ enum shogi_obstacle {
     OBSTACLE_BEFORE_KING = 8, /* A pawn dropped here checks, and may mate. */
 };
 
+/* From the mover's view, with left and right alike. */
+enum shogi_heading {
+    HEADING_AHEAD = 1,
+    HEADING_AHEAD_SIDE = 2,
+    HEADING_SIDE = 4,
+    HEADING_BACK_SIDE = 8,
+    HEADING_BACK = 16,
+    HEADING_JUMP = 32,
+};
+
 /* A move's entry holds a bit for each type that can make it on an empty board, then the obstacles
  * that concern it, and then its path. */
 enum {
@@ -39,6 +49,8 @@ struct shogi_replay_tables {
     shogi_squares origins[2][SHOGI_SQUARES][SHOGI_GAITS];
     shogi_squares bits[SHOGI_SQUARES];
     uint64_t keys[32][SHOGI_SQUARES + 1]; /* By piece and square; the last is the hand. */
+    /* By type: its headings for one square and for more, and the ranks it must have ahead. */
+    uint8_t steps[16], slides[16], ranks_needed[16];
 };
 
 const struct shogi_replay_tables *shogi_replay_tables(void);

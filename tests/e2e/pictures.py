@@ -57,7 +57,9 @@ def decode(content, need=PIXELS, name="image"):
 
 
 def change(verb, pixels, *arguments):
-    return ask(verb, stored("raw", pixels.tobytes()), *pixels.shape, pixels.dtype, *arguments).pixels
+    return ask(
+        verb, stored("raw", pixels.tobytes()), *pixels.shape, pixels.dtype, *arguments
+    ).pixels
 
 
 def noise(*shape, seed=0, below=256, dtype=np.uint8):

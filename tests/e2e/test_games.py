@@ -21,6 +21,7 @@ from tests.e2e.support import (
     read,
     refusal,
     report,
+    simd_levels,
     tar_of,
     text,
     write,
@@ -194,8 +195,10 @@ class TestCandidates:
                 expected += [(number, index + 1)] * (odd not in legal)
                 pool += legal
                 board.push_move16(ply.move)
-        report("check", saved("hcpe3", chosen), "--findings", "f", status=1)
-        assert [(f["game"], f["ply"]) for f in map(json.loads, read("f").splitlines())] == expected
+        for simd in simd_levels():
+            report("check", saved("hcpe3", chosen), "--findings", simd, "--simd", simd, status=1)
+            findings = map(json.loads, read(simd).splitlines())
+            assert [(f["game"], f["ply"]) for f in findings] == expected
 
     def test_plies_without_any_are_no_samples(self):
         chosen = some(3)

@@ -1,0 +1,46 @@
+/* Passes the candidates that are surely legal, and holds back those that need a closer look. */
+#ifndef KERNELS_SHOGI_SIEVE_H
+#define KERNELS_SHOGI_SIEVE_H
+
+#include "kernels/shogi/replay_tables.h"
+
+enum {
+    SHOGI_SIEVE_WIDTH = 32,
+};
+
+/* A position, as the side to move sees it. */
+struct shogi_sieve {
+    shogi_squares occupied;
+    shogi_squares remedies; /* Where a piece may go: anywhere, unless the king is in check. */
+    const struct shogi_replay_tables *tables;
+    const uint8_t *movers; /* Without the king and the pinned pieces. */
+    const uint8_t *obstacles;
+    int side;
+};
+
+static ALWAYS_INLINE bool shogi_sieve_holds(const struct shogi_sieve *sieve, unsigned move)
+{
+    const uint32_t entry = sieve->tables->moves[sieve->side][move % SHOGI_MOVE_VALUES];
+    const int to = shogi_move_to(move);
+    const shogi_squares blocked = sieve->tables->paths[entry >> PATH_SHIFT] & sieve->occupied;
+    const uint64_t hindrances = (uint64_t)blocked | (uint64_t)(blocked >> 64) |
+                                (entry >> OBSTACLE_SHIFT & sieve->obstacles[to]) |
+                                move / SHOGI_MOVE_VALUES;
+    return (hindrances != 0) | !(entry >> sieve->movers[shogi_move_from(move)] & 1) |
+           !(sieve->remedies >> to & 1);
+}
+
+/* Both take up to SHOGI_SIEVE_WIDTH candidates, and return a bit for each that is held back. */
+static ALWAYS_INLINE uint32_t shogi_sieve_portable(const struct shogi_sieve *sieve,
+                                                   const uint8_t *candidates, size_t count)
+{
+    uint32_t held = 0;
+    while (count-- > 0)
+        held = 2 * held +
+               shogi_sieve_holds(sieve, load_le16(candidates + count * SHOGI_CANDIDATE_SIZE));
+    return held;
+}
+
+uint32_t shogi_sieve_avx2(const struct shogi_sieve *sieve, const uint8_t *candidates, size_t count);
+
+#endif
