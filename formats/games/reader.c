@@ -80,14 +80,19 @@ static void settle(struct game_reader *reader, struct game_table *table, struct 
         game_add_plies(table, 1);
 }
 
-/* Whether games that start here follow one another up to `end` exactly. */
+/* Whether games that start here follow one another up to `end` exactly. Out of step, a score of 0
+ * reads as the end of a .pack game and the rest as another, so an odd ending breaks the chain. */
 static bool chain_reaches(struct game_reader *reader, struct game_table *table, size_t end)
 {
     size_t at = 0;
-    for (size_t size = 1; at < end && size > 0; at += size) {
+    for (size_t size; at < end; at += size) {
         size = parse_at(reader, table, at);
-        if (size > 0)
-            game_retract(table);
+        if (size == 0)
+            break;
+        const bool ends_oddly = game_at(table, game_count(table) - 1)->faults & SHOGI_RESULT_FLAGS;
+        game_retract(table);
+        if (ends_oddly && at + size < end)
+            return false;
     }
     return at == end;
 }

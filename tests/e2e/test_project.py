@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 
+import cshogi
 import pytest
 
 from scripts import make_samples, rule_reference
@@ -39,6 +40,19 @@ def test_version_1_shards_open_whole():
     assert report("check", STORED / "shards")["records"] == 20
     report("convert", STORED / "shards", "-o", "out.psv")
     assert read("out.psv") == read(DATA / "games.psv")[:400] * 2
+
+
+def test_version_1_shards_of_games_open_whole():
+    report("clean", STORED / "games", "-o", "out")
+    tensors = shards("out")
+    assert tensors["game"].tolist() == [0, 0, 1]
+    assert tensors["ply"].tolist() == [1, 2, 1]
+    assert [row.tolist() for row in tensors["policy_visits"]] == [[7, 3], [1], [1]]
+    assert [[cshogi.move_to_usi(move) for move in row] for row in tensors["policy_moves"]] == [
+        ["7g7f", "2g2f"],
+        ["3c3d"],
+        ["5g5f"],
+    ]
 
 
 def test_version_1_array_shards_open_whole():

@@ -94,6 +94,22 @@ def test_a_cut_game(kind, kept):
     assert read(f"b.{kind}") == b"".join(units[:20])
 
 
+def test_a_score_that_reads_as_an_end_leaves_no_shortened_game():
+    chosen = some(9)
+    chosen[4].plies[10].score = 0
+    units = [game.pack() for game in chosen]
+    torn = units[4][:41] + units[4][43:]
+    report(
+        "clean",
+        write("a.pack", b"".join([*units[:4], torn, *units[5:]])),
+        "-o",
+        "b.pack",
+        "--max-bad",
+        "100%",
+    )
+    assert read("b.pack") == b"".join(units[:4] + units[6:])
+
+
 def test_bad_records_in_step_are_no_gap():
     records = good(60000).view("u1").reshape(-1, 38)
     records[100:30000] = 0
