@@ -143,6 +143,7 @@ static void convert(struct decoding *decoding, const uint8_t *samples, size_t co
     const struct sample_layout *layout = &decoding->layout;
     uint8_t unpacked[RUN * MOST_SAMPLES], rgb[RUN * 3];
     if (layout->bits != 8 || layout->is_inverted) {
+        memset(unpacked, 0, sizeof unpacked); /* The analyser cannot see that all used is set. */
         unpack(decoding, samples, count, unpacked);
         samples = unpacked;
     }

@@ -237,8 +237,8 @@ static bool read_page(struct tiff_file *file)
                        long_tag(tiff, TIFFTAG_IMAGELENGTH)))
         return false;
     const struct blocks blocks = blocks_of(tiff, decoding);
-    if (!tiff_check(file, blocks.width > 0 && blocks.height > 0))
-        return false;
+    if (blocks.width == 0 || blocks.height == 0)
+        return tiff_check(file, false);
     tiff_begin_data(file);
     return photometric == PHOTOMETRIC_YCBCR ? read_converted_bands(file, blocks)
                                             : read_bands(file, blocks);

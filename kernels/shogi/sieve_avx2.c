@@ -22,9 +22,9 @@ static ALWAYS_INLINE bytes look_up_end(const uint8_t *table, bytes end)
 {
     bytes found = {0};
     UNROLL_ON_HOST
-    for (int8_t first = 0; first <= SHOGI_DROP_ORIGIN; first += 16)
-        found |= look_up(table + first,
-                         (bytes)_mm256_adds_epu8((__m256i)(end ^ first), _mm256_set1_epi8(0x70)));
+    for (int first = 0; first <= SHOGI_DROP_ORIGIN; first += 16)
+        found |= look_up(table + first, (bytes)_mm256_adds_epu8((__m256i)(end ^ (int8_t)first),
+                                                                _mm256_set1_epi8(0x70)));
     return found;
 }
 
@@ -106,9 +106,9 @@ static ALWAYS_INLINE bytes reaches(const struct shogi_sieve *sieve, bytes type, 
     const bytes step = with_sign(9, files) + with_sign(1, ranks);
     bytes blocked = {0};
     UNROLL_ON_HOST
-    for (int8_t i = 1; i <= LONGEST_PATH; i++) {
+    for (int i = 1; i <= LONGEST_PATH; i++) {
         from += step;
-        blocked |= is_among(&sieve->occupied, from) & (distance > i);
+        blocked |= is_among(&sieve->occupied, from) & (distance > (int8_t)i);
     }
     return ((heading & allowed) != 0) & (blocked == 0);
 }
