@@ -141,6 +141,7 @@ static void count_plies(const struct checker *checker, const struct game *game,
 {
     struct shogi_stats *stats = checker->request->stats;
     struct shogi_sums sums = stats->sums;
+    const bool is_whole_game = !game_format_of(checker->table->format)->holds_positions;
     const struct ply *plies = plies_of(checker->table, game);
     for (size_t i = 0; i < game->ply_count; i++) {
         const struct shogi_targets targets = targets_at(game, plies, i, results);
@@ -151,7 +152,9 @@ static void count_plies(const struct checker *checker, const struct game *game,
         shogi_count_sample(stats, &sums, checker->labels, (game->start.turn ^ i) & 1, &targets);
         stats->candidates += plies[i].candidate_count;
         stats->no_samples += plies[i].is_no_sample;
+        stats->in_games += is_whole_game;
     }
+    stats->late_starts += is_whole_game && game->start_ply > 1;
     stats->sums = sums;
 }
 

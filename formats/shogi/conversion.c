@@ -109,14 +109,22 @@ static void describe_lacks(const struct shogi_stats *stats, field_set source,
                            const struct format *target, struct buffer *out)
 {
     uint64_t unscored = 0;
-    for (int outcome = 0; outcome < SHOGI_OUTCOMES; outcome++)
+    uint64_t records = 0;
+    for (int outcome = 0; outcome < SHOGI_OUTCOMES; outcome++) {
         unscored += stats->by_outcome_and_score[outcome][SHOGI_NO_SCORE_BIN];
+        for (size_t bin = 0; bin < COUNT_OF(stats->by_outcome_and_score[0]); bin++)
+            records += stats->by_outcome_and_score[outcome][bin];
+    }
+    const bool are_single = records > stats->in_games;
     if (unscored && target->needed_fields & SHOGI_FIELD_TARGETS)
         buffer_print(out, "Plies that have no score are written with 0. ");
     if (~source & target->fields & SHOGI_FIELD_PLY && !target->is_of_games)
         buffer_print(out, "The ply is written as 0 where the input has none. ");
-    if (~source & target->fields & SHOGI_FIELD_GAME)
+    if (are_single && target->fields & SHOGI_FIELD_GAME)
         buffer_print(out, "Each position becomes a game of its own. ");
+    if ((target == &hcpe3_format || target == &csa_format) &&
+        (stats->late_starts || (are_single && stats->sums.ply_bits)))
+        buffer_print(out, "The output numbers every game's moves from 1. ");
     if (target == &hcpe3_format && !(source & SHOGI_FIELD_VISITS))
         buffer_print(
             out, "The input has no visit counts, so each played move is its ply's one candidate. ");

@@ -14,6 +14,8 @@ void shogi_stats_merge(struct shogi_stats *into, const struct shogi_stats *from)
     into->sums.black_lead += from->sums.black_lead;
     into->candidates += from->candidates;
     into->no_samples += from->no_samples;
+    into->in_games += from->in_games;
+    into->late_starts += from->late_starts;
     for (int omission = 0; omission < SHOGI_OMISSIONS; omission++)
         into->omitted[omission] += from->omitted[omission];
     into->wrong_moves += from->wrong_moves;

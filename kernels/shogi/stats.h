@@ -53,6 +53,8 @@ enum shogi_omission {
 struct shogi_stats {
     struct shogi_sums sums;
     uint64_t candidates, no_samples, omitted[SHOGI_OMISSIONS];
+    uint64_t in_games;    /* Records that were read as plies of whole games. */
+    uint64_t late_starts; /* Games whose first move is numbered above 1. */
     uint64_t wrong_moves, right_in_dialect[SHOGI_DIALECTS];
     uint64_t by_outcome_and_score[SHOGI_OUTCOMES][SHOGI_SCORE_BINS + 1];
     uint64_t by_label[SHOGI_LABELS + 1]; /* The last counts samples with no label. */

@@ -68,7 +68,7 @@ static void print_inputs(struct buffer *out, const struct input_list *inputs)
         if (!*format)
             break;
     }
-    buffer_print(out, ".");
+    buffer_print(out, *lead == ',' ? "." : "Read no input.");
 }
 
 static void print_count(struct buffer *out, const char *label, uint64_t count, const char *unit)

@@ -242,6 +242,27 @@ class TestCandidates:
         assert shards("again")["policy_visits"][3].tolist() == [visits for _, visits in lists[3]]
 
 
+@pytest.mark.parametrize(
+    ("through", "splits", "renumbers"),
+    [
+        ("pack", False, False),
+        ("psv", True, True),
+        ("plain", True, True),
+        ("shards", True, True),
+        ("hcpe", True, False),
+    ],
+)
+def test_lost_games_and_move_numbers_are_told(through, splits, renumbers):
+    report("convert", saved("hcpe3", some(2)), "-o", "between", "--to", through)
+    notes = " ".join(report("convert", "between", "-o", "b.hcpe3")["notes"])
+    assert ("game of its own" in notes, "moves from 1" in notes) == (splits, renumbers)
+
+
+def test_a_late_start_that_the_output_cannot_number_is_told():
+    write("a.usi", b"sfen 4k4/9/9/9/9/9/9/9/4K4 b P 30 moves P*5e\n")
+    assert "moves from 1" in " ".join(report("convert", "a.usi", "-o", "b.csa")["notes"])
+
+
 def board_at(game, index):
     board = cshogi.Board(game.sfen)
     for ply in game.plies[:index]:

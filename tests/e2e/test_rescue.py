@@ -21,6 +21,7 @@ from tests.e2e.support import (
     simd_levels,
     snapshot,
     spoiled,
+    text,
     without_run,
     write,
 )
@@ -217,6 +218,7 @@ class TestSkipExisting:
         )
         before = snapshot()
         assert (report(*self.ARGUMENTS)["records"], snapshot()) == (0, before)
+        assert "\nRead no input. Skipped: 2 files.\n" in text(*self.ARGUMENTS)
         Path("out/notes.txt").unlink()
         assert report("clean", "in", "-o", "out/", "--force")["skipped"] == 0
 
