@@ -107,7 +107,7 @@ static ALWAYS_INLINE bytes reaches(const struct shogi_sieve *sieve, bytes type, 
     bytes blocked = {0};
     UNROLL_ON_HOST
     for (int i = 1; i <= LONGEST_PATH; i++) {
-        from += step;
+        from = (bytes)_mm256_add_epi8((__m256i)from, (__m256i)step); /* Wraps past the end. */
         blocked |= is_among(&sieve->occupied, from) & (distance > (int8_t)i);
     }
     return ((heading & allowed) != 0) & (blocked == 0);
