@@ -251,8 +251,11 @@ bool inputs_hold_data(const struct input_list *list, const struct job *job, stru
 bool input_has_grown(const struct input *input)
 {
     struct stat status;
-    return input->place.path && !input->archive && !input->is_shards && !input->is_pipe &&
-           stat(input->place.path, &status) == 0 && (uint64_t)status.st_size > input->size;
+    /* Only for these is `size` that of the file on disk. */
+    const bool is_lone_file = input->format && input->place.path && !input->archive &&
+                              !input->bundle && !input->is_shards && !input->is_pipe;
+    return is_lone_file && stat(input->place.path, &status) == 0 &&
+           (uint64_t)status.st_size > input->size;
 }
 
 bool inputs_can_be_reread(const struct input_list *list)

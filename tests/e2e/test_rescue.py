@@ -3,11 +3,13 @@
 import gzip
 import os
 import random
+import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from scripts.selfplay import to_psv
 from tests.e2e.games import as_bytes, some
@@ -258,3 +260,14 @@ class TestSkipExisting:
             assert b'"rule": "growing"' in process.stdout.read()
         assert (process.returncode, Path("out/b.hcpe").exists()) == (0, not skipping)
         assert report(*self.ARGUMENTS)["written"] == (57003 if skipping else 0)
+
+
+@pytest.mark.parametrize("source", ["tree", "tree.tar", "tree.zip"])
+def test_a_folder_or_archive_larger_than_its_images_has_not_grown(source):
+    for number in range(2):
+        Path(f"tree/{number}").mkdir(parents=True)
+        Image.fromarray(np.eye(4, dtype="u1") * (number + 1)).save(f"tree/{number}/a.png")
+    for kind in ("tar", "zip"):
+        shutil.make_archive("tree", kind, "tree")
+    document = report("check", source)
+    assert (document["records"], "growing" in document["rules"]) == (2, False)
