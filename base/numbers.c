@@ -4,11 +4,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static bool is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
 bool parse_count(const char *text, uint64_t *count)
 {
     *count = 0;

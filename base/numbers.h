@@ -4,6 +4,11 @@
 
 #include "base/bytes.h"
 
+static inline bool is_digit(int letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
 /* Digits only, up to INT64_MAX. */
 bool parse_count(const char *text, uint64_t *count);
 /* As strtod reads it in the C locale. */

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/files.h"
+#include "base/numbers.h"
 
 static bool is_lower(char c)
 {
@@ -18,11 +19,6 @@ static bool is_upper(char c)
 static bool is_letter(char c)
 {
     return is_lower(c) || is_upper(c);
-}
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
 }
 
 struct word {

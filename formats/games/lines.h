@@ -2,6 +2,8 @@
 #ifndef FORMATS_GAMES_LINES_H
 #define FORMATS_GAMES_LINES_H
 
+#include "base/numbers.h"
+#include "base/span.h"
 #include "formats/games/format.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -9,10 +11,6 @@
 enum {
     /* Counts in hand stop here, so that a census of both hands and the board fits in a byte. */
     MOST_HELD = 87,
-};
-
-struct span {
-    const uint8_t *at, *end;
 };
 
 struct line {
@@ -26,11 +24,6 @@ struct lines {
     size_t used;
     uint32_t count;
 };
-
-static inline size_t span_size(struct span span)
-{
-    return (size_t)(span.end - span.at);
-}
 
 /* 0 past the end. */
 static inline uint8_t span_byte(struct span span, size_t index)
@@ -59,11 +52,6 @@ static ALWAYS_INLINE bool span_take(struct span *span, const char *prefix)
 static inline bool is_blank(uint8_t byte)
 {
     return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
-}
-
-static inline bool is_digit(uint8_t byte)
-{
-    return byte >= '0' && byte <= '9';
 }
 
 static inline struct span span_trim(struct span span)

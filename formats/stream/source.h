@@ -34,11 +34,6 @@ static inline void source_fail(struct source *source, int error)
     source->ended = true;
 }
 
-static inline bool source_can_reopen(const struct source *source)
-{
-    return !source->is_pipe;
-}
-
 /* How many stored bytes it has consumed. Those of a packed part are spread evenly over it. */
 uint64_t source_stored_position(const struct source *source);
 

@@ -15,11 +15,6 @@ enum {
     BLOCK = 32,
 };
 
-static bool is_digit(int letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
 static const char *read_digits(const char *text, uint64_t *value)
 {
     for (; is_digit(*text); text++)

@@ -1,5 +1,6 @@
 #include "formats/tfrecord/example.h"
 
+#include "base/span.h"
 #include "base/text.h"
 
 #define LENGTHS_SUFFIX ".lengths"
@@ -18,10 +19,6 @@ enum kind {
     BYTES_LIST,
     FLOAT_LIST,
     INT64_LIST,
-};
-
-struct span {
-    const uint8_t *at, *end;
 };
 
 struct wire_field {
@@ -48,11 +45,6 @@ static bool refuse(struct parser *parser, const char *problem)
 {
     parser->problem = parser->problem ? parser->problem : problem;
     return false;
-}
-
-static size_t span_size(struct span span)
-{
-    return (size_t)(span.end - span.at);
 }
 
 static bool read_varint(struct parser *parser, struct span *span, uint64_t *value)

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.e2e.arrays import npy
 from tests.e2e.pictures import noise, saved
 from tests.e2e.samples import (
     CORPUS,
@@ -77,12 +78,6 @@ def stored(samples, name=NAME):
 
 def findings(samples, *options, status=1):
     return found(report("check", stored(samples), *options, status=status))
-
-
-def npy(array):
-    file = io.BytesIO()
-    np.save(file, array)
-    return file.getvalue()
 
 
 def in_zip(content):
