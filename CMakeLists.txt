@@ -52,7 +52,7 @@ list(REMOVE_ITEM core_sources ${cli_sources} ${PROJECT_SOURCE_DIR}/kernels/cuda/
 
 # Only these files may use the wider instructions; kernels/compute.c asks the CPU before they run.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mbmi2;-mfma;-mf16c")
+  set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2;-mlzcnt;-mfma;-mf16c")
   set_source_files_properties(${avx512_sources} PROPERTIES COMPILE_OPTIONS
     "-mbmi2;-mavx512f;-mavx512bw;-mavx512vbmi;-mavx512vbmi2;-mavx512vpopcntdq")
 else()

@@ -78,6 +78,35 @@ static inline HOST_DEVICE int trailing_zeros(uint64_t bits)
 #endif
 }
 
+/* The index of the highest bit that is set. `bits` must not be zero. */
+static inline HOST_DEVICE int highest_bit(uint64_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return 63 - __clzll((long long)bits);
+#else
+    return 63 ^ __builtin_clzll(bits);
+#endif
+}
+
+static inline HOST_DEVICE int count_bits(uint64_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return __popcll(bits);
+#else
+    return __builtin_popcountll(bits);
+#endif
+}
+
+static inline HOST_DEVICE uint64_t reverse_bytes(uint64_t value)
+{
+#ifdef __CUDA_ARCH__
+    return (uint64_t)__byte_perm((uint32_t)value, 0, 0x0123) << 32 |
+           __byte_perm((uint32_t)(value >> 32), 0, 0x0123);
+#else
+    return __builtin_bswap64(value);
+#endif
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

@@ -1,0 +1,24 @@
+/* Chess positions and moves as text: FEN, UCI and diagrams. */
+#ifndef FORMATS_CHESS_NOTATION_H
+#define FORMATS_CHESS_NOTATION_H
+
+#include "base/buffer.h"
+#include "kernels/chess/position.h"
+
+#define CHESS_PIECE_LETTERS "PNBRQKpnbrqk"
+
+struct chess_word {
+    char text[6];
+};
+
+const char *chess_side_name(unsigned side);
+const char *chess_type_name(unsigned type);
+struct chess_word chess_square_word(unsigned square);
+/* Castling from e to a corner is spelt e1g1, and any other as the king taking its rook. */
+struct chess_word chess_move_word(unsigned move);
+
+/* All fields but the move number. A right whose rook is not in a corner is named by its file. */
+void chess_print_fen(struct buffer *out, const struct chess_position *position);
+void chess_print_diagram(struct buffer *out, const struct chess_position *position);
+
+#endif

@@ -1,0 +1,101 @@
+/* What pieces attack. It is all arithmetic, so a GPU needs no tables. */
+#ifndef KERNELS_CHESS_ATTACK_H
+#define KERNELS_CHESS_ATTACK_H
+
+#include "kernels/chess/position.h"
+
+/* One rank further, as the side sees it. */
+CHESS_INLINE uint64_t chess_forward(uint64_t squares, unsigned side)
+{
+    return squares << 8 * (side ^ 1) >> 8 * side;
+}
+
+CHESS_INLINE uint64_t chess_beside(uint64_t squares)
+{
+    return (squares & ~CHESS_FILE_H) << 1 | (squares & ~CHESS_FILE_A) >> 1;
+}
+
+CHESS_INLINE uint64_t chess_pawn_attacks(uint64_t pawns, unsigned side)
+{
+    return chess_forward(chess_beside(pawns), side);
+}
+
+CHESS_INLINE uint64_t chess_knight_attacks(uint64_t knights)
+{
+    const uint64_t near = chess_beside(knights);
+    const uint64_t far = (knights & ~(CHESS_FILE_H | CHESS_FILE_H >> 1)) << 2 |
+                         (knights & ~(CHESS_FILE_A | CHESS_FILE_A << 1)) >> 2;
+    return near << 16 | near >> 16 | far << 8 | far >> 8;
+}
+
+CHESS_INLINE uint64_t chess_king_attacks(uint64_t king)
+{
+    const uint64_t row = king | chess_beside(king);
+    return (row << 8 | row | row >> 8) ^ king;
+}
+
+/* Along one line through `square`, up to the first piece each way. Subtracting the nearest blocker
+ * below from those above borrows through just the squares between. */
+CHESS_INLINE uint64_t chess_slide(unsigned square, uint64_t line, uint64_t occupied)
+{
+    line ^= chess_bit(square);
+    const uint64_t below = line & occupied & (chess_bit(square) - 1);
+    const uint64_t above = (line & occupied) ^ below;
+    return line & (above ^ (above - chess_bit((unsigned)highest_bit(below | 1))));
+}
+
+CHESS_INLINE uint64_t chess_rook_attacks(unsigned square, uint64_t occupied)
+{
+    return chess_slide(square, CHESS_FILE_A << (square & 7), occupied) |
+           chess_slide(square, CHESS_RANK_1 << (square & 56), occupied);
+}
+
+/* A long diagonal, moved by whole ranks. */
+CHESS_INLINE uint64_t chess_diagonal(uint64_t longest, int ranks_up)
+{
+    const int down = ranks_up < 0 ? -ranks_up : 0;
+    return longest << 8 * (ranks_up + down) >> 8 * down;
+}
+
+CHESS_INLINE uint64_t chess_bishop_attacks(unsigned square, uint64_t occupied)
+{
+    const int file = (int)(square & 7);
+    const int rank = (int)(square >> 3);
+    return chess_slide(square, chess_diagonal(UINT64_C(0x8040201008040201), rank - file),
+                       occupied) |
+           chess_slide(square, chess_diagonal(UINT64_C(0x0102040810204080), rank + file - 7),
+                       occupied);
+}
+
+/* How one square sees the board. */
+struct chess_sight {
+    uint64_t rays; /* As a queen's. Only a piece on these can be pinned to it. */
+    uint64_t attackers;
+};
+
+/* The attackers are those of `side`, and the sliders see `occupied`. */
+CHESS_INLINE struct chess_sight chess_sight_from(const struct chess_position *position,
+                                                 unsigned square, unsigned side, uint64_t occupied)
+{
+    const uint64_t *types = position->by_type;
+    const uint64_t bit = chess_bit(square);
+    const uint64_t straight = chess_rook_attacks(square, occupied);
+    const uint64_t slanted = chess_bishop_attacks(square, occupied);
+    const uint64_t attackers = (straight & (types[CHESS_ROOK] | types[CHESS_QUEEN])) |
+                               (slanted & (types[CHESS_BISHOP] | types[CHESS_QUEEN])) |
+                               (chess_knight_attacks(bit) & types[CHESS_KNIGHT]) |
+                               (chess_king_attacks(bit) & types[CHESS_KING]) |
+                               (chess_pawn_attacks(bit, side ^ 1) & types[CHESS_PAWN]);
+    const struct chess_sight sight = {straight | slanted, attackers & position->by_side[side]};
+    return sight;
+}
+
+/* Its attackers are the pieces that give check. The side has a king. */
+CHESS_INLINE struct chess_sight chess_king_sight(const struct chess_position *position,
+                                                 unsigned side)
+{
+    return chess_sight_from(position, chess_king(position, side), side ^ 1,
+                            chess_occupied(position));
+}
+
+#endif

@@ -1,0 +1,93 @@
+/* What is true of every chess position. It need not be reachable from the usual start. */
+#ifndef KERNELS_CHESS_LEGALITY_H
+#define KERNELS_CHESS_LEGALITY_H
+
+#include "kernels/chess/faults.h"
+#include "kernels/chess/moves.h"
+
+enum {
+    CHESS_LAST_CLOCK = 100,
+};
+
+/* What must hold before anything else is asked of a position. */
+CHESS_INLINE unsigned chess_layout_faults(const struct chess_position *position)
+{
+    const uint64_t kings = position->by_type[CHESS_KING];
+    if (count_bits(chess_occupied(position)) > CHESS_MOST_PIECES)
+        return CHESS_OVERFULL;
+    return count_bits(kings) == 2 && kings & position->by_side[CHESS_WHITE] &&
+                   kings & position->by_side[CHESS_BLACK]
+               ? 0
+               : CHESS_KING_SQUARE;
+}
+
+/* How many pawns the side has, or must have promoted. At most 8 also means at most 16 pieces. */
+CHESS_INLINE int chess_pawns_needed(const struct chess_position *position, unsigned side)
+{
+    int pawns = count_bits(position->by_type[CHESS_PAWN] & position->by_side[side]);
+    UNROLL_ON_HOST
+    for (int type = CHESS_KNIGHT; type <= CHESS_QUEEN; type++) {
+        const int surplus = count_bits(position->by_type[type] & position->by_side[side]) -
+                            (type == CHESS_QUEEN ? 1 : 2);
+        pawns += surplus > 0 ? surplus : 0;
+    }
+    return pawns;
+}
+
+/* The squares among `castling` whose right cannot be. */
+CHESS_INLINE uint64_t chess_false_rights(const struct chess_position *position)
+{
+    uint64_t sound = 0;
+    UNROLL_ON_HOST
+    for (unsigned side = CHESS_WHITE; side <= CHESS_BLACK; side++) {
+        const uint64_t home = position->by_side[side] & chess_back_rank(side);
+        const uint64_t king = position->by_type[CHESS_KING] & home;
+        const uint64_t rooks = king ? position->castling & position->by_type[CHESS_ROOK] & home : 0;
+        const uint64_t left = rooks & (king - 1);
+        const uint64_t right = rooks ^ left;
+        sound |= (left & (0 - left)) | (right & (0 - right));
+    }
+    return position->castling & ~sound;
+}
+
+/* The same, where only standard chess can be stored. */
+CHESS_INLINE uint64_t chess_unusual_rights(const struct chess_position *position)
+{
+    const uint64_t kings_at_home =
+        position->by_type[CHESS_KING] & CHESS_END_RANKS & CHESS_FILE_A << 4;
+    return position->castling & ~(kings_at_home >> 4 | kings_at_home << 3);
+}
+
+CHESS_INLINE bool chess_en_passant_is_sound(const struct chess_position *position)
+{
+    const unsigned side = position->turn;
+    const uint64_t passed = chess_en_passant_bit(position);
+    return !passed || (passed & CHESS_RANK_1 << (40 - 24 * side) &&
+                       !(chess_occupied(position) & (passed | chess_forward(passed, side))) &&
+                       chess_forward(passed, side ^ 1) & position->by_type[CHESS_PAWN] &
+                           position->by_side[side ^ 1]);
+}
+
+/* The rules that a legal move can make a sound position break. `sight` is the mover's king's. */
+CHESS_INLINE unsigned chess_passing_faults(const struct chess_position *position,
+                                           struct chess_sight sight)
+{
+    return (position->clock > CHESS_LAST_CLOCK ? CHESS_CLOCK_RANGE : 0) |
+           (chess_occupied(position) == position->by_type[CHESS_KING] ? CHESS_BARE_KINGS : 0) |
+           (count_bits(sight.attackers) > 2 ? CHESS_TOO_MANY_CHECKERS : 0);
+}
+
+/* The rest, but for having a move. The position has no layout faults. */
+CHESS_INLINE unsigned chess_lasting_faults(const struct chess_position *position)
+{
+    return ((chess_pawns_needed(position, CHESS_WHITE) > 8) |
+                    (chess_pawns_needed(position, CHESS_BLACK) > 8)
+                ? CHESS_MATERIAL
+                : 0) |
+           (position->by_type[CHESS_PAWN] & CHESS_END_RANKS ? CHESS_PAWN_RANK : 0) |
+           (chess_king_sight(position, position->turn ^ 1U).attackers ? CHESS_KING_CAPTURABLE : 0) |
+           (position->castling && chess_false_rights(position) ? CHESS_CASTLING_RIGHTS : 0) |
+           (chess_en_passant_is_sound(position) ? 0 : CHESS_EN_PASSANT);
+}
+
+#endif

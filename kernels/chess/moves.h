@@ -1,0 +1,208 @@
+/* The rules of moving, Chess960 included: the one definition behind all chess formats. Each side
+ * must have one king. */
+#ifndef KERNELS_CHESS_MOVES_H
+#define KERNELS_CHESS_MOVES_H
+
+#include "kernels/chess/attack.h"
+
+/* Where the mover's piece on `from` could go if there were no checks, castling apart. */
+CHESS_INLINE uint64_t chess_reach(const struct chess_position *position, unsigned from)
+{
+    const uint64_t *types = position->by_type;
+    const unsigned side = position->turn;
+    const uint64_t bit = chess_bit(from);
+    const uint64_t occupied = chess_occupied(position);
+    if (types[CHESS_PAWN] & bit) {
+        const uint64_t step = chess_forward(bit, side) & ~occupied;
+        const uint64_t third_rank = CHESS_RANK_1 << (16 + 24 * side);
+        return step | (chess_forward(step & third_rank, side) & ~occupied) |
+               (chess_pawn_attacks(bit, side) &
+                (position->by_side[side ^ 1] | chess_en_passant_bit(position)));
+    }
+    /* Which piece moves is a coin toss, so masks are quicker than branches. */
+    const uint64_t straight = 0 - ((types[CHESS_ROOK] | types[CHESS_QUEEN]) >> from & 1);
+    const uint64_t slanted = 0 - ((types[CHESS_BISHOP] | types[CHESS_QUEEN]) >> from & 1);
+    return ((chess_rook_attacks(from, occupied) & straight) |
+            (chess_bishop_attacks(from, occupied) & slanted) |
+            chess_knight_attacks(bit & types[CHESS_KNIGHT]) |
+            chess_king_attacks(bit & types[CHESS_KING])) &
+           ~position->by_side[side];
+}
+
+/* The kind that a move of the mover's piece between these squares must have. */
+CHESS_INLINE unsigned chess_kind_between(const struct chess_position *position, unsigned from,
+                                         unsigned to)
+{
+    const uint64_t *types = position->by_type;
+    const unsigned is_pawn = types[CHESS_PAWN] >> from & 1;
+    const unsigned castles = types[CHESS_KING] >> from &
+                             (types[CHESS_ROOK] & position->by_side[position->turn]) >> to & 1;
+    return (is_pawn & CHESS_END_RANKS >> to) * CHESS_PROMOTION |
+           (is_pawn & (to == position->en_passant)) * CHESS_EN_PASSANT_CAPTURE |
+           castles * CHESS_CASTLING;
+}
+
+/* For a move within a piece's reach. `sight` is that of the mover's king. */
+CHESS_INLINE bool chess_is_safe(const struct chess_position *position, struct chess_sight sight,
+                                unsigned from, unsigned to, unsigned kind)
+{
+    const unsigned king = chess_king(position, position->turn);
+    const bool is_en_passant = kind == CHESS_EN_PASSANT_CAPTURE;
+    if (!(sight.attackers | (sight.rays >> from & 1) | (from == king) | is_en_passant))
+        return true;
+    const uint64_t taken = chess_bit(is_en_passant ? to ^ 8 : to);
+    const uint64_t occupied =
+        (chess_occupied(position) & ~chess_bit(from) & ~taken) | chess_bit(to);
+    return !(chess_sight_from(position, from == king ? to : king, position->turn ^ 1U, occupied)
+                 .attackers &
+             ~taken);
+}
+
+/* The squares from one to the other, on one rank. */
+CHESS_INLINE uint64_t chess_span(unsigned a, unsigned b)
+{
+    return a < b ? 2 * chess_bit(b) - chess_bit(a) : 2 * chess_bit(a) - chess_bit(b);
+}
+
+CHESS_INLINE unsigned chess_castled_king(unsigned king, unsigned rook)
+{
+    return (king & 56) + (rook > king ? 6 : 2);
+}
+
+CHESS_INLINE unsigned chess_castled_rook(unsigned king, unsigned rook)
+{
+    return (king & 56) + (rook > king ? 5 : 3);
+}
+
+CHESS_INLINE bool chess_may_castle(const struct chess_position *position, struct chess_sight sight,
+                                   unsigned rook)
+{
+    const unsigned side = position->turn;
+    const unsigned king = chess_king(position, side);
+    const uint64_t rights = position->castling & position->by_type[CHESS_ROOK] &
+                            position->by_side[side] & chess_back_rank(side);
+    if (sight.attackers || !(rights >> rook & 1) || (king ^ rook) & 56)
+        return false;
+    const uint64_t others = chess_occupied(position) ^ chess_bit(king) ^ chess_bit(rook);
+    uint64_t walk = chess_span(king, chess_castled_king(king, rook));
+    if (others & (walk | chess_span(rook, chess_castled_rook(king, rook))))
+        return false;
+    /* The rook is lifted too, since in Chess960 it may be all that shields its king's square. */
+    for (; walk; walk &= walk - 1) {
+        if (chess_sight_from(position, (unsigned)trailing_zeros(walk), side ^ 1, others).attackers)
+            return false;
+    }
+    return true;
+}
+
+/* For any 16 bits. */
+CHESS_INLINE bool chess_is_legal(const struct chess_position *position, struct chess_sight sight,
+                                 unsigned move)
+{
+    const unsigned from = chess_move_from(move);
+    const unsigned to = chess_move_to(move);
+    const unsigned kind = chess_move_kind(move);
+    if (!(position->by_side[position->turn] >> from & 1) ||
+        kind != chess_kind_between(position, from, to) ||
+        (kind != CHESS_PROMOTION && chess_move_promotion(move)))
+        return false;
+    if (kind == CHESS_CASTLING)
+        return chess_may_castle(position, sight, to);
+    return chess_reach(position, from) >> to & 1 && chess_is_safe(position, sight, from, to, kind);
+}
+
+/* Where the mover's piece on `from` may go. For the king, these include its castling rooks. */
+CHESS_INLINE uint64_t chess_legal_targets(const struct chess_position *position,
+                                          struct chess_sight sight, unsigned from)
+{
+    uint64_t targets = 0;
+    for (uint64_t left = chess_reach(position, from); left; left &= left - 1) {
+        const unsigned to = (unsigned)trailing_zeros(left);
+        targets |= (uint64_t)chess_is_safe(position, sight, from, to,
+                                           chess_kind_between(position, from, to))
+                   << to;
+    }
+    for (uint64_t left = position->by_type[CHESS_KING] >> from & 1 ? position->castling : 0; left;
+         left &= left - 1) {
+        const unsigned rook = (unsigned)trailing_zeros(left);
+        targets |= (uint64_t)chess_may_castle(position, sight, rook) << rook;
+    }
+    return targets;
+}
+
+CHESS_INLINE bool chess_has_legal_move(const struct chess_position *position,
+                                       struct chess_sight sight)
+{
+    const uint64_t *types = position->by_type;
+    const uint64_t own = position->by_side[position->turn];
+    const uint64_t unpinned = own & ~sight.rays;
+    /* Mostly a pawn, a knight or a rook's first step settles it. */
+    const uint64_t pushes =
+        chess_forward(unpinned & types[CHESS_PAWN], position->turn) & ~chess_occupied(position);
+    const uint64_t steps = chess_knight_attacks(unpinned & types[CHESS_KNIGHT]) |
+                           chess_beside(unpinned & (types[CHESS_ROOK] | types[CHESS_QUEEN]));
+    if (!sight.attackers && (pushes | (steps & ~own)))
+        return true;
+    const unsigned king = chess_king(position, position->turn);
+    for (uint64_t left = chess_king_attacks(chess_bit(king)) & ~own; left; left &= left - 1) {
+        if (chess_is_safe(position, sight, king, (unsigned)trailing_zeros(left), CHESS_NORMAL))
+            return true;
+    }
+    for (uint64_t left = own; left; left &= left - 1) {
+        if (chess_legal_targets(position, sight, (unsigned)trailing_zeros(left)))
+            return true;
+    }
+    return false;
+}
+
+/* Forgets an en-passant square where no capture on it is legal. */
+CHESS_INLINE void chess_settle_en_passant(struct chess_position *position)
+{
+    const struct chess_sight unknown = {0, 0};
+    uint64_t takers = chess_pawn_attacks(chess_en_passant_bit(position), position->turn ^ 1U) &
+                      position->by_type[CHESS_PAWN] & position->by_side[position->turn];
+    while (takers && !chess_is_safe(position, unknown, (unsigned)trailing_zeros(takers),
+                                    position->en_passant, CHESS_EN_PASSANT_CAPTURE))
+        takers &= takers - 1;
+    if (!takers)
+        position->en_passant = CHESS_NO_SQUARE;
+}
+
+/* The move may leave its king in check, but is otherwise sound and takes no king. An en-passant
+ * square is set only if a capture on it is legal. */
+CHESS_INLINE void chess_play(struct chess_position *position, unsigned move)
+{
+    uint64_t *types = position->by_type;
+    const unsigned side = position->turn;
+    const unsigned from = chess_move_from(move);
+    const unsigned to = chess_move_to(move);
+    const unsigned kind = chess_move_kind(move);
+    const unsigned type = chess_type_on(position, from);
+    const uint64_t vacated =
+        chess_bit(from) | chess_bit(kind == CHESS_EN_PASSANT_CAPTURE ? to ^ 8 : to);
+    const bool is_irreversible = (type == CHESS_PAWN) | !!(position->by_side[side ^ 1] & vacated);
+
+    position->castling &= ~(vacated | (type == CHESS_KING ? chess_back_rank(side) : 0));
+    position->clock = is_irreversible ? 0 : (uint16_t)(position->clock + 1);
+    UNROLL_ON_HOST
+    for (int other = 0; other < CHESS_TYPES; other++)
+        types[other] &= ~vacated;
+    position->by_side[CHESS_WHITE] &= ~vacated;
+    position->by_side[CHESS_BLACK] &= ~vacated;
+    if (kind == CHESS_CASTLING) {
+        chess_put(position, chess_castled_king(from, to), side, CHESS_KING);
+        chess_put(position, chess_castled_rook(from, to), side, CHESS_ROOK);
+    } else {
+        chess_put(position, to, side,
+                  kind == CHESS_PROMOTION ? CHESS_KNIGHT + chess_move_promotion(move) : type);
+    }
+    position->turn = (uint8_t)(side ^ 1);
+    position->en_passant = CHESS_NO_SQUARE;
+    if ((type == CHESS_PAWN) & ((from ^ to) == 16) &
+        !!(chess_beside(chess_bit(to)) & types[CHESS_PAWN])) {
+        position->en_passant = (uint8_t)(to ^ 8);
+        chess_settle_en_passant(position);
+    }
+}
+
+#endif
