@@ -22,7 +22,7 @@ struct shard_schema;
 struct writer;
 
 /* What is wrong with one record. Its family says which rule each bit stands for. */
-typedef uint32_t fault_set;
+typedef uint64_t fault_set;
 
 /* Which of its family's optional fields a format stores. */
 typedef unsigned field_set;
@@ -68,6 +68,7 @@ struct check_request {
     struct buffer *remarks; /* Its `failed` also tells of any other lack of memory. */
     const struct game_filters *filters;
     const struct format *target; /* NULL when nothing is written. */
+    field_set fields;            /* That the input has. */
 };
 
 /* Those of the records whose faults are not among `dropped`. */

@@ -1,10 +1,15 @@
 #include "kernels/rules/tables.h"
 
+static const struct rule_info *const tables[] = {
+    storage_rules, shogi_rules, chess_rules, policy_rules, array_rules,
+};
+
 const struct rule_info *rule_info(enum rule rule)
 {
-    if (rule < FIRST_CONTENT_RULE)
-        return &storage_rules[rule];
-    return rule < FIRST_ARRAY_RULE ? &shogi_rules[rule] : &array_rules[rule];
+    const struct rule_info *const *table = tables;
+    while (!(*table)[rule].name)
+        table++;
+    return &(*table)[rule];
 }
 
 enum rule rule_named(const char *name)

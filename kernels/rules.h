@@ -32,7 +32,7 @@ enum rule {
     RULE_GAP,
     RULE_GROWING,
 
-    /* About shogi records. */
+    /* About shogi records, and some about chess too. */
     RULE_KING_SQUARE,
     RULE_POSITION_CODE,
     RULE_PIECE_COUNT,
@@ -65,6 +65,28 @@ enum rule {
     RULE_GAME_EMPTY,
     RULE_RESULT_CONSTANT,
     RULE_MOVE_ENCODING,
+
+    /* About chess records. */
+    RULE_PAWN_RANK,
+    RULE_CASTLING_RIGHTS,
+    RULE_EN_PASSANT,
+    RULE_KING_MISMATCH,
+    RULE_CHAIN_BROKEN,
+    RULE_CLOCK_RANGE,
+    RULE_PLY_MISMATCH,
+    RULE_PLY_RANGE,
+    RULE_NO_LEGAL_MOVE,
+    RULE_BARE_KINGS,
+    RULE_UNUSED_BITS,
+
+    /* About search policies and histories, in chess and Go. */
+    RULE_POLICY_RANGE,
+    RULE_POLICY_SUM,
+    RULE_POLICY_ILLEGAL,
+    RULE_TARGET_RANGE,
+    RULE_HISTORY_MISMATCH,
+    RULE_GAME_SEQUENCE,
+    RULE_MIXED_VERSIONS,
 
     /* About arrays, tables and images. */
     RULE_SCHEMA_MISMATCH,
@@ -106,7 +128,6 @@ enum rule {
 
     RULE_COUNT,
     FIRST_CONTENT_RULE = RULE_KING_SQUARE,
-    FIRST_ARRAY_RULE = RULE_SCHEMA_MISMATCH,
 };
 
 struct rule_info {

@@ -140,7 +140,7 @@ static void count_plies(const struct checker *checker, const struct game *game,
                         const fault_set *faults, const int8_t *results)
 {
     struct shogi_stats *stats = checker->request->stats;
-    struct shogi_sums sums = stats->sums;
+    struct outcome_sums sums = stats->outcomes.sums;
     const bool is_whole_game = !game_format_of(checker->table->format)->holds_positions;
     const struct ply *plies = plies_of(checker->table, game);
     for (size_t i = 0; i < game->ply_count; i++) {
@@ -155,7 +155,7 @@ static void count_plies(const struct checker *checker, const struct game *game,
         stats->in_games += is_whole_game;
     }
     stats->late_starts += is_whole_game && game->start_ply > 1;
-    stats->sums = sums;
+    stats->outcomes.sums = sums;
 }
 
 static void check_game(const struct checker *checker, struct game *game, size_t number)

@@ -2,7 +2,7 @@
 #ifndef FORMATS_GAMES_CSA_H
 #define FORMATS_GAMES_CSA_H
 
-#include "formats/games/lines.h"
+#include "formats/games/text.h"
 #include "kernels/shogi/move.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "formats/games/joining.h"
 
-#include "formats/games/lines.h"
+#include "formats/text/lines.h"
 
 /* Comes before its text. */
 struct piece {

@@ -148,16 +148,6 @@ static size_t parse(struct game_table *table, struct view view)
     return size;
 }
 
-static bool has_line(struct view view, const char *start)
-{
-    struct lines lines = {.view = view};
-    for (struct line line; next_line(&lines, &line);) {
-        if (span_is(take_word(&line.text), start))
-            return true;
-    }
-    return false;
-}
-
 static field_set find_fields(struct view head)
 {
     return has_line(head, key_names[KEY_PLY]) ? SHOGI_FIELD_PLY : 0;

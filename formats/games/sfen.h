@@ -2,7 +2,7 @@
 #ifndef FORMATS_GAMES_SFEN_H
 #define FORMATS_GAMES_SFEN_H
 
-#include "formats/games/lines.h"
+#include "formats/games/text.h"
 
 /* Why `text` cannot be read; `why` is NULL if it can. */
 struct misreading {

@@ -5,11 +5,20 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+/* A block's rows must fit a batch. */
+static uint64_t block_records_of(const struct format *format)
+{
+    uint64_t records = MOST_BLOCK_RECORDS;
+    while (records * format->record_size > BATCH_CAPACITY)
+        records /= 2;
+    return records;
+}
+
 struct shard_schema shard_schema(const struct family *family, field_set fields)
 {
     struct shard_schema schema = {.family = family,
                                   .fields = family->shard_format->fields,
-                                  .block_records = MOST_BLOCK_RECORDS};
+                                  .block_records = block_records_of(family->shard_format)};
     for (size_t i = 0, offsets = 0; i < family->tensor_count; i++) {
         struct tensor tensor = family->tensors[i];
         offsets = tensor.kind == TENSOR_OFFSETS ? tensor_count(&schema) : offsets;

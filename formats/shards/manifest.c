@@ -79,9 +79,10 @@ static bool read_fixed_schema(struct shard_schema *schema, const json_t *tensors
         if (json_object_get(tensors, family->tensors[i].name))
             fields |= family->tensors[i].field;
     }
-    const bool is_usual = schema->block_records == MOST_BLOCK_RECORDS;
+    const uint64_t block_records = schema->block_records;
     *schema = shard_schema(family, fields);
-    return is_usual || fail(problem, "has a block size that shardvet never wrote");
+    return schema->block_records == block_records ||
+           fail(problem, "has a block size that shardvet never wrote");
 }
 
 static bool read_tensor(struct tensor *tensor, const json_t *described)

@@ -108,14 +108,8 @@ void shogi_convert(const struct conversion *conversion, struct buffer *out)
 static void describe_lacks(const struct shogi_stats *stats, field_set source,
                            const struct format *target, struct buffer *out)
 {
-    uint64_t unscored = 0;
-    uint64_t records = 0;
-    for (int outcome = 0; outcome < SHOGI_OUTCOMES; outcome++) {
-        unscored += stats->by_outcome_and_score[outcome][SHOGI_NO_SCORE_BIN];
-        for (size_t bin = 0; bin < COUNT_OF(stats->by_outcome_and_score[0]); bin++)
-            records += stats->by_outcome_and_score[outcome][bin];
-    }
-    const bool are_single = records > stats->in_games;
+    const uint64_t unscored = outcomes_in_bin(&stats->outcomes, NO_SCORE_BIN);
+    const bool are_single = outcomes_total(&stats->outcomes) > stats->in_games;
     if (unscored && target->needed_fields & SHOGI_FIELD_TARGETS)
         buffer_print(out, "Plies that have no score are written with 0. ");
     if (~source & target->fields & SHOGI_FIELD_PLY && !target->is_of_games)
@@ -123,7 +117,7 @@ static void describe_lacks(const struct shogi_stats *stats, field_set source,
     if (are_single && target->fields & SHOGI_FIELD_GAME)
         buffer_print(out, "Each position becomes a game of its own. ");
     if ((target == &hcpe3_format || target == &csa_format) &&
-        (stats->late_starts || (are_single && stats->sums.ply_bits)))
+        (stats->late_starts || (are_single && stats->outcomes.sums.ply_bits)))
         buffer_print(out, "The output numbers every game's moves from 1. ");
     if (target == &hcpe3_format && !(source & SHOGI_FIELD_VISITS))
         buffer_print(
@@ -141,9 +135,9 @@ void shogi_describe_loss(const void *opaque, field_set source, const struct form
         buffer_print(out, target->fields & SHOGI_FIELD_MOVE
                               ? "The output holds no scores or results. "
                               : "The output holds positions only: no moves, scores or results. ");
-    if (stats->sums.ply_bits && lost & SHOGI_FIELD_PLY)
+    if (stats->outcomes.sums.ply_bits && lost & SHOGI_FIELD_PLY)
         buffer_print(out, "The output has no place for the ply numbers. ");
-    if (stats->sums.ending_bits && lost & SHOGI_FIELD_ENDING &&
+    if (stats->outcomes.sums.ending_bits && lost & SHOGI_FIELD_ENDING &&
         !(target->fields & SHOGI_FIELD_REASON))
         buffer_print(out, "The output has no place for hcpe2's result flags. ");
     if (stats->candidates && lost & SHOGI_FIELD_VISITS)

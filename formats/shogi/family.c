@@ -1,4 +1,4 @@
-#include <math.h>
+#include "formats/outcomes.h"
 
 #include "formats/shogi/conversion.h"
 #include "formats/shogi/judgement.h"
@@ -26,44 +26,18 @@ static bool merge_stats(void *into, const void *from)
     return true;
 }
 
-static json_t *scores_to_json(const struct shogi_sums *sums, const uint64_t *histogram)
-{
-    uint64_t count = 0;
-    for (int bin = 0; bin < SHOGI_SCORE_BINS; bin++)
-        count += histogram[bin];
-    if (count == 0)
-        return json_null();
-    const double mean = (double)sums->score / (double)count;
-    const double variance = (double)sums->score_squared / (double)count - mean * mean;
-    return json_pack("{si si sf sf s{si si so}}", "min", INT16_MAX - sums->below_highest, "max",
-                     INT16_MIN + sums->above_lowest, "mean", mean, "std", sqrt(fmax(variance, 0)),
-                     "histogram", "start", INT16_MIN, "width", SHOGI_SCORE_BIN_WIDTH, "counts",
-                     json_from_counts(histogram, SHOGI_SCORE_BINS));
-}
-
 static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, const char *split)
 {
     (void)dataset, (void)split;
     const struct shogi_stats *stats = opaque;
-    uint64_t scores[SHOGI_SCORE_BINS + 1] = {0};
-    json_int_t outcomes[SHOGI_OUTCOMES] = {0};
-    json_int_t records = 0;
-    for (int outcome = 0; outcome < SHOGI_OUTCOMES; outcome++) {
-        for (int bin = 0; bin <= SHOGI_SCORE_BINS; bin++) {
-            scores[bin] += stats->by_outcome_and_score[outcome][bin];
-            outcomes[outcome] += (json_int_t)stats->by_outcome_and_score[outcome][bin];
-        }
-        records += outcomes[outcome];
-    }
-    const json_int_t white = (json_int_t)stats->sums.white_to_move;
-    return json_pack("{sI so so s{sI sI} s{sI sI sI sI} so s{so so}}", "records", records,
-                     "samples", json_from_count((uint64_t)records - stats->no_samples),
-                     "candidates", json_from_count(stats->candidates), "turn", "black",
-                     records - white, "white", white, "result", "win", outcomes[SHOGI_WON], "draw",
-                     outcomes[SHOGI_DREW], "loss", outcomes[SHOGI_LOST], "unknown",
-                     outcomes[SHOGI_NO_OUTCOME], "score", scores_to_json(&stats->sums, scores),
-                     "label", "none", json_from_count(stats->by_label[SHOGI_LABELS]), "counts",
-                     json_from_counts(stats->by_label, SHOGI_LABELS));
+    json_t *document = outcomes_to_json(&stats->outcomes, BLACK_OPENS);
+    json_put(&document, "samples",
+             json_from_count(outcomes_total(&stats->outcomes) - stats->no_samples));
+    json_put(&document, "candidates", json_from_count(stats->candidates));
+    json_put(&document, "label",
+             json_pack("{so so}", "none", json_from_count(stats->by_label[SHOGI_LABELS]), "counts",
+                       json_from_counts(stats->by_label, SHOGI_LABELS)));
+    return document;
 }
 
 const struct family shogi_family = {

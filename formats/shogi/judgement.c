@@ -1,56 +1,12 @@
 #include "formats/shogi/judgement.h"
 
 #include "base/text.h"
+#include "formats/outcomes.h"
 #include "kernels/shogi/stats.h"
 
 enum {
-    /* At this many, a correlation of -0.1 is three standard deviations from chance. */
-    FEWEST_RECORDS = 1000,
-    /* One side may well win the few games that fewer records come from. */
-    FEWEST_FOR_ONE_WINNER = 2000,
     FEWEST_WRONG_MOVES = 8,
 };
-
-static const char *lead_of(const struct judgement *judgement)
-{
-    return judgement->origin ? "" : "over all inputs together, ";
-}
-
-static void judge_scores(const struct judgement *judgement)
-{
-    const double clearly_negative = -0.1;
-    uint64_t decisive;
-    const double correlation = shogi_score_correlation(judgement->stats, &decisive);
-    if (decisive >= FEWEST_RECORDS && correlation <= clearly_negative)
-        remark(judgement->remarks, REMARK_ECHO, RULE_SCORE_SIGN, NULL,
-               "%sscores run against results (correlation %.2f over %s records), so one of them "
-               "probably has the wrong sign",
-               lead_of(judgement), correlation, grouped(decisive).text);
-}
-
-static void judge_results(const struct judgement *judgement)
-{
-    static const char *const outcomes[] = {"a loss for the side to move", "a draw",
-                                           "a win for the side to move"};
-    const struct shogi_stats *stats = judgement->stats;
-    uint64_t counts[SHOGI_NO_OUTCOME] = {0};
-    uint64_t total = 0;
-    for (int outcome = 0; outcome < SHOGI_NO_OUTCOME; outcome++) {
-        for (int bin = 0; bin <= SHOGI_SCORE_BINS; bin++)
-            counts[outcome] += stats->by_outcome_and_score[outcome][bin];
-        total += counts[outcome];
-    }
-    const int64_t lead = stats->sums.black_lead;
-    const bool has_one_winner =
-        total >= FEWEST_FOR_ONE_WINNER && (uint64_t)(lead < 0 ? -lead : lead) == total;
-    const char *result = !has_one_winner ? NULL : lead > 0 ? "a win for Black" : "a win for White";
-    for (int outcome = 0; outcome < SHOGI_NO_OUTCOME; outcome++)
-        result = total >= FEWEST_RECORDS && counts[outcome] == total ? outcomes[outcome] : result;
-    if (result)
-        remark(judgement->remarks, REMARK_ECHO, RULE_RESULT_CONSTANT, NULL,
-               "%sthe result is %s in all %s records", lead_of(judgement), result,
-               grouped(total).text);
-}
 
 /* Returns the encoding in which nearly all wrong moves are legal, or NULL. */
 static const char *find_dialect(const struct shogi_stats *stats, uint64_t *legal)
@@ -88,8 +44,8 @@ void shogi_judge(const struct judgement *judgement)
     const char *dialect = judgement->origin ? find_dialect(judgement->stats, &legal) : NULL;
     if (dialect)
         remark_whole(judgement->remarks, RULE_MOVE_ENCODING, "the moves are in %s", dialect);
-    judge_scores(judgement);
-    judge_results(judgement);
+    judge_outcomes(judgement, &((const struct shogi_stats *)judgement->stats)->outcomes,
+                   BLACK_OPENS);
     if (!judgement->origin)
         note_omissions(judgement->stats, judgement->remarks);
 }

@@ -30,7 +30,7 @@ static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
     const shogi_label_table *labels = shogi_label_tables();
     const fault_set uncounted = request->uncounted;
     struct shogi_stats *stats = request->stats;
-    struct shogi_sums sums = stats->sums;
+    struct outcome_sums sums = stats->outcomes.sums;
     const struct game_filters *filters =
         filters_positions(request->filters) ? request->filters : NULL;
     const uint8_t *record = request->records.bytes;
@@ -48,7 +48,7 @@ static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
         if (!(*faults & uncounted))
             shogi_count_sample(stats, &sums, labels, record[0] & 1, &targets);
     }
-    stats->sums = sums;
+    stats->outcomes.sums = sums;
 }
 
 static ALWAYS_INLINE void shogi_decode_packed(const struct shogi_packed *packed,

@@ -263,7 +263,7 @@ static void check_chunk(const struct check_request *request, struct policy_check
             faults[i] |= SHOGI_FILTERED;
         if (faults[i] & request->uncounted)
             continue;
-        shogi_count_sample(stats, &stats->sums, labels, rows[i].turn, &samples[i].targets);
+        shogi_count_sample(stats, &stats->outcomes.sums, labels, rows[i].turn, &samples[i].targets);
         stats->candidates += candidates;
     }
 }

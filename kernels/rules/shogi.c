@@ -1,7 +1,5 @@
 #include "kernels/rules/tables.h"
 
-#define NOT_FROM_PLAY "Play cannot reach this position, so the network learns from noise."
-#define DAMAGED_OR_EDITED "Damaged bytes, an illegal move applied earlier, or a hand-made opening."
 #define MISALIGNED "Damaged or zeroed bytes, or the wrong format."
 
 /* Rules that share this text are counted together when looking for a widespread fault. */
@@ -9,7 +7,7 @@ static const char misread[] =
     "The bytes are probably in another format, such as Apery's 42-byte hcpe. If the format was "
     "misjudged, --format sets it; `shardvet formats` lists the choices.";
 
-const struct rule_info shogi_rules[FIRST_ARRAY_RULE] = {
+const struct rule_info shogi_rules[RULE_COUNT] = {
     [RULE_KING_SQUARE] =
         {
             "king-square",

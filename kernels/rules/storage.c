@@ -1,6 +1,6 @@
 #include "kernels/rules/tables.h"
 
-const struct rule_info storage_rules[FIRST_CONTENT_RULE] = {
+const struct rule_info storage_rules[RULE_COUNT] = {
     [RULE_EMPTY_FILE] =
         {
             "empty-file",

@@ -5,9 +5,13 @@
 #include "kernels/rules.h"
 
 #define DROP_THEM "`shardvet clean` drops these records."
+#define NOT_FROM_PLAY "Play cannot reach this position, so the network learns from noise."
+#define DAMAGED_OR_EDITED "Damaged bytes, an illegal move applied earlier, or a hand-made opening."
 
-extern const struct rule_info storage_rules[FIRST_CONTENT_RULE];
-extern const struct rule_info shogi_rules[FIRST_ARRAY_RULE];
+extern const struct rule_info storage_rules[RULE_COUNT];
+extern const struct rule_info shogi_rules[RULE_COUNT];
+extern const struct rule_info chess_rules[RULE_COUNT];
+extern const struct rule_info policy_rules[RULE_COUNT];
 extern const struct rule_info array_rules[RULE_COUNT];
 
 #endif

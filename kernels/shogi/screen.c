@@ -47,13 +47,13 @@ void shogi_screen(struct compute *compute, const struct shogi_layout *layout,
 }
 
 void shogi_find_faults(struct compute *compute, const struct shogi_layout *layout,
-                       const uint8_t *records, size_t count, uint32_t *faults)
+                       const uint8_t *records, size_t count, uint64_t *faults)
 {
     enum {
         RUN = 64
     };
     const struct shogi_decoder *decoder = &shogi_codebook(layout->packing)->decoder;
-    /* The marks borrow the last quarter of `faults`, and each is read before it is overwritten. */
+    /* The marks borrow the last eighth of `faults`, and each is read before it is overwritten. */
     uint8_t *marks = (uint8_t *)(faults + count) - count;
     shogi_screen(compute, layout, records, count, marks);
 

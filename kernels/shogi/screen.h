@@ -12,7 +12,7 @@ void shogi_screen(struct compute *compute, const struct shogi_layout *layout,
 
 /* The faults of each record's position and move: a screen, and a closer look where it asks. */
 void shogi_find_faults(struct compute *compute, const struct shogi_layout *layout,
-                       const uint8_t *records, size_t count, uint32_t *faults);
+                       const uint8_t *records, size_t count, uint64_t *faults);
 
 /* Writes the first 32 bytes of each record; see pack.h. */
 void shogi_pack_all(const struct compute *compute, const struct shogi_layout *layout,

@@ -154,7 +154,7 @@ static bool examine_records(const struct examination *exam)
     struct buffer remarks = {0};
     format->check(&(struct check_request){&exam->examiner->compute, exam->records, faults,
                                           policy->dropped, stats, &remarks, &exam->options->filters,
-                                          exam->account->target});
+                                          exam->account->target, exam->account->input->fields});
     const bool has_memory = !remarks.failed;
     if (has_memory && exam->with_damage) {
         const struct finding place = input_as_place(exam->account->input);

@@ -11,7 +11,7 @@ enum {
 
 static uint8_t records[MOVES * SHOGI_LARGEST_RECORD];
 static uint8_t marks[MOVES];
-static uint32_t faults[MOVES];
+static uint64_t faults[MOVES];
 
 static bool screens_agree(const struct shogi_layout *layout)
 {

@@ -15,8 +15,8 @@ enum {
 static void assert_agreement(struct compute *computes, size_t compute_count,
                              const struct shogi_layout *layout)
 {
-    static uint32_t expected[LARGEST_BATCH];
-    static uint32_t found[LARGEST_BATCH];
+    static uint64_t expected[LARGEST_BATCH];
+    static uint64_t found[LARGEST_BATCH];
     const struct shogi_decoder *decoder = &shogi_codebook(layout->packing)->decoder;
     struct damager damager = damager_open(layout->size);
     uint32_t faults_seen = 0;

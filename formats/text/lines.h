@@ -1,17 +1,13 @@
 /* Lines, words and numbers, for the formats of text. They read bytes, whatever the encoding. */
-#ifndef FORMATS_GAMES_LINES_H
-#define FORMATS_GAMES_LINES_H
+#ifndef FORMATS_TEXT_LINES_H
+#define FORMATS_TEXT_LINES_H
 
 #include "base/numbers.h"
 #include "base/span.h"
-#include "formats/games/format.h"
+#include "formats/format.h"
+#include "formats/stream/lookahead.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-enum {
-    /* Counts in hand stop here, so that a census of both hands and the board fits in a byte. */
-    MOST_HELD = 87,
-};
 
 struct line {
     struct span text;        /* Without a byte-order mark, and without blanks around it. */
@@ -125,9 +121,20 @@ static ALWAYS_INLINE bool next_line(struct lines *lines, struct line *line)
 /* Passes over blank lines. Returns false if the view ends before it shows where they do. */
 bool pass_blank_lines(struct lines *lines);
 
-/* Gives the last game a fault, whose message is the start of `text` in quotes, and then `why`. */
-void complain_of_text(struct game_table *table, fault_set fault, size_t ply, uint32_t line,
-                      struct span text, const char *why);
+enum {
+    LONGEST_QUOTE = 40,
+};
+
+struct quote {
+    char text[LONGEST_QUOTE + sizeof "\"...\""];
+    const char *hint; /* Ends the message. Mostly empty. */
+};
+
+/* The start of some text, in quotes and fit for a message. */
+struct quote quote_of(struct span text);
+
+/* Whether the first word of any line is this one. */
+bool has_line(struct view view, const char *word);
 
 /* What a line says about the format of its file. */
 enum likeness {

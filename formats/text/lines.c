@@ -1,4 +1,6 @@
-#include "formats/games/lines.h"
+#include "formats/text/lines.h"
+
+#include <stdio.h>
 
 #include "formats/archives/archive.h"
 #include "formats/lookalike.h"
@@ -7,7 +9,7 @@
 #define JUDGED_BYTES (64 * KIB)
 
 enum {
-    LONGEST_QUOTE = 40,
+
     /* With fewer fitting lines to each foreign one, it may be a log or a manual. */
     FITTING_TO_FOREIGN = 4,
 };
@@ -26,16 +28,27 @@ bool pass_blank_lines(struct lines *lines)
     return lines->view.is_last;
 }
 
-void complain_of_text(struct game_table *table, fault_set fault, size_t ply, uint32_t line,
-                      struct span text, const char *why)
+struct quote quote_of(struct span text)
 {
-    char quote[LONGEST_QUOTE + 1] = {0};
+    char start[LONGEST_QUOTE + 1] = {0};
     const size_t size = min_u64(span_size(text), LONGEST_QUOTE);
     for (size_t i = 0; i < size; i++)
-        quote[i] = (char)(text.at[i] >= ' ' && text.at[i] <= '~' ? text.at[i] : '?');
-    game_complain(
-        table, fault, ply, line, "\"%s%s\" %s%s", quote, size < span_size(text) ? "..." : "", why,
-        memchr(text.at, 0, size) ? "; it has zero bytes, as UTF-16 or a torn file does" : "");
+        start[i] = (char)(text.at[i] >= ' ' && text.at[i] <= '~' ? text.at[i] : '?');
+    struct quote quote = {.hint = size && memchr(text.at, 0, size)
+                                      ? "; it has zero bytes, as UTF-16 or a torn file does"
+                                      : ""};
+    snprintf(quote.text, sizeof quote.text, "\"%s%s\"", start, size < span_size(text) ? "..." : "");
+    return quote;
+}
+
+bool has_line(struct view view, const char *word)
+{
+    struct lines lines = {.view = view};
+    for (struct line line; next_line(&lines, &line);) {
+        if (span_is(take_word(&line.text), word))
+            return true;
+    }
+    return false;
 }
 
 enum match recognise_lines(const struct format *format, const struct glimpse *glimpse,

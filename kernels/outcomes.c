@@ -1,0 +1,65 @@
+#include "kernels/outcomes.h"
+
+#include <math.h>
+
+void outcomes_merge(struct outcomes *into, const struct outcomes *from)
+{
+    into->sums.second_to_move += from->sums.second_to_move;
+    into->sums.score += from->sums.score;
+    into->sums.score_squared += from->sums.score_squared;
+    into->sums.below_highest = max_int(into->sums.below_highest, from->sums.below_highest);
+    into->sums.above_lowest = max_int(into->sums.above_lowest, from->sums.above_lowest);
+    into->sums.ply_bits |= from->sums.ply_bits;
+    into->sums.ending_bits |= from->sums.ending_bits;
+    into->sums.first_lead += from->sums.first_lead;
+    for (int outcome = 0; outcome < OUTCOMES; outcome++) {
+        for (int bin = 0; bin <= SCORE_BINS; bin++)
+            into->counts[outcome][bin] += from->counts[outcome][bin];
+    }
+}
+
+uint64_t outcomes_with_result(const struct outcomes *outcomes, enum outcome outcome)
+{
+    uint64_t count = 0;
+    for (int bin = 0; bin <= SCORE_BINS; bin++)
+        count += outcomes->counts[outcome][bin];
+    return count;
+}
+
+uint64_t outcomes_in_bin(const struct outcomes *outcomes, int bin)
+{
+    uint64_t count = 0;
+    for (int outcome = 0; outcome < OUTCOMES; outcome++)
+        count += outcomes->counts[outcome][bin];
+    return count;
+}
+
+uint64_t outcomes_total(const struct outcomes *outcomes)
+{
+    uint64_t count = 0;
+    for (enum outcome outcome = 0; outcome < OUTCOMES; outcome++)
+        count += outcomes_with_result(outcomes, outcome);
+    return count;
+}
+
+double score_correlation(const struct outcomes *outcomes, uint64_t *decisive)
+{
+    double count = 0;
+    double results = 0;
+    double scores = 0;
+    double squares = 0;
+    double products = 0;
+    for (int bin = 0; bin < SCORE_BINS; bin++) {
+        double won = (double)outcomes->counts[OUTCOME_WIN][bin];
+        double lost = (double)outcomes->counts[OUTCOME_LOSS][bin];
+        double score = bin - SCORE_BINS / 2.0;
+        count += won + lost;
+        results += won - lost;
+        scores += (won + lost) * score;
+        squares += (won + lost) * score * score;
+        products += (won - lost) * score;
+    }
+    *decisive = (uint64_t)count;
+    double spread = (count * squares - scores * scores) * (count * count - results * results);
+    return spread > 0 ? (count * products - scores * results) / sqrt(spread) : 0;
+}

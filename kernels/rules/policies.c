@@ -1,0 +1,77 @@
+#include "kernels/rules/tables.h"
+
+const struct rule_info policy_rules[RULE_COUNT] = {
+    [RULE_POLICY_RANGE] =
+        {
+            "policy-range",
+            SEVERITY_ERROR,
+            .summary =
+                "A policy entry is neither a share of the search nor the mark of an illegal move.",
+            .harm = "The loss treats it as a probability, and may become NaN.",
+            .cause = "Uninitialised memory, an overflow, or logits in place of probabilities.",
+            .cure = DROP_THEM,
+        },
+    [RULE_POLICY_SUM] =
+        {
+            "policy-sum",
+            SEVERITY_ERROR,
+            .summary = "A policy does not add up to 1, or has no weight at all.",
+            .harm = "Its record weighs wrongly, and an empty one is divided by zero.",
+            .cause =
+                "A search stopped before its first playout, or moves masked after normalising.",
+            .cure = DROP_THEM,
+        },
+    [RULE_POLICY_ILLEGAL] =
+        {
+            "policy-illegal",
+            SEVERITY_ERROR,
+            .summary = "A policy gives weight to a move that cannot be played, or in Lc0 does not "
+                       "list exactly the legal moves.",
+            .harm = "The network silently learns a wrong target and a wrong mask.",
+            .cause =
+                "A policy from another position, or one that was turned or mirrored differently "
+                "from its board, as by the rescorer of Lc0 0.32 for input formats 3 and up.",
+            .cure = DROP_THEM,
+        },
+    [RULE_TARGET_RANGE] =
+        {
+            "target-range",
+            SEVERITY_ERROR,
+            .summary = "A value, a weight or another target lies outside its range, or contradicts "
+                       "a related one.",
+            .harm = "The loss is given probabilities that are negative or above 1.",
+            .cause = "A faulty rescorer or converter, or damaged bytes.",
+            .cure = DROP_THEM,
+        },
+    [RULE_HISTORY_MISMATCH] =
+        {
+            "history-mismatch",
+            SEVERITY_ERROR,
+            .summary = "A record's earlier positions or moves do not lead to its own.",
+            .harm = NOT_FROM_PLAY,
+            .cause = "A history buffer shared between games, or damaged bytes.",
+            .cure = DROP_THEM,
+        },
+    [RULE_GAME_SEQUENCE] =
+        {
+            "game-sequence",
+            SEVERITY_WARNING,
+            .summary = "Within a game, a record skips plies, or its result or countdown does not "
+                       "follow from the record before.",
+            .harm =
+                "None if the data was cleaned or rescored. Otherwise some value targets are wrong.",
+            .cause =
+                "Dropped records, a rescorer that mends blunders, or a result with the wrong sign.",
+            .cure = "--ignore game-sequence, for data that was cleaned or rescored.",
+        },
+    [RULE_MIXED_VERSIONS] =
+        {
+            "mixed-versions",
+            SEVERITY_WARNING,
+            .summary = "One file holds records of several versions.",
+            .harm = "A field means different things from record to record, or the trainer frames "
+                    "them wrongly.",
+            .cause = "Files that were joined, or older rows padded to a newer layout.",
+            .cure = "Keep each version in files of its own.",
+        },
+};
