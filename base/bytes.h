@@ -63,6 +63,11 @@ static inline void store_le16(uint8_t *bytes, uint16_t value)
     memcpy(bytes, &value, sizeof value);
 }
 
+static inline void store_be16(uint8_t *bytes, uint16_t value)
+{
+    store_le16(bytes, __builtin_bswap16(value));
+}
+
 static inline void store_le64(uint8_t *bytes, uint64_t value)
 {
     memcpy(bytes, &value, sizeof value);

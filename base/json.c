@@ -98,3 +98,10 @@ void print_json_document(struct buffer *out, json_t *object)
     }
     buffer_print(out, "\n}\n");
 }
+
+void json_put_text(json_t **object, const char *key, struct buffer *text)
+{
+    const char *contents = buffer_text(text);
+    json_put(object, key, text->failed ? NULL : json_string(contents));
+    buffer_free(text);
+}

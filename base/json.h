@@ -15,6 +15,8 @@ json_t *json_from_counts(const uint64_t *counts, size_t length);
 /* These take `value`. On failure they free the container and set it to NULL. */
 void json_push(json_t **array, json_t *value);
 void json_put(json_t **object, const char *key, json_t *value);
+/* The text is UTF-8, and is freed. */
+void json_put_text(json_t **object, const char *key, struct buffer *text);
 
 /* ASCII only, so that no text from the data can drive a terminal. */
 void print_json_line(struct buffer *out, const json_t *value);

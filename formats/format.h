@@ -32,10 +32,22 @@ typedef unsigned field_set;
 struct bid {
     size_t examined;
     size_t decoded;
-    bool first_decodes;
+    bool first_decodes, last_decodes;
     bool neighbours_decode;
     uint64_t points; /* Bytes, weighed by how much of their record is right. */
 };
+
+/* Adds the next record. One that does not decode has no points. */
+static inline void bid_add(struct bid *bid, uint64_t points)
+{
+    const bool decodes = points > 0;
+    bid->first_decodes |= decodes && bid->examined == 0;
+    bid->neighbours_decode |= decodes && bid->last_decodes;
+    bid->last_decodes = decodes;
+    bid->examined++;
+    bid->decoded += decodes;
+    bid->points += points;
+}
 
 /* The start of a file, once decompressed. */
 struct glimpse {
@@ -116,8 +128,9 @@ struct format {
     const struct family *family;
     size_t record_size; /* 0 where it varies; the reader then says where each record starts. */
     field_set fields;
-    field_set needed_fields; /* A source must have these to be converted to this format. */
-    fault_set unwritable;    /* A sample with one of these cannot be encoded. */
+    field_set needed_fields;  /* A source must have these to be converted to this format. */
+    field_set uniform_fields; /* One of its files has each of these in all records, or in none. */
+    fault_set unwritable;     /* A sample with one of these cannot be encoded. */
     const struct severity_override *severities;
     size_t severity_count;
     const void *detail; /* The family's own. */
@@ -203,6 +216,16 @@ struct tensor {
     bool is_serial;
 };
 
+/* Describes a member of a row. */
+#define ROW_COLUMN(row, member, type)                                                              \
+    .name = #member, .dtype = (type), .row_offset = offsetof(row, member),                         \
+    .size = sizeof((row *)NULL)->member
+
+/* What every family's `shard_format` starts with. */
+#define SHARD_FORMAT_TRAITS                                                                        \
+    .name = "shards", .summary = "a folder of safetensors files and a manifest, ready for upload", \
+    .extensions = (const char *const[]){NULL}, .lacks_own_bytes = true
+
 struct judgement {
     const struct dataset *dataset;
     void *stats;
@@ -219,6 +242,9 @@ struct family {
     fault_set undecodable;
     fault_set filtered; /* Marks a good record that is left out. Like any bit past the count, it has
                            no rule. */
+
+    /* The fields that the filters of positions need; 0 where those do not apply. */
+    field_set ply_field, target_field;
 
     /* Statistics start as zeros. */
     size_t stats_size;

@@ -11,6 +11,12 @@ enum {
     FEWEST_FOR_ONE_WINNER = 2000,
 };
 
+const char *result_name(int result)
+{
+    static const char *const names[] = {"loss", "draw", "win"};
+    return result >= -1 && result <= 1 ? names[result + 1] : "invalid";
+}
+
 static json_t *scores_to_json(const struct outcomes *outcomes)
 {
     const struct outcome_sums *sums = &outcomes->sums;

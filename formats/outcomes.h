@@ -11,6 +11,8 @@ enum opener {
     WHITE_OPENS,
 };
 
+const char *result_name(int result);
+
 /* An object of "records", "turn", "result" and "score". */
 json_t *outcomes_to_json(const struct outcomes *outcomes, enum opener opener);
 /* Remarks on scores of the wrong sign, and on a result that never varies. */

@@ -98,6 +98,8 @@ struct reader {
     const struct format *format;
     field_set fields;
     const json_t *stored_options; /* What the input was written under, or NULL. */
+    bool is_numbered_late;        /* Only `fetch` may know a batch's count, so the engine sets
+                                     `first_record`. */
     bool census_is_brief;         /* The first batch shows all that a census can learn. */
     /* The caller frees these two. Only opening and `claim` add to them. */
     struct buffer remarks;

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "formats/arrays/family.h"
+#include "formats/chess/chess.h"
 #include "formats/cifar/cifar.h"
 #include "formats/columns/columns.h"
 #include "formats/games/format.h"
@@ -18,14 +19,17 @@
 const struct format *const all_formats[] = {
     &hcpe_format,        &psv_format,         &hcp_format,
     &hcpe3_format,       &pack_format,        &csa_format,
-    &usi_format,         &plain_format,       &tfrecord_format,
-    &webdataset_format,  &npy_format,         &npz_format,
-    &safetensors_format, &idx_format,         &cifar10_format,
-    &cifar100_format,    &images_format,      &csv_format,
-    &shogi_shard_format, &array_shard_format, NULL,
+    &usi_format,         &plain_format,       &chess_bin_format,
+    &binpack_format,     &chess_plain_format, &bullet_format,
+    &bullet_text_format, &tfrecord_format,    &webdataset_format,
+    &npy_format,         &npz_format,         &safetensors_format,
+    &idx_format,         &cifar10_format,     &cifar100_format,
+    &images_format,      &csv_format,         &shogi_shard_format,
+    &chess_shard_format, &array_shard_format, NULL,
 };
 
-const struct family *const all_families[FAMILY_COUNT] = {&shogi_family, &array_family};
+const struct family *const all_families[FAMILY_COUNT] = {&shogi_family, &chess_family,
+                                                         &array_family};
 
 size_t family_index(const struct family *family)
 {
@@ -69,6 +73,24 @@ static bool has_extension(const char *name, const char *extension)
     size_t end = length_before_compression(name);
     size_t length = strlen(extension);
     return end >= length && strncasecmp(name + end - length, extension, length) == 0;
+}
+
+bool is_named_as(const struct format *format, const char *name)
+{
+    for (const char *const *extension = format->extensions; *extension; extension++) {
+        if (has_extension(name, *extension))
+            return true;
+    }
+    return false;
+}
+
+const struct format *format_in_family(const struct family *family, const char *name)
+{
+    for (const struct format *const *format = all_formats; *format; format++) {
+        if ((*format)->family == family && is_named_as(*format, name))
+            return *format;
+    }
+    return NULL;
 }
 
 static const struct format *match_extension(const char *name, size_t *length)

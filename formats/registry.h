@@ -5,7 +5,7 @@
 #include "formats/format.h"
 
 enum {
-    FAMILY_COUNT = 2,
+    FAMILY_COUNT = 3,
 };
 
 /* Ends with NULL. Each family has a format called "shards". */
@@ -19,6 +19,10 @@ const struct family *family_named(const char *name);
 const struct format *format_named(const char *name);
 /* By the extension, looking through one of compression and a shard's numbers. */
 const struct format *format_of_file_name(const char *name);
+
+/* Some extensions are those of several families. */
+const struct format *format_in_family(const struct family *family, const char *name);
+bool is_named_as(const struct format *format, const char *name);
 
 /* Of a path's last part. Also looks through a compression that we do not read. */
 bool file_name_suggests_data(const char *name);

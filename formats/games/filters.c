@@ -5,7 +5,8 @@
 bool filters_suit(const struct game_filters *filters, const struct format *source, field_set fields,
                   const struct format *target, struct error *err)
 {
-    const bool is_shogi = source->family == &shogi_family;
+    const struct family *family = source->family;
+    const field_set of_shogi = family == &shogi_family ? fields : 0;
     const bool has_games = game_format_of(source) && !game_format_of(source)->holds_positions;
     const bool cuts_games = has_games && game_format_of(target) &&
                             !game_format_of(target)->holds_positions &&
@@ -14,16 +15,16 @@ bool filters_suit(const struct game_filters *filters, const struct format *sourc
         bool is_given, is_possible, cuts;
         const char *name, *needs;
     } uses[] = {
-        {filters->min_ply, fields & SHOGI_FIELD_PLY, true, "min-ply", "ply numbers"},
-        {filters->max_ply, fields & SHOGI_FIELD_PLY, true, "max-ply", "ply numbers"},
-        {filters->score_bound, fields & SHOGI_FIELD_TARGETS, true, "max-score", "scores"},
-        {filters->drops_draws, fields & SHOGI_FIELD_TARGETS, false, "drop-draws", "results"},
+        {filters->min_ply, fields & family->ply_field, true, "min-ply", "ply numbers"},
+        {filters->max_ply, fields & family->ply_field, true, "max-ply", "ply numbers"},
+        {filters->score_bound, fields & family->target_field, true, "max-score", "scores"},
+        {filters->drops_draws, fields & family->target_field, false, "drop-draws", "results"},
         {filters->min_moves, has_games, false, "min-moves", "whole games"},
-        {filters->min_rating, fields & SHOGI_FIELD_PLAYERS, false, "min-rating", "ratings"},
-        {filters->endings, fields & SHOGI_FIELD_REASON, false, "endings", "games' endings"},
+        {filters->min_rating, of_shogi & SHOGI_FIELD_PLAYERS, false, "min-rating", "ratings"},
+        {filters->endings, of_shogi & SHOGI_FIELD_REASON, false, "endings", "games' endings"},
     };
     for (size_t i = 0; i < COUNT_OF(uses); i++) {
-        if (uses[i].is_given && !(is_shogi && uses[i].is_possible))
+        if (uses[i].is_given && !uses[i].is_possible)
             return fail(err, "--%s needs %s, which this %s input does not have", uses[i].name,
                         uses[i].needs, source->name);
         if (uses[i].is_given && uses[i].cuts && cuts_games)

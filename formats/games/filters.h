@@ -4,19 +4,11 @@
 
 #include "formats/games/table.h"
 
-static inline bool filters_positions(const struct game_filters *filters)
-{
-    return filters->min_ply || filters->max_ply || filters->score_bound || filters->drops_draws;
-}
-
 static inline bool position_is_filtered(const struct game_filters *filters,
                                         const struct shogi_targets *targets)
 {
-    const unsigned size = (unsigned)(targets->score < 0 ? -targets->score : targets->score);
-    return targets->ply < filters->min_ply ||
-           (filters->max_ply && targets->ply > filters->max_ply) ||
-           (filters->score_bound && size >= filters->score_bound) ||
-           (filters->drops_draws && targets->known & SHOGI_KNOWS_RESULT && targets->result == 0);
+    return filters_drop(filters, targets->ply, targets->score,
+                        targets->known & SHOGI_KNOWS_RESULT && targets->result == 0);
 }
 
 static inline bool game_is_filtered(const struct game_filters *filters, const struct game *game)

@@ -30,4 +30,19 @@ struct game_filters {
     bool keeps_all_plies;
 };
 
+static inline bool filters_positions(const struct game_filters *filters)
+{
+    return filters->min_ply || filters->max_ply || filters->score_bound || filters->drops_draws;
+}
+
+/* The first move is ply 1. */
+static inline bool filters_drop(const struct game_filters *filters, unsigned ply, int score,
+                                bool is_draw)
+{
+    const unsigned size = (unsigned)(score < 0 ? -score : score);
+    return ply < filters->min_ply || (filters->max_ply && ply > filters->max_ply) ||
+           (filters->score_bound && size >= filters->score_bound) ||
+           (filters->drops_draws && is_draw);
+}
+
 #endif

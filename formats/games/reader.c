@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "formats/games/rescue.h"
+#include "formats/text/lines.h"
 
 #define BATCH_BYTES (512 * KIB)
 #define FIRST_REACH (64 * KIB)
@@ -27,14 +28,6 @@ struct game_reader {
 static bool is_text(const struct game_reader *reader)
 {
     return !reader->format->measure;
-}
-
-static uint64_t count_lines(const uint8_t *bytes, size_t size)
-{
-    uint64_t count = 0;
-    for (size_t i = 0; i < size; i++)
-        count += bytes[i] == '\n';
-    return count;
 }
 
 static void pass(struct game_reader *reader, size_t size)
@@ -191,11 +184,7 @@ static void pass_long_text(struct game_reader *reader, struct damage *damage)
     const uint64_t offset = lookahead_offset(&reader->ahead);
     const uint64_t line = reader->line;
     pass(reader, LARGEST_GAME);
-    for (const uint8_t *end = NULL; !end;) {
-        const struct view view = lookahead_view(&reader->ahead, FIRST_REACH);
-        end = view.size ? memchr(view.bytes, '\n', view.size) : view.bytes;
-        pass(reader, end && view.size ? (size_t)(end - view.bytes) + 1 : view.size);
-    }
+    reader->line += pass_line(&reader->ahead);
     damage_set(damage, RULE_TOO_LARGE, lookahead_offset(&reader->ahead) - offset,
                "the game from line %s on has more than the limit of 16 MiB", grouped(line).text);
     weigh(reader, damage, offset);

@@ -4,12 +4,6 @@
 
 #include "formats/games/text.h"
 
-/* Why `text` cannot be read; `why` is NULL if it can. */
-struct misreading {
-    struct span text;
-    const char *why;
-};
-
 /* Takes a board, a side, hands and a move number, which is 0 if it is left out. The position is yet
  * to be settled. */
 struct misreading take_sfen(struct span *rest, struct shogi_position *position, uint16_t *number);

@@ -8,6 +8,8 @@ static unsigned record_points(fault_set faults, bool has_move)
     const fault_set position_faults =
         SHOGI_DEAD_PIECE | SHOGI_NIFU | SHOGI_KING_CAPTURABLE | SHOGI_TOO_MANY_CHECKERS;
     const fault_set target_faults = SHOGI_MOVE_RANGE | SHOGI_MOVE_ILLEGAL | SHOGI_RESULT_RANGE;
+    if (faults & SHOGI_UNDECODABLE)
+        return 0;
     if (faults & position_faults)
         return 2;
     return has_move && !(faults & target_faults) ? 4 : 3;
@@ -18,27 +20,20 @@ struct bid shogi_probe_packed(const struct format *format, struct compute *compu
 {
     const struct shogi_packed *packed = format->detail;
     struct compute on_cpu = {.simd = compute->simd};
-    struct bid bid = {.examined = size / format->record_size};
+    const size_t count = size / format->record_size;
+    struct bid bid = {0};
     fault_set faults[256];
-    bool previous_decodes = false;
 
-    for (size_t i = 0; i < bid.examined; i++) {
+    for (size_t i = 0; i < count; i++) {
         const uint8_t *record = head + i * format->record_size;
         const size_t slot = i % COUNT_OF(faults);
         if (slot == 0)
             shogi_find_faults(&on_cpu, &packed->layout, record,
-                              min_u64(COUNT_OF(faults), bid.examined - i), faults);
-        const bool decodes = !(faults[slot] & SHOGI_UNDECODABLE);
-        if (decodes) {
-            const struct shogi_targets targets = packed->read_targets(record);
-            bid.decoded++;
-            bid.first_decodes |= i == 0;
-            bid.neighbours_decode |= previous_decodes;
-            bid.points +=
+                              min_u64(COUNT_OF(faults), count - i), faults);
+        const struct shogi_targets targets = packed->read_targets(record);
+        bid_add(&bid,
                 format->record_size * record_points(faults[slot] | shogi_targets_faults(&targets),
-                                                    packed->layout.move != SHOGI_NO_MOVE);
-        }
-        previous_decodes = decodes;
+                                                    packed->layout.move != SHOGI_NO_MOVE));
     }
     return bid;
 }

@@ -26,9 +26,7 @@ struct __attribute__((packed, may_alias)) row {
     uint8_t ending;
 };
 
-#define COLUMN(member, type)                                                                       \
-    .name = #member, .dtype = (type), .row_offset = offsetof(struct row, member),                  \
-    .size = sizeof((struct row *)NULL)->member
+#define COLUMN(member, type) ROW_COLUMN(struct row, member, type)
 
 const struct tensor shogi_tensors[SHOGI_TENSOR_COUNT] = {
     {COLUMN(label, "I64")},
@@ -395,15 +393,13 @@ void shogi_add_row(const struct shogi_sample *sample, struct shogi_context conte
 }
 
 const struct format shogi_shard_format = {
-    .name = "shards",
-    .summary = "a folder of safetensors files and a manifest, ready for upload",
-    .extensions = (const char *const[]){NULL},
+    SHARD_FORMAT_TRAITS,
     .family = &shogi_family,
     .record_size = sizeof(struct row),
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY | SHOGI_FIELD_ENDING | SHOGI_FIELD_GAME |
               SHOGI_FIELD_VISITS,
     .unwritable = SHOGI_UNENCODABLE,
-    .lacks_own_bytes = true,
+
     .check = check_rows,
     .describe = describe_row,
     .show = show_row,

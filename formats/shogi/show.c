@@ -1,23 +1,17 @@
 /* A record's values, for `show`. */
+#include "formats/outcomes.h"
 #include "formats/shogi/evidence.h"
 #include "formats/shogi/notation.h"
 #include "formats/shogi/shogi.h"
 #include "kernels/shogi/move.h"
 
-static void put_text(json_t **values, const char *key, struct buffer *text)
-{
-    const char *contents = buffer_text(text);
-    json_put(values, key, text->failed ? NULL : json_string(contents));
-    buffer_free(text);
-}
-
 static void put_position(json_t **values, const struct shogi_sample *sample)
 {
     struct buffer text = {0};
     shogi_print_diagram(&text, &sample->position);
-    put_text(values, "picture", &text);
+    json_put_text(values, "picture", &text);
     shogi_print_sfen(&text, &sample->position, sample->targets.ply);
-    put_text(values, "sfen", &text);
+    json_put_text(values, "sfen", &text);
     json_put(values, "turn", json_string(shogi_side_name(sample->position.turn)));
 }
 
@@ -29,7 +23,7 @@ static void put_move(json_t **values, const struct shogi_evidence *evidence)
         buffer_print(&text, shogi_move_word(move).text);
     else
         buffer_printf(&text, "0x%04x", evidence->stored_move);
-    put_text(values, "move", &text);
+    json_put_text(values, "move", &text);
     int label = shogi_label(shogi_label_tables(), evidence->sample.position.turn & 1, move);
     if (label != SHOGI_NO_LABEL)
         json_put(values, "label", json_integer(label));
@@ -47,12 +41,6 @@ static json_t *candidates_to_json(struct shogi_candidates candidates)
                             (int)shogi_candidate_visits(candidates, i)));
     }
     return list;
-}
-
-static const char *result_name(int result)
-{
-    static const char *const names[] = {"loss", "draw", "win"};
-    return result >= -1 && result <= 1 ? names[result + 1] : "invalid";
 }
 
 json_t *shogi_show(const struct shogi_evidence *evidence)

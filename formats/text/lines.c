@@ -14,6 +14,17 @@ enum {
     FITTING_TO_FOREIGN = 4,
 };
 
+bool pass_line(struct lookahead *ahead)
+{
+    for (;;) {
+        const struct view view = lookahead_view(ahead, 1);
+        const uint8_t *end = memchr(view.bytes, '\n', view.size);
+        lookahead_drop(ahead, end ? (size_t)(end - view.bytes) + 1 : view.size);
+        if (end || view.size == 0)
+            return end != NULL;
+    }
+}
+
 bool pass_blank_lines(struct lines *lines)
 {
     for (size_t at = lines->used; at < lines->view.size; at++) {
@@ -70,7 +81,7 @@ enum match recognise_lines(const struct format *format, const struct glimpse *gl
         return MATCH_SURE;
     if (glimpse->expects_data && fitting > 0 && fitting >= foreign)
         return MATCH_WEAK;
-    return format_of_file_name(glimpse->name) == format &&
+    return is_named_as(format, glimpse->name) &&
                    !has_better_explanation(glimpse->head, glimpse->size)
                ? MATCH_WEAK
                : MATCH_NONE;

@@ -118,6 +118,23 @@ static ALWAYS_INLINE bool next_line(struct lines *lines, struct line *line)
     return false;
 }
 
+/* Why `text` cannot be read; `why` is NULL if it can. */
+struct misreading {
+    struct span text;
+    const char *why;
+};
+
+static inline uint64_t count_lines(const uint8_t *bytes, size_t size)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += bytes[i] == '\n';
+    return count;
+}
+
+/* Passes over the rest of a line, however long. Returns whether it has an end. */
+bool pass_line(struct lookahead *ahead);
+
 /* Passes over blank lines. Returns false if the view ends before it shows where they do. */
 bool pass_blank_lines(struct lines *lines);
 

@@ -1,4 +1,5 @@
 /* Stands in for the .cu files in a build without the CUDA toolkit. */
+#include "kernels/chess/screen_cuda.h"
 #include "kernels/cuda/runtime.h"
 #include "kernels/numeric/numeric_cuda.h"
 #include "kernels/shogi/screen_cuda.h"
@@ -45,6 +46,7 @@ ABSENT(gpu_wait(void *stream))
 ABSENT_LAUNCHER(gpu_self_test_launch)
 ABSENT_LAUNCHER(numeric_blocks_launch)
 ABSENT_LAUNCHER(numeric_rows_launch)
+ABSENT_LAUNCHER(chess_screen_launch)
 ABSENT_LAUNCHER(shogi_screen_launch)
 /* clang-format on */
 /* NOLINTEND(misc-unused-parameters) */

@@ -34,14 +34,16 @@ struct flow {
     struct slot *first, *last;
     unsigned slots;
     bool claiming, exhausted;
-    bool has_void; /* Nothing is claimed until its reader has gone back. */
+    uint64_t claimed, numbered,
+        next_record; /* Batches, and records, for a reader that numbers late. */
+    bool has_void;   /* Nothing is claimed until its reader has gone back. */
 };
 
 struct pipeline {
     struct run *run;
     unsigned workers;
     pthread_mutex_t lock;
-    pthread_cond_t changed;
+    pthread_cond_t changed, numbered;
     struct slot *free_slots;
     unsigned slots_in_use;
     size_t head, started; /* Indices of inputs. */
@@ -92,12 +94,29 @@ static struct batch empty_batch(struct worker *worker)
                           .workspace = &worker->workspace};
 }
 
-static bool process(struct worker *worker, const struct account *account, struct batch *batch,
+/* Waits until the batches before this one have been fetched, and so counted. */
+static void number_in_turn(struct pipeline *pipeline, struct flow *flow, uint64_t turn,
+                           struct batch *batch)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    while (flow->numbered < turn && !pipeline->run->job.stopped)
+        pthread_cond_wait(&pipeline->numbered, &pipeline->lock);
+    batch->first_record = flow->next_record;
+    flow->next_record += batch->count + batch->damage.records;
+    flow->numbered++;
+    pthread_cond_broadcast(&pipeline->numbered);
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
+static bool process(struct worker *worker, struct flow *flow, uint64_t turn, struct batch *batch,
                     struct harvest *harvest, struct error *err)
 {
     struct run *run = worker->pipeline->run;
+    const struct account *account = &flow->account;
     if (!input_fetch(account->input, batch, err))
         return false;
+    if (account->input->reader && account->input->reader->is_numbered_late)
+        number_in_turn(worker->pipeline, flow, turn, batch);
     if (!examine_batch(&worker->examiner, run->job.options, account, &run->ledger.tally, batch,
                        harvest))
         return fail_memory(err);
@@ -229,6 +248,7 @@ static void commit_all_ready(struct pipeline *pipeline)
             release_first_slot(pipeline, flow);
         } else {
             flow->exhausted = false;
+            flow->claimed = flow->numbered = flow->next_record = 0;
             pipeline->head++;
         }
         pthread_cond_broadcast(&pipeline->changed);
@@ -273,6 +293,7 @@ static void do_batch(struct worker *worker, struct flow *flow)
     struct run *run = pipeline->run;
     struct account *account = &flow->account;
     struct slot *slot = take_slot(pipeline, flow);
+    const uint64_t turn = flow->claimed++;
     struct error err;
 
     flow->claiming = true;
@@ -288,7 +309,7 @@ static void do_batch(struct worker *worker, struct flow *flow)
     pthread_cond_signal(&pipeline->changed);
     pthread_mutex_unlock(&pipeline->lock);
 
-    if (!run->job.stopped && !process(worker, account, &batch, &slot->harvest, &err))
+    if (!run->job.stopped && !process(worker, flow, turn, &batch, &slot->harvest, &err))
         job_stop(&run->job, &err);
     pthread_mutex_lock(&pipeline->lock);
     slot->first_record = batch.first_record;
@@ -319,6 +340,7 @@ static void work(void *context)
             pthread_cond_wait(&pipeline->changed, &pipeline->lock);
     }
     pthread_cond_broadcast(&pipeline->changed);
+    pthread_cond_broadcast(&pipeline->numbered);
     pthread_mutex_unlock(&pipeline->lock);
 
     gpu_lane_close(&worker.seat.lane);
@@ -360,7 +382,7 @@ bool pipeline_run(struct run *run)
     pipeline->run = run;
     pipeline->workers = workers;
     pipeline->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    pipeline->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    pipeline->changed = pipeline->numbered = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     pipeline->free_slots = slots;
     for (size_t i = 1; i < slot_count; i++)
         slots[i - 1].next = &slots[i];

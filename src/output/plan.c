@@ -19,7 +19,7 @@ static bool is_folder(const char *path)
 static bool names_another_file_type(const char *path)
 {
     static const char *const extensions[] = {
-        ".binpack", ".kif", ".txt", ".json", ".jsonl", ".parquet", ".h5", ".pt",
+        ".kif", ".txt", ".json", ".jsonl", ".parquet", ".h5", ".pt",
     };
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
         if (text_ends_with(path, extensions[i]))
@@ -106,8 +106,8 @@ static bool can_convert(const struct input *input, const struct format *target, 
 static bool name_misleads(const char *output, const struct input *input)
 {
     const struct format *named = format_of_file_name(output);
-    return named && named != input->format && !file_name_is_vague(output) &&
-           named != format_of_file_name(input->name);
+    return named && named != input->format && !is_named_as(input->format, output) &&
+           !file_name_is_vague(output) && named != format_of_file_name(input->name);
 }
 
 static bool complete_file_clean(const struct job *job, const struct input *first,
@@ -171,9 +171,30 @@ static bool admit(const struct plan *plan, const struct job *job, const struct i
     if (idle && input->format->family == array_options_family)
         return fail(err, "--%s applies to shards, and %s is not a plain folder name", idle,
                     job->output);
-    if (plan->format)
+    if (plan->kind != TO_FILE)
         return true;
-    return plan->kind != TO_FILE || complete_file_clean(job, first, input, err);
+    if (!plan->format && !complete_file_clean(job, first, input, err))
+        return false;
+    return !((first->fields ^ input->fields) & plan_encoding(plan, input).target->uniform_fields) ||
+           fail(err,
+                "%s and %s cannot share a file, as only one of them has moves; write to a folder",
+                input_title(first).text, input_title(input).text);
+}
+
+/* ".bin" and "plain" mean one format for shogi and another for chess. */
+static const struct format *settle_format(const struct plan *plan, const struct job *job,
+                                          const struct family *family)
+{
+    if (plan->kind == TO_SHARDS)
+        return family->shard_format;
+    if (!plan->format || plan->format->family == family)
+        return plan->format;
+    const struct format *to = job->options->to;
+    const bool is_extension =
+        to && strcmp(to->name, to->extensions[0] ? to->extensions[0] + 1 : "") == 0;
+    const struct format *namesake =
+        !to || is_extension ? format_in_family(family, to ? to->extensions[0] : job->output) : NULL;
+    return namesake ? namesake : plan->format;
 }
 
 bool plan_complete(struct plan *plan, const struct job *job, const struct input_list *inputs,
@@ -186,8 +207,7 @@ bool plan_complete(struct plan *plan, const struct job *job, const struct input_
         if (!input->format)
             continue;
         first = first ? first : input;
-        if (plan->kind == TO_SHARDS)
-            plan->format = first->format->family->shard_format;
+        plan->format = settle_format(plan, job, first->format->family);
         if (!admit(plan, job, first, input, err))
             return false;
         fields |= input->fields;

@@ -1,0 +1,90 @@
+/* Stockfish's .binpack: blocks of chains, each chain a position and the moves that follow it. */
+#include "formats/chess/binpack.h"
+
+#include "formats/registry.h"
+
+/* A file whose start is damaged is known by its name and a later block. */
+static enum match recognise(const struct glimpse *glimpse)
+{
+    const bool is_named = format_of_file_name(glimpse->name) == &binpack_format;
+    const uint8_t *magic = memmem(glimpse->head, glimpse->size, BINPACK_MAGIC, BINPACK_MAGIC_SIZE);
+    const bool is_block =
+        magic && starts_block(magic, glimpse->size - (size_t)(magic - glimpse->head));
+    if (magic == glimpse->head)
+        return is_block || is_named ? MATCH_SURE : glimpse->expects_data ? MATCH_WEAK : MATCH_NONE;
+    struct chess_chain chain = {.faults = CHESS_UNDECODABLE};
+    if (glimpse->size >= BINPACK_HEADER_SIZE + CHESS_STEM_SIZE)
+        chess_kernels(SIMD_PORTABLE)->begin(&chain, glimpse->head + BINPACK_HEADER_SIZE);
+    return is_named && (is_block || chain.faults <= CHESS_SCREENED_FAULTS) ? MATCH_WEAK
+                                                                           : MATCH_NONE;
+}
+
+static void check(const struct check_request *request)
+{
+    const struct block *block = request->records.decoded;
+    chess_check_briefs(request, BUFFER_ITEMS(&block->briefs, struct chess_brief));
+}
+
+static void decode(const struct compute *compute, const struct records *records, size_t first,
+                   size_t count, void *opaque)
+{
+    (void)compute;
+    struct chess_sample *samples = opaque;
+    for (size_t i = 0; i < count; i++) {
+        samples[i] = *block_sample(records->decoded, first + i);
+        chess_tidy(&samples[i]);
+    }
+}
+
+static void describe(const struct format *format, const struct records *records, size_t index,
+                     fault_set fault, struct buffer *out)
+{
+    if (fault == CHESS_RESULT_RANGE)
+        buffer_print(out, "the chain's result is 3, and must be 0 (draw), 1 (loss) or 2 (win)");
+    else if (fault == CHESS_EN_PASSANT &&
+             chess_en_passant_is_sound(&block_sample(records->decoded, index)->position))
+        buffer_print(out, "two pawns are marked as open to capture en passant");
+    else
+        chess_describe(format, records, index, fault, out);
+}
+
+/* An entry has no byte of its own, so it gets its chain's. */
+static void locate(const struct records *records, size_t index, fault_set fault,
+                   struct whereabouts *place)
+{
+    (void)fault;
+    const struct block *block = records->decoded;
+    place->offset = block->offset + block_chain(block, block_chain_of(block, index))->start;
+}
+
+/* Each chain that loses a record is kept whole, as a block of its own. */
+static void copy(const struct records *records, size_t index, struct buffer *out)
+{
+    struct block *block = records->decoded;
+    const size_t number = block_chain_of(block, index);
+    const struct chain_place *chain = block_chain(block, number);
+    if (out->size > 0 && block->last_copied == number)
+        return;
+    block->last_copied = number;
+    buffer_print(out, BINPACK_MAGIC);
+    buffer_append(out, &chain->size, sizeof chain->size);
+    buffer_append(out, block->bytes.data + chain->start, chain->size);
+}
+
+const struct format binpack_format = {
+    .name = "binpack",
+    .summary = "Stockfish's chains of moves",
+    .extensions = (const char *const[]){".binpack", NULL},
+    .fields = CHESS_STOCKFISH_FIELDS | CHESS_FIELD_GAME,
+    .unwritable = CHESS_UNENCODABLE | CHESS_CASTLING_RIGHTS | CHESS_EN_PASSANT | CHESS_PLY_RANGE,
+    .recognise = recognise,
+    .open = binpack_open,
+    .open_writer = binpack_open_writer,
+    .check = check,
+    .describe = describe,
+    .locate = locate,
+    .copy = copy,
+    .decode = decode,
+    .encode = binpack_encode,
+    STOCKFISH_TRAITS,
+};

@@ -1,0 +1,100 @@
+/* What the formats of the chess family share. */
+#ifndef FORMATS_CHESS_COMMON_H
+#define FORMATS_CHESS_COMMON_H
+
+#include "formats/chess/chess.h"
+#include "formats/games/options.h"
+#include "kernels/chess/screen.h"
+#include "kernels/outcomes.h"
+
+/* A file whose first bytes have no move, or no ply past 1, is taken to have none at all. */
+#define CHESS_FIELD_LOOK (256 * KIB)
+
+/* No other format can say these. */
+#define CHESS_UNENCODABLE (CHESS_UNDECODABLE | CHESS_RESULT_RANGE | CHESS_FIELD_MISSING)
+
+struct chess_stats {
+    struct outcomes outcomes;
+    uint64_t moves;
+    uint64_t unforeseen_moves; /* In a file that was taken to have none. */
+    uint64_t skips_left_out, distrusted;
+    bool has_long_clocks;
+};
+
+/* Turns the faults of one batch's entries into the input's, and counts the good entries. */
+struct chess_tally {
+    struct chess_stats *stats;
+    struct outcome_sums sums;
+    uint64_t moves;
+    fault_set excused, uncounted, seen;
+    const struct game_filters *filters; /* NULL without any. */
+    bool drops_skips;
+};
+
+/* What is no fault in a record that has only these fields. */
+static inline fault_set chess_excused(field_set fields)
+{
+    return (fields & CHESS_FIELD_MOVE ? 0 : CHESS_MOVE_MISSING) |
+           (fields & CHESS_FIELD_PLY ? 0 : CHESS_PLY_MISMATCH);
+}
+
+struct chess_tally chess_tally_begin(const struct check_request *request);
+void chess_tally_end(const struct chess_tally *tally);
+
+static ALWAYS_INLINE fault_set chess_tally_add(struct chess_tally *tally, fault_set found,
+                                               unsigned turn, struct chess_targets targets)
+{
+    const fault_set faults = found & ~tally->excused;
+    if (faults & tally->uncounted) {
+        tally->stats->distrusted += (faults & tally->uncounted) == CHESS_FILTERED;
+        return faults;
+    }
+    if (tally->filters &&
+        filters_drop(tally->filters, targets.ply + 1U, targets.score, targets.result == 0))
+        return faults | CHESS_FILTERED;
+    if (tally->drops_skips && targets.is_skipped) {
+        tally->stats->skips_left_out++;
+        return faults | CHESS_FILTERED;
+    }
+    count_outcome(&tally->stats->outcomes, &tally->sums, turn, true, targets.result,
+                  !targets.is_skipped, targets.score);
+    tally->moves += !(found & CHESS_MOVE_MISSING);
+    tally->seen |= faults;
+    return faults;
+}
+
+/* A format's `check`, given its records' briefs. */
+void chess_check_briefs(const struct check_request *request, const struct chess_brief *briefs);
+
+/* Which of the fields that a file may lack altogether a sample shows. */
+static inline field_set chess_fields_shown(const struct chess_sample *sample)
+{
+    return (sample->move == CHESS_NO_MOVE ? 0 : CHESS_FIELD_MOVE) |
+           (sample->targets.ply > 1 ? CHESS_FIELD_PLY : 0);
+}
+
+enum {
+    CHESS_OPTIONAL_FIELDS = CHESS_FIELD_MOVE | CHESS_FIELD_PLY,
+};
+
+/* What `decode` does last. It takes any position. */
+void chess_tidy(struct chess_sample *sample);
+struct chess_sample chess_sample_at(const struct format *format, const struct records *records,
+                                    size_t index);
+
+/* A format's `describe` and `show`, by way of its `decode`. */
+void chess_describe(const struct format *format, const struct records *records, size_t index,
+                    fault_set fault, struct buffer *out);
+json_t *chess_show(const struct format *format, const struct records *records, size_t index);
+
+extern const struct severity_override stockfish_severities[4], bullet_severities[3];
+
+#define STOCKFISH_TRAITS                                                                           \
+    .family = &chess_family, .uniform_fields = CHESS_FIELD_MOVE,                                   \
+    .severities = stockfish_severities, .severity_count = COUNT_OF(stockfish_severities),          \
+    .show = chess_show
+#define BULLET_TRAITS                                                                              \
+    .family = &chess_family, .severities = bullet_severities,                                      \
+    .severity_count = COUNT_OF(bullet_severities), .show = chess_show
+
+#endif

@@ -1,0 +1,107 @@
+#include "formats/chess/conversion.h"
+
+#include "formats/chess/block.h"
+#include "formats/chess/rows.h"
+#include "formats/shards/layout.h"
+
+enum {
+    CHUNK = 4096, /* Samples. The binpack writer must replay the chains at each chunk's ends. */
+};
+
+/* How the conversion's scratch buffers are used. */
+enum {
+    SAMPLES,
+    ROWS,
+};
+
+static int64_t game_of(const struct conversion *conversion, size_t index)
+{
+    const struct records *records = &conversion->selection.records;
+    if (!(conversion->fields & CHESS_FIELD_GAME))
+        return CHESS_NO_GAME;
+    if (conversion->source == &chess_shard_format)
+        return chess_row_game(records, index);
+    const struct block *block = records->decoded;
+    return (int64_t)(block->first_chain + block_chain_of(block, index));
+}
+
+static void encode_chunk(const struct conversion *conversion, size_t first,
+                         struct chess_sample *samples, size_t count, struct buffer *out)
+{
+    const bool is_from_shards = conversion->source == &chess_shard_format;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!selection_keeps(&conversion->selection, first + i))
+            continue;
+        if (conversion->schema)
+            chess_add_row(&samples[i],
+                          is_from_shards ? chess_row_fields(&conversion->selection.records,
+                                                            first + i, conversion->fields)
+                                         : conversion->fields,
+                          game_of(conversion, first + i), out);
+        else
+            samples[kept++] = samples[i];
+    }
+    if (kept > 0)
+        conversion->target->encode(conversion->compute, samples, kept, out);
+}
+
+static void transcode(const struct conversion *conversion, struct buffer *out)
+{
+    const struct records *records = &conversion->selection.records;
+    struct chess_sample *samples =
+        buffer_reuse(&conversion->scratch[SAMPLES], CHUNK * sizeof *samples);
+    out->failed |= !samples;
+    for (size_t first = 0; samples && first < records->count; first += CHUNK) {
+        const size_t count = min_u64(CHUNK, records->count - first);
+        conversion->source->decode(conversion->compute, records, first, count, samples);
+        encode_chunk(conversion, first, samples, count, out);
+    }
+}
+
+static void copy_records(const struct conversion *conversion, struct buffer *out)
+{
+    const struct selection *selection = &conversion->selection;
+    if (!conversion->source->copy)
+        selection_copy(selection, out);
+    for (size_t i = 0; conversion->source->copy && i < selection->records.count; i++) {
+        if (selection_keeps(selection, i))
+            conversion->source->copy(&selection->records, i, out);
+    }
+}
+
+void chess_convert(const struct conversion *conversion, struct buffer *out)
+{
+    struct buffer *rows = &conversion->scratch[ROWS];
+    if (conversion->schema) {
+        rows->size = 0;
+        transcode(conversion, rows);
+        out->failed |= rows->failed;
+        if (rows->size > 0 && !out->failed)
+            shard_section_from_rows(conversion->schema, rows->data,
+                                    rows->size / conversion->target->record_size, NULL, out);
+    } else if (conversion->source == conversion->target && !conversion->target->open_writer) {
+        copy_records(conversion, out);
+    } else {
+        transcode(conversion, out);
+    }
+}
+
+void chess_describe_loss(const void *opaque, field_set source, const struct format *target,
+                         struct buffer *out)
+{
+    const struct chess_stats *stats = opaque;
+    const field_set lost = source & ~target->fields;
+    const field_set made_up = target == &chess_shard_format ? 0 : target->fields & ~source;
+    if (lost & (CHESS_FIELD_MOVE | CHESS_FIELD_PLY))
+        buffer_print(out, "The output has no place for moves or plies. ");
+    if (lost & CHESS_FIELD_STATE)
+        buffer_print(out, "It shows each board from the side to move, without castling rights, en "
+                          "passant or clocks. ");
+    if (made_up & CHESS_FIELD_MOVE)
+        buffer_print(out, "The input has no moves, so none are written. ");
+    if (target->fields & ~source & CHESS_FIELD_STATE)
+        buffer_print(out, "The input has no colours, so the side to move is written as White. ");
+    if (stats->has_long_clocks && target == &chess_bin_format)
+        buffer_print(out, "Halfmove clocks above 127 are written as 127. ");
+}

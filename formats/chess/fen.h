@@ -1,0 +1,13 @@
+/* Reads positions in FEN and moves in UCI. */
+#ifndef FORMATS_CHESS_FEN_H
+#define FORMATS_CHESS_FEN_H
+
+#include "formats/text/lines.h"
+#include "kernels/chess/sample.h"
+
+/* The two counters may be left out. K and Q name the outermost rooks, and letters their files. */
+struct misreading read_fen(struct span text, struct chess_sample *sample);
+/* Returns false if it is not even spelt like a move. The position may be any. */
+bool read_uci(struct span word, const struct chess_position *position, uint16_t *move);
+
+#endif

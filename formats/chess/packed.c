@@ -1,0 +1,207 @@
+/* The two formats of fixed-size records: Stockfish's .bin and bullet's ChessBoard. */
+#include "base/text.h"
+#include "formats/chess/common.h"
+#include "formats/chess/notation.h"
+#include "formats/dataset.h"
+#include "formats/fixed_reader.h"
+#include "kernels/chess/pack.h"
+
+static const enum chess_packing packings[] = {CHESS_BIN, CHESS_BULLET};
+
+static enum chess_packing packing_of(const struct format *format)
+{
+    return *(const enum chess_packing *)format->detail;
+}
+
+/* From 0 to 4. Bytes that are mostly zeros spell a few pieces by chance, so those prove nothing
+ * without a legal move. */
+static unsigned likeness_of(const struct chess_kernels *kernels, enum chess_packing packing,
+                            const uint8_t *record)
+{
+    const unsigned of_position = CHESS_MATERIAL | CHESS_PAWN_RANK | CHESS_KING_CAPTURABLE |
+                                 CHESS_CASTLING_RIGHTS | CHESS_EN_PASSANT | CHESS_KING_MISMATCH;
+    struct chess_sample sample;
+    unsigned faults = kernels->unpack(packing, record, &sample);
+    if (faults & CHESS_UNDECODABLE)
+        return 0;
+    faults |= kernels->sample_faults(&sample);
+    const int pieces = count_bits(chess_occupied(&sample.position));
+    const bool is_tidy = !(faults & (CHESS_UNUSED_BITS | CHESS_MATERIAL));
+    const bool is_proven =
+        packing == CHESS_BULLET || !(faults & (CHESS_MOVE_MISSING | CHESS_MOVE_ILLEGAL));
+    if (faults & of_position)
+        return is_tidy && pieces >= 10 ? 2 : 0;
+    if (!is_proven && !(is_tidy && pieces >= 5))
+        return 0;
+    return faults & (CHESS_MOVE_ILLEGAL | CHESS_RESULT_RANGE) ? 3 : 4;
+}
+
+static struct bid probe(const struct format *format, struct compute *compute, const uint8_t *head,
+                        size_t size)
+{
+    struct bid bid = {0};
+    for (size_t at = 0; at + format->record_size <= size; at += format->record_size)
+        bid_add(&bid, format->record_size *
+                          likeness_of(chess_kernels(compute->simd), packing_of(format), head + at));
+    return bid;
+}
+
+static void find_faults(const struct format *format, struct compute *compute,
+                        const uint8_t *records, size_t count, fault_set *faults)
+{
+    /* Unpacking alone finds the undecodable records, and the rules run later anyway. */
+    const struct chess_kernels *kernels = chess_kernels(compute->simd);
+    struct chess_sample sample;
+    for (size_t i = 0; i < count; i++)
+        faults[i] = kernels->unpack(packing_of(format), records + i * format->record_size, &sample);
+}
+
+/* The test before the decoding keeps a search through garbage quick. */
+static bool is_sound(const struct format *format, const uint8_t *record)
+{
+    const enum chess_packing packing = packing_of(format);
+    return (unsigned)(chess_record_targets(packing, record).result + 1) <= 2 && load_le64(record) &&
+           likeness_of(chess_kernels(SIMD_PORTABLE), packing, record) == 4;
+}
+
+static ALWAYS_INLINE void check(enum chess_packing packing, const struct check_request *request)
+{
+    chess_find_faults(request->compute, packing, request->records.bytes, request->records.count,
+                      request->faults);
+    struct chess_tally tally = chess_tally_begin(request);
+    const uint8_t *record = request->records.bytes;
+    fault_set *const end = request->faults + request->records.count;
+    for (fault_set *faults = request->faults; faults < end;
+         faults++, record += chess_record_size(packing))
+        *faults =
+            chess_tally_add(&tally, *faults, packing == CHESS_BIN ? record[0] & 1 : CHESS_WHITE,
+                            chess_record_targets(packing, record));
+    chess_tally_end(&tally);
+}
+
+static void decode(enum chess_packing packing, const struct compute *compute,
+                   const uint8_t *records, size_t count, struct chess_sample *samples)
+{
+    const struct chess_kernels *kernels = chess_kernels(compute->simd);
+    for (size_t i = 0; i < count; i++) {
+        if (!(kernels->unpack(packing, records + i * chess_record_size(packing), &samples[i]) &
+              CHESS_UNDECODABLE))
+            chess_tidy(&samples[i]);
+    }
+}
+
+static void encode(enum chess_packing packing, const struct chess_sample *samples, size_t count,
+                   struct buffer *out)
+{
+    uint8_t *records = buffer_extend(out, count * chess_record_size(packing));
+    for (size_t i = 0; records && i < count; i++)
+        chess_pack(packing, &samples[i], records + i * chess_record_size(packing));
+}
+
+#define LOOPS(name, packing)                                                                       \
+    static void check_##name(const struct check_request *request)                                  \
+    {                                                                                              \
+        check(packing, request);                                                                   \
+    }                                                                                              \
+    static void decode_##name(const struct compute *compute, const struct records *records,        \
+                              size_t first, size_t count, void *samples)                           \
+    {                                                                                              \
+        decode(packing, compute, record_at(records, first), count, samples);                       \
+    }                                                                                              \
+    static void encode_##name(const struct compute *compute, const void *samples, size_t count,    \
+                              struct buffer *out)                                                  \
+    {                                                                                              \
+        (void)compute;                                                                             \
+        encode(packing, samples, count, out);                                                      \
+    }
+
+LOOPS(bin, CHESS_BIN)
+LOOPS(bullet, CHESS_BULLET)
+
+static void describe(const struct format *format, const struct records *records, size_t index,
+                     fault_set fault, struct buffer *out)
+{
+    const uint8_t *record = record_at(records, index);
+    const struct chess_position position = chess_sample_at(format, records, index).position;
+    const bool is_bin = packing_of(format) == CHESS_BIN;
+    if (all_zero(record, format->record_size))
+        buffer_print(out, "the record is all zeros, so ");
+    if (is_bin && fault == CHESS_KING_SQUARE)
+        buffer_printf(out, "both kings are on %s",
+                      chess_square_word(chess_king(&position, CHESS_WHITE)).text);
+    else if (is_bin && fault == CHESS_OVERFULL)
+        buffer_print(out, "the board has more than 32 pieces");
+    else if (!is_bin && fault == CHESS_RESULT_RANGE)
+        buffer_printf(out, "the result is %u, and must be 0 (loss), 1 (draw) or 2 (win)",
+                      record[CHESS_BULLET_RESULT]);
+    else if (fault == CHESS_KING_MISMATCH)
+        buffer_printf(out, "the king bytes are %u and %u, and the board gives %u and %u",
+                      record[CHESS_BULLET_KINGS], record[CHESS_BULLET_KINGS + 1],
+                      chess_king(&position, CHESS_WHITE), chess_king(&position, CHESS_BLACK) ^ 56);
+    else
+        chess_describe(format, records, index, fault, out);
+}
+
+static field_set fields_shown(const struct buffer *head)
+{
+    field_set fields = 0;
+    bool has_records = false;
+    struct chess_sample sample;
+    for (size_t at = 0; at + CHESS_BIN_SIZE <= min_u64(head->size, CHESS_FIELD_LOOK) &&
+                        fields != CHESS_OPTIONAL_FIELDS;
+         at += CHESS_BIN_SIZE) {
+        if (chess_kernels(SIMD_PORTABLE)->unpack(CHESS_BIN, head->data + at, &sample) &
+            CHESS_UNDECODABLE)
+            continue;
+        fields |= chess_fields_shown(&sample);
+        has_records = true;
+    }
+    return has_records ? fields : CHESS_OPTIONAL_FIELDS;
+}
+
+static bool open_bin(const struct opening *opening, struct reader **reader, struct damage *damage,
+                     struct error *err)
+{
+    (void)damage;
+    stream_peek(opening->stream, CHESS_FIELD_LOOK);
+    *reader = fixed_reader_open(opening->stream, opening->format, opening->dataset->simd);
+    if (*reader)
+        (*reader)->fields &=
+            fields_shown(&opening->stream->ahead) | ~(field_set)CHESS_OPTIONAL_FIELDS;
+    return *reader || fail_memory(err);
+}
+
+/* Many programs call their files so. Those that are bullet's are still known by their bytes. */
+static bool is_other_data(const struct glimpse *glimpse)
+{
+    return strcasestr(glimpse->name, ".data") != NULL;
+}
+
+#define PACKED_METHODS(name)                                                                       \
+    .unwritable = CHESS_UNENCODABLE, .probe = probe, .find_faults = find_faults,                   \
+    .is_sound = is_sound, .describe = describe, .check = check_##name, .decode = decode_##name,    \
+    .encode = encode_##name
+
+const struct format chess_bin_format = {
+    .name = "chess-bin",
+    .summary = "Stockfish's 40-byte records",
+    .extensions = (const char *const[]){".bin", NULL},
+    .record_size = CHESS_BIN_SIZE,
+    .fields = CHESS_STOCKFISH_FIELDS,
+    .detail = &packings[CHESS_BIN],
+    .open = open_bin,
+    STOCKFISH_TRAITS,
+    PACKED_METHODS(bin),
+};
+
+const struct format bullet_format = {
+    .name = "bullet",
+    .summary = "bulletformat's 32-byte chess boards",
+    .extensions = (const char *const[]){".bf", ".bullet", ".data", NULL},
+    .record_size = CHESS_BULLET_SIZE,
+    .fields = CHESS_FIELD_TARGETS,
+    .detail = &packings[CHESS_BULLET],
+    .is_namesake = is_other_data,
+    BULLET_TRAITS,
+    PACKED_METHODS(bullet),
+};

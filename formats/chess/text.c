@@ -1,0 +1,231 @@
+#include "formats/chess/text.h"
+
+#include "base/text.h"
+#include "formats/dataset.h"
+
+#define LONGEST_RECORD (64 * KIB)
+#define BATCH_BYTES (256 * KIB)
+
+enum {
+    BATCH_RECORDS = 8192,
+};
+
+struct text_reader {
+    struct reader base;
+    struct lookahead ahead;
+    enum simd_level simd;
+    uint64_t next_record, line, stored_claimed;
+};
+
+/* A worker's. */
+struct page {
+    const struct chess_text *text;
+    field_set fields;
+    uint32_t starts[BATCH_RECORDS + 1];
+    uint64_t lines[BATCH_RECORDS]; /* Where each record starts, from 1. */
+    struct chess_sample samples[BATCH_RECORDS];
+    struct chess_brief briefs[BATCH_RECORDS];
+};
+
+void parse_complain(struct parse *parse, fault_set fault, uint32_t line,
+                    struct misreading misreading)
+{
+    const bool is_wanted = fault == parse->wanted && !(parse->faults & fault);
+    parse->faults |= fault;
+    parse->wanted_line = is_wanted ? line : parse->wanted_line;
+    if (!is_wanted || !parse->message)
+        return;
+    const struct quote quote = quote_of(misreading.text);
+    buffer_printf(parse->message, "%s%s%s%s", misreading.text.at ? quote.text : "",
+                  misreading.text.at ? " " : "", misreading.why, quote.hint);
+}
+
+/* Returns 0 if the view holds no whole record. Blank lines go with the record after them. */
+static size_t cut_record(const struct chess_text *text, struct view all, size_t start)
+{
+    const size_t left = all.size - start;
+    struct lines lines = {.view = {all.bytes + start, min_u64(left, LONGEST_RECORD),
+                                   all.is_last && left <= LONGEST_RECORD}};
+    struct line first;
+    return next_line(&lines, &first) ? text->cut(&lines, first) : 0;
+}
+
+static void pass(struct text_reader *reader, size_t size)
+{
+    reader->line += count_lines(lookahead_view(&reader->ahead, 0).bytes, size);
+    lookahead_drop(&reader->ahead, size);
+}
+
+/* No record starts the view, which is as long as one may be or else ends at a break. */
+static void meet_stop(struct text_reader *reader, struct view view, struct batch *batch)
+{
+    struct lines lines = {.view = {view.bytes, view.size, false}};
+    pass_blank_lines(&lines);
+    if (view.size <= LONGEST_RECORD) {
+        batch->last = !lookahead_pass_break(&reader->ahead, &batch->damage);
+    } else if (lines.used > 0) {
+        pass(reader, lines.used);
+    } else {
+        const uint64_t offset = lookahead_offset(&reader->ahead);
+        const uint64_t line = reader->line;
+        pass(reader, LONGEST_RECORD);
+        reader->line += pass_line(&reader->ahead);
+        damage_set(&batch->damage, RULE_TOO_LARGE, lookahead_offset(&reader->ahead) - offset,
+                   "the record from line %s on has more than the limit of 64 KiB",
+                   grouped(line).text);
+        batch->damage.offset = offset;
+        batch->damage.stored_bytes *= stream_stored_share(reader->ahead.stream);
+    }
+}
+
+/* Text that damage follows is not whole. */
+static struct view view_ahead(struct text_reader *reader, size_t size)
+{
+    struct view view = lookahead_view(&reader->ahead, size);
+    view.is_last &= !reader->ahead.stream->after.damage.records;
+    return view;
+}
+
+static bool claim(struct reader *base, struct batch *batch, struct error *err)
+{
+    struct text_reader *reader = (struct text_reader *)base;
+    struct page *page = workspace_state(batch, sizeof *page, free);
+    if (!page)
+        return fail_memory(err);
+    const struct view view = view_ahead(reader, BATCH_BYTES + LONGEST_RECORD + 1);
+    size_t taken = 0;
+    page->text = base->format->detail;
+    page->fields = base->fields;
+    batch->offset = lookahead_offset(&reader->ahead);
+    for (size_t size; taken < BATCH_BYTES && batch->count < BATCH_RECORDS &&
+                      (size = cut_record(page->text, view, taken));
+         taken += size) {
+        page->starts[batch->count] = (uint32_t)taken;
+        page->lines[batch->count++] = reader->line;
+        pass(reader, size);
+    }
+    page->starts[batch->count] = (uint32_t)taken;
+    batch->starts = page->starts;
+    memcpy(batch->bytes, view.bytes, taken);
+    if (taken == 0)
+        meet_stop(reader, view, batch);
+
+    const uint64_t stored = source_stored_position(&reader->ahead.stream->source);
+    batch->first_record = reader->next_record;
+    batch->stored_bytes = stored - reader->stored_claimed;
+    reader->stored_claimed = stored;
+    reader->next_record += batch->count + batch->damage.records;
+    return lookahead_is_well(&reader->ahead, err);
+}
+
+static struct parse parse_record(const struct records *records, size_t index, fault_set wanted,
+                                 struct buffer *message)
+{
+    const struct page *page = records->decoded;
+    struct parse parse = {page->fields, wanted, message, .faults = 0};
+    page->text->parse(
+        (struct view){record_at(records, index), records_size(records, index, 1), true}, &parse);
+    return parse;
+}
+
+static bool fetch(struct reader *base, struct batch *batch, struct error *err)
+{
+    (void)err;
+    const struct chess_kernels *kernels = chess_kernels(((struct text_reader *)base)->simd);
+    const struct records records = batch_records(batch, base->format);
+    struct page *page = records.decoded;
+    for (size_t i = 0; i < records.count; i++) {
+        struct parse parse = parse_record(&records, i, 0, NULL);
+        /* What is missing is reported as that, and not by the zero in its place. */
+        const fault_set implied =
+            parse.faults & CHESS_FIELD_MISSING ? CHESS_MOVE_MISSING | CHESS_PLY_MISMATCH : 0;
+        parse.faults |=
+            parse.faults & CHESS_UNDECODABLE ? 0 : kernels->sample_faults(&parse.sample) & ~implied;
+        chess_tidy(&parse.sample);
+        page->samples[i] = parse.sample;
+        page->briefs[i] = (struct chess_brief){(uint32_t)parse.faults, parse.sample.targets,
+                                               parse.sample.position.turn};
+    }
+    return true;
+}
+
+static void close_reader(struct reader *base)
+{
+    struct text_reader *reader = (struct text_reader *)base;
+    stream_close(reader->ahead.stream);
+    lookahead_free(&reader->ahead);
+    free(reader);
+}
+
+static field_set fields_shown(const struct format *format, struct view head)
+{
+    const struct chess_text *text = format->detail;
+    const field_set sought = format->fields & CHESS_OPTIONAL_FIELDS;
+    field_set fields = 0;
+    for (size_t at = 0, size;
+         at < CHESS_FIELD_LOOK && fields != sought && (size = cut_record(text, head, at));
+         at += size) {
+        struct parse parse = {0};
+        text->parse((struct view){head.bytes + at, size, true}, &parse);
+        fields |= chess_fields_shown(&parse.sample);
+    }
+    return (format->fields & ~sought) | fields;
+}
+
+bool chess_text_open(const struct opening *opening, struct reader **opened, struct damage *damage,
+                     struct error *err)
+{
+    (void)damage;
+    struct text_reader *reader = malloc(sizeof *reader);
+    if (!reader)
+        return fail_memory(err);
+    *reader = (struct text_reader){
+        {.format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader},
+        {.stream = opening->stream},
+        opening->dataset->simd,
+        .line = 1};
+    reader->base.fields =
+        fields_shown(opening->format, view_ahead(reader, CHESS_FIELD_LOOK + LONGEST_RECORD));
+    *opened = &reader->base;
+    return true;
+}
+
+void chess_text_check(const struct check_request *request)
+{
+    chess_check_briefs(request, ((const struct page *)request->records.decoded)->briefs);
+}
+
+void chess_text_decode(const struct compute *compute, const struct records *records, size_t first,
+                       size_t count, void *samples)
+{
+    (void)compute;
+    const struct page *page = records->decoded;
+    memcpy(samples, page->samples + first, count * sizeof *page->samples);
+}
+
+void chess_text_describe(const struct format *format, const struct records *records, size_t index,
+                         fault_set fault, struct buffer *out)
+{
+    if (!(parse_record(records, index, fault, out).faults & fault))
+        chess_describe(format, records, index, fault, out);
+}
+
+void chess_text_locate(const struct records *records, size_t index, fault_set fault,
+                       struct whereabouts *place)
+{
+    const struct parse parse = parse_record(records, index, fault, NULL);
+    place->line = ((const struct page *)records->decoded)->lines[index] +
+                  (parse.faults & fault                                ? parse.wanted_line
+                   : fault & (CHESS_MOVE_MISSING | CHESS_MOVE_ILLEGAL) ? parse.move_line
+                                                                       : parse.position_line);
+}
+
+/* Records may end up in any order, so each gets a last newline and loses a byte-order mark. */
+void chess_text_copy(const struct records *records, size_t index, struct buffer *out)
+{
+    struct span text = {record_at(records, index), record_at(records, index + 1)};
+    span_take(&text, BYTE_ORDER_MARK);
+    buffer_append(out, text.at, span_size(text));
+    if (text.end[-1] != '\n')
+        buffer_print(out, "\n");
+}

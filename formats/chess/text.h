@@ -1,0 +1,47 @@
+/* What the chess formats of text share. Records are cut in turn, and parsed in parallel. */
+#ifndef FORMATS_CHESS_TEXT_H
+#define FORMATS_CHESS_TEXT_H
+
+#include "formats/chess/common.h"
+#include "formats/chess/fen.h"
+#include "formats/reader.h"
+
+/* What parsing one record finds. Starts as zeros, but for the first two. */
+struct parse {
+    field_set fields; /* That its file has. */
+    fault_set wanted; /* The first such fault is put into words, in `message` if there is one. */
+    struct buffer *message;
+    struct chess_sample sample;
+    fault_set faults;
+    uint32_t wanted_line, position_line, move_line; /* In the record, from 0. */
+};
+
+/* A format's `detail`. */
+struct chess_text {
+    /* Takes the rest of the record that starts with `first`, and returns where it ends in the view,
+     * or 0 if that ends too soon. */
+    size_t (*cut)(struct lines *lines, struct line first);
+    void (*parse)(struct view record, struct parse *parse);
+};
+
+/* Without any text, `why` is the whole message. */
+void parse_complain(struct parse *parse, fault_set fault, uint32_t line,
+                    struct misreading misreading);
+
+bool chess_text_open(const struct opening *opening, struct reader **opened, struct damage *damage,
+                     struct error *err);
+void chess_text_check(const struct check_request *request);
+void chess_text_decode(const struct compute *compute, const struct records *records, size_t first,
+                       size_t count, void *samples);
+void chess_text_describe(const struct format *format, const struct records *records, size_t index,
+                         fault_set fault, struct buffer *out);
+void chess_text_locate(const struct records *records, size_t index, fault_set fault,
+                       struct whereabouts *place);
+void chess_text_copy(const struct records *records, size_t index, struct buffer *out);
+
+#define CHESS_TEXT_METHODS                                                                         \
+    .unwritable = CHESS_UNENCODABLE, .open = chess_text_open, .check = chess_text_check,           \
+    .decode = chess_text_decode, .describe = chess_text_describe, .locate = chess_text_locate,     \
+    .copy = chess_text_copy
+
+#endif

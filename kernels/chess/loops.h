@@ -1,0 +1,38 @@
+/* The body of a struct chess_kernels, compiled once for each kind of CPU. */
+#ifndef KERNELS_CHESS_LOOPS_H
+#define KERNELS_CHESS_LOOPS_H
+
+#include "kernels/chess/screen.h"
+
+static void find_faults(enum chess_packing packing, const uint8_t *records, size_t count,
+                        uint64_t *faults)
+{
+    for (size_t i = 0; packing == CHESS_BIN && i < count; i++)
+        faults[i] = chess_record_faults(CHESS_BIN, records + i * CHESS_BIN_SIZE);
+    for (size_t i = 0; packing == CHESS_BULLET && i < count; i++)
+        faults[i] = chess_record_faults(CHESS_BULLET, records + i * CHESS_BULLET_SIZE);
+}
+
+static enum chess_break replay(struct chess_chain *place, const uint8_t *stem, size_t size,
+                               struct chess_brief *briefs)
+{
+    struct chess_chain chain = *place;
+    enum chess_break cause = CHESS_UNBROKEN;
+    while (!cause) {
+        *briefs++ =
+            (struct chess_brief){chain.faults, chain.sample.targets, chain.sample.position.turn};
+        if (chain.left == 0)
+            break;
+        cause = chess_chain_advance(&chain, stem, size);
+    }
+    *place = chain;
+    return cause;
+}
+
+#define CHESS_KERNELS                                                                              \
+    {                                                                                              \
+        find_faults, chess_unpack, chess_sample_faults, chess_chain_begin, chess_chain_advance,    \
+            replay                                                                                 \
+    }
+
+#endif

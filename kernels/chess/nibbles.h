@@ -1,0 +1,86 @@
+/* Boards that are stored as the occupied squares, and four bits for each piece. */
+#ifndef KERNELS_CHESS_NIBBLES_H
+#define KERNELS_CHESS_NIBBLES_H
+
+#include "kernels/chess/position.h"
+
+#if defined(__BMI2__) && !defined(__CUDACC__)
+#include <immintrin.h>
+#define CHESS_HAS_BMI2
+#endif
+
+enum {
+    CHESS_NIBBLE_BYTES = CHESS_MOST_PIECES / 2,
+};
+
+/* For each bit of the pieces' codes, the squares that have it. */
+struct chess_planes {
+    uint64_t bits[4];
+};
+
+CHESS_INLINE void chess_planes_add(struct chess_planes *planes, unsigned square, uint64_t code)
+{
+    UNROLL_ON_HOST
+    for (int bit = 0; bit < 4; bit++)
+        planes->bits[bit] |= (code >> bit & 1) << square;
+}
+
+/* The low nibble comes first. Pieces after the 32nd get the code 0. */
+CHESS_INLINE struct chess_planes chess_planes_of(uint64_t occupied, const uint8_t *nibbles)
+{
+    struct chess_planes planes = {{0, 0, 0, 0}};
+    uint64_t low = load_le64(nibbles);
+    uint64_t high = load_le64(nibbles + 8);
+#ifdef CHESS_HAS_BMI2
+    UNROLL_ON_HOST
+    for (int bit = 0; bit < 4; bit++) {
+        const uint64_t mask = UINT64_C(0x1111111111111111) << bit;
+        planes.bits[bit] = _pdep_u64(_pext_u64(low, mask) | _pext_u64(high, mask) << 16, occupied);
+    }
+#else
+    for (; occupied; occupied &= occupied - 1, low = low >> 4 | high << 60, high >>= 4)
+        chess_planes_add(&planes, (unsigned)trailing_zeros(occupied), low);
+#endif
+    return planes;
+}
+
+CHESS_INLINE bool chess_has_stray_nibbles(uint64_t occupied, const uint8_t *nibbles)
+{
+    const int count = count_bits(occupied);
+    const uint64_t low = count < 16 ? load_le64(nibbles) >> 4 * count : 0;
+    const uint64_t high =
+        count < 32 ? load_le64(nibbles + 8) >> 4 * (count < 16 ? 0 : count - 16) : 0;
+    return low | high;
+}
+
+/* Fills in the board, from the three bits of each piece's type. Types past the king are on no
+ * board by type. */
+CHESS_INLINE void chess_set_board(struct chess_position *position, uint64_t occupied,
+                                  const uint64_t *type_bits, uint64_t black)
+{
+    const uint64_t ones = type_bits[0];
+    const uint64_t twos = type_bits[1];
+    const uint64_t fours = type_bits[2];
+    position->by_type[CHESS_PAWN] = occupied & ~(ones | twos | fours);
+    position->by_type[CHESS_KNIGHT] = ones & ~(twos | fours);
+    position->by_type[CHESS_BISHOP] = twos & ~(ones | fours);
+    position->by_type[CHESS_ROOK] = ones & twos & ~fours;
+    position->by_type[CHESS_QUEEN] = fours & ~(ones | twos);
+    position->by_type[CHESS_KING] = fours & ones & ~twos;
+    position->by_side[CHESS_WHITE] = occupied & ~black;
+    position->by_side[CHESS_BLACK] = black;
+}
+
+/* The square of that number among `squares`, as a bit. There is one. */
+CHESS_INLINE uint64_t chess_nth_bit(uint64_t squares, unsigned number)
+{
+#ifdef CHESS_HAS_BMI2
+    return _pdep_u64(UINT64_C(1) << number, squares);
+#else
+    for (; number > 0; number--)
+        squares &= squares - 1;
+    return squares & (0 - squares);
+#endif
+}
+
+#endif

@@ -1,0 +1,191 @@
+/* Unpacks and judges the records of a fixed size, on any device. */
+#ifndef KERNELS_CHESS_RECORD_H
+#define KERNELS_CHESS_RECORD_H
+
+#include "kernels/chess/nibbles.h"
+#include "kernels/chess/sample.h"
+
+enum chess_packing {
+    CHESS_BIN,
+    CHESS_BULLET,
+};
+
+enum {
+    CHESS_BIN_SIZE = 40,
+    CHESS_BIN_FIRST_SQUARE = 13, /* The bit after the turn and the kings. */
+    CHESS_BIN_SCORE = 32,
+    CHESS_BIN_MOVE = 34,
+    CHESS_BIN_PLY = 36,
+    CHESS_BIN_RESULT = 38,
+
+    CHESS_BULLET_SIZE = 32,
+    CHESS_BULLET_NIBBLES = 8,
+    CHESS_BULLET_SCORE = 24,
+    CHESS_BULLET_RESULT = 26,
+    CHESS_BULLET_KINGS = 27,
+};
+
+CHESS_INLINE size_t chess_record_size(enum chess_packing packing)
+{
+    return packing == CHESS_BIN ? CHESS_BIN_SIZE : CHESS_BULLET_SIZE;
+}
+
+CHESS_INLINE struct chess_targets chess_record_targets(enum chess_packing packing,
+                                                       const uint8_t *record)
+{
+    if (packing == CHESS_BIN)
+        return chess_stockfish_targets((int16_t)load_le16(record + CHESS_BIN_SCORE),
+                                       load_le16(record + CHESS_BIN_PLY),
+                                       (int8_t)record[CHESS_BIN_RESULT]);
+    const unsigned result = record[CHESS_BULLET_RESULT];
+    const struct chess_targets targets = {(int16_t)load_le16(record + CHESS_BULLET_SCORE), 0,
+                                          (int8_t)(result > 2 ? 2 : (int)result - 1), false};
+    return targets;
+}
+
+/* At least 57 of them. */
+CHESS_INLINE uint64_t chess_bits_at(const uint8_t *record, unsigned bit)
+{
+    return load_le64(record + bit / 8) >> bit % 8;
+}
+
+/* The stream runs from a8 and leaves the kings' squares out. Both are given in its own order. */
+CHESS_INLINE uint64_t chess_from_stream_order(uint64_t squares, uint64_t first_king,
+                                              uint64_t second_king)
+{
+    squares += squares & (0 - first_king);
+    return reverse_bytes(squares + (squares & (0 - second_king)));
+}
+
+/* Returns the bit after the board, or 0 if it has too many pieces. */
+CHESS_INLINE unsigned chess_read_squares(const uint8_t *record, uint64_t *occupied,
+                                         struct chess_planes *planes)
+{
+    const unsigned squares = CHESS_SQUARES - 2;
+    const unsigned longest_gap = 23;        /* So that two pieces fit in one load. */
+    unsigned lead = CHESS_BIN_FIRST_SQUARE; /* Of a square's bit over its number. */
+    for (unsigned square = 0;;) {
+        uint64_t bits = chess_bits_at(record, lead + square);
+        UNROLL_ON_HOST
+        for (int piece = 0; piece < 2; piece++) {
+            const unsigned gap = (unsigned)trailing_zeros(bits | chess_bit(longest_gap));
+            square += gap;
+            if (square >= squares)
+                return lead > CHESS_BIN_FIRST_SQUARE + 4 * (CHESS_MOST_PIECES - 2) ? 0
+                                                                                   : lead + squares;
+            if (gap == longest_gap)
+                break;
+            *occupied |= chess_bit(square);
+            chess_planes_add(planes, square++, bits >> gap >> 1);
+            bits >>= gap + 5;
+            lead += 4;
+        }
+        if (lead > CHESS_BIN_FIRST_SQUARE + 4 * CHESS_MOST_PIECES)
+            return 0;
+    }
+}
+
+/* Returns whether any of the bits that follow are set. */
+CHESS_INLINE bool chess_read_state(const uint8_t *record, unsigned start,
+                                   struct chess_sample *sample)
+{
+    struct chess_position *position = &sample->position;
+    uint64_t bits = chess_bits_at(record, start);
+    const unsigned has_en_passant = bits >> 4 & 1;
+    position->castling =
+        (bits & 1) << 7 | (bits >> 1 & 1) | (bits >> 2 & 1) << 63 | (bits >> 3 & 1) << 56;
+    position->en_passant = has_en_passant ? bits >> 5 & 63 : (unsigned)CHESS_NO_SQUARE;
+    bits >>= 5 + 6 * has_en_passant;
+    position->clock = (uint16_t)((bits & 63) | (bits >> 22 & 1) << 6);
+    sample->fullmove = (uint16_t)(bits >> 6);
+
+    const unsigned end = start + 28 + 6 * has_en_passant;
+    uint64_t stray = 0;
+    UNROLL_ON_HOST
+    for (unsigned word = 1; word < 4; word++) {
+        const unsigned used = end > 64 * word ? end - 64 * word : 0;
+        stray |= used < 64 ? load_le64(record + 8 * word) >> used : 0;
+    }
+    return stray;
+}
+
+/* These two return the faults that the sample itself does not show. */
+CHESS_INLINE unsigned chess_unpack_bin(const uint8_t *record, struct chess_sample *sample)
+{
+    struct chess_position *position = &sample->position;
+    const unsigned white_king = load_le16(record) >> 1 & 63;
+    const unsigned black_king = load_le16(record) >> 7 & 63;
+    const uint64_t kings = chess_bit(white_king) | chess_bit(black_king);
+    const uint64_t first_king = reverse_bytes(kings) & (0 - reverse_bytes(kings));
+    const uint64_t second_king = reverse_bytes(kings) ^ first_king;
+    uint64_t occupied = 0;
+    struct chess_planes planes = {{0, 0, 0, 0}};
+    const unsigned end = chess_read_squares(record, &occupied, &planes);
+    UNROLL_ON_HOST
+    for (int bit = 0; bit < 4; bit++)
+        planes.bits[bit] = chess_from_stream_order(planes.bits[bit], first_king, second_king);
+    chess_set_board(position, chess_from_stream_order(occupied, first_king, second_king),
+                    planes.bits, planes.bits[3]);
+    position->by_type[CHESS_KING] = kings;
+    position->by_side[CHESS_WHITE] |= chess_bit(white_king);
+    position->by_side[CHESS_BLACK] |= chess_bit(black_king);
+    position->turn = record[0] & 1;
+    sample->targets = chess_record_targets(CHESS_BIN, record);
+    sample->move = load_le16(record + CHESS_BIN_MOVE);
+    const bool has_stray_bits = chess_read_state(record, end, sample);
+    if (white_king == black_king)
+        return CHESS_KING_SQUARE;
+    if (planes.bits[2] & (planes.bits[0] | planes.bits[1]))
+        return CHESS_POSITION_CODE;
+    return !end ? CHESS_OVERFULL : has_stray_bits ? CHESS_UNUSED_BITS : 0;
+}
+
+/* The side to move becomes White. */
+CHESS_INLINE unsigned chess_unpack_bullet(const uint8_t *record, struct chess_sample *sample)
+{
+    struct chess_position *position = &sample->position;
+    const uint64_t occupied = load_le64(record);
+    const struct chess_planes planes = chess_planes_of(occupied, record + CHESS_BULLET_NIBBLES);
+    chess_set_board(position, occupied, planes.bits, planes.bits[3]);
+    position->castling = 0;
+    position->clock = 0;
+    position->turn = CHESS_WHITE;
+    position->en_passant = CHESS_NO_SQUARE;
+    sample->targets = chess_record_targets(CHESS_BULLET, record);
+    sample->move = CHESS_NO_MOVE;
+    sample->fullmove = 1;
+    if (planes.bits[1] & planes.bits[2])
+        return CHESS_POSITION_CODE;
+    const unsigned layout = chess_layout_faults(position);
+    if (layout)
+        return layout;
+    const bool kings_agree =
+        (record[CHESS_BULLET_KINGS] == chess_king(position, CHESS_WHITE)) &
+        (record[CHESS_BULLET_KINGS + 1] == (chess_king(position, CHESS_BLACK) ^ 56));
+    return (kings_agree ? 0 : CHESS_KING_MISMATCH) |
+           (chess_has_stray_nibbles(occupied, record + CHESS_BULLET_NIBBLES) ? CHESS_UNUSED_BITS
+                                                                             : 0);
+}
+
+CHESS_INLINE unsigned chess_unpack(enum chess_packing packing, const uint8_t *record,
+                                   struct chess_sample *sample)
+{
+    return packing == CHESS_BIN ? chess_unpack_bin(record, sample)
+                                : chess_unpack_bullet(record, sample);
+}
+
+CHESS_INLINE unsigned chess_record_faults(enum chess_packing packing, const uint8_t *record)
+{
+    struct chess_sample sample;
+    const unsigned faults = chess_unpack(packing, record, &sample);
+    return faults & CHESS_UNDECODABLE ? faults : faults | chess_sample_faults(&sample);
+}
+
+/* The faults themselves where they fit a byte, and otherwise CHESS_LOOK_CLOSER. */
+CHESS_INLINE uint8_t chess_record_mark(enum chess_packing packing, const uint8_t *record)
+{
+    const unsigned faults = chess_record_faults(packing, record);
+    return (uint8_t)(faults > CHESS_SCREENED_FAULTS ? (unsigned)CHESS_LOOK_CLOSER : faults);
+}
+
+#endif

@@ -1,0 +1,77 @@
+/* A position with its targets, as the Stockfish and bullet formats hold it, and its rules. */
+#ifndef KERNELS_CHESS_SAMPLE_H
+#define KERNELS_CHESS_SAMPLE_H
+
+#include "kernels/chess/legality.h"
+
+enum {
+    CHESS_LARGEST_SCORE = 32000,
+    CHESS_SKIP_SCORE = 32002, /* Tells Stockfish's trainer to pass the entry over. */
+    CHESS_LAST_PLY = 16383,
+};
+
+/* Score and result are for the side to move. */
+struct chess_targets {
+    int16_t score;
+    uint16_t ply; /* From 0. */
+    int8_t result;
+    bool is_skipped; /* Its score is CHESS_SKIP_SCORE, in a format where that means so. */
+};
+
+struct chess_sample {
+    struct chess_position position;
+    struct chess_targets targets;
+    uint16_t move, fullmove;
+};
+
+CHESS_INLINE struct chess_targets chess_stockfish_targets(int score, unsigned ply, int result)
+{
+    const struct chess_targets targets = {(int16_t)score, (uint16_t)ply, (int8_t)result,
+                                          score == CHESS_SKIP_SCORE};
+    return targets;
+}
+
+CHESS_INLINE unsigned chess_target_faults(const struct chess_sample *sample)
+{
+    const struct chess_targets *targets = &sample->targets;
+    const bool is_huge = (unsigned)(targets->score + CHESS_LARGEST_SCORE) > 2 * CHESS_LARGEST_SCORE;
+    return (is_huge & (targets->score != CHESS_SKIP_SCORE) ? CHESS_SCORE_RANGE : 0) |
+           ((unsigned)(targets->result + 1) > 2 ? CHESS_RESULT_RANGE : 0) |
+           (targets->ply > CHESS_LAST_PLY ? CHESS_PLY_RANGE : 0) |
+           (((targets->ply ^ sample->position.turn) & 1) | (sample->position.clock > targets->ply)
+                ? CHESS_PLY_MISMATCH
+                : 0);
+}
+
+/* All but the lasting faults, once it is known whether the move is legal. */
+CHESS_INLINE unsigned chess_ply_faults(const struct chess_sample *sample, struct chess_sight sight,
+                                       bool is_legal)
+{
+    const unsigned faults =
+        chess_passing_faults(&sample->position, sight) | chess_target_faults(sample);
+    if (is_legal)
+        return faults;
+    return faults | (sample->move == CHESS_NO_MOVE ? CHESS_MOVE_MISSING : CHESS_MOVE_ILLEGAL) |
+           (chess_has_legal_move(&sample->position, sight) ? 0 : CHESS_NO_LEGAL_MOVE);
+}
+
+CHESS_INLINE unsigned chess_standard_faults(const struct chess_position *position)
+{
+    return chess_lasting_faults(position) |
+           (chess_unusual_rights(position) ? CHESS_CASTLING_RIGHTS : 0);
+}
+
+CHESS_INLINE unsigned chess_sample_faults(const struct chess_sample *sample)
+{
+    const struct chess_position *position = &sample->position;
+    const unsigned layout = chess_layout_faults(position);
+    if (layout)
+        return layout;
+    const struct chess_sight sight = chess_king_sight(position, position->turn);
+    return chess_standard_faults(position) |
+           chess_ply_faults(sample, sight,
+                            sample->move != CHESS_NO_MOVE &&
+                                chess_is_legal(position, sight, sample->move));
+}
+
+#endif

@@ -1,0 +1,37 @@
+#include "kernels/chess/screen.h"
+
+#include "base/clock.h"
+#include "kernels/chess/loops.h"
+#include "kernels/chess/screen_cuda.h"
+
+const struct chess_kernels *chess_kernels(enum simd_level level)
+{
+    static const struct chess_kernels portable = CHESS_KERNELS;
+#ifdef __x86_64__
+    if (level >= SIMD_AVX2)
+        return &chess_avx2_kernels;
+#endif
+    (void)level;
+    return &portable;
+}
+
+void chess_find_faults(struct compute *compute, enum chess_packing packing, const uint8_t *records,
+                       size_t count, uint64_t *faults)
+{
+    const struct chess_kernels *kernels = chess_kernels(compute->simd);
+    const size_t size = chess_record_size(packing);
+    /* The marks borrow the last eighth of `faults`, and each is read before it is overwritten. */
+    uint8_t *marks = (uint8_t *)(faults + count) - count;
+    if (compute->gpu && gpu_lane_screen(compute->gpu, chess_screen_launch, &packing, records,
+                                        count * size, count, marks)) {
+        for (size_t i = 0; i < count; i++) {
+            faults[i] = marks[i];
+            if (faults[i] == CHESS_LOOK_CLOSER)
+                kernels->find_faults(packing, records + i * size, 1, &faults[i]);
+        }
+        return;
+    }
+    const double start = clock_seconds();
+    kernels->find_faults(packing, records, count, faults);
+    compute->offloadable_seconds += clock_seconds() - start;
+}
