@@ -14,34 +14,12 @@ const struct severity_override bullet_severities[] = {
     {RULE_SCORE_RANGE, SEVERITY_OFF},
 };
 
-struct chess_tally chess_tally_begin(const struct check_request *request)
-{
-    struct chess_stats *stats = request->stats;
-    return (struct chess_tally){
-        stats,
-        stats->outcomes.sums,
-        .excused = chess_excused(request->fields),
-        .uncounted = request->uncounted,
-        .filters = filters_positions(request->filters) ? request->filters : NULL,
-        .drops_skips = request->target && !(request->target->fields & CHESS_FIELD_SKIPS),
-    };
-}
-
-void chess_tally_end(const struct chess_tally *tally)
-{
-    struct chess_stats *stats = tally->stats;
-    stats->outcomes.sums = tally->sums;
-    stats->moves += tally->moves;
-    stats->unforeseen_moves += tally->excused & CHESS_MOVE_MISSING ? tally->moves : 0;
-    stats->has_long_clocks |= (tally->seen & CHESS_CLOCK_RANGE) != 0;
-}
-
 void chess_check_briefs(const struct check_request *request, const struct chess_brief *briefs)
 {
     struct chess_tally tally = chess_tally_begin(request);
-    for (size_t i = 0; i < request->records.count; i++)
-        request->faults[i] =
-            chess_tally_add(&tally, briefs[i].faults, briefs[i].turn, briefs[i].targets);
+    fault_set *const end = request->faults + request->records.count;
+    for (fault_set *faults = request->faults; faults < end; faults++, briefs++)
+        *faults = chess_tally_add(&tally, briefs->faults, briefs->turn, briefs->targets);
     chess_tally_end(&tally);
 }
 

@@ -38,8 +38,27 @@ static inline fault_set chess_excused(field_set fields)
            (fields & CHESS_FIELD_PLY ? 0 : CHESS_PLY_MISMATCH);
 }
 
-struct chess_tally chess_tally_begin(const struct check_request *request);
-void chess_tally_end(const struct chess_tally *tally);
+static ALWAYS_INLINE struct chess_tally chess_tally_begin(const struct check_request *request)
+{
+    struct chess_stats *stats = request->stats;
+    return (struct chess_tally){
+        stats,
+        stats->outcomes.sums,
+        .excused = chess_excused(request->fields),
+        .uncounted = request->uncounted,
+        .filters = filters_positions(request->filters) ? request->filters : NULL,
+        .drops_skips = request->target && !(request->target->fields & CHESS_FIELD_SKIPS),
+    };
+}
+
+static ALWAYS_INLINE void chess_tally_end(const struct chess_tally *tally)
+{
+    struct chess_stats *stats = tally->stats;
+    stats->outcomes.sums = tally->sums;
+    stats->moves += tally->moves;
+    stats->unforeseen_moves += tally->excused & CHESS_MOVE_MISSING ? tally->moves : 0;
+    stats->has_long_clocks |= (tally->seen & CHESS_CLOCK_RANGE) != 0;
+}
 
 static ALWAYS_INLINE fault_set chess_tally_add(struct chess_tally *tally, fault_set found,
                                                unsigned turn, struct chess_targets targets)

@@ -36,9 +36,6 @@ enum {
     BLACK_PIECE = 8,
 };
 
-/* In the order of the bits of `castling`. */
-static const unsigned corners[] = {7, 0, 63, 56};
-
 static const struct row *row_at(const struct records *records, size_t index)
 {
     return (const struct row *)record_at(records, index);
@@ -67,8 +64,7 @@ void chess_add_row(const struct chess_sample *sample, field_set fields, int64_t 
         row.board[square] = (uint8_t)(1 + chess_type_on(position, square) +
                                       BLACK_PIECE * (position->by_side[CHESS_BLACK] >> square & 1));
     }
-    for (unsigned bit = 0; bit < COUNT_OF(corners); bit++)
-        row.castling |= (uint8_t)((position->castling >> corners[bit] & 1) << bit);
+    row.castling = (uint8_t)chess_rights_bits(position->castling);
     buffer_append(rows, &row, sizeof row);
 }
 
@@ -108,8 +104,7 @@ static bool read_row(const struct row *row, struct chess_sample *sample)
         position->by_side[CHESS_WHITE] |= by_code[1 + type];
         position->by_side[CHESS_BLACK] |= by_code[1 + type + BLACK_PIECE];
     }
-    for (unsigned bit = 0; bit < COUNT_OF(corners); bit++)
-        position->castling |= (uint64_t)(row->castling >> bit & 1) << corners[bit];
+    position->castling = chess_rights_of(row->castling);
     return codes < COUNT_OF(by_code) && chess_occupied(position) == ~by_code[0] &&
            row->turn <= CHESS_BLACK && row->castling < 16 && row->en_passant >= -1 &&
            row->en_passant < CHESS_SQUARES &&

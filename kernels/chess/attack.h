@@ -1,8 +1,8 @@
-/* What pieces attack. It is all arithmetic, so a GPU needs no tables. */
+/* What pieces attack. But for CPUs with BMI2 it is all arithmetic, so a GPU needs no tables. */
 #ifndef KERNELS_CHESS_ATTACK_H
 #define KERNELS_CHESS_ATTACK_H
 
-#include "kernels/chess/position.h"
+#include "kernels/chess/tables.h"
 
 /* One rank further, as the side sees it. */
 CHESS_INLINE uint64_t chess_forward(uint64_t squares, unsigned side)
@@ -34,22 +34,6 @@ CHESS_INLINE uint64_t chess_king_attacks(uint64_t king)
     return (row << 8 | row | row >> 8) ^ king;
 }
 
-/* Along one line through `square`, up to the first piece each way. Subtracting the nearest blocker
- * below from those above borrows through just the squares between. */
-CHESS_INLINE uint64_t chess_slide(unsigned square, uint64_t line, uint64_t occupied)
-{
-    line ^= chess_bit(square);
-    const uint64_t below = line & occupied & (chess_bit(square) - 1);
-    const uint64_t above = (line & occupied) ^ below;
-    return line & (above ^ (above - chess_bit((unsigned)highest_bit(below | 1))));
-}
-
-CHESS_INLINE uint64_t chess_rook_attacks(unsigned square, uint64_t occupied)
-{
-    return chess_slide(square, CHESS_FILE_A << (square & 7), occupied) |
-           chess_slide(square, CHESS_RANK_1 << (square & 56), occupied);
-}
-
 /* A long diagonal, moved by whole ranks. */
 CHESS_INLINE uint64_t chess_diagonal(uint64_t longest, int ranks_up)
 {
@@ -57,14 +41,58 @@ CHESS_INLINE uint64_t chess_diagonal(uint64_t longest, int ranks_up)
     return longest << 8 * (ranks_up + down) >> 8 * down;
 }
 
-CHESS_INLINE uint64_t chess_bishop_attacks(unsigned square, uint64_t occupied)
+CHESS_INLINE uint64_t chess_line_through(unsigned square, enum chess_line line)
 {
     const int file = (int)(square & 7);
     const int rank = (int)(square >> 3);
-    return chess_slide(square, chess_diagonal(UINT64_C(0x8040201008040201), rank - file),
-                       occupied) |
-           chess_slide(square, chess_diagonal(UINT64_C(0x0102040810204080), rank + file - 7),
-                       occupied);
+    return line == CHESS_FILE     ? CHESS_FILE_A << file
+           : line == CHESS_RANK   ? CHESS_RANK_1 << 8 * rank
+           : line == CHESS_RISING ? chess_diagonal(UINT64_C(0x8040201008040201), rank - file)
+                                  : chess_diagonal(UINT64_C(0x0102040810204080), rank + file - 7);
+}
+
+#ifdef CHESS_HAS_BMI2
+CHESS_INLINE uint64_t chess_slide(unsigned square, enum chess_line line, uint64_t occupied)
+{
+    const uint64_t squares = chess_tables.squares[square].lines[line];
+    return _pdep_u64(chess_tables.slides[chess_tables.squares[square].slides[line] +
+                                         _pext_u64(occupied, squares)],
+                     squares);
+}
+
+CHESS_INLINE uint64_t chess_leaps(unsigned square, unsigned type)
+{
+    return type == CHESS_KING ? chess_tables.squares[square].king
+                              : chess_tables.squares[square].knight;
+}
+#else
+/* Up to the first piece each way. Subtracting the nearest blocker below from those above borrows
+ * through just the squares between. */
+CHESS_INLINE uint64_t chess_slide(unsigned square, enum chess_line line, uint64_t occupied)
+{
+    const uint64_t squares = chess_line_through(square, line) ^ chess_bit(square);
+    const uint64_t below = squares & occupied & (chess_bit(square) - 1);
+    const uint64_t above = (squares & occupied) ^ below;
+    return squares & (above ^ (above - chess_bit((unsigned)highest_bit(below | 1))));
+}
+
+/* Of a king or a knight. */
+CHESS_INLINE uint64_t chess_leaps(unsigned square, unsigned type)
+{
+    return type == CHESS_KING ? chess_king_attacks(chess_bit(square))
+                              : chess_knight_attacks(chess_bit(square));
+}
+#endif
+
+CHESS_INLINE uint64_t chess_rook_attacks(unsigned square, uint64_t occupied)
+{
+    return chess_slide(square, CHESS_FILE, occupied) | chess_slide(square, CHESS_RANK, occupied);
+}
+
+CHESS_INLINE uint64_t chess_bishop_attacks(unsigned square, uint64_t occupied)
+{
+    return chess_slide(square, CHESS_RISING, occupied) |
+           chess_slide(square, CHESS_FALLING, occupied);
 }
 
 /* How one square sees the board. */
@@ -78,14 +106,15 @@ CHESS_INLINE struct chess_sight chess_sight_from(const struct chess_position *po
                                                  unsigned square, unsigned side, uint64_t occupied)
 {
     const uint64_t *types = position->by_type;
-    const uint64_t bit = chess_bit(square);
+    const uint64_t around = chess_leaps(square, CHESS_KING);
+    const uint64_t before = (chess_bit(square) - 1) ^ (0 - (uint64_t)side);
     const uint64_t straight = chess_rook_attacks(square, occupied);
     const uint64_t slanted = chess_bishop_attacks(square, occupied);
     const uint64_t attackers = (straight & (types[CHESS_ROOK] | types[CHESS_QUEEN])) |
                                (slanted & (types[CHESS_BISHOP] | types[CHESS_QUEEN])) |
-                               (chess_knight_attacks(bit) & types[CHESS_KNIGHT]) |
-                               (chess_king_attacks(bit) & types[CHESS_KING]) |
-                               (chess_pawn_attacks(bit, side ^ 1) & types[CHESS_PAWN]);
+                               (chess_leaps(square, CHESS_KNIGHT) & types[CHESS_KNIGHT]) |
+                               (around & types[CHESS_KING]) |
+                               (around & slanted & before & types[CHESS_PAWN]);
     const struct chess_sight sight = {straight | slanted, attackers & position->by_side[side]};
     return sight;
 }

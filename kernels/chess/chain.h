@@ -68,7 +68,7 @@ static ALWAYS_INLINE unsigned chess_unpack_stem(const uint8_t *stem, struct ches
 {
     struct chess_position *position = &sample->position;
     const uint64_t occupied = reverse_bytes(load_le64(stem));
-    const struct chess_planes planes = chess_planes_of(occupied, stem + CHESS_STEM_NIBBLES);
+    const struct chess_planes planes = chess_planes_at(occupied, stem + CHESS_STEM_NIBBLES);
     const uint64_t odd = planes.bits[0];
     const uint64_t special = planes.bits[2] & planes.bits[3];
     const uint64_t passing = special & ~planes.bits[1] & ~odd;
@@ -134,7 +134,7 @@ struct chess_choices {
 static ALWAYS_INLINE struct chess_choices chess_choices_of(const struct chess_position *position,
                                                            unsigned from)
 {
-    const uint64_t is_king = 0 - (position->by_type[CHESS_KING] >> from & 1);
+    const uint64_t is_king = chess_all_if_on(position->by_type[CHESS_KING], from);
     const uint64_t seventh_rank = CHESS_RANK_1 << (48 - 40 * position->turn);
     struct chess_choices choices = {
         chess_reach(position, from), position->castling & chess_back_rank(position->turn) & is_king,

@@ -34,6 +34,20 @@ CHESS_INLINE int chess_pawns_needed(const struct chess_position *position, unsig
     return pawns;
 }
 
+CHESS_INLINE bool chess_has_surplus(const struct chess_position *position, unsigned side)
+{
+    uint64_t promoted = 0;
+    UNROLL_ON_HOST
+    for (int type = CHESS_KNIGHT; type <= CHESS_QUEEN; type++) {
+        uint64_t pieces = position->by_type[type] & position->by_side[side];
+        pieces &= pieces - 1;
+        promoted |= type == CHESS_QUEEN ? pieces : pieces & (pieces - 1);
+    }
+    /* Counting everything is slower, and seldom needed. */
+    return (promoted ? chess_pawns_needed(position, side)
+                     : count_bits(position->by_type[CHESS_PAWN] & position->by_side[side])) > 8;
+}
+
 /* The squares among `castling` whose right cannot be. */
 CHESS_INLINE uint64_t chess_false_rights(const struct chess_position *position)
 {
@@ -42,7 +56,8 @@ CHESS_INLINE uint64_t chess_false_rights(const struct chess_position *position)
     for (unsigned side = CHESS_WHITE; side <= CHESS_BLACK; side++) {
         const uint64_t home = position->by_side[side] & chess_back_rank(side);
         const uint64_t king = position->by_type[CHESS_KING] & home;
-        const uint64_t rooks = king ? position->castling & position->by_type[CHESS_ROOK] & home : 0;
+        const uint64_t rooks =
+            position->castling & position->by_type[CHESS_ROOK] & home & (0 - (uint64_t)(king != 0));
         const uint64_t left = rooks & (king - 1);
         const uint64_t right = rooks ^ left;
         sound |= (left & (0 - left)) | (right & (0 - right));
@@ -80,8 +95,7 @@ CHESS_INLINE unsigned chess_passing_faults(const struct chess_position *position
 /* The rest, but for having a move. The position has no layout faults. */
 CHESS_INLINE unsigned chess_lasting_faults(const struct chess_position *position)
 {
-    return ((chess_pawns_needed(position, CHESS_WHITE) > 8) |
-                    (chess_pawns_needed(position, CHESS_BLACK) > 8)
+    return (chess_has_surplus(position, CHESS_WHITE) || chess_has_surplus(position, CHESS_BLACK)
                 ? CHESS_MATERIAL
                 : 0) |
            (position->by_type[CHESS_PAWN] & CHESS_END_RANKS ? CHESS_PAWN_RANK : 0) |

@@ -13,6 +13,14 @@ static void find_faults(enum chess_packing packing, const uint8_t *records, size
         faults[i] = chess_record_faults(CHESS_BULLET, records + i * CHESS_BULLET_SIZE);
 }
 
+/* The sides take turns, so a copy for each is well predicted, and has its shifts as constants. */
+static ALWAYS_INLINE enum chess_break advance_after(uint8_t side, struct chess_chain *chain,
+                                                    const uint8_t *stem, size_t size)
+{
+    chain->sample.position.turn = side;
+    return chess_chain_advance(chain, stem, size);
+}
+
 static enum chess_break replay(struct chess_chain *place, const uint8_t *stem, size_t size,
                                struct chess_brief *briefs)
 {
@@ -23,7 +31,9 @@ static enum chess_break replay(struct chess_chain *place, const uint8_t *stem, s
             (struct chess_brief){chain.faults, chain.sample.targets, chain.sample.position.turn};
         if (chain.left == 0)
             break;
-        cause = chess_chain_advance(&chain, stem, size);
+        cause = chain.sample.position.turn == CHESS_WHITE
+                    ? advance_after(CHESS_WHITE, &chain, stem, size)
+                    : advance_after(CHESS_BLACK, &chain, stem, size);
     }
     *place = chain;
     return cause;

@@ -5,6 +5,12 @@
 
 #include "kernels/chess/attack.h"
 
+/* Which piece moves is a coin toss, so masks are quicker than branches. */
+CHESS_INLINE uint64_t chess_all_if_on(uint64_t squares, unsigned square)
+{
+    return 0 - (squares >> square & 1);
+}
+
 /* Where the mover's piece on `from` could go if there were no checks, castling apart. */
 CHESS_INLINE uint64_t chess_reach(const struct chess_position *position, unsigned from)
 {
@@ -12,21 +18,20 @@ CHESS_INLINE uint64_t chess_reach(const struct chess_position *position, unsigne
     const unsigned side = position->turn;
     const uint64_t bit = chess_bit(from);
     const uint64_t occupied = chess_occupied(position);
-    if (types[CHESS_PAWN] & bit) {
-        const uint64_t step = chess_forward(bit, side) & ~occupied;
-        const uint64_t third_rank = CHESS_RANK_1 << (16 + 24 * side);
-        return step | (chess_forward(step & third_rank, side) & ~occupied) |
-               (chess_pawn_attacks(bit, side) &
-                (position->by_side[side ^ 1] | chess_en_passant_bit(position)));
-    }
-    /* Which piece moves is a coin toss, so masks are quicker than branches. */
-    const uint64_t straight = 0 - ((types[CHESS_ROOK] | types[CHESS_QUEEN]) >> from & 1);
-    const uint64_t slanted = 0 - ((types[CHESS_BISHOP] | types[CHESS_QUEEN]) >> from & 1);
-    return ((chess_rook_attacks(from, occupied) & straight) |
-            (chess_bishop_attacks(from, occupied) & slanted) |
-            chess_knight_attacks(bit & types[CHESS_KNIGHT]) |
-            chess_king_attacks(bit & types[CHESS_KING])) &
-           ~position->by_side[side];
+    const uint64_t pawn = types[CHESS_PAWN] & bit;
+    const uint64_t step = chess_forward(pawn, side) & ~occupied;
+    const uint64_t third_rank = CHESS_RANK_1 << (16 + 24 * side);
+    const uint64_t of_pawn = step | (chess_forward(step & third_rank, side) & ~occupied) |
+                             (chess_pawn_attacks(pawn, side) &
+                              (position->by_side[side ^ 1] | chess_en_passant_bit(position)));
+    const uint64_t of_piece =
+        (chess_rook_attacks(from, occupied) &
+         chess_all_if_on(types[CHESS_ROOK] | types[CHESS_QUEEN], from)) |
+        (chess_bishop_attacks(from, occupied) &
+         chess_all_if_on(types[CHESS_BISHOP] | types[CHESS_QUEEN], from)) |
+        (chess_leaps(from, CHESS_KNIGHT) & chess_all_if_on(types[CHESS_KNIGHT], from)) |
+        (chess_leaps(from, CHESS_KING) & chess_all_if_on(types[CHESS_KING], from));
+    return (of_pawn | of_piece) & ~position->by_side[side];
 }
 
 /* The kind that a move of the mover's piece between these squares must have. */
@@ -144,7 +149,7 @@ CHESS_INLINE bool chess_has_legal_move(const struct chess_position *position,
     if (!sight.attackers && (pushes | (steps & ~own)))
         return true;
     const unsigned king = chess_king(position, position->turn);
-    for (uint64_t left = chess_king_attacks(chess_bit(king)) & ~own; left; left &= left - 1) {
+    for (uint64_t left = chess_leaps(king, CHESS_KING) & ~own; left; left &= left - 1) {
         if (chess_is_safe(position, sight, king, (unsigned)trailing_zeros(left), CHESS_NORMAL))
             return true;
     }

@@ -2,12 +2,7 @@
 #ifndef KERNELS_CHESS_NIBBLES_H
 #define KERNELS_CHESS_NIBBLES_H
 
-#include "kernels/chess/position.h"
-
-#if defined(__BMI2__) && !defined(__CUDACC__)
-#include <immintrin.h>
-#define CHESS_HAS_BMI2
-#endif
+#include "kernels/chess/tables.h"
 
 enum {
     CHESS_NIBBLE_BYTES = CHESS_MOST_PIECES / 2,
@@ -25,12 +20,11 @@ CHESS_INLINE void chess_planes_add(struct chess_planes *planes, unsigned square,
         planes->bits[bit] |= (code >> bit & 1) << square;
 }
 
-/* The low nibble comes first. Pieces after the 32nd get the code 0. */
-CHESS_INLINE struct chess_planes chess_planes_of(uint64_t occupied, const uint8_t *nibbles)
+/* The lowest nibble comes first. Pieces after the 32nd get the code 0. */
+CHESS_INLINE struct chess_planes chess_planes_of(uint64_t occupied, uint64_t low, uint64_t high)
 {
     struct chess_planes planes = {{0, 0, 0, 0}};
-    uint64_t low = load_le64(nibbles);
-    uint64_t high = load_le64(nibbles + 8);
+
 #ifdef CHESS_HAS_BMI2
     UNROLL_ON_HOST
     for (int bit = 0; bit < 4; bit++) {
@@ -44,13 +38,22 @@ CHESS_INLINE struct chess_planes chess_planes_of(uint64_t occupied, const uint8_
     return planes;
 }
 
+CHESS_INLINE struct chess_planes chess_planes_at(uint64_t occupied, const uint8_t *nibbles)
+{
+    return chess_planes_of(occupied, load_le64(nibbles), load_le64(nibbles + 8));
+}
+
+/* How many bits the word takes, were it the one of that index in a longer number. */
+CHESS_INLINE int chess_bits_taken(uint64_t word, int index)
+{
+    return (64 * index + highest_bit(word | 1) + 1) & -(int)(word != 0);
+}
+
 CHESS_INLINE bool chess_has_stray_nibbles(uint64_t occupied, const uint8_t *nibbles)
 {
-    const int count = count_bits(occupied);
-    const uint64_t low = count < 16 ? load_le64(nibbles) >> 4 * count : 0;
-    const uint64_t high =
-        count < 32 ? load_le64(nibbles + 8) >> 4 * (count < 16 ? 0 : count - 16) : 0;
-    return low | high;
+    const int used = 4 * count_bits(occupied);
+    return (chess_bits_taken(load_le64(nibbles), 0) > used) |
+           (chess_bits_taken(load_le64(nibbles + 8), 1) > used);
 }
 
 /* Fills in the board, from the three bits of each piece's type. Types past the king are on no

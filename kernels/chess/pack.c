@@ -17,14 +17,13 @@ static void put_bits(uint64_t *words, unsigned start, uint64_t bits)
 static uint64_t state_bits(const struct chess_sample *sample)
 {
     const struct chess_position *position = &sample->position;
-    const uint64_t rights = position->castling;
+
     const uint64_t clock = min_u64(position->clock, CHESS_BIN_LAST_CLOCK);
     uint64_t bits = (clock & 63) | (uint64_t)sample->fullmove << 6 | clock >> 6 << 22;
     bits = position->en_passant < CHESS_NO_SQUARE
                ? bits << 7 | (uint64_t)position->en_passant << 1 | 1
                : bits << 1;
-    return bits << 4 | (rights >> 7 & 1) | (rights & 1) << 1 | rights >> 63 << 2 |
-           (rights >> 56 & 1) << 3;
+    return bits << 4 | chess_rights_bits(position->castling);
 }
 
 static void pack_bin(const struct chess_sample *sample, uint8_t *record)

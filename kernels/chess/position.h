@@ -119,6 +119,21 @@ CHESS_INLINE uint64_t chess_back_rank(unsigned side)
     return CHESS_RANK_1 << 56 * side;
 }
 
+/* From the low four bits, which are K, Q, k and q. Each product moves two of them to their corners.
+ */
+CHESS_INLINE uint64_t chess_rights_of(uint64_t bits)
+{
+    const uint64_t king_side = (bits & 5) * (chess_bit(7) | chess_bit(61));
+    const uint64_t queen_side = (bits >> 1 & 5) * (chess_bit(0) | chess_bit(54));
+    return (king_side | queen_side) & CHESS_CORNERS;
+}
+
+CHESS_INLINE unsigned chess_rights_bits(uint64_t rights)
+{
+    return (unsigned)((rights >> 7 & 1) | (rights & 1) << 1 | rights >> 63 << 2 |
+                      (rights >> 56 & 1) << 3);
+}
+
 /* Empty where there is none. */
 CHESS_INLINE uint64_t chess_en_passant_bit(const struct chess_position *position)
 {

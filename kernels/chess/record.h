@@ -57,33 +57,63 @@ CHESS_INLINE uint64_t chess_from_stream_order(uint64_t squares, uint64_t first_k
     return reverse_bytes(squares + (squares & (0 - second_king)));
 }
 
-/* Returns the bit after the board, or 0 if it has too many pieces. */
-CHESS_INLINE unsigned chess_read_squares(const uint8_t *record, uint64_t *occupied,
-                                         struct chess_planes *planes)
+#ifdef CHESS_HAS_BMI2
+/* Finds which bits are codes a byte at a time, and then parts them from the squares' own bits. */
+CHESS_INLINE struct chess_planes chess_read_squares(const uint8_t *record, uint64_t *occupied)
 {
-    const unsigned squares = CHESS_SQUARES - 2;
-    const unsigned longest_gap = 23;        /* So that two pieces fit in one load. */
-    unsigned lead = CHESS_BIN_FIRST_SQUARE; /* Of a square's bit over its number. */
-    for (unsigned square = 0;;) {
-        uint64_t bits = chess_bits_at(record, lead + square);
-        UNROLL_ON_HOST
-        for (int piece = 0; piece < 2; piece++) {
-            const unsigned gap = (unsigned)trailing_zeros(bits | chess_bit(longest_gap));
-            square += gap;
-            if (square >= squares)
-                return lead > CHESS_BIN_FIRST_SQUARE + 4 * (CHESS_MOST_PIECES - 2) ? 0
-                                                                                   : lead + squares;
-            if (gap == longest_gap)
-                break;
-            *occupied |= chess_bit(square);
-            chess_planes_add(planes, square++, bits >> gap >> 1);
-            bits >>= gap + 5;
-            lead += 4;
-        }
-        if (lead > CHESS_BIN_FIRST_SQUARE + 4 * CHESS_MOST_PIECES)
-            return 0;
+    enum {
+        WORDS = 3,
+        LEAD = CHESS_BIN_FIRST_SQUARE - 8
+    };
+    uint64_t carried = 8 * LEAD;
+
+    uint64_t masks[WORDS];
+    /* Stored byte by byte, which is cheaper than shifting each into place. */
+    volatile uint8_t *mask_bytes = (uint8_t *)masks;
+#pragma GCC unroll 24
+    for (size_t i = 0; i < sizeof masks; i++) {
+        const size_t byte = record[1 + i];
+        mask_bytes[i] = (uint8_t)(chess_tables.code_bits[byte] >> (carried & 63));
+        carried = chess_tables.carried[byte] >> (carried & 63);
     }
+    uint64_t squares = 0;
+    uint64_t low = 0;
+    uint64_t high = 0;
+    UNROLL_ON_HOST
+    for (int word = WORDS - 1; word >= 0; word--) {
+
+        const uint64_t bits = load_le64(record + 1 + 8 * word);
+        const uint64_t codes = word ? masks[word] : masks[word] >> LEAD << LEAD;
+        const int width = count_bits(codes);
+        squares = squares << 1 << (63 - count_bits(masks[word])) | _pext_u64(bits, ~masks[word]);
+        high = high << width | low >> 1 >> (63 - width);
+        low = low << width | _pext_u64(bits, codes);
+    }
+    *occupied = squares << 2 >> 2;
+    return chess_planes_of(*occupied, low, high);
 }
+#else
+/* Stops once there are too many pieces. */
+CHESS_INLINE struct chess_planes chess_read_squares(const uint8_t *record, uint64_t *occupied)
+{
+    const unsigned longest_gap = 48; /* So that the code after it is in the same load. */
+    struct chess_planes planes = {{0, 0, 0, 0}};
+    *occupied = 0;
+    for (unsigned square = 0, count = 0; count < CHESS_MOST_PIECES;) {
+        const uint64_t bits = chess_bits_at(record, CHESS_BIN_FIRST_SQUARE + square + 4 * count);
+        const unsigned gap = (unsigned)trailing_zeros(bits | chess_bit(longest_gap));
+        square += gap;
+        if (square >= CHESS_SQUARES - 2)
+            break;
+        if (gap == longest_gap)
+            continue;
+        *occupied |= chess_bit(square);
+        chess_planes_add(&planes, square++, bits >> gap >> 1);
+        count++;
+    }
+    return planes;
+}
+#endif
 
 /* Returns whether any of the bits that follow are set. */
 CHESS_INLINE bool chess_read_state(const uint8_t *record, unsigned start,
@@ -92,21 +122,18 @@ CHESS_INLINE bool chess_read_state(const uint8_t *record, unsigned start,
     struct chess_position *position = &sample->position;
     uint64_t bits = chess_bits_at(record, start);
     const unsigned has_en_passant = bits >> 4 & 1;
-    position->castling =
-        (bits & 1) << 7 | (bits >> 1 & 1) | (bits >> 2 & 1) << 63 | (bits >> 3 & 1) << 56;
+    position->castling = chess_rights_of(bits);
     position->en_passant = has_en_passant ? bits >> 5 & 63 : (unsigned)CHESS_NO_SQUARE;
     bits >>= 5 + 6 * has_en_passant;
     position->clock = (uint16_t)((bits & 63) | (bits >> 22 & 1) << 6);
     sample->fullmove = (uint16_t)(bits >> 6);
 
-    const unsigned end = start + 28 + 6 * has_en_passant;
-    uint64_t stray = 0;
+    const int end = (int)(start + 28 + 6 * has_en_passant);
+    bool is_stray = false;
     UNROLL_ON_HOST
-    for (unsigned word = 1; word < 4; word++) {
-        const unsigned used = end > 64 * word ? end - 64 * word : 0;
-        stray |= used < 64 ? load_le64(record + 8 * word) >> used : 0;
-    }
-    return stray;
+    for (int word = 1; word < 4; word++)
+        is_stray |= chess_bits_taken(load_le64(record + 8 * word), word) > end;
+    return is_stray;
 }
 
 /* These two return the faults that the sample itself does not show. */
@@ -118,9 +145,9 @@ CHESS_INLINE unsigned chess_unpack_bin(const uint8_t *record, struct chess_sampl
     const uint64_t kings = chess_bit(white_king) | chess_bit(black_king);
     const uint64_t first_king = reverse_bytes(kings) & (0 - reverse_bytes(kings));
     const uint64_t second_king = reverse_bytes(kings) ^ first_king;
-    uint64_t occupied = 0;
-    struct chess_planes planes = {{0, 0, 0, 0}};
-    const unsigned end = chess_read_squares(record, &occupied, &planes);
+    uint64_t occupied;
+    struct chess_planes planes = chess_read_squares(record, &occupied);
+    const bool is_overfull = count_bits(occupied) > CHESS_MOST_PIECES - 2;
     UNROLL_ON_HOST
     for (int bit = 0; bit < 4; bit++)
         planes.bits[bit] = chess_from_stream_order(planes.bits[bit], first_king, second_king);
@@ -132,12 +159,17 @@ CHESS_INLINE unsigned chess_unpack_bin(const uint8_t *record, struct chess_sampl
     position->turn = record[0] & 1;
     sample->targets = chess_record_targets(CHESS_BIN, record);
     sample->move = load_le16(record + CHESS_BIN_MOVE);
-    const bool has_stray_bits = chess_read_state(record, end, sample);
+    const bool has_stray_bits = chess_read_state(
+        record,
+        is_overfull ? 0 : CHESS_BIN_FIRST_SQUARE + CHESS_SQUARES - 2 + 4 * count_bits(occupied),
+        sample);
     if (white_king == black_king)
         return CHESS_KING_SQUARE;
+    if (is_overfull)
+        return CHESS_OVERFULL;
     if (planes.bits[2] & (planes.bits[0] | planes.bits[1]))
         return CHESS_POSITION_CODE;
-    return !end ? CHESS_OVERFULL : has_stray_bits ? CHESS_UNUSED_BITS : 0;
+    return has_stray_bits ? CHESS_UNUSED_BITS : 0;
 }
 
 /* The side to move becomes White. */
@@ -145,7 +177,7 @@ CHESS_INLINE unsigned chess_unpack_bullet(const uint8_t *record, struct chess_sa
 {
     struct chess_position *position = &sample->position;
     const uint64_t occupied = load_le64(record);
-    const struct chess_planes planes = chess_planes_of(occupied, record + CHESS_BULLET_NIBBLES);
+    const struct chess_planes planes = chess_planes_at(occupied, record + CHESS_BULLET_NIBBLES);
     chess_set_board(position, occupied, planes.bits, planes.bits[3]);
     position->castling = 0;
     position->clock = 0;
