@@ -10,6 +10,7 @@ from bench import array_data, array_peers, game_data, peers
 from bench.harness import GB, MB, ONE_THREAD, Bench, judged
 from bench.measure import Program, Work, best_rates, empty
 from bench.rescue import bench_rescue
+from bench.stockfish import bench_stockfish
 
 PEER_SIZE = 10 * MB
 
@@ -153,6 +154,7 @@ PARTS = {
     "hcpe3": bench_hcpe3,
     "csa": bench_csa,
     "rescue": bench_rescue,
+    "stockfish": bench_stockfish,
     "npy": bench_npy,
     "csv": bench_csv,
     "jpeg": bench_jpeg,

@@ -14,7 +14,7 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
             SEVERITY_ERROR,
             .summary = "The position does not have two kings on two different squares.",
             .harm = "Decoders index arrays with the kings' squares unchecked, and corrupt memory.",
-            .cause = MISALIGNED " Mate problems with one king cannot be stored either.",
+            .cause = MISALIGNED " Shogi mate problems with one king cannot be stored either.",
             .cure = DROP_THEM,
             .widespread = misread,
         },
@@ -24,7 +24,8 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
             SEVERITY_ERROR,
             .summary = "The position's bits do not spell a position.",
             .harm = "Decoders read past the record, or go on with a half-built board.",
-            .cause = MISALIGNED " Handicap positions written before 2024 are broken in this way.",
+            .cause =
+                MISALIGNED " Shogi handicap positions written before 2024 are broken in this way.",
             .cure = DROP_THEM,
             .widespread = misread,
         },
@@ -32,9 +33,11 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
         {
             "piece-count",
             SEVERITY_ERROR,
-            .summary = "The pieces do not add up to a shogi set.",
-            .harm = "A surplus piece in hand is written past the end of its feature planes.",
-            .cause = MISALIGNED " Handicap positions written before 2024 are broken in this way.",
+            .summary = "The pieces do not add up to a shogi set, or are more than a chess set and "
+                       "its promotions give.",
+            .harm = "A surplus piece is written past the end of its features.",
+            .cause =
+                MISALIGNED " Shogi handicap positions written before 2024 are broken in this way.",
             .cure = DROP_THEM,
             .widespread = misread,
         },
@@ -107,9 +110,9 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
             .harm =
                 "dlshogi trains on a meaningless label; builds before 2021 use an uninitialised "
                 "one, which can end in cudaErrorIllegalAddress. Value-only training is unharmed.",
-            .cause =
-                "In self-play, a race that stores a record before its move. In psv, tools that "
-                "rescore data for value training zero the move on purpose.",
+            .cause = "In self-play, a race that stores a record before its move. A chess file with "
+                     "no moves at all has no finding. In psv, tools that "
+                     "rescore data for value training zero the move on purpose.",
             .cure = "For policy training, drop them with `shardvet clean` (in psv, add --deny "
                     "move-missing). For value-only data, pass --ignore move-missing.",
             .widespread =
@@ -155,7 +158,8 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
             .cure = DROP_THEM,
             .widespread =
                 "The writer probably used other result codes: hcpe has 0 for a draw, 1 for "
-                "Black and 2 for White, and psv 1, 0 and -1 for the side to move. If the "
+                "Black and 2 for White; psv and Stockfish 1, 0 and -1 for the side to move; bullet "
+                "2, 1 and 0. If the "
                 "format was misjudged, --format sets it.",
         },
     [RULE_RESULT_FLAGS] =
@@ -172,10 +176,10 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
         {
             "score-range",
             SEVERITY_WARNING,
-            .summary = "The score is -32768.",
-            .harm = "It cannot be negated, so it keeps its sign when the side changes.",
+            .summary = "The score is -32768, or in chess beyond 32000 either way.",
+            .harm = "No search gives it, and -32768 keeps its sign when the side changes.",
             .cause = "An overflow, or a marker for no score.",
-            .cure = "--deny score-range drops them.",
+            .cure = "`shardvet clean` drops them; in shogi, add --deny score-range.",
         },
     [RULE_SCORE_MARKER] =
         {

@@ -63,7 +63,9 @@ def test_explain_covers_every_rule():
         assert rule["name"] in text("explain")
         labels = re.findall(r"^(\w+)  +\S", text("explain", rule["name"]), re.M)
         assert labels == ["Severity", "Harm", "Cause", "Cure"]
-    assert "error in hcpe, error in pack, warning elsewhere" in text("explain", "move-missing")
+    words = " ".join(text("explain", "move-missing").split())
+    assert "Severity error in hcpe, error in pack, " in words
+    assert ", warning elsewhere" in words
 
 
 def test_formats():

@@ -58,6 +58,16 @@ def test_the_gpu_gives_the_cpus_results_for_arrays(with_gpu):
     assert without_run(on_gpu) == without_run(on_cpu)
 
 
+def test_the_gpu_gives_the_cpus_results_for_chess(with_gpu):
+    report("convert", DATA / "gen_d3.bin", "-o", "a.bf")
+    for name, path in (("a.bin", DATA / "gen_d3.bin"), ("a.bf", "a.bf")):
+        write(f"data/{name}", damaged(np.frombuffer(read(path) * 9, "V8").copy()))
+    arguments = ("check", "data", "--device")
+    on_cpu, on_gpu = (report(*arguments, d, program=with_gpu, status=1) for d in ("cpu", "cuda"))
+    assert on_gpu["run"]["device"] == "cuda"
+    assert without_run(on_gpu) == without_run(on_cpu)
+
+
 def test_the_gpu_gives_the_cpus_results(with_gpu):
     write("data/a.hcpe", damaged(good(100001)))
     write("data/gap.hcpe", good(20000).tobytes() + b"torn" + good(150000).tobytes())

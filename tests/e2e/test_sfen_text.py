@@ -186,10 +186,7 @@ def test_a_last_record_without_its_end():
 
 
 def test_strangers_in_a_folder_are_skipped():
-    chess = b"fen 8/8/8/8/8/8/k7/7K w - - 0 1\nmove h1h2\nscore 0\nply 1\nresult 0\ne\n" * 9
     strangers = {
-        "chess.plain": chess,
-        "chess.txt": chess,
         "README.txt": b"Games\n\nEach line is like\n" + LINE + b"and is one game.\n",
         "engine.log": b"usi\nisready\n" + (b"position " + LINE + b"go byoyomi 1000\n") * 50,
     }

@@ -32,6 +32,7 @@ static void add_group(Suite *suite, const char *name, void (*add_tests)(TCase *)
 static void add_all_gpu_tests(TCase *tests)
 {
     add_gpu_tests(tests);
+    add_chess_gpu_tests(tests);
     add_numeric_gpu_tests(tests);
 }
 
@@ -40,6 +41,7 @@ int main(void)
     Suite *suite = suite_create("shardvet");
     add_group(suite, "base", add_base_tests);
     add_group(suite, "kernels", add_kernel_tests);
+    add_group(suite, "chess", add_chess_tests);
     add_group(suite, "numeric", add_numeric_tests);
     add_group(suite, "casts", add_cast_tests);
     add_group(suite, "engine", add_engine_tests);

@@ -8,6 +8,8 @@
 void add_base_tests(TCase *tests);
 void add_kernel_tests(TCase *tests);
 void add_gpu_tests(TCase *tests);
+void add_chess_tests(TCase *tests);
+void add_chess_gpu_tests(TCase *tests);
 void add_numeric_tests(TCase *tests);
 void add_numeric_gpu_tests(TCase *tests);
 void add_cast_tests(TCase *tests);
