@@ -35,6 +35,8 @@ struct codec {
     void *(*open)(void);
     void (*restart)(void *decoder);
     enum codec_status (*decode)(void *decoder, struct codec_step *step);
+    /* Optional. Takes a whole sound member in one quicker step, or else leaves `step` alone. */
+    bool (*decode_whole)(struct codec_step *step);
     void (*close)(void *decoder);
     /* Appends one member, with a checksum. */
     void (*compress)(const uint8_t *bytes, size_t size, struct buffer *out);

@@ -1,5 +1,6 @@
 #include "formats/stream/codec.h"
 
+#include <libdeflate.h>
 #include <stdlib.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -7,6 +8,7 @@
 enum {
     GZIP_WINDOW_BITS = MAX_WBITS + 16, /* The 16 asks for the gzip wrapper. */
     RESERVED_FLAGS = 0xe0,
+    HAS_HEADER_CRC = 0x02,
     ZLIB_HAS_DICTIONARY = 0x20,
     ZLIB_HEADER_DIVISOR = 31,
     MEMORY_LEVEL = 8,
@@ -74,6 +76,23 @@ static enum codec_status inflater_decode(void *decoder, struct codec_step *step)
     }
 }
 
+static bool gzip_decode_whole(struct codec_step *step)
+{
+    /* libdeflate would pass over a header's checksum. */
+    struct libdeflate_decompressor *inflater =
+        step->in[3] & HAS_HEADER_CRC ? NULL : libdeflate_alloc_decompressor();
+    size_t used = 0;
+    size_t produced = 0;
+    const bool is_whole = inflater && libdeflate_gzip_decompress_ex(
+                                          inflater, step->in, step->in_size, step->out,
+                                          step->out_size, &used, &produced) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    if (is_whole)
+        *step = (struct codec_step){step->in + used, step->in_size - used, step->out + produced,
+                                    step->out_size - produced, NULL};
+    return is_whole;
+}
+
 static void inflater_close(void *decoder)
 {
     inflateEnd(decoder);
@@ -106,6 +125,7 @@ const struct codec gzip_codec = {
     .open = gzip_open,
     .restart = inflater_restart,
     .decode = inflater_decode,
+    .decode_whole = gzip_decode_whole,
     .close = inflater_close,
     .compress = gzip_compress,
 };

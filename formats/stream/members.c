@@ -8,6 +8,9 @@
 
 /* No compressor writes this many zeros in a row: they are a part of the file never filled in. */
 #define HOLE_SIZE (256 * KIB)
+/* A member is decoded in one step only if it is all in the window. */
+#define FILE_READ_AHEAD MIB
+#define PIPE_READ_AHEAD (128 * KIB)
 
 enum {
     MOST_FALSE_STARTS = 64,
@@ -244,6 +247,37 @@ static bool has_swallowed_a_member(const struct members *members)
     return found;
 }
 
+/* Stops at zeros, which may be a hole that only `decode` can tell. */
+static void read_ahead(struct members *members)
+{
+    struct window *stored = &members->stored;
+    const size_t wanted = members->source->is_pipe ? PIPE_READ_AHEAD : FILE_READ_AHEAD;
+    if (window_unused(stored) >= wanted / 2)
+        return;
+    while (window_unused(stored) < wanted && stored->final_zeros <= MOST_CLOSING_ZEROS &&
+           window_refill(stored))
+        continue;
+}
+
+/* Any member that this does not take is read step by step, which alone describes damage. */
+static bool hold_whole_member(struct members *members)
+{
+    if (!members->codec->decode_whole)
+        return false;
+    read_ahead(members);
+    struct codec_step step = {window_next(&members->stored), window_unused(&members->stored),
+                              members->held, LARGEST_HELD_MEMBER, NULL};
+    if (!members->codec->decode_whole(&step))
+        return false;
+    members->stored.used = members->stored.bytes.size - step.in_size;
+    members->held_used = 0;
+    members->held_size = LARGEST_HELD_MEMBER - step.out_size;
+    members->decoded += members->held_size;
+    if (members->held_size > 0)
+        members->fruitful_end = window_position(&members->stored);
+    return true;
+}
+
 static void read_member(struct members *members)
 {
     const uint64_t fruitful_end = members->fruitful_end;
@@ -289,7 +323,8 @@ static void start_member(struct members *members)
     members->stored.retaining = false;
     skip_padding(members);
     if (window_has(&members->stored, CODEC_MAGIC_SIZE) && at_magic(members)) {
-        read_member(members);
+        if (!hold_whole_member(members))
+            read_member(members);
         return;
     }
     const bool only_padding_is_left =
