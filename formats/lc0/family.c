@@ -1,0 +1,162 @@
+#include "base/text.h"
+#include "formats/lc0/check.h"
+#include "formats/lc0/lc0.h"
+#include "formats/lc0/pieces.h"
+#include "formats/lc0/reader.h"
+#include "formats/lc0/words.h"
+#include "formats/lc0/writer.h"
+#include "formats/outcomes.h"
+#include "formats/registry.h"
+
+static const enum rule fault_rules[LC0_FAULT_COUNT] = {LC0_FAULT_RULES};
+
+static const struct severity_override severities[] = {
+    {RULE_TOO_MANY_CHECKERS, SEVERITY_WARNING},
+    {RULE_MIXED_VERSIONS, SEVERITY_ERROR},
+};
+
+#define COMMON_MEMBERS                                                                             \
+    .extensions = (const char *const[]){NULL}, .family = &lc0_family, .severities = severities,    \
+    .severity_count = COUNT_OF(severities)
+
+#define WRITTEN_AS(container)                                                                      \
+    .name = "lc0", COMMON_MEMBERS, .detail = &(const enum lc0_container){container},               \
+    .open_writer = lc0_writer_open
+
+const struct format lc0_format = {
+    WRITTEN_AS(LC0_ONE_FILE),   .summary = "Leela Chess Zero's chunks, V3 to V7",
+    .recognise = lc0_recognise, .open = lc0_open,
+    .check = lc0_check_chunk,   .describe = lc0_describe,
+    .show = lc0_show,
+};
+
+/* These two are only written. What is read of them is their chunks. */
+static const struct format folder_target = {WRITTEN_AS(LC0_FOLDER)};
+static const struct format tar_target = {WRITTEN_AS(LC0_TAR)};
+
+const struct format lc0_shard_format = {
+    .name = "shards",
+    .summary = "Lc0 records with packed planes and a ragged policy",
+    COMMON_MEMBERS,
+    .record_size = sizeof(struct lc0_sample),
+    .lacks_own_bytes = true,
+    .check = lc0_check_rows,
+    .describe = lc0_describe,
+    .show = lc0_show,
+};
+
+#define COLUMN(member, type)                                                                       \
+    .name = #member, .dtype = (type), .row_offset = offsetof(struct lc0_sample, member),           \
+    .size = sizeof((struct lc0_sample *)NULL)->member
+
+static const struct tensor tensors[] = {
+    {COLUMN(game, "I64"), .is_serial = true},
+    {"policy_offsets", "I64", .size = 8, .kind = TENSOR_OFFSETS},
+    {"policy_probabilities", "F32", .size = 4, .kind = TENSOR_RAGGED},
+    {COLUMN(result_q, "F32")},
+    {COLUMN(result_d, "F32")},
+    {COLUMN(plies_left, "F32")},
+    {COLUMN(root_q, "F32")},
+    {COLUMN(root_d, "F32")},
+    {COLUMN(root_m, "F32")},
+    {COLUMN(best_q, "F32")},
+    {COLUMN(best_d, "F32")},
+    {COLUMN(best_m, "F32")},
+    {COLUMN(played_q, "F32")},
+    {COLUMN(played_d, "F32")},
+    {COLUMN(played_m, "F32")},
+    {COLUMN(orig_q, "F32")},
+    {COLUMN(orig_d, "F32")},
+    {COLUMN(orig_m, "F32")},
+    {COLUMN(q_st, "F32")},
+    {COLUMN(d_st, "F32")},
+    {COLUMN(policy_kld, "F32")},
+    {COLUMN(reserved, "F32"), .rank = 1, .shape = {8}},
+    {COLUMN(visits, "I32")},
+    {COLUMN(version, "I32")},
+    {COLUMN(input_format, "I32")},
+    {"policy_indices", "I16", .size = 2, .kind = TENSOR_RAGGED},
+    {COLUMN(played_idx, "I16")},
+    {COLUMN(best_idx, "I16")},
+    {COLUMN(opp_played_idx, "I16")},
+    {COLUMN(next_played_idx, "I16")},
+    {COLUMN(planes, "U8"), .rank = 2, .shape = {(uint64_t)LC0_SLOTS * LC0_SLOT_PLANES, 8}},
+    {COLUMN(castling, "U8"), .rank = 1, .shape = {LC0_RIGHTS}},
+    {COLUMN(stm_or_ep, "U8")},
+    {COLUMN(rule50, "U8")},
+    {COLUMN(invariance_info, "U8")},
+    {COLUMN(illegal_mark, "U8")},
+};
+
+static bool merge_stats(void *into, const void *from)
+{
+    struct lc0_stats *sum = into;
+    const struct lc0_stats *more = from;
+    outcomes_merge(&sum->outcomes, &more->outcomes);
+    for (size_t i = 0; i < COUNT_OF(sum->by_version); i++)
+        sum->by_version[i] += more->by_version[i];
+    for (size_t i = 0; i < COUNT_OF(sum->by_input_format); i++)
+        sum->by_input_format[i] += more->by_input_format[i];
+    return true;
+}
+
+static void put_count(json_t **counts, uint32_t number, uint64_t count)
+{
+    if (count > 0)
+        json_put(counts, grouped(number).text, json_from_count(count));
+}
+
+static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, const char *split)
+{
+    (void)dataset, (void)split;
+    const struct lc0_stats *stats = opaque;
+    json_t *document = outcomes_to_json(&stats->outcomes, WHITE_OPENS);
+    json_t *versions = json_object();
+    json_t *input_formats = json_object();
+    for (uint32_t version = LC0_FIRST_VERSION; version <= LC0_LAST_VERSION; version++)
+        put_count(&versions, version, stats->by_version[version]);
+    for (size_t i = 0; i < LC0_INPUT_FORMATS; i++)
+        put_count(&input_formats, lc0_input_formats[i], stats->by_input_format[i]);
+    json_put(&document, "version", versions);
+    json_put(&document, "input_format", input_formats);
+    return document;
+}
+
+static void judge(const struct judgement *judgement)
+{
+    judge_outcomes(judgement, &((const struct lc0_stats *)judgement->stats)->outcomes, WHITE_OPENS);
+}
+
+/* Chunks and shards hold the same. */
+static void describe_loss(const void *stats, field_set source, const struct format *target,
+                          struct buffer *out)
+{
+    (void)stats, (void)source, (void)target, (void)out;
+}
+
+static const struct format *target_for(const char *name)
+{
+    const struct format *named = name ? format_of_file_name(name) : NULL;
+    if (!name)
+        return &folder_target;
+    if (named && file_name_suggests_archive(name))
+        return &tar_target;
+    return !named || named == &lc0_format || file_name_is_vague(name) ? &lc0_format : NULL;
+}
+
+const struct family lc0_family = {
+    .name = "lc0",
+    .fault_rules = fault_rules,
+    .fault_count = LC0_FAULT_COUNT,
+    .undecodable = LC0_UNDECODABLE,
+    .stats_size = sizeof(struct lc0_stats),
+    .merge_stats = merge_stats,
+    .stats_to_json = stats_to_json,
+    .judge = judge,
+    .convert = lc0_convert,
+    .describe_loss = describe_loss,
+    .target_for = target_for,
+    .shard_format = &lc0_shard_format,
+    .tensors = tensors,
+    .tensor_count = COUNT_OF(tensors),
+};
