@@ -22,11 +22,12 @@ static void count_sample(struct lc0_stats *stats, const struct lc0_sample *sampl
 }
 
 static fault_set prepare_step(const struct check_request *request, struct lc0_batch *batch,
-                              size_t index)
+                              size_t index, const struct lc0_sample *vetted)
 {
     struct lc0_step *step = &batch->steps[index];
     struct lc0_record record;
-    lc0_study(&batch->held, index, &record);
+    lc0_study(&batch->held, index, vetted, &record);
+    batch->kept_moves[index] = lc0_kept_moves(&record);
     fault_set faults = record.verdict.faults;
     if (!(faults & (LC0_UNKNOWN_VERSION | LC0_FALSE_VERSION)) &&
         (record.sample.version != batch->dialect.version ||
@@ -41,8 +42,10 @@ static fault_set prepare_step(const struct check_request *request, struct lc0_ba
 void lc0_check_chunk(const struct check_request *request)
 {
     struct lc0_batch *batch = request->records.decoded;
+    const struct lc0_sample *vetted = NULL;
     for (size_t i = 0; i < batch->held.count; i++) {
-        const fault_set faults = prepare_step(request, batch, i);
+        const fault_set faults = prepare_step(request, batch, i, vetted);
+        vetted = faults ? NULL : &batch->steps[i].ply.sample;
         if (i >= batch->lead && i - batch->lead < request->records.count)
             request->faults[i - batch->lead] = faults;
     }
@@ -62,7 +65,11 @@ void lc0_check_rows(const struct check_request *request)
 {
     for (size_t i = 0; i < request->records.count; i++) {
         struct lc0_record record;
-        lc0_study(&request->records, i, &record);
+        const bool follows_good = i > 0 && !request->faults[i - 1];
+        lc0_study(&request->records, i,
+                  follows_good ? (const struct lc0_sample *)record_at(&request->records, i - 1)
+                               : NULL,
+                  &record);
         request->faults[i] = record.verdict.faults;
         if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
             count_sample(request->stats, &record.sample);

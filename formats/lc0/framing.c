@@ -10,6 +10,7 @@ enum {
     VOTERS = 8,
     USUAL_VERSION = 6,
     FEWEST_ENTRIES = 64, /* That say anything about a policy. */
+    MOST_STRANGE_ENTRIES = 16,
 };
 
 #define SMALLEST_SHARE 1e-30F /* Small integers read as less. */
@@ -43,18 +44,18 @@ static bool starts_record(const uint8_t *bytes, size_t size)
     size_t marks = 0;
     size_t zeros = 0;
     size_t shares = 0;
-    for (const uint8_t *at = bytes + start; at < bytes + start + count * sizeof(float);
-         at += sizeof(float)) {
+    for (size_t seen = 1; seen <= count; seen++) {
+        const uint8_t *at = bytes + start + (seen - 1) * sizeof(float);
         marks += load_le32(at) == lc0_mark_bits(LC0_MARK_MINUS_ONE) ||
                  load_le32(at) == lc0_mark_bits(LC0_MARK_NAN);
         zeros += load_le32(at) == 0;
         shares += lc0_load_float(at) >= SMALLEST_SHARE && lc0_load_float(at) <= 1;
+        if (seen - marks - zeros - shares > MOST_STRANGE_ENTRIES)
+            return false;
     }
-    if (count < FEWEST_ENTRIES || 2 * shares > count)
-        return false;
     /* Zeros are common in any file, so a policy without marks must be flawless. */
-    return 2 * marks > count ? 10 * (marks + zeros + shares) > 9 * count
-                             : shares > 0 && zeros + shares == count;
+    return count >= FEWEST_ENTRIES &&
+           (2 * marks > count || (shares > 0 && 2 * shares < count && zeros + shares == count));
 }
 
 /* Returns `size` if there is none from `first` on. */

@@ -23,13 +23,16 @@ static void add_row(const struct records *records, size_t index, struct buffer *
     const struct lc0_batch *batch = records->decoded;
     struct lc0_record record;
     uint16_t indices[LC0_MOVES];
-    lc0_study(records, index, &record);
-    if (batch)
+    if (batch) {
+        record.sample = batch->steps[batch->lead + index].ply.sample;
         record.sample.game = batch->games[index];
-    /* V3 cannot tell an unvisited move from an illegal one, but the position can. */
-    for (int word = 0; record.sample.illegal_mark == LC0_MARK_ZERO && word < LC0_MOVE_WORDS; word++)
-        record.verdict.listed.words[word] |= record.verdict.legal.words[word];
-    const uint64_t count = lc0_moves_list(&record.verdict.listed, indices);
+        record.policy = record_at(records, index) + lc0_policy_offset(record.sample.version);
+    } else {
+        lc0_study(records, index, NULL, &record);
+    }
+    const struct lc0_moves moves =
+        batch ? batch->kept_moves[batch->lead + index] : lc0_kept_moves(&record);
+    const uint64_t count = lc0_moves_list(&moves, indices);
     buffer_append(rows, &record.sample, sizeof record.sample);
     buffer_append(&ragged[LC0_OFFSETS], &count, sizeof count);
     buffer_append(&ragged[LC0_INDICES], indices, count * sizeof *indices);
@@ -130,7 +133,7 @@ static void add_record(const struct records *records, size_t index, struct buffe
         return;
     }
     struct lc0_record record;
-    lc0_study(records, index, &record);
+    lc0_study(records, index, NULL, &record);
     uint8_t *bytes = buffer_extend(plain, lc0_record_size(record.sample.version));
     if (!bytes)
         return;

@@ -144,6 +144,7 @@ bool lc0_open(const struct opening *opening, struct reader **opened, struct dama
     *reader =
         (struct lc0_reader){{.format = opening->format, .claim = claim, .close = close_reader},
                             .ahead.stream = opening->stream};
+    reader->ahead.is_at_break = stream_take_whole(opening->stream, &reader->ahead.held);
     *opened = &reader->base;
     return true;
 }

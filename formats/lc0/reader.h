@@ -4,6 +4,7 @@
 
 #include "formats/lc0/framing.h"
 #include "formats/reader.h"
+#include "kernels/lc0/policy.h"
 #include "kernels/lc0/sequence.h"
 
 enum {
@@ -20,7 +21,9 @@ struct lc0_batch {
     bool is_whole_chunk;
     int64_t games[LC0_BATCH];
     uint32_t held_starts[LC0_MOST_HELD + 1], starts[LC0_BATCH + 1];
-    struct lc0_step steps[LC0_MOST_HELD]; /* Filled by the check. */
+    /* The check fills these, for all that are held. */
+    struct lc0_step steps[LC0_MOST_HELD];
+    struct lc0_moves kept_moves[LC0_MOST_HELD];
 };
 
 bool lc0_open(const struct opening *opening, struct reader **opened, struct damage *damage,

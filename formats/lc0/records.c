@@ -54,14 +54,25 @@ static fault_set read_record(const struct records *records, size_t index, struct
     return lc0_record_size(record->stored_version) ? LC0_FALSE_VERSION : LC0_UNKNOWN_VERSION;
 }
 
-void lc0_study(const struct records *records, size_t index, struct lc0_record *record)
+void lc0_study(const struct records *records, size_t index, const struct lc0_sample *vetted,
+               struct lc0_record *record)
 {
     const fault_set faults =
         records->ragged ? read_row(records, index, record) : read_record(records, index, record);
     if (faults)
         record->verdict = (struct lc0_verdict){.faults = faults};
     else
-        lc0_judge_record(&record->sample, record->policy, &record->verdict);
+        lc0_judge_record(&record->sample, record->policy, vetted, &record->verdict);
+}
+
+struct lc0_moves lc0_kept_moves(const struct lc0_record *record)
+{
+    struct lc0_moves moves = record->verdict.listed;
+    /* V3 cannot tell an unvisited move from an illegal one, but the position can. */
+    for (int word = 0; record->sample.illegal_mark == LC0_MARK_ZERO && word < LC0_MOVE_WORDS;
+         word++)
+        moves.words[word] |= record->verdict.legal.words[word];
+    return moves;
 }
 
 bool lc0_position_at(const struct records *records, size_t index, struct chess_position *position)

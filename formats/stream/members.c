@@ -395,6 +395,19 @@ size_t members_read(struct members *members, uint8_t *bytes, size_t size, struct
     return done;
 }
 
+bool members_take_whole(struct members *members, struct buffer *whole)
+{
+    if (members->state != BETWEEN_MEMBERS || members->damage.records || !members->source->ended ||
+        members->source->error || window_unused(&members->stored) > 0 ||
+        members->decoded != members->held_size)
+        return false;
+    *whole = (struct buffer){members->held, members->held_size, LARGEST_HELD_MEMBER, false};
+    members->held = NULL;
+    members->held_used = members->held_size = 0;
+    members->state = ENDED;
+    return true;
+}
+
 double members_stored_share(const struct members *members)
 {
     return members->decoded ? (double)members->fruitful_end / (double)members->decoded : 1;

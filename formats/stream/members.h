@@ -20,6 +20,10 @@ void members_close(struct members *members);
 size_t members_read(struct members *members, uint8_t *bytes, size_t size, struct damage *damage,
                     uint64_t *skipped);
 
+/* If all of the source was one sound member and is still held, moves it into the empty `whole`,
+ * the bytes that were read included. */
+bool members_take_whole(struct members *members, struct buffer *whole);
+
 /* The source's bytes that each decoded byte has cost so far. */
 double members_stored_share(const struct members *members);
 /* Adds all that is still unread to `damage`, and ends the source. */

@@ -77,6 +77,17 @@ void stream_decompress(struct stream *stream, const struct codec *codec)
         run_out_of_memory(stream);
 }
 
+bool stream_take_whole(struct stream *stream, struct buffer *whole)
+{
+    if (!stream->members || stream->before.damage.records || stream->after.damage.records ||
+        !members_take_whole(stream->members, whole))
+        return false;
+    stream->ahead_used = stream->ahead.size;
+    stream->offset = whole->size;
+    stream->drained = true;
+    return true;
+}
+
 size_t stream_read(struct stream *stream, uint8_t *bytes, size_t size)
 {
     if (stream->before.damage.records)

@@ -30,6 +30,10 @@ void stream_peek(struct stream *stream, size_t size);
 /* Comes before any read. */
 void stream_decompress(struct stream *stream, const struct codec *codec);
 
+/* Comes before any read. Reads a small compressed file into the empty `whole` without a copy, or
+ * else does nothing. */
+bool stream_take_whole(struct stream *stream, struct buffer *whole);
+
 /* Falls short at the end or at damage; stream_take_damage tells which, and lets reading go on. */
 size_t stream_read(struct stream *stream, uint8_t *bytes, size_t size);
 bool stream_take_damage(struct stream *stream, struct damage *damage);

@@ -52,8 +52,11 @@ static bool has_one_king_each(const struct chess_position *position)
     return white && black && !(white & (white - 1)) && !(black & (black - 1));
 }
 
-unsigned lc0_find_false_slot(const struct lc0_sample *sample, const struct chess_position *now)
+unsigned lc0_find_false_slot(const struct lc0_sample *sample, const struct chess_position *now,
+                             const struct lc0_sample *vetted)
 {
+    const bool is_known = vetted && !lc0_is_canonical(vetted) && !lc0_is_canonical(sample) &&
+                          lc0_compare_histories(vetted, sample, 1) == LC0_HISTORIES_MATCH;
     struct chess_position after = *now;
     bool has_ended = false; /* Only empty slots, or copies of the oldest, are left. */
     for (unsigned slot = 1; slot < LC0_SLOTS; slot++) {
@@ -69,6 +72,8 @@ unsigned lc0_find_false_slot(const struct lc0_sample *sample, const struct chess
             (!lc0_is_canonical(sample) &&
              (has_ended || lc0_find_move(&before, &after) == CHESS_NO_MOVE)))
             return slot;
+        if (is_known)
+            break;
         after = before;
     }
     return 0;

@@ -8,8 +8,11 @@
  * en passant; or CHESS_NO_MOVE. Each side has one king in both. */
 unsigned lc0_find_move(const struct chess_position *before, const struct chess_position *after);
 
-/* The first slot that cannot have come before the one above it, or 0. `now` is slot 0. */
-unsigned lc0_find_false_slot(const struct lc0_sample *sample, const struct chess_position *now);
+/* The first slot that cannot have come before the one above it, or 0. `now` is slot 0.
+ * `vetted` is NULL, or a record with a position and no false slot, whose history need not be gone
+ * through again. */
+unsigned lc0_find_false_slot(const struct lc0_sample *sample, const struct chess_position *now,
+                             const struct lc0_sample *vetted);
 /* The first slot whose repetition plane is neither full nor empty, or LC0_SLOTS. */
 unsigned lc0_find_torn_repetition(const struct lc0_sample *sample);
 

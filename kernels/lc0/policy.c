@@ -77,29 +77,97 @@ unsigned lc0_move_of_index(const struct chess_position *position, unsigned trans
                       chess_move_promotion(named));
 }
 
+/* The mover's pieces whose moves must each be tried, as they might leave the king in check. */
+static uint64_t delicate_pieces(const struct chess_position *position, struct chess_sight sight)
+{
+    const uint64_t *types = position->by_type;
+    const uint64_t enemies = position->by_side[CHESS_BLACK];
+    const unsigned king = chess_king(position, CHESS_WHITE);
+    const uint64_t straight = chess_rook_attacks(king, enemies);
+    const uint64_t slanted = chess_bishop_attacks(king, enemies);
+    const uint64_t pins =
+        (straight & enemies & (types[CHESS_ROOK] | types[CHESS_QUEEN]) ? straight : 0) |
+        (slanted & enemies & (types[CHESS_BISHOP] | types[CHESS_QUEEN]) ? slanted : 0);
+    return sight.attackers ? UINT64_MAX
+                           : (sight.rays & pins) | types[CHESS_KING] |
+                                 chess_pawn_attacks(chess_en_passant_bit(position), CHESS_BLACK);
+}
+
+struct generation {
+    const struct tables *tables;
+    const uint8_t *turned;
+    struct lc0_moves *moves;
+};
+
+static inline void add_move(struct generation generation, unsigned from, unsigned to)
+{
+    lc0_moves_add(generation.moves,
+                  generation.tables->indices[generation.turned[from]][generation.turned[to]]);
+}
+
+static inline void add_targets(struct generation generation, unsigned from, uint64_t targets)
+{
+    for (; targets; targets &= targets - 1)
+        add_move(generation, from, (unsigned)trailing_zeros(targets));
+}
+
+static inline void add_pawn_moves(struct generation generation, uint64_t targets, unsigned step)
+{
+    for (; targets; targets &= targets - 1)
+        add_move(generation, (unsigned)trailing_zeros(targets) - step,
+                 (unsigned)trailing_zeros(targets));
+}
+
+/* For pieces that may go wherever they reach, and neither promote nor take en passant. */
+static void add_plain_moves(struct generation generation, const struct chess_position *position,
+                            uint64_t pieces)
+{
+    const uint64_t *types = position->by_type;
+    const uint64_t occupied = chess_occupied(position);
+    const uint64_t open = ~position->by_side[CHESS_WHITE];
+    const uint64_t pawns = pieces & types[CHESS_PAWN];
+    const uint64_t pushes = pawns << 8 & ~occupied;
+    add_pawn_moves(generation, pushes, 8);
+    add_pawn_moves(generation, (pushes & CHESS_RANK_1 << 16) << 8 & ~occupied, 16);
+    add_pawn_moves(generation, (pawns & ~CHESS_FILE_A) << 7 & occupied & open, 7);
+    add_pawn_moves(generation, (pawns & ~CHESS_FILE_H) << 9 & occupied & open, 9);
+    for (uint64_t left = pieces & types[CHESS_KNIGHT]; left; left &= left - 1)
+        add_targets(generation, (unsigned)trailing_zeros(left),
+                    chess_knight_attacks(left & (0 - left)) & open);
+    for (uint64_t left = pieces & (types[CHESS_BISHOP] | types[CHESS_QUEEN]); left;
+         left &= left - 1) {
+        const unsigned from = (unsigned)trailing_zeros(left);
+        add_targets(generation, from, chess_bishop_attacks(from, occupied) & open);
+    }
+    for (uint64_t left = pieces & (types[CHESS_ROOK] | types[CHESS_QUEEN]); left;
+         left &= left - 1) {
+        const unsigned from = (unsigned)trailing_zeros(left);
+        add_targets(generation, from, chess_rook_attacks(from, occupied) & open);
+    }
+}
+
 void lc0_legal_moves(const struct chess_position *position, unsigned transform,
                      struct lc0_moves *moves)
 {
     const struct tables *tables = get_tables();
     const uint8_t *turned = tables->turned[transform];
+    const struct generation generation = {tables, turned, moves};
     const struct chess_sight sight = chess_king_sight(position, CHESS_WHITE);
+    const uint64_t own = position->by_side[CHESS_WHITE];
     const uint64_t promoting = position->by_type[CHESS_PAWN] & CHESS_RANK_1 << SEVENTH_RANK;
-    /* Only these need each of their moves tried. */
-    const uint64_t delicate =
-        sight.attackers ? UINT64_MAX
-                        : sight.rays | position->by_type[CHESS_KING] |
-                              chess_pawn_attacks(chess_en_passant_bit(position), CHESS_BLACK);
+    const uint64_t special = own & (delicate_pieces(position, sight) | promoting);
     *moves = (struct lc0_moves){0};
-    for (uint64_t pieces = position->by_side[CHESS_WHITE]; pieces; pieces &= pieces - 1) {
+    add_plain_moves(generation, position, own ^ special);
+    for (uint64_t pieces = special; pieces; pieces &= pieces - 1) {
         const unsigned from = (unsigned)trailing_zeros(pieces);
-        for (uint64_t left = delicate >> from & 1 ? chess_legal_targets(position, sight, from)
-                                                  : chess_reach(position, from);
-             left; left &= left - 1) {
-            const unsigned to = turned[trailing_zeros(left)];
-            lc0_moves_add(moves, tables->indices[turned[from]][to]);
-            for (unsigned i = 0; promoting >> from & 1 && transform <= LC0_FLIP && i < PROMOTIONS;
-                 i++)
-                lc0_moves_add(moves, queening_index(turned[from], to) + i);
+        const uint64_t targets = chess_legal_targets(position, sight, from);
+        add_targets(generation, from, targets);
+        /* With pawns on the board, any other transform is a fault. */
+        for (uint64_t left = promoting >> from & 1 && transform <= LC0_FLIP ? targets : 0; left;
+             left &= left - 1) {
+            for (unsigned i = 0; i < PROMOTIONS; i++)
+                lc0_moves_add(moves,
+                              queening_index(turned[from], turned[trailing_zeros(left)]) + i);
         }
     }
 }
@@ -120,24 +188,25 @@ bool lc0_may_be_legal(const struct lc0_sample *sample, const struct chess_positi
                           lc0_move_of_index(&open, 0, index));
 }
 
-void lc0_listed_moves(const uint8_t *policy, enum lc0_mark mark, const struct lc0_moves *likely,
-                      struct lc0_moves *listed)
+size_t lc0_listed_moves(const uint8_t *policy, enum lc0_mark mark, const struct lc0_moves *likely,
+                        struct lc0_moves *listed, uint16_t indices[LC0_MOVES])
 {
     const uint32_t bits = lc0_mark_bits(mark);
+    const size_t listed_count = lc0_count_listed(policy, mark);
+    const size_t likely_count = lc0_moves_list(likely, indices);
     size_t found = 0;
-    for (size_t word = 0; word < LC0_MOVE_WORDS; word++) {
-        listed->words[word] = 0;
-        for (uint64_t left = likely->words[word]; left; left &= left - 1) {
-            const size_t bit = (size_t)trailing_zeros(left);
-            const bool is_listed = load_le32(policy + (64 * word + bit) * sizeof bits) != bits;
-            listed->words[word] |= (uint64_t)is_listed << bit;
-            found += is_listed;
-        }
+    *listed = *likely;
+    for (size_t i = 0; i < likely_count; i++) {
+        if (load_le32(policy + indices[i] * sizeof bits) != bits)
+            indices[found++] = indices[i];
+        else
+            listed->words[indices[i] / 64] ^= UINT64_C(1) << indices[i] % 64;
     }
-    if (found == lc0_count_listed(policy, mark))
-        return;
+    if (found == listed_count)
+        return found;
     for (unsigned index = 0; index < LC0_MOVES; index++) {
         if (load_le32(policy + index * sizeof bits) != bits)
             lc0_moves_add(listed, index);
     }
+    return lc0_moves_list(listed, indices);
 }

@@ -39,8 +39,9 @@ void lc0_legal_moves(const struct chess_position *position, unsigned transform,
  * castles, or an en-passant square where there is no history. */
 bool lc0_may_be_legal(const struct lc0_sample *sample, const struct chess_position *position,
                       unsigned index);
-/* The entries that are not the mark. It is quick if all of them are among the `likely`. */
-void lc0_listed_moves(const uint8_t *policy, enum lc0_mark mark, const struct lc0_moves *likely,
-                      struct lc0_moves *listed);
+/* The entries that are not the mark, as a set and as lc0_moves_list gives them. It is quick if all
+ * of them are among the `likely`. */
+size_t lc0_listed_moves(const uint8_t *policy, enum lc0_mark mark, const struct lc0_moves *likely,
+                        struct lc0_moves *listed, uint16_t indices[LC0_MOVES]);
 
 #endif

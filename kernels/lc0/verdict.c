@@ -72,7 +72,8 @@ static bool has_wrong_transform(const struct lc0_sample *sample,
                : lc0_has_moves(sample) && sample->invariance_info & LC0_TRANSFORM;
 }
 
-static uint64_t position_faults(const struct lc0_sample *sample, struct lc0_verdict *verdict)
+static uint64_t position_faults(const struct lc0_sample *sample, const struct lc0_sample *vetted,
+                                struct lc0_verdict *verdict)
 {
     const struct chess_position *position = &verdict->position;
     uint64_t faults = chess_lasting_faults(position) |
@@ -85,18 +86,20 @@ static uint64_t position_faults(const struct lc0_sample *sample, struct lc0_verd
     }
     if (lc0_is_canonical(sample) && sample->stm_or_ep & (sample->stm_or_ep - 1))
         faults |= CHESS_EN_PASSANT;
-    verdict->false_slot = lc0_find_false_slot(sample, position);
+    verdict->false_slot = lc0_find_false_slot(sample, position, vetted);
     return faults | (verdict->false_slot ? LC0_HISTORY : 0) |
            (!(faults & CHESS_CASTLING_RIGHTS) && has_wrong_transform(sample, position)
                 ? LC0_WRONG_TRANSFORM
                 : 0);
 }
 
-static uint64_t probability_faults(const uint8_t *policy, struct lc0_verdict *verdict)
+static uint64_t probability_faults(const uint8_t *policy, enum lc0_mark mark,
+                                   struct lc0_verdict *verdict)
 {
     uint16_t indices[LC0_MOVES];
     double sum = 0;
-    for (size_t i = lc0_moves_list(&verdict->listed, indices); i-- > 0;) {
+    for (size_t i = lc0_listed_moves(policy, mark, &verdict->legal, &verdict->listed, indices);
+         i-- > 0;) {
         const float value = lc0_probability(policy, indices[i]);
         if (value >= 0 && value <= 1)
             sum += value;
@@ -149,7 +152,7 @@ static uint64_t move_faults(const struct lc0_sample *sample, const uint8_t *poli
 }
 
 void lc0_judge_record(const struct lc0_sample *sample, const uint8_t *policy,
-                      struct lc0_verdict *verdict)
+                      const struct lc0_sample *vetted, struct lc0_verdict *verdict)
 {
     *verdict = (struct lc0_verdict){.non_finite_entry = LC0_NO_MOVE, .outlying_entry = LC0_NO_MOVE};
     if (lc0_input_format_index(sample->input_format) == LC0_INPUT_FORMATS) {
@@ -160,9 +163,8 @@ void lc0_judge_record(const struct lc0_sample *sample, const uint8_t *policy,
     const bool has_position = !faults;
     if (has_position)
         lc0_legal_moves(&verdict->position, lc0_transform(sample), &verdict->legal);
-    lc0_listed_moves(policy, sample->illegal_mark, &verdict->legal, &verdict->listed);
+    faults |= probability_faults(policy, sample->illegal_mark, verdict);
     if (has_position)
-        faults = position_faults(sample, verdict) | move_faults(sample, policy, verdict);
-    verdict->faults = faults | scalar_faults(sample) | target_faults(sample, verdict) |
-                      probability_faults(policy, verdict);
+        faults |= position_faults(sample, vetted, verdict) | move_faults(sample, policy, verdict);
+    verdict->faults = faults | scalar_faults(sample) | target_faults(sample, verdict);
 }

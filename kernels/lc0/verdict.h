@@ -19,9 +19,10 @@ struct lc0_verdict {
     unsigned false_right, false_slot;
 };
 
-/* `policy` has all 1858 entries. The sample's version and mark are known ones. */
+/* `policy` has all 1858 entries. The sample's version and mark are known ones. `vetted` only
+ * saves time: it is NULL, or a record without faults, at best the one before. */
 void lc0_judge_record(const struct lc0_sample *sample, const uint8_t *policy,
-                      struct lc0_verdict *verdict);
+                      const struct lc0_sample *vetted, struct lc0_verdict *verdict);
 /* For an index below LC0_MOVES, in a record that has a position. */
 bool lc0_is_playable(const struct lc0_sample *sample, const struct lc0_verdict *verdict,
                      unsigned index);

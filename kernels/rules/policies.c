@@ -56,8 +56,9 @@ const struct rule_info policy_rules[RULE_COUNT] = {
         {
             "game-sequence",
             SEVERITY_WARNING,
-            .summary = "Within a game, a record skips plies, or its result or countdown does not "
-                       "follow from the record before.",
+            .summary =
+                "Within a game, a record skips plies, or its result, countdown or move does not "
+                "follow as it should.",
             .harm =
                 "None if the data was cleaned or rescored. Otherwise some value targets are wrong.",
             .cause =
@@ -68,7 +69,7 @@ const struct rule_info policy_rules[RULE_COUNT] = {
         {
             "mixed-versions",
             SEVERITY_WARNING,
-            .summary = "One file holds records of several versions.",
+            .summary = "One file holds records of several versions or input formats.",
             .harm = "A field means different things from record to record, or the trainer frames "
                     "them wrongly.",
             .cause = "Files that were joined, or older rows padded to a newer layout.",

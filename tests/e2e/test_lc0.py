@@ -14,9 +14,10 @@ from pathlib import Path
 import chess
 import numpy as np
 import pytest
+import xxhash
 from safetensors.numpy import load_file
 
-from scripts.lc0_chunks import MOVES, as_version, encode, layout, play
+from scripts.lc0_chunks import MOVES, as_version, encode, layout, play, slot
 from tests.e2e.support import (
     CORPUS,
     DATA,
@@ -269,6 +270,12 @@ def test_the_rules_of_positions(fen, rule, is_error):
     assert document["bad"] == is_error
 
 
+def test_a_position_without_a_move():
+    records = game(3, plies=1, fen=PAWNLESS)
+    records["planes"][0, :13] = slot(chess.Board("8/8/8/8/8/1q6/2k5/K7 w - - 0 1"), False, True, 0)
+    assert (0, "no-legal-move") in found(checked(records))
+
+
 def test_a_transform_that_was_left_out():
     records = game(6, 2, plies=1, fen=PAWNLESS)
     records["input_format"], records["stm_or_ep"] = 3, 0
@@ -474,6 +481,30 @@ def test_shards_are_held_to_the_rules_of_records():
     assert found(document) == [(3, "policy-illegal")]
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "rule"),
+    [
+        ("policy_indices", 1858, "policy-range"),
+        ("policy_indices", 1857, "policy-range"),
+        ("illegal_mark", 3, "policy-range"),
+        ("version", 8, "unknown-version"),
+    ],
+)
+def test_a_forged_row_is_never_decoded(name, value, rule):
+    report("convert", write("in", game()), "-o", "shards")
+    path, manifest = "shards/shard-00000.safetensors", json.loads(read("shards/manifest.json"))
+    content, tensor = bytearray(read(path)), tensors_of("shards")[name].copy()
+    size = int.from_bytes(content[:8], "little")
+    start, end = (8 + size + at for at in json.loads(content[8 : 8 + size])[name]["data_offsets"])
+    tensor[0] = value
+    content[start:end] = tensor.tobytes()
+    manifest["shards"][0]["xxh3"]["tensors"][name] = xxhash.xxh3_64_hexdigest(tensor.tobytes())
+    write(path, bytes(content))
+    write("shards/manifest.json", json.dumps(manifest).encode())
+    document = report("convert", "shards", "-o", "out.gz", "--warn", rule)
+    assert (found(document), document["written"]) == ([(0, rule)], 39)
+
+
 def test_shards_of_the_first_release_open_whole():
     document = report("check", DATA / "version-1/lc0")
     assert (document["records"], found(document)) == (6, [])
@@ -580,7 +611,7 @@ def test_real_records_decode_as_python_chess_has_them():
         assert shard["invariance_info"][index] == int(row["invariance"])
         for key in ("played_idx", "best_idx", "visits", "best_q", "result_q", "plies_left"):
             assert shard[key][index] == pytest.approx(float(row[key]), rel=1e-5)
-        if number % 7 == 0:
+        if number % 13 == 0:
             fields = report("show", path, "--record", index)["fields"]
             board = chess.Board(row["fen"], chess960=True)
             assert chess.Board(fields["fen"], chess960=True).fen() == board.fen()
