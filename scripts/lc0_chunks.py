@@ -158,7 +158,8 @@ def as_version(records: Records, version: int) -> Records:
 
 def play(seed: int, plies: int, fen: str, opening: str) -> list[chess.Board]:
     """The positions of a random game that is fond of rare moves. Each holds its move."""
-    rng, board, boards = random.Random(seed), chess.Board(fen, chess960=True), []
+    rng, board = random.Random(seed), chess.Board(fen, chess960=True)
+    boards: list[chess.Board] = []
     forced = opening.split()
     while len(boards) < plies and (moves := list(board.legal_moves)):
         rare = [m for m in moves if m.promotion or board.is_castling(m) or board.is_en_passant(m)]
@@ -175,7 +176,9 @@ def encode(boards: Sequence[chess.Board], seed: int, input_format: int) -> Recor
     records = np.zeros(len(boards), layout(7))
     records["input_format"] = input_format
     records["plies_left"] = np.arange(len(boards))[::-1] + rng.uniform(0, 9)
-    keys = [(b.occupied_co[0], b.occupied, b.pawns, b.rooks, b.kings, b.turn) for b in boards]
+    keys = [
+        (b.occupied_co[chess.BLACK], b.occupied, b.pawns, b.rooks, b.kings, b.turn) for b in boards
+    ]
     repeats = [key in keys[:ply] for ply, key in enumerate(keys)]
     slots: dict[tuple[int, bool, int], Records] = {}
     for ply, (record, board) in enumerate(zip(records, boards, strict=True)):

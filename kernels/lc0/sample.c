@@ -97,7 +97,7 @@ void lc0_read_record(const uint8_t *record, uint32_t version, struct lc0_sample 
     sample->illegal_mark = LC0_MARK_MINUS_ONE;
     if (version < 6) {
         sample->result_q = (int8_t)record[planes + RESULT_AFTER_PLANES];
-        sample->result_d = sample->result_q == 0;
+        sample->result_d = sample->result_q == 0 ? 1.0F : 0.0F;
         sample->orig_q = sample->orig_d = sample->orig_m = NAN;
     }
     if (version < 7)

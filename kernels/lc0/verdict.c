@@ -20,7 +20,7 @@ static bool is_in_range(const struct lc0_sample *sample, const struct lc0_target
         return value >= 0;
     if (target->kind == LC0_Q)
         return fabs(value) <= 1;
-    const double q = fabs(lc0_target_value(sample, target - 1));
+    const double q = fabsf(lc0_target_value(sample, target - 1));
     return value >= 0 && value <= 1 && !(q <= 1 && q + value > 1 + VALUE_TOLERANCE);
 }
 
