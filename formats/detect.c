@@ -145,9 +145,12 @@ struct glimpse detect_glimpse(struct stream *stream, const struct detection *det
     stream_peek(stream, FIRST_LOOK);
     const struct codec *codec =
         stream->members ? NULL : codec_of_bytes(stream->ahead.data, stream->ahead.size);
-    const struct format *signed_format = codec ? recognise(stream, detection, MATCH_SURE) : NULL;
+    /* Where the name agrees there is no doubt, and looking costs more than a small file does. */
+    const bool is_doubtful = codec && codec != codec_of_name(detection->name);
+    const struct format *signed_format =
+        is_doubtful ? recognise(stream, detection, MATCH_SURE) : NULL;
     if (codec && !(signed_format && signed_format->may_look_compressed) &&
-        !is_bare_records(stream, detection))
+        !(is_doubtful && is_bare_records(stream, detection)))
         stream_decompress(stream, codec);
     stream_peek(stream, size);
     /* Only its members' names tell what a tar is. */

@@ -9,6 +9,7 @@
 #include "kernels/compute.h"
 #include "kernels/rules.h"
 
+struct codec;
 struct damage;
 struct dataset;
 struct game_filters;
@@ -105,7 +106,8 @@ struct conversion {
     const struct game_filters *filters;
     const struct compute *compute;
     struct selection selection;
-    struct buffer *scratch; /* CONVERSION_BUFFERS of them, which are the worker's. */
+    struct buffer *scratch;    /* CONVERSION_BUFFERS of them, which are the worker's. */
+    const struct codec *codec; /* Of the file, or NULL. Only a format with a writer heeds it. */
 };
 
 /* Where a record lies, beyond its number. */
@@ -265,6 +267,10 @@ struct family {
     /* NULL for a family that is converted to shards alone. */
     void (*describe_loss)(const void *stats, field_set source, const struct format *target,
                           struct buffer *out);
+
+    /* Optional, for a format with no extension. How it is written under a name, or as a folder made
+     * of shards if that is NULL. Returns NULL for another format's name. */
+    const struct format *(*target_for)(const char *name);
 
     const struct format *shard_format;
     /* Its shards' tensors are either fixed, widest element first, which keeps all aligned, */

@@ -9,6 +9,7 @@
 #include "formats/cifar/cifar.h"
 #include "formats/columns/columns.h"
 #include "formats/games/format.h"
+#include "formats/lc0/lc0.h"
 #include "formats/shogi/shogi.h"
 #include "formats/stream/codec.h"
 #include "formats/tables/tables.h"
@@ -17,18 +18,38 @@
 #include "formats/webdataset/webdataset.h"
 
 const struct format *const all_formats[] = {
-    &hcpe_format,        &psv_format,         &hcp_format,
-    &hcpe3_format,       &pack_format,        &csa_format,
-    &usi_format,         &plain_format,       &chess_bin_format,
-    &binpack_format,     &chess_plain_format, &bullet_format,
-    &bullet_text_format, &tfrecord_format,    &webdataset_format,
-    &npy_format,         &npz_format,         &safetensors_format,
-    &idx_format,         &cifar10_format,     &cifar100_format,
-    &images_format,      &csv_format,         &shogi_shard_format,
-    &chess_shard_format, &array_shard_format, NULL,
+    &hcpe_format,
+    &psv_format,
+    &hcp_format,
+    &hcpe3_format,
+    &pack_format,
+    &csa_format,
+    &usi_format,
+    &plain_format,
+    &chess_bin_format,
+    &binpack_format,
+    &chess_plain_format,
+    &bullet_format,
+    &bullet_text_format,
+    &lc0_format,
+    &tfrecord_format,
+    &webdataset_format,
+    &npy_format,
+    &npz_format,
+    &safetensors_format,
+    &idx_format,
+    &cifar10_format,
+    &cifar100_format,
+    &images_format,
+    &csv_format,
+    &shogi_shard_format,
+    &chess_shard_format,
+    &lc0_shard_format,
+    &array_shard_format,
+    NULL,
 };
 
-const struct family *const all_families[FAMILY_COUNT] = {&shogi_family, &chess_family,
+const struct family *const all_families[FAMILY_COUNT] = {&shogi_family, &chess_family, &lc0_family,
                                                          &array_family};
 
 size_t family_index(const struct family *family)
@@ -103,7 +124,7 @@ static const struct format *match_extension(const char *name, size_t *length)
         }
     }
     *length = 0;
-    return NULL;
+    return lc0_names_chunk(name) ? &lc0_format : NULL;
 }
 
 /* TensorFlow and Beam number shards after the extension: train.tfrecord-00000-of-00012. */

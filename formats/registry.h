@@ -5,7 +5,7 @@
 #include "formats/format.h"
 
 enum {
-    FAMILY_COUNT = 3,
+    FAMILY_COUNT = 4,
 };
 
 /* Ends with NULL. Each family has a format called "shards". */

@@ -88,6 +88,14 @@ enum rule {
     RULE_GAME_SEQUENCE,
     RULE_MIXED_VERSIONS,
 
+    /* About Lc0 records. */
+    RULE_UNKNOWN_VERSION,
+    RULE_TRANSFORM_MISMATCH,
+    RULE_REPETITION_PLANE,
+    RULE_GAME_BROKEN,
+    RULE_PLACEHOLDER,
+    RULE_KLD_RANGE,
+
     /* About arrays, tables and images. */
     RULE_SCHEMA_MISMATCH,
     RULE_COUNT_MISMATCH,

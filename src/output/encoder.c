@@ -7,6 +7,7 @@ bool encode_records(struct encoder *encoder, struct conversion *conversion,
     struct buffer *plain = codec && !conversion->target->open_writer ? &encoder->plain : out;
     plain->size = 0;
     conversion->scratch = encoder->scratch;
+    conversion->codec = codec;
     conversion->source->family->convert(conversion, plain);
     if (plain != out && plain->size > 0 && !plain->failed)
         codec->compress(plain->data, plain->size, out);

@@ -25,7 +25,15 @@ static bool names_another_file_type(const char *path)
         if (text_ends_with(path, extensions[i]))
             return true;
     }
-    return codec_of_name(path) != NULL;
+    return false;
+}
+
+static bool refuse_extension(const char *output, struct error *err)
+{
+    return fail(err,
+                "%s: its extension names no format that shardvet writes; use --to, or a "
+                "plain folder name for shards",
+                output);
 }
 
 static bool begin_convert(struct plan *plan, const struct job *job, struct error *err)
@@ -34,11 +42,8 @@ static bool begin_convert(struct plan *plan, const struct job *job, struct error
     const bool folder = is_folder(output);
     plan->format = job->options->to || folder ? job->options->to : format_of_file_name(output);
     if (!plan->format && !folder && names_another_file_type(output))
-        return fail(err,
-                    "%s: its extension names no format that shardvet writes; use --to, or a "
-                    "plain folder name for shards",
-                    output);
-    if (!plan->format || format_is_shards(plan->format))
+        return refuse_extension(output, err);
+    if (plan->format ? format_is_shards(plan->format) : folder || !codec_of_name(output))
         plan->kind = TO_SHARDS;
     else
         plan->kind = folder ? TO_MIRROR : TO_FILE;
@@ -197,6 +202,20 @@ static const struct format *settle_format(const struct plan *plan, const struct 
     return namesake ? namesake : plan->format;
 }
 
+/* Some names, such as X.gz and X.tar, mean a format only once the input's family is known. */
+static bool settle_target(struct plan *plan, const struct job *job, const struct family *family,
+                          struct error *err)
+{
+    const struct format *to = job->options->to;
+    const struct format *own =
+        family->target_for && plan->kind == TO_FILE && (!to || to->family == family)
+            ? family->target_for(job->output)
+            : NULL;
+    plan->format = own ? own : settle_format(plan, job, family);
+    return plan->format || job->command == COMMAND_CLEAN || plan->kind != TO_FILE ||
+           refuse_extension(job->output, err);
+}
+
 bool plan_complete(struct plan *plan, const struct job *job, const struct input_list *inputs,
                    struct error *err)
 {
@@ -207,8 +226,9 @@ bool plan_complete(struct plan *plan, const struct job *job, const struct input_
         if (!input->format)
             continue;
         first = first ? first : input;
-        plan->format = settle_format(plan, job, first->format->family);
-        if (!admit(plan, job, first, input, err))
+
+        if (!settle_target(plan, job, first->format->family, err) ||
+            !admit(plan, job, first, input, err))
             return false;
         fields |= input->fields;
         if (input->format->record_size)
@@ -228,9 +248,11 @@ void plan_free(struct plan *plan)
 
 struct encoding plan_encoding(const struct plan *plan, const struct input *input)
 {
+    const struct format *target = plan->format ? plan->format : input->format;
+    const bool is_unpacked =
+        plan->kind == TO_MIRROR && input->is_shards && target->family->target_for;
     return (struct encoding){
-
-        .target = plan->format ? plan->format : input->format,
+        .target = is_unpacked ? target->family->target_for(NULL) : target,
         .codec = plan->kind == TO_MIRROR ? codec_of_name(input->name) : plan->codec,
         .schema = plan->schema.family ? &plan->schema : NULL,
     };
@@ -240,7 +262,7 @@ char *plan_mirror_name(const struct plan *plan, const struct input *input)
 {
     if (input->bundle)
         return strdup(input->bundle_root);
-    if (!plan->format || !plan->format->family->describe_loss)
+    if (!plan->format || !plan->format->family->describe_loss || !plan->format->extensions[0])
         return strdup(input->name);
     const struct codec *codec = codec_of_name(input->name);
     char *name;
