@@ -10,7 +10,7 @@ void assign_products(struct inspection *inspection)
     const size_t count = field_count(&table->schema);
     size_t needed[2] = {0}; /* Of the rest, and of the answers. */
     size_t present[2] = {0};
-    bool fits = true;
+    bool fits = table->schema.domain == recipe->domain;
     for (size_t i = 0; i < product_count(recipe); i++)
         needed[field_is_answer(&product_at(recipe, i)->field)] += !product_at(recipe, i)->is_ragged;
     for (size_t i = 0; fits && i < count; i++) {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "formats/arrays/domain.h"
 #include "formats/arrays/family.h"
 
 /* Where the statistics of one table go. */
@@ -62,6 +63,7 @@ static struct group_stats *group_of(const struct counter *counter, size_t index)
                       sizeof(struct field_stats));
     if (!group->columns)
         group->columns = json_incref(table->schema.columns);
+    group->domain = table->schema.domain;
     stats->groups.failed |= group->fields.failed;
     return group->fields.failed ? NULL : group;
 }
@@ -181,6 +183,22 @@ static bool is_blank(const struct inspection *inspection, size_t index)
     return has_values;
 }
 
+/* NULL in a census, which reads only some columns. */
+static const struct domain *domain_of(const struct table *table)
+{
+    return table->dataset->is_census ? NULL : table->schema.domain;
+}
+
+static uint64_t versions_of(const struct table *table, size_t first, size_t end)
+{
+    const struct domain *domain = domain_of(table);
+    uint64_t versions = 0;
+    unsigned version;
+    for (size_t i = first; domain && domain->version && i < end; i++)
+        versions |= domain->version(table, i, &version) ? UINT64_C(1) << version : 0;
+    return versions;
+}
+
 /* Takes records of one split that are all counted, or all not. */
 static void count_run(const struct counter *counter, size_t first, size_t end)
 {
@@ -199,6 +217,7 @@ static void count_run(const struct counter *counter, size_t first, size_t end)
     if (!is_counted(counter, first))
         return;
     group->records += end - first;
+    group->versions |= versions_of(inspection->table, first, end);
     for (size_t i = 0; i < group_field_count(group); i++) {
         if (inspection->chores[i].field->form == FORM_DENSE)
             count_column(inspection, &inspection->chores[i], group_field(group, i), first,
@@ -234,6 +253,8 @@ static void inspect(struct inspection *inspection, const struct check_request *r
             convert_column(inspection, chore);
         has_cells |= is_taken_by_record(chore);
     }
+    if (domain_of(table) && table->count > 0 && !table->arena.failed)
+        domain_of(table)->judge(table);
     for (size_t i = 0;
          has_cells && i < table->count && !table->arena.failed && !*table->dataset->cancelled; i++)
         inspect_record(&counter, i);

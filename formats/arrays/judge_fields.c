@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "formats/arrays/domain.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/judgement.h"
 
@@ -35,7 +36,8 @@ static bool fields_agree(const struct field *a, const struct field *b, bool same
     if (a->form == FORM_IMAGE || b->form == FORM_IMAGE)
         return field_is_picture(a) && field_is_picture(b);
     return (a->form == FORM_TEXT) == (b->form == FORM_TEXT) && a->dtype == b->dtype &&
-           (!a->has_shape || !b->has_shape || shape_equal(&a->shape, &b->shape));
+           (!a->has_shape || !b->has_shape || (a->may_widen && b->may_widen) ||
+            shape_equal(&a->shape, &b->shape));
 }
 
 /* One file's values may make a label of what another's make a target. */
@@ -102,6 +104,10 @@ static void compare_schemas(const struct group_stats *group, const struct group_
             return;
         }
     }
+    if (group->domain != model->domain)
+        remark_whole(remarks, RULE_SCHEMA_MISMATCH, "this is read as %s, and %s as %s",
+                     group->domain ? group->domain->name : "plain arrays", model->origin,
+                     model->domain ? model->domain->name : "plain arrays");
     compare_columns(group, model, remarks);
 }
 
@@ -171,6 +177,13 @@ static void judge_order(const struct group_stats *group, struct buffer *remarks)
         remark_whole(
             remarks, RULE_LABELS_SORTED, "all %s records%s%s are in the order of their labels",
             grouped(labels->count).text, group->split.text[0] ? " of " : "", group->split.text);
+}
+
+static void judge_versions(const struct group_stats *group, struct buffer *remarks)
+{
+    if (count_bits(group->versions) > 1)
+        remark_whole(remarks, RULE_MIXED_VERSIONS, "its records have data versions from %d to %d",
+                     trailing_zeros(group->versions), highest_bit(group->versions));
 }
 
 static void judge_expectation(const struct array_stats *stats, const struct expectation *expected,
@@ -250,6 +263,7 @@ void judge_fields(const struct judgement *judgement)
             compare_scales(group, model, judgement->remarks);
         }
         judge_order(group, judgement->remarks);
+        judge_versions(group, judgement->remarks);
         note_unapplied(group, judgement->dataset, judgement->remarks);
     }
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "formats/arrays/domain.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/shards.h"
 
@@ -165,6 +166,10 @@ static bool add_products(struct recipe *recipe, const struct array_options *opti
                          const struct group_stats *total, struct error *err)
 {
     const struct field_stats *data = group_find_role(total, ROLE_DATA);
+    recipe->domain = total->domain;
+    if (total->domain && (options->has_dtype || options->normalize))
+        return fail(err, "--%s does not apply to %s data, whose shards keep its types",
+                    options->has_dtype ? "dtype" : "normalize", total->domain->name);
     recipe->cast = data ? CAST_DATA : CAST_ALL;
     recipe->data = data ? shape_geometry(&data->field.shape) : (struct geometry){0};
     for (size_t i = 0; recipe->cast != CAST_DATA && i < group_field_count(total); i++) {

@@ -20,6 +20,7 @@ struct product {
 
 struct recipe {
     struct buffer products;
+    const struct domain *domain; /* Or NULL. */
     enum {
         CAST_DATA,
         CAST_FLOATS,

@@ -40,6 +40,7 @@ struct field {
     bool has_shape; /* Always if dense. Each of a list's cells must then have as many elements. */
     struct shape shape;
     bool is_optional; /* Records, and other files, may lack it. */
+    bool may_widen;   /* Later versions of its format add to it, so other files may differ. */
     bool allows_nan;
     uint64_t classes; /* How many the format allows, or 0. */
     struct ignored_labels ignored;
@@ -48,8 +49,9 @@ struct field {
 /* Starts as zeros. */
 struct schema {
     struct buffer fields;
-    json_t *columns;     /* The names of the data's elements, in a table. Or NULL. */
-    json_t *class_names; /* The input's own, or NULL. */
+    json_t *columns;             /* The names of the data's elements, in a table. Or NULL. */
+    json_t *class_names;         /* The input's own, or NULL. */
+    const struct domain *domain; /* Or NULL. */
 };
 
 static inline size_t field_count(const struct schema *schema)

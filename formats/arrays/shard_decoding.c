@@ -1,6 +1,7 @@
 /* Reads the blocks of array shards as tables. */
 #include <stdlib.h>
 
+#include "formats/arrays/domain.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/shards.h"
 
@@ -64,6 +65,18 @@ static bool read_field(struct decoder *decoder, json_t *described, struct error 
            fail(problem, "has labels that are not single numbers");
 }
 
+static bool read_domain(struct schema *schema, const json_t *name, struct error *problem)
+{
+    struct error cause;
+    if (!name)
+        return true;
+    schema->domain = json_is_string(name) ? domain_named(json_string_value(name)) : NULL;
+    if (!schema->domain)
+        return fail(problem, "names a domain that this release does not know");
+    return schema->domain->fits(schema, &cause) ||
+           fail(problem, "does not describe %s data: %s", schema->domain->name, cause.message);
+}
+
 static void close_decoder(void *state)
 {
     schema_free(&((struct decoder *)state)->schema);
@@ -88,7 +101,7 @@ static void *open_decoder(const struct shard_schema *shards, const json_t *manif
                  fail(problem, "does not describe each of its tensors as a field");
     for (size_t i = 0; going && i < described; i++)
         going = read_field(decoder, json_array_get(fields, i), problem);
-    if (!going) {
+    if (!going || !read_domain(&decoder->schema, json_object_get(manifest, "domain"), problem)) {
         close_decoder(decoder);
         return NULL;
     }

@@ -1,4 +1,5 @@
 /* Describes the recipe's tensors, and lays kept records out for the shard writer. */
+#include "formats/arrays/domain.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/inspection.h"
 #include "formats/arrays/shards.h"
@@ -69,6 +70,8 @@ bool describe_shards(struct shard_schema *schema, const struct dataset *dataset,
     schema->block_records =
         min_u64(max_u64(BLOCK_BYTES / max_u64(usual_size, 1), 1), MOST_BLOCK_RECORDS);
     schema->description = json_pack("{so}", "fields", fields);
+    if (recipe->domain)
+        json_put(&schema->description, "domain", json_string(recipe->domain->name));
     if (strings_count(class_names) > 0)
         json_put(&schema->description, "class_names", json_from_strings(class_names));
     if (columns)

@@ -1,6 +1,7 @@
 /* One array record for human eyes. */
 #include <math.h>
 
+#include "formats/arrays/domain.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/inspection.h"
 #include "formats/images/drawing.h"
@@ -16,7 +17,7 @@ struct showing {
     struct buffer drawing;
 };
 
-static json_t *number_to_json(struct numbers numbers, size_t index)
+json_t *number_to_json(struct numbers numbers, size_t index)
 {
     const double number = numeric_value(numbers, index);
     if (!isfinite(number))
@@ -133,8 +134,10 @@ json_t *show_table_record(const struct format *format, const struct records *rec
     struct showing showing = {table, json_object(), {0}};
     if (table->members && table->members[index])
         json_put(&showing.values, "member", json_from_bytes(table->members[index]));
-    for (size_t i = 0; !(table->faults[index] & MEANINGLESS) && i < field_count(&table->schema);
-         i++) {
+    const struct domain *domain = table->schema.domain;
+    const bool is_done = table->faults[index] & MEANINGLESS ||
+                         (domain && domain->show(table, index, &showing.values, &showing.drawing));
+    for (size_t i = 0; !is_done && i < field_count(&table->schema); i++) {
         const struct chore chore = {.field = field_at(&table->schema, i),
                                     .column = table_column(table, i)};
         const struct field *field = chore.field;

@@ -145,6 +145,7 @@ bool group_merge(struct group_stats *into, const struct group_stats *from)
         memcpy(into->origin, from->origin, sizeof into->origin);
         json_decref(into->columns);
         into->columns = json_incref(from->columns);
+        into->domain = from->domain;
     }
     for (size_t i = 0; i < group_field_count(from); i++) {
         struct field_stats added = *group_field(from, i);
@@ -157,6 +158,7 @@ bool group_merge(struct group_stats *into, const struct group_stats *from)
             buffer_append(&into->fields, &added, sizeof added);
     }
     into->records += from->records;
+    into->versions |= from->versions;
     into->rows += from->rows;
     into->zero_tail = from->zero_tail + (from->zero_tail == from->rows ? into->zero_tail : 0);
     histogram_merge(&into->mask_values, &from->mask_values);

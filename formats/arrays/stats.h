@@ -53,6 +53,8 @@ struct group_stats {
     uint64_t rows, zero_tail; /* These two count bad records too. */
     struct buffer fields;
     json_t *columns;
+    const struct domain *domain;
+    uint64_t versions; /* A bit for each that its domain has found. */
     struct label_stats labels;
     struct histogram mask_values;
 };

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "formats/arrays/domain.h"
 #include "formats/arrays/roles.h"
 #include "formats/columns/casting.h"
 
@@ -263,4 +264,42 @@ bool form_banks(struct column_reader *reader, struct error *err)
     remark_on_lone_sample(reader);
     free(namings);
     return going;
+}
+
+/* Of the members that could not be read, the first speaks for the file. */
+static void take_remark_as_damage(struct buffer *remarks, struct damage *damage)
+{
+    damage_set(damage, remark_at(remarks, 0)->rule, 0, "%s", remark_at(remarks, 0)->message);
+    remarks_free(remarks);
+}
+
+bool form_domain_bank(struct column_reader *reader, const struct domain *domain,
+                      struct damage *damage, struct error *err)
+{
+    if (remark_count(&reader->base.remarks) > 0) {
+        take_remark_as_damage(&reader->base.remarks, damage);
+        return true;
+    }
+    struct bank *bank = add_bank(reader, reader->split, false);
+    for (size_t i = 0; bank && i < array_count(reader); i++) {
+        const struct array *array = array_at(reader, i), *first = array_at(reader, 0);
+        if (!can_hold_records(reader, array))
+            damage_set(damage, RULE_SCHEMA_MISMATCH, 0, "\"%s\" is no array of rows", array->name);
+        else if (array->rows != first->rows && !damage->records)
+            damage_set(damage, RULE_COUNT_MISMATCH, 0, "\"%s\" has %s records, and \"%s\" has %s",
+                       first->name, grouped(first->rows).text, array->name,
+                       grouped(array->rows).text);
+        bank->rows = first->rows;
+        add_strands(bank, array, i, array->name);
+    }
+    if (!bank || !has_memory(bank))
+        return fail_memory(err);
+    struct error problem;
+    if (!domain->fits(&bank->schema, &problem))
+        damage_set(damage, RULE_SCHEMA_MISMATCH, 0,
+                   "%s, so this is not %s data; --format npz checks it as plain arrays",
+                   problem.message, domain->name);
+    bank->schema.domain = domain;
+    schema_settle(&bank->schema, reader->dataset->options);
+    return true;
 }

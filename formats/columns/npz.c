@@ -17,19 +17,30 @@ enum {
 };
 
 /* A .zip of .npy files is an archive, whose members may be paired or not. */
-static enum match recognise(const struct glimpse *glimpse)
+static bool may_be_npz(const struct glimpse *glimpse)
 {
-    if (archive_kind_of(glimpse->head, glimpse->size) != ARCHIVE_ZIP ||
-        strcasestr(glimpse->name, ".zip"))
-        return MATCH_NONE;
-    const size_t end = glimpse->size > LOCAL_NAME
+    return archive_kind_of(glimpse->head, glimpse->size) == ARCHIVE_ZIP &&
+           !strcasestr(glimpse->name, ".zip");
+}
+
+struct span first_npz_member(const struct glimpse *glimpse)
+{
+    const size_t end = may_be_npz(glimpse) && glimpse->size > LOCAL_NAME
                            ? (size_t)LOCAL_NAME + load_le16(glimpse->head + LOCAL_NAME_LENGTH)
                            : SIZE_MAX;
-    const bool starts_with_npy =
-        end <= glimpse->size &&
-        memcmp(glimpse->head + end - strlen(".npy"), ".npy", strlen(".npy")) == 0 &&
-        !memchr(glimpse->head + LOCAL_NAME, '/', end - LOCAL_NAME);
-    return starts_with_npy || strcasestr(glimpse->name, ".npz") ? MATCH_SURE : MATCH_NONE;
+    return end <= glimpse->size ? (struct span){glimpse->head + LOCAL_NAME, glimpse->head + end}
+                                : (struct span){glimpse->head, glimpse->head};
+}
+
+static enum match recognise(const struct glimpse *glimpse)
+{
+    const struct span name = first_npz_member(glimpse);
+    const bool starts_with_npy = span_size(name) >= strlen(".npy") &&
+                                 memcmp(name.end - strlen(".npy"), ".npy", strlen(".npy")) == 0 &&
+                                 !memchr(name.at, '/', span_size(name));
+    return starts_with_npy || (may_be_npz(glimpse) && strcasestr(glimpse->name, ".npz"))
+               ? MATCH_SURE
+               : MATCH_NONE;
 }
 
 /* A pickle beside the records spoils only itself. */
@@ -95,17 +106,22 @@ static bool add_member(void *context, const struct member *member, struct error 
     return going;
 }
 
-static bool list(struct column_reader *reader, const struct opening *opening, struct damage *damage,
-                 struct error *err)
+bool list_npz(struct column_reader *reader, struct damage *damage, struct error *err)
 {
     struct listing_request request = {.spool = &reader->spool,
                                       .visit = add_member,
                                       .context = reader,
                                       .cancelled = reader->dataset->cancelled};
     reader->has_names = true;
-    reader->container = opening->stream;
-    return spool_stream(&reader->spool, opening->stream, &request.archive, damage, err) &&
+    return spool_stream(&reader->spool, reader->container, &request.archive, damage, err) &&
            (damage->records || archive_list(&request, damage, err));
+}
+
+static bool list(struct column_reader *reader, const struct opening *opening, struct damage *damage,
+                 struct error *err)
+{
+    reader->container = opening->stream;
+    return list_npz(reader, damage, err);
 }
 
 static bool open_npz(const struct opening *opening, struct reader **reader, struct damage *damage,
@@ -141,7 +157,7 @@ static bool emit(struct column_writer *writer, struct error *err)
     return going;
 }
 
-static struct writer *open_writer(struct outlet *outlet)
+struct writer *open_npz_writer(struct outlet *outlet)
 {
     return column_writer_open(outlet, emit);
 }
@@ -155,7 +171,7 @@ const struct format npz_format = {
     .is_archive = true,
     .recognise = recognise,
     .open = open_npz,
-    .open_writer = open_writer,
+    .open_writer = open_npz_writer,
     .copy = copy_rows,
     ARRAY_METHODS,
 };

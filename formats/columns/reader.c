@@ -205,9 +205,28 @@ static bool claim_rows(struct column_reader *reader, const struct bank *bank, st
     return table_set_count(table, count) || fail_memory(err);
 }
 
+/* A container that gives no banks is lost whole. */
+static bool form_late(struct column_reader *reader, struct batch *batch, struct error *err)
+{
+    bank_former *former = reader->former;
+    const struct source *source = &reader->container->source;
+    reader->former = NULL;
+    if (!former(reader, &batch->damage, err))
+        return false;
+    if (batch->damage.records) {
+        reader->next_bank = BUFFER_COUNT(&reader->banks, struct bank);
+        batch->stored_bytes = batch->damage.lost_bytes =
+            source->part ? source->place.stored_size : max_u64(source->size, source->position);
+        batch->damage.stored_bytes = (double)batch->stored_bytes;
+    }
+    return true;
+}
+
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
 {
     struct column_reader *reader = (struct column_reader *)base;
+    if (reader->former && !form_late(reader, batch, err))
+        return false;
     const size_t banks = BUFFER_COUNT(&reader->banks, struct bank);
     const struct bank *bank = reader->next_bank < banks ? bank_at(reader, reader->next_bank) : NULL;
     if (bank && !((reader->is_in_bank || enter_bank(reader, bank, err)) &&
@@ -292,17 +311,37 @@ bool columns_add(struct column_reader *reader, struct array *array, struct error
     return has_room && fail_memory(err);
 }
 
-bool columns_open(const struct opening *opening, array_lister *list, struct reader **opened,
-                  struct damage *damage, struct error *err)
+static struct column_reader *make_reader(const struct opening *opening)
 {
     struct column_reader *reader = calloc(1, sizeof *reader);
     if (!reader)
-        return fail_memory(err);
+        return NULL;
     reader->base = (struct reader){
         .format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader};
     reader->dataset = opening->dataset;
     reader->spool.folder = opening->dataset->temp_dir;
     reader->split = split_named(opening->split);
+    return reader;
+}
+
+bool columns_open_lazily(const struct opening *opening, bank_former *former, struct reader **opened,
+                         struct error *err)
+{
+    struct column_reader *reader = make_reader(opening);
+    if (!reader)
+        return fail_memory(err);
+    reader->container = opening->stream;
+    reader->former = former;
+    *opened = &reader->base;
+    return true;
+}
+
+bool columns_open(const struct opening *opening, array_lister *list, struct reader **opened,
+                  struct damage *damage, struct error *err)
+{
+    struct column_reader *reader = make_reader(opening);
+    if (!reader)
+        return fail_memory(err);
     const bool going =
         list(reader, opening, damage, err) && (damage->records || form_banks(reader, err));
     if (going && !damage->records) {

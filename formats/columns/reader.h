@@ -2,6 +2,7 @@
 #ifndef FORMATS_COLUMNS_READER_H
 #define FORMATS_COLUMNS_READER_H
 
+#include "base/span.h"
 #include "formats/arrays/family.h"
 #include "formats/columns/array.h"
 
@@ -21,6 +22,11 @@ struct bank {
     struct buffer strands; /* By field. */
 };
 
+struct column_reader;
+
+/* Finds the arrays and forms the banks, or sets `damage`. */
+typedef bool bank_former(struct column_reader *reader, struct damage *damage, struct error *err);
+
 struct column_reader {
     struct reader base;
     const struct dataset *dataset;
@@ -30,6 +36,7 @@ struct column_reader {
     json_t *metadata;         /* To be written again, or NULL. */
     struct stream *container; /* Or NULL. */
     struct spool spool;
+    bank_former *former; /* Still to be called, or NULL. */
 
     size_t next_bank;
     uint64_t next_row, end_row;
@@ -77,6 +84,9 @@ typedef bool array_lister(struct column_reader *reader, const struct opening *op
 /* A format's `open`, given its lister. */
 bool columns_open(const struct opening *opening, array_lister *list, struct reader **opened,
                   struct damage *damage, struct error *err);
+/* The same, for a container that is looked into only once its records are wanted. */
+bool columns_open_lazily(const struct opening *opening, bank_former *former, struct reader **opened,
+                         struct error *err);
 /* Takes the array over, even if there is no memory for it. */
 bool columns_add(struct column_reader *reader, struct array *array, struct error *err);
 
@@ -87,6 +97,15 @@ void copy_rows(const struct records *records, size_t index, struct buffer *out);
 
 /* banks.c: sorts the arrays into banks, and gives their fields roles. */
 bool form_banks(struct column_reader *reader, struct error *err);
+/* The same for the arrays of a domain, which all hold records; or sets `damage`. */
+bool form_domain_bank(struct column_reader *reader, const struct domain *domain,
+                      struct damage *damage, struct error *err);
+
+/* npz.c: adds the members of the reader's container as arrays, and writes them again. */
+bool list_npz(struct column_reader *reader, struct damage *damage, struct error *err);
+struct writer *open_npz_writer(struct outlet *outlet);
+/* The name of the first member of a zip that may be an npz. It is empty if there is none. */
+struct span first_npz_member(const struct glimpse *glimpse);
 
 /* strands.c: a field's schema and values. `rows` are as in a column_batch. */
 void add_strands(struct bank *bank, const struct array *array, size_t index, const char *alias);

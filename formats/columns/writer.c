@@ -52,6 +52,7 @@ static bool describe_arrays(struct column_writer *writer, const struct column_re
                                .type_is_utf8 = array->type_is_utf8,
                                .file = array->file ? strdup(array->file) : NULL,
                                .place.packing = array->place.packing};
+        copy_name(copy->name, array->name);
         has_memory = !copy->type == !array->type && !copy->file == !array->file;
     }
     for (size_t i = 0; has_memory && i < BUFFER_COUNT(&reader->banks, struct bank); i++) {
@@ -74,8 +75,12 @@ static bool can_extend(const struct kept_array *kept, const struct array *array,
     shape.dims[0] = kept->array.shape.dims[0];
     const bool is_repeated =
         kept->is_started && parcel->is_first && (parcel->bank->is_aside || shape.rank == 0);
-    return !is_repeated && shape_equal(&shape, &kept->array.shape) &&
-           texts_agree(array->type, kept->array.type) && texts_agree(array->file, kept->array.file);
+    /* A member's name may come with or without .npy. */
+    const bool is_same =
+        texts_agree(array->file, kept->array.file) ||
+        (parcel->bank->schema.domain && texts_agree(array->name, kept->array.name));
+    return is_same && !is_repeated && shape_equal(&shape, &kept->array.shape) &&
+           texts_agree(array->type, kept->array.type);
 }
 
 static bool add(struct writer *base, const struct reader *source, const char *name,

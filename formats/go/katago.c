@@ -1,0 +1,68 @@
+/* KataGo's .npz, as its engine and its shuffler write it. */
+#include "formats/go/katago.h"
+
+#include "formats/columns/writer.h"
+
+static enum match recognise(const struct glimpse *glimpse)
+{
+    return is_katago_member(first_npz_member(glimpse)) ? MATCH_SURE : MATCH_NONE;
+}
+
+/* The shuffler takes files of several releases, and pads the older rows. Shards have one layout. */
+static void allow_other_releases(struct schema *schema)
+{
+    for (size_t i = 0; i < field_count(schema); i++) {
+        struct field *field = field_at(schema, i);
+        field->may_widen = strcmp(field->name, KATAGO_TARGET_ARRAY) == 0;
+        field->is_optional = strcmp(field->name, KATAGO_Q_ARRAY) == 0 ||
+                             strcmp(field->name, KATAGO_METADATA_ARRAY) == 0;
+    }
+}
+
+static bool form(struct column_reader *reader, struct damage *damage, struct error *err)
+{
+    if (!list_npz(reader, damage, err) ||
+        !(damage->records || form_domain_bank(reader, &katago_domain, damage, err)))
+        return false;
+    if (damage->records) {
+        remarks_free(&reader->base.remarks);
+        return true;
+    }
+    struct bank *bank = BUFFER_ITEMS(&reader->banks, struct bank);
+    reader->base.census_is_brief = true;
+    if (reader->dataset->purpose != PURPOSE_SHARDS)
+        allow_other_releases(&bank->schema);
+    if (bank->rows == 0)
+        remark_whole(&reader->base.remarks, RULE_EMPTY_FILE, "its arrays have no rows");
+    if (!katago_is_current(&bank->schema))
+        remark_note(&reader->base.remarks,
+                    "KataGo rows of an older encoding were checked for their shapes and for NaN "
+                    "alone, as their planes and columns have other meanings.");
+    return true;
+}
+
+/* Opening a member may inflate all of it, which is too dear for learning the format alone. */
+static bool open_katago(const struct opening *opening, struct reader **reader,
+                        struct damage *damage, struct error *err)
+{
+    (void)damage;
+    return columns_open_lazily(opening, form, reader, err);
+}
+
+/* The trainer passes over a file of no rows. One of no bytes has no format, and stays an error. */
+static const struct severity_override severities[] = {{RULE_EMPTY_FILE, SEVERITY_WARNING}};
+
+const struct format katago_format = {
+    .name = "katago",
+    .summary = "KataGo's Go training rows, in an .npz",
+    .extensions = (const char *const[]){NULL},
+    .severities = severities,
+    .severity_count = COUNT_OF(severities),
+    .detail = &(const struct array_format){.kin = "katago", .pack = pack_rows},
+    .is_archive = true,
+    .recognise = recognise,
+    .open = open_katago,
+    .open_writer = open_npz_writer,
+    .copy = copy_rows,
+    ARRAY_METHODS,
+};

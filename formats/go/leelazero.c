@@ -1,0 +1,313 @@
+/* Leela Zero's chunks. `claim` finds where the records end, and `fetch` decodes them. */
+#include "formats/go/leelazero.h"
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "formats/arrays/family.h"
+#include "formats/writer.h"
+
+struct chunk_reader {
+    struct reader base;
+    const struct dataset *dataset;
+    const struct leela_form *form;
+    struct schema schema;
+    struct split_name split;
+    struct lookahead ahead;
+    uint64_t next_record;
+    uint64_t next_line;     /* From 1; 0 where that is not known. */
+    struct buffer previous; /* The record just before the next, if there is one. */
+};
+
+/* A table's `detail`. */
+struct chunk_batch {
+    struct span previous;
+    uint64_t first_line;
+    uint32_t line_counts[]; /* By record. */
+};
+
+static struct view head_of(const struct glimpse *glimpse)
+{
+    return (struct view){glimpse->head, glimpse->size, glimpse->is_whole};
+}
+
+static enum match recognise(const struct glimpse *glimpse)
+{
+    return starts_leela_binary(head_of(glimpse)) || starts_sai(head_of(glimpse))
+               ? MATCH_SURE
+               : recognise_leela_text(glimpse);
+}
+
+bool is_ruined_chunk(const struct stream *stream, const char *name)
+{
+    const size_t length = strlen(name), suffix = strlen(gzip_codec.extension);
+    return length > suffix && text_ends_with(name, gzip_codec.extension) &&
+           is_digit(name[length - suffix - 1]) &&
+           (!stream->members || all_zero(stream->ahead.data, stream->ahead.size) ||
+            stream->before.damage.records || stream->after.damage.records);
+}
+
+static struct view look(struct chunk_reader *reader)
+{
+    struct view view = lookahead_view(&reader->ahead, LEELA_LONGEST_LOOK);
+    view.is_last &= view.size <= LEELA_LONGEST_LOOK;
+    view.size = min_u64(view.size, LEELA_LONGEST_LOOK);
+    return view;
+}
+
+static void pass(struct chunk_reader *reader, struct leela_piece piece)
+{
+    lookahead_drop(&reader->ahead, piece.size);
+    reader->next_line += reader->next_line ? piece.lines : 0;
+}
+
+static void pass_rubble(struct chunk_reader *reader, struct leela_piece piece,
+                        struct damage *damage)
+{
+    const uint64_t start = lookahead_offset(&reader->ahead);
+    bool resumes = false;
+    while (!resumes && !*reader->dataset->cancelled) {
+        pass(reader, piece);
+        const struct view view = look(reader);
+        if (view.size == 0)
+            break;
+        piece = reader->form->cut(view, true);
+        resumes = piece.kind == LEELA_RECORD;
+    }
+    describe_gap(damage, start, lookahead_offset(&reader->ahead) - start, resumes, "record");
+    damage->stored_bytes *= stream_stored_share(reader->ahead.stream);
+}
+
+/* `torn` is all that is left before a break. Returns whether the stream ends there. */
+static bool pass_break(struct chunk_reader *reader, struct view torn, struct batch *batch)
+{
+    const uint64_t start = lookahead_offset(&reader->ahead);
+    batch_keep_torn(batch, torn.bytes, torn.size);
+    if (lookahead_pass_break(&reader->ahead, &batch->damage)) {
+        reader->next_line = 0;
+        return false;
+    }
+    if (torn.size > 0) {
+        damage_set(&batch->damage, RULE_TRUNCATED, torn.size,
+                   "the file ends %zu bytes into a record", torn.size);
+        batch->damage.offset = start;
+        batch->damage.stored_bytes *= stream_stored_share(reader->ahead.stream);
+    }
+    return true;
+}
+
+static void add_start(struct table *table)
+{
+    const uint32_t start = (uint32_t)table->stored.size;
+    buffer_append(&table->starts, &start, sizeof start);
+}
+
+/* Takes records until there are enough, or up to and including damage. */
+static void gather(struct chunk_reader *reader, struct table *table, size_t capacity,
+                   struct batch *batch)
+{
+    struct chunk_batch *detail = table->detail;
+    for (add_start(table); batch->count < capacity && table->stored.size < TABLE_BYTES;) {
+        const struct view view = look(reader);
+        const struct leela_piece piece =
+            view.size ? reader->form->cut(view, false) : (struct leela_piece){LEELA_TORN, 0, 0};
+        if (piece.kind == LEELA_TORN)
+            batch->last = pass_break(reader, view, batch);
+        if (piece.kind == LEELA_RUBBLE)
+            pass_rubble(reader, piece, &batch->damage);
+        if (piece.kind != LEELA_RECORD)
+            return;
+        buffer_append(&table->stored, view.bytes, piece.size);
+        /* So that another file's records can follow it. */
+        if (reader->form->has_lines && view.bytes[piece.size - 1] != '\n')
+            buffer_print(&table->stored, "\n");
+        add_start(table);
+        detail->line_counts[batch->count++] = piece.lines;
+        pass(reader, piece);
+    }
+}
+
+static bool claim(struct reader *base, struct batch *batch, struct error *err)
+{
+    struct chunk_reader *reader = (struct chunk_reader *)base;
+    struct table *table =
+        table_begin(batch, base->format, reader->dataset, &reader->schema, reader->split.text);
+    const size_t capacity =
+        reader->dataset->is_census
+            ? 1
+            : table_capacity(reader->dataset, LEELA_PLANES_SIZE + LEELA_POLICY_SIZE);
+    struct chunk_batch *detail =
+        table ? arena_zeros(&table->arena, sizeof *detail + capacity * sizeof(uint32_t)) : NULL;
+    uint8_t *previous = detail ? arena_allocate(&table->arena, reader->previous.size) : NULL;
+    if (!previous)
+        return fail_memory(err);
+    if (reader->previous.size > 0)
+        memcpy(previous, reader->previous.data, reader->previous.size);
+    detail->previous = (struct span){previous, previous + reader->previous.size};
+    detail->first_line = reader->next_line;
+    table->detail = detail;
+    batch->first_record = reader->next_record;
+    batch->offset = lookahead_offset(&reader->ahead);
+    gather(reader, table, capacity, batch);
+    if (table->stored.failed || table->starts.failed || !table_set_count(table, batch->count))
+        return fail_memory(err);
+
+    batch->bytes = table->stored.data;
+    batch->starts = BUFFER_ITEMS(&table->starts, uint32_t);
+    batch->stored_bytes =
+        (uint64_t)((double)table->stored.size * stream_stored_share(reader->ahead.stream) +
+                   batch->damage.stored_bytes);
+    reader->next_record += batch->count + batch->damage.records;
+    reader->previous.size = 0;
+    if (batch->count > 0 && !batch->damage.records)
+        buffer_append(&reader->previous, batch->bytes + batch->starts[batch->count - 1],
+                      table->stored.size - batch->starts[batch->count - 1]);
+    return (!reader->previous.failed || fail_memory(err)) && lookahead_is_well(&reader->ahead, err);
+}
+
+/* The columns have the batch's records from place 1 on, and before them the previous one. */
+static struct leela_slot slot_at(uint8_t *const *columns, size_t place)
+{
+    return (struct leela_slot){columns[LEELA_FIELD_PLANES] + place * LEELA_PLANES_SIZE,
+                               columns[LEELA_FIELD_POLICY] + place * LEELA_POLICY_SIZE,
+                               columns[LEELA_FIELD_TURN] + place,
+                               columns[LEELA_FIELD_RESULT] + place};
+}
+
+static bool decode(const struct leela_form *form, struct span stored, struct leela_slot slot,
+                   struct leela_refusal *refusal)
+{
+    refusal->fault = FAULT_SYNTAX;
+    refusal->line = 0;
+    return span_size(stored) > 0 && form->decode(stored, slot, refusal);
+}
+
+static bool fetch(struct reader *base, struct batch *batch, struct error *err)
+{
+    const struct chunk_reader *reader = (struct chunk_reader *)base;
+    struct table *table = table_of(batch);
+    const struct chunk_batch *detail = table->detail;
+    uint8_t *columns[LEELA_FIELDS];
+    for (size_t i = 0; i < LEELA_FIELDS; i++) {
+        const size_t size = field_size(field_at(&table->schema, i));
+        columns[i] = arena_zeros(&table->arena, (1 + table->count) * size);
+        table_column(table, i)->values = columns[i] ? columns[i] + size : NULL;
+    }
+    if (detail->first_line)
+        table->lines = arena_allocate(&table->arena, table->count * sizeof *table->lines);
+    if (table->arena.failed)
+        return fail_memory(err);
+
+    struct leela_refusal refusal;
+    bool has_previous = decode(reader->form, detail->previous, slot_at(columns, 0), &refusal);
+    uint64_t line = detail->first_line;
+    for (size_t i = 0; i < table->count; line += detail->line_counts[i++]) {
+        const struct span stored = {batch->bytes + batch->starts[i],
+                                    batch->bytes + batch->starts[i + 1]};
+        const bool is_decoded = decode(reader->form, stored, slot_at(columns, i + 1), &refusal);
+        if (table->lines)
+            table->lines[i] = line + (is_decoded ? 0 : refusal.line);
+        if (!is_decoded)
+            table_fault(table, i, refusal.fault, "%s", refusal.why.message);
+        else if (has_previous)
+            judge_leela_sequence(table, i, slot_at(columns, i), slot_at(columns, i + 1));
+        has_previous = is_decoded;
+    }
+    return true;
+}
+
+static void close_reader(struct reader *base)
+{
+    struct chunk_reader *reader = (struct chunk_reader *)base;
+    stream_close(reader->ahead.stream);
+    lookahead_free(&reader->ahead);
+    schema_free(&reader->schema);
+    buffer_free(&reader->previous);
+    free(reader);
+}
+
+static bool open_chunk(const struct opening *opening, struct reader **opened, struct damage *damage,
+                       struct error *err)
+{
+    const struct view head = {opening->stream->ahead.data, opening->stream->ahead.size, true};
+    if (starts_sai(head)) {
+        damage_set(damage, RULE_UNKNOWN_FORMAT, 0,
+                   "this is a chunk of SAI, which adds the komi and more to Leela Zero's records, "
+                   "and is not read");
+        return true;
+    }
+    struct chunk_reader *reader = calloc(1, sizeof *reader);
+    if (!reader)
+        return fail_memory(err);
+    reader->base = (struct reader){.format = opening->format,
+                                   .census_is_brief = true,
+                                   .claim = claim,
+                                   .fetch = fetch,
+                                   .close = close_reader};
+    reader->dataset = opening->dataset;
+    /* The trainer goes by the version alone. */
+    const bool is_binary =
+        starts_leela_binary(head) || (head.size >= sizeof(uint32_t) && load_le32(head.bytes) == 1);
+    reader->form = is_binary ? &leela_binary_form : &leela_text_form;
+    reader->next_line = reader->form->has_lines;
+    reader->split = split_named(opening->split);
+    reader->schema.domain = &leelazero_domain;
+    for (const struct known_field *known = leela_fields; known < leela_fields + LEELA_FIELDS;
+         known++) {
+        struct field *field = schema_add(&reader->schema, known->name, FORM_DENSE, known->dtype);
+        if (!field) {
+            reader_close(&reader->base);
+            return fail_memory(err);
+        }
+        field->shape = known->shape;
+    }
+    schema_settle(&reader->schema, opening->dataset->options);
+    reader->ahead.stream = opening->stream;
+    *opened = &reader->base;
+    return true;
+}
+
+/* Copies records, and sees to it that one file gets only one form. */
+struct chunk_writer {
+    struct writer base;
+    struct outlet *outlet;
+    const struct leela_form *form; /* NULL until the file is begun. */
+};
+
+static bool add(struct writer *base, const struct reader *source, const char *name,
+                const struct buffer *packed, struct error *err)
+{
+    struct chunk_writer *writer = (struct chunk_writer *)base;
+    const struct leela_form *form = ((const struct chunk_reader *)source)->form;
+    if (!writer->form && !writer->outlet->begin(writer->outlet, name, true, err))
+        return false;
+    if (writer->form && writer->form != form)
+        return fail(err,
+                    "%s is a %s chunk, and cannot follow %s ones in one file; clean to a folder",
+                    name, form->name, writer->form->name);
+    writer->form = form;
+    return writer->outlet->write(writer->outlet, packed->data, packed->size, err);
+}
+
+static void close_writer(struct writer *writer)
+{
+    free(writer);
+}
+
+static struct writer *open_writer(struct outlet *outlet)
+{
+    struct chunk_writer *writer = malloc(sizeof *writer);
+    if (writer)
+        *writer = (struct chunk_writer){{add, NULL, close_writer}, outlet, NULL};
+    return writer ? &writer->base : NULL;
+}
+
+const struct format leelazero_format = {
+    .name = "leelazero",
+    .summary = "Leela Zero's Go training chunks, as text or binary",
+    .extensions = (const char *const[]){NULL},
+    .detail = &(const struct array_format){.kin = "leelazero"},
+    .recognise = recognise,
+    .open = open_chunk,
+    .open_writer = open_writer,
+    ARRAY_METHODS,
+};

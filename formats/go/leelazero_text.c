@@ -1,0 +1,242 @@
+/* The engine's form: 16 lines of planes, the turn, the policy and the result. */
+#include <math.h>
+
+#include "formats/go/leelazero.h"
+#include "formats/tables/numerals.h"
+#include "formats/text/lines.h"
+
+#define LONGEST_LINE (16 * KIB)
+
+enum {
+    PLANE_LENGTH = LEELA_POINTS / 4 + 1,
+    TURN_LINE = LEELA_PLANES,
+    POLICY_LINE,
+    RESULT_LINE,
+    RECORD_LINES,
+    /* A stretch of more is not taken for one damaged record. */
+    MOST_DAMAGED_LINES = 2 * RECORD_LINES,
+    LONGEST_NUMBER = 40,
+    SHORTEST_SAI_PLANE = 13,
+    NOT_HEX = 0x10,
+};
+
+/* Lines end with LF, and blanks before that do not count. One that is too long comes in parts. */
+static bool take_line(struct view view, size_t *used, struct span *line)
+{
+    const uint8_t *start = view.bytes + *used;
+    const size_t reach = min_u64(view.size - *used, LONGEST_LINE);
+    const uint8_t *newline = memchr(start, '\n', reach);
+    *line = (struct span){start, newline ? newline : start + reach};
+    *used += span_size(*line) + (newline != NULL);
+    while (line->end > line->at && is_blank(line->end[-1]))
+        line->end--;
+    return reach > 0;
+}
+
+static inline uint8_t hex_value(uint8_t letter)
+{
+    const uint8_t digit = letter - '0', past_a = (letter | ' ') - 'a';
+    return digit < 10 ? digit : past_a < 6 ? past_a + 10 : NOT_HEX;
+}
+
+static bool is_hex(struct span line)
+{
+    while (line.at < line.end && hex_value(*line.at) != NOT_HEX)
+        line.at++;
+    return line.at == line.end;
+}
+
+static bool has_plane_length(struct span line)
+{
+    return span_size(line) == PLANE_LENGTH;
+}
+
+/* Returns the size of the record that the lines' lengths show to start here, or 0. */
+static size_t measure_record(struct view view, size_t start)
+{
+    size_t used = start;
+    struct span line;
+    for (int i = 0; i < RECORD_LINES; i++) {
+        if (!take_line(view, &used, &line) ||
+            !(i < TURN_LINE      ? has_plane_length(line)
+              : i == POLICY_LINE ? span_size(line) > PLANE_LENGTH
+                                 : span_size(line) <= LONGEST_NUMBER))
+            return 0;
+    }
+    const bool is_cut = view.bytes[used - 1] != '\n' && !is_digit(view.bytes[used - 1]);
+    return is_cut ? 0 : used - start;
+}
+
+/* A damaged record reaches up to a sound one, or to planes that follow most of a record. */
+static struct leela_piece cut_damaged(struct view view)
+{
+    struct leela_piece piece = {LEELA_RECORD, 0, 0};
+    struct span line;
+    bool was_plane = false;
+    for (size_t used = 0; take_line(view, &used, &line); was_plane = has_plane_length(line)) {
+        if (piece.lines >= POLICY_LINE && has_plane_length(line) && !was_plane)
+            return piece;
+        piece.size = used;
+        if (++piece.lines > MOST_DAMAGED_LINES || used > 2 * LONGEST_LINE)
+            return (struct leela_piece){LEELA_RUBBLE, piece.size, piece.lines};
+        const size_t next = measure_record(view, used);
+        /* Of 17 planes in a row, there is no telling which is the odd one. */
+        if (next && piece.lines == 1 && has_plane_length(line))
+            return (struct leela_piece){LEELA_RECORD, used + next, 1 + RECORD_LINES};
+        if (next)
+            return piece;
+    }
+    const bool is_whole = piece.lines >= RECORD_LINES && view.bytes[view.size - 1] == '\n';
+    piece.kind = is_whole || is_blank(view.bytes[0]) ? LEELA_RECORD : LEELA_TORN;
+    return piece;
+}
+
+static struct leela_piece cut(struct view view, bool is_in_rubble)
+{
+    size_t size = measure_record(view, 0);
+    struct span line;
+    if (size)
+        return (struct leela_piece){LEELA_RECORD, size, RECORD_LINES};
+    if (!is_in_rubble)
+        return cut_damaged(view);
+    take_line(view, &size, &line);
+    return (struct leela_piece){LEELA_RUBBLE, size, view.bytes[size - 1] == '\n'};
+}
+
+static bool read_plane(struct span line, uint8_t *plane)
+{
+    if (!has_plane_length(line))
+        return false;
+    uint8_t digits[PLANE_LENGTH - 1], seen = 0;
+    for (size_t i = 0; i < sizeof digits; i++) {
+        digits[i] = hex_value(line.at[i]);
+        seen |= digits[i];
+    }
+    for (size_t i = 0; i < sizeof digits / 2; i++)
+        plane[i] = (uint8_t)(digits[2 * i] << 4 | digits[2 * i + 1]);
+    const uint8_t last = line.end[-1] - '0';
+    plane[LEELA_PLANE_SIZE - 1] = (uint8_t)(last << 7);
+    return !(seen & NOT_HEX) && last <= 1;
+}
+
+/* As printf writes one, with its words for NaN and infinity. */
+static bool read_number(struct span word, double *number)
+{
+    char text[LONGEST_NUMBER + 1];
+    if (span_size(word) > LONGEST_NUMBER)
+        return false;
+    bool is_plain = true;
+    for (size_t i = 0; i < span_size(word); i++) {
+        const uint8_t letter = word.at[i];
+        is_plain &= is_digit(letter) || letter == '.' || letter == '-' || letter == '+' ||
+                    (letter | ' ') == 'e';
+        text[i] = (char)(letter ? letter : '?');
+    }
+    text[span_size(word)] = '\0';
+    return is_plain ? read_numeral(text, MARK_POINT, number) == NUMERAL_NUMBER
+                    : parse_real(text, number) && !isfinite(*number);
+}
+
+/* The policy starts as zeros. */
+static bool read_policy(struct span line, uint8_t *policy, struct error *why)
+{
+    size_t count = 0;
+    for (; line.at < line.end; count++) {
+        while (span_take(&line, "0 0 0 0 "))
+            count += 4;
+        while (span_take(&line, "0 "))
+            count++;
+        const struct span word = take_word(&line);
+        double number;
+        if (!read_number(word, &number))
+            return fail(why, "%s in the policy is no number%s", quote_of(word).text,
+                        quote_of(word).hint);
+        const float share = (float)number;
+        if (count < LEELA_MOVES)
+            memcpy(policy + count * sizeof share, &share, sizeof share);
+        span_take(&line, " ");
+    }
+    return count == LEELA_MOVES ||
+           fail(why, "the policy has %zu numbers, not %d", count, LEELA_MOVES);
+}
+
+static bool refuse_line(struct span line, const char *wanted, struct leela_refusal *refusal)
+{
+    return fail(&refusal->why, "%s is not %s%s", quote_of(line).text, wanted, quote_of(line).hint);
+}
+
+static bool read_line(struct span line, struct leela_slot slot, struct leela_refusal *refusal)
+{
+    double result;
+    if (refusal->line < TURN_LINE)
+        return read_plane(line, slot.planes + (size_t)refusal->line * LEELA_PLANE_SIZE) ||
+               refuse_line(line, "a plane, which has 90 hex digits and then 0 or 1", refusal);
+    if (refusal->line == TURN_LINE) {
+        *slot.turn = span_is(line, "1");
+        return *slot.turn || span_is(line, "0") ||
+               refuse_line(line, "the side to move, 0 or 1, that follows 16 planes", refusal);
+    }
+    if (refusal->line == POLICY_LINE)
+        return read_policy(line, slot.policy, &refusal->why);
+    if (refusal->line > RESULT_LINE)
+        return refuse_line(line, "the first plane of a record", refusal);
+    if (!read_number(line, &result))
+        return refuse_line(line, "a result", refusal);
+    *slot.result = result == 1 ? 1 : result == -1 ? UINT8_MAX : 0;
+    return true;
+}
+
+static bool decode(struct span record, struct leela_slot slot, struct leela_refusal *refusal)
+{
+    const struct view view = {record.at, span_size(record), true};
+    struct span line = record;
+    for (size_t used = 0; used < view.size; refusal->line++) {
+        take_line(view, &used, &line);
+        if (!read_line(line, slot, refusal))
+            return false;
+    }
+    if (refusal->line-- < RECORD_LINES)
+        return fail(&refusal->why, "the record ends after %u of its %d lines", refusal->line + 1,
+                    RECORD_LINES);
+    refusal->fault = FAULT_RESULT_RANGE;
+    return *slot.result || refuse_line(line, "a result, which is 1 or -1", refusal);
+}
+
+const struct leela_form leela_text_form = {"text", true, cut, decode};
+
+static enum likeness likeness_of(struct span line)
+{
+    uint8_t plane[LEELA_PLANE_SIZE];
+    double number;
+    return read_plane(line, plane)                  ? LINE_TELLING
+           : read_number(take_word(&line), &number) ? LINE_NEUTRAL
+                                                    : LINE_FOREIGN;
+}
+
+enum match recognise_leela_text(const struct glimpse *glimpse)
+{
+    /* A column of numbers may hold a long one by chance. */
+    const struct view head = {glimpse->head, min_u64(glimpse->size, LEELA_LONGEST_LOOK), true};
+    size_t planes = 0, lines = 0;
+    struct span line;
+    for (size_t used = 0; lines < MOST_DAMAGED_LINES && take_line(head, &used, &line); lines++)
+        planes += has_plane_length(line);
+    return planes > 0 && 2 * planes >= lines
+               ? recognise_lines(&leelazero_format, glimpse, likeness_of)
+               : MATCH_NONE;
+}
+
+/* SAI has planes for any board size, and then the komi and more beside the turn. */
+bool starts_sai(struct view head)
+{
+    struct span line;
+    size_t used = 0, planes = 0;
+    while (take_line(head, &used, &line) && span_size(line) >= SHORTEST_SAI_PLANE && is_hex(line))
+        planes++;
+    double komi;
+    const bool has_komi = span_size(line) < 2 * (size_t)PLANE_LENGTH &&
+                          (span_take(&line, "0 ") || span_take(&line, "1 ")) &&
+                          read_number(take_word(&line), &komi);
+    return planes >= LEELA_PLANES && has_komi && take_line(head, &used, &line) &&
+           span_size(line) > PLANE_LENGTH;
+}

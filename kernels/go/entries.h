@@ -1,0 +1,26 @@
+/* Searches among a record's numbers, which need not be aligned. */
+#ifndef KERNELS_GO_ENTRIES_H
+#define KERNELS_GO_ENTRIES_H
+
+#include "kernels/go/board.h"
+
+static inline float go_float_at(const uint8_t *floats, int index)
+{
+    float value;
+    memcpy(&value, floats + (size_t)index * sizeof value, sizeof value);
+    return value;
+}
+
+/* Sets `found` to the first `index` below `count` at which `test` is not zero, or to GO_NO_POINT.
+ * Mostly there is none, which a loop that compilers vectorise in lanes of `type` shows. */
+#define GO_FIND(found, type, index, count, test)                                                   \
+    do {                                                                                           \
+        type any = 0;                                                                              \
+        for (int index = 0; (index) < (count); (index)++)                                          \
+            any |= (type)(test);                                                                   \
+        (found) = GO_NO_POINT;                                                                     \
+        for (int index = 0; any && (found) == GO_NO_POINT; (index)++)                              \
+            (found) = (type)(test) ? (index) : GO_NO_POINT;                                        \
+    } while (0)
+
+#endif

@@ -1,0 +1,96 @@
+/* What can be wrong with a Go record. Each kind says what its `part` is, where it has one. */
+#ifndef KERNELS_GO_FLAWS_H
+#define KERNELS_GO_FLAWS_H
+
+#include "kernels/go/board.h"
+
+enum go_flaw_kind {
+    /* An input plane. */
+    GO_BOARD_EMPTY,
+    GO_BOARD_SHAPE,
+    GO_PADDING,
+    GO_PLANE_OFF_BOARD,
+    GO_PLANES_OVERLAP,
+    GO_LIBERTY_PLANE,
+    GO_KO_ON_STONE,
+    GO_KO_BLOCK_OFF_STONE,
+    GO_PLANE_UNUSED,
+    GO_PLANE_OUT_OF_PHASE,
+    GO_LADDER,
+    /* How many moves ago. */
+    GO_STONES_OVERLAP,
+    GO_NO_LIBERTY,
+    GO_HISTORY_MOVES,
+    GO_HISTORY_HOLE,
+    GO_HISTORY_JUMP,
+    /* A column of KataGo's global inputs. */
+    GO_INPUT_RANGE,
+    GO_INPUT_PAIR,
+    /* A column of its global targets. */
+    GO_TARGET_RANGE,
+    GO_OUTCOME_SUM,
+    GO_TARGET_UNWEIGHTED,
+    GO_HISTORY_MASK,
+    GO_KOMI,
+    GO_ZERO_WEIGHT,
+    /* A channel of its policy. */
+    GO_POLICY_NEGATIVE,
+    GO_POLICY_EMPTY,
+    GO_POLICY_OFF_BOARD,
+    /* One of its value planes. */
+    GO_VALUE_RANGE,
+    GO_VALUE_OFF_BOARD,
+    GO_VALUE_UNWEIGHTED,
+    GO_OWNED_SEKI,
+    /* A channel of its Q values. */
+    GO_Q_RANGE,
+    GO_Q_UNVISITED,
+    GO_Q_OFF_BOARD,
+    /* A bin of its scores. */
+    GO_SCORE_NEGATIVE,
+    GO_SCORE_SUM,
+    GO_SCORE_SPREAD,
+    GO_SCORE_MEAN,
+    GO_SCORE_UNWEIGHTED,
+    /* No part. */
+    GO_POLICY_ON_STONE,
+    GO_POLICY_ON_KO,
+    GO_POLICY_SUICIDE,
+    GO_SHARE_RANGE,
+    GO_SHARE_SUM,
+    GO_TURN,
+    GO_RESULT,
+    GO_FLAW_KINDS,
+};
+
+struct go_flaw {
+    enum go_flaw_kind kind;
+    int part;
+    int point; /* The number of points stands for the pass. */
+    double value;
+};
+
+/* The first of each kind, in the order found. Only `kinds` and `count` need start as zeros. */
+struct go_flaws {
+    uint64_t kinds;
+    size_t count;
+    struct go_flaw found[GO_FLAW_KINDS];
+};
+
+static inline void go_flaw(struct go_flaws *flaws, enum go_flaw_kind kind, int part, int point,
+                           double value)
+{
+    if (!(flaws->kinds >> kind & 1))
+        flaws->found[flaws->count++] = (struct go_flaw){kind, part, point, value};
+    flaws->kinds |= UINT64_C(1) << kind;
+}
+
+/* Takes the result of a search for a point at fault, and returns whether there is one. */
+static inline bool go_flaw_at(struct go_flaws *flaws, enum go_flaw_kind kind, int part, int point)
+{
+    if (point != GO_NO_POINT)
+        go_flaw(flaws, kind, part, point, 0);
+    return point != GO_NO_POINT;
+}
+
+#endif

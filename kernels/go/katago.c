@@ -1,0 +1,250 @@
+/* The rules on a row's position and its policy. */
+#include "kernels/go/katago.h"
+
+enum {
+    /* The rules on the later ones need no neighbours, and look at them as they are stored. */
+    UNPACKED_PLANES = KATAGO_UNUSED_PLANE,
+};
+
+struct trial {
+    const struct katago_row *row;
+    struct go_flaws *flaws;
+    int side;
+    struct go_plane planes[UNPACKED_PLANES], stones, played;
+    struct go_position position;
+    struct go_liberties liberties;
+};
+
+void katago_measure(const struct go_plane *board, int *width, int *height)
+{
+    *width = count_bits(board->rows[1]);
+    for (*height = 0; board->rows[*height + 1];)
+        ++*height;
+}
+
+static void resize(struct katago_board *board, int side, int width, int height)
+{
+    if (board->width == width && board->height == height)
+        return;
+    const size_t points = (size_t)side * (size_t)side;
+    board->width = width;
+    board->height = height;
+    memset(board->outside, -1, points);
+    board->outside[points] = 0;
+    for (int y = 0; y < height; y++)
+        memset(&board->outside[(size_t)y * (size_t)side], 0, (size_t)width);
+}
+
+/* Returns whether plane 0 is a board. */
+static bool judge_board(struct trial *trial, struct katago_board *board)
+{
+    const int side = trial->side;
+    const struct go_plane *points = &trial->planes[KATAGO_BOARD];
+    int width, height;
+    katago_measure(points, &width, &height);
+    struct go_plane rectangle;
+    go_rectangle(side, width, height, &rectangle);
+    if (height > 0 && go_equal(side, points, &rectangle)) {
+        resize(board, side, width, height);
+        return true;
+    }
+    go_flaw(trial->flaws, go_first(side, points) == GO_NO_POINT ? GO_BOARD_EMPTY : GO_BOARD_SHAPE,
+            KATAGO_BOARD, GO_NO_POINT, 0);
+    return false;
+}
+
+static const uint8_t *packed(const struct trial *trial, int plane)
+{
+    return trial->row->planes + (size_t)plane * go_packed_size(trial->side);
+}
+
+/* Finds fault with a point of the plane that is in another, or with `inversion` that is not. */
+static inline bool judge_apart(struct trial *trial, enum go_flaw_kind kind, int plane,
+                               const uint8_t *other, uint64_t inversion)
+{
+    const int point = go_first_packed(trial->side, packed(trial, plane), other, inversion);
+    return !go_flaw_at(trial->flaws, kind, kind == GO_STONES_OVERLAP ? 0 : plane, point);
+}
+
+static void judge_unset(struct trial *trial, enum go_flaw_kind kind, int plane)
+{
+    judge_apart(trial, kind, plane, packed(trial, plane), 0);
+}
+
+static bool judge_pair(struct trial *trial, enum go_flaw_kind kind, int own)
+{
+    return judge_apart(trial, kind, own, packed(trial, own + 1), 0);
+}
+
+/* Returns whether the stones make a position. */
+static bool judge_stones(struct trial *trial)
+{
+    const int side = trial->side;
+    const struct go_plane *planes = trial->planes;
+    bool is_on_board = true;
+    for (int plane = KATAGO_OWN; plane < KATAGO_PLANES; plane++)
+        is_on_board &=
+            judge_apart(trial, GO_PLANE_OFF_BOARD, plane, packed(trial, KATAGO_BOARD), UINT64_MAX);
+    judge_pair(trial, GO_PLANES_OVERLAP, KATAGO_OWN_AREA);
+    judge_pair(trial, GO_PLANES_OVERLAP, KATAGO_OWN_AT_ENCORE);
+    if (!judge_pair(trial, GO_STONES_OVERLAP, KATAGO_OWN) || !is_on_board)
+        return false;
+    trial->position = (struct go_position){side, &planes[KATAGO_BOARD], &planes[KATAGO_OWN],
+                                           &planes[KATAGO_OPPONENT]};
+    go_unite(side, &planes[KATAGO_OWN], &planes[KATAGO_OPPONENT], &trial->stones);
+    go_count_liberties(&trial->position, &trial->liberties);
+    return !go_flaw_at(trial->flaws, GO_NO_LIBERTY, 0, go_first(side, &trial->liberties.having[0]));
+}
+
+static void judge_features(struct trial *trial)
+{
+    const int side = trial->side;
+    for (int count = 1; count <= GO_COUNTED_LIBERTIES; count++) {
+        const int plane = KATAGO_ONE_LIBERTY + count - 1;
+        const struct go_plane *stated = &trial->planes[plane];
+        const struct go_plane *counted = &trial->liberties.having[count];
+        if (go_equal(side, stated, counted))
+            continue;
+        const int lacking = go_first_outside(side, counted, stated);
+        go_flaw(trial->flaws, GO_LIBERTY_PLANE, plane,
+                lacking == GO_NO_POINT ? go_first_outside(side, stated, counted) : lacking, count);
+    }
+    go_flaw_at(trial->flaws, GO_KO_ON_STONE, KATAGO_KO,
+               go_first_shared(side, &trial->planes[KATAGO_KO], &trial->stones));
+    go_flaw_at(trial->flaws, GO_KO_BLOCK_OFF_STONE, KATAGO_KO_BLOCK,
+               go_first_outside(side, &trial->planes[KATAGO_KO_BLOCK], &trial->stones));
+    judge_unset(trial, GO_PLANE_UNUSED, KATAGO_UNUSED_PLANE);
+    struct go_plane ladders, pressed;
+    go_unpack(side, packed(trial, KATAGO_LADDER), &ladders);
+    go_unite(side, &trial->liberties.having[1], &trial->liberties.having[2], &pressed);
+    go_flaw_at(trial->flaws, GO_LADDER, KATAGO_LADDER, go_first_outside(side, &ladders, &pressed));
+}
+
+static bool is_set(const struct trial *trial, int input)
+{
+    return katago_input(trial->row, input) != 0;
+}
+
+static void judge_phase(struct trial *trial)
+{
+    if (!is_set(trial, KATAGO_ENCORE))
+        judge_unset(trial, GO_PLANE_OUT_OF_PHASE, KATAGO_KO_BLOCK);
+    for (int i = 0; i < 2 && !is_set(trial, KATAGO_SECOND_ENCORE); i++)
+        judge_unset(trial, GO_PLANE_OUT_OF_PHASE, KATAGO_OWN_AT_ENCORE + i);
+}
+
+static void judge_history(struct trial *trial)
+{
+    for (int i = 0, later = 1; i < KATAGO_HISTORY; i++) {
+        const int moves = go_count_packed(trial->side, packed(trial, KATAGO_LAST_MOVE + i)) +
+                          is_set(trial, KATAGO_LAST_PASS + i);
+        if (moves > 1 || moves > later)
+            go_flaw(trial->flaws, moves > 1 ? GO_HISTORY_MOVES : GO_HISTORY_HOLE, i + 1,
+                    GO_NO_POINT, moves);
+        later = moves;
+    }
+}
+
+static void judge_barred(struct trial *trial, enum go_flaw_kind kind, const struct go_plane *barred)
+{
+    const int point = go_first_shared(trial->side, barred, &trial->played);
+    if (point != GO_NO_POINT)
+        go_flaw(trial->flaws, kind, 0, point, katago_entry(trial->row->policies, point));
+}
+
+/* In an encore, a move onto a lone stone in atari lifts the block on taking it in a ko. */
+static void free_blocked_stones(const struct trial *trial, struct go_plane *barred)
+{
+    const uint64_t *opponent = trial->planes[KATAGO_OPPONENT].rows;
+    for (int row = 1; row <= trial->side; row++) {
+        const uint64_t joined =
+            opponent[row - 1] | opponent[row + 1] | opponent[row] << 1 | opponent[row] >> 1;
+        barred->rows[row] &= ~(opponent[row] & ~joined & trial->liberties.having[1].rows[row] &
+                               trial->planes[KATAGO_KO_BLOCK].rows[row]);
+    }
+}
+
+static void judge_moves(struct trial *trial)
+{
+    const int points = trial->side * trial->side;
+    const uint8_t *policy = trial->row->policies;
+    uint8_t flags[GO_MOST_POINTS + sizeof(uint64_t)];
+    for (int i = 0; i < points; i++)
+        flags[i] = katago_entry(policy, i) > 0;
+    store_le64(flags + points, 0);
+    go_gather(trial->side, flags, &trial->played);
+
+    struct go_plane occupied = trial->stones, alone, together;
+    if (is_set(trial, KATAGO_ENCORE))
+        free_blocked_stones(trial, &occupied);
+    judge_barred(trial, GO_POLICY_ON_STONE, &occupied);
+    if (!is_set(trial, KATAGO_ENCORE))
+        judge_barred(trial, GO_POLICY_ON_KO, &trial->planes[KATAGO_KO]);
+    go_find_suicides(&trial->position, &trial->liberties, &alone, &together);
+    if (!is_set(trial, KATAGO_SUICIDE_ALLOWED))
+        go_unite(trial->side, &alone, &together, &alone);
+    judge_barred(trial, GO_POLICY_SUICIDE, &alone);
+}
+
+/* `board` is NULL where the channel may lie anywhere. */
+static void judge_policy(struct trial *trial, int channel, const struct katago_board *board)
+{
+    const uint8_t *policy = katago_channel(trial->row->policies, trial->side, channel);
+    const int moves = trial->side * trial->side + 1;
+    int16_t any_bits = 0;
+    for (int i = 0; i < moves; i++)
+        any_bits = (int16_t)(any_bits | katago_entry(policy, i));
+    int found = GO_NO_POINT;
+    if (any_bits == 0)
+        go_flaw(trial->flaws, GO_POLICY_EMPTY, channel, GO_NO_POINT, 0);
+    if (any_bits < 0) {
+        GO_FIND(found, int16_t, i, moves, katago_entry(policy, i) < 0);
+        go_flaw(trial->flaws, GO_POLICY_NEGATIVE, channel, found, katago_entry(policy, found));
+    }
+    if (!board)
+        return;
+    GO_FIND(found, int16_t, i, moves, katago_entry(policy, i) & board->outside[i]);
+    if (found != GO_NO_POINT)
+        go_flaw(trial->flaws, GO_POLICY_OFF_BOARD, channel, found, katago_entry(policy, found));
+}
+
+static bool all_finite(const uint8_t *floats, size_t count)
+{
+    const uint32_t exponent = 0x7f800000;
+    uint32_t any = 0;
+    for (size_t i = 0; i < count; i++)
+        any |= (load_le32(floats + i * sizeof(float)) & exponent) == exponent;
+    return !any;
+}
+
+void katago_judge(const struct katago_row *row, struct katago_board *board, struct go_flaws *flaws)
+{
+    struct trial trial;
+    trial.row = row;
+    trial.flaws = flaws;
+    trial.side = row->side;
+    for (int i = 0; i < KATAGO_PLANES; i++) {
+        if (i < UNPACKED_PLANES)
+            go_unpack(row->side, packed(&trial, i), &trial.planes[i]);
+        if (go_padding(row->side, packed(&trial, i)))
+            go_flaw(flaws, GO_PADDING, i, GO_NO_POINT, 0);
+    }
+    const bool has_board = judge_board(&trial, board);
+    const bool has_position = has_board && judge_stones(&trial);
+    const bool is_finite =
+        all_finite(row->inputs, KATAGO_INPUTS) && all_finite(row->targets, row->target_count);
+    const bool is_weighted[KATAGO_POLICIES] = {
+        is_finite && katago_target(row, KATAGO_POLICY_WEIGHT) != 0,
+        is_finite && katago_target(row, KATAGO_REPLY_WEIGHT) != 0};
+    if (has_position)
+        judge_features(&trial);
+    for (int i = 0; i < KATAGO_POLICIES; i++)
+        judge_policy(&trial, i, has_board && is_weighted[i] ? board : NULL);
+    if (has_position && is_weighted[0])
+        judge_moves(&trial);
+    if (!is_finite || !has_board)
+        return;
+    judge_phase(&trial);
+    judge_history(&trial);
+    katago_judge_targets(row, board, flaws);
+}
