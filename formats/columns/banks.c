@@ -295,7 +295,7 @@ bool form_domain_bank(struct column_reader *reader, const struct domain *domain,
     if (!bank || !has_memory(bank))
         return fail_memory(err);
     struct error problem;
-    if (!domain->fits(&bank->schema, &problem))
+    if (!damage->records && !domain->fits(&bank->schema, &problem))
         damage_set(damage, RULE_SCHEMA_MISMATCH, 0,
                    "%s, so this is not %s data; --format npz checks it as plain arrays",
                    problem.message, domain->name);

@@ -60,7 +60,8 @@ static bool peek_member(struct stream *stream, struct array *array, struct damag
 {
     stream_peek(stream, sizeof NPY_MAGIC);
     array->ends_file = true;
-    if (text_ends_with(array->file, ".npy") || starts_npy(stream->ahead.data, stream->ahead.size))
+    if (text_ends_with(array->file, ".npy") || stream->before.damage.records ||
+        starts_npy(stream->ahead.data, stream->ahead.size))
         return npy_peek(stream, array, damage);
     array->shape = (struct shape){1, {array->place.size}};
     array->item_size = 1;

@@ -228,6 +228,7 @@ static void close_reader(struct reader *base)
 static bool open_chunk(const struct opening *opening, struct reader **opened, struct damage *damage,
                        struct error *err)
 {
+    stream_peek(opening->stream, LEELA_LONGEST_LOOK / 2);
     const struct view head = {opening->stream->ahead.data, opening->stream->ahead.size, true};
     if (starts_sai(head)) {
         damage_set(damage, RULE_UNKNOWN_FORMAT, 0,
