@@ -28,8 +28,8 @@ const struct domain *domain_named(const char *name);
 struct known_field {
     const char *name;
     enum dtype dtype;
-    struct shape shape; /* May hold ANY_SIZE. */
     bool is_optional;
+    struct shape shape; /* May hold ANY_SIZE. */
 };
 
 /* For a domain's `fits`. */

@@ -83,15 +83,15 @@ static bool fits(const struct schema *schema, struct error *problem)
         return fail(problem, "\"%s\" holds no boards with sides from 2 to %d", names[VALUES],
                     GO_LARGEST_SIDE);
     const struct known_field known[ARRAYS] = {
-        {names[VALUES], DTYPE_I8, {3, {ANY_SIZE, side, side}}, false},
-        {names[PLANES], DTYPE_U8, {2, {ANY_SIZE, go_packed_size((int)side)}}, false},
-        {names[INPUTS], DTYPE_F32, {1, {ANY_SIZE}}, false},
-        {names[POLICIES], DTYPE_I16, {2, {KATAGO_POLICIES, points + 1}}, false},
-        {names[TARGETS], DTYPE_F32, {1, {ANY_SIZE}}, false},
-        {names[SCORES], DTYPE_I8, {1, {2 * (points + KATAGO_SCORE_MARGIN)}}, false},
-        {names[Q_VALUES], DTYPE_I16, {2, {KATAGO_Q_CHANNELS, points + 1}}, true},
-        {names[METADATA], DTYPE_F32, {1, {METADATA_COLUMNS}}, true},
-        {names[BONUS_SCORES], DTYPE_I8, {1, {ANY_SIZE}}, true},
+        {names[VALUES], DTYPE_I8, false, {3, {ANY_SIZE, side, side}}},
+        {names[PLANES], DTYPE_U8, false, {2, {ANY_SIZE, go_packed_size((int)side)}}},
+        {names[INPUTS], DTYPE_F32, false, {1, {ANY_SIZE}}},
+        {names[POLICIES], DTYPE_I16, false, {2, {KATAGO_POLICIES, points + 1}}},
+        {names[TARGETS], DTYPE_F32, false, {1, {ANY_SIZE}}},
+        {names[SCORES], DTYPE_I8, false, {1, {2 * (points + KATAGO_SCORE_MARGIN)}}},
+        {names[Q_VALUES], DTYPE_I16, true, {2, {KATAGO_Q_CHANNELS, points + 1}}},
+        {names[METADATA], DTYPE_F32, true, {1, {METADATA_COLUMNS}}},
+        {names[BONUS_SCORES], DTYPE_I8, true, {1, {ANY_SIZE}}},
     };
     const bool may_have_bonus = size_of(schema, VALUES, 0) == 1;
     return schema_has_only(schema, known, may_have_bonus ? ARRAYS : ARRAYS - 1, problem) &&

@@ -25,23 +25,27 @@ struct chunk_batch {
     uint32_t line_counts[]; /* By record. */
 };
 
-static struct view head_of(const struct glimpse *glimpse)
+static bool is_named_like_chunk(const char *name)
 {
-    return (struct view){glimpse->head, glimpse->size, glimpse->is_whole};
+    const size_t length = strlen(name), suffix = strlen(gzip_codec.extension);
+    return length > suffix && text_ends_with(name, gzip_codec.extension) &&
+           is_digit(name[length - suffix - 1]);
 }
 
 static enum match recognise(const struct glimpse *glimpse)
 {
-    return starts_leela_binary(head_of(glimpse)) || starts_sai(head_of(glimpse))
-               ? MATCH_SURE
-               : recognise_leela_text(glimpse);
+    const struct view head = {glimpse->head, glimpse->size, glimpse->is_whole};
+    const enum match match =
+        starts_leela_binary(head) || starts_sai(head) ? MATCH_SURE : recognise_leela_text(glimpse);
+    const bool is_damaged_chunk = !match && glimpse->is_last_look &&
+                                  is_named_like_chunk(glimpse->name) &&
+                                  (may_be_leela_text(head) || may_be_leela_binary(head));
+    return is_damaged_chunk ? MATCH_WEAK : match;
 }
 
 bool is_ruined_chunk(const struct stream *stream, const char *name)
 {
-    const size_t length = strlen(name), suffix = strlen(gzip_codec.extension);
-    return length > suffix && text_ends_with(name, gzip_codec.extension) &&
-           is_digit(name[length - suffix - 1]) &&
+    return is_named_like_chunk(name) &&
            (!stream->members || all_zero(stream->ahead.data, stream->ahead.size) ||
             stream->before.damage.records || stream->after.damage.records);
 }
@@ -245,10 +249,7 @@ static bool open_chunk(const struct opening *opening, struct reader **opened, st
                                    .fetch = fetch,
                                    .close = close_reader};
     reader->dataset = opening->dataset;
-    /* The trainer goes by the version alone. */
-    const bool is_binary =
-        starts_leela_binary(head) || (head.size >= sizeof(uint32_t) && load_le32(head.bytes) == 1);
-    reader->form = is_binary ? &leela_binary_form : &leela_text_form;
+    reader->form = may_be_leela_binary(head) ? &leela_binary_form : &leela_text_form;
     reader->next_line = reader->form->has_lines;
     reader->split = split_named(opening->split);
     reader->schema.domain = &leelazero_domain;

@@ -63,5 +63,8 @@ extern const struct leela_form leela_text_form, leela_binary_form;
 enum match recognise_leela_text(const struct glimpse *glimpse);
 bool starts_leela_binary(struct view head);
 bool starts_sai(struct view head);
+/* These two also take a damaged start, and prove less. */
+bool may_be_leela_text(struct view head);
+bool may_be_leela_binary(struct view head);
 
 #endif

@@ -8,7 +8,6 @@ enum {
     TURN_AT = PLANES_AT + LEELA_PLANES * LEELA_POINTS / 8,
     RESULT_AT,
     RECORD_SIZE,
-    SAMPLED_RECORDS = 16,
 };
 
 static bool has_version(struct view view, size_t start)
@@ -25,11 +24,15 @@ static bool is_plainly_record(struct view view, size_t start)
 
 bool starts_leela_binary(struct view head)
 {
-    for (size_t i = 0; i < SAMPLED_RECORDS; i++) {
-        if (is_plainly_record(head, i * RECORD_SIZE))
-            return true;
-    }
-    return false;
+    return is_plainly_record(head, 0);
+}
+
+bool may_be_leela_binary(struct view head)
+{
+    size_t start = 0;
+    while (start < head.size && !is_plainly_record(head, start))
+        start++;
+    return start < head.size || has_version(head, 0);
 }
 
 static struct leela_piece cut(struct view view, bool is_in_rubble)

@@ -5,10 +5,10 @@
 static const struct go_grid grid = {LEELA_SIDE, true};
 
 const struct known_field leela_fields[LEELA_FIELDS] = {
-    [LEELA_FIELD_PLANES] = {"planes", DTYPE_U8, {2, {LEELA_PLANES, LEELA_PLANE_SIZE}}, false},
-    [LEELA_FIELD_POLICY] = {"policy", DTYPE_F32, {1, {LEELA_MOVES}}, false},
-    [LEELA_FIELD_TURN] = {"turn", DTYPE_U8, {0}, false},
-    [LEELA_FIELD_RESULT] = {"result", DTYPE_I8, {0}, false},
+    [LEELA_FIELD_PLANES] = {"planes", DTYPE_U8, false, {2, {LEELA_PLANES, LEELA_PLANE_SIZE}}},
+    [LEELA_FIELD_POLICY] = {"policy", DTYPE_F32, false, {1, {LEELA_MOVES}}},
+    [LEELA_FIELD_TURN] = {"turn", DTYPE_U8, false, {0}},
+    [LEELA_FIELD_RESULT] = {"result", DTYPE_I8, false, {0}},
 };
 
 static bool fits(const struct schema *schema, struct error *problem)

@@ -168,6 +168,8 @@ static bool refuse_line(struct span line, const char *wanted, struct leela_refus
 static bool read_line(struct span line, struct leela_slot slot, struct leela_refusal *refusal)
 {
     double result;
+    if (span_size(line) == 0)
+        return fail(&refusal->why, "the line is blank, and the trainer counts it as one of 19");
     if (refusal->line < TURN_LINE)
         return read_plane(line, slot.planes + (size_t)refusal->line * LEELA_PLANE_SIZE) ||
                refuse_line(line, "a plane, which has 90 hex digits and then 0 or 1", refusal);
@@ -224,6 +226,17 @@ enum match recognise_leela_text(const struct glimpse *glimpse)
     return planes > 0 && 2 * planes >= lines
                ? recognise_lines(&leelazero_format, glimpse, likeness_of)
                : MATCH_NONE;
+}
+
+bool may_be_leela_text(struct view head)
+{
+    uint8_t plane[LEELA_PLANE_SIZE];
+    struct span line;
+    for (size_t used = 0; take_line(head, &used, &line);) {
+        if (read_plane(line, plane))
+            return true;
+    }
+    return false;
 }
 
 /* SAI has planes for any board size, and then the komi and more beside the turn. */

@@ -44,7 +44,7 @@ static char mark_of(const struct go_position *position, int point)
     const int side = position->side;
     const int stones =
         go_has(side, position->own, point) + 2 * go_has(side, position->opponent, point);
-    return stones || go_has(side, position->board, point) ? ".XO?"[stones] : ' ';
+    return " .XO?"[stones || go_has(side, position->board, point) ? 1 + stones : 0];
 }
 
 static void draw(struct go_grid grid, const struct go_position *position, struct buffer *picture)

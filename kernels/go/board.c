@@ -101,7 +101,7 @@ void go_find_captured(const struct go_position *position, struct go_plane *captu
 {
     const int side = position->side;
     const struct go_plane *stones = position->opponent;
-    struct go_plane alive;
+    struct go_plane alive = {0};
     find_empty(position, &alive);
     clear_margins(side, captured);
     for (uint64_t news = 1, left = 1; news && left;) {
@@ -203,7 +203,7 @@ static void count_for_colour(int side, const struct go_plane *stones, const stru
 
 void go_count_liberties(const struct go_position *position, struct go_liberties *liberties)
 {
-    struct go_plane empty;
+    struct go_plane empty = {0};
     find_empty(position, &empty);
     for (int i = 0; i <= GO_COUNTED_LIBERTIES; i++)
         clear(position->side, &liberties->having[i]);
@@ -216,7 +216,7 @@ void go_find_suicides(const struct go_position *position, const struct go_libert
 {
     const int side = position->side;
     /* A stone lives next to an empty point, an own group with another liberty, or a capture. */
-    struct go_plane empty, saving;
+    struct go_plane empty = {0}, saving = {0};
     find_empty(position, &empty);
     for (int row = 0; row <= side + 1; row++) {
         const uint64_t in_atari = liberties->having[1].rows[row];

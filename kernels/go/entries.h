@@ -16,10 +16,10 @@ static inline float go_float_at(const uint8_t *floats, int index)
 #define GO_FIND(found, type, index, count, test)                                                   \
     do {                                                                                           \
         type any = 0;                                                                              \
-        for (int index = 0; (index) < (count); (index)++)                                          \
+        for (int(index) = 0; (index) < (count); (index)++)                                         \
             any |= (type)(test);                                                                   \
         (found) = GO_NO_POINT;                                                                     \
-        for (int index = 0; any && (found) == GO_NO_POINT; (index)++)                              \
+        for (int(index) = 0; any && (found) == GO_NO_POINT; (index)++)                             \
             (found) = (type)(test) ? (index) : GO_NO_POINT;                                        \
     } while (0)
 

@@ -105,7 +105,7 @@ static bool judge_shares(const uint8_t *policy, struct go_flaws *flaws)
         return false;
     int found;
     GO_FIND(found, int, i, LEELA_MOVES,
-            (go_float_at(policy, i) < 0) | (go_float_at(policy, i) > 1));
+            (go_float_at(policy, i) < 0) + (go_float_at(policy, i) > 1));
     if (found != GO_NO_POINT)
         go_flaw(flaws, GO_SHARE_RANGE, 0, found, go_float_at(policy, found));
     else if (fabs(sum - 1) > SUM_TOLERANCE)

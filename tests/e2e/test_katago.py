@@ -422,7 +422,8 @@ def test_damage_in_a_large_member_fails_the_dataset():
     content = bytearray(read(source))
     content[member.header_offset + member.compress_size // 2] ^= 1
     document = report("clean", write("b.npz", bytes(content)), "-o", "out.npz", status=1)
-    assert (None, "checksum") in found(document)
+    assert document["rules"]["checksum"]["errors"] == 1
+    assert "as a whole" in document["reason"]
 
 
 def test_a_manifest_must_fit_its_domain():

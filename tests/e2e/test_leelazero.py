@@ -344,6 +344,14 @@ def test_pipes_and_archives_are_read():
     assert report("check", archive)["records"] == 60
 
 
+def test_a_chunk_with_a_ruined_start_is_still_read():
+    chunk([["rubble"] * 100, *good(5)], "in/text.0.gz")
+    binary = b"".join(record.binary() for record in game()[:6])
+    write("in/binary.0.gz", gzip.compress(binary[700:]))
+    document = report("check", "in", status=1)
+    assert (document["records"], found(document)) == (12, [(0, "gap"), (0, "gap")])
+
+
 def test_sai_is_another_format():
     records = good()
     for lines in records:
