@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/archives/archive.h"
+#include "formats/go/go.h"
 #include "formats/lookalike.h"
 #include "formats/registry.h"
 
@@ -272,6 +273,7 @@ const struct format *detect_format(struct stream *stream, const struct detection
 
     /* Damage explains bytes that make no sense better than they explain themselves. */
     struct damage met;
+    *is_data |= is_ruined_chunk(stream, detection->name);
     if (stream_take_damage(stream, &met)) {
         *is_data |= stream->members && stream->ahead.size == 0;
         met.lost_bytes = damage->lost_bytes;

@@ -9,6 +9,7 @@
 #include "formats/cifar/cifar.h"
 #include "formats/columns/columns.h"
 #include "formats/games/format.h"
+#include "formats/go/go.h"
 #include "formats/lc0/lc0.h"
 #include "formats/shogi/shogi.h"
 #include "formats/stream/codec.h"
@@ -33,6 +34,8 @@ const struct format *const all_formats[] = {
     &bullet_text_format,
     &lc0_format,
     &tfrecord_format,
+    &katago_format,
+    &leelazero_format,
     &webdataset_format,
     &npy_format,
     &npz_format,

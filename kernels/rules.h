@@ -96,6 +96,14 @@ enum rule {
     RULE_PLACEHOLDER,
     RULE_KLD_RANGE,
 
+    /* About Go records. */
+    RULE_OFF_BOARD,
+    RULE_STONE_OVERLAP,
+    RULE_NO_LIBERTY,
+    RULE_FEATURE_MISMATCH,
+    RULE_HISTORY_JUMP,
+    RULE_ZERO_WEIGHT,
+
     /* About arrays, tables and images. */
     RULE_SCHEMA_MISMATCH,
     RULE_COUNT_MISMATCH,

@@ -112,7 +112,8 @@ static bool name_misleads(const char *output, const struct input *input)
 {
     const struct format *named = format_of_file_name(output);
     return named && named != input->format && !is_named_as(input->format, output) &&
-           !file_name_is_vague(output) && named != format_of_file_name(input->name);
+           !file_name_is_vague(output) && named != format_of_file_name(input->name) &&
+           !(named->is_archive && named->open_writer == input->format->open_writer);
 }
 
 static bool complete_file_clean(const struct job *job, const struct input *first,
