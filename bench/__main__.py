@@ -7,7 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from bench import array_data, array_peers, game_data, peers
+from bench.go import bench_katago
 from bench.harness import GB, MB, ONE_THREAD, Bench, judged
+from bench.lc0 import bench_lc0
 from bench.measure import Program, Work, best_rates, empty
 from bench.rescue import bench_rescue
 from bench.stockfish import bench_stockfish
@@ -155,6 +157,8 @@ PARTS = {
     "csa": bench_csa,
     "rescue": bench_rescue,
     "stockfish": bench_stockfish,
+    "lc0": bench_lc0,
+    "katago": bench_katago,
     "npy": bench_npy,
     "csv": bench_csv,
     "jpeg": bench_jpeg,

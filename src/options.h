@@ -67,6 +67,7 @@ enum option_trait {
     /* Without one of these, another command would see other records or findings. */
     OPTION_SHAPES_READING = 2,
     OPTION_CHOOSES_FILES = 4,
+    OPTION_NEEDS_WHOLE = 8, /* It cannot be applied to one part of a dataset. */
 };
 
 struct option_info {
