@@ -252,6 +252,10 @@ struct family {
     size_t stats_size;
     bool (*merge_stats)(void *into, const void *from); /* False without memory. */
     void (*free_stats)(void *stats);                   /* Optional. */
+    /* Exactly, for a later run or release. What is loaded is untrusted, and is to be freed even if
+     * that fails. */
+    json_t *(*save_stats)(const void *stats);
+    bool (*load_stats)(void *zeros, const json_t *saved);
     /* Of one split, or of all if that is NULL. */
     json_t *(*stats_to_json)(const void *stats, const struct dataset *dataset, const char *split);
     /* Remarks on the rules that the records break as a whole. */

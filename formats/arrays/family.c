@@ -3,6 +3,7 @@
 #include "formats/arrays/judgement.h"
 #include "formats/arrays/recipe.h"
 #include "formats/arrays/shards.h"
+#include "formats/saved_stats.h"
 
 static void judge(const struct judgement *judgement)
 {
@@ -69,6 +70,8 @@ const struct family array_family = {
     .stats_size = sizeof(struct array_stats),
     .merge_stats = array_stats_merge,
     .free_stats = array_stats_free,
+    .save_stats = array_stats_save,
+    .load_stats = array_stats_load,
     .stats_to_json = array_stats_to_json,
     .judge = judge,
     .learn = learn,

@@ -2,6 +2,7 @@
 #include "formats/chess/conversion.h"
 #include "formats/chess/rows.h"
 #include "formats/outcomes.h"
+#include "formats/saved_stats.h"
 
 static const enum rule fault_rules[CHESS_FAULT_COUNT] = {CHESS_FAULT_RULES};
 
@@ -59,6 +60,8 @@ const struct family chess_family = {
     .target_field = CHESS_FIELD_TARGETS,
     .stats_size = sizeof(struct chess_stats),
     .merge_stats = merge_stats,
+    .save_stats = chess_stats_save,
+    .load_stats = chess_stats_load,
     .stats_to_json = stats_to_json,
     .judge = judge,
     .convert = chess_convert,

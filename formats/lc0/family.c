@@ -7,6 +7,7 @@
 #include "formats/lc0/writer.h"
 #include "formats/outcomes.h"
 #include "formats/registry.h"
+#include "formats/saved_stats.h"
 
 static const enum rule fault_rules[LC0_FAULT_COUNT] = {LC0_FAULT_RULES};
 
@@ -151,6 +152,8 @@ const struct family lc0_family = {
     .undecodable = LC0_UNDECODABLE,
     .stats_size = sizeof(struct lc0_stats),
     .merge_stats = merge_stats,
+    .save_stats = lc0_stats_save,
+    .load_stats = lc0_stats_load,
     .stats_to_json = stats_to_json,
     .judge = judge,
     .convert = lc0_convert,

@@ -1,5 +1,6 @@
 #include "formats/outcomes.h"
 
+#include "formats/saved_stats.h"
 #include "formats/shogi/conversion.h"
 #include "formats/shogi/judgement.h"
 #include "formats/shogi/rows.h"
@@ -51,6 +52,8 @@ const struct family shogi_family = {
     .target_field = SHOGI_FIELD_TARGETS,
     .stats_size = sizeof(struct shogi_stats),
     .merge_stats = merge_stats,
+    .save_stats = shogi_stats_save,
+    .load_stats = shogi_stats_load,
     .stats_to_json = stats_to_json,
     .judge = shogi_judge,
     .diagnose = shogi_diagnose,

@@ -1,0 +1,277 @@
+/* The statistics of arrays, as they are stored. */
+#include "formats/saved_stats.h"
+
+#include <stdlib.h>
+
+#include "formats/arrays/domain.h"
+#include "formats/arrays/family.h"
+#include "formats/arrays/stats.h"
+#include "formats/registry.h"
+#include "formats/state.h"
+
+static json_t *save_dtype(const struct member *member, const void *value)
+{
+    (void)member;
+    return json_string(dtype_code(*(const enum dtype *)value));
+}
+
+static bool load_dtype(const struct member *member, void *zeros, const json_t *saved)
+{
+    (void)member;
+    const enum dtype dtype =
+        json_is_string(saved) ? dtype_named(json_string_value(saved)) : DTYPE_COUNT;
+    *(enum dtype *)zeros = dtype;
+    return dtype != DTYPE_COUNT;
+}
+
+static json_t *save_kin(const struct member *member, const void *value)
+{
+    (void)member;
+    return json_string((*(const struct array_format *const *)value)->kin);
+}
+
+static bool load_kin(const struct member *member, void *zeros, const json_t *saved)
+{
+    (void)member;
+    for (const struct format *const *format = all_formats; *format; format++) {
+        const struct array_format *detail =
+            (*format)->family == &array_family ? (*format)->detail : NULL;
+        if (detail && json_is_string(saved) && strcmp(detail->kin, json_string_value(saved)) == 0) {
+            *(const struct array_format **)zeros = detail;
+            return true;
+        }
+    }
+    return false;
+}
+
+static json_t *save_domain(const struct member *member, const void *value)
+{
+    (void)member;
+    return json_string((*(const struct domain *const *)value)->name);
+}
+
+static bool load_domain(const struct member *member, void *zeros, const json_t *saved)
+{
+    (void)member;
+    const struct domain *domain =
+        json_is_string(saved) ? domain_named(json_string_value(saved)) : NULL;
+    *(const struct domain **)zeros = domain;
+    return domain != NULL;
+}
+
+static json_t *save_strings(const struct member *member, const void *value)
+{
+    (void)member;
+    const json_t *strings = *(json_t *const *)value;
+    json_t *array = json_array();
+    for (size_t i = 0; i < json_array_size(strings); i++) {
+        const char *text = json_string_value(json_array_get(strings, i));
+        json_push(&array, text ? save_text(text) : json_null());
+    }
+    return array;
+}
+
+static bool load_strings(const struct member *member, void *zeros, const json_t *saved)
+{
+    (void)member;
+    json_t *strings = json_is_array(saved) ? json_array() : NULL;
+    for (size_t i = 0; strings && i < json_array_size(saved); i++) {
+        json_t *item = json_array_get(saved, i);
+        char *text = load_text(item);
+        json_push(&strings, json_is_null(item) ? item : json_string_nocheck(text));
+        free(text);
+    }
+    *(json_t **)zeros = strings;
+    return strings != NULL;
+}
+
+/* Each name, and then its count. */
+static json_t *save_names(const struct member *member, const void *value)
+{
+    (void)member;
+    json_t *names = *(json_t *const *)value;
+    json_t *array = json_array();
+    const char *name;
+    json_t *count;
+    json_object_foreach (names, name, count) {
+        json_push(&array, save_text(name));
+        json_push(&array, json_copy(count));
+    }
+    return array;
+}
+
+static bool load_count(const json_t *saved, uint64_t *count)
+{
+    return as_count.load(ITEM(uint64_t, &as_count), count, saved);
+}
+
+static bool load_names(const struct member *member, void *zeros, const json_t *saved)
+{
+    (void)member;
+    json_t *names = *(json_t **)zeros = json_object();
+    bool is_sound = names && json_is_array(saved) && json_array_size(saved) / 2 <= MOST_BINS;
+    for (size_t i = 0; is_sound && i < json_array_size(saved); i += 2) {
+        char *name = load_text(json_array_get(saved, i));
+        uint64_t count;
+        is_sound = name && load_count(json_array_get(saved, i + 1), &count) &&
+                   json_object_set_new_nocheck(names, name, json_from_count(count)) == 0;
+        free(name);
+    }
+    return is_sound;
+}
+
+/* Its "bins" are each value, and then its count. */
+static json_t *save_histogram(const struct member *member, const void *value)
+{
+    (void)member;
+    const struct histogram *histogram = value;
+    struct buffer bins = {0};
+    histogram_list(histogram, &bins);
+    json_t *array = bins.failed ? NULL : json_array();
+    for (size_t i = 0; i < BUFFER_COUNT(&bins, struct bin); i++) {
+        json_push(&array, json_integer(BUFFER_ITEMS(&bins, struct bin)[i].value));
+        json_push(&array, json_from_count(BUFFER_ITEMS(&bins, struct bin)[i].count));
+    }
+    buffer_free(&bins);
+    return json_pack("{so sb}", "bins", array, "is_partial", histogram->is_partial);
+}
+
+static bool load_histogram(const struct member *member, void *zeros, const json_t *saved)
+{
+    (void)member;
+    struct histogram *histogram = zeros;
+    const json_t *bins = json_object_get(saved, "bins");
+    histogram->is_partial = json_is_true(json_object_get(saved, "is_partial"));
+    for (size_t i = 0; i < json_array_size(bins); i += 2) {
+        const json_t *value = json_array_get(bins, i);
+        uint64_t count;
+        if (!json_is_integer(value) || !load_count(json_array_get(bins, i + 1), &count))
+            return false;
+        histogram_add(histogram, json_integer_value(value), count);
+    }
+    return json_is_array(bins) && !histogram->failed;
+}
+
+static const char *const role_names[ROLES] = {"plain", "data", "label", "target",
+                                              "mask",  "id",   "split"};
+static const char *const form_names[] = {"dense", "list", "text", "image"};
+static const char *const scale_names[] = {"unknown", "bytes", "unit", "centred"};
+
+static const struct coding as_dtype = {.save = save_dtype, .load = load_dtype};
+static const struct coding as_kin = {.save = save_kin, .load = load_kin};
+static const struct coding as_domain = {.save = save_domain, .load = load_domain};
+static const struct coding as_strings = {.save = save_strings, .load = load_strings};
+static const struct coding as_names = {.save = save_names, .load = load_names};
+static const struct coding as_histogram = {.save = save_histogram, .load = load_histogram};
+static const struct coding as_role = ENUM_OF(role_names);
+static const struct coding as_form = ENUM_OF(form_names);
+static const struct coding as_scale = ENUM_OF(scale_names);
+static const struct coding as_rank = UP_TO(MOST_RANK);
+static const struct coding as_channel_count = UP_TO(MOST_CHANNELS);
+static const struct coding as_ignored_count = UP_TO(MOST_IGNORED_LABELS);
+static const struct coding as_word = UP_TO(UINT64_MAX);
+static const struct coding as_words = ARRAY_OF(uint64_t, &as_word);
+
+static const struct member shape_members[] = {
+    MEMBER(struct shape, rank, &as_rank),
+    MEMBER(struct shape, dims, &as_words),
+};
+static const struct coding as_shape = STRUCT_OF(shape_members);
+
+static const struct member ignored_members[] = {
+    MEMBER(struct ignored_labels, count, &as_ignored_count),
+    MEMBER(struct ignored_labels, values, &as_words),
+};
+static const struct coding as_ignored = STRUCT_OF(ignored_members);
+
+static const struct member field_members[] = {
+    MEMBER(struct field, name, &as_name),        MEMBER(struct field, alias, &as_name),
+    MEMBER(struct field, title, &as_name),       MEMBER(struct field, role, &as_role),
+    MEMBER(struct field, form, &as_form),        MEMBER(struct field, dtype, &as_dtype),
+    MEMBER(struct field, has_shape, &as_flag),   MEMBER(struct field, shape, &as_shape),
+    MEMBER(struct field, is_optional, &as_flag), MEMBER(struct field, may_widen, &as_flag),
+    MEMBER(struct field, allows_nan, &as_flag),  MEMBER(struct field, classes, &as_word),
+    MEMBER(struct field, ignored, &as_ignored),
+};
+static const struct coding as_field = STRUCT_OF(field_members);
+
+static const struct member sighting_members[] = {
+    MEMBER(struct sighting, dtype, &as_dtype),
+    MEMBER(struct sighting, shape, &as_shape),
+    MEMBER(struct sighting, file, &as_name),
+};
+static const struct coding as_sighting = STRUCT_OF(sighting_members);
+
+static const struct member moments_members[] = {
+    MEMBER(struct moments, count, &as_count),  MEMBER(struct moments, min, &as_bits),
+    MEMBER(struct moments, max, &as_bits),     MEMBER(struct moments, mean, &as_bits),
+    MEMBER(struct moments, squares, &as_bits),
+};
+static const struct coding as_moments = STRUCT_OF(moments_members);
+static const struct coding as_channels = ARRAY_OF(struct moments, &as_moments);
+
+static const struct member field_stats_members[] = {
+    MEMBER(struct field_stats, field, &as_field),
+    MEMBER(struct field_stats, records, &as_count),
+    MEMBER(struct field_stats, elements, &as_word),
+    MEMBER(struct field_stats, first, &as_sighting),
+    MEMBER(struct field_stats, other, &as_sighting),
+    MEMBER(struct field_stats, varies, &as_flag),
+    MEMBER(struct field_stats, mixes_dtypes, &as_flag),
+    MEMBER(struct field_stats, widest, &as_dtype),
+    MEMBER(struct field_stats, lacks_values, &as_flag),
+    MEMBER(struct field_stats, channel_count, &as_channel_count),
+    MEMBER(struct field_stats, grey, &as_moments),
+    MEMBER(struct field_stats, channels, &as_channels),
+    MEMBER(struct field_stats, scale, &as_scale),
+};
+static const struct coding as_field_stats = STRUCT_OF(field_stats_members);
+static const struct coding as_fields =
+    ITEMS_OF(struct field_stats, &as_field_stats, 2 * (uint64_t)MOST_FIELDS);
+
+static const struct member labels_members[] = {
+    MEMBER(struct label_stats, numbers, &as_histogram),
+    MEMBER(struct label_stats, unbounded, &as_histogram),
+    MEMBER(struct label_stats, names, &as_names),
+    MEMBER(struct label_stats, count, &as_count),
+    MEMBER(struct label_stats, ignored, &as_count),
+    MEMBER(struct label_stats, at_limit, &as_count),
+    MEMBER(struct label_stats, first, &as_word),
+    MEMBER(struct label_stats, last, &as_word),
+    MEMBER(struct label_stats, descends, &as_flag),
+};
+static const struct coding as_labels = STRUCT_OF(labels_members);
+
+static const struct member group_members[] = {
+    MEMBER(struct group_stats, split, &as_name),
+    MEMBER(struct group_stats, format, &as_kin),
+    MEMBER(struct group_stats, origin, &as_name),
+    MEMBER(struct group_stats, records, &as_count),
+    MEMBER(struct group_stats, rows, &as_count),
+    MEMBER(struct group_stats, zero_tail, &as_count),
+    MEMBER(struct group_stats, fields, &as_fields),
+    MEMBER(struct group_stats, columns, &as_strings),
+    MEMBER(struct group_stats, domain, &as_domain),
+    MEMBER(struct group_stats, versions, &as_bits),
+    MEMBER(struct group_stats, labels, &as_labels),
+    MEMBER(struct group_stats, mask_values, &as_histogram),
+};
+static const struct coding as_group = STRUCT_OF(group_members);
+static const struct coding as_groups =
+    ITEMS_OF(struct group_stats, &as_group, 8 * (uint64_t)MOST_SPLITS);
+
+static const struct member stats_members[] = {
+    MEMBER(struct array_stats, groups, &as_groups),
+    MEMBER(struct array_stats, class_names, &as_strings),
+};
+static const struct coding as_stats = STRUCT_OF(stats_members);
+
+json_t *array_stats_save(const void *stats)
+{
+    return state_save(&as_stats, stats);
+}
+
+bool array_stats_load(void *zeros, const json_t *saved)
+{
+    return state_load(&as_stats, zeros, saved);
+}

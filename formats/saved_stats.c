@@ -1,0 +1,87 @@
+/* The statistics of the families of games, as they are stored. */
+#include "formats/saved_stats.h"
+
+#include "formats/chess/common.h"
+#include "formats/lc0/check.h"
+#include "formats/state.h"
+#include "kernels/shogi/stats.h"
+
+static const struct coding as_score_distance = UP_TO(UINT16_MAX);
+
+static const struct member sums_members[] = {
+    MEMBER(struct outcome_sums, second_to_move, &as_count),
+    MEMBER(struct outcome_sums, first_lead, &as_sum),
+    MEMBER(struct outcome_sums, score, &as_sum),
+    MEMBER(struct outcome_sums, score_squared, &as_bits),
+    MEMBER(struct outcome_sums, below_highest, &as_score_distance),
+    MEMBER(struct outcome_sums, above_lowest, &as_score_distance),
+    MEMBER(struct outcome_sums, ply_bits, &as_bits),
+    MEMBER(struct outcome_sums, ending_bits, &as_bits),
+};
+static const struct coding as_sums = STRUCT_OF(sums_members);
+
+static const struct member outcomes_members[] = {
+    MEMBER(struct outcomes, sums, &as_sums),
+    MEMBER(struct outcomes, counts, &as_counts),
+};
+static const struct coding as_outcomes = STRUCT_OF(outcomes_members);
+
+static const struct member shogi_members[] = {
+    MEMBER(struct shogi_stats, outcomes, &as_outcomes),
+    MEMBER(struct shogi_stats, candidates, &as_count),
+    MEMBER(struct shogi_stats, no_samples, &as_count),
+    MEMBER(struct shogi_stats, omitted, &as_counts),
+    MEMBER(struct shogi_stats, in_games, &as_count),
+    MEMBER(struct shogi_stats, late_starts, &as_count),
+    MEMBER(struct shogi_stats, wrong_moves, &as_count),
+    MEMBER(struct shogi_stats, right_in_dialect, &as_counts),
+    MEMBER(struct shogi_stats, by_label, &as_counts),
+};
+static const struct coding as_shogi = STRUCT_OF(shogi_members);
+
+static const struct member chess_members[] = {
+    MEMBER(struct chess_stats, outcomes, &as_outcomes),
+    MEMBER(struct chess_stats, moves, &as_count),
+    MEMBER(struct chess_stats, unforeseen_moves, &as_count),
+    MEMBER(struct chess_stats, skips_left_out, &as_count),
+    MEMBER(struct chess_stats, distrusted, &as_count),
+    MEMBER(struct chess_stats, has_long_clocks, &as_flag),
+};
+static const struct coding as_chess = STRUCT_OF(chess_members);
+
+static const struct member lc0_members[] = {
+    MEMBER(struct lc0_stats, outcomes, &as_outcomes),
+    MEMBER(struct lc0_stats, by_version, &as_counts),
+    MEMBER(struct lc0_stats, by_input_format, &as_counts),
+};
+static const struct coding as_lc0 = STRUCT_OF(lc0_members);
+
+json_t *shogi_stats_save(const void *stats)
+{
+    return state_save(&as_shogi, stats);
+}
+
+bool shogi_stats_load(void *zeros, const json_t *saved)
+{
+    return state_load(&as_shogi, zeros, saved);
+}
+
+json_t *chess_stats_save(const void *stats)
+{
+    return state_save(&as_chess, stats);
+}
+
+bool chess_stats_load(void *zeros, const json_t *saved)
+{
+    return state_load(&as_chess, zeros, saved);
+}
+
+json_t *lc0_stats_save(const void *stats)
+{
+    return state_save(&as_lc0, stats);
+}
+
+bool lc0_stats_load(void *zeros, const json_t *saved)
+{
+    return state_load(&as_lc0, zeros, saved);
+}
