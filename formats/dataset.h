@@ -20,6 +20,8 @@ struct dataset {
     enum simd_level simd; /* For the kernels that readers run themselves. */
     enum purpose purpose;
     bool wants_every_message;
+    bool wants_identities;      /* A first pass, which gives no findings either. */
+    bool compares_boards_alone; /* Some of the chess data has no colours or rights. */
     /* A first pass, which gives no findings. It looks at labels, splits and sizes alone. */
     bool is_census;
 

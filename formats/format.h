@@ -2,6 +2,8 @@
 #ifndef FORMATS_FORMAT_H
 #define FORMATS_FORMAT_H
 
+#include <stdlib.h>
+
 #include "base/error.h"
 #include "base/json.h"
 #include "formats/records.h"
@@ -14,6 +16,7 @@ struct damage;
 struct dataset;
 struct game_filters;
 struct gathering;
+struct identity;
 struct opening;
 struct outlet;
 struct pair_key;
@@ -24,6 +27,13 @@ struct writer;
 
 /* What is wrong with one record. Its family says which rule each bit stands for. */
 typedef uint64_t fault_set;
+
+/* What only the whole dataset can tell, in any family. */
+#define FAULT_DUPLICATE ((fault_set)1 << 56)
+#define FAULT_CONFLICT (FAULT_DUPLICATE << 1)
+#define FAULT_LEAK (FAULT_DUPLICATE << 2)
+#define FAULT_LEFT_OUT (FAULT_DUPLICATE << 3) /* Of a sample, or of one side of a split. */
+#define DATASET_FAULTS (FAULT_DUPLICATE | FAULT_CONFLICT | FAULT_LEAK | FAULT_LEFT_OUT)
 
 /* Which of its family's optional fields a format stores. */
 typedef unsigned field_set;
@@ -82,13 +92,23 @@ struct check_request {
     const struct game_filters *filters;
     const struct format *target; /* NULL when nothing is written. */
     field_set fields;            /* That the input has. */
+    const fault_set
+        *presets; /* Or NULL. Each record's DATASET_FAULTS, which it gets before it is counted. */
+    bool is_recount;      /* Only the statistics are wanted, of records that have been checked. */
+    bool will_be_decoded; /* Even without a target. */
 };
 
-/* Those of the records whose faults are not among `dropped`. */
+static inline fault_set preset_of(const struct check_request *request, size_t index)
+{
+    return request->presets ? request->presets[index] : 0;
+}
+
+/* Those of the records from `first` up to `end` whose faults are not among `dropped`. */
 struct selection {
     struct records records;
     const fault_set *faults;
     fault_set dropped;
+    size_t first, end; /* All of them, unless they are shuffled into a format other than shards. */
 };
 
 static inline bool selection_keeps(const struct selection *selection, size_t index)
@@ -108,6 +128,8 @@ struct conversion {
     struct selection selection;
     struct buffer *scratch;    /* CONVERSION_BUFFERS of them, which are the worker's. */
     const struct codec *codec; /* Of the file, or NULL. Only a format with a writer heeds it. */
+    const struct dataset *dataset;
+    bool is_dealt, is_shuffled; /* The first with --split or --shuffle. */
 };
 
 /* Where a record lies, beyond its number. */
@@ -141,6 +163,8 @@ struct format {
     bool lacks_own_bytes;     /* So --rejects has nothing to keep. */
     bool is_archive;          /* Its files are tars or zips. */
     bool is_of_games;         /* Its `detail` is a struct game_format. */
+    bool keeps_games;         /* What acts on the whole dataset leaves games whole for it. */
+    bool has_domain;          /* Its arrays are a game's. */
     bool is_incidental;       /* Logs and notes have this format too. */
     bool may_look_compressed; /* And its signature is strong enough to say otherwise. */
 
@@ -247,6 +271,8 @@ struct family {
 
     /* The fields that the filters of positions need; 0 where those do not apply. */
     field_set ply_field, target_field;
+    field_set state_fields;             /* Without these, a position is its board alone. */
+    const struct family *compares_with; /* Another whose positions are the same, or NULL. */
 
     /* Statistics start as zeros. */
     size_t stats_size;
@@ -266,6 +292,10 @@ struct family {
     /* Explains the bad records of one input if they have a known common cause. Optional. */
     bool (*diagnose)(const void *stats, struct buffer *out);
 
+    /* Of all the records, though only the games of those that are dropped. The target may be NULL.
+     * A lack of memory sticks in the first scratch buffer. */
+    void (*identify)(const struct conversion *conversion, struct identity *identities);
+
     /* Appends the kept records as the target's writer takes them, or as they go into its file. */
     void (*convert)(const struct conversion *conversion, struct buffer *out);
     /* NULL for a family that is converted to shards alone. */
@@ -283,5 +313,13 @@ struct family {
     /* or read from each manifest. */
     const struct shard_codec *shard_codec;
 };
+
+/* Of statistics on the heap, or NULL. */
+static inline void stats_free(const struct family *family, void *stats)
+{
+    if (stats && family->free_stats)
+        family->free_stats(stats);
+    free(stats);
+}
 
 #endif

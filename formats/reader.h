@@ -100,6 +100,7 @@ struct reader {
     const json_t *stored_options; /* What the input was written under, or NULL. */
     bool is_numbered_late;        /* Only `fetch` may know a batch's count, so the engine sets
                                      `first_record`. */
+    bool has_domain;              /* Its arrays are a game's. */
     bool census_is_brief;         /* The first batch shows all that a census can learn. */
     /* The caller frees these two. Only opening and `claim` add to them. */
     struct buffer remarks;
@@ -114,6 +115,11 @@ struct reader {
     void (*go_back)(struct reader *reader, uint64_t record, uint64_t offset);
     void (*close)(struct reader *reader);
 };
+
+static inline bool reader_has_positions(const struct reader *reader)
+{
+    return reader->format->family->tensors || reader->format->has_domain || reader->has_domain;
+}
 
 /* Does nothing with NULL. */
 static inline void reader_close(struct reader *reader)

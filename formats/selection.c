@@ -3,8 +3,8 @@
 void selection_copy(const struct selection *selection, struct buffer *out)
 {
     const struct records *records = &selection->records;
-    for (size_t first = 0, end = 0; first < records->count; first = ++end) {
-        while (end < records->count && selection_keeps(selection, end))
+    for (size_t first = selection->first, end = first; first < selection->end; first = ++end) {
+        while (end < selection->end && selection_keeps(selection, end))
             end++;
         buffer_append(out, record_at(records, first), records_size(records, first, end - first));
     }

@@ -32,6 +32,10 @@ enum rule {
     RULE_GAP,
     RULE_GROWING,
 
+    /* About a record among all others. */
+    RULE_DUPLICATE,
+    RULE_LEAK,
+
     /* About shogi records, and some about chess too. */
     RULE_KING_SQUARE,
     RULE_POSITION_CODE,

@@ -16,6 +16,7 @@ struct job {
     enum simd_level simd;
     unsigned threads;
     struct dataset dataset;
+    bool reads_twice; /* So a pipe has to be kept. */
 
     double started, last_progress;
     uint64_t total_bytes; /* 0 when not known. */

@@ -8,6 +8,7 @@
 #include "formats/registry.h"
 #include "src/array_options.h"
 #include "src/game_options.h"
+#include "src/whole_options.h"
 
 enum {
     MOST_THREADS = 1024,
@@ -194,8 +195,9 @@ static const struct option_info option_table[] = {
     {"rejects", "FILE", DATASET_COMMANDS, "Write the dropped records as they were.", set_rejects,
      OPTION_OF_RUN, 0},
     {"temp-dir", "DIR", READING_COMMANDS,
-     "Where compressed archives and pipes are unpacked. Default: $TMPDIR, or /tmp.", set_temp_dir,
-     OPTION_OF_RUN, 0},
+     "Where archives and pipes are unpacked, and --dedupe and --shuffle spill. Default: $TMPDIR, "
+     "or /tmp.",
+     set_temp_dir, OPTION_OF_RUN, 0},
     {"device", "DEVICE", READING_COMMANDS,
      "auto, cpu, cuda or cuda:N. auto takes the GPU only where it wins.", set_device, OPTION_OF_RUN,
      0},
@@ -206,8 +208,8 @@ static const struct option_info option_table[] = {
     {0},
 };
 
-const struct option_info *const option_tables[] = {option_table, game_option_table,
-                                                   array_option_table, NULL};
+const struct option_info *const option_tables[] = {option_table, whole_option_table,
+                                                   game_option_table, array_option_table, NULL};
 
 const struct option_info *option_named(const struct option_info *table, const char *name)
 {
@@ -248,6 +250,7 @@ void sv_options_free(sv_options *options)
         return;
     strings_free(&options->includes);
     strings_free(&options->excludes);
+    strings_free(&options->whole.against);
     free(options->findings);
     free(options->rejects);
     free(options->temp_dir);
@@ -275,7 +278,7 @@ static bool set_option(sv_options *options, const char *name, const char *value,
     struct error problem;
     if (!option)
         return fail(err, "there is no option --%s", name);
-    if (!option->placeholder && value)
+    if (!option->placeholder && value && !(option->traits & OPTION_MAY_HAVE_VALUE))
         return fail(err, "--%s takes no value", name);
     if (option->placeholder && (!value || !*value))
         return fail(err, "--%s needs a value: %s", name, option->placeholder);

@@ -6,6 +6,7 @@
 #include "formats/arrays/options.h"
 #include "formats/games/options.h"
 #include "include/shardvet.h"
+#include "src/dataset/options.h"
 #include "src/policy.h"
 
 enum command {
@@ -51,6 +52,7 @@ struct sv_options {
     char *findings, *rejects, *temp_dir, *member;
     struct array_options arrays;
     struct game_filters filters;
+    struct whole_options whole;
     struct rule_choices rules;
     struct gate gate;
     uint64_t shard_size, shard_records;
@@ -67,7 +69,8 @@ enum option_trait {
     /* Without one of these, another command would see other records or findings. */
     OPTION_SHAPES_READING = 2,
     OPTION_CHOOSES_FILES = 4,
-    OPTION_NEEDS_WHOLE = 8, /* It cannot be applied to one part of a dataset. */
+    OPTION_NEEDS_WHOLE = 8,     /* It cannot be applied to one part of a dataset. */
+    OPTION_MAY_HAVE_VALUE = 16, /* After "=" only. It has no placeholder. */
 };
 
 struct option_info {

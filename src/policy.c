@@ -86,33 +86,48 @@ static enum severity apply(const struct rule_choices *choices, enum rule rule,
     return choices->deny_warnings && severity == SEVERITY_WARNING ? SEVERITY_ERROR : severity;
 }
 
+enum rule rule_of_fault(const struct family *family, int bit)
+{
+    const fault_set fault = (fault_set)1 << bit;
+    return (size_t)bit < family->fault_count ? family->fault_rules[bit]
+           : fault == FAULT_DUPLICATE        ? RULE_DUPLICATE
+           : fault == FAULT_CONFLICT         ? RULE_LABEL_CONFLICT
+           : fault == FAULT_LEAK             ? RULE_LEAK
+                                             : RULE_COUNT;
+}
+
 static void derive_fault_sets(struct policy *policy, const struct format *source,
                               const struct format *target)
 {
     const struct family *family = source->family;
-    for (size_t bit = 0; bit < family->fault_count; bit++) {
-        const enum severity severity = policy->severity[family->fault_rules[bit]];
+    for (int bit = 0; bit < 64; bit++) {
+        const enum rule rule = rule_of_fault(family, bit);
+        const enum severity severity = rule == RULE_COUNT ? SEVERITY_OFF : policy->severity[rule];
         policy->errors |= (fault_set)(severity == SEVERITY_ERROR) << bit;
         policy->warnings |= (fault_set)(severity == SEVERITY_WARNING) << bit;
     }
-    policy->dropped = policy->errors | family->undecodable | family->filtered;
+    policy->filtered = family->filtered | FAULT_DUPLICATE | FAULT_LEAK | FAULT_LEFT_OUT;
+    policy->dropped = policy->errors | family->undecodable | policy->filtered;
     if (target && (target != source || target == family->shard_format))
         policy->dropped |= target->unwritable;
 }
 
 struct policy policy_for(const struct rule_choices *choices, const struct format *source,
-                         const json_t *stored_options, const struct format *target)
+                         const json_t *stored_options, const struct format *target,
+                         bool of_positions)
 {
     const struct rule_choices stored = read_choices(stored_options);
+
     struct policy policy = {0};
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
         const bool is_cured = target && rule_info(rule)->is_cured_by_writing;
         enum severity reading = is_cured ? SEVERITY_WARNING : default_severity(source, rule);
+        reading = rule == RULE_LEAK && of_positions ? SEVERITY_WARNING : reading;
         /* Having forgiven a cut source is no reason to forgive a cut shard. */
         if (rule >= FIRST_CONTENT_RULE)
             reading = apply(&stored, rule, reading);
         reading = apply(choices, rule, reading);
-        const enum severity writing = target && !is_cured
+        const enum severity writing = target && !is_cured && rule != RULE_LEAK
                                           ? apply(choices, rule, default_severity(target, rule))
                                           : SEVERITY_OFF;
         policy.severity[rule] = reading > writing ? reading : writing;

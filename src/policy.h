@@ -23,11 +23,15 @@ enum severity default_severity(const struct format *format, enum rule rule);
 struct policy {
     enum severity severity[RULE_COUNT];
     fault_set errors, warnings;
-    fault_set dropped; /* The errors, and whatever cannot be written. */
+    fault_set filtered; /* Left out though there may be nothing wrong. */
+    fault_set dropped;  /* Those, the errors, and whatever cannot be written. */
 };
 
 /* `stored_options` are a manifest's. They, `source` and `target` may each be NULL. */
 struct policy policy_for(const struct rule_choices *choices, const struct format *source,
-                         const json_t *stored_options, const struct format *target);
+                         const json_t *stored_options, const struct format *target,
+                         bool of_positions);
+/* RULE_COUNT for a fault that has none. */
+enum rule rule_of_fault(const struct family *family, int bit);
 
 #endif

@@ -28,7 +28,8 @@ static enum image_need need_of(const struct inspection *inspection, const struct
     if (chore->field->role == ROLE_MASK)
         return NEED_INDICES;
     const bool needs_pixels = dataset->purpose == PURPOSE_SHARDS || dataset->options->stats ||
-                              chore->expected->has_range || chore->expected->has_sum;
+                              dataset->wants_identities || chore->expected->has_range ||
+                              chore->expected->has_sum;
     return needs_pixels ? NEED_PIXELS : NEED_VERDICT;
 }
 
@@ -161,6 +162,8 @@ void inspect_cell(struct inspection *inspection, struct chore *chore, size_t ind
         judge_mask(inspection, chore, index, &value);
     if (field->form == FORM_DENSE)
         return;
+    if (inspection->identities)
+        identify_value(inspection, chore, index, &value);
 
     if (field->form != FORM_TEXT) {
         const struct shape upright = upright_shape(&value);

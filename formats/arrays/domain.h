@@ -17,6 +17,8 @@ struct domain {
     /* Adds a record's values, and draws its "picture". Returns false to have it shown as arrays. */
     bool (*show)(const struct table *table, size_t index, json_t **values, struct buffer *picture);
 
+    bool (*starts_game)(const struct table *table, size_t index); /* Optional. */
+
     /* These two are optional, and return false for a record that does not say. */
     bool (*version)(const struct table *table, size_t index, unsigned *version); /* Below 64. */
     bool (*game_id)(const struct table *table, size_t index, uint64_t id[2]); /* Low half first. */

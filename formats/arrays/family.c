@@ -1,5 +1,6 @@
 #include "formats/arrays/family.h"
 
+#include "formats/arrays/inspection.h"
 #include "formats/arrays/judgement.h"
 #include "formats/arrays/recipe.h"
 #include "formats/arrays/shards.h"
@@ -75,6 +76,7 @@ const struct family array_family = {
     .stats_to_json = array_stats_to_json,
     .judge = judge,
     .learn = learn,
+    .identify = identify_table,
     .convert = convert,
     .shard_format = &array_shard_format,
     .shard_codec = &array_shard_codec,

@@ -38,6 +38,7 @@ static struct inspection *begin(struct table *table, struct compute *compute)
     inspection->compute = compute;
     inspection->chores = chores;
     inspection->labels = NULL;
+    inspection->identities = NULL;
     inspection->shard_schema = NULL;
     for (size_t i = 0; i < field_count(&table->schema); i++) {
         chores[i].field = field_at(&table->schema, i);
@@ -84,6 +85,8 @@ static void inspect_record(const struct counter *counter, size_t index)
 {
     struct inspection *inspection = counter->inspection;
     const size_t count = field_count(&inspection->table->schema);
+    if (counter->request->is_recount && !is_counted(counter, index))
+        return;
     inspection->image.height = 0;
     histogram_free(&inspection->mask_values);
     /* A mask follows its image. */
@@ -234,12 +237,24 @@ static bool goes_on_run(const struct counter *counter, size_t index)
                    table_split(table, counter->split_field, index - 1).text) == 0);
 }
 
+/* A table is checked once more for each side of a split. */
+static void take_presets(struct table *table, const struct check_request *request)
+{
+    for (size_t i = 0; request->presets && i < request->records.count; i++) {
+        table->faults[i] = (table->faults[i] & ~DATASET_FAULTS) | request->presets[i];
+        table->all_faults |= request->presets[i];
+    }
+}
+
 static void inspect(struct inspection *inspection, const struct check_request *request)
 {
     struct table *table = inspection->table;
     const struct counter counter = {inspection, request,
                                     schema_find_role(&table->schema, ROLE_SPLIT),
                                     schema_find_role(&table->schema, ROLE_LABEL)};
+    take_presets(table, request);
+    if (table->dataset->wants_identities)
+        begin_identities(inspection);
     if (table->dataset->recipe && !table->is_aside)
         assign_products(inspection);
     bool has_cells = false;

@@ -4,6 +4,7 @@
 
 #include "formats/arrays/recipe.h"
 #include "formats/arrays/table.h"
+#include "formats/identity.h"
 #include "formats/images/image.h"
 
 /* After one of these a record's values mean nothing. */
@@ -32,6 +33,10 @@ struct chore {
     const uint8_t *made_values;
     struct cell *made_cells;
 
+    /* In a pass for identities. */
+    bool is_input;
+    struct digest title_digest;
+
     /* Of the cell in the record at hand, until its verdict is known. */
     bool is_sighted, has_values;
     size_t channels;
@@ -45,6 +50,9 @@ struct inspection {
     struct chore *chores; /* By field. */
     int64_t *labels;      /* NULL without any, and for names that have no number yet. */
     const struct shard_schema *shard_schema; /* NULL unless the table fits the shards. */
+
+    struct identity *identities; /* NULL unless they are wanted. */
+    bool has_pictures;
 
     struct image_decoder decoder;
     struct buffer pictures[2], scratch;
@@ -85,6 +93,12 @@ bool label_is_ignored(const struct field *field, int64_t label);
 void inspect_cell(struct inspection *inspection, struct chore *chore, size_t index);
 /* Returns false for a cell that holds no value. */
 bool cell_value(const struct field *field, const struct cell *cell, struct value *value);
+
+/* identity.c: cells are taken as they are decoded, and the columns last. */
+void begin_identities(struct inspection *inspection);
+void identify_value(struct inspection *inspection, const struct chore *chore, size_t index,
+                    const struct value *value);
+void identify_table(const struct conversion *conversion, struct identity *identities);
 
 /* conversion.c */
 void assign_products(struct inspection *inspection);

@@ -73,6 +73,7 @@ static void copy(const struct records *records, size_t index, struct buffer *out
 
 const struct format binpack_format = {
     .name = "binpack",
+    .keeps_games = true,
     .summary = "Stockfish's chains of moves",
     .extensions = (const char *const[]){".binpack", NULL},
     .fields = CHESS_STOCKFISH_FIELDS | CHESS_FIELD_GAME,

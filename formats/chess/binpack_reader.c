@@ -265,7 +265,8 @@ bool binpack_open(const struct opening *opening, struct reader **opened, struct 
         return fail_memory(err);
     *reader =
         (struct binpack_reader){{.format = opening->format,
-                                 .is_numbered_late = opening->dataset->purpose == PURPOSE_CHECK,
+                                 .is_numbered_late = opening->dataset->purpose == PURPOSE_CHECK &&
+                                                     !opening->dataset->wants_identities,
                                  .claim = claim,
                                  .fetch = fetch,
                                  .close = close_reader},

@@ -28,6 +28,7 @@ struct chess_tally {
     uint64_t moves;
     fault_set excused, uncounted, seen;
     const struct game_filters *filters; /* NULL without any. */
+    const fault_set *presets;           /* Of the next record on, or NULL. */
     bool drops_skips;
 };
 
@@ -47,6 +48,7 @@ static ALWAYS_INLINE struct chess_tally chess_tally_begin(const struct check_req
         .excused = chess_excused(request->fields),
         .uncounted = request->uncounted,
         .filters = filters_positions(request->filters) ? request->filters : NULL,
+        .presets = request->presets,
         .drops_skips = request->target && !(request->target->fields & CHESS_FIELD_SKIPS),
     };
 }
@@ -63,7 +65,7 @@ static ALWAYS_INLINE void chess_tally_end(const struct chess_tally *tally)
 static ALWAYS_INLINE fault_set chess_tally_add(struct chess_tally *tally, fault_set found,
                                                unsigned turn, struct chess_targets targets)
 {
-    const fault_set faults = found & ~tally->excused;
+    const fault_set faults = (found & ~tally->excused) | (tally->presets ? *tally->presets++ : 0);
     if (faults & tally->uncounted) {
         tally->stats->distrusted += (faults & tally->uncounted) == CHESS_FILTERED;
         return faults;

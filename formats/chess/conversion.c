@@ -1,7 +1,9 @@
 #include "formats/chess/conversion.h"
 
 #include "formats/chess/block.h"
+#include "formats/chess/identity.h"
 #include "formats/chess/rows.h"
+#include "formats/dataset.h"
 #include "formats/shards/layout.h"
 
 enum {
@@ -18,7 +20,7 @@ static int64_t game_of(const struct conversion *conversion, size_t index)
 {
     const struct records *records = &conversion->selection.records;
     if (!(conversion->fields & CHESS_FIELD_GAME))
-        return CHESS_NO_GAME;
+        return NO_GAME;
     if (conversion->source == &chess_shard_format)
         return chess_row_game(records, index);
     const struct block *block = records->decoded;
@@ -52,8 +54,9 @@ static void transcode(const struct conversion *conversion, struct buffer *out)
     struct chess_sample *samples =
         buffer_reuse(&conversion->scratch[SAMPLES], CHUNK * sizeof *samples);
     out->failed |= !samples;
-    for (size_t first = 0; samples && first < records->count; first += CHUNK) {
-        const size_t count = min_u64(CHUNK, records->count - first);
+    for (size_t first = conversion->selection.first; samples && first < conversion->selection.end;
+         first += CHUNK) {
+        const size_t count = min_u64(CHUNK, conversion->selection.end - first);
         conversion->source->decode(conversion->compute, records, first, count, samples);
         encode_chunk(conversion, first, samples, count, out);
     }
@@ -64,7 +67,7 @@ static void copy_records(const struct conversion *conversion, struct buffer *out
     const struct selection *selection = &conversion->selection;
     if (!conversion->source->copy)
         selection_copy(selection, out);
-    for (size_t i = 0; conversion->source->copy && i < selection->records.count; i++) {
+    for (size_t i = selection->first; conversion->source->copy && i < selection->end; i++) {
         if (selection_keeps(selection, i))
             conversion->source->copy(&selection->records, i, out);
     }
@@ -84,6 +87,36 @@ void chess_convert(const struct conversion *conversion, struct buffer *out)
         copy_records(conversion, out);
     } else {
         transcode(conversion, out);
+    }
+}
+
+/* Without what the output has no place for. The move number says no more than the ply. */
+static struct digest digest_record(const struct conversion *conversion,
+                                   const struct chess_sample *sample)
+{
+    const field_set kept = conversion->target ? conversion->target->fields : ~(field_set)0;
+    const int32_t rest[] = {sample->targets.score * 4 + sample->targets.result,
+                            kept & CHESS_FIELD_MOVE ? sample->move : 0,
+                            kept & CHESS_FIELD_PLY ? sample->targets.ply : 0,
+                            kept & CHESS_FIELD_STATE ? sample->position.clock : 0};
+    struct digest targets;
+    memcpy(&targets, rest, sizeof targets);
+    return digest_join(chess_position_digest(sample->position, !(kept & CHESS_FIELD_STATE)),
+                       targets);
+}
+
+void chess_identify(const struct conversion *conversion, struct identity *identities)
+{
+    const struct records *records = &conversion->selection.records;
+    for (size_t i = 0; i < records->count; i++) {
+        struct chess_sample sample;
+        identities[i] = (struct identity){.game = game_of(conversion, i)};
+        if (!selection_keeps(&conversion->selection, i))
+            continue;
+        conversion->source->decode(conversion->compute, records, i, 1, &sample);
+        identities[i].input =
+            chess_position_digest(sample.position, conversion->dataset->compares_boards_alone);
+        identities[i].whole = digest_record(conversion, &sample);
     }
 }
 

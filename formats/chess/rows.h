@@ -6,7 +6,6 @@
 
 enum {
     CHESS_TENSOR_COUNT = 12,
-    CHESS_NO_GAME = -1,
 };
 
 extern const struct tensor chess_tensors[CHESS_TENSOR_COUNT];

@@ -2,13 +2,11 @@
 
 #include <stdlib.h>
 
-#include "base/files.h"
-
 #define POURED_SIZE MIB
 
 /* Each of the bank's arrays follows, with that many rows. */
 struct parcel {
-    const struct bank *bank;
+    size_t bank;
     size_t count;
     bool is_first;
 };
@@ -20,9 +18,11 @@ struct piece {
 void pack_rows(const struct table *table, const struct selection *selection, struct buffer *out)
 {
     const struct column_batch *detail = table->detail;
-    struct parcel parcel = {detail->bank, table->count, table->first_record == 0};
-    for (size_t i = 0; i < selection->records.count; i++)
-        parcel.count -= !selection_keeps(selection, i);
+    struct parcel parcel = {
+        (size_t)(detail->bank - BUFFER_ITEMS(&detail->reader->banks, struct bank)),
+        table->is_aside ? table->count : 0, table->first_record == 0};
+    for (size_t i = selection->first; i < selection->end; i++)
+        parcel.count += selection_keeps(selection, i);
     buffer_append(out, &parcel, sizeof parcel);
     for (size_t i = 0; i < bank_size(detail->bank); i++) {
         struct selection rows = *selection;
@@ -69,18 +69,50 @@ static bool texts_agree(const char *a, const char *b)
 }
 
 static bool can_extend(const struct kept_array *kept, const struct array *array,
-                       const struct parcel *parcel)
+                       const struct bank *bank, const struct parcel *parcel)
 {
     struct shape shape = array->shape;
     shape.dims[0] = kept->array.shape.dims[0];
     const bool is_repeated =
-        kept->is_started && parcel->is_first && (parcel->bank->is_aside || shape.rank == 0);
+        kept->is_started && parcel->is_first && (bank->is_aside || shape.rank == 0);
     /* A member's name may come with or without .npy. */
-    const bool is_same =
-        texts_agree(array->file, kept->array.file) ||
-        (parcel->bank->schema.domain && texts_agree(array->name, kept->array.name));
+    const bool is_same = texts_agree(array->file, kept->array.file) ||
+                         (bank->schema.domain && texts_agree(array->name, kept->array.name));
     return is_same && !is_repeated && shape_equal(&shape, &kept->array.shape) &&
            texts_agree(array->type, kept->array.type);
+}
+
+static bool spool_rows(struct column_writer *writer, struct kept_array *kept, const uint8_t *rows,
+                       size_t size, struct error *err)
+{
+    const struct piece piece = {writer->spool.size, size};
+    struct piece *last =
+        kept->pieces.size ? (struct piece *)(kept->pieces.data + kept->pieces.size) - 1 : NULL;
+    if (size == 0)
+        return true;
+    if (last && last->start + last->size == piece.start)
+        last->size += size;
+    else
+        buffer_append(&kept->pieces, &piece, sizeof piece);
+    return (!kept->pieces.failed || fail_memory(err)) &&
+           spool_append(&writer->spool, rows, size, err);
+}
+
+static bool spool_pending(struct column_writer *writer, struct kept_array *kept, struct error *err)
+{
+    const size_t size = kept->pending.size;
+    kept->pending.size = 0;
+    return spool_rows(writer, kept, kept->pending.data, size, err);
+}
+
+/* Shuffled rows come one at a time. */
+static bool keep_rows(struct column_writer *writer, struct kept_array *kept, const uint8_t *rows,
+                      size_t size, struct error *err)
+{
+    if (kept->pending.size + size > POURED_SIZE / writer->count)
+        return spool_pending(writer, kept, err) && spool_rows(writer, kept, rows, size, err);
+    buffer_append(&kept->pending, rows, size);
+    return !kept->pending.failed || fail_memory(err);
 }
 
 static bool add(struct writer *base, const struct reader *source, const char *name,
@@ -93,31 +125,25 @@ static bool add(struct writer *base, const struct reader *source, const char *na
     struct parcel parcel;
     memcpy(&parcel, packed->data, sizeof parcel);
     const uint8_t *rows = packed->data + sizeof parcel;
-    for (size_t i = 0; i < bank_size(parcel.bank); i++) {
-        const struct array *array = array_at(reader, bank_index(parcel.bank, i));
-        struct kept_array *kept = array_count(reader) == writer->count
-                                      ? &writer->arrays[bank_index(parcel.bank, i)]
-                                      : NULL;
-        if (!kept || !can_extend(kept, array, &parcel))
+    const struct bank *bank = &BUFFER_ITEMS(
+        &reader->banks,
+        struct bank)[min_u64(parcel.bank, BUFFER_COUNT(&reader->banks, struct bank) - 1)];
+    for (size_t i = 0; i < bank_size(bank); i++) {
+        const struct array *array = array_at(reader, bank_index(bank, i));
+        struct kept_array *kept =
+            array_count(reader) == writer->count ? &writer->arrays[bank_index(bank, i)] : NULL;
+        if (!kept || !can_extend(kept, array, bank, &parcel))
             return fail(err,
                         "%s cannot be joined to %s, as their arrays differ or are not all records; "
                         "clean to a folder",
                         name, writer->name);
-        const struct piece piece = {writer->spool.size, parcel.count * array->row_size};
-        if (!spool_append(&writer->spool, rows, piece.size, err))
+        const size_t size = parcel.count * array->row_size;
+        if (!keep_rows(writer, kept, rows, size, err))
             return false;
-        rows += piece.size;
-        kept->size += piece.size;
-        kept->array.shape.dims[0] += parcel.bank->is_aside ? 0 : parcel.count;
-        kept->is_started = true;
-        struct piece *last =
-            kept->pieces.size ? (struct piece *)(kept->pieces.data + kept->pieces.size) - 1 : NULL;
-        if (last && last->start + last->size == piece.start)
-            last->size += piece.size;
-        else
-            buffer_append(&kept->pieces, &piece, sizeof piece);
-        if (kept->pieces.failed)
-            return fail_memory(err);
+        rows += size;
+        kept->size += size;
+        kept->array.shape.dims[0] += bank->is_aside ? 0 : parcel.count;
+        kept->is_started |= parcel.count > 0 || bank->is_aside;
     }
     return true;
 }
@@ -131,8 +157,7 @@ bool pour_rows(struct column_writer *writer, const struct kept_array *kept, byte
         const struct piece *piece = &BUFFER_ITEMS(&kept->pieces, struct piece)[i];
         for (uint64_t done = 0; going && done < piece->size; done += POURED_SIZE) {
             const size_t size = min_u64(POURED_SIZE, piece->size - done);
-            going = (read_at(writer->spool.fd, bytes, size, piece->start + done) == size ||
-                     fail_errno(err, "cannot read a temporary file")) &&
+            going = spool_read(&writer->spool, piece->start + done, bytes, size, err) &&
                     sink(context, bytes, size, err);
         }
     }
@@ -147,6 +172,10 @@ bool write_to_outlet(void *outlet, const void *bytes, size_t size, struct error 
 static bool finish(struct writer *base, struct error *err)
 {
     struct column_writer *writer = (struct column_writer *)base;
+    for (size_t i = 0; i < writer->count; i++) {
+        if (!spool_pending(writer, &writer->arrays[i], err))
+            return false;
+    }
     return writer->emit(writer, err);
 }
 
@@ -156,6 +185,7 @@ static void close_writer(struct writer *base)
     for (size_t i = 0; i < writer->count; i++) {
         array_free(&writer->arrays[i].array);
         buffer_free(&writer->arrays[i].pieces);
+        buffer_free(&writer->arrays[i].pending);
     }
     free(writer->arrays);
     free(writer->name);

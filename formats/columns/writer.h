@@ -9,7 +9,7 @@
 struct kept_array {
     struct array array; /* Its description alone, with the shape that is left. */
     uint64_t size;
-    struct buffer pieces;
+    struct buffer pieces, pending;
     bool is_started;
 };
 

@@ -110,11 +110,12 @@ static void sort_plies(const struct checker *checker, struct game *game, fault_s
             targets.score <= -SHOGI_MATE_SCORE || targets.score >= SHOGI_MATE_SCORE;
         if (is_extreme && !plies[i].is_no_sample && !(game->faults & SHOGI_UNREPLAYABLE))
             faults[i] |= shogi_score_faults(targets.score, targets.result);
-        faults[i] |= game->faults;
+        faults[i] |= game->faults | preset_of(request, game->first_ply + i);
         const enum shogi_omission omission =
             is_filtered ? SHOGI_BY_OPTION : omission_of(checker, &plies[i], &targets);
         if (faults[i] & request->uncounted) {
-            game->first_dropped = min_u64(game->first_dropped, i);
+            if (faults[i] & request->uncounted & ~DATASET_FAULTS)
+                game->first_dropped = min_u64(game->first_dropped, i);
         } else if (omission != SHOGI_KEPT) {
             faults[i] |= SHOGI_FILTERED;
             stats->omitted[omission]++;
@@ -192,7 +193,8 @@ void check_games(const struct check_request *request)
                               .labels = shogi_label_tables()};
     if (!table->replay)
         table->replay = calloc(1, sizeof *table->replay);
-    if (target && (!checker.target || checker.target->holds_positions)) {
+    if (request->will_be_decoded ||
+        (target && (!checker.target || checker.target->holds_positions))) {
         checker.samples = buffer_reuse(&table->samples, ply_count(table) * sizeof *checker.samples);
         for (size_t i = 0; checker.samples && i < ply_count(table); i++)
             checker.samples[i].position.turn = SHOGI_BLACK;

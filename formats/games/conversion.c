@@ -37,18 +37,22 @@ static bool has_place_for(const struct format *target, unsigned move)
            game_format_of(target)->can_skip_plies;
 }
 
-/* Returns how many of its plies are kept, and makes no samples of the others. */
-static size_t blank_dropped(const struct selection *selection, const struct game *game,
-                            struct ply *plies)
+static size_t count_kept(const struct selection *selection, const struct game *game)
 {
     size_t kept = 0;
+    for (size_t i = 0; i < game->ply_count; i++)
+        kept += selection_keeps(selection, game->first_ply + i);
+    return kept;
+}
+
+static void blank_dropped(const struct selection *selection, const struct game *game,
+                          struct ply *plies)
+{
     for (size_t i = 0; i < game->ply_count; i++) {
         const fault_set dropped = selection->faults[game->first_ply + i] & selection->dropped;
-        kept += !dropped;
         plies[i].is_no_sample |= dropped != 0;
         plies[i].score = (int16_t)(dropped & SCORE_FAULTS ? 0 : plies[i].score);
     }
-    return kept;
 }
 
 void pack_games(const struct conversion *conversion, struct buffer *out)
@@ -56,13 +60,19 @@ void pack_games(const struct conversion *conversion, struct buffer *out)
     const struct selection *selection = &conversion->selection;
     const struct game_table *table = selection->records.decoded;
     const struct format *target = conversion->target;
-    for (size_t i = 0; i < game_count(table); i++) {
-        struct game *game = game_at(table, i);
+    /* A game of no moves has no record by which it could be dealt. */
+    if (conversion->is_dealt ? selection->first == selection->end : game_count(table) == 0)
+        return;
+    struct game *first =
+        conversion->is_dealt ? game_of_ply(table, selection->first) : game_at(table, 0);
+    const struct game *end = conversion->is_dealt ? game_of_ply(table, selection->end - 1) + 1
+                                                  : game_at(table, game_count(table));
+    for (struct game *game = first; game < end; game++) {
         struct ply *plies = plies_of(table, game);
-        const size_t kept = blank_dropped(selection, game, plies);
+        const size_t kept = count_kept(selection, game);
         const bool lacks_result =
             (target->needed_fields & SHOGI_FIELD_TARGETS) && game->winner == WINNER_UNKNOWN;
-        const bool is_empty_and_kept = game->ply_count == 0 &&
+        const bool is_empty_and_kept = game->ply_count == 0 && !conversion->is_dealt &&
                                        !(game->faults & selection->dropped) && !lacks_result &&
                                        !game_is_filtered(conversion->filters, game);
         if (kept == 0 && !is_empty_and_kept)
@@ -74,6 +84,7 @@ void pack_games(const struct conversion *conversion, struct buffer *out)
                 copy_game(target, game, out);
             continue;
         }
+        blank_dropped(selection, game, plies);
         struct game written = *game;
         written.ply_count =
             game->ply_count == 1 ? has_place_for(target, plies->move) : game->ply_count;

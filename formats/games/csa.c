@@ -117,6 +117,7 @@ static enum match recognise(const struct glimpse *glimpse)
 
 const struct format csa_format = {
     .name = "csa",
+    .keeps_games = true,
     .summary = "shogi games as text, with floodgate's and AobaZero's comments",
     .extensions = (const char *const[]){".csa", NULL},
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY | SHOGI_FIELD_GAME | SHOGI_FIELD_REASON |

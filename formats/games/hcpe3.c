@@ -143,6 +143,7 @@ static const struct severity_override severities[] = {
 
 const struct format hcpe3_format = {
     .name = "hcpe3",
+    .keeps_games = true,
     .summary = "dlshogi's games, with visit counts",
     .extensions = (const char *const[]){".hcpe3", NULL},
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY | SHOGI_FIELD_GAME | SHOGI_FIELD_REASON |

@@ -185,6 +185,7 @@ static const struct severity_override severities[] = {
 
 const struct format pack_format = {
     .name = "pack",
+    .keeps_games = true,
     .summary = "YaneuraOu's games",
     .extensions = (const char *const[]){".pack", NULL},
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY | SHOGI_FIELD_GAME | SHOGI_FIELD_REASON,

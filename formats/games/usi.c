@@ -101,6 +101,7 @@ static enum match recognise(const struct glimpse *glimpse)
 
 const struct format usi_format = {
     .name = "usi",
+    .keeps_games = true,
     .summary = "shogi games or positions, one a line, in USI and SFEN",
     .extensions = (const char *const[]){".usi", ".sfen", NULL},
     .fields = SHOGI_FIELD_MOVE | SHOGI_FIELD_PLY | SHOGI_FIELD_GAME,

@@ -88,8 +88,14 @@ static bool show(const struct table *table, size_t index, json_t **values, struc
     return true;
 }
 
+static bool starts_game(const struct table *table, size_t index)
+{
+    return all_zero(table_numbers(table, "planes", index), LEELA_PLANES_SIZE);
+}
+
 const struct domain leelazero_domain = {
     .name = "leelazero",
+    .starts_game = starts_game,
     .inputs = (const char *const[]){"planes", "turn", NULL},
     .fits = fits,
     .judge = judge,

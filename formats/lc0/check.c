@@ -56,6 +56,7 @@ void lc0_check_chunk(const struct check_request *request)
             request->faults[i] |= LC0_GAME_BROKEN;
         else if (step->doubt != LC0_NO_DOUBT)
             request->faults[i] |= LC0_GAME_SEQUENCE;
+        request->faults[i] |= preset_of(request, i);
         if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
             count_sample(request->stats, &step->ply.sample);
     }
@@ -70,7 +71,7 @@ void lc0_check_rows(const struct check_request *request)
                   follows_good ? (const struct lc0_sample *)record_at(&request->records, i - 1)
                                : NULL,
                   &record);
-        request->faults[i] = record.verdict.faults;
+        request->faults[i] = record.verdict.faults | preset_of(request, i);
         if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
             count_sample(request->stats, &record.sample);
     }

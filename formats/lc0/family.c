@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "formats/chess/chess.h"
 #include "formats/lc0/check.h"
 #include "formats/lc0/lc0.h"
 #include "formats/lc0/pieces.h"
@@ -21,8 +22,8 @@ static const struct severity_override severities[] = {
     .severity_count = COUNT_OF(severities)
 
 #define WRITTEN_AS(container)                                                                      \
-    .name = "lc0", COMMON_MEMBERS, .detail = &(const enum lc0_container){container},               \
-    .open_writer = lc0_writer_open
+    .name = "lc0", COMMON_MEMBERS, .keeps_games = true,                                            \
+    .detail = &(const enum lc0_container){container}, .open_writer = lc0_writer_open
 
 const struct format lc0_format = {
     WRITTEN_AS(LC0_ONE_FILE),   .summary = "Leela Chess Zero's chunks, V3 to V7",
@@ -46,9 +47,7 @@ const struct format lc0_shard_format = {
     .show = lc0_show,
 };
 
-#define COLUMN(member, type)                                                                       \
-    .name = #member, .dtype = (type), .row_offset = offsetof(struct lc0_sample, member),           \
-    .size = sizeof((struct lc0_sample *)NULL)->member
+#define COLUMN(member, type) ROW_COLUMN(struct lc0_sample, member, type)
 
 static const struct tensor tensors[] = {
     {COLUMN(game, "I64"), .is_serial = true},
@@ -156,6 +155,8 @@ const struct family lc0_family = {
     .load_stats = lc0_stats_load,
     .stats_to_json = stats_to_json,
     .judge = judge,
+    .compares_with = &chess_family,
+    .identify = lc0_identify,
     .convert = lc0_convert,
     .describe_loss = describe_loss,
     .target_for = target_for,

@@ -16,4 +16,7 @@ bool lc0_names_chunk(const char *path);
  * en-passant square is set only where the capture is legal. False if there is no position. */
 bool lc0_position_at(const struct records *records, size_t index, struct chess_position *position);
 
+/* The family's `identify`. */
+void lc0_identify(const struct conversion *conversion, struct identity *identities);
+
 #endif

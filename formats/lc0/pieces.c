@@ -120,10 +120,13 @@ static struct lc0_piece piece_of(const struct conversion *conversion, size_t ind
     const struct lc0_batch *batch = records->decoded;
     const struct lc0_sample *row = (const struct lc0_sample *)record_at(records, index);
     /* Only --warn or --ignore lets a chunk's own mixture get here, and it then stays. */
-    return (struct lc0_piece){
-        *(const enum lc0_container *)conversion->target->detail,
-        batch ? batch->dialect : (struct lc0_dialect){row->version, row->input_format},
-        .is_from_shards = !batch, .place = batch ? (int64_t)batch->first_record : row->game};
+    return (struct lc0_piece){*(const enum lc0_container *)conversion->target->detail,
+                              batch ? batch->dialect
+                                    : (struct lc0_dialect){row->version, row->input_format},
+                              .is_from_shards = !batch, .is_shuffled = conversion->is_shuffled,
+                              .place = !batch                    ? row->game
+                                       : conversion->is_shuffled ? batch->games[index]
+                                                                 : (int64_t)batch->first_record};
 }
 
 static void add_record(const struct records *records, size_t index, struct buffer *plain)
@@ -148,7 +151,7 @@ static void convert_to_pieces(const struct conversion *conversion, struct buffer
     struct buffer *plain = conversion->scratch;
     struct lc0_piece piece = {0};
     plain->size = 0;
-    for (size_t i = 0; i < selection->records.count; i++) {
+    for (size_t i = selection->first; i < selection->end; i++) {
         if (!selection_keeps(selection, i))
             continue;
         const struct lc0_piece own = piece_of(conversion, i);
@@ -159,7 +162,8 @@ static void convert_to_pieces(const struct conversion *conversion, struct buffer
         piece = own;
         add_record(&selection->records, i, plain);
     }
-    add_piece(conversion, piece, batch && batch->is_whole_chunk, out);
+    if (plain->size > 0 || plain->failed)
+        add_piece(conversion, piece, batch && batch->is_whole_chunk, out);
 }
 
 void lc0_convert(const struct conversion *conversion, struct buffer *out)

@@ -15,8 +15,8 @@ enum lc0_container {
 struct lc0_piece {
     enum lc0_container container;
     struct lc0_dialect dialect;
-    bool is_from_shards;
-    /* From shards, the game. Otherwise the batch's first record, which rises within a chunk. */
+    bool is_from_shards, is_shuffled;
+    /* With either, the game. Otherwise the batch's first record, which rises within a chunk. */
     int64_t place;
     /* Bare deflate blocks, which need a gzip member around them. Other bytes stand alone. */
     bool is_fragment;

@@ -53,9 +53,9 @@ static const char *name_chunk(struct chunk_writer *writer, const struct lc0_piec
 {
     struct buffer *name = &writer->chunk_name;
     name->size = 0;
-    if (piece->is_from_shards)
+    if (piece->is_from_shards && !piece->is_shuffled)
         buffer_printf(name, "%s/", input);
-    if (piece->is_from_shards || strcmp(input, "-") == 0)
+    if (piece->is_from_shards || piece->is_shuffled || strcmp(input, "-") == 0)
         buffer_printf(name, "training.%" PRIu64 ".gz", writer->chunks);
     else
         buffer_printf(name, "%s%s", input, text_ends_with(input, ".gz") ? "" : ".gz");
@@ -95,7 +95,8 @@ static bool continues_chunk(struct chunk_writer *writer, const struct lc0_piece 
     return writer->is_in_member && piece->is_fragment &&
            strcmp(input, buffer_text(&writer->last_name)) == 0 &&
            memcmp(&last->dialect, &piece->dialect, sizeof last->dialect) == 0 &&
-           (piece->is_from_shards ? piece->place == last->place : piece->place > last->place);
+           (piece->is_from_shards || piece->is_shuffled ? piece->place == last->place
+                                                        : piece->place > last->place);
 }
 
 static bool add(struct writer *base, const struct reader *reader, const char *name,

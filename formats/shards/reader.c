@@ -296,6 +296,7 @@ bool shard_reader_open(const char *folder, const struct dataset *dataset, struct
     reader->base = (struct reader){
         .format = reader->manifest.schema.family->shard_format,
         .fields = reader->manifest.schema.fields,
+        .has_domain = json_object_get(reader->manifest.document, "domain") != NULL,
         .stored_options = json_object_get(reader->manifest.document, "options"),
 
         .claim = claim,

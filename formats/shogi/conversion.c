@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/games/format.h"
+#include "formats/identity.h"
 #include "formats/shards/layout.h"
 #include "formats/shogi/rows.h"
 #include "kernels/shogi/stats.h"
@@ -26,7 +27,7 @@ static struct shogi_context context_of(const struct conversion *conversion, size
     if (conversion->source == &shogi_shard_format)
         return shogi_row_context(records, index, conversion->fields, room);
     if (!(conversion->fields & SHOGI_FIELD_GAME))
-        return (struct shogi_context){SHOGI_NO_GAME, {0}};
+        return (struct shogi_context){NO_GAME, {0}};
     const struct game_table *table = records->decoded;
     return (struct shogi_context){(int64_t)table->first_game +
                                       (game_of_ply(table, index) - game_at(table, 0)),
@@ -66,8 +67,9 @@ static void transcode(const struct conversion *conversion, struct buffer *out)
     struct shogi_sample *samples =
         buffer_reuse(&conversion->scratch[SAMPLES], CHUNK * sizeof *samples);
     out->failed |= !samples;
-    for (size_t first = 0; samples && first < records->count; first += CHUNK) {
-        const size_t count = min_u64(CHUNK, records->count - first);
+    for (size_t first = conversion->selection.first; samples && first < conversion->selection.end;
+         first += CHUNK) {
+        const size_t count = min_u64(CHUNK, conversion->selection.end - first);
         conversion->source->decode(conversion->compute, records, first, count, samples);
         encode_chunk(conversion, first, samples, count, out);
     }
@@ -103,6 +105,47 @@ void shogi_convert(const struct conversion *conversion, struct buffer *out)
         selection_copy(&conversion->selection, out);
     else
         transcode(conversion, out);
+}
+
+/* Without what the output has no place for. */
+static struct digest digest_record(const struct conversion *conversion, struct digest position,
+                                   struct shogi_targets targets, struct shogi_candidates candidates)
+{
+    const field_set kept = conversion->target ? conversion->target->fields : ~(field_set)0;
+    if (!(kept & SHOGI_FIELD_TARGETS))
+        targets = (struct shogi_targets){.move = kept & SHOGI_FIELD_MOVE ? targets.move : 0,
+                                         .ply = targets.ply};
+    targets.ply = kept & SHOGI_FIELD_PLY ? targets.ply : 0;
+    targets.ending = kept & SHOGI_FIELD_ENDING ? targets.ending : 0;
+    struct digest rest = {0};
+    memcpy(&rest, &targets, sizeof targets);
+    if (candidates.count > 0 && kept & SHOGI_FIELD_VISITS)
+        rest = digest_join(rest,
+                           digest_of(candidates.bytes, candidates.count * SHOGI_CANDIDATE_SIZE, 0));
+    return digest_join(position, rest);
+}
+
+void shogi_identify(const struct conversion *conversion, struct identity *identities)
+{
+    const struct records *records = &conversion->selection.records;
+    struct shogi_sample *samples =
+        buffer_reuse(&conversion->scratch[SAMPLES], CHUNK * sizeof *samples);
+    for (size_t i = 0; samples && i < records->count; i++) {
+        if (i % CHUNK == 0)
+            conversion->source->decode(conversion->compute, records, i,
+                                       min_u64(CHUNK, records->count - i), samples);
+        const struct shogi_sample *sample = &samples[i % CHUNK];
+        const struct shogi_context context =
+            context_of(conversion, i, &conversion->scratch[CANDIDATES]);
+        identities[i] = (struct identity){.game = context.game};
+        if (!selection_keeps(&conversion->selection, i))
+            continue;
+        identities[i].input =
+            digest_of(&sample->position, offsetof(struct shogi_position, king), 0);
+        identities[i].whole =
+            digest_record(conversion, identities[i].input, sample->targets, context.candidates);
+    }
+    conversion->scratch->failed |= conversion->scratch[CANDIDATES].failed;
 }
 
 static void describe_lacks(const struct shogi_stats *stats, field_set source,

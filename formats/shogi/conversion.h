@@ -4,6 +4,7 @@
 
 #include "formats/format.h"
 
+void shogi_identify(const struct conversion *conversion, struct identity *identities);
 void shogi_convert(const struct conversion *conversion, struct buffer *out);
 /* Says what is lost on the way, and what the output has that the source lacks. */
 void shogi_describe_loss(const void *opaque, field_set source, const struct format *target,

@@ -57,6 +57,7 @@ const struct family shogi_family = {
     .stats_to_json = stats_to_json,
     .judge = shogi_judge,
     .diagnose = shogi_diagnose,
+    .identify = shogi_identify,
     .convert = shogi_convert,
     .describe_loss = shogi_describe_loss,
     .shard_format = &shogi_shard_format,

@@ -29,6 +29,7 @@ static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
 
     const shogi_label_table *labels = shogi_label_tables();
     const fault_set uncounted = request->uncounted;
+    const fault_set *presets = request->presets;
     struct shogi_stats *stats = request->stats;
     struct outcome_sums sums = stats->outcomes.sums;
     const struct game_filters *filters =
@@ -43,6 +44,8 @@ static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
             *faults |= SHOGI_FIELD_MISSING;
         if (packed->study_move && (*faults & (SHOGI_MOVE_RANGE | SHOGI_MOVE_ILLEGAL)))
             packed->study_move(record, stats);
+        if (presets)
+            *faults |= presets[faults - request->faults];
         if (filters && !(*faults & uncounted) && position_is_filtered(filters, &targets))
             *faults |= SHOGI_FILTERED;
         if (!(*faults & uncounted))

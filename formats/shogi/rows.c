@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "formats/games/filters.h"
+#include "formats/identity.h"
 #include "formats/shogi/evidence.h"
 #include "formats/shogi/notation.h"
 #include "formats/shogi/shogi.h"
@@ -105,7 +106,7 @@ struct shogi_context shogi_row_context(const struct records *records, size_t ind
                               UINT16_MAX));
     }
     return (struct shogi_context){fields & SHOGI_FIELD_GAME ? row_at(records, index)->game
-                                                            : SHOGI_NO_GAME,
+                                                            : NO_GAME,
                                   {bytes, bytes ? count : 0}};
 }
 
@@ -255,7 +256,8 @@ static void check_chunk(const struct check_request *request, struct policy_check
         size_t candidates = 0;
         screened[i] |=
             policy ? policy_faults(request, policy, first + i, &samples[i], &candidates) : 0;
-        faults[i] = with_target_faults(screened[i], &rows[i], labels);
+        faults[i] =
+            with_target_faults(screened[i], &rows[i], labels) | preset_of(request, first + i);
         if (!(faults[i] & request->uncounted) &&
             position_is_filtered(request->filters, &samples[i].targets))
             faults[i] |= SHOGI_FILTERED;

@@ -8,7 +8,6 @@
 
 enum {
     SHOGI_TENSOR_COUNT = 15,
-    SHOGI_NO_GAME = -1,
 };
 
 extern const struct tensor shogi_tensors[SHOGI_TENSOR_COUNT];

@@ -67,6 +67,19 @@ bool spool_append_hole(struct spool *spool, uint64_t size, struct error *err)
     return resize(spool, spool->size + size, err);
 }
 
+bool spool_read(const struct spool *spool, uint64_t start, void *bytes, size_t size,
+                struct error *err)
+{
+    return read_at(spool->fd, bytes, size, start) == size ||
+           fail_errno(err, "cannot read a temporary file in %s", folder_of(spool));
+}
+
+bool spool_overwrite(struct spool *spool, uint64_t start, const void *bytes, size_t size,
+                     struct error *err)
+{
+    return write_at(spool->fd, bytes, size, start) || fail_to_write(spool, err);
+}
+
 bool spool_rewind(struct spool *spool, uint64_t start, struct error *err)
 {
     return resize(spool, start, err);

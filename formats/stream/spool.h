@@ -17,6 +17,11 @@ struct spool {
 bool spool_append(struct spool *spool, const void *bytes, size_t size, struct error *err);
 /* The same for zeros, which take no room on disk. */
 bool spool_append_hole(struct spool *spool, uint64_t size, struct error *err);
+/* These two are for bytes that have been appended. */
+bool spool_read(const struct spool *spool, uint64_t start, void *bytes, size_t size,
+                struct error *err);
+bool spool_overwrite(struct spool *spool, uint64_t start, const void *bytes, size_t size,
+                     struct error *err);
 /* Takes back all from `start` on. */
 bool spool_rewind(struct spool *spool, uint64_t start, struct error *err);
 /* The part from `start` to the end. */

@@ -20,7 +20,7 @@ struct csv_writer {
 void pack_csv_rows(const struct table *table, const struct selection *selection, struct buffer *out)
 {
     const struct claimed_row *rows = table->detail;
-    for (size_t i = 0; i < selection->records.count; i++) {
+    for (size_t i = selection->first; i < selection->end; i++) {
         if (selection_keeps(selection, i))
             buffer_append(out, record_at(&selection->records, i), rows[i].row.whole_size);
     }

@@ -14,7 +14,7 @@ struct sample_writer {
 /* The keys come first, as strings that end with an empty one. */
 void pack_samples(const struct table *table, const struct selection *selection, struct buffer *out)
 {
-    for (size_t i = 0; i < table->count; i++) {
+    for (size_t i = selection->first; i < selection->end; i++) {
         struct framed record = framed_in_table(table, i);
         struct sample_member first;
         if (selection_keeps(selection, i) && take_member(&record, &first)) {

@@ -128,8 +128,8 @@ const struct rule_info array_rules[RULE_COUNT] = {
         {
             "label-conflict",
             SEVERITY_ERROR,
-            .summary = "One file is listed with two different labels, or a fine class lies in two "
-                       "coarse ones.",
+            .summary = "One file is listed with two different labels, --dedupe finds one image "
+                       "under two, or a fine class lies in two coarse ones.",
             .harm = "The network is taught to contradict itself.",
             .cause = "Lists that were merged, or an image that was labelled again.",
             .cure = "Keep one of the rows. For multi-label data, pass --ignore label-conflict.",

@@ -9,6 +9,7 @@
 #define DAMAGED_OR_EDITED "Damaged bytes, an illegal move applied earlier, or a hand-made opening."
 
 extern const struct rule_info storage_rules[RULE_COUNT];
+extern const struct rule_info dataset_rules[RULE_COUNT];
 extern const struct rule_info shogi_rules[RULE_COUNT];
 extern const struct rule_info chess_rules[RULE_COUNT];
 extern const struct rule_info policy_rules[RULE_COUNT];

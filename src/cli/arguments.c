@@ -76,7 +76,7 @@ static bool take_option(struct parser *parser, const char *name, const char *val
     const struct option_info *option = own ? own : library_option_named(name);
     if (!option)
         return fail(parser->err, "there is no option --%.200s; `shardvet --help` lists them", name);
-    if (!option->placeholder && value)
+    if (!option->placeholder && value && !(option->traits & OPTION_MAY_HAVE_VALUE))
         return fail(parser->err, "--%s takes no value", name);
     /* Taking another option for a forgotten value would write to a file of that name. */
     if (option->placeholder && !value && parser->next < parser->end &&

@@ -129,3 +129,29 @@ bool crew_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *
     free(threads);
     return started > 0;
 }
+
+struct errand {
+    struct job *job;
+    bool (*task)(void *context, struct error *err);
+    void *context;
+    struct error *err;
+    bool is_done;
+};
+
+static void run_errand(void *context)
+{
+    struct errand *errand = context;
+    errand->is_done = errand->task(errand->context, errand->err);
+}
+
+static void watch_errand(void *context)
+{
+    job_report_progress(((struct errand *)context)->job, false);
+}
+
+bool crew_do(struct job *job, bool (*task)(void *context, struct error *err), void *context,
+             struct error *err)
+{
+    struct errand errand = {job, task, context, err, false};
+    return crew_run(1, run_errand, watch_errand, &errand, err) && errand.is_done;
+}

@@ -2,7 +2,7 @@
 #ifndef SRC_ENGINE_CREW_H
 #define SRC_ENGINE_CREW_H
 
-#include "base/error.h"
+#include "src/job.h"
 
 /* The CPUs that this process may use, by its affinity and its container's quota. */
 unsigned usable_cpus(void);
@@ -11,5 +11,9 @@ unsigned usable_cpus(void);
  * of a second until they are done. Fails only if no thread at all can be started. */
 bool crew_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *context,
               struct error *err);
+
+/* Does one long task, during which the caller hears of progress and may cancel. */
+bool crew_do(struct job *job, bool (*task)(void *context, struct error *err), void *context,
+             struct error *err);
 
 #endif

@@ -44,15 +44,21 @@ static bool describe_record(const struct examination *exam, size_t index, fault_
 
     for (; faults; faults &= faults - 1) {
         const int bit = trailing_zeros(faults);
-        const enum rule rule = format->family->fault_rules[bit];
+        const enum rule rule = rule_of_fault(format->family, bit);
         const enum severity severity = exam->account->policy.severity[rule];
         if (!needs_words(exam, rule, severity))
             continue;
         message->size = 0;
-        format->describe(format, &exam->records, index, (fault_set)1 << bit, message);
+        const fault_set own = (fault_set)1 << bit & ~DATASET_FAULTS;
+        if (own)
+            format->describe(format, &exam->records, index, own, message);
+        else
+            curator_describe(exam->examiner->curator, exam->account->input,
+                             BUFFER_ITEMS(&exam->examiner->marks, mark)[index], (fault_set)1 << bit,
+                             message);
         if (severity == SEVERITY_ERROR && rule_info(rule)->as_error)
             buffer_printf(message, "; %s", rule_info(rule)->as_error);
-        const struct whereabouts place = batch_locate(batch, format, index, (fault_set)1 << bit);
+        const struct whereabouts place = batch_locate(batch, format, index, own);
         add_finding(exam, (struct finding){.member = place.member,
                                            .record = batch->first_record + index,
                                            .offset = place.offset,
@@ -80,13 +86,14 @@ static void count_run(const struct examination *exam, size_t first, size_t lengt
     } else {
         counts->warned += faults & policy->warnings ? length : 0;
         counts->filtered += faults & policy->dropped ? length : 0;
-        counts->framed_unusable += faults & policy->dropped & ~family->filtered ? length : 0;
+        counts->framed_unusable += faults & policy->dropped & ~policy->filtered ? length : 0;
     }
     exam->harvest->is_void |= exam->batch->is_guess && (faults & family->undecodable);
-    for (fault_set left = faults; left && (size_t)trailing_zeros(left) < family->fault_count;
-         left &= left - 1) {
+    for (fault_set left = faults; left; left &= left - 1) {
         const int bit = trailing_zeros(left);
-        const enum rule rule = family->fault_rules[bit];
+        const enum rule rule = rule_of_fault(family, bit);
+        if (rule == RULE_COUNT)
+            continue;
         counts->rules[rule].findings[policy->severity[rule]] += echoes >> bit & 1 ? 0 : length;
         counts->rules[rule].dropped_records += policy->dropped >> bit & 1 ? length : 0;
     }
@@ -109,7 +116,9 @@ static void place_run(const struct examination *exam, size_t first, size_t lengt
                       fault_set dropped)
 {
     const struct format *format = exam->account->input->format;
-    const bool is_rejected = (dropped & ~format->family->filtered) && exam->options->rejects;
+    const bool is_rejected =
+        (dropped & (exam->account->policy.errors | ~exam->account->policy.filtered)) &&
+        exam->options->rejects;
     for (size_t i = first; is_rejected && format->copy && i < first + length; i++)
         format->copy(&exam->records, i, &exam->harvest->rejects);
     if (is_rejected && !format->copy)
@@ -140,6 +149,30 @@ static size_t run_length(const fault_set *faults, size_t count, fault_set watche
     return length;
 }
 
+static struct check_request request_for(struct examiner *examiner, const struct sv_options *options,
+                                        const struct account *account, const struct batch *batch)
+{
+    return (struct check_request){
+        &examiner->compute,
+        batch_records(batch, account->input->format),
+        BUFFER_ITEMS(&examiner->faults, fault_set),
+        account->policy.dropped,
+        .filters = &options->filters,
+        .target = account->target,
+        .fields = account->input->fields,
+        .presets = examiner->curator ? BUFFER_ITEMS(&examiner->presets, fault_set) : NULL,
+        .will_be_decoded = examiner->wants_identities};
+}
+
+static bool take_presets(struct examiner *examiner, size_t count)
+{
+    fault_set *presets =
+        examiner->curator ? buffer_reuse(&examiner->presets, count * sizeof *presets) : NULL;
+    for (size_t i = 0; presets && i < count; i++)
+        presets[i] = faults_of_mark(BUFFER_ITEMS(&examiner->marks, mark)[i]);
+    return !examiner->presets.failed;
+}
+
 static bool examine_records(const struct examination *exam)
 {
     const struct format *format = exam->account->input->format;
@@ -147,14 +180,16 @@ static bool examine_records(const struct examination *exam)
     const size_t count = exam->batch->count;
     fault_set *faults = buffer_reuse(&exam->examiner->faults, count * sizeof *faults);
     void *stats = buffer_reuse(&exam->harvest->stats, format->family->stats_size);
-    if (!faults || !stats)
+    if (!faults || !stats || !take_presets(exam->examiner, count))
         return false;
     memset(stats, 0, format->family->stats_size);
     exam->harvest->family = format->family;
     struct buffer remarks = {0};
-    format->check(&(struct check_request){&exam->examiner->compute, exam->records, faults,
-                                          policy->dropped, stats, &remarks, &exam->options->filters,
-                                          exam->account->target, exam->account->input->fields});
+    struct check_request request =
+        request_for(exam->examiner, exam->options, exam->account, exam->batch);
+    request.stats = stats;
+    request.remarks = &remarks;
+    format->check(&request);
     const bool has_memory = !remarks.failed;
     if (has_memory && exam->with_damage) {
         const struct finding place = input_as_place(exam->account->input);
@@ -217,8 +252,13 @@ static void examine_damage(const struct examination *exam)
 
 static void drop_stats(struct harvest *harvest)
 {
-    if (harvest->family && harvest->family->free_stats)
-        harvest->family->free_stats(harvest->stats.data);
+    const struct family *family = harvest->family;
+    if (family && family->free_stats)
+        family->free_stats(harvest->stats.data);
+    for (size_t at = 0; family && family->free_stats && at < harvest->side_stats.size;
+         at += family->stats_size)
+        family->free_stats(harvest->side_stats.data + at);
+    harvest->side_stats.size = 0;
     harvest->family = NULL;
 }
 
@@ -230,7 +270,7 @@ static bool examine(struct examination *exam)
     tally_clear(&harvest->tally);
     drop_stats(harvest);
     harvest->lines.size = harvest->rejects.size = harvest->torn.size = 0;
-    harvest->output.size = harvest->kept = 0;
+    harvest->output.size = harvest->kept = harvest->sightings.identities.size = 0;
 
     harvest->is_void = batch->is_in_doubt;
     harvest->tally.counts.games = batch->games;
@@ -264,8 +304,35 @@ bool examine_one(struct examiner *examiner, const struct sv_options *options,
         .end = min_u64(index + 1, batch->count), .with_damage = index >= batch->count});
 }
 
+bool examine_sides(struct examiner *examiner, const struct sv_options *options,
+                   const struct account *account, const struct batch *batch,
+                   struct harvest *harvest)
+{
+    const struct format *format = account->input->format;
+    const mark *marks = BUFFER_ITEMS(&examiner->marks, mark);
+    struct buffer remarks = {0};
+    struct check_request request = request_for(examiner, options, account, batch);
+    request.remarks = &remarks;
+    request.is_recount = true;
+    for (unsigned side = 0; side < options->whole.side_count; side++) {
+        request.stats = buffer_extend(&harvest->side_stats, format->family->stats_size);
+        if (!request.stats)
+            break;
+        memset(request.stats, 0, format->family->stats_size);
+        for (size_t i = 0; i < batch->count; i++)
+            BUFFER_ITEMS(&examiner->presets, fault_set)
+            [i] = faults_of_mark(marks[i]) | (mark_side(marks[i]) == side ? 0 : FAULT_LEFT_OUT);
+        format->check(&request);
+    }
+    const bool has_memory = !remarks.failed && !harvest->side_stats.failed;
+    remarks_free(&remarks);
+    return has_memory;
+}
+
 void examiner_free(struct examiner *examiner)
 {
+    buffer_free(&examiner->marks);
+    buffer_free(&examiner->presets);
     buffer_free(&examiner->faults);
     buffer_free(&examiner->message);
 }
@@ -279,4 +346,7 @@ void harvest_free(struct harvest *harvest)
     buffer_free(&harvest->rejects);
     buffer_free(&harvest->torn);
     buffer_free(&harvest->output);
+    buffer_free(&harvest->side_stats);
+    buffer_free(&harvest->sightings.identities);
+    buffer_free(&harvest->sightings.goodness);
 }

@@ -2,6 +2,7 @@
 #ifndef SRC_ENGINE_EXAMINE_H
 #define SRC_ENGINE_EXAMINE_H
 
+#include "src/dataset/curator.h"
 #include "src/engine/ledger.h"
 
 /* What a batch yields. Starts as zeros, and is reused from batch to batch. */
@@ -9,10 +10,12 @@ struct harvest {
     struct tally tally;
     const struct family *family; /* Of the statistics; NULL without any. */
     struct buffer stats;
-    struct buffer lines;   /* For --findings. */
-    struct buffer rejects; /* For --rejects: whole records, */
-    struct buffer torn;    /* and part of one. */
-    struct buffer output;  /* The kept records, encoded. */
+    struct buffer lines;        /* For --findings. */
+    struct buffer rejects;      /* For --rejects: whole records, */
+    struct buffer torn;         /* and part of one. */
+    struct buffer output;       /* The kept records, encoded. */
+    struct buffer side_stats;   /* For the manifests of a split: one after another. */
+    struct sightings sightings; /* Of a pass for identities. */
     size_t kept;
     bool is_void; /* The batch was a guess, and does not stand. */
 };
@@ -21,6 +24,10 @@ struct harvest {
 struct examiner {
     struct compute compute;
     struct buffer faults, message;
+    bool wants_identities;
+    /* Of the batch at hand, if there is a curator that has decided. */
+    const struct curator *curator;
+    struct buffer marks, presets;
 };
 
 /* Leaves the records' faults in the examiner.
@@ -33,6 +40,12 @@ bool examine_batch(struct examiner *examiner, const struct sv_options *options,
 bool examine_one(struct examiner *examiner, const struct sv_options *options,
                  const struct account *account, const struct batch *batch, size_t index,
                  struct harvest *harvest);
+
+/* Checks the batch again for each side of a split, to count what that keeps. It comes last, as it
+ * may spoil what a conversion needs. Returns false without memory. */
+bool examine_sides(struct examiner *examiner, const struct sv_options *options,
+                   const struct account *account, const struct batch *batch,
+                   struct harvest *harvest);
 
 void examiner_free(struct examiner *examiner);
 void harvest_free(struct harvest *harvest);

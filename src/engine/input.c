@@ -111,8 +111,8 @@ static bool open_stream(struct input *input, const struct job *job, struct damag
     input->seems_data |= is_data;
     errno = stream->source.error;
     bool going = !is_our_failure(errno) || fail_errno(err, "cannot read");
-    if (going && format && format->family->learn && input->is_pipe &&
-        job->command & WRITING_COMMANDS)
+    if (going && format && input->is_pipe &&
+        (job->reads_twice || (format->family->learn && job->command & WRITING_COMMANDS)))
         going = spool_pipe(input, job, &stream, err);
     if (going && format)
         going = open_format(input, job, format, stream, damage, err);

@@ -16,23 +16,17 @@ bool account_open(struct account *account, struct input *input, const struct job
     account->input = input;
     account->target = target;
     account->policy = policy_for(&job->options->rules, input->format,
-                                 input->reader ? input->reader->stored_options : NULL, target);
+                                 input->reader ? input->reader->stored_options : NULL, target,
+                                 input->reader && reader_has_positions(input->reader));
     account->stats = input->format ? calloc(1, input->format->family->stats_size) : NULL;
     return account->stats || !input->format;
-}
-
-static void free_stats(const struct family *family, void *stats)
-{
-    if (stats && family->free_stats)
-        family->free_stats(stats);
-    free(stats);
 }
 
 void account_free(struct account *account)
 {
     tally_clear(&account->tally);
     if (account->stats)
-        free_stats(account->input->format->family, account->stats);
+        stats_free(account->input->format->family, account->stats);
     *account = (struct account){0};
 }
 
@@ -201,7 +195,7 @@ void ledger_free(struct ledger *ledger)
 {
     tally_clear(&ledger->tally);
     for (size_t i = 0; i < FAMILY_COUNT; i++)
-        free_stats(all_families[i], ledger->stats[i]);
+        stats_free(all_families[i], ledger->stats[i]);
     strings_free(&ledger->notes);
     strings_free(&ledger->remarks);
     strings_free(&ledger->losses);

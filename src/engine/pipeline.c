@@ -9,12 +9,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "formats/games/filters.h"
 #include "src/engine/crew.h"
-#include "src/engine/examine.h"
-
-/* Stays in a core's own cache from reading to checking. */
-#define CPU_BATCH_SIZE (512 * KIB)
+#include "src/engine/steps.h"
 
 enum {
     SLOTS_PER_WORKER = 4,
@@ -24,7 +20,7 @@ enum {
 struct slot {
     struct slot *next;
     struct harvest harvest;
-    uint64_t first_record, offset, stored_bytes; /* Of its batch. */
+    uint64_t first_record, offset, stored_bytes, records_before; /* Of its batch. */
     bool done;
 };
 
@@ -34,16 +30,16 @@ struct flow {
     struct slot *first, *last;
     unsigned slots;
     bool claiming, exhausted;
-    uint64_t claimed, numbered,
-        next_record; /* Batches, and records, for a reader that numbers late. */
-    bool has_void;   /* Nothing is claimed until its reader has gone back. */
+    /* Where batches have to be counted in turn: how many have been, and what they hold. */
+    uint64_t claimed, counted, whole_records, lost_records;
+    bool has_void; /* Nothing is claimed until its reader has gone back. */
 };
 
 struct pipeline {
     struct run *run;
     unsigned workers;
     pthread_mutex_t lock;
-    pthread_cond_t changed, numbered;
+    pthread_cond_t changed, counted;
     struct slot *free_slots;
     unsigned slots_in_use;
     size_t head, started; /* Indices of inputs. */
@@ -53,12 +49,7 @@ struct pipeline {
 
 struct worker {
     struct pipeline *pipeline;
-    struct examiner examiner;
-    struct encoder encoder;
-    struct device_seat seat;
-    uint8_t *bytes;
-    struct buffer scratch;
-    struct workspace workspace;
+    struct station station;
 };
 
 static struct flow *flow_of(struct pipeline *pipeline, size_t index)
@@ -66,119 +57,36 @@ static struct flow *flow_of(struct pipeline *pipeline, size_t index)
     return &pipeline->flows[index % WINDOW];
 }
 
-static bool open_account(struct run *run, struct account *account, struct error *err)
-{
-    struct input *input = account->input;
-    if (!input_open(input, &run->job, err))
-        return false;
-    const struct format *target = run->outputs.has_destination && input->format
-                                      ? plan_encoding(&run->outputs.destination.plan, input).target
-                                      : NULL;
-    struct error cause;
-    if (input->format &&
-        !filters_suit(&run->job.options->filters, input->format, input->fields, target, &cause))
-        return fail(err, "%s: %s", input_title(input).text, cause.message);
-    return account_open(account, input, &run->job, target) || fail_memory(err);
-}
-
-static struct batch empty_batch(struct worker *worker)
-{
-    struct run *run = worker->pipeline->run;
-    device_before_batch(&run->device, &worker->seat, &worker->examiner.compute);
-    const struct gpu_lane *gpu = worker->examiner.compute.gpu;
-    /* What is written is cut the same way on every device, and stays small while it waits. */
-    const bool large = gpu && !outputs_are_wanted(&run->outputs);
-    return (struct batch){.bytes = gpu ? gpu->host : worker->bytes,
-                          .wanted_size = large ? BATCH_CAPACITY : CPU_BATCH_SIZE,
-                          .scratch = &worker->scratch,
-                          .workspace = &worker->workspace};
-}
-
-/* Waits until the batches before this one have been fetched, and so counted. */
-static void number_in_turn(struct pipeline *pipeline, struct flow *flow, uint64_t turn,
-                           struct batch *batch)
+/* Waits until the batches before this one have been fetched, and so counted. Returns how many whole
+ * records they have. */
+static uint64_t count_in_turn(struct pipeline *pipeline, struct flow *flow, uint64_t turn,
+                              struct batch *batch)
 {
     pthread_mutex_lock(&pipeline->lock);
-    while (flow->numbered < turn && !pipeline->run->job.stopped)
-        pthread_cond_wait(&pipeline->numbered, &pipeline->lock);
-    batch->first_record = flow->next_record;
-    flow->next_record += batch->count + batch->damage.records;
-    flow->numbered++;
-    pthread_cond_broadcast(&pipeline->numbered);
+    while (flow->counted < turn && !pipeline->run->job.stopped)
+        pthread_cond_wait(&pipeline->counted, &pipeline->lock);
+    const uint64_t before = flow->whole_records;
+    if (flow->account.input->reader && flow->account.input->reader->is_numbered_late)
+        batch->first_record = before + flow->lost_records;
+    flow->whole_records += batch->count;
+    flow->lost_records += batch->damage.records;
+    flow->counted++;
+    pthread_cond_broadcast(&pipeline->counted);
     pthread_mutex_unlock(&pipeline->lock);
+    return before;
 }
 
 static bool process(struct worker *worker, struct flow *flow, uint64_t turn, struct batch *batch,
-                    struct harvest *harvest, struct error *err)
+                    struct slot *slot, struct error *err)
 {
     struct run *run = worker->pipeline->run;
-    const struct account *account = &flow->account;
-    if (!input_fetch(account->input, batch, err))
-        return false;
-    if (account->input->reader && account->input->reader->is_numbered_late)
-        number_in_turn(worker->pipeline, flow, turn, batch);
-    if (!examine_batch(&worker->examiner, run->job.options, account, &run->ledger.tally, batch,
-                       harvest))
-        return fail_memory(err);
-    /* A batch of no records may hold what a file has beside them. */
-    const bool has_output =
-        harvest->kept > 0 || (account->target && batch->is_decoded && batch->count == 0);
-    if (has_output && !run->job.dataset.is_census && !harvest->is_void) {
-        const struct encoding encoding =
-            plan_encoding(&run->outputs.destination.plan, account->input);
-        struct conversion conversion = {
-            account->input->format,
-            encoding.target,
-            account->input->fields,
-            encoding.schema,
-            &run->job.options->filters,
-            &worker->examiner.compute,
-            .selection = {batch_records(batch, account->input->format),
-                          BUFFER_ITEMS(&worker->examiner.faults, fault_set),
-                          account->policy.dropped}};
-        if (!encode_records(&worker->encoder, &conversion, encoding.codec, &harvest->output))
-            return fail_memory(err);
-    }
-    device_after_batch(&run->device, &worker->seat, &worker->examiner.compute);
-    run->job.records_done += harvest->tally.counts.records;
-    run->job.bytes_done += batch->stored_bytes;
-    return true;
-}
-
-static bool has_bytes_to_write(const struct harvest *harvest)
-{
-    return harvest->output.size || harvest->lines.size || harvest->rejects.size ||
-           harvest->torn.size;
-}
-
-static bool commit_slot(struct run *run, struct flow *flow, const struct harvest *harvest,
-                        struct error *err)
-{
-    struct account *account = &flow->account;
-    tally_merge(&account->tally, &harvest->tally);
-    if (harvest->family && !harvest->family->merge_stats(account->stats, harvest->stats.data))
-        return fail_memory(err);
-    return !has_bytes_to_write(harvest) ||
-           outputs_write(&run->outputs, account->input, harvest, err);
-}
-
-static bool commit_input(struct run *run, struct flow *flow, struct error *err)
-{
     struct input *input = flow->account.input;
-    const bool has_grown = !input->skipped && !run->job.dataset.is_census && input_has_grown(input);
-    if (has_grown)
-        account_note_growth(&flow->account, run->job.options->skips_existing);
-    if (has_grown && run->job.options->skips_existing &&
-        !destination_discard(&run->outputs.destination, input, err))
+    if (!input_fetch(input, batch, err))
         return false;
-    struct buffer lines = {0};
-    const bool committed = (ledger_add(&run->ledger, &flow->account, &run->job,
-                                       run->job.options->findings ? &lines : NULL) ||
-                            fail_memory(err)) &&
-                           side_file_write(&run->outputs.findings, &lines, err);
-    buffer_free(&lines);
-    account_free(&flow->account);
-    return committed;
+    if (run_has_marks(run) || (input->reader && input->reader->is_numbered_late))
+        slot->records_before = count_in_turn(worker->pipeline, flow, turn, batch);
+    return work_on_batch(run, &worker->station, &flow->account, batch, slot->records_before,
+                         &slot->harvest, err);
 }
 
 /* From here down to `work`, functions are entered and left with the lock held. */
@@ -206,6 +114,7 @@ static bool go_back(struct pipeline *pipeline, struct flow *flow)
     }
     reader->go_back(reader, flow->first->first_record, flow->first->offset);
     flow->exhausted = flow->has_void = false;
+    flow->whole_records = flow->first->records_before;
     while (flow->first) {
         job->records_done -= flow->first->harvest.tally.counts.records;
         job->bytes_done -= flow->first->stored_bytes;
@@ -226,7 +135,7 @@ static struct flow *find_ready(struct pipeline *pipeline)
         }
         if (i == pipeline->head && !slot && flow->exhausted)
             return flow;
-        if (slot && slot->done && (i == pipeline->head || !has_bytes_to_write(&slot->harvest)))
+        if (slot && slot->done && (i == pipeline->head || !harvest_needs_order(&slot->harvest)))
             return flow;
     }
     return NULL;
@@ -241,14 +150,15 @@ static void commit_all_ready(struct pipeline *pipeline)
     while (!run->job.stopped && (flow = find_ready(pipeline))) {
         const struct slot *slot = flow->first;
         pthread_mutex_unlock(&pipeline->lock);
-        if (!(slot ? commit_slot(run, flow, &slot->harvest, &err) : commit_input(run, flow, &err)))
+        if (!(slot ? commit_batch(run, &flow->account, &slot->harvest, &err)
+                   : commit_input(run, &flow->account, flow->whole_records, &err)))
             job_stop(&run->job, &err);
         pthread_mutex_lock(&pipeline->lock);
         if (slot) {
             release_first_slot(pipeline, flow);
         } else {
             flow->exhausted = false;
-            flow->claimed = flow->numbered = flow->next_record = 0;
+            flow->claimed = flow->counted = flow->whole_records = flow->lost_records = 0;
             pipeline->head++;
         }
         pthread_cond_broadcast(&pipeline->changed);
@@ -298,7 +208,7 @@ static void do_batch(struct worker *worker, struct flow *flow)
 
     flow->claiming = true;
     pthread_mutex_unlock(&pipeline->lock);
-    struct batch batch = empty_batch(worker);
+    struct batch batch = empty_batch(run, &worker->station);
     if (!(account->stats || open_account(run, account, &err)) ||
         !input_claim(account->input, &run->job, &batch, &err))
         job_stop(&run->job, &err);
@@ -309,7 +219,7 @@ static void do_batch(struct worker *worker, struct flow *flow)
     pthread_cond_signal(&pipeline->changed);
     pthread_mutex_unlock(&pipeline->lock);
 
-    if (!run->job.stopped && !process(worker, flow, turn, &batch, &slot->harvest, &err))
+    if (!run->job.stopped && !process(worker, flow, turn, &batch, slot, &err))
         job_stop(&run->job, &err);
     pthread_mutex_lock(&pipeline->lock);
     slot->first_record = batch.first_record;
@@ -325,10 +235,8 @@ static void work(void *context)
 {
     struct pipeline *pipeline = context;
     struct run *run = pipeline->run;
-    struct worker worker = {.pipeline = pipeline,
-                            .examiner.compute.simd = run->job.simd,
-                            .bytes = aligned_alloc(4 * KIB, BATCH_CAPACITY)};
-    if (!worker.bytes)
+    struct worker worker = {.pipeline = pipeline};
+    if (!station_open(&worker.station, run))
         job_stop(&run->job, &(struct error){"out of memory"});
 
     pthread_mutex_lock(&pipeline->lock);
@@ -340,15 +248,10 @@ static void work(void *context)
             pthread_cond_wait(&pipeline->changed, &pipeline->lock);
     }
     pthread_cond_broadcast(&pipeline->changed);
-    pthread_cond_broadcast(&pipeline->numbered);
+    pthread_cond_broadcast(&pipeline->counted);
     pthread_mutex_unlock(&pipeline->lock);
 
-    gpu_lane_close(&worker.seat.lane);
-    examiner_free(&worker.examiner);
-    encoder_free(&worker.encoder);
-    buffer_free(&worker.scratch);
-    workspace_free(&worker.workspace);
-    free(worker.bytes);
+    station_close(&worker.station);
 }
 
 static void watch(void *context)
@@ -382,7 +285,7 @@ bool pipeline_run(struct run *run)
     pipeline->run = run;
     pipeline->workers = workers;
     pipeline->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    pipeline->changed = pipeline->numbered = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    pipeline->changed = pipeline->counted = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     pipeline->free_slots = slots;
     for (size_t i = 1; i < slot_count; i++)
         slots[i - 1].next = &slots[i];

@@ -1,6 +1,8 @@
 #include "src/engine/run.h"
 
 #include "src/engine/census.h"
+#include "src/engine/crew.h"
+#include "src/engine/curation.h"
 #include "src/engine/pipeline.h"
 #include "src/engine/survey.h"
 
@@ -10,19 +12,26 @@ static bool prepare(struct run *run, struct error *err)
     if (!survey_inputs(job, &run->inputs, err) || !device_prepare(&run->device, job, err) ||
         !outputs_open(&run->outputs, job, &run->inputs, err))
         return false;
-    if (!outputs_are_wanted(&run->outputs))
+    job->reads_twice = curation_may_be_needed(job);
+    if (!outputs_are_wanted(&run->outputs) && !job->reads_twice)
         return true;
     /* What is written depends on all of the inputs' formats. Pipes are otherwise opened in turn. */
     const bool writes = run->outputs.has_destination;
     if (writes)
         job->dataset.purpose =
             run->outputs.destination.plan.kind == TO_SHARDS ? PURPOSE_SHARDS : PURPOSE_COPY;
-    else if (!inputs_can_be_reread(&run->inputs))
+    else if (!inputs_can_be_reread(&run->inputs) && !job->reads_twice)
         return true;
     return inputs_identify(&run->inputs, job) &&
            (!writes || (inputs_hold_data(&run->inputs, job, err) &&
                         destination_start(&run->outputs.destination, &run->inputs, err))) &&
-           census_take(run, err);
+           census_take(run, err) && curate(run, err);
+}
+
+static bool finish_outputs(void *context, struct error *err)
+{
+    struct run *run = context;
+    return outputs_finish(&run->outputs, &run->inputs, &run->ledger, err);
 }
 
 static bool conclude(struct run *run, struct error *err)
@@ -37,8 +46,8 @@ static bool conclude(struct run *run, struct error *err)
         side_file_write(&run->outputs.findings, &lines, err);
     buffer_free(&lines);
     /* Syncing may take long, so the caller gets a last chance to cancel after it. */
-    return concluded && outputs_finish(&run->outputs, &run->inputs, &run->ledger, err) &&
-           job_report_progress(job, true) && outputs_publish(&run->outputs, &run->ledger, err);
+    return concluded && crew_do(job, finish_outputs, run, err) && job_report_progress(job, true) &&
+           outputs_publish(&run->outputs, &run->ledger, err);
 }
 
 sv_status run_dataset(struct run *run)
@@ -53,6 +62,7 @@ sv_status run_dataset(struct run *run)
 void run_free(struct run *run)
 {
     outputs_close(&run->outputs);
+    curation_free(run);
     ledger_free(&run->ledger);
     inputs_free(&run->inputs);
     dataset_free(&run->job.dataset);

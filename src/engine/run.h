@@ -13,6 +13,8 @@ struct run {
     struct device device;
     struct ledger ledger;
     struct outputs outputs;
+    struct curator *curator;   /* NULL unless options act on the whole dataset. */
+    struct test_set *test_set; /* Of --against, or NULL. */
 };
 
 /* With SV_ERROR the reason is in the job. */

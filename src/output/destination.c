@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 
+#include "formats/registry.h"
 #include "formats/stream/walk.h"
 #include "src/output/guard.h"
 #include "src/output/increment.h"
@@ -27,10 +28,11 @@ static bool is_mount_point(const char *path)
            (status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
 }
 
-static bool may_take_place(const struct destination *destination, struct error *err)
+static bool may_take_place(const struct destination *destination, const struct staging *staging,
+                           struct error *err)
 {
-    const char *name = destination->staging.name;
-    const char *target = destination->staging.target;
+    const char *name = staging->name;
+    const char *target = staging->target;
     struct stat status;
     if (lstat(target, &status) != 0)
         return true;
@@ -52,117 +54,151 @@ static bool may_take_place(const struct destination *destination, struct error *
     return destination->job->options->force || fail(err, "%s exists; --force replaces it", name);
 }
 
+/* games.hcpe.gz becomes games.train.hcpe.gz. */
+static bool name_sides(struct destination *destination, struct error *err)
+{
+    const struct whole_options *options = &destination->job->options->whole;
+    const char *output = destination->job->output;
+    const size_t stem = min_u64(file_name_stem(output), archive_name_stem(output));
+    struct buffer name = {0};
+    for (size_t i = 0; destination->plan.kind == TO_FILE && i < options->side_count; i++) {
+        name.size = 0;
+        buffer_printf(&name, "%.*s.%s%s", (int)stem, output, options->sides[i].name.text,
+                      output + stem);
+        strings_add(&destination->side_names, buffer_text(&name));
+    }
+    const bool has_memory = !name.failed && !destination->side_names.failed;
+    buffer_free(&name);
+    destination->staging_count = max_u64(strings_count(&destination->side_names), 1);
+    return has_memory || fail_memory(err);
+}
+
 bool destination_locate(struct destination *destination, const struct job *job,
                         const struct input_list *inputs, struct error *err)
 {
-    *destination = (struct destination){.job = job};
+    destination->job = job;
     struct stat status;
     if (stat(job->output, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
         return fail(err, "%s is a device or a pipe, where output cannot appear whole or not at all",
                     job->output);
-    return plan_begin(&destination->plan, job, inputs, err) &&
-           staging_locate(&destination->staging, job->output, err) &&
-           guard_input_folders(&destination->staging, job, err) &&
-           guard_inputs(&destination->staging, inputs, err) &&
-           (!job->options->skips_existing ||
-            skip_existing(&destination->plan, &destination->staging, inputs, err)) &&
-           may_take_place(destination, err);
+    bool going = plan_begin(&destination->plan, job, inputs, err) && name_sides(destination, err);
+    for (size_t i = 0; going && i < destination->staging_count; i++) {
+        struct staging *staging = &destination->stagings[i];
+        going =
+            staging_locate(staging,
+                           destination->side_names.size ? strings_get(&destination->side_names, i)
+                                                        : job->output,
+                           err) &&
+            guard_input_folders(staging, job, err) && guard_inputs(staging, inputs, err) &&
+            (!job->options->skips_existing ||
+             skip_existing(&destination->plan, staging, inputs, err)) &&
+            may_take_place(destination, staging, err);
+    }
+    return going;
+}
+
+bool destination_begin(struct destination *destination, struct error *err)
+{
+    bool going = true;
+    for (size_t i = 0; going && i < destination->staging_count; i++)
+        going = staging_begin(&destination->stagings[i], err);
+    return going;
 }
 
 bool destination_start(struct destination *destination, const struct input_list *inputs,
                        struct error *err)
 {
+    const struct job *job = destination->job;
+    const struct whole_options *options = &job->options->whole;
     struct plan *plan = &destination->plan;
-    const struct staging *staging = &destination->staging;
-    if (!plan_complete(plan, destination->job, inputs, err))
+    const struct staging *staging = destination->stagings;
+    if (!plan_complete(plan, job, inputs, err) ||
+        !file_set_open(&destination->files, job, plan, inputs, err))
         return false;
-    file_sink_start(&destination->files, staging, plan->kind == TO_FILE);
-    destination->shards =
-        (struct shard_set){destination->job, staging, .expected_records = plan->expected_records};
+    file_sink_start(&destination->root, staging, false, "");
+    for (size_t i = 0; i < destination->files.side_count; i++)
+        file_sink_start(&destination->files.sides[i].sink,
+                        plan->kind == TO_FILE ? &staging[i] : staging, plan->kind == TO_FILE,
+                        plan->kind == TO_MIRROR && options->side_count ? options->sides[i].name.text
+                                                                       : "");
+    destination->shards = (struct shard_set){
+        job, staging, .expected_records = plan->expected_records, .deck.job = job};
     return plan->kind == TO_FILE || mkdir(staging->payload, 0777) == 0 ||
            fail_errno(err, "%s: cannot write", staging->name);
 }
 
-static bool end_writer(struct destination *destination, struct error *err)
+static bool write_cut(struct destination *destination, struct input *input, struct cut cut,
+                      uint8_t *bytes, struct error *err)
 {
-    struct writer *writer = destination->writer;
-    destination->writer = NULL;
-    const bool finished = !writer || !writer->finish || writer->finish(writer, err);
-    if (writer)
-        writer->close(writer);
-    return finished;
+    destination->side_records[cut.side] += cut.records;
+    return destination->plan.kind == TO_SHARDS
+               ? shard_set_add(&destination->shards, input, cut.side,
+                               &(struct buffer){.data = bytes, .size = cut.size}, err)
+               : file_set_add(&destination->files, input, cut, bytes, err);
 }
 
-/* Bare records come compressed already. */
-static bool turn_to_input(struct destination *destination, const struct input *input,
-                          const char *name, struct error *err)
-{
-    struct outlet *outlet = &destination->files.outlet;
-    destination->current = input;
-    if (!end_writer(destination, err))
-        return false;
-    const struct format *target = plan_encoding(&destination->plan, input).target;
-    destination->current_listing = destination->files.listing.size;
-    if (!target->open_writer)
-        return outlet->begin(outlet, name, false, err);
-    destination->writer = target->open_writer(outlet);
-    return destination->writer || fail_memory(err);
-}
-
-bool destination_write(struct destination *destination, const struct input *input,
+bool destination_write(struct destination *destination, struct input *input,
                        const struct buffer *bytes, struct error *err)
 {
-    if (destination->plan.kind == TO_SHARDS)
-        return shard_set_add(&destination->shards, input, bytes, err);
-    struct outlet *outlet = &destination->files.outlet;
-    const bool is_new =
-        destination->plan.kind == TO_MIRROR ? input != destination->current : !destination->current;
-    char *name = plan_mirror_name(&destination->plan, input);
-    const bool written =
-        (name || fail_memory(err)) && (!is_new || turn_to_input(destination, input, name, err)) &&
-        (destination->writer
-             ? destination->writer->add(destination->writer, input->reader, name, bytes, err)
-             : outlet->write(outlet, bytes->data, bytes->size, err));
-    free(name);
-    return written;
+    struct cut cut = {.size = bytes->size};
+    if (!output_is_dealt(&destination->job->options->whole))
+        return write_cut(destination, input, cut, bytes->data, err);
+    for (size_t at = 0; at < bytes->size; at += sizeof cut + cut.size) {
+        memcpy(&cut, bytes->data + at, sizeof cut);
+        if (!write_cut(destination, input, cut, bytes->data + at + sizeof cut, err))
+            return false;
+    }
+    return true;
 }
 
-bool destination_discard(struct destination *destination, const struct input *input,
-                         struct error *err)
+static bool sides_have_records(const struct destination *destination, struct error *err)
 {
-    if (input != destination->current)
-        return true;
-    if (destination->writer)
-        destination->writer->close(destination->writer);
-    destination->writer = NULL;
-    return file_sink_retract(&destination->files, destination->current_listing, err);
+    const struct whole_options *options = &destination->job->options->whole;
+    for (size_t i = 0; i < options->side_count; i++) {
+        if (destination->side_records[i] == 0)
+            return fail(err,
+                        "--split: no record falls to %s, as there are too few different games or "
+                        "inputs; give it a larger share",
+                        options->sides[i].name.text);
+    }
+    return true;
 }
 
 bool destination_finish(struct destination *destination, const struct input_list *inputs,
                         const struct ledger *ledger, struct error *err)
 {
-    const bool is_shards = destination->plan.kind == TO_SHARDS;
-    return (!is_shards || shard_set_finish(&destination->shards, inputs, ledger,
-                                           &destination->files.listing, err)) &&
-           end_writer(destination, err) && file_sink_finish(&destination->files, err) &&
-           staging_sync(&destination->staging, err);
+    struct buffer *listing = &destination->root.listing;
+    bool going = sides_have_records(destination, err) &&
+                 (destination->plan.kind == TO_SHARDS
+                      ? shard_set_finish(&destination->shards, inputs, ledger, listing, err)
+                      : file_set_finish(&destination->files, listing, err)) &&
+                 file_sink_finish(&destination->root, err);
+    for (size_t i = 0; going && i < destination->staging_count; i++)
+        going = staging_sync(&destination->stagings[i], err);
+    return going;
 }
 
 bool destination_publish(struct destination *destination, struct error *err)
 {
-    if (destination->job->options->skips_existing && access(destination->staging.target, F_OK) == 0)
-        return publish_increment(&destination->staging, &destination->files.listing, err);
+    const struct staging *stagings = destination->stagings;
+    if (destination->job->options->skips_existing && access(stagings->target, F_OK) == 0)
+        return publish_increment(stagings, &destination->root.listing, err);
     /* Someone may have put files there during a long run. */
-    return may_take_place(destination, err) &&
-           staging_publish(&destination->staging, destination->job->options->force, err);
+    bool going = true;
+    for (size_t i = 0; going && i < destination->staging_count; i++)
+        going = may_take_place(destination, &stagings[i], err);
+    for (size_t i = 0; going && i < destination->staging_count; i++)
+        going = staging_publish(&stagings[i], destination->job->options->force, err);
+    return going;
 }
 
 void destination_close(struct destination *destination)
 {
-    if (destination->writer)
-        destination->writer->close(destination->writer);
     shard_set_close(&destination->shards);
-    file_sink_close(&destination->files);
+    file_set_close(&destination->files);
+    file_sink_close(&destination->root);
     plan_free(&destination->plan);
-    staging_end(&destination->staging);
+    for (size_t i = 0; i < destination->staging_count; i++)
+        staging_end(&destination->stagings[i]);
+    strings_free(&destination->side_names);
 }

@@ -19,4 +19,6 @@ void encoder_free(struct encoder *encoder)
     for (size_t i = 0; i < CONVERSION_BUFFERS; i++)
         buffer_free(&encoder->scratch[i]);
     buffer_free(&encoder->plain);
+    buffer_free(&encoder->side_faults);
+    buffer_free(&encoder->cut);
 }

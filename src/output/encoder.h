@@ -14,6 +14,7 @@ struct encoding {
 /* One worker's. Starts as zeros. */
 struct encoder {
     struct buffer scratch[CONVERSION_BUFFERS], plain;
+    struct buffer side_faults, cut; /* For dealing. */
 };
 
 /* Gives the conversion its scratch buffers. `out` is empty. Returns false without memory. */

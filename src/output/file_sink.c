@@ -11,6 +11,7 @@
 #include "src/output/listing.h"
 
 #define WRITEBACK_SIZE (8 * MIB)
+#define PENDING_SIZE (64 * KIB)
 
 static bool blame_disk(const struct file_sink *sink, struct error *err)
 {
@@ -19,7 +20,7 @@ static bool blame_disk(const struct file_sink *sink, struct error *err)
     return fail_errno(err, "%s: cannot write", sink->staging->name);
 }
 
-static bool put(struct file_sink *sink, const void *bytes, size_t size)
+static bool write_out(struct file_sink *sink, const void *bytes, size_t size)
 {
     if (!write_all(sink->fd, bytes, size))
         return false;
@@ -28,6 +29,22 @@ static bool put(struct file_sink *sink, const void *bytes, size_t size)
         start_writeback(sink->fd);
         sink->unflushed = 0;
     }
+    return true;
+}
+
+static bool flush(struct file_sink *sink)
+{
+    const size_t size = sink->pending.size;
+    sink->pending.size = 0;
+    return write_out(sink, sink->pending.data, size);
+}
+
+/* Shuffled records come one at a time. */
+static bool put(struct file_sink *sink, const void *bytes, size_t size)
+{
+    if (sink->pending.size + size > PENDING_SIZE || !buffer_reserve(&sink->pending, size))
+        return flush(sink) && write_out(sink, bytes, size);
+    buffer_append(&sink->pending, bytes, size);
     return true;
 }
 
@@ -62,26 +79,27 @@ static bool start_packer(struct file_sink *sink, const struct codec *codec)
     return started;
 }
 
-static bool end_file(struct file_sink *sink, struct error *err)
+bool file_sink_end(struct file_sink *sink, struct error *err)
 {
     if (sink->packer && (archive_write_close(sink->packer) != ARCHIVE_OK || sink->packer_error))
         return blame_disk(sink, err);
     archive_write_free(sink->packer);
     sink->packer = NULL;
+    if (sink->is_open && !flush(sink))
+        return blame_disk(sink, err);
     const bool was_open = sink->is_open;
     sink->is_open = false;
     return !was_open || close_written(&sink->fd) || blame_disk(sink, err);
 }
 
-static bool begin(struct outlet *outlet, const char *name, bool packs, struct error *err)
+static bool begin_file(struct file_sink *sink, const char *name, bool packs, struct error *err)
 {
-    struct file_sink *sink = (struct file_sink *)outlet;
     if (sink->is_one_file && sink->is_open)
         return fail(
             err,
             "%s: the output is several files, so it must be a folder; end its name with a slash",
             sink->staging->name);
-    if (!end_file(sink, err))
+    if (!file_sink_end(sink, err))
         return false;
     char *path =
         sink->is_one_file ? strdup(sink->staging->payload) : make_way(sink->staging->payload, name);
@@ -102,6 +120,15 @@ static bool begin(struct outlet *outlet, const char *name, bool packs, struct er
            fail(err, "%s: cannot start compressing with %s", sink->staging->name, codec->name);
 }
 
+static bool begin(struct outlet *outlet, const char *name, bool packs, struct error *err)
+{
+    struct file_sink *sink = (struct file_sink *)outlet;
+    char *relative = path_join(sink->subfolder, name);
+    const bool begun = (relative || fail_memory(err)) && begin_file(sink, relative, packs, err);
+    free(relative);
+    return begun;
+}
+
 static bool write_bytes(struct outlet *outlet, const void *bytes, size_t size, struct error *err)
 {
     struct file_sink *sink = (struct file_sink *)outlet;
@@ -120,22 +147,28 @@ static bool write_bytes(struct outlet *outlet, const void *bytes, size_t size, s
 static bool make_folder(struct outlet *outlet, const char *name, struct error *err)
 {
     const struct file_sink *sink = (struct file_sink *)outlet;
-    char *path = make_way(sink->staging->payload, name);
+    char *relative = path_join(sink->subfolder, name);
+    char *path = relative ? make_way(sink->staging->payload, relative) : NULL;
+    free(relative);
     const bool made = (path && (mkdir(path, 0777) == 0 || errno == EEXIST)) ||
                       fail_errno(err, "%s: cannot write %s", sink->staging->name, name);
     free(path);
     return made;
 }
 
-void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file)
+void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file,
+                     const char *subfolder)
 {
-    *sink = (struct file_sink){
-        {staging->folder, begin, write_bytes, make_folder}, staging, is_one_file, .fd = -1};
+    *sink = (struct file_sink){{staging->folder, begin, write_bytes, make_folder},
+                               staging,
+                               is_one_file,
+                               .subfolder = subfolder,
+                               .fd = -1};
 }
 
 bool file_sink_retract(struct file_sink *sink, size_t start, struct error *err)
 {
-    bool removed = end_file(sink, err);
+    bool removed = file_sink_end(sink, err);
     for (size_t at = start; removed && at < sink->listing.size;
          at += strlen((const char *)sink->listing.data + at) + 1) {
         char *path = path_join(sink->staging->payload, (const char *)sink->listing.data + at);
@@ -155,7 +188,7 @@ bool file_sink_finish(struct file_sink *sink, struct error *err)
                         write_bytes(&sink->outlet, sink->listing.data, listed, err)))
         return false;
     sink->listing.size = listed;
-    return end_file(sink, err);
+    return file_sink_end(sink, err);
 }
 
 void file_sink_close(struct file_sink *sink)
@@ -165,4 +198,5 @@ void file_sink_close(struct file_sink *sink)
     if (sink->is_open)
         close(sink->fd);
     buffer_free(&sink->listing);
+    buffer_free(&sink->pending);
 }

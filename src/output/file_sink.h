@@ -10,17 +10,22 @@ struct file_sink {
     struct outlet outlet;
     const struct staging *staging;
     bool is_one_file;
+    const char *subfolder; /* Or empty. */
     bool is_open;
     int fd;
     struct archive *packer; /* NULL unless the file is compressed here. */
     int packer_error;
     size_t unflushed;
-    struct buffer listing;
+    struct buffer pending, listing;
 };
 
-void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file);
+void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file,
+                     const char *subfolder);
+/* Of the file that is open, if any. */
+bool file_sink_end(struct file_sink *sink, struct error *err);
 /* Removes the files that are listed from `start` on. */
 bool file_sink_retract(struct file_sink *sink, size_t start, struct error *err);
+/* Writes the listing too. */
 bool file_sink_finish(struct file_sink *sink, struct error *err);
 void file_sink_close(struct file_sink *sink);
 

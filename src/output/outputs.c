@@ -1,6 +1,7 @@
 #include "src/output/outputs.h"
 
 #include "base/files.h"
+#include "src/output/guard.h"
 
 static bool are_apart(const struct staging *inner, const struct staging *outer, struct error *err)
 {
@@ -16,7 +17,7 @@ bool outputs_open(struct outputs *outputs, const struct job *job, const struct i
                   struct error *err)
 {
     const struct sv_options *options = job->options;
-    struct staging *const places[] = {&outputs->destination.staging, &outputs->findings.staging,
+    struct staging *const places[] = {outputs->destination.stagings, &outputs->findings.staging,
                                       &outputs->rejects.staging};
     outputs->has_destination = job->command & WRITING_COMMANDS;
     if ((outputs->has_destination &&
@@ -30,12 +31,25 @@ bool outputs_open(struct outputs *outputs, const struct job *job, const struct i
                 return false;
         }
     }
-    return (!outputs->has_destination || staging_begin(&outputs->destination.staging, err)) &&
+    return (!outputs->has_destination || destination_begin(&outputs->destination, err)) &&
            side_file_open(&outputs->findings, err) && side_file_open(&outputs->rejects, err);
 }
 
-bool outputs_write(struct outputs *outputs, const struct input *input,
-                   const struct harvest *harvest, struct error *err)
+bool outputs_spare(const struct outputs *outputs, const struct input_list *inputs,
+                   struct error *err)
+{
+    const struct destination *destination = &outputs->destination;
+    bool going =
+        (!outputs->findings.staging.target ||
+         guard_inputs(&outputs->findings.staging, inputs, err)) &&
+        (!outputs->rejects.staging.target || guard_inputs(&outputs->rejects.staging, inputs, err));
+    for (size_t i = 0; going && i < destination->staging_count; i++)
+        going = guard_inputs(&destination->stagings[i], inputs, err);
+    return going;
+}
+
+bool outputs_write(struct outputs *outputs, struct input *input, const struct harvest *harvest,
+                   struct error *err)
 {
     buffer_append(&outputs->torn, harvest->torn.data, harvest->torn.size);
     return side_file_write(&outputs->findings, &harvest->lines, err) &&

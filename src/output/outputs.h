@@ -16,8 +16,11 @@ struct outputs {
 
 bool outputs_open(struct outputs *outputs, const struct job *job, const struct input_list *inputs,
                   struct error *err);
-bool outputs_write(struct outputs *outputs, const struct input *input,
-                   const struct harvest *harvest, struct error *err);
+/* Fails if it would replace one of these further inputs. */
+bool outputs_spare(const struct outputs *outputs, const struct input_list *inputs,
+                   struct error *err);
+bool outputs_write(struct outputs *outputs, struct input *input, const struct harvest *harvest,
+                   struct error *err);
 /* When the data failed, these two leave OUT alone; the other files then tell why. */
 bool outputs_finish(struct outputs *outputs, const struct input_list *inputs,
                     const struct ledger *ledger, struct error *err);

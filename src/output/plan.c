@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "formats/registry.h"
 #include "src/array_options.h"
+#include "src/output/dealing.h"
 #include "src/output/listing.h"
 
 static bool is_folder(const char *path)
@@ -78,6 +79,10 @@ static bool begin_clean(struct plan *plan, const struct job *job, const struct i
 bool plan_begin(struct plan *plan, const struct job *job, const struct input_list *inputs,
                 struct error *err)
 {
+    const struct whole_options *whole = &job->options->whole;
+    if (job->options->skips_existing && (whole->dedupe || whole->sample || output_is_dealt(whole)))
+        return fail(err, "--skip-existing passes over old inputs, and --dedupe, --shuffle, --split "
+                         "and --sample need them all");
     if (strcmp(job->output, "-") == 0)
         return fail(err, "the output cannot be standard output, as it appears whole or not at all");
     if (foreign_wrapping(job->output) && !format_of_file_name(job->output) &&
@@ -217,6 +222,18 @@ static bool settle_target(struct plan *plan, const struct job *job, const struct
            refuse_extension(job->output, err);
 }
 
+/* In a folder, each record stays in its own input's file. */
+static bool can_shuffle(const struct plan *plan, const struct job *job, const struct input *first,
+                        const struct input *input, struct error *err)
+{
+    return !job->options->whole.shuffles || plan->kind != TO_MIRROR ||
+           (input == first && !input->bundle && !input->is_shards) ||
+           fail(err,
+                "%s: --shuffle cannot mix records among the files of a folder; write one file, or "
+                "convert to shards",
+                job->output);
+}
+
 bool plan_complete(struct plan *plan, const struct job *job, const struct input_list *inputs,
                    struct error *err)
 {
@@ -229,7 +246,7 @@ bool plan_complete(struct plan *plan, const struct job *job, const struct input_
         first = first ? first : input;
 
         if (!settle_target(plan, job, first->format->family, err) ||
-            !admit(plan, job, first, input, err))
+            !admit(plan, job, first, input, err) || !can_shuffle(plan, job, first, input, err))
             return false;
         fields |= input->fields;
         if (input->format->record_size)

@@ -13,6 +13,7 @@
 #include "src/output/provenance.h"
 
 #define DEFAULT_SHARD_SIZE (256 * MIB)
+#define SHUFFLED_SECTION_SIZE MIB
 /* For records in no split, beside others that are in one. */
 #define UNSPLIT "unsplit"
 
@@ -20,6 +21,7 @@ struct split {
     struct shard_section first;
     char *folder;
     struct shard_writer *writer;
+    struct section_rows shuffled;
 };
 
 static size_t split_count(const struct shard_set *set)
@@ -57,26 +59,62 @@ static bool add_split(struct shard_set *set, const struct shard_section *section
         return fail_memory(err);
     *split = (struct split){
         *section, path_join(set->staging->payload, section->split[0] ? section->split : UNSPLIT),
-        NULL};
+        .writer = NULL};
     split->writer =
         split->folder ? shard_writer_open(split->folder, section->schema, limits) : NULL;
     return (split->writer || fail_memory(err)) &&
            (mkdir(split->folder, 0777) == 0 || blame_disk(set, err));
 }
 
-bool shard_set_add(struct shard_set *set, const struct input *input, const struct buffer *sections,
-                   struct error *err)
+static bool add_section(struct shard_set *set, size_t index, const struct shard_section *section,
+                        const uint8_t *columns, struct error *err)
+{
+    if (!set->job->options->whole.shuffles)
+        return shard_writer_add(split_at(set, index)->writer, columns, section->count) ||
+               blame_disk(set, err);
+    section_rows_begin(&set->rows, section->schema, columns, section->count);
+    for (size_t i = 0; i < section->count; i++) {
+        const struct buffer *row = section_rows_take(&set->rows);
+        if (!(row || fail_memory(err)) ||
+            !deck_add(&set->deck, (struct card){row->data, row->size, (unsigned)index, 0}, false,
+                      err))
+            return false;
+    }
+    return true;
+}
+
+/* Mixing a source's own test set into the new sides would be a leak. */
+static bool move_to_side(struct shard_set *set, struct shard_section *section, unsigned side,
+                         struct error *err)
+{
+    const struct whole_options *options = &set->job->options->whole;
+    if (options->side_count == 0)
+        return true;
+    if (split_count(set) > 0 && strcmp(section->split, set->source_split.text) != 0)
+        return fail(err,
+                    "--split: the inputs have splits of their own (%s and %s); give just the one "
+                    "to be split",
+                    set->source_split.text[0] ? set->source_split.text : UNSPLIT,
+                    section->split[0] ? section->split : UNSPLIT);
+    memcpy(set->source_split.text, section->split, sizeof section->split);
+    memcpy(section->split, options->sides[side].name.text, sizeof section->split);
+    return true;
+}
+
+bool shard_set_add(struct shard_set *set, const struct input *input, unsigned side,
+                   const struct buffer *sections, struct error *err)
 {
     struct shard_section section;
     set->first_serial = input == set->input ? set->first_serial : set->next_serial;
     set->input = input;
     for (size_t at = 0; at < sections->size; at += sizeof section + section.size) {
+        uint8_t *columns = sections->data + at + sizeof section;
         memcpy(&section, sections->data + at, sizeof section);
         const int64_t next =
-            section.schema ? shard_section_renumber(&section, sections->data + at + sizeof section,
-                                                    set->first_serial)
-                           : 0;
+            section.schema ? shard_section_renumber(&section, columns, set->first_serial) : 0;
         set->next_serial = next > set->next_serial ? next : set->next_serial;
+        if (!move_to_side(set, &section, side, err))
+            return false;
         size_t index = 0;
         while (index < split_count(set) &&
                strcmp(split_at(set, index)->first.split, section.split) != 0)
@@ -85,11 +123,55 @@ bool shard_set_add(struct shard_set *set, const struct input *input, const struc
             return false;
         if (!section.schema || section.schema != split_at(set, index)->first.schema)
             set->has_misfits = true;
-        else if (!shard_writer_add(split_at(set, index)->writer,
-                                   sections->data + at + sizeof section, section.count))
-            return blame_disk(set, err);
+        else if (!add_section(set, index, &section, columns, err))
+            return false;
     }
     return true;
+}
+
+bool shard_set_count_side(struct shard_set *set, const struct family *family, unsigned side,
+                          const void *stats)
+{
+    set->family = family;
+    if (!set->side_stats[side])
+        set->side_stats[side] = calloc(1, family->stats_size);
+    return set->side_stats[side] && family->merge_stats(set->side_stats[side], stats);
+}
+
+static bool write_shuffled(const struct shard_set *set, struct split *split, struct error *err)
+{
+    const size_t count = split->shuffled.count;
+    const uint8_t *columns = count ? section_rows_join(&split->shuffled) : NULL;
+    return count == 0 ||
+           ((columns || fail_memory(err)) &&
+            (shard_writer_add(split->writer, columns, count) || blame_disk(set, err)));
+}
+
+static bool take_card(void *context, struct card card, struct error *err)
+{
+    const struct shard_set *set = context;
+    struct split *split = split_at(set, card.lane);
+    if (!split->shuffled.schema)
+        section_rows_begin(&split->shuffled, split->first.schema, NULL, 0);
+    section_rows_put(&split->shuffled, card.bytes);
+    return split->shuffled.size < SHUFFLED_SECTION_SIZE || write_shuffled(set, split, err);
+}
+
+static json_t *provenance_of(const struct shard_set *set, const struct split *split,
+                             const struct input_list *inputs, const struct ledger *ledger)
+{
+    const struct whole_options *options = &set->job->options->whole;
+    json_t *provenance = provenance_to_json(set->job, inputs, ledger, split->first.split);
+    if (split->first.split[0])
+        json_put(&provenance, "split", json_string(split->first.split));
+    for (size_t i = 0; i < options->side_count; i++) {
+        if (set->side_stats[i] && strcmp(options->sides[i].name.text, split->first.split) == 0)
+            json_put(&provenance, "stats",
+                     json_pack(
+                         "{so}", set->family->name,
+                         set->family->stats_to_json(set->side_stats[i], &set->job->dataset, NULL)));
+    }
+    return provenance;
 }
 
 /* Moves a lone split's files up, or lists those of one among several. */
@@ -120,11 +202,13 @@ bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
         return fail(err,
                     "the records differ in their fields, or in what is a label, so they cannot "
                     "share shards; convert the inputs apart, or give --classes or --label");
+    if (!deck_deal(&set->deck, take_card, set, err))
+        return false;
     for (size_t i = 0; i < split_count(set); i++) {
-        const struct split *split = split_at(set, i);
-        json_t *provenance = provenance_to_json(set->job, inputs, ledger, split->first.split);
-        if (split->first.split[0])
-            json_put(&provenance, "split", json_string(split->first.split));
+        struct split *split = split_at(set, i);
+        if (!write_shuffled(set, split, err))
+            return false;
+        json_t *provenance = provenance_of(set, split, inputs, ledger);
         if (!provenance)
             return fail_memory(err);
         const bool finished =
@@ -142,6 +226,11 @@ void shard_set_close(struct shard_set *set)
     for (size_t i = 0; i < split_count(set); i++) {
         shard_writer_close(split_at(set, i)->writer);
         free(split_at(set, i)->folder);
+        section_rows_free(&split_at(set, i)->shuffled);
     }
+    for (size_t i = 0; set->family && i < MOST_SPLITS; i++)
+        stats_free(set->family, set->side_stats[i]);
+    section_rows_free(&set->rows);
+    deck_free(&set->deck);
     buffer_free(&set->splits);
 }

@@ -2,6 +2,8 @@
 #ifndef SRC_OUTPUT_SHARD_SET_H
 #define SRC_OUTPUT_SHARD_SET_H
 
+#include "formats/shards/rows.h"
+#include "src/dataset/deck.h"
 #include "src/engine/ledger.h"
 #include "src/output/staging.h"
 
@@ -9,17 +11,27 @@ struct shard_set {
     const struct job *job;
     const struct staging *staging;
     uint64_t expected_records;
+    struct deck deck;
 
     /* These start as zeros. */
     struct buffer splits;
     bool has_misfits;
     const struct input *input; /* Whose records came last. */
     int64_t first_serial, next_serial;
+    struct section_rows rows;
+
+    /* With --split. */
+    struct split_name source_split;
+    const struct family *family;
+    void *side_stats[MOST_SPLITS];
 };
 
 /* Takes a run of sections, and renumbers them in place. */
-bool shard_set_add(struct shard_set *set, const struct input *input, const struct buffer *sections,
-                   struct error *err);
+bool shard_set_add(struct shard_set *set, const struct input *input, unsigned side,
+                   const struct buffer *sections, struct error *err);
+/* Adds a batch's statistics to those of one side's manifest. Returns false without memory. */
+bool shard_set_count_side(struct shard_set *set, const struct family *family, unsigned side,
+                          const void *stats);
 /* With several splits, adds their files to `listing`. */
 bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
                       const struct ledger *ledger, struct buffer *listing, struct error *err);

@@ -32,6 +32,20 @@ void print_place(struct buffer *out, const struct finding *finding)
         buffer_printf(out, " (byte %" PRIu64 ")", finding->offset);
 }
 
+static void print_outputs(struct buffer *out, const struct destination *destination)
+{
+    const struct whole_options *options = &destination->job->options->whole;
+    const bool has_files = destination->side_names.size > 0;
+    if (!has_files)
+        print_for_terminal(out, destination->job->output);
+    for (size_t i = 0; i < options->side_count; i++) {
+        buffer_print(out, i > 0 ? ", " : has_files ? "" : ": ");
+        print_for_terminal(out, has_files ? strings_get(&destination->side_names, i)
+                                          : options->sides[i].name.text);
+        buffer_printf(out, " (%s)", grouped(destination->side_records[i]).text);
+    }
+}
+
 static void print_verdict(struct buffer *out, const struct run *run, sv_status status)
 {
     const struct counts *counts = &run->ledger.tally.counts;
@@ -40,7 +54,7 @@ static void print_verdict(struct buffer *out, const struct run *run, sv_status s
     if (status == SV_PASS && writes) {
         buffer_printf(out, "wrote %s of %s record%s to ", grouped(good_records(counts)).text,
                       grouped(counts->records).text, plural(counts->records));
-        print_for_terminal(out, run->job.output);
+        print_outputs(out, &run->outputs.destination);
         buffer_printf(out, "; dropped %s bad.\n", grouped(counts->bad).text);
         return;
     }

@@ -1,0 +1,24 @@
+#include "kernels/rules/tables.h"
+
+const struct rule_info dataset_rules[RULE_COUNT] = {
+    [RULE_DUPLICATE] =
+        {
+            "duplicate",
+            SEVERITY_WARNING,
+            .summary = "A record repeats an earlier one. It is sought only with --dedupe.",
+            .harm = "It weighs more than the others, and may lie on both sides of a split.",
+            .cause = "Files that were copied or joined twice, workers with one seed, or common "
+                     "openings.",
+            .cure = "`shardvet clean --dedupe` keeps only the first.",
+        },
+    [RULE_LEAK] =
+        {
+            "leak",
+            SEVERITY_ERROR,
+            .summary = "A record's image or position is also in the test set of --against. For "
+                       "positions it is a warning, as openings always repeat.",
+            .harm = "The test set then measures memory, and scores too well.",
+            .cause = "Splitting after copies were made, or two datasets with one source.",
+            .cure = "`shardvet clean --against` drops these records, whatever the severity.",
+        },
+};

@@ -1,0 +1,222 @@
+#include "src/dataset/curator.h"
+
+#include "src/dataset/repeats.h"
+#include "src/dataset/sampling.h"
+
+static const struct whole_options *options_of(const struct curator *curator)
+{
+    return &curator->job->options->whole;
+}
+
+bool curator_begin(struct curator *curator, const struct job *job, struct error *err)
+{
+    curator->job = job;
+    curator->marks.spool.folder = job->options->temp_dir;
+    curator->digests = piles_open(job->options->temp_dir, memory_budget(options_of(curator)) / 8);
+    return curator->digests || fail_memory(err);
+}
+
+static mark side_mark(const struct whole_options *options, uint64_t hash)
+{
+    const double draw = options->side_count
+                            ? (double)(random_draw(options->seed, DRAW_SPLIT, hash) >> 11) * 0x1p-53
+                            : 0;
+    mark side = 0;
+    while (side + 1 < options->side_count && draw >= options->sides[side].bound)
+        side++;
+    return side << MARK_SIDE_SHIFT;
+}
+
+/* A game is known by its positions, so that a copy of it lands on the same side. */
+static bool end_game(struct curator *curator, struct error *err)
+{
+    const struct whole_options *options = options_of(curator);
+    const size_t count = BUFFER_COUNT(&curator->game.marks, mark);
+    const uint64_t first = curator->marks.count;
+    mark *marks = marks_extend(&curator->marks, count, err);
+    const mark side = side_mark(options, curator->game.input_digest.low);
+    for (size_t i = 0; marks && i < count; i++)
+        marks[i] = BUFFER_ITEMS(&curator->game.marks, mark)[i] | side;
+    curator->game.marks.size = 0;
+    return marks && (!options->dedupe || !curator->game.is_unit || !curator->game.has_good ||
+                     repeats_add(curator->digests,
+                                 options->dedupe == DEDUPE_INPUTS ? curator->game.input_digest
+                                                                  : curator->game.whole_digest,
+                                 first, MARK_DUPLICATE, 0, err));
+}
+
+static bool leave_game(struct curator *curator, struct error *err)
+{
+    return curator->game.marks.size == 0 || end_game(curator, err);
+}
+
+static bool add_to_game(struct curator *curator, const struct input *input, bool is_unit,
+                        const struct identity *identity, bool is_good, struct error *err)
+{
+    const bool goes_on = curator->game.marks.size > 0 && input == curator->game.input &&
+                         identity->game == curator->game.number && !identity->starts_game &&
+                         BUFFER_COUNT(&curator->game.marks, mark) < LONGEST_UNIT;
+    if (!goes_on) {
+        if (!leave_game(curator, err))
+            return false;
+        curator->game.number = identity->game;
+        curator->game.input = input;
+        curator->game.is_unit = is_unit;
+        curator->game.input_digest = curator->game.whole_digest = (struct digest){0};
+        curator->game.has_good = false;
+    }
+    if (is_good) {
+        curator->game.input_digest = digest_join(curator->game.input_digest, identity->input);
+        curator->game.whole_digest = digest_join(curator->game.whole_digest, identity->whole);
+        curator->game.has_good = true;
+    }
+    const mark value = (is_good ? MARK_GOOD : 0) | (goes_on && is_unit ? MARK_FOLLOWS : 0);
+    buffer_append(&curator->game.marks, &value, sizeof value);
+    return !curator->game.marks.failed || fail_memory(err);
+}
+
+static bool add_single(struct curator *curator, const struct identity *identity, bool is_good,
+                       struct error *err)
+{
+    mark *value = leave_game(curator, err) ? marks_extend(&curator->marks, 1, err) : NULL;
+    if (value)
+        *value = (is_good ? MARK_GOOD : 0) |
+                 side_mark(options_of(curator),
+                           identity->game_hash ? identity->game_hash : identity->input.low);
+    return value != NULL;
+}
+
+static bool ask_about(struct curator *curator, const struct identity *identity, uint64_t ordinal,
+                      bool is_in_unit, struct error *err)
+{
+    const struct whole_options *options = options_of(curator);
+    const bool dedupes = options->dedupe && !is_in_unit;
+    const unsigned of_input = (options->against.size ? MARK_LEAK : 0) |
+                              (dedupes && identity->label ? MARK_CONFLICT : 0) |
+                              (dedupes && options->dedupe == DEDUPE_INPUTS ? MARK_DUPLICATE : 0);
+    /* A record that is its input alone must not be taken for a repeat of that. */
+    const struct digest whole = {~identity->whole.low, identity->whole.high};
+    return (!of_input || repeats_add(curator->digests, identity->input, ordinal, of_input,
+                                     identity->label, err)) &&
+           (!dedupes || options->dedupe != DEDUPE_RECORDS ||
+            repeats_add(curator->digests, whole, ordinal, MARK_DUPLICATE, 0, err));
+}
+
+bool curator_take(struct curator *curator, const struct input *input, const struct format *target,
+                  const struct sightings *sightings, struct error *err)
+{
+    const bool is_test = curator->stage == CURATOR_READS_TEST_SET;
+    const bool keeps_games = target && target->keeps_games;
+    const struct identity *identities = BUFFER_ITEMS(&sightings->identities, struct identity);
+    const size_t count = BUFFER_COUNT(&sightings->identities, struct identity);
+    struct roll *roll = is_test ? &curator->test_roll : &curator->roll;
+    const uint64_t first = roll->count;
+    roll_add(roll, input, sightings->split.text, sightings->first_record, count);
+    bool going = !roll->runs.failed || fail_memory(err);
+    for (size_t i = 0; going && i < count; i++) {
+        const bool is_good = sightings->goodness.data[i];
+        const bool is_in_game =
+            identities[i].game >= 0 && (keeps_games || options_of(curator)->side_count);
+        if (is_test)
+            going = !is_good || repeats_add(curator->digests, identities[i].input, first + i,
+                                            IN_TEST_SET, 0, err);
+        else
+            going =
+                (is_in_game ? add_to_game(curator, input, keeps_games, &identities[i], is_good, err)
+                            : add_single(curator, &identities[i], is_good, err)) &&
+                (!is_good ||
+                 ask_about(curator, &identities[i], first + i, is_in_game && keeps_games, err));
+        curator->has_units |= is_in_game && keeps_games;
+    }
+    return going;
+}
+
+/* Openings always repeat, so a game has leaked only if all of it has. */
+static void unify(void *context, mark *unit, size_t count)
+{
+    (void)context;
+    const mark details = ((mark)1 << MARK_ORIGIN_SHIFT) - 1;
+    const mark duplicate = unit[0] & MARK_DUPLICATE;
+    bool has_leaked = true;
+    for (size_t i = 0; i < count; i++)
+        has_leaked &= !(unit[i] & MARK_GOOD) || unit[i] & MARK_LEAK;
+    /* A leak in its first record has taken the place of the duplicate's origin. */
+    const mark origin = unit[0] & MARK_LEAK ? ~details : unit[0] & ~details;
+    for (size_t i = 0; i < count; i++) {
+        if (!(unit[i] & MARK_GOOD))
+            unit[i] &= ~duplicate;
+        else
+            unit[i] = has_leaked ? unit[i] | duplicate
+                                 : (unit[i] & details & ~(mark)MARK_LEAK) | duplicate | origin;
+    }
+}
+
+bool curator_decide(struct curator *curator, struct buffer *remarks, struct error *err)
+{
+    const struct whole_options *options = options_of(curator);
+    const size_t memory = memory_budget(options);
+    bool going = leave_game(curator, err) && marks_seal(&curator->marks, memory, err) &&
+                 repeats_find(curator->digests, curator->job, &curator->marks, err);
+    piles_close(curator->digests);
+    curator->digests = NULL;
+    going = going && marks_apply(&curator->marks, memory, err) &&
+            (!curator->has_units || marks_edit_units(&curator->marks, unify, NULL, err)) &&
+            (!options->sample || take_sample(&curator->marks, curator->job->options,
+                                             curator->has_units ? "game" : "record", remarks, err));
+    curator->stage = CURATOR_HAS_DECIDED;
+    return going;
+}
+
+static bool refuse_change(const struct input *input, struct error *err)
+{
+    return fail(err, "%s: it changed between the two passes that these options need",
+                input_title(input).text);
+}
+
+bool curator_read_marks(const struct curator *curator, const struct input *input, uint64_t before,
+                        size_t count, struct buffer *marks, struct error *err)
+{
+    const uint64_t first = roll_start_of(&curator->roll, input) + before;
+    /* A guess at an input's batches may run past its records. */
+    const uint64_t end = roll_start_of(&curator->roll, input + 1);
+    const size_t known = first < end ? min_u64(count, end - first) : 0;
+    mark *room = buffer_reuse(marks, count * sizeof *room);
+    if (!room)
+        return fail_memory(err);
+    memset(room + known, 0, (count - known) * sizeof *room);
+    return marks_read(&curator->marks, first, known, room, err);
+}
+
+bool curator_confirm(const struct curator *curator, const struct input *input, uint64_t count,
+                     struct error *err)
+{
+    return roll_start_of(&curator->roll, input) + count ==
+               roll_start_of(&curator->roll, input + 1) ||
+           refuse_change(input, err);
+}
+
+void curator_describe(const struct curator *curator, const struct input *input, mark value,
+                      fault_set fault, struct buffer *out)
+{
+    const fault_set faults = faults_of_mark(value) & ~FAULT_LEFT_OUT;
+    const struct roll *roll = fault == FAULT_LEAK ? &curator->test_roll : &curator->roll;
+    buffer_print(out, fault == FAULT_LEAK       ? "its position or image is also that of "
+                      : fault == FAULT_CONFLICT ? "it has the same image, and another label, as "
+                      : curator->has_units      ? "its game repeats the one that starts at "
+                      : options_of(curator)->dedupe == DEDUPE_INPUTS
+                          ? "its position or image is that of "
+                          : "it repeats ");
+    if (faults < 2 * fault && mark_origin(value) < roll->count)
+        roll_print(roll, mark_origin(value), input, out);
+    else
+        buffer_print(out, "an earlier record");
+}
+
+void curator_free(struct curator *curator)
+{
+    buffer_free(&curator->roll.runs);
+    buffer_free(&curator->test_roll.runs);
+    buffer_free(&curator->game.marks);
+    marks_free(&curator->marks);
+    piles_close(curator->digests);
+}

@@ -1,0 +1,68 @@
+/* Decides what only the whole dataset can tell: which records repeat or leak, which are sampled,
+ * and which side of a split each is on. A first pass hands it every record's identity, and the pass
+ * that reports and writes then asks for their marks. */
+#ifndef SRC_DATASET_CURATOR_H
+#define SRC_DATASET_CURATOR_H
+
+#include "formats/identity.h"
+#include "src/dataset/marks.h"
+#include "src/dataset/roll.h"
+
+/* What the first pass makes of one batch. Starts as zeros. */
+struct sightings {
+    struct buffer identities;
+    struct buffer goodness; /* A byte for each. */
+    uint64_t first_record;
+    struct split_name split;
+};
+
+/* Starts as zeros. */
+struct curator {
+    enum {
+        CURATOR_IDLE,
+        CURATOR_READS_TEST_SET,
+        CURATOR_READS_DATA,
+        CURATOR_HAS_DECIDED,
+    } stage;
+    const struct job *job;
+    struct roll roll, test_roll;
+    struct marks marks;
+    struct piles *digests;
+    bool has_units; /* Of whole games. */
+
+    /* The game whose last record may be yet to come. */
+    struct {
+        int64_t number;
+        const struct input *input;
+        bool is_unit; /* It is kept or dropped whole. */
+        struct buffer marks;
+        struct digest input_digest, whole_digest;
+        bool has_good;
+    } game;
+};
+
+bool curator_begin(struct curator *curator, const struct job *job, struct error *err);
+/* Batches come in order. `target` is NULL when nothing is written. */
+bool curator_take(struct curator *curator, const struct input *input, const struct format *target,
+                  const struct sightings *sightings, struct error *err);
+/* Notes go into `remarks`. */
+bool curator_decide(struct curator *curator, struct buffer *remarks, struct error *err);
+
+/* From any thread, once it has decided. `before` records of the input precede the batch. */
+bool curator_read_marks(const struct curator *curator, const struct input *input, uint64_t before,
+                        size_t count, struct buffer *marks, struct error *err);
+/* Fails unless that is all of its records. */
+bool curator_confirm(const struct curator *curator, const struct input *input, uint64_t count,
+                     struct error *err);
+void curator_describe(const struct curator *curator, const struct input *input, mark value,
+                      fault_set fault, struct buffer *out);
+
+static inline fault_set faults_of_mark(mark value)
+{
+    return (value & (MARK_DUPLICATE | MARK_CONFLICT | MARK_LEAK | MARK_UNSAMPLED)) *
+           FAULT_DUPLICATE;
+}
+
+void curator_free(struct curator *curator);
+
+#endif

@@ -1,0 +1,31 @@
+/* Shuffles more than memory holds. Each card's place follows from its number and the seed alone. */
+#ifndef SRC_DATASET_DECK_H
+#define SRC_DATASET_DECK_H
+
+#include "src/dataset/piles.h"
+#include "src/job.h"
+
+struct card {
+    const uint8_t *bytes;
+    size_t size;
+    unsigned lane;   /* Each is shuffled by itself. */
+    uint32_t source; /* The caller's. */
+};
+
+/* Starts as zeros, but for the job. */
+struct deck {
+    const struct job *job;
+    struct piles *piles;
+    uint64_t counts[MOST_SPLITS]; /* By lane. */
+};
+
+/* A card that `follows` stays straight after the one before in its lane. */
+bool deck_add(struct deck *deck, struct card card, bool follows, struct error *err);
+
+typedef bool card_taker(void *context, struct card card, struct error *err);
+
+/* Empties the deck. */
+bool deck_deal(struct deck *deck, card_taker *take, void *context, struct error *err);
+void deck_free(struct deck *deck);
+
+#endif

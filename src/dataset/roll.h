@@ -1,0 +1,23 @@
+/* Which input and record an ordinal stands for. */
+#ifndef SRC_DATASET_ROLL_H
+#define SRC_DATASET_ROLL_H
+
+#include "formats/arrays/splits.h"
+#include "src/engine/input.h"
+
+/* Starts as zeros. A lack of memory sticks in `runs`. */
+struct roll {
+    struct buffer runs;
+    uint64_t count;
+};
+
+/* `split` may be NULL. */
+void roll_add(struct roll *roll, const struct input *input, const char *split,
+              uint64_t first_record, size_t count);
+/* The ordinal of the input's first record, or of the next after it. It is one of a list. */
+uint64_t roll_start_of(const struct roll *roll, const struct input *input);
+/* As in "record 7 of a.hcpe". The input goes unnamed if it is `own`. */
+void roll_print(const struct roll *roll, uint64_t ordinal, const struct input *own,
+                struct buffer *out);
+
+#endif

@@ -1,0 +1,13 @@
+/* The passes that come before a run's own, where options act on the dataset as a whole. */
+#ifndef SRC_ENGINE_CURATION_H
+#define SRC_ENGINE_CURATION_H
+
+#include "src/engine/run.h"
+
+/* Whether the options may need a first pass, for which a pipe has to be kept. */
+bool curation_may_be_needed(const struct job *job);
+/* Comes after the census. Leaves the run's curator with its marks, or idle. */
+bool curate(struct run *run, struct error *err);
+void curation_free(struct run *run);
+
+#endif

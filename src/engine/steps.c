@@ -1,0 +1,184 @@
+#include "src/engine/steps.h"
+
+#include "formats/games/filters.h"
+
+bool station_open(struct station *station, const struct run *run)
+{
+    *station = (struct station){.examiner = {.compute.simd = run->job.simd,
+                                             .wants_identities = run->job.dataset.wants_identities,
+                                             .curator = run_has_marks(run) ? run->curator : NULL},
+                                .bytes = aligned_alloc(4 * KIB, BATCH_CAPACITY)};
+    return station->bytes != NULL;
+}
+
+void station_close(struct station *station)
+{
+    gpu_lane_close(&station->seat.lane);
+    examiner_free(&station->examiner);
+    encoder_free(&station->encoder);
+    buffer_free(&station->scratch);
+    workspace_free(&station->workspace);
+    free(station->bytes);
+}
+
+static bool is_first_pass(const struct run *run)
+{
+    return run->job.dataset.is_census || run->job.dataset.wants_identities;
+}
+
+bool open_account(struct run *run, struct account *account, struct error *err)
+{
+    struct input *input = account->input;
+    if (!input_open(input, &run->job, err))
+        return false;
+    const struct format *target = run->outputs.has_destination && input->format
+                                      ? plan_encoding(&run->outputs.destination.plan, input).target
+                                      : NULL;
+    struct error cause;
+    if (input->format &&
+        !filters_suit(&run->job.options->filters, input->format, input->fields, target, &cause))
+        return fail(err, "%s: %s", input_title(input).text, cause.message);
+    return account_open(account, input, &run->job, target) || fail_memory(err);
+}
+
+struct batch empty_batch(struct run *run, struct station *station)
+{
+    device_before_batch(&run->device, &station->seat, &station->examiner.compute);
+    const struct gpu_lane *gpu = station->examiner.compute.gpu;
+    /* What is written is cut the same way on every device, and stays small while it waits. */
+    const bool large = gpu && !outputs_are_wanted(&run->outputs) && !run->curator;
+    return (struct batch){.bytes = gpu ? gpu->host : station->bytes,
+                          .wanted_size = large ? BATCH_CAPACITY : CPU_BATCH_SIZE,
+                          .scratch = &station->scratch,
+                          .workspace = &station->workspace};
+}
+
+static struct conversion conversion_of(const struct run *run, struct station *station,
+                                       const struct account *account, const struct batch *batch)
+{
+    const struct input *input = account->input;
+    return (struct conversion){input->format,
+                               account->target,
+                               input->fields,
+                               .filters = &run->job.options->filters,
+                               .compute = &station->examiner.compute,
+                               .selection = {batch_records(batch, input->format),
+                                             BUFFER_ITEMS(&station->examiner.faults, fault_set),
+                                             account->policy.dropped, .end = batch->count},
+                               .scratch = station->encoder.scratch,
+                               .dataset = &run->job.dataset};
+}
+
+/* Both of these return false without memory. */
+
+static bool sight(const struct run *run, struct station *station, const struct account *account,
+                  const struct batch *batch, struct sightings *sightings)
+{
+    const struct family *family = account->input->format->family;
+    struct conversion conversion = conversion_of(run, station, account, batch);
+    /* A model is tested on a bad record too. */
+    if (run->curator->stage == CURATOR_READS_TEST_SET)
+        conversion.selection.dropped = family->undecodable;
+    struct identity *identities =
+        buffer_reuse(&sightings->identities, batch->count * sizeof *identities);
+    uint8_t *goodness = buffer_reuse(&sightings->goodness, batch->count);
+    if (!identities || !goodness)
+        return false;
+    family->identify(&conversion, identities);
+    for (size_t i = 0; i < batch->count; i++)
+        goodness[i] = selection_keeps(&conversion.selection, i);
+    sightings->first_record = batch->first_record;
+    sightings->split = split_named(batch->split);
+    return !conversion.scratch->failed;
+}
+
+static bool encode(const struct run *run, struct station *station, const struct account *account,
+                   const struct batch *batch, struct harvest *harvest)
+{
+    const struct sv_options *options = run->job.options;
+    const struct plan *plan = &run->outputs.destination.plan;
+    const struct encoding encoding = plan_encoding(plan, account->input);
+    struct conversion conversion = conversion_of(run, station, account, batch);
+    conversion.schema = encoding.schema;
+    if (!output_is_dealt(&options->whole))
+        return encode_records(&station->encoder, &conversion, encoding.codec, &harvest->output);
+    const mark *marks = run_has_marks(run) ? BUFFER_ITEMS(&station->examiner.marks, mark) : NULL;
+    return deal_records(&station->encoder, &conversion, encoding.codec, &options->whole, marks,
+                        &harvest->output) &&
+           (plan->kind != TO_SHARDS || batch->count == 0 ||
+            examine_sides(&station->examiner, options, account, batch, harvest));
+}
+
+bool work_on_batch(struct run *run, struct station *station, const struct account *account,
+                   const struct batch *batch, uint64_t records_before, struct harvest *harvest,
+                   struct error *err)
+{
+    struct examiner *examiner = &station->examiner;
+    if (run_has_marks(run) && !curator_read_marks(run->curator, account->input, records_before,
+                                                  batch->count, &examiner->marks, err))
+        return false;
+    bool has_memory =
+        examine_batch(examiner, run->job.options, account, &run->ledger.tally, batch, harvest);
+    /* A batch of no records may hold what a file has beside them. */
+    const bool has_output =
+        harvest->kept > 0 || (account->target && batch->is_decoded && batch->count == 0);
+    if (has_memory && !harvest->is_void && run->job.dataset.wants_identities && batch->count > 0)
+        has_memory = sight(run, station, account, batch, &harvest->sightings);
+    if (has_memory && !harvest->is_void && has_output && !is_first_pass(run))
+        has_memory = encode(run, station, account, batch, harvest);
+    device_after_batch(&run->device, &station->seat, &examiner->compute);
+    run->job.records_done += harvest->tally.counts.records;
+    run->job.bytes_done += batch->stored_bytes;
+    return has_memory || fail_memory(err);
+}
+
+static bool has_bytes_to_write(const struct harvest *harvest)
+{
+    return harvest->output.size || harvest->lines.size || harvest->rejects.size ||
+           harvest->torn.size;
+}
+
+bool harvest_needs_order(const struct harvest *harvest)
+{
+    return has_bytes_to_write(harvest) || harvest->sightings.identities.size;
+}
+
+bool commit_batch(struct run *run, struct account *account, const struct harvest *harvest,
+                  struct error *err)
+{
+    const struct family *family = harvest->family;
+    tally_merge(&account->tally, &harvest->tally);
+    bool has_memory = !family || family->merge_stats(account->stats, harvest->stats.data);
+    for (unsigned side = 0;
+         has_memory && family && side * family->stats_size < harvest->side_stats.size; side++)
+        has_memory = shard_set_count_side(&run->outputs.destination.shards, family, side,
+                                          harvest->side_stats.data + side * family->stats_size);
+    return (has_memory || fail_memory(err)) &&
+           (!harvest->sightings.identities.size ||
+            curator_take(run->curator, account->input, account->target, &harvest->sightings,
+                         err)) &&
+           (!has_bytes_to_write(harvest) ||
+            outputs_write(&run->outputs, account->input, harvest, err));
+}
+
+bool commit_input(struct run *run, struct account *account, uint64_t whole_records,
+                  struct error *err)
+{
+    struct input *input = account->input;
+    if (run_has_marks(run) && !curator_confirm(run->curator, input, whole_records, err))
+        return false;
+    const bool has_grown = !input->skipped && !is_first_pass(run) && input_has_grown(input);
+    if (has_grown)
+        account_note_growth(account, run->job.options->skips_existing);
+    if (has_grown && run->job.options->skips_existing &&
+        !file_set_discard(&run->outputs.destination.files, input, err))
+        return false;
+    struct buffer lines = {0};
+    const bool committed =
+        (ledger_add(&run->ledger, account, &run->job, run->job.options->findings ? &lines : NULL) ||
+         fail_memory(err)) &&
+        side_file_write(&run->outputs.findings, &lines, err);
+    buffer_free(&lines);
+    account_free(account);
+    return committed;
+}

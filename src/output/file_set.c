@@ -1,0 +1,142 @@
+#include "src/output/file_set.h"
+
+#include <stdlib.h>
+
+#define COMPRESSED_AT_ONCE (512 * KIB)
+
+bool file_set_open(struct file_set *set, const struct job *job, const struct plan *plan,
+                   const struct input_list *inputs, struct error *err)
+{
+    const size_t count = max_u64(job->options->whole.side_count, 1);
+    *set = (struct file_set){job, plan, inputs, calloc(count, sizeof *set->sides), .deck.job = job};
+    set->side_count = set->sides ? count : 0;
+    return set->sides || fail_memory(err);
+}
+
+static void close_writer(struct side_files *side)
+{
+    if (side->writer)
+        side->writer->close(side->writer);
+    side->writer = NULL;
+}
+
+static bool end_writer(struct side_files *side, struct error *err)
+{
+    const bool finished =
+        !side->writer || !side->writer->finish || side->writer->finish(side->writer, err);
+    close_writer(side);
+    return finished;
+}
+
+static bool turn_to_input(const struct file_set *set, struct side_files *side, struct input *input,
+                          struct error *err)
+{
+    struct outlet *outlet = &side->sink.outlet;
+    if (set->plan->kind == TO_MIRROR ? input == side->current : side->current != NULL)
+        return true;
+    side->current = input;
+    if (!end_writer(side, err))
+        return false;
+    const struct format *target = plan_encoding(set->plan, input).target;
+    side->current_listing = side->sink.listing.size;
+    if (target->open_writer) {
+        side->writer = target->open_writer(outlet);
+        return side->writer || fail_memory(err);
+    }
+    /* Bare records come compressed already. */
+    char *name = plan_mirror_name(set->plan, input);
+    const bool begun = (name || fail_memory(err)) && outlet->begin(outlet, name, false, err);
+    free(name);
+    return begun;
+}
+
+static bool write_now(const struct file_set *set, struct side_files *side,
+                      const struct input *input, const struct reader *reader,
+                      const struct buffer *bytes, struct error *err)
+{
+    if (!side->writer)
+        return side->sink.outlet.write(&side->sink.outlet, bytes->data, bytes->size, err);
+    char *name = plan_mirror_name(set->plan, input);
+    const bool written =
+        (name || fail_memory(err)) && side->writer->add(side->writer, reader, name, bytes, err);
+    free(name);
+    return written;
+}
+
+bool file_set_add(struct file_set *set, struct input *input, struct cut cut, const uint8_t *bytes,
+                  struct error *err)
+{
+    struct side_files *side = &set->sides[cut.side];
+    struct card card = {bytes, cut.size, cut.side, (uint32_t)(input - input_at(set->inputs, 0))};
+    if ((cut.size > 0 || cut.kind == CUT_WHOLE) && !turn_to_input(set, side, input, err))
+        return false;
+    if (cut.kind == CUT_WHOLE)
+        return write_now(set, side, input, input->reader,
+                         &(struct buffer){.data = (uint8_t *)bytes, .size = cut.size}, err);
+    if (cut.kind != CUT_RECORDS)
+        return deck_add(&set->deck, card, cut.kind == CUT_REST, err);
+    bool going = true;
+    card.size = plan_encoding(set->plan, input).target->record_size;
+    for (; going && card.bytes < bytes + cut.size; card.bytes += card.size)
+        going = deck_add(&set->deck, card, false, err);
+    return going;
+}
+
+bool file_set_discard(struct file_set *set, const struct input *input, struct error *err)
+{
+    if (!set->sides || input != set->sides->current)
+        return true;
+    close_writer(set->sides);
+    return file_sink_retract(&set->sides->sink, set->sides->current_listing, err);
+}
+
+static bool write_shuffled(const struct file_set *set, struct side_files *side, struct error *err)
+{
+    const struct codec *codec = plan_encoding(set->plan, side->current).codec;
+    struct buffer packed = {0};
+    if (codec && !side->shuffled.failed)
+        codec->compress(side->shuffled.data, side->shuffled.size, &packed);
+    const bool written = (!(packed.failed || side->shuffled.failed) || fail_memory(err)) &&
+                         write_now(set, side, NULL, NULL, codec ? &packed : &side->shuffled, err);
+    side->shuffled.size = 0;
+    buffer_free(&packed);
+    return written;
+}
+
+/* Every input has been shown to the writer already, so the first one's reader stands for all. */
+static bool take_card(void *context, struct card card, struct error *err)
+{
+    const struct file_set *set = context;
+    struct side_files *side = &set->sides[card.lane];
+    if (side->writer)
+        return (side->current->is_pipe || input_open(side->current, set->job, err)) &&
+               write_now(set, side, input_at(set->inputs, card.source), side->current->reader,
+                         &(struct buffer){.data = (uint8_t *)card.bytes, .size = card.size}, err);
+    buffer_append(&side->shuffled, card.bytes, card.size);
+    return (side->shuffled.size < COMPRESSED_AT_ONCE && !side->shuffled.failed) ||
+           write_shuffled(set, side, err);
+}
+
+bool file_set_finish(struct file_set *set, struct buffer *listing, struct error *err)
+{
+    bool going = deck_deal(&set->deck, take_card, set, err);
+    for (struct side_files *side = set->sides; going && side < set->sides + set->side_count;
+         side++) {
+        going = (side->shuffled.size == 0 || write_shuffled(set, side, err)) &&
+                end_writer(side, err) && file_sink_end(&side->sink, err);
+        buffer_append(listing, side->sink.listing.data, side->sink.listing.size);
+    }
+    return going;
+}
+
+void file_set_close(struct file_set *set)
+{
+    for (struct side_files *side = set->sides; side && side < set->sides + set->side_count;
+         side++) {
+        close_writer(side);
+        file_sink_close(&side->sink);
+        buffer_free(&side->shuffled);
+    }
+    deck_free(&set->deck);
+    free(set->sides);
+}
