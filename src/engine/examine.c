@@ -321,7 +321,7 @@ bool examine_sides(struct examiner *examiner, const struct sv_options *options,
         memset(request.stats, 0, format->family->stats_size);
         for (size_t i = 0; i < batch->count; i++)
             BUFFER_ITEMS(&examiner->presets, fault_set)
-            [i] = faults_of_mark(marks[i]) | (mark_side(marks[i]) == side ? 0 : FAULT_LEFT_OUT);
+        [i] = faults_of_mark(marks[i]) | (mark_side(marks[i]) == side ? 0 : FAULT_LEFT_OUT);
         format->check(&request);
     }
     const bool has_memory = !remarks.failed && !harvest->side_stats.failed;
