@@ -22,8 +22,6 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson libarchive libjpeg 
 # These two have no pkg-config file on some systems.
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
-# Optional: it inflates large zip members faster than zlib does.
-pkg_check_modules(ISAL QUIET IMPORTED_TARGET libisal>=2.30)
 
 # What every target of ours is compiled with.
 add_library(settings INTERFACE)
@@ -40,10 +38,6 @@ target_compile_options(settings INTERFACE
   $<IF:$<COMPILE_LANGUAGE:CUDA>,--fmad=false,-ffp-contract=off>)
 target_link_libraries(settings INTERFACE
   PkgConfig::LIBRARIES ${CSV_LIBRARY} ${DEFLATE_LIBRARY} Threads::Threads m)
-if(ISAL_FOUND)
-  target_compile_definitions(settings INTERFACE SHARDVET_ISAL)
-  target_link_libraries(settings INTERFACE PkgConfig::ISAL)
-endif()
 if(SHARDVET_SANITIZE)
   set(sanitize -fsanitize=${SHARDVET_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitize}>")

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "base/files.h"
-#include "formats/stream/member_inflater.h"
 #include "formats/stream/members.h"
 
 #define READ_SIZE (128 * KIB)
@@ -24,7 +23,6 @@ struct checked_part {
 
     uint8_t *held; /* All of a small part. */
 
-    const struct codec *codec;
     void *inflater;
     bool is_inflated;
     struct buffer stored;
@@ -35,7 +33,7 @@ struct checked_part *checked_part_open(int fd, const struct place *place)
 {
     struct checked_part *part = malloc(sizeof *part);
     if (part)
-        *part = (struct checked_part){.fd = fd, .place = *place, .codec = member_inflater(place)};
+        *part = (struct checked_part){.fd = fd, .place = *place};
     return part;
 }
 
@@ -44,7 +42,7 @@ void checked_part_close(struct checked_part *part)
     if (!part)
         return;
     if (part->inflater)
-        part->codec->close(part->inflater);
+        deflate_codec.close(part->inflater);
     buffer_free(&part->stored);
     free(part->held);
     free(part);
@@ -113,14 +111,14 @@ static size_t inflate_some(struct checked_part *part, uint8_t *bytes, size_t siz
     struct buffer *stored = &part->stored;
     if (part->stored_used == stored->size) {
         const size_t count = min_u64(READ_SIZE, part->place.stored_size - part->stored_read);
-        part->inflater = part->inflater ? part->inflater : part->codec->open();
+        part->inflater = part->inflater ? part->inflater : deflate_codec.open();
         part->stored_used = 0;
         if (!read_stored(part, part->inflater ? buffer_reuse(stored, count) : NULL, count))
             return 0;
     }
     struct codec_step step = {stored->data + part->stored_used, stored->size - part->stored_used,
                               bytes, size, NULL};
-    const enum codec_status status = part->codec->decode(part->inflater, &step);
+    const enum codec_status status = deflate_codec.decode(part->inflater, &step);
     part->stored_used = stored->size - step.in_size;
     part->is_inflated = status == CODEC_MEMBER_END;
     if (status == CODEC_NO_MEMORY)
