@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "formats/archives/archive.h"
 #include "formats/go/go.h"
+#include "formats/lc0/lc0.h"
 #include "formats/lookalike.h"
 #include "formats/registry.h"
 
@@ -132,6 +133,13 @@ static const struct format *recognise(const struct stream *stream,
     return best;
 }
 
+bool starts_self_play(const struct glimpse *glimpse)
+{
+    return lc0_format.recognise(glimpse) == MATCH_SURE ||
+           katago_format.recognise(glimpse) == MATCH_SURE ||
+           leelazero_format.recognise(glimpse) == MATCH_SURE;
+}
+
 /* Bare records have no magic number, so a few begin with that of another format. */
 static bool is_bare_records(const struct stream *stream, const struct detection *detection)
 {
@@ -218,11 +226,18 @@ static bool name_is_enough(const struct format *named, const struct buffer *head
            (head->size % named->record_size == 0 && head->size <= FEW_RECORDS * named->record_size);
 }
 
+/* An extension that other programs use too says nothing of a file that was not asked for. */
+static const struct format *format_suggested(const struct detection *detection)
+{
+    const struct format *named = format_of_file_name(detection->name);
+    return named && named->is_namesake && !detection->expects_data ? NULL : named;
+}
+
 static const struct format *choose_format(struct stream *stream, const struct detection *detection,
                                           struct damage *damage, bool *is_data)
 {
     const struct buffer *head = &stream->ahead;
-    const struct format *named = format_of_file_name(detection->name);
+    const struct format *named = format_suggested(detection);
     const struct format *signed_format = recognise(stream, detection, MATCH_SURE);
     if (signed_format)
         return signed_format;
@@ -245,7 +260,9 @@ static const struct format *choose_format(struct stream *stream, const struct de
     const struct format *likely = auction.best ? NULL : recognise(stream, detection, MATCH_WEAK);
     if (likely)
         return likely;
-    if (name_is_enough(named, head) && (!auction.best || head->size < named->record_size))
+    /* Part of a record may be a whole one of a related format, but not of another game. */
+    if (name_is_enough(named, head) && (!auction.best || (head->size < named->record_size &&
+                                                          auction.best->family == named->family)))
         return named;
     if (!auction.best)
         return refuse_unrecognised(stream, damage);

@@ -33,4 +33,7 @@ struct glimpse detect_glimpse(struct stream *stream, const struct detection *det
 size_t find_first_record(const struct format *format, const uint8_t *bytes, size_t size,
                          size_t likely);
 
+/* Whether it is in a format of self-play that no extension gives away. */
+bool starts_self_play(const struct glimpse *glimpse);
+
 #endif

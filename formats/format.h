@@ -92,10 +92,14 @@ struct check_request {
     const struct game_filters *filters;
     const struct format *target; /* NULL when nothing is written. */
     field_set fields;            /* That the input has. */
-    const fault_set
-        *presets; /* Or NULL. Each record's DATASET_FAULTS, which it gets before it is counted. */
+    /* Or NULL. Each record's DATASET_FAULTS, which it gets before it is counted. */
+    const fault_set *presets;
     bool is_recount;      /* Only the statistics are wanted, of records that have been checked. */
     bool will_be_decoded; /* Even without a target. */
+    /* NULL unless `game-sequence` is an error in what is written. It is then the input's, starts as
+     * zeros and sees all batches in turn, so that the rest of a game with a hole can be filtered.
+     */
+    void *trimmer;
 };
 
 static inline fault_set preset_of(const struct check_request *request, size_t index)
@@ -159,6 +163,7 @@ struct format {
     size_t severity_count;
     const void *detail; /* The family's own. */
 
+    size_t trimmer_size;      /* Not 0 if `game-sequence` applies to its files. */
     size_t final_zeros;       /* That end a file. */
     bool lacks_own_bytes;     /* So --rejects has nothing to keep. */
     bool is_archive;          /* Its files are tars or zips. */

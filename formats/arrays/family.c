@@ -68,6 +68,7 @@ const struct family array_family = {
     .fault_rules = array_fault_rules,
     .fault_count = ARRAY_FAULT_COUNT,
     .undecodable = ARRAY_UNDECODABLE,
+    .filtered = ARRAY_FILTERED,
     .stats_size = sizeof(struct array_stats),
     .merge_stats = array_stats_merge,
     .free_stats = array_stats_free,

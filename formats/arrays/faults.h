@@ -58,6 +58,7 @@ enum array_fault {
 };
 
 #define FAULT_BIT(fault) ((fault_set)1 << (fault))
+#define ARRAY_FILTERED FAULT_BIT(ARRAY_FAULT_COUNT)
 #define ARRAY_UNDECODABLE (FAULT_BIT(FAULT_OVERFLOW) - 1)
 #define ARRAY_UNWRITABLE (FAULT_BIT(FAULT_LABEL_RANGE) - 1)
 

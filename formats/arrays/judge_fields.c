@@ -98,9 +98,10 @@ static void compare_schemas(const struct group_stats *group, const struct group_
         const struct field *field = &group_field(group, i)->field;
         const struct field_stats *other = find_counterpart(model, field, i);
         if (other && !fields_agree(field, &other->field, are_kin(group->format, model->format))) {
-            remark_whole(remarks, RULE_SCHEMA_MISMATCH, "\"%s\" is %s here, and %s in %s",
-                         field->name, describe(field).text, describe(&other->field).text,
-                         model->origin);
+            remark_whole(
+                remarks, RULE_SCHEMA_MISMATCH, "\"%s\" is %s here, and %s in %s%s", field->name,
+                describe(field).text, describe(&other->field).text, model->origin,
+                group->domain ? "; give the files of each shape in a run of their own" : "");
             return;
         }
     }

@@ -43,7 +43,7 @@ struct replayed {
 /* Replays chains until it has `wanted` entries, or the view may not hold another. The entries that
  * a break casts doubt on are marked as filtered. A lack of memory sticks in `briefs`. */
 struct replayed block_replay(struct block *block, struct view view, size_t wanted);
-void block_free(void *block);
+void block_free(void *opaque);
 
 static inline size_t block_entries(const struct block *block)
 {

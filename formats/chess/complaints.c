@@ -103,6 +103,10 @@ void chess_describe_move(const struct chess_position *position, unsigned move, s
              !(chess_reach(position, from) >> to & 1))
         buffer_printf(out, "is out of the %s's reach",
                       chess_type_name(chess_type_on(position, from)));
+    else if (kind != CHESS_CASTLING && chess_move_kind(move) == CHESS_CASTLING &&
+             chess_type_on(position, from) == CHESS_KING && CHESS_CORNERS >> to & 1)
+        buffer_printf(out, "castles, and %s has no rook on %s", chess_side_name(position->turn),
+                      chess_square_word(to).text);
     else if (kind != chess_move_kind(move))
         buffer_printf(out, "is stored as %s, and on this board it is %s",
                       kinds[chess_move_kind(move)], kinds[kind]);

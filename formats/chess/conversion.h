@@ -6,7 +6,7 @@
 
 void chess_identify(const struct conversion *conversion, struct identity *identities);
 void chess_convert(const struct conversion *conversion, struct buffer *out);
-void chess_describe_loss(const void *stats, field_set source, const struct format *target,
+void chess_describe_loss(const void *opaque, field_set source, const struct format *target,
                          struct buffer *out);
 
 #endif

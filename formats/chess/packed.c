@@ -1,4 +1,5 @@
 /* The two formats of fixed-size records: Stockfish's .bin and bullet's ChessBoard. */
+#include "base/files.h"
 #include "base/text.h"
 #include "formats/chess/common.h"
 #include "formats/chess/notation.h"
@@ -171,10 +172,11 @@ static bool open_bin(const struct opening *opening, struct reader **reader, stru
     return *reader || fail_memory(err);
 }
 
-/* Many programs call their files so. Those that are bullet's are still known by their bytes. */
+/* Many programs call their files .data. Those that are bullet's are still known by their bytes. */
 static bool is_other_data(const struct glimpse *glimpse)
 {
-    return strcasestr(glimpse->name, ".data") != NULL;
+    const char *name = path_last_part(glimpse->name);
+    return !strcasestr(name, ".bf") && !strcasestr(name, ".bullet");
 }
 
 #define PACKED_METHODS(name)                                                                       \

@@ -134,7 +134,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     const struct chess_kernels *kernels = chess_kernels(((struct text_reader *)base)->simd);
     const struct records records = batch_records(batch, base->format);
     struct page *page = records.decoded;
-    for (size_t i = 0; i < records.count; i++) {
+    for (size_t i = 0; page && i < records.count; i++) {
         struct parse parse = parse_record(&records, i, 0, NULL);
         /* What is missing is reported as that, and not by the zero in its place. */
         const fault_set implied =

@@ -76,6 +76,7 @@ static bool add_member(void *context, const struct member *member, struct error 
     struct array array = {.file = strdup(member->name), .place = member->place};
     if (!array.file)
         return fail_memory(err);
+    array.place.is_wanted_whole = reader->wants_whole_members;
     char name[2 * NAME_SIZE];
     snprintf(
         name, sizeof name, "%.*s",
@@ -90,7 +91,7 @@ static bool add_member(void *context, const struct member *member, struct error 
                        "two members have this name, and NumPy loads only the last");
     }
     struct stream *stream =
-        damage.records ? NULL : stream_open(&member->place, reader->dataset->cancelled);
+        damage.records ? NULL : stream_open(&array.place, reader->dataset->cancelled);
     const bool is_sound = stream && peek_member(stream, &array, &damage);
     errno = stream ? stream->source.error : damage.records ? 0 : errno;
     const bool going = ((stream || damage.records) && !is_our_failure(errno)) ||

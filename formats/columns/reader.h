@@ -33,6 +33,7 @@ struct column_reader {
     struct split_name split; /* The file's. */
     struct buffer arrays, banks;
     bool has_names;           /* Its arrays are the named members of one file. */
+    bool wants_whole_members; /* As in struct place. */
     json_t *metadata;         /* To be written again, or NULL. */
     struct stream *container; /* Or NULL. */
     struct spool spool;

@@ -21,6 +21,7 @@ static void allow_other_releases(struct schema *schema)
 
 static bool form(struct column_reader *reader, struct damage *damage, struct error *err)
 {
+    reader->wants_whole_members = !reader->dataset->is_census;
     if (!list_npz(reader, damage, err) ||
         !(damage->records || form_domain_bank(reader, &katago_domain, damage, err)))
         return false;

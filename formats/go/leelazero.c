@@ -20,6 +20,7 @@ struct chunk_reader {
 
 /* A table's `detail`. */
 struct chunk_batch {
+    const struct check_request *request; /* During its check. */
     struct span previous;
     uint64_t first_line;
     uint32_t line_counts[]; /* By record. */
@@ -219,6 +220,24 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     return true;
 }
 
+void leela_avoid_hole(struct table *table, size_t index, const struct leela_record *record)
+{
+    const struct check_request *request = ((const struct chunk_batch *)table->detail)->request;
+    if (!request->trimmer || table->faults[index] & request->uncounted ||
+        !leela_trims(request->trimmer, record))
+        return;
+    table->faults[index] |= ARRAY_FILTERED;
+    table->all_faults |= ARRAY_FILTERED;
+}
+
+static void check(const struct check_request *request)
+{
+    const struct table *table = request->records.decoded;
+    if (table)
+        ((struct chunk_batch *)table->detail)->request = request;
+    check_table(request);
+}
+
 static void close_reader(struct reader *base)
 {
     struct chunk_reader *reader = (struct chunk_reader *)base;
@@ -313,5 +332,10 @@ const struct format leelazero_format = {
     .recognise = recognise,
     .open = open_chunk,
     .open_writer = open_writer,
-    ARRAY_METHODS,
+    .family = &array_family,
+    .trimmer_size = sizeof(struct leela_trimmer),
+    .check = check,
+    .describe = describe_table_fault,
+    .show = show_table_record,
+    .locate = locate_table_record,
 };

@@ -30,6 +30,9 @@ struct leela_slot {
 void judge_leela_sequence(struct table *table, size_t index, struct leela_slot before,
                           struct leela_slot slot);
 
+/* Takes each record of a chunk once its faults are known, and may mark it as filtered. */
+void leela_avoid_hole(struct table *table, size_t index, const struct leela_record *record);
+
 /* Why a record cannot be decoded. */
 struct leela_refusal {
     enum array_fault fault;

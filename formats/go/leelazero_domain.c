@@ -34,6 +34,8 @@ static void judge(struct table *table)
         const struct leela_record record = record_of(table, i);
         leela_judge(&record, &flaws);
         go_complain(table, i, grid, &flaws);
+        if (table->format == &leelazero_format)
+            leela_avoid_hole(table, i, &record);
     }
 }
 
@@ -62,7 +64,7 @@ void judge_leela_sequence(struct table *table, size_t index, struct leela_slot b
     const struct leela_record earlier = record_in(before), record = record_in(slot);
     const enum leela_sequel sequel = leela_sequel(&earlier, &record);
     /* Impossible stones have their own finding, which explains the break. */
-    if (sequel != LEELA_FOLLOWS && !has_bad_stones(&earlier) && !has_bad_stones(&record))
+    if (sequel > LEELA_FOLLOWS && !has_bad_stones(&earlier) && !has_bad_stones(&record))
         table_fault(table, index, FAULT_GAME_SEQUENCE, "%s", words[sequel]);
 }
 

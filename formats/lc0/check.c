@@ -57,6 +57,7 @@ void lc0_check_chunk(const struct check_request *request)
         else if (step->doubt != LC0_NO_DOUBT)
             request->faults[i] |= LC0_GAME_SEQUENCE;
         request->faults[i] |= preset_of(request, i);
+        lc0_avoid_hole(request, i, &step->ply.sample, &step->ply.position);
         if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
             count_sample(request->stats, &step->ply.sample);
     }
@@ -72,6 +73,7 @@ void lc0_check_rows(const struct check_request *request)
                                : NULL,
                   &record);
         request->faults[i] = record.verdict.faults | preset_of(request, i);
+        lc0_avoid_hole(request, i, &record.sample, &record.verdict.position);
         if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
             count_sample(request->stats, &record.sample);
     }

@@ -22,8 +22,8 @@ static const struct severity_override severities[] = {
     .severity_count = COUNT_OF(severities)
 
 #define WRITTEN_AS(container)                                                                      \
-    .name = "lc0", COMMON_MEMBERS, .keeps_games = true,                                            \
-    .detail = &(const enum lc0_container){container}, .open_writer = lc0_writer_open
+    .name = "lc0", COMMON_MEMBERS, .detail = &(const enum lc0_container){container},               \
+    .keeps_games = true, .trimmer_size = sizeof(struct lc0_trimmer), .open_writer = lc0_writer_open
 
 const struct format lc0_format = {
     WRITTEN_AS(LC0_ONE_FILE),   .summary = "Leela Chess Zero's chunks, V3 to V7",
@@ -149,6 +149,7 @@ const struct family lc0_family = {
     .fault_rules = fault_rules,
     .fault_count = LC0_FAULT_COUNT,
     .undecodable = LC0_UNDECODABLE,
+    .filtered = LC0_FILTERED,
     .stats_size = sizeof(struct lc0_stats),
     .merge_stats = merge_stats,
     .save_stats = lc0_stats_save,

@@ -1,6 +1,7 @@
 #include "formats/lc0/records.h"
 
 #include "formats/lc0/lc0.h"
+#include "kernels/lc0/sequence.h"
 
 void lc0_read_stored(const struct records *records, size_t index, struct lc0_sample *sample)
 {
@@ -83,4 +84,12 @@ bool lc0_position_at(const struct records *records, size_t index, struct chess_p
     else
         lc0_read_stored(records, index, &sample);
     return lc0_real_position(&sample, position) == 0;
+}
+
+void lc0_avoid_hole(const struct check_request *request, size_t index,
+                    const struct lc0_sample *sample, const struct chess_position *position)
+{
+    if (request->trimmer && !(request->faults[index] & request->uncounted) &&
+        lc0_trims(request->trimmer, &(struct lc0_ply){.sample = *sample, .position = *position}))
+        request->faults[index] |= LC0_FILTERED;
 }

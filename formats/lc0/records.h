@@ -31,4 +31,8 @@ void lc0_study(const struct records *records, size_t index, const struct lc0_sam
 /* The entries of its policy that shards hold. */
 struct lc0_moves lc0_kept_moves(const struct lc0_record *record);
 
+/* Takes each record once its faults are known, and may mark it as filtered. */
+void lc0_avoid_hole(const struct check_request *request, size_t index,
+                    const struct lc0_sample *sample, const struct chess_position *position);
+
 #endif

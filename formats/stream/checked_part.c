@@ -2,13 +2,20 @@
 
 #include <errno.h>
 #include <libdeflate.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/files.h"
 #include "formats/stream/members.h"
 
 #define READ_SIZE (128 * KIB)
 #define LARGEST_STEP (16 * MIB)
+#define HUGE_PAGE (2 * MIB)
+/* For large parts that are held, over all threads. It keeps a check under 128 MiB. */
+#define ALLOWANCE (88 * MIB)
+
+static atomic_size_t allowance_taken;
 
 static const char too_long[] = "it holds more than its stated size";
 static const char too_short[] = "it holds less than its stated size";
@@ -21,7 +28,8 @@ struct checked_part {
     int error;
     const char *fault;
 
-    uint8_t *held; /* All of a small part. */
+    uint8_t *held; /* All of a small part, or of a sound one that has its `share`. */
+    size_t share;  /* Of the allowance. */
 
     void *inflater;
     bool is_inflated;
@@ -37,6 +45,18 @@ struct checked_part *checked_part_open(int fd, const struct place *place)
     return part;
 }
 
+/* A large part has pages of its own, which go back to the system at once. */
+static void let_go(struct checked_part *part)
+{
+    if (part->share && part->held)
+        munmap(part->held, part->share);
+    else
+        free(part->held);
+    allowance_taken -= part->share;
+    part->held = NULL;
+    part->share = 0;
+}
+
 void checked_part_close(struct checked_part *part)
 {
     if (!part)
@@ -44,7 +64,7 @@ void checked_part_close(struct checked_part *part)
     if (part->inflater)
         deflate_codec.close(part->inflater);
     buffer_free(&part->stored);
-    free(part->held);
+    let_go(part);
     free(part);
 }
 
@@ -89,16 +109,52 @@ static void inflate_whole(struct checked_part *part)
     libdeflate_free_decompressor(inflater);
 }
 
-static size_t read_small(struct checked_part *part, uint8_t *bytes, size_t size)
+static void fill(struct checked_part *part)
+{
+    if (part->place.packing == PACKING_DEFLATE)
+        inflate_whole(part);
+    else
+        read_stored(part, part->held, part->place.size);
+    part->crc = part->error ? 0 : libdeflate_crc32(0, part->held, part->place.size);
+    verify_crc(part);
+}
+
+static bool take_share(struct checked_part *part)
+{
+    if (part->place.size > ALLOWANCE || part->place.stored_size > LARGEST_STEP)
+        return false;
+    const size_t share = (part->place.size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    size_t taken = allowance_taken;
+    while (taken + share + part->place.stored_size <= ALLOWANCE && !part->share)
+        part->share = atomic_compare_exchange_weak(&allowance_taken, &taken, taken + share) * share;
+    return part->share > 0;
+}
+
+/* libdeflate is three times as quick as zlib, but cannot stream. Whether there is room depends on
+ * other threads, so a part with any fault is streamed after all, and gets the same verdict. */
+static void try_to_hold(struct checked_part *part)
+{
+    part->place.is_wanted_whole = false;
+    if (part->place.packing != PACKING_DEFLATE || !take_share(part))
+        return;
+    void *pages =
+        mmap(NULL, part->share, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages != MAP_FAILED) {
+        madvise(pages, part->share, MADV_HUGEPAGE);
+        struct checked_part trial = {.fd = part->fd, .place = part->place, .held = pages};
+        part->held = pages;
+        fill(&trial);
+        if (!trial.error)
+            return;
+    }
+    let_go(part);
+}
+
+static size_t read_held(struct checked_part *part, uint8_t *bytes, size_t size)
 {
     if (!part->held) {
         part->held = malloc(part->place.size + 1);
-        if (part->place.packing == PACKING_DEFLATE)
-            inflate_whole(part);
-        else
-            read_stored(part, part->held, part->place.size);
-        part->crc = part->error ? 0 : libdeflate_crc32(0, part->held, part->place.size);
-        verify_crc(part);
+        fill(part);
     }
     if (part->error || !part->held)
         return 0;
@@ -158,8 +214,11 @@ static size_t read_large(struct checked_part *part, uint8_t *bytes, size_t size)
 size_t checked_part_read(struct checked_part *part, uint8_t *bytes, size_t size, int *error)
 {
     size = min_u64(min_u64(size, LARGEST_STEP), part->place.size - part->given);
-    const size_t count = part->place.size <= LARGEST_HELD_MEMBER ? read_small(part, bytes, size)
-                                                                 : read_large(part, bytes, size);
+    const bool is_small = part->place.size <= LARGEST_HELD_MEMBER;
+    if (!is_small && part->place.is_wanted_whole)
+        try_to_hold(part);
+    const size_t count =
+        is_small || part->held ? read_held(part, bytes, size) : read_large(part, bytes, size);
     part->given += count;
     *error = part->error;
     return count;

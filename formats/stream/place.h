@@ -22,6 +22,7 @@ struct place {
     enum packing packing;
     bool has_crc;
     uint32_t crc;
+    bool is_wanted_whole; /* All of it will be read, so memory may be spent on speed. */
 };
 
 #endif

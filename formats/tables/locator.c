@@ -98,10 +98,25 @@ static bool find_file(const struct anchor *anchor, const char *path, struct find
     return false;
 }
 
+static bool is_image(const struct find *find)
+{
+    static const atomic_bool never = false;
+    if (image_name_class(find->path) != NOT_AN_IMAGE_NAME)
+        return true;
+    const struct place place =
+        find->entry ? find->entry->place : (struct place){.path = find->path};
+    struct stream *stream = find->entry && find->entry->damage ? NULL : stream_open(&place, &never);
+    if (stream)
+        stream_peek(stream, KIB);
+    const bool starts_image = stream && image_kind_of(stream->ahead.data, stream->ahead.size);
+    stream_close(stream);
+    return starts_image;
+}
+
 bool anchor_finds(struct anchor *anchor, const char *path)
 {
     struct find find;
-    const bool is_found = find_file(anchor, path, &find);
+    const bool is_found = find_file(anchor, path, &find) && is_image(&find);
     anchor->likely_extension = is_found ? find.extension : anchor->likely_extension;
     return is_found;
 }

@@ -20,7 +20,7 @@ enum {
 
 /* Returns how many places the paths may start from; the last is the default. */
 size_t list_anchors(const struct opening *opening, struct anchor anchors[MOST_ANCHORS]);
-/* Whether the path, with an image's extension if it lacks one, is a file. Remembers which. */
+/* Whether the path, with an image's extension if it lacks one, is an image. Remembers which. */
 bool anchor_finds(struct anchor *anchor, const char *path);
 /* Without empty and `.` parts, and if it `climbs` without `..`. False if it is too long. */
 bool tidy_path(const char *folder, const char *path, bool climbs, char out[PATH_MAX]);

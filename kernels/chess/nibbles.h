@@ -52,8 +52,9 @@ CHESS_INLINE int chess_bits_taken(uint64_t word, int index)
 CHESS_INLINE bool chess_has_stray_nibbles(uint64_t occupied, const uint8_t *nibbles)
 {
     const int used = 4 * count_bits(occupied);
-    return (chess_bits_taken(load_le64(nibbles), 0) > used) |
-           (chess_bits_taken(load_le64(nibbles + 8), 1) > used);
+    const int low = chess_bits_taken(load_le64(nibbles), 0);
+    const int high = chess_bits_taken(load_le64(nibbles + 8), 1);
+    return (low > used) | (high > used);
 }
 
 /* Fills in the board, from the three bits of each piece's type. Types past the king are on no

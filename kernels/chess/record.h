@@ -192,8 +192,8 @@ CHESS_INLINE unsigned chess_unpack_bullet(const uint8_t *record, struct chess_sa
     if (layout)
         return layout;
     const bool kings_agree =
-        (record[CHESS_BULLET_KINGS] == chess_king(position, CHESS_WHITE)) &
-        (record[CHESS_BULLET_KINGS + 1] == (chess_king(position, CHESS_BLACK) ^ 56));
+        load_le16(record + CHESS_BULLET_KINGS) ==
+        (chess_king(position, CHESS_WHITE) | (chess_king(position, CHESS_BLACK) ^ 56) << 8);
     return (kings_agree ? 0 : CHESS_KING_MISMATCH) |
            (chess_has_stray_nibbles(occupied, record + CHESS_BULLET_NIBBLES) ? CHESS_UNUSED_BITS
                                                                              : 0);

@@ -175,5 +175,25 @@ enum leela_sequel leela_sequel(const struct leela_record *before, const struct l
         if (has_stones(before, age) && recalls(record, before, 1, age, age + 1))
             return LEELA_OTHER_HISTORY;
     }
-    return LEELA_FOLLOWS;
+    return LEELA_UNRELATED;
+}
+
+static enum leela_sequel sequel_to(const struct leela_memory *memory,
+                                   const struct leela_record *record)
+{
+    const struct leela_record before = {memory->planes, NULL, memory->turn, memory->result};
+    return memory->is_set ? leela_sequel(&before, record) : LEELA_UNRELATED;
+}
+
+bool leela_trims(struct leela_trimmer *trimmer, const struct leela_record *record)
+{
+    const enum leela_sequel sequel = sequel_to(&trimmer->kept, record);
+    const bool trims = sequel == LEELA_UNRELATED
+                           ? sequel_to(&trimmer->trimmed, record) != LEELA_UNRELATED
+                           : sequel != LEELA_FOLLOWS;
+    struct leela_memory *memory = trims ? &trimmer->trimmed : &trimmer->kept;
+    *memory = (struct leela_memory){.turn = record->turn, .result = record->result, .is_set = true};
+    memcpy(memory->planes, record->planes, sizeof memory->planes);
+    trimmer->trimmed.is_set = trims;
+    return trims;
 }

@@ -28,7 +28,8 @@ void leela_judge(const struct leela_record *record, struct go_flaws *flaws);
 bool leela_policy_is_sound(const uint8_t *policy);
 
 enum leela_sequel {
-    LEELA_FOLLOWS, /* Or is of another game, for all that can be told. */
+    LEELA_UNRELATED, /* For all that can be told. */
+    LEELA_FOLLOWS,
     LEELA_REPEATS,
     LEELA_SKIPS,
     LEELA_OTHER_HISTORY,
@@ -39,5 +40,18 @@ enum leela_sequel {
 /* How a record stands to the one before it. */
 enum leela_sequel leela_sequel(const struct leela_record *before,
                                const struct leela_record *record);
+
+/* Ends a game at its first hole. Starts as zeros. */
+struct leela_trimmer {
+    struct leela_memory {
+        uint8_t planes[LEELA_PLANES_SIZE];
+        uint8_t turn;
+        int8_t result;
+        bool is_set;
+    } kept, trimmed; /* The last of each; the second only until one is kept again. */
+};
+
+/* Takes each record that is not dropped, and tells whether to leave it out too. */
+bool leela_trims(struct leela_trimmer *trimmer, const struct leela_record *record);
 
 #endif

@@ -25,6 +25,7 @@
 #define LC0_PLACEHOLDER LC0_FAULT(14)
 #define LC0_GAME_BROKEN LC0_FAULT(15)
 #define LC0_GAME_SEQUENCE LC0_FAULT(16)
+#define LC0_FILTERED LC0_FAULT(17) /* It has no rule. */
 
 #define LC0_FAULT_COUNT (CHESS_FAULT_COUNT + 17)
 #define LC0_UNDECODABLE                                                                            \

@@ -144,6 +144,24 @@ void lc0_judge_sequence(struct lc0_step *steps, size_t count)
     }
 }
 
+bool lc0_trims(struct lc0_trimmer *trimmer, const struct lc0_ply *ply)
+{
+    struct lc0_step pair[] = {{.ply = trimmer->kept}, {.ply = *ply}};
+    join(trimmer->has_kept ? &pair[0] : NULL, &pair[1]);
+    const enum lc0_link link = pair[1].link;
+    const bool breaks = trimmer->has_kept && !trimmer->is_shuffled &&
+                        (is_broken(link) || doubt_about(&pair[0], &pair[1]) != LC0_NO_DOUBT);
+    trimmer->is_trimming = breaks || (trimmer->is_trimming && link == LC0_UNLINKED &&
+                                      (lc0_link_between(&trimmer->trimmed, ply) != LC0_UNLINKED ||
+                                       lc0_plies_between(&trimmer->trimmed, ply) > 0));
+    *(trimmer->is_trimming ? &trimmer->trimmed : &trimmer->kept) = *ply;
+    if (!trimmer->is_trimming) {
+        trimmer->is_shuffled = trimmer->has_kept && link == LC0_UNLINKED;
+        trimmer->has_kept = true;
+    }
+    return trimmer->is_trimming;
+}
+
 static bool read_ply(const struct lc0_sample *sample, struct lc0_ply *ply)
 {
     ply->sample = *sample;

@@ -41,6 +41,8 @@ const struct rule_info chess_rules[RULE_COUNT] = {
                     "bounds.",
             .cause = "A converter that did not mirror the opponent's square, or damaged bytes.",
             .cure = DROP_THEM,
+            .widespread = "The file is probably marlinformat, which has the same size and board, "
+                          "and is not read. Convert it to bulletformat first.",
         },
     [RULE_CHAIN_BROKEN] =
         {

@@ -63,7 +63,8 @@ const struct rule_info policy_rules[RULE_COUNT] = {
                 "None if the data was cleaned or rescored. Otherwise some value targets are wrong.",
             .cause =
                 "Dropped records, a rescorer that mends blunders, or a result with the wrong sign.",
-            .cure = "--ignore game-sequence, for data that was cleaned or rescored.",
+            .cure = "--ignore game-sequence, for data that was cleaned or rescored. Under --deny "
+                    "game-sequence, `shardvet clean` ends each game at its first break.",
         },
     [RULE_MIXED_VERSIONS] =
         {

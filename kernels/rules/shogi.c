@@ -3,9 +3,9 @@
 #define MISALIGNED "Damaged or zeroed bytes, or the wrong format."
 
 /* Rules that share this text are counted together when looking for a widespread fault. */
-static const char misread[] =
-    "The bytes are probably in another format, such as Apery's 42-byte hcpe. If the format was "
-    "misjudged, --format sets it; `shardvet formats` lists the choices.";
+static const char misread[] = "The bytes are probably in another format, such as Apery's 42-byte "
+                              "hcpe or, in chess, marlinformat. If the format was "
+                              "misjudged, --format sets it; `shardvet formats` lists the choices.";
 
 const struct rule_info shogi_rules[RULE_COUNT] = {
     [RULE_KING_SQUARE] =
@@ -35,7 +35,8 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
             SEVERITY_ERROR,
             .summary = "The pieces do not add up to a shogi set, or are more than a chess set and "
                        "its promotions give.",
-            .harm = "A surplus piece is written past the end of its features.",
+            .harm = "The position cannot come from play, and a surplus piece may be written past "
+                    "the end of its features.",
             .cause =
                 MISALIGNED " Shogi handicap positions written before 2024 are broken in this way.",
             .cure = DROP_THEM,
@@ -108,7 +109,8 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
             SEVERITY_WARNING,
             .summary = "The move is none (0), null, resign or win, and so no policy target.",
             .harm =
-                "dlshogi trains on a meaningless label; builds before 2021 use an uninitialised "
+                "A policy trains on a meaningless label; dlshogi's builds before 2021 use an "
+                "uninitialised "
                 "one, which can end in cudaErrorIllegalAddress. Value-only training is unharmed.",
             .cause = "In self-play, a race that stores a record before its move. A chess file with "
                      "no moves at all has no finding. In psv, tools that "
@@ -123,10 +125,10 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
         {
             "move-range",
             SEVERITY_ERROR,
-            .summary = "The move names a square or a piece that does not exist.",
-            .harm =
-                "Its label can lie past the 2187 classes, which on a GPU is an illegal address or "
-                "a device-side assert.",
+            .summary = "The move names a square, a piece or a policy index that does not exist.",
+            .harm = "Its label can lie past the policy's classes (2187 in dlshogi, 1858 in Lc0), "
+                    "which on a GPU is an illegal address or "
+                    "a device-side assert.",
             .cause = "Uninitialised memory, damaged bytes, or the other format's move encoding.",
             .cure = DROP_THEM,
             .widespread =
@@ -145,7 +147,8 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
             .cure = DROP_THEM " If there are many, look at the generator.",
             .widespread =
                 "The moves probably belong to other positions or use another encoding, as "
-                "in psv from rshogi before July 2026, or the format is wrong (--format sets "
+                "in psv from rshogi before July 2026 or chunks from the rescorer of Lc0 0.32, or "
+                "the format is wrong (--format sets "
                 "it). For value-only training, pass --ignore move-illegal,move-range.",
         },
     [RULE_RESULT_RANGE] =
@@ -153,13 +156,14 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
             "result-range",
             SEVERITY_ERROR,
             .summary = "The result is not a win, a loss or a draw.",
-            .harm = "The value target is wrong: dlshogi takes result 3 as a loss for both sides.",
+            .harm = "The value target is wrong. dlshogi takes result 3 as a loss for both sides, "
+                    "and bullet's tools panic on it.",
             .cause = "A record written before its game ended, or the other format's result codes.",
             .cure = DROP_THEM,
             .widespread =
                 "The writer probably used other result codes: hcpe has 0 for a draw, 1 for "
                 "Black and 2 for White; psv and Stockfish 1, 0 and -1 for the side to move; bullet "
-                "2, 1 and 0. If the "
+                "2, 1 and 0. Marlinformat looks like bullet's, and is not read. If the "
                 "format was misjudged, --format sets it.",
         },
     [RULE_RESULT_FLAGS] =
@@ -233,12 +237,15 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
             SEVERITY_OFF,
             .summary = "A record lacks a score, a result or another field that its format, or the "
                        "output's, needs.",
-            .harm = "Writing zeros would invent a drawn game, and YaneuraOu's importer repeats the "
+            .harm = "Writing zeros would invent a drawn game, and the importers of YaneuraOu and "
+                    "Stockfish repeat the "
                     "previous record's value.",
             .cause = "Bare positions (hcp), shards made from them, or a line that is missing from "
                      "plain text.",
-            .cure = "Convert to hcp or to shards.",
-            .widespread = "These are bare positions. Convert them with --to hcp or --to shards.",
+            .cure = "Convert bare positions to hcp or to shards. `shardvet clean` drops records of "
+                    "text that lack a line.",
+            .widespread = "If these are bare shogi positions, convert them with --to hcp or --to "
+                          "shards. If they are text, its writer leaves a line out.",
         },
     [RULE_CANDIDATE_ILLEGAL] =
         {
@@ -276,7 +283,7 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
         {
             "syntax",
             SEVERITY_ERROR,
-            .summary = "A game or a position is not written as its format requires.",
+            .summary = "A game, a position or a record is not written as its format requires.",
             .harm = "Readers stop, skip it, or carry on with the previous record's values.",
             .cause = "A cut line, two writers at once, or another dialect.",
             .cure = DROP_THEM,

@@ -188,6 +188,7 @@ static bool examine_records(const struct examination *exam)
     struct check_request request =
         request_for(exam->examiner, exam->options, exam->account, exam->batch);
     request.stats = stats;
+    request.trimmer = exam->account->trimmer;
     request.remarks = &remarks;
     format->check(&request);
     const bool has_memory = !remarks.failed;
@@ -310,6 +311,7 @@ bool examine_sides(struct examiner *examiner, const struct sv_options *options,
 {
     const struct format *format = account->input->format;
     const mark *marks = BUFFER_ITEMS(&examiner->marks, mark);
+    fault_set *presets = BUFFER_ITEMS(&examiner->presets, fault_set);
     struct buffer remarks = {0};
     struct check_request request = request_for(examiner, options, account, batch);
     request.remarks = &remarks;
@@ -320,8 +322,7 @@ bool examine_sides(struct examiner *examiner, const struct sv_options *options,
             break;
         memset(request.stats, 0, format->family->stats_size);
         for (size_t i = 0; i < batch->count; i++)
-            BUFFER_ITEMS(&examiner->presets, fault_set)
-        [i] = faults_of_mark(marks[i]) | (mark_side(marks[i]) == side ? 0 : FAULT_LEFT_OUT);
+            presets[i] = faults_of_mark(marks[i]) | (mark_side(marks[i]) == side ? 0 : FAULT_LEFT_OUT);
         format->check(&request);
     }
     const bool has_memory = !remarks.failed && !harvest->side_stats.failed;

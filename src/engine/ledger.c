@@ -19,7 +19,10 @@ bool account_open(struct account *account, struct input *input, const struct job
                                  input->reader ? input->reader->stored_options : NULL, target,
                                  input->reader && reader_has_positions(input->reader));
     account->stats = input->format ? calloc(1, input->format->family->stats_size) : NULL;
-    return account->stats || !input->format;
+    const bool trims = target && target->trimmer_size &&
+                       account->policy.severity[RULE_GAME_SEQUENCE] == SEVERITY_ERROR;
+    account->trimmer = trims ? calloc(1, target->trimmer_size) : NULL;
+    return (account->stats || !input->format) && (account->trimmer || !trims);
 }
 
 void account_free(struct account *account)
@@ -27,6 +30,7 @@ void account_free(struct account *account)
     tally_clear(&account->tally);
     if (account->stats)
         stats_free(account->input->format->family, account->stats);
+    free(account->trimmer);
     *account = (struct account){0};
 }
 

@@ -14,7 +14,8 @@ struct account {
     const struct format *target; /* NULL when nothing is written. */
     struct policy policy;
     struct tally tally;
-    void *stats; /* NULL for an input with no format. */
+    void *stats;   /* NULL for an input with no format. */
+    void *trimmer; /* As in struct check_request. */
 };
 
 /* Starts as zeros. */

@@ -214,7 +214,7 @@ static void do_batch(struct worker *worker, struct flow *flow)
         job_stop(&run->job, &err);
 
     pthread_mutex_lock(&pipeline->lock);
-    flow->claiming = false;
+    flow->claiming = account->trimmer != NULL;
     flow->exhausted = batch.last;
     pthread_cond_signal(&pipeline->changed);
     pthread_mutex_unlock(&pipeline->lock);
@@ -222,6 +222,7 @@ static void do_batch(struct worker *worker, struct flow *flow)
     if (!run->job.stopped && !process(worker, flow, turn, &batch, slot, &err))
         job_stop(&run->job, &err);
     pthread_mutex_lock(&pipeline->lock);
+    flow->claiming &= !account->trimmer;
     slot->first_record = batch.first_record;
     slot->offset = batch.offset;
     slot->stored_bytes = batch.stored_bytes;

@@ -173,6 +173,11 @@ bool commit_input(struct run *run, struct account *account, uint64_t whole_recor
     if (has_grown && run->job.options->skips_existing &&
         !file_set_discard(&run->outputs.destination.files, input, err))
         return false;
+    const struct counts *counts = &account->tally.counts;
+    if (account->trimmer && counts->filtered > counts->framed_unusable)
+        remark_note(&input->remarks,
+                    "As game-sequence is an error, a game that loses a record ends there, and the "
+                    "rest of it is filtered out. --warn game-sequence keeps the rest.");
     struct buffer lines = {0};
     const bool committed =
         (ledger_add(&run->ledger, account, &run->job, run->job.options->findings ? &lines : NULL) ||

@@ -37,7 +37,7 @@ struct holder {
     const char *member; /* What comes before its entries' names in findings, */
     const char *mirror; /* and in a mirror. */
     int depth;          /* Of archives. */
-    bool has_bundles;
+    bool has_bundles, has_self_play;
     bool has_family[FAMILY_COUNT]; /* By its files' names, incidental formats apart. */
 };
 
@@ -165,7 +165,7 @@ static bool is_named_as_data(const struct survey *survey, const struct holder *h
         strings_count(&options->includes) || (named && options->format == named);
     if (!named || !named->is_incidental || is_asked_for)
         return file_name_suggests_data(name) || (options->format && is_asked_for);
-    bool is_beside_others = holder->has_bundles;
+    bool is_beside_others = holder->has_bundles || holder->has_self_play;
     for (size_t i = 0; i < FAMILY_COUNT; i++)
         is_beside_others |= holder->has_family[i] && all_families[i] != named->family;
     /* Kaggle's shows how to hand results in. */
@@ -227,7 +227,7 @@ static size_t wrapping_length(const struct catalog *catalog)
 /* Notes the families that are there, and returns whether a file at the top lists the others. */
 static bool look_over(const struct survey *survey, struct holder *holder)
 {
-    bool is_listed = false;
+    bool is_listed = false, has_tables = false;
     const size_t top = wrapping_length(holder->catalog);
     for (size_t i = 0, sought = 0; i < catalog_count(holder->catalog); i++) {
         const struct entry *entry = catalog_at(holder->catalog, i);
@@ -239,6 +239,14 @@ static bool look_over(const struct survey *survey, struct holder *holder)
         if (named && named->lists_files && !is_listed && !entry->damage &&
             path_last_part(entry->name) <= entry->name + top && sought++ < MOST_SOUGHT_LISTS)
             is_listed = ask(survey, entry, named->lists_files);
+        has_tables |= named && named->is_incidental;
+    }
+    for (size_t i = 0, sought = 0; has_tables && i < catalog_count(holder->catalog); i++) {
+        const struct entry *entry = catalog_at(holder->catalog, i);
+        if (entry->kind == ENTRY_FILE && !entry->is_unwanted && !entry->damage &&
+            (text_ends_with(entry->name, ".gz") || text_ends_with(entry->name, ".npz")) &&
+            sought++ < MOST_SOUGHT_LISTS)
+            holder->has_self_play |= ask(survey, entry, starts_self_play);
     }
     return is_listed;
 }

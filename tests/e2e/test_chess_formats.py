@@ -311,3 +311,23 @@ def test_a_real_binpack_converts_as_stockfish_does_and_back(name, digest):
     assert hashlib.sha256(read(name)).hexdigest() == digest
     report("convert", name, "-o", "back.binpack")
     assert read("back.binpack") == read(FILES / "stockfish/small.binpack")
+
+
+def test_one_bullet_record_named_bin_is_no_cut_shogi_record():
+    assert report("show", write("a.bin", content("a.bf")[:32]), "--record", 0)["format"] == "bullet"
+    assert found(report("check", "a.bin")) == []
+
+
+def test_only_files_named_data_may_be_strangers():
+    write("in/a.bf", content("a.bf")[:320])
+    for size in (5, 32, 64):
+        write(f"in/{size}.data", random.Random(size).randbytes(size))
+    assert report("check", "in")["records"] == 10
+    write("in/run.data/ruined.bf", bytes(4000))
+    assert found(report("check", "in", status=1)) == [(None, "unknown-format")]
+
+
+def test_castling_without_a_rook_says_so():
+    lines = "fen 4k3/8/8/8/8/8/P7/4K3 w - - 0 2\nmove e1g1\nscore 0\nply 2\nresult 0\ne\n"
+    (finding,) = report("check", write("a.plain", lines.encode()), status=1)["findings"]
+    assert "e1g1 castles, and White has no rook on h1" in finding["message"]

@@ -140,3 +140,19 @@ def test_clean_says_where_the_images_stay():
     table("set/list.csv", [*listed(), ["img/gone.png", 1]])
     assert has_note(report("clean", "set/list.csv", "-o", "clean.csv"), "--root set")
     assert_images(converted("clean.csv", "--root", "set"))
+
+
+def test_a_column_of_other_files_lists_no_images():
+    for i in range(COUNT):
+        write(f"set/logs/{i}.log", b"no picture")
+    source = table(
+        "set/runs.csv",
+        [["file", "loss", "label"]] + [[f"logs/{i}.log", i / 7, i % 2] for i in range(COUNT)],
+    )
+    assert found(report("check", source)) == [(None, "text-column")]
+
+
+def test_images_without_an_extension_are_known_by_content():
+    for path, _ in listed():
+        Path(f"set/{path}").rename(f"set/{path}".removesuffix(".png"))
+    assert_images(converted(table("set/list.csv", [["file", "label"], *listed("")])))

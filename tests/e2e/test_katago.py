@@ -5,6 +5,7 @@ import json
 import random
 import struct
 import zipfile
+import zlib
 from functools import cache
 
 import numpy as np
@@ -332,6 +333,9 @@ def test_every_release_is_read():
     saved(arrays, "in/0.npz")
     assert_quiet(report("check", "in"))
     assert "schema-mismatch" in report("convert", "in", "-o", "out", status=1)["rules"]
+    saved(widened(arrays), "in/wide.npz")
+    document = report("convert", "in/0.npz", "in/wide.npz", "-o", "out", status=1)
+    assert "80 here, and float32 64 in in/0.npz; give the files of each shape" in messages(document)
 
     for planes, inputs, columns in ((22, 14, 56), (13, 12, 64), (22, 16, 64)):
         old = arrays | {
@@ -477,3 +481,48 @@ def test_real_files(name, count):
             "turn": fields["ply"],
         }
         assert ours == pytest.approx({key: float(row[key]) for key in ours}, rel=1e-5)
+
+
+def test_a_table_beside_the_files_is_no_data():
+    saved(good(4), "in/a.npz")
+    write("in/index.tsv", b"file\trow\n" + b"a.npz\t1\n" * 9)
+    assert report("convert", "in", "-o", "out")["records"] == 4
+
+
+def empty_block(is_complete):
+    """Deflate blocks of no data. The first has codes for byte 0 and for its end alone."""
+
+    def number(value, width):
+        return f"{value:0{width}b}"[::-1]
+
+    order = [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1]
+    bits = "0" + number(2, 2) + number(0, 5) + number(1, 5) + number(len(order) - 4, 4)
+    bits += "".join(number({0: 1, 1: 2, 2: 2}.get(symbol, 0), 3) for symbol in order)
+    bits += ("10" if is_complete else "11") + "0" * 255 + "10" * 3
+    bits += ("1" if is_complete else "0") + "000"
+    return np.packbits([int(bit) for bit in bits], bitorder="little").tobytes() + b"\0\0\xff\xff"
+
+
+def with_leading_block(arrays, name, block):
+    """An npz that ends with that array, whose deflated data starts with the block."""
+    saved({key: arrays[key] for key in sorted(arrays, key=name.__eq__)})
+    member = zipfile.ZipFile("a.npz").infolist()[-1]
+    content = bytearray(read("a.npz"))
+    entry = content.rindex(b"PK\1\2")
+    (directory,) = struct.unpack_from("<I", content, len(content) - 6)
+    struct.pack_into("<I", content, entry + 20, member.compress_size + len(block))
+    struct.pack_into("<I", content, len(content) - 6, directory + len(block))
+    start = directory - member.compress_size
+    return bytes(content[:start] + block + content[start:])
+
+
+@pytest.mark.parametrize("rows", [4, 2000])
+def test_a_huffman_table_with_gaps_is_refused_as_numpy_does(rows):
+    arrays = katago_rows(play(random.Random(0), 19, 19, 4), 19)
+    arrays = {name: array[np.arange(rows) % 4] for name, array in arrays.items()}
+    for is_complete in (True, False):
+        write("a.npz", with_leading_block(arrays, Q, empty_block(is_complete)))
+        document = report("check", "a.npz", status=int(not is_complete))
+        assert ("checksum" in document["rules"]) != is_complete
+    with pytest.raises(zlib.error):
+        np.load("a.npz")[Q]

@@ -618,3 +618,29 @@ def test_real_records_decode_as_python_chess_has_them():
             for key in ("played_move", "best_move"):
                 castles = board.is_castling(chess.Move.from_uci(row[key]))
                 assert fields[key][: 2 if castles else 5] == row[key][: 2 if castles else 5]
+
+
+@pytest.mark.parametrize("option", ["game-sequence", "warnings"])
+def test_a_game_ends_at_its_hole_where_holes_are_errors(option):
+    records = games(15)
+    for index in (9, 40, 500):  # A first record leaves no hole, and a batch ends at 512.
+        put("root_q", 7)(records[index])
+    source = write("in", records)
+    kept = np.delete(records, [*range(9, 41), *range(500, 520)])
+    for threads in (1, 3):
+        output = f"out{threads}"
+        document = report("clean", source, "-o", output, "--deny", option, "--threads", threads)
+        assert (document["bad"], document["filtered"]) == (3, 49)
+        assert any("ends there" in note for note in document["notes"])
+        assert read(output) == kept.tobytes()
+    assert found(report("check", output, "--deny", option)) == []
+    assert report("convert", source, "-o", "shards", "--deny", option)["filtered"] == 0
+    document = report("convert", "shards", "-o", "back.gz", "--deny", option)
+    assert gzip.decompress(read("back.gz")) == kept.tobytes()
+    assert any("ends there" in note for note in document["notes"])
+
+
+def test_a_table_beside_chunks_is_no_data():
+    write("in/a.gz", packed(game()))
+    write("in/index.tsv", b"file\tply\n" + b"a.gz\t1\n" * 9)
+    assert report("convert", "in", "-o", "out")["records"] == 40

@@ -393,3 +393,20 @@ def test_real_chunks(name, count):
         assert tensors["policy"][index].max() == np.float32(row["max_prob"])
         assert tensors["result"][index] == int(row["result"])
         assert fields["result"] == {"1": "win", "-1": "loss"}[row["result"]]
+
+
+@pytest.mark.parametrize("option", ["game-sequence", "warnings"])
+def test_a_game_ends_at_its_hole_where_holes_are_errors(option):
+    records = good(300) + good(30) + good(30)
+    records[100][18] = "7"  # Its game goes on into the next batch.
+    records[310][3] = "nonsense"
+    records.insert(340, records[340])  # Dropping a repeat leaves no hole.
+    source = chunk(records)
+    for threads in (1, 3):
+        output = f"out{threads}"
+        document = report("clean", source, "-o", output, "--deny", option, "--threads", threads)
+        assert (document["bad"], document["filtered"]) == (3, 199 + 19)
+        assert any("ends there" in note for note in document["notes"])
+        assert read(output) == joined(good(100) + good(10) + good(30))
+    assert_quiet(report("check", output, "--deny", option))
+    assert report("convert", source, "-o", "shards", "--deny", option)["filtered"] == 0
