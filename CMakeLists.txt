@@ -17,8 +17,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson libarchive libjpeg liblzma libpng
-                  libtiff-4 libwebp libwebpdemux libxxhash>=0.8 libzstd>=1.4 zlib)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET inih jansson libarchive libjpeg liblzma
+                  libpng libtiff-4 libwebp libwebpdemux libxxhash>=0.8 libzstd>=1.4 zlib)
 # These two have no pkg-config file on some systems.
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)

@@ -28,9 +28,10 @@ static json_t *scores_to_json(const struct outcomes *outcomes)
         return json_null();
     const double mean = (double)sums->score / (double)count;
     const double variance = (double)sums->score_squared / (double)count - mean * mean;
-    return json_pack("{si si sf sf s{si si so}}", "min", INT16_MAX - sums->below_highest, "max",
+    return json_pack("{si si sf sf sf s{si si so}}", "min", INT16_MAX - sums->below_highest, "max",
                      INT16_MIN + sums->above_lowest, "mean", mean, "std", sqrt(fmax(variance, 0)),
-                     "histogram", "start", INT16_MIN, "width", SCORE_BIN_WIDTH, "counts",
+                     "correlation", score_correlation(outcomes, &(uint64_t){0}), "histogram",
+                     "start", INT16_MIN, "width", SCORE_BIN_WIDTH, "counts",
                      json_from_counts(histogram, SCORE_BINS));
 }
 
@@ -39,17 +40,31 @@ static json_t *result_to_json(const struct outcomes *outcomes, enum outcome outc
     return json_from_count(outcomes_with_result(outcomes, outcome));
 }
 
+static json_t *winners_to_json(const struct outcomes *outcomes, enum opener opener)
+{
+    const int64_t decided = (int64_t)(outcomes_with_result(outcomes, OUTCOME_WIN) +
+                                      outcomes_with_result(outcomes, OUTCOME_LOSS));
+    const int64_t lead =
+        opener == BLACK_OPENS ? outcomes->sums.first_lead : -outcomes->sums.first_lead;
+    /* A result that is out of range, and forgiven, adds to the lead alone. */
+    const uint64_t black =
+        lead < -decided ? 0 : min_u64((uint64_t)(decided + lead) / 2, (uint64_t)decided);
+    return json_pack("{so so}", "black", json_from_count(black), "white",
+                     json_from_count((uint64_t)decided - black));
+}
+
 json_t *outcomes_to_json(const struct outcomes *outcomes, enum opener opener)
 {
     const uint64_t records = outcomes_total(outcomes);
     const uint64_t second = outcomes->sums.second_to_move;
     const uint64_t white = opener == BLACK_OPENS ? second : records - second;
-    return json_pack("{so s{so so} s{so so so so} so}", "records", json_from_count(records), "turn",
-                     "black", json_from_count(records - white), "white", json_from_count(white),
-                     "result", "win", result_to_json(outcomes, OUTCOME_WIN), "draw",
-                     result_to_json(outcomes, OUTCOME_DRAW), "loss",
+    return json_pack("{so s{so so} s{so so so so} so so}", "records", json_from_count(records),
+                     "turn", "black", json_from_count(records - white), "white",
+                     json_from_count(white), "result", "win", result_to_json(outcomes, OUTCOME_WIN),
+                     "draw", result_to_json(outcomes, OUTCOME_DRAW), "loss",
                      result_to_json(outcomes, OUTCOME_LOSS), "unknown",
-                     result_to_json(outcomes, OUTCOME_UNKNOWN), "score", scores_to_json(outcomes));
+                     result_to_json(outcomes, OUTCOME_UNKNOWN), "winner",
+                     winners_to_json(outcomes, opener), "score", scores_to_json(outcomes));
 }
 
 static const char *lead_of(const struct judgement *judgement)

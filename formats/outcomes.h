@@ -13,7 +13,7 @@ enum opener {
 
 const char *result_name(int result);
 
-/* An object of "records", "turn", "result" and "score". */
+/* An object of "records", "turn", "result", "winner" and "score". */
 json_t *outcomes_to_json(const struct outcomes *outcomes, enum opener opener);
 /* Remarks on scores of the wrong sign, and on a result that never varies. */
 void judge_outcomes(const struct judgement *judgement, const struct outcomes *outcomes,

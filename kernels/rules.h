@@ -31,6 +31,7 @@ enum rule {
     RULE_LINK_CYCLE,
     RULE_GAP,
     RULE_GROWING,
+    RULE_DRIFT,
 
     /* About a record among all others. */
     RULE_DUPLICATE,

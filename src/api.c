@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "src/config/config.h"
 #include "src/engine/crew.h"
 #include "src/report/report.h"
 
@@ -16,7 +17,7 @@ const char *sv_version(void)
 static bool set_up(struct job *job, enum command command, const char *const *inputs, size_t count,
                    const char *output, const sv_options *options)
 {
-    options = options ? options : &default_options;
+    options = config_apply(options ? options : &default_options, command, &job->configured);
     job->command = command;
     job->options = options;
     job->arguments = inputs;
@@ -53,6 +54,7 @@ static sv_report *run_command(enum command command, const char *const *inputs, s
         return NULL;
     const bool ready = set_up(&run->job, command, inputs, count, output, options);
     sv_report *report = report_run(run, ready ? run_dataset(run) : SV_ERROR);
+    report = report_files_write(run, report);
     run_free(run);
     free(run);
     return report;
@@ -83,5 +85,6 @@ sv_report *sv_show(const char *input, uint64_t record, const sv_options *options
     sv_report *report =
         found ? report_lookup(&lookup) : report_error(NULL, lookup.job.error.message);
     lookup_free(&lookup);
+    sv_options_free(lookup.job.configured);
     return report;
 }

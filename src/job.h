@@ -17,6 +17,8 @@ struct job {
     unsigned threads;
     struct dataset dataset;
     bool reads_twice; /* So a pipe has to be kept. */
+    sv_options *configured; /* Owns `options` where --config made them; or NULL. */
+    json_t *baseline;       /* The report that --baseline names, or NULL. */
 
     double started, last_progress;
     uint64_t total_bytes; /* 0 when not known. */

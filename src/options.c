@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "formats/registry.h"
 #include "src/array_options.h"
+#include "src/ci_options.h"
+#include "src/config/config.h"
 #include "src/game_options.h"
 #include "src/whole_options.h"
 
@@ -209,7 +211,7 @@ static const struct option_info option_table[] = {
 };
 
 const struct option_info *const option_tables[] = {option_table, whole_option_table,
-                                                   game_option_table, array_option_table, NULL};
+                                                   game_option_table, array_option_table, ci_option_table, NULL};
 
 const struct option_info *option_named(const struct option_info *table, const char *name)
 {
@@ -256,6 +258,7 @@ void sv_options_free(sv_options *options)
     free(options->temp_dir);
     free(options->member);
     array_options_free(&options->arrays);
+    ci_options_free(&options->ci);
     json_decref(options->given);
     free(options);
 }
@@ -284,7 +287,8 @@ static bool set_option(sv_options *options, const char *name, const char *value,
         return fail(err, "--%s needs a value: %s", name, option->placeholder);
     if (!option->set(options, value, &problem))
         return fail(err, "--%s %.200s: %s", name, value, problem.message);
-    return remember(options->given, option, value) || fail_memory(err);
+    return (remember(options->given, option, value) && config_keep_flag(options, option, value)) ||
+           fail_memory(err);
 }
 
 sv_status sv_options_set(sv_options *options, const char *name, const char *value)

@@ -7,6 +7,7 @@
 #include "formats/games/options.h"
 #include "include/shardvet.h"
 #include "src/dataset/options.h"
+#include "src/gate/options.h"
 #include "src/policy.h"
 
 enum command {
@@ -55,6 +56,7 @@ struct sv_options {
     struct whole_options whole;
     struct rule_choices rules;
     struct gate gate;
+    struct ci_options ci;
     uint64_t shard_size, shard_records;
     bool force, skips_existing;
 

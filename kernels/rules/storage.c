@@ -177,4 +177,16 @@ const struct rule_info storage_rules[RULE_COUNT] = {
             .cure =
                 "Run again when it is finished. With --skip-existing it is left for the next run.",
         },
+    [RULE_DRIFT] =
+        {
+            "drift",
+            SEVERITY_ERROR,
+            .summary =
+                "The data differs from the --baseline by more than chance and --drift allow.",
+            .harm = "Every record is valid, and the model still learns something else.",
+            .cause = "A change in the generator or in preprocessing, such as a flipped sign, a "
+                     "lost class or a new scale.",
+            .cure = "Find what changed. If it was meant, make this run's --json report the "
+                    "baseline; if the measure moves by nature, widen it with --drift.",
+        },
 };

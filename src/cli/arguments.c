@@ -4,33 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-
-const struct command_info command_table[] = {
-    {"check", COMMAND_CHECK, "INPUT...", "Read everything, change nothing.", SIZE_MAX},
-    {"clean", COMMAND_CLEAN, "INPUT... -o OUT", "Write the good records in their own format.",
-     SIZE_MAX},
-    {"convert", COMMAND_CONVERT, "INPUT... -o OUT", "Write them as shards or in another format.",
-     SIZE_MAX},
-    {"show", COMMAND_SHOW, "INPUT --record N", "Show one record and its findings.", 1},
-    {"explain", COMMAND_EXPLAIN, "[RULE]", "Say what a rule means, or list them all.", 1},
-    {"formats", COMMAND_FORMATS, "", "List the formats.", 0},
-    {0},
-};
-
-const struct option_info program_option_table[] = {
-    {.name = "output",
-     .placeholder = "OUT",
-     .commands = WRITING_COMMANDS,
-     .help = "Or -o. A file, or a folder: one that exists or ends in a slash."},
-    {.name = "record",
-     .placeholder = "N",
-     .commands = COMMAND_SHOW,
-     .help = "Which record, counted from 0."},
-    {.name = "json", .commands = ALL_COMMANDS, .help = "Print the report as JSON."},
-    {.name = "help", .commands = ALL_COMMANDS, .help = "Or -h. Print this."},
-    {.name = "version", .commands = ALL_COMMANDS, .help = "Print the version."},
-    {0},
-};
+#include "src/config/config.h"
 
 struct parser {
     struct arguments *arguments;
@@ -46,27 +20,30 @@ static bool take_operand(struct parser *parser, const char *word)
         arguments->operands[arguments->operand_count++] = word;
         return true;
     }
-    for (const struct command_info *command = command_table; command->name; command++) {
-        if (strcmp(command->name, word) == 0)
-            arguments->command = command;
-    }
+    arguments->command = command_named(word);
     arguments->help |= strcmp(word, "help") == 0;
     return arguments->command || arguments->help ||
            fail(parser->err, "there is no command \"%.200s\"; `shardvet --help` lists them", word);
 }
 
-static bool set_program_option(struct parser *parser, const char *name, const char *value)
+static bool set_program_option(struct parser *parser, const struct option_info *option,
+                               const char *value)
 {
     struct arguments *arguments = parser->arguments;
+    const char *name = option->name;
+    struct error problem;
+    if (option->set && !option->set(arguments->options, value, &problem))
+        return fail(parser->err, "--%s %.200s: %s", name, value, problem.message);
     if (strcmp(name, "output") == 0)
         arguments->output = value;
+    if (strcmp(name, "annotations") == 0)
+        arguments->annotations = value;
+    if (strcmp(name, "record") == 0)
+        arguments->has_record = parse_count(value, &arguments->record);
+    arguments->json |= strcmp(name, "json") == 0;
     arguments->help |= strcmp(name, "help") == 0;
     arguments->version |= strcmp(name, "version") == 0;
-    if (strcmp(name, "record") != 0)
-        return true;
-    arguments->has_record = true;
-    return (value && parse_count(value, &arguments->record)) ||
-           fail(parser->err, "--record %.200s: it must be a number from 0 up", value ? value : "");
+    return true;
 }
 
 /* `value` is what was joined to the option's word, or NULL. */
@@ -87,7 +64,7 @@ static bool take_option(struct parser *parser, const char *name, const char *val
 
     buffer_append(&parser->used, (const void *)&option, sizeof(void *));
     if (own)
-        return set_program_option(parser, name, value);
+        return set_program_option(parser, own, value);
     return sv_options_set(parser->arguments->options, name, value) == SV_PASS ||
            fail(parser->err, "%s", sv_options_error(parser->arguments->options));
 }
@@ -110,6 +87,26 @@ static bool take_word(struct parser *parser, char *word)
         name ? take_option(parser, name, equals ? equals + 1 : NULL) : fail_memory(parser->err);
     free(name);
     return taken;
+}
+
+static bool is_flagged(const struct parser *parser, const struct option_info *option)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&parser->used, void *); i++) {
+        if (BUFFER_ITEMS(&parser->used, const struct option_info *)[i] == option)
+            return true;
+    }
+    return false;
+}
+
+static void take_configured_options(struct parser *parser)
+{
+    const struct arguments *arguments = parser->arguments;
+    for (const struct option_info *option = program_option_table; option->name; option++) {
+        const struct setting *setting =
+            config_find(arguments->options, option, arguments->command->command);
+        if (setting && !is_flagged(parser, option))
+            set_program_option(parser, option, setting->value);
+    }
 }
 
 static bool fits_command(const struct parser *parser)
@@ -142,14 +139,18 @@ bool arguments_parse(struct arguments *arguments, int count, char **words, struc
         return fail_memory(err);
 
     struct parser parser = {arguments, words, words + count, {0}, err};
+    struct error later;
     bool going = true;
-    for (bool only_operands = false; going && parser.next < parser.end;) {
+    for (bool only_operands = false; parser.next < parser.end;) {
         char *word = *parser.next++;
         if (!only_operands && strcmp(word, "--") == 0)
             only_operands = true;
         else
-            going = only_operands ? take_operand(&parser, word) : take_word(&parser, word);
+            going &= only_operands ? take_operand(&parser, word) : take_word(&parser, word);
+        parser.err = going ? err : &later;
     }
+    if (arguments->command)
+        take_configured_options(&parser);
     going = going && (arguments->help || arguments->version || fits_command(&parser));
     buffer_free(&parser.used);
     return going;

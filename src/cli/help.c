@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "src/array_options.h"
+#include "src/ci_options.h"
 #include "src/game_options.h"
 
 enum {
@@ -42,6 +43,9 @@ void print_help(struct buffer *out, const struct command_info *command)
     buffer_print(out, "\nOptions:\n");
     print_options(out, program_option_table, commands);
     print_options(out, option_tables[0], commands);
+    if (commands & READING_COMMANDS)
+        buffer_print(out, "\nFor scripts and CI:\n");
+    print_options(out, ci_option_table, commands);
     if (commands & DATASET_COMMANDS)
         buffer_print(out, "\nFilters for shogi:\n");
     print_options(out, game_option_table, commands);

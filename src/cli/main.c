@@ -9,6 +9,8 @@
 #include "src/cli/progress.h"
 #include "src/cli/signals.h"
 #include "src/cli/terminal.h"
+#include "src/config/config.h"
+#include "src/report/github.h"
 #include "src/report/report.h"
 
 /* Otherwise an output file could become descriptor 1 or 2, and get the report written into it. */
@@ -35,18 +37,55 @@ static sv_status print_result(const char *text, sv_status status)
     return SV_ERROR;
 }
 
-static sv_status print_report(sv_report *report, bool json)
+static bool is_in_github_actions(void)
+{
+    const char *mark = getenv("GITHUB_ACTIONS");
+    return mark && strcmp(mark, "true") == 0;
+}
+
+static bool wants_annotations(const struct arguments *arguments)
+{
+    const char *mode = arguments->annotations ? arguments->annotations : "auto";
+    return strcmp(mode, "auto") == 0 ? is_in_github_actions() : strcmp(mode, "github") == 0;
+}
+
+/* The runner reads both streams, and standard output may be another program's input. */
+static void annotate(const sv_report *report)
+{
+    struct buffer text = {0};
+    print_annotations(&text, report_as_json(report));
+    fputs(buffer_text(&text), stderr);
+    buffer_free(&text);
+}
+
+/* The result may lie in `room`. */
+static const char *text_for(int fd, const sv_report *report, bool is_for_runner,
+                            struct buffer *room)
+{
+    const char *text = sv_report_text(report, takes_colour(fd));
+    if (!is_for_runner)
+        return text;
+    print_text_without_commands(room, text);
+    return buffer_text(room);
+}
+
+static sv_status print_report(sv_report *report, const struct arguments *arguments)
 {
     sv_status status = sv_report_status(report);
     const char *warning = report_warning(report);
+    const bool is_for_runner = is_in_github_actions() || wants_annotations(arguments);
+    struct buffer room = {0};
     if (warning)
         fprintf(stderr, "shardvet: warning: %s\n", warning);
     if (status == SV_ERROR)
-        fputs(sv_report_text(report, takes_colour(STDERR_FILENO)), stderr);
-    if (json)
+        fputs(text_for(STDERR_FILENO, report, is_for_runner, &room), stderr);
+    if (arguments->json)
         status = print_result(sv_report_json(report), status);
     else if (status != SV_ERROR)
-        status = print_result(sv_report_text(report, takes_colour(STDOUT_FILENO)), status);
+        status = print_result(text_for(STDOUT_FILENO, report, is_for_runner, &room), status);
+    if (wants_annotations(arguments))
+        annotate(report);
+    buffer_free(&room);
     sv_report_free(report);
     return status;
 }
@@ -95,7 +134,27 @@ static sv_status run_command(const struct arguments *arguments)
     sv_options_on_progress(arguments->options, on_progress, &progress);
     sv_report *report = call_library(arguments);
     progress_erase(&progress);
-    return print_report(report, arguments->json);
+    return print_report(report, arguments);
+}
+
+static bool wants_report_files(const struct arguments *arguments)
+{
+    if (!arguments->command || !(arguments->command->command & DATASET_COMMANDS))
+        return false;
+    sv_options *made;
+    const bool wants = report_files_are_wanted(
+        config_apply(arguments->options, arguments->command->command, &made));
+    sv_options_free(made);
+    return wants;
+}
+
+/* A job with faulty options does nothing but report them, in its report files too. */
+static sv_status refuse(struct arguments *arguments, const struct error *err)
+{
+    if (!wants_report_files(arguments))
+        return print_report(report_error(NULL, err->message), arguments);
+    arguments->options->error = *err;
+    return run_command(arguments);
 }
 
 int main(int count, char **words)
@@ -106,7 +165,7 @@ int main(int count, char **words)
     fill_closed_streams();
     signals_catch();
     if (!arguments_parse(&arguments, count - 1, words + 1, &err))
-        status = print_report(report_error(NULL, err.message), arguments.json);
+        status = refuse(&arguments, &err);
     else if (arguments.help || arguments.version)
         status = print_about(&arguments);
     else

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "src/array_options.h"
+#include "src/gate/gate.h"
 
 enum {
     MOST_NOTES = 20,
@@ -175,6 +176,7 @@ bool ledger_conclude(struct ledger *ledger, const struct job *job, const struct 
                  (struct finding){.path = job->arguments[0]}, lines);
     hint_about_all(&ledger->hints, &ledger->notes, &ledger->tally.counts);
     apply_gate(ledger, job);
+    gate_conclude(ledger, job, lines);
 
     ledger->doubts_reading = strings_count(&ledger->notes) > 0;
     for (size_t i = 0; i < strings_count(&ledger->remarks); i++)

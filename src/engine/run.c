@@ -5,11 +5,13 @@
 #include "src/engine/curation.h"
 #include "src/engine/pipeline.h"
 #include "src/engine/survey.h"
+#include "src/gate/gate.h"
 
 static bool prepare(struct run *run, struct error *err)
 {
     struct job *job = &run->job;
-    if (!survey_inputs(job, &run->inputs, err) || !device_prepare(&run->device, job, err) ||
+    if (!gate_prepare(job, err) || !survey_inputs(job, &run->inputs, err) ||
+        !report_files_open(run, err) || !device_prepare(&run->device, job, err) ||
         !outputs_open(&run->outputs, job, &run->inputs, err))
         return false;
     job->reads_twice = curation_may_be_needed(job);
@@ -66,4 +68,6 @@ void run_free(struct run *run)
     ledger_free(&run->ledger);
     inputs_free(&run->inputs);
     dataset_free(&run->job.dataset);
+    json_decref(run->job.baseline);
+    sv_options_free(run->job.configured);
 }

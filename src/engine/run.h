@@ -5,6 +5,7 @@
 #include "src/engine/device.h"
 #include "src/engine/ledger.h"
 #include "src/output/outputs.h"
+#include "src/report/files.h"
 
 /* Starts as zeros, but for the job. */
 struct run {
@@ -15,6 +16,7 @@ struct run {
     struct outputs outputs;
     struct curator *curator;   /* NULL unless options act on the whole dataset. */
     struct test_set *test_set; /* Of --against, or NULL. */
+    struct report_files reports;
 };
 
 /* With SV_ERROR the reason is in the job. */

@@ -31,30 +31,52 @@ static char *resolve_input(const char *path)
     return realpath(strcmp(path, STANDARD_INPUT) == 0 ? "/dev/stdin" : path, NULL);
 }
 
+static bool guard_read_path(const struct staging *staging, const char *path, bool is_read_whole,
+                            struct error *err)
+{
+    char *read = path ? realpath(path, NULL) : NULL;
+    const bool overlaps =
+        read && (path_is_within(read, staging->target) || path_is_within(read, staging->folder) ||
+                 (is_read_whole && path_is_within(staging->target, read)));
+    free(read);
+    return !overlaps ||
+           fail(err, "%s overlaps %s, which is read; write it somewhere else", staging->name, path);
+}
+
 /* What options name is read too, though an output may lie in the folder of --root. */
-static bool guard_option_paths(const struct staging *staging, const struct array_options *options,
+static bool guard_option_paths(const struct staging *staging, const struct sv_options *options,
                                struct error *err)
 {
-    const char *const paths[] = {options->class_names, options->labels_file, options->masks,
-                                 options->root};
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        char *read = paths[i] ? realpath(paths[i], NULL) : NULL;
-        const bool overlaps =
-            read &&
-            (path_is_within(read, staging->target) || path_is_within(read, staging->folder) ||
-             (paths[i] == options->masks && path_is_within(staging->target, read)));
-        free(read);
-        if (overlaps)
-            return fail(err, "%s overlaps %s, which is read; write it somewhere else",
-                        staging->name, paths[i]);
+    const struct array_options *arrays = &options->arrays;
+    const char *const paths[] = {arrays->class_names, arrays->labels_file, arrays->masks,
+                                 arrays->root, options->ci.baseline};
+    bool going = true;
+    for (size_t i = 0; going && i < COUNT_OF(paths); i++)
+        going = guard_read_path(staging, paths[i], paths[i] == arrays->masks, err);
+    for (size_t i = 0; going && i < strings_count(&options->ci.config_paths); i++)
+        going = guard_read_path(staging, strings_get(&options->ci.config_paths, i), false, err);
+    return going;
+}
+
+bool guard_named_paths(const struct staging *staging, const struct job *job, struct error *err)
+{
+    for (size_t i = 0; job->arguments && i < job->argument_count; i++) {
+        const char *path = job->arguments[i];
+        char *input = path ? resolve_input(path) : NULL;
+        input = input || !path ? input : path_resolve(path); /* One that is missing counts too. */
+        const bool same = input && strcmp(staging->target, input) == 0;
+        const bool is_staged = input && path_is_within(input, staging->folder);
+        free(input);
+        if (same || is_staged)
+            return refuse_input(same ? staging->name : path, err);
     }
-    return true;
+    return guard_option_paths(staging, job->options, err);
 }
 
 bool guard_input_folders(const struct staging *staging, const struct job *job, struct error *err)
 {
-    for (size_t i = 0; i < job->argument_count; i++) {
-        char *input = resolve_input(job->arguments[i]);
+    for (size_t i = 0; job->arguments && i < job->argument_count; i++) {
+        char *input = job->arguments[i] ? resolve_input(job->arguments[i]) : NULL;
         const bool same = input && strcmp(staging->target, input) == 0;
         const bool inside = input && path_is_within(staging->target, input);
         free(input);
@@ -64,7 +86,17 @@ bool guard_input_folders(const struct staging *staging, const struct job *job, s
             return fail(err, "%s lies inside the input %s; write it somewhere else", staging->name,
                         job->arguments[i]);
     }
-    return guard_option_paths(staging, &job->options->arrays, err);
+    return guard_option_paths(staging, job->options, err);
+}
+
+bool guard_apart(const struct staging *inner, const struct staging *outer, struct error *err)
+{
+    if (!inner->target || !outer->target ||
+        !(path_is_within(inner->target, outer->target) ||
+          path_is_within(inner->target, outer->folder)))
+        return true;
+    return fail(err, "%s and %s overlap; each output needs a place of its own", inner->name,
+                outer->name);
 }
 
 bool guard_inputs(const struct staging *staging, const struct input_list *inputs, struct error *err)

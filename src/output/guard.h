@@ -16,5 +16,9 @@ bool guard_input_folders(const struct staging *staging, const struct job *job, s
 /* Fails if replacing the target, or clearing its staging folder, would take an input with it. */
 bool guard_inputs(const struct staging *staging, const struct input_list *inputs,
                   struct error *err);
+/* Fails if the target is one of the job's arguments, or would replace what an option names. */
+bool guard_named_paths(const struct staging *staging, const struct job *job, struct error *err);
+/* Fails if one output lies in the place of another. */
+bool guard_apart(const struct staging *inner, const struct staging *outer, struct error *err);
 
 #endif

@@ -1,17 +1,6 @@
 #include "src/output/outputs.h"
 
-#include "base/files.h"
 #include "src/output/guard.h"
-
-static bool are_apart(const struct staging *inner, const struct staging *outer, struct error *err)
-{
-    if (!inner->target || !outer->target ||
-        !(path_is_within(inner->target, outer->target) ||
-          path_is_within(inner->target, outer->folder)))
-        return true;
-    return fail(err, "%s and %s overlap; each output needs a place of its own", inner->name,
-                outer->name);
-}
 
 bool outputs_open(struct outputs *outputs, const struct job *job, const struct input_list *inputs,
                   struct error *err)
@@ -27,7 +16,7 @@ bool outputs_open(struct outputs *outputs, const struct job *job, const struct i
         return false;
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         for (size_t j = 0; j < COUNT_OF(places); j++) {
-            if (i != j && !are_apart(places[i], places[j], err))
+            if (i != j && !guard_apart(places[i], places[j], err))
                 return false;
         }
     }

@@ -7,6 +7,9 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "src/output/guard.h"
+#include "src/report/github.h"
+
+#define FINDINGS_START "{\"path\": "
 
 /* Returns standard output or error if the name leads there, or else -1. */
 static int standard_stream(const char *name)
@@ -23,9 +26,8 @@ static int standard_stream(const char *name)
     return -1;
 }
 
-static bool holds_findings(const char *path)
+static bool begins_with(const char *path, const char *start)
 {
-    static const char start[] = "{\"path\": ";
     struct buffer head = {0};
     const bool found =
         read_file_head(path, strlen(start), &head) && text_starts_with(buffer_text(&head), start);
@@ -34,16 +36,17 @@ static bool holds_findings(const char *path)
 }
 
 /* Checking a folder twice finds the first run's findings in it, and that must work. */
-static bool is_expendable(const struct side_file *file, enum side_content content,
+static bool is_expendable(const struct side_file *file, const char *start,
                           const struct stat *status, const struct input_list *inputs)
 {
     const struct input *input = input_that_is(inputs, status);
     return (!input || !input->expects_data) &&
-           (status->st_size == 0 || (content == SIDE_FINDINGS && holds_findings(file->name)));
+           (status->st_size == 0 || (start && begins_with(file->name, start)));
 }
 
-bool side_file_locate(struct side_file *file, const char *name, enum side_content content,
-                      const struct job *job, const struct input_list *inputs, struct error *err)
+/* `start` is how such a file begins, or NULL for one of records. */
+static bool locate(struct side_file *file, const char *name, const char *start,
+                   const struct job *job, const struct input_list *inputs, struct error *err)
 {
     struct stat status;
     file->name = name;
@@ -60,16 +63,43 @@ bool side_file_locate(struct side_file *file, const char *name, enum side_conten
     if (foreign_wrapping(name))
         return fail(err, "%s: shardvet compresses to .gz, .zst and .xz only", name);
     file->codec = codec_of_name(name);
-    const bool expendable = exists && is_expendable(file, content, &status, inputs);
+    const bool expendable = exists && is_expendable(file, start, &status, inputs);
     file->replaces = expendable || job->options->force;
-    /* New findings may lie among the inputs, as no run takes them for data. */
-    const bool is_harmless = content == SIDE_FINDINGS && (!exists || expendable);
+    /* New findings and reports may lie among the inputs, as no run takes them for data. */
+    const bool is_harmless = start && (!exists || expendable);
     if (!staging_locate(&file->staging, name, err) ||
         (!is_harmless && !guard_input_folders(&file->staging, job, err)))
         return false;
     return expendable ||
            (guard_inputs(&file->staging, inputs, err) &&
             (!exists || file->replaces || fail(err, "%s exists; --force replaces it", name)));
+}
+
+bool side_file_locate(struct side_file *file, const char *name, enum side_content content,
+                      const struct job *job, const struct input_list *inputs, struct error *err)
+{
+    const bool is_json = content == SIDE_FINDINGS;
+    const bool located = locate(file, name, is_json ? FINDINGS_START : NULL, job, inputs, err);
+    file->is_logged_json = is_json && !file->staging.target;
+    return located;
+}
+
+bool side_file_locate_report(struct side_file *file, const char *name, const char *start,
+                             const struct job *job, const struct input_list *inputs,
+                             struct error *err)
+{
+    static const struct input_list none;
+    struct stat status;
+    if (!locate(file, name, start, job, inputs ? inputs : &none, err))
+        return false;
+    if (file->staging.target && !guard_named_paths(&file->staging, job, err))
+        return false;
+    if (inputs || !name || stat(name, &status) != 0 || S_ISCHR(status.st_mode) ||
+        standard_stream(name) >= 0 || begins_with(name, start))
+        return true;
+    return file->staging.target && status.st_size == 0
+               ? guard_input_folders(&file->staging, job, err)
+               : fail(err, "%s may be an input", name);
 }
 
 /* A named pipe with no reader fails at once, as waiting for one could not be cancelled. */
@@ -114,7 +144,15 @@ bool side_file_write(struct side_file *file, const struct buffer *bytes, struct 
 {
     if (bytes->failed)
         return fail_memory(err);
-    return !file->is_open || bytes->size == 0 || put(file, bytes, err);
+    if (!file->is_open || bytes->size == 0)
+        return true;
+    if (!file->is_logged_json)
+        return put(file, bytes, err);
+    struct buffer inert = {0};
+    print_json_without_commands(&inert, (const char *)bytes->data, bytes->size);
+    const bool written = put(file, &inert, err);
+    buffer_free(&inert);
+    return written;
 }
 
 bool side_file_finish(struct side_file *file, struct error *err)

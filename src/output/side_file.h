@@ -1,4 +1,4 @@
-/* The files of --findings and --rejects, which may also be pipes, terminals or "-". */
+/* The files of --findings, --rejects and reports, which may also be pipes, terminals or "-". */
 #ifndef SRC_OUTPUT_SIDE_FILE_H
 #define SRC_OUTPUT_SIDE_FILE_H
 
@@ -13,6 +13,7 @@ struct side_file {
     const struct codec *codec;
     struct buffer compressed;
     bool replaces;
+    bool is_logged_json; /* It may end up in the log of a CI job. */
     bool is_open;
     int fd;
 };
@@ -25,6 +26,11 @@ enum side_content {
 /* Decides where it goes and whether that is safe, and touches nothing. */
 bool side_file_locate(struct side_file *file, const char *name, enum side_content content,
                       const struct job *job, const struct input_list *inputs, struct error *err);
+/* The same for a report, which begins with `start`. `inputs` is NULL if the survey never ended, and
+ * then nothing is replaced that could be one. */
+bool side_file_locate_report(struct side_file *file, const char *name, const char *start,
+                             const struct job *job, const struct input_list *inputs,
+                             struct error *err);
 bool side_file_open(struct side_file *file, struct error *err);
 bool side_file_write(struct side_file *file, const struct buffer *bytes, struct error *err);
 bool side_file_finish(struct side_file *file, struct error *err);

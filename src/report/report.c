@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "src/report/github.h"
 
 #define NO_MEMORY "out of memory"
 
@@ -61,6 +62,11 @@ sv_report *report_error(json_t *document, const char *message)
     return report_new(SV_ERROR, whole, &text);
 }
 
+const json_t *report_as_json(const sv_report *report)
+{
+    return report ? report->document : NULL;
+}
+
 const char *report_warning(const sv_report *report)
 {
     const json_t *run = report ? json_object_get(report->document, "run") : NULL;
@@ -82,8 +88,13 @@ const char *sv_report_json(const sv_report *report)
 {
     if (report && !report->json) {
         struct buffer text = {0};
+        struct buffer inert = {0};
         print_json_document(&text, report->document);
-        char *json = buffer_take_text(&text);
+        const char *whole = buffer_text(&text);
+        print_json_without_commands(&inert, whole, strlen(whole));
+        inert.failed |= text.failed;
+        buffer_free(&text);
+        char *json = buffer_take_text(&inert);
         if (!atomic_compare_exchange_strong(&((sv_report *)report)->json, &(char *){NULL}, json))
             free(json);
     }

@@ -25,6 +25,8 @@ sv_report *report_new(sv_status status, json_t *document, struct buffer *text);
 /* For a job that could not be done. `document` may be NULL, and is taken. */
 sv_report *report_error(json_t *document, const char *message);
 
+/* Borrowed. NULL if the report is. */
+const json_t *report_as_json(const sv_report *report);
 /* The first of run.warnings, which concern the run and not the data; or NULL. */
 const char *report_warning(const sv_report *report);
 
@@ -34,8 +36,10 @@ sv_report *report_lookup(const struct lookup *lookup);
 /* A document that so far holds its schema and verdict. */
 json_t *report_document(sv_status status);
 json_t *findings_to_json(const struct tally *tally);
+json_t *rules_to_json(const struct counts *counts);
 
 void print_run(struct buffer *out, const struct run *run, sv_status status);
+void print_bad_count(struct buffer *out, uint64_t bad, uint64_t records);
 /* A finding's line has two halves: where; and then which rule, and why. */
 void print_place(struct buffer *out, const struct finding *finding);
 void print_complaint(struct buffer *out, const struct finding *finding);

@@ -10,7 +10,7 @@ json_t *findings_to_json(const struct tally *tally)
     return findings;
 }
 
-static json_t *rules_to_json(const struct counts *counts)
+json_t *rules_to_json(const struct counts *counts)
 {
     json_t *rules = json_object();
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {

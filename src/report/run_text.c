@@ -46,6 +46,12 @@ static void print_outputs(struct buffer *out, const struct destination *destinat
     }
 }
 
+void print_bad_count(struct buffer *out, uint64_t bad, uint64_t records)
+{
+    buffer_printf(out, "%s of %s record%s %s bad", grouped(bad).text, grouped(records).text,
+                  plural(records), bad == 1 ? "is" : "are");
+}
+
 static void print_verdict(struct buffer *out, const struct run *run, sv_status status)
 {
     const struct counts *counts = &run->ledger.tally.counts;
@@ -58,9 +64,7 @@ static void print_verdict(struct buffer *out, const struct run *run, sv_status s
         buffer_printf(out, "; dropped %s bad.\n", grouped(counts->bad).text);
         return;
     }
-    buffer_printf(out, "%s of %s record%s %s bad", grouped(counts->bad).text,
-                  grouped(counts->records).text, plural(counts->records),
-                  counts->bad == 1 ? "is" : "are");
+    print_bad_count(out, counts->bad, counts->records);
     if (status == SV_FAIL)
         buffer_printf(out, "; %s", run->ledger.failure);
     buffer_print(out, writes ? ". Nothing was written.\n" : ".\n");
@@ -112,8 +116,10 @@ static void print_rule(struct buffer *out, const struct tally *tally, enum rule 
     buffer_printf(out, "\n" BOLD "%s" PLAIN ", %s %s%s. %s\n", rule_info(rule)->name,
                   grouped(count).text, severity_name(severity), plural(count),
                   rule_info(rule)->summary);
+    /* Each finding of drift is about another measure, and so no mere example. */
+    const uint64_t most = rule == RULE_DRIFT ? MEASURES : EXAMPLES_PER_RULE;
     uint64_t shown = 0;
-    for (size_t i = 0; i < tally->kept && shown < EXAMPLES_PER_RULE; i++) {
+    for (size_t i = 0; i < tally->kept && shown < most; i++) {
         const struct finding *finding = tally_finding(tally, i);
         if (finding->rule == rule && finding->severity == severity) {
             buffer_print(out, "  ");

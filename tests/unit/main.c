@@ -46,6 +46,7 @@ int main(void)
     add_group(suite, "casts", add_cast_tests);
     add_group(suite, "engine", add_engine_tests);
     add_group(suite, "api", add_api_tests);
+    add_group(suite, "gate", add_gate_tests);
     struct error cause;
     if (gpu_start(0, &cause))
         add_group(suite, "gpu", add_all_gpu_tests);

@@ -1,0 +1,52 @@
+#include "src/ci_options.h"
+
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "src/config/config.h"
+
+static bool set_baseline(struct sv_options *options, const char *value, struct error *err)
+{
+    return replace_text(&options->ci.baseline, value, err);
+}
+
+static bool set_drift(struct sv_options *options, const char *value, struct error *err)
+{
+    return thresholds_add(&options->ci.thresholds, value, err);
+}
+
+static bool set_min_records(struct sv_options *options, const char *value, struct error *err)
+{
+    return parse_count(value, &options->ci.min_records) ||
+           fail(err, "it must be a number from 0 up");
+}
+
+static bool set_junit(struct sv_options *options, const char *value, struct error *err)
+{
+    return replace_text(&options->ci.junit, value, err);
+}
+
+const struct option_info ci_option_table[] = {
+    {"config", "FILE", READING_COMMANDS, "Take options from an INI file. Flags override it.",
+     config_load, OPTION_OF_RUN, OPTION_REPEATS},
+    {"baseline", "FILE", DATASET_COMMANDS,
+     "Fail if the data has drifted from this JSON report of a good run.", set_baseline,
+     OPTION_OF_RUN, OPTION_NEEDS_WHOLE},
+    {"drift", "NAME=VALUE", DATASET_COMMANDS,
+     "How far a measure may drift, or off: schema, results, labels, scores, correlation, "
+     "duplicates or channels.",
+     set_drift, OPTION_OF_RUN, OPTION_REPEATS | OPTION_NEEDS_WHOLE},
+    {"min-records", "N", DATASET_COMMANDS, "Fail with fewer good records than this.",
+     set_min_records, OPTION_OF_RUN, OPTION_NEEDS_WHOLE},
+    {"junit", "FILE", DATASET_COMMANDS, "Write the report as JUnit XML too.", set_junit,
+     OPTION_OF_RUN, 0},
+    {0},
+};
+
+void ci_options_free(struct ci_options *options)
+{
+    free(options->baseline);
+    free(options->junit);
+    strings_free(&options->config_paths);
+    settings_free(&options->settings);
+}

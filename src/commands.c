@@ -1,0 +1,57 @@
+#include "src/commands.h"
+
+#include "base/numbers.h"
+
+static bool try_record(struct sv_options *options, const char *value, struct error *err)
+{
+    (void)options;
+    return parse_count(value, &(uint64_t){0}) || fail(err, "it must be a number from 0 up");
+}
+
+static bool try_annotations(struct sv_options *options, const char *value, struct error *err)
+{
+    (void)options;
+    return strcmp(value, "auto") == 0 || strcmp(value, "github") == 0 ||
+           strcmp(value, "none") == 0 || fail(err, "it must be auto, github or none");
+}
+
+const struct command_info command_table[] = {
+    {"check", COMMAND_CHECK, "INPUT...", "Read everything, change nothing.", SIZE_MAX},
+    {"clean", COMMAND_CLEAN, "INPUT... -o OUT", "Write the good records in their own format.",
+     SIZE_MAX},
+    {"convert", COMMAND_CONVERT, "INPUT... -o OUT", "Write them as shards or in another format.",
+     SIZE_MAX},
+    {"show", COMMAND_SHOW, "INPUT --record N", "Show one record and its findings.", 1},
+    {"explain", COMMAND_EXPLAIN, "[RULE]", "Say what a rule means, or list them all.", 1},
+    {"formats", COMMAND_FORMATS, "", "List the formats.", 0},
+    {0},
+};
+
+const struct option_info program_option_table[] = {
+    {.name = "output",
+     .placeholder = "OUT",
+     .commands = WRITING_COMMANDS,
+     .help = "Or -o. A file, or a folder: one that exists or ends in a slash."},
+    {.name = "record",
+     .placeholder = "N",
+     .commands = COMMAND_SHOW,
+     .help = "Which record, counted from 0.",
+     .set = try_record},
+    {.name = "annotations",
+     .placeholder = "MODE",
+     .commands = DATASET_COMMANDS,
+     .help = "github, none, or auto: github where GITHUB_ACTIONS is true.",
+     .set = try_annotations},
+    {.name = "json", .commands = ALL_COMMANDS, .help = "Print the report as JSON."},
+    {.name = "help", .commands = ALL_COMMANDS, .help = "Or -h. Print this."},
+    {.name = "version", .commands = ALL_COMMANDS, .help = "Print the version."},
+    {0},
+};
+
+const struct command_info *command_named(const char *name)
+{
+    const struct command_info *command = command_table;
+    while (command->name && strcmp(command->name, name) != 0)
+        command++;
+    return command->name ? command : NULL;
+}

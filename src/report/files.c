@@ -1,0 +1,105 @@
+#include "src/report/files.h"
+
+#include "src/output/guard.h"
+#include "src/report/junit.h"
+#include "src/report/report.h"
+
+static void render_junit(struct buffer *out, const json_t *report, const struct run *run)
+{
+    (void)run;
+    print_junit(out, report);
+}
+
+static const struct {
+    size_t name_offset; /* Of the file's name in the options. */
+    const char *start;  /* By which an earlier one is known, and replaced without --force. */
+    void (*render)(struct buffer *out, const json_t *report, const struct run *run);
+} kinds[REPORT_FILES] = {
+    [REPORT_JUNIT] = {offsetof(struct sv_options, ci.junit), JUNIT_START, render_junit},
+};
+
+static const char *name_of(const struct sv_options *options, enum report_file kind)
+{
+    return *(char *const *)(const void *)((const char *)options + kinds[kind].name_offset);
+}
+
+bool report_files_are_wanted(const struct sv_options *options)
+{
+    bool is_wanted = false;
+    for (enum report_file kind = 0; kind < REPORT_FILES; kind++)
+        is_wanted |= name_of(options, kind) != NULL;
+    return is_wanted;
+}
+
+/* By name, as the run may never come to locate its other outputs. */
+static bool is_apart(const struct staging *own, const char *name, struct error *err)
+{
+    struct staging other = {0};
+    struct error ignored;
+    const bool apart = !name || !*name || !staging_locate(&other, name, &ignored) ||
+                       (guard_apart(own, &other, err) && guard_apart(&other, own, err));
+    staging_end(&other);
+    return apart;
+}
+
+static bool open_file(struct run *run, enum report_file kind, bool knows_inputs, struct error *err)
+{
+    const struct job *job = &run->job;
+    struct side_file *file = &run->reports.files[kind];
+    bool going = side_file_locate_report(file, name_of(job->options, kind), kinds[kind].start, job,
+                                         knows_inputs ? &run->inputs : NULL, err) &&
+                 is_apart(&file->staging, job->output, err) &&
+                 is_apart(&file->staging, job->options->findings, err) &&
+                 is_apart(&file->staging, job->options->rejects, err);
+    for (enum report_file earlier = 0; going && earlier < kind; earlier++)
+        going = is_apart(&file->staging, name_of(job->options, earlier), err);
+    return going && side_file_open(file, err);
+}
+
+/* Those that can be opened are, to tell of one that cannot. */
+static bool open_files(struct run *run, bool knows_inputs, struct error *err)
+{
+    bool all = true;
+    run->reports.were_tried = true;
+    for (enum report_file kind = 0; kind < REPORT_FILES; kind++)
+        all &= open_file(run, kind, knows_inputs, err);
+    return all;
+}
+
+bool report_files_open(struct run *run, struct error *err)
+{
+    return open_files(run, true, err);
+}
+
+static bool write_file(struct run *run, enum report_file kind, const json_t *report,
+                       struct error *err)
+{
+    struct side_file *file = &run->reports.files[kind];
+    struct buffer text = {0};
+    kinds[kind].render(&text, report, run);
+    const bool written = side_file_write(file, &text, err) && side_file_finish(file, err) &&
+                         side_file_publish(file, err);
+    buffer_free(&text);
+    return written;
+}
+
+sv_report *report_files_write(struct run *run, sv_report *report)
+{
+    struct error err;
+    bool written = true;
+    if (!run->reports.were_tried)
+        open_files(run, false, &err);
+    for (enum report_file kind = 0; kind < REPORT_FILES; kind++) {
+        if (report && run->reports.files[kind].is_open)
+            written &= write_file(run, kind, report_as_json(report), &err);
+        side_file_close(&run->reports.files[kind]);
+    }
+    if (written || sv_report_status(report) == SV_ERROR)
+        return report;
+    struct error whole;
+    const bool has_output = sv_report_count(report, "written") > 0;
+    error_set(&whole, "%s%s", err.message, has_output ? "; the output itself was written" : "");
+    sv_report *failure = report_error(json_deep_copy(report_as_json(report)), whole.message);
+    sv_report_free(report);
+    return failure;
+}

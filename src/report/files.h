@@ -1,0 +1,27 @@
+/* Files that are rendered from the finished report, whatever its verdict. */
+#ifndef SRC_REPORT_FILES_H
+#define SRC_REPORT_FILES_H
+
+#include "src/output/side_file.h"
+
+enum report_file {
+    REPORT_JUNIT,
+    REPORT_FILES,
+};
+
+/* Starts as zeros. */
+struct report_files {
+    struct side_file files[REPORT_FILES];
+    bool were_tried;
+};
+
+struct run;
+
+bool report_files_are_wanted(const struct sv_options *options);
+/* After the survey, so that a name that cannot be written fails before the long work. */
+bool report_files_open(struct run *run, struct error *err);
+/* Takes the report, and returns it, or one of why a file could not be written. Also serves a run
+ * that ended before it could open them. */
+sv_report *report_files_write(struct run *run, sv_report *report);
+
+#endif

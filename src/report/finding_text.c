@@ -1,0 +1,91 @@
+#include "src/report/finding_text.h"
+
+#include "base/text.h"
+#include "src/report/report.h"
+
+enum {
+    MOST_LINES = 10,
+};
+
+const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static uint64_t count_at(const json_t *object, const char *key, uint64_t absent)
+{
+    const json_t *count = json_object_get(object, key);
+    return json_is_integer(count) ? (uint64_t)json_integer_value(count) : absent;
+}
+
+static void print_finding(struct buffer *out, const json_t *finding)
+{
+    const struct finding place = {
+        .path = text_at(finding, "path"),
+        .member = json_string_value(json_object_get(finding, "member")),
+        .split = json_string_value(json_object_get(finding, "split")),
+        .record = count_at(finding, "record", NO_RECORD),
+        .offset = count_at(finding, "offset", NO_OFFSET),
+        .game = count_at(finding, "game", 0),
+        .ply = count_at(finding, "ply", 0),
+        .line = count_at(finding, "line", 0),
+    };
+    print_place(out, &place);
+    buffer_print(out, ": ");
+    print_for_terminal(out, text_at(finding, "message"));
+    buffer_print(out, "\n");
+}
+
+static void print_summary(struct rule_digest *digest, const char *name)
+{
+    struct buffer *out = &digest->summary;
+    if (digest->errors)
+        buffer_printf(out, "%s error%s%s", grouped(digest->errors).text, plural(digest->errors),
+                      digest->warnings ? " and " : "");
+    if (digest->warnings)
+        buffer_printf(out, "%s warning%s", grouped(digest->warnings).text,
+                      plural(digest->warnings));
+    if (rule_named(name) < RULE_COUNT)
+        buffer_printf(out, ". %s", rule_info(rule_named(name))->summary);
+}
+
+struct rule_digest digest_rule(const json_t *report, const char *rule)
+{
+    const json_t *counts = json_object_get(json_object_get(report, "rules"), rule);
+    const json_t *findings = json_object_get(report, "findings");
+    struct rule_digest digest = {.errors = count_at(counts, "errors", 0),
+                                 .warnings = count_at(counts, "warnings", 0)};
+    digest.fails = digest.errors > 0 && verdict_is(report, "fail");
+    print_summary(&digest, rule);
+
+    uint64_t shown = 0;
+    for (size_t i = 0; i < json_array_size(findings) && shown < MOST_LINES; i++) {
+        const json_t *finding = json_array_get(findings, i);
+        if (strcmp(text_at(finding, "rule"), rule) != 0)
+            continue;
+        digest.first = shown++ ? digest.first : finding;
+        print_finding(&digest.lines, finding);
+    }
+    if (digest.errors + digest.warnings > shown)
+        buffer_printf(&digest.lines, "%s not shown; --findings FILE lists all\n",
+                      grouped(digest.errors + digest.warnings - shown).text);
+    return digest;
+}
+
+void digest_free(struct rule_digest *digest)
+{
+    buffer_free(&digest->summary);
+    buffer_free(&digest->lines);
+}
+
+void print_outcome(struct buffer *out, const json_t *report)
+{
+    if (verdict_is(report, "error")) {
+        print_for_terminal(out, text_at(report, "message"));
+        return;
+    }
+    print_bad_count(out, count_at(report, "bad", 0), count_at(report, "records", 0));
+    if (verdict_is(report, "fail"))
+        buffer_printf(out, "; %s", text_at(report, "reason"));
+}

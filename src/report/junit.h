@@ -1,0 +1,11 @@
+/* A JSON report as JUnit XML: one test for the verdict, and one for each rule with findings. */
+#ifndef SRC_REPORT_JUNIT_H
+#define SRC_REPORT_JUNIT_H
+
+#include "base/json.h"
+
+#define JUNIT_START "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"shardvet\""
+
+void print_junit(struct buffer *out, const json_t *report);
+
+#endif
