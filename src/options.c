@@ -109,6 +109,11 @@ static bool set_findings(struct sv_options *options, const char *value, struct e
     return replace_text(&options->findings, value, err);
 }
 
+static bool set_html(struct sv_options *options, const char *value, struct error *err)
+{
+    return replace_text(&options->html, value, err);
+}
+
 static bool set_rejects(struct sv_options *options, const char *value, struct error *err)
 {
     return replace_text(&options->rejects, value, err);
@@ -194,6 +199,8 @@ static const struct option_info option_table[] = {
      set_max_bad, OPTION_OF_CONTENT, 0},
     {"findings", "FILE", DATASET_COMMANDS, "Write every finding, one JSON object a line.",
      set_findings, OPTION_OF_RUN, 0},
+    {"html", "FILE", DATASET_COMMANDS, "Write the report as one self-contained page.", set_html,
+     OPTION_OF_RUN, 0},
     {"rejects", "FILE", DATASET_COMMANDS, "Write the dropped records as they were.", set_rejects,
      OPTION_OF_RUN, 0},
     {"temp-dir", "DIR", READING_COMMANDS,
@@ -254,6 +261,7 @@ void sv_options_free(sv_options *options)
     strings_free(&options->excludes);
     strings_free(&options->whole.against);
     free(options->findings);
+    free(options->html);
     free(options->rejects);
     free(options->temp_dir);
     free(options->member);

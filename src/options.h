@@ -50,7 +50,7 @@ struct sv_options {
     unsigned threads;
     bool simd_is_chosen;
     enum simd_level simd;
-    char *findings, *rejects, *temp_dir, *member;
+    char *findings, *html, *rejects, *temp_dir, *member;
     struct array_options arrays;
     struct game_filters filters;
     struct whole_options whole;

@@ -32,6 +32,9 @@ target_link_libraries(archive_tool PRIVATE core gpu)
 add_executable(decode_image helpers/decode_image.c)
 target_link_libraries(decode_image PRIVATE core gpu)
 
+add_executable(html_page helpers/html_page.c)
+target_link_libraries(html_page PRIVATE core gpu)
+
 add_library(bad_disk MODULE helpers/bad_disk.c)
 target_compile_definitions(bad_disk PRIVATE _GNU_SOURCE)
 target_link_libraries(bad_disk PRIVATE ${CMAKE_DL_LIBS})

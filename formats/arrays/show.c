@@ -4,6 +4,7 @@
 #include "formats/arrays/domain.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/inspection.h"
+#include "formats/exhibit.h"
 #include "formats/images/drawing.h"
 
 enum {
@@ -15,7 +16,16 @@ struct showing {
     const struct table *table;
     json_t *values;
     struct buffer drawing;
+    struct buffer *png; /* If there is one, it gets the first picture and none is drawn in text. */
 };
+
+static void draw(struct showing *showing, const struct picture *picture)
+{
+    if (!showing->png)
+        draw_picture(&showing->drawing, picture);
+    else if (showing->png->size == 0)
+        draw_thumbnail(showing->png, picture);
+}
 
 json_t *number_to_json(struct numbers numbers, size_t index)
 {
@@ -80,7 +90,7 @@ static void draw_numbers(struct showing *showing, const struct value *value)
         picture.bytes = pixels.data;
     }
     if (geometry.is_picture)
-        draw_picture(&showing->drawing, &picture);
+        draw(showing, &picture);
     buffer_free(&pixels);
 }
 
@@ -100,7 +110,7 @@ static json_t *show_image(struct showing *showing, const struct field *field,
                                           : json_null());
         if (picture->bytes && field->role != ROLE_MASK &&
             (image.orientation <= 1 || picture_turn_upright(picture, image.orientation, &upright)))
-            draw_picture(&showing->drawing, picture);
+            draw(showing, picture);
     }
     buffer_free(&upright);
     image_decoder_free(&decoder);
@@ -127,11 +137,10 @@ static void show_label(struct showing *showing, const struct field *field,
     json_decref(shown);
 }
 
-json_t *show_table_record(const struct format *format, const struct records *records, size_t index)
+json_t *show_with_thumbnail(const struct records *records, size_t index, struct buffer *png)
 {
-    (void)format;
     const struct table *table = records->decoded;
-    struct showing showing = {table, json_object(), {0}};
+    struct showing showing = {table, json_object(), {0}, png};
     if (table->members && table->members[index])
         json_put(&showing.values, "member", json_from_bytes(table->members[index]));
     const struct domain *domain = table->schema.domain;
@@ -167,4 +176,10 @@ json_t *show_table_record(const struct format *format, const struct records *rec
                  showing.drawing.failed ? NULL : json_string(buffer_text(&showing.drawing)));
     buffer_free(&showing.drawing);
     return showing.values;
+}
+
+json_t *show_table_record(const struct format *format, const struct records *records, size_t index)
+{
+    (void)format;
+    return show_with_thumbnail(records, index, NULL);
 }

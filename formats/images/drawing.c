@@ -1,12 +1,14 @@
 #include "formats/images/drawing.h"
 
 #include <math.h>
+#include <png.h>
 
 #include "kernels/numeric/numeric.h"
 
 enum {
     MOST_COLUMNS = 64,
     MOST_LINES = 48,
+    THUMBNAIL_SIDE = 128,
     MOST_LOOKS = 16, /* Pixels averaged along each side of a character. */
 };
 
@@ -79,7 +81,7 @@ static void draw_line(struct buffer *out, const struct canvas *canvas, size_t li
     static const char shades[] = " .:-=+*#%@";
     int last_colour = -1;
     for (size_t column = 0; column < canvas->columns; column++) {
-        double rgb[3];
+        double rgb[3] = {0};
         for (size_t c = 0; c < 3; c++)
             rgb[c] = c < canvas->colours ? mean_level(canvas, line, column, c) : rgb[0];
         const double brightness = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
@@ -93,17 +95,16 @@ static void draw_line(struct buffer *out, const struct canvas *canvas, size_t li
     buffer_print(out, "\033[0m\n");
 }
 
-void draw_picture(struct buffer *out, const struct picture *picture)
+/* Each pixel is `aspect` columns wide, until the picture has to shrink. */
+static struct canvas canvas_for(const struct picture *picture, double aspect, double most_columns,
+                                double most_lines)
 {
-    const size_t count = picture->height * picture->width * picture->channels;
-    if (count == 0)
-        return;
-    /* A character is about twice as high as it is wide. */
-    const double height = (double)picture->height, width = 2 * (double)picture->width;
-    const double scale = fmin(1, fmin(MOST_COLUMNS / width, MOST_LINES / height));
+    const double height = (double)picture->height, width = aspect * (double)picture->width;
+    const double scale = fmin(1, fmin(most_columns / width, most_lines / height));
     struct canvas canvas = {
         .picture = picture,
-        .numbers = {picture->dtype, picture->bytes, count},
+        .numbers = {picture->dtype, picture->bytes,
+                    picture->height * picture->width * picture->channels},
         .columns = (size_t)fmax(1, round(width * scale)),
         .lines = (size_t)fmax(1, round(height * scale)),
         .colours = picture->channels < 3 ? 1 : 3,
@@ -111,6 +112,56 @@ void draw_picture(struct buffer *out, const struct picture *picture)
     };
     if (picture->dtype != DTYPE_U8)
         find_range(&canvas);
+    return canvas;
+}
+
+void draw_picture(struct buffer *out, const struct picture *picture)
+{
+    if (picture_size(picture) == 0)
+        return;
+    /* A character is about twice as high as it is wide. */
+    const struct canvas canvas = canvas_for(picture, 2, MOST_COLUMNS, MOST_LINES);
     for (size_t line = 0; line < canvas.lines; line++)
         draw_line(out, &canvas, line);
+}
+
+/* Looks at every value, as shrinking must not hide a lone NaN. */
+static void mark_non_finite(const struct canvas *canvas, uint8_t *rgb)
+{
+    static const uint8_t magenta[] = {UINT8_MAX, 0, UINT8_MAX};
+    const struct picture *picture = canvas->picture;
+    for (size_t i = 0; dtype_is_float(picture->dtype) && i < canvas->numbers.count; i++) {
+        if (isfinite(numeric_value(canvas->numbers, i)))
+            continue;
+        const size_t pixel = i / picture->channels;
+        const size_t line = pixel / picture->width * canvas->lines / picture->height;
+        const size_t column = pixel % picture->width * canvas->columns / picture->width;
+        memcpy(rgb + 3 * (line * canvas->columns + column), magenta, sizeof magenta);
+    }
+}
+
+void draw_thumbnail(struct buffer *out, const struct picture *picture)
+{
+    if (picture_size(picture) == 0)
+        return;
+    const struct canvas canvas = canvas_for(picture, 1, THUMBNAIL_SIDE, THUMBNAIL_SIDE);
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)canvas.columns,
+                       .height = (png_uint_32)canvas.lines,
+                       .format = PNG_FORMAT_RGB};
+    struct buffer pixels = {0};
+    uint8_t *rgb = buffer_reuse(&pixels, 3 * canvas.lines * canvas.columns);
+    for (size_t i = 0; rgb && i < 3 * canvas.lines * canvas.columns; i++)
+        rgb[i] =
+            (uint8_t)lround(UINT8_MAX * mean_level(&canvas, i / 3 / canvas.columns,
+                                                   i / 3 % canvas.columns, i % canvas.colours));
+    if (rgb)
+        mark_non_finite(&canvas, rgb);
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+    void *room = buffer_reserve(out, size);
+    if (rgb && room && png_image_write_to_memory(&image, room, &size, 0, rgb, 0, NULL))
+        out->size += size;
+    else
+        out->failed = true;
+    buffer_free(&pixels);
 }

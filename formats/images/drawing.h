@@ -1,4 +1,4 @@
-/* Draws a picture with text, for `show`. */
+/* Draws a picture with text, for `show`, or as a thumbnail. */
 #ifndef FORMATS_IMAGES_DRAWING_H
 #define FORMATS_IMAGES_DRAWING_H
 
@@ -8,5 +8,7 @@
  * drawing stays legible when its colour escapes are taken out. Takes any dtype and 1 to 4 channels;
  * what is not U8 is stretched over its own finite range. */
 void draw_picture(struct buffer *out, const struct picture *picture);
+/* Appends a PNG of at most 128 pixels a side, shaded likewise. What is not finite is magenta. */
+void draw_thumbnail(struct buffer *out, const struct picture *picture);
 
 #endif

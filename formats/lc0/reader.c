@@ -94,11 +94,17 @@ static bool point_at_records(struct lc0_batch *state, struct batch *batch)
     return true;
 }
 
+/* A workspace knows its kind of state by this function, so it cannot be free itself. */
+static void batch_free(void *state)
+{
+    free(state);
+}
+
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
 {
     struct lc0_reader *reader = (struct lc0_reader *)base;
     struct lookahead *ahead = &reader->ahead;
-    struct lc0_batch *state = workspace_state(batch, sizeof *state, free);
+    struct lc0_batch *state = workspace_state(batch, sizeof *state, batch_free);
     if (!state)
         return fail_memory(err);
     const struct view view =

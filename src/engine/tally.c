@@ -13,6 +13,9 @@ void tally_keep(struct tally *tally, const struct finding *finding)
     copy->message = strdup(finding->message);
     copy->member = finding->member ? strdup(finding->member) : NULL;
     copy->split = finding->split ? strdup(finding->split) : NULL;
+    copy->exhibit = tally->examples[finding->rule][finding->severity] < MOST_EXHIBITS
+                        ? json_incref(finding->exhibit)
+                        : NULL;
     tally->findings.failed |=
         !copy->message || (finding->member && !copy->member) || (finding->split && !copy->split);
     tally->kept++;
@@ -75,7 +78,9 @@ static void add_counts(struct counts *into, const struct counts *from)
 void tally_merge(struct tally *into, const struct tally *from)
 {
     add_counts(&into->counts, &from->counts);
-    into->findings.failed |= from->findings.failed;
+    for (size_t i = 0; i < BUFFER_COUNT(&from->spreads, struct spread); i++)
+        spreads_add(&into->spreads, &BUFFER_ITEMS(&from->spreads, struct spread)[i]);
+    into->findings.failed |= from->findings.failed || into->spreads.failed;
     for (size_t i = 0; i < from->kept && !into->findings.failed; i++)
         tally_keep(into, tally_finding(from, i));
 }
@@ -86,7 +91,9 @@ void tally_clear(struct tally *tally)
         free((void *)tally_finding(tally, i)->message);
         free((void *)tally_finding(tally, i)->member);
         free((void *)tally_finding(tally, i)->split);
+        json_decref(tally_finding(tally, i)->exhibit);
     }
+    buffer_free(&tally->spreads);
     buffer_free(&tally->findings);
     memset(tally, 0, sizeof *tally);
 }

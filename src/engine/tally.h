@@ -7,12 +7,14 @@
 #include "base/json.h"
 #include "formats/remarks.h"
 #include "formats/stream/damage.h"
+#include "src/engine/spread.h"
 
 #define NO_RECORD UINT64_MAX
 
 enum {
     LISTED_FINDINGS = 100,
     EXAMPLES_PER_RULE = 3,
+    MOST_EXHIBITS = 12,
 };
 
 struct finding {
@@ -25,6 +27,7 @@ struct finding {
     const char *split;         /* Within which the record is numbered, or NULL. */
     const struct input *input; /* Or NULL. */
     uint64_t game, ply, line;  /* As in struct whereabouts. */
+    json_t *exhibit; /* Its record for --html, or NULL. A tally keeps MOST_EXHIBITS a rule. */
 };
 
 struct rule_counts {
@@ -47,6 +50,7 @@ struct tally {
     struct buffer findings;
     atomic_uint kept;
     atomic_uchar examples[RULE_COUNT][SEVERITIES];
+    struct buffer spreads; /* For --html. */
 };
 
 /* May be asked while another thread adds to the tally. Once false, it stays so. */

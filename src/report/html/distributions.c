@@ -1,0 +1,208 @@
+/* The statistics of each family, beside the baseline's. */
+#include "src/report/html/charts.h"
+#include "src/report/html/sections.h"
+
+enum {
+    MOST_FAMILIES = 8,
+    MOST_TENSORS = 40,
+    MOST_SHOWN_CHANNELS = 4,
+};
+
+/* One part of both reports. */
+struct pair {
+    json_t *sides[SIDES];
+};
+
+static struct pair descend(struct pair pair, const char *key)
+{
+    return (struct pair){
+        {json_object_get(pair.sides[OURS], key), json_object_get(pair.sides[THEIRS], key)}};
+}
+
+/* Of an object of counts, or of objects that count their records. */
+static void chart_keys(struct buffer *out, const char *title, struct pair counts)
+{
+    struct buffer categories = {0};
+    for (int side = 0; side < SIDES; side++) {
+        const char *key;
+        json_t *value;
+        json_object_foreach (counts.sides[side], key, value) {
+            struct pair pair = descend(counts, key);
+            if (side == THEIRS && pair.sides[OURS])
+                continue;
+            pair = json_is_object(value) ? descend(pair, "records") : pair;
+            const struct category category = {
+                key, 0, {count_of(pair.sides[OURS]), count_of(pair.sides[THEIRS])}};
+            if (category.counts[OURS] || category.counts[THEIRS] || strcmp(key, "unknown") != 0)
+                buffer_append(&categories, &category, sizeof category);
+        }
+    }
+    html_bars(out, title, &categories);
+    buffer_free(&categories);
+}
+
+/* Classes that have names are matched by them, as one that vanishes renumbers the rest. */
+static void list_classes(struct buffer *categories, struct pair counts, struct pair names)
+{
+    const bool by_name = json_array_size(names.sides[OURS]) && json_array_size(names.sides[THEIRS]);
+    json_t *places = json_object();
+    for (int side = 0; side < SIDES; side++) {
+        for (size_t i = 0; i < json_array_size(counts.sides[side]) && !categories->failed; i++) {
+            const char *name = json_string_value(json_array_get(names.sides[side], i));
+            const size_t known = BUFFER_COUNT(categories, struct category);
+            const json_t *found = by_name && name ? json_object_get(places, name) : NULL;
+            const size_t place = found ? count_of(found) : by_name ? known : i;
+            if (place == known)
+                buffer_append(categories, &(struct category){name, i, {0}},
+                              sizeof(struct category));
+            if (by_name && name && !found)
+                json_put(&places, name, json_from_count(place));
+            categories->failed |= !places;
+            if (place < BUFFER_COUNT(categories, struct category))
+                BUFFER_ITEMS(categories, struct category)
+            [place].counts[side] += count_of(json_array_get(counts.sides[side], i));
+        }
+    }
+    json_decref(places);
+}
+
+static void chart_classes(struct buffer *out, const char *title, const char *title_of_all,
+                          struct pair counts, struct pair names)
+{
+    struct buffer categories = {0};
+    list_classes(&categories, counts, names);
+    const size_t length = BUFFER_COUNT(&categories, struct category);
+    if (length > MOST_BARS) {
+        json_t *aligned[SIDES] = {json_array(), json_array()};
+        for (size_t i = 0; i < SIDES * length; i++)
+            json_push(&aligned[i % SIDES],
+                      json_from_count(
+                          BUFFER_ITEMS(&categories, struct category)[i / SIDES].counts[i % SIDES]));
+        html_histogram(out, &(struct histogram_chart){
+                                title_of_all, {aligned[OURS], aligned[THEIRS]}, .width = 1});
+        out->failed |= !aligned[OURS] || !aligned[THEIRS];
+        json_decref(aligned[OURS]);
+        json_decref(aligned[THEIRS]);
+    }
+    html_bars(out, title, &categories);
+    buffer_free(&categories);
+}
+
+static void chart_scores(struct buffer *out, struct pair score)
+{
+    const struct pair histogram = descend(score, "histogram");
+    const struct pair counts = descend(histogram, "counts");
+    const struct pair start = descend(histogram, "start"), width = descend(histogram, "width");
+    const bool are_alike = json_equal(start.sides[OURS], start.sides[THEIRS]) &&
+                           json_equal(width.sides[OURS], width.sides[THEIRS]);
+    html_histogram(out, &(struct histogram_chart){
+                            "Score",
+                            {counts.sides[OURS], are_alike ? counts.sides[THEIRS] : NULL},
+                            json_number_value(start.sides[OURS]),
+                            json_number_value(width.sides[OURS]),
+                            .trims_tails = true,
+                            .summaries = {score.sides[OURS], score.sides[THEIRS]}});
+}
+
+static const char *const tensor_keys[] = {"dtype", "shape", "min",          "max",
+                                          "mean",  "std",   "channel_mean", "channel_std"};
+
+static void print_tensor_cells(struct buffer *out, const json_t *tensor)
+{
+    for (size_t i = 0; i < COUNT_OF(tensor_keys); i++) {
+        const json_t *value = json_object_get(tensor, tensor_keys[i]);
+        const size_t size = json_array_size(value);
+        const bool is_idle =
+            text_starts_with(tensor_keys[i], "channel") && (size < 2 || size > MOST_SHOWN_CHANNELS);
+        buffer_print(out, "<td>");
+        html_value(out, is_idle ? NULL : value);
+        buffer_print(out, "</td>");
+    }
+    buffer_print(out, "</tr>");
+}
+
+static void print_tensors(struct buffer *out, struct pair tensors)
+{
+    size_t count = 0;
+    if (json_object_size(tensors.sides[OURS]) == 0)
+        return;
+    buffer_print(out, "<div class=\"card wide\"><h3>Fields</h3><table><thead><tr><th>name</th>");
+    for (size_t i = 0; i < COUNT_OF(tensor_keys); i++)
+        buffer_printf(out, "<th>%s</th>", tensor_keys[i]);
+    buffer_print(out, "</tr></thead>");
+    for (int side = 0; side < SIDES; side++) {
+        const char *name;
+        json_t *tensor;
+        json_object_foreach (tensors.sides[side], name, tensor) {
+            const struct pair pair = descend(tensors, name);
+            if ((side == THEIRS && pair.sides[OURS]) || count++ >= MOST_TENSORS)
+                continue;
+            html_between(out, "<tbody><tr><td><bdi>", name, "</bdi></td>");
+            print_tensor_cells(out, pair.sides[OURS]);
+            if (tensors.sides[THEIRS]) {
+                buffer_print(out, "<tr class=\"soft\"><td>&nbsp;&nbsp;baseline</td>");
+                print_tensor_cells(out, pair.sides[THEIRS]);
+            }
+            buffer_print(out, "</tbody>\n");
+        }
+    }
+    buffer_print(out, "</table>");
+    if (count > MOST_TENSORS)
+        buffer_printf(out, "<small>and %s more</small>", grouped(count - MOST_TENSORS).text);
+    buffer_print(out, "</div>\n");
+}
+
+static void chart_family(struct buffer *out, struct pair stats)
+{
+    const struct pair labels = descend(descend(stats, "label"), "counts");
+    chart_scores(out, descend(stats, "score"));
+    if (json_object_get(stats.sides[OURS], "turn"))
+        html_histogram(out, &(struct histogram_chart){"Move labels",
+                                                      {labels.sides[OURS], labels.sides[THEIRS]},
+                                                      .width = 1});
+    else
+        chart_classes(out, "Classes", "All classes, by number", labels,
+                      descend(stats, "class_names"));
+    chart_keys(out, "Result for the side to move", descend(stats, "result"));
+    chart_keys(out, "Side to move", descend(stats, "turn"));
+    chart_keys(out, "Version", descend(stats, "version"));
+    chart_keys(out, "Input format", descend(stats, "input_format"));
+    chart_classes(out, "Mask pixels", "All mask values", descend(descend(stats, "mask"), "counts"),
+                  (struct pair){0});
+    chart_keys(out, "Splits", descend(stats, "splits"));
+    print_tensors(out, descend(stats, "tensors"));
+}
+
+static void print_legend(struct buffer *out, const json_t *ours, const json_t *theirs)
+{
+    buffer_print(out, " <small><svg class=\"key\"><rect class=\"ours\" width=\"100%\" "
+                      "height=\"100%\"/></svg> ");
+    html_count(out, count_at(ours, "records"), "good record");
+    if (theirs) {
+        buffer_print(out, " &nbsp; <svg class=\"key\"><rect class=\"theirs\" y=\"35%\" "
+                          "width=\"100%\" height=\"25%\"/></svg> ");
+        buffer_printf(out, "%s in the baseline", grouped(count_at(theirs, "records")).text);
+    }
+    buffer_print(out, "</small>");
+}
+
+void html_distributions(struct buffer *out, const json_t *report, const json_t *baseline)
+{
+    const struct pair all = {
+        {json_object_get(report, "stats"), json_object_get(baseline, "stats")}};
+    const char *family;
+    json_t *stats;
+    size_t shown = 0;
+    json_object_foreach (all.sides[OURS], family, stats) {
+        if (count_at(stats, "records") == 0 || shown++ >= MOST_FAMILIES)
+            continue;
+        const struct pair pair = descend(all, family);
+        buffer_print(out, "<section class=\"distributions\"><h2>Distributions");
+        if (json_object_size(all.sides[OURS]) > 1)
+            html_between(out, " of ", family, "");
+        print_legend(out, stats, pair.sides[THEIRS]);
+        buffer_print(out, "</h2><div class=\"grid charts\">\n");
+        chart_family(out, pair);
+        buffer_print(out, "</div></section>\n");
+    }
+}

@@ -1,0 +1,143 @@
+/* The frame of the page: its head, the verdict, the notes, and how the run was made. */
+#include "src/report/html/page.h"
+
+#include <locale.h>
+
+#include "src/report/html/sections.h"
+
+enum {
+    MOST_NOTES = 50,
+    MOST_OPTIONS = 50,
+};
+
+static void print_head(struct buffer *out, const char *verdict)
+{
+    buffer_printf(
+        out,
+        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+        "img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<title>%s: shardvet report</title>\n<style>\n%s</style>\n</head>\n<body>\n",
+        verdict, html_style);
+}
+
+static void print_totals(struct buffer *out, const json_t *report)
+{
+    static const struct {
+        const char *key, *title;
+    } totals[] = {
+        {"records", "Records"},       {"games", "Games"},           {"bad", "Bad"},
+        {"warned", "With warnings"},  {"filtered", "Filtered out"}, {"written", "Written"},
+        {"skipped", "Files skipped"}, {"lost_bytes", "Bytes lost"}};
+    buffer_print(out, "<dl class=\"totals\">");
+    for (size_t i = 0; i < COUNT_OF(totals); i++) {
+        const uint64_t count = count_at(report, totals[i].key);
+        if (count > 0)
+            buffer_printf(out, "<div><dt>%s</dt><dd>%s</dd></div>", totals[i].title,
+                          grouped(count).text);
+    }
+    buffer_print(out, "</dl>");
+}
+
+static void print_inputs(struct buffer *out, const json_t *inputs)
+{
+    const json_t *first = json_array_get(inputs, 0);
+    if (!first)
+        return;
+    buffer_print(out, "<p class=\"soft\">");
+    html_place(out, first);
+    if (*text_at(first, "format"))
+        html_between(out, " (", text_at(first, "format"), ")");
+    if (json_array_size(inputs) > 1) {
+        buffer_print(out, " and ");
+        html_count(out, json_array_size(inputs) - 1, "more input");
+    }
+    buffer_print(out, "</p>");
+}
+
+static void print_verdict(struct buffer *out, const json_t *report, const char *verdict)
+{
+    const uint64_t bad = count_at(report, "bad"), records = count_at(report, "records");
+    buffer_printf(out, "<header class=\"card %s\"><h1><b>%s</b> ",
+                  strcmp(verdict, "PASS") == 0 ? "pass" : "error", verdict);
+    if (strcmp(verdict, "ERROR") == 0) {
+        html_between(out, "The job could not be done</h1><p>", text_at(report, "message"), "</p>");
+    } else {
+        buffer_printf(out, "%s of ", grouped(bad).text);
+        html_count(out, records, "record");
+        buffer_print(out, bad == 1 ? " is bad" : " are bad");
+        if (bad > 0 && records > 0) {
+            buffer_print(out, " <i>(");
+            html_percent(out, (double)bad / (double)records);
+            buffer_print(out, ")</i>");
+        }
+        buffer_print(out, "</h1>");
+    }
+    if (*text_at(report, "reason"))
+        html_between(out, "<p>It fails because ", text_at(report, "reason"), ".</p>");
+    print_inputs(out, json_object_get(report, "inputs"));
+    print_totals(out, report);
+    buffer_print(out, "</header>\n");
+}
+
+static void print_notes(struct buffer *out, const json_t *notes)
+{
+    if (json_array_size(notes) == 0)
+        return;
+    buffer_print(out, "<section id=\"notes\"><h2>Notes</h2><div class=\"card rows\">");
+    for (size_t i = 0; i < min_u64(json_array_size(notes), MOST_NOTES); i++)
+        html_between(out, "<p>", text_of(json_array_get(notes, i)), "</p>");
+    if (json_array_size(notes) > MOST_NOTES)
+        buffer_printf(out, "<p class=\"soft\">and %zu more</p>",
+                      json_array_size(notes) - MOST_NOTES);
+    buffer_print(out, "</div></section>\n");
+}
+
+static void print_run(struct buffer *out, const json_t *run)
+{
+    const char *name;
+    json_t *value;
+    size_t shown = 0;
+    html_between(out, "<footer>shardvet ", text_at(run, "version"), "");
+    json_object_foreach (json_object_get(run, "options"), name, value) {
+        if (shown++ == MOST_OPTIONS)
+            break;
+        html_between(out, " &middot; --", name, " ");
+        if (*text_of(value) || json_is_array(value))
+            html_value(out, value);
+    }
+    const char *warning = text_of(json_array_get(json_object_get(run, "warnings"), 0));
+    if (*warning)
+        html_between(out, "<p>", warning, "</p>");
+    buffer_print(out, "</footer>\n");
+}
+
+void print_html_page(struct buffer *out, const json_t *report, const json_t *baseline,
+                     const json_t *exhibits)
+{
+    const char *stored = text_at(report, "verdict");
+    const char *verdict = strcmp(stored, "pass") == 0   ? "PASS"
+                          : strcmp(stored, "fail") == 0 ? "FAIL"
+                                                        : "ERROR";
+    /* The library's host may have chosen a decimal comma, which SVG does not know. */
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain) {
+        out->failed = true;
+        return;
+    }
+    const locale_t earlier = uselocale(plain);
+    print_head(out, verdict);
+    print_verdict(out, report, verdict);
+    buffer_print(out, "<main>\n");
+    print_notes(out, json_object_get(report, "notes"));
+    html_rules(out, report, exhibits);
+    html_places(out, report, exhibits);
+    html_records(out, exhibits);
+    html_distributions(out, report, baseline);
+    buffer_print(out, "</main>\n");
+    print_run(out, json_object_get(report, "run"));
+    buffer_print(out, "</body>\n</html>\n");
+    uselocale(earlier);
+    freelocale(plain);
+}

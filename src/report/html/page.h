@@ -1,0 +1,12 @@
+/* The page of --html. docs/html.md describes it. */
+#ifndef SRC_REPORT_HTML_PAGE_H
+#define SRC_REPORT_HTML_PAGE_H
+
+#include "base/json.h"
+
+/* Appends the page, which depends on the three documents alone. `baseline` is another run's report,
+ * and `exhibits` comes from exhibits_to_json. Both may be NULL, and none of them is trusted. */
+void print_html_page(struct buffer *out, const json_t *report, const json_t *baseline,
+                     const json_t *exhibits);
+
+#endif

@@ -1,0 +1,178 @@
+/* Where the findings lie: among the inputs, and within the worst of them. */
+#include "src/report/html/sections.h"
+
+enum {
+    MOST_BINS = 128,
+    MOST_STRIPS = 24,
+    FEW_INPUTS = 4, /* Their own strips say it all. */
+    HEIGHT = 100,
+    LEAST_HEIGHT = 20, /* A lone finding must show beside a cluster. */
+};
+
+struct strip {
+    const char *unit;       /* Of the axis, */
+    const char *error_unit; /* and of `errors`. */
+    uint64_t length, width;
+    uint64_t errors[MOST_BINS], warnings[MOST_BINS];
+};
+
+static uint64_t bin_width(uint64_t length)
+{
+    return length / MOST_BINS + (length % MOST_BINS > 0);
+}
+
+static void print_amounts(struct buffer *out, const struct strip *strip, uint64_t errors,
+                          uint64_t warnings)
+{
+    if (errors)
+        html_count(out, errors, strip->error_unit);
+    buffer_print(out, errors && warnings ? ", " : "");
+    if (warnings)
+        html_count(out, warnings, "warning");
+}
+
+static void print_column(struct buffer *out, const char *style, double left, double width,
+                         double share)
+{
+    buffer_printf(
+        out, "<rect class=\"%s\" x=\"%.3f%%\" y=\"%.0f%%\" width=\"%.3f%%\" height=\"100%%\"/>",
+        style, left, (HEIGHT - LEAST_HEIGHT) * (1 - share), width);
+}
+
+static void print_bin(struct buffer *out, const struct strip *strip, size_t bin, double most)
+{
+    const uint64_t first = bin * strip->width;
+    const uint64_t last = min_u64(first + strip->width, strip->length) - 1;
+    const double scale = 100.0 / (double)strip->length;
+    const double errors = (double)strip->errors[bin], all = errors + (double)strip->warnings[bin];
+    buffer_printf(out, "<g><title>%s%s %s", strip->unit, last > first ? "s" : "",
+                  grouped(first).text);
+    if (last > first)
+        buffer_printf(out, " to %s", grouped(last).text);
+    buffer_print(out, ": ");
+    print_amounts(out, strip, strip->errors[bin], strip->warnings[bin]);
+    buffer_print(out, "</title>");
+
+    /* The last bin may be a sliver. */
+    const double least_width = 100.0 / MOST_BINS;
+    double width = (double)(last - first + 1) * scale, left = (double)first * scale;
+    if (width < least_width) {
+        left -= least_width - width;
+        width = least_width;
+    }
+    if (strip->warnings[bin])
+        print_column(out, "warning", left, width, all / most);
+    if (strip->errors[bin])
+        print_column(out, "error", left, width, errors / most);
+    buffer_print(out, "</g>");
+}
+
+/* `place` is NULL for the strip of all inputs. */
+static void print_strip(struct buffer *out, const struct strip *strip, const json_t *place)
+{
+    uint64_t errors = 0, warnings = 0, most = 0;
+    for (size_t i = 0; i < MOST_BINS; i++) {
+        errors += strip->errors[i];
+        warnings += strip->warnings[i];
+        most = max_u64(most, strip->errors[i] + strip->warnings[i]);
+    }
+    if (most == 0 || strip->length == 0)
+        return;
+    buffer_print(out, "<figure><figcaption class=\"line\"><span>");
+    if (place)
+        html_place(out, place);
+    else
+        buffer_print(out, "<b>All inputs, in order</b>");
+    buffer_print(out, "</span><span>");
+    print_amounts(out, strip, errors, warnings);
+    buffer_print(out, "</span></figcaption><svg class=\"strip\" shape-rendering=\"crispEdges\">");
+    for (size_t i = 0; i < MOST_BINS; i++) {
+        if (strip->errors[i] || strip->warnings[i])
+            print_bin(out, strip, i, (double)most);
+    }
+    buffer_printf(out,
+                  "</svg><div class=\"axis\"><span>%s 0</span><span>%s</span></div></figure>\n",
+                  strip->unit, grouped(strip->length - 1).text);
+}
+
+static void print_overview(struct buffer *out, const json_t *inputs)
+{
+    const size_t count = json_array_size(inputs);
+    struct strip strip = {"input", "bad record", count, bin_width(count), {0}, {0}};
+    for (size_t i = 0; i < count; i++)
+        strip.errors[i / strip.width] += count_at(json_array_get(inputs, i), "bad");
+    print_strip(out, &strip, NULL);
+}
+
+static void print_spread(struct buffer *out, const json_t *spread)
+{
+    struct strip strip = {"record", "error", count_at(spread, "records"), count_at(spread, "width"),
+                          {0},      {0}};
+    for (size_t i = 0; i < MOST_BINS; i++) {
+        strip.errors[i] = count_of(json_array_get(json_object_get(spread, "errors"), i));
+        strip.warnings[i] = count_of(json_array_get(json_object_get(spread, "warnings"), i));
+    }
+    print_strip(out, &strip, spread);
+}
+
+/* A finding's member may be a file below the input's. */
+static bool lies_in(const json_t *finding, const json_t *input)
+{
+    const char *inner = text_at(finding, "member"), *outer = text_at(input, "member");
+    return strcmp(text_at(finding, "path"), text_at(input, "path")) == 0 &&
+           (!*outer || (text_starts_with(inner, outer) && strchr("/", inner[strlen(outer)])));
+}
+
+/* Takes the input's findings from `next` on, and returns whether any has a place in it. */
+static bool print_listed(struct buffer *out, const json_t *input, const json_t *findings,
+                         size_t *next)
+{
+    const uint64_t records = count_at(input, "records");
+    struct strip strip = {"record", "error", records, bin_width(records), {0}, {0}};
+    const size_t size = out->size;
+    for (; *next < json_array_size(findings); ++*next) {
+        const json_t *finding = json_array_get(findings, *next);
+        const json_t *record = json_object_get(finding, "record");
+        if (json_is_integer(record) && !lies_in(finding, input))
+            break;
+        /* The report does not say where in a file a split starts. */
+        const bool has_place = json_is_integer(record) && count_of(record) < records &&
+                               (!*text_at(finding, "split") || *text_at(input, "member"));
+        const bool is_error = strcmp(text_at(finding, "severity"), "error") == 0;
+        if (has_place)
+            (is_error ? strip.errors : strip.warnings)[count_of(record) / strip.width]++;
+    }
+    print_strip(out, &strip, input);
+    return out->size > size;
+}
+
+void html_places(struct buffer *out, const json_t *report, const json_t *exhibits)
+{
+    const json_t *inputs = json_object_get(report, "inputs");
+    const json_t *spreads = json_object_get(exhibits, "spreads");
+    const json_t *findings = json_object_get(report, "findings");
+    const size_t start = out->size;
+    buffer_print(out, "<section id=\"places\"><h2>Where they lie</h2><div class=\"card rows\">\n");
+    const size_t empty = out->size;
+
+    if (json_array_size(inputs) > (exhibits ? FEW_INPUTS : 1))
+        print_overview(out, inputs);
+    size_t shown = 0;
+    for (; shown < min_u64(json_array_size(spreads), MOST_STRIPS); shown++)
+        print_spread(out, json_array_get(spreads, shown));
+    for (size_t i = 0, next = 0; !exhibits && i < json_array_size(inputs) && shown < MOST_STRIPS;
+         i++)
+        shown += print_listed(out, json_array_get(inputs, i), findings, &next);
+    if (out->size == empty) {
+        out->size = start;
+        return;
+    }
+    if (!exhibits && shown > 0)
+        buffer_printf(
+            out, "<p class=\"soft\">Within inputs, only the first %zu findings are placed.</p>",
+            json_array_size(findings));
+    else if (shown == MOST_STRIPS)
+        buffer_printf(out, "<p class=\"soft\">Only the %d inputs with the most are drawn.</p>",
+                      MOST_STRIPS);
+    buffer_print(out, "</div></section>\n");
+}

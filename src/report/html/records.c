@@ -1,0 +1,96 @@
+/* The first records with findings, each as a card with its board or thumbnail. */
+#include "src/report/html/boards.h"
+#include "src/report/html/sections.h"
+
+enum {
+    MOST_CARDS = 12,
+    MOST_FINDINGS = 8,
+    MOST_FIELDS = 40,
+    MOST_OPEN_FIELDS = 7,
+};
+
+static void print_picture(struct buffer *out, const json_t *record)
+{
+    static const char base64[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+    const json_t *fields = json_object_get(record, "fields");
+    const char *family = text_at(record, "family"), *png = text_at(record, "thumbnail");
+    if (*png && !png[strspn(png, base64)])
+        buffer_printf(out, "<img alt=\"The record's picture\" src=\"data:image/png;base64,%s\">",
+                      png);
+    else if (strcmp(family, "shogi") == 0)
+        html_shogi_board(out, fields);
+    else if (strcmp(family, "arrays") == 0)
+        html_go_board(out, fields, count_at(record, "side"));
+    else
+        html_chess_board(out, fields);
+}
+
+/* The heading has the member, and the board the lists of stones. */
+static bool is_shown_elsewhere(const char *name, const json_t *value)
+{
+    return strcmp(name, "member") == 0 ||
+           (json_is_array(value) && (strcmp(name, "own") == 0 || strcmp(name, "opponent") == 0));
+}
+
+static void print_fields(struct buffer *out, json_t *fields)
+{
+    const char *name;
+    json_t *value;
+    size_t count = 0;
+    buffer_print(out, "<dl class=\"fields\">");
+    json_object_foreach (fields, name, value) {
+        if (is_shown_elsewhere(name, value) || count++ >= MOST_FIELDS)
+            continue;
+        if (count == MOST_OPEN_FIELDS + 1)
+            buffer_print(out, "</dl><details><summary>More fields</summary><dl class=\"fields\">");
+        html_between(out, "<dt><bdi>", name, "</bdi></dt><dd>");
+        html_value(out, value);
+        buffer_print(out, "</dd>");
+    }
+    buffer_print(out, "</dl>");
+    if (count > MOST_FIELDS)
+        buffer_printf(out, "<small>and %s more</small>", grouped(count - MOST_FIELDS).text);
+    buffer_print(out, count > MOST_OPEN_FIELDS ? "</details>" : "");
+}
+
+/* A row of a table needs no picture. */
+static bool has_values(const json_t *record)
+{
+    const json_t *fields = json_object_get(record, "fields");
+    return strcmp(text_at(record, "family"), "arrays") == 0 &&
+           json_object_size(fields) > (json_object_get(fields, "member") != NULL);
+}
+
+static void print_card(struct buffer *out, const json_t *record)
+{
+    const json_t *findings = json_object_get(record, "findings");
+    buffer_print(out, "<article class=\"card\"><h3><small>");
+    html_place(out, json_array_get(findings, 0));
+    buffer_print(out, "</small></h3>");
+    const size_t size = out->size;
+    print_picture(out, record);
+    if (out->size == size && !has_values(record))
+        buffer_print(out, "<p class=\"blank soft\">It cannot be drawn</p>");
+    for (size_t i = 0; i < min_u64(json_array_size(findings), MOST_FINDINGS); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        buffer_print(out, "<p>");
+        html_rule_badge(out, text_at(finding, "rule"),
+                        strcmp(text_at(finding, "severity"), "error") == 0);
+        html_between(out, " <bdi>", text_at(finding, "message"), "</bdi></p>");
+    }
+    print_fields(out, json_object_get(record, "fields"));
+    buffer_print(out, "</article>\n");
+}
+
+void html_records(struct buffer *out, const json_t *exhibits)
+{
+    const json_t *records = json_object_get(exhibits, "records");
+    if (json_array_size(records) == 0)
+        return;
+    buffer_print(out, "<section id=\"records\"><h2>First records with findings</h2>"
+                      "<div class=\"grid\">\n");
+    for (size_t i = 0; i < min_u64(json_array_size(records), MOST_CARDS); i++)
+        print_card(out, json_array_get(records, i));
+    buffer_print(out, "</div></section>\n");
+}

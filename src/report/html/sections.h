@@ -1,0 +1,14 @@
+/* The parts of the page. One that has nothing to show prints nothing. */
+#ifndef SRC_REPORT_HTML_SECTIONS_H
+#define SRC_REPORT_HTML_SECTIONS_H
+
+#include "src/report/html/markup.h"
+
+extern const char html_style[];
+
+void html_rules(struct buffer *out, const json_t *report, const json_t *exhibits);
+void html_places(struct buffer *out, const json_t *report, const json_t *exhibits);
+void html_records(struct buffer *out, const json_t *exhibits);
+void html_distributions(struct buffer *out, const json_t *report, const json_t *baseline);
+
+#endif
