@@ -22,6 +22,7 @@ struct fixed_reader {
     uint64_t stored_claimed;
     uint64_t aligned_until; /* Bad records before this offset are known to be no gap. */
     unsigned wary_batches;
+    uint64_t end; /* A cut, or 0. */
 };
 
 static size_t whole_records_size(const struct reader *reader, size_t size)
@@ -40,7 +41,8 @@ static void describe_torn_tail(const struct reader *reader, struct batch *batch)
 static void claim_range(struct fixed_reader *reader, struct batch *batch)
 {
     const struct format *format = reader->base.format;
-    const uint64_t left = reader->ahead.stream->source.size - reader->stored_claimed;
+    const uint64_t left =
+        (reader->end ? reader->end : reader->ahead.stream->source.size) - reader->stored_claimed;
     batch->offset = reader->stored_claimed;
     batch->stored_bytes = min_u64(left, whole_records_size(&reader->base, batch->wanted_size));
     batch->last = batch->stored_bytes == left;
@@ -143,8 +145,10 @@ static void claim_warily(struct fixed_reader *reader, struct batch *batch)
 {
     struct lookahead *ahead = &reader->ahead;
     const size_t size = reader->base.format->record_size;
-    const size_t wanted = whole_records_size(&reader->base, batch->wanted_size);
     batch->offset = lookahead_offset(ahead);
+    const size_t wanted = whole_records_size(
+        &reader->base,
+        min_u64(batch->wanted_size, reader->end ? reader->end - batch->offset : SIZE_MAX));
     batch->count = min_u64(wanted, lookahead_view(ahead, wanted + size).size) / size;
     const size_t gap_end =
         reader->base.format->is_sound ? find_gap(reader, batch, &batch->count) : 0;
@@ -186,6 +190,10 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
                                       ? lookahead_offset(&reader->ahead)
                                       : source_stored_position(&stream->source);
         batch->stored_bytes = position - reader->stored_claimed;
+        batch->last |= reader->end && position == reader->end;
+        if (reader->end && !batch->last && position + base->format->record_size > reader->end)
+            return fail(err,
+                        "its records are out of step where this part ends; read it without --part");
     }
     reader->stored_claimed += batch->stored_bytes;
     batch->first_record = reader->next_record;
@@ -217,4 +225,31 @@ struct reader *fixed_reader_open(struct stream *stream, const struct format *for
                                         {.simd = simd},
                                         .next_record = 0};
     return reader ? &reader->base : NULL;
+}
+
+bool fixed_reader_can_be_cut(const struct reader *reader)
+{
+    return reader->claim == claim && reader->format->is_sound &&
+           stream_is_plain_file(((const struct fixed_reader *)reader)->ahead.stream);
+}
+
+bool fixed_reader_find_cut(struct reader *base, uint64_t wanted, const atomic_bool *cancelled,
+                           uint64_t *cut, struct error *err)
+{
+    struct lookahead *ahead = &((struct fixed_reader *)base)->ahead;
+    lookahead_seek(ahead, wanted);
+    const uint64_t distance = find_cut(base->format, ahead, cancelled);
+    *cut = distance == UINT64_MAX ? ahead->stream->source.size : wanted + distance;
+    /* A neighbour that could read these bytes would cut elsewhere. */
+    errno = ahead->held.failed ? ENOMEM : ahead->stream->source.error;
+    return !errno || fail_errno(err, "cannot read");
+}
+
+void fixed_reader_confine(struct reader *base, uint64_t start, uint64_t end)
+{
+    struct fixed_reader *reader = (struct fixed_reader *)base;
+    reader->next_record = start / base->format->record_size;
+    reader->stored_claimed = start;
+    reader->end = end;
+    lookahead_seek(&reader->ahead, start);
 }

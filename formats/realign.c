@@ -4,6 +4,9 @@
 
 enum {
     SOUND_RUN = 8,
+    /* A gap costs the record on each side of it, and the run after it is searched for. */
+    RECORDS_BEFORE_CUT = SOUND_RUN + 2,
+    RECORDS_AROUND_CUT = RECORDS_BEFORE_CUT + 2,
 };
 
 bool record_decodes(const struct format *format, const uint8_t *record)
@@ -47,4 +50,25 @@ size_t find_resumption(const struct format *format, struct lookahead *ahead, siz
         in_step += at == in_step ? size : 0;
     }
     return end;
+}
+
+uint64_t find_cut(const struct format *format, struct lookahead *ahead,
+                  const atomic_bool *cancelled)
+{
+    const size_t size = format->record_size;
+    for (uint64_t passed = 0; !*cancelled;) {
+        const struct view view = lookahead_view(ahead, RECORDS_AROUND_CUT * size);
+        if (view.size < RECORDS_AROUND_CUT * size)
+            break;
+        const size_t wanted = format->is_sound(format, view.bytes) ? RECORDS_AROUND_CUT : 2;
+        size_t count = 0;
+        while (count < wanted && record_decodes(format, view.bytes + count * size))
+            count++;
+        if (count == RECORDS_AROUND_CUT)
+            return passed + RECORDS_BEFORE_CUT * size;
+        const size_t step = count >= 2 ? size : 1;
+        lookahead_drop(ahead, step);
+        passed += step;
+    }
+    return UINT64_MAX;
 }

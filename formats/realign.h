@@ -12,4 +12,10 @@ bool record_decodes(const struct format *format, const uint8_t *record);
  * neither within 16 MiB or before a break, it returns a place in step beyond what was searched. */
 size_t find_resumption(const struct format *format, struct lookahead *ahead, size_t suspect);
 
+/* Returns how far from the view's start the first place is where a reader can stop and another
+ * start: one with enough unbroken records on both sides that any reader is in step there. Without
+ * such a place it returns UINT64_MAX. Drops what it has searched. */
+uint64_t find_cut(const struct format *format, struct lookahead *ahead,
+                  const atomic_bool *cancelled);
+
 #endif

@@ -18,18 +18,13 @@ bool state_load(const struct coding *coding, void *zeros, const json_t *saved)
     return coding->load(&(struct member){.coding = coding}, zeros, saved);
 }
 
-static bool is_zeros(const uint8_t *bytes, size_t size)
-{
-    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
-}
-
 json_t *save_struct(const struct member *member, const void *value)
 {
     json_t *object = json_object();
     for (size_t i = 0; i < member->coding->count; i++) {
         const struct member *inner = &member->coding->members[i];
         const uint8_t *bytes = (const uint8_t *)value + inner->offset;
-        if (!is_zeros(bytes, inner->size))
+        if (inner->coding->keeps_zero || !all_zero(bytes, inner->size))
             json_put(&object, inner->key, inner->coding->save(inner, bytes));
     }
     return object;
@@ -96,7 +91,7 @@ json_t *save_array(const struct member *member, const void *value)
 {
     const struct member *item = member->coding->item;
     size_t size = member->size;
-    while (size > 0 && is_zeros((const uint8_t *)value + size - item->size, item->size))
+    while (size > 0 && all_zero((const uint8_t *)value + size - item->size, item->size))
         size -= item->size;
     return save_run(item, value, size);
 }
@@ -201,8 +196,8 @@ static bool load_bits(const struct member *member, void *zeros, const json_t *sa
     uint8_t *bytes = zeros;
     const size_t length = json_string_length(saved);
     for (size_t i = 0; i < length; i++) {
-        const char *digit = memchr(hex_digits, json_string_value(saved)[length - 1 - i], 16);
-        if (!digit || i / 2 >= member->size)
+        const char *digit = strchr(hex_digits, json_string_value(saved)[length - 1 - i]);
+        if (!digit || !*digit || i / 2 >= member->size)
             return false;
         bytes[i / 2] |= (uint8_t)((digit - hex_digits) << (i % 2 * 4));
     }
@@ -266,6 +261,7 @@ const struct coding as_flag = {.save = save_flag, .load = load_flag};
 const struct coding as_count = UP_TO(MOST_COUNT);
 const struct coding as_counts = {.save = save_counts, .load = load_counts};
 const struct coding as_sum = {save_unsigned, load_sum, .most = MOST_COUNT};
+const struct coding as_word = UP_TO(UINT64_MAX);
 const struct coding as_bits = {.save = save_bits, .load = load_bits};
 const struct coding as_name = {.save = save_name, .load = load_name};
 const struct coding as_text = {.save = save_owned_text, .load = load_owned_text};

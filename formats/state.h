@@ -13,7 +13,7 @@ struct member {
 
 #define MEMBER(type, name, how)                                                                    \
     {                                                                                              \
-#name, offsetof(type, name), sizeof((type *)NULL)->name, (how)                             \
+#name, offsetof(type, name), sizeof(__typeof__(((type *)NULL)->name)), (how)               \
     }
 
 /* How the values of one type are stored. */
@@ -26,6 +26,7 @@ struct coding {
     size_t count;                 /* Of either. */
     uint64_t most;                /* Of a number, either way from 0. */
     const struct member *item;    /* Of an array or a buffer. */
+    bool keeps_zero;              /* As 0 may stand for something else in another release. */
 };
 
 json_t *save_struct(const struct member *member, const void *value);
@@ -66,6 +67,7 @@ extern const struct coding as_flag;   /* bool */
 extern const struct coding as_count;  /* uint64_t, small enough to be added to */
 extern const struct coding as_counts; /* An array of those. */
 extern const struct coding as_sum;    /* int64_t, as small */
+extern const struct coding as_word;   /* Any uint64_t or int64_t. */
 extern const struct coding as_bits;   /* Any value of 4, 8 or 16 bytes, such as a double. */
 extern const struct coding as_name;   /* An array of char. */
 extern const struct coding as_text;   /* A char *, which is to be freed. */

@@ -48,6 +48,10 @@ SV_API sv_report *sv_clean(const char *const *inputs, size_t count, const char *
                            const sv_options *options);
 SV_API sv_report *sv_convert(const char *const *inputs, size_t count, const char *output,
                              const sv_options *options);
+/* Joins what the jobs with the option "part" left: their JSON reports, or their shard folders.
+ * Without an `output` it only reports. */
+SV_API sv_report *sv_merge(const char *const *parts, size_t count, const char *output,
+                           const sv_options *options);
 SV_API sv_report *sv_show(const char *input, uint64_t record, const sv_options *options);
 /* A NULL rule lists them all. */
 SV_API sv_report *sv_explain(const char *rule);

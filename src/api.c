@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "src/config/config.h"
 #include "src/engine/crew.h"
+#include "src/parts/merge.h"
+#include "src/parts/share.h"
 #include "src/report/report.h"
 
 static const struct sv_options default_options;
@@ -38,12 +40,16 @@ static bool set_up(struct job *job, enum command command, const char *const *inp
         has_inputs = inputs[i] != NULL;
     if (sv_options_error(options))
         return job_stop(job, &options->error);
+    if (!has_inputs && command == COMMAND_MERGE)
+        return job_stop(
+            job, &(struct error){"no input: give the parts' reports, or their shard folders"});
     if (!has_inputs)
         return job_stop(
             job, &(struct error){"no input: give a file, a folder, or - for standard input"});
-    if ((command & WRITING_COMMANDS) && (!output || !*output))
+    if (output ? !*output : command & WRITING_COMMANDS)
         return job_stop(job, &(struct error){"no output: give one with -o OUT"});
-    return true;
+    struct error err;
+    return part_suits_options(job, &err) || job_stop(job, &err);
 }
 
 static sv_report *run_command(enum command command, const char *const *inputs, size_t count,
@@ -75,6 +81,19 @@ sv_report *sv_convert(const char *const *inputs, size_t count, const char *outpu
                       const sv_options *options)
 {
     return run_command(COMMAND_CONVERT, inputs, count, output, options);
+}
+
+sv_report *sv_merge(const char *const *parts, size_t count, const char *output,
+                    const sv_options *options)
+{
+    struct merge *merge = calloc(1, sizeof *merge);
+    if (!merge)
+        return NULL;
+    const bool ready = set_up(&merge->run.job, COMMAND_MERGE, parts, count, output, options);
+    sv_report *report = report_run(&merge->run, ready ? merge_run(merge) : SV_ERROR);
+    merge_free(merge);
+    free(merge);
+    return report;
 }
 
 sv_report *sv_show(const char *input, uint64_t record, const sv_options *options)

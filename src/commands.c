@@ -21,6 +21,7 @@ const struct command_info command_table[] = {
      SIZE_MAX},
     {"convert", COMMAND_CONVERT, "INPUT... -o OUT", "Write them as shards or in another format.",
      SIZE_MAX},
+    {"merge", COMMAND_MERGE, "PART... [-o OUT]", "Join the reports or shards of --part.", SIZE_MAX},
     {"show", COMMAND_SHOW, "INPUT --record N", "Show one record and its findings.", 1},
     {"explain", COMMAND_EXPLAIN, "[RULE]", "Say what a rule means, or list them all.", 1},
     {"formats", COMMAND_FORMATS, "", "List the formats.", 0},
@@ -30,7 +31,7 @@ const struct command_info command_table[] = {
 const struct option_info program_option_table[] = {
     {.name = "output",
      .placeholder = "OUT",
-     .commands = WRITING_COMMANDS,
+     .commands = WRITING_COMMANDS | COMMAND_MERGE,
      .help = "Or -o. A file, or a folder: one that exists or ends in a slash."},
     {.name = "record",
      .placeholder = "N",

@@ -10,6 +10,7 @@
 #include "src/ci_options.h"
 #include "src/config/config.h"
 #include "src/game_options.h"
+#include "src/parts/share.h"
 #include "src/whole_options.h"
 
 enum {
@@ -171,7 +172,8 @@ static bool set_skip_existing(struct sv_options *options, const char *value, str
 static const struct option_info option_table[] = {
     {"to", "NAME", COMMAND_CONVERT,
      "The format to write. Default: by OUT's extension, else shards.", set_to, OPTION_OF_RUN, 0},
-    {"force", NULL, DATASET_COMMANDS, "Replace an earlier output.", set_force, OPTION_OF_RUN, 0},
+    {"force", NULL, DATASET_COMMANDS | COMMAND_MERGE, "Replace an earlier output.", set_force,
+     OPTION_OF_RUN, 0},
     {"skip-existing", NULL, WRITING_COMMANDS,
      "Add to a folder only the files that it does not have yet.", set_skip_existing, OPTION_OF_RUN,
      0},
@@ -194,13 +196,15 @@ static const struct option_info option_table[] = {
      OPTION_OF_RULES, OPTION_REPEATS | OPTION_SHAPES_READING},
     {"deny", "RULE", READING_COMMANDS, "Make a rule an error; `--deny warnings` takes them all.",
      set_deny, OPTION_OF_RULES, OPTION_REPEATS | OPTION_SHAPES_READING},
-    {"max-bad", "N|P%", DATASET_COMMANDS,
+    {"max-bad", "N|P%", DATASET_COMMANDS | COMMAND_MERGE,
      "Fail above this many bad records. Default: 0 for check, 10% for clean and convert.",
      set_max_bad, OPTION_OF_CONTENT, 0},
+    {"part", "I/N", DATASET_COMMANDS, "Do share I of N, counted from 0, for merge to join.",
+     set_part, OPTION_OF_RUN, 0},
     {"findings", "FILE", DATASET_COMMANDS, "Write every finding, one JSON object a line.",
      set_findings, OPTION_OF_RUN, 0},
-    {"html", "FILE", DATASET_COMMANDS, "Write the report as one self-contained page.", set_html,
-     OPTION_OF_RUN, 0},
+    {"html", "FILE", DATASET_COMMANDS | COMMAND_MERGE,
+     "Write the report as one self-contained page.", set_html, OPTION_OF_RUN, 0},
     {"rejects", "FILE", DATASET_COMMANDS, "Write the dropped records as they were.", set_rejects,
      OPTION_OF_RUN, 0},
     {"temp-dir", "DIR", READING_COMMANDS,
@@ -210,15 +214,15 @@ static const struct option_info option_table[] = {
     {"device", "DEVICE", READING_COMMANDS,
      "auto, cpu, cuda or cuda:N. auto takes the GPU only where it wins.", set_device, OPTION_OF_RUN,
      0},
-    {"threads", "N", READING_COMMANDS, "Default: the CPUs that this process may use.", set_threads,
-     OPTION_OF_RUN, 0},
+    {"threads", "N", READING_COMMANDS | COMMAND_MERGE,
+     "Default: the CPUs that this process may use.", set_threads, OPTION_OF_RUN, 0},
     {"simd", "LEVEL", READING_COMMANDS,
      "auto, portable, avx2 or avx512. All give the same results.", set_simd, OPTION_OF_RUN, 0},
     {0},
 };
 
-const struct option_info *const option_tables[] = {option_table, whole_option_table,
-                                                   game_option_table, array_option_table, ci_option_table, NULL};
+const struct option_info *const option_tables[] = {
+    option_table, whole_option_table, game_option_table, array_option_table, ci_option_table, NULL};
 
 const struct option_info *option_named(const struct option_info *table, const char *name)
 {

@@ -17,11 +17,12 @@ enum command {
     COMMAND_SHOW = 8,
     COMMAND_EXPLAIN = 16,
     COMMAND_FORMATS = 32,
+    COMMAND_MERGE = 64,
 
     WRITING_COMMANDS = COMMAND_CLEAN | COMMAND_CONVERT,
     DATASET_COMMANDS = COMMAND_CHECK | WRITING_COMMANDS,
     READING_COMMANDS = DATASET_COMMANDS | COMMAND_SHOW,
-    ALL_COMMANDS = READING_COMMANDS | COMMAND_EXPLAIN | COMMAND_FORMATS,
+    ALL_COMMANDS = READING_COMMANDS | COMMAND_EXPLAIN | COMMAND_FORMATS | COMMAND_MERGE,
 };
 
 enum device_choice {
@@ -58,6 +59,7 @@ struct sv_options {
     struct gate gate;
     struct ci_options ci;
     uint64_t shard_size, shard_records;
+    uint64_t part_index, part_count;
     bool force, skips_existing;
 
     json_t *given; /* Each option's text, by name. */

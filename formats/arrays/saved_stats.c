@@ -169,7 +169,6 @@ static const struct coding as_scale = ENUM_OF(scale_names);
 static const struct coding as_rank = UP_TO(MOST_RANK);
 static const struct coding as_channel_count = UP_TO(MOST_CHANNELS);
 static const struct coding as_ignored_count = UP_TO(MOST_IGNORED_LABELS);
-static const struct coding as_word = UP_TO(UINT64_MAX);
 static const struct coding as_words = ARRAY_OF(uint64_t, &as_word);
 
 static const struct member shape_members[] = {

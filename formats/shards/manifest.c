@@ -44,16 +44,15 @@ bool is_shard_folder(const char *folder)
            head_names_generator(folder, shard_name(1).text);
 }
 
-static bool load_document(const char *folder, json_t **document, struct error *problem)
+bool read_json_file(const char *path, size_t limit, json_t **document, struct error *problem)
 {
     struct buffer text = {0};
-    char *path = path_join(folder, MANIFEST_NAME);
-    bool loaded = path && read_file_head(path, LARGEST_MANIFEST + 1, &text);
+    bool loaded = read_file_head(path, limit + 1, &text);
     int cause = loaded ? 0 : errno;
     if (!loaded) {
         error_set_errno(problem, "cannot be read");
-    } else if (text.size > LARGEST_MANIFEST) {
-        error_set(problem, "is larger than the limit of %zu MiB", LARGEST_MANIFEST / MIB);
+    } else if (text.size > limit) {
+        error_set(problem, "is larger than the limit of %zu MiB", limit / MIB);
     } else {
         const char *start = buffer_text(&text);
         const size_t mark_size = text_starts_with(start, "\xef\xbb\xbf") ? 3 : 0;
@@ -65,9 +64,30 @@ static bool load_document(const char *folder, json_t **document, struct error *p
                       syntax.column, syntax.text);
     }
     buffer_free(&text);
-    free(path);
     errno = cause;
     return *document != NULL;
+}
+
+bool write_new_file(const char *path, const struct buffer *text)
+{
+    int fd = create_file(path);
+    const bool is_written = fd >= 0 && write_all(fd, text->data, text->size);
+    const int cause = errno;
+    if (!close_written(&fd))
+        return false;
+    errno = cause;
+    return is_written;
+}
+
+static bool load_document(const char *folder, json_t **document, struct error *problem)
+{
+    char *path = path_join(folder, MANIFEST_NAME);
+    const bool loaded =
+        path ? read_json_file(path, LARGEST_MANIFEST, document, problem) : fail_memory(problem);
+    const int cause = errno;
+    free(path);
+    errno = cause;
+    return loaded;
 }
 
 static bool read_fixed_schema(struct shard_schema *schema, const json_t *tensors,

@@ -5,6 +5,9 @@
 #include "base/error.h"
 #include "formats/shards/layout.h"
 
+/* Lies at the top of what a part wrote as shards, for merge. */
+#define PART_FILE_NAME "part.json"
+
 /* The strings belong to the manifest. */
 struct shard_entry {
     struct shard_name name;
@@ -27,6 +30,11 @@ struct manifest {
 bool file_names_generator(const char *path);
 /* Whether shardvet wrote shards here, going by the manifest or, failing that, by a shard. */
 bool is_shard_folder(const char *folder);
+
+/* For a manifest, or a file beside one. The first fails as manifest_read does, and the second with
+ * the cause in errno. */
+bool read_json_file(const char *path, size_t limit, json_t **document, struct error *problem);
+bool write_new_file(const char *path, const struct buffer *text);
 
 /* Says in `problem` what is wrong with it; errno is then not 0 if it could not be read at all.
  * Free it either way. */

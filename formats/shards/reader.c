@@ -7,7 +7,6 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "formats/shards/manifest.h"
 #include "formats/stream/source.h"
 #include "formats/stream/walk.h"
 
@@ -225,6 +224,40 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     if (batch->damage.records)
         condemn(batch);
     return going;
+}
+
+static bool verify_blocks(const struct shard_reader *reader, struct batch *batch, struct error *err)
+{
+    const struct shard_schema *schema = &reader->manifest.schema;
+    const uint64_t records = reader->manifest.shards->records;
+    size_t *starts = calloc(tensor_count(schema) + 1, sizeof *starts);
+    const int fd = open_part(reader, batch->part, &(uint64_t){0});
+    bool going =
+        (fd >= 0 || report_read_failure(batch, errno, err)) && (starts || fail_memory(err));
+    for (; going && !batch->damage.records && batch->first_record < records;
+         batch->first_record += batch->count) {
+        batch->count = min_u64(schema->block_records, records - batch->first_record);
+        going = read_columns(reader, fd, batch, starts, err);
+    }
+    if (fd >= 0)
+        close(fd);
+    free(starts);
+    return going;
+}
+
+bool shard_verify(const char *folder, const struct manifest *manifest,
+                  const struct shard_entry *shard, struct error *err)
+{
+    const struct shard_reader reader = {
+        .folder = folder,
+        .manifest = {.schema = manifest->schema, .shards = (struct shard_entry *)shard},
+        .first_records = &(uint64_t){0}};
+    struct buffer scratch = {0};
+    struct batch batch = {.scratch = &scratch, .part = shard->name.text};
+    const bool is_read = vet_shard_file(&reader, shard, &batch, err) &&
+                         (batch.damage.records || verify_blocks(&reader, &batch, err));
+    buffer_free(&scratch);
+    return is_read && (!batch.damage.records || fail(err, "%s", batch.damage.message));
 }
 
 static void close_reader(struct reader *base)

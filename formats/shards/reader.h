@@ -2,10 +2,14 @@
 #ifndef FORMATS_SHARDS_READER_H
 #define FORMATS_SHARDS_READER_H
 
-#include "formats/reader.h"
+#include "formats/shards/manifest.h"
 
 /* Without a usable manifest, `*reader` is NULL and `damage` says why. */
 bool shard_reader_open(const char *folder, const struct dataset *dataset, struct reader **reader,
                        struct damage *damage, struct error *err);
+
+/* Fails unless one of the manifest's shards is there and passes all of its checksums. */
+bool shard_verify(const char *folder, const struct manifest *manifest,
+                  const struct shard_entry *shard, struct error *err);
 
 #endif

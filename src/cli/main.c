@@ -119,6 +119,8 @@ static sv_report *call_library(const struct arguments *arguments)
         return sv_clean(operands, count, arguments->output, arguments->options);
     case COMMAND_CONVERT:
         return sv_convert(operands, count, arguments->output, arguments->options);
+    case COMMAND_MERGE:
+        return sv_merge(operands, count, arguments->output, arguments->options);
     case COMMAND_SHOW:
         return sv_show(operands[0], arguments->record, arguments->options);
     case COMMAND_EXPLAIN:

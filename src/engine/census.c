@@ -27,6 +27,8 @@ static bool count(struct run *run, struct buffer counted, struct error *err)
     const struct sv_options *options = job->options;
     struct sv_options quiet = *options;
     quiet.findings = quiet.rejects = NULL;
+    quiet.part_count = 0;
+    run->inputs.share.census_names_classes = !job->dataset.class_numbers;
 
     run->inputs.items = counted;
     job->options = &quiet;
@@ -39,6 +41,11 @@ static bool count(struct run *run, struct buffer counted, struct error *err)
     job->dataset.is_census = false;
     job->options = options;
     run->inputs.items = all;
+    /* Merge learns the same from them. */
+    for (size_t i = 0; job_is_part(job) && i < FAMILY_COUNT; i++) {
+        run->inputs.share.census[i] = run->ledger.stats[i];
+        run->ledger.stats[i] = NULL;
+    }
     start_afresh(run);
     return learnt;
 }
@@ -60,7 +67,8 @@ bool census_take(struct run *run, struct error *err)
 bool census_review(struct run *run, struct error *err)
 {
     bool is_news = false;
-    if (outputs_are_wanted(&run->outputs) || !inputs_can_be_reread(&run->inputs))
+    if (outputs_are_wanted(&run->outputs) || job_is_part(&run->job) ||
+        !inputs_can_be_reread(&run->inputs))
         return true;
     if (!learn(run, &is_news, err))
         return false;

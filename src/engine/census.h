@@ -5,7 +5,7 @@
 
 #include "src/engine/run.h"
 
-/* Comes before a pass that writes anything. The inputs are identified. */
+/* Comes before a pass that writes anything or is a part. The inputs are identified. */
 bool census_take(struct run *run, struct error *err);
 /* Comes after a pass. One that wrote nothing was its own census, and is repeated in the rare case
  * that it has brought news. */

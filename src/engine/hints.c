@@ -86,7 +86,7 @@ void hint_about_input(struct hints *hints, struct buffer *notes, const struct in
     buffer_printf(&text, "%s: ", input_title(input).text);
 
     bool is_new = mark_hinted(hints, widespread);
-    if (family->diagnose && family->diagnose(stats, &text)) {
+    if (stats && family->diagnose && family->diagnose(stats, &text)) {
         is_new = !hints->diagnosis;
         hints->diagnosis = true;
     } else if (widespread != RULE_COUNT) {

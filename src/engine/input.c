@@ -11,6 +11,7 @@
 #include "formats/registry.h"
 #include "formats/shards/reader.h"
 #include "src/engine/crew.h"
+#include "src/engine/totals.h"
 
 struct input_title input_title(const struct input *input)
 {
@@ -142,6 +143,10 @@ static bool open_reader(struct input *input, const struct job *job, struct error
         return input_set_damage(input, &damage, err);
     input->format = input->reader->format;
     input->fields = input->reader->fields;
+    if ((input->start || input->end) && !fixed_reader_can_be_cut(input->reader))
+        return fail(err, "it changed while it was being read");
+    if (input->start || input->end)
+        fixed_reader_confine(input->reader, input->start, input->end);
     return !(job->options->rejects && input->format->lacks_own_bytes) ||
            fail(err, "its records have no bytes of their own for --rejects; --findings lists them");
 }
@@ -234,6 +239,8 @@ bool inputs_identify(struct input_list *list, struct job *job)
 bool inputs_hold_data(const struct input_list *list, const struct job *job, struct error *err)
 {
     const struct input *refused = NULL;
+    if (list->share.is_taken)
+        return true;
     for (size_t i = 0; i < input_count(list); i++) {
         const struct input *input = input_at(list, i);
         if (input->format || input->seems_data)
@@ -286,6 +293,11 @@ void inputs_free(struct input_list *list)
     for (size_t i = 0; i < input_count(list); i++)
         input_free(input_at(list, i));
     buffer_free(&list->items);
+    for (size_t i = 0; i < BUFFER_COUNT(&list->share.others, struct input); i++)
+        input_free(&BUFFER_ITEMS(&list->share.others, struct input)[i]);
+    buffer_free(&list->share.others);
+    json_decref(list->share.fingerprint);
+    totals_free(list->share.census);
     for (size_t i = 0; i < BUFFER_COUNT(&list->catalogs, struct catalog *); i++) {
         catalog_free(BUFFER_ITEMS(&list->catalogs, struct catalog *)[i]);
         free(BUFFER_ITEMS(&list->catalogs, struct catalog *)[i]);

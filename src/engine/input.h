@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "formats/reader.h"
+#include "formats/registry.h"
 #include "formats/stream/spool.h"
 #include "src/engine/tally.h"
 #include "src/job.h"
@@ -30,6 +31,7 @@ struct input {
     dev_t device;
     ino_t inode;
     uint64_t size;
+    uint64_t start, end; /* The cuts between which a part reads it; each is 0 for none. */
 
     /* Opening settles one of these three. */
     const struct format *format;
@@ -46,12 +48,28 @@ struct input {
     uint64_t records, games, bad, written;
 };
 
+/* What a part knows of the whole run. */
+struct share {
+    bool is_taken;        /* The list's items are then the part's own, */
+    struct buffer others; /* and these the rest, into which they may point. */
+    uint64_t first_input, all_inputs;
+    json_t *fingerprint;
+    void *census[FAMILY_COUNT];
+    bool census_names_classes;
+};
+
+static inline bool job_is_part(const struct job *job)
+{
+    return job->options->part_count > 0 && job->command & DATASET_COMMANDS;
+}
+
 struct input_list {
     struct buffer items;
     uint64_t left_out;      /* Files in folders that are not among the items. */
     struct buffer catalogs; /* Pointers. */
     struct spool spool;     /* For archives. */
     struct buffer remarks;  /* The survey's notes. */
+    struct share share;
 };
 
 static inline size_t input_count(const struct input_list *list)

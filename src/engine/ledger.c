@@ -1,11 +1,13 @@
 #include "src/engine/ledger.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "src/array_options.h"
 #include "src/gate/gate.h"
+#include "src/parts/journal.h"
 
 enum {
     MOST_NOTES = 20,
@@ -63,22 +65,31 @@ static void take_remarks(struct ledger *ledger, struct tally *tally, struct buff
     remarks_free(remarks);
 }
 
-static bool add_stats(struct ledger *ledger, struct account *account, const struct job *job)
+static void judge_input(struct ledger *ledger, struct account *account, const struct job *job)
 {
     struct input *input = account->input;
     const struct family *family = input->format->family;
-    void **total = &ledger->stats[family_index(family)];
     family->judge(&(struct judgement){&job->dataset, account->stats, input_title(input).text,
-                                      *total, &input->remarks});
+                                      ledger->stats[family_index(family)], &input->remarks});
 
     if (account->target && account->target != input->format && family->describe_loss) {
         struct buffer loss = {0};
         family->describe_loss(account->stats, input->fields, account->target, &loss);
         add_note(&ledger->losses, &loss);
     }
-    if (!*total)
-        *total = calloc(1, family->stats_size);
-    return *total && family->merge_stats(*total, account->stats);
+}
+
+static bool add_stats(struct ledger *ledger, struct account *account, const struct job *job)
+{
+    const bool has_stats = account->stats && !account->input->skipped;
+    const size_t losses = strings_count(&ledger->losses);
+    if (has_stats && !(job_is_part(job) && journal_defers(account)))
+        judge_input(ledger, account, job);
+    const char *loss =
+        strings_count(&ledger->losses) > losses ? strings_get(&ledger->losses, losses) : NULL;
+    return (!job_is_part(job) || journal_add(ledger, account, job, loss)) &&
+           (!has_stats ||
+            totals_add(ledger->stats, account->input->format->family, account->stats));
 }
 
 static bool has_memory(const struct ledger *ledger)
@@ -93,7 +104,7 @@ bool ledger_add(struct ledger *ledger, struct account *account, const struct job
     struct input *input = account->input;
     const struct counts *counts = &account->tally.counts;
     ledger->skipped += input->skipped && !input->is_companion;
-    const bool has_stats = input->skipped || !input->format || add_stats(ledger, account, job);
+    const bool has_stats = add_stats(ledger, account, job);
     take_remarks(ledger, &account->tally, &input->remarks, account->policy.severity,
                  input_as_place(input), lines);
 
@@ -101,7 +112,7 @@ bool ledger_add(struct ledger *ledger, struct account *account, const struct job
         /* All that it can have is a remark on why. */
         account->tally.counts.stored_bytes = 0;
         tally_merge(&ledger->tally, &account->tally);
-        return has_memory(ledger);
+        return has_stats && has_memory(ledger);
     }
 
     input->records = counts->records;
@@ -158,9 +169,25 @@ static void apply_gate(struct ledger *ledger, const struct job *job)
                  counts->framed_unusable ? "bad or unusable" : "bad", gate.percent);
 }
 
+/* A part has no verdict, as its bad records may be all that the dataset has. */
+static bool conclude_part(struct ledger *ledger, const struct job *job)
+{
+    struct buffer text = {0};
+    ledger->doubts_reading = true;
+    buffer_printf(&text,
+                  "This is part %" PRIu64 "/%" PRIu64
+                  ". `shardvet merge` applies --max-bad and the rules about whole files and the "
+                  "dataset, and gives the verdict.",
+                  job->options->part_index, job->options->part_count);
+    add_note(&ledger->notes, &text);
+    return has_memory(ledger);
+}
+
 bool ledger_conclude(struct ledger *ledger, const struct job *job, const struct input_list *inputs,
                      struct buffer *lines)
 {
+    if (job_is_part(job))
+        return conclude_part(ledger, job);
     struct buffer remarks = {0};
     ledger->skipped += inputs->left_out;
     remarks_copy(&remarks, &inputs->remarks);
@@ -200,8 +227,11 @@ json_t *ledger_stats_to_json(const struct ledger *ledger, const struct job *job,
 void ledger_free(struct ledger *ledger)
 {
     tally_clear(&ledger->tally);
-    for (size_t i = 0; i < FAMILY_COUNT; i++)
-        stats_free(all_families[i], ledger->stats[i]);
+    totals_free(ledger->stats);
+    totals_free(ledger->journal.judged);
+    json_decref(ledger->journal.entries);
+    json_decref(ledger->journal.policies);
+    json_decref(ledger->journal.part);
     strings_free(&ledger->notes);
     strings_free(&ledger->remarks);
     strings_free(&ledger->losses);

@@ -2,8 +2,8 @@
 #ifndef SRC_ENGINE_LEDGER_H
 #define SRC_ENGINE_LEDGER_H
 
-#include "formats/registry.h"
 #include "src/engine/hints.h"
+#include "src/engine/totals.h"
 
 /* The gate of clean and convert, so that a misread file never turns quietly into a small one. */
 #define DEFAULT_WRITING_PERCENT 10
@@ -14,8 +14,16 @@ struct account {
     const struct format *target; /* NULL when nothing is written. */
     struct policy policy;
     struct tally tally;
-    void *stats;   /* NULL for an input with no format. */
+    void *stats; /* NULL for an input with no format, and in merge for one that its part judged. */
     void *trimmer; /* As in struct check_request. */
+};
+
+/* What a part keeps for merge; src/parts/journal.h fills it. */
+struct journal {
+    json_t *entries, *policies;
+    void *judged[FAMILY_COUNT]; /* Of the inputs whose entries have no statistics. */
+    size_t argument;            /* That led to the latest input. */
+    json_t *part;               /* All of it, once the part is finished. */
 };
 
 /* Starts as zeros. */
@@ -30,6 +38,7 @@ struct ledger {
     struct buffer remarks;      /* Notes that come after the hints, */
     struct buffer losses;       /* and those that count only if the output is written. */
     char failure[MESSAGE_SIZE]; /* Why the data failed, or empty. */
+    struct journal journal;
 };
 
 /* The input has been through input_open. Returns false without memory. */

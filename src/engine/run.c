@@ -6,6 +6,8 @@
 #include "src/engine/pipeline.h"
 #include "src/engine/survey.h"
 #include "src/gate/gate.h"
+#include "src/parts/part.h"
+#include "src/parts/share.h"
 
 static bool prepare(struct run *run, struct error *err)
 {
@@ -48,14 +50,15 @@ static bool conclude(struct run *run, struct error *err)
         side_file_write(&run->outputs.findings, &lines, err);
     buffer_free(&lines);
     /* Syncing may take long, so the caller gets a last chance to cancel after it. */
-    return concluded && crew_do(job, finish_outputs, run, err) && job_report_progress(job, true) &&
-           outputs_publish(&run->outputs, &run->ledger, err);
+    return concluded && part_finish(run, err) && crew_do(job, finish_outputs, run, err) &&
+           job_report_progress(job, true) && outputs_publish(&run->outputs, &run->ledger, err);
 }
 
 sv_status run_dataset(struct run *run)
 {
     struct error err = {""};
-    if (prepare(run, &err) && pipeline_run(run) && census_review(run, &err) && conclude(run, &err))
+    if (prepare(run, &err) && share_take(run, &err) && pipeline_run(run) &&
+        census_review(run, &err) && conclude(run, &err))
         return run->ledger.failure[0] ? SV_FAIL : SV_PASS;
     job_stop(&run->job, &err);
     return SV_ERROR;

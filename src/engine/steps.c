@@ -1,6 +1,7 @@
 #include "src/engine/steps.h"
 
 #include "formats/games/filters.h"
+#include "src/engine/exhibits.h"
 
 bool station_open(struct station *station, const struct run *run)
 {
@@ -119,6 +120,8 @@ bool work_on_batch(struct run *run, struct station *station, const struct accoun
         return false;
     bool has_memory =
         examine_batch(examiner, run->job.options, account, &run->ledger.tally, batch, harvest);
+    if (has_memory && run->job.options->html && !is_first_pass(run))
+        has_memory = exhibits_collect(examiner, account, &run->ledger.tally, batch, harvest);
     /* A batch of no records may hold what a file has beside them. */
     const bool has_output =
         harvest->kept > 0 || (account->target && batch->is_decoded && batch->count == 0);

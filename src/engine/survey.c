@@ -361,6 +361,11 @@ static bool survey_argument(struct survey *survey, const char *path)
     survey->argument = path;
     if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
         return fail_errno(&survey->err, "%s", *path ? path_for_people(path) : "an empty path");
+    if (job_is_part(survey->job) &&
+        (is_stdin || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))))
+        return fail(&survey->err,
+                    "%s: --part needs files, which every part can read, and no pipe or device",
+                    path_for_people(path));
     if (S_ISDIR(status.st_mode) && !is_stdin)
         return survey_folder(survey, path);
 

@@ -69,6 +69,10 @@ bool folder_is_all_ours(const char *folder, const char *name, struct error *err)
         add_shards(folder, &inspection.ours);
     else
         add_listed(folder, &inspection.ours);
+    char *part = path_join(folder, PART_FILE_NAME);
+    if (part && file_names_generator(part))
+        strings_add(&inspection.ours, PART_FILE_NAME);
+    free(part);
     strings_sort(&inspection.ours);
     const bool ours = walk_folder(folder, inspect, &inspection, err);
     strings_free(&inspection.ours);

@@ -23,7 +23,13 @@ json_t *provenance_to_json(const struct job *job, const struct input_list *input
         if (count > 0)
             json_put(&dropped, rule_info(rule)->name, json_from_count(count));
     }
-    return json_pack("{so so so so}", "sources", sources_to_json(inputs), "options",
-                     options_to_json(job->options, true), "dropped", dropped, "stats",
-                     ledger_stats_to_json(ledger, job, split));
+    json_t *provenance = json_pack("{so so so so}", "sources", sources_to_json(inputs), "options",
+                                   options_to_json(job->options, true), "dropped", dropped, "stats",
+                                   ledger_stats_to_json(ledger, job, split));
+    const json_t *part = ledger->journal.part;
+    if (part)
+        json_put(&provenance, "part",
+                 json_pack("{sO sO sO}", "index", json_object_get(part, "index"), "count",
+                           json_object_get(part, "count"), "xxh3", json_object_get(part, "xxh3")));
+    return provenance;
 }

@@ -14,8 +14,6 @@
 
 #define DEFAULT_SHARD_SIZE (256 * MIB)
 #define SHUFFLED_SECTION_SIZE MIB
-/* For records in no split, beside others that are in one. */
-#define UNSPLIT "unsplit"
 
 struct split {
     struct shard_section first;

@@ -7,6 +7,9 @@
 #include "src/engine/ledger.h"
 #include "src/output/staging.h"
 
+/* For records in no split, beside others that are in one. */
+#define UNSPLIT "unsplit"
+
 struct shard_set {
     const struct job *job;
     const struct staging *staging;

@@ -1,6 +1,8 @@
 #include "src/report/files.h"
 
+#include "src/engine/exhibits.h"
 #include "src/output/guard.h"
+#include "src/report/html/page.h"
 #include "src/report/junit.h"
 #include "src/report/report.h"
 
@@ -10,12 +12,21 @@ static void render_junit(struct buffer *out, const json_t *report, const struct 
     print_junit(out, report);
 }
 
+static void render_html(struct buffer *out, const json_t *report, const struct run *run)
+{
+    json_t *exhibits = exhibits_to_json(&run->ledger.tally);
+    print_html_page(out, report, run->job.baseline, exhibits);
+    out->failed |= !exhibits;
+    json_decref(exhibits);
+}
+
 static const struct {
     size_t name_offset; /* Of the file's name in the options. */
     const char *start;  /* By which an earlier one is known, and replaced without --force. */
     void (*render)(struct buffer *out, const json_t *report, const struct run *run);
 } kinds[REPORT_FILES] = {
     [REPORT_JUNIT] = {offsetof(struct sv_options, ci.junit), JUNIT_START, render_junit},
+    [REPORT_HTML] = {offsetof(struct sv_options, html), HTML_START, render_html},
 };
 
 static const char *name_of(const struct sv_options *options, enum report_file kind)

@@ -6,6 +6,7 @@
 
 enum report_file {
     REPORT_JUNIT,
+    REPORT_HTML,
     REPORT_FILES,
 };
 

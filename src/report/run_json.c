@@ -83,6 +83,8 @@ static json_t *run_to_json(const struct run *run, sv_status status)
     json_put(&document, "findings", findings_to_json(&ledger->tally));
     json_put(&document, "notes", json_from_strings(&ledger->notes));
     json_put(&document, "stats", ledger_stats_to_json(ledger, &run->job, NULL));
+    if (status != SV_ERROR && ledger->journal.part)
+        json_put(&document, "part", json_incref(ledger->journal.part));
     json_put(&document, "run", circumstances_to_json(run));
     return document;
 }

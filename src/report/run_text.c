@@ -56,7 +56,9 @@ static void print_verdict(struct buffer *out, const struct run *run, sv_status s
 {
     const struct counts *counts = &run->ledger.tally.counts;
     const bool writes = run->outputs.has_destination;
-    buffer_print(out, status == SV_PASS ? GREEN "PASS" PLAIN ": " : RED "FAIL" PLAIN ": ");
+    buffer_print(out, job_is_part(&run->job) ? BOLD "PART" PLAIN ": "
+                      : status == SV_PASS    ? GREEN "PASS" PLAIN ": "
+                                             : RED "FAIL" PLAIN ": ");
     if (status == SV_PASS && writes) {
         buffer_printf(out, "wrote %s of %s record%s to ", grouped(good_records(counts)).text,
                       grouped(counts->records).text, plural(counts->records));

@@ -4,6 +4,10 @@
 
 #include "base/json.h"
 
+#define HTML_START                                                                                 \
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<meta "                \
+    "name=\"generator\" content=\"shardvet\">\n"
+
 /* Appends the page, which depends on the three documents alone. `baseline` is another run's report,
  * and `exhibits` comes from exhibits_to_json. Both may be NULL, and none of them is trusted. */
 void print_html_page(struct buffer *out, const json_t *report, const json_t *baseline,

@@ -1,0 +1,26 @@
+#include "src/engine/totals.h"
+
+#include <stdlib.h>
+
+void free_stats(const struct family *family, void *stats)
+{
+    if (stats && family->free_stats)
+        family->free_stats(stats);
+    free(stats);
+}
+
+bool totals_add(void *totals[FAMILY_COUNT], const struct family *family, const void *stats)
+{
+    void **total = &totals[family_index(family)];
+    if (!*total)
+        *total = calloc(1, family->stats_size);
+    return *total && family->merge_stats(*total, stats);
+}
+
+void totals_free(void *totals[FAMILY_COUNT])
+{
+    for (size_t i = 0; i < FAMILY_COUNT; i++) {
+        free_stats(all_families[i], totals[i]);
+        totals[i] = NULL;
+    }
+}
