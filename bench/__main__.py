@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from bench import array_data, array_peers, game_data, peers
+from bench.dataset import bench_dedupe, bench_large
 from bench.go import bench_katago
 from bench.harness import GB, MB, ONE_THREAD, Bench, judged
 from bench.lc0 import bench_lc0
@@ -162,6 +163,8 @@ PARTS = {
     "npy": bench_npy,
     "csv": bench_csv,
     "jpeg": bench_jpeg,
+    "dedupe": bench_dedupe,
+    "large": bench_large,
     "memory": bench_memory,
     "gpu": bench_gpu,
 }

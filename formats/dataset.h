@@ -24,6 +24,8 @@ struct dataset {
     bool compares_boards_alone; /* Some of the chess data has no colours or rights. */
     /* A first pass, which gives no findings. It looks at labels, splits and sizes alone. */
     bool is_census;
+    /* Or NULL. A census adds the stamp of each file that a manifest names. */
+    _Atomic uint64_t *listed_stamp;
 
     struct buffer class_names; /* Strings, in the order of their numbers; or none. */
     json_t *class_numbers;

@@ -91,6 +91,7 @@ sv_report *sv_merge(const char *const *parts, size_t count, const char *output,
         return NULL;
     const bool ready = set_up(&merge->run.job, COMMAND_MERGE, parts, count, output, options);
     sv_report *report = report_run(&merge->run, ready ? merge_run(merge) : SV_ERROR);
+    report = report_files_write(&merge->run, report);
     merge_free(merge);
     free(merge);
     return report;

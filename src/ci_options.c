@@ -27,18 +27,19 @@ static bool set_junit(struct sv_options *options, const char *value, struct erro
 }
 
 const struct option_info ci_option_table[] = {
-    {"config", "FILE", READING_COMMANDS, "Take options from an INI file. Flags override it.",
-     config_load, OPTION_OF_RUN, OPTION_REPEATS},
-    {"baseline", "FILE", DATASET_COMMANDS,
+    {"config", "FILE", READING_COMMANDS | COMMAND_MERGE,
+     "Take options from an INI file. Flags override it.", config_load, OPTION_OF_RUN,
+     OPTION_REPEATS},
+    {"baseline", "FILE", JUDGING_COMMANDS,
      "Fail if the data has drifted from this JSON report of a good run.", set_baseline,
      OPTION_OF_RUN, OPTION_NEEDS_WHOLE},
-    {"drift", "NAME=VALUE", DATASET_COMMANDS,
+    {"drift", "NAME=VALUE", JUDGING_COMMANDS,
      "How far a measure may drift, or off: schema, results, labels, scores, correlation, "
      "duplicates or channels.",
      set_drift, OPTION_OF_RUN, OPTION_REPEATS | OPTION_NEEDS_WHOLE},
-    {"min-records", "N", DATASET_COMMANDS, "Fail with fewer good records than this.",
+    {"min-records", "N", JUDGING_COMMANDS, "Fail with fewer good records than this.",
      set_min_records, OPTION_OF_RUN, OPTION_NEEDS_WHOLE},
-    {"junit", "FILE", DATASET_COMMANDS, "Write the report as JUnit XML too.", set_junit,
+    {"junit", "FILE", JUDGING_COMMANDS, "Write the report as JUnit XML too.", set_junit,
      OPTION_OF_RUN, 0},
     {0},
 };

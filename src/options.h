@@ -21,6 +21,7 @@ enum command {
 
     WRITING_COMMANDS = COMMAND_CLEAN | COMMAND_CONVERT,
     DATASET_COMMANDS = COMMAND_CHECK | WRITING_COMMANDS,
+    JUDGING_COMMANDS = DATASET_COMMANDS | COMMAND_MERGE,
     READING_COMMANDS = DATASET_COMMANDS | COMMAND_SHOW,
     ALL_COMMANDS = READING_COMMANDS | COMMAND_EXPLAIN | COMMAND_FORMATS | COMMAND_MERGE,
 };
@@ -75,6 +76,7 @@ enum option_trait {
     OPTION_CHOOSES_FILES = 4,
     OPTION_NEEDS_WHOLE = 8,     /* It cannot be applied to one part of a dataset. */
     OPTION_MAY_HAVE_VALUE = 16, /* After "=" only. It has no placeholder. */
+    OPTION_COMPARES = 32,       /* It brings findings about records among others. */
 };
 
 struct option_info {

@@ -28,6 +28,13 @@ static bool set_shuffle(struct sv_options *options, const char *value, struct er
     return true;
 }
 
+static bool set_resume(struct sv_options *options, const char *value, struct error *err)
+{
+    (void)value, (void)err;
+    options->whole.resumes = true;
+    return true;
+}
+
 static bool set_seed(struct sv_options *options, const char *value, struct error *err)
 {
     return parse_count(value, &options->whole.seed) || fail(err, "it must be a number from 0 up");
@@ -98,10 +105,10 @@ const struct option_info whole_option_table[] = {
     {"dedupe", NULL, DATASET_COMMANDS,
      "Drop repeated records and keep the first. --dedupe=input compares only the position or the "
      "image.",
-     set_dedupe, OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE | OPTION_MAY_HAVE_VALUE},
+     set_dedupe, OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE | OPTION_MAY_HAVE_VALUE | OPTION_COMPARES},
     {"against", "PATH", DATASET_COMMANDS,
      "Find and drop records whose position or image is in this test set.", set_against,
-     OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE | OPTION_REPEATS},
+     OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE | OPTION_REPEATS | OPTION_COMPARES},
     {"shuffle", NULL, WRITING_COMMANDS, "Write the records in a random order.", set_shuffle,
      OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE},
     {"split", "SHARES", WRITING_COMMANDS,
@@ -114,5 +121,7 @@ const struct option_info whole_option_table[] = {
     {"memory", "SIZE", DATASET_COMMANDS,
      "What these may hold before they spill to --temp-dir. Default: 1GiB.", set_memory,
      OPTION_OF_RUN, 0},
+    {"resume", NULL, WRITING_COMMANDS, "Go on where a killed conversion to shards had got to.",
+     set_resume, OPTION_OF_RUN, 0},
     {0},
 };

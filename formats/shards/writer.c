@@ -1,44 +1,18 @@
 /* A shard's tensors lie one after another, and its record count is not known until it is full. So
  * each gets a guessed room, and they are moved when the guess proves wrong. */
-#include "formats/shards/writer.h"
+#include "formats/shards/writer_state.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <xxhash.h>
 
+#include "base/digest.h"
 #include "base/files.h"
 
 #define MOVE_SIZE MIB
 
 enum {
     GROWTH = 4,
-};
-
-/* One tensor of the shard at hand. */
-struct lane {
-    uint64_t start, room, used;
-    uint64_t next_start;
-    XXH3_state_t *hash;
-    struct buffer sums;
-    uint64_t total_rows; /* Of the finished shards. */
-    const uint8_t *from; /* What is left of the section, */
-    size_t step_size;    /* and how much of that comes next. */
-};
-
-struct shard_writer {
-    const char *folder;
-    const struct shard_schema *schema;
-    struct shard_limits limits;
-    bool has_ragged;
-    uint64_t total_records;
-    json_t *finished_shards;
-    struct buffer scratch;
-
-    int fd;
-    uint64_t records;
-    size_t lane_count;
-    struct lane lanes[];
 };
 
 static bool lacks_memory(void)
@@ -156,13 +130,22 @@ static bool start_shard(struct shard_writer *writer)
             tensor_rows(tensor, capacity, lane->used / max_u64(tensor->size, 1)) * tensor->size;
         lane->used = 0;
     }
-    writer->records = 0;
+    writer->records = writer->sum_of_blocks = 0;
     writer->fd = create_part(writer, shard_name(json_array_size(writer->finished_shards)).text);
     return writer->fd >= 0 && rearrange(writer, true);
 }
 
-static void finish_block(struct shard_writer *writer)
+uint64_t shard_running_sum(const struct shard_writer *writer)
 {
+    uint64_t sum = writer->sum_of_blocks;
+    for (size_t i = 0; i < writer->lane_count; i++)
+        sum = scramble(sum ^ XXH3_64bits_digest(writer->lanes[i].hash));
+    return sum;
+}
+
+void shard_finish_block(struct shard_writer *writer)
+{
+    writer->sum_of_blocks = shard_running_sum(writer);
     for (struct lane *lane = writer->lanes; lane < writer->lanes + writer->lane_count; lane++) {
         buffer_print(&lane->sums, shard_sum_text(XXH3_64bits_digest(lane->hash)).text);
         XXH3_64bits_reset(lane->hash);
@@ -193,8 +176,9 @@ static json_t *take_entry(struct shard_writer *writer, const uint64_t *rows, uin
     return entry;
 }
 
-static bool close_shard(struct shard_writer *writer, uint64_t *rows)
+static bool close_shard(struct shard_writer *writer, uint64_t *rows, bool is_intact)
 {
+    const uint64_t sum = shard_running_sum(writer);
     uint64_t size = shard_header_size(writer->schema);
     for (size_t i = 0; i < writer->lane_count; i++) {
         const struct tensor *tensor = tensor_at(writer->schema, i);
@@ -204,24 +188,26 @@ static bool close_shard(struct shard_writer *writer, uint64_t *rows)
         size += lane->used;
     }
     if (writer->records % writer->schema->block_records != 0)
-        finish_block(writer);
-    if (!rearrange(writer, false) || ftruncate(writer->fd, (off_t)size) != 0)
+        shard_finish_block(writer);
+    if (!rearrange(writer, false))
         return false;
 
     struct buffer *header = &writer->scratch;
     shard_header(writer->schema, rows, header);
     if (header->failed)
         return lacks_memory();
-    if (!write_at(writer->fd, header->data, header->size, 0) || !close_written(&writer->fd))
+    if ((!is_intact && (ftruncate(writer->fd, (off_t)size) != 0 ||
+                        !write_at(writer->fd, header->data, header->size, 0))) ||
+        !close_written(&writer->fd) || !shard_report_state(writer, sum, true))
         return false;
     json_push(&writer->finished_shards, take_entry(writer, rows, size, header));
     return writer->finished_shards || lacks_memory();
 }
 
-static bool finish_shard(struct shard_writer *writer)
+bool shard_finish(struct shard_writer *writer, bool is_intact)
 {
     uint64_t *rows = calloc(writer->lane_count + 1, sizeof *rows);
-    const bool finished = rows ? close_shard(writer, rows) : lacks_memory();
+    const bool finished = rows ? close_shard(writer, rows, is_intact) : lacks_memory();
     const int cause = errno;
     free(rows);
     errno = cause;
@@ -321,8 +307,18 @@ static bool append(struct shard_writer *writer, size_t count)
     writer->records += count;
     writer->total_records += count;
     if (writer->records % writer->schema->block_records == 0)
-        finish_block(writer);
+        shard_finish_block(writer);
     return true;
+}
+
+/* Returns how many of a section's records were taken over, and moves past them. */
+static size_t pass_over(struct shard_writer *writer, size_t count)
+{
+    const size_t held = min_u64(count, writer->total_records - writer->added_records);
+    for (size_t i = writer->lane_count; held > 0 && i-- > 0;)
+        writer->lanes[i].from += column_size(writer, i, 0, held);
+    writer->added_records += count;
+    return held;
 }
 
 bool shard_writer_add(struct shard_writer *writer, const uint8_t *columns, size_t count)
@@ -332,7 +328,7 @@ bool shard_writer_add(struct shard_writer *writer, const uint8_t *columns, size_
         columns += column_size(writer, i, 0, count);
     }
     const uint64_t block = writer->schema->block_records;
-    for (size_t done = 0; done < count;) {
+    for (size_t done = pass_over(writer, count); done < count;) {
         if (writer->fd < 0 && !start_shard(writer))
             return false;
         const uint64_t room =
@@ -341,10 +337,11 @@ bool shard_writer_add(struct shard_writer *writer, const uint8_t *columns, size_
         if (step > 0 && !append(writer, step))
             return false;
         done += step;
-        if ((step == 0 || writer->records == writer->limits.records) && !finish_shard(writer))
+        if ((step == 0 || writer->records == writer->limits.records) &&
+            !shard_finish(writer, false))
             return false;
     }
-    return true;
+    return writer->fd < 0 || shard_report_state(writer, shard_running_sum(writer), false);
 }
 
 static json_t *build_manifest(const struct shard_writer *writer, json_t *provenance)
@@ -377,7 +374,7 @@ static json_t *build_manifest(const struct shard_writer *writer, json_t *provena
 
 bool shard_writer_finish(struct shard_writer *writer, json_t *provenance)
 {
-    if (writer->fd >= 0 && !finish_shard(writer))
+    if (writer->fd >= 0 && !shard_finish(writer, false))
         return false;
     struct buffer *text = &writer->scratch;
     json_t *manifest = build_manifest(writer, provenance);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/files.h"
+#include "base/stamp.h"
 #include "formats/images/image.h"
 #include "formats/stream/walk.h"
 
@@ -11,6 +12,7 @@ static const char *const extensions[] = {"",     ".jpg",  ".png", ".jpeg", ".JPE
                                          ".tif", ".tiff", ".bmp", ".webp", ".ppm",  ".pgm"};
 
 struct find {
+    struct stat status; /* Of a file on disk. */
     char path[PATH_MAX];
     const struct entry *entry; /* In an archive. */
     size_t extension;
@@ -89,10 +91,9 @@ static bool find_file(const struct anchor *anchor, const char *path, struct find
     for (size_t step = 0; step < count; step++) {
         find->extension = (anchor->likely_extension + step) % count;
         snprintf(find->path + size, PATH_MAX - size, "%s", extensions[find->extension]);
-        struct stat status;
         find->entry = anchor->archive ? catalog_find(anchor->archive, find->path) : NULL;
         if (anchor->archive ? find->entry && find->entry->kind == ENTRY_FILE
-                            : stat(find->path, &status) == 0 && S_ISREG(status.st_mode))
+                            : stat(find->path, &find->status) == 0 && S_ISREG(find->status.st_mode))
             return true;
     }
     return false;
@@ -221,6 +222,8 @@ bool locator_load(struct locator *locator, struct table *table, size_t index, co
                        find.entry->damage->message);
         return true;
     }
+    if (!find.entry && table->dataset->is_census && table->dataset->listed_stamp)
+        *table->dataset->listed_stamp += stamp_of(&find.status);
     const char *name = arena_copy(&table->arena, find.path, strlen(find.path));
     const struct place place = find.entry ? find.entry->place : (struct place){.path = name};
     return name ? table_load_file(table, index, &place, name, cell, err) : fail_memory(err);

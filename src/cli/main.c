@@ -39,8 +39,8 @@ static sv_status print_result(const char *text, sv_status status)
 
 static bool is_in_github_actions(void)
 {
-    const char *mark = getenv("GITHUB_ACTIONS");
-    return mark && strcmp(mark, "true") == 0;
+    const char *flag = getenv("GITHUB_ACTIONS");
+    return flag && strcmp(flag, "true") == 0;
 }
 
 static bool wants_annotations(const struct arguments *arguments)
@@ -141,7 +141,7 @@ static sv_status run_command(const struct arguments *arguments)
 
 static bool wants_report_files(const struct arguments *arguments)
 {
-    if (!arguments->command || !(arguments->command->command & DATASET_COMMANDS))
+    if (!arguments->command || !(arguments->command->command & JUDGING_COMMANDS))
         return false;
     sv_options *made;
     const bool wants = report_files_are_wanted(

@@ -263,16 +263,21 @@ static void drop_stats(struct harvest *harvest)
     harvest->family = NULL;
 }
 
+void harvest_reset(struct harvest *harvest)
+{
+    tally_clear(&harvest->tally);
+    drop_stats(harvest);
+    harvest->lines.size = harvest->rejects.size = harvest->torn.size = 0;
+    harvest->output.size = harvest->kept = harvest->sightings.identities.size = 0;
+    harvest->is_void = harvest->is_recalled = false;
+}
+
 static bool examine(struct examination *exam)
 {
     const struct format *format = exam->account->input->format;
     const struct batch *batch = exam->batch;
     struct harvest *harvest = exam->harvest;
-    tally_clear(&harvest->tally);
-    drop_stats(harvest);
-    harvest->lines.size = harvest->rejects.size = harvest->torn.size = 0;
-    harvest->output.size = harvest->kept = harvest->sightings.identities.size = 0;
-
+    harvest_reset(harvest);
     harvest->is_void = batch->is_in_doubt;
     harvest->tally.counts.games = batch->games;
     harvest->tally.counts.stored_bytes = (double)batch->stored_bytes;
@@ -322,7 +327,8 @@ bool examine_sides(struct examiner *examiner, const struct sv_options *options,
             break;
         memset(request.stats, 0, format->family->stats_size);
         for (size_t i = 0; i < batch->count; i++)
-            presets[i] = faults_of_mark(marks[i]) | (mark_side(marks[i]) == side ? 0 : FAULT_LEFT_OUT);
+            presets[i] =
+                faults_of_mark(marks[i]) | (mark_side(marks[i]) == side ? 0 : FAULT_LEFT_OUT);
         format->check(&request);
     }
     const bool has_memory = !remarks.failed && !harvest->side_stats.failed;

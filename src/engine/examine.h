@@ -18,6 +18,9 @@ struct harvest {
     struct sightings sightings; /* Of a pass for identities. */
     size_t kept;
     bool is_void; /* The batch was a guess, and does not stand. */
+    /* For --resume. The first is 0 if the batch is not to be kept in the trail. */
+    uint64_t key;
+    bool is_recalled;
 };
 
 /* One worker's. Starts as zeros, but for `compute`. */
@@ -48,6 +51,8 @@ bool examine_sides(struct examiner *examiner, const struct sv_options *options,
                    struct harvest *harvest);
 
 void examiner_free(struct examiner *examiner);
+/* Empties it, but for the key. */
+void harvest_reset(struct harvest *harvest);
 void harvest_free(struct harvest *harvest);
 
 #endif

@@ -31,6 +31,7 @@ struct input {
     dev_t device;
     ino_t inode;
     uint64_t size;
+    uint64_t serial;     /* For a trail: its number among the inputs that are not skipped. */
     uint64_t start, end; /* The cuts between which a part reads it; each is 0 for none. */
 
     /* Opening settles one of these three. */

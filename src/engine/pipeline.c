@@ -20,7 +20,7 @@ enum {
 struct slot {
     struct slot *next;
     struct harvest harvest;
-    uint64_t first_record, offset, stored_bytes, records_before; /* Of its batch. */
+    uint64_t first_record, offset, stored_bytes, records_before, ordinal; /* Of its batch. */
     bool done;
 };
 
@@ -32,6 +32,7 @@ struct flow {
     bool claiming, exhausted;
     /* Where batches have to be counted in turn: how many have been, and what they hold. */
     uint64_t claimed, counted, whole_records, lost_records;
+    uint64_t next_ordinal;
     bool has_void; /* Nothing is claimed until its reader has gone back. */
 };
 
@@ -81,7 +82,7 @@ static bool process(struct worker *worker, struct flow *flow, uint64_t turn, str
 {
     struct run *run = worker->pipeline->run;
     struct input *input = flow->account.input;
-    if (!input_fetch(input, batch, err))
+    if (!fetch_batch(run, &flow->account, slot->ordinal, batch, &slot->harvest, err))
         return false;
     if (run_has_marks(run) || (input->reader && input->reader->is_numbered_late))
         slot->records_before = count_in_turn(worker->pipeline, flow, turn, batch);
@@ -115,6 +116,7 @@ static bool go_back(struct pipeline *pipeline, struct flow *flow)
     reader->go_back(reader, flow->first->first_record, flow->first->offset);
     flow->exhausted = flow->has_void = false;
     flow->whole_records = flow->first->records_before;
+    flow->next_ordinal = flow->first->ordinal;
     while (flow->first) {
         job->records_done -= flow->first->harvest.tally.counts.records;
         job->bytes_done -= flow->first->stored_bytes;
@@ -159,6 +161,7 @@ static void commit_all_ready(struct pipeline *pipeline)
         } else {
             flow->exhausted = false;
             flow->claimed = flow->counted = flow->whole_records = flow->lost_records = 0;
+            flow->next_ordinal = 0;
             pipeline->head++;
         }
         pthread_cond_broadcast(&pipeline->changed);
@@ -191,6 +194,7 @@ static struct slot *take_slot(struct pipeline *pipeline, struct flow *flow)
     pipeline->slots_in_use++;
     slot->next = NULL;
     slot->done = false;
+    slot->ordinal = flow->next_ordinal++;
     *(flow->first ? &flow->last->next : &flow->first) = slot;
     flow->last = slot;
     flow->slots++;

@@ -4,6 +4,7 @@
 #include "src/engine/crew.h"
 #include "src/engine/curation.h"
 #include "src/engine/pipeline.h"
+#include "src/engine/resume.h"
 #include "src/engine/survey.h"
 #include "src/gate/gate.h"
 #include "src/parts/part.h"
@@ -13,9 +14,10 @@ static bool prepare(struct run *run, struct error *err)
 {
     struct job *job = &run->job;
     if (!gate_prepare(job, err) || !survey_inputs(job, &run->inputs, err) ||
-        !report_files_open(run, err) || !device_prepare(&run->device, job, err) ||
+        !report_files_open(run, &run->inputs, err) || !device_prepare(&run->device, job, err) ||
         !outputs_open(&run->outputs, job, &run->inputs, err))
         return false;
+    job->dataset.listed_stamp = &run->listed_stamp;
     job->reads_twice = curation_may_be_needed(job);
     if (!outputs_are_wanted(&run->outputs) && !job->reads_twice)
         return true;
@@ -29,7 +31,7 @@ static bool prepare(struct run *run, struct error *err)
     return inputs_identify(&run->inputs, job) &&
            (!writes || (inputs_hold_data(&run->inputs, job, err) &&
                         destination_start(&run->outputs.destination, &run->inputs, err))) &&
-           census_take(run, err) && curate(run, err);
+           census_take(run, err) && resume_begin(run, err) && curate(run, err);
 }
 
 static bool finish_outputs(void *context, struct error *err)
@@ -57,11 +59,13 @@ static bool conclude(struct run *run, struct error *err)
 sv_status run_dataset(struct run *run)
 {
     struct error err = {""};
-    if (prepare(run, &err) && share_take(run, &err) && pipeline_run(run) &&
-        census_review(run, &err) && conclude(run, &err))
-        return run->ledger.failure[0] ? SV_FAIL : SV_PASS;
-    job_stop(&run->job, &err);
-    return SV_ERROR;
+    if (!(prepare(run, &err) && share_take(run, &err) && pipeline_run(run) &&
+          census_review(run, &err) && conclude(run, &err))) {
+        job_stop(&run->job, &err);
+        return SV_ERROR;
+    }
+    resume_end(run);
+    return run->ledger.failure[0] ? SV_FAIL : SV_PASS;
 }
 
 void run_free(struct run *run)

@@ -17,6 +17,8 @@ struct run {
     struct curator *curator;   /* NULL unless options act on the whole dataset. */
     struct test_set *test_set; /* Of --against, or NULL. */
     struct report_files reports;
+    _Atomic uint64_t listed_stamp; /* As in struct dataset. */
+    uint64_t resumed_records;      /* That an earlier run had written. */
 };
 
 /* With SV_ERROR the reason is in the job. */

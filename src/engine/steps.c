@@ -2,6 +2,7 @@
 
 #include "formats/games/filters.h"
 #include "src/engine/exhibits.h"
+#include "src/engine/recall.h"
 
 bool station_open(struct station *station, const struct run *run)
 {
@@ -110,6 +111,15 @@ static bool encode(const struct run *run, struct station *station, const struct 
             examine_sides(&station->examiner, options, account, batch, harvest));
 }
 
+bool fetch_batch(const struct run *run, const struct account *account, uint64_t ordinal,
+                 struct batch *batch, struct harvest *harvest, struct error *err)
+{
+    harvest->key = is_first_pass(run) ? 0 : recall_key(run, account->input, ordinal, batch);
+    harvest->is_recalled = false;
+    return (harvest->key && recall_batch(run, account, batch, harvest)) ||
+           input_fetch(account->input, batch, err);
+}
+
 bool work_on_batch(struct run *run, struct station *station, const struct account *account,
                    const struct batch *batch, uint64_t records_before, struct harvest *harvest,
                    struct error *err)
@@ -118,8 +128,8 @@ bool work_on_batch(struct run *run, struct station *station, const struct accoun
     if (run_has_marks(run) && !curator_read_marks(run->curator, account->input, records_before,
                                                   batch->count, &examiner->marks, err))
         return false;
-    bool has_memory =
-        examine_batch(examiner, run->job.options, account, &run->ledger.tally, batch, harvest);
+    bool has_memory = harvest->is_recalled || examine_batch(examiner, run->job.options, account,
+                                                            &run->ledger.tally, batch, harvest);
     if (has_memory && run->job.options->html && !is_first_pass(run))
         has_memory = exhibits_collect(examiner, account, &run->ledger.tally, batch, harvest);
     /* A batch of no records may hold what a file has beside them. */
@@ -129,6 +139,8 @@ bool work_on_batch(struct run *run, struct station *station, const struct accoun
         has_memory = sight(run, station, account, batch, &harvest->sightings);
     if (has_memory && !harvest->is_void && has_output && !is_first_pass(run))
         has_memory = encode(run, station, account, batch, harvest);
+    if (batch->damage.records)
+        harvest->key = 0;
     device_after_batch(&run->device, &station->seat, &examiner->compute);
     run->job.records_done += harvest->tally.counts.records;
     run->job.bytes_done += batch->stored_bytes;
@@ -150,18 +162,27 @@ bool commit_batch(struct run *run, struct account *account, const struct harvest
                   struct error *err)
 {
     const struct family *family = harvest->family;
+    const unsigned earlier_findings = account->tally.kept;
     tally_merge(&account->tally, &harvest->tally);
     bool has_memory = !family || family->merge_stats(account->stats, harvest->stats.data);
     for (unsigned side = 0;
          has_memory && family && side * family->stats_size < harvest->side_stats.size; side++)
         has_memory = shard_set_count_side(&run->outputs.destination.shards, family, side,
                                           harvest->side_stats.data + side * family->stats_size);
-    return (has_memory || fail_memory(err)) &&
-           (!harvest->sightings.identities.size ||
+    if (!has_memory)
+        return fail_memory(err);
+    if (harvest->is_recalled) {
+        recall_commit(run, account->input, harvest);
+        return true;
+    }
+    /* A batch that gives the report a finding is simply done again. */
+    const bool can_be_recalled = harvest->key && account->tally.kept == earlier_findings;
+    return (!harvest->sightings.identities.size ||
             curator_take(run->curator, account->input, account->target, &harvest->sightings,
                          err)) &&
            (!has_bytes_to_write(harvest) ||
-            outputs_write(&run->outputs, account->input, harvest, err));
+            outputs_write(&run->outputs, account->input, harvest, err)) &&
+           (!can_be_recalled || recall_keep(run, harvest, err));
 }
 
 bool commit_input(struct run *run, struct account *account, uint64_t whole_records,

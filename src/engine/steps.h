@@ -28,6 +28,9 @@ static inline bool run_has_marks(const struct run *run)
 
 bool open_account(struct run *run, struct account *account, struct error *err);
 struct batch empty_batch(struct run *run, struct station *station);
+/* `ordinal` counts the input's batches that come before it and stand. */
+bool fetch_batch(const struct run *run, const struct account *account, uint64_t ordinal,
+                 struct batch *batch, struct harvest *harvest, struct error *err);
 /* The batch has been fetched. `records_before` counts only with marks. */
 bool work_on_batch(struct run *run, struct station *station, const struct account *account,
                    const struct batch *batch, uint64_t records_before, struct harvest *harvest,

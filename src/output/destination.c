@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "base/files.h"
-
 #include "formats/registry.h"
 #include "formats/stream/walk.h"
 #include "src/output/guard.h"
 #include "src/output/increment.h"
+#include "src/output/leftovers.h"
 #include "src/output/listing.h"
 
 static bool is_empty_folder(const char *path)
@@ -29,7 +29,7 @@ static bool is_mount_point(const char *path)
 }
 
 static bool may_take_place(const struct destination *destination, const struct staging *staging,
-                           struct error *err)
+                           bool replaces, struct error *err)
 {
     const char *name = staging->name;
     const char *target = staging->target;
@@ -51,7 +51,7 @@ static bool may_take_place(const struct destination *destination, const struct s
         return true;
     if (S_ISDIR(status.st_mode) && !folder_is_all_ours(target, name, err))
         return false;
-    return destination->job->options->force || fail(err, "%s exists; --force replaces it", name);
+    return replaces || fail(err, "%s exists; --force replaces it", name);
 }
 
 /* games.hcpe.gz becomes games.train.hcpe.gz. */
@@ -82,6 +82,13 @@ bool destination_locate(struct destination *destination, const struct job *job,
         return fail(err, "%s is a device or a pipe, where output cannot appear whole or not at all",
                     job->output);
     bool going = plan_begin(&destination->plan, job, inputs, err) && name_sides(destination, err);
+    const bool resumes = job->options->whole.resumes;
+    if (going && resumes && destination->plan.kind != TO_SHARDS)
+        return fail(err, "--resume continues a conversion to shards, and %s is not one",
+                    job->output);
+    if (going && resumes && !inputs_can_be_reread(inputs))
+        return fail(err, "--resume cannot tell whether standard input or a pipe gives the same "
+                         "data again; name files");
     for (size_t i = 0; going && i < destination->staging_count; i++) {
         struct staging *staging = &destination->stagings[i];
         going =
@@ -92,13 +99,15 @@ bool destination_locate(struct destination *destination, const struct job *job,
             guard_input_folders(staging, job, err) && guard_inputs(staging, inputs, err) &&
             (!job->options->skips_existing ||
              skip_existing(&destination->plan, staging, inputs, err)) &&
-            may_take_place(destination, staging, err);
+            may_take_place(destination, staging, job->options->force || resumes, err);
     }
     return going;
 }
 
 bool destination_begin(struct destination *destination, struct error *err)
 {
+    if (destination->job->options->whole.resumes)
+        return leftovers_gather(destination->stagings, err);
     bool going = true;
     for (size_t i = 0; going && i < destination->staging_count; i++)
         going = staging_begin(&destination->stagings[i], err);
@@ -183,12 +192,15 @@ bool destination_publish(struct destination *destination, struct error *err)
     const struct staging *stagings = destination->stagings;
     if (destination->job->options->skips_existing && access(stagings->target, F_OK) == 0)
         return publish_increment(stagings, &destination->root.listing, err);
+    /* The run to be resumed may have been killed with nothing left to do. */
+    const struct sv_options *options = destination->job->options;
+    const bool replaces = options->force || (options->whole.resumes && repeats_target(stagings));
     /* Someone may have put files there during a long run. */
     bool going = true;
     for (size_t i = 0; going && i < destination->staging_count; i++)
-        going = may_take_place(destination, &stagings[i], err);
+        going = may_take_place(destination, &stagings[i], replaces, err);
     for (size_t i = 0; going && i < destination->staging_count; i++)
-        going = staging_publish(&stagings[i], destination->job->options->force, err);
+        going = staging_publish(&stagings[i], replaces, err);
     return going;
 }
 

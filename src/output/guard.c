@@ -53,6 +53,8 @@ static bool guard_option_paths(const struct staging *staging, const struct sv_op
     bool going = true;
     for (size_t i = 0; going && i < COUNT_OF(paths); i++)
         going = guard_read_path(staging, paths[i], paths[i] == arrays->masks, err);
+    for (size_t i = 0; going && i < strings_count(&options->whole.against); i++)
+        going = guard_read_path(staging, strings_get(&options->whole.against, i), true, err);
     for (size_t i = 0; going && i < strings_count(&options->ci.config_paths); i++)
         going = guard_read_path(staging, strings_get(&options->ci.config_paths, i), false, err);
     return going;

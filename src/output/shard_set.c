@@ -9,6 +9,7 @@
 #include "formats/arrays/splits.h"
 #include "formats/shards/writer.h"
 #include "formats/stream/walk.h"
+#include "src/output/leftovers.h"
 #include "src/output/listing.h"
 #include "src/output/provenance.h"
 
@@ -37,6 +38,19 @@ static bool blame_disk(const struct shard_set *set, struct error *err)
     return fail_errno(err, "%s: cannot write", set->staging->name);
 }
 
+static bool note_state(void *trail, const char *folder, const struct buffer *state)
+{
+    return leftovers_note(trail, path_last_part(folder), state);
+}
+
+static void join_trail(struct shard_set *set, const struct split *split)
+{
+    leftovers_hand_over(set->staging, &set->trail, path_last_part(split->folder), split->writer,
+                        &set->job->stopped);
+    set->taken_over[split_count(set) - 1] = shard_writer_records(split->writer);
+    shard_writer_observe(split->writer, note_state, &set->trail);
+}
+
 static bool add_split(struct shard_set *set, const struct shard_section *section, struct error *err)
 {
     const struct sv_options *options = set->job->options;
@@ -60,8 +74,13 @@ static bool add_split(struct shard_set *set, const struct shard_section *section
         .writer = NULL};
     split->writer =
         split->folder ? shard_writer_open(split->folder, section->schema, limits) : NULL;
-    return (split->writer || fail_memory(err)) &&
-           (mkdir(split->folder, 0777) == 0 || blame_disk(set, err));
+    if (!split->writer)
+        return fail_memory(err);
+    if (mkdir(split->folder, 0777) != 0)
+        return blame_disk(set, err);
+    if (set->trail.is_open)
+        join_trail(set, split);
+    return true;
 }
 
 static bool add_section(struct shard_set *set, size_t index, const struct shard_section *section,
@@ -99,12 +118,17 @@ static bool move_to_side(struct shard_set *set, struct shard_section *section, u
     return true;
 }
 
+static void turn_to_input(struct shard_set *set, const struct input *input)
+{
+    set->first_serial = input == set->input ? set->first_serial : set->next_serial;
+    set->input = input;
+}
+
 bool shard_set_add(struct shard_set *set, const struct input *input, unsigned side,
                    const struct buffer *sections, struct error *err)
 {
     struct shard_section section;
-    set->first_serial = input == set->input ? set->first_serial : set->next_serial;
-    set->input = input;
+    turn_to_input(set, input);
     for (size_t at = 0; at < sections->size; at += sizeof section + section.size) {
         uint8_t *columns = sections->data + at + sizeof section;
         memcpy(&section, sections->data + at, sizeof section);
@@ -125,6 +149,33 @@ bool shard_set_add(struct shard_set *set, const struct input *input, unsigned si
             return false;
     }
     return true;
+}
+
+struct shard_tide shard_set_tide(const struct shard_set *set)
+{
+    struct shard_tide tide = {.next_serial = set->next_serial};
+    for (size_t i = 0; i < split_count(set); i++)
+        tide.records[i] = *shard_writer_added(split_at(set, i)->writer);
+    return tide;
+}
+
+/* A split has records from the batch on that begins it. So that batch is never reached, and gives
+ * its writer the schema. */
+bool shard_set_has_reached(const struct shard_set *set, const struct shard_tide *tide)
+{
+    bool has_reached = true;
+    for (size_t i = 0; i < MOST_SPLITS; i++)
+        has_reached &= tide->records[i] <= set->taken_over[i];
+    return has_reached;
+}
+
+void shard_set_advance(struct shard_set *set, const struct input *input,
+                       const struct shard_tide *tide)
+{
+    turn_to_input(set, input);
+    set->next_serial = tide->next_serial;
+    for (size_t i = 0; i < split_count(set); i++)
+        *shard_writer_added(split_at(set, i)->writer) = tide->records[i];
 }
 
 bool shard_set_count_side(struct shard_set *set, const struct family *family, unsigned side,
@@ -206,6 +257,10 @@ bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
         struct split *split = split_at(set, i);
         if (!write_shuffled(set, split, err))
             return false;
+        if (*shard_writer_added(split->writer) != shard_writer_records(split->writer))
+            return fail(
+                err,
+                "--resume: the inputs give fewer records than they did; start again without it");
         json_t *provenance = provenance_of(set, split, inputs, ledger);
         if (!provenance)
             return fail_memory(err);
@@ -230,5 +285,6 @@ void shard_set_close(struct shard_set *set)
         stats_free(set->family, set->side_stats[i]);
     section_rows_free(&set->rows);
     deck_free(&set->deck);
+    trail_close(&set->trail);
     buffer_free(&set->splits);
 }

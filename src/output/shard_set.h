@@ -6,9 +6,16 @@
 #include "src/dataset/deck.h"
 #include "src/engine/ledger.h"
 #include "src/output/staging.h"
+#include "src/output/trail.h"
 
 /* For records in no split, beside others that are in one. */
 #define UNSPLIT "unsplit"
+
+/* Where a batch leaves the set. */
+struct shard_tide {
+    uint64_t records[MOST_SPLITS];
+    int64_t next_serial;
+};
 
 struct shard_set {
     const struct job *job;
@@ -23,6 +30,10 @@ struct shard_set {
     int64_t first_serial, next_serial;
     struct section_rows rows;
 
+    /* For --resume. */
+    struct trail trail; /* Not open where the run could not be resumed. */
+    _Atomic uint64_t taken_over[MOST_SPLITS];
+
     /* With --split. */
     struct split_name source_split;
     const struct family *family;
@@ -32,6 +43,13 @@ struct shard_set {
 /* Takes a run of sections, and renumbers them in place. */
 bool shard_set_add(struct shard_set *set, const struct input *input, unsigned side,
                    const struct buffer *sections, struct error *err);
+struct shard_tide shard_set_tide(const struct shard_set *set);
+/* Whether the shards that were taken over reach that far. It may be asked on any thread. */
+bool shard_set_has_reached(const struct shard_set *set, const struct shard_tide *tide);
+/* In place of shard_set_add, for such a tide. */
+void shard_set_advance(struct shard_set *set, const struct input *input,
+                       const struct shard_tide *tide);
+
 /* Adds a batch's statistics to those of one side's manifest. Returns false without memory. */
 bool shard_set_count_side(struct shard_set *set, const struct family *family, unsigned side,
                           const void *stats);

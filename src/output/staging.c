@@ -16,6 +16,7 @@
 #define LOCK_NAME "shardvet.lock"
 #define PAYLOAD_NAME "new"
 #define REPLACED_NAME "old"
+#define MEMORY_NAME "resume"
 
 enum {
     OPEN_FOLDERS = 16,
@@ -40,7 +41,8 @@ bool staging_locate(struct staging *staging, const char *name, struct error *err
     if (asprintf(&staging->folder, "%s" STAGING_SUFFIX, staging->target) < 0)
         staging->folder = NULL;
     staging->payload = staging->folder ? path_join(staging->folder, PAYLOAD_NAME) : NULL;
-    return staging->payload || fail_memory(err);
+    staging->memory = staging->payload ? path_join(staging->folder, MEMORY_NAME) : NULL;
+    return staging->memory || fail_memory(err);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -101,7 +103,7 @@ static bool try_lock(struct staging *staging, const char *path, struct error *er
     return true;
 }
 
-bool staging_begin(struct staging *staging, struct error *err)
+bool staging_lock(struct staging *staging, struct error *err)
 {
     char *path = path_join(staging->folder, LOCK_NAME);
     bool going = path || fail_memory(err);
@@ -109,11 +111,22 @@ bool staging_begin(struct staging *staging, struct error *err)
         going = attempt < LOCK_ATTEMPTS ? try_lock(staging, path, err)
                                         : fail(err, "cannot lock %s", staging->folder);
     free(path);
-    if (going) {
-        remove_staged(staging, PAYLOAD_NAME);
-        remove_staged(staging, REPLACED_NAME);
-    }
     return going;
+}
+
+void staging_clear(const struct staging *staging)
+{
+    remove_staged(staging, PAYLOAD_NAME);
+    remove_staged(staging, REPLACED_NAME);
+}
+
+bool staging_begin(struct staging *staging, struct error *err)
+{
+    if (!staging_lock(staging, err))
+        return false;
+    remove_staged(staging, MEMORY_NAME);
+    staging_clear(staging);
+    return true;
 }
 
 static int sync_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -175,15 +188,18 @@ bool staging_publish(const struct staging *staging, bool replace, struct error *
 
 void staging_end(struct staging *staging)
 {
-    if (staging->locked) {
-        remove_staged(staging, PAYLOAD_NAME);
-        remove_staged(staging, REPLACED_NAME);
+    if (staging->locked && !staging->is_kept) {
+        remove_staged(staging, MEMORY_NAME);
+        staging_clear(staging);
         remove_staged(staging, LOCK_NAME);
+    }
+    if (staging->locked) {
         close(staging->lock);
         rmdir(staging->folder);
     }
     free(staging->target);
     free(staging->folder);
     free(staging->payload);
+    free(staging->memory);
     *staging = (struct staging){0};
 }

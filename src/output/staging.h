@@ -13,15 +13,21 @@ struct staging {
     char *target;     /* Resolved. */
     char *folder;
     char *payload; /* For the caller to create. */
+    char *memory;  /* The same; a folder of what --resume needs. */
     int lock;
     bool locked;
+    bool is_kept; /* What is staged outlasts staging_end. */
 };
 
 bool is_staging_folder(const char *path);
 
 /* Resolves the paths, and touches nothing. */
 bool staging_locate(struct staging *staging, const char *name, struct error *err);
-/* Clears away what a killed run left. */
+/* Takes the lock, and leaves what a killed run left, */
+bool staging_lock(struct staging *staging, struct error *err);
+/* of which this clears away all but the memory. */
+void staging_clear(const struct staging *staging);
+/* Takes the lock, and clears away all that a killed run left. */
 bool staging_begin(struct staging *staging, struct error *err);
 bool staging_sync(const struct staging *staging, struct error *err);
 /* Without `replace`, only an empty folder gives way. */

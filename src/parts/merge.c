@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "src/gate/gate.h"
 #include "src/parts/fingerprint.h"
 #include "src/parts/journal.h"
 #include "src/parts/shard_join.h"
@@ -120,6 +121,7 @@ static bool join_options(struct merge *merge, struct error *err)
     joined->to = all_families[0]->shard_format;
     joined->findings = joined->rejects = NULL;
     joined->skips_existing = false;
+    joined->whole = (struct whole_options){0};
     joined->part_count = 0;
     joined->given = json_copy(theirs->given);
     const char *name;
@@ -150,6 +152,7 @@ static bool open_outputs(struct merge *merge, struct error *err)
     }
     job->command = job->output ? COMMAND_CONVERT : COMMAND_CHECK;
     const bool is_open = (!guarded.items.failed || fail_memory(err)) &&
+                         report_files_open(&merge->run, &guarded, err) &&
                          outputs_open(outputs, job, &guarded, err) &&
                          (!job->output || destination_start(&outputs->destination, &guarded, err));
     buffer_free(&guarded.items);
@@ -242,8 +245,9 @@ static bool conclude(struct merge *merge, struct error *err)
 sv_status merge_run(struct merge *merge)
 {
     struct error err = {""};
-    if (gather(merge, &err) && join_options(merge, &err) && open_outputs(merge, &err) &&
-        restore_job(merge, &err) && replay_all(merge, &err) && conclude(merge, &err))
+    if (gate_prepare(&merge->run.job, &err) && gather(merge, &err) && join_options(merge, &err) &&
+        open_outputs(merge, &err) && restore_job(merge, &err) && replay_all(merge, &err) &&
+        conclude(merge, &err))
         return merge->run.ledger.failure[0] ? SV_FAIL : SV_PASS;
     job_stop(&merge->run.job, &err);
     return SV_ERROR;

@@ -100,10 +100,11 @@ bool part_finish(struct run *run, struct error *err)
     if (!run->outputs.has_destination)
         return true;
     if (destination->plan.kind == TO_SHARDS)
-        return write_part_file(&destination->staging, journal->part, err);
+        return write_part_file(destination->stagings, journal->part, err);
     /* A part with no good record still leaves its file, so that none seems to be missing. */
-    struct outlet *outlet = &destination->files.outlet;
-    return destination->plan.kind != TO_FILE || destination->current ||
+    struct side_files *side = destination->files.sides;
+    struct outlet *outlet = &side->sink.outlet;
+    return destination->plan.kind != TO_FILE || side->current ||
            outlet->begin(outlet, "", false, err);
 }
 

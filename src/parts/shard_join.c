@@ -171,7 +171,7 @@ static bool join_split(struct joining *joining, const char *split, struct error 
     struct destination *destination = &run->outputs.destination;
     const bool is_lone = strings_count(&joining->splits) == 1;
     const char *name = *split ? split : UNSPLIT;
-    char *folder = path_join(destination->staging.payload, is_lone ? "." : name);
+    char *folder = path_join(destination->stagings->payload, is_lone ? "." : name);
     json_t *provenance = provenance_to_json(&run->job, &run->inputs, &run->ledger, split);
     struct adoption adoption = {.folder = folder};
     bool going = ((folder && provenance) || fail_memory(err)) &&
@@ -183,7 +183,7 @@ static bool join_split(struct joining *joining, const char *split, struct error 
     going = going && (adoption_finish(&adoption, provenance) ||
                       fail_errno(err, "%s: cannot write", run->job.output));
     if (!is_lone)
-        list_files(&destination->files.listing, name, json_array_size(adoption.shards));
+        list_files(&destination->root.listing, name, json_array_size(adoption.shards));
     adoption_free(&adoption);
     json_decref(provenance);
     free(folder);

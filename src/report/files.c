@@ -53,12 +53,13 @@ static bool is_apart(const struct staging *own, const char *name, struct error *
     return apart;
 }
 
-static bool open_file(struct run *run, enum report_file kind, bool knows_inputs, struct error *err)
+static bool open_file(struct run *run, enum report_file kind, const struct input_list *inputs,
+                      struct error *err)
 {
     const struct job *job = &run->job;
     struct side_file *file = &run->reports.files[kind];
     bool going = side_file_locate_report(file, name_of(job->options, kind), kinds[kind].start, job,
-                                         knows_inputs ? &run->inputs : NULL, err) &&
+                                         inputs, err) &&
                  is_apart(&file->staging, job->output, err) &&
                  is_apart(&file->staging, job->options->findings, err) &&
                  is_apart(&file->staging, job->options->rejects, err);
@@ -68,18 +69,13 @@ static bool open_file(struct run *run, enum report_file kind, bool knows_inputs,
 }
 
 /* Those that can be opened are, to tell of one that cannot. */
-static bool open_files(struct run *run, bool knows_inputs, struct error *err)
+bool report_files_open(struct run *run, const struct input_list *inputs, struct error *err)
 {
     bool all = true;
     run->reports.were_tried = true;
     for (enum report_file kind = 0; kind < REPORT_FILES; kind++)
-        all &= open_file(run, kind, knows_inputs, err);
+        all &= open_file(run, kind, inputs, err);
     return all;
-}
-
-bool report_files_open(struct run *run, struct error *err)
-{
-    return open_files(run, true, err);
 }
 
 static bool write_file(struct run *run, enum report_file kind, const json_t *report,
@@ -99,7 +95,7 @@ sv_report *report_files_write(struct run *run, sv_report *report)
     struct error err;
     bool written = true;
     if (!run->reports.were_tried)
-        open_files(run, false, &err);
+        report_files_open(run, NULL, &err);
     for (enum report_file kind = 0; kind < REPORT_FILES; kind++) {
         if (report && run->reports.files[kind].is_open)
             written &= write_file(run, kind, report_as_json(report), &err);

@@ -49,11 +49,14 @@ static json_t *circumstances_to_json(const struct run *run)
     json_t *warnings = json_array();
     if (run->device.warning.message[0])
         json_push(&warnings, json_from_bytes(run->device.warning.message));
-    return json_pack(
+    json_t *document = json_pack(
         "{ss so ss ss si sf so}", "version", sv_version(), "options",
         options_to_json(job->options, false), "device", run->device.used ? "cuda" : "cpu", "simd",
         simd_name(job->simd), "threads", (int)job->threads, "seconds",
         (double)(int64_t)(1e6 * (clock_seconds() - job->started)) / 1e6, "warnings", warnings);
+    if (job->options->whole.resumes)
+        json_put(&document, "resumed", json_from_count(run->resumed_records));
+    return document;
 }
 
 static json_t *run_to_json(const struct run *run, sv_status status)

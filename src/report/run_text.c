@@ -64,6 +64,9 @@ static void print_verdict(struct buffer *out, const struct run *run, sv_status s
                       grouped(counts->records).text, plural(counts->records));
         print_outputs(out, &run->outputs.destination);
         buffer_printf(out, "; dropped %s bad.\n", grouped(counts->bad).text);
+        if (run->job.options->whole.resumes)
+            buffer_printf(out, "Resumed with %s record%s already written.\n",
+                          grouped(run->resumed_records).text, plural(run->resumed_records));
         return;
     }
     print_bad_count(out, counts->bad, counts->records);
@@ -158,10 +161,13 @@ static void print_options(struct buffer *out, const struct job *job, unsigned tr
     json_t *given;
     json_object_foreach (options, name, given) {
         const size_t count = json_is_array(given) ? json_array_size(given) : 1;
-        for (size_t i = 0; i < count && library_option_named(name)->traits & traits; i++) {
-            buffer_printf(out, " --%s ", name);
-            print_for_shell(
-                out, json_string_value(json_is_array(given) ? json_array_get(given, i) : given));
+        const struct option_info *option = library_option_named(name);
+        for (size_t i = 0; i < count && option->traits & traits; i++) {
+            const char *value =
+                json_string_value(json_is_array(given) ? json_array_get(given, i) : given);
+            buffer_printf(out, " --%s%s", name, !value ? "" : option->placeholder ? " " : "=");
+            if (value)
+                print_for_shell(out, value);
         }
     }
     json_decref(options);
@@ -228,7 +234,7 @@ static void suggest_clean(struct buffer *out, const struct run *run)
         buffer_print(out, lies_outside_inputs("cleaned", job)      ? " -o cleaned/"
                           : lies_outside_inputs("../cleaned", job) ? " -o ../cleaned/"
                                                                    : " -o OUT/");
-    print_options(out, job, OPTION_SHAPES_READING | OPTION_CHOOSES_FILES);
+    print_options(out, job, OPTION_SHAPES_READING | OPTION_CHOOSES_FILES | OPTION_COMPARES);
     if (100 * bad_share(&run->ledger.tally.counts, true) > DEFAULT_WRITING_PERCENT)
         buffer_print(out, " --max-bad 100%");
     buffer_print(out, "\n");

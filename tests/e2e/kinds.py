@@ -68,7 +68,7 @@ def chunk(unit):
 
 
 def chunks(units):
-    return [(f"training.{i}.gz", gzip.compress(chunk(unit))) for i, unit in enumerate(units)]
+    return [(f"training.{i:02}.gz", gzip.compress(chunk(unit))) for i, unit in enumerate(units)]
 
 
 def go_text(units):

@@ -59,6 +59,14 @@ def refusal(*arguments, **options):
     return message
 
 
+def bad_disk(fault):
+    return {
+        "BAD_DISK": fault,
+        "LD_PRELOAD": str(BUILD / "tests/libbad_disk.so"),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+    }
+
+
 def snapshot(folder="."):
     paths = Path(folder).rglob("*")
     return {str(p.relative_to(folder)): p.read_bytes() if p.is_file() else None for p in paths}

@@ -32,9 +32,10 @@ def test_a_file_is_never_loaded_unasked():
         "max-bad = 1%\nexclude = a b\nexclude = c#d\nforce = true\n",
         "\ufeff[shardvet]\r\nmax-bad=1%\r\nexclude=a b\r\nexclude=c#d\r\nforce=Yes",
         "max-bad: 1%\rexclude: a b\rexclude: c#d\rforce\r",
-        "[ Check ] # ours\n\tMAX_BAD = 1% ; few\n\texclude = a b # logs\n\t  c#d ; more\n\tforce # !\n",
+        "[ Check ] # ours\n\tMAX_BAD = 1% ; few\n\texclude = a b # x\n\t  c#d ; y\n\tforce # !\n",
         "exclude =\n  a b\n\n  # between\n  c#d\n  max-bad = 1%\nforce = on\nstats = off\n",
-        f'#{"x" * 500}\nmax-bad = "1%"  # few\nexclude = \'a b\'\nexclude = "c#d"\nforce = 1{" " * 500}',
+        f"#{'x' * 500}\nmax-bad = \"1%\"  # few\nexclude = 'a b'\n"
+        f'exclude = "c#d"\nforce = 1{" " * 500}',
     ],
 )
 def test_files_as_people_save_them(content):

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from tests.e2e.support import (
-    BUILD,
     PROGRAM,
     TIMEOUT,
+    bad_disk,
     found,
     good,
     read,
@@ -30,14 +30,6 @@ WRITERS = [("clean", "out.hcpe"), ("clean", "out/"), ("convert", "out")]
 @pytest.fixture(autouse=True)
 def _data(_in_an_empty_folder):
     write("data/a.hcpe", spoiled(30000, [7]))
-
-
-def bad_disk(fault):
-    return {
-        "BAD_DISK": fault,
-        "LD_PRELOAD": str(BUILD / "tests/libbad_disk.so"),
-        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-    }
 
 
 @contextmanager

@@ -53,7 +53,11 @@ def test_every_format_is_shuffled_split_and_sampled_in_whole_units(name):
     chosen = np.load("chosen.npy").ravel()
     source = kind.write("in", range(UNITS))
     report("clean", source, "-o", "sample" + kind.extension, "--sample", 7, "--shuffle")
-    assert kind.holds("sample", chosen[order(7)])
+    # Games keep their numbers when others are dropped.
+    of_games = name in ("hcpe3", "pack", "usi", "binpack", "lc0", "leelazero")
+    assert kind.holds(
+        "sample", [u for u in order(UNITS) if u in chosen] if of_games else chosen[order(7)]
+    )
 
     document = report("clean", source, "-o", "x" + kind.extension, *HALVES)
     sides = {side: next(p for p in snapshot() if f".{side}." in p) for side in ("train", "val")}

@@ -1,6 +1,7 @@
 /* Preloaded into the program, makes its disk misbehave in the way that BAD_DISK names. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -31,14 +32,25 @@ static bool overflows(int fd, size_t size)
            fails("full", ENOSPC);
 }
 
+/* With "kill N", the process dies just before its Nth change to the disk. */
+static void count_change(void)
+{
+    static atomic_long changes;
+    const char *chosen = getenv("BAD_DISK");
+    if (chosen && strncmp(chosen, "kill ", 5) == 0 && ++changes == strtol(chosen + 5, NULL, 10))
+        kill(getpid(), SIGKILL);
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 ssize_t write(int fd, const void *bytes, size_t size)
 {
+    count_change();
     return overflows(fd, size) ? -1 : REAL(write)(fd, bytes, size);
 }
 
 ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset)
 {
+    count_change();
     return overflows(fd, size) ? -1 : REAL(pwrite64)(fd, bytes, size, offset);
 }
 
@@ -50,11 +62,25 @@ ssize_t pread64(int fd, void *bytes, size_t size, off64_t offset)
 
 int fsync(int fd)
 {
+    count_change();
     return fails("full-on-sync", ENOSPC) ? -1 : REAL(fsync)(fd);
+}
+
+int rename(const char *from, const char *to)
+{
+    count_change();
+    return REAL(rename)(from, to);
+}
+
+int remove(const char *path)
+{
+    count_change();
+    return REAL(remove)(path);
 }
 
 int renameat2(int from_folder, const char *from, int to_folder, const char *to, unsigned flags)
 {
+    count_change();
     return fails("plain-rename", EINVAL) ? -1
                                          : REAL(renameat2)(from_folder, from, to_folder, to, flags);
 }

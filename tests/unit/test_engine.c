@@ -53,7 +53,8 @@ START_TEST(records_may_vary_in_size)
     const struct sv_options options = {.rejects = "wanted"};
     const struct account account = {.input = &(struct input){.path = "words", .format = &words},
                                     .target = &words,
-                                    .policy = policy_for(&options.rules, &words, NULL, &words)};
+                                    .policy =
+                                        policy_for(&options.rules, &words, NULL, &words, false)};
     uint8_t bytes[] = "aBADlongerXYz";
     const struct batch batch = {.bytes = bytes,
                                 .count = 5,
@@ -66,7 +67,7 @@ START_TEST(records_may_vary_in_size)
     ck_assert(examine_batch(&examiner, &options, &account, &account.tally, &batch, &harvest));
     const struct selection selection = {batch_records(&batch, &words),
                                         BUFFER_ITEMS(&examiner.faults, fault_set),
-                                        account.policy.dropped};
+                                        account.policy.dropped, .end = batch.count};
     ck_assert(encode_records(&encoder, &(struct conversion){&words, &words, .selection = selection},
                              NULL, &harvest.output));
     ck_assert_str_eq(buffer_text(&harvest.output), "alongerz");

@@ -1,0 +1,168 @@
+/* Lets a writer go on with a shard that another began. Nothing is taken on trust: the file is read
+ * through, which also restores the checksums. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "formats/shards/writer_state.h"
+
+#define READ_SIZE MIB
+
+struct state {
+    uint64_t shard, records, sum, is_finished;
+    struct extent {
+        uint64_t start, room, used;
+    } extents[];
+};
+
+void shard_writer_observe(struct shard_writer *writer, shard_observer *observer, void *context)
+{
+    writer->observer = observer;
+    writer->observer_context = context;
+}
+
+uint64_t shard_writer_records(const struct shard_writer *writer)
+{
+    return writer->total_records;
+}
+
+uint64_t *shard_writer_added(struct shard_writer *writer)
+{
+    return &writer->added_records;
+}
+
+uint64_t shard_of_state(const struct buffer *state)
+{
+    return BUFFER_ITEMS(state, struct state)->shard;
+}
+
+bool shard_report_state(struct shard_writer *writer, uint64_t sum, bool is_finished)
+{
+    if (!writer->observer)
+        return true;
+    struct buffer bytes = {0};
+    const struct state state = {json_array_size(writer->finished_shards), writer->records, sum,
+                                is_finished};
+    buffer_append(&bytes, &state, sizeof state);
+    for (struct lane *lane = writer->lanes; lane < writer->lanes + writer->lane_count; lane++)
+        buffer_append(&bytes, &(struct extent){lane->start, lane->room, lane->used},
+                      sizeof(struct extent));
+    const bool is_told = writer->observer(writer->observer_context, writer->folder, &bytes);
+    const int cause = errno;
+    buffer_free(&bytes);
+    errno = cause;
+    return is_told;
+}
+
+static bool hash_range(struct shard_writer *writer, struct lane *lane, uint64_t from, uint64_t end)
+{
+    uint8_t *bytes = buffer_reuse(&writer->scratch, READ_SIZE);
+    for (size_t size; bytes && from < end && end <= lane->used; from += size) {
+        size = min_u64(READ_SIZE, end - from);
+        if (read_at(writer->fd, bytes, size, lane->start + from) != size)
+            return false;
+        XXH3_64bits_update(lane->hash, bytes, size);
+    }
+    return from == end;
+}
+
+static bool read_offset(const struct shard_writer *writer, const struct tensor *tensor,
+                        uint64_t *row)
+{
+    const uint64_t place = writer->lanes[tensor->offsets].start + *row * sizeof *row;
+    return read_at(writer->fd, row, sizeof *row, place) == sizeof *row;
+}
+
+static bool hash_block(struct shard_writer *writer, uint64_t first_record, uint64_t count)
+{
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        const struct tensor *tensor = tensor_at(writer->schema, i);
+        uint64_t first = first_record;
+        uint64_t end = first + count + (tensor->kind == TENSOR_OFFSETS);
+        if ((tensor->kind == TENSOR_RAGGED &&
+             !(read_offset(writer, tensor, &first) && read_offset(writer, tensor, &end))) ||
+            !hash_range(writer, &writer->lanes[i], first * tensor->size, end * tensor->size))
+            return false;
+    }
+    if (count == writer->schema->block_records)
+        shard_finish_block(writer);
+    return true;
+}
+
+static bool holds(struct shard_writer *writer, const struct state *state)
+{
+    const uint64_t block = writer->schema->block_records;
+    writer->records = state->records;
+    writer->sum_of_blocks = 0;
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        writer->lanes[i].start = state->extents[i].start;
+        writer->lanes[i].room = state->extents[i].room;
+        writer->lanes[i].used = state->extents[i].used;
+    }
+    for (uint64_t first = 0; first < state->records; first += block) {
+        if (!hash_block(writer, first, min_u64(block, state->records - first)))
+            return false;
+    }
+    return shard_running_sum(writer) == state->sum;
+}
+
+static bool has_header_and_size(struct shard_writer *writer)
+{
+    struct buffer rows = {0};
+    struct buffer header = {0};
+    uint64_t size = shard_header_size(writer->schema);
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        const struct tensor *tensor = tensor_at(writer->schema, i);
+        const uint64_t used = writer->lanes[i].used;
+        const uint64_t count =
+            tensor_rows(tensor, writer->records, used / max_u64(tensor->size, 1));
+        buffer_append(&rows, &count, sizeof count);
+        size += used;
+    }
+    if (!rows.failed)
+        shard_header(writer->schema, BUFFER_ITEMS(&rows, uint64_t), &header);
+    uint8_t *found = rows.failed || header.failed ? NULL : buffer_reuse(&rows, header.size);
+    const bool has = found && read_at(writer->fd, found, header.size, 0) == header.size &&
+                     memcmp(found, header.data, header.size) == 0 &&
+                     (uint64_t)lseek(writer->fd, 0, SEEK_END) == size;
+    buffer_free(&rows);
+    buffer_free(&header);
+    return has;
+}
+
+static void forget_shard(struct shard_writer *writer)
+{
+    if (writer->fd >= 0)
+        close(writer->fd);
+    writer->fd = -1;
+    for (struct lane *lane = writer->lanes; lane < writer->lanes + writer->lane_count; lane++) {
+        XXH3_64bits_reset(lane->hash);
+        lane->sums.size = lane->used = 0;
+    }
+}
+
+bool shard_writer_take_over(struct shard_writer *writer, const struct buffer *saved,
+                            const char *path)
+{
+    const struct state *state = BUFFER_ITEMS(saved, struct state);
+    if (writer->fd >= 0 ||
+        saved->size != sizeof *state + writer->lane_count * sizeof(struct extent) ||
+        state->shard != json_array_size(writer->finished_shards) || state->records == 0 ||
+        state->records > writer->limits.records)
+        return false;
+    char *own_path = path_join(writer->folder, shard_name(state->shard).text);
+    writer->fd = own_path ? open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
+    bool is_taken = writer->fd >= 0 && holds(writer, state) && rename(path, own_path) == 0;
+    if (is_taken && state->is_finished && !shard_finish(writer, has_header_and_size(writer))) {
+        unlink(own_path);
+        is_taken = false;
+    }
+    free(own_path);
+    if (is_taken)
+        writer->total_records += state->records;
+    else
+        forget_shard(writer);
+    return is_taken;
+}
