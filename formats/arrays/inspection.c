@@ -332,4 +332,5 @@ void locate_table_record(const struct records *records, size_t index, fault_set 
     const struct table *table = records->decoded;
     (void)fault;
     place->member = table->members ? table->members[index] : NULL;
+    place->line = table->lines ? table->lines[index] : 0;
 }

@@ -27,7 +27,7 @@ static bool add_to_pile(struct piles *piles, unsigned depth, struct head head, c
 {
     const size_t pile = pile_of(head.key, depth);
     return piles_add(piles, pile, &head, sizeof head, err) &&
-           (head.size == 0 || piles_add(piles, pile, bytes, head.size, err));
+           piles_add(piles, pile, bytes, head.size, err);
 }
 
 bool deck_add(struct deck *deck, struct card card, bool follows, struct error *err)
@@ -39,7 +39,11 @@ bool deck_add(struct deck *deck, struct card card, bool follows, struct error *e
         return fail_memory(err);
     if (card.size > UINT32_MAX)
         return fail(err, "a record of over 4 GiB cannot be shuffled");
-    deck->counts[card.lane] += !follows;
+    deck->begins_unit[card.lane] |= !follows;
+    if (card.size == 0)
+        return true;
+    deck->counts[card.lane] += deck->begins_unit[card.lane];
+    deck->begins_unit[card.lane] = false;
     const struct head head = {random_draw(options->whole.seed, DRAW_ORDER, deck->counts[card.lane]),
                               (uint32_t)card.size, card.source, (uint8_t)card.lane};
     return add_to_pile(deck->piles, 0, head, card.bytes, err);
@@ -54,8 +58,7 @@ static struct head head_at(const struct buffer *bytes, size_t start)
 
 static bool hand_over(const struct deal *deal, struct head head, const uint8_t *bytes)
 {
-    return head.size == 0 ||
-           deal->take(deal->context, (struct card){bytes, head.size, head.lane, head.source},
+    return deal->take(deal->context, (struct card){bytes, head.size, head.lane, head.source},
                       deal->err);
 }
 

@@ -16,10 +16,12 @@ struct card {
 struct deck {
     const struct job *job;
     struct piles *piles;
-    uint64_t counts[MOST_SPLITS]; /* By lane. */
+    uint64_t counts[MOST_SPLITS];  /* By lane. */
+    bool begins_unit[MOST_SPLITS]; /* The next card that has bytes. */
 };
 
-/* A card that `follows` stays straight after the one before in its lane. */
+/* A card that `follows` stays straight after the one before in its lane. An empty one takes no
+ * place in the order. */
 bool deck_add(struct deck *deck, struct card card, bool follows, struct error *err);
 
 typedef bool card_taker(void *context, struct card card, struct error *err);

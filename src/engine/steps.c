@@ -111,6 +111,18 @@ static bool encode(const struct run *run, struct station *station, const struct 
             examine_sides(&station->examiner, options, account, batch, harvest));
 }
 
+/* A batch of no records may hold what a file has beside them, and a shuffle must learn where a game
+ * begins whose rest is kept. */
+static bool has_output(const struct run *run, const struct account *account,
+                       const struct batch *batch, const struct harvest *harvest)
+{
+    if (!account->target || harvest->is_recalled)
+        return false;
+    return harvest->kept > 0 ||
+           (batch->count == 0 ? batch->is_decoded
+                              : account->target->keeps_games && run->job.options->whole.shuffles);
+}
+
 bool fetch_batch(const struct run *run, const struct account *account, uint64_t ordinal,
                  struct batch *batch, struct harvest *harvest, struct error *err)
 {
@@ -132,12 +144,10 @@ bool work_on_batch(struct run *run, struct station *station, const struct accoun
                                                             &run->ledger.tally, batch, harvest);
     if (has_memory && run->job.options->html && !is_first_pass(run))
         has_memory = exhibits_collect(examiner, account, &run->ledger.tally, batch, harvest);
-    /* A batch of no records may hold what a file has beside them. */
-    const bool has_output =
-        harvest->kept > 0 || (account->target && batch->is_decoded && batch->count == 0);
     if (has_memory && !harvest->is_void && run->job.dataset.wants_identities && batch->count > 0)
         has_memory = sight(run, station, account, batch, &harvest->sightings);
-    if (has_memory && !harvest->is_void && has_output && !is_first_pass(run))
+    if (has_memory && !harvest->is_void && !is_first_pass(run) &&
+        has_output(run, account, batch, harvest))
         has_memory = encode(run, station, account, batch, harvest);
     if (batch->damage.records)
         harvest->key = 0;

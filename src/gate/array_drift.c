@@ -116,6 +116,8 @@ static void compare_moments(const struct comparison *comparison, const struct te
     const double rounding = 1e-3; /* Of a constant that is stored in half precision. */
     const double reach = fmax(most_of(numbers_at(tensor->stats, "max")) - least_of(means),
                               most_of(means) - least_of(numbers_at(tensor->stats, "min")));
+    const double span =
+        most_of(numbers_at(tensor->stats, "max")) - least_of(numbers_at(tensor->stats, "min"));
     const double wide = most_of(deviations);
     const double narrow = least_of(deviations);
     const double shift = fabs(means.now - means.before);
@@ -128,7 +130,13 @@ static void compare_moments(const struct comparison *comparison, const struct te
         exceeds(comparison, MEASURE_CHANNELS, (wide - narrow) / unit) &&
         wide * wide - narrow * narrow >
             chance_gap(squares_vary, reach * reach, tensor->sizes, tensor->tries);
-    if (has_shifted || has_spread)
+    /* At least this share of the values differs from any one number. */
+    const struct both varied = both_over(
+        (struct both){deviations.now * deviations.now, deviations.before * deviations.before},
+        (struct both){span * span, span * span});
+    const bool has_collapsed = narrow == 0 && exceeds(comparison, MEASURE_CHANNELS, wide / unit) &&
+                               shares_differ(varied, tensor->sizes, tensor->tries);
+    if (has_shifted || has_spread || has_collapsed)
         drifted(comparison, MEASURE_CHANNELS,
                 "%s\"%.70s\" has mean %.4g and standard deviation %.4g, and %.4g and %.4g in the "
                 "baseline",
@@ -257,7 +265,7 @@ static void compare_classes(const struct comparison *comparison, struct twins st
     const bool is_mask = strcmp(key, "mask") == 0;
     const struct twins group = twins_get(stats, key);
     const struct twins counts = twins_get(group, "counts");
-    const struct both sizes = numbers_at(twins_get(twins_get(stats, "tensors"), key), "records");
+    const struct both sizes = numbers_at(stats, "records");
     if (!group.now || !group.before)
         return;
     if (!json_is_array(counts.now) || !json_is_array(counts.before)) {

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "kernels/shogi/position.h"
 #include "src/gate/shares.h"
 
 /* Moves and scores change within a game, so each game is worth several draws of them. */
@@ -49,17 +50,6 @@ static void compare_outcomes(const struct comparison *comparison, struct twins c
     compare_shares(comparison, &outcomes);
 }
 
-static void compare_moves(const struct comparison *comparison, struct twins label,
-                          struct both games)
-{
-    struct distribution moves = {MEASURE_LABELS, "move label", "records",
-                                 .sizes = times(games, MOVES_DRAWN_FROM_A_GAME),
-                                 .rare_sizes = games};
-    distribution_add_counts(&moves, twins_get(label, "counts"));
-    distribution_add(&moves, (struct category){"none", 0, numbers_at(label, "none")});
-    compare_shares(comparison, &moves);
-}
-
 static struct both sum_of_bins(struct twins counts, size_t first, size_t end)
 {
     struct both sum = {0};
@@ -68,6 +58,26 @@ static struct both sum_of_bins(struct twins counts, size_t first, size_t end)
         sum.before += numbers_of(twins_at(counts, i)).before;
     }
     return sum;
+}
+
+static void compare_moves(const struct comparison *comparison, struct twins label,
+                          struct both games)
+{
+    struct distribution moves = {MEASURE_LABELS, "move label", "records",
+                                 .sizes = times(games, MOVES_DRAWN_FROM_A_GAME),
+                                 .rare_sizes = games};
+    const struct twins counts = twins_get(label, "counts");
+    /* Among 2,187 labels chance hides much that their 27 planes show. */
+    struct distribution planes = moves;
+    planes.kind = "the move labels' plane";
+    for (size_t first = 0; first < json_array_size(counts.now); first += SHOGI_SQUARES)
+        distribution_add(&planes,
+                         (struct category){NULL, first / SHOGI_SQUARES,
+                                           sum_of_bins(counts, first, first + SHOGI_SQUARES)});
+    compare_shares(comparison, &planes);
+    distribution_add_counts(&moves, counts);
+    distribution_add(&moves, (struct category){"none", 0, numbers_at(label, "none")});
+    compare_shares(comparison, &moves);
 }
 
 /* Finds the interval whose share differs most (Kuiper's statistic), which sees a change of scale

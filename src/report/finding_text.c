@@ -30,6 +30,7 @@ static void print_finding(struct buffer *out, const json_t *finding)
         .game = count_at(finding, "game", 0),
         .ply = count_at(finding, "ply", 0),
         .line = count_at(finding, "line", 0),
+        .message = text_at(finding, "message"),
     };
     print_place(out, &place);
     buffer_print(out, ": ");

@@ -59,6 +59,15 @@ static json_t *circumstances_to_json(const struct run *run)
     return document;
 }
 
+static json_t *sides_to_json(const struct run *run)
+{
+    json_t *sides = json_object();
+    for (size_t i = 0; i < run->job.options->whole.side_count; i++)
+        json_put(&sides, run->job.options->whole.sides[i].name.text,
+                 json_from_count(run->outputs.destination.side_records[i]));
+    return sides;
+}
+
 static json_t *run_to_json(const struct run *run, sv_status status)
 {
     const struct ledger *ledger = &run->ledger;
@@ -66,7 +75,6 @@ static json_t *run_to_json(const struct run *run, sv_status status)
     const bool wrote = status == SV_PASS && run->outputs.has_destination;
 
     json_t *document = report_document(status);
-    json_t *sides = json_object();
     if (status == SV_FAIL)
         json_put(&document, "reason", json_string(ledger->failure));
     json_put(&document, "records", json_from_count(counts->records));
@@ -75,10 +83,8 @@ static json_t *run_to_json(const struct run *run, sv_status status)
     json_put(&document, "warned", json_from_count(counts->warned));
     json_put(&document, "filtered", json_from_count(counts->filtered));
     json_put(&document, "written", json_from_count(wrote ? good_records(counts) : 0));
-    for (size_t i = 0; wrote && i < run->job.options->whole.side_count; i++)
-        json_put(&sides, run->job.options->whole.sides[i].name.text,
-                 json_from_count(run->outputs.destination.side_records[i]));
-    json_put(&document, "split", sides);
+    if (wrote && run->job.options->whole.side_count)
+        json_put(&document, "split", sides_to_json(run));
     json_put(&document, "skipped", json_from_count(ledger->skipped));
     json_put(&document, "lost_bytes", json_from_count(counts->lost_bytes));
     json_put(&document, "rules", rules_to_json(counts));

@@ -26,18 +26,20 @@ void print_place(struct buffer *out, const struct finding *finding)
                       finding->split ? " " : "", finding->record);
     if (finding->ply)
         buffer_printf(out, ", game %" PRIu64 ", ply %" PRIu64, finding->game, finding->ply);
-    if (finding->line)
+    /* A table's messages name the line themselves. */
+    if (finding->line && !(finding->message && text_starts_with(finding->message, "line ")))
         buffer_printf(out, " (line %" PRIu64 ")", finding->line);
     else if (finding->offset != NO_OFFSET)
         buffer_printf(out, " (byte %" PRIu64 ")", finding->offset);
 }
 
-static void print_outputs(struct buffer *out, const struct destination *destination)
+static void print_outputs(struct buffer *out, const struct job *job,
+                          const struct destination *destination)
 {
-    const struct whole_options *options = &destination->job->options->whole;
+    const struct whole_options *options = &job->options->whole;
     const bool has_files = destination->side_names.size > 0;
     if (!has_files)
-        print_for_terminal(out, destination->job->output);
+        print_for_terminal(out, job->output);
     for (size_t i = 0; i < options->side_count; i++) {
         buffer_print(out, i > 0 ? ", " : has_files ? "" : ": ");
         print_for_terminal(out, has_files ? strings_get(&destination->side_names, i)
@@ -62,7 +64,7 @@ static void print_verdict(struct buffer *out, const struct run *run, sv_status s
     if (status == SV_PASS && writes) {
         buffer_printf(out, "wrote %s of %s record%s to ", grouped(good_records(counts)).text,
                       grouped(counts->records).text, plural(counts->records));
-        print_outputs(out, &run->outputs.destination);
+        print_outputs(out, &run->job, &run->outputs.destination);
         buffer_printf(out, "; dropped %s bad.\n", grouped(counts->bad).text);
         if (run->job.options->whole.resumes)
             buffer_printf(out, "Resumed with %s record%s already written.\n",

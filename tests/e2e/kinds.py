@@ -58,13 +58,13 @@ def shogi_games(kind):
 
 def usi_lines(units):
     files = ((unit % 9 + 1, unit // 9 + 1) for unit in units)
-    return "".join(f"startpos moves {a}g{a}f {b}c{b}d\n" for a, b in files).encode()
+    return "".join(f"startpos moves {a}g{a}f {b}c{b}d 5i5h\n" for a, b in files).encode()
 
 
 @cache
 def chunk(unit):
-    boards = lc0_chunks.play(unit, 6, chess.STARTING_FEN, "")
-    return lc0_chunks.as_version(lc0_chunks.encode(boards, unit, 1), 6).tobytes()
+    boards = lc0_chunks.play(int(unit), 6, chess.STARTING_FEN, "")
+    return lc0_chunks.as_version(lc0_chunks.encode(boards, int(unit), 1), 6).tobytes()
 
 
 def chunks(units):
@@ -124,5 +124,5 @@ KINDS = {
     "tfrecord": Kind(
         ".tfrecord", lambda u: b"".join(framed({"x": [i, 7], "label": [i % 3]} for i in u))
     ),
-    "webdataset": Kind(".tar", samples, members_of),
+    "webdataset": Kind(".tar", samples, lambda c: [data for _, data in members_of(c)]),
 }

@@ -168,8 +168,8 @@ def test_a_collapsed_result_in_go_is_named():
         rows = (("0" * 91 + "\n") * 16 + f"0\n{policy}\n{result}\n" for result in results)
         return write("train.txt", "".join(rows).encode())
 
-    keep(games([1, -1] * 4000))
-    assert '"result" has mean 1 ' in drift(games([1] * 8000))["channels"]
+    keep(games([1, -1] * 5000))
+    assert '"result" has mean 1 ' in drift(games([1] * 10000))["channels"]
 
 
 def test_changes_to_pictures_are_named():

@@ -63,7 +63,7 @@ def test_records_and_positions_at_any_budget_and_thread_count():
 
 
 def test_more_different_records_than_the_table_holds():
-    values = np.random.default_rng(1).integers(3_000_000, size=(2_600_000, 1), dtype=np.int32)
+    values = np.random.default_rng(1).integers(30_000_000, size=(1_800_000, 1), dtype=np.int32)
     np.save("a.npy", values)
     report("clean", "a.npy", "-o", "b.npy", "--dedupe", "--memory", "1M", "--label", "none")
     assert np.array_equal(
@@ -103,15 +103,15 @@ def test_decoded_content_is_compared_and_not_bytes():
 def test_equal_images_in_any_format_and_their_labels():
     tree("photos", IMAGES[:10], LABELS[:10])
     source = KINDS["cifar10"].write("data", range(5, 15))
-    assert all_found("check", source, "--against", "photos", status=1) == [
-        (i, "leak") for i in range(5)
-    ]
+    assert all_found(
+        "check", source, "--against", "photos", "--ignore", "empty-class", status=1
+    ) == [(i, "leak") for i in range(5)]
     grey = IMAGES[:, :, :, 0]
     write("test.idx", idx(grey[:3]))
     npz("flat.npz", x=grey.reshape(UNITS, -1).astype(np.float32), y=LABELS)
-    assert all_found("check", "flat.npz", "--against", "test.idx", status=1) == [
-        (i, "leak") for i in range(3)
-    ]
+    assert all_found(
+        "check", "flat.npz", "--against", "test.idx", "--ignore", "empty-class", status=1
+    ) == [(i, "leak") for i in range(3)]
 
     for name, image in (
         ("a/1.png", 0),
@@ -166,7 +166,7 @@ def test_a_test_set_that_cannot_serve_is_refused():
     npz("test.npz", x=digits()[0])
     assert "no shogi data" in refusal("check", "a.hcpe", "--against", "test.npz")
     assert refusal("check", "a.hcpe", "--against", "missing").startswith("--against: missing")
-    assert "input" in refusal("clean", "a.hcpe", "-o", "b.hcpe", "--force", "--against", "b.hcpe")
+    assert "is read" in refusal("clean", "a.hcpe", "-o", "b.hcpe", "--force", "--against", "b.hcpe")
     assert "record or input" in refusal("check", "a.hcpe", "--dedupe=all")
     assert "--temp-dir" in refusal("check", "a.hcpe", "--dedupe", "--temp-dir", "missing")
     assert "need them all" in refusal("clean", "a.hcpe", "-o", "o/", "--dedupe", "--skip-existing")

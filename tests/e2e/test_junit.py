@@ -105,13 +105,13 @@ def test_a_file_that_cannot_be_written_is_an_error():
 
 
 def test_annotations_go_to_standard_error():
-    write("a,b:%0A.csv", b"x,label\n1,0\n2,1\nnan,1\n")
+    write("a,b:%0A.csv", b"x,label\n1,0\n2,1\ninf,1\n")
     result = run("check", "a,b:%0A.csv", "--json", env=IN_ACTIONS)
     assert json.loads(result.stdout)["bad"] == 1
     verdict, rule = commands(result.stderr)
     assert verdict == "::error title=shardvet::1 of 3 records is bad; --max-bad allows none"
     assert rule.startswith("::error file=a%2Cb%3A%250A.csv,line=4,title=shardvet non-finite::1 ")
-    assert "%0Aa,b:%250A.csv: record 2 (line 4): " in rule
+    assert "%0Aa,b:%250A.csv: record 2 (byte 16): line 4: " in rule
 
 
 def test_when_annotations_appear():

@@ -53,14 +53,10 @@ def test_every_format_is_shuffled_split_and_sampled_in_whole_units(name):
     chosen = np.load("chosen.npy").ravel()
     source = kind.write("in", range(UNITS))
     report("clean", source, "-o", "sample" + kind.extension, "--sample", 7, "--shuffle")
-    # Games keep their numbers when others are dropped.
-    of_games = name in ("hcpe3", "pack", "usi", "binpack", "lc0", "leelazero")
-    assert kind.holds(
-        "sample", [u for u in order(UNITS) if u in chosen] if of_games else chosen[order(7)]
-    )
+    assert kind.holds("sample", chosen[order(7)])
 
     document = report("clean", source, "-o", "x" + kind.extension, *HALVES)
-    sides = {side: next(p for p in snapshot() if f".{side}." in p) for side in ("train", "val")}
+    sides = {side: next(p for p in sorted(snapshot()) if side in p) for side in ("train", "val")}
     assert {s: report("check", path)["records"] for s, path in sides.items()} == document["split"]
     assert sum(document["split"].values()) == document["records"]
     again = (
@@ -156,7 +152,7 @@ def test_shards_are_split_by_game_and_shuffled_with_their_ragged_tensors():
 
 def test_katago_rows_are_split_by_their_game_id():
     rows = go_games.katago_rows(go_games.play(random.Random(0), 9, 9, 60), 9)
-    rows["globalTargetsNC"][:, 41] = np.arange(60) % 12
+    rows["globalTargetsNC"][:, 41:47] = np.arange(60)[:, None] % 12
     report("clean", npz("a.npz", **rows), "-o", "x.npz", *HALVES)
     train, val = (set(np.load(f"x.{s}.npz")["globalTargetsNC"][:, 41]) for s in ("train", "val"))
     assert sorted([*train, *val]) == list(range(12))
