@@ -35,6 +35,7 @@ enum draw_purpose {
     DRAW_ORDER = 1,
     DRAW_SPLIT,
     DRAW_SAMPLE,
+    DRAW_EPOCH,
 };
 
 /* The random number of that index. No two indices of one seed and purpose give the same. */

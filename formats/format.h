@@ -14,6 +14,7 @@
 struct codec;
 struct damage;
 struct dataset;
+struct feature_set;
 struct game_filters;
 struct gathering;
 struct identity;
@@ -317,6 +318,7 @@ struct family {
     size_t tensor_count;
     /* or read from each manifest. */
     const struct shard_codec *shard_codec;
+    const struct feature_set *features; /* For the loader, or NULL. */
 };
 
 /* Of statistics on the heap, or NULL. */

@@ -65,6 +65,42 @@ SV_API const char *sv_report_json(const sv_report *report);
 SV_API const char *sv_report_text(const sv_report *report, int colour);
 SV_API void sv_report_free(sv_report *report);
 
+/* The loader: batches of tensors from a shard folder. docs/python.md tells what it promises.
+ * One thread at a time may use a loader. Any thread may release a batch. */
+typedef struct sv_loader sv_loader;
+typedef struct sv_batch sv_batch;
+
+/* In C order. Later releases may add members at the end. */
+typedef struct {
+    const char *name;
+    const char *dtype; /* As safetensors spells it, such as "F32". */
+    size_t rank;
+    const int64_t *shape;
+    void *data; /* Aligned to 256 bytes, and complete: any CUDA stream may use it at once. */
+    int device; /* The GPU's number, or -1 for host memory. */
+} sv_tensor;
+
+/* Heeds the options "device", "shuffle", "seed", "rank", "world-size", "features", "memory",
+ * "threads" and "simd". Returns NULL without memory; otherwise see sv_loader_error. */
+SV_API sv_loader *sv_loader_open(const char *folder, uint64_t batch_size,
+                                 const sv_options *options);
+/* Why the last call failed, or NULL. A failure to open sticks. */
+SV_API const char *sv_loader_error(const sv_loader *loader);
+/* In each epoch, and on each rank. */
+SV_API uint64_t sv_loader_batches(const sv_loader *loader);
+/* Begins an epoch, and drops what is left of the one before. */
+SV_API sv_status sv_loader_start(sv_loader *loader, uint64_t epoch);
+/* Gives NULL at the end of the epoch. While it waits it calls the options' sv_progress, which may
+ * make it give up with SV_ERROR; the epoch then goes on with the next call. */
+SV_API sv_status sv_loader_next(sv_loader *loader, sv_batch **batch);
+/* Batches that are not released stay valid. */
+SV_API void sv_loader_close(sv_loader *loader);
+
+/* Returns NULL past the last. It lives as long as the batch. */
+SV_API const sv_tensor *sv_batch_tensor(const sv_batch *batch, size_t index);
+/* Work that is already queued on the GPU, on any stream, may go on using the batch. */
+SV_API void sv_batch_release(sv_batch *batch);
+
 #ifdef __cplusplus
 }
 #endif

@@ -10,6 +10,7 @@
 #include "src/ci_options.h"
 #include "src/config/config.h"
 #include "src/game_options.h"
+#include "src/loader_options.h"
 #include "src/parts/share.h"
 #include "src/whole_options.h"
 
@@ -220,8 +221,13 @@ static const struct option_info option_table[] = {
     {0},
 };
 
-const struct option_info *const option_tables[] = {
-    option_table, whole_option_table, game_option_table, array_option_table, ci_option_table, NULL};
+const struct option_info *const option_tables[] = {option_table,
+                                                   whole_option_table,
+                                                   game_option_table,
+                                                   array_option_table,
+                                                   ci_option_table,
+                                                   loader_option_table,
+                                                   NULL};
 
 const struct option_info *option_named(const struct option_info *table, const char *name)
 {

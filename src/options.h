@@ -8,6 +8,7 @@
 #include "include/shardvet.h"
 #include "src/dataset/options.h"
 #include "src/gate/options.h"
+#include "src/loader/options.h"
 #include "src/policy.h"
 
 enum command {
@@ -59,6 +60,7 @@ struct sv_options {
     struct rule_choices rules;
     struct gate gate;
     struct ci_options ci;
+    struct loader_options loader;
     uint64_t shard_size, shard_records;
     uint64_t part_index, part_count;
     bool force, skips_existing;

@@ -112,6 +112,7 @@ static bool read_tensor(struct tensor *tensor, const json_t *described)
     const enum dtype dtype = tensor->dtype ? dtype_named(tensor->dtype) : DTYPE_COUNT;
     if (dtype == DTYPE_COUNT || json_array_size(shape) - 1 >= MOST_RANK)
         return false;
+    tensor->dtype = dtype_code(dtype);
     tensor->rank = json_array_size(shape) - 1;
     tensor->size = dtype_size(dtype);
     for (size_t i = 0; i < tensor->rank; i++) {

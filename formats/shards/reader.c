@@ -226,38 +226,42 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     return going;
 }
 
-static bool verify_blocks(const struct shard_reader *reader, struct batch *batch, struct error *err)
-{
-    const struct shard_schema *schema = &reader->manifest.schema;
-    const uint64_t records = reader->manifest.shards->records;
-    size_t *starts = calloc(tensor_count(schema) + 1, sizeof *starts);
-    const int fd = open_part(reader, batch->part, &(uint64_t){0});
-    bool going =
-        (fd >= 0 || report_read_failure(batch, errno, err)) && (starts || fail_memory(err));
-    for (; going && !batch->damage.records && batch->first_record < records;
-         batch->first_record += batch->count) {
-        batch->count = min_u64(schema->block_records, records - batch->first_record);
-        going = read_columns(reader, fd, batch, starts, err);
-    }
-    if (fd >= 0)
-        close(fd);
-    free(starts);
-    return going;
-}
-
-bool shard_verify(const char *folder, const struct manifest *manifest,
-                  const struct shard_entry *shard, struct error *err)
+bool shard_read_block(const char *folder, const struct manifest *manifest,
+                      const struct shard_entry *shard, uint64_t first_record,
+                      struct buffer *columns, size_t *starts, struct error *err)
 {
     const struct shard_reader reader = {
         .folder = folder,
         .manifest = {.schema = manifest->schema, .shards = (struct shard_entry *)shard},
         .first_records = &(uint64_t){0}};
-    struct buffer scratch = {0};
-    struct batch batch = {.scratch = &scratch, .part = shard->name.text};
-    const bool is_read = vet_shard_file(&reader, shard, &batch, err) &&
-                         (batch.damage.records || verify_blocks(&reader, &batch, err));
-    buffer_free(&scratch);
+    struct batch batch = {
+        .scratch = columns,
+        .part = shard->name.text,
+        .first_record = first_record,
+        .count = min_u64(manifest->schema.block_records, shard->records - first_record)};
+    bool is_read = vet_shard_file(&reader, shard, &batch, err);
+    if (is_read && !batch.damage.records) {
+        const int fd = open_part(&reader, batch.part, &(uint64_t){0});
+        is_read = fd < 0 ? report_read_failure(&batch, errno, err)
+                         : read_columns(&reader, fd, &batch, starts, err);
+        if (fd >= 0)
+            close(fd);
+    }
     return is_read && (!batch.damage.records || fail(err, "%s", batch.damage.message));
+}
+
+bool shard_verify(const char *folder, const struct manifest *manifest,
+                  const struct shard_entry *shard, struct error *err)
+{
+    struct buffer columns = {0};
+    size_t *starts = calloc(tensor_count(&manifest->schema) + 1, sizeof *starts);
+    bool going = starts || fail_memory(err);
+    for (uint64_t first = 0; going && first < shard->records;
+         first += manifest->schema.block_records)
+        going = shard_read_block(folder, manifest, shard, first, &columns, starts, err);
+    buffer_free(&columns);
+    free(starts);
+    return going;
 }
 
 static void close_reader(struct reader *base)

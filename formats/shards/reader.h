@@ -12,4 +12,10 @@ bool shard_reader_open(const char *folder, const struct dataset *dataset, struct
 bool shard_verify(const char *folder, const struct manifest *manifest,
                   const struct shard_entry *shard, struct error *err);
 
+/* Reads and verifies the block that starts at a shard's `first_record`. `starts` gets where each
+ * tensor's part lies in `columns`. */
+bool shard_read_block(const char *folder, const struct manifest *manifest,
+                      const struct shard_entry *shard, uint64_t first_record,
+                      struct buffer *columns, size_t *starts, struct error *err);
+
 #endif

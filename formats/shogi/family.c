@@ -2,6 +2,7 @@
 
 #include "formats/saved_stats.h"
 #include "formats/shogi/conversion.h"
+#include "formats/shogi/dlshogi.h"
 #include "formats/shogi/judgement.h"
 #include "formats/shogi/rows.h"
 #include "formats/shogi/shogi.h"
@@ -43,6 +44,7 @@ static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, 
 
 const struct family shogi_family = {
     .name = "shogi",
+    .features = &dlshogi_features,
 
     .fault_rules = fault_rules,
     .fault_count = SHOGI_FAULT_COUNT,

@@ -2,6 +2,7 @@
 #include "kernels/chess/screen_cuda.h"
 #include "kernels/cuda/runtime.h"
 #include "kernels/numeric/numeric_cuda.h"
+#include "kernels/shogi/features_cuda.h"
 #include "kernels/shogi/screen_cuda.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -43,6 +44,8 @@ ABSENT(gpu_destroy_stream(void *stream))
 ABSENT(gpu_upload(void *device, const void *host, size_t size, void *stream))
 ABSENT(gpu_download(void *host, const void *device, size_t size, void *stream))
 ABSENT(gpu_wait(void *stream))
+ABSENT(gpu_wait_for_all(void))
+ABSENT(shogi_features_launch(const struct feature_job *job, void *stream))
 ABSENT_LAUNCHER(gpu_self_test_launch)
 ABSENT_LAUNCHER(numeric_blocks_launch)
 ABSENT_LAUNCHER(numeric_rows_launch)

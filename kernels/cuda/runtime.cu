@@ -79,6 +79,11 @@ int gpu_wait(void *stream)
     return cudaStreamSynchronize(static_cast<cudaStream_t>(stream));
 }
 
+int gpu_wait_for_all(void)
+{
+    return cudaDeviceSynchronize();
+}
+
 static __global__ void complement_kernel(const uint8_t *bytes, uint8_t *complements)
 {
     complements[blockIdx.x] = static_cast<uint8_t>(~bytes[blockIdx.x]);

@@ -40,6 +40,8 @@ CUDA_C_API int gpu_destroy_stream(void *stream);
 CUDA_C_API int gpu_upload(void *device, const void *host, size_t size, void *stream);
 CUDA_C_API int gpu_download(void *host, const void *device, size_t size, void *stream);
 CUDA_C_API int gpu_wait(void *stream);
+/* For all that is queued on the device, on the streams of other libraries too. */
+CUDA_C_API int gpu_wait_for_all(void);
 
 /* Queues a kernel that writes one mark for each of `count` records, all in device memory. */
 typedef int gpu_launcher(const void *job, const uint8_t *records, size_t count, uint8_t *marks,

@@ -70,7 +70,7 @@ static void *run_member(void *opaque)
 
 /* The host program's signals stay on its own threads, and a closed pipe or a file size limit
  * becomes a failed write. */
-static unsigned start_members(struct crew *crew, pthread_t *threads, unsigned size)
+unsigned start_threads(pthread_t *threads, unsigned size, void *(*work)(void *), void *context)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
     sigset_t blocked;
@@ -83,7 +83,7 @@ static unsigned start_members(struct crew *crew, pthread_t *threads, unsigned si
     unsigned started = 0;
     int status = 0;
     while (started < size && status == 0) {
-        status = pthread_create(&threads[started], NULL, run_member, crew);
+        status = pthread_create(&threads[started], NULL, work, context);
         started += status == 0;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -91,14 +91,14 @@ static unsigned start_members(struct crew *crew, pthread_t *threads, unsigned si
     return started;
 }
 
-static void wait_a_little(struct crew *crew)
+void wait_a_little(pthread_cond_t *condition, pthread_mutex_t *lock)
 {
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
     until.tv_nsec += WATCH_NANOSECONDS;
     until.tv_sec += until.tv_nsec / NANOSECONDS;
     until.tv_nsec %= NANOSECONDS;
-    pthread_cond_clockwait(&crew->all_done, &crew->lock, CLOCK_MONOTONIC, &until);
+    pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until);
 }
 
 bool crew_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *context,
@@ -110,12 +110,12 @@ bool crew_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *
         return fail_memory(err);
 
     pthread_mutex_lock(&crew.lock);
-    const unsigned started = start_members(&crew, threads, size);
+    const unsigned started = start_threads(threads, size, run_member, &crew);
     if (started == 0)
         error_set_errno(err, "cannot start a thread");
     crew.working = started;
     while (crew.working > 0) {
-        wait_a_little(&crew);
+        wait_a_little(&crew.all_done, &crew.lock);
         if (crew.working == 0)
             break;
         pthread_mutex_unlock(&crew.lock);

@@ -14,7 +14,7 @@
 #define __launch_bounds__(threads)
 #define __shared__ static thread_local
 /* A block runs twice: every thread up to the barrier, and then every thread from start to end.
- * That is right for a kernel with one barrier, before which it only copies. */
+ * That is right for a kernel with one barrier, before which all may be done twice. */
 #define __syncthreads()                                                                            \
     if (before_barrier)                                                                            \
     return
@@ -57,6 +57,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyKind kind,
                             cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaDeviceSynchronize();
 
 cudaError_t queue_kernel(const std::function<void()> &thread, dim3 blocks, dim3 threads,
                          cudaStream_t stream);

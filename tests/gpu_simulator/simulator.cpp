@@ -10,10 +10,12 @@
 #include <fstream>
 #include <map>
 #include <mutex>
+#include <set>
 #include <vector>
 
 /* Work waits for the next synchronisation, so that a missing one shows. */
 struct simulated_stream {
+    std::mutex lock;
     std::vector<std::function<void()>> queue;
 };
 
@@ -30,6 +32,8 @@ enum {
 std::mutex memory_lock;
 std::map<const char *, size_t> allocations;
 size_t memory_in_use, memory_peak;
+std::mutex streams_lock;
+std::set<cudaStream_t> streams;
 
 long setting(const char *name, long otherwise)
 {
@@ -53,6 +57,21 @@ bool is_on_device(const void *start, size_t size)
         return false;
     --holder;
     return bytes + size <= holder->first + holder->second;
+}
+
+void enqueue(cudaStream_t stream, const std::function<void()> &work)
+{
+    const std::lock_guard<std::mutex> guard(stream->lock);
+    stream->queue.push_back(work);
+}
+
+cudaError_t drain(cudaStream_t stream, cudaError_t status)
+{
+    const std::lock_guard<std::mutex> guard(stream->lock);
+    for (size_t i = 0; status == cudaSuccess && i < stream->queue.size(); i++)
+        stream->queue[i]();
+    stream->queue.clear();
+    return status;
 }
 
 } // namespace
@@ -88,7 +107,8 @@ cudaError_t cudaMalloc(void **memory, size_t size)
     if (const cudaError_t status = next_status())
         return status;
     const std::lock_guard<std::mutex> guard(memory_lock);
-    *memory = std::malloc(size);
+    if (posix_memalign(memory, 256, size) != 0)
+        return invalid_value;
     allocations[static_cast<const char *>(*memory)] = size;
     memory_in_use += size;
     const char *peak_file = std::getenv("SIMULATED_PEAK_FILE");
@@ -118,13 +138,16 @@ cudaError_t cudaHostUnregister(void * /*host*/)
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned /*flags*/)
 {
     const cudaError_t status = next_status();
+    const std::lock_guard<std::mutex> guard(streams_lock);
     if (status == cudaSuccess)
-        *stream = new simulated_stream;
+        streams.insert(*stream = new simulated_stream);
     return status;
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream)
 {
+    const std::lock_guard<std::mutex> guard(streams_lock);
+    streams.erase(stream);
     delete stream;
     return next_status();
 }
@@ -134,14 +157,14 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyK
 {
     if (!is_on_device(kind == cudaMemcpyHostToDevice ? to : from, size))
         return invalid_value;
-    stream->queue.emplace_back([=] { std::memcpy(to, from, size); });
+    enqueue(stream, [=] { std::memcpy(to, from, size); });
     return next_status();
 }
 
 cudaError_t queue_kernel(const std::function<void()> &thread, dim3 blocks, dim3 threads,
                          cudaStream_t stream)
 {
-    stream->queue.emplace_back([=] {
+    enqueue(stream, [=] {
         for (blockIdx.x = 0; blockIdx.x < blocks.x; blockIdx.x++) {
             for (const bool first_pass : {true, false}) {
                 before_barrier = first_pass;
@@ -155,9 +178,14 @@ cudaError_t queue_kernel(const std::function<void()> &thread, dim3 blocks, dim3 
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
+    return drain(stream, next_status());
+}
+
+cudaError_t cudaDeviceSynchronize()
+{
     const cudaError_t status = next_status();
-    for (size_t i = 0; status == cudaSuccess && i < stream->queue.size(); i++)
-        stream->queue[i]();
-    stream->queue.clear();
+    const std::lock_guard<std::mutex> guard(streams_lock);
+    for (cudaStream_t stream : streams)
+        drain(stream, status);
     return status;
 }

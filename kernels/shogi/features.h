@@ -1,0 +1,113 @@
+/* dlshogi's input planes. The board is turned so that the mover plays upwards, and is side 0.
+ *
+ *   features1, 31 for each side: 14 of pieces by type, 14 of the squares that each type attacks,
+ *              and those attacked at least once, twice and three times
+ *   features2, 28 for each side: the hand, a plane to a piece; and then 1 for being in check */
+#ifndef KERNELS_SHOGI_FEATURES_H
+#define KERNELS_SHOGI_FEATURES_H
+
+#include "kernels/shogi/attack.h"
+
+enum {
+    FEATURE_ATTACKS = SHOGI_LAST_TYPE,
+    FEATURE_COUNTS = 2 * SHOGI_LAST_TYPE,
+    MOST_COUNTED_ATTACKS = 3,
+    BOARD_PLANES_OF_A_SIDE = FEATURE_COUNTS + MOST_COUNTED_ATTACKS,
+    BOARD_PLANES = 2 * BOARD_PLANES_OF_A_SIDE,
+    HAND_PLANES_OF_A_SIDE = 28,
+    CHECK_PLANE = 2 * HAND_PLANES_OF_A_SIDE,
+    FLAT_PLANES = CHECK_PLANE + 1,
+};
+
+/* All in host memory, or all on the device. Any bytes are safe as positions. */
+struct feature_job {
+    size_t count;
+    const uint8_t *boards, *hands, *turns;
+    /* Aligned to 64 bytes, and with room up to the next such boundary. */
+    float *features1, *features2;
+
+    /* NULL without policies. A record's labels are in range, and no two of them are equal. */
+    float *policies;
+    const uint32_t *policy_starts; /* One more than records. */
+    const uint16_t *policy_labels;
+    const float *policy_shares;
+};
+
+/* The piece on a square of the turned board; 0 for a byte that is none. */
+static inline HOST_DEVICE int feature_piece(const uint8_t *board, int turn, int square)
+{
+    const int piece = board[turn ? SHOGI_SQUARES - 1 - square : square];
+    const int type = shogi_type_of(piece);
+    return type == 0 || type > SHOGI_LAST_TYPE || shogi_side_of(piece) > SHOGI_WHITE
+               ? 0
+               : piece ^ shogi_piece(turn, 0);
+}
+
+/* The piece that attacks a square from a direction, or 0. Directions 8 to 11 are the knights'. */
+static inline HOST_DEVICE int feature_attacker(const uint8_t *board, int turn, int square,
+                                               int direction)
+{
+    int file = square / 9;
+    int rank = square % 9;
+    if (direction >= 8) {
+        const int side = direction & 1;
+        const int knight = shogi_piece(side, SHOGI_KNIGHT);
+        file += (direction & 2) - 1;
+        rank += side == SHOGI_BLACK ? 2 : -2;
+        return shogi_on_board(file, rank) && feature_piece(board, turn, 9 * file + rank) == knight
+                   ? knight
+                   : 0;
+    }
+    for (bool adjacent = true;; adjacent = false) {
+        file += shogi_file_step(direction);
+        rank += shogi_rank_step(direction);
+        if (!shogi_on_board(file, rank))
+            return 0;
+        const int piece = feature_piece(board, turn, 9 * file + rank);
+        if (piece)
+            return shogi_moves_along(piece, 7 - direction, adjacent) ? piece : 0;
+    }
+}
+
+static inline HOST_DEVICE int feature_plane_of(int piece)
+{
+    return BOARD_PLANES_OF_A_SIDE * shogi_side_of(piece) + shogi_type_of(piece) - 1;
+}
+
+/* The planes of features1 that are set on a square, a bit for each. */
+static inline HOST_DEVICE uint64_t feature_planes_at(const uint8_t *board, int turn, int square)
+{
+    const int own = feature_piece(board, turn, square);
+    uint64_t planes = own ? UINT64_C(1) << feature_plane_of(own) : 0;
+    for (int direction = 0; direction < 12; direction++) {
+        const int piece = feature_attacker(board, turn, square, direction);
+        if (!piece)
+            continue;
+        const int counts = BOARD_PLANES_OF_A_SIDE * shogi_side_of(piece) + FEATURE_COUNTS;
+        planes |= UINT64_C(1) << (feature_plane_of(piece) + FEATURE_ATTACKS) |
+                  ((planes >> counts << 1 | 1) & 7) << counts;
+    }
+    return planes;
+}
+
+static inline HOST_DEVICE bool feature_shows_check(uint64_t planes)
+{
+    return planes >> (SHOGI_KING - 1) & planes >> (BOARD_PLANES_OF_A_SIDE + FEATURE_COUNTS) & 1;
+}
+
+/* The planes of features2 that the hands set, a bit for each. */
+static inline HOST_DEVICE uint64_t feature_hand_planes(const uint8_t *hands, int turn)
+{
+    uint64_t planes = 0;
+    for (int side = 0, first = 0; side < 2; side++) {
+        for (int index = 0; index < SHOGI_HAND_KINDS; index++) {
+            const int most = index == 0 ? 8 : index < 5 ? 4 : 2;
+            const int held = hands[SHOGI_HAND_KINDS * (side ^ turn) + index];
+            planes |= ((UINT64_C(1) << (held < most ? held : most)) - 1) << first;
+            first += most;
+        }
+    }
+    return planes;
+}
+
+#endif

@@ -1,0 +1,89 @@
+#include "src/loader/budget.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "src/dataset/options.h"
+
+/* Without a shuffle, a larger window would only delay the first batch. */
+#define LARGEST_PLAIN_WINDOW (64 * MIB)
+#define LARGEST_BATCH (1024 * GIB)
+
+enum {
+    LEAST_DEPTH = 2,
+    /* A window's first and last blocks are held whole. */
+    BORDER_BLOCKS = 2,
+};
+
+/* Ragged records are taken to be of their average size. */
+static void lay_out_average(const struct manifest *manifest, uint64_t count, struct parcel *parcel)
+{
+    parcel_begin(parcel, count);
+    for (size_t i = 0; i < tensor_count(&manifest->schema); i++) {
+        const struct tensor *tensor = tensor_at(&manifest->schema, i);
+        double rows = 0, records = 0;
+        for (size_t j = 0; j < manifest->shard_count; j++) {
+            rows += (double)shard_tensor_rows(&manifest->shards[j], tensor);
+            records += (double)manifest->shards[j].records;
+        }
+        parcel_add(parcel, tensor,
+                   tensor_rows(tensor, count, (uint64_t)(rows / records * (double)count)), false);
+    }
+    parcel->host_size = parcel->size;
+}
+
+/* A batch, and what the worker that packs it holds beside it. 0 without memory. */
+static double cost_of_batch(const struct course *course, const struct packer *model)
+{
+    struct parcel plain = {0};
+    struct parcel featured = {0};
+    lay_out_average(course->manifest, course->batch_size, &plain);
+    if (model->features)
+        model->features->lay_out(&plain, &featured);
+    const struct parcel *given = model->features ? &featured : &plain;
+    const size_t cost = plain.size + featured.size + course->batch_size * sizeof(struct pick) +
+                        (model->device == ON_HOST ? 0 : given->host_size);
+    const bool has_memory = !plain.items.failed && !featured.items.failed;
+    buffer_free(&plain.items);
+    buffer_free(&featured.items);
+    return has_memory ? (double)cost : 0;
+}
+
+bool budget_share(uint64_t memory, struct course *course, struct prefetch *prefetch,
+                  struct error *err)
+{
+    const struct manifest *manifest = course->manifest;
+    double bytes = 0, records = 0, block_records = 0;
+    for (const struct shard_entry *shard = manifest->shards;
+         shard < manifest->shards + manifest->shard_count; shard++) {
+        bytes += (double)(shard->bytes - shard->header_size);
+        records += (double)shard->records;
+        block_records =
+            fmax(block_records, (double)min_u64(shard->records, manifest->schema.block_records));
+    }
+    const double record_cost = bytes / records + sizeof(struct pick);
+    const double drawn = record_cost * (double)course->batch_size;
+    const double borders = BORDER_BLOCKS * block_records * record_cost;
+    if (drawn > LARGEST_BATCH || course->batch_size > INT32_MAX)
+        return fail(err, "a batch may have 2^31 - 1 records and 1 TiB at most");
+    const double batch = cost_of_batch(course, &prefetch->model);
+    if (batch == 0)
+        return fail_memory(err);
+    const double least = 2 * fmax(OPEN_WINDOWS * (drawn + borders), LEAST_DEPTH * batch);
+    if (memory > 0 && (double)memory < least)
+        return fail(err, "batches of %s records need a memory of at least %.0fM",
+                    grouped(course->batch_size).text, ceil(least / MIB));
+
+    const double half = (double)(memory ? memory : DEFAULT_MEMORY) / 2;
+    const double window =
+        fmin(half / OPEN_WINDOWS - borders, course->shuffles ? half : LARGEST_PLAIN_WINDOW);
+    course->window_batches = (uint64_t)fmax(fmin(window / drawn, records), 1);
+    /* The windows of a small dataset leave it whole. */
+    if (window >= record_cost * (double)course->records)
+        course->window_batches = course_batches(course);
+    prefetch->depth = (size_t)fmax(fmin(half / batch, 2.0 * prefetch->thread_count), LEAST_DEPTH);
+    /* Any worker may come to hold a batch's worth. */
+    if (prefetch->model.device != ON_HOST || prefetch->model.features)
+        prefetch->thread_count = (unsigned)min_u64(prefetch->thread_count, prefetch->depth);
+    return true;
+}

@@ -1,0 +1,44 @@
+#include "src/loader/course.h"
+
+bool course_set(struct course *course, uint64_t epoch)
+{
+    const struct manifest *manifest = course->manifest;
+    const uint64_t size = manifest->schema.block_records;
+    course->epoch_key = random_draw(course->seed, DRAW_EPOCH, epoch);
+    course->blocks.size = 0;
+    for (size_t i = 0; i < manifest->shard_count; i++) {
+        const struct shard_entry *shard = &manifest->shards[i];
+        for (uint64_t first = 0; first < shard->records; first += size)
+            buffer_append(&course->blocks,
+                          &(struct block){shard, first, 0, min_u64(size, shard->records - first)},
+                          sizeof(struct block));
+    }
+    if (course->blocks.failed) {
+        buffer_free(&course->blocks);
+        return false;
+    }
+    struct block *blocks = BUFFER_ITEMS(&course->blocks, struct block);
+    const size_t count = BUFFER_COUNT(&course->blocks, struct block);
+    for (size_t i = 1; course->shuffles && i < count; i++) {
+        struct block *other = &blocks[swap_place(course->epoch_key, i)];
+        const struct block own = blocks[i];
+        blocks[i] = *other;
+        *other = own;
+    }
+    for (size_t i = 1; i < count; i++)
+        blocks[i].start = blocks[i - 1].start + blocks[i - 1].count;
+    return true;
+}
+
+static int compare_with_block(const void *key, const void *item)
+{
+    const uint64_t place = *(const uint64_t *)key;
+    const struct block *block = item;
+    return place < block->start ? -1 : place >= block->start + block->count;
+}
+
+const struct block *course_block_at(const struct course *course, uint64_t place)
+{
+    return bsearch(&place, course->blocks.data, BUFFER_COUNT(&course->blocks, struct block),
+                   sizeof(struct block), compare_with_block);
+}

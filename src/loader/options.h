@@ -1,0 +1,12 @@
+/* The options that only the loader has. Zero is the default of every member. */
+#ifndef SRC_LOADER_OPTIONS_H
+#define SRC_LOADER_OPTIONS_H
+
+#include "formats/format.h"
+
+struct loader_options {
+    uint64_t rank, world_size;
+    const struct family *featured; /* Whose features are wanted, or NULL. */
+};
+
+#endif

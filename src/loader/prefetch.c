@@ -1,0 +1,154 @@
+#include "src/loader/prefetch.h"
+
+#include "src/engine/crew.h"
+
+/* From here down to `work`, functions are entered and left with the lock held. */
+
+static void note_failure(struct prefetch *prefetch, uint64_t batch, const struct error *err)
+{
+    if (batch >= prefetch->first_failed)
+        return;
+    prefetch->first_failed = batch;
+    prefetch->failure = *err;
+    pthread_cond_signal(&prefetch->has_batch);
+}
+
+static void begin_windows(struct prefetch *prefetch)
+{
+    const struct course *course = prefetch->course;
+    for (;;) {
+        const uint64_t first = prefetch->windows_begun * course->window_batches;
+        struct window_place *place = &prefetch->places[prefetch->windows_begun % OPEN_WINDOWS];
+        if (first >= min_u64(course_batches(course), prefetch->first_failed) ||
+            place->batches_left > 0)
+            return;
+        if (!window_begin(&place->window, course, prefetch->windows_begun)) {
+            note_failure(prefetch, first, &(struct error){"out of memory"});
+            return;
+        }
+        place->tasks_taken = place->tasks_done = 0;
+        place->batches_left = min_u64(course->window_batches, course_batches(course) - first);
+        prefetch->windows_begun++;
+        pthread_cond_broadcast(&prefetch->has_work);
+    }
+}
+
+static bool pack_a_batch(struct prefetch *prefetch, struct packer *packer)
+{
+    const uint64_t number = prefetch->batches_begun;
+    const uint64_t window = number / prefetch->course->window_batches;
+    struct window_place *place = &prefetch->places[window % OPEN_WINDOWS];
+    if (number >= min_u64(course_batches(prefetch->course), prefetch->first_failed) ||
+        number >= prefetch->batches_given + prefetch->depth || window >= prefetch->windows_begun ||
+        place->tasks_done < window_tasks(&place->window))
+        return false;
+    struct error err;
+    prefetch->batches_begun++;
+    pthread_mutex_unlock(&prefetch->lock);
+    sv_batch *batch = packer_pack(packer, &place->window, number, &err);
+    pthread_mutex_lock(&prefetch->lock);
+    prefetch->ready[number % prefetch->depth] = batch;
+    if (!batch)
+        note_failure(prefetch, number, &err);
+    else if (number == prefetch->batches_given)
+        pthread_cond_signal(&prefetch->has_batch);
+    place->batches_left--;
+    begin_windows(prefetch);
+    return true;
+}
+
+static bool fill_a_window(struct prefetch *prefetch)
+{
+    const uint64_t window_batches = prefetch->course->window_batches;
+    for (uint64_t window = prefetch->batches_begun / window_batches;
+         window < prefetch->windows_begun && window * window_batches < prefetch->first_failed;
+         window++) {
+        struct window_place *place = &prefetch->places[window % OPEN_WINDOWS];
+        if (place->tasks_taken == window_tasks(&place->window))
+            continue;
+        struct error err;
+        const size_t task = place->tasks_taken++;
+        pthread_mutex_unlock(&prefetch->lock);
+        const bool is_done = window_do(&place->window, task, prefetch->folder, &err);
+        pthread_mutex_lock(&prefetch->lock);
+        if (!is_done)
+            note_failure(prefetch, window * window_batches, &err);
+        else if (++place->tasks_done == window_tasks(&place->window))
+            pthread_cond_broadcast(&prefetch->has_work);
+        return true;
+    }
+    return false;
+}
+
+static void *work(void *context)
+{
+    struct prefetch *prefetch = context;
+    struct packer packer = prefetch->model;
+    pthread_mutex_lock(&prefetch->lock);
+    while (!prefetch->stops) {
+        if (!pack_a_batch(prefetch, &packer) && !fill_a_window(prefetch))
+            pthread_cond_wait(&prefetch->has_work, &prefetch->lock);
+    }
+    pthread_mutex_unlock(&prefetch->lock);
+    packer_free(&packer);
+    return NULL;
+}
+
+bool prefetch_start(struct prefetch *prefetch, struct error *err)
+{
+    prefetch->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    prefetch->has_work = prefetch->has_batch = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    prefetch->stops = false;
+    prefetch->windows_begun = prefetch->batches_begun = prefetch->batches_given = 0;
+    prefetch->first_failed = UINT64_MAX;
+    for (size_t i = 0; i < OPEN_WINDOWS; i++)
+        prefetch->places[i].batches_left = 0;
+    begin_windows(prefetch);
+    prefetch->started = start_threads(prefetch->threads, prefetch->thread_count, work, prefetch);
+    return prefetch->started > 0 || fail_errno(err, "cannot start a thread");
+}
+
+enum prefetch_outcome prefetch_next(struct prefetch *prefetch, sv_batch **batch, struct error *err)
+{
+    pthread_mutex_lock(&prefetch->lock);
+    const uint64_t number = prefetch->batches_given;
+    const bool is_over = number == course_batches(prefetch->course);
+    sv_batch **slot = &prefetch->ready[number % prefetch->depth];
+    if (!is_over && !*slot && number < prefetch->first_failed)
+        wait_a_little(&prefetch->has_batch, &prefetch->lock);
+    const bool has_failed = number >= prefetch->first_failed;
+    if (has_failed) {
+        *err = prefetch->failure;
+    } else if (*slot) {
+        *batch = *slot;
+        *slot = NULL;
+        pool_hand_over(*batch);
+        prefetch->batches_given++;
+        pthread_cond_signal(&prefetch->has_work);
+    }
+    pthread_mutex_unlock(&prefetch->lock);
+    return has_failed ? PREFETCH_HAS_FAILED : *batch || is_over ? PREFETCH_GIVES : PREFETCH_IS_LATE;
+}
+
+void prefetch_stop(struct prefetch *prefetch)
+{
+    if (prefetch->started == 0)
+        return;
+    pthread_mutex_lock(&prefetch->lock);
+    prefetch->stops = true;
+    pthread_cond_broadcast(&prefetch->has_work);
+    pthread_mutex_unlock(&prefetch->lock);
+    while (prefetch->started > 0)
+        pthread_join(prefetch->threads[--prefetch->started], NULL);
+    for (size_t i = 0; i < prefetch->depth; i++) {
+        sv_batch_release(prefetch->ready[i]);
+        prefetch->ready[i] = NULL;
+    }
+}
+
+void prefetch_free(struct prefetch *prefetch)
+{
+    prefetch_stop(prefetch);
+    for (size_t i = 0; i < OPEN_WINDOWS; i++)
+        window_free(&prefetch->places[i].window);
+}

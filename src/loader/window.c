@@ -1,0 +1,202 @@
+#include "src/loader/window.h"
+
+#include <inttypes.h>
+
+#include "formats/shards/reader.h"
+
+enum {
+    AHEAD = 16,
+};
+
+_Static_assert(MOST_BLOCK_RECORDS <= UINT16_MAX, "a pick can hold a block");
+
+static const struct shard_schema *schema_of(const struct window *window)
+{
+    return &window->course->manifest->schema;
+}
+
+bool window_begin(struct window *window, const struct course *course, uint64_t number)
+{
+    const uint64_t size = course->window_batches * course->batch_size;
+    window->course = course;
+    window->start = course->start + number * size;
+    window->records = min_u64(size, course->records - number * size);
+    window->blocks = course_block_at(course, window->start);
+    window->block_count =
+        (size_t)(course_block_at(course, window->start + window->records - 1) - window->blocks) + 1;
+    while (BUFFER_COUNT(&window->contents, struct buffer) < window->block_count &&
+           !window->contents.failed)
+        buffer_append(&window->contents, &(struct buffer){0}, sizeof(struct buffer));
+    return !window->contents.failed &&
+           buffer_reuse(&window->starts,
+                        (window->block_count * tensor_count(schema_of(window)) + 1) *
+                            sizeof(size_t));
+}
+
+static bool shuffle(struct window *window)
+{
+    struct pick *order = buffer_reuse(&window->order, window->records * sizeof *order);
+    const uint64_t key = random_draw(window->course->epoch_key, DRAW_EPOCH, window->start);
+    const struct block *block = window->blocks;
+    for (size_t i = 0; order && i < window->records; i++) {
+        block += window->start + i == block->start + block->count;
+        const size_t place = swap_place(key, i);
+        if (place < i)
+            order[i] = order[place];
+        order[place] = (struct pick){(uint32_t)(block - window->blocks),
+                                     (uint16_t)(window->start + i - block->start), 1};
+    }
+    return order != NULL;
+}
+
+bool window_do(struct window *window, size_t task, const char *folder, struct error *err)
+{
+    /* The shuffle is the longest, and so comes first. */
+    if (window->course->shuffles && task-- == 0)
+        return shuffle(window) || fail_memory(err);
+    const struct block *block = &window->blocks[task];
+    struct error cause;
+    return shard_read_block(folder, window->course->manifest, block->shard, block->first_record,
+                            &BUFFER_ITEMS(&window->contents, struct buffer)[task],
+                            BUFFER_ITEMS(&window->starts, size_t) +
+                                task * tensor_count(schema_of(window)),
+                            &cause) ||
+           fail(err, "%s: %s: from its record %" PRIu64 ": %s", folder, block->shard->name.text,
+                block->first_record, cause.message);
+}
+
+static inline const uint8_t *column_of(const struct window *window, size_t block, size_t tensor)
+{
+    return BUFFER_ITEMS(&window->contents, struct buffer)[block].data +
+           BUFFER_ITEMS(&window->starts, size_t)[block * tensor_count(schema_of(window)) + tensor];
+}
+
+/* Where a row starts among its block's elements, by a tensor of offsets. */
+static uint64_t element_at(const struct window *window, size_t offsets, struct pick pick,
+                           size_t rows_on)
+{
+    const uint8_t *column = column_of(window, pick.block, offsets);
+    return load_le64(column + (pick.row + rows_on) * sizeof(uint64_t)) - load_le64(column);
+}
+
+static void pick_in_order(const struct window *window, uint64_t from, uint64_t end,
+                          struct buffer *picks)
+{
+    for (const struct block *block = course_block_at(window->course, from); from < end; block++) {
+        const uint64_t count = min_u64(end, block->start + block->count) - from;
+        const struct pick pick = {(uint32_t)(block - window->blocks),
+                                  (uint16_t)(from - block->start), (uint16_t)count};
+        buffer_append(picks, &pick, sizeof pick);
+        from += count;
+    }
+}
+
+bool window_pick(const struct window *window, uint64_t batch, struct buffer *picks,
+                 struct parcel *parcel)
+{
+    const struct course *course = window->course;
+    const uint64_t first = batch % course->window_batches * course->batch_size;
+    const uint64_t count = min_u64(course->batch_size, window->records - first);
+    picks->size = 0;
+    if (course->shuffles)
+        buffer_append(picks, BUFFER_ITEMS(&window->order, struct pick) + first,
+                      count * sizeof(struct pick));
+    else
+        pick_in_order(window, window->start + first, window->start + first + count, picks);
+
+    parcel_begin(parcel, count);
+    for (size_t i = 0; i < tensor_count(schema_of(window)); i++) {
+        const struct tensor *tensor = tensor_at(schema_of(window), i);
+        uint64_t elements = 0;
+        for (size_t j = 0; tensor->kind == TENSOR_RAGGED && j < BUFFER_COUNT(picks, struct pick);
+             j++) {
+            const struct pick pick = BUFFER_ITEMS(picks, struct pick)[j];
+            elements += element_at(window, tensor->offsets, pick, pick.count) -
+                        element_at(window, tensor->offsets, pick, 0);
+        }
+        parcel_add(parcel, tensor, tensor_rows(tensor, count, elements), false);
+    }
+    parcel->host_size = parcel->size;
+    return !picks->failed && !parcel->items.failed;
+}
+
+static ALWAYS_INLINE void gather_dense(const struct window *window, size_t tensor, size_t size,
+                                       const struct buffer *list, uint8_t *to)
+{
+    const struct pick *picks = BUFFER_ITEMS(list, struct pick);
+    const size_t count = BUFFER_COUNT(list, struct pick);
+    for (size_t i = 0; i < count; i++) {
+        const struct pick later = picks[min_u64(i + AHEAD, count - 1)];
+        __builtin_prefetch(column_of(window, later.block, tensor) + later.row * size);
+        const uint8_t *from = column_of(window, picks[i].block, tensor) + picks[i].row * size;
+        if (picks[i].count == 1)
+            memcpy(to, from, size);
+        else
+            memcpy(to, from, picks[i].count * size);
+        to += picks[i].count * size;
+    }
+}
+
+/* Small sizes are spelled out, so that their copies need no call. */
+static void gather_rows(const struct window *window, size_t tensor, size_t size,
+                        const struct buffer *picks, uint8_t *to)
+{
+    if (size == 1)
+        gather_dense(window, tensor, 1, picks, to);
+    else if (size == 2)
+        gather_dense(window, tensor, 2, picks, to);
+    else if (size == 8)
+        gather_dense(window, tensor, 8, picks, to);
+    else
+        gather_dense(window, tensor, size, picks, to);
+}
+
+static void gather_offsets(const struct window *window, size_t tensor, const struct buffer *picks,
+                           uint64_t *to)
+{
+    *to = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(picks, struct pick); i++) {
+        const struct pick pick = BUFFER_ITEMS(picks, struct pick)[i];
+        const uint64_t base = *to - element_at(window, tensor, pick, 0);
+        for (size_t row = 1; row <= pick.count; row++)
+            *++to = base + element_at(window, tensor, pick, row);
+    }
+}
+
+static void gather_elements(const struct window *window, size_t index, const struct buffer *picks,
+                            uint8_t *to)
+{
+    const struct tensor *tensor = tensor_at(schema_of(window), index);
+    for (size_t i = 0; i < BUFFER_COUNT(picks, struct pick); i++) {
+        const struct pick pick = BUFFER_ITEMS(picks, struct pick)[i];
+        const uint64_t first = element_at(window, tensor->offsets, pick, 0);
+        const size_t size =
+            (element_at(window, tensor->offsets, pick, pick.count) - first) * tensor->size;
+        memcpy(to, column_of(window, pick.block, index) + first * tensor->size, size);
+        to += size;
+    }
+}
+
+void window_gather(const struct window *window, const struct buffer *picks,
+                   const struct parcel *parcel, uint8_t *bytes)
+{
+    for (size_t i = 0; i < tensor_count(schema_of(window)); i++) {
+        const struct tensor *tensor = tensor_at(schema_of(window), i);
+        void *to = bytes + parcel_at(parcel, i)->offset;
+        if (tensor->kind == TENSOR_DENSE)
+            gather_rows(window, i, tensor->size, picks, to);
+        else if (tensor->kind == TENSOR_OFFSETS)
+            gather_offsets(window, i, picks, to);
+        else
+            gather_elements(window, i, picks, to);
+    }
+}
+
+void window_free(struct window *window)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&window->contents, struct buffer); i++)
+        buffer_free(&BUFFER_ITEMS(&window->contents, struct buffer)[i]);
+    buffer_free(&window->contents);
+    buffer_free(&window->starts);
+    buffer_free(&window->order);
+}
