@@ -4,40 +4,58 @@
 
 #include "kernels/cuda/lane.h"
 
-/* CUDA gives one status for a driver that is missing and one that is too old. */
-static bool blame_driver(struct error *err)
+struct gpu_setup gpu_current_setup(void)
 {
-    int driver = gpu_driver_version();
-    if (driver == 0)
-        return fail(err, "no NVIDIA driver is installed");
-    return fail(err,
-                "the NVIDIA driver is too old: it supports CUDA %d.%d, and this build needs %d",
-                driver / 1000, driver % 1000 / 10, gpu_runtime_version() / 1000);
+    return (struct gpu_setup){gpu_runtime_version(), gpu_driver_version(),
+                              getenv("CUDA_VISIBLE_DEVICES")};
 }
 
-static bool explain_status(int status, struct error *err)
+/* CUDA gives one status for a driver that is missing and one that is too old. */
+static enum gpu_trouble blame_driver(const struct gpu_setup *setup, struct error *err)
 {
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    const int driver = setup->driver_version;
+    if (driver == 0) {
+        error_set(err, "no NVIDIA driver is installed");
+        return TROUBLE_NO_DRIVER;
+    }
+    error_set(err, "the NVIDIA driver is too old: it supports CUDA %d.%d, and this build needs %d",
+              driver / 1000, driver % 1000 / 10, setup->runtime_version / 1000);
+    return TROUBLE_OLD_DRIVER;
+}
+
+enum gpu_trouble gpu_explain(int status, const struct gpu_setup *setup, struct error *err)
+{
     switch (status) {
     case GPU_NOT_BUILT:
-        return fail(err, "this shardvet was built without the CUDA toolkit");
+        error_set(err, "this shardvet was built without the CUDA toolkit");
+        return TROUBLE_NOT_BUILT;
     case GPU_INSUFFICIENT_DRIVER:
-        return blame_driver(err);
+        return blame_driver(setup, err);
     case GPU_STUB_LIBRARY:
-        return fail(err, "libcuda is the toolkit's stub, not a driver; take its stubs folder out "
-                         "of LD_LIBRARY_PATH");
+        error_set(err, "libcuda is the toolkit's stub, not a driver; take its stubs folder out "
+                       "of LD_LIBRARY_PATH");
+        return TROUBLE_STUB;
     case GPU_NO_DEVICE:
-        if (visible)
-            return fail(err, "no GPU is visible with CUDA_VISIBLE_DEVICES=%s", visible);
-        return fail(err, "the NVIDIA driver finds no GPU");
+        if (!setup->visible_devices) {
+            error_set(err, "the NVIDIA driver finds no GPU");
+            return TROUBLE_NO_GPU;
+        }
+        error_set(err, "no GPU is visible with CUDA_VISIBLE_DEVICES=%s", setup->visible_devices);
+        return TROUBLE_HIDDEN;
     case GPU_NO_KERNEL_IMAGE:
-        return fail(err, "this build has no code for the GPU's architecture");
+        error_set(err, "this build has no code for the GPU's architecture");
+        return TROUBLE_NO_CODE;
+    case GPU_WRONG_ANSWER:
+        error_set(err, "the GPU gave a wrong answer to a test kernel");
+        return TROUBLE_WRONG_ANSWER;
     default:
-        return fail(err, "CUDA failed with %s (%d)", gpu_status_name(status), status);
+        error_set(err, "CUDA failed with %s (%d)",
+                  setup->runtime_version ? gpu_status_name(status) : "an error", status);
+        return TROUBLE_OTHER;
     }
 }
 
-static bool run_self_test(int device_index, struct error *err)
+int gpu_self_test(int device_index)
 {
     const uint8_t question[] = {0x5a, 0x00, 0xc3};
     const uint8_t expected[] = {0xa5, 0xff, 0x3c};
@@ -49,20 +67,20 @@ static bool run_self_test(int device_index, struct error *err)
                                sizeof question, answer);
     int status = lane.status;
     gpu_lane_close(&lane);
-    if (!ran)
-        return explain_status(status, err);
-    if (memcmp(answer, expected, sizeof answer) != 0)
-        return fail(err, "the GPU gave a wrong answer to a test kernel");
-    return true;
+    return ran && memcmp(answer, expected, sizeof answer) != 0 ? GPU_WRONG_ANSWER : status;
 }
 
 bool gpu_start(int device_index, struct error *err)
 {
     int count;
     int status = gpu_count_devices(&count);
-    if (status != GPU_OK || count == 0)
-        return explain_status(status == GPU_OK ? GPU_NO_DEVICE : status, err);
-    if (device_index >= count)
+    if (status == GPU_OK && count > 0 && device_index >= count)
         return fail(err, "there is no GPU %d; the last is %d", device_index, count - 1);
-    return run_self_test(device_index, err);
+    if (status == GPU_OK)
+        status = count > 0 ? gpu_self_test(device_index) : GPU_NO_DEVICE;
+    if (status != GPU_OK) {
+        const struct gpu_setup setup = gpu_current_setup();
+        gpu_explain(status, &setup, err);
+    }
+    return status == GPU_OK;
 }

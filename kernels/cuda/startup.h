@@ -3,6 +3,35 @@
 
 #include "base/error.h"
 
+enum {
+    GPU_WRONG_ANSWER = -2, /* A status of our own, beside those of runtime.h. */
+};
+
+enum gpu_trouble {
+    TROUBLE_NOT_BUILT,
+    TROUBLE_NO_DRIVER,
+    TROUBLE_OLD_DRIVER,
+    TROUBLE_STUB,
+    TROUBLE_HIDDEN,
+    TROUBLE_NO_GPU,
+    TROUBLE_NO_CODE,
+    TROUBLE_WRONG_ANSWER,
+    TROUBLE_OTHER,
+};
+
+/* What it takes to tell apart the causes that share a status. */
+struct gpu_setup {
+    int runtime_version, driver_version;
+    const char *visible_devices; /* NULL if CUDA_VISIBLE_DEVICES is not set. */
+};
+
+struct gpu_setup gpu_current_setup(void);
+/* Words a status other than GPU_OK in `err`. It looks at nothing but its arguments. */
+enum gpu_trouble gpu_explain(int status, const struct gpu_setup *setup, struct error *err);
+
+/* Runs a kernel on the device and checks its answer. Returns a status. */
+int gpu_self_test(int device_index);
+
 /* Starts CUDA and runs a kernel on the device, as only that proves it usable.
  * On failure `err` names the cause. */
 bool gpu_start(int device_index, struct error *err);
