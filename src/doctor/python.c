@@ -1,0 +1,149 @@
+#include "src/doctor/python.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "src/doctor/diagnosis.h"
+
+#define MARK "shardvet-doctor "
+#define USUAL_TIME_LIMIT 60.0
+#define PROGRESS_SECONDS 0.1
+
+/* With -c the current folder comes first on the path, and a json.py among the data would run. */
+static const char launcher[] = "import sys; sys.path[:] = filter(None, sys.path); "
+                               "exec(compile(sys.argv[1], 'probe', 'exec'))";
+
+enum {
+    SECONDS_TO_OUTLIVE = 10,
+    LARGEST_NUMBER = 1000000,
+};
+
+/* The text of probe.py, from cmake/probe.cmake. */
+extern const char doctor_probe[];
+
+struct interview {
+    struct facts *facts;
+    struct framework_facts *framework;
+    const sv_options *options;
+    double last_progress;
+    bool is_cancelled;
+};
+
+static void take_text(const json_t *answer, const char *key, char *text, size_t size)
+{
+    const char *value = json_string_value(json_object_get(answer, key));
+    if (value)
+        snprintf(text, size, "%s", value);
+}
+
+static void take_number(const json_t *answer, const char *key, int *number)
+{
+    const json_int_t value = json_integer_value(json_object_get(answer, key));
+    if (value > 0 && value < LARGEST_NUMBER)
+        *number = (int)value;
+}
+
+/* Returns the place of the answer's word among `words`, which start at 1, or else `otherwise`. */
+static int choice(const json_t *answer, const char *key, const char *const *words, int otherwise)
+{
+    const char *value = json_string_value(json_object_get(answer, key));
+    for (int i = 0; value && words[i]; i++) {
+        if (strcmp(value, words[i]) == 0)
+            return i + 1;
+    }
+    return otherwise;
+}
+
+static void take_line(void *opaque, const char *line)
+{
+    static const char *const stages[] = {"import", "build", "devices", "kernel", "done", NULL};
+    static const char *const backends[] = {"cpu", "rocm", "cuda", NULL};
+    const struct interview *interview = opaque;
+    struct python_facts *python = &interview->facts->python;
+    struct framework_facts *framework = interview->framework;
+    if (!text_starts_with(line, MARK))
+        return;
+
+    json_t *answer = json_loads(line + strlen(MARK), 0, NULL);
+    framework->stage = choice(answer, "stage", stages, (int)framework->stage);
+    framework->is_installed |= framework->stage == STAGE_IMPORT;
+    framework->backend = choice(answer, "backend", backends, (int)framework->backend);
+    take_text(answer, "python", python->version, sizeof python->version);
+    take_text(answer, "version", framework->version, sizeof framework->version);
+    take_text(answer, "architectures", framework->architectures, sizeof framework->architectures);
+    take_text(answer, "exception", framework->exception, sizeof framework->exception);
+    take_number(answer, "cuda", &framework->cuda_version);
+    take_number(answer, "compiler", &framework->compiler_version);
+    take_number(answer, "gpus", &framework->gpu_count);
+    const json_t *is_right = json_object_get(answer, "is_right");
+    if (is_right)
+        framework->kernel = json_is_true(is_right) ? OUTCOME_PASSED : OUTCOME_FAILED;
+    if (framework->exception[0] && framework->stage == STAGE_KERNEL)
+        framework->kernel = OUTCOME_FAILED;
+    json_decref(answer);
+}
+
+static bool has_heard_enough(void *opaque)
+{
+    struct interview *interview = opaque;
+    const sv_options *options = interview->options;
+    const double now = clock_seconds();
+    if (options->on_progress && now - interview->last_progress >= PROGRESS_SECONDS) {
+        interview->last_progress = now;
+        interview->is_cancelled = options->on_progress(options->progress_context, 0, 0, 0) != 0;
+    }
+    /* There is no need to sit through a freeze that its list of architectures foretells. */
+    return interview->is_cancelled || (interview->framework->stage == STAGE_KERNEL &&
+                                       lists_no_code(interview->facts, interview->framework));
+}
+
+static void word_failure(struct python_facts *python, const struct framework_facts *first)
+{
+    const struct child_result *child = &first->child;
+    const struct child_line last = child_last_line(child, "");
+    if (child->ending == CHILD_NOT_STARTED)
+        snprintf(python->failure, sizeof python->failure, "cannot be run: %s",
+                 errno_text(child->code).text);
+    else if (child->ending == CHILD_TIMED_OUT)
+        snprintf(python->failure, sizeof python->failure, "gave no answer within %g s",
+                 python->time_limit);
+    else
+        snprintf(python->failure, sizeof python->failure,
+                 "did not answer as Python 3.7 or later would (%s %d)%s%s",
+                 child->ending == CHILD_KILLED ? "signal" : "exit status", child->code,
+                 last.text[0] ? ": " : "", last.text);
+}
+
+bool python_ask(struct facts *facts, const sv_options *options, struct error *err)
+{
+    struct python_facts *python = &facts->python;
+    struct interview interview = {.facts = facts, .options = options};
+    const struct child_listener listener = {take_line, has_heard_enough, &interview};
+    python->path = options->python ? options->python : "python3";
+    python->time_limit = options->time_limit > 0 ? options->time_limit : USUAL_TIME_LIMIT;
+    char seconds[16];
+    snprintf(seconds, sizeof seconds, "%d", (int)python->time_limit + SECONDS_TO_OUTLIVE);
+
+    /* One at a time, as a GPU may admit only one process. */
+    for (int i = 0; i < FRAMEWORK_COUNT && (i == 0 || python->version[0]); i++) {
+        const char *words[] = {
+            python->path, "-c", launcher, doctor_probe, framework_table[i].module, seconds, NULL};
+        interview.framework = &python->frameworks[i];
+        child_run(words, python->time_limit, &listener, &interview.framework->child);
+        if (interview.is_cancelled)
+            return fail(err, "interrupted");
+    }
+    if (python->version[0])
+        return true;
+
+    const struct child_result *child = &python->frameworks[0].child;
+    if (!options->python && child->ending == CHILD_NOT_STARTED && child->code == ENOENT)
+        python->path = NULL;
+    else
+        word_failure(python, &python->frameworks[0]);
+    return !options->python || fail(err, "--python %.1000s: it %s", python->path, python->failure);
+}

@@ -1,0 +1,12 @@
+/* The facts and the problems, for scripts and for people. */
+#ifndef SRC_DOCTOR_REPORTS_H
+#define SRC_DOCTOR_REPORTS_H
+
+#include "base/json.h"
+#include "src/doctor/diagnosis.h"
+
+/* Adds to a report's document. */
+void put_checkup(json_t **document, const struct facts *facts, const struct buffer *problems);
+void print_checkup(struct buffer *out, const struct facts *facts, const struct buffer *problems);
+
+#endif
