@@ -37,7 +37,7 @@ target_compile_options(settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${warnings}>"
 target_compile_options(settings INTERFACE
   $<IF:$<COMPILE_LANGUAGE:CUDA>,--fmad=false,-ffp-contract=off>)
 target_link_libraries(settings INTERFACE
-  PkgConfig::LIBRARIES ${CSV_LIBRARY} ${DEFLATE_LIBRARY} Threads::Threads m)
+  PkgConfig::LIBRARIES ${CSV_LIBRARY} ${DEFLATE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
 if(SHARDVET_SANITIZE)
   set(sanitize -fsanitize=${SHARDVET_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitize}>")
@@ -64,6 +64,7 @@ target_link_libraries(core PUBLIC settings)
 add_library(cli OBJECT ${cli_sources})
 target_link_libraries(cli PUBLIC settings)
 include(cmake/gpu.cmake)
+include(cmake/probe.cmake)
 
 add_library(library SHARED)
 target_link_libraries(library PRIVATE core gpu)

@@ -53,9 +53,12 @@ SV_API sv_report *sv_convert(const char *const *inputs, size_t count, const char
 SV_API sv_report *sv_merge(const char *const *parts, size_t count, const char *output,
                            const sv_options *options);
 SV_API sv_report *sv_show(const char *input, uint64_t record, const sv_options *options);
-/* A NULL rule lists them all. */
+/* Also takes the name or the message of a CUDA error. A NULL rule lists them all. */
 SV_API sv_report *sv_explain(const char *rule);
 SV_API sv_report *sv_formats(void);
+/* SV_FAIL means that it found a problem. It starts child processes, and leaves this process with a
+ * CUDA context on each GPU. */
+SV_API sv_report *sv_doctor(const sv_options *options);
 
 /* These take a NULL report as one that ran out of memory. Strings live as long as the report. */
 SV_API sv_status sv_report_status(const sv_report *report);

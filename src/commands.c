@@ -23,8 +23,9 @@ const struct command_info command_table[] = {
      SIZE_MAX},
     {"merge", COMMAND_MERGE, "PART... [-o OUT]", "Join the reports or shards of --part.", SIZE_MAX},
     {"show", COMMAND_SHOW, "INPUT --record N", "Show one record and its findings.", 1},
-    {"explain", COMMAND_EXPLAIN, "[RULE]", "Say what a rule means, or list them all.", 1},
+    {"explain", COMMAND_EXPLAIN, "[RULE]", "Explain a rule or CUDA error, or list them.", SIZE_MAX},
     {"formats", COMMAND_FORMATS, "", "List the formats.", 0},
+    {"doctor", COMMAND_DOCTOR, "[--python PATH]", "Check the driver, GPUs and frameworks.", 0},
     {0},
 };
 

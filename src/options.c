@@ -16,6 +16,7 @@
 
 enum {
     MOST_THREADS = 1024,
+    MOST_SECONDS = 86400,
 };
 
 static bool find_format(const char *name, const struct format **format, struct error *err)
@@ -170,6 +171,20 @@ static bool set_skip_existing(struct sv_options *options, const char *value, str
     return true;
 }
 
+static bool set_python(struct sv_options *options, const char *value, struct error *err)
+{
+    return replace_text(&options->python, value, err);
+}
+
+static bool set_time_limit(struct sv_options *options, const char *value, struct error *err)
+{
+    double seconds;
+    if (!parse_real(value, &seconds) || !(seconds > 0 && seconds <= MOST_SECONDS))
+        return fail(err, "it must be a number of seconds above 0, up to %d", MOST_SECONDS);
+    options->time_limit = seconds;
+    return true;
+}
+
 static const struct option_info option_table[] = {
     {"to", "NAME", COMMAND_CONVERT,
      "The format to write. Default: by OUT's extension, else shards.", set_to, OPTION_OF_RUN, 0},
@@ -218,6 +233,10 @@ static const struct option_info option_table[] = {
      "Default: the CPUs that this process may use.", set_threads, OPTION_OF_RUN, 0},
     {"simd", "LEVEL", READING_COMMANDS,
      "auto, portable, avx2 or avx512. All give the same results.", set_simd, OPTION_OF_RUN, 0},
+    {"python", "PATH", COMMAND_DOCTOR, "The Python whose frameworks doctor asks. Default: python3.",
+     set_python, OPTION_OF_RUN, 0},
+    {"time-limit", "SECS", COMMAND_DOCTOR, "How long doctor waits for each framework. Default: 60.",
+     set_time_limit, OPTION_OF_RUN, 0},
     {0},
 };
 
@@ -274,6 +293,7 @@ void sv_options_free(sv_options *options)
     free(options->rejects);
     free(options->temp_dir);
     free(options->member);
+    free(options->python);
     array_options_free(&options->arrays);
     ci_options_free(&options->ci);
     json_decref(options->given);

@@ -19,12 +19,14 @@ enum command {
     COMMAND_EXPLAIN = 16,
     COMMAND_FORMATS = 32,
     COMMAND_MERGE = 64,
+    COMMAND_DOCTOR = 128,
 
     WRITING_COMMANDS = COMMAND_CLEAN | COMMAND_CONVERT,
     DATASET_COMMANDS = COMMAND_CHECK | WRITING_COMMANDS,
     JUDGING_COMMANDS = DATASET_COMMANDS | COMMAND_MERGE,
     READING_COMMANDS = DATASET_COMMANDS | COMMAND_SHOW,
-    ALL_COMMANDS = READING_COMMANDS | COMMAND_EXPLAIN | COMMAND_FORMATS | COMMAND_MERGE,
+    ALL_COMMANDS =
+        READING_COMMANDS | COMMAND_EXPLAIN | COMMAND_FORMATS | COMMAND_MERGE | COMMAND_DOCTOR,
 };
 
 enum device_choice {
@@ -53,7 +55,8 @@ struct sv_options {
     unsigned threads;
     bool simd_is_chosen;
     enum simd_level simd;
-    char *findings, *html, *rejects, *temp_dir, *member;
+    char *findings, *html, *rejects, *temp_dir, *member, *python;
+    double time_limit;
     struct array_options arrays;
     struct game_filters filters;
     struct whole_options whole;

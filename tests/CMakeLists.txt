@@ -4,7 +4,8 @@ enable_language(CXX)
 # The real .cu files, compiled for the host against a simulated CUDA runtime.
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cu)
 set_source_files_properties(${cuda_sources} PROPERTIES LANGUAGE CXX)
-add_library(simulated_gpu STATIC ${cuda_sources} gpu_simulator/simulator.cpp)
+add_library(simulated_gpu STATIC ${cuda_sources} gpu_simulator/simulator.cpp
+            gpu_simulator/inventory.cpp)
 target_include_directories(simulated_gpu PRIVATE gpu_simulator)
 set_target_properties(simulated_gpu PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_compile_options(simulated_gpu PRIVATE -xc++ -Wall -Wextra ${sanitize}
@@ -39,6 +40,9 @@ add_library(bad_disk MODULE helpers/bad_disk.c)
 target_compile_definitions(bad_disk PRIVATE _GNU_SOURCE)
 target_link_libraries(bad_disk PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(bad_disk PROPERTIES C_VISIBILITY_PRESET default)
+
+add_library(mock_driver MODULE helpers/mock_driver.c)
+set_target_properties(mock_driver PROPERTIES C_VISIBILITY_PRESET default)
 
 add_executable(consumer consumer/main.c)
 target_link_libraries(consumer PRIVATE library settings)

@@ -1,5 +1,6 @@
 /* Stands in for the .cu files in a build without the CUDA toolkit. */
 #include "kernels/chess/screen_cuda.h"
+#include "kernels/cuda/inventory.h"
 #include "kernels/cuda/runtime.h"
 #include "kernels/numeric/numeric_cuda.h"
 #include "kernels/shogi/features_cuda.h"
@@ -33,6 +34,8 @@ const char *gpu_status_name(int status)
 }
 
 /* clang-format off */
+ABSENT(gpu_describe(int index, struct gpu_model *model))
+ABSENT(gpu_measure_memory(size_t *free_bytes, size_t *total_bytes))
 ABSENT(gpu_count_devices(int *count))
 ABSENT(gpu_use_device(int index))
 ABSENT(gpu_allocate(void **memory, size_t size))

@@ -52,6 +52,11 @@ void print_help(struct buffer *out, const struct command_info *command)
     if (commands & READING_COMMANDS)
         buffer_print(out, "\nFor arrays, tables and images:\n");
     print_options(out, array_option_table, commands);
-    buffer_print(
-        out, "\nExit status: 0 passed or written, 1 the data failed, 2 could not do the job.\n");
+    if (commands == COMMAND_DOCTOR)
+        buffer_print(out,
+                     "\nExit status: 0 healthy, 1 a problem was found, 2 could not do the job.\n");
+    else
+        buffer_print(
+            out,
+            "\nExit status: 0 passed or written, 1 the data failed, 2 could not do the job.\n");
 }

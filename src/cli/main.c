@@ -108,6 +108,17 @@ static int on_progress(void *progress, uint64_t records, uint64_t bytes, uint64_
     return signal_has_arrived();
 }
 
+/* An error message may be pasted without quotes. */
+static sv_report *explain_words(const char *const *words, size_t count)
+{
+    struct buffer joined = {0};
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&joined, "%s%s", i ? " " : "", words[i]);
+    sv_report *report = joined.failed ? NULL : sv_explain(count ? buffer_text(&joined) : NULL);
+    buffer_free(&joined);
+    return report;
+}
+
 static sv_report *call_library(const struct arguments *arguments)
 {
     const char *const *operands = arguments->operands;
@@ -124,7 +135,9 @@ static sv_report *call_library(const struct arguments *arguments)
     case COMMAND_SHOW:
         return sv_show(operands[0], arguments->record, arguments->options);
     case COMMAND_EXPLAIN:
-        return sv_explain(operands[0]);
+        return explain_words(operands, count);
+    case COMMAND_DOCTOR:
+        return sv_doctor(arguments->options);
     default:
         return sv_formats();
     }
@@ -133,6 +146,7 @@ static sv_report *call_library(const struct arguments *arguments)
 static sv_status run_command(const struct arguments *arguments)
 {
     struct progress progress = progress_start();
+    progress.enabled &= arguments->command->command != COMMAND_DOCTOR; /* It reads no records. */
     sv_options_on_progress(arguments->options, on_progress, &progress);
     sv_report *report = call_library(arguments);
     progress_erase(&progress);

@@ -140,7 +140,8 @@ static bool take_entry(void *opaque, const struct ini_entry *entry, struct error
     if (!setting.option)
         return fail(err, "there is no option \"%s\"; %s", key,
                     *key == '-' ? "keys have no leading dashes" : "`shardvet --help` lists them");
-    if (strcmp(key, "config") == 0 || strcmp(key, "help") == 0 || strcmp(key, "version") == 0)
+    if (strcmp(key, "config") == 0 || strcmp(key, "help") == 0 || strcmp(key, "version") == 0 ||
+        setting.option->commands == COMMAND_DOCTOR)
         return fail(err, "%s is for the command line only", key);
     setting.commands &= setting.option->commands;
     if (!setting.commands)

@@ -1,5 +1,6 @@
 /* `explain` and `formats`, straight from the rule table and the registry. */
 #include "base/text.h"
+#include "src/doctor/topics.h"
 #include "src/report/report.h"
 
 enum {
@@ -64,6 +65,8 @@ static void print_rule_in_brief(struct buffer *out, enum rule rule)
 sv_report *sv_explain(const char *name)
 {
     const enum rule chosen = name ? rule_named(name) : RULE_COUNT;
+    if (name && chosen == RULE_COUNT && is_topic(name))
+        return report_topic(name);
     if (name && chosen == RULE_COUNT) {
         struct error err;
         error_set(&err, "there is no rule \"%.200s\"; `shardvet explain` lists them", name);
@@ -79,7 +82,11 @@ sv_report *sv_explain(const char *name)
     }
     buffer_print(&text,
                  name ? "" : "\n`shardvet explain RULE` gives the harm, the cause and the cure.\n");
-    return report_new(SV_PASS, json_pack("{si so}", "schema", REPORT_SCHEMA, "rules", rules),
+    if (!name)
+        print_topic_names(&text);
+    return report_new(SV_PASS,
+                      json_pack("{si so so}", "schema", REPORT_SCHEMA, "rules", rules, "topics",
+                                name ? json_array() : topics_to_json()),
                       &text);
 }
 

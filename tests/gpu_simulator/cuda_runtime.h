@@ -8,6 +8,8 @@
 #include <tuple>
 #include <utility>
 
+#include "inventory.h"
+
 /* NOLINTBEGIN(bugprone-reserved-identifier): these names are CUDA's. */
 #define CUDART_VERSION 13000
 #define __global__

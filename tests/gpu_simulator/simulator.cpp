@@ -93,13 +93,15 @@ cudaError_t cudaGetDeviceCount(int *count)
         return insufficient_driver;
     if (setting("CUDA_VISIBLE_DEVICES", 0) < 0)
         return no_device;
-    *count = 1;
+    if (const long status = setting("SIMULATED_START_STATUS", 0))
+        return static_cast<int>(status);
+    *count = simulated_gpu_count();
     return next_status();
 }
 
 cudaError_t cudaSetDevice(int index)
 {
-    return index == 0 ? next_status() : int{invalid_value};
+    return index < simulated_gpu_count() ? next_status() : int{invalid_value};
 }
 
 cudaError_t cudaMalloc(void **memory, size_t size)
@@ -164,6 +166,8 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyK
 cudaError_t queue_kernel(const std::function<void()> &thread, dim3 blocks, dim3 threads,
                          cudaStream_t stream)
 {
+    if (const long status = setting("SIMULATED_LAUNCH_STATUS", -1); status >= 0)
+        return static_cast<int>(status);
     enqueue(stream, [=] {
         for (blockIdx.x = 0; blockIdx.x < blocks.x; blockIdx.x++) {
             for (const bool first_pass : {true, false}) {

@@ -47,6 +47,7 @@ int main(void)
     add_group(suite, "engine", add_engine_tests);
     add_group(suite, "api", add_api_tests);
     add_group(suite, "gate", add_gate_tests);
+    add_group(suite, "doctor", add_doctor_tests);
     struct error cause;
     if (gpu_start(0, &cause))
         add_group(suite, "gpu", add_all_gpu_tests);

@@ -16,6 +16,7 @@ void add_cast_tests(TCase *tests);
 void add_engine_tests(TCase *tests);
 void add_api_tests(TCase *tests);
 void add_gate_tests(TCase *tests);
+void add_doctor_tests(TCase *tests);
 
 /* Of a file in tests/data, or in $SHARDVET_TEST_DATA where the build has moved. To be freed. */
 char *test_data_path(const char *name);
