@@ -6,6 +6,7 @@ set(SHARDVET_CUDA AUTO CACHE STRING "Build the GPU path: ON, OFF, or AUTO if the
 set(SHARDVET_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 option(SHARDVET_WERROR "Treat warnings as errors" OFF)
 option(SHARDVET_TESTS "Build the tests" OFF)
+option(SHARDVET_PYTHON "Build the Python package" ${SHARDVET_TESTS})
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -15,13 +16,7 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET inih jansson libarchive libjpeg liblzma
-                  libpng libtiff-4 libwebp libwebpdemux libxxhash>=0.8 libzstd>=1.4 zlib)
-# These two have no pkg-config file on some systems.
-find_library(CSV_LIBRARY csv REQUIRED)
-find_library(DEFLATE_LIBRARY deflate REQUIRED)
+include(cmake/libraries.cmake)
 
 # What every target of ours is compiled with.
 add_library(settings INTERFACE)
@@ -36,8 +31,7 @@ target_compile_options(settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${warnings}>"
 # A product fused with a sum rounds differently, and all devices must agree to the bit.
 target_compile_options(settings INTERFACE
   $<IF:$<COMPILE_LANGUAGE:CUDA>,--fmad=false,-ffp-contract=off>)
-target_link_libraries(settings INTERFACE
-  PkgConfig::LIBRARIES ${CSV_LIBRARY} ${DEFLATE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(settings INTERFACE system_libraries ${CMAKE_DL_LIBS})
 if(SHARDVET_SANITIZE)
   set(sanitize -fsanitize=${SHARDVET_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitize}>")
@@ -78,6 +72,9 @@ add_executable(shardvet)
 target_link_libraries(shardvet PRIVATE cli core gpu)
 
 include(cmake/install.cmake)
+if(SHARDVET_PYTHON)
+  include(cmake/python.cmake)
+endif()
 if(SHARDVET_TESTS)
   add_subdirectory(tests)
 endif()

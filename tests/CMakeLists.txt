@@ -15,6 +15,10 @@ target_link_libraries(simulated_gpu PRIVATE settings)
 add_executable(shardvet_simulated)
 target_link_libraries(shardvet_simulated PRIVATE cli core simulated_gpu)
 
+if(SHARDVET_PYTHON)
+  add_python_package(python_simulated ${CMAKE_CURRENT_BINARY_DIR}/python_simulated simulated_gpu)
+endif()
+
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 add_library(units OBJECT ${unit_sources})
 target_compile_definitions(units PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")

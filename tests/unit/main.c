@@ -34,6 +34,7 @@ static void add_all_gpu_tests(TCase *tests)
     add_gpu_tests(tests);
     add_chess_gpu_tests(tests);
     add_numeric_gpu_tests(tests);
+    add_loader_gpu_tests(tests);
 }
 
 int main(void)
@@ -46,6 +47,7 @@ int main(void)
     add_group(suite, "casts", add_cast_tests);
     add_group(suite, "engine", add_engine_tests);
     add_group(suite, "api", add_api_tests);
+    add_group(suite, "loader", add_loader_tests);
     add_group(suite, "gate", add_gate_tests);
     add_group(suite, "doctor", add_doctor_tests);
     struct error cause;

@@ -15,6 +15,8 @@ void add_numeric_gpu_tests(TCase *tests);
 void add_cast_tests(TCase *tests);
 void add_engine_tests(TCase *tests);
 void add_api_tests(TCase *tests);
+void add_loader_tests(TCase *tests);
+void add_loader_gpu_tests(TCase *tests);
 void add_gate_tests(TCase *tests);
 void add_doctor_tests(TCase *tests);
 

@@ -1,0 +1,81 @@
+#include "python/native/native.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+sv_options *options_from_pairs(PyObject *pairs)
+{
+    sv_options *options = sv_options_new();
+    if (!options)
+        PyErr_NoMemory();
+    for (Py_ssize_t i = 0; !PyErr_Occurred() && i < PyList_Size(pairs); i++) {
+        const char *name;
+        const char *value = NULL;
+        PyObject *given;
+        if (!PyArg_ParseTuple(PyList_GetItem(pairs, i), "yO", &name, &given) ||
+            (given != Py_None && !PyArg_Parse(given, "y", &value)) ||
+            sv_options_set(options, name, value) == SV_PASS)
+            continue;
+        PyErr_Format(PyExc_ValueError, "%s", sv_options_error(options));
+    }
+    if (!PyErr_Occurred())
+        return options;
+    sv_options_free(options);
+    return NULL;
+}
+
+int heed_signals(void *saved, uint64_t records, uint64_t bytes, uint64_t total_bytes)
+{
+    PyThreadState **state = saved;
+    (void)records, (void)bytes, (void)total_bytes;
+    PyEval_RestoreThread(*state);
+    const bool has_raised = PyErr_Occurred() || PyErr_CheckSignals() != 0;
+    *state = PyEval_SaveThread();
+    return has_raised;
+}
+
+static sv_report *call(const char *command, const char *const *paths, size_t count,
+                       const char *output, const sv_options *options)
+{
+    if (strcmp(command, "check") == 0)
+        return sv_check(paths, count, options);
+    if (strcmp(command, "clean") == 0)
+        return sv_clean(paths, count, output, options);
+    if (strcmp(command, "convert") == 0)
+        return sv_convert(paths, count, output, options);
+    return strcmp(command, "merge") == 0 ? sv_merge(paths, count, output, options) : sv_formats();
+}
+
+PyObject *run_command(PyObject *module, PyObject *arguments)
+{
+    const char *command;
+    const char *output = NULL;
+    PyObject *names, *target, *pairs;
+    (void)module;
+    if (!PyArg_ParseTuple(arguments, "sO!OO!", &command, &PyTuple_Type, &names, &target,
+                          &PyList_Type, &pairs) ||
+        (target != Py_None && !PyArg_Parse(target, "y", &output)))
+        return NULL;
+    const Py_ssize_t count = PyTuple_Size(names);
+    const char **paths = calloc((size_t)count + 1, sizeof *paths);
+    if (!paths)
+        return PyErr_NoMemory();
+    for (Py_ssize_t i = 0; i < count && PyArg_Parse(PyTuple_GetItem(names, i), "y", &paths[i]); i++)
+        continue;
+    sv_options *options = PyErr_Occurred() ? NULL : options_from_pairs(pairs);
+    sv_report *report = NULL;
+    if (options) {
+        PyThreadState *state = PyEval_SaveThread();
+        sv_options_on_progress(options, heed_signals, &state);
+        report = call(command, paths, (size_t)count, output, options);
+        PyEval_RestoreThread(state);
+    }
+    const char *text = sv_report_text(report, 0);
+    PyObject *result = PyErr_Occurred() ? NULL
+                       : report         ? Py_BuildValue("(yy)", sv_report_json(report), text)
+                                        : PyErr_NoMemory();
+    sv_report_free(report);
+    sv_options_free(options);
+    free(paths);
+    return result;
+}

@@ -1,0 +1,138 @@
+/* Failures are RuntimeError, which the Python side turns into its own. */
+#include "python/native/native.h"
+
+#include <stdlib.h>
+
+#define LOADER_CAPSULE "shardvet.loader"
+
+struct handle {
+    sv_loader *loader; /* NULL once it is closed. */
+    PyThreadState *state;
+    bool is_busy; /* In a call without the GIL. */
+};
+
+static struct handle *enter(PyObject *capsule)
+{
+    struct handle *handle = PyCapsule_GetPointer(capsule, LOADER_CAPSULE);
+    if (!handle)
+        return NULL;
+    if (handle->is_busy || !handle->loader) {
+        PyErr_SetString(PyExc_RuntimeError, handle->is_busy ? "another thread is using this loader"
+                                                            : "the loader is closed");
+        return NULL;
+    }
+    handle->is_busy = true;
+    handle->state = PyEval_SaveThread();
+    return handle;
+}
+
+/* Returns whether the call has passed. */
+static bool leave(struct handle *handle, sv_status status)
+{
+    PyEval_RestoreThread(handle->state);
+    handle->is_busy = false;
+    if (status != SV_PASS && !PyErr_Occurred())
+        PyErr_Format(PyExc_RuntimeError, "%s", sv_loader_error(handle->loader));
+    return !PyErr_Occurred();
+}
+
+static void free_handle(PyObject *capsule)
+{
+    struct handle *handle = PyCapsule_GetPointer(capsule, LOADER_CAPSULE);
+    sv_loader_close(handle->loader);
+    free(handle);
+}
+
+PyObject *loader_open(PyObject *module, PyObject *arguments)
+{
+    const char *folder;
+    unsigned long long batch_size;
+    PyObject *pairs;
+    (void)module;
+    if (!PyArg_ParseTuple(arguments, "yKO!", &folder, &batch_size, &PyList_Type, &pairs))
+        return NULL;
+    sv_options *options = options_from_pairs(pairs);
+    struct handle *handle = options ? calloc(1, sizeof *handle) : NULL;
+    PyObject *capsule = handle ? PyCapsule_New(handle, LOADER_CAPSULE, free_handle) : NULL;
+    if (!capsule) {
+        sv_options_free(options);
+        free(handle);
+        return PyErr_Occurred() ? NULL : PyErr_NoMemory();
+    }
+    sv_options_on_progress(options, heed_signals, &handle->state);
+    handle->state = PyEval_SaveThread();
+    handle->loader = sv_loader_open(folder, batch_size, options);
+    sv_options_free(options);
+    if (leave(handle, sv_loader_error(handle->loader) ? SV_ERROR : SV_PASS))
+        return Py_BuildValue("(NK)", capsule,
+                             (unsigned long long)sv_loader_batches(handle->loader));
+    Py_DECREF(capsule);
+    return NULL;
+}
+
+PyObject *loader_start(PyObject *module, PyObject *arguments)
+{
+    PyObject *capsule;
+    unsigned long long epoch;
+    (void)module;
+    struct handle *handle =
+        PyArg_ParseTuple(arguments, "OK", &capsule, &epoch) ? enter(capsule) : NULL;
+    return handle && leave(handle, sv_loader_start(handle->loader, epoch)) ? Py_NewRef(Py_None)
+                                                                           : NULL;
+}
+
+static void release_batch(PyObject *capsule)
+{
+    sv_batch_release(PyCapsule_GetPointer(capsule, BATCH_CAPSULE));
+}
+
+static PyObject *describe(const sv_tensor *tensor)
+{
+    PyObject *shape = PyTuple_New((Py_ssize_t)tensor->rank);
+    for (size_t i = 0; shape && i < tensor->rank; i++) {
+        PyObject *length = PyLong_FromLongLong(tensor->shape[i]);
+        if (!length || PyTuple_SetItem(shape, (Py_ssize_t)i, length) != 0)
+            Py_CLEAR(shape);
+    }
+    return shape ? Py_BuildValue("(ssNKi)", tensor->name, tensor->dtype, shape,
+                                 (unsigned long long)(uintptr_t)tensor->data, tensor->device)
+                 : NULL;
+}
+
+PyObject *loader_next(PyObject *module, PyObject *capsule)
+{
+    sv_batch *batch = NULL;
+    (void)module;
+    struct handle *handle = enter(capsule);
+    if (!handle || !leave(handle, sv_loader_next(handle->loader, &batch)))
+        return NULL;
+    if (!batch)
+        return Py_NewRef(Py_None);
+    PyObject *owner = PyCapsule_New(batch, BATCH_CAPSULE, release_batch);
+    if (!owner) {
+        sv_batch_release(batch);
+        return NULL;
+    }
+    PyObject *tensors = PyList_New(0);
+    for (size_t i = 0; tensors && sv_batch_tensor(batch, i); i++) {
+        PyObject *tensor = describe(sv_batch_tensor(batch, i));
+        if (!tensor || PyList_Append(tensors, tensor) != 0)
+            Py_CLEAR(tensors);
+        Py_XDECREF(tensor);
+    }
+    PyObject *result = tensors ? PyTuple_Pack(2, owner, tensors) : NULL;
+    Py_XDECREF(tensors);
+    Py_DECREF(owner);
+    return result;
+}
+
+PyObject *loader_close(PyObject *module, PyObject *capsule)
+{
+    (void)module;
+    struct handle *handle = enter(capsule);
+    if (!handle)
+        return NULL;
+    sv_loader_close(handle->loader);
+    handle->loader = NULL;
+    return leave(handle, SV_PASS) ? Py_NewRef(Py_None) : NULL;
+}

@@ -1,0 +1,31 @@
+/* shardvet._native: the C API as Python calls, and no more. _native.pyi gives their types. */
+#ifndef PYTHON_NATIVE_NATIVE_H
+#define PYTHON_NATIVE_NATIVE_H
+
+#define PY_SSIZE_T_CLEAN
+#define Py_LIMITED_API 0x030a0000
+#include <Python.h>
+
+#include <stdbool.h>
+
+#include "include/shardvet.h"
+
+#define BATCH_CAPSULE "shardvet.batch"
+
+/* From a list of (name, value) pairs of bytes, where a value may be None. Raises ValueError. */
+sv_options *options_from_pairs(PyObject *pairs);
+
+/* For a call that runs without the GIL: takes it for a moment, to run signal handlers. If one
+ * raises, the exception stays set and the call is cancelled. `saved` is a PyThreadState **. */
+int heed_signals(void *saved, uint64_t records, uint64_t bytes, uint64_t total_bytes);
+
+PyObject *run_command(PyObject *module, PyObject *arguments);
+
+PyObject *loader_open(PyObject *module, PyObject *arguments);
+PyObject *loader_start(PyObject *module, PyObject *arguments);
+PyObject *loader_next(PyObject *module, PyObject *capsule);
+PyObject *loader_close(PyObject *module, PyObject *capsule);
+
+PyObject *export_tensor(PyObject *module, PyObject *arguments);
+
+#endif

@@ -1,0 +1,128 @@
+"""Batches from a shard folder."""
+
+import operator
+import os
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from shardvet._library import native
+from shardvet._options import StrPath, option_pairs
+from shardvet._report import Error
+from shardvet._tensors import DeviceTensor, host_array
+
+
+@contextmanager
+def own_errors() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise Error(str(error)) from None
+
+
+def whole_number(name: str, value: int, least: int) -> int:
+    if not least <= operator.index(value) < 2**64:
+        raise ValueError(f"{name} must be from {least} to 2**64 - 1, and is {value}")
+    return operator.index(value)
+
+
+def close_quietly(handle: object) -> None:
+    # At exit, a daemon thread may be in the middle of a call.
+    with suppress(RuntimeError):
+        native.loader_close(handle)
+
+
+class Loader:
+    """Yields a dictionary of tensors for each batch. Each iteration is the next epoch.
+
+    The tensors are NumPy arrays on the CPU, and DeviceTensor with `device="cuda"` or `"cuda:N"`.
+    Each rank gets `records // world_size` records, so only the last batch may be short.
+    """
+
+    def __init__(
+        self,
+        path: StrPath,
+        batch_size: int,
+        device: object = "cpu",
+        shuffle: bool = False,
+        seed: int = 0,
+        rank: int = 0,
+        world_size: int = 1,
+        features: str | None = None,
+        *,
+        memory: int | str | None = None,
+        threads: int | None = None,
+    ) -> None:
+        if str(device) == "auto":
+            raise ValueError("device must be cpu, cuda or cuda:N")
+        if not 0 <= rank < world_size:
+            raise ValueError(
+                f"rank must be from 0 to world_size - 1, and is {rank} of {world_size}"
+            )
+        options = {
+            "device": str(device),
+            "shuffle": bool(shuffle),
+            "seed": seed,
+            "rank": rank,
+            "world_size": world_size,
+            "features": features,
+            "memory": memory,
+            "threads": threads,
+        }
+        size = whole_number("batch_size", batch_size, 1)
+        with own_errors():
+            self._handle, self._batches = native.loader_open(
+                os.fsencode(path), size, option_pairs(options)
+            )
+        self._next_epoch = 0
+        self._iterations = 0
+        # Also at exit, so that no worker is in CUDA while that shuts down.
+        self._close = weakref.finalize(self, close_quietly, self._handle)
+
+    def __len__(self) -> int:
+        """The batches of an epoch, on this rank and every other."""
+        return self._batches
+
+    def set_epoch(self, epoch: int) -> None:
+        """Chooses the next iteration's order, as when training resumes. The first is 0."""
+        self._next_epoch = whole_number("epoch", epoch, 0)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        with own_errors():
+            native.loader_start(self._handle, self._next_epoch)
+        self._next_epoch += 1
+        self._iterations += 1
+        return Epoch(self, self._iterations)
+
+    def close(self) -> None:
+        """Stops the workers. Batches that are still held stay valid."""
+        self._close()
+
+    def __enter__(self) -> "Loader":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class Epoch(Iterator[dict[str, Any]]):
+    """No generator, which would hold on to the last batch and end for good at Ctrl-C."""
+
+    def __init__(self, loader: Loader, iteration: int) -> None:
+        self._loader, self._iteration = loader, iteration
+
+    def __next__(self) -> dict[str, Any]:
+        if self._iteration != self._loader._iterations:
+            raise Error("a later iteration of this loader has begun; use a loader for each")
+        with own_errors():
+            given = native.loader_next(self._loader._handle)
+        if given is None:
+            raise StopIteration
+        batch, tensors = given
+        return {
+            name: host_array(batch, dtype, shape, address)
+            if device < 0
+            else DeviceTensor(batch, index, dtype, shape, device)
+            for index, (name, dtype, shape, address, device) in enumerate(tensors)
+        }

@@ -1,0 +1,121 @@
+"""Runs the parts of a job on a Dask cluster, and merges them.
+
+The workers need shardvet too, and must see the inputs and the output's folder at the same paths.
+"""
+
+import json
+import os
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from shardvet._commands import merge, run
+from shardvet._library import native
+from shardvet._options import Paths, StrPath, path_list
+from shardvet._report import Error, Report
+
+try:
+    from distributed import Client, get_client
+except ImportError:
+    raise ImportError("shardvet.dask needs Dask: pip install 'dask[distributed]'") from None
+
+__all__ = ["check", "convert"]
+
+FOR_MERGE_ALONE = ("baseline", "drift", "min_records", "junit", "html", "force")
+FOR_BOTH = ("config", "max_bad")
+PATH_OPTIONS = ("config", "class_names", "labels_file", "masks")
+REFUSED = ("findings", "rejects", "part", "resume")
+
+
+def check(
+    paths: Paths, *, client: Client | None = None, parts: int | None = None, **options: object
+) -> Report:
+    """As shardvet.check. By default there is a part for each of the cluster's threads."""
+    job = Job(paths, client, parts, options)
+    with tempfile.TemporaryDirectory() as folder:
+        reports = [Path(folder, f"{index}.json") for index in range(job.parts)]
+        for path, document in zip(reports, job.run(check_part, None), strict=True):
+            path.write_text(json.dumps(document))
+        return merge(reports, None, **job.merge_options)
+
+
+def convert(
+    paths: Paths,
+    output: StrPath,
+    *,
+    client: Client | None = None,
+    parts: int | None = None,
+    **options: object,
+) -> Report:
+    """As shardvet.convert, to shards. The parts lie in a temporary folder beside the output."""
+    job = Job(paths, client, parts, options)
+    target = Path(os.fsdecode(output)).absolute()
+    vet_output(target, job.inputs, options)
+    with tempfile.TemporaryDirectory(
+        prefix=f"{target.name}.parts-", dir=target.parent, ignore_cleanup_errors=True
+    ) as folder:
+        job.run(convert_part, folder)
+        folders = [Path(folder, str(index)) for index in range(job.parts)]
+        return merge(folders, output, **job.merge_options)
+
+
+def vet_output(target: Path, inputs: list[bytes], options: Mapping[str, object]) -> None:
+    """Merge would refuse most of this too, but only after all the work."""
+    formats = json.loads(native.run("formats", (), None, [])[0])["formats"]
+    extensions = {extension for format in formats for extension in format["extensions"]}
+    if options.get("to") not in (None, "shards") or extensions & set(target.suffixes):
+        raise ValueError("parts are merged as shards; convert those to another format afterwards")
+    if not target.parent.is_dir():
+        raise Error(f"{target}: the folder for it does not exist")
+    if any(target.resolve().is_relative_to(Path(os.fsdecode(path)).resolve()) for path in inputs):
+        raise Error(f"{target} lies inside an input; write it somewhere else")
+    if target.exists() and not options.get("force") and (target.is_file() or any(target.iterdir())):
+        raise Error(f"{target} exists; force=True replaces it")
+
+
+class Job:
+    def __init__(
+        self, paths: Paths, client: Client | None, parts: int | None, options: dict[str, object]
+    ) -> None:
+        for name in REFUSED:
+            if options.get(name):
+                raise ValueError(f"{name} cannot be used with shardvet.dask")
+        self.client = client or get_client()
+        self.parts: int = sum(self.client.nthreads().values()) or 1 if parts is None else parts
+        if self.parts < 1:
+            raise ValueError("parts must be 1 or more")
+        # A worker has a working folder of its own.
+        self.inputs = [os.path.abspath(path) for path in path_list(paths)]
+        self.merge_options = {n: v for n, v in options.items() if n in FOR_MERGE_ALONE + FOR_BOTH}
+        self.part_options: dict[str, object] = {"threads": 1}
+        for name, value in options.items():
+            if name in PATH_OPTIONS and isinstance(value, str | bytes | os.PathLike):
+                value = os.path.abspath(value)
+            if name not in FOR_MERGE_ALONE:
+                self.part_options[name] = value
+
+    def run(self, task: Callable[..., Any], folder: str | None) -> list[Any]:
+        """Dask runs a part again if its worker dies."""
+        futures = [
+            self.client.submit(
+                task,
+                self.inputs,
+                folder and os.path.join(folder, str(index)),
+                {**self.part_options, "part": f"{index}/{self.parts}"},
+                pure=False,
+            )
+            for index in range(self.parts)
+        ]
+        try:
+            return list(self.client.gather(futures))
+        finally:
+            self.client.cancel(futures)
+
+
+def check_part(inputs: list[bytes], _output: None, options: dict[str, object]) -> dict[str, Any]:
+    return run("check", inputs, None, options).to_dict()
+
+
+def convert_part(inputs: list[bytes], output: str, options: dict[str, object]) -> None:
+    run("convert", inputs, output, {**options, "resume": True, "force": True})

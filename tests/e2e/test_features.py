@@ -1,0 +1,147 @@
+"""dlshogi's features, held to cshogi's and to a plain reading of their definition."""
+
+import cshogi
+import cshogi.dlshogi
+import numpy as np
+import pytest
+
+from tests.e2e import games
+from tests.e2e.arrays import shards
+from tests.e2e.package import shardvet, simulated_batches
+from tests.e2e.support import boards, good, record, report, write
+
+# As (file, rank) for the mover, who plays towards rank 0.
+DIAGONAL = [(-1, -1), (1, -1), (-1, 1), (1, 1)]
+STRAIGHT = [(0, -1), (0, 1), (-1, 0), (1, 0)]
+GOLD = [*STRAIGHT, (-1, -1), (1, -1)]
+# By type: steps, and slides.
+MOVES = {
+    1: ([(0, -1)], []),
+    2: ([], [(0, -1)]),
+    3: ([(-1, -2), (1, -2)], []),
+    4: ([*DIAGONAL, (0, -1)], []),
+    5: ([], DIAGONAL),
+    6: ([], STRAIGHT),
+    8: (DIAGONAL + STRAIGHT, []),
+    **dict.fromkeys((7, 9, 10, 11, 12), (GOLD, [])),
+    13: (STRAIGHT, DIAGONAL),
+    14: (DIAGONAL, STRAIGHT),
+}
+FULL_HANDS = [
+    ("4k4/9/9/9/9/9/9/9/4K4 b 2R2B4G4S4N4L18P 1", "P*5e"),
+    ("4k4/9/9/9/9/9/9/9/4K4 w 2R2B4G4S4N4L18P 1", "5a5b"),
+    ("4k4/9/9/9/9/9/9/9/4K4 w 2r2b4g4s4n4l18p 1", "R*1a"),
+    ("4k4/9/9/9/4r4/9/9/9/4K4 b R2B4G4S4N4L9P9p 1", "G*5h"),
+]
+
+
+def attacked(grid, file, rank, kind, sign):
+    for reach, directions in zip((1, 8), MOVES[kind], strict=True):
+        for files, ranks in directions:
+            for distance in range(1, reach + 1):
+                square = file + sign * files * distance, rank + sign * ranks * distance
+                if not all(0 <= part < 9 for part in square):
+                    break
+                yield square
+                if grid[square]:
+                    break
+
+
+def by_definition(board):
+    grid = np.array(board.pieces[:: -1 if board.turn else 1]).reshape(9, 9)
+    first, second = np.zeros((2, 31, 9, 9), np.float32), np.zeros((57, 9, 9), np.float32)
+    counts = np.zeros((2, 9, 9), int)
+    for file, rank in np.argwhere(grid):
+        side, kind = grid[file, rank] >> 4 ^ board.turn, grid[file, rank] & 15
+        first[side, kind - 1, file, rank] = 1
+        for square in attacked(grid, file, rank, kind, -1 if side else 1):
+            first[side, 13 + kind][square] = 1
+            counts[side][square] += 1
+    for least in (1, 2, 3):
+        first[:, 27 + least] = counts >= least
+    for side in (0, 1):
+        hand = board.pieces_in_hand[side ^ board.turn]
+        for held, start, most in zip(
+            hand, (0, 8, 12, 16, 20, 24, 26), (8, 4, 4, 4, 4, 2, 2), strict=True
+        ):
+            second[28 * side + start :][: min(held, most)] = 1
+    second[56] = board.is_check()
+    return first.reshape(62, 9, 9), second
+
+
+def by_cshogi(board):
+    first, second = np.zeros((62, 9, 9), np.float32), np.zeros((57, 9, 9), np.float32)
+    cshogi.dlshogi.make_input_features(board, first, second)
+    return first, second
+
+
+def joined(batches):
+    batches = list(batches)
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+
+@pytest.fixture
+def records():
+    made = np.concatenate([*(record(*case) for case in FULL_HANDS), good(6000)[::9]])
+    made["eval"][:4] = [-32000, 30000, 0, 600]
+    made["gameResult"][2] = cshogi.DRAW
+    report("convert", write("a.hcpe", made), "-o", "out", "--max-bad", 0)
+    return made
+
+
+def test_planes_and_targets(records):
+    found = joined(shardvet.Loader("out", 250, features="dlshogi"))
+    assert {name: (array.dtype.name, array.shape[1:]) for name, array in found.items()} == {
+        "features1": ("float32", (62, 9, 9)),
+        "features2": ("float32", (57, 9, 9)),
+        "label": ("int64", ()),
+        "result": ("float32", (1,)),
+        "value": ("float32", (1,)),
+    }
+    cases = set()
+    for i, board in enumerate(boards(records)):
+        for first, second in (by_definition(board), by_cshogi(board)):
+            assert np.array_equal(found["features1"][i], first), board.sfen()
+            assert np.array_equal(found["features2"][i], second), board.sfen()
+        move = board.move_from_move16(int(records["bestMove16"][i]))
+        assert found["label"][i] == cshogi.dlshogi.make_move_label(move, board.turn)
+        winner = records["gameResult"][i] - cshogi.BLACK_WIN
+        assert found["result"][i] == (0.5 if winner < 0 else winner == board.turn)
+        cases.add((board.turn, board.is_check()))
+    assert len(cases) == 4
+    assert found["features1"].any(axis=(0, 2, 3)).all()
+    expected = 1 / (1 + np.exp(-0.0013226 * records["eval"].astype(float)))
+    assert found["value"][:, 0] == pytest.approx(expected, rel=1e-5)
+
+
+def assert_same_bits(found, expected):
+    assert {n: a.tobytes() for n, a in found.items()} == {
+        n: a.tobytes() for n, a in expected.items()
+    }
+
+
+def test_any_batch_size_and_the_gpu_kernel_give_the_same_bits(records):
+    expected = joined(shardvet.Loader("out", len(records), features="dlshogi"))
+    assert_same_bits(joined(shardvet.Loader("out", 7, features="dlshogi")), expected)
+    assert_same_bits(
+        joined(simulated_batches("out", 50, features="dlshogi", keeps_views=False)), expected
+    )
+
+
+def test_visits_become_a_dense_policy():
+    write("in/a.hcpe3", games.as_bytes("hcpe3", games.some(2)))
+    write("in/b.hcpe", good(3))
+    report("convert", "in", "-o", "out", "--shard-records", 100)
+    stored = shards()
+    expected = np.zeros((len(stored["label"]), 2187), np.float32)
+    for row, labels, visits in zip(
+        expected, stored["policy_labels"], stored["policy_visits"], strict=True
+    ):
+        row[labels] = visits.astype(np.float32) / np.float32(visits.sum())
+    expected[[-3, -2, -1], stored["label"][-3:]] = 1
+    found = joined(shardvet.Loader("out", 33, features="dlshogi"))
+    assert np.array_equal(found["policy"], expected)
+    assert found["policy"].sum(1) == pytest.approx(1)
+    assert_same_bits(
+        joined(simulated_batches("out", 33, features="dlshogi", keeps_views=False)), found
+    )
