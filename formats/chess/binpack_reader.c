@@ -214,6 +214,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     if (!block)
         return fail_memory(err);
     block->kernels = chess_kernels(reader->dataset->simd);
+    block->screens = chess_screens(reader->dataset->simd);
     block->bytes.size = block->chains.size = block->briefs.size = 0;
     block->first_chain = reader->next_chain;
     if (reader->block_left > 0 || take_header(reader, batch))

@@ -26,8 +26,28 @@ static void distrust_consequences(struct chess_brief *briefs, size_t count)
         briefs[i].faults = CHESS_FILTERED;
 }
 
+/* Returns the finished replay of the chain at `start`, if the vector code has one. */
+static const struct chess_guess *foreseen(struct block *block, struct view view, size_t start,
+                                          size_t wanted)
+{
+    struct chess_forecast *forecast = block->forecast;
+    if (!forecast)
+        return NULL;
+    if (start >= forecast->end) {
+        forecast->end = start;
+        block->screens->forecast(view.bytes, view.size,
+                                 wanted - min_u64(wanted, block_entries(block)), forecast);
+    }
+    for (; forecast->next < forecast->count; forecast->next++) {
+        const struct chess_guess *guess = &forecast->guesses[forecast->next];
+        if (guess->start >= start)
+            return guess->start == start && guess->bits ? guess : NULL;
+    }
+    return NULL;
+}
+
 static enum chess_break add_chain(struct block *block, struct view view, size_t start,
-                                  struct chess_chain *chain)
+                                  size_t wanted, struct chess_chain *chain)
 {
     const size_t most = (size_t)chain->left + 1;
     struct chess_brief *briefs = buffer_reserve(&block->briefs, most * sizeof *briefs);
@@ -35,11 +55,18 @@ static enum chess_break add_chain(struct block *block, struct view view, size_t 
     block->briefs.failed |= !place;
     if (!place)
         return CHESS_OVERRUN;
-    const enum chess_break cause =
-        block->kernels->replay(chain, view.bytes + start, view.size - start, briefs);
+    const struct chess_guess *guess = chain->left ? foreseen(block, view, start, wanted) : NULL;
+    enum chess_break cause = CHESS_UNBROKEN;
+    if (guess) {
+        memcpy(briefs, block->forecast->briefs + guess->first_brief, most * sizeof *briefs);
+        chain->left = 0;
+        chain->bit = guess->bits;
+    } else {
+        cause = block->kernels->replay(chain, view.bytes + start, view.size - start, briefs);
+        distrust_consequences(briefs, most - chain->left);
+    }
     const size_t size = min_u64((chain->bit + 7) / 8, view.size - start);
     *place = (struct chain_place){(uint32_t)start, (uint32_t)size, (uint32_t)block_entries(block)};
-    distrust_consequences(briefs, most - chain->left);
     block->briefs.size += (most - chain->left) * sizeof *briefs;
     return cause;
 }
@@ -50,6 +77,11 @@ struct replayed block_replay(struct block *block, struct view view, size_t wante
     size_t trusted = 0;
     block->briefs.size = block->chains.size = 0;
     block->cursor_entry = SIZE_MAX;
+    /* Without the memory for it, the replay is only slower. */
+    if (block->screens && !block->forecast)
+        block->forecast = malloc(sizeof *block->forecast);
+    if (block->forecast)
+        block->forecast->end = 0;
     while (replayed.size < view.size && !replayed.cause) {
         const uint8_t *stem = view.bytes + replayed.size;
         const size_t left = view.size - replayed.size;
@@ -67,7 +99,7 @@ struct replayed block_replay(struct block *block, struct view view, size_t wante
         if (chain.faults & CHESS_UNDECODABLE && (chain.left > 0 || all_zero(stem, CHESS_STEM_SIZE)))
             replayed.cause = CHESS_BAD_STEM;
         else
-            replayed.cause = add_chain(block, view, replayed.size, &chain);
+            replayed.cause = add_chain(block, view, replayed.size, wanted, &chain);
         replayed.size += replayed.cause ? 0 : (chain.bit + 7) / 8;
     }
     if (replayed.cause && !(replayed.cause == CHESS_OVERRUN && block->end == BLOCK_IS_CUT))
@@ -108,5 +140,6 @@ void block_free(void *opaque)
     buffer_free(&block->bytes);
     buffer_free(&block->chains);
     buffer_free(&block->briefs);
+    free(block->forecast);
     free(block);
 }

@@ -18,6 +18,8 @@ enum {
 /* A worker's. Entries are far larger than their bits, so they are replayed again when needed. */
 struct block {
     const struct chess_kernels *kernels;
+    const struct chess_screens *screens; /* Or NULL. */
+    struct chess_forecast *forecast;
     struct buffer bytes, chains, briefs;
     uint64_t offset; /* Of the bytes, in the stream. */
     uint64_t first_chain;

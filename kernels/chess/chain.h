@@ -206,15 +206,12 @@ static ALWAYS_INLINE enum chess_break chess_read_targets(struct chess_sample *sa
     return stops ? CHESS_UNBROKEN : CHESS_LONG_SCORE;
 }
 
-/* Goes on to the next entry, of which there is one. `size` bytes follow the stem's start. */
-static ALWAYS_INLINE enum chess_break chess_chain_advance(struct chess_chain *chain,
-                                                          const uint8_t *stem, size_t size)
+/* The second half of chess_chain_advance, for when the move has been played. */
+static ALWAYS_INLINE enum chess_break chess_chain_read_entry(struct chess_chain *chain,
+                                                             const uint8_t *stem, size_t size)
 {
     struct chess_sample *sample = &chain->sample;
-    struct chess_position *position = &sample->position;
-    if (!chess_can_follow(sample, chain->faults))
-        return CHESS_UNPLAYABLE;
-    chess_play(position, sample->move);
+    const struct chess_position *position = &sample->position;
     uint64_t bits = chess_movetext_at(stem, size, chain->bit);
     enum chess_break cause = chess_read_move(sample, &bits, &chain->bit);
     cause = cause ? cause : chess_read_targets(sample, bits, &chain->bit);
@@ -233,6 +230,16 @@ static ALWAYS_INLINE enum chess_break chess_chain_advance(struct chess_chain *ch
                          chess_is_safe(position, sight, chess_move_from(sample->move),
                                        chess_move_to(sample->move), chess_move_kind(sample->move)));
     return CHESS_UNBROKEN;
+}
+
+/* Goes on to the next entry, of which there is one. `size` bytes follow the stem's start. */
+static ALWAYS_INLINE enum chess_break chess_chain_advance(struct chess_chain *chain,
+                                                          const uint8_t *stem, size_t size)
+{
+    if (!chess_can_follow(&chain->sample, chain->faults))
+        return CHESS_UNPLAYABLE;
+    chess_play(&chain->sample.position, chain->sample.move);
+    return chess_chain_read_entry(chain, stem, size);
 }
 
 #endif

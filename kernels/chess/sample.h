@@ -35,7 +35,7 @@ CHESS_INLINE unsigned chess_target_faults(const struct chess_sample *sample)
 {
     const struct chess_targets *targets = &sample->targets;
     const bool is_huge = (unsigned)(targets->score + CHESS_LARGEST_SCORE) > 2 * CHESS_LARGEST_SCORE;
-    return ((is_huge & (targets->score != CHESS_SKIP_SCORE)) ? CHESS_SCORE_RANGE : 0) |
+    return ((is_huge & !targets->is_skipped) ? CHESS_SCORE_RANGE : 0) |
            ((unsigned)(targets->result + 1) > 2 ? CHESS_RESULT_RANGE : 0) |
            (targets->ply > CHESS_LAST_PLY ? CHESS_PLY_RANGE : 0) |
            ((((targets->ply ^ sample->position.turn) & 1) | (sample->position.clock > targets->ply))

@@ -15,6 +15,36 @@ const struct chess_kernels *chess_kernels(enum simd_level level)
     return &portable;
 }
 
+const struct chess_screens *chess_screens(enum simd_level level)
+{
+#ifdef __x86_64__
+    if (level >= SIMD_AVX2)
+        return level >= SIMD_AVX512 ? &chess_avx512_screens : &chess_avx2_screens;
+#endif
+    (void)level;
+    return NULL;
+}
+
+static void find_faults_on_cpu(enum simd_level level, enum chess_packing packing,
+                               const uint8_t *records, size_t count, uint64_t *faults)
+{
+    const struct chess_kernels *kernels = chess_kernels(level);
+    const struct chess_screens *screens = chess_screens(level);
+    const size_t size = chess_record_size(packing);
+    size_t first = 0;
+    for (; screens && first + CHESS_COLUMN_LENGTH <= count; first += CHESS_COLUMN_LENGTH) {
+        struct chess_columns columns;
+        kernels->unpack_columns(packing, records + first * size, &columns);
+        uint64_t doubted = screens->screen(&columns);
+        memcpy(faults + first, columns.faults, sizeof columns.faults);
+        for (; doubted; doubted &= doubted - 1) {
+            const size_t i = first + (size_t)trailing_zeros(doubted);
+            kernels->find_faults(packing, records + i * size, 1, &faults[i]);
+        }
+    }
+    kernels->find_faults(packing, records + first * size, count - first, faults + first);
+}
+
 void chess_find_faults(struct compute *compute, enum chess_packing packing, const uint8_t *records,
                        size_t count, uint64_t *faults)
 {
@@ -32,6 +62,6 @@ void chess_find_faults(struct compute *compute, enum chess_packing packing, cons
         return;
     }
     const double start = clock_seconds();
-    kernels->find_faults(packing, records, count, faults);
+    find_faults_on_cpu(compute->simd, packing, records, count, faults);
     compute->offloadable_seconds += clock_seconds() - start;
 }

@@ -13,6 +13,52 @@ struct chess_brief {
     uint8_t turn;
 };
 
+static ALWAYS_INLINE struct chess_brief chess_brief_of(const struct chess_chain *chain)
+{
+    return (struct chess_brief){chain->faults, chain->sample.targets, chain->sample.position.turn};
+}
+
+enum {
+    CHESS_COLUMN_LENGTH = 64,
+
+    CHESS_FORECAST_GUESSES = 512,
+    CHESS_FORECAST_ENTRIES = 24576, /* With so many, it takes no further chain. */
+    CHESS_FORECAST_CHAIN = 1024,    /* The most entries of one. */
+};
+
+/* Unpacked records, field by field. What only the portable rules can judge has CHESS_LOOK_CLOSER
+ * among its faults. */
+struct __attribute__((aligned(64))) chess_columns {
+    uint64_t by_type[CHESS_TYPES][CHESS_COLUMN_LENGTH], by_side[2][CHESS_COLUMN_LENGTH];
+    uint64_t castling[CHESS_COLUMN_LENGTH], turn[CHESS_COLUMN_LENGTH], clock[CHESS_COLUMN_LENGTH];
+    uint64_t score[CHESS_COLUMN_LENGTH], skips[CHESS_COLUMN_LENGTH], ply[CHESS_COLUMN_LENGTH];
+    uint64_t move[CHESS_COLUMN_LENGTH], faults[CHESS_COLUMN_LENGTH];
+};
+
+/* A place that looks like the start of a chain, and what a replay from there gives. */
+struct chess_guess {
+    size_t start, first_brief;
+    size_t bits; /* Of the chain, with its stem. 0 if it was given up. */
+};
+
+/* Only the replay of a chain shows where the next one starts. To replay several at once, stems are
+ * guessed from their looks; a guess is used only if the chain before does end there. */
+struct chess_forecast {
+    size_t end; /* Where the search for stems goes on. */
+    size_t count, next;
+    struct chess_guess guesses[CHESS_FORECAST_GUESSES]; /* In the order of their bytes. */
+    struct chess_brief briefs[CHESS_FORECAST_ENTRIES + CHESS_FORECAST_CHAIN], spare;
+};
+
+/* The vector code. It settles what is ordinary, and leaves the rest to struct chess_kernels. */
+struct chess_screens {
+    /* Completes the faults. Returns a bit for each record whose faults it cannot tell. */
+    uint64_t (*screen)(struct chess_columns *columns);
+    /* Replaces the guesses with those from the forecast's end on, of about so many entries. */
+    void (*forecast)(const uint8_t *bytes, size_t size, size_t most_entries,
+                     struct chess_forecast *forecast);
+};
+
 struct chess_kernels {
     void (*find_faults)(enum chess_packing packing, const uint8_t *records, size_t count,
                         uint64_t *faults);
@@ -21,19 +67,27 @@ struct chess_kernels {
                        struct chess_sample *sample);
     unsigned (*sample_faults)(const struct chess_sample *sample);
 
-    /* These two are chain.h's. */
+    /* Takes CHESS_COLUMN_LENGTH records. */
+    void (*unpack_columns)(enum chess_packing packing, const uint8_t *records,
+                           struct chess_columns *columns);
+
+    /* These three are chain.h's. */
     void (*begin)(struct chess_chain *chain, const uint8_t *stem);
     enum chess_break (*advance)(struct chess_chain *chain, const uint8_t *stem, size_t size);
+    enum chess_break (*read_entry)(struct chess_chain *chain, const uint8_t *stem, size_t size);
     /* Gives a brief of each entry from the chain's place on, up to its end or a break. */
     enum chess_break (*replay)(struct chess_chain *chain, const uint8_t *stem, size_t size,
                                struct chess_brief *briefs);
 };
 
 extern const struct chess_kernels chess_avx2_kernels;
+extern const struct chess_screens chess_avx2_screens, chess_avx512_screens;
 
 const struct chess_kernels *chess_kernels(enum simd_level level);
+/* NULL where there are no vectors. */
+const struct chess_screens *chess_screens(enum simd_level level);
 
-/* On the GPU this is a screen, and a closer look where it asks. */
+/* With vectors or a GPU this is a screen, and a closer look where it asks. */
 void chess_find_faults(struct compute *compute, enum chess_packing packing, const uint8_t *records,
                        size_t count, uint64_t *faults);
 

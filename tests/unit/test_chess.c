@@ -1,6 +1,7 @@
 /* The chess move generator against known counts, and the agreement of all code paths. */
 #include <stdlib.h>
 
+#include "formats/chess/block.h"
 #include "formats/chess/fen.h"
 #include "kernels/chess/pack.h"
 #include "kernels/chess/screen.h"
@@ -102,7 +103,79 @@ static void assert_agreement(struct compute *compute, enum chess_packing packing
 
 START_TEST(cpu_paths_agree_on_damaged_chess_records)
 {
-    assert_agreement(&(struct compute){.simd = simd_best()}, (enum chess_packing)_i);
+    for (enum simd_level level = SIMD_AVX2; level <= simd_best(); level++)
+        assert_agreement(&(struct compute){.simd = level}, (enum chess_packing)_i);
+}
+END_TEST
+
+START_TEST(the_vector_screens_settle_most_ordinary_records)
+{
+    struct buffer sound = {0};
+    append_test_data(&sound, "gen_d3.bin");
+    const size_t groups = sound.size / CHESS_BIN_SIZE / CHESS_COLUMN_LENGTH;
+    for (enum simd_level level = SIMD_AVX2; level <= simd_best(); level++) {
+        size_t doubted = 0;
+        for (size_t group = 0; group < groups; group++) {
+            struct chess_columns columns;
+            chess_kernels(level)->unpack_columns(
+                CHESS_BIN, sound.data + group * CHESS_COLUMN_LENGTH * CHESS_BIN_SIZE, &columns);
+            doubted += (size_t)count_bits(chess_screens(level)->screen(&columns));
+        }
+        ck_assert_uint_lt(doubted, groups * CHESS_COLUMN_LENGTH / 25);
+    }
+    buffer_free(&sound);
+}
+END_TEST
+
+static struct block *new_block(enum simd_level level)
+{
+    struct block *block = malloc(sizeof *block);
+    *block = (struct block){chess_kernels(level), chess_screens(level), .end = BLOCK_ENDS};
+    return block;
+}
+
+static void assert_same_entries(const struct block *found, const struct block *expected)
+{
+    const struct chess_brief *a = BUFFER_ITEMS(&found->briefs, struct chess_brief);
+    const struct chess_brief *b = BUFFER_ITEMS(&expected->briefs, struct chess_brief);
+    ck_assert_uint_eq(block_entries(found), block_entries(expected));
+    ck_assert_uint_eq(block_chains(found), block_chains(expected));
+    for (size_t i = 0; i < block_entries(found); i++) {
+        if (memcmp(&a[i], &b[i], offsetof(struct chess_brief, turn) + 1) != 0)
+            ck_abort_msg("entry %zu differs", i);
+    }
+}
+
+/* The first round has no damage, and there nearly all chains must go through the lanes. */
+START_TEST(chains_in_lockstep_agree_with_one_at_a_time)
+{
+    struct damager random = {.state = 1};
+    struct buffer file = {0};
+    append_test_data(&file, "gen_d3.binpack");
+    const struct view view = {file.data + BINPACK_HEADER_SIZE, file.size - BINPACK_HEADER_SIZE,
+                              true};
+    struct block *expected = new_block(SIMD_PORTABLE);
+    for (enum simd_level level = SIMD_AVX2; level <= simd_best(); level++) {
+        struct block *found = new_block(level);
+        for (int round = 0; round < 1000; round++) {
+            uint8_t *byte = file.data + BINPACK_HEADER_SIZE + random_below(&random, view.size);
+            const uint8_t flip = (uint8_t)((round > 0) << random_below(&random, 8));
+            const size_t wanted = round % 4 == 3 ? random_below(&random, 3000) : SIZE_MAX;
+            *byte ^= flip;
+            const struct replayed a = block_replay(found, view, wanted);
+            const struct replayed b = block_replay(expected, view, wanted);
+            *byte ^= flip;
+            ck_assert(a.size == b.size && a.cause == b.cause);
+            assert_same_entries(found, expected);
+            size_t finished = 0;
+            for (size_t i = 0; round == 0 && i < found->forecast->count; i++)
+                finished += found->forecast->guesses[i].bits / 8;
+            ck_assert(round > 0 || finished > view.size * 3 / 4);
+        }
+        block_free(found);
+    }
+    block_free(expected);
+    buffer_free(&file);
 }
 END_TEST
 
@@ -119,6 +192,8 @@ END_TEST
 void add_chess_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_move_generator_passes_perft, 0, COUNT_OF(perfts));
+    tcase_add_test(tests, the_vector_screens_settle_most_ordinary_records);
+    tcase_add_test(tests, chains_in_lockstep_agree_with_one_at_a_time);
     tcase_add_loop_test(tests, cpu_paths_agree_on_damaged_chess_records, CHESS_BIN,
                         CHESS_BULLET + 1);
 }

@@ -1,0 +1,207 @@
+/* Bitboards of several positions in one vector, each in a lane of 64 bits. The including file
+ * brings kernels/simd/ for its instruction set, `vboards`, and these:
+ *
+ *     if_any(test, a), if_none(test, a)    `a` in the lanes where `test` is or is not zero, else 0
+ *     if_above(a, b, c)                    `c` where a > b, both under 2^63
+ *     any_lanes(a)                         a bit for each lane that is not zero
+ *     count_squares(a), gather(bytes, offsets)
+ */
+#ifndef KERNELS_CHESS_LANES_H
+#define KERNELS_CHESS_LANES_H
+
+#include "kernels/chess/sample.h"
+
+enum {
+    BOARD_LANES = LANES / 8,
+};
+
+static ALWAYS_INLINE vboards boards_of(uint64_t value)
+{
+    return (vboards){0} + value;
+}
+
+static ALWAYS_INLINE vboards load_boards(const uint64_t *values)
+{
+    vboards boards;
+    memcpy(&boards, values, sizeof boards);
+    return boards;
+}
+
+/* In these two a count of 64 or more gives 0. */
+static ALWAYS_INLINE vboards boards_up(vboards a, vboards count)
+{
+    return (vboards)INTRINSIC(sllv_epi64)((vraw)a, (vraw)count);
+}
+
+static ALWAYS_INLINE vboards boards_down(vboards a, vboards count)
+{
+    return (vboards)INTRINSIC(srlv_epi64)((vraw)a, (vraw)count);
+}
+
+static ALWAYS_INLINE vboards square_bits(vboards squares)
+{
+    return boards_up(boards_of(1), squares);
+}
+
+static ALWAYS_INLINE vboards flip_ranks(vboards a)
+{
+    return (vboards)look_up((vbytes)a,
+                            BYTE_TABLE(7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8));
+}
+
+/* A position, by what each piece can do. */
+struct lane_position {
+    vboards pawns, knights, slanted, straight, kings;
+    vboards own, enemy;
+    vboards castling, turn, clock;
+};
+
+static ALWAYS_INLINE vboards lanes_forward(vboards squares, vboards side)
+{
+    return boards_down(boards_up(squares, (side ^ 1) << 3), side << 3);
+}
+
+static ALWAYS_INLINE vboards lanes_beside(vboards squares)
+{
+    return (squares & ~CHESS_FILE_H) << 1 | (squares & ~CHESS_FILE_A) >> 1;
+}
+
+static ALWAYS_INLINE vboards lanes_knight_attacks(vboards knights)
+{
+    const vboards near = lanes_beside(knights);
+    const vboards far = (knights & ~(CHESS_FILE_H | CHESS_FILE_H >> 1)) << 2 |
+                        (knights & ~(CHESS_FILE_A | CHESS_FILE_A << 1)) >> 2;
+    return near << 16 | near >> 16 | far << 8 | far >> 8;
+}
+
+/* Along a ray to higher squares, up to the first piece. */
+static ALWAYS_INLINE vboards slide_up(vboards ray, vboards occupied)
+{
+    const vboards blockers = ray & occupied;
+    return ray & (blockers ^ (blockers - 1));
+}
+
+static ALWAYS_INLINE vboards slide_west(vboards bit, vboards occupied)
+{
+    vboards open = ~(occupied | CHESS_FILE_H);
+    bit |= open & bit >> 1;
+    open &= open >> 1;
+    bit |= open & bit >> 2;
+    bit |= open & open >> 2 & bit >> 4;
+    return bit >> 1 & ~CHESS_FILE_H;
+}
+
+/* What each kind of piece would attack from a square. */
+struct lane_view {
+    vboards straight, slanted, knight, king, pawn;
+};
+
+/* The pawn is one of `side`. Rays to lower ranks are followed on the board turned over. */
+static ALWAYS_INLINE struct lane_view view_from(vboards square, vboards side, vboards occupied)
+{
+    const vboards bit = square_bits(square);
+    const vboards file = boards_up(boards_of(CHESS_FILE_A), square & 7);
+    const vboards west = file - CHESS_FILE_A;
+    const vboards east = ~(west | file);
+    vboards straight[2];
+    vboards slanted[2];
+    UNROLL_ON_HOST
+    for (int is_flipped = 0; is_flipped < 2; is_flipped++) {
+        const vboards start = is_flipped ? square ^ 56 : square;
+        const vboards pieces = is_flipped ? flip_ranks(occupied) : occupied;
+        straight[is_flipped] = slide_up(boards_up(boards_of(CHESS_FILE_A << 8), start), pieces);
+        slanted[is_flipped] =
+            slide_up(boards_up(boards_of(UINT64_C(0x8040201008040200)), start) & east, pieces) |
+            slide_up(boards_up(boards_of(UINT64_C(0x0102040810204080)), start) & west, pieces);
+    }
+    const vboards beside = lanes_beside(bit);
+    return (struct lane_view){
+        .straight = straight[0] | flip_ranks(straight[1]) | slide_west(bit, occupied) |
+                    slide_up(boards_up(boards_of(0xfe), square) & east, occupied),
+        .slanted = slanted[0] | flip_ranks(slanted[1]),
+        .knight = lanes_knight_attacks(bit),
+        .king = beside | (beside | bit) << 8 | (beside | bit) >> 8,
+        .pawn = lanes_forward(beside, side),
+    };
+}
+
+/* As chess_king_sight. */
+struct lane_sight {
+    vboards rays, attackers;
+};
+
+static ALWAYS_INLINE struct lane_sight lanes_king_sight(const struct lane_position *position,
+                                                        bool is_of_mover)
+{
+    const vboards friends = is_of_mover ? position->own : position->enemy;
+    const vboards occupied = position->own | position->enemy;
+    const struct lane_view view =
+        view_from(count_squares((position->kings & friends) - 1),
+                  is_of_mover ? position->turn : position->turn ^ 1, occupied);
+    const vboards attackers = (view.straight & position->straight) |
+                              (view.slanted & position->slanted) |
+                              (view.knight & position->knights) | (view.king & position->kings) |
+                              (view.pawn & position->pawns);
+    return (struct lane_sight){view.straight | view.slanted, attackers & ~friends};
+}
+
+/* As chess_reach, where there is no en-passant square. */
+static ALWAYS_INLINE vboards lanes_reach(const struct lane_position *position, vboards from)
+{
+    const vboards bit = square_bits(from);
+    const vboards side = position->turn;
+    const vboards occupied = position->own | position->enemy;
+    const struct lane_view view = view_from(from, side, occupied);
+    const vboards step = lanes_forward(bit, side) & ~occupied;
+    const vboards third_rank =
+        boards_up(boards_of(CHESS_RANK_1 << 16), if_any(side, boards_of(24)));
+    const vboards of_pawn =
+        step | (lanes_forward(step & third_rank, side) & ~occupied) | (view.pawn & position->enemy);
+    return (if_any(position->pawns & bit, of_pawn) | if_any(position->knights & bit, view.knight) |
+            if_any(position->slanted & bit, view.slanted) |
+            if_any(position->straight & bit, view.straight) |
+            if_any(position->kings & bit, view.king)) &
+           ~position->own;
+}
+
+static ALWAYS_INLINE vboards carry_piece(vboards pieces, vboards from, vboards to)
+{
+    return (pieces & ~(from | to)) | if_any(pieces & from, to);
+}
+
+/* Plays a move within reach, given as two bits, as an ordinary one that leaves no en-passant
+ * square. The result is not zero where it is a promotion or leaves its king in check. */
+static ALWAYS_INLINE vboards lanes_play(struct lane_position *position, vboards from, vboards to)
+{
+    const struct lane_position old = *position;
+    *position = (struct lane_position){
+        carry_piece(old.pawns, from, to),
+        carry_piece(old.knights, from, to),
+        carry_piece(old.slanted, from, to),
+        carry_piece(old.straight, from, to),
+        carry_piece(old.kings, from, to),
+        .own = old.enemy & ~to,
+        .enemy = (old.own & ~from) | to,
+        .castling = old.castling & ~(from | to | if_any(old.kings & from, old.own)),
+        .turn = old.turn ^ 1,
+        .clock = if_none((old.pawns & from) | (old.enemy & to), old.clock + 1),
+    };
+    return (position->pawns & CHESS_END_RANKS) | lanes_king_sight(position, false).attackers;
+}
+
+/* Those of chess_ply_faults that are among CHESS_SCREENED_FAULTS and do not depend on the move.
+ * `score` has 16 bits, and `skips` is not zero where it says to skip the entry. */
+static ALWAYS_INLINE vboards lanes_ply_faults(const struct lane_position *position, vboards score,
+                                              vboards skips, vboards ply)
+{
+    const vboards mismatch = boards_of(CHESS_PLY_MISMATCH);
+    return if_above(position->clock, boards_of(CHESS_LAST_CLOCK), boards_of(CHESS_CLOCK_RANGE)) |
+           if_none((position->own | position->enemy) ^ position->kings,
+                   boards_of(CHESS_BARE_KINGS)) |
+           if_above((score + CHESS_LARGEST_SCORE) & UINT16_MAX,
+                    boards_of(UINT64_C(2) * CHESS_LARGEST_SCORE),
+                    if_none(skips, boards_of(CHESS_SCORE_RANGE))) |
+           if_any((ply ^ position->turn) & 1, mismatch) | if_above(position->clock, ply, mismatch);
+}
+
+#endif

@@ -1,0 +1,286 @@
+/* Replays several chains in lockstep, one to a lane. The vector step takes ordinary moves, and
+ * chain.h takes each entry that it doubts. */
+#ifndef KERNELS_CHESS_LANES_CHAINS_H
+#define KERNELS_CHESS_LANES_CHAINS_H
+
+#include "kernels/chess/lanes.h"
+#include "kernels/chess/screen.h"
+
+enum {
+    /* A stem is sought where the clock is under 256, and the ply and the count under 1,024. */
+    HIGH_PLY_BITS = 0x3c,
+    HIGH_COUNT_BITS = 0xfc,
+    FEWEST_LANE_ENTRIES = 4,
+    FEWEST_ENTRY_BITS = 5,
+    MOST_ENTRY_BYTES = 4,
+};
+
+_Static_assert(CHESS_FORECAST_CHAIN > 0xffff >> 6, "a chain that is sought must fit");
+_Static_assert(offsetof(struct chess_brief, targets.score) == 4 &&
+                   offsetof(struct chess_brief, targets.ply) == 6 &&
+                   offsetof(struct chess_brief, targets.result) == 8 &&
+                   offsetof(struct chess_brief, targets.is_skipped) == 9 &&
+                   offsetof(struct chess_brief, turn) == 10 && sizeof(struct chess_brief) == 12,
+               "the vector step spells briefs as two words");
+
+/* Before an entry is read: the move before it is played, and the targets are still that one's. */
+struct lane_places {
+    struct lane_position position;
+    vboards en_passant; /* As a bit. */
+    vboards score, ply, result;
+    vboards bit; /* From the start of all the bytes. */
+    vboards left;
+};
+
+struct lockstep {
+    const uint8_t *bytes;
+    size_t size, most_entries, entries;
+    struct chess_forecast *forecast;
+    uint64_t busy; /* A bit for each lane. */
+    struct chess_guess *guesses[BOARD_LANES];
+    struct chess_brief *briefs[BOARD_LANES]; /* Where the next entry's goes. */
+};
+
+/* Each byte of a lane becomes its lowest. */
+static ALWAYS_INLINE vbytes spread(vboards a)
+{
+    return look_up((vbytes)a, BYTE_TABLE(0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8));
+}
+
+/* The square of that number among `squares`, or one past 63 if they are too few. */
+static ALWAYS_INLINE vboards nth_square(vboards squares, vboards number)
+{
+    const vbytes counts = count_in_bytes((vbytes)squares);
+    vboards sums = (vboards)counts;
+    sums += sums << 8;
+    sums += sums << 16;
+    sums += sums << 32;
+    const vmask ranks_before = less((vbytes)sums, spread(number + 1));
+    const vboards start = add_bytes(keep(ranks_before, splat(8)));
+    const vbytes rest = spread(number + 1 - add_bytes(keep(ranks_before, counts)));
+    const vbytes up_to_each_file =
+        spread(boards_down(squares, start)) & (vbytes)boards_of(UINT64_C(0xff7f3f1f0f070301));
+    return start + add_bytes(keep(less(count_in_bytes(up_to_each_file), rest), splat(1)));
+}
+
+/* Takes an index among so many choices from the top of `bits`. */
+static ALWAYS_INLINE vboards take_index(vboards *bits, vboards *used, vboards choices)
+{
+    const vbytes powers = (vbytes)boards_of(UINT64_C(0x7f40201008040201));
+    const vboards width = add_bytes(keep(less(powers, spread(choices)), splat(1)));
+    const vboards index = boards_down(*bits, 64 - width);
+    *bits = boards_up(*bits, width);
+    *used += width;
+    return index;
+}
+
+/* As chess_read_targets. The result is not zero where the score is too long. */
+static ALWAYS_INLINE vboards take_targets(struct lane_places *places, vboards bits)
+{
+    const vboards second = bits >> 63;
+    const vboards third = second & bits >> 58;
+    const vboards fourth = third & bits >> 53;
+    const vboards groups = 1 + second + third + fourth;
+    const vboards nibbles =
+        (bits >> 59 & 0xf) | (bits >> 50 & 0xf0) | (bits >> 41 & 0xf00) | (bits >> 32 & 0xf000);
+    const vboards code = nibbles & (square_bits(groups << 2) - 1);
+    places->bit += (groups << 2) + groups;
+    places->score = ((code >> 1 ^ -(code & 1)) - places->score) & UINT16_MAX;
+    places->ply += 1;
+    places->result = -places->result & UINT8_MAX;
+    return fourth & bits >> 48;
+}
+
+/* Reads and plays an entry in each lane. Returns the lanes where what it leaves is not to be
+ * trusted. An index out of range, or one for castling, gives no square. */
+static ALWAYS_INLINE uint64_t step_lanes(struct lockstep *run, struct lane_places *places)
+{
+    struct lane_position *position = &places->position;
+    vboards bits = boards_up(flip_ranks(gather(run->bytes, places->bit >> 3)), places->bit & 7);
+    const vboards square =
+        nth_square(position->own, take_index(&bits, &places->bit, count_squares(position->own)));
+    const vboards from = square_bits(square);
+    const vboards reach = lanes_reach(position, square);
+    const vboards rooks = if_any(position->kings & from, position->castling & position->own);
+    const vboards to = square_bits(
+        nth_square(reach, take_index(&bits, &places->bit, count_squares(reach | rooks))));
+    const vboards pawn = position->pawns & from;
+    const vboards takers =
+        lanes_beside(to & (pawn << 16 | pawn >> 16)) & position->pawns & position->enemy;
+    const vboards doubts =
+        take_targets(places, bits) | places->en_passant | takers | if_none(to, boards_of(1));
+
+    const vboards skips = if_none(places->score ^ CHESS_SKIP_SCORE, boards_of(1));
+    const vboards head = lanes_ply_faults(position, places->score, skips, places->ply) |
+                         places->score << 32 | places->ply << 48;
+    const vboards tail = places->result | skips << 8 | position->turn << 16;
+    uint64_t words[2][BOARD_LANES];
+    memcpy(words[0], &head, sizeof head);
+    memcpy(words[1], &tail, sizeof tail);
+    UNROLL_ON_HOST
+    for (int lane = 0; lane < BOARD_LANES; lane++) {
+        uint8_t *brief = (uint8_t *)run->briefs[lane];
+        memcpy(brief, &words[0][lane], sizeof(uint64_t));
+        memcpy(brief + sizeof(uint64_t), &words[1][lane], sizeof(uint32_t));
+        run->briefs[lane] += run->busy >> lane & 1;
+    }
+    places->left -= 1;
+    return any_lanes(doubts | lanes_play(position, from, to));
+}
+
+/* Plays the move of the chain's entry, which is legal, and puts the chain in the lane. */
+static void enter_lane(struct lane_places *places, int lane, struct chess_chain *chain,
+                       size_t start)
+{
+    struct chess_position *position = &chain->sample.position;
+    const uint64_t *types = position->by_type;
+    struct lane_position *lanes = &places->position;
+    chess_play(position, chain->sample.move);
+    lanes->pawns[lane] = types[CHESS_PAWN];
+    lanes->knights[lane] = types[CHESS_KNIGHT];
+    lanes->slanted[lane] = types[CHESS_BISHOP] | types[CHESS_QUEEN];
+    lanes->straight[lane] = types[CHESS_ROOK] | types[CHESS_QUEEN];
+    lanes->kings[lane] = types[CHESS_KING];
+    lanes->own[lane] = position->by_side[position->turn];
+    lanes->enemy[lane] = position->by_side[position->turn ^ 1];
+    lanes->castling[lane] = position->castling;
+    lanes->turn[lane] = position->turn;
+    lanes->clock[lane] = position->clock;
+    places->en_passant[lane] = chess_en_passant_bit(position);
+    places->score[lane] = (uint16_t)chain->sample.targets.score;
+    places->ply[lane] = chain->sample.targets.ply;
+    places->result[lane] = (uint8_t)chain->sample.targets.result;
+    places->bit[lane] = 8 * start + chain->bit;
+    places->left[lane] = chain->left;
+}
+
+static struct chess_chain chain_in_lane(const struct lane_places *places, int lane, size_t start)
+{
+    const struct lane_position *lanes = &places->position;
+    const uint64_t queens = lanes->slanted[lane] & lanes->straight[lane];
+    const uint64_t passed = places->en_passant[lane];
+    const uint8_t turn = (uint8_t)lanes->turn[lane];
+    const struct chess_position position = {
+        {lanes->pawns[lane], lanes->knights[lane], lanes->slanted[lane] ^ queens,
+         lanes->straight[lane] ^ queens, queens, lanes->kings[lane]},
+        {turn ? lanes->enemy[lane] : lanes->own[lane],
+         turn ? lanes->own[lane] : lanes->enemy[lane]},
+        lanes->castling[lane],
+        (uint16_t)lanes->clock[lane],
+        turn,
+        (uint8_t)(passed ? trailing_zeros(passed) : CHESS_NO_SQUARE)};
+    return (struct chess_chain){
+        .sample = {position, .targets = chess_stockfish_targets((int16_t)places->score[lane],
+                                                                (unsigned)places->ply[lane],
+                                                                (int8_t)places->result[lane])},
+        .left = (unsigned)places->left[lane],
+        .bit = places->bit[lane] - 8 * start};
+}
+
+static bool is_ordinary(const struct chess_chain *chain)
+{
+    return chain->faults <= CHESS_SCREENED_FAULTS && !(chain->faults & CHESS_MOVE_MISSING);
+}
+
+static ALWAYS_INLINE vbytes load_bytes(const uint8_t *bytes)
+{
+    vbytes loaded;
+    memcpy(&loaded, bytes, sizeof loaded);
+    return loaded;
+}
+
+/* Whether a chain that suits a lane seems to start here, with room for all that it could read. */
+static bool begins_chain(const struct lockstep *run, size_t start, struct chess_chain *chain)
+{
+    const uint8_t *stem = run->bytes + start;
+    const size_t count = load_be16(stem + CHESS_STEM_COUNT);
+    const uint64_t occupied = load_le64(stem);
+    if (count < FEWEST_LANE_ENTRIES || count_bits(occupied) > CHESS_MOST_PIECES ||
+        chess_has_stray_nibbles(occupied, stem + CHESS_STEM_NIBBLES) ||
+        CHESS_STEM_SIZE + MOST_ENTRY_BYTES * count + sizeof(uint64_t) > run->size - start)
+        return false;
+    chess_avx2_kernels.begin(chain, stem);
+    return is_ordinary(chain);
+}
+
+/* Moves the forecast's end on to the next such chain, if there is one. */
+static bool seek_chain(struct lockstep *run, struct chess_chain *chain)
+{
+    size_t *at = &run->forecast->end;
+    for (; *at + CHESS_STEM_SIZE + LANES <= run->size; *at += LANES) {
+        const uint8_t *stem = run->bytes + *at;
+        const vbytes high_bits = (load_bytes(stem + CHESS_STEM_PLY) & HIGH_PLY_BITS) |
+                                 load_bytes(stem + CHESS_STEM_CLOCK) |
+                                 (load_bytes(stem + CHESS_STEM_COUNT) & HIGH_COUNT_BITS);
+        for (uint64_t left = lane_bits(equal(high_bits, splat(0))); left; left &= left - 1) {
+            if (begins_chain(run, *at + (size_t)trailing_zeros(left), chain)) {
+                *at += (size_t)trailing_zeros(left);
+                return true;
+            }
+        }
+    }
+    *at = run->size;
+    return false;
+}
+
+/* A lane without a chain goes on computing, but is given the first bytes to read at each step. */
+static void refill_lane(struct lockstep *run, struct lane_places *places, int lane)
+{
+    struct chess_forecast *forecast = run->forecast;
+    struct chess_chain chain;
+    run->busy &= ~chess_bit((unsigned)lane);
+    run->briefs[lane] = &forecast->spare;
+    if (forecast->count == CHESS_FORECAST_GUESSES || run->entries >= run->most_entries ||
+        !seek_chain(run, &chain))
+        return;
+    run->busy |= chess_bit((unsigned)lane);
+    run->guesses[lane] = &forecast->guesses[forecast->count++];
+    *run->guesses[lane] = (struct chess_guess){forecast->end, .first_brief = run->entries};
+    run->briefs[lane] = forecast->briefs + run->entries;
+    *run->briefs[lane]++ = chess_brief_of(&chain);
+    run->entries += chain.left + 1;
+    enter_lane(places, lane, &chain, forecast->end);
+    forecast->end += CHESS_STEM_SIZE + chain.left * FEWEST_ENTRY_BITS / 8;
+}
+
+/* Takes the last step again, from `before`. A chain that is not ordinary is given up. */
+static void retake_step(struct lockstep *run, const struct lane_places *before,
+                        struct lane_places *places, int lane)
+{
+    const size_t start = run->guesses[lane]->start;
+    struct chess_chain chain = chain_in_lane(before, lane, start);
+    if (chess_avx2_kernels.read_entry(&chain, run->bytes + start, run->size - start) ||
+        !is_ordinary(&chain)) {
+        refill_lane(run, places, lane);
+        return;
+    }
+    run->briefs[lane][-1] = chess_brief_of(&chain);
+    enter_lane(places, lane, &chain, start);
+}
+
+static void forecast_chains(const uint8_t *bytes, size_t size, size_t most_entries,
+                            struct chess_forecast *forecast)
+{
+    struct lockstep run = {bytes, size, min_u64(most_entries, CHESS_FORECAST_ENTRIES),
+                           .forecast = forecast};
+    struct lane_places places = {.left = {0}};
+    vboards lane_flags;
+    forecast->count = forecast->next = 0;
+    for (int lane = 0; lane < BOARD_LANES; lane++) {
+        lane_flags[lane] = chess_bit((unsigned)lane);
+        refill_lane(&run, &places, lane);
+    }
+    while (run.busy) {
+        places.bit = if_any(lane_flags & run.busy, places.bit);
+        const struct lane_places before = places;
+        for (uint64_t left = step_lanes(&run, &places) & run.busy; left; left &= left - 1)
+            retake_step(&run, &before, &places, trailing_zeros(left));
+        for (uint64_t left = ~any_lanes(places.left) & run.busy; left; left &= left - 1) {
+            const int lane = trailing_zeros(left);
+            run.guesses[lane]->bits = places.bit[lane] - 8 * run.guesses[lane]->start;
+            refill_lane(&run, &places, lane);
+        }
+    }
+}
+
+#endif
