@@ -1,9 +1,11 @@
 /* Stockfish's .binpack: blocks of chains, each chain a position and the moves that follow it. */
 #include "formats/chess/binpack.h"
 
+#include "formats/lookalike.h"
 #include "formats/registry.h"
 
-/* A file whose start is damaged is known by its name and a later block. */
+/* A file whose start is damaged is known by its name and a later block, which may lie beyond the
+ * glimpse. */
 static enum match recognise(const struct glimpse *glimpse)
 {
     const bool is_named = format_of_file_name(glimpse->name) == &binpack_format;
@@ -12,6 +14,9 @@ static enum match recognise(const struct glimpse *glimpse)
         magic && starts_block(magic, glimpse->size - (size_t)(magic - glimpse->head));
     if (magic == glimpse->head)
         return is_block || is_named ? MATCH_SURE : glimpse->expects_data ? MATCH_WEAK : MATCH_NONE;
+    if (is_named && glimpse->is_last_look && !glimpse->is_whole &&
+        !other_lookalike(glimpse->head, glimpse->size))
+        return MATCH_WEAK;
     struct chess_chain chain = {.faults = CHESS_UNDECODABLE};
     if (glimpse->size >= BINPACK_HEADER_SIZE + CHESS_STEM_SIZE)
         chess_kernels(SIMD_PORTABLE)->begin(&chain, glimpse->head + BINPACK_HEADER_SIZE);

@@ -4,6 +4,7 @@
 #include "formats/chess/binpack.h"
 
 #include "base/text.h"
+#include "formats/chess/fields.h"
 #include "formats/dataset.h"
 
 #define USUAL_BLOCK (BINPACK_BLOCK_SIZE + CHESS_LONGEST_CHAIN)
@@ -102,8 +103,8 @@ static bool take_header(struct binpack_reader *reader, struct batch *batch)
         damage_set(&batch->damage, RULE_TOO_LARGE, lost,
                    "a block claims %s bytes, and the limit is 100 MiB", grouped(size).text);
     else
-        describe_gap(&batch->damage, offset, lost, lookahead_view(&reader->ahead, 1).size > 0,
-                     "block");
+        describe_clean_gap(&batch->damage, offset, lost, lookahead_view(&reader->ahead, 1).size > 0,
+                           "block");
     batch->damage.offset = offset;
     batch->damage.stored_bytes *= stream_stored_share(reader->ahead.stream);
     return false;
@@ -240,21 +241,26 @@ static void close_reader(struct reader *base)
     free(reader);
 }
 
-/* Without moves or plies there are no chains, so such a file is bare stems. */
-static field_set fields_shown(struct view head)
+/* Without moves or plies there are no chains, so such a file is bare stems. After a faulty one, the
+ * next that is sound is sought at every byte. */
+static field_set fields_shown(const struct format *format, struct view head)
 {
-    field_set fields = 0;
-    size_t at = BINPACK_HEADER_SIZE;
-    if (!starts_block(head.bytes, head.size))
-        return CHESS_OPTIONAL_FIELDS;
-    const size_t end = min_u64(min_u64(head.size, CHESS_FIELD_LOOK),
-                               at + load_le32(head.bytes + BINPACK_MAGIC_SIZE));
-    for (; at + CHESS_STEM_SIZE <= end && fields != CHESS_OPTIONAL_FIELDS; at += CHESS_STEM_SIZE) {
+    struct field_poll poll = {0};
+    bool is_in_step = true;
+    for (size_t at = BINPACK_HEADER_SIZE;
+         at + CHESS_STEM_SIZE <= min_u64(head.size, CHESS_FIELD_LOOK) && !poll_is_settled(&poll);
+         at += is_in_step ? CHESS_STEM_SIZE : 1) {
         struct chess_chain chain;
         chess_kernels(SIMD_PORTABLE)->begin(&chain, head.bytes + at);
-        fields |= chain.left > 0 ? CHESS_OPTIONAL_FIELDS : chess_fields_shown(&chain.sample);
+        const bool goes_on = chain.left > 0;
+        const fault_set faults =
+            chain.faults | (goes_on && chain.faults & CHESS_MOVE_MISSING ? CHESS_MOVE_ILLEGAL : 0);
+        if (is_in_step || poll_takes_as_sound(faults))
+            poll_add(&poll, goes_on ? CHESS_OPTIONAL_FIELDS : chess_fields_shown(&chain.sample),
+                     faults);
+        is_in_step = poll_takes_as_sound(faults);
     }
-    return fields;
+    return poll_result(&poll, format);
 }
 
 bool binpack_open(const struct opening *opening, struct reader **opened, struct damage *damage,
@@ -274,8 +280,8 @@ bool binpack_open(const struct opening *opening, struct reader **opened, struct 
                                 {.stream = opening->stream},
                                 opening->dataset,
                                 .block_left = 0};
-    reader->base.fields = (opening->format->fields & ~(field_set)CHESS_OPTIONAL_FIELDS) |
-                          fields_shown(lookahead_view(&reader->ahead, CHESS_FIELD_LOOK));
+    reader->base.fields =
+        fields_shown(opening->format, lookahead_view(&reader->ahead, CHESS_FIELD_LOOK));
     *opened = &reader->base;
     return true;
 }

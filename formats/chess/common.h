@@ -7,9 +7,6 @@
 #include "kernels/chess/screen.h"
 #include "kernels/outcomes.h"
 
-/* A file whose first bytes have no move, or no ply past 1, is taken to have none at all. */
-#define CHESS_FIELD_LOOK (256 * KIB)
-
 /* No other format can say these. */
 #define CHESS_UNENCODABLE (CHESS_UNDECODABLE | CHESS_RESULT_RANGE | CHESS_FIELD_MISSING)
 
@@ -86,17 +83,6 @@ static ALWAYS_INLINE fault_set chess_tally_add(struct chess_tally *tally, fault_
 
 /* A format's `check`, given its records' briefs. */
 void chess_check_briefs(const struct check_request *request, const struct chess_brief *briefs);
-
-/* Which of the fields that a file may lack altogether a sample shows. */
-static inline field_set chess_fields_shown(const struct chess_sample *sample)
-{
-    return (sample->move == CHESS_NO_MOVE ? 0 : CHESS_FIELD_MOVE) |
-           (sample->targets.ply > 1 ? CHESS_FIELD_PLY : 0);
-}
-
-enum {
-    CHESS_OPTIONAL_FIELDS = CHESS_FIELD_MOVE | CHESS_FIELD_PLY,
-};
 
 /* What `decode` does last. It takes any position. */
 void chess_tidy(struct chess_sample *sample);

@@ -73,6 +73,13 @@ static void copy_records(const struct conversion *conversion, struct buffer *out
     }
 }
 
+/* Text without plies gets its "ply" lines, or it could not share a file with text that has them. */
+static bool can_be_copied(const struct conversion *conversion)
+{
+    return conversion->source == conversion->target && !conversion->target->open_writer &&
+           (conversion->source != &chess_plain_format || conversion->fields & CHESS_FIELD_PLY);
+}
+
 void chess_convert(const struct conversion *conversion, struct buffer *out)
 {
     struct buffer *rows = &conversion->scratch[ROWS];
@@ -83,7 +90,7 @@ void chess_convert(const struct conversion *conversion, struct buffer *out)
         if (rows->size > 0 && !out->failed)
             shard_section_from_rows(conversion->schema, rows->data,
                                     rows->size / conversion->target->record_size, NULL, out);
-    } else if (conversion->source == conversion->target && !conversion->target->open_writer) {
+    } else if (can_be_copied(conversion)) {
         copy_records(conversion, out);
     } else {
         transcode(conversion, out);

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/chess/common.h"
+#include "formats/chess/fields.h"
 #include "formats/chess/notation.h"
 #include "formats/dataset.h"
 #include "formats/fixed_reader.h"
@@ -15,7 +16,7 @@ static enum chess_packing packing_of(const struct format *format)
 }
 
 /* From 0 to 4. Bytes that are mostly zeros spell a few pieces by chance, so those prove nothing
- * without a legal move. */
+ * without a legal move or the padding that converters write. */
 static unsigned likeness_of(const struct chess_kernels *kernels, enum chess_packing packing,
                             const uint8_t *record)
 {
@@ -32,7 +33,8 @@ static unsigned likeness_of(const struct chess_kernels *kernels, enum chess_pack
         packing == CHESS_BULLET || !(faults & (CHESS_MOVE_MISSING | CHESS_MOVE_ILLEGAL));
     if (faults & of_position)
         return is_tidy && pieces >= 10 ? 2 : 0;
-    if (!is_proven && !(is_tidy && pieces >= 5))
+    if (!is_proven &&
+        !(is_tidy && (pieces >= 5 || record[CHESS_BIN_SIZE - 1] == CHESS_BIN_PADDING)))
         return 0;
     return faults & (CHESS_MOVE_ILLEGAL | CHESS_RESULT_RANGE) ? 3 : 4;
 }
@@ -143,21 +145,19 @@ static void describe(const struct format *format, const struct records *records,
         chess_describe(format, records, index, fault, out);
 }
 
-static field_set fields_shown(const struct buffer *head)
+static field_set fields_shown(const struct format *format, const struct buffer *head)
 {
-    field_set fields = 0;
-    bool has_records = false;
-    struct chess_sample sample;
-    for (size_t at = 0; at + CHESS_BIN_SIZE <= min_u64(head->size, CHESS_FIELD_LOOK) &&
-                        fields != CHESS_OPTIONAL_FIELDS;
+    const struct chess_kernels *kernels = chess_kernels(SIMD_PORTABLE);
+    struct field_poll poll = {0};
+    for (size_t at = 0;
+         at + CHESS_BIN_SIZE <= min_u64(head->size, CHESS_FIELD_LOOK) && !poll_is_settled(&poll);
          at += CHESS_BIN_SIZE) {
-        if (chess_kernels(SIMD_PORTABLE)->unpack(CHESS_BIN, head->data + at, &sample) &
-            CHESS_UNDECODABLE)
-            continue;
-        fields |= chess_fields_shown(&sample);
-        has_records = true;
+        struct chess_sample sample;
+        const unsigned faults = kernels->unpack(CHESS_BIN, head->data + at, &sample);
+        if (!(faults & CHESS_UNDECODABLE))
+            poll_add(&poll, chess_fields_shown(&sample), faults | kernels->sample_faults(&sample));
     }
-    return has_records ? fields : CHESS_OPTIONAL_FIELDS;
+    return poll_result(&poll, format);
 }
 
 static bool open_bin(const struct opening *opening, struct reader **reader, struct damage *damage,
@@ -167,8 +167,7 @@ static bool open_bin(const struct opening *opening, struct reader **reader, stru
     stream_peek(opening->stream, CHESS_FIELD_LOOK);
     *reader = fixed_reader_open(opening->stream, opening->format, opening->dataset->simd);
     if (*reader)
-        (*reader)->fields &=
-            fields_shown(&opening->stream->ahead) | ~(field_set)CHESS_OPTIONAL_FIELDS;
+        (*reader)->fields = fields_shown(opening->format, &opening->stream->ahead);
     return *reader || fail_memory(err);
 }
 

@@ -84,7 +84,10 @@ static enum likeness judge_line(struct span line)
 /* Shogi has the same keys, but for "sfen". */
 static enum match recognise(const struct glimpse *glimpse)
 {
+    static const char as_utf16[] = UTF16_MARK "f\0e\0n\0 ";
     const struct view head = {glimpse->head, glimpse->size, true};
+    if (head.size >= sizeof as_utf16 && memcmp(head.bytes, as_utf16, sizeof as_utf16) == 0)
+        return MATCH_SURE;
     return has_line(head, POSITION_KEY) && !has_line(head, "sfen")
                ? recognise_lines(&chess_plain_format, glimpse, judge_line)
                : MATCH_NONE;

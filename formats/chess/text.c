@@ -1,6 +1,7 @@
 #include "formats/chess/text.h"
 
 #include "base/text.h"
+#include "formats/chess/fields.h"
 #include "formats/dataset.h"
 
 #define LONGEST_RECORD (64 * KIB)
@@ -160,22 +161,40 @@ static void close_reader(struct reader *base)
 static field_set fields_shown(const struct format *format, struct view head)
 {
     const struct chess_text *text = format->detail;
-    const field_set sought = format->fields & CHESS_OPTIONAL_FIELDS;
-    field_set fields = 0;
+    struct field_poll poll = {.proven = CHESS_OPTIONAL_FIELDS & ~format->fields};
     for (size_t at = 0, size;
-         at < CHESS_FIELD_LOOK && fields != sought && (size = cut_record(text, head, at));
+         at < CHESS_FIELD_LOOK && !poll_is_settled(&poll) && (size = cut_record(text, head, at));
          at += size) {
         struct parse parse = {0};
         text->parse((struct view){head.bytes + at, size, true}, &parse);
-        fields |= chess_fields_shown(&parse.sample);
+        if (!(parse.faults & CHESS_UNDECODABLE))
+            poll_add(&poll, chess_fields_shown(&parse.sample),
+                     parse.faults | chess_kernels(SIMD_PORTABLE)->sample_faults(&parse.sample));
     }
-    return (format->fields & ~sought) | fields;
+    return poll_result(&poll, format);
+}
+
+/* Either would make the whole file one line, whose faults would not name the cause. */
+static const char *why_unreadable(struct span head)
+{
+    if (span_starts(head, UTF16_MARK))
+        return "the text is UTF-16; save it as ASCII or UTF-8";
+    head = span_trim(head);
+    return memchr(head.at, '\r', span_size(head)) && !memchr(head.at, '\n', span_size(head))
+               ? "the lines end with CR alone; save them with LF or CRLF"
+               : NULL;
 }
 
 bool chess_text_open(const struct opening *opening, struct reader **opened, struct damage *damage,
                      struct error *err)
 {
-    (void)damage;
+    const struct buffer *head = &opening->stream->ahead;
+    stream_peek(opening->stream, KIB);
+    const char *why = why_unreadable((struct span){head->data, head->data + head->size});
+    if (why) {
+        damage_set(damage, RULE_UNKNOWN_FORMAT, 0, "%s", why);
+        return true;
+    }
     struct text_reader *reader = malloc(sizeof *reader);
     if (!reader)
         return fail_memory(err);

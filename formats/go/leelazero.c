@@ -78,7 +78,7 @@ static void pass_rubble(struct chunk_reader *reader, struct leela_piece piece,
         piece = reader->form->cut(view, true);
         resumes = piece.kind == LEELA_RECORD;
     }
-    describe_gap(damage, start, lookahead_offset(&reader->ahead) - start, resumes, "record");
+    describe_clean_gap(damage, start, lookahead_offset(&reader->ahead) - start, resumes, "record");
     damage->stored_bytes *= stream_stored_share(reader->ahead.stream);
 }
 

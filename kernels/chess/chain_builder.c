@@ -73,6 +73,12 @@ void chain_builder_begin(struct chain_builder *builder, const struct chess_sampl
                  !chess_false_rights(&sample->position));
 }
 
+/* A chain counts its own clock, which must not give an entry a fault that it does not have. */
+static bool clock_would_overrun(const struct chess_sample *last, const struct chess_sample *sample)
+{
+    return last->position.clock > CHESS_LAST_CLOCK && sample->position.clock <= CHESS_LAST_CLOCK;
+}
+
 bool chain_builder_extend(struct chain_builder *builder, const struct chess_sample *sample)
 {
     const struct chess_sample *last = &builder->last;
@@ -80,6 +86,7 @@ bool chain_builder_extend(struct chain_builder *builder, const struct chess_samp
         sample->targets.ply != last->targets.ply + 1 ||
         sample->targets.result != -last->targets.result ||
         !chess_same_position(&sample->position, &last->position) ||
+        clock_would_overrun(last, sample) ||
         load_be16(builder->bytes.data + CHESS_STEM_COUNT) == UINT16_MAX || !is_legal(sample) ||
         !buffer_reserve(&builder->bytes, sizeof(uint64_t)))
         return false;
@@ -92,6 +99,8 @@ bool chain_builder_extend(struct chain_builder *builder, const struct chess_samp
     store_be16(stem + CHESS_STEM_COUNT, (uint16_t)(load_be16(stem + CHESS_STEM_COUNT) + 1));
     builder->bits += text.width;
     builder->bytes.size = (builder->bits + 7) / 8;
-    remember(builder, sample, true);
+    struct chess_sample as_read = *sample;
+    as_read.position.clock = last->position.clock;
+    remember(builder, &as_read, true);
     return true;
 }

@@ -45,7 +45,7 @@ static void pack_bin(const struct chess_sample *sample, uint8_t *record)
     store_le16(record + CHESS_BIN_MOVE, sample->move);
     store_le16(record + CHESS_BIN_PLY, sample->targets.ply);
     record[CHESS_BIN_RESULT] = (uint8_t)sample->targets.result;
-    record[CHESS_BIN_SIZE - 1] = 0xff; /* As Stockfish's converter pads. */
+    record[CHESS_BIN_SIZE - 1] = CHESS_BIN_PADDING;
 }
 
 static ALWAYS_INLINE void pack_nibbles(const struct chess_position *position,

@@ -6,6 +6,7 @@
 
 enum {
     CHESS_BIN_LAST_CLOCK = 127,
+    CHESS_BIN_PADDING = 0xff, /* As Stockfish's converter writes it. */
 };
 
 void chess_pack(enum chess_packing packing, const struct chess_sample *sample, uint8_t *record);
