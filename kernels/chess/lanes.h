@@ -4,7 +4,8 @@
  *     if_any(test, a), if_none(test, a)    `a` in the lanes where `test` is or is not zero, else 0
  *     if_above(a, b, c)                    `c` where a > b, both under 2^63
  *     any_lanes(a)                         a bit for each lane that is not zero
- *     count_squares(a), gather(bytes, offsets)
+ *     count_squares(a)                     the bits that are set in each lane
+ *     gather(bytes, offsets)               eight bytes from each offset
  */
 #ifndef KERNELS_CHESS_LANES_H
 #define KERNELS_CHESS_LANES_H

@@ -1,8 +1,8 @@
-/* The vector screen of unpacked records. It settles ordinary ones, and doubts all else. */
+/* The vector screen of .bin and bullet records. It settles ordinary ones, and doubts all else. */
 #ifndef KERNELS_CHESS_LANES_RECORDS_H
 #define KERNELS_CHESS_LANES_RECORDS_H
 
-#include "kernels/chess/lanes.h"
+#include "kernels/chess/lanes_unpack.h"
 #include "kernels/chess/screen.h"
 
 static ALWAYS_INLINE vboards surplus_of(vboards pieces, uint64_t usual)
@@ -30,16 +30,24 @@ static ALWAYS_INLINE vboards doubt_rights(const struct lane_position *position)
            ~(position->straight & ~position->slanted & home & (kings >> 4 | kings << 3));
 }
 
-/* As the first test of chess_has_legal_move. */
+/* As the first two tests of chess_has_legal_move, in the lanes where `asked` is not zero. */
 static ALWAYS_INLINE vboards doubt_mobility(const struct lane_position *position,
-                                            struct lane_sight sight)
+                                            struct lane_sight sight, vboards asked)
 {
     const vboards unpinned = position->own & ~sight.rays;
     const vboards pushes = lanes_forward(unpinned & position->pawns, position->turn);
     const vboards steps = lanes_knight_attacks(unpinned & position->knights) |
                           lanes_beside(unpinned & position->straight);
-    return sight.attackers |
-           if_none(((pushes & ~position->enemy) | steps) & ~position->own, boards_of(1));
+    vboards doubts = if_none(
+        if_none(sight.attackers, ((pushes & ~position->enemy) | steps) & ~position->own), asked);
+    const vboards king = position->kings & position->own;
+    const vboards row = king | lanes_beside(king);
+    for (vboards left = (row << 8 | row | row >> 8) & ~position->own;
+         any_lanes(if_any(doubts, left)); left &= left - 1) {
+        struct lane_position after = *position;
+        doubts = if_any(lanes_play(&after, king, left & -left) | if_none(left, doubts), doubts);
+    }
+    return doubts;
 }
 
 static ALWAYS_INLINE vboards doubt_move(struct lane_position position, vboards move)
@@ -51,56 +59,34 @@ static ALWAYS_INLINE vboards doubt_move(struct lane_position position, vboards m
     return doubts | lanes_play(&position, from, to);
 }
 
-static ALWAYS_INLINE struct lane_position position_in(const struct chess_columns *columns,
-                                                      size_t first)
+/* Returns a bit for each lane whose faults it cannot tell. The limits on material leave no room for
+ * more than 32 pieces. */
+static ALWAYS_INLINE uint64_t screen_lanes(struct lane_record record, bool has_moves,
+                                           uint64_t *faults)
 {
-    const vboards queens = load_boards(columns->by_type[CHESS_QUEEN] + first);
-    const vboards white = load_boards(columns->by_side[CHESS_WHITE] + first);
-    const vboards black = load_boards(columns->by_side[CHESS_BLACK] + first);
-    const vboards turn = load_boards(columns->turn + first);
-    const vboards exchange = if_any(turn, white ^ black);
-    return (struct lane_position){
-        load_boards(columns->by_type[CHESS_PAWN] + first),
-        load_boards(columns->by_type[CHESS_KNIGHT] + first),
-        load_boards(columns->by_type[CHESS_BISHOP] + first) | queens,
-        load_boards(columns->by_type[CHESS_ROOK] + first) | queens,
-        load_boards(columns->by_type[CHESS_KING] + first),
-        white ^ exchange,
-        black ^ exchange,
-        load_boards(columns->castling + first),
-        turn,
-        load_boards(columns->clock + first),
-    };
+    const struct lane_position *position = &record.position;
+    const struct lane_sight sight = lanes_king_sight(position, true);
+    const vboards found = record.faults | if_none(record.move, boards_of(CHESS_MOVE_MISSING)) |
+                          lanes_ply_faults(position, record.score, record.skips, record.ply);
+    memcpy(faults, &found, sizeof found);
+    return any_lanes(
+        record.doubts | (position->pawns & CHESS_END_RANKS) | doubt_rights(position) |
+        doubt_material(position, position->own) | doubt_material(position, position->enemy) |
+        surplus_of(sight.attackers, 2) | lanes_king_sight(position, false).attackers |
+        doubt_mobility(position, sight, found & CHESS_MOVE_MISSING) |
+        (has_moves ? if_any(record.move, doubt_move(*position, record.move)) : boards_of(0)));
 }
 
-static ALWAYS_INLINE vboards screen_lanes(const struct chess_columns *columns, size_t first)
-{
-    const struct lane_position position = position_in(columns, first);
-    const struct lane_sight sight = lanes_king_sight(&position, true);
-    const vboards move = load_boards(columns->move + first);
-    const vboards faults =
-        load_boards(columns->faults + first) | if_none(move, boards_of(CHESS_MOVE_MISSING)) |
-        lanes_ply_faults(&position, load_boards(columns->score + first),
-                         load_boards(columns->skips + first), load_boards(columns->ply + first));
-    vboards doubts = (faults & ~(uint64_t)CHESS_SCREENED_FAULTS) |
-                     (position.pawns & CHESS_END_RANKS) | doubt_rights(&position) |
-                     doubt_material(&position, position.own) |
-                     doubt_material(&position, position.enemy) | surplus_of(sight.attackers, 2) |
-                     lanes_king_sight(&position, false).attackers |
-                     if_none(move, doubt_mobility(&position, sight));
-    if (any_lanes(move))
-        doubts |= if_any(move, doubt_move(position, move));
-    return if_none(doubts, faults) | if_any(doubts, boards_of(CHESS_LOOK_CLOSER));
-}
-
-static uint64_t screen_columns(struct chess_columns *columns)
+static uint64_t screen_records(enum chess_packing packing, const uint8_t *records, uint64_t *faults)
 {
     uint64_t doubted = 0;
-    for (size_t first = 0; first < CHESS_COLUMN_LENGTH; first += BOARD_LANES) {
-        const vboards marks = screen_lanes(columns, first);
-        memcpy(columns->faults + first, &marks, sizeof marks);
-        doubted |= any_lanes(marks & CHESS_LOOK_CLOSER) << first;
-    }
+    for (size_t i = 0; packing == CHESS_BIN && i < CHESS_SCREEN_GROUP; i += BOARD_LANES)
+        doubted |= screen_lanes(unpack_bin_lanes(records + i * CHESS_BIN_SIZE), true, faults + i)
+                   << i;
+    for (size_t i = 0; packing == CHESS_BULLET && i < CHESS_SCREEN_GROUP; i += BOARD_LANES)
+        doubted |=
+            screen_lanes(unpack_bullet_lanes(records + i * CHESS_BULLET_SIZE), false, faults + i)
+            << i;
     return doubted;
 }
 

@@ -13,41 +13,6 @@ static void find_faults(enum chess_packing packing, const uint8_t *records, size
         faults[i] = chess_record_faults(CHESS_BULLET, records + i * CHESS_BULLET_SIZE);
 }
 
-static ALWAYS_INLINE void fill_columns(enum chess_packing packing, const uint8_t *records,
-                                       struct chess_columns *restrict columns)
-{
-    for (size_t i = 0; i < CHESS_COLUMN_LENGTH; i++, records += chess_record_size(packing)) {
-        struct chess_sample sample;
-        const struct chess_position *position = &sample.position;
-        const unsigned faults = chess_unpack(packing, records, &sample);
-        const bool is_rare = (position->en_passant != CHESS_NO_SQUARE) |
-                             ((unsigned)(sample.targets.result + 1) > 2) |
-                             (sample.targets.ply > CHESS_LAST_PLY);
-        UNROLL_ON_HOST
-        for (int type = 0; type < CHESS_TYPES; type++)
-            columns->by_type[type][i] = position->by_type[type];
-        columns->by_side[CHESS_WHITE][i] = position->by_side[CHESS_WHITE];
-        columns->by_side[CHESS_BLACK][i] = position->by_side[CHESS_BLACK];
-        columns->castling[i] = position->castling;
-        columns->turn[i] = position->turn;
-        columns->clock[i] = position->clock;
-        columns->score[i] = (uint16_t)sample.targets.score;
-        columns->skips[i] = sample.targets.is_skipped;
-        columns->ply[i] = sample.targets.ply;
-        columns->move[i] = sample.move;
-        columns->faults[i] = faults | (is_rare ? CHESS_LOOK_CLOSER : 0);
-    }
-}
-
-static void unpack_columns(enum chess_packing packing, const uint8_t *records,
-                           struct chess_columns *columns)
-{
-    if (packing == CHESS_BIN)
-        fill_columns(CHESS_BIN, records, columns);
-    else
-        fill_columns(CHESS_BULLET, records, columns);
-}
-
 /* The sides take turns, so a copy for each is well predicted, and has its shifts as constants. */
 static ALWAYS_INLINE enum chess_break advance_after(uint8_t side, struct chess_chain *chain,
                                                     const uint8_t *stem, size_t size)
@@ -75,8 +40,8 @@ static enum chess_break replay(struct chess_chain *place, const uint8_t *stem, s
 
 #define CHESS_KERNELS                                                                              \
     {                                                                                              \
-        find_faults, chess_unpack, chess_sample_faults, unpack_columns, chess_chain_begin,         \
-            chess_chain_advance, chess_chain_read_entry, replay                                    \
+        find_faults, chess_unpack, chess_sample_faults, chess_chain_begin, chess_chain_advance,    \
+            chess_chain_read_entry, replay                                                         \
     }
 
 #endif

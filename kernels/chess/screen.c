@@ -32,11 +32,8 @@ static void find_faults_on_cpu(enum simd_level level, enum chess_packing packing
     const struct chess_screens *screens = chess_screens(level);
     const size_t size = chess_record_size(packing);
     size_t first = 0;
-    for (; screens && first + CHESS_COLUMN_LENGTH <= count; first += CHESS_COLUMN_LENGTH) {
-        struct chess_columns columns;
-        kernels->unpack_columns(packing, records + first * size, &columns);
-        uint64_t doubted = screens->screen(&columns);
-        memcpy(faults + first, columns.faults, sizeof columns.faults);
+    for (; screens && first + CHESS_SCREEN_GROUP <= count; first += CHESS_SCREEN_GROUP) {
+        uint64_t doubted = screens->screen(packing, records + first * size, faults + first);
         for (; doubted; doubted &= doubted - 1) {
             const size_t i = first + (size_t)trailing_zeros(doubted);
             kernels->find_faults(packing, records + i * size, 1, &faults[i]);

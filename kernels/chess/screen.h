@@ -19,20 +19,11 @@ static ALWAYS_INLINE struct chess_brief chess_brief_of(const struct chess_chain 
 }
 
 enum {
-    CHESS_COLUMN_LENGTH = 64,
+    CHESS_SCREEN_GROUP = 64,
 
     CHESS_FORECAST_GUESSES = 512,
     CHESS_FORECAST_ENTRIES = 24576, /* With so many, it takes no further chain. */
     CHESS_FORECAST_CHAIN = 1024,    /* The most entries of one. */
-};
-
-/* Unpacked records, field by field. What only the portable rules can judge has CHESS_LOOK_CLOSER
- * among its faults. */
-struct __attribute__((aligned(64))) chess_columns {
-    uint64_t by_type[CHESS_TYPES][CHESS_COLUMN_LENGTH], by_side[2][CHESS_COLUMN_LENGTH];
-    uint64_t castling[CHESS_COLUMN_LENGTH], turn[CHESS_COLUMN_LENGTH], clock[CHESS_COLUMN_LENGTH];
-    uint64_t score[CHESS_COLUMN_LENGTH], skips[CHESS_COLUMN_LENGTH], ply[CHESS_COLUMN_LENGTH];
-    uint64_t move[CHESS_COLUMN_LENGTH], faults[CHESS_COLUMN_LENGTH];
 };
 
 /* A place that looks like the start of a chain, and what a replay from there gives. */
@@ -52,8 +43,8 @@ struct chess_forecast {
 
 /* The vector code. It settles what is ordinary, and leaves the rest to struct chess_kernels. */
 struct chess_screens {
-    /* Completes the faults. Returns a bit for each record whose faults it cannot tell. */
-    uint64_t (*screen)(struct chess_columns *columns);
+    /* Takes CHESS_SCREEN_GROUP records, and returns a bit for each whose faults it cannot tell. */
+    uint64_t (*screen)(enum chess_packing packing, const uint8_t *records, uint64_t *faults);
     /* Replaces the guesses with those from the forecast's end on, of about so many entries. */
     void (*forecast)(const uint8_t *bytes, size_t size, size_t most_entries,
                      struct chess_forecast *forecast);
@@ -66,10 +57,6 @@ struct chess_kernels {
     unsigned (*unpack)(enum chess_packing packing, const uint8_t *record,
                        struct chess_sample *sample);
     unsigned (*sample_faults)(const struct chess_sample *sample);
-
-    /* Takes CHESS_COLUMN_LENGTH records. */
-    void (*unpack_columns)(enum chess_packing packing, const uint8_t *records,
-                           struct chess_columns *columns);
 
     /* These three are chain.h's. */
     void (*begin)(struct chess_chain *chain, const uint8_t *stem);

@@ -112,16 +112,15 @@ START_TEST(the_vector_screens_settle_most_ordinary_records)
 {
     struct buffer sound = {0};
     append_test_data(&sound, "gen_d3.bin");
-    const size_t groups = sound.size / CHESS_BIN_SIZE / CHESS_COLUMN_LENGTH;
+    const size_t groups = sound.size / CHESS_BIN_SIZE / CHESS_SCREEN_GROUP;
     for (enum simd_level level = SIMD_AVX2; level <= simd_best(); level++) {
         size_t doubted = 0;
         for (size_t group = 0; group < groups; group++) {
-            struct chess_columns columns;
-            chess_kernels(level)->unpack_columns(
-                CHESS_BIN, sound.data + group * CHESS_COLUMN_LENGTH * CHESS_BIN_SIZE, &columns);
-            doubted += (size_t)count_bits(chess_screens(level)->screen(&columns));
+            uint64_t faults[CHESS_SCREEN_GROUP];
+            doubted += (size_t)count_bits(chess_screens(level)->screen(
+                CHESS_BIN, sound.data + group * CHESS_SCREEN_GROUP * CHESS_BIN_SIZE, faults));
         }
-        ck_assert_uint_lt(doubted, groups * CHESS_COLUMN_LENGTH / 25);
+        ck_assert_uint_lt(doubted, groups * CHESS_SCREEN_GROUP / 25);
     }
     buffer_free(&sound);
 }
