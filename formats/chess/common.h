@@ -76,7 +76,7 @@ static ALWAYS_INLINE fault_set chess_tally_add(struct chess_tally *tally, fault_
     }
     count_outcome(&tally->stats->outcomes, &tally->sums, turn, true, targets.result,
                   !targets.is_skipped, targets.score);
-    tally->moves += !(found & CHESS_MOVE_MISSING);
+    tally->moves += !(found & (CHESS_MOVE_MISSING | CHESS_MOVE_ILLEGAL));
     tally->seen |= faults;
     return faults;
 }

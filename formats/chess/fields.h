@@ -12,17 +12,18 @@ enum {
     CHESS_OPTIONAL_FIELDS = CHESS_FIELD_MOVE | CHESS_FIELD_PLY,
 };
 
-/* Starts as zeros. One sound record proves a field; faulty ones need a majority. */
+/* Starts as zeros. One sound record proves a field, and faulty ones need a majority. */
 struct field_poll {
     field_set proven;
     struct field_votes {
         size_t records, moves, plies;
-    } tidy, untidy; /* Bytes that are out of step give untidy records. */
+        size_t false_plies; /* A ply of 0 or 1 that its position belies. */
+    } tidy, untidy;         /* Bytes that are out of step give untidy records. */
 };
 
 static inline bool poll_is_settled(const struct field_poll *poll)
 {
-    return poll->proven == CHESS_OPTIONAL_FIELDS;
+    return poll->proven == CHESS_OPTIONAL_FIELDS && poll->tidy.plies >= poll->tidy.false_plies;
 }
 
 static inline bool poll_takes_as_sound(fault_set faults)

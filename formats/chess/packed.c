@@ -145,19 +145,24 @@ static void describe(const struct format *format, const struct records *records,
         chess_describe(format, records, index, fault, out);
 }
 
-static field_set fields_shown(const struct format *format, const struct buffer *head)
+/* Bytes may be lost, so after a faulty record the next that is sound is sought at every byte. */
+static field_set fields_shown(const struct opening *opening)
 {
-    const struct chess_kernels *kernels = chess_kernels(SIMD_PORTABLE);
+    const struct chess_kernels *kernels = chess_kernels(opening->dataset->simd);
+    const struct buffer *head = &opening->stream->ahead;
     struct field_poll poll = {0};
+    size_t last_sound = 0;
     for (size_t at = 0;
-         at + CHESS_BIN_SIZE <= min_u64(head->size, CHESS_FIELD_LOOK) && !poll_is_settled(&poll);
-         at += CHESS_BIN_SIZE) {
+         at + CHESS_BIN_SIZE <= min_u64(head->size, CHESS_FIELD_LOOK) && !poll_is_settled(&poll);) {
         struct chess_sample sample;
-        const unsigned faults = kernels->unpack(CHESS_BIN, head->data + at, &sample);
-        if (!(faults & CHESS_UNDECODABLE))
-            poll_add(&poll, chess_fields_shown(&sample), faults | kernels->sample_faults(&sample));
+        unsigned faults = kernels->unpack(CHESS_BIN, head->data + at, &sample);
+        faults |= faults & CHESS_UNDECODABLE ? 0 : kernels->sample_faults(&sample);
+        last_sound = poll_takes_as_sound(faults) ? at : last_sound;
+        if ((at - last_sound) % CHESS_BIN_SIZE == 0)
+            poll_add(&poll, chess_fields_shown(&sample), faults);
+        at += poll_takes_as_sound(faults) ? CHESS_BIN_SIZE : 1;
     }
-    return poll_result(&poll, format);
+    return poll_result(&poll, opening->format);
 }
 
 static bool open_bin(const struct opening *opening, struct reader **reader, struct damage *damage,
@@ -167,7 +172,7 @@ static bool open_bin(const struct opening *opening, struct reader **reader, stru
     stream_peek(opening->stream, CHESS_FIELD_LOOK);
     *reader = fixed_reader_open(opening->stream, opening->format, opening->dataset->simd);
     if (*reader)
-        (*reader)->fields = fields_shown(opening->format, &opening->stream->ahead);
+        (*reader)->fields = fields_shown(opening);
     return *reader || fail_memory(err);
 }
 

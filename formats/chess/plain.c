@@ -63,6 +63,14 @@ static void parse_entry(struct view record, struct parse *parse)
         chess_stockfish_targets(score, (unsigned)ply, read_number(&entry, KEY_RESULT, parse));
 }
 
+/* A stored a1a1 of a special kind is illegal, and must not come to mean "no move". */
+static struct chess_word spell_move(unsigned move)
+{
+    const bool looks_absent =
+        move != CHESS_NO_MOVE && !chess_move_from(move) && !chess_move_to(move);
+    return chess_move_word(looks_absent ? chess_move(0, 0, CHESS_PROMOTION, 0) : move);
+}
+
 static void encode(const struct compute *compute, const void *samples, size_t count,
                    struct buffer *out)
 {
@@ -71,8 +79,8 @@ static void encode(const struct compute *compute, const void *samples, size_t co
         buffer_print(out, POSITION_KEY " ");
         chess_print_fen(out, &sample->position);
         buffer_printf(out, " %u\nmove %s\nscore %d\nply %u\nresult %d\ne\n", sample->fullmove,
-                      chess_move_word(sample->move).text, sample->targets.score,
-                      sample->targets.ply, sample->targets.result);
+                      spell_move(sample->move).text, sample->targets.score, sample->targets.ply,
+                      sample->targets.result);
     }
 }
 

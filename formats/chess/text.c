@@ -161,7 +161,9 @@ static void close_reader(struct reader *base)
 static field_set fields_shown(const struct format *format, struct view head)
 {
     const struct chess_text *text = format->detail;
-    struct field_poll poll = {.proven = CHESS_OPTIONAL_FIELDS & ~format->fields};
+    struct field_poll poll = {0};
+    if (!(format->fields & CHESS_OPTIONAL_FIELDS))
+        return format->fields;
     for (size_t at = 0, size;
          at < CHESS_FIELD_LOOK && !poll_is_settled(&poll) && (size = cut_record(text, head, at));
          at += size) {

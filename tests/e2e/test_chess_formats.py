@@ -331,3 +331,66 @@ def test_castling_without_a_rook_says_so():
     lines = "fen 4k3/8/8/8/8/8/P7/4K3 w - - 0 2\nmove e1g1\nscore 0\nply 2\nresult 0\ne\n"
     (finding,) = report("check", write("a.plain", lines.encode()), status=1)["findings"]
     assert "e1g1 castles, and White has no rook on h1" in finding["message"]
+
+
+def test_endgames_without_moves_are_no_shogi():
+    write("a.bin", to_bin([entry("4k3/8/8/8/8/8/4P3/4K3 w - - 0 1")] * 3))
+    assert report("check", "a.bin")["inputs"][0]["format"] == "chess-bin"
+
+
+def test_text_with_and_without_plies_is_cleaned_into_one_file():
+    whole = chess_games.to_plain(entries()[:30])
+    write("a.plain", whole)
+    write("b.plain", b"".join(s for s in whole.splitlines(True) if not s.startswith(b"ply")))
+    report("clean", "a.plain", "b.plain", "-o", "c.plain")
+    assert read("c.plain") == whole + chess_games.to_plain(
+        replace(e, ply=0) for e in entries()[:30]
+    )
+    report("check", "c.plain")
+
+
+def test_a_chain_ends_before_its_clock_would_add_a_fault():
+    moves = [
+        entry("4k3/8/8/8/8/8/4P3/4K3 w - - 99 101", "e1d1", result=0),
+        entry("4k3/8/8/8/8/8/4P3/3K4 b - - 0 101", "e8d8", result=0),
+        entry("3k4/8/8/8/8/8/4P3/3K4 w - - 1 102", "d1c1", result=0, ply=202),
+    ]
+    report("convert", write("a.bin", to_bin(moves)), "-o", "a.binpack", "--deny", "warnings")
+    assert read("a.binpack") == to_binpack([moves[:2], moves[2:]])
+    report("check", "a.binpack", "--deny", "warnings")
+
+
+def test_a_bullet_score_never_becomes_a_skip():
+    write("a.bf", chess_games.to_bullet([*entries()[:20], replace(entries()[20], score=32002)]))
+    assert found(report("check", "a.bf")) == []
+    assert found(report("convert", "a.bf", "-o", "a.bin")) == [(20, "score-range")]
+
+
+def test_a_binpack_whose_long_first_block_is_ruined_is_read_from_the_next():
+    payload = content("a.binpack")[8:]
+    first = block(payload * (2**20 // len(payload) + 1))
+    write("a.binpack", bytes(4096) + first[4096:] + content("a.binpack"))
+    document = report("clean", "a.binpack", "-o", "b.binpack", "--max-bad", "100%")
+    assert (found(document), document["lost_bytes"]) == ([(0, "gap")], len(first))
+    assert "hold no sound block; reading resumes" in document["findings"][0]["message"]
+    assert read("b.binpack") == content("a.binpack")
+
+
+@pytest.mark.parametrize("name", ["a.plain", "a.bullet.txt"])
+def test_text_that_is_not_in_lines_names_the_cause(name):
+    lines = WRITERS[name](entries()[:30])
+    for saved, words in (
+        (lines.replace(b"\n", b"\r"), "CR alone"),
+        (lines.decode().encode("utf-16"), "UTF-16"),
+    ):
+        write(f"in/{name}", saved)
+        write("in/good.bf", content("a.bf")[:320])
+        (finding,) = report("check", "in", status=1)["findings"]
+        assert words in finding["message"]
+
+
+def test_an_illegal_move_that_is_let_through_stays_one_in_text():
+    whole = bytearray(to_bin(entries()[:20]))
+    whole[34:36] = b"\0\x80"
+    report("convert", write("a.bin", bytes(whole)), "-o", "a.plain", "--ignore", "move-illegal")
+    assert found(report("check", "a.plain", status=1)) == [(0, "move-illegal")]

@@ -68,14 +68,14 @@ ORDINARY = [
 
 def among_good(name, record):
     write_all = WRITERS[name]
-    return write(name, write_all(entries()[:5]) + record + write_all(entries()[5:12]))
+    return write(name, write_all(entries()[:5]) + record + write_all(entries()[5:70]))
 
 
 @pytest.mark.parametrize(("rule", "severity", "names", "faulty"), FAULTS)
 def test_a_planted_fault_is_found_at_its_record(rule, severity, names, faulty):
     for name in names:
-        write(name, WRITERS[name]([*entries()[:5], faulty, *entries()[5:12]]))
-    for simd in simd_levels()[:2]:
+        write(name, WRITERS[name]([*entries()[:5], faulty, *entries()[5:70]]))
+    for simd in simd_levels():
         document = report("check", *names, "--simd", simd, status=int(severity == "error"))
         assert [
             (f["path"], f["record"], f["rule"], f["severity"]) for f in document["findings"]
@@ -138,6 +138,37 @@ def test_a_file_without_moves_or_plies_lacks_them_and_no_more(name):
     assert read("c.bin") == content("a.bin")
 
 
+@pytest.mark.parametrize("name", STOCKFISH)
+def test_damage_does_not_decide_whether_a_file_has_moves_or_plies(name):
+    bare = [replace(e, move=chess.Move.null(), ply=0) for e in entries()[:300]]
+    illegal = entry(QUIET, "e2e5")
+    for at in (0, 7):
+        write(name, WRITERS[name]([*bare[:at], illegal, *bare[at:]]))
+        assert found(report("check", name, status=1)) == [(at, "move-illegal")]
+        assert found(report("check", name, "--ignore", "move-illegal")) == []
+    write(name, WRITERS[name]([*bare[:7], entry(QUIET), *bare[7:]]))
+    assert found(report("check", name)) == []
+    write(name, WRITERS[name]([illegal, bare[0], illegal]))
+    assert (1, "move-missing") in found(report("check", name, status=1))
+    write(name, WRITERS[name]([*bare[:3], entries()[9]]))
+    assert (1, "move-missing") in found(report("check", name, status=1))
+
+
+def test_lost_bytes_do_not_give_a_file_moves():
+    whole = to_bin(replace(e, move=chess.Move.null(), ply=0) for e in entries())
+    write("a.bin", whole[:4003] + whole[4010:])
+    assert [rule for _, rule in found(report("check", "a.bin", status=1))] == ["gap"]
+
+
+def test_lost_bytes_do_not_take_a_files_moves():
+    for lost in range(1, 40):
+        write(f"in/{lost}.bin", content("a.bin")[lost:8000])
+        write(f"in/0{lost}.bin", bin_record(entry(QUIET)) + content("a.bin")[lost:8000])
+    document = report("clean", "in", "-o", "out/", "--format", "chess-bin", "--max-bad", "100%")
+    assert document["written"] > 78 * 190
+    assert report("check", "out")["stats"]["chess"]["moves"] == document["written"]
+
+
 def test_moves_that_begin_late_in_a_file_fail_it():
     write("a.bin", bin_record(entry(QUIET)) * 7000 + content("a.bin"))
     assert found(report("check", "a.bin", "--format", "chess-bin", status=1)) == [
@@ -172,7 +203,7 @@ def test_the_moves_accepted_are_those_of_the_chess_package():
             & {(number, code) for code in codes}
         )
     write("all.bin", np.concatenate(records))
-    for simd in simd_levels()[:2]:
+    for simd in simd_levels():
         options = ("--format", "chess-bin", "--max-bad", "100%", "--simd", simd, "--force")
         report("clean", "all.bin", "-o", "legal.bin", *options)
         assert sorted(struct.iter_unpack("<32xHH4x", read("legal.bin"))) == legal
