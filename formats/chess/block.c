@@ -55,7 +55,8 @@ static enum chess_break add_chain(struct block *block, struct view view, size_t 
     block->briefs.failed |= !place;
     if (!place)
         return CHESS_OVERRUN;
-    const struct chess_guess *guess = chain->left ? foreseen(block, view, start, wanted) : NULL;
+    const struct chess_guess *guess =
+        chain->left >= CHESS_FORECAST_SHORTEST ? foreseen(block, view, start, wanted) : NULL;
     enum chess_break cause = CHESS_UNBROKEN;
     if (guess) {
         memcpy(briefs, block->forecast->briefs + guess->first_brief, most * sizeof *briefs);

@@ -10,7 +10,6 @@ enum {
     /* A stem is sought where the clock is under 256, and the ply and the count under 1,024. */
     HIGH_PLY_BITS = 0x3c,
     HIGH_COUNT_BITS = 0xfc,
-    FEWEST_LANE_ENTRIES = 4,
     FEWEST_ENTRY_BITS = 5,
     MOST_ENTRY_BYTES = 4,
 };
@@ -195,7 +194,7 @@ static bool begins_chain(const struct lockstep *run, size_t start, struct chess_
     const uint8_t *stem = run->bytes + start;
     const size_t count = load_be16(stem + CHESS_STEM_COUNT);
     const uint64_t occupied = load_le64(stem);
-    if (count < FEWEST_LANE_ENTRIES || count_bits(occupied) > CHESS_MOST_PIECES ||
+    if (count < CHESS_FORECAST_SHORTEST || count_bits(occupied) > CHESS_MOST_PIECES ||
         chess_has_stray_nibbles(occupied, stem + CHESS_STEM_NIBBLES) ||
         CHESS_STEM_SIZE + MOST_ENTRY_BYTES * count + sizeof(uint64_t) > run->size - start)
         return false;

@@ -24,6 +24,7 @@ enum {
     CHESS_FORECAST_GUESSES = 512,
     CHESS_FORECAST_ENTRIES = 24576, /* With so many, it takes no further chain. */
     CHESS_FORECAST_CHAIN = 1024,    /* The most entries of one. */
+    CHESS_FORECAST_SHORTEST = 4,    /* The fewest after its stem. */
 };
 
 /* A place that looks like the start of a chain, and what a replay from there gives. */
