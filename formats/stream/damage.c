@@ -35,8 +35,15 @@ void describe_gap(struct damage *damage, uint64_t offset, uint64_t size, bool re
                    " are lost, with the %s on each side of the damage; sound %ss resume after them",
                    offset, offset + size - 1, unit, unit);
     else
-        damage_set(damage, RULE_GAP, size,
-                   "bytes %" PRIu64 " to %" PRIu64 ", the last, hold no sound %s", offset,
-                   offset + size - 1, unit);
+        describe_clean_gap(damage, offset, size, false, unit);
+    damage->offset = offset;
+}
+
+void describe_clean_gap(struct damage *damage, uint64_t offset, uint64_t size, bool resume,
+                        const char *unit)
+{
+    damage_set(damage, RULE_GAP, size, "bytes %" PRIu64 " to %" PRIu64 "%s hold no sound %s%s",
+               offset, offset + size - 1, resume ? "" : ", the last,", unit,
+               resume ? "; reading resumes after them" : "");
     damage->offset = offset;
 }

@@ -24,6 +24,9 @@ void damage_set(struct damage *damage, enum rule rule, uint64_t lost_bytes, cons
 /* `unit` is "record" or "game". Unless they `resume`, the gap runs to the end. */
 void describe_gap(struct damage *damage, uint64_t offset, uint64_t size, bool resume,
                   const char *unit);
+/* The same, where the units beside it are kept. */
+void describe_clean_gap(struct damage *damage, uint64_t offset, uint64_t size, bool resume,
+                        const char *unit);
 /* Adds what `more` costs. The rule and the message stay. */
 void damage_add(struct damage *damage, const struct damage *more);
 
