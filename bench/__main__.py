@@ -11,6 +11,7 @@ from bench.dataset import bench_dedupe, bench_large
 from bench.go import bench_katago
 from bench.harness import GB, MB, ONE_THREAD, Bench, judged
 from bench.lc0 import bench_lc0
+from bench.loader import bench_features, bench_gpu_loader
 from bench.measure import Program, Work, best_rates, empty
 from bench.rescue import bench_rescue
 from bench.stockfish import bench_stockfish
@@ -166,7 +167,9 @@ PARTS = {
     "dedupe": bench_dedupe,
     "large": bench_large,
     "memory": bench_memory,
+    "features": bench_features,
     "gpu": bench_gpu,
+    "gpu-loader": bench_gpu_loader,
 }
 
 

@@ -37,6 +37,21 @@ static ALWAYS_INLINE uint32_t half_of_float(float value)
     return sign | (isnan(value) ? 0x7e00 : 0x7c00);
 }
 
+/* What is too large becomes `overflow`, which is infinity where the type has one. */
+static uint32_t float8_of_float(float value, int fraction_bits, int bias, uint32_t overflow)
+{
+    const float magnitude = fabsf(value);
+    const uint32_t sign = bits_of_float(value) >> 24 & 0x80;
+    const float unit_is_last_bit = ldexpf(1, 24 - bias - fraction_bits);
+    if (isnan(value))
+        return 0x7f;
+    if (magnitude < ldexpf(1, 1 - bias))
+        return sign |
+               (bits_of_float(magnitude + unit_is_last_bit) - bits_of_float(unit_is_last_bit));
+    const uint32_t rebased = bits_of_float(magnitude) - ((uint32_t)(127 - bias) << 23);
+    return sign | (uint32_t)min_u64(shift_rounding(rebased, 23 - fraction_bits), overflow);
+}
+
 static ALWAYS_INLINE void store_bits(enum dtype to, uint8_t *out, uint64_t bits)
 {
     if (dtype_size(to) == 8)
@@ -65,6 +80,10 @@ static ALWAYS_INLINE bool store_float(enum dtype to, uint8_t *out, double value,
     } else if (to == DTYPE_BF16) {
         bits = shift_rounding(bits_of_float(odd), 16);
         infinity = 0x7f80;
+    } else if (dtype_size(to) == 1) {
+        infinity = to == DTYPE_F8_E4M3 ? 0x7f : 0x7c;
+        bits = to == DTYPE_F8_E4M3 ? float8_of_float(odd, 3, 7, 0x7f)
+                                   : float8_of_float(odd, 2, 15, 0x7c);
     } else {
         bits = half_of_float(odd);
         infinity = 0x7c00;
@@ -136,7 +155,7 @@ size_t numeric_cast(const struct compute *compute, struct numbers numbers, doubl
         return cast_to_i64(numbers, out);
     const struct numeric_kernels *kernels = numeric_kernels_for(compute->simd);
     size_t index = 0;
-    if (kernels->cast_to_float && dtype_is_float(to))
+    if (kernels->cast_to_float && dtype_is_float(to) && dtype_size(to) > 1)
         index = kernels->cast_to_float(numbers, divisor, to, out);
     WITH_CONSTANT_DTYPE(numbers.dtype, cast_from, numbers, divisor, to, out, &index)
     return index;

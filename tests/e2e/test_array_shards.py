@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import ml_dtypes
 import numpy as np
 import pytest
 import xxhash
@@ -172,3 +173,15 @@ def test_results_are_the_same_on_every_path():
         results.append((without_run(document), snapshot("out")))
         shutil.rmtree("out")
     assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize("dtype", ["float8_e4m3fn", "float8_e5m2"])
+def test_casts_to_eight_bits_round_to_nearest_and_never_overflow(dtype):
+    halves = np.arange(65536, dtype=np.uint16).view(np.float16)
+    values = halves[np.isfinite(halves)].astype(np.float32)
+    expected = values.astype(getattr(ml_dtypes, dtype))
+    fits = np.isfinite(expected)
+    options = ("--dtype", dtype, "--label", "none", "--max-bad", "100%")
+    document = report("convert", npz("a.npz", x=values[:, None]), "-o", "out", *options)
+    assert document["rules"]["overflow"]["errors"] == (~fits).sum()
+    assert read("out/shard-00000.safetensors")[4096:] == expected[fits].tobytes()
