@@ -1,4 +1,4 @@
-"""The loader: dlshogi's features on one thread, and with PyTorch and a GPU, the way to the device."""
+"""The loader: dlshogi's features on one thread; with PyTorch and a GPU, on the device."""
 
 import os
 import sys

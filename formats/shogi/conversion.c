@@ -1,3 +1,5 @@
+/* Its digests are of a few bytes whose number is known, which inlining makes the most of. */
+#define XXH_INLINE_ALL
 #include "formats/shogi/conversion.h"
 
 #include "base/text.h"
@@ -107,19 +109,28 @@ void shogi_convert(const struct conversion *conversion, struct buffer *out)
         transcode(conversion, out);
 }
 
-/* Without what the output has no place for. */
-static struct digest digest_record(const struct conversion *conversion, struct digest position,
-                                   struct shogi_targets targets, struct shogi_candidates candidates)
+/* A mask of the targets that the output has a place for. */
+static struct digest kept_targets(field_set kept)
 {
-    const field_set kept = conversion->target ? conversion->target->fields : ~(field_set)0;
-    if (!(kept & SHOGI_FIELD_TARGETS))
-        targets = (struct shogi_targets){.move = kept & SHOGI_FIELD_MOVE ? targets.move : 0,
-                                         .ply = targets.ply};
-    targets.ply = kept & SHOGI_FIELD_PLY ? targets.ply : 0;
-    targets.ending = kept & SHOGI_FIELD_ENDING ? targets.ending : 0;
+    struct shogi_targets targets;
+    memset(&targets, kept & SHOGI_FIELD_TARGETS ? 0xff : 0, sizeof targets);
+    memset(&targets.move, kept & (SHOGI_FIELD_TARGETS | SHOGI_FIELD_MOVE) ? 0xff : 0,
+           sizeof targets.move);
+    memset(&targets.ply, kept & SHOGI_FIELD_PLY ? 0xff : 0, sizeof targets.ply);
+    if (!(kept & SHOGI_FIELD_ENDING))
+        targets.ending = 0;
+    struct digest mask = {0};
+    memcpy(&mask, &targets, sizeof targets);
+    return mask;
+}
+
+static struct digest digest_record(struct digest position, const struct shogi_targets *targets,
+                                   struct digest mask, struct shogi_candidates candidates)
+{
     struct digest rest = {0};
-    memcpy(&rest, &targets, sizeof targets);
-    if (candidates.count > 0 && kept & SHOGI_FIELD_VISITS)
+    memcpy(&rest, targets, sizeof *targets);
+    rest = (struct digest){rest.low & mask.low, rest.high & mask.high};
+    if (candidates.count > 0)
         rest = digest_join(rest,
                            digest_of(candidates.bytes, candidates.count * SHOGI_CANDIDATE_SIZE, 0));
     return digest_join(position, rest);
@@ -127,6 +138,8 @@ static struct digest digest_record(const struct conversion *conversion, struct d
 
 void shogi_identify(const struct conversion *conversion, struct identity *identities)
 {
+    const field_set kept = conversion->target ? conversion->target->fields : ~(field_set)0;
+    const struct digest mask = kept_targets(kept);
     const struct records *records = &conversion->selection.records;
     struct shogi_sample *samples =
         buffer_reuse(&conversion->scratch[SAMPLES], CHUNK * sizeof *samples);
@@ -142,8 +155,9 @@ void shogi_identify(const struct conversion *conversion, struct identity *identi
             continue;
         identities[i].input =
             digest_of(&sample->position, offsetof(struct shogi_position, king), 0);
-        identities[i].whole =
-            digest_record(conversion, identities[i].input, sample->targets, context.candidates);
+        identities[i].whole = digest_record(
+            identities[i].input, &sample->targets, mask,
+            kept & SHOGI_FIELD_VISITS ? context.candidates : (struct shogi_candidates){0});
     }
     conversion->scratch->failed |= conversion->scratch[CANDIDATES].failed;
 }

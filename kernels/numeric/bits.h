@@ -8,11 +8,12 @@ enum {
     FLOATS_IN_A_LINE = 16,
 };
 
-/* Works in whole lines of 64 bytes, to which `out` is aligned, so it may do up to 15 more. */
-void bits_to_floats(enum simd_level simd, const uint8_t *bits, size_t count, float *out,
-                    bool bypasses_cache);
+/* Fills whole lines of 64 bytes, to which `out` is aligned. */
+typedef void bit_expander(const uint8_t *bits, size_t lines, float *out, bool bypasses_cache);
+bit_expander *bit_expander_for(enum simd_level simd);
+/* Comes before another thread may read what has bypassed the cache. */
+void bits_settle(void);
 
-void bits_to_floats_avx2(const uint8_t *bits, size_t lines, float *out, bool bypasses_cache);
-void bits_to_floats_avx512(const uint8_t *bits, size_t lines, float *out, bool bypasses_cache);
+bit_expander expand_bits_avx2, expand_bits_avx512;
 
 #endif

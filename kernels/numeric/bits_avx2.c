@@ -9,11 +9,10 @@ static inline __m256 floats_of(uint8_t byte)
     return _mm256_and_ps(_mm256_castsi256_ps(set), _mm256_set1_ps(1));
 }
 
-void bits_to_floats_avx2(const uint8_t *bits, size_t lines, float *out, bool bypasses_cache)
+void expand_bits_avx2(const uint8_t *bits, size_t lines, float *out, bool bypasses_cache)
 {
     for (size_t i = 0; !bypasses_cache && i < 2 * lines; i++)
         _mm256_store_ps(out + 8 * i, floats_of(bits[i]));
     for (size_t i = 0; bypasses_cache && i < 2 * lines; i++)
         _mm256_stream_ps(out + 8 * i, floats_of(bits[i]));
-    _mm_sfence();
 }

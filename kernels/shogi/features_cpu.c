@@ -9,9 +9,8 @@
 
 __extension__ typedef unsigned __int128 square_set;
 
-#define ALL_SQUARES (((square_set)1 << SHOGI_SQUARES) - 1)
-/* A larger batch has left the cache by the time it is used. */
-#define LARGEST_CACHED (4 * MIB)
+/* Beyond a core's own cache, writing past the cache is the faster way. */
+#define LARGEST_CACHED (512 * KIB)
 
 enum {
     GROUP = 16, /* Positions whose floats fill whole lines. */
@@ -19,6 +18,7 @@ enum {
     BOARD_BITS = BOARD_PLANES * SHOGI_SQUARES,
     FLAT_BITS = FLAT_PLANES * SHOGI_SQUARES,
     SLACK = sizeof(square_set),
+    LINES_FOR_A_PIECE = 16, /* A position has about 600 lines, and up to 40 pieces. */
 };
 
 static struct {
@@ -26,6 +26,7 @@ static struct {
     square_set rays[8][SHOGI_SQUARES];
     uint8_t slides[PIECE_CODES]; /* A bit for each direction. */
     uint8_t turned[2][256];
+    uint8_t flat[256][SHOGI_SQUARES]; /* Eight planes that are all 0 or all 1. */
 } tables;
 
 static void build_tables(void)
@@ -44,6 +45,8 @@ static void build_tables(void)
         board[SHOGI_SQUARES / 2] = (uint8_t)byte;
         for (int turn = 0; turn < 2; turn++)
             tables.turned[turn][byte] = (uint8_t)feature_piece(board, turn, SHOGI_SQUARES / 2);
+        for (int bit = 0; bit < 8 * SHOGI_SQUARES; bit++)
+            tables.flat[byte][bit / 8] |= (uint8_t)((byte >> bit / SHOGI_SQUARES & 1) << bit % 8);
     }
     for (int piece = 0; piece < PIECE_CODES; piece++) {
         for (int direction = 0; tables.turned[0][piece] && direction < 8; direction++)
@@ -85,7 +88,36 @@ static inline void add_piece(square_set *planes, int piece, int square, square_s
     counts[0] |= attacks;
 }
 
-static void find_planes(const uint8_t *board, int turn, square_set *planes)
+/* The bits of a group that are still to become floats. Memory takes them more slowly than they are
+ * made, so they trickle out while the next group is worked on. */
+struct backlog {
+    bit_expander *expand;
+    bool bypasses_cache;
+    struct debt {
+        const uint8_t *bits;
+        float *out;
+        size_t lines;
+    } debts[2];
+};
+
+static inline void pay(struct backlog *backlog, size_t most_lines)
+{
+    struct debt *debt = &backlog->debts[backlog->debts[0].lines == 0];
+    const size_t lines = min_u64(most_lines, debt->lines);
+    if (lines == 0)
+        return;
+    backlog->expand(debt->bits, lines, debt->out, backlog->bypasses_cache);
+    *debt = (struct debt){debt->bits + lines * FLOATS_IN_A_LINE / 8,
+                          debt->out + lines * FLOATS_IN_A_LINE, debt->lines - lines};
+}
+
+static void pay_all(struct backlog *backlog)
+{
+    pay(backlog, SIZE_MAX);
+    pay(backlog, SIZE_MAX);
+}
+
+static void find_planes(const uint8_t *board, int turn, square_set *planes, struct backlog *backlog)
 {
     uint8_t pieces[SHOGI_SQUARES + 7] = {0};
     uint8_t squares[SHOGI_SQUARES + 1];
@@ -102,50 +134,60 @@ static void find_planes(const uint8_t *board, int turn, square_set *planes)
         occupied |= (square_set)(taken * UINT64_C(0x0102040810204080) >> 56) << at;
     }
     memset(planes, 0, BOARD_PLANES * sizeof *planes);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         add_piece(planes, pieces[squares[i]], squares[i], occupied);
+        pay(backlog, LINES_FOR_A_PIECE);
+    }
 }
 
-/* Appends planes to a string of bits. The byte at hand is carried along, as reading it back from
- * memory would wait for the store. */
-struct pen {
-    uint8_t *at;
-    unsigned used;
-    uint8_t carried;
+/* Eight planes are 81 bytes. */
+static inline void join_planes(const square_set *planes, uint8_t *bytes)
+{
+    uint64_t carried = 0;
+    UNROLL_ON_HOST
+    for (unsigned i = 0; i < 8; i++) {
+        const square_set shifted = planes[i] << i;
+        store_le64(bytes + 10 * i, (uint64_t)shifted | carried);
+        store_le64(bytes + 10 * i + 8, (uint64_t)(shifted >> 64));
+        carried = (uint64_t)(shifted >> 80);
+    }
+}
+
+struct group {
+    square_set planes[GROUP * BOARD_PLANES];
+    uint8_t flat_planes[GROUP * FLAT_PLANES / 8 + SLACK];
+    uint8_t board_bits[GROUP * BOARD_BITS / 8 + SLACK];
+    uint8_t flat_bits[GROUP * FLAT_BITS / 8];
 };
 
-static inline void write_plane(struct pen *pen, square_set plane)
-{
-    const uint64_t low = (uint64_t)plane << pen->used | pen->carried;
-    const uint64_t high =
-        (uint64_t)(plane >> 64) << pen->used | (uint64_t)plane >> 1 >> (63 - pen->used);
-    store_le64(pen->at, low);
-    store_le64(pen->at + 8, high);
-    /* 81 bits are ten bytes and one. */
-    const bool fills_byte = pen->used == 7;
-    pen->carried = fills_byte ? 0 : (uint8_t)(high >> 16);
-    pen->at += 10 + fills_byte;
-    pen->used = (pen->used + 1) & 7;
-}
-
-static void write_position(const struct feature_job *job, size_t record, struct pen *board_pen,
-                           struct pen *flat_pen)
+static void add_position(const struct feature_job *job, size_t record, struct group *group,
+                         struct backlog *backlog)
 {
     const int turn = job->turns[record] & 1;
-    square_set planes[BOARD_PLANES];
-    find_planes(job->boards + record * SHOGI_SQUARES, turn, planes);
+    square_set *planes = group->planes + record % GROUP * BOARD_PLANES;
+    find_planes(job->boards + record * SHOGI_SQUARES, turn, planes, backlog);
     const bool is_in_check =
         (planes[SHOGI_KING - 1] & planes[BOARD_PLANES_OF_A_SIDE + FEATURE_COUNTS]) != 0;
     const uint64_t flat = feature_hand_planes(job->hands + record * 2 * SHOGI_HAND_KINDS, turn) |
                           (uint64_t)is_in_check << CHECK_PLANE;
-    struct pen pen = *board_pen;
-    for (size_t i = 0; i < BOARD_PLANES; i++)
-        write_plane(&pen, planes[i]);
-    *board_pen = pen;
-    pen = *flat_pen;
-    for (size_t i = 0; i < FLAT_PLANES; i++)
-        write_plane(&pen, -(square_set)(flat >> i & 1) & ALL_SQUARES);
-    *flat_pen = pen;
+    const size_t bit = record % GROUP * FLAT_PLANES;
+    uint8_t *at = group->flat_planes + bit / 8;
+    store_le64(at, flat << bit % 8 | (*at & ((1U << bit % 8) - 1)));
+}
+
+static void finish_group(const struct feature_job *job, size_t first, size_t count,
+                         struct group *group, struct backlog *backlog)
+{
+    pay_all(backlog);
+    for (size_t i = 0; i < GROUP * BOARD_PLANES / 8; i++)
+        join_planes(group->planes + 8 * i, group->board_bits + i * SHOGI_SQUARES);
+    for (size_t i = 0; i < GROUP * FLAT_PLANES / 8; i++)
+        memcpy(group->flat_bits + i * SHOGI_SQUARES, tables.flat[group->flat_planes[i]],
+               SHOGI_SQUARES);
+    backlog->debts[0] = (struct debt){group->board_bits, job->features1 + first * BOARD_BITS,
+                                      (count * BOARD_BITS - 1) / FLOATS_IN_A_LINE + 1};
+    backlog->debts[1] = (struct debt){group->flat_bits, job->features2 + first * FLAT_BITS,
+                                      (count * FLAT_BITS - 1) / FLOATS_IN_A_LINE + 1};
 }
 
 static void write_policy(const struct feature_job *job, size_t record)
@@ -159,21 +201,18 @@ void shogi_features_expand(enum simd_level simd, const struct feature_job *job)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, build_tables);
-    const bool bypasses_cache =
-        job->count * (BOARD_BITS + FLAT_BITS) * sizeof(float) > LARGEST_CACHED;
-    uint8_t board_bits[GROUP * BOARD_BITS / 8 + SLACK];
-    uint8_t flat_bits[GROUP * FLAT_BITS / 8 + SLACK];
+    struct backlog backlog = {
+        bit_expander_for(simd),
+        .bypasses_cache = job->count * (BOARD_BITS + FLAT_BITS) * sizeof(float) > LARGEST_CACHED};
+    struct group group = {0};
     for (size_t first = 0; first < job->count; first += GROUP) {
         const size_t count = min_u64(GROUP, job->count - first);
-        struct pen board_pen = {.at = board_bits};
-        struct pen flat_pen = {.at = flat_bits};
         for (size_t i = first; i < first + count; i++)
-            write_position(job, i, &board_pen, &flat_pen);
-        bits_to_floats(simd, board_bits, count * BOARD_BITS, job->features1 + first * BOARD_BITS,
-                       bypasses_cache);
-        bits_to_floats(simd, flat_bits, count * FLAT_BITS, job->features2 + first * FLAT_BITS,
-                       bypasses_cache);
+            add_position(job, i, &group, &backlog);
+        finish_group(job, first, count, &group, &backlog);
     }
+    pay_all(&backlog);
+    bits_settle();
     for (size_t i = 0; job->policies && i < job->count; i++)
         write_policy(job, i);
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #define SMALLEST_CHUNK ((size_t)512)
-#define LARGEST_CHUNK (256 * KIB)
+#define LARGEST_CHUNK (64 * KIB)
 
 struct piles *piles_open(const char *folder, size_t memory)
 {

@@ -40,6 +40,8 @@ static inline bool piles_add(struct piles *piles, size_t index, const void *byte
     if (!pile->pending || held + size >= piles->chunk_size)
         return piles_add_slowly(piles, index, bytes, size, err);
     memcpy(pile->pending + held, bytes, size);
+    /* The hardware follows far fewer streams than there are piles. */
+    __builtin_prefetch(pile->pending + ((held + 128) & (piles->chunk_size - 1)), 1);
     pile->size += size;
     return true;
 }
