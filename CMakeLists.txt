@@ -40,9 +40,10 @@ endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.c kernels/*.c formats/*.c src/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB manual_sources CONFIGURE_DEPENDS src/manual/*.c)
 file(GLOB_RECURSE avx2_sources CONFIGURE_DEPENDS kernels/*_avx2.c)
 file(GLOB_RECURSE avx512_sources CONFIGURE_DEPENDS kernels/*_avx512.c)
-list(REMOVE_ITEM core_sources ${cli_sources} ${PROJECT_SOURCE_DIR}/kernels/cuda/absent.c)
+list(REMOVE_ITEM core_sources ${cli_sources} ${manual_sources} ${PROJECT_SOURCE_DIR}/kernels/cuda/absent.c)
 
 # Only these files may use the wider instructions; kernels/compute.c asks the CPU before they run.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
@@ -70,6 +71,12 @@ add_library(shardvet::shardvet ALIAS library)
 # The program holds its own copy of the library, so that it can be moved about as one file.
 add_executable(shardvet)
 target_link_libraries(shardvet PRIVATE cli core gpu)
+
+add_executable(write_manual ${manual_sources})
+target_link_libraries(write_manual PRIVATE core gpu)
+add_custom_command(OUTPUT shardvet.1 shardvet.bash COMMAND write_manual shardvet.1 shardvet.bash
+                   DEPENDS write_manual)
+add_custom_target(manual ALL DEPENDS shardvet.1 shardvet.bash)
 
 include(cmake/install.cmake)
 if(SHARDVET_PYTHON)

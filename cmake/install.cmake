@@ -14,5 +14,8 @@ install(TARGETS shardvet)
 install(TARGETS library EXPORT package)
 install(FILES include/shardvet.h TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
+install(FILES ${PROJECT_BINARY_DIR}/shardvet.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_BINARY_DIR}/shardvet.bash RENAME shardvet
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(EXPORT package NAMESPACE shardvet:: FILE shardvet-config.cmake DESTINATION ${package_folder})
 install(FILES ${PROJECT_BINARY_DIR}/shardvet-config-version.cmake DESTINATION ${package_folder})

@@ -185,7 +185,7 @@ static bool set_time_limit(struct sv_options *options, const char *value, struct
     return true;
 }
 
-static const struct option_info option_table[] = {
+const struct option_info general_option_table[] = {
     {"to", "NAME", COMMAND_CONVERT,
      "The format to write. Default: by OUT's extension, else shards.", set_to, OPTION_OF_RUN, 0},
     {"force", NULL, JUDGING_COMMANDS, "Replace an earlier output.", set_force, OPTION_OF_RUN, 0},
@@ -240,7 +240,7 @@ static const struct option_info option_table[] = {
     {0},
 };
 
-const struct option_info *const option_tables[] = {option_table,
+const struct option_info *const option_tables[] = {general_option_table,
                                                    whole_option_table,
                                                    game_option_table,
                                                    array_option_table,

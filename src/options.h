@@ -98,6 +98,7 @@ struct option_info {
     unsigned traits;
 };
 
+extern const struct option_info general_option_table[];
 /* Ends with NULL, and each table with an entry that has no name. */
 extern const struct option_info *const option_tables[];
 
