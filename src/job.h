@@ -16,7 +16,7 @@ struct job {
     enum simd_level simd;
     unsigned threads;
     struct dataset dataset;
-    bool reads_twice; /* So a pipe has to be kept. */
+    bool reads_twice;       /* So a pipe has to be kept. */
     sv_options *configured; /* Owns `options` where --config made them; or NULL. */
     json_t *baseline;       /* The report that --baseline names, or NULL. */
 

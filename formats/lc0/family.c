@@ -23,7 +23,8 @@ static const struct severity_override severities[] = {
 
 #define WRITTEN_AS(container)                                                                      \
     .name = "lc0", COMMON_MEMBERS, .detail = &(const enum lc0_container){container},               \
-    .keeps_games = true, .trimmer_size = sizeof(struct lc0_trimmer), .open_writer = lc0_writer_open
+    .keeps_games = true, .trimmer_size = sizeof(struct lc0_trimmer),                               \
+    .open_writer = lc0_writer_open
 
 const struct format lc0_format = {
     WRITTEN_AS(LC0_ONE_FILE),   .summary = "Leela Chess Zero's chunks, V3 to V7",
