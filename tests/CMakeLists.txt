@@ -50,3 +50,13 @@ set_target_properties(mock_driver PROPERTIES C_VISIBILITY_PRESET default)
 
 add_executable(consumer consumer/main.c)
 target_link_libraries(consumer PRIVATE library settings)
+
+add_library(fuzzing OBJECT fuzz/seals.c fuzz/targets.c fuzz/trials.c)
+target_compile_definitions(fuzzing PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(fuzzing PUBLIC settings)
+add_executable(fuzz_replay fuzz/replay.c)
+target_link_libraries(fuzz_replay PRIVATE fuzzing core gpu)
+# For scripts/fuzz, which builds with clang.
+add_executable(fuzz EXCLUDE_FROM_ALL fuzz/libfuzzer.c)
+target_link_libraries(fuzz PRIVATE fuzzing core gpu)
+target_link_options(fuzz PRIVATE -fsanitize=fuzzer)

@@ -1,0 +1,221 @@
+"""Small sound files for each fuzz target. Usage: python -m tests.fuzz.seeds FOLDER"""
+
+import gzip
+import io
+import json
+import lzma
+import random
+import sys
+import tarfile
+import tempfile
+import zipfile
+from contextlib import chdir
+from pathlib import Path
+
+import chess
+import numpy as np
+from PIL import Image
+from safetensors.numpy import save
+
+from scripts import chess_games, go_games, lc0_chunks
+from scripts.selfplay import to_psv
+from tests.e2e import chess_support, games
+from tests.e2e.arrays import digits, idx, npy
+from tests.e2e.kinds import cifar, table, usi_lines
+from tests.e2e.pictures import photo, saved
+from tests.e2e.support import DATA, ROOT, good, read, report, tar_of, text, write, zip_of, zstd
+from tests.e2e.test_leelazero import game as go_game
+from tests.e2e.test_tfrecord import example, frame, framed
+
+STORED = DATA / "version-1"
+IMAGES, LABELS = digits(4, shape=(4, 4))
+PICTURE = photo(8, 8)
+FLOODGATE = b"""V2.2\nN+a\nN-b\n$EVENT:x\n'black_rate:a+1:3500\nP1-KY-KE-GI-KI-OU-KI-GI-KE-KY
+P2 * -HI *  *  *  *  * -KA * \nP3-FU-FU-FU-FU-FU-FU-FU-FU-FU\nP4 *  *  *  *  *  *  *  *  * \n\
+P5 *  *  *  *  *  *  *  *  * \nP6 *  *  *  *  *  *  *  *  * \nP7+FU+FU+FU+FU+FU+FU+FU+FU+FU
+P8 * +KA *  *  *  *  * +HI * \nP9+KY+KE+GI+KI+OU+KI+GI+KE+KY\n+\n+7776FU,T1\n'** 30 -3334FU
+-3334FU,'v=0.5,10,3334FU,7,8384FU,3\n%TORYO\n/\nPI82HI\n-\n-5142OU\n%CHUDAN\n/
+P-51OU\nP+53FU00KI\nP-00AL\n+\n+0052KI\n%TSUMI\n"""
+
+
+def converted(content, source, target):
+    report("convert", write(source, content), "-o", target, "--force")
+    return read(target)
+
+
+def stored_npz(**arrays):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, array in arrays.items():
+            archive.writestr(f"{name}.npy", npy(array))
+    return content.getvalue()
+
+
+def short_tar(members):
+    return tar_of(members).rstrip(b"\0").ljust(512 * 2 * len(members), b"\0") + bytes(1024)
+
+
+def tar_with_links(content):
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w", format=tarfile.PAX_FORMAT) as archive:
+        member = tarfile.TarInfo("d/" + "é" * 60 + ".hcpe")
+        member.size = len(content)
+        archive.addfile(member, io.BytesIO(content))
+        link = tarfile.TarInfo("e/b.hcpe")
+        link.type, link.linkname = tarfile.SYMTYPE, "../" + member.name
+        archive.addfile(link)
+    return stream.getvalue()[:5120]
+
+
+def shogi():
+    records = good(6, 40)
+    short = [games.of_moves(moves) for moves in ("7g7f 3c3d 8h2b+ 3a2b B*4e", "2g2f 8c8d")]
+    hcpe3 = games.as_bytes("hcpe3", short)
+    lines = usi_lines([0, 11]) + converted(records[:2], "a.hcpe", "a.sfen")
+    return {
+        "shogi-packed": [
+            [records.tobytes()],
+            [to_psv(records).tobytes()],
+            [records["hcp"].tobytes()],
+        ],
+        "hcpe3": [[hcpe3]],
+        "pack": [[games.as_bytes("pack", short)]],
+        "csa": [[converted(hcpe3, "a.hcpe3", "a.csa"), FLOODGATE]],
+        "sfen": [[lines], [converted(to_psv(records[:3]), "a.psv", "a.plain")]],
+    }
+
+
+def board_games():
+    entries = chess_support.entries()[20:26]
+    chains = [chess_support.games()[0][:20], chess_support.games()[1][30:40]]
+    boards = lc0_chunks.play(1, 2, chess.STARTING_FEN, "")
+    go = go_game(1, 2)
+    return {
+        "chess-packed": [[chess_games.to_bin(entries)], [chess_games.to_bullet(entries)]],
+        "binpack": [[chess_games.to_binpack(chains) + chess_games.to_binpack(chains[:1])]],
+        "chess-text": [
+            [chess_games.to_plain(entries[:3])],
+            [chess_games.to_bullet_text(entries[:3])],
+        ],
+        "lc0": [
+            [
+                lc0_chunks.as_version(lc0_chunks.encode(boards, 1, kind), version)[:2].tobytes()
+                for version, kind in ((3, 1), (5, 3), (6, 1), (6, 132))
+            ]
+        ],
+        "leelazero": [
+            [
+                "".join(f"{line}\n" for record in go for line in record.lines()).encode(),
+                b"".join(record.binary() for record in go),
+            ]
+        ],
+    }
+
+
+def arrays():
+    floats = IMAGES.astype(">f4")
+    katago = go_games.katago_rows(go_games.play(random.Random(0), 9, 9, 2), 9)
+    png = saved(PICTURE, "PNG")
+    return {
+        "columns": [
+            [npy(IMAGES), npy(np.asfortranarray(floats)), npy(np.zeros(2, "u1,(2,)f4"))],
+            [save({"x": IMAGES.astype("f2"), "label": LABELS})],
+            [idx(IMAGES)],
+            [cifar([0, 1])],
+        ],
+        "npz": [
+            [
+                stored_npz(x=floats, y=LABELS),
+                stored_npz(x_train=IMAGES, x_test=IMAGES[:2]),
+                stored_npz(**katago),
+            ]
+        ],
+        "csv": [
+            [
+                table(range(5)),
+                b'id;name;x;label\r\n1;"a\n""b";1,5;cat\r\n2;c;2,5;dog\r\n',
+                b"emotion,pixels,Usage\n0,1 2 3 4,Training\n1,4 3 2 1,PublicTest\n",
+            ]
+        ],
+        "tfrecord": [
+            [
+                b"".join(framed({"x": [i, 7], "f": [0.5], "label": [i]} for i in range(3))),
+                b"".join(
+                    framed({"image/encoded": [png], "image/class/label": [i]} for i in range(2))
+                ),
+                frame(example({"label": [0]}, {"steps": [[1], [2]]})),
+            ]
+        ],
+        "webdataset": [
+            [
+                short_tar({"0.png": png, "0.cls": b"1", "1.png": png, "1.cls": b"0"}),
+                short_tar({"0.npy": npy(IMAGES), "0.json": b'{"label": 1}', "0.txt": b"a"}),
+            ]
+        ],
+        "images": [
+            [
+                *(saved(PICTURE, kind) for kind in ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "PPM")),
+                *(saved(PICTURE.convert("P"), kind) for kind in ("PNG", "TIFF", "BMP")),
+                saved(Image.fromarray(IMAGES[0].astype("u2")), "PNG"),
+                saved(PICTURE, "JPEG", progressive=True),
+            ]
+        ],
+    }
+
+
+def documents():
+    records = good(3, 40).tobytes()
+    folders = ("games", "arrays/train", "chess", "lc0", "katago", "leelazero")
+    parts = [
+        json.loads(text("check", path, "--part", "0/1", "--json"))["part"]
+        for path in (DATA / "rules.hcpe", STORED / "arrays")
+    ]
+    settings = (ROOT / "docs/ci.md").read_text().split("```ini\n")[1].split("```")[0]
+    settings += (
+        "[convert]\nsplit = a=0.5,b=50%\nexpect = x:range=0..1,sum=1\nresize: 8x8\ndeny=warnings\n"
+    )
+    return {
+        "containers": [
+            [
+                short_tar({"a.hcpe": records, "b/c.hcpe.gz": gzip.compress(records)}),
+                tar_with_links(records),
+            ],
+            [zip_of({"a.hcpe": records, "b.zip": zip_of({"c.hcpe": records})})],
+            [gzip.compress(records) * 2, zstd(records), lzma.compress(records)],
+        ],
+        "manifest": [
+            [compact(json.loads(read(STORED / name / "manifest.json")), "stats")]
+            for name in folders
+        ],
+        "reports": [
+            [compact(report("check", STORED / "games"))],
+            [compact(report("check", STORED / "arrays"))],
+            [compact(part) for part in parts],
+        ],
+        "config": [[settings.encode()]],
+    }
+
+
+def compact(document, *left_out):
+    kept = {key: value for key, value in document.items() if key not in left_out}
+    return json.dumps(kept, separators=(",", ":")).encode()
+
+
+def all_seeds():
+    """By target, the files of each variant. It writes into the working folder."""
+    return shogi() | board_games() | arrays() | documents()
+
+
+def write_seeds(folder):
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        seeds = all_seeds()
+    for target, variants in seeds.items():
+        for variant, files in enumerate(variants):
+            for index, content in enumerate(files):
+                for mode in (0, 1, 2, 3, 4, 6, 7):
+                    name = f"{folder}/{target}/seed-{variant}-{index}-{mode}"
+                    write(name, bytes([mode << 4 | variant]) + content)
+
+
+if __name__ == "__main__":
+    write_seeds(Path(sys.argv[1]).resolve())
