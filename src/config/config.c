@@ -97,9 +97,14 @@ static bool read_value(struct setting *setting, const char **value, struct error
     const struct option_info *option = setting->option;
     const char *text = *value;
     if (!option->placeholder) {
-        *value = NULL;
-        return !text || read_switch(text, &setting->is_cleared) ||
-               fail(err, "%s = %s: it must be true or false", option->name, text);
+        if (!text || read_switch(text, &setting->is_cleared)) {
+            *value = NULL;
+            return true;
+        }
+        setting->is_cleared = false;
+        return option->traits & OPTION_MAY_HAVE_VALUE
+                   ? try_value(option, text, err)
+                   : fail(err, "%s = %s: it must be true or false", option->name, text);
     }
     if (text && *text)
         return try_value(option, text, err);

@@ -126,3 +126,10 @@ def test_every_option_is_a_key():
     assert len(names) > 40
     for name in set(names) - {"config", "help", "version"}:
         assert b"no option" not in run("check", "none", *config(f"{name} = 1")).stderr
+
+
+def test_a_switch_that_may_have_a_value():
+    assert options(*config("dedupe = input")) == options("--dedupe=input")
+    assert options(*config("dedupe = yes")) == options("--dedupe")
+    assert options(*config("dedupe = input\n[check]\ndedupe = no")) == {}
+    assert "line 1: dedupe = all" in refusal("check", GAMES, *config("dedupe = all"))
