@@ -171,12 +171,16 @@ static void compare_values(const struct comparison *comparison, const struct ten
     }
 }
 
-/* Shards take in a table's text columns, and leave out the one that names the split. */
+/* Shards take in a table's text columns, and leave out the one that names the split. Classes that
+ * are known by their names become a tensor only there. */
 static void mind_lone_tensor(const struct comparison *comparison, const char *name,
                              struct twins stats, struct twins tensor)
 {
     const struct both shares =
         both_over(numbers_at(tensor, "records"), numbers_at(stats, "records"));
+    const struct twins classes = twins_get(stats, "label");
+    if (classes.now && classes.before && strcmp(name, "label") == 0)
+        return;
     char what[96];
     snprintf(what, sizeof what, "the tensor \"%.70s\"", name);
     if (is_text(tensor.now ? tensor.now : tensor.before) &&

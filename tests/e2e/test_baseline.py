@@ -218,6 +218,17 @@ def test_what_a_conversion_changes_is_not_drift():
     assert drift(darker, "-o", "new", *changes, command="convert").keys() == {"channels"}
 
 
+def test_a_folder_of_images_and_its_shards_are_baselines_for_each_other():
+    for index, (image, label) in enumerate(zip(*pictures(40), strict=True)):
+        picture(f"set/c{label % 2}/{index}.png", image)
+    report("convert", "set", "-o", "out")
+    for baseline, data in ("set", "out"), ("out", "set"):
+        keep(baseline)
+        assert drift(data) == {}
+    npz("bare.npz", data=pictures(40)[0])
+    assert drift("bare.npz").keys() == {"schema"}
+
+
 def test_jpeg_has_values_only_with_stats():
     for index, image in enumerate(pictures(4)[0]):
         picture(f"photos/{index % 2}/{index}.jpg", image)
