@@ -12,6 +12,8 @@ struct identity {
     int64_t game;        /* Shared by neighbours that are one game, or NO_GAME. */
     uint64_t game_hash;  /* Not 0 where a game's records may lie anywhere. */
     bool starts_game;    /* Though its number is that of the record before. */
+    bool has_fractions;  /* Its input has values that are no whole bytes. */
+    uint32_t values;     /* How many its input has, or 0 where that tells nothing. */
     uint64_t label;      /* Not 0 for an image that should have only one. */
 };
 

@@ -16,10 +16,16 @@ static struct numbers widened(struct inspection *inspection, struct numbers numb
     return numbers;
 }
 
-static struct digest digest_value(struct inspection *inspection, const struct field *field,
-                                  const struct value *value)
+static struct digest digest_value(struct inspection *inspection, const struct chore *chore,
+                                  size_t index, const struct value *value)
 {
+    const struct field *field = chore->field;
+    struct identity *identity = &inspection->identities[index];
     struct numbers numbers = widened(inspection, value->numbers);
+    if (chore->is_input) {
+        identity->values += (uint32_t)numbers.count;
+        identity->has_fractions |= dtype_is_float(numbers.dtype);
+    }
     const size_t width = dtype_size(numbers.dtype);
     const struct geometry geometry = shape_geometry(&value->shape);
     if (field->form != FORM_IMAGE && field_is_picture(field) && geometry.is_picture &&
@@ -76,7 +82,7 @@ void identify_value(struct inspection *inspection, const struct chore *chore, si
         return;
     /* An image that cannot be decoded here is known by its file. */
     if (value->numbers.bytes)
-        add_field(inspection, chore, index, digest_value(inspection, chore->field, value));
+        add_field(inspection, chore, index, digest_value(inspection, chore, index, value));
     else if (cell)
         add_field(inspection, chore, index, digest_of(cell->bytes, cell->size, 0));
 }

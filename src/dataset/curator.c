@@ -1,5 +1,6 @@
 #include "src/dataset/curator.h"
 
+#include "base/text.h"
 #include "src/dataset/repeats.h"
 #include "src/dataset/sampling.h"
 
@@ -102,6 +103,17 @@ static bool ask_about(struct curator *curator, const struct identity *identity, 
             repeats_add(curator->digests, whole, ordinal, MARK_DUPLICATE, 0, err));
 }
 
+static void take_likeness(struct likeness *likeness, const struct identity *identity)
+{
+    if (identity->values == 0)
+        return;
+    if (likeness->records == 0 || identity->values < likeness->fewest_values)
+        likeness->fewest_values = identity->values;
+    likeness->most_values = (uint32_t)max_u64(likeness->most_values, identity->values);
+    likeness->records++;
+    likeness->with_fractions += identity->has_fractions;
+}
+
 bool curator_take(struct curator *curator, const struct input *input, const struct format *target,
                   const struct sightings *sightings, struct error *err)
 {
@@ -117,6 +129,8 @@ bool curator_take(struct curator *curator, const struct input *input, const stru
         const bool is_good = sightings->goodness.data[i];
         const bool is_in_game =
             identities[i].game >= 0 && (keeps_games || options_of(curator)->side_count);
+        if (is_good)
+            take_likeness(is_test ? &curator->test_likeness : &curator->likeness, &identities[i]);
         if (is_test)
             going = !is_good || repeats_add(curator->digests, identities[i].input, first + i,
                                             IN_TEST_SET, 0, err);
@@ -151,11 +165,46 @@ static void unify(void *context, mark *unit, size_t count)
     }
 }
 
+/* A black picture stays whole when it is normalized, and a table's row may be so by chance. */
+static bool is_scaled(const struct likeness *one, const struct likeness *other)
+{
+    const uint32_t smallest_picture = 64;
+    return one->fewest_values >= smallest_picture && one->with_fractions > one->records / 2 &&
+           other->with_fractions == 0;
+}
+
+/* A test set that was resized or normalized would let everything pass. */
+static bool could_have_leaked(const struct curator *curator, struct buffer *remarks,
+                              struct error *err)
+{
+    static const char cure[] = "compare the two as they were before any conversion changed them";
+    const struct likeness *own = &curator->likeness, *test = &curator->test_likeness;
+    if (own->records == 0 || test->records == 0)
+        return true;
+    if (is_scaled(own, test) || is_scaled(test, own))
+        return fail(err,
+                    "--against: the values of the %s are fractions, and those of the %s whole "
+                    "numbers, so no leak could be found; %s",
+                    own->with_fractions ? "data" : "test set",
+                    own->with_fractions ? "test set" : "data", cure);
+    if (own->fewest_values <= test->most_values && test->fewest_values <= own->most_values)
+        return true;
+    if (own->fewest_values == own->most_values && test->fewest_values == test->most_values)
+        return fail(err,
+                    "--against: a record has %s values in the data and %s in the test set, "
+                    "so no leak could be found; %s",
+                    grouped(own->most_values).text, grouped(test->most_values).text, cure);
+    remark_note(remarks, "No record of the test set has the size of one in the data, and a "
+                         "resized copy is not found as a leak.");
+    return true;
+}
+
 bool curator_decide(struct curator *curator, struct buffer *remarks, struct error *err)
 {
     const struct whole_options *options = options_of(curator);
     const size_t memory = memory_budget(options);
-    bool going = leave_game(curator, err) && marks_seal(&curator->marks, memory, err) &&
+    bool going = could_have_leaked(curator, remarks, err) && leave_game(curator, err) &&
+                 marks_seal(&curator->marks, memory, err) &&
                  repeats_find(curator->digests, curator->job, &curator->marks, err);
     piles_close(curator->digests);
     curator->digests = NULL;

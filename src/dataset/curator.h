@@ -16,6 +16,12 @@ struct sightings {
     struct split_name split;
 };
 
+/* What the inputs of a set's records are like. Starts as zeros. */
+struct likeness {
+    uint32_t fewest_values, most_values;
+    uint64_t records, with_fractions;
+};
+
 /* Starts as zeros. */
 struct curator {
     enum {
@@ -26,6 +32,7 @@ struct curator {
     } stage;
     const struct job *job;
     struct roll roll, test_roll;
+    struct likeness likeness, test_likeness;
     struct marks marks;
     struct piles *digests;
     bool has_units; /* Of whole games. */
