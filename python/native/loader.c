@@ -83,7 +83,13 @@ PyObject *loader_start(PyObject *module, PyObject *arguments)
 
 static void release_batch(PyObject *capsule)
 {
-    sv_batch_release(PyCapsule_GetPointer(capsule, BATCH_CAPSULE));
+    sv_batch *batch = PyCapsule_GetPointer(capsule, BATCH_CAPSULE);
+    const sv_tensor *first = sv_batch_tensor(batch, 0);
+    /* This may wait for the GPU, whose work may in turn wait for a callback into Python. */
+    PyThreadState *state = first && first->device >= 0 ? PyEval_SaveThread() : NULL;
+    sv_batch_release(batch);
+    if (state)
+        PyEval_RestoreThread(state);
 }
 
 static PyObject *describe(const sv_tensor *tensor)

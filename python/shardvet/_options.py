@@ -9,6 +9,32 @@ Paths = StrPath | Iterable[StrPath]
 SIZES = ("shape", "resize")
 COMMA_LISTS = ("endings", "columns")
 
+# The library passes over what a command has no use for, where the program refuses it.
+OF_MERGE = {
+    "baseline",
+    "config",
+    "drift",
+    "force",
+    "html",
+    "junit",
+    "max-bad",
+    "min-records",
+    "threads",
+}
+NOT_OF_CONVERT = {"features", "member", "python", "rank", "time-limit", "world-size"}
+NOT_OF_CLEAN = NOT_OF_CONVERT | {"all-plies", "dtype", "fit", "layout", "normalize", "resize", "to"}
+NOT_OF_CHECK = NOT_OF_CLEAN | {
+    "resume",
+    "sample",
+    "seed",
+    "shard-records",
+    "shard-size",
+    "shuffle",
+    "skip-existing",
+    "split",
+}
+NOT_OF = {"check": NOT_OF_CHECK, "clean": NOT_OF_CLEAN, "convert": NOT_OF_CONVERT}
+
 
 def path_list(paths: Paths) -> tuple[bytes, ...]:
     if isinstance(paths, str | bytes | os.PathLike):
@@ -41,3 +67,11 @@ def option_pairs(options: Mapping[str, object]) -> list[tuple[bytes, bytes | Non
         for name, value in options.items()
         for spelling in spellings(name, value)
     ]
+
+
+def command_pairs(command: str, options: Mapping[str, object]) -> list[tuple[bytes, bytes | None]]:
+    pairs = option_pairs(options)
+    for name in (name.decode() for name, _ in pairs):
+        if name not in OF_MERGE if command == "merge" else name in NOT_OF[command]:
+            raise ValueError(f"{command} has no option --{name}")
+    return pairs

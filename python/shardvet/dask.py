@@ -6,7 +6,7 @@ The workers need shardvet too, and must see the inputs and the output's folder a
 import json
 import os
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ __all__ = ["check", "convert"]
 
 FOR_MERGE_ALONE = ("baseline", "drift", "min_records", "junit", "html", "force")
 FOR_BOTH = ("config", "max_bad")
-PATH_OPTIONS = ("config", "class_names", "labels_file", "masks")
+PATH_OPTIONS = ("config", "class_names", "labels_file", "masks", "root", "temp_dir")
 REFUSED = ("findings", "rejects", "part", "resume")
 
 
@@ -90,8 +90,8 @@ class Job:
         self.merge_options = {n: v for n, v in options.items() if n in FOR_MERGE_ALONE + FOR_BOTH}
         self.part_options: dict[str, object] = {"threads": 1}
         for name, value in options.items():
-            if name in PATH_OPTIONS and isinstance(value, str | bytes | os.PathLike):
-                value = os.path.abspath(value)
+            if name in PATH_OPTIONS and isinstance(value, Iterable | os.PathLike):
+                value = [os.path.abspath(path) for path in path_list(value)]
             if name not in FOR_MERGE_ALONE:
                 self.part_options[name] = value
 

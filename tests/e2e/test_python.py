@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -92,3 +93,19 @@ def test_ctrl_c_raises_and_leaves_no_output():
         child.send_signal(signal.SIGINT)
         assert child.stderr.read().endswith(b"KeyboardInterrupt\n")
     assert os.listdir() == []
+
+
+@pytest.mark.parametrize("command", ["check", "clean", "convert", "merge"])
+def test_an_option_of_another_command_is_refused_as_the_program_does(command):
+    def listed(*arguments):
+        return set(re.findall(r"^  (?:-\w, )?--([\w-]+)", text(*arguments, "--help"), re.MULTILINE))
+
+    refused = set()
+    library = listed() - {"annotations", "help", "json", "output", "record", "version"}
+    arguments = ([], "out") if command in ("clean", "convert") else ([],)
+    for name in library | {"rank"}:
+        with pytest.raises((ValueError, shardvet.Error)) as error:
+            getattr(shardvet, command)(*arguments, **{name: True})
+        if "no option" in str(error.value):
+            refused.add(name)
+    assert refused == library - listed(command) | {"rank"}
