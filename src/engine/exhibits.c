@@ -148,11 +148,16 @@ static json_t *records_to_json(const struct tally *tally)
     return array;
 }
 
-json_t *exhibits_to_json(const struct tally *tally)
+json_t *kept_findings_to_json(const struct tally *tally)
 {
     json_t *findings = json_array();
     for (size_t i = 0; i < tally->kept; i++)
         json_push(&findings, finding_to_json(tally_finding(tally, i)));
-    return json_pack("{so so so}", "findings", findings, "spreads",
+    return findings;
+}
+
+json_t *exhibits_to_json(const struct tally *tally)
+{
+    return json_pack("{so so so}", "findings", kept_findings_to_json(tally), "spreads",
                      spreads_to_json(&tally->spreads), "records", records_to_json(tally));
 }

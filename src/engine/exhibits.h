@@ -14,5 +14,7 @@ bool exhibits_collect(const struct examiner *examiner, const struct account *acc
  *  "spreads": [{"path", "member"?, "split"?, "records", "width", "errors": [], "warnings": []}],
  *  "records": [{"findings": [], "family", "fields", "thumbnail"?, "side"?}]} */
 json_t *exhibits_to_json(const struct tally *tally);
+/* The listed findings, and after them the examples of rules that those leave out. */
+json_t *kept_findings_to_json(const struct tally *tally);
 
 #endif

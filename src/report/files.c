@@ -98,7 +98,7 @@ sv_report *report_files_write(struct run *run, sv_report *report)
         report_files_open(run, NULL, &err);
     for (enum report_file kind = 0; kind < REPORT_FILES; kind++) {
         if (report && run->reports.files[kind].is_open)
-            written &= write_file(run, kind, report_as_json(report), &err);
+            written &= write_file(run, kind, report_with_examples(report), &err);
         side_file_close(&run->reports.files[kind]);
     }
     if (written || sv_report_status(report) == SV_ERROR)

@@ -10,6 +10,7 @@
 struct sv_report {
     sv_status status;
     json_t *document;
+    json_t *with_examples; /* Or NULL. */
     char *coloured, *plain;
     _Atomic(char *) json; /* Made when first asked for, as it grows with the number of inputs. */
 };
@@ -32,7 +33,7 @@ sv_report *report_new(sv_status status, json_t *document, struct buffer *text)
     char *plain = coloured ? without_colour(coloured) : NULL;
     sv_report *report = document && plain ? malloc(sizeof *report) : NULL;
     if (report) {
-        *report = (sv_report){status, document, coloured, plain, NULL};
+        *report = (sv_report){status, document, NULL, coloured, plain, NULL};
         return report;
     }
     json_decref(document);
@@ -65,6 +66,18 @@ sv_report *report_error(json_t *document, const char *message)
 const json_t *report_as_json(const sv_report *report)
 {
     return report ? report->document : NULL;
+}
+
+void report_add_examples(sv_report *report, json_t *findings)
+{
+    if (report)
+        report->with_examples = json_copy(report->document);
+    json_put(report ? &report->with_examples : &(json_t *){NULL}, "findings", findings);
+}
+
+const json_t *report_with_examples(const sv_report *report)
+{
+    return report && report->with_examples ? report->with_examples : report_as_json(report);
 }
 
 const char *report_warning(const sv_report *report)
@@ -115,6 +128,7 @@ void sv_report_free(sv_report *report)
     if (!report)
         return;
     json_decref(report->document);
+    json_decref(report->with_examples);
     free(report->coloured);
     free(report->plain);
     free(report->json);

@@ -27,6 +27,10 @@ sv_report *report_error(json_t *document, const char *message);
 
 /* Borrowed. NULL if the report is. */
 const json_t *report_as_json(const sv_report *report);
+/* The same, but its findings go on past the first hundred with examples of every rule. */
+const json_t *report_with_examples(const sv_report *report);
+/* Takes those findings. The report may be NULL. */
+void report_add_examples(sv_report *report, json_t *findings);
 /* The first of run.warnings, which concern the run and not the data; or NULL. */
 const char *report_warning(const sv_report *report);
 

@@ -1,5 +1,6 @@
 /* The JSON report of check, clean and convert. docs/reports.md describes it. */
 #include "base/clock.h"
+#include "src/engine/exhibits.h"
 #include "src/report/report.h"
 
 json_t *findings_to_json(const struct tally *tally)
@@ -104,5 +105,7 @@ sv_report *report_run(const struct run *run, sv_status status)
         return report_error(run_to_json(run, status), run->job.error.message);
     struct buffer text = {0};
     print_run(&text, run, status);
-    return report_new(status, run_to_json(run, status), &text);
+    sv_report *report = report_new(status, run_to_json(run, status), &text);
+    report_add_examples(report, kept_findings_to_json(&run->ledger.tally));
+    return report;
 }

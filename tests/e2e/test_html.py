@@ -395,6 +395,20 @@ def test_the_baseline_option_reaches_the_page():
     assert "2,000 in the baseline" in words(page("a.hcpe", "--baseline", "base.json", status=0))
 
 
+def test_duplicates_leaks_and_drift_are_shown():
+    images, labels = digits(600)
+    npz("a.npz", x=images, y=labels)
+    write("baseline.json", run("check", "a.npz", "--json").stdout)
+    kept = np.flatnonzero(labels != 3)
+    npz("a.npz", x=images[[*kept, kept[1]]], y=labels[[*kept, kept[1]]])
+    whole = "--dedupe", "--against", npz("test.npz", x=images[kept[:1]])
+    report("check", "a.npz", *whole, "--baseline", "baseline.json", "--html", "a.html", status=1)
+    page = read("a.html").decode()
+    # Each is listed under its rule, and again beside its thumbnail.
+    assert page.count("record 0 of test.npz") == page.count("it repeats record 1<") == 2
+    assert "vanished class 3" in page
+
+
 def test_the_page_stays_small():
     counts = {f"class {index}": 10 for index in range(100_000)}
     document = of_classes(counts | {"class 77777": 0})

@@ -154,3 +154,13 @@ def test_the_workflow_in_the_manual():
     assert b"title=shardvet drift::" in result.stderr
     assert "results: " in cases(re.search(r"path: (\S+\.xml)", manual)[1])["drift"].text
     assert read("selfplay/games.hcpe") == records.tobytes()
+
+
+def test_a_rule_that_comes_after_the_listed_findings_has_its_examples():
+    write("baseline.json", run("check", write("a.hcpe", good(20000)), "--json").stdout)
+    flipped = spoiled(20000, range(200))
+    flipped["eval"] *= -1
+    arguments = "check", write("a.hcpe", flipped), "--baseline", "baseline.json"
+    assert len(report(*arguments, *JUNIT, status=1)["findings"]) == 100
+    assert "may have been flipped" in cases()["drift"].text
+    assert "may have been flipped" in "".join(commands(run(*arguments, env=IN_ACTIONS).stderr))

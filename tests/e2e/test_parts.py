@@ -160,6 +160,31 @@ def test_the_gate_is_merges():
     report("merge", *reports, "--max-bad", 799, status=1)
 
 
+def test_merge_has_the_baseline_and_the_report_files_of_a_single_run():
+    write("baseline.json", run("check", write("a.hcpe", good(20000)), "--json").stdout)
+    flipped = spoiled(20000, [5, 15000])
+    flipped["eval"] *= -1
+    write("a.hcpe", flipped)
+    write("ci.ini", b"max-bad = 2\n[merge]\nbaseline = baseline.json\njunit = merged.xml\n")
+    config = "--config", "ci.ini"
+    gate = "--baseline", "baseline.json", "--junit", "single.xml"
+    single = report("convert", "a.hcpe", "-o", "out", *config, *gate, status=1)
+    parts(2, "convert", "a.hcpe", *config, out="p{}")
+    merged = report("merge", "p0", "p1", "-o", "out", *config, "--html", "page.html", status=1)
+    assert not os.path.exists("out")
+    assert without_run(merged) | {"notes": []} == without_run(single) | {"notes": []}
+    ours, theirs = (
+        read(name).partition(b'name="drift"')[2] for name in ("merged.xml", "single.xml")
+    )
+    assert ours == theirs
+    assert b"may have been flipped" in ours
+    assert b"may have been flipped" in read("page.html")
+    assert b"20,000 in the baseline" in read("page.html")
+
+    parts(2, "convert", "a.hcpe", *config, "--warn", "drift", out="q{}")
+    assert report("merge", "q0", "q1", "-o", "out", *config)["rules"]["drift"]["warnings"] == 1
+
+
 def test_shards_are_copied_to_another_file_system():
     if not os.access("/dev/shm", os.W_OK) or os.stat("/dev/shm").st_dev == os.stat(".").st_dev:
         pytest.skip("there is no second file system")
