@@ -32,6 +32,9 @@ static void add_cut(struct dealer *dealer, struct cut cut, size_t first, size_t 
         !encode_records(dealer->encoder, &dealer->conversion, dealer->codec, bytes))
         dealer->out->failed = true;
     cut.size = bytes->size;
+    /* An empty batch with nothing beside its records would begin a file that stays empty. */
+    if (cut.size == 0 && dealer->conversion.selection.records.count == 0)
+        return;
     buffer_append(dealer->out, &cut, sizeof cut);
     buffer_append(dealer->out, bytes->data, bytes->size);
 }
