@@ -53,7 +53,7 @@ static bool wants_annotations(const struct arguments *arguments)
 static void annotate(const sv_report *report)
 {
     struct buffer text = {0};
-    print_annotations(&text, report_as_json(report));
+    print_annotations(&text, report_with_examples(report));
     fputs(buffer_text(&text), stderr);
     buffer_free(&text);
 }

@@ -25,6 +25,7 @@ struct input {
     const char *bundle_root; /* Where its catalog lies in a mirror. */
     bool is_shards;
     bool is_pipe;
+    bool stays_open;   /* After its last batch, for a writer that still needs its reader. */
     bool is_companion; /* Another input reads it. */
     bool expects_data; /* If it is not data, that is a finding. */
     bool seems_data;   /* By its name or its bytes. */

@@ -100,7 +100,7 @@ static void release_first_slot(struct pipeline *pipeline, struct flow *flow)
     slot->next = pipeline->free_slots;
     pipeline->free_slots = slot;
     pipeline->slots_in_use--;
-    if (flow->exhausted && !flow->first)
+    if (flow->exhausted && !flow->first && !flow->account.input->stays_open)
         input_close(flow->account.input);
 }
 

@@ -40,6 +40,8 @@ static bool turn_to_input(const struct file_set *set, struct side_files *side, s
     const struct format *target = plan_encoding(set->plan, input).target;
     side->current_listing = side->sink.listing.size;
     if (target->open_writer) {
+        /* A reader that is opened anew may not know its file's layout yet. */
+        input->stays_open = set->job->options->whole.shuffles;
         side->writer = target->open_writer(outlet);
         return side->writer || fail_memory(err);
     }
@@ -109,8 +111,7 @@ static bool take_card(void *context, struct card card, struct error *err)
     const struct file_set *set = context;
     struct side_files *side = &set->sides[card.lane];
     if (side->writer)
-        return (side->current->is_pipe || input_open(side->current, set->job, err)) &&
-               write_now(set, side, input_at(set->inputs, card.source), side->current->reader,
+        return write_now(set, side, input_at(set->inputs, card.source), side->current->reader,
                          &(struct buffer){.data = (uint8_t *)card.bytes, .size = card.size}, err);
     buffer_append(&side->shuffled, card.bytes, card.size);
     return (side->shuffled.size < COMPRESSED_AT_ONCE && !side->shuffled.failed) ||

@@ -14,6 +14,34 @@ static json_t *sources_to_json(const struct input_list *inputs)
     return sources;
 }
 
+static void shorten_path(json_t *value)
+{
+    const char *path = json_string_value(value);
+    if (!path || path[0] != '/')
+        return;
+    size_t end = strlen(path);
+    while (end > 1 && path[end - 1] == '/')
+        end--;
+    size_t start = end - 1;
+    while (start > 0 && path[start - 1] != '/')
+        start--;
+    json_string_setn(value, path + start, end - start);
+}
+
+/* Absolute paths keep their last part, as sources do, so that a mount point changes no byte. */
+static json_t *portable_options(const struct sv_options *given)
+{
+    static const char *const paths[] = {"class-names", "labels-file", "root", "masks", "against"};
+    json_t *options = options_to_json(given, true);
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        json_t *value = json_object_get(options, paths[i]);
+        shorten_path(value);
+        for (size_t j = 0; j < json_array_size(value); j++)
+            shorten_path(json_array_get(value, j));
+    }
+    return options;
+}
+
 json_t *provenance_to_json(const struct job *job, const struct input_list *inputs,
                            const struct ledger *ledger, const char *split)
 {
@@ -24,7 +52,7 @@ json_t *provenance_to_json(const struct job *job, const struct input_list *input
             json_put(&dropped, rule_info(rule)->name, json_from_count(count));
     }
     json_t *provenance = json_pack("{so so so so}", "sources", sources_to_json(inputs), "options",
-                                   options_to_json(job->options, true), "dropped", dropped, "stats",
+                                   portable_options(job->options), "dropped", dropped, "stats",
                                    ledger_stats_to_json(ledger, job, split));
     const json_t *part = ledger->journal.part;
     if (part)

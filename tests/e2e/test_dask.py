@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
-from tests.e2e.arrays import shards
+from tests.e2e.arrays import digits, manifest, shards, tree
 from tests.e2e.package import WITH_PACKAGE, shardvet
 from tests.e2e.support import TIMEOUT, report, spoiled, without_run, write
 
@@ -65,6 +65,14 @@ def test_a_cluster_gives_a_single_runs_results_though_a_worker_dies():
             name: np.array_equal(tensor, expected[name]) for name, tensor in shards().items()
         } == dict.fromkeys(expected, True)
 
+        # These workers share our working folder, so it is changed under them.
+        os.chdir(tree("images", *digits(2)))
+        first = next(Path().glob("*/*.png"))
+        write("lists/a.csv", f"path,label\n{first},0\n".encode())
+        assert shardvet.dask.convert("lists/a.csv", "out", root=".").written == 1
+        assert os.getcwd() not in str(manifest())
+        os.chdir("..")
+
         for output, options, error, words in (
             ("out", {}, shardvet.Error, "exists"),
             ("data/x", {}, shardvet.Error, "inside an input"),
@@ -74,4 +82,4 @@ def test_a_cluster_gives_a_single_runs_results_though_a_worker_dies():
         ):
             with pytest.raises(error, match=words):
                 shardvet.dask.convert("data", output, **options)
-    assert sorted(os.listdir()) == ["dask", "data", "junit.xml", "out", "single"]
+    assert sorted(os.listdir()) == ["dask", "data", "images", "junit.xml", "out", "single"]

@@ -170,3 +170,36 @@ def test_a_test_set_that_cannot_serve_is_refused():
     assert "record or input" in refusal("check", "a.hcpe", "--dedupe=all")
     assert "--temp-dir" in refusal("check", "a.hcpe", "--dedupe", "--temp-dir", "missing")
     assert "need them all" in refusal("clean", "a.hcpe", "-o", "o/", "--dedupe", "--skip-existing")
+
+
+def test_a_test_set_that_was_resized_or_normalized_is_refused():
+    npz("a.npz", x=IMAGES, y=LABELS)
+    for change, words in (["--normalize"], "fractions"), (["--resize", "8x8"], "3,072"):
+        report("convert", "a.npz", "-o", "test", "--force", *change)
+        assert words in refusal("check", "a.npz", "--against", "test")
+        assert words in refusal("convert", "test", "-o", "out", "--against", "a.npz")
+        assert report("check", "test", "--against", "test", status=1)["bad"] == UNITS
+    report("convert", "a.npz", "-o", "test", "--force", "--dtype", "float32", "--layout", "nchw")
+    assert report("check", "a.npz", "--against", "test", status=1)["bad"] == UNITS
+
+    flat = IMAGES.reshape(UNITS, -1).astype(np.float32)
+    assert "fractions" in refusal("check", npz("flat.npz", x=flat / 255), "--against", "a.npz")
+    flat[0, 0] = 0.5
+    assert report("check", "a.npz", "--against", npz("flat.npz", x=flat), status=1)["bad"] == 19
+
+    tree("photos", [IMAGES[0, :8], IMAGES[1, :9]], [0, 1])
+    assert "resized copy" in " ".join(report("check", "a.npz", "--against", "photos")["notes"])
+    picture("photos/0/large.png", np.tile(IMAGES[0], (2, 1, 1)))
+    assert "resized copy" not in " ".join(report("check", "a.npz", "--against", "photos")["notes"])
+
+
+def test_a_manifest_holds_no_absolute_path(tmp_path):
+    npz("a.npz", x=IMAGES, y=LABELS)
+    tree("sets/test", IMAGES[:1], [0])
+    write("sets/names.txt", "".join(f"c{i}\n" for i in range(10)).encode())
+    for root, stored in (f"{tmp_path}/", ""), ("", "sets/"):
+        paths = "--against", f"{root}sets/test", "--class-names", f"{root}sets/names.txt"
+        report("convert", f"{root}a.npz", "-o", "out", "--force", *paths)
+        expected = {"against": [f"{stored}test"], "class-names": f"{stored}names.txt"}
+        assert manifest()["options"] == expected
+        assert str(tmp_path).encode() not in read("out/manifest.json")

@@ -158,6 +158,30 @@ def test_katago_rows_are_split_by_their_game_id():
     assert sorted([*train, *val]) == list(range(12))
 
 
+def test_katago_rows_are_shuffled_from_several_files():
+    rows = go_games.katago_rows(go_games.play(random.Random(0), 9, 9, 60), 9)
+    for name, half in ("a", slice(30)), ("b", slice(30, None)):
+        npz(f"in/{name}.npz", **{key: array[half] for key, array in rows.items()})
+    report("clean", "in", "-o", "x.npz", "--shuffle")
+    report("convert", "in", "-o", "out", "--shuffle")
+    shuffled = dict(np.load("x.npz"))
+    np.testing.assert_equal(shuffled["globalTargetsNC"], shards()["globalTargetsNC"])
+
+    def records(arrays):
+        return [b"".join(arrays[key][i].tobytes() for key in rows) for i in range(60)]
+
+    assert records(shuffled) != records(rows)
+    assert sorted(records(shuffled)) == sorted(records(rows))
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_file_that_gives_a_side_nothing_leaves_no_empty_file(name):
+    for stem in "in/a", "in/b":
+        KINDS[name].write(stem, range(UNITS))
+    written = report("clean", "in", "-o", "out/", "--dedupe", *HALVES)["written"]
+    assert report("check", "out")["records"] == written
+
+
 def test_folders_and_pairs_are_split_into_folders():
     images, labels = digits(60)
     tree("photos", images, labels)
