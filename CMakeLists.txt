@@ -56,6 +56,10 @@ endif()
 
 add_library(core OBJECT ${core_sources})
 target_link_libraries(core PUBLIC settings)
+# See base/shortage.h. It also leaves a function of ours with jansson, so we are never unloaded.
+set(watched malloc calloc realloc aligned_alloc strdup strndup realpath opendir newlocale open64)
+list(TRANSFORM watched PREPEND LINKER:--wrap=)
+target_link_options(core INTERFACE ${watched} LINKER:-z,nodelete)
 add_library(cli OBJECT ${cli_sources})
 target_link_libraries(cli PUBLIC settings)
 include(cmake/gpu.cmake)

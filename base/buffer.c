@@ -72,6 +72,16 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     va_end(args);
 }
 
+char *text_printf(const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list args;
+    va_start(args, format);
+    buffer_vprintf(&text, format, args);
+    va_end(args);
+    return buffer_take_text(&text);
+}
+
 const char *buffer_text(struct buffer *buffer)
 {
     char *end = buffer_reserve(buffer, 0);

@@ -27,6 +27,9 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list args)
     __attribute__((format(printf, 2, 0)));
 
+/* Returns a string to be freed, or NULL. */
+char *text_printf(const char *format, ...) PRINTF_LIKE(1);
+
 /* The contents as a string, valid until the next change; empty after a failure. */
 const char *buffer_text(struct buffer *buffer);
 /* Hands the contents over as a string to be freed, or NULL after a failure. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -12,8 +13,7 @@
 char *path_join(const char *folder, const char *name)
 {
     const char *separator = !*folder || text_ends_with(folder, "/") ? "" : "/";
-    char *path;
-    return asprintf(&path, "%s%s%s", folder, separator, name) < 0 ? NULL : path;
+    return text_printf("%s%s%s", folder, separator, name);
 }
 
 const char *path_last_part(const char *path)
@@ -54,12 +54,21 @@ bool path_is_within(const char *path, const char *folder)
            (path[length] == '\0' || path[length] == '/' || strcmp(folder, "/") == 0);
 }
 
+static atomic_uint read_failures;
+
+unsigned failed_reads(void)
+{
+    return read_failures;
+}
+
 size_t read_at(int fd, void *bytes, size_t size, uint64_t offset)
 {
     size_t done = 0;
     while (done < size) {
         errno = 0;
         ssize_t count = pread(fd, (uint8_t *)bytes + done, size - done, (off_t)(offset + done));
+        if (count < 0 && errno == EIO)
+            read_failures++;
         if (count > 0)
             done += (size_t)count;
         else if (errno != EINTR)

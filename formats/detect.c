@@ -266,6 +266,10 @@ static const struct format *choose_format(struct stream *stream, const struct de
         return named;
     if (!auction.best)
         return refuse_unrecognised(stream, damage);
+    /* So may the start of a game. */
+    if (named && named->is_of_games && auction.best->family == named->family &&
+        auction.best->record_size == head->size)
+        return named;
     if (100 * auction.named_points >= NAME_WINS_FROM_PERCENT * auction.bid.points)
         return named;
     *is_data = true;

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/files.h"
+#include "base/shortage.h"
 #include "src/config/config.h"
 #include "src/engine/crew.h"
 #include "src/parts/merge.h"
@@ -19,6 +21,8 @@ const char *sv_version(void)
 static bool set_up(struct job *job, enum command command, const char *const *inputs, size_t count,
                    const char *output, const sv_options *options)
 {
+    job->shortage_mark = shortage_mark();
+    job->earlier_failed_reads = failed_reads();
     options = config_apply(options ? options : &default_options, command, &job->configured);
     job->command = command;
     job->options = options;
@@ -104,6 +108,7 @@ sv_report *sv_show(const char *input, uint64_t record, const sv_options *options
         set_up(&lookup.job, COMMAND_SHOW, &input, 1, NULL, options) && lookup_run(&lookup);
     sv_report *report =
         found ? report_lookup(&lookup) : report_error(NULL, lookup.job.error.message);
+    report = report_unless_short(report, lookup.job.shortage_mark);
     lookup_free(&lookup);
     sv_options_free(lookup.job.configured);
     return report;

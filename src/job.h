@@ -20,6 +20,7 @@ struct job {
     sv_options *configured; /* Owns `options` where --config made them; or NULL. */
     json_t *baseline;       /* The report that --baseline names, or NULL. */
 
+    unsigned shortage_mark, earlier_failed_reads;
     double started, last_progress;
     uint64_t total_bytes; /* 0 when not known. */
     _Atomic uint64_t records_done, bytes_done;
@@ -34,5 +35,9 @@ bool job_stop(struct job *job, const struct error *reason);
 /* Tells the caller of progress, if that is `due` or it is time, and lets it cancel.
  * Returns whether the job goes on. */
 bool job_report_progress(struct job *job, bool due);
+
+/* A read that fails while a file is only looked into, and works later, may have misled the job and
+ * left no finding. If there has been one, adds that to `err`. */
+bool job_met_failed_read(const struct job *job, struct error *err);
 
 #endif

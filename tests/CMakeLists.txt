@@ -34,6 +34,9 @@ target_link_libraries(accepted_moves PRIVATE core gpu)
 add_executable(archive_tool helpers/archive_tool.c)
 target_link_libraries(archive_tool PRIVATE core gpu)
 
+add_executable(cut_everywhere helpers/cut_everywhere.c)
+target_link_libraries(cut_everywhere PRIVATE core gpu)
+
 add_executable(decode_image helpers/decode_image.c)
 target_link_libraries(decode_image PRIVATE core gpu)
 
@@ -60,3 +63,12 @@ target_link_libraries(fuzz_replay PRIVATE fuzzing core gpu)
 add_executable(fuzz EXCLUDE_FROM_ALL fuzz/libfuzzer.c)
 target_link_libraries(fuzz PRIVATE fuzzing core gpu)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+
+# The sanitizers have an allocator of their own.
+if(NOT SHARDVET_SANITIZE)
+  add_executable(fail_one faults/faults.c faults/server.c)
+  target_compile_options(fail_one PRIVATE -U_FORTIFY_SOURCE -fno-builtin)
+  target_link_libraries(fail_one PRIVATE cli core simulated_gpu)
+  target_link_options(fail_one PRIVATE LINKER:--wrap=main)
+  set_target_properties(fail_one PROPERTIES ENABLE_EXPORTS ON)
+endif()

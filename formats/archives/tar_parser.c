@@ -7,6 +7,8 @@
 #include <locale.h>
 #include <stdlib.h>
 
+#include "base/shortage.h"
+
 #define LARGEST_HEADER (16 * MIB)
 #define LARGEST_ENTRY ((uint64_t)1 << 46)
 
@@ -105,6 +107,8 @@ struct tar_parser *tar_parser_open(tar_input *input, void *context)
     if (parser->archive && parser->c_locale &&
         archive_read_support_format_tar(parser->archive) == ARCHIVE_OK)
         return parser;
+    errno = ENOMEM;
+    shortage_heed_errno();
     tar_parser_close(parser);
     return NULL;
 }

@@ -1,6 +1,7 @@
 /* One game or one position a line, as USI's `position` command gives them. */
 #include "formats/games/joining.h"
 #include "formats/games/sfen.h"
+#include "formats/registry.h"
 #include "formats/shogi/notation.h"
 #include "kernels/shogi/replay.h"
 
@@ -96,6 +97,10 @@ static enum likeness judge_line(struct span line)
 
 static enum match recognise(const struct glimpse *glimpse)
 {
+    /* Plain text that is cut within its first line would pass for one position. */
+    if (glimpse->is_whole && !memchr(glimpse->head, '\n', glimpse->size - 1) &&
+        is_named_as(&plain_format, glimpse->name))
+        return MATCH_NONE;
     return recognise_lines(&usi_format, glimpse, judge_line);
 }
 

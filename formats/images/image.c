@@ -1,6 +1,8 @@
 /* Tells the kinds of image apart, and calls the decoder of each. */
 #include "formats/images/image.h"
 
+#include <errno.h>
+
 #include "base/text.h"
 #include "formats/images/decoding.h"
 #include "formats/lookalike.h"
@@ -195,7 +197,10 @@ bool image_decode(struct image_decoder *decoder, const uint8_t *bytes, size_t si
         return true;
     }
     if (kind->decode) {
+        /* Some decoders give a lack of memory as a corrupt file. */
+        errno = 0;
         kind->decode(&decoding);
+        decoding.lacks_memory |= errno == ENOMEM && image->flaw_count > 0;
         end_picture(&decoding);
         settle_orientation(&decoding);
     } else {

@@ -81,6 +81,8 @@ static bool open_test_set(struct run *run, struct error *err)
                      strings_count(&options->whole.against),
                      .simd = job->simd,
                      .threads = job->threads,
+                     .shortage_mark = job->shortage_mark,
+                     .earlier_failed_reads = job->earlier_failed_reads,
                      .started = job->started,
                      .dataset = {&test->options.arrays, options->temp_dir, &test->run.job.stopped,
                                  .simd = job->simd, .wants_identities = true}};

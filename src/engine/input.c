@@ -137,6 +137,8 @@ static bool open_reader(struct input *input, const struct job *job, struct error
     if (!input->is_shards && !input->bundle && !(forced && format_is_shards(forced)) &&
         !open_stream(input, job, &damage, err))
         return false;
+    if (input->format && !input->reader && damage.rule == RULE_UNREADABLE)
+        return fail(err, "%s", damage.message);
     if (input->format && (!input->reader || input->reader->format != input->format))
         return fail(err, "it changed while it was being read");
     if (!input->reader)

@@ -156,8 +156,7 @@ static bool list_suitors(const struct input_list *list, const struct job *job,
             return false;
         *suitor = (struct suitor){i,        input->archive, NULL,        strdup(key.part),
                                   key.rank, key.is_label,   key.is_vague};
-        if (asprintf(&suitor->key, "%.*s%s", (int)folder_length(name), name, key.key) < 0)
-            suitor->key = NULL;
+        suitor->key = text_printf("%.*s%s", (int)folder_length(name), name, key.key);
         if (!suitor->key || !suitor->part)
             return false;
     }

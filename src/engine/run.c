@@ -45,7 +45,9 @@ static bool conclude(struct run *run, struct error *err)
     struct job *job = &run->job;
     struct buffer lines = {0};
 
+    const bool has_unreadable = run->ledger.tally.counts.rules[RULE_UNREADABLE].dropped_records > 0;
     const bool concluded =
+        (has_unreadable || !job_met_failed_read(job, err)) &&
         inputs_hold_data(&run->inputs, job, err) &&
         (ledger_conclude(&run->ledger, job, &run->inputs, job->options->findings ? &lines : NULL) ||
          fail_memory(err)) &&

@@ -195,8 +195,8 @@ bool commit_batch(struct run *run, struct account *account, const struct harvest
            (!can_be_recalled || recall_keep(run, harvest, err));
 }
 
-bool commit_input(struct run *run, struct account *account, uint64_t whole_records,
-                  struct error *err)
+static bool settle_account(struct run *run, struct account *account, uint64_t whole_records,
+                           struct error *err)
 {
     struct input *input = account->input;
     if (run_has_marks(run) && !curator_confirm(run->curator, input, whole_records, err))
@@ -218,6 +218,13 @@ bool commit_input(struct run *run, struct account *account, uint64_t whole_recor
          fail_memory(err)) &&
         side_file_write(&run->outputs.findings, &lines, err);
     buffer_free(&lines);
-    account_free(account);
     return committed;
+}
+
+bool commit_input(struct run *run, struct account *account, uint64_t whole_records,
+                  struct error *err)
+{
+    const bool is_settled = settle_account(run, account, whole_records, err);
+    account_free(account);
+    return is_settled;
 }

@@ -6,18 +6,22 @@ void tally_keep(struct tally *tally, const struct finding *finding)
 {
     if (!tally_wants(tally, finding->rule, finding->severity))
         return;
-    struct finding *copy = buffer_extend(&tally->findings, sizeof *copy);
-    if (!copy)
+    char *message = strdup(finding->message);
+    struct finding *copy = message ? buffer_extend(&tally->findings, sizeof *copy) : NULL;
+    if (!copy) {
+        tally->findings.failed = true;
+        free(message);
         return;
+    }
     *copy = *finding;
-    copy->message = strdup(finding->message);
+    copy->message = message;
     copy->member = finding->member ? strdup(finding->member) : NULL;
     copy->split = finding->split ? strdup(finding->split) : NULL;
     copy->exhibit = tally->examples[finding->rule][finding->severity] < MOST_EXHIBITS
                         ? json_incref(finding->exhibit)
                         : NULL;
     tally->findings.failed |=
-        !copy->message || (finding->member && !copy->member) || (finding->split && !copy->split);
+        (finding->member && !copy->member) || (finding->split && !copy->split);
     tally->kept++;
     tally->examples[finding->rule][finding->severity]++;
 }

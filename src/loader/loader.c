@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/shortage.h"
 #include "base/text.h"
 #include "formats/stream/walk.h"
 #include "kernels/cuda/startup.h"
@@ -144,9 +145,11 @@ sv_loader *sv_loader_open(const char *folder, uint64_t batch_size, const sv_opti
     sv_loader *loader = calloc(1, sizeof *loader);
     if (!loader)
         return NULL;
+    const unsigned start = shortage_mark();
     loader->process = getpid();
     loader->is_open = open_loader(loader, folder ? folder : "", batch_size,
                                   options ? options : &defaults, &loader->error);
+    loader->is_open &= !shortage_since(start, &loader->error);
     return loader;
 }
 

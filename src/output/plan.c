@@ -283,9 +283,6 @@ char *plan_mirror_name(const struct plan *plan, const struct input *input)
     if (!plan->format || !plan->format->family->describe_loss || !plan->format->extensions[0])
         return strdup(input->name);
     const struct codec *codec = codec_of_name(input->name);
-    char *name;
-    return asprintf(&name, "%.*s%s%s", (int)file_name_stem(input->name), input->name,
-                    plan->format->extensions[0], codec ? codec->extension : "") < 0
-               ? NULL
-               : name;
+    return text_printf("%.*s%s%s", (int)file_name_stem(input->name), input->name,
+                       plan->format->extensions[0], codec ? codec->extension : "");
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -38,8 +39,7 @@ bool staging_locate(struct staging *staging, const char *name, struct error *err
     if (!staging->target)
         return errno == ENOENT ? fail(err, "%s: the folder for it does not exist", name)
                                : fail_errno(err, "%s: cannot write", name);
-    if (asprintf(&staging->folder, "%s" STAGING_SUFFIX, staging->target) < 0)
-        staging->folder = NULL;
+    staging->folder = text_printf("%s" STAGING_SUFFIX, staging->target);
     staging->payload = staging->folder ? path_join(staging->folder, PAYLOAD_NAME) : NULL;
     staging->memory = staging->payload ? path_join(staging->folder, MEMORY_NAME) : NULL;
     return staging->memory || fail_memory(err);
@@ -54,10 +54,12 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 static void remove_staged(const struct staging *staging, const char *name)
 {
-    char *path = path_join(staging->folder, name);
-    if (path)
+    char path[PATH_MAX];
+    if ((size_t)snprintf(path, sizeof path, "%s/%s", staging->folder, name) >= sizeof path)
+        return;
+    /* A walk needs memory, whose lack may be why the run is ending. */
+    for (int attempt = 0; attempt < 2 && unlink(path) != 0 && errno != ENOENT; attempt++)
         nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-    free(path);
 }
 
 static bool is_ours_or_empty(const char *folder)

@@ -1,5 +1,6 @@
 #include "src/report/files.h"
 
+#include "base/shortage.h"
 #include "src/engine/exhibits.h"
 #include "src/output/guard.h"
 #include "src/report/html/page.h"
@@ -83,7 +84,9 @@ static bool write_file(struct run *run, enum report_file kind, const json_t *rep
 {
     struct side_file *file = &run->reports.files[kind];
     struct buffer text = {0};
+    const unsigned start = shortage_mark();
     kinds[kind].render(&text, report, run);
+    text.failed |= shortage_since(start, err);
     const bool written = side_file_write(file, &text, err) && side_file_finish(file, err) &&
                          side_file_publish(file, err);
     buffer_free(&text);
@@ -94,6 +97,7 @@ sv_report *report_files_write(struct run *run, sv_report *report)
 {
     struct error err;
     bool written = true;
+    report = report_unless_short(report, run->job.shortage_mark);
     if (!run->reports.were_tried)
         report_files_open(run, NULL, &err);
     for (enum report_file kind = 0; kind < REPORT_FILES; kind++) {
@@ -101,12 +105,6 @@ sv_report *report_files_write(struct run *run, sv_report *report)
             written &= write_file(run, kind, report_with_examples(report), &err);
         side_file_close(&run->reports.files[kind]);
     }
-    if (written || sv_report_status(report) == SV_ERROR)
-        return report;
-    struct error whole;
-    const bool has_output = sv_report_count(report, "written") > 0;
-    error_set(&whole, "%s%s", err.message, has_output ? "; the output itself was written" : "");
-    sv_report *failure = report_error(json_deep_copy(report_as_json(report)), whole.message);
-    sv_report_free(report);
-    return failure;
+    return written || sv_report_status(report) == SV_ERROR ? report
+                                                           : report_late_error(report, err.message);
 }

@@ -1,4 +1,5 @@
 /* `explain` and `formats`, straight from the rule table and the registry. */
+#include "base/shortage.h"
 #include "base/text.h"
 #include "src/doctor/topics.h"
 #include "src/report/report.h"
@@ -62,7 +63,7 @@ static void print_rule_in_brief(struct buffer *out, enum rule rule)
     print_wrapped(out, info->summary, NAME_WIDTH + SEVERITY_WIDTH);
 }
 
-sv_report *sv_explain(const char *name)
+static sv_report *explain(const char *name)
 {
     const enum rule chosen = name ? rule_named(name) : RULE_COUNT;
     if (name && chosen == RULE_COUNT && is_topic(name))
@@ -88,6 +89,12 @@ sv_report *sv_explain(const char *name)
                       json_pack("{si so so}", "schema", REPORT_SCHEMA, "rules", rules, "topics",
                                 name ? json_array() : topics_to_json()),
                       &text);
+}
+
+sv_report *sv_explain(const char *name)
+{
+    const unsigned start = shortage_mark();
+    return report_unless_short(explain(name), start);
 }
 
 sv_report *sv_formats(void)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/shortage.h"
 #include "base/text.h"
 #include "src/report/github.h"
 
@@ -61,6 +62,22 @@ sv_report *report_error(json_t *document, const char *message)
     print_for_terminal(&text, message);
     buffer_print(&text, "\n");
     return report_new(SV_ERROR, whole, &text);
+}
+
+sv_report *report_late_error(sv_report *report, const char *message)
+{
+    struct error whole;
+    const bool has_output = sv_report_count(report, "written") > 0;
+    error_set(&whole, "%s%s", message, has_output ? "; the output itself was written" : "");
+    sv_report *failure = report_error(json_deep_copy(report_as_json(report)), whole.message);
+    sv_report_free(report);
+    return failure;
+}
+
+sv_report *report_unless_short(sv_report *report, unsigned start)
+{
+    struct error shortage;
+    return shortage_since(start, &shortage) ? report_late_error(report, shortage.message) : report;
 }
 
 const json_t *report_as_json(const sv_report *report)

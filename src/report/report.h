@@ -25,6 +25,11 @@ sv_report *report_new(sv_status status, json_t *document, struct buffer *text);
 /* For a job that could not be done. `document` may be NULL, and is taken. */
 sv_report *report_error(json_t *document, const char *message);
 
+/* Takes the report, and returns it, or one of why the job failed after all. */
+sv_report *report_late_error(sv_report *report, const char *message);
+/* The same, if there has been a shortage since the mark. */
+sv_report *report_unless_short(sv_report *report, unsigned start);
+
 /* Borrowed. NULL if the report is. */
 const json_t *report_as_json(const sv_report *report);
 /* The same, but its findings go on past the first hundred with examples of every rule. */

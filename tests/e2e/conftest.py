@@ -1,4 +1,9 @@
+import signal
+
 import pytest
+
+# A job in the background starts with it ignored, which the programs under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -77,6 +77,7 @@ def test_honest_samples_of_shogi_pass():
         assert drift(shogi(len(second), second[0])) == {}
 
 
+@pytest.mark.slow
 def test_honest_samples_of_chess_pass():
     records = chess_records()
     for first, second in honest_pairs(len(records), (200, 1000, 2500), 10):

@@ -62,6 +62,7 @@ def test_records_and_positions_at_any_budget_and_thread_count():
         assert checked["stats"] == report("check", "out.hcpe", option)["stats"]
 
 
+@pytest.mark.slow
 def test_more_different_records_than_the_table_holds():
     values = np.random.default_rng(1).integers(30_000_000, size=(1_800_000, 1), dtype=np.int32)
     np.save("a.npy", values)

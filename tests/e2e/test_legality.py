@@ -45,6 +45,7 @@ def legal_moves(board, name):
 
 
 @pytest.mark.parametrize("name", ["hcpe", "psv"])
+@pytest.mark.slow
 def test_every_kernel_in_thousands_of_positions(positions, name):
     records = to_psv(positions) if name == "psv" else positions
     output = subprocess.check_output(

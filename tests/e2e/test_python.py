@@ -15,7 +15,7 @@ import pytest
 
 from tests.e2e.arrays import digits, manifest, npz
 from tests.e2e.package import WITH_PACKAGE, shardvet
-from tests.e2e.support import good, read, report, spoiled, text, without_run, write
+from tests.e2e.support import TIMEOUT, good, read, report, spoiled, text, without_run, write
 
 
 def test_check_gives_the_programs_report():
@@ -91,6 +91,7 @@ def test_ctrl_c_raises_and_leaves_no_output():
         while not os.listdir() and child.poll() is None:
             time.sleep(0.01)
         child.send_signal(signal.SIGINT)
+        child.wait(TIMEOUT)
         assert child.stderr.read().endswith(b"KeyboardInterrupt\n")
     assert os.listdir() == []
 

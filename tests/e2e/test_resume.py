@@ -136,6 +136,7 @@ def test_a_kill_at_every_step_of_a_small_run():
     assert set(taken) == {0, 50, 70, 100}
 
 
+@pytest.mark.slow
 def test_kills_by_the_clock():
     write("in/a.hcpe", np.tile(good(40000), 8))
     options = ("--shard-size", "8M")

@@ -24,6 +24,7 @@ namespace
 
 enum {
     invalid_value = 1,
+    memory_allocation = 2,
     insufficient_driver = 35,
     no_device = 100,
     illegal_address = 700,
@@ -32,6 +33,7 @@ enum {
 std::mutex memory_lock;
 std::map<const char *, size_t> allocations;
 size_t memory_in_use, memory_peak;
+std::atomic<long> calls;
 std::mutex streams_lock;
 std::set<cudaStream_t> streams;
 
@@ -43,9 +45,8 @@ long setting(const char *name, long otherwise)
 
 cudaError_t next_status()
 {
-    static std::atomic<long> calls;
     const long first_failure = setting("SIMULATED_FAILURE", 0);
-    return first_failure > 0 && ++calls >= first_failure ? int{illegal_address} : int{cudaSuccess};
+    return ++calls >= first_failure && first_failure > 0 ? int{illegal_address} : int{cudaSuccess};
 }
 
 bool is_on_device(const void *start, size_t size)
@@ -76,6 +77,12 @@ cudaError_t drain(cudaStream_t stream, cudaError_t status)
 
 } // namespace
 
+/* Counts anew from here. */
+extern "C" long simulated_calls()
+{
+    return calls.exchange(0);
+}
+
 cudaError_t cudaDriverGetVersion(int *version)
 {
     *version = static_cast<int>(setting("SIMULATED_DRIVER", CUDART_VERSION));
@@ -84,6 +91,8 @@ cudaError_t cudaDriverGetVersion(int *version)
 
 const char *cudaGetErrorName(cudaError_t status)
 {
+    if (status == memory_allocation)
+        return "cudaErrorMemoryAllocation";
     return status == illegal_address ? "cudaErrorIllegalAddress" : "cudaErrorUnknown";
 }
 
@@ -110,7 +119,7 @@ cudaError_t cudaMalloc(void **memory, size_t size)
         return status;
     const std::lock_guard<std::mutex> guard(memory_lock);
     if (posix_memalign(memory, 256, size) != 0)
-        return invalid_value;
+        return memory_allocation;
     allocations[static_cast<const char *>(*memory)] = size;
     memory_in_use += size;
     const char *peak_file = std::getenv("SIMULATED_PEAK_FILE");
