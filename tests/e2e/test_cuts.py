@@ -138,7 +138,7 @@ TEXT = {
     ),
     "a.csa": (
         lambda: FLOODGATE,
-        lambda head: re.search(rb"[\n,]([+-]|[+-]\d{4}[A-Z]{2}|T\d+|%[A-Z]+|/|'.*)\n?$", head),
+        lambda head: re.search(rb"[\n,]([+-]|[+-]\d{4}[A-Z]{2}|T\d+|%[A-Z]+|/|'.*)[,\n]?$", head),
     ),
     "train.0": (
         lambda: "".join(
