@@ -178,7 +178,7 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
     parser.add_argument("--program", type=Path, default=Path("build/shardvet"))
     parser.add_argument(
-        "--folder", type=Path, default=Path("build/bench"), help="needs 55 GB, or 65 with a GPU"
+        "--folder", type=Path, default=Path("build/bench"), help="needs 65 GB, or 80 with a GPU"
     )
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
