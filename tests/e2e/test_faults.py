@@ -1,6 +1,7 @@
 """Fails the Nth call of a kind, for every N, in each kind of command.
 
-Allocations that repeat a chain of callers are passed over unless SHARDVET_EVERY_FAULT is set."""
+Unless SHARDVET_EVERY_FAULT is set, allocations that repeat a chain of callers are passed over, and
+the formats are cleaned but not converted."""
 
 import gzip
 import json
@@ -102,7 +103,7 @@ COMMANDS = {
         f"{name}-{verb}": (of_kind(name), f"{verb} in -o {output}")
         for name in KINDS
         if name not in ("hcpe", "psv")
-        for verb, output in (("clean", "out/"), ("convert", "out"))
+        for verb, output in (("clean", "out/"), ("convert", "out"))[: 1 if SKIPS_REPEATS else 2]
     },
 }
 

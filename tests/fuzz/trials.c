@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/shortage.h"
 #include "formats/shards/manifest.h"
 #include "src/config/config.h"
 #include "tests/fuzz/fuzz.h"
@@ -30,7 +31,7 @@ static void vet_report(const sv_report *report)
     const char *text = sv_report_text(report, 0);
     insist(report && document, "the report is JSON", report);
     insist(!strchr(text, '\033') && !strchr(text, '\r'), "no text drives the terminal", report);
-    insist(!strstr(text, "out of memory"), "a small input needs little memory", report);
+    insist(shortage_mark() == 0, "a small input needs little memory", report);
     json_decref(document);
 }
 
