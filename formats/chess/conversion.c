@@ -5,6 +5,7 @@
 #include "formats/chess/rows.h"
 #include "formats/dataset.h"
 #include "formats/shards/layout.h"
+#include "formats/transcode.h"
 
 enum {
     CHUNK = 4096, /* Samples. The binpack writer must replay the chains at each chunk's ends. */
@@ -27,9 +28,10 @@ static int64_t game_of(const struct conversion *conversion, size_t index)
     return (int64_t)(block->first_chain + block_chain_of(block, index));
 }
 
-static void encode_chunk(const struct conversion *conversion, size_t first,
-                         struct chess_sample *samples, size_t count, struct buffer *out)
+static void encode_chunk(const struct conversion *conversion, size_t first, void *chunk,
+                         size_t count, struct buffer *out)
 {
+    struct chess_sample *samples = chunk;
     const bool is_from_shards = conversion->source == &chess_shard_format;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
@@ -50,16 +52,8 @@ static void encode_chunk(const struct conversion *conversion, size_t first,
 
 static void transcode(const struct conversion *conversion, struct buffer *out)
 {
-    const struct records *records = &conversion->selection.records;
-    struct chess_sample *samples =
-        buffer_reuse(&conversion->scratch[SAMPLES], CHUNK * sizeof *samples);
-    out->failed |= !samples;
-    for (size_t first = conversion->selection.first; samples && first < conversion->selection.end;
-         first += CHUNK) {
-        const size_t count = min_u64(CHUNK, conversion->selection.end - first);
-        conversion->source->decode(conversion->compute, records, first, count, samples);
-        encode_chunk(conversion, first, samples, count, out);
-    }
+    transcode_in_chunks(conversion, &conversion->scratch[SAMPLES], CHUNK,
+                        sizeof(struct chess_sample), encode_chunk, out);
 }
 
 static void copy_records(const struct conversion *conversion, struct buffer *out)

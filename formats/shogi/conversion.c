@@ -7,6 +7,7 @@
 #include "formats/identity.h"
 #include "formats/shards/layout.h"
 #include "formats/shogi/rows.h"
+#include "formats/transcode.h"
 #include "kernels/shogi/stats.h"
 
 enum {
@@ -36,9 +37,10 @@ static struct shogi_context context_of(const struct conversion *conversion, size
                                   candidates_of(&BUFFER_ITEMS(&table->plies, struct ply)[index])};
 }
 
-static void encode_chunk(const struct conversion *conversion, size_t first,
-                         struct shogi_sample *samples, size_t count, struct buffer *out)
+static void encode_chunk(const struct conversion *conversion, size_t first, void *chunk,
+                         size_t count, struct buffer *out)
 {
+    struct shogi_sample *samples = chunk;
     const struct format *target = conversion->target;
     struct buffer *room = &conversion->scratch[CANDIDATES];
     const bool has_context = conversion->schema &&
@@ -65,16 +67,8 @@ static void encode_chunk(const struct conversion *conversion, size_t first,
  */
 static void transcode(const struct conversion *conversion, struct buffer *out)
 {
-    const struct records *records = &conversion->selection.records;
-    struct shogi_sample *samples =
-        buffer_reuse(&conversion->scratch[SAMPLES], CHUNK * sizeof *samples);
-    out->failed |= !samples;
-    for (size_t first = conversion->selection.first; samples && first < conversion->selection.end;
-         first += CHUNK) {
-        const size_t count = min_u64(CHUNK, conversion->selection.end - first);
-        conversion->source->decode(conversion->compute, records, first, count, samples);
-        encode_chunk(conversion, first, samples, count, out);
-    }
+    transcode_in_chunks(conversion, &conversion->scratch[SAMPLES], CHUNK,
+                        sizeof(struct shogi_sample), encode_chunk, out);
 }
 
 static void convert_to_shards(const struct conversion *conversion, struct buffer *out)
