@@ -6,8 +6,7 @@
 
 #include "kernels/numeric/bits.h"
 #include "kernels/shogi/move.h"
-
-__extension__ typedef unsigned __int128 square_set;
+#include "kernels/shogi/replay.h"
 
 /* Beyond a core's own cache, writing past the cache is the faster way. */
 #define LARGEST_CACHED (512 * KIB)
@@ -17,13 +16,13 @@ enum {
     PIECE_CODES = 32,
     BOARD_BITS = BOARD_PLANES * SHOGI_SQUARES,
     FLAT_BITS = FLAT_PLANES * SHOGI_SQUARES,
-    SLACK = sizeof(square_set),
+    SLACK = sizeof(shogi_squares),
     LINES_FOR_A_PIECE = 16, /* A position has about 600 lines, and up to 40 pieces. */
 };
 
 static struct {
-    square_set steps[PIECE_CODES][SHOGI_SQUARES];
-    square_set rays[8][SHOGI_SQUARES];
+    shogi_squares steps[PIECE_CODES][SHOGI_SQUARES];
+    shogi_squares rays[8][SHOGI_SQUARES];
     uint8_t slides[PIECE_CODES]; /* A bit for each direction. */
     uint8_t turned[2][256];
     uint8_t flat[256][SHOGI_SQUARES]; /* Eight planes that are all 0 or all 1. */
@@ -37,7 +36,7 @@ static void build_tables(void)
             const int rank_step = shogi_rank_step(direction);
             for (int file = square / 9 + file_step, rank = square % 9 + rank_step;
                  shogi_on_board(file, rank); file += file_step, rank += rank_step)
-                tables.rays[direction][square] |= (square_set)1 << (9 * file + rank);
+                tables.rays[direction][square] |= (shogi_squares)1 << (9 * file + rank);
         }
     }
     for (int byte = 0; byte < 256; byte++) {
@@ -58,16 +57,16 @@ static void build_tables(void)
             memset(board, piece, sizeof board);
             for (int to = 0; to < SHOGI_SQUARES; to++)
                 tables.steps[piece][from] |=
-                    (square_set)(shogi_reach(board, from, to) == SHOGI_REACHES) << to;
+                    (shogi_squares)(shogi_reach(board, from, to) == SHOGI_REACHES) << to;
         }
     }
 }
 
 /* Directions from 4 on lead to higher squares. */
-static inline square_set slide(int from, int direction, square_set occupied)
+static inline shogi_squares slide(int from, int direction, shogi_squares occupied)
 {
-    const square_set ray = tables.rays[direction][from];
-    const square_set blockers = ray & occupied;
+    const shogi_squares ray = tables.rays[direction][from];
+    const shogi_squares blockers = ray & occupied;
     if (direction >= 4)
         return ray & (blockers ^ (blockers - 1));
     const uint64_t high = (uint64_t)(blockers >> 64);
@@ -75,13 +74,13 @@ static inline square_set slide(int from, int direction, square_set occupied)
     return ray & ~tables.rays[direction][nearest];
 }
 
-static inline void add_piece(square_set *planes, int piece, int square, square_set occupied)
+static inline void add_piece(shogi_squares *planes, int piece, int square, shogi_squares occupied)
 {
-    square_set attacks = tables.steps[piece][square];
+    shogi_squares attacks = tables.steps[piece][square];
     for (unsigned left = tables.slides[piece]; left; left &= left - 1)
         attacks |= slide(square, trailing_zeros(left), occupied);
-    square_set *counts = planes + BOARD_PLANES_OF_A_SIDE * shogi_side_of(piece) + FEATURE_COUNTS;
-    planes[feature_plane_of(piece)] |= (square_set)1 << square;
+    shogi_squares *counts = planes + BOARD_PLANES_OF_A_SIDE * shogi_side_of(piece) + FEATURE_COUNTS;
+    planes[feature_plane_of(piece)] |= (shogi_squares)1 << square;
     planes[feature_plane_of(piece) + FEATURE_ATTACKS] |= attacks;
     counts[2] |= counts[1] & attacks;
     counts[1] |= counts[0] & attacks;
@@ -117,7 +116,8 @@ static void pay_all(struct backlog *backlog)
     pay(backlog, SIZE_MAX);
 }
 
-static void find_planes(const uint8_t *board, int turn, square_set *planes, struct backlog *backlog)
+static void find_planes(const uint8_t *board, int turn, shogi_squares *planes,
+                        struct backlog *backlog)
 {
     uint8_t pieces[SHOGI_SQUARES + 7] = {0};
     uint8_t squares[SHOGI_SQUARES + 1];
@@ -127,11 +127,11 @@ static void find_planes(const uint8_t *board, int turn, square_set *planes, stru
         squares[count] = (uint8_t)square;
         count += pieces[square] != 0;
     }
-    square_set occupied = 0;
+    shogi_squares occupied = 0;
     for (size_t at = 0; at < SHOGI_SQUARES; at += 8) {
         const uint64_t ones = UINT64_C(0x0101010101010101);
         const uint64_t taken = (load_le64(pieces + at) + 0x7f * ones) >> 7 & ones;
-        occupied |= (square_set)(taken * UINT64_C(0x0102040810204080) >> 56) << at;
+        occupied |= (shogi_squares)(taken * UINT64_C(0x0102040810204080) >> 56) << at;
     }
     memset(planes, 0, BOARD_PLANES * sizeof *planes);
     for (size_t i = 0; i < count; i++) {
@@ -141,12 +141,12 @@ static void find_planes(const uint8_t *board, int turn, square_set *planes, stru
 }
 
 /* Eight planes are 81 bytes. */
-static inline void join_planes(const square_set *planes, uint8_t *bytes)
+static inline void join_planes(const shogi_squares *planes, uint8_t *bytes)
 {
     uint64_t carried = 0;
     UNROLL_ON_HOST
     for (unsigned i = 0; i < 8; i++) {
-        const square_set shifted = planes[i] << i;
+        const shogi_squares shifted = planes[i] << i;
         store_le64(bytes + 10 * i, (uint64_t)shifted | carried);
         store_le64(bytes + 10 * i + 8, (uint64_t)(shifted >> 64));
         carried = (uint64_t)(shifted >> 80);
@@ -154,7 +154,7 @@ static inline void join_planes(const square_set *planes, uint8_t *bytes)
 }
 
 struct group {
-    square_set planes[GROUP * BOARD_PLANES];
+    shogi_squares planes[GROUP * BOARD_PLANES];
     uint8_t flat_planes[GROUP * FLAT_PLANES / 8 + SLACK];
     uint8_t board_bits[GROUP * BOARD_BITS / 8 + SLACK];
     uint8_t flat_bits[GROUP * FLAT_BITS / 8];
@@ -164,7 +164,7 @@ static void add_position(const struct feature_job *job, size_t record, struct gr
                          struct backlog *backlog)
 {
     const int turn = job->turns[record] & 1;
-    square_set *planes = group->planes + record % GROUP * BOARD_PLANES;
+    shogi_squares *planes = group->planes + record % GROUP * BOARD_PLANES;
     find_planes(job->boards + record * SHOGI_SQUARES, turn, planes, backlog);
     const bool is_in_check =
         (planes[SHOGI_KING - 1] & planes[BOARD_PLANES_OF_A_SIDE + FEATURE_COUNTS]) != 0;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "src/engine/crew.h"
 #include "src/engine/pipeline.h"
+#include "src/engine/steps.h"
 #include "src/engine/survey.h"
 #include "src/output/guard.h"
 
@@ -19,13 +20,6 @@ bool curation_may_be_needed(const struct job *job)
 {
     return is_always_needed(job) ||
            (job->command & WRITING_COMMANDS && job->options->whole.shuffles);
-}
-
-static const struct format *target_of(const struct run *run, const struct input *input)
-{
-    return run->outputs.has_destination && input->format
-               ? plan_encoding(&run->outputs.destination.plan, input).target
-               : NULL;
 }
 
 /* A shuffle has to know where games begin. */

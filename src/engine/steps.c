@@ -28,14 +28,19 @@ static bool is_first_pass(const struct run *run)
     return run->job.dataset.is_census || run->job.dataset.wants_identities;
 }
 
+const struct format *target_of(const struct run *run, const struct input *input)
+{
+    return run->outputs.has_destination && input->format
+               ? plan_encoding(&run->outputs.destination.plan, input).target
+               : NULL;
+}
+
 bool open_account(struct run *run, struct account *account, struct error *err)
 {
     struct input *input = account->input;
     if (!input_open(input, &run->job, err))
         return false;
-    const struct format *target = run->outputs.has_destination && input->format
-                                      ? plan_encoding(&run->outputs.destination.plan, input).target
-                                      : NULL;
+    const struct format *target = target_of(run, input);
     struct error cause;
     if (input->format &&
         !filters_suit(&run->job.options->filters, input->format, input->fields, target, &cause))

@@ -26,6 +26,8 @@ static inline bool run_has_marks(const struct run *run)
     return run->curator && run->curator->stage == CURATOR_HAS_DECIDED;
 }
 
+/* NULL when nothing of the input is written. */
+const struct format *target_of(const struct run *run, const struct input *input);
 bool open_account(struct run *run, struct account *account, struct error *err);
 struct batch empty_batch(struct run *run, struct station *station);
 /* `ordinal` counts the input's batches that come before it and stand. */

@@ -8,6 +8,7 @@
 
 #include "base/digest.h"
 #include "formats/shards/manifest.h"
+#include "kernels/outcomes.h"
 
 struct block {
     const struct shard_entry *shard;
@@ -42,8 +43,7 @@ const struct block *course_block_at(const struct course *course, uint64_t place)
 /* One step of Fisher and Yates: a place from 0 to `index`, for the item at `index` to swap with. */
 static inline size_t swap_place(uint64_t key, size_t index)
 {
-    __extension__ typedef unsigned __int128 wide;
-    return (size_t)((wide)random_draw(key, DRAW_ORDER, index) * (index + 1) >> 64);
+    return (size_t)((wide_sum)random_draw(key, DRAW_ORDER, index) * (index + 1) >> 64);
 }
 
 #endif

@@ -13,9 +13,7 @@
 static char *waiting_place(const struct staging *staging, const char *folder, size_t folder_length,
                            const char *name)
 {
-    struct buffer path = {0};
-    buffer_printf(&path, "%s/%.*s+%s", staging->memory, (int)folder_length, folder, name);
-    return buffer_take_text(&path);
+    return text_printf("%s/%.*s+%s", staging->memory, (int)folder_length, folder, name);
 }
 
 static enum walk_verdict put_aside(void *staging, const struct walk_entry *entry)
