@@ -102,6 +102,7 @@ struct reader {
                                      `first_record`. */
     bool has_domain;              /* Its arrays are a game's. */
     bool census_is_brief;         /* The first batch shows all that a census can learn. */
+    bool is_voted; /* Its first records decide what all must be, and it is whole by itself. */
     /* The caller frees these two. Only opening and `claim` add to them. */
     struct buffer remarks;
     struct buffer preamble; /* What a file has before its records. */

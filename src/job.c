@@ -8,6 +8,23 @@
 
 #define PROGRESS_SECONDS 0.1
 
+void job_begin_side_check(struct job *job, const struct job *parent, struct sv_options *options)
+{
+    options->device = DEVICE_CPU;
+    options->temp_dir = parent->options->temp_dir;
+    options->on_progress = parent->options->on_progress;
+    options->progress_context = parent->options->progress_context;
+    *job = (struct job){
+        COMMAND_CHECK,
+        options,
+        .simd = parent->simd,
+        .threads = parent->threads,
+        .shortage_mark = parent->shortage_mark,
+        .earlier_failed_reads = parent->earlier_failed_reads,
+        .started = parent->started,
+        .dataset = {&options->arrays, options->temp_dir, &job->stopped, .simd = parent->simd}};
+}
+
 bool job_stop(struct job *job, const struct error *reason)
 {
     if (!atomic_exchange(&job->stopped, true)) {

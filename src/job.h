@@ -29,6 +29,10 @@ struct job {
     struct error error; /* Why it stopped; to be read once the workers are gone. */
 };
 
+/* Starts a check of other files on the CPU, on behalf of `parent`. Completes the options with what
+ * the two share. */
+void job_begin_side_check(struct job *job, const struct job *parent, struct sv_options *options);
+
 /* Keeps the first reason only. Always false, like `fail`. */
 bool job_stop(struct job *job, const struct error *reason);
 

@@ -267,8 +267,11 @@ bool sample_reader_open(const struct sample_methods *methods, const struct openi
     struct sample_reader *reader = calloc(1, methods->reader_size);
     if (!reader)
         return fail_memory(err);
-    reader->base = (struct reader){
-        .format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader};
+    reader->base = (struct reader){.format = opening->format,
+                                   .is_voted = true,
+                                   .claim = claim,
+                                   .fetch = fetch,
+                                   .close = close_reader};
     reader->methods = methods;
     reader->dataset = dataset;
     reader->stream = opening->stream;

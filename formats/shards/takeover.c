@@ -112,17 +112,10 @@ static bool has_header_and_size(struct shard_writer *writer)
 {
     struct buffer rows = {0};
     struct buffer header = {0};
-    uint64_t size = shard_header_size(writer->schema);
-    for (size_t i = 0; i < writer->lane_count; i++) {
-        const struct tensor *tensor = tensor_at(writer->schema, i);
-        const uint64_t used = writer->lanes[i].used;
-        const uint64_t count =
-            tensor_rows(tensor, writer->records, used / max_u64(tensor->size, 1));
-        buffer_append(&rows, &count, sizeof count);
-        size += used;
-    }
-    if (!rows.failed)
-        shard_header(writer->schema, BUFFER_ITEMS(&rows, uint64_t), &header);
+    uint64_t *counts = buffer_extend(&rows, (writer->lane_count + 1) * sizeof *counts);
+    const uint64_t size = counts ? shard_measure(writer, counts) : 0;
+    if (counts)
+        shard_header(writer->schema, counts, &header);
     uint8_t *found = rows.failed || header.failed ? NULL : buffer_reuse(&rows, header.size);
     const bool has = found && read_at(writer->fd, found, header.size, 0) == header.size &&
                      memcmp(found, header.data, header.size) == 0 &&

@@ -176,17 +176,24 @@ static json_t *take_entry(struct shard_writer *writer, const uint64_t *rows, uin
     return entry;
 }
 
-static bool close_shard(struct shard_writer *writer, uint64_t *rows, bool is_intact)
+uint64_t shard_measure(const struct shard_writer *writer, uint64_t *rows)
 {
-    const uint64_t sum = shard_running_sum(writer);
     uint64_t size = shard_header_size(writer->schema);
     for (size_t i = 0; i < writer->lane_count; i++) {
         const struct tensor *tensor = tensor_at(writer->schema, i);
-        struct lane *lane = &writer->lanes[i];
-        rows[i] = tensor_rows(tensor, writer->records, lane->used / max_u64(tensor->size, 1));
-        lane->room = lane->used;
-        size += lane->used;
+        const uint64_t used = writer->lanes[i].used;
+        rows[i] = tensor_rows(tensor, writer->records, used / max_u64(tensor->size, 1));
+        size += used;
     }
+    return size;
+}
+
+static bool close_shard(struct shard_writer *writer, uint64_t *rows, bool is_intact)
+{
+    const uint64_t sum = shard_running_sum(writer);
+    const uint64_t size = shard_measure(writer, rows);
+    for (size_t i = 0; i < writer->lane_count; i++)
+        writer->lanes[i].room = writer->lanes[i].used;
     if (writer->records % writer->schema->block_records != 0)
         shard_finish_block(writer);
     if (!rearrange(writer, false))

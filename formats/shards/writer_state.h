@@ -35,6 +35,8 @@ struct shard_writer {
     struct lane lanes[];
 };
 
+/* The size of the shard at hand once it is finished. `rows` gets those of each tensor. */
+uint64_t shard_measure(const struct shard_writer *writer, uint64_t *rows);
 void shard_finish_block(struct shard_writer *writer);
 /* One that `is_intact` has its header and its size already. */
 bool shard_finish(struct shard_writer *writer, bool is_intact);

@@ -211,6 +211,7 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
         !columns_make_schema(columns, sample, opening, &base->remarks, err))
         return false;
     note_moved_manifest(reader, sample);
+    base->is_voted = !has_part(columns, PART_PATH);
     reader->locator.anchor = columns->anchor;
     snprintf(reader->split.text, sizeof reader->split.text, "%s",
              opening->split ? opening->split : "");

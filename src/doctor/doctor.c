@@ -6,7 +6,7 @@
 #include "src/doctor/reports.h"
 #include "src/report/report.h"
 
-static sv_report *report_facts(const struct facts *facts)
+sv_report *report_facts(const struct facts *facts)
 {
     struct buffer problems = {0};
     struct buffer text = {0};

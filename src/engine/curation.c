@@ -63,23 +63,11 @@ static bool open_test_set(struct run *run, struct error *err)
     if (!test)
         return fail_memory(err);
     test->options = (struct sv_options){
-        .device = DEVICE_CPU,
-        .temp_dir = options->temp_dir,
-        .arrays = {arrays->label, arrays->id, arrays->columns, .root = arrays->root},
-        .on_progress = options->on_progress,
-        .progress_context = options->progress_context};
-    test->run.job =
-        (struct job){COMMAND_CHECK,
-                     &test->options,
-                     BUFFER_ITEMS(&options->whole.against, const char *),
-                     strings_count(&options->whole.against),
-                     .simd = job->simd,
-                     .threads = job->threads,
-                     .shortage_mark = job->shortage_mark,
-                     .earlier_failed_reads = job->earlier_failed_reads,
-                     .started = job->started,
-                     .dataset = {&test->options.arrays, options->temp_dir, &test->run.job.stopped,
-                                 .simd = job->simd, .wants_identities = true}};
+        .arrays = {arrays->label, arrays->id, arrays->columns, .root = arrays->root}};
+    job_begin_side_check(&test->run.job, job, &test->options);
+    test->run.job.arguments = BUFFER_ITEMS(&options->whole.against, const char *);
+    test->run.job.argument_count = strings_count(&options->whole.against);
+    test->run.job.dataset.wants_identities = true;
     struct error cause = {""};
     if (survey_inputs(&test->run.job, &test->run.inputs, &cause) &&
         device_prepare(&test->run.device, &test->run.job, &cause) &&

@@ -145,6 +145,7 @@ static bool open_reader(struct input *input, const struct job *job, struct error
         return input_set_damage(input, &damage, err);
     input->format = input->reader->format;
     input->fields = input->reader->fields;
+    input->is_voted = input->reader->is_voted;
     if ((input->start || input->end) && !fixed_reader_can_be_cut(input->reader))
         return fail(err, "it changed while it was being read");
     if (input->start || input->end)

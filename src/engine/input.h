@@ -45,6 +45,7 @@ struct input {
     struct damage *spooling_damage; /* up to this, or NULL. */
 
     field_set fields;
+    bool is_voted; /* As in struct reader. */
     struct reader *reader;
     struct buffer remarks;
     uint64_t records, games, bad, written;

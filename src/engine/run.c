@@ -4,6 +4,7 @@
 #include "src/engine/crew.h"
 #include "src/engine/curation.h"
 #include "src/engine/pipeline.h"
+#include "src/engine/recheck.h"
 #include "src/engine/resume.h"
 #include "src/engine/survey.h"
 #include "src/gate/gate.h"
@@ -55,7 +56,8 @@ static bool conclude(struct run *run, struct error *err)
     buffer_free(&lines);
     /* Syncing may take long, so the caller gets a last chance to cancel after it. */
     return concluded && part_finish(run, err) && crew_do(job, finish_outputs, run, err) &&
-           job_report_progress(job, true) && outputs_publish(&run->outputs, &run->ledger, err);
+           recheck_output(run, err) && job_report_progress(job, true) &&
+           outputs_publish(&run->outputs, &run->ledger, err);
 }
 
 sv_status run_dataset(struct run *run)

@@ -324,3 +324,15 @@ def test_many_batches_on_any_number_of_threads():
     assert without_run(one) == without_run(four)
     assert found(one) == [(700, "value-range"), (1999, "value-range")]
     assert report("show", "d.csv", "--record", 1500)["record"] == 1500
+
+
+@pytest.mark.parametrize(("output", "named"), [("b.csv", "b.csv"), ("out/", "out/a.csv")])
+def test_a_table_whose_remaining_rows_vote_for_another_type_is_not_written(output, named):
+    write("a.csv", b"one,1,1\n0.25,4,9\ntwo,4,9\n0.5,16,7\n")
+    assert report("check", "a.csv")["bad"] == 0
+    message = refusal("clean", "a.csv", "-o", output, "--dedupe")
+    assert message.startswith(f"{named} would fail `check`")
+    assert 'record 0: line 1: column "0" holds "one"' in message
+    assert (
+        report("convert", "a.csv", "-o", "shards", "--dedupe", "--columns", "1,2")["written"] == 3
+    )

@@ -32,12 +32,15 @@ void try_manifest(const struct trial *trial);
 void try_baseline(const struct trial *trial);
 void try_part(const struct trial *trial);
 void try_config(const struct trial *trial);
+void try_answers(const struct trial *trial);
+void try_resume(const struct trial *trial);
 
 void seal_tfrecord(struct buffer *bytes);
 void seal_tar(struct buffer *bytes);
 void seal_zip(struct buffer *bytes);
 void seal_png(struct buffer *bytes);
 void seal_part(struct buffer *bytes);
+void seal_trail(struct buffer *bytes);
 
 /* Empties the working folder. */
 void clear_folder(void);

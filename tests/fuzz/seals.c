@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <xxhash.h>
 #include <zlib.h>
 
 #include "kernels/crc32c.h"
@@ -82,4 +83,16 @@ void seal_part(struct buffer *bytes)
         print_json_line(bytes, part);
     }
     json_decref(part);
+}
+
+void seal_trail(struct buffer *bytes)
+{
+    for (size_t at = 0; at + 32 <= bytes->size;) {
+        const uint64_t words = load_le64(bytes->data + at + 24);
+        if (words > (bytes->size - at - 32) / 8)
+            return;
+        const uint64_t sum = XXH3_64bits(bytes->data + at + 8, 24 + 8 * words);
+        memcpy(bytes->data + at, &sum, sizeof sum);
+        at += 32 + 8 * words;
+    }
 }

@@ -163,6 +163,18 @@ def arrays():
     }
 
 
+def answers(**ending):
+    lines = [
+        {"python": "3.11.2", "stage": "import"},
+        {"stage": "build", "version": "2.4.0", "backend": "cuda", "cuda": 12040, "compiler": 12010},
+        {"stage": "devices", "architectures": "sm_80 sm_90a compute_90"},
+        {"stage": "kernel", "gpus": 1},
+        ending or {"stage": "done", "is_right": True},
+    ]
+    printed = "".join(f"shardvet-doctor {json.dumps(line)}\n" for line in lines)
+    return f"NVRM version: 580.65.06\n{printed}".encode()
+
+
 def documents():
     records = good(3, 40).tobytes()
     folders = ("games", "arrays/train", "chess", "lc0", "katago", "leelazero")
@@ -193,6 +205,8 @@ def documents():
             [compact(part) for part in parts],
         ],
         "config": [[settings.encode()]],
+        "doctor": [[answers(), answers(exception="libcudart.so.12: cannot open shared object")]],
+        "resume": [[b"\x10\0\1\0", b"\0\2\7\x08\x40\0\0\xf0"]] * 3,
     }
 
 

@@ -44,6 +44,10 @@ static const struct variant variants[] = {
     {"reports", try_baseline, "arrays", NULL, NULL},
     {"reports", try_part, NULL, NULL, seal_part},
     {"config", try_config, NULL, NULL, NULL},
+    {"doctor", try_answers, NULL, NULL, NULL},
+    {"resume", try_resume, "games", NULL, NULL},
+    {"resume", try_resume, "arrays/train", NULL, NULL},
+    {"resume", try_resume, "lc0", NULL, NULL},
 };
 
 static const struct variant *chosen;

@@ -6,6 +6,9 @@
 #include "base/shortage.h"
 #include "formats/shards/manifest.h"
 #include "src/config/config.h"
+#include "src/doctor/answers.h"
+#include "src/doctor/driver.h"
+#include "src/doctor/reports.h"
 #include "tests/fuzz/fuzz.h"
 
 #define STORED TEST_DATA "/version-1/"
@@ -162,5 +165,87 @@ void try_config(const struct trial *trial)
     insist(is_taken == !sv_options_error(options), "a refusal has a reason", NULL);
     json_decref(options_to_json(config_apply(options, 1U << trial->mode % 4, &made), false));
     sv_options_free(made);
+    sv_options_free(options);
+}
+
+/* The lines are a framework's answers, its last words and the driver's banner. */
+void try_answers(const struct trial *trial)
+{
+    static const int capabilities[] = {35, 75, 90, 120};
+    struct facts *facts = calloc(1, sizeof *facts);
+    char *text =
+        strndup(trial->bytes.size ? (const char *)trial->bytes.data : "", trial->bytes.size);
+    insist(facts && text, "the harness has memory", NULL);
+    struct framework_facts *framework = &facts->python.frameworks[trial->mode % FRAMEWORK_COUNT];
+    facts->python.path = "python3";
+    facts->setup.driver_version = 12040;
+    facts->gpu_count = 1;
+    facts->gpus[0].model.capability = capabilities[trial->mode / FRAMEWORK_COUNT];
+    framework->child.ending = trial->bytes.size % CHILD_NOT_STARTED;
+    snprintf(framework->child.last_words, sizeof framework->child.last_words, "%s", text);
+    put_file("banner", &trial->bytes);
+    driver_read_release(facts, "banner");
+    for (char *rest = text; rest;)
+        take_answer(&facts->python, framework, strsep(&rest, "\n"));
+    sv_report *report = report_facts(facts);
+    vet_report(report);
+    sv_report_free(report);
+    free(text);
+    free(facts);
+}
+
+static int cancel_once_begun(void *context, uint64_t records, uint64_t bytes, uint64_t total)
+{
+    (void)context, (void)bytes, (void)total;
+    return records > 0;
+}
+
+/* Every four bytes of the input give a place in a file, and a byte for it or a cut. */
+static void spoil(const char *path, const uint8_t *edit, bool seals)
+{
+    struct buffer bytes = {0};
+    if (read_file_head(path, MIB, &bytes) && bytes.size > 0) {
+        const size_t place = bytes.size - 1 - load_le16(edit) % bytes.size;
+        bytes.data[place] = edit[2];
+        bytes.size = edit[3] >> 4 == 15 ? place : bytes.size;
+        if (seals)
+            seal_trail(&bytes);
+        unlink(path);
+        put_file(path, &bytes);
+    }
+    buffer_free(&bytes);
+}
+
+/* A trail with forged checksums may mislead the run, and still must not crash it. */
+void try_resume(const struct trial *trial)
+{
+    char input[512];
+    char shard[128];
+    snprintf(input, sizeof input, STORED "%s", trial->variant->name);
+    const char *const inputs[] = {input, input, input};
+    const bool forges = trial->mode % 2;
+    sv_options *options = plain_options(NULL, false);
+    sv_options_set(options, "resume", NULL);
+    sv_options_set(options, "shard-records", "4");
+    sv_options_on_progress(options, cancel_once_begun, NULL);
+    sv_report_free(sv_convert(inputs, COUNT_OF(inputs), "out", options));
+    insist(access("out.partial/resume/trail", F_OK) == 0, "a cancelled run leaves a trail", NULL);
+    for (size_t at = 0; at + 4 <= min_u64(trial->bytes.size, 64); at += 4) {
+        const uint8_t *edit = trial->bytes.data + at;
+        snprintf(shard, sizeof shard, "out.partial/new/shard-%05d.safetensors", edit[3] % 4);
+        spoil(edit[3] & 8 ? shard : "out.partial/resume/trail", edit, forges && !(edit[3] & 8));
+    }
+    sv_options_on_progress(options, NULL, NULL);
+    sv_report *report = sv_convert(inputs, COUNT_OF(inputs), "out", options);
+    vet_report(report);
+    if (!forges) {
+        sv_report *again = sv_check((const char *[]){"out"}, 1, NULL);
+        insist(sv_report_status(report) == SV_PASS, "damage costs only time", report);
+        insist(sv_report_status(again) == SV_PASS &&
+                   sv_report_count(again, "records") == sv_report_count(report, "records"),
+               "what is resumed is whole", again);
+        sv_report_free(again);
+    }
+    sv_report_free(report);
     sv_options_free(options);
 }

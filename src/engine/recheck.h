@@ -1,0 +1,11 @@
+/* In some formats the first records vote on what all must be, and those that remain may vote
+ * otherwise. So such a file is checked once more before it is published. */
+#ifndef SRC_ENGINE_RECHECK_H
+#define SRC_ENGINE_RECHECK_H
+
+#include "src/engine/run.h"
+
+/* Once the output is staged. Fails if it has a bad record. */
+bool recheck_output(struct run *run, struct error *err);
+
+#endif
