@@ -44,3 +44,13 @@ void swap_bytes(uint8_t *bytes, size_t size, size_t width)
     else if (width == 8)
         swap_each(bytes, size, 8);
 }
+
+size_t repeated_bytes(const uint8_t *bytes, size_t size)
+{
+    size_t length = 0;
+    while (length + 8 <= size && load_le64(bytes + length) == bytes[0] * 0x0101010101010101U)
+        length += 8;
+    while (length < size && bytes[length] == bytes[0])
+        length++;
+    return length;
+}

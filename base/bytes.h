@@ -128,6 +128,9 @@ void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *from, size_t fro
 /* Changes the byte order of numbers that are `width` bytes wide. */
 void swap_bytes(uint8_t *bytes, size_t size, size_t width);
 
+/* How many bytes equal the first. */
+size_t repeated_bytes(const uint8_t *bytes, size_t size);
+
 static inline bool all_zero(const uint8_t *bytes, size_t size)
 {
     return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);

@@ -14,6 +14,7 @@ from bench.lc0 import bench_lc0
 from bench.loader import bench_features, bench_gpu_loader
 from bench.measure import Program, Work, best_rates, empty
 from bench.rescue import bench_rescue
+from bench.scale import bench_scale
 from bench.stockfish import bench_stockfish
 
 PEER_SIZE = 10 * MB
@@ -167,6 +168,7 @@ PARTS = {
     "dedupe": bench_dedupe,
     "large": bench_large,
     "memory": bench_memory,
+    "scale": bench_scale,
     "features": bench_features,
     "gpu": bench_gpu,
     "gpu-loader": bench_gpu_loader,

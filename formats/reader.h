@@ -38,6 +38,7 @@ struct batch {
     const char *part; /* Which file, in an input of several. */
     size_t place;     /* The reader's own. */
     uint64_t stored_bytes;
+    uint64_t swollen_bytes; /* As in struct fuse. The engine sets it. */
     bool last;
     const char *split; /* Where records are numbered within each split. */
 

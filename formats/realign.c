@@ -32,6 +32,15 @@ static bool starts_run(const struct format *format, struct view view, size_t sta
     return true;
 }
 
+/* How many further places hold the same record that does not decode, as in a file's hole. */
+static size_t hopeless_places(const struct format *format, const uint8_t *bytes, size_t size)
+{
+    const size_t length = repeated_bytes(bytes, size);
+    return length > format->record_size && !record_decodes(format, bytes)
+               ? length - format->record_size
+               : 0;
+}
+
 size_t find_resumption(const struct format *format, struct lookahead *ahead, size_t suspect)
 {
     const size_t size = format->record_size;
@@ -47,7 +56,8 @@ size_t find_resumption(const struct format *format, struct lookahead *ahead, siz
         if (at == in_step ? record_decodes(format, view.bytes + at)
                           : starts_run(format, view, at, !ahead->stream->after.damage.records))
             return at;
-        in_step += at == in_step ? size : 0;
+        at += hopeless_places(format, view.bytes + at, min_u64(view.size, end + size) - at);
+        in_step += at < in_step ? 0 : (at - in_step) / size * size + size;
     }
     return end;
 }
@@ -66,7 +76,7 @@ uint64_t find_cut(const struct format *format, struct lookahead *ahead,
             count++;
         if (count == RECORDS_AROUND_CUT)
             return passed + RECORDS_BEFORE_CUT * size;
-        const size_t step = count >= 2 ? size : 1;
+        const size_t step = count >= 2 ? size : 1 + hopeless_places(format, view.bytes, view.size);
         lookahead_drop(ahead, step);
         passed += step;
     }

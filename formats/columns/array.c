@@ -69,8 +69,21 @@ bool array_prepare(struct array *array, struct spool *spool, const atomic_bool *
     return true;
 }
 
+/* A large row gets its memory only once the stream has shown a fair part of it. */
+static bool stream_backs_claim(const struct array *array)
+{
+    for (size_t size = 2 * MIB; size < array->row_size / 8; size *= 2) {
+        stream_peek(array->stream, size);
+        if (array->stream->ahead.size < size)
+            return false;
+    }
+    return true;
+}
+
 uint64_t array_whole_rows(const struct array *array)
 {
+    if (!array->is_plain)
+        return stream_backs_claim(array) ? array->rows : 0;
     const uint64_t size = array->file_size - min_u64(array->file_size, array->data_start);
     if (size >= array->rows * array->row_size)
         return array->rows;

@@ -68,7 +68,8 @@ void array_attach(struct array *array, struct stream *stream);
 bool array_prepare(struct array *array, struct spool *spool, const atomic_bool *cancelled,
                    struct damage *damage, struct error *err);
 
-/* For a plain array: how many of its rows are whole. */
+/* How many of its rows are whole. A stream, of which nothing has been read, may still fall short.
+ */
 uint64_t array_whole_rows(const struct array *array);
 /* Reads rows of a plain array, in C order. Failure leaves the cause in errno, or 0 there. */
 bool array_read(const struct array *array, uint64_t first, size_t count, uint8_t *out);

@@ -54,7 +54,7 @@ static bool enter_bank(struct column_reader *reader, const struct bank *bank, st
         if (!array_prepare(array, &reader->spool, reader->dataset->cancelled, &damage, err))
             return false;
         row_size += array->row_size;
-        const uint64_t whole = array->is_plain ? array_whole_rows(array) : array->rows;
+        const uint64_t whole = array_whole_rows(array);
         if (!array->is_plain)
             stream_skip(array->stream, min_u64(array->data_start, array->stream->ahead.size));
         if (whole < reader->end_row && !damage.records)

@@ -12,7 +12,6 @@
 enum {
     BATCH_PLIES = 8192,
     BATCH_GAMES = 2048,
-    LONGEST_START = 64, /* What `starts_game` looks at. */
 };
 
 struct game_reader {

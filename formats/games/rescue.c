@@ -34,8 +34,14 @@ bool find_sound_run(const struct game_format *format, struct lookahead *ahead, s
             return false;
         }
         const struct view rest = {all.bytes + *start, all.size - *start, all.is_last};
-        const struct soundness run =
-            format->starts_game(rest) ? measure_run(format, rest, first) : (struct soundness){0};
+        if (!format->starts_game(rest)) {
+            /* Nor does one start further on in a run of one byte, such as a file's hole. */
+            const size_t length =
+                repeated_bytes(rest.bytes, min_u64(rest.size, LARGEST_GAME - *start));
+            *start += length - min_u64(length, LONGEST_START);
+            continue;
+        }
+        const struct soundness run = measure_run(format, rest, first);
         const bool needs_more = !rest.is_last && (run.plies == SIZE_MAX ||
                                                   (run.plies < SOUND_RUN && run.size == rest.size));
         if (needs_more && rest.size < LARGEST_GAME) {

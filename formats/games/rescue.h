@@ -4,6 +4,10 @@
 
 #include "formats/games/format.h"
 
+enum {
+    LONGEST_START = 64, /* What `starts_game` looks at. */
+};
+
 /* Looks from `from` on for a run of sound games. Returns false if there is none within LARGEST_GAME
  * bytes or before a break; `*start` is then where it stopped looking. `first` is the run's first
  * game. */

@@ -158,10 +158,9 @@ static bool read_header(struct jpeg *jpeg)
     if (!begin_picture(decoding, info->image_width, info->image_height))
         return false;
     decoding->keeps_pixels = decoding->need == NEED_PIXELS;
-    /* Several scans need all coefficients in memory, and arithmetic data may end where they like.
-     */
+    /* Several scans need all coefficients in memory. */
     const size_t coefficients = (size_t)info->image_width * info->image_height * samples;
-    return !info->arith_code || !jpeg_has_multiple_scans(info) ||
+    return !jpeg_has_multiple_scans(info) ||
            check_proportion(decoding, coefficients * sizeof(JCOEF));
 }
 

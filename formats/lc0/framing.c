@@ -62,11 +62,11 @@ static bool starts_record(const uint8_t *bytes, size_t size)
 static size_t find_record(const uint8_t *bytes, size_t size, size_t first, uint32_t version)
 {
     for (size_t at = first; at < size; at++) {
-        const uint8_t *found = memmem(bytes + at, size - at, &version, sizeof version);
+        const uint8_t *found = memchr(bytes + at, (int)version, size - at);
         if (!found)
             break;
         at = (size_t)(found - bytes);
-        if (starts_record(found, size - at))
+        if (version_at(bytes, size, at) == version && starts_record(found, size - at))
             return at;
     }
     return size;

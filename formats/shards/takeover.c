@@ -9,6 +9,7 @@
 #include "formats/shards/writer_state.h"
 
 #define READ_SIZE MIB
+#define LARGEST_ROOM (KIB * KIB * GIB)
 
 struct state {
     uint64_t shard, records, sum, is_finished;
@@ -91,6 +92,23 @@ static bool hash_block(struct shard_writer *writer, uint64_t first_record, uint6
     return true;
 }
 
+/* The checksums cover what the records use, and say nothing of where a tensor is said to end. */
+static bool extents_fit_records(const struct shard_writer *writer)
+{
+    uint64_t start = shard_header_size(writer->schema);
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        const struct tensor *tensor = tensor_at(writer->schema, i);
+        const struct lane *lane = &writer->lanes[i];
+        uint64_t elements = writer->records;
+        if ((tensor->kind == TENSOR_RAGGED && !read_offset(writer, tensor, &elements)) ||
+            lane->start != start || lane->used > lane->room || lane->room > LARGEST_ROOM ||
+            lane->used != tensor_rows(tensor, writer->records, elements) * tensor->size)
+            return false;
+        start += lane->room;
+    }
+    return true;
+}
+
 static bool holds(struct shard_writer *writer, const struct state *state)
 {
     const uint64_t block = writer->schema->block_records;
@@ -101,6 +119,8 @@ static bool holds(struct shard_writer *writer, const struct state *state)
         writer->lanes[i].room = state->extents[i].room;
         writer->lanes[i].used = state->extents[i].used;
     }
+    if (!extents_fit_records(writer))
+        return false;
     for (uint64_t first = 0; first < state->records; first += block) {
         if (!hash_block(writer, first, min_u64(block, state->records - first)))
             return false;

@@ -9,11 +9,6 @@
 
 #define COPY_SIZE (256 * KIB)
 #define SMALLEST_HOLE (4 * KIB)
-#define SMALLEST_BOMB GIB
-
-enum {
-    BOMB_RATIO = 1000,
-};
 
 static const char *folder_of(const struct spool *spool)
 {
@@ -129,19 +124,6 @@ void spool_close(struct spool *spool)
     if (spool->is_open)
         close(spool->fd);
     *spool = (struct spool){.folder = spool->folder};
-}
-
-bool is_bomb(uint64_t size, uint64_t stored_size)
-{
-    return size > SMALLEST_BOMB && size / BOMB_RATIO > stored_size;
-}
-
-void describe_bomb(struct damage *damage, uint64_t lost_bytes)
-{
-    damage_set(damage, RULE_TOO_LARGE, lost_bytes,
-               "it unpacks to more than 1 GiB, at over %d times its stored size; if that is meant, "
-               "unpack it first",
-               BOMB_RATIO);
 }
 
 static bool copy_stream(struct spool *spool, struct stream *stream, uint8_t *chunk,

@@ -28,10 +28,6 @@ bool spool_rewind(struct spool *spool, uint64_t start, struct error *err);
 struct place spool_place(const struct spool *spool, uint64_t start);
 void spool_close(struct spool *spool);
 
-/* Whether more than 1 GiB comes out, at over 1000 times what was stored. */
-bool is_bomb(uint64_t size, uint64_t stored_size);
-void describe_bomb(struct damage *damage, uint64_t lost_bytes);
-
 /* Gives a plain part of a file that holds all of a stream, from which nothing has been read yet.
  * A stream that is no plain file is copied to the spool, up to its end or its first damage.
  * The damage then includes all that follows it. A bomb gives an empty part.

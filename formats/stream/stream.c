@@ -24,7 +24,7 @@ void stream_close(struct stream *stream)
     free(stream);
 }
 
-static size_t pull(struct stream *stream, uint8_t *bytes, size_t size)
+static size_t pull_unguarded(struct stream *stream, uint8_t *bytes, size_t size)
 {
     struct damage *damage = &stream->after.damage;
     if (damage->records || stream->drained)
@@ -39,6 +39,18 @@ static size_t pull(struct stream *stream, uint8_t *bytes, size_t size)
     if (stream->source.error) {
         source_describe_failure(&stream->source, damage, 0);
         source_abandon(&stream->source, damage);
+    }
+    return count;
+}
+
+static size_t pull(struct stream *stream, uint8_t *bytes, size_t size)
+{
+    const size_t count = pull_unguarded(stream, bytes, size);
+    stream->pulled += count;
+    if (stream->fuse &&
+        !fuse_pass(stream->fuse, count, stream->pulled, source_stored_position(&stream->source))) {
+        source_fail(&stream->source, ECANCELED);
+        stream->drained = true;
     }
     return count;
 }

@@ -2,6 +2,7 @@
 #ifndef FORMATS_STREAM_STREAM_H
 #define FORMATS_STREAM_STREAM_H
 
+#include "formats/stream/bomb.h"
 #include "formats/stream/members.h"
 
 struct stream_gap {
@@ -18,6 +19,8 @@ struct stream {
     /* Damage on either side of the bytes ahead. */
     struct stream_gap before, after;
     bool drained;
+    uint64_t pulled;
+    struct fuse *fuse; /* Or NULL. Once it blows, the stream ends as if it were cancelled. */
 };
 
 /* Returns NULL with the cause in errno. */

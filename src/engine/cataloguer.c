@@ -16,6 +16,7 @@ struct cataloguer {
     const struct job *job;
     struct catalog *catalog;
     const struct input *archive;
+    struct nest *nest;           /* If that lies in another. */
     struct buffer shard_folders; /* Indices of entries. */
     struct error *err;
 };
@@ -198,7 +199,9 @@ static bool visit_member(void *context, const struct member *member, struct erro
         path && relative && (is_left_out || catalog_add(cataloguer->catalog, &entry));
     free(path);
     free(relative);
-    return added || fail_memory(err);
+    return (added || fail_memory(err)) &&
+           (!cataloguer->nest ||
+            nest_add(cataloguer->nest, 1, member->damage ? 0 : member->place.size, err));
 }
 
 /* Unpacking keeps the last of each name. */
@@ -224,7 +227,8 @@ struct catalog *catalog_archive(struct input_list *list, const struct job *job,
                                 struct damage *damage, struct error *err)
 {
     struct catalog *catalog = new_catalog(list, archive->path, err);
-    struct cataloguer cataloguer = {job, catalog, archive, .err = err};
+    struct cataloguer cataloguer = {job, catalog, archive,
+                                    .nest = archive->archive ? &list->nest : NULL, .err = err};
     struct listing_request request = {.spool = &list->spool,
                                       .visit = visit_member,
                                       .context = &cataloguer,
@@ -232,6 +236,10 @@ struct catalog *catalog_archive(struct input_list *list, const struct job *job,
     struct damage listing = {0};
     list->spool.folder = job->options->temp_dir;
     if (!catalog || !spool_stream(&list->spool, stream, &request.archive, damage, err))
+        return NULL;
+    if (!cataloguer.nest)
+        list->nest = (struct nest){.stored_size = max_u64(archive->size, stream->source.position)};
+    else if (!nest_add(&list->nest, 0, request.archive.size, err))
         return NULL;
     catalog->is_archive = true;
     catalog->member = archive->archive

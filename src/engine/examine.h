@@ -17,7 +17,8 @@ struct harvest {
     struct buffer side_stats;   /* For the manifests of a split: one after another. */
     struct sightings sightings; /* Of a pass for identities. */
     size_t kept;
-    bool is_void; /* The batch was a guess, and does not stand. */
+    uint64_t waste; /* The batch's swollen bytes, if none of its records decodes. */
+    bool is_void;   /* The batch was a guess, and does not stand. */
     /* For --resume. The first is 0 if the batch is not to be kept in the trail. */
     uint64_t key;
     bool is_recalled;

@@ -27,6 +27,12 @@ static bool blame(const struct input *input, const struct error *cause, struct e
     return fail(err, "%s: %s", input_title(input).text, cause->message);
 }
 
+bool input_refuse_as_bomb(const struct input *input, struct error *err)
+{
+    struct error cause;
+    return refuse_waste(&cause) || blame(input, &cause, err);
+}
+
 static struct damage *copy_damage(const struct damage *damage)
 {
     struct damage *copy = malloc(sizeof *copy);
@@ -115,6 +121,11 @@ static bool open_stream(struct input *input, const struct job *job, struct damag
     if (going && format && input->is_pipe &&
         (job->reads_twice || (format->family->learn && job->command & WRITING_COMMANDS)))
         going = spool_pipe(input, job, &stream, err);
+    if (going && format && !stream_is_plain_file(stream)) {
+        /* One batch of arrays may hold a record of 1 GiB. */
+        input->fuse = (struct fuse){format->family->learn ? 2 * GIB : MOST_WASTE, 0};
+        stream->fuse = &input->fuse;
+    }
     if (going && format)
         going = open_format(input, job, format, stream, damage, err);
     if (!input->reader)
@@ -157,8 +168,10 @@ static bool open_reader(struct input *input, const struct job *job, struct error
 bool input_open(struct input *input, const struct job *job, struct error *err)
 {
     struct error cause;
-    return input->reader || input->damage || input->skipped || open_reader(input, job, &cause) ||
-           blame(input, &cause, err);
+    const bool is_open =
+        input->reader || input->damage || input->skipped || open_reader(input, job, &cause);
+    return fuse_is_blown(&input->fuse) ? input_refuse_as_bomb(input, err)
+                                       : is_open || blame(input, &cause, err);
 }
 
 void input_close(struct input *input)
@@ -181,8 +194,13 @@ bool input_claim(struct input *input, const struct job *job, struct batch *batch
 {
     struct error cause;
     if (input->reader) {
-        if (!input->reader->claim(input->reader, batch, &cause))
+        const bool is_claimed = input->reader->claim(input->reader, batch, &cause);
+        if (fuse_is_blown(&input->fuse))
+            return input_refuse_as_bomb(input, err);
+        if (!is_claimed)
             return blame(input, &cause, err);
+        batch->swollen_bytes = input->fuse.swollen;
+        input->fuse.swollen = 0;
         batch->last |= job->dataset.is_census && input->reader->census_is_brief;
         if (batch->last)
             gather_remarks(input);

@@ -47,6 +47,7 @@ struct input {
     field_set fields;
     bool is_voted; /* As in struct reader. */
     struct reader *reader;
+    struct fuse fuse; /* Of its stream. */
     struct buffer remarks;
     uint64_t records, games, bad, written;
 };
@@ -71,6 +72,7 @@ struct input_list {
     uint64_t left_out;      /* Files in folders that are not among the items. */
     struct buffer catalogs; /* Pointers. */
     struct spool spool;     /* For archives. */
+    struct nest nest;       /* Of the latest archive that lies in no other. */
     struct buffer remarks;  /* The survey's notes. */
     struct share share;
 };
@@ -123,6 +125,7 @@ static inline const char *path_for_people(const char *path)
 /* Does nothing if it is open, damaged or skipped. Fails only if the job cannot go on. */
 bool input_open(struct input *input, const struct job *job, struct error *err);
 void input_close(struct input *input);
+bool input_refuse_as_bomb(const struct input *input, struct error *err);
 bool input_set_damage(struct input *input, const struct damage *damage, struct error *err);
 
 /* The reader's calls, with the path in their errors. Damage comes as one batch of no records. */

@@ -15,7 +15,8 @@ struct account {
     struct policy policy;
     struct tally tally;
     void *stats; /* NULL for an input with no format, and in merge for one that its part judged. */
-    void *trimmer; /* As in struct check_request. */
+    uint64_t waste; /* Of all its harvests. */
+    void *trimmer;  /* As in struct check_request. */
 };
 
 /* What a part keeps for merge; src/parts/journal.h fills it. */

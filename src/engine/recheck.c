@@ -6,10 +6,13 @@
 #include "base/files.h"
 #include "src/engine/pipeline.h"
 
+#define ADVICE "convert it to shards, which leave nothing to be guessed"
+
 struct recheck {
     struct run run;
     struct sv_options options;
     struct buffer staged_paths; /* Strings, which the inputs point to. */
+    uint64_t written;           /* Into those files. */
 };
 
 /* Takes the paths and the name. A side may have no file for an input. */
@@ -69,6 +72,7 @@ static bool add_changed_files(struct recheck *recheck, const struct run *run)
         /* A single file may have any name. */
         recheck->options.format = is_mirror ? recheck->options.format : input->format;
         changed += is_changed;
+        recheck->written += is_changed || !is_mirror ? input->written : 0;
         going = !is_mirror || !is_changed || add_mirrored(recheck, destination, input);
     }
     if (is_mirror || (changed == 0 && voted < 2))
@@ -81,19 +85,23 @@ static bool add_changed_files(struct recheck *recheck, const struct run *run)
     return going;
 }
 
-static bool has_no_bad_record(const struct tally *tally, struct error *err)
+static bool reads_as_written(const struct recheck *recheck, const char *output, struct error *err)
 {
+    const struct tally *tally = &recheck->run.ledger.tally;
     for (size_t i = 0; i < BUFFER_COUNT(&tally->findings, struct finding); i++) {
         const struct finding *finding = tally_finding(tally, i);
-        if (finding->severity == SEVERITY_ERROR && finding->record != NO_RECORD)
-            return fail(
-                err,
-                "%s would fail `check`, as its first records vote for other types or fields "
-                "than the input's did (record %" PRIu64 ": %s); shards store theirs, so "
-                "use convert",
-                finding->path, finding->record, finding->message);
+        if (finding->severity == SEVERITY_ERROR)
+            return fail(err,
+                        "%s would fail `check`, as its first records vote for other types or "
+                        "fields than the input's did (%s); " ADVICE,
+                        finding->path, finding->message);
     }
-    return true;
+    return tally->counts.records == recheck->written ||
+           fail(err,
+                "%s would be read as %" PRIu64 " records and not %" PRIu64
+                ", as its first rows suggest another header or dialect than the input's "
+                "did; " ADVICE,
+                output, tally->counts.records, recheck->written);
 }
 
 bool recheck_output(struct run *run, struct error *err)
@@ -112,12 +120,12 @@ bool recheck_output(struct run *run, struct error *err)
 
     struct error cause = {""};
     bool is_done = add_changed_files(recheck, run) || fail_memory(err);
-    if (is_done && input_count(&again->inputs) > 0 &&
-        !(device_prepare(&again->device, &again->job, &cause) && pipeline_run(again) &&
-          !job_met_failed_read(&again->job, &cause)))
-        is_done = fail(err, "while checking what was written: %s",
-                       again->job.stopped ? again->job.error.message : cause.message);
-    is_done = is_done && has_no_bad_record(&again->ledger.tally, err);
+    if (is_done && input_count(&again->inputs) > 0)
+        is_done = device_prepare(&again->device, &again->job, &cause) && pipeline_run(again) &&
+                          !job_met_failed_read(&again->job, &cause)
+                      ? reads_as_written(recheck, run->job.output, err)
+                      : fail(err, "while checking what was written: %s",
+                             again->job.stopped ? again->job.error.message : cause.message);
     run_free(again);
     strings_free(&recheck->staged_paths);
     free(recheck);

@@ -5,7 +5,7 @@
 
 #include "src/engine/run.h"
 
-/* Once the output is staged. Fails if it has a bad record. */
+/* Once the output is staged. Fails unless it has just the records that were written, all good. */
 bool recheck_output(struct run *run, struct error *err);
 
 #endif

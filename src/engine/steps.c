@@ -137,6 +137,17 @@ bool fetch_batch(const struct run *run, const struct account *account, uint64_t 
            input_fetch(account->input, batch, err);
 }
 
+static uint64_t waste_of(const struct examiner *examiner, const struct account *account,
+                         const struct batch *batch)
+{
+    const fault_set *faults = BUFFER_ITEMS(&examiner->faults, fault_set);
+    for (size_t i = 0; batch->swollen_bytes && i < batch->count; i++) {
+        if (!(faults[i] & account->input->format->family->undecodable))
+            return 0;
+    }
+    return batch->swollen_bytes;
+}
+
 bool work_on_batch(struct run *run, struct station *station, const struct account *account,
                    const struct batch *batch, uint64_t records_before, struct harvest *harvest,
                    struct error *err)
@@ -147,6 +158,7 @@ bool work_on_batch(struct run *run, struct station *station, const struct accoun
         return false;
     bool has_memory = harvest->is_recalled || examine_batch(examiner, run->job.options, account,
                                                             &run->ledger.tally, batch, harvest);
+    harvest->waste = has_memory && !harvest->is_recalled ? waste_of(examiner, account, batch) : 0;
     if (has_memory && run->job.options->html && !is_first_pass(run))
         has_memory = exhibits_collect(examiner, account, &run->ledger.tally, batch, harvest);
     if (has_memory && !harvest->is_void && run->job.dataset.wants_identities && batch->count > 0)
@@ -178,6 +190,9 @@ bool commit_batch(struct run *run, struct account *account, const struct harvest
 {
     const struct family *family = harvest->family;
     const unsigned earlier_findings = account->tally.kept;
+    account->waste += harvest->waste;
+    if (account->waste > MOST_WASTE)
+        return input_refuse_as_bomb(account->input, err);
     tally_merge(&account->tally, &harvest->tally);
     bool has_memory = !family || family->merge_stats(account->stats, harvest->stats.data);
     for (unsigned side = 0;

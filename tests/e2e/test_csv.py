@@ -332,7 +332,7 @@ def test_a_table_whose_remaining_rows_vote_for_another_type_is_not_written(outpu
     assert report("check", "a.csv")["bad"] == 0
     message = refusal("clean", "a.csv", "-o", output, "--dedupe")
     assert message.startswith(f"{named} would fail `check`")
-    assert 'record 0: line 1: column "0" holds "one"' in message
+    assert 'line 1: column "0" holds "one"' in message
     assert (
         report("convert", "a.csv", "-o", "shards", "--dedupe", "--columns", "1,2")["written"] == 3
     )

@@ -1,6 +1,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "tests/fuzz/fuzz.h"
@@ -78,6 +79,8 @@ bool fuzz_choose(const char *target)
         if (strcmp(variants[i].target, target) == 0 && chosen_count++ == 0)
             chosen = &variants[i];
     }
+    /* A runaway write is a fault, and must not fill the machine's memory. */
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){2 * GIB, 2 * GIB});
     /* Syncing is free there. */
     snprintf(folder, sizeof folder, "%s/shardvet-fuzz-XXXXXX",
              access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp");
