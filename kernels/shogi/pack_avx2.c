@@ -16,11 +16,6 @@ struct joined_codes {
     voctets bits, lengths;
 };
 
-static inline vbytes load_table(const uint8_t *entries)
-{
-    return (vbytes)_mm256_broadcastsi128_si256(load_16(entries));
-}
-
 static ALWAYS_INLINE struct joined_codes join_codes(const struct code_tables *tables, vbytes pieces)
 {
     const vbytes powers = BYTE_TABLE(0, 1, 3, 7, 15, 31, 63, 127, 255, 0, 0, 0, 0, 0, 0, 0);

@@ -18,16 +18,19 @@ enum {
 
 /* Starts as zeros, and serves one game after another. */
 struct shogi_replay {
-    struct shogi_position position;
+    union {
+        struct shogi_position position;
+        uint8_t padded[SHOGI_MOVE_ENDS]; /* For vectors, and for any origin to index. */
+    };
     bool is_screened; /* Not with a king missing or in reach. */
 
-    /* The rest mirrors the position. By side: */
+    /* The mirror of the position, which AVX-512 does without. By side: */
     uint8_t movers[2][SHOGI_MOVE_ENDS];    /* by origin, the type there, unless a king; */
     uint8_t obstacles[2][SHOGI_MOVE_ENDS]; /* by destination, what may forbid going there; */
     shogi_squares by_gait[2][SHOGI_GAITS]; /* and the pieces by how they attack. */
     shogi_squares occupied;
-    uint64_t hash;
 
+    uint64_t hash;
     const struct shogi_replay_tables *tables;
     enum simd_level simd;
     uint8_t stamp;

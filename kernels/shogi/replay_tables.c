@@ -77,15 +77,66 @@ static void add_headings(int type)
     tables.ranks_needed[type] = SHOGI_RANKS_NEEDED(type);
 }
 
+static void build_rays(void)
+{
+    memset(tables.rays, SHOGI_SQUARES, sizeof tables.rays);
+    memset(tables.ray_lanes, UINT8_MAX, sizeof tables.ray_lanes);
+    for (int square = 0; square < SHOGI_SQUARES; square++) {
+        for (int lane = 0; lane < SHOGI_RAY_LANES; lane++) {
+            const int distance = lane % SHOGI_RAY_LENGTH + 1;
+            const int file = square / 9 + distance * shogi_file_step(lane / SHOGI_RAY_LENGTH);
+            const int rank = square % 9 + distance * shogi_rank_step(lane / SHOGI_RAY_LENGTH);
+            if (!shogi_on_board(file, rank))
+                continue;
+            tables.rays[square][lane] = (uint8_t)(9 * file + rank);
+            tables.ray_lanes[square][9 * file + rank] = (uint8_t)lane;
+        }
+    }
+}
+
+static void add_threats(int side)
+{
+    /* By the direction in which Black attacks. */
+    static const uint8_t steps[SHOGI_RAYS] = {THREAT_STEP_AHEAD_SIDE,   THREAT_STEP_SIDE_OR_BACK,
+                                              THREAT_STEP_BACK_SIDE,    THREAT_STEP_AHEAD,
+                                              THREAT_STEP_SIDE_OR_BACK, THREAT_STEP_AHEAD_SIDE,
+                                              THREAT_STEP_SIDE_OR_BACK, THREAT_STEP_BACK_SIDE};
+    static const uint8_t slides[SHOGI_RAYS] = {THREAT_SLIDE_DIAGONAL,     THREAT_SLIDE_SIDE_OR_BACK,
+                                               THREAT_SLIDE_DIAGONAL,     THREAT_SLIDE_AHEAD,
+                                               THREAT_SLIDE_SIDE_OR_BACK, THREAT_SLIDE_DIAGONAL,
+                                               THREAT_SLIDE_SIDE_OR_BACK, THREAT_SLIDE_DIAGONAL};
+    for (int lane = 0; lane < SHOGI_RAY_LANES; lane++) {
+        const int ray = lane / SHOGI_RAY_LENGTH;
+        const int way = side == SHOGI_BLACK ? ray : SHOGI_RAYS - 1 - ray;
+        tables.ray_threats[side][lane] =
+            THREAT_OBSTRUCTS | (lane % SHOGI_RAY_LENGTH ? slides[way] : steps[way]);
+    }
+    for (int type = SHOGI_PAWN; type <= SHOGI_LAST_TYPE; type++) {
+        const int black = shogi_piece(SHOGI_BLACK, type);
+        uint8_t threats = THREAT_OBSTRUCTS;
+        for (int way = 0; way < SHOGI_RAYS; way++)
+            threats |= (shogi_moves_along(black, way, true) ? steps[way] : 0) |
+                       (shogi_moves_along(black, way, false) ? slides[way] : 0);
+        tables.threats[side][shogi_piece(1 - side, type)] = threats;
+        tables.threats[side][shogi_piece(side, type)] = type == SHOGI_KING ? 0 : THREAT_OBSTRUCTS;
+    }
+}
+
 static void build_tables(void)
 {
     for (int square = 0; square < SHOGI_SQUARES; square++)
         tables.bits[square] = (shogi_squares)1 << square;
     build_paths();
+    build_rays();
     for (int type = SHOGI_PAWN; type <= SHOGI_LAST_TYPE; type++)
         add_headings(type);
     uint64_t key = 1;
     for (int side = SHOGI_BLACK; side <= SHOGI_WHITE; side++) {
+        add_threats(side);
+        for (int kind = SHOGI_PAWN; kind <= SHOGI_GOLD; kind++)
+            tables.hand_places[side][kind] =
+                (uint8_t)(offsetof(struct shogi_position, hands) + (size_t)side * SHOGI_HAND_KINDS +
+                          (size_t)shogi_hand_index(kind));
         for (int type = SHOGI_PAWN; type <= SHOGI_LAST_TYPE; type++) {
             add_moves(side, type);
             for (int square = 0; square <= SHOGI_SQUARES; square++) {

@@ -33,6 +33,24 @@ enum shogi_heading {
     HEADING_JUMP = 32,
 };
 
+/* How the mover's opponent attacks from a square: by step or slide, and in which headings. */
+enum shogi_threat {
+    THREAT_STEP_AHEAD = 1,
+    THREAT_STEP_AHEAD_SIDE = 2,
+    THREAT_STEP_SIDE_OR_BACK = 4,
+    THREAT_STEP_BACK_SIDE = 8,
+    THREAT_SLIDE_AHEAD = 16,
+    THREAT_SLIDE_SIDE_OR_BACK = 32,
+    THREAT_SLIDE_DIAGONAL = 64,
+    THREAT_OBSTRUCTS = 128, /* Any piece but the mover's king. */
+};
+
+enum {
+    SHOGI_RAYS = 8,
+    SHOGI_RAY_LENGTH = 8,
+    SHOGI_RAY_LANES = SHOGI_RAYS * SHOGI_RAY_LENGTH,
+};
+
 /* A move's entry holds a bit for each type that can make it on an empty board, then the obstacles
  * that concern it, and then its path. */
 enum {
@@ -51,6 +69,13 @@ struct shogi_replay_tables {
     uint64_t keys[32][SHOGI_SQUARES + 1]; /* By piece and square; the last is the hand. */
     /* By type: its headings for one square and for more, and the ranks it must have ahead. */
     uint8_t steps[16], slides[16], ranks_needed[16];
+
+    /* The squares in each direction from a square. Past the edge is SHOGI_SQUARES. */
+    _Alignas(SHOGI_RAY_LANES) uint8_t rays[SHOGI_SQUARES + 1][SHOGI_RAY_LANES];
+    uint8_t ray_lanes[SHOGI_SQUARES][SHOGI_MOVE_ENDS]; /* The reverse; 255 if on no ray. */
+    /* By the side to move: the threats that count in each lane, and those of each piece; */
+    uint8_t ray_threats[2][SHOGI_RAY_LANES], threats[2][32];
+    uint8_t hand_places[2][16]; /* and, by kind, the byte of a position that counts its hand. */
 };
 
 const struct shogi_replay_tables *shogi_replay_tables(void);

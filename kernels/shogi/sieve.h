@@ -6,6 +6,7 @@
 
 enum {
     SHOGI_SIEVE_WIDTH = 32,
+    SHOGI_WIDE_SIEVE_WIDTH = 63, /* The last lane is the played move's. */
 };
 
 /* A position, as the side to move sees it. */
@@ -42,5 +43,14 @@ static ALWAYS_INLINE uint32_t shogi_sieve_portable(const struct shogi_sieve *sie
 }
 
 uint32_t shogi_sieve_avx2(const struct shogi_sieve *sieve, const uint8_t *candidates, size_t count);
+
+struct shogi_sifting {
+    uint64_t held;
+    bool holds_played, has_visits, has_repeat;
+};
+
+/* Takes up to SHOGI_WIDE_SIEVE_WIDTH candidates, and needs no mirror of the position. */
+struct shogi_sifting shogi_sieve_avx512(const struct shogi_replay *replay, unsigned played,
+                                        struct shogi_candidates candidates);
 
 #endif

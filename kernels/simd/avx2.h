@@ -21,6 +21,11 @@ static ALWAYS_INLINE vbytes byte_table(uint64_t low, uint64_t high)
                                      (long long)low);
 }
 
+static ALWAYS_INLINE vbytes load_table(const void *sixteen)
+{
+    return (vbytes)_mm256_broadcastsi128_si256(load_16(sixteen));
+}
+
 static ALWAYS_INLINE vwords look_up_words(vwords table, vwords index)
 {
     return (vwords)look_up((vbytes)table, (vbytes)(index & 15)) & 255;

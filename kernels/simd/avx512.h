@@ -22,6 +22,11 @@ static ALWAYS_INLINE vbytes byte_table(uint64_t low, uint64_t high)
                                      (long long)low);
 }
 
+static ALWAYS_INLINE vbytes load_table(const void *sixteen)
+{
+    return (vbytes)_mm512_broadcast_i32x4(load_16(sixteen));
+}
+
 static ALWAYS_INLINE vbytes look_up_128(const vbytes *table, vbytes index)
 {
     return (vbytes)_mm512_permutex2var_epi8((vraw)table[0], (vraw)index, (vraw)table[1]);

@@ -1,11 +1,14 @@
 """Out of all 65,536 values, we accept exactly cshogi's legal moves."""
 
+import json
 import subprocess
+from pathlib import Path
 
 import cshogi
 import numpy as np
 import pytest
 
+from scripts.games import Game, Ply
 from scripts.selfplay import to_psv
 from tests.e2e.support import BUILD, HCPE, PSV, SANITIZED, boards, good, report, simd_levels, write
 
@@ -78,3 +81,22 @@ def test_clean_keeps_exactly_the_legal_moves(positions, name, dtype, field):
             "move-missing",
         )
         assert np.fromfile(simd, dtype)[field].tolist() == expected
+
+
+def test_the_replay_tells_pawn_drops_that_mate_from_those_that_only_check(positions):
+    games, expected = [], []
+    for board in boards(positions):
+        ahead = board.king_square(1 - board.turn) + (1 if board.turn == cshogi.BLACK else -1)
+        drop, legal = 81 << 7 | ahead, legal_moves(board, "hcpe")
+        others = [move for move in legal if move != drop][:4]
+        if 0 <= ahead < 81 and len(others) == 4:
+            ply = Ply(others[0], 0, [(move, 1) for move in [*others, drop]])
+            games.append(Game(board.sfen(), [ply], cshogi.BLACK_WIN))
+            expected.append(drop in legal)
+    Path("drops.hcpe3").write_bytes(b"".join(game.hcpe3() for game in games))
+    assert sum(expected) >= 10
+    for simd in simd_levels():
+        report("check", "drops.hcpe3", "--simd", simd, "--findings", simd, status=1)
+        findings = map(json.loads, Path(simd).read_text().splitlines())
+        bad = {f["record"] for f in findings if f["rule"] == "candidate-illegal"}
+        assert [index not in bad for index in range(len(games))] == expected

@@ -2,13 +2,11 @@
  * to cshogi. */
 #include <stdlib.h>
 
-#include "kernels/shogi/sieve.h"
 #include "tests/unit/damage.h"
 #include "tests/unit/suites.h"
 
 enum {
     LARGEST_BATCH = 5000,
-    REPLAYED_POSITIONS = 300,
     DAMAGED_RECORDS = 1000000, /* For each layout. */
 };
 
@@ -130,47 +128,8 @@ START_TEST(cpu_paths_unpack_and_pack_alike)
 }
 END_TEST
 
-static void assert_sieves_agree(const struct shogi_replay *replay, unsigned first_move)
-{
-    const int side = replay->position.turn;
-    const struct shogi_sieve sieve = {replay->occupied,     ~(shogi_squares)0,       replay->tables,
-                                      replay->movers[side], replay->obstacles[side], side};
-    uint32_t list[SHOGI_SIEVE_WIDTH];
-    for (unsigned i = 0; i < SHOGI_SIEVE_WIDTH; i++)
-        list[i] = (first_move + i) | 1U << 16;
-    const uint32_t held = shogi_sieve_portable(&sieve, (const uint8_t *)list, SHOGI_SIEVE_WIDTH);
-#ifdef __x86_64__
-    if (simd_best() >= SIMD_AVX2 &&
-        shogi_sieve_avx2(&sieve, (const uint8_t *)list, SHOGI_SIEVE_WIDTH) != held)
-        ck_abort_msg("the sieves differ from move %u on", first_move);
-#endif
-    (void)held;
-}
-
-START_TEST(the_replay_judges_every_move_value_as_the_rules_do)
-{
-    static struct shogi_replay replay;
-    const struct shogi_candidates none = {0};
-    struct damager damager = damager_open(1);
-    const struct shogi_sample *samples = BUFFER_ITEMS(&damager.sound, struct shogi_sample);
-    for (int round = 0; round < REPLAYED_POSITIONS; round++) {
-        const struct shogi_position *position =
-            &samples[random_below(&damager, damager.sound.size / sizeof *samples)].position;
-        shogi_replay_start(&replay, position, simd_best());
-        for (unsigned move = 0; move <= UINT16_MAX; move++) {
-            if (move % SHOGI_SIEVE_WIDTH == 0)
-                assert_sieves_agree(&replay, move);
-            if (shogi_replay_judge(&replay, move, none) != shogi_move_faults(position, move))
-                ck_abort_msg("move %u differs in round %d", move, round);
-        }
-    }
-    buffer_free(&damager.sound);
-}
-END_TEST
-
 void add_kernel_tests(TCase *tests)
 {
-    tcase_add_test(tests, the_replay_judges_every_move_value_as_the_rules_do);
     tcase_add_loop_test(tests, cpu_paths_agree_on_damaged_records, 0, LAYOUT_COUNT);
     tcase_add_loop_test(tests, screens_mark_almost_nothing_in_ordinary_data, 0, LAYOUT_COUNT);
     tcase_add_loop_test(tests, cpu_paths_unpack_and_pack_alike, 0, LAYOUT_COUNT);

@@ -1,0 +1,96 @@
+/* Whether pieces can make their moves, kings' safety aside, with one candidate to a byte lane.
+ * Geometry is worked out, as a table by move would not fit in the first cache.
+ * The including file has chosen the lanes, and defines `occupancy` and the two functions below. */
+#ifndef KERNELS_SHOGI_SIEVE_LANES_H
+#define KERNELS_SHOGI_SIEVE_LANES_H
+
+#include "kernels/shogi/replay_tables.h"
+
+static ALWAYS_INLINE vbytes file_of(vbytes square);
+static ALWAYS_INLINE vmask is_occupied(occupancy board, vbytes square);
+
+enum {
+    LONGEST_PATH = 7,
+};
+
+struct move_lanes {
+    vbytes from, to;
+    vmask promotes;
+};
+
+static ALWAYS_INLINE vbytes look_up_in(const void *sixteen, vbytes index)
+{
+    return look_up(load_table(sixteen), index);
+}
+
+static ALWAYS_INLINE vbytes nine_times(vbytes file)
+{
+    return look_up(BYTE_TABLE(0, 9, 18, 27, 36, 45, 54, 63, 72, 81, 90, 99, 108, 117, 126, 0),
+                   file);
+}
+
+static ALWAYS_INLINE vbytes sign_of(vbytes a)
+{
+    return max_bytes(min_bytes(a, splat(1)), splat(-1));
+}
+
+/* Sides alternate, and arithmetic spares a branch. */
+static ALWAYS_INLINE vbytes ranks_ahead(int side, vbytes rank)
+{
+    return (rank ^ splat(-side)) + splat(9 * side);
+}
+
+static ALWAYS_INLINE vmask drops(struct move_lanes moves)
+{
+    return less(splat(SHOGI_DROP_ORIGIN), moves.from);
+}
+
+/* Whether the type makes that step, with nothing in its way. */
+static ALWAYS_INLINE vmask reaches(const struct shogi_replay_tables *tables, occupancy board,
+                                   vbytes type, vbytes from, vbytes files, vbytes ranks,
+                                   vbytes forwards)
+{
+    const vbytes sideways = absolute(files);
+    const vbytes lengthways = absolute(ranks);
+    const vmask is_straight =
+        equal(min_bytes(sideways, lengthways), splat(0)) | equal(sideways, lengthways);
+    const vbytes distance = keep(is_straight, max_bytes(sideways, lengthways));
+    const vbytes headings =
+        BYTE_TABLE(HEADING_BACK, 0, HEADING_AHEAD, HEADING_BACK_SIDE, HEADING_SIDE,
+                   HEADING_AHEAD_SIDE, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+    const vbytes heading =
+        pick(is_straight, look_up(headings, keep(nonzero(files), splat(3)) + sign_of(forwards) + 1),
+             keep(equal(sideways, splat(1)) & equal(forwards, splat(2)), splat(HEADING_JUMP)));
+    const vbytes allowed = pick(less(splat(1), distance), look_up_in(tables->slides, type),
+                                look_up_in(tables->steps, type));
+
+    const vbytes step = times_sign(splat(9), sign_of(files)) + sign_of(ranks);
+    vmask is_blocked = no_lanes();
+    UNROLL_ON_HOST
+    for (int i = 1; i <= LONGEST_PATH; i++) {
+        from += step;
+        is_blocked |= is_occupied(board, from) & less(splat(i), distance);
+    }
+    return nonzero(heading & allowed) & ~is_blocked;
+}
+
+/* `type` is what moves or is dropped, or 0. What stands on the destination is not looked at. */
+static ALWAYS_INLINE vmask travels(const struct shogi_replay_tables *tables, int side,
+                                   occupancy board, struct move_lanes moves, vbytes type)
+{
+    const vbytes from_file = file_of(moves.from);
+    const vbytes to_file = file_of(moves.to);
+    const vbytes from_rank = moves.from - nine_times(from_file);
+    const vbytes to_rank = moves.to - nine_times(to_file);
+    const vbytes ahead_before = ranks_ahead(side, from_rank);
+    const vbytes ahead_after = ranks_ahead(side, to_rank);
+    const vmask may_promote = ~drops(moves) & less(type, splat(SHOGI_ROOK + 1)) &
+                              less(min_bytes(ahead_before, ahead_after), splat(3));
+    const vmask may_stay = ~less(ahead_after, look_up_in(tables->ranks_needed, type));
+    return nonzero(type) & less(moves.to, splat(SHOGI_SQUARES)) &
+           ((moves.promotes & may_promote) | (~moves.promotes & may_stay)) &
+           (drops(moves) | reaches(tables, board, type, moves.from, to_file - from_file,
+                                   to_rank - from_rank, ahead_before - ahead_after));
+}
+
+#endif
