@@ -26,7 +26,7 @@ static fault_set prepare_step(const struct check_request *request, struct lc0_ba
 {
     struct lc0_step *step = &batch->steps[index];
     struct lc0_record record;
-    lc0_study(&batch->held, index, vetted, &record);
+    lc0_study_next(request->compute->simd, &batch->held, index, vetted, &record);
     batch->kept_moves[index] = lc0_kept_moves(&record);
     fault_set faults = record.verdict.faults;
     if (!(faults & (LC0_UNKNOWN_VERSION | LC0_FALSE_VERSION)) &&
@@ -68,10 +68,10 @@ void lc0_check_rows(const struct check_request *request)
     for (size_t i = 0; i < request->records.count; i++) {
         struct lc0_record record;
         const bool follows_good = i > 0 && !request->faults[i - 1];
-        lc0_study(&request->records, i,
-                  follows_good ? (const struct lc0_sample *)record_at(&request->records, i - 1)
-                               : NULL,
-                  &record);
+        lc0_study_next(request->compute->simd, &request->records, i,
+                       follows_good ? (const struct lc0_sample *)record_at(&request->records, i - 1)
+                                    : NULL,
+                       &record);
         request->faults[i] = record.verdict.faults | preset_of(request, i);
         lc0_avoid_hole(request, i, &record.sample, &record.verdict.position);
         if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))

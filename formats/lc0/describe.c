@@ -233,7 +233,7 @@ void lc0_describe(const struct format *format, const struct records *records, si
     (void)format;
     const struct lc0_batch *batch = records->decoded;
     struct lc0_record record;
-    lc0_study(records, index, NULL, &record);
+    lc0_study(records, index, &record);
     if (fault & (LC0_UNKNOWN_VERSION | LC0_FALSE_VERSION | LC0_MIXED))
         describe_dialect(&record, batch, fault, out);
     else if (fault == LC0_GAME_BROKEN)

@@ -9,7 +9,7 @@ static struct digest digest_record(const struct records *records, size_t index)
 {
     const size_t start = offsetof(struct lc0_sample, version);
     struct lc0_record record;
-    lc0_study(records, index, NULL, &record);
+    lc0_study(records, index, &record);
     return digest_join(
         digest_of((const uint8_t *)&record.sample + start, sizeof record.sample - start, 0),
         digest_of(record.policy, LC0_POLICY_SIZE, 0));

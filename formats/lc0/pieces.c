@@ -28,7 +28,7 @@ static void add_row(const struct records *records, size_t index, struct buffer *
         record.sample.game = batch->games[index];
         record.policy = record_at(records, index) + lc0_policy_offset(record.sample.version);
     } else {
-        lc0_study(records, index, NULL, &record);
+        lc0_study(records, index, &record);
     }
     const struct lc0_moves moves =
         batch ? batch->kept_moves[batch->lead + index] : lc0_kept_moves(&record);
@@ -136,7 +136,7 @@ static void add_record(const struct records *records, size_t index, struct buffe
         return;
     }
     struct lc0_record record;
-    lc0_study(records, index, NULL, &record);
+    lc0_study(records, index, &record);
     uint8_t *bytes = buffer_extend(plain, lc0_record_size(record.sample.version));
     if (!bytes)
         return;

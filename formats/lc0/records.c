@@ -55,15 +55,20 @@ static fault_set read_record(const struct records *records, size_t index, struct
     return lc0_record_size(record->stored_version) ? LC0_FALSE_VERSION : LC0_UNKNOWN_VERSION;
 }
 
-void lc0_study(const struct records *records, size_t index, const struct lc0_sample *vetted,
-               struct lc0_record *record)
+void lc0_study_next(enum simd_level simd, const struct records *records, size_t index,
+                    const struct lc0_sample *vetted, struct lc0_record *record)
 {
     const fault_set faults =
         records->ragged ? read_row(records, index, record) : read_record(records, index, record);
     if (faults)
         record->verdict = (struct lc0_verdict){.faults = faults};
     else
-        lc0_judge_record(&record->sample, record->policy, vetted, &record->verdict);
+        lc0_judge_record(simd, &record->sample, record->policy, vetted, &record->verdict);
+}
+
+void lc0_study(const struct records *records, size_t index, struct lc0_record *record)
+{
+    lc0_study_next(SIMD_PORTABLE, records, index, NULL, record);
 }
 
 struct lc0_moves lc0_kept_moves(const struct lc0_record *record)

@@ -23,10 +23,11 @@ struct lc0_record {
 
 /* Of a chunk's record, whose size gives its version. */
 void lc0_read_stored(const struct records *records, size_t index, struct lc0_sample *sample);
-/* Reads a record or a row, and applies the rules that need no other. `vetted` is as for
- * lc0_judge_record. */
-void lc0_study(const struct records *records, size_t index, const struct lc0_sample *vetted,
-               struct lc0_record *record);
+/* Reads a record or a row, and applies the rules that need no other. */
+void lc0_study(const struct records *records, size_t index, struct lc0_record *record);
+/* The same, but quicker. `vetted` is as for lc0_judge_record. */
+void lc0_study_next(enum simd_level simd, const struct records *records, size_t index,
+                    const struct lc0_sample *vetted, struct lc0_record *record);
 
 /* The entries of its policy that shards hold. */
 struct lc0_moves lc0_kept_moves(const struct lc0_record *record);

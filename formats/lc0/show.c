@@ -51,7 +51,7 @@ json_t *lc0_show(const struct format *format, const struct records *records, siz
     struct lc0_record record;
     const struct lc0_sample *sample = &record.sample;
     json_t *values = json_object();
-    lc0_study(records, index, NULL, &record);
+    lc0_study(records, index, &record);
     if (!(record.verdict.faults & LC0_UNDECODABLE)) {
         put_position(&values, sample);
         put_moves(&values, &record);

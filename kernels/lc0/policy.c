@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "kernels/chess/legality.h"
+#include "kernels/lc0/policy_loops.h"
 
 enum {
     /* A promotion to a knight has the plain index. The others come in threes, queen first. */
@@ -13,6 +14,7 @@ enum {
 };
 
 static struct tables {
+    struct lc0_origin origins[CHESS_SQUARES];
     uint16_t indices[CHESS_SQUARES][CHESS_SQUARES];
     uint16_t moves[LC0_MOVES]; /* Of no particular kind. */
     uint8_t turned[TRANSFORMS][CHESS_SQUARES], restored[TRANSFORMS][CHESS_SQUARES];
@@ -27,9 +29,11 @@ static void build_tables(void)
 {
     uint16_t next = 0;
     for (unsigned from = 0; from < CHESS_SQUARES; from++) {
-        for (uint64_t left = chess_rook_attacks(from, 0) | chess_bishop_attacks(from, 0) |
-                             chess_knight_attacks(chess_bit(from));
-             left; left &= left - 1) {
+        built.origins[from] =
+            (struct lc0_origin){chess_rook_attacks(from, 0) | chess_bishop_attacks(from, 0) |
+                                    chess_knight_attacks(chess_bit(from)),
+                                next};
+        for (uint64_t left = built.origins[from].targets; left; left &= left - 1) {
             const unsigned to = (unsigned)trailing_zeros(left);
             built.indices[from][to] = next;
             built.moves[next++] = (uint16_t)chess_move(from, to, CHESS_NORMAL, 0);
@@ -95,27 +99,34 @@ static uint64_t delicate_pieces(const struct chess_position *position, struct ch
 
 struct generation {
     const struct tables *tables;
-    const uint8_t *turned;
-    struct lc0_moves *moves;
+    unsigned transform;
+    struct lc0_reach *reach;
 };
-
-static inline void add_move(struct generation generation, unsigned from, unsigned to)
-{
-    lc0_moves_add(generation.moves,
-                  generation.tables->indices[generation.turned[from]][generation.turned[to]]);
-}
 
 static inline void add_targets(struct generation generation, unsigned from, uint64_t targets)
 {
-    for (; targets; targets &= targets - 1)
-        add_move(generation, from, (unsigned)trailing_zeros(targets));
+    const unsigned transform = generation.transform;
+    generation.reach->pieces[generation.reach->count++] = (struct lc0_piece_reach){
+        &generation.tables->origins[generation.tables->turned[transform][from]],
+        transform ? lc0_apply_transform(targets, transform) : targets};
 }
 
-static inline void add_pawn_moves(struct generation generation, uint64_t targets, unsigned step)
+static void add_reach(enum simd_level simd, struct generation generation, struct lc0_moves *moves)
 {
-    for (; targets; targets &= targets - 1)
-        add_move(generation, (unsigned)trailing_zeros(targets) - step,
-                 (unsigned)trailing_zeros(targets));
+#ifdef __x86_64__
+    if (simd >= SIMD_AVX2) {
+        lc0_add_reach_avx2(generation.reach, moves);
+        return;
+    }
+#endif
+    (void)simd;
+    for (size_t i = 0; i < generation.reach->count; i++) {
+        const struct lc0_piece_reach *piece = &generation.reach->pieces[i];
+        const uint16_t *indices =
+            generation.tables->indices[piece->origin - generation.tables->origins];
+        for (uint64_t left = piece->targets; left; left &= left - 1)
+            lc0_moves_add(moves, indices[trailing_zeros(left)]);
+    }
 }
 
 /* For pieces that may go wherever they reach, and neither promote nor take en passant. */
@@ -125,33 +136,35 @@ static void add_plain_moves(struct generation generation, const struct chess_pos
     const uint64_t *types = position->by_type;
     const uint64_t occupied = chess_occupied(position);
     const uint64_t open = ~position->by_side[CHESS_WHITE];
-    const uint64_t pawns = pieces & types[CHESS_PAWN];
-    const uint64_t pushes = pawns << 8 & ~occupied;
-    add_pawn_moves(generation, pushes, 8);
-    add_pawn_moves(generation, (pushes & CHESS_RANK_1 << 16) << 8 & ~occupied, 16);
-    add_pawn_moves(generation, (pawns & ~CHESS_FILE_A) << 7 & occupied & open, 7);
-    add_pawn_moves(generation, (pawns & ~CHESS_FILE_H) << 9 & occupied & open, 9);
+    for (uint64_t left = pieces & types[CHESS_PAWN]; left; left &= left - 1) {
+        const uint64_t pawn = left & (0 - left);
+        const uint64_t push = pawn << 8 & ~occupied;
+        add_targets(generation, (unsigned)trailing_zeros(left),
+                    push | ((push & CHESS_RANK_1 << 16) << 8 & ~occupied) |
+                        (chess_pawn_attacks(pawn, CHESS_WHITE) & occupied & open));
+    }
     for (uint64_t left = pieces & types[CHESS_KNIGHT]; left; left &= left - 1)
         add_targets(generation, (unsigned)trailing_zeros(left),
                     chess_knight_attacks(left & (0 - left)) & open);
-    for (uint64_t left = pieces & (types[CHESS_BISHOP] | types[CHESS_QUEEN]); left;
-         left &= left - 1) {
+    for (uint64_t left = pieces & (types[CHESS_BISHOP] | types[CHESS_ROOK] | types[CHESS_QUEEN]);
+         left; left &= left - 1) {
         const unsigned from = (unsigned)trailing_zeros(left);
-        add_targets(generation, from, chess_bishop_attacks(from, occupied) & open);
-    }
-    for (uint64_t left = pieces & (types[CHESS_ROOK] | types[CHESS_QUEEN]); left;
-         left &= left - 1) {
-        const unsigned from = (unsigned)trailing_zeros(left);
-        add_targets(generation, from, chess_rook_attacks(from, occupied) & open);
+        add_targets(
+            generation, from,
+            open &
+                ((chess_bishop_attacks(from, occupied) & ((types[CHESS_ROOK] >> from & 1) - 1)) |
+                 (chess_rook_attacks(from, occupied) & ((types[CHESS_BISHOP] >> from & 1) - 1))));
     }
 }
 
-void lc0_legal_moves(const struct chess_position *position, unsigned transform,
-                     struct lc0_moves *moves)
+void lc0_legal_moves(enum simd_level simd, const struct chess_position *position,
+                     unsigned transform, struct lc0_moves *moves)
 {
     const struct tables *tables = get_tables();
     const uint8_t *turned = tables->turned[transform];
-    const struct generation generation = {tables, turned, moves};
+    struct lc0_reach reach;
+    reach.count = 0;
+    const struct generation generation = {tables, transform, &reach};
     const struct chess_sight sight = chess_king_sight(position, CHESS_WHITE);
     const uint64_t own = position->by_side[CHESS_WHITE];
     const uint64_t promoting = position->by_type[CHESS_PAWN] & CHESS_RANK_1 << SEVENTH_RANK;
@@ -170,6 +183,7 @@ void lc0_legal_moves(const struct chess_position *position, unsigned transform,
                               queening_index(turned[from], turned[trailing_zeros(left)]) + i);
         }
     }
+    add_reach(simd, generation, moves);
 }
 
 bool lc0_may_be_legal(const struct lc0_sample *sample, const struct chess_position *position,
@@ -188,10 +202,20 @@ bool lc0_may_be_legal(const struct lc0_sample *sample, const struct chess_positi
                           lc0_move_of_index(&open, 0, index));
 }
 
-size_t lc0_listed_moves(const uint8_t *policy, enum lc0_mark mark, const struct lc0_moves *likely,
-                        struct lc0_moves *listed, uint16_t indices[LC0_MOVES])
+size_t lc0_listed_moves(enum simd_level simd, const uint8_t *policy, enum lc0_mark mark,
+                        const struct lc0_moves *likely, struct lc0_moves *listed,
+                        uint16_t indices[LC0_MOVES])
 {
     const uint32_t bits = lc0_mark_bits(mark);
+#ifdef __x86_64__
+    if (simd >= SIMD_AVX512)
+        return lc0_list_listed_avx512(policy, bits, listed, indices);
+    if (simd >= SIMD_AVX2) {
+        lc0_find_listed_avx2(policy, bits, listed);
+        return lc0_moves_list(listed, indices);
+    }
+#endif
+    (void)simd;
     const size_t listed_count = lc0_count_listed(policy, mark);
     const size_t likely_count = lc0_moves_list(likely, indices);
     size_t found = 0;

@@ -2,6 +2,7 @@
 #ifndef KERNELS_LC0_POLICY_H
 #define KERNELS_LC0_POLICY_H
 
+#include "kernels/compute.h"
 #include "kernels/lc0/board.h"
 
 enum {
@@ -33,15 +34,16 @@ static inline float lc0_probability(const uint8_t *policy, unsigned index)
 /* The move that an index below LC0_MOVES names in this position, legal or not. */
 unsigned lc0_move_of_index(const struct chess_position *position, unsigned transform,
                            unsigned index);
-void lc0_legal_moves(const struct chess_position *position, unsigned transform,
-                     struct lc0_moves *moves);
+void lc0_legal_moves(enum simd_level simd, const struct chess_position *position,
+                     unsigned transform, struct lc0_moves *moves);
 /* Whether a move that is not among those may be legal by what the record leaves open: which rook
  * castles, or an en-passant square where there is no history. */
 bool lc0_may_be_legal(const struct lc0_sample *sample, const struct chess_position *position,
                       unsigned index);
 /* The entries that are not the mark, as a set and as lc0_moves_list gives them. It is quick if all
  * of them are among the `likely`. */
-size_t lc0_listed_moves(const uint8_t *policy, enum lc0_mark mark, const struct lc0_moves *likely,
-                        struct lc0_moves *listed, uint16_t indices[LC0_MOVES]);
+size_t lc0_listed_moves(enum simd_level simd, const uint8_t *policy, enum lc0_mark mark,
+                        const struct lc0_moves *likely, struct lc0_moves *listed,
+                        uint16_t indices[LC0_MOVES]);
 
 #endif

@@ -93,12 +93,13 @@ static uint64_t position_faults(const struct lc0_sample *sample, const struct lc
                 : 0);
 }
 
-static uint64_t probability_faults(const uint8_t *policy, enum lc0_mark mark,
+static uint64_t probability_faults(enum simd_level simd, const uint8_t *policy, enum lc0_mark mark,
                                    struct lc0_verdict *verdict)
 {
     uint16_t indices[LC0_MOVES];
     double sum = 0;
-    for (size_t i = lc0_listed_moves(policy, mark, &verdict->legal, &verdict->listed, indices);
+    for (size_t i =
+             lc0_listed_moves(simd, policy, mark, &verdict->legal, &verdict->listed, indices);
          i-- > 0;) {
         const float value = lc0_probability(policy, indices[i]);
         if (value >= 0 && value <= 1)
@@ -151,7 +152,7 @@ static uint64_t move_faults(const struct lc0_sample *sample, const uint8_t *poli
            (has_illegal_move ? CHESS_MOVE_ILLEGAL : 0) | (any_legal ? 0 : CHESS_NO_LEGAL_MOVE);
 }
 
-void lc0_judge_record(const struct lc0_sample *sample, const uint8_t *policy,
+void lc0_judge_record(enum simd_level simd, const struct lc0_sample *sample, const uint8_t *policy,
                       const struct lc0_sample *vetted, struct lc0_verdict *verdict)
 {
     *verdict = (struct lc0_verdict){.non_finite_entry = LC0_NO_MOVE, .outlying_entry = LC0_NO_MOVE};
@@ -162,8 +163,8 @@ void lc0_judge_record(const struct lc0_sample *sample, const uint8_t *policy,
     uint64_t faults = lc0_read_position(sample, &verdict->position);
     const bool has_position = !faults;
     if (has_position)
-        lc0_legal_moves(&verdict->position, lc0_transform(sample), &verdict->legal);
-    faults |= probability_faults(policy, sample->illegal_mark, verdict);
+        lc0_legal_moves(simd, &verdict->position, lc0_transform(sample), &verdict->legal);
+    faults |= probability_faults(simd, policy, sample->illegal_mark, verdict);
     if (has_position)
         faults |= position_faults(sample, vetted, verdict) | move_faults(sample, policy, verdict);
     verdict->faults = faults | scalar_faults(sample) | target_faults(sample, verdict);

@@ -27,6 +27,7 @@ from tests.e2e.support import (
     refusal,
     report,
     run,
+    simd_levels,
     snapshot,
     tar_of,
     without_run,
@@ -69,7 +70,13 @@ def packed(records):
 
 
 def checked(records, *options):
-    return json.loads(run("check", write("chunk", records), "--json", *options).stdout)
+    path = write("chunk", records)
+    first, *others = [
+        json.loads(run("check", path, "--json", "--simd", simd, *options).stdout)
+        for simd in simd_levels()
+    ]
+    assert all({**other, "run": 0} == {**first, "run": 0} for other in others)
+    return first
 
 
 def errors(document):
