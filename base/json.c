@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include <math.h>
+
 #include "base/text.h"
 
 json_t *json_from_bytes(const char *text)
@@ -39,6 +41,21 @@ static void discard(json_t **container)
 {
     json_decref(*container);
     *container = NULL;
+}
+
+json_t *json_from_real(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+const char *text_of(const json_t *value)
+{
+    return json_is_string(value) ? json_string_value(value) : "";
+}
+
+uint64_t count_of(const json_t *value)
+{
+    return json_integer_value(value) > 0 ? (uint64_t)json_integer_value(value) : 0;
 }
 
 void json_push(json_t **array, json_t *value)

@@ -11,6 +11,22 @@ json_t *json_from_bytes(const char *text);
 json_t *json_from_strings(const struct buffer *strings);
 json_t *json_from_count(uint64_t count);
 json_t *json_from_counts(const uint64_t *counts, size_t length);
+/* Null unless it is finite, as JSON has no NaN. */
+json_t *json_from_real(double value);
+
+/* What is absent or of another type reads as "" or as 0. */
+const char *text_of(const json_t *value);
+uint64_t count_of(const json_t *value);
+
+static inline const char *text_at(const json_t *object, const char *key)
+{
+    return text_of(json_object_get(object, key));
+}
+
+static inline uint64_t count_at(const json_t *object, const char *key)
+{
+    return count_of(json_object_get(object, key));
+}
 
 /* These take `value`. On failure they free the container and set it to NULL. */
 void json_push(json_t **array, json_t *value);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "formats/arrays/recipe.h"
 
 bool dataset_name_classes(struct dataset *dataset, const struct buffer *names)
@@ -26,7 +27,7 @@ bool read_class_names(const uint8_t *text, size_t size, struct buffer *names, st
     if (!copy)
         return fail_memory(err);
     char *rest = NULL;
-    char *start = copy + (strncmp(copy, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    char *start = copy + (strncmp(copy, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
     for (char *line = strtok_r(start, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
         line += strspn(line, " \t");
         size_t length = strlen(line);

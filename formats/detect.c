@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "formats/archives/archive.h"
+#include "formats/file_names.h"
 #include "formats/go/go.h"
-#include "formats/lc0/lc0.h"
 #include "formats/lookalike.h"
 #include "formats/registry.h"
 
@@ -135,9 +135,10 @@ static const struct format *recognise(const struct stream *stream,
 
 bool starts_self_play(const struct glimpse *glimpse)
 {
-    return lc0_format.recognise(glimpse) == MATCH_SURE ||
-           katago_format.recognise(glimpse) == MATCH_SURE ||
-           leelazero_format.recognise(glimpse) == MATCH_SURE;
+    const struct format *const *format = all_formats;
+    while (*format && !((*format)->is_self_play && (*format)->recognise(glimpse) == MATCH_SURE))
+        format++;
+    return *format != NULL;
 }
 
 /* Bare records have no magic number, so a few begin with that of another format. */

@@ -172,6 +172,7 @@ struct format {
     bool keeps_games;         /* What acts on the whole dataset leaves games whole for it. */
     bool has_domain;          /* Its arrays are a game's. */
     bool is_incidental;       /* Logs and notes have this format too. */
+    bool is_self_play;        /* Though its names, such as X.gz, do not say so. */
     bool may_look_compressed; /* And its signature is strong enough to say otherwise. */
 
     /* A format with a signature, or with more in its files than records, has these three. */

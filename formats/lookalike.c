@@ -1,5 +1,7 @@
 #include "formats/lookalike.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <strings.h>
 
@@ -47,7 +49,7 @@ static bool is_text(const uint8_t *head, size_t size)
 
 static bool is_markup(const uint8_t *head, size_t size)
 {
-    static const char blank[] = "\xef\xbb\xbf \t\r\n"; /* With a byte-order mark's bytes. */
+    static const char blank[] = BYTE_ORDER_MARK " \t\r\n";
     size_t first = 0;
     while (first < size && memchr(blank, head[first], sizeof blank - 1))
         first++;

@@ -8,7 +8,7 @@
 
 static const struct coding as_score_distance = UP_TO(UINT16_MAX);
 
-static const struct member sums_members[] = {
+static const struct state_member sums_members[] = {
     MEMBER(struct outcome_sums, second_to_move, &as_count),
     MEMBER(struct outcome_sums, first_lead, &as_sum),
     MEMBER(struct outcome_sums, score, &as_sum),
@@ -20,13 +20,13 @@ static const struct member sums_members[] = {
 };
 static const struct coding as_sums = STRUCT_OF(sums_members);
 
-static const struct member outcomes_members[] = {
+static const struct state_member outcomes_members[] = {
     MEMBER(struct outcomes, sums, &as_sums),
     MEMBER(struct outcomes, counts, &as_counts),
 };
 static const struct coding as_outcomes = STRUCT_OF(outcomes_members);
 
-static const struct member shogi_members[] = {
+static const struct state_member shogi_members[] = {
     MEMBER(struct shogi_stats, outcomes, &as_outcomes),
     MEMBER(struct shogi_stats, candidates, &as_count),
     MEMBER(struct shogi_stats, no_samples, &as_count),
@@ -39,7 +39,7 @@ static const struct member shogi_members[] = {
 };
 static const struct coding as_shogi = STRUCT_OF(shogi_members);
 
-static const struct member chess_members[] = {
+static const struct state_member chess_members[] = {
     MEMBER(struct chess_stats, outcomes, &as_outcomes),
     MEMBER(struct chess_stats, moves, &as_count),
     MEMBER(struct chess_stats, unforeseen_moves, &as_count),
@@ -49,7 +49,7 @@ static const struct member chess_members[] = {
 };
 static const struct coding as_chess = STRUCT_OF(chess_members);
 
-static const struct member lc0_members[] = {
+static const struct state_member lc0_members[] = {
     MEMBER(struct lc0_stats, outcomes, &as_outcomes),
     MEMBER(struct lc0_stats, by_version, &as_counts),
     MEMBER(struct lc0_stats, by_input_format, &as_counts),

@@ -10,19 +10,19 @@ static const char hex_digits[] = "0123456789abcdef";
 
 json_t *state_save(const struct coding *coding, const void *value)
 {
-    return coding->save(&(struct member){.coding = coding}, value);
+    return coding->save(&(struct state_member){.coding = coding}, value);
 }
 
 bool state_load(const struct coding *coding, void *zeros, const json_t *saved)
 {
-    return coding->load(&(struct member){.coding = coding}, zeros, saved);
+    return coding->load(&(struct state_member){.coding = coding}, zeros, saved);
 }
 
-json_t *save_struct(const struct member *member, const void *value)
+json_t *save_struct(const struct state_member *member, const void *value)
 {
     json_t *object = json_object();
     for (size_t i = 0; i < member->coding->count; i++) {
-        const struct member *inner = &member->coding->members[i];
+        const struct state_member *inner = &member->coding->members[i];
         const uint8_t *bytes = (const uint8_t *)value + inner->offset;
         if (inner->coding->keeps_zero || !all_zero(bytes, inner->size))
             json_put(&object, inner->key, inner->coding->save(inner, bytes));
@@ -30,10 +30,10 @@ json_t *save_struct(const struct member *member, const void *value)
     return object;
 }
 
-bool load_struct(const struct member *member, void *zeros, const json_t *saved)
+bool load_struct(const struct state_member *member, void *zeros, const json_t *saved)
 {
     for (size_t i = 0; i < member->coding->count; i++) {
-        const struct member *inner = &member->coding->members[i];
+        const struct state_member *inner = &member->coding->members[i];
         const json_t *value = json_object_get(saved, inner->key);
         if (value && !inner->coding->load(inner, (uint8_t *)zeros + inner->offset, value))
             return false;
@@ -41,17 +41,17 @@ bool load_struct(const struct member *member, void *zeros, const json_t *saved)
     return json_is_object(saved);
 }
 
-static uint64_t get_unsigned(const struct member *member, const void *value)
+static uint64_t get_unsigned(const struct state_member *member, const void *value)
 {
     return member->size == sizeof(unsigned) ? *(const unsigned *)value : *(const uint64_t *)value;
 }
 
-json_t *save_unsigned(const struct member *member, const void *value)
+json_t *save_unsigned(const struct state_member *member, const void *value)
 {
     return json_from_count(get_unsigned(member, value));
 }
 
-bool load_unsigned(const struct member *member, void *zeros, const json_t *saved)
+bool load_unsigned(const struct state_member *member, void *zeros, const json_t *saved)
 {
     const uint64_t number = (uint64_t)json_integer_value(saved);
     if (!json_is_integer(saved) || number > member->coding->most)
@@ -63,12 +63,12 @@ bool load_unsigned(const struct member *member, void *zeros, const json_t *saved
     return true;
 }
 
-json_t *save_enum(const struct member *member, const void *value)
+json_t *save_enum(const struct state_member *member, const void *value)
 {
     return json_string(member->coding->names[*(const unsigned *)value]);
 }
 
-bool load_enum(const struct member *member, void *zeros, const json_t *saved)
+bool load_enum(const struct state_member *member, void *zeros, const json_t *saved)
 {
     for (unsigned i = 0; json_is_string(saved) && i < member->coding->count; i++) {
         if (strcmp(member->coding->names[i], json_string_value(saved)) == 0) {
@@ -79,7 +79,7 @@ bool load_enum(const struct member *member, void *zeros, const json_t *saved)
     return false;
 }
 
-static json_t *save_run(const struct member *item, const uint8_t *items, size_t size)
+static json_t *save_run(const struct state_member *item, const uint8_t *items, size_t size)
 {
     json_t *array = json_array();
     for (size_t at = 0; at < size; at += item->size)
@@ -87,18 +87,18 @@ static json_t *save_run(const struct member *item, const uint8_t *items, size_t 
     return array;
 }
 
-json_t *save_array(const struct member *member, const void *value)
+json_t *save_array(const struct state_member *member, const void *value)
 {
-    const struct member *item = member->coding->item;
+    const struct state_member *item = member->coding->item;
     size_t size = member->size;
     while (size > 0 && all_zero((const uint8_t *)value + size - item->size, item->size))
         size -= item->size;
     return save_run(item, value, size);
 }
 
-bool load_array(const struct member *member, void *zeros, const json_t *saved)
+bool load_array(const struct state_member *member, void *zeros, const json_t *saved)
 {
-    const struct member *item = member->coding->item;
+    const struct state_member *item = member->coding->item;
     bool is_sound = json_is_array(saved) && json_array_size(saved) <= member->size / item->size;
     for (size_t i = 0; is_sound && i < json_array_size(saved); i++)
         is_sound =
@@ -106,15 +106,15 @@ bool load_array(const struct member *member, void *zeros, const json_t *saved)
     return is_sound;
 }
 
-json_t *save_items(const struct member *member, const void *value)
+json_t *save_items(const struct state_member *member, const void *value)
 {
     const struct buffer *items = value;
     return items->failed ? NULL : save_run(member->coding->item, items->data, items->size);
 }
 
-bool load_items(const struct member *member, void *zeros, const json_t *saved)
+bool load_items(const struct state_member *member, void *zeros, const json_t *saved)
 {
-    const struct member *item = member->coding->item;
+    const struct state_member *item = member->coding->item;
     bool is_sound = json_is_array(saved) && json_array_size(saved) <= member->coding->most;
     for (size_t i = 0; is_sound && i < json_array_size(saved); i++) {
         void *room = buffer_extend(zeros, item->size);
@@ -124,13 +124,13 @@ bool load_items(const struct member *member, void *zeros, const json_t *saved)
     return is_sound;
 }
 
-static json_t *save_flag(const struct member *member, const void *value)
+static json_t *save_flag(const struct state_member *member, const void *value)
 {
     (void)member;
     return json_boolean(*(const bool *)value);
 }
 
-static bool load_flag(const struct member *member, void *zeros, const json_t *saved)
+static bool load_flag(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
     *(bool *)zeros = json_is_true(saved);
@@ -138,7 +138,7 @@ static bool load_flag(const struct member *member, void *zeros, const json_t *sa
 }
 
 /* Most are zeros, and -N stands for N of those. */
-static json_t *save_counts(const struct member *member, const void *value)
+static json_t *save_counts(const struct state_member *member, const void *value)
 {
     const uint64_t *counts = value;
     json_t *array = json_array();
@@ -153,7 +153,7 @@ static json_t *save_counts(const struct member *member, const void *value)
     return array;
 }
 
-static bool load_counts(const struct member *member, void *zeros, const json_t *saved)
+static bool load_counts(const struct state_member *member, void *zeros, const json_t *saved)
 {
     uint64_t *counts = zeros;
     const json_int_t length = (json_int_t)(member->size / sizeof *counts);
@@ -169,7 +169,7 @@ static bool load_counts(const struct member *member, void *zeros, const json_t *
     return json_is_array(saved);
 }
 
-static bool load_sum(const struct member *member, void *zeros, const json_t *saved)
+static bool load_sum(const struct state_member *member, void *zeros, const json_t *saved)
 {
     const json_int_t number = json_integer_value(saved);
     const json_int_t most = (json_int_t)member->coding->most;
@@ -178,7 +178,7 @@ static bool load_sum(const struct member *member, void *zeros, const json_t *sav
 }
 
 /* As one hexadecimal number; all that we run on is little-endian. */
-static json_t *save_bits(const struct member *member, const void *value)
+static json_t *save_bits(const struct state_member *member, const void *value)
 {
     const uint8_t *bytes = value;
     char text[32];
@@ -191,7 +191,7 @@ static json_t *save_bits(const struct member *member, const void *value)
     return json_stringn(text, length);
 }
 
-static bool load_bits(const struct member *member, void *zeros, const json_t *saved)
+static bool load_bits(const struct state_member *member, void *zeros, const json_t *saved)
 {
     uint8_t *bytes = zeros;
     const size_t length = json_string_length(saved);
@@ -228,13 +228,13 @@ char *load_text(const json_t *saved)
     return buffer_take_text(&text);
 }
 
-static json_t *save_name(const struct member *member, const void *value)
+static json_t *save_name(const struct state_member *member, const void *value)
 {
     (void)member;
     return save_text(value);
 }
 
-static bool load_name(const struct member *member, void *zeros, const json_t *saved)
+static bool load_name(const struct state_member *member, void *zeros, const json_t *saved)
 {
     char *text = load_text(saved);
     const bool fits = text && strlen(text) < member->size;
@@ -244,13 +244,13 @@ static bool load_name(const struct member *member, void *zeros, const json_t *sa
     return fits;
 }
 
-static json_t *save_owned_text(const struct member *member, const void *value)
+static json_t *save_owned_text(const struct state_member *member, const void *value)
 {
     (void)member;
     return save_text(*(char *const *)value);
 }
 
-static bool load_owned_text(const struct member *member, void *zeros, const json_t *saved)
+static bool load_owned_text(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
     *(char **)zeros = load_text(saved);

@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 
-struct member {
+struct state_member {
     const char *key;
     size_t offset, size;
     const struct coding *coding;
@@ -18,27 +18,27 @@ struct member {
 
 /* How the values of one type are stored. */
 struct coding {
-    json_t *(*save)(const struct member *member, const void *value);
-    bool (*load)(const struct member *member, void *zeros, const json_t *saved);
+    json_t *(*save)(const struct state_member *member, const void *value);
+    bool (*load)(const struct state_member *member, void *zeros, const json_t *saved);
 
-    const struct member *members; /* Of a struct. */
-    const char *const *names;     /* Of an enum. */
-    size_t count;                 /* Of either. */
-    uint64_t most;                /* Of a number, either way from 0. */
-    const struct member *item;    /* Of an array or a buffer. */
-    bool keeps_zero;              /* As 0 may stand for something else in another release. */
+    const struct state_member *members; /* Of a struct. */
+    const char *const *names;           /* Of an enum. */
+    size_t count;                       /* Of either. */
+    uint64_t most;                      /* Of a number, either way from 0. */
+    const struct state_member *item;    /* Of an array or a buffer. */
+    bool keeps_zero;                    /* As 0 may stand for something else in another release. */
 };
 
-json_t *save_struct(const struct member *member, const void *value);
-bool load_struct(const struct member *member, void *zeros, const json_t *saved);
-json_t *save_unsigned(const struct member *member, const void *value);
-bool load_unsigned(const struct member *member, void *zeros, const json_t *saved);
-json_t *save_enum(const struct member *member, const void *value);
-bool load_enum(const struct member *member, void *zeros, const json_t *saved);
-json_t *save_array(const struct member *member, const void *value);
-bool load_array(const struct member *member, void *zeros, const json_t *saved);
-json_t *save_items(const struct member *member, const void *value);
-bool load_items(const struct member *member, void *zeros, const json_t *saved);
+json_t *save_struct(const struct state_member *member, const void *value);
+bool load_struct(const struct state_member *member, void *zeros, const json_t *saved);
+json_t *save_unsigned(const struct state_member *member, const void *value);
+bool load_unsigned(const struct state_member *member, void *zeros, const json_t *saved);
+json_t *save_enum(const struct state_member *member, const void *value);
+bool load_enum(const struct state_member *member, void *zeros, const json_t *saved);
+json_t *save_array(const struct state_member *member, const void *value);
+bool load_array(const struct state_member *member, void *zeros, const json_t *saved);
+json_t *save_items(const struct state_member *member, const void *value);
+bool load_items(const struct state_member *member, void *zeros, const json_t *saved);
 
 #define STRUCT_OF(table)                                                                           \
     {                                                                                              \
@@ -52,7 +52,7 @@ bool load_items(const struct member *member, void *zeros, const json_t *saved);
     {                                                                                              \
         save_enum, load_enum, .names = (table), .count = COUNT_OF(table)                           \
     }
-#define ITEM(type, how) (&(const struct member){.size = sizeof(type), .coding = (how)})
+#define ITEM(type, how) (&(const struct state_member){.size = sizeof(type), .coding = (how)})
 #define ARRAY_OF(type, how)                                                                        \
     {                                                                                              \
         save_array, load_array, .item = ITEM(type, how)                                            \

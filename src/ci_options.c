@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/numbers.h"
 #include "src/config/config.h"
 
 static bool set_baseline(struct sv_options *options, const char *value, struct error *err)
@@ -17,8 +16,7 @@ static bool set_drift(struct sv_options *options, const char *value, struct erro
 
 static bool set_min_records(struct sv_options *options, const char *value, struct error *err)
 {
-    return parse_count(value, &options->ci.min_records) ||
-           fail(err, "it must be a number from 0 up");
+    return read_count(value, 0, &options->ci.min_records, err);
 }
 
 static bool set_junit(struct sv_options *options, const char *value, struct error *err)

@@ -57,3 +57,28 @@ const struct command_info *command_named(const char *name)
         command++;
     return command->name ? command : NULL;
 }
+
+struct advice advise_on_command(const char *typed)
+{
+    struct spelling spelling = {.typed = typed};
+    for (const struct command_info *command = command_table; command->name; command++)
+        spelling_try(&spelling, command->name);
+    return spelling_advice(&spelling, "", "`shardvet --help` lists them");
+}
+
+static void try_options(struct spelling *spelling, const struct option_info *option)
+{
+    for (; option->name; option++) {
+        if (option->commands & ALL_COMMANDS)
+            spelling_try(spelling, option->name);
+    }
+}
+
+struct advice advise_on_option(const char *typed, const char *dashes)
+{
+    struct spelling spelling = {.typed = typed};
+    try_options(&spelling, program_option_table);
+    for (const struct option_info *const *table = option_tables; *table; table++)
+        try_options(&spelling, *table);
+    return spelling_advice(&spelling, dashes, "`shardvet --help` lists them");
+}

@@ -20,4 +20,8 @@ extern const struct option_info program_option_table[];
 /* Returns NULL if there is none. */
 const struct command_info *command_named(const char *name);
 
+/* For names that do not exist. `dashes` go before an option that is suggested. */
+struct advice advise_on_command(const char *typed);
+struct advice advise_on_option(const char *typed, const char *dashes);
+
 #endif

@@ -1,13 +1,5 @@
 #include "src/game_options.h"
 
-#include "base/numbers.h"
-
-static bool read_count(const char *value, uint64_t least, uint64_t *count, struct error *err)
-{
-    return (parse_count(value, count) && *count >= least) ||
-           fail(err, "it must be a number from %d up", (int)least);
-}
-
 static bool set_min_ply(struct sv_options *options, const char *value, struct error *err)
 {
     return read_count(value, 0, &options->filters.min_ply, err);
@@ -78,22 +70,22 @@ static bool set_endings(struct sv_options *options, const char *value, struct er
 
 const struct option_info game_option_table[] = {
     {"min-ply", "N", DATASET_COMMANDS, "Leave out positions before move N. The first move is 1.",
-     set_min_ply, OPTION_OF_CONTENT, 0},
+     set_min_ply, OPTION_OF_CONTENT, OPTION_FILTERS},
     {"max-ply", "N", DATASET_COMMANDS, "Leave out positions after move N.", set_max_ply,
-     OPTION_OF_CONTENT, 0},
+     OPTION_OF_CONTENT, OPTION_FILTERS},
     {"max-score", "N", DATASET_COMMANDS, "Leave out positions whose score is above N or below -N.",
-     set_max_score, OPTION_OF_CONTENT, 0},
+     set_max_score, OPTION_OF_CONTENT, OPTION_FILTERS},
     {"drop-draws", NULL, DATASET_COMMANDS, "Leave out drawn games.", set_drop_draws,
-     OPTION_OF_CONTENT, 0},
+     OPTION_OF_CONTENT, OPTION_FILTERS},
     {"min-moves", "N", DATASET_COMMANDS, "Leave out games of fewer moves.", set_min_moves,
-     OPTION_OF_CONTENT, 0},
+     OPTION_OF_CONTENT, OPTION_FILTERS},
     {"min-rating", "N", DATASET_COMMANDS,
      "Leave out games unless both players are rated this high.", set_min_rating, OPTION_OF_CONTENT,
      0},
     {"endings", "LIST", DATASET_COMMANDS,
      "Keep only games that end so: resign, declaration, repetition, move-limit, draw, time, "
      "illegal, perpetual-check, interrupted or unknown.",
-     set_endings, OPTION_OF_CONTENT, OPTION_REPEATS},
+     set_endings, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_FILTERS},
     {"all-plies", NULL, COMMAND_CONVERT,
      "Also write plies that have no candidates, and those that have no score, as 0.", set_all_plies,
      OPTION_OF_CONTENT, 0},

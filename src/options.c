@@ -22,7 +22,11 @@ enum {
 static bool find_format(const char *name, const struct format **format, struct error *err)
 {
     *format = format_named(name);
-    return *format || fail(err, "there is no such format; `shardvet formats` lists them");
+    struct spelling spelling = {.typed = name};
+    for (const struct format *const *other = all_formats; !*format && *other; other++)
+        spelling_try(&spelling, (*other)->name);
+    return *format || fail(err, "there is no such format; %s",
+                           spelling_advice(&spelling, "", "`shardvet formats` lists them").text);
 }
 
 static bool set_format(struct sv_options *options, const char *value, struct error *err)
@@ -153,8 +157,7 @@ static bool set_shard_size(struct sv_options *options, const char *value, struct
 
 static bool set_shard_records(struct sv_options *options, const char *value, struct error *err)
 {
-    return (parse_count(value, &options->shard_records) && options->shard_records > 0) ||
-           fail(err, "it must be a number from 1 up");
+    return read_count(value, 1, &options->shard_records, err);
 }
 
 static bool set_force(struct sv_options *options, const char *value, struct error *err)
@@ -223,8 +226,7 @@ const struct option_info general_option_table[] = {
     {"rejects", "FILE", DATASET_COMMANDS, "Write the dropped records as they were.", set_rejects,
      OPTION_OF_RUN, 0},
     {"temp-dir", "DIR", READING_COMMANDS,
-     "Where archives and pipes are unpacked, and --dedupe and --shuffle spill. Default: $TMPDIR, "
-     "or /tmp.",
+     "Where archives and pipes are unpacked, and --memory overflows. Default: $TMPDIR, or /tmp.",
      set_temp_dir, OPTION_OF_RUN, 0},
     {"device", "DEVICE", READING_COMMANDS,
      "auto, cpu, cuda or cuda:N. auto takes the GPU only where it wins.", set_device, OPTION_OF_RUN,
@@ -268,6 +270,13 @@ bool replace_text(char **text, const char *value, struct error *err)
     free(*text);
     *text = strdup(value);
     return *text || fail_memory(err);
+}
+
+bool read_count(const char *value, uint64_t least, uint64_t *count, struct error *err)
+{
+    return (parse_count(value, count) && *count >= least) ||
+           fail(err, "it must be a number from %d up%s", (int)least,
+                value[strspn(value, "-0123456789")] ? ", in digits alone" : "");
 }
 
 sv_options *sv_options_new(void)

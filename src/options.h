@@ -82,6 +82,7 @@ enum option_trait {
     OPTION_NEEDS_WHOLE = 8,     /* It cannot be applied to one part of a dataset. */
     OPTION_MAY_HAVE_VALUE = 16, /* After "=" only. It has no placeholder. */
     OPTION_COMPARES = 32,       /* It brings findings about records among others. */
+    OPTION_FILTERS = 64,
 };
 
 struct option_info {
@@ -106,8 +107,9 @@ extern const struct option_info *const option_tables[];
 const struct option_info *option_named(const struct option_info *table, const char *name);
 const struct option_info *library_option_named(const char *name);
 
-/* For the setter of an option whose value is any text. */
+/* For the setters of options whose value is any text, and a count. */
 bool replace_text(char **text, const char *value, struct error *err);
+bool read_count(const char *value, uint64_t least, uint64_t *count, struct error *err);
 
 json_t *options_to_json(const struct sv_options *options, bool content_only);
 

@@ -20,6 +20,14 @@ static bool choose(struct rule_choices *choices, const char *name, enum severity
     return true;
 }
 
+struct advice advise_on_rule(const char *typed)
+{
+    struct spelling spelling = {.typed = typed};
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+        spelling_try(&spelling, rule_info(rule)->name);
+    return spelling_advice(&spelling, "", "`shardvet explain` lists them");
+}
+
 bool rule_choices_add(struct rule_choices *choices, const char *names, enum severity severity,
                       struct error *err)
 {
@@ -28,7 +36,7 @@ bool rule_choices_add(struct rule_choices *choices, const char *names, enum seve
         const size_t length = strcspn(at, ",");
         snprintf(name, sizeof name, "%.*s", (int)min_u64(length, sizeof name - 1), at);
         if (!choose(choices, name, severity))
-            return fail(err, "there is no rule \"%s\"; `shardvet explain` lists them", name);
+            return fail(err, "there is no rule \"%s\"; %s", name, advise_on_rule(name).text);
         at += length;
         if (*at == '\0')
             return true;

@@ -3,6 +3,7 @@
 #define SRC_POLICY_H
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "formats/format.h"
 
 /* What --ignore, --warn and --deny said. */
@@ -12,6 +13,8 @@ struct rule_choices {
     bool deny_warnings; /* Spares a rule that was chosen by name. */
 };
 
+/* For a name that is no rule's. */
+struct advice advise_on_rule(const char *typed);
 /* `names` are separated by commas. */
 bool rule_choices_add(struct rule_choices *choices, const char *names, enum severity severity,
                       struct error *err);

@@ -37,13 +37,12 @@ static bool set_resume(struct sv_options *options, const char *value, struct err
 
 static bool set_seed(struct sv_options *options, const char *value, struct error *err)
 {
-    return parse_count(value, &options->whole.seed) || fail(err, "it must be a number from 0 up");
+    return read_count(value, 0, &options->whole.seed, err);
 }
 
 static bool set_sample(struct sv_options *options, const char *value, struct error *err)
 {
-    return (parse_count(value, &options->whole.sample) && options->whole.sample > 0) ||
-           fail(err, "it must be a number from 1 up");
+    return read_count(value, 1, &options->whole.sample, err);
 }
 
 static bool set_memory(struct sv_options *options, const char *value, struct error *err)
@@ -103,11 +102,11 @@ static bool set_split(struct sv_options *options, const char *value, struct erro
 
 const struct option_info whole_option_table[] = {
     {"dedupe", NULL, DATASET_COMMANDS,
-     "Drop repeated records and keep the first. --dedupe=input compares only the position or the "
-     "image.",
+     "Find repeated records; only the first is written. --dedupe=input compares only the position "
+     "or the image.",
      set_dedupe, OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE | OPTION_MAY_HAVE_VALUE | OPTION_COMPARES},
     {"against", "PATH", DATASET_COMMANDS,
-     "Find and drop records whose position or image is in this test set.", set_against,
+     "Find records whose position or image is in this test set; none is written.", set_against,
      OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE | OPTION_REPEATS | OPTION_COMPARES},
     {"shuffle", NULL, WRITING_COMMANDS, "Write the records in a random order.", set_shuffle,
      OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE},
@@ -119,7 +118,7 @@ const struct option_info whole_option_table[] = {
     {"seed", "N", WRITING_COMMANDS, "For --shuffle, --split and --sample. Default: 0.", set_seed,
      OPTION_OF_CONTENT, 0},
     {"memory", "SIZE", DATASET_COMMANDS,
-     "What these may hold before they spill to --temp-dir. Default: 1GiB.", set_memory,
+     "What these options may hold before they spill to --temp-dir. Default: 1GiB.", set_memory,
      OPTION_OF_RUN, 0},
     {"resume", NULL, WRITING_COMMANDS, "Go on where a killed conversion to shards had got to.",
      set_resume, OPTION_OF_RUN, 0},

@@ -6,7 +6,8 @@
 
 #define SMALLEST_READ (4 * KIB)
 
-const uint8_t *lister_read(struct lister *lister, struct view *view, uint64_t offset, size_t size)
+const uint8_t *lister_read(struct lister *lister, struct archive_view *view, uint64_t offset,
+                           size_t size)
 {
     struct buffer *bytes = &view->bytes;
     if (atomic_load(lister->request->cancelled))
@@ -38,7 +39,7 @@ struct place lister_place(const struct lister *lister, uint64_t offset, uint64_t
     return place;
 }
 
-bool lister_may_unpack(struct lister *lister, struct entry *entry, uint64_t size)
+bool lister_may_unpack(struct lister *lister, struct listed_entry *entry, uint64_t size)
 {
     /* Members are also weighed together, or a bomb could come in many small ones. */
     if (is_bomb(size, entry->place.stored_size) ||
@@ -66,7 +67,7 @@ static bool tidy_name(const char *name, struct buffer *tidy)
 }
 
 /* Returns the name to show. */
-static const char *vet_entry(struct entry *entry, struct buffer *name)
+static const char *vet_entry(struct listed_entry *entry, struct buffer *name)
 {
     struct damage *damage = &entry->damage;
     const uint64_t lost = damage->records ? damage->lost_bytes : entry->place.stored_size;
@@ -93,7 +94,7 @@ static const char *vet_entry(struct entry *entry, struct buffer *name)
     return buffer_text(name);
 }
 
-bool lister_add(struct lister *lister, struct entry *entry)
+bool lister_add(struct lister *lister, struct listed_entry *entry)
 {
     const char *name = vet_entry(entry, &lister->name);
     const struct member member = {name, entry->kind == MEMBER_FOLDER, entry->place,

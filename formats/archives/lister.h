@@ -7,7 +7,7 @@
 #define UNPACK_CHUNK (64 * KIB)
 
 /* A stretch of the archive in memory, so that small reads close together cost one system call. */
-struct view {
+struct archive_view {
     struct buffer bytes;
     uint64_t start;
 };
@@ -17,7 +17,7 @@ struct lister {
     struct source source;
     uint64_t size;
     int error; /* The errno value of a failed read, which ends the listing. */
-    struct view view;
+    struct archive_view view;
     struct buffer name;
     struct links links;
     uint64_t listed_bytes;
@@ -26,7 +26,7 @@ struct lister {
     struct error *err;
 };
 
-struct entry {
+struct listed_entry {
     const char *name;
     enum entry_kind kind;
     const char *target; /* Of a link. */
@@ -35,14 +35,15 @@ struct entry {
 };
 
 /* Returns bytes that last until the view's next use; or NULL, and sets `error`. */
-const uint8_t *lister_read(struct lister *lister, struct view *view, uint64_t offset, size_t size);
+const uint8_t *lister_read(struct lister *lister, struct archive_view *view, uint64_t offset,
+                           size_t size);
 /* A plain part of the archive. */
 struct place lister_place(const struct lister *lister, uint64_t offset, uint64_t size);
 /* Whether the entry may go to the spool as `size` bytes. If not, it gets damage. */
-bool lister_may_unpack(struct lister *lister, struct entry *entry, uint64_t size);
+bool lister_may_unpack(struct lister *lister, struct listed_entry *entry, uint64_t size);
 
 /* These return false if the job cannot go on. */
-bool lister_add(struct lister *lister, struct entry *entry);
+bool lister_add(struct lister *lister, struct listed_entry *entry);
 bool list_tar(struct lister *lister);
 bool list_zip(struct lister *lister);
 

@@ -48,7 +48,7 @@ static bool list_entries(struct tar_lister *tar)
 {
     struct lister *lister = tar->lister;
     struct tar_header header;
-    struct entry entry;
+    struct listed_entry entry;
     enum tar_step step;
     while ((step = tar_parser_next(tar->parser, &header, &entry.damage)) == TAR_ENTRY) {
         const uint64_t left = lister->size - tar->position;

@@ -29,6 +29,6 @@ bool zip_find_directory(struct lister *lister, struct zip_directory *directory);
 
 /* Unpacks an entry that is neither stored nor deflated into the spool and moves its place there, or
  * gives it damage. Returns false if the job cannot go on. */
-bool zip_unpack(struct lister *lister, struct entry *entry, uint16_t method, uint16_t flags);
+bool zip_unpack(struct lister *lister, struct listed_entry *entry, uint16_t method, uint16_t flags);
 
 #endif

@@ -77,8 +77,8 @@ static bool accept_prefix(struct lister *lister, uint64_t shift)
     return true;
 }
 
-static bool accept_end(struct lister *lister, const struct end *end, const struct view *tail,
-                       struct zip_directory *directory)
+static bool accept_end(struct lister *lister, const struct end *end,
+                       const struct archive_view *tail, struct zip_directory *directory)
 {
     const uint64_t start = end->start - end->directory_size;
     *directory = (struct zip_directory){start, end->directory_size, end->count,
@@ -93,7 +93,7 @@ static bool accept_end(struct lister *lister, const struct end *end, const struc
 }
 
 /* A comment may hold anything, so a signature alone proves nothing. */
-static bool search_tail(struct lister *lister, const struct view *tail,
+static bool search_tail(struct lister *lister, const struct archive_view *tail,
                         struct zip_directory *directory)
 {
     struct end broken = {0};
@@ -122,7 +122,7 @@ static bool search_tail(struct lister *lister, const struct view *tail,
 
 bool zip_find_directory(struct lister *lister, struct zip_directory *directory)
 {
-    struct view tail = {0};
+    struct archive_view tail = {0};
     const size_t size = min_u64(lister->size, LONGEST_TAIL);
     const bool found = lister_read(lister, &tail, lister->size - size, size) &&
                        search_tail(lister, &tail, directory);

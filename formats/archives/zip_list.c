@@ -28,7 +28,7 @@ struct record {
 struct zip_lister {
     struct lister *lister;
     struct zip_directory directory;
-    struct view view;
+    struct archive_view view;
     uint64_t position;     /* In the directory. */
     struct buffer offsets; /* Of all local headers, sorted. */
     uint8_t *taken;        /* For each of those, whether a member has it. */
@@ -143,7 +143,7 @@ static bool sizes_fit(const struct record *record, uint64_t start, uint64_t end)
     return record->method != DEFLATED || record->size / BEST_DEFLATE_RATIO <= record->stored_size;
 }
 
-static void locate(struct zip_lister *zip, const struct record *record, struct entry *entry)
+static void locate(struct zip_lister *zip, const struct record *record, struct listed_entry *entry)
 {
     const size_t next = first_offset_after(zip, record->offset);
     const uint64_t limit =
@@ -196,7 +196,7 @@ static const char *name_of(const struct record *record, struct buffer *name)
 }
 
 /* A link's data is its target. `target` has room for one byte more than is allowed, and a zero. */
-static void read_target(struct lister *lister, struct entry *entry, char *target)
+static void read_target(struct lister *lister, struct listed_entry *entry, char *target)
 {
     struct source source;
     size_t size = 0;
@@ -217,7 +217,7 @@ static bool add_record(struct zip_lister *zip, const struct record *record)
 {
     struct lister *lister = zip->lister;
     char target[LONGEST_MEMBER_NAME + 2];
-    struct entry entry = {.name = name_of(record, &zip->name)};
+    struct listed_entry entry = {.name = name_of(record, &zip->name)};
     if (zip->name.failed)
         return fail_memory(lister->err);
     const size_t length = strlen(entry.name);

@@ -54,7 +54,7 @@ static la_ssize_t feed(struct archive *archive, void *context, const void **byte
     return *bytes ? (la_ssize_t)size : ARCHIVE_FATAL;
 }
 
-static bool copy_out(struct archive *archive, struct lister *lister, struct entry *entry,
+static bool copy_out(struct archive *archive, struct lister *lister, struct listed_entry *entry,
                      uint16_t method)
 {
     struct spool *spool = lister->request->spool;
@@ -91,7 +91,7 @@ static bool copy_out(struct archive *archive, struct lister *lister, struct entr
     return spool_rewind(spool, start, lister->err);
 }
 
-bool zip_unpack(struct lister *lister, struct entry *entry, uint16_t method, uint16_t flags)
+bool zip_unpack(struct lister *lister, struct listed_entry *entry, uint16_t method, uint16_t flags)
 {
     const uint64_t start = entry->place.start - lister->source.start;
     struct lone_member member = {

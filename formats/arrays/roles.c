@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/numbers.h"
-#include "formats/arrays/splits.h"
+#include "formats/splits.h"
 
 enum {
     MOST_LISTED_NAMES = 12,

@@ -9,13 +9,13 @@
 #include "formats/registry.h"
 #include "formats/state.h"
 
-static json_t *save_dtype(const struct member *member, const void *value)
+static json_t *save_dtype(const struct state_member *member, const void *value)
 {
     (void)member;
     return json_string(dtype_code(*(const enum dtype *)value));
 }
 
-static bool load_dtype(const struct member *member, void *zeros, const json_t *saved)
+static bool load_dtype(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
     const enum dtype dtype =
@@ -24,13 +24,13 @@ static bool load_dtype(const struct member *member, void *zeros, const json_t *s
     return dtype != DTYPE_COUNT;
 }
 
-static json_t *save_kin(const struct member *member, const void *value)
+static json_t *save_kin(const struct state_member *member, const void *value)
 {
     (void)member;
     return json_string((*(const struct array_format *const *)value)->kin);
 }
 
-static bool load_kin(const struct member *member, void *zeros, const json_t *saved)
+static bool load_kin(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
     for (const struct format *const *format = all_formats; *format; format++) {
@@ -44,13 +44,13 @@ static bool load_kin(const struct member *member, void *zeros, const json_t *sav
     return false;
 }
 
-static json_t *save_domain(const struct member *member, const void *value)
+static json_t *save_domain(const struct state_member *member, const void *value)
 {
     (void)member;
     return json_string((*(const struct domain *const *)value)->name);
 }
 
-static bool load_domain(const struct member *member, void *zeros, const json_t *saved)
+static bool load_domain(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
     const struct domain *domain =
@@ -59,7 +59,7 @@ static bool load_domain(const struct member *member, void *zeros, const json_t *
     return domain != NULL;
 }
 
-static json_t *save_strings(const struct member *member, const void *value)
+static json_t *save_strings(const struct state_member *member, const void *value)
 {
     (void)member;
     const json_t *strings = *(json_t *const *)value;
@@ -71,7 +71,7 @@ static json_t *save_strings(const struct member *member, const void *value)
     return array;
 }
 
-static bool load_strings(const struct member *member, void *zeros, const json_t *saved)
+static bool load_strings(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
     json_t *strings = json_is_array(saved) ? json_array() : NULL;
@@ -86,7 +86,7 @@ static bool load_strings(const struct member *member, void *zeros, const json_t 
 }
 
 /* Each name, and then its count. */
-static json_t *save_names(const struct member *member, const void *value)
+static json_t *save_names(const struct state_member *member, const void *value)
 {
     (void)member;
     json_t *names = *(json_t *const *)value;
@@ -105,7 +105,7 @@ static bool load_count(const json_t *saved, uint64_t *count)
     return as_count.load(ITEM(uint64_t, &as_count), count, saved);
 }
 
-static bool load_names(const struct member *member, void *zeros, const json_t *saved)
+static bool load_names(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
     json_t *names = *(json_t **)zeros = json_object();
@@ -121,7 +121,7 @@ static bool load_names(const struct member *member, void *zeros, const json_t *s
 }
 
 /* Its "bins" are each value, and then its count. */
-static json_t *save_histogram(const struct member *member, const void *value)
+static json_t *save_histogram(const struct state_member *member, const void *value)
 {
     (void)member;
     const struct histogram *histogram = value;
@@ -136,7 +136,7 @@ static json_t *save_histogram(const struct member *member, const void *value)
     return json_pack("{so sb}", "bins", array, "is_partial", histogram->is_partial);
 }
 
-static bool load_histogram(const struct member *member, void *zeros, const json_t *saved)
+static bool load_histogram(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
     struct histogram *histogram = zeros;
@@ -171,19 +171,19 @@ static const struct coding as_channel_count = UP_TO(MOST_CHANNELS);
 static const struct coding as_ignored_count = UP_TO(MOST_IGNORED_LABELS);
 static const struct coding as_words = ARRAY_OF(uint64_t, &as_word);
 
-static const struct member shape_members[] = {
+static const struct state_member shape_members[] = {
     MEMBER(struct shape, rank, &as_rank),
     MEMBER(struct shape, dims, &as_words),
 };
 static const struct coding as_shape = STRUCT_OF(shape_members);
 
-static const struct member ignored_members[] = {
+static const struct state_member ignored_members[] = {
     MEMBER(struct ignored_labels, count, &as_ignored_count),
     MEMBER(struct ignored_labels, values, &as_words),
 };
 static const struct coding as_ignored = STRUCT_OF(ignored_members);
 
-static const struct member field_members[] = {
+static const struct state_member field_members[] = {
     MEMBER(struct field, name, &as_name),        MEMBER(struct field, alias, &as_name),
     MEMBER(struct field, title, &as_name),       MEMBER(struct field, role, &as_role),
     MEMBER(struct field, form, &as_form),        MEMBER(struct field, dtype, &as_dtype),
@@ -194,14 +194,14 @@ static const struct member field_members[] = {
 };
 static const struct coding as_field = STRUCT_OF(field_members);
 
-static const struct member sighting_members[] = {
+static const struct state_member sighting_members[] = {
     MEMBER(struct sighting, dtype, &as_dtype),
     MEMBER(struct sighting, shape, &as_shape),
     MEMBER(struct sighting, file, &as_name),
 };
 static const struct coding as_sighting = STRUCT_OF(sighting_members);
 
-static const struct member moments_members[] = {
+static const struct state_member moments_members[] = {
     MEMBER(struct moments, count, &as_count),  MEMBER(struct moments, min, &as_bits),
     MEMBER(struct moments, max, &as_bits),     MEMBER(struct moments, mean, &as_bits),
     MEMBER(struct moments, squares, &as_bits),
@@ -209,7 +209,7 @@ static const struct member moments_members[] = {
 static const struct coding as_moments = STRUCT_OF(moments_members);
 static const struct coding as_channels = ARRAY_OF(struct moments, &as_moments);
 
-static const struct member field_stats_members[] = {
+static const struct state_member field_stats_members[] = {
     MEMBER(struct field_stats, field, &as_field),
     MEMBER(struct field_stats, records, &as_count),
     MEMBER(struct field_stats, elements, &as_word),
@@ -228,7 +228,7 @@ static const struct coding as_field_stats = STRUCT_OF(field_stats_members);
 static const struct coding as_fields =
     ITEMS_OF(struct field_stats, &as_field_stats, 2 * (uint64_t)MOST_FIELDS);
 
-static const struct member labels_members[] = {
+static const struct state_member labels_members[] = {
     MEMBER(struct label_stats, numbers, &as_histogram),
     MEMBER(struct label_stats, unbounded, &as_histogram),
     MEMBER(struct label_stats, names, &as_names),
@@ -241,7 +241,7 @@ static const struct member labels_members[] = {
 };
 static const struct coding as_labels = STRUCT_OF(labels_members);
 
-static const struct member group_members[] = {
+static const struct state_member group_members[] = {
     MEMBER(struct group_stats, split, &as_name),
     MEMBER(struct group_stats, format, &as_kin),
     MEMBER(struct group_stats, origin, &as_name),
@@ -259,7 +259,7 @@ static const struct coding as_group = STRUCT_OF(group_members);
 static const struct coding as_groups =
     ITEMS_OF(struct group_stats, &as_group, 8 * (uint64_t)MOST_SPLITS);
 
-static const struct member stats_members[] = {
+static const struct state_member stats_members[] = {
     MEMBER(struct array_stats, groups, &as_groups),
     MEMBER(struct array_stats, class_names, &as_strings),
 };

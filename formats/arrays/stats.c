@@ -138,7 +138,7 @@ static bool merge_labels(struct label_stats *into, const struct label_stats *fro
     return !into->numbers.failed && !into->unbounded.failed;
 }
 
-bool group_merge(struct group_stats *into, const struct group_stats *from)
+static bool group_merge(struct group_stats *into, const struct group_stats *from)
 {
     const bool is_new = group_field_count(into) == 0;
     if (is_new) {

@@ -3,8 +3,8 @@
 #define FORMATS_ARRAYS_STATS_H
 
 #include "formats/arrays/histogram.h"
-#include "formats/arrays/splits.h"
 #include "formats/dataset.h"
+#include "formats/splits.h"
 
 /* One record's value as it is read, or on the way to shards as it is written. */
 struct sighting {
@@ -101,8 +101,7 @@ struct moments field_stats_moments(const struct field_stats *stats);
 void label_stats_add(struct label_stats *stats, int64_t label);
 bool label_stats_add_name(struct label_stats *stats, const char *name, uint64_t count);
 
-/* These three return false without memory. */
-bool group_merge(struct group_stats *into, const struct group_stats *from);
+/* These two return false without memory. */
 /* Merges the records of one split, or of all if that is NULL, into a group of zeros. */
 bool stats_total(const struct array_stats *stats, const char *split, struct group_stats *total);
 bool array_stats_merge(void *into, const void *from);

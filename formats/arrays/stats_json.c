@@ -3,11 +3,6 @@
 
 #include "formats/arrays/stats.h"
 
-static json_t *real_to_json(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
 static double deviation(const struct moments *moments)
 {
     return sqrt(moments->squares / (double)moments->count);
@@ -23,13 +18,13 @@ static void put_values(json_t **object, const struct field_stats *stats)
     for (size_t i = 0; i < stats->channel_count; i++) {
         struct moments channel = stats->channels[i];
         moments_merge(&channel, &stats->grey);
-        json_push(&means, real_to_json(channel.mean));
-        json_push(&deviations, real_to_json(deviation(&channel)));
+        json_push(&means, json_from_real(channel.mean));
+        json_push(&deviations, json_from_real(deviation(&channel)));
     }
-    json_put(object, "min", real_to_json(all.min));
-    json_put(object, "max", real_to_json(all.max));
-    json_put(object, "mean", real_to_json(all.mean));
-    json_put(object, "std", real_to_json(deviation(&all)));
+    json_put(object, "min", json_from_real(all.min));
+    json_put(object, "max", json_from_real(all.max));
+    json_put(object, "mean", json_from_real(all.mean));
+    json_put(object, "std", json_from_real(deviation(&all)));
     json_put(object, "channel_mean", means);
     json_put(object, "channel_std", deviations);
 }

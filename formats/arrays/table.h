@@ -4,9 +4,9 @@
 #define FORMATS_ARRAYS_TABLE_H
 
 #include "formats/arrays/faults.h"
-#include "formats/arrays/splits.h"
 #include "formats/dataset.h"
 #include "formats/reader.h"
+#include "formats/splits.h"
 
 /* Batches are cut by these alone, so that sums are taken in the same order on every device. */
 #define TABLE_BYTES (512 * KIB)

@@ -1,8 +1,8 @@
 /* Stockfish's .binpack: blocks of chains, each chain a position and the moves that follow it. */
 #include "formats/chess/binpack.h"
 
+#include "formats/file_names.h"
 #include "formats/lookalike.h"
-#include "formats/registry.h"
 
 /* A file whose start is damaged is known by its name and a later block, which may lie beyond the
  * glimpse. */

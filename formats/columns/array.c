@@ -33,7 +33,7 @@ bool array_measure(struct array *array, struct damage *damage)
 void array_set_dtype(struct array *array, enum dtype dtype, bool is_big_endian)
 {
     array->item_size = dtype_size(dtype);
-    const struct part part = {
+    const struct item_part part = {
         .dtype = dtype, .is_big_endian = is_big_endian, .size = array->item_size};
     buffer_append(&array->parts, &part, sizeof part);
 }

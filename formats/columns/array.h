@@ -6,7 +6,7 @@
 #include "formats/stream/spool.h"
 
 /* A stretch of each item: all of it, or one field of a structured type. */
-struct part {
+struct item_part {
     char name[NAME_SIZE]; /* Empty unless the type is structured. */
     enum {
         PART_NUMBERS,
@@ -50,12 +50,12 @@ struct array {
 
 static inline size_t part_count(const struct array *array)
 {
-    return BUFFER_COUNT(&array->parts, struct part);
+    return BUFFER_COUNT(&array->parts, struct item_part);
 }
 
-static inline struct part *part_at(const struct array *array, size_t index)
+static inline struct item_part *part_at(const struct array *array, size_t index)
 {
-    return &BUFFER_ITEMS(&array->parts, struct part)[index];
+    return &BUFFER_ITEMS(&array->parts, struct item_part)[index];
 }
 
 /* A scalar has one row. Fails with `damage` if the sizes are past the limits. */

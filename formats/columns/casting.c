@@ -235,7 +235,7 @@ static void remark_on_unchecked(struct column_reader *reader, const struct bank 
     for (size_t i = 0; i < field_count(&bank->schema); i++) {
         const struct field *field = field_at(&bank->schema, i);
         const struct strand *strand = strand_at(bank, i);
-        const struct part *part = part_at(array_at(reader, strand->array), strand->part);
+        const struct item_part *part = part_at(array_at(reader, strand->array), strand->part);
         if (part->kind == PART_OPAQUE)
             remark_whole(&reader->base.remarks, RULE_UNCHECKED,
                          "\"%s\" holds opaque bytes, not numbers of a known type", field->name);

@@ -105,7 +105,7 @@ static bool take_shape(struct parser *parser, struct shape *shape)
     return going;
 }
 
-static bool describe_numbers(struct part *part, char kind)
+static bool describe_numbers(struct item_part *part, char kind)
 {
     char name[32];
     snprintf(name, sizeof name, "%c%zu",
@@ -124,7 +124,7 @@ static bool describe_numbers(struct part *part, char kind)
 }
 
 /* Such as <f4, |S10 or <M8[ns]. */
-static bool read_simple_type(struct parser *parser, char *text, struct part *part)
+static bool read_simple_type(struct parser *parser, char *text, struct item_part *part)
 {
     part->is_big_endian = text[0] == '>';
     text += text[0] && strchr("<>|=", text[0]);
@@ -150,7 +150,7 @@ static bool read_simple_type(struct parser *parser, char *text, struct part *par
     return kind != 'c' || add_dimension(parser, &part->shape, 2);
 }
 
-static bool add_part(struct parser *parser, struct part *part, const struct shape *repeats)
+static bool add_part(struct parser *parser, struct item_part *part, const struct shape *repeats)
 {
     struct array *array = parser->array;
     struct shape shape = *repeats;
@@ -182,7 +182,7 @@ static bool take_field(struct parser *parser, const char *prefix, int depth)
     if ((has_title && !(take_string(parser, name) && take(parser, ","))) ||
         !take_string(parser, name) || (has_title && !take(parser, ")")) || !take(parser, ","))
         return false;
-    struct part part = {.kind = PART_OPAQUE};
+    struct item_part part = {.kind = PART_OPAQUE};
     snprintf(text, sizeof text, "%s%s%s", prefix, *prefix ? "." : "", name);
     copy_name(part.name, text);
 
@@ -224,7 +224,7 @@ static bool take_fields(struct parser *parser, const char *prefix, int depth)
 static bool take_type(struct parser *parser)
 {
     char text[NAME_SIZE];
-    struct part part = {0};
+    struct item_part part = {0};
     const bool is_structured = peek(parser) == '[';
     const char *start = parser->at;
     if (!(is_structured ? take_fields(parser, "", 0)

@@ -6,7 +6,7 @@
 #include "formats/columns/reader.h"
 
 /* Returns false past the most dimensions. */
-static bool shape_of(const struct array *array, const struct part *part, struct shape *shape)
+static bool shape_of(const struct array *array, const struct item_part *part, struct shape *shape)
 {
     const size_t outer = array->shape.rank ? array->shape.rank - 1 : 0;
     if (outer + part->shape.rank > MOST_RANK)
@@ -21,7 +21,7 @@ void add_strands(struct bank *bank, const struct array *array, size_t index, con
 {
     buffer_append(&bank->arrays, &index, sizeof index);
     for (size_t i = 0; i < part_count(array); i++) {
-        const struct part *part = part_at(array, i);
+        const struct item_part *part = part_at(array, i);
         struct shape shape;
         const bool is_dense = (part->kind == PART_NUMBERS || part->kind == PART_EXTENDED) &&
                               shape_of(array, part, &shape);
@@ -77,8 +77,8 @@ static size_t narrow_unicode(uint8_t *bytes, size_t size)
     return length;
 }
 
-static struct cell *cut_cells(const struct part *part, uint8_t *bytes, size_t size, size_t count,
-                              struct arena *arena)
+static struct cell *cut_cells(const struct item_part *part, uint8_t *bytes, size_t size,
+                              size_t count, struct arena *arena)
 {
     struct cell *cells = arena_zeros(arena, count * sizeof *cells);
     for (size_t i = 0; cells && i < count; i++) {
@@ -96,7 +96,7 @@ bool decode_strand(const struct array *array, const struct strand *strand,
                    const struct field *field, const uint8_t *rows, size_t count,
                    struct arena *arena, struct column *column)
 {
-    const struct part *part = part_at(array, strand->part);
+    const struct item_part *part = part_at(array, strand->part);
     const size_t width = part->kind == PART_UNICODE   ? sizeof(uint32_t)
                          : part->kind == PART_NUMBERS ? dtype_size(part->dtype)
                                                       : 1;

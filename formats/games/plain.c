@@ -1,7 +1,7 @@
 /* YaneuraOu's plain text: a psv record as one line for each field, and then "e". */
+#include "formats/file_names.h"
 #include "formats/games/joining.h"
 #include "formats/games/sfen.h"
-#include "formats/registry.h"
 #include "formats/shogi/notation.h"
 #include "formats/text/entries.h"
 #include "kernels/shogi/replay.h"

@@ -1,6 +1,6 @@
 #include "formats/games/rescue.h"
 
-#include "formats/registry.h"
+#include "formats/file_names.h"
 
 #define FIRST_REACH (64 * KIB)
 

@@ -1,7 +1,7 @@
 /* One game or one position a line, as USI's `position` command gives them. */
+#include "formats/file_names.h"
 #include "formats/games/joining.h"
 #include "formats/games/sfen.h"
-#include "formats/registry.h"
 #include "formats/shogi/notation.h"
 #include "kernels/shogi/replay.h"
 

@@ -56,6 +56,7 @@ static const struct severity_override severities[] = {{RULE_EMPTY_FILE, SEVERITY
 const struct format katago_format = {
     .name = "katago",
     .has_domain = true,
+    .is_self_play = true,
     .summary = "KataGo's Go training rows, in an .npz",
     .extensions = (const char *const[]){NULL},
     .severities = severities,

@@ -325,6 +325,7 @@ static struct writer *open_writer(struct outlet *outlet)
 const struct format leelazero_format = {
     .name = "leelazero",
     .has_domain = true,
+    .is_self_play = true,
     .keeps_games = true,
     .summary = "Leela Zero's Go training chunks, as text or binary",
     .extensions = (const char *const[]){NULL},

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "formats/chess/chess.h"
+#include "formats/file_names.h"
 #include "formats/lc0/check.h"
 #include "formats/lc0/lc0.h"
 #include "formats/lc0/pieces.h"
@@ -7,7 +8,6 @@
 #include "formats/lc0/words.h"
 #include "formats/lc0/writer.h"
 #include "formats/outcomes.h"
-#include "formats/registry.h"
 #include "formats/saved_stats.h"
 
 static const enum rule fault_rules[LC0_FAULT_COUNT] = {LC0_FAULT_RULES};
@@ -30,7 +30,7 @@ const struct format lc0_format = {
     WRITTEN_AS(LC0_ONE_FILE),   .summary = "Leela Chess Zero's chunks, V3 to V7",
     .recognise = lc0_recognise, .open = lc0_open,
     .check = lc0_check_chunk,   .describe = lc0_describe,
-    .show = lc0_show,
+    .show = lc0_show,           .is_self_play = true,
 };
 
 /* These two are only written. What is read of them is their chunks. */

@@ -3,12 +3,6 @@
 #include "formats/chess/notation.h"
 #include "formats/lc0/words.h"
 
-/* JSON has no NaN. */
-static json_t *number_to_json(float value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
 static void put_position(json_t **values, const struct lc0_sample *sample)
 {
     struct chess_position position;
@@ -37,7 +31,7 @@ static void put_moves(json_t **values, const struct lc0_record *record)
     const size_t count = lc0_moves_list(&record->verdict.listed, indices);
     for (size_t i = 0; i < count; i++)
         json_push(&policy, json_pack("[oo]", move_to_json(record, indices[i]),
-                                     number_to_json(lc0_probability(record->policy, indices[i]))));
+                                     json_from_real(lc0_probability(record->policy, indices[i]))));
     if (lc0_has_moves(sample)) {
         json_put(values, "played_move", move_to_json(record, sample->played_idx));
         json_put(values, "best_move", move_to_json(record, sample->best_idx));
@@ -64,12 +58,12 @@ json_t *lc0_show(const struct format *format, const struct records *records, siz
         json_put(&values, "visits", json_integer(sample->visits));
         json_put(&values, "played_idx", json_integer(sample->played_idx));
         json_put(&values, "best_idx", json_integer(sample->best_idx));
-        json_put(&values, "policy_kld", number_to_json(sample->policy_kld));
+        json_put(&values, "policy_kld", json_from_real(sample->policy_kld));
     }
     for (const struct lc0_target *target = lc0_targets; target < lc0_targets + LC0_TARGETS;
          target++) {
         if (sample->version >= target->since)
-            json_put(&values, target->name, number_to_json(lc0_target_value(sample, target)));
+            json_put(&values, target->name, json_from_real(lc0_target_value(sample, target)));
     }
     return values;
 }

@@ -55,7 +55,7 @@ bool read_json_file(const char *path, size_t limit, json_t **document, struct er
         error_set(problem, "is larger than the limit of %zu MiB", limit / MIB);
     } else {
         const char *start = buffer_text(&text);
-        const size_t mark_size = text_starts_with(start, "\xef\xbb\xbf") ? 3 : 0;
+        const size_t mark_size = text_starts_with(start, BYTE_ORDER_MARK) ? 3 : 0;
         json_error_t syntax;
         *document =
             json_loadb(start + mark_size, text.size - mark_size, JSON_REJECT_DUPLICATES, &syntax);

@@ -31,7 +31,7 @@ static bool is_free(const struct columns *columns, size_t column)
     return !plays_a_part(columns, column) && !is_saved_index(columns, column);
 }
 
-static bool describe(struct columns *columns, const struct sample *sample, struct error *err)
+static bool describe(struct columns *columns, const struct table_sample *sample, struct error *err)
 {
     columns->dialect = sample->dialect;
     columns->width = sample->width;
@@ -82,7 +82,7 @@ static bool is_feature(const struct columns *columns, size_t column)
     return i < feature_count(columns);
 }
 
-static void find_split(struct columns *columns, const struct sample *sample)
+static void find_split(struct columns *columns, const struct table_sample *sample)
 {
     for (size_t column = 0; column < columns->width && !has_part(columns, PART_SPLIT); column++) {
         const bool is_named =
@@ -123,7 +123,7 @@ static size_t find_named_label(const struct columns *columns)
 }
 
 /* Beside pictures, the one column that is left is their label. */
-static size_t find_last_column(const struct columns *columns, const struct sample *sample)
+static size_t find_last_column(const struct columns *columns, const struct table_sample *sample)
 {
     size_t found = NO_COLUMN;
     for (size_t column = 0, next = 0; column < columns->width; column++) {
@@ -161,7 +161,7 @@ static void gather_features(struct columns *columns)
 }
 
 /* Returns whether the features are a picture, on whatever scale. */
-static bool find_features(struct columns *columns, const struct sample *sample,
+static bool find_features(struct columns *columns, const struct table_sample *sample,
                           const struct array_options *options, bool seeks_label)
 {
     gather_features(columns);
@@ -194,7 +194,7 @@ static void note_label(const struct columns *columns, const struct opening *open
                              "--label NAME|INDEX, or pass --label none.");
 }
 
-bool columns_assign(struct columns *columns, const struct sample *sample,
+bool columns_assign(struct columns *columns, const struct table_sample *sample,
                     const struct opening *opening, struct buffer *remarks, struct error *err)
 {
     const struct array_options *options = opening->dataset->options;

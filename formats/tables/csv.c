@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "formats/arrays/family.h"
+#include "formats/file_names.h"
 #include "formats/lookalike.h"
-#include "formats/registry.h"
 #include "formats/tables/manifest.h"
 #include "formats/tables/reader.h"
 #include "formats/tables/tables.h"
@@ -32,11 +32,11 @@ static bool is_plain_text(const struct glimpse *glimpse)
 }
 
 /* Asks a question of the table that the glimpse starts. */
-static bool ask(const struct glimpse *glimpse, bool (*question)(const struct sample *sample))
+static bool ask(const struct glimpse *glimpse, bool (*question)(const struct table_sample *sample))
 {
-    struct sample sample = {0};
+    struct table_sample sample = {0};
     struct error ignored;
-    const bool is_table = sample_read(&sample, (struct span){glimpse->head, glimpse->size},
+    const bool is_table = sample_read(&sample, (struct text_bytes){glimpse->head, glimpse->size},
                                       glimpse->is_whole, &ignored) &&
                           sample.width > 0;
     if (is_table)
@@ -46,7 +46,7 @@ static bool ask(const struct glimpse *glimpse, bool (*question)(const struct sam
     return answer;
 }
 
-static bool is_clearly_a_table(const struct sample *sample)
+static bool is_clearly_a_table(const struct table_sample *sample)
 {
     if (sample->width < 2 || sample_count(sample) + sample->has_header < 2 ||
         4 * sample->misfits > sample_count(sample))

@@ -32,7 +32,7 @@ static uint8_t *value_in(const struct decoder *decoder, size_t field)
 }
 
 /* Reads the pixels if they are plain, and returns the row with a single one in their place. */
-static struct span take_pixels(struct decoder *decoder, struct span text)
+static struct text_bytes take_pixels(struct decoder *decoder, struct text_bytes text)
 {
     const struct columns *columns = decoder->columns;
     const uint8_t *end = text.bytes + text.size;
@@ -53,7 +53,7 @@ static struct span take_pixels(struct decoder *decoder, struct span text)
     buffer_print(row, "0");
     buffer_append(row, rest, (size_t)(end - rest));
     decoder->skipped = feature_count(columns) - 1;
-    return (struct span){row->data, row->size};
+    return (struct text_bytes){row->data, row->size};
 }
 
 static bool repeats_header(const struct decoder *decoder, size_t width)
@@ -263,7 +263,12 @@ static bool decode_row(struct decoder *decoder, const uint8_t *bytes,
                     "a quote is opened and never closed");
         return true;
     }
-    struct span text = splitter_decode(&decoder->splitter, &columns->dialect, bytes, row);
+    if (row->size % unit_size(columns->dialect.encoding) != 0) {
+        table_fault(decoder->table, decoder->index, FAULT_TRUNCATED,
+                    "the file ends in the middle of a UTF-16 character");
+        return true;
+    }
+    struct text_bytes text = splitter_decode(&decoder->splitter, &columns->dialect, bytes, row);
     decoder->skipped = 0;
     if (decoder->pixels_are_adjacent && !row->has_quotes)
         text = take_pixels(decoder, text);

@@ -11,7 +11,7 @@ enum {
     MOST_GROWTH = 3,
 };
 
-static bool is_ascii(struct span text)
+static bool is_ascii(struct text_bytes text)
 {
     uint8_t bits = 0;
     for (size_t i = 0; i < text.size; i++)
@@ -20,7 +20,7 @@ static bool is_ascii(struct span text)
 }
 
 /* A few stray bytes do not make UTF-8 another encoding. */
-static bool is_mostly_utf8(struct span text)
+static bool is_mostly_utf8(struct text_bytes text)
 {
     size_t high = 0;
     size_t stray = 0;
@@ -43,7 +43,7 @@ static bool is_narrow_kana(uint8_t byte)
 
 /* An accented letter and the one after it also make a kanji, but a rare one; and a curly quote
  * makes a common one, but in the middle of a Latin word. */
-static enum encoding guess_code_page(struct span text)
+static enum encoding guess_code_page(struct text_bytes text)
 {
     int64_t score = 0;
     for (size_t at = 0; at < text.size; at++) {
@@ -68,7 +68,7 @@ static enum encoding guess_code_page(struct span text)
 enum encoding detect_encoding(const uint8_t *head, size_t size, size_t *bom_size)
 {
     *bom_size = 0;
-    if (size >= 3 && memcmp(head, UTF8_BOM, 3) == 0) {
+    if (size >= 3 && memcmp(head, BYTE_ORDER_MARK, 3) == 0) {
         *bom_size = 3;
         return ENCODING_UTF8;
     }
@@ -86,7 +86,7 @@ enum encoding detect_encoding(const uint8_t *head, size_t size, size_t *bom_size
     if (4 * plain[wide] > min_u64(size, UTF16_LOOK))
         return wide;
     /* The last character may be cut. */
-    const struct span text = {head, size};
+    const struct text_bytes text = {head, size};
     const bool is_utf8 = size - utf8_prefix_size(head, size) < 4 || is_mostly_utf8(text);
     return is_utf8 ? ENCODING_UTF8 : guess_code_page(text);
 }
@@ -110,7 +110,8 @@ static iconv_t converter_for(struct transcoder *transcoder, enum encoding encodi
     return transcoder->converters[encoding];
 }
 
-struct span transcode(struct transcoder *transcoder, enum encoding encoding, struct span row)
+struct text_bytes transcode(struct transcoder *transcoder, enum encoding encoding,
+                            struct text_bytes row)
 {
     if (unit_size(encoding) == 1 && is_ascii(row))
         return row;
@@ -123,7 +124,7 @@ struct span transcode(struct transcoder *transcoder, enum encoding encoding, str
     size_t room = MOST_GROWTH * row.size + 1;
     char *const start = buffer_reuse(&transcoder->text, room);
     if (!converter || !start)
-        return (struct span){row.bytes, 0};
+        return (struct text_bytes){row.bytes, 0};
     char *in = (char *)row.bytes;
     char *out = start;
     while (iconv(converter, &in, &row.size, &out, &room) == (size_t)-1 && errno != E2BIG) {
@@ -133,7 +134,7 @@ struct span transcode(struct transcoder *transcoder, enum encoding encoding, str
         out = mempcpy(out, REPLACEMENT, strlen(REPLACEMENT));
         room -= strlen(REPLACEMENT);
     }
-    return (struct span){(const uint8_t *)start, (size_t)(out - start)};
+    return (struct text_bytes){(const uint8_t *)start, (size_t)(out - start)};
 }
 
 void transcoder_free(struct transcoder *transcoder)

@@ -5,8 +5,7 @@
 #include <iconv.h>
 
 #include "base/buffer.h"
-
-#define UTF8_BOM "\xef\xbb\xbf"
+#include "base/text.h"
 
 enum encoding {
     ENCODING_UTF8,
@@ -42,14 +41,15 @@ struct transcoder {
     bool lacks_converter;
 };
 
-struct span {
+struct text_bytes {
     const uint8_t *bytes;
     size_t size;
 };
 
 /* The result lasts until the next call, and is empty after a failure. What cannot be decoded
  * becomes U+FFFD. */
-struct span transcode(struct transcoder *transcoder, enum encoding encoding, struct span row);
+struct text_bytes transcode(struct transcoder *transcoder, enum encoding encoding,
+                            struct text_bytes row);
 void transcoder_free(struct transcoder *transcoder);
 
 #endif

@@ -8,7 +8,7 @@
 
 struct making {
     struct columns *columns;
-    const struct sample *sample;
+    const struct table_sample *sample;
     const struct opening *opening;
     const struct array_options *options;
     struct buffer *remarks;
@@ -70,7 +70,8 @@ static bool add_list(const struct making *making)
     return field != NULL;
 }
 
-static bool is_a_value(const struct sample *sample, size_t column, const char *word, size_t length)
+static bool is_a_value(const struct table_sample *sample, size_t column, const char *word,
+                       size_t length)
 {
     for (size_t row = 0; row < sample_count(sample); row++) {
         const char *value = sample_cell(sample, row, column);
@@ -171,7 +172,7 @@ static bool add_id(const struct making *making)
                     is_numbered ? DTYPE_I64 : DTYPE_U8) != NULL;
 }
 
-static bool has_a_number(const struct sample *sample, size_t column)
+static bool has_a_number(const struct table_sample *sample, size_t column)
 {
     size_t row = 0;
     while (row < sample_count(sample) &&
@@ -196,7 +197,7 @@ static bool chosen_are_numbers(const struct making *making, struct error *err)
 
 static void warn_of_text(const struct making *making, size_t column)
 {
-    const struct sample *sample = making->sample;
+    const struct table_sample *sample = making->sample;
     size_t row = 0;
     while (row + 1 < sample_count(sample) &&
            row_content(sample, sample_row(sample, row), column) <= CONTENT_NUMBER)
@@ -250,7 +251,7 @@ static bool remark_on_the_rest(const struct making *making, struct error *err)
     return going;
 }
 
-bool columns_make_schema(struct columns *columns, const struct sample *sample,
+bool columns_make_schema(struct columns *columns, const struct table_sample *sample,
                          const struct opening *opening, struct buffer *remarks, struct error *err)
 {
     const struct making making = {columns, sample, opening, opening->dataset->options, remarks};

@@ -4,17 +4,17 @@
 
 #define READ_SIZE (256 * KIB)
 
-static struct span unread(const struct framer *framer)
+static struct text_bytes unread(const struct framer *framer)
 {
     const uint8_t *start =
         framer->text.data ? framer->text.data + framer->used : (const uint8_t *)"";
-    return (struct span){start, framer->text.size - framer->used};
+    return (struct text_bytes){start, framer->text.size - framer->used};
 }
 
 /* At least doubles what is unread, so that a long row is scanned only a few times. */
 static void read_more(struct framer *framer)
 {
-    const struct span rest = unread(framer);
+    const struct text_bytes rest = unread(framer);
     if (framer->used > 0)
         memmove(framer->text.data, rest.bytes, rest.size);
     framer->text.size = rest.size;

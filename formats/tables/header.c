@@ -19,7 +19,7 @@ struct makeup {
     bool has_known_name;
 };
 
-static struct makeup makeup_of(const struct sample *sample, size_t index)
+static struct makeup makeup_of(const struct table_sample *sample, size_t index)
 {
     const struct sample_row *row = sample_row(sample, index);
     struct makeup makeup = {0};
@@ -35,7 +35,7 @@ static struct makeup makeup_of(const struct sample *sample, size_t index)
     return makeup;
 }
 
-static bool rows_are_equal(const struct sample *sample, const struct sample_row *a,
+static bool rows_are_equal(const struct table_sample *sample, const struct sample_row *a,
                            const struct sample_row *b)
 {
     size_t column = 0;
@@ -46,7 +46,7 @@ static bool rows_are_equal(const struct sample *sample, const struct sample_row 
 }
 
 /* A name does not come again as a value of its column. */
-static bool has_recurring_text(const struct sample *sample, size_t index)
+static bool has_recurring_text(const struct table_sample *sample, size_t index)
 {
     const struct sample_row *row = sample_row(sample, index);
     for (size_t i = index + 1; i < sample_count(sample); i++) {
@@ -63,7 +63,7 @@ static bool has_recurring_text(const struct sample *sample, size_t index)
 }
 
 /* How many numbers a row has if each is one more than the last, and otherwise 0. */
-static size_t counter_length(const struct sample *sample, size_t index, double *first)
+static size_t counter_length(const struct table_sample *sample, size_t index, double *first)
 {
     size_t length = 0;
     for (size_t column = 0; column < sample_row(sample, index)->width; column++) {
@@ -84,7 +84,7 @@ static bool is_year(double number)
 }
 
 /* pandas numbers the columns of an array from 0, and statistics have a column for each year. */
-static bool numbers_columns(const struct sample *sample, size_t index)
+static bool numbers_columns(const struct table_sample *sample, size_t index)
 {
     double first = 0;
     const size_t length = counter_length(sample, index, &first);
@@ -104,7 +104,7 @@ static bool numbers_columns(const struct sample *sample, size_t index)
     return first == 0 && (length >= SHORTEST_SURE_COUNTER || 2 * fractions > length);
 }
 
-static bool looks_like_header(const struct sample *sample, size_t index,
+static bool looks_like_header(const struct table_sample *sample, size_t index,
                               const struct makeup *makeup)
 {
     if (makeup->contents[CONTENT_FILE] || makeup->contents[CONTENT_LIST])
@@ -126,14 +126,14 @@ static bool looks_like_header(const struct sample *sample, size_t index,
            !has_recurring_text(sample, index);
 }
 
-static bool holds_only_text(const struct sample *sample)
+static bool holds_only_text(const struct table_sample *sample)
 {
     const struct makeup last = makeup_of(sample, sample_count(sample) - 1);
     return last.contents[CONTENT_TEXT] + last.contents[CONTENT_BLANK] >= sample->width;
 }
 
 /* Of the rows above the first plain record, the fullest that could be a header. */
-static size_t choose_header(const struct sample *sample)
+static size_t choose_header(const struct table_sample *sample)
 {
     size_t best = NO_ROW;
     size_t best_rating = 0;
@@ -161,7 +161,7 @@ static size_t choose_header(const struct sample *sample)
     return best;
 }
 
-static size_t count_titles(const struct sample *sample)
+static size_t count_titles(const struct table_sample *sample)
 {
     size_t count = 0;
     for (; sample->width > 1 && count + 1 < min_u64(sample_count(sample), MOST_TITLES); count++) {
@@ -172,7 +172,7 @@ static size_t count_titles(const struct sample *sample)
     return count;
 }
 
-static bool is_padding(const struct sample *sample, size_t column, size_t first)
+static bool is_padding(const struct table_sample *sample, size_t column, size_t first)
 {
     size_t filled = 0;
     for (size_t i = first; i < sample_count(sample); i++)
@@ -181,7 +181,7 @@ static bool is_padding(const struct sample *sample, size_t column, size_t first)
            filled <= 1;
 }
 
-static void settle_width(struct sample *sample, size_t first)
+static void settle_width(struct table_sample *sample, size_t first)
 {
     const size_t usual = sample->width;
     const size_t named = sample->has_header ? sample->header.width : usual;
@@ -201,7 +201,7 @@ static void settle_width(struct sample *sample, size_t first)
         sample->width = sample->padded_width = named;
 }
 
-void sample_find_header(struct sample *sample)
+void sample_find_header(struct table_sample *sample)
 {
     const size_t header = choose_header(sample);
     sample->has_header = header != NO_ROW;

@@ -19,7 +19,7 @@ bool is_path_name(const char *name)
             strpbrk(name, "_ ") && is_one_of(strpbrk(name, "_ ") + 1, "id name path file"));
 }
 
-bool sample_lists_images(const struct sample *sample)
+bool sample_lists_images(const struct table_sample *sample)
 {
     for (size_t column = 0; column < sample->width; column++) {
         const enum content content = column_content(sample, column, 0);
@@ -32,7 +32,8 @@ bool sample_lists_images(const struct sample *sample)
 }
 
 /* From 0, for a column that lists no files, to 3. */
-static int rate_column(const struct columns *columns, const struct sample *sample, size_t column)
+static int rate_column(const struct columns *columns, const struct table_sample *sample,
+                       size_t column)
 {
     const char *name = name_of(columns, column);
     if (column == columns->of_part[PART_LABEL] || content_in(columns, column) == CONTENT_LIST ||
@@ -46,7 +47,7 @@ static int rate_column(const struct columns *columns, const struct sample *sampl
            ((column == 0 && columns->width <= 2) || is_one_of(name, "id id_code name"));
 }
 
-static bool finds_any(struct anchor *anchor, const struct sample *sample, size_t column)
+static bool finds_any(struct anchor *anchor, const struct table_sample *sample, size_t column)
 {
     const size_t step = sample_count(sample) / MOST_SOUGHT_FILES + 1;
     for (size_t row = 0; row < sample_count(sample); row += step) {
@@ -67,7 +68,7 @@ static bool is_only_a_list(const struct columns *columns, size_t path)
     return content_in(columns, path) == CONTENT_FILE && others <= 1;
 }
 
-bool find_path_column(struct columns *columns, const struct sample *sample,
+bool find_path_column(struct columns *columns, const struct table_sample *sample,
                       const struct opening *opening, struct error *err)
 {
     const char *root = opening->dataset->options->root;

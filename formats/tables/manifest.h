@@ -5,9 +5,9 @@
 #include "formats/tables/columns.h"
 
 /* By its text alone. */
-bool sample_lists_images(const struct sample *sample);
+bool sample_lists_images(const struct table_sample *sample);
 /* Gives a column PART_PATH, and sets the anchor, if the table is a manifest. */
-bool find_path_column(struct columns *columns, const struct sample *sample,
+bool find_path_column(struct columns *columns, const struct table_sample *sample,
                       const struct opening *opening, struct error *err);
 /* Whether a column's name suggests files. */
 bool is_path_name(const char *name);

@@ -72,7 +72,7 @@ static void vote(struct ballot *ballot, double number)
     ballot->others += !isnan(number) && !is_pixel(number);
 }
 
-bool holds_pixels(const struct columns *columns, const struct sample *sample)
+bool holds_pixels(const struct columns *columns, const struct table_sample *sample)
 {
     struct ballot rows = {0};
     for (size_t row = 0; row < min_u64(sample_count(sample), MOST_VOTING_ROWS); row++) {
@@ -92,7 +92,7 @@ bool holds_pixels(const struct columns *columns, const struct sample *sample)
     return rows.pixels >= rows.others;
 }
 
-size_t usual_list_size(const struct sample *sample, size_t column)
+size_t usual_list_size(const struct table_sample *sample, size_t column)
 {
     const size_t count = min_u64(sample_count(sample), MOST_VOTING_ROWS);
     size_t sizes[MOST_VOTING_ROWS] = {0};
@@ -119,7 +119,7 @@ struct spread {
     size_t zeros, large, fractions;
 };
 
-static struct spread spread_of(const struct sample *sample, size_t column)
+static struct spread spread_of(const struct table_sample *sample, size_t column)
 {
     struct spread spread = {0};
     for (size_t row = 0; row < sample_count(sample); row++) {
@@ -131,7 +131,7 @@ static struct spread spread_of(const struct sample *sample, size_t column)
     return spread;
 }
 
-size_t find_unnamed_label(const struct columns *columns, const struct sample *sample,
+size_t find_unnamed_label(const struct columns *columns, const struct table_sample *sample,
                           const struct array_options *options)
 {
     const size_t count = feature_count(columns);

@@ -140,11 +140,11 @@ static void close_reader(struct reader *base)
 }
 
 /* The same bytes, however much was peeked at before. */
-static struct span peek_at_rows(struct stream *stream, bool *is_whole)
+static struct text_bytes peek_at_rows(struct stream *stream, bool *is_whole)
 {
     for (size_t size = SAMPLE_SIZE;; size = min_u64(4 * size, LONGEST_ROW + SAMPLE_SIZE)) {
         stream_peek(stream, size + 1);
-        const struct span head = {stream->ahead.data, min_u64(stream->ahead.size, size)};
+        const struct text_bytes head = {stream->ahead.data, min_u64(stream->ahead.size, size)};
         const bool is_all = stream->ahead.size <= size;
         *is_whole = is_all && !stream->after.damage.records;
         size_t feeds = 0;
@@ -158,7 +158,7 @@ static struct span peek_at_rows(struct stream *stream, bool *is_whole)
     }
 }
 
-static void remark_on_form(struct csv_reader *reader, const struct sample *sample)
+static void remark_on_form(struct csv_reader *reader, const struct table_sample *sample)
 {
     struct buffer *remarks = &reader->base.remarks;
     if (sample->lacks_first_name)
@@ -188,7 +188,7 @@ static void remark_on_form(struct csv_reader *reader, const struct sample *sampl
                     "names look wrong, save the table as UTF-8.");
 }
 
-static void note_moved_manifest(struct csv_reader *reader, const struct sample *sample)
+static void note_moved_manifest(struct csv_reader *reader, const struct table_sample *sample)
 {
     const struct columns *columns = &reader->columns;
     if (reader->dataset->purpose != PURPOSE_COPY || !has_part(columns, PART_PATH) ||
@@ -202,7 +202,7 @@ static void note_moved_manifest(struct csv_reader *reader, const struct sample *
 }
 
 static bool start_reading(struct csv_reader *reader, const struct opening *opening,
-                          const struct sample *sample, struct error *err)
+                          const struct table_sample *sample, struct error *err)
 {
     struct reader *base = &reader->base;
     struct columns *columns = &reader->columns;
@@ -227,8 +227,8 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
     return true;
 }
 
-static void explain_no_table(struct stream *stream, const struct sample *sample, bool is_whole,
-                             struct damage *damage)
+static void explain_no_table(struct stream *stream, const struct table_sample *sample,
+                             bool is_whole, struct damage *damage)
 {
     if (stream_take_damage(stream, damage))
         damage->offset = NO_OFFSET;
@@ -246,11 +246,11 @@ bool csv_reader_open(const struct opening *opening, struct reader **opened, stru
 {
     struct stream *stream = opening->stream;
     bool is_whole;
-    const struct span head = peek_at_rows(stream, &is_whole);
+    const struct text_bytes head = peek_at_rows(stream, &is_whole);
     errno = stream->source.error;
     if (is_our_failure(errno))
         return fail_errno(err, "cannot read");
-    struct sample sample = {0};
+    struct table_sample sample = {0};
     /* Without the start of the file, nothing says what the columns are. */
     bool going = stream->before.damage.records || head.size == 0 ||
                  sample_read(&sample, head, is_whole, err);

@@ -4,7 +4,7 @@
 #define DOS_END_OF_FILE 0x1a
 
 struct scan {
-    struct span text;
+    struct text_bytes text;
     enum encoding encoding;
     size_t unit;
     unsigned delimiter;
@@ -101,7 +101,7 @@ static bool is_blank(const struct scan *scan, size_t size)
     return at >= size;
 }
 
-bool cut_row(const struct dialect *dialect, struct span text, bool is_whole, struct row *row)
+bool cut_row(const struct dialect *dialect, struct text_bytes text, bool is_whole, struct row *row)
 {
     const struct scan scan = {text, dialect->encoding, unit_size(dialect->encoding),
                               (unsigned)dialect->delimiter};
@@ -120,7 +120,7 @@ bool cut_row(const struct dialect *dialect, struct span text, bool is_whole, str
     return is_whole || peek(&scan, max_u64(reach, at) + scan.unit) != END_OF_TEXT;
 }
 
-size_t line_size(enum encoding encoding, struct span text)
+size_t line_size(enum encoding encoding, struct text_bytes text)
 {
     const struct scan scan = {text, encoding, unit_size(encoding), 0};
     size_t at = next_mark(&scan, 0);

@@ -25,8 +25,8 @@ struct row {
 
 /* Cuts the row that starts the text. Returns false if that takes more text, which it does not
  * where the text `is_whole`. */
-bool cut_row(const struct dialect *dialect, struct span text, bool is_whole, struct row *row);
+bool cut_row(const struct dialect *dialect, struct text_bytes text, bool is_whole, struct row *row);
 /* The size of the first line without its end, whatever quotes it has. */
-size_t line_size(enum encoding encoding, struct span text);
+size_t line_size(enum encoding encoding, struct text_bytes text);
 
 #endif

@@ -28,7 +28,7 @@ static enum content content_of(const char *text, enum decimal_mark mark)
 }
 
 /* The commonest width; of two, the greater. */
-static size_t usual_width(const struct sample *sample)
+static size_t usual_width(const struct table_sample *sample)
 {
     size_t best = 0;
     size_t best_count = 0;
@@ -45,7 +45,8 @@ static size_t usual_width(const struct sample *sample)
     return best;
 }
 
-static void read_rows(struct sample *sample, struct span head, bool is_whole, size_t most)
+static void read_rows(struct table_sample *sample, struct text_bytes head, bool is_whole,
+                      size_t most)
 {
     struct splitter *cells = &sample->cells;
     splitter_clear(cells);
@@ -55,7 +56,7 @@ static void read_rows(struct sample *sample, struct span head, bool is_whole, si
     for (size_t at = sample->bom_size;
          at < head.size && sample_count(sample) < most && splitter_count(cells) < MOST_CELLS;
          at += row.whole_size, line += row.lines) {
-        cut_row(&sample->dialect, (struct span){head.bytes + at, head.size - at}, true, &row);
+        cut_row(&sample->dialect, (struct text_bytes){head.bytes + at, head.size - at}, true, &row);
         if (!is_whole && row.size == row.whole_size)
             break;
         if (row.is_blank)
@@ -74,7 +75,7 @@ static void read_rows(struct sample *sample, struct span head, bool is_whole, si
 
 /* Rows that agree in width speak for a delimiter. They count for more if their cells are numbers,
  * which tells 1,5;2,5 from 1,5,2,5, and if the first row is among them. */
-static double rate_delimiter(const struct sample *sample)
+static double rate_delimiter(const struct table_sample *sample)
 {
     double rating = 0;
     for (size_t i = 0; sample->width > 1 && i < sample_count(sample); i++) {
@@ -93,7 +94,7 @@ static double rate_delimiter(const struct sample *sample)
     return rating > 0 && sample_row(sample, 0)->width == sample->width ? 2 * rating : rating;
 }
 
-static char choose_delimiter(struct sample *sample, struct span head, bool is_whole)
+static char choose_delimiter(struct table_sample *sample, struct text_bytes head, bool is_whole)
 {
     char best = ',';
     double best_rating = 0;
@@ -112,7 +113,7 @@ static char choose_delimiter(struct sample *sample, struct span head, bool is_wh
 }
 
 /* Numbers that make sense with only one of the marks vote for it. */
-static void choose_mark(struct sample *sample)
+static void choose_mark(struct table_sample *sample)
 {
     size_t points = 0;
     size_t commas = 0;
@@ -136,7 +137,8 @@ static void choose_mark(struct sample *sample)
     sample->doubtful_number = dialect->mark == MARK_LIKELY_COMMA ? doubtful : NULL;
 }
 
-bool sample_read(struct sample *sample, struct span head, bool is_whole, struct error *err)
+bool sample_read(struct table_sample *sample, struct text_bytes head, bool is_whole,
+                 struct error *err)
 {
     sample->dialect.encoding = detect_encoding(head.bytes, head.size, &sample->bom_size);
     sample->dialect.delimiter = choose_delimiter(sample, head, is_whole);
@@ -150,21 +152,21 @@ bool sample_read(struct sample *sample, struct span head, bool is_whole, struct 
            ((contents && !sample->rows.failed) || fail_memory(err));
 }
 
-void sample_free(struct sample *sample)
+void sample_free(struct table_sample *sample)
 {
     splitter_free(&sample->cells);
     buffer_free(&sample->contents);
     buffer_free(&sample->rows);
 }
 
-double sample_number(const struct sample *sample, size_t row, size_t column)
+double sample_number(const struct table_sample *sample, size_t row, size_t column)
 {
     double number;
     read_numeral(sample_cell(sample, row, column), sample->dialect.mark, &number);
     return number;
 }
 
-enum content column_content(const struct sample *sample, size_t column, size_t first)
+enum content column_content(const struct table_sample *sample, size_t column, size_t first)
 {
     size_t counts[CONTENTS] = {0};
     for (size_t i = first; i < sample_count(sample); i++) {
@@ -182,7 +184,7 @@ enum content column_content(const struct sample *sample, size_t column, size_t f
                                                 : CONTENT_TEXT;
 }
 
-const char *column_name(const struct sample *sample, size_t column)
+const char *column_name(const struct table_sample *sample, size_t column)
 {
     if (!sample->has_header || (sample->lacks_first_name && column == 0))
         return "";

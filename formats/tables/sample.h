@@ -21,7 +21,7 @@ struct sample_row {
 };
 
 /* Starts as zeros. */
-struct sample {
+struct table_sample {
     struct dialect dialect;
     size_t bom_size;
     struct splitter cells;
@@ -43,44 +43,45 @@ struct sample {
 };
 
 /* Finds the dialect and reads the rows. */
-bool sample_read(struct sample *sample, struct span head, bool is_whole, struct error *err);
+bool sample_read(struct table_sample *sample, struct text_bytes head, bool is_whole,
+                 struct error *err);
 /* Comes next, and fills in the rest. */
-void sample_find_header(struct sample *sample);
-void sample_free(struct sample *sample);
+void sample_find_header(struct table_sample *sample);
+void sample_free(struct table_sample *sample);
 
-static inline size_t sample_count(const struct sample *sample)
+static inline size_t sample_count(const struct table_sample *sample)
 {
     return BUFFER_COUNT(&sample->rows, struct sample_row);
 }
 
-static inline struct sample_row *sample_row(const struct sample *sample, size_t index)
+static inline struct sample_row *sample_row(const struct table_sample *sample, size_t index)
 {
     return &BUFFER_ITEMS(&sample->rows, struct sample_row)[index];
 }
 
-static inline const char *row_cell(const struct sample *sample, const struct sample_row *row,
+static inline const char *row_cell(const struct table_sample *sample, const struct sample_row *row,
                                    size_t column)
 {
     return column < row->width ? splitter_cell(&sample->cells, row->first_cell + column) : "";
 }
 
-static inline enum content row_content(const struct sample *sample, const struct sample_row *row,
-                                       size_t column)
+static inline enum content row_content(const struct table_sample *sample,
+                                       const struct sample_row *row, size_t column)
 {
     return column < row->width ? sample->contents.data[row->first_cell + column] : CONTENT_BLANK;
 }
 
-static inline const char *sample_cell(const struct sample *sample, size_t row, size_t column)
+static inline const char *sample_cell(const struct table_sample *sample, size_t row, size_t column)
 {
     return row_cell(sample, sample_row(sample, row), column);
 }
 
 /* NaN where there is none. */
-double sample_number(const struct sample *sample, size_t row, size_t column);
+double sample_number(const struct table_sample *sample, size_t row, size_t column);
 /* What a column holds from row `first` on, whatever a few bad cells say. */
-enum content column_content(const struct sample *sample, size_t column, size_t first);
+enum content column_content(const struct table_sample *sample, size_t column, size_t first);
 /* Empty where it has none. */
-const char *column_name(const struct sample *sample, size_t column);
+const char *column_name(const struct table_sample *sample, size_t column);
 /* Whether a name is one of these words, which spaces separate, in any case. */
 bool is_one_of(const char *name, const char *words);
 

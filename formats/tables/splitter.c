@@ -32,18 +32,18 @@ static void take_cell(void *bytes, size_t size, void *context)
     splitter->text.size += (size_t)(out - room);
 }
 
-struct span splitter_decode(struct splitter *splitter, const struct dialect *dialect,
-                            const uint8_t *bytes, const struct row *row)
+struct text_bytes splitter_decode(struct splitter *splitter, const struct dialect *dialect,
+                                  const uint8_t *bytes, const struct row *row)
 {
-    const struct span text =
-        transcode(&splitter->transcoder, dialect->encoding, (struct span){bytes, row->size});
+    const struct text_bytes text =
+        transcode(&splitter->transcoder, dialect->encoding, (struct text_bytes){bytes, row->size});
     /* Files that were joined keep their marks. */
-    const size_t mark = text.size >= 3 && memcmp(text.bytes, UTF8_BOM, 3) == 0 ? 3 : 0;
-    return (struct span){text.bytes + mark, text.size - mark};
+    const size_t mark = text.size >= 3 && memcmp(text.bytes, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    return (struct text_bytes){text.bytes + mark, text.size - mark};
 }
 
-size_t splitter_split(struct splitter *splitter, const struct dialect *dialect, struct span text,
-                      const struct row *row)
+size_t splitter_split(struct splitter *splitter, const struct dialect *dialect,
+                      struct text_bytes text, const struct row *row)
 {
     struct csv_parser *parser = &splitter->parser;
     if (!splitter->is_started) {

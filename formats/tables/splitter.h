@@ -21,12 +21,12 @@ struct splitter {
 };
 
 /* The row as UTF-8, until the next call. */
-struct span splitter_decode(struct splitter *splitter, const struct dialect *dialect,
-                            const uint8_t *bytes, const struct row *row);
+struct text_bytes splitter_decode(struct splitter *splitter, const struct dialect *dialect,
+                                  const uint8_t *bytes, const struct row *row);
 /* Adds the cells of a decoded row, without the spaces round them, and returns how many it has.
  * Those past MOST_COLUMNS are only counted. */
-size_t splitter_split(struct splitter *splitter, const struct dialect *dialect, struct span text,
-                      const struct row *row);
+size_t splitter_split(struct splitter *splitter, const struct dialect *dialect,
+                      struct text_bytes text, const struct row *row);
 bool splitter_is_sound(const struct splitter *splitter, struct error *err);
 void splitter_free(struct splitter *splitter);
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "formats/archives/archive.h"
+#include "formats/file_names.h"
 #include "formats/lookalike.h"
-#include "formats/registry.h"
 
 #define JUDGED_BYTES (64 * KIB)
 

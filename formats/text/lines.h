@@ -4,10 +4,9 @@
 
 #include "base/numbers.h"
 #include "base/span.h"
+#include "base/text.h"
 #include "formats/format.h"
 #include "formats/stream/lookahead.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct line {
     struct span text;        /* Without a byte-order mark, and without blanks around it. */

@@ -3,9 +3,9 @@
 #include <strings.h>
 
 #include "base/files.h"
-#include "formats/arrays/splits.h"
 #include "formats/dataset.h"
 #include "formats/images/image.h"
+#include "formats/splits.h"
 #include "formats/trees/folders.h"
 #include "formats/trees/masks.h"
 

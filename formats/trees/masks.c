@@ -2,9 +2,9 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "formats/arrays/splits.h"
 #include "formats/dataset.h"
 #include "formats/images/image.h"
+#include "formats/splits.h"
 
 /* A name less its extension and its suffix, which may include that. 0 if it lacks the suffix. */
 static size_t stem_length(const char *name, const char *suffix)

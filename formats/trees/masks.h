@@ -2,7 +2,7 @@
 #ifndef FORMATS_TREES_MASKS_H
 #define FORMATS_TREES_MASKS_H
 
-#include "formats/arrays/splits.h"
+#include "formats/splits.h"
 #include "formats/trees/tree.h"
 
 struct masks {

@@ -20,7 +20,7 @@ static bool replace(char *at, const char *old, const char *new)
 static void make_strict(char *text, size_t size)
 {
     bool is_in_string = false;
-    replace(text, "\xef\xbb\xbf", "   ");
+    replace(text, BYTE_ORDER_MARK, "   ");
     for (char *at = text; at < text + size; at++) {
         if (*at == '"') {
             is_in_string = !is_in_string;

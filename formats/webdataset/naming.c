@@ -3,14 +3,9 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "formats/images/image.h"
-
-static const char *last_component(const char *name)
-{
-    const char *slash = strrchr(name, '/');
-    return slash ? slash + 1 : name;
-}
 
 static bool is_metadata(const char *name)
 {
@@ -20,7 +15,7 @@ static bool is_metadata(const char *name)
 
 size_t key_length(const char *name)
 {
-    const char *last = last_component(name);
+    const char *last = path_last_part(name);
     const char *dot = strchr(last, '.');
     if (!dot || is_metadata(name) || dot == name)
         return 0;
@@ -34,7 +29,7 @@ size_t key_length(const char *name)
 
 bool is_resource_fork(const char *name)
 {
-    return text_starts_with(last_component(name), "._");
+    return text_starts_with(path_last_part(name), "._");
 }
 
 static enum content content_of(const char *extension)

@@ -25,7 +25,7 @@ static const uint8_t *to_c_order(struct sample *sample, const struct array *arra
 static void take_numbers(struct sample *sample, struct item *item, const struct array *array,
                          size_t size)
 {
-    const struct part *part = part_at(array, 0);
+    const struct item_part *part = part_at(array, 0);
     const uint8_t *bytes = item->cell.bytes + array->data_start;
     if (array->is_fortran && size > 0)
         bytes = to_c_order(sample, array, bytes, size);
@@ -42,7 +42,7 @@ static void take_numbers(struct sample *sample, struct item *item, const struct 
 
 static bool holds_plain_numbers(const struct array *array)
 {
-    const struct part *part = part_count(array) == 1 ? part_at(array, 0) : NULL;
+    const struct item_part *part = part_count(array) == 1 ? part_at(array, 0) : NULL;
     return part && part->kind == PART_NUMBERS && dtype_size(part->dtype) == array->item_size;
 }
 

@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/archives/tar_stream.h"
-#include "formats/registry.h"
+#include "formats/file_names.h"
 #include "formats/webdataset/naming.h"
 
 enum {

@@ -21,13 +21,6 @@ static ALWAYS_INLINE vboards boards_of(uint64_t value)
     return (vboards){0} + value;
 }
 
-static ALWAYS_INLINE vboards load_boards(const uint64_t *values)
-{
-    vboards boards;
-    memcpy(&boards, values, sizeof boards);
-    return boards;
-}
-
 /* In these two a count of 64 or more gives 0. */
 static ALWAYS_INLINE vboards boards_up(vboards a, vboards count)
 {

@@ -31,7 +31,7 @@ uint64_t lc0_apply_transform(uint64_t squares, unsigned transform)
     return transform & LC0_TRANSPOSE ? transpose(squares) : squares;
 }
 
-uint64_t lc0_undo_transform(uint64_t squares, unsigned transform)
+static uint64_t undo_transform(uint64_t squares, unsigned transform)
 {
     squares = transform & LC0_TRANSPOSE ? transpose(squares) : squares;
     return lc0_apply_transform(squares, transform & (LC0_FLIP | LC0_MIRROR));
@@ -81,11 +81,11 @@ uint64_t lc0_read_slot(const struct lc0_sample *sample, unsigned slot,
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         sets[i] = reverse_files(sets[i]);
     for (size_t i = 0; transform && i < COUNT_OF(sets); i++)
-        sets[i] = lc0_undo_transform(sets[i], transform);
+        sets[i] = undo_transform(sets[i], transform);
     *position = (struct chess_position){.en_passant = CHESS_NO_SQUARE};
     memcpy(position->by_type, sets, sizeof position->by_type);
     memcpy(position->by_side, sides, sizeof position->by_side);
-    return shared ? lc0_undo_transform(reverse_files(shared), transform) : 0;
+    return shared ? undo_transform(reverse_files(shared), transform) : 0;
 }
 
 uint64_t lc0_rooks_of_right(const struct lc0_sample *sample, const struct chess_position *position,
@@ -106,7 +106,7 @@ uint64_t lc0_rooks_of_right(const struct lc0_sample *sample, const struct chess_
 static uint64_t en_passant_files(const struct lc0_sample *sample)
 {
     if (lc0_is_canonical(sample))
-        return lc0_undo_transform(sample->stm_or_ep, lc0_transform(sample) & LC0_FLIP);
+        return undo_transform(sample->stm_or_ep, lc0_transform(sample) & LC0_FLIP);
     const uint64_t now = load_le64(sample->planes[0][CHESS_TYPES + CHESS_PAWN]);
     const uint64_t before = load_le64(sample->planes[1][CHESS_TYPES + CHESS_PAWN]);
     const uint64_t left = before & ~now & CHESS_RANK_8 >> 8;

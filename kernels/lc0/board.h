@@ -11,7 +11,6 @@ enum {
 };
 
 uint64_t lc0_apply_transform(uint64_t squares, unsigned transform);
-uint64_t lc0_undo_transform(uint64_t squares, unsigned transform);
 /* The one that a writer must choose. Each side has one king. */
 unsigned lc0_proper_transform(const struct chess_position *position);
 

@@ -5,8 +5,9 @@
 
 static constexpr unsigned rows_per_block = 8;
 
-static ALWAYS_INLINE HOST_DEVICE void sum_lane(dtype type, const uint8_t *bytes, const block &part,
-                                               unsigned lane, unsigned round, sums &own)
+static ALWAYS_INLINE HOST_DEVICE void sum_lane(dtype type, const uint8_t *bytes,
+                                               const plane_block &part, unsigned lane,
+                                               unsigned round, sums &own)
 {
     /* A block spans less than the lane's buffer, and 32-bit division is much the faster. */
     const auto length = static_cast<unsigned>(part.run_length);
@@ -21,7 +22,7 @@ static __global__ void __launch_bounds__(MOST_LANES)
 {
     __shared__ lanes all;
     const size_t interleaved = job.cutting.interleaved;
-    const block part = block_at(&job.cutting, job.first_block + blockIdx.x);
+    const plane_block part = block_at(&job.cutting, job.first_block + blockIdx.x);
     const uint8_t *bytes =
         records + (part.first - job.first_element) * dtype_size(job.cutting.dtype);
     const auto round = static_cast<unsigned>(lane_count(interleaved));

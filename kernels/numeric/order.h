@@ -23,19 +23,19 @@ struct cutting {
 };
 
 /* A part of one plane, or the same plane of several records. Counted in elements. */
-struct block {
+struct plane_block {
     size_t channel; /* The first, if they are interleaved. */
     size_t first, runs, run_length, run_stride;
 };
 
-static inline HOST_DEVICE struct block block_at(const struct cutting *cutting, size_t index)
+static inline HOST_DEVICE struct plane_block block_at(const struct cutting *cutting, size_t index)
 {
     const size_t most = BLOCK_BYTES / dtype_size(cutting->dtype);
     const size_t plane = index / cutting->blocks_per_plane;
     const size_t skipped = index % cutting->blocks_per_plane * most;
     const size_t record = plane / cutting->planes * cutting->planes_per_block;
     const size_t records_left = cutting->records - record, left = cutting->plane - skipped;
-    struct block block;
+    struct plane_block block;
     block.channel = plane % cutting->planes;
     block.run_stride = cutting->planes * cutting->plane;
     block.first = record * block.run_stride + block.channel * cutting->plane + skipped;

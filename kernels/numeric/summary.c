@@ -57,7 +57,8 @@ static size_t block_count(const struct cutting *cutting)
 }
 
 static void sum_on_cpu(enum simd_level simd, const uint8_t *bytes, const struct cutting *cutting,
-                       const struct block *block, const struct frame *frames, struct sums *sums)
+                       const struct plane_block *block, const struct frame *frames,
+                       struct sums *sums)
 {
     _Alignas(64) uint8_t joined[BLOCK_BYTES];
     const size_t size = dtype_size(cutting->dtype), run_size = block->run_length * size;
@@ -113,7 +114,7 @@ static struct moments moments_of(enum dtype dtype, const struct sums *sums, stru
 
 /* Takes the sums of the values as they are, and sums again those that need a frame. */
 static void add_block(struct summary *summary, enum simd_level simd, const uint8_t *bytes,
-                      const struct cutting *cutting, const struct block *block,
+                      const struct cutting *cutting, const struct plane_block *block,
                       const struct sums *plain)
 {
     struct frame frames[MOST_CHANNELS];
@@ -150,7 +151,7 @@ static size_t add_blocks_on_gpu(struct summary *summary, const struct compute *c
         min_u64(block_count(cutting) - first, COUNT_OF(sums) / cutting->interleaved);
     size_t count = 0, span = 0;
     for (; count < most; count++) {
-        const struct block block = block_at(cutting, first + count);
+        const struct plane_block block = block_at(cutting, first + count);
         const size_t end = block.first + (block.runs - 1) * block.run_stride + block.run_length;
         if ((end - start) * size > GPU_LANE_BYTES)
             break;
@@ -161,7 +162,7 @@ static size_t add_blocks_on_gpu(struct summary *summary, const struct compute *c
                          count * cutting->interleaved * sizeof *sums, (uint8_t *)sums))
         return 0;
     for (size_t i = 0; i < count; i++) {
-        const struct block block = block_at(cutting, first + i);
+        const struct plane_block block = block_at(cutting, first + i);
         add_block(summary, compute->simd, bytes, cutting, &block, &sums[i * cutting->interleaved]);
     }
     return count;
@@ -179,7 +180,7 @@ struct summary numeric_summarize(struct compute *compute, struct numbers numbers
     for (size_t added = suits_gpu(compute, numbers); added > 0 && done < blocks; done += added)
         added = add_blocks_on_gpu(&summary, compute, numbers.bytes, &cutting, done);
     for (; done < blocks; done++) {
-        const struct block block = block_at(&cutting, done);
+        const struct plane_block block = block_at(&cutting, done);
         struct sums sums[MOST_CHANNELS];
         sum_on_cpu(compute->simd, numbers.bytes, &cutting, &block, NULL, sums);
         add_block(&summary, compute->simd, numbers.bytes, &cutting, &block, sums);

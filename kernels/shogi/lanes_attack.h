@@ -7,15 +7,15 @@
 
 #include "kernels/shogi/attack.h"
 
-struct place {
+struct place_lanes {
     vbytes square, file, rank;
 };
 
-static ALWAYS_INLINE struct place place_of(vbytes square)
+static ALWAYS_INLINE struct place_lanes place_of(vbytes square)
 {
     vbytes file = divide_by_nine(square);
     vbytes nine_times = BYTE_TABLE(0, 9, 18, 27, 36, 45, 54, 63, 72, 0, 0, 0, 0, 0, 0, 0);
-    return (struct place){square, file, square - look_up(nine_times, file)};
+    return (struct place_lanes){square, file, square - look_up(nine_times, file)};
 }
 
 struct bearing {
@@ -24,7 +24,7 @@ struct bearing {
     vmask knight_jump; /* Black's. */
 };
 
-static ALWAYS_INLINE struct bearing bearing(struct place from, struct place to)
+static ALWAYS_INLINE struct bearing bearing(struct place_lanes from, struct place_lanes to)
 {
     /* The directions that fit a difference of -7 or less, ..., 0, ..., 8. */
     const vbytes by_files = BYTE_TABLE(0x07, 0x07, 0x07, 0x07, 0x07, 0x07, 0x07, 0x18, 0xe0, 0xe0,

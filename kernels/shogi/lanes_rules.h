@@ -8,18 +8,18 @@
 
 /* The pieces on the board, from the mover's side. */
 struct lane_boards {
-    struct place place[SHOGI_SET_SIZE];
+    struct place_lanes place[SHOGI_SET_SIZE];
     vbytes mine[SHOGI_SET_SIZE];   /* The type, or 0. */
     vbytes theirs[SHOGI_SET_SIZE]; /* The type, or 0. */
-    struct place my_king, their_king;
+    struct place_lanes my_king, their_king;
     vbytes later_rays; /* The directions that lead to later slots. */
     vmask turned;
     int slots; /* No lane has a piece on the board beyond these. */
 };
 
 struct lane_moves {
-    struct place from, to; /* A drop's origin is a square that no piece has. */
-    vbytes dropped;        /* The type, or 0. */
+    struct place_lanes from, to; /* A drop's origin is a square that no piece has. */
+    vbytes dropped;              /* The type, or 0. */
     vmask promotes, missing, out_of_range;
 };
 
@@ -34,7 +34,7 @@ enum {
     BYTE_TABLE(0, SHOGI_RANKS_NEEDED(SHOGI_PAWN), SHOGI_RANKS_NEEDED(SHOGI_LANCE),                 \
                SHOGI_RANKS_NEEDED(SHOGI_KNIGHT), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 
-static ALWAYS_INLINE struct place turned_place(vmask turned, vbytes square)
+static ALWAYS_INLINE struct place_lanes turned_place(vmask turned, vbytes square)
 {
     return place_of(pick(turned, 80 - square, square));
 }
@@ -60,7 +60,7 @@ static ALWAYS_INLINE vmask set_up_boards(const struct piece_lists *lists,
         vmask on_board = ~negative(lists->square[slot]);
         if (!any(on_board))
             break;
-        struct place place = turned_place(turned, lists->square[slot]);
+        struct place_lanes place = turned_place(turned, lists->square[slot]);
         vbytes piece = keep(on_board, lists->piece[slot] ^ my_colour);
         vbytes mine = keep(less(piece, splat(16)), piece);
         vbytes theirs = subtract_to_zero(piece, splat(16));
@@ -186,14 +186,15 @@ static ALWAYS_INLINE vmask find_king_attacked_after(const struct lane_boards *bo
                                                     const struct lane_moves *moves)
 {
     const vmask king_moves = equal(moves->from.square, boards->my_king.square);
-    const struct place king = place_of(pick(king_moves, moves->to.square, boards->my_king.square));
+    const struct place_lanes king =
+        place_of(pick(king_moves, moves->to.square, boards->my_king.square));
     /* The moved piece shields its ray from whatever stands on or beyond its new square. */
     const vbytes shielded_ray = bearing(king, moves->to).direction;
     const vbytes shield_distance = absolute(moves->to.square - king.square);
 
     struct rays rays = {.first_is_nearest = boards->later_rays};
     for (int slot = 0; slot < boards->slots; slot++) {
-        struct place place = boards->place[slot];
+        struct place_lanes place = boards->place[slot];
         struct bearing line = bearing(king, place);
         vbytes type = keep(~equal(place.square, moves->to.square), boards->theirs[slot]);
         vbytes shield =
@@ -226,7 +227,7 @@ static ALWAYS_INLINE struct path path_of(const struct lane_moves *moves, vbytes 
     return path;
 }
 
-static ALWAYS_INLINE vmask is_on_path(const struct path *path, struct place place)
+static ALWAYS_INLINE vmask is_on_path(const struct path *path, struct place_lanes place)
 {
     vmask on_line = equal(place.rank + times_sign(place.file, path->file_weight), path->line);
     return less(path->low, place.square) & less(place.square, path->high) &
@@ -246,7 +247,7 @@ static ALWAYS_INLINE vmask find_doubtful_moves(const struct lane_boards *boards,
     vmask blocked = is_on_path(&path, boards->my_king) | is_on_path(&path, boards->their_king);
     vmask pawn_on_file = no_lanes();
     for (int slot = 0; slot < boards->slots; slot++) {
-        struct place place = boards->place[slot];
+        struct place_lanes place = boards->place[slot];
         vmask there = equal(place.square, moves->to.square);
         moved = pick(equal(place.square, moves->from.square), boards->mine[slot], moved);
         mine_there = pick(there, boards->mine[slot], mine_there);

@@ -17,7 +17,8 @@ enum {
     SHOGI_LARGEST_RECORD = 40,
 };
 
-/* A record starts with a packed position. */
+/* A record starts with a packed position, has any score and move at the offsets above, and is at
+ * most SHOGI_LARGEST_RECORD long: the screens keep copies of that size. */
 struct shogi_layout {
     unsigned size;
     enum shogi_packing packing;

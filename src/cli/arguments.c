@@ -1,6 +1,7 @@
 #include "src/cli/arguments.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -23,7 +24,8 @@ static bool take_operand(struct parser *parser, const char *word)
     arguments->command = command_named(word);
     arguments->help |= strcmp(word, "help") == 0;
     return arguments->command || arguments->help ||
-           fail(parser->err, "there is no command \"%.200s\"; `shardvet --help` lists them", word);
+           fail(parser->err, "there is no command \"%.200s\"; %s", word,
+                advise_on_command(word).text);
 }
 
 static bool set_program_option(struct parser *parser, const struct option_info *option,
@@ -46,15 +48,30 @@ static bool set_program_option(struct parser *parser, const struct option_info *
     return true;
 }
 
+/* Whether the word would do as the option's value, and not as an input. */
+static bool is_stray_value(const struct option_info *option, const char *word)
+{
+    struct error ignored;
+    sv_options *trial = access(word, F_OK) != 0 ? sv_options_new() : NULL;
+    const bool fits = trial && option->set(trial, word, &ignored);
+    sv_options_free(trial);
+    return fits;
+}
+
 /* `value` is what was joined to the option's word, or NULL. */
 static bool take_option(struct parser *parser, const char *name, const char *value)
 {
     const struct option_info *own = option_named(program_option_table, name);
     const struct option_info *option = own ? own : library_option_named(name);
     if (!option)
-        return fail(parser->err, "there is no option --%.200s; `shardvet --help` lists them", name);
+        return fail(parser->err, "there is no option --%.200s; %s", name,
+                    advise_on_option(name, "--").text);
     if (!option->placeholder && value && !(option->traits & OPTION_MAY_HAVE_VALUE))
         return fail(parser->err, "--%s takes no value", name);
+    if (!value && option->traits & OPTION_MAY_HAVE_VALUE && parser->next < parser->end &&
+        is_stray_value(option, *parser->next))
+        return fail(parser->err, "--%s takes its value after =, as in --%s=%s", name, name,
+                    *parser->next);
     /* Taking another option for a forgotten value would write to a file of that name. */
     if (option->placeholder && !value && parser->next < parser->end &&
         !text_starts_with(*parser->next, "--"))
@@ -79,7 +96,8 @@ static bool take_word(struct parser *parser, char *word)
     if (strcmp(word, "-h") == 0)
         return take_option(parser, "help", NULL);
     if (word[1] != '-')
-        return fail(parser->err, "there is no option %.200s; `shardvet --help` lists them", word);
+        return fail(parser->err, "there is no option %.200s; %s", word,
+                    advise_on_option(word + 1, "--").text);
 
     const char *equals = strchr(word, '=');
     char *name = strndup(word + 2, strcspn(word + 2, "="));

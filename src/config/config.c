@@ -144,7 +144,7 @@ static bool take_entry(void *opaque, const struct ini_entry *entry, struct error
     setting.option = option_of_key(key);
     if (!setting.option)
         return fail(err, "there is no option \"%s\"; %s", key,
-                    *key == '-' ? "keys have no leading dashes" : "`shardvet --help` lists them");
+                    *key == '-' ? "keys have no leading dashes" : advise_on_option(key, "").text);
     if (strcmp(key, "config") == 0 || strcmp(key, "help") == 0 || strcmp(key, "version") == 0 ||
         setting.option->commands == COMMAND_DOCTOR)
         return fail(err, "%s is for the command line only", key);

@@ -3,7 +3,7 @@
 #define SRC_DATASET_OPTIONS_H
 
 #include "base/buffer.h"
-#include "formats/arrays/splits.h"
+#include "formats/splits.h"
 
 #define DEFAULT_MEMORY GIB
 

@@ -2,7 +2,7 @@
 #ifndef SRC_DATASET_ROLL_H
 #define SRC_DATASET_ROLL_H
 
-#include "formats/arrays/splits.h"
+#include "formats/splits.h"
 #include "src/engine/input.h"
 
 /* Starts as zeros. A lack of memory sticks in `runs`. */

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "formats/arrays/splits.h"
 #include "formats/detect.h"
 #include "formats/fixed_reader.h"
 #include "formats/registry.h"
 #include "formats/shards/reader.h"
+#include "formats/splits.h"
 #include "src/engine/crew.h"
 #include "src/engine/totals.h"
 

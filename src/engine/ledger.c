@@ -137,13 +137,12 @@ static struct gate gate_of(const struct job *job)
                : (struct gate){.kind = GATE_COUNT};
 }
 
-/* Games of no moves are sound, and a night may bring no new file. */
+/* Games of no moves are sound, and a night may bring no new file, or only a dead one. */
 static bool needs_no_records(const struct ledger *ledger, const struct job *job)
 {
     const struct counts *counts = &ledger->tally.counts;
-    return counts->records == 0 &&
-           (job->options->skips_existing ||
-            (counts->games > 0 && job->command & (COMMAND_CHECK | COMMAND_CLEAN)));
+    return job->options->skips_existing || (counts->records == 0 && counts->games > 0 &&
+                                            job->command & (COMMAND_CHECK | COMMAND_CLEAN));
 }
 
 static void apply_gate(struct ledger *ledger, const struct job *job)
@@ -165,8 +164,11 @@ static void apply_gate(struct ledger *ledger, const struct job *job)
     else if (gate.kind == GATE_COUNT && counts->bad > gate.count)
         snprintf(out, size, "--max-bad allows %s", gate.count ? grouped(gate.count).text : "none");
     else if (gate.kind == GATE_PERCENT && percent > gate.percent * rounding)
-        snprintf(out, size, "%.4g%% of the data is %s, and --max-bad allows %g%%", percent,
-                 counts->framed_unusable ? "bad or unusable" : "bad", gate.percent);
+        snprintf(out, size, "%.4g%% of the data is %s%s, and --max-bad allows %g%%", percent,
+                 counts->framed_unusable ? "bad or unusable" : "bad",
+                 counts->bad_stored_bytes > 0 ? ", with what could not be read weighed by its bytes"
+                                              : "",
+                 gate.percent);
 }
 
 /* A part has no verdict, as its bad records may be all that the dataset has. */

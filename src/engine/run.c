@@ -24,6 +24,10 @@ static bool prepare(struct run *run, struct error *err)
         return true;
     /* What is written depends on all of the inputs' formats. Pipes are otherwise opened in turn. */
     const bool writes = run->outputs.has_destination;
+    if (writes && (job->options->shard_size || job->options->shard_records) &&
+        run->outputs.destination.plan.kind != TO_SHARDS)
+        remark_note(&run->inputs.remarks,
+                    "--shard-size and --shard-records did nothing, as no shards are written.");
     if (writes)
         job->dataset.purpose =
             run->outputs.destination.plan.kind == TO_SHARDS ? PURPOSE_SHARDS : PURPOSE_COPY;

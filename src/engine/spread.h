@@ -2,7 +2,7 @@
 #ifndef SRC_ENGINE_SPREAD_H
 #define SRC_ENGINE_SPREAD_H
 
-#include "formats/arrays/splits.h"
+#include "formats/splits.h"
 #include "kernels/rules.h"
 
 enum {

@@ -10,6 +10,7 @@
 #include "formats/images/image.h"
 #include "formats/registry.h"
 
+#include "formats/file_names.h"
 #include "src/engine/cataloguer.h"
 #include "src/engine/crew.h"
 #include "src/engine/pairing.h"

@@ -2,13 +2,6 @@
 
 #include <stdlib.h>
 
-void free_stats(const struct family *family, void *stats)
-{
-    if (stats && family->free_stats)
-        family->free_stats(stats);
-    free(stats);
-}
-
 bool totals_add(void *totals[FAMILY_COUNT], const struct family *family, const void *stats)
 {
     void **total = &totals[family_index(family)];
@@ -20,7 +13,7 @@ bool totals_add(void *totals[FAMILY_COUNT], const struct family *family, const v
 void totals_free(void *totals[FAMILY_COUNT])
 {
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
-        free_stats(all_families[i], totals[i]);
+        stats_free(all_families[i], totals[i]);
         totals[i] = NULL;
     }
 }

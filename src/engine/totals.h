@@ -4,9 +4,6 @@
 
 #include "formats/registry.h"
 
-/* Does nothing with NULL. */
-void free_stats(const struct family *family, void *stats);
-
 /* Returns false without memory. */
 bool totals_add(void *totals[FAMILY_COUNT], const struct family *family, const void *stats);
 void totals_free(void *totals[FAMILY_COUNT]);

@@ -138,6 +138,8 @@ static bool check_report(const json_t *report, struct error *err)
         return fail(err, "it is from a later release of shardvet");
     if (verdict && strcmp(verdict, "error") == 0)
         return fail(err, "it is of a run that ended in an error; " ADVICE);
+    if (json_object_get(report, "part"))
+        return fail(err, "it is of one part of a dataset; take the report of `shardvet merge`");
     if (!is_count(schema) || !verdict || !is_count(json_object_get(report, "records")) ||
         !json_is_object(json_object_get(report, "rules")) ||
         !json_is_object(json_object_get(report, "stats")))

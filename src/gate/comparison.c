@@ -10,7 +10,7 @@ bool option_differs(const struct comparison *comparison, const char *name)
     return (values.now || values.before) && !json_equal(values.now, values.before);
 }
 
-bool is_measured(const struct comparison *comparison, enum measure measure)
+static bool is_measured(const struct comparison *comparison, enum measure measure)
 {
     return isfinite(threshold_of(comparison->thresholds, measure));
 }

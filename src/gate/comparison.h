@@ -73,7 +73,6 @@ static inline const char *side_name(bool is_now)
 
 /* Whether an option has different values in the two runs, or is in only one. */
 bool option_differs(const struct comparison *comparison, const char *name);
-bool is_measured(const struct comparison *comparison, enum measure measure);
 bool exceeds(const struct comparison *comparison, enum measure measure, double change);
 
 /* Adds one case to the measure's finding. */

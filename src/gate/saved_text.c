@@ -5,8 +5,6 @@
 #include "base/files.h"
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 bool read_saved_text(const char *path, size_t limit, struct buffer *text, struct error *err)
 {
     struct stat status;

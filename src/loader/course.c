@@ -9,19 +9,20 @@ bool course_set(struct course *course, uint64_t epoch)
     for (size_t i = 0; i < manifest->shard_count; i++) {
         const struct shard_entry *shard = &manifest->shards[i];
         for (uint64_t first = 0; first < shard->records; first += size)
-            buffer_append(&course->blocks,
-                          &(struct block){shard, first, 0, min_u64(size, shard->records - first)},
-                          sizeof(struct block));
+            buffer_append(
+                &course->blocks,
+                &(struct shard_block){shard, first, 0, min_u64(size, shard->records - first)},
+                sizeof(struct shard_block));
     }
     if (course->blocks.failed) {
         buffer_free(&course->blocks);
         return false;
     }
-    struct block *blocks = BUFFER_ITEMS(&course->blocks, struct block);
-    const size_t count = BUFFER_COUNT(&course->blocks, struct block);
+    struct shard_block *blocks = BUFFER_ITEMS(&course->blocks, struct shard_block);
+    const size_t count = BUFFER_COUNT(&course->blocks, struct shard_block);
     for (size_t i = 1; course->shuffles && i < count; i++) {
-        struct block *other = &blocks[swap_place(course->epoch_key, i)];
-        const struct block own = blocks[i];
+        struct shard_block *other = &blocks[swap_place(course->epoch_key, i)];
+        const struct shard_block own = blocks[i];
         blocks[i] = *other;
         *other = own;
     }
@@ -33,12 +34,12 @@ bool course_set(struct course *course, uint64_t epoch)
 static int compare_with_block(const void *key, const void *item)
 {
     const uint64_t place = *(const uint64_t *)key;
-    const struct block *block = item;
+    const struct shard_block *block = item;
     return place < block->start ? -1 : place >= block->start + block->count;
 }
 
-const struct block *course_block_at(const struct course *course, uint64_t place)
+const struct shard_block *course_block_at(const struct course *course, uint64_t place)
 {
-    return bsearch(&place, course->blocks.data, BUFFER_COUNT(&course->blocks, struct block),
-                   sizeof(struct block), compare_with_block);
+    return bsearch(&place, course->blocks.data, BUFFER_COUNT(&course->blocks, struct shard_block),
+                   sizeof(struct shard_block), compare_with_block);
 }

@@ -10,7 +10,7 @@
 #include "formats/shards/manifest.h"
 #include "kernels/outcomes.h"
 
-struct block {
+struct shard_block {
     const struct shard_entry *shard;
     uint64_t first_record; /* In its shard. */
     uint64_t start;        /* In the line. */
@@ -38,7 +38,7 @@ static inline uint64_t course_batches(const struct course *course)
 }
 
 /* The block that holds a place in the line. */
-const struct block *course_block_at(const struct course *course, uint64_t place);
+const struct shard_block *course_block_at(const struct course *course, uint64_t place);
 
 /* One step of Fisher and Yates: a place from 0 to `index`, for the item at `index` to swap with. */
 static inline size_t swap_place(uint64_t key, size_t index)

@@ -39,7 +39,7 @@ static bool send(const struct packer *packer, const struct parcel *parcel, sv_ba
     return status == GPU_OK || fail_gpu(err, status);
 }
 
-static bool lay_out(struct packer *packer, const struct window *window, uint64_t number)
+static bool lay_out(struct packer *packer, const struct shuffle_window *window, uint64_t number)
 {
     if (!window_pick(window, number, &packer->picks, &packer->plain))
         return false;
@@ -49,7 +49,7 @@ static bool lay_out(struct packer *packer, const struct window *window, uint64_t
     return !packer->featured.items.failed && buffer_reuse(&packer->plain_bytes, packer->plain.size);
 }
 
-sv_batch *packer_pack(struct packer *packer, const struct window *window, uint64_t number,
+sv_batch *packer_pack(struct packer *packer, const struct shuffle_window *window, uint64_t number,
                       struct error *err)
 {
     const struct feature_set *features = packer->features;

@@ -20,7 +20,7 @@ struct packer {
 };
 
 /* Returns the epoch's batch of that number, complete on its device; or NULL. */
-sv_batch *packer_pack(struct packer *packer, const struct window *window, uint64_t number,
+sv_batch *packer_pack(struct packer *packer, const struct shuffle_window *window, uint64_t number,
                       struct error *err);
 /* On the worker's thread. */
 void packer_free(struct packer *packer);

@@ -13,7 +13,7 @@ enum {
 };
 
 struct window_place {
-    struct window window;
+    struct shuffle_window window;
     size_t tasks_taken, tasks_done;
     uint64_t batches_left; /* 0 when it is free. */
 };

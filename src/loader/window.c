@@ -10,12 +10,12 @@ enum {
 
 _Static_assert(MOST_BLOCK_RECORDS <= UINT16_MAX, "a pick can hold a block");
 
-static const struct shard_schema *schema_of(const struct window *window)
+static const struct shard_schema *schema_of(const struct shuffle_window *window)
 {
     return &window->course->manifest->schema;
 }
 
-bool window_begin(struct window *window, const struct course *course, uint64_t number)
+bool window_begin(struct shuffle_window *window, const struct course *course, uint64_t number)
 {
     const uint64_t size = course->window_batches * course->batch_size;
     window->course = course;
@@ -33,11 +33,11 @@ bool window_begin(struct window *window, const struct course *course, uint64_t n
                             sizeof(size_t));
 }
 
-static bool shuffle(struct window *window)
+static bool shuffle(struct shuffle_window *window)
 {
     struct pick *order = buffer_reuse(&window->order, window->records * sizeof *order);
     const uint64_t key = random_draw(window->course->epoch_key, DRAW_EPOCH, window->start);
-    const struct block *block = window->blocks;
+    const struct shard_block *block = window->blocks;
     for (size_t i = 0; order && i < window->records; i++) {
         block += window->start + i == block->start + block->count;
         const size_t place = swap_place(key, i);
@@ -49,12 +49,12 @@ static bool shuffle(struct window *window)
     return order != NULL;
 }
 
-bool window_do(struct window *window, size_t task, const char *folder, struct error *err)
+bool window_do(struct shuffle_window *window, size_t task, const char *folder, struct error *err)
 {
     /* The shuffle is the longest, and so comes first. */
     if (window->course->shuffles && task-- == 0)
         return shuffle(window) || fail_memory(err);
-    const struct block *block = &window->blocks[task];
+    const struct shard_block *block = &window->blocks[task];
     struct error cause;
     return shard_read_block(folder, window->course->manifest, block->shard, block->first_record,
                             &BUFFER_ITEMS(&window->contents, struct buffer)[task],
@@ -65,24 +65,26 @@ bool window_do(struct window *window, size_t task, const char *folder, struct er
                 block->first_record, cause.message);
 }
 
-static inline const uint8_t *column_of(const struct window *window, size_t block, size_t tensor)
+static inline const uint8_t *column_of(const struct shuffle_window *window, size_t block,
+                                       size_t tensor)
 {
     return BUFFER_ITEMS(&window->contents, struct buffer)[block].data +
            BUFFER_ITEMS(&window->starts, size_t)[block * tensor_count(schema_of(window)) + tensor];
 }
 
 /* Where a row starts among its block's elements, by a tensor of offsets. */
-static uint64_t element_at(const struct window *window, size_t offsets, struct pick pick,
+static uint64_t element_at(const struct shuffle_window *window, size_t offsets, struct pick pick,
                            size_t rows_on)
 {
     const uint8_t *column = column_of(window, pick.block, offsets);
     return load_le64(column + (pick.row + rows_on) * sizeof(uint64_t)) - load_le64(column);
 }
 
-static void pick_in_order(const struct window *window, uint64_t from, uint64_t end,
+static void pick_in_order(const struct shuffle_window *window, uint64_t from, uint64_t end,
                           struct buffer *picks)
 {
-    for (const struct block *block = course_block_at(window->course, from); from < end; block++) {
+    for (const struct shard_block *block = course_block_at(window->course, from); from < end;
+         block++) {
         const uint64_t count = min_u64(end, block->start + block->count) - from;
         const struct pick pick = {(uint32_t)(block - window->blocks),
                                   (uint16_t)(from - block->start), (uint16_t)count};
@@ -91,7 +93,7 @@ static void pick_in_order(const struct window *window, uint64_t from, uint64_t e
     }
 }
 
-bool window_pick(const struct window *window, uint64_t batch, struct buffer *picks,
+bool window_pick(const struct shuffle_window *window, uint64_t batch, struct buffer *picks,
                  struct parcel *parcel)
 {
     const struct course *course = window->course;
@@ -120,8 +122,8 @@ bool window_pick(const struct window *window, uint64_t batch, struct buffer *pic
     return !picks->failed && !parcel->items.failed;
 }
 
-static ALWAYS_INLINE void gather_dense(const struct window *window, size_t tensor, size_t size,
-                                       const struct buffer *list, uint8_t *to)
+static ALWAYS_INLINE void gather_dense(const struct shuffle_window *window, size_t tensor,
+                                       size_t size, const struct buffer *list, uint8_t *to)
 {
     const struct pick *picks = BUFFER_ITEMS(list, struct pick);
     const size_t count = BUFFER_COUNT(list, struct pick);
@@ -138,7 +140,7 @@ static ALWAYS_INLINE void gather_dense(const struct window *window, size_t tenso
 }
 
 /* Small sizes are spelled out, so that their copies need no call. */
-static void gather_rows(const struct window *window, size_t tensor, size_t size,
+static void gather_rows(const struct shuffle_window *window, size_t tensor, size_t size,
                         const struct buffer *picks, uint8_t *to)
 {
     if (size == 1)
@@ -151,8 +153,8 @@ static void gather_rows(const struct window *window, size_t tensor, size_t size,
         gather_dense(window, tensor, size, picks, to);
 }
 
-static void gather_offsets(const struct window *window, size_t tensor, const struct buffer *picks,
-                           uint64_t *to)
+static void gather_offsets(const struct shuffle_window *window, size_t tensor,
+                           const struct buffer *picks, uint64_t *to)
 {
     *to = 0;
     for (size_t i = 0; i < BUFFER_COUNT(picks, struct pick); i++) {
@@ -163,8 +165,8 @@ static void gather_offsets(const struct window *window, size_t tensor, const str
     }
 }
 
-static void gather_elements(const struct window *window, size_t index, const struct buffer *picks,
-                            uint8_t *to)
+static void gather_elements(const struct shuffle_window *window, size_t index,
+                            const struct buffer *picks, uint8_t *to)
 {
     const struct tensor *tensor = tensor_at(schema_of(window), index);
     for (size_t i = 0; i < BUFFER_COUNT(picks, struct pick); i++) {
@@ -177,7 +179,7 @@ static void gather_elements(const struct window *window, size_t index, const str
     }
 }
 
-void window_gather(const struct window *window, const struct buffer *picks,
+void window_gather(const struct shuffle_window *window, const struct buffer *picks,
                    const struct parcel *parcel, uint8_t *bytes)
 {
     for (size_t i = 0; i < tensor_count(schema_of(window)); i++) {
@@ -192,7 +194,7 @@ void window_gather(const struct window *window, const struct buffer *picks,
     }
 }
 
-void window_free(struct window *window)
+void window_free(struct shuffle_window *window)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&window->contents, struct buffer); i++)
         buffer_free(&BUFFER_ITEMS(&window->contents, struct buffer)[i]);

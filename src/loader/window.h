@@ -12,10 +12,10 @@ struct pick {
 };
 
 /* Starts as zeros, and is reused. */
-struct window {
+struct shuffle_window {
     const struct course *course;
     uint64_t start, records; /* The start is in the line. */
-    const struct block *blocks;
+    const struct shard_block *blocks;
     size_t block_count;
     struct buffer contents; /* A buffer for each block. */
     struct buffer starts;   /* Where each tensor lies in each of those. */
@@ -23,20 +23,20 @@ struct window {
 };
 
 /* Reads nothing. Returns false without memory. */
-bool window_begin(struct window *window, const struct course *course, uint64_t number);
+bool window_begin(struct shuffle_window *window, const struct course *course, uint64_t number);
 /* Its tasks are the reading of each block and the shuffle. They may run at the same time. */
-static inline size_t window_tasks(const struct window *window)
+static inline size_t window_tasks(const struct shuffle_window *window)
 {
     return window->block_count + window->course->shuffles;
 }
-bool window_do(struct window *window, size_t task, const char *folder, struct error *err);
+bool window_do(struct shuffle_window *window, size_t task, const char *folder, struct error *err);
 
 /* Once all tasks are done. Lists the picks of one of the epoch's batches, and lays out its tensors.
  * Returns false without memory. */
-bool window_pick(const struct window *window, uint64_t batch, struct buffer *picks,
+bool window_pick(const struct shuffle_window *window, uint64_t batch, struct buffer *picks,
                  struct parcel *parcel);
-void window_gather(const struct window *window, const struct buffer *picks,
+void window_gather(const struct shuffle_window *window, const struct buffer *picks,
                    const struct parcel *parcel, uint8_t *bytes);
-void window_free(struct window *window);
+void window_free(struct shuffle_window *window);
 
 #endif

@@ -10,8 +10,10 @@ struct dealer {
     struct buffer *out;
 };
 
-size_t select_side(const struct selection *selection, const mark *marks, unsigned side,
-                   fault_set *faults)
+/* Fills `faults` with the selection's, and FAULT_LEFT_OUT for the records of other sides. Returns
+ * how many are kept. `marks` is NULL without a first pass. */
+static size_t select_side(const struct selection *selection, const mark *marks, unsigned side,
+                          fault_set *faults)
 {
     size_t kept = 0;
     for (size_t i = 0; i < selection->records.count; i++) {

@@ -24,11 +24,6 @@ static inline bool output_is_dealt(const struct whole_options *options)
     return options->shuffles || options->side_count > 0;
 }
 
-/* Fills `faults` with the selection's, and FAULT_LEFT_OUT for the records of other sides. Returns
- * how many are kept. `marks` is NULL without a first pass. */
-size_t select_side(const struct selection *selection, const mark *marks, unsigned side,
-                   fault_set *faults);
-
 /* As encode_records, but `out` gets cuts. */
 bool deal_records(struct encoder *encoder, const struct conversion *conversion,
                   const struct codec *codec, const struct whole_options *options, const mark *marks,

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "formats/registry.h"
+#include "formats/file_names.h"
 #include "formats/stream/walk.h"
 #include "src/output/guard.h"
 #include "src/output/increment.h"

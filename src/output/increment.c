@@ -35,10 +35,11 @@ bool skip_existing(const struct plan *plan, const struct staging *staging,
         if (path && !input->skipped && lstat(path, &status) == 0) {
             input->skipped = input->seems_data = true;
             if (!input->archive && is_newer(input->path, &status))
-                remark_note(&input->remarks,
-                            "%s has changed since %s was written, and was skipped; remove that to "
-                            "have it done again.",
-                            input->path, name);
+                remark_note(
+                    &input->remarks,
+                    "%s has changed since %s was written, and was skipped; remove that from %s to "
+                    "have it done again.",
+                    input->path, name, staging->name);
         }
         free(name);
         free(path);

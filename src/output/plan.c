@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "formats/file_names.h"
 #include "formats/registry.h"
 #include "src/array_options.h"
 #include "src/output/dealing.h"
@@ -95,12 +96,17 @@ bool plan_begin(struct plan *plan, const struct job *job, const struct input_lis
     return true;
 }
 
-static bool can_convert(const struct input *input, const struct format *target, struct error *err)
+static bool can_convert(const struct input *first, const struct input *input,
+                        const struct format *target, struct error *err)
 {
     const struct family *family = input->format->family;
     if (family != target->family)
-        return fail(err, "%s: %s data cannot go into %s %s; convert it by itself",
-                    input_title(input).text, family->name, target->family->name, target->name);
+        return fail(
+            err, "%s: %s data cannot go into %s %s; %s", input_title(input).text, family->name,
+            target->family->name, target->name,
+            input == first
+                ? "a plain folder name gets its shards, and `shardvet formats` lists its family"
+                : "convert it by itself");
     if (!family->describe_loss && target != input->format && !format_is_shards(target))
         return fail(err,
                     "%s: %s cannot become %s; it is converted to shards, for which OUT is a plain "
@@ -119,6 +125,12 @@ static bool name_misleads(const char *output, const struct input *input)
     return named && named != input->format && !is_named_as(input->format, output) &&
            !file_name_is_vague(output) && named != format_of_file_name(input->name) &&
            !(named->is_archive && named->open_writer == input->format->open_writer);
+}
+
+static bool names_a_sibling(const char *output, const struct format *target)
+{
+    return target && target->family->describe_loss && format_in_family(target->family, output) &&
+           !is_named_as(target, output) && !file_name_is_vague(output);
 }
 
 static bool complete_file_clean(const struct job *job, const struct input *first,
@@ -170,7 +182,7 @@ static bool admit(const struct plan *plan, const struct job *job, const struct i
                     job->output);
     if (job->command == COMMAND_CLEAN && plan->kind == TO_SHARDS && !input->is_shards)
         return fail(err, "%s is among shards; clean it alone, or use convert", input->path);
-    if (plan->format && !can_convert(input, plan->format, err))
+    if (plan->format && !can_convert(first, input, plan->format, err))
         return false;
     if (plan->kind == TO_FILE && input_has_many_files(input))
         return fail(
@@ -186,6 +198,9 @@ static bool admit(const struct plan *plan, const struct job *job, const struct i
         return true;
     if (!plan->format && !complete_file_clean(job, first, input, err))
         return false;
+    if (job->options->to && names_a_sibling(job->output, plan->format))
+        return fail(err, "%s: its extension says %s, and --to says %s", job->output,
+                    format_in_family(plan->format->family, job->output)->name, plan->format->name);
     return !((first->fields ^ input->fields) & plan_encoding(plan, input).target->uniform_fields) ||
            fail(err,
                 "%s and %s cannot share a file, as only one of them has moves; write to a folder",

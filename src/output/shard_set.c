@@ -6,8 +6,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "formats/arrays/splits.h"
 #include "formats/shards/writer.h"
+#include "formats/splits.h"
 #include "formats/stream/walk.h"
 #include "src/output/leftovers.h"
 #include "src/output/listing.h"

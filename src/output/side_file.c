@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "formats/file_names.h"
 #include "src/output/guard.h"
 #include "src/report/github.h"
 
@@ -44,6 +45,12 @@ static bool is_expendable(const struct side_file *file, const char *start,
            (status->st_size == 0 || (start && begins_with(file->name, start)));
 }
 
+/* As where an option's value was forgotten before a glob. */
+static bool may_be_data(const char *name)
+{
+    return file_name_suggests_data(path_last_part(name)) || file_name_suggests_archive(name);
+}
+
 /* `start` is how such a file begins, or NULL for one of records. */
 static bool locate(struct side_file *file, const char *name, const char *start,
                    const struct job *job, const struct input_list *inputs, struct error *err)
@@ -72,6 +79,8 @@ static bool locate(struct side_file *file, const char *name, const char *start,
         return false;
     return expendable ||
            (guard_inputs(&file->staging, inputs, err) &&
+            (!(start && exists && may_be_data(name)) ||
+             fail(err, "%s is named like data, and a report never replaces that", name)) &&
             (!exists || file->replaces || fail(err, "%s exists; --force replaces it", name)));
 }
 

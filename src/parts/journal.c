@@ -19,28 +19,28 @@ struct journal_entry {
     void *stats[FAMILY_COUNT];
 };
 
-static json_t *save_rule(const struct member *member, const void *value)
+static json_t *save_rule(const struct state_member *member, const void *value)
 {
     (void)member;
     const enum rule rule = *(const enum rule *)value;
     return rule == RULE_COUNT ? json_null() : json_string(rule_info(rule)->name);
 }
 
-static bool load_rule(const struct member *member, void *zeros, const json_t *saved)
+static bool load_rule(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
     *(enum rule *)zeros = json_is_string(saved) ? rule_named(json_string_value(saved)) : RULE_COUNT;
     return *(enum rule *)zeros != RULE_COUNT || json_is_null(saved);
 }
 
-static json_t *save_format(const struct member *member, const void *value)
+static json_t *save_format(const struct state_member *member, const void *value)
 {
     (void)member;
     const struct format *format = *(const struct format *const *)value;
     return json_sprintf("%s/%s", format->family->name, format->name);
 }
 
-static bool load_format(const struct member *member, void *zeros, const json_t *saved)
+static bool load_format(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
     const char *text = json_is_string(saved) ? json_string_value(saved) : "";
@@ -55,7 +55,7 @@ static bool load_format(const struct member *member, void *zeros, const json_t *
     return false;
 }
 
-static json_t *save_totals(const struct member *member, const void *value)
+static json_t *save_totals(const struct state_member *member, const void *value)
 {
     (void)member;
     void *const *stats = (void *const *)value;
@@ -67,7 +67,7 @@ static json_t *save_totals(const struct member *member, const void *value)
     return object;
 }
 
-static bool load_totals(const struct member *member, void *zeros, const json_t *saved)
+static bool load_totals(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
     void **stats = (void **)zeros;
@@ -80,13 +80,13 @@ static bool load_totals(const struct member *member, void *zeros, const json_t *
     return json_is_object(saved);
 }
 
-static const struct member rule_count_members[] = {
+static const struct state_member rule_count_members[] = {
     MEMBER(struct rule_counts, findings, &as_counts),
     MEMBER(struct rule_counts, dropped_records, &as_count),
 };
 static const struct coding as_rule_counts = STRUCT_OF(rule_count_members);
 
-static json_t *save_by_rule(const struct member *member, const void *value)
+static json_t *save_by_rule(const struct state_member *member, const void *value)
 {
     (void)member;
     const struct rule_counts *counts = value;
@@ -98,7 +98,7 @@ static json_t *save_by_rule(const struct member *member, const void *value)
     return object;
 }
 
-static bool load_by_rule(const struct member *member, void *zeros, const json_t *saved)
+static bool load_by_rule(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
     struct rule_counts *counts = zeros;
@@ -122,14 +122,14 @@ static const struct coding as_by_rule = {.save = save_by_rule, .load = load_by_r
 static const struct coding as_severity = ENUM_OF(severity_names);
 static const struct coding as_remark_kind = ENUM_OF(remark_kinds);
 
-static const struct member remark_members[] = {
+static const struct state_member remark_members[] = {
     MEMBER(struct remark, kind, &as_remark_kind),
     MEMBER(struct remark, rule, &as_rule),
     MEMBER(struct remark, member, &as_text),
     MEMBER(struct remark, message, &as_text),
 };
 
-static bool load_remark(const struct member *member, void *zeros, const json_t *saved)
+static bool load_remark(const struct state_member *member, void *zeros, const json_t *saved)
 {
     const struct remark *loaded = zeros;
     return load_struct(member, zeros, saved) && loaded->message &&
@@ -140,7 +140,7 @@ static const struct coding as_remark = {save_struct, load_remark, .members = rem
                                         .count = COUNT_OF(remark_members)};
 const struct coding as_remarks = ITEMS_OF(struct remark, &as_remark, UINT64_MAX);
 
-static const struct member finding_members[] = {
+static const struct state_member finding_members[] = {
     MEMBER(struct finding, member, &as_text),       MEMBER(struct finding, split, &as_text),
     MEMBER(struct finding, record, &as_word),       MEMBER(struct finding, offset, &as_word),
     MEMBER(struct finding, game, &as_word),         MEMBER(struct finding, ply, &as_word),
@@ -150,7 +150,7 @@ static const struct member finding_members[] = {
 static const struct coding as_finding = STRUCT_OF(finding_members);
 static const struct coding as_findings = ITEMS_OF(struct finding, &as_finding, UINT16_MAX);
 
-static const struct member count_members[] = {
+static const struct state_member count_members[] = {
     MEMBER(struct counts, records, &as_count),
     MEMBER(struct counts, games, &as_count),
     MEMBER(struct counts, bad, &as_count),
@@ -169,7 +169,7 @@ static const struct coding as_tallied = STRUCT_OF(count_members);
 
 #define OWN(name, how) MEMBER(struct journal_entry, name, how)
 
-static const struct member entry_members[] = {
+static const struct state_member entry_members[] = {
     OWN(path, &as_text),           OWN(member, &as_text),    OWN(name, &as_text),
     OWN(argument, &as_count),      OWN(policy, &as_count),   OWN(is_in_archive, &as_flag),
     OWN(is_bundle, &as_flag),      OWN(is_shards, &as_flag), OWN(is_companion, &as_flag),

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "formats/file_names.h"
 #include "src/gate/gate.h"
 #include "src/parts/fingerprint.h"
 #include "src/parts/journal.h"

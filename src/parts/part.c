@@ -23,7 +23,7 @@ static const struct coding as_command = ENUM_OF(command_names);
 static const struct coding as_purpose = ENUM_OF(purpose_names);
 static const struct coding as_strings = ITEMS_OF(char *, &as_text, UINT64_MAX);
 
-static const struct member state_members[] = {
+static const struct state_member state_members[] = {
     MEMBER(struct part_state, command, &as_command),
     MEMBER(struct part_state, purpose, &as_purpose),
     MEMBER(struct part_state, arguments, &as_strings),

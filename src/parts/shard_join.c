@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "base/files.h"
-#include "formats/arrays/splits.h"
 #include "formats/shards/adoption.h"
 #include "formats/shards/reader.h"
+#include "formats/splits.h"
 #include "formats/stream/walk.h"
 #include "src/engine/crew.h"
 #include "src/output/listing.h"

@@ -7,13 +7,7 @@ enum {
     MOST_LINES = 10,
 };
 
-const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-static uint64_t count_at(const json_t *object, const char *key, uint64_t absent)
+static uint64_t count_or(const json_t *object, const char *key, uint64_t absent)
 {
     const json_t *count = json_object_get(object, key);
     return json_is_integer(count) ? (uint64_t)json_integer_value(count) : absent;
@@ -25,11 +19,11 @@ static void print_finding(struct buffer *out, const json_t *finding)
         .path = text_at(finding, "path"),
         .member = json_string_value(json_object_get(finding, "member")),
         .split = json_string_value(json_object_get(finding, "split")),
-        .record = count_at(finding, "record", NO_RECORD),
-        .offset = count_at(finding, "offset", NO_OFFSET),
-        .game = count_at(finding, "game", 0),
-        .ply = count_at(finding, "ply", 0),
-        .line = count_at(finding, "line", 0),
+        .record = count_or(finding, "record", NO_RECORD),
+        .offset = count_or(finding, "offset", NO_OFFSET),
+        .game = count_or(finding, "game", 0),
+        .ply = count_or(finding, "ply", 0),
+        .line = count_or(finding, "line", 0),
         .message = text_at(finding, "message"),
     };
     print_place(out, &place);
@@ -55,8 +49,8 @@ struct rule_digest digest_rule(const json_t *report, const char *rule)
 {
     const json_t *counts = json_object_get(json_object_get(report, "rules"), rule);
     const json_t *findings = json_object_get(report, "findings");
-    struct rule_digest digest = {.errors = count_at(counts, "errors", 0),
-                                 .warnings = count_at(counts, "warnings", 0)};
+    struct rule_digest digest = {.errors = count_or(counts, "errors", 0),
+                                 .warnings = count_or(counts, "warnings", 0)};
     digest.fails = digest.errors > 0 && verdict_is(report, "fail");
     print_summary(&digest, rule);
 
@@ -86,7 +80,7 @@ void print_outcome(struct buffer *out, const json_t *report)
         print_for_terminal(out, text_at(report, "message"));
         return;
     }
-    print_bad_count(out, count_at(report, "bad", 0), count_at(report, "records", 0));
+    print_bad_count(out, count_at(report, "bad"), count_at(report, "records"));
     if (verdict_is(report, "fail"))
         buffer_printf(out, "; %s", text_at(report, "reason"));
 }

@@ -18,9 +18,6 @@ void digest_free(struct rule_digest *digest);
 /* One line without its end: the counts and the reason, or the message of an error. */
 void print_outcome(struct buffer *out, const json_t *report);
 
-/* Empty if there is none. */
-const char *text_at(const json_t *object, const char *key);
-
 static inline bool verdict_is(const json_t *report, const char *verdict)
 {
     return strcmp(text_at(report, "verdict"), verdict) == 0;

@@ -70,7 +70,7 @@ static sv_report *explain(const char *name)
         return report_topic(name);
     if (name && chosen == RULE_COUNT) {
         struct error err;
-        error_set(&err, "there is no rule \"%.200s\"; `shardvet explain` lists them", name);
+        error_set(&err, "there is no rule \"%.200s\"; %s", name, advise_on_rule(name).text);
         return report_error(NULL, err.message);
     }
     struct buffer text = {0};

@@ -16,6 +16,11 @@ struct sv_report {
     _Atomic(char *) json; /* Made when first asked for, as it grows with the number of inputs. */
 };
 
+static const json_t *report_as_json(const sv_report *report)
+{
+    return report ? report->document : NULL;
+}
+
 char *without_colour(const char *text)
 {
     struct buffer plain = {0};
@@ -78,11 +83,6 @@ sv_report *report_unless_short(sv_report *report, unsigned start)
 {
     struct error shortage;
     return shortage_since(start, &shortage) ? report_late_error(report, shortage.message) : report;
-}
-
-const json_t *report_as_json(const sv_report *report)
-{
-    return report ? report->document : NULL;
 }
 
 void report_add_examples(sv_report *report, json_t *findings)

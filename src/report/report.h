@@ -30,9 +30,8 @@ sv_report *report_late_error(sv_report *report, const char *message);
 /* The same, if there has been a shortage since the mark. */
 sv_report *report_unless_short(sv_report *report, unsigned start);
 
-/* Borrowed. NULL if the report is. */
-const json_t *report_as_json(const sv_report *report);
-/* The same, but its findings go on past the first hundred with examples of every rule. */
+/* The document, borrowed, with findings past the first hundred as examples of every rule. NULL if
+ * the report is. */
 const json_t *report_with_examples(const sv_report *report);
 /* Takes those findings. The report may be NULL. */
 void report_add_examples(sv_report *report, json_t *findings);
@@ -48,6 +47,7 @@ json_t *findings_to_json(const struct tally *tally);
 json_t *rules_to_json(const struct counts *counts);
 
 void print_run(struct buffer *out, const struct run *run, sv_status status);
+void print_next_steps(struct buffer *out, const struct run *run);
 void print_bad_count(struct buffer *out, uint64_t bad, uint64_t records);
 /* A finding's line has two halves: where; and then which rule, and why. */
 void print_place(struct buffer *out, const struct finding *finding);

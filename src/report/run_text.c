@@ -1,9 +1,7 @@
-/* The report of check, clean and convert for people: the verdict, the findings by rule, and what to
- * run next. */
+/* The report of check, clean and convert for people: the verdict and the findings by rule. */
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "src/output/guard.h"
 #include "src/report/report.h"
 
 void print_complaint(struct buffer *out, const struct finding *finding)
@@ -48,6 +46,15 @@ static void print_outputs(struct buffer *out, const struct job *job,
     }
 }
 
+/* A mistyped extension makes a folder, which must not go unnoticed. */
+static void print_kind_of_output(struct buffer *out, const struct job *job, const struct plan *plan)
+{
+    if (plan->kind == TO_SHARDS)
+        buffer_print(out, ", as shards");
+    else if (plan->kind == TO_MIRROR && !text_ends_with(job->output, "/"))
+        buffer_print(out, ", a folder");
+}
+
 void print_bad_count(struct buffer *out, uint64_t bad, uint64_t records)
 {
     buffer_printf(out, "%s of %s record%s %s bad", grouped(bad).text, grouped(records).text,
@@ -65,6 +72,7 @@ static void print_verdict(struct buffer *out, const struct run *run, sv_status s
         buffer_printf(out, "wrote %s of %s record%s to ", grouped(good_records(counts)).text,
                       grouped(counts->records).text, plural(counts->records));
         print_outputs(out, &run->job, &run->outputs.destination);
+        print_kind_of_output(out, &run->job, &run->outputs.destination.plan);
         buffer_printf(out, "; dropped %s bad.\n", grouped(counts->bad).text);
         if (run->job.options->whole.resumes)
             buffer_printf(out, "Resumed with %s record%s already written.\n",
@@ -148,119 +156,6 @@ static void print_note(struct buffer *out, const char *note)
     buffer_printf(out, "\n" BOLD "%s" PLAIN " ", label);
     print_wrapped(out, buffer_text(&safe), strlen(label) + 1);
     buffer_free(&safe);
-}
-
-static void print_path_word(struct buffer *out, const char *path)
-{
-    buffer_print(out, path[0] == '-' && path[1] ? " ./" : " ");
-    print_for_shell(out, path);
-}
-
-static void print_options(struct buffer *out, const struct job *job, unsigned traits)
-{
-    json_t *options = options_to_json(job->options, true);
-    const char *name;
-    json_t *given;
-    json_object_foreach (options, name, given) {
-        const size_t count = json_is_array(given) ? json_array_size(given) : 1;
-        const struct option_info *option = library_option_named(name);
-        for (size_t i = 0; i < count && option->traits & traits; i++) {
-            const char *value =
-                json_string_value(json_is_array(given) ? json_array_get(given, i) : given);
-            buffer_printf(out, " --%s%s", name, !value ? "" : option->placeholder ? " " : "=");
-            if (value)
-                print_for_shell(out, value);
-        }
-    }
-    json_decref(options);
-}
-
-/* A record of an input of many files needs them all, for its number and its class. */
-static void suggest_show(struct buffer *out, const struct run *run, const struct finding *finding)
-{
-    const struct input *input = finding->input;
-    const bool is_inside = input_is_inside_path(input) || (input->member && input->companions.size);
-    struct buffer member = {0};
-    buffer_printf(&member, "%s%s%s", is_inside ? input->name : "",
-                  is_inside && finding->split ? "/" : "", finding->split ? finding->split : "");
-    buffer_print(out, "  shardvet show");
-    print_path_word(out, is_inside ? input->argument : input->path);
-    if (member.size > 0) {
-        buffer_print(out, " --member ");
-        print_for_shell(out, buffer_text(&member));
-    }
-    buffer_free(&member);
-    buffer_printf(out, " --record %" PRIu64, finding->record);
-    print_options(out, &run->job,
-                  OPTION_SHAPES_READING | (input->bundle ? OPTION_CHOOSES_FILES : 0));
-    buffer_print(out, "\n");
-}
-
-static bool lies_outside_inputs(const char *name, const struct job *job)
-{
-    struct staging place = {0};
-    struct error ignored;
-    const bool outside =
-        staging_locate(&place, name, &ignored) && guard_input_folders(&place, job, &ignored);
-    staging_end(&place);
-    return outside;
-}
-
-static bool mixes_shards_and_files(const struct input_list *inputs)
-{
-    bool has_shards = false;
-    bool has_files = false;
-    for (size_t i = 0; i < input_count(inputs); i++) {
-        has_shards |= input_at(inputs, i)->is_shards;
-        has_files |= !input_at(inputs, i)->is_shards && !input_at(inputs, i)->skipped;
-    }
-    return has_shards && has_files;
-}
-
-static void suggest_clean(struct buffer *out, const struct run *run)
-{
-    const size_t most_arguments = 4;
-    const struct job *job = &run->job;
-    const struct input *first = input_at(&run->inputs, 0);
-    const bool one_file = input_count(&run->inputs) == 1 && !first->member && !first->is_shards &&
-                          !input_has_many_files(first) && first->format &&
-                          first->format->extensions[0];
-    buffer_print(out,
-                 mixes_shards_and_files(&run->inputs) ? "  shardvet convert" : "  shardvet clean");
-    for (size_t i = 0; i < job->argument_count && job->argument_count <= most_arguments; i++)
-        print_path_word(out, job->arguments[i]);
-    buffer_print(out, job->argument_count > most_arguments ? " INPUT..." : "");
-    if (one_file)
-        buffer_printf(out, " -o cleaned%s", first->format->extensions[0]);
-    else
-        buffer_print(out, lies_outside_inputs("cleaned", job)      ? " -o cleaned/"
-                          : lies_outside_inputs("../cleaned", job) ? " -o ../cleaned/"
-                                                                   : " -o OUT/");
-    print_options(out, job, OPTION_SHAPES_READING | OPTION_CHOOSES_FILES | OPTION_COMPARES);
-    if (100 * bad_share(&run->ledger.tally.counts, true) > DEFAULT_WRITING_PERCENT)
-        buffer_print(out, " --max-bad 100%");
-    buffer_print(out, "\n");
-}
-
-static void print_next_steps(struct buffer *out, const struct run *run)
-{
-    const struct tally *tally = &run->ledger.tally;
-    const struct finding *worst = NULL;
-    for (size_t i = 0; i < tally->kept; i++) {
-        if (!worst || tally_finding(tally, i)->severity > worst->severity)
-            worst = tally_finding(tally, i);
-    }
-    if (!worst)
-        return;
-    buffer_printf(out, "\n" BOLD "Next:" PLAIN "\n  shardvet explain %s\n",
-                  rule_info(worst->rule)->name);
-    if (worst->record != NO_RECORD && worst->rule >= FIRST_CONTENT_RULE)
-        suggest_show(out, run, worst);
-    /* Where a note doubts the reading, dropping most of the data is no advice to give. */
-    if (!run->outputs.has_destination && tally->counts.bad > 0 &&
-        good_records(&tally->counts) > 0 && !tally->counts.dataset_errors &&
-        !run->ledger.doubts_reading)
-        suggest_clean(out, run);
 }
 
 void print_run(struct buffer *out, const struct run *run, sv_status status)

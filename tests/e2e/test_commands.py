@@ -85,11 +85,18 @@ def test_help_lists_a_commands_own_options():
     ("arguments", "words"),
     [
         ("", "no command"),
-        ("chek a", 'no command "chek"'),
+        ("chek a", 'no command "chek"; did you mean check?'),
+        ("frobnicate a", "`shardvet --help` lists them"),
         ("check", "no input"),
         ("clean a", "-o OUT"),
         ("check a -o b", "no option --output"),
-        ("check a --thread 2", "no option --thread"),
+        ("check a --thread 2", "no option --thread; did you mean --threads?"),
+        ("check a -force", "did you mean --force?"),
+        ("check a --dedupe input", "as in --dedupe=input"),
+        ("check a --min-records 10,000", "in digits alone"),
+        ("check a --format hpce", "did you mean hcpe?"),
+        ("check a --warn move-ilegal", "did you mean move-illegal?"),
+        ("convert a -o b.hcpe --to psv", "its extension says hcpe, and --to says psv"),
         ("check a -x", "no option -x"),
         ("check a --findings", "needs a value"),
         ("check a --force=yes", "takes no value"),
@@ -103,7 +110,7 @@ def test_help_lists_a_commands_own_options():
         ("convert a -o b --shard-size big", "256MiB"),
         ("show a", "--record N"),
         ("show a --record -1", "from 0 up"),
-        ("explain nifuu", 'no rule "nifuu"'),
+        ("explain nifuu", 'no rule "nifuu"; did you mean nifu?'),
     ],
 )
 def test_usage_errors(arguments, words):
@@ -112,6 +119,40 @@ def test_usage_errors(arguments, words):
     assert (result.returncode, result.stdout) == (2, b"")
     assert words in result.stderr.decode()
     assert words in refusal(*arguments.split())
+
+
+def test_a_file_may_look_like_a_value():
+    assert report("check", "--dedupe", write("input", good(5)))["records"] == 5
+
+
+@pytest.mark.parametrize(
+    ("output", "words"),
+    [("b.hpce", "to b.hpce, as shards;"), ("b.psv", "to b.psv;"), ("b --to psv", "to b;")],
+)
+def test_the_verdict_tells_of_a_folder_of_shards(output, words):
+    assert words in text("convert", write("a.hcpe", good()), "-o", *output.split())
+
+
+def test_the_verdict_tells_of_a_mirror():
+    write("in/a.hcpe", good())
+    assert "to b.hpce, a folder;" in text("clean", "in", "-o", "b.hpce")
+
+
+def test_shard_limits_without_shards_get_a_note():
+    arguments = "convert", write("a.hcpe", good()), "--shard-records", 100, "-o"
+    assert any("did nothing" in note for note in report(*arguments, "b.hcpe")["notes"])
+    assert not any("did nothing" in note for note in report(*arguments, "shards")["notes"])
+
+
+def test_the_suggested_clean_keeps_the_filters():
+    write("a.hcpe", spoiled(100, [3]))
+    assert "--max-score 900" in text("check", "a.hcpe", "--max-score", 900).splitlines()[-1]
+
+
+def test_nothing_is_suggested_on_a_name_that_will_be_gone():
+    write("a.hcpe", spoiled(100, [3]))
+    printed = run("-c", '"$0" check <(cat a.hcpe)', PROGRAM, program="bash").stdout.decode()
+    assert printed.splitlines()[-1].startswith("  shardvet explain")
 
 
 def test_a_file_may_look_like_an_option():

@@ -67,6 +67,15 @@ def test_clean_keeps_the_files_own_bytes(encoding):
     assert read("rejects").decode(encoding) == "1,x,猫\r\n"
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+@pytest.mark.parametrize(("cut", "row"), [(1, 11), (-1, 12)])
+def test_half_a_utf16_character_is_a_torn_row(encoding, cut, row):
+    whole = PLAIN.encode(encoding)
+    write("t.csv", whole[:-cut] if cut > 0 else whole + b"7")
+    assert found(report("clean", "t.csv", "-o", "out.csv")) == [(row, "truncated")]
+    assert pd.read_csv("out.csv", encoding=encoding).to_numpy().tolist() == ROWS[:row]
+
+
 @pytest.mark.parametrize(("form", "cause"), [("tabs", "delimiter"), ("shift_jis", "encoding")])
 def test_unlike_tables_are_not_joined(form, cause):
     inputs = write("a.csv", FORMS["plain"]), write("b.csv", FORMS[form])

@@ -272,6 +272,7 @@ def test_reports_that_merge_refuses():
     write("b/a.hcpe", good(999))
     parts(3, "check", "a.hcpe")
     assert refusal("merge", "1.json").endswith("2 of 3 parts are missing: 0,2")
+    assert "one part of a dataset" in refusal("check", "a.hcpe", "--baseline", "1.json")
     assert "part 1 is repeated" in refusal("merge", "0.json", "1.json", "2.json", "1.json")
     assert "is a report" in refusal("merge", "0.json", "1.json", "2.json", "-o", "out")
 

@@ -232,6 +232,14 @@ class TestSkipExisting:
         report(*self.ARGUMENTS, status=1)
         assert snapshot() == before
 
+    def test_a_night_with_only_a_dead_file_is_up_to_the_gate(self):
+        write("in/a.hcpe", good())
+        report(*self.ARGUMENTS)
+        write("in/b.hcpe", spoiled(10, range(10)))
+        assert "--max-bad" in report(*self.ARGUMENTS, status=1)["reason"]
+        before = snapshot()
+        assert (report(*self.ARGUMENTS, "--max-bad", 10)["bad"], snapshot()) == (10, before)
+
     def test_a_file_that_changed_later_gets_a_note(self):
         write("in/a.hcpe", good())
         report(*self.ARGUMENTS)

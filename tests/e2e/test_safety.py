@@ -95,6 +95,13 @@ def test_force_never_reaches_an_input(arguments):
     assert "input" in refusal(*arguments.split(), "--force")
 
 
+@pytest.mark.parametrize("option", ["--html", "--junit", "--findings"])
+def test_a_report_whose_name_was_forgotten_spares_the_first_file_of_a_glob(option):
+    files = write("a.hcpe", good()), write("b.hcpe", good())
+    assert "named like data" in refusal("check", "--force", option, *files)
+    report("check", "--force", option, write("notes.txt", b"old"), *files)
+
+
 def test_nor_the_file_behind_standard_input():
     with open("data/a.hcpe", "rb") as file:
         assert "input" in refusal("clean", "-", "-o", "data/a.hcpe", "--force", stdin=file)

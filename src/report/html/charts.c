@@ -19,7 +19,7 @@ static void open_card(struct buffer *out, const char *title)
 }
 
 /* Moves the `count` categories that score highest to the front, in that order. */
-static void bring_forward(struct category *categories, size_t length, size_t count,
+static void bring_forward(struct chart_category *categories, size_t length, size_t count,
                           const double weights[SIDES], bool by_distance)
 {
     for (size_t place = 0; place < count; place++) {
@@ -32,14 +32,14 @@ static void bring_forward(struct category *categories, size_t length, size_t cou
             best = score > most ? i : best;
             most = fmax(most, score);
         }
-        const struct category chosen = categories[best];
+        const struct chart_category chosen = categories[best];
         memmove(&categories[place + 1], &categories[place], (best - place) * sizeof chosen);
         categories[place] = chosen;
     }
 }
 
 /* Returns which were chosen, in words. */
-static const char *choose_bars(struct category *categories, size_t length,
+static const char *choose_bars(struct chart_category *categories, size_t length,
                                const double totals[SIDES])
 {
     const size_t half = MOST_BARS / 2;
@@ -53,7 +53,7 @@ static const char *choose_bars(struct category *categories, size_t length,
     return "The most frequent and the rarest";
 }
 
-static void print_bar(struct buffer *out, const struct category *category,
+static void print_bar(struct buffer *out, const struct chart_category *category,
                       const double totals[SIDES], double most)
 {
     const double ours = share_of((double)category->counts[OURS], totals[OURS]);
@@ -80,8 +80,8 @@ static void print_bar(struct buffer *out, const struct category *category,
 
 void html_bars(struct buffer *out, const char *title, struct buffer *categories)
 {
-    struct category *items = BUFFER_ITEMS(categories, struct category);
-    const size_t length = BUFFER_COUNT(categories, struct category);
+    struct chart_category *items = BUFFER_ITEMS(categories, struct chart_category);
+    const size_t length = BUFFER_COUNT(categories, struct chart_category);
     const size_t shown = min_u64(length, MOST_BARS);
     double totals[SIDES] = {0}, most = 0;
     out->failed |= categories->failed;

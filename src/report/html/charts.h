@@ -10,14 +10,14 @@ enum {
     SIDES,
 };
 
-struct category {
+struct chart_category {
     const char *name; /* Or NULL, to go by its number. */
     size_t number;
     uint64_t counts[SIDES];
 };
 
 /* These print a card, or nothing if all of our counts are 0. Titles are markup. */
-/* A bar for each struct category; of very many, only the most telling. It reorders them. */
+/* A bar for each struct chart_category; of very many, only the most telling. It reorders them. */
 void html_bars(struct buffer *out, const char *title, struct buffer *categories);
 
 struct histogram_chart {

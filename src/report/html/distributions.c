@@ -31,7 +31,7 @@ static void chart_keys(struct buffer *out, const char *title, struct pair counts
             if (side == THEIRS && pair.sides[OURS])
                 continue;
             pair = json_is_object(value) ? descend(pair, "records") : pair;
-            const struct category category = {
+            const struct chart_category category = {
                 key, 0, {count_of(pair.sides[OURS]), count_of(pair.sides[THEIRS])}};
             if (category.counts[OURS] || category.counts[THEIRS] || strcmp(key, "unknown") != 0)
                 buffer_append(&categories, &category, sizeof category);
@@ -49,17 +49,17 @@ static void list_classes(struct buffer *categories, struct pair counts, struct p
     for (int side = 0; side < SIDES; side++) {
         for (size_t i = 0; i < json_array_size(counts.sides[side]) && !categories->failed; i++) {
             const char *name = json_string_value(json_array_get(names.sides[side], i));
-            const size_t known = BUFFER_COUNT(categories, struct category);
+            const size_t known = BUFFER_COUNT(categories, struct chart_category);
             const json_t *found = by_name && name ? json_object_get(places, name) : NULL;
             const size_t place = found ? count_of(found) : by_name ? known : i;
             if (place == known)
-                buffer_append(categories, &(struct category){name, i, {0}},
-                              sizeof(struct category));
+                buffer_append(categories, &(struct chart_category){name, i, {0}},
+                              sizeof(struct chart_category));
             if (by_name && name && !found)
                 json_put(&places, name, json_from_count(place));
             categories->failed |= !places;
-            if (place < BUFFER_COUNT(categories, struct category))
-                BUFFER_ITEMS(categories, struct category)
+            if (place < BUFFER_COUNT(categories, struct chart_category))
+                BUFFER_ITEMS(categories, struct chart_category)
             [place].counts[side] += count_of(json_array_get(counts.sides[side], i));
         }
     }
@@ -71,13 +71,14 @@ static void chart_classes(struct buffer *out, const char *title, const char *tit
 {
     struct buffer categories = {0};
     list_classes(&categories, counts, names);
-    const size_t length = BUFFER_COUNT(&categories, struct category);
+    const size_t length = BUFFER_COUNT(&categories, struct chart_category);
     if (length > MOST_BARS) {
         json_t *aligned[SIDES] = {json_array(), json_array()};
         for (size_t i = 0; i < SIDES * length; i++)
-            json_push(&aligned[i % SIDES],
-                      json_from_count(
-                          BUFFER_ITEMS(&categories, struct category)[i / SIDES].counts[i % SIDES]));
+            json_push(
+                &aligned[i % SIDES],
+                json_from_count(
+                    BUFFER_ITEMS(&categories, struct chart_category)[i / SIDES].counts[i % SIDES]));
         html_histogram(out, &(struct histogram_chart){
                                 title_of_all, {aligned[OURS], aligned[THEIRS]}, .width = 1});
         out->failed |= !aligned[OURS] || !aligned[THEIRS];

@@ -8,16 +8,6 @@ enum {
     MOST_ITEMS = 8,
 };
 
-const char *text_of(const json_t *value)
-{
-    return json_is_string(value) ? json_string_value(value) : "";
-}
-
-uint64_t count_of(const json_t *value)
-{
-    return json_integer_value(value) > 0 ? (uint64_t)json_integer_value(value) : 0;
-}
-
 /* These do a terminal no harm, but reorder what a browser shows. Returns their length, or 0. */
 static size_t direction_mark(const char *text)
 {
@@ -56,7 +46,7 @@ static size_t character_start(const char *text, size_t at)
     return at;
 }
 
-void html_text(struct buffer *out, const char *text)
+static void html_text(struct buffer *out, const char *text)
 {
     const size_t size = strlen(text);
     size_t rest = 0;

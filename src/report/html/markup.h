@@ -5,24 +5,8 @@
 #include "base/json.h"
 #include "base/text.h"
 
-/* What is absent or of another type reads as "" or as 0. */
-const char *text_of(const json_t *value);
-uint64_t count_of(const json_t *value);
-
-static inline const char *text_at(const json_t *object, const char *key)
-{
-    return text_of(json_object_get(object, key));
-}
-
-static inline uint64_t count_at(const json_t *object, const char *key)
-{
-    return count_of(json_object_get(object, key));
-}
-
 /* The one way for a document's text into the page. Spells out control and direction characters,
- * and leaves out the middle of a very long text. */
-void html_text(struct buffer *out, const char *text);
-/* The same between two pieces of markup. */
+ * and leaves out the middle of a very long text. It goes between two pieces of markup. */
 void html_between(struct buffer *out, const char *before, const char *text, const char *after);
 
 /* "3 errors" */

@@ -22,7 +22,7 @@ static void print_picture(struct buffer *out, const json_t *record)
         html_shogi_board(out, fields);
     else if (strcmp(family, "arrays") == 0)
         html_go_board(out, fields, count_at(record, "side"));
-    else
+    else if (json_object_get(fields, "fen"))
         html_chess_board(out, fields);
 }
 

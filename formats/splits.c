@@ -1,4 +1,4 @@
-#include "formats/arrays/splits.h"
+#include "formats/splits.h"
 
 #include <stdio.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
 /* Recognises train, validation and test splits by their names. */
-#ifndef FORMATS_ARRAYS_SPLITS_H
-#define FORMATS_ARRAYS_SPLITS_H
+#ifndef FORMATS_SPLITS_H
+#define FORMATS_SPLITS_H
 
 #include "formats/arrays/expectation.h"
 

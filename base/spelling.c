@@ -1,0 +1,50 @@
+#include "base/spelling.h"
+
+#include <stdio.h>
+
+enum {
+    LONGEST_NAME = 32,
+    MOST_SLIPS = 2,
+    LETTERS_A_SLIP = 3,
+};
+
+/* Two letters that changed places are one slip. */
+static size_t slips_between(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+    size_t slips[LONGEST_NAME + 1][LONGEST_NAME + 1];
+    for (size_t i = 0; i <= a_length; i++) {
+        for (size_t j = 0; j <= b_length; j++) {
+            size_t least = i + j;
+            if (i && j)
+                least = min_u64(slips[i - 1][j - 1] + (a[i - 1] != b[j - 1]),
+                                min_u64(slips[i - 1][j], slips[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                least = min_u64(least, slips[i - 2][j - 2] + 1);
+            slips[i][j] = least;
+        }
+    }
+    return slips[a_length][b_length];
+}
+
+void spelling_try(struct spelling *spelling, const char *name)
+{
+    const size_t typed_length = strlen(spelling->typed);
+    const size_t length = strlen(name);
+    if (typed_length > LONGEST_NAME || length > LONGEST_NAME)
+        return;
+    const size_t slips = slips_between(spelling->typed, typed_length, name, length);
+    if (slips <= min_u64(length / LETTERS_A_SLIP, MOST_SLIPS) &&
+        (!spelling->nearest || slips < spelling->distance))
+        *spelling = (struct spelling){spelling->typed, name, slips};
+}
+
+struct advice spelling_advice(const struct spelling *spelling, const char *prefix,
+                              const char *otherwise)
+{
+    struct advice advice;
+    if (spelling->nearest)
+        snprintf(advice.text, sizeof advice.text, "did you mean %s%s?", prefix, spelling->nearest);
+    else
+        snprintf(advice.text, sizeof advice.text, "%s", otherwise);
+    return advice;
+}
