@@ -136,7 +136,7 @@ static bool has_header_and_size(struct shard_writer *writer)
     const uint64_t size = counts ? shard_measure(writer, counts) : 0;
     if (counts)
         shard_header(writer->schema, counts, &header);
-    uint8_t *found = rows.failed || header.failed ? NULL : buffer_reuse(&rows, header.size);
+    uint8_t *found = header.data && !header.failed ? buffer_reuse(&rows, header.size) : NULL;
     const bool has = found && read_at(writer->fd, found, header.size, 0) == header.size &&
                      memcmp(found, header.data, header.size) == 0 &&
                      (uint64_t)lseek(writer->fd, 0, SEEK_END) == size;

@@ -22,7 +22,6 @@ struct shogi_replay {
         struct shogi_position position;
         uint8_t padded[SHOGI_MOVE_ENDS]; /* For vectors, and for any origin to index. */
     };
-    bool is_screened; /* Not with a king missing or in reach. */
 
     /* The mirror of the position, which AVX-512 does without. By side: */
     uint8_t movers[2][SHOGI_MOVE_ENDS];    /* by origin, the type there, unless a king; */
@@ -33,6 +32,7 @@ struct shogi_replay {
     uint64_t hash;
     const struct shogi_replay_tables *tables;
     enum simd_level simd;
+    bool is_screened; /* Not with a king missing or in reach. */
     uint8_t stamp;
     uint8_t listed[SHOGI_MOVE_VALUES]; /* The stamp of the last list that had the move. */
     uint64_t games;

@@ -58,13 +58,8 @@ static ALWAYS_INLINE vhalves half_numbers(void)
 
 static ALWAYS_INLINE vbytes file_of(vbytes square)
 {
-#define NINTH_OF(n) (n) / 9
-#define FILES_FROM(n)                                                                              \
-    NINTH_OF(n), NINTH_OF(n + 1), NINTH_OF(n + 2), NINTH_OF(n + 3), NINTH_OF(n + 4),               \
-        NINTH_OF(n + 5), NINTH_OF(n + 6), NINTH_OF(n + 7)
-#define EIGHT_FILES(n) FILES_FROM(8 * (n))
-    static const uint8_t files[SHOGI_MOVE_ENDS] = {SIXTEEN_OF(EIGHT_FILES)};
-    return look_up_square(files, square);
+    const vbytes files[] = {lane_numbers() / 9, (lane_numbers() + LANES) / 9};
+    return look_up_128(files, square);
 }
 
 static ALWAYS_INLINE vmask is_occupied(occupancy board, vbytes square)
@@ -217,7 +212,8 @@ static ALWAYS_INLINE bool load_moves(struct shogi_candidates candidates, vhalves
             const size_t first = (2 * i + j) * LANES / 4;
             quarters[j] = _mm512_maskz_loadu_epi32(
                 (__mmask16)(is_there >> first),
-                (const void *)((uintptr_t)candidates.bytes + first * SHOGI_CANDIDATE_SIZE));
+                first < candidates.count ? candidates.bytes + first * SHOGI_CANDIDATE_SIZE
+                                         : candidates.bytes);
             all |= quarters[j];
         }
         moves[i] = (vhalves)_mm512_mask_mov_epi16(
