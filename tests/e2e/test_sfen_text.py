@@ -209,3 +209,10 @@ def test_the_corpus():
     assert (document["records"], document["games"], document["findings"]) == (3779, 30, [])
     content = read(folder / "games.psv")
     assert converted(converted(content, "psv", "plain"), "plain", "psv") == content
+
+
+@pytest.mark.parametrize(("name", "sound"), [("a.usi", LINE), ("a.plain", RECORD)])
+def test_rejects_hold_the_dropped_text_as_it_was(name, sound):
+    bad = sound.replace(b"7g7f", b"7g7e")
+    report("clean", write(name, sound * 10 + bad + sound * 10), "-o", "out", "--rejects", "rejects")
+    assert (read("out"), read("rejects")) == (sound * 20, bad)
