@@ -57,7 +57,9 @@ static struct group_stats *group_of(const struct counter *counter, size_t index)
         table_split(table, index < table->count ? counter->split_field : NO_FIELD, index);
     struct group_stats *group =
         stats_group(stats, table->is_aside ? NULL : table->format->detail, &split);
-    if (!group || group->fields.size > 0)
+    if (!group || group->fields.failed)
+        return NULL;
+    if (group->fields.size > 0)
         return group;
     for (size_t i = 0; i < field_count(&table->schema); i++)
         buffer_append(&group->fields, &(struct field_stats){.field = *field_at(&table->schema, i)},

@@ -16,17 +16,21 @@ const char *role_name(enum role role)
     return names[role];
 }
 
+/* Allocates nothing, so that a field is never left without its name. */
 void copy_name(char name[NAME_SIZE], const char *text)
 {
-    struct buffer valid = {0};
-    print_as_utf8(&valid, text);
-    const char *whole = buffer_text(&valid);
-    size_t length = min_u64(strlen(whole), NAME_SIZE - 1);
-    while (length > 0 && (whole[length] & 0xc0) == 0x80)
-        length--;
-    memcpy(name, whole, length);
+    const uint8_t *at = (const uint8_t *)text;
+    size_t length = 0;
+    while (*at && length < NAME_SIZE - 1) {
+        const size_t room = NAME_SIZE - 1 - length;
+        const size_t valid = utf8_prefix_size(at, strnlen((const char *)at, room));
+        if (valid == 0 && room < strlen("\\xNN"))
+            break; /* Neither the next character nor a stray byte's spelling fits. */
+        memmove(name + length, at, valid);
+        length += valid ? valid : (size_t)snprintf(name + length, room + 1, "\\x%02x", *at);
+        at += valid ? valid : 1;
+    }
     name[length] = '\0';
-    buffer_free(&valid);
 }
 
 struct field *schema_add(struct schema *schema, const char *name, enum form form, enum dtype dtype)

@@ -57,6 +57,10 @@ static void read_end(struct game_table *table, struct game *game, const uint8_t 
         game_complain(table, SHOGI_RESULT_FLAGS, SIZE_MAX, 0,
                       "the reason for the end is %d (%s), but the game %s", reason,
                       ending_name(game->ending), game->winner ? "has a winner" : "is drawn");
+    /* Written out, it would not be known for a game, and so make a gap. */
+    if (game->ending == ENDING_UNKNOWN && game->ply_count == 0)
+        game_complain(table, SHOGI_SYNTAX, SIZE_MAX, 0,
+                      "the game has neither a move nor a known reason for its end");
 }
 
 static size_t parse(struct game_table *table, struct view view)

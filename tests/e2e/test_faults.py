@@ -44,6 +44,8 @@ CAUSES = {
     "cuda": "cudaErrorIllegalAddress",
 }
 SKIPS_REPEATS = not os.environ.get("SHARDVET_EVERY_FAULT")
+# In these, it matters which of a loop's allocations fails.
+ALWAYS_IN_FULL = ("leelazero-clean", "tfrecord-convert")
 STORED = DATA / "version-1"
 
 
@@ -103,7 +105,8 @@ COMMANDS = {
         f"{name}-{verb}": (of_kind(name), f"{verb} in -o {output}")
         for name in KINDS
         if name not in ("hcpe", "psv")
-        for verb, output in (("clean", "out/"), ("convert", "out"))[: 1 if SKIPS_REPEATS else 2]
+        for verb, output in (("clean", "out/"), ("convert", "out"))
+        if verb == "clean" or not SKIPS_REPEATS or f"{name}-{verb}" in ALWAYS_IN_FULL
     },
 }
 
@@ -170,9 +173,9 @@ class Trials:
             put_back(self.old)
         return answer, Path("log").read_text(errors="replace"), found
 
-    def numbers(self, fault):
+    def numbers(self, fault, is_in_full):
         calls = self.attempt(fault, 0)[0][1]
-        skips = fault == "allocation" and SKIPS_REPEATS
+        skips = fault == "allocation" and SKIPS_REPEATS and not is_in_full
         return np.fromfile("firsts", np.int64) if skips else range(1, calls + 1)
 
     def complaint(self, fault, number):
@@ -221,7 +224,7 @@ def test_every_failure_is_a_clear_error_or_does_no_harm(name, record_property):
         trials = Trials(server)
         assert trials.status < 2, trials.text
         for fault in FAULTS:
-            for number in trials.numbers(fault):
+            for number in trials.numbers(fault, name in ALWAYS_IN_FULL):
                 points += 1
                 if complaint := trials.complaint(fault, number):
                     complaints.setdefault(callers(), f"{fault} {number}: {complaint!r}")

@@ -365,3 +365,11 @@ class TestWholeFiles:
         records["move"] = good()["bestMove16"]
         rules = report("check", write("a.psv", records), status=1)["rules"]
         assert rules["move-encoding"] == {"errors": 0, "warnings": 1}
+
+
+def test_an_empty_pack_game_with_a_reserved_ending_is_not_written():
+    before, after = (of_moves(usi).pack() for usi in ("7g7f", "2g2f 3c3d"))
+    write("a.pack", before + b"\1\0\0\x70" + after * 5)
+    document = report("clean", "a.pack", "-o", "b.pack", "--max-bad", "100%")
+    assert (document["bad"], report("check", "b.pack")["bad"]) == (1, 0)
+    assert b"\1\0\0\x70" not in read("b.pack")
