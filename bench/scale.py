@@ -23,13 +23,14 @@ def measure(
     command = bench.shardvet.command("check", source, *ONE_THREAD, *more)
     start = time.perf_counter()
     done = subprocess.run(
-        ["time", "-qf", "%M", "-o", str(peak), *command], stdout=subprocess.PIPE, check=False
+        ["time", "-qf", "%M %U", "-o", str(peak), *command], stdout=subprocess.PIPE, check=False
     )
     seconds = time.perf_counter() - start
     report = json.loads(done.stdout)
     verdict = judged("right counts", (report["records"], report["bad"]) == expected)
-    mebibytes = int(peak.read_text()) / 1024
-    print(f"  {title:<36}{seconds:7.1f} s{mebibytes:8.0f} MiB{verdict}", flush=True)
+    kibibytes, own = map(float, peak.read_text().split())
+    times = f"{seconds:7.1f} s,{own:6.1f} in user code"
+    print(f"  {title:<36}{times}{kibibytes / 1024:8.0f} MiB{verdict}", flush=True)
 
 
 def many_files(bench: Bench) -> None:

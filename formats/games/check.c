@@ -42,7 +42,10 @@ static void replay(const struct checker *checker, struct game *game, fault_set *
         replay->position = game->start;
         replay->is_screened = false;
     } else {
-        shogi_replay_start(replay, &game->start, checker->request->compute->simd);
+        /* In a format without candidates, the wide sieve would take 64 lanes for one move. */
+        const enum simd_level simd = checker->request->compute->simd;
+        shogi_replay_start(replay, &game->start,
+                           plies->candidates || simd < SIMD_AVX2 ? simd : SIMD_AVX2);
     }
     for (size_t i = 0; i < game->ply_count; i++) {
         if (checker->samples)

@@ -20,16 +20,10 @@ static ALWAYS_INLINE vbytes look_up_end(const uint8_t *table, vbytes end)
     return found;
 }
 
-static ALWAYS_INLINE vmask is_among(const shogi_squares *squares, vbytes square)
+static ALWAYS_INLINE vbytes occupant(occupancy board, vbytes square)
 {
-    return nonzero(
-        look_up_in(squares, (vbytes)_mm256_srli_epi16((vraw)square, 3) & 15) &
-        look_up(BYTE_TABLE(1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128), square));
-}
-
-static ALWAYS_INLINE vmask is_occupied(occupancy board, vbytes square)
-{
-    return is_among(board, square);
+    return look_up_in(board, (vbytes)_mm256_srli_epi16((vraw)square, 3) & 15) &
+           look_up(BYTE_TABLE(1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128), square);
 }
 
 static ALWAYS_INLINE vbytes file_of(vbytes square)
@@ -72,7 +66,7 @@ uint32_t shogi_sieve_avx2(const struct shogi_sieve *sieve, const uint8_t *candid
                                                   splat(OBSTACLE_PAWN_FILE | OBSTACLE_BEFORE_KING));
     const vbytes obstacles = look_up_end(sieve->obstacles, moves.to) &
                              pick(drops(moves), to_drops, splat(OBSTACLE_FRIEND));
-    const vmask passes = ~nonzero(obstacles) & is_among(&sieve->remedies, moves.to) &
+    const vmask passes = ~nonzero(obstacles) & nonzero(occupant(&sieve->remedies, moves.to)) &
                          travels(sieve->tables, sieve->side, &sieve->occupied, moves, type);
     return _bzhi_u32(~(uint32_t)lane_bits(passes), (unsigned)count);
 }

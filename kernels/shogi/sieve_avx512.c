@@ -62,9 +62,9 @@ static ALWAYS_INLINE vbytes file_of(vbytes square)
     return look_up_128(files, square);
 }
 
-static ALWAYS_INLINE vmask is_occupied(occupancy board, vbytes square)
+static ALWAYS_INLINE vbytes occupant(occupancy board, vbytes square)
 {
-    return nonzero(look_up_128(board, square));
+    return look_up_128(board, square);
 }
 
 static ALWAYS_INLINE shogi_squares squares_of(const vbytes *board, int piece)
@@ -110,7 +110,7 @@ static ALWAYS_INLINE vmask may_land(const struct outlook *view, struct move_lane
                                                                 << 7;
     const vmask bars_pawn = nonzero(permute(keep(pawn_files, splat(1)), file_of(moves.to)));
     const vmask bars_drop =
-        is_occupied(view->board, moves.to) | (equal(type, splat(SHOGI_PAWN)) & bars_pawn);
+        nonzero(occupant(view->board, moves.to)) | (equal(type, splat(SHOGI_PAWN)) & bars_pawn);
     return ~(nonzero(look_up_128(view->movers, moves.to)) | (drops(moves) & bars_drop));
 }
 
@@ -268,6 +268,8 @@ struct shogi_sifting shogi_sieve_avx512(const struct shogi_replay *replay, unsig
                                         struct shogi_candidates candidates)
 {
     vhalves listed[2];
+    /* A masked load from NULL is harmless, but takes longer than all the rest. */
+    candidates.bytes = candidates.count ? candidates.bytes : replay->padded;
     const bool has_visits = load_moves(candidates, listed);
     const struct outlook view = look_at(replay, replay->position.turn);
     const struct move_lanes moves = split_moves(listed, played);

@@ -7,7 +7,7 @@
 #include "kernels/shogi/replay_tables.h"
 
 static ALWAYS_INLINE vbytes file_of(vbytes square);
-static ALWAYS_INLINE vmask is_occupied(occupancy board, vbytes square);
+static ALWAYS_INLINE vbytes occupant(occupancy board, vbytes square); /* 0 if there is none. */
 
 enum {
     LONGEST_PATH = 7,
@@ -54,7 +54,7 @@ static ALWAYS_INLINE vmask reaches(const struct shogi_replay_tables *tables, occ
     const vbytes lengthways = absolute(ranks);
     const vmask is_straight =
         equal(min_bytes(sideways, lengthways), splat(0)) | equal(sideways, lengthways);
-    const vbytes distance = keep(is_straight, max_bytes(sideways, lengthways));
+    vbytes distance = keep(is_straight, max_bytes(sideways, lengthways));
     const vbytes headings =
         BYTE_TABLE(HEADING_BACK, 0, HEADING_AHEAD, HEADING_BACK_SIDE, HEADING_SIDE,
                    HEADING_AHEAD_SIDE, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
@@ -65,13 +65,14 @@ static ALWAYS_INLINE vmask reaches(const struct shogi_replay_tables *tables, occ
                                 look_up_in(tables->steps, type));
 
     const vbytes step = times_sign(splat(9), sign_of(files)) + sign_of(ranks);
-    vmask is_blocked = no_lanes();
+    vbytes blockers = splat(0);
     UNROLL_ON_HOST
     for (int i = 1; i <= LONGEST_PATH; i++) {
         from += step;
-        is_blocked |= is_occupied(board, from) & less(splat(i), distance);
+        distance -= 1;
+        blockers |= keep(less(splat(0), distance), occupant(board, from));
     }
-    return nonzero(heading & allowed) & ~is_blocked;
+    return nonzero(keep(equal(blockers, splat(0)), heading & allowed));
 }
 
 /* `type` is what moves or is dropped, or 0. What stands on the destination is not looked at. */
