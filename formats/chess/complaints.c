@@ -8,7 +8,7 @@ static struct chess_word first_of(uint64_t squares)
     return chess_square_word(squares ? (unsigned)trailing_zeros(squares) : 0);
 }
 
-static int count_of(const struct chess_position *position, unsigned side, unsigned type)
+static int count_pieces(const struct chess_position *position, unsigned side, unsigned type)
 {
     return count_bits(position->by_type[type] & position->by_side[side]);
 }
@@ -16,7 +16,7 @@ static int count_of(const struct chess_position *position, unsigned side, unsign
 static void describe_material(const struct chess_position *position, struct buffer *out)
 {
     const unsigned side = chess_pawns_needed(position, CHESS_WHITE) > 8 ? CHESS_WHITE : CHESS_BLACK;
-    const int pawns = count_of(position, side, CHESS_PAWN);
+    const int pawns = count_pieces(position, side, CHESS_PAWN);
     buffer_printf(out,
                   "%s's pawns (%d) and pieces that only promotion can give (%d) are more than 8",
                   chess_side_name(side), pawns, chess_pawns_needed(position, side) - pawns);
@@ -55,8 +55,8 @@ void chess_describe_position(const struct chess_position *position, uint64_t fau
     const char *mover = chess_side_name(position->turn);
     if (fault == CHESS_KING_SQUARE)
         buffer_printf(out, "the board has %d White and %d Black kings",
-                      count_of(position, CHESS_WHITE, CHESS_KING),
-                      count_of(position, CHESS_BLACK, CHESS_KING));
+                      count_pieces(position, CHESS_WHITE, CHESS_KING),
+                      count_pieces(position, CHESS_BLACK, CHESS_KING));
     else if (fault == CHESS_OVERFULL)
         buffer_printf(out, "the board has %d pieces, and a set has 32",
                       count_bits(chess_occupied(position)));

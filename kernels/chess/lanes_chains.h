@@ -181,13 +181,6 @@ static bool is_ordinary(const struct chess_chain *chain)
     return chain->faults <= CHESS_SCREENED_FAULTS && !(chain->faults & CHESS_MOVE_MISSING);
 }
 
-static ALWAYS_INLINE vbytes load_bytes(const uint8_t *bytes)
-{
-    vbytes loaded;
-    memcpy(&loaded, bytes, sizeof loaded);
-    return loaded;
-}
-
 /* Whether a chain that suits a lane seems to start here, with room for all that it could read. */
 static bool begins_chain(const struct lockstep *run, size_t start, struct chess_chain *chain)
 {

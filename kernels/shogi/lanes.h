@@ -1,5 +1,5 @@
 /* The vector kernels, written once. The including file brings in a header from kernels/simd and
- * defines token_tables, prepare_token_tables, piece_of_token and divide_by_nine. */
+ * defines token_tables, prepare_token_tables and piece_of_token. */
 #ifndef KERNELS_SHOGI_LANES_H
 #define KERNELS_SHOGI_LANES_H
 

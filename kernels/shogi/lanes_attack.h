@@ -6,17 +6,7 @@
 #define KERNELS_SHOGI_LANES_ATTACK_H
 
 #include "kernels/shogi/attack.h"
-
-struct place_lanes {
-    vbytes square, file, rank;
-};
-
-static ALWAYS_INLINE struct place_lanes place_of(vbytes square)
-{
-    vbytes file = divide_by_nine(square);
-    vbytes nine_times = BYTE_TABLE(0, 9, 18, 27, 36, 45, 54, 63, 72, 0, 0, 0, 0, 0, 0, 0);
-    return (struct place_lanes){square, file, square - look_up(nine_times, file)};
-}
+#include "kernels/shogi/lanes_squares.h"
 
 struct bearing {
     vbytes direction; /* One direction bit, or 0 if the squares share no line. */

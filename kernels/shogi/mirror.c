@@ -7,8 +7,6 @@ enum {
     FEWEST_FOR_VECTORS = 3,
 };
 
-typedef const struct shogi_replay_tables *tables_ref;
-
 /* Puts a piece into the mirror, or takes it out. */
 static ALWAYS_INLINE void toggle(struct shogi_replay *replay, tables_ref tables, int piece,
                                  int square)

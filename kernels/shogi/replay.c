@@ -9,8 +9,6 @@ enum {
     COUNT_BITS = 7,
 };
 
-typedef const struct shogi_replay_tables *tables_ref;
-
 uint32_t shogi_settle_position(struct shogi_position *position)
 {
     unsigned counts[SHOGI_KING + 1] = {0};
@@ -41,7 +39,7 @@ uint32_t shogi_settle_position(struct shogi_position *position)
     return faults | shogi_position_faults(position);
 }
 
-static ALWAYS_INLINE void play(struct shogi_position *position, unsigned move)
+void shogi_play(struct shogi_position *position, unsigned move)
 {
     const int side = position->turn;
     const int from = shogi_move_from(move);
@@ -61,11 +59,6 @@ static ALWAYS_INLINE void play(struct shogi_position *position, unsigned move)
     position->board[from] = 0;
     position->board[to] = (uint8_t)(piece + (promotes ? SHOGI_PROMOTED : 0));
     position->king[side] = (uint8_t)(from == position->king[side] ? to : position->king[side]);
-}
-
-void shogi_play(struct shogi_position *position, unsigned move)
-{
-    play(position, move);
 }
 
 static ALWAYS_INLINE bool is_mirrored(const struct shogi_replay *replay)

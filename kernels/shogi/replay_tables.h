@@ -78,6 +78,8 @@ struct shogi_replay_tables {
     uint8_t hand_places[2][16]; /* and, by kind, the byte of a position that counts its hand. */
 };
 
-const struct shogi_replay_tables *shogi_replay_tables(void);
+typedef const struct shogi_replay_tables *tables_ref;
+
+tables_ref shogi_replay_tables(void);
 
 #endif

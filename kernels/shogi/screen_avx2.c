@@ -41,15 +41,6 @@ static ALWAYS_INLINE vbytes piece_of_token(const struct token_tables *tables, vb
     return pick(three | seven, otherwise, if_five);
 }
 
-/* Multiplies by 57/512, which is exact for squares; even and odd bytes go separately. */
-static ALWAYS_INLINE vbytes divide_by_nine(vbytes square)
-{
-    typedef uint16_t vpairs __attribute__((vector_size(LANES)));
-    vpairs even = (vpairs)_mm256_maddubs_epi16((__m256i)square, _mm256_set1_epi16(57));
-    vpairs odd = (vpairs)_mm256_maddubs_epi16((__m256i)square, _mm256_set1_epi16(57 << 8));
-    return (vbytes)(even >> 9 | (odd >> 1 & 0xff00));
-}
-
 #include "kernels/shogi/lanes.h"
 
 const struct shogi_cpu_kernels shogi_avx2_kernels = {screen_lanes, unpack_lanes, shogi_pack_avx2};

@@ -20,17 +20,6 @@ static ALWAYS_INLINE vbytes piece_of_token(const struct token_tables *tables, vb
                 look_up_128(tables->on_board, token));
 }
 
-#define NINE_OF(file) file, file, file, file, file, file, file, file, file
-
-static ALWAYS_INLINE vbytes divide_by_nine(vbytes square)
-{
-    const vbytes files[2] = {
-        {NINE_OF(0), NINE_OF(1), NINE_OF(2), NINE_OF(3), NINE_OF(4), NINE_OF(5), NINE_OF(6), 7},
-        {7, 7, 7, 7, 7, 7, 7, 7, NINE_OF(8)},
-    };
-    return look_up_128(files, square);
-}
-
 #include "kernels/shogi/lanes.h"
 
 const struct shogi_cpu_kernels shogi_avx512_kernels = {screen_lanes, unpack_lanes, shogi_pack_avx2};

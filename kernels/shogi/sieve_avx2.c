@@ -5,10 +5,6 @@ typedef const shogi_squares *occupancy;
 
 #include "kernels/shogi/sieve_lanes.h"
 
-enum {
-    NINTH = 7282, /* Of 2^16. */
-};
-
 /* Gives 0 past the board and the hand. */
 static ALWAYS_INLINE vbytes look_up_end(const uint8_t *table, vbytes end)
 {
@@ -24,15 +20,6 @@ static ALWAYS_INLINE vbytes occupant(occupancy board, vbytes square)
 {
     return look_up_in(board, (vbytes)_mm256_srli_epi16((vraw)square, 3) & 15) &
            look_up(BYTE_TABLE(1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128), square);
-}
-
-static ALWAYS_INLINE vbytes file_of(vbytes square)
-{
-    const __m256i ninth = _mm256_set1_epi16(NINTH);
-    const __m256i even = _mm256_and_si256((vraw)square, _mm256_set1_epi16(UINT8_MAX));
-    const __m256i odd = _mm256_srli_epi16((vraw)square, 8);
-    return (vbytes)_mm256_or_si256(_mm256_mulhi_epu16(even, ninth),
-                                   _mm256_slli_epi16(_mm256_mulhi_epu16(odd, ninth), 8));
 }
 
 /* A move with its top bit set gets an origin that does not exist. */

@@ -7,7 +7,6 @@ typedef const vbytes *occupancy;
 
 #include "kernels/shogi/sieve_lanes.h"
 
-typedef const struct shogi_replay_tables *tables_ref;
 typedef uint16_t vhalves __attribute__((vector_size(LANES)));
 typedef uint64_t vrays __attribute__((vector_size(LANES))); /* Eight squares each, nearest first. */
 
@@ -29,11 +28,6 @@ struct outlook {
     int side, king;
 };
 
-static ALWAYS_INLINE vbytes load_bytes(const uint8_t *bytes)
-{
-    return (vbytes)_mm512_loadu_si512(bytes);
-}
-
 static ALWAYS_INLINE vbytes permute(vbytes table, vbytes index)
 {
     return (vbytes)_mm512_permutexvar_epi8((vraw)index, (vraw)table);
@@ -54,12 +48,6 @@ static ALWAYS_INLINE vhalves half_numbers(void)
 {
 #define TWO_FROM(n) 2 * (n), 2 * (n) + 1
     return (vhalves){SIXTEEN_OF(TWO_FROM)};
-}
-
-static ALWAYS_INLINE vbytes file_of(vbytes square)
-{
-    const vbytes files[] = {lane_numbers() / 9, (lane_numbers() + LANES) / 9};
-    return look_up_128(files, square);
 }
 
 static ALWAYS_INLINE vbytes occupant(occupancy board, vbytes square)
@@ -108,7 +96,7 @@ static ALWAYS_INLINE vmask may_land(const struct outlook *view, struct move_lane
     const shogi_squares pawns = squares_of(view->board, shogi_piece(view->side, SHOGI_PAWN));
     const vmask pawn_files = files_among((uint64_t)pawns) | files_among((uint64_t)(pawns >> 63))
                                                                 << 7;
-    const vmask bars_pawn = nonzero(permute(keep(pawn_files, splat(1)), file_of(moves.to)));
+    const vmask bars_pawn = nonzero(permute(keep(pawn_files, splat(1)), divide_by_nine(moves.to)));
     const vmask bars_drop =
         nonzero(occupant(view->board, moves.to)) | (equal(type, splat(SHOGI_PAWN)) & bars_pawn);
     return ~(nonzero(look_up_128(view->movers, moves.to)) | (drops(moves) & bars_drop));
@@ -150,7 +138,7 @@ static ALWAYS_INLINE vmask king_is_attacked_at(tables_ref tables, const struct o
 
     const vbytes knight = splat(shogi_piece(1 - view->side, SHOGI_KNIGHT));
     const vbytes two_ahead = to + splat(4 * view->side - 2);
-    const vmask by_knight = less(splat(1), ranks_ahead(view->side, to - nine_times(file_of(to)))) &
+    const vmask by_knight = less(splat(1), ranks_ahead(view->side, place_of(to).rank)) &
                             (equal(look_up_128(view->board, two_ahead + 9), knight) |
                              equal(look_up_128(view->board, two_ahead - 9), knight));
     const vbytes way = (vbytes)((vhalves)to_lane >> 3) & 7;
@@ -190,7 +178,7 @@ static ALWAYS_INLINE vmask spares_king(tables_ref tables, const struct outlook *
     const vmask leaves_pin = ~negative(from_lane) & nonzero(permute(pins, from_lane)) &
                              nonzero((from_lane ^ to_lane) & (uint8_t)-SHOGI_RAY_LENGTH);
     const unsigned checks =
-        (unsigned)__builtin_popcount(checking) + 2 * knight_attacks(tables, view, view->king);
+        (unsigned)count_bits(checking) + 2 * knight_attacks(tables, view, view->king);
     const vmask answers = -(vmask)(checks == 0) | (-(vmask)(checks == 1) & ~negative(to_lane) &
                                                    nonzero(permute(remedies, to_lane)));
     const vmask is_king = equal(moves.from, splat(view->king));

@@ -1,12 +1,12 @@
 /* Whether pieces can make their moves, kings' safety aside, with one candidate to a byte lane.
  * Geometry is worked out, as a table by move would not fit in the first cache.
- * The including file has chosen the lanes, and defines `occupancy` and the two functions below. */
+ * The including file has chosen the lanes, and defines `occupancy` and `occupant`. */
 #ifndef KERNELS_SHOGI_SIEVE_LANES_H
 #define KERNELS_SHOGI_SIEVE_LANES_H
 
+#include "kernels/shogi/lanes_squares.h"
 #include "kernels/shogi/replay_tables.h"
 
-static ALWAYS_INLINE vbytes file_of(vbytes square);
 static ALWAYS_INLINE vbytes occupant(occupancy board, vbytes square); /* 0 if there is none. */
 
 enum {
@@ -21,12 +21,6 @@ struct move_lanes {
 static ALWAYS_INLINE vbytes look_up_in(const void *sixteen, vbytes index)
 {
     return look_up(load_table(sixteen), index);
-}
-
-static ALWAYS_INLINE vbytes nine_times(vbytes file)
-{
-    return look_up(BYTE_TABLE(0, 9, 18, 27, 36, 45, 54, 63, 72, 81, 90, 99, 108, 117, 126, 0),
-                   file);
 }
 
 static ALWAYS_INLINE vbytes sign_of(vbytes a)
@@ -46,9 +40,8 @@ static ALWAYS_INLINE vmask drops(struct move_lanes moves)
 }
 
 /* Whether the type makes that step, with nothing in its way. */
-static ALWAYS_INLINE vmask reaches(const struct shogi_replay_tables *tables, occupancy board,
-                                   vbytes type, vbytes from, vbytes files, vbytes ranks,
-                                   vbytes forwards)
+static ALWAYS_INLINE vmask reaches(tables_ref tables, occupancy board, vbytes type, vbytes from,
+                                   vbytes files, vbytes ranks, vbytes forwards)
 {
     const vbytes sideways = absolute(files);
     const vbytes lengthways = absolute(ranks);
@@ -76,22 +69,19 @@ static ALWAYS_INLINE vmask reaches(const struct shogi_replay_tables *tables, occ
 }
 
 /* `type` is what moves or is dropped, or 0. What stands on the destination is not looked at. */
-static ALWAYS_INLINE vmask travels(const struct shogi_replay_tables *tables, int side,
-                                   occupancy board, struct move_lanes moves, vbytes type)
+static ALWAYS_INLINE vmask travels(tables_ref tables, int side, occupancy board,
+                                   struct move_lanes moves, vbytes type)
 {
-    const vbytes from_file = file_of(moves.from);
-    const vbytes to_file = file_of(moves.to);
-    const vbytes from_rank = moves.from - nine_times(from_file);
-    const vbytes to_rank = moves.to - nine_times(to_file);
-    const vbytes ahead_before = ranks_ahead(side, from_rank);
-    const vbytes ahead_after = ranks_ahead(side, to_rank);
+    const struct place_lanes from = place_of(moves.from), to = place_of(moves.to);
+    const vbytes ahead_before = ranks_ahead(side, from.rank);
+    const vbytes ahead_after = ranks_ahead(side, to.rank);
     const vmask may_promote = ~drops(moves) & less(type, splat(SHOGI_ROOK + 1)) &
                               less(min_bytes(ahead_before, ahead_after), splat(3));
     const vmask may_stay = ~less(ahead_after, look_up_in(tables->ranks_needed, type));
     return nonzero(type) & less(moves.to, splat(SHOGI_SQUARES)) &
            ((moves.promotes & may_promote) | (~moves.promotes & may_stay)) &
-           (drops(moves) | reaches(tables, board, type, moves.from, to_file - from_file,
-                                   to_rank - from_rank, ahead_before - ahead_after));
+           (drops(moves) | reaches(tables, board, type, moves.from, to.file - from.file,
+                                   to.rank - from.rank, ahead_before - ahead_after));
 }
 
 #endif

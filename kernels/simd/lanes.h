@@ -9,6 +9,13 @@
 typedef uint8_t vbytes __attribute__((vector_size(LANES)));
 typedef uint32_t vwords __attribute__((vector_size(LANES)));
 
+static ALWAYS_INLINE vbytes load_bytes(const uint8_t *bytes)
+{
+    vbytes loaded;
+    memcpy(&loaded, bytes, sizeof loaded);
+    return loaded;
+}
+
 static ALWAYS_INLINE vbytes splat(int value)
 {
     return (vbytes)INTRINSIC(set1_epi8)((char)value);

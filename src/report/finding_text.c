@@ -21,9 +21,9 @@ static void print_finding(struct buffer *out, const json_t *finding)
         .split = json_string_value(json_object_get(finding, "split")),
         .record = count_or(finding, "record", NO_RECORD),
         .offset = count_or(finding, "offset", NO_OFFSET),
-        .game = count_or(finding, "game", 0),
-        .ply = count_or(finding, "ply", 0),
-        .line = count_or(finding, "line", 0),
+        .game = count_at(finding, "game"),
+        .ply = count_at(finding, "ply"),
+        .line = count_at(finding, "line"),
         .message = text_at(finding, "message"),
     };
     print_place(out, &place);
@@ -49,8 +49,8 @@ struct rule_digest digest_rule(const json_t *report, const char *rule)
 {
     const json_t *counts = json_object_get(json_object_get(report, "rules"), rule);
     const json_t *findings = json_object_get(report, "findings");
-    struct rule_digest digest = {.errors = count_or(counts, "errors", 0),
-                                 .warnings = count_or(counts, "warnings", 0)};
+    struct rule_digest digest = {.errors = count_at(counts, "errors"),
+                                 .warnings = count_at(counts, "warnings")};
     digest.fails = digest.errors > 0 && verdict_is(report, "fail");
     print_summary(&digest, rule);
 
