@@ -1,0 +1,42 @@
+#include "kernels/rules/tables.h"
+
+const struct rule_info csv_rules[RULE_COUNT] = {
+    [RULE_ROW_LENGTH] =
+        {
+            "row-length",
+            SEVERITY_ERROR,
+            .summary = "A row has more or fewer fields than the table has columns.",
+            .harm = "pandas fills a short row with NaN, and fails on a long one.",
+            .cause = "A cut line, two writers at once, or a delimiter in a field without quotes.",
+            .cure = DROP_THEM,
+        },
+    [RULE_WRONG_TYPE] =
+        {
+            "wrong-type",
+            SEVERITY_ERROR,
+            .summary = "A cell or a field holds another kind of value than in the other records.",
+            .harm = "The whole column turns into text, or parsing fails.",
+            .cause =
+                "A header repeated where files were joined, a typing slip, or a changed writer.",
+            .cure = DROP_THEM,
+        },
+    [RULE_BLANK_CELL] =
+        {
+            "blank-cell",
+            SEVERITY_WARNING,
+            .summary = "A cell of a table is blank, or says NA.",
+            .harm = "It loads as NaN, which spreads to the loss.",
+            .cause = "A value that was not measured.",
+            .cure = "Fill it in, or choose other --columns. `shardvet convert` drops these rows.",
+            .widespread = "Fill the blanks in, or leave their columns out with --columns.",
+        },
+    [RULE_TEXT_COLUMN] =
+        {
+            "text-column",
+            SEVERITY_WARNING,
+            .summary = "A column of a table holds text or row numbers, which are no features.",
+            .harm = "A network cannot take text, and learns row numbers by heart.",
+            .cause = "Names, dates and categories, or an index that pandas saved.",
+            .cure = "Choose the features with --columns, and carry an identifier along with --id.",
+        },
+};

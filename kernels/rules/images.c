@@ -1,0 +1,163 @@
+#include "kernels/rules/tables.h"
+
+const struct rule_info image_rules[RULE_COUNT] = {
+    [RULE_CLASS_MISMATCH] =
+        {
+            "class-mismatch",
+            SEVERITY_ERROR,
+            .summary = "The splits do not have the same class folders.",
+            .harm = "Loaders number each split's folders by themselves, so one label means two "
+                    "classes.",
+            .cause = "A class that is missing from one split, or spelled differently there.",
+            .cure = "Make the folders agree. For `clean` and `convert` this is a warning, as they "
+                    "give all splits one map.",
+            .is_cured_by_writing = true,
+        },
+    [RULE_CLASS_NAMES] =
+        {
+            "class-names",
+            SEVERITY_WARNING,
+            .summary = "Class names are numbers that sort out of order, or differ only in case or "
+                       "spacing.",
+            .harm = "The folder \"10\" becomes label 2, or one class is split in two.",
+            .cause = "Numbers without leading zeros, or names that were typed twice.",
+            .cure = "Rename them, or fix the order with --class-names FILE.",
+        },
+    [RULE_HIDDEN_CLASS] =
+        {
+            "hidden-class",
+            SEVERITY_ERROR,
+            .summary = "A hidden or system folder lies among the class folders.",
+            .harm =
+                "torchvision fails on it, or counts it as a class and shifts every label after it.",
+            .cause = "Jupyter's .ipynb_checkpoints, .git, or __MACOSX from a zip.",
+            .cure = "Remove it. shardvet does not count it as a class, and `shardvet clean` leaves "
+                    "it out.",
+            .is_cured_by_writing = true,
+        },
+    [RULE_LITTER] =
+        {
+            "litter",
+            SEVERITY_ERROR,
+            .summary =
+                "A file that loaders take for an image is a system's or an editor's leftover.",
+            .harm = "macOS's ._ files fail to load, and Jupyter's checkpoints repeat images.",
+            .cause = "A copy from a Mac, or an image opened in Jupyter.",
+            .cure = DROP_THEM,
+        },
+    [RULE_IMAGE_CORRUPT] =
+        {
+            "image-corrupt",
+            SEVERITY_ERROR,
+            .summary = "An image cannot be decoded, or its decoder reports damaged data.",
+            .harm = "The loader fails hours in, or trains on a half-grey picture.",
+            .cause = "A failed download, a bad copy, or a file that is no image.",
+            .cure = DROP_THEM,
+        },
+    [RULE_IMAGE_FLAW] =
+        {
+            "image-flaw",
+            SEVERITY_WARNING,
+            .summary =
+                "An image decodes whole, but breaks its format's rules or uses a rare feature.",
+            .harm = "Stricter or older decoders refuse it.",
+            .cause = "Stray bytes, a missing end marker, a wrong checksum over intact data, or "
+                     "arithmetic coding.",
+            .cure = "Save it again, or let `shardvet convert` decode it once.",
+        },
+    [RULE_IMAGE_LARGE] =
+        {
+            "image-large",
+            SEVERITY_WARNING,
+            .summary = "An image has more than 89,478,485 pixels.",
+            .harm = "Pillow warns of a decompression bomb, and each worker needs hundreds of "
+                    "megabytes.",
+            .cause = "A scan or a panorama.",
+            .cure = "Scale it down once.",
+        },
+    [RULE_IMAGE_DEPTH] =
+        {
+            "image-depth",
+            SEVERITY_WARNING,
+            .summary = "A grey image has more than 8 bits a pixel.",
+            .harm =
+                "Pillow's conversion to RGB clips its values at 255, which turns it nearly white.",
+            .cause = "Depth maps, and medical or scientific images.",
+            .cure =
+                "Load it without converting, or use `shardvet convert`, which keeps the values.",
+        },
+    [RULE_IMAGE_ALPHA] =
+        {
+            "image-alpha",
+            SEVERITY_WARNING,
+            .summary = "An image has transparent pixels.",
+            .harm = "Loaders drop the alpha channel without blending, so hidden colours appear.",
+            .cause = "Logos, stickers and cut-outs.",
+            .cure = "Paste it onto a background.",
+        },
+    [RULE_EXIF_ROTATION] =
+        {
+            "exif-rotation",
+            SEVERITY_WARNING,
+            .summary = "An image's EXIF data says to rotate or flip it.",
+            .harm =
+                "Viewers and OpenCV obey and Pillow does not, so masks and boxes may not line up.",
+            .cause = "Phones and cameras store the sensor's own orientation.",
+            .cure = "`shardvet convert` applies it, to the mask too.",
+        },
+    [RULE_WRONG_EXTENSION] =
+        {
+            "wrong-extension",
+            SEVERITY_WARNING,
+            .summary = "An image's extension names another format than it has.",
+            .harm = "Pillow loads it, but a decoder that goes by the name fails.",
+            .cause = "A download saved as .jpg, whatever it was.",
+            .cure = "Rename it.",
+        },
+    [RULE_CONSTANT_IMAGE] =
+        {
+            "constant-image",
+            SEVERITY_WARNING,
+            .summary = "All pixels of an image are equal.",
+            .harm = "Scaling it by its own range or deviation gives NaN.",
+            .cause = "A failed capture or a placeholder.",
+            .cure = "Drop such records with --deny constant-image.",
+        },
+    [RULE_UNCHECKED] =
+        {
+            "unchecked",
+            SEVERITY_WARNING,
+            .summary = "Data is of a kind that shardvet cannot decode, so it was not checked.",
+            .harm = "It may be damaged. torchvision also skips files such as .gif and .heic "
+                    "without a word.",
+            .cause = "GIF, HEIC, AVIF, a rare kind of TIFF, or an opaque array.",
+            .cure = "Save it in a common format. --deny unchecked makes it fail.",
+        },
+    [RULE_MASK_FORMAT] =
+        {
+            "mask-format",
+            SEVERITY_ERROR,
+            .summary = "A mask does not hold class indices: it is a JPEG, or in colour.",
+            .harm = "Blurred edges and colours turn into wrong classes.",
+            .cause = "It was saved as a picture for people.",
+            .cure = "Save masks as palette or grey PNG.",
+        },
+    [RULE_MASK_IGNORED] =
+        {
+            "mask-ignored",
+            SEVERITY_WARNING,
+            .summary = "Every pixel of a mask has the ignored value.",
+            .harm = "A batch of such masks has a NaN loss.",
+            .cause = "An image that was never labelled, or a binary mask of 0 and 255.",
+            .cure = "Drop such records with --deny mask-ignored.",
+        },
+    [RULE_MASK_BINARY] =
+        {
+            "mask-binary",
+            SEVERITY_ERROR,
+            .summary = "The masks hold only 0 and 255, and 255 is ignored.",
+            .harm = "No foreground is left to learn.",
+            .cause = "Black and white masks, with an ignored value meant for another dataset.",
+            .cure = "Map 255 to 1, and do not ignore it.",
+        },
+};
