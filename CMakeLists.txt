@@ -6,7 +6,7 @@ set(SHARDVET_CUDA AUTO CACHE STRING "Build the GPU path: ON, OFF, or AUTO if the
 set(SHARDVET_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 option(SHARDVET_WERROR "Treat warnings as errors" OFF)
 option(SHARDVET_TESTS "Build the tests" OFF)
-option(SHARDVET_PYTHON "Build the Python package" ${SHARDVET_TESTS})
+option(SHARDVET_PYTHON "Build the Python package" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -56,9 +56,11 @@ endif()
 
 add_library(core OBJECT ${core_sources})
 target_link_libraries(core PUBLIC settings)
-# See base/shortage.h. It also leaves a function of ours with jansson, so we are never unloaded.
-set(watched malloc calloc realloc aligned_alloc strdup strndup realpath opendir newlocale open64)
-list(TRANSFORM watched PREPEND LINKER:--wrap=)
+# base/shortage.h says why these calls are wrapped.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS base/shortage_wraps.c)
+file(READ base/shortage_wraps.c wraps)
+string(REGEX MATCHALL "\n(WRAP|DECLARE)\\([^,]+, [a-z0-9_]+" watched "${wraps}")
+list(TRANSFORM watched REPLACE "^[^,]+, " LINKER:--wrap=)
 target_link_options(core INTERFACE ${watched} LINKER:-z,nodelete)
 add_library(cli OBJECT ${cli_sources})
 target_link_libraries(cli PUBLIC settings)

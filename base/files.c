@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/shortage.h"
 #include "base/text.h"
 
 char *path_join(const char *folder, const char *name)
@@ -54,13 +54,6 @@ bool path_is_within(const char *path, const char *folder)
            (path[length] == '\0' || path[length] == '/' || strcmp(folder, "/") == 0);
 }
 
-static atomic_uint read_failures;
-
-unsigned failed_reads(void)
-{
-    return read_failures;
-}
-
 size_t read_at(int fd, void *bytes, size_t size, uint64_t offset)
 {
     size_t done = 0;
@@ -68,7 +61,7 @@ size_t read_at(int fd, void *bytes, size_t size, uint64_t offset)
         errno = 0;
         ssize_t count = pread(fd, (uint8_t *)bytes + done, size - done, (off_t)(offset + done));
         if (count < 0 && errno == EIO)
-            read_failures++;
+            count_failed_read();
         if (count > 0)
             done += (size_t)count;
         else if (errno != EINTR)

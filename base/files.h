@@ -16,8 +16,6 @@ bool path_is_within(const char *path, const char *folder);
 
 /* Returns the count read. When that falls short, errno is 0 at the end of the file. */
 size_t read_at(int fd, void *bytes, size_t size, uint64_t offset);
-/* How many of those have met an I/O error in this process. */
-unsigned failed_reads(void);
 bool write_at(int fd, const void *bytes, size_t size, uint64_t offset);
 bool write_all(int fd, const void *bytes, size_t size);
 

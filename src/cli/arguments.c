@@ -5,12 +5,14 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "src/cli/glob_guard.h"
 #include "src/config/config.h"
 
 struct parser {
     struct arguments *arguments;
     char **next, **end;
     struct buffer used; /* Pointers to option_info. */
+    struct buffer values_before_inputs;
     struct error *err;
 };
 
@@ -74,8 +76,13 @@ static bool take_option(struct parser *parser, const char *name, const char *val
                     *parser->next);
     /* Taking another option for a forgotten value would write to a file of that name. */
     if (option->placeholder && !value && parser->next < parser->end &&
-        !text_starts_with(*parser->next, "--"))
+        !text_starts_with(*parser->next, "--")) {
         value = *parser->next++;
+        if (parser->next < parser->end && **parser->next != '-')
+            buffer_append(&parser->values_before_inputs,
+                          &(struct value_before_input){option->name, value, *parser->next},
+                          sizeof(struct value_before_input));
+    }
     if (option->placeholder && !value)
         return fail(parser->err, "--%s needs a value: %s", name, option->placeholder);
 
@@ -146,6 +153,21 @@ static bool fits_command(const struct parser *parser)
     return true;
 }
 
+static bool spares_globs(const struct parser *parser)
+{
+    const struct buffer *list = &parser->values_before_inputs;
+    sv_options *made;
+    const struct sv_options *options =
+        config_apply(parser->arguments->options, parser->arguments->command->command, &made);
+    bool going = !list->failed || fail_memory(parser->err);
+    for (size_t i = 0; going && options->force && i < BUFFER_COUNT(list, struct value_before_input);
+         i++)
+        going = guard_against_glob(&BUFFER_ITEMS(list, struct value_before_input)[i],
+                                   options->skips_existing, parser->err);
+    sv_options_free(made);
+    return going;
+}
+
 bool arguments_parse(struct arguments *arguments, int count, char **words, struct error *err)
 {
     *arguments = (struct arguments){.operands = calloc((size_t)count + 1, sizeof(char *)),
@@ -156,7 +178,7 @@ bool arguments_parse(struct arguments *arguments, int count, char **words, struc
     if (!arguments->operands || !arguments->options)
         return fail_memory(err);
 
-    struct parser parser = {arguments, words, words + count, {0}, err};
+    struct parser parser = {arguments, words, words + count, .err = err};
     struct error later;
     bool going = true;
     for (bool only_operands = false; parser.next < parser.end;) {
@@ -169,7 +191,9 @@ bool arguments_parse(struct arguments *arguments, int count, char **words, struc
     }
     if (arguments->command)
         take_configured_options(&parser);
-    going = going && (arguments->help || arguments->version || fits_command(&parser));
+    going = going && (arguments->help || arguments->version ||
+                      (fits_command(&parser) && spares_globs(&parser)));
+    buffer_free(&parser.values_before_inputs);
     buffer_free(&parser.used);
     return going;
 }

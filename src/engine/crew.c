@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/shortage.h"
+
 enum {
     MOST_DEFAULT_THREADS = 256,
     WATCH_NANOSECONDS = 20 * 1000 * 1000,
@@ -20,6 +22,7 @@ struct crew {
     pthread_mutex_t lock;
     pthread_cond_t all_done;
     unsigned working;
+    struct failure_counts *failures; /* Those of the thread that runs the job. */
 };
 
 /* Returns 0 for a missing file, or a word such as "max". */
@@ -60,6 +63,7 @@ unsigned usable_cpus(void)
 static void *run_member(void *opaque)
 {
     struct crew *crew = opaque;
+    share_failure_counts(crew->failures);
     crew->work(crew->context);
     pthread_mutex_lock(&crew->lock);
     if (--crew->working == 0)
@@ -104,7 +108,8 @@ void wait_a_little(pthread_cond_t *condition, pthread_mutex_t *lock)
 bool crew_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *context,
               struct error *err)
 {
-    struct crew crew = {work, context, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0};
+    struct crew crew = {work, context, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                        .failures = thread_failure_counts()};
     pthread_t *threads = calloc(size, sizeof *threads);
     if (!threads)
         return fail_memory(err);

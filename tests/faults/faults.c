@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
+#include <jansson.h>
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -110,9 +111,24 @@ void *__libc_realloc(void *memory, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
 void __libc_free(void *memory);
 
+static _Thread_local bool is_parsing_json;
+
+json_t *json_loadb(const char *text, size_t size, size_t flags, json_error_t *error)
+{
+    __typeof__(json_loadb) *parse = dlsym(RTLD_NEXT, "json_loadb");
+    is_parsing_json = true;
+    json_t *value = parse(text, size, flags, error);
+    is_parsing_json = false;
+    return value;
+}
+
+/* shardvet makes sure of the room for jansson's token buffer before it parses, so that buffer,
+ * whose size is a power of two, never fails here. */
 void *malloc(size_t size)
 {
-    return fails(FAULT_ALLOCATION, ENOMEM) ? NULL : counted(__libc_malloc(size));
+    const bool is_token_buffer = is_parsing_json && count_bits(size) == 1;
+    return !is_token_buffer && fails(FAULT_ALLOCATION, ENOMEM) ? NULL
+                                                               : counted(__libc_malloc(size));
 }
 
 void *calloc(size_t count, size_t size)

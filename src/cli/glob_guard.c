@@ -1,0 +1,82 @@
+#include "src/cli/glob_guard.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+/* Most locales sort by the letters and digits first, and without regard to case. */
+static int compare_letters(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        while (ispunct((uint8_t)*a) || *a == ' ')
+            a++;
+        while (ispunct((uint8_t)*b) || *b == ' ')
+            b++;
+        if ((*a | *b) & 0x80)
+            return 0; /* Their order depends on the language. */
+        if (!*a || tolower(*a) != tolower(*b))
+            return tolower(*a) - tolower(*b);
+    }
+}
+
+/* The shell's locale and settings are not known, so any usual order counts. */
+static bool may_sort_before(const char *a, const char *b)
+{
+    return strcmp(a, b) < 0 || strverscmp(a, b) < 0 || compare_letters(a, b) <= 0;
+}
+
+static size_t parent_length(const char *path)
+{
+    size_t length = strlen(path) - text_ends_with(path, "/");
+    while (length > 0 && path[length - 1] != '/')
+        length--;
+    return length;
+}
+
+static bool share_parent(const char *a, const char *b)
+{
+    return parent_length(a) == parent_length(b) && strncmp(a, b, parent_length(a)) == 0;
+}
+
+/* Compares the extensions, or the whole names of paths that have none. */
+static bool end_alike(const char *a, const char *b)
+{
+    const char *name = a + parent_length(a);
+    const char *dot = strrchr(name, '.');
+    return text_ends_with(b, dot ? dot : name);
+}
+
+static bool is_among(const char *word, const char *const *words)
+{
+    while (*words && strcmp(*words, word) != 0)
+        words++;
+    return *words != NULL;
+}
+
+bool guard_against_glob(const struct value_before_input *words, bool adds_to_folder,
+                        struct error *err)
+{
+    const char *value = words->value, *input = words->input;
+    const bool is_output = strcmp(words->option, "output") == 0;
+    const bool takes_records =
+        (is_output && !adds_to_folder) || strcmp(words->option, "rejects") == 0;
+    const bool takes_report =
+        is_among(words->option, (const char *const[]){"findings", "html", "junit", NULL});
+    struct stat own, other;
+    if (!(takes_records || takes_report) || stat(value, &own) != 0 || stat(input, &other) != 0 ||
+        !(S_ISDIR(own.st_mode) || (S_ISREG(own.st_mode) && own.st_size > 0)))
+        return true;
+    const bool are_siblings =
+        (own.st_mode & S_IFMT) == (other.st_mode & S_IFMT) &&
+        text_ends_with(value, "/") == text_ends_with(input, "/") &&
+        (end_alike(value, input) || (takes_records && share_parent(value, input)));
+    return !are_siblings || strcmp(value, input) == 0 || !may_sort_before(value, input) ||
+           fail(err,
+                "--force would replace %.200s, which may be the first match of a glob that was "
+                "meant to give "
+                "the inputs, as %.200s follows it. To replace it, put the option after the inputs, "
+                "or write --%s=%.200s",
+                value, input, words->option, value);
+}
