@@ -47,6 +47,16 @@ char *path_resolve(const char *path)
     return resolved;
 }
 
+char *path_resolve_folders(const char *path)
+{
+    char *folder = strndup(path, (size_t)(path_last_part(path) - path));
+    char *resolved = folder ? realpath(*folder ? folder : ".", NULL) : NULL;
+    char *whole = resolved ? path_join(resolved, path_last_part(path)) : NULL;
+    free(folder);
+    free(resolved);
+    return whole;
+}
+
 bool path_is_within(const char *path, const char *folder)
 {
     size_t length = strlen(folder);

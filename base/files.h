@@ -7,10 +7,12 @@
 /* Returns a string to be freed, or NULL. An empty `folder` gives `name` alone. */
 char *path_join(const char *folder, const char *name);
 const char *path_last_part(const char *path);
-/* These two also return a string to be freed, or NULL. */
+/* These three also return a string to be freed, or NULL. */
 char *path_without_final_slashes(const char *path);
 /* Absolute and free of links. Its last part need not exist. */
 char *path_resolve(const char *path);
+/* The same, but a link in its last part is not followed. */
+char *path_resolve_folders(const char *path);
 /* Whether `path` is `folder` or lies below it. Both are resolved paths. */
 bool path_is_within(const char *path, const char *folder);
 

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/stamp.h"
 #include "formats/stream/damage.h"
 #include "formats/stream/place.h"
 
@@ -12,6 +13,7 @@ struct entry {
     struct place place;          /* Its size is set for a file on disk too. */
     const struct damage *damage; /* Why it cannot be read, or NULL. */
     uint64_t device, inode;      /* Of a file on disk. */
+    struct file_version version; /* Of a file on disk, or of a shard folder's manifest. */
     enum {
         ENTRY_FILE,
         ENTRY_FOLDER,
@@ -29,6 +31,7 @@ struct catalog {
     const char *path;   /* Of the folder or the archive, as messages give it. */
     const char *member; /* Of an archive inside another, or NULL. */
     bool is_archive;
+    struct file_version version; /* Of an archive that is a file on disk; otherwise zeros. */
     struct buffer entries;
     struct arena texts;
 };

@@ -246,6 +246,10 @@ static const struct format *choose_format(struct stream *stream, const struct de
     struct auction auction = hold_auction(stream, named, detection->compute);
     if (container && !auction.bid.first_decodes)
         return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", container, damage);
+    /* A bare record may begin as a pickle does, but then it and nearly all others decode. */
+    if (starts_pickle(head->data, head->size) &&
+        !(auction.bid.first_decodes && is_dense(&auction.bid)))
+        return refuse_unrecognised(stream, damage);
     const struct format *shifted = is_dense(&auction.bid) || !detection->expects_data
                                        ? NULL
                                        : find_shifted(stream, detection->compute);

@@ -13,8 +13,10 @@ struct identity {
     uint64_t game_hash;  /* Not 0 where a game's records may lie anywhere. */
     bool starts_game;    /* Though its number is that of the record before. */
     bool has_fractions;  /* Its input has values that are no whole bytes. */
-    uint32_t values;     /* How many its input has, or 0 where that tells nothing. */
-    uint64_t label;      /* Not 0 for an image that should have only one. */
+    bool is_picture;
+    uint8_t split_rank; /* As in formats/splits.h, where the record itself tells its split. */
+    uint32_t values;    /* How many its input has, or 0 where that tells nothing. */
+    uint64_t label;     /* Not 0 for an image that should have only one. */
 };
 
 #endif

@@ -5,10 +5,20 @@
 #include "base/text.h"
 
 enum {
-    /* At this many, a correlation of -0.1 is three standard deviations from chance. */
+    /* Fewer records come from too few games to say anything. */
     FEWEST_RECORDS = 1000,
     /* One side may well win the few games that fewer records come from. */
     FEWEST_FOR_ONE_WINNER = 2000,
+    /* Some dozens of games, which do not all end alike by chance. */
+    FEWEST_FOR_SURE_CONSTANT = 5000,
+    /* The records of a game share its result. In random play, the correlation varies as if this
+     * many were one observation. */
+    RECORDS_PER_OBSERVATION = 25,
+    /* From here on, even random play scored by material has a correlation well above 0. */
+    FEWEST_FOR_SURE_SIGN = 3000,
+    FEWEST_CLEAR_SCORES = 100,
+    CLEAR_LEAD = SCORE_BIN_WIDTH,
+    DECISIVE_LEAD = 2 * SCORE_BIN_WIDTH,
 };
 
 const char *result_name(int result)
@@ -30,8 +40,8 @@ static json_t *scores_to_json(const struct outcomes *outcomes)
     const double variance = (double)sums->score_squared / (double)count - mean * mean;
     return json_pack("{si si sf sf sf s{si si so}}", "min", INT16_MAX - sums->below_highest, "max",
                      INT16_MIN + sums->above_lowest, "mean", mean, "std", sqrt(fmax(variance, 0)),
-                     "correlation", score_correlation(outcomes, &(uint64_t){0}), "histogram",
-                     "start", INT16_MIN, "width", SCORE_BIN_WIDTH, "counts",
+                     "correlation", score_correlation(outcomes, BOTH_SIDES, &(uint64_t){0}),
+                     "histogram", "start", INT16_MIN, "width", SCORE_BIN_WIDTH, "counts",
                      json_from_counts(histogram, SCORE_BINS));
 }
 
@@ -72,18 +82,96 @@ static const char *lead_of(const struct judgement *judgement)
     return judgement->origin ? "" : "over all inputs together, ";
 }
 
-static void judge_scores(const struct judgement *judgement, const struct outcomes *outcomes)
+/* Counts the records of an outcome in which the side to move is ahead by `lead`, or behind if that
+ * is negative. */
+static uint64_t count_leads(const struct outcomes *outcomes, unsigned side, enum outcome outcome,
+                            int lead)
 {
-    const double clearly_negative = -0.1;
-    uint64_t decisive;
-    const double correlation = score_correlation(outcomes, &decisive);
-    if (decisive >= FEWEST_RECORDS && correlation <= clearly_negative)
-        remark(judgement->remarks, REMARK_ECHO, RULE_SCORE_SIGN, NULL,
-               "%sscores run against results (correlation %.2f over %s records), so one of them "
-               "probably has the wrong sign",
-               lead_of(judgement), correlation, grouped(decisive).text);
+    const int edge = (lead - INT16_MIN) / SCORE_BIN_WIDTH;
+    uint64_t count = 0;
+    for (int bin = lead > 0 ? edge : 0; bin < (lead > 0 ? SCORE_BINS : edge); bin++)
+        count += outcomes_at(outcomes, side, outcome, bin);
+    return count;
 }
 
+/* Counts the records in which a side that is ahead by `lead` goes on to lose. */
+static uint64_t count_upsets(const struct outcomes *outcomes, unsigned side, int lead)
+{
+    return count_leads(outcomes, side, OUTCOME_LOSS, lead) +
+           count_leads(outcomes, side, OUTCOME_WIN, -lead);
+}
+
+static uint64_t count_leads_kept(const struct outcomes *outcomes, unsigned side, int lead)
+{
+    return count_leads(outcomes, side, OUTCOME_WIN, lead) +
+           count_leads(outcomes, side, OUTCOME_LOSS, -lead);
+}
+
+struct sign_test {
+    double correlation;
+    uint64_t records;
+    bool is_suspect, is_sure;
+};
+
+/* In a few games the side that is ahead may lose by chance. So a small file surely has the wrong
+ * sign only at three standard deviations below 0, or where three in four clear leads are lost. */
+static struct sign_test test_sign(const struct outcomes *outcomes, unsigned side)
+{
+    struct sign_test test = {0};
+    test.correlation = score_correlation(outcomes, side, &test.records);
+    const uint64_t of_both_sides = test.records * (side == BOTH_SIDES ? 1 : SIDES);
+    test.is_suspect = of_both_sides >= FEWEST_RECORDS && test.correlation <= -0.1;
+    if (!test.is_suspect)
+        return test;
+    const uint64_t upsets = count_upsets(outcomes, side, CLEAR_LEAD);
+    const double deviations =
+        -test.correlation * sqrt((double)of_both_sides / RECORDS_PER_OBSERVATION);
+    test.is_sure = deviations >= (of_both_sides >= FEWEST_FOR_SURE_SIGN ? 1.5 : 3) ||
+                   (upsets >= FEWEST_CLEAR_SCORES &&
+                    upsets >= 3 * count_leads_kept(outcomes, side, CLEAR_LEAD));
+    return test;
+}
+
+static void judge_scores(const struct judgement *judgement, const struct outcomes *outcomes,
+                         enum opener opener)
+{
+    const struct sign_test tests[] = {test_sign(outcomes, 0), test_sign(outcomes, 1)};
+    const unsigned worse = tests[1].correlation < tests[0].correlation;
+    if (tests[worse].is_suspect && tests[!worse].correlation >= 0.1) {
+        remark(
+            judgement->remarks, REMARK_ECHO, RULE_SCORE_SIGN, NULL,
+            "%sscores run against results when %s is to move (correlation %.2f over %s records, "
+            "and %.2f for the "
+            "other side), so one of them is probably from a fixed side's view and not the mover's",
+            lead_of(judgement), (worse == 0) == (opener == BLACK_OPENS) ? "Black" : "White",
+            tests[worse].correlation, grouped(tests[worse].records).text,
+            tests[!worse].correlation);
+        remark_set_doubt(judgement->remarks, !tests[worse].is_sure);
+        return;
+    }
+    const struct sign_test test = test_sign(outcomes, BOTH_SIDES);
+    if (!test.is_suspect)
+        return;
+    remark(judgement->remarks, REMARK_ECHO, RULE_SCORE_SIGN, NULL,
+           "%sscores run against results (correlation %.2f over %s records), so one of them "
+           "probably has the wrong sign",
+           lead_of(judgement), test.correlation, grouped(test.records).text);
+    remark_set_doubt(judgement->remarks, !test.is_sure);
+}
+
+/* Whether at least one record in `ratio` has a lead that its result contradicts. A filled-in result
+ * would bear most leads out. */
+static bool scores_contradict(const struct outcomes *outcomes, int lead, uint64_t ratio,
+                              uint64_t total)
+{
+    const uint64_t contradicted = count_upsets(outcomes, BOTH_SIDES, lead) +
+                                  count_leads(outcomes, BOTH_SIDES, OUTCOME_DRAW, lead) +
+                                  count_leads(outcomes, BOTH_SIDES, OUTCOME_DRAW, -lead);
+    return ratio * contradicted >= total &&
+           2 * contradicted >= count_leads_kept(outcomes, BOTH_SIDES, lead);
+}
+
+/* A file may hold only draws, or only one side's wins, on purpose; its scores then agree. */
 static void judge_results(const struct judgement *judgement, const struct outcomes *outcomes,
                           enum opener opener)
 {
@@ -99,15 +187,20 @@ static void judge_results(const struct judgement *judgement, const struct outcom
         if (total >= FEWEST_RECORDS && outcomes_with_result(outcomes, outcome) == total)
             result = names[outcome];
     }
-    if (result)
-        remark(judgement->remarks, REMARK_ECHO, RULE_RESULT_CONSTANT, NULL,
-               "%sthe result is %s in all %s records", lead_of(judgement), result,
-               grouped(total).text);
+    if (!result)
+        return;
+    const bool is_sure = total >= FEWEST_FOR_SURE_CONSTANT &&
+                         (scores_contradict(outcomes, DECISIVE_LEAD, 20, total) ||
+                          scores_contradict(outcomes, CLEAR_LEAD, 5, total));
+    remark(judgement->remarks, REMARK_ECHO, RULE_RESULT_CONSTANT, NULL,
+           "%sthe result is %s in all %s records%s", lead_of(judgement), result,
+           grouped(total).text, is_sure ? ", although many scores clearly say otherwise" : "");
+    remark_set_doubt(judgement->remarks, !is_sure);
 }
 
 void judge_outcomes(const struct judgement *judgement, const struct outcomes *outcomes,
                     enum opener opener)
 {
-    judge_scores(judgement, outcomes);
+    judge_scores(judgement, outcomes, opener);
     judge_results(judgement, outcomes, opener);
 }

@@ -10,6 +10,9 @@ enum remark_kind {
     REMARK_ECHO,  /* The same, but left out if its rule has a finding already. */
     REMARK_STRAY, /* About something beside the records, which counts as one of them. */
     REMARK_NOTE,  /* No finding. Notes with the same words are given once. */
+    /* No finding. The job ends with this message unless the output has all of the input's records,
+     * in their order and by themselves. */
+    REMARK_IF_ALTERED,
 };
 
 struct remark {
@@ -17,6 +20,8 @@ struct remark {
     enum rule rule;
     char *member; /* Or NULL. */
     char *message;
+    bool is_doubtful; /* Sound data may look like this by chance, so it is a warning unless --deny
+                         says otherwise. */
 };
 
 void remark(struct buffer *remarks, enum remark_kind kind, enum rule rule, const char *member,
@@ -24,6 +29,10 @@ void remark(struct buffer *remarks, enum remark_kind kind, enum rule rule, const
 #define remark_whole(remarks, rule, ...) remark(remarks, REMARK_WHOLE, rule, NULL, __VA_ARGS__)
 #define remark_note(remarks, ...) remark(remarks, REMARK_NOTE, RULE_COUNT, NULL, __VA_ARGS__)
 
+/* Sets `is_doubtful` in the remark that was added last. */
+void remark_set_doubt(struct buffer *remarks, bool is_doubtful);
+
+void remark_remove(struct buffer *remarks, size_t index);
 void remarks_copy(struct buffer *into, const struct buffer *from);
 void remarks_free(struct buffer *remarks);
 

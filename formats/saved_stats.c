@@ -22,7 +22,11 @@ static const struct coding as_sums = STRUCT_OF(sums_members);
 
 static const struct state_member outcomes_members[] = {
     MEMBER(struct outcomes, sums, &as_sums),
-    MEMBER(struct outcomes, counts, &as_counts),
+    /* Where the second is missing, the first may hold both sides. */
+    {"counts", offsetof(struct outcomes, counts[0]), sizeof((struct outcomes *)NULL)->counts[0],
+     &as_counts},
+    {"second_counts", offsetof(struct outcomes, counts[1]),
+     sizeof((struct outcomes *)NULL)->counts[1], &as_counts},
 };
 static const struct coding as_outcomes = STRUCT_OF(outcomes_members);
 

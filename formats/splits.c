@@ -119,6 +119,17 @@ struct split_name split_named(const char *name)
     return split_of_text((const uint8_t *)name, name ? strlen(name) : 0);
 }
 
+enum split_rank split_rank(const char *split)
+{
+    if (!split || !*split)
+        return RANK_UNKNOWN;
+    if (strcasestr(split, "train"))
+        return RANK_TRAINING;
+    if (strcasestr(split, "test"))
+        return RANK_TEST;
+    return strcasestr(split, "val") || strcasestr(split, "dev") ? RANK_VALIDATION : RANK_TRAINING;
+}
+
 bool split_may_lack_labels(const char *split)
 {
     return split && (strcasestr(split, "test") || strcasestr(split, "pred"));

@@ -27,6 +27,16 @@ struct split_name split_of_text(const uint8_t *text, size_t size);
 /* `name` is a split's already, or NULL. */
 struct split_name split_named(const char *name);
 
+/* Of two equal records in different splits, the one of the lower rank is the leak. */
+enum split_rank {
+    RANK_UNKNOWN,
+    RANK_TRAINING,
+    RANK_VALIDATION,
+    RANK_TEST,
+};
+
+enum split_rank split_rank(const char *split);
+
 /* Competitions keep the answers to their test sets. `split` may be NULL. */
 bool split_may_lack_labels(const char *split);
 

@@ -8,7 +8,8 @@
 struct outlet {
     const char *scratch_folder;
     /* Ends the file before. `name` is relative, and means nothing where the output is one file.
-     * If `packs`, a name that ends like a compressed file gets one. */
+     * A name that ends like a compressed file gets one; without `packs` the caller gives gzip or xz
+     * members. */
     bool (*begin)(struct outlet *outlet, const char *name, bool packs, struct error *err);
     bool (*write)(struct outlet *outlet, const void *bytes, size_t size, struct error *err);
     bool (*make_folder)(struct outlet *outlet, const char *name, struct error *err);

@@ -12,17 +12,26 @@ void outcomes_merge(struct outcomes *into, const struct outcomes *from)
     into->sums.ply_bits |= from->sums.ply_bits;
     into->sums.ending_bits |= from->sums.ending_bits;
     into->sums.first_lead += from->sums.first_lead;
-    for (int outcome = 0; outcome < OUTCOMES; outcome++) {
-        for (int bin = 0; bin <= SCORE_BINS; bin++)
-            into->counts[outcome][bin] += from->counts[outcome][bin];
+    for (int side = 0; side < SIDES; side++) {
+        for (int outcome = 0; outcome < OUTCOMES; outcome++) {
+            for (int bin = 0; bin <= SCORE_BINS; bin++)
+                into->counts[side][outcome][bin] += from->counts[side][outcome][bin];
+        }
     }
+}
+
+uint64_t outcomes_at(const struct outcomes *outcomes, unsigned side, enum outcome outcome, int bin)
+{
+    return side == BOTH_SIDES
+               ? outcomes->counts[0][outcome][bin] + outcomes->counts[1][outcome][bin]
+               : outcomes->counts[side][outcome][bin];
 }
 
 uint64_t outcomes_with_result(const struct outcomes *outcomes, enum outcome outcome)
 {
     uint64_t count = 0;
     for (int bin = 0; bin <= SCORE_BINS; bin++)
-        count += outcomes->counts[outcome][bin];
+        count += outcomes_at(outcomes, BOTH_SIDES, outcome, bin);
     return count;
 }
 
@@ -30,7 +39,7 @@ uint64_t outcomes_in_bin(const struct outcomes *outcomes, int bin)
 {
     uint64_t count = 0;
     for (int outcome = 0; outcome < OUTCOMES; outcome++)
-        count += outcomes->counts[outcome][bin];
+        count += outcomes_at(outcomes, BOTH_SIDES, outcome, bin);
     return count;
 }
 
@@ -42,7 +51,7 @@ uint64_t outcomes_total(const struct outcomes *outcomes)
     return count;
 }
 
-double score_correlation(const struct outcomes *outcomes, uint64_t *decisive)
+double score_correlation(const struct outcomes *outcomes, unsigned side, uint64_t *decisive)
 {
     double count = 0;
     double results = 0;
@@ -50,8 +59,8 @@ double score_correlation(const struct outcomes *outcomes, uint64_t *decisive)
     double squares = 0;
     double products = 0;
     for (int bin = 0; bin < SCORE_BINS; bin++) {
-        double won = (double)outcomes->counts[OUTCOME_WIN][bin];
-        double lost = (double)outcomes->counts[OUTCOME_LOSS][bin];
+        double won = (double)outcomes_at(outcomes, side, OUTCOME_WIN, bin);
+        double lost = (double)outcomes_at(outcomes, side, OUTCOME_LOSS, bin);
         double score = bin - SCORE_BINS / 2.0;
         count += won + lost;
         results += won - lost;

@@ -9,6 +9,8 @@ enum {
     SCORE_BIN_WIDTH = 256,
     SCORE_BINS = 256,
     NO_SCORE_BIN = SCORE_BINS,
+    SIDES = 2,
+    BOTH_SIDES = SIDES,
 };
 
 /* For the side to move. */
@@ -35,7 +37,8 @@ struct outcome_sums {
 
 struct outcomes {
     struct outcome_sums sums;
-    uint64_t counts[OUTCOMES][SCORE_BINS + 1];
+    uint64_t counts[SIDES][OUTCOMES]
+                   [SCORE_BINS + 1]; /* The side that moves first in a game is 0. */
 };
 
 static inline int max_int(int a, int b)
@@ -59,19 +62,21 @@ static ALWAYS_INLINE void count_outcome(struct outcomes *outcomes, struct outcom
         sums->below_highest = max_int(sums->below_highest, INT16_MAX - score);
         sums->above_lowest = max_int(sums->above_lowest, score - INT16_MIN);
     }
-    outcomes->counts[outcome][bin]++;
+    outcomes->counts[turn][outcome][bin]++;
     sums->second_to_move += turn;
     sums->first_lead += turn ? -result : result;
 }
 
 void outcomes_merge(struct outcomes *into, const struct outcomes *from);
 
+/* `side` is the side to move, or BOTH_SIDES. */
+uint64_t outcomes_at(const struct outcomes *outcomes, unsigned side, enum outcome outcome, int bin);
 uint64_t outcomes_with_result(const struct outcomes *outcomes, enum outcome outcome);
 uint64_t outcomes_in_bin(const struct outcomes *outcomes, int bin);
 uint64_t outcomes_total(const struct outcomes *outcomes);
 
 /* Pearson's correlation of binned scores with results, over the `decisive` samples that have a
  * score and a winner. 0 when either never varies. */
-double score_correlation(const struct outcomes *outcomes, uint64_t *decisive);
+double score_correlation(const struct outcomes *outcomes, unsigned side, uint64_t *decisive);
 
 #endif

@@ -47,9 +47,16 @@ static bool take_clause(struct expectation *expected, const char *key, char *val
         return (expected->has_tolerance =
                     parse_real(value, &expected->tolerance) && expected->tolerance >= 0) ||
                fail(err, "a tolerance is a number from 0 up");
+    if (strcmp(key, "per-record") == 0) {
+        expected->is_beside_records = IS_ONE_OF(value, "no", "false");
+        return expected->is_beside_records || IS_ONE_OF(value, "", "yes", "true") ||
+               fail(err, "it must be per-record=yes or per-record=no");
+    }
     if (!IS_ONE_OF(key, "nan", "allow-nan"))
-        return fail(err, "there is no rule \"%s\"; there are shape, dtype, range, sum, tol and nan",
-                    key);
+        return fail(
+            err,
+            "there is no rule \"%s\"; there are shape, dtype, range, sum, tol, nan and per-record",
+            key);
     expected->allows_nan = IS_ONE_OF(value, "", "allow", "ok", "true");
     return expected->allows_nan || IS_ONE_OF(value, "deny", "false") ||
            fail(err, "it must be nan=allow or nan=deny");

@@ -11,6 +11,7 @@ enum {
 struct expectation {
     char name[NAME_SIZE];
     bool has_shape, has_dtype, has_range, has_sum, has_tolerance, allows_nan;
+    bool is_beside_records; /* per-record=no */
     struct shape shape;
     enum dtype dtype;
     struct bounds range;

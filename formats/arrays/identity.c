@@ -118,6 +118,7 @@ void identify_table(const struct conversion *conversion, struct identity *identi
     const struct table *table = conversion->selection.records.decoded;
     const struct domain *domain = table->schema.domain;
     struct inspection *inspection = table->inspection;
+    const size_t split_field = schema_find_role(&table->schema, ROLE_SPLIT);
     for (size_t i = 0; i < conversion->selection.records.count; i++) {
         const bool is_kept = selection_keeps(&conversion->selection, i);
         for (const struct chore *chore = inspection->chores;
@@ -131,6 +132,10 @@ void identify_table(const struct conversion *conversion, struct identity *identi
         }
         uint64_t game[2];
         identities[i] = inspection->identities[i];
+        identities[i].is_picture = inspection->has_pictures;
+        identities[i].split_rank =
+            split_field == NO_FIELD ? RANK_UNKNOWN
+                                    : (uint8_t)split_rank(table_split(table, split_field, i).text);
         identities[i].game = conversion->source->keeps_games ? 0 : NO_GAME;
         identities[i].starts_game =
             is_kept && domain && domain->starts_game && domain->starts_game(table, i);

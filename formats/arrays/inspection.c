@@ -120,6 +120,9 @@ static void inspect_record(const struct counter *counter, size_t index)
     }
     if (group)
         histogram_merge(&group->mask_values, &inspection->mask_values);
+    else if (inspection->table->faults[index] & FAULT_BIT(FAULT_LABEL_RANGE) &&
+             (group = group_of(counter, index)))
+        histogram_merge(&group->rejected_labels, &inspection->mask_values);
 }
 
 static void count_column(struct inspection *inspection, const struct chore *chore,
@@ -204,6 +207,44 @@ static uint64_t versions_of(const struct table *table, size_t first, size_t end)
     return versions;
 }
 
+static void count_zero_rows(const struct inspection *inspection, struct group_stats *group,
+                            size_t first, size_t end)
+{
+    const size_t most_samples = 64;
+    size_t tail = end;
+    while (tail > first && is_blank(inspection, tail - 1))
+        tail--;
+    group->zero_tail = end - tail + (tail == first ? group->zero_tail : 0);
+    /* The step is odd, so that it does not keep to one ply of games or one frame of clips. */
+    for (size_t i = first; i < tail; i += (tail - first) / most_samples | 1) {
+        group->sampled_rows++;
+        group->sampled_zero_rows += is_blank(inspection, i);
+    }
+}
+
+/* Keeps what a report needs to suggest an option, in case the records are right after all. */
+static void count_rejected(const struct inspection *inspection, struct group_stats *group,
+                           size_t first, size_t end)
+{
+    const fault_set *faults = inspection->table->faults;
+    for (size_t i = first; i < end; i++) {
+        if (faults[i] & FAULT_BIT(FAULT_LABEL_RANGE) && inspection->labels)
+            histogram_add(&group->rejected_labels, inspection->labels[i], 1);
+        if (!(faults[i] & (FAULT_BIT(FAULT_NON_FINITE) | FAULT_BIT(FAULT_BLANK_CELL))))
+            continue;
+        for (size_t j = 0;
+             j < min_u64(group_field_count(group), field_count(&inspection->table->schema)); j++) {
+            const struct chore *chore = &inspection->chores[j];
+            if (!chore->column->values || !dtype_is_float(chore->field->dtype) ||
+                chore->expected->allows_nan || group_field(group, j)->has_non_finite)
+                continue;
+            const struct numbers numbers = dense_value(chore, i).numbers;
+            group_field(group, j)->has_non_finite =
+                numeric_find_non_finite(numbers) < numbers.count;
+        }
+    }
+}
+
 /* Takes records of one split that are all counted, or all not. */
 static void count_run(const struct counter *counter, size_t first, size_t end)
 {
@@ -211,16 +252,15 @@ static void count_run(const struct counter *counter, size_t first, size_t end)
     struct group_stats *group = group_of(counter, first);
     if (!group)
         return;
-    size_t blanks = 0;
-    while (group->format && group->format->is_preallocated && blanks < end - first &&
-           is_blank(inspection, end - 1 - blanks))
-        blanks++;
-    group->zero_tail = blanks + (blanks == end - first ? group->zero_tail : 0);
+    if (group->format && group->format->is_preallocated)
+        count_zero_rows(inspection, group, first, end);
     group->rows += end - first;
     if (counter->label_field != NO_FIELD)
         count_labels(counter, &group->labels, first, end);
-    if (!is_counted(counter, first))
+    if (!is_counted(counter, first)) {
+        count_rejected(inspection, group, first, end);
         return;
+    }
     group->records += end - first;
     group->versions |= versions_of(inspection->table, first, end);
     for (size_t i = 0; i < group_field_count(group); i++) {

@@ -9,6 +9,7 @@ enum {
     FEWEST_SCALED_ELEMENTS = 16,
     SHORTEST_ZERO_TAIL = 8,
     FEWEST_ZEROS = 1024,
+    SPARSE_DATA_RATIO = 20, /* Data is sparse if more than one record in so many is all zeros. */
     FEWEST_SORTED_RECORDS = 1000,
 };
 
@@ -170,9 +171,13 @@ static void judge_order(const struct group_stats *group, struct buffer *remarks)
     uint64_t elements = 0;
     for (size_t i = 0; i < group_field_count(group); i++)
         elements += shape_elements(&group_field(group, i)->field.shape);
-    if (group->zero_tail >= SHORTEST_ZERO_TAIL && group->zero_tail * elements >= FEWEST_ZEROS)
+    if (group->zero_tail >= SHORTEST_ZERO_TAIL && group->zero_tail * elements >= FEWEST_ZEROS) {
         remark_whole(remarks, RULE_ZERO_TAIL, "the last %s of %s records are all zeros",
                      grouped(group->zero_tail).text, grouped(group->rows).text);
+        /* Sparse data, and the slices of a scan, have empty records in other places too. */
+        remark_set_doubt(remarks,
+                         SPARSE_DATA_RATIO * group->sampled_zero_rows > group->sampled_rows);
+    }
     if (!group->format->may_be_sorted && labels->count >= FEWEST_SORTED_RECORDS &&
         !labels->descends && labels->first != labels->last)
         remark_whole(

@@ -4,7 +4,7 @@
 
 #include "formats/arrays/inspection.h"
 
-/* Larger whole numbers are not exact in a double. */
+/* From here on, a double may be another whole number rounded. */
 #define LARGEST_LABEL 0x1p53
 
 bool label_is_ignored(const struct field *field, int64_t label)
@@ -18,7 +18,7 @@ bool label_is_ignored(const struct field *field, int64_t label)
 
 static bool is_whole(double number)
 {
-    return fabs(number) <= LARGEST_LABEL && number == (double)(int64_t)number;
+    return fabs(number) < LARGEST_LABEL && number == (double)(int64_t)number;
 }
 
 struct class_limits {
@@ -91,7 +91,7 @@ static void judge_numbers(struct inspection *inspection, const struct chore *cho
             inspection->labels[i] = (int64_t)number;
         else if (isfinite(number))
             table_fault(table, i, FAULT_NO_CLASS, "label %.9g is %s", number,
-                        fabs(number) > LARGEST_LABEL ? "too large for a class"
+                        fabs(number) >= LARGEST_LABEL ? "too large for a class"
                                                      : "not a whole number");
         if (!is_class(field, limits, inspection->labels[i]))
             complain(table, i, "label", limits, inspection->labels[i]);

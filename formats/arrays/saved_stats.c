@@ -222,6 +222,7 @@ static const struct state_member field_stats_members[] = {
     MEMBER(struct field_stats, channel_count, &as_channel_count),
     MEMBER(struct field_stats, grey, &as_moments),
     MEMBER(struct field_stats, channels, &as_channels),
+    MEMBER(struct field_stats, has_non_finite, &as_flag),
     MEMBER(struct field_stats, scale, &as_scale),
 };
 static const struct coding as_field_stats = STRUCT_OF(field_stats_members);
@@ -248,12 +249,15 @@ static const struct state_member group_members[] = {
     MEMBER(struct group_stats, records, &as_count),
     MEMBER(struct group_stats, rows, &as_count),
     MEMBER(struct group_stats, zero_tail, &as_count),
+    MEMBER(struct group_stats, sampled_rows, &as_count),
+    MEMBER(struct group_stats, sampled_zero_rows, &as_count),
     MEMBER(struct group_stats, fields, &as_fields),
     MEMBER(struct group_stats, columns, &as_strings),
     MEMBER(struct group_stats, domain, &as_domain),
     MEMBER(struct group_stats, versions, &as_bits),
     MEMBER(struct group_stats, labels, &as_labels),
     MEMBER(struct group_stats, mask_values, &as_histogram),
+    MEMBER(struct group_stats, rejected_labels, &as_histogram),
 };
 static const struct coding as_group = STRUCT_OF(group_members);
 static const struct coding as_groups =

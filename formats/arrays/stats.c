@@ -80,6 +80,7 @@ struct moments field_stats_moments(const struct field_stats *stats)
 
 static void merge_field(struct field_stats *into, const struct field_stats *from)
 {
+    into->has_non_finite |= from->has_non_finite;
     into->scale = into->scale ? into->scale : from->scale;
     if (from->records == 0)
         return;
@@ -112,9 +113,9 @@ bool label_stats_add_name(struct label_stats *stats, const char *name, uint64_t 
     json_t *known = json_object_get(stats->names, name);
     if (known)
         return json_integer_set(known, json_integer_value(known) + (json_int_t)count) == 0;
-    stats->numbers.is_partial |= json_object_size(stats->names) == MOST_BINS;
-    return stats->numbers.is_partial ||
-           json_object_set_new_nocheck(stats->names, name, json_from_count(count)) == 0;
+    const bool is_full = json_object_size(stats->names) == MOST_BINS;
+    stats->numbers.is_partial |= is_full;
+    return is_full || json_object_set_new_nocheck(stats->names, name, json_from_count(count)) == 0;
 }
 
 static bool merge_labels(struct label_stats *into, const struct label_stats *from)
@@ -160,8 +161,11 @@ static bool group_merge(struct group_stats *into, const struct group_stats *from
     into->records += from->records;
     into->versions |= from->versions;
     into->rows += from->rows;
+    into->sampled_rows += from->sampled_rows;
+    into->sampled_zero_rows += from->sampled_zero_rows;
     into->zero_tail = from->zero_tail + (from->zero_tail == from->rows ? into->zero_tail : 0);
     histogram_merge(&into->mask_values, &from->mask_values);
+    histogram_merge(&into->rejected_labels, &from->rejected_labels);
     return merge_labels(&into->labels, &from->labels) && !into->fields.failed &&
            !from->fields.failed && !into->mask_values.failed;
 }
@@ -200,6 +204,7 @@ void group_free(struct group_stats *group)
     histogram_free(&group->labels.numbers);
     histogram_free(&group->labels.unbounded);
     histogram_free(&group->mask_values);
+    histogram_free(&group->rejected_labels);
 }
 
 void array_stats_free(void *opaque)

@@ -27,7 +27,8 @@ struct field_stats {
     struct sighting other; /* If it `varies`, the first of another shape. */
     bool varies, mixes_dtypes;
     enum dtype widest;
-    bool lacks_values; /* Not all were decoded in full. */
+    bool lacks_values;   /* Not all were decoded in full. */
+    bool has_non_finite; /* In a bad record. */
     size_t channel_count;
     struct moments grey; /* Of records with one channel. */
     struct moments channels[MOST_CHANNELS];
@@ -50,13 +51,16 @@ struct group_stats {
     const struct array_format *format; /* NULL for arrays that lie beside the records. */
     char origin[2 * NAME_SIZE];        /* Its first input, once that has been judged. */
     uint64_t records;
-    uint64_t rows, zero_tail; /* These two count bad records too. */
+    uint64_t rows, zero_tail;                 /* These two count bad records too. */
+    uint64_t sampled_rows, sampled_zero_rows; /* From before the zero tail. */
     struct buffer fields;
     json_t *columns;
     const struct domain *domain;
     uint64_t versions; /* A bit for each that its domain has found. */
     struct label_stats labels;
     struct histogram mask_values;
+    struct histogram
+        rejected_labels; /* The labels and mask values of the records that break `label-range`. */
 };
 
 /* Starts as zeros. A failed allocation sticks in `groups`. */

@@ -19,6 +19,19 @@ static bool can_hold_records(const struct column_reader *reader, const struct ar
     return part_count(array) > 0 && (array->shape.rank > 0 || !reader->has_names);
 }
 
+static bool is_stated_aside(const struct column_reader *reader, const struct array *array,
+                            const struct naming *naming)
+{
+    const struct buffer *list = &reader->dataset->options->expectations;
+    for (size_t i = 0; i < expectation_count(list); i++) {
+        const struct expectation *expected = expectation_at(list, i);
+        if (expected->is_beside_records && (strcmp(expected->name, array->name) == 0 ||
+                                            strcmp(expected->name, naming->alias) == 0))
+            return true;
+    }
+    return false;
+}
+
 /* `val` and `std_dev` name no split, unless another array is their twin. */
 static bool is_surely_split(const struct column_reader *reader, const struct naming *namings,
                             size_t index)
@@ -128,11 +141,46 @@ static const struct array *find_leader(const struct column_reader *reader, const
 /* Its length is that of the records only by chance. */
 static bool is_lookup_table(const char *name)
 {
+    const bool is_about_classes = strcasestr(name, "class") || strcasestr(name, "label") ||
+                                  strcasestr(name, "target") || strcasestr(name, "feature");
     return strcasecmp(name, "classes") == 0 || strcasecmp(name, "mean") == 0 ||
-           strcasecmp(name, "std") == 0 ||
-           ((strcasestr(name, "class") || strcasestr(name, "label") || strcasestr(name, "target") ||
-             strcasestr(name, "feature")) &&
-            text_ends_with(name, "names"));
+           strcasecmp(name, "std") == 0 || (is_about_classes && text_ends_with(name, "names")) ||
+           strcasecmp(name, "class_weight") == 0 || strcasecmp(name, "class_weights") == 0 ||
+           strcasecmp(name, "class_counts") == 0;
+}
+
+/* Its columns may stand for the records too, as in a matrix of distances. Dropping or moving rows
+ * alone would then spoil it. */
+static void remark_if_square(struct column_reader *reader, const struct array *array)
+{
+    if (array->shape.rank == 2 && array->rows > 1 && array->shape.dims[1] == array->rows &&
+        reader->dataset->purpose != PURPOSE_CHECK)
+        remark(&reader->base.remarks, REMARK_IF_ALTERED, RULE_COUNT, NULL,
+               "\"%s\" is a square table with as many rows as there are records, so it is unclear "
+               "whether each row "
+               "belongs to a record. If it does, pass --expect %s:per-record=yes; to keep the "
+               "table whole, pass --expect %s:per-record=no",
+               array->name, array->name, array->name);
+}
+
+static void note_guessed_arrays(struct column_reader *reader, const struct bank *all,
+                                const struct bank *bank)
+{
+    const size_t most_named = 8;
+    struct buffer names = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < bank_size(bank); i++) {
+        if (!is_bound(reader, all, bank_index(bank, i)) && count++ < most_named)
+            buffer_printf(&names, "%s%s", names.size ? ", " : "",
+                          array_at(reader, bank_index(bank, i))->name);
+    }
+    if (count > 0 && bank_size(bank) > 1 && reader->dataset->purpose != PURPOSE_CHECK)
+        remark_note(&reader->base.remarks,
+                    "These arrays were taken as per-record because of their length, so a dropped "
+                    "record takes its row of each: %s%s. "
+                    "--expect NAME:per-record=no keeps one whole.",
+                    buffer_text(&names), count > most_named ? ", ..." : "");
+    buffer_free(&names);
 }
 
 /* Moves the fields of the arrays that go with the leader from `all` into a bank of records. */
@@ -149,6 +197,8 @@ static bool pair_with(struct column_reader *reader, const struct bank *all,
         if (array != leader && (array->rows != leader->rows || is_lookup_table(array->name)) &&
             !is_bound(reader, all, index))
             continue;
+        if (!is_bound(reader, all, index) && bytes_with_count(reader, all, array->rows, array) > 0)
+            remark_if_square(reader, array);
         if (array->rows != leader->rows)
             remark_whole(&reader->base.remarks, RULE_COUNT_MISMATCH,
                          "\"%s\" has %s records, and \"%s\" has %s", leader->name,
@@ -163,7 +213,11 @@ static bool pair_with(struct column_reader *reader, const struct bank *all,
         buffer_append(&bank->schema.fields, field_at(&all->schema, i), sizeof(struct field));
         buffer_append(&bank->strands, strand_at(all, i), sizeof(struct strand));
     }
-    return (has_memory(bank) || fail_memory(err)) && cast_by_values(reader, bank, err);
+    note_guessed_arrays(reader, all, bank);
+    return (has_memory(bank) || fail_memory(err)) &&
+           (field_count(&bank->schema) <= MOST_FIELDS ||
+            fail(err, "its records have more than %d arrays and fields", MOST_FIELDS)) &&
+           cast_by_values(reader, bank, err);
 }
 
 /* Where other arrays name splits, those that name none hold records only if their names say so. */
@@ -173,15 +227,14 @@ static bool form_split(struct column_reader *reader, struct naming *namings,
     struct bank all = {.split = split.text[0] ? split : reader->split};
     for (size_t i = 0; i < array_count(reader); i++) {
         const struct array *array = array_at(reader, i);
-        if (can_hold_records(reader, array) && strcmp(namings[i].split.text, split.text) == 0)
+        if (can_hold_records(reader, array) && strcmp(namings[i].split.text, split.text) == 0 &&
+            !is_stated_aside(reader, array, &namings[i]))
             add_strands(&all, array, i, namings[i].alias);
     }
     const bool is_leftover = has_splits && !split.text[0];
 
-    bool going = (has_memory(&all) || fail_memory(err)) &&
-                 (field_count(&all.schema) <= MOST_FIELDS ||
-                  fail(err, "it has more than %d arrays and fields", MOST_FIELDS)) &&
-                 cast_by_names(reader, &all, is_leftover, err);
+    bool going =
+        (has_memory(&all) || fail_memory(err)) && cast_by_names(reader, &all, is_leftover, err);
     const struct array *leader = going ? find_leader(reader, &all) : NULL;
     if (leader && (!is_leftover || schema_find_role(&all.schema, ROLE_DATA) != NO_FIELD))
         going = pair_with(reader, &all, leader, namings, err);

@@ -38,7 +38,7 @@ struct codec {
     /* Optional. Takes a whole sound member in one quicker step, or else leaves `step` alone. */
     bool (*decode_whole)(struct codec_step *step);
     void (*close)(void *decoder);
-    /* Appends one member, with a checksum. */
+    /* Appends one member, with a checksum. NULL for zstd, whose files are written as one member. */
     void (*compress)(const uint8_t *bytes, size_t size, struct buffer *out);
 };
 

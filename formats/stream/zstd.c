@@ -63,22 +63,6 @@ static void zstd_close(void *decoder)
     free(decoder);
 }
 
-static void zstd_compress(const uint8_t *bytes, size_t size, struct buffer *out)
-{
-    ZSTD_CCtx *context = ZSTD_createCCtx();
-    size_t bound = ZSTD_compressBound(size);
-    void *room = buffer_reserve(out, bound);
-    bool done = false;
-    if (context && room) {
-        ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-        size_t written = ZSTD_compress2(context, room, bound, bytes, size);
-        done = !ZSTD_isError(written);
-        out->size += done ? written : 0;
-    }
-    out->failed |= !done;
-    ZSTD_freeCCtx(context);
-}
-
 const struct codec zstd_codec = {
     .name = "zstd",
     .extension = ".zst",
@@ -88,5 +72,4 @@ const struct codec zstd_codec = {
     .restart = zstd_restart,
     .decode = zstd_decode,
     .close = zstd_close,
-    .compress = zstd_compress,
 };

@@ -104,11 +104,13 @@ const struct rule_info array_rules[RULE_COUNT] = {
     [RULE_ZERO_TAIL] =
         {
             "zero-tail",
-            SEVERITY_WARNING,
+            SEVERITY_ERROR,
             .summary = "An array ends in a long run of records that are all zeros.",
             .harm = "The network trains on blanks, mostly labelled as class 0.",
-            .cause = "A file of fixed size whose writer stopped early.",
-            .cure = "Cut the array to the records that were written.",
+            .cause = "A file of fixed size whose writer stopped early. The finding is only a "
+                     "warning if such records are common before it too.",
+            .cure = "Cut the array to the records that were written. If the zeros are padding, "
+                    "pass --ignore zero-tail.",
         },
     [RULE_LABEL_RANGE] =
         {

@@ -6,7 +6,7 @@ const struct rule_info dataset_rules[RULE_COUNT] = {
             "duplicate",
             SEVERITY_WARNING,
             .summary = "A record repeats an earlier one. It is sought only with --dedupe.",
-            .harm = "It weighs more than the others, and may lie on both sides of a split.",
+            .harm = "It weighs more than the others.",
             .cause = "Files that were copied or joined twice, workers with one seed, or common "
                      "openings.",
             .cure = "`shardvet clean --dedupe` keeps only the first.",
@@ -15,10 +15,12 @@ const struct rule_info dataset_rules[RULE_COUNT] = {
         {
             "leak",
             SEVERITY_ERROR,
-            .summary = "A record's image or position is also in the test set of --against. For "
+            .summary = "A record is also in the test set of --against, or with --dedupe in a "
+                       "validation or test split. For "
                        "positions it is a warning, as openings always repeat.",
             .harm = "The test set then measures memory, and scores too well.",
             .cause = "Splitting after copies were made, or two datasets with one source.",
-            .cure = "`shardvet clean --against` drops these records, whatever the severity.",
+            .cure = "`shardvet clean` with the same option drops the training copy, whatever the "
+                    "severity.",
         },
 };

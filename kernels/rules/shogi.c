@@ -206,10 +206,12 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
     [RULE_SCORE_SIGN] =
         {
             "score-sign",
-            SEVERITY_WARNING,
-            .summary = "Across a whole file, higher scores go with losses.",
+            SEVERITY_ERROR,
+            .summary =
+                "Across a whole file, higher scores go with losses, for both sides or for one.",
             .harm = "The value head learns to prefer losing positions.",
-            .cause = "A converter that took scores or results from the wrong side's view.",
+            .cause = "A converter that took scores or results from the wrong side's view. The "
+                     "finding is only a warning where chance could explain it.",
             .cure = "Fix the converter and write the file again.",
         },
     [RULE_PADDING] =
@@ -337,11 +339,14 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
     [RULE_RESULT_CONSTANT] =
         {
             "result-constant",
-            SEVERITY_WARNING,
+            SEVERITY_ERROR,
             .summary = "Across a whole file, the result never varies.",
             .harm = "A value head that trains on results learns a constant.",
-            .cause = "A writer that never fills the result in, or always names one side.",
-            .cure = "Fix the writer, or train on the scores alone.",
+            .cause =
+                "A writer that never fills the result in, or always names one side. The finding is "
+                "only a warning in a small file, or if the scores do not contradict it.",
+            .cure =
+                "Fix the writer. If you train on the scores alone, pass --ignore result-constant.",
         },
     [RULE_MOVE_ENCODING] =
         {

@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "formats/file_names.h"
 
 /* Most locales sort by the letters and digits first, and without regard to case. */
 static int compare_letters(const char *a, const char *b)
@@ -62,7 +63,9 @@ bool guard_against_glob(const struct value_before_input *words, bool adds_to_fol
     const bool is_output = strcmp(words->option, "output") == 0;
     const bool takes_records =
         (is_output && !adds_to_folder) || strcmp(words->option, "rejects") == 0;
+    /* A report never replaces a file that is named like data. */
     const bool takes_report =
+        !file_name_suggests_data(path_last_part(value)) &&
         is_among(words->option, (const char *const[]){"findings", "html", "junit", NULL});
     struct stat own, other;
     if (!(takes_records || takes_report) || stat(value, &own) != 0 || stat(input, &other) != 0 ||

@@ -1,5 +1,6 @@
 #include "src/dataset/curator.h"
 
+#include "base/files.h"
 #include "base/text.h"
 #include "src/dataset/repeats.h"
 #include "src/dataset/sampling.h"
@@ -12,9 +13,10 @@ static const struct whole_options *options_of(const struct curator *curator)
 bool curator_begin(struct curator *curator, const struct job *job, struct error *err)
 {
     curator->job = job;
-    curator->marks.spool.folder = job->options->temp_dir;
+    curator->marks.spool.folder = curator->roll.names.folder = curator->test_roll.names.folder =
+        job->options->temp_dir;
     curator->digests = piles_open(job->options->temp_dir, memory_budget(options_of(curator)) / 8);
-    return curator->digests || fail_memory(err);
+    return (curator->digests && test_paths_find(&curator->test_paths, job)) || fail_memory(err);
 }
 
 static mark side_mark(const struct whole_options *options, uint64_t hash)
@@ -39,11 +41,12 @@ static bool end_game(struct curator *curator, struct error *err)
     for (size_t i = 0; marks && i < count; i++)
         marks[i] = BUFFER_ITEMS(&curator->game.marks, mark)[i] | side;
     curator->game.marks.size = 0;
-    return marks && (!options->dedupe || !curator->game.is_unit || !curator->game.has_good ||
-                     repeats_add(curator->digests,
-                                 options->dedupe == DEDUPE_INPUTS ? curator->game.input_digest
-                                                                  : curator->game.whole_digest,
-                                 first, MARK_DUPLICATE, 0, err));
+    return marks &&
+           (!options->dedupe || !curator->game.is_unit || !curator->game.has_good ||
+            repeats_add(curator->digests,
+                        options->dedupe == DEDUPE_INPUTS ? curator->game.input_digest
+                                                         : curator->game.whole_digest,
+                        first, MARK_DUPLICATE | curator->game.rank << SPLIT_RANK_SHIFT, 0, err));
 }
 
 static bool leave_game(struct curator *curator, struct error *err)
@@ -52,7 +55,8 @@ static bool leave_game(struct curator *curator, struct error *err)
 }
 
 static bool add_to_game(struct curator *curator, const struct input *input, bool is_unit,
-                        const struct identity *identity, bool is_good, struct error *err)
+                        const struct identity *identity, bool is_good, enum split_rank rank,
+                        struct error *err)
 {
     const bool goes_on = curator->game.marks.size > 0 && input == curator->game.input &&
                          identity->game == curator->game.number && !identity->starts_game &&
@@ -65,6 +69,7 @@ static bool add_to_game(struct curator *curator, const struct input *input, bool
         curator->game.is_unit = is_unit;
         curator->game.input_digest = curator->game.whole_digest = (struct digest){0};
         curator->game.has_good = false;
+        curator->game.rank = rank;
     }
     if (is_good) {
         curator->game.input_digest = digest_join(curator->game.input_digest, identity->input);
@@ -87,20 +92,23 @@ static bool add_single(struct curator *curator, const struct identity *identity,
     return value != NULL;
 }
 
+/* A picture has leaked into another split whatever its label, and a test split may have none. */
 static bool ask_about(struct curator *curator, const struct identity *identity, uint64_t ordinal,
-                      bool is_in_unit, struct error *err)
+                      bool is_in_unit, bool is_in_test_set, enum split_rank rank, struct error *err)
 {
     const struct whole_options *options = options_of(curator);
     const bool dedupes = options->dedupe && !is_in_unit;
-    const unsigned of_input = (options->against.size ? MARK_LEAK : 0) |
+    const unsigned of_input = (options->against.size && !is_in_test_set ? MARK_LEAK : 0) |
                               (dedupes && identity->label ? MARK_CONFLICT : 0) |
+                              (dedupes && identity->is_picture ? MARK_SPLIT_LEAK : 0) |
                               (dedupes && options->dedupe == DEDUPE_INPUTS ? MARK_DUPLICATE : 0);
     /* A record that is its input alone must not be taken for a repeat of that. */
     const struct digest whole = {~identity->whole.low, identity->whole.high};
-    return (!of_input || repeats_add(curator->digests, identity->input, ordinal, of_input,
-                                     identity->label, err)) &&
+    return (!of_input || repeats_add(curator->digests, identity->input, ordinal,
+                                     of_input | rank << SPLIT_RANK_SHIFT, identity->label, err)) &&
            (!dedupes || options->dedupe != DEDUPE_RECORDS ||
-            repeats_add(curator->digests, whole, ordinal, MARK_DUPLICATE, 0, err));
+            repeats_add(curator->digests, whole, ordinal, MARK_DUPLICATE | rank << SPLIT_RANK_SHIFT,
+                        0, err));
 }
 
 static void take_likeness(struct likeness *likeness, const struct identity *identity)
@@ -114,6 +122,77 @@ static void take_likeness(struct likeness *likeness, const struct identity *iden
     likeness->with_fractions += identity->has_fractions;
 }
 
+/* `member` is a file below the folder that the input's path names, or NULL. */
+static bool is_of_other_set(const struct curator *curator, const struct input *input,
+                            const char *member)
+{
+    if (!test_paths_overlap(&curator->test_paths))
+        return false;
+    char *joined = member ? path_join(input->path, member) : NULL;
+    const enum file_owner owner =
+        test_paths_owner(&curator->test_paths, joined ? joined : input->path);
+    free(joined);
+    return owner == (curator->stage == CURATOR_READS_TEST_SET ? OWNER_DATA : OWNER_TEST_SET);
+}
+
+bool curator_describe_batch(const struct curator *curator, const struct input *input,
+                            const struct batch *batch, const struct selection *selection,
+                            struct sightings *sightings)
+{
+    const struct whole_options *options = options_of(curator);
+    const bool has_names = (options->dedupe || options->against.size) &&
+                           batch_locate(batch, input->format, 0, 0).member;
+    const bool is_folder = input->bundle && !input->archive;
+    bool is_other = is_of_other_set(curator, input, NULL);
+    uint8_t *flags = buffer_reuse(&sightings->flags, batch->count);
+    sightings->names.size = 0;
+    for (size_t i = 0; flags && i < batch->count; i++) {
+        const char *name = has_names ? batch_locate(batch, input->format, i, 0).member : NULL;
+        if (has_names)
+            buffer_append(&sightings->names, name ? name : "", name ? strlen(name) + 1 : 1);
+        is_other = is_folder ? is_of_other_set(curator, input, name) : is_other;
+        flags[i] = (uint8_t)((selection_keeps(selection, i) ? RECORD_IS_GOOD : 0) |
+                             (is_other ? RECORD_IS_OF_OTHER_SET : 0));
+    }
+    sightings->first_record = batch->first_record;
+    sightings->split = split_named(batch->split);
+    return flags && !sightings->names.failed;
+}
+
+/* By its name, or else by the folder that the argument names or lies in. Folders above that one are
+ * no part of the dataset, and may be called anything. */
+static enum split_rank rank_of_input(const struct input *input)
+{
+    const enum split_rank by_name =
+        split_rank(input->bundle ? input->bundle->split : split_of_path(input->name).text);
+    const char *start = input->argument;
+    const char *end =
+        input->member && !input->archive ? start + strlen(start) : path_last_part(start);
+    while (end > start && end[-1] == '/')
+        end--;
+    const char *folder = end;
+    while (folder > start && folder[-1] != '/')
+        folder--;
+    const enum split_rank by_folder =
+        split_rank(split_of_folder(folder, (size_t)(end - folder)).text);
+    return by_name ? by_name : by_folder ? by_folder : RANK_TRAINING;
+}
+
+static bool take_test_records(struct curator *curator, const struct sightings *sightings,
+                              uint64_t first, struct error *err)
+{
+    const struct identity *identities = BUFFER_ITEMS(&sightings->identities, struct identity);
+    bool going = true;
+    for (size_t i = 0; going && i < sightings->flags.size; i++) {
+        if (sightings->flags.data[i] != RECORD_IS_GOOD)
+            continue;
+        take_likeness(&curator->test_likeness, &identities[i]);
+        curator->test_records++;
+        going = repeats_add(curator->digests, identities[i].input, first + i, IN_TEST_SET, 0, err);
+    }
+    return going;
+}
+
 bool curator_take(struct curator *curator, const struct input *input, const struct format *target,
                   const struct sightings *sightings, struct error *err)
 {
@@ -123,23 +202,30 @@ bool curator_take(struct curator *curator, const struct input *input, const stru
     const size_t count = BUFFER_COUNT(&sightings->identities, struct identity);
     struct roll *roll = is_test ? &curator->test_roll : &curator->roll;
     const uint64_t first = roll->count;
-    roll_add(roll, input, sightings->split.text, sightings->first_record, count);
-    bool going = !roll->runs.failed || fail_memory(err);
+    bool going = roll_add(roll, input, sightings->split.text, sightings->first_record, count,
+                          &sightings->names, err);
+    if (is_test)
+        return going && take_test_records(curator, sightings, first, err);
+    const enum split_rank input_rank = sightings->split.text[0] ? split_rank(sightings->split.text)
+                                       : curator->joins_inputs  ? RANK_TRAINING
+                                                                : rank_of_input(input);
     for (size_t i = 0; going && i < count; i++) {
-        const bool is_good = sightings->goodness.data[i];
+        const struct identity *identity = &identities[i];
+        const bool is_good = sightings->flags.data[i] & RECORD_IS_GOOD;
+        const bool is_in_test_set = sightings->flags.data[i] & RECORD_IS_OF_OTHER_SET;
         const bool is_in_game =
-            identities[i].game >= 0 && (keeps_games || options_of(curator)->side_count);
-        if (is_good)
-            take_likeness(is_test ? &curator->test_likeness : &curator->likeness, &identities[i]);
-        if (is_test)
-            going = !is_good || repeats_add(curator->digests, identities[i].input, first + i,
-                                            IN_TEST_SET, 0, err);
-        else
-            going =
-                (is_in_game ? add_to_game(curator, input, keeps_games, &identities[i], is_good, err)
-                            : add_single(curator, &identities[i], is_good, err)) &&
-                (!is_good ||
-                 ask_about(curator, &identities[i], first + i, is_in_game && keeps_games, err));
+            identity->game >= 0 && (keeps_games || options_of(curator)->side_count);
+        const enum split_rank rank = is_in_test_set         ? RANK_TEST
+                                     : identity->split_rank ? identity->split_rank
+                                                            : input_rank;
+        if (is_good && !is_in_test_set)
+            take_likeness(&curator->likeness, identity);
+        going = (is_in_game ? add_to_game(curator, input, keeps_games, identity, is_good, rank, err)
+                            : add_single(curator, identity, is_good, err)) &&
+                (!is_good || ask_about(curator, identity, first + i, is_in_game && keeps_games,
+                                       is_in_test_set, rank, err));
+        curator->ranks |= 1U << rank;
+        curator->records_outside_test_set += !is_in_test_set;
         curator->has_units |= is_in_game && keeps_games;
     }
     return going;
@@ -151,6 +237,14 @@ static void unify(void *context, mark *unit, size_t count)
     (void)context;
     const mark details = ((mark)1 << MARK_ORIGIN_SHIFT) - 1;
     const mark duplicate = unit[0] & MARK_DUPLICATE;
+    const mark first = unit[0];
+    if (first & MARK_SPLIT_LEAK) {
+        for (size_t i = 0; i < count; i++) {
+            unit[i] = (unit[i] & details & ~(mark)(MARK_LEAK | MARK_SPLIT_LEAK)) |
+                      (unit[i] & MARK_GOOD ? (first & ~details) | MARK_LEAK | MARK_SPLIT_LEAK : 0);
+        }
+        return;
+    }
     bool has_leaked = true;
     for (size_t i = 0; i < count; i++)
         has_leaked &= !(unit[i] & MARK_GOOD) || unit[i] & MARK_LEAK;
@@ -203,9 +297,13 @@ bool curator_decide(struct curator *curator, struct buffer *remarks, struct erro
 {
     const struct whole_options *options = options_of(curator);
     const size_t memory = memory_budget(options);
+    if (curator->roll.count > 0 && curator->records_outside_test_set == 0)
+        return fail(
+            err, "--against: every input is part of the test set, so there is nothing to compare; "
+                 "--dedupe finds copies across the splits of one dataset");
     bool going = could_have_leaked(curator, remarks, err) && leave_game(curator, err) &&
                  marks_seal(&curator->marks, memory, err) &&
-                 repeats_find(curator->digests, curator->job, &curator->marks, err);
+                 repeats_find(curator->digests, curator->ranks, curator->job, &curator->marks, err);
     piles_close(curator->digests);
     curator->digests = NULL;
     going = going && marks_apply(&curator->marks, memory, err) &&
@@ -248,13 +346,19 @@ void curator_describe(const struct curator *curator, const struct input *input, 
                       fault_set fault, struct buffer *out)
 {
     const fault_set faults = faults_of_mark(value) & ~FAULT_LEFT_OUT;
-    const struct roll *roll = fault == FAULT_LEAK ? &curator->test_roll : &curator->roll;
-    buffer_print(out, fault == FAULT_LEAK       ? "its position or image is also that of "
-                      : fault == FAULT_CONFLICT ? "it has the same image, and another label, as "
-                      : curator->has_units      ? "its game repeats the one that starts at "
-                      : options_of(curator)->dedupe == DEDUPE_INPUTS
-                          ? "its position or image is that of "
-                          : "it repeats ");
+    const bool is_in_test_set = fault == FAULT_LEAK && !(value & MARK_SPLIT_LEAK);
+    const struct roll *roll = is_in_test_set ? &curator->test_roll : &curator->roll;
+    if (fault == FAULT_LEAK && !is_in_test_set)
+        buffer_print(out, curator->has_units ? "its game is also in another split, starting at "
+                                             : "it is also in another split, as ");
+    else
+        buffer_print(out, is_in_test_set ? "its position or image is also that of "
+                          : fault == FAULT_CONFLICT
+                              ? "it has the same image, and another label, as "
+                          : curator->has_units ? "its game repeats the one that starts at "
+                          : options_of(curator)->dedupe == DEDUPE_INPUTS
+                              ? "its position or image is that of "
+                              : "it repeats ");
     if (faults < 2 * fault && mark_origin(value) < roll->count)
         roll_print(roll, mark_origin(value), input, out);
     else
@@ -263,8 +367,9 @@ void curator_describe(const struct curator *curator, const struct input *input, 
 
 void curator_free(struct curator *curator)
 {
-    buffer_free(&curator->roll.runs);
-    buffer_free(&curator->test_roll.runs);
+    roll_free(&curator->roll);
+    roll_free(&curator->test_roll);
+    test_paths_free(&curator->test_paths);
     buffer_free(&curator->game.marks);
     marks_free(&curator->marks);
     piles_close(curator->digests);

@@ -7,11 +7,19 @@
 #include "formats/identity.h"
 #include "src/dataset/marks.h"
 #include "src/dataset/roll.h"
+#include "src/dataset/test_paths.h"
+
+enum {
+    RECORD_IS_GOOD = 1,
+    RECORD_IS_OF_OTHER_SET =
+        2, /* Both sets reach its file, and it belongs to the one not being read. */
+};
 
 /* What the first pass makes of one batch. Starts as zeros. */
 struct sightings {
     struct buffer identities;
-    struct buffer goodness; /* A byte for each. */
+    struct buffer flags; /* A byte of RECORD_ flags for each. */
+    struct buffer names; /* As roll_add takes them. */
     uint64_t first_record;
     struct split_name split;
 };
@@ -35,6 +43,10 @@ struct curator {
     struct likeness likeness, test_likeness;
     struct marks marks;
     struct piles *digests;
+    struct test_paths test_paths;
+    bool joins_inputs; /* They go into one file, so the splits that their names give are lost. */
+    unsigned ranks;    /* A bit for each rank of a split that has occurred. */
+    uint64_t test_records, records_outside_test_set;
     bool has_units; /* Of whole games. */
 
     /* The game whose last record may be yet to come. */
@@ -45,10 +57,16 @@ struct curator {
         struct buffer marks;
         struct digest input_digest, whole_digest;
         bool has_good;
+        enum split_rank rank;
     } game;
 };
 
 bool curator_begin(struct curator *curator, const struct job *job, struct error *err);
+/* From any thread. Fills in all but the identities. `selection` keeps the good records. Returns
+ * false without memory. */
+bool curator_describe_batch(const struct curator *curator, const struct input *input,
+                            const struct batch *batch, const struct selection *selection,
+                            struct sightings *sightings);
 /* Batches come in order. `target` is NULL when nothing is written. */
 bool curator_take(struct curator *curator, const struct input *input, const struct format *target,
                   const struct sightings *sightings, struct error *err);

@@ -68,7 +68,7 @@ static bool store(struct marks *marks, uint64_t first, size_t count, struct erro
 /* There is room for one origin, and the highest flag's is the one that stays. */
 static mark with_verdict(mark value, mark addition)
 {
-    const mark verdicts = MARK_DUPLICATE | MARK_CONFLICT | MARK_LEAK;
+    const mark verdicts = MARK_DUPLICATE | MARK_CONFLICT | MARK_LEAK | MARK_SPLIT_LEAK;
     const mark details = ((mark)1 << MARK_ORIGIN_SHIFT) - 1;
     return (addition & verdicts) > (value & verdicts) ? (value & details) | addition
                                                       : value | (addition & verdicts);

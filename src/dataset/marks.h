@@ -14,7 +14,8 @@ enum {
     MARK_LEAK = 4,
     MARK_UNSAMPLED = 8,
     MARK_GOOD = 16,
-    MARK_FOLLOWS = 32, /* It goes wherever the record before it goes. */
+    MARK_FOLLOWS = 32,    /* It goes wherever the record before it goes. */
+    MARK_SPLIT_LEAK = 64, /* A split of a higher rank has it too. It comes with MARK_LEAK. */
 
     MARK_SIDE_SHIFT = 8,
     MARK_ORIGIN_SHIFT = 16,

@@ -1,8 +1,10 @@
 /* Equal digests lie in one pile, in the order of their records. Each pile is run through a hash
- * table, and is cut into smaller ones if it has too many different digests for that. */
+ * table, and is cut into smaller ones if it has too many different digests for that. Where there
+ * are several splits, that is done for one rank after another, from the highest. */
 #include "src/dataset/repeats.h"
 
 #include "base/clock.h"
+#include "formats/splits.h"
 
 enum {
     AT_ONCE = 2048,
@@ -12,6 +14,7 @@ enum {
 struct search {
     const struct job *job;
     struct marks *marks;
+    unsigned ranks;
     struct buffer table;
     size_t room; /* For more digests. */
     unsigned shift;
@@ -55,9 +58,14 @@ static bool note(const struct search *search, const struct sighted *later, unsig
                       earlier->ordinal >> SIGHTING_SHIFT, search->err);
 }
 
+static unsigned rank_of(const struct sighted *sighted)
+{
+    return sighted->ordinal >> SPLIT_RANK_SHIFT & 3;
+}
+
 static bool look_up(struct search *search, const struct sighted *sighted)
 {
-    const unsigned questions = sighted->ordinal & 0xff;
+    const unsigned questions = sighted->ordinal & 0xff & ~(3U << SPLIT_RANK_SHIFT);
     const struct sighted *in_test =
         questions & MARK_LEAK ? slot_of(search, sighted->digest, IN_TEST_SET) : NULL;
     if (in_test && in_test->ordinal && !note(search, sighted, MARK_LEAK, in_test))
@@ -70,15 +78,18 @@ static bool look_up(struct search *search, const struct sighted *sighted)
         search->room--;
         return true;
     }
+    if (rank_of(first) > rank_of(sighted))
+        return note(search, sighted, MARK_LEAK | MARK_SPLIT_LEAK, first);
     const bool conflicts =
         questions & MARK_CONFLICT && first->label && first->label != sighted->label;
     return (!(questions & MARK_DUPLICATE) || note(search, sighted, MARK_DUPLICATE, first)) &&
            (!conflicts || note(search, sighted, MARK_CONFLICT, first));
 }
 
-/* With `smaller` it only moves the pile there. Otherwise it stops once the table is full. */
+/* With `smaller` it only moves the pile there. Otherwise it looks up the records of one rank, and
+ * stops once the table is full. */
 static bool run_through(struct search *search, const struct piles *piles, size_t index,
-                        struct piles *smaller, unsigned depth)
+                        struct piles *smaller, unsigned depth, unsigned rank)
 {
     struct sighted batch[AT_ONCE];
     const uint64_t size = piles->piles[index].size;
@@ -93,7 +104,9 @@ static bool run_through(struct search *search, const struct piles *piles, size_t
                               sizeof *batch, search->err);
         for (size_t i = 0; going && !smaller && i < count && search->room > 0; i++) {
             __builtin_prefetch(home_of(search, batch[min_u64(i + AHEAD, count - 1)].digest.low));
-            going = look_up(search, &batch[i]);
+            const bool is_due = batch[i].ordinal & IN_TEST_SET ? search->ranks >> rank == 1
+                                                               : rank_of(&batch[i]) == rank;
+            going = !is_due || look_up(search, &batch[i]);
         }
     }
     return going;
@@ -105,13 +118,15 @@ static bool search_piles(struct search *search, struct piles *piles, unsigned de
     for (size_t i = 0; going && i < PILES; i++) {
         if (piles->piles[i].size == 0)
             continue;
-        going = clear_table(search, piles->piles[i].size / sizeof(struct sighted)) &&
-                run_through(search, piles, i, NULL, depth);
+        going = clear_table(search, piles->piles[i].size / sizeof(struct sighted));
+        for (unsigned rank = RANK_TEST; going && rank >= RANK_TRAINING; rank--)
+            going =
+                !(search->ranks >> rank & 1) || run_through(search, piles, i, NULL, depth, rank);
         /* The verdicts so far are given again, which changes nothing. */
         if (going && search->room == 0) {
             struct piles *smaller = depth < DEEPEST_PILING ? piles_open_below(piles) : NULL;
             going = (smaller || fail_memory(search->err)) &&
-                    run_through(search, piles, i, smaller, depth) &&
+                    run_through(search, piles, i, smaller, depth, RANK_UNKNOWN) &&
                     search_piles(search, smaller, depth + 1);
             piles_close(smaller);
         }
@@ -120,11 +135,11 @@ static bool search_piles(struct search *search, struct piles *piles, unsigned de
     return going;
 }
 
-bool repeats_find(struct piles *piles, const struct job *job, struct marks *marks,
+bool repeats_find(struct piles *piles, unsigned ranks, const struct job *job, struct marks *marks,
                   struct error *err)
 {
-    struct search search = {job, marks, .salt = scramble((uint64_t)(1e9 * clock_seconds())) | 1,
-                            .err = err};
+    struct search search = {job, marks, ranks,
+                            .salt = scramble((uint64_t)(1e9 * clock_seconds())) | 1, .err = err};
     const bool found = search_piles(&search, piles, 1);
     buffer_free(&search.table);
     return found;

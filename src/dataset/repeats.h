@@ -8,12 +8,14 @@
 
 enum {
     SIGHTING_SHIFT = 8,
+    SPLIT_RANK_SHIFT = 3, /* It takes two bits. */
     IN_TEST_SET = 128,
 };
 
 struct sighted {
     struct digest digest;
-    /* Its ordinal, and below SIGHTING_SHIFT the marks that it can get, or IN_TEST_SET. */
+    /* Its ordinal, and below SIGHTING_SHIFT the marks that it can get and its split's rank, or
+     * IN_TEST_SET. */
     uint64_t ordinal;
     uint64_t label;
 };
@@ -26,8 +28,9 @@ static inline bool repeats_add(struct piles *piles, struct digest digest, uint64
     return piles_add(piles, pile_of(digest.high, 0), &sighted, sizeof sighted, err);
 }
 
-/* Empties the piles, and notes its verdicts among the marks. */
-bool repeats_find(struct piles *piles, const struct job *job, struct marks *marks,
+/* Empties the piles, and notes its verdicts among the marks. `ranks` has a bit for each rank of a
+ * split that occurs. */
+bool repeats_find(struct piles *piles, unsigned ranks, const struct job *job, struct marks *marks,
                   struct error *err);
 
 #endif

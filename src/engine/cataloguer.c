@@ -109,6 +109,8 @@ static bool add_walked(struct cataloguer *cataloguer, const struct walk_entry *w
     entry.damage = walked->error || !(is_file || walked->is_folder) ? &damage : NULL;
     entry.device = walked->status.st_dev;
     entry.inode = walked->status.st_ino;
+    if (is_file)
+        entry.version = version_of(&walked->status);
     return (catalog_add(cataloguer->catalog, &entry) && !cataloguer->shard_folders.failed) ||
            fail_memory(cataloguer->err);
 }
@@ -146,6 +148,8 @@ static enum walk_verdict visit(void *context, const struct walk_entry *walked)
     struct entry *shards = owning_shards(cataloguer, walked->path);
     if (shards)
         shards->place.size += (uint64_t)walked->status.st_size;
+    if (shards && strcmp(path_last_part(walked->path), MANIFEST_NAME) == 0)
+        shards->version = version_of(&walked->status);
     if (shards || strcmp(path_last_part(walked->relative), LISTING_NAME) == 0)
         return WALK_ON;
     const struct entry entry = {
@@ -188,7 +192,7 @@ static bool visit_member(void *context, const struct member *member, struct erro
                                 member->damage,
                                 archive->device,
                                 archive->inode,
-                                member->is_folder ? ENTRY_FOLDER : ENTRY_FILE,
+                                .kind = member->is_folder ? ENTRY_FOLDER : ENTRY_FILE,
                                 .is_unwanted =
                                     path && relative &&
                                     (member->is_folder ? is_excluded(options, path, relative)
@@ -242,6 +246,7 @@ struct catalog *catalog_archive(struct input_list *list, const struct job *job,
     else if (!nest_add(&list->nest, 0, request.archive.size, err))
         return NULL;
     catalog->is_archive = true;
+    catalog->version = archive->version;
     catalog->member = archive->archive
                           ? arena_copy(&catalog->texts, archive->member, strlen(archive->member))
                           : NULL;

@@ -116,8 +116,10 @@ static bool read_test_set(struct run *run, struct error *err)
                     "The test set has %s bad record%s, and what cannot be decoded was not "
                     "compared; check it by itself.",
                     grouped(counts->bad).text, plural(counts->bad));
-    return is_read && (run->curator->test_roll.count > 0 ||
-                       fail(err, "--against: the test set has no record"));
+    return is_read && inputs_confirm_unchanged(&test->inputs, true, err) &&
+           (run->curator->test_records > 0 ||
+            fail(err, "--against: the test set has no record%s",
+                 test_paths_overlap(&run->curator->test_paths) ? " outside the inputs" : ""));
 }
 
 /* The pipeline, with nothing to write or to report. */
@@ -155,6 +157,8 @@ bool curate(struct run *run, struct error *err)
     if (!(run->curator || fail_memory(err)) || !curator_begin(run->curator, &run->job, err) ||
         (has_test_set && !open_test_set(run, err)))
         return false;
+    run->curator->joins_inputs =
+        run->outputs.has_destination && run->outputs.destination.plan.kind == TO_FILE;
     run->job.dataset.compares_boards_alone =
         any_lacks_state(run) || any_lacks_state(has_test_set ? &run->test_set->run : NULL);
     return (!has_test_set || read_test_set(run, err)) && read_data(run) &&

@@ -194,8 +194,8 @@ static bool examine_records(const struct examination *exam)
     const bool has_memory = !remarks.failed;
     if (has_memory && exam->with_damage) {
         const struct finding place = input_as_place(exam->account->input);
-        tally_remarks(&exam->harvest->tally, &remarks, policy->severity, &place,
-                      exam->options->findings ? &exam->harvest->lines : NULL);
+        tally_remarks(&exam->harvest->tally, &remarks, policy->severity, &exam->options->rules,
+                      &place, exam->options->findings ? &exam->harvest->lines : NULL);
     }
     remarks_free(&remarks);
     if (!has_memory)
@@ -355,5 +355,6 @@ void harvest_free(struct harvest *harvest)
     buffer_free(&harvest->output);
     buffer_free(&harvest->side_stats);
     buffer_free(&harvest->sightings.identities);
-    buffer_free(&harvest->sightings.goodness);
+    buffer_free(&harvest->sightings.flags);
+    buffer_free(&harvest->sightings.names);
 }

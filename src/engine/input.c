@@ -116,6 +116,10 @@ static bool open_stream(struct input *input, const struct job *job, struct damag
     const struct format *format = detect_format(stream, &detection, damage, &is_data);
     format = format && forced ? forced : format;
     input->seems_data |= is_data;
+    if (format && !input->first_bytes.size) {
+        const size_t size = min_u64(stream->ahead.size, FIRST_LOOK);
+        input->first_bytes = (struct first_bytes){size, digest_of(stream->ahead.data, size, 0).low};
+    }
     errno = stream->source.error;
     bool going = !is_our_failure(errno) || fail_errno(err, "cannot read");
     if (going && format && input->is_pipe &&
@@ -274,16 +278,6 @@ bool inputs_hold_data(const struct input_list *list, const struct job *job, stru
     const uint64_t skipped = input_count(list) + list->left_out;
     return fail(err, "%s: no file of a known format (%s skipped); `shardvet formats` lists them",
                 job->arguments[0], grouped(skipped).text);
-}
-
-bool input_has_grown(const struct input *input)
-{
-    struct stat status;
-    /* Only for these is `size` that of the file on disk. */
-    const bool is_lone_file = input->format && input->place.path && !input->archive &&
-                              !input->bundle && !input->is_shards && !input->is_pipe;
-    return is_lone_file && stat(input->place.path, &status) == 0 &&
-           (uint64_t)status.st_size > input->size;
 }
 
 bool inputs_can_be_reread(const struct input_list *list)

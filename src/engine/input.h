@@ -12,6 +12,12 @@
 
 #define STANDARD_INPUT "-"
 
+/* A hash of what a file began with, once decompressed, when it was first opened. */
+struct first_bytes {
+    size_t size;
+    uint64_t hash;
+};
+
 struct input {
     const char *argument; /* That led to it. */
     char *path;           /* On disk. */
@@ -32,6 +38,8 @@ struct input {
     dev_t device;
     ino_t inode;
     uint64_t size;
+    struct file_version version; /* When it was listed. All zeros unless it is a file on disk. */
+    struct first_bytes first_bytes;
     uint64_t serial;     /* For a trail: its number among the inputs that are not skipped. */
     uint64_t start, end; /* The cuts between which a part reads it; each is 0 for none. */
 
@@ -137,8 +145,6 @@ bool input_fetch(struct input *input, struct batch *batch, struct error *err);
 bool inputs_identify(struct input_list *list, struct job *job);
 /* Once they are identified: fails if nothing among them even seems to be data. */
 bool inputs_hold_data(const struct input_list *list, const struct job *job, struct error *err);
-/* Since the survey. */
-bool input_has_grown(const struct input *input);
 bool inputs_can_be_reread(const struct input_list *list);
 void input_free(struct input *input);
 void inputs_free(struct input_list *list);

@@ -37,7 +37,7 @@ void account_free(struct account *account)
     *account = (struct account){0};
 }
 
-void account_note_growth(struct account *account, bool is_put_off)
+void account_note_change(struct account *account, enum input_change change, bool is_put_off)
 {
     struct input *input = account->input;
     if (is_put_off) {
@@ -45,16 +45,17 @@ void account_note_growth(struct account *account, bool is_put_off)
         remarks_free(&input->remarks);
         input->skipped = input->seems_data = true;
     }
-    remark_whole(&input->remarks, RULE_GROWING, "the file grew while it was being read, so %s",
+    remark_whole(&input->remarks, RULE_GROWING, "the file %s while it was being read, so %s",
+                 change == INPUT_GROWN ? "grew" : "changed",
                  is_put_off ? "it is left for the next run" : "its end was not read");
 }
 
 /* Frees the remarks. */
-static void take_remarks(struct ledger *ledger, struct tally *tally, struct buffer *remarks,
-                         const enum severity *severities, struct finding place,
-                         struct buffer *lines)
+static void take_remarks(struct ledger *ledger, const struct job *job, struct tally *tally,
+                         struct buffer *remarks, const enum severity *severities,
+                         struct finding place, struct buffer *lines)
 {
-    tally_remarks(tally, remarks, severities, &place, lines);
+    tally_remarks(tally, remarks, severities, &job->options->rules, &place, lines);
     for (size_t i = 0; i < remark_count(remarks) && strings_count(&ledger->remarks) < MOST_NOTES;
          i++) {
         struct buffer text = {0};
@@ -105,7 +106,7 @@ bool ledger_add(struct ledger *ledger, struct account *account, const struct job
     const struct counts *counts = &account->tally.counts;
     ledger->skipped += input->skipped && !input->is_companion;
     const bool has_stats = add_stats(ledger, account, job);
-    take_remarks(ledger, &account->tally, &input->remarks, account->policy.severity,
+    take_remarks(ledger, job, &account->tally, &input->remarks, account->policy.severity,
                  input_as_place(input), lines);
 
     if (input->skipped) {
@@ -201,7 +202,7 @@ bool ledger_conclude(struct ledger *ledger, const struct job *job, const struct 
     if (!ledger->stats[family_index(array_options_family)] &&
         good_records(&ledger->tally.counts) > 0)
         remark_on_idle_options(job->options, &remarks);
-    take_remarks(ledger, &ledger->tally, &remarks, ledger->severity,
+    take_remarks(ledger, job, &ledger->tally, &remarks, ledger->severity,
                  (struct finding){.path = job->arguments[0]}, lines);
     hint_about_all(&ledger->hints, &ledger->notes, &ledger->tally.counts);
     apply_gate(ledger, job);

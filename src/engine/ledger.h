@@ -2,6 +2,7 @@
 #ifndef SRC_ENGINE_LEDGER_H
 #define SRC_ENGINE_LEDGER_H
 
+#include "src/engine/changes.h"
 #include "src/engine/hints.h"
 #include "src/engine/totals.h"
 
@@ -46,7 +47,7 @@ struct ledger {
 bool account_open(struct account *account, struct input *input, const struct job *job,
                   const struct format *target);
 /* For an input that has been read. If it `is_put_off`, all that it has given is forgotten. */
-void account_note_growth(struct account *account, bool is_put_off);
+void account_note_change(struct account *account, enum input_change change, bool is_put_off);
 void account_free(struct account *account);
 
 /* Both add findings about a whole to `lines`, unless that is NULL, and fail without memory. */

@@ -57,7 +57,8 @@ static bool add_file(struct input_list *list, const char *path, size_t *index, s
                             .expects_data = true,
                             .device = status.st_dev,
                             .inode = status.st_ino,
-                            .size = (uint64_t)status.st_size};
+                            .size = (uint64_t)status.st_size,
+                            .version = version_of(&status)};
     input->argument = input->place.path = input->path;
     return (input->path && input->name) || fail_memory(err);
 }

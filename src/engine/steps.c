@@ -88,15 +88,12 @@ static bool sight(const struct run *run, struct station *station, const struct a
         conversion.selection.dropped = family->undecodable;
     struct identity *identities =
         buffer_reuse(&sightings->identities, batch->count * sizeof *identities);
-    uint8_t *goodness = buffer_reuse(&sightings->goodness, batch->count);
-    if (!identities || !goodness)
+    if (!identities)
         return false;
     family->identify(&conversion, identities);
-    for (size_t i = 0; i < batch->count; i++)
-        goodness[i] = selection_keeps(&conversion.selection, i);
-    sightings->first_record = batch->first_record;
-    sightings->split = split_named(batch->split);
-    return !conversion.scratch->failed;
+    return !conversion.scratch->failed &&
+           curator_describe_batch(run->curator, account->input, batch, &conversion.selection,
+                                  sightings);
 }
 
 static bool encode(const struct run *run, struct station *station, const struct account *account,
@@ -215,17 +212,52 @@ bool commit_batch(struct run *run, struct account *account, const struct harvest
            (!can_be_recalled || recall_keep(run, harvest, err));
 }
 
+static bool is_written_unaltered(const struct run *run, const struct account *account)
+{
+    const struct counts *counts = &account->tally.counts;
+    bool is_joined = job_is_part(&run->job) && run->outputs.destination.plan.kind != TO_MIRROR;
+    for (size_t i = 0; !is_joined && run->outputs.destination.plan.kind != TO_MIRROR &&
+                       i < input_count(&run->inputs);
+         i++)
+        is_joined =
+            input_at(&run->inputs, i) != account->input && input_at(&run->inputs, i)->format;
+    return good_records(counts) == counts->records && !is_joined &&
+           !output_is_dealt(&run->job.options->whole);
+}
+
+/* Takes the remarks of the kind REMARK_IF_ALTERED off the input's list. */
+static bool heed_conditions(const struct run *run, const struct account *account, struct error *err)
+{
+    struct buffer *remarks = &account->input->remarks;
+    for (size_t i = remark_count(remarks); i-- > 0;) {
+        if (remark_at(remarks, i)->kind != REMARK_IF_ALTERED)
+            continue;
+        if (!is_first_pass(run) && !is_written_unaltered(run, account))
+            return fail(err, "%s: %s", input_title(account->input).text,
+                        remark_at(remarks, i)->message);
+        remark_remove(remarks, i);
+    }
+    return true;
+}
+
 static bool settle_account(struct run *run, struct account *account, uint64_t whole_records,
                            struct error *err)
 {
     struct input *input = account->input;
-    if (run_has_marks(run) && !curator_confirm(run->curator, input, whole_records, err))
-        return false;
-    const bool has_grown = !input->skipped && !is_first_pass(run) && input_has_grown(input);
-    if (has_grown)
-        account_note_growth(account, run->job.options->skips_existing);
-    if (has_grown && run->job.options->skips_existing &&
+    const bool can_wait = run->job.options->skips_existing;
+    const enum input_change change =
+        input->skipped || is_first_pass(run) ? INPUT_UNCHANGED : input_change(input, &run->job);
+    if (change == INPUT_REWRITTEN && !can_wait)
+        return refuse_changed(input->path, err);
+    if (change != INPUT_UNCHANGED)
+        account_note_change(account, change, can_wait);
+    if (change != INPUT_UNCHANGED && can_wait &&
         !file_set_discard(&run->outputs.destination.files, input, err))
+        return false;
+    if (run_has_marks(run) && !input->skipped &&
+        !curator_confirm(run->curator, input, whole_records, err))
+        return false;
+    if (!heed_conditions(run, account, err))
         return false;
     const struct counts *counts = &account->tally.counts;
     if (account->trimmer && counts->filtered > counts->framed_unusable)

@@ -13,6 +13,7 @@
 #include "formats/file_names.h"
 #include "src/engine/cataloguer.h"
 #include "src/engine/crew.h"
+#include "src/engine/overlap.h"
 #include "src/engine/pairing.h"
 
 #define LARGEST_CLASS_LIST (64 * MIB)
@@ -26,6 +27,9 @@ struct survey {
     struct job *job;
     struct input_list *list;
     const char *argument;
+    size_t argument_index;
+    struct routes routes;
+    const char *repeated; /* The first argument that reaches what an earlier one does, or NULL. */
     struct catalog *masks;
     struct buffer class_names;
     struct error err;
@@ -85,7 +89,24 @@ static struct input input_of(const struct holder *holder, const struct entry *en
         .device = entry->device,
         .inode = entry->inode,
         .size = entry->place.size,
+        .version = entry->version,
     };
+}
+
+/* Sets `is_repeat` if an earlier argument has given this file on disk. */
+static bool find_repeat(struct survey *survey, struct route route, bool *is_repeat)
+{
+    *is_repeat = false;
+    size_t superseded = NO_INPUT;
+    route.argument = survey->argument_index;
+    if (survey->job->argument_count > 1 &&
+        !routes_add(&survey->routes, route, is_repeat, &superseded, &survey->err))
+        return false;
+    if (superseded != NO_INPUT)
+        input_at(survey->list, superseded)->skipped = true;
+    if (*is_repeat && route.expects_data && !survey->repeated)
+        survey->repeated = survey->argument;
+    return true;
 }
 
 static bool survey_catalog(struct survey *survey, struct holder *holder);
@@ -187,8 +208,16 @@ static bool survey_entry(struct survey *survey, const struct holder *holder,
         is_file && !is_litter && file_name_suggests_archive(name) &&
         !is_excluded(survey->job->options, holder->catalog->is_archive ? "" : entry->place.path,
                      entry->name);
+    const bool is_on_disk = !holder->catalog->is_archive && !entry->damage;
+    struct route route = {entry->place.path,
+                          entry->device,
+                          entry->inode,
+                          .input = NO_INPUT,
+                          .is_one_of_many = entry->is_taken,
+                          .expects_data = true};
+    bool is_repeat = false;
     if (entry->is_taken || (!is_file && !is_data))
-        return true;
+        return !is_file || !is_on_disk || find_repeat(survey, route, &is_repeat);
     if (is_litter || (entry->is_unwanted && (!may_be_archive || entry->damage)) ||
         (entry->damage && !is_data && !is_unsafe && !may_be_archive)) {
         survey->list->left_out++;
@@ -196,8 +225,14 @@ static bool survey_entry(struct survey *survey, const struct holder *holder,
     }
     const struct format *named = is_file && !entry->damage ? format_of_file_name(name) : NULL;
     const bool is_namesake = named && named->is_namesake && ask(survey, entry, named->is_namesake);
+    route.expects_data = (is_data && !is_namesake) || may_be_archive;
+    route.input = may_be_archive ? NO_INPUT : input_count(survey->list);
+    if (is_on_disk && !find_repeat(survey, route, &is_repeat))
+        return false;
+    if (is_repeat)
+        return true;
     struct input input = input_of(holder, entry);
-    input.expects_data = input.seems_data = (is_data && !is_namesake) || may_be_archive;
+    input.expects_data = input.seems_data = route.expects_data;
     return may_be_archive && !entry->damage
                ? survey_file(survey, &input, !entry->is_unwanted, holder->depth)
                : add_input(survey, &input, entry->damage);
@@ -367,8 +402,17 @@ static bool survey_argument(struct survey *survey, const char *path)
         return fail(&survey->err,
                     "%s: --part needs files, which every part can read, and no pipe or device",
                     path_for_people(path));
-    if (S_ISDIR(status.st_mode) && !is_stdin)
-        return survey_folder(survey, path);
+    const bool is_file = !is_stdin && S_ISREG(status.st_mode);
+    const bool is_folder = !is_stdin && S_ISDIR(status.st_mode);
+    /* Only an image can turn out to belong to a later folder of images, and it is no archive. */
+    const struct route route = {
+        path, status.st_dev, status.st_ino, .expects_data = true,
+        .input = is_file && image_name_class(path) ? input_count(survey->list) : NO_INPUT};
+    bool is_repeat = false;
+    if ((is_file || is_folder) && !find_repeat(survey, route, &is_repeat))
+        return false;
+    if (is_repeat || is_folder)
+        return is_repeat || survey_folder(survey, path);
 
     struct input input = {
         .path = strdup(path),
@@ -380,6 +424,7 @@ static bool survey_argument(struct survey *survey, const char *path)
         .device = status.st_dev,
         .inode = status.st_ino,
         .size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0,
+        .version = is_file ? version_of(&status) : (struct file_version){0},
     };
     /* Several pipes may be fed in turn, and are opened so. */
     return input.is_pipe && survey->job->argument_count > 1 ? add_input(survey, &input, NULL)
@@ -420,9 +465,14 @@ static bool survey_all(struct survey *survey)
         stdin_uses += strcmp(job->arguments[i], STANDARD_INPUT) == 0;
         if (stdin_uses > 1)
             return fail(&survey->err, "standard input can be read only once");
+        survey->argument_index = i;
         if (!survey_argument(survey, job->arguments[i]))
             return false;
     }
+    if (survey->repeated)
+        remark_note(&survey->list->remarks,
+                    "%s reaches files that an earlier argument gave too. Each was read once.",
+                    survey->repeated);
     strings_sort_distinct(&survey->class_names);
     const bool folders_name_classes =
         !job->dataset.class_numbers && (survey->class_names.size > 0 || survey->class_names.failed);
@@ -448,6 +498,7 @@ bool survey_inputs(struct job *job, struct input_list *list, struct error *err)
     struct survey survey = {.job = job, .list = list};
     const bool surveyed = crew_run(1, work, watch, &survey, err) && !job->stopped;
     strings_free(&survey.class_names);
+    routes_free(&survey.routes);
     uint64_t total = 0;
     for (size_t i = 0; i < input_count(list); i++)
         total += input_at(list, i)->size;

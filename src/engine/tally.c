@@ -26,16 +26,26 @@ void tally_keep(struct tally *tally, const struct finding *finding)
     tally->examples[finding->rule][finding->severity]++;
 }
 
+static enum severity severity_of(const struct remark *remark, const enum severity *severities,
+                                 const struct rule_choices *choices)
+{
+    if (remark->kind == REMARK_NOTE)
+        return SEVERITY_OFF;
+    const bool is_lenient =
+        remark->is_doubtful && !choices->is_chosen[remark->rule] && !choices->deny_warnings;
+    return is_lenient && severities[remark->rule] == SEVERITY_ERROR ? SEVERITY_WARNING
+                                                                    : severities[remark->rule];
+}
+
 void tally_remarks(struct tally *tally, const struct buffer *remarks,
-                   const enum severity *severities, const struct finding *place,
-                   struct buffer *lines)
+                   const enum severity *severities, const struct rule_choices *choices,
+                   const struct finding *place, struct buffer *lines)
 {
     struct counts *counts = &tally->counts;
     tally->findings.failed |= remarks->failed;
     for (size_t i = 0; i < remark_count(remarks); i++) {
         const struct remark *remark = remark_at(remarks, i);
-        const enum severity severity =
-            remark->kind == REMARK_NOTE ? SEVERITY_OFF : severities[remark->rule];
+        const enum severity severity = severity_of(remark, severities, choices);
         if (severity == SEVERITY_OFF ||
             (remark->kind == REMARK_ECHO && counts->rules[remark->rule].findings[severity]))
             continue;

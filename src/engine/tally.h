@@ -8,6 +8,7 @@
 #include "formats/remarks.h"
 #include "formats/stream/damage.h"
 #include "src/engine/spread.h"
+#include "src/policy.h"
 
 #define NO_RECORD UINT64_MAX
 
@@ -64,8 +65,8 @@ void tally_keep(struct tally *tally, const struct finding *finding);
 /* Counts and keeps the remarks that are findings, and adds them to `lines` unless that is NULL.
  * `place` gives their path, and the member of those that have none. */
 void tally_remarks(struct tally *tally, const struct buffer *remarks,
-                   const enum severity *severities, const struct finding *place,
-                   struct buffer *lines);
+                   const enum severity *severities, const struct rule_choices *choices,
+                   const struct finding *place, struct buffer *lines);
 /* `from` comes after all that is in `into`. */
 void tally_merge(struct tally *into, const struct tally *from);
 /* Frees the findings and leaves zeros. */

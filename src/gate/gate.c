@@ -51,7 +51,7 @@ static void take_drift(struct ledger *ledger, const struct job *job, struct drif
                           reason.size ? ", " : "the data has drifted from the baseline in its ",
                           measure_name(measure));
     }
-    tally_remarks(&ledger->tally, &remarks, ledger->severity,
+    tally_remarks(&ledger->tally, &remarks, ledger->severity, &job->options->rules,
                   &(struct finding){.path = job->arguments[0]}, lines);
     remarks_free(&remarks);
     add_failure(ledger, &reason);

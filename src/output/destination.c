@@ -12,6 +12,7 @@
 #include "src/output/increment.h"
 #include "src/output/leftovers.h"
 #include "src/output/listing.h"
+#include "src/output/sources.h"
 
 static bool is_empty_folder(const char *path)
 {
@@ -97,8 +98,8 @@ bool destination_locate(struct destination *destination, const struct job *job,
                                                         : job->output,
                            err) &&
             guard_input_folders(staging, job, err) && guard_inputs(staging, inputs, err) &&
-            (!job->options->skips_existing ||
-             skip_existing(&destination->plan, staging, inputs, err)) &&
+            (!job->options->skips_existing || skip_existing(&destination->plan, staging, job,
+                                                            inputs, &destination->outdated, err)) &&
             may_take_place(destination, staging, job->options->force || resumes, err);
     }
     return going;
@@ -124,12 +125,13 @@ bool destination_start(struct destination *destination, const struct input_list 
     if (!plan_complete(plan, job, inputs, err) ||
         !file_set_open(&destination->files, job, plan, inputs, err))
         return false;
-    file_sink_start(&destination->root, staging, false, "");
+    file_sink_start(&destination->root, staging, false, "", 1);
     for (size_t i = 0; i < destination->files.side_count; i++)
         file_sink_start(&destination->files.sides[i].sink,
                         plan->kind == TO_FILE ? &staging[i] : staging, plan->kind == TO_FILE,
                         plan->kind == TO_MIRROR && options->side_count ? options->sides[i].name.text
-                                                                       : "");
+                                                                       : "",
+                        job->threads / (unsigned)destination->files.side_count);
     destination->shards = (struct shard_set){
         job, staging, .expected_records = plan->expected_records, .deck.job = job};
     return plan->kind == TO_FILE || mkdir(staging->payload, 0777) == 0 ||
@@ -177,10 +179,14 @@ bool destination_finish(struct destination *destination, const struct input_list
                         const struct ledger *ledger, struct error *err)
 {
     struct buffer *listing = &destination->root.listing;
+    const bool can_be_extended =
+        destination->plan.kind == TO_MIRROR && !destination->job->options->whole.side_count;
     bool going = sides_have_records(destination, err) &&
                  (destination->plan.kind == TO_SHARDS
                       ? shard_set_finish(&destination->shards, inputs, ledger, listing, err)
                       : file_set_finish(&destination->files, listing, err)) &&
+                 (!can_be_extended || listing->size == 0 ||
+                  sources_record(&destination->plan, destination->job, inputs, listing, err)) &&
                  file_sink_finish(&destination->root, err);
     for (size_t i = 0; going && i < destination->staging_count; i++)
         going = staging_sync(&destination->stagings[i], err);
@@ -191,7 +197,7 @@ bool destination_publish(struct destination *destination, struct error *err)
 {
     const struct staging *stagings = destination->stagings;
     if (destination->job->options->skips_existing && access(stagings->target, F_OK) == 0)
-        return publish_increment(stagings, &destination->root.listing, err);
+        return publish_increment(stagings, &destination->root.listing, &destination->outdated, err);
     /* The run to be resumed may have been killed with nothing left to do. */
     const struct sv_options *options = destination->job->options;
     const bool replaces = options->force || (options->whole.resumes && repeats_target(stagings));
@@ -213,4 +219,5 @@ void destination_close(struct destination *destination)
     for (size_t i = 0; i < destination->staging_count; i++)
         staging_end(&destination->stagings[i]);
     strings_free(&destination->side_names);
+    strings_free(&destination->outdated);
 }

@@ -17,7 +17,8 @@ struct destination {
 
     struct shard_set shards;
     struct file_set files;
-    struct file_sink root; /* Writes a folder's listing. */
+    struct file_sink root;  /* Writes a folder's listing. */
+    struct buffer outdated; /* Strings: the files that --skip-existing writes again. */
 };
 
 /* Decides where it goes and whether that is safe, and touches nothing. Close it either way. */

@@ -7,7 +7,7 @@
 
 struct encoding {
     const struct format *target;
-    const struct codec *codec;         /* Or NULL. */
+    const struct codec *codec;         /* With which the workers compress, or NULL. */
     const struct shard_schema *schema; /* For shards whose tensors are fixed. */
 };
 

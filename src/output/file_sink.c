@@ -22,7 +22,8 @@ static bool blame_disk(const struct file_sink *sink, struct error *err)
 
 static bool write_out(struct file_sink *sink, const void *bytes, size_t size)
 {
-    if (!write_all(sink->fd, bytes, size))
+    if (!(sink->is_zstd ? zstd_file_write(&sink->zstd, bytes, size)
+                        : write_all(sink->fd, bytes, size)))
         return false;
     sink->unflushed += size;
     if (sink->unflushed >= WRITEBACK_SIZE) {
@@ -85,8 +86,9 @@ bool file_sink_end(struct file_sink *sink, struct error *err)
         return blame_disk(sink, err);
     archive_write_free(sink->packer);
     sink->packer = NULL;
-    if (sink->is_open && !flush(sink))
+    if (sink->is_open && !(flush(sink) && (!sink->is_zstd || zstd_file_end(&sink->zstd))))
         return blame_disk(sink, err);
+    sink->is_zstd = false;
     const bool was_open = sink->is_open;
     sink->is_open = false;
     return !was_open || close_written(&sink->fd) || blame_disk(sink, err);
@@ -116,6 +118,9 @@ static bool begin_file(struct file_sink *sink, const char *name, bool packs, str
     else
         listing_add(&sink->listing, name);
     const struct codec *codec = codec_of_name(name) ? codec_of_name(name) : codec_of_tar_name(name);
+    sink->is_zstd = codec == &zstd_codec;
+    if (sink->is_zstd)
+        return zstd_file_begin(&sink->zstd, sink->fd, sink->threads) || blame_disk(sink, err);
     return !packs || !codec || start_packer(sink, codec) ||
            fail(err, "%s: cannot start compressing with %s", sink->staging->name, codec->name);
 }
@@ -157,13 +162,14 @@ static bool make_folder(struct outlet *outlet, const char *name, struct error *e
 }
 
 void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file,
-                     const char *subfolder)
+                     const char *subfolder, unsigned threads)
 {
     *sink = (struct file_sink){{staging->folder, begin, write_bytes, make_folder},
                                staging,
                                is_one_file,
                                .subfolder = subfolder,
-                               .fd = -1};
+                               .fd = -1,
+                               .threads = threads};
 }
 
 bool file_sink_retract(struct file_sink *sink, size_t start, struct error *err)
@@ -199,4 +205,5 @@ void file_sink_close(struct file_sink *sink)
         close(sink->fd);
     buffer_free(&sink->listing);
     buffer_free(&sink->pending);
+    zstd_file_free(&sink->zstd);
 }

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "src/output/listing.h"
+#include "src/output/sources.h"
 
 static bool is_newer(const char *path, const struct stat *than)
 {
@@ -17,36 +18,83 @@ static bool is_newer(const char *path, const struct stat *than)
                                             : status.st_mtim.tv_nsec > than->st_mtim.tv_nsec);
 }
 
-bool skip_existing(const struct plan *plan, const struct staging *staging,
-                   const struct input_list *inputs, struct error *err)
+struct comparison {
+    const struct staging *staging;
+    const struct job *job;
+    json_t *sources;
+    struct buffer *outdated;
+};
+
+/* The target has a file under the input's name, whose status is `existing`. */
+static bool skip_if_done(const struct comparison *comparison, struct input *input, const char *name,
+                         const struct stat *existing, struct error *err)
+{
+    const char *mirror = comparison->staging->name;
+    enum source_match match;
+    if (!sources_match(comparison->sources, name, input, comparison->job, &match, err))
+        return false;
+    if (match == SOURCE_OTHER || match == SOURCE_FOREIGN)
+        return fail(err,
+                    "%s: %s has a %s already, which %s. Give each source a folder of its own in "
+                    "OUT, or remove that file to have it written again",
+                    input_title(input).text, mirror, name,
+                    match == SOURCE_OTHER ? "was made from other data" : "shardvet did not write");
+    if (match == SOURCE_GROWN) {
+        /* Paired files are written again together, and only the first has a recorded source. */
+        if (input->companions.size > 0)
+            return fail(err,
+                        "%s has grown since it was written; remove its files from %s to have them "
+                        "written again",
+                        input_title(input).text, mirror);
+        strings_add(comparison->outdated, name);
+        return true;
+    }
+    input->skipped = input->seems_data = true;
+    if (!input->archive && is_newer(input->path, existing))
+        remark_note(&input->remarks,
+                    "%s has changed since %s was written, and was skipped; remove that from %s to "
+                    "have it done again.",
+                    input->path, name, mirror);
+    return true;
+}
+
+static bool compare_input(const struct comparison *comparison, const struct plan *plan,
+                          struct input *input, struct error *err)
+{
+    if (input->bundle)
+        return fail(err,
+                    "%s: --skip-existing takes files one by one, and this is a folder of images",
+                    input_title(input).text);
+    char *name = plan_mirror_name(plan, input);
+    char *path = name ? path_join(comparison->staging->target, name) : NULL;
+    struct stat status;
+    bool going = path || fail_memory(err);
+    if (going && !input->skipped && lstat(path, &status) == 0) {
+        /* Both folders may have a README, say. */
+        if (input->expects_data || json_object_get(comparison->sources, name))
+            going = skip_if_done(comparison, input, name, &status, err);
+        else
+            input->skipped = true;
+    }
+    free(name);
+    free(path);
+    return going;
+}
+
+bool skip_existing(const struct plan *plan, const struct staging *staging, const struct job *job,
+                   const struct input_list *inputs, struct buffer *outdated, struct error *err)
 {
     if (plan->kind != TO_MIRROR)
         return fail(err, "--skip-existing needs a folder with a file for each input; end OUT with "
                          "a slash, and for convert give --to");
-    for (size_t i = 0; i < input_count(inputs); i++) {
-        struct input *input = input_at(inputs, i);
-        if (input->bundle)
-            return fail(
-                err, "%s: --skip-existing takes files one by one, and this is a folder of images",
-                input_title(input).text);
-        char *name = plan_mirror_name(plan, input);
-        char *path = name ? path_join(staging->target, name) : NULL;
-        struct stat status;
-        if (path && !input->skipped && lstat(path, &status) == 0) {
-            input->skipped = input->seems_data = true;
-            if (!input->archive && is_newer(input->path, &status))
-                remark_note(
-                    &input->remarks,
-                    "%s has changed since %s was written, and was skipped; remove that from %s to "
-                    "have it done again.",
-                    input->path, name, staging->name);
-        }
-        free(name);
-        free(path);
-        if (!path)
-            return fail_memory(err);
-    }
-    return true;
+    const struct comparison comparison = {staging, job, sources_read(staging->target, err),
+                                          outdated};
+    bool going = comparison.sources != NULL;
+    for (size_t i = 0; going && i < input_count(inputs); i++)
+        going = compare_input(&comparison, plan, input_at(inputs, i), err);
+    json_decref(comparison.sources);
+    strings_sort(outdated);
+    return going && (!outdated->failed || fail_memory(err));
 }
 
 /* The listing comes first, so that it never lacks a file of ours. */
@@ -72,11 +120,11 @@ static bool extend_listing(const struct staging *staging, const struct buffer *a
     return extended;
 }
 
-static bool move_in(const struct staging *staging, const char *name)
+static bool move_in(const struct staging *staging, const char *name, bool replaces)
 {
     char *from = path_join(staging->payload, name);
     char *to = from ? make_way(staging->target, name) : NULL;
-    const bool moved = to && rename_unless_taken(from, to);
+    const bool moved = to && (replaces ? rename(from, to) == 0 : rename_unless_taken(from, to));
     const int cause = errno;
     if (moved) {
         *strrchr(to, '/') = '\0';
@@ -88,15 +136,25 @@ static bool move_in(const struct staging *staging, const char *name)
     return moved;
 }
 
-bool publish_increment(const struct staging *staging, const struct buffer *listing,
-                       struct error *err)
+static bool move_files_in(const struct staging *staging, const struct buffer *listing,
+                          const struct buffer *outdated, bool replaces, struct error *err)
 {
-    if (listing->size > 0 && !extend_listing(staging, listing))
-        return fail_errno(err, "%s: cannot write", staging->name);
     for (size_t at = 0; at < listing->size; at += strlen((const char *)listing->data + at) + 1) {
-        if (!move_in(staging, (const char *)listing->data + at))
-            return fail_errno(err, "%s: cannot put %s in place", staging->name,
-                              (const char *)listing->data + at);
+        const char *name = (const char *)listing->data + at;
+        if (*name != '/' && strings_contain(outdated, name) == replaces &&
+            !move_in(staging, name, replaces))
+            return fail_errno(err, "%s: cannot put %s in place", staging->name, name);
     }
     return true;
+}
+
+/* An outdated file is replaced before the listing says so, or a kill would leave it taken for done.
+ */
+bool publish_increment(const struct staging *staging, const struct buffer *listing,
+                       const struct buffer *outdated, struct error *err)
+{
+    return move_files_in(staging, listing, outdated, true, err) &&
+           (listing->size == 0 || extend_listing(staging, listing) ||
+            fail_errno(err, "%s: cannot write", staging->name)) &&
+           move_files_in(staging, listing, outdated, false, err);
 }

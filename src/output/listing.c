@@ -18,18 +18,19 @@ void listing_add(struct buffer *listing, const char *relative)
     buffer_append(listing, relative, strlen(relative) + 1);
 }
 
-static void add_listed(const char *folder, struct buffer *ours)
+bool listing_read(const char *folder, struct buffer *entries)
 {
     struct buffer listing = {0};
     char *path = path_join(folder, LISTING_NAME);
-    if (path && read_file_head(path, LARGEST_LISTING, &listing)) {
-        const char *text = buffer_text(&listing);
-        for (const char *at = text; at < text + listing.size; at += strlen(at) + 1)
-            strings_add(ours, at);
-        strings_add(ours, LISTING_NAME);
-    }
+    const bool is_read = path && read_file_head(path, LARGEST_LISTING, &listing);
+    const char *text = is_read ? buffer_text(&listing) : "";
+    for (size_t at = 0; is_read && !listing.failed && at < listing.size;
+         at += strlen(text + at) + 1)
+        strings_add(entries, text + at);
+    const bool has_memory = !listing.failed && !entries->failed;
     buffer_free(&listing);
     free(path);
+    return is_read && has_memory;
 }
 
 /* Where the manifest is damaged, the unbroken run of shard names stands in for it. */
@@ -67,8 +68,8 @@ bool folder_is_all_ours(const char *folder, const char *name, struct error *err)
     struct inspection inspection = {name, {0}, err};
     if (is_shard_folder(folder))
         add_shards(folder, &inspection.ours);
-    else
-        add_listed(folder, &inspection.ours);
+    else if (listing_read(folder, &inspection.ours))
+        strings_add(&inspection.ours, LISTING_NAME);
     char *part = path_join(folder, PART_FILE_NAME);
     if (part && file_names_generator(part))
         strings_add(&inspection.ours, PART_FILE_NAME);

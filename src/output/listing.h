@@ -1,6 +1,6 @@
 /* Which files in an output folder shardvet wrote, so that --force replaces those and no others.
  * A shard folder has its manifest for that. Any other has a hidden list of relative paths, each
- * ended by a zero byte. */
+ * ended by a zero byte. An entry that starts with a slash is no path; see sources.h. */
 #ifndef SRC_OUTPUT_LISTING_H
 #define SRC_OUTPUT_LISTING_H
 
@@ -11,6 +11,8 @@
 #define LARGEST_LISTING GIB
 
 void listing_add(struct buffer *listing, const char *relative);
+/* Appends the entries of a folder's listing as strings. Failure leaves the cause in errno. */
+bool listing_read(const char *folder, struct buffer *entries);
 
 /* Fails unless shardvet wrote every file below `folder`, which messages call `name`. */
 bool folder_is_all_ours(const char *folder, const char *name, struct error *err);

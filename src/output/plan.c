@@ -284,9 +284,10 @@ struct encoding plan_encoding(const struct plan *plan, const struct input *input
     const struct format *target = plan->format ? plan->format : input->format;
     const bool is_unpacked =
         plan->kind == TO_MIRROR && input->is_shards && target->family->target_for;
+    const struct codec *codec = plan->kind == TO_MIRROR ? codec_of_name(input->name) : plan->codec;
     return (struct encoding){
         .target = is_unpacked ? target->family->target_for(NULL) : target,
-        .codec = plan->kind == TO_MIRROR ? codec_of_name(input->name) : plan->codec,
+        .codec = codec && codec->compress ? codec : NULL,
         .schema = plan->schema.family ? &plan->schema : NULL,
     };
 }

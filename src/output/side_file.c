@@ -133,11 +133,16 @@ bool side_file_open(struct side_file *file, struct error *err)
     file->is_open = file->fd >= 0;
     if (!file->is_open && errno == ENXIO)
         return fail(err, "%s: nothing reads from it; start the reader first", file->name);
-    return file->is_open || fail_errno(err, "%s: cannot write", file->name);
+    return (file->is_open &&
+            (file->codec != &zstd_codec || zstd_file_begin(&file->zstd, file->fd, 1))) ||
+           fail_errno(err, "%s: cannot write", file->name);
 }
 
 static bool put(struct side_file *file, const struct buffer *bytes, struct error *err)
 {
+    if (file->codec == &zstd_codec)
+        return zstd_file_write(&file->zstd, bytes->data, bytes->size) ||
+               fail_errno(err, "%s: cannot write", file->name);
     if (file->codec) {
         file->compressed.size = 0;
         file->codec->compress(bytes->data, bytes->size, &file->compressed);
@@ -171,6 +176,8 @@ bool side_file_finish(struct side_file *file, struct error *err)
     /* Even with nothing in it, a compressed file needs one member. */
     if (file->codec && file->compressed.size == 0 && !put(file, &(struct buffer){0}, err))
         return false;
+    if (file->codec == &zstd_codec && !zstd_file_end(&file->zstd))
+        return fail_errno(err, "%s: cannot write", file->name);
     file->is_open = false;
     if (close(file->fd) != 0)
         return fail_errno(err, "%s: cannot write", file->name);
@@ -188,5 +195,6 @@ void side_file_close(struct side_file *file)
         close(file->fd);
     file->is_open = false;
     buffer_free(&file->compressed);
+    zstd_file_free(&file->zstd);
     staging_end(&file->staging);
 }

@@ -5,6 +5,7 @@
 #include "formats/stream/codec.h"
 #include "src/engine/input.h"
 #include "src/output/staging.h"
+#include "src/output/zstd_file.h"
 
 /* Starts as zeros. All calls but the first do nothing for a file that was not asked for. */
 struct side_file {
@@ -12,6 +13,7 @@ struct side_file {
     struct staging staging; /* Unused for what is not a regular file. */
     const struct codec *codec;
     struct buffer compressed;
+    struct zstd_file zstd;
     bool replaces;
     bool is_logged_json; /* It may end up in the log of a CI job. */
     bool is_open;

@@ -123,10 +123,9 @@ static const struct coding as_severity = ENUM_OF(severity_names);
 static const struct coding as_remark_kind = ENUM_OF(remark_kinds);
 
 static const struct state_member remark_members[] = {
-    MEMBER(struct remark, kind, &as_remark_kind),
-    MEMBER(struct remark, rule, &as_rule),
-    MEMBER(struct remark, member, &as_text),
-    MEMBER(struct remark, message, &as_text),
+    MEMBER(struct remark, kind, &as_remark_kind), MEMBER(struct remark, rule, &as_rule),
+    MEMBER(struct remark, member, &as_text),      MEMBER(struct remark, message, &as_text),
+    MEMBER(struct remark, is_doubtful, &as_flag),
 };
 
 static bool load_remark(const struct state_member *member, void *zeros, const json_t *saved)

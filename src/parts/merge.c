@@ -30,14 +30,17 @@ static bool admit(struct merge *merge, const char *path, const struct part *part
     const struct job *job = &merge->run.job;
     const struct part *model = merge->first.document ? &merge->first : part;
     const char *difference = fingerprint_difference(model->fingerprint, part->fingerprint);
+    const char *other = path;
+    for (size_t i = 0; i < part_count(merge) && other == path; i++)
+        other = part_at(merge, i)->path ? part_at(merge, i)->path : path;
     if (job->output && !part->is_folder)
         return fail(err, "%s is a report, and -o joins shard folders; give those, or leave -o out",
                     path);
     if (part->count != model->count)
         return fail(err, "%s is one of %" PRIu64 " parts, and %s one of %" PRIu64, path,
-                    part->count, job->arguments[0], model->count);
+                    part->count, other, model->count);
     if (difference)
-        return fail(err, "%s does not belong with %s: it %s", path, job->arguments[0], difference);
+        return fail(err, "%s does not belong with %s: it %s", path, other, difference);
     while (part_count(merge) < part->count && !merge->parts.failed)
         buffer_append(&merge->parts, &(struct joined_part){0}, sizeof(struct joined_part));
     if (merge->parts.failed)
@@ -49,7 +52,8 @@ static bool admit(struct merge *merge, const char *path, const struct part *part
     return true;
 }
 
-static bool none_is_missing(const struct merge *merge, struct error *err)
+/* `unusable` says why the first argument that gave no part did not, or is empty. */
+static bool none_is_missing(const struct merge *merge, const char *unusable, struct error *err)
 {
     struct buffer list = {0};
     size_t missing = 0;
@@ -58,25 +62,31 @@ static bool none_is_missing(const struct merge *merge, struct error *err)
             buffer_printf(&list, "%s%zu", missing > 1 ? "," : "", i);
     }
     if (missing > 0)
-        error_set(err, "%zu of %zu parts %s missing: %s%s", missing, part_count(merge),
+        error_set(err, "%zu of %zu parts %s missing: %s%s%s%s", missing, part_count(merge),
                   missing == 1 ? "is" : "are", buffer_text(&list),
-                  missing > MOST_LISTED_PARTS ? " and more" : "");
+                  missing > MOST_LISTED_PARTS ? " and more" : "", *unusable ? "; " : "", unusable);
+    else if (*unusable)
+        error_set(err, "%s", unusable);
     buffer_free(&list);
-    return missing == 0;
+    return missing == 0 && !*unusable;
 }
 
 static bool gather(struct merge *merge, struct error *err)
 {
     struct job *job = &merge->run.job;
     size_t entries = 0;
+    struct error unusable = {""}, later;
     for (size_t i = 0; i < job->argument_count; i++) {
         struct part part = {0};
+        /* The other parts tell which are missing, so one that was killed does not end the search.
+         */
+        const bool is_read =
+            part_read(job->arguments[i], &part, unusable.message[0] ? &later : &unusable);
         const bool going = job_report_progress(job, false) &&
-                           part_read(job->arguments[i], &part, err) &&
-                           admit(merge, job->arguments[i], &part, err);
+                           (!is_read || admit(merge, job->arguments[i], &part, err));
         entries += json_array_size(part.entries);
         /* In the end it is part 0, whose paths the report then has in any order of arguments. */
-        if (going && (i == 0 || part.index == 0)) {
+        if (going && is_read && (!merge->first.document || part.index == 0)) {
             part_free(&merge->first);
             merge->first = part;
         } else {
@@ -85,7 +95,7 @@ static bool gather(struct merge *merge, struct error *err)
         if (!going)
             return false;
     }
-    return none_is_missing(merge, err) &&
+    return none_is_missing(merge, unusable.message, err) &&
            (buffer_reserve(&merge->run.inputs.items, (entries + 1) * sizeof(struct input)) ||
             fail_memory(err));
 }

@@ -1,16 +1,50 @@
 #include "src/report/files.h"
 
+#include <inttypes.h>
+
 #include "base/shortage.h"
+#include "src/commands.h"
 #include "src/engine/exhibits.h"
 #include "src/output/guard.h"
 #include "src/report/html/page.h"
 #include "src/report/junit.h"
 #include "src/report/report.h"
 
+/* Stands for the inputs after the first and the options that bear on the verdict. */
+static void print_job_hash(struct buffer *out, const struct job *job)
+{
+    struct buffer text = {0};
+    json_t *options = options_to_json(job->options, true);
+    for (size_t i = 1; job->arguments && i < job->argument_count; i++)
+        buffer_printf(&text, "%s\n", job->arguments[i] ? job->arguments[i] : "");
+    buffer_print(&text, job->options->ci.baseline ? job->options->ci.baseline : "");
+    if (json_object_size(options) > 0)
+        print_json_line(&text, options);
+    if (text.size > 0)
+        buffer_printf(out, " (%08" PRIx32 ")", (uint32_t)digest_of(text.data, text.size, 0).low);
+    out->failed |= text.failed || !options;
+    json_decref(options);
+    buffer_free(&text);
+}
+
+/* GitLab keeps only one of the tests that share a class and a name, so the class names the job. */
 static void render_junit(struct buffer *out, const json_t *report, const struct run *run)
 {
-    (void)run;
-    print_junit(out, report);
+    const struct job *job = &run->job;
+    const struct command_info *command = command_table;
+    while (command->command != job->command)
+        command++;
+    struct buffer name = {0};
+    buffer_printf(&name, "shardvet %s", command->name);
+    if (job->arguments && job->argument_count > 0 && job->arguments[0])
+        buffer_printf(&name, " %s", job->arguments[0]);
+    if (job_is_part(job))
+        buffer_printf(&name, " --part %" PRIu64 "/%" PRIu64, job->options->part_index,
+                      job->options->part_count);
+    print_job_hash(&name, job);
+    print_junit(out, report, buffer_text(&name));
+    out->failed |= name.failed;
+    buffer_free(&name);
 }
 
 static void render_html(struct buffer *out, const json_t *report, const struct run *run)

@@ -20,10 +20,12 @@ static void print_xml(struct buffer *out, struct buffer *text)
 }
 
 /* `fault` is "failure", "error", or NULL for a test that passed. */
-static void print_case(struct buffer *out, const char *name, const char *fault,
-                       struct buffer *summary, struct buffer *lines)
+static void print_case(struct buffer *out, struct buffer *class_name, const char *name,
+                       const char *fault, struct buffer *summary, struct buffer *lines)
 {
-    buffer_printf(out, "    <testcase classname=\"shardvet\" name=\"%s\">\n      ", name);
+    buffer_print(out, "    <testcase classname=\"");
+    print_xml(out, class_name);
+    buffer_printf(out, "\" name=\"%s\">\n      ", name);
     if (fault) {
         buffer_printf(out, "<%s type=\"%s\" message=\"", fault, name);
         print_xml(out, summary);
@@ -37,7 +39,7 @@ static void print_case(struct buffer *out, const char *name, const char *fault,
     buffer_printf(out, "</%s>\n    </testcase>\n", fault ? fault : "system-out");
 }
 
-static void print_verdict(struct buffer *out, const json_t *report)
+static void print_verdict(struct buffer *out, struct buffer *class_name, const json_t *report)
 {
     const json_t *notes = json_object_get(report, "notes");
     struct buffer summary = {0};
@@ -49,23 +51,27 @@ static void print_verdict(struct buffer *out, const json_t *report)
         buffer_print(&lines, "\n");
     }
     const char *fault = verdict_is(report, "fail") ? "failure" : "error";
-    print_case(out, "verdict", verdict_is(report, "pass") ? NULL : fault, &summary, &lines);
+    print_case(out, class_name, "verdict", verdict_is(report, "pass") ? NULL : fault, &summary,
+               &lines);
     buffer_free(&summary);
     buffer_free(&lines);
 }
 
-void print_junit(struct buffer *out, const json_t *report)
+void print_junit(struct buffer *out, const json_t *report, const char *job_name)
 {
     json_t *rules = json_object_get(report, "rules");
     struct buffer cases = {0};
     size_t failures = verdict_is(report, "fail");
     const char *name;
     json_t *counts;
-    print_verdict(&cases, report);
+    struct buffer class_name = {0};
+    print_for_terminal(&class_name, job_name);
+    print_verdict(&cases, &class_name, report);
     json_object_foreach (rules, name, counts) {
         struct rule_digest digest = digest_rule(report, name);
         failures += digest.fails;
-        print_case(&cases, name, digest.fails ? "failure" : NULL, &digest.summary, &digest.lines);
+        print_case(&cases, &class_name, name, digest.fails ? "failure" : NULL, &digest.summary,
+                   &digest.lines);
         digest_free(&digest);
     }
 
@@ -84,4 +90,5 @@ void print_junit(struct buffer *out, const json_t *report)
     out->failed |= totals.failed || cases.failed;
     buffer_free(&totals);
     buffer_free(&cases);
+    buffer_free(&class_name);
 }

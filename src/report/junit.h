@@ -6,6 +6,7 @@
 
 #define JUNIT_START "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"shardvet\""
 
-void print_junit(struct buffer *out, const json_t *report);
+/* `job_name` becomes every test's class name. */
+void print_junit(struct buffer *out, const json_t *report, const char *job_name);
 
 #endif

@@ -1,9 +1,17 @@
 /* The commands that a report suggests, ready to be pasted. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/text.h"
 #include "src/output/guard.h"
+#include "src/report/corrections.h"
 #include "src/report/report.h"
+
+enum {
+    SAME_READING = OPTION_SHAPES_READING | OPTION_CHOOSES_FILES | OPTION_COMPARES | OPTION_FILTERS,
+    MAX_SUGGESTED_PERCENT = 50,
+    FEWEST_IN_BULK = 4, /* Fewer bad records say nothing about how the data was read. */
+};
 
 static void print_path_word(struct buffer *out, const char *path)
 {
@@ -11,23 +19,43 @@ static void print_path_word(struct buffer *out, const char *path)
     print_for_shell(out, path);
 }
 
-static void print_options(struct buffer *out, const struct job *job, unsigned traits)
+/* A value that starts with two dashes would be taken for another option. */
+static void print_option(struct buffer *out, const char *name, const char *value, bool needs_equals)
+{
+    buffer_printf(out, " --%s%s", name,
+                  !value                                          ? ""
+                  : needs_equals || text_starts_with(value, "--") ? "="
+                                                                  : " ");
+    if (value)
+        print_for_shell(out, value);
+}
+
+/* `withdrawn` names an option to leave out, or is NULL. */
+static void print_options(struct buffer *out, const struct job *job, unsigned traits,
+                          const char *withdrawn)
 {
     json_t *options = options_to_json(job->options, true);
     const char *name;
     json_t *given;
+    if (withdrawn)
+        json_object_del(options, withdrawn);
     json_object_foreach (options, name, given) {
         const size_t count = json_is_array(given) ? json_array_size(given) : 1;
         const struct option_info *option = library_option_named(name);
-        for (size_t i = 0; i < count && option->traits & traits; i++) {
-            const char *value =
-                json_string_value(json_is_array(given) ? json_array_get(given, i) : given);
-            buffer_printf(out, " --%s%s", name, !value ? "" : option->placeholder ? " " : "=");
-            if (value)
-                print_for_shell(out, value);
-        }
+        for (size_t i = 0; i < count && option->traits & traits; i++)
+            print_option(out, name,
+                         json_string_value(json_is_array(given) ? json_array_get(given, i) : given),
+                         !option->placeholder);
     }
     json_decref(options);
+}
+
+static void print_arguments(struct buffer *out, const struct job *job)
+{
+    const size_t most_arguments = 4;
+    for (size_t i = 0; i < job->argument_count && job->argument_count <= most_arguments; i++)
+        print_path_word(out, job->arguments[i]);
+    buffer_print(out, job->argument_count > most_arguments ? " INPUT..." : "");
 }
 
 /* A record of an input of many files needs them all, for its number and its class. */
@@ -40,14 +68,12 @@ static void suggest_show(struct buffer *out, const struct run *run, const struct
                   is_inside && finding->split ? "/" : "", finding->split ? finding->split : "");
     buffer_print(out, "  shardvet show");
     print_path_word(out, is_inside ? input->argument : input->path);
-    if (member.size > 0) {
-        buffer_print(out, " --member ");
-        print_for_shell(out, buffer_text(&member));
-    }
+    if (member.size > 0)
+        print_option(out, "member", buffer_text(&member), false);
     buffer_free(&member);
     buffer_printf(out, " --record %" PRIu64, finding->record);
     print_options(out, &run->job,
-                  OPTION_SHAPES_READING | (input->bundle ? OPTION_CHOOSES_FILES : 0));
+                  OPTION_SHAPES_READING | (input->bundle ? OPTION_CHOOSES_FILES : 0), NULL);
     buffer_print(out, "\n");
 }
 
@@ -72,9 +98,9 @@ static bool mixes_shards_and_files(const struct input_list *inputs)
     return has_shards && has_files;
 }
 
-static void suggest_clean(struct buffer *out, const struct run *run)
+/* The gate is raised no further than the bad records need. */
+static void suggest_clean(struct buffer *out, const struct run *run, double percent)
 {
-    const size_t most_arguments = 4;
     const struct job *job = &run->job;
     const struct input *first = input_at(&run->inputs, 0);
     const bool one_file = input_count(&run->inputs) == 1 && !first->member && !first->is_shards &&
@@ -82,20 +108,43 @@ static void suggest_clean(struct buffer *out, const struct run *run)
                           first->format->extensions[0];
     buffer_print(out,
                  mixes_shards_and_files(&run->inputs) ? "  shardvet convert" : "  shardvet clean");
-    for (size_t i = 0; i < job->argument_count && job->argument_count <= most_arguments; i++)
-        print_path_word(out, job->arguments[i]);
-    buffer_print(out, job->argument_count > most_arguments ? " INPUT..." : "");
+    print_arguments(out, job);
     if (one_file)
         buffer_printf(out, " -o cleaned%s", first->format->extensions[0]);
     else
         buffer_print(out, lies_outside_inputs("cleaned", job)      ? " -o cleaned/"
                           : lies_outside_inputs("../cleaned", job) ? " -o ../cleaned/"
                                                                    : " -o OUT/");
-    print_options(out, job,
-                  OPTION_SHAPES_READING | OPTION_CHOOSES_FILES | OPTION_COMPARES | OPTION_FILTERS);
-    if (100 * bad_share(&run->ledger.tally.counts, true) > DEFAULT_WRITING_PERCENT)
-        buffer_print(out, " --max-bad 100%");
+    print_options(out, job, SAME_READING, NULL);
+    if (percent > DEFAULT_WRITING_PERCENT)
+        buffer_printf(out, " --max-bad %d%%", (int)ceil(percent));
     buffer_print(out, "\n");
+}
+
+/* Where one rule rejects more than `clean` would drop by default, the records may well be right and
+ * the reading wrong. Returns whether there is an option to suggest for that. */
+static bool suggest_correction(struct buffer *out, const struct run *run)
+{
+    const struct counts *counts = &run->ledger.tally.counts;
+    enum rule top = 0;
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+        top = counts->rules[rule].findings[SEVERITY_ERROR] >
+                      counts->rules[top].findings[SEVERITY_ERROR]
+                  ? rule
+                  : top;
+    const uint64_t errors = counts->rules[top].findings[SEVERITY_ERROR];
+    struct correction correction = {0};
+    const bool is_found = errors >= FEWEST_IN_BULK &&
+                          100 * errors > DEFAULT_WRITING_PERCENT * counts->records &&
+                          find_correction(run, top, &correction);
+    if (is_found) {
+        buffer_print(out, "  shardvet check");
+        print_arguments(out, &run->job);
+        print_options(out, &run->job, SAME_READING, correction.withdrawn);
+        buffer_printf(out, "%s\n", buffer_text(&correction.words));
+    }
+    buffer_free(&correction.words);
+    return is_found;
 }
 
 /* As the shell gives to <(command). */
@@ -123,9 +172,12 @@ void print_next_steps(struct buffer *out, const struct run *run)
         return;
     if (worst->record != NO_RECORD && worst->rule >= FIRST_CONTENT_RULE)
         suggest_show(out, run, worst);
+    if (suggest_correction(out, run))
+        return;
     /* Where a note doubts the reading, dropping most of the data is no advice to give. */
+    const double percent = 100 * bad_share(&tally->counts, true);
     if (!run->outputs.has_destination && tally->counts.bad > 0 &&
         good_records(&tally->counts) > 0 && !tally->counts.dataset_errors &&
-        !run->ledger.doubts_reading)
-        suggest_clean(out, run);
+        !run->ledger.doubts_reading && percent <= MAX_SUGGESTED_PERCENT)
+        suggest_clean(out, run, percent);
 }

@@ -172,7 +172,14 @@ class TestValues:
         values = floats(3000, 100)
         values[:1000] = 0
         assert found(checked(values)) == []
-        assert messages(checked(values[::-1])) == "the last 1,000 of 3,000 records are all zeros"
+        document = checked(values[::-1], status=1)
+        assert messages(document) == "the last 1,000 of 3,000 records are all zeros"
+
+    def test_sparse_data_may_end_in_zeros(self):
+        values = floats(3000, 100)
+        values[:200] = values[2800:] = 0
+        assert checked(values)["rules"] == {"zero-tail": {"errors": 0, "warnings": 1}}
+        checked(values, "--deny", "zero-tail", status=1)
 
     def test_shape(self):
         images = digits()[0]

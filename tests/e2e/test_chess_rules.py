@@ -178,7 +178,7 @@ def test_moves_that_begin_late_in_a_file_fail_it():
 
 def test_scores_of_the_wrong_sign():
     write("a.bin", to_bin(replace(e, score=-e.score) for e in entries()))
-    assert found(report("check", "a.bin")) == [(None, "score-sign")]
+    assert found(report("check", "a.bin", status=1)) == [(None, "score-sign")]
 
 
 def test_the_moves_accepted_are_those_of_the_chess_package():

@@ -1,6 +1,7 @@
 """--dedupe and --against, held to the answer of a Python set."""
 
 import gzip
+import shutil
 import json
 import random
 from dataclasses import replace
@@ -127,7 +128,7 @@ def test_equal_images_in_any_format_and_their_labels():
         ("a/2.bmp", "duplicate"),
         ("b/4.tif", "label-conflict"),
     ]
-    assert document["findings"][1]["message"].endswith("another label, as record 2")
+    assert document["findings"][1]["message"].endswith("another label, as record 2 (a/3.png)")
     report("convert", "pets", "-o", "out", "--dedupe", "--ignore", "label-conflict")
     assert (manifest()["records"], manifest()["dropped"]) == (4, {"duplicate": 1})
 
@@ -179,7 +180,8 @@ def test_a_test_set_that_was_resized_or_normalized_is_refused():
         report("convert", "a.npz", "-o", "test", "--force", *change)
         assert words in refusal("check", "a.npz", "--against", "test")
         assert words in refusal("convert", "test", "-o", "out", "--against", "a.npz")
-        assert report("check", "test", "--against", "test", status=1)["bad"] == UNITS
+        shutil.copytree("test", "twin", dirs_exist_ok=True)
+    assert report("check", "twin", "--against", "test", status=1)["bad"] == UNITS
     report("convert", "a.npz", "-o", "test", "--force", "--dtype", "float32", "--layout", "nchw")
     assert report("check", "a.npz", "--against", "test", status=1)["bad"] == UNITS
 

@@ -357,7 +357,7 @@ class TestWholeFiles:
         chosen = some(60)
         for ply in (ply for game in chosen for ply in game.plies):
             ply.score = -min(ply.score, 20000)
-        assert found(report("check", saved(kind, chosen))) == [(None, "score-sign")]
+        assert found(report("check", saved(kind, chosen), status=1)) == [(None, "score-sign")]
 
     def test_the_other_move_encoding(self):
         records = to_psv(good())

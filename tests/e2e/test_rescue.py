@@ -267,7 +267,7 @@ class TestSkipExisting:
                 file.write(good(3).tobytes())
             assert b'"rule": "growing"' in process.stdout.read()
         assert (process.returncode, Path("out/b.hcpe").exists()) == (0, not skipping)
-        assert report(*self.ARGUMENTS)["written"] == (57003 if skipping else 0)
+        assert report(*self.ARGUMENTS)["written"] == 57003
 
 
 @pytest.mark.parametrize("source", ["tree", "tree.tar", "tree.zip"])

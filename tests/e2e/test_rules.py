@@ -7,7 +7,18 @@ import numpy as np
 import pytest
 
 from scripts.selfplay import to_psv
-from tests.e2e.support import DATA, HCPE, PSV, found, good, record, report, simd_levels, write
+from tests.e2e.support import (
+    DATA,
+    HCPE,
+    PSV,
+    boards,
+    found,
+    good,
+    record,
+    report,
+    simd_levels,
+    write,
+)
 
 START = cshogi.STARTING_SFEN
 
@@ -174,13 +185,39 @@ def test_score_sign():
     records = good(5000)
     assert found(report("check", write("right.hcpe", records))) == []
     records["eval"] = -records["eval"].clip(-20000, 20000)
-    assert found(report("check", write("wrong.hcpe", records))) == [(None, "score-sign")]
-    assert report("check", "wrong.hcpe", "--deny", "score-sign", "--max-bad", "100%", status=1)
+    assert found(report("check", write("wrong.hcpe", records), status=1)) == [(None, "score-sign")]
+    assert report("check", "wrong.hcpe", "--warn", "score-sign")
     for i, part in enumerate(np.split(records, 10)):
         write(f"small/{i}.hcpe", part)
-    assert found(report("check", "small")) == [(None, "score-sign")]
+    assert found(report("check", "small", status=1)) == [(None, "score-sign")]
     records["eval"] = 0
     assert found(report("check", write("no-scores.hcpe", records))) == []
+
+
+@pytest.mark.parametrize(("turn", "side"), [(cshogi.BLACK, "Black"), (cshogi.WHITE, "White")])
+def test_scores_with_the_wrong_sign_for_one_side(turn, side):
+    records = np.fromfile(DATA / "games.hcpe", HCPE)
+    records["eval"][[board.turn == turn for board in boards(records)]] *= -1
+    (finding,) = report("check", write("a.hcpe", records), status=1)["findings"]
+    assert finding["rule"] == "score-sign"
+    assert f"when {side} is to move" in finding["message"]
+
+
+def test_a_few_upsets_are_no_wrong_sign():
+    for start in range(0, 38000, 400):
+        write(f"in/{start}.hcpe", good(1400, start))
+    assert report("check", "in")["bad"] == 0
+
+
+def test_a_constant_result_fails_where_the_scores_contradict_it():
+    records = good(20000)
+    decisive = (records["gameResult"] == cshogi.BLACK_WIN) & (abs(records["eval"]) > 2000)
+    document = report("check", write("wins.hcpe", np.tile(records[decisive], 3)))
+    assert document["rules"] == {"result-constant": {"errors": 0, "warnings": 1}}
+    for result in range(3):
+        records["gameResult"] = result
+        document = report("check", write("a.hcpe", records), "--ignore", "score-result", status=1)
+        assert found(document) == [(None, "result-constant")]
 
 
 def test_a_rule_named_outright_beats_deny_warnings_and_the_last_word_wins():
