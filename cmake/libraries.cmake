@@ -24,8 +24,8 @@ foreach(pair inih:libinih-dev jansson:libjansson-dev libarchive:libarchive-dev l
   endif()
 endforeach()
 
-# These two have no pkg-config file on some systems.
-foreach(pair csv:csv.h deflate:libdeflate.h)
+# These have no pkg-config file on some systems.
+foreach(pair csv:csv.h deflate:libdeflate.h gif:gif_lib.h)
   string(REPLACE ":" ";" pair ${pair})
   list(GET pair 0 name)
   list(GET pair 1 header)
@@ -52,6 +52,7 @@ endif()
 
 pkg_check_modules(LIBRARIES QUIET REQUIRED IMPORTED_TARGET ${modules})
 add_library(system_libraries INTERFACE)
-target_include_directories(system_libraries SYSTEM INTERFACE ${csv_INCLUDE_DIR} ${deflate_INCLUDE_DIR})
+target_include_directories(system_libraries SYSTEM INTERFACE
+  ${csv_INCLUDE_DIR} ${deflate_INCLUDE_DIR} ${gif_INCLUDE_DIR})
 target_link_libraries(system_libraries INTERFACE
-  PkgConfig::LIBRARIES ${csv_LIBRARY} ${deflate_LIBRARY} Threads::Threads m)
+  PkgConfig::LIBRARIES ${csv_LIBRARY} ${deflate_LIBRARY} ${gif_LIBRARY} Threads::Threads m)

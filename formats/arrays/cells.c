@@ -48,12 +48,18 @@ static bool decode(struct inspection *inspection, const struct chore *chore, siz
     }
     /* A finding names the record's main file by itself. */
     const bool is_main = chore->field->role == ROLE_DATA && table->members;
-    for (size_t i = 0; i < image.flaw_count; i++)
-        table_complain(table, index, image.flaws[i].rule, "%s%s%s",
+    /* Pillow never sees an image whose pixels go into shards. */
+    const bool is_replaced = table->dataset->purpose == PURPOSE_SHARDS && image.is_sized;
+    for (size_t i = 0; i < image.flaw_count; i++) {
+        const enum rule rule = image.flaws[i].rule;
+        table_complain(table, index,
+                       is_replaced && rule == RULE_IMAGE_UNLOADABLE ? RULE_IMAGE_FLAW : rule,
+                       "%s%s%s",
                        is_main      ? ""
                        : cell->name ? cell->name
                                     : chore->field->name,
                        is_main ? "" : ": ", image.flaws[i].message);
+    }
     if (!image.is_sized || table->faults[index] & MEANINGLESS)
         return false;
     const struct picture *picture = &image.picture;
@@ -129,8 +135,11 @@ static void sight(struct inspection *inspection, struct chore *chore, size_t ind
         value->numbers.bytes && field->form != FORM_TEXT && !inspection->table->dataset->is_census;
     chore->sighting = (struct sighting){value->numbers.dtype, upright_shape(value), ""};
     if (field->form == FORM_IMAGE && !chore->product) {
-        chore->sighting.shape.rank = 2;
-        chore->channels = value->shape.dims[2];
+        /* Grey and RGB images can share a tensor. Any other count of bands is part of the shape. */
+        const size_t bands = value->shape.dims[2];
+        const bool is_usual = bands == 1 || bands == 3;
+        chore->sighting.shape.rank = is_usual ? 2 : 3;
+        chore->channels = is_usual || (chore->has_values && bands <= MOST_CHANNELS) ? bands : 1;
     }
     if (members && members[index] && inspection->table->dataset->is_census)
         copy_name(chore->sighting.file, members[index]);

@@ -161,6 +161,26 @@ void convert_column(struct inspection *inspection, struct chore *chore)
     }
 }
 
+/* Where records differ in dtype and --dtype names none, whole numbers must not be rounded to fit
+ * the floats of other records. */
+static void refuse_rounding(struct inspection *inspection, const struct chore *chore, size_t index,
+                            struct numbers source, struct numbers made)
+{
+    struct table *table = inspection->table;
+    if (!chore->product->is_widened || table->dataset->options->has_dtype ||
+        dtype_is_float(source.dtype) || !dtype_is_float(made.dtype) || source.count == 0)
+        return;
+    const size_t size = source.count * dtype_size(source.dtype);
+    uint8_t *restored = buffer_reuse(&inspection->scratch, size);
+    table->arena.failed |= !restored;
+    if (restored &&
+        (numeric_cast(inspection->compute, made, 1, source.dtype, restored) < source.count ||
+         memcmp(restored, source.bytes, size) != 0))
+        table_fault(table, index, FAULT_OVERFLOW,
+                    "\"%s\" holds %s values that would be rounded in the %s of other records",
+                    chore->field->name, dtype_name(source.dtype), dtype_name(made.dtype));
+}
+
 struct value convert_cell(struct inspection *inspection, struct chore *chore, size_t index,
                           const struct value *value)
 {
@@ -179,8 +199,11 @@ struct value convert_cell(struct inspection *inspection, struct chore *chore, si
     }
     const size_t size = made.numbers.count * dtype_size(product->dtype);
     uint8_t *out = arena_zeros(&table->arena, size);
-    if (out)
+    const struct numbers result = {product->dtype, out, made.numbers.count};
+    if (out) {
         cast(inspection, chore, index, made.numbers, made.numbers.count, out);
+        refuse_rounding(inspection, chore, index, made.numbers, result);
+    }
     chore->made_cells[index] = (struct cell){.bytes = out, .size = size};
-    return (struct value){{product->dtype, out, made.numbers.count}, made.shape, 0};
+    return (struct value){result, made.shape, 0};
 }

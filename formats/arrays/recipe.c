@@ -22,10 +22,11 @@ static struct geometry geometry_of(const struct recipe *recipe, const struct fie
 {
     const struct field *field = &stats->field;
     const struct shape *shape = &stats->first.shape;
+    const size_t channels = shape->rank == 3 ? shape->dims[2] : stats->channel_count;
     if (field->form == FORM_IMAGE)
-        return stats->records ? (struct geometry){true, false, shape->dims[0], shape->dims[1],
-                                                  stats->channel_count}
-                              : (struct geometry){true, false, 1, 1, 1};
+        return stats->records
+                   ? (struct geometry){true, false, shape->dims[0], shape->dims[1], channels}
+                   : (struct geometry){true, false, 1, 1, 1};
     const bool is_changed = options->resize.height || (options->layout && field->role == ROLE_DATA);
     const bool may_be_picture =
         field->role == ROLE_DATA || field->role == ROLE_MASK ||

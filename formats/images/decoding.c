@@ -33,12 +33,20 @@ void note_flaw(struct decoding *decoding, enum rule rule, const char *format, ..
     va_end(args);
 }
 
+void note_animation(struct decoding *decoding)
+{
+    note_flaw(decoding, RULE_IMAGE_ANIMATED,
+              "the %s has several frames, of which only the first is read", decoding->image->kind);
+}
+
 bool stop_decoding(struct decoding *decoding, enum rule rule, const char *format, ...)
 {
     if (decoding->has_stopped)
         return false;
     decoding->has_stopped = true;
-    decoding->image->flaw_count = 0;
+    /* An image that is merely not decoded still has the flaws that were found in it. */
+    if (rule != RULE_UNCHECKED)
+        decoding->image->flaw_count = 0;
     va_list args;
     va_start(args, format);
     add_flaw(decoding->image, rule, format, args);

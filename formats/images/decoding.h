@@ -7,9 +7,9 @@
 #include "formats/images/image.h"
 
 enum {
-    MOST_SAMPLES = 8,
     PALETTE_SIZE = 256,
     OPAQUE = 255,
+    TIFF_ENTRY_SIZE = 12, /* A tag, a type, a count and a value. EXIF has the same entries. */
 };
 
 enum colour_model {
@@ -17,14 +17,16 @@ enum colour_model {
     MODEL_PALETTE,
     MODEL_RGB,
     MODEL_CMYK,
+    MODEL_BANDS, /* Any number of samples, each of which becomes a channel. */
 };
 
 struct sample_layout {
     enum colour_model model;
-    size_t samples;   /* Of a pixel: the colour's, then alpha, then any that are ignored. */
-    size_t bits;      /* Of a sample: 1, 2, 4, 8 or 16, and for deep grey 12 or 32 too. */
-    enum dtype dtype; /* Of the pixels. Any but U8 means deep grey. */
+    size_t samples;   /* Of a pixel: the colour's, and then at most one more, such as alpha. */
+    size_t bits;      /* Of a sample: 1, 2, 4, 8, 12, 16, 32 or 64. */
+    enum dtype dtype; /* Of the pixels. With any but U8, the samples keep their values. */
     bool is_big_endian, is_inverted, has_alpha, is_premultiplied;
+    bool alpha_may_be_data; /* Writers mark a further band as alpha without being asked. */
     bool is_lossy;
     bool has_key; /* Pixels whose samples equal the key are transparent. */
     uint16_t key[3];
@@ -45,15 +47,19 @@ struct decoding {
     struct sample_layout layout;
     bool has_stopped, lacks_memory;
 
-    bool keeps_pixels; /* In decoder->pixels, in the order of their arrival. */
-    uint8_t first_pixel[4];
+    bool keeps_pixels;           /* In decoder->pixels, in the order of their arrival. */
+    uint64_t translucent_pixels; /* Those that are neither opaque nor fully transparent. */
     bool has_first_pixel, has_varied, has_transparency, has_colour, has_stray_index;
 
     int exif_orientation, xmp_orientation; /* 0 where there is none. */
+    bool has_broken_exif;
+    bool hides_broken_exif; /* Pillow raises no exception for it in this file. */
 };
 
 void note_flaw(struct decoding *decoding, enum rule rule, const char *format, ...) PRINTF_LIKE(3);
-/* The first stop takes the place of all other flaws. These return false. */
+void note_animation(struct decoding *decoding);
+/* The first stop takes the place of all other flaws, unless it is `unchecked`. These return false.
+ */
 bool stop_decoding(struct decoding *decoding, enum rule rule, const char *format, ...)
     PRINTF_LIKE(3);
 bool stop_as_cut(struct decoding *decoding, const char *where);
@@ -74,12 +80,21 @@ static inline size_t samples_size(const struct sample_layout *layout, size_t pix
     return (pixels * layout->samples * layout->bits + 7) / 8;
 }
 
-/* Broken metadata counts as none. */
+/* Loads 2 or 4 bytes. */
+static inline uint32_t load_number(const uint8_t *bytes, size_t size, bool is_big_endian)
+{
+    if (size == 2)
+        return is_big_endian ? load_be16(bytes) : load_le16(bytes);
+    return is_big_endian ? load_be32(bytes) : load_le32(bytes);
+}
+
+/* Broken metadata gives no orientation. settle_orientation() notes it. */
 void read_exif(struct decoding *decoding, const uint8_t *bytes, size_t size);
 void read_xmp(struct decoding *decoding, const uint8_t *bytes, size_t size);
 void settle_orientation(struct decoding *decoding);
 
 void decode_bmp(struct decoding *decoding);
+void decode_gif(struct decoding *decoding);
 void decode_jpeg(struct decoding *decoding);
 void decode_png(struct decoding *decoding);
 void decode_pnm(struct decoding *decoding);

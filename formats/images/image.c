@@ -13,6 +13,7 @@ struct kind {
     const char *name;
     void (*decode)(struct decoding *decoding);
     const char *loaded_names[2], *skipped_names[3];
+    bool pillow_lacks_it;
 };
 
 enum kind_id {
@@ -34,17 +35,17 @@ enum kind_id {
 };
 
 static const struct kind kinds[NO_KIND + 1] = {
-    [JPEG] = {"JPEG", decode_jpeg, {".jpg", ".jpeg"}, {".jfif", ".jpe", ".mpo"}},
-    [PNG] = {"PNG", decode_png, {".png"}, {".apng"}},
+    [JPEG] = {"JPEG", decode_jpeg, {".jpg", ".jpeg"}, .skipped_names = {".jfif", ".jpe", ".mpo"}},
+    [PNG] = {"PNG", decode_png, {".png"}, .skipped_names = {".apng"}},
     [WEBP] = {"WebP", decode_webp, .loaded_names = {".webp"}},
     [TIFF] = {"TIFF", decode_tiff, .loaded_names = {".tif", ".tiff"}},
     [BMP] = {"BMP", decode_bmp, .loaded_names = {".bmp"}},
-    [PNM] = {"PNM", decode_pnm, {".ppm", ".pgm"}, {".pbm", ".pnm"}},
-    [GIF] = {"GIF", .skipped_names = {".gif"}},
-    [HEIC] = {"HEIC", .skipped_names = {".heic", ".heif"}},
+    [PNM] = {"PNM", decode_pnm, {".ppm", ".pgm"}, .skipped_names = {".pbm", ".pnm"}},
+    [GIF] = {"GIF", decode_gif, .skipped_names = {".gif"}},
+    [HEIC] = {"HEIC", .skipped_names = {".heic", ".heif"}, .pillow_lacks_it = true},
     [AVIF] = {"AVIF", .skipped_names = {".avif"}},
     [JP2] = {"JPEG 2000", .skipped_names = {".jp2", ".j2k", ".jpx"}},
-    [JXL] = {"JPEG XL", .skipped_names = {".jxl"}},
+    [JXL] = {"JPEG XL", .skipped_names = {".jxl"}, .pillow_lacks_it = true},
     [PSD] = {"Photoshop", .skipped_names = {".psd"}},
     [PFM] = {"PFM", .skipped_names = {".pfm"}},
     [QOI] = {"QOI", .skipped_names = {".qoi"}},
@@ -175,6 +176,31 @@ static void explain_no_image(struct decoding *decoding)
                       "this is no image: its first bytes are those of no known kind");
 }
 
+/* AVIF and JPEG 2000 files are runs of boxes, each of which starts with its size. */
+static bool ends_inside_box(const uint8_t *head, size_t size)
+{
+    if (!HOLDS(4, "ftyp") && !HOLDS(4, "jP  "))
+        return false;
+    for (size_t at = 0; size - at >= 8;) {
+        const size_t box = load_be32(head + at);
+        if (box < 8) /* It runs to the end of the file, or its size has 64 bits. */
+            return false;
+        if (box > size - at)
+            return HOLDS(at + 4, "meta") || HOLDS(at + 4, "mdat") || HOLDS(at + 4, "jp2");
+        at += box;
+    }
+    return false;
+}
+
+static void leave_undecoded(struct decoding *decoding, const struct kind *kind)
+{
+    if (ends_inside_box(decoding->bytes, decoding->size))
+        stop_as_cut(decoding, "short of the length in its header");
+    if (kind->pillow_lacks_it)
+        note_flaw(decoding, RULE_IMAGE_UNLOADABLE, "Pillow cannot open %s images", kind->name);
+    note_flaw(decoding, RULE_UNCHECKED, "%s images are not decoded", kind->name);
+}
+
 static void start_afresh(struct buffer *buffer)
 {
     if (buffer->failed || buffer->capacity > LARGEST_KEPT_BUFFER)
@@ -204,7 +230,7 @@ bool image_decode(struct image_decoder *decoder, const uint8_t *bytes, size_t si
         end_picture(&decoding);
         settle_orientation(&decoding);
     } else {
-        note_flaw(&decoding, RULE_UNCHECKED, "%s images are not decoded", kind->name);
+        leave_undecoded(&decoding, kind);
     }
     const struct kind *named = name ? kind_by_name(name) : kind;
     if (named->name && named != kind)

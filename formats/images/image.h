@@ -1,5 +1,5 @@
-/* Decodes an image file that lies in memory, to the pixels that Pillow gives, and says what is
- * wrong with it. Its content decides its kind. */
+/* Decodes an image file that lies in memory, and says what is wrong with it. Its content decides
+ * its kind. The pixels are Pillow's, except that deep samples and further bands are kept. */
 #ifndef FORMATS_IMAGES_IMAGE_H
 #define FORMATS_IMAGES_IMAGE_H
 
@@ -9,15 +9,16 @@
 /* Pillow warns above the first and refuses above the second. */
 #define LARGE_IMAGE_PIXELS 89478485
 #define MOST_IMAGE_PIXELS (2 * (uint64_t)LARGE_IMAGE_PIXELS)
+#define LARGEST_DECODED_IMAGE GIB
 
 enum {
-    MOST_IMAGE_FLAWS = 8,
+    MOST_IMAGE_FLAWS = 12,
 };
 
 enum image_need {
     NEED_HEADER,  /* The size, channels, dtype and orientation that NEED_PIXELS would give. */
     NEED_VERDICT, /* All flaws. A JPEG is decoded at 1/8 scale. */
-    NEED_PIXELS,  /* One channel for grey, else RGB. Alpha is dropped and palettes are applied. */
+    NEED_PIXELS,  /* Grey, RGB or a TIFF's bands. Alpha is dropped and palettes are applied. */
     NEED_INDICES, /* Of a mask: one channel, with a palette's indices as they are. */
 };
 
@@ -29,8 +30,8 @@ struct image_flaw {
 struct image {
     const char *kind; /* "JPEG"; NULL if it is no image. */
     bool is_sized;    /* The picture's size, channels and dtype are known. */
-    /* As stored, not turned. U8, but for deep grey: U16, I32 or F32. `bytes` is NULL unless it was
-     * decoded in full, and lasts until the decoder's next use. */
+    /* As stored, not turned, and in a dtype that holds every sample exactly. `bytes` is NULL unless
+     * it was decoded in full, and lasts until the decoder's next use. */
     struct picture picture;
     int orientation;                           /* EXIF's, from 1 to 8. */
     bool is_constant;                          /* All pixels are equal. Not set for NEED_HEADER. */

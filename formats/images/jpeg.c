@@ -16,7 +16,9 @@ enum {
     ZEROS_READ_AS_DATA = 32, /* More than the library reads ahead. */
     WIPED_STRETCH = 128,
     NEARLY_CONSTANT = 8, /* Levels between the darkest and the brightest block. */
+    TEMPORARY_MARKER = 0x01,
     LOSSLESS_FRAME = 0xc3,
+    FRAME_HEADER_SIZE = 8,
 };
 
 struct jpeg {
@@ -25,6 +27,9 @@ struct jpeg {
     struct jpeg_progress_mgr progress;
     jmp_buf escape;
     struct decoding *decoding;
+    bool is_lossless; /* It has no blocks, no quantisation tables and no AC tables. */
+    bool has_exif;
+    unsigned scanned_channels; /* A bit for each that some scan has held. */
 };
 
 static _Noreturn void escape(struct jpeg *jpeg)
@@ -37,6 +42,26 @@ static size_t position(const struct jpeg *jpeg)
     return jpeg->decoding->size - jpeg->info.src->bytes_in_buffer;
 }
 
+static bool stop_as_unreadable(struct jpeg *jpeg, int channels, int bits)
+{
+    return stop_decoding(jpeg->decoding, RULE_IMAGE_CORRUPT,
+                         "the JPEG has %d channel%s of %d bits, which loaders cannot read",
+                         channels, plural((uint64_t)channels), bits);
+}
+
+/* Before version 3, the library gives up at the start of a lossless frame's header. */
+static void stop_at_lossless_frame(struct jpeg *jpeg)
+{
+    const uint8_t *header = jpeg->info.src->next_input_byte;
+    if (jpeg->info.src->bytes_in_buffer < FRAME_HEADER_SIZE)
+        stop_as_cut(jpeg->decoding, "inside its header");
+    else if (header[2] != 8)
+        stop_as_unreadable(jpeg, header[7], header[2]);
+    else
+        stop_decoding(jpeg->decoding, RULE_UNCHECKED,
+                      "lossless JPEG images are decoded only with libjpeg-turbo 3 or later");
+}
+
 static _Noreturn void on_error(j_common_ptr info)
 {
     struct jpeg *jpeg = info->client_data;
@@ -46,7 +71,7 @@ static _Noreturn void on_error(j_common_ptr info)
     if (code == JERR_OUT_OF_MEMORY)
         stop_without_memory(jpeg->decoding);
     else if (code == JERR_SOF_UNSUPPORTED && info->err->msg_parm.i[0] == LOSSLESS_FRAME)
-        stop_decoding(jpeg->decoding, RULE_UNCHECKED, "lossless JPEG images are not decoded");
+        stop_at_lossless_frame(jpeg);
     else
         stop_decoding(jpeg->decoding, RULE_IMAGE_CORRUPT, "the JPEG decoder says: %s", words);
     escape(jpeg);
@@ -81,6 +106,13 @@ static void on_message(j_common_ptr info, int level)
 {
     struct jpeg *jpeg = info->client_data;
     char words[JMSG_LENGTH_MAX];
+    /* Only this trace message tells which kind of frame the file has. */
+    if (info->err->msg_code == JTRC_SOF)
+        jpeg->is_lossless = info->err->msg_parm.i[0] == LOSSLESS_FRAME;
+    if (info->err->msg_code == JTRC_PARMLESS_MARKER &&
+        info->err->msg_parm.i[0] == TEMPORARY_MARKER && jpeg->info.input_scan_number == 0)
+        note_flaw(jpeg->decoding, RULE_IMAGE_UNLOADABLE,
+                  "the JPEG's header has the marker FF01, which Pillow refuses");
     if (level >= 0)
         return;
     switch (info->err->msg_code) {
@@ -105,6 +137,8 @@ static void on_message(j_common_ptr info, int level)
 static void on_progress(j_common_ptr info)
 {
     struct jpeg *jpeg = info->client_data;
+    for (int i = 0; i < jpeg->info.comps_in_scan; i++)
+        jpeg->scanned_channels |= 1U << jpeg->info.cur_comp_info[i]->component_index;
     if (jpeg->info.input_scan_number > MOST_SCANS) {
         stop_decoding(jpeg->decoding, RULE_TOO_LARGE, "the JPEG has more than %d scans",
                       MOST_SCANS);
@@ -114,7 +148,7 @@ static void on_progress(j_common_ptr info)
 
 static boolean read_metadata(j_decompress_ptr info)
 {
-    static const char xmp[] = "http://ns.adobe.com/xap/1.0/";
+    static const char xmp[] = "http://ns.adobe.com/xap/1.0/", exif[] = "Exif\0";
     struct jpeg *jpeg = info->client_data;
     const uint8_t *segment = info->src->next_input_byte;
     const size_t left = info->src->bytes_in_buffer;
@@ -126,8 +160,12 @@ static boolean read_metadata(j_decompress_ptr info)
     if (info->input_scan_number == 0 && size > 2 + sizeof xmp &&
         memcmp(segment + 2, xmp, sizeof xmp) == 0)
         read_xmp(jpeg->decoding, segment + 2, size - 2);
-    else if (info->input_scan_number == 0 && !jpeg->decoding->exif_orientation)
+    /* Further segments continue the first. */
+    if (info->input_scan_number == 0 && !jpeg->has_exif && size > 2 + sizeof exif &&
+        memcmp(segment + 2, exif, sizeof exif) == 0) {
         read_exif(jpeg->decoding, segment + 2, size - 2);
+        jpeg->has_exif = true;
+    }
     info->src->skip_input_data(info, (long)size);
     return TRUE;
 }
@@ -140,9 +178,10 @@ static bool read_header(struct jpeg *jpeg)
     jpeg_read_header(info, TRUE);
     const size_t samples = (size_t)info->num_components;
     if (info->data_precision != 8 || samples == 2 || samples > 4)
-        return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
-                             "the JPEG has %zu channels of %d bits, which loaders cannot read",
-                             samples, info->data_precision);
+        return stop_as_unreadable(jpeg, info->num_components, info->data_precision);
+    /* Without a resolution in the JFIF segment, Pillow looks for one in the EXIF data while it
+     * opens the file. It ignores a failure there, and does not try again. */
+    decoding->hides_broken_exif = info->density_unit != 1 && info->density_unit != 2;
     decoding->layout = (struct sample_layout){
         .model = samples == 1   ? MODEL_GREY
                  : samples == 3 ? MODEL_RGB
@@ -150,14 +189,14 @@ static bool read_header(struct jpeg *jpeg)
         .samples = samples,
         .bits = 8,
         .is_inverted = samples == 4, /* As Adobe writes it, and as Pillow takes every one. */
-        .is_lossy = true,
+        .is_lossy = !jpeg->is_lossless,
     };
     if (info->arith_code)
         note_flaw(decoding, RULE_IMAGE_FLAW,
                   "the JPEG uses arithmetic coding, which many decoders are built without");
     if (!begin_picture(decoding, info->image_width, info->image_height))
         return false;
-    decoding->keeps_pixels = decoding->need == NEED_PIXELS;
+    decoding->keeps_pixels = decoding->need != NEED_VERDICT;
     /* Several scans need all coefficients in memory. */
     const size_t coefficients = (size_t)info->image_width * info->image_height * samples;
     return !jpeg_has_multiple_scans(info) ||
@@ -177,7 +216,7 @@ static bool zeros_can_be_data(const struct jpeg_decompress_struct *info)
 
 static bool check_for_wiping(struct jpeg *jpeg, size_t scan_start)
 {
-    if (jpeg->info.arith_code || zeros_can_be_data(&jpeg->info))
+    if (jpeg->info.arith_code || jpeg->is_lossless || zeros_can_be_data(&jpeg->info))
         return true;
     for (size_t at = scan_start; at + WIPED_STRETCH <= position(jpeg); at += WIPED_STRETCH) {
         if (all_zero(jpeg->decoding->bytes + at, WIPED_STRETCH))
@@ -192,7 +231,7 @@ static bool check_for_missing_scans(struct jpeg *jpeg)
 {
     const struct jpeg_decompress_struct *info = &jpeg->info;
     for (int c = 0; c < info->num_components; c++) {
-        if (!info->comp_info[c].quant_table)
+        if (!(jpeg->scanned_channels >> c & 1))
             return stop_decoding(jpeg->decoding, RULE_IMAGE_CORRUPT,
                                  "the JPEG has no image data for channel %d", c);
         if (info->progressive_mode &&
@@ -255,7 +294,8 @@ static bool read_once(struct jpeg *jpeg, bool at_a_glance)
     jpeg_create_decompress(&jpeg->info);
     jpeg->info.progress = &jpeg->progress;
     jpeg_set_marker_processor(&jpeg->info, JPEG_APP0 + 1, read_metadata);
-    return read_header(jpeg) && read_scans(jpeg, at_a_glance && jpeg->info.num_components < 4);
+    return read_header(jpeg) &&
+           read_scans(jpeg, at_a_glance && jpeg->info.num_components < 4 && !jpeg->is_lossless);
 }
 
 static bool read_file(struct decoding *decoding, bool at_a_glance)

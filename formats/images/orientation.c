@@ -3,16 +3,19 @@
 
 enum {
     ORIENTATION_TAG = 0x0112,
-    ENTRY_SIZE = 12,
     SHORT_TYPE = 3,
     LONG_TYPE = 4,
 };
 
-static uint32_t load_number(const uint8_t *bytes, size_t size, bool is_big_endian)
+/* Pillow raises an exception on any other start. It forgives damage after these 8 bytes. */
+static bool starts_as_tiff(const uint8_t *bytes, size_t size)
 {
-    if (size == 2)
-        return is_big_endian ? load_be16(bytes) : load_le16(bytes);
-    return is_big_endian ? load_be32(bytes) : load_le32(bytes);
+    static const char starts[][5] = {"II*\0", "MM\0*", "II\0*", "MM*\0", "MM\0+"};
+    for (size_t i = 0; size >= 8 && i < COUNT_OF(starts); i++) {
+        if (memcmp(bytes, starts[i], 4) == 0)
+            return true;
+    }
+    return false;
 }
 
 void read_exif(struct decoding *decoding, const uint8_t *bytes, size_t size)
@@ -22,14 +25,15 @@ void read_exif(struct decoding *decoding, const uint8_t *bytes, size_t size)
         bytes += sizeof prefix;
         size -= sizeof prefix;
     }
-    if (size < 8 || (memcmp(bytes, "II*\0", 4) != 0 && memcmp(bytes, "MM\0*", 4) != 0))
+    decoding->has_broken_exif = size > 0 && !starts_as_tiff(bytes, size);
+    if (size == 0 || decoding->has_broken_exif)
         return;
     const bool is_big_endian = bytes[0] == 'M';
     size_t at = load_number(bytes + 4, 4, is_big_endian);
     if (at > size - 2)
         return;
     size_t entries = load_number(bytes + at, 2, is_big_endian);
-    for (at += 2; entries > 0 && size - at >= ENTRY_SIZE; entries--, at += ENTRY_SIZE) {
+    for (at += 2; entries > 0 && size - at >= TIFF_ENTRY_SIZE; entries--, at += TIFF_ENTRY_SIZE) {
         const uint32_t type = load_number(bytes + at + 2, 2, is_big_endian);
         if (load_number(bytes + at, 2, is_big_endian) != ORIENTATION_TAG ||
             (type != SHORT_TYPE && type != LONG_TYPE))
@@ -59,6 +63,9 @@ void settle_orientation(struct decoding *decoding)
         [6] = "turned clockwise",       [7] = "transposed and turned by 180 degrees",
         [8] = "turned anticlockwise",
     };
+    if (decoding->has_broken_exif && !decoding->hides_broken_exif)
+        note_flaw(decoding, RULE_IMAGE_UNLOADABLE,
+                  "the EXIF data cannot be parsed, so Pillow's getexif raises an exception");
     const int orientation =
         decoding->exif_orientation ? decoding->exif_orientation : decoding->xmp_orientation;
     if (orientation < 2 || orientation > 8)

@@ -1,5 +1,6 @@
 #include "formats/images/png_chunks.h"
 
+#include <ctype.h>
 #include <libdeflate.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -13,7 +14,9 @@
 enum {
     SIGNATURE_SIZE = 8,
     FRAME_SIZE = 12, /* A chunk's length, type and checksum. */
+    CHECKSUM_SIZE = 4,
     HEADER_SIZE = 13,
+    FRAME_CONTROL_SIZE = 26,
 };
 
 struct chunk {
@@ -51,7 +54,7 @@ static bool read_header(struct decoding *decoding, struct png_chunks *chunks,
         .model = types[type].model,
         .samples = types[type].samples,
         .bits = bits,
-        .dtype = type == 0 && bits == 16 ? DTYPE_U16 : DTYPE_U8,
+        .dtype = bits == 16 ? DTYPE_U16 : DTYPE_U8,
         .is_big_endian = true,
         .has_alpha = type >= 4,
     };
@@ -120,14 +123,17 @@ static bool read_exif_in_hex(struct decoding *decoding, struct png_span text)
         return false;
     size_t digits = 0;
     unsigned value = 0;
+    bool is_hex = true;
     for (size_t i = 0; i < text.size; i++) {
         const unsigned digit = text.bytes[i];
         if (digit <= ' ')
             continue;
+        is_hex &= isxdigit((int)digit) != 0;
         value = value << 4 | ((digit & 15) + (digit > '9' ? 9 : 0));
         exif[digits++ / 2] = (uint8_t)value;
     }
     read_exif(decoding, exif, digits / 2);
+    decoding->has_broken_exif |= !is_hex || digits % 2 != 0;
     return true;
 }
 
@@ -149,6 +155,10 @@ static bool read_text(struct decoding *decoding, struct png_chunks *chunks,
         skip_past(&text, '\0');
         skip_past(&text, '\0');
     } else if (is_deflated) {
+        if (text.size > 0 ? text.bytes[0] != 0 : is(chunk, "iCCP"))
+            note_flaw(decoding, RULE_IMAGE_UNLOADABLE,
+                      "the PNG's %s chunk names no known compression, which Pillow refuses",
+                      chunk->type);
         skip(&text, 1);
     }
     if (is_deflated && !inflate_text(decoding, &text))
@@ -163,7 +173,9 @@ static bool read_text(struct decoding *decoding, struct png_chunks *chunks,
                              "the PNG holds more than 64 MiB of text, which Pillow refuses");
     if (has_keyword(chunk, "XML:com.adobe.xmp"))
         read_xmp(decoding, text.bytes, text.size);
-    if (has_keyword(chunk, "Raw profile type exif") && !decoding->exif_orientation)
+    if (is(chunk, "tEXt") && has_keyword(chunk, "exif"))
+        read_exif(decoding, text.bytes, text.size);
+    if (has_keyword(chunk, "Raw profile type exif") && !chunks->has_exif)
         return read_exif_in_hex(decoding, text);
     return true;
 }
@@ -187,6 +199,51 @@ static bool check_checksum(struct decoding *decoding, struct png_chunks *chunks,
     return true;
 }
 
+/* Pillow parses these chunks although the pixels do not depend on them. */
+static void check_size(struct decoding *decoding, const struct chunk *chunk)
+{
+    static const struct {
+        char type[5];
+        size_t least_size;
+    } parsed[] = {
+        {"IHDR", HEADER_SIZE}, {"acTL", 8}, {"cHRM", 32}, {"fcTL", FRAME_CONTROL_SIZE},
+        {"fdAT", 4},           {"gAMA", 4}, {"pHYs", 9},  {"sRGB", 1},
+    };
+    const struct sample_layout *layout = &decoding->layout;
+    const bool is_key = is(chunk, "tRNS") && layout->model != MODEL_PALETTE && !layout->has_alpha;
+    size_t least_size = is_key ? 2 * layout->samples : 0;
+    for (size_t i = 0; i < COUNT_OF(parsed); i++)
+        least_size = is(chunk, parsed[i].type) ? parsed[i].least_size : least_size;
+    if (chunk->body.size < least_size)
+        note_flaw(decoding, RULE_IMAGE_UNLOADABLE,
+                  "the PNG's %s chunk has %zu of its %zu bytes, which Pillow refuses", chunk->type,
+                  chunk->body.size, least_size);
+}
+
+/* An fcTL chunk before the image data describes them, so its frame must fill the picture. */
+static bool frame_fits(const struct png_chunks *chunks, const uint8_t *control)
+{
+    const uint64_t width = load_be32(control + 4), height = load_be32(control + 8);
+    return width + load_be32(control + 12) <= chunks->width &&
+           height + load_be32(control + 16) <= chunks->height &&
+           (chunks->data.bytes || (width == chunks->width && height == chunks->height));
+}
+
+/* Pillow checks the chunks of an animation up to the start of its second frame. */
+static void check_frame(struct decoding *decoding, struct png_chunks *chunks,
+                        const struct chunk *chunk)
+{
+    const uint8_t *body = chunk->body.bytes;
+    const bool is_misplaced =
+        is(chunk, "fcTL") && chunk->body.size >= FRAME_CONTROL_SIZE && !frame_fits(chunks, body);
+    const bool lacks_control = is(chunk, "fdAT") && chunks->frame_chunks == 0;
+    if (chunk->body.size >= 4 &&
+        (load_be32(body) != chunks->frame_chunks++ || is_misplaced || lacks_control))
+        note_flaw(decoding, RULE_IMAGE_UNLOADABLE,
+                  "the PNG's %s chunk is out of order, or its frame does not fit the picture",
+                  chunk->type);
+}
+
 static bool read_chunk(struct decoding *decoding, struct png_chunks *chunks,
                        const struct chunk *chunk)
 {
@@ -194,10 +251,14 @@ static bool read_chunk(struct decoding *decoding, struct png_chunks *chunks,
         return false;
     if (!chunks->header.bytes)
         return read_header(decoding, chunks, chunk);
+    check_size(decoding, chunk);
+    if (is(chunk, "fcTL") || is(chunk, "fdAT"))
+        check_frame(decoding, chunks, chunk);
     if (is(chunk, "tEXt") || is(chunk, "zTXt") || is(chunk, "iTXt") || is(chunk, "iCCP"))
         return read_text(decoding, chunks, chunk);
     if (is(chunk, "eXIf")) {
         read_exif(decoding, chunk->body.bytes, chunk->body.size);
+        chunks->has_exif = true;
     } else if (chunks->data.bytes) {
         if (is(chunk, "IDAT") && chunks->data.bytes + chunks->data.size == chunk->whole.bytes)
             chunks->data.size += chunk->whole.size;
@@ -206,6 +267,8 @@ static bool read_chunk(struct decoding *decoding, struct png_chunks *chunks,
     } else if (is(chunk, "PLTE") && decoding->layout.model == MODEL_PALETTE) {
         chunks->palette = chunk->whole;
         read_palette(&decoding->layout, chunk->body);
+    } else if (is(chunk, "acTL") && chunk->body.size >= 4) {
+        chunks->frames_announced = load_be32(chunk->body.bytes);
     } else if (is(chunk, "tRNS")) {
         read_transparency(&decoding->layout, chunk->body);
     }
@@ -239,14 +302,23 @@ bool png_read_chunks(struct decoding *decoding, struct png_chunks *chunks)
     for (size_t at = SIGNATURE_SIZE;;) {
         const uint8_t *start = decoding->bytes + at;
         const size_t left = decoding->size - at;
-        if (left < FRAME_SIZE || !is_chunk_type(start + 4))
-            return end_early(decoding, chunks, at, left < FRAME_SIZE);
+        const bool has_type = left >= FRAME_SIZE - CHECKSUM_SIZE;
+        if (!has_type || !is_chunk_type(start + 4))
+            return end_early(decoding, chunks, at, !has_type);
         const size_t size = load_be32(start);
         struct chunk chunk = {.whole = {start, size + FRAME_SIZE}, .body = {start + 8, size}};
         memcpy(chunk.type, start + 4, 4);
-        if (is(&chunk, "IEND"))
+        if (is(&chunk, "IEND") && left >= FRAME_SIZE)
             return chunks->data.bytes ||
                    stop_decoding(decoding, RULE_IMAGE_CORRUPT, "the PNG has no image data");
+        if (is(&chunk, "fcTL") && chunks->data.bytes && chunks->frames_announced > 0) {
+            note_animation(decoding);
+            return true;
+        }
+        const bool lacks_only_checksum =
+            chunk.whole.size > left && chunk.whole.size - CHECKSUM_SIZE <= left;
+        if (lacks_only_checksum && !is(&chunk, "IDAT"))
+            return end_early(decoding, chunks, at, true);
         if (chunk.whole.size > left)
             return stop_as_cut(decoding,
                                is(&chunk, "IDAT") ? "inside its image data" : "inside a chunk");

@@ -14,7 +14,8 @@ struct png_chunks {
     uint32_t width, height;
     bool is_interlaced;
     struct png_span header, palette, data; /* Whole chunks; the first with the signature. */
-    bool has_wrong_data_checksum, is_cut;
+    bool has_wrong_data_checksum, is_cut, has_exif;
+    uint32_t frames_announced, frame_chunks; /* Of an animation. */
     size_t text_size;
 };
 

@@ -66,7 +66,7 @@ static bool read_header(struct pnm *pnm)
     if (pnm->at < decoding->size && decoding->bytes[pnm->at] == '#')
         skip_comment(pnm);
     pnm->at += pnm->at < decoding->size;
-    const bool is_deep = !is_colour && pnm->largest > UINT8_MAX;
+    const bool is_deep = pnm->largest > UINT8_MAX;
     decoding->layout = (struct sample_layout){
         .model = is_colour ? MODEL_RGB : MODEL_GREY,
         .samples = is_colour ? 3 : 1,
@@ -100,7 +100,7 @@ static bool read_sample(struct pnm *pnm, uint32_t *value)
     return true;
 }
 
-/* Stretches the values over the whole range of the layout's samples. */
+/* Values of one byte are stretched up to 255, as in Pillow. Deeper values stay as they are. */
 static bool read_row(struct pnm *pnm, size_t count, uint8_t *row)
 {
     const size_t bits = pnm->decoding->layout.bits;
@@ -108,11 +108,10 @@ static bool read_row(struct pnm *pnm, size_t count, uint8_t *row)
         uint32_t value = 0;
         if (!read_sample(pnm, &value))
             return false;
-        const long scaled = lrint((double)value / pnm->largest * ((1 << bits) - 1));
         if (bits == 16)
-            store_le16(row + 2 * i, (uint16_t)scaled);
+            store_le16(row + 2 * i, (uint16_t)value);
         else if (bits == 8)
-            row[i] = (uint8_t)scaled;
+            row[i] = (uint8_t)lrint((double)value / pnm->largest * UINT8_MAX);
         else
             row[i / 8] = (uint8_t)((i % 8 ? row[i / 8] : 0) | value << (7 - i % 8));
     }

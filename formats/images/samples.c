@@ -4,12 +4,23 @@
 
 enum {
     MOST_PIXELS_KEPT_UNASKED = 32 << 20,
+    MOST_BYTES_KEPT_UNASKED = 128 << 20,
+    MOST_UNPACKED_SAMPLES = 5, /* CMYK and alpha. */
     RUN = 512, /* Pixels taken at a time. A multiple of 8, so that runs start at whole bytes. */
 };
 
 static size_t colour_samples(const struct sample_layout *layout)
 {
+    if (layout->model == MODEL_BANDS)
+        return layout->samples;
     return layout->model == MODEL_CMYK ? 4 : layout->model == MODEL_RGB ? 3 : 1;
+}
+
+static size_t channels_of(const struct sample_layout *layout)
+{
+    if (layout->model == MODEL_BANDS)
+        return layout->samples;
+    return layout->model == MODEL_GREY || layout->has_grey_palette ? 1 : 3;
 }
 
 bool begin_picture(struct decoding *decoding, uint64_t width, uint64_t height)
@@ -23,9 +34,13 @@ bool begin_picture(struct decoding *decoding, uint64_t width, uint64_t height)
                              "have from 1 to %s pixels",
                              grouped(width).text, grouped(height).text,
                              grouped(MOST_IMAGE_PIXELS).text);
-    const bool is_grey = is_mask || layout->model == MODEL_GREY || layout->has_grey_palette;
-    decoding->image->picture =
-        (struct picture){height, width, is_grey ? 1 : 3, layout->dtype, NULL};
+    struct picture *picture = &decoding->image->picture;
+    *picture =
+        (struct picture){height, width, is_mask ? 1 : channels_of(layout), layout->dtype, NULL};
+    if (picture_size(picture) > LARGEST_DECODED_IMAGE)
+        return stop_decoding(decoding, RULE_TOO_LARGE,
+                             "the image would decode to %s bytes, and the limit is 1 GiB",
+                             grouped(picture_size(picture)).text);
     decoding->image->is_sized = true;
     if (is_mask && layout->is_lossy)
         return stop_decoding(decoding, RULE_MASK_FORMAT,
@@ -36,9 +51,11 @@ bool begin_picture(struct decoding *decoding, uint64_t width, uint64_t height)
                   grouped(width).text, grouped(height).text, grouped(pixels).text);
     if (layout->dtype != DTYPE_U8 && !is_mask)
         note_flaw(decoding, RULE_IMAGE_DEPTH,
-                  "the image is %zu-bit grey, which a conversion to RGB clips at 255",
-                  layout->bits);
-    decoding->keeps_pixels = decoding->need != NEED_VERDICT || pixels <= MOST_PIXELS_KEPT_UNASKED;
+                  "the image has %s%zu-bit samples, which a conversion to RGB does not keep",
+                  layout->bits == 8 ? "signed " : "", layout->bits);
+    decoding->keeps_pixels =
+        decoding->need != NEED_VERDICT ||
+        (pixels <= MOST_PIXELS_KEPT_UNASKED && picture_size(picture) <= MOST_BYTES_KEPT_UNASKED);
     return decoding->need != NEED_HEADER;
 }
 
@@ -68,21 +85,52 @@ static bool holds_key(const struct sample_layout *layout, const uint8_t *samples
     return false;
 }
 
-static void copy_deep_grey(const struct sample_layout *layout, const uint8_t *samples, size_t count,
-                           uint8_t *out)
+static ALWAYS_INLINE void copy_sample(const struct sample_layout *layout, const uint8_t *samples,
+                                      size_t index, uint8_t *out)
 {
-    if (layout->bits == 32) {
-        memcpy(out, samples, 4 * count);
-    } else if (layout->dtype == DTYPE_U16) {
-        for (size_t i = 0; i < count; i++)
-            store_le16(out + 2 * i, (uint16_t)sample_at(layout, samples, i));
-    } else {
-        for (size_t i = 0; i < count; i++)
-            memcpy(out + 4 * i, &(int32_t){(int16_t)sample_at(layout, samples, i)}, 4);
+    const size_t size = dtype_size(layout->dtype);
+    if (layout->dtype == DTYPE_U16) {
+        store_le16(out, (uint16_t)sample_at(layout, samples, index));
+    } else if (layout->bits == 8 * size) {
+        memcpy(out, samples + index * size, size);
+    } else { /* Signed samples of 8 or 16 bits become int32. */
+        const int32_t sign = 1 << (layout->bits - 1);
+        memcpy(out, &(int32_t){((int32_t)sample_at(layout, samples, index) ^ sign) - sign}, size);
     }
 }
 
-/* Gives each sample one byte. */
+/* Copies deep samples and bands without changing their values. */
+static void copy_values(struct decoding *decoding, const uint8_t *samples, size_t count,
+                        uint8_t *restrict out)
+{
+    const struct sample_layout *layout = &decoding->layout;
+    const size_t channels = decoding->image->picture.channels, size = dtype_size(layout->dtype);
+    if (layout->samples == channels && layout->bits == 8 * size && !layout->is_big_endian) {
+        memcpy(out, samples, count * channels * size);
+        return;
+    }
+    if (layout->samples == channels && layout->bits == 16 && layout->is_big_endian) {
+        for (size_t i = 0; i < count * channels; i++)
+            store_le16(out + 2 * i, load_be16(samples + 2 * i));
+        return;
+    }
+    const size_t colours = colour_samples(layout);
+    for (size_t i = 0; i < count; i++, out += channels * size) {
+        const size_t first = i * layout->samples;
+        for (size_t c = 0; c < channels; c++)
+            copy_sample(layout, samples, first + c, out + c * size);
+        /* A mask has one channel, so its others must repeat that one. */
+        for (size_t c = channels; c < colours; c++) {
+            uint8_t other[sizeof(double)];
+            copy_sample(layout, samples, first + c, other);
+            decoding->has_colour |= memcmp(other, out, size) != 0;
+        }
+        decoding->has_transparency |=
+            layout->has_alpha && sample_at(layout, samples, first + colours) != UINT16_MAX;
+    }
+}
+
+/* Gives each sample of at most 8 bits one byte. */
 static void unpack(const struct decoding *decoding, const uint8_t *samples, size_t count,
                    uint8_t *restrict out)
 {
@@ -90,18 +138,21 @@ static void unpack(const struct decoding *decoding, const uint8_t *samples, size
     const unsigned most = (1U << layout->bits) - 1, flip = layout->is_inverted ? most : 0;
     const bool are_indices =
         layout->model == MODEL_PALETTE || (decoding->need == NEED_INDICES && layout->bits == 1);
-    const unsigned gain = are_indices || most > 255 ? 1 : 255 / most, shift = most > 255 ? 8 : 0;
+    const unsigned gain = are_indices ? 1 : 255 / most;
     for (size_t i = 0; i < count * layout->samples; i++)
-        out[i] = (uint8_t)(((sample_at(layout, samples, i) ^ flip) * gain) >> shift);
+        out[i] = (uint8_t)((sample_at(layout, samples, i) ^ flip) * gain);
 }
 
-static bool is_opaque(const struct sample_layout *layout, const uint8_t *samples, size_t count)
+static void look_at_alpha(struct decoding *decoding, const uint8_t *samples, size_t count)
 {
+    const struct sample_layout *layout = &decoding->layout;
     const uint8_t *alpha = samples + colour_samples(layout);
     unsigned all = OPAQUE;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; !decoding->has_transparency && i < count; i++)
         all &= alpha[i * layout->samples];
-    return all == OPAQUE;
+    decoding->has_transparency |= all != OPAQUE;
+    for (size_t i = 0; layout->alpha_may_be_data && decoding->has_transparency && i < count; i++)
+        decoding->translucent_pixels += alpha[i * layout->samples] % OPAQUE != 0;
 }
 
 static void look_up(struct decoding *decoding, const uint8_t *samples, size_t count,
@@ -141,14 +192,14 @@ static void to_rgb(const struct sample_layout *layout, const uint8_t *samples, s
 static void convert(struct decoding *decoding, const uint8_t *samples, size_t count, uint8_t *out)
 {
     const struct sample_layout *layout = &decoding->layout;
-    uint8_t unpacked[RUN * MOST_SAMPLES], rgb[RUN * 3];
+    uint8_t unpacked[RUN * MOST_UNPACKED_SAMPLES], rgb[RUN * 3];
     if (layout->bits != 8 || layout->is_inverted) {
         memset(unpacked, 0, sizeof unpacked); /* The analyser cannot see that all used is set. */
         unpack(decoding, samples, count, unpacked);
         samples = unpacked;
     }
-    if (layout->has_alpha && !decoding->has_transparency)
-        decoding->has_transparency = !is_opaque(layout, samples, count);
+    if (layout->has_alpha)
+        look_at_alpha(decoding, samples, count);
 
     const size_t channels = decoding->image->picture.channels;
     if (layout->model == MODEL_PALETTE && decoding->need != NEED_INDICES) {
@@ -172,10 +223,8 @@ static void convert(struct decoding *decoding, const uint8_t *samples, size_t co
 static void look_for_variety(struct decoding *decoding, const uint8_t *pixels, size_t count,
                              size_t pixel_size)
 {
-    if (!decoding->has_first_pixel)
-        memcpy(decoding->first_pixel, pixels, pixel_size);
     decoding->has_first_pixel = true;
-    decoding->has_varied = memcmp(pixels, decoding->first_pixel, pixel_size) != 0 ||
+    decoding->has_varied = memcmp(pixels, decoding->decoder->pixels.data, pixel_size) != 0 ||
                            memcmp(pixels, pixels + pixel_size, (count - 1) * pixel_size) != 0;
 }
 
@@ -187,17 +236,17 @@ bool add_pixels(struct decoding *decoding, const uint8_t *samples, size_t count)
     for (size_t done = 0; done < count; done += RUN) {
         const size_t run = min_u64(RUN, count - done);
         const uint8_t *from = samples + samples_size(layout, done);
-        if (!decoding->keeps_pixels)
-            pixels->size = 0;
+        if (!decoding->keeps_pixels) /* The first pixel stays, to be compared with the others. */
+            pixels->size = min_u64(pixels->size, pixel_size);
         uint8_t *out = buffer_extend(pixels, run * pixel_size);
         if (!out)
             return stop_without_memory(decoding);
         if (layout->has_key && !decoding->has_transparency)
             decoding->has_transparency = holds_key(layout, from, run);
-        if (layout->dtype == DTYPE_U8)
+        if (layout->dtype == DTYPE_U8 && layout->model != MODEL_BANDS)
             convert(decoding, from, run, out);
         else
-            copy_deep_grey(layout, from, run, out);
+            copy_values(decoding, from, run, out);
         if (decoding->has_colour)
             return stop_decoding(decoding, RULE_MASK_FORMAT,
                                  "the mask is in colour, with no palette to give class indices");
@@ -217,6 +266,13 @@ void end_picture(struct decoding *decoding)
     if (decoding->has_stray_index)
         note_flaw(decoding, RULE_IMAGE_FLAW, "some pixels lie beyond the palette's %zu colour%s",
                   decoding->layout.palette_count, plural(decoding->layout.palette_count));
-    if (decoding->has_transparency && decoding->need != NEED_INDICES)
+    /* True alpha is opaque or clear nearly everywhere, and translucent along edges. */
+    const struct picture *picture = &decoding->image->picture;
+    if (2 * decoding->translucent_pixels > picture->height * picture->width)
+        note_flaw(decoding, RULE_IMAGE_PARTIAL,
+                  "band %zu counts as alpha, which is dropped, but it seems to hold data: most of "
+                  "its values are neither 0 nor 255",
+                  decoding->layout.samples);
+    else if (decoding->has_transparency && decoding->need != NEED_INDICES)
         note_flaw(decoding, RULE_IMAGE_ALPHA, "some pixels are not opaque");
 }

@@ -1,88 +1,17 @@
-/* A TIFF's first page. */
-#include "formats/images/tiff_file.h"
+/* Reads a TIFF's first page, and looks for further ones. */
+#include "formats/images/tiff_layout.h"
 
 #define LARGEST_WHOLE_STRIP (4 * MIB)
+
+enum {
+    MOST_THUMBNAILS = 64, /* A pyramid of overviews and their masks has fewer. */
+};
 
 /* The picture is read in bands, each one block high. A block is a tile, a strip or a row. */
 struct blocks {
     size_t width, height, planes, row_size;
     bool are_tiles, are_rows;
 };
-
-static uint16_t short_tag(TIFF *tiff, uint32_t tag)
-{
-    uint16_t value = 0;
-    TIFFGetFieldDefaulted(tiff, tag, &value);
-    return value;
-}
-
-static uint32_t long_tag(TIFF *tiff, uint32_t tag)
-{
-    uint32_t value = 0;
-    TIFFGetFieldDefaulted(tiff, tag, &value);
-    return value;
-}
-
-static bool describe_grey(struct sample_layout *layout, unsigned format, bool is_white_zero)
-{
-    const size_t bits = layout->bits;
-    layout->model = MODEL_GREY;
-    if (bits == 32)
-        layout->dtype = format == SAMPLEFORMAT_IEEEFP ? DTYPE_F32 : DTYPE_I32;
-    else if (bits > 8)
-        layout->dtype = format == SAMPLEFORMAT_INT ? DTYPE_I32 : DTYPE_U16;
-    else
-        layout->is_inverted = is_white_zero; /* Pillow leaves deeper samples as they are. */
-    if (layout->samples > 1)
-        return layout->samples == 2 && bits == 8 && !is_white_zero && format == SAMPLEFORMAT_UINT;
-    if (format == SAMPLEFORMAT_IEEEFP)
-        return bits == 32;
-    if (format == SAMPLEFORMAT_INT)
-        return bits == 8 || bits == 16 || bits == 32;
-    return format == SAMPLEFORMAT_UINT && (bits == 12 || 32 % bits == 0);
-}
-
-static bool describe_palette(struct sample_layout *layout, TIFF *tiff)
-{
-    uint16_t *map[3];
-    if (8 % layout->bits != 0 || layout->samples > (layout->bits == 8 ? 2 : 1) ||
-        !TIFFGetField(tiff, TIFFTAG_COLORMAP, &map[0], &map[1], &map[2]))
-        return false;
-    layout->model = MODEL_PALETTE;
-    layout->palette_count = (size_t)1 << layout->bits;
-    for (size_t i = 0; i < layout->palette_count; i++) {
-        for (size_t c = 0; c < 3; c++)
-            layout->palette[i].rgb[c] = map[c][i] >> 8;
-    }
-    return true;
-}
-
-/* Returns whether the samples can be read. */
-static bool describe(const struct tiff_file *file, unsigned photometric)
-{
-    struct sample_layout *layout = &file->decoding->layout;
-    TIFF *tiff = file->tiff;
-    const unsigned format = short_tag(tiff, TIFFTAG_SAMPLEFORMAT);
-    uint16_t extra_count = 0, *extras = NULL;
-    TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extra_count, &extras);
-    const unsigned extra = extra_count > 0 ? extras[0] : EXTRASAMPLE_UNSPECIFIED;
-    const size_t colours = photometric == PHOTOMETRIC_SEPARATED ? 4
-                           : photometric == PHOTOMETRIC_RGB     ? 3
-                                                                : 1;
-    layout->samples = short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL);
-    layout->bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE);
-    if (layout->samples < colours || layout->samples > MOST_SAMPLES || layout->bits == 0)
-        return false;
-    layout->has_alpha = layout->samples > colours &&
-                        (extra != EXTRASAMPLE_UNSPECIFIED || file->has_undeclared_samples);
-    if (photometric == PHOTOMETRIC_MINISWHITE || photometric == PHOTOMETRIC_MINISBLACK)
-        return describe_grey(layout, format, photometric == PHOTOMETRIC_MINISWHITE);
-    if (photometric == PHOTOMETRIC_PALETTE)
-        return describe_palette(layout, tiff);
-    layout->model = colours == 4 ? MODEL_CMYK : MODEL_RGB;
-    layout->is_premultiplied = layout->has_alpha && extra == EXTRASAMPLE_ASSOCALPHA;
-    return colours > 1 && format == SAMPLEFORMAT_UINT && (layout->bits == 8 || layout->bits == 16);
-}
 
 static struct blocks blocks_of(TIFF *tiff, const struct decoding *decoding)
 {
@@ -107,12 +36,16 @@ static bool read_block(struct tiff_file *file, const struct blocks *blocks, size
     const uint32_t column = (uint32_t)x, row = (uint32_t)y;
     const uint16_t sample = (uint16_t)plane;
     const tmsize_t wanted = (tmsize_t)size;
+    const uint32_t block = blocks->are_tiles ? TIFFComputeTile(tiff, column, row, 0, sample)
+                                             : TIFFComputeStrip(tiff, row, sample);
+    /* The library would read the file's header in place of a block that the tags do not list. */
+    if (TIFFGetStrileOffset(tiff, block) == 0)
+        return stop_decoding(file->decoding, RULE_IMAGE_CORRUPT,
+                             "the TIFF has no image data for row %zu", y);
     if (blocks->are_rows)
         return tiff_check(file, TIFFReadScanline(tiff, out, row, sample) == 1);
-    const tmsize_t got =
-        blocks->are_tiles
-            ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, column, row, 0, sample), out, wanted)
-            : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, row, sample), out, wanted);
+    const tmsize_t got = blocks->are_tiles ? TIFFReadEncodedTile(tiff, block, out, wanted)
+                                           : TIFFReadEncodedStrip(tiff, block, out, wanted);
     return tiff_check(file, got == wanted);
 }
 
@@ -212,26 +145,9 @@ static void read_orientation(struct decoding *decoding, TIFF *tiff)
 static bool read_page(struct tiff_file *file)
 {
     struct decoding *decoding = file->decoding;
-    struct sample_layout *layout = &decoding->layout;
     TIFF *tiff = file->tiff;
-    const uint16_t codec = short_tag(tiff, TIFFTAG_COMPRESSION);
-    unsigned photometric = short_tag(tiff, TIFFTAG_PHOTOMETRIC);
-    if (!TIFFIsCODECConfigured(codec))
-        return stop_decoding(decoding, RULE_UNCHECKED,
-                             "TIFF images with compression %u are not decoded", codec);
-    if (photometric == PHOTOMETRIC_YCBCR && codec == COMPRESSION_JPEG &&
-        short_tag(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG &&
-        TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB))
-        photometric = PHOTOMETRIC_RGB;
-    if (photometric == PHOTOMETRIC_YCBCR)
-        *layout = (struct sample_layout){.model = MODEL_RGB, .samples = 4, .bits = 8};
-    else if (!describe(file, photometric))
-        return stop_decoding(
-            decoding, RULE_UNCHECKED,
-            "TIFF images with %zu samples of %zu bits, sample format %u and colour "
-            "model %u are not decoded",
-            layout->samples, layout->bits, short_tag(tiff, TIFFTAG_SAMPLEFORMAT), photometric);
-    layout->is_lossy = codec == COMPRESSION_JPEG || codec == COMPRESSION_OJPEG;
+    if (!tiff_describe(file))
+        return false;
     read_orientation(decoding, tiff);
     if (!begin_picture(decoding, long_tag(tiff, TIFFTAG_IMAGEWIDTH),
                        long_tag(tiff, TIFFTAG_IMAGELENGTH)))
@@ -240,8 +156,42 @@ static bool read_page(struct tiff_file *file)
     if (blocks.width == 0 || blocks.height == 0)
         return tiff_check(file, false);
     tiff_begin_data(file);
-    return photometric == PHOTOMETRIC_YCBCR ? read_converted_bands(file, blocks)
-                                            : read_bands(file, blocks);
+    return file->needs_conversion ? read_converted_bands(file, blocks) : read_bands(file, blocks);
+}
+
+/* Returns whether the first page holds more than the one plane of it that is read. */
+static bool has_hidden_planes(TIFF *tiff)
+{
+    const char *description = NULL;
+    /* tifffile can store a stack's further pages behind the first, without tags for them. */
+    return long_tag(tiff, TIFFTAG_IMAGEDEPTH) > 1 ||
+           (TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description) && description &&
+            strstr(description, "\"truncated\": true"));
+}
+
+/* Thumbnails, overviews and transparency masks are no pages. */
+static void look_for_pages(struct tiff_file *file)
+{
+    TIFF *tiff = file->tiff;
+    uint16_t child_count = 0;
+    const uint64_t *children = NULL;
+    /* Camera files start with a thumbnail, and keep the picture in a directory below it. */
+    bool has_more =
+        has_hidden_planes(tiff) || (long_tag(tiff, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE &&
+                                    TIFFGetField(tiff, TIFFTAG_SUBIFD, &child_count, &children));
+    file->is_reading_data = false;
+    for (int count = 0; !has_more && !TIFFLastDirectory(tiff); count++) {
+        if (!TIFFReadDirectory(tiff)) {
+            note_flaw(file->decoding, RULE_IMAGE_FLAW,
+                      "the TIFF points to a further page, whose tags cannot be read");
+            return;
+        }
+        has_more = count == MOST_THUMBNAILS ||
+                   !(long_tag(tiff, TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
+    }
+    if (has_more)
+        note_flaw(file->decoding, RULE_IMAGE_PARTIAL,
+                  "the TIFF has several pages, of which only the first is read");
 }
 
 void decode_tiff(struct decoding *decoding)
@@ -249,5 +199,7 @@ void decode_tiff(struct decoding *decoding)
     struct tiff_file file;
     if (tiff_open(&file, decoding))
         read_page(&file);
+    if (!decoding->has_stopped)
+        look_for_pages(&file);
     tiff_close(&file);
 }

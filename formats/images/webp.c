@@ -87,6 +87,8 @@ void decode_webp(struct decoding *decoding)
     if (file && WebPDemuxGetFrame(file, 1, &frame)) {
         read_metadata(decoding, file, "EXIF", read_exif);
         read_metadata(decoding, file, "XMP ", read_xmp);
+        if (frame.num_frames > 1)
+            note_animation(decoding);
         read_frame(decoding, file, &frame);
         WebPDemuxReleaseIterator(&frame);
     } else {

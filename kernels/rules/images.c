@@ -1,6 +1,17 @@
 #include "kernels/rules/tables.h"
 
 const struct rule_info image_rules[RULE_COUNT] = {
+    [RULE_SEVERAL_MEMBERS] =
+        {
+            "several-members",
+            SEVERITY_ERROR,
+            .summary = "A WebDataset shard is compressed as several gzip members or xz streams.",
+            .harm = "The webdataset library reads only the first, and then fails or ends early "
+                    "without a message.",
+            .cause = "bgzip, or a writer that compresses the tar piece by piece.",
+            .cure = "`shardvet clean` writes the shard as one member.",
+            .is_cured_by_writing = true,
+        },
     [RULE_CLASS_MISMATCH] =
         {
             "class-mismatch",
@@ -9,8 +20,8 @@ const struct rule_info image_rules[RULE_COUNT] = {
             .harm = "Loaders number each split's folders by themselves, so one label means two "
                     "classes.",
             .cause = "A class that is missing from one split, or spelled differently there.",
-            .cure = "Make the folders agree. For `clean` and `convert` this is a warning, as they "
-                    "give all splits one map.",
+            .cure = "Make the folders agree, or use `shardvet convert`, which gives all splits one "
+                    "map.",
             .is_cured_by_writing = true,
         },
     [RULE_CLASS_NAMES] =
@@ -35,6 +46,20 @@ const struct rule_info image_rules[RULE_COUNT] = {
                     "it out.",
             .is_cured_by_writing = true,
         },
+    [RULE_EMPTY_FOLDER] =
+        {
+            "empty-folder",
+            SEVERITY_ERROR,
+            .summary = "A class folder is empty, or would be so in the output of `clean`.",
+            .harm =
+                "torchvision's ImageFolder refuses the whole tree. Without the folder, it would "
+                "give the later classes other numbers.",
+            .cause = "A class that one split lacks, whose images were all dropped, or that is too "
+                     "small for --split or --sample.",
+            .cure = "Add images, leave the class out everywhere with --exclude NAME, or use "
+                    "`shardvet convert`. If you load with allow_empty=True, pass --warn "
+                    "empty-folder. If the folders are no classes, pass --label none.",
+        },
     [RULE_LITTER] =
         {
             "litter",
@@ -53,6 +78,39 @@ const struct rule_info image_rules[RULE_COUNT] = {
             .harm = "The loader fails hours in, or trains on a half-grey picture.",
             .cause = "A failed download, a bad copy, or a file that is no image.",
             .cure = DROP_THEM,
+        },
+    [RULE_IMAGE_UNLOADABLE] =
+        {
+            "image-unloadable",
+            SEVERITY_ERROR,
+            .summary = "Pillow raises an exception on an image whose pixels may be intact.",
+            .harm = "The loader fails when it reaches the image, or when it reads its EXIF data.",
+            .cause = "HEIC or JPEG XL, a TIFF of many bands or of float colour, or metadata that "
+                     "cannot be parsed.",
+            .cure = "Drop such records with `shardvet clean`, or use `shardvet convert`, which "
+                    "keeps those that it can decode. If you load with another library, pass "
+                    "--warn image-unloadable.",
+        },
+    [RULE_IMAGE_PARTIAL] =
+        {
+            "image-partial",
+            SEVERITY_ERROR,
+            .summary = "A TIFF has further pages, or a band of data that is marked as alpha.",
+            .harm = "Loaders and shards get only the first page, and no alpha. The other pages are "
+                    "not checked.",
+            .cause = "A stack or a scanned document, or an array that was saved without saying "
+                     "which axis holds the bands.",
+            .cure = "Save each page by itself, or save the bands as samples that are not alpha. If "
+                    "the rest is not needed, pass --warn image-partial.",
+        },
+    [RULE_IMAGE_ANIMATED] =
+        {
+            "image-animated",
+            SEVERITY_WARNING,
+            .summary = "An image is an animation.",
+            .harm = "Loaders and shards get only its first frame, and the others are not checked.",
+            .cause = "A GIF, PNG or WebP from the web.",
+            .cure = "Drop such records with --deny image-animated.",
         },
     [RULE_IMAGE_FLAW] =
         {
@@ -79,9 +137,9 @@ const struct rule_info image_rules[RULE_COUNT] = {
         {
             "image-depth",
             SEVERITY_WARNING,
-            .summary = "A grey image has more than 8 bits a pixel.",
-            .harm =
-                "Pillow's conversion to RGB clips its values at 255, which turns it nearly white.",
+            .summary = "An image's samples are not unsigned bytes.",
+            .harm = "Pillow's conversion to RGB clips grey values at 255, which turns the image "
+                    "nearly white. Of 16-bit colour it keeps only the high byte.",
             .cause = "Depth maps, and medical or scientific images.",
             .cure =
                 "Load it without converting, or use `shardvet convert`, which keeps the values.",
@@ -130,7 +188,7 @@ const struct rule_info image_rules[RULE_COUNT] = {
             .summary = "Data is of a kind that shardvet cannot decode, so it was not checked.",
             .harm = "It may be damaged. torchvision also skips files such as .gif and .heic "
                     "without a word.",
-            .cause = "GIF, HEIC, AVIF, a rare kind of TIFF, or an opaque array.",
+            .cause = "AVIF, HEIC, a rare kind of TIFF, or an opaque array.",
             .cure = "Save it in a common format. --deny unchecked makes it fail.",
         },
     [RULE_MASK_FORMAT] =

@@ -3,12 +3,14 @@
 import atexit
 import io
 import json
+import struct
 import subprocess
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import tifffile
 from PIL import Image
 
 from tests.e2e.support import BUILD
@@ -77,3 +79,38 @@ def saved(image, kind, **options):
     file = io.BytesIO()
     image.save(file, kind, **options)
     return file.getvalue()
+
+
+def tiff_of(pixels, **options):
+    file = io.BytesIO()
+    tifffile.imwrite(file, pixels, **options)
+    return file.getvalue()
+
+
+def lossless_jpeg(pixels, bits=8, scans=None):
+    """Follows annex H of the standard, with predictor 1. `scans` lists the channels of each."""
+
+    def segment(marker, body):
+        return bytes([0xFF, marker]) + struct.pack(">H", len(body) + 2) + bytes(body)
+
+    pixels = np.atleast_3d(pixels).astype(int)
+    height, width, channels = pixels.shape
+    predicted = np.roll(pixels, 1, axis=1)
+    predicted[:, 0] = np.roll(pixels[:, 0], 1, axis=0)
+    predicted[0, 0] = 1 << (bits - 1)
+    differences = (pixels - predicted + 32767) % 65536 - 32767
+    frame = struct.pack(">BHHB", bits, height, width, channels)
+    frame += b"".join(bytes([b"RGB"[c], 0x11, 0]) for c in range(channels))
+    table = [0, 0, 0, 0, 0, 17, *[0] * 11, *range(17)]  # Each size has a code of 5 bits.
+    content = b"\xff\xd8" + segment(0xC3, frame) + segment(0xC4, table)
+    for scan in scans or [list(range(channels))]:
+        code = ""
+        for difference in differences[:, :, scan].ravel().tolist():
+            size = abs(difference).bit_length()
+            rest = (difference - (difference < 0)) % (1 << size)
+            code += f"{size:05b}" + (f"{rest:0{size}b}" if size % 16 else "")
+        code += "1" * (-len(code) % 8)
+        header = [len(scan), *(byte for c in scan for byte in (b"RGB"[c], 0)), 1, 0, 0]
+        data = int(code, 2).to_bytes(len(code) // 8, "big")
+        content += segment(0xDA, header) + data.replace(b"\xff", b"\xff\0")
+    return content + b"\xff\xd9"

@@ -13,7 +13,7 @@ from tests.e2e.support import CORPUS, needs_corpus
 
 IMAGES = CORPUS / "images"
 STOPS = {"truncated", "image-corrupt", "litter", "too-large", "unchecked"}
-KINDS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM"]
+KINDS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "GIF"]
 
 
 def opened(content):
@@ -122,6 +122,7 @@ WRITTEN = [
     *cases("TIFF", "RGB", {"big_tiff": True}),
     *cases("BMP", "1 L P RGB RGBA"),
     *cases("PPM", "1 L RGB"),
+    *cases("GIF", "1 L P RGB", {}, {"interlace": False}, {"optimize": False}),
 ]
 
 
@@ -153,13 +154,11 @@ def test_tiff_layouts(order, tile, planar):
     check(1, 0)
     check(3, 2)
     check(4, 5)
-    check(3, 2, dtype=np.uint16)
     check(1, 1, ["image-depth"], np.uint16)
     check(4, 2, ["image-alpha"], tags={338: [1]})
-    check(4, 2, ["image-alpha"], tags={338: [2]})
+    check(4, 2, ["image-partial"], tags={338: [2]})
     if not planar:
-        check(4, 2, ["image-alpha"])
-        check(4, 2, tags={338: [0]})
+        check(4, 2, ["image-partial"])
     signed = noise(37, 53, 1, below=65536, dtype=np.int16)
     assert np.array_equal(decode(tiff(signed, 1, order, tile, planar)).pixels, signed)
 
@@ -202,7 +201,11 @@ def test_pnm_of_any_range(kind, largest):
     binary = values.astype(">u2" if largest > 255 else "u1").tobytes()
     data = binary if kind > 3 else " ".join(map(str, values)).encode()
     content = b"P%d\n# note\n70 5\r\n%d\n" % (kind, largest) + data
-    assert_as_pillow(content, ["image-depth"] if largest > 255 and kind % 3 else [])
+    if largest > 255:
+        assert flaws(content) == {"image-depth"}
+        assert np.array_equal(decode(content).pixels, values.reshape(5, 70, -1))
+    else:
+        assert_as_pillow(content)
 
 
 def test_pnm_as_text():
@@ -218,7 +221,7 @@ def test_an_animation_gives_its_first_frame(lossless):
     first.putpixel((20, 20), (0, 0, 0, 0))
     later = [photo(60, 80).convert("RGBA")]
     content = saved(first, "WEBP", save_all=True, append_images=later, lossless=lossless)
-    assert_as_pillow(content, ["image-alpha"])
+    assert_as_pillow(content, ["image-alpha", "image-animated"])
 
 
 def test_one_clear_pixel_is_found():
@@ -361,6 +364,7 @@ def claiming(side):
         bmp(side, side, 24, bytes(99)),
         bmp(side, side, 8, b"\0\2\0\xff" * 99, 1),
         b"P6 %d %d 255 abc" % (side, side),
+        saved(photo(), "GIF").replace(struct.pack("<HH", 53, 37), struct.pack("<HH", side, side)),
     ]
 
 
@@ -385,11 +389,8 @@ def test_a_large_image_is_verified_without_keeping_it():
         (b"BMW and other words of text", "image-corrupt", "text"),
         (bytes(500), "image-corrupt", "zeros"),
         (b"\0\5\x16\7\0\2\0\0Mac OS X", "litter", "AppleDouble"),
-        (saved(photo(), "GIF"), "unchecked", "GIF"),
-        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "unchecked", "HEIC"),
         (b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif", "unchecked", "AVIF"),
-        (tiff(noise(8, 8, 6), 1), "unchecked", "6 samples"),
-        (tiff(noise(8, 8, 1), 1, tags={259: [34712]}), "unchecked", "compression 34712"),
+        (saved(photo().convert("LAB"), "TIFF"), "unchecked", "colour model 8"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -429,12 +430,17 @@ def test_pngsuite():
             assert_refused(content, "image-corrupt")
             continue
         image = opened(content)
-        is_deep = image.mode == "I;16"
+        is_deep = content[24] == 16
         expected = {"image-flaw": path.name == "xcsn0g01.png", "image-depth": is_deep}
         # Pillow overlooks a transparent colour of 4 or 16 bits.
         has_key = path.stem in ("tbbn0g04", "tbbn2c16", "tbgn2c16", "tbwn0g16")
         expected["image-alpha"] = has_key or np.array(image.convert("RGBA"))[:, :, 3].min() < 255
-        assert_as_pillow(content, [rule for rule, fires in expected.items() if fires])
+        expected = {rule for rule, fires in expected.items() if fires}
+        if is_deep and image.mode != "I;16":  # Pillow keeps only the high byte of these.
+            assert flaws(content) == expected
+            assert np.array_equal(decode(content).pixels >> 8, pixels_of(opened(content)))
+        else:
+            assert_as_pillow(content, expected)
 
 
 @needs_corpus
@@ -446,8 +452,6 @@ def test_files_from_other_writers():
         content = path.read_bytes()
         if path.name in refused:
             assert_refused(content, refused[path.name])
-        elif path.suffix == ".gif":
-            assert flaws(content) == {"unchecked"}
         elif path.name in ("extraneous-data.jpg", "testimgari.jpg"):
             assert_as_pillow(content, ["image-flaw"])
         else:

@@ -22,7 +22,7 @@ from scripts.selfplay import to_psv
 from tests.e2e import chess_support, games
 from tests.e2e.arrays import digits, idx, npy
 from tests.e2e.kinds import cifar, table, usi_lines
-from tests.e2e.pictures import photo, saved
+from tests.e2e.pictures import lossless_jpeg, photo, saved, tiff_of
 from tests.e2e.support import DATA, ROOT, good, read, report, tar_of, text, write, zip_of, zstd
 from tests.e2e.test_leelazero import game as go_game
 from tests.e2e.test_tfrecord import example, frame, framed
@@ -150,6 +150,7 @@ def arrays():
             [
                 short_tar({"0.png": png, "0.cls": b"1", "1.png": png, "1.cls": b"0"}),
                 short_tar({"0.npy": npy(IMAGES), "0.json": b'{"label": 1}', "0.txt": b"a"}),
+                short_tar({"0.json": rb'[NaN, 1e999, 18446744073709551615, "\ud83d\ude00\ud800"]'}),
             ]
         ],
         "images": [
@@ -158,6 +159,13 @@ def arrays():
                 *(saved(PICTURE.convert("P"), kind) for kind in ("PNG", "TIFF", "BMP")),
                 saved(Image.fromarray(IMAGES[0].astype("u2")), "PNG"),
                 saved(PICTURE, "JPEG", progressive=True),
+                saved(PICTURE.quantize(4), "GIF"),
+                *(
+                    saved(PICTURE.quantize(4), kind, save_all=True, append_images=[photo(8, 8, 1)])
+                    for kind in ("GIF", "PNG", "TIFF")
+                ),
+                tiff_of(IMAGES.astype("u2"), photometric="minisblack", planarconfig="separate"),
+                lossless_jpeg(IMAGES[0]),
             ]
         ],
     }
