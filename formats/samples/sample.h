@@ -16,6 +16,10 @@ struct item {
     struct cell cell; /* Without bytes for a missing value. A list without a shape is flat. */
     size_t strings;   /* How many lie back to back in a text, where that may be several. */
 
+    /* JSON's numbers have no dtype of their own. This has a bit for each that holds them exactly.
+     */
+    unsigned exact_dtypes;
+
     bool is_refused;   /* It has no value, and a complaint says why. */
     bool is_unchecked; /* It is left as bytes, though its name promised more. */
     bool may_be_image; /* Of a text. */

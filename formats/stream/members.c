@@ -39,6 +39,8 @@ struct members {
     uint64_t fruitful_end; /* The stored bytes from here on have yielded nothing so far. */
 
     uint64_t decoded;
+    uint64_t started;    /* How many members have been begun. */
+    uint64_t first_size; /* What the first one held, once a second has been begun. */
 
     uint8_t *held;
     size_t held_size, held_used;
@@ -323,6 +325,8 @@ static void start_member(struct members *members)
     members->stored.retaining = false;
     skip_padding(members);
     if (window_has(&members->stored, CODEC_MAGIC_SIZE) && at_magic(members)) {
+        if (++members->started == 2)
+            members->first_size = members->decoded;
         if (!hold_whole_member(members))
             read_member(members);
         return;
@@ -406,6 +410,16 @@ bool members_take_whole(struct members *members, struct buffer *whole)
     members->held_used = members->held_size = 0;
     members->state = ENDED;
     return true;
+}
+
+uint64_t members_first_size(const struct members *members)
+{
+    return members->started > 1 ? members->first_size : UINT64_MAX;
+}
+
+const struct codec *members_codec(const struct members *members)
+{
+    return members->codec;
 }
 
 double members_stored_share(const struct members *members)

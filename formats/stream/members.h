@@ -24,6 +24,10 @@ size_t members_read(struct members *members, uint8_t *bytes, size_t size, struct
  * the bytes that were read included. */
 bool members_take_whole(struct members *members, struct buffer *whole);
 
+/* The decoded size of the first member, or UINT64_MAX as long as no second one has been met. */
+uint64_t members_first_size(const struct members *members);
+const struct codec *members_codec(const struct members *members);
+
 /* The source's bytes that each decoded byte has cost so far. */
 double members_stored_share(const struct members *members);
 /* Adds all that is still unread to `damage`, and ends the source. */

@@ -1,7 +1,6 @@
 #include "formats/webdataset/fields.h"
 
 #include "formats/arrays/roles.h"
-#include "formats/webdataset/decoding.h"
 #include "formats/webdataset/gathering.h"
 #include "formats/webdataset/naming.h"
 
@@ -21,7 +20,7 @@ static size_t count_bare_images(const struct sample *sample, struct item **last)
     return count;
 }
 
-struct item_name find_image_field(const struct sample *samples, size_t count)
+static struct item_name find_image_field(const struct sample *samples, size_t count)
 {
     struct item_name leader = {""};
     size_t lead = 0;
@@ -38,6 +37,12 @@ struct item_name find_image_field(const struct sample *samples, size_t count)
         lead = item_is_named(image, leader.text) ? lead + 1 : lead - 1;
     }
     return with_one > with_more ? leader : (struct item_name){""};
+}
+
+struct conventions find_conventions(const struct sample *samples, size_t count)
+{
+    return (struct conventions){find_image_field(samples, count),
+                                choose_json_dtypes(samples, count)};
 }
 
 static const char *hint_of(struct sample *sample, const char *field, struct field_type type)
@@ -78,7 +83,7 @@ static bool is_label(const struct sample *sample, const struct item *item)
                   : label_hint(item->hint ? item->hint : item->name) == CLEAR_LABEL;
 }
 
-static void decode(struct sample *sample, size_t index)
+static void decode(struct sample *sample, size_t index, struct json_dtypes json_dtypes)
 {
     struct item *item = item_at(sample, index);
     const struct field_type type = type_of_field(item->name);
@@ -90,15 +95,17 @@ static void decode(struct sample *sample, size_t index)
     if (type.content == CONTENT_NUMBER)
         decode_number(sample, item);
     else if (type.content == CONTENT_JSON)
-        decode_json(sample, item);
+        decode_json(sample, item, json_dtypes);
     else if (type.content == CONTENT_NPY)
         decode_npy(sample, item);
     else if (!(is_label(sample, item) && try_number(sample, item)) && type.content == CONTENT_TEXT)
         decode_text(sample, item);
 }
 
-void parse_members(struct framed record, const char *image_field, struct sample *sample)
+void parse_members(struct framed record, const struct conventions *conventions,
+                   struct sample *sample)
 {
+    const char *image_field = conventions->image_field.text;
     for (struct sample_member member; take_member(&record, &member);) {
         if (!sample->key)
             sample->key = arena_copy(sample->arena, member.name, key_length(member.name));
@@ -106,7 +113,7 @@ void parse_members(struct framed record, const char *image_field, struct sample 
     }
     const size_t count = item_count(sample);
     for (size_t i = 0; i < count && !sample->is_void && !sample->arena->failed; i++)
-        decode(sample, i);
+        decode(sample, i, conventions->json_dtypes);
     if (sample->is_void || sample->arena->failed)
         return;
 

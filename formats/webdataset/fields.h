@@ -3,11 +3,19 @@
 #define FORMATS_WEBDATASET_FIELDS_H
 
 #include "formats/samples/sample_reader.h"
+#include "formats/webdataset/decoding.h"
 
-/* Where samples have one image each, it is one field whether it is a jpg or a png. Returns its
- * commonest name, or else an empty one. */
-struct item_name find_image_field(const struct sample *samples, size_t count);
+/* What a file's first samples decide about the reading of all. */
+struct conventions {
+    /* Where samples have one image each, it is one field whether it is a jpg or a png. This is its
+     * commonest name, or else empty. */
+    struct item_name image_field;
+    struct json_dtypes json_dtypes;
+};
 
-void parse_members(struct framed record, const char *image_field, struct sample *sample);
+struct conventions find_conventions(const struct sample *samples, size_t count);
+
+void parse_members(struct framed record, const struct conventions *conventions,
+                   struct sample *sample);
 
 #endif

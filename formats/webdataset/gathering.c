@@ -72,6 +72,23 @@ static void heed_type(struct gatherer *gatherer, struct sample_reader *reader,
                                                 : "are of no kind that is decoded");
 }
 
+/* Python's tarfile, through which the webdataset library streams, ends with the first gzip member
+ * or xz stream. Further ones that hold only the tar's end blocks lose nothing. A zstd file reaches
+ * the library through the zstd program, which reads all frames. */
+static void check_compression(struct gatherer *gatherer, struct sample_reader *reader)
+{
+    const struct members *members = reader->stream->members;
+    if (!members || gatherer->has_left_first_member || members_codec(members) == &zstd_codec ||
+        gatherer->entry.offset + gatherer->entry.raw_size <= members_first_size(members))
+        return;
+    gatherer->has_left_first_member = true;
+    const bool is_xz = members_codec(members) == &xz_codec;
+    remark_whole(&reader->base.remarks, RULE_SEVERAL_MEMBERS,
+                 "the file has several %s, and the webdataset library reads only the first, so it "
+                 "loses the samples from %.200s on; `shardvet clean` writes them as one",
+                 is_xz ? "xz streams" : "gzip members", gatherer->entry.name);
+}
+
 static void add_member(struct gatherer *gatherer, struct stretch *stretch, struct draft *draft)
 {
     const struct tar_entry *entry = &gatherer->entry;
@@ -179,6 +196,7 @@ bool gather_sample(struct gatherer *gatherer, struct sample_reader *reader, stru
         if (!buffer_reserve(&gatherer->key, 1))
             return fail_memory(err);
         add_member(gatherer, stretch, &draft);
+        check_compression(gatherer, reader);
         if (entry->kind == MEMBER_FILE && !gatherer->damage.records)
             heed_type(gatherer, reader, stretch);
     }

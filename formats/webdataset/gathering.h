@@ -17,7 +17,8 @@ struct gatherer {
 
     struct buffer key;
     size_t last_member_count;
-    bool has_remarked; /* On a field that cannot be checked. */
+    bool has_remarked;          /* On a field that cannot be checked. */
+    bool has_left_first_member; /* Of the compressed stream. */
 };
 
 /* As a sample reader's `frame`. */

@@ -1,80 +1,124 @@
-/* A field of JSON, which must be such as Python reads. */
+/* A field of JSON, and the values that --label and --id take from it. */
+#include <math.h>
 #include <stdio.h>
 
 #include "base/text.h"
 #include "formats/webdataset/decoding.h"
+#include "formats/webdataset/python_json.h"
 
 #define LARGEST_JSON (16 * MIB)
-#define PARSING_FLAGS (JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
+#define LARGEST_EXACT_DOUBLE (INT64_C(1) << 53)
+#define DTYPE_BIT(dtype) (1U << (dtype))
 
-static bool replace(char *at, const char *old, const char *new)
+/* One number, in each dtype that holds it exactly. */
+struct number {
+    unsigned exact_dtypes;
+    uint64_t whole; /* In two's complement. */
+    double real;
+};
+
+static struct number whole_number(int64_t whole)
 {
-    const bool matches = text_starts_with(at, old);
-    if (matches)
-        memcpy(at, new, strlen(old));
-    return matches;
+    const bool is_small = whole >= -LARGEST_EXACT_DOUBLE && whole <= LARGEST_EXACT_DOUBLE;
+    return (struct number){DTYPE_BIT(DTYPE_I64) | (whole >= 0 ? DTYPE_BIT(DTYPE_U64) : 0) |
+                               (is_small ? DTYPE_BIT(DTYPE_F64) : 0),
+                           (uint64_t)whole, (double)whole};
 }
 
-/* Python also writes and reads NaN, infinities and lone surrogates. This puts what jansson takes in
- * their places; an empty list stands for a number that is unknown. */
-static void make_strict(char *text, size_t size)
+/* Returns false if the value is no number. */
+static bool read_number(const json_t *value, struct number *number)
 {
-    bool is_in_string = false;
-    replace(text, BYTE_ORDER_MARK, "   ");
-    for (char *at = text; at < text + size; at++) {
-        if (*at == '"') {
-            is_in_string = !is_in_string;
-        } else if (is_in_string && *at == '\\') {
-            at++;
-            (void)(replace(at, "ud", "u0") || replace(at, "uD", "u0") ||
-                   replace(at, "u0000", "u0001"));
-        } else if (!is_in_string) {
-            (void)(replace(at, "NaN", "[ ]") || replace(at, "-Infinity", "[       ]") ||
-                   replace(at, "Infinity", "[      ]"));
+    const char *digits = python_json_big_integer(value);
+    const double real = json_real_value(value);
+    *number = (struct number){0};
+    if (digits) {
+        bool fits = digits[0] != '-';
+        for (; fits && *digits; digits++)
+            fits = !__builtin_mul_overflow(number->whole, 10, &number->whole) &&
+                   !__builtin_add_overflow(number->whole, *digits - '0', &number->whole);
+        number->exact_dtypes = fits ? DTYPE_BIT(DTYPE_U64) : 0;
+    } else if (json_is_integer(value) || json_is_boolean(value)) {
+        *number = whole_number(json_is_true(value) ? 1 : json_integer_value(value));
+    } else if (json_is_real(value)) {
+        const bool is_whole = real == floor(real) && fabs(real) <= LARGEST_EXACT_DOUBLE;
+        number->exact_dtypes = DTYPE_BIT(DTYPE_F64);
+        *number = is_whole ? whole_number((int64_t)real) : *number;
+        number->real = real;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* A label is a float where it can be, as a target's first values may happen to be whole. An id is
+ * whole where it can be, as later ones may be too large for a float. */
+static enum dtype choose_dtype(const struct sample *samples, size_t count, enum role role)
+{
+    static const enum dtype for_label[] = {DTYPE_F64, DTYPE_I64, DTYPE_U64};
+    static const enum dtype for_id[] = {DTYPE_I64, DTYPE_U64, DTYPE_F64};
+    const enum dtype *choices = role == ROLE_ID ? for_id : for_label;
+    size_t votes[COUNT_OF(for_id)] = {0}, best = 0;
+    for (size_t choice = 0; choice < COUNT_OF(votes); choice++) {
+        for (size_t i = 0; i < count; i++) {
+            for (size_t j = 0; j < item_count(&samples[i]); j++) {
+                const struct item *item = item_at(&samples[i], j);
+                votes[choice] +=
+                    item->chosen_role == role && item->exact_dtypes & DTYPE_BIT(choices[choice]);
+            }
         }
+        best = votes[choice] > votes[best] ? choice : best;
     }
+    return choices[best];
 }
 
-static json_t *parse(struct sample *sample, const struct cell *cell, json_error_t *error)
+struct json_dtypes choose_json_dtypes(const struct sample *samples, size_t count)
 {
-    json_t *root = json_loadb((const char *)cell->bytes, cell->size, PARSING_FLAGS, error);
-    char *copy = root ? NULL : arena_copy(sample->arena, cell->bytes, cell->size);
-    if (!copy)
-        return root;
-    make_strict(copy, cell->size);
-    root = json_loadb(copy, cell->size, PARSING_FLAGS, error);
-    /* A failed allocation may leave no message at all. */
-    sample->arena->failed |=
-        !root && (json_error_code(error) == json_error_out_of_memory || !error->text[0]);
-    return root;
+    return (struct json_dtypes){choose_dtype(samples, count, ROLE_LABEL),
+                                choose_dtype(samples, count, ROLE_ID)};
 }
 
-/* A number, a list of them, or a string. Anything else is no value. */
-static void take_value(struct sample *sample, const json_t *value, struct item *item)
+static void take_string(struct sample *sample, const json_t *value, struct item *item)
 {
-    if (json_is_string(value)) {
-        const size_t size = json_string_length(value);
-        *item = (struct item){
-            .form = FORM_TEXT,
-            .cell = {(uint8_t *)arena_copy(sample->arena, json_string_value(value), size),
-                     .size = size}};
-        return;
-    }
-    *item = (struct item){.form = FORM_LIST, .dtype = DTYPE_F64};
+    const size_t size = json_string_length(value);
+    item->form = FORM_TEXT;
+    item->dtype = DTYPE_U8;
+    item->cell = (struct cell){(uint8_t *)arena_copy(sample->arena, json_string_value(value), size),
+                               .size = size};
+    if (python_json_is_altered(value))
+        refuse_item(sample, item, RULE_WRONG_TYPE,
+                    "\"%.200s\" holds U+0000, U+FFFF or half of a surrogate pair, which is no text",
+                    item->name);
+}
+
+/* Takes a number or a list of them, in the item's dtype. Anything else is no value. */
+static void take_numbers(struct sample *sample, const json_t *value, struct item *item)
+{
     const size_t count = json_is_array(value) ? json_array_size(value) : 1;
-    double *numbers = count ? sample_allocate(sample, count * sizeof *numbers) : NULL;
-    for (size_t i = 0; numbers && i < count; i++) {
-        const json_t *number = json_is_array(value) ? json_array_get(value, i) : value;
-        if (!json_is_number(number) && !json_is_boolean(number))
+    uint64_t *numbers = count ? sample_allocate(sample, count * sizeof *numbers) : NULL;
+    if (!numbers)
+        return;
+    unsigned exact_dtypes = ~0U;
+    for (size_t i = 0; i < count; i++) {
+        struct number number;
+        if (!read_number(json_is_array(value) ? json_array_get(value, i) : value, &number))
             return;
-        numbers[i] = json_is_true(number) ? 1 : json_number_value(number);
+        exact_dtypes &= number.exact_dtypes;
+        numbers[i] = number.whole;
+        if (item->dtype == DTYPE_F64)
+            memcpy(&numbers[i], &number.real, sizeof number.real);
     }
+    item->exact_dtypes = exact_dtypes;
     item->cell = (struct cell){(uint8_t *)numbers, .size = count * sizeof *numbers};
+    if (!(exact_dtypes & DTYPE_BIT(item->dtype)))
+        refuse_item(sample, item, RULE_OVERFLOW,
+                    "\"%.200s\" holds a number that %s, the field's type in this file, cannot keep "
+                    "exactly; a string would keep it",
+                    item->name, dtype_name(item->dtype));
 }
 
 /* An option names a key as FIELD.KEY, or as KEY alone. --label FIELD means its "label". */
 static void pick(struct sample *sample, const char *field, const json_t *root, const char *choice,
-                 enum role role)
+                 enum role role, enum dtype dtype)
 {
     const size_t length = strlen(field);
     const char *key = choice;
@@ -90,15 +134,12 @@ static void pick(struct sample *sample, const char *field, const json_t *root, c
     if (!name)
         return;
     snprintf(name, size + 1, "%s.%s", field, key);
-    struct item item;
-    take_value(sample, value, &item);
-    item.name = name;
-    item.name_size = size;
-    item.chosen_role = role;
+    struct item item = {name, size, .chosen_role = role, .form = FORM_LIST, .dtype = dtype};
+    (json_is_string(value) ? take_string : take_numbers)(sample, value, &item);
     sample_add(sample, &item);
 }
 
-void decode_json(struct sample *sample, struct item *item)
+void decode_json(struct sample *sample, struct item *item, struct json_dtypes dtypes)
 {
     const struct array_options *options = sample->dataset->options;
     const char *field = item->name;
@@ -109,11 +150,16 @@ void decode_json(struct sample *sample, struct item *item)
         return;
     }
     json_error_t error;
-    json_t *root = parse(sample, &item->cell, &error);
+    const char *label = options_deny_label(options) ? NULL : options->label;
+    json_t *root = python_json_parse((const char *)item->cell.bytes, item->cell.size,
+                                     label || options->id, &error);
+    /* A failed allocation may leave no message at all. */
+    sample->arena->failed |=
+        !root && (json_error_code(&error) == json_error_out_of_memory || !error.text[0]);
     if (!root)
         refuse_item(sample, item, RULE_RECORD_CORRUPT, "\"%.200s\" is no JSON, at byte %d: %s",
                     field, error.position, error.text);
-    pick(sample, field, root, options_deny_label(options) ? NULL : options->label, ROLE_LABEL);
-    pick(sample, field, root, options->id, ROLE_ID);
+    pick(sample, field, root, label, ROLE_LABEL, dtypes.label);
+    pick(sample, field, root, options->id, ROLE_ID, dtypes.id);
     json_decref(root);
 }

@@ -9,7 +9,7 @@
 struct webdataset_reader {
     struct sample_reader base;
     struct gatherer gatherer;
-    struct item_name image_field;
+    struct conventions conventions;
 };
 
 static bool frame(struct sample_reader *base, struct stretch *stretch, struct error *err)
@@ -19,7 +19,7 @@ static bool frame(struct sample_reader *base, struct stretch *stretch, struct er
 
 static void study(struct sample_reader *base, const struct sample *samples, size_t count)
 {
-    ((struct webdataset_reader *)base)->image_field = find_image_field(samples, count);
+    ((struct webdataset_reader *)base)->conventions = find_conventions(samples, count);
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < item_count(&samples[i]); j++) {
             if (!item_at(&samples[i], j)->is_unchecked)
@@ -34,7 +34,7 @@ static void study(struct sample_reader *base, const struct sample *samples, size
 
 static void parse(const struct sample_reader *base, struct framed record, struct sample *sample)
 {
-    parse_members(record, ((const struct webdataset_reader *)base)->image_field.text, sample);
+    parse_members(record, &((const struct webdataset_reader *)base)->conventions, sample);
 }
 
 static void free_gatherer(struct sample_reader *base)
