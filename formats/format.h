@@ -12,6 +12,7 @@
 #include "kernels/rules.h"
 
 struct codec;
+struct bundle;
 struct damage;
 struct dataset;
 struct feature_set;
@@ -185,6 +186,10 @@ struct format {
     /* The rest of these are for formats whose datasets are several files, and are optional. */
     /* Takes a folder's files as inputs of many files. Returns false without memory. */
     bool (*gather)(struct gathering *gathering);
+    /* Remarks on what `clean` has written of such an input to one side of the output. `writer` is
+     * NULL if nothing went there, and `side` is empty without --split. */
+    void (*judge_copy)(const struct bundle *bundle, const struct writer *writer, const char *side,
+                       struct buffer *remarks);
     /* Whether the name is that of a file which is read in step with others. */
     bool (*pair)(const char *name, const struct dataset *dataset, struct pair_key *key);
     /* Whether its records name other files, which are then no dataset by themselves. */

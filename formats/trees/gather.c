@@ -144,6 +144,15 @@ static void add_leaves(struct gatherer *gatherer, struct growth *growth,
     }
 }
 
+static bool holds_files(const struct gatherer *gatherer, const struct folder *folder)
+{
+    for (size_t i = folder->first; i < folder->end; i++) {
+        if (catalog_at(gatherer->catalog, i)->kind == ENTRY_FILE)
+            return true;
+    }
+    return false;
+}
+
 static void add_class(struct gatherer *gatherer, struct growth *growth, const struct folder *folder)
 {
     const char *path = arena_copy(&gatherer->catalog->texts, folder->path, folder->length - 1);
@@ -159,8 +168,10 @@ static void add_class(struct gatherer *gatherer, struct growth *growth, const st
     if (!gatherer->gathering->dataset->classes_are_named_by_option)
         strings_add(gatherer->gathering->class_names, name);
     add_leaves(gatherer, growth, folder, name);
+    /* A folder of other files, such as annotations, suggests a tree that is no ImageFolder. */
     if (growth->leaves.size == before && !folder->is_seen)
-        add_oddity(growth, path, RULE_EMPTY_CLASS);
+        add_oddity(growth, path,
+                   holds_files(gatherer, folder) ? RULE_EMPTY_CLASS : RULE_EMPTY_FOLDER);
 }
 
 static const void *keep(struct gatherer *gatherer, struct buffer *buffer)

@@ -10,10 +10,6 @@
 
 #define READ_STEP MIB
 
-enum {
-    MOST_NAMED_CLASSES = 8,
-};
-
 struct tree_reader {
     struct reader base;
     const struct dataset *dataset;
@@ -161,6 +157,10 @@ static void remark_on_oddity(struct buffer *remarks, const char *name, enum rule
     else if (rule == RULE_EMPTY_CLASS)
         remark(remarks, REMARK_WHOLE, rule, name, "the class \"%s\" has no images here",
                path_last_part(name));
+    else if (rule == RULE_EMPTY_FOLDER)
+        remark(remarks, REMARK_WHOLE, rule, name,
+               "the class \"%s\" has no images here, so torchvision refuses the tree",
+               path_last_part(name));
     else if (rule == RULE_LINK_CYCLE)
         remark(remarks, REMARK_WHOLE, rule, name, "this link leads back to a folder that holds it");
     else if (rule == RULE_REPEATED_NAME)
@@ -183,15 +183,14 @@ static void compare_classes(struct tree_reader *reader)
     for (size_t i = 0, own = 0; i < strings_count(all); i++) {
         if (own < tree->class_count && strcmp(tree->classes[own], strings_get(all, i)) == 0)
             own++;
-        else if (count++ < MOST_NAMED_CLASSES)
-            buffer_printf(&missing, "%s\"%.100s\"", missing.size ? ", " : "", strings_get(all, i));
+        else
+            list_class(&missing, &count, strings_get(all, i));
     }
     if (count > 0)
         remark_whole(&reader->base.remarks, RULE_CLASS_MISMATCH,
-                     "%s lacks %s class%s that others have: %s%s",
+                     "%s lacks %s class%s that others have: %s",
                      tree->base.split ? tree->base.split : "this folder", grouped(count).text,
-                     count == 1 ? "" : "es", buffer_text(&missing),
-                     count > MOST_NAMED_CLASSES ? ", ..." : "");
+                     count == 1 ? "" : "es", buffer_text(&missing));
     buffer_free(&missing);
 }
 
@@ -199,9 +198,13 @@ static void remark_on_tree(struct tree_reader *reader)
 {
     const struct tree *tree = reader->tree;
     struct arena names = {0};
-    for (size_t i = 0; i < tree->oddity_count; i++)
+    for (size_t i = 0; i < tree->oddity_count; i++) {
+        /* Shards have no folders, and what `clean` has written is judged by itself. */
+        const enum rule rule = tree->oddities[i].rule;
+        const bool is_moot = rule == RULE_EMPTY_FOLDER && reader->dataset->purpose != PURPOSE_CHECK;
         remark_on_oddity(&reader->base.remarks, member_name(tree, tree->oddities[i].name, &names),
-                         tree->oddities[i].rule);
+                         is_moot ? RULE_EMPTY_CLASS : rule);
+    }
     arena_free(&names);
     if (tree->class_count > 0 && tree->all_classes)
         compare_classes(reader);
@@ -262,7 +265,7 @@ static bool open_images(const struct opening *opening, struct reader **opened,
 
 const struct format images_format = {
     .name = "images",
-    .summary = "a folder of JPEG, PNG, WebP, TIFF, BMP or PNM files, by class or with masks",
+    .summary = "a folder of JPEG, PNG, WebP, TIFF, GIF, BMP or PNM files, by class or with masks",
     .extensions = (const char *const[]){NULL},
     .detail =
         &(const struct array_format){.kin = "images", .may_be_sorted = true, .pack = pack_files},
@@ -271,5 +274,6 @@ const struct format images_format = {
     .open = open_images,
     .open_writer = open_tree_writer,
     .gather = gather_trees,
+    .judge_copy = judge_copied_tree,
     ARRAY_METHODS,
 };

@@ -35,12 +35,25 @@ struct tree {
     bool has_masks, has_masks_apart;
 };
 
+/* Counts a class, and adds its name to a message's list, which shows only the first few. */
+static inline void list_class(struct buffer *list, size_t *count, const char *name)
+{
+    const size_t most_named = 8;
+    if (*count < most_named)
+        buffer_printf(list, "%s\"%.100s\"", *count ? ", " : "", name);
+    else if (*count == most_named)
+        buffer_print(list, ", ...");
+    ++*count;
+}
+
 /* gather.c: the format's `gather`. */
 bool gather_trees(struct gathering *gathering);
 /* writer.c */
 struct table;
 void pack_files(const struct table *table, const struct selection *selection, struct buffer *out);
 struct writer *open_tree_writer(struct outlet *outlet);
+void judge_copied_tree(const struct bundle *bundle, const struct writer *writer, const char *side,
+                       struct buffer *remarks);
 
 /* A table's `detail`. `tree` is NULL for an image by itself. */
 struct tree_batch {

@@ -104,8 +104,11 @@ class TestClasses:
         classes("in", "a", "c", count=10)
         write("in/b/0.png", b"junk")
         assert set(converted("in")["label"]) == {0, 2}
-        report("clean", "in", "-o", "clean")
-        assert at(report("check", "clean")) == [("b", "empty-class")]
+        report("clean", "in", "-o", "clean", "--warn", "empty-folder")
+        assert at(report("check", "clean", status=1)) == [
+            ("b", "empty-folder"),
+            (None, "empty-class"),
+        ]
         assert set(converted("clean")["label"]) == {0, 2}
 
     @pytest.mark.parametrize(
@@ -165,8 +168,8 @@ class TestSplits:
         report("convert", "in", "-o", "out")
         assert shards("out/val")["label"].tolist() == [0] * 4 + [2] * 4
         assert shards("out/test").keys() == {"data"}
-        report("clean", "in", "-o", "clean")
-        assert at(report("check", "clean")) == [("set/val/b", "empty-class")]
+        report("clean", "in", "-o", "clean", "--warn", "empty-folder")
+        assert at(report("check", "clean", status=1)) == [("set/val/b", "empty-folder")]
 
     def test_a_test_sets_holder_is_no_class(self):
         classes("in/train", "x", "y")
