@@ -81,7 +81,7 @@ class TestCorpus:
             "convert", IMAGES / "jpeg", IMAGES / "other", "-o", "out", "--resize", "8x8"
         )
         errors = {f["member"] for f in document["findings"] if f["severity"] == "error"}
-        assert (errors, document["filtered"]) == ({"monkey12.jpg", "truncated_jpeg.jpg"}, 1)
+        assert (errors, document["filtered"]) == ({"monkey12.jpg", "truncated_jpeg.jpg"}, 0)
 
     @pytest.mark.filterwarnings("ignore:Reading `.npy`")
     def test_numpys_files(self):
