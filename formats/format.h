@@ -165,9 +165,10 @@ struct format {
     size_t severity_count;
     const void *detail; /* The family's own. */
 
-    size_t trimmer_size;      /* Not 0 if `game-sequence` applies to its files. */
-    size_t final_zeros;       /* That end a file. */
-    bool lacks_own_bytes;     /* So --rejects has nothing to keep. */
+    size_t trimmer_size;  /* Not 0 if `game-sequence` applies to its files. */
+    size_t final_zeros;   /* That end a file. */
+    bool lacks_own_bytes; /* So --rejects has nothing to keep. */
+    bool is_text;
     bool is_archive;          /* Its files are tars or zips. */
     bool is_of_games;         /* Its `detail` is a struct game_format. */
     bool keeps_games;         /* What acts on the whole dataset leaves games whole for it. */

@@ -15,6 +15,7 @@ enum rule {
     /* About how records are stored. */
     RULE_EMPTY_FILE,
     RULE_UNKNOWN_FORMAT,
+    RULE_WRONG_FORMAT,
     RULE_UNREADABLE,
     RULE_TRUNCATED,
     RULE_CHECKSUM,

@@ -83,6 +83,7 @@ const struct format bullet_text_format = {
     .name = "bullet-text",
     .summary = "bullet's lines of FEN | score | result",
     .extensions = (const char *const[]){".bullet.txt", NULL},
+    .is_text = true,
     .fields = CHESS_FIELD_TARGETS | CHESS_FIELD_STATE,
     .detail = &(const struct chess_text){cut, parse_line},
     .recognise = recognise,

@@ -105,6 +105,7 @@ const struct format chess_plain_format = {
     .name = "chess-plain",
     .summary = "Stockfish's entries as text",
     .extensions = (const char *const[]){".plain", NULL},
+    .is_text = true,
     .fields = CHESS_STOCKFISH_FIELDS,
     .detail = &(const struct chess_text){cut, parse_entry},
     .recognise = recognise,

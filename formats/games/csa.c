@@ -120,6 +120,7 @@ const struct format csa_format = {
     .keeps_games = true,
     .summary = "shogi games as text, with floodgate's and AobaZero's comments",
     .extensions = (const char *const[]){".csa", NULL},
+    .is_text = true,
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY | SHOGI_FIELD_GAME | SHOGI_FIELD_REASON |
               SHOGI_FIELD_PLAYERS,
     .unwritable = SHOGI_UNPLAYABLE,

@@ -125,6 +125,7 @@ const struct format plain_format = {
     .name = "plain",
     .summary = "YaneuraOu's positions as text",
     .extensions = (const char *const[]){".plain", NULL},
+    .is_text = true,
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY,
     .needed_fields = SHOGI_FIELD_TARGETS,
     .unwritable = (SHOGI_UNENCODABLE & ~SHOGI_ONE_KING) | SHOGI_FIELD_MISSING,

@@ -109,6 +109,7 @@ const struct format usi_format = {
     .keeps_games = true,
     .summary = "shogi games or positions, one a line, in USI and SFEN",
     .extensions = (const char *const[]){".usi", ".sfen", NULL},
+    .is_text = true,
     .fields = SHOGI_FIELD_MOVE | SHOGI_FIELD_PLY | SHOGI_FIELD_GAME,
     .unwritable = SHOGI_UNPLAYABLE,
     .detail = &(const struct game_format){parse, write_game, .copy = copy_text},

@@ -19,6 +19,16 @@ const struct rule_info storage_rules[RULE_COUNT] = {
             .cause = "A download that saved an error page, a Git LFS pointer, or a misnamed file.",
             .cure = "Fetch the real file, name its format with --format, or use --exclude.",
         },
+    [RULE_WRONG_FORMAT] =
+        {
+            "wrong-format",
+            SEVERITY_ERROR,
+            .summary = "A file holds text, and has the extension of a binary format.",
+            .harm = "A trainer takes the letters for binary records, and crashes or learns noise.",
+            .cause = "A conversion to binary that was left out, or a file that was only renamed.",
+            .cure = "`shardvet convert` writes the binary format. If text is meant, rename the "
+                    "file, or pass --format.",
+        },
     [RULE_UNREADABLE] =
         {
             "unreadable",

@@ -1,5 +1,6 @@
 #include "src/engine/steps.h"
 
+#include "formats/file_names.h"
 #include "formats/games/filters.h"
 #include "src/engine/exhibits.h"
 #include "src/engine/recall.h"
@@ -240,6 +241,26 @@ static bool heed_conditions(const struct run *run, const struct account *account
     return true;
 }
 
+/* Trainers go by the name, and would read the letters as records. An extension that other programs
+ * use too says nothing, and a conversion gives the output a name of its own. */
+static void judge_name(const struct run *run, const struct account *account)
+{
+    struct input *input = account->input;
+    const struct format *named =
+        input->format && input->format->is_text ? format_of_file_name(input->name) : NULL;
+    const bool keeps_name =
+        !account->target ||
+        (run->outputs.destination.plan.kind == TO_MIRROR &&
+         !run->outputs.destination.plan.format) ||
+        (account->target->is_text && named == format_of_file_name(run->job.output));
+    if (named && !named->is_text && is_named_as(named, input->name) && keeps_name &&
+        !run->job.options->format &&
+        !(named->is_namesake && named->is_namesake(&(struct glimpse){.name = input->name})))
+        remark_whole(&input->remarks, RULE_WRONG_FORMAT,
+                     "the file is named as binary data, and holds text in the format %s",
+                     input->format->name);
+}
+
 static bool settle_account(struct run *run, struct account *account, uint64_t whole_records,
                            struct error *err)
 {
@@ -257,6 +278,10 @@ static bool settle_account(struct run *run, struct account *account, uint64_t wh
     if (run_has_marks(run) && !input->skipped &&
         !curator_confirm(run->curator, input, whole_records, err))
         return false;
+    if (!input->skipped && !is_first_pass(run)) {
+        file_set_judge(&run->outputs.destination.files, input);
+        judge_name(run, account);
+    }
     if (!heed_conditions(run, account, err))
         return false;
     const struct counts *counts = &account->tally.counts;

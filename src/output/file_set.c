@@ -84,6 +84,16 @@ bool file_set_add(struct file_set *set, struct input *input, struct cut cut, con
     return going;
 }
 
+void file_set_judge(const struct file_set *set, struct input *input)
+{
+    if (!set->sides || set->plan->kind != TO_MIRROR || !input->bundle || !input->format ||
+        !input->format->judge_copy)
+        return;
+    for (const struct side_files *side = set->sides; side < set->sides + set->side_count; side++)
+        input->format->judge_copy(input->bundle, side->current == input ? side->writer : NULL,
+                                  side->sink.subfolder, &input->remarks);
+}
+
 bool file_set_discard(struct file_set *set, const struct input *input, struct error *err)
 {
     if (!set->sides || input != set->sides->current)

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import pickle
 import threading
 
 import numpy as np
@@ -154,3 +155,30 @@ def test_missing_inputs_are_refused_before_any_work():
         refusal("clean", "a.hcpe", "b.hcpe", "-o", "c.hcpe") == "b.hcpe: No such file or directory"
     )
     assert "only once" in refusal("check", "-", "-")
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("a.bf", "4k3/8/8/8/8/8/4P3/4K3 w - - 0 1 | 10 | 0.5"),
+        ("a.hcpe", "position startpos moves 7g7f"),
+        ("a.bin", "position startpos moves 7g7f"),
+        ("a.npy", "1,2,3.5"),
+    ],
+)
+def test_text_named_as_a_binary_format_fails(name, line):
+    write(name, f"{line}\n".encode() * 50)
+    assert found(report("check", name, status=1)) == [(None, "wrong-format")]
+    report("clean", name, "-o", "out/", status=1)
+    report("clean", name, "-o", f"b{name}", status=1)
+    assert report("convert", name, "-o", "shards")["written"] == 50
+    for other in ("a.txt", "a.data", "a"):
+        assert report("check", write(other, read(name)))["records"] == 50
+
+
+@pytest.mark.parametrize("protocol", [2, 3, 4, 5])
+def test_a_pickle_of_boards_is_no_chess(protocol):
+    rng = np.random.default_rng(0)
+    boards = [(rng.integers(-1, 2, (8, 8)), [0.0] * 60 + [0.25] * 4, 1) for _ in range(300)]
+    path = write("a.examples", pickle.dumps(boards, protocol))
+    assert "pickle" in refusal("check", path)

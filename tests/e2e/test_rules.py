@@ -197,6 +197,7 @@ def test_score_sign():
 @pytest.mark.parametrize(("turn", "side"), [(cshogi.BLACK, "Black"), (cshogi.WHITE, "White")])
 def test_scores_with_the_wrong_sign_for_one_side(turn, side):
     records = np.fromfile(DATA / "games.hcpe", HCPE)
+    records["eval"] = records["eval"].clip(-20000, 20000)
     records["eval"][[board.turn == turn for board in boards(records)]] *= -1
     (finding,) = report("check", write("a.hcpe", records), status=1)["findings"]
     assert finding["rule"] == "score-sign"

@@ -1,6 +1,8 @@
+#include <jansson.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -129,6 +131,46 @@ START_TEST(threads_share_options)
 }
 END_TEST
 
+static int run_another_job_without_descriptors(void *failures, uint64_t records, uint64_t bytes,
+                                               uint64_t total_bytes)
+{
+    (void)records;
+    struct rlimit limit;
+    pthread_t thread;
+    void *report;
+    if (bytes < total_bytes || total_bytes == 0)
+        return 0;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max});
+    pthread_create(&thread, NULL, check_rules, NULL);
+    pthread_join(thread, &report);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    *(int *)failures += sv_report_status(report) == SV_ERROR;
+    sv_report_free(report);
+    return 0;
+}
+
+START_TEST(one_jobs_shortage_is_its_own)
+{
+    int failures = 0;
+    sv_options *options = sv_options_new();
+    sv_options_on_progress(options, run_another_job_without_descriptors, &failures);
+    assert_report(sv_check(inputs(), 1, options), SV_FAIL, "26 of 33");
+    ck_assert_int_gt(failures, 0);
+    sv_options_free(options);
+}
+END_TEST
+
+START_TEST(the_hosts_json_allocator_is_left_alone)
+{
+    json_malloc_t before, after;
+    json_get_alloc_funcs(&before, NULL);
+    assert_report(sv_check(inputs(), 1, NULL), SV_FAIL, "26 of 33");
+    json_get_alloc_funcs(&after, NULL);
+    ck_assert(before == after);
+}
+END_TEST
+
 void add_api_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -138,4 +180,6 @@ void add_api_tests(TCase *tests)
     tcase_add_test(tests, null_arguments_are_errors);
     tcase_add_test(tests, a_cancelled_job_leaves_nothing);
     tcase_add_test(tests, threads_share_options);
+    tcase_add_test(tests, one_jobs_shortage_is_its_own);
+    tcase_add_test(tests, the_hosts_json_allocator_is_left_alone);
 }
