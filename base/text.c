@@ -37,8 +37,18 @@ static size_t decode_utf8(const uint8_t *text, uint32_t *code)
     return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
+bool bytes_are_ascii(const uint8_t *bytes, size_t size)
+{
+    uint8_t bits = 0;
+    for (size_t i = 0; i < size; i++)
+        bits |= bytes[i];
+    return bits < 0x80;
+}
+
 size_t utf8_prefix_size(const uint8_t *bytes, size_t size)
 {
+    if (bytes_are_ascii(bytes, size))
+        return size;
     size_t done = 0;
     for (size_t length = 1; length > 0 && done < size; done += length) {
         uint8_t character[4] = {0};
@@ -47,6 +57,11 @@ size_t utf8_prefix_size(const uint8_t *bytes, size_t size)
         length = bytes[done] < 0x80 ? 1 : decode_utf8(character, &(uint32_t){0});
     }
     return done;
+}
+
+bool text_is_utf8(const char *text)
+{
+    return !text[utf8_prefix_size((const uint8_t *)text, strlen(text))];
 }
 
 static bool drives_terminal(uint32_t code)

@@ -12,6 +12,8 @@ bool text_ends_with(const char *text, const char *suffix);
 
 /* How many bytes from the start are whole, valid UTF-8 characters. */
 size_t utf8_prefix_size(const uint8_t *bytes, size_t size);
+bool text_is_utf8(const char *text);
+bool bytes_are_ascii(const uint8_t *bytes, size_t size);
 
 /* Appends `text` with every byte that is not valid UTF-8 spelled \xNN. */
 void print_as_utf8(struct buffer *out, const char *text);

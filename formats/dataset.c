@@ -19,16 +19,40 @@ bool dataset_name_classes(struct dataset *dataset, const struct buffer *names)
     return has_memory && !dataset->class_names.failed;
 }
 
+/* Returns the text as a UTF-8 string to be freed, or NULL with the cause in `err`. */
+static char *decode_class_list(struct text_bytes text, const struct text_encoding *given,
+                               struct error *err)
+{
+    size_t mark_size;
+    struct text_encoding encoding = encoding_of_text(text, given, &mark_size);
+    if (!encoding_is_named(&encoding))
+        encoding = UTF8_ENCODING;
+    text = (struct text_bytes){text.size ? text.bytes + mark_size : (const uint8_t *)"",
+                               text.size - mark_size};
+    struct text_decoder decoder = {0};
+    const bool is_valid = decode_to_utf8(&decoder, &encoding, &text);
+    char *copy = decoder.text.failed ? NULL : strndup((const char *)text.bytes, text.size);
+    text_decoder_free(&decoder);
+    if (copy && is_valid && strlen(copy) == text.size)
+        return copy;
+    size_t line = 1;
+    for (const char *at = copy; at && *at; at++)
+        line += *at == '\n';
+    if (copy)
+        error_set(err, "line %zu is not %s text; save the file as UTF-8", line, encoding.name);
+    else
+        (void)fail_memory(err);
+    free(copy);
+    return NULL;
+}
+
 bool read_class_names(const uint8_t *text, size_t size, struct buffer *names, struct error *err)
 {
-    if (size > 0 && memchr(text, 0, size))
-        return fail(err, "it is not UTF-8 text; save it as such");
-    char *copy = strndup(size ? (const char *)text : "", size);
+    char *copy = decode_class_list((struct text_bytes){text, size}, NULL, err);
     if (!copy)
-        return fail_memory(err);
+        return false;
     char *rest = NULL;
-    char *start = copy + (strncmp(copy, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
-    for (char *line = strtok_r(start, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+    for (char *line = strtok_r(copy, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
         line += strspn(line, " \t");
         size_t length = strlen(line);
         while (length > 0 && strchr(" \t", line[length - 1]))
@@ -40,6 +64,18 @@ bool read_class_names(const uint8_t *text, size_t size, struct buffer *names, st
     if (names->failed)
         return fail_memory(err);
     return strings_count(names) > 0 || fail(err, "it names no class");
+}
+
+bool class_names_can_be_stored(const struct buffer *names, struct error *err)
+{
+    for (size_t i = 0; i < strings_count(names); i++) {
+        if (!text_is_utf8(strings_get(names, i)))
+            return fail(err,
+                        "the class name \"%.200s\" is not UTF-8, so shards cannot hold it; rename "
+                        "that folder or label in UTF-8, as --encoding does not decode it",
+                        strings_get(names, i));
+    }
+    return true;
 }
 
 int64_t dataset_class_number(const struct dataset *dataset, const char *name)

@@ -38,6 +38,8 @@ struct dataset {
 bool dataset_name_classes(struct dataset *dataset, const struct buffer *names);
 /* Reads a name from each line of a file that is not blank. */
 bool read_class_names(const uint8_t *text, size_t size, struct buffer *names, struct error *err);
+/* Fails for a name that is not UTF-8, which a manifest would garble. */
+bool class_names_can_be_stored(const struct buffer *names, struct error *err);
 /* Returns -1 for a name that the map lacks. */
 int64_t dataset_class_number(const struct dataset *dataset, const char *name);
 /* How many classes the options, the class map or the field's format allow; 0 if none says. */

@@ -39,6 +39,11 @@ static bool set_columns(struct sv_options *options, const char *value, struct er
     return !options->arrays.columns.failed || fail_memory(err);
 }
 
+static bool set_encoding(struct sv_options *options, const char *value, struct error *err)
+{
+    return encoding_named(value, &options->arrays.encoding, err);
+}
+
 static bool set_classes(struct sv_options *options, const char *value, struct error *err)
 {
     return (parse_count(value, &options->arrays.classes) && options->arrays.classes > 0) ||
@@ -151,6 +156,9 @@ const struct option_info array_option_table[] = {
     {"id", "NAME|INDEX", READING_COMMANDS,
      "A column, array or field to carry along as an identifier.", set_id, OPTION_OF_CONTENT,
      OPTION_SHAPES_READING},
+    {"encoding", "NAME", READING_COMMANDS,
+     "The encoding of tables, such as gbk or cp1252. Default: UTF-8.", set_encoding,
+     OPTION_OF_CONTENT, OPTION_SHAPES_READING},
     {"root", "DIR", READING_COMMANDS, "Where a manifest's paths start. Default: its own folder.",
      set_root, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
     {"masks", "DIR", READING_COMMANDS, "A mask for each image, under the same name.", set_masks,

@@ -2,6 +2,7 @@
 #ifndef FORMATS_ARRAYS_OPTIONS_H
 #define FORMATS_ARRAYS_OPTIONS_H
 
+#include "base/encoding.h"
 #include "formats/arrays/expectation.h"
 #include "kernels/pixels/pixels.h"
 
@@ -29,6 +30,7 @@ struct array_options {
     struct buffer columns; /* Strings, as given. */
     char *labels_file, *class_names, *root;
     char *masks, *image_suffix, *mask_suffix;
+    struct text_encoding encoding; /* Of text that has no byte-order mark. */
 
     /* What must hold. */
     uint64_t classes;

@@ -133,8 +133,10 @@ static void learn_groups(struct cifar_reader *reader, struct stream *stream)
                                        "CIFAR-100's do, so they were not held against each other.");
 }
 
-/* From a file beside the records, if it is there and has a name for each class. */
-static json_t *read_names(const struct opening *opening, const char *file, size_t classes)
+/* From a file beside the records, if it is there and has a name for each class. Only shards
+ * store the names, so only they need the file to be readable. */
+static bool read_names(const struct opening *opening, const char *file, size_t classes,
+                       json_t **list, struct error *err)
 {
     const char *own = opening->archive ? opening->member : opening->place.path;
     struct buffer path = {0};
@@ -147,15 +149,21 @@ static json_t *read_names(const struct opening *opening, const char *file, size_
         opening->archive ? entry && !entry->damage && entry->kind == ENTRY_FILE : own != NULL;
     struct stream *stream = may_exist ? stream_open(&place, opening->dataset->cancelled) : NULL;
     struct buffer names = {0};
+    bool going = true;
     if (stream && !stream->source.is_pipe) {
         stream_peek(stream, LARGEST_NAMES_FILE);
-        read_class_names(stream->ahead.data, stream->ahead.size, &names, &(struct error){""});
+        const struct dataset *dataset = opening->dataset;
+        struct error cause;
+        going = read_class_names(stream->ahead.data, stream->ahead.size, &names, &cause) ||
+                bytes_are_ascii(stream->ahead.data, stream->ahead.size) ||
+                dataset->purpose != PURPOSE_SHARDS || dataset->classes_are_named_by_option ||
+                fail(err, "%s: %s", buffer_text(&path), cause.message);
     }
-    json_t *list = strings_count(&names) == classes ? json_from_strings(&names) : NULL;
+    *list = strings_count(&names) == classes ? json_from_strings(&names) : NULL;
     strings_free(&names);
     stream_close(stream);
     buffer_free(&path);
-    return list;
+    return going;
 }
 
 static bool build_schema(struct cifar_reader *reader, const struct opening *opening,
@@ -179,8 +187,9 @@ static bool build_schema(struct cifar_reader *reader, const struct opening *open
     if (label != NO_FIELD) {
         field_at(schema, label)->role = ROLE_LABEL;
         field_at(schema, label)->classes = classes_of(opening->format, label);
-        schema->class_names = read_names(opening, names[labels == 1 ? 0 : 1 + (label > 0)][1],
-                                         classes_of(opening->format, label));
+        if (!read_names(opening, names[labels == 1 ? 0 : 1 + (label > 0)][1],
+                        classes_of(opening->format, label), &schema->class_names, err))
+            return false;
     }
     schema_settle(schema, opening->dataset->options);
     return true;

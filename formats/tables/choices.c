@@ -1,9 +1,11 @@
 #include "formats/tables/choices.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "base/numbers.h"
+#include "formats/tables/names.h"
 
 enum {
     MOST_LISTED_NAMES = 12,
@@ -41,6 +43,11 @@ bool choose_column(const struct columns *columns, const char *option, const char
     if (*column < columns->width)
         return true;
     *column = NO_COLUMN;
+    if (may_match_once_decoded(columns, choice))
+        return fail(err,
+                    "--%s %.200s: the name cannot be matched with the header, as line %" PRIu64
+                    " is not UTF-8; " NAME_THE_ENCODING,
+                    option, choice, columns->foreign_line);
     struct buffer names = {0};
     for (size_t i = 0, count = 0; columns->has_header && i < columns->width; i++)
         list_name(&names, &count, name_of(columns, i));

@@ -6,6 +6,8 @@
 #include "formats/arrays/roles.h"
 #include "formats/tables/choices.h"
 #include "formats/tables/manifest.h"
+#include "formats/tables/marks.h"
+#include "formats/tables/names.h"
 #include "formats/tables/pixels.h"
 
 enum {
@@ -38,6 +40,9 @@ static bool describe(struct columns *columns, const struct table_sample *sample,
     columns->padded_width = sample->padded_width;
     columns->has_header = sample->has_header;
     columns->lacks_first_name = sample->lacks_first_name;
+    columns->header_line = sample->header.line;
+    columns->is_ascii = sample->is_ascii;
+    columns->foreign_line = encoding_is_named(&sample->dialect.encoding) ? 0 : sample->invalid_line;
     for (size_t part = 0; part < PARTS; part++)
         columns->of_part[part] = NO_COLUMN;
     for (size_t column = 0; column < sample->width; column++) {
@@ -45,7 +50,10 @@ static bool describe(struct columns *columns, const struct table_sample *sample,
         snprintf(index, sizeof index, "%zu", column);
         const char *name = sample->has_header ? column_name(sample, column) : index;
         strings_add(&columns->names, name);
-        const enum content found = column_content(sample, column, 0);
+        const struct column_marks marks = survey_marks(sample, column);
+        buffer_append(&columns->doubts, &(uint8_t){marks.doubts_thousands}, 1);
+        const enum content found =
+            marks.is_mixed ? CONTENT_NUMBER : column_content(sample, column, 0);
         const bool may_be_list =
             found == CONTENT_LIST || (found == CONTENT_TEXT && is_one_of(name, "pixels"));
         const uint8_t content = !may_be_list                      ? found
@@ -53,7 +61,8 @@ static bool describe(struct columns *columns, const struct table_sample *sample,
                                                                   : CONTENT_TEXT;
         buffer_append(&columns->contents, &content, 1);
     }
-    return !(columns->names.failed || columns->contents.failed) || fail_memory(err);
+    return !(columns->names.failed || columns->contents.failed || columns->doubts.failed) ||
+           fail_memory(err);
 }
 
 static bool follow_options(struct columns *columns, const struct opening *opening,
@@ -63,7 +72,8 @@ static bool follow_options(struct columns *columns, const struct opening *openin
     size_t *label = &columns->of_part[PART_LABEL];
     if (options->label && !options_deny_label(options)) {
         const bool may_lack = split_may_lack_labels(opening->split);
-        if (!choose_column(columns, "label", options->label, label, err) && !may_lack)
+        if (!choose_column(columns, "label", options->label, label, err) &&
+            (!may_lack || may_match_once_decoded(columns, options->label)))
             return false;
         if (may_lack && *label != NO_COLUMN && is_pixel_name(name_of(columns, *label)))
             *label = NO_COLUMN;
@@ -182,6 +192,15 @@ static bool are_named_pixels(const struct columns *columns)
     return i == feature_count(columns);
 }
 
+static bool is_all_numbers(const struct columns *columns)
+{
+    for (size_t column = 0; column < columns->width; column++) {
+        if (content_in(columns, column) > CONTENT_NUMBER && is_free(columns, column))
+            return false;
+    }
+    return true;
+}
+
 static void note_label(const struct columns *columns, const struct opening *opening, bool is_guess,
                        struct buffer *remarks)
 {
@@ -223,6 +242,7 @@ bool columns_assign(struct columns *columns, const struct table_sample *sample,
         *label = find_last_column(columns, sample);
     if (!options->label)
         note_label(columns, opening, seeks_label, remarks);
+    columns->is_all_numbers = is_all_numbers(columns);
     return !columns->features.failed || fail_memory(err);
 }
 
@@ -230,6 +250,8 @@ void columns_free(struct columns *columns)
 {
     strings_free(&columns->names);
     buffer_free(&columns->contents);
+    buffer_free(&columns->doubts);
     buffer_free(&columns->features);
+    buffer_free(&columns->first_magnitudes);
     schema_free(&columns->schema);
 }

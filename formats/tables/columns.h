@@ -22,14 +22,21 @@ struct columns {
     struct dialect dialect;
     size_t width, padded_width;
     bool has_header, lacks_first_name;
-    struct buffer names;    /* Strings. Without a header they are the indices. */
+    uint64_t header_line;
+    bool is_ascii; /* In its first rows. */
+    uint64_t
+        foreign_line;    /* If no encoding is named: the first of those that is not UTF-8, or 0. */
+    struct buffer names; /* Strings. Without a header they are the indices. */
     struct buffer contents; /* A byte for each: what its first rows hold. */
+    struct buffer doubts;   /* A byte for each: true if 1,234 in it is not taken for thousands. */
+    bool is_all_numbers;    /* No column holds text, apart from those that play a part. */
 
     size_t of_part[PARTS];  /* Or NO_COLUMN. */
     struct buffer features; /* Of size_t. */
     bool has_pixels;        /* In the features or the list. */
     size_t list_size;
     struct anchor anchor;
+    struct buffer first_magnitudes; /* Doubles, against which rows of totals stand out. */
 
     struct schema schema;
     size_t field_of_part[PARTS], feature_field; /* Or NO_FIELD. */
@@ -66,6 +73,11 @@ static inline size_t feature_at(const struct columns *columns, size_t index)
 static inline bool has_part(const struct columns *columns, enum part part)
 {
     return columns->of_part[part] != NO_COLUMN;
+}
+
+static inline bool fits_width(const struct columns *columns, size_t width)
+{
+    return width >= columns->width && width <= columns->padded_width;
 }
 
 bool plays_a_part(const struct columns *columns, size_t column);

@@ -3,6 +3,7 @@
 #include "formats/file_names.h"
 #include "formats/lookalike.h"
 #include "formats/tables/manifest.h"
+#include "formats/tables/names.h"
 #include "formats/tables/reader.h"
 #include "formats/tables/tables.h"
 #include "formats/tables/writer.h"
@@ -14,21 +15,26 @@ enum {
     SPARSEST_CONTROLS = 32,
 };
 
-static bool is_plain_text(const struct glimpse *glimpse)
+static bool is_another_kind_of_file(const struct glimpse *glimpse)
 {
     const size_t size = min_u64(glimpse->size, TEXT_LOOK);
     const char *lookalike = other_lookalike(glimpse->head, size);
-    if ((lookalike && !text_starts_with(lookalike, "text")) ||
-        container_lookalike(glimpse->head, size))
-        return false;
+    return (lookalike && !text_starts_with(lookalike, "text")) ||
+           container_lookalike(glimpse->head, size);
+}
+
+static bool is_plain_text(const struct glimpse *glimpse)
+{
+    const struct text_bytes text = {glimpse->head, min_u64(glimpse->size, TEXT_LOOK)};
     size_t at;
-    const enum encoding encoding = detect_encoding(glimpse->head, size, &at);
+    const struct text_encoding encoding = encoding_of_text(text, NULL, &at);
     size_t controls = 0;
-    for (; at + unit_size(encoding) <= size; at += unit_size(encoding)) {
-        const unsigned unit = unit_at(encoding, glimpse->head + at);
+    for (; at + unit_size(&encoding) <= text.size; at += unit_size(&encoding)) {
+        const uint32_t unit = unit_at(&encoding, text.bytes + at);
         controls += unit < ' ' && (unit < '\t' || unit > '\r');
     }
-    return controls * SPARSEST_CONTROLS <= size / unit_size(encoding);
+    return controls * SPARSEST_CONTROLS <= text.size / unit_size(&encoding) &&
+           !is_another_kind_of_file(glimpse);
 }
 
 /* Asks a question of the table that the glimpse starts. */
@@ -37,7 +43,7 @@ static bool ask(const struct glimpse *glimpse, bool (*question)(const struct tab
     struct table_sample sample = {0};
     struct error ignored;
     const bool is_table = sample_read(&sample, (struct text_bytes){glimpse->head, glimpse->size},
-                                      glimpse->is_whole, &ignored) &&
+                                      glimpse->is_whole, NULL, &ignored) &&
                           sample.width > 0;
     if (is_table)
         sample_find_header(&sample);
@@ -67,8 +73,14 @@ static enum match recognise(const struct glimpse *glimpse)
 {
     const struct format *named = format_of_file_name(glimpse->name);
     /* A log beside other data is not expected to be data, whatever its name. */
-    if (!glimpse->expects_data || (named && named != &csv_format) || !is_plain_text(glimpse))
+    if (!glimpse->expects_data || (named && named != &csv_format))
         return MATCH_NONE;
+    /* The reader either has an --encoding for zero bytes, or asks for one. */
+    if (!is_plain_text(glimpse))
+        return named && has_scattered_zeros((struct text_bytes){glimpse->head, glimpse->size}) &&
+                       !is_another_kind_of_file(glimpse)
+                   ? MATCH_WEAK
+                   : MATCH_NONE;
     return named ? MATCH_SURE : ask(glimpse, is_clearly_a_table) ? MATCH_WEAK : MATCH_NONE;
 }
 

@@ -1,8 +1,13 @@
 #include "formats/tables/decoding.h"
 
+#include <inttypes.h>
 #include <math.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
+#include "formats/tables/marks.h"
+#include "formats/tables/names.h"
+#include "formats/tables/totals.h"
 
 struct decoder {
     const struct columns *columns;
@@ -11,9 +16,12 @@ struct decoder {
     struct splitter splitter;
     struct buffer short_row;
     bool pixels_are_adjacent;
+    enum row_kind *kinds; /* One for each row. */
+    struct error *err;
 
     /* Of the row in hand. */
     size_t index;
+    enum decimal_mark mark;
     size_t skipped; /* Columns that the fast way has read, and the splitter never saw. */
 };
 
@@ -67,14 +75,22 @@ static bool repeats_header(const struct decoder *decoder, size_t width)
     return column == columns->width;
 }
 
-/* A spreadsheet's row of sums would otherwise pass for a record. */
-static bool is_total(const struct decoder *decoder)
+/* A caption stands in the first cell that is not blank, or in the label's. */
+static bool has_caption(const struct decoder *decoder)
 {
-    return decoder->columns->of_part[PART_LABEL] != 0 &&
-           is_one_of(cell_in(decoder, 0), "total totals sum summe \u5408\u8a08");
+    const struct columns *columns = decoder->columns;
+    const size_t label = columns->of_part[PART_LABEL];
+    size_t first = 0;
+    const char *text = cell_in(decoder, 0);
+    while (!*text && first + 1 < columns->width)
+        text = cell_in(decoder, ++first);
+    /* A number is no caption, and neither is a file's name such as total/1.png. */
+    return (!is_digit(*text) && *text != '-' && !strpbrk(text, "./") && says_total(text)) ||
+           (label != NO_COLUMN && label != first && content_in(columns, label) != CONTENT_NUMBER &&
+            says_total(cell_in(decoder, label)));
 }
 
-static bool has_right_width(const struct decoder *decoder, size_t width)
+static bool has_right_width(const struct decoder *decoder, size_t width, bool may_cut_characters)
 {
     const struct columns *columns = decoder->columns;
     size_t column = columns->width;
@@ -83,23 +99,65 @@ static bool has_right_width(const struct decoder *decoder, size_t width)
     if (column == width)
         return true;
     table_fault(decoder->table, decoder->index, FAULT_ROW_LENGTH,
-                "the row has %zu field%s, and the table has %zu column%s", width, plural(width),
-                columns->width, plural(columns->width));
+                "the row has %zu field%s, and the table has %zu column%s%s", width, plural(width),
+                columns->width, plural(columns->width),
+                may_cut_characters && width > columns->width
+                    ? "; if a | is part of a character, --encoding tells them apart"
+                    : "");
     return false;
+}
+
+static enum numeral read_cell(const struct decoder *decoder, size_t column, const char *text,
+                              double *number)
+{
+    const enum numeral numeral = read_numeral(text, decoder->mark, number);
+    /* A number with a mark for thousands is at least 1,000. */
+    if (fabs(*number) >= 1000 && decoder->columns->doubts.data[column] &&
+        may_have_other_mark(text, decoder->mark)) {
+        *number = NAN;
+        return NUMERAL_AMBIGUOUS;
+    }
+    return numeral;
+}
+
+/* Shards and the search for duplicates hold numbers as doubles. Nothing else depends on the last
+ * digits. */
+static bool refuse_if_rounded(const struct decoder *decoder, size_t column, const char *text,
+                              double number)
+{
+    const struct dataset *dataset = decoder->table->dataset;
+    if (!is_rounded(text, number) ||
+        (dataset->purpose != PURPOSE_SHARDS && !dataset->wants_identities))
+        return true;
+    return fail(
+        decoder->err,
+        "line %" PRIu64 ": column \"%.200s\" holds %.60s, which float64 would round to "
+        "%.0f; keep the column exactly with --id, or leave it out with --columns or --label",
+        decoder->table->lines[decoder->index], name_of(decoder->columns, column), text, number);
+}
+
+static const char *explain_text(const struct decoder *decoder, const char *text,
+                                enum numeral numeral)
+{
+    double number;
+    if (numeral == NUMERAL_AMBIGUOUS)
+        return strchr(text, ',') ? "whose comma may be a decimal mark or a thousands separator; "
+                                   "write it with a point, or without the comma"
+                                 : "whose point may be a decimal mark or a thousands separator; "
+                                   "write it with a comma, or without the point";
+    if (read_numeral(text, MARK_UNKNOWN, &number) == NUMERAL_NUMBER)
+        return decoder->mark == MARK_POINT ? "but the table's decimal mark is the point"
+                                           : "but the table's decimal mark is the comma";
+    return text_is_utf8(text) ? "which is no number"
+                              : "which is no number, unless --encoding makes it one";
 }
 
 static void complain_of_text(const struct decoder *decoder, size_t column, enum numeral numeral)
 {
     const char *text = cell_in(decoder, column);
-    double number;
-    const bool has_other_mark = read_numeral(text, MARK_UNKNOWN, &number) == NUMERAL_NUMBER;
     table_fault(decoder->table, decoder->index, FAULT_WRONG_TYPE,
                 "column \"%.200s\" holds \"%.60s\", %s", name_of(decoder->columns, column), text,
-                numeral == NUMERAL_AMBIGUOUS
-                    ? "whose comma may be a decimal mark or a thousands separator; write it with a "
-                      "point, or without the comma"
-                : has_other_mark ? "whose decimal mark is not that of the first rows"
-                                 : "which is no number");
+                explain_text(decoder, text, numeral));
 }
 
 static void read_pixel(const struct decoder *decoder, size_t column, uint8_t *pixel)
@@ -116,18 +174,26 @@ static void read_pixel(const struct decoder *decoder, size_t column, uint8_t *pi
                     name_of(decoder->columns, column), *text ? text : "blank");
 }
 
-static double read_feature(const struct decoder *decoder, size_t column, bool allows_nan)
+/* Returns what stands in for a feature that is no number. */
+static double complain_of_feature(const struct decoder *decoder, size_t column,
+                                  enum numeral numeral, bool allows_nan)
 {
     const char *text = cell_in(decoder, column);
     const char *name = name_of(decoder->columns, column);
-    double number;
-    const enum numeral numeral = read_numeral(text, decoder->columns->dialect.mark, &number);
-    if (numeral == NUMERAL_NUMBER || (numeral == NUMERAL_BLANK && allows_nan))
-        return number;
-    if (numeral == NUMERAL_BLANK) {
+    const bool is_nan = spells_nan(text);
+    if ((numeral == NUMERAL_BLANK || is_nan) && allows_nan)
+        return NAN;
+    if (is_nan) {
+        table_fault(decoder->table, decoder->index, FAULT_NON_FINITE, "column \"%.200s\" is NaN",
+                    name);
+    } else if (numeral == NUMERAL_BLANK && decoder->columns->is_all_numbers) {
+        table_fault(decoder->table, decoder->index, FAULT_NON_FINITE,
+                    "column \"%.200s\" is %s, which loads as NaN", name, *text ? text : "blank");
+    } else if (numeral == NUMERAL_BLANK) {
         table_fault(decoder->table, decoder->index, FAULT_BLANK_CELL, "column \"%.200s\" is %s",
                     name, *text ? text : "blank");
-    } else if (content_in(decoder->columns, column) == CONTENT_BLANK && !allows_nan) {
+    } else if (content_in(decoder->columns, column) == CONTENT_BLANK && !allows_nan &&
+               mark_shown_by(text) == MARK_UNKNOWN) {
         /* Nothing has shown that this column is numeric: it may be one of rare remarks. */
         table_fault(decoder->table, decoder->index, FAULT_BLANK_CELL,
                     "column \"%.200s\" holds \"%.60s\", and is blank in the first rows", name,
@@ -139,32 +205,45 @@ static double read_feature(const struct decoder *decoder, size_t column, bool al
     return NAN;
 }
 
-static void read_features(const struct decoder *decoder)
+static bool read_features(const struct decoder *decoder)
 {
     const struct columns *columns = decoder->columns;
     const bool allows_nan = field_at(&columns->schema, columns->feature_field)->allows_nan;
     uint8_t *out = value_in(decoder, columns->feature_field);
     for (size_t i = 0; i < feature_count(columns); i++) {
+        const size_t column = feature_at(columns, i);
         if (columns->has_pixels) {
-            read_pixel(decoder, feature_at(columns, i), out + i);
-        } else {
-            const double number = read_feature(decoder, feature_at(columns, i), allows_nan);
-            memcpy(out + i * sizeof number, &number, sizeof number);
+            read_pixel(decoder, column, out + i);
+            continue;
         }
+        const char *text = cell_in(decoder, column);
+        double number;
+        const enum numeral numeral = read_cell(decoder, column, text, &number);
+        if (numeral != NUMERAL_NUMBER)
+            number = complain_of_feature(decoder, column, numeral, allows_nan);
+        else if (!refuse_if_rounded(decoder, column, text, number))
+            return false;
+        memcpy(out + i * sizeof number, &number, sizeof number);
     }
+    return true;
 }
 
-static void read_list(const struct decoder *decoder, const char *text, const char *name,
-                      uint8_t *out)
+static bool read_list(const struct decoder *decoder, const char *text, uint8_t *out)
 {
     const struct columns *columns = decoder->columns;
+    const size_t column = columns->of_part[PART_LIST];
+    const char *name = name_of(columns, column);
     const uint8_t *end = (const uint8_t *)text + strlen(text);
     if (columns->has_pixels &&
         read_plain_pixels((const uint8_t *)text, end, ' ', out, columns->list_size) == end)
-        return;
+        return true;
     size_t count = 0;
-    enum numeral numeral;
-    for (double number; read_listed(&text, columns->dialect.mark, &numeral, &number); count++) {
+    char word[LONGEST_NUMERAL + 1];
+    for (; take_listed(&text, word); count++) {
+        double number;
+        const enum numeral numeral = read_cell(decoder, column, word, &number);
+        if (!columns->has_pixels && !refuse_if_rounded(decoder, column, word, number))
+            return false;
         if (numeral > NUMERAL_NUMBER)
             table_fault(decoder->table, decoder->index, FAULT_WRONG_TYPE,
                         "value %zu of column \"%.200s\" is no number", count, name);
@@ -182,6 +261,7 @@ static void read_list(const struct decoder *decoder, const char *text, const cha
         table_fault(decoder->table, decoder->index, FAULT_SHAPE,
                     "column \"%.200s\" has %zu value%s, and in other rows %zu", name, count,
                     plural(count), columns->list_size);
+    return true;
 }
 
 static void complain_of_blank(const struct decoder *decoder, enum part part)
@@ -194,14 +274,14 @@ static void complain_of_blank(const struct decoder *decoder, enum part part)
                 name_of(decoder->columns, column), *text ? text : "blank");
 }
 
-static void read_number(const struct decoder *decoder, enum part part, const struct field *field,
+static bool read_number(const struct decoder *decoder, enum part part, const struct field *field,
                         uint8_t *out)
 {
     const size_t column = decoder->columns->of_part[part];
     const char *text = cell_in(decoder, column);
     double number;
     int64_t whole;
-    const enum numeral numeral = read_numeral(text, decoder->columns->dialect.mark, &number);
+    const enum numeral numeral = read_cell(decoder, column, text, &number);
     if (part == PART_ID && read_identifier(text, &whole))
         memcpy(out, &whole, sizeof whole);
     else if (part == PART_ID && *text)
@@ -212,8 +292,12 @@ static void read_number(const struct decoder *decoder, enum part part, const str
         complain_of_text(decoder, column, numeral);
     else if (numeral == NUMERAL_BLANK && (part == PART_ID || !field->allows_nan))
         complain_of_blank(decoder, part);
+    else if (field->role == ROLE_LABEL && is_rounded(text, number))
+        table_fault(decoder->table, decoder->index, FAULT_NO_CLASS,
+                    "label %.60s is too large for a class", text);
     else
         memcpy(out, &number, sizeof number);
+    return field->role != ROLE_TARGET || refuse_if_rounded(decoder, column, text, number);
 }
 
 static bool is_missing(enum part part, const struct field *field, const char *text)
@@ -226,7 +310,27 @@ static bool is_missing(enum part part, const struct field *field, const char *te
     return !*text && (part == PART_SPLIT || part == PART_PATH);
 }
 
-static bool read_part(const struct decoder *decoder, enum part part, struct error *err)
+/* Fails if the text has to be stored or matched as a name, and needs an encoding for that. */
+static bool can_use_text(const struct decoder *decoder, enum part part, const struct field *field,
+                         const char *text)
+{
+    const struct dataset *dataset = decoder->table->dataset;
+    const char *purpose = NULL;
+    if (part == PART_PATH)
+        purpose = "found as a file";
+    else if (field->role == ROLE_LABEL && dataset->classes_are_named_by_option)
+        purpose = "matched with --class-names";
+    else if (dataset->purpose == PURPOSE_SHARDS && part != PART_SPLIT)
+        purpose = part == PART_ID ? "stored as an identifier" : "stored as a class name";
+    if (!purpose || !needs_encoding(decoder->columns, text))
+        return true;
+    /* The files may be named in the same encoding as the table. */
+    return (part == PART_PATH && locator_finds(decoder->locator, text)) ||
+           refuse_undecoded(decoder->columns, decoder->table->lines[decoder->index], text, purpose,
+                            decoder->err);
+}
+
+static bool read_part(const struct decoder *decoder, enum part part)
 {
     struct table *table = decoder->table;
     const struct columns *columns = decoder->columns;
@@ -234,19 +338,20 @@ static bool read_part(const struct decoder *decoder, enum part part, struct erro
     const struct field *field = field_at(&table->schema, number);
     const char *text = cell_in(decoder, columns->of_part[part]);
     struct cell *cells = table_column(table, number)->cells;
-    if (part == PART_LIST) {
-        read_list(decoder, text, name_of(columns, columns->of_part[part]),
-                  value_in(decoder, number));
-    } else if (field->form == FORM_DENSE) {
-        read_number(decoder, part, field, value_in(decoder, number));
-    } else if (is_missing(part, field, text)) {
+    if (part == PART_LIST)
+        return read_list(decoder, text, value_in(decoder, number));
+    if (field->form == FORM_DENSE)
+        return read_number(decoder, part, field, value_in(decoder, number));
+    if (is_missing(part, field, text)) {
         complain_of_blank(decoder, part);
     } else if (cells) {
+        if (!can_use_text(decoder, part, field, text))
+            return false;
         const char *copy = arena_copy(&table->arena, text, strlen(text));
         if (copy && part == PART_PATH) {
             table->members[decoder->index] = copy;
             return locator_load(decoder->locator, table, decoder->index, copy,
-                                &cells[decoder->index], err);
+                                &cells[decoder->index], decoder->err);
         }
         cells[decoder->index] = (struct cell){.bytes = (const uint8_t *)copy, .size = strlen(text)};
     }
@@ -254,23 +359,34 @@ static bool read_part(const struct decoder *decoder, enum part part, struct erro
 }
 
 static bool decode_row(struct decoder *decoder, const uint8_t *bytes,
-                       const struct claimed_row *claimed, struct error *err)
+                       const struct claimed_row *claimed)
 {
     const struct columns *columns = decoder->columns;
     const struct row *row = &claimed->row;
     if (row->is_unclosed) {
         table_fault(decoder->table, decoder->index, FAULT_RECORD_CORRUPT,
-                    "a quote is opened and never closed");
+                    row->has_stray_quote
+                        ? "a stray quote is opened, and other readers take the rows up to the "
+                          "next quote for one cell"
+                        : "a quote is opened and never closed");
         return true;
     }
-    if (row->size % unit_size(columns->dialect.encoding) != 0) {
+    if (row->size % unit_size(&columns->dialect.encoding) != 0) {
         table_fault(decoder->table, decoder->index, FAULT_TRUNCATED,
-                    "the file ends in the middle of a UTF-16 character");
+                    "the file ends in the middle of a character");
         return true;
     }
-    struct text_bytes text = splitter_decode(&decoder->splitter, &columns->dialect, bytes, row);
+    struct text_bytes text;
+    if (!splitter_decode(&decoder->splitter, &columns->dialect, bytes, row, &text)) {
+        table_fault(decoder->table, decoder->index, FAULT_RECORD_CORRUPT, "the row is not valid %s",
+                    columns->dialect.encoding.name);
+        return true;
+    }
     decoder->skipped = 0;
-    if (decoder->pixels_are_adjacent && !row->has_quotes)
+    decoder->mark = claimed->mark;
+    const bool may_cut_characters =
+        columns->dialect.delimiter == '|' && utf8_prefix_size(text.bytes, text.size) < text.size;
+    if (decoder->pixels_are_adjacent && !row->has_quotes && !may_cut_characters)
         text = take_pixels(decoder, text);
     splitter_clear(&decoder->splitter);
     const size_t width =
@@ -280,19 +396,15 @@ static bool decode_row(struct decoder *decoder, const uint8_t *bytes,
                     "the header is repeated, as where files were joined");
         return true;
     }
-    if (claimed->is_last && is_total(decoder)) {
-        table_fault(decoder->table, decoder->index, FAULT_WRONG_TYPE,
-                    "the last row holds totals, and is no record");
+    if (!has_right_width(decoder, width, may_cut_characters))
         return true;
-    }
-    if (!has_right_width(decoder, width))
-        return true;
-    if (columns->feature_field != NO_FIELD && !decoder->skipped)
-        read_features(decoder);
+    decoder->kinds[decoder->index] = has_caption(decoder) ? CAPTIONED_ROW : PLAIN_ROW;
+    if (columns->feature_field != NO_FIELD && !decoder->skipped && !read_features(decoder))
+        return false;
     if (claimed->conflict)
         table_fault(decoder->table, decoder->index, FAULT_LABEL_CONFLICT, "%s", claimed->conflict);
     for (enum part part = 0; part < PARTS; part++) {
-        if (columns->field_of_part[part] != NO_FIELD && !read_part(decoder, part, err))
+        if (columns->field_of_part[part] != NO_FIELD && !read_part(decoder, part))
             return false;
     }
     return true;
@@ -326,17 +438,26 @@ static bool make_columns(struct table *table, size_t count)
     return !table->arena.failed;
 }
 
-bool decode_rows(const struct columns *columns, struct locator *locator, struct table *table,
-                 size_t count, struct error *err)
+bool decode_rows(const struct columns *columns, struct locator *locator, const struct batch *batch,
+                 struct error *err)
 {
-    struct decoder decoder = {columns, locator, table,
-                              .pixels_are_adjacent = pixels_are_adjacent(columns)};
+    struct table *table = table_of(batch);
+    struct decoder decoder = {columns,
+                              locator,
+                              table,
+                              .pixels_are_adjacent = pixels_are_adjacent(columns),
+                              .kinds =
+                                  arena_zeros(&table->arena, batch->count * sizeof(enum row_kind)),
+                              .err = err};
     const struct claimed_row *rows = table->detail;
-    bool going = make_columns(table, count) || fail_memory(err);
-    for (; going && decoder.index < count; decoder.index++)
+    bool going = make_columns(table, batch->count) || fail_memory(err);
+    for (; going && decoder.index < batch->count; decoder.index++)
         going = decode_row(
             &decoder, table->stored.data + BUFFER_ITEMS(&table->starts, uint32_t)[decoder.index],
-            &rows[decoder.index], err);
+            &rows[decoder.index]);
+    if (going)
+        reject_totals(&(struct totals_search){columns, table, batch->first_record == 0,
+                                              batch->place, decoder.kinds});
     going = going && splitter_is_sound(&decoder.splitter, err) &&
             (!(table->arena.failed || decoder.short_row.failed) || fail_memory(err));
     splitter_free(&decoder.splitter);

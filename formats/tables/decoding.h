@@ -7,11 +7,12 @@
 /* A table's `detail` is an array of these. */
 struct claimed_row {
     struct row row;
-    bool is_last;
-    const char *conflict; /* With an earlier row's label; or NULL. */
+    enum decimal_mark mark; /* The table's, as far as the rows up to this one settle it. */
+    const char *conflict;   /* With an earlier row's label; or NULL. */
 };
 
-bool decode_rows(const struct columns *columns, struct locator *locator, struct table *table,
-                 size_t count, struct error *err);
+/* The batch's `place` is the number of rows that follow it, up to CLOSING_ROWS. */
+bool decode_rows(const struct columns *columns, struct locator *locator, const struct batch *batch,
+                 struct error *err);
 
 #endif

@@ -4,6 +4,7 @@
 #include "formats/arrays/roles.h"
 #include "formats/tables/choices.h"
 #include "formats/tables/manifest.h"
+#include "formats/tables/names.h"
 #include "formats/tables/pixels.h"
 
 struct making {
@@ -269,6 +270,8 @@ bool columns_make_schema(struct columns *columns, const struct table_sample *sam
     if (!has_memory)
         return fail_memory(err);
     schema_settle(&columns->schema, making.options);
+    if (opening->dataset->purpose == PURPOSE_SHARDS && !column_names_can_be_stored(columns, err))
+        return false;
     return strings_count(&making.options->columns) > 0 ? chosen_are_numbers(&making, err)
                                                        : remark_on_the_rest(&making, err);
 }

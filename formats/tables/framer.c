@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #define READ_SIZE (256 * KIB)
+/* The longest row and its line end, which in UTF-32 takes up to eight bytes. */
+#define MOST_UNREAD (LONGEST_ROW + 8)
 
 static struct text_bytes unread(const struct framer *framer)
 {
@@ -19,7 +21,7 @@ static void read_more(struct framer *framer)
         memmove(framer->text.data, rest.bytes, rest.size);
     framer->text.size = rest.size;
     framer->used = 0;
-    const size_t wanted = min_u64(max_u64(rest.size, READ_SIZE), LONGEST_ROW - rest.size);
+    const size_t wanted = min_u64(max_u64(rest.size, READ_SIZE), MOST_UNREAD - rest.size);
     uint8_t *room = buffer_reserve(&framer->text, wanted);
     const size_t count = room ? stream_read(framer->stream, room, wanted) : 0;
     framer->text.size += count;
@@ -29,10 +31,10 @@ static void read_more(struct framer *framer)
 /* Passes over the rest of a line, and returns its size. */
 static uint64_t skip_line(struct framer *framer)
 {
-    const size_t unit = unit_size(framer->dialect.encoding);
+    const size_t unit = unit_size(&framer->dialect.encoding);
     uint64_t skipped = 0;
     for (;;) {
-        const size_t size = line_size(framer->dialect.encoding, unread(framer));
+        const size_t size = line_size(&framer->dialect.encoding, unread(framer));
         framer->used += size;
         skipped += size;
         /* The line's end is left, and makes a blank row. */
@@ -70,10 +72,10 @@ enum framing_step framer_next(struct framer *framer, struct row *row, const uint
                               struct damage *damage)
 {
     while (!cut_row(&framer->dialect, unread(framer),
-                    framer->is_dry || unread(framer).size >= LONGEST_ROW, row))
+                    framer->is_dry || unread(framer).size >= MOST_UNREAD, row))
         read_more(framer);
     const bool lacks_line_end = row->size == row->whole_size;
-    if (lacks_line_end && !framer->is_dry) {
+    if (row->size > LONGEST_ROW) {
         skip_long_row(framer, row, damage);
         return FRAMED_DAMAGE;
     }
@@ -83,4 +85,33 @@ enum framing_step framer_next(struct framer *framer, struct row *row, const uint
     framer->used += row->whole_size;
     framer->line += row->lines;
     return row->whole_size > 0 ? FRAMED_ROW : FRAMED_END;
+}
+
+void framer_keep_first_line(struct framer *framer, struct row *row)
+{
+    framer->used -= row->whole_size;
+    framer->line -= row->lines - 1;
+    *row = cut_line(&framer->dialect.encoding, unread(framer));
+    framer->used += row->whole_size;
+}
+
+size_t framer_count_ahead(struct framer *framer, size_t most)
+{
+    size_t count = 0;
+    for (size_t at = 0; count < most;) {
+        const struct text_bytes rest = unread(framer);
+        struct row row;
+        if (cut_row(&framer->dialect, (struct text_bytes){rest.bytes + at, rest.size - at},
+                    framer->is_dry, &row)) {
+            if (row.whole_size == 0)
+                break;
+            count += !row.is_blank;
+            at += row.whole_size;
+        } else if (rest.size < READ_SIZE) {
+            read_more(framer);
+        } else {
+            return most;
+        }
+    }
+    return count;
 }

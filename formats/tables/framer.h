@@ -24,6 +24,12 @@ enum framing_step {
 enum framing_step framer_next(struct framer *framer, struct row *row, const uint8_t **bytes,
                               struct damage *damage);
 
+/* Cuts the row that was just taken down to its first line. The other lines come next. */
+void framer_keep_first_line(struct framer *framer, struct row *row);
+/* Counts the rows that are still to come and are not blank, up to `most`. It also returns `most`
+ * if much text is left. */
+size_t framer_count_ahead(struct framer *framer, size_t most);
+
 /* Of the next row in the stream. */
 static inline uint64_t framer_offset(const struct framer *framer)
 {

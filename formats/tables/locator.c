@@ -205,6 +205,12 @@ static void explain_absence(struct locator *locator, const char *path, struct bu
         buffer_printf(out, "; %.300s differs in letter case", find.path);
 }
 
+bool locator_finds(const struct locator *locator, const char *path)
+{
+    struct find find;
+    return find_file(&locator->anchor, path, &find);
+}
+
 bool locator_load(struct locator *locator, struct table *table, size_t index, const char *path,
                   struct cell *cell, struct error *err)
 {

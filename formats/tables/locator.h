@@ -37,6 +37,7 @@ struct locator {
  * false if the job cannot go on. Calls may overlap. */
 bool locator_load(struct locator *locator, struct table *table, size_t index, const char *path,
                   struct cell *cell, struct error *err);
+bool locator_finds(const struct locator *locator, const char *path);
 void locator_free(struct locator *locator);
 
 #endif

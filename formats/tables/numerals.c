@@ -1,6 +1,7 @@
 #include "formats/tables/numerals.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "base/numbers.h"
@@ -9,7 +10,6 @@
 #define GROUP_MARK '\''
 
 enum {
-    LONGEST_NUMERAL = 400, /* The largest double, written out. */
     MOST_EXACT_DIGITS = 19,
     LARGEST_EXACT_POWER = 22,
     BLOCK = 32,
@@ -62,7 +62,11 @@ static int take_letter(const uint8_t **text)
     static const struct {
         const char *spelling;
         char letter;
-    } signs[] = {{"\u2212", '-'}, {"\u00a0", GROUP_MARK}, {"\u202f", GROUP_MARK}};
+    } signs[] = {{"\u2212", '-'},
+                 {"\u00a0", GROUP_MARK},
+                 {"\u202f", GROUP_MARK},
+                 /* The no-break space of all Latin code pages, in text that is not decoded. */
+                 {"\xa0", GROUP_MARK}};
     const uint8_t *at = *text;
     if (*at < 0x80)
         return *(*text)++;
@@ -108,6 +112,13 @@ static bool read_marked(const char *text, char mark, double *number)
     return (!is_grouped || run == 3) && read_plain(plain, number);
 }
 
+bool spells_nan(const char *text)
+{
+    const char *bare = text + (*text == '-' || *text == '+');
+    return strcasecmp(bare, "nan") == 0 || strcmp(bare, "1.#IND") == 0 ||
+           strcmp(bare, "1.#QNAN") == 0;
+}
+
 static enum numeral read_word(const char *text, double *number)
 {
     static const char *const blanks[] = {"",       "NA",      "N/A",     "n/a",     "NaN",
@@ -142,6 +153,37 @@ enum numeral read_numeral(const char *text, enum decimal_mark mark, double *numb
                                                                 : read_word(text, number);
 }
 
+enum decimal_mark mark_shown_by(const char *text)
+{
+    if (!strpbrk(text, ".,"))
+        return MARK_UNKNOWN;
+    double number;
+    const bool by_point = read_numeral(text, MARK_POINT, &number) == NUMERAL_NUMBER;
+    const bool by_comma = read_numeral(text, MARK_COMMA, &number) == NUMERAL_NUMBER;
+    if (by_point && by_comma)
+        return MARK_EITHER;
+    return by_point ? MARK_POINT : by_comma ? MARK_COMMA : MARK_UNKNOWN;
+}
+
+bool digits_are_lost(const char *text, double number)
+{
+    if (!isfinite(number) || strpbrk(text, "eE"))
+        return false;
+    char held[LONGEST_NUMERAL + 1];
+    snprintf(held, sizeof held, "%.0f", fabs(number));
+    const char *next = held;
+    for (const uint8_t *at = (const uint8_t *)text; *at;) {
+        const int letter = take_letter(&at);
+        if (!letter)
+            break;
+        if (!is_digit(letter) || (letter == '0' && next == held))
+            continue;
+        if (letter != (*next ? *next++ : '0'))
+            return true;
+    }
+    return false;
+}
+
 bool read_identifier(const char *text, int64_t *number)
 {
     const char *digits = text + (*text == '-');
@@ -152,17 +194,23 @@ bool read_identifier(const char *text, int64_t *number)
     return true;
 }
 
-bool read_listed(const char **text, enum decimal_mark mark, enum numeral *numeral, double *number)
+bool take_listed(const char **text, char word[LONGEST_NUMERAL + 1])
 {
     static const char spaces[] = " \t\r\n";
     const char *start = *text + strspn(*text, spaces);
     const size_t size = strcspn(start, spaces);
     *text = start + size;
-    char word[LONGEST_NUMERAL + 1] = "?";
-    if (size <= LONGEST_NUMERAL)
-        *(char *)mempcpy(word, start, size) = '\0';
-    *numeral = read_numeral(word, mark, number);
+    const bool fits = size <= LONGEST_NUMERAL;
+    *(char *)mempcpy(word, fits ? start : "?", fits ? size : 1) = '\0';
     return size > 0;
+}
+
+bool read_listed(const char **text, enum decimal_mark mark, enum numeral *numeral, double *number)
+{
+    char word[LONGEST_NUMERAL + 1];
+    const bool is_taken = take_listed(text, word);
+    *numeral = read_numeral(word, mark, number);
+    return is_taken;
 }
 
 /* Takes the pixels that end within a block, and returns how many, or 0 unless all are bare numbers.

@@ -1,6 +1,7 @@
 #include "formats/tables/reader.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,6 +9,10 @@
 #include "formats/tables/decoding.h"
 #include "formats/tables/framer.h"
 #include "formats/tables/manifest.h"
+#include "formats/tables/marks.h"
+#include "formats/tables/names.h"
+#include "formats/tables/quotes.h"
+#include "formats/tables/totals.h"
 
 #define SAMPLE_SIZE (256 * KIB)
 #define MOST_BATCH_BYTES (2 * MIB)
@@ -27,6 +32,8 @@ struct csv_reader {
     struct buffer rows, lines; /* Of the batch that is being claimed. */
     json_t *labels;            /* By path, where each has one; or NULL. */
     struct splitter splitter;
+    enum decimal_mark mark; /* As far as the rows so far settle it. */
+    bool has_long_cells;    /* A cell so far has had several lines. */
 };
 
 const struct columns *csv_reader_columns(const struct reader *reader)
@@ -49,19 +56,30 @@ static void add_row(struct csv_reader *reader, struct table *table, const struct
 {
     const struct columns *columns = &reader->columns;
     const uint64_t line = reader->framer.line - row->lines;
-    struct claimed_row claimed = {.row = *row};
+    if (!mark_is_settled(reader->mark) && !columns->has_pixels && !row->is_unclosed)
+        reader->mark = settle_mark(columns, &reader->splitter, bytes, row);
+    struct claimed_row claimed = {.row = *row, .mark = reader->mark};
     if (reader->labels && !row->is_unclosed) {
         struct splitter *cells = &reader->splitter;
-        splitter_clear(cells);
-        const size_t width = splitter_split(
-            cells, &columns->dialect, splitter_decode(cells, &columns->dialect, bytes, row), row);
-        if (width >= columns->width && width <= columns->padded_width &&
+        if (fits_width(columns, splitter_read(cells, &columns->dialect, bytes, row)) &&
             !recall_label(reader->labels, columns, cells, line, &table->arena, &claimed.conflict))
             table->arena.failed = true;
     }
     buffer_append(&reader->rows, &claimed, sizeof claimed);
     buffer_append(&reader->lines, &line, sizeof line);
     buffer_append(&table->starts, &(uint32_t){(uint32_t)table->stored.size}, sizeof(uint32_t));
+}
+
+/* If a stray quote has joined several rows, keeps only the first, as a bad row. */
+static void undo_stray_quote(struct csv_reader *reader, struct row *row, const uint8_t *bytes)
+{
+    if (!lines_are_rows(&reader->columns, &reader->splitter, (struct text_bytes){bytes, row->size},
+                        row->lines, reader->has_long_cells)) {
+        reader->has_long_cells = true;
+        return;
+    }
+    framer_keep_first_line(&reader->framer, row);
+    row->is_unclosed = row->has_stray_quote = true;
 }
 
 /* Blank rows stay among the stored bytes, so that offsets are right. */
@@ -74,10 +92,10 @@ static void cut_rows(struct csv_reader *reader, struct table *table, struct batc
         const uint8_t *bytes;
         const enum framing_step step = framer_next(&reader->framer, &row, &bytes, &batch->damage);
         batch->last = step == FRAMED_END;
-        if (batch->last && batch->count > 0 && !reader->rows.failed)
-            BUFFER_ITEMS(&reader->rows, struct claimed_row)[batch->count - 1].is_last = true;
         if (step != FRAMED_ROW || table->stored.failed)
             break;
+        if (row.lines > 1)
+            undo_stray_quote(reader, &row, bytes);
         if (!row.is_blank)
             add_row(reader, table, &row, bytes);
         batch->count += !row.is_blank;
@@ -101,6 +119,8 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
         return fail_memory(err);
     batch->offset = framer_offset(&reader->framer);
     cut_rows(reader, table, batch);
+    batch->place =
+        batch->damage.records ? CLOSING_ROWS : framer_count_ahead(&reader->framer, CLOSING_ROWS);
     table->detail = copy_items(table, &reader->rows);
     table->lines = copy_items(table, &reader->lines);
     batch->bytes = table->stored.data;
@@ -122,7 +142,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 {
     struct csv_reader *reader = (struct csv_reader *)base;
-    return decode_rows(&reader->columns, &reader->locator, table_of(batch), batch->count, err);
+    return decode_rows(&reader->columns, &reader->locator, batch, err);
 }
 
 static void close_reader(struct reader *base)
@@ -182,10 +202,22 @@ static void remark_on_form(struct csv_reader *reader, const struct table_sample 
                     "The mark in numbers such as %.60s was read as a decimal mark; if it groups "
                     "thousands, save the table without it.",
                     sample->doubtful_number);
-    if (sample->dialect.encoding == ENCODING_WESTERN)
-        remark_note(remarks,
-                    "Text that is neither UTF-8 nor Shift_JIS was read as Windows-1252; if "
-                    "names look wrong, save the table as UTF-8.");
+    if (sample->invalid_line && !encoding_is_named(&sample->dialect.encoding))
+        remark_note(remarks, "A table is not UTF-8, so its text was taken as bytes. Other readers "
+                             "need to be told its encoding, and --encoding makes names readable.");
+}
+
+static void remark_on_stray_quote(struct csv_reader *reader, const struct table_sample *sample,
+                                  const uint8_t *head)
+{
+    const struct sample_row *header = &sample->header;
+    const size_t lines = header->next_line - header->line;
+    const struct text_bytes text = {head + header->start, header->end - header->start};
+    if (lines > 1 && lines_are_rows(&reader->columns, &reader->splitter, text, lines, false))
+        remark_whole(&reader->base.remarks, RULE_BAD_HEADER,
+                     "line %" PRIu64 ": a stray quote in the header takes in the rows up to line "
+                     "%" PRIu64 "; remove it",
+                     header->line, header->next_line - 1);
 }
 
 static void note_moved_manifest(struct csv_reader *reader, const struct table_sample *sample)
@@ -210,7 +242,11 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
     if (!columns_assign(columns, sample, opening, &base->remarks, err) ||
         !columns_make_schema(columns, sample, opening, &base->remarks, err))
         return false;
+    if (!measure_first_rows(columns, sample))
+        return fail_memory(err);
     note_moved_manifest(reader, sample);
+    remark_on_stray_quote(reader, sample, opening->stream->ahead.data);
+    reader->mark = columns->dialect.mark;
     base->is_voted = !has_part(columns, PART_PATH);
     reader->locator.anchor = columns->anchor;
     snprintf(reader->split.text, sizeof reader->split.text, "%s",
@@ -241,8 +277,16 @@ static void explain_no_table(struct stream *stream, const struct table_sample *s
                    grouped(MOST_COLUMNS).text);
 }
 
-bool csv_reader_open(const struct opening *opening, struct reader **opened, struct damage *damage,
-                     struct error *err)
+/* True if the first row or most rows are not valid in the encoding that is named. */
+static bool is_in_another_encoding(const struct table_sample *sample)
+{
+    return sample->undecoded_rows > 0 && (sample->invalid_line == sample_row(sample, 0)->line ||
+                                          2 * sample->undecoded_rows > sample_count(sample));
+}
+
+/* Leaves the sample without a width if there is no table, and `damage` then says why. */
+static bool read_sample(const struct opening *opening, struct table_sample *sample,
+                        struct damage *damage, struct error *err)
 {
     struct stream *stream = opening->stream;
     bool is_whole;
@@ -250,12 +294,37 @@ bool csv_reader_open(const struct opening *opening, struct reader **opened, stru
     errno = stream->source.error;
     if (is_our_failure(errno))
         return fail_errno(err, "cannot read");
-    struct table_sample sample = {0};
+    const struct text_encoding *given = &opening->dataset->options->encoding;
     /* Without the start of the file, nothing says what the columns are. */
-    bool going = stream->before.damage.records || head.size == 0 ||
-                 sample_read(&sample, head, is_whole, err);
+    if (!stream->before.damage.records && head.size > 0 &&
+        !sample_read(sample, head, is_whole, given, err))
+        return false;
+    const struct text_encoding *encoding = &sample->dialect.encoding;
+    if (unit_size(encoding) == 1 && sample_count(sample) > 0 && has_scattered_zeros(head)) {
+        sample->width = 0;
+        damage_set(damage, RULE_UNKNOWN_FORMAT, 0,
+                   "it is full of zero bytes, so it is not UTF-8 text; if it is UTF-16 without a "
+                   "byte-order mark, pass --encoding utf-16le or --encoding utf-16be");
+    } else if (is_in_another_encoding(sample)) {
+        if (sample->bom_size == 0)
+            return fail(err, "line %" PRIu64 " is not valid %s, which --encoding names",
+                        sample->invalid_line, encoding->name);
+        sample->width = 0;
+        damage_set(damage, RULE_BAD_HEADER, 0,
+                   "line %" PRIu64 " is not valid %s, which the byte-order mark names",
+                   sample->invalid_line, encoding->name);
+    } else if (sample->width == 0) {
+        explain_no_table(stream, sample, is_whole, damage);
+    }
+    return true;
+}
+
+bool csv_reader_open(const struct opening *opening, struct reader **opened, struct damage *damage,
+                     struct error *err)
+{
+    struct table_sample sample = {0};
+    bool going = read_sample(opening, &sample, damage, err);
     if (!going || sample.width == 0) {
-        explain_no_table(stream, &sample, is_whole, damage);
         sample_free(&sample);
         return going;
     }

@@ -1,19 +1,23 @@
 #include "formats/tables/rows.h"
 
-#define END_OF_TEXT 0x10000U
+#define END_OF_TEXT UINT32_MAX
 #define DOS_END_OF_FILE 0x1a
 
 struct scan {
     struct text_bytes text;
-    enum encoding encoding;
+    const struct text_encoding *encoding;
     size_t unit;
     unsigned delimiter;
 };
 
 static unsigned peek(const struct scan *scan, size_t at)
 {
-    return at + scan->unit <= scan->text.size ? unit_at(scan->encoding, scan->text.bytes + at)
-                                              : END_OF_TEXT;
+    if (at + scan->unit > scan->text.size)
+        return END_OF_TEXT;
+    if (scan->unit == 1)
+        return scan->text.bytes[at];
+    /* A damaged unit of UTF-32 must not pass for the end. */
+    return (unsigned)min_u64(unit_at(scan->encoding, scan->text.bytes + at), END_OF_TEXT - 1);
 }
 
 static bool ends_line(unsigned unit)
@@ -40,6 +44,9 @@ static size_t next_mark(const struct scan *scan, size_t at)
         if (found)
             break;
     }
+    /* Line ends and the quote all come before the digits and the letters in ASCII. */
+    while (scan->unit == 1 && at < scan->text.size && scan->text.bytes[at] > '"')
+        at++;
     while (!ends_line(peek(scan, at)) && peek(scan, at) != '"')
         at += scan->unit;
     return at;
@@ -103,7 +110,7 @@ static bool is_blank(const struct scan *scan, size_t size)
 
 bool cut_row(const struct dialect *dialect, struct text_bytes text, bool is_whole, struct row *row)
 {
-    const struct scan scan = {text, dialect->encoding, unit_size(dialect->encoding),
+    const struct scan scan = {text, &dialect->encoding, unit_size(&dialect->encoding),
                               (unsigned)dialect->delimiter};
     *row = (struct row){.lines = 1};
     size_t reach = 0;
@@ -120,11 +127,18 @@ bool cut_row(const struct dialect *dialect, struct text_bytes text, bool is_whol
     return is_whole || peek(&scan, max_u64(reach, at) + scan.unit) != END_OF_TEXT;
 }
 
-size_t line_size(enum encoding encoding, struct text_bytes text)
+size_t line_size(const struct text_encoding *encoding, struct text_bytes text)
 {
     const struct scan scan = {text, encoding, unit_size(encoding), 0};
     size_t at = next_mark(&scan, 0);
     while (peek(&scan, at) == '"')
         at = next_mark(&scan, at + scan.unit);
     return at;
+}
+
+struct row cut_line(const struct text_encoding *encoding, struct text_bytes text)
+{
+    const struct scan scan = {text, encoding, unit_size(encoding), 0};
+    const size_t size = line_size(encoding, text);
+    return (struct row){size, after_line_end(&scan, size), .lines = 1, .has_loose_quote = true};
 }

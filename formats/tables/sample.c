@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/text.h"
 #include "formats/images/image.h"
 
 enum {
@@ -12,7 +13,7 @@ enum {
     FEW_BAD_CELLS = 3,
 };
 
-static enum content content_of(const char *text, enum decimal_mark mark)
+enum content content_of(const char *text, enum decimal_mark mark)
 {
     double number;
     enum numeral numeral = read_numeral(text, mark, &number);
@@ -50,7 +51,7 @@ static void read_rows(struct table_sample *sample, struct text_bytes head, bool 
 {
     struct splitter *cells = &sample->cells;
     splitter_clear(cells);
-    sample->rows.size = 0;
+    sample->rows.size = sample->undecoded_rows = sample->invalid_line = 0;
     uint64_t line = 1;
     struct row row;
     for (size_t at = sample->bom_size;
@@ -63,10 +64,15 @@ static void read_rows(struct table_sample *sample, struct text_bytes head, bool 
             continue;
         struct sample_row kept = {
             at, at + row.whole_size, line, line + row.lines, splitter_count(cells), 0};
-        if (!row.is_unclosed && row.size < LONGEST_ROW)
-            kept.width = splitter_split(
-                cells, &sample->dialect,
-                splitter_decode(cells, &sample->dialect, head.bytes + at, &row), &row);
+        struct text_bytes text;
+        const bool is_decoded =
+            splitter_decode(cells, &sample->dialect, head.bytes + at, &row, &text);
+        if (is_decoded && !row.is_unclosed && row.size <= LONGEST_ROW)
+            kept.width = splitter_split(cells, &sample->dialect, text, &row);
+        sample->undecoded_rows += !is_decoded;
+        if (!sample->invalid_line &&
+            (!is_decoded || utf8_prefix_size(text.bytes, text.size) < text.size))
+            sample->invalid_line = line;
         kept.width = kept.width > MOST_COLUMNS ? 0 : kept.width;
         buffer_append(&sample->rows, &kept, sizeof kept);
     }
@@ -94,22 +100,41 @@ static double rate_delimiter(const struct table_sample *sample)
     return rating > 0 && sample_row(sample, 0)->width == sample->width ? 2 * rating : rating;
 }
 
-static char choose_delimiter(struct table_sample *sample, struct text_bytes head, bool is_whole)
+static double try_dialect(struct table_sample *sample, struct text_bytes head, bool is_whole)
 {
-    char best = ',';
+    read_rows(sample, head, is_whole, TRIAL_ROWS);
+    return sample_count(sample) ? rate_delimiter(sample) : 0;
+}
+
+/* Tries `|` with and without the characters rejoined that it may cut. */
+static double try_bars(struct table_sample *sample, struct text_bytes head, bool is_whole)
+{
+    const double plain_rating = try_dialect(sample, head, is_whole);
+    if (encoding_is_named(&sample->dialect.encoding))
+        return plain_rating;
+    sample->dialect.rejoined_width = ANY_WIDTH;
+    const double rating = sample->invalid_line ? try_dialect(sample, head, is_whole) : plain_rating;
+    sample->dialect.rejoined_width = rating >= plain_rating ? sample->width : 0;
+    return fmax(rating, plain_rating);
+}
+
+static void choose_delimiter(struct table_sample *sample, struct text_bytes head, bool is_whole)
+{
+    struct dialect best = sample->dialect;
+    best.delimiter = ',';
     double best_rating = 0;
     for (const char *candidate = "\t,;| "; *candidate; candidate++) {
         if (!memchr(head.bytes, *candidate, head.size) || (*candidate == ' ' && best_rating > 0))
             continue;
         sample->dialect.delimiter = *candidate;
-        read_rows(sample, head, is_whole, TRIAL_ROWS);
-        const double rating = sample_count(sample) ? rate_delimiter(sample) : 0;
+        sample->dialect.rejoined_width = 0;
+        const double rating = (*candidate == '|' ? try_bars : try_dialect)(sample, head, is_whole);
         if (rating > best_rating) {
-            best = *candidate;
+            best = sample->dialect;
             best_rating = rating;
         }
     }
-    return best;
+    sample->dialect = best;
 }
 
 /* Numbers that make sense with only one of the marks vote for it. */
@@ -120,14 +145,10 @@ static void choose_mark(struct table_sample *sample)
     const char *doubtful = NULL;
     for (size_t i = 0; i < splitter_count(&sample->cells); i++) {
         const char *text = splitter_cell(&sample->cells, i);
-        if (!strpbrk(text, ".,"))
-            continue;
-        double number;
-        const bool by_point = read_numeral(text, MARK_POINT, &number) == NUMERAL_NUMBER;
-        const bool by_comma = read_numeral(text, MARK_COMMA, &number) == NUMERAL_NUMBER;
-        points += by_point && !by_comma;
-        commas += by_comma && !by_point;
-        doubtful = !doubtful && by_point && by_comma ? text : doubtful;
+        const enum decimal_mark shown = mark_shown_by(text);
+        points += shown == MARK_POINT;
+        commas += shown == MARK_COMMA;
+        doubtful = !doubtful && shown == MARK_EITHER ? text : doubtful;
     }
     struct dialect *dialect = &sample->dialect;
     if (points || commas)
@@ -138,10 +159,11 @@ static void choose_mark(struct table_sample *sample)
 }
 
 bool sample_read(struct table_sample *sample, struct text_bytes head, bool is_whole,
-                 struct error *err)
+                 const struct text_encoding *encoding, struct error *err)
 {
-    sample->dialect.encoding = detect_encoding(head.bytes, head.size, &sample->bom_size);
-    sample->dialect.delimiter = choose_delimiter(sample, head, is_whole);
+    sample->dialect.encoding = encoding_of_text(head, encoding, &sample->bom_size);
+    sample->is_ascii = bytes_are_ascii(head.bytes, head.size);
+    choose_delimiter(sample, head, is_whole);
     read_rows(sample, head, is_whole, MOST_ROWS);
     choose_mark(sample);
     const size_t count = splitter_count(&sample->cells);

@@ -24,6 +24,10 @@ struct sample_row {
 struct table_sample {
     struct dialect dialect;
     size_t bom_size;
+    bool is_ascii;
+    /* The first line that is not valid in the named encoding, or else in UTF-8; or 0. */
+    uint64_t invalid_line;
+    size_t undecoded_rows; /* That are not valid in the named encoding. They have no cells. */
     struct splitter cells;
     struct buffer contents; /* A byte for each cell. */
     /* Those that are not blank. Once the header is found, only records of the right width. */
@@ -42,9 +46,9 @@ struct table_sample {
     uint64_t body_line;
 };
 
-/* Finds the dialect and reads the rows. */
+/* Finds the dialect and reads the rows. `encoding` is that of --encoding, or NULL. */
 bool sample_read(struct table_sample *sample, struct text_bytes head, bool is_whole,
-                 struct error *err);
+                 const struct text_encoding *encoding, struct error *err);
 /* Comes next, and fills in the rest. */
 void sample_find_header(struct table_sample *sample);
 void sample_free(struct table_sample *sample);
@@ -76,6 +80,7 @@ static inline const char *sample_cell(const struct table_sample *sample, size_t 
     return row_cell(sample, sample_row(sample, row), column);
 }
 
+enum content content_of(const char *text, enum decimal_mark mark);
 /* NaN where there is none. */
 double sample_number(const struct table_sample *sample, size_t row, size_t column);
 /* What a column holds from row `first` on, whatever a few bad cells say. */

@@ -1,9 +1,11 @@
 #include "formats/tables/splitter.h"
 
+#include "base/text.h"
+
 /* libcsv grows its buffer by this much at a time. */
 #define GROWTH (256 * KIB)
-/* No UTF-8 text has this byte. */
-#define NO_QUOTE 0xff
+/* No text has this control character. */
+#define NO_QUOTE 0x01
 
 static void take_cell(void *bytes, size_t size, void *context)
 {
@@ -32,14 +34,50 @@ static void take_cell(void *bytes, size_t size, void *context)
     splitter->text.size += (size_t)(out - room);
 }
 
-struct text_bytes splitter_decode(struct splitter *splitter, const struct dialect *dialect,
-                                  const uint8_t *bytes, const struct row *row)
+bool splitter_decode(struct splitter *splitter, const struct dialect *dialect, const uint8_t *bytes,
+                     const struct row *row, struct text_bytes *text)
 {
-    const struct text_bytes text =
-        transcode(&splitter->transcoder, dialect->encoding, (struct text_bytes){bytes, row->size});
+    *text = (struct text_bytes){bytes, row->size};
+    if (encoding_is_named(&dialect->encoding) &&
+        !decode_to_utf8(&splitter->decoder, &dialect->encoding, text))
+        return false;
     /* Files that were joined keep their marks. */
-    const size_t mark = text.size >= 3 && memcmp(text.bytes, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
-    return (struct text_bytes){text.bytes + mark, text.size - mark};
+    if (text->size >= 3 && memcmp(text->bytes, BYTE_ORDER_MARK, 3) == 0)
+        *text = (struct text_bytes){text->bytes + 3, text->size - 3};
+    return true;
+}
+
+/* True if the cell ends with the first byte of a character, were all high bytes such first bytes.
+ */
+static bool ends_inside_character(const char *cell)
+{
+    bool is_inside = false;
+    for (; *cell; cell++)
+        is_inside = !is_inside && (uint8_t)*cell > 0x80;
+    return is_inside;
+}
+
+/* Joins each cell of the last row that ends inside a character with the next cell, provided that
+ * the row then has `width` cells. */
+static void rejoin_characters(struct splitter *splitter, size_t first, size_t width)
+{
+    const size_t end = splitter_count(splitter);
+    size_t cuts = 0;
+    for (size_t i = first; i + 1 < end; i++)
+        cuts += ends_inside_character(splitter_cell(splitter, i));
+    if (cuts == 0 || (width != ANY_WIDTH && splitter->row_cells - cuts != width))
+        return;
+    uint32_t *starts = BUFFER_ITEMS(&splitter->starts, uint32_t);
+    char *text = (char *)splitter->text.data;
+    size_t kept = first + 1;
+    for (size_t i = first + 1, previous = starts[first]; i < end; previous = starts[i++]) {
+        if (ends_inside_character(text + previous))
+            text[starts[i] - 1] = '|';
+        else
+            starts[kept++] = starts[i];
+    }
+    splitter->starts.size = kept * sizeof *starts;
+    splitter->row_cells -= cuts;
 }
 
 size_t splitter_split(struct splitter *splitter, const struct dialect *dialect,
@@ -54,18 +92,29 @@ size_t splitter_split(struct splitter *splitter, const struct dialect *dialect,
     csv_set_delim(parser, (unsigned char)dialect->delimiter);
     csv_set_quote(parser, row->has_loose_quote ? NO_QUOTE : CSV_QUOTE);
     splitter->row_cells = 0;
+    const size_t first = splitter_count(splitter);
     splitter->text.failed |=
         csv_parse(parser, text.bytes, text.size, take_cell, NULL, splitter) != text.size;
     csv_fini(parser, take_cell, NULL, splitter);
+    if (dialect->rejoined_width && splitter->row_cells != dialect->rejoined_width &&
+        utf8_prefix_size(text.bytes, text.size) < text.size)
+        rejoin_characters(splitter, first, dialect->rejoined_width);
     return splitter->row_cells;
+}
+
+size_t splitter_read(struct splitter *splitter, const struct dialect *dialect, const uint8_t *bytes,
+                     const struct row *row)
+{
+    struct text_bytes text;
+    splitter_clear(splitter);
+    return splitter_decode(splitter, dialect, bytes, row, &text)
+               ? splitter_split(splitter, dialect, text, row)
+               : 0;
 }
 
 bool splitter_is_sound(const struct splitter *splitter, struct error *err)
 {
-    if (splitter->transcoder.lacks_converter)
-        return fail(err, "this system's iconv lacks the file's encoding; save it as UTF-8");
-    return !(splitter->text.failed || splitter->starts.failed ||
-             splitter->transcoder.text.failed) ||
+    return !(splitter->text.failed || splitter->starts.failed || splitter->decoder.text.failed) ||
            fail_memory(err);
 }
 
@@ -73,7 +122,7 @@ void splitter_free(struct splitter *splitter)
 {
     if (splitter->is_started)
         csv_free(&splitter->parser);
-    transcoder_free(&splitter->transcoder);
+    text_decoder_free(&splitter->decoder);
     buffer_free(&splitter->text);
     buffer_free(&splitter->starts);
 }

@@ -1,4 +1,5 @@
-/* Parses rows into cells of UTF-8 text, with libcsv. */
+/* Parses rows into cells, with libcsv. Cells are UTF-8 if the encoding is named, and otherwise
+ * keep the bytes of the file. */
 #ifndef FORMATS_TABLES_SPLITTER_H
 #define FORMATS_TABLES_SPLITTER_H
 
@@ -15,18 +16,22 @@ enum {
 struct splitter {
     struct csv_parser parser;
     bool is_started;
-    struct transcoder transcoder;
+    struct text_decoder decoder;
     struct buffer text, starts; /* Of the cells of all rows since it was last cleared. */
     size_t row_cells;
 };
 
-/* The row as UTF-8, until the next call. */
-struct text_bytes splitter_decode(struct splitter *splitter, const struct dialect *dialect,
-                                  const uint8_t *bytes, const struct row *row);
+/* Decodes a row into `text`, which lasts until the next call. Returns false if the row is not
+ * valid in the encoding that is named. */
+bool splitter_decode(struct splitter *splitter, const struct dialect *dialect, const uint8_t *bytes,
+                     const struct row *row, struct text_bytes *text);
 /* Adds the cells of a decoded row, without the spaces round them, and returns how many it has.
  * Those past MOST_COLUMNS are only counted. */
 size_t splitter_split(struct splitter *splitter, const struct dialect *dialect,
                       struct text_bytes text, const struct row *row);
+/* Forgets all cells, and then decodes and splits a row. Returns 0 if it cannot be decoded. */
+size_t splitter_read(struct splitter *splitter, const struct dialect *dialect, const uint8_t *bytes,
+                     const struct row *row);
 bool splitter_is_sound(const struct splitter *splitter, struct error *err);
 void splitter_free(struct splitter *splitter);
 

@@ -1,6 +1,8 @@
 #include "formats/tables/writer.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "formats/tables/decoding.h"
 #include "formats/tables/reader.h"
@@ -10,6 +12,8 @@ struct csv_writer {
     struct outlet *outlet;
     bool is_begun;
     bool is_in_line; /* What has been written lacks its last line end. */
+    bool is_ascii;   /* All inputs so far start so. Otherwise they have this encoding: */
+    char encoding_name[ENCODING_NAME_SIZE];
 
     /* Of the first input. */
     struct dialect dialect;
@@ -31,12 +35,30 @@ static const char *folder_of(const struct columns *columns)
     return has_part(columns, PART_PATH) ? columns->anchor.folder : "";
 }
 
+/* Text of no named encoding is UTF-8, unless its first rows show that it is not. */
+static const char *encoding_name(const struct columns *columns)
+{
+    if (encoding_is_named(&columns->dialect.encoding))
+        return columns->dialect.encoding.name;
+    return columns->foreign_line ? "" : "UTF-8";
+}
+
+/* ASCII text agrees with every encoding whose units are bytes. */
+static bool encodings_agree(const struct csv_writer *writer, const struct columns *columns)
+{
+    return unit_size(&writer->dialect.encoding) == unit_size(&columns->dialect.encoding) &&
+           (writer->is_ascii || columns->is_ascii ||
+            strcasecmp(writer->encoding_name, encoding_name(columns)) == 0) &&
+           (unit_size(&writer->dialect.encoding) == 1 ||
+            writer->dialect.encoding.is_big_endian == columns->dialect.encoding.is_big_endian);
+}
+
 /* What keeps another table's rows from following the first's, or NULL. */
 static const char *find_difference(struct csv_writer *writer, const struct columns *columns)
 {
     const struct dialect *own = &writer->dialect;
     const struct dialect *other = &columns->dialect;
-    if (own->encoding != other->encoding)
+    if (!encodings_agree(writer, columns))
         return "encoding";
     if (own->delimiter != other->delimiter)
         return "delimiter";
@@ -53,7 +75,7 @@ static const char *find_difference(struct csv_writer *writer, const struct colum
 
 static bool put(struct csv_writer *writer, const struct buffer *text, struct error *err)
 {
-    const enum encoding encoding = writer->dialect.encoding;
+    const struct text_encoding *encoding = &writer->dialect.encoding;
     if (text->size < unit_size(encoding))
         return true;
     struct buffer line_end = {0};
@@ -71,7 +93,7 @@ static bool begin(struct csv_writer *writer, const struct reader *reader, const 
                   struct error *err)
 {
     const struct columns *columns = csv_reader_columns(reader);
-    writer->is_begun = true;
+    writer->is_begun = writer->is_ascii = true;
     writer->dialect = columns->dialect;
     writer->padded_width = columns->padded_width;
     buffer_print(&writer->folder, folder_of(columns));
@@ -98,6 +120,10 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
                     "%s differs from the tables before it in its %s, so one file cannot hold "
                     "them; clean to a folder, or use convert",
                     name, difference);
+    if (writer->is_ascii && !columns->is_ascii) {
+        writer->is_ascii = false;
+        snprintf(writer->encoding_name, sizeof writer->encoding_name, "%s", encoding_name(columns));
+    }
     if (writer->dialect.mark > MARK_COMMA)
         writer->dialect.mark = columns->dialect.mark;
     return put(writer, packed, err);

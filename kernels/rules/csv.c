@@ -16,15 +16,15 @@ const struct rule_info csv_rules[RULE_COUNT] = {
             SEVERITY_ERROR,
             .summary = "A cell or a field holds another kind of value than in the other records.",
             .harm = "The whole column turns into text, or parsing fails.",
-            .cause =
-                "A header repeated where files were joined, a typing slip, or a changed writer.",
+            .cause = "A header repeated where files were joined, a row of totals, a second decimal "
+                     "mark, a typing slip, or a changed writer.",
             .cure = DROP_THEM,
         },
     [RULE_BLANK_CELL] =
         {
             "blank-cell",
             SEVERITY_WARNING,
-            .summary = "A cell of a table is blank, or says NA.",
+            .summary = "A feature is blank or says NA, in a table that also has columns of text.",
             .harm = "It loads as NaN, which spreads to the loss.",
             .cause = "A value that was not measured.",
             .cure = "Fill it in, or choose other --columns. `shardvet convert` drops these rows.",

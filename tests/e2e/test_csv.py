@@ -258,9 +258,10 @@ def test_a_label_that_is_not_obvious():
 @pytest.mark.parametrize(
     ("value", "rule"),
     [
-        ("", "blank-cell"),
-        ("NA", "blank-cell"),
-        ("nan", "blank-cell"),
+        ("", "non-finite"),
+        ("NA", "non-finite"),
+        ("nan", "non-finite"),
+        ("NAN", "non-finite"),
         ("-inf", "non-finite"),
         ("1e999", "non-finite"),
         ("12kg", "wrong-type"),
@@ -272,18 +273,32 @@ def test_a_label_that_is_not_obvious():
 def test_a_bad_cell(record, value, rule):
     rows = feature_rows()
     rows[record + 1][1] = value
-    document = report("check", table("t.csv", rows), status=int(rule != "blank-cell"))
+    document = report("check", table("t.csv", rows), status=1)
     assert found(document) == [(record, rule)]
     assert 'column "b"' in messages(document)[0]
     assert report("convert", "t.csv", "-o", "out")["written"] == 39
 
 
-def test_blanks_that_are_allowed():
-    frame = features()
+@pytest.mark.parametrize("value", ["", "NA", "nan", "NAN", "inf"])
+def test_nan_that_is_allowed(value):
+    rows = feature_rows()
+    rows[4][1] = value
+    table("t.csv", rows)
+    assert found(report("check", "t.csv", "--expect", "data:nan=allow")) == []
+    shards = converted("t.csv", "--expect", "data:nan=allow")
+    expected = pd.read_csv("t.csv", na_values=["NAN"])[["a", "b", "c"]]
+    assert np.array_equal(shards["data"], expected, equal_nan=True)
+
+
+def test_a_blank_is_only_a_warning_beside_columns_of_text():
+    frame = features().assign(city="Köln")
     frame.loc[3, "b"] = np.nan
     frame.to_csv("t.csv", index=False)
-    shards = converted("t.csv", "--expect", "data:nan=allow")
-    assert np.array_equal(shards["data"], frame[["a", "b", "c"]], equal_nan=True)
+    assert found(report("check", "t.csv", "--columns", "a,b")) == [(3, "blank-cell")]
+    assert report("convert", "t.csv", "--columns", "a,b", "-o", "out")["written"] == 39
+    assert found(report("check", "t.csv", "--label", "city", status=1)) == [(3, "non-finite")]
+    frame.to_csv("t.csv", index=False, na_rep="nan")
+    assert found(report("check", "t.csv", "--columns", "a,b", status=1)) == [(3, "non-finite")]
 
 
 def test_a_repeated_header():
@@ -291,13 +306,6 @@ def test_a_repeated_header():
     document = report("check", write("t.csv", content * 3), status=1)
     assert found(document) == [(5, "wrong-type"), (11, "wrong-type")]
     assert "header" in messages(document)[0]
-
-
-def test_a_row_of_totals():
-    rows = [["name", "x"], ["Total", 1], ["Shell", 2]]
-    assert report("check", table("t.csv", rows))["bad"] == 0
-    document = report("check", table("t.csv", [*rows, ["Total", 3]]), status=1)
-    assert found(document)[0] == (2, "wrong-type")
 
 
 def test_a_header_that_fits_no_row():

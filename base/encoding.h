@@ -1,0 +1,71 @@
+/* Turns text into UTF-8. Nothing is guessed: a byte-order mark or the user names the encoding. */
+#ifndef BASE_ENCODING_H
+#define BASE_ENCODING_H
+
+#include <iconv.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+enum {
+    ENCODING_NAME_SIZE = 40,
+};
+
+struct text_bytes {
+    const uint8_t *bytes;
+    size_t size;
+};
+
+/* All zeros mean that nothing has named an encoding. Such text is passed on as it is. */
+struct text_encoding {
+    char name[ENCODING_NAME_SIZE]; /* As iconv knows it. */
+    uint8_t unit_bits;             /* An ASCII character takes 1 << unit_bits bytes. */
+    bool is_big_endian;
+};
+
+#define UTF8_ENCODING ((struct text_encoding){.name = "UTF-8"})
+
+/* Fails for a name that iconv lacks, and for an encoding in which line ends and quotes cannot be
+ * found without decoding, such as EBCDIC or ISO-2022-JP. */
+bool encoding_named(const char *name, struct text_encoding *encoding, struct error *err);
+/* Returns the encoding that the text's byte-order mark names, or else `given`, which may be NULL.
+ * `mark_size` gets the size of the mark, or 0. */
+struct text_encoding encoding_of_text(struct text_bytes text, const struct text_encoding *given,
+                                      size_t *mark_size);
+
+static inline bool encoding_is_named(const struct text_encoding *encoding)
+{
+    return encoding->name[0] != '\0';
+}
+
+static inline size_t unit_size(const struct text_encoding *encoding)
+{
+    return (size_t)1 << encoding->unit_bits;
+}
+
+/* Reads one code unit. An ASCII character is one unit with its ASCII value. */
+static inline uint32_t unit_at(const struct text_encoding *encoding, const uint8_t *bytes)
+{
+    if (encoding->unit_bits == 0)
+        return *bytes;
+    if (encoding->unit_bits == 1)
+        return encoding->is_big_endian ? load_be16(bytes) : load_le16(bytes);
+    return encoding->is_big_endian ? load_be32(bytes) : load_le32(bytes);
+}
+
+/* Appends ASCII text as code units. */
+void print_encoded(struct buffer *out, const struct text_encoding *encoding, const char *text);
+
+/* Serves one thread and one encoding. Starts as zeros. A lack of resources sticks in `text`. */
+struct text_decoder {
+    iconv_t converter;
+    struct buffer text;
+};
+
+/* Replaces `text` with its UTF-8 form, which lasts until the next call. Returns false if it is not
+ * valid in a named encoding; `text` is then the part before the first invalid byte. */
+bool decode_to_utf8(struct text_decoder *decoder, const struct text_encoding *encoding,
+                    struct text_bytes *text);
+void text_decoder_free(struct text_decoder *decoder);
+
+#endif
