@@ -72,7 +72,8 @@ bool decode_to_utf8(struct text_decoder *decoder, const struct text_encoding *en
     char *out = start;
     const bool is_valid = iconv(decoder->converter, &in, &left, &out, &room) != (size_t)-1;
     /* Some converters hold a letter back, in case an accent follows. */
-    iconv(decoder->converter, NULL, NULL, &out, &room);
+    if (unit_size(encoding) == 1)
+        iconv(decoder->converter, NULL, NULL, &out, &room);
     *text = (struct text_bytes){(const uint8_t *)start, (size_t)(out - start)};
     return is_valid;
 }

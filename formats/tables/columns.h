@@ -75,6 +75,13 @@ static inline bool has_part(const struct columns *columns, enum part part)
     return columns->of_part[part] != NO_COLUMN;
 }
 
+/* True if the label's column holds measurements and no classes. */
+static inline bool has_target(const struct columns *columns)
+{
+    const size_t field = columns->field_of_part[PART_LABEL];
+    return field != NO_FIELD && field_at(&columns->schema, field)->role == ROLE_TARGET;
+}
+
 static inline bool fits_width(const struct columns *columns, size_t width)
 {
     return width >= columns->width && width <= columns->padded_width;

@@ -120,14 +120,12 @@ static enum numeral read_cell(const struct decoder *decoder, size_t column, cons
     return numeral;
 }
 
-/* Shards and the search for duplicates hold numbers as doubles. Nothing else depends on the last
- * digits. */
-static bool refuse_if_rounded(const struct decoder *decoder, size_t column, const char *text,
-                              double number)
+/* Fails for shards and for the search for duplicates, which hold numbers as doubles. Nothing else
+ * depends on the last digits. */
+static bool may_round(const struct decoder *decoder, size_t column, const char *text, double number)
 {
     const struct dataset *dataset = decoder->table->dataset;
-    if (!is_rounded(text, number) ||
-        (dataset->purpose != PURPOSE_SHARDS && !dataset->wants_identities))
+    if (dataset->purpose != PURPOSE_SHARDS && !dataset->wants_identities)
         return true;
     return fail(
         decoder->err,
@@ -221,7 +219,7 @@ static bool read_features(const struct decoder *decoder)
         const enum numeral numeral = read_cell(decoder, column, text, &number);
         if (numeral != NUMERAL_NUMBER)
             number = complain_of_feature(decoder, column, numeral, allows_nan);
-        else if (!refuse_if_rounded(decoder, column, text, number))
+        else if (is_rounded(text, number) && !may_round(decoder, column, text, number))
             return false;
         memcpy(out + i * sizeof number, &number, sizeof number);
     }
@@ -242,7 +240,8 @@ static bool read_list(const struct decoder *decoder, const char *text, uint8_t *
     for (; take_listed(&text, word); count++) {
         double number;
         const enum numeral numeral = read_cell(decoder, column, word, &number);
-        if (!columns->has_pixels && !refuse_if_rounded(decoder, column, word, number))
+        if (!columns->has_pixels && is_rounded(word, number) &&
+            !may_round(decoder, column, word, number))
             return false;
         if (numeral > NUMERAL_NUMBER)
             table_fault(decoder->table, decoder->index, FAULT_WRONG_TYPE,
@@ -297,16 +296,15 @@ static bool read_number(const struct decoder *decoder, enum part part, const str
                     "label %.60s is too large for a class", text);
     else
         memcpy(out, &number, sizeof number);
-    return field->role != ROLE_TARGET || refuse_if_rounded(decoder, column, text, number);
+    return field->role != ROLE_TARGET || !is_rounded(text, number) ||
+           may_round(decoder, column, text, number);
 }
 
 static bool is_missing(enum part part, const struct field *field, const char *text)
 {
-    double number;
     /* None is a common name for a class. */
     if (field->role == ROLE_LABEL)
-        return read_numeral(text, MARK_POINT, &number) == NUMERAL_BLANK &&
-               strcmp(text, "None") != 0;
+        return spells_missing(text) && strcmp(text, "None") != 0;
     return !*text && (part == PART_SPLIT || part == PART_PATH);
 }
 

@@ -44,12 +44,28 @@ struct column_marks survey_marks(const struct table_sample *sample, size_t colum
                                  .doubts_thousands = others > 0 || 2 * three_decimals > fractions};
 }
 
+/* True if the bytes before a point or a comma could be the start of a number in its cell. */
+static bool follows_digits(const uint8_t *start, const uint8_t *sign, char delimiter)
+{
+    const uint8_t *at = sign;
+    while (at > start && at[-1] != (uint8_t)delimiter && at[-1] != '"' &&
+           (at[-1] <= '9' || at[-1] >= 0x80))
+        at--;
+    const uint8_t before = at > start ? at[-1] : (uint8_t)delimiter;
+    /* A comma that is also the delimiter can be in a number only between quotes. */
+    if (*sign == (uint8_t)delimiter)
+        return before == '"' && at < sign;
+    return before == '"' || before == (uint8_t)delimiter;
+}
+
 /* A quick test, which spares most rows from being split here as well as by a worker. */
-static bool has_sign_before_digit(struct text_bytes text, char sign)
+static bool seems_to_have_fraction(struct text_bytes text, char sign, char delimiter)
 {
     const uint8_t *end = text.bytes + text.size;
-    for (const uint8_t *at = text.bytes; (at = memchr(at, sign, (size_t)(end - at))) != NULL;) {
-        if (++at < end && (is_digit(*at) || *at == 0 || *at >= 0x80))
+    for (const uint8_t *at = text.bytes; (at = memchr(at, sign, (size_t)(end - at))) != NULL;
+         at++) {
+        const bool precedes_digit = at + 1 < end && (is_digit(at[1]) || !at[1] || at[1] >= 0x80);
+        if (precedes_digit && follows_digits(text.bytes, at, delimiter))
             return true;
     }
     return false;
@@ -70,7 +86,8 @@ enum decimal_mark settle_mark(const struct columns *columns, struct splitter *sp
     const struct dialect *dialect = &columns->dialect;
     const struct text_bytes text = {bytes, row->size};
     const bool may_hold_commas = dialect->delimiter != ',' || row->has_quotes;
-    if (!has_sign_before_digit(text, '.') && !(may_hold_commas && has_sign_before_digit(text, ',')))
+    if (!seems_to_have_fraction(text, '.', dialect->delimiter) &&
+        !(may_hold_commas && seems_to_have_fraction(text, ',', dialect->delimiter)))
         return dialect->mark;
     if (!fits_width(columns, splitter_read(splitter, dialect, bytes, row)))
         return dialect->mark;
@@ -81,8 +98,7 @@ enum decimal_mark settle_mark(const struct columns *columns, struct splitter *sp
     const char *list = splitter_cell(splitter, columns->of_part[PART_LIST]);
     for (char word[LONGEST_NUMERAL + 1]; !mark_is_settled(mark) && take_listed(&list, word);)
         mark = mark_of_number(word, mark);
-    if (!mark_is_settled(mark) && label != NO_COLUMN &&
-        content_in(columns, label) <= CONTENT_NUMBER)
+    if (!mark_is_settled(mark) && has_target(columns))
         mark = mark_of_number(splitter_cell(splitter, label), mark);
     return mark;
 }

@@ -18,6 +18,13 @@ static inline bool mark_is_settled(enum decimal_mark mark)
     return mark == MARK_POINT || mark == MARK_COMMA;
 }
 
+/* Pixels and classes are whole numbers, so the mark does not matter to them. */
+static inline bool may_hold_fractions(const struct columns *columns)
+{
+    return has_target(columns) ||
+           (!columns->has_pixels && (feature_count(columns) > 0 || has_part(columns, PART_LIST)));
+}
+
 /* For a table whose first rows leave the mark open. Returns the mark with which the row's first
  * fraction is read, or else the table's own. */
 enum decimal_mark settle_mark(const struct columns *columns, struct splitter *splitter,

@@ -94,7 +94,7 @@ static bool read_marked(const char *text, char mark, double *number)
     bool is_whole_part = true;
     for (const uint8_t *at = (const uint8_t *)text; *at;) {
         const int letter = take_letter(&at);
-        if (!letter || size == LONGEST_NUMERAL)
+        if (!letter || (letter > '9' && (letter | 0x20) != 'e') || size == LONGEST_NUMERAL)
             return false;
         if (letter == GROUP_MARK || letter == (mark == '.' ? ',' : '.')) {
             if (!is_whole_part || run == 0 || run > 3 ||
@@ -119,17 +119,24 @@ bool spells_nan(const char *text)
            strcmp(bare, "1.#QNAN") == 0;
 }
 
-static enum numeral read_word(const char *text, double *number)
+bool spells_missing(const char *text)
 {
     static const char *const blanks[] = {"",       "NA",      "N/A",     "n/a",     "NaN",
                                          "nan",    "-NaN",    "-nan",    "NULL",    "null",
                                          "None",   "<NA>",    "#NA",     "#N/A",    "#N/A N/A",
                                          "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"};
-    *number = NAN;
     for (size_t i = 0; i < COUNT_OF(blanks); i++) {
         if (*text == *blanks[i] && strcmp(text, blanks[i]) == 0)
-            return NUMERAL_BLANK;
+            return true;
     }
+    return false;
+}
+
+static enum numeral read_word(const char *text, double *number)
+{
+    *number = NAN;
+    if (spells_missing(text))
+        return NUMERAL_BLANK;
     const char *bare = text + (*text == '-' || *text == '+');
     if (strcasecmp(bare, "inf") == 0 || strcasecmp(bare, "infinity") == 0)
         *number = *text == '-' ? -INFINITY : INFINITY;

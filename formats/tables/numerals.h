@@ -27,6 +27,8 @@ enum numeral {
 
 /* `number` gets NaN unless there is one. True and False are 1 and 0. */
 enum numeral read_numeral(const char *text, enum decimal_mark mark, double *number);
+/* True for empty text, and for the words that pandas takes for a missing value. */
+bool spells_missing(const char *text);
 /* True for the words that programs print for a NaN, as opposed to those for a missing value. */
 bool spells_nan(const char *text);
 /* Returns the only decimal mark with which the text is a number, or MARK_EITHER. Text without a

@@ -34,6 +34,21 @@ static struct delimiters find_delimiters(struct text_bytes line, char delimiter)
     return found;
 }
 
+/* Looks at no more of a cell than a number can fill. */
+static enum content content_of_start(struct text_bytes cell, enum content wanted)
+{
+    while (cell.size > 0 && *cell.bytes == ' ')
+        cell.bytes++, cell.size--;
+    while (cell.size > 0 && cell.bytes[cell.size - 1] == ' ')
+        cell.size--;
+    /* Most lines of prose end the search here. */
+    if (wanted == CONTENT_NUMBER && memchr(cell.bytes, ' ', cell.size))
+        return CONTENT_TEXT;
+    char text[LONGEST_NUMERAL + 1];
+    *(char *)mempcpy(text, cell.bytes, min_u64(cell.size, LONGEST_NUMERAL)) = '\0';
+    return content_of(text, MARK_UNKNOWN);
+}
+
 /* Returns the evidence that one line is a row, which is 0 if it cannot be one. */
 static size_t weigh_line(const struct columns *columns, struct splitter *splitter,
                          const uint8_t *bytes, const struct row *line)
@@ -47,17 +62,19 @@ static size_t weigh_line(const struct columns *columns, struct splitter *splitte
         return 0;
     if (!has_typed_column(columns))
         return delimiters.count > 0 && !delimiters.are_punctuation;
-    splitter_clear(splitter);
-    splitter_split(splitter, dialect, text, line);
+    const uint8_t *end = text.bytes + text.size;
+    const uint8_t *cell = text.bytes;
     size_t evidence = 0;
     for (size_t column = 0; column < columns->width; column++) {
-        const char *cell = splitter_cell(splitter, column);
+        const uint8_t *next = memchr(cell, dialect->delimiter, (size_t)(end - cell));
+        const struct text_bytes own = {cell, (size_t)((next ? next : end) - cell)};
+        cell = next ? next + 1 : end;
         const enum content wanted = content_in(columns, column);
-        if (wanted == CONTENT_BLANK || wanted == CONTENT_TEXT)
-            continue;
-        const enum content found = content_of(cell, MARK_UNKNOWN);
         /* The cell with the stray quote says nothing. */
-        if (found != wanted && found != CONTENT_BLANK && !strchr(cell, '"'))
+        if (wanted == CONTENT_BLANK || wanted == CONTENT_TEXT || memchr(own.bytes, '"', own.size))
+            continue;
+        const enum content found = content_of_start(own, wanted);
+        if (found != wanted && found != CONTENT_BLANK)
             return 0;
         evidence += found == wanted;
     }

@@ -56,7 +56,7 @@ static void add_row(struct csv_reader *reader, struct table *table, const struct
 {
     const struct columns *columns = &reader->columns;
     const uint64_t line = reader->framer.line - row->lines;
-    if (!mark_is_settled(reader->mark) && !columns->has_pixels && !row->is_unclosed)
+    if (!mark_is_settled(reader->mark) && may_hold_fractions(columns) && !row->is_unclosed)
         reader->mark = settle_mark(columns, &reader->splitter, bytes, row);
     struct claimed_row claimed = {.row = *row, .mark = reader->mark};
     if (reader->labels && !row->is_unclosed) {

@@ -44,11 +44,15 @@ static size_t next_mark(const struct scan *scan, size_t at)
         if (found)
             break;
     }
-    /* Line ends and the quote all come before the digits and the letters in ASCII. */
-    while (scan->unit == 1 && at < scan->text.size && scan->text.bytes[at] > '"')
-        at++;
-    while (!ends_line(peek(scan, at)) && peek(scan, at) != '"')
-        at += scan->unit;
+    /* Only a unit whose low byte is one of the three is read as a whole. */
+    const uint8_t *bytes = scan->text.bytes;
+    const size_t unit = scan->unit, size = scan->text.size;
+    const size_t low_byte = scan->encoding->is_big_endian ? unit - 1 : 0;
+    for (; at + unit <= size; at += unit) {
+        const uint8_t byte = bytes[at + low_byte];
+        if (byte <= '"' && (byte == '"' || byte == '\n' || byte == '\r') && peek(scan, at) == byte)
+            break;
+    }
     return at;
 }
 

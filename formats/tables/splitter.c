@@ -7,6 +7,10 @@
 /* No text has this control character. */
 #define NO_QUOTE 0x01
 
+enum {
+    SHORT_CELL = 4, /* A loop copies it faster than library calls do. */
+};
+
 static void take_cell(void *bytes, size_t size, void *context)
 {
     struct splitter *splitter = context;
@@ -17,13 +21,18 @@ static void take_cell(void *bytes, size_t size, void *context)
         size--;
     while (size > 0 && *text == ' ')
         text++, size--;
-    char *const room = buffer_reserve(&splitter->text, 2 * size + 1);
+    struct buffer *all = &splitter->text;
+    char *const room = all->capacity - all->size > 2 * size ? (char *)all->data + all->size
+                                                            : buffer_reserve(all, 2 * size + 1);
     uint32_t *start = room ? buffer_extend(&splitter->starts, sizeof *start) : NULL;
     if (!start)
         return;
     *start = (uint32_t)splitter->text.size;
     char *out = room;
-    for (size_t i = 0; i < size; i++) {
+    const bool is_plain = size > SHORT_CELL && !memchr(text, 0, size);
+    if (is_plain)
+        out = mempcpy(out, text, size);
+    for (size_t i = 0; !is_plain && i < size; i++) {
         /* A zero byte would hide the rest of the cell. */
         if (text[i])
             *out++ = text[i];

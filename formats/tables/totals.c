@@ -2,16 +2,12 @@
  * lowers the evidence that they must give. */
 #include "formats/tables/totals.h"
 
-#include <strings.h>
-
 #include "formats/arrays/inspection.h"
 
 #define HOLDS_TOTALS "the row holds the totals of other rows, and is no record"
 
 /* Fractions are rounded when they are written, so their sums are a little off. */
 #define SUM_TOLERANCE 1e-3
-/* Each value of a series that doubles is the sum of those before it. */
-#define MORE_THAN_DOUBLE 2.5
 
 enum {
     LONGEST_CAPTION = 64,
@@ -31,7 +27,7 @@ static bool is_word_letter(char letter)
 
 static bool is_total_word(const char *word, size_t size)
 {
-    static const char *const words[] = {
+    static const char words[][16] = {
         "total",  "totals", "totale",    "totales",       "totali",      "totaal",
         "totalt", "totaux", "subtotal",  "sum",           "summe",       "summa",
         "suma",   "somme",  "soma",      "gesamt",        "gesamtsumme", "gesamtergebnis",
@@ -39,13 +35,14 @@ static bool is_total_word(const char *word, size_t size)
         "Итого",  "итого",  "ИТОГО",     "Итог",          "итог",        "Всего",
         "合計",   "総計",   "小計",      "總計",          "合计",        "总计",
         "小计",   "합계",   "총계",      "소계"};
-    const char first = (char)(*word | 0x20);
-    /* This test of the first letter spares most cells the list. */
-    if (size < 3 || ((uint8_t)*word < 0x80 && !strchr("tsgrcizj", first)))
-        return false;
+    char lower[sizeof *words] = {0};
+    for (size_t i = 0; size < sizeof lower && i < size; i++)
+        lower[i] = (char)((uint8_t)word[i] < 0x80 ? word[i] | 0x20 : word[i]);
+    /* One number holds the first letters, which keeps the search fast. */
+    const uint32_t start = load_le32((const uint8_t *)lower);
+    UNROLL_ON_HOST
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if ((char)(*words[i] | 0x20) == first && (words[i][1] | 0x20) == (word[1] | 0x20) &&
-            strncasecmp(word, words[i], size) == 0 && !words[i][size])
+        if (load_le32((const uint8_t *)words[i]) == start && strcmp(lower, words[i]) == 0)
             return true;
     }
     return false;
@@ -73,9 +70,7 @@ static size_t feature_measures(const struct columns *columns)
 
 static size_t measure_count(const struct columns *columns)
 {
-    const size_t field = columns->field_of_part[PART_LABEL];
-    return feature_measures(columns) +
-           (field != NO_FIELD && field_at(&columns->schema, field)->role == ROLE_TARGET);
+    return feature_measures(columns) + has_target(columns);
 }
 
 bool measure_first_rows(struct columns *columns, const struct table_sample *sample)
@@ -145,6 +140,7 @@ static struct evidence weigh(const struct totals_search *search, size_t row, siz
 {
     const double *magnitudes = BUFFER_ITEMS(&search->columns->first_magnitudes, double);
     struct evidence found = {0};
+    size_t small_sums = 0;
     for (size_t i = 0; i < measure_count(search->columns); i++) {
         const double value = measure_at(search, row, i);
         if (!isfinite(value) || value == 0)
@@ -158,8 +154,12 @@ static struct evidence weigh(const struct totals_search *search, size_t row, siz
         found.filled++;
         found.sums += is_sum;
         found.true_sums += is_sum && terms.count > 1;
-        found.sure_sums += is_sum && terms.count >= FEWEST_SURE_TERMS && size > terms.largest &&
-                           size > MORE_THAN_DOUBLE * terms.last;
+        /* Each value of a series that doubles is the sum of those before it. */
+        const bool doubles = fabs(size - 2 * terms.last) <= terms.last / 10;
+        const bool is_long_sum = is_sum && terms.count >= FEWEST_SURE_TERMS && !doubles;
+        /* Values of both signs have small sums, and two such fractions hardly match by chance. */
+        small_sums += is_long_sum && terms.has_fraction;
+        found.sure_sums += is_long_sum && (size > terms.largest || small_sums > 1);
         found.large += is_sum || (size > CAPTIONED_EXCESS * largest && (!all || is_near));
         found.huge += !all && largest > 0 && size > UNCAPTIONED_EXCESS * largest;
     }
@@ -229,7 +229,7 @@ static bool totals_the_table(const struct totals_search *search, size_t row, siz
         return (is_half(found.huge, &found) && has_own_class(search, row)) ||
                (found.huge >= FEWEST_SURE_COLUMNS && found.huge == found.filled);
     if (shares_class(search, row))
-        return false;
+        return is_half(found.huge, &found);
     const bool are_sums = found.true_sums > 0 && is_half(found.sums, &found);
     /* Pixels and files cannot be added up here, but their totals are no pixels and no files. */
     const bool is_no_record =

@@ -20,7 +20,7 @@ struct totals_search {
     const struct columns *columns;
     struct table *table;
     bool starts_table;
-    size_t rows_after;        /* In the file, up to CLOSING_ROWS. */
+    size_t rows_after;    /* In the file, up to CLOSING_ROWS. */
     enum row_kind *kinds; /* One for each row. */
 };
 

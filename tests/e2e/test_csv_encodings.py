@@ -99,7 +99,10 @@ def test_text_that_is_not_stored_needs_no_encoding():
 def test_identifiers_and_the_names_of_columns():
     save([["key", "x"], ["飞机", 1], ["火车", 2]], "gbk")
     assert "identifier" in refusal("convert", "t.csv", "--id", "key", "-o", "shards")
-    assert converted("t.csv", "--id", "key", "--encoding", "gbk")["id"].tobytes() == "飞机火车".encode()
+    assert (
+        converted("t.csv", "--id", "key", "--encoding", "gbk")["id"].tobytes()
+        == "飞机火车".encode()
+    )
 
     save([["身高", "类别"], [1.5, 0], [2.5, 1]], "gbk", "test.csv")
     assert "column's name" in refusal("convert", "test.csv", "-o", "shards")
@@ -143,7 +146,9 @@ def test_the_paths_of_a_manifest():
     assert np.array_equal(converted("t.csv")["data"], pixels)
 
 
-@pytest.mark.parametrize(("encoding", "options"), [("gbk", ["--encoding", "gbk"]), ("utf-8-sig", [])])
+@pytest.mark.parametrize(
+    ("encoding", "options"), [("gbk", ["--encoding", "gbk"]), ("utf-8-sig", [])]
+)
 def test_a_row_that_is_not_valid_in_the_named_encoding(encoding, options):
     write("t.csv", as_text(labelled(NAMES["gbk"])).encode(encoding) + b"\xff\xff,1\n")
     assert found(report("check", "t.csv", *options, status=1)) == [(60, "record-corrupt")]
