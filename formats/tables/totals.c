@@ -229,7 +229,7 @@ static bool totals_the_table(const struct totals_search *search, size_t row, siz
         return (is_half(found.huge, &found) && has_own_class(search, row)) ||
                (found.huge >= FEWEST_SURE_COLUMNS && found.huge == found.filled);
     if (shares_class(search, row))
-        return is_half(found.huge, &found);
+        return found.huge > 1 && is_half(found.huge, &found);
     const bool are_sums = found.true_sums > 0 && is_half(found.sums, &found);
     /* Pixels and files cannot be added up here, but their totals are no pixels and no files. */
     const bool is_no_record =
