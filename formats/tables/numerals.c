@@ -1,6 +1,7 @@
 #include "formats/tables/numerals.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "base/numbers.h"
@@ -9,7 +10,6 @@
 #define GROUP_MARK '\''
 
 enum {
-    LONGEST_NUMERAL = 400, /* The largest double, written out. */
     MOST_EXACT_DIGITS = 19,
     LARGEST_EXACT_POWER = 22,
     BLOCK = 32,
@@ -62,7 +62,11 @@ static int take_letter(const uint8_t **text)
     static const struct {
         const char *spelling;
         char letter;
-    } signs[] = {{"\u2212", '-'}, {"\u00a0", GROUP_MARK}, {"\u202f", GROUP_MARK}};
+    } signs[] = {{"\u2212", '-'},
+                 {"\u00a0", GROUP_MARK},
+                 {"\u202f", GROUP_MARK},
+                 /* The no-break space of all Latin code pages, in text that is not decoded. */
+                 {"\xa0", GROUP_MARK}};
     const uint8_t *at = *text;
     if (*at < 0x80)
         return *(*text)++;
@@ -90,7 +94,7 @@ static bool read_marked(const char *text, char mark, double *number)
     bool is_whole_part = true;
     for (const uint8_t *at = (const uint8_t *)text; *at;) {
         const int letter = take_letter(&at);
-        if (!letter || size == LONGEST_NUMERAL)
+        if (!letter || (letter > '9' && (letter | 0x20) != 'e') || size == LONGEST_NUMERAL)
             return false;
         if (letter == GROUP_MARK || letter == (mark == '.' ? ',' : '.')) {
             if (!is_whole_part || run == 0 || run > 3 ||
@@ -108,17 +112,31 @@ static bool read_marked(const char *text, char mark, double *number)
     return (!is_grouped || run == 3) && read_plain(plain, number);
 }
 
-static enum numeral read_word(const char *text, double *number)
+bool spells_nan(const char *text)
+{
+    const char *bare = text + (*text == '-' || *text == '+');
+    return strcasecmp(bare, "nan") == 0 || strcmp(bare, "1.#IND") == 0 ||
+           strcmp(bare, "1.#QNAN") == 0;
+}
+
+bool spells_missing(const char *text)
 {
     static const char *const blanks[] = {"",       "NA",      "N/A",     "n/a",     "NaN",
                                          "nan",    "-NaN",    "-nan",    "NULL",    "null",
                                          "None",   "<NA>",    "#NA",     "#N/A",    "#N/A N/A",
                                          "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"};
-    *number = NAN;
     for (size_t i = 0; i < COUNT_OF(blanks); i++) {
         if (*text == *blanks[i] && strcmp(text, blanks[i]) == 0)
-            return NUMERAL_BLANK;
+            return true;
     }
+    return false;
+}
+
+static enum numeral read_word(const char *text, double *number)
+{
+    *number = NAN;
+    if (spells_missing(text))
+        return NUMERAL_BLANK;
     const char *bare = text + (*text == '-' || *text == '+');
     if (strcasecmp(bare, "inf") == 0 || strcasecmp(bare, "infinity") == 0)
         *number = *text == '-' ? -INFINITY : INFINITY;
@@ -142,6 +160,37 @@ enum numeral read_numeral(const char *text, enum decimal_mark mark, double *numb
                                                                 : read_word(text, number);
 }
 
+enum decimal_mark mark_shown_by(const char *text)
+{
+    if (!strpbrk(text, ".,"))
+        return MARK_UNKNOWN;
+    double number;
+    const bool by_point = read_numeral(text, MARK_POINT, &number) == NUMERAL_NUMBER;
+    const bool by_comma = read_numeral(text, MARK_COMMA, &number) == NUMERAL_NUMBER;
+    if (by_point && by_comma)
+        return MARK_EITHER;
+    return by_point ? MARK_POINT : by_comma ? MARK_COMMA : MARK_UNKNOWN;
+}
+
+bool digits_are_lost(const char *text, double number)
+{
+    if (!isfinite(number) || strpbrk(text, "eE"))
+        return false;
+    char held[LONGEST_NUMERAL + 1];
+    snprintf(held, sizeof held, "%.0f", fabs(number));
+    const char *next = held;
+    for (const uint8_t *at = (const uint8_t *)text; *at;) {
+        const int letter = take_letter(&at);
+        if (!letter)
+            break;
+        if (!is_digit(letter) || (letter == '0' && next == held))
+            continue;
+        if (letter != (*next ? *next++ : '0'))
+            return true;
+    }
+    return false;
+}
+
 bool read_identifier(const char *text, int64_t *number)
 {
     const char *digits = text + (*text == '-');
@@ -152,17 +201,23 @@ bool read_identifier(const char *text, int64_t *number)
     return true;
 }
 
-bool read_listed(const char **text, enum decimal_mark mark, enum numeral *numeral, double *number)
+bool take_listed(const char **text, char word[LONGEST_NUMERAL + 1])
 {
     static const char spaces[] = " \t\r\n";
     const char *start = *text + strspn(*text, spaces);
     const size_t size = strcspn(start, spaces);
     *text = start + size;
-    char word[LONGEST_NUMERAL + 1] = "?";
-    if (size <= LONGEST_NUMERAL)
-        *(char *)mempcpy(word, start, size) = '\0';
-    *numeral = read_numeral(word, mark, number);
+    const bool fits = size <= LONGEST_NUMERAL;
+    *(char *)mempcpy(word, fits ? start : "?", fits ? size : 1) = '\0';
     return size > 0;
+}
+
+bool read_listed(const char **text, enum decimal_mark mark, enum numeral *numeral, double *number)
+{
+    char word[LONGEST_NUMERAL + 1];
+    const bool is_taken = take_listed(text, word);
+    *numeral = read_numeral(word, mark, number);
+    return is_taken;
 }
 
 /* Takes the pixels that end within a block, and returns how many, or 0 unless all are bare numbers.

@@ -1,19 +1,23 @@
 #include "formats/tables/rows.h"
 
-#define END_OF_TEXT 0x10000U
+#define END_OF_TEXT UINT32_MAX
 #define DOS_END_OF_FILE 0x1a
 
 struct scan {
     struct text_bytes text;
-    enum encoding encoding;
+    const struct text_encoding *encoding;
     size_t unit;
     unsigned delimiter;
 };
 
 static unsigned peek(const struct scan *scan, size_t at)
 {
-    return at + scan->unit <= scan->text.size ? unit_at(scan->encoding, scan->text.bytes + at)
-                                              : END_OF_TEXT;
+    if (at + scan->unit > scan->text.size)
+        return END_OF_TEXT;
+    if (scan->unit == 1)
+        return scan->text.bytes[at];
+    /* A damaged unit of UTF-32 must not pass for the end. */
+    return (unsigned)min_u64(unit_at(scan->encoding, scan->text.bytes + at), END_OF_TEXT - 1);
 }
 
 static bool ends_line(unsigned unit)
@@ -40,8 +44,15 @@ static size_t next_mark(const struct scan *scan, size_t at)
         if (found)
             break;
     }
-    while (!ends_line(peek(scan, at)) && peek(scan, at) != '"')
-        at += scan->unit;
+    /* Only a unit whose low byte is one of the three is read as a whole. */
+    const uint8_t *bytes = scan->text.bytes;
+    const size_t unit = scan->unit, size = scan->text.size;
+    const size_t low_byte = scan->encoding->is_big_endian ? unit - 1 : 0;
+    for (; at + unit <= size; at += unit) {
+        const uint8_t byte = bytes[at + low_byte];
+        if (byte <= '"' && (byte == '"' || byte == '\n' || byte == '\r') && peek(scan, at) == byte)
+            break;
+    }
     return at;
 }
 
@@ -103,7 +114,7 @@ static bool is_blank(const struct scan *scan, size_t size)
 
 bool cut_row(const struct dialect *dialect, struct text_bytes text, bool is_whole, struct row *row)
 {
-    const struct scan scan = {text, dialect->encoding, unit_size(dialect->encoding),
+    const struct scan scan = {text, &dialect->encoding, unit_size(&dialect->encoding),
                               (unsigned)dialect->delimiter};
     *row = (struct row){.lines = 1};
     size_t reach = 0;
@@ -120,11 +131,18 @@ bool cut_row(const struct dialect *dialect, struct text_bytes text, bool is_whol
     return is_whole || peek(&scan, max_u64(reach, at) + scan.unit) != END_OF_TEXT;
 }
 
-size_t line_size(enum encoding encoding, struct text_bytes text)
+size_t line_size(const struct text_encoding *encoding, struct text_bytes text)
 {
     const struct scan scan = {text, encoding, unit_size(encoding), 0};
     size_t at = next_mark(&scan, 0);
     while (peek(&scan, at) == '"')
         at = next_mark(&scan, at + scan.unit);
     return at;
+}
+
+struct row cut_line(const struct text_encoding *encoding, struct text_bytes text)
+{
+    const struct scan scan = {text, encoding, unit_size(encoding), 0};
+    const size_t size = line_size(encoding, text);
+    return (struct row){size, after_line_end(&scan, size), .lines = 1, .has_loose_quote = true};
 }
