@@ -76,6 +76,14 @@ static int append_piece(const char *piece, size_t size, void *out)
     return 0;
 }
 
+char *json_to_text(const json_t *value, size_t flags)
+{
+    struct buffer text = {0};
+    if (json_dump_callback(value, append_piece, &text, flags) != 0)
+        text.failed = true;
+    return buffer_take_text(&text);
+}
+
 static void print_value(struct buffer *out, const json_t *value)
 {
     const size_t flags = JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12);

@@ -34,6 +34,10 @@ void json_put(json_t **object, const char *key, json_t *value);
 /* The text is UTF-8, and is freed. */
 void json_put_text(json_t **object, const char *key, struct buffer *text);
 
+/* Returns a string to be freed, or NULL. Use it in place of json_dumps, which may garble a key when
+ * memory runs out. */
+char *json_to_text(const json_t *value, size_t flags);
+
 /* ASCII only, so that no text from the data can drive a terminal. */
 void print_json_line(struct buffer *out, const json_t *value);
 /* One line for each member of the object, and for each object in a member's array. */

@@ -54,7 +54,6 @@ WRAP(json_t *, json_real, NULL, (double value), value)
 WRAP(json_t *, json_string, NULL, (const char *text), text)
 WRAP(json_t *, json_string_nocheck, NULL, (const char *text), text)
 WRAP(json_t *, json_stringn, NULL, (const char *text, size_t size), text, size)
-WRAP(json_t *, json_copy, NULL, (json_t *value), value)
 WRAP(json_t *, json_deep_copy, NULL, (const json_t *value), value)
 WRAP(int, json_string_set, -1, (json_t *string, const char *text), string, text)
 WRAP(int, json_string_setn, -1, (json_t *string, const char *text, size_t size), string, text, size)
@@ -64,7 +63,6 @@ WRAP(int, json_object_set_new_nocheck, -1, (json_t *object, const char *key, jso
 WRAP(int, json_object_setn_new_nocheck, -1, (json_t *object, const char *key, size_t size, json_t *value), object, key, size, value)
 WRAP(int, json_object_update, -1, (json_t *object, json_t *other), object, other)
 WRAP(int, json_object_update_missing, -1, (json_t *object, json_t *other), object, other)
-WRAP(char *, json_dumps, NULL, (const json_t *value, size_t flags), value, flags)
 WRAP(size_t, json_dumpb, 0, (const json_t *value, char *room, size_t size, size_t flags), value, room, size, flags)
 WRAP(int, json_dump_callback, -1, (const json_t *value, json_dump_callback_t put, void *context, size_t flags), value, put, context, flags)
 WRAP(json_t *, json_vpack_ex, NULL, (json_error_t *error, size_t flags, const char *format, va_list rest), error, flags, format, rest)
@@ -92,6 +90,19 @@ DECLARE(int, json_unpack, (json_t * root, const char *format, ...)){
 DECLARE(int, json_unpack_ex,
         (json_t * root, json_error_t *error, size_t flags, const char *format, ...)){
     RETURN_WITH_REST(int, format, __wrap_json_vunpack_ex(root, error, flags, format, rest))}
+
+/* jansson leaves out the members that it has no memory for. */
+DECLARE(json_t *, json_copy, (json_t * value))
+{
+    json_t *copy = __real_json_copy(value);
+    if (!value || (copy && json_object_size(copy) == json_object_size(value) &&
+                   json_array_size(copy) == json_array_size(value)))
+        return copy;
+    json_decref(copy);
+    errno = ENOMEM;
+    shortage_heed_errno();
+    return NULL;
+}
 
 /* jansson's parser overruns its buffer if that cannot grow, so it starts only if there is room for
  * a token as long as the text. The buffer doubles, and the old one lives until it is copied. */

@@ -39,16 +39,20 @@ static char *decode_class_list(struct text_bytes text, const struct text_encodin
     for (const char *at = copy; at && *at; at++)
         line += *at == '\n';
     if (copy)
-        error_set(err, "line %zu is not %s text; save the file as UTF-8", line, encoding.name);
+        error_set(err,
+                  "line %zu is not %s text; save the file as UTF-8 with a byte-order mark, or name "
+                  "its encoding with --encoding",
+                  line, encoding.name);
     else
         (void)fail_memory(err);
     free(copy);
     return NULL;
 }
 
-bool read_class_names(const uint8_t *text, size_t size, struct buffer *names, struct error *err)
+bool read_class_names(const uint8_t *text, size_t size, const struct text_encoding *encoding,
+                      struct buffer *names, struct error *err)
 {
-    char *copy = decode_class_list((struct text_bytes){text, size}, NULL, err);
+    char *copy = decode_class_list((struct text_bytes){text, size}, encoding, err);
     if (!copy)
         return false;
     char *rest = NULL;

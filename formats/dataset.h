@@ -24,7 +24,7 @@ struct dataset {
     bool compares_boards_alone; /* Some of the chess data has no colours or rights. */
     /* A first pass, which gives no findings. It looks at labels, splits and sizes alone. */
     bool is_census;
-    /* Or NULL. A census adds the stamp of each file that a manifest names. */
+    /* Or NULL. Each pass adds the stamp of each file that a manifest names. */
     _Atomic uint64_t *listed_stamp;
 
     struct buffer class_names; /* Strings, in the order of their numbers; or none. */
@@ -36,8 +36,9 @@ struct dataset {
 
 /* Starts the class map, from strings. A repeated name keeps its first number. */
 bool dataset_name_classes(struct dataset *dataset, const struct buffer *names);
-/* Reads a name from each line of a file that is not blank. */
-bool read_class_names(const uint8_t *text, size_t size, struct buffer *names, struct error *err);
+/* Reads a name from each line of a file that is not blank. `encoding` is that of --encoding. */
+bool read_class_names(const uint8_t *text, size_t size, const struct text_encoding *encoding,
+                      struct buffer *names, struct error *err);
 /* Fails for a name that is not UTF-8, which a manifest would garble. */
 bool class_names_can_be_stored(const struct buffer *names, struct error *err);
 /* Returns -1 for a name that the map lacks. */

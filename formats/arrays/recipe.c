@@ -197,6 +197,7 @@ bool recipe_write(struct dataset *dataset, const struct array_stats *census, str
     stats_class_names(census, dataset, &names);
     const bool written =
         ((recipe && !names.failed && stats_total(census, NULL, &total)) || fail_memory(err)) &&
+        class_names_can_be_stored(&names, err) &&
         add_products(recipe, dataset->options, &total, err) &&
         ((describe_shards(&recipe->whole, dataset, &names, total.columns, true) &&
           describe_shards(&recipe->unanswered, dataset, &names, total.columns, false)) ||

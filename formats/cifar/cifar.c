@@ -154,7 +154,8 @@ static bool read_names(const struct opening *opening, const char *file, size_t c
         stream_peek(stream, LARGEST_NAMES_FILE);
         const struct dataset *dataset = opening->dataset;
         struct error cause;
-        going = read_class_names(stream->ahead.data, stream->ahead.size, &names, &cause) ||
+        going = read_class_names(stream->ahead.data, stream->ahead.size,
+                                 &dataset->options->encoding, &names, &cause) ||
                 bytes_are_ascii(stream->ahead.data, stream->ahead.size) ||
                 dataset->purpose != PURPOSE_SHARDS || dataset->classes_are_named_by_option ||
                 fail(err, "%s: %s", buffer_text(&path), cause.message);

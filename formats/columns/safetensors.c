@@ -246,7 +246,7 @@ static bool emit(struct column_writer *writer, struct error *err)
                            json_from_counts(kept->array.shape.dims, kept->array.shape.rank),
                            "data_offsets", json_from_counts(ends, COUNT_OF(ends))));
     }
-    char *text = json_dumps(header, JSON_COMPACT);
+    char *text = json_to_text(header, JSON_COMPACT);
     json_decref(header);
     const size_t length = text ? strlen(text) : 0;
     const uint64_t padded = (length + LENGTH_SIZE - 1) / LENGTH_SIZE * LENGTH_SIZE;

@@ -96,6 +96,7 @@ const struct format csv_format = {
     .summary = "a table of pixels or features, or a list of image files",
     .extensions = (const char *const[]){".csv", ".tsv", NULL},
     .detail = &(const struct array_format){.kin = "csv", .pack = pack_csv_rows},
+    .is_text = true,
     .is_incidental = true,
     .recognise = recognise,
     .open = csv_reader_open,

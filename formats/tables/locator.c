@@ -228,7 +228,7 @@ bool locator_load(struct locator *locator, struct table *table, size_t index, co
                        find.entry->damage->message);
         return true;
     }
-    if (!find.entry && table->dataset->is_census && table->dataset->listed_stamp)
+    if (!find.entry && table->dataset->listed_stamp)
         *table->dataset->listed_stamp += stamp_of(&find.status);
     const char *name = arena_copy(&table->arena, find.path, strlen(find.path));
     const struct place place = find.entry ? find.entry->place : (struct place){.path = name};

@@ -45,7 +45,8 @@ struct curator {
     struct piles *digests;
     struct test_paths test_paths;
     bool joins_inputs; /* They go into one file, so the splits that their names give are lost. */
-    unsigned ranks;    /* A bit for each rank of a split that has occurred. */
+    uint64_t listed_stamp; /* As in struct dataset, of the first pass. */
+    unsigned ranks;        /* A bit for each rank of a split that has occurred. */
     uint64_t test_records, records_outside_test_set;
     bool has_units; /* Of whole games. */
 

@@ -72,7 +72,9 @@ bool census_review(struct run *run, struct error *err)
         return true;
     if (!learn(run, &is_news, err))
         return false;
-    if (is_news)
-        start_afresh(run);
-    return !is_news || pipeline_run(run);
+    if (!is_news)
+        return true;
+    start_afresh(run);
+    run->listed_stamp = 0;
+    return pipeline_run(run);
 }

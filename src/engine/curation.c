@@ -132,7 +132,9 @@ static bool read_data(struct run *run)
     job->options = &quiet;
     job->dataset.wants_identities = true;
     run->curator->stage = CURATOR_READS_DATA;
+    run->listed_stamp = 0;
     const bool is_read = pipeline_run(run);
+    run->curator->listed_stamp = atomic_exchange(&run->listed_stamp, 0);
     for (size_t i = 0; i < input_count(&run->inputs); i++)
         remarks_free(&input_at(&run->inputs, i)->remarks);
     job->dataset.wants_identities = false;
@@ -163,6 +165,14 @@ bool curate(struct run *run, struct error *err)
         any_lacks_state(run) || any_lacks_state(has_test_set ? &run->test_set->run : NULL);
     return (!has_test_set || read_test_set(run, err)) && read_data(run) &&
            crew_do(&run->job, decide, run, err);
+}
+
+bool curation_confirm(const struct run *run, struct error *err)
+{
+    /* A resumed run does not read the files whose records are written already. */
+    return !run->curator || run->job.options->whole.resumes ||
+           run->curator->listed_stamp == run->listed_stamp ||
+           refuse_changed("a file that a table lists", err);
 }
 
 void curation_free(struct run *run)

@@ -8,6 +8,8 @@
 bool curation_may_be_needed(const struct job *job);
 /* Comes after the census. Leaves the run's curator with its marks, or idle. */
 bool curate(struct run *run, struct error *err);
+/* After the last pass: fails if it has met other listed files than the first did. */
+bool curation_confirm(const struct run *run, struct error *err);
 void curation_free(struct run *run);
 
 #endif

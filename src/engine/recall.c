@@ -29,7 +29,7 @@ static size_t in_words(size_t size)
 static void add_stats(struct buffer *out, const struct family *family, const void *stats)
 {
     json_t *saved = family->free_stats ? family->save_stats(stats) : NULL;
-    char *text = saved ? json_dumps(saved, JSON_COMPACT | JSON_ENCODE_ANY) : NULL;
+    char *text = saved ? json_to_text(saved, JSON_COMPACT | JSON_ENCODE_ANY) : NULL;
     const uint64_t size = text ? strlen(text) : family->stats_size;
     out->failed |= family->free_stats && !text;
     buffer_append(out, &size, sizeof size);

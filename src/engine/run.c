@@ -54,7 +54,7 @@ static bool conclude(struct run *run, struct error *err)
     const bool concluded =
         (has_unreadable || !job_met_failed_read(job, err)) &&
         inputs_confirm_unchanged(&run->inputs, run->curator != NULL, err) &&
-        inputs_hold_data(&run->inputs, job, err) &&
+        curation_confirm(run, err) && inputs_hold_data(&run->inputs, job, err) &&
         (ledger_conclude(&run->ledger, job, &run->inputs, job->options->findings ? &lines : NULL) ||
          fail_memory(err)) &&
         side_file_write(&run->outputs.findings, &lines, err);

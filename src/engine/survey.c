@@ -437,10 +437,12 @@ static bool read_class_file(struct survey *survey, const char *path)
     struct error cause;
     const bool is_read =
         read_file_head(path, LARGEST_CLASS_LIST + 1, &text) || fail_errno(&cause, "cannot be read");
-    const bool named = is_read &&
-                       (text.size <= LARGEST_CLASS_LIST ||
-                        fail(&cause, "it is larger than the limit of 64 MiB")) &&
-                       read_class_names(text.data, text.size, &survey->class_names, &cause);
+    const bool named =
+        is_read &&
+        (text.size <= LARGEST_CLASS_LIST ||
+         fail(&cause, "it is larger than the limit of 64 MiB")) &&
+        read_class_names(text.data, text.size, &survey->job->options->arrays.encoding,
+                         &survey->class_names, &cause);
     buffer_free(&text);
     survey->job->dataset.classes_are_named_by_option = true;
     return (named || fail(&survey->err, "--class-names %s: %s", path, cause.message)) &&

@@ -5,7 +5,7 @@
 
 json_t *sum_of_json(const json_t *value)
 {
-    char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENSURE_ASCII);
+    char *text = json_to_text(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENSURE_ASCII);
     json_t *sum = text ? json_string(shard_sum_of((uint8_t *)text, strlen(text)).text) : NULL;
     free(text);
     return sum;

@@ -11,6 +11,7 @@ from PIL import Image
 
 from tests.e2e.support import found, read, refusal, report, write
 from tests.e2e.tables import as_text, converted, digits, has_note, messages
+from tests.e2e.test_tfrecord import framed
 
 # In the first three, some second bytes equal `|` or `\`.
 NAMES = {
@@ -122,7 +123,23 @@ def test_a_list_of_class_names():
         shards = converted("t.csv", "--class-names", "names.txt", "--encoding", "gbk")
         assert (shards["class_names"], shards["label"][:3].tolist()) == (names, [0, 1, 2])
     write("names.txt", "\n".join(["first", *names]).encode("gbk"))
-    assert "names.txt: line 2" in refusal("check", "t.csv", "--class-names", "names.txt")
+    message = refusal("check", "t.csv", "--class-names", "names.txt")
+    assert "names.txt: line 2" in message
+    assert "--encoding" in message
+    shards = converted("t.csv", "--class-names", "names.txt", "--encoding", "gbk")
+    assert shards["class_names"] == ["first", *names]
+
+
+def test_class_names_of_other_formats_are_never_garbled():
+    names = [name.encode("gbk") for name in NAMES["gbk"]]
+    for name, picture in zip(names, digits(3)[1], strict=True):
+        folder = Path("tree", os.fsdecode(name))
+        folder.mkdir(parents=True)
+        Image.fromarray(picture.reshape(28, 28)).save(folder / "0.png")
+    write("a.tfrecord", b"".join(framed({"x": [i], "label": [n]} for i, n in enumerate(names))))
+    for source in "tree", "a.tfrecord":
+        assert report("check", source)["records"] == 3
+        assert "is not UTF-8" in refusal("convert", source, "-o", "shards")
 
 
 def test_the_class_names_beside_cifar_batches():

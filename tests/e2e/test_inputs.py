@@ -163,7 +163,7 @@ def test_missing_inputs_are_refused_before_any_work():
         ("a.bf", "4k3/8/8/8/8/8/4P3/4K3 w - - 0 1 | 10 | 0.5"),
         ("a.hcpe", "position startpos moves 7g7f"),
         ("a.bin", "position startpos moves 7g7f"),
-        ("a.npy", "1,2,3.5"),
+        ("a.binpack", "4k3/8/8/8/8/8/4P3/4K3 w - - 0 1 | 10 | 0.5"),
     ],
 )
 def test_text_named_as_a_binary_format_fails(name, line):

@@ -194,6 +194,17 @@ class TestChangedInputs:
             picture(min(Path("photos").rglob("*.png")), images[5])
         assert ".png: it changed" in process.errors_text
 
+    @pytest.mark.parametrize("changes", [True, False])
+    def test_an_image_that_a_table_lists(self, changes):
+        images, labels = digits(20)
+        rows = [f"{picture(f'p/{i}.png', images[i])},{labels[i] % 2}\n" for i in range(10)]
+        write("t.csv", "".join(["path,label\n", *rows]).encode())
+        options = ("--dedupe", "--max-bad", "50%")
+        with held_in_first_file("check", "in", "t.csv", *options) as process:
+            if changes:
+                picture("p/3.png", images[15])
+        assert process.returncode == (2 if changes else 0)
+
     def test_logs_and_permissions_may_change(self):
         write("in/b.hcpe", good(100))
         write("in/log.txt", b"one\n")
