@@ -4,13 +4,18 @@ enable_language(CXX)
 # The real .cu files, compiled for the host against a simulated CUDA runtime.
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cu)
 set_source_files_properties(${cuda_sources} PROPERTIES LANGUAGE CXX)
-add_library(simulated_gpu STATIC ${cuda_sources} gpu_simulator/simulator.cpp
-            gpu_simulator/inventory.cpp)
+file(GLOB simulator_sources CONFIGURE_DEPENDS gpu_simulator/*.cpp)
+# As objects and not an archive, so that the Python module exports the runtime to its tests.
+add_library(simulated_gpu OBJECT ${cuda_sources} ${simulator_sources})
 target_include_directories(simulated_gpu PRIVATE gpu_simulator)
 set_target_properties(simulated_gpu PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_compile_options(simulated_gpu PRIVATE -xc++ -Wall -Wextra ${sanitize}
                        $<$<BOOL:${SHARDVET_WERROR}>:-Werror>)
 target_link_libraries(simulated_gpu PRIVATE settings)
+
+add_library(simulated_nvml MODULE gpu_simulator/nvml.c)
+set_target_properties(simulated_nvml PROPERTIES C_VISIBILITY_PRESET default OUTPUT_NAME nvidia-ml
+                      SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY nvml)
 
 add_executable(shardvet_simulated)
 target_link_libraries(shardvet_simulated PRIVATE cli core simulated_gpu)

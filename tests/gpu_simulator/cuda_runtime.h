@@ -23,17 +23,52 @@
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 using cudaError_t = int;
-using cudaStream_t = struct simulated_stream *;
+using cudaStream_t = struct stream_handle *;
+using cudaEvent_t = struct simulated_event *;
+using cudaGraph_t = struct simulated_graph *;
 
 enum {
     cudaSuccess = 0,
+    cudaErrorInvalidValue = 1,
+    cudaErrorMemoryAllocation = 2,
+    cudaErrorInsufficientDriver = 35,
+    cudaErrorNoDevice = 100,
+    cudaErrorInvalidDevice = 101,
+    cudaErrorInvalidResourceHandle = 400,
+    cudaErrorIllegalState = 401,
+    cudaErrorIllegalAddress = 700,
+    cudaErrorStreamCaptureUnsupported = 900,
+    cudaErrorStreamCaptureInvalidated = 901,
+    cudaErrorStreamCaptureUnjoined = 904,
+    cudaErrorStreamCaptureIsolation = 905,
+    cudaErrorStreamCaptureImplicit = 906,
+    cudaErrorCapturedEvent = 907,
+    cudaErrorStreamCaptureWrongThread = 908,
+};
+
+enum {
     cudaHostRegisterDefault = 0,
     cudaStreamNonBlocking = 1,
+    cudaEventBlockingSync = 1,
+    cudaEventDisableTiming = 2,
+};
+
+enum cudaStreamCaptureMode {
+    cudaStreamCaptureModeGlobal,
+    cudaStreamCaptureModeThreadLocal,
+    cudaStreamCaptureModeRelaxed,
+};
+
+enum cudaStreamCaptureStatus {
+    cudaStreamCaptureStatusNone,
+    cudaStreamCaptureStatusActive,
+    cudaStreamCaptureStatusInvalidated,
 };
 
 enum cudaMemcpyKind {
-    cudaMemcpyHostToDevice,
+    cudaMemcpyHostToDevice = 1,
     cudaMemcpyDeviceToHost,
+    cudaMemcpyDeviceToDevice,
 };
 
 struct dim3 {
@@ -46,23 +81,41 @@ struct dim3 {
 inline thread_local dim3 threadIdx{0}, blockIdx{0};
 inline thread_local bool before_barrier;
 
+/* The tests call these through ctypes too, as the framework that shares the process would. */
+extern "C" {
 cudaError_t cudaDriverGetVersion(int *version);
 const char *cudaGetErrorName(cudaError_t status);
 cudaError_t cudaGetDeviceCount(int *count);
+cudaError_t cudaGetDevice(int *index);
 cudaError_t cudaSetDevice(int index);
+cudaError_t cudaDeviceSynchronize();
+
 cudaError_t cudaMalloc(void **memory, size_t size);
 cudaError_t cudaFree(void *memory);
 cudaError_t cudaHostRegister(void *host, size_t size, unsigned flags);
 cudaError_t cudaHostUnregister(void *host);
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
-cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyKind kind,
-                            cudaStream_t stream);
-cudaError_t cudaStreamSynchronize(cudaStream_t stream);
-cudaError_t cudaDeviceSynchronize();
+                            cudaStream_t handle);
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *handle, unsigned flags);
+cudaError_t cudaStreamDestroy(cudaStream_t handle);
+cudaError_t cudaStreamSynchronize(cudaStream_t handle);
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
+cudaError_t cudaEventDestroy(cudaEvent_t event);
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t handle);
+cudaError_t cudaEventSynchronize(cudaEvent_t event);
+cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned flags);
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mode);
+/* It tells whether the capture was sound. The graph is always null, and so cannot be launched. */
+cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t *graph);
+cudaError_t cudaStreamIsCapturing(cudaStream_t handle, cudaStreamCaptureStatus *status);
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode);
+}
 
 cudaError_t queue_kernel(const std::function<void()> &thread, dim3 blocks, dim3 threads,
-                         cudaStream_t stream);
+                         cudaStream_t handle);
 
 template <typename... Parameters, size_t... Indices>
 std::tuple<Parameters...> copy_arguments(void **arguments,

@@ -1,8 +1,6 @@
 /* Every GPU has 16 GiB. Steered by the environment:
  *   SIMULATED_GPUS           each one's compute capability, as in "90 75"
- *   SIMULATED_FREE_MIB       the free memory of each
- *   SIMULATED_START_STATUS   what counting the GPUs returns
- *   SIMULATED_LAUNCH_STATUS  what every launch returns, without running its kernel */
+ *   SIMULATED_FREE_MIB       the free memory of each */
 #include "inventory.h"
 
 #include <cstdio>
@@ -36,6 +34,12 @@ int cudaGetDeviceProperties(cudaDeviceProp *properties, int index)
     const int capability = capabilities().at(index);
     *properties = {"", memory, capability / 10, capability % 10};
     std::snprintf(properties->name, sizeof properties->name, "Simulated sm_%d", capability);
+    return 0;
+}
+
+int cudaDeviceGetPCIBusId(char *name, int size, int index)
+{
+    std::snprintf(name, static_cast<size_t>(size), "0000:%02x:00.0", index + 1);
     return 0;
 }
 

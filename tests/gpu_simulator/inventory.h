@@ -11,6 +11,7 @@ struct cudaDeviceProp {
 };
 
 int cudaGetDeviceProperties(cudaDeviceProp *properties, int index);
+int cudaDeviceGetPCIBusId(char *name, int size, int index);
 int cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes);
 
 int simulated_gpu_count();
