@@ -22,6 +22,11 @@ enum {
     RAGGED,
 };
 
+bool shogi_marks_no_score(const struct format *format)
+{
+    return format == &psv_format || format == &plain_format;
+}
+
 /* `room` holds the candidates if the source has them in another form. */
 static struct shogi_context context_of(const struct conversion *conversion, size_t index,
                                        struct buffer *room)
@@ -45,10 +50,14 @@ static void encode_chunk(const struct conversion *conversion, size_t first, void
     struct buffer *room = &conversion->scratch[CANDIDATES];
     const bool has_context = conversion->schema &&
                              (conversion->schema->fields & (SHOGI_FIELD_GAME | SHOGI_FIELD_VISITS));
+    const bool writes_markers =
+        conversion->source == &shogi_shard_format && shogi_marks_no_score(target);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (!selection_keeps(&conversion->selection, first + i))
             continue;
+        if (writes_markers && !(samples[i].targets.known & SHOGI_KNOWS_SCORE))
+            samples[i].targets.score = SHOGI_SCORE_NONE;
         if (target->is_of_games)
             write_as_game(target, &samples[i], context_of(conversion, first + i, room).candidates,
                           out);
@@ -83,10 +92,12 @@ static void convert_to_shards(const struct conversion *conversion, struct buffer
         transcode(conversion, rows);
     for (size_t i = ROWS; i < CONVERSION_BUFFERS; i++)
         out->failed |= conversion->scratch[i].failed;
-    if (rows->size > 0 && !out->failed)
-        shard_section_from_rows(conversion->schema, rows->data,
-                                rows->size / conversion->target->record_size,
-                                &conversion->scratch[RAGGED], out);
+    if (rows->size == 0 || out->failed)
+        return;
+    const size_t count = rows->size / conversion->target->record_size;
+    shogi_clear_markers(rows->data, count);
+    shard_section_from_rows(conversion->schema, rows->data, count, &conversion->scratch[RAGGED],
+                            out);
 }
 
 void shogi_convert(const struct conversion *conversion, struct buffer *out)
@@ -161,7 +172,9 @@ static void describe_lacks(const struct shogi_stats *stats, field_set source,
 {
     const uint64_t unscored = outcomes_in_bin(&stats->outcomes, NO_SCORE_BIN);
     const bool are_single = outcomes_total(&stats->outcomes) > stats->in_games;
-    if (unscored && target->needed_fields & SHOGI_FIELD_TARGETS)
+    if (unscored && are_single && shogi_marks_no_score(target))
+        buffer_print(out, "Positions that have no score are written with the marker 32002. ");
+    if (unscored && stats->in_games && target->needed_fields & SHOGI_FIELD_TARGETS)
         buffer_print(out, "Plies that have no score are written with 0. ");
     if (~source & target->fields & SHOGI_FIELD_PLY && !target->is_of_games)
         buffer_print(out, "The ply is written as 0 where the input has none. ");

@@ -4,6 +4,9 @@
 
 #include "formats/format.h"
 
+/* Whether a format, which may be NULL, says "no score" with YaneuraOu's marker SHOGI_SCORE_NONE. */
+bool shogi_marks_no_score(const struct format *format);
+
 void shogi_identify(const struct conversion *conversion, struct identity *identities);
 void shogi_convert(const struct conversion *conversion, struct buffer *out);
 /* Says what is lost on the way, and what the output has that the source lacks. */

@@ -1,5 +1,6 @@
 /* YaneuraOu's PackedSfenValue: a packed sfen, the score, a YaneuraOu move, the ply, the mover's
  * result and padding. */
+#include "formats/shogi/conversion.h"
 #include "formats/shogi/packed.h"
 
 enum {
@@ -15,12 +16,16 @@ static int stored_result(const uint8_t *record)
 
 static inline struct shogi_targets read_targets(const uint8_t *record)
 {
+    const int16_t score = (int16_t)load_le16(record + SHOGI_SCORE_OFFSET);
+    /* The checks test for mate scores anyway, so this order keeps ordinary records fast. */
+    const bool is_extreme = score >= SHOGI_MATE_SCORE || score <= -SHOGI_MATE_SCORE;
+    const bool has_no_score = __builtin_expect(is_extreme, 0) && score == SHOGI_SCORE_NONE;
     return (struct shogi_targets){
         .move = shogi_move_from_yaneura(load_le16(record + SHOGI_MOVE_OFFSET)),
-        .score = (int16_t)load_le16(record + SHOGI_SCORE_OFFSET),
+        .score = score,
         .ply = load_le16(record + PLY_OFFSET),
         .result = (int8_t)stored_result(record),
-        .known = SHOGI_KNOWS_BOTH,
+        .known = has_no_score ? SHOGI_KNOWS_RESULT : SHOGI_KNOWS_BOTH,
     };
 }
 
@@ -54,7 +59,45 @@ static const struct shogi_packed psv_packed = {
     try_dialects,
 };
 
-SHOGI_PACKED_LOOPS(psv_packed)
+static void check_records(const struct check_request *request)
+{
+    shogi_check_packed(&psv_packed, request);
+}
+
+/* A record with the marker for no score cannot go to a format that would take the marker for a
+ * score. The fault is preset, so that the record stays out of the statistics of what is written. */
+static void check(const struct check_request *request)
+{
+    const struct format *target = request->target;
+    if (!target || !(target->unwritable & SHOGI_FIELD_MISSING) || shogi_marks_no_score(target)) {
+        check_records(request);
+        return;
+    }
+    struct buffer room = {0};
+    fault_set *presets = buffer_reuse(&room, request->records.count * sizeof *presets);
+    for (size_t i = 0; presets && i < request->records.count; i++) {
+        const bool has_score =
+            read_targets(request->records.bytes + i * PSV_SIZE).known & SHOGI_KNOWS_SCORE;
+        presets[i] = preset_of(request, i) | (has_score ? 0 : SHOGI_FIELD_MISSING);
+    }
+    struct check_request with_presets = *request;
+    with_presets.presets = presets;
+    check_records(&with_presets);
+    request->remarks->failed |= room.failed;
+    buffer_free(&room);
+}
+
+static void decode(const struct compute *compute, const struct records *records, size_t first,
+                   size_t count, void *samples)
+{
+    shogi_decode_packed(&psv_packed, compute, record_at(records, first), count, samples);
+}
+
+static void encode(const struct compute *compute, const void *samples, size_t count,
+                   struct buffer *out)
+{
+    shogi_encode_packed(&psv_packed, compute, samples, count, out);
+}
 
 static const struct severity_override severities[] = {
     {RULE_SCORE_MARKER, SEVERITY_WARNING}, /* Other writers use the values as mate scores. */

@@ -6,6 +6,7 @@
 
 #include "formats/games/filters.h"
 #include "formats/identity.h"
+#include "formats/shogi/conversion.h"
 #include "formats/shogi/evidence.h"
 #include "formats/shogi/notation.h"
 #include "formats/shogi/shogi.h"
@@ -65,10 +66,26 @@ static const struct row *row_at(const struct records *records, size_t index)
     return (const struct row *)record_at(records, index);
 }
 
+/* Release 0.1 stored the marker for no score as if it were a score. */
+static uint8_t known_in(const struct row *row)
+{
+    return row->score == SHOGI_SCORE_NONE ? row->known & (uint8_t)~SHOGI_KNOWS_SCORE : row->known;
+}
+
 static struct shogi_targets targets_of(const struct row *row)
 {
-    return (struct shogi_targets){row->move,   row->score, (uint16_t)row->ply,
-                                  row->result, row->known, row->ending};
+    return (struct shogi_targets){row->move,   row->score,    (uint16_t)row->ply,
+                                  row->result, known_in(row), row->ending};
+}
+
+void shogi_clear_markers(void *rows, size_t count)
+{
+    for (struct row *row = rows; row < (struct row *)rows + count; row++) {
+        if (row->score == SHOGI_SCORE_NONE) {
+            row->known = known_in(row);
+            row->score = 0;
+        }
+    }
 }
 
 static void read_row(const struct row *row, struct shogi_sample *sample)
@@ -210,14 +227,15 @@ static fault_set layout_faults(const struct shogi_position *position)
     return most_held >= 32 || ((SHOGI_FULL_CENSUS + 2 - census) & top_bits) ? SHOGI_PIECE_COUNT : 0;
 }
 
-static fault_set with_target_faults(fault_set faults, const struct row *row,
+/* `needed` are the bits of `known` that the output cannot do without. */
+static fault_set with_target_faults(fault_set faults, const struct row *row, unsigned needed,
                                     const shogi_label_table *labels)
 {
     const struct shogi_targets targets = targets_of(row);
     faults |= shogi_targets_faults(&targets);
     if (row->label != shogi_label(labels, row->turn, row->move))
         faults |= SHOGI_LABEL_MISMATCH;
-    if ((row->known & SHOGI_KNOWS_BOTH) != SHOGI_KNOWS_BOTH)
+    if ((targets.known & needed) != needed)
         faults |= SHOGI_FIELD_MISSING;
     /* A bare position never had a move to lose. */
     return row->known == 0 ? faults & ~(fault_set)SHOGI_MOVE_MISSING : faults;
@@ -250,14 +268,16 @@ static void check_chunk(const struct check_request *request, struct policy_check
 
     const shogi_label_table *labels = shogi_label_tables();
     struct shogi_stats *stats = request->stats;
+    const unsigned needed =
+        shogi_marks_no_score(request->target) ? SHOGI_KNOWS_RESULT : SHOGI_KNOWS_BOTH;
     for (size_t i = 0; i < count; i++) {
         if (faults[i])
             continue;
         size_t candidates = 0;
         screened[i] |=
             policy ? policy_faults(request, policy, first + i, &samples[i], &candidates) : 0;
-        faults[i] =
-            with_target_faults(screened[i], &rows[i], labels) | preset_of(request, first + i);
+        faults[i] = with_target_faults(screened[i], &rows[i], needed, labels) |
+                    preset_of(request, first + i);
         if (!(faults[i] & request->uncounted) &&
             position_is_filtered(request->filters, &samples[i].targets))
             faults[i] |= SHOGI_FILTERED;

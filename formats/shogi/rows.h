@@ -25,4 +25,7 @@ struct shogi_context shogi_row_context(const struct records *records, size_t ind
 void shogi_add_row(const struct shogi_sample *sample, struct shogi_context context,
                    struct buffer *rows, struct buffer *ragged);
 
+/* In shards, the marker for no score becomes a score of 0 that is not known. */
+void shogi_clear_markers(void *rows, size_t count);
+
 #endif
