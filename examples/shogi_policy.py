@@ -39,7 +39,10 @@ def main() -> None:
 
     if not arguments.shards.exists():
         shardvet.convert(arguments.data, arguments.shards, dedupe=True).raise_for_errors()
-    loader = shardvet.Loader(arguments.shards, 64, DEVICE, shuffle=True, features="dlshogi")
+    # Without value targets, records that have neither a score nor a result can be used too.
+    loader = shardvet.Loader(
+        arguments.shards, 64, DEVICE, shuffle=True, features="dlshogi", targets="policy"
+    )
 
     model = Policy().to(DEVICE)
     optimizer = torch.optim.Adam(model.parameters(), 3e-3)

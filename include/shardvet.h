@@ -1,7 +1,8 @@
 /* shardvet: checks, cleans and converts training data. docs/library.md has an example.
  *
  * The library never prints or exits. Calls may run at the same time on different threads, and may
- * share options that no thread is changing. */
+ * share options that no thread is changing. It uses a GPU only if the option "device" asks for one,
+ * where "cuda" means the calling thread's current device, and it never changes that device. */
 #ifndef SHARDVET_H
 #define SHARDVET_H
 
@@ -83,8 +84,8 @@ typedef struct {
     int device; /* The GPU's number, or -1 for host memory. */
 } sv_tensor;
 
-/* Heeds the options "device", "shuffle", "seed", "rank", "world-size", "features", "memory",
- * "threads" and "simd". Returns NULL without memory; otherwise see sv_loader_error. */
+/* Heeds the options "device", "shuffle", "seed", "rank", "world-size", "features", "targets",
+ * "memory", "threads" and "simd". Returns NULL without memory; otherwise see sv_loader_error. */
 SV_API sv_loader *sv_loader_open(const char *folder, uint64_t batch_size,
                                  const sv_options *options);
 /* Why the last call failed, or NULL. A failure to open sticks. */
@@ -101,7 +102,17 @@ SV_API void sv_loader_close(sv_loader *loader);
 
 /* Returns NULL past the last. It lives as long as the batch. */
 SV_API const sv_tensor *sv_batch_tensor(const sv_batch *batch, size_t index);
-/* Work that is already queued on the GPU, on any stream, may go on using the batch. */
+/* Returns a new batch, to be released, whose one tensor is a complete copy: in host memory if
+ * `to_host` is not 0, and otherwise where the original is. On failure it returns NULL, and sets
+ * `*problem`, if `problem` is not NULL, to a message that lasts until this thread's next copy. */
+SV_API sv_batch *sv_batch_copy(const sv_batch *batch, size_t index, int to_host,
+                               const char **problem);
+/* Work that is already queued on these `count` streams, each a cudaStream_t of the batch's GPU, may
+ * go on using the batch. No other work may. The streams need to exist only during the call. */
+SV_API void sv_batch_release_after(sv_batch *batch, void *const *streams, size_t count);
+/* Work that is already queued on the GPU, on any stream, may go on using the batch. The loader then
+ * waits for the whole GPU before it reuses the memory, which CUDA forbids during the capture of a
+ * graph. So prefer sv_batch_release_after on a GPU. */
 SV_API void sv_batch_release(sv_batch *batch);
 
 #ifdef __cplusplus

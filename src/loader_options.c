@@ -32,11 +32,20 @@ static bool set_features(struct sv_options *options, const char *value, struct e
     return is_known;
 }
 
+static bool set_targets(struct sv_options *options, const char *value, struct error *err)
+{
+    options->loader.wants_policy_alone = strcmp(value, "policy") == 0;
+    return options->loader.wants_policy_alone || strcmp(value, "all") == 0 ||
+           fail(err, "it must be all or policy");
+}
+
 /* No command has these. */
 const struct option_info loader_option_table[] = {
     {"rank", "N", 0, "Which share of each epoch, from 0.", set_rank, OPTION_OF_RUN, 0},
     {"world-size", "N", 0, "How many shares there are.", set_world_size, OPTION_OF_RUN, 0},
     {"features", "NAME", 0, "A network's inputs and targets, in place of the shards' tensors.",
      set_features, OPTION_OF_RUN, 0},
+    {"targets", "WHICH", 0, "all, or policy for the features' policy targets alone.", set_targets,
+     OPTION_OF_RUN, 0},
     {0},
 };

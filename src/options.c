@@ -75,7 +75,7 @@ static bool set_device(struct sv_options *options, const char *value, struct err
         options->device = DEVICE_CUDA;
     else
         return fail(err, "it must be auto, cpu, cuda or cuda:N");
-    options->device_index = (int)index;
+    options->device_index = strchr(value, ':') ? (int)index : CURRENT_GPU;
     return true;
 }
 

@@ -30,6 +30,7 @@ enum command {
 };
 
 enum device_choice {
+    DEVICE_UNCHOSEN, /* The CPU. The program puts DEVICE_AUTO in its place. */
     DEVICE_AUTO,
     DEVICE_CPU,
     DEVICE_CUDA,
@@ -51,7 +52,7 @@ struct sv_options {
     const struct format *format, *to;
     struct buffer includes, excludes;
     enum device_choice device;
-    int device_index;
+    int device_index; /* With DEVICE_CUDA: a number, or CURRENT_GPU. */
     unsigned threads;
     bool simd_is_chosen;
     enum simd_level simd;

@@ -47,12 +47,17 @@ void *parcel_data(const struct parcel *parcel, const uint8_t *bytes, const char 
 struct feature_set {
     const char *name;
     void (*lay_out)(const struct parcel *plain, struct parcel *out);
-    /* Fills the host's part. */
-    void (*fill)(const struct parcel *plain, const uint8_t *plain_bytes, const struct parcel *out,
-                 uint8_t *bytes);
+    /* Fills the host's part. Returns the count of records, or the index of one that it refuses. */
+    size_t (*fill)(const struct parcel *plain, const uint8_t *plain_bytes, const struct parcel *out,
+                   uint8_t *bytes);
     /* These two fill the rest. The second returns CUDA's status. */
     void (*expand)(enum simd_level simd, const struct parcel *parcel, uint8_t *bytes);
     int (*launch)(const struct parcel *parcel, uint8_t *device_bytes, void *stream);
+    /* Corrects what an earlier release stored wrongly. It sees every batch of the family's own
+     * tensors, whether or not features are made from them. */
+    void (*correct)(const struct parcel *plain, uint8_t *plain_bytes);
+    const char *refusal;                    /* Why `fill` refuses a record, as "has no ...". */
+    const struct feature_set *policy_alone; /* The same without the value targets. */
 };
 
 #endif

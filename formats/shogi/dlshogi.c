@@ -6,6 +6,7 @@
 #include "kernels/shogi/features_cpu.h"
 #include "kernels/shogi/features_cuda.h"
 #include "kernels/shogi/move.h"
+#include "kernels/shogi/sample.h"
 
 #define SCORE_SCALE 0.0013226F
 
@@ -21,7 +22,7 @@ static void add_floats(struct parcel *out, const char *name, size_t rank, uint64
                false);
 }
 
-static void lay_out(const struct parcel *plain, struct parcel *out)
+static void lay_out_with(const struct parcel *plain, bool has_values, struct parcel *out)
 {
     const size_t count = plain->records;
     const struct parcel_item *visits = parcel_find(plain, "policy_visits");
@@ -30,8 +31,11 @@ static void lay_out(const struct parcel *plain, struct parcel *out)
     add_list(out, "hands", 2 * SHOGI_HAND_KINDS, count);
     add_list(out, "turn", 1, count);
     parcel_add(out, &(struct tensor){"label", "I64", .size = sizeof(int64_t)}, count, false);
-    add_floats(out, "result", 1, 1);
-    add_floats(out, "value", 1, 1);
+    parcel_add(out, &(struct tensor){"known", "U8", .size = 1}, count, false);
+    if (has_values) {
+        add_floats(out, "result", 1, 1);
+        add_floats(out, "value", 1, 1);
+    }
     if (visits) {
         add_list(out, "starts", sizeof(uint32_t), count + 1);
         add_list(out, "shares", sizeof(float), (uint64_t)visits->shape[0] + count);
@@ -42,6 +46,29 @@ static void lay_out(const struct parcel *plain, struct parcel *out)
     add_floats(out, "features2", 3, FLAT_PLANES);
     if (visits)
         add_floats(out, "policy", 1, SHOGI_LABELS);
+}
+
+static void lay_out_all(const struct parcel *plain, struct parcel *out)
+{
+    lay_out_with(plain, true, out);
+}
+
+static void lay_out_policy_alone(const struct parcel *plain, struct parcel *out)
+{
+    lay_out_with(plain, false, out);
+}
+
+/* Release 0.1 stored the marker for no score as if it were a score. */
+static void clear_markers(const struct parcel *plain, uint8_t *bytes)
+{
+    int16_t *scores = parcel_data(plain, bytes, "score");
+    uint8_t *known = parcel_data(plain, bytes, "known");
+    for (size_t i = 0; i < plain->records; i++) {
+        if (scores[i] == SHOGI_SCORE_NONE) {
+            scores[i] = 0;
+            known[i] &= (uint8_t)~SHOGI_KNOWS_SCORE;
+        }
+    }
 }
 
 static bool is_label(int64_t value)
@@ -85,26 +112,41 @@ static void fill_policies(const struct parcel *plain, const uint8_t *from, const
     }
 }
 
-static void fill(const struct parcel *plain, const uint8_t *from, const struct parcel *out,
-                 uint8_t *bytes)
+/* Where the score or the result is missing, the other stands in for it. Returns the index of the
+ * first record that has neither, or the count. */
+static size_t fill_values(const struct parcel *plain, const uint8_t *from, const struct parcel *out,
+                          uint8_t *bytes)
+{
+    const int8_t *outcomes = parcel_data(plain, from, "result");
+    const int16_t *scores = parcel_data(plain, from, "score");
+    const uint8_t *known = parcel_data(plain, from, "known");
+    float *results = parcel_data(out, bytes, "result");
+    float *values = parcel_data(out, bytes, "value");
+    for (size_t i = 0; i < plain->records; i++) {
+        if (!(known[i] & SHOGI_KNOWS_BOTH))
+            return i;
+        const float result = outcomes[i] > 0 ? 1 : outcomes[i] < 0 ? 0 : 0.5F;
+        const float value = 1 / (1 + expf(-SCORE_SCALE * (float)scores[i]));
+        results[i] = known[i] & SHOGI_KNOWS_RESULT ? result : value;
+        values[i] = known[i] & SHOGI_KNOWS_SCORE ? value : result;
+    }
+    return plain->records;
+}
+
+static size_t fill(const struct parcel *plain, const uint8_t *from, const struct parcel *out,
+                   uint8_t *bytes)
 {
     static const struct tensor copied[] = {{"board", .size = SHOGI_SQUARES},
                                            {"hands", .size = 2 * SHOGI_HAND_KINDS},
                                            {"turn", .size = 1},
+                                           {"known", .size = 1},
                                            {"label", .size = sizeof(int64_t)}};
     for (const struct tensor *tensor = copied; tensor < copied + COUNT_OF(copied); tensor++)
         memcpy(parcel_data(out, bytes, tensor->name), parcel_data(plain, from, tensor->name),
                plain->records * tensor->size);
-    const int8_t *outcomes = parcel_data(plain, from, "result");
-    const int16_t *scores = parcel_data(plain, from, "score");
-    float *results = parcel_data(out, bytes, "result");
-    float *values = parcel_data(out, bytes, "value");
-    for (size_t i = 0; i < plain->records; i++) {
-        results[i] = outcomes[i] > 0 ? 1 : outcomes[i] < 0 ? 0 : 0.5F;
-        values[i] = 1 / (1 + expf(-SCORE_SCALE * (float)scores[i]));
-    }
     if (parcel_find(out, "policy"))
         fill_policies(plain, from, out, bytes);
+    return parcel_find(out, "value") ? fill_values(plain, from, out, bytes) : plain->records;
 }
 
 static struct feature_job job_of(const struct parcel *parcel, uint8_t *bytes)
@@ -133,4 +175,17 @@ static int launch(const struct parcel *parcel, uint8_t *device_bytes, void *stre
     return shogi_features_launch(&job, stream);
 }
 
-const struct feature_set dlshogi_features = {"dlshogi", lay_out, fill, expand, launch};
+static const struct feature_set policy_alone = {"dlshogi", lay_out_policy_alone, fill, expand,
+                                                .launch = launch};
+
+const struct feature_set dlshogi_features = {
+    "dlshogi",
+    lay_out_all,
+    fill,
+    expand,
+    launch,
+    clear_markers,
+    "has neither a score nor a result, so it has no value target; to train the policy alone, set "
+    "the option targets to \"policy\"",
+    &policy_alone,
+};

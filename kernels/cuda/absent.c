@@ -33,10 +33,17 @@ const char *gpu_status_name(int status)
     return "no CUDA runtime";
 }
 
+bool gpu_is_capturing(void *stream)
+{
+    return false;
+}
+
 /* clang-format off */
 ABSENT(gpu_describe(int index, struct gpu_model *model))
+ABSENT(gpu_bus_id(int index, char *name, int size))
 ABSENT(gpu_measure_memory(size_t *free_bytes, size_t *total_bytes))
 ABSENT(gpu_count_devices(int *count))
+ABSENT(gpu_current_device(int *index))
 ABSENT(gpu_use_device(int index))
 ABSENT(gpu_allocate(void **memory, size_t size))
 ABSENT(gpu_release(void *memory))
@@ -46,8 +53,13 @@ ABSENT(gpu_create_stream(void **stream))
 ABSENT(gpu_destroy_stream(void *stream))
 ABSENT(gpu_upload(void *device, const void *host, size_t size, void *stream))
 ABSENT(gpu_download(void *host, const void *device, size_t size, void *stream))
+ABSENT(gpu_copy(void *to, const void *from, size_t size, void *stream))
 ABSENT(gpu_wait(void *stream))
 ABSENT(gpu_wait_for_all(void))
+ABSENT(gpu_create_event(void **event))
+ABSENT(gpu_destroy_event(void *event))
+ABSENT(gpu_record_event(void *event, void *stream))
+ABSENT(gpu_wait_for_event(void *event))
 ABSENT(shogi_features_launch(const struct feature_job *job, void *stream))
 ABSENT_LAUNCHER(gpu_self_test_launch)
 ABSENT_LAUNCHER(numeric_blocks_launch)

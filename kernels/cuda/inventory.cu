@@ -14,6 +14,11 @@ int gpu_describe(int index, struct gpu_model *model)
     return status;
 }
 
+int gpu_bus_id(int index, char *name, int size)
+{
+    return cudaDeviceGetPCIBusId(name, size, index);
+}
+
 int gpu_measure_memory(size_t *free_bytes, size_t *total_bytes)
 {
     return cudaMemGetInfo(free_bytes, total_bytes);

@@ -13,6 +13,8 @@ struct gpu_model {
 
 /* Makes no context, so it works on a card that is full or taken. */
 CUDA_C_API int gpu_describe(int index, struct gpu_model *model);
+/* Gives the name of the card's place on the PCI bus. It makes no context either. */
+CUDA_C_API int gpu_bus_id(int index, char *name, int size);
 /* Of the calling thread's device. */
 CUDA_C_API int gpu_measure_memory(size_t *free_bytes, size_t *total_bytes);
 

@@ -24,9 +24,16 @@ int gpu_count_devices(int *count)
     return cudaGetDeviceCount(count);
 }
 
+int gpu_current_device(int *index)
+{
+    return cudaGetDevice(index);
+}
+
 int gpu_use_device(int index)
 {
-    return cudaSetDevice(index);
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    const cudaError_t status = cudaSetDevice(index);
+    return status == cudaSuccess ? cudaThreadExchangeStreamCaptureMode(&mode) : status;
 }
 
 int gpu_allocate(void **memory, size_t size)
@@ -74,6 +81,12 @@ int gpu_download(void *host, const void *device, size_t size, void *stream)
                            static_cast<cudaStream_t>(stream));
 }
 
+int gpu_copy(void *to, const void *from, size_t size, void *stream)
+{
+    return cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice,
+                           static_cast<cudaStream_t>(stream));
+}
+
 int gpu_wait(void *stream)
 {
     return cudaStreamSynchronize(static_cast<cudaStream_t>(stream));
@@ -82,6 +95,38 @@ int gpu_wait(void *stream)
 int gpu_wait_for_all(void)
 {
     return cudaDeviceSynchronize();
+}
+
+bool gpu_is_capturing(void *stream)
+{
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    const cudaError_t status = cudaStreamIsCapturing(static_cast<cudaStream_t>(stream), &capture);
+    return status == cudaSuccess ? capture != cudaStreamCaptureStatusNone
+                                 : status == cudaErrorStreamCaptureImplicit;
+}
+
+int gpu_create_event(void **event)
+{
+    cudaEvent_t created = nullptr;
+    const cudaError_t status =
+        cudaEventCreateWithFlags(&created, cudaEventBlockingSync | cudaEventDisableTiming);
+    *event = created;
+    return status;
+}
+
+int gpu_destroy_event(void *event)
+{
+    return cudaEventDestroy(static_cast<cudaEvent_t>(event));
+}
+
+int gpu_record_event(void *event, void *stream)
+{
+    return cudaEventRecord(static_cast<cudaEvent_t>(event), static_cast<cudaStream_t>(stream));
+}
+
+int gpu_wait_for_event(void *event)
+{
+    return cudaEventSynchronize(static_cast<cudaEvent_t>(event));
 }
 
 static __global__ void complement_kernel(const uint8_t *bytes, uint8_t *complements)

@@ -21,13 +21,21 @@ enum {
     GPU_NO_KERNEL_IMAGE = 209,
 };
 
+enum {
+    CURRENT_GPU = -1,          /* In place of a device's number. */
+    GPU_PER_THREAD_STREAM = 2, /* The value of cudaStreamPerThread. */
+};
+
 /* Versions are 1000 * major + 10 * minor; 0 when there is no runtime, or no driver. */
 CUDA_C_API int gpu_runtime_version(void);
 CUDA_C_API int gpu_driver_version(void);
 CUDA_C_API const char *gpu_status_name(int status);
 
 CUDA_C_API int gpu_count_devices(int *count);
-/* Applies to the calling thread. */
+/* Gives the calling thread's device. It changes nothing, and makes no context. */
+CUDA_C_API int gpu_current_device(int *index);
+/* Only for threads of our own. It also relaxes the thread's capture mode, so that its allocations
+ * and waits do not invalidate a graph that the calling program is capturing meanwhile. */
 CUDA_C_API int gpu_use_device(int index);
 
 CUDA_C_API int gpu_allocate(void **memory, size_t size);
@@ -39,9 +47,19 @@ CUDA_C_API int gpu_create_stream(void **stream);
 CUDA_C_API int gpu_destroy_stream(void *stream);
 CUDA_C_API int gpu_upload(void *device, const void *host, size_t size, void *stream);
 CUDA_C_API int gpu_download(void *host, const void *device, size_t size, void *stream);
+CUDA_C_API int gpu_copy(void *to, const void *from, size_t size, void *stream);
 CUDA_C_API int gpu_wait(void *stream);
-/* For all that is queued on the device, on the streams of other libraries too. */
+/* For all that is queued on the device, on the streams of other libraries too. It fails during the
+ * capture of a graph, and invalidates that capture. */
 CUDA_C_API int gpu_wait_for_all(void);
+/* Whether a use of the stream would become part of a graph, or invalidate its capture. */
+CUDA_C_API bool gpu_is_capturing(void *stream);
+
+/* A thread that waits for one of these events sleeps, where gpu_wait keeps a core busy. */
+CUDA_C_API int gpu_create_event(void **event);
+CUDA_C_API int gpu_destroy_event(void *event);
+CUDA_C_API int gpu_record_event(void *event, void *stream);
+CUDA_C_API int gpu_wait_for_event(void *event);
 
 /* Queues a kernel that writes one mark for each of `count` records, all in device memory. */
 typedef int gpu_launcher(const void *job, const uint8_t *records, size_t count, uint8_t *marks,

@@ -33,7 +33,7 @@ enum gpu_trouble gpu_explain(int status, const struct gpu_setup *setup, struct e
 int gpu_self_test(int device_index);
 
 /* Starts CUDA and runs a kernel on the device, as only that proves it usable.
- * On failure `err` names the cause. */
+ * On failure `err` names the cause. Like gpu_self_test, it changes the calling thread's device. */
 bool gpu_start(int device_index, struct error *err);
 
 #endif

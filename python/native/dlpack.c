@@ -1,45 +1,96 @@
-/* Hands a tensor over as DLPack's unversioned capsule, which every consumer takes. */
+/* Hands a tensor over as a DLPack capsule: versioned, or of the kind from before version 1. */
 #include "python/native/native.h"
 
 #include <stdlib.h>
 
+/* A consumer renames the capsule when it takes the tensor. */
 #define UNUSED_CAPSULE "dltensor"
+#define UNUSED_VERSIONED_CAPSULE "dltensor_versioned"
 
 enum {
     DEVICE_CPU = 1,
     DEVICE_CUDA = 2,
+    FLAG_IS_COPIED = 2,
 };
 
-/* As DLManagedTensor lies in memory. */
-struct managed_tensor {
+/* These three lie in memory as DLTensor, DLManagedTensor and DLManagedTensorVersioned do. */
+struct dl_tensor {
     void *data;
     int32_t device_type, device_id;
     int32_t rank;
     uint8_t type_code, bits;
     uint16_t lanes;
     const int64_t *shape;
-    const int64_t *strides; /* NULL for C order. */
+    const int64_t *strides;
     uint64_t byte_offset;
-    void *owner;
-    void (*deleter)(struct managed_tensor *self);
 };
 
-/* A consumer may call this on any thread, and after Python has shut down. */
-static void let_go(struct managed_tensor *tensor)
+struct unversioned_tensor {
+    struct dl_tensor tensor;
+    PyObject *owner;
+    void (*deleter)(struct unversioned_tensor *self);
+};
+
+struct versioned_tensor {
+    uint32_t major, minor;
+    PyObject *owner;
+    void (*deleter)(struct versioned_tensor *self);
+    uint64_t flags;
+    struct dl_tensor tensor;
+};
+
+struct managed {
+    union {
+        struct unversioned_tensor unversioned;
+        struct versioned_tensor versioned;
+    };
+    int64_t strides[];
+};
+
+/* A consumer may call a deleter on any thread, and after Python has shut down. */
+static void let_go(PyObject *owner, void *managed)
 {
     if (Py_IsInitialized()) {
         const PyGILState_STATE state = PyGILState_Ensure();
-        Py_DECREF((PyObject *)tensor->owner);
+        Py_DECREF(owner);
         PyGILState_Release(state);
     }
-    free(tensor);
+    free(managed);
 }
 
-/* A consumer renames the capsule when it takes the tensor. */
+static void delete_unversioned(struct unversioned_tensor *self)
+{
+    let_go(self->owner, self);
+}
+
+static void delete_versioned(struct versioned_tensor *self)
+{
+    let_go(self->owner, self);
+}
+
 static void free_unless_taken(PyObject *capsule)
 {
     if (PyCapsule_IsValid(capsule, UNUSED_CAPSULE))
-        let_go(PyCapsule_GetPointer(capsule, UNUSED_CAPSULE));
+        delete_unversioned(PyCapsule_GetPointer(capsule, UNUSED_CAPSULE));
+    else if (PyCapsule_IsValid(capsule, UNUSED_VERSIONED_CAPSULE))
+        delete_versioned(PyCapsule_GetPointer(capsule, UNUSED_VERSIONED_CAPSULE));
+}
+
+static struct dl_tensor describe(const sv_tensor *tensor, uint8_t type_code, uint8_t bits,
+                                 int64_t *strides)
+{
+    int64_t stride = 1;
+    for (size_t i = tensor->rank; i-- > 0; stride *= tensor->shape[i])
+        strides[i] = stride;
+    return (struct dl_tensor){.data = tensor->data,
+                              .device_type = tensor->device < 0 ? DEVICE_CPU : DEVICE_CUDA,
+                              .device_id = tensor->device < 0 ? 0 : tensor->device,
+                              .rank = (int32_t)tensor->rank,
+                              .type_code = type_code,
+                              .bits = bits,
+                              .lanes = 1,
+                              .shape = tensor->shape,
+                              .strides = strides};
 }
 
 PyObject *export_tensor(PyObject *module, PyObject *arguments)
@@ -47,28 +98,29 @@ PyObject *export_tensor(PyObject *module, PyObject *arguments)
     PyObject *owner;
     Py_ssize_t index;
     unsigned char type_code, bits;
+    unsigned major, minor;
+    int is_copied;
     (void)module;
-    const sv_batch *batch = PyArg_ParseTuple(arguments, "Onbb", &owner, &index, &type_code, &bits)
+    const sv_batch *batch = PyArg_ParseTuple(arguments, "Onbb(II)p", &owner, &index, &type_code,
+                                             &bits, &major, &minor, &is_copied)
                                 ? PyCapsule_GetPointer(owner, BATCH_CAPSULE)
                                 : NULL;
     const sv_tensor *tensor = sv_batch_tensor(batch, (size_t)index);
     if (!tensor)
         return batch ? PyErr_Format(PyExc_IndexError, "there is no such tensor") : NULL;
-    struct managed_tensor *managed = malloc(sizeof *managed);
+    struct managed *managed = malloc(sizeof *managed + tensor->rank * sizeof *managed->strides);
     if (!managed)
         return PyErr_NoMemory();
-    *managed = (struct managed_tensor){.data = tensor->data,
-                                       .device_type = tensor->device < 0 ? DEVICE_CPU : DEVICE_CUDA,
-                                       .device_id = tensor->device < 0 ? 0 : tensor->device,
-                                       .rank = (int32_t)tensor->rank,
-                                       .type_code = type_code,
-                                       .bits = bits,
-                                       .lanes = 1,
-                                       .shape = tensor->shape,
-                                       .owner = Py_NewRef(owner),
-                                       .deleter = let_go};
-    PyObject *capsule = PyCapsule_New(managed, UNUSED_CAPSULE, free_unless_taken);
+    const struct dl_tensor described = describe(tensor, type_code, bits, managed->strides);
+    Py_INCREF(owner);
+    if (major == 0)
+        managed->unversioned = (struct unversioned_tensor){described, owner, delete_unversioned};
+    else
+        managed->versioned = (struct versioned_tensor){
+            major, minor, owner, delete_versioned, is_copied ? FLAG_IS_COPIED : 0, described};
+    PyObject *capsule = PyCapsule_New(
+        managed, major == 0 ? UNUSED_CAPSULE : UNUSED_VERSIONED_CAPSULE, free_unless_taken);
     if (!capsule)
-        let_go(managed);
+        let_go(owner, managed);
     return capsule;
 }

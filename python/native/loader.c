@@ -81,15 +81,39 @@ PyObject *loader_start(PyObject *module, PyObject *arguments)
                                                                            : NULL;
 }
 
+/* `streams` is a dictionary whose keys are the streams that the batch's tensors were exported to.
+ * Returns NULL if one of them is unknown, or without memory. */
+static void **list_streams(PyObject *streams)
+{
+    void **listed = (void **)calloc((size_t)PyDict_Size(streams) + 1, sizeof *listed);
+    PyObject *key;
+    for (Py_ssize_t place = 0, i = 0; listed && PyDict_Next(streams, &place, &key, NULL); i++) {
+        if (key == Py_None) {
+            free((void *)listed);
+            return NULL;
+        }
+        listed[i] = PyLong_AsVoidPtr(key);
+    }
+    return listed;
+}
+
 static void release_batch(PyObject *capsule)
 {
     sv_batch *batch = PyCapsule_GetPointer(capsule, BATCH_CAPSULE);
+    PyObject *streams = PyCapsule_GetContext(capsule);
+    const size_t count = (size_t)PyDict_Size(streams);
+    void **listed = list_streams(streams);
     const sv_tensor *first = sv_batch_tensor(batch, 0);
     /* This may wait for the GPU, whose work may in turn wait for a callback into Python. */
     PyThreadState *state = first && first->device >= 0 ? PyEval_SaveThread() : NULL;
-    sv_batch_release(batch);
+    if (listed)
+        sv_batch_release_after(batch, listed, count);
+    else
+        sv_batch_release(batch);
     if (state)
         PyEval_RestoreThread(state);
+    free((void *)listed);
+    Py_DECREF(streams);
 }
 
 static PyObject *describe(const sv_tensor *tensor)
@@ -105,20 +129,17 @@ static PyObject *describe(const sv_tensor *tensor)
                  : NULL;
 }
 
-PyObject *loader_next(PyObject *module, PyObject *capsule)
+/* Returns a capsule that releases the batch, the dictionary of its streams, and its tensors. */
+static PyObject *wrap_batch(sv_batch *batch)
 {
-    sv_batch *batch = NULL;
-    (void)module;
-    struct handle *handle = enter(capsule);
-    if (!handle || !leave(handle, sv_loader_next(handle->loader, &batch)))
-        return NULL;
-    if (!batch)
-        return Py_NewRef(Py_None);
-    PyObject *owner = PyCapsule_New(batch, BATCH_CAPSULE, release_batch);
+    PyObject *streams = PyDict_New();
+    PyObject *owner = streams ? PyCapsule_New(batch, BATCH_CAPSULE, release_batch) : NULL;
     if (!owner) {
-        sv_batch_release(batch);
+        Py_XDECREF(streams);
+        sv_batch_release_after(batch, NULL, 0);
         return NULL;
     }
+    PyCapsule_SetContext(owner, streams);
     PyObject *tensors = PyList_New(0);
     for (size_t i = 0; tensors && sv_batch_tensor(batch, i); i++) {
         PyObject *tensor = describe(sv_batch_tensor(batch, i));
@@ -126,10 +147,38 @@ PyObject *loader_next(PyObject *module, PyObject *capsule)
             Py_CLEAR(tensors);
         Py_XDECREF(tensor);
     }
-    PyObject *result = tensors ? PyTuple_Pack(2, owner, tensors) : NULL;
+    PyObject *result = tensors ? PyTuple_Pack(3, owner, streams, tensors) : NULL;
     Py_XDECREF(tensors);
     Py_DECREF(owner);
     return result;
+}
+
+PyObject *loader_next(PyObject *module, PyObject *capsule)
+{
+    sv_batch *batch = NULL;
+    (void)module;
+    struct handle *handle = enter(capsule);
+    if (!handle || !leave(handle, sv_loader_next(handle->loader, &batch)))
+        return NULL;
+    return batch ? wrap_batch(batch) : Py_NewRef(Py_None);
+}
+
+PyObject *copy_tensor(PyObject *module, PyObject *arguments)
+{
+    PyObject *owner;
+    Py_ssize_t index;
+    int to_host;
+    (void)module;
+    const sv_batch *batch = PyArg_ParseTuple(arguments, "Onp", &owner, &index, &to_host)
+                                ? PyCapsule_GetPointer(owner, BATCH_CAPSULE)
+                                : NULL;
+    if (!batch)
+        return NULL;
+    const char *problem;
+    PyThreadState *state = PyEval_SaveThread();
+    sv_batch *copy = sv_batch_copy(batch, (size_t)index, to_host, &problem);
+    PyEval_RestoreThread(state);
+    return copy ? wrap_batch(copy) : PyErr_Format(PyExc_BufferError, "%s", problem);
 }
 
 PyObject *loader_close(PyObject *module, PyObject *capsule)

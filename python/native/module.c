@@ -10,6 +10,7 @@ PyMODINIT_FUNC PyInit__native(void) /* NOLINT(bugprone-reserved-identifier) */
         {"loader_start", loader_start, METH_VARARGS, NULL},
         {"loader_next", loader_next, METH_O, NULL},
         {"loader_close", loader_close, METH_O, NULL},
+        {"copy_tensor", copy_tensor, METH_VARARGS, NULL},
         {"export_tensor", export_tensor, METH_VARARGS, NULL},
         {0},
     };

@@ -26,6 +26,7 @@ PyObject *loader_start(PyObject *module, PyObject *arguments);
 PyObject *loader_next(PyObject *module, PyObject *capsule);
 PyObject *loader_close(PyObject *module, PyObject *capsule);
 
+PyObject *copy_tensor(PyObject *module, PyObject *arguments);
 PyObject *export_tensor(PyObject *module, PyObject *arguments);
 
 #endif

@@ -37,6 +37,7 @@ class Loader:
     """Yields a dictionary of tensors for each batch. Each iteration is the next epoch.
 
     The tensors are NumPy arrays on the CPU, and DeviceTensor with `device="cuda"` or `"cuda:N"`.
+    As in PyTorch, "cuda" is the calling thread's current device.
     Each rank gets `records // world_size` records, so only the last batch may be short.
     """
 
@@ -51,6 +52,7 @@ class Loader:
         world_size: int = 1,
         features: str | None = None,
         *,
+        targets: str | None = None,
         memory: int | str | None = None,
         threads: int | None = None,
     ) -> None:
@@ -67,6 +69,7 @@ class Loader:
             "rank": rank,
             "world_size": world_size,
             "features": features,
+            "targets": targets,
             "memory": memory,
             "threads": threads,
         }
@@ -119,10 +122,10 @@ class Epoch(Iterator[dict[str, Any]]):
             given = native.loader_next(self._loader._handle)
         if given is None:
             raise StopIteration
-        batch, tensors = given
+        batch, streams, tensors = given
         return {
             name: host_array(batch, dtype, shape, address)
             if device < 0
-            else DeviceTensor(batch, index, dtype, shape, device)
+            else DeviceTensor(batch, streams, index, dtype, shape, device)
             for index, (name, dtype, shape, address, device) in enumerate(tensors)
         }

@@ -21,7 +21,7 @@ OF_MERGE = {
     "min-records",
     "threads",
 }
-NOT_OF_CONVERT = {"features", "member", "python", "rank", "time-limit", "world-size"}
+NOT_OF_CONVERT = {"features", "member", "python", "rank", "targets", "time-limit", "world-size"}
 NOT_OF_CLEAN = NOT_OF_CONVERT | {"all-plies", "dtype", "fit", "layout", "normalize", "resize", "to"}
 NOT_OF_CHECK = NOT_OF_CLEAN | {
     "resume",

@@ -1,5 +1,7 @@
 """A batch's memory as NumPy arrays, or as tensors that DLPack hands over."""
 
+import operator
+import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shardvet._library import native
@@ -7,7 +9,14 @@ from shardvet._library import native
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+DLPACK_HOST = (1, 0)
 DLPACK_CUDA = 2
+DLPACK_VERSION = (1, 1)
+UNNAMED_STREAM, LEGACY_STREAM, PER_THREAD_STREAM = -1, 1, 2
+
+# The streams whose work must end before a batch's memory is reused. The key None stands for all of
+# the GPU's streams. A value keeps its stream from being destroyed until the batch is released.
+Streams = dict[int | None, object]
 
 
 class Dtype(NamedTuple):
@@ -58,16 +67,51 @@ def host_array(batch: object, dtype: str, shape: tuple[int, ...], address: int) 
     return array
 
 
+def calling_module() -> str:
+    """The name of the module that has called our caller, if Python code has."""
+    caller = sys._getframe(1).f_back
+    return str(caller.f_globals.get("__name__")) if caller else ""
+
+
+def reading_streams(stream: int | None, module: str) -> list[int | None]:
+    """The streams on which a module that has named `stream` will read a tensor."""
+    number = LEGACY_STREAM if stream is None else operator.index(stream)
+    if not UNNAMED_STREAM <= number < 2**64:
+        raise ValueError(f"stream must be None, -1 or a CUDA stream, and is {number}")
+    package = module.partition(".")[0]
+    # JAX names a stream that only waits for the data, and computes on another.
+    if number == UNNAMED_STREAM or package == "jax":
+        return [None]
+    # PyTorch programs often take batches on a side stream and train on the default one, and
+    # Tensor.record_stream protects only PyTorch's own memory.
+    return [number, LEGACY_STREAM] if package == "torch" else [number]
+
+
+def stream_owner(stream: int | None) -> object:
+    """CuPy destroys a stream with its Python object, whereas PyTorch never destroys one."""
+    if stream is None or stream <= PER_THREAD_STREAM or "cupy" not in sys.modules:
+        return None
+    current = sys.modules["cupy"].cuda.get_current_stream()
+    return current if current.ptr == stream else None
+
+
 class DeviceTensor:
     """A tensor on the GPU, for `torch.from_dlpack`, `cupy.from_dlpack` or `jax.dlpack.from_dlpack`.
 
-    Its batch's memory is reused once all of the batch's tensors, and all made from them, are gone.
+    Its batch's memory is reused once all of the batch's tensors, and all made from them, are gone,
+    and the work that was queued by then on the streams that took them has ended.
     """
 
     def __init__(
-        self, batch: object, index: int, dtype: str, shape: tuple[int, ...], device: int
+        self,
+        batch: object,
+        streams: Streams,
+        index: int,
+        dtype: str,
+        shape: tuple[int, ...],
+        device: int,
     ) -> None:
-        self._batch, self._index, self._device = batch, index, device
+        self._batch, self._streams, self._index, self._device = batch, streams, index, device
         self._type = DTYPES[dtype]
         self.dtype: str = self._type.name
         self.shape: tuple[int, ...] = shape
@@ -77,17 +121,33 @@ class DeviceTensor:
 
     def __dlpack__(
         self,
-        stream: object = None,
+        stream: int | None = None,
         *,
         max_version: tuple[int, int] | None = None,
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        """The data is complete already, so no stream has to wait for it."""
-        if copy or (dl_device is not None and tuple(dl_device) != self.__dlpack_device__()):
-            raise BufferError("take the tensor where it is, and let your framework copy it")
+        """The data is complete already, so `stream` need not wait for it. The loader waits for
+        `stream` instead, before it reuses the memory."""
+        own = self.__dlpack_device__()
+        wanted = own if dl_device is None else tuple(dl_device)
+        if wanted not in (own, DLPACK_HOST):
+            raise BufferError(f"{self!r} can go only to its own GPU or to the CPU, not to {wanted}")
+        to_host = wanted == DLPACK_HOST
+        if to_host and copy is not None and not copy:
+            raise BufferError(f"{self!r} cannot go to the CPU without a copy")
+        readers = reading_streams(stream, calling_module())
+
+        batch, streams, index = self._batch, self._streams, self._index
+        is_copied = to_host or bool(copy)
+        if is_copied:
+            (batch, streams, _), index = native.copy_tensor(batch, index, to_host), 0
+        for reader in readers:
+            streams[reader] = streams.get(reader) or stream_owner(reader)
+        major, minor = max_version or (0, 0)
+        version = min((major, minor), DLPACK_VERSION)
         return native.export_tensor(
-            self._batch, self._index, self._type.dlpack_code, self._type.bits
+            batch, index, self._type.dlpack_code, self._type.bits, version, is_copied
         )
 
     def __repr__(self) -> str:

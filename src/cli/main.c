@@ -10,6 +10,7 @@
 #include "src/cli/signals.h"
 #include "src/cli/terminal.h"
 #include "src/config/config.h"
+#include "src/engine/gpu_threads.h"
 #include "src/report/github.h"
 #include "src/report/report.h"
 
@@ -148,6 +149,9 @@ static sv_status run_command(const struct arguments *arguments)
     struct progress progress = progress_start();
     progress.enabled &= arguments->command->command != COMMAND_DOCTOR; /* It reads no records. */
     sv_options_on_progress(arguments->options, on_progress, &progress);
+    /* This is no flag, so a config file overrides it and reports do not list it. */
+    if (arguments->options && arguments->options->device == DEVICE_UNCHOSEN)
+        arguments->options->device = DEVICE_AUTO;
     sv_report *report = call_library(arguments);
     progress_erase(&progress);
     return print_report(report, arguments);
@@ -188,5 +192,8 @@ int main(int count, char **words)
         status = run_command(&arguments);
     arguments_free(&arguments);
     signals_pass_on();
+    /* An ordinary exit would wait for CUDA to finish starting. No output is left in a buffer. */
+    if (gpu_trial_outcome() == TRIAL_IS_RUNNING)
+        _exit((int)status);
     return (int)status;
 }

@@ -1,7 +1,8 @@
 #include "src/doctor/driver.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
+
+#include "kernels/cuda/library.h"
 
 /* From cuda.h, which a build without the toolkit lacks. The statuses match the runtime's. */
 enum {
@@ -19,13 +20,6 @@ struct driver {
     int (*attribute)(int *value, int attribute, int device);
     int (*memory)(size_t *bytes, int device);
 };
-
-static bool find_function(void *library, const char *name, void *function)
-{
-    void *address = dlsym(library, name);
-    memcpy(function, (const void *)&address, sizeof address);
-    return address != NULL;
-}
 
 static bool find_functions(void *library, struct driver *driver)
 {

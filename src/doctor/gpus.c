@@ -1,11 +1,9 @@
 #include "src/doctor/gpus.h"
 
-#include <pthread.h>
-
 #include "base/clock.h"
-#include "base/files.h"
 #include "kernels/cuda/lane.h"
 #include "src/doctor/driver.h"
+#include "src/engine/gpu_threads.h"
 
 enum {
     TIMED_COPIES = 32,
@@ -100,12 +98,6 @@ static void *test_each(void *opaque)
 /* On a thread of its own, so that the caller's current device stays as it was. */
 bool gpus_test(struct facts *facts, struct error *err)
 {
-    if (facts->runtime_status != GPU_OK)
-        return true;
-    pthread_t thread;
-    const int problem = pthread_create(&thread, NULL, test_each, facts);
-    if (problem)
-        return fail(err, "cannot start a thread: %s", errno_text(problem).text);
-    pthread_join(thread, NULL);
-    return true;
+    return facts->runtime_status != GPU_OK || run_apart(test_each, facts) ||
+           fail_errno(err, "cannot start a thread");
 }

@@ -1,7 +1,7 @@
 #include "src/engine/device.h"
 
 #include "base/clock.h"
-#include "kernels/cuda/startup.h"
+#include "src/engine/gpu_threads.h"
 
 /* Starting CUDA takes about this long, during which the CPU works on. */
 #define STARTUP_SECONDS 0.35
@@ -12,8 +12,8 @@ bool device_prepare(struct device *device, const struct job *job, struct error *
 {
     const enum device_choice choice = job->options->device;
     struct error cause;
-    device->index = job->options->device_index;
-    if (choice == DEVICE_CUDA && !gpu_start(device->index, &cause))
+    device->index = choice == DEVICE_CUDA ? job->options->device_index : 0;
+    if (choice == DEVICE_CUDA && !gpu_start_apart(&device->index, &cause))
         return fail(err, "--device cuda: %s; --device cpu gives the same results", cause.message);
     device->state = choice == DEVICE_CUDA   ? GPU_READY
                     : choice == DEVICE_AUTO ? GPU_CANDIDATE
@@ -30,14 +30,18 @@ bool gpu_would_pay(double elapsed_seconds, double done_share, double offloadable
 
 void device_reconsider(struct device *device, const struct job *job, unsigned workers)
 {
+    const enum gpu_trial trial = gpu_trial_outcome();
+    if (device->state == GPU_STARTING && trial != TRIAL_IS_RUNNING)
+        device->state = trial == TRIAL_PASSED ? GPU_READY : GPU_UNWANTED;
     if (device->state != GPU_CANDIDATE)
         return;
     const double elapsed = clock_seconds() - job->started;
     const double done = job->total_bytes ? (double)job->bytes_done / (double)job->total_bytes : 0;
     const double offloadable = 1e-9 * (double)device->offloadable_nanoseconds / (elapsed * workers);
-    struct error ignored;
-    if (gpu_would_pay(elapsed, done, offloadable))
-        device->state = gpu_start(device->index, &ignored) ? GPU_READY : GPU_UNWANTED;
+    if (gpu_would_pay(elapsed, done, offloadable)) {
+        gpu_trial_begin();
+        device->state = GPU_STARTING;
+    }
 }
 
 static void give_up(struct device *device, int status)

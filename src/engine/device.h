@@ -9,6 +9,7 @@ struct device {
     _Atomic enum {
         GPU_UNWANTED,
         GPU_CANDIDATE,
+        GPU_STARTING,
         GPU_READY,
         GPU_FAILED,
     } state;
@@ -27,7 +28,8 @@ struct device_seat {
 
 /* Fails if the job insists on a GPU and none is usable. */
 bool device_prepare(struct device *device, const struct job *job, struct error *err);
-/* For the watching thread: starts the GPU once the pace so far says that it pays. */
+/* For the watching thread. Once the pace so far says that the GPU pays, it starts CUDA in the
+ * background, and a later call lets the workers use it. It never waits. */
 void device_reconsider(struct device *device, const struct job *job, unsigned workers);
 
 /* A worker calls these before and after each batch. Its `compute` may gain or lose the GPU. */

@@ -46,7 +46,8 @@ static double cost_of_batch(const struct course *course, const struct packer *mo
     const bool has_memory = !plain.items.failed && !featured.items.failed;
     buffer_free(&plain.items);
     buffer_free(&featured.items);
-    return has_memory ? (double)cost : 0;
+    const size_t spare = course_is_ragged(course) ? cost / RAGGED_SPARE_PART : 0;
+    return has_memory ? (double)(cost + spare) : 0;
 }
 
 bool budget_share(uint64_t memory, struct course *course, struct prefetch *prefetch,

@@ -31,6 +31,16 @@ bool course_set(struct course *course, uint64_t epoch)
     return true;
 }
 
+bool course_is_ragged(const struct course *course)
+{
+    const struct shard_schema *schema = &course->manifest->schema;
+    for (size_t i = 0; i < tensor_count(schema); i++) {
+        if (tensor_at(schema, i)->kind == TENSOR_RAGGED)
+            return true;
+    }
+    return false;
+}
+
 static int compare_with_block(const void *key, const void *item)
 {
     const uint64_t place = *(const uint64_t *)key;

@@ -37,6 +37,9 @@ static inline uint64_t course_batches(const struct course *course)
     return (course->records + course->batch_size - 1) / course->batch_size;
 }
 
+/* Whether the batches vary in size, as they do if a tensor is ragged. */
+bool course_is_ragged(const struct course *course);
+
 /* The block that holds a place in the line. */
 const struct shard_block *course_block_at(const struct course *course, uint64_t place);
 

@@ -9,11 +9,15 @@
 #include "base/shortage.h"
 #include "base/text.h"
 #include "formats/stream/walk.h"
-#include "kernels/cuda/startup.h"
 #include "src/engine/crew.h"
+#include "src/engine/gpu_threads.h"
 #include "src/loader/budget.h"
 
 #define PROGRESS_SECONDS 0.1
+
+enum {
+    BATCHES_IN_USE = 2, /* A training loop still holds one batch when it gets the next. */
+};
 
 struct sv_loader {
     char *folder;
@@ -97,13 +101,17 @@ static bool set_course(sv_loader *loader, uint64_t batch_size, const struct sv_o
     return true;
 }
 
-static void *try_gpu(void *context)
+static bool choose_features(const struct loader_options *options,
+                            const struct feature_set **features, struct error *err)
 {
-    sv_loader *loader = context;
-    struct error cause;
-    if (!gpu_start(loader->prefetch.model.device, &cause))
-        error_set(&loader->error, "cannot use the GPU: %s", cause.message);
-    return NULL;
+    *features = options->featured ? options->featured->features : NULL;
+    if (!options->wants_policy_alone)
+        return true;
+    if (!*features)
+        return fail(err, "the option targets chooses among the targets of features, and no "
+                         "features were asked for");
+    *features = (*features)->policy_alone;
+    return true;
 }
 
 static bool open_loader(sv_loader *loader, const char *folder, uint64_t batch_size,
@@ -123,19 +131,22 @@ static bool open_loader(sv_loader *loader, const char *folder, uint64_t batch_si
     struct prefetch *prefetch = &loader->prefetch;
     prefetch->folder = loader->folder;
     prefetch->course = &loader->course;
-    prefetch->model = (struct packer){
-        .features = options->loader.featured ? options->loader.featured->features : NULL,
-        .simd = options->simd_is_chosen ? options->simd : simd_best(),
-        .device = options->device == DEVICE_CUDA ? options->device_index : ON_HOST};
+    prefetch->model = (struct packer){.simd = options->simd_is_chosen ? options->simd : simd_best(),
+                                      .device = ON_HOST};
+    if (!choose_features(&options->loader, &prefetch->model.features, err))
+        return false;
+    if (options->device == DEVICE_CUDA) {
+        prefetch->model.device = options->device_index;
+        if (!gpu_start_apart(&prefetch->model.device, &problem))
+            return fail(err, "cannot use the GPU: %s", problem.message);
+    }
     prefetch->thread_count =
         (unsigned)min_u64(options->threads ? options->threads : usable_cpus(), MOST_LOADER_THREADS);
     loader->on_progress = options->on_progress;
     loader->progress_context = options->progress_context;
-    if (!budget_share(options->whole.memory, &loader->course, prefetch, err) ||
-        (prefetch->model.device != ON_HOST &&
-         (!(run_apart(try_gpu, loader) || fail(err, "cannot start a thread")) || err->message[0])))
+    if (!budget_share(options->whole.memory, &loader->course, prefetch, err))
         return false;
-    prefetch->model.pool = pool_open(prefetch->model.device, prefetch->depth + 1);
+    prefetch->model.pool = pool_open(prefetch->model.device, course_is_ragged(&loader->course));
     return prefetch->model.pool || fail_memory(err);
 }
 
@@ -178,6 +189,7 @@ sv_status sv_loader_start(sv_loader *loader, uint64_t epoch)
     if (!is_usable(loader))
         return SV_ERROR;
     prefetch_stop(&loader->prefetch);
+    pool_trim(loader->prefetch.model.pool, loader->prefetch.depth + BATCHES_IN_USE);
     const bool has_started = (course_set(&loader->course, epoch) || fail_memory(&loader->error)) &&
                              prefetch_start(&loader->prefetch, &loader->error);
     return has_started ? SV_PASS : SV_ERROR;

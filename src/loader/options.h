@@ -7,6 +7,7 @@
 struct loader_options {
     uint64_t rank, world_size;
     const struct family *featured; /* Whose features are wanted, or NULL. */
+    bool wants_policy_alone;
 };
 
 #endif

@@ -1,42 +1,34 @@
 #include "src/loader/packer.h"
 
+#include <inttypes.h>
+
 #define PAGE (4 * KIB)
 
-static void unpin(struct packer *packer)
+static bool pin_more(struct packer *packer, size_t size, struct error *err)
 {
-    if (packer->pinned_size > 0)
-        gpu_unpin(packer->pinned);
-    free(packer->pinned);
-    packer->pinned = NULL;
-    packer->pinned_size = 0;
+    size = (pool_capacity_for(packer->pool, size, packer->pinned != NULL) / PAGE + 1) * PAGE;
+    struct pinned_buffer *added = malloc(sizeof *added);
+    uint8_t *bytes = aligned_alloc(PAGE, size);
+    const bool has_memory = added && bytes;
+    const int status = has_memory ? gpu_pin(bytes, size) : GPU_OK;
+    if (!has_memory || status != GPU_OK) {
+        free(added);
+        free(bytes);
+        return has_memory ? fail_gpu(err, status) : fail_memory(err);
+    }
+    *added = (struct pinned_buffer){bytes, size, packer->pinned};
+    packer->pinned = added;
+    return true;
 }
 
 static bool prepare_gpu(struct packer *packer, size_t size, struct error *err)
 {
-    int status = packer->stream ? GPU_OK : gpu_use_device(packer->device);
-    if (status == GPU_OK && !packer->stream)
-        status = gpu_create_stream(&packer->stream);
-    if (status == GPU_OK && size > packer->pinned_size) {
-        size = ((size + (packer->pinned ? size / 8 : 0)) / PAGE + 1) * PAGE;
-        unpin(packer);
-        packer->pinned = aligned_alloc(PAGE, size);
-        if (!packer->pinned)
-            return fail_memory(err);
-        status = gpu_pin(packer->pinned, size);
-        packer->pinned_size = status == GPU_OK ? size : 0;
-    }
-    return status == GPU_OK || fail_gpu(err, status);
-}
-
-static bool send(const struct packer *packer, const struct parcel *parcel, sv_batch *batch,
-                 struct error *err)
-{
-    int status = gpu_upload(batch->bytes, packer->pinned, parcel->host_size, packer->stream);
-    if (status == GPU_OK && packer->features)
-        status = packer->features->launch(parcel, batch->bytes, packer->stream);
-    const int outcome = gpu_wait(packer->stream);
-    status = status == GPU_OK ? outcome : status;
-    return status == GPU_OK || fail_gpu(err, status);
+    int status = packer->sender.stream ? GPU_OK : gpu_use_device(packer->device);
+    if (status == GPU_OK)
+        status = sender_open(&packer->sender);
+    if (status != GPU_OK)
+        return fail_gpu(err, status);
+    return (packer->pinned && size <= packer->pinned->size) || pin_more(packer, size, err);
 }
 
 static bool lay_out(struct packer *packer, const struct shuffle_window *window, uint64_t number)
@@ -49,36 +41,78 @@ static bool lay_out(struct packer *packer, const struct shuffle_window *window, 
     return !packer->featured.items.failed && buffer_reuse(&packer->plain_bytes, packer->plain.size);
 }
 
+/* Writes the part of the batch that is made on the host. */
+static bool fill(struct packer *packer, const struct shuffle_window *window, uint8_t *host,
+                 struct error *err)
+{
+    const struct feature_set *features = packer->features;
+    const struct feature_set *of_family = window->course->manifest->schema.family->features;
+    uint8_t *plain_bytes = features ? packer->plain_bytes.data : host;
+    window_gather(window, &packer->picks, &packer->plain, plain_bytes);
+    if (of_family)
+        of_family->correct(&packer->plain, plain_bytes);
+    if (!features)
+        return true;
+    const size_t filled = features->fill(&packer->plain, plain_bytes, &packer->featured, host);
+    if (filled == packer->plain.records)
+        return true;
+    uint64_t record;
+    const struct shard_entry *shard = window_locate(window, &packer->picks, filled, &record);
+    return fail(err, "%s: its record %" PRIu64 " %s", shard->name.text, record, features->refusal);
+}
+
+static sv_batch *pack_on_host(struct packer *packer, const struct shuffle_window *window,
+                              const struct parcel *parcel, struct error *err)
+{
+    sv_batch *batch = pool_take(packer->pool, parcel, WHOLE_BATCH, err);
+    if (!batch || !fill(packer, window, batch->bytes, err)) {
+        sv_batch_release(batch);
+        return NULL;
+    }
+    if (packer->features)
+        packer->features->expand(packer->simd, parcel, batch->bytes);
+    return batch;
+}
+
+/* The device's memory is taken last, as that may have to wait for the user's work. */
+static sv_batch *pack_on_gpu(struct packer *packer, const struct shuffle_window *window,
+                             const struct parcel *parcel, struct error *err)
+{
+    if (!prepare_gpu(packer, parcel->host_size, err) ||
+        !fill(packer, window, packer->pinned->bytes, err))
+        return NULL;
+    sv_batch *batch = pool_take(packer->pool, parcel, WHOLE_BATCH, err);
+    if (!batch)
+        return NULL;
+    void *stream = packer->sender.stream;
+    int status = gpu_upload(batch->bytes, packer->pinned->bytes, parcel->host_size, stream);
+    if (status == GPU_OK && packer->features)
+        status = packer->features->launch(parcel, batch->bytes, stream);
+    status = sender_wait(&packer->sender, status);
+    if (status == GPU_OK || fail_gpu(err, status))
+        return batch;
+    sv_batch_release_after(batch, NULL, 0);
+    return NULL;
+}
+
 sv_batch *packer_pack(struct packer *packer, const struct shuffle_window *window, uint64_t number,
                       struct error *err)
 {
-    const struct feature_set *features = packer->features;
-    const struct parcel *parcel = features ? &packer->featured : &packer->plain;
-    const bool is_on_gpu = packer->device != ON_HOST;
-    if (!(lay_out(packer, window, number) || fail_memory(err)) ||
-        (is_on_gpu && !prepare_gpu(packer, parcel->host_size, err)))
+    const struct parcel *parcel = packer->features ? &packer->featured : &packer->plain;
+    if (!(lay_out(packer, window, number) || fail_memory(err)))
         return NULL;
-    sv_batch *batch = pool_take(packer->pool, parcel, err);
-    if (!batch)
-        return NULL;
-    uint8_t *host = is_on_gpu ? packer->pinned : batch->bytes;
-    window_gather(window, &packer->picks, &packer->plain,
-                  features ? packer->plain_bytes.data : host);
-    if (features)
-        features->fill(&packer->plain, packer->plain_bytes.data, parcel, host);
-    if (features && !is_on_gpu)
-        features->expand(packer->simd, parcel, host);
-    if (!is_on_gpu || send(packer, parcel, batch, err))
-        return batch;
-    sv_batch_release(batch);
-    return NULL;
+    return (packer->device == ON_HOST ? pack_on_host : pack_on_gpu)(packer, window, parcel, err);
 }
 
 void packer_free(struct packer *packer)
 {
-    unpin(packer);
-    if (packer->stream)
-        gpu_destroy_stream(packer->stream);
+    for (struct pinned_buffer *pinned = packer->pinned, *next; pinned; pinned = next) {
+        next = pinned->outgrown;
+        gpu_unpin(pinned->bytes);
+        free(pinned->bytes);
+        free(pinned);
+    }
+    sender_close(&packer->sender);
     buffer_free(&packer->picks);
     buffer_free(&packer->plain_bytes);
     buffer_free(&packer->plain.items);

@@ -2,8 +2,14 @@
 #ifndef SRC_LOADER_PACKER_H
 #define SRC_LOADER_PACKER_H
 
-#include "src/loader/pool.h"
+#include "src/loader/sender.h"
 #include "src/loader/window.h"
+
+struct pinned_buffer {
+    uint8_t *bytes;
+    size_t size;
+    struct pinned_buffer *outgrown;
+};
 
 /* Starts as zeros, but for the first four. */
 struct packer {
@@ -14,9 +20,9 @@ struct packer {
 
     struct buffer picks, plain_bytes;
     struct parcel plain, featured;
-    void *stream;
-    uint8_t *pinned;
-    size_t pinned_size;
+    struct sender sender;
+    /* Unpinning makes CUDA wait for the whole device, so outgrown buffers stay until the end. */
+    struct pinned_buffer *pinned;
 };
 
 /* Returns the epoch's batch of that number, complete on its device; or NULL. */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "src/engine/crew.h"
+#include "src/engine/gpu_threads.h"
 
 #define HUGE_PAGE (2 * MIB)
 
@@ -11,10 +12,11 @@ struct pool {
     pthread_mutex_t lock;
     pid_t process;
     int device;
+    bool is_ragged;
     size_t users; /* The loader, and each batch that is out. */
     bool is_closed;
-    sv_batch *idle;
-    size_t idle_count, ahead_count, most_held;
+    sv_batch *idle;    /* The latest first. */
+    sv_batch *retired; /* These cannot be reused, and are freed when the epoch is over. */
     /* All GPU work that was queued before release number `settled` has ended. */
     uint64_t releases, settled;
 };
@@ -25,72 +27,78 @@ bool fail_gpu(struct error *err, int status)
                 gpu_status_name(status), status);
 }
 
-bool run_apart(void *(*task)(void *), void *context)
-{
-    pthread_t thread;
-    return start_threads(&thread, 1, task, context) == 1 && pthread_join(thread, NULL) == 0;
-}
-
-struct pool *pool_open(int device, size_t most_held)
+struct pool *pool_open(int device, bool is_ragged)
 {
     struct pool *pool = malloc(sizeof *pool);
     if (pool)
-        *pool = (struct pool){PTHREAD_MUTEX_INITIALIZER, getpid(), device, .users = 1,
-                              .most_held = most_held};
+        *pool = (struct pool){PTHREAD_MUTEX_INITIALIZER, getpid(), device, is_ragged, .users = 1};
     return pool;
 }
 
-static void free_bytes(sv_batch *batch)
+bool pool_is_usable(const struct pool *pool)
 {
-    if (batch->pool->device == ON_HOST)
-        free(batch->bytes);
-    else if (batch->bytes)
-        gpu_release(batch->bytes);
-    batch->bytes = NULL;
-    batch->capacity = 0;
+    return pool->process == getpid();
 }
 
-static void *free_batches(void *list)
+static void push(sv_batch **list, sv_batch *batch)
 {
-    sv_batch *batch = list;
-    if (batch && batch->pool->device != ON_HOST) {
-        gpu_use_device(batch->pool->device);
-        gpu_wait_for_all();
+    batch->next = *list;
+    *list = batch;
+}
+
+static void free_device_memory(void *list)
+{
+    for (sv_batch *batch = list; batch; batch = batch->next) {
+        readers_wait(&batch->readers);
+        readers_free(&batch->readers);
+        if (batch->bytes)
+            gpu_release(batch->bytes);
     }
-    for (sv_batch *next; batch; batch = next) {
+}
+
+/* If no thread can be started, device memory is rather lost than the caller's device changed. */
+static void free_batches(int device, sv_batch *list)
+{
+    if (list && device != ON_HOST && !run_on_gpu(device, free_device_memory, list) &&
+        gpu_is_current(device))
+        free_device_memory(list);
+    for (sv_batch *batch = list, *next; batch; batch = next) {
         next = batch->next;
-        free_bytes(batch);
+        if (device == ON_HOST)
+            free(batch->bytes);
         buffer_free(&batch->shapes);
         buffer_free(&batch->tensors);
         strings_free(&batch->names);
         free(batch);
     }
-    return NULL;
 }
 
-/* Takes the idle batches beyond the first few off the list, which has the latest first. */
-static sv_batch *cut_idle(struct pool *pool, size_t kept)
+void pool_trim(struct pool *pool, size_t kept)
 {
-    sv_batch **link = &pool->idle;
-    if (pool->idle_count <= kept)
-        return NULL;
-    for (size_t i = 0; i < kept; i++)
-        link = &(*link)->next;
-    sv_batch *surplus = *link;
-    *link = NULL;
-    pool->idle_count = kept;
-    return surplus;
+    pthread_mutex_lock(&pool->lock);
+    sv_batch *surplus = pool->retired;
+    pool->retired = NULL;
+    for (sv_batch **link = &pool->idle, *batch; (batch = *link);) {
+        if (kept > 0 && batch->content == WHOLE_BATCH) {
+            kept--;
+            link = &batch->next;
+        } else {
+            *link = batch->next;
+            push(&surplus, batch);
+        }
+    }
+    pthread_mutex_unlock(&pool->lock);
+    free_batches(pool->device, surplus);
 }
 
-/* Entered with the lock held, and gives it up. */
+/* Ends one use of the pool. It is entered with the lock held, and gives it up. */
 static void leave(struct pool *pool)
 {
-    sv_batch *surplus = cut_idle(
-        pool, pool->is_closed ? 0 : pool->most_held - min_u64(pool->ahead_count, pool->most_held));
-    pthread_mutex_unlock(&pool->lock);
-    if (surplus && (pool->device == ON_HOST || !run_apart(free_batches, surplus)))
-        free_batches(surplus);
-    pthread_mutex_lock(&pool->lock);
+    if (pool->is_closed) {
+        pthread_mutex_unlock(&pool->lock);
+        pool_trim(pool, 0);
+        pthread_mutex_lock(&pool->lock);
+    }
     const bool is_last = --pool->users == 0;
     pthread_mutex_unlock(&pool->lock);
     if (is_last)
@@ -106,19 +114,24 @@ void pool_close(struct pool *pool)
     leave(pool);
 }
 
-void sv_batch_release(sv_batch *batch)
+void sv_batch_release_after(sv_batch *batch, void *const *streams, size_t count)
 {
-    /* After a fork the lock may be held by a thread that is gone. */
-    if (!batch || batch->pool->process != getpid())
+    if (!batch || !pool_is_usable(batch->pool))
         return;
     struct pool *pool = batch->pool;
+    if (pool->device != ON_HOST)
+        readers_note(&batch->readers, pool->device, streams, count);
     pthread_mutex_lock(&pool->lock);
-    pool->ahead_count -= batch->is_ahead;
     batch->release_number = ++pool->releases;
-    batch->next = pool->idle;
-    pool->idle = batch;
-    pool->idle_count++;
+    push(batch->readers.kind == READERS_IN_CAPTURE ? &pool->retired : &pool->idle, batch);
     leave(pool);
+}
+
+void sv_batch_release(sv_batch *batch)
+{
+    if (batch && batch->pool->device != ON_HOST)
+        batch->readers.kind = READERS_ON_ANY_STREAM;
+    sv_batch_release_after(batch, NULL, 0);
 }
 
 const sv_tensor *sv_batch_tensor(const sv_batch *batch, size_t index)
@@ -128,32 +141,30 @@ const sv_tensor *sv_batch_tensor(const sv_batch *batch, size_t index)
                : NULL;
 }
 
-/* The consumer's streams are not known, and one that was might be gone by now. So the worker waits
- * for the whole device, which also settles every other batch that was released by then. */
-static bool settle(struct pool *pool, const sv_batch *batch, struct error *err)
+/* A wait for the whole device also serves every other batch that had been released by then. */
+static bool wait_for_readers(struct pool *pool, sv_batch *batch, struct error *err)
 {
     pthread_mutex_lock(&pool->lock);
-    const bool is_settled = pool->device == ON_HOST || batch->release_number <= pool->settled;
-    const uint64_t releases = pool->releases;
+    if (batch->release_number <= pool->settled)
+        batch->readers.kind = READERS_BEFORE_EVENTS;
+    const uint64_t settled = batch->readers.kind == READERS_ON_ANY_STREAM ? pool->releases : 0;
     pthread_mutex_unlock(&pool->lock);
-    if (is_settled)
-        return true;
-    const int status = gpu_wait_for_all();
+    const int status = readers_wait(&batch->readers);
     if (status != GPU_OK)
         return fail_gpu(err, status);
     pthread_mutex_lock(&pool->lock);
-    pool->settled = max_u64(pool->settled, releases);
+    pool->settled = max_u64(pool->settled, settled);
     pthread_mutex_unlock(&pool->lock);
     return true;
 }
 
-static bool make_room(sv_batch *batch, size_t size, struct error *err)
+size_t pool_capacity_for(const struct pool *pool, size_t size, bool has_outgrown)
 {
-    if (size <= batch->capacity)
-        return true;
-    /* One that has to grow has ragged tensors, and would soon have to again. */
-    size += batch->bytes ? size / 8 : 0;
-    free_bytes(batch);
+    return size + (!pool->is_ragged ? 0 : has_outgrown ? size / 2 : size / RAGGED_SPARE_PART);
+}
+
+static bool allocate(sv_batch *batch, size_t size, struct error *err)
+{
     void *bytes = NULL;
     if (batch->pool->device != ON_HOST) {
         const int status = gpu_allocate(&bytes, size);
@@ -170,7 +181,7 @@ static bool make_room(sv_batch *batch, size_t size, struct error *err)
     return true;
 }
 
-/* All parcels of a loader have the same names and types. */
+/* All parcels of one content have the same names and types. */
 static bool describe(sv_batch *batch, const struct parcel *parcel)
 {
     for (size_t i = strings_count(&batch->names); i < 2 * parcel_count(parcel); i++)
@@ -195,48 +206,58 @@ static bool describe(sv_batch *batch, const struct parcel *parcel)
 }
 
 /* On the host the latest is likely to be in the cache still. On a GPU the earliest is the likeliest
- * to be settled. */
-static sv_batch *take_idle(struct pool *pool)
+ * to have no readers left. */
+static sv_batch *take_idle(struct pool *pool, size_t content)
 {
-    sv_batch **link = &pool->idle;
-    while (pool->device != ON_HOST && *link && (*link)->next)
-        link = &(*link)->next;
-    sv_batch *batch = *link;
-    if (batch) {
-        *link = batch->next;
-        batch->next = NULL;
-        pool->idle_count--;
+    sv_batch **chosen = NULL;
+    pthread_mutex_lock(&pool->lock);
+    for (sv_batch **link = &pool->idle; *link && !(chosen && pool->device == ON_HOST);
+         link = &(*link)->next) {
+        if ((*link)->content == content)
+            chosen = link;
     }
+    sv_batch *batch = chosen ? *chosen : NULL;
+    if (batch) {
+        *chosen = batch->next;
+        batch->next = NULL;
+    }
+    pthread_mutex_unlock(&pool->lock);
     return batch;
 }
 
-sv_batch *pool_take(struct pool *pool, const struct parcel *parcel, struct error *err)
+static void retire(struct pool *pool, sv_batch *batch)
 {
+    if (pool->device == ON_HOST) {
+        free_batches(ON_HOST, batch);
+        return;
+    }
     pthread_mutex_lock(&pool->lock);
-    sv_batch *batch = take_idle(pool);
+    push(&pool->retired, batch);
     pthread_mutex_unlock(&pool->lock);
-    if (!batch && !(batch = calloc(1, sizeof *batch))) {
+}
+
+sv_batch *pool_take(struct pool *pool, const struct parcel *parcel, size_t content,
+                    struct error *err)
+{
+    sv_batch *batch = take_idle(pool, content);
+    const bool has_outgrown = batch && batch->capacity < parcel->size;
+    if (has_outgrown)
+        retire(pool, batch);
+    if ((!batch || has_outgrown) && !(batch = calloc(1, sizeof *batch))) {
         (void)fail_memory(err);
         return NULL;
     }
     batch->pool = pool;
-    if (!settle(pool, batch, err) || !make_room(batch, parcel->size, err) ||
-        !(describe(batch, parcel) || fail_memory(err))) {
-        free_batches(batch);
+    batch->content = content;
+    const bool has_room =
+        batch->bytes ? wait_for_readers(pool, batch, err)
+                     : allocate(batch, pool_capacity_for(pool, parcel->size, has_outgrown), err);
+    if (!has_room || !(describe(batch, parcel) || fail_memory(err))) {
+        retire(pool, batch);
         return NULL;
     }
     pthread_mutex_lock(&pool->lock);
     pool->users++;
-    pool->ahead_count++;
-    batch->is_ahead = true;
     pthread_mutex_unlock(&pool->lock);
     return batch;
-}
-
-void pool_hand_over(sv_batch *batch)
-{
-    pthread_mutex_lock(&batch->pool->lock);
-    batch->pool->ahead_count--;
-    batch->is_ahead = false;
-    pthread_mutex_unlock(&batch->pool->lock);
 }

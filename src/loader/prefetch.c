@@ -122,7 +122,6 @@ enum prefetch_outcome prefetch_next(struct prefetch *prefetch, sv_batch **batch,
     } else if (*slot) {
         *batch = *slot;
         *slot = NULL;
-        pool_hand_over(*batch);
         prefetch->batches_given++;
         pthread_cond_signal(&prefetch->has_work);
     }
@@ -141,7 +140,7 @@ void prefetch_stop(struct prefetch *prefetch)
     while (prefetch->started > 0)
         pthread_join(prefetch->threads[--prefetch->started], NULL);
     for (size_t i = 0; i < prefetch->depth; i++) {
-        sv_batch_release(prefetch->ready[i]);
+        sv_batch_release_after(prefetch->ready[i], NULL, 0);
         prefetch->ready[i] = NULL;
     }
 }

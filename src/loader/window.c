@@ -194,6 +194,17 @@ void window_gather(const struct shuffle_window *window, const struct buffer *pic
     }
 }
 
+const struct shard_entry *window_locate(const struct shuffle_window *window,
+                                        const struct buffer *picks, size_t row, uint64_t *record)
+{
+    const struct pick *pick = BUFFER_ITEMS(picks, struct pick);
+    for (; row >= pick->count; pick++)
+        row -= pick->count;
+    const struct shard_block *block = &window->blocks[pick->block];
+    *record = block->first_record + pick->row + row;
+    return block->shard;
+}
+
 void window_free(struct shuffle_window *window)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&window->contents, struct buffer); i++)

@@ -37,6 +37,9 @@ bool window_pick(const struct shuffle_window *window, uint64_t batch, struct buf
                  struct parcel *parcel);
 void window_gather(const struct shuffle_window *window, const struct buffer *picks,
                    const struct parcel *parcel, uint8_t *bytes);
+/* Gives the shard and the record in it that a batch's row comes from. */
+const struct shard_entry *window_locate(const struct shuffle_window *window,
+                                        const struct buffer *picks, size_t row, uint64_t *record);
 void window_free(struct shuffle_window *window);
 
 #endif

@@ -5,6 +5,7 @@ import re
 import shutil
 import struct
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from tests.e2e.support import (
     DATA,
     PROGRAM,
     ROOT,
+    SANITIZED,
     good,
     read,
     refusal,
@@ -130,37 +132,98 @@ def test_a_cuda_error_at_any_call_changes_no_result():
     assert set(statuses) == {(2, False), (0, True), (0, False)}
 
 
+WITH_NVML = {"LD_LIBRARY_PATH": str(BUILD / "tests/nvml"), "CUDA_VISIBLE_DEVICES": "0"}
+
+
+def long_job(*arguments, program=SIMULATED, **environment):
+    """Checks an input that goes on until the program has had ample time to decide on a device.
+    Returns the report's `run` and the calls to CUDA."""
+    write("a.hcpe", good(40000))
+    write("cuda.log", b"")
+    feed = "end=$((SECONDS + 3)); while ((SECONDS < end)); do cat a.hcpe; done"
+    if program == SIMULATED:
+        arguments = ("check", "-", "--threads", 1, "--simd", "portable", "--json", *arguments)
+    with subprocess.Popen(["bash", "-c", feed], stdout=subprocess.PIPE) as feeder:
+        environment = WITH_NVML | {"SIMULATED_LOG": "cuda.log"} | environment
+        result = run(*arguments, stdin=feeder.stdout, program=program, env=environment)
+    assert (result.returncode, result.stderr) == (0, b"")
+    return json.loads(result.stdout)["run"], read("cuda.log").decode()
+
+
 @pytest.mark.parametrize(
     ("environment", "cause"),
     [
-        ({}, None),
         ({"SIMULATED_DRIVER": "0"}, "no NVIDIA driver"),
         ({"SIMULATED_DRIVER": "12040"}, "too old: it supports CUDA 12.4"),
         ({"CUDA_VISIBLE_DEVICES": "-1"}, "CUDA_VISIBLE_DEVICES=-1"),
     ],
 )
-def test_auto_takes_a_usable_gpu_for_a_long_job_and_says_nothing_otherwise(environment, cause):
-    """The input never ends until the program has had ample time to decide."""
-    options = {"program": SIMULATED, "env": {"CUDA_VISIBLE_DEVICES": "0"} | environment}
-    write("a.hcpe", good(40000))
-    feed = "end=$((SECONDS + 3)); while ((SECONDS < end)); do cat a.hcpe; done"
-    with subprocess.Popen(["bash", "-c", feed], stdout=subprocess.PIPE) as feeder:
-        result = run(
-            "check",
-            "-",
-            "--threads",
-            1,
-            "--simd",
-            "portable",
-            "--json",
-            stdin=feeder.stdout,
-            **options,
-        )
-    assert (result.returncode, result.stderr) == (0, b"")
-    assert json.loads(result.stdout)["run"]["device"] == ("cpu" if cause else "cuda")
-    assert report("check", DATA / "games.hcpe", **options)["run"]["device"] == "cpu"
-    if cause:
-        assert cause in refusal("check", "a.hcpe", "--device", "cuda", **options)
+def test_auto_says_nothing_of_a_gpu_that_is_not_usable(environment, cause):
+    assert long_job(**environment)[0]["device"] == "cpu"
+    assert cause in refusal(
+        "check", "a.hcpe", "--device", "cuda", program=SIMULATED, env=environment
+    )
+
+
+def test_auto_takes_an_idle_gpu_for_a_long_job_only():
+    circumstances, _ = long_job(SIMULATED_UTILIZATION="10", SIMULATED_FREE_MIB="8192")
+    assert (circumstances["device"], "device" in circumstances["options"]) == ("cuda", False)
+    short = report("check", DATA / "games.hcpe", program=SIMULATED, env=WITH_NVML)
+    assert short["run"]["device"] == "cpu"
+
+
+@pytest.mark.parametrize(
+    "load",
+    [
+        {"SIMULATED_UTILIZATION": "11"},
+        {"SIMULATED_UTILIZATION": "-1"},
+        {"SIMULATED_FREE_MIB": "8191"},
+        {"SIMULATED_TOTAL_MIB": "3072", "SIMULATED_FREE_MIB": "2047"},
+    ],
+    ids=["busy", "unknown", "half full", "small"],
+)
+def test_auto_makes_no_context_on_a_gpu_that_is_in_use(load):
+    circumstances, calls = long_job(**load)
+    assert (circumstances["device"], calls) == ("cpu", "cudaGetDeviceCount 0\n")
+    insisting = report("check", "a.hcpe", "--device", "cuda", program=SIMULATED, env=load)
+    assert insisting["run"]["device"] == "cuda"
+
+
+def test_the_result_does_not_wait_for_cuda_to_start():
+    circumstances, calls = long_job(SIMULATED_START_GATE="never made")
+    assert (circumstances["device"], calls) == ("cpu", "cudaGetDeviceCount 0\n")
+
+
+@pytest.mark.parametrize(("setting", "device"), [("device = cpu", "cpu"), ("max-bad = 0", "cuda")])
+def test_a_config_file_overrides_the_programs_default_device(setting, device):
+    write("a.ini", setting.encode())
+    assert long_job("--config", "a.ini")[0]["device"] == device
+
+
+@pytest.mark.skipif(SANITIZED, reason="Python cannot load a build with sanitizers")
+@pytest.mark.parametrize(
+    ("options", "gate", "device", "starts_cuda"),
+    [
+        ({}, ".", "cpu", False),
+        ({"device": "auto"}, ".", "cuda", True),
+        ({"config": "a.ini"}, ".", "cuda", True),
+        ({"device": "auto"}, "made after the check", "cpu", True),
+    ],
+)
+def test_the_library_uses_the_gpu_only_when_asked(options, gate, device, starts_cuda):
+    write("a.ini", b"device = auto")
+    program = f"""if True:
+        import json, os, shardvet
+        print(json.dumps(shardvet.check("-", threads=1, simd="portable", **{options}).to_dict()))
+        os.makedirs("{gate}", exist_ok=True)"""
+    circumstances, calls = long_job(
+        "-c",
+        program,
+        program=sys.executable,
+        PYTHONPATH=str(BUILD / "tests/python_simulated"),
+        SIMULATED_START_GATE=gate,
+    )
+    assert (circumstances["device"], bool(calls)) == (device, starts_cuda)
 
 
 def fatbin_entries(section):

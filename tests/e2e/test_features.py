@@ -1,14 +1,20 @@
 """dlshogi's features, held to cshogi's and to a plain reading of their definition."""
 
+import json
+import re
+from pathlib import Path
+
 import cshogi
 import cshogi.dlshogi
 import numpy as np
 import pytest
+from xxhash import xxh3_64_hexdigest
 
+from scripts.selfplay import to_psv
 from tests.e2e import games
-from tests.e2e.arrays import shards
+from tests.e2e.arrays import manifest, shards
 from tests.e2e.package import shardvet, simulated_batches
-from tests.e2e.support import boards, good, record, report, write
+from tests.e2e.support import HCPE, boards, good, read, record, report, write
 
 # As (file, rank) for the mover, who plays towards rank 0.
 DIAGONAL = [(-1, -1), (1, -1), (-1, 1), (1, 1)]
@@ -95,6 +101,7 @@ def test_planes_and_targets(records):
         "features1": ("float32", (62, 9, 9)),
         "features2": ("float32", (57, 9, 9)),
         "label": ("int64", ()),
+        "known": ("uint8", ()),
         "result": ("float32", (1,)),
         "value": ("float32", (1,)),
     }
@@ -109,9 +116,107 @@ def test_planes_and_targets(records):
         assert found["result"][i] == (0.5 if winner < 0 else winner == board.turn)
         cases.add((board.turn, board.is_check()))
     assert len(cases) == 4
+    assert (found["known"] == 3).all()
     assert found["features1"].any(axis=(0, 2, 3)).all()
     expected = 1 / (1 + np.exp(-0.0013226 * records["eval"].astype(float)))
     assert found["value"][:, 0] == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.fixture
+def marked():
+    """psv records, of which every third has YaneuraOu's marker for no score."""
+    made = to_psv(good(6000)[::20])
+    made["score"][::3] = 32002
+    assert set(made["game_result"][::3]) >= {-1, 1}
+    return made
+
+
+def store_markers_as_release_0_1(folder):
+    """Puts the marker back, with its bit of `known` set, and corrects the checksums."""
+    path = Path(folder, "shard-00000.safetensors")
+    content, tensors = bytearray(read(path)), shards(folder)
+    tensors["score"] = np.where(tensors["known"] & 1, tensors["score"], 32002).astype(np.int16)
+    tensors["known"] = tensors["known"] | 1
+    start = 8 + int.from_bytes(content[:8], "little")
+    header, listed = json.loads(content[8:start]), manifest(folder)
+    for name in ("score", "known"):
+        first, end = header[name]["data_offsets"]
+        content[start + first : start + end] = tensors[name].tobytes()
+        listed["shards"][0]["xxh3"]["tensors"][name] = xxh3_64_hexdigest(tensors[name].tobytes())
+    write(path, bytes(content))
+    write(Path(folder, "manifest.json"), json.dumps(listed).encode())
+
+
+@pytest.mark.parametrize("source", ["psv", "plain", "hcpe", "shards of release 0.1"])
+def test_the_marker_for_no_score_is_no_score(marked, source):
+    is_scored = marked["score"] != 32002
+    path = write("a.psv", marked)
+    if source == "plain":
+        report("convert", path, "-o", path := "a.plain")
+    elif source == "hcpe":
+        made = good(6000)[::20]
+        made["eval"] = marked["score"]
+        path = write("a.hcpe", made)
+    elif source != "psv":
+        report("convert", path, "-o", path := "old")
+        store_markers_as_release_0_1(path)
+    report("convert", path, "-o", "out")
+    stored = [shards(), *(joined(shardvet.Loader(f, 64)) for f in Path().glob("o*"))]
+    for tensors in stored:
+        assert np.array_equal(tensors["known"], 2 + is_scored)
+        assert np.array_equal(tensors["score"], marked["score"] * is_scored)
+
+    results = (marked["game_result"].astype(np.int8) + 1) / 2
+    values = np.where(is_scored, 1 / (1 + np.exp(-0.0013226 * marked["score"])), results)
+    for folder in Path().glob("o*"):
+        found = joined(shardvet.Loader(folder, 64, features="dlshogi"))
+        assert np.array_equal(found["known"], 2 + is_scored)
+        assert np.array_equal(found["result"][:, 0], results)
+        assert found["value"][:, 0] == pytest.approx(values, rel=1e-5)
+        assert "32002" in str(report("convert", folder, "-o", "back.psv", "--force")["notes"])
+        assert np.array_equal(np.fromfile("back.psv", marked.dtype)["score"], marked["score"])
+
+
+@pytest.mark.parametrize("source", ["a.psv", "shards"])
+def test_the_marker_goes_to_no_format_that_would_take_it_for_a_score(marked, source):
+    report("convert", write("a.psv", marked), "-o", "shards")
+    scores = marked["score"][marked["score"] != 32002]
+    assert report("check", source)["stats"]["shogi"]["score"]["max"] == scores.max()
+    for output in ("b.hcpe", "b.hcpe3", "b.pack"):
+        document = report("convert", source, "-o", output, "--max-bad", "50%")
+        assert (document["written"], document["bad"]) == (200, 100)
+        assert "field-missing" in document["rules"]
+    assert np.array_equal(np.fromfile("b.hcpe", HCPE)["eval"], scores)
+    for output in ("b.hcp", "b.csa"):
+        assert report("convert", source, "-o", output)["written"] == 300
+    assert b"32002" not in read("b.csa")
+
+
+def test_the_score_stands_in_for_a_missing_result():
+    moves = "+7776FU\n'** 600\n-3334FU\n'** 250\n+2726FU\n'** -40\n"
+    report("convert", write("a.csa", f"V2.2\nPI\n+\n{moves}%CHUDAN\n".encode()), "-o", "out")
+    found = joined(shardvet.Loader("out", 2, features="dlshogi"))
+    assert found["known"].tolist() == [1, 1, 1]
+    expected = 1 / (1 + np.exp(-0.0013226 * np.array([[600], [-250], [-40]])))
+    assert found["result"] == pytest.approx(expected, rel=1e-5)
+    assert np.array_equal(found["result"], found["value"])
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_a_record_with_neither_score_nor_result_serves_only_the_policy(shuffle):
+    write("in/a.hcpe", good(130))
+    write("in/b.csa", b"V2.2\nPI\n+\n+7776FU\n%CHUDAN\n")
+    report("convert", "in", "-o", "out", "--shard-records", 100)
+    options = {"features": "dlshogi", "shuffle": shuffle}
+    words = 'shard-00001.safetensors: its record 30 has neither .* targets to "policy"'
+    with pytest.raises(shardvet.Error, match=words):
+        list(shardvet.Loader("out", 16, **options))
+    assert re.search(words, simulated_batches("out", 16, **options)[-1])
+
+    found = joined(shardvet.Loader("out", 16, targets="policy", **options))
+    assert found.keys() == {"features1", "features2", "label", "known"}
+    assert sorted(found["label"]) == sorted(shards()["label"])
+    assert_same_bits(joined(simulated_batches("out", 16, targets="policy", **options)), found)
 
 
 def assert_same_bits(found, expected):

@@ -19,5 +19,9 @@ def test_scenario(name):
     npz("a.npz", x=np.arange(2000, dtype=np.int32)[:, None])
     report("convert", "a.npz", "-o", "numbers", "--label", "none")
     report("convert", write("a.hcpe3", games.as_bytes("hcpe3", games.some(3))), "-o", "games")
-    machine = {"SIMULATED_GPUS": "90 90", "SIMULATED_LOG": "cuda.log", "CUDA_VISIBLE_DEVICES": "0,1"}
+    machine = {
+        "SIMULATED_GPUS": "90 90",
+        "SIMULATED_LOG": "cuda.log",
+        "CUDA_VISIBLE_DEVICES": "0,1",
+    }
     python(SCENARIOS, name, env=WITH_SIMULATED_GPU | machine)

@@ -196,6 +196,7 @@ def test_misuse_is_refused():
         (".", {}, "shardvet convert"),
         ("a.hcpe", {}, "Not a directory"),
         ("out/train", {"features": "dlshogi"}, "made from shogi"),
+        ("out/train", {"targets": "policy"}, "no features were asked for"),
         ("out/train", {"world_size": 21}, "too few"),
         ("out/train", {"device": "cuda:99"}, "cannot use the GPU"),
     ):
@@ -205,6 +206,7 @@ def test_misuse_is_refused():
         {"batch_size": 0},
         {"rank": 1},
         {"features": "x"},
+        {"targets": "x"},
         {"device": "tpu"},
         {"seed": -1},
     ):

@@ -1,5 +1,6 @@
 /* A libnvidia-ml.so.1 for the simulated runtime's first GPU. It is steered by the environment:
- *   SIMULATED_FREE_MIB     the free memory, out of 16 GiB
+ *   SIMULATED_TOTAL_MIB    the memory
+ *   SIMULATED_FREE_MIB     the free memory
  *   SIMULATED_UTILIZATION  the percentage of time in which kernels run; -1 if NVML cannot tell */
 #include <stdlib.h>
 #include <string.h>
@@ -38,7 +39,7 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char *bus_id, void **device)
 /* The total, the free and the used bytes. */
 int nvmlDeviceGetMemoryInfo(void *device, unsigned long long memory[3])
 {
-    memory[0] = 16ULL << 30;
+    memory[0] = (unsigned long long)number_named("SIMULATED_TOTAL_MIB", 16384) << 20;
     memory[1] = (unsigned long long)number_named("SIMULATED_FREE_MIB", 16000) << 20;
     memory[2] = memory[0] - memory[1];
     return device == &first_gpu ? 0 : NOT_FOUND;

@@ -23,7 +23,7 @@ class Relabelled:
 
     def __dlpack__(self, **options):
         self.tensor.__dlpack__(stream=1)  # One that is never taken.
-        capsule = self.tensor.__dlpack__(stream=2, max_version=(1, 0))
+        capsule = self.tensor.__dlpack__(stream=2)
         device = (ctypes.c_int32 * 2).from_address(pointer_of(capsule, b"dltensor") + 8)
         assert tuple(device) == self.tensor.__dlpack_device__() == (CUDA, 0)
         device[0] = CPU

@@ -167,15 +167,24 @@ def scenario_a_consumer_that_names_no_stream_is_safe_too():
     assert "cudaDeviceSynchronize" in late_work_sees_its_batch(new_stream(), stream=-1)
 
 
-def scenario_jax_is_safe_although_it_works_on_another_stream_than_it_names():
-    module = {"__name__": "jax._src.dlpack"}
+def work_on_another_stream_sees_its_batch(module_name, used):
+    module = {"__name__": module_name}
     exec("def take(tensor, stream): return tensor.__dlpack__(stream=stream)", module)
-    named, used, found = new_stream(), new_stream(), pinned(NUMBERS.shape, np.int32)
+    named, found = new_stream(), pinned(NUMBERS.shape, np.int32)
     for index, batch in enumerate(numbers()):
         capsule = Capsule(module["take"](batch["data"], named.value))
         queue_download(found[index], capsule.data, used)
     call("cudaStreamSynchronize", used)
     assert np.array_equal(found, NUMBERS)
+
+
+def scenario_jax_may_work_on_another_stream_than_it_names():
+    work_on_another_stream_sees_its_batch("jax._src.dlpack", new_stream())
+
+
+def scenario_pytorch_may_take_a_batch_on_a_side_stream_and_use_it_on_the_default_one():
+    work_on_another_stream_sees_its_batch("torch.utils.dlpack", LEGACY_STREAM)
+    assert "cudaDeviceSynchronize" not in names_logged()
 
 
 def scenario_every_stream_that_took_a_batch_is_waited_for():

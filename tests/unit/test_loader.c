@@ -135,10 +135,11 @@ START_TEST(every_width_gives_the_planes_of_the_definition)
     }
 }
 
-/* The copies are only queued when their batch is released, and are waited for a few batches on. */
+/* The copies are only queued when their batch is released, and are waited for a few batches on.
+ * The loop tries plain tensors and features, each with both ways to release a batch. */
 START_TEST(queued_work_sees_the_batch_that_it_was_given)
 {
-    const char *features = _i ? "dlshogi" : NULL;
+    const char *features = _i % 2 ? "dlshogi" : NULL;
     sv_loader *on_gpu = started("device", "cuda", features);
     sv_loader *on_cpu = started("device", "cpu", features);
     struct buffer expected = {0};
@@ -157,7 +158,10 @@ START_TEST(queued_work_sees_the_batch_that_it_was_given)
             buffer_append(&expected, sv_batch_tensor(twin, i)->data,
                           size_of(sv_batch_tensor(twin, i)));
         }
-        sv_batch_release(batch);
+        if (_i < 2)
+            sv_batch_release(batch);
+        else
+            sv_batch_release_after(batch, &stream, 1);
         sv_batch_release(twin);
         if (number % 8 != 0 && number < sv_loader_batches(on_gpu))
             continue;
@@ -174,16 +178,58 @@ START_TEST(queued_work_sees_the_batch_that_it_was_given)
     buffer_free(&expected);
 }
 
+static void assert_copies_are_whole(const char *device)
+{
+    sv_loader *loader = started("device", device, "dlshogi");
+    sv_loader *on_cpu = started("device", "cpu", "dlshogi");
+    sv_batch *twin = next(on_cpu);
+    sv_batch *batch = next(loader);
+    sv_loader_close(loader);
+    const char *problem = "";
+    size_t index = 0;
+    for (const sv_tensor *expected; (expected = sv_batch_tensor(twin, index)); index++) {
+        sv_batch *copy = sv_batch_copy(batch, index, 0, &problem);
+        ck_assert_msg(copy, "%s", problem);
+        ck_assert_int_eq(sv_batch_tensor(copy, 0)->device, sv_batch_tensor(batch, index)->device);
+        ck_assert_ptr_ne(sv_batch_tensor(copy, 0)->data, sv_batch_tensor(batch, index)->data);
+        sv_batch *on_host = sv_batch_copy(copy, 0, 1, &problem);
+        sv_batch_release_after(copy, NULL, 0);
+        ck_assert_msg(on_host, "%s", problem);
+        const sv_tensor *found = sv_batch_tensor(on_host, 0);
+        ck_assert_str_eq(found->name, expected->name);
+        ck_assert_uint_eq(size_of(found), size_of(expected));
+        ck_assert(memcmp(found->data, expected->data, size_of(expected)) == 0);
+        sv_batch_release(on_host);
+    }
+    ck_assert_ptr_null(sv_batch_copy(batch, index, 0, &problem));
+    ck_assert_str_eq(problem, "there is no such tensor");
+    sv_batch_release(batch);
+    sv_batch_release(twin);
+    sv_loader_close(on_cpu);
+}
+
+START_TEST(copies_on_the_host_are_whole)
+{
+    assert_copies_are_whole("cpu");
+}
+
+START_TEST(copies_on_the_gpu_are_whole)
+{
+    assert_copies_are_whole("cuda");
+}
+
 void add_loader_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, make_shards, remove_shards);
     tcase_add_test(tests, batches_outlive_their_loader);
     tcase_add_test(tests, a_failure_to_open_sticks);
+    tcase_add_test(tests, copies_on_the_host_are_whole);
     tcase_add_test(tests, every_width_gives_the_planes_of_the_definition);
 }
 
 void add_loader_gpu_tests(TCase *tests)
 {
     tcase_add_unchecked_fixture(tests, make_shards, remove_shards);
-    tcase_add_loop_test(tests, queued_work_sees_the_batch_that_it_was_given, 0, 2);
+    tcase_add_loop_test(tests, queued_work_sees_the_batch_that_it_was_given, 0, 4);
+    tcase_add_test(tests, copies_on_the_gpu_are_whole);
 }
