@@ -9,10 +9,11 @@ from pathlib import Path
 from bench import array_data, array_peers, game_data, peers
 from bench.dataset import bench_dedupe, bench_large
 from bench.go import bench_katago
+from bench.gpu import bench_gpu, bench_gpu_loader
 from bench.harness import GB, MB, ONE_THREAD, Bench, judged
 from bench.lc0 import bench_lc0
-from bench.loader import bench_features, bench_gpu_loader
-from bench.measure import Program, Work, best_rates, empty
+from bench.loader import bench_features
+from bench.measure import Program, Work, empty
 from bench.rescue import bench_rescue
 from bench.scale import bench_scale
 from bench.stockfish import bench_stockfish
@@ -132,24 +133,6 @@ def bench_memory(bench: Bench) -> None:
             verdict = judged(f"under {limit}", peak < limit)
             print(f"  {name:<20}{size / GB:5g} GB{peak:8.1f} MiB{verdict}", flush=True)
     empty(bench.outputs)
-
-
-def bench_gpu(bench: Bench) -> None:
-    if not bench.shardvet.can("check", bench.hcpe(MB), "--device", "cuda"):
-        print("\ncheck by device: SKIPPED, as there is no usable GPU")
-        return
-    print("\ncheck by device, all threads, seconds with start-up (H100 target at 8 GB: 1.0)")
-    for size in (MB, 100 * MB, GB, 8 * GB):
-        source = bench.hcpe(size)
-        works = {
-            device: bench.shardvet.work("check", source, "--device", device)
-            for device in ("cpu", "cuda", "auto")
-        }
-        records = works["cpu"]()
-        rates = best_rates(works, bench.rounds, bench.outputs)
-        times = "".join(f"{device:>7} {records / rate:.3f}" for device, rate in rates.items())
-        verdict = judged("auto within 15%", 1.15 * rates["auto"] >= max(rates.values()))
-        print(f"  {size / GB:5g} GB{times}{verdict}", flush=True)
 
 
 PARTS = {

@@ -1,7 +1,9 @@
 """What every part of the benchmark is given."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bench import data
 from bench.measure import Program, Work, best_rates
@@ -25,6 +27,19 @@ class Bench:
 
     def hcpe(self, size: int) -> Path:
         return data.hcpe_of_size(self.folder, size)
+
+    def shards(self, hcpe_size: int) -> Path:
+        folder = self.folder / f"shards-{hcpe_size}"
+        if not folder.exists():
+            self.shardvet.work("convert", self.hcpe(hcpe_size), "-o", folder)()
+        return folder
+
+    def epoch(self, folder: Path, batch_size: int, **options: Any) -> Work:
+        sys.path.insert(0, str(self.shardvet.path.parent / "python"))
+        import shardvet
+
+        loader = shardvet.Loader(folder, batch_size, **options)
+        return lambda: sum(batch["label"].shape[0] for batch in loader)
 
     def compare(
         self,

@@ -22,6 +22,8 @@ target_link_libraries(shardvet_simulated PRIVATE cli core simulated_gpu)
 
 if(SHARDVET_PYTHON)
   add_python_package(python_simulated ${CMAKE_CURRENT_BINARY_DIR}/python_simulated simulated_gpu)
+  # Otherwise a real runtime, which PyTorch loads, would take the place of the simulated one.
+  target_link_options(python_simulated PRIVATE LINKER:-Bsymbolic)
 endif()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
@@ -32,6 +34,13 @@ add_executable(unit_tests)
 target_link_libraries(unit_tests PRIVATE units core gpu)
 add_executable(unit_tests_simulated)
 target_link_libraries(unit_tests_simulated PRIVATE units core simulated_gpu)
+
+# What scripts/gpu-check runs, on a real GPU and on the simulated one.
+add_custom_target(gpu_check_programs)
+add_dependencies(gpu_check_programs shardvet unit_tests shardvet_simulated unit_tests_simulated)
+if(SHARDVET_PYTHON)
+  add_dependencies(gpu_check_programs python_package python_simulated)
+endif()
 
 add_executable(accepted_moves helpers/accepted_moves.c)
 target_link_libraries(accepted_moves PRIVATE core gpu)
