@@ -4,19 +4,26 @@ enable_language(CXX)
 # The real .cu files, compiled for the host against a simulated CUDA runtime.
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cu)
 set_source_files_properties(${cuda_sources} PROPERTIES LANGUAGE CXX)
-add_library(simulated_gpu STATIC ${cuda_sources} gpu_simulator/simulator.cpp
-            gpu_simulator/inventory.cpp)
+file(GLOB simulator_sources CONFIGURE_DEPENDS gpu_simulator/*.cpp)
+# As objects and not an archive, so that the Python module exports the runtime to its tests.
+add_library(simulated_gpu OBJECT ${cuda_sources} ${simulator_sources})
 target_include_directories(simulated_gpu PRIVATE gpu_simulator)
 set_target_properties(simulated_gpu PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_compile_options(simulated_gpu PRIVATE -xc++ -Wall -Wextra ${sanitize}
                        $<$<BOOL:${SHARDVET_WERROR}>:-Werror>)
 target_link_libraries(simulated_gpu PRIVATE settings)
 
+add_library(simulated_nvml MODULE gpu_simulator/nvml.c)
+set_target_properties(simulated_nvml PROPERTIES C_VISIBILITY_PRESET default OUTPUT_NAME nvidia-ml
+                      SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY nvml)
+
 add_executable(shardvet_simulated)
 target_link_libraries(shardvet_simulated PRIVATE cli core simulated_gpu)
 
 if(SHARDVET_PYTHON)
   add_python_package(python_simulated ${CMAKE_CURRENT_BINARY_DIR}/python_simulated simulated_gpu)
+  # Otherwise a real runtime, which PyTorch loads, would take the place of the simulated one.
+  target_link_options(python_simulated PRIVATE LINKER:-Bsymbolic)
 endif()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
@@ -27,6 +34,13 @@ add_executable(unit_tests)
 target_link_libraries(unit_tests PRIVATE units core gpu)
 add_executable(unit_tests_simulated)
 target_link_libraries(unit_tests_simulated PRIVATE units core simulated_gpu)
+
+# What scripts/gpu-check runs, on a real GPU and on the simulated one.
+add_custom_target(gpu_check_programs)
+add_dependencies(gpu_check_programs shardvet unit_tests shardvet_simulated unit_tests_simulated)
+if(SHARDVET_PYTHON)
+  add_dependencies(gpu_check_programs python_package python_simulated)
+endif()
 
 add_executable(accepted_moves helpers/accepted_moves.c)
 target_link_libraries(accepted_moves PRIVATE core gpu)
