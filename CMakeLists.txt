@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(shardvet VERSION 0.1.0 LANGUAGES C
+project(shardvet VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "A streaming checker and converter for training data")
 
 set(SHARDVET_CUDA AUTO CACHE STRING "Build the GPU path: ON, OFF, or AUTO if there is a toolkit")

@@ -1,4 +1,5 @@
 /* Replays games, and decides which of their plies an output gets. */
+#include "formats/shogi/conversion.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -92,6 +93,8 @@ static ALWAYS_INLINE enum shogi_omission omission_of(const struct checker *check
         return SHOGI_BY_OPTION;
     if (checker->needs_targets && !(targets->known & SHOGI_KNOWS_RESULT))
         return SHOGI_FOR_NO_RESULT;
+    if (checker->needs_targets && !ply->has_score && ply->score == SHOGI_SCORE_NONE)
+        return shogi_marks_no_score(checker->request->target) ? SHOGI_KEPT : SHOGI_FOR_NO_SCORE;
     if (checker->filters->keeps_all_plies)
         return SHOGI_KEPT;
     return checker->needs_targets && !ply->has_score ? SHOGI_FOR_NO_SCORE

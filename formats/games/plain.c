@@ -77,7 +77,7 @@ static size_t parse(struct game_table *table, struct view view)
     const struct entry_number score = read_number(table, &record, KEY_SCORE);
     const struct entry_number number = read_number(table, &record, KEY_PLY);
     const struct entry_number result = read_number(table, &record, KEY_RESULT);
-    ply->has_score = score.is_read;
+    ply->has_score = score.is_read && score.value != SHOGI_SCORE_NONE;
     ply->score = (int16_t)score.value;
     game->start_ply = (uint16_t)(number.is_read ? number.value : 1);
     if (result.is_read)

@@ -1,9 +1,9 @@
 """--dedupe and --against, held to the answer of a Python set."""
 
 import gzip
-import shutil
 import json
 import random
+import shutil
 from dataclasses import replace
 
 import numpy as np

@@ -216,3 +216,12 @@ def test_rejects_hold_the_dropped_text_as_it_was(name, sound):
     bad = sound.replace(b"7g7f", b"7g7e")
     report("clean", write(name, sound * 10 + bad + sound * 10), "-o", "out", "--rejects", "rejects")
     assert (read("out"), read("rejects")) == (sound * 20, bad)
+
+
+def test_the_no_score_marker_of_plain_text_is_no_score():
+    entry = f"sfen {cshogi.STARTING_SFEN}\nmove 7g7f\nscore {{}}\nply 1\nresult 1\ne\n"
+    write("a.plain", "".join(entry.format(score) for score in [5] * 20 + [32002]).encode())
+    report("convert", "a.plain", "-o", "a.hcpe")
+    assert np.fromfile("a.hcpe", cshogi.HuffmanCodedPosAndEval)["eval"].tolist() == [5] * 20
+    report("convert", "a.plain", "-o", "a.psv")
+    assert np.fromfile("a.psv", cshogi.PackedSfenValue)["score"].tolist() == [5] * 20 + [32002]
