@@ -55,8 +55,8 @@ static json_t *winners_to_json(const struct outcomes *outcomes, enum opener open
     const int64_t decided = (int64_t)(outcomes_with_result(outcomes, OUTCOME_WIN) +
                                       outcomes_with_result(outcomes, OUTCOME_LOSS));
     const int64_t lead =
-        opener == BLACK_OPENS ? outcomes->sums.first_lead : -outcomes->sums.first_lead;
-    /* A result that is out of range, and forgiven, adds to the lead alone. */
+        opener == BLACK_OPENS ? outcomes_first_lead(outcomes) : -outcomes_first_lead(outcomes);
+    /* Saved statistics may have a lead that their counts do not allow. */
     const uint64_t black =
         lead < -decided ? 0 : min_u64((uint64_t)(decided + lead) / 2, (uint64_t)decided);
     return json_pack("{so so}", "black", json_from_count(black), "white",
@@ -66,7 +66,7 @@ static json_t *winners_to_json(const struct outcomes *outcomes, enum opener open
 json_t *outcomes_to_json(const struct outcomes *outcomes, enum opener opener)
 {
     const uint64_t records = outcomes_total(outcomes);
-    const uint64_t second = outcomes->sums.second_to_move;
+    const uint64_t second = outcomes_second_to_move(outcomes);
     const uint64_t white = opener == BLACK_OPENS ? second : records - second;
     return json_pack("{so s{so so} s{so so so so} so so}", "records", json_from_count(records),
                      "turn", "black", json_from_count(records - white), "white",
@@ -179,7 +179,7 @@ static void judge_results(const struct judgement *judgement, const struct outcom
                                         "a win for the side to move"};
     const uint64_t total =
         outcomes_total(outcomes) - outcomes_with_result(outcomes, OUTCOME_UNKNOWN);
-    const int64_t lead = outcomes->sums.first_lead;
+    const int64_t lead = outcomes_first_lead(outcomes);
     const char *result = NULL;
     if (total >= FEWEST_FOR_ONE_WINNER && (uint64_t)(lead < 0 ? -lead : lead) == total)
         result = (lead > 0) == (opener == BLACK_OPENS) ? "a win for Black" : "a win for White";

@@ -22,13 +22,32 @@ static const struct coding as_sums = STRUCT_OF(sums_members);
 
 static const struct state_member outcomes_members[] = {
     MEMBER(struct outcomes, sums, &as_sums),
-    /* Where the second is missing, the first may hold both sides. */
-    {"counts", offsetof(struct outcomes, counts[0]), sizeof((struct outcomes *)NULL)->counts[0],
+    {"counts_by_side", offsetof(struct outcomes, counts), sizeof((struct outcomes *)NULL)->counts,
      &as_counts},
-    {"second_counts", offsetof(struct outcomes, counts[1]),
-     sizeof((struct outcomes *)NULL)->counts[1], &as_counts},
 };
-static const struct coding as_outcomes = STRUCT_OF(outcomes_members);
+
+/* Version 1 has "counts" for both sides together, and the whole of the first side's lead. */
+static bool load_outcomes(const struct state_member *member, void *zeros, const json_t *saved)
+{
+    static const struct state_member members[] = {
+        MEMBER(struct outcomes, sums, &as_sums),
+        {"counts", offsetof(struct outcomes, counts), sizeof((struct outcomes *)NULL)->counts[0],
+         &as_counts},
+    };
+    static const struct coding version_1 = STRUCT_OF(members);
+    struct outcomes *outcomes = zeros;
+    if (!json_object_get(saved, "counts"))
+        return load_struct(member, zeros, saved);
+    if (!state_load(&version_1, zeros, saved))
+        return false;
+    const uint64_t lead = (uint64_t)outcomes->sums.first_lead;
+    outcomes->sums.first_lead = 0;
+    outcomes->sums.first_lead = (int64_t)(lead - (uint64_t)outcomes_first_lead(outcomes));
+    return true;
+}
+
+static const struct coding as_outcomes = {save_struct, load_outcomes, .members = outcomes_members,
+                                          .count = COUNT_OF(outcomes_members)};
 
 static const struct state_member shogi_members[] = {
     MEMBER(struct shogi_stats, outcomes, &as_outcomes),

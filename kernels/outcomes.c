@@ -27,12 +27,34 @@ uint64_t outcomes_at(const struct outcomes *outcomes, unsigned side, enum outcom
                : outcomes->counts[side][outcome][bin];
 }
 
-uint64_t outcomes_with_result(const struct outcomes *outcomes, enum outcome outcome)
+static uint64_t count_of_side(const struct outcomes *outcomes, unsigned side, enum outcome outcome)
 {
     uint64_t count = 0;
     for (int bin = 0; bin <= SCORE_BINS; bin++)
-        count += outcomes_at(outcomes, BOTH_SIDES, outcome, bin);
+        count += outcomes->counts[side][outcome][bin];
     return count;
+}
+
+uint64_t outcomes_with_result(const struct outcomes *outcomes, enum outcome outcome)
+{
+    return count_of_side(outcomes, 0, outcome) + count_of_side(outcomes, 1, outcome);
+}
+
+uint64_t outcomes_second_to_move(const struct outcomes *outcomes)
+{
+    uint64_t count = outcomes->sums.second_to_move;
+    for (enum outcome outcome = 0; outcome < OUTCOMES; outcome++)
+        count += count_of_side(outcomes, 1, outcome);
+    return count;
+}
+
+int64_t outcomes_first_lead(const struct outcomes *outcomes)
+{
+    const uint64_t won =
+        count_of_side(outcomes, 0, OUTCOME_WIN) + count_of_side(outcomes, 1, OUTCOME_LOSS);
+    const uint64_t lost =
+        count_of_side(outcomes, 0, OUTCOME_LOSS) + count_of_side(outcomes, 1, OUTCOME_WIN);
+    return (int64_t)((uint64_t)outcomes->sums.first_lead + won - lost);
 }
 
 uint64_t outcomes_in_bin(const struct outcomes *outcomes, int bin)

@@ -26,8 +26,11 @@ __extension__ typedef unsigned __int128 wide_sum;
 
 /* All zero is the state of no samples, which is why the extremes are distances. */
 struct outcome_sums {
-    uint64_t second_to_move; /* Samples of the side that moves second in a game. */
-    int64_t first_lead;      /* The other side's wins less its losses. */
+    /* Version 1 of the saved statistics does not count by side, and all its samples are loaded as
+     * the first side's. These two correct outcomes_second_to_move and outcomes_first_lead for that.
+     */
+    uint64_t second_to_move;
+    int64_t first_lead;
     int64_t score;
     wide_sum score_squared;
     int below_highest;              /* INT16_MAX minus the lowest score. */
@@ -63,8 +66,6 @@ static ALWAYS_INLINE void count_outcome(struct outcomes *outcomes, struct outcom
         sums->above_lowest = max_int(sums->above_lowest, score - INT16_MIN);
     }
     outcomes->counts[turn][outcome][bin]++;
-    sums->second_to_move += turn;
-    sums->first_lead += turn ? -result : result;
 }
 
 void outcomes_merge(struct outcomes *into, const struct outcomes *from);
@@ -74,6 +75,10 @@ uint64_t outcomes_at(const struct outcomes *outcomes, unsigned side, enum outcom
 uint64_t outcomes_with_result(const struct outcomes *outcomes, enum outcome outcome);
 uint64_t outcomes_in_bin(const struct outcomes *outcomes, int bin);
 uint64_t outcomes_total(const struct outcomes *outcomes);
+/* The samples of the side that moves second in a game. */
+uint64_t outcomes_second_to_move(const struct outcomes *outcomes);
+/* In how many more samples the side that moves first wins than loses. */
+int64_t outcomes_first_lead(const struct outcomes *outcomes);
 
 /* Pearson's correlation of binned scores with results, over the `decisive` samples that have a
  * score and a winner. 0 when either never varies. */

@@ -13,7 +13,7 @@
 #define LARGEST_PART GIB
 
 enum {
-    PART_VERSION = 1,
+    PART_VERSION = 2,
 };
 
 static const char *const command_names[] = {"check", "clean", "convert"};

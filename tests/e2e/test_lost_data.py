@@ -16,6 +16,7 @@ from tests.e2e import games
 from tests.e2e.arrays import digits, npz, picture, tree
 from tests.e2e.kinds import KINDS
 from tests.e2e.support import (
+    DATA,
     HCPE,
     PROGRAM,
     good,
@@ -113,11 +114,13 @@ class TestSourcesOfAMirror:
         assert (self.extend("in")["written"], read("out/a.hcpe")) == (4100, read("in/a.hcpe"))
         assert self.extend("in")["skipped"] == 1
 
-    def test_a_listing_without_sources_is_matched_by_name(self):
-        write("in/a.hcpe", good(50))
-        write("out/a.hcpe", good(50))
-        write("out/.shardvet-files", b"a.hcpe\0")
-        assert self.extend("in")["skipped"] == 1
+    @pytest.mark.parametrize("version", [1, 2])
+    def test_a_stored_mirror_is_extended(self, version):
+        shutil.copytree(DATA / f"version-{version}/mirror", "out")
+        write("in/first.hcpe", read("out/first.hcpe"))
+        write("in/second.hcpe", good(50))
+        document = self.extend("in")
+        assert (document["skipped"], document["written"]) == (1, 50)
 
 
 class TestReachedTwice:

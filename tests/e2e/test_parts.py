@@ -349,6 +349,8 @@ def test_version_1_parts_merge():
     assert (merged["records"], merged["bad"]) == (69, 1)
     assert found(merged)[0] == (50, "move-missing")
     assert merged["stats"]["arrays"]["label"]["counts"] == [3, 3, 3]
+    assert merged["stats"]["shogi"]["turn"] == {"black": 29, "white": 30}
+    assert merged["stats"]["shogi"]["winner"] == {"black": 0, "white": 59}
     assert report("merge", *stored.glob("shards-*"), "-o", "out")["written"] == 59
     report("convert", "out", "-o", "out.hcpe")
     records = np.frombuffer(read(DATA / "games.hcpe"), HCPE)[:60]
@@ -372,3 +374,9 @@ def test_the_job_array_of_the_manual():
     assert shell(merge).returncode == 0
     assert shards("shards")["score"].tolist() == np.delete(good(4000), 2500)["eval"].tolist()
     assert shell(merge_reports).stdout.startswith(b"FAIL: 1 of 4,000 records")
+
+
+def test_version_2_parts_merge():
+    merged = report("merge", *DATA.glob("version-2/parts/check-*.json"))
+    whole = report("check", write("a.hcpe", read(DATA / "games.hcpe")[: 60 * HCPE.itemsize]))
+    assert merged["stats"] == whole["stats"]
