@@ -255,9 +255,9 @@ struct tensor {
     bool is_serial;
 };
 
-/* Describes a member of a row. */
-#define ROW_COLUMN(row, member, type)                                                              \
-    .name = #member, .dtype = (type), .row_offset = offsetof(row, member),                         \
+/* Describes a member of a row. The key is the tensor's stored name. */
+#define ROW_COLUMN(key, row, member, type)                                                         \
+    .name = (key), .dtype = (type), .row_offset = offsetof(row, member),                           \
     .size = sizeof((row *)NULL)->member
 
 /* What every family's `shard_format` starts with. */

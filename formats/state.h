@@ -11,9 +11,10 @@ struct state_member {
     const struct coding *coding;
 };
 
-#define MEMBER(type, name, how)                                                                    \
+/* The key is what is stored, so it stays when the member is renamed. */
+#define MEMBER(key, type, name, how)                                                               \
     {                                                                                              \
-#name, offsetof(type, name), sizeof(__typeof__(((type *)NULL)->name)), (how)               \
+        (key), offsetof(type, name), sizeof(__typeof__(((type *)NULL)->name)), (how)               \
     }
 
 /* How the values of one type are stored. */

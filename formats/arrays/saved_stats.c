@@ -172,100 +172,108 @@ static const struct coding as_ignored_count = UP_TO(MOST_IGNORED_LABELS);
 static const struct coding as_words = ARRAY_OF(uint64_t, &as_word);
 
 static const struct state_member shape_members[] = {
-    MEMBER(struct shape, rank, &as_rank),
-    MEMBER(struct shape, dims, &as_words),
+    MEMBER("rank", struct shape, rank, &as_rank),
+    MEMBER("dims", struct shape, dims, &as_words),
 };
 static const struct coding as_shape = STRUCT_OF(shape_members);
 
 static const struct state_member ignored_members[] = {
-    MEMBER(struct ignored_labels, count, &as_ignored_count),
-    MEMBER(struct ignored_labels, values, &as_words),
+    MEMBER("count", struct ignored_labels, count, &as_ignored_count),
+    MEMBER("values", struct ignored_labels, values, &as_words),
 };
 static const struct coding as_ignored = STRUCT_OF(ignored_members);
 
 static const struct state_member field_members[] = {
-    MEMBER(struct field, name, &as_name),        MEMBER(struct field, alias, &as_name),
-    MEMBER(struct field, title, &as_name),       MEMBER(struct field, role, &as_role),
-    MEMBER(struct field, form, &as_form),        MEMBER(struct field, dtype, &as_dtype),
-    MEMBER(struct field, has_shape, &as_flag),   MEMBER(struct field, shape, &as_shape),
-    MEMBER(struct field, is_optional, &as_flag), MEMBER(struct field, may_widen, &as_flag),
-    MEMBER(struct field, allows_nan, &as_flag),  MEMBER(struct field, classes, &as_word),
-    MEMBER(struct field, ignored, &as_ignored),
+    MEMBER("name", struct field, name, &as_name),
+    MEMBER("alias", struct field, alias, &as_name),
+    MEMBER("title", struct field, title, &as_name),
+    MEMBER("role", struct field, role, &as_role),
+    MEMBER("form", struct field, form, &as_form),
+    MEMBER("dtype", struct field, dtype, &as_dtype),
+    MEMBER("has_shape", struct field, has_shape, &as_flag),
+    MEMBER("shape", struct field, shape, &as_shape),
+    MEMBER("is_optional", struct field, is_optional, &as_flag),
+    MEMBER("may_widen", struct field, may_widen, &as_flag),
+    MEMBER("allows_nan", struct field, allows_nan, &as_flag),
+    MEMBER("classes", struct field, classes, &as_word),
+    MEMBER("ignored", struct field, ignored, &as_ignored),
 };
 static const struct coding as_field = STRUCT_OF(field_members);
 
 static const struct state_member sighting_members[] = {
-    MEMBER(struct sighting, dtype, &as_dtype),
-    MEMBER(struct sighting, shape, &as_shape),
-    MEMBER(struct sighting, file, &as_name),
+    MEMBER("dtype", struct sighting, dtype, &as_dtype),
+    MEMBER("shape", struct sighting, shape, &as_shape),
+    MEMBER("file", struct sighting, file, &as_name),
 };
 static const struct coding as_sighting = STRUCT_OF(sighting_members);
 
 static const struct state_member moments_members[] = {
-    MEMBER(struct moments, count, &as_count),  MEMBER(struct moments, min, &as_bits),
-    MEMBER(struct moments, max, &as_bits),     MEMBER(struct moments, mean, &as_bits),
-    MEMBER(struct moments, squares, &as_bits),
+    MEMBER("count", struct moments, count, &as_count),
+    MEMBER("min", struct moments, min, &as_bits),
+    MEMBER("max", struct moments, max, &as_bits),
+    MEMBER("mean", struct moments, mean, &as_bits),
+    MEMBER("squares", struct moments, squares, &as_bits),
 };
 static const struct coding as_moments = STRUCT_OF(moments_members);
 static const struct coding as_channels = ARRAY_OF(struct moments, &as_moments);
 
 static const struct state_member field_stats_members[] = {
-    MEMBER(struct field_stats, field, &as_field),
-    MEMBER(struct field_stats, records, &as_count),
-    MEMBER(struct field_stats, elements, &as_word),
-    MEMBER(struct field_stats, first, &as_sighting),
-    MEMBER(struct field_stats, other, &as_sighting),
-    MEMBER(struct field_stats, varies, &as_flag),
-    MEMBER(struct field_stats, mixes_dtypes, &as_flag),
-    MEMBER(struct field_stats, widest, &as_dtype),
-    MEMBER(struct field_stats, lacks_values, &as_flag),
-    MEMBER(struct field_stats, channel_count, &as_channel_count),
-    MEMBER(struct field_stats, grey, &as_moments),
-    MEMBER(struct field_stats, channels, &as_channels),
-    MEMBER(struct field_stats, has_non_finite, &as_flag),
-    MEMBER(struct field_stats, scale, &as_scale),
+    MEMBER("field", struct field_stats, field, &as_field),
+    MEMBER("records", struct field_stats, records, &as_count),
+    MEMBER("elements", struct field_stats, elements, &as_word),
+    MEMBER("first", struct field_stats, first, &as_sighting),
+    MEMBER("other", struct field_stats, other, &as_sighting),
+    MEMBER("varies", struct field_stats, varies, &as_flag),
+    MEMBER("mixes_dtypes", struct field_stats, mixes_dtypes, &as_flag),
+    MEMBER("widest", struct field_stats, widest, &as_dtype),
+    MEMBER("lacks_values", struct field_stats, lacks_values, &as_flag),
+    MEMBER("channel_count", struct field_stats, channel_count, &as_channel_count),
+    MEMBER("grey", struct field_stats, grey, &as_moments),
+    MEMBER("channels", struct field_stats, channels, &as_channels),
+    MEMBER("has_non_finite", struct field_stats, has_non_finite, &as_flag),
+    MEMBER("scale", struct field_stats, scale, &as_scale),
 };
 static const struct coding as_field_stats = STRUCT_OF(field_stats_members);
 static const struct coding as_fields =
     ITEMS_OF(struct field_stats, &as_field_stats, 2 * (uint64_t)MOST_FIELDS);
 
 static const struct state_member labels_members[] = {
-    MEMBER(struct label_stats, numbers, &as_histogram),
-    MEMBER(struct label_stats, unbounded, &as_histogram),
-    MEMBER(struct label_stats, names, &as_names),
-    MEMBER(struct label_stats, count, &as_count),
-    MEMBER(struct label_stats, ignored, &as_count),
-    MEMBER(struct label_stats, at_limit, &as_count),
-    MEMBER(struct label_stats, first, &as_word),
-    MEMBER(struct label_stats, last, &as_word),
-    MEMBER(struct label_stats, descends, &as_flag),
+    MEMBER("numbers", struct label_stats, numbers, &as_histogram),
+    MEMBER("unbounded", struct label_stats, unbounded, &as_histogram),
+    MEMBER("names", struct label_stats, names, &as_names),
+    MEMBER("count", struct label_stats, count, &as_count),
+    MEMBER("ignored", struct label_stats, ignored, &as_count),
+    MEMBER("at_limit", struct label_stats, at_limit, &as_count),
+    MEMBER("first", struct label_stats, first, &as_word),
+    MEMBER("last", struct label_stats, last, &as_word),
+    MEMBER("descends", struct label_stats, descends, &as_flag),
 };
 static const struct coding as_labels = STRUCT_OF(labels_members);
 
 static const struct state_member group_members[] = {
-    MEMBER(struct group_stats, split, &as_name),
-    MEMBER(struct group_stats, format, &as_kin),
-    MEMBER(struct group_stats, origin, &as_name),
-    MEMBER(struct group_stats, records, &as_count),
-    MEMBER(struct group_stats, rows, &as_count),
-    MEMBER(struct group_stats, zero_tail, &as_count),
-    MEMBER(struct group_stats, sampled_rows, &as_count),
-    MEMBER(struct group_stats, sampled_zero_rows, &as_count),
-    MEMBER(struct group_stats, fields, &as_fields),
-    MEMBER(struct group_stats, columns, &as_strings),
-    MEMBER(struct group_stats, domain, &as_domain),
-    MEMBER(struct group_stats, versions, &as_bits),
-    MEMBER(struct group_stats, labels, &as_labels),
-    MEMBER(struct group_stats, mask_values, &as_histogram),
-    MEMBER(struct group_stats, rejected_labels, &as_histogram),
+    MEMBER("split", struct group_stats, split, &as_name),
+    MEMBER("format", struct group_stats, format, &as_kin),
+    MEMBER("origin", struct group_stats, origin, &as_name),
+    MEMBER("records", struct group_stats, records, &as_count),
+    MEMBER("rows", struct group_stats, rows, &as_count),
+    MEMBER("zero_tail", struct group_stats, zero_tail, &as_count),
+    MEMBER("sampled_rows", struct group_stats, sampled_rows, &as_count),
+    MEMBER("sampled_zero_rows", struct group_stats, sampled_zero_rows, &as_count),
+    MEMBER("fields", struct group_stats, fields, &as_fields),
+    MEMBER("columns", struct group_stats, columns, &as_strings),
+    MEMBER("domain", struct group_stats, domain, &as_domain),
+    MEMBER("versions", struct group_stats, versions, &as_bits),
+    MEMBER("labels", struct group_stats, labels, &as_labels),
+    MEMBER("mask_values", struct group_stats, mask_values, &as_histogram),
+    MEMBER("rejected_labels", struct group_stats, rejected_labels, &as_histogram),
 };
 static const struct coding as_group = STRUCT_OF(group_members);
 static const struct coding as_groups =
     ITEMS_OF(struct group_stats, &as_group, 8 * (uint64_t)MOST_SPLITS);
 
 static const struct state_member stats_members[] = {
-    MEMBER(struct array_stats, groups, &as_groups),
-    MEMBER(struct array_stats, class_names, &as_strings),
+    MEMBER("groups", struct array_stats, groups, &as_groups),
+    MEMBER("class_names", struct array_stats, class_names, &as_strings),
 };
 static const struct coding as_stats = STRUCT_OF(stats_members);
 

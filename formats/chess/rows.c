@@ -11,21 +11,21 @@ struct __attribute__((packed, may_alias)) row {
     uint8_t known;
 };
 
-#define COLUMN(member, type) ROW_COLUMN(struct row, member, type)
+#define COLUMN(key, member, type) ROW_COLUMN(key, struct row, member, type)
 
 const struct tensor chess_tensors[CHESS_TENSOR_COUNT] = {
-    {COLUMN(game, "I64"), .field = CHESS_FIELD_GAME, .is_serial = true},
-    {COLUMN(ply, "I32"), .field = CHESS_FIELD_PLY},
-    {COLUMN(clock, "I32")},
-    {COLUMN(fullmove, "I32")},
-    {COLUMN(move, "I16"), .field = CHESS_FIELD_MOVE},
-    {COLUMN(score, "I16")},
-    {COLUMN(board, "U8"), .rank = 1, .shape = {CHESS_SQUARES}},
-    {COLUMN(turn, "U8")},
-    {COLUMN(castling, "U8")},
-    {COLUMN(en_passant, "I8")},
-    {COLUMN(result, "I8")},
-    {COLUMN(known, "U8")},
+    {COLUMN("game", game, "I64"), .field = CHESS_FIELD_GAME, .is_serial = true},
+    {COLUMN("ply", ply, "I32"), .field = CHESS_FIELD_PLY},
+    {COLUMN("clock", clock, "I32")},
+    {COLUMN("fullmove", fullmove, "I32")},
+    {COLUMN("move", move, "I16"), .field = CHESS_FIELD_MOVE},
+    {COLUMN("score", score, "I16")},
+    {COLUMN("board", board, "U8"), .rank = 1, .shape = {CHESS_SQUARES}},
+    {COLUMN("turn", turn, "U8")},
+    {COLUMN("castling", castling, "U8")},
+    {COLUMN("en_passant", en_passant, "I8")},
+    {COLUMN("result", result, "I8")},
+    {COLUMN("known", known, "U8")},
 };
 
 enum {

@@ -28,24 +28,24 @@ struct __attribute__((packed, may_alias)) row {
     uint8_t ending;
 };
 
-#define COLUMN(member, type) ROW_COLUMN(struct row, member, type)
+#define COLUMN(key, member, type) ROW_COLUMN(key, struct row, member, type)
 
 const struct tensor shogi_tensors[SHOGI_TENSOR_COUNT] = {
-    {COLUMN(label, "I64")},
-    {COLUMN(game, "I64"), .field = SHOGI_FIELD_GAME, .is_serial = true},
+    {COLUMN("label", label, "I64")},
+    {COLUMN("game", game, "I64"), .field = SHOGI_FIELD_GAME, .is_serial = true},
     {"policy_offsets", "I64", .size = 8, .kind = TENSOR_OFFSETS, .field = SHOGI_FIELD_VISITS},
     {"policy_visits", "I32", .size = 4, .kind = TENSOR_RAGGED, .field = SHOGI_FIELD_VISITS},
-    {COLUMN(ply, "I32"), .field = SHOGI_FIELD_PLY},
+    {COLUMN("ply", ply, "I32"), .field = SHOGI_FIELD_PLY},
     {"policy_moves", "I16", .size = 2, .kind = TENSOR_RAGGED, .field = SHOGI_FIELD_VISITS},
     {"policy_labels", "I16", .size = 2, .kind = TENSOR_RAGGED, .field = SHOGI_FIELD_VISITS},
-    {COLUMN(move, "I16")},
-    {COLUMN(score, "I16")},
-    {COLUMN(board, "U8"), .rank = 1, .shape = {SHOGI_SQUARES}},
-    {COLUMN(hands, "U8"), .rank = 2, .shape = {2, SHOGI_HAND_KINDS}},
-    {COLUMN(turn, "U8")},
-    {COLUMN(result, "I8")},
-    {COLUMN(known, "U8")},
-    {COLUMN(ending, "U8"), .field = SHOGI_FIELD_ENDING},
+    {COLUMN("move", move, "I16")},
+    {COLUMN("score", score, "I16")},
+    {COLUMN("board", board, "U8"), .rank = 1, .shape = {SHOGI_SQUARES}},
+    {COLUMN("hands", hands, "U8"), .rank = 2, .shape = {2, SHOGI_HAND_KINDS}},
+    {COLUMN("turn", turn, "U8")},
+    {COLUMN("result", result, "I8")},
+    {COLUMN("known", known, "U8")},
+    {COLUMN("ending", ending, "U8"), .field = SHOGI_FIELD_ENDING},
 };
 
 /* The tensors that are not dense. */

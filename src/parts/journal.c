@@ -81,8 +81,8 @@ static bool load_totals(const struct state_member *member, void *zeros, const js
 }
 
 static const struct state_member rule_count_members[] = {
-    MEMBER(struct rule_counts, findings, &as_counts),
-    MEMBER(struct rule_counts, dropped_records, &as_count),
+    MEMBER("findings", struct rule_counts, findings, &as_counts),
+    MEMBER("dropped_records", struct rule_counts, dropped_records, &as_count),
 };
 static const struct coding as_rule_counts = STRUCT_OF(rule_count_members);
 
@@ -123,9 +123,11 @@ static const struct coding as_severity = ENUM_OF(severity_names);
 static const struct coding as_remark_kind = ENUM_OF(remark_kinds);
 
 static const struct state_member remark_members[] = {
-    MEMBER(struct remark, kind, &as_remark_kind), MEMBER(struct remark, rule, &as_rule),
-    MEMBER(struct remark, member, &as_text),      MEMBER(struct remark, message, &as_text),
-    MEMBER(struct remark, is_doubtful, &as_flag),
+    MEMBER("kind", struct remark, kind, &as_remark_kind),
+    MEMBER("rule", struct remark, rule, &as_rule),
+    MEMBER("member", struct remark, member, &as_text),
+    MEMBER("message", struct remark, message, &as_text),
+    MEMBER("is_doubtful", struct remark, is_doubtful, &as_flag),
 };
 
 static bool load_remark(const struct state_member *member, void *zeros, const json_t *saved)
@@ -140,42 +142,59 @@ static const struct coding as_remark = {save_struct, load_remark, .members = rem
 const struct coding as_remarks = ITEMS_OF(struct remark, &as_remark, UINT64_MAX);
 
 static const struct state_member finding_members[] = {
-    MEMBER(struct finding, member, &as_text),       MEMBER(struct finding, split, &as_text),
-    MEMBER(struct finding, record, &as_word),       MEMBER(struct finding, offset, &as_word),
-    MEMBER(struct finding, game, &as_word),         MEMBER(struct finding, ply, &as_word),
-    MEMBER(struct finding, line, &as_word),         MEMBER(struct finding, rule, &as_rule),
-    MEMBER(struct finding, severity, &as_severity), MEMBER(struct finding, message, &as_text),
+    MEMBER("member", struct finding, member, &as_text),
+    MEMBER("split", struct finding, split, &as_text),
+    MEMBER("record", struct finding, record, &as_word),
+    MEMBER("offset", struct finding, offset, &as_word),
+    MEMBER("game", struct finding, game, &as_word),
+    MEMBER("ply", struct finding, ply, &as_word),
+    MEMBER("line", struct finding, line, &as_word),
+    MEMBER("rule", struct finding, rule, &as_rule),
+    MEMBER("severity", struct finding, severity, &as_severity),
+    MEMBER("message", struct finding, message, &as_text),
 };
 static const struct coding as_finding = STRUCT_OF(finding_members);
 static const struct coding as_findings = ITEMS_OF(struct finding, &as_finding, UINT16_MAX);
 
 static const struct state_member count_members[] = {
-    MEMBER(struct counts, records, &as_count),
-    MEMBER(struct counts, games, &as_count),
-    MEMBER(struct counts, bad, &as_count),
-    MEMBER(struct counts, warned, &as_count),
-    MEMBER(struct counts, filtered, &as_count),
-    MEMBER(struct counts, lost_bytes, &as_count),
-    MEMBER(struct counts, dataset_errors, &as_count),
-    MEMBER(struct counts, framed, &as_count),
-    MEMBER(struct counts, framed_bad, &as_count),
-    MEMBER(struct counts, framed_unusable, &as_count),
-    MEMBER(struct counts, stored_bytes, &as_bits),
-    MEMBER(struct counts, bad_stored_bytes, &as_bits),
-    MEMBER(struct counts, rules, &as_by_rule),
+    MEMBER("records", struct counts, records, &as_count),
+    MEMBER("games", struct counts, games, &as_count),
+    MEMBER("bad", struct counts, bad, &as_count),
+    MEMBER("warned", struct counts, warned, &as_count),
+    MEMBER("filtered", struct counts, filtered, &as_count),
+    MEMBER("lost_bytes", struct counts, lost_bytes, &as_count),
+    MEMBER("dataset_errors", struct counts, dataset_errors, &as_count),
+    MEMBER("framed", struct counts, framed, &as_count),
+    MEMBER("framed_bad", struct counts, framed_bad, &as_count),
+    MEMBER("framed_unusable", struct counts, framed_unusable, &as_count),
+    MEMBER("stored_bytes", struct counts, stored_bytes, &as_bits),
+    MEMBER("bad_stored_bytes", struct counts, bad_stored_bytes, &as_bits),
+    MEMBER("rules", struct counts, rules, &as_by_rule),
 };
 static const struct coding as_tallied = STRUCT_OF(count_members);
 
-#define OWN(name, how) MEMBER(struct journal_entry, name, how)
-
 static const struct state_member entry_members[] = {
-    OWN(path, &as_text),           OWN(member, &as_text),    OWN(name, &as_text),
-    OWN(argument, &as_count),      OWN(policy, &as_count),   OWN(is_in_archive, &as_flag),
-    OWN(is_bundle, &as_flag),      OWN(is_shards, &as_flag), OWN(is_companion, &as_flag),
-    OWN(has_companions, &as_flag), OWN(skipped, &as_flag),   OWN(format, &as_format),
-    OWN(target, &as_format),       OWN(fields, &as_bits),    OWN(start, &as_count),
-    OWN(end, &as_count),           OWN(counts, &as_tallied), OWN(findings, &as_findings),
-    OWN(remarks, &as_remarks),     OWN(loss, &as_text),      OWN(stats, &as_totals),
+    MEMBER("path", struct journal_entry, path, &as_text),
+    MEMBER("member", struct journal_entry, member, &as_text),
+    MEMBER("name", struct journal_entry, name, &as_text),
+    MEMBER("argument", struct journal_entry, argument, &as_count),
+    MEMBER("policy", struct journal_entry, policy, &as_count),
+    MEMBER("is_in_archive", struct journal_entry, is_in_archive, &as_flag),
+    MEMBER("is_bundle", struct journal_entry, is_bundle, &as_flag),
+    MEMBER("is_shards", struct journal_entry, is_shards, &as_flag),
+    MEMBER("is_companion", struct journal_entry, is_companion, &as_flag),
+    MEMBER("has_companions", struct journal_entry, has_companions, &as_flag),
+    MEMBER("skipped", struct journal_entry, skipped, &as_flag),
+    MEMBER("format", struct journal_entry, format, &as_format),
+    MEMBER("target", struct journal_entry, target, &as_format),
+    MEMBER("fields", struct journal_entry, fields, &as_bits),
+    MEMBER("start", struct journal_entry, start, &as_count),
+    MEMBER("end", struct journal_entry, end, &as_count),
+    MEMBER("counts", struct journal_entry, counts, &as_tallied),
+    MEMBER("findings", struct journal_entry, findings, &as_findings),
+    MEMBER("remarks", struct journal_entry, remarks, &as_remarks),
+    MEMBER("loss", struct journal_entry, loss, &as_text),
+    MEMBER("stats", struct journal_entry, stats, &as_totals),
 };
 static const struct coding as_entry = STRUCT_OF(entry_members);
 

@@ -24,17 +24,17 @@ static const struct coding as_purpose = ENUM_OF(purpose_names);
 static const struct coding as_strings = ITEMS_OF(char *, &as_text, UINT64_MAX);
 
 static const struct state_member state_members[] = {
-    MEMBER(struct part_state, command, &as_command),
-    MEMBER(struct part_state, purpose, &as_purpose),
-    MEMBER(struct part_state, arguments, &as_strings),
-    MEMBER(struct part_state, all_inputs, &as_count),
-    MEMBER(struct part_state, left_out, &as_count),
-    MEMBER(struct part_state, remarks, &as_remarks),
-    MEMBER(struct part_state, class_names, &as_strings),
-    MEMBER(struct part_state, classes_are_named_by_option, &as_flag),
-    MEMBER(struct part_state, census, &as_totals),
-    MEMBER(struct part_state, first_input, &as_count),
-    MEMBER(struct part_state, judged, &as_totals),
+    MEMBER("command", struct part_state, command, &as_command),
+    MEMBER("purpose", struct part_state, purpose, &as_purpose),
+    MEMBER("arguments", struct part_state, arguments, &as_strings),
+    MEMBER("all_inputs", struct part_state, all_inputs, &as_count),
+    MEMBER("left_out", struct part_state, left_out, &as_count),
+    MEMBER("remarks", struct part_state, remarks, &as_remarks),
+    MEMBER("class_names", struct part_state, class_names, &as_strings),
+    MEMBER("classes_are_named_by_option", struct part_state, classes_are_named_by_option, &as_flag),
+    MEMBER("census", struct part_state, census, &as_totals),
+    MEMBER("first_input", struct part_state, first_input, &as_count),
+    MEMBER("judged", struct part_state, judged, &as_totals),
 };
 static const struct coding as_state = STRUCT_OF(state_members);
 
