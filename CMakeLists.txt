@@ -40,7 +40,7 @@ endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.c kernels/*.c formats/*.c src/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-file(GLOB manual_sources CONFIGURE_DEPENDS src/manual/*.c)
+file(GLOB manual_sources CONFIGURE_DEPENDS src/cli/manual/*.c)
 file(GLOB_RECURSE avx2_sources CONFIGURE_DEPENDS kernels/*_avx2.c)
 file(GLOB_RECURSE avx512_sources CONFIGURE_DEPENDS kernels/*_avx512.c)
 list(REMOVE_ITEM core_sources ${cli_sources} ${manual_sources} ${PROJECT_SOURCE_DIR}/kernels/cuda/absent.c)

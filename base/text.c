@@ -147,3 +147,30 @@ struct grouped grouped(uint64_t number)
     }
     return result;
 }
+
+/* The runner obeys this older form anywhere in a line, and "::" after nothing but white space. */
+#define OLD_COMMAND "##["
+
+void print_text_without_commands(struct buffer *out, const char *text)
+{
+    bool may_be_blank = true; /* So far in this line. Unicode has many spaces. */
+    for (const char *at = text; *at; at++) {
+        if ((may_be_blank && text_starts_with(at, "::")) || text_starts_with(at, OLD_COMMAND))
+            buffer_printf(out, "\\x%02x", *at);
+        else
+            buffer_append(out, at, 1);
+        may_be_blank = *at == '\n' || (may_be_blank && (*at == ' ' || (uint8_t)*at > INT8_MAX));
+    }
+}
+
+void print_json_without_commands(struct buffer *out, const char *text, size_t size)
+{
+    const char *end = text + size;
+    for (const char *found;
+         (found = memmem(text, (size_t)(end - text), OLD_COMMAND, strlen(OLD_COMMAND)));
+         text = found + 1) {
+        buffer_append(out, text, (size_t)(found - text));
+        buffer_print(out, "\\u0023");
+    }
+    buffer_append(out, text, (size_t)(end - text));
+}

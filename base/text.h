@@ -22,6 +22,11 @@ void print_for_terminal(struct buffer *out, const char *text);
 /* Appends `text` as one word that can be pasted into a shell. */
 void print_for_shell(struct buffer *out, const char *text);
 
+/* GitHub's runner takes some lines of a step's output for commands. These append `text` with an
+ * escape in whatever would start a command. JSON keeps its meaning. */
+void print_text_without_commands(struct buffer *out, const char *text);
+void print_json_without_commands(struct buffer *out, const char *text, size_t size);
+
 /* Appends words from column `indent` on, wrapped at 80 columns, and a newline. */
 void print_wrapped(struct buffer *out, const char *text, size_t indent);
 

@@ -1,10 +1,9 @@
 #include "formats/detect.h"
 
 #include "base/text.h"
-#include "formats/archives/archive.h"
-#include "formats/file_names.h"
-#include "formats/go/go.h"
-#include "formats/lookalike.h"
+#include "formats/common/file_names.h"
+#include "formats/io/archives/archive.h"
+#include "formats/io/unsupported_type.h"
 #include "formats/registry.h"
 
 #define STRANGER_LOOK (64 * KIB)
@@ -43,11 +42,12 @@ size_t find_first_record(const struct format *format, const uint8_t *bytes, size
     struct compute portable = {.simd = SIMD_PORTABLE};
     size_t best = likely;
     uint64_t best_points = 0;
-    for (size_t step = 0; format->probe && step < format->record_size; step++) {
+    for (size_t step = 0; format->bare && step < format->record_size; step++) {
         const size_t skip = (likely + step) % format->record_size;
         if (skip >= size)
             continue;
-        const struct bid bid = format->probe(format, &portable, bytes + skip, size - skip);
+        const struct bid bid =
+            format->bare->count_decodable(format, &portable, bytes + skip, size - skip);
         if (bid.points > best_points) {
             best = skip;
             best_points = bid.points;
@@ -62,12 +62,13 @@ static struct auction hold_auction(const struct stream *stream, const struct for
     const struct buffer *head = &stream->ahead;
     struct auction auction = {0};
     for (const struct format *const *format = all_formats; *format; format++) {
-        if (!(*format)->probe)
+        if (!(*format)->bare)
             continue;
         const size_t skip = stream->before.damage.records
                                 ? find_first_record(*format, head->data, head->size, 0)
                                 : 0;
-        struct bid bid = (*format)->probe(*format, compute, head->data + skip, head->size - skip);
+        struct bid bid = (*format)->bare->count_decodable(*format, compute, head->data + skip,
+                                                          head->size - skip);
         if (*format == named)
             auction.named_points = bid.points;
         else if (!is_believable(*format, &bid, head->size - skip))
@@ -91,13 +92,12 @@ static const struct format *find_shifted(const struct stream *stream, struct com
     for (size_t start = 0; !best && start < min_u64(head->size, FIRST_LOOK); start += stretch) {
         const size_t size = min_u64(stretch, head->size - start);
         for (const struct format *const *format = all_formats; *format; format++) {
-            const size_t skip = (*format)->is_sound
-                                    ? find_first_record(*format, head->data + start, size, 0)
-                                    : size;
+            const size_t skip =
+                (*format)->bare ? find_first_record(*format, head->data + start, size, 0) : size;
             const struct bid bid =
-                skip < size
-                    ? (*format)->probe(*format, compute, head->data + start + skip, size - skip)
-                    : (struct bid){0};
+                skip < size ? (*format)->bare->count_decodable(
+                                  *format, compute, head->data + start + skip, size - skip)
+                            : (struct bid){0};
             if (bid.decoded >= FEW_RECORDS && is_dense(&bid) && bid.points > most) {
                 best = *format;
                 most = bid.points;
@@ -125,10 +125,13 @@ static const struct format *recognise(const struct stream *stream,
     glimpse.is_last_look = least == MATCH_WEAK;
     const struct format *best = NULL;
     for (const struct format *const *format = all_formats; *format && glimpse.size > 0; format++) {
-        const enum match match = (*format)->recognise ? (*format)->recognise(&glimpse) : MATCH_NONE;
+        const enum match match = (*format)->probe ? (*format)->probe(&glimpse) : MATCH_NONE;
         if (match == MATCH_SURE)
             return *format;
-        best = best || match < least ? best : *format;
+        if (match >= least) {
+            best = *format;
+            least = match + 1;
+        }
     }
     return best;
 }
@@ -136,7 +139,7 @@ static const struct format *recognise(const struct stream *stream,
 bool starts_self_play(const struct glimpse *glimpse)
 {
     const struct format *const *format = all_formats;
-    while (*format && !((*format)->is_self_play && (*format)->recognise(glimpse) == MATCH_SURE))
+    while (*format && !((*format)->traits.is_self_play && (*format)->probe(glimpse) == MATCH_SURE))
         format++;
     return *format != NULL;
 }
@@ -159,7 +162,7 @@ struct glimpse detect_glimpse(struct stream *stream, const struct detection *det
     const bool is_doubtful = codec && codec != codec_of_name(detection->name);
     const struct format *signed_format =
         is_doubtful ? recognise(stream, detection, MATCH_SURE) : NULL;
-    if (codec && !(signed_format && signed_format->may_look_compressed) &&
+    if (codec && !(signed_format && signed_format->traits.may_look_compressed) &&
         !(is_doubtful && is_bare_records(stream, detection)))
         stream_decompress(stream, codec);
     stream_peek(stream, size);
@@ -177,7 +180,7 @@ bool detect_archive(struct stream *stream, const struct detection *detection)
     const bool may_be_zip = text_ends_with(detection->name, ".zip") && glimpse.size > 0 &&
                             !other_lookalike(glimpse.head, glimpse.size);
     return (kind != NO_ARCHIVE || may_be_zip) &&
-           !(detection->forced && detection->forced->is_archive) &&
+           !(detection->forced && detection->forced->traits.is_archive) &&
            !recognise(stream, detection, MATCH_SURE) &&
            (kind == ARCHIVE_TAR || !is_bare_records(stream, detection));
 }
@@ -231,7 +234,7 @@ static bool name_is_enough(const struct format *named, const struct buffer *head
 static const struct format *format_suggested(const struct detection *detection)
 {
     const struct format *named = format_of_file_name(detection->name);
-    return named && named->is_namesake && !detection->expects_data ? NULL : named;
+    return named && named->layout.is_namesake && !detection->expects_data ? NULL : named;
 }
 
 static const struct format *choose_format(struct stream *stream, const struct detection *detection,
@@ -272,7 +275,7 @@ static const struct format *choose_format(struct stream *stream, const struct de
     if (!auction.best)
         return refuse_unrecognised(stream, damage);
     /* So may the start of a game. */
-    if (named && named->is_of_games && auction.best->family == named->family &&
+    if (named && named->traits.is_of_games && auction.best->family == named->family &&
         auction.best->record_size == head->size)
         return named;
     if (100 * auction.named_points >= NAME_WINS_FROM_PERCENT * auction.bid.points)
@@ -299,7 +302,9 @@ const struct format *detect_format(struct stream *stream, const struct detection
 
     /* Damage explains bytes that make no sense better than they explain themselves. */
     struct damage met;
-    *is_data |= is_ruined_chunk(stream, detection->name);
+    for (const struct format *const *other = all_formats; *other; other++)
+        *is_data |= (*other)->layout.is_ruined_file &&
+                    (*other)->layout.is_ruined_file(stream, detection->name);
     if (stream_take_damage(stream, &met)) {
         *is_data |= stream->members && stream->ahead.size == 0;
         met.lost_bytes = damage->lost_bytes;

@@ -3,7 +3,7 @@
 #define FORMATS_DETECT_H
 
 #include "formats/format.h"
-#include "formats/stream/stream.h"
+#include "formats/io/stream.h"
 
 /* Bytes that settle an ordinary case. */
 #define FIRST_LOOK (4 * KIB)

@@ -6,14 +6,21 @@
 
 #include "base/error.h"
 #include "formats/format.h"
-#include "formats/grouping.h"
-#include "formats/stream/stream.h"
+#include "formats/io/grouping.h"
+#include "formats/io/stream.h"
 
 /* The size of every batch's buffer. */
 #define BATCH_CAPACITY GPU_LANE_BYTES
 
 enum {
     MOST_RAGGED = 4,
+};
+
+/* What one worker keeps from batch to batch for formats that decode while they read. Starts as
+ * zeros. */
+struct workspace {
+    void *state;
+    void (*free)(void *state);
 };
 
 struct batch {
@@ -73,8 +80,8 @@ batch_locate(const struct batch *batch, const struct format *format, size_t inde
     struct whereabouts place = {.offset = batch->offset == NO_OFFSET
                                               ? NO_OFFSET
                                               : batch->offset + record_start(&records, index)};
-    if (format->locate)
-        format->locate(&records, index, fault, &place);
+    if (format->records->locate)
+        format->records->locate(&records, index, fault, &place);
     return place;
 }
 
@@ -120,7 +127,8 @@ struct reader {
 
 static inline bool reader_has_positions(const struct reader *reader)
 {
-    return reader->format->family->tensors || reader->format->has_domain || reader->has_domain;
+    return reader->format->family->positions || reader->format->traits.has_domain ||
+           reader->has_domain;
 }
 
 /* Does nothing with NULL. */

@@ -2,19 +2,19 @@
 
 #include <strings.h>
 
+#include "formats/arrays/cifar/cifar.h"
+#include "formats/arrays/csv/tables.h"
 #include "formats/arrays/family.h"
+#include "formats/arrays/layouts/image_folder.h"
+#include "formats/arrays/npy/columns.h"
+#include "formats/arrays/tfrecord/tfrecord.h"
+#include "formats/arrays/webdataset/webdataset.h"
 #include "formats/chess/chess.h"
-#include "formats/cifar/cifar.h"
-#include "formats/columns/columns.h"
-#include "formats/file_names.h"
-#include "formats/games/format.h"
+#include "formats/chess/lc0/lc0.h"
+#include "formats/common/file_names.h"
 #include "formats/go/go.h"
-#include "formats/lc0/lc0.h"
+#include "formats/shogi/games/format.h"
 #include "formats/shogi/shogi.h"
-#include "formats/tables/tables.h"
-#include "formats/tfrecord/tfrecord.h"
-#include "formats/trees/tree.h"
-#include "formats/webdataset/webdataset.h"
 
 const struct format *const all_formats[] = {
     &hcpe_format,
@@ -80,6 +80,16 @@ const struct format *format_named(const char *name)
             if (strcasecmp(*extension + 1, name) == 0 && !file_name_is_vague(*extension))
                 return *format;
         }
+    }
+    return NULL;
+}
+
+const struct domain *domain_named(const char *name)
+{
+    static const struct domain *const domains[] = {&katago_domain, &leelazero_domain};
+    for (size_t i = 0; i < COUNT_OF(domains); i++) {
+        if (strcmp(domains[i]->name, name) == 0)
+            return domains[i];
     }
     return NULL;
 }

@@ -20,7 +20,7 @@ const struct format *format_named(const char *name);
 
 static inline bool format_is_shards(const struct format *format)
 {
-    return format == format->family->shard_format;
+    return format == format->family->shards->format;
 }
 
 #endif

@@ -2,24 +2,6 @@
 
 #include <math.h>
 
-void outcomes_merge(struct outcomes *into, const struct outcomes *from)
-{
-    into->sums.second_to_move += from->sums.second_to_move;
-    into->sums.score += from->sums.score;
-    into->sums.score_squared += from->sums.score_squared;
-    into->sums.below_highest = max_int(into->sums.below_highest, from->sums.below_highest);
-    into->sums.above_lowest = max_int(into->sums.above_lowest, from->sums.above_lowest);
-    into->sums.ply_bits |= from->sums.ply_bits;
-    into->sums.ending_bits |= from->sums.ending_bits;
-    into->sums.first_lead += from->sums.first_lead;
-    for (int side = 0; side < SIDES; side++) {
-        for (int outcome = 0; outcome < OUTCOMES; outcome++) {
-            for (int bin = 0; bin <= SCORE_BINS; bin++)
-                into->counts[side][outcome][bin] += from->counts[side][outcome][bin];
-        }
-    }
-}
-
 uint64_t outcomes_at(const struct outcomes *outcomes, unsigned side, enum outcome outcome, int bin)
 {
     return side == BOTH_SIDES

@@ -68,8 +68,6 @@ static ALWAYS_INLINE void count_outcome(struct outcomes *outcomes, struct outcom
     outcomes->counts[turn][outcome][bin]++;
 }
 
-void outcomes_merge(struct outcomes *into, const struct outcomes *from);
-
 /* `side` is the side to move, or BOTH_SIDES. */
 uint64_t outcomes_at(const struct outcomes *outcomes, unsigned side, enum outcome outcome, int bin);
 uint64_t outcomes_with_result(const struct outcomes *outcomes, enum outcome outcome);

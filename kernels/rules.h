@@ -154,8 +154,16 @@ enum rule {
     RULE_TEXT_COLUMN,
 
     RULE_COUNT,
+    NO_RULE = RULE_COUNT,
     FIRST_CONTENT_RULE = RULE_KING_SQUARE,
 };
+
+/* A family lists its faults once, as X(FAULT, RULE) in a macro that takes X. These turn such a list
+ * into the faults' bit numbers, their masks, their rules and their count. */
+#define FAULT_NUMBER(fault, rule) fault##_NUMBER,
+#define FAULT_MASK(fault, rule) fault = UINT64_C(1) << fault##_NUMBER,
+#define FAULT_RULE(fault, rule) rule,
+#define FAULT_COUNTED(fault, rule) +1 /* NOLINT(bugprone-macro-parentheses) */
 
 struct rule_info {
     const char *name;

@@ -1,10 +1,11 @@
 #include "formats/arrays/family.h"
 
-#include "formats/arrays/inspection.h"
-#include "formats/arrays/judgement.h"
-#include "formats/arrays/recipe.h"
+#include "formats/arrays/output_schema.h"
 #include "formats/arrays/shards.h"
-#include "formats/saved_stats.h"
+#include "formats/arrays/table_check.h"
+#include "formats/arrays/whole_checks.h"
+
+const enum rule array_fault_rules[ARRAY_FAULT_COUNT] = {ARRAY_FAULTS(FAULT_RULE)};
 
 static void judge(const struct judgement *judgement)
 {
@@ -35,7 +36,8 @@ static bool number_classes(struct dataset *dataset, const struct array_stats *st
     return named;
 }
 
-static bool learn(struct dataset *dataset, const void *stats, bool *is_news, struct error *err)
+static bool learn(struct dataset *dataset, const void *stats, bool is_prescan, bool *is_news,
+                  struct error *err)
 {
     struct group_stats total = {0};
     bool going = stats_total(stats, NULL, &total) || fail_memory(err);
@@ -43,7 +45,7 @@ static bool learn(struct dataset *dataset, const void *stats, bool *is_news, str
         dataset->first_outlier = find_first_outlier(&total, dataset);
         *is_news |= dataset->first_outlier != 0;
     }
-    if (going && dataset->is_census && dataset->purpose == PURPOSE_SHARDS)
+    if (going && is_prescan && dataset->purpose == PURPOSE_SHARDS)
         going = (!total.labels.names || number_classes(dataset, stats, &total, err)) &&
                 recipe_write(dataset, stats, err);
     group_free(&total);
@@ -63,37 +65,52 @@ static void convert(const struct conversion *conversion, struct buffer *out)
         selection_copy(selection, out);
 }
 
+const struct record_ops array_record_ops = {.check = check_table, ARRAY_RECORD_OPS};
+
+static const struct stats_ops stats_ops = {
+    .size = sizeof(struct array_stats),
+    .members = &as_array_stats,
+    .free = array_stats_free,
+    .to_json = array_stats_to_json,
+    .check_whole = judge,
+    .compares_inputs = true,
+};
+
+static const struct shard_ops shard_ops = {
+    .format = &array_shard_format,
+    .codec = &array_shard_codec,
+};
+
+static const struct convert_ops convert_ops = {
+    .convert = convert,
+    .identify = identify_table,
+};
+
 const struct family array_family = {
     .name = "arrays",
-    .fault_rules = array_fault_rules,
-    .fault_count = ARRAY_FAULT_COUNT,
-    .undecodable = ARRAY_UNDECODABLE,
-    .filtered = ARRAY_FILTERED,
-    .stats_size = sizeof(struct array_stats),
-    .merge_stats = array_stats_merge,
-    .free_stats = array_stats_free,
-    .save_stats = array_stats_save,
-    .load_stats = array_stats_load,
-    .stats_to_json = array_stats_to_json,
-    .judge = judge,
-    .learn = learn,
-    .identify = identify_table,
-    .convert = convert,
-    .shard_format = &array_shard_format,
-    .shard_codec = &array_shard_codec,
+    .faults = {.rules = array_fault_rules,
+               .count = ARRAY_FAULT_COUNT,
+               .undecodable = ARRAY_UNDECODABLE,
+               .filtered = ARRAY_FILTERED},
+    .has_large_records = true,
+    .stats = &stats_ops,
+    .shards = &shard_ops,
+    .convert = &convert_ops,
+    .prescan = &(const struct prescan_ops){.apply = learn},
 };
 
 /* A shard has no place for a blank. */
-static const struct severity_override shard_severities[] = {{RULE_BLANK_CELL, SEVERITY_ERROR}};
+static const struct severity_override shard_severities[] =
+    SEVERITIES_OF({RULE_BLANK_CELL, SEVERITY_ERROR});
 
 const struct format array_shard_format = {
     .name = "shards",
     .summary = "a folder of safetensors files and a manifest, ready for upload",
     .extensions = (const char *const[]){NULL},
-    .unwritable = ARRAY_UNWRITABLE,
+    .family = &array_family,
+    .traits = {.lacks_own_bytes = true},
+    .records = &array_record_ops,
+    .write = &(const struct write_ops){.unwritable = ARRAY_UNWRITABLE},
     .severities = shard_severities,
-    .severity_count = COUNT_OF(shard_severities),
     .detail = &(const struct array_format){.kin = "shards", .may_be_sorted = true},
-    .lacks_own_bytes = true,
-    ARRAY_METHODS,
 };

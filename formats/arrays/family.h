@@ -31,8 +31,13 @@ json_t *show_table_record(const struct format *format, const struct records *rec
 void locate_table_record(const struct records *records, size_t index, fault_set fault,
                          struct whereabouts *place);
 
-#define ARRAY_METHODS                                                                              \
-    .family = &array_family, .check = check_table, .describe = describe_table_fault,               \
-    .show = show_table_record, .locate = locate_table_record
+json_t *show_table_example(const struct records *records, size_t index, struct buffer *png,
+                           json_t **example);
+
+extern const struct record_ops array_record_ops;
+/* The members of that, for a format that adds one of its own. */
+#define ARRAY_RECORD_OPS                                                                           \
+    .describe = describe_table_fault, .show = show_table_record,                                   \
+    .show_example = show_table_example, .locate = locate_table_record
 
 #endif

@@ -1,6 +1,6 @@
 /* Hashes records' values, so that equal ones agree whatever their dtype, layout or file format. */
-#include "formats/arrays/domain.h"
-#include "formats/arrays/inspection.h"
+#include "formats/arrays/known_schema.h"
+#include "formats/arrays/table_check.h"
 
 /* As bytes if they all fit, else as the widest of their kind. */
 static struct numbers widened(struct inspection *inspection, struct numbers numbers)
@@ -136,7 +136,7 @@ void identify_table(const struct conversion *conversion, struct identity *identi
         identities[i].split_rank =
             split_field == NO_FIELD ? RANK_UNKNOWN
                                     : (uint8_t)split_rank(table_split(table, split_field, i).text);
-        identities[i].game = conversion->source->keeps_games ? 0 : NO_GAME;
+        identities[i].game = conversion->source->traits.keeps_games ? 0 : NO_GAME;
         identities[i].starts_game =
             is_kept && domain && domain->starts_game && domain->starts_game(table, i);
         if (is_kept && domain && domain->game_id && domain->game_id(table, i, game))

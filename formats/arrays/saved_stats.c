@@ -1,13 +1,12 @@
 /* The statistics of arrays, as they are stored. */
-#include "formats/saved_stats.h"
 
 #include <stdlib.h>
 
-#include "formats/arrays/domain.h"
 #include "formats/arrays/family.h"
+#include "formats/arrays/known_schema.h"
 #include "formats/arrays/stats.h"
+#include "formats/common/saved_state.h"
 #include "formats/registry.h"
-#include "formats/state.h"
 
 static json_t *save_dtype(const struct state_member *member, const void *value)
 {
@@ -275,14 +274,16 @@ static const struct state_member stats_members[] = {
     MEMBER("groups", struct array_stats, groups, &as_groups),
     MEMBER("class_names", struct array_stats, class_names, &as_strings),
 };
-static const struct coding as_stats = STRUCT_OF(stats_members);
 
-json_t *array_stats_save(const void *stats)
+/* Groups are matched by their split and fields by their name, which no table of members can say. */
+static bool merge_stats(const struct state_member *member, void *into, const void *from)
 {
-    return state_save(&as_stats, stats);
+    (void)member;
+    return array_stats_merge(into, from);
 }
 
-bool array_stats_load(void *zeros, const json_t *saved)
-{
-    return state_load(&as_stats, zeros, saved);
-}
+const struct coding as_array_stats = {.save = save_struct,
+                                      .load = load_struct,
+                                      .merge = merge_stats,
+                                      .members = stats_members,
+                                      .count = COUNT_OF(stats_members)};

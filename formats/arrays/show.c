@@ -1,11 +1,10 @@
 /* One array record for human eyes. */
 #include <math.h>
 
-#include "formats/arrays/domain.h"
 #include "formats/arrays/family.h"
-#include "formats/arrays/inspection.h"
-#include "formats/exhibit.h"
-#include "formats/images/drawing.h"
+#include "formats/arrays/known_schema.h"
+#include "formats/arrays/table_check.h"
+#include "formats/codecs/drawing.h"
 
 enum {
     MOST_SHOWN_NUMBERS = 32,
@@ -137,7 +136,7 @@ static void show_label(struct showing *showing, const struct field *field,
     json_decref(shown);
 }
 
-json_t *show_with_thumbnail(const struct records *records, size_t index, struct buffer *png)
+static json_t *show_with_thumbnail(const struct records *records, size_t index, struct buffer *png)
 {
     const struct table *table = records->decoded;
     struct showing showing = {table, json_object(), {0}, png};
@@ -182,4 +181,13 @@ json_t *show_table_record(const struct format *format, const struct records *rec
 {
     (void)format;
     return show_with_thumbnail(records, index, NULL);
+}
+
+json_t *show_table_example(const struct records *records, size_t index, struct buffer *png,
+                           json_t **example)
+{
+    const struct schema *schema = &((const struct table *)records->decoded)->schema;
+    if (schema->domain && schema->domain->board_side)
+        json_put(example, "side", json_from_count(schema->domain->board_side(schema)));
+    return show_with_thumbnail(records, index, png);
 }

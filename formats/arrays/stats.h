@@ -2,9 +2,10 @@
 #ifndef FORMATS_ARRAYS_STATS_H
 #define FORMATS_ARRAYS_STATS_H
 
+#include "formats/arrays/classes.h"
 #include "formats/arrays/histogram.h"
-#include "formats/dataset.h"
-#include "formats/splits.h"
+#include "formats/common/saved_state.h"
+#include "formats/common/splits.h"
 
 /* One record's value as it is read, or on the way to shards as it is written. */
 struct sighting {
@@ -109,6 +110,8 @@ bool label_stats_add_name(struct label_stats *stats, const char *name, uint64_t 
 /* Merges the records of one split, or of all if that is NULL, into a group of zeros. */
 bool stats_total(const struct array_stats *stats, const char *split, struct group_stats *total);
 bool array_stats_merge(void *into, const void *from);
+
+extern const struct coding as_array_stats;
 
 void group_free(struct group_stats *group);
 void array_stats_free(void *opaque);

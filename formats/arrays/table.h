@@ -3,10 +3,10 @@
 #ifndef FORMATS_ARRAYS_TABLE_H
 #define FORMATS_ARRAYS_TABLE_H
 
-#include "formats/arrays/faults.h"
-#include "formats/dataset.h"
+#include "formats/arrays/classes.h"
+#include "formats/arrays/schema/faults.h"
+#include "formats/common/splits.h"
 #include "formats/reader.h"
-#include "formats/splits.h"
 
 /* Batches are cut by these alone, so that sums are taken in the same order on every device. */
 #define TABLE_BYTES (512 * KIB)

@@ -1,18 +1,13 @@
 #include "formats/chess/common.h"
 
-const struct severity_override stockfish_severities[] = {
-    {RULE_TOO_MANY_CHECKERS, SEVERITY_WARNING},
-    {RULE_FIELD_MISSING, SEVERITY_ERROR},
-    {RULE_MOVE_MISSING, SEVERITY_ERROR},
-    {RULE_SCORE_RANGE, SEVERITY_ERROR},
-};
+const struct severity_override stockfish_severities[] =
+    SEVERITIES_OF({RULE_TOO_MANY_CHECKERS, SEVERITY_WARNING}, {RULE_FIELD_MISSING, SEVERITY_ERROR},
+                  {RULE_MOVE_MISSING, SEVERITY_ERROR}, {RULE_SCORE_RANGE, SEVERITY_ERROR});
 
 /* Its scores come from many engines, and may use all 16 bits. */
-const struct severity_override bullet_severities[] = {
-    {RULE_TOO_MANY_CHECKERS, SEVERITY_WARNING},
-    {RULE_FIELD_MISSING, SEVERITY_ERROR},
-    {RULE_SCORE_RANGE, SEVERITY_OFF},
-};
+const struct severity_override bullet_severities[] =
+    SEVERITIES_OF({RULE_TOO_MANY_CHECKERS, SEVERITY_WARNING}, {RULE_FIELD_MISSING, SEVERITY_ERROR},
+                  {RULE_SCORE_RANGE, SEVERITY_OFF});
 
 void chess_check_briefs(const struct check_request *request, const struct chess_brief *briefs)
 {
@@ -35,6 +30,6 @@ struct chess_sample chess_sample_at(const struct format *format, const struct re
                                     size_t index)
 {
     struct chess_sample sample;
-    format->decode(&(struct compute){.simd = SIMD_PORTABLE}, records, index, 1, &sample);
+    format->records->decode(&(struct compute){.simd = SIMD_PORTABLE}, records, index, 1, &sample);
     return sample;
 }

@@ -3,7 +3,7 @@
 #define FORMATS_CHESS_COMMON_H
 
 #include "formats/chess/chess.h"
-#include "formats/games/options.h"
+#include "formats/common/game_options.h"
 #include "kernels/chess/screen.h"
 #include "kernels/outcomes.h"
 
@@ -94,14 +94,6 @@ void chess_describe(const struct format *format, const struct records *records, 
                     fault_set fault, struct buffer *out);
 json_t *chess_show(const struct format *format, const struct records *records, size_t index);
 
-extern const struct severity_override stockfish_severities[4], bullet_severities[3];
-
-#define STOCKFISH_TRAITS                                                                           \
-    .family = &chess_family, .uniform_fields = CHESS_FIELD_MOVE,                                   \
-    .severities = stockfish_severities, .severity_count = COUNT_OF(stockfish_severities),          \
-    .show = chess_show
-#define BULLET_TRAITS                                                                              \
-    .family = &chess_family, .severities = bullet_severities,                                      \
-    .severity_count = COUNT_OF(bullet_severities), .show = chess_show
+extern const struct severity_override stockfish_severities[], bullet_severities[];
 
 #endif

@@ -1,11 +1,10 @@
 #include "formats/chess/conversion.h"
 
-#include "formats/chess/block.h"
 #include "formats/chess/identity.h"
 #include "formats/chess/rows.h"
-#include "formats/dataset.h"
+#include "formats/common/dataset.h"
+#include "formats/common/transcode.h"
 #include "formats/shards/layout.h"
-#include "formats/transcode.h"
 
 enum {
     CHUNK = 4096, /* Samples. The binpack writer must replay the chains at each chunk's ends. */
@@ -24,8 +23,9 @@ static int64_t game_of(const struct conversion *conversion, size_t index)
         return NO_GAME;
     if (conversion->source == &chess_shard_format)
         return chess_row_game(records, index);
-    const struct block *block = records->decoded;
-    return (int64_t)(block->first_chain + block_chain_of(block, index));
+    struct whereabouts place = {0};
+    conversion->source->records->locate(records, index, 0, &place);
+    return (int64_t)place.game;
 }
 
 static void encode_chunk(const struct conversion *conversion, size_t first, void *chunk,
@@ -47,7 +47,7 @@ static void encode_chunk(const struct conversion *conversion, size_t first, void
             samples[kept++] = samples[i];
     }
     if (kept > 0)
-        conversion->target->encode(conversion->compute, samples, kept, out);
+        conversion->target->write->encode(conversion->compute, samples, kept, out);
 }
 
 static void transcode(const struct conversion *conversion, struct buffer *out)
@@ -59,18 +59,19 @@ static void transcode(const struct conversion *conversion, struct buffer *out)
 static void copy_records(const struct conversion *conversion, struct buffer *out)
 {
     const struct selection *selection = &conversion->selection;
-    if (!conversion->source->copy)
+    if (!conversion->source->records->copy)
         selection_copy(selection, out);
-    for (size_t i = selection->first; conversion->source->copy && i < selection->end; i++) {
+    for (size_t i = selection->first; conversion->source->records->copy && i < selection->end;
+         i++) {
         if (selection_keeps(selection, i))
-            conversion->source->copy(&selection->records, i, out);
+            conversion->source->records->copy(&selection->records, i, out);
     }
 }
 
 /* Text without plies gets its "ply" lines, or it could not share a file with text that has them. */
 static bool can_be_copied(const struct conversion *conversion)
 {
-    return conversion->source == conversion->target && !conversion->target->open_writer &&
+    return conversion->source == conversion->target && !conversion->target->write->open_writer &&
            (conversion->source != &chess_plain_format || conversion->fields & CHESS_FIELD_PLY);
 }
 
@@ -114,7 +115,7 @@ void chess_identify(const struct conversion *conversion, struct identity *identi
         identities[i] = (struct identity){.game = game_of(conversion, i)};
         if (!selection_keeps(&conversion->selection, i))
             continue;
-        conversion->source->decode(conversion->compute, records, i, 1, &sample);
+        conversion->source->records->decode(conversion->compute, records, i, 1, &sample);
         identities[i].input =
             chess_position_digest(sample.position, conversion->dataset->compares_boards_alone);
         identities[i].whole = digest_record(conversion, &sample);

@@ -1,23 +1,17 @@
 #include "base/text.h"
 #include "formats/chess/conversion.h"
 #include "formats/chess/rows.h"
-#include "formats/outcomes.h"
-#include "formats/saved_stats.h"
+#include "formats/common/outcomes.h"
 
-static const enum rule fault_rules[CHESS_FAULT_COUNT] = {CHESS_FAULT_RULES};
-
-static bool merge_stats(void *opaque_into, const void *opaque_from)
-{
-    struct chess_stats *into = opaque_into;
-    const struct chess_stats *from = opaque_from;
-    outcomes_merge(&into->outcomes, &from->outcomes);
-    into->moves += from->moves;
-    into->unforeseen_moves += from->unforeseen_moves;
-    into->skips_left_out += from->skips_left_out;
-    into->distrusted += from->distrusted;
-    into->has_long_clocks |= from->has_long_clocks;
-    return true;
-}
+static const struct state_member stats_members[] = {
+    MEMBER("outcomes", struct chess_stats, outcomes, &as_outcomes),
+    MEMBER("moves", struct chess_stats, moves, &as_count),
+    MEMBER("unforeseen_moves", struct chess_stats, unforeseen_moves, &as_count),
+    MEMBER("skips_left_out", struct chess_stats, skips_left_out, &as_count),
+    MEMBER("distrusted", struct chess_stats, distrusted, &as_count),
+    MEMBER("has_long_clocks", struct chess_stats, has_long_clocks, &as_flag),
+};
+static const struct coding as_stats = STRUCT_OF(stats_members);
 
 static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, const char *split)
 {
@@ -50,25 +44,38 @@ static void judge(const struct judgement *judgement)
                     grouped(stats->distrusted).text);
 }
 
-const struct family chess_family = {
-    .name = "chess",
-    .fault_rules = fault_rules,
-    .fault_count = CHESS_FAULT_COUNT,
-    .undecodable = CHESS_UNDECODABLE,
-    .filtered = CHESS_FILTERED,
-    .ply_field = CHESS_FIELD_PLY,
-    .target_field = CHESS_FIELD_TARGETS,
-    .stats_size = sizeof(struct chess_stats),
-    .merge_stats = merge_stats,
-    .save_stats = chess_stats_save,
-    .load_stats = chess_stats_load,
-    .stats_to_json = stats_to_json,
-    .judge = judge,
-    .state_fields = CHESS_FIELD_STATE,
-    .identify = chess_identify,
-    .convert = chess_convert,
-    .describe_loss = chess_describe_loss,
-    .shard_format = &chess_shard_format,
+static const struct stats_ops stats_ops = {
+    .size = sizeof(struct chess_stats),
+    .members = &as_stats,
+    .to_json = stats_to_json,
+    .check_whole = judge,
+};
+
+static const struct shard_ops shard_ops = {
+    .format = &chess_shard_format,
     .tensors = chess_tensors,
     .tensor_count = CHESS_TENSOR_COUNT,
+};
+
+static const struct convert_ops convert_ops = {
+    .convert = chess_convert,
+    .identify = chess_identify,
+    .converts_between_formats = true,
+    .describe_loss = chess_describe_loss,
+};
+
+static const struct position_ops position_ops = {
+    .ply_field = CHESS_FIELD_PLY,
+    .target_field = CHESS_FIELD_TARGETS,
+    .state_fields = CHESS_FIELD_STATE,
+};
+
+const struct family chess_family = {
+    .name = "chess",
+    .faults = {FAULT_RULES(CHESS_FAULTS), .undecodable = CHESS_UNDECODABLE,
+               .filtered = CHESS_FILTERED},
+    .stats = &stats_ops,
+    .shards = &shard_ops,
+    .convert = &convert_ops,
+    .positions = &position_ops,
 };

@@ -2,7 +2,7 @@
 #ifndef FORMATS_CHESS_FEN_H
 #define FORMATS_CHESS_FEN_H
 
-#include "formats/text/lines.h"
+#include "formats/common/lines.h"
 #include "kernels/chess/sample.h"
 
 /* The two counters may be left out. K and Q name the outermost rooks, and letters their files. */

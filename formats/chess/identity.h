@@ -2,7 +2,7 @@
 #ifndef FORMATS_CHESS_IDENTITY_H
 #define FORMATS_CHESS_IDENTITY_H
 
-#include "formats/identity.h"
+#include "formats/common/identity.h"
 #include "kernels/chess/position.h"
 
 /* Whatever its clock. With `board_alone`, it is what bullet keeps of it. */

@@ -4,8 +4,8 @@
 #include "formats/chess/common.h"
 #include "formats/chess/fields.h"
 #include "formats/chess/notation.h"
-#include "formats/dataset.h"
-#include "formats/fixed_reader.h"
+#include "formats/common/dataset.h"
+#include "formats/common/fixed_reader.h"
 #include "kernels/chess/pack.h"
 
 static const enum chess_packing packings[] = {CHESS_BIN, CHESS_BULLET};
@@ -183,31 +183,42 @@ static bool is_other_data(const struct glimpse *glimpse)
     return !strcasestr(name, ".bf") && !strcasestr(name, ".bullet");
 }
 
-#define PACKED_METHODS(name)                                                                       \
-    .unwritable = CHESS_UNENCODABLE, .probe = probe, .find_faults = find_faults,                   \
-    .is_sound = is_sound, .describe = describe, .check = check_##name, .decode = decode_##name,    \
-    .encode = encode_##name
+static const struct bare_record_ops bare_record_ops = {
+    .count_decodable = probe, .find_faults = find_faults, .is_sound = is_sound};
 
 const struct format chess_bin_format = {
     .name = "chess-bin",
     .summary = "Stockfish's 40-byte records",
     .extensions = (const char *const[]){".bin", NULL},
+    .family = &chess_family,
     .record_size = CHESS_BIN_SIZE,
     .fields = CHESS_STOCKFISH_FIELDS,
-    .detail = &packings[CHESS_BIN],
+    .bare = &bare_record_ops,
     .open = open_bin,
-    STOCKFISH_TRAITS,
-    PACKED_METHODS(bin),
+    .records =
+        &(const struct record_ops){
+            .check = check_bin, .describe = describe, .show = chess_show, .decode = decode_bin},
+    .write = &(const struct write_ops){.encode = encode_bin,
+                                       .unwritable = CHESS_UNENCODABLE,
+                                       .uniform_fields = CHESS_FIELD_MOVE},
+    .severities = stockfish_severities,
+    .detail = &packings[CHESS_BIN],
 };
 
 const struct format bullet_format = {
     .name = "bullet",
     .summary = "bulletformat's 32-byte chess boards",
     .extensions = (const char *const[]){".bf", ".bullet", ".data", NULL},
+    .family = &chess_family,
     .record_size = CHESS_BULLET_SIZE,
     .fields = CHESS_FIELD_TARGETS,
+    .bare = &bare_record_ops,
+    .layout = {.is_namesake = is_other_data},
+    .records = &(const struct record_ops){.check = check_bullet,
+                                          .describe = describe,
+                                          .show = chess_show,
+                                          .decode = decode_bullet},
+    .write = &(const struct write_ops){.encode = encode_bullet, .unwritable = CHESS_UNENCODABLE},
+    .severities = bullet_severities,
     .detail = &packings[CHESS_BULLET],
-    .is_namesake = is_other_data,
-    BULLET_TRAITS,
-    PACKED_METHODS(bullet),
 };

@@ -116,7 +116,7 @@ static void check(const struct check_request *request)
     const struct chess_kernels *kernels = chess_kernels(request->compute->simd);
     /* A file has moves in all of its records or in none. */
     const field_set needed =
-        request->target ? request->target->uniform_fields & request->fields : 0;
+        request->target ? request->target->write->uniform_fields & request->fields : 0;
     struct chess_tally tally = chess_tally_begin(request);
     for (size_t i = 0; i < request->records.count; i++) {
         struct chess_sample sample;
@@ -153,15 +153,17 @@ static void decode(const struct compute *compute, const struct records *records,
 }
 
 const struct format chess_shard_format = {
-    SHARD_FORMAT_TRAITS,
+    .name = "shards",
+    .summary = "a folder of safetensors files and a manifest, ready for upload",
+    .extensions = (const char *const[]){NULL},
     .family = &chess_family,
+    .traits = {.lacks_own_bytes = true},
     .record_size = sizeof(struct row),
     .fields = CHESS_STOCKFISH_FIELDS | CHESS_FIELD_GAME,
-    .unwritable = CHESS_UNENCODABLE,
-    .severities = (const struct severity_override[]){{RULE_TOO_MANY_CHECKERS, SEVERITY_WARNING}},
-    .severity_count = 1,
-    .check = check,
-    .describe = describe,
-    .show = chess_show,
-    .decode = decode,
+    .records =
+        &(const struct record_ops){
+            .check = check, .describe = describe, .show = chess_show, .decode = decode},
+    .write = &(const struct write_ops){.unwritable = CHESS_UNENCODABLE},
+    .severities =
+        (const struct severity_override[])SEVERITIES_OF({RULE_TOO_MANY_CHECKERS, SEVERITY_WARNING}),
 };

@@ -1,8 +1,8 @@
 /* A record and its faults, for people. */
 #include "formats/chess/common.h"
-#include "formats/chess/complaints.h"
+#include "formats/chess/messages.h"
 #include "formats/chess/notation.h"
-#include "formats/outcomes.h"
+#include "formats/common/outcomes.h"
 
 static void describe_ply(const struct chess_sample *sample, struct buffer *out)
 {

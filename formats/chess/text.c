@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "formats/chess/fields.h"
-#include "formats/dataset.h"
+#include "formats/common/dataset.h"
 
 #define LONGEST_RECORD (64 * KIB)
 #define BATCH_BYTES (256 * KIB)
@@ -250,3 +250,12 @@ void chess_text_copy(const struct records *records, size_t index, struct buffer 
     if (text.end[-1] != '\n')
         buffer_print(out, "\n");
 }
+
+const struct record_ops chess_text_record_ops = {
+    .check = chess_text_check,
+    .describe = chess_text_describe,
+    .show = chess_show,
+    .locate = chess_text_locate,
+    .copy = chess_text_copy,
+    .decode = chess_text_decode,
+};

@@ -41,9 +41,6 @@ void chess_text_locate(const struct records *records, size_t index, fault_set fa
                        struct whereabouts *place);
 void chess_text_copy(const struct records *records, size_t index, struct buffer *out);
 
-#define CHESS_TEXT_METHODS                                                                         \
-    .unwritable = CHESS_UNENCODABLE, .open = chess_text_open, .check = chess_text_check,           \
-    .decode = chess_text_decode, .describe = chess_text_describe, .locate = chess_text_locate,     \
-    .copy = chess_text_copy
+extern const struct record_ops chess_text_record_ops;
 
 #endif

@@ -1,7 +1,8 @@
 /* KataGo's .npz, as its engine and its shuffler write it. */
 #include "formats/go/katago.h"
 
-#include "formats/columns/writer.h"
+#include "base/text.h"
+#include "formats/arrays/npy/writer.h"
 
 static enum match recognise(const struct glimpse *glimpse)
 {
@@ -21,7 +22,7 @@ static void allow_other_releases(struct schema *schema)
 
 static bool form(struct column_reader *reader, struct damage *damage, struct error *err)
 {
-    reader->wants_whole_members = !reader->dataset->is_census;
+    reader->wants_whole_members = !in_prescan(reader->dataset);
     if (!list_npz(reader, damage, err) ||
         !(damage->records || form_domain_bank(reader, &katago_domain, damage, err)))
         return false;
@@ -51,21 +52,25 @@ static bool open_katago(const struct opening *opening, struct reader **reader,
 }
 
 /* The trainer passes over a file of no rows. One of no bytes has no format, and stays an error. */
-static const struct severity_override severities[] = {{RULE_EMPTY_FILE, SEVERITY_WARNING}};
+static const struct severity_override severities[] =
+    SEVERITIES_OF({RULE_EMPTY_FILE, SEVERITY_WARNING});
+
+static enum match probe_name(const char *name)
+{
+    return text_ends_with(name, ".npz") ? MATCH_WEAK : MATCH_NONE;
+}
 
 const struct format katago_format = {
     .name = "katago",
-    .has_domain = true,
-    .is_self_play = true,
     .summary = "KataGo's Go training rows, in an .npz",
     .extensions = (const char *const[]){NULL},
-    .severities = severities,
-    .severity_count = COUNT_OF(severities),
-    .detail = &(const struct array_format){.kin = "katago", .pack = pack_rows},
-    .is_archive = true,
-    .recognise = recognise,
+    .family = &array_family,
+    .traits = {.is_archive = true, .is_self_play = true, .has_domain = true},
+    .probe = recognise,
+    .layout = {.probe_name = probe_name},
     .open = open_katago,
-    .open_writer = open_npz_writer,
-    .copy = copy_rows,
-    ARRAY_METHODS,
+    .records = &stored_array_record_ops,
+    .write = &(const struct write_ops){.open_writer = open_npz_writer},
+    .severities = severities,
+    .detail = &(const struct array_format){.kin = "katago", .pack = pack_rows},
 };

@@ -44,7 +44,7 @@ static enum match recognise(const struct glimpse *glimpse)
     return is_damaged_chunk ? MATCH_WEAK : match;
 }
 
-bool is_ruined_chunk(const struct stream *stream, const char *name)
+static bool is_ruined_chunk(const struct stream *stream, const char *name)
 {
     return is_named_like_chunk(name) &&
            (!stream->members || all_zero(stream->ahead.data, stream->ahead.size) ||
@@ -137,7 +137,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     struct table *table =
         table_begin(batch, base->format, reader->dataset, &reader->schema, reader->split.text);
     const size_t capacity =
-        reader->dataset->is_census
+        in_prescan(reader->dataset)
             ? 1
             : table_capacity(reader->dataset, LEELA_PLANES_SIZE + LEELA_POLICY_SIZE);
     struct chunk_batch *detail =
@@ -322,21 +322,22 @@ static struct writer *open_writer(struct outlet *outlet)
     return writer ? &writer->base : NULL;
 }
 
+static enum match probe_name(const char *name)
+{
+    return text_ends_with(name, ".gz") ? MATCH_WEAK : MATCH_NONE;
+}
+
 const struct format leelazero_format = {
     .name = "leelazero",
-    .has_domain = true,
-    .is_self_play = true,
-    .keeps_games = true,
     .summary = "Leela Zero's Go training chunks, as text or binary",
     .extensions = (const char *const[]){NULL},
-    .detail = &(const struct array_format){.kin = "leelazero"},
-    .recognise = recognise,
-    .open = open_chunk,
-    .open_writer = open_writer,
     .family = &array_family,
-    .trimmer_size = sizeof(struct leela_trimmer),
-    .check = check,
-    .describe = describe_table_fault,
-    .show = show_table_record,
-    .locate = locate_table_record,
+    .traits = {.is_self_play = true, .has_domain = true, .keeps_games = true},
+    .probe = recognise,
+    .layout = {.probe_name = probe_name, .is_ruined_file = is_ruined_chunk},
+    .open = open_chunk,
+    .records = &(const struct record_ops){.check = check, ARRAY_RECORD_OPS},
+    .write = &(const struct write_ops){.open_writer = open_writer,
+                                       .trimmer_size = sizeof(struct leela_trimmer)},
+    .detail = &(const struct array_format){.kin = "leelazero"},
 };

@@ -1,9 +1,9 @@
 /* The engine's form: 16 lines of planes, the turn, the policy and the result. */
 #include <math.h>
 
+#include "formats/arrays/csv/numerals.h"
+#include "formats/common/lines.h"
 #include "formats/go/leelazero.h"
-#include "formats/tables/numerals.h"
-#include "formats/text/lines.h"
 
 #define LONGEST_LINE (16 * KIB)
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "formats/arrays/domain.h"
+#include "formats/arrays/known_schema.h"
 
 enum {
     MOST_SHOWN_MOVES = 8,

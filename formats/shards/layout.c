@@ -17,10 +17,10 @@ static uint64_t block_records_of(const struct format *format)
 struct shard_schema shard_schema(const struct family *family, field_set fields)
 {
     struct shard_schema schema = {.family = family,
-                                  .fields = family->shard_format->fields,
-                                  .block_records = block_records_of(family->shard_format)};
-    for (size_t i = 0, offsets = 0; i < family->tensor_count; i++) {
-        struct tensor tensor = family->tensors[i];
+                                  .fields = family->shards->format->fields,
+                                  .block_records = block_records_of(family->shards->format)};
+    for (size_t i = 0, offsets = 0; i < family->shards->tensor_count; i++) {
+        struct tensor tensor = family->shards->tensors[i];
         offsets = tensor.kind == TENSOR_OFFSETS ? tensor_count(&schema) : offsets;
         tensor.offsets = offsets;
         if (tensor.field && !(tensor.field & fields))
@@ -84,7 +84,7 @@ void shard_header(const struct shard_schema *schema, const uint64_t *rows, struc
 {
     json_t *metadata = json_pack("{ss}", "generator", SHARD_GENERATOR);
     /* Such a shard also makes sense without its manifest. */
-    if (schema->family->shard_codec)
+    if (schema->family->shards->codec)
         json_put(&metadata, "family", json_string(schema->family->name));
     json_t *header = json_pack("{so}", "__metadata__", metadata);
     uint64_t ends[] = {0, 0};
@@ -146,7 +146,7 @@ void shard_section_from_rows(const struct shard_schema *schema, const uint8_t *r
             tensor->kind == TENSOR_DENSE ? buffer_extend(out, count * tensor->size) : NULL;
         if (column)
             copy_strided(column, tensor->size, rows + tensor->row_offset,
-                         schema->family->shard_format->record_size, count, tensor->size);
+                         schema->family->shards->format->record_size, count, tensor->size);
         if (tensor->kind != TENSOR_DENSE) {
             buffer_append(out, others->data, others->size);
             others++;

@@ -95,9 +95,9 @@ static bool read_fixed_schema(struct shard_schema *schema, const json_t *tensors
 {
     const struct family *family = schema->family;
     field_set fields = 0;
-    for (size_t i = 0; i < family->tensor_count; i++) {
-        if (json_object_get(tensors, family->tensors[i].name))
-            fields |= family->tensors[i].field;
+    for (size_t i = 0; i < family->shards->tensor_count; i++) {
+        if (json_object_get(tensors, family->shards->tensors[i].name))
+            fields |= family->shards->tensors[i].field;
     }
     const uint64_t block_records = schema->block_records;
     *schema = shard_schema(family, fields);
@@ -161,7 +161,7 @@ static bool read_schema(struct manifest *manifest, const char *family_name, json
     schema->family = family_named(family_name);
     if (!schema->family)
         return fail(problem, "holds \"%s\" data, which this shardvet does not know", family_name);
-    if (!(schema->family->shard_codec
+    if (!(schema->family->shards->codec
               ? read_own_schema(schema, tensors, json_object_get(manifest->document, "ragged"),
                                 problem)
               : read_fixed_schema(schema, tensors, problem)))

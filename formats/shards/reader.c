@@ -7,8 +7,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "formats/stream/source.h"
-#include "formats/stream/walk.h"
+#include "formats/io/source.h"
+#include "formats/io/walk.h"
 
 #define LARGEST_BLOCK (4 * GIB)
 
@@ -202,7 +202,7 @@ static bool read_block(const struct shard_reader *reader, int fd, struct batch *
                                row_size);
         }
         going = !reader->decoder ||
-                schema->family->shard_codec->decode(reader->decoder, columns, batch) ||
+                schema->family->shards->codec->decode(reader->decoder, columns, batch) ||
                 fail_memory(err);
     }
     free(starts);
@@ -268,7 +268,7 @@ static void close_reader(struct reader *base)
 {
     struct shard_reader *reader = (struct shard_reader *)base;
     if (reader->decoder)
-        reader->manifest.schema.family->shard_codec->close(reader->decoder);
+        reader->manifest.schema.family->shards->codec->close(reader->decoder);
     manifest_free(&reader->manifest);
     strings_free(&reader->strays);
     free(reader->first_records);
@@ -302,7 +302,7 @@ static bool read_manifest(struct shard_reader *reader, const struct dataset *dat
     struct manifest *manifest = &reader->manifest;
     if (!manifest_read(reader->folder, manifest, problem))
         return false;
-    const struct shard_codec *codec = manifest->schema.family->shard_codec;
+    const struct shard_codec *codec = manifest->schema.family->shards->codec;
     errno = 0;
     reader->decoder =
         codec ? codec->open(&manifest->schema, manifest->document, dataset, problem) : NULL;
@@ -331,7 +331,7 @@ bool shard_reader_open(const char *folder, const struct dataset *dataset, struct
         return false;
     }
     reader->base = (struct reader){
-        .format = reader->manifest.schema.family->shard_format,
+        .format = reader->manifest.schema.family->shards->format,
         .fields = reader->manifest.schema.fields,
         .has_domain = json_object_get(reader->manifest.document, "domain") != NULL,
         .stored_options = json_object_get(reader->manifest.document, "options"),

@@ -1,32 +1,24 @@
-#include "formats/outcomes.h"
+#include "formats/common/outcomes.h"
 
-#include "formats/saved_stats.h"
 #include "formats/shogi/conversion.h"
-#include "formats/shogi/dlshogi.h"
-#include "formats/shogi/judgement.h"
-#include "formats/shogi/rows.h"
+#include "formats/shogi/convert/dlshogi.h"
+#include "formats/shogi/convert/rows.h"
 #include "formats/shogi/shogi.h"
+#include "formats/shogi/whole_checks.h"
 #include "kernels/shogi/stats.h"
 
-/* In the order of enum shogi_fault. */
-static const enum rule fault_rules[SHOGI_FAULT_COUNT] = {
-    RULE_HANDICAP,           RULE_HAND_ORDER,    RULE_MOVE_MISSING,
-    RULE_KING_SQUARE,        RULE_POSITION_CODE, RULE_PIECE_COUNT,
-    RULE_DEAD_PIECE,         RULE_NIFU,          RULE_KING_CAPTURABLE,
-    RULE_TOO_MANY_CHECKERS,  RULE_MOVE_RANGE,    RULE_MOVE_ILLEGAL,
-    RULE_RESULT_RANGE,       RULE_RESULT_FLAGS,  RULE_SCORE_RANGE,
-    RULE_SCORE_MARKER,       RULE_SCORE_RESULT,  RULE_PADDING,
-    RULE_LABEL_MISMATCH,     RULE_FIELD_MISSING, RULE_CANDIDATE_ILLEGAL,
-    RULE_CANDIDATE_REPEATED, RULE_VISITS_ZERO,   RULE_SYNTAX,
-    RULE_ONE_KING,           RULE_NO_RESULT,     RULE_REPETITION,
-    RULE_DECLARATION,        RULE_GAME_EMPTY,
+static const struct state_member stats_members[] = {
+    MEMBER("outcomes", struct shogi_stats, outcomes, &as_outcomes),
+    MEMBER("candidates", struct shogi_stats, candidates, &as_count),
+    MEMBER("no_samples", struct shogi_stats, no_samples, &as_count),
+    MEMBER("omitted", struct shogi_stats, omitted, &as_counts),
+    MEMBER("in_games", struct shogi_stats, in_games, &as_count),
+    MEMBER("late_starts", struct shogi_stats, late_starts, &as_count),
+    MEMBER("wrong_moves", struct shogi_stats, wrong_moves, &as_count),
+    MEMBER("right_in_dialect", struct shogi_stats, right_in_dialect, &as_counts),
+    MEMBER("by_label", struct shogi_stats, by_label, &as_counts),
 };
-
-static bool merge_stats(void *into, const void *from)
-{
-    shogi_stats_merge(into, from);
-    return true;
-}
+static const struct coding as_stats = STRUCT_OF(stats_members);
 
 static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, const char *split)
 {
@@ -42,27 +34,41 @@ static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, 
     return document;
 }
 
-const struct family shogi_family = {
-    .name = "shogi",
-    .features = &dlshogi_features,
-
-    .fault_rules = fault_rules,
-    .fault_count = SHOGI_FAULT_COUNT,
-    .undecodable = SHOGI_UNREPLAYABLE,
-    .filtered = SHOGI_FILTERED,
-    .ply_field = SHOGI_FIELD_PLY,
-    .target_field = SHOGI_FIELD_TARGETS,
-    .stats_size = sizeof(struct shogi_stats),
-    .merge_stats = merge_stats,
-    .save_stats = shogi_stats_save,
-    .load_stats = shogi_stats_load,
-    .stats_to_json = stats_to_json,
-    .judge = shogi_judge,
+static const struct stats_ops stats_ops = {
+    .size = sizeof(struct shogi_stats),
+    .members = &as_stats,
+    .to_json = stats_to_json,
+    .check_whole = shogi_judge,
     .diagnose = shogi_diagnose,
-    .identify = shogi_identify,
-    .convert = shogi_convert,
-    .describe_loss = shogi_describe_loss,
-    .shard_format = &shogi_shard_format,
+};
+
+static const struct shard_ops shard_ops = {
+    .format = &shogi_shard_format,
     .tensors = shogi_tensors,
     .tensor_count = SHOGI_TENSOR_COUNT,
+    .features = &dlshogi_features,
+};
+
+static const struct convert_ops convert_ops = {
+    .convert = shogi_convert,
+    .identify = shogi_identify,
+    .converts_between_formats = true,
+    .describe_loss = shogi_describe_loss,
+};
+
+static const struct position_ops position_ops = {
+    .ply_field = SHOGI_FIELD_PLY,
+    .target_field = SHOGI_FIELD_TARGETS,
+    .rating_field = SHOGI_FIELD_PLAYERS,
+    .ending_field = SHOGI_FIELD_REASON,
+};
+
+const struct family shogi_family = {
+    .name = "shogi",
+    .faults = {FAULT_RULES(SHOGI_FAULTS), .undecodable = SHOGI_UNREPLAYABLE,
+               .filtered = SHOGI_FILTERED},
+    .stats = &stats_ops,
+    .shards = &shard_ops,
+    .convert = &convert_ops,
+    .positions = &position_ops,
 };

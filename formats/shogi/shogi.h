@@ -2,7 +2,9 @@
 #ifndef FORMATS_SHOGI_SHOGI_H
 #define FORMATS_SHOGI_SHOGI_H
 
+#include "formats/common/game_options.h"
 #include "formats/format.h"
+#include "kernels/shogi/sample.h"
 
 enum shogi_field {
     SHOGI_FIELD_TARGETS = 1, /* Move, score and result. */
@@ -17,5 +19,12 @@ enum shogi_field {
 
 extern const struct family shogi_family;
 extern const struct format hcpe_format, psv_format, hcp_format, shogi_shard_format;
+
+static inline bool position_is_filtered(const struct game_filters *filters,
+                                        const struct shogi_targets *targets)
+{
+    return filters_drop(filters, targets->ply, targets->score,
+                        targets->known & SHOGI_KNOWS_RESULT && targets->result == 0);
+}
 
 #endif

@@ -1,5 +1,5 @@
 /* A record's values, for `show`. */
-#include "formats/outcomes.h"
+#include "formats/common/outcomes.h"
 #include "formats/shogi/evidence.h"
 #include "formats/shogi/notation.h"
 #include "formats/shogi/shogi.h"

@@ -44,6 +44,4 @@ static ALWAYS_INLINE void shogi_count_sample(struct shogi_stats *stats, struct o
     sums->ending_bits |= targets->ending;
 }
 
-void shogi_stats_merge(struct shogi_stats *into, const struct shogi_stats *from);
-
 #endif

@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "src/cli/glob_guard.h"
-#include "src/config/config.h"
+#include "src/options/config.h"
 
 struct parser {
     struct arguments *arguments;

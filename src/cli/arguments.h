@@ -2,7 +2,7 @@
 #ifndef SRC_CLI_ARGUMENTS_H
 #define SRC_CLI_ARGUMENTS_H
 
-#include "src/commands.h"
+#include "src/options/commands.h"
 
 struct arguments {
     const struct command_info *command; /* NULL if none was given. */

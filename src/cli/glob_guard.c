@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "formats/file_names.h"
+#include "formats/common/file_names.h"
 
 /* Most locales sort by the letters and digits first, and without regard to case. */
 static int compare_letters(const char *a, const char *b)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "src/option_groups.h"
+#include "src/options/option_groups.h"
 
 enum {
     OPTION_COLUMN = 22,

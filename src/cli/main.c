@@ -9,8 +9,9 @@
 #include "src/cli/progress.h"
 #include "src/cli/signals.h"
 #include "src/cli/terminal.h"
-#include "src/config/config.h"
-#include "src/engine/gpu_threads.h"
+#include "src/job/gpu_threads.h"
+#include "src/options/config.h"
+#include "src/report/files.h"
 #include "src/report/github.h"
 #include "src/report/report.h"
 

@@ -4,7 +4,7 @@
 #include "src/dataset/repeats.h"
 
 #include "base/clock.h"
-#include "formats/splits.h"
+#include "formats/common/splits.h"
 
 enum {
     AT_ONCE = 2048,

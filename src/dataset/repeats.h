@@ -3,8 +3,8 @@
 #define SRC_DATASET_REPEATS_H
 
 #include "base/digest.h"
-#include "src/dataset/marks.h"
-#include "src/job.h"
+#include "src/dataset/decisions.h"
+#include "src/job/job.h"
 
 enum {
     SIGHTING_SHIFT = 8,

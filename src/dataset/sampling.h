@@ -2,8 +2,8 @@
 #ifndef SRC_DATASET_SAMPLING_H
 #define SRC_DATASET_SAMPLING_H
 
-#include "src/dataset/marks.h"
-#include "src/options.h"
+#include "src/dataset/decisions.h"
+#include "src/options/options.h"
 
 /* Marks the others. `unit` is "record" or "game", for a note among `remarks`. */
 bool take_sample(struct marks *marks, const struct sv_options *options, const char *unit,

@@ -3,7 +3,7 @@
 #ifndef SRC_DATASET_TEST_PATHS_H
 #define SRC_DATASET_TEST_PATHS_H
 
-#include "src/job.h"
+#include "src/job/job.h"
 
 /* Starts as zeros. Both are empty unless a path of the one lies in a path of the other. */
 struct test_paths {

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "kernels/cuda/lane.h"
 #include "src/doctor/driver.h"
-#include "src/engine/gpu_threads.h"
+#include "src/job/gpu_threads.h"
 
 enum {
     TIMED_COPIES = 32,

@@ -3,7 +3,7 @@
 #define SRC_DOCTOR_PYTHON_H
 
 #include "src/doctor/facts.h"
-#include "src/options.h"
+#include "src/options/options.h"
 
 /* Asks the Python of the options, or else python3 if it is on PATH. The GPUs must have been
  * listed. Fails if the job is cancelled, or if a Python that was named gives no answer. */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "src/dataset/options.h"
+#include "src/options/dataset_settings.h"
 
 /* Without a shuffle, a larger window would only delay the first batch. */
 #define LARGEST_PLAIN_WINDOW (64 * MIB)

@@ -1,6 +1,6 @@
 /* sv_batch_copy. */
 #include "kernels/numeric/dtype.h"
-#include "src/engine/gpu_threads.h"
+#include "src/job/gpu_threads.h"
 #include "src/loader/sender.h"
 
 struct copying {

@@ -8,9 +8,9 @@
 #include "base/files.h"
 #include "base/shortage.h"
 #include "base/text.h"
-#include "formats/stream/walk.h"
-#include "src/engine/crew.h"
-#include "src/engine/gpu_threads.h"
+#include "formats/io/walk.h"
+#include "src/job/gpu_threads.h"
+#include "src/job/thread_pool.h"
 #include "src/loader/budget.h"
 
 #define PROGRESS_SECONDS 0.1
@@ -88,7 +88,8 @@ static bool set_course(sv_loader *loader, uint64_t batch_size, const struct sv_o
         return fail(err, "the rank must be below the world size, %" PRIu64, ranks);
     if (featured && featured != loader->manifest.schema.family)
         return fail(err, "%s holds %s, and %s's features are made from %s", loader->folder,
-                    loader->manifest.schema.family->name, featured->features->name, featured->name);
+                    loader->manifest.schema.family->name, featured->shards->features->name,
+                    featured->name);
     if (!count_records(loader, &records, err))
         return false;
     if (records < ranks)
@@ -104,7 +105,7 @@ static bool set_course(sv_loader *loader, uint64_t batch_size, const struct sv_o
 static bool choose_features(const struct loader_options *options,
                             const struct feature_set **features, struct error *err)
 {
-    *features = options->featured ? options->featured->features : NULL;
+    *features = options->featured ? options->featured->shards->features : NULL;
     if (!options->wants_policy_alone)
         return true;
     if (!*features)

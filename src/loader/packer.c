@@ -46,7 +46,7 @@ static bool fill(struct packer *packer, const struct shuffle_window *window, uin
                  struct error *err)
 {
     const struct feature_set *features = packer->features;
-    const struct feature_set *of_family = window->course->manifest->schema.family->features;
+    const struct feature_set *of_family = window->course->manifest->schema.family->shards->features;
     uint8_t *plain_bytes = features ? packer->plain_bytes.data : host;
     window_gather(window, &packer->picks, &packer->plain, plain_bytes);
     if (of_family)

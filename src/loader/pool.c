@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "src/engine/crew.h"
-#include "src/engine/gpu_threads.h"
+#include "src/job/gpu_threads.h"
+#include "src/job/thread_pool.h"
 
 #define HUGE_PAGE (2 * MIB)
 

@@ -4,7 +4,7 @@
 #ifndef SRC_LOADER_POOL_H
 #define SRC_LOADER_POOL_H
 
-#include "formats/shards/parcel.h"
+#include "formats/shards/tensor_batch.h"
 #include "include/shardvet.h"
 #include "src/loader/readers.h"
 

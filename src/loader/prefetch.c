@@ -1,6 +1,6 @@
 #include "src/loader/prefetch.h"
 
-#include "src/engine/crew.h"
+#include "src/job/thread_pool.h"
 
 /* From here down to `work`, functions are entered and left with the lock held. */
 

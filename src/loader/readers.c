@@ -1,7 +1,7 @@
 #include "src/loader/readers.h"
 
 #include "kernels/cuda/runtime.h"
-#include "src/engine/gpu_threads.h"
+#include "src/job/gpu_threads.h"
 
 struct recording {
     struct readers *readers;

@@ -2,7 +2,7 @@
 #ifndef SRC_LOADER_WINDOW_H
 #define SRC_LOADER_WINDOW_H
 
-#include "formats/shards/parcel.h"
+#include "formats/shards/tensor_batch.h"
 #include "src/loader/course.h"
 
 /* Some neighbouring rows of one of a window's blocks. */

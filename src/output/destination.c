@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "formats/file_names.h"
-#include "formats/stream/walk.h"
+#include "formats/common/file_names.h"
+#include "formats/io/walk.h"
 #include "src/output/guard.h"
 #include "src/output/increment.h"
-#include "src/output/leftovers.h"
 #include "src/output/listing.h"
+#include "src/output/partial_shards.h"
 #include "src/output/sources.h"
 
 static bool is_empty_folder(const char *path)

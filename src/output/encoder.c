@@ -4,11 +4,11 @@ bool encode_records(struct encoder *encoder, struct conversion *conversion,
                     const struct codec *codec, struct buffer *out)
 {
     /* A format that has a writer is compressed after that. */
-    struct buffer *plain = codec && !conversion->target->open_writer ? &encoder->plain : out;
+    struct buffer *plain = codec && !conversion->target->write->open_writer ? &encoder->plain : out;
     plain->size = 0;
     conversion->scratch = encoder->scratch;
     conversion->codec = codec;
-    conversion->source->family->convert(conversion, plain);
+    conversion->source->family->convert->convert(conversion, plain);
     if (plain != out && plain->size > 0 && !plain->failed)
         codec->compress(plain->data, plain->size, out);
     return !plain->failed && !out->failed;

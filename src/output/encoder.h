@@ -2,8 +2,8 @@
 #ifndef SRC_OUTPUT_ENCODER_H
 #define SRC_OUTPUT_ENCODER_H
 
+#include "formats/io/codec.h"
 #include "formats/shards/layout.h"
-#include "formats/stream/codec.h"
 
 struct encoding {
     const struct format *target;

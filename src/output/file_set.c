@@ -39,10 +39,10 @@ static bool turn_to_input(const struct file_set *set, struct side_files *side, s
         return false;
     const struct format *target = plan_encoding(set->plan, input).target;
     side->current_listing = side->sink.listing.size;
-    if (target->open_writer) {
+    if (target->write->open_writer) {
         /* A reader that is opened anew may not know its file's layout yet. */
         input->stays_open = set->job->options->whole.shuffles;
-        side->writer = target->open_writer(outlet);
+        side->writer = target->write->open_writer(outlet);
         return side->writer || fail_memory(err);
     }
     /* Bare records come compressed already. */
@@ -87,11 +87,12 @@ bool file_set_add(struct file_set *set, struct input *input, struct cut cut, con
 void file_set_judge(const struct file_set *set, struct input *input)
 {
     if (!set->sides || set->plan->kind != TO_MIRROR || !input->bundle || !input->format ||
-        !input->format->judge_copy)
+        !input->format->layout.judge_copy)
         return;
     for (const struct side_files *side = set->sides; side < set->sides + set->side_count; side++)
-        input->format->judge_copy(input->bundle, side->current == input ? side->writer : NULL,
-                                  side->sink.subfolder, &input->remarks);
+        input->format->layout.judge_copy(input->bundle,
+                                         side->current == input ? side->writer : NULL,
+                                         side->sink.subfolder, &input->remarks);
 }
 
 bool file_set_discard(struct file_set *set, const struct input *input, struct error *err)

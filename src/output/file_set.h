@@ -2,10 +2,10 @@
 #ifndef SRC_OUTPUT_FILE_SET_H
 #define SRC_OUTPUT_FILE_SET_H
 
-#include "src/dataset/deck.h"
-#include "src/output/dealing.h"
+#include "src/dataset/shuffler.h"
 #include "src/output/file_sink.h"
 #include "src/output/plan.h"
+#include "src/output/split_batch.h"
 
 struct side_files {
     struct file_sink sink;

@@ -2,7 +2,7 @@
 #ifndef SRC_OUTPUT_GUARD_H
 #define SRC_OUTPUT_GUARD_H
 
-#include "src/engine/input.h"
+#include "src/discover/input.h"
 #include "src/output/staging.h"
 
 /* Returns the input that is this very file, under whatever name, or NULL. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/files.h"
+#include "formats/io/walk.h"
 #include "formats/shards/manifest.h"
-#include "formats/stream/walk.h"
 
 struct inspection {
     const char *name;

@@ -6,8 +6,8 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "src/discover/own_files.h"
 
-#define LISTING_NAME ".shardvet-files"
 #define LARGEST_LISTING GIB
 
 void listing_add(struct buffer *listing, const char *relative);

@@ -37,16 +37,6 @@ bool outputs_spare(const struct outputs *outputs, const struct input_list *input
     return going;
 }
 
-bool outputs_write(struct outputs *outputs, struct input *input, const struct harvest *harvest,
-                   struct error *err)
-{
-    buffer_append(&outputs->torn, harvest->torn.data, harvest->torn.size);
-    return side_file_write(&outputs->findings, &harvest->lines, err) &&
-           side_file_write(&outputs->rejects, &harvest->rejects, err) &&
-           (harvest->output.size == 0 ||
-            destination_write(&outputs->destination, input, &harvest->output, err));
-}
-
 static bool keeps_destination(const struct outputs *outputs, const struct ledger *ledger)
 {
     return outputs->has_destination && !ledger->failure[0];

@@ -2,9 +2,21 @@
 #ifndef SRC_OUTPUT_OUTPUTS_H
 #define SRC_OUTPUT_OUTPUTS_H
 
-#include "src/engine/examine.h"
 #include "src/output/destination.h"
 #include "src/output/side_file.h"
+#include "src/results/run_result.h"
+
+enum report_file {
+    REPORT_JUNIT,
+    REPORT_HTML,
+    REPORT_FILES,
+};
+
+/* Starts as zeros. */
+struct report_files {
+    struct side_file files[REPORT_FILES];
+    bool were_tried;
+};
 
 /* Starts as zeros. */
 struct outputs {
@@ -18,8 +30,6 @@ bool outputs_open(struct outputs *outputs, const struct job *job, const struct i
                   struct error *err);
 /* Fails if it would replace one of these further inputs. */
 bool outputs_spare(const struct outputs *outputs, const struct input_list *inputs,
-                   struct error *err);
-bool outputs_write(struct outputs *outputs, struct input *input, const struct harvest *harvest,
                    struct error *err);
 /* When the data failed, these two leave OUT alone; the other files then tell why. */
 bool outputs_finish(struct outputs *outputs, const struct input_list *inputs,

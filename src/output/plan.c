@@ -5,11 +5,11 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "formats/file_names.h"
+#include "formats/common/file_names.h"
 #include "formats/registry.h"
-#include "src/array_options.h"
-#include "src/output/dealing.h"
+#include "src/options/array_options.h"
 #include "src/output/listing.h"
+#include "src/output/split_batch.h"
 
 static bool is_folder(const char *path)
 {
@@ -107,12 +107,13 @@ static bool can_convert(const struct input *first, const struct input *input,
             input == first
                 ? "a plain folder name gets its shards, and `shardvet formats` lists its family"
                 : "convert it by itself");
-    if (!family->describe_loss && target != input->format && !format_is_shards(target))
+    if (!family->convert->converts_between_formats && target != input->format &&
+        !format_is_shards(target))
         return fail(err,
                     "%s: %s cannot become %s; it is converted to shards, for which OUT is a plain "
                     "folder name",
                     input_title(input).text, input->format->name, target->name);
-    return !(target->needed_fields & ~input->fields) ||
+    return !(target->write->needed_fields & ~input->fields) ||
            fail(err,
                 "%s: %s cannot become %s, which needs fields that it lacks: scores and results",
                 input_title(input).text, input->format->name, target->name);
@@ -124,13 +125,15 @@ static bool name_misleads(const char *output, const struct input *input)
     const struct format *named = format_of_file_name(output);
     return named && named != input->format && !is_named_as(input->format, output) &&
            !file_name_is_vague(output) && named != format_of_file_name(input->name) &&
-           !(named->is_archive && named->open_writer == input->format->open_writer);
+           !(named->traits.is_archive &&
+             named->write->open_writer == input->format->write->open_writer);
 }
 
 static bool names_a_sibling(const char *output, const struct format *target)
 {
-    return target && target->family->describe_loss && format_in_family(target->family, output) &&
-           !is_named_as(target, output) && !file_name_is_vague(output);
+    return target && target->family->convert->converts_between_formats &&
+           format_in_family(target->family, output) && !is_named_as(target, output) &&
+           !file_name_is_vague(output);
 }
 
 static bool complete_file_clean(const struct job *job, const struct input *first,
@@ -177,6 +180,9 @@ static bool names_are_distinct(const struct plan *plan, const struct job *job,
 static bool admit(const struct plan *plan, const struct job *job, const struct input *first,
                   const struct input *input, struct error *err)
 {
+    if (!plan_encoding(plan, input).target->write)
+        return fail(err, "%s: shardvet reads %s and cannot write it; convert it to shards",
+                    input_title(input).text, plan_encoding(plan, input).target->name);
     if (plan->kind == TO_MIRROR && input_is_stdin(input))
         return fail(err, "%s: standard input has no name to keep in a folder; name a file",
                     job->output);
@@ -201,7 +207,8 @@ static bool admit(const struct plan *plan, const struct job *job, const struct i
     if (job->options->to && names_a_sibling(job->output, plan->format))
         return fail(err, "%s: its extension says %s, and --to says %s", job->output,
                     format_in_family(plan->format->family, job->output)->name, plan->format->name);
-    return !((first->fields ^ input->fields) & plan_encoding(plan, input).target->uniform_fields) ||
+    return !((first->fields ^ input->fields) &
+             plan_encoding(plan, input).target->write->uniform_fields) ||
            fail(err,
                 "%s and %s cannot share a file, as only one of them has moves; write to a folder",
                 input_title(first).text, input_title(input).text);
@@ -212,7 +219,7 @@ static const struct format *settle_format(const struct plan *plan, const struct 
                                           const struct family *family)
 {
     if (plan->kind == TO_SHARDS)
-        return family->shard_format;
+        return family->shards->format;
     if (!plan->format || plan->format->family == family)
         return plan->format;
     const struct format *to = job->options->to;
@@ -229,8 +236,8 @@ static bool settle_target(struct plan *plan, const struct job *job, const struct
 {
     const struct format *to = job->options->to;
     const struct format *own =
-        family->target_for && plan->kind == TO_FILE && (!to || to->family == family)
-            ? family->target_for(job->output)
+        family->convert->target_for && plan->kind == TO_FILE && (!to || to->family == family)
+            ? family->convert->target_for(job->output)
             : NULL;
     plan->format = own ? own : settle_format(plan, job, family);
     return plan->format || job->command == COMMAND_CLEAN || plan->kind != TO_FILE ||
@@ -269,7 +276,7 @@ bool plan_complete(struct plan *plan, const struct job *job, const struct input_
     }
     if (plan->kind == TO_MIRROR)
         return names_are_distinct(plan, job, inputs, err);
-    if (plan->kind == TO_SHARDS && first && first->format->family->tensors)
+    if (plan->kind == TO_SHARDS && first && first->format->family->shards->tensors)
         plan->schema = shard_schema(first->format->family, fields);
     return !plan->schema.tensors.failed || fail_memory(err);
 }
@@ -283,10 +290,10 @@ struct encoding plan_encoding(const struct plan *plan, const struct input *input
 {
     const struct format *target = plan->format ? plan->format : input->format;
     const bool is_unpacked =
-        plan->kind == TO_MIRROR && input->is_shards && target->family->target_for;
+        plan->kind == TO_MIRROR && input->is_shards && target->family->convert->target_for;
     const struct codec *codec = plan->kind == TO_MIRROR ? codec_of_name(input->name) : plan->codec;
     return (struct encoding){
-        .target = is_unpacked ? target->family->target_for(NULL) : target,
+        .target = is_unpacked ? target->family->convert->target_for(NULL) : target,
         .codec = codec && codec->compress ? codec : NULL,
         .schema = plan->schema.family ? &plan->schema : NULL,
     };
@@ -296,7 +303,8 @@ char *plan_mirror_name(const struct plan *plan, const struct input *input)
 {
     if (input->bundle)
         return strdup(input->bundle_root);
-    if (!plan->format || !plan->format->family->describe_loss || !plan->format->extensions[0])
+    if (!plan->format || !plan->format->family->convert->converts_between_formats ||
+        !plan->format->extensions[0])
         return strdup(input->name);
     const struct codec *codec = codec_of_name(input->name);
     return text_printf("%.*s%s%s", (int)file_name_stem(input->name), input->name,

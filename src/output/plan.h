@@ -2,7 +2,7 @@
 #ifndef SRC_OUTPUT_PLAN_H
 #define SRC_OUTPUT_PLAN_H
 
-#include "src/engine/input.h"
+#include "src/discover/input.h"
 #include "src/output/encoder.h"
 
 struct plan {

@@ -1,7 +1,7 @@
 #ifndef SRC_OUTPUT_PROVENANCE_H
 #define SRC_OUTPUT_PROVENANCE_H
 
-#include "src/engine/ledger.h"
+#include "src/results/run_result.h"
 
 /* What a manifest says of how its shards came about. It is the same wherever, whenever and on
  * whatever device the job ran. */

@@ -6,11 +6,12 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "formats/common/saved_state.h"
+#include "formats/common/splits.h"
+#include "formats/io/walk.h"
 #include "formats/shards/writer.h"
-#include "formats/splits.h"
-#include "formats/stream/walk.h"
-#include "src/output/leftovers.h"
 #include "src/output/listing.h"
+#include "src/output/partial_shards.h"
 #include "src/output/provenance.h"
 
 #define DEFAULT_SHARD_SIZE (256 * MIB)
@@ -183,8 +184,8 @@ bool shard_set_count_side(struct shard_set *set, const struct family *family, un
 {
     set->family = family;
     if (!set->side_stats[side])
-        set->side_stats[side] = calloc(1, family->stats_size);
-    return set->side_stats[side] && family->merge_stats(set->side_stats[side], stats);
+        set->side_stats[side] = calloc(1, family->stats->size);
+    return set->side_stats[side] && stats_merge(family, set->side_stats[side], stats);
 }
 
 static bool write_shuffled(const struct shard_set *set, struct split *split, struct error *err)
@@ -216,9 +217,9 @@ static json_t *provenance_of(const struct shard_set *set, const struct split *sp
     for (size_t i = 0; i < options->side_count; i++) {
         if (set->side_stats[i] && strcmp(options->sides[i].name.text, split->first.split) == 0)
             json_put(&provenance, "stats",
-                     json_pack(
-                         "{so}", set->family->name,
-                         set->family->stats_to_json(set->side_stats[i], &set->job->dataset, NULL)));
+                     json_pack("{so}", set->family->name,
+                               set->family->stats->to_json(set->side_stats[i], &set->job->dataset,
+                                                           NULL)));
     }
     return provenance;
 }

@@ -3,10 +3,10 @@
 #define SRC_OUTPUT_SHARD_SET_H
 
 #include "formats/shards/rows.h"
-#include "src/dataset/deck.h"
-#include "src/engine/ledger.h"
+#include "src/dataset/shuffler.h"
+#include "src/output/resume_log.h"
 #include "src/output/staging.h"
-#include "src/output/trail.h"
+#include "src/results/run_result.h"
 
 /* For records in no split, beside others that are in one. */
 #define UNSPLIT "unsplit"

@@ -6,9 +6,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "formats/file_names.h"
+#include "formats/common/file_names.h"
 #include "src/output/guard.h"
-#include "src/report/github.h"
 
 #define FINDINGS_START "{\"path\": "
 

@@ -2,8 +2,8 @@
 #ifndef SRC_OUTPUT_SIDE_FILE_H
 #define SRC_OUTPUT_SIDE_FILE_H
 
-#include "formats/stream/codec.h"
-#include "src/engine/input.h"
+#include "formats/io/codec.h"
+#include "src/discover/input.h"
 #include "src/output/staging.h"
 #include "src/output/zstd_file.h"
 

@@ -12,9 +12,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "formats/stream/walk.h"
+#include "formats/io/walk.h"
 
-#define LOCK_NAME "shardvet.lock"
 #define PAYLOAD_NAME "new"
 #define REPLACED_NAME "old"
 #define MEMORY_NAME "resume"
@@ -23,14 +22,6 @@ enum {
     OPEN_FOLDERS = 16,
     LOCK_ATTEMPTS = 8,
 };
-
-bool is_staging_folder(const char *path)
-{
-    char *lock = text_ends_with(path, STAGING_SUFFIX) ? path_join(path, LOCK_NAME) : NULL;
-    const bool found = lock && access(lock, F_OK) == 0;
-    free(lock);
-    return found;
-}
 
 bool staging_locate(struct staging *staging, const char *name, struct error *err)
 {

@@ -4,8 +4,7 @@
 #define SRC_OUTPUT_STAGING_H
 
 #include "base/error.h"
-
-#define STAGING_SUFFIX ".partial"
+#include "src/discover/own_files.h"
 
 /* Starts as zeros. */
 struct staging {
@@ -18,8 +17,6 @@ struct staging {
     bool locked;
     bool is_kept; /* What is staged outlasts staging_end. */
 };
-
-bool is_staging_folder(const char *path);
 
 /* Resolves the paths, and touches nothing. */
 bool staging_locate(struct staging *staging, const char *name, struct error *err);

@@ -2,7 +2,7 @@
 #ifndef SRC_REPORT_CORRECTIONS_H
 #define SRC_REPORT_CORRECTIONS_H
 
-#include "src/engine/run.h"
+#include "src/pipeline/run.h"
 
 /* Starts as zeros. */
 struct correction {

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/shortage.h"
-#include "src/commands.h"
-#include "src/engine/exhibits.h"
+#include "src/options/commands.h"
 #include "src/output/guard.h"
+#include "src/pipeline/examples.h"
 #include "src/report/html/page.h"
 #include "src/report/junit.h"
 #include "src/report/report.h"

@@ -2,21 +2,7 @@
 #ifndef SRC_REPORT_FILES_H
 #define SRC_REPORT_FILES_H
 
-#include "src/output/side_file.h"
-
-enum report_file {
-    REPORT_JUNIT,
-    REPORT_HTML,
-    REPORT_FILES,
-};
-
-/* Starts as zeros. */
-struct report_files {
-    struct side_file files[REPORT_FILES];
-    bool were_tried;
-};
-
-struct run;
+#include "src/pipeline/run.h"
 
 bool report_files_are_wanted(const struct sv_options *options);
 /* After the survey, so that a name that cannot be written fails before the long work.

@@ -3,9 +3,6 @@
 #include "base/text.h"
 #include "src/report/finding_text.h"
 
-/* The runner obeys this older form anywhere in a line, and "::" after nothing but white space. */
-#define OLD_COMMAND "##["
-
 #define SPECIAL_IN_MESSAGE "%\r\n"
 #define SPECIAL_IN_PROPERTY SPECIAL_IN_MESSAGE ":,"
 
@@ -66,28 +63,4 @@ void print_annotations(struct buffer *out, const json_t *report)
     json_t *counts;
     json_object_foreach (json_object_get(report, "rules"), rule, counts)
         annotate_rule(out, report, rule);
-}
-
-void print_text_without_commands(struct buffer *out, const char *text)
-{
-    bool may_be_blank = true; /* So far in this line. Unicode has many spaces. */
-    for (const char *at = text; *at; at++) {
-        if ((may_be_blank && text_starts_with(at, "::")) || text_starts_with(at, OLD_COMMAND))
-            buffer_printf(out, "\\x%02x", *at);
-        else
-            buffer_append(out, at, 1);
-        may_be_blank = *at == '\n' || (may_be_blank && (*at == ' ' || (uint8_t)*at > INT8_MAX));
-    }
-}
-
-void print_json_without_commands(struct buffer *out, const char *text, size_t size)
-{
-    const char *end = text + size;
-    for (const char *found;
-         (found = memmem(text, (size_t)(end - text), OLD_COMMAND, strlen(OLD_COMMAND)));
-         text = found + 1) {
-        buffer_append(out, text, (size_t)(found - text));
-        buffer_print(out, "\\u0023");
-    }
-    buffer_append(out, text, (size_t)(end - text));
 }

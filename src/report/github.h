@@ -7,8 +7,4 @@
 /* One annotation for a verdict other than pass, and one for each rule with findings. */
 void print_annotations(struct buffer *out, const json_t *report);
 
-/* These append `text` with an escape in whatever would start a command. JSON keeps its meaning. */
-void print_text_without_commands(struct buffer *out, const char *text);
-void print_json_without_commands(struct buffer *out, const char *text, size_t size);
-
 #endif

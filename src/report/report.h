@@ -2,12 +2,8 @@
 #ifndef SRC_REPORT_REPORT_H
 #define SRC_REPORT_REPORT_H
 
-#include "src/engine/lookup.h"
-#include "src/engine/run.h"
-
-enum {
-    REPORT_SCHEMA = 1,
-};
+#include "src/pipeline/lookup.h"
+#include "src/pipeline/run.h"
 
 /* Text is written once, with colour. As no escape from the data ever reaches it, the plain form is
  * the same less its escapes. */
@@ -44,7 +40,6 @@ sv_report *report_lookup(const struct lookup *lookup);
 /* A document that so far holds its schema and verdict. */
 json_t *report_document(sv_status status);
 json_t *findings_to_json(const struct tally *tally);
-json_t *rules_to_json(const struct counts *counts);
 
 void print_run(struct buffer *out, const struct run *run, sv_status status);
 void print_next_steps(struct buffer *out, const struct run *run);

@@ -1,6 +1,6 @@
 /* The JSON report of check, clean and convert. docs/reports.md describes it. */
 #include "base/clock.h"
-#include "src/engine/exhibits.h"
+#include "src/pipeline/examples.h"
 #include "src/report/report.h"
 
 json_t *findings_to_json(const struct tally *tally)
@@ -9,19 +9,6 @@ json_t *findings_to_json(const struct tally *tally)
     for (size_t i = 0; i < min_u64(tally->kept, LISTED_FINDINGS); i++)
         json_push(&findings, finding_to_json(tally_finding(tally, i)));
     return findings;
-}
-
-json_t *rules_to_json(const struct counts *counts)
-{
-    json_t *rules = json_object();
-    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
-        const uint64_t *findings = counts->rules[rule].findings;
-        if (findings[SEVERITY_ERROR] || findings[SEVERITY_WARNING])
-            json_put(&rules, rule_info(rule)->name,
-                     json_pack("{so so}", "errors", json_from_count(findings[SEVERITY_ERROR]),
-                               "warnings", json_from_count(findings[SEVERITY_WARNING])));
-    }
-    return rules;
 }
 
 static json_t *inputs_to_json(const struct input_list *list)

@@ -53,7 +53,7 @@ def test_every_form_gives_the_same_records(form):
     assert found(report("check", write("t.csv", FORMS[form]))) == []
     assert_rows(converted("t.csv"))
     assert_rows(converted("-", input=FORMS[form]))
-    report("clean", "t.csv", "t.csv", "-o", "twice.csv")
+    report("clean", "t.csv", write("u.csv", FORMS[form]), "-o", "twice.csv")
     assert_rows(converted("twice.csv"), ROWS * 2)
 
 

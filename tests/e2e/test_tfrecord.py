@@ -452,4 +452,5 @@ def test_files_that_would_outvote_each_other_are_not_joined():
     write("even.tfrecord", b"".join(framed({"label": [0], "tags": [i, 1]} for i in range(300))))
     write("odd.tfrecord", b"".join(framed({"label": [1], "tags": [7] * i} for i in (1, 2, 3))))
     assert '"tags" has the shape' in refusal("clean", "even.tfrecord", "odd.tfrecord", "-o", NAME)
-    assert report("clean", "even.tfrecord", "even.tfrecord", "-o", NAME)["written"] == 600
+    write("twin.tfrecord", read("even.tfrecord"))
+    assert report("clean", "even.tfrecord", "twin.tfrecord", "-o", NAME)["written"] == 600

@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "kernels/crc32c.h"
-#include "src/parts/fingerprint.h"
+#include "src/commands/fingerprint.h"
 #include "tests/fuzz/fuzz.h"
 
 static void store_le32(uint8_t *at, uint32_t value)

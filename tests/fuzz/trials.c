@@ -5,10 +5,10 @@
 #include "base/files.h"
 #include "base/shortage.h"
 #include "formats/shards/manifest.h"
-#include "src/config/config.h"
 #include "src/doctor/answers.h"
 #include "src/doctor/driver.h"
 #include "src/doctor/reports.h"
+#include "src/options/config.h"
 #include "tests/fuzz/fuzz.h"
 
 #define STORED TEST_DATA "/version-1/"

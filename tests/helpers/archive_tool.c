@@ -17,9 +17,9 @@
 
 #include "base/files.h"
 #include "base/json.h"
-#include "formats/archives/archive.h"
-#include "formats/archives/tar_stream.h"
-#include "formats/archives/zip_writer.h"
+#include "formats/common/zip_writer.h"
+#include "formats/io/archives/archive.h"
+#include "formats/io/archives/tar_stream.h"
 
 static atomic_bool cancelled;
 static struct spool spool;

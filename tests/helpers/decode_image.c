@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "formats/images/drawing.h"
-#include "formats/images/image.h"
+#include "formats/codecs/drawing.h"
+#include "formats/codecs/image.h"
 
 static struct image_decoder decoder;
 static struct buffer scratch, out;

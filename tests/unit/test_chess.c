@@ -1,8 +1,8 @@
 /* The chess move generator against known counts, and the agreement of all code paths. */
 #include <stdlib.h>
 
-#include "formats/chess/block.h"
 #include "formats/chess/fen.h"
+#include "formats/chess/stockfish/block.h"
 #include "kernels/chess/pack.h"
 #include "kernels/chess/screen.h"
 #include "tests/unit/damage.h"

@@ -1,6 +1,6 @@
-#include "src/engine/device.h"
-#include "src/engine/examine.h"
 #include "src/output/encoder.h"
+#include "src/pipeline/check_batch.h"
+#include "src/pipeline/device.h"
 #include "tests/unit/suites.h"
 
 START_TEST(the_gpu_pays_only_for_long_kernel_bound_jobs)
@@ -44,13 +44,15 @@ static void describe_word(const struct format *format, const struct records *rec
 
 START_TEST(records_may_vary_in_size)
 {
-    const struct family family = {.fault_rules = (const enum rule[]){RULE_NIFU},
-                                  .fault_count = 1,
-                                  .stats_size = 1,
-                                  .convert = copy_words};
+    const struct family family = {.faults = {.rules = (const enum rule[]){RULE_NIFU}, .count = 1},
+                                  .stats = &(const struct stats_ops){.size = 1},
+                                  .shards = &(const struct shard_ops){0},
+                                  .convert = &(const struct convert_ops){.convert = copy_words}};
     const struct format words = {
-        .family = &family, .check = check_words, .describe = describe_word};
-    const struct sv_options options = {.rejects = "wanted"};
+        .family = &family,
+        .records = &(const struct record_ops){.check = check_words, .describe = describe_word},
+        .write = &(const struct write_ops){0}};
+    const struct sv_options options = {0};
     const struct account account = {.input = &(struct input){.path = "words", .format = &words},
                                     .target = &words,
                                     .policy =
@@ -60,7 +62,7 @@ START_TEST(records_may_vary_in_size)
                                 .count = 5,
                                 .starts = (const uint32_t[]){0, 1, 4, 10, 12, 13},
                                 .offset = 100};
-    struct examiner examiner = {0};
+    struct examiner examiner = {.wants_rejects = true};
     struct harvest harvest = {0};
     struct encoder encoder = {0};
 

@@ -4,7 +4,7 @@
 
 #include "base/files.h"
 #include "include/shardvet.h"
-#include "src/gate/drift.h"
+#include "src/baseline/drift.h"
 #include "tests/unit/suites.h"
 
 /* A stored report, as if it had so many records and duplicates. `dedupe` is taken. */

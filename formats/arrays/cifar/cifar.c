@@ -1,0 +1,313 @@
+/* A record is one label, or a coarse and a fine one, and then three planes of 32x32 pixels. */
+#include "formats/arrays/cifar/cifar.h"
+
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/arrays/family.h"
+#include "formats/arrays/schema/role_names.h"
+#include "formats/common/fixed_reader.h"
+#include "formats/io/unsupported_type.h"
+#include "formats/writer.h"
+
+#define GROUPING_LOOK (8 * MIB)
+#define LARGEST_NAMES_FILE (64 * KIB)
+
+enum {
+    SIDE = 32,
+    PIXELS = 3 * SIDE * SIDE,
+    COARSE_CLASSES = 20,
+    FINE_CLASSES = 100,
+    FEWEST_TELLING_RECORDS = 4,
+    NO_GROUP = UINT8_MAX,
+};
+
+struct cifar_reader {
+    struct reader base;
+    struct reader *records;
+    const struct dataset *dataset;
+    struct schema schema; /* The labels in their order, and then the pixels. */
+    struct split_name split;
+    uint8_t groups[FINE_CLASSES]; /* The coarse label of each fine one. */
+};
+
+static size_t label_count(const struct format *format)
+{
+    return format->record_size - PIXELS;
+}
+
+static unsigned classes_of(const struct format *format, size_t label)
+{
+    return label_count(format) == 1 ? 10 : label == 0 ? COARSE_CLASSES : FINE_CLASSES;
+}
+
+/* The share of the places, from `skip` on and a record apart, that hold labels in range. */
+static double share_in_range(const struct format *format, const struct glimpse *glimpse,
+                             size_t skip)
+{
+    size_t fitting = 0;
+    size_t count = 0;
+    for (size_t at = skip; at + 2 <= glimpse->size; at += format->record_size, count++)
+        fitting += glimpse->head[at] < classes_of(format, 0) &&
+                   glimpse->head[at + label_count(format) - 1] <
+                       classes_of(format, label_count(format) - 1);
+    return count ? (double)fitting / (double)count : 0;
+}
+
+/* There is no magic, so labels must stand out from the bytes around them, or the size or the name
+ * must agree. */
+static double evidence_for(const struct format *format, const struct glimpse *glimpse)
+{
+    const char *name = path_last_part(glimpse->name);
+    const uint64_t size = glimpse->is_whole ? glimpse->size : glimpse->file_size;
+    const bool is_named =
+        format == &cifar10_format
+            ? text_starts_with(name, "data_batch") || text_starts_with(name, "test_batch")
+            : strcasestr(glimpse->name, "cifar-100") || strcasestr(glimpse->name, "cifar100");
+    const double share = share_in_range(format, glimpse, 0);
+    const double elsewhere = (share_in_range(format, glimpse, SIDE * SIDE / 2 + SIDE / 2) +
+                              share_in_range(format, glimpse, PIXELS / 2 + 1)) /
+                             2;
+    const bool stands_out =
+        glimpse->size >= FEWEST_TELLING_RECORDS * format->record_size && share - elsewhere >= 0.5;
+    const bool fits = size > 0 && size % format->record_size == 0;
+    return (is_named && strstr(name, ".bin")) || stands_out || (fits && share >= 0.5)
+               ? share + fits + 0.5 * is_named
+               : 0;
+}
+
+static enum match recognise_as(const struct format *format, const struct format *rival,
+                               const struct glimpse *glimpse)
+{
+    if (!glimpse->expects_data || all_zero(glimpse->head, glimpse->size) ||
+        other_lookalike(glimpse->head, glimpse->size))
+        return MATCH_NONE;
+    const double evidence = evidence_for(format, glimpse);
+    return evidence > 0 && evidence >= evidence_for(rival, glimpse) ? MATCH_WEAK : MATCH_NONE;
+}
+
+static bool is_python_edition(const char *name, const uint8_t *head, size_t size)
+{
+    return starts_pickle(head, size) && (strstr(name, "_batch") || strstr(name, "cifar"));
+}
+
+static enum match recognise_10(const struct glimpse *glimpse)
+{
+    return is_python_edition(glimpse->name, glimpse->head, glimpse->size)
+               ? MATCH_SURE
+               : recognise_as(&cifar10_format, &cifar100_format, glimpse);
+}
+
+static enum match recognise_100(const struct glimpse *glimpse)
+{
+    return recognise_as(&cifar100_format, &cifar10_format, glimpse);
+}
+
+/* Each fine label's group is the one that most of its first records give. */
+static void learn_groups(struct cifar_reader *reader, struct stream *stream)
+{
+    const size_t size = cifar100_format.record_size;
+    uint16_t counts[FINE_CLASSES][COARSE_CLASSES] = {0};
+    size_t agreeing = 0;
+    size_t total = 0;
+    stream_peek(stream, GROUPING_LOOK);
+    for (size_t at = 0; at + size <= stream->ahead.size; at += size) {
+        const uint8_t coarse = stream->ahead.data[at];
+        const uint8_t fine = stream->ahead.data[at + 1];
+        if (coarse >= COARSE_CLASSES || fine >= FINE_CLASSES)
+            continue;
+        total++;
+        if (++counts[fine][coarse] >
+            (reader->groups[fine] == NO_GROUP
+                 ? 0
+                 : counts[fine][reader->groups[fine]] - (reader->groups[fine] == coarse))) {
+            reader->groups[fine] = coarse;
+            agreeing++;
+        }
+    }
+    if (10 * agreeing >= 9 * total)
+        return;
+    memset(reader->groups, NO_GROUP, sizeof reader->groups);
+    remark_note(&reader->base.remarks, "The coarse labels do not group the fine ones as "
+                                       "CIFAR-100's do, so they were not held against each other.");
+}
+
+/* From a file beside the records, if it is there and has a name for each class. Only shards
+ * store the names, so only they need the file to be readable. */
+static bool read_names(const struct opening *opening, const char *file, size_t classes,
+                       json_t **list, struct error *err)
+{
+    const char *own = opening->archive ? opening->member : opening->place.path;
+    struct buffer path = {0};
+    buffer_printf(&path, "%.*s%s", own ? (int)(path_last_part(own) - own) : 0, own ? own : "",
+                  file);
+    const struct entry *entry =
+        opening->archive ? catalog_find(opening->archive, buffer_text(&path)) : NULL;
+    const struct place place = entry ? entry->place : (struct place){.path = buffer_text(&path)};
+    const bool may_exist =
+        opening->archive ? entry && !entry->damage && entry->kind == ENTRY_FILE : own != NULL;
+    struct stream *stream = may_exist ? stream_open(&place, opening->dataset->cancelled) : NULL;
+    struct buffer names = {0};
+    bool going = true;
+    if (stream && !stream->source.is_pipe) {
+        stream_peek(stream, LARGEST_NAMES_FILE);
+        const struct dataset *dataset = opening->dataset;
+        struct error cause;
+        going = read_class_names(stream->ahead.data, stream->ahead.size,
+                                 &dataset->options->encoding, &names, &cause) ||
+                bytes_are_ascii(stream->ahead.data, stream->ahead.size) ||
+                dataset->purpose != PURPOSE_SHARDS || dataset->classes_are_named_by_option ||
+                fail(err, "%s: %s", buffer_text(&path), cause.message);
+    }
+    *list = strings_count(&names) == classes ? json_from_strings(&names) : NULL;
+    strings_free(&names);
+    stream_close(stream);
+    buffer_free(&path);
+    return going;
+}
+
+static bool build_schema(struct cifar_reader *reader, const struct opening *opening,
+                         struct error *err)
+{
+    static const char *const names[][2] = {{"label", "batches.meta.txt"},
+                                           {"coarse_label", "coarse_label_names.txt"},
+                                           {"fine_label", "fine_label_names.txt"}};
+    const size_t labels = label_count(opening->format);
+    struct schema *schema = &reader->schema;
+    for (size_t i = 0; i < labels; i++)
+        schema_add(schema, names[labels == 1 ? 0 : 1 + (i > 0)][0], FORM_DENSE, DTYPE_U8);
+    size_t label;
+    if (!schema_choose_label(schema, opening->dataset->options, NULL, &label, err))
+        return false;
+    struct field *pixels = schema_add(schema, "image", FORM_DENSE, DTYPE_U8);
+    if (!pixels)
+        return fail_memory(err);
+    pixels->role = ROLE_DATA;
+    pixels->shape = (struct shape){3, {3, SIDE, SIDE}};
+    if (label != NO_FIELD) {
+        field_at(schema, label)->role = ROLE_LABEL;
+        field_at(schema, label)->classes = classes_of(opening->format, label);
+        if (!read_names(opening, names[labels == 1 ? 0 : 1 + (label > 0)][1],
+                        classes_of(opening->format, label), &schema->class_names, err))
+            return false;
+    }
+    schema_settle(schema, opening->dataset->options);
+    return true;
+}
+
+static bool claim(struct reader *base, struct batch *batch, struct error *err)
+{
+    const struct cifar_reader *reader = (struct cifar_reader *)base;
+    batch->wanted_size =
+        table_capacity(reader->dataset, base->format->record_size) * base->format->record_size;
+    return reader->records->claim(reader->records, batch, err);
+}
+
+/* The family judges the label that is trained on. */
+static void judge_other_label(const struct cifar_reader *reader, struct table *table, size_t index,
+                              const uint8_t *record)
+{
+    const struct field *label =
+        field_at(&reader->schema, field_at(&reader->schema, 0)->role == ROLE_LABEL);
+    const size_t other = label != field_at(&reader->schema, 0);
+    const unsigned classes = classes_of(&cifar100_format, other);
+    if (record[other] >= classes)
+        table_fault(table, index, FAULT_LABEL_RANGE, "%s %d is outside 0..%u", label->name,
+                    record[other], classes - 1);
+    else if (record[0] < COARSE_CLASSES && record[1] < FINE_CLASSES &&
+             reader->groups[record[1]] != NO_GROUP && reader->groups[record[1]] != record[0])
+        table_fault(table, index, FAULT_LABEL_CONFLICT,
+                    "fine label %d has the coarse label %d here, and %d in other records",
+                    record[1], record[0], reader->groups[record[1]]);
+}
+
+static bool fetch(struct reader *base, struct batch *batch, struct error *err)
+{
+    const struct cifar_reader *reader = (struct cifar_reader *)base;
+    const size_t size = base->format->record_size;
+    if (!reader->records->fetch(reader->records, batch, err))
+        return false;
+    struct table *table =
+        table_begin(batch, base->format, reader->dataset, &reader->schema, reader->split.text);
+    if (!table || !table_set_count(table, batch->count))
+        return fail_memory(err);
+    for (size_t i = 0; i < field_count(&reader->schema); i++) {
+        const size_t width = field_size(field_at(&reader->schema, i));
+        uint8_t *values = arena_allocate(&table->arena, batch->count * width);
+        if (!values)
+            return fail_memory(err);
+        copy_strided(values, width, batch->bytes + i, size, batch->count, width);
+        table_column(table, i)->values = values;
+    }
+    for (size_t i = 0; base->format == &cifar100_format &&
+                       !options_deny_label(reader->dataset->options) && i < batch->count;
+         i++)
+        judge_other_label(reader, table, i, batch->bytes + i * size);
+    return true;
+}
+
+static void close_reader(struct reader *base)
+{
+    struct cifar_reader *reader = (struct cifar_reader *)base;
+    reader_close(reader->records);
+    schema_free(&reader->schema);
+    free(reader);
+}
+
+static bool open_cifar(const struct opening *opening, struct reader **opened, struct damage *damage,
+                       struct error *err)
+{
+    const struct buffer *head = &opening->stream->ahead;
+    if (is_python_edition(opening->name, head->data, head->size)) {
+        damage_set(damage, RULE_PICKLE, 0,
+                   "this is CIFAR's Python edition, a pickle, which is never loaded; download the "
+                   "binary edition");
+        return true;
+    }
+    struct cifar_reader *reader = calloc(1, sizeof *reader);
+    if (!reader)
+        return fail_memory(err);
+    reader->base = (struct reader){
+        .format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader};
+    reader->dataset = opening->dataset;
+    reader->split = split_named(opening->split);
+    memset(reader->groups, NO_GROUP, sizeof reader->groups);
+    if (opening->format == &cifar100_format)
+        learn_groups(reader, opening->stream);
+    const bool has_schema = build_schema(reader, opening, err);
+    reader->base.census_is_brief = !census_needs_records(opening->dataset, &reader->schema);
+    reader->records =
+        has_schema ? fixed_reader_open(opening->stream, opening->format, opening->dataset->simd)
+                   : NULL;
+    *opened = reader->records ? &reader->base : NULL;
+    if (!*opened)
+        reader_close(&reader->base);
+    return *opened || (has_schema && fail_memory(err));
+}
+
+const struct format cifar10_format = {
+    .name = "cifar10",
+    .summary = "CIFAR-10's binary batches",
+    .extensions = (const char *const[]){".bin", NULL},
+    .family = &array_family,
+    .record_size = 1 + PIXELS,
+    .probe = recognise_10,
+    .open = open_cifar,
+    .records = &array_record_ops,
+    .write = &(const struct write_ops){.open_writer = plain_writer_open},
+    .detail = &(const struct array_format){.kin = "cifar10", .is_preallocated = true},
+};
+
+const struct format cifar100_format = {
+    .name = "cifar100",
+    .summary = "CIFAR-100's binary files",
+    .extensions = (const char *const[]){".bin", NULL},
+    .family = &array_family,
+    .record_size = 2 + PIXELS,
+    .probe = recognise_100,
+    .open = open_cifar,
+    .records = &array_record_ops,
+    .write = &(const struct write_ops){.open_writer = plain_writer_open},
+    .detail = &(const struct array_format){.kin = "cifar100", .is_preallocated = true},
+};

@@ -1,0 +1,122 @@
+#include "formats/arrays/classes.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "formats/arrays/output_schema.h"
+
+bool dataset_name_classes(struct dataset *dataset, const struct buffer *names)
+{
+    dataset->class_numbers = json_object();
+    bool has_memory = dataset->class_numbers && !names->failed;
+    for (size_t i = 0; has_memory && i < strings_count(names); i++) {
+        const char *name = strings_get(names, i);
+        strings_add(&dataset->class_names, name);
+        has_memory =
+            json_object_get(dataset->class_numbers, name) ||
+            json_object_set_new_nocheck(dataset->class_numbers, name, json_from_count(i)) == 0;
+    }
+    return has_memory && !dataset->class_names.failed;
+}
+
+/* Returns the text as a UTF-8 string to be freed, or NULL with the cause in `err`. */
+static char *decode_class_list(struct text_bytes text, const struct text_encoding *given,
+                               struct error *err)
+{
+    size_t mark_size;
+    struct text_encoding encoding = encoding_of_text(text, given, &mark_size);
+    if (!encoding_is_named(&encoding))
+        encoding = UTF8_ENCODING;
+    text = (struct text_bytes){text.size ? text.bytes + mark_size : (const uint8_t *)"",
+                               text.size - mark_size};
+    struct text_decoder decoder = {0};
+    const bool is_valid = decode_to_utf8(&decoder, &encoding, &text);
+    char *copy = decoder.text.failed ? NULL : strndup((const char *)text.bytes, text.size);
+    text_decoder_free(&decoder);
+    if (copy && is_valid && strlen(copy) == text.size)
+        return copy;
+    size_t line = 1;
+    for (const char *at = copy; at && *at; at++)
+        line += *at == '\n';
+    if (copy)
+        error_set(err,
+                  "line %zu is not %s text; save the file as UTF-8 with a byte-order mark, or name "
+                  "its encoding with --encoding",
+                  line, encoding.name);
+    else
+        (void)fail_memory(err);
+    free(copy);
+    return NULL;
+}
+
+bool read_class_names(const uint8_t *text, size_t size, const struct text_encoding *encoding,
+                      struct buffer *names, struct error *err)
+{
+    char *copy = decode_class_list((struct text_bytes){text, size}, encoding, err);
+    if (!copy)
+        return false;
+    char *rest = NULL;
+    for (char *line = strtok_r(copy, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+        line += strspn(line, " \t");
+        size_t length = strlen(line);
+        while (length > 0 && strchr(" \t", line[length - 1]))
+            line[--length] = '\0';
+        if (length > 0)
+            strings_add(names, line);
+    }
+    free(copy);
+    if (names->failed)
+        return fail_memory(err);
+    return strings_count(names) > 0 || fail(err, "it names no class");
+}
+
+bool class_names_can_be_stored(const struct buffer *names, struct error *err)
+{
+    for (size_t i = 0; i < strings_count(names); i++) {
+        if (!text_is_utf8(strings_get(names, i)))
+            return fail(err,
+                        "the class name \"%.200s\" is not UTF-8, so shards cannot hold it; rename "
+                        "that folder or label in UTF-8, as --encoding does not decode it",
+                        strings_get(names, i));
+    }
+    return true;
+}
+
+int64_t dataset_class_number(const struct dataset *dataset, const char *name)
+{
+    const json_t *number = json_object_get(dataset->class_numbers, name);
+    return number ? json_integer_value(number) : -1;
+}
+
+uint64_t dataset_classes(const struct dataset *dataset, const struct field *field)
+{
+    if (dataset->options->classes)
+        return dataset->options->classes;
+    /* Class folders say nothing about the numbers in a file beside them. */
+    const bool map_applies = dataset->classes_are_named_by_option || field->form == FORM_TEXT;
+    return map_applies && dataset->class_numbers ? strings_count(&dataset->class_names)
+                                                 : field->classes;
+}
+
+bool census_needs_field(const struct dataset *dataset, const struct field *field)
+{
+    if (field->role != ROLE_LABEL)
+        return dataset->purpose == PURPOSE_SHARDS && field->form != FORM_DENSE;
+    return field->form == FORM_TEXT ? !dataset->class_numbers : !dataset_classes(dataset, field);
+}
+
+bool census_needs_records(const struct dataset *dataset, const struct schema *schema)
+{
+    for (size_t i = 0; i < field_count(schema); i++) {
+        if (census_needs_field(dataset, field_at(schema, i)))
+            return true;
+    }
+    return false;
+}
+
+void dataset_free(struct dataset *dataset)
+{
+    strings_free(&dataset->class_names);
+    json_decref(dataset->class_numbers);
+    recipe_free(dataset->recipe);
+}

@@ -1,0 +1,464 @@
+#include "formats/arrays/csv/decoding.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "formats/arrays/csv/marks.h"
+#include "formats/arrays/csv/names.h"
+#include "formats/arrays/csv/totals.h"
+
+struct decoder {
+    const struct columns *columns;
+    struct locator *locator;
+    struct table *table;
+    struct splitter splitter;
+    struct buffer short_row;
+    bool pixels_are_adjacent;
+    enum row_kind *kinds; /* One for each row. */
+    struct error *err;
+
+    /* Of the row in hand. */
+    size_t index;
+    enum decimal_mark mark;
+    size_t skipped; /* Columns that the fast way has read, and the splitter never saw. */
+};
+
+static const char *cell_in(const struct decoder *decoder, size_t column)
+{
+    const size_t first = decoder->skipped ? feature_at(decoder->columns, 0) : column;
+    const size_t missing = column > first ? min_u64(decoder->skipped, column - first) : 0;
+    return splitter_cell(&decoder->splitter, column - missing);
+}
+
+static uint8_t *value_in(const struct decoder *decoder, size_t field)
+{
+    const struct table *table = decoder->table;
+    return (uint8_t *)table_column(table, field)->values +
+           decoder->index * field_size(field_at(&table->schema, field));
+}
+
+/* Reads the pixels if they are plain, and returns the row with a single one in their place. */
+static struct text_bytes take_pixels(struct decoder *decoder, struct text_bytes text)
+{
+    const struct columns *columns = decoder->columns;
+    const uint8_t *end = text.bytes + text.size;
+    const uint8_t *start = text.bytes;
+    for (size_t i = 0; start && i < feature_at(columns, 0); i++) {
+        start = memchr(start, columns->dialect.delimiter, (size_t)(end - start));
+        start = start ? start + 1 : NULL;
+    }
+    uint8_t *pixels = value_in(decoder, columns->feature_field);
+    const uint8_t *rest = start ? read_plain_pixels(start, end, columns->dialect.delimiter, pixels,
+                                                    feature_count(columns))
+                                : NULL;
+    if (!rest)
+        return text;
+    struct buffer *row = &decoder->short_row;
+    row->size = 0;
+    buffer_append(row, text.bytes, (size_t)(start - text.bytes));
+    buffer_print(row, "0");
+    buffer_append(row, rest, (size_t)(end - rest));
+    decoder->skipped = feature_count(columns) - 1;
+    return (struct text_bytes){row->data, row->size};
+}
+
+static bool repeats_header(const struct decoder *decoder, size_t width)
+{
+    const struct columns *columns = decoder->columns;
+    const size_t first = columns->lacks_first_name;
+    size_t column = first;
+    while (columns->has_header && column < columns->width && column - first < width &&
+           strcmp(cell_in(decoder, column - first), name_of(columns, column)) == 0)
+        column++;
+    return column == columns->width;
+}
+
+/* A caption stands in the first cell that is not blank, or in the label's. */
+static bool has_caption(const struct decoder *decoder)
+{
+    const struct columns *columns = decoder->columns;
+    const size_t label = columns->of_part[PART_LABEL];
+    size_t first = 0;
+    const char *text = cell_in(decoder, 0);
+    while (!*text && first + 1 < columns->width)
+        text = cell_in(decoder, ++first);
+    /* A number is no caption, and neither is a file's name such as total/1.png. */
+    return (!is_digit(*text) && *text != '-' && !strpbrk(text, "./") && says_total(text)) ||
+           (label != NO_COLUMN && label != first && content_in(columns, label) != CONTENT_NUMBER &&
+            says_total(cell_in(decoder, label)));
+}
+
+static bool has_right_width(const struct decoder *decoder, size_t width, bool may_cut_characters)
+{
+    const struct columns *columns = decoder->columns;
+    size_t column = columns->width;
+    while (column < min_u64(width, columns->padded_width) && !*cell_in(decoder, column))
+        column++;
+    if (column == width)
+        return true;
+    table_fault(decoder->table, decoder->index, FAULT_ROW_LENGTH,
+                "the row has %zu field%s, and the table has %zu column%s%s", width, plural(width),
+                columns->width, plural(columns->width),
+                may_cut_characters && width > columns->width
+                    ? "; if a | is part of a character, --encoding tells them apart"
+                    : "");
+    return false;
+}
+
+static enum numeral read_cell(const struct decoder *decoder, size_t column, const char *text,
+                              double *number)
+{
+    const enum numeral numeral = read_numeral(text, decoder->mark, number);
+    /* A number with a mark for thousands is at least 1,000. */
+    if (fabs(*number) >= 1000 && decoder->columns->doubts.data[column] &&
+        may_have_other_mark(text, decoder->mark)) {
+        *number = NAN;
+        return NUMERAL_AMBIGUOUS;
+    }
+    return numeral;
+}
+
+/* Fails for shards and for the search for duplicates, which hold numbers as doubles. Nothing else
+ * depends on the last digits. */
+static bool may_round(const struct decoder *decoder, size_t column, const char *text, double number)
+{
+    const struct dataset *dataset = decoder->table->dataset;
+    if (dataset->purpose != PURPOSE_SHARDS && !needs_hashes(dataset))
+        return true;
+    return fail(
+        decoder->err,
+        "line %" PRIu64 ": column \"%.200s\" holds %.60s, which float64 would round to "
+        "%.0f; keep the column exactly with --id, or leave it out with --columns or --label",
+        decoder->table->lines[decoder->index], name_of(decoder->columns, column), text, number);
+}
+
+static const char *explain_text(const struct decoder *decoder, const char *text,
+                                enum numeral numeral)
+{
+    double number;
+    if (numeral == NUMERAL_AMBIGUOUS)
+        return strchr(text, ',') ? "whose comma may be a decimal mark or a thousands separator; "
+                                   "write it with a point, or without the comma"
+                                 : "whose point may be a decimal mark or a thousands separator; "
+                                   "write it with a comma, or without the point";
+    if (read_numeral(text, MARK_UNKNOWN, &number) == NUMERAL_NUMBER)
+        return decoder->mark == MARK_POINT ? "but the table's decimal mark is the point"
+                                           : "but the table's decimal mark is the comma";
+    return text_is_utf8(text) ? "which is no number"
+                              : "which is no number, unless --encoding makes it one";
+}
+
+static void complain_of_text(const struct decoder *decoder, size_t column, enum numeral numeral)
+{
+    const char *text = cell_in(decoder, column);
+    table_fault(decoder->table, decoder->index, FAULT_WRONG_TYPE,
+                "column \"%.200s\" holds \"%.60s\", %s", name_of(decoder->columns, column), text,
+                explain_text(decoder, text, numeral));
+}
+
+static void read_pixel(const struct decoder *decoder, size_t column, uint8_t *pixel)
+{
+    const char *text = cell_in(decoder, column);
+    double number;
+    const enum numeral numeral = read_numeral(text, decoder->columns->dialect.mark, &number);
+    *pixel = is_pixel(number) ? (uint8_t)number : 0;
+    if (numeral > NUMERAL_NUMBER)
+        complain_of_text(decoder, column, numeral);
+    else if (!is_pixel(number))
+        table_fault(decoder->table, decoder->index, FAULT_NO_PIXEL,
+                    "column \"%.200s\" is %.60s, and a pixel is a whole number from 0 to 255",
+                    name_of(decoder->columns, column), *text ? text : "blank");
+}
+
+/* Returns what stands in for a feature that is no number. */
+static double complain_of_feature(const struct decoder *decoder, size_t column,
+                                  enum numeral numeral, bool allows_nan)
+{
+    const char *text = cell_in(decoder, column);
+    const char *name = name_of(decoder->columns, column);
+    const bool is_nan = spells_nan(text);
+    if ((numeral == NUMERAL_BLANK || is_nan) && allows_nan)
+        return NAN;
+    if (is_nan) {
+        table_fault(decoder->table, decoder->index, FAULT_NON_FINITE, "column \"%.200s\" is NaN",
+                    name);
+    } else if (numeral == NUMERAL_BLANK && decoder->columns->is_all_numbers) {
+        table_fault(decoder->table, decoder->index, FAULT_NON_FINITE,
+                    "column \"%.200s\" is %s, which loads as NaN", name, *text ? text : "blank");
+    } else if (numeral == NUMERAL_BLANK) {
+        table_fault(decoder->table, decoder->index, FAULT_BLANK_CELL, "column \"%.200s\" is %s",
+                    name, *text ? text : "blank");
+    } else if (content_in(decoder->columns, column) == CONTENT_BLANK && !allows_nan &&
+               mark_shown_by(text) == MARK_UNKNOWN) {
+        /* Nothing has shown that this column is numeric: it may be one of rare remarks. */
+        table_fault(decoder->table, decoder->index, FAULT_BLANK_CELL,
+                    "column \"%.200s\" holds \"%.60s\", and is blank in the first rows", name,
+                    text);
+    } else {
+        complain_of_text(decoder, column, numeral);
+        return 0;
+    }
+    return NAN;
+}
+
+static bool read_features(const struct decoder *decoder)
+{
+    const struct columns *columns = decoder->columns;
+    const bool allows_nan = field_at(&columns->schema, columns->feature_field)->allows_nan;
+    uint8_t *out = value_in(decoder, columns->feature_field);
+    for (size_t i = 0; i < feature_count(columns); i++) {
+        const size_t column = feature_at(columns, i);
+        if (columns->has_pixels) {
+            read_pixel(decoder, column, out + i);
+            continue;
+        }
+        const char *text = cell_in(decoder, column);
+        double number;
+        const enum numeral numeral = read_cell(decoder, column, text, &number);
+        if (numeral != NUMERAL_NUMBER)
+            number = complain_of_feature(decoder, column, numeral, allows_nan);
+        else if (is_rounded(text, number) && !may_round(decoder, column, text, number))
+            return false;
+        memcpy(out + i * sizeof number, &number, sizeof number);
+    }
+    return true;
+}
+
+static bool read_list(const struct decoder *decoder, const char *text, uint8_t *out)
+{
+    const struct columns *columns = decoder->columns;
+    const size_t column = columns->of_part[PART_LIST];
+    const char *name = name_of(columns, column);
+    const uint8_t *end = (const uint8_t *)text + strlen(text);
+    if (columns->has_pixels &&
+        read_plain_pixels((const uint8_t *)text, end, ' ', out, columns->list_size) == end)
+        return true;
+    size_t count = 0;
+    char word[LONGEST_NUMERAL + 1];
+    for (; take_listed(&text, word); count++) {
+        double number;
+        const enum numeral numeral = read_cell(decoder, column, word, &number);
+        if (!columns->has_pixels && is_rounded(word, number) &&
+            !may_round(decoder, column, word, number))
+            return false;
+        if (numeral > NUMERAL_NUMBER)
+            table_fault(decoder->table, decoder->index, FAULT_WRONG_TYPE,
+                        "value %zu of column \"%.200s\" is no number", count, name);
+        else if (columns->has_pixels && !is_pixel(number))
+            table_fault(decoder->table, decoder->index, FAULT_NO_PIXEL,
+                        "value %zu of column \"%.200s\" is %.9g, and a pixel is a whole number "
+                        "from 0 to 255",
+                        count, name, number);
+        else if (count < columns->list_size && columns->has_pixels)
+            out[count] = (uint8_t)number;
+        else if (count < columns->list_size)
+            memcpy(out + count * sizeof number, &number, sizeof number);
+    }
+    if (count != columns->list_size)
+        table_fault(decoder->table, decoder->index, FAULT_SHAPE,
+                    "column \"%.200s\" has %zu value%s, and in other rows %zu", name, count,
+                    plural(count), columns->list_size);
+    return true;
+}
+
+static void complain_of_blank(const struct decoder *decoder, enum part part)
+{
+    static const char *const meanings[PARTS] = {"label", "identifier", "split", "file"};
+    const size_t column = decoder->columns->of_part[part];
+    const char *text = cell_in(decoder, column);
+    table_fault(decoder->table, decoder->index, FAULT_MISSING_PART,
+                "the row has no %s: column \"%.200s\" is %s", meanings[part],
+                name_of(decoder->columns, column), *text ? text : "blank");
+}
+
+static bool read_number(const struct decoder *decoder, enum part part, const struct field *field,
+                        uint8_t *out)
+{
+    const size_t column = decoder->columns->of_part[part];
+    const char *text = cell_in(decoder, column);
+    double number;
+    int64_t whole;
+    const enum numeral numeral = read_cell(decoder, column, text, &number);
+    if (part == PART_ID && read_identifier(text, &whole))
+        memcpy(out, &whole, sizeof whole);
+    else if (part == PART_ID && *text)
+        table_fault(decoder->table, decoder->index, FAULT_WRONG_TYPE,
+                    "column \"%.200s\" holds \"%.60s\", and plain whole numbers in the first rows",
+                    name_of(decoder->columns, column), text);
+    else if (numeral > NUMERAL_NUMBER)
+        complain_of_text(decoder, column, numeral);
+    else if (numeral == NUMERAL_BLANK && (part == PART_ID || !field->allows_nan))
+        complain_of_blank(decoder, part);
+    else if (field->role == ROLE_LABEL && is_rounded(text, number))
+        table_fault(decoder->table, decoder->index, FAULT_NO_CLASS,
+                    "label %.60s is too large for a class", text);
+    else
+        memcpy(out, &number, sizeof number);
+    return field->role != ROLE_TARGET || !is_rounded(text, number) ||
+           may_round(decoder, column, text, number);
+}
+
+static bool is_missing(enum part part, const struct field *field, const char *text)
+{
+    /* None is a common name for a class. */
+    if (field->role == ROLE_LABEL)
+        return spells_missing(text) && strcmp(text, "None") != 0;
+    return !*text && (part == PART_SPLIT || part == PART_PATH);
+}
+
+/* Fails if the text has to be stored or matched as a name, and needs an encoding for that. */
+static bool can_use_text(const struct decoder *decoder, enum part part, const struct field *field,
+                         const char *text)
+{
+    const struct dataset *dataset = decoder->table->dataset;
+    const char *purpose = NULL;
+    if (part == PART_PATH)
+        purpose = "found as a file";
+    else if (field->role == ROLE_LABEL && dataset->classes_are_named_by_option)
+        purpose = "matched with --class-names";
+    else if (dataset->purpose == PURPOSE_SHARDS && part != PART_SPLIT)
+        purpose = part == PART_ID ? "stored as an identifier" : "stored as a class name";
+    if (!purpose || !needs_encoding(decoder->columns, text))
+        return true;
+    /* The files may be named in the same encoding as the table. */
+    return (part == PART_PATH && locator_finds(decoder->locator, text)) ||
+           refuse_undecoded(decoder->columns, decoder->table->lines[decoder->index], text, purpose,
+                            decoder->err);
+}
+
+static bool read_part(const struct decoder *decoder, enum part part)
+{
+    struct table *table = decoder->table;
+    const struct columns *columns = decoder->columns;
+    const size_t number = columns->field_of_part[part];
+    const struct field *field = field_at(&table->schema, number);
+    const char *text = cell_in(decoder, columns->of_part[part]);
+    struct cell *cells = table_column(table, number)->cells;
+    if (part == PART_LIST)
+        return read_list(decoder, text, value_in(decoder, number));
+    if (field->form == FORM_DENSE)
+        return read_number(decoder, part, field, value_in(decoder, number));
+    if (is_missing(part, field, text)) {
+        complain_of_blank(decoder, part);
+    } else if (cells) {
+        if (!can_use_text(decoder, part, field, text))
+            return false;
+        const char *copy = arena_copy(&table->arena, text, strlen(text));
+        if (copy && part == PART_PATH) {
+            table->members[decoder->index] = copy;
+            return locator_load(decoder->locator, table, decoder->index, copy,
+                                &cells[decoder->index], decoder->err);
+        }
+        cells[decoder->index] = (struct cell){.bytes = (const uint8_t *)copy, .size = strlen(text)};
+    }
+    return true;
+}
+
+static bool decode_row(struct decoder *decoder, const uint8_t *bytes,
+                       const struct claimed_row *claimed)
+{
+    const struct columns *columns = decoder->columns;
+    const struct row *row = &claimed->row;
+    if (row->is_unclosed) {
+        table_fault(decoder->table, decoder->index, FAULT_RECORD_CORRUPT,
+                    row->has_stray_quote
+                        ? "a stray quote is opened, and other readers take the rows up to the "
+                          "next quote for one cell"
+                        : "a quote is opened and never closed");
+        return true;
+    }
+    if (row->size % unit_size(&columns->dialect.encoding) != 0) {
+        table_fault(decoder->table, decoder->index, FAULT_TRUNCATED,
+                    "the file ends in the middle of a character");
+        return true;
+    }
+    struct text_bytes text;
+    if (!splitter_decode(&decoder->splitter, &columns->dialect, bytes, row, &text)) {
+        table_fault(decoder->table, decoder->index, FAULT_RECORD_CORRUPT, "the row is not valid %s",
+                    columns->dialect.encoding.name);
+        return true;
+    }
+    decoder->skipped = 0;
+    decoder->mark = claimed->mark;
+    const bool may_cut_characters =
+        columns->dialect.delimiter == '|' && utf8_prefix_size(text.bytes, text.size) < text.size;
+    if (decoder->pixels_are_adjacent && !row->has_quotes && !may_cut_characters)
+        text = take_pixels(decoder, text);
+    splitter_clear(&decoder->splitter);
+    const size_t width =
+        splitter_split(&decoder->splitter, &columns->dialect, text, row) + decoder->skipped;
+    if (repeats_header(decoder, width)) {
+        table_fault(decoder->table, decoder->index, FAULT_WRONG_TYPE,
+                    "the header is repeated, as where files were joined");
+        return true;
+    }
+    if (!has_right_width(decoder, width, may_cut_characters))
+        return true;
+    decoder->kinds[decoder->index] = has_caption(decoder) ? CAPTIONED_ROW : PLAIN_ROW;
+    if (columns->feature_field != NO_FIELD && !decoder->skipped && !read_features(decoder))
+        return false;
+    if (claimed->conflict)
+        table_fault(decoder->table, decoder->index, FAULT_LABEL_CONFLICT, "%s", claimed->conflict);
+    for (enum part part = 0; part < PARTS; part++) {
+        if (columns->field_of_part[part] != NO_FIELD && !read_part(decoder, part))
+            return false;
+    }
+    return true;
+}
+
+static bool pixels_are_adjacent(const struct columns *columns)
+{
+    const size_t count = feature_count(columns);
+    size_t i = 0;
+    while (i < count && feature_at(columns, i) == feature_at(columns, 0) + i)
+        i++;
+    const size_t id = columns->of_part[PART_ID];
+    return columns->has_pixels && count > 1 && i == count &&
+           (id < feature_at(columns, 0) || id > feature_at(columns, count - 1));
+}
+
+static bool make_columns(struct table *table, size_t count)
+{
+    if (!table_set_count(table, count))
+        return false;
+    for (size_t i = 0; i < field_count(&table->schema); i++) {
+        const struct field *field = field_at(&table->schema, i);
+        if (field->form == FORM_DENSE)
+            table_make_values(table, i);
+        else if (field->form == FORM_TEXT || !in_prescan(table->dataset) ||
+                 census_needs_field(table->dataset, field))
+            table_make_cells(table, i);
+        if (field->form == FORM_IMAGE)
+            table->members = arena_zeros(&table->arena, count * sizeof *table->members);
+    }
+    return !table->arena.failed;
+}
+
+bool decode_rows(const struct columns *columns, struct locator *locator, const struct batch *batch,
+                 struct error *err)
+{
+    struct table *table = table_of(batch);
+    struct decoder decoder = {columns,
+                              locator,
+                              table,
+                              .pixels_are_adjacent = pixels_are_adjacent(columns),
+                              .kinds =
+                                  arena_zeros(&table->arena, batch->count * sizeof(enum row_kind)),
+                              .err = err};
+    const struct claimed_row *rows = table->detail;
+    bool going = make_columns(table, batch->count) || fail_memory(err);
+    for (; going && decoder.index < batch->count; decoder.index++)
+        going = decode_row(
+            &decoder, table->stored.data + BUFFER_ITEMS(&table->starts, uint32_t)[decoder.index],
+            &rows[decoder.index]);
+    if (going)
+        reject_totals(&(struct totals_search){columns, table, batch->first_record == 0,
+                                              batch->place, decoder.kinds});
+    going = going && splitter_is_sound(&decoder.splitter, err) &&
+            (!(table->arena.failed || decoder.short_row.failed) || fail_memory(err));
+    splitter_free(&decoder.splitter);
+    buffer_free(&decoder.short_row);
+    return going;
+}

@@ -1,0 +1,277 @@
+/* Makes a schema of a table's columns. */
+#include <stdlib.h>
+
+#include "formats/arrays/csv/choices.h"
+#include "formats/arrays/csv/manifest.h"
+#include "formats/arrays/csv/names.h"
+#include "formats/arrays/csv/pixels.h"
+#include "formats/arrays/schema/role_names.h"
+
+struct making {
+    struct columns *columns;
+    const struct table_sample *sample;
+    const struct opening *opening;
+    const struct array_options *options;
+    struct buffer *remarks;
+};
+
+/* Returns NULL without memory. */
+static struct field *add_part(const struct making *making, enum part part, enum role role,
+                              enum form form, enum dtype dtype)
+{
+    struct columns *columns = making->columns;
+    columns->field_of_part[part] = field_count(&columns->schema);
+    const char *name = name_of(columns, columns->of_part[part]);
+    struct field *field = schema_add(
+        &columns->schema, columns->has_header && *name ? name : role_name(role), form, dtype);
+    if (field)
+        field->role = role;
+    return field;
+}
+
+static void shape_data(const struct making *making, struct field *field, size_t count)
+{
+    const struct array_options *options = making->options;
+    const size_t side = making->columns->has_pixels ? square_side(count) : 0;
+    const bool is_given = options->has_shape && shape_elements(&options->shape) == count;
+    field->shape = side && !is_given ? (struct shape){2, {side, side}} : (struct shape){1, {count}};
+    if (making->columns->has_pixels && !side && !is_given)
+        remark_note(making->remarks,
+                    "%zu pixels make no square, so they are a flat row; --shape gives their shape.",
+                    count);
+}
+
+static bool add_features(const struct making *making)
+{
+    struct columns *columns = making->columns;
+    const bool is_data = !has_part(columns, PART_PATH);
+    columns->feature_field = field_count(&columns->schema);
+    struct field *field = schema_add(&columns->schema, columns->has_pixels ? "pixels" : "features",
+                                     FORM_DENSE, columns->has_pixels ? DTYPE_U8 : DTYPE_F64);
+    if (!field)
+        return false;
+    field->role = is_data ? ROLE_DATA : ROLE_PLAIN;
+    shape_data(making, field, feature_count(columns));
+    if (columns->has_pixels || !is_data)
+        return true;
+    json_t *names = columns->schema.columns = json_array();
+    for (size_t i = 0; i < feature_count(columns); i++)
+        json_array_append_new(names, json_from_bytes(name_of(columns, feature_at(columns, i))));
+    return json_array_size(names) == feature_count(columns);
+}
+
+static bool add_list(const struct making *making)
+{
+    struct columns *columns = making->columns;
+    struct field *field = add_part(making, PART_LIST, ROLE_DATA, FORM_DENSE,
+                                   columns->has_pixels ? DTYPE_U8 : DTYPE_F64);
+    columns->list_size = usual_list_size(making->sample, columns->of_part[PART_LIST]);
+    if (field)
+        shape_data(making, field, columns->list_size);
+    return field != NULL;
+}
+
+static bool is_a_value(const struct table_sample *sample, size_t column, const char *word,
+                       size_t length)
+{
+    for (size_t row = 0; row < sample_count(sample); row++) {
+        const char *value = sample_cell(sample, row, column);
+        if (strncmp(value, word, length) == 0 && !value[length])
+            return true;
+    }
+    return false;
+}
+
+/* "golden retriever" is one class, but "cat dog" is two where both also come alone. */
+static bool is_label_list(const struct making *making, size_t column, const char *text)
+{
+    enum {
+        MOST_TRIED_WORDS = 4
+    };
+    if (!strchr(text, ' '))
+        return false;
+    if (is_one_of(name_of(making->columns, column), "tags"))
+        return true;
+    for (size_t i = 0; i < MOST_TRIED_WORDS && *text; i++) {
+        const size_t length = strcspn(text, " ");
+        if (strspn(text, "0123456789") != length &&
+            !is_a_value(making->sample, column, text, length))
+            return false;
+        text += length + strspn(text + length, " ");
+    }
+    return true;
+}
+
+static bool has_label_lists(const struct making *making, size_t column)
+{
+    size_t lists = 0;
+    for (size_t row = 0; row < sample_count(making->sample); row++)
+        lists += is_label_list(making, column, sample_cell(making->sample, row, column));
+    /* One alone among many numbers is a slip. */
+    return lists > 1 || (lists == 1 && (content_in(making->columns, column) != CONTENT_NUMBER ||
+                                        has_part(making->columns, PART_PATH)));
+}
+
+static bool add_numbered_label(const struct making *making, size_t column)
+{
+    struct field *field = add_part(making, PART_LABEL, ROLE_LABEL, FORM_DENSE, DTYPE_F64);
+    const size_t count = sample_count(making->sample);
+    double *values = calloc(count + 1, sizeof *values);
+    if (field && values) {
+        /* Text does not say its type, and -1 among whole numbers is more often a bad class. */
+        struct field as_written = *field;
+        as_written.dtype = DTYPE_I64;
+        for (size_t row = 0; row < count; row++)
+            values[row] = sample_number(making->sample, row, column);
+        field->role = role_of_answers(&as_written,
+                                      (struct numbers){DTYPE_F64, (const uint8_t *)values, count},
+                                      making->options);
+        if (!making->columns->has_header)
+            copy_name(field->name, role_name(field->role));
+    }
+    const bool has_memory = field && values;
+    free(values);
+    return has_memory;
+}
+
+static bool add_label(const struct making *making)
+{
+    const size_t column = making->columns->of_part[PART_LABEL];
+    const enum content content = content_in(making->columns, column);
+    /* A competition's test set may keep the column, and leave it empty. */
+    if (content == CONTENT_BLANK && sample_count(making->sample) > 0 &&
+        split_may_lack_labels(making->opening->split))
+        return true;
+    if (has_label_lists(making, column)) {
+        remark_note(
+            making->remarks,
+            "Column \"%.200s\" holds lists of labels, which are kept as text and not checked.",
+            name_of(making->columns, column));
+        struct field *field = add_part(making, PART_LABEL, ROLE_PLAIN, FORM_TEXT, DTYPE_U8);
+        if (field)
+            copy_name(field->title, "labels");
+        return field != NULL;
+    }
+    if (content <= CONTENT_NUMBER)
+        return add_numbered_label(making, column);
+    if (is_a_value(making->sample, column, "None", strlen("None")))
+        remark_note(making->remarks, "A class is named None, which pandas reads as a missing value "
+                                     "unless keep_default_na is False.");
+    return add_part(making, PART_LABEL, ROLE_LABEL, FORM_TEXT, DTYPE_U8) != NULL;
+}
+
+static bool add_id(const struct making *making)
+{
+    size_t row = 0;
+    int64_t number;
+    while (row < sample_count(making->sample) &&
+           read_identifier(sample_cell(making->sample, row, making->columns->of_part[PART_ID]),
+                           &number))
+        row++;
+    const bool is_numbered = row == sample_count(making->sample);
+    return add_part(making, PART_ID, ROLE_ID, is_numbered ? FORM_DENSE : FORM_TEXT,
+                    is_numbered ? DTYPE_I64 : DTYPE_U8) != NULL;
+}
+
+static bool has_a_number(const struct table_sample *sample, size_t column)
+{
+    size_t row = 0;
+    while (row < sample_count(sample) &&
+           row_content(sample, sample_row(sample, row), column) != CONTENT_NUMBER)
+        row++;
+    return row < sample_count(sample);
+}
+
+static bool chosen_are_numbers(const struct making *making, struct error *err)
+{
+    const struct columns *columns = making->columns;
+    for (size_t i = 0; i < feature_count(columns); i++) {
+        const size_t column = feature_at(columns, i);
+        if (content_in(columns, column) > CONTENT_NUMBER && !has_a_number(making->sample, column))
+            return fail(err,
+                        "--columns: \"%.200s\" holds text, which is no feature; --label or --id "
+                        "can take it",
+                        name_of(columns, column));
+    }
+    return true;
+}
+
+static void warn_of_text(const struct making *making, size_t column)
+{
+    const struct table_sample *sample = making->sample;
+    size_t row = 0;
+    while (row + 1 < sample_count(sample) &&
+           row_content(sample, sample_row(sample, row), column) <= CONTENT_NUMBER)
+        row++;
+    const char *name = name_of(making->columns, column);
+    const bool may_be_files =
+        content_in(making->columns, column) == CONTENT_FILE || is_path_name(name);
+    remark_whole(making->remarks, RULE_TEXT_COLUMN,
+                 "column \"%.200s\" holds text, such as \"%.60s\", and is left out%s", name,
+                 sample_cell(sample, row, column),
+                 may_be_files ? "; if these are images to check, --root says where they are" : "");
+}
+
+/* The features are in the columns' order. */
+static bool remark_on_the_rest(const struct making *making, struct error *err)
+{
+    const struct columns *columns = making->columns;
+    struct buffer texts = {0}, idle = {0};
+    size_t text_count = 0, idle_count = 0;
+    for (size_t column = 0, next = 0; column < columns->width; column++) {
+        const bool is_feature =
+            next < feature_count(columns) && feature_at(columns, next) == column;
+        next += is_feature;
+        if (is_feature && is_one_of(name_of(columns, column), "id"))
+            remark_note(making->remarks, "Column \"%s\" is among the features; --id sets it apart.",
+                        name_of(columns, column));
+        if (is_feature || plays_a_part(columns, column) ||
+            (column == 0 && columns->lacks_first_name))
+            continue;
+        if (is_saved_index(columns, column)) {
+            remark_whole(making->remarks, RULE_TEXT_COLUMN,
+                         "column %zu is an index, as pandas saves one, and is left out", column);
+        } else if (content_in(columns, column) > CONTENT_NUMBER && !has_part(columns, PART_PATH)) {
+            warn_of_text(making, column);
+            list_name(&texts, &text_count, name_of(columns, column));
+        } else {
+            list_name(&idle, &idle_count, name_of(columns, column));
+        }
+    }
+    if (idle_count)
+        remark_note(making->remarks, "Columns beside the pictures are left out: %s.",
+                    buffer_text(&idle));
+    const bool going =
+        text_count == 0 || making->opening->dataset->purpose != PURPOSE_SHARDS ||
+        fail(err,
+             "shards cannot hold the text in %s; choose the features with --columns, and give a "
+             "text column a part with --label or --id",
+             buffer_text(&texts));
+    buffer_free(&texts);
+    buffer_free(&idle);
+    return going;
+}
+
+bool columns_make_schema(struct columns *columns, const struct table_sample *sample,
+                         const struct opening *opening, struct buffer *remarks, struct error *err)
+{
+    const struct making making = {columns, sample, opening, opening->dataset->options, remarks};
+    columns->feature_field = NO_FIELD;
+    for (size_t part = 0; part < PARTS; part++)
+        columns->field_of_part[part] = NO_FIELD;
+    const bool has_memory = (!has_part(columns, PART_PATH) ||
+                             add_part(&making, PART_PATH, ROLE_DATA, FORM_IMAGE, DTYPE_U8)) &&
+                            (!has_part(columns, PART_LIST) || add_list(&making)) &&
+                            (feature_count(columns) == 0 || add_features(&making)) &&
+                            (!has_part(columns, PART_LABEL) || add_label(&making)) &&
+                            (!has_part(columns, PART_ID) || add_id(&making)) &&
+                            (!has_part(columns, PART_SPLIT) ||
+                             add_part(&making, PART_SPLIT, ROLE_SPLIT, FORM_TEXT, DTYPE_U8));
+    if (!has_memory)
+        return fail_memory(err);
+    schema_settle(&columns->schema, making.options);
+    if (opening->dataset->purpose == PURPOSE_SHARDS && !column_names_can_be_stored(columns, err))
+        return false;
+    return strings_count(&making.options->columns) > 0 ? chosen_are_numbers(&making, err)
+                                                       : remark_on_the_rest(&making, err);
+}

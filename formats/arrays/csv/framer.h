@@ -1,0 +1,39 @@
+/* Takes whole rows from a stream, in bounded memory. */
+#ifndef FORMATS_ARRAYS_CSV_FRAMER_H
+#define FORMATS_ARRAYS_CSV_FRAMER_H
+
+#include "formats/arrays/csv/rows.h"
+#include "formats/io/stream.h"
+
+struct framer {
+    struct stream *stream;
+    struct dialect dialect;
+    uint64_t line; /* Of the next row. */
+    struct buffer text;
+    size_t used;
+    bool is_dry; /* The stream has ended, or come to damage. */
+};
+
+enum framing_step {
+    FRAMED_ROW,
+    FRAMED_DAMAGE,
+    FRAMED_END,
+};
+
+/* A row's bytes last until the next call. A lack of memory sticks in `text`. */
+enum framing_step framer_next(struct framer *framer, struct row *row, const uint8_t **bytes,
+                              struct damage *damage);
+
+/* Cuts the row that was just taken down to its first line. The other lines come next. */
+void framer_keep_first_line(struct framer *framer, struct row *row);
+/* Counts the rows that are still to come and are not blank, up to `most`. It also returns `most`
+ * if much text is left. */
+size_t framer_count_ahead(struct framer *framer, size_t most);
+
+/* Of the next row in the stream. */
+static inline uint64_t framer_offset(const struct framer *framer)
+{
+    return framer->stream->offset - (framer->text.size - framer->used);
+}
+
+#endif

@@ -1,0 +1,242 @@
+#include "formats/arrays/csv/locator.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "base/stamp.h"
+#include "formats/codecs/image.h"
+#include "formats/io/walk.h"
+
+static const char *const extensions[] = {"",     ".jpg",  ".png", ".jpeg", ".JPEG", ".JPG", ".PNG",
+                                         ".tif", ".tiff", ".bmp", ".webp", ".ppm",  ".pgm"};
+
+struct find {
+    struct stat status; /* Of a file on disk. */
+    char path[PATH_MAX];
+    const struct entry *entry; /* In an archive. */
+    size_t extension;
+};
+
+static bool add_parts(const char *path, bool climbs, char out[PATH_MAX], size_t *size)
+{
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        if (length == 0 || (length == 1 && *path == '.'))
+            continue;
+        const char *last = path_last_part(out);
+        if (climbs && length == 2 && strncmp(path, "..", 2) == 0 && *last &&
+            strcmp(last, "..") != 0) {
+            *size = (size_t)(last - out) - (last > out + 1);
+        } else {
+            if (*size + length + 2 > PATH_MAX)
+                return false;
+            if (*last)
+                out[(*size)++] = '/';
+            memcpy(out + *size, path, length);
+            *size += length;
+        }
+        out[*size] = '\0';
+    }
+    return true;
+}
+
+bool tidy_path(const char *folder, const char *path, bool climbs, char out[PATH_MAX])
+{
+    size_t size = *path == '/' || *folder == '/';
+    out[0] = '/';
+    out[size] = '\0';
+    return (*path == '/' || add_parts(folder, climbs, out, &size)) &&
+           add_parts(path, climbs, out, &size);
+}
+
+size_t list_anchors(const struct opening *opening, struct anchor anchors[MOST_ANCHORS])
+{
+    const char *root = opening->dataset->options->root;
+    const bool is_on_disk = opening->place.path && !opening->stream->source.is_pipe;
+    const char *own = opening->archive ? opening->member : is_on_disk ? opening->place.path : "";
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s", (int)(path_last_part(own) - own), own);
+
+    const struct {
+        bool applies;
+        const struct catalog *archive;
+        const char *folder;
+    } places[MOST_ANCHORS] = {{opening->archive && root, opening->archive, ""},
+                              {opening->archive || !root, opening->archive, folder},
+                              {root != NULL, NULL, ""}};
+    size_t count = 0;
+    for (size_t i = 0; i < MOST_ANCHORS; i++) {
+        if (!places[i].applies)
+            continue;
+        struct anchor *anchor = &anchors[count++];
+        *anchor = (struct anchor){.archive = places[i].archive};
+        tidy_path(places[i].folder, root ? root : "", anchor->archive != NULL, anchor->folder);
+    }
+    return count;
+}
+
+static size_t extensions_to_try(const char *path)
+{
+    return image_name_class(path) == NOT_AN_IMAGE_NAME ? COUNT_OF(extensions) : 1;
+}
+
+static bool find_file(const struct anchor *anchor, const char *path, struct find *find)
+{
+    find->entry = NULL;
+    if (!*path || !tidy_path(anchor->folder, path, anchor->archive != NULL, find->path))
+        return false;
+    const size_t size = strlen(find->path);
+    const size_t count = extensions_to_try(path);
+    for (size_t step = 0; step < count; step++) {
+        find->extension = (anchor->likely_extension + step) % count;
+        snprintf(find->path + size, PATH_MAX - size, "%s", extensions[find->extension]);
+        find->entry = anchor->archive ? catalog_find(anchor->archive, find->path) : NULL;
+        if (anchor->archive ? find->entry && find->entry->kind == ENTRY_FILE
+                            : stat(find->path, &find->status) == 0 && S_ISREG(find->status.st_mode))
+            return true;
+    }
+    return false;
+}
+
+static bool is_image(const struct find *find)
+{
+    static const atomic_bool never = false;
+    if (image_name_class(find->path) != NOT_AN_IMAGE_NAME)
+        return true;
+    const struct place place =
+        find->entry ? find->entry->place : (struct place){.path = find->path};
+    struct stream *stream = find->entry && find->entry->damage ? NULL : stream_open(&place, &never);
+    if (stream)
+        stream_peek(stream, KIB);
+    const bool starts_image = stream && image_kind_of(stream->ahead.data, stream->ahead.size);
+    stream_close(stream);
+    return starts_image;
+}
+
+bool anchor_finds(struct anchor *anchor, const char *path)
+{
+    struct find find;
+    const bool is_found = find_file(anchor, path, &find) && is_image(&find);
+    anchor->likely_extension = is_found ? find.extension : anchor->likely_extension;
+    return is_found;
+}
+
+/* The key of a name in `spellings`. That of an empty name says that its folder is listed. */
+static const char *key_of(struct buffer *key, const char *folder, const char *name, size_t length)
+{
+    key->size = 0;
+    buffer_printf(key, "%s/", folder);
+    for (size_t i = 0; i < length; i++) {
+        const char lower = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] | 0x20 : name[i]);
+        buffer_append(key, &lower, 1);
+    }
+    return buffer_text(key);
+}
+
+static void learn_name(struct locator *locator, struct buffer *key, const char *folder,
+                       const char *name)
+{
+    json_object_set_new_nocheck(locator->spellings, key_of(key, folder, name, strlen(name)),
+                                json_string_nocheck(name));
+}
+
+/* An archive is one folder of whole paths. */
+static const char *respell(struct locator *locator, const char *folder, const char *name,
+                           size_t length)
+{
+    const struct catalog *archive = locator->anchor.archive;
+    struct buffer key = {0};
+    if (!json_object_get(locator->spellings, key_of(&key, folder, "", 0))) {
+        struct buffer names = {0};
+        if (!archive)
+            list_folder(*folder ? folder : ".", &names);
+        for (size_t i = 0; i < (archive ? catalog_count(archive) : strings_count(&names)); i++)
+            learn_name(locator, &key, folder,
+                       archive ? catalog_at(archive, i)->name : strings_get(&names, i));
+        learn_name(locator, &key, folder, "");
+        strings_free(&names);
+    }
+    const json_t *real = json_object_get(locator->spellings, key_of(&key, folder, name, length));
+    buffer_free(&key);
+    return json_string_value(real);
+}
+
+/* Finds a path that differs only in letter case. Each folder is listed once. */
+static bool find_in_other_case(struct locator *locator, const char *path, char real[PATH_MAX])
+{
+    const struct anchor *anchor = &locator->anchor;
+    char wanted[PATH_MAX];
+    if (!tidy_path(anchor->archive ? anchor->folder : "", path, anchor->archive != NULL, wanted))
+        return false;
+    size_t size = (size_t)snprintf(real, PATH_MAX, "%s",
+                                   anchor->archive ? ""
+                                   : *path == '/'  ? "/"
+                                                   : anchor->folder);
+    pthread_mutex_lock(&locator->mutex);
+    locator->spellings = locator->spellings ? locator->spellings : json_object();
+    bool is_found = locator->spellings && *wanted;
+    size_t length;
+    for (const char *at = wanted; is_found && *at; at += length + (at[length] == '/')) {
+        length = anchor->archive ? strlen(at) : strcspn(at, "/");
+        const char *name = respell(locator, real, at, length);
+        is_found = name && add_parts(name, false, real, &size);
+    }
+    pthread_mutex_unlock(&locator->mutex);
+    return is_found;
+}
+
+static void explain_absence(struct locator *locator, const char *path, struct buffer *out)
+{
+    const struct anchor *anchor = &locator->anchor;
+    struct find find;
+    char other[PATH_MAX];
+    snprintf(other, sizeof other, "%s%s", path,
+             extensions_to_try(path) > 1 ? extensions[anchor->likely_extension] : "");
+    for (char *at = strchr(other, '\\'); at; at = strchr(at, '\\'))
+        *at = '/';
+    buffer_printf(out, "there is no file \"%.300s\"", path);
+    if (*path != '/' && *anchor->folder)
+        buffer_printf(out, " in %s", anchor->folder);
+    if (strchr(path, '\\'))
+        buffer_print(out, "; backslashes separate folders only on Windows");
+    if (!find_file(anchor, other, &find) && find_in_other_case(locator, other, find.path) &&
+        extensions_to_try(find.path) == 1)
+        buffer_printf(out, "; %.300s differs in letter case", find.path);
+}
+
+bool locator_finds(const struct locator *locator, const char *path)
+{
+    struct find find;
+    return find_file(&locator->anchor, path, &find);
+}
+
+bool locator_load(struct locator *locator, struct table *table, size_t index, const char *path,
+                  struct cell *cell, struct error *err)
+{
+    struct find find;
+    if (!find_file(&locator->anchor, path, &find)) {
+        struct buffer message = {0};
+        explain_absence(locator, path, &message);
+        table_fault(table, index, FAULT_MISSING_PART, "%s", buffer_text(&message));
+        table->arena.failed |= message.failed;
+        buffer_free(&message);
+        return true;
+    }
+    if (find.entry && find.entry->damage) {
+        table_complain(table, index, find.entry->damage->rule, "%s: %s", path,
+                       find.entry->damage->message);
+        return true;
+    }
+    if (!find.entry && table->dataset->listed_stamp)
+        *table->dataset->listed_stamp += stamp_of(&find.status);
+    const char *name = arena_copy(&table->arena, find.path, strlen(find.path));
+    const struct place place = find.entry ? find.entry->place : (struct place){.path = name};
+    return name ? table_load_file(table, index, &place, name, cell, err) : fail_memory(err);
+}
+
+void locator_free(struct locator *locator)
+{
+    json_decref(locator->spellings);
+    pthread_mutex_destroy(&locator->mutex);
+}

@@ -1,0 +1,152 @@
+#include "formats/arrays/csv/manifest.h"
+
+#include <inttypes.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "formats/arrays/schema/role_names.h"
+
+enum {
+    MOST_SOUGHT_FILES = 32,
+    MOST_SOUGHT_COLUMNS = 8,
+};
+
+bool is_path_name(const char *name)
+{
+    return is_one_of(name, "image img file path fname filename filepath imageid imagename") ||
+           ((strncasecmp(name, "image", 5) == 0 || strncasecmp(name, "img", 3) == 0 ||
+             strncasecmp(name, "file", 4) == 0) &&
+            strpbrk(name, "_ ") && is_one_of(strpbrk(name, "_ ") + 1, "id name path file"));
+}
+
+bool sample_lists_images(const struct table_sample *sample)
+{
+    for (size_t column = 0; column < sample->width; column++) {
+        const enum content content = column_content(sample, column, 0);
+        if ((content == CONTENT_FILE && !strstr(sample_cell(sample, 0, column), "://")) ||
+            (content == CONTENT_TEXT && sample->width <= 2 &&
+             is_path_name(column_name(sample, column))))
+            return true;
+    }
+    return false;
+}
+
+/* From 0, for a column that lists no files, to 3. */
+static int rate_column(const struct columns *columns, const struct table_sample *sample,
+                       size_t column)
+{
+    const char *name = name_of(columns, column);
+    if (column == columns->of_part[PART_LABEL] || content_in(columns, column) == CONTENT_LIST ||
+        sample_count(sample) == 0 || strstr(sample_cell(sample, 0, column), "://"))
+        return 0;
+    if (content_in(columns, column) == CONTENT_FILE)
+        return strcasestr(name, "mask") ? 2 : 3;
+    if (is_path_name(name))
+        return 2;
+    return !is_saved_index(columns, column) && label_hint(name) == NOT_A_LABEL &&
+           ((column == 0 && columns->width <= 2) || is_one_of(name, "id id_code name"));
+}
+
+static bool finds_any(struct anchor *anchor, const struct table_sample *sample, size_t column)
+{
+    const size_t step = sample_count(sample) / MOST_SOUGHT_FILES + 1;
+    for (size_t row = 0; row < sample_count(sample); row += step) {
+        if (anchor_finds(anchor, sample_cell(sample, row, column)))
+            return true;
+    }
+    return false;
+}
+
+/* Such a table is of no use without its files, so their absence is a finding. */
+static bool is_only_a_list(const struct columns *columns, size_t path)
+{
+    size_t others = 0;
+    for (size_t column = 0; column < columns->width; column++)
+        others += column != path && column != columns->of_part[PART_SPLIT] &&
+                  column != columns->of_part[PART_ID] && !is_saved_index(columns, column) &&
+                  !is_one_of(name_of(columns, column), "id");
+    return content_in(columns, path) == CONTENT_FILE && others <= 1;
+}
+
+bool find_path_column(struct columns *columns, const struct table_sample *sample,
+                      const struct opening *opening, struct error *err)
+{
+    const char *root = opening->dataset->options->root;
+    struct stat status;
+    if (root && !opening->archive && (stat(root, &status) != 0 || !S_ISDIR(status.st_mode)))
+        return fail(err, "--root %s: there is no such folder", root);
+    struct anchor anchors[MOST_ANCHORS];
+    const size_t anchor_count = list_anchors(opening, anchors);
+    size_t likeliest = NO_COLUMN;
+    size_t sought = 0;
+    for (int rating = 3; rating > 0; rating--) {
+        for (size_t column = 0; column < columns->width && sought < MOST_SOUGHT_COLUMNS; column++) {
+            if (rate_column(columns, sample, column) != rating)
+                continue;
+            const bool is_meant =
+                root ? rating > 1 || columns->width <= 2 : is_only_a_list(columns, column);
+            likeliest = sought++ == 0 && is_meant ? column : likeliest;
+            for (size_t i = 0; i < anchor_count; i++) {
+                if (finds_any(&anchors[i], sample, column)) {
+                    columns->of_part[PART_PATH] = column;
+                    columns->anchor = anchors[i];
+                    return true;
+                }
+            }
+        }
+    }
+    columns->of_part[PART_PATH] = likeliest;
+    columns->anchor = anchors[anchor_count - 1];
+    return true;
+}
+
+bool expects_one_label(const struct columns *columns)
+{
+    for (size_t column = 0; column < columns->width; column++) {
+        if (is_one_of(name_of(columns, column),
+                      "xmin x_min x1 x bbox bbox_x x_center encodedpixels"))
+            return false;
+    }
+    return has_part(columns, PART_PATH) &&
+           schema_find_role(&columns->schema, ROLE_LABEL) != NO_FIELD;
+}
+
+static bool labels_are_equal(const char *a, const char *b, enum decimal_mark mark)
+{
+    double first;
+    double second;
+    read_numeral(a, mark, &first);
+    read_numeral(b, mark, &second);
+    return first == second || strcmp(a, b) == 0;
+}
+
+bool recall_label(json_t *labels, const struct columns *columns, const struct splitter *cells,
+                  uint64_t line, struct arena *arena, const char **conflict)
+{
+    const char *label = splitter_cell(cells, columns->of_part[PART_LABEL]);
+    char path[PATH_MAX];
+    double number;
+    const enum numeral numeral = read_numeral(label, columns->dialect.mark, &number);
+    const bool is_numbered = content_in(columns, columns->of_part[PART_LABEL]) == CONTENT_NUMBER;
+    /* A row without a proper label has its own finding, and contradicts nothing. */
+    if (!*label || (is_numbered && numeral != NUMERAL_NUMBER) ||
+        !tidy_path("", splitter_cell(cells, columns->of_part[PART_PATH]), true, path) || !*path)
+        return true;
+
+    /* The line, a space and the label. */
+    const char *known = json_string_value(json_object_get(labels, path));
+    struct buffer text = {0};
+    bool has_memory = true;
+    if (!known) {
+        buffer_printf(&text, "%" PRIu64 " %s", line, label);
+        has_memory =
+            json_object_set_new_nocheck(labels, path, json_string_nocheck(buffer_text(&text))) == 0;
+    } else if (!labels_are_equal(label, strchr(known, ' ') + 1, columns->dialect.mark)) {
+        buffer_printf(&text, "its label is \"%.100s\" here, and \"%.100s\" on line %.*s", label,
+                      strchr(known, ' ') + 1, (int)strcspn(known, " "), known);
+        *conflict = arena_copy(arena, text.data, text.size);
+    }
+    has_memory &= !text.failed && !arena->failed;
+    buffer_free(&text);
+    return has_memory;
+}

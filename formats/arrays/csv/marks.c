@@ -1,0 +1,104 @@
+#include "formats/arrays/csv/marks.h"
+
+#include "base/numbers.h"
+
+static char sign_of(enum decimal_mark mark)
+{
+    return mark == MARK_POINT ? '.' : ',';
+}
+
+static enum decimal_mark other_mark(enum decimal_mark mark)
+{
+    return mark == MARK_POINT ? MARK_COMMA : MARK_POINT;
+}
+
+bool may_have_other_mark(const char *text, enum decimal_mark mark)
+{
+    return mark_is_settled(mark) && strchr(text, sign_of(other_mark(mark))) &&
+           mark_shown_by(text) == MARK_EITHER;
+}
+
+struct column_marks survey_marks(const struct table_sample *sample, size_t column)
+{
+    const enum decimal_mark mark = sample->dialect.mark;
+    if (!mark_is_settled(mark))
+        return (struct column_marks){.doubts_thousands = true};
+    size_t numbers = 0, fractions = 0, three_decimals = 0, others = 0, texts = 0;
+    for (size_t row = 0; row < sample_count(sample); row++) {
+        const char *text = sample_cell(sample, row, column);
+        const enum content content = row_content(sample, sample_row(sample, row), column);
+        if (content == CONTENT_NUMBER) {
+            const char *sign = strchr(text, sign_of(mark));
+            numbers++;
+            fractions += sign != NULL;
+            three_decimals += sign && strlen(sign + 1) == 3;
+        } else if (content != CONTENT_BLANK) {
+            const bool is_other = mark_shown_by(text) == other_mark(mark);
+            others += is_other;
+            texts += !is_other;
+        }
+    }
+    /* Among fractions of three decimals, 1,234 looks like one more of them. */
+    return (struct column_marks){.is_mixed = fractions > 0 && others > 0 &&
+                                             10 * texts <= numbers + others + texts,
+                                 .doubts_thousands = others > 0 || 2 * three_decimals > fractions};
+}
+
+/* True if the bytes before a point or a comma could be the start of a number in its cell. */
+static bool follows_digits(const uint8_t *start, const uint8_t *sign, char delimiter)
+{
+    const uint8_t *at = sign;
+    while (at > start && at[-1] != (uint8_t)delimiter && at[-1] != '"' &&
+           (at[-1] <= '9' || at[-1] >= 0x80))
+        at--;
+    const uint8_t before = at > start ? at[-1] : (uint8_t)delimiter;
+    /* A comma that is also the delimiter can be in a number only between quotes. */
+    if (*sign == (uint8_t)delimiter)
+        return before == '"' && at < sign;
+    return before == '"' || before == (uint8_t)delimiter;
+}
+
+/* A quick test, which spares most rows from being split here as well as by a worker. */
+static bool seems_to_have_fraction(struct text_bytes text, char sign, char delimiter)
+{
+    const uint8_t *end = text.bytes + text.size;
+    for (const uint8_t *at = text.bytes; (at = memchr(at, sign, (size_t)(end - at))) != NULL;
+         at++) {
+        const bool precedes_digit = at + 1 < end && (is_digit(at[1]) || !at[1] || at[1] >= 0x80);
+        if (precedes_digit && follows_digits(text.bytes, at, delimiter))
+            return true;
+    }
+    return false;
+}
+
+/* Returns the mark with which one number is read while the table's is `open`, or else `open`. */
+static enum decimal_mark mark_of_number(const char *text, enum decimal_mark open)
+{
+    const enum decimal_mark shown = mark_shown_by(text);
+    if (shown != MARK_EITHER)
+        return mark_is_settled(shown) ? shown : open;
+    return strchr(text, '.') ? MARK_POINT : open == MARK_LIKELY_COMMA ? MARK_COMMA : open;
+}
+
+enum decimal_mark settle_mark(const struct columns *columns, struct splitter *splitter,
+                              const uint8_t *bytes, const struct row *row)
+{
+    const struct dialect *dialect = &columns->dialect;
+    const struct text_bytes text = {bytes, row->size};
+    const bool may_hold_commas = dialect->delimiter != ',' || row->has_quotes;
+    if (!seems_to_have_fraction(text, '.', dialect->delimiter) &&
+        !(may_hold_commas && seems_to_have_fraction(text, ',', dialect->delimiter)))
+        return dialect->mark;
+    if (!fits_width(columns, splitter_read(splitter, dialect, bytes, row)))
+        return dialect->mark;
+    enum decimal_mark mark = dialect->mark;
+    const size_t label = columns->of_part[PART_LABEL];
+    for (size_t i = 0; i < feature_count(columns) && !mark_is_settled(mark); i++)
+        mark = mark_of_number(splitter_cell(splitter, feature_at(columns, i)), mark);
+    const char *list = splitter_cell(splitter, columns->of_part[PART_LIST]);
+    for (char word[LONGEST_NUMERAL + 1]; !mark_is_settled(mark) && take_listed(&list, word);)
+        mark = mark_of_number(word, mark);
+    if (!mark_is_settled(mark) && has_target(columns))
+        mark = mark_of_number(splitter_cell(splitter, label), mark);
+    return mark;
+}

@@ -1,0 +1,346 @@
+#include "formats/arrays/csv/reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "formats/arrays/csv/decoding.h"
+#include "formats/arrays/csv/framer.h"
+#include "formats/arrays/csv/manifest.h"
+#include "formats/arrays/csv/marks.h"
+#include "formats/arrays/csv/names.h"
+#include "formats/arrays/csv/quotes.h"
+#include "formats/arrays/csv/totals.h"
+
+#define SAMPLE_SIZE (256 * KIB)
+#define MOST_BATCH_BYTES (2 * MIB)
+
+enum {
+    FEWEST_SAMPLE_LINES = 16,
+};
+
+struct csv_reader {
+    struct reader base;
+    const struct dataset *dataset;
+    struct split_name split;
+    struct columns columns;
+    struct locator locator;
+    struct framer framer;
+    uint64_t next_record, stored_claimed;
+    struct buffer rows, lines; /* Of the batch that is being claimed. */
+    json_t *labels;            /* By path, where each has one; or NULL. */
+    struct splitter splitter;
+    enum decimal_mark mark; /* As far as the rows so far settle it. */
+    bool has_long_cells;    /* A cell so far has had several lines. */
+};
+
+const struct columns *csv_reader_columns(const struct reader *reader)
+{
+    return &((const struct csv_reader *)reader)->columns;
+}
+
+static size_t batch_capacity(const struct csv_reader *reader)
+{
+    const struct schema *schema = &reader->columns.schema;
+    uint64_t size = sizeof(struct claimed_row);
+    for (size_t i = 0; i < field_count(schema); i++)
+        size += field_size(field_at(schema, i));
+    const size_t capacity = table_capacity(reader->dataset, size);
+    return has_part(&reader->columns, PART_PATH) ? min_u64(capacity, MOST_TABLE_IMAGES) : capacity;
+}
+
+static void add_row(struct csv_reader *reader, struct table *table, const struct row *row,
+                    const uint8_t *bytes)
+{
+    const struct columns *columns = &reader->columns;
+    const uint64_t line = reader->framer.line - row->lines;
+    if (!mark_is_settled(reader->mark) && may_hold_fractions(columns) && !row->is_unclosed)
+        reader->mark = settle_mark(columns, &reader->splitter, bytes, row);
+    struct claimed_row claimed = {.row = *row, .mark = reader->mark};
+    if (reader->labels && !row->is_unclosed) {
+        struct splitter *cells = &reader->splitter;
+        if (fits_width(columns, splitter_read(cells, &columns->dialect, bytes, row)) &&
+            !recall_label(reader->labels, columns, cells, line, &table->arena, &claimed.conflict))
+            table->arena.failed = true;
+    }
+    buffer_append(&reader->rows, &claimed, sizeof claimed);
+    buffer_append(&reader->lines, &line, sizeof line);
+    buffer_append(&table->starts, &(uint32_t){(uint32_t)table->stored.size}, sizeof(uint32_t));
+}
+
+/* If a stray quote has joined several rows, keeps only the first, as a bad row. */
+static void undo_stray_quote(struct csv_reader *reader, struct row *row, const uint8_t *bytes)
+{
+    if (!lines_are_rows(&reader->columns, &reader->splitter, (struct text_bytes){bytes, row->size},
+                        row->lines, reader->has_long_cells)) {
+        reader->has_long_cells = true;
+        return;
+    }
+    framer_keep_first_line(&reader->framer, row);
+    row->is_unclosed = row->has_stray_quote = true;
+}
+
+/* Blank rows stay among the stored bytes, so that offsets are right. */
+static void cut_rows(struct csv_reader *reader, struct table *table, struct batch *batch)
+{
+    const size_t capacity = batch_capacity(reader);
+    reader->rows.size = reader->lines.size = batch->count = 0;
+    while (batch->count < capacity && table->stored.size < MOST_BATCH_BYTES) {
+        struct row row;
+        const uint8_t *bytes;
+        const enum framing_step step = framer_next(&reader->framer, &row, &bytes, &batch->damage);
+        batch->last = step == FRAMED_END;
+        if (step != FRAMED_ROW || table->stored.failed)
+            break;
+        if (row.lines > 1)
+            undo_stray_quote(reader, &row, bytes);
+        if (!row.is_blank)
+            add_row(reader, table, &row, bytes);
+        batch->count += !row.is_blank;
+        buffer_append(&table->stored, bytes, row.whole_size);
+    }
+    buffer_append(&table->starts, &(uint32_t){(uint32_t)table->stored.size}, sizeof(uint32_t));
+}
+
+static void *copy_items(struct table *table, const struct buffer *items)
+{
+    return items->size ? arena_copy(&table->arena, items->data, items->size) : NULL;
+}
+
+static bool claim(struct reader *base, struct batch *batch, struct error *err)
+{
+    struct csv_reader *reader = (struct csv_reader *)base;
+    const struct source *source = &reader->framer.stream->source;
+    struct table *table = table_begin(batch, base->format, reader->dataset, &reader->columns.schema,
+                                      reader->split.text);
+    if (!table || !buffer_reserve(&table->stored, 1))
+        return fail_memory(err);
+    batch->offset = framer_offset(&reader->framer);
+    cut_rows(reader, table, batch);
+    batch->place =
+        batch->damage.records ? CLOSING_ROWS : framer_count_ahead(&reader->framer, CLOSING_ROWS);
+    table->detail = copy_items(table, &reader->rows);
+    table->lines = copy_items(table, &reader->lines);
+    batch->bytes = table->stored.data;
+    batch->starts = BUFFER_ITEMS(&table->starts, uint32_t);
+    batch->first_record = reader->next_record;
+    reader->next_record += batch->count + batch->damage.records;
+    batch->stored_bytes = source_stored_position(source) - reader->stored_claimed;
+    reader->stored_claimed += batch->stored_bytes;
+
+    errno = source->error;
+    if (is_our_failure(errno))
+        return fail_errno(err, "cannot read");
+    const bool lacks_memory = table->arena.failed || table->stored.failed || table->starts.failed ||
+                              reader->rows.failed || reader->lines.failed ||
+                              reader->framer.text.failed;
+    return lacks_memory ? fail_memory(err) : splitter_is_sound(&reader->splitter, err);
+}
+
+static bool fetch(struct reader *base, struct batch *batch, struct error *err)
+{
+    struct csv_reader *reader = (struct csv_reader *)base;
+    return decode_rows(&reader->columns, &reader->locator, batch, err);
+}
+
+static void close_reader(struct reader *base)
+{
+    struct csv_reader *reader = (struct csv_reader *)base;
+    stream_close(reader->framer.stream);
+    buffer_free(&reader->framer.text);
+    columns_free(&reader->columns);
+    locator_free(&reader->locator);
+    buffer_free(&reader->rows);
+    buffer_free(&reader->lines);
+    json_decref(reader->labels);
+    splitter_free(&reader->splitter);
+    free(reader);
+}
+
+/* The same bytes, however much was peeked at before. */
+static struct text_bytes peek_at_rows(struct stream *stream, bool *is_whole)
+{
+    for (size_t size = SAMPLE_SIZE;; size = min_u64(4 * size, LONGEST_ROW + SAMPLE_SIZE)) {
+        stream_peek(stream, size + 1);
+        const struct text_bytes head = {stream->ahead.data, min_u64(stream->ahead.size, size)};
+        const bool is_all = stream->ahead.size <= size;
+        *is_whole = is_all && !stream->after.damage.records;
+        size_t feeds = 0;
+        size_t returns = 0;
+        for (size_t i = 0; i < head.size; i++) {
+            feeds += head.bytes[i] == '\n';
+            returns += head.bytes[i] == '\r';
+        }
+        if (is_all || max_u64(feeds, returns) >= FEWEST_SAMPLE_LINES || size > LONGEST_ROW)
+            return head;
+    }
+}
+
+static void remark_on_form(struct csv_reader *reader, const struct table_sample *sample)
+{
+    struct buffer *remarks = &reader->base.remarks;
+    if (sample->lacks_first_name)
+        remark_whole(remarks, RULE_ROW_LENGTH,
+                     "the rows have %zu fields and the header has %zu names, so pandas takes the "
+                     "first column for an index; add the missing name, or quote fields that hold "
+                     "the delimiter",
+                     sample->width, sample->width - 1);
+    else if (sample->has_header && sample->header.width < sample->padded_width)
+        remark_note(remarks,
+                    "The rows end in a delimiter and the header does not, so pandas shifts "
+                    "every column unless index_col is False.");
+    if (sample->titles)
+        remark_note(remarks, "The table has %zu title row%s above it, which hold%s no records.",
+                    sample->titles, plural(sample->titles), sample->titles == 1 ? "s" : "");
+    if (sample->header_is_numbers)
+        remark_note(remarks,
+                    "The first row counts up like column numbers, and was taken as the header.");
+    if (sample->doubtful_number)
+        remark_note(remarks,
+                    "The mark in numbers such as %.60s was read as a decimal mark; if it groups "
+                    "thousands, save the table without it.",
+                    sample->doubtful_number);
+    if (sample->invalid_line && !encoding_is_named(&sample->dialect.encoding))
+        remark_note(remarks, "A table is not UTF-8, so its text was taken as bytes. Other readers "
+                             "need to be told its encoding, and --encoding makes names readable.");
+}
+
+static void remark_on_stray_quote(struct csv_reader *reader, const struct table_sample *sample,
+                                  const uint8_t *head)
+{
+    const struct sample_row *header = &sample->header;
+    const size_t lines = header->next_line - header->line;
+    const struct text_bytes text = {head + header->start, header->end - header->start};
+    if (lines > 1 && lines_are_rows(&reader->columns, &reader->splitter, text, lines, false))
+        remark_whole(&reader->base.remarks, RULE_BAD_HEADER,
+                     "line %" PRIu64 ": a stray quote in the header takes in the rows up to line "
+                     "%" PRIu64 "; remove it",
+                     header->line, header->next_line - 1);
+}
+
+static void note_moved_manifest(struct csv_reader *reader, const struct table_sample *sample)
+{
+    const struct columns *columns = &reader->columns;
+    if (reader->dataset->purpose != PURPOSE_COPY || !has_part(columns, PART_PATH) ||
+        *sample_cell(sample, 0, columns->of_part[PART_PATH]) == '/')
+        return;
+    remark_note(&reader->base.remarks,
+                "A cleaned manifest keeps its paths, and the images are not copied; to read it "
+                "from another folder, pass --root %s%s",
+                *columns->anchor.folder ? columns->anchor.folder : ".",
+                columns->anchor.archive ? " in the unpacked archive" : "");
+}
+
+static bool start_reading(struct csv_reader *reader, const struct opening *opening,
+                          const struct table_sample *sample, struct error *err)
+{
+    struct reader *base = &reader->base;
+    struct columns *columns = &reader->columns;
+    remark_on_form(reader, sample);
+    if (!columns_assign(columns, sample, opening, &base->remarks, err) ||
+        !columns_make_schema(columns, sample, opening, &base->remarks, err))
+        return false;
+    if (!measure_first_rows(columns, sample))
+        return fail_memory(err);
+    note_moved_manifest(reader, sample);
+    remark_on_stray_quote(reader, sample, opening->stream->ahead.data);
+    reader->mark = columns->dialect.mark;
+    base->is_voted = !has_part(columns, PART_PATH);
+    reader->locator.anchor = columns->anchor;
+    snprintf(reader->split.text, sizeof reader->split.text, "%s",
+             opening->split ? opening->split : "");
+    base->census_is_brief =
+        !census_needs_records(reader->dataset, &columns->schema) && !has_part(columns, PART_SPLIT);
+    buffer_append(&base->preamble, opening->stream->ahead.data, sample->body_start);
+    reader->labels = expects_one_label(columns) ? json_object() : NULL;
+    if (base->preamble.failed || base->remarks.failed ||
+        (expects_one_label(columns) && !reader->labels))
+        return fail_memory(err);
+    stream_skip(opening->stream, sample->body_start);
+    reader->framer = (struct framer){opening->stream, columns->dialect, .line = sample->body_line};
+    return true;
+}
+
+static void explain_no_table(struct stream *stream, const struct table_sample *sample,
+                             bool is_whole, struct damage *damage)
+{
+    if (stream_take_damage(stream, damage))
+        damage->offset = NO_OFFSET;
+    else if (is_whole && sample_count(sample) == 0)
+        damage_set(damage, RULE_EMPTY_FILE, 0, "the file holds nothing but blank rows");
+    else
+        damage_set(damage, RULE_BAD_HEADER, 0,
+                   "its first rows make no table: they leave a quote open, or pass the limits of "
+                   "16 MiB and %s columns",
+                   grouped(MOST_COLUMNS).text);
+}
+
+/* True if the first row or most rows are not valid in the encoding that is named. */
+static bool is_in_another_encoding(const struct table_sample *sample)
+{
+    return sample->undecoded_rows > 0 && (sample->invalid_line == sample_row(sample, 0)->line ||
+                                          2 * sample->undecoded_rows > sample_count(sample));
+}
+
+/* Leaves the sample without a width if there is no table, and `damage` then says why. */
+static bool read_sample(const struct opening *opening, struct table_sample *sample,
+                        struct damage *damage, struct error *err)
+{
+    struct stream *stream = opening->stream;
+    bool is_whole;
+    const struct text_bytes head = peek_at_rows(stream, &is_whole);
+    errno = stream->source.error;
+    if (is_our_failure(errno))
+        return fail_errno(err, "cannot read");
+    const struct text_encoding *given = &opening->dataset->options->encoding;
+    /* Without the start of the file, nothing says what the columns are. */
+    if (!stream->before.damage.records && head.size > 0 &&
+        !sample_read(sample, head, is_whole, given, err))
+        return false;
+    const struct text_encoding *encoding = &sample->dialect.encoding;
+    if (unit_size(encoding) == 1 && sample_count(sample) > 0 && has_scattered_zeros(head)) {
+        sample->width = 0;
+        damage_set(damage, RULE_UNKNOWN_FORMAT, 0,
+                   "it is full of zero bytes, so it is not UTF-8 text; if it is UTF-16 without a "
+                   "byte-order mark, pass --encoding utf-16le or --encoding utf-16be");
+    } else if (is_in_another_encoding(sample)) {
+        if (sample->bom_size == 0)
+            return fail(err, "line %" PRIu64 " is not valid %s, which --encoding names",
+                        sample->invalid_line, encoding->name);
+        sample->width = 0;
+        damage_set(damage, RULE_BAD_HEADER, 0,
+                   "line %" PRIu64 " is not valid %s, which the byte-order mark names",
+                   sample->invalid_line, encoding->name);
+    } else if (sample->width == 0) {
+        explain_no_table(stream, sample, is_whole, damage);
+    }
+    return true;
+}
+
+bool csv_reader_open(const struct opening *opening, struct reader **opened, struct damage *damage,
+                     struct error *err)
+{
+    struct table_sample sample = {0};
+    bool going = read_sample(opening, &sample, damage, err);
+    if (!going || sample.width == 0) {
+        sample_free(&sample);
+        return going;
+    }
+    sample_find_header(&sample);
+    struct csv_reader *reader = calloc(1, sizeof *reader);
+    if (reader) {
+        reader->base =
+            (struct reader){opening->format, .claim = claim, .fetch = fetch, .close = close_reader};
+        reader->dataset = opening->dataset;
+        pthread_mutex_init(&reader->locator.mutex, NULL);
+    }
+    going = reader ? start_reading(reader, opening, &sample, err) : fail_memory(err);
+    sample_free(&sample);
+    if (going)
+        *opened = &reader->base;
+    else if (reader)
+        reader_close(&reader->base);
+    return going;
+}

@@ -1,0 +1,148 @@
+#include "formats/arrays/csv/rows.h"
+
+#define END_OF_TEXT UINT32_MAX
+#define DOS_END_OF_FILE 0x1a
+
+struct scan {
+    struct text_bytes text;
+    const struct text_encoding *encoding;
+    size_t unit;
+    unsigned delimiter;
+};
+
+static unsigned peek(const struct scan *scan, size_t at)
+{
+    if (at + scan->unit > scan->text.size)
+        return END_OF_TEXT;
+    if (scan->unit == 1)
+        return scan->text.bytes[at];
+    /* A damaged unit of UTF-32 must not pass for the end. */
+    return (unsigned)min_u64(unit_at(scan->encoding, scan->text.bytes + at), END_OF_TEXT - 1);
+}
+
+static bool ends_line(unsigned unit)
+{
+    return unit == '\n' || unit == '\r' || unit == END_OF_TEXT;
+}
+
+static bool is_padding(const struct scan *scan, unsigned unit)
+{
+    return (unit == ' ' || unit == '\t') && unit != scan->delimiter;
+}
+
+/* Where the next quote or line end is. */
+static size_t next_mark(const struct scan *scan, size_t at)
+{
+    enum {
+        BLOCK = 64 /* Tested without a branch, which compilers turn into vector code. */
+    };
+    for (; scan->unit == 1 && at + BLOCK <= scan->text.size; at += BLOCK) {
+        const uint8_t *block = scan->text.bytes + at;
+        uint8_t found = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            found += (block[i] == '\n') + (block[i] == '\r') + (block[i] == '"');
+        if (found)
+            break;
+    }
+    /* Only a unit whose low byte is one of the three is read as a whole. */
+    const uint8_t *bytes = scan->text.bytes;
+    const size_t unit = scan->unit, size = scan->text.size;
+    const size_t low_byte = scan->encoding->is_big_endian ? unit - 1 : 0;
+    for (; at + unit <= size; at += unit) {
+        const uint8_t byte = bytes[at + low_byte];
+        if (byte <= '"' && (byte == '"' || byte == '\n' || byte == '\r') && peek(scan, at) == byte)
+            break;
+    }
+    return at;
+}
+
+static size_t after_line_end(const struct scan *scan, size_t at)
+{
+    if (peek(scan, at) == END_OF_TEXT)
+        return scan->text.size;
+    const bool is_pair = peek(scan, at) == '\r' && peek(scan, at + scan->unit) == '\n';
+    return at + (is_pair ? 2 : 1) * scan->unit;
+}
+
+static bool starts_field(const struct scan *scan, size_t at)
+{
+    while (at > 0 && is_padding(scan, peek(scan, at - scan->unit)))
+        at -= scan->unit;
+    return at == 0 || peek(scan, at - scan->unit) == scan->delimiter;
+}
+
+/* Goes from an opening quote to where the row goes on. A stray quote would pair with the next one
+ * in the file, so a field of several lines counts only if it ends as a field should. `reach` gets
+ * the furthest place that was looked at. */
+static size_t pass_quoted(const struct scan *scan, size_t at, struct row *row, size_t *reach)
+{
+    size_t first_break = 0;
+    size_t breaks = 0;
+    for (at = next_mark(scan, at + scan->unit); peek(scan, at) != END_OF_TEXT;) {
+        const bool is_quote = peek(scan, at) == '"';
+        if (is_quote && peek(scan, at + scan->unit) != '"')
+            break;
+        if (!is_quote && breaks++ == 0)
+            first_break = at;
+        at = next_mark(scan, is_quote ? at + 2 * scan->unit : after_line_end(scan, at));
+    }
+    const bool is_closed = peek(scan, at) == '"';
+    for (at += is_closed ? scan->unit : 0; is_padding(scan, peek(scan, at));)
+        at += scan->unit;
+    *reach = at;
+    const bool ends_field = ends_line(peek(scan, at)) || peek(scan, at) == scan->delimiter;
+    if (is_closed && (ends_field || breaks == 0)) {
+        row->has_loose_quote |= !ends_field;
+        row->lines += breaks;
+        return at;
+    }
+    row->is_unclosed = true;
+    return breaks ? first_break : at;
+}
+
+static bool is_blank(const struct scan *scan, size_t size)
+{
+    size_t at = 0;
+    for (; at < size; at += scan->unit) {
+        const unsigned unit = peek(scan, at);
+        if (unit != scan->delimiter && !is_padding(scan, unit) && unit != '"' &&
+            unit != DOS_END_OF_FILE)
+            break;
+    }
+    return at >= size;
+}
+
+bool cut_row(const struct dialect *dialect, struct text_bytes text, bool is_whole, struct row *row)
+{
+    const struct scan scan = {text, &dialect->encoding, unit_size(&dialect->encoding),
+                              (unsigned)dialect->delimiter};
+    *row = (struct row){.lines = 1};
+    size_t reach = 0;
+    size_t at = next_mark(&scan, 0);
+    while (peek(&scan, at) == '"') {
+        row->has_quotes = true;
+        at = next_mark(&scan, starts_field(&scan, at) ? pass_quoted(&scan, at, row, &reach)
+                                                      : at + scan.unit);
+    }
+    row->whole_size = after_line_end(&scan, at);
+    row->size = peek(&scan, at) == END_OF_TEXT ? text.size : at;
+    row->is_blank = !row->is_unclosed && is_blank(&scan, row->size);
+    /* A carriage return may yet get its line feed. */
+    return is_whole || peek(&scan, max_u64(reach, at) + scan.unit) != END_OF_TEXT;
+}
+
+size_t line_size(const struct text_encoding *encoding, struct text_bytes text)
+{
+    const struct scan scan = {text, encoding, unit_size(encoding), 0};
+    size_t at = next_mark(&scan, 0);
+    while (peek(&scan, at) == '"')
+        at = next_mark(&scan, at + scan.unit);
+    return at;
+}
+
+struct row cut_line(const struct text_encoding *encoding, struct text_bytes text)
+{
+    const struct scan scan = {text, encoding, unit_size(encoding), 0};
+    const size_t size = line_size(encoding, text);
+    return (struct row){size, after_line_end(&scan, size), .lines = 1, .has_loose_quote = true};
+}

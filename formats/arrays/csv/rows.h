@@ -1,0 +1,40 @@
+/* Finds where a row ends, in the file's own encoding and without parsing it. */
+#ifndef FORMATS_ARRAYS_CSV_ROWS_H
+#define FORMATS_ARRAYS_CSV_ROWS_H
+
+#include "base/encoding.h"
+#include "formats/arrays/csv/numerals.h"
+
+#define LONGEST_ROW (16 * MIB)
+#define ANY_WIDTH SIZE_MAX
+
+struct dialect {
+    struct text_encoding encoding;
+    char delimiter;
+    enum decimal_mark mark;
+    /* In GBK, Big5 and Shift_JIS, the second byte of a character may be that of `|`. Where no
+     * encoding is named, such a byte is no delimiter if that gives a row this many cells. It is 0
+     * where every `|` is a delimiter, and may be ANY_WIDTH. */
+    size_t rejoined_width;
+};
+
+struct row {
+    size_t size;       /* Without its line end, */
+    size_t whole_size; /* and with it. */
+    size_t lines;
+    bool is_blank; /* It has delimiters at most. */
+    bool has_quotes;
+    bool has_loose_quote; /* Text follows a closing quote, so its quotes are only text. */
+    bool is_unclosed;     /* It then ends with the line on which the quote opened. */
+    bool has_stray_quote; /* It is unclosed, although a quote in a later row seems to close it. */
+};
+
+/* Cuts the row that starts the text. Returns false if that takes more text, which it does not
+ * where the text `is_whole`. */
+bool cut_row(const struct dialect *dialect, struct text_bytes text, bool is_whole, struct row *row);
+/* The size of the first line without its end, whatever quotes it has. */
+size_t line_size(const struct text_encoding *encoding, struct text_bytes text);
+/* The first line of the text as a row whose quotes are only text. */
+struct row cut_line(const struct text_encoding *encoding, struct text_bytes text);
+
+#endif

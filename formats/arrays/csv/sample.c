@@ -1,0 +1,227 @@
+#include "formats/arrays/csv/sample.h"
+
+#include <strings.h>
+
+#include "base/text.h"
+#include "formats/codecs/image.h"
+
+enum {
+    TRIAL_ROWS = 50,
+    MOST_ROWS = 1000,
+    MOST_CELLS = 3 * MOST_COLUMNS,
+    SHORTEST_LIST = 16,
+    FEW_BAD_CELLS = 3,
+};
+
+enum content content_of(const char *text, enum decimal_mark mark)
+{
+    double number;
+    enum numeral numeral = read_numeral(text, mark, &number);
+    if (numeral != NUMERAL_TEXT)
+        return numeral == NUMERAL_BLANK ? CONTENT_BLANK : CONTENT_NUMBER;
+    if (image_name_class(text) != NOT_AN_IMAGE_NAME)
+        return CONTENT_FILE;
+    size_t listed = 0;
+    while (listed < SHORTEST_LIST && read_listed(&text, mark, &numeral, &number) &&
+           numeral == NUMERAL_NUMBER)
+        listed++;
+    return listed == SHORTEST_LIST ? CONTENT_LIST : CONTENT_TEXT;
+}
+
+/* The commonest width; of two, the greater. */
+static size_t usual_width(const struct table_sample *sample)
+{
+    size_t best = 0;
+    size_t best_count = 0;
+    for (size_t i = 0; i < sample_count(sample); i++) {
+        const size_t width = sample_row(sample, i)->width;
+        size_t count = 0;
+        for (size_t j = i; width != best && j < sample_count(sample); j++)
+            count += sample_row(sample, j)->width == width;
+        if (count > best_count || (count == best_count && width > best)) {
+            best = width;
+            best_count = count;
+        }
+    }
+    return best;
+}
+
+static void read_rows(struct table_sample *sample, struct text_bytes head, bool is_whole,
+                      size_t most)
+{
+    struct splitter *cells = &sample->cells;
+    splitter_clear(cells);
+    sample->rows.size = sample->undecoded_rows = sample->invalid_line = 0;
+    uint64_t line = 1;
+    struct row row;
+    for (size_t at = sample->bom_size;
+         at < head.size && sample_count(sample) < most && splitter_count(cells) < MOST_CELLS;
+         at += row.whole_size, line += row.lines) {
+        cut_row(&sample->dialect, (struct text_bytes){head.bytes + at, head.size - at}, true, &row);
+        if (!is_whole && row.size == row.whole_size)
+            break;
+        if (row.is_blank)
+            continue;
+        struct sample_row kept = {
+            at, at + row.whole_size, line, line + row.lines, splitter_count(cells), 0};
+        struct text_bytes text;
+        const bool is_decoded =
+            splitter_decode(cells, &sample->dialect, head.bytes + at, &row, &text);
+        if (is_decoded && !row.is_unclosed && row.size <= LONGEST_ROW)
+            kept.width = splitter_split(cells, &sample->dialect, text, &row);
+        sample->undecoded_rows += !is_decoded;
+        if (!sample->invalid_line &&
+            (!is_decoded || utf8_prefix_size(text.bytes, text.size) < text.size))
+            sample->invalid_line = line;
+        kept.width = kept.width > MOST_COLUMNS ? 0 : kept.width;
+        buffer_append(&sample->rows, &kept, sizeof kept);
+    }
+    sample->width = usual_width(sample);
+}
+
+/* Rows that agree in width speak for a delimiter. They count for more if their cells are numbers,
+ * which tells 1,5;2,5 from 1,5,2,5, and if the first row is among them. */
+static double rate_delimiter(const struct table_sample *sample)
+{
+    double rating = 0;
+    for (size_t i = 0; sample->width > 1 && i < sample_count(sample); i++) {
+        if (sample_row(sample, i)->width != sample->width)
+            continue;
+        size_t numbers = 0;
+        for (size_t column = 0; column < sample->width; column++)
+            numbers += content_of(sample_cell(sample, i, column), MARK_UNKNOWN) == CONTENT_NUMBER;
+        /* Prose has spaces too. */
+        if (sample->dialect.delimiter != ' ' || 2 * numbers >= sample->width)
+            rating += 1 + (double)numbers / (double)sample->width;
+    }
+    if (sample->dialect.delimiter == ' ' &&
+        (rating < (double)sample_count(sample) || sample_row(sample, 0)->width < 2))
+        return 0;
+    return rating > 0 && sample_row(sample, 0)->width == sample->width ? 2 * rating : rating;
+}
+
+static double try_dialect(struct table_sample *sample, struct text_bytes head, bool is_whole)
+{
+    read_rows(sample, head, is_whole, TRIAL_ROWS);
+    return sample_count(sample) ? rate_delimiter(sample) : 0;
+}
+
+/* Tries `|` with and without the characters rejoined that it may cut. */
+static double try_bars(struct table_sample *sample, struct text_bytes head, bool is_whole)
+{
+    const double plain_rating = try_dialect(sample, head, is_whole);
+    if (encoding_is_named(&sample->dialect.encoding))
+        return plain_rating;
+    sample->dialect.rejoined_width = ANY_WIDTH;
+    const double rating = sample->invalid_line ? try_dialect(sample, head, is_whole) : plain_rating;
+    sample->dialect.rejoined_width = rating >= plain_rating ? sample->width : 0;
+    return fmax(rating, plain_rating);
+}
+
+static void choose_delimiter(struct table_sample *sample, struct text_bytes head, bool is_whole)
+{
+    struct dialect best = sample->dialect;
+    best.delimiter = ',';
+    double best_rating = 0;
+    for (const char *candidate = "\t,;| "; *candidate; candidate++) {
+        if (!memchr(head.bytes, *candidate, head.size) || (*candidate == ' ' && best_rating > 0))
+            continue;
+        sample->dialect.delimiter = *candidate;
+        sample->dialect.rejoined_width = 0;
+        const double rating = (*candidate == '|' ? try_bars : try_dialect)(sample, head, is_whole);
+        if (rating > best_rating) {
+            best = sample->dialect;
+            best_rating = rating;
+        }
+    }
+    sample->dialect = best;
+}
+
+/* Numbers that make sense with only one of the marks vote for it. */
+static void choose_mark(struct table_sample *sample)
+{
+    size_t points = 0;
+    size_t commas = 0;
+    const char *doubtful = NULL;
+    for (size_t i = 0; i < splitter_count(&sample->cells); i++) {
+        const char *text = splitter_cell(&sample->cells, i);
+        const enum decimal_mark shown = mark_shown_by(text);
+        points += shown == MARK_POINT;
+        commas += shown == MARK_COMMA;
+        doubtful = !doubtful && shown == MARK_EITHER ? text : doubtful;
+    }
+    struct dialect *dialect = &sample->dialect;
+    if (points || commas)
+        dialect->mark = commas > points ? MARK_COMMA : MARK_POINT;
+    else
+        dialect->mark = dialect->delimiter == ';' ? MARK_LIKELY_COMMA : MARK_UNKNOWN;
+    sample->doubtful_number = dialect->mark == MARK_LIKELY_COMMA ? doubtful : NULL;
+}
+
+bool sample_read(struct table_sample *sample, struct text_bytes head, bool is_whole,
+                 const struct text_encoding *encoding, struct error *err)
+{
+    sample->dialect.encoding = encoding_of_text(head, encoding, &sample->bom_size);
+    sample->is_ascii = bytes_are_ascii(head.bytes, head.size);
+    choose_delimiter(sample, head, is_whole);
+    read_rows(sample, head, is_whole, MOST_ROWS);
+    choose_mark(sample);
+    const size_t count = splitter_count(&sample->cells);
+    uint8_t *contents = buffer_reuse(&sample->contents, count + 1);
+    for (size_t i = 0; contents && i < count; i++)
+        contents[i] = (uint8_t)content_of(splitter_cell(&sample->cells, i), sample->dialect.mark);
+    return splitter_is_sound(&sample->cells, err) &&
+           ((contents && !sample->rows.failed) || fail_memory(err));
+}
+
+void sample_free(struct table_sample *sample)
+{
+    splitter_free(&sample->cells);
+    buffer_free(&sample->contents);
+    buffer_free(&sample->rows);
+}
+
+double sample_number(const struct table_sample *sample, size_t row, size_t column)
+{
+    double number;
+    read_numeral(sample_cell(sample, row, column), sample->dialect.mark, &number);
+    return number;
+}
+
+enum content column_content(const struct table_sample *sample, size_t column, size_t first)
+{
+    size_t counts[CONTENTS] = {0};
+    for (size_t i = first; i < sample_count(sample); i++) {
+        if (sample_row(sample, i)->width >= sample->width)
+            counts[row_content(sample, sample_row(sample, i), column)]++;
+    }
+    const size_t others = counts[CONTENT_LIST] + counts[CONTENT_FILE] + counts[CONTENT_TEXT];
+    const size_t filled = counts[CONTENT_NUMBER] + others;
+    if (filled == 0)
+        return CONTENT_BLANK;
+    if (10 * others <= filled || (others <= FEW_BAD_CELLS && 2 * others < filled))
+        return CONTENT_NUMBER;
+    return 2 * counts[CONTENT_LIST] >= filled   ? CONTENT_LIST
+           : 2 * counts[CONTENT_FILE] >= filled ? CONTENT_FILE
+                                                : CONTENT_TEXT;
+}
+
+const char *column_name(const struct table_sample *sample, size_t column)
+{
+    if (!sample->has_header || (sample->lacks_first_name && column == 0))
+        return "";
+    const char *name = row_cell(sample, &sample->header, column - sample->lacks_first_name);
+    /* numpy.savetxt writes its header as a comment. */
+    return column == 0 && strncmp(name, "# ", 2) == 0 ? name + 2 : name;
+}
+
+bool is_one_of(const char *name, const char *words)
+{
+    const size_t size = strlen(name);
+    for (size_t length; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (length == size && strncasecmp(name, words, size) == 0)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,93 @@
+/* The first rows of a table, and what they tell without any option: its dialect, its header, and
+ * what each column holds. */
+#ifndef FORMATS_ARRAYS_CSV_SAMPLE_H
+#define FORMATS_ARRAYS_CSV_SAMPLE_H
+
+#include "formats/arrays/csv/splitter.h"
+
+enum content {
+    CONTENT_BLANK,
+    CONTENT_NUMBER,
+    CONTENT_LIST, /* Many numbers with spaces between them. */
+    CONTENT_FILE, /* The name of an image. */
+    CONTENT_TEXT,
+    CONTENTS,
+};
+
+struct sample_row {
+    size_t start, end; /* In the file. */
+    uint64_t line, next_line;
+    size_t first_cell, width;
+};
+
+/* Starts as zeros. */
+struct table_sample {
+    struct dialect dialect;
+    size_t bom_size;
+    bool is_ascii;
+    /* The first line that is not valid in the named encoding, or else in UTF-8; or 0. */
+    uint64_t invalid_line;
+    size_t undecoded_rows; /* That are not valid in the named encoding. They have no cells. */
+    struct splitter cells;
+    struct buffer contents; /* A byte for each cell. */
+    /* Those that are not blank. Once the header is found, only records of the right width. */
+    struct buffer rows;
+    const char *doubtful_number; /* Whose mark was read by convention alone; or NULL. */
+
+    size_t width;        /* Without the empty columns of trailing delimiters, */
+    size_t padded_width; /* and with them. */
+    bool has_header;
+    struct sample_row header;
+    bool header_is_numbers;
+    bool lacks_first_name; /* The rows are one longer than the header. */
+    size_t titles;         /* Rows above the table. */
+    size_t misfits;        /* Records of another width. */
+    size_t body_start;
+    uint64_t body_line;
+};
+
+/* Finds the dialect and reads the rows. `encoding` is that of --encoding, or NULL. */
+bool sample_read(struct table_sample *sample, struct text_bytes head, bool is_whole,
+                 const struct text_encoding *encoding, struct error *err);
+/* Comes next, and fills in the rest. */
+void sample_find_header(struct table_sample *sample);
+void sample_free(struct table_sample *sample);
+
+static inline size_t sample_count(const struct table_sample *sample)
+{
+    return BUFFER_COUNT(&sample->rows, struct sample_row);
+}
+
+static inline struct sample_row *sample_row(const struct table_sample *sample, size_t index)
+{
+    return &BUFFER_ITEMS(&sample->rows, struct sample_row)[index];
+}
+
+static inline const char *row_cell(const struct table_sample *sample, const struct sample_row *row,
+                                   size_t column)
+{
+    return column < row->width ? splitter_cell(&sample->cells, row->first_cell + column) : "";
+}
+
+static inline enum content row_content(const struct table_sample *sample,
+                                       const struct sample_row *row, size_t column)
+{
+    return column < row->width ? sample->contents.data[row->first_cell + column] : CONTENT_BLANK;
+}
+
+static inline const char *sample_cell(const struct table_sample *sample, size_t row, size_t column)
+{
+    return row_cell(sample, sample_row(sample, row), column);
+}
+
+enum content content_of(const char *text, enum decimal_mark mark);
+/* NaN where there is none. */
+double sample_number(const struct table_sample *sample, size_t row, size_t column);
+/* What a column holds from row `first` on, whatever a few bad cells say. */
+enum content column_content(const struct table_sample *sample, size_t column, size_t first);
+/* Empty where it has none. */
+const char *column_name(const struct table_sample *sample, size_t column);
+/* Whether a name is one of these words, which spaces separate, in any case. */
+bool is_one_of(const char *name, const char *words);
+
+#endif

@@ -1,0 +1,137 @@
+#include "formats/arrays/csv/splitter.h"
+
+#include "base/text.h"
+
+/* libcsv grows its buffer by this much at a time. */
+#define GROWTH (256 * KIB)
+/* No text has this control character. */
+#define NO_QUOTE 0x01
+
+enum {
+    SHORT_CELL = 4, /* A loop copies it faster than library calls do. */
+};
+
+static void take_cell(void *bytes, size_t size, void *context)
+{
+    struct splitter *splitter = context;
+    if (splitter->row_cells++ >= MOST_COLUMNS)
+        return;
+    const char *text = bytes;
+    while (size > 0 && text[size - 1] == ' ')
+        size--;
+    while (size > 0 && *text == ' ')
+        text++, size--;
+    struct buffer *all = &splitter->text;
+    char *const room = all->capacity - all->size > 2 * size ? (char *)all->data + all->size
+                                                            : buffer_reserve(all, 2 * size + 1);
+    uint32_t *start = room ? buffer_extend(&splitter->starts, sizeof *start) : NULL;
+    if (!start)
+        return;
+    *start = (uint32_t)splitter->text.size;
+    char *out = room;
+    const bool is_plain = size > SHORT_CELL && !memchr(text, 0, size);
+    if (is_plain)
+        out = mempcpy(out, text, size);
+    for (size_t i = 0; !is_plain && i < size; i++) {
+        /* A zero byte would hide the rest of the cell. */
+        if (text[i])
+            *out++ = text[i];
+        else
+            out = stpcpy(out, "\\0");
+    }
+    *out++ = '\0';
+    splitter->text.size += (size_t)(out - room);
+}
+
+bool splitter_decode(struct splitter *splitter, const struct dialect *dialect, const uint8_t *bytes,
+                     const struct row *row, struct text_bytes *text)
+{
+    *text = (struct text_bytes){bytes, row->size};
+    if (encoding_is_named(&dialect->encoding) &&
+        !decode_to_utf8(&splitter->decoder, &dialect->encoding, text))
+        return false;
+    /* Files that were joined keep their marks. */
+    if (text->size >= 3 && memcmp(text->bytes, BYTE_ORDER_MARK, 3) == 0)
+        *text = (struct text_bytes){text->bytes + 3, text->size - 3};
+    return true;
+}
+
+/* True if the cell ends with the first byte of a character, were all high bytes such first bytes.
+ */
+static bool ends_inside_character(const char *cell)
+{
+    bool is_inside = false;
+    for (; *cell; cell++)
+        is_inside = !is_inside && (uint8_t)*cell > 0x80;
+    return is_inside;
+}
+
+/* Joins each cell of the last row that ends inside a character with the next cell, provided that
+ * the row then has `width` cells. */
+static void rejoin_characters(struct splitter *splitter, size_t first, size_t width)
+{
+    const size_t end = splitter_count(splitter);
+    size_t cuts = 0;
+    for (size_t i = first; i + 1 < end; i++)
+        cuts += ends_inside_character(splitter_cell(splitter, i));
+    if (cuts == 0 || (width != ANY_WIDTH && splitter->row_cells - cuts != width))
+        return;
+    uint32_t *starts = BUFFER_ITEMS(&splitter->starts, uint32_t);
+    char *text = (char *)splitter->text.data;
+    size_t kept = first + 1;
+    for (size_t i = first + 1, previous = starts[first]; i < end; previous = starts[i++]) {
+        if (ends_inside_character(text + previous))
+            text[starts[i] - 1] = '|';
+        else
+            starts[kept++] = starts[i];
+    }
+    splitter->starts.size = kept * sizeof *starts;
+    splitter->row_cells -= cuts;
+}
+
+size_t splitter_split(struct splitter *splitter, const struct dialect *dialect,
+                      struct text_bytes text, const struct row *row)
+{
+    struct csv_parser *parser = &splitter->parser;
+    if (!splitter->is_started) {
+        csv_init(parser, 0);
+        csv_set_blk_size(parser, GROWTH);
+        splitter->is_started = true;
+    }
+    csv_set_delim(parser, (unsigned char)dialect->delimiter);
+    csv_set_quote(parser, row->has_loose_quote ? NO_QUOTE : CSV_QUOTE);
+    splitter->row_cells = 0;
+    const size_t first = splitter_count(splitter);
+    splitter->text.failed |=
+        csv_parse(parser, text.bytes, text.size, take_cell, NULL, splitter) != text.size;
+    csv_fini(parser, take_cell, NULL, splitter);
+    if (dialect->rejoined_width && splitter->row_cells != dialect->rejoined_width &&
+        utf8_prefix_size(text.bytes, text.size) < text.size)
+        rejoin_characters(splitter, first, dialect->rejoined_width);
+    return splitter->row_cells;
+}
+
+size_t splitter_read(struct splitter *splitter, const struct dialect *dialect, const uint8_t *bytes,
+                     const struct row *row)
+{
+    struct text_bytes text;
+    splitter_clear(splitter);
+    return splitter_decode(splitter, dialect, bytes, row, &text)
+               ? splitter_split(splitter, dialect, text, row)
+               : 0;
+}
+
+bool splitter_is_sound(const struct splitter *splitter, struct error *err)
+{
+    return !(splitter->text.failed || splitter->starts.failed || splitter->decoder.text.failed) ||
+           fail_memory(err);
+}
+
+void splitter_free(struct splitter *splitter)
+{
+    if (splitter->is_started)
+        csv_free(&splitter->parser);
+    text_decoder_free(&splitter->decoder);
+    buffer_free(&splitter->text);
+    buffer_free(&splitter->starts);
+}

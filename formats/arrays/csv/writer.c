@@ -1,0 +1,152 @@
+#include "formats/arrays/csv/writer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "formats/arrays/csv/decoding.h"
+#include "formats/arrays/csv/reader.h"
+
+struct csv_writer {
+    struct writer base;
+    struct outlet *outlet;
+    bool is_begun;
+    bool is_in_line; /* What has been written lacks its last line end. */
+    bool is_ascii;   /* All inputs so far start so. Otherwise they have this encoding: */
+    char encoding_name[ENCODING_NAME_SIZE];
+
+    /* Of the first input. */
+    struct dialect dialect;
+    size_t padded_width;
+    struct buffer names, folder;
+};
+
+void pack_csv_rows(const struct table *table, const struct selection *selection, struct buffer *out)
+{
+    const struct claimed_row *rows = table->detail;
+    for (size_t i = selection->first; i < selection->end; i++) {
+        if (selection_keeps(selection, i))
+            buffer_append(out, record_at(&selection->records, i), rows[i].row.whole_size);
+    }
+}
+
+static const char *folder_of(const struct columns *columns)
+{
+    return has_part(columns, PART_PATH) ? columns->anchor.folder : "";
+}
+
+/* Text of no named encoding is UTF-8, unless its first rows show that it is not. */
+static const char *encoding_name(const struct columns *columns)
+{
+    if (encoding_is_named(&columns->dialect.encoding))
+        return columns->dialect.encoding.name;
+    return columns->foreign_line ? "" : "UTF-8";
+}
+
+/* ASCII text agrees with every encoding whose units are bytes. */
+static bool encodings_agree(const struct csv_writer *writer, const struct columns *columns)
+{
+    return unit_size(&writer->dialect.encoding) == unit_size(&columns->dialect.encoding) &&
+           (writer->is_ascii || columns->is_ascii ||
+            strcasecmp(writer->encoding_name, encoding_name(columns)) == 0) &&
+           (unit_size(&writer->dialect.encoding) == 1 ||
+            writer->dialect.encoding.is_big_endian == columns->dialect.encoding.is_big_endian);
+}
+
+/* What keeps another table's rows from following the first's, or NULL. */
+static const char *find_difference(struct csv_writer *writer, const struct columns *columns)
+{
+    const struct dialect *own = &writer->dialect;
+    const struct dialect *other = &columns->dialect;
+    if (!encodings_agree(writer, columns))
+        return "encoding";
+    if (own->delimiter != other->delimiter)
+        return "delimiter";
+    if (own->mark <= MARK_COMMA && other->mark <= MARK_COMMA && own->mark != other->mark)
+        return "decimal mark";
+    if (strcmp(buffer_text(&writer->folder), folder_of(columns)) != 0)
+        return "images' folder";
+    bool is_same = strings_count(&writer->names) == columns->width &&
+                   writer->padded_width == columns->padded_width;
+    for (size_t i = 0; is_same && i < columns->width; i++)
+        is_same = strcmp(strings_get(&writer->names, i), name_of(columns, i)) == 0;
+    return is_same ? NULL : "columns";
+}
+
+static bool put(struct csv_writer *writer, const struct buffer *text, struct error *err)
+{
+    const struct text_encoding *encoding = &writer->dialect.encoding;
+    if (text->size < unit_size(encoding))
+        return true;
+    struct buffer line_end = {0};
+    print_encoded(&line_end, encoding, writer->is_in_line ? "\n" : "");
+    const unsigned last = unit_at(encoding, text->data + text->size - unit_size(encoding));
+    writer->is_in_line = last != '\n' && last != '\r';
+    const bool written = (!line_end.failed || fail_memory(err)) &&
+                         writer->outlet->write(writer->outlet, line_end.data, line_end.size, err) &&
+                         writer->outlet->write(writer->outlet, text->data, text->size, err);
+    buffer_free(&line_end);
+    return written;
+}
+
+static bool begin(struct csv_writer *writer, const struct reader *reader, const char *name,
+                  struct error *err)
+{
+    const struct columns *columns = csv_reader_columns(reader);
+    writer->is_begun = writer->is_ascii = true;
+    writer->dialect = columns->dialect;
+    writer->padded_width = columns->padded_width;
+    buffer_print(&writer->folder, folder_of(columns));
+    for (size_t i = 0; i < columns->width; i++)
+        strings_add(&writer->names, name_of(columns, i));
+    const bool begun = (!(writer->names.failed || writer->folder.failed) || fail_memory(err)) &&
+                       writer->outlet->begin(writer->outlet, name, true, err) &&
+                       put(writer, &reader->preamble, err);
+    /* A byte-order mark alone is no line. */
+    writer->is_in_line &= columns->has_header;
+    return begun;
+}
+
+static bool add(struct writer *base, const struct reader *reader, const char *name,
+                const struct buffer *packed, struct error *err)
+{
+    struct csv_writer *writer = (struct csv_writer *)base;
+    if (!writer->is_begun && !begin(writer, reader, name, err))
+        return false;
+    const struct columns *columns = csv_reader_columns(reader);
+    const char *difference = find_difference(writer, columns);
+    if (difference)
+        return fail(err,
+                    "%s differs from the tables before it in its %s, so one file cannot hold "
+                    "them; clean to a folder, or use convert",
+                    name, difference);
+    if (writer->is_ascii && !columns->is_ascii) {
+        writer->is_ascii = false;
+        snprintf(writer->encoding_name, sizeof writer->encoding_name, "%s", encoding_name(columns));
+    }
+    if (writer->dialect.mark > MARK_COMMA)
+        writer->dialect.mark = columns->dialect.mark;
+    return put(writer, packed, err);
+}
+
+static bool finish(struct writer *writer, struct error *err)
+{
+    (void)writer, (void)err;
+    return true;
+}
+
+static void close_writer(struct writer *base)
+{
+    struct csv_writer *writer = (struct csv_writer *)base;
+    strings_free(&writer->names);
+    buffer_free(&writer->folder);
+    free(writer);
+}
+
+struct writer *csv_writer_open(struct outlet *outlet)
+{
+    struct csv_writer *writer = malloc(sizeof *writer);
+    if (writer)
+        *writer = (struct csv_writer){{add, finish, close_writer}, .outlet = outlet};
+    return writer ? &writer->base : NULL;
+}

@@ -1,0 +1,330 @@
+/* Finds the splits and the classes in a folder, and orders its images as torchvision does. */
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/files.h"
+#include "formats/arrays/classes.h"
+#include "formats/arrays/layouts/folders.h"
+#include "formats/arrays/layouts/masks.h"
+#include "formats/codecs/image.h"
+#include "formats/common/splits.h"
+
+enum {
+    DEEPEST_WRAPPING = 8,
+};
+
+struct gatherer {
+    struct gathering *gathering;
+    struct catalog *catalog;
+    struct folder_view view;
+    struct masks *masks; /* Or NULL. */
+    bool wants_labels;
+    bool failed;
+};
+
+/* The children that may be classes or splits. */
+struct brood {
+    struct buffer all;
+    size_t with_images, splits;
+    const struct folder *last; /* Of those with images. */
+};
+
+static bool is_hidden(const struct folder *folder)
+{
+    return is_system_name(folder->path + folder->name_start);
+}
+
+static struct split_name split_of(const struct folder *folder)
+{
+    return split_of_folder(folder->path + folder->name_start, folder_name_length(folder));
+}
+
+static struct brood brood_of(struct gatherer *gatherer, const struct folder *folder)
+{
+    struct brood brood = {0};
+    list_children(&gatherer->view, folder, &brood.all);
+    gatherer->failed |= brood.all.failed;
+    for (size_t i = 0; i < folder_count(&brood.all); i++) {
+        const struct folder *child = folder_at(&brood.all, i);
+        if (child->images == 0 || is_hidden(child))
+            continue;
+        brood.with_images++;
+        brood.splits += split_of(child).text[0] != '\0';
+        brood.last = child;
+    }
+    return brood;
+}
+
+/* Passes through folders that merely wrap the dataset, as an archive's top folder does. */
+static struct folder unwrap(struct gatherer *gatherer, struct folder folder)
+{
+    struct folder inner = folder;
+    for (int depth = 0; depth < DEEPEST_WRAPPING; depth++) {
+        struct brood brood = brood_of(gatherer, &inner);
+        const bool is_dataset = brood.with_images > 1 ||
+                                (brood.splits == 1 && !(inner.length && split_of(&inner).text[0]));
+        const bool goes_on =
+            brood.with_images == 1 && !is_dataset && inner.own_images <= brood.last->images;
+        folder = is_dataset ? inner : folder;
+        inner = goes_on ? *brood.last : inner;
+        buffer_free(&brood.all);
+        if (!goes_on)
+            break;
+    }
+    return folder;
+}
+
+/* Beside "bus" and "car", "train" is a class. */
+static bool are_splits(const struct brood *brood)
+{
+    bool holds_folders = false;
+    for (size_t i = 0; i < folder_count(&brood->all); i++) {
+        const struct folder *child = folder_at(&brood->all, i);
+        holds_folders |= child->images > 0 && child->own_images == 0 && split_of(child).text[0];
+    }
+    return brood->splits > 0 && 2 * brood->splits >= brood->with_images &&
+           brood->with_images <= MOST_SPLITS &&
+           (brood->splits > 1 || brood->with_images == 1 || holds_folders);
+}
+
+static int compare_spans(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+    const int order = memcmp(a, b, min_u64(a_length, b_length));
+    return order ? order : (a_length > b_length) - (a_length < b_length);
+}
+
+/* By class, then by the whole path of the folder, and then by name. */
+static int compare_leaves(const void *left, const void *right)
+{
+    const struct leaf *a = left;
+    const struct leaf *b = right;
+    const char *a_name = path_last_part(a->image->name);
+    const char *b_name = path_last_part(b->image->name);
+    int order = compare_spans(a->image->name, a->class_end, b->image->name, b->class_end);
+    if (order == 0)
+        order = compare_spans(
+            a->image->name, (size_t)(a_name - a->image->name) - (a_name > a->image->name),
+            b->image->name, (size_t)(b_name - b->image->name) - (b_name > b->image->name));
+    order = order ? order : strcmp(a_name, b_name);
+    return order ? order : (a->image > b->image) - (a->image < b->image);
+}
+
+struct growth {
+    struct buffer leaves, classes, oddities;
+    uint64_t size;
+};
+
+static void add_oddity(struct growth *growth, const char *name, enum rule rule)
+{
+    buffer_append(&growth->oddities, &(struct oddity){name, rule}, sizeof(struct oddity));
+}
+
+/* `class_name` is NULL where there are no classes. */
+static void add_leaves(struct gatherer *gatherer, struct growth *growth,
+                       const struct folder *folder, const char *class_name)
+{
+    for (size_t i = folder->first; i < folder->end; i++) {
+        struct entry *entry = catalog_at(gatherer->catalog, i);
+        if (!gatherer->view.is_image[i])
+            continue;
+        const bool litter = is_litter(entry->name + folder->length);
+        const bool is_loaded = image_name_class(entry->name) == LOADED_IMAGE_NAME;
+        /* Only ImageFolder is known to walk into litter. */
+        if (litter && !(class_name && is_loaded))
+            continue;
+        entry->is_taken = true;
+        if (class_name && !is_loaded) {
+            add_oddity(growth, entry->name, RULE_UNCHECKED);
+            continue;
+        }
+        const struct leaf leaf = {entry, NULL, class_name, class_name ? folder->length - 1 : 0,
+                                  litter};
+        buffer_append(&growth->leaves, &leaf, sizeof leaf);
+        growth->size += entry->place.size;
+    }
+}
+
+static bool holds_files(const struct gatherer *gatherer, const struct folder *folder)
+{
+    for (size_t i = folder->first; i < folder->end; i++) {
+        if (catalog_at(gatherer->catalog, i)->kind == ENTRY_FILE)
+            return true;
+    }
+    return false;
+}
+
+static void add_class(struct gatherer *gatherer, struct growth *growth, const struct folder *folder)
+{
+    const char *path = arena_copy(&gatherer->catalog->texts, folder->path, folder->length - 1);
+    if (!path)
+        return;
+    if (is_hidden(folder)) {
+        add_oddity(growth, path, RULE_HIDDEN_CLASS);
+        return;
+    }
+    const char *name = path + folder->name_start;
+    const size_t before = growth->leaves.size;
+    buffer_append(&growth->classes, (const void *)&name, sizeof name);
+    if (!gatherer->gathering->dataset->classes_are_named_by_option)
+        strings_add(gatherer->gathering->class_names, name);
+    add_leaves(gatherer, growth, folder, name);
+    /* A folder of other files, such as annotations, suggests a tree that is no ImageFolder. */
+    if (growth->leaves.size == before && !folder->is_seen)
+        add_oddity(growth, path,
+                   holds_files(gatherer, folder) ? RULE_EMPTY_CLASS : RULE_EMPTY_FOLDER);
+}
+
+static const void *keep(struct gatherer *gatherer, struct buffer *buffer)
+{
+    const void *copy = arena_copy(&gatherer->catalog->texts, buffer->data, buffer->size);
+    gatherer->failed |= buffer->failed;
+    buffer_free(buffer);
+    return copy;
+}
+
+static void add_links(struct gatherer *gatherer, struct growth *growth, const struct folder *folder,
+                      bool has_classes)
+{
+    for (size_t i = folder->first; i < folder->end; i++) {
+        const struct entry *entry = catalog_at(gatherer->catalog, i);
+        if (entry->kind == ENTRY_CYCLE || (entry->kind == ENTRY_SEEN && has_classes))
+            add_oddity(growth, entry->name,
+                       entry->kind == ENTRY_CYCLE ? RULE_LINK_CYCLE : RULE_REPEATED_NAME);
+    }
+}
+
+/* ImageFolder needs a class folder even for images that have no class. */
+static bool is_mere_holder(const struct folder *folder, const struct split_name *split)
+{
+    const char *const names[] = {"images",    "imgs",       "unknown",
+                                 "unlabeled", "unlabelled", split->text};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strlen(names[i]) == folder_name_length(folder) &&
+            strncasecmp(names[i], folder->path + folder->name_start, strlen(names[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_tree(struct gatherer *gatherer, const struct folder *named, struct split_name split)
+{
+    struct arena *texts = &gatherer->catalog->texts;
+    const struct dataset *dataset = gatherer->gathering->dataset;
+    const struct folder folder = split.text[0] ? unwrap(gatherer, *named) : *named;
+    struct brood brood = brood_of(gatherer, &folder);
+    struct growth growth = {0};
+    const bool has_classes =
+        gatherer->wants_labels && brood.with_images > 0 && 2 * folder.own_images <= folder.images &&
+        !(split.text[0] && brood.with_images == 1 && is_mere_holder(brood.last, &split));
+    for (size_t i = 0; has_classes && i < folder_count(&brood.all); i++)
+        add_class(gatherer, &growth, folder_at(&brood.all, i));
+    if (!has_classes)
+        add_leaves(gatherer, &growth, &folder, NULL);
+    add_links(gatherer, &growth, named, has_classes);
+    buffer_free(&brood.all);
+
+    struct leaf *leaves = BUFFER_ITEMS(&growth.leaves, struct leaf);
+    struct tree tree = {
+        {arena_copy(texts, named->path, named->length - (named->length > 0)),
+         split.text[0] ? arena_copy(texts, split.text, strlen(split.text)) : NULL, growth.size},
+        gatherer->catalog,
+        arena_copy(texts, folder.path, folder.length - (folder.length > 0)),
+        .leaf_count = BUFFER_COUNT(&growth.leaves, struct leaf),
+        .class_count = strings_count(&growth.classes),
+        .all_classes = dataset->classes_are_named_by_option ? NULL : &dataset->class_names,
+        .has_masks = gatherer->masks != NULL,
+        .has_masks_apart = gatherer->masks && gatherer->masks->catalog != gatherer->catalog,
+    };
+    if (tree.leaf_count > 0)
+        qsort(leaves, tree.leaf_count, sizeof *leaves, compare_leaves);
+    if (gatherer->masks)
+        masks_match(gatherer->masks, tree.base.split, leaves, tree.leaf_count);
+    tree.oddity_count = BUFFER_COUNT(&growth.oddities, struct oddity);
+    tree.leaves = keep(gatherer, &growth.leaves);
+    tree.classes = (const char *const *)keep(gatherer, &growth.classes);
+    tree.oddities = keep(gatherer, &growth.oddities);
+    const void *kept = arena_copy(texts, &tree, sizeof tree);
+    buffer_append(&gatherer->gathering->bundles, (const void *)&kept, sizeof kept);
+}
+
+/* Comes once all images have claimed their masks. */
+static void add_orphans(struct gatherer *gatherer)
+{
+    const struct buffer *bundles = &gatherer->gathering->bundles;
+    for (size_t i = 0; i < BUFFER_COUNT(bundles, struct tree *) && !gatherer->catalog->texts.failed;
+         i++) {
+        struct tree *tree = BUFFER_ITEMS(bundles, struct tree *)[i];
+        struct buffer oddities = {0};
+        buffer_append(&oddities, tree->oddities, tree->oddity_count * sizeof *tree->oddities);
+        masks_list_orphans(gatherer->masks, tree->base.split, &oddities);
+        tree->oddity_count = BUFFER_COUNT(&oddities, struct oddity);
+        tree->oddities = keep(gatherer, &oddities);
+    }
+}
+
+/* A plot beside other data is no dataset. */
+static bool images_matter(const struct gatherer *gatherer, const struct folder *root,
+                          const struct brood *brood)
+{
+    size_t others = 0;
+    double balance = 0;
+    for (size_t i = 0; i < catalog_count(gatherer->catalog); i++) {
+        const struct entry *entry = catalog_at(gatherer->catalog, i);
+        const bool is_other =
+            entry->kind == ENTRY_SHARDS || (entry->kind == ENTRY_FILE && !entry->is_unwanted &&
+                                            gatherer->gathering->is_other_data(entry->name));
+        others += is_other;
+        balance += (gatherer->view.is_image[i] - is_other) * (double)entry->place.size;
+    }
+    return root->images > 0 && (others == 0 || gatherer->masks ||
+                                (root->images > others && (brood->with_images > 1 || balance > 0)));
+}
+
+static void add_trees(struct gatherer *gatherer)
+{
+    const struct folder top = folder_root(&gatherer->view);
+    const struct folder root = top.images ? unwrap(gatherer, top) : top;
+    struct brood brood = brood_of(gatherer, &root);
+    const bool matter = images_matter(gatherer, &root, &brood);
+    const bool has_splits = matter && are_splits(&brood) && 2 * root.own_images <= root.images;
+    for (size_t i = 0; has_splits && i < folder_count(&brood.all); i++) {
+        const struct folder *child = folder_at(&brood.all, i);
+        if (child->images > 0 && !is_hidden(child))
+            add_tree(gatherer, child,
+                     split_of_text((const uint8_t *)child->path + child->name_start,
+                                   folder_name_length(child)));
+    }
+    const char *name = path_last_part(gatherer->gathering->name);
+    if (matter && !has_splits)
+        add_tree(gatherer, &root, split_of_folder(name, strlen(name)));
+    buffer_free(&brood.all);
+}
+
+bool gather_trees(struct gathering *gathering)
+{
+    const struct array_options *options = gathering->dataset->options;
+    struct catalog *catalog = gathering->catalog;
+    struct masks masks = {0};
+    bool *is_image = calloc(catalog_count(catalog) + 1, sizeof *is_image);
+    struct gatherer gatherer = {gathering,
+                                catalog,
+                                {catalog, is_image},
+                                options->masks ? &masks : NULL,
+                                .wants_labels = !options->masks && !options_deny_label(options)};
+    gatherer.failed = !is_image || (options->masks && !masks_open(&masks, gathering));
+    for (size_t i = 0; !gatherer.failed && i < catalog_count(catalog); i++) {
+        const struct entry *entry = catalog_at(catalog, i);
+        is_image[i] = entry->kind == ENTRY_FILE && !entry->is_unwanted && !entry->is_taken &&
+                      image_name_class(entry->name) &&
+                      !(entry->damage && entry->damage->rule == RULE_UNSAFE_NAME) &&
+                      (!options->masks || masks_admit_image(&masks, entry->name));
+    }
+    if (!gatherer.failed)
+        add_trees(&gatherer);
+    if (!gatherer.failed && options->masks)
+        add_orphans(&gatherer);
+    masks_close(&masks);
+    free(is_image);
+    return !gatherer.failed && !masks.failed && !catalog->texts.failed &&
+           !gathering->bundles.failed;
+}

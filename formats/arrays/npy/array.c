@@ -1,0 +1,151 @@
+#include "formats/arrays/npy/array.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+
+#define WINDOW_SIZE (256 * KIB)
+/* Reading past this many bytes costs about as much as another call. */
+#define LONGEST_PASSED (4 * KIB)
+#define LARGEST_ARRAY (UINT64_C(1) << 62)
+
+bool array_measure(struct array *array, struct damage *damage)
+{
+    struct shape row = array->shape;
+    row.dims[0] = array->item_size;
+    row.rank += row.rank == 0;
+    array->rows = array->shape.rank ? array->shape.dims[0] : 1;
+    array->row_size = shape_elements(&row);
+    array->is_fortran &= array->rows > 1 && array->row_size > array->item_size;
+    if (array->row_size > LARGEST_RECORD)
+        damage_set(damage, RULE_TOO_LARGE, 0,
+                   "the header gives the shape %s, and a record may have at most 1 GiB",
+                   shape_text(&array->shape).text);
+    else if (array->rows > LARGEST_ARRAY / max_u64(array->row_size, 1))
+        damage_set(damage, RULE_TOO_LARGE, 0, "the header gives the shape %s, which no disk holds",
+                   shape_text(&array->shape).text);
+    else
+        return true;
+    return false;
+}
+
+void array_set_dtype(struct array *array, enum dtype dtype, bool is_big_endian)
+{
+    array->item_size = dtype_size(dtype);
+    const struct item_part part = {
+        .dtype = dtype, .is_big_endian = is_big_endian, .size = array->item_size};
+    buffer_append(&array->parts, &part, sizeof part);
+}
+
+void array_attach(struct array *array, struct stream *stream)
+{
+    array->stream = stream;
+    array->is_plain = stream_is_plain_file(stream);
+    array->fd = stream->source.fd;
+    array->file_start = stream->source.start;
+    array->file_size = stream->source.size;
+}
+
+bool array_prepare(struct array *array, struct spool *spool, const atomic_bool *cancelled,
+                   struct damage *damage, struct error *err)
+{
+    if (!array->is_plain && !array->stream) {
+        struct stream *stream = stream_open(&array->place, cancelled);
+        if (!stream)
+            return fail_errno(err, "cannot open %s", array->name);
+        array_attach(array, stream);
+        stream_peek(stream, array->data_start);
+    }
+    if (array->is_plain || !array->is_fortran)
+        return true;
+    struct place place;
+    if (!spool_stream(spool, array->stream, &place, damage, err))
+        return false;
+    array->is_plain = true;
+    array->fd = spool->fd;
+    array->file_start = place.start;
+    array->file_size = place.size;
+    return true;
+}
+
+/* A large row gets its memory only once the stream has shown a fair part of it. */
+static bool stream_backs_claim(const struct array *array)
+{
+    for (size_t size = 2 * MIB; size < array->row_size / 8; size *= 2) {
+        stream_peek(array->stream, size);
+        if (array->stream->ahead.size < size)
+            return false;
+    }
+    return true;
+}
+
+uint64_t array_whole_rows(const struct array *array)
+{
+    if (!array->is_plain)
+        return stream_backs_claim(array) ? array->rows : 0;
+    const uint64_t size = array->file_size - min_u64(array->file_size, array->data_start);
+    if (size >= array->rows * array->row_size)
+        return array->rows;
+    /* In Fortran order each row reaches into the array's last stretch. */
+    const uint64_t before_last = array->rows * (array->row_size - array->item_size);
+    return !array->is_fortran   ? size / array->row_size
+           : size > before_last ? (size - before_last) / array->item_size
+                                : 0;
+}
+
+/* Steps to the next element in Fortran order, and returns its place in C order. */
+static size_t next_element(const struct shape *shape, uint64_t *index)
+{
+    for (size_t i = 1; i < shape->rank && ++index[i] == shape->dims[i]; i++)
+        index[i] = 0;
+    size_t place = 0;
+    for (size_t i = 1; i < shape->rank; i++)
+        place = place * shape->dims[i] + index[i];
+    return place;
+}
+
+/* The file holds a column for each element of a row. Short columns are read several at a time. */
+static bool read_transposed(const struct array *array, uint64_t first, size_t count, uint8_t *out)
+{
+    const size_t item = array->item_size;
+    const size_t columns = array->row_size / item;
+    const uint64_t stride = array->rows * item;
+    const size_t at_once = stride <= LONGEST_PASSED ? WINDOW_SIZE / stride : 1;
+    uint8_t *window = malloc((at_once - 1) * stride + count * item);
+    uint64_t index[MOST_RANK] = {0};
+    bool is_read = window != NULL;
+    for (size_t column = 0, place = 0; is_read && column < columns;
+         column++, place = next_element(&array->shape, index)) {
+        const size_t size = (min_u64(at_once, columns - column) - 1) * stride + count * item;
+        if (column % at_once == 0)
+            is_read = read_at(array->fd, window, size,
+                              array->file_start + array->data_start + column * stride +
+                                  first * item) == size;
+        if (is_read)
+            copy_strided(out + place * item, array->row_size, window + column % at_once * stride,
+                         item, count, item);
+    }
+    const int cause = errno;
+    free(window);
+    errno = cause;
+    return is_read;
+}
+
+bool array_read(const struct array *array, uint64_t first, size_t count, uint8_t *out)
+{
+    const size_t size = count * array->row_size;
+    if (array->is_fortran && size > 0)
+        return read_transposed(array, first, count, out);
+    return read_at(array->fd, out, size,
+                   array->file_start + array->data_start + first * array->row_size) == size;
+}
+
+void array_free(struct array *array)
+{
+    buffer_free(&array->parts);
+    free(array->type);
+    free(array->file);
+    stream_close(array->stream);
+    *array = (struct array){0};
+}

@@ -1,0 +1,358 @@
+/* Decides which arrays are paired, which split they belong to, and which lie beside the records. */
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "formats/arrays/known_schema.h"
+#include "formats/arrays/npy/assign_roles.h"
+#include "formats/arrays/schema/role_names.h"
+
+/* What one array's name says. */
+struct naming {
+    struct split_name split;
+    char alias[NAME_SIZE];
+    bool is_placed;
+};
+
+static bool can_hold_records(const struct column_reader *reader, const struct array *array)
+{
+    return part_count(array) > 0 && (array->shape.rank > 0 || !reader->has_names);
+}
+
+static bool is_stated_aside(const struct column_reader *reader, const struct array *array,
+                            const struct naming *naming)
+{
+    const struct buffer *list = &reader->dataset->options->expectations;
+    for (size_t i = 0; i < expectation_count(list); i++) {
+        const struct expectation *expected = expectation_at(list, i);
+        if (expected->is_beside_records && (strcmp(expected->name, array->name) == 0 ||
+                                            strcmp(expected->name, naming->alias) == 0))
+            return true;
+    }
+    return false;
+}
+
+/* `val` and `std_dev` name no split, unless another array is their twin. */
+static bool is_surely_split(const struct column_reader *reader, const struct naming *namings,
+                            size_t index)
+{
+    const struct naming *own = &namings[index];
+    if (own->alias[0] &&
+        (text_starts_with(own->split.text, "train") || text_starts_with(own->split.text, "test")))
+        return true;
+    for (size_t i = 0; i < array_count(reader); i++) {
+        if (strcmp(namings[i].alias, own->alias) == 0 &&
+            strcmp(namings[i].split.text, own->split.text) != 0)
+            return true;
+    }
+    return false;
+}
+
+static void read_names(const struct column_reader *reader, struct naming *namings)
+{
+    for (size_t i = 0; i < array_count(reader); i++)
+        namings[i].split = split_in_name(array_at(reader, i)->name, namings[i].alias);
+    for (size_t i = 0; i < array_count(reader); i++) {
+        struct naming *naming = &namings[i];
+        if (!reader->has_names) {
+            naming->split = (struct split_name){""};
+            strip_numbering(naming->alias);
+            if (array_at(reader, i)->part[0])
+                copy_name(naming->alias, array_at(reader, i)->part);
+        } else if (naming->split.text[0] && !is_surely_split(reader, namings, i)) {
+            naming->split = (struct split_name){""};
+            copy_name(naming->alias, array_at(reader, i)->name);
+        }
+    }
+    for (size_t i = 0; i < array_count(reader); i++) {
+        char *alias = namings[i].alias;
+        if (!alias[0])
+            copy_name(alias, role_name(ROLE_DATA));
+        if (strcmp(alias, "set_x") == 0 || strcmp(alias, "set_y") == 0)
+            copy_name(alias, alias + strlen("set_"));
+    }
+}
+
+static struct bank *add_bank(struct column_reader *reader, struct split_name split, bool is_aside)
+{
+    struct bank *bank = buffer_extend(&reader->banks, sizeof *bank);
+    if (bank)
+        *bank = (struct bank){.split = split.text[0] ? split : reader->split, .is_aside = is_aside};
+    return bank;
+}
+
+static bool has_memory(const struct bank *bank)
+{
+    return !bank->arrays.failed && !bank->strands.failed && !bank->schema.fields.failed;
+}
+
+/* Whether the array must have as many rows as the records do. */
+static bool is_bound(const struct column_reader *reader, const struct bank *all, size_t index)
+{
+    bool bound = array_at(reader, index)->is_paired;
+    for (size_t i = 0; i < field_count(&all->schema); i++) {
+        const struct field *field = field_at(&all->schema, i);
+        bound |= strand_at(all, i)->array == index &&
+                 (field->role != ROLE_PLAIN || name_suggests_self_play(field->alias) ||
+                  field_expectation(field, reader->dataset->options)->name[0]);
+    }
+    return bound;
+}
+
+static double bytes_with_count(const struct column_reader *reader, const struct bank *all,
+                               uint64_t rows, const struct array *apart)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < bank_size(all); i++) {
+        const struct array *array = array_at(reader, bank_index(all, i));
+        bytes += array != apart && array->rows == rows ? (double)(rows * array->row_size) : 0;
+    }
+    return bytes;
+}
+
+/* The array that says how many records there are: a bound one, or else one whose count the most
+ * bytes share. Labels do so only if some other array agrees with them. */
+static const struct array *find_leader(const struct column_reader *reader, const struct bank *all)
+{
+    const size_t data = schema_find_role(&all->schema, ROLE_DATA);
+    const size_t label = schema_find_role(&all->schema, ROLE_LABEL);
+    const struct array *labels =
+        label == NO_FIELD ? NULL : array_at(reader, strand_at(all, label)->array);
+    const struct array *leader = labels;
+    double most = -1;
+    if (data != NO_FIELD)
+        return array_at(reader, strand_at(all, data)->array);
+    if (labels &&
+        (part_count(labels) > 1 || bytes_with_count(reader, all, labels->rows, labels) > 0))
+        return labels;
+    for (size_t i = 0; i < bank_size(all); i++) {
+        const struct array *array = array_at(reader, bank_index(all, i));
+        if (array == labels)
+            continue;
+        if (is_bound(reader, all, bank_index(all, i)))
+            return array;
+        const double bytes = bytes_with_count(reader, all, array->rows, NULL);
+        leader = bytes > most ? array : leader;
+        most = bytes > most ? bytes : most;
+    }
+    return leader;
+}
+
+/* Its length is that of the records only by chance. */
+static bool is_lookup_table(const char *name)
+{
+    const bool is_about_classes = strcasestr(name, "class") || strcasestr(name, "label") ||
+                                  strcasestr(name, "target") || strcasestr(name, "feature");
+    return strcasecmp(name, "classes") == 0 || strcasecmp(name, "mean") == 0 ||
+           strcasecmp(name, "std") == 0 || (is_about_classes && text_ends_with(name, "names")) ||
+           strcasecmp(name, "class_weight") == 0 || strcasecmp(name, "class_weights") == 0 ||
+           strcasecmp(name, "class_counts") == 0;
+}
+
+/* Its columns may stand for the records too, as in a matrix of distances. Dropping or moving rows
+ * alone would then spoil it. */
+static void remark_if_square(struct column_reader *reader, const struct array *array)
+{
+    if (array->shape.rank == 2 && array->rows > 1 && array->shape.dims[1] == array->rows &&
+        reader->dataset->purpose != PURPOSE_CHECK)
+        remark(&reader->base.remarks, REMARK_IF_ALTERED, RULE_COUNT, NULL,
+               "\"%s\" is a square table with as many rows as there are records, so it is unclear "
+               "whether each row "
+               "belongs to a record. If it does, pass --expect %s:per-record=yes; to keep the "
+               "table whole, pass --expect %s:per-record=no",
+               array->name, array->name, array->name);
+}
+
+static void note_guessed_arrays(struct column_reader *reader, const struct bank *all,
+                                const struct bank *bank)
+{
+    const size_t most_named = 8;
+    struct buffer names = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < bank_size(bank); i++) {
+        if (!is_bound(reader, all, bank_index(bank, i)) && count++ < most_named)
+            buffer_printf(&names, "%s%s", names.size ? ", " : "",
+                          array_at(reader, bank_index(bank, i))->name);
+    }
+    if (count > 0 && bank_size(bank) > 1 && reader->dataset->purpose != PURPOSE_CHECK)
+        remark_note(&reader->base.remarks,
+                    "These arrays were taken as per-record because of their length, so a dropped "
+                    "record takes its row of each: %s%s. "
+                    "--expect NAME:per-record=no keeps one whole.",
+                    buffer_text(&names), count > most_named ? ", ..." : "");
+    buffer_free(&names);
+}
+
+/* Moves the fields of the arrays that go with the leader from `all` into a bank of records. */
+static bool pair_with(struct column_reader *reader, const struct bank *all,
+                      const struct array *leader, struct naming *namings, struct error *err)
+{
+    struct bank *bank = add_bank(reader, all->split, false);
+    if (!bank)
+        return fail_memory(err);
+    bank->rows = leader->rows;
+    for (size_t i = 0; i < bank_size(all); i++) {
+        const size_t index = bank_index(all, i);
+        const struct array *array = array_at(reader, index);
+        if (array != leader && (array->rows != leader->rows || is_lookup_table(array->name)) &&
+            !is_bound(reader, all, index))
+            continue;
+        if (!is_bound(reader, all, index) && bytes_with_count(reader, all, array->rows, array) > 0)
+            remark_if_square(reader, array);
+        if (array->rows != leader->rows)
+            remark_whole(&reader->base.remarks, RULE_COUNT_MISMATCH,
+                         "\"%s\" has %s records, and \"%s\" has %s", leader->name,
+                         grouped(leader->rows).text, array->name, grouped(array->rows).text);
+        bank->rows = min_u64(bank->rows, array->rows);
+        namings[index].is_placed = true;
+        buffer_append(&bank->arrays, &index, sizeof index);
+    }
+    for (size_t i = 0; i < field_count(&all->schema); i++) {
+        if (!namings[strand_at(all, i)->array].is_placed)
+            continue;
+        buffer_append(&bank->schema.fields, field_at(&all->schema, i), sizeof(struct field));
+        buffer_append(&bank->strands, strand_at(all, i), sizeof(struct strand));
+    }
+    note_guessed_arrays(reader, all, bank);
+    return (has_memory(bank) || fail_memory(err)) &&
+           (field_count(&bank->schema) <= MOST_FIELDS ||
+            fail(err, "its records have more than %d arrays and fields", MOST_FIELDS)) &&
+           cast_by_values(reader, bank, err);
+}
+
+/* Where other arrays name splits, those that name none hold records only if their names say so. */
+static bool form_split(struct column_reader *reader, struct naming *namings,
+                       struct split_name split, bool has_splits, struct error *err)
+{
+    struct bank all = {.split = split.text[0] ? split : reader->split};
+    for (size_t i = 0; i < array_count(reader); i++) {
+        const struct array *array = array_at(reader, i);
+        if (can_hold_records(reader, array) && strcmp(namings[i].split.text, split.text) == 0 &&
+            !is_stated_aside(reader, array, &namings[i]))
+            add_strands(&all, array, i, namings[i].alias);
+    }
+    const bool is_leftover = has_splits && !split.text[0];
+
+    bool going =
+        (has_memory(&all) || fail_memory(err)) && cast_by_names(reader, &all, is_leftover, err);
+    const struct array *leader = going ? find_leader(reader, &all) : NULL;
+    if (leader && (!is_leftover || schema_find_role(&all.schema, ROLE_DATA) != NO_FIELD))
+        going = pair_with(reader, &all, leader, namings, err);
+    bank_free(&all);
+    return going;
+}
+
+static bool form_aside(struct column_reader *reader, size_t index, const struct naming *naming,
+                       struct error *err)
+{
+    const struct array *array = array_at(reader, index);
+    struct bank *bank = add_bank(reader, naming->split, true);
+    if (!bank)
+        return fail_memory(err);
+    bank->rows = array->rows;
+    /* Scalars are settings, where infinity is as good as any number. */
+    if (can_hold_records(reader, array) ||
+        field_expectation_named(array->name, reader->dataset->options))
+        add_strands(bank, array, index, naming->alias);
+    else
+        buffer_append(&bank->arrays, &index, sizeof index);
+    schema_settle(&bank->schema, reader->dataset->options);
+    return has_memory(bank) || fail_memory(err);
+}
+
+/* The first dimension always counts records, which is wrong for a file that is one sample. */
+static void remark_on_lone_sample(struct column_reader *reader)
+{
+    for (size_t i = 0; reader->has_names && i < array_count(reader); i++) {
+        const struct array *array = array_at(reader, i);
+        if (array->shape.rank == 0 && label_hint(array->name) == CLEAR_LABEL &&
+            !options_deny_label(reader->dataset->options))
+            remark(&reader->base.remarks,
+                   reader->dataset->purpose == PURPOSE_CHECK ? REMARK_ECHO : REMARK_WHOLE,
+                   reader->dataset->purpose == PURPOSE_CHECK ? RULE_UNCHECKED : RULE_COUNT_MISMATCH,
+                   NULL,
+                   "\"%s\" is one number, so the file seems to be one sample, and not rows of "
+                   "them; stack the samples, or pass --label none",
+                   array->name);
+    }
+}
+
+static void note_asides(struct column_reader *reader, const struct naming *namings)
+{
+    const size_t most_named = 8;
+    struct buffer names = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < array_count(reader); i++) {
+        if (!namings[i].is_placed && count++ < most_named)
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", array_at(reader, i)->name);
+    }
+    if (count > 0 && reader->dataset->purpose == PURPOSE_SHARDS)
+        remark_note(&reader->base.remarks,
+                    "The shards leave out what has no row for each record: %s%s.",
+                    buffer_text(&names), count > most_named ? ", ..." : "");
+    buffer_free(&names);
+}
+
+bool form_banks(struct column_reader *reader, struct error *err)
+{
+    const size_t count = array_count(reader);
+    struct naming *namings = calloc(count + 1, sizeof *namings);
+    if (!namings)
+        return fail_memory(err);
+    read_names(reader, namings);
+    bool has_splits = false;
+    for (size_t i = 0; i < count; i++)
+        has_splits |= namings[i].split.text[0] && can_hold_records(reader, array_at(reader, i));
+
+    bool going = true;
+    for (size_t i = 0; going && i < count; i++) {
+        size_t first = 0;
+        while (strcmp(namings[first].split.text, namings[i].split.text) != 0)
+            first++;
+        going = first < i || form_split(reader, namings, namings[i].split, has_splits, err);
+    }
+    for (size_t i = 0; going && i < count; i++)
+        going = namings[i].is_placed || form_aside(reader, i, &namings[i], err);
+    note_asides(reader, namings);
+    remark_on_lone_sample(reader);
+    free(namings);
+    return going;
+}
+
+/* Of the members that could not be read, the first speaks for the file. */
+static void take_remark_as_damage(struct buffer *remarks, struct damage *damage)
+{
+    damage_set(damage, remark_at(remarks, 0)->rule, 0, "%s", remark_at(remarks, 0)->message);
+    remarks_free(remarks);
+}
+
+bool form_domain_bank(struct column_reader *reader, const struct domain *domain,
+                      struct damage *damage, struct error *err)
+{
+    if (remark_count(&reader->base.remarks) > 0) {
+        take_remark_as_damage(&reader->base.remarks, damage);
+        return true;
+    }
+    struct bank *bank = add_bank(reader, reader->split, false);
+    for (size_t i = 0; bank && i < array_count(reader); i++) {
+        const struct array *array = array_at(reader, i), *first = array_at(reader, 0);
+        if (!can_hold_records(reader, array))
+            damage_set(damage, RULE_SCHEMA_MISMATCH, 0, "\"%s\" is no array of rows", array->name);
+        else if (array->rows != first->rows && !damage->records)
+            damage_set(damage, RULE_COUNT_MISMATCH, 0, "\"%s\" has %s records, and \"%s\" has %s",
+                       first->name, grouped(first->rows).text, array->name,
+                       grouped(array->rows).text);
+        bank->rows = first->rows;
+        add_strands(bank, array, i, array->name);
+    }
+    if (!bank || !has_memory(bank))
+        return fail_memory(err);
+    struct error problem;
+    if (!damage->records && !domain->fits(&bank->schema, &problem))
+        damage_set(damage, RULE_SCHEMA_MISMATCH, 0,
+                   "%s, so this is not %s data; --format npz checks it as plain arrays",
+                   problem.message, domain->name);
+    bank->schema.domain = domain;
+    schema_settle(&bank->schema, reader->dataset->options);
+    return true;
+}

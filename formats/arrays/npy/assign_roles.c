@@ -1,0 +1,275 @@
+#include "formats/arrays/npy/assign_roles.h"
+
+#include <errno.h>
+
+#include "formats/arrays/schema/role_names.h"
+
+#define LARGEST_SAMPLE MIB
+
+enum {
+    SAMPLED_ROWS = 1024,
+    QMNIST_COLUMNS = 8,
+};
+
+static bool is_whole_numbers(const struct field *field)
+{
+    return field->form == FORM_DENSE && !dtype_is_float(field->dtype) &&
+           shape_elements(&field->shape) == 1;
+}
+
+/* x_train stands for x_test too. */
+static const char *without_split(const struct schema *schema, const char *choice,
+                                 char rest[NAME_SIZE])
+{
+    return choice && schema_find(schema, choice) == NO_FIELD &&
+                   split_in_name(choice, rest).text[0] && rest[0]
+               ? rest
+               : choice;
+}
+
+static uint64_t rows_of(const struct column_reader *reader, const struct bank *bank, size_t field)
+{
+    return array_at(reader, strand_at(bank, field)->array)->rows;
+}
+
+static bool choose_label(const struct column_reader *reader, const struct bank *bank,
+                         bool leftovers, size_t *label, struct error *err)
+{
+    const struct schema *schema = &bank->schema;
+    const size_t count = field_count(schema);
+    struct array_options options = *reader->dataset->options;
+    char rest[NAME_SIZE];
+    options.label = (char *)without_split(schema, options.label, rest);
+    if (!schema_choose_label(schema, &options, bank->split.text, label, err) && !leftovers)
+        return false;
+    if (options.label)
+        return true;
+    /* Beside x and y, "labels" may be a short list of names. */
+    for (size_t i = 0; *label != NO_FIELD && i < count; i++) {
+        if (label_hint(field_at(schema, i)->alias) &&
+            rows_of(reader, bank, i) > rows_of(reader, bank, *label))
+            *label = i;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (array_at(reader, strand_at(bank, i)->array)->is_label &&
+            (*label == NO_FIELD || strand_at(bank, *label)->array != strand_at(bank, i)->array))
+            *label = i;
+    }
+    /* Unnamed arrays, as from savez(images, labels); and a lone list that the options are about. */
+    const bool is_unnamed_pair = count == 2 && strcmp(field_at(schema, 1)->name, "arr_1") == 0 &&
+                                 field_at(schema, 0)->shape.rank > 0;
+    const bool is_lone_list = count == 1 && !leftovers && (options.classes || options.class_names);
+    if (*label == NO_FIELD && (is_unnamed_pair || is_lone_list) &&
+        is_whole_numbers(field_at(schema, count - 1)))
+        *label = count - 1;
+    return true;
+}
+
+static void cast_first(struct schema *schema, enum role role,
+                       bool (*is_suggested)(const char *name))
+{
+    for (size_t i = 0; i < field_count(schema) && schema_find_role(schema, role) == NO_FIELD; i++) {
+        struct field *field = field_at(schema, i);
+        if (field->role == ROLE_PLAIN && field->form == FORM_DENSE && is_suggested(field->alias))
+            field->role = role;
+    }
+}
+
+/* The one field that has no role is the data, beside labels or by itself. */
+static void cast_remaining(const struct column_reader *reader, struct schema *schema)
+{
+    struct field *remaining = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < field_count(schema); i++) {
+        if (field_at(schema, i)->role == ROLE_PLAIN && field_at(schema, i)->form == FORM_DENSE) {
+            remaining = field_at(schema, i);
+            count++;
+        }
+    }
+    const bool is_wanted =
+        !reader->has_names || field_count(schema) > 1 || reader->dataset->options->has_shape;
+    if (count == 1 && is_wanted && schema_find_role(schema, ROLE_DATA) == NO_FIELD)
+        remaining->role = ROLE_DATA;
+}
+
+bool cast_by_names(const struct column_reader *reader, struct bank *bank, bool leftovers,
+                   struct error *err)
+{
+    struct schema *schema = &bank->schema;
+    char rest[NAME_SIZE];
+    const char *id = without_split(schema, reader->dataset->options->id, rest);
+    size_t index = NO_FIELD;
+    if (field_count(schema) == 0)
+        return true;
+    if (!choose_label(reader, bank, leftovers, &index, err))
+        return false;
+    if (index != NO_FIELD)
+        field_at(schema, index)->role = ROLE_LABEL;
+    if (id && !schema_choose(schema, "id", id, &index, err) && !leftovers)
+        return false;
+    if (id && index != NO_FIELD)
+        field_at(schema, index)->role = ROLE_ID;
+    cast_first(schema, ROLE_DATA, name_suggests_data);
+    if (!leftovers && schema_find_role(schema, ROLE_LABEL) != NO_FIELD)
+        cast_remaining(reader, schema);
+    return true;
+}
+
+/* Reads the field's first values into the arena, or none if they cannot be read. */
+static bool take_sample(struct column_reader *reader, const struct strand *strand,
+                        const struct field *field, struct arena *arena, struct numbers *sample,
+                        struct error *err)
+{
+    struct array *array = array_at(reader, strand->array);
+    struct damage damage = {0};
+    if (!array_prepare(array, &reader->spool, reader->dataset->cancelled, &damage, err))
+        return false;
+    if (damage.records)
+        remark_whole(&reader->base.remarks, damage.rule, "%s: %s", array->name, damage.message);
+    size_t count = min_u64(array->rows, min_u64(SAMPLED_ROWS, LARGEST_SAMPLE / array->row_size));
+    uint8_t *rows = arena_allocate(arena, count * array->row_size);
+    if (rows && array->is_plain) {
+        count = min_u64(count, array_whole_rows(array));
+        count = array_read(array, 0, count, rows) ? count : 0;
+    } else if (rows) {
+        const struct buffer *ahead = &array->stream->ahead;
+        stream_peek(array->stream, array->data_start + count * array->row_size);
+        count = min_u64(count,
+                        (ahead->size - min_u64(ahead->size, array->data_start)) / array->row_size);
+        if (count > 0)
+            memcpy(rows, ahead->data + array->data_start, count * array->row_size);
+    }
+    struct column column = {0};
+    if (!rows || !decode_strand(array, strand, field, rows, count, arena, &column))
+        return fail_memory(err);
+    *sample = (struct numbers){field->dtype, column.values, count * shape_elements(&field->shape)};
+    return true;
+}
+
+static bool covers(const struct field *mask, const struct schema *schema)
+{
+    const size_t data = schema_find_role(schema, ROLE_DATA);
+    const struct geometry own = shape_geometry(&mask->shape);
+    const struct geometry image =
+        data == NO_FIELD ? (struct geometry){0} : shape_geometry(&field_at(schema, data)->shape);
+    return image.is_picture && own.height == image.height && own.width == image.width;
+}
+
+static bool cast_answers(struct column_reader *reader, struct bank *bank, size_t index,
+                         struct error *err)
+{
+    struct field *field = field_at(&bank->schema, index);
+    struct strand *strand = (struct strand *)strand_at(bank, index);
+    const struct array *array = array_at(reader, strand->array);
+    if (field->form != FORM_DENSE)
+        return true;
+    if (field_size(field) == 0) {
+        field->role = ROLE_TARGET;
+        return true;
+    }
+    /* QMNIST's class is the first of eight columns. */
+    if (array->is_label && part_at(array, 0)->is_big_endian && field->dtype == DTYPE_I32 &&
+        shape_equal(&field->shape, &(struct shape){1, {QMNIST_COLUMNS}})) {
+        strand->takes_first = true;
+        field->shape = (struct shape){0};
+    }
+    struct arena arena = {0};
+    struct numbers sample;
+    const bool sampled = take_sample(reader, strand, field, &arena, &sample, err);
+    /* A file that is there to hold labels is believed sooner than an array called y. */
+    struct field named = *field;
+    if (array->is_label || reader->dataset->options->label)
+        copy_name(named.alias, role_name(ROLE_LABEL));
+    if (sampled)
+        field->role = role_of_answers(&named, sample, reader->dataset->options);
+    arena_free(&arena);
+    if (field->role == ROLE_MASK && !covers(field, &bank->schema) &&
+        !name_suggests_mask(field->alias) && !reader->dataset->options->classes)
+        field->role = ROLE_TARGET;
+    if (field->role == ROLE_MASK && field->shape.rank == 1)
+        copy_name(field->title, role_name(ROLE_LABEL)); /* A class for each token. */
+    if (field->role == ROLE_LABEL && shape_elements(&field->shape) > 1)
+        field->classes = shape_elements(&field->shape);
+    return sampled;
+}
+
+/* A mask of legal moves or of attention has this name too, but it covers no picture. */
+static void cast_mask(struct schema *schema, const struct array_options *options)
+{
+    const size_t data = schema_find_role(schema, ROLE_DATA);
+    if (data == NO_FIELD || field_at(schema, data)->shape.rank < 2 || options_deny_label(options))
+        return;
+    for (size_t i = 0; i < field_count(schema) && schema_find_role(schema, ROLE_MASK) == NO_FIELD;
+         i++) {
+        struct field *field = field_at(schema, i);
+        const struct geometry geometry = shape_geometry(&field->shape);
+        const bool is_plainly_one = field_is_picture(field_at(schema, data)) &&
+                                    geometry.is_picture && geometry.channels == 1 &&
+                                    !dtype_is_float(field->dtype);
+        if (field->role == ROLE_PLAIN && name_suggests_mask(field->alias) &&
+            (is_plainly_one || (options->classes && field->shape.rank >= 2)))
+            field->role = ROLE_MASK;
+    }
+}
+
+static void note_lack_of_labels(struct column_reader *reader, const struct bank *bank)
+{
+    const struct array_options *options = reader->dataset->options;
+    bool may_hold_them = false;
+    for (size_t i = 0; i < field_count(&bank->schema); i++) {
+        const struct field *field = field_at(&bank->schema, i);
+        if (field_is_answer(field) || name_suggests_self_play(field->alias))
+            return;
+        may_hold_them |= field->role == ROLE_PLAIN && is_whole_numbers(field);
+    }
+    if (may_hold_them && !options->label && !options->classes &&
+        expectation_count(&options->expectations) == 0)
+        remark_note(&reader->base.remarks,
+                    "No array is named like labels, so none was checked as such; --label NAME says "
+                    "which is, and --label none that none is.");
+}
+
+static void remark_on_unchecked(struct column_reader *reader, const struct bank *bank)
+{
+    const uint64_t packed_position = 32;
+    for (size_t i = 0; i < field_count(&bank->schema); i++) {
+        const struct field *field = field_at(&bank->schema, i);
+        const struct strand *strand = strand_at(bank, i);
+        const struct item_part *part = part_at(array_at(reader, strand->array), strand->part);
+        if (part->kind == PART_OPAQUE)
+            remark_whole(&reader->base.remarks, RULE_UNCHECKED,
+                         "\"%s\" holds opaque bytes, not numbers of a known type", field->name);
+        if (part->size == packed_position &&
+            (strcmp(part->name, "hcp") == 0 || strcmp(part->name, "sfen") == 0))
+            remark_whole(&reader->base.remarks, RULE_UNCHECKED,
+                         "\"%s\" looks like shogi positions; write them with tofile() instead of "
+                         "save() to have them checked as such",
+                         field->name);
+    }
+}
+
+/* Aliases become titles, so no two may be equal. */
+static void keep_titles_apart(struct schema *schema)
+{
+    for (size_t i = 0; i < field_count(schema); i++) {
+        for (size_t j = 0; j < i; j++) {
+            if (strcmp(field_at(schema, i)->alias, field_at(schema, j)->alias) == 0)
+                copy_name(field_at(schema, i)->alias, field_at(schema, i)->name);
+        }
+    }
+}
+
+bool cast_by_values(struct column_reader *reader, struct bank *bank, struct error *err)
+{
+    const size_t label = schema_find_role(&bank->schema, ROLE_LABEL);
+    if (label != NO_FIELD || field_count(&bank->schema) == 1)
+        cast_remaining(reader, &bank->schema);
+    if (label != NO_FIELD && !cast_answers(reader, bank, label, err))
+        return false;
+    cast_mask(&bank->schema, reader->dataset->options);
+    remark_on_unchecked(reader, bank);
+    note_lack_of_labels(reader, bank);
+    keep_titles_apart(&bank->schema);
+    schema_settle(&bank->schema, reader->dataset->options);
+    return true;
+}

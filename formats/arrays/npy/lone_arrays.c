@@ -1,0 +1,147 @@
+#include "formats/arrays/npy/lone_arrays.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/arrays/npy/columns.h"
+#include "formats/arrays/npy/npy_header.h"
+#include "formats/detect.h"
+
+static void name_after_file(const struct column_reader *reader, struct array *array,
+                            const char *path)
+{
+    const char *name = path_last_part(path);
+    const struct codec *codec = codec_of_name(name);
+    char stem[NAME_MAX + 1];
+    snprintf(stem, sizeof stem, "%.*s",
+             (int)(strlen(name) - (codec ? strlen(codec->extension) : 0)), name);
+    if (text_ends_with(stem, ".npy"))
+        stem[strlen(stem) - strlen(".npy")] = '\0';
+    copy_name(array->name, *stem && strcmp(stem, "-") != 0 ? stem : role_name(ROLE_DATA));
+    struct pair_key key;
+    if (reader->base.format->layout.pair(name, reader->dataset, &key) && !key.is_vague)
+        copy_name(array->part, key.part);
+}
+
+static bool peek_header(struct stream *stream, bool is_npy, struct array *array,
+                        struct damage *damage)
+{
+    array->ends_file = true;
+    return is_npy ? npy_peek(stream, array, damage) : idx_peek(stream, array, damage);
+}
+
+/* Records without their labels are of no use, so a companion's fault fails the dataset. */
+static bool add_companion(struct column_reader *reader, const struct companion *companion,
+                          struct error *err)
+{
+    struct stream *stream = stream_open(&companion->place, reader->dataset->cancelled);
+    struct array array = {.file = strdup(companion->name)};
+    struct damage damage;
+    if (!stream)
+        describe_read_failure(&damage, errno, 0);
+    bool going =
+        stream || !is_our_failure(errno) || fail_errno(err, "cannot open %s", companion->name);
+    name_after_file(reader, &array, companion->name);
+    array.is_label = companion->is_labels_file;
+    array.is_paired = array.is_label || array.part[0];
+    if (stream) {
+        const struct glimpse glimpse = detect_glimpse(
+            stream, &(struct detection){companion->name, .compute = &(struct compute){0}},
+            FIRST_LOOK);
+        const bool is_npy = starts_npy(glimpse.head, glimpse.size) ||
+                            strcasestr(path_last_part(companion->name), ".npy");
+        array_attach(&array, stream);
+        array.is_label |= !is_npy;
+        array.parts.failed = !array.file;
+        if (peek_header(stream, is_npy, &array, &damage))
+            return columns_add(reader, &array, err);
+    }
+    remark_whole(&reader->base.remarks, damage.rule, "%s: %s", companion->name, damage.message);
+    array_free(&array);
+    return going;
+}
+
+static void note_solitude(struct column_reader *reader, const struct opening *opening,
+                          const struct array *array, bool is_npy)
+{
+    const char *name = path_last_part(opening->name);
+    const uint64_t *dims = array->shape.dims;
+    const uint64_t narrowest_image = 8;
+    if (reader->dataset->options->label)
+        return;
+    if (!is_npy && !array->is_label)
+        remark_note(&reader->base.remarks,
+                    "No labels were found beside %s; --labels-file FILE names them.", name);
+    else if ((array->is_label || array->part[0]) && reader->dataset->purpose == PURPOSE_COPY)
+        remark_note(&reader->base.remarks,
+                    "%s is cleaned by itself. If another file goes with it row by row, give both, "
+                    "or they no longer line up.",
+                    name);
+    if (name != opening->name && array->shape.rank == 3 && dims[2] == 3 &&
+        min_u64(dims[0], dims[1]) >= narrowest_image)
+        remark_note(
+            &reader->base.remarks,
+            "The first dimension of each file counts records. If a file is one image, these are "
+            "its rows; stack the images into one array before cleaning or converting.");
+}
+
+static bool list(struct column_reader *reader, const struct opening *opening, struct damage *damage,
+                 struct error *err)
+{
+    const size_t companions = BUFFER_COUNT(opening->companions, struct companion);
+    const bool is_npy = opening->format == &npy_format;
+    struct array array = {0};
+    name_after_file(reader, &array, opening->name);
+    array.is_paired = array.part[0] || companions <= 1;
+    if (!peek_header(opening->stream, is_npy, &array, damage)) {
+        array_free(&array);
+        return true;
+    }
+    array.is_label =
+        !is_npy && companions == 0 && (array.shape.rank == 1 || strcmp(array.part, "labels") == 0);
+    bool going = columns_add(reader, &array, err);
+    if (going)
+        array_attach(array_at(reader, 0), opening->stream);
+    for (size_t i = 0; going && i < companions; i++)
+        going = add_companion(reader, &BUFFER_ITEMS(opening->companions, struct companion)[i], err);
+    if (going && companions == 0)
+        note_solitude(reader, opening, &array, is_npy);
+    return going;
+}
+
+bool open_lone_arrays(const struct opening *opening, struct reader **reader, struct damage *damage,
+                      struct error *err)
+{
+    return columns_open(opening, list, reader, damage, err);
+}
+
+static bool emit(struct column_writer *writer, struct error *err)
+{
+    struct outlet *outlet = writer->outlet;
+    bool going = true;
+    for (const struct kept_array *kept = writer->arrays;
+         going && kept < writer->arrays + writer->count; kept++) {
+        const struct array *array = &kept->array;
+        const bool is_idx = strlen(array->type) == 1;
+        struct buffer header = {0};
+        if (is_idx)
+            idx_print_header(array, &header);
+        else
+            npy_print_header(array, &header);
+        going = (!header.failed || fail_memory(err)) &&
+                (!is_idx || array->shape.dims[0] <= UINT32_MAX ||
+                 fail(err, "%s: IDX cannot count so many records", writer->name)) &&
+                outlet->begin(outlet, array->file ? array->file : writer->name, true, err) &&
+                outlet->write(outlet, header.data, header.size, err) &&
+                pour_rows(writer, kept, write_to_outlet, outlet, err);
+        buffer_free(&header);
+    }
+    return going;
+}
+
+struct writer *open_lone_array_writer(struct outlet *outlet)
+{
+    return column_writer_open(outlet, emit);
+}

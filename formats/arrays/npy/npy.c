@@ -1,0 +1,91 @@
+/* NumPy's .npy. */
+#include <stdio.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "formats/arrays/npy/columns.h"
+#include "formats/arrays/npy/lone_arrays.h"
+#include "formats/arrays/npy/npy_header.h"
+#include "formats/arrays/schema/role_names.h"
+
+#define SEPARATORS "_-. "
+
+enum {
+    VAGUE_RANK = 2,
+    LABEL_RANK = 3,
+};
+
+static enum match recognise(const struct glimpse *glimpse)
+{
+    return starts_npy(glimpse->head, glimpse->size) ? MATCH_SURE : MATCH_NONE;
+}
+
+/* Returns -1 for a word that names no part of a record. */
+static int rank_of(const char *word, const struct array_options *options)
+{
+    if (name_suggests_data(word))
+        return 0;
+    if (label_hint(word) || name_suggests_mask(word) ||
+        (options->label && strcmp(word, options->label) == 0))
+        return LABEL_RANK;
+    return name_suggests_self_play(word) || field_expectation_named(word, options) ? 1 : -1;
+}
+
+/* In image_labels and x_data, the word that tells the file from its partner is not the first. */
+static int weight_of(const char *word, int rank)
+{
+    return rank < 0 ? -1 : rank == LABEL_RANK ? 2 : strcasecmp(word, "x") == 0;
+}
+
+/* x_train.npy goes with y_train.npy, and state_7.npy with policy_7.npy. */
+static bool pair(const char *name, const struct dataset *dataset, struct pair_key *key)
+{
+    const char *extension = strcasestr(name, ".npy");
+    if (!extension || (extension[strlen(".npy")] && !codec_of_name(extension)))
+        return false;
+    char stem[NAME_SIZE];
+    char rest[NAME_SIZE];
+    snprintf(stem, sizeof stem, "%.*s", (int)(extension - name), name);
+    const struct split_name split = split_in_name(stem, rest);
+    int best = -1;
+    for (const char *word = rest; *word; word += strcspn(word, SEPARATORS), word += *word != '\0') {
+        /* --expect may name several words at once. */
+        char part[NAME_SIZE];
+        snprintf(part, sizeof part, "%s", word);
+        strip_numbering(part);
+        const bool is_expected = field_expectation_named(part, dataset->options) != NULL;
+        part[is_expected ? strlen(part) : strcspn(part, SEPARATORS)] = '\0';
+        strip_numbering(part);
+        const int rank = rank_of(part, dataset->options);
+        if (rank < 0 || (!is_expected && weight_of(part, rank) < best))
+            continue;
+        best = weight_of(part, rank);
+        *key = (struct pair_key){.rank = rank, .is_label = rank == LABEL_RANK};
+        snprintf(key->part, sizeof key->part, "%s", part);
+        snprintf(key->key, sizeof key->key, "%.20s/%.*s/%.100s", split.text, (int)(word - rest),
+                 rest, word + strlen(part));
+        if (is_expected)
+            break;
+    }
+    if (best >= 0)
+        return true;
+    *key = (struct pair_key){.rank = VAGUE_RANK, .is_vague = true};
+    snprintf(key->part, sizeof key->part, "%s", rest);
+    strip_numbering(key->part);
+    snprintf(key->key, sizeof key->key, "%.20s//%.100s", split.text, rest + strlen(key->part));
+    return true;
+}
+
+const struct format npy_format = {
+    .name = "npy",
+    .summary = "one NumPy array, or several that are paired by name",
+    .extensions = (const char *const[]){".npy", NULL},
+    .family = &array_family,
+    .probe = recognise,
+    .layout = {.pair = pair},
+    .open = open_lone_arrays,
+    .records = &stored_array_record_ops,
+    .write = &(const struct write_ops){.open_writer = open_lone_array_writer},
+    .detail =
+        &(const struct array_format){.kin = "npy", .is_preallocated = true, .pack = pack_rows},
+};

@@ -1,0 +1,20 @@
+/* The header of NumPy's .npy, which is a Python literal. */
+#ifndef FORMATS_ARRAYS_NPY_NPY_HEADER_H
+#define FORMATS_ARRAYS_NPY_NPY_HEADER_H
+
+#include "formats/arrays/npy/array.h"
+
+#define NPY_MAGIC "\x93NUMPY"
+
+bool starts_npy(const uint8_t *bytes, size_t size);
+
+/* Fills an array's shape, type, parts and measures, or fails with `damage`. Free it either way.
+ * A lack of memory sticks in its `parts`. */
+bool npy_parse(const uint8_t *bytes, size_t size, struct array *array, struct damage *damage);
+/* The same for the start of a stream, which it only peeks at. */
+bool npy_peek(struct stream *stream, struct array *array, struct damage *damage);
+
+/* Appends the header for such an array in C order. */
+void npy_print_header(const struct array *array, struct buffer *out);
+
+#endif

@@ -1,0 +1,179 @@
+/* NumPy's .npz: a zip of .npy files. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "formats/arrays/npy/columns.h"
+#include "formats/arrays/npy/npy_header.h"
+#include "formats/arrays/npy/writer.h"
+#include "formats/arrays/schema/role_names.h"
+#include "formats/io/archives/archive.h"
+
+enum {
+    /* Others are opened again when their turn comes. */
+    MOST_KEPT_OPEN = 16,
+    LOCAL_NAME_LENGTH = 26,
+    LOCAL_NAME = 30,
+};
+
+/* A .zip of .npy files is an archive, whose members may be paired or not. */
+static bool may_be_npz(const struct glimpse *glimpse)
+{
+    return archive_kind_of(glimpse->head, glimpse->size) == ARCHIVE_ZIP &&
+           !strcasestr(glimpse->name, ".zip");
+}
+
+struct span first_npz_member(const struct glimpse *glimpse)
+{
+    const size_t end = may_be_npz(glimpse) && glimpse->size > LOCAL_NAME
+                           ? (size_t)LOCAL_NAME + load_le16(glimpse->head + LOCAL_NAME_LENGTH)
+                           : SIZE_MAX;
+    return end <= glimpse->size ? (struct span){glimpse->head + LOCAL_NAME, glimpse->head + end}
+                                : (struct span){glimpse->head, glimpse->head};
+}
+
+static enum match recognise(const struct glimpse *glimpse)
+{
+    const struct span name = first_npz_member(glimpse);
+    const bool starts_with_npy = span_size(name) >= strlen(".npy") &&
+                                 memcmp(name.end - strlen(".npy"), ".npy", strlen(".npy")) == 0 &&
+                                 !memchr(name.at, '/', span_size(name));
+    return starts_with_npy || (may_be_npz(glimpse) && strcasestr(glimpse->name, ".npz"))
+               ? MATCH_SURE
+               : MATCH_NONE;
+}
+
+/* A pickle beside the records spoils only itself. */
+static void remark_on_member(struct column_reader *reader, const struct array *array,
+                             const struct damage *damage)
+{
+    char rest[NAME_SIZE];
+    split_in_name(array->name, rest);
+    const bool is_apart = damage->rule == RULE_PICKLE && !label_hint(rest) &&
+                          !name_suggests_data(rest) && !name_suggests_self_play(rest);
+    remark(&reader->base.remarks, is_apart ? REMARK_STRAY : REMARK_WHOLE, damage->rule, NULL,
+           "%s: %s", array->file, damage->message);
+}
+
+/* Returns whether it can be read. What is no .npy is copied as bytes. */
+static bool peek_member(struct stream *stream, struct array *array, struct damage *damage)
+{
+    stream_peek(stream, sizeof NPY_MAGIC);
+    array->ends_file = true;
+    if (text_ends_with(array->file, ".npy") || stream->before.damage.records ||
+        starts_npy(stream->ahead.data, stream->ahead.size))
+        return npy_peek(stream, array, damage);
+    array->shape = (struct shape){1, {array->place.size}};
+    array->item_size = 1;
+    return array_measure(array, damage);
+}
+
+static bool add_member(void *context, const struct member *member, struct error *err)
+{
+    struct column_reader *reader = context;
+    if (member->is_folder)
+        return true;
+    struct array array = {.file = strdup(member->name), .place = member->place};
+    if (!array.file)
+        return fail_memory(err);
+    array.place.is_wanted_whole = reader->wants_whole_members;
+    char name[2 * NAME_SIZE];
+    snprintf(
+        name, sizeof name, "%.*s",
+        (int)(strlen(member->name) - (text_ends_with(member->name, ".npy") ? strlen(".npy") : 0)),
+        member->name);
+    copy_name(array.name, name);
+
+    struct damage damage = member->damage ? *member->damage : (struct damage){0};
+    for (size_t i = 0; i < array_count(reader); i++) {
+        if (strcmp(array_at(reader, i)->name, array.name) == 0)
+            damage_set(&damage, RULE_REPEATED_NAME, 0,
+                       "two members have this name, and NumPy loads only the last");
+    }
+    struct stream *stream =
+        damage.records ? NULL : stream_open(&array.place, reader->dataset->cancelled);
+    const bool is_sound = stream && peek_member(stream, &array, &damage);
+    errno = stream ? stream->source.error : damage.records ? 0 : errno;
+    const bool going = ((stream || damage.records) && !is_our_failure(errno)) ||
+                       fail_errno(err, "cannot read %s", member->name);
+    if (is_sound && array_count(reader) < MOST_KEPT_OPEN)
+        array_attach(&array, stream);
+    else
+        stream_close(stream);
+    if (going && is_sound)
+        return columns_add(reader, &array, err);
+    if (going)
+        remark_on_member(reader, &array, &damage);
+    array_free(&array);
+    return going;
+}
+
+bool list_npz(struct column_reader *reader, struct damage *damage, struct error *err)
+{
+    struct listing_request request = {.spool = &reader->spool,
+                                      .visit = add_member,
+                                      .context = reader,
+                                      .cancelled = reader->dataset->cancelled};
+    reader->has_names = true;
+    return spool_stream(&reader->spool, reader->container, &request.archive, damage, err) &&
+           (damage->records || archive_list(&request, damage, err));
+}
+
+static bool list(struct column_reader *reader, const struct opening *opening, struct damage *damage,
+                 struct error *err)
+{
+    reader->container = opening->stream;
+    return list_npz(reader, damage, err);
+}
+
+static bool open_npz(const struct opening *opening, struct reader **reader, struct damage *damage,
+                     struct error *err)
+{
+    return columns_open(opening, list, reader, damage, err);
+}
+
+static bool write_to_zip(void *zip, const void *bytes, size_t size, struct error *err)
+{
+    return zip_writer_write(zip, bytes, size, err);
+}
+
+static bool emit(struct column_writer *writer, struct error *err)
+{
+    struct zip_writer *zip = zip_writer_open(write_to_outlet, writer->outlet);
+    bool going =
+        (zip || fail_memory(err)) && writer->outlet->begin(writer->outlet, writer->name, true, err);
+    for (const struct kept_array *kept = writer->arrays;
+         going && kept < writer->arrays + writer->count; kept++) {
+        struct buffer header = {0};
+        if (kept->array.type)
+            npy_print_header(&kept->array, &header);
+        going = (!header.failed || fail_memory(err)) &&
+                zip_writer_begin(zip, kept->array.file, header.size + kept->size,
+                                 kept->array.place.packing != PACKING_NONE, err) &&
+                (header.size == 0 || zip_writer_write(zip, header.data, header.size, err)) &&
+                pour_rows(writer, kept, write_to_zip, zip, err);
+        buffer_free(&header);
+    }
+    going = going && zip_writer_finish(zip, err);
+    zip_writer_close(zip);
+    return going;
+}
+
+struct writer *open_npz_writer(struct outlet *outlet)
+{
+    return column_writer_open(outlet, emit);
+}
+
+const struct format npz_format = {
+    .name = "npz",
+    .summary = "named NumPy arrays",
+    .extensions = (const char *const[]){".npz", NULL},
+    .family = &array_family,
+    .traits = {.is_archive = true},
+    .probe = recognise,
+    .open = open_npz,
+    .records = &stored_array_record_ops,
+    .write = &(const struct write_ops){.open_writer = open_npz_writer},
+    .detail =
+        &(const struct array_format){.kin = "npz", .is_preallocated = true, .pack = pack_rows},
+};

@@ -1,0 +1,361 @@
+#include "formats/arrays/npy/reader.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/arrays/family.h"
+#include "formats/arrays/npy/npy_header.h"
+
+#define DRAINED_SIZE (16 * KIB)
+
+enum {
+    MOST_ARRAYS = 4096,
+    /* In Fortran order a batch costs a read for each element of a row, so it holds more rows. */
+    FORTRAN_FACTOR = 16,
+};
+
+static const struct bank *bank_at(const struct column_reader *reader, size_t index)
+{
+    return &BUFFER_ITEMS(&reader->banks, struct bank)[index];
+}
+
+static bool is_needed(const struct column_reader *reader, const struct bank *bank, size_t array)
+{
+    const struct dataset *dataset = reader->dataset;
+    for (size_t i = 0; in_prescan(dataset) && !bank->is_aside && i < field_count(&bank->schema);
+         i++) {
+        if (strand_at(bank, i)->array == array &&
+            census_needs_field(dataset, field_at(&bank->schema, i)))
+            return true;
+    }
+    return !in_prescan(dataset);
+}
+
+static void describe_cut(const struct array *array, uint64_t rows, uint64_t torn_size,
+                         struct damage *damage)
+{
+    damage_set(damage, RULE_TRUNCATED, torn_size,
+               "\"%s\" ends after %s of the %s records that its header announces", array->name,
+               grouped(rows).text, grouped(array->rows).text);
+}
+
+static bool enter_bank(struct column_reader *reader, const struct bank *bank, struct error *err)
+{
+    uint64_t row_size = 0;
+    reader->next_row = 0;
+    reader->end_row = bank->rows;
+    reader->ending = (struct damage){0};
+    for (size_t i = 0; i < bank_size(bank); i++) {
+        struct array *array = array_at(reader, bank_index(bank, i));
+        struct damage damage = {0};
+        if (!is_needed(reader, bank, bank_index(bank, i)))
+            continue;
+        if (!array_prepare(array, &reader->spool, reader->dataset->cancelled, &damage, err))
+            return false;
+        row_size += array->row_size;
+        const uint64_t whole = array_whole_rows(array);
+        if (!array->is_plain)
+            stream_skip(array->stream, min_u64(array->data_start, array->stream->ahead.size));
+        if (whole < reader->end_row && !damage.records)
+            describe_cut(array, whole,
+                         array->file_size -
+                             min_u64(array->file_size, array->data_start + whole * array->row_size),
+                         &damage);
+        if (damage.records && (whole < reader->end_row || !reader->ending.records))
+            reader->ending = damage;
+        reader->end_row = min_u64(reader->end_row, whole);
+    }
+    /* A header may claim any number of rows that have no bytes. */
+    reader->end_row = row_size ? reader->end_row : 0;
+    reader->is_in_bank = true;
+    return true;
+}
+
+static bool stream_is_sound(const struct stream *stream, struct error *err)
+{
+    errno = stream->source.error;
+    return !is_our_failure(errno) || fail_errno(err, "cannot read");
+}
+
+/* Lessens the count, and ends the bank, where the stream falls short. */
+static bool read_stream(struct column_reader *reader, struct array *array, uint8_t *rows,
+                        size_t *count, struct error *err)
+{
+    const size_t size = stream_read(array->stream, rows, *count * array->row_size);
+    if (size == *count * array->row_size)
+        return true;
+    struct damage *damage = &reader->ending;
+    *count = size / array->row_size;
+    reader->end_row = reader->next_row + *count;
+    if (stream_take_damage(array->stream, damage))
+        stream_abandon(array->stream, damage);
+    else
+        describe_cut(array, reader->end_row, size % array->row_size, damage);
+    return stream_is_sound(array->stream, err);
+}
+
+/* Reading to the end also brings the verdict of a checksum. */
+static bool read_rest(struct column_reader *reader, struct array *array, uint64_t rows_read,
+                      struct error *err)
+{
+    const uint64_t end = array->data_start + array->rows * array->row_size;
+    uint8_t head[sizeof NPY_MAGIC] = {0};
+    uint64_t size = array->is_plain ? array->file_size - min_u64(array->file_size, end) : 0;
+    if (array->is_plain && size > 0)
+        read_at(array->fd, head, sizeof head, array->file_start + end);
+    if (!array->is_plain && rows_read * array->row_size == array->rows * array->row_size) {
+        uint8_t rest[DRAINED_SIZE];
+        size = stream_read(array->stream, head, sizeof head);
+        for (size_t count = size; count > 0; size += count)
+            count = stream_read(array->stream, rest, sizeof rest);
+        if (!reader->ending.records && stream_take_damage(array->stream, &reader->ending))
+            stream_abandon(array->stream, &reader->ending);
+        if (!stream_is_sound(array->stream, err))
+            return false;
+    }
+    if (size > 0 && array->ends_file && starts_npy(head, sizeof head))
+        remark_whole(&reader->base.remarks, RULE_APPENDED_DATA,
+                     "another .npy file, of %s bytes or less, follows \"%s\"", grouped(size).text,
+                     array->name);
+    else if (size > 0 && array->ends_file)
+        remark(&reader->base.remarks, REMARK_STRAY, RULE_TRAILING_DATA, NULL,
+               "%s byte%s follow%s \"%s\"", grouped(size).text, plural(size), size == 1 ? "s" : "",
+               array->name);
+    return true;
+}
+
+static bool leave_bank(struct column_reader *reader, const struct bank *bank, struct batch *batch,
+                       struct error *err)
+{
+    for (size_t i = 0; i < bank_size(bank); i++) {
+        struct array *array = array_at(reader, bank_index(bank, i));
+        if (!in_prescan(reader->dataset) && !read_rest(reader, array, reader->end_row, err))
+            return false;
+        if (!array->is_plain) {
+            stream_close(array->stream);
+            array->stream = NULL;
+        }
+    }
+    batch->damage = reader->ending;
+    batch->damage.fails_dataset |= bank->is_aside;
+    reader->is_in_bank = false;
+    reader->next_bank++;
+    return true;
+}
+
+static size_t rows_per_batch(const struct column_reader *reader, const struct bank *bank)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < bank_size(bank); i++) {
+        const struct array *array = array_at(reader, bank_index(bank, i));
+        size += array->is_fortran ? array->row_size / FORTRAN_FACTOR : array->row_size;
+    }
+    return table_capacity(reader->dataset, size);
+}
+
+static void place_batch(const struct column_reader *reader, const struct bank *bank, size_t count,
+                        struct batch *batch)
+{
+    const struct array *first = array_at(reader, bank_index(bank, 0));
+    const bool is_one_file = array_count(reader) == 1 && !reader->has_names && !first->is_fortran;
+    batch->count = bank->is_aside ? 0 : count;
+    batch->first_record = bank->is_aside ? 0 : reader->next_row;
+    batch->offset =
+        is_one_file ? first->data_start + reader->next_row * first->row_size : NO_OFFSET;
+    batch->record_size = first->row_size;
+    batch->split = reader->has_names && strcmp(bank->split.text, reader->split.text) != 0
+                       ? bank->split.text
+                       : NULL;
+    for (size_t i = 0; i < bank_size(bank); i++) {
+        const struct array *array = array_at(reader, bank_index(bank, i));
+        const double share =
+            array->stream && !array->is_plain ? stream_stored_share(array->stream) : 1;
+        batch->stored_bytes += (uint64_t)(share * (double)(count * array->row_size));
+    }
+}
+
+static bool claim_rows(struct column_reader *reader, const struct bank *bank, struct batch *batch,
+                       struct error *err)
+{
+    struct table *table =
+        table_begin(batch, reader->base.format, reader->dataset, &bank->schema, bank->split.text);
+    struct column_batch *detail =
+        table ? arena_zeros(&table->arena, sizeof *detail + bank_size(bank) * sizeof(uint8_t *))
+              : NULL;
+    if (!detail)
+        return fail_memory(err);
+    *detail = (struct column_batch){reader, bank};
+    table->detail = detail;
+    table->is_aside = bank->is_aside;
+    table->first_record = reader->next_row;
+    size_t count = min_u64(rows_per_batch(reader, bank), reader->end_row - reader->next_row);
+    for (size_t i = 0; i < bank_size(bank); i++) {
+        struct array *array = array_at(reader, bank_index(bank, i));
+        if (!is_needed(reader, bank, bank_index(bank, i)))
+            continue;
+        detail->rows[i] = arena_allocate(&table->arena, count * array->row_size);
+        if (!detail->rows[i])
+            return fail_memory(err);
+        if (!array->is_plain && !read_stream(reader, array, detail->rows[i], &count, err))
+            return false;
+    }
+    place_batch(reader, bank, count, batch);
+    reader->next_row += count;
+    return table_set_count(table, count) || fail_memory(err);
+}
+
+/* A container that gives no banks is lost whole. */
+static bool form_late(struct column_reader *reader, struct batch *batch, struct error *err)
+{
+    bank_former *former = reader->former;
+    const struct source *source = &reader->container->source;
+    reader->former = NULL;
+    if (!former(reader, &batch->damage, err))
+        return false;
+    if (batch->damage.records) {
+        reader->next_bank = BUFFER_COUNT(&reader->banks, struct bank);
+        batch->stored_bytes = batch->damage.lost_bytes =
+            source->part ? source->place.stored_size : max_u64(source->size, source->position);
+        batch->damage.stored_bytes = (double)batch->stored_bytes;
+    }
+    return true;
+}
+
+static bool claim(struct reader *base, struct batch *batch, struct error *err)
+{
+    struct column_reader *reader = (struct column_reader *)base;
+    if (reader->former && !form_late(reader, batch, err))
+        return false;
+    const size_t banks = BUFFER_COUNT(&reader->banks, struct bank);
+    const struct bank *bank = reader->next_bank < banks ? bank_at(reader, reader->next_bank) : NULL;
+    if (bank && !((reader->is_in_bank || enter_bank(reader, bank, err)) &&
+                  claim_rows(reader, bank, batch, err) &&
+                  (reader->next_row < reader->end_row || leave_bank(reader, bank, batch, err))))
+        return false;
+    batch->last = reader->next_bank == banks;
+    return true;
+}
+
+static bool fetch(struct reader *base, struct batch *batch, struct error *err)
+{
+    const struct column_reader *reader = (struct column_reader *)base;
+    struct table *table = batch->is_decoded ? table_of(batch) : NULL;
+    const struct column_batch *detail = table ? table->detail : NULL;
+    for (size_t i = 0, field = 0; detail && i < bank_size(detail->bank); i++) {
+        const struct bank *bank = detail->bank;
+        const struct array *array = array_at(reader, bank_index(bank, i));
+        if (detail->rows[i] && array->is_plain &&
+            !array_read(array, table->first_record, table->count, detail->rows[i])) {
+            if (is_our_failure(errno))
+                return fail_errno(err, "cannot read");
+            describe_read_failure(&batch->damage, errno, batch->stored_bytes);
+            batch->damage.fails_dataset = bank->is_aside;
+            batch->count = table->count = 0;
+            batch->is_decoded = false;
+            return true;
+        }
+        for (; field < field_count(&bank->schema) &&
+               strand_at(bank, field)->array == bank_index(bank, i);
+             field++) {
+            if (detail->rows[i] &&
+                !decode_strand(array, strand_at(bank, field), field_at(&bank->schema, field),
+                               detail->rows[i], table->count, &table->arena,
+                               table_column(table, field)))
+                return fail_memory(err);
+        }
+    }
+    return true;
+}
+
+static void copy_rows(const struct records *records, size_t index, struct buffer *out)
+{
+    const struct column_batch *detail = ((const struct table *)records->decoded)->detail;
+    for (size_t i = 0; i < bank_size(detail->bank); i++) {
+        const size_t size = array_at(detail->reader, bank_index(detail->bank, i))->row_size;
+        buffer_append(out, detail->rows[i] + index * size, size);
+    }
+}
+
+void bank_free(struct bank *bank)
+{
+    buffer_free(&bank->arrays);
+    buffer_free(&bank->strands);
+    schema_free(&bank->schema);
+}
+
+static void close_reader(struct reader *base)
+{
+    struct column_reader *reader = (struct column_reader *)base;
+    for (size_t i = 0; i < array_count(reader); i++)
+        array_free(array_at(reader, i));
+    for (size_t i = 0; i < BUFFER_COUNT(&reader->banks, struct bank); i++)
+        bank_free((struct bank *)bank_at(reader, i));
+    buffer_free(&reader->arrays);
+    buffer_free(&reader->banks);
+    json_decref(reader->metadata);
+    stream_close(reader->container);
+    spool_close(&reader->spool);
+    free(reader);
+}
+
+bool columns_add(struct column_reader *reader, struct array *array, struct error *err)
+{
+    const bool has_room =
+        array_count(reader) < MOST_ARRAYS || fail(err, "it has more than %d arrays", MOST_ARRAYS);
+    if (has_room && !array->parts.failed)
+        buffer_append(&reader->arrays, array, sizeof *array);
+    if (has_room && !array->parts.failed && !reader->arrays.failed)
+        return true;
+    array_free(array);
+    return has_room && fail_memory(err);
+}
+
+static struct column_reader *make_reader(const struct opening *opening)
+{
+    struct column_reader *reader = calloc(1, sizeof *reader);
+    if (!reader)
+        return NULL;
+    reader->base = (struct reader){
+        .format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader};
+    reader->dataset = opening->dataset;
+    reader->spool.folder = opening->dataset->temp_dir;
+    reader->split = split_named(opening->split);
+    return reader;
+}
+
+bool columns_open_lazily(const struct opening *opening, bank_former *former, struct reader **opened,
+                         struct error *err)
+{
+    struct column_reader *reader = make_reader(opening);
+    if (!reader)
+        return fail_memory(err);
+    reader->container = opening->stream;
+    reader->former = former;
+    *opened = &reader->base;
+    return true;
+}
+
+bool columns_open(const struct opening *opening, array_lister *list, struct reader **opened,
+                  struct damage *damage, struct error *err)
+{
+    struct column_reader *reader = make_reader(opening);
+    if (!reader)
+        return fail_memory(err);
+    const bool going =
+        list(reader, opening, damage, err) && (damage->records || form_banks(reader, err));
+    if (going && !damage->records) {
+        *opened = &reader->base;
+        return true;
+    }
+    /* The stream stays the caller's. */
+    if (array_count(reader) > 0 && array_at(reader, 0)->stream == opening->stream)
+        array_at(reader, 0)->stream = NULL;
+    reader->container = NULL;
+    reader_close(&reader->base);
+    return going;
+}
+
+const struct record_ops stored_array_record_ops = {
+    .check = check_table, .copy = copy_rows, ARRAY_RECORD_OPS};

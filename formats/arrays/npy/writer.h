@@ -1,0 +1,40 @@
+/* Writes cleaned arrays. Headers hold the count, so the rows wait in a temporary file. */
+#ifndef FORMATS_ARRAYS_NPY_WRITER_H
+#define FORMATS_ARRAYS_NPY_WRITER_H
+
+#include "formats/arrays/npy/reader.h"
+#include "formats/common/zip_writer.h"
+#include "formats/writer.h"
+
+struct kept_array {
+    struct array array; /* Its description alone, with the shape that is left. */
+    uint64_t size;
+    struct buffer pieces, pending;
+    bool is_started;
+};
+
+struct column_writer {
+    struct writer base;
+    struct outlet *outlet;
+    bool (*emit)(struct column_writer *writer, struct error *err);
+    char *name;
+    json_t *metadata;
+    struct kept_array *arrays;
+    size_t count;
+    struct spool spool;
+    struct buffer scratch;
+};
+
+/* An array format's `pack`. */
+void pack_rows(const struct table *table, const struct selection *selection, struct buffer *out);
+/* `emit` writes the files. Returns NULL without memory. */
+struct writer *column_writer_open(struct outlet *outlet,
+                                  bool (*emit)(struct column_writer *writer, struct error *err));
+
+/* For `emit`. */
+bool pour_rows(struct column_writer *writer, const struct kept_array *kept, byte_sink *sink,
+               void *context, struct error *err);
+/* A sink whose context is an outlet. */
+bool write_to_outlet(void *outlet, const void *bytes, size_t size, struct error *err);
+
+#endif

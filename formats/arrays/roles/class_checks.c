@@ -1,0 +1,234 @@
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "formats/arrays/table_check.h"
+#include "formats/arrays/whole_checks.h"
+
+enum {
+    MOST_LISTED_CLASSES = 8,
+    /* With so many records to a class, chance rarely leaves one empty. */
+    TELLING_RECORDS = 10,
+    RAREST_OUTLIERS = 10,
+};
+
+struct classes {
+    const struct judgement *judgement;
+    struct group_stats total;
+    const struct field *field;
+    struct buffer names;
+    uint64_t bound; /* Or 0. */
+    uint64_t end;   /* The bound, or else past the highest label. */
+};
+
+uint64_t find_first_outlier(const struct group_stats *total, const struct dataset *dataset)
+{
+    const struct field_stats *label = group_find_role(total, ROLE_LABEL);
+    if (!label || label->field.form != FORM_DENSE || dataset_classes(dataset, &label->field) ||
+        total->labels.unbounded.is_partial)
+        return 0;
+    struct buffer list = {0};
+    histogram_list(&total->labels.unbounded, &list);
+    const struct bin *bins = BUFFER_ITEMS(&list, struct bin);
+    uint64_t count = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&list, struct bin); i++)
+        count += bins[i].count;
+    uint64_t beyond = count;
+    int64_t outlier = 0;
+    for (size_t i = 1; i < BUFFER_COUNT(&list, struct bin) && !outlier; i++) {
+        const int64_t highest = bins[i - 1].value;
+        beyond -= bins[i - 1].count;
+        const bool is_dense = (uint64_t)highest <= 2 * i;
+        const bool is_rare = beyond * RAREST_OUTLIERS <= count;
+        if (is_dense && is_rare && bins[i].value > 2 * highest + 10)
+            outlier = bins[i].value;
+    }
+    buffer_free(&list);
+    return (uint64_t)outlier;
+}
+
+static uint64_t records_of(const struct classes *classes, const struct group_stats *group,
+                           uint64_t label)
+{
+    const json_t *named =
+        label < strings_count(&classes->names)
+            ? json_object_get(group->labels.names, strings_get(&classes->names, label))
+            : NULL;
+    return histogram_count(&group->labels.numbers, (int64_t)label) +
+           (uint64_t)json_integer_value(named);
+}
+
+/* Lists the classes that are empty in `group`, and for a split only those that others have. */
+static uint64_t list_empty(const struct classes *classes, const struct group_stats *group,
+                           struct buffer *out)
+{
+    uint64_t count = 0;
+    for (uint64_t label = 0; label < classes->end; label++) {
+        if (records_of(classes, group, label) || label_is_ignored(classes->field, (int64_t)label) ||
+            (group != &classes->total && !records_of(classes, &classes->total, label)))
+            continue;
+        if (count++ >= MOST_LISTED_CLASSES)
+            continue;
+        buffer_printf(out, "%s%" PRIu64, count > 1 ? ", " : "", label);
+        if (label < strings_count(&classes->names))
+            buffer_printf(out, " (%.60s)", strings_get(&classes->names, label));
+    }
+    if (count > MOST_LISTED_CLASSES)
+        buffer_printf(out, " and %s more", grouped(count - MOST_LISTED_CLASSES).text);
+    return count;
+}
+
+static void judge_empty(const struct classes *classes, const struct group_stats *group,
+                        const char *split)
+{
+    struct buffer list = {0};
+    const uint64_t count = list_empty(classes, group, &list);
+    /* Labels that are codes, such as 10, 20 and 30, leave more gaps than they fill. */
+    if (count > 0 && (classes->bound || split || 2 * count <= classes->end))
+        remark(classes->judgement->remarks, REMARK_ECHO, RULE_EMPTY_CLASS, NULL,
+               "class%s %s ha%s no records%s%s%s", count > 1 ? "es" : "", buffer_text(&list),
+               count > 1 ? "ve" : "s", split ? " in " : "", split ? split : "",
+               split ? ", though other splits have some" : "");
+    buffer_free(&list);
+}
+
+static void judge_splits(const struct classes *classes)
+{
+    const struct array_stats *stats = classes->judgement->stats;
+    for (size_t i = 0; i < group_count(stats); i++) {
+        const char *split = group_at(stats, i)->split.text;
+        struct group_stats group = {0};
+        classes->judgement->remarks->failed |= !stats_total(stats, split, &group);
+        /* What is tested and never trained on is wrong however small the split is. */
+        if (*split && group_find_role(&group, ROLE_LABEL) && group.records > group.labels.ignored &&
+            (strcasestr(split, "train") || group.records >= TELLING_RECORDS * classes->end))
+            judge_empty(classes, &group, split);
+        group_free(&group);
+    }
+}
+
+static bool looks_one_based(const struct classes *classes)
+{
+    const struct label_stats *labels = &classes->total.labels;
+    if (classes->field->form != FORM_DENSE || histogram_count(&labels->numbers, 0) ||
+        !histogram_count(&labels->numbers, 1) || label_is_ignored(classes->field, 0) ||
+        histogram_count(&labels->numbers, -1))
+        return false;
+    if (classes->bound)
+        return labels->at_limit > 0;
+    return classes->end > 2 && 2 * labels->numbers.used >= classes->end &&
+           labels->count >= 3 * (classes->end - 1);
+}
+
+static void judge_labels_together(struct classes *classes)
+{
+    const struct judgement *judgement = classes->judgement;
+    const struct label_stats *labels = &classes->total.labels;
+    struct buffer list = {0};
+    histogram_list(&labels->numbers, &list);
+    const size_t used = BUFFER_COUNT(&list, struct bin);
+    const int64_t highest = used ? BUFFER_ITEMS(&list, struct bin)[used - 1].value : -1;
+    buffer_free(&list);
+    classes->bound = labels->names ? strings_count(&classes->names)
+                                   : dataset_classes(judgement->dataset, classes->field);
+    classes->end = classes->bound ? classes->bound : highest < 0 ? 0 : (uint64_t)highest + 1;
+
+    const uint64_t outlier = judgement->dataset->first_outlier
+                                 ? 0
+                                 : find_first_outlier(&classes->total, judgement->dataset);
+    if (outlier)
+        remark_whole(judgement->remarks, RULE_LABEL_RANGE,
+                     "labels from %" PRIu64 " on lie far beyond the others; a pipe cannot be read "
+                     "twice, so give --classes to find their records",
+                     outlier);
+    if (!classes->bound && highest >= 0)
+        remark_note(
+            judgement->remarks,
+            "The upper bound of the labels was not given; the highest in a good record is %" PRId64
+            ". --classes N checks them against your network.",
+            highest);
+    if (labels->numbers.is_partial || classes->end > MOST_BINS || classes->total.records == 0)
+        return;
+    if (looks_one_based(classes))
+        remark_whole(judgement->remarks, RULE_LABELS_ONE_BASED,
+                     "the labels look 1-based: they run from 1 to %" PRIu64 ", and none is 0",
+                     classes->bound ? classes->bound : (uint64_t)highest);
+    else if (classes->bound || labels->count >= TELLING_RECORDS * classes->end)
+        judge_empty(classes, &classes->total, NULL);
+    judge_splits(classes);
+}
+
+static void judge_masks(const struct classes *classes, const struct field *mask)
+{
+    const struct histogram *values = &classes->total.mask_values;
+    struct buffer *remarks = classes->judgement->remarks;
+    if (values->used == 2 && histogram_count(values, 0) && histogram_count(values, UINT8_MAX) &&
+        label_is_ignored(mask, UINT8_MAX))
+        remark_whole(remarks, RULE_MASK_BINARY,
+                     "the masks hold only 0 and 255, and --ignore-label leaves 255 out");
+    if (values->used > 0 && !dataset_classes(classes->judgement->dataset, mask))
+        remark_note(remarks, "The upper bound of the mask values was not given. --classes N checks "
+                             "them against your network.");
+}
+
+static void print_folded(struct buffer *out, const char *name)
+{
+    for (; *name; name++) {
+        const char letter = (char)(*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
+        if (letter != ' ' && letter != '\t')
+            buffer_append(out, &letter, 1);
+    }
+}
+
+static void judge_names(const struct buffer *names, struct buffer *remarks)
+{
+    json_t *seen = json_object();
+    struct buffer folded = {0};
+    const char *misplaced = NULL;
+    size_t place = 0;
+    bool all_numbers = true;
+    for (uint64_t i = 0, number, previous = 0; i < strings_count(names); i++, previous = number) {
+        const char *name = strings_get(names, i);
+        all_numbers &= parse_count(name, &number);
+        if (!misplaced && number < previous) {
+            misplaced = name;
+            place = i;
+        }
+        folded.size = 0;
+        print_folded(&folded, name);
+        const json_t *twin = json_object_get(seen, buffer_text(&folded));
+        /* Letters are classes in both cases. */
+        if (twin && folded.size > 1)
+            remark(remarks, REMARK_ECHO, RULE_CLASS_NAMES, NULL,
+                   "\"%.200s\" and \"%.200s\" are two classes",
+                   strings_get(names, (size_t)json_integer_value(twin)), name);
+        json_object_set_new_nocheck(seen, buffer_text(&folded), json_from_count(i));
+    }
+    if (all_numbers && misplaced)
+        remark_whole(remarks, RULE_CLASS_NAMES,
+                     "the names sort as text, so \"%s\" is label %zu, after \"%s\"", misplaced,
+                     place, strings_get(names, place - 1));
+    buffer_free(&folded);
+    json_decref(seen);
+}
+
+void judge_classes(const struct judgement *judgement)
+{
+    struct classes classes = {.judgement = judgement};
+    stats_class_names(judgement->stats, judgement->dataset, &classes.names);
+    judgement->remarks->failed |=
+        !stats_total(judgement->stats, NULL, &classes.total) || classes.names.failed;
+    const struct field_stats *label = group_find_role(&classes.total, ROLE_LABEL);
+    const struct field_stats *mask = group_find_role(&classes.total, ROLE_MASK);
+    if (label) {
+        classes.field = &label->field;
+        judge_labels_together(&classes);
+    }
+    if (label && label->field.form == FORM_TEXT && !judgement->dataset->classes_are_named_by_option)
+        judge_names(&classes.names, judgement->remarks);
+    if (mask)
+        judge_masks(&classes, &mask->field);
+    group_free(&classes.total);
+    strings_free(&classes.names);
+}

@@ -1,0 +1,275 @@
+#include <stdio.h>
+
+#include "base/text.h"
+#include "formats/arrays/family.h"
+#include "formats/arrays/known_schema.h"
+#include "formats/arrays/whole_checks.h"
+
+enum {
+    FEWEST_SCALED_ELEMENTS = 16,
+    SHORTEST_ZERO_TAIL = 8,
+    FEWEST_ZEROS = 1024,
+    SPARSE_DATA_RATIO = 20, /* Data is sparse if more than one record in so many is all zeros. */
+    FEWEST_SORTED_RECORDS = 1000,
+};
+
+struct description {
+    char text[sizeof(struct shape_text) + 32];
+};
+
+static struct description describe(const struct field *field)
+{
+    struct description out;
+    if (field->form == FORM_IMAGE || field->form == FORM_TEXT)
+        snprintf(out.text, sizeof out.text, field->form == FORM_IMAGE ? "an image" : "text");
+    else
+        snprintf(out.text, sizeof out.text, "%s %s", dtype_name(field->dtype),
+                 field->has_shape ? shape_text(&field->shape).text : "list");
+    return out;
+}
+
+static bool fields_agree(const struct field *a, const struct field *b, bool same_format)
+{
+    /* Class numbers may be stored in any type. */
+    if (a->role == ROLE_LABEL && b->role == ROLE_LABEL && !same_format)
+        return (a->form == FORM_TEXT) == (b->form == FORM_TEXT) || a->form == FORM_DENSE ||
+               b->form == FORM_DENSE;
+    if (a->form == FORM_IMAGE || b->form == FORM_IMAGE)
+        return field_is_picture(a) && field_is_picture(b);
+    return (a->form == FORM_TEXT) == (b->form == FORM_TEXT) && a->dtype == b->dtype &&
+           (!a->has_shape || !b->has_shape || (a->may_widen && b->may_widen) ||
+            shape_equal(&a->shape, &b->shape));
+}
+
+/* One file's values may make a label of what another's make a target. */
+static const struct field_stats *find_counterpart(const struct group_stats *group,
+                                                  const struct field *field, size_t likely)
+{
+    const struct field_stats *found = group_find(group, field->title, likely);
+    if (found || (field->role != ROLE_LABEL && field->role != ROLE_TARGET))
+        return found;
+    return group_find_role(group, field->role == ROLE_LABEL ? ROLE_TARGET : ROLE_LABEL);
+}
+
+/* Returns a field of `group` that `other` should have too, or NULL. */
+static const struct field *find_unmatched(const struct group_stats *group,
+                                          const struct group_stats *other)
+{
+    for (size_t i = 0; i < group_field_count(group); i++) {
+        const struct field *field = &group_field(group, i)->field;
+        const bool may_lack = field->is_optional || field->role == ROLE_SPLIT ||
+                              (field_is_answer(field) && split_may_lack_labels(other->split.text) &&
+                               strcmp(group->split.text, other->split.text) != 0);
+        if (!may_lack && !find_counterpart(other, field, i))
+            return field;
+    }
+    return NULL;
+}
+
+static void compare_columns(const struct group_stats *group, const struct group_stats *model,
+                            struct buffer *remarks)
+{
+    for (size_t i = 0;
+         i < min_u64(json_array_size(group->columns), json_array_size(model->columns)); i++) {
+        const char *own = json_string_value(json_array_get(group->columns, i));
+        const char *other = json_string_value(json_array_get(model->columns, i));
+        if (own && other && strcmp(own, other) != 0) {
+            remark_whole(remarks, RULE_SCHEMA_MISMATCH,
+                         "feature %zu is the column \"%.200s\" here, and \"%.200s\" in %s", i, own,
+                         other, model->origin);
+            return;
+        }
+    }
+}
+
+static void compare_schemas(const struct group_stats *group, const struct group_stats *model,
+                            struct buffer *remarks)
+{
+    const struct field *missing = find_unmatched(model, group);
+    const struct field *extra = find_unmatched(group, model);
+    if (missing || extra) {
+        remark_whole(remarks, RULE_SCHEMA_MISMATCH,
+                     missing ? "\"%s\" is missing in %s, and %s has it"
+                             : "\"%s\" is in %s, and %s lacks it",
+                     missing ? missing->name : extra->name,
+                     group->split.text[0] ? group->split.text : "this input", model->origin);
+        return;
+    }
+    for (size_t i = 0; i < group_field_count(group); i++) {
+        const struct field *field = &group_field(group, i)->field;
+        const struct field_stats *other = find_counterpart(model, field, i);
+        if (other && !fields_agree(field, &other->field, are_kin(group->format, model->format))) {
+            remark_whole(
+                remarks, RULE_SCHEMA_MISMATCH, "\"%s\" is %s here, and %s in %s%s", field->name,
+                describe(field).text, describe(&other->field).text, model->origin,
+                group->domain ? "; give the files of each shape in a run of their own" : "");
+            return;
+        }
+    }
+    if (group->domain != model->domain)
+        remark_whole(remarks, RULE_SCHEMA_MISMATCH, "this is read as %s, and %s as %s",
+                     group->domain ? group->domain->name : "plain arrays", model->origin,
+                     model->domain ? model->domain->name : "plain arrays");
+    compare_columns(group, model, remarks);
+}
+
+static enum scale scale_of(const struct field_stats *data)
+{
+    const struct moments values = field_stats_moments(data);
+    if (data->field.form == FORM_IMAGE || data->lacks_values ||
+        values.count < FEWEST_SCALED_ELEMENTS * max_u64(data->records, 1))
+        return SCALE_UNKNOWN;
+    if (values.min >= 0)
+        return values.max >= 128 && values.max <= 255 ? SCALE_BYTES
+               : values.max >= 0.5 && values.max <= 1 ? SCALE_UNIT
+                                                      : SCALE_UNKNOWN;
+    return values.min >= -1 && values.min <= -0.25 && values.max <= 1 ? SCALE_CENTRED
+                                                                      : SCALE_UNKNOWN;
+}
+
+static void compare_scales(const struct group_stats *group, const struct group_stats *model,
+                           struct buffer *remarks)
+{
+    static const char *const names[] = {"", "0..255", "0..1", "a scale centred on 0"};
+    const struct field_stats *own = group_find_role(group, ROLE_DATA);
+    const struct field_stats *other = group_find_role(model, ROLE_DATA);
+    if (own && other && own->scale && other->scale && own->scale != other->scale)
+        remark_whole(remarks, RULE_SCALE_MISMATCH,
+                     "\"%s\" is on %s here (%g to %g), and on %s in %s", own->field.name,
+                     names[own->scale], field_stats_moments(own).min, field_stats_moments(own).max,
+                     names[other->scale], model->origin);
+}
+
+static bool is_labels_alone(const struct group_stats *group)
+{
+    return group_field_count(group) == 1 && group_find_role(group, ROLE_LABEL);
+}
+
+/* Which of `count` groups this one must agree with: one of its own split, or else the fullest. */
+static const struct group_stats *find_model(const struct judgement *judgement,
+                                            const struct array_stats *stats, size_t count,
+                                            const struct group_stats *group)
+{
+    const struct group_stats *model = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct group_stats *other = group_at(stats, i);
+        const bool is_like = are_kin(group->format, other->format) &&
+                             is_labels_alone(group) == is_labels_alone(other);
+        if (!other->format || !(is_like || judgement->dataset->purpose == PURPOSE_SHARDS))
+            continue;
+        if (strcmp(other->split.text, group->split.text) == 0)
+            return other;
+        if (!model || group_field_count(other) > group_field_count(model))
+            model = other;
+    }
+    return model;
+}
+
+static void judge_order(const struct group_stats *group, struct buffer *remarks)
+{
+    const struct label_stats *labels = &group->labels;
+    uint64_t elements = 0;
+    for (size_t i = 0; i < group_field_count(group); i++)
+        elements += shape_elements(&group_field(group, i)->field.shape);
+    if (group->zero_tail >= SHORTEST_ZERO_TAIL && group->zero_tail * elements >= FEWEST_ZEROS) {
+        remark_whole(remarks, RULE_ZERO_TAIL, "the last %s of %s records are all zeros",
+                     grouped(group->zero_tail).text, grouped(group->rows).text);
+        /* Sparse data, and the slices of a scan, have empty records in other places too. */
+        remark_set_doubt(remarks,
+                         SPARSE_DATA_RATIO * group->sampled_zero_rows > group->sampled_rows);
+    }
+    if (!group->format->may_be_sorted && labels->count >= FEWEST_SORTED_RECORDS &&
+        !labels->descends && labels->first != labels->last)
+        remark_whole(
+            remarks, RULE_LABELS_SORTED, "all %s records%s%s are in the order of their labels",
+            grouped(labels->count).text, group->split.text[0] ? " of " : "", group->split.text);
+}
+
+static void judge_versions(const struct group_stats *group, struct buffer *remarks)
+{
+    if (count_bits(group->versions) > 1)
+        remark_whole(remarks, RULE_MIXED_VERSIONS, "its records have data versions from %d to %d",
+                     trailing_zeros(group->versions), highest_bit(group->versions));
+}
+
+static void judge_expectation(const struct array_stats *stats, const struct expectation *expected,
+                              struct buffer *remarks)
+{
+    bool is_found = false;
+    bool may_lack = true;
+    for (size_t i = 0; i < group_count(stats); i++) {
+        const struct group_stats *group = group_at(stats, i);
+        may_lack &= split_may_lack_labels(group->split.text) &&
+                    strcmp(expected->name, role_name(ROLE_LABEL)) == 0;
+        for (size_t j = 0; j < group_field_count(group); j++) {
+            const struct field *field = &group_field(group, j)->field;
+            if (!field_answers_to(field, expected->name))
+                continue;
+            is_found = true;
+            if (expected->has_dtype && field->dtype != expected->dtype)
+                remark_whole(remarks, RULE_SCHEMA_MISMATCH, "\"%s\" is %s, and --expect says %s",
+                             field->name, dtype_name(field->dtype), dtype_name(expected->dtype));
+        }
+    }
+    if (!is_found && !may_lack)
+        remark_whole(remarks, RULE_SCHEMA_MISMATCH,
+                     "there is no array \"%s\", which --expect names", expected->name);
+}
+
+static void note_unapplied(const struct group_stats *group, const struct dataset *dataset,
+                           struct buffer *remarks)
+{
+    const struct array_options *options = dataset->options;
+    const struct field_stats *data = group_find_role(group, ROLE_DATA);
+    if (options->has_shape && !data)
+        remark_whole(remarks, RULE_SCHEMA_MISMATCH,
+                     "no array here is plainly the data, which --shape is about; use --expect "
+                     "NAME:shape=SHAPE");
+    const struct field_stats *target = group_find_role(group, ROLE_TARGET);
+    if (target && !field_expectation(&target->field, options)->name[0])
+        remark_note(remarks,
+                    "\"%s\" was taken for numbers to predict, not for classes, so it has no range "
+                    "to keep; --expect gives it one%s.",
+                    target->field.alias[0] ? target->field.alias : target->field.name,
+                    options->classes ? "" : ", and --classes N makes classes of it");
+    if (options->classes && !target && !group_find_role(group, ROLE_LABEL) &&
+        !group_find_role(group, ROLE_MASK) && !split_may_lack_labels(group->split.text))
+        remark_note(remarks, "--classes was given, but some records have no labels to check; "
+                             "--label or --labels-file says where they are.");
+    if (data && data->field.form == FORM_IMAGE && data->lacks_values &&
+        dataset->purpose == PURPOSE_CHECK && !options->stats && data->records)
+        remark_note(remarks, "JPEG files were decoded at 1/8 scale, which finds the same damage; "
+                             "--stats decodes them fully and gives pixel statistics.");
+}
+
+void judge_fields(const struct judgement *judgement)
+{
+    const struct array_stats *stats = judgement->stats;
+    const struct array_stats *earlier = judgement->earlier;
+    const struct buffer *expectations = &judgement->dataset->options->expectations;
+    for (size_t i = 0; i < expectation_count(expectations); i++)
+        judge_expectation(stats, expectation_at(expectations, i), judgement->remarks);
+
+    for (size_t i = 0; i < group_count(stats); i++) {
+        struct group_stats *group = group_at(stats, i);
+        if (!group->format)
+            continue;
+        const bool names_split = group_count(stats) > 1 && group->split.text[0];
+        snprintf(group->origin, sizeof group->origin, "%s%s%.170s",
+                 names_split ? group->split.text : "", names_split ? " of " : "",
+                 judgement->origin);
+        struct field_stats *data = group_find_role(group, ROLE_DATA);
+        if (data)
+            data->scale = scale_of(data);
+        const struct group_stats *model =
+            earlier ? find_model(judgement, earlier, group_count(earlier), group) : NULL;
+        model = model ? model : find_model(judgement, stats, i, group);
+        if (model) {
+            compare_schemas(group, model, judgement->remarks);
+            compare_scales(group, model, judgement->remarks);
+        }
+        judge_order(group, judgement->remarks);
+        judge_versions(group, judgement->remarks);
+        note_unapplied(group, judgement->dataset, judgement->remarks);
+    }
+}

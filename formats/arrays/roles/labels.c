@@ -1,0 +1,183 @@
+/* The rules on one record's label or mask. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "formats/arrays/table_check.h"
+
+/* From here on, a double may be another whole number rounded. */
+#define LARGEST_LABEL 0x1p53
+
+bool label_is_ignored(const struct field *field, int64_t label)
+{
+    for (size_t i = 0; i < field->ignored.count; i++) {
+        if (field->ignored.values[i] == label)
+            return true;
+    }
+    return false;
+}
+
+static bool is_whole(double number)
+{
+    return fabs(number) < LARGEST_LABEL && number == (double)(int64_t)number;
+}
+
+struct class_limits {
+    uint64_t classes, first_outlier; /* Each may be 0, for none. */
+};
+
+static bool is_class(const struct field *field, struct class_limits limits, int64_t label)
+{
+    const uint64_t end = limits.classes ? limits.classes : limits.first_outlier;
+    return (label >= 0 && (!end || (uint64_t)label < end)) || label_is_ignored(field, label);
+}
+
+static void complain(struct table *table, size_t index, const char *subject,
+                     struct class_limits limits, int64_t label)
+{
+    if (limits.classes)
+        table_fault(table, index, FAULT_LABEL_RANGE, "%s %" PRId64 " is outside 0..%" PRIu64,
+                    subject, label, limits.classes - 1);
+    else if (label < 0)
+        table_fault(table, index, FAULT_LABEL_RANGE, "%s %" PRId64 " is negative", subject, label);
+    else
+        table_fault(table, index, FAULT_LABEL_RANGE,
+                    "%s %" PRId64
+                    " lies far beyond the others; if it is a class, say so with --classes",
+                    subject, label);
+}
+
+/* Returns the place of the row's one, or NaN. */
+static double decode_one_hot(struct table *table, size_t index, const double *row, size_t width)
+{
+    size_t place = 0;
+    size_t ones = 0;
+    size_t zeros = 0;
+    for (size_t i = 0; i < width; i++) {
+        if (!isfinite(row[i]))
+            return NAN;
+        place = row[i] == 1 ? i : place;
+        ones += row[i] == 1;
+        zeros += row[i] == 0;
+    }
+    if (ones == 1 && zeros == width - 1)
+        return (double)place;
+    table_fault(table, index, FAULT_NO_CLASS,
+                "the label is not one-hot: of its %zu values, %zu are 1 and %zu are 0", width, ones,
+                zeros);
+    return NAN;
+}
+
+static void judge_numbers(struct inspection *inspection, const struct chore *chore)
+{
+    struct table *table = inspection->table;
+    const struct field *field = chore->field;
+    const size_t width = shape_elements(&field->shape);
+    double *numbers = arena_allocate(&table->arena, table->count * width * sizeof *numbers);
+    if (!numbers)
+        return;
+    numeric_to_doubles((struct numbers){field->dtype, chore->column->values, table->count * width},
+                       numbers);
+    const struct class_limits limits = {dataset_classes(table->dataset, field),
+                                        table->dataset->first_outlier};
+
+    for (size_t i = 0; i < table->count; i++) {
+        /* A NaN that is forgiven is written as "unknown". */
+        inspection->labels[i] = field->ignored.values[0];
+        if (table->faults[i] & (width == 1 ? MEANINGLESS : HOLLOW))
+            continue;
+        const double number =
+            width == 1 ? numbers[i] : decode_one_hot(table, i, numbers + i * width, width);
+        if (is_whole(number))
+            inspection->labels[i] = (int64_t)number;
+        else if (isfinite(number))
+            table_fault(table, i, FAULT_NO_CLASS, "label %.9g is %s", number,
+                        fabs(number) >= LARGEST_LABEL ? "too large for a class"
+                                                      : "not a whole number");
+        if (!is_class(field, limits, inspection->labels[i]))
+            complain(table, i, "label", limits, inspection->labels[i]);
+    }
+}
+
+static void judge_names(struct inspection *inspection, const struct chore *chore)
+{
+    struct table *table = inspection->table;
+    const struct class_limits limits = {dataset_classes(table->dataset, chore->field), 0};
+    for (size_t i = 0; i < table->count; i++) {
+        const struct cell *cell = &chore->column->cells[i];
+        const char *name = cell->bytes ? arena_copy(&table->arena, cell->bytes, cell->size) : NULL;
+        const int64_t number = name ? dataset_class_number(table->dataset, name) : -1;
+        inspection->labels[i] = number < 0 ? chore->field->ignored.values[0] : number;
+        if (name && number < 0 && !(table->faults[i] & MEANINGLESS))
+            table_fault(table, i, FAULT_NO_CLASS, "\"%.200s\" is not among the class names", name);
+        else if (!is_class(chore->field, limits, inspection->labels[i]))
+            complain(table, i, "label", limits, number);
+    }
+}
+
+void judge_labels(struct inspection *inspection, const struct chore *chore)
+{
+    struct table *table = inspection->table;
+    if (!chore->column->values && !(chore->column->cells && table->dataset->class_numbers))
+        return;
+    inspection->labels = arena_zeros(&table->arena, table->count * sizeof *inspection->labels);
+    if (inspection->labels)
+        (chore->column->values ? judge_numbers : judge_names)(inspection, chore);
+}
+
+static void count_bytes(struct histogram *values, const uint8_t *bytes, size_t size)
+{
+    enum {
+        LANES = 4 /* Runs of one value would otherwise wait on one counter. */
+    };
+    uint32_t counts[LANES][UINT8_MAX + 1] = {0};
+    for (size_t i = 0; i < size; i++)
+        counts[i % LANES][bytes[i]]++;
+    for (int value = 0; value <= UINT8_MAX; value++) {
+        for (size_t lane = 0; lane < LANES; lane++)
+            histogram_add(values, value, counts[lane][value]);
+    }
+}
+
+static void count_mask(struct inspection *inspection, size_t index, const struct value *mask)
+{
+    const struct numbers numbers = mask->numbers;
+    if (numbers.dtype == DTYPE_U8) {
+        count_bytes(&inspection->mask_values, numbers.bytes, numbers.count);
+        return;
+    }
+    const size_t size = dtype_size(numbers.dtype);
+    for (size_t first = 0, end = 0; first < numbers.count; first = end) {
+        while (end < numbers.count &&
+               memcmp(numbers.bytes + end * size, numbers.bytes + first * size, size) == 0)
+            end++;
+        const double number = numeric_value(numbers, first);
+        if (is_whole(number))
+            histogram_add(&inspection->mask_values, (int64_t)number, end - first);
+        else if (isfinite(number))
+            table_fault(inspection->table, index, FAULT_NO_CLASS,
+                        "mask value %.9g at %s is not a whole number", number,
+                        shape_index_text(&mask->shape, first).text);
+    }
+}
+
+void judge_mask(struct inspection *inspection, const struct chore *chore, size_t index,
+                const struct value *mask)
+{
+    struct table *table = inspection->table;
+    const struct class_limits limits = {dataset_classes(table->dataset, chore->field), 0};
+    count_mask(inspection, index, mask);
+    struct buffer *list = &inspection->scratch;
+    list->size = 0;
+    histogram_list(&inspection->mask_values, list);
+    table->arena.failed |= list->failed;
+
+    bool is_all_ignored = list->size > 0;
+    for (size_t i = 0; i < BUFFER_COUNT(list, struct bin); i++) {
+        const int64_t value = BUFFER_ITEMS(list, struct bin)[i].value;
+        is_all_ignored &= label_is_ignored(chore->field, value);
+        if (!is_class(chore->field, limits, value))
+            complain(table, index, "mask value", limits, value);
+    }
+    if (is_all_ignored)
+        table_fault(table, index, FAULT_MASK_IGNORED, "every pixel of the mask is ignored");
+}

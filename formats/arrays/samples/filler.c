@@ -1,0 +1,135 @@
+/* Holds each sample against the pattern, and puts its values into the table. */
+#include "formats/arrays/samples/inferred_schema.h"
+
+struct filler *filler_begin(const struct pattern *pattern, struct table *table)
+{
+    struct filler *filler = arena_zeros(&table->arena, sizeof *filler);
+    for (size_t i = 0; i < field_count(&table->schema); i++) {
+        if (field_at(&table->schema, i)->form == FORM_DENSE)
+            table_make_values(table, i);
+        else
+            table_make_cells(table, i);
+    }
+    if (!filler || table->arena.failed)
+        return NULL;
+    filler->pattern = pattern;
+    filler->table = table;
+    return filler;
+}
+
+static bool holds_numbers(enum form form)
+{
+    return form == FORM_DENSE || form == FORM_LIST;
+}
+
+static const char *kind_name(enum form form, enum dtype dtype)
+{
+    return holds_numbers(form) ? dtype_name(dtype) : form == FORM_IMAGE ? "an image" : "bytes";
+}
+
+static void place(const struct filler *filler, size_t index, size_t number, const struct item *item)
+{
+    static const struct shape scalar = {0};
+    struct table *table = filler->table;
+    const struct field *field = field_at(&table->schema, number);
+    const struct column *column = table_column(table, number);
+    const struct shape shape = item_shape(item);
+    const bool is_misshapen = field->form == FORM_DENSE
+                                  ? item->cell.size != field_size(field)
+                                  : filler->pattern->is_single[number] && shape.rank > 0;
+    if (holds_numbers(item->form) != holds_numbers(field->form) || item->dtype != field->dtype) {
+        table_fault(table, index, FAULT_WRONG_TYPE, "\"%s\" is %s, and in other records %s",
+                    field->name, kind_name(item->form, item->dtype),
+                    kind_name(field->form, field->dtype));
+    } else if (is_misshapen) {
+        table_fault(table, index, FAULT_SHAPE, "\"%s\" has the shape %s, and in other records %s",
+                    field->name, shape_text(&shape).text, shape_text(&field->shape).text);
+    } else if (field->form == FORM_DENSE) {
+        memcpy((uint8_t *)column->values + index * item->cell.size, item->cell.bytes,
+               item->cell.size);
+    } else if (field->role == ROLE_LABEL && cell_trimmed(item->cell).size == 0) {
+        table_fault(table, index, FAULT_MISSING_PART, "\"%s\" is blank", field->name);
+    } else {
+        column->cells[index] = field->role == ROLE_LABEL ? cell_trimmed(item->cell) : item->cell;
+        if (field->form == FORM_LIST && shape.rank == 0)
+            column->cells[index].shape = &scalar;
+        if (field->role == ROLE_DATA && table->members && item->cell.name)
+            table->members[index] = item->cell.name;
+    }
+}
+
+static void place_declared(const struct filler *filler, size_t index, size_t number)
+{
+    const struct item *item = filler->items[number];
+    const struct field *field = field_at(&filler->table->schema, number);
+    const bool needs_value = field->role != ROLE_PLAIN || field->form == FORM_IMAGE;
+    /* A list of answers, such as tags, may well be empty. */
+    const bool may_be_empty = field->role == ROLE_TARGET && !field->has_shape;
+    if (item && item->cell.bytes)
+        place(filler, index, number, item);
+    else if (!field->is_optional && (!item || (needs_value && !may_be_empty && !item->is_refused)))
+        table_fault(filler->table, index, FAULT_MISSING_PART,
+                    "\"%s\" %s, and the other records have it", field->name,
+                    item ? "has no value" : "is missing");
+}
+
+/* Shards hold a rare field as a ragged tensor, so an image stays a file and an array goes flat. */
+static struct item as_late_field(struct sample *sample, struct item item)
+{
+    if (item.may_be_image && item.strings <= 1)
+        item.form = FORM_IMAGE;
+    if (sample->dataset->purpose != PURPOSE_SHARDS)
+        return item;
+    if (item.form == FORM_IMAGE) {
+        sample_check_image(sample, &item.cell, item_name(&item).text);
+        item.form = FORM_TEXT;
+    }
+    item.cell.shape = NULL;
+    return item;
+}
+
+static void place_late(struct filler *filler, size_t index, struct item item)
+{
+    struct table *table = filler->table;
+    const size_t declared = filler->pattern->names.count;
+    size_t number = name_index_find(&filler->late_names, &item);
+    if (number == NO_FIELD) {
+        if (table_add_field(table, item_name(&item).text, item.form, item.dtype) == NO_FIELD) {
+            table_fault(table, index, FAULT_TOO_LARGE,
+                        "it and the records near it have more than %d different fields",
+                        MOST_FIELDS);
+            return;
+        }
+        number = name_index_add(&filler->late_names, &item);
+    }
+    if (!table_column(table, declared + number)->cells[index].bytes)
+        place(filler, index, declared + number, &item);
+}
+
+void filler_add(struct filler *filler, struct sample *sample)
+{
+    const struct name_index *names = &filler->pattern->names;
+    struct table *table = filler->table;
+    if (table->members)
+        table->members[sample->index] = sample->key;
+    if (sample->is_void)
+        return;
+    bool has_strangers = false;
+    memset((void *)filler->items, 0, names->count * sizeof(const struct item *));
+    for (size_t i = 0; i < item_count(sample); i++) {
+        const size_t number = name_index_find(names, item_at(sample, i));
+        has_strangers |= number == NO_FIELD;
+        if (number != NO_FIELD)
+            filler->items[number] = item_at(sample, i);
+    }
+    for (size_t number = 0; number < names->count; number++)
+        place_declared(filler, sample->index, number);
+
+    /* The odd names in a bad record must not become tensors. */
+    for (size_t i = has_strangers ? item_count(sample) : 0;
+         i-- > 0 && !(table->faults[sample->index] & ARRAY_UNWRITABLE) && !table->arena.failed;) {
+        const struct item *item = item_at(sample, i);
+        if (item->cell.bytes && name_index_find(names, item) == NO_FIELD)
+            place_late(filler, sample->index, as_late_field(sample, *item));
+    }
+}

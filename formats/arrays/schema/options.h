@@ -1,0 +1,56 @@
+/* What the options say about arrays, tables and images. Zero is the default of every member. */
+#ifndef FORMATS_ARRAYS_SCHEMA_OPTIONS_H
+#define FORMATS_ARRAYS_SCHEMA_OPTIONS_H
+
+#include "base/encoding.h"
+#include "formats/arrays/schema/expectation.h"
+#include "kernels/pixels/pixels.h"
+
+#define NO_LABEL "none"
+
+enum {
+    MOST_IGNORED_LABELS = 8,
+};
+
+struct ignored_labels {
+    size_t count;
+    int64_t values[MOST_IGNORED_LABELS];
+};
+
+enum layout {
+    LAYOUT_AS_STORED,
+    LAYOUT_NCHW,
+    LAYOUT_NHWC,
+};
+
+struct array_options {
+    /* Where things are. */
+    char *label; /* A name, an index, or NO_LABEL. */
+    char *id;
+    struct buffer columns; /* Strings, as given. */
+    char *labels_file, *class_names, *root;
+    char *masks, *image_suffix, *mask_suffix;
+    struct text_encoding encoding; /* Of text that has no byte-order mark. */
+
+    /* What must hold. */
+    uint64_t classes;
+    struct ignored_labels ignored;
+    bool has_shape;
+    struct shape shape;
+    struct buffer expectations;
+    bool stats;
+
+    /* How shards are written. */
+    bool has_dtype;
+    enum dtype dtype;
+    enum layout layout;
+    bool normalize;
+    struct framing resize; /* Of no height unless asked for. */
+};
+
+static inline bool options_deny_label(const struct array_options *options)
+{
+    return options->label && strcmp(options->label, NO_LABEL) == 0;
+}
+
+#endif

@@ -1,0 +1,200 @@
+#include "formats/arrays/schema/role_names.h"
+
+#include <math.h>
+#include <strings.h>
+
+#include "base/numbers.h"
+#include "formats/common/splits.h"
+
+enum {
+    MOST_LISTED_NAMES = 12,
+    MOST_LIKELY_CLASSES = 100000,
+};
+
+static bool is_among(const char *name, const char *const *words)
+{
+    while (*words && strcasecmp(*words, name) != 0)
+        words++;
+    return *words != NULL;
+}
+
+enum label_hint label_hint(const char *name)
+{
+    static const char *const clear[] = {"label",
+                                        "labels",
+                                        "class",
+                                        "cls",
+                                        "class_id",
+                                        "classid",
+                                        "label_id",
+                                        "label_ids",
+                                        "class_idx",
+                                        "class_index",
+                                        "class_label",
+                                        "class_name",
+                                        "image_class",
+                                        "image_label",
+                                        "fine_label",
+                                        "fine_labels",
+                                        "emotion",
+                                        "lbl",
+                                        "image/class/label",
+                                        "image/label",
+                                        NULL};
+    static const char *const vague[] = {"y", "ys", "target", "targets", NULL};
+    return is_among(name, clear) ? CLEAR_LABEL : is_among(name, vague) ? VAGUE_LABEL : NOT_A_LABEL;
+}
+
+bool name_suggests_data(const char *name)
+{
+    static const char *const names[] = {
+        "x",      "xs",        "data",         "image",         "images",
+        "img",    "imgs",      "input",        "inputs",        "features",
+        "pixels", "image_raw", "image_floats", "image/encoded", NULL};
+    return is_among(name, names);
+}
+
+bool name_suggests_mask(const char *name)
+{
+    static const char *const names[] = {"mask",
+                                        "masks",
+                                        "seg",
+                                        "segmentation",
+                                        "segmentation_mask",
+                                        "image/segmentation/class/encoded",
+                                        NULL};
+    return is_among(name, names);
+}
+
+bool name_suggests_self_play(const char *name)
+{
+    static const char *const names[] = {
+        "state",        "states",  "board",    "boards",   "planes", "obs",   "observation",
+        "observations", "policy",  "policies", "pi",       "pis",    "value", "values",
+        "winner",       "winners", "outcome",  "outcomes", NULL};
+    return is_among(name, names);
+}
+
+void strip_numbering(char *name)
+{
+    size_t length = strlen(name);
+    while (length > 0 && strchr("0123456789_-. ", name[length - 1]))
+        length--;
+    name[length] = '\0';
+}
+
+static size_t find_choice(const struct schema *schema, const char *choice)
+{
+    const size_t count = field_count(schema);
+    for (size_t i = 0; i < count; i++) {
+        if (field_answers_to(field_at(schema, i), choice))
+            return i;
+    }
+    uint64_t number;
+    const bool from_end = choice[0] == '-';
+    if (!parse_count(choice + from_end, &number))
+        return NO_FIELD;
+    number = from_end ? count - number : number;
+    return number < count ? number : NO_FIELD;
+}
+
+bool schema_choose(const struct schema *schema, const char *option, const char *choice,
+                   size_t *index, struct error *err)
+{
+    *index = find_choice(schema, choice);
+    if (*index != NO_FIELD)
+        return true;
+    struct buffer names = {0};
+    for (size_t i = 0; i < min_u64(field_count(schema), MOST_LISTED_NAMES); i++)
+        buffer_printf(&names, "%s%s", i ? ", " : "", field_at(schema, i)->name);
+    error_set(err, "--%s %.200s: there is no such name or index among %s%s", option, choice,
+              buffer_text(&names), field_count(schema) > MOST_LISTED_NAMES ? ", ..." : "");
+    buffer_free(&names);
+    return false;
+}
+
+bool schema_choose_label(const struct schema *schema, const struct array_options *options,
+                         const char *split, size_t *index, struct error *err)
+{
+    *index = NO_FIELD;
+    if (options_deny_label(options))
+        return true;
+    if (options->label)
+        return schema_choose(schema, "label", options->label, index, err) ||
+               split_may_lack_labels(split);
+    enum label_hint best = NOT_A_LABEL;
+    for (size_t i = 0; i < field_count(schema); i++) {
+        const struct field *field = field_at(schema, i);
+        const enum label_hint hint = label_hint(field->alias[0] ? field->alias : field->name);
+        if (hint > best) {
+            best = hint;
+            *index = i;
+        }
+    }
+    return true;
+}
+
+static bool is_mostly_one_hot(struct numbers sample, size_t width, size_t tenths)
+{
+    size_t one_hot = 0;
+    for (size_t row = 0; row < sample.count / width; row++) {
+        size_t ones = 0;
+        size_t zeros = 0;
+        for (size_t i = row * width; i < (row + 1) * width; i++) {
+            ones += numeric_value(sample, i) == 1;
+            zeros += numeric_value(sample, i) == 0;
+        }
+        one_hot += ones == 1 && zeros == width - 1;
+    }
+    return 10 * one_hot >= tenths * (sample.count / width);
+}
+
+struct impression {
+    size_t fractional, negative, huge, above_one, below_minus_one;
+};
+
+static struct impression look_at(struct numbers sample)
+{
+    struct impression seen = {0};
+    for (size_t i = 0; i < sample.count; i++) {
+        const double value = numeric_value(sample, i);
+        seen.fractional += isfinite(value) && value != floor(value);
+        seen.negative += value < 0;
+        seen.huge += value > MOST_LIKELY_CLASSES;
+        seen.above_one += value > 1;
+        seen.below_minus_one += value < -1;
+    }
+    return seen;
+}
+
+enum role role_of_answers(const struct field *field, struct numbers sample,
+                          const struct array_options *options)
+{
+    if (field->form == FORM_TEXT)
+        return ROLE_LABEL;
+    const uint64_t width = shape_elements(&field->shape);
+    const bool has_classes = options->classes || options->class_names;
+    const bool is_whole = !dtype_is_float(field->dtype);
+    if (width > 1 && field->shape.rank == 1 &&
+        is_mostly_one_hot(sample, width, options->classes == width ? 5 : 9))
+        return ROLE_LABEL;
+
+    const struct impression seen = look_at(sample);
+    if (width != 1) {
+        const struct geometry geometry = shape_geometry(&field->shape);
+        const bool is_plane = geometry.is_picture && geometry.channels == 1;
+        return (has_classes ? is_whole || is_plane : is_whole && is_plane && !seen.negative)
+                   ? ROLE_MASK
+                   : ROLE_TARGET;
+    }
+    if (has_classes)
+        return ROLE_LABEL;
+    if (label_hint(field->alias[0] ? field->alias : field->name) == CLEAR_LABEL)
+        return 2 * seen.fractional > sample.count ? ROLE_TARGET : ROLE_LABEL;
+    /* Ratings, prices, and the results of games. */
+    const bool is_result = !is_whole && 4 * seen.negative > sample.count && !seen.above_one;
+    const bool is_measure = 4 * seen.fractional > sample.count || 4 * seen.huge > sample.count ||
+                            4 * seen.below_minus_one > sample.count;
+    return is_result || is_measure || field_expectation(field, options)->has_range ? ROLE_TARGET
+                                                                                   : ROLE_LABEL;
+}

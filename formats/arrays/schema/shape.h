@@ -1,0 +1,43 @@
+/* The shape of one record's array. */
+#ifndef FORMATS_ARRAYS_SCHEMA_SHAPE_H
+#define FORMATS_ARRAYS_SCHEMA_SHAPE_H
+
+#include "formats/format.h"
+#include "kernels/numeric/numeric.h"
+
+/* In an expected shape. */
+#define ANY_SIZE UINT64_MAX
+
+struct shape {
+    size_t rank;
+    uint64_t dims[MOST_RANK];
+};
+
+/* UINT64_MAX if that overflows. */
+uint64_t shape_elements(const struct shape *shape);
+bool shape_equal(const struct shape *a, const struct shape *b);
+/* Sizes of 1 do not count, and `expected` may hold ANY_SIZE. */
+bool shape_fits(const struct shape *shape, const struct shape *expected);
+/* "28x28", "362", "*x3", "scalar". */
+bool shape_parse(const char *text, struct shape *shape);
+
+struct shape_text {
+    char text[MOST_RANK * 22 + 2];
+};
+
+struct shape_text shape_text(const struct shape *shape);
+/* The place of an element, as "[2, 3]". */
+struct shape_text shape_index_text(const struct shape *shape, uint64_t element);
+
+/* How a shape reads as a picture: HW, HWC or CHW. */
+struct geometry {
+    bool is_picture;
+    bool channels_first;
+    size_t height, width, channels;
+};
+
+struct geometry shape_geometry(const struct shape *shape);
+/* One channel for what is no picture. */
+struct channels shape_channels(const struct shape *shape);
+
+#endif

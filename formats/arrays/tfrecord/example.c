@@ -1,0 +1,269 @@
+#include "formats/arrays/tfrecord/example.h"
+
+#include "base/span.h"
+#include "base/text.h"
+
+#define LENGTHS_SUFFIX ".lengths"
+#define STEPS_SUFFIX ".steps"
+
+enum wire_type {
+    WIRE_VARINT = 0,
+    WIRE_FIXED64 = 1,
+    WIRE_BYTES = 2,
+    WIRE_FIXED32 = 5,
+};
+
+/* The numbers of a Feature's own fields. */
+enum kind {
+    NO_KIND,
+    BYTES_LIST,
+    FLOAT_LIST,
+    INT64_LIST,
+};
+
+struct wire_field {
+    uint64_t number;
+    enum wire_type type;
+    struct span body; /* Of a varint, its own bytes. */
+};
+
+/* A feature's values. They are first measured, and then gathered unless they lie in one piece. */
+struct values {
+    enum kind kind;
+    size_t count, size, pieces, steps;
+    const uint8_t *first_piece;
+    uint8_t *out;
+    int64_t *string_lengths, *step_lengths;
+};
+
+struct parser {
+    struct sample *sample;
+    const char *problem;
+};
+
+static bool refuse(struct parser *parser, const char *problem)
+{
+    parser->problem = parser->problem ? parser->problem : problem;
+    return false;
+}
+
+static bool read_varint(struct parser *parser, struct span *span, uint64_t *value)
+{
+    *value = 0;
+    for (int shift = 0; shift < 64 && span->at < span->end; shift += 7) {
+        const uint8_t byte = *span->at++;
+        *value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return refuse(parser, "a number in it has no end");
+}
+
+/* Returns false at the end, and at a problem. */
+static bool next_field(struct parser *parser, struct span *message, struct wire_field *field)
+{
+    uint64_t tag;
+    if (parser->problem || message->at == message->end || !read_varint(parser, message, &tag))
+        return false;
+    *field = (struct wire_field){tag >> 3, tag & 7, *message};
+    uint64_t size = field->type == WIRE_FIXED64 ? sizeof(uint64_t) : sizeof(uint32_t);
+    if (field->number == 0 || tag > UINT32_MAX ||
+        (field->type > WIRE_BYTES && field->type != WIRE_FIXED32))
+        return refuse(parser, "it has an impossible tag");
+    if ((field->type == WIRE_VARINT || field->type == WIRE_BYTES) &&
+        !read_varint(parser, message, &size))
+        return false;
+    if (field->type != WIRE_VARINT) {
+        if (size > span_size(*message))
+            return refuse(parser, "a length in it reaches past the end");
+        field->body.at = message->at;
+        message->at += size;
+    }
+    field->body.end = message->at;
+    return true;
+}
+
+/* The same for the fields from 1 to `last`, which all hold messages or strings. */
+static bool next_known(struct parser *parser, struct span *message, uint64_t last,
+                       struct wire_field *field)
+{
+    while (next_field(parser, message, field)) {
+        if (field->number <= last)
+            return field->type == WIRE_BYTES || refuse(parser, "a field has the wrong wire type");
+    }
+    return false;
+}
+
+static void add_piece(struct values *values, const uint8_t *bytes, size_t size)
+{
+    if (values->out)
+        memcpy(values->out + values->size, bytes, size);
+    if (values->pieces++ == 0)
+        values->first_piece = bytes;
+    values->size += size;
+}
+
+static void read_list(struct parser *parser, struct span list, struct values *values)
+{
+    static const enum wire_type unpacked[] = {
+        [BYTES_LIST] = WIRE_BYTES, [FLOAT_LIST] = WIRE_FIXED32, [INT64_LIST] = WIRE_VARINT};
+    for (struct wire_field field; next_field(parser, &list, &field);) {
+        const size_t size = span_size(field.body);
+        if (field.number != 1)
+            continue;
+        if (field.type != WIRE_BYTES && field.type != unpacked[values->kind]) {
+            refuse(parser, "a list holds values of another type than its own");
+        } else if (values->kind == INT64_LIST) {
+            for (uint64_t number;
+                 field.body.at < field.body.end && read_varint(parser, &field.body, &number);
+                 values->count++, values->size += sizeof number) {
+                if (values->out)
+                    store_le64(values->out + values->size, number);
+            }
+        } else if (values->kind == FLOAT_LIST && size % sizeof(float) != 0) {
+            refuse(parser, "a list of floats ends inside one");
+        } else {
+            if (values->string_lengths)
+                values->string_lengths[values->count] = (int64_t)size;
+            add_piece(values, field.body.at, size);
+            values->count += values->kind == BYTES_LIST ? 1 : size / sizeof(float);
+        }
+    }
+}
+
+/* A list of another kind replaces those before it. Returns the kind, and leaves its lists. */
+static enum kind settle_kind(struct parser *parser, struct span *feature)
+{
+    enum kind kind = NO_KIND;
+    struct wire_field field;
+    for (struct span rest = *feature, before = rest; next_known(parser, &rest, INT64_LIST, &field);
+         before = rest) {
+        if (field.number != kind)
+            *feature = before;
+        kind = (enum kind)field.number;
+    }
+    return kind;
+}
+
+/* Returns false if its kind is not that of the values before. */
+static bool read_feature(struct parser *parser, struct span feature, struct values *values)
+{
+    const enum kind kind = settle_kind(parser, &feature);
+    const size_t before = values->count;
+    if (kind && values->kind && kind != values->kind)
+        return false;
+    values->kind = kind ? kind : values->kind;
+    for (struct wire_field field; next_known(parser, &feature, INT64_LIST, &field);)
+        read_list(parser, field.body, values);
+    if (values->step_lengths)
+        values->step_lengths[values->steps] = (int64_t)(values->count - before);
+    values->steps++;
+    return true;
+}
+
+static bool read_values(struct parser *parser, struct span body, bool is_sequence,
+                        struct values *values)
+{
+    bool is_uniform = is_sequence || read_feature(parser, body, values);
+    for (struct wire_field step; is_sequence && is_uniform && next_known(parser, &body, 1, &step);)
+        is_uniform = read_feature(parser, step.body, values);
+    return is_uniform;
+}
+
+static bool add_suffix(struct sample *sample, struct item *item, const char *suffix)
+{
+    char *name = sample_allocate(sample, item->name_size + strlen(suffix));
+    if (name) {
+        memcpy(name, item->name, item->name_size);
+        memcpy(name + item->name_size, suffix, strlen(suffix) + 1);
+        item->name = name;
+        item->name_size += strlen(suffix);
+    }
+    return name != NULL;
+}
+
+static void add_lengths(struct sample *sample, const struct item *owner, const char *suffix,
+                        const int64_t *lengths, size_t count)
+{
+    struct item item = {
+        owner->name,
+        owner->name_size,
+        .form = FORM_LIST,
+        .dtype = DTYPE_I64,
+        .cell = {.bytes = (const uint8_t *)lengths, .size = count * sizeof *lengths},
+        .may_vary = true};
+    if (lengths && add_suffix(sample, &item, suffix))
+        sample_add(sample, &item);
+}
+
+static void add_feature(struct parser *parser, struct item item, struct span body, bool is_sequence)
+{
+    static const enum dtype dtypes[] = {DTYPE_I64, DTYPE_U8, DTYPE_F32, DTYPE_I64};
+    struct sample *sample = parser->sample;
+    struct values seen = {0};
+    item.is_refused = !read_values(parser, body, is_sequence, &seen);
+    if (item.is_refused)
+        sample_complain(sample, RULE_WRONG_TYPE, "the steps of \"%s\" are of different kinds",
+                        item_name(&item).text);
+    else if (seen.size > LARGEST_RECORD - min_u64(sample->made_bytes, LARGEST_RECORD))
+        sample_complain(sample, RULE_TOO_LARGE, "its values take up more than the limit of 1 GiB");
+    if (parser->problem || sample->is_void)
+        return;
+
+    const bool has_values = seen.count > 0 && !item.is_refused;
+    struct values made = {0};
+    if (has_values && (is_sequence || seen.pieces != 1)) {
+        made.out = sample_allocate(sample, seen.size);
+        if (seen.kind == BYTES_LIST)
+            made.string_lengths = sample_allocate(sample, seen.count * sizeof(int64_t));
+        if (is_sequence)
+            made.step_lengths = sample_allocate(sample, seen.steps * sizeof(int64_t));
+        read_values(parser, body, is_sequence, &made);
+    }
+    item.form = seen.kind == BYTES_LIST ? FORM_TEXT : FORM_LIST;
+    item.dtype = dtypes[seen.kind];
+    item.may_vary = is_sequence;
+    item.strings = seen.kind == BYTES_LIST ? seen.count : 0;
+    if (has_values)
+        item.cell =
+            (struct cell){.bytes = made.out ? made.out : seen.first_piece, .size = seen.size};
+    sample_add(sample, &item);
+    add_lengths(sample, &item, LENGTHS_SUFFIX, made.string_lengths, seen.count);
+    add_lengths(sample, &item, STEPS_SUFFIX, made.step_lengths, seen.steps);
+}
+
+static void read_entry(struct parser *parser, struct span entry, bool is_sequence)
+{
+    struct span name = {entry.at, entry.at};
+    struct span body = name;
+    for (struct wire_field field; next_known(parser, &entry, 2, &field);)
+        *(field.number == 1 ? &name : &body) = field.body;
+    if (utf8_prefix_size(name.at, span_size(name)) < span_size(name))
+        refuse(parser, "a feature's name is not UTF-8");
+    struct item item = {(const char *)name.at, .name_size = span_size(name)};
+    /* The context and the sequences may use the same name. */
+    const struct item *namesake =
+        is_sequence ? sample_find(parser->sample, item_name(&item).text) : NULL;
+    if (namesake && !namesake->may_vary)
+        add_suffix(parser->sample, &item, ".sequence");
+    add_feature(parser, item, body, is_sequence);
+}
+
+const char *parse_example(const uint8_t *bytes, size_t size, struct sample *sample)
+{
+    struct parser parser = {sample, NULL};
+    bool has_map = false;
+    /* The features, or a SequenceExample's context, and then its sequences. */
+    for (uint64_t number = 1; number <= 2; number++) {
+        struct span message = {bytes, bytes + size};
+        for (struct wire_field map; next_known(&parser, &message, 2, &map);) {
+            has_map = true;
+            for (struct wire_field entry; map.number == number && !sample->is_void &&
+                                          next_known(&parser, &map.body, 1, &entry);)
+                read_entry(&parser, entry.body, number == 2);
+        }
+    }
+    if (!has_map && size > 0)
+        refuse(&parser, "it has no features");
+    return parser.problem;
+}

@@ -1,0 +1,140 @@
+#include "formats/arrays/tfrecord/tfrecord.h"
+
+#include "base/files.h"
+#include "formats/arrays/family.h"
+#include "formats/arrays/tfrecord/example.h"
+#include "formats/arrays/tfrecord/framing.h"
+#include "formats/arrays/tfrecord/pictures.h"
+#include "formats/common/file_names.h"
+#include "formats/detect.h"
+#include "formats/io/unsupported_type.h"
+#include "formats/writer.h"
+
+/* The one field of a record that is no Example. */
+static const char payload_name[] = "payload";
+
+struct tfrecord_reader {
+    struct sample_reader base;
+    struct frame_window window;
+    enum {
+        NOT_YET_KNOWN,
+        EXAMPLES,
+        OPAQUE,
+    } payloads;
+    struct bare_pixels pixels;
+};
+
+static bool starts_with_frame(const uint8_t *head, size_t size)
+{
+    return size >= FRAME_HEADER_SIZE && crc_follows(SIMD_PORTABLE, head, sizeof(uint64_t));
+}
+
+static bool is_in_zlib(const uint8_t *head, size_t size)
+{
+    if (size < CODEC_MAGIC_SIZE || !zlib_codec.starts_member(head) || starts_with_frame(head, size))
+        return false;
+    uint8_t header[FRAME_HEADER_SIZE];
+    struct codec_step step = {head, min_u64(size, FIRST_LOOK), header, sizeof header, NULL};
+    void *decoder = zlib_codec.open();
+    if (decoder) {
+        zlib_codec.decode(decoder, &step);
+        zlib_codec.close(decoder);
+    }
+    return starts_with_frame(header, sizeof header - step.out_size);
+}
+
+static enum match recognise(const struct glimpse *glimpse)
+{
+    const uint8_t *head = glimpse->head;
+    const size_t size = glimpse->size;
+    if (starts_with_frame(head, size) || is_in_zlib(head, size))
+        return MATCH_SURE;
+    /* The first record may be damaged. Shards are often named like train-00000-of-01024. */
+    const bool is_likely = format_of_file_name(glimpse->name) == &tfrecord_format
+                               ? !other_lookalike(head, size)
+                               : strstr(path_last_part(glimpse->name), "-of-") &&
+                                     find_frame(SIMD_PORTABLE, head, size) < size;
+    return is_likely ? MATCH_WEAK : MATCH_NONE;
+}
+
+static bool frame(struct sample_reader *base, struct stretch *stretch, struct error *err)
+{
+    (void)err;
+    read_frame(&((struct tfrecord_reader *)base)->window, base, stretch);
+    return true;
+}
+
+static void parse(const struct sample_reader *base, struct framed record, struct sample *sample)
+{
+    const struct tfrecord_reader *reader = (const struct tfrecord_reader *)base;
+    const uint8_t *payload = record.bytes + FRAME_HEADER_SIZE;
+    const size_t size = record.size - FRAME_HEADER_SIZE - FRAME_FOOTER_SIZE;
+    if (!crc_follows(base->dataset->simd, payload, size)) {
+        sample_complain(sample, RULE_CHECKSUM, "the record's %zu bytes fail their CRC", size);
+        return;
+    }
+    const char *problem = reader->payloads == OPAQUE ? "" : parse_example(payload, size, sample);
+    if (problem && reader->payloads == EXAMPLES) {
+        sample_complain(sample, RULE_RECORD_CORRUPT,
+                        "it is no Example, as the other records are: %s", problem);
+    } else if (problem) {
+        sample->items.size = 0;
+        sample_add(sample, &(struct item){payload_name, strlen(payload_name), .form = FORM_TEXT,
+                                          .cell = {.bytes = payload, .size = size}});
+    } else if (reader->payloads == EXAMPLES) {
+        mark_pictures(sample, &reader->pixels);
+    }
+}
+
+static void study(struct sample_reader *base, const struct sample *samples, size_t count)
+{
+    struct tfrecord_reader *reader = (struct tfrecord_reader *)base;
+    size_t opaque = 0;
+    for (size_t i = 0; i < count; i++) {
+        /* No feature's name lies outside its record. */
+        opaque += item_count(&samples[i]) == 1 && item_at(&samples[i], 0)->name == payload_name;
+    }
+    reader->payloads = 2 * opaque > count ? OPAQUE : EXAMPLES;
+    if (reader->payloads == EXAMPLES)
+        reader->pixels = find_bare_pixels(samples, count, &base->base.remarks);
+    else
+        remark_whole(&base->base.remarks, RULE_UNCHECKED,
+                     "the records are no Examples or SequenceExamples, so only their CRCs are "
+                     "checked");
+}
+
+static void free_window(struct sample_reader *base)
+{
+    buffer_free(&((struct tfrecord_reader *)base)->window.bytes);
+}
+
+static bool open_tfrecord(const struct opening *opening, struct reader **reader,
+                          struct damage *damage, struct error *err)
+{
+    static const struct sample_methods methods = {
+        .reader_size = sizeof(struct tfrecord_reader),
+        .is_lenient = true,
+        .frame = frame,
+        .study = study,
+        .parse = parse,
+        .free = free_window,
+    };
+    (void)damage;
+    struct stream *stream = opening->stream;
+    if (!stream->members && is_in_zlib(stream->ahead.data, stream->ahead.size))
+        stream_decompress(stream, &zlib_codec);
+    return sample_reader_open(&methods, opening, reader, err);
+}
+
+const struct format tfrecord_format = {
+    .name = "tfrecord",
+    .summary = "TensorFlow's records of Examples or SequenceExamples, with both CRCs",
+    .extensions = (const char *const[]){".tfrecord", ".tfrecords", NULL},
+    .family = &array_family,
+    .traits = {.may_look_compressed = true},
+    .probe = recognise,
+    .open = open_tfrecord,
+    .records = &array_record_ops,
+    .write = &(const struct write_ops){.open_writer = plain_writer_open},
+    .detail = &(const struct array_format){.kin = "tfrecord"},
+};

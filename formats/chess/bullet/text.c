@@ -1,0 +1,95 @@
+/* bullet's text: "FEN | score | result" on each line, with score and result for White. */
+#include "formats/chess/text.h"
+#include "formats/chess/notation.h"
+
+static size_t cut(struct lines *lines, struct line first)
+{
+    (void)first;
+    return lines->used;
+}
+
+/* Returns 2 for anything else. */
+static int result_for_white(struct span word)
+{
+    if (span_size(word) >= 2 && *word.at == '[' && word.end[-1] == ']')
+        word = (struct span){word.at + 1, word.end - 1};
+    if (span_is(word, "0.5") || span_is(word, "1/2"))
+        return 0;
+    return span_is(word, "1.0") || span_is(word, "1")   ? 1
+           : span_is(word, "0.0") || span_is(word, "0") ? -1
+                                                        : 2;
+}
+
+static void parse_line(struct view record, struct parse *parse)
+{
+    struct lines lines = {.view = record};
+    struct line line = {0};
+    struct chess_sample *sample = &parse->sample;
+    next_line(&lines, &line);
+    parse->position_line = line.number;
+    struct span rest = line.text;
+    struct misreading misreading = read_fen(take_until(&rest, '|'), sample);
+    const struct span score_word = span_trim(take_until(&rest, '|'));
+    const struct span result_word = span_trim(rest);
+    int64_t score = 0;
+    if (!misreading.why && !span_size(result_word))
+        misreading = (struct misreading){line.text, "is not followed by \"| score | result\""};
+    if (!misreading.why &&
+        !(read_integer(score_word, &score) && score >= -INT16_MAX && score <= INT16_MAX))
+        misreading = (struct misreading){score_word, "is no score from -32,767 to 32,767"};
+    if (misreading.why) {
+        parse_complain(parse, CHESS_SYNTAX, line.number, misreading);
+        return;
+    }
+    const int result = result_for_white(result_word);
+    const int sign = sample->position.turn == CHESS_WHITE ? 1 : -1;
+    if (result > 1)
+        parse_complain(parse, CHESS_RESULT_RANGE, line.number,
+                       (struct misreading){result_word, "is no result, which is 1.0, 0.5 or 0.0"});
+    sample->targets =
+        (struct chess_targets){.score = (int16_t)(sign * score), .result = (int8_t)(sign * result)};
+    /* Chess960 is ordinary here, and no other format of the family can hold its rights. */
+    if (chess_unusual_rights(&sample->position) && !chess_false_rights(&sample->position))
+        sample->position.castling = 0;
+}
+
+static void encode(const struct compute *compute, const void *samples, size_t count,
+                   struct buffer *out)
+{
+    (void)compute;
+    static const char *const results[] = {"0.0", "0.5", "1.0"};
+    for (const struct chess_sample *sample = samples; count > 0; count--, sample++) {
+        const int sign = sample->position.turn == CHESS_WHITE ? 1 : -1;
+        chess_print_fen(out, &sample->position);
+        buffer_printf(out, " %u | %d | %s\n", sample->fullmove,
+                      sign * max_int(sample->targets.score, -INT16_MAX),
+                      results[1 + sign * sample->targets.result]);
+    }
+}
+
+static enum likeness judge_line(struct span line)
+{
+    struct chess_sample sample;
+    const bool has_position = !read_fen(take_until(&line, '|'), &sample).why;
+    return has_position && memchr(line.at, '|', span_size(line)) ? LINE_TELLING : LINE_FOREIGN;
+}
+
+static enum match recognise(const struct glimpse *glimpse)
+{
+    return recognise_lines(&bullet_text_format, glimpse, judge_line);
+}
+
+const struct format bullet_text_format = {
+    .name = "bullet-text",
+    .summary = "bullet's lines of FEN | score | result",
+    .extensions = (const char *const[]){".bullet.txt", NULL},
+    .family = &chess_family,
+    .traits = {.is_text = true},
+    .fields = CHESS_FIELD_TARGETS | CHESS_FIELD_STATE,
+    .probe = recognise,
+    .open = chess_text_open,
+    .records = &chess_text_record_ops,
+    .write = &(const struct write_ops){.encode = encode, .unwritable = CHESS_UNENCODABLE},
+    .severities = bullet_severities,
+    .detail = &(const struct chess_text){cut, parse_line},
+};

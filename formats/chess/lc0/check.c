@@ -1,0 +1,80 @@
+#include "formats/chess/lc0/check.h"
+
+#include <math.h>
+
+#include "formats/chess/lc0/reader.h"
+#include "formats/chess/lc0/records.h"
+
+#define SCORE_OF_A_WIN 10000
+
+static void count_sample(struct lc0_stats *stats, const struct lc0_sample *sample)
+{
+    /* A rescored result counts as the likeliest of the three. */
+    const float q = sample->result_q;
+    const bool is_draw = 3 * sample->result_d >= 1 + fabsf(q);
+    const bool has_score = sample->illegal_mark != LC0_MARK_ZERO && fabsf(sample->root_q) <= 1;
+    const bool has_result = fabsf(q) <= 1;
+    count_outcome(&stats->outcomes, &stats->outcomes.sums, lc0_black_moves(sample), has_result,
+                  is_draw || !has_result ? 0 : (q > 0) - (q < 0), has_score,
+                  has_score ? (int)lrintf(sample->root_q * SCORE_OF_A_WIN) : 0);
+    stats->by_version[sample->version]++;
+    stats->by_input_format[lc0_input_format_index(sample->input_format)]++;
+}
+
+static fault_set prepare_step(const struct check_request *request, struct lc0_batch *batch,
+                              size_t index, const struct lc0_sample *vetted)
+{
+    struct lc0_step *step = &batch->steps[index];
+    struct lc0_record record;
+    lc0_study_next(request->compute->simd, &batch->held, index, vetted, &record);
+    batch->kept_moves[index] = lc0_kept_moves(&record);
+    fault_set faults = record.verdict.faults;
+    if (!(faults & (LC0_UNKNOWN_VERSION | LC0_FALSE_VERSION)) &&
+        (record.sample.version != batch->dialect.version ||
+         record.sample.input_format != batch->dialect.input_format))
+        faults |= LC0_MIXED;
+    step->ply.sample = record.sample;
+    step->ply.position = record.verdict.position;
+    step->is_dropped = faults & (request->uncounted | LC0_UNDECODABLE);
+    return faults;
+}
+
+void lc0_check_chunk(const struct check_request *request)
+{
+    struct lc0_batch *batch = request->records.decoded;
+    const struct lc0_sample *vetted = NULL;
+    for (size_t i = 0; i < batch->held.count; i++) {
+        const fault_set faults = prepare_step(request, batch, i, vetted);
+        vetted = faults ? NULL : &batch->steps[i].ply.sample;
+        if (i >= batch->lead && i - batch->lead < request->records.count)
+            request->faults[i - batch->lead] = faults;
+    }
+    lc0_judge_sequence(batch->steps, batch->held.count);
+    for (size_t i = 0; i < request->records.count; i++) {
+        const struct lc0_step *step = &batch->steps[batch->lead + i];
+        if (step->is_intruder || step->breach != LC0_UNLINKED)
+            request->faults[i] |= LC0_GAME_BROKEN;
+        else if (step->doubt != LC0_NO_DOUBT)
+            request->faults[i] |= LC0_GAME_SEQUENCE;
+        request->faults[i] |= preset_of(request, i);
+        lc0_avoid_hole(request, i, &step->ply.sample, &step->ply.position);
+        if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
+            count_sample(request->stats, &step->ply.sample);
+    }
+}
+
+void lc0_check_rows(const struct check_request *request)
+{
+    for (size_t i = 0; i < request->records.count; i++) {
+        struct lc0_record record;
+        const bool follows_good = i > 0 && !request->faults[i - 1];
+        lc0_study_next(request->compute->simd, &request->records, i,
+                       follows_good ? (const struct lc0_sample *)record_at(&request->records, i - 1)
+                                    : NULL,
+                       &record);
+        request->faults[i] = record.verdict.faults | preset_of(request, i);
+        lc0_avoid_hole(request, i, &record.sample, &record.verdict.position);
+        if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
+            count_sample(request->stats, &record.sample);
+    }
+}

@@ -1,0 +1,32 @@
+/* Cuts a chunk into batches, each with the records around it that the rules of a game need. */
+#ifndef FORMATS_CHESS_LC0_READER_H
+#define FORMATS_CHESS_LC0_READER_H
+
+#include "formats/chess/lc0/framing.h"
+#include "formats/reader.h"
+#include "kernels/lc0/policy.h"
+#include "kernels/lc0/sequence.h"
+
+enum {
+    LC0_BATCH = 512, /* Self-play ends a game at 450 plies, so its chunk is one batch. */
+    LC0_MOST_HELD = LC0_BATCH + 2 * LC0_CONTEXT,
+};
+
+/* The `decoded` of a chunk's records. Rows of shards have none. */
+struct lc0_batch {
+    struct lc0_dialect dialect;
+    struct records held; /* The batch's own start at `lead`. */
+    size_t lead;
+    uint64_t first_record;
+    bool is_whole_chunk;
+    int64_t games[LC0_BATCH];
+    uint32_t held_starts[LC0_MOST_HELD + 1], starts[LC0_BATCH + 1];
+    /* The check fills these, for all that are held. */
+    struct lc0_step steps[LC0_MOST_HELD];
+    struct lc0_moves kept_moves[LC0_MOST_HELD];
+};
+
+bool lc0_open(const struct opening *opening, struct reader **opened, struct damage *damage,
+              struct error *err);
+
+#endif

@@ -1,0 +1,287 @@
+/* Cuts a binpack into blocks. Only a replay tells how many entries one has, so a check leaves that
+ * to `fetch` and the numbering to the engine. What is written needs small batches, which are cut in
+ * turn, as are blocks of unusual size. */
+#include "formats/chess/stockfish/binpack.h"
+
+#include "base/text.h"
+#include "formats/chess/fields.h"
+#include "formats/common/dataset.h"
+
+#define USUAL_BLOCK (BINPACK_BLOCK_SIZE + CHESS_LONGEST_CHAIN)
+#define SEARCH_STEP (256 * KIB)
+
+enum {
+    BATCH_ENTRIES = 8192,
+    LONGEST_START = BINPACK_HEADER_SIZE + CHESS_STEM_SIZE,
+};
+
+struct binpack_reader {
+    struct reader base;
+    struct lookahead ahead;
+    const struct dataset *dataset;
+    uint64_t block_left;
+    uint64_t next_record, next_chain, stored_claimed;
+};
+
+bool starts_block(const uint8_t *bytes, size_t size)
+{
+    struct chess_chain chain;
+    if (size < LONGEST_START || memcmp(bytes, BINPACK_MAGIC, BINPACK_MAGIC_SIZE) != 0 ||
+        load_le32(bytes + BINPACK_MAGIC_SIZE) > BINPACK_LARGEST_BLOCK)
+        return false;
+    chess_kernels(SIMD_PORTABLE)->begin(&chain, bytes + BINPACK_HEADER_SIZE);
+    return !(chain.faults & CHESS_UNDECODABLE);
+}
+
+/* Returns the first start of a block before `end`, or that. */
+static size_t find_block(struct view view, size_t end)
+{
+    const size_t searched = min_u64(view.size, end + BINPACK_MAGIC_SIZE - 1);
+    for (const uint8_t *at = view.bytes;
+         (at = memmem(at, searched - (size_t)(at - view.bytes), BINPACK_MAGIC, BINPACK_MAGIC_SIZE));
+         at++) {
+        if (starts_block(at, view.size - (size_t)(at - view.bytes)))
+            return (size_t)(at - view.bytes);
+    }
+    return end;
+}
+
+/* Passes over up to `most` bytes, and stops at a block or a break. Returns how many. */
+static uint64_t pass_to_block(struct binpack_reader *reader, uint64_t most)
+{
+    for (uint64_t passed = 0;;) {
+        const struct view view = lookahead_view(&reader->ahead, SEARCH_STEP);
+        const size_t end =
+            min_u64(view.is_last ? view.size : view.size - LONGEST_START, most - passed);
+        const size_t size = find_block(view, end);
+        lookahead_drop(&reader->ahead, size);
+        passed += size;
+        if (size < end || view.is_last || passed == most)
+            return passed;
+    }
+}
+
+/* At the end of the stream or at its damage, with `left` bytes that hold no whole record. */
+static void meet_break(struct binpack_reader *reader, struct batch *batch, const char *unfinished)
+{
+    const struct view view = lookahead_view(&reader->ahead, 0);
+    const uint64_t offset = lookahead_offset(&reader->ahead);
+    batch_keep_torn(batch, view.bytes, view.size);
+    reader->block_left = 0;
+    if (lookahead_pass_break(&reader->ahead, &batch->damage)) {
+        const uint64_t passed = pass_to_block(reader, UINT64_MAX);
+        batch->damage.lost_bytes += passed;
+        batch->damage.stored_bytes += (double)passed * stream_stored_share(reader->ahead.stream);
+        return;
+    }
+    batch->last = true;
+    if (!unfinished)
+        return;
+    damage_set(&batch->damage, RULE_TRUNCATED, view.size, "the data ends inside %s", unfinished);
+    batch->damage.offset = offset;
+    batch->damage.stored_bytes *= stream_stored_share(reader->ahead.stream);
+}
+
+/* Returns whether a block's payload comes next. */
+static bool take_header(struct binpack_reader *reader, struct batch *batch)
+{
+    const struct view view = lookahead_view(&reader->ahead, BINPACK_HEADER_SIZE);
+    const uint64_t offset = lookahead_offset(&reader->ahead);
+    if (view.size < BINPACK_HEADER_SIZE) {
+        meet_break(reader, batch, view.size ? "a block's header" : NULL);
+        return false;
+    }
+    const bool has_magic = memcmp(view.bytes, BINPACK_MAGIC, BINPACK_MAGIC_SIZE) == 0;
+    const uint32_t size = load_le32(view.bytes + BINPACK_MAGIC_SIZE);
+    if (has_magic && size <= BINPACK_LARGEST_BLOCK) {
+        lookahead_drop(&reader->ahead, BINPACK_HEADER_SIZE);
+        reader->block_left = size;
+        return true;
+    }
+    const uint64_t lost = pass_to_block(reader, UINT64_MAX);
+    if (has_magic)
+        damage_set(&batch->damage, RULE_TOO_LARGE, lost,
+                   "a block claims %s bytes, and the limit is 100 MiB", grouped(size).text);
+    else
+        describe_clean_gap(&batch->damage, offset, lost, lookahead_view(&reader->ahead, 1).size > 0,
+                           "block");
+    batch->damage.offset = offset;
+    batch->damage.stored_bytes *= stream_stored_share(reader->ahead.stream);
+    return false;
+}
+
+static void describe_break(const struct block *block, struct replayed replayed, uint64_t lost,
+                           struct damage *damage)
+{
+    static const char *const causes[] = {
+        [CHESS_BAD_STEM] = "a chain starts with bytes that are no position",
+        [CHESS_UNPLAYABLE] = "a chain goes on after a move that cannot be played",
+        [CHESS_PIECE_INDEX] = "a chain names a piece that the side to move does not have",
+        [CHESS_TARGET_INDEX] = "a chain names a move that the piece does not have",
+        [CHESS_LONG_SCORE] = "a chain has a score of more than 16 bits",
+        [CHESS_OVERRUN] = "the block ends inside a chain, or has bytes left over",
+    };
+    damage_set(damage, RULE_CHAIN_BROKEN, lost,
+               "%s, so the last %s byte%s of its block cannot be read", causes[replayed.cause],
+               grouped(lost).text, plural(lost));
+    damage->offset = block->offset + replayed.size;
+}
+
+static void count_block(const struct block *block, struct batch *batch)
+{
+    batch->count = block_entries(block);
+    batch->games = block_chains(block);
+}
+
+static bool fetch(struct reader *base, struct batch *batch, struct error *err)
+{
+    (void)base;
+    struct block *block = batch->workspace->state;
+    if (!batch->is_unread)
+        return true;
+    const struct replayed replayed =
+        block_replay(block, (struct view){block->bytes.data, block->bytes.size, true}, SIZE_MAX);
+    count_block(block, batch);
+    if (replayed.cause) {
+        const double share = batch->damage.stored_bytes;
+        batch->torn = block->bytes.data + replayed.size;
+        batch->torn_size = block->bytes.size - replayed.size;
+        describe_break(block, replayed, batch->torn_size, &batch->damage);
+        batch->damage.stored_bytes *= share;
+    }
+    return !block->briefs.failed || fail_memory(err);
+}
+
+/* `view` is the part of the block that is at hand. `missing` is what the block claims beyond it,
+ * where the next block has begun already. */
+static void replay_in_turn(struct binpack_reader *reader, struct block *block, struct view view,
+                           uint64_t missing, struct batch *batch)
+{
+    const struct replayed replayed = block_replay(block, view, BATCH_ENTRIES);
+    const bool is_done = replayed.cause || replayed.size == view.size;
+    count_block(block, batch);
+    buffer_append(&block->bytes, view.bytes, replayed.cause ? view.size : replayed.size);
+    lookahead_drop(&reader->ahead, replayed.size);
+    reader->block_left -= replayed.size;
+    if (is_done && block->end == BLOCK_IS_CUT &&
+        (!replayed.cause || replayed.cause == CHESS_OVERRUN)) {
+        meet_break(reader, batch, "a block");
+    } else if (replayed.cause || (is_done && missing)) {
+        batch_keep_torn(batch, view.bytes + replayed.size, view.size - replayed.size);
+        const uint64_t lost = pass_to_block(reader, reader->block_left);
+        reader->block_left = 0;
+        if (replayed.cause)
+            describe_break(block, replayed, lost, &batch->damage);
+        else
+            damage_set(&batch->damage, RULE_TRUNCATED, 0,
+                       "a block lacks its last %s byte%s, where the next one starts",
+                       grouped(missing).text, plural(missing));
+        batch->damage.offset = block->offset + replayed.size;
+        batch->damage.stored_bytes *= stream_stored_share(reader->ahead.stream);
+    }
+}
+
+static void take_chains(struct binpack_reader *reader, struct block *block, struct batch *batch)
+{
+    const size_t wanted = min_u64(reader->block_left, USUAL_BLOCK);
+    const struct view all = lookahead_view(&reader->ahead, wanted + LONGEST_START);
+    const bool is_whole = wanted == reader->block_left &&
+                          (all.size == wanted ||
+                           (all.size >= wanted + BINPACK_MAGIC_SIZE &&
+                            memcmp(all.bytes + wanted, BINPACK_MAGIC, BINPACK_MAGIC_SIZE) == 0));
+    const size_t held = min_u64(wanted, all.size);
+    /* Bytes may be lost, or the length wrong. Either way the next block must not be swallowed. */
+    const struct view view = {all.bytes, is_whole ? wanted : find_block(all, held), true};
+    block->offset = lookahead_offset(&reader->ahead);
+    block->end = view.size < held || held == reader->block_left ? BLOCK_ENDS
+                 : held < wanted                                ? BLOCK_IS_CUT
+                                                                : BLOCK_GOES_ON;
+    if (!is_whole || !reader->base.is_numbered_late || batch->wants_no_guess) {
+        replay_in_turn(reader, block, view, view.size < held ? reader->block_left - view.size : 0,
+                       batch);
+        return;
+    }
+    buffer_append(&block->bytes, view.bytes, view.size);
+    lookahead_drop(&reader->ahead, view.size);
+    reader->block_left = 0;
+    batch->is_unread = true;
+    batch->damage.stored_bytes = stream_stored_share(reader->ahead.stream); /* For `fetch`. */
+}
+
+static bool claim(struct reader *base, struct batch *batch, struct error *err)
+{
+    struct binpack_reader *reader = (struct binpack_reader *)base;
+    struct block *block = workspace_state(batch, sizeof *block, block_free);
+    if (!block)
+        return fail_memory(err);
+    block->kernels = chess_kernels(reader->dataset->simd);
+    block->screens = chess_screens(reader->dataset->simd);
+    block->bytes.size = block->chains.size = block->briefs.size = 0;
+    block->first_chain = reader->next_chain;
+    if (reader->block_left > 0 || take_header(reader, batch))
+        take_chains(reader, block, batch);
+
+    const uint64_t stored = source_stored_position(&reader->ahead.stream->source);
+    batch->offset = NO_OFFSET;
+    batch->first_record = reader->next_record;
+    batch->stored_bytes = stored - reader->stored_claimed;
+    reader->stored_claimed = stored;
+    reader->next_record += batch->count + batch->damage.records;
+    reader->next_chain += batch->games;
+    return (!(block->bytes.failed || block->briefs.failed || batch->scratch->failed) ||
+            fail_memory(err)) &&
+           lookahead_is_well(&reader->ahead, err);
+}
+
+static void close_reader(struct reader *base)
+{
+    struct binpack_reader *reader = (struct binpack_reader *)base;
+    stream_close(reader->ahead.stream);
+    lookahead_free(&reader->ahead);
+    free(reader);
+}
+
+/* Without moves or plies there are no chains, so such a file is bare stems. After a faulty one, the
+ * next that is sound is sought at every byte. */
+static field_set fields_shown(const struct format *format, struct view head)
+{
+    struct field_poll poll = {0};
+    bool is_in_step = true;
+    for (size_t at = BINPACK_HEADER_SIZE;
+         at + CHESS_STEM_SIZE <= min_u64(head.size, CHESS_FIELD_LOOK) && !poll_is_settled(&poll);
+         at += is_in_step ? CHESS_STEM_SIZE : 1) {
+        struct chess_chain chain;
+        chess_kernels(SIMD_PORTABLE)->begin(&chain, head.bytes + at);
+        const bool goes_on = chain.left > 0;
+        const fault_set faults =
+            chain.faults | (goes_on && chain.faults & CHESS_MOVE_MISSING ? CHESS_MOVE_ILLEGAL : 0);
+        if (is_in_step || poll_takes_as_sound(faults))
+            poll_add(&poll, goes_on ? CHESS_OPTIONAL_FIELDS : chess_fields_shown(&chain.sample),
+                     faults);
+        is_in_step = poll_takes_as_sound(faults);
+    }
+    return poll_result(&poll, format);
+}
+
+bool binpack_open(const struct opening *opening, struct reader **opened, struct damage *damage,
+                  struct error *err)
+{
+    (void)damage;
+    struct binpack_reader *reader = malloc(sizeof *reader);
+    if (!reader)
+        return fail_memory(err);
+    *reader =
+        (struct binpack_reader){{.format = opening->format,
+                                 .is_numbered_late = opening->dataset->purpose == PURPOSE_CHECK &&
+                                                     !needs_hashes(opening->dataset),
+                                 .claim = claim,
+                                 .fetch = fetch,
+                                 .close = close_reader},
+                                {.stream = opening->stream},
+                                opening->dataset,
+                                .block_left = 0};
+    reader->base.fields =
+        fields_shown(opening->format, lookahead_view(&reader->ahead, CHESS_FIELD_LOOK));
+    *opened = &reader->base;
+    return true;
+}

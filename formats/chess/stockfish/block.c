@@ -1,0 +1,146 @@
+#include "formats/chess/stockfish/block.h"
+
+#include <stdlib.h>
+
+/* Nothing marks a chain's end, so it is a sound stem after it that shows it was read rightly. */
+static bool is_sound_stem(const struct chess_chain *chain)
+{
+    return !(chain->faults &
+             (CHESS_UNDECODABLE | CHESS_MATERIAL | CHESS_PAWN_RANK | CHESS_KING_CAPTURABLE));
+}
+
+static void distrust(struct block *block, size_t first_entry)
+{
+    struct chess_brief *briefs = BUFFER_ITEMS(&block->briefs, struct chess_brief);
+    for (size_t i = first_entry; i < block_entries(block); i++)
+        briefs[i].faults |= CHESS_FILTERED;
+}
+
+/* What follows an illegal move comes from no game, and has no faults of its own. */
+static void distrust_consequences(struct chess_brief *briefs, size_t count)
+{
+    size_t i = 0;
+    while (i < count && !(briefs[i].faults & CHESS_MOVE_ILLEGAL))
+        i++;
+    while (++i < count)
+        briefs[i].faults = CHESS_FILTERED;
+}
+
+/* Returns the finished replay of the chain at `start`, if the vector code has one. */
+static const struct chess_guess *foreseen(struct block *block, struct view view, size_t start,
+                                          size_t wanted)
+{
+    struct chess_forecast *forecast = block->forecast;
+    if (!forecast)
+        return NULL;
+    if (start >= forecast->end) {
+        forecast->end = start;
+        block->screens->forecast(view.bytes, view.size,
+                                 wanted - min_u64(wanted, block_entries(block)), forecast);
+    }
+    for (; forecast->next < forecast->count; forecast->next++) {
+        const struct chess_guess *guess = &forecast->guesses[forecast->next];
+        if (guess->start >= start)
+            return guess->start == start && guess->bits ? guess : NULL;
+    }
+    return NULL;
+}
+
+static enum chess_break add_chain(struct block *block, struct view view, size_t start,
+                                  size_t wanted, struct chess_chain *chain)
+{
+    const size_t most = (size_t)chain->left + 1;
+    struct chess_brief *briefs = buffer_reserve(&block->briefs, most * sizeof *briefs);
+    struct chain_place *place = briefs ? buffer_extend(&block->chains, sizeof *place) : NULL;
+    block->briefs.failed |= !place;
+    if (!place)
+        return CHESS_OVERRUN;
+    const struct chess_guess *guess =
+        chain->left >= CHESS_FORECAST_SHORTEST ? foreseen(block, view, start, wanted) : NULL;
+    enum chess_break cause = CHESS_UNBROKEN;
+    if (guess) {
+        memcpy(briefs, block->forecast->briefs + guess->first_brief, most * sizeof *briefs);
+        chain->left = 0;
+        chain->bit = guess->bits;
+    } else {
+        cause = block->kernels->replay(chain, view.bytes + start, view.size - start, briefs);
+        distrust_consequences(briefs, most - chain->left);
+    }
+    const size_t size = min_u64((chain->bit + 7) / 8, view.size - start);
+    *place = (struct chain_place){(uint32_t)start, (uint32_t)size, (uint32_t)block_entries(block)};
+    block->briefs.size += (most - chain->left) * sizeof *briefs;
+    return cause;
+}
+
+struct replayed block_replay(struct block *block, struct view view, size_t wanted)
+{
+    struct replayed replayed = {0};
+    size_t trusted = 0;
+    block->briefs.size = block->chains.size = 0;
+    block->cursor_entry = SIZE_MAX;
+    /* Without the memory for it, the replay is only slower. */
+    if (block->screens && !block->forecast)
+        block->forecast = malloc(sizeof *block->forecast);
+    if (block->forecast)
+        block->forecast->end = 0;
+    while (replayed.size < view.size && !replayed.cause) {
+        const uint8_t *stem = view.bytes + replayed.size;
+        const size_t left = view.size - replayed.size;
+        struct chess_chain chain;
+        if (block->end == BLOCK_GOES_ON && left < CHESS_LONGEST_CHAIN)
+            break;
+        if (left < CHESS_STEM_SIZE) {
+            replayed.cause = CHESS_OVERRUN;
+            break;
+        }
+        block->kernels->begin(&chain, stem);
+        trusted = is_sound_stem(&chain) ? block_entries(block) : trusted;
+        if (trusted >= wanted)
+            break;
+        if (chain.faults & CHESS_UNDECODABLE && (chain.left > 0 || all_zero(stem, CHESS_STEM_SIZE)))
+            replayed.cause = CHESS_BAD_STEM;
+        else
+            replayed.cause = add_chain(block, view, replayed.size, wanted, &chain);
+        replayed.size += replayed.cause ? 0 : (chain.bit + 7) / 8;
+    }
+    if (replayed.cause && !(replayed.cause == CHESS_OVERRUN && block->end == BLOCK_IS_CUT))
+        distrust(block, trusted);
+    return replayed;
+}
+
+size_t block_chain_of(const struct block *block, size_t entry)
+{
+    size_t low = 0;
+    for (size_t high = block_chains(block); high - low > 1;) {
+        const size_t middle = low + (high - low) / 2;
+        *(block_chain(block, middle)->first_entry <= entry ? &low : &high) = middle;
+    }
+    return low;
+}
+
+const struct chess_sample *block_sample(struct block *block, size_t entry)
+{
+    const size_t next_chain = block->cursor_chain + 1;
+    if (block->cursor_entry > entry || (next_chain < block_chains(block) &&
+                                        entry >= block_chain(block, next_chain)->first_entry)) {
+        block->cursor_chain = block_chain_of(block, entry);
+        block->cursor_entry = block_chain(block, block->cursor_chain)->first_entry;
+        block->kernels->begin(&block->cursor,
+                              block->bytes.data + block_chain(block, block->cursor_chain)->start);
+    }
+    const size_t start = block_chain(block, block->cursor_chain)->start;
+    for (; block->cursor_entry < entry; block->cursor_entry++)
+        block->kernels->advance(&block->cursor, block->bytes.data + start,
+                                block->bytes.size - start);
+    return &block->cursor.sample;
+}
+
+void block_free(void *opaque)
+{
+    struct block *block = opaque;
+    buffer_free(&block->bytes);
+    buffer_free(&block->chains);
+    buffer_free(&block->briefs);
+    free(block->forecast);
+    free(block);
+}

@@ -1,0 +1,119 @@
+/* Stockfish's .plain: one line for each field, and then "e". */
+#include <stdio.h>
+
+#include "formats/chess/notation.h"
+#include "formats/chess/text.h"
+#include "formats/common/entries.h"
+
+#define POSITION_KEY "fen"
+
+static size_t cut(struct lines *lines, struct line first)
+{
+    struct text_entry entry;
+    return cut_entry(lines, first, POSITION_KEY, &entry);
+}
+
+static int read_number(const struct text_entry *entry, enum entry_key key, struct parse *parse)
+{
+    const struct entry_number number = read_entry_number(entry, key);
+    if (number.misreading.why)
+        parse_complain(parse, number.is_bad_result ? CHESS_RESULT_RANGE : CHESS_SYNTAX,
+                       entry->values[key].number, number.misreading);
+    return number.value;
+}
+
+/* Stockfish's reader would fill a gap with the value of the entry before. */
+static void find_missing(const struct text_entry *entry, struct parse *parse)
+{
+    const unsigned spared = (parse->fields & CHESS_FIELD_MOVE ? 0 : 1U << KEY_MOVE) |
+                            (parse->fields & CHESS_FIELD_PLY ? 0 : 1U << KEY_PLY);
+    for (unsigned left = entry_missing_keys(entry) & ~spared; left; left &= left - 1) {
+        const enum entry_key key = (enum entry_key)trailing_zeros(left);
+        char why[64];
+        snprintf(why, sizeof why, "the record has no \"%s\" line",
+                 entry_key_name(key, POSITION_KEY));
+        parse_complain(parse, entry_key_frames(key) ? CHESS_SYNTAX : CHESS_FIELD_MISSING,
+                       entry->first_line, (struct misreading){.why = why});
+    }
+}
+
+static void parse_entry(struct view record, struct parse *parse)
+{
+    struct lines lines = {.view = record};
+    struct line first = {0};
+    struct text_entry entry;
+    struct chess_sample *sample = &parse->sample;
+    next_line(&lines, &first);
+    cut_entry(&lines, first, POSITION_KEY, &entry);
+    parse->position_line = entry.values[KEY_POSITION].number;
+    parse->move_line = entry.values[KEY_MOVE].number;
+    find_missing(&entry, parse);
+    const struct misreading misreading = entry_has(&entry, KEY_POSITION)
+                                             ? read_fen(entry.values[KEY_POSITION].text, sample)
+                                             : (struct misreading){0};
+    if (misreading.why)
+        parse_complain(parse, CHESS_SYNTAX, parse->position_line, misreading);
+    if (entry_has(&entry, KEY_MOVE) &&
+        !read_uci(entry.values[KEY_MOVE].text, &sample->position, &sample->move))
+        parse_complain(parse, CHESS_SYNTAX, parse->move_line,
+                       (struct misreading){entry.values[KEY_MOVE].text, "is no move in UCI"});
+    const int score = read_number(&entry, KEY_SCORE, parse);
+    const int ply = read_number(&entry, KEY_PLY, parse);
+    sample->targets =
+        chess_stockfish_targets(score, (unsigned)ply, read_number(&entry, KEY_RESULT, parse));
+}
+
+/* A stored a1a1 of a special kind is illegal, and must not come to mean "no move". */
+static struct chess_word spell_move(unsigned move)
+{
+    const bool looks_absent =
+        move != CHESS_NO_MOVE && !chess_move_from(move) && !chess_move_to(move);
+    return chess_move_word(looks_absent ? chess_move(0, 0, CHESS_PROMOTION, 0) : move);
+}
+
+static void encode(const struct compute *compute, const void *samples, size_t count,
+                   struct buffer *out)
+{
+    (void)compute;
+    for (const struct chess_sample *sample = samples; count > 0; count--, sample++) {
+        buffer_print(out, POSITION_KEY " ");
+        chess_print_fen(out, &sample->position);
+        buffer_printf(out, " %u\nmove %s\nscore %d\nply %u\nresult %d\ne\n", sample->fullmove,
+                      spell_move(sample->move).text, sample->targets.score, sample->targets.ply,
+                      sample->targets.result);
+    }
+}
+
+static enum likeness judge_line(struct span line)
+{
+    return judge_entry_line(line, POSITION_KEY);
+}
+
+/* Shogi has the same keys, but for "sfen". */
+static enum match recognise(const struct glimpse *glimpse)
+{
+    static const char as_utf16[] = UTF16_MARK "f\0e\0n\0 ";
+    const struct view head = {glimpse->head, glimpse->size, true};
+    if (head.size >= sizeof as_utf16 && memcmp(head.bytes, as_utf16, sizeof as_utf16) == 0)
+        return MATCH_SURE;
+    return has_line(head, POSITION_KEY) && !has_line(head, "sfen")
+               ? recognise_lines(&chess_plain_format, glimpse, judge_line)
+               : MATCH_NONE;
+}
+
+const struct format chess_plain_format = {
+    .name = "chess-plain",
+    .summary = "Stockfish's entries as text",
+    .extensions = (const char *const[]){".plain", NULL},
+    .family = &chess_family,
+    .traits = {.is_text = true},
+    .fields = CHESS_STOCKFISH_FIELDS,
+    .probe = recognise,
+    .open = chess_text_open,
+    .records = &chess_text_record_ops,
+    .write = &(const struct write_ops){.encode = encode,
+                                       .unwritable = CHESS_UNENCODABLE,
+                                       .uniform_fields = CHESS_FIELD_MOVE},
+    .severities = stockfish_severities,
+    .detail = &(const struct chess_text){cut, parse_entry},
+};

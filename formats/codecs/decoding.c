@@ -1,0 +1,86 @@
+#include "formats/codecs/decoding.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+
+__attribute__((format(printf, 3, 0))) static void add_flaw(struct image *image, enum rule rule,
+                                                           const char *format, va_list args)
+{
+    for (size_t i = 0; i < image->flaw_count; i++) {
+        if (image->flaws[i].rule == rule)
+            return;
+    }
+    if (image->flaw_count == MOST_IMAGE_FLAWS)
+        return;
+    struct image_flaw *flaw = &image->flaws[image->flaw_count++];
+    flaw->rule = rule;
+    vsnprintf(flaw->message, sizeof flaw->message, format, args);
+    /* A library's words may quote the file. */
+    for (char *at = flaw->message; *at; at++) {
+        if (*at < ' ' || *at > '~')
+            *at = '?';
+    }
+}
+
+void note_flaw(struct decoding *decoding, enum rule rule, const char *format, ...)
+{
+    if (decoding->has_stopped)
+        return;
+    va_list args;
+    va_start(args, format);
+    add_flaw(decoding->image, rule, format, args);
+    va_end(args);
+}
+
+void note_animation(struct decoding *decoding)
+{
+    note_flaw(decoding, RULE_IMAGE_ANIMATED,
+              "the %s has several frames, of which only the first is read", decoding->image->kind);
+}
+
+bool stop_decoding(struct decoding *decoding, enum rule rule, const char *format, ...)
+{
+    if (decoding->has_stopped)
+        return false;
+    decoding->has_stopped = true;
+    /* An image that is merely not decoded still has the flaws that were found in it. */
+    if (rule != RULE_UNCHECKED)
+        decoding->image->flaw_count = 0;
+    va_list args;
+    va_start(args, format);
+    add_flaw(decoding->image, rule, format, args);
+    va_end(args);
+    return false;
+}
+
+bool stop_as_cut(struct decoding *decoding, const char *where)
+{
+    return stop_decoding(decoding, RULE_TRUNCATED, "the %s image ends after %s byte%s, %s",
+                         decoding->image->kind, grouped(decoding->size).text,
+                         plural(decoding->size), where);
+}
+
+bool stop_without_memory(struct decoding *decoding)
+{
+    decoding->has_stopped = decoding->lacks_memory = true;
+    return false;
+}
+
+bool check_proportion(struct decoding *decoding, uint64_t memory)
+{
+    const uint64_t always_granted = 64 * MIB, best_compression = 4096;
+    if (memory <= always_granted || memory / best_compression <= decoding->size)
+        return true;
+    return stop_decoding(decoding, RULE_TOO_LARGE,
+                         "the %s image has %s bytes, but asks for %s bytes of memory at once",
+                         decoding->image->kind, grouped(decoding->size).text, grouped(memory).text);
+}
+
+uint8_t *decoding_room(struct decoding *decoding, struct buffer *buffer, size_t size)
+{
+    uint8_t *room = buffer_reuse(buffer, size);
+    if (!room)
+        stop_without_memory(decoding);
+    return room;
+}

@@ -1,0 +1,104 @@
+/* What the decoders share. Each parses its own format, describes its samples and hands them over as
+ * they arrive; samples.c turns them into pixels. A function that returns false has either noted a
+ * flaw that stops the decoding, or run out of memory. */
+#ifndef FORMATS_CODECS_DECODING_H
+#define FORMATS_CODECS_DECODING_H
+
+#include "formats/codecs/image.h"
+
+enum {
+    PALETTE_SIZE = 256,
+    OPAQUE = 255,
+    TIFF_ENTRY_SIZE = 12, /* A tag, a type, a count and a value. EXIF has the same entries. */
+};
+
+enum colour_model {
+    MODEL_GREY,
+    MODEL_PALETTE,
+    MODEL_RGB,
+    MODEL_CMYK,
+    MODEL_BANDS, /* Any number of samples, each of which becomes a channel. */
+};
+
+struct sample_layout {
+    enum colour_model model;
+    size_t samples;   /* Of a pixel: the colour's, and then at most one more, such as alpha. */
+    size_t bits;      /* Of a sample: 1, 2, 4, 8, 12, 16, 32 or 64. */
+    enum dtype dtype; /* Of the pixels. With any but U8, the samples keep their values. */
+    bool is_big_endian, is_inverted, has_alpha, is_premultiplied;
+    bool alpha_may_be_data; /* Writers mark a further band as alpha without being asked. */
+    bool is_lossy;
+    bool has_key; /* Pixels whose samples equal the key are transparent. */
+    uint16_t key[3];
+    bool has_grey_palette;
+    size_t palette_count;
+    struct {
+        uint8_t rgb[3];
+        bool is_transparent;
+    } palette[PALETTE_SIZE];
+};
+
+struct decoding {
+    const uint8_t *bytes;
+    size_t size;
+    enum image_need need;
+    struct image *image;
+    struct image_decoder *decoder;
+    struct sample_layout layout;
+    bool has_stopped, lacks_memory;
+
+    bool keeps_pixels;           /* In decoder->pixels, in the order of their arrival. */
+    uint64_t translucent_pixels; /* Those that are neither opaque nor fully transparent. */
+    bool has_first_pixel, has_varied, has_transparency, has_colour, has_stray_index;
+
+    int exif_orientation, xmp_orientation; /* 0 where there is none. */
+    bool has_broken_exif;
+    bool hides_broken_exif; /* Pillow raises no exception for it in this file. */
+};
+
+void note_flaw(struct decoding *decoding, enum rule rule, const char *format, ...) PRINTF_LIKE(3);
+void note_animation(struct decoding *decoding);
+/* The first stop takes the place of all other flaws, unless it is `unchecked`. These return false.
+ */
+bool stop_decoding(struct decoding *decoding, enum rule rule, const char *format, ...)
+    PRINTF_LIKE(3);
+bool stop_as_cut(struct decoding *decoding, const char *where);
+bool stop_without_memory(struct decoding *decoding);
+/* For memory that is touched before data justify it. Stops if a small file asks for much. */
+bool check_proportion(struct decoding *decoding, uint64_t memory);
+/* As buffer_reuse(), and stops if that fails. */
+uint8_t *decoding_room(struct decoding *decoding, struct buffer *buffer, size_t size);
+
+/* Call it once the layout is set. Returns false too if only the header is needed. */
+bool begin_picture(struct decoding *decoding, uint64_t width, uint64_t height);
+/* The samples start at a whole byte. */
+bool add_pixels(struct decoding *decoding, const uint8_t *samples, size_t count);
+void end_picture(struct decoding *decoding);
+
+static inline size_t samples_size(const struct sample_layout *layout, size_t pixels)
+{
+    return (pixels * layout->samples * layout->bits + 7) / 8;
+}
+
+/* Loads 2 or 4 bytes. */
+static inline uint32_t load_number(const uint8_t *bytes, size_t size, bool is_big_endian)
+{
+    if (size == 2)
+        return is_big_endian ? load_be16(bytes) : load_le16(bytes);
+    return is_big_endian ? load_be32(bytes) : load_le32(bytes);
+}
+
+/* Broken metadata gives no orientation. settle_orientation() notes it. */
+void read_exif(struct decoding *decoding, const uint8_t *bytes, size_t size);
+void read_xmp(struct decoding *decoding, const uint8_t *bytes, size_t size);
+void settle_orientation(struct decoding *decoding);
+
+void decode_bmp(struct decoding *decoding);
+void decode_gif(struct decoding *decoding);
+void decode_jpeg(struct decoding *decoding);
+void decode_png(struct decoding *decoding);
+void decode_pnm(struct decoding *decoding);
+void decode_tiff(struct decoding *decoding);
+void decode_webp(struct decoding *decoding);
+
+#endif

@@ -1,0 +1,167 @@
+#include "formats/codecs/drawing.h"
+
+#include <math.h>
+#include <png.h>
+
+#include "kernels/numeric/numeric.h"
+
+enum {
+    MOST_COLUMNS = 64,
+    MOST_LINES = 48,
+    THUMBNAIL_SIDE = 128,
+    MOST_LOOKS = 16, /* Pixels averaged along each side of a character. */
+};
+
+struct canvas {
+    const struct picture *picture;
+    struct numbers numbers;
+    size_t columns, lines, colours;
+    double low, high; /* The values drawn black and white. */
+};
+
+static double value_at(const struct canvas *canvas, size_t pixel, size_t channel)
+{
+    return numeric_value(canvas->numbers, pixel * canvas->picture->channels + channel);
+}
+
+static void find_range(struct canvas *canvas)
+{
+    canvas->low = INFINITY;
+    canvas->high = -INFINITY;
+    for (size_t pixel = 0; pixel < canvas->picture->height * canvas->picture->width; pixel++) {
+        for (size_t c = 0; c < canvas->colours; c++) {
+            const double value = value_at(canvas, pixel, c);
+            if (isfinite(value)) {
+                canvas->low = fmin(canvas->low, value);
+                canvas->high = fmax(canvas->high, value);
+            }
+        }
+    }
+}
+
+/* From 0 to 1, and 0 for NaN. Halving keeps the widest range finite. */
+static double level_of(const struct canvas *canvas, double value)
+{
+    const double level = (value / 2 - canvas->low / 2) / (canvas->high / 2 - canvas->low / 2);
+    return level > 0 ? fmin(level, 1) : 0;
+}
+
+static double mean_level(const struct canvas *canvas, size_t line, size_t column, size_t channel)
+{
+    const size_t height = canvas->picture->height, width = canvas->picture->width;
+    const size_t top = line * height / canvas->lines, left = column * width / canvas->columns;
+    const size_t rows = max_u64((line + 1) * height / canvas->lines - top, 1);
+    const size_t columns = max_u64((column + 1) * width / canvas->columns - left, 1);
+    double sum = 0, count = 0;
+    for (size_t y = top; y < top + rows; y += 1 + rows / MOST_LOOKS) {
+        for (size_t x = left; x < left + columns; x += 1 + columns / MOST_LOOKS) {
+            sum += level_of(canvas, value_at(canvas, y * width + x, channel));
+            count++;
+        }
+    }
+    return sum / count;
+}
+
+/* Of the 256 that terminals know: a cube of 6 levels from 16 on, and 24 greys from 232 on. */
+static int terminal_colour(const double rgb[3], double brightness)
+{
+    int cube = 0;
+    bool is_grey = true;
+    for (size_t c = 0; c < 3; c++) {
+        const double value = 255 * rgb[c];
+        cube = 6 * cube + (value < 48 ? 0 : value < 115 ? 1 : (int)((value - 35) / 40));
+        is_grey &= fabs(rgb[c] - brightness) < 0.08;
+    }
+    const long grey = lround((255 * brightness - 8) / 10);
+    return is_grey && grey >= 0 && grey < 24 ? 232 + (int)grey : 16 + cube;
+}
+
+static void draw_line(struct buffer *out, const struct canvas *canvas, size_t line)
+{
+    static const char shades[] = " .:-=+*#%@";
+    int last_colour = -1;
+    for (size_t column = 0; column < canvas->columns; column++) {
+        double rgb[3] = {0};
+        for (size_t c = 0; c < 3; c++)
+            rgb[c] = c < canvas->colours ? mean_level(canvas, line, column, c) : rgb[0];
+        const double brightness = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
+        const int colour = terminal_colour(rgb, brightness);
+        /* In colour the character hides in its background, and the picture alone shows. */
+        if (colour != last_colour)
+            buffer_printf(out, "\033[38;5;%d;48;5;%dm", colour, colour);
+        last_colour = colour;
+        buffer_append(out, &shades[lround(brightness * (sizeof shades - 2))], 1);
+    }
+    buffer_print(out, "\033[0m\n");
+}
+
+/* Each pixel is `aspect` columns wide, until the picture has to shrink. */
+static struct canvas canvas_for(const struct picture *picture, double aspect, double most_columns,
+                                double most_lines)
+{
+    const double height = (double)picture->height, width = aspect * (double)picture->width;
+    const double scale = fmin(1, fmin(most_columns / width, most_lines / height));
+    struct canvas canvas = {
+        .picture = picture,
+        .numbers = {picture->dtype, picture->bytes,
+                    picture->height * picture->width * picture->channels},
+        .columns = (size_t)fmax(1, round(width * scale)),
+        .lines = (size_t)fmax(1, round(height * scale)),
+        .colours = picture->channels < 3 ? 1 : 3,
+        .high = UINT8_MAX,
+    };
+    if (picture->dtype != DTYPE_U8)
+        find_range(&canvas);
+    return canvas;
+}
+
+void draw_picture(struct buffer *out, const struct picture *picture)
+{
+    if (picture_size(picture) == 0)
+        return;
+    /* A character is about twice as high as it is wide. */
+    const struct canvas canvas = canvas_for(picture, 2, MOST_COLUMNS, MOST_LINES);
+    for (size_t line = 0; line < canvas.lines; line++)
+        draw_line(out, &canvas, line);
+}
+
+/* Looks at every value, as shrinking must not hide a lone NaN. */
+static void mark_non_finite(const struct canvas *canvas, uint8_t *rgb)
+{
+    static const uint8_t magenta[] = {UINT8_MAX, 0, UINT8_MAX};
+    const struct picture *picture = canvas->picture;
+    for (size_t i = 0; dtype_is_float(picture->dtype) && i < canvas->numbers.count; i++) {
+        if (isfinite(numeric_value(canvas->numbers, i)))
+            continue;
+        const size_t pixel = i / picture->channels;
+        const size_t line = pixel / picture->width * canvas->lines / picture->height;
+        const size_t column = pixel % picture->width * canvas->columns / picture->width;
+        memcpy(rgb + 3 * (line * canvas->columns + column), magenta, sizeof magenta);
+    }
+}
+
+void draw_thumbnail(struct buffer *out, const struct picture *picture)
+{
+    if (picture_size(picture) == 0)
+        return;
+    const struct canvas canvas = canvas_for(picture, 1, THUMBNAIL_SIDE, THUMBNAIL_SIDE);
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)canvas.columns,
+                       .height = (png_uint_32)canvas.lines,
+                       .format = PNG_FORMAT_RGB};
+    struct buffer pixels = {0};
+    uint8_t *rgb = buffer_reuse(&pixels, 3 * canvas.lines * canvas.columns);
+    for (size_t i = 0; rgb && i < 3 * canvas.lines * canvas.columns; i++)
+        rgb[i] =
+            (uint8_t)lround(UINT8_MAX * mean_level(&canvas, i / 3 / canvas.columns,
+                                                   i / 3 % canvas.columns, i % canvas.colours));
+    if (rgb)
+        mark_non_finite(&canvas, rgb);
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+    void *room = buffer_reserve(out, size);
+    if (rgb && room && png_image_write_to_memory(&image, room, &size, 0, rgb, 0, NULL))
+        out->size += size;
+    else
+        out->failed = true;
+    buffer_free(&pixels);
+}

@@ -1,0 +1,150 @@
+/* A PNG's pixels, through libpng. It is shown only the chunks that it needs. */
+#include <png.h>
+#include <stdlib.h>
+
+#include "formats/codecs/png_chunks.h"
+
+enum {
+    BEST_DEFLATE_RATIO = 1032,
+};
+
+struct png {
+    struct decoding *decoding;
+    struct png_chunks chunks;
+    struct png_span unread[3];
+};
+
+static void stop_short(struct png *png)
+{
+    if (png->chunks.is_cut)
+        stop_as_cut(png->decoding, "inside its image data");
+    else
+        stop_decoding(png->decoding, RULE_IMAGE_CORRUPT,
+                      "the PNG's image data end before the picture does");
+}
+
+static void read_bytes(png_structp reader, png_bytep out, size_t size)
+{
+    struct png *png = png_get_io_ptr(reader);
+    for (struct png_span *span = png->unread; span < png->unread + COUNT_OF(png->unread); span++) {
+        if (span->size > 0 && span->size >= size) {
+            memcpy(out, span->bytes, size);
+            span->bytes += size;
+            span->size -= size;
+            return;
+        }
+    }
+    stop_short(png);
+    png_longjmp(reader, 1);
+}
+
+static void on_error(png_structp reader, png_const_charp words)
+{
+    struct png *png = png_get_error_ptr(reader);
+    stop_decoding(png->decoding, RULE_IMAGE_CORRUPT, "the PNG decoder says: %s", words);
+    png_longjmp(reader, 1);
+}
+
+/* A fault that shows after the last row, such as in zlib's own checksum, is only a warning here. */
+static void on_warning(png_structp reader, png_const_charp words)
+{
+    struct png *png = png_get_error_ptr(reader);
+    const bool is_surplus = strstr(words, "Too much image") || strstr(words, "Extra compressed");
+    if (strstr(words, "IDAT") && (!is_surplus || png->chunks.has_wrong_data_checksum))
+        on_error(reader, words);
+    note_flaw(png->decoding, RULE_IMAGE_FLAW, "the PNG decoder says: %s", words);
+}
+
+static png_voidp allocate(png_structp reader, png_alloc_size_t size)
+{
+    struct png *png = png_get_mem_ptr(reader);
+    void *memory = malloc(size);
+    if (!memory)
+        stop_without_memory(png->decoding);
+    return memory;
+}
+
+/* The pixels have arrived pass by pass. */
+static void interlace(struct decoding *decoding)
+{
+    const struct picture *picture = &decoding->image->picture;
+    struct image_decoder *decoder = decoding->decoder;
+    const size_t size = picture->channels * dtype_size(picture->dtype);
+    const uint8_t *from = decoder->pixels.data;
+    uint8_t *to = decoding_room(decoding, &decoder->scratch, picture_size(picture));
+    if (!to)
+        return;
+    for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; pass++) {
+        const size_t down = PNG_PASS_ROW_OFFSET(pass), across = PNG_PASS_COL_OFFSET(pass);
+        for (size_t y = PNG_PASS_START_ROW(pass); y < picture->height; y += down) {
+            for (size_t x = PNG_PASS_START_COL(pass); x < picture->width; x += across, from += size)
+                memcpy(to + (y * picture->width + x) * size, from, size);
+        }
+    }
+    const struct buffer passes = decoder->pixels;
+    decoder->pixels = decoder->scratch;
+    decoder->scratch = passes;
+}
+
+static bool read_rows(struct decoding *decoding, png_structp reader, size_t width, size_t height)
+{
+    uint8_t *row = decoding->decoder->row.data;
+    for (size_t y = 0; y < height && width > 0; y++) {
+        png_read_row(reader, row, NULL);
+        if (!add_pixels(decoding, row, width))
+            return false;
+    }
+    return true;
+}
+
+static void read_picture(struct png *png, png_structp reader, png_infop info)
+{
+    const uint32_t width = png->chunks.width, height = png->chunks.height;
+    png_set_read_fn(reader, png, read_bytes);
+    png_set_user_limits(reader, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_crc_action(reader, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
+    png_set_option(reader, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
+    png_read_info(reader, info);
+    if (!png->chunks.is_interlaced) {
+        read_rows(png->decoding, reader, width, height);
+        return;
+    }
+    for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; pass++) {
+        if (!read_rows(png->decoding, reader, PNG_PASS_COLS(width, pass),
+                       PNG_PASS_ROWS(height, pass)))
+            return;
+    }
+    if (png->decoding->keeps_pixels)
+        interlace(png->decoding);
+}
+
+static void read_or_escape(struct png *png, png_structp reader, png_infop info)
+{
+    if (!setjmp(png_jmpbuf(reader)))
+        read_picture(png, reader, info);
+}
+
+void decode_png(struct decoding *decoding)
+{
+    struct png png = {.decoding = decoding};
+    if (!png_read_chunks(decoding, &png.chunks) || decoding->need == NEED_HEADER)
+        return;
+    const size_t row_size = samples_size(&decoding->layout, png.chunks.width);
+    if (row_size * png.chunks.height / BEST_DEFLATE_RATIO > png.chunks.data.size) {
+        stop_short(&png);
+        return;
+    }
+    if (!decoding_room(decoding, &decoding->decoder->row, row_size))
+        return;
+    png.unread[0] = png.chunks.header;
+    png.unread[1] = png.chunks.palette;
+    png.unread[2] = png.chunks.data;
+    png_structp reader = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &png, on_error, on_warning,
+                                                  &png, allocate, NULL);
+    png_infop info = reader ? png_create_info_struct(reader) : NULL;
+    if (info)
+        read_or_escape(&png, reader, info);
+    else
+        stop_without_memory(decoding);
+    png_destroy_read_struct(&reader, &info, NULL);
+}

@@ -1,0 +1,278 @@
+/* Turns a format's samples into pixels, and notes what only the pixels can tell. */
+#include "base/text.h"
+#include "formats/codecs/decoding.h"
+
+enum {
+    MOST_PIXELS_KEPT_UNASKED = 32 << 20,
+    MOST_BYTES_KEPT_UNASKED = 128 << 20,
+    MOST_UNPACKED_SAMPLES = 5, /* CMYK and alpha. */
+    RUN = 512, /* Pixels taken at a time. A multiple of 8, so that runs start at whole bytes. */
+};
+
+static size_t colour_samples(const struct sample_layout *layout)
+{
+    if (layout->model == MODEL_BANDS)
+        return layout->samples;
+    return layout->model == MODEL_CMYK ? 4 : layout->model == MODEL_RGB ? 3 : 1;
+}
+
+static size_t channels_of(const struct sample_layout *layout)
+{
+    if (layout->model == MODEL_BANDS)
+        return layout->samples;
+    return layout->model == MODEL_GREY || layout->has_grey_palette ? 1 : 3;
+}
+
+bool begin_picture(struct decoding *decoding, uint64_t width, uint64_t height)
+{
+    const struct sample_layout *layout = &decoding->layout;
+    const bool is_mask = decoding->need == NEED_INDICES;
+    const uint64_t pixels = width * height;
+    if (pixels == 0 || pixels > MOST_IMAGE_PIXELS)
+        return stop_decoding(decoding, pixels ? RULE_TOO_LARGE : RULE_IMAGE_CORRUPT,
+                             "the header gives a width of %s and a height of %s, but an image may "
+                             "have from 1 to %s pixels",
+                             grouped(width).text, grouped(height).text,
+                             grouped(MOST_IMAGE_PIXELS).text);
+    struct picture *picture = &decoding->image->picture;
+    *picture =
+        (struct picture){height, width, is_mask ? 1 : channels_of(layout), layout->dtype, NULL};
+    if (picture_size(picture) > LARGEST_DECODED_IMAGE)
+        return stop_decoding(decoding, RULE_TOO_LARGE,
+                             "the image would decode to %s bytes, and the limit is 1 GiB",
+                             grouped(picture_size(picture)).text);
+    decoding->image->is_sized = true;
+    if (is_mask && layout->is_lossy)
+        return stop_decoding(decoding, RULE_MASK_FORMAT,
+                             "the mask is a lossy %s, which does not keep exact values",
+                             decoding->image->kind);
+    if (pixels > LARGE_IMAGE_PIXELS)
+        note_flaw(decoding, RULE_IMAGE_LARGE, "the image is %s wide and %s high: %s pixels",
+                  grouped(width).text, grouped(height).text, grouped(pixels).text);
+    if (layout->dtype != DTYPE_U8 && !is_mask)
+        note_flaw(decoding, RULE_IMAGE_DEPTH,
+                  "the image has %s%zu-bit samples, which a conversion to RGB does not keep",
+                  layout->bits == 8 ? "signed " : "", layout->bits);
+    decoding->keeps_pixels =
+        decoding->need != NEED_VERDICT ||
+        (pixels <= MOST_PIXELS_KEPT_UNASKED && picture_size(picture) <= MOST_BYTES_KEPT_UNASKED);
+    return decoding->need != NEED_HEADER;
+}
+
+/* Of at most 16 bits. */
+static ALWAYS_INLINE unsigned sample_at(const struct sample_layout *layout, const uint8_t *samples,
+                                        size_t index)
+{
+    const size_t bits = layout->bits, bit = index * bits;
+    const uint8_t *at = samples + bit / 8;
+    if (bits == 16)
+        return layout->is_big_endian ? load_be16(at) : load_le16(at);
+    if (bits == 12)
+        return (load_be16(at) >> (4 - bit % 8)) & 0xfff;
+    return (*at >> (8 - bits - bit % 8)) & ((1U << bits) - 1);
+}
+
+static bool holds_key(const struct sample_layout *layout, const uint8_t *samples, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t same = 0;
+        while (same < layout->samples &&
+               sample_at(layout, samples, i * layout->samples + same) == layout->key[same])
+            same++;
+        if (same == layout->samples)
+            return true;
+    }
+    return false;
+}
+
+static ALWAYS_INLINE void copy_sample(const struct sample_layout *layout, const uint8_t *samples,
+                                      size_t index, uint8_t *out)
+{
+    const size_t size = dtype_size(layout->dtype);
+    if (layout->dtype == DTYPE_U16) {
+        store_le16(out, (uint16_t)sample_at(layout, samples, index));
+    } else if (layout->bits == 8 * size) {
+        memcpy(out, samples + index * size, size);
+    } else { /* Signed samples of 8 or 16 bits become int32. */
+        const int32_t sign = 1 << (layout->bits - 1);
+        memcpy(out, &(int32_t){((int32_t)sample_at(layout, samples, index) ^ sign) - sign}, size);
+    }
+}
+
+/* Copies deep samples and bands without changing their values. */
+static void copy_values(struct decoding *decoding, const uint8_t *samples, size_t count,
+                        uint8_t *restrict out)
+{
+    const struct sample_layout *layout = &decoding->layout;
+    const size_t channels = decoding->image->picture.channels, size = dtype_size(layout->dtype);
+    if (layout->samples == channels && layout->bits == 8 * size && !layout->is_big_endian) {
+        memcpy(out, samples, count * channels * size);
+        return;
+    }
+    if (layout->samples == channels && layout->bits == 16 && layout->is_big_endian) {
+        for (size_t i = 0; i < count * channels; i++)
+            store_le16(out + 2 * i, load_be16(samples + 2 * i));
+        return;
+    }
+    const size_t colours = colour_samples(layout);
+    for (size_t i = 0; i < count; i++, out += channels * size) {
+        const size_t first = i * layout->samples;
+        for (size_t c = 0; c < channels; c++)
+            copy_sample(layout, samples, first + c, out + c * size);
+        /* A mask has one channel, so its others must repeat that one. */
+        for (size_t c = channels; c < colours; c++) {
+            uint8_t other[sizeof(double)];
+            copy_sample(layout, samples, first + c, other);
+            decoding->has_colour |= memcmp(other, out, size) != 0;
+        }
+        decoding->has_transparency |=
+            layout->has_alpha && sample_at(layout, samples, first + colours) != UINT16_MAX;
+    }
+}
+
+/* Gives each sample of at most 8 bits one byte. */
+static void unpack(const struct decoding *decoding, const uint8_t *samples, size_t count,
+                   uint8_t *restrict out)
+{
+    const struct sample_layout *layout = &decoding->layout;
+    const unsigned most = (1U << layout->bits) - 1, flip = layout->is_inverted ? most : 0;
+    const bool are_indices =
+        layout->model == MODEL_PALETTE || (decoding->need == NEED_INDICES && layout->bits == 1);
+    const unsigned gain = are_indices ? 1 : 255 / most;
+    for (size_t i = 0; i < count * layout->samples; i++)
+        out[i] = (uint8_t)((sample_at(layout, samples, i) ^ flip) * gain);
+}
+
+static void look_at_alpha(struct decoding *decoding, const uint8_t *samples, size_t count)
+{
+    const struct sample_layout *layout = &decoding->layout;
+    const uint8_t *alpha = samples + colour_samples(layout);
+    unsigned all = OPAQUE;
+    for (size_t i = 0; !decoding->has_transparency && i < count; i++)
+        all &= alpha[i * layout->samples];
+    decoding->has_transparency |= all != OPAQUE;
+    for (size_t i = 0; layout->alpha_may_be_data && decoding->has_transparency && i < count; i++)
+        decoding->translucent_pixels += alpha[i * layout->samples] % OPAQUE != 0;
+}
+
+static void look_up(struct decoding *decoding, const uint8_t *samples, size_t count,
+                    uint8_t *restrict out)
+{
+    const struct sample_layout *layout = &decoding->layout;
+    bool has_transparency = false, has_stray_index = false;
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t index = samples[i * layout->samples];
+        has_transparency |= layout->palette[index].is_transparent;
+        has_stray_index |= index >= layout->palette_count;
+        if (layout->has_grey_palette)
+            out[i] = layout->palette[index].rgb[0];
+        else
+            memcpy(out + 3 * i, layout->palette[index].rgb, 3);
+    }
+    decoding->has_transparency |= has_transparency;
+    decoding->has_stray_index |= has_stray_index;
+}
+
+static void to_rgb(const struct sample_layout *layout, const uint8_t *samples, size_t count,
+                   uint8_t *restrict out)
+{
+    for (size_t i = 0; i < count; i++, samples += layout->samples, out += 3) {
+        if (layout->model == MODEL_CMYK) {
+            for (size_t c = 0; c < 3; c++)
+                out[c] = (uint8_t)(((255 - samples[c]) * (255 - samples[3]) + 127) / 255);
+        } else if (layout->is_premultiplied) {
+            for (size_t c = 0; c < 3; c++)
+                out[c] = samples[3] ? (uint8_t)min_u64(samples[c] * 255U / samples[3], 255) : 0;
+        } else {
+            memcpy(out, samples, 3);
+        }
+    }
+}
+
+static void convert(struct decoding *decoding, const uint8_t *samples, size_t count, uint8_t *out)
+{
+    const struct sample_layout *layout = &decoding->layout;
+    uint8_t unpacked[RUN * MOST_UNPACKED_SAMPLES], rgb[RUN * 3];
+    if (layout->bits != 8 || layout->is_inverted) {
+        memset(unpacked, 0, sizeof unpacked); /* The analyser cannot see that all used is set. */
+        unpack(decoding, samples, count, unpacked);
+        samples = unpacked;
+    }
+    if (layout->has_alpha)
+        look_at_alpha(decoding, samples, count);
+
+    const size_t channels = decoding->image->picture.channels;
+    if (layout->model == MODEL_PALETTE && decoding->need != NEED_INDICES) {
+        look_up(decoding, samples, count, out);
+    } else if (layout->samples == channels) {
+        memcpy(out, samples, count * channels);
+    } else if (colour_samples(layout) == 1) {
+        for (size_t i = 0; i < count; i++)
+            out[i] = samples[i * layout->samples];
+    } else if (channels == 3) {
+        to_rgb(layout, samples, count, out);
+    } else {
+        to_rgb(layout, samples, count, rgb);
+        for (size_t i = 0; i < count; i++) {
+            out[i] = rgb[3 * i];
+            decoding->has_colour |= out[i] != rgb[3 * i + 1] || out[i] != rgb[3 * i + 2];
+        }
+    }
+}
+
+static void look_for_variety(struct decoding *decoding, const uint8_t *pixels, size_t count,
+                             size_t pixel_size)
+{
+    decoding->has_first_pixel = true;
+    decoding->has_varied = memcmp(pixels, decoding->decoder->pixels.data, pixel_size) != 0 ||
+                           memcmp(pixels, pixels + pixel_size, (count - 1) * pixel_size) != 0;
+}
+
+bool add_pixels(struct decoding *decoding, const uint8_t *samples, size_t count)
+{
+    const struct sample_layout *layout = &decoding->layout;
+    const size_t pixel_size = decoding->image->picture.channels * dtype_size(layout->dtype);
+    struct buffer *pixels = &decoding->decoder->pixels;
+    for (size_t done = 0; done < count; done += RUN) {
+        const size_t run = min_u64(RUN, count - done);
+        const uint8_t *from = samples + samples_size(layout, done);
+        if (!decoding->keeps_pixels) /* The first pixel stays, to be compared with the others. */
+            pixels->size = min_u64(pixels->size, pixel_size);
+        uint8_t *out = buffer_extend(pixels, run * pixel_size);
+        if (!out)
+            return stop_without_memory(decoding);
+        if (layout->has_key && !decoding->has_transparency)
+            decoding->has_transparency = holds_key(layout, from, run);
+        if (layout->dtype == DTYPE_U8 && layout->model != MODEL_BANDS)
+            convert(decoding, from, run, out);
+        else
+            copy_values(decoding, from, run, out);
+        if (decoding->has_colour)
+            return stop_decoding(decoding, RULE_MASK_FORMAT,
+                                 "the mask is in colour, with no palette to give class indices");
+        if (!decoding->has_varied)
+            look_for_variety(decoding, out, run, pixel_size);
+    }
+    return true;
+}
+
+void end_picture(struct decoding *decoding)
+{
+    if (decoding->has_stopped || decoding->need == NEED_HEADER)
+        return;
+    if (decoding->keeps_pixels)
+        decoding->image->picture.bytes = decoding->decoder->pixels.data;
+    decoding->image->is_constant = !decoding->has_varied;
+    if (decoding->has_stray_index)
+        note_flaw(decoding, RULE_IMAGE_FLAW, "some pixels lie beyond the palette's %zu colour%s",
+                  decoding->layout.palette_count, plural(decoding->layout.palette_count));
+    /* True alpha is opaque or clear nearly everywhere, and translucent along edges. */
+    const struct picture *picture = &decoding->image->picture;
+    if (2 * decoding->translucent_pixels > picture->height * picture->width)
+        note_flaw(decoding, RULE_IMAGE_PARTIAL,
+                  "band %zu counts as alpha, which is dropped, but it seems to hold data: most of "
+                  "its values are neither 0 nor 255",
+                  decoding->layout.samples);
+    else if (decoding->has_transparency && decoding->need != NEED_INDICES)
+        note_flaw(decoding, RULE_IMAGE_ALPHA, "some pixels are not opaque");
+}

@@ -1,0 +1,98 @@
+/* WebP, through libwebp. Of an animation, the first frame on its canvas. */
+#include <webp/decode.h>
+#include <webp/demux.h>
+
+#include "formats/codecs/decoding.h"
+
+enum {
+    LOSSLESS_FORMAT = 2,
+};
+
+static bool stop_as_damaged(struct decoding *decoding, const char *part)
+{
+    return stop_decoding(decoding, RULE_IMAGE_CORRUPT, "the WebP's %s are damaged", part);
+}
+
+static void read_metadata(struct decoding *decoding, const WebPDemuxer *file, const char *type,
+                          void (*read)(struct decoding *, const uint8_t *, size_t))
+{
+    WebPChunkIterator chunk;
+    if (WebPDemuxGetChunk(file, type, 1, &chunk))
+        read(decoding, chunk.chunk.bytes, chunk.chunk.size);
+    WebPDemuxReleaseChunkIterator(&chunk);
+}
+
+static void add_canvas(struct decoding *decoding, const WebPIterator *frame, const uint8_t *pixels)
+{
+    const struct picture *canvas = &decoding->image->picture;
+    const size_t samples = decoding->layout.samples, stride = (size_t)frame->width * samples;
+    const size_t top = (size_t)frame->y_offset, bottom = top + (size_t)frame->height;
+    uint8_t *row = decoding_room(decoding, &decoding->decoder->row, canvas->width * samples);
+    for (size_t y = 0; row && y < canvas->height; y++) {
+        memset(row, 0, canvas->width * samples);
+        if (y >= top && y < bottom)
+            memcpy(row + (size_t)frame->x_offset * samples, pixels + (y - top) * stride, stride);
+        if (!add_pixels(decoding, row, canvas->width))
+            return;
+    }
+}
+
+static bool read_frame(struct decoding *decoding, const WebPDemuxer *file,
+                       const WebPIterator *frame)
+{
+    WebPDecoderConfig config;
+    if (!WebPInitDecoderConfig(&config) ||
+        WebPGetFeatures(frame->fragment.bytes, frame->fragment.size, &config.input) !=
+            VP8_STATUS_OK)
+        return stop_as_damaged(decoding, "headers");
+    const size_t width = WebPDemuxGetI(file, WEBP_FF_CANVAS_WIDTH);
+    const size_t height = WebPDemuxGetI(file, WEBP_FF_CANVAS_HEIGHT);
+    const bool has_alpha =
+        config.input.has_alpha || (WebPDemuxGetI(file, WEBP_FF_FORMAT_FLAGS) & ALPHA_FLAG);
+    decoding->layout = (struct sample_layout){
+        .model = MODEL_RGB,
+        .samples = has_alpha ? 4 : 3,
+        .bits = 8,
+        .has_alpha = has_alpha,
+        .is_lossy = config.input.format != LOSSLESS_FORMAT,
+    };
+    if (!begin_picture(decoding, width, height))
+        return false;
+    /* The library writes rows as it decodes them, so a false size touches little of this. */
+    const size_t stride = (size_t)frame->width * decoding->layout.samples;
+    const size_t size = stride * (size_t)frame->height;
+    uint8_t *pixels = decoding_room(decoding, &decoding->decoder->scratch, size);
+    if (!pixels)
+        return false;
+    config.output.colorspace = has_alpha ? MODE_RGBA : MODE_RGB;
+    config.output.is_external_memory = 1;
+    config.output.u.RGBA = (WebPRGBABuffer){pixels, (int)stride, size};
+    const VP8StatusCode status = WebPDecode(frame->fragment.bytes, frame->fragment.size, &config);
+    if (status == VP8_STATUS_OUT_OF_MEMORY)
+        return stop_without_memory(decoding);
+    if (status != VP8_STATUS_OK)
+        return stop_as_damaged(decoding, "image data");
+    add_canvas(decoding, frame, pixels);
+    return true;
+}
+
+void decode_webp(struct decoding *decoding)
+{
+    if ((uint64_t)load_le32(decoding->bytes + 4) + 8 > decoding->size) {
+        stop_as_cut(decoding, "short of the length in its header");
+        return;
+    }
+    WebPDemuxer *file = WebPDemux(&(WebPData){decoding->bytes, decoding->size});
+    WebPIterator frame;
+    if (file && WebPDemuxGetFrame(file, 1, &frame)) {
+        read_metadata(decoding, file, "EXIF", read_exif);
+        read_metadata(decoding, file, "XMP ", read_xmp);
+        if (frame.num_frames > 1)
+            note_animation(decoding);
+        read_frame(decoding, file, &frame);
+        WebPDemuxReleaseIterator(&frame);
+    } else {
+        stop_as_damaged(decoding, "headers");
+    }
+    WebPDemuxDelete(file);
+}

@@ -1,0 +1,253 @@
+/* A plain file's batches are read in parallel, on the guess that its records keep their alignment.
+ * Where that is in doubt, and in a stream, each batch is looked over before the next is cut. */
+#include "formats/common/fixed_reader.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/common/resync.h"
+#include "formats/detect.h"
+
+enum {
+    WARY_BATCHES = 8, /* After a doubt, so many must be clean before the reader guesses again. */
+};
+
+struct fixed_reader {
+    struct reader base;
+    struct lookahead ahead;
+    struct compute compute;
+    uint64_t next_record;
+    uint64_t stored_claimed;
+    uint64_t aligned_until; /* Bad records before this offset are known to be no gap. */
+    unsigned wary_batches;
+    uint64_t end; /* A cut, or 0. */
+};
+
+static size_t whole_records_size(const struct reader *reader, size_t size)
+{
+    return size - size % reader->format->record_size;
+}
+
+static void describe_torn_tail(const struct reader *reader, struct batch *batch)
+{
+    damage_set(&batch->damage, RULE_TRUNCATED, batch->torn_size,
+               "the data ends %zu byte%s into a record of %zu", batch->torn_size,
+               plural(batch->torn_size), reader->format->record_size);
+    batch->damage.offset = batch->offset + batch->count * reader->format->record_size;
+}
+
+static void claim_range(struct fixed_reader *reader, struct batch *batch)
+{
+    const struct format *format = reader->base.format;
+    const uint64_t left =
+        (reader->end ? reader->end : reader->ahead.stream->source.size) - reader->stored_claimed;
+    batch->offset = reader->stored_claimed;
+    batch->stored_bytes = min_u64(left, whole_records_size(&reader->base, batch->wanted_size));
+    batch->last = batch->stored_bytes == left;
+    batch->count = batch->stored_bytes / format->record_size;
+    batch->torn_size = batch->stored_bytes % format->record_size;
+    batch->torn = batch->bytes + batch->count * format->record_size;
+    batch->is_unread = true;
+    batch->is_guess = format->bare != NULL;
+    if (batch->torn_size)
+        describe_torn_tail(&reader->base, batch);
+}
+
+/* A gap just after the batch would take its last record too. */
+static bool is_followed_well(const struct fixed_reader *reader, const struct batch *batch)
+{
+    const struct source *source = &reader->ahead.stream->source;
+    const size_t size = reader->base.format->record_size;
+    uint8_t *next = batch->last ? NULL : buffer_reuse(batch->scratch, size);
+    return batch->last ? batch->torn_size == 0
+                       : next &&
+                             read_at(source->fd, next, size,
+                                     source->start + batch->offset + batch->stored_bytes) == size &&
+                             record_decodes(reader->base.format, next);
+}
+
+static bool fetch(struct reader *base, struct batch *batch, struct error *err)
+{
+    const struct fixed_reader *reader = (struct fixed_reader *)base;
+    const struct source *source = &reader->ahead.stream->source;
+    if (!batch->is_unread)
+        return true;
+    size_t size =
+        read_at(source->fd, batch->bytes, batch->stored_bytes, source->start + batch->offset);
+    if (size == batch->stored_bytes) {
+        batch->is_in_doubt = batch->is_guess && !is_followed_well(reader, batch);
+        return true;
+    }
+    if (is_our_failure(errno))
+        return fail_errno(err, "cannot read");
+    size = whole_records_size(base, size);
+    batch->count = size / base->format->record_size;
+    batch->torn_size = 0;
+    batch->is_guess = false;
+    describe_read_failure(&batch->damage, errno, batch->stored_bytes - size);
+    batch->damage.offset = batch->offset + size;
+    return true;
+}
+
+static void go_back(struct reader *base, uint64_t record, uint64_t offset)
+{
+    struct fixed_reader *reader = (struct fixed_reader *)base;
+    reader->next_record = record;
+    reader->stored_claimed = offset;
+    reader->wary_batches = WARY_BATCHES;
+    lookahead_seek(&reader->ahead, offset);
+}
+
+/* Returns where the first gap among the next `count` records ends, or 0, and lessens the count to
+ * the records before it. The record on each side of it is distrusted. */
+static size_t find_gap(struct fixed_reader *reader, struct batch *batch, size_t *count)
+{
+    const struct format *format = reader->base.format;
+    const size_t size = format->record_size;
+    const struct view view = lookahead_view(&reader->ahead, 0);
+    const size_t whole = min_u64(*count + 1, view.size / size);
+    const size_t end = whole + (whole <= *count && view.size % size != 0);
+    fault_set *faults = buffer_reuse(batch->scratch, whole * sizeof *faults);
+    if (!faults)
+        return 0;
+    format->bare->find_faults(format, &reader->compute, view.bytes, whole, faults);
+    for (size_t i = 0; i < end; i++) {
+        if (i < whole && !(faults[i] & format->family->faults.undecodable))
+            continue;
+        reader->wary_batches = WARY_BATCHES + 1;
+        if (batch->offset + i * size < reader->aligned_until)
+            continue;
+        const size_t resumption = find_resumption(format, &reader->ahead, i * size);
+        reader->aligned_until = batch->offset + resumption;
+        if (resumption % size != 0) {
+            *count = i - (i > 0);
+            return resumption + size;
+        }
+    }
+    return 0;
+}
+
+/* Compressors cut members wherever they like, so the bytes after a lost one start in mid-record. */
+static void skip_to_next_record(struct fixed_reader *reader, struct damage *damage)
+{
+    const size_t size = reader->base.format->record_size;
+    const struct view view = lookahead_view(&reader->ahead, FIRST_LOOK);
+    const size_t likely =
+        (size - (lookahead_offset(&reader->ahead) - damage->offset) % size) % size;
+    const size_t skip = find_first_record(reader->base.format, view.bytes, view.size, likely);
+    lookahead_drop(&reader->ahead, skip);
+    damage->lost_bytes += skip;
+}
+
+static void claim_warily(struct fixed_reader *reader, struct batch *batch)
+{
+    struct lookahead *ahead = &reader->ahead;
+    const size_t size = reader->base.format->record_size;
+    batch->offset = lookahead_offset(ahead);
+    const size_t wanted = whole_records_size(
+        &reader->base,
+        min_u64(batch->wanted_size, reader->end ? reader->end - batch->offset : SIZE_MAX));
+    batch->count = min_u64(wanted, lookahead_view(ahead, wanted + size).size) / size;
+    const size_t gap_end = reader->base.format->bare ? find_gap(reader, batch, &batch->count) : 0;
+    const struct view view = lookahead_view(ahead, 0);
+    const size_t taken = batch->count * size;
+    const bool is_at_break = !gap_end && view.is_last && view.size - taken < size;
+    memcpy(batch->bytes, view.bytes, taken);
+    batch_keep_torn(batch, view.bytes + taken,
+                    gap_end       ? gap_end - taken
+                    : is_at_break ? view.size - taken
+                                  : 0);
+    lookahead_drop(ahead, max_u64(taken, gap_end));
+
+    if (gap_end) {
+        describe_gap(&batch->damage, batch->offset + taken, gap_end - taken, true, "record");
+    } else if (is_at_break && lookahead_pass_break(ahead, &batch->damage)) {
+        skip_to_next_record(reader, &batch->damage);
+        return;
+    } else if (is_at_break) {
+        batch->last = true;
+        if (batch->torn_size)
+            describe_torn_tail(&reader->base, batch);
+    }
+    batch->damage.stored_bytes *= stream_stored_share(ahead->stream);
+}
+
+static bool claim(struct reader *base, struct batch *batch, struct error *err)
+{
+    struct fixed_reader *reader = (struct fixed_reader *)base;
+    const struct stream *stream = reader->ahead.stream;
+    const bool is_plain = stream_is_plain_file(stream);
+    if (is_plain && reader->wary_batches == 0 && !(batch->wants_no_guess && base->format->bare)) {
+        claim_range(reader, batch);
+    } else {
+        claim_warily(reader, batch);
+        reader->wary_batches -= reader->wary_batches > 0;
+        const uint64_t position = is_plain && !stream->source.error
+                                      ? lookahead_offset(&reader->ahead)
+                                      : source_stored_position(&stream->source);
+        batch->stored_bytes = position - reader->stored_claimed;
+        batch->last |= reader->end && position == reader->end;
+        if (reader->end && !batch->last && position + base->format->record_size > reader->end)
+            return fail(err,
+                        "its records are out of step where this part ends; read it without --part");
+    }
+    reader->stored_claimed += batch->stored_bytes;
+    batch->first_record = reader->next_record;
+    reader->next_record += batch->count + batch->damage.records;
+    return batch->is_unread || ((!batch->scratch->failed || fail_memory(err)) &&
+                                lookahead_is_well(&reader->ahead, err));
+}
+
+static void close_reader(struct reader *base)
+{
+    struct fixed_reader *reader = (struct fixed_reader *)base;
+    stream_close(reader->ahead.stream);
+    lookahead_free(&reader->ahead);
+    free(reader);
+}
+
+struct reader *fixed_reader_open(struct stream *stream, const struct format *format,
+                                 enum simd_level simd)
+{
+    struct fixed_reader *reader = malloc(sizeof *reader);
+    if (reader)
+        *reader = (struct fixed_reader){{.format = format,
+                                         .fields = format->fields,
+                                         .claim = claim,
+                                         .fetch = fetch,
+                                         .go_back = go_back,
+                                         .close = close_reader},
+                                        {.stream = stream},
+                                        {.simd = simd},
+                                        .next_record = 0};
+    return reader ? &reader->base : NULL;
+}
+
+bool fixed_reader_can_be_cut(const struct reader *reader)
+{
+    return reader->claim == claim && reader->format->bare &&
+           stream_is_plain_file(((const struct fixed_reader *)reader)->ahead.stream);
+}
+
+bool fixed_reader_find_cut(struct reader *base, uint64_t wanted, const atomic_bool *cancelled,
+                           uint64_t *cut, struct error *err)
+{
+    struct lookahead *ahead = &((struct fixed_reader *)base)->ahead;
+    lookahead_seek(ahead, wanted);
+    const uint64_t distance = find_cut(base->format, ahead, cancelled);
+    *cut = distance == UINT64_MAX ? ahead->stream->source.size : wanted + distance;
+    /* A neighbour that could read these bytes would cut elsewhere. */
+    errno = ahead->held.failed ? ENOMEM : ahead->stream->source.error;
+    return !errno || fail_errno(err, "cannot read");
+}
+
+void fixed_reader_confine(struct reader *base, uint64_t start, uint64_t end)
+{
+    struct fixed_reader *reader = (struct fixed_reader *)base;
+    reader->next_record = start / base->format->record_size;
+    reader->stored_claimed = start;
+    reader->end = end;
+    lookahead_seek(&reader->ahead, start);
+}

@@ -1,0 +1,23 @@
+/* Frames a stream of records that all have the same size. */
+#ifndef FORMATS_COMMON_FIXED_READER_H
+#define FORMATS_COMMON_FIXED_READER_H
+
+#include "formats/io/stream.h"
+#include "formats/reader.h"
+
+/* Takes over the stream, unless it returns NULL for lack of memory. */
+struct reader *fixed_reader_open(struct stream *stream, const struct format *format,
+                                 enum simd_level simd);
+
+/* Whether it is such a reader, of a plain file. The next two need that, and come before any claim.
+ */
+bool fixed_reader_can_be_cut(const struct reader *reader);
+/* Finds an offset after `wanted` at which the file can be divided, or else gives its size. The
+ * reader is of no more use then. */
+bool fixed_reader_find_cut(struct reader *base, uint64_t wanted, const atomic_bool *cancelled,
+                           uint64_t *cut, struct error *err);
+/* Reads only between two cuts, each of which may be 0 for none. Records are numbered as if there
+ * were no gap before `start`. */
+void fixed_reader_confine(struct reader *base, uint64_t start, uint64_t end);
+
+#endif

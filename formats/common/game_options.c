@@ -1,0 +1,34 @@
+#include "formats/common/game_options.h"
+
+bool filters_suit(const struct game_filters *filters, const struct format *source, field_set fields,
+                  const struct format *target, struct error *err)
+{
+    static const struct position_ops none;
+    const struct position_ops *positions =
+        source->family->positions ? source->family->positions : &none;
+    const bool has_games = source->traits.has_game_lengths;
+    const bool cuts_games = has_games && target && target->traits.needs_every_ply;
+    const struct {
+        bool is_given, is_possible, cuts;
+        const char *name, *needs;
+    } uses[] = {
+        {filters->min_ply, fields & positions->ply_field, true, "min-ply", "ply numbers"},
+        {filters->max_ply, fields & positions->ply_field, true, "max-ply", "ply numbers"},
+        {filters->score_bound, fields & positions->target_field, true, "max-score", "scores"},
+        {filters->drops_draws, fields & positions->target_field, false, "drop-draws", "results"},
+        {filters->min_moves, has_games, false, "min-moves", "whole games"},
+        {filters->min_rating, fields & positions->rating_field, false, "min-rating", "ratings"},
+        {filters->endings, fields & positions->ending_field, false, "endings", "games' endings"},
+    };
+    for (size_t i = 0; i < COUNT_OF(uses); i++) {
+        if (uses[i].is_given && !uses[i].is_possible)
+            return fail(err, "--%s needs %s, which this %s input does not have", uses[i].name,
+                        uses[i].needs, source->name);
+        if (uses[i].is_given && uses[i].cuts && cuts_games)
+            return fail(err,
+                        "--%s leaves out single positions, which %s cannot express; write hcpe3, "
+                        "or a format of positions",
+                        uses[i].name, target->name);
+    }
+    return true;
+}

@@ -1,0 +1,88 @@
+#include "formats/common/lines.h"
+
+#include <stdio.h>
+
+#include "formats/common/file_names.h"
+#include "formats/io/archives/archive.h"
+#include "formats/io/unsupported_type.h"
+
+#define JUDGED_BYTES (64 * KIB)
+
+enum {
+
+    /* With fewer fitting lines to each foreign one, it may be a log or a manual. */
+    FITTING_TO_FOREIGN = 4,
+};
+
+bool pass_line(struct lookahead *ahead)
+{
+    for (;;) {
+        const struct view view = lookahead_view(ahead, 1);
+        const uint8_t *end = memchr(view.bytes, '\n', view.size);
+        lookahead_drop(ahead, end ? (size_t)(end - view.bytes) + 1 : view.size);
+        if (end || view.size == 0)
+            return end != NULL;
+    }
+}
+
+bool pass_blank_lines(struct lines *lines)
+{
+    for (size_t at = lines->used; at < lines->view.size; at++) {
+        if (!is_blank(lines->view.bytes[at]))
+            return true;
+        if (lines->view.bytes[at] == '\n') {
+            lines->used = at + 1;
+            lines->count++;
+        }
+    }
+    lines->used = lines->view.size;
+    return lines->view.is_last;
+}
+
+struct quote quote_of(struct span text)
+{
+    char start[LONGEST_QUOTE + 1] = {0};
+    const size_t size = min_u64(span_size(text), LONGEST_QUOTE);
+    for (size_t i = 0; i < size; i++)
+        start[i] = (char)(text.at[i] >= ' ' && text.at[i] <= '~' ? text.at[i] : '?');
+    struct quote quote = {.hint = size && memchr(text.at, 0, size)
+                                      ? "; it has zero bytes, as UTF-16 or a torn file does"
+                                      : ""};
+    snprintf(quote.text, sizeof quote.text, "\"%s%s\"", start, size < span_size(text) ? "..." : "");
+    return quote;
+}
+
+bool has_line(struct view view, const char *word)
+{
+    struct lines lines = {.view = view};
+    for (struct line line; next_line(&lines, &line);) {
+        if (span_is(take_word(&line.text), word))
+            return true;
+    }
+    return false;
+}
+
+enum match recognise_lines(const struct format *format, const struct glimpse *glimpse,
+                           enum likeness (*judge)(struct span line))
+{
+    if (archive_kind_of(glimpse->head, glimpse->size) != NO_ARCHIVE)
+        return MATCH_NONE;
+    struct lines lines = {.view = {glimpse->head, min_u64(glimpse->size, JUDGED_BYTES), true}};
+    const bool is_whole = glimpse->is_whole && glimpse->size <= JUDGED_BYTES;
+    size_t counts[LIKENESSES] = {0};
+    for (struct line line; next_line(&lines, &line);) {
+        const enum likeness likeness = judge(line.text);
+        const bool may_be_cut = !is_whole && lines.used == lines.view.size;
+        counts[likeness] += likeness != LINE_FOREIGN || !may_be_cut;
+    }
+    const size_t fitting = counts[LINE_TELLING] ? counts[LINE_TELLING] + counts[LINE_FITTING] : 0;
+    const size_t foreign = counts[LINE_FOREIGN];
+    if (fitting > foreign && (foreign == 1 || fitting >= FITTING_TO_FOREIGN * foreign))
+        return MATCH_SURE;
+    if (glimpse->expects_data && fitting > 0 && fitting >= foreign)
+        return MATCH_WEAK;
+    return is_named_as(format, glimpse->name) &&
+                   !has_better_explanation(glimpse->head, glimpse->size)
+               ? MATCH_WEAK
+               : MATCH_NONE;
+}

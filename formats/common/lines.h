@@ -1,0 +1,168 @@
+/* Lines, words and numbers, for the formats of text. They read bytes, whatever the encoding. */
+#ifndef FORMATS_COMMON_LINES_H
+#define FORMATS_COMMON_LINES_H
+
+#include "base/numbers.h"
+#include "base/span.h"
+#include "base/text.h"
+#include "formats/format.h"
+#include "formats/io/lookahead.h"
+
+struct line {
+    struct span text;        /* Without a byte-order mark, and without blanks around it. */
+    uint32_t offset, number; /* In the view, from 0. */
+};
+
+/* Starts as zeros, but for the view. */
+struct lines {
+    struct view view;
+    size_t used;
+    uint32_t count;
+};
+
+/* 0 past the end. */
+static inline uint8_t span_byte(struct span span, size_t index)
+{
+    return index < span_size(span) ? span.at[index] : 0;
+}
+
+static ALWAYS_INLINE bool span_starts(struct span span, const char *prefix)
+{
+    return span_size(span) >= strlen(prefix) && memcmp(span.at, prefix, strlen(prefix)) == 0;
+}
+
+static ALWAYS_INLINE bool span_is(struct span span, const char *text)
+{
+    return span_size(span) == strlen(text) && span_starts(span, text);
+}
+
+/* Passes over the prefix, if it is there. */
+static ALWAYS_INLINE bool span_take(struct span *span, const char *prefix)
+{
+    const bool is_there = span_starts(*span, prefix);
+    span->at += is_there ? strlen(prefix) : 0;
+    return is_there;
+}
+
+static inline bool is_blank(uint8_t byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
+static inline struct span span_trim(struct span span)
+{
+    while (span.at < span.end && is_blank(*span.at))
+        span.at++;
+    while (span.at < span.end && is_blank(span.end[-1]))
+        span.end--;
+    return span;
+}
+
+/* Empty when there are no more. */
+static inline struct span take_word(struct span *rest)
+{
+    while (rest->at < rest->end && is_blank(*rest->at))
+        rest->at++;
+    const uint8_t *start = rest->at;
+    while (rest->at < rest->end && !is_blank(*rest->at))
+        rest->at++;
+    return (struct span){start, rest->at};
+}
+
+/* Takes all up to the next `mark`, and passes over that. */
+static inline struct span take_until(struct span *rest, uint8_t mark)
+{
+    struct span part = {rest->at, rest->at};
+    while (part.end < rest->end && *part.end != mark)
+        part.end++;
+    rest->at = part.end + (part.end < rest->end);
+    return part;
+}
+
+/* Takes a sign, if any, and digits. The value stops growing past 32 bits. */
+static inline bool take_integer(struct span *rest, int64_t *value)
+{
+    const bool is_negative = span_byte(*rest, 0) == '-';
+    const size_t sign = is_negative || span_byte(*rest, 0) == '+';
+    if (!is_digit(span_byte(*rest, sign)))
+        return false;
+    int64_t size = 0;
+    for (rest->at += sign; is_digit(span_byte(*rest, 0)); rest->at++)
+        size = size > UINT32_MAX ? size : 10 * size + (*rest->at - '0');
+    *value = is_negative ? -size : size;
+    return true;
+}
+
+static inline bool read_integer(struct span word, int64_t *value)
+{
+    return take_integer(&word, value) && word.at == word.end;
+}
+
+/* Gives the next line that is whole and not blank. */
+static ALWAYS_INLINE bool next_line(struct lines *lines, struct line *line)
+{
+    while (lines->used < lines->view.size) {
+        const uint8_t *start = lines->view.bytes + lines->used;
+        const size_t left = lines->view.size - lines->used;
+        const uint8_t *newline = memchr(start, '\n', left);
+        if (!newline && !lines->view.is_last)
+            return false;
+        struct span text = {start, newline ? newline : start + left};
+        span_take(&text, BYTE_ORDER_MARK);
+        *line = (struct line){span_trim(text), (uint32_t)lines->used, lines->count++};
+        lines->used += newline ? (size_t)(newline - start) + 1 : left;
+        if (line->text.at < line->text.end)
+            return true;
+    }
+    return false;
+}
+
+/* Why `text` cannot be read; `why` is NULL if it can. */
+struct misreading {
+    struct span text;
+    const char *why;
+};
+
+static inline uint64_t count_lines(const uint8_t *bytes, size_t size)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += bytes[i] == '\n';
+    return count;
+}
+
+/* Passes over the rest of a line, however long. Returns whether it has an end. */
+bool pass_line(struct lookahead *ahead);
+
+/* Passes over blank lines. Returns false if the view ends before it shows where they do. */
+bool pass_blank_lines(struct lines *lines);
+
+enum {
+    LONGEST_QUOTE = 40,
+};
+
+struct quote {
+    char text[LONGEST_QUOTE + sizeof "\"...\""];
+    const char *hint; /* Ends the message. Mostly empty. */
+};
+
+/* The start of some text, in quotes and fit for a message. */
+struct quote quote_of(struct span text);
+
+/* Whether the first word of any line is this one. */
+bool has_line(struct view view, const char *word);
+
+/* What a line says about the format of its file. */
+enum likeness {
+    LINE_FOREIGN,
+    LINE_NEUTRAL,
+    LINE_FITTING,
+    LINE_TELLING, /* Fits, and would not by chance. */
+    LIKENESSES,
+};
+
+/* A text format's `recognise`. */
+enum match recognise_lines(const struct format *format, const struct glimpse *glimpse,
+                           enum likeness (*judge)(struct span line));
+
+#endif

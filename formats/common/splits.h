@@ -1,0 +1,44 @@
+/* Recognises train, validation and test splits by their names. */
+#ifndef FORMATS_COMMON_SPLITS_H
+#define FORMATS_COMMON_SPLITS_H
+
+#include "base/bytes.h"
+
+enum {
+    NAME_SIZE = 128, /* Of an array or a field, with its terminator. */
+    SPLIT_SIZE = 64,
+    MOST_SPLITS = 64,
+};
+
+/* Fit to be a folder's name. Empty for no split. */
+struct split_name {
+    char text[SPLIT_SIZE];
+};
+
+/* By a word of an array's or a file's name, as in x_train, testX or t10k-images. `rest`, unless it
+ * is NULL, gets the name without that word. */
+struct split_name split_in_name(const char *name, char rest[NAME_SIZE]);
+/* A folder such as val, train2017 or seg_test, but not one that merely mentions a split. */
+struct split_name split_of_folder(const char *name, size_t length);
+/* By the last folder of a relative path that names one, or else by the file's own name. */
+struct split_name split_of_path(const char *path);
+/* A value of a column that names each record's split. */
+struct split_name split_of_text(const uint8_t *text, size_t size);
+
+/* `name` is a split's already, or NULL. */
+struct split_name split_named(const char *name);
+
+/* Of two equal records in different splits, the one of the lower rank is the leak. */
+enum split_rank {
+    RANK_UNKNOWN,
+    RANK_TRAINING,
+    RANK_VALIDATION,
+    RANK_TEST,
+};
+
+enum split_rank split_rank(const char *split);
+
+/* Competitions keep the answers to their test sets. `split` may be NULL. */
+bool split_may_lack_labels(const char *split);
+
+#endif

@@ -1,0 +1,21 @@
+/* Writes a zip from front to back. The same members always give the same bytes. */
+#ifndef FORMATS_COMMON_ZIP_WRITER_H
+#define FORMATS_COMMON_ZIP_WRITER_H
+
+#include "base/error.h"
+
+typedef bool byte_sink(void *context, const void *bytes, size_t size, struct error *err);
+
+struct zip_writer;
+
+/* Returns NULL without memory. */
+struct zip_writer *zip_writer_open(byte_sink *sink, void *context);
+void zip_writer_close(struct zip_writer *writer);
+
+/* Starts a member, which then takes exactly `size` bytes. */
+bool zip_writer_begin(struct zip_writer *writer, const char *name, uint64_t size, bool deflated,
+                      struct error *err);
+bool zip_writer_write(struct zip_writer *writer, const void *bytes, size_t size, struct error *err);
+bool zip_writer_finish(struct zip_writer *writer, struct error *err);
+
+#endif

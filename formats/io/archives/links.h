@@ -1,0 +1,23 @@
+/* Follows the links in an archive, as the file system would once it is unpacked. */
+#ifndef FORMATS_IO_ARCHIVES_LINKS_H
+#define FORMATS_IO_ARCHIVES_LINKS_H
+
+#include "formats/io/archives/archive.h"
+#include "formats/io/archives/entry.h"
+
+/* Starts as zeros. */
+struct links {
+    struct buffer nodes; /* One for each member, as any may be a target. */
+    struct buffer texts;
+    bool has_any;
+};
+
+/* Takes every member, in the archive's order. Returns false without memory. */
+bool links_note(struct links *links, const struct member *member, enum entry_kind kind,
+                const char *target);
+/* Comes last. A link to another folder is passed over, as its files have been visited. */
+bool links_visit(const struct links *links, const struct listing_request *request,
+                 struct error *err);
+void links_free(struct links *links);
+
+#endif

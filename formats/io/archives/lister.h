@@ -1,0 +1,50 @@
+/* What the listings of tars and zips share: reading the archive, and handing members on. */
+#ifndef FORMATS_IO_ARCHIVES_LISTER_H
+#define FORMATS_IO_ARCHIVES_LISTER_H
+
+#include "formats/io/archives/links.h"
+
+#define UNPACK_CHUNK (64 * KIB)
+
+/* A stretch of the archive in memory, so that small reads close together cost one system call. */
+struct archive_view {
+    struct buffer bytes;
+    uint64_t start;
+};
+
+struct lister {
+    const struct listing_request *request;
+    struct source source;
+    uint64_t size;
+    int error; /* The errno value of a failed read, which ends the listing. */
+    struct archive_view view;
+    struct buffer name;
+    struct links links;
+    uint64_t listed_bytes;
+    uint64_t spooled_bytes;
+    struct damage *damage;
+    struct error *err;
+};
+
+struct listed_entry {
+    const char *name;
+    enum entry_kind kind;
+    const char *target; /* Of a link. */
+    struct place place;
+    struct damage damage;
+};
+
+/* Returns bytes that last until the view's next use; or NULL, and sets `error`. */
+const uint8_t *lister_read(struct lister *lister, struct archive_view *view, uint64_t offset,
+                           size_t size);
+/* A plain part of the archive. */
+struct place lister_place(const struct lister *lister, uint64_t offset, uint64_t size);
+/* Whether the entry may go to the spool as `size` bytes. If not, it gets damage. */
+bool lister_may_unpack(struct lister *lister, struct listed_entry *entry, uint64_t size);
+
+/* These return false if the job cannot go on. */
+bool lister_add(struct lister *lister, struct listed_entry *entry);
+bool list_tar(struct lister *lister);
+bool list_zip(struct lister *lister);
+
+#endif

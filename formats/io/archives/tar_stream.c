@@ -1,0 +1,191 @@
+#include "formats/io/archives/tar_stream.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define READ_SIZE MIB
+
+struct tar_stream {
+    struct stream *stream;
+    struct tar_parser *parser;
+    size_t largest_entry;
+    bool is_stopped;        /* At the stream's end or damage. */
+    struct buffer expanded; /* A sparse file. */
+};
+
+static size_t read_stream(void *context, uint8_t *bytes, size_t size)
+{
+    struct tar_stream *tar = context;
+    const size_t count = tar->is_stopped ? 0 : stream_read(tar->stream, bytes, size);
+    tar->is_stopped = count < size;
+    return count;
+}
+
+struct tar_stream *tar_stream_open(struct stream *stream, size_t largest_entry)
+{
+    struct tar_stream *tar = malloc(sizeof *tar);
+    if (!tar)
+        return NULL;
+    *tar = (struct tar_stream){.stream = stream, .largest_entry = largest_entry};
+    tar->parser = tar_parser_open(read_stream, tar);
+    if (tar->parser)
+        return tar;
+    free(tar);
+    return NULL;
+}
+
+void tar_stream_close(struct tar_stream *tar)
+{
+    if (!tar)
+        return;
+    tar_parser_close(tar->parser);
+    buffer_free(&tar->expanded);
+    free(tar);
+}
+
+static uint64_t pass_over(struct tar_stream *tar, uint64_t size)
+{
+    uint8_t bytes[32 * KIB];
+    uint64_t done = 0;
+    while (done < size && !tar->is_stopped)
+        done += read_stream(tar, bytes, min_u64(size - done, sizeof bytes));
+    return done;
+}
+
+/* In steps, so that a false size costs no more memory than there is data. */
+static uint64_t read_data(struct tar_stream *tar, uint64_t size, struct buffer *out)
+{
+    const size_t start = out->size;
+    while (out->size - start < size && !tar->is_stopped && !out->failed) {
+        const size_t wanted = min_u64(size - (out->size - start), READ_SIZE);
+        uint8_t *room = buffer_reserve(out, wanted);
+        out->size += room ? read_stream(tar, room, wanted) : 0;
+    }
+    return out->size - start;
+}
+
+static const uint8_t *expand_sparse(struct tar_stream *tar, const uint8_t *stored,
+                                    size_t whole_size)
+{
+    uint8_t *whole = buffer_reuse(&tar->expanded, whole_size);
+    if (!whole)
+        return NULL;
+    memset(whole, 0, whole_size);
+    for (uint64_t offset, size; tar_parser_next_extent(tar->parser, &offset, &size); stored += size)
+        memcpy(whole + offset, stored, size);
+    return whole;
+}
+
+static enum tar_step read_entry(struct tar_stream *tar, const struct tar_header *header,
+                                struct tar_entry *entry, struct damage *damage)
+{
+    const size_t header_size = header->blocks->size;
+    const uint64_t size =
+        max_u64(header->size, header->padded_size - min_u64(header->padded_size, TAR_BLOCK));
+    if (size > tar->largest_entry) {
+        damage_set(damage, RULE_TOO_LARGE, header->padded_size,
+                   "it has %" PRIu64 " bytes, and the limit is %zu", size, tar->largest_entry);
+        damage->offset = header->offset;
+    }
+    *entry =
+        (struct tar_entry){.name = header->name, .kind = header->kind, .offset = header->offset};
+    const uint64_t present = damage->records ? pass_over(tar, header->padded_size)
+                                             : read_data(tar, header->padded_size, header->blocks);
+    if (header->blocks->failed)
+        return TAR_FAILED;
+    if (present <
+        (header->is_sparse ? header->padded_size : min_u64(header->size, header->padded_size))) {
+        describe_cut_entry(damage, header, present);
+        return TAR_END;
+    }
+    if (damage->records)
+        return TAR_ENTRY;
+
+    /* A cut in the padding spoils no data, and shows at the next header. */
+    const size_t missing = header->padded_size - present;
+    uint8_t *padding = buffer_extend(header->blocks, missing);
+    if (!padding)
+        return TAR_FAILED;
+    memset(padding, 0, missing);
+    entry->raw = header->blocks->data;
+    entry->raw_size = header->blocks->size;
+    entry->size = header->size;
+    entry->data = entry->raw + header_size;
+    if (header->is_sparse)
+        entry->data = expand_sparse(tar, entry->data, entry->size);
+    return entry->data ? TAR_ENTRY : TAR_FAILED;
+}
+
+/* The stream's own damage explains a fault in the tar better than the tar does. */
+static void finish(struct tar_stream *tar, struct damage *damage)
+{
+    if (!damage->records)
+        *damage = (struct damage){.offset = NO_OFFSET};
+    damage->lost_bytes += pass_over(tar, UINT64_MAX);
+    damage->stored_bytes = (double)damage->lost_bytes * stream_stored_share(tar->stream);
+    struct damage met;
+    if (!stream_take_damage(tar->stream, &met))
+        return;
+    stream_abandon(tar->stream, &met);
+    damage_add(&met, damage);
+    met.offset = min_u64(met.offset, damage->offset);
+    *damage = met;
+}
+
+enum tar_step tar_stream_next(struct tar_stream *tar, struct tar_entry *entry,
+                              struct damage *damage, struct error *err)
+{
+    struct tar_header header;
+    *entry = (struct tar_entry){0};
+    enum tar_step step = tar_parser_next(tar->parser, &header, damage);
+    if (step == TAR_ENTRY)
+        step = read_entry(tar, &header, entry, damage);
+    if (step == TAR_ENTRY && damage->records)
+        damage->stored_bytes *= stream_stored_share(tar->stream);
+    if (step == TAR_END)
+        finish(tar, damage);
+    errno = step == TAR_FAILED ? ENOMEM : tar->stream->source.error;
+    if (!is_our_failure(errno))
+        return step;
+    error_set_errno(err, "cannot read");
+    return TAR_FAILED;
+}
+
+struct memory {
+    const uint8_t *bytes;
+    size_t size;
+};
+
+static size_t skip_memory(struct memory *memory, uint64_t size)
+{
+    size = min_u64(size, memory->size);
+    memory->bytes += size;
+    memory->size -= size;
+    return size;
+}
+
+static size_t read_memory(void *context, uint8_t *bytes, size_t size)
+{
+    struct memory *memory = context;
+    memcpy(bytes, memory->bytes, min_u64(size, memory->size));
+    return skip_memory(memory, size);
+}
+
+bool tar_names_in(const uint8_t *head, size_t size, struct buffer *names)
+{
+    if (!starts_tar(head, size))
+        return true;
+    struct memory memory = {head, size};
+    struct tar_parser *parser = tar_parser_open(read_memory, &memory);
+    struct tar_header header;
+    struct damage damage;
+    enum tar_step step = TAR_FAILED;
+    while (parser && (step = tar_parser_next(parser, &header, &damage)) == TAR_ENTRY) {
+        if (header.kind == MEMBER_FILE)
+            strings_add(names, header.name);
+        skip_memory(&memory, header.padded_size);
+    }
+    tar_parser_close(parser);
+    return step == TAR_END && !names->failed;
+}

@@ -1,0 +1,54 @@
+#include "formats/io/bomb.h"
+
+#define SMALLEST_BOMB GIB
+#define BOMB "refused as a compression bomb: "
+#define ADVICE "; to read it even so, unpack it first"
+
+enum {
+    BOMB_RATIO = 1000,
+    FEWEST_REFUSED_MEMBERS = 100000,
+    SMALLEST_STORED_MEMBER = 8,
+};
+
+bool is_bomb(uint64_t size, uint64_t stored_size)
+{
+    return size > SMALLEST_BOMB && size / BOMB_RATIO > stored_size;
+}
+
+void describe_bomb(struct damage *damage, uint64_t lost_bytes)
+{
+    damage_set(damage, RULE_TOO_LARGE, lost_bytes,
+               "it unpacks to more than 1 GiB, at over %d times its stored size; if that is meant, "
+               "unpack it first",
+               BOMB_RATIO);
+}
+
+bool nest_add(struct nest *nest, uint64_t members, uint64_t size, struct error *err)
+{
+    nest->members += members;
+    nest->size += min_u64(size, UINT64_MAX - nest->size);
+    if (is_bomb(nest->size, nest->stored_size))
+        return fail(err,
+                    BOMB "its archives unpack to more than 1 GiB, at over %d times its size" ADVICE,
+                    BOMB_RATIO);
+    return nest->members <=
+               max_u64(FEWEST_REFUSED_MEMBERS, nest->stored_size / SMALLEST_STORED_MEMBER) ||
+           fail(err,
+                BOMB "its archives have more than 100,000 members, and more than one for every %d "
+                     "of its bytes" ADVICE,
+                SMALLEST_STORED_MEMBER);
+}
+
+bool fuse_pass(struct fuse *fuse, size_t count, uint64_t size, uint64_t stored_size)
+{
+    fuse->swollen += size / BOMB_RATIO > stored_size ? count : 0;
+    return !fuse_is_blown(fuse);
+}
+
+bool refuse_waste(struct error *err)
+{
+    return fail(err,
+                BOMB "it unpacks to over %d times its stored size, and more than 64 MiB of that "
+                     "hold no record" ADVICE,
+                BOMB_RATIO);
+}

@@ -1,0 +1,235 @@
+#include "formats/io/checked_part.h"
+
+#include <errno.h>
+#include <libdeflate.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/files.h"
+#include "formats/io/members.h"
+
+#define READ_SIZE (128 * KIB)
+#define LARGEST_STEP (16 * MIB)
+#define HUGE_PAGE (2 * MIB)
+/* For large parts that are held, over all threads. It keeps a check under 128 MiB. */
+#define ALLOWANCE (88 * MIB)
+
+static atomic_size_t allowance_taken;
+
+static const char too_long[] = "it holds more than its stated size";
+static const char too_short[] = "it holds less than its stated size";
+
+struct checked_part {
+    int fd;
+    struct place place;
+    uint64_t stored_read, given;
+    uint32_t crc;
+    int error;
+    const char *fault;
+
+    uint8_t *held; /* All of a small part, or of a sound one that has its `share`. */
+    size_t share;  /* Of the allowance. */
+
+    void *inflater;
+    bool is_inflated;
+    struct buffer stored;
+    size_t stored_used;
+};
+
+struct checked_part *checked_part_open(int fd, const struct place *place)
+{
+    struct checked_part *part = malloc(sizeof *part);
+    if (part)
+        *part = (struct checked_part){.fd = fd, .place = *place};
+    return part;
+}
+
+/* A large part has pages of its own, which go back to the system at once. */
+static void let_go(struct checked_part *part)
+{
+    if (part->share && part->held)
+        munmap(part->held, part->share);
+    else
+        free(part->held);
+    allowance_taken -= part->share;
+    part->held = NULL;
+    part->share = 0;
+}
+
+void checked_part_close(struct checked_part *part)
+{
+    if (!part)
+        return;
+    if (part->inflater)
+        deflate_codec.close(part->inflater);
+    buffer_free(&part->stored);
+    let_go(part);
+    free(part);
+}
+
+static void condemn(struct checked_part *part, const char *fault)
+{
+    part->fault = fault;
+    part->error = EBADMSG;
+}
+
+/* `bytes` is NULL where there was no memory for them. */
+static bool read_stored(struct checked_part *part, uint8_t *bytes, size_t size)
+{
+    if (!bytes)
+        part->error = ENOMEM;
+    else if (read_at(part->fd, bytes, size, part->place.start + part->stored_read) < size)
+        part->error = errno ? errno : ENODATA;
+    part->stored_read += size;
+    return !part->error;
+}
+
+static void verify_crc(struct checked_part *part)
+{
+    if (!part->error && part->place.has_crc && part->crc != part->place.crc)
+        condemn(part, "its CRC-32 does not match");
+}
+
+static void inflate_whole(struct checked_part *part)
+{
+    /* No compressor is so wasteful that the data would end later than this. */
+    const size_t stored_size = min_u64(part->place.stored_size, LARGEST_STEP);
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    uint8_t *stored = inflater && part->held ? malloc(stored_size + 1) : NULL;
+    if (read_stored(part, stored, stored_size)) {
+        const enum libdeflate_result result = libdeflate_deflate_decompress(
+            inflater, stored, stored_size, part->held, part->place.size, NULL);
+        if (result != LIBDEFLATE_SUCCESS)
+            condemn(part, result == LIBDEFLATE_SHORT_OUTPUT         ? too_short
+                          : result == LIBDEFLATE_INSUFFICIENT_SPACE ? too_long
+                                                                    : "it does not inflate");
+    }
+    free(stored);
+    libdeflate_free_decompressor(inflater);
+}
+
+static void fill(struct checked_part *part)
+{
+    if (part->place.packing == PACKING_DEFLATE)
+        inflate_whole(part);
+    else
+        read_stored(part, part->held, part->place.size);
+    part->crc = part->error ? 0 : libdeflate_crc32(0, part->held, part->place.size);
+    verify_crc(part);
+}
+
+static bool take_share(struct checked_part *part)
+{
+    if (part->place.size > ALLOWANCE || part->place.stored_size > LARGEST_STEP)
+        return false;
+    const size_t share = (part->place.size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    size_t taken = allowance_taken;
+    while (taken + share + part->place.stored_size <= ALLOWANCE && !part->share)
+        part->share = atomic_compare_exchange_weak(&allowance_taken, &taken, taken + share) * share;
+    return part->share > 0;
+}
+
+/* libdeflate is three times as quick as zlib, but cannot stream. Whether there is room depends on
+ * other threads, so a part with any fault is streamed after all, and gets the same verdict. */
+static void try_to_hold(struct checked_part *part)
+{
+    part->place.is_wanted_whole = false;
+    if (part->place.packing != PACKING_DEFLATE || !take_share(part))
+        return;
+    void *pages =
+        mmap(NULL, part->share, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages != MAP_FAILED) {
+        madvise(pages, part->share, MADV_HUGEPAGE);
+        struct checked_part trial = {.fd = part->fd, .place = part->place, .held = pages};
+        part->held = pages;
+        fill(&trial);
+        if (!trial.error)
+            return;
+    }
+    let_go(part);
+}
+
+static size_t read_held(struct checked_part *part, uint8_t *bytes, size_t size)
+{
+    if (!part->held) {
+        part->held = malloc(part->place.size + 1);
+        fill(part);
+    }
+    if (part->error || !part->held)
+        return 0;
+    memcpy(bytes, part->held + part->given, size);
+    return size;
+}
+
+static size_t inflate_some(struct checked_part *part, uint8_t *bytes, size_t size)
+{
+    struct buffer *stored = &part->stored;
+    if (part->stored_used == stored->size) {
+        const size_t count = min_u64(READ_SIZE, part->place.stored_size - part->stored_read);
+        part->inflater = part->inflater ? part->inflater : deflate_codec.open();
+        part->stored_used = 0;
+        if (!read_stored(part, part->inflater ? buffer_reuse(stored, count) : NULL, count))
+            return 0;
+    }
+    struct codec_step step = {stored->data + part->stored_used, stored->size - part->stored_used,
+                              bytes, size, NULL};
+    const enum codec_status status = deflate_codec.decode(part->inflater, &step);
+    part->stored_used = stored->size - step.in_size;
+    part->is_inflated = status == CODEC_MEMBER_END;
+    if (status == CODEC_NO_MEMORY)
+        part->error = ENOMEM;
+    else if (status == CODEC_BROKEN)
+        condemn(part, step.cause);
+    else if (status == CODEC_GOING && stored->size == 0 && step.out_size == size)
+        condemn(part, "its deflated data never ends");
+    return size - step.out_size;
+}
+
+static void verify_end(struct checked_part *part)
+{
+    uint8_t surplus;
+    while (part->place.packing == PACKING_DEFLATE && !part->is_inflated && !part->error) {
+        if (inflate_some(part, &surplus, 1) > 0)
+            condemn(part, too_long);
+    }
+    verify_crc(part);
+}
+
+static size_t read_large(struct checked_part *part, uint8_t *bytes, size_t size)
+{
+    size_t count = 0;
+    if (part->place.packing == PACKING_DEFLATE)
+        count = inflate_some(part, bytes, size);
+    else if (read_stored(part, bytes, size))
+        count = size;
+    part->crc = libdeflate_crc32(part->crc, bytes, count);
+    if (part->given + count == part->place.size)
+        verify_end(part);
+    else if (part->is_inflated)
+        condemn(part, too_short);
+    return count;
+}
+
+size_t checked_part_read(struct checked_part *part, uint8_t *bytes, size_t size, int *error)
+{
+    size = min_u64(min_u64(size, LARGEST_STEP), part->place.size - part->given);
+    const bool is_small = part->place.size <= LARGEST_HELD_MEMBER;
+    if (!is_small && part->place.is_wanted_whole)
+        try_to_hold(part);
+    const size_t count =
+        is_small || part->held ? read_held(part, bytes, size) : read_large(part, bytes, size);
+    part->given += count;
+    *error = part->error;
+    return count;
+}
+
+const char *checked_part_fault(const struct checked_part *part)
+{
+    return part->fault;
+}
+
+bool checked_part_misled(const struct checked_part *part)
+{
+    return part->fault && part->given > 0;
+}

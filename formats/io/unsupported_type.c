@@ -1,0 +1,90 @@
+#include "formats/io/unsupported_type.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+static const char mere_text[] = "text, not binary records";
+
+struct signature {
+    size_t offset;
+    const char *bytes;
+    const char *meaning;
+};
+
+static const char *match(const struct signature *signatures, size_t count, const uint8_t *head,
+                         size_t size)
+{
+    for (const struct signature *at = signatures; at < signatures + count; at++) {
+        size_t length = strlen(at->bytes);
+        if (size > at->offset + length && memcmp(head + at->offset, at->bytes, length) == 0)
+            return at->meaning;
+    }
+    return NULL;
+}
+
+const char *container_lookalike(const uint8_t *head, size_t size)
+{
+    static const struct signature containers[] = {
+        {257, "ustar", "a tar archive; name it .tar, or give it as the only input"},
+        {0, "PK\3\4", "a zip archive; name it .zip, or give it as the only input"},
+        {0, "7z\xbc\xaf\x27\x1c", "a 7z archive; unpack it first"},
+        {0, "\x89HDF\r\n", "an HDF5 file; save its arrays as .npy or .npz"},
+        {0, "PAR1\x15", "a Parquet file; save its columns as CSV or .npz"},
+        {8, "{\"__metadata__\":{\"generator\":\"shardvet\"",
+         "a shard without its manifest; shards are checked as a whole folder"},
+    };
+    return match(containers, COUNT_OF(containers), head, size);
+}
+
+static bool is_text(const uint8_t *head, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (head[i] < ' ' && !isspace(head[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool is_markup(const uint8_t *head, size_t size)
+{
+    static const char blank[] = BYTE_ORDER_MARK " \t\r\n";
+    size_t first = 0;
+    while (first < size && memchr(blank, head[first], sizeof blank - 1))
+        first++;
+    return first < size && head[first] == '<';
+}
+
+const char *other_lookalike(const uint8_t *head, size_t size)
+{
+    static const struct signature others[] = {
+        {0, "version https://git-lfs", "a Git LFS pointer; `git lfs pull` fetches the real file"},
+        {0, "\xfd\x37zXZ", "compressed twice; decompress it once first"},
+        {4, "1AY&SY", "bzip2-compressed; pipe it in with `bzip2 -dc FILE | shardvet check -`"},
+        {0, "\x1f\x8b\x08", "compressed twice; decompress it once first"},
+        {0, "\x28\xb5\x2f\xfd", "compressed twice; decompress it once first"},
+    };
+    const size_t shortest_text = 8;
+    const char *meaning = match(others, COUNT_OF(others), head, size);
+    if (meaning)
+        return meaning;
+    if (size < shortest_text || !is_text(head, size))
+        return NULL;
+    return is_markup(head, size) ? "an HTML or XML page, probably saved by a failed download"
+                                 : mere_text;
+}
+
+bool starts_pickle(const uint8_t *head, size_t size)
+{
+    /* The protocol, from 2 to 5, and then a frame, a container or a class. */
+    return size > 3 && head[0] == 0x80 && head[1] >= 2 && head[1] <= 5 && head[2] &&
+           strchr("\x95\x8a}](c", head[2]);
+}
+
+bool has_better_explanation(const uint8_t *head, size_t size)
+{
+    const char *lookalike = other_lookalike(head, size);
+    return (lookalike && lookalike != mere_text) || container_lookalike(head, size) ||
+           starts_pickle(head, size) || all_zero(head, size);
+}

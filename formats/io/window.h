@@ -1,0 +1,45 @@
+/* The stored bytes of a source that a decompressor is working through. */
+#ifndef FORMATS_IO_WINDOW_H
+#define FORMATS_IO_WINDOW_H
+
+#include "base/buffer.h"
+#include "formats/io/source.h"
+
+#define MOST_RETAINED (8 * MIB)
+
+struct window {
+    struct source *source;
+    struct buffer bytes;
+    size_t used;
+    uint64_t final_zeros; /* Of all that has been read. */
+    /* Keeps used bytes from here on, so that the search for the next member can start inside a
+     * broken one. Lapses past MOST_RETAINED. */
+    bool retaining;
+    size_t retained_from;
+};
+
+/* `head` is what was already read from the source. Returns false without memory. */
+bool window_open(struct window *window, struct source *source, const uint8_t *head, size_t size);
+
+/* Returns whether any more came. A lack of memory ends the source with ENOMEM. */
+bool window_refill(struct window *window);
+/* Refills until `count` bytes are unused, if the source has them. */
+bool window_has(struct window *window, size_t count);
+
+static inline size_t window_unused(const struct window *window)
+{
+    return window->bytes.size - window->used;
+}
+
+static inline const uint8_t *window_next(const struct window *window)
+{
+    return window->bytes.data + window->used;
+}
+
+/* Of the next byte, in the source. */
+static inline uint64_t window_position(const struct window *window)
+{
+    return window->source->position - window_unused(window);
+}
+
+#endif

@@ -1,0 +1,191 @@
+/* The small targets are made on the host, so that every device gives the same bits. */
+#include "formats/shogi/convert/dlshogi.h"
+
+#include <math.h>
+
+#include "kernels/shogi/features_cpu.h"
+#include "kernels/shogi/features_cuda.h"
+#include "kernels/shogi/move.h"
+#include "kernels/shogi/sample.h"
+
+#define SCORE_SCALE 0.0013226F
+
+static void add_list(struct parcel *out, const char *name, size_t item_size, uint64_t count)
+{
+    parcel_add(out, &(struct tensor){name, "", .size = item_size}, count, true);
+}
+
+static void add_floats(struct parcel *out, const char *name, size_t rank, uint64_t length)
+{
+    const size_t size = length * (rank == 3 ? SHOGI_SQUARES : 1) * sizeof(float);
+    parcel_add(out, &(struct tensor){name, "F32", rank, {length, 9, 9}, .size = size}, out->records,
+               false);
+}
+
+static void lay_out_with(const struct parcel *plain, bool has_values, struct parcel *out)
+{
+    const size_t count = plain->records;
+    const struct parcel_item *visits = parcel_find(plain, "policy_visits");
+    parcel_begin(out, count);
+    add_list(out, "board", SHOGI_SQUARES, count);
+    add_list(out, "hands", 2 * SHOGI_HAND_KINDS, count);
+    add_list(out, "turn", 1, count);
+    parcel_add(out, &(struct tensor){"label", "I64", .size = sizeof(int64_t)}, count, false);
+    parcel_add(out, &(struct tensor){"known", "U8", .size = 1}, count, false);
+    if (has_values) {
+        add_floats(out, "result", 1, 1);
+        add_floats(out, "value", 1, 1);
+    }
+    if (visits) {
+        add_list(out, "starts", sizeof(uint32_t), count + 1);
+        add_list(out, "shares", sizeof(float), (uint64_t)visits->shape[0] + count);
+        add_list(out, "labels", sizeof(uint16_t), (uint64_t)visits->shape[0] + count);
+    }
+    out->host_size = out->size;
+    add_floats(out, "features1", 3, BOARD_PLANES);
+    add_floats(out, "features2", 3, FLAT_PLANES);
+    if (visits)
+        add_floats(out, "policy", 1, SHOGI_LABELS);
+}
+
+static void lay_out_all(const struct parcel *plain, struct parcel *out)
+{
+    lay_out_with(plain, true, out);
+}
+
+static void lay_out_policy_alone(const struct parcel *plain, struct parcel *out)
+{
+    lay_out_with(plain, false, out);
+}
+
+/* Release 0.1 stored the marker for no score as if it were a score. */
+static void clear_markers(const struct parcel *plain, uint8_t *bytes)
+{
+    int16_t *scores = parcel_data(plain, bytes, "score");
+    uint8_t *known = parcel_data(plain, bytes, "known");
+    for (size_t i = 0; i < plain->records; i++) {
+        if (scores[i] == SHOGI_SCORE_NONE) {
+            scores[i] = 0;
+            known[i] &= (uint8_t)~SHOGI_KNOWS_SCORE;
+        }
+    }
+}
+
+static bool is_label(int64_t value)
+{
+    return value >= 0 && value < SHOGI_LABELS;
+}
+
+/* A record with no visits puts all on its move. Shards that were written with rules ignored may
+ * repeat a candidate, or have one with no label. */
+static void fill_policies(const struct parcel *plain, const uint8_t *from, const struct parcel *out,
+                          uint8_t *bytes)
+{
+    const int64_t *moves = parcel_data(plain, from, "label");
+    const int64_t *offsets = parcel_data(plain, from, "policy_offsets");
+    const int32_t *visits = parcel_data(plain, from, "policy_visits");
+    const int16_t *candidates = parcel_data(plain, from, "policy_labels");
+    uint32_t *starts = parcel_data(out, bytes, "starts");
+    uint16_t *labels = parcel_data(out, bytes, "labels");
+    float *shares = parcel_data(out, bytes, "shares");
+    uint64_t by_label[SHOGI_LABELS] = {0};
+    uint32_t end = starts[0] = 0;
+    for (size_t record = 0; record < plain->records; record++) {
+        uint64_t total = 0;
+        for (int64_t i = offsets[record]; i < offsets[record + 1]; i++) {
+            if (!is_label(candidates[i]) || visits[i] <= 0)
+                continue;
+            if (by_label[candidates[i]] == 0)
+                labels[end++] = (uint16_t)candidates[i];
+            by_label[candidates[i]] += (uint64_t)visits[i];
+            total += (uint64_t)visits[i];
+        }
+        if (total == 0 && is_label(moves[record])) {
+            labels[end++] = (uint16_t)moves[record];
+            total = by_label[moves[record]] = 1;
+        }
+        for (uint32_t i = starts[record]; i < end; i++) {
+            shares[i] = (float)by_label[labels[i]] / (float)total;
+            by_label[labels[i]] = 0;
+        }
+        starts[record + 1] = end;
+    }
+}
+
+/* Where the score or the result is missing, the other stands in for it. Returns the index of the
+ * first record that has neither, or the count. */
+static size_t fill_values(const struct parcel *plain, const uint8_t *from, const struct parcel *out,
+                          uint8_t *bytes)
+{
+    const int8_t *outcomes = parcel_data(plain, from, "result");
+    const int16_t *scores = parcel_data(plain, from, "score");
+    const uint8_t *known = parcel_data(plain, from, "known");
+    float *results = parcel_data(out, bytes, "result");
+    float *values = parcel_data(out, bytes, "value");
+    for (size_t i = 0; i < plain->records; i++) {
+        if (!(known[i] & SHOGI_KNOWS_BOTH))
+            return i;
+        const float result = outcomes[i] > 0 ? 1 : outcomes[i] < 0 ? 0 : 0.5F;
+        const float value = 1 / (1 + expf(-SCORE_SCALE * (float)scores[i]));
+        results[i] = known[i] & SHOGI_KNOWS_RESULT ? result : value;
+        values[i] = known[i] & SHOGI_KNOWS_SCORE ? value : result;
+    }
+    return plain->records;
+}
+
+static size_t fill(const struct parcel *plain, const uint8_t *from, const struct parcel *out,
+                   uint8_t *bytes)
+{
+    static const struct tensor copied[] = {{"board", .size = SHOGI_SQUARES},
+                                           {"hands", .size = 2 * SHOGI_HAND_KINDS},
+                                           {"turn", .size = 1},
+                                           {"known", .size = 1},
+                                           {"label", .size = sizeof(int64_t)}};
+    for (const struct tensor *tensor = copied; tensor < copied + COUNT_OF(copied); tensor++)
+        memcpy(parcel_data(out, bytes, tensor->name), parcel_data(plain, from, tensor->name),
+               plain->records * tensor->size);
+    if (parcel_find(out, "policy"))
+        fill_policies(plain, from, out, bytes);
+    return parcel_find(out, "value") ? fill_values(plain, from, out, bytes) : plain->records;
+}
+
+static struct feature_job job_of(const struct parcel *parcel, uint8_t *bytes)
+{
+    return (struct feature_job){parcel->records,
+                                parcel_data(parcel, bytes, "board"),
+                                parcel_data(parcel, bytes, "hands"),
+                                parcel_data(parcel, bytes, "turn"),
+                                parcel_data(parcel, bytes, "features1"),
+                                parcel_data(parcel, bytes, "features2"),
+                                parcel_data(parcel, bytes, "policy"),
+                                parcel_data(parcel, bytes, "starts"),
+                                parcel_data(parcel, bytes, "labels"),
+                                parcel_data(parcel, bytes, "shares")};
+}
+
+static void expand(enum simd_level simd, const struct parcel *parcel, uint8_t *bytes)
+{
+    const struct feature_job job = job_of(parcel, bytes);
+    shogi_features_expand(simd, &job);
+}
+
+static int launch(const struct parcel *parcel, uint8_t *device_bytes, void *stream)
+{
+    const struct feature_job job = job_of(parcel, device_bytes);
+    return shogi_features_launch(&job, stream);
+}
+
+static const struct feature_set policy_alone = {"dlshogi", lay_out_policy_alone, fill, expand,
+                                                .launch = launch};
+
+const struct feature_set dlshogi_features = {
+    "dlshogi",
+    lay_out_all,
+    fill,
+    expand,
+    launch,
+    clear_markers,
+    "has neither a score nor a result, so it has no value target; to train the policy alone, set "
+    "the option targets to \"policy\"",
+    &policy_alone,
+};

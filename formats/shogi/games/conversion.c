@@ -1,0 +1,109 @@
+/* Writes kept games, and makes games of single positions. */
+#include "formats/shogi/games/format.h"
+#include "formats/shogi/games/joining.h"
+
+#define SCORE_FAULTS (SHOGI_SCORE_RANGE | SHOGI_SCORE_MARKER | SHOGI_SCORE_RESULT)
+
+static void copy_game(const struct format *format, const struct game *game, struct buffer *out)
+{
+    if (game_format_of(format)->copy)
+        game_format_of(format)->copy(game, out);
+    else
+        buffer_append(out, game->bytes, game->size);
+}
+
+void reject_in_games(const struct records *records, size_t index, struct buffer *out)
+{
+    const struct game_table *table = records->decoded;
+    const struct game *game = game_of_ply(table, index);
+    if (index - game->first_ply == game->first_dropped)
+        copy_game(table->format, game, out);
+}
+
+void decode_games(const struct compute *compute, const struct records *records, size_t first,
+                  size_t count, void *samples)
+{
+    (void)compute;
+    const struct game_table *table = records->decoded;
+    memcpy(samples, BUFFER_ITEMS(&table->samples, struct shogi_sample) + first,
+           count * sizeof(struct shogi_sample));
+}
+
+/* Elsewhere, a position without a move is a game of none. */
+static bool has_place_for(const struct format *target, unsigned move)
+{
+    return !shogi_move_is_missing(move) || game_format_of(target)->holds_positions ||
+           game_format_of(target)->can_skip_plies;
+}
+
+static size_t count_kept(const struct selection *selection, const struct game *game)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < game->ply_count; i++)
+        kept += selection_keeps(selection, game->first_ply + i);
+    return kept;
+}
+
+static void blank_dropped(const struct selection *selection, const struct game *game,
+                          struct ply *plies)
+{
+    for (size_t i = 0; i < game->ply_count; i++) {
+        const fault_set dropped = selection->faults[game->first_ply + i] & selection->dropped;
+        plies[i].is_no_sample |= dropped != 0;
+        plies[i].score = (int16_t)(dropped & SCORE_FAULTS ? 0 : plies[i].score);
+    }
+}
+
+void pack_games(const struct conversion *conversion, struct buffer *out)
+{
+    const struct selection *selection = &conversion->selection;
+    const struct game_table *table = selection->records.decoded;
+    const struct format *target = conversion->target;
+    /* A game of no moves has no record by which it could be dealt, unless a batch has only such. */
+    const bool is_dealt = conversion->is_dealt && selection->records.count > 0;
+    if (is_dealt ? selection->first == selection->end : game_count(table) == 0)
+        return;
+    struct game *first = is_dealt ? game_of_ply(table, selection->first) : game_at(table, 0);
+    const struct game *end =
+        is_dealt ? game_of_ply(table, selection->end - 1) + 1 : game_at(table, game_count(table));
+    for (struct game *game = first; game < end; game++) {
+        struct ply *plies = plies_of(table, game);
+        const size_t kept = count_kept(selection, game);
+        const bool lacks_result =
+            (target->write->needed_fields & SHOGI_FIELD_TARGETS) && game->winner == WINNER_UNKNOWN;
+        const bool is_empty_and_kept = game->ply_count == 0 && !is_dealt &&
+                                       !(game->faults & selection->dropped) && !lacks_result &&
+                                       !game_is_filtered(conversion->filters, game);
+        if (kept == 0 && !is_empty_and_kept)
+            continue;
+        if (target == conversion->source && kept == game->ply_count) {
+            if (target->write->open_writer)
+                pack_stored_text(game, out);
+            else
+                copy_game(target, game, out);
+            continue;
+        }
+        blank_dropped(selection, game, plies);
+        struct game written = *game;
+        written.ply_count =
+            game->ply_count == 1 ? has_place_for(target, plies->move) : game->ply_count;
+        game_format_of(target)->write(&written, plies, out);
+    }
+}
+
+void write_as_game(const struct format *target, const struct shogi_sample *sample,
+                   struct shogi_candidates candidates, struct buffer *out)
+{
+    const struct shogi_targets *targets = &sample->targets;
+    struct game game = {
+        .start = sample->position, .start_ply = targets->ply, .flags = (uint8_t)targets->ending};
+    game.winner = targets->known & SHOGI_KNOWS_RESULT
+                      ? winner_of(targets->result, sample->position.turn)
+                      : WINNER_UNKNOWN;
+    game.ending = targets->ending ? ending_of_flags(targets->ending, game.winner) : ENDING_UNKNOWN;
+    game.ply_count = has_place_for(target, targets->move);
+    const struct ply ply = {targets->move, targets->score, targets->known & SHOGI_KNOWS_SCORE,
+                            .candidate_count = (uint16_t)candidates.count,
+                            .candidates = candidates.bytes};
+    game_format_of(target)->write(&game, &ply, out);
+}

@@ -1,0 +1,117 @@
+/* Lays one ply open, for a message or for `show`. */
+#include "formats/shogi/evidence.h"
+
+#include <inttypes.h>
+
+#include "formats/shogi/games/format.h"
+#include "formats/shogi/notation.h"
+#include "kernels/shogi/replay.h"
+#include "kernels/shogi/unpack.h"
+
+static const struct complaint *complaint_of(const struct game_table *table, const struct game *game,
+                                            fault_set fault)
+{
+    for (size_t i = 0; i < game->complaint_count; i++) {
+        const struct complaint *complaint =
+            &BUFFER_ITEMS(&table->complaints, struct complaint)[game->first_complaint + i];
+        if (complaint->fault == fault)
+            return complaint;
+    }
+    return NULL;
+}
+
+static struct shogi_evidence gather_evidence(const struct game_table *table,
+                                             const struct game *game, size_t ply)
+{
+    const struct ply *plies = plies_of(table, game);
+    struct shogi_evidence evidence = {
+        .sample.position = game->start,
+        .has_position = !(game->faults & (SHOGI_KING_SQUARE | SHOGI_POSITION_CODE | SHOGI_SYNTAX)),
+        .fields = game->is_bare || game->is_placeholder ? 0 : SHOGI_FIELD_TARGETS,
+        .census = shogi_census(&game->start),
+        .stored_move = plies[ply].move,
+        .stored_result = game->winner,
+        .valid_results = "0 (draw), 1 (Black won) or 2 (White won)",
+        .candidates = candidates_of(&plies[ply]),
+    };
+    if (game->faults & SHOGI_UNDECODABLE && game_format_of(table->format)->measure) {
+        /* In .pack a byte comes first. */
+        const uint8_t *hcp = game->bytes + (table->format == &pack_format);
+        struct shogi_unpack_notes notes;
+        shogi_unpack(&shogi_codebook(SHOGI_HCP)->decoder, hcp, &evidence.sample.position, &notes);
+        evidence.census = notes.census;
+        evidence.bits_used = notes.bits_used;
+    }
+    for (size_t i = 0; evidence.has_position && i < ply; i++) {
+        evidence.has_position = !(game->faults & SHOGI_UNDECODABLE) &&
+                                !shogi_move_faults(&evidence.sample.position, plies[i].move);
+        if (evidence.has_position)
+            shogi_play(&evidence.sample.position, plies[i].move);
+    }
+    evidence.sample.targets =
+        (struct shogi_targets){plies[ply].move,
+                               plies[ply].score,
+                               (uint16_t)min_u64(game->start_ply + ply, UINT16_MAX),
+                               result_for(game->winner, (int)((game->start.turn ^ ply) & 1)),
+                               (plies[ply].has_score ? SHOGI_KNOWS_SCORE : 0) |
+                                   (game->winner == WINNER_UNKNOWN ? 0 : SHOGI_KNOWS_RESULT),
+                               game->flags};
+    return evidence;
+}
+
+void locate_in_games(const struct records *records, size_t index, fault_set fault,
+                     struct whereabouts *place)
+{
+    const struct game_table *table = records->decoded;
+    const struct game *game = game_of_ply(table, index);
+    const struct ply *ply = &plies_of(table, game)[index - game->first_ply];
+    const struct complaint *complaint = complaint_of(table, game, fault);
+    const bool is_of_game =
+        complaint ? complaint->ply == SIZE_MAX : fault & game->faults & ~game->culprit_faults;
+    place->offset = game->offset + (is_of_game ? 0 : ply->offset);
+    place->line = !game->line ? 0
+                              : game->line + (complaint    ? complaint->line
+                                              : is_of_game ? game->start_line
+                                                           : ply->line);
+    if (game_format_of(table->format)->holds_positions)
+        return;
+    place->game = table->first_game + (uint64_t)(game - game_at(table, 0));
+    place->ply =
+        1 + (complaint && complaint->ply != SIZE_MAX ? complaint->ply : index - game->first_ply);
+}
+
+void describe_in_games(const struct format *format, const struct records *records, size_t index,
+                       fault_set fault, struct buffer *out)
+{
+    (void)format;
+    const struct game_table *table = records->decoded;
+    const struct game *game = game_of_ply(table, index);
+    const struct complaint *complaint = complaint_of(table, game, fault);
+    if (complaint) {
+        buffer_print(out, complaint->message);
+    } else {
+        const struct shogi_evidence evidence =
+            gather_evidence(table, game, index - game->first_ply);
+        shogi_describe_fault(&evidence, fault, out);
+    }
+    const bool costs_game =
+        fault & game->faults &
+        (SHOGI_UNREPLAYABLE | SHOGI_MOVE_RANGE | SHOGI_MOVE_ILLEGAL | SHOGI_RESULT_RANGE);
+    if (costs_game && game->ply_count > 1)
+        buffer_printf(out, "; this costs all %zu positions of the game", game->ply_count);
+}
+
+json_t *show_in_games(const struct format *format, const struct records *records, size_t index)
+{
+    const struct game_table *table = records->decoded;
+    const struct game *game = game_of_ply(table, index);
+    const struct shogi_evidence evidence = gather_evidence(table, game, index - game->first_ply);
+    json_t *values = shogi_show(&evidence);
+    if (game_format_of(format)->holds_positions)
+        return values;
+    json_put(&values, "game",
+             json_from_count(table->first_game + (uint64_t)(game - game_at(table, 0))));
+    if (format->fields & SHOGI_FIELD_REASON)
+        json_put(&values, "reason", json_string(ending_name(game->ending)));
+    return values;
+}

@@ -1,0 +1,172 @@
+#include "formats/shogi/games/joining.h"
+
+#include "formats/common/lines.h"
+
+/* Comes before its text. */
+struct piece {
+    uint64_t offset; /* In its input, or NO_OFFSET. */
+    uint64_t size;
+};
+
+struct text_writer {
+    struct writer base;
+    struct outlet *outlet;
+    bool separates;
+    bool is_begun, has_games;
+    bool is_edited;    /* The file is more than the start of one input. */
+    bool is_line_open; /* The last game has no last newline. */
+    const char *newline;
+    const struct reader *reader; /* Of the last game, */
+    uint64_t end;                /* and where that ended. */
+    struct buffer tail;          /* The separators that followed it. */
+    struct buffer text;
+};
+
+void pack_stored_text(const struct game *game, struct buffer *out)
+{
+    buffer_append(out, &(struct piece){game->offset, game->size}, sizeof(struct piece));
+    buffer_append(out, game->bytes, game->size);
+}
+
+size_t begin_new_text(struct buffer *out)
+{
+    buffer_extend(out, sizeof(struct piece));
+    return out->size;
+}
+
+void end_new_text(struct buffer *out, size_t begun)
+{
+    const struct piece piece = {NO_OFFSET, out->size - begun};
+    if (!out->failed)
+        memcpy(out->data + begun - sizeof piece, &piece, sizeof piece);
+}
+
+/* Without a byte-order mark, and without the separators before it. */
+static struct span without_lead(struct span game, bool separates)
+{
+    struct lines lines = {.view = {game.at, span_size(game), true}};
+    struct line line = {0};
+    while (next_line(&lines, &line) && separates && span_is(line.text, "/"))
+        continue;
+    game.at += line.offset;
+    span_take(&game, BYTE_ORDER_MARK);
+    return game;
+}
+
+/* Without the separators after it, which only a file's last game has. */
+static struct span without_tail(struct span game, bool separates)
+{
+    for (const uint8_t *at = game.end; separates && at > game.at; at--) {
+        if (is_blank(at[-1]))
+            continue;
+        const uint8_t *newline = memrchr(game.at, '\n', (size_t)(at - game.at));
+        if (!newline || !span_is(span_trim((struct span){newline, at}), "/"))
+            break;
+        game.end = at = newline + 1;
+    }
+    return game;
+}
+
+static const char *newline_of(struct span game)
+{
+    const uint8_t *newline = memchr(game.at, '\n', span_size(game));
+    return newline && newline > game.at && newline[-1] == '\r' ? "\r\n" : "\n";
+}
+
+static void copy(const struct game *game, bool separates, struct buffer *out)
+{
+    const struct span stored = {game->bytes, game->bytes + game->size};
+    const struct span text = without_tail(without_lead(stored, separates), separates);
+    buffer_append(out, text.at, span_size(text));
+    if (text.end[-1] != '\n')
+        buffer_print(out, newline_of(text));
+    if (separates)
+        buffer_printf(out, "/%s", newline_of(text));
+}
+
+void copy_text(const struct game *game, struct buffer *out)
+{
+    copy(game, false, out);
+}
+
+void copy_separated_text(const struct game *game, struct buffer *out)
+{
+    copy(game, true, out);
+}
+
+static void join(struct text_writer *writer, const struct reader *reader, struct piece piece,
+                 struct span game)
+{
+    const bool follows = piece.offset == writer->end && !writer->is_line_open &&
+                         (!writer->has_games || (reader == writer->reader && !writer->tail.size));
+    if (!follows) {
+        game = without_lead(game, writer->separates);
+        if (writer->is_line_open)
+            buffer_print(&writer->text, writer->newline);
+        if (writer->has_games && writer->separates)
+            buffer_printf(&writer->text, "/%s", writer->newline);
+    }
+    const struct span body = without_tail(game, writer->separates);
+    buffer_append(&writer->text, body.at, span_size(body));
+    writer->tail.size = 0;
+    buffer_append(&writer->tail, body.end, (size_t)(game.end - body.end));
+    writer->has_games = true;
+    writer->is_edited |= !follows;
+    writer->is_line_open = body.end[-1] != '\n';
+    writer->newline = newline_of(body);
+    writer->reader = reader;
+    writer->end = piece.offset == NO_OFFSET ? NO_OFFSET - 1 : piece.offset + piece.size;
+}
+
+static bool add(struct writer *base, const struct reader *reader, const char *name,
+                const struct buffer *packed, struct error *err)
+{
+    struct text_writer *writer = (struct text_writer *)base;
+    struct outlet *outlet = writer->outlet;
+    if (!writer->is_begun && !outlet->begin(outlet, name, true, err))
+        return false;
+    writer->is_begun = true;
+    writer->text.size = 0;
+    struct piece piece;
+    for (size_t at = 0; at < packed->size; at += sizeof piece + piece.size) {
+        memcpy(&piece, packed->data + at, sizeof piece);
+        const uint8_t *text = packed->data + at + sizeof piece;
+        join(writer, reader, piece, (struct span){text, text + piece.size});
+    }
+    if (writer->text.failed || writer->tail.failed)
+        return fail_memory(err);
+    return outlet->write(outlet, writer->text.data, writer->text.size, err);
+}
+
+static bool finish(struct writer *base, struct error *err)
+{
+    const struct text_writer *writer = (struct text_writer *)base;
+    return writer->is_edited ||
+           writer->outlet->write(writer->outlet, writer->tail.data, writer->tail.size, err);
+}
+
+static void close_writer(struct writer *base)
+{
+    struct text_writer *writer = (struct text_writer *)base;
+    buffer_free(&writer->tail);
+    buffer_free(&writer->text);
+    free(writer);
+}
+
+static struct writer *open_writer(struct outlet *outlet, bool separates)
+{
+    struct text_writer *writer = malloc(sizeof *writer);
+    if (writer)
+        *writer = (struct text_writer){{add, finish, close_writer}, outlet, .separates = separates};
+    return writer ? &writer->base : NULL;
+}
+
+struct writer *open_text_writer(struct outlet *outlet)
+{
+    return open_writer(outlet, false);
+}
+
+struct writer *open_separating_writer(struct outlet *outlet)
+{
+    return open_writer(outlet, true);
+}

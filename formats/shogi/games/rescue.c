@@ -1,0 +1,83 @@
+#include "formats/shogi/games/rescue.h"
+
+#include "formats/common/file_names.h"
+
+#define FIRST_REACH (64 * KIB)
+
+enum {
+    SOUND_RUN = 8, /* Plies. */
+};
+
+/* `measure` gives SIZE_MAX plies for a game that is sound as far as the view goes. */
+static struct soundness measure_run(const struct game_format *format, struct view view,
+                                    struct soundness *first)
+{
+    struct soundness run = *first = format->measure(view);
+    for (struct soundness next = run;
+         next.size > 0 && run.plies > 0 && run.plies < SOUND_RUN && run.size < view.size;) {
+        next = format->measure(
+            (struct view){view.bytes + run.size, view.size - run.size, view.is_last});
+        run.size += next.size;
+        run.plies = next.plies == SIZE_MAX ? SIZE_MAX : run.plies + next.plies;
+    }
+    return run;
+}
+
+bool find_sound_run(const struct game_format *format, struct lookahead *ahead, size_t from,
+                    size_t *start, struct soundness *first)
+{
+    size_t reach = FIRST_REACH;
+    for (*start = from; *start < LARGEST_GAME && !*ahead->stream->source.cancelled; ++*start) {
+        const struct view all = lookahead_view(ahead, *start + reach);
+        if (*start >= all.size) {
+            *start = all.size;
+            return false;
+        }
+        const struct view rest = {all.bytes + *start, all.size - *start, all.is_last};
+        if (!format->starts_game(rest)) {
+            /* Nor does one start further on in a run of one byte, such as a file's hole. */
+            const size_t length =
+                repeated_bytes(rest.bytes, min_u64(rest.size, LARGEST_GAME - *start));
+            *start += length - min_u64(length, LONGEST_START);
+            continue;
+        }
+        const struct soundness run = measure_run(format, rest, first);
+        const bool needs_more = !rest.is_last && (run.plies == SIZE_MAX ||
+                                                  (run.plies < SOUND_RUN && run.size == rest.size));
+        if (needs_more && rest.size < LARGEST_GAME) {
+            reach = 2 * rest.size;
+            --*start;
+        } else if (run.size > 0 && run.plies > 0 &&
+                   (run.plies >= SOUND_RUN || run.size == rest.size)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_sound_run(const struct game_format *format, struct view view)
+{
+    struct soundness first;
+    const struct soundness run =
+        format->starts_game(view) ? measure_run(format, view, &first) : (struct soundness){0};
+    return run.plies == SIZE_MAX
+               ? run.size > 0 || view.size >= KIB
+               : run.plies >= SOUND_RUN || (run.plies > 0 && run.size == view.size);
+}
+
+enum match recognise_games(const struct format *format, const struct glimpse *glimpse)
+{
+    const struct game_format *games = format->detail;
+    const struct view view = {glimpse->head, glimpse->size, glimpse->is_whole};
+    if (has_sound_run(games, view))
+        return MATCH_SURE;
+    if (format_of_file_name(glimpse->name) == format && games->starts_game(view))
+        return MATCH_WEAK;
+    for (size_t start = 1; glimpse->expects_data && glimpse->is_last_look && start < view.size;
+         start++) {
+        if (has_sound_run(games,
+                          (struct view){view.bytes + start, view.size - start, view.is_last}))
+            return MATCH_WEAK;
+    }
+    return MATCH_NONE;
+}

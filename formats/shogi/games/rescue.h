@@ -1,0 +1,17 @@
+/* Finds where sound games resume in a binary format. */
+#ifndef FORMATS_SHOGI_GAMES_RESCUE_H
+#define FORMATS_SHOGI_GAMES_RESCUE_H
+
+#include "formats/shogi/games/format.h"
+
+enum {
+    LONGEST_START = 64, /* What `starts_game` looks at. */
+};
+
+/* Looks from `from` on for a run of sound games. Returns false if there is none within LARGEST_GAME
+ * bytes or before a break; `*start` is then where it stopped looking. `first` is the run's first
+ * game. */
+bool find_sound_run(const struct game_format *format, struct lookahead *ahead, size_t from,
+                    size_t *start, struct soundness *first);
+
+#endif

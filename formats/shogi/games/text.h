@@ -1,0 +1,21 @@
+/* What shogi's formats of text share. */
+#ifndef FORMATS_SHOGI_GAMES_TEXT_H
+#define FORMATS_SHOGI_GAMES_TEXT_H
+
+#include "formats/common/lines.h"
+#include "formats/shogi/games/format.h"
+
+enum {
+    /* Counts in hand stop here, so that a census of both hands and the board fits in a byte. */
+    MOST_HELD = 87,
+};
+
+/* Gives the last game a fault, whose message is the start of `text` in quotes, and then `why`. */
+static inline void complain_of_text(struct game_table *table, fault_set fault, size_t ply,
+                                    uint32_t line, struct span text, const char *why)
+{
+    const struct quote quote = quote_of(text);
+    game_complain(table, fault, ply, line, "%s %s%s", quote.text, why, quote.hint);
+}
+
+#endif

@@ -1,0 +1,124 @@
+/* One game or one position a line, as USI's `position` command gives them. */
+#include "formats/common/file_names.h"
+#include "formats/shogi/games/joining.h"
+#include "formats/shogi/games/sfen.h"
+#include "formats/shogi/notation.h"
+#include "kernels/shogi/replay.h"
+
+/* Takes all that comes before the first move. */
+static struct misreading take_start(struct span *rest, struct shogi_position *position,
+                                    uint16_t *number)
+{
+    struct span before = *rest;
+    struct span word = take_word(rest);
+    if (span_is(word, "position")) {
+        before = *rest;
+        word = take_word(rest);
+    }
+    if (span_is(word, "startpos")) {
+        *position = *standard_opening();
+    } else {
+        if (!span_is(word, "sfen") && !memchr(word.at, '/', span_size(word)))
+            return (struct misreading){word, "stands where startpos or an SFEN should"};
+        *rest = span_is(word, "sfen") ? *rest : before;
+        const struct misreading misreading = take_sfen(rest, position, number);
+        if (misreading.why)
+            return misreading;
+    }
+    word = take_word(rest);
+    const bool is_sound = span_size(word) == 0 || span_is(word, "moves");
+    return (struct misreading){word, is_sound ? NULL : "stands where \"moves\" should"};
+}
+
+static void read_moves(struct game_table *table, const struct game *game, struct span rest,
+                       const uint8_t *bytes)
+{
+    for (struct span word = take_word(&rest); span_size(word); word = take_word(&rest)) {
+        if (rest.at == rest.end && (span_is(word, "resign") || span_is(word, "win")))
+            return;
+        struct ply *ply = game_add_plies(table, 1);
+        if (!ply)
+            return;
+        ply->offset = (uint32_t)(word.at - bytes);
+        ply->line = game->start_line;
+        read_usi_move(table, word, game->ply_count - 1, ply);
+    }
+}
+
+static size_t parse(struct game_table *table, struct view view)
+{
+    struct lines lines = {.view = view};
+    struct line line;
+    if (!next_line(&lines, &line))
+        return lines.used;
+    struct game *game = pass_blank_lines(&lines) ? game_add(table) : NULL;
+    if (!game)
+        return 0;
+    game->start_line = line.number;
+    const struct misreading misreading = take_start(&line.text, &game->start, &game->start_ply);
+    game->start_ply += game->start_ply == 0;
+    if (misreading.why) {
+        complain_of_text(table, SHOGI_SYNTAX, SIZE_MAX, line.number, misreading.text,
+                         misreading.why);
+        return lines.used;
+    }
+    game->faults |= shogi_settle_position(&game->start);
+    read_moves(table, game, line.text, view.bytes);
+    game->is_bare = game->ply_count == 0;
+    struct ply *only = game->is_bare ? game_add_plies(table, 1) : NULL;
+    if (only)
+        *only = (struct ply){.offset = line.offset, .line = line.number};
+    return lines.used;
+}
+
+static void write_game(const struct game *game, const struct ply *plies, struct buffer *out)
+{
+    const size_t begun = begin_new_text(out);
+    if (game->start_ply <= 1 && memcmp(&game->start, standard_opening(), sizeof game->start) == 0) {
+        buffer_print(out, "startpos");
+    } else {
+        buffer_print(out, "sfen ");
+        shogi_print_sfen(out, &game->start, game->start_ply);
+    }
+    for (size_t i = 0; i < game->ply_count; i++) {
+        buffer_print(out, i == 0 ? " moves " : " ");
+        buffer_print(out, shogi_move_word(plies[i].move).text);
+    }
+    buffer_print(out, "\n");
+    end_new_text(out, begun);
+}
+
+static enum likeness judge_line(struct span line)
+{
+    struct shogi_position position;
+    uint16_t number;
+    return take_start(&line, &position, &number).why ? LINE_FOREIGN : LINE_TELLING;
+}
+
+static enum match recognise(const struct glimpse *glimpse)
+{
+    /* Plain text that is cut within its first line would pass for one position. */
+    if (glimpse->is_whole && !memchr(glimpse->head, '\n', glimpse->size - 1) &&
+        is_named_as(&plain_format, glimpse->name))
+        return MATCH_NONE;
+    return recognise_lines(&usi_format, glimpse, judge_line);
+}
+
+const struct format usi_format = {
+    .name = "usi",
+    .summary = "shogi games or positions, one a line, in USI and SFEN",
+    .extensions = (const char *const[]){".usi", ".sfen", NULL},
+    .family = &shogi_family,
+    .traits = {.is_text = true,
+               .is_of_games = true,
+               .has_game_lengths = true,
+               .needs_every_ply = true,
+               .keeps_games = true},
+    .fields = SHOGI_FIELD_MOVE | SHOGI_FIELD_PLY | SHOGI_FIELD_GAME,
+    .probe = recognise,
+    .open = open_games,
+    .records = &game_record_ops,
+    .write =
+        &(const struct write_ops){.open_writer = open_text_writer, .unwritable = SHOGI_UNPLAYABLE},
+    .detail = &(const struct game_format){parse, write_game, .copy = copy_text},
+};

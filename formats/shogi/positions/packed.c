@@ -1,0 +1,105 @@
+#include "formats/shogi/positions/packed.h"
+
+#include "formats/shogi/evidence.h"
+
+/* A packed sfen often decodes as an hcp too, but seldom into a position where its move is legal. */
+static unsigned record_points(fault_set faults, bool has_move)
+{
+    const fault_set position_faults =
+        SHOGI_DEAD_PIECE | SHOGI_NIFU | SHOGI_KING_CAPTURABLE | SHOGI_TOO_MANY_CHECKERS;
+    const fault_set target_faults = SHOGI_MOVE_RANGE | SHOGI_MOVE_ILLEGAL | SHOGI_RESULT_RANGE;
+    if (faults & SHOGI_UNDECODABLE)
+        return 0;
+    if (faults & position_faults)
+        return 2;
+    return has_move && !(faults & target_faults) ? 4 : 3;
+}
+
+struct bid shogi_probe_packed(const struct format *format, struct compute *compute,
+                              const uint8_t *head, size_t size)
+{
+    const struct shogi_packed *packed = format->detail;
+    struct compute on_cpu = {.simd = compute->simd};
+    const size_t count = size / format->record_size;
+    struct bid bid = {0};
+    fault_set faults[256];
+
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *record = head + i * format->record_size;
+        const size_t slot = i % COUNT_OF(faults);
+        if (slot == 0)
+            shogi_find_faults(&on_cpu, &packed->layout, record,
+                              min_u64(COUNT_OF(faults), count - i), faults);
+        const struct shogi_targets targets = packed->read_targets(record);
+        bid_add(&bid,
+                format->record_size * record_points(faults[slot] | shogi_targets_faults(&targets),
+                                                    packed->layout.move != SHOGI_NO_MOVE));
+    }
+    return bid;
+}
+
+void shogi_find_packed_faults(const struct format *format, struct compute *compute,
+                              const uint8_t *records, size_t count, fault_set *faults)
+{
+    const struct shogi_packed *packed = format->detail;
+    shogi_find_faults(compute, &packed->layout, records, count, faults);
+}
+
+/* The tests before the decoding keep a search through garbage quick. */
+bool shogi_packed_is_sound(const struct format *format, const uint8_t *record)
+{
+    const struct shogi_packed *packed = format->detail;
+    const struct shogi_targets targets = packed->read_targets(record);
+    const unsigned kings = load_le16(record) >> 1;
+    const bool is_likely = shogi_move_in_range(targets.move) & (targets.result >= -1) &
+                           (targets.result <= 1) & ((kings & 127) < SHOGI_SQUARES) &
+                           ((kings >> 7 & 127) < SHOGI_SQUARES);
+    return is_likely && !(shogi_record_faults(&shogi_codebook(packed->layout.packing)->decoder,
+                                              &packed->layout, record) &
+                          ~(fault_set)SHOGI_SCREENED_FAULTS);
+}
+
+static struct shogi_evidence gather_evidence(const struct format *format, const uint8_t *record)
+{
+    const struct shogi_packed *packed = format->detail;
+    struct shogi_evidence evidence = {.fields = format->fields};
+    struct shogi_unpack_notes notes;
+    fault_set faults = shogi_unpack(&shogi_codebook(packed->layout.packing)->decoder, record,
+                                    &evidence.sample.position, &notes);
+    evidence.sample.targets = packed->read_targets(record);
+    evidence.has_position = !(faults & (SHOGI_KING_SQUARE | SHOGI_POSITION_CODE));
+    evidence.census = notes.census;
+    evidence.bits_used = notes.bits_used;
+    evidence.ends_in_zeros = record[SHOGI_PACKED_SIZE - 1] >> 3 == 0 &&
+                             shogi_census_count(notes.census, SHOGI_PAWN) >
+                                 shogi_census_count(SHOGI_FULL_CENSUS, SHOGI_PAWN);
+    if (format->fields & SHOGI_FIELD_TARGETS) {
+        evidence.stored_move = load_le16(record + SHOGI_MOVE_OFFSET);
+        evidence.stored_result = packed->stored_result(record);
+        evidence.valid_results = packed->valid_results;
+        evidence.padding = record[format->record_size - 1];
+    }
+    return evidence;
+}
+
+void shogi_describe_packed(const struct format *format, const struct records *records, size_t index,
+                           fault_set fault, struct buffer *out)
+{
+    const uint8_t *record = record_at(records, index);
+    const struct shogi_evidence evidence = gather_evidence(format, record);
+    if (all_zero(record, format->record_size))
+        buffer_print(out, "the record is all zeros, so ");
+    shogi_describe_fault(&evidence, fault, out);
+}
+
+json_t *shogi_show_packed(const struct format *format, const struct records *records, size_t index)
+{
+    const struct shogi_evidence evidence = gather_evidence(format, record_at(records, index));
+    return shogi_show(&evidence);
+}
+
+const struct bare_record_ops shogi_bare_record_ops = {
+    .count_decodable = shogi_probe_packed,
+    .find_faults = shogi_find_packed_faults,
+    .is_sound = shogi_packed_is_sound,
+};

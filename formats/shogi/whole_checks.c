@@ -1,0 +1,65 @@
+#include "formats/shogi/whole_checks.h"
+
+#include "base/text.h"
+#include "formats/common/outcomes.h"
+#include "kernels/shogi/stats.h"
+
+enum {
+    FEWEST_WRONG_MOVES = 8,
+};
+
+/* Returns the encoding in which nearly all wrong moves are legal, or NULL. */
+static const char *find_dialect(const struct shogi_stats *stats, uint64_t *legal)
+{
+    static const char *const names[SHOGI_DIALECTS] = {"Apery's encoding, which belongs in hcpe",
+                                                      "the encoding of rshogi before July 2026"};
+    const uint64_t *right = stats->right_in_dialect;
+    const int best = right[SHOGI_OLD_RSHOGI_DIALECT] > right[SHOGI_APERY_DIALECT];
+    *legal = right[best];
+    return *legal >= FEWEST_WRONG_MOVES && 10 * *legal >= 9 * stats->wrong_moves ? names[best]
+                                                                                 : NULL;
+}
+
+static void note_omissions(const struct shogi_stats *stats, struct buffer *remarks)
+{
+    static const char *const reasons[SHOGI_OMISSIONS] = {
+        [SHOGI_FOR_NO_RESULT] = "their games have no result, and the output needs one.",
+        [SHOGI_FOR_NO_SCORE] =
+            "they have no score, and the output needs one. --all-plies writes them with 0.",
+        [SHOGI_FOR_NO_CANDIDATES] =
+            "they have no candidates, and so are no training samples. --all-plies writes them.",
+        [SHOGI_WITH_ITS_GAME] =
+            "the output holds whole games, and another ply of theirs is bad or has no score.",
+    };
+    for (int omission = 0; omission < SHOGI_OMISSIONS; omission++) {
+        if (reasons[omission] && stats->omitted[omission])
+            remark_note(remarks, "Of the filtered positions, %s are left out because %s",
+                        grouped(stats->omitted[omission]).text, reasons[omission]);
+    }
+}
+
+void shogi_judge(const struct judgement *judgement)
+{
+    uint64_t legal;
+    const char *dialect = judgement->origin ? find_dialect(judgement->stats, &legal) : NULL;
+    if (dialect)
+        remark_whole(judgement->remarks, RULE_MOVE_ENCODING, "the moves are in %s", dialect);
+    judge_outcomes(judgement, &((const struct shogi_stats *)judgement->stats)->outcomes,
+                   BLACK_OPENS);
+    if (!judgement->origin)
+        note_omissions(judgement->stats, judgement->remarks);
+}
+
+bool shogi_diagnose(const void *opaque, struct buffer *out)
+{
+    const struct shogi_stats *stats = opaque;
+    uint64_t legal;
+    const char *dialect = find_dialect(stats, &legal);
+    if (dialect)
+        buffer_printf(out,
+                      "%s of the %s wrong moves are legal in %s. They are drops and promotions, so "
+                      "leaving them out would bias a policy: convert the source again. For "
+                      "value-only training, pass --ignore move-range,move-illegal.",
+                      grouped(legal).text, grouped(stats->wrong_moves).text, dialect);
+    return dialect != NULL;
+}

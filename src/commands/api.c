@@ -1,0 +1,118 @@
+/* The commands of shardvet.h that read data. */
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/shortage.h"
+#include "src/commands/merge.h"
+#include "src/commands/partition.h"
+#include "src/commands/run.h"
+#include "src/job/thread_pool.h"
+#include "src/options/config.h"
+#include "src/report/files.h"
+#include "src/report/report.h"
+
+static const struct sv_options default_options;
+
+const char *sv_version(void)
+{
+    return SHARDVET_VERSION;
+}
+
+/* Returns whether the job can run; if not, it is stopped with the reason. */
+static bool set_up(struct job *job, enum command command, const char *const *inputs, size_t count,
+                   const char *output, const sv_options *options)
+{
+    job->shortage_mark = shortage_mark();
+    job->earlier_failed_reads = failed_reads();
+    options = config_apply(options ? options : &default_options, command, &job->configured);
+    job->command = command;
+    job->options = options;
+    job->arguments = inputs;
+    job->argument_count = count;
+    job->output = output;
+    job->simd = options->simd_is_chosen ? options->simd : simd_best();
+    job->threads = options->threads ? options->threads : usable_cpus();
+    job->dataset =
+        (struct dataset){.options = &options->arrays,
+                         .temp_dir = options->temp_dir,
+                         .cancelled = &job->stopped,
+                         .simd = job->simd,
+                         .needs = NEEDS_OF_CHECK,
+                         .wants_every_message = options->findings || command == COMMAND_SHOW};
+    job->started = job->last_progress = clock_seconds();
+
+    bool has_inputs = inputs && count > 0;
+    for (size_t i = 0; has_inputs && i < count; i++)
+        has_inputs = inputs[i] != NULL;
+    if (sv_options_error(options))
+        return job_stop(job, &options->error);
+    if (!has_inputs && command == COMMAND_MERGE)
+        return job_stop(
+            job, &(struct error){"no input: give the parts' reports, or their shard folders"});
+    if (!has_inputs)
+        return job_stop(
+            job, &(struct error){"no input: give a file, a folder, or - for standard input"});
+    if (output ? !*output : command & WRITING_COMMANDS)
+        return job_stop(job, &(struct error){"no output: give one with -o OUT"});
+    struct error err;
+    return part_suits_options(job, &err) || job_stop(job, &err);
+}
+
+static sv_report *run_command(enum command command, const char *const *inputs, size_t count,
+                              const char *output, const sv_options *options)
+{
+    struct run *run = calloc(1, sizeof *run);
+    if (!run)
+        return NULL;
+    const bool ready = set_up(&run->job, command, inputs, count, output, options);
+    sv_report *report = report_run(run, ready ? run_dataset(run) : SV_ERROR);
+    report = report_files_write(run, report);
+    run_free(run);
+    free(run);
+    return report;
+}
+
+sv_report *sv_check(const char *const *inputs, size_t count, const sv_options *options)
+{
+    return run_command(COMMAND_CHECK, inputs, count, NULL, options);
+}
+
+sv_report *sv_clean(const char *const *inputs, size_t count, const char *output,
+                    const sv_options *options)
+{
+    return run_command(COMMAND_CLEAN, inputs, count, output, options);
+}
+
+sv_report *sv_convert(const char *const *inputs, size_t count, const char *output,
+                      const sv_options *options)
+{
+    return run_command(COMMAND_CONVERT, inputs, count, output, options);
+}
+
+sv_report *sv_merge(const char *const *parts, size_t count, const char *output,
+                    const sv_options *options)
+{
+    struct merge *merge = calloc(1, sizeof *merge);
+    if (!merge)
+        return NULL;
+    const bool ready = set_up(&merge->run.job, COMMAND_MERGE, parts, count, output, options);
+    sv_report *report = report_run(&merge->run, ready ? merge_run(merge) : SV_ERROR);
+    report = report_files_write(&merge->run, report);
+    merge_free(merge);
+    free(merge);
+    return report;
+}
+
+sv_report *sv_show(const char *input, uint64_t record, const sv_options *options)
+{
+    struct lookup lookup = {.record = record};
+    const bool found =
+        set_up(&lookup.job, COMMAND_SHOW, &input, 1, NULL, options) && lookup_run(&lookup);
+    sv_report *report =
+        found ? report_lookup(&lookup) : report_error(NULL, lookup.job.error.message);
+    report = report_unless_short(report, lookup.job.shortage_mark);
+    lookup_free(&lookup);
+    sv_options_free(lookup.job.configured);
+    return report;
+}

@@ -1,0 +1,136 @@
+#include "src/commands/recheck.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "src/commands/run.h"
+#include "src/pipeline/pipeline.h"
+
+#define ADVICE "convert it to shards, which leave nothing to be guessed"
+
+struct recheck {
+    struct run run;
+    struct sv_options options;
+    struct buffer staged_paths; /* Strings, which the inputs point to. */
+    uint64_t written;           /* Into those files. */
+};
+
+/* Takes the paths and the name. A side may have no file for an input. */
+static bool add_file(struct recheck *recheck, char *staged, char *path, char *name)
+{
+    struct stat status;
+    const bool has_memory = staged && path && name;
+    const bool exists = has_memory && stat(staged, &status) == 0;
+    struct buffer *paths = &recheck->staged_paths;
+    if (exists)
+        strings_add(paths, staged);
+    struct input *input =
+        exists && !paths->failed ? buffer_extend(&recheck->run.inputs.items, sizeof *input) : NULL;
+    free(staged);
+    if (!input) {
+        free(path);
+        free(name);
+        return has_memory && !exists;
+    }
+    *input = (struct input){.path = path,
+                            .name = name,
+                            .place.path = strings_get(paths, strings_count(paths) - 1),
+                            .expects_data = true,
+                            .size = (uint64_t)status.st_size};
+    recheck->run.job.total_bytes += input->size;
+    return true;
+}
+
+static bool add_mirrored(struct recheck *recheck, const struct destination *destination,
+                         const struct input *input)
+{
+    const struct staging *staging = destination->stagings;
+    char *own = plan_mirror_name(&destination->plan, input);
+    bool going = own != NULL;
+    for (size_t i = 0; going && i < destination->files.side_count; i++) {
+        char *name = path_join(destination->files.sides[i].sink.subfolder, own);
+        going = name && add_file(recheck, path_join(staging->payload, name),
+                                 path_join(staging->name, name), name);
+    }
+    free(own);
+    return going;
+}
+
+static bool add_changed_files(struct recheck *recheck, const struct run *run)
+{
+    const struct destination *destination = &run->outputs.destination;
+    const bool is_mirror = destination->plan.kind == TO_MIRROR;
+    const bool is_dealt = output_is_dealt(&run->job.options->whole);
+    size_t changed = 0, voted = 0;
+    bool going = true;
+    for (size_t i = 0; going && i < input_count(&run->inputs); i++) {
+        const struct input *input = input_at(&run->inputs, i);
+        if (!input->is_voted || input->written == 0)
+            continue;
+        const bool is_changed = is_dealt || input->written < input->records;
+        voted++;
+        /* A single file may have any name. */
+        recheck->options.format = is_mirror ? recheck->options.format : input->format;
+        changed += is_changed;
+        recheck->written += is_changed || !is_mirror ? input->written : 0;
+        going = !is_mirror || !is_changed || add_mirrored(recheck, destination, input);
+    }
+    if (is_mirror || (changed == 0 && voted < 2))
+        return going;
+    for (size_t i = 0; going && i < destination->staging_count; i++) {
+        const struct staging *staging = &destination->stagings[i];
+        going = add_file(recheck, strdup(staging->payload), strdup(staging->name),
+                         strdup(path_last_part(staging->name)));
+    }
+    return going;
+}
+
+static bool reads_as_written(const struct recheck *recheck, const char *output, struct error *err)
+{
+    const struct tally *tally = &recheck->run.ledger.tally;
+    for (size_t i = 0; i < BUFFER_COUNT(&tally->findings, struct finding); i++) {
+        const struct finding *finding = tally_finding(tally, i);
+        if (finding->severity == SEVERITY_ERROR)
+            return fail(err,
+                        "%s would fail `check`, as its first records vote for other types or "
+                        "fields than the input's did (%s); " ADVICE,
+                        finding->path, finding->message);
+    }
+    return tally->counts.records == recheck->written ||
+           fail(err,
+                "%s would be read as %" PRIu64 " records and not %" PRIu64
+                ", as its first rows suggest another header or dialect than the input's "
+                "did; " ADVICE,
+                output, tally->counts.records, recheck->written);
+}
+
+bool recheck_output(struct run *run, struct error *err)
+{
+    const struct sv_options *options = run->job.options;
+    if (!run->outputs.has_destination || run->outputs.destination.plan.kind == TO_SHARDS ||
+        run->ledger.failure[0])
+        return true;
+    struct recheck *recheck = calloc(1, sizeof *recheck);
+    if (!recheck)
+        return fail_memory(err);
+    struct run *again = &recheck->run;
+    recheck->options = (struct sv_options){
+        .format = options->format, .arrays = options->arrays, .rules = options->rules};
+    job_begin_side_check(&again->job, &run->job, &recheck->options);
+
+    const struct pass pass = {
+        .needs = NEEDS_OF_CHECK | NEED_OUTPUT, .inputs = &again->inputs, .result = &again->ledger};
+    struct error cause = {""};
+    bool is_done = add_changed_files(recheck, run) || fail_memory(err);
+    if (is_done && input_count(&again->inputs) > 0)
+        is_done = device_prepare(&again->device, &again->job, &cause) &&
+                          pipeline_run(again, &pass) && !job_met_failed_read(&again->job, &cause)
+                      ? reads_as_written(recheck, run->job.output, err)
+                      : fail(err, "while checking what was written: %s",
+                             again->job.stopped ? again->job.error.message : cause.message);
+    run_free(again);
+    strings_free(&recheck->staged_paths);
+    free(recheck);
+    return is_done;
+}

@@ -1,0 +1,158 @@
+#include "src/commands/run.h"
+
+#include "src/baseline/gate.h"
+#include "src/commands/part.h"
+#include "src/commands/partition.h"
+#include "src/commands/prescan.h"
+#include "src/commands/recheck.h"
+#include "src/commands/resume.h"
+#include "src/commands/select.h"
+#include "src/commands/verdict.h"
+#include "src/discover/discover.h"
+#include "src/job/thread_pool.h"
+#include "src/pipeline/pipeline.h"
+#include "src/report/files.h"
+
+/* Everything that can be refused is refused here, before any record is read. */
+static bool open_run(struct run *run, struct error *err)
+{
+    struct job *job = &run->job;
+    job->dataset.listed_stamp = &run->listed_stamp;
+    if (!gate_prepare(job, err) || !survey_inputs(job, &run->inputs, err) ||
+        !report_files_open(run, &run->inputs, err) || !device_prepare(&run->device, job, err) ||
+        !outputs_open(&run->outputs, job, &run->inputs, err))
+        return false;
+    job->reads_twice = curation_may_be_needed(job);
+    return true;
+}
+
+static bool identify_inputs(struct run *run, struct error *err)
+{
+    return inputs_identify(&run->inputs, &run->job) &&
+           (!job_is_part(&run->job) || inputs_hold_data(&run->inputs, &run->job, err));
+}
+
+/* What is written depends on the formats of all inputs. */
+static bool plan_output(struct run *run, struct error *err)
+{
+    struct job *job = &run->job;
+    const bool writes_shards = run->outputs.destination.plan.kind == TO_SHARDS;
+    if ((job->options->shard_size || job->options->shard_records) && !writes_shards)
+        remark_note(&run->inputs.remarks,
+                    "--shard-size and --shard-records did nothing, as no shards are written.");
+    job->dataset.purpose = writes_shards ? PURPOSE_SHARDS : PURPOSE_COPY;
+    return inputs_identify(&run->inputs, job) && inputs_hold_data(&run->inputs, job, err) &&
+           destination_start(&run->outputs.destination, &run->inputs, err);
+}
+
+static bool main_pass(struct run *run, struct error *err)
+{
+    (void)err;
+    run->ledger.keeps_journal = job_is_part(&run->job);
+    const struct pass pass = {.needs = NEEDS_OF_CHECK | NEED_OUTPUT,
+                              .inputs = &run->inputs,
+                              .result = &run->ledger,
+                              .outputs = &run->outputs};
+    return pipeline_run(run, &pass);
+}
+
+/* A check that writes no file saves the prescan. In the rare case that it has met outlying labels,
+ * it reads the data again to name their records. */
+static bool repeat_pass_if_needed(struct run *run, struct error *err)
+{
+    bool is_news = false;
+    if (outputs_are_wanted(&run->outputs) || !inputs_can_be_reread(&run->inputs))
+        return true;
+    if (!prescan_after_pass(run, &is_news, err))
+        return false;
+    if (is_news)
+        ledger_free(&run->ledger);
+    return !is_news || main_pass(run, err);
+}
+
+static bool confirm_inputs(struct run *run, struct error *err)
+{
+    const bool has_unreadable = run->ledger.tally.counts.rules[RULE_UNREADABLE].dropped_records > 0;
+    return (has_unreadable || !job_met_failed_read(&run->job, err)) &&
+           inputs_confirm_unchanged(&run->inputs, run->curator != NULL, err) &&
+           curation_confirm(run, err) && inputs_hold_data(&run->inputs, &run->job, err);
+}
+
+static bool decide_verdict(struct run *run, struct error *err)
+{
+    struct buffer lines = {0};
+    const bool is_decided =
+        (verdict_decide(run, run->job.options->findings ? &lines : NULL) || fail_memory(err)) &&
+        side_file_write(&run->outputs.findings, &lines, err);
+    buffer_free(&lines);
+    return is_decided && part_finish(run, err);
+}
+
+static bool finish_outputs(void *context, struct error *err)
+{
+    struct run *run = context;
+    return outputs_finish(&run->outputs, &run->inputs, &run->ledger, err);
+}
+
+/* Syncing may take long, so the caller gets a last chance to cancel after it. */
+static bool publish(struct run *run, struct error *err)
+{
+    return crew_do(&run->job, finish_outputs, run, err) && recheck_output(run, err) &&
+           job_report_progress(&run->job, true) &&
+           outputs_publish(&run->outputs, &run->ledger, err);
+}
+
+/* A step does nothing if the options do not call for it. Each list ends with NULL. */
+typedef bool step(struct run *run, struct error *err);
+
+/* clang-format off */
+/* This one opens each input when its turn comes, so it also suits pipes that are fed in turn. */
+static step *const plain_check[] = {
+    main_pass, repeat_pass_if_needed, NULL};
+static step *const check_with_prescan[] = {
+    identify_inputs, prescan_pass, curate, share_take, main_pass, NULL};
+static step *const clean_or_convert[] = {
+    plan_output, prescan_pass, resume_begin, curate, share_take, main_pass, NULL};
+static step *const conclusion[] = {
+    confirm_inputs, decide_verdict, publish, NULL};
+/* clang-format on */
+
+static step *const *steps_of(const struct run *run)
+{
+    if (run->outputs.has_destination)
+        return clean_or_convert;
+    const bool writes_side_files =
+        outputs_are_wanted(&run->outputs) && inputs_can_be_reread(&run->inputs);
+    return writes_side_files || run->job.reads_twice || job_is_part(&run->job) ? check_with_prescan
+                                                                               : plain_check;
+}
+
+static bool take_steps(struct run *run, step *const *steps, struct error *err)
+{
+    while (*steps && (*steps)(run, err))
+        steps++;
+    return *steps == NULL;
+}
+
+sv_status run_dataset(struct run *run)
+{
+    struct error err = {""};
+    if (!(open_run(run, &err) && take_steps(run, steps_of(run), &err) &&
+          take_steps(run, conclusion, &err))) {
+        job_stop(&run->job, &err);
+        return SV_ERROR;
+    }
+    resume_end(run);
+    return run->ledger.failure[0] ? SV_FAIL : SV_PASS;
+}
+
+void run_free(struct run *run)
+{
+    outputs_close(&run->outputs);
+    curation_free(run);
+    ledger_free(&run->ledger);
+    inputs_free(&run->inputs);
+    dataset_free(&run->job.dataset);
+    json_decref(run->job.baseline);
+    sv_options_free(run->job.configured);
+}

@@ -1,0 +1,184 @@
+#include "src/commands/select.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "src/commands/run.h"
+#include "src/discover/discover.h"
+#include "src/job/thread_pool.h"
+#include "src/output/guard.h"
+#include "src/pipeline/pipeline.h"
+#include "src/pipeline/steps.h"
+
+static bool is_always_needed(const struct job *job)
+{
+    const struct whole_options *options = &job->options->whole;
+    return options->dedupe || options->against.size ||
+           (job->command & WRITING_COMMANDS && (options->side_count || options->sample));
+}
+
+bool curation_may_be_needed(const struct job *job)
+{
+    return is_always_needed(job) ||
+           (job->command & WRITING_COMMANDS && job->options->whole.shuffles);
+}
+
+/* A shuffle has to know where games begin. */
+static bool is_needed(const struct run *run)
+{
+    bool has_games = false;
+    for (size_t i = 0; i < input_count(&run->inputs); i++) {
+        const struct format *target = target_of(run, input_at(&run->inputs, i));
+        has_games |= target && target->traits.keeps_games;
+    }
+    return is_always_needed(&run->job) || (curation_may_be_needed(&run->job) && has_games);
+}
+
+static bool lacks_state(const struct format *format)
+{
+    return format && format->family->positions &&
+           format->family->positions->state_fields & ~format->fields;
+}
+
+static bool any_lacks_state(const struct run *run)
+{
+    bool lacks = false;
+    for (size_t i = 0; run && i < input_count(&run->inputs); i++) {
+        const struct input *input = input_at(&run->inputs, i);
+        lacks |= lacks_state(input->format) || lacks_state(target_of(run, input));
+    }
+    return lacks;
+}
+
+/* A test set is read with the options that say where its values are, and is held to no others. */
+struct test_set {
+    struct run run;
+    struct sv_options options;
+};
+
+static bool open_test_set(struct run *run, struct error *err)
+{
+    const struct job *job = &run->job;
+    const struct sv_options *options = job->options;
+    const struct array_options *arrays = &options->arrays;
+    struct test_set *test = run->test_set = calloc(1, sizeof *test);
+    if (!test)
+        return fail_memory(err);
+    test->options = (struct sv_options){
+        .arrays = {arrays->label, arrays->id, arrays->columns, .root = arrays->root}};
+    job_begin_side_check(&test->run.job, job, &test->options);
+    test->run.job.arguments = BUFFER_ITEMS(&options->whole.against, const char *);
+    test->run.job.argument_count = strings_count(&options->whole.against);
+    struct error cause = {""};
+    if (survey_inputs(&test->run.job, &test->run.inputs, &cause) &&
+        device_prepare(&test->run.device, &test->run.job, &cause) &&
+        inputs_identify(&test->run.inputs, &test->run.job) &&
+        inputs_hold_data(&test->run.inputs, &test->run.job, &cause))
+        return outputs_spare(&run->outputs, &test->run.inputs, err);
+    return fail(err, "--against: %s",
+                test->run.job.stopped ? test->run.job.error.message : cause.message);
+}
+
+static const char *kind_of(const struct input *input)
+{
+    const struct family *family = input->format ? input->format->family : NULL;
+    const struct family *twin =
+        family && family->positions ? family->positions->compares_with : NULL;
+    return twin ? twin->name : family ? family->name : NULL;
+}
+
+/* A test set of another game would let everything pass. */
+static bool can_be_compared(const struct input_list *inputs, const struct input_list *tests,
+                            struct error *err)
+{
+    for (size_t i = 0; i < input_count(inputs); i++) {
+        const char *kind = kind_of(input_at(inputs, i));
+        bool has_peer = !kind || (i > 0 && kind == kind_of(input_at(inputs, i - 1)));
+        for (size_t j = 0; !has_peer && j < input_count(tests); j++)
+            has_peer = kind == kind_of(input_at(tests, j));
+        if (!has_peer)
+            return fail(err, "--against: the test set has no %s data to compare %s with", kind,
+                        input_title(input_at(inputs, i)).text);
+    }
+    return true;
+}
+
+static bool read_test_set(struct run *run, struct error *err)
+{
+    struct run *test = &run->test_set->run;
+    if (!can_be_compared(&run->inputs, &test->inputs, err))
+        return false;
+    test->job.dataset.compares_boards_alone = run->job.dataset.compares_boards_alone;
+    test->curator = run->curator;
+    run->curator->stage = CURATOR_READS_TEST_SET;
+    const struct pass pass = {
+        .needs = NEEDS_OF_CHECK | NEED_HASHES, .inputs = &test->inputs, .result = &test->ledger};
+    const bool is_read =
+        pipeline_run(test, &pass) || fail(err, "--against: %s", test->job.error.message);
+    const struct counts *counts = &test->ledger.tally.counts;
+    test->curator = NULL;
+    if (is_read && counts->bad > 0)
+        remark_note(&run->inputs.remarks,
+                    "The test set has %s bad record%s, and what cannot be decoded was not "
+                    "compared; check it by itself.",
+                    grouped(counts->bad).text, plural(counts->bad));
+    return is_read && inputs_confirm_unchanged(&test->inputs, true, err) &&
+           (run->curator->test_records > 0 ||
+            fail(err, "--against: the test set has no record%s",
+                 test_paths_overlap(&run->curator->test_paths) ? " outside the inputs" : ""));
+}
+
+static bool hash_records(struct run *run)
+{
+    struct ledger result = {0};
+    const struct pass pass = {
+        .needs = NEEDS_OF_CHECK | NEED_HASHES, .inputs = &run->inputs, .result = &result};
+    run->curator->stage = CURATOR_READS_DATA;
+    const bool is_read = pipeline_run(run, &pass);
+    run->curator->listed_stamp = run->listed_stamp;
+    for (size_t i = 0; i < input_count(&run->inputs); i++)
+        remarks_free(&input_at(&run->inputs, i)->remarks);
+    ledger_free(&result);
+    return is_read;
+}
+
+static bool decide(void *context, struct error *err)
+{
+    struct run *run = context;
+    return curator_decide(run->curator, &run->inputs.remarks, err);
+}
+
+bool curate(struct run *run, struct error *err)
+{
+    const bool has_test_set = run->job.options->whole.against.size > 0;
+    if (!is_needed(run))
+        return true;
+    run->curator = calloc(1, sizeof *run->curator);
+    if (!(run->curator || fail_memory(err)) || !curator_begin(run->curator, &run->job, err) ||
+        (has_test_set && !open_test_set(run, err)))
+        return false;
+    run->curator->joins_inputs =
+        run->outputs.has_destination && run->outputs.destination.plan.kind == TO_FILE;
+    run->job.dataset.compares_boards_alone =
+        any_lacks_state(run) || any_lacks_state(has_test_set ? &run->test_set->run : NULL);
+    return (!has_test_set || read_test_set(run, err)) && hash_records(run) &&
+           crew_do(&run->job, decide, run, err);
+}
+
+bool curation_confirm(const struct run *run, struct error *err)
+{
+    /* A resumed run does not read the files whose records are written already. */
+    return !run->curator || run->job.options->whole.resumes ||
+           run->curator->listed_stamp == run->listed_stamp ||
+           refuse_changed("a file that a table lists", err);
+}
+
+void curation_free(struct run *run)
+{
+    if (run->curator)
+        curator_free(run->curator);
+    if (run->test_set)
+        run_free(&run->test_set->run);
+    free(run->curator);
+    free(run->test_set);
+}

@@ -1,0 +1,15 @@
+/* The passes that come before a run's own, where options act on the dataset as a whole. */
+#ifndef SRC_COMMANDS_SELECT_H
+#define SRC_COMMANDS_SELECT_H
+
+#include "src/pipeline/run.h"
+
+/* Whether the options may need a first pass, for which a pipe has to be kept. */
+bool curation_may_be_needed(const struct job *job);
+/* Comes after the census. Leaves the run's curator with its marks, or idle. */
+bool curate(struct run *run, struct error *err);
+/* After the last pass: fails if it has met other listed files than the first did. */
+bool curation_confirm(const struct run *run, struct error *err);
+void curation_free(struct run *run);
+
+#endif

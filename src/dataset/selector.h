@@ -1,0 +1,94 @@
+/* Decides what only the whole dataset can tell: which records repeat or leak, which are sampled,
+ * and which side of a split each is on. A first pass hands it every record's identity, and the pass
+ * that reports and writes then asks for their marks. */
+#ifndef SRC_DATASET_SELECTOR_H
+#define SRC_DATASET_SELECTOR_H
+
+#include "formats/common/identity.h"
+#include "src/dataset/decisions.h"
+#include "src/dataset/record_index.h"
+#include "src/dataset/test_paths.h"
+
+enum {
+    RECORD_IS_GOOD = 1,
+    RECORD_IS_OF_OTHER_SET =
+        2, /* Both sets reach its file, and it belongs to the one not being read. */
+};
+
+/* What the first pass makes of one batch. Starts as zeros. */
+struct sightings {
+    struct buffer identities;
+    struct buffer flags; /* A byte of RECORD_ flags for each. */
+    struct buffer names; /* As roll_add takes them. */
+    uint64_t first_record;
+    struct split_name split;
+};
+
+/* What the inputs of a set's records are like. Starts as zeros. */
+struct likeness {
+    uint32_t fewest_values, most_values;
+    uint64_t records, with_fractions;
+};
+
+/* Starts as zeros. */
+struct curator {
+    enum {
+        CURATOR_IDLE,
+        CURATOR_READS_TEST_SET,
+        CURATOR_READS_DATA,
+        CURATOR_HAS_DECIDED,
+    } stage;
+    const struct job *job;
+    struct roll roll, test_roll;
+    struct likeness likeness, test_likeness;
+    struct marks marks;
+    struct piles *digests;
+    struct test_paths test_paths;
+    bool joins_inputs; /* They go into one file, so the splits that their names give are lost. */
+    uint64_t listed_stamp; /* As in struct dataset, of the first pass. */
+    unsigned ranks;        /* A bit for each rank of a split that has occurred. */
+    uint64_t test_records, records_outside_test_set;
+    bool has_units; /* Of whole games. */
+
+    /* The game whose last record may be yet to come. */
+    struct {
+        int64_t number;
+        const struct input *input;
+        bool is_unit; /* It is kept or dropped whole. */
+        struct buffer marks;
+        struct digest input_digest, whole_digest;
+        bool has_good;
+        enum split_rank rank;
+    } game;
+};
+
+bool curator_begin(struct curator *curator, const struct job *job, struct error *err);
+/* From any thread. Fills in all but the identities. `selection` keeps the good records. Returns
+ * false without memory. */
+bool curator_describe_batch(const struct curator *curator, const struct input *input,
+                            const struct batch *batch, const struct selection *selection,
+                            struct sightings *sightings);
+/* Batches come in order. `target` is NULL when nothing is written. */
+bool curator_take(struct curator *curator, const struct input *input, const struct format *target,
+                  const struct sightings *sightings, struct error *err);
+/* Notes go into `remarks`. */
+bool curator_decide(struct curator *curator, struct buffer *remarks, struct error *err);
+
+/* From any thread, once it has decided. `before` records of the input precede the batch. */
+bool curator_read_marks(const struct curator *curator, const struct input *input, uint64_t before,
+                        size_t count, struct buffer *marks, struct error *err);
+/* Fails unless that is all of its records. */
+bool curator_confirm(const struct curator *curator, const struct input *input, uint64_t count,
+                     struct error *err);
+void curator_describe(const struct curator *curator, const struct input *input, mark value,
+                      fault_set fault, struct buffer *out);
+
+static inline fault_set faults_of_mark(mark value)
+{
+    return (value & (MARK_DUPLICATE | MARK_CONFLICT | MARK_LEAK | MARK_UNSAMPLED)) *
+           FAULT_DUPLICATE;
+}
+
+void curator_free(struct curator *curator);
+
+#endif

@@ -1,0 +1,10 @@
+/* Turns the job's arguments into a list of inputs, without reading their records. */
+#ifndef SRC_DISCOVER_DISCOVER_H
+#define SRC_DISCOVER_DISCOVER_H
+
+#include "src/discover/input.h"
+
+/* Also sets the job's total_bytes, and names its dataset's classes if folders or a file do. */
+bool survey_inputs(struct job *job, struct input_list *list, struct error *err);
+
+#endif

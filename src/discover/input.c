@@ -1,0 +1,323 @@
+#include "src/discover/input.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "formats/common/fixed_reader.h"
+#include "formats/common/splits.h"
+#include "formats/detect.h"
+#include "formats/registry.h"
+#include "formats/shards/reader.h"
+#include "src/job/family_stats.h"
+#include "src/job/thread_pool.h"
+
+struct input_title input_title(const struct input *input)
+{
+    struct input_title title;
+    const char *member = input_is_inside_path(input) ? input->member : NULL;
+    snprintf(title.text, sizeof title.text, "%s%s%s", path_for_people(input->path),
+             member ? ": " : "", member ? member : "");
+    return title;
+}
+
+static bool blame(const struct input *input, const struct error *cause, struct error *err)
+{
+    return fail(err, "%s: %s", input_title(input).text, cause->message);
+}
+
+bool input_refuse_as_bomb(const struct input *input, struct error *err)
+{
+    struct error cause;
+    return refuse_waste(&cause) || blame(input, &cause, err);
+}
+
+static struct damage *copy_damage(const struct damage *damage)
+{
+    struct damage *copy = malloc(sizeof *copy);
+    if (copy)
+        *copy = *damage;
+    return copy;
+}
+
+bool input_set_damage(struct input *input, const struct damage *damage, struct error *err)
+{
+    input->skipped = !input->expects_data && !input->seems_data;
+    if (input->skipped)
+        return true;
+    input->damage = copy_damage(damage);
+    return input->damage || fail_memory(err);
+}
+
+static bool open_format(struct input *input, const struct job *job, const struct format *format,
+                        struct stream *stream, struct damage *damage, struct error *err)
+{
+    if (!format->open) {
+        input->reader = fixed_reader_open(stream, format, job->simd);
+        return input->reader || fail_memory(err);
+    }
+    input->seems_data = true;
+    const struct split_name split = split_of_path(input->name);
+    const struct opening opening = {
+        format,         &job->dataset,     stream,
+        input->place,   input->name,       split.text[0] ? split.text : NULL,
+        input->archive, input->entry_name, &input->companions,
+        input->bundle};
+    if (!format->open(&opening, &input->reader, damage, err))
+        return false;
+    /* What cannot be opened is lost whole. */
+    if (!input->reader && stream) {
+        damage->lost_bytes = max_u64(input->size, stream->source.position);
+        damage->stored_bytes = (double)damage->lost_bytes;
+    }
+    return true;
+}
+
+/* A census reads the input before it is written. */
+static bool spool_pipe(struct input *input, const struct job *job, struct stream **stream,
+                       struct error *err)
+{
+    struct damage damage;
+    input->spool.folder = job->options->temp_dir;
+    if (!spool_stream(&input->spool, *stream, &input->place, &damage, err))
+        return false;
+    input->is_pipe = false;
+    input->size = input->place.size;
+    input->spooling_damage = damage.records ? copy_damage(&damage) : NULL;
+    if (damage.records && !input->spooling_damage)
+        return fail_memory(err);
+    stream_close(*stream);
+    *stream = stream_open(&input->place, &job->stopped);
+    if (*stream)
+        stream_peek(*stream, LONGEST_LOOK);
+    return *stream || fail_errno(err, "cannot open");
+}
+
+static bool open_stream(struct input *input, const struct job *job, struct damage *damage,
+                        struct error *err)
+{
+    struct stream *stream =
+        input->peeked ? input->peeked : stream_open(&input->place, &job->stopped);
+    input->peeked = NULL;
+    if (!stream) {
+        if (is_our_failure(errno))
+            return fail_errno(err, "cannot open");
+        describe_read_failure(damage, errno, input->size);
+        return true;
+    }
+
+    /* --format says how to read data, and does not turn a folder's README into it. */
+    const struct format *forced = input->format ? input->format : job->options->format;
+    const struct detection detection = {input->name,
+                                        input->format || input->expects_data ? forced : NULL,
+                                        input->expects_data, &(struct compute){.simd = job->simd}};
+    bool is_data;
+    const struct format *format = detect_format(stream, &detection, damage, &is_data);
+    format = format && forced ? forced : format;
+    input->seems_data |= is_data;
+    if (format && !input->first_bytes.size) {
+        const size_t size = min_u64(stream->ahead.size, FIRST_LOOK);
+        input->first_bytes = (struct first_bytes){size, digest_of(stream->ahead.data, size, 0).low};
+    }
+    errno = stream->source.error;
+    bool going = !is_our_failure(errno) || fail_errno(err, "cannot read");
+    if (going && format && input->is_pipe &&
+        (job->reads_twice || (format->family->prescan && job->command & WRITING_COMMANDS)))
+        going = spool_pipe(input, job, &stream, err);
+    if (going && format && !stream_is_plain_file(stream)) {
+        /* One batch of arrays may hold a record of 1 GiB. */
+        input->fuse = (struct fuse){format->family->has_large_records ? 2 * GIB : MOST_WASTE, 0};
+        stream->fuse = &input->fuse;
+    }
+    if (going && format)
+        going = open_format(input, job, format, stream, damage, err);
+    if (!input->reader)
+        stream_close(stream);
+    return going;
+}
+
+static bool open_reader(struct input *input, const struct job *job, struct error *err)
+{
+    const struct format *forced = job->options->format;
+    if (forced && format_is_shards(forced) != input->is_shards && input->expects_data)
+        return fail(err, "--format %s does not fit, as this is %s", forced->name,
+                    input->is_shards ? "a shard folder" : "no shard folder");
+    struct damage damage = {0};
+    if (input->is_shards &&
+        !shard_reader_open(input->path, &job->dataset, &input->reader, &damage, err))
+        return false;
+    if (input->bundle && !open_format(input, job, input->format, NULL, &damage, err))
+        return false;
+    if (!input->is_shards && !input->bundle && !(forced && format_is_shards(forced)) &&
+        !open_stream(input, job, &damage, err))
+        return false;
+    if (input->format && !input->reader && damage.rule == RULE_UNREADABLE)
+        return fail(err, "%s", damage.message);
+    if (input->format && (!input->reader || input->reader->format != input->format))
+        return fail(err, "it changed while it was being read");
+    if (!input->reader)
+        return input_set_damage(input, &damage, err);
+    input->format = input->reader->format;
+    input->fields = input->reader->fields;
+    input->is_voted = input->reader->is_voted;
+    if ((input->start || input->end) && !fixed_reader_can_be_cut(input->reader))
+        return fail(err, "it changed while it was being read");
+    if (input->start || input->end)
+        fixed_reader_confine(input->reader, input->start, input->end);
+    return !(job->options->rejects && input->format->traits.lacks_own_bytes) ||
+           fail(err, "its records have no bytes of their own for --rejects; --findings lists them");
+}
+
+bool input_open(struct input *input, const struct job *job, struct error *err)
+{
+    struct error cause;
+    const bool is_open =
+        input->reader || input->damage || input->skipped || open_reader(input, job, &cause);
+    return fuse_is_blown(&input->fuse) ? input_refuse_as_bomb(input, err)
+                                       : is_open || blame(input, &cause, err);
+}
+
+void input_close(struct input *input)
+{
+    reader_close(input->reader);
+    input->reader = NULL;
+}
+
+static void gather_remarks(struct input *input)
+{
+    const struct damage *damage = input->spooling_damage;
+    remarks_copy(&input->remarks, &input->reader->remarks);
+    /* The reader has mostly noticed a cut by itself. */
+    if (damage)
+        remark(&input->remarks, damage->fails_dataset ? REMARK_WHOLE : REMARK_ECHO, damage->rule,
+               NULL, "%s", damage->message);
+}
+
+bool input_claim(struct input *input, const struct job *job, struct batch *batch, struct error *err)
+{
+    struct error cause;
+    if (input->reader) {
+        const bool is_claimed = input->reader->claim(input->reader, batch, &cause);
+        if (fuse_is_blown(&input->fuse))
+            return input_refuse_as_bomb(input, err);
+        if (!is_claimed)
+            return blame(input, &cause, err);
+        batch->swollen_bytes = input->fuse.swollen;
+        input->fuse.swollen = 0;
+        batch->last |= in_prescan(&job->dataset) && input->reader->census_is_brief;
+        if (batch->last)
+            gather_remarks(input);
+        return true;
+    }
+    batch->last = true;
+    batch->stored_bytes = input->is_companion ? 0 : input->size;
+    if (input->damage) {
+        batch->damage = *input->damage;
+        batch->stored_bytes = (uint64_t)input->damage->stored_bytes;
+    }
+    return true;
+}
+
+bool input_fetch(struct input *input, struct batch *batch, struct error *err)
+{
+    struct error cause;
+    return !input->reader || !input->reader->fetch ||
+           input->reader->fetch(input->reader, batch, &cause) || blame(input, &cause, err);
+}
+
+struct identification {
+    struct input_list *list;
+    struct job *job;
+    atomic_size_t next;
+};
+
+static void identify_some(void *context)
+{
+    struct identification *work = context;
+    struct error err;
+    for (size_t i = work->next++; i < input_count(work->list) && !work->job->stopped;
+         i = work->next++) {
+        struct input *input = input_at(work->list, i);
+        if (!input_open(input, work->job, &err))
+            job_stop(work->job, &err);
+        else if (!input->is_pipe)
+            input_close(input);
+    }
+}
+
+static void watch_identification(void *context)
+{
+    job_report_progress(((struct identification *)context)->job, false);
+}
+
+bool inputs_identify(struct input_list *list, struct job *job)
+{
+    struct identification work = {list, job, 0};
+    struct error err;
+    if (input_count(list) > 0 && !crew_run((unsigned)min_u64(job->threads, input_count(list)),
+                                           identify_some, watch_identification, &work, &err))
+        job_stop(job, &err);
+    return !job->stopped;
+}
+
+bool inputs_hold_data(const struct input_list *list, const struct job *job, struct error *err)
+{
+    const struct input *refused = NULL;
+    if (list->share.is_taken)
+        return true;
+    for (size_t i = 0; i < input_count(list); i++) {
+        const struct input *input = input_at(list, i);
+        if (input->format || input->seems_data)
+            return true;
+        if (!refused && input->damage)
+            refused = input;
+    }
+    if (refused)
+        return fail(err, "%s: %s", input_title(refused).text, refused->damage->message);
+    const uint64_t skipped = input_count(list) + list->left_out;
+    return fail(err, "%s: no file of a known format (%s skipped); `shardvet formats` lists them",
+                job->arguments[0], grouped(skipped).text);
+}
+
+bool inputs_can_be_reread(const struct input_list *list)
+{
+    for (size_t i = 0; i < input_count(list); i++) {
+        if (input_at(list, i)->is_pipe)
+            return false;
+    }
+    return true;
+}
+
+void input_free(struct input *input)
+{
+    input_close(input);
+    stream_close(input->peeked);
+    spool_close(&input->spool);
+    remarks_free(&input->remarks);
+    buffer_free(&input->companions);
+    free(input->path);
+    free(input->member);
+    free(input->name);
+    free(input->damage);
+    free(input->spooling_damage);
+}
+
+void inputs_free(struct input_list *list)
+{
+    for (size_t i = 0; i < input_count(list); i++)
+        input_free(input_at(list, i));
+    buffer_free(&list->items);
+    for (size_t i = 0; i < BUFFER_COUNT(&list->share.others, struct input); i++)
+        input_free(&BUFFER_ITEMS(&list->share.others, struct input)[i]);
+    buffer_free(&list->share.others);
+    json_decref(list->share.fingerprint);
+    totals_free(list->share.census);
+    for (size_t i = 0; i < BUFFER_COUNT(&list->catalogs, struct catalog *); i++) {
+        catalog_free(BUFFER_ITEMS(&list->catalogs, struct catalog *)[i]);
+        free(BUFFER_ITEMS(&list->catalogs, struct catalog *)[i]);
+    }
+    buffer_free(&list->catalogs);
+    spool_close(&list->spool);
+    remarks_free(&list->remarks);
+}

@@ -1,0 +1,264 @@
+#include "src/discover/list_dir.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/io/archives/archive.h"
+#include "formats/io/walk.h"
+#include "formats/shards/manifest.h"
+#include "src/discover/own_files.h"
+
+struct cataloguer {
+    const struct job *job;
+    struct catalog *catalog;
+    const struct input *archive;
+    struct nest *nest;           /* If that lies in another. */
+    struct buffer shard_folders; /* Indices of entries. */
+    struct error *err;
+};
+
+static bool matches(const struct buffer *globs, const char *path, const char *relative)
+{
+    path += text_starts_with(path, "./") ? 2 : 0;
+    for (size_t i = 0; i < strings_count(globs); i++) {
+        const char *glob = strings_get(globs, i);
+        /* The path as reports print it must match too. */
+        if (strchr(glob, '/') && fnmatch(glob, path, FNM_LEADING_DIR | FNM_PATHNAME) == 0)
+            return true;
+        for (const char *tail = relative; tail; tail = strchr(tail, '/')) {
+            tail += *tail == '/';
+            if (fnmatch(glob, tail, FNM_LEADING_DIR) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool is_excluded(const struct sv_options *options, const char *path, const char *relative)
+{
+    return matches(&options->excludes, path, relative);
+}
+
+static bool is_wanted(const struct sv_options *options, const char *path, const char *relative)
+{
+    return !is_excluded(options, path, relative) &&
+           (!strings_count(&options->includes) || matches(&options->includes, path, relative));
+}
+
+/* A glob may name a shard folder, or the shards in it. */
+static bool shards_are_wanted(const struct sv_options *options, const struct walk_entry *folder)
+{
+    char *path = path_join(folder->path, shard_name(0).text);
+    char *relative = path_join(folder->relative, shard_name(0).text);
+    const bool wanted =
+        !folder->relative[0] || !path || !relative || is_wanted(options, path, relative);
+    free(path);
+    free(relative);
+    return wanted;
+}
+
+static bool is_never_data(const struct walk_entry *folder)
+{
+    static const char *const names[] = {".git", ".hg", ".svn", ".dvc", "lost+found"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcmp(path_last_part(folder->relative), names[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Returns the shard folder that reads this file itself, or NULL. */
+static struct entry *owning_shards(const struct cataloguer *cataloguer, const char *path)
+{
+    const char *name = path_last_part(path);
+    if (strcmp(name, MANIFEST_NAME) != 0 && !text_ends_with(name, SHARD_EXTENSION))
+        return NULL;
+    for (size_t i = BUFFER_COUNT(&cataloguer->shard_folders, size_t); i-- > 0;) {
+        struct entry *folder =
+            catalog_at(cataloguer->catalog, BUFFER_ITEMS(&cataloguer->shard_folders, size_t)[i]);
+        const size_t length = strlen(folder->place.path);
+        if (text_starts_with(path, folder->place.path) &&
+            path + length + (path[length] == '/') == name)
+            return folder;
+    }
+    return NULL;
+}
+
+static bool add_walked(struct cataloguer *cataloguer, const struct walk_entry *walked,
+                       struct entry entry)
+{
+    struct damage damage;
+    errno = walked->error;
+    if (walked->error && (is_our_failure(errno) || !walked->relative[0]))
+        return fail_errno(cataloguer->err, "%s: cannot read", walked->path);
+    if (walked->error)
+        describe_read_failure(&damage, walked->error, 0);
+    else
+        damage_set(&damage, RULE_UNREADABLE, 0, "this is a pipe or a device, not a file");
+    /* Nobody can tell how much a closed folder hides. */
+    damage.fails_dataset = walked->is_folder;
+
+    const bool is_file = !walked->error && S_ISREG(walked->status.st_mode);
+    entry.name = walked->relative;
+    entry.place = (struct place){.path = walked->path,
+                                 .size = is_file ? (uint64_t)walked->status.st_size : 0};
+    entry.damage = walked->error || !(is_file || walked->is_folder) ? &damage : NULL;
+    entry.device = walked->status.st_dev;
+    entry.inode = walked->status.st_ino;
+    if (is_file)
+        entry.version = version_of(&walked->status);
+    return (catalog_add(cataloguer->catalog, &entry) && !cataloguer->shard_folders.failed) ||
+           fail_memory(cataloguer->err);
+}
+
+static enum walk_verdict visit_folder(struct cataloguer *cataloguer,
+                                      const struct walk_entry *folder)
+{
+    const struct sv_options *options = cataloguer->job->options;
+    const bool is_root = !folder->relative[0];
+    if (!is_root &&
+        (is_staging_folder(folder->path) || is_excluded(options, folder->path, folder->relative)))
+        return WALK_PAST;
+    const bool is_entered =
+        !folder->error && !folder->is_seen && (is_root || !is_never_data(folder));
+    struct entry entry = {.kind = folder->is_cycle  ? ENTRY_CYCLE
+                                  : folder->is_seen ? ENTRY_SEEN
+                                                    : ENTRY_FOLDER};
+    if (is_entered && is_shard_folder(folder->path) && shards_are_wanted(options, folder)) {
+        const size_t index = catalog_count(cataloguer->catalog);
+        buffer_append(&cataloguer->shard_folders, &index, sizeof index);
+        entry.kind = ENTRY_SHARDS;
+    }
+    if (!add_walked(cataloguer, folder, entry))
+        return WALK_STOP;
+    return is_entered ? WALK_ON : WALK_PAST;
+}
+
+static enum walk_verdict visit(void *context, const struct walk_entry *walked)
+{
+    struct cataloguer *cataloguer = context;
+    if (cataloguer->job->stopped)
+        return WALK_STOP;
+    if (walked->is_folder)
+        return visit_folder(cataloguer, walked);
+    struct entry *shards = owning_shards(cataloguer, walked->path);
+    if (shards)
+        shards->place.size += (uint64_t)walked->status.st_size;
+    if (shards && strcmp(path_last_part(walked->path), MANIFEST_NAME) == 0)
+        shards->version = version_of(&walked->status);
+    if (shards || strcmp(path_last_part(walked->relative), LISTING_NAME) == 0)
+        return WALK_ON;
+    const struct entry entry = {
+        .is_unwanted = !is_wanted(cataloguer->job->options, walked->path, walked->relative)};
+    return add_walked(cataloguer, walked, entry) ? WALK_ON : WALK_STOP;
+}
+
+static struct catalog *new_catalog(struct input_list *list, const char *path, struct error *err)
+{
+    struct catalog *catalog = calloc(1, sizeof *catalog);
+    if (catalog)
+        buffer_append(&list->catalogs, (const void *)&catalog, sizeof(void *));
+    if (list->catalogs.failed) {
+        free(catalog);
+        catalog = NULL;
+    }
+    if (catalog)
+        catalog->path = arena_copy(&catalog->texts, path, strlen(path));
+    return (catalog && catalog->path) || fail_memory(err) ? catalog : NULL;
+}
+
+struct catalog *catalog_folder(struct input_list *list, const struct job *job, const char *path,
+                               struct error *err)
+{
+    struct cataloguer cataloguer = {job, new_catalog(list, path, err), .err = err};
+    const bool listed = cataloguer.catalog && walk_folder(path, visit, &cataloguer, err);
+    buffer_free(&cataloguer.shard_folders);
+    return listed ? cataloguer.catalog : NULL;
+}
+
+static bool visit_member(void *context, const struct member *member, struct error *err)
+{
+    const struct cataloguer *cataloguer = context;
+    const struct input *archive = cataloguer->archive;
+    const struct sv_options *options = cataloguer->job->options;
+    char *path = path_join(archive->path, member->name);
+    char *relative = path_join(archive->member ? archive->member : "", member->name);
+    const struct entry entry = {member->name,
+                                member->place,
+                                member->damage,
+                                archive->device,
+                                archive->inode,
+                                .kind = member->is_folder ? ENTRY_FOLDER : ENTRY_FILE,
+                                .is_unwanted =
+                                    path && relative &&
+                                    (member->is_folder ? is_excluded(options, path, relative)
+                                                       : !is_wanted(options, path, relative))};
+    const bool is_left_out = (member->is_folder && entry.is_unwanted) ||
+                             strcmp(path_last_part(member->name), LISTING_NAME) == 0;
+    const bool added =
+        path && relative && (is_left_out || catalog_add(cataloguer->catalog, &entry));
+    free(path);
+    free(relative);
+    return (added || fail_memory(err)) &&
+           (!cataloguer->nest ||
+            nest_add(cataloguer->nest, 1, member->damage ? 0 : member->place.size, err));
+}
+
+/* Unpacking keeps the last of each name. */
+static bool condemn_repeats(struct catalog *catalog, struct error *err)
+{
+    for (size_t i = 0; i + 1 < catalog_count(catalog); i++) {
+        struct entry *entry = catalog_at(catalog, i);
+        if (entry->kind != ENTRY_FILE || entry->damage ||
+            strcmp(entry->name, catalog_at(catalog, i + 1)->name) != 0)
+            continue;
+        struct damage *damage = arena_allocate(&catalog->texts, sizeof *damage);
+        if (!damage)
+            return fail_memory(err);
+        damage_set(damage, RULE_REPEATED_NAME, entry->place.size,
+                   "a later member has the same name, and replaces this one");
+        entry->damage = damage;
+    }
+    return true;
+}
+
+struct catalog *catalog_archive(struct input_list *list, const struct job *job,
+                                const struct input *archive, struct stream *stream,
+                                struct damage *damage, struct error *err)
+{
+    struct catalog *catalog = new_catalog(list, archive->path, err);
+    struct cataloguer cataloguer = {job, catalog, archive,
+                                    .nest = archive->archive ? &list->nest : NULL, .err = err};
+    struct listing_request request = {.spool = &list->spool,
+                                      .visit = visit_member,
+                                      .context = &cataloguer,
+                                      .cancelled = &job->stopped};
+    struct damage listing = {0};
+    list->spool.folder = job->options->temp_dir;
+    if (!catalog || !spool_stream(&list->spool, stream, &request.archive, damage, err))
+        return NULL;
+    if (!cataloguer.nest)
+        list->nest = (struct nest){.stored_size = max_u64(archive->size, stream->source.position)};
+    else if (!nest_add(&list->nest, 0, request.archive.size, err))
+        return NULL;
+    catalog->is_archive = true;
+    catalog->version = archive->version;
+    catalog->member = archive->archive
+                          ? arena_copy(&catalog->texts, archive->member, strlen(archive->member))
+                          : NULL;
+    /* The members outlast the archive's own input. */
+    if (request.archive.path)
+        request.archive.path = catalog->path;
+    if (request.archive.size > 0 && !archive_list(&request, &listing, err))
+        return NULL;
+    /* Where the compression is damaged, the archive's end is missing for that reason. */
+    if (!damage->records)
+        *damage = listing;
+    else
+        damage->fails_dataset |= listing.fails_dataset;
+    catalog_sort(catalog);
+    return condemn_repeats(catalog, err) ? catalog : NULL;
+}

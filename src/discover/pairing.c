@@ -1,0 +1,232 @@
+#include "src/discover/pairing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "formats/io/walk.h"
+#include "formats/registry.h"
+
+struct suitor {
+    size_t index;
+    const struct catalog *archive;
+    char *key; /* With its folder. */
+    char *part;
+    int rank;
+    bool is_label, is_vague;
+};
+
+static bool find_key(const char *name, const struct job *job, struct pair_key *key)
+{
+    for (const struct format *const *format = all_formats; *format; format++) {
+        if ((*format)->layout.pair &&
+            (*format)->layout.pair(path_last_part(name), &job->dataset, key))
+            return true;
+    }
+    return false;
+}
+
+static const char *whole_name(const struct input *input)
+{
+    return input->archive ? input->entry_name : input->path;
+}
+
+static bool is_free(const struct input *input)
+{
+    return !input->skipped && !input->damage && !input->is_pipe && !input->is_shards &&
+           !input->bundle;
+}
+
+/* Adds a file on disk unless it is an input already, and gives its index. */
+static bool add_file(struct input_list *list, const char *path, size_t *index, struct error *err)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return fail_errno(err, "%s", path);
+    if (!S_ISREG(status.st_mode))
+        return fail(err, "%s is not a plain file", path);
+    for (*index = 0; *index < input_count(list); ++*index) {
+        const struct input *input = input_at(list, *index);
+        if (!input->archive && input->device == status.st_dev && input->inode == status.st_ino)
+            return true;
+    }
+    struct input *input = buffer_extend(&list->items, sizeof *input);
+    if (!input)
+        return fail_memory(err);
+    *input = (struct input){.path = strdup(path),
+                            .name = strdup(path_last_part(path)),
+                            .expects_data = true,
+                            .device = status.st_dev,
+                            .inode = status.st_ino,
+                            .size = (uint64_t)status.st_size,
+                            .version = version_of(&status)};
+    input->argument = input->place.path = input->path;
+    return (input->path && input->name) || fail_memory(err);
+}
+
+static bool join(struct input *leader, struct input *partner, bool is_labels_file,
+                 struct error *err)
+{
+    partner->is_companion = partner->skipped = true;
+    leader->expects_data = leader->seems_data = true;
+    const struct companion companion = {partner->name, partner->place, is_labels_file};
+    buffer_append(&leader->companions, &companion, sizeof companion);
+    return !leader->companions.failed || fail_memory(err);
+}
+
+static bool pair_by_option(struct input_list *list, const char *path, struct error *err)
+{
+    size_t labels;
+    if (!add_file(list, path, &labels, err))
+        return false;
+    struct input *leader = NULL;
+    for (size_t i = 0; i < input_count(list); i++) {
+        struct input *input = input_at(list, i);
+        if (i == labels || input->skipped || !input->expects_data)
+            continue;
+        if (leader)
+            return fail(err, "--labels-file belongs to one input, and there are several");
+        leader = input;
+    }
+    return (leader || fail(err, "--labels-file needs another file, of images or features")) &&
+           join(leader, input_at(list, labels), true, err);
+}
+
+/* Looks beside a file that was given by itself for the first partner of each other rank. */
+static bool seek_partners(struct input_list *list, size_t index, const struct job *job,
+                          struct error *err)
+{
+    const struct input *input = input_at(list, index);
+    struct pair_key own;
+    struct pair_key other;
+    if (input->member || !is_free(input) || !find_key(input->path, job, &own) ||
+        !own.seeks_partners)
+        return true;
+    char *folder = strndup(input->path, (size_t)(path_last_part(input->path) - input->path));
+    struct buffer names = {0};
+    bool going = folder || fail_memory(err);
+    if (going)
+        list_folder(*folder ? folder : ".", &names);
+    for (size_t i = 0; going && i < strings_count(&names); i++) {
+        if (!find_key(strings_get(&names, i), job, &other) || strcmp(own.key, other.key) != 0 ||
+            other.rank <= own.rank)
+            continue;
+        char *path = path_join(folder, strings_get(&names, i));
+        going = path ? add_file(list, path, &(size_t){0}, err) : fail_memory(err);
+        own.rank = other.rank;
+        free(path);
+    }
+    strings_free(&names);
+    free(folder);
+    return going;
+}
+
+static int compare_suitors(const void *left, const void *right)
+{
+    const struct suitor *a = left;
+    const struct suitor *b = right;
+    if (a->archive != b->archive)
+        return (uintptr_t)a->archive < (uintptr_t)b->archive ? -1 : 1;
+    const int order = strcmp(a->key, b->key);
+    return order                ? order
+           : a->rank != b->rank ? a->rank - b->rank
+                                : (a->index > b->index) - (a->index < b->index);
+}
+
+/* Kaggle puts each file into a folder of its own name, which does not count. */
+static size_t folder_length(const char *path)
+{
+    const char *name = path_last_part(path);
+    const size_t length = (size_t)(name - path);
+    const size_t own = strlen(name) + 1;
+    const bool is_wrapped = length >= own && strncmp(name - own, name, own - 1) == 0 &&
+                            (length == own || path[length - own - 1] == '/');
+    return is_wrapped ? length - own : length;
+}
+
+static bool list_suitors(const struct input_list *list, const struct job *job,
+                         struct buffer *suitors)
+{
+    for (size_t i = 0; i < input_count(list); i++) {
+        const struct input *input = input_at(list, i);
+        const char *name = whole_name(input);
+        struct pair_key key;
+        if (!is_free(input) || !find_key(name, job, &key))
+            continue;
+        struct suitor *suitor = buffer_extend(suitors, sizeof *suitor);
+        if (!suitor)
+            return false;
+        *suitor = (struct suitor){i,        input->archive, NULL,        strdup(key.part),
+                                  key.rank, key.is_label,   key.is_vague};
+        suitor->key = text_printf("%.*s%s", (int)folder_length(name), name, key.key);
+        if (!suitor->key || !suitor->part)
+            return false;
+    }
+    if (suitors->size > 0)
+        qsort(suitors->data, BUFFER_COUNT(suitors, struct suitor), sizeof(struct suitor),
+              compare_suitors);
+    return true;
+}
+
+/* Downloads are often kept beside what was unpacked from them. */
+static bool is_packed_twin(const struct input *input, const struct input *earlier)
+{
+    const struct codec *codec = codec_of_name(input->name);
+    const size_t length = strlen(earlier->name);
+    return codec && input->member && strncmp(input->name, earlier->name, length) == 0 &&
+           strcmp(input->name + length, codec->extension) == 0;
+}
+
+/* Takes the suitors that have one key. */
+static bool pair_group(struct input_list *list, const struct suitor *suitors, size_t count,
+                       struct error *err)
+{
+    bool has_labels = false;
+    for (size_t i = 0; i < count; i++)
+        has_labels |= suitors[i].is_label;
+    struct input *leader = NULL;
+    for (size_t i = 0; i < count; i++) {
+        struct input *input = input_at(list, suitors[i].index);
+        if (i > 0 && strcmp(suitors[i].part, suitors[i - 1].part) == 0)
+            input->skipped = is_packed_twin(input, input_at(list, suitors[i - 1].index));
+        else if (suitors[i].is_vague && !has_labels)
+            continue;
+        else if (!leader)
+            leader = input;
+        else if (!join(leader, input, false, err))
+            return false;
+    }
+    return true;
+}
+
+static bool pair_by_name(struct input_list *list, const struct job *job, struct error *err)
+{
+    struct buffer buffer = {0};
+    bool going = list_suitors(list, job, &buffer) || fail_memory(err);
+    struct suitor *suitors = BUFFER_ITEMS(&buffer, struct suitor);
+    const size_t count = BUFFER_COUNT(&buffer, struct suitor);
+    for (size_t first = 0, end = 0; going && first < count; first = end) {
+        while (end < count && suitors[end].archive == suitors[first].archive &&
+               strcmp(suitors[end].key, suitors[first].key) == 0)
+            end++;
+        going = pair_group(list, suitors + first, end - first, err);
+    }
+    for (size_t i = 0; i < count; i++) {
+        free(suitors[i].key);
+        free(suitors[i].part);
+    }
+    buffer_free(&buffer);
+    return going;
+}
+
+bool pair_inputs(struct input_list *list, const struct job *job, struct error *err)
+{
+    const struct array_options *options = &job->options->arrays;
+    if (options->labels_file)
+        return pair_by_option(list, options->labels_file, err);
+    for (size_t i = 0, given = input_count(list); i < given && !options_deny_label(options); i++) {
+        if (!seek_partners(list, i, job, err))
+            return false;
+    }
+    return pair_by_name(list, job, err);
+}

@@ -1,9 +1,0 @@
-/* Compares the statistics of arrays, tables, images and Go. */
-#ifndef SRC_GATE_ARRAY_DRIFT_H
-#define SRC_GATE_ARRAY_DRIFT_H
-
-#include "src/gate/comparison.h"
-
-void compare_arrays(const struct comparison *comparison, struct twins stats);
-
-#endif

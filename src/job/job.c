@@ -1,0 +1,62 @@
+#include "src/job/job.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/shortage.h"
+
+#define PROGRESS_SECONDS 0.1
+
+void job_begin_side_check(struct job *job, const struct job *parent, struct sv_options *options)
+{
+    options->device = DEVICE_CPU;
+    options->temp_dir = parent->options->temp_dir;
+    options->on_progress = parent->options->on_progress;
+    options->progress_context = parent->options->progress_context;
+    *job = (struct job){COMMAND_CHECK,
+                        options,
+                        .simd = parent->simd,
+                        .threads = parent->threads,
+                        .shortage_mark = parent->shortage_mark,
+                        .earlier_failed_reads = parent->earlier_failed_reads,
+                        .started = parent->started,
+                        .dataset = {&options->arrays, options->temp_dir, &job->stopped,
+                                    .simd = parent->simd, .needs = NEEDS_OF_CHECK}};
+}
+
+bool job_stop(struct job *job, const struct error *reason)
+{
+    if (!atomic_exchange(&job->stopped, true)) {
+        job->error = *reason;
+        job_met_failed_read(job, &job->error);
+    }
+    return false;
+}
+
+bool job_report_progress(struct job *job, bool due)
+{
+    const struct sv_options *options = job->options;
+    const double now = clock_seconds();
+    struct error shortage;
+    if (shortage_since(job->shortage_mark, &shortage))
+        job_stop(job, &shortage);
+    if (options->on_progress && (due || now - job->last_progress >= PROGRESS_SECONDS)) {
+        job->last_progress = now;
+        if (options->on_progress(options->progress_context, job->records_done, job->bytes_done,
+                                 job->total_bytes))
+            job_stop(job, &(struct error){"interrupted; nothing was written"});
+    }
+    return !job->stopped;
+}
+
+bool job_met_failed_read(const struct job *job, struct error *err)
+{
+    const struct error earlier = *err;
+    if (failed_reads() == job->earlier_failed_reads)
+        return false;
+    if (!strstr(earlier.message, errno_text(EIO).text))
+        error_set(err, "%s%sa read from the disk failed: %s", earlier.message,
+                  earlier.message[0] ? "; before that, " : "", errno_text(EIO).text);
+    return true;
+}

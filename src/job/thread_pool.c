@@ -1,0 +1,162 @@
+#include "src/job/thread_pool.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/shortage.h"
+
+enum {
+    MOST_DEFAULT_THREADS = 256,
+    WATCH_NANOSECONDS = 20 * 1000 * 1000,
+    NANOSECONDS = 1000 * 1000 * 1000,
+};
+
+struct crew {
+    void (*work)(void *);
+    void *context;
+    pthread_mutex_t lock;
+    pthread_cond_t all_done;
+    unsigned working;
+    struct failure_counts *failures; /* Those of the thread that runs the job. */
+};
+
+/* Returns 0 for a missing file, or a word such as "max". */
+static long long read_number(const char *path, int index)
+{
+    char line[64] = "";
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    char *at = fgets(line, sizeof line, file) ? line : NULL;
+    fclose(file);
+    for (; at && index > 0; index--)
+        at = strchr(at + 1, ' ');
+    return at ? strtoll(at, NULL, 10) : 0;
+}
+
+static long long cpus_by_quota(void)
+{
+    long long quota = read_number("/sys/fs/cgroup/cpu.max", 0);
+    long long period = read_number("/sys/fs/cgroup/cpu.max", 1);
+    if (period <= 0) {
+        quota = read_number("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", 0);
+        period = read_number("/sys/fs/cgroup/cpu/cpu.cfs_period_us", 0);
+    }
+    return quota > 0 && period > 0 ? (quota - 1) / period + 1 : MOST_DEFAULT_THREADS;
+}
+
+unsigned usable_cpus(void)
+{
+    cpu_set_t allowed;
+    const long cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                          ? CPU_COUNT(&allowed)
+                          : sysconf(_SC_NPROCESSORS_ONLN);
+    const uint64_t limit = min_u64((uint64_t)cpus_by_quota(), MOST_DEFAULT_THREADS);
+    return cpus < 1 ? 1 : (unsigned)min_u64((uint64_t)cpus, limit);
+}
+
+static void *run_member(void *opaque)
+{
+    struct crew *crew = opaque;
+    share_failure_counts(crew->failures);
+    crew->work(crew->context);
+    pthread_mutex_lock(&crew->lock);
+    if (--crew->working == 0)
+        pthread_cond_signal(&crew->all_done);
+    pthread_mutex_unlock(&crew->lock);
+    return NULL;
+}
+
+/* The host program's signals stay on its own threads, and a closed pipe or a file size limit
+ * becomes a failed write. */
+unsigned start_threads(pthread_t *threads, unsigned size, void *(*work)(void *), void *context)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&blocked, faults[i]);
+
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    unsigned started = 0;
+    int status = 0;
+    while (started < size && status == 0) {
+        status = pthread_create(&threads[started], NULL, work, context);
+        started += status == 0;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = status;
+    return started;
+}
+
+void wait_a_little(pthread_cond_t *condition, pthread_mutex_t *lock)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_nsec += WATCH_NANOSECONDS;
+    until.tv_sec += until.tv_nsec / NANOSECONDS;
+    until.tv_nsec %= NANOSECONDS;
+    pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until);
+}
+
+bool crew_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *context,
+              struct error *err)
+{
+    struct crew crew = {work, context, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                        .failures = thread_failure_counts()};
+    pthread_t *threads = calloc(size, sizeof *threads);
+    if (!threads)
+        return fail_memory(err);
+
+    pthread_mutex_lock(&crew.lock);
+    const unsigned started = start_threads(threads, size, run_member, &crew);
+    if (started == 0)
+        error_set_errno(err, "cannot start a thread");
+    crew.working = started;
+    while (crew.working > 0) {
+        wait_a_little(&crew.all_done, &crew.lock);
+        if (crew.working == 0)
+            break;
+        pthread_mutex_unlock(&crew.lock);
+        watch(context);
+        pthread_mutex_lock(&crew.lock);
+    }
+    pthread_mutex_unlock(&crew.lock);
+
+    for (unsigned i = 0; i < started; i++)
+        pthread_join(threads[i], NULL);
+    free(threads);
+    return started > 0;
+}
+
+struct errand {
+    struct job *job;
+    bool (*task)(void *context, struct error *err);
+    void *context;
+    struct error *err;
+    bool is_done;
+};
+
+static void run_errand(void *context)
+{
+    struct errand *errand = context;
+    errand->is_done = errand->task(errand->context, errand->err);
+}
+
+static void watch_errand(void *context)
+{
+    job_report_progress(((struct errand *)context)->job, false);
+}
+
+bool crew_do(struct job *job, bool (*task)(void *context, struct error *err), void *context,
+             struct error *err)
+{
+    struct errand errand = {job, task, context, err, false};
+    return crew_run(1, run_errand, watch_errand, &errand, err) && errand.is_done;
+}

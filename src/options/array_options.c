@@ -1,0 +1,217 @@
+#include "src/options/array_options.h"
+
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "formats/arrays/family.h"
+
+enum {
+    LARGEST_SIDE = 16384,
+};
+
+const struct family *const array_options_family = &array_family;
+
+#define TEXT_SETTER(member)                                                                        \
+    static bool set_##member(struct sv_options *options, const char *value, struct error *err)     \
+    {                                                                                              \
+        return replace_text(&options->arrays.member, value, err);                                  \
+    }
+
+TEXT_SETTER(label)
+TEXT_SETTER(id)
+TEXT_SETTER(labels_file)
+TEXT_SETTER(class_names)
+TEXT_SETTER(root)
+
+TEXT_SETTER(image_suffix)
+TEXT_SETTER(mask_suffix)
+
+static bool set_masks(struct sv_options *options, const char *value, struct error *err)
+{
+    return (!options->arrays.masks || fail(err, "give it once; a bare name, such as masks, stands "
+                                                "for that folder in each split")) &&
+           replace_text(&options->arrays.masks, value, err);
+}
+
+static bool set_columns(struct sv_options *options, const char *value, struct error *err)
+{
+    strings_add(&options->arrays.columns, value);
+    return !options->arrays.columns.failed || fail_memory(err);
+}
+
+static bool set_encoding(struct sv_options *options, const char *value, struct error *err)
+{
+    return encoding_named(value, &options->arrays.encoding, err);
+}
+
+static bool set_classes(struct sv_options *options, const char *value, struct error *err)
+{
+    return (parse_count(value, &options->arrays.classes) && options->arrays.classes > 0) ||
+           fail(err, "it must be a number from 1 up");
+}
+
+static bool set_ignore_label(struct sv_options *options, const char *value, struct error *err)
+{
+    struct ignored_labels *ignored = &options->arrays.ignored;
+    const bool is_negative = value[0] == '-';
+    uint64_t size;
+    if (!parse_count(value + is_negative, &size))
+        return fail(err, "it must be a whole number, such as 255 or -1");
+    if (ignored->count == MOST_IGNORED_LABELS)
+        return fail(err, "at most %d values can be ignored", MOST_IGNORED_LABELS);
+    ignored->values[ignored->count++] = is_negative ? -(int64_t)size : (int64_t)size;
+    return true;
+}
+
+static bool set_shape(struct sv_options *options, const char *value, struct error *err)
+{
+    options->arrays.has_shape = shape_parse(value, &options->arrays.shape);
+    return options->arrays.has_shape ||
+           fail(err, "it must be one record's shape, such as 28x28 or 3x32x32");
+}
+
+static bool set_expect(struct sv_options *options, const char *value, struct error *err)
+{
+    return expectations_add(&options->arrays.expectations, value, err);
+}
+
+static bool set_stats(struct sv_options *options, const char *value, struct error *err)
+{
+    (void)value, (void)err;
+    options->arrays.stats = true;
+    return true;
+}
+
+static bool set_dtype(struct sv_options *options, const char *value, struct error *err)
+{
+    options->arrays.dtype = dtype_named(value);
+    options->arrays.has_dtype = options->arrays.dtype != DTYPE_COUNT;
+    return options->arrays.has_dtype ||
+           fail(err, "it must be a type such as uint8, float16, bfloat16 or float32");
+}
+
+static bool set_layout(struct sv_options *options, const char *value, struct error *err)
+{
+    options->arrays.layout = strcmp(value, "nchw") == 0   ? LAYOUT_NCHW
+                             : strcmp(value, "nhwc") == 0 ? LAYOUT_NHWC
+                                                          : LAYOUT_AS_STORED;
+    return options->arrays.layout || fail(err, "it must be nchw or nhwc");
+}
+
+static bool set_normalize(struct sv_options *options, const char *value, struct error *err)
+{
+    (void)value, (void)err;
+    options->arrays.normalize = true;
+    return true;
+}
+
+static bool set_resize(struct sv_options *options, const char *value, struct error *err)
+{
+    struct shape size;
+    if (!shape_parse(value, &size) || size.rank < 1 || size.rank > 2 ||
+        max_u64(size.dims[0], size.dims[1]) > LARGEST_SIDE)
+        return fail(err, "it must be HEIGHTxWIDTH, such as 224x224, with sides of up to %d",
+                    LARGEST_SIDE);
+    options->arrays.resize.height = size.dims[0];
+    options->arrays.resize.width = size.dims[size.rank - 1];
+    return true;
+}
+
+static bool set_fit(struct sv_options *options, const char *value, struct error *err)
+{
+    static const char *const names[] = {
+        [FIT_CROP] = "crop", [FIT_PAD] = "pad", [FIT_STRETCH] = "stretch"};
+    for (enum fit fit = 0; fit < COUNT_OF(names); fit++) {
+        if (strcmp(value, names[fit]) == 0) {
+            options->arrays.resize.fit = fit;
+            return true;
+        }
+    }
+    return fail(err, "it must be crop, pad or stretch");
+}
+
+const struct option_info array_option_table[] = {
+    {"classes", "N", READING_COMMANDS, "Labels and mask values must be from 0 to N-1.", set_classes,
+     OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+    {"ignore-label", "V", READING_COMMANDS,
+     "A label or mask value that the loss ignores. Default: -100.", set_ignore_label,
+     OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_SHAPES_READING},
+    {"class-names", "FILE", READING_COMMANDS,
+     "The classes in the order of their numbers, one a line.", set_class_names, OPTION_OF_CONTENT,
+     OPTION_SHAPES_READING},
+    {"shape", "SHAPE", READING_COMMANDS,
+     "The shape that each record's data must have, such as 28x28.", set_shape, OPTION_OF_CONTENT,
+     OPTION_SHAPES_READING},
+    {"expect", "NAME:RULES", READING_COMMANDS,
+     "Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also dtype=float32, "
+     "tol=0.01 and nan=allow.",
+     set_expect, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_SHAPES_READING},
+    {"label", "NAME|INDEX", READING_COMMANDS,
+     "The column, array or field that holds the labels, or `none`.", set_label, OPTION_OF_CONTENT,
+     OPTION_SHAPES_READING},
+    {"labels-file", "FILE", READING_COMMANDS, "The labels of an IDX or .npy input.",
+     set_labels_file, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+    {"columns", "LIST", READING_COMMANDS, "A table's features, by name or index: a,b,c or 1-784.",
+     set_columns, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_SHAPES_READING},
+    {"id", "NAME|INDEX", READING_COMMANDS,
+     "A column, array or field to carry along as an identifier.", set_id, OPTION_OF_CONTENT,
+     OPTION_SHAPES_READING},
+    {"encoding", "NAME", READING_COMMANDS,
+     "The encoding of tables and --class-names, such as gbk or cp1252. Default: UTF-8.",
+     set_encoding, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+    {"root", "DIR", READING_COMMANDS, "Where a manifest's paths start. Default: its own folder.",
+     set_root, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+    {"masks", "DIR", READING_COMMANDS, "A mask for each image, under the same name.", set_masks,
+     OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+    {"image-suffix", "TEXT", READING_COMMANDS, "How images' names end, such as _leftImg8bit.png,",
+     set_image_suffix, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+    {"mask-suffix", "TEXT", READING_COMMANDS,
+     "and how their masks' do, such as _gtFine_labelIds.png.", set_mask_suffix, OPTION_OF_CONTENT,
+     OPTION_SHAPES_READING},
+    {"stats", NULL, DATASET_COMMANDS, "Decode JPEG fully, for pixel statistics.", set_stats,
+     OPTION_OF_CONTENT, 0},
+    {"dtype", "TYPE", COMMAND_CONVERT, "Store the data as this type, such as float16.", set_dtype,
+     OPTION_OF_CONTENT, 0},
+    {"normalize", NULL, COMMAND_CONVERT, "Scale 8- and 16-bit pixels to 0..1.", set_normalize,
+     OPTION_OF_CONTENT, 0},
+    {"layout", "nchw|nhwc", COMMAND_CONVERT, "Put pictures' channels first or last.", set_layout,
+     OPTION_OF_CONTENT, 0},
+    {"resize", "HxW", COMMAND_CONVERT, "Resize pictures, and their masks with them.", set_resize,
+     OPTION_OF_CONTENT, 0},
+    {"fit", "MODE", COMMAND_CONVERT,
+     "How --resize meets another aspect ratio: crop (default), pad or stretch.", set_fit,
+     OPTION_OF_CONTENT, 0},
+    {0},
+};
+
+const char *first_conversion_option(const struct array_options *options)
+{
+    if (options->has_dtype)
+        return "dtype";
+    if (options->normalize)
+        return "normalize";
+    return options->layout ? "layout" : options->resize.height ? "resize" : NULL;
+}
+
+void remark_on_idle_options(const struct sv_options *options, struct buffer *remarks)
+{
+    if (expectation_count(&options->arrays.expectations) > 0)
+        remark_whole(remarks, RULE_SCHEMA_MISMATCH,
+                     "no input has named arrays, which --expect is about");
+    for (const struct option_info *option = array_option_table; option->name; option++) {
+        if (json_object_get(options->given, option->name))
+            remark_note(remarks, "--%s is for arrays, tables and images, and there were none.",
+                        option->name);
+    }
+}
+
+void array_options_free(struct array_options *options)
+{
+    char *const texts[] = {options->label,        options->id,         options->labels_file,
+                           options->class_names,  options->root,       options->masks,
+                           options->image_suffix, options->mask_suffix};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        free(texts[i]);
+    strings_free(&options->columns);
+    buffer_free(&options->expectations);
+}

@@ -1,0 +1,51 @@
+#include "src/options/ci_options.h"
+
+#include <stdlib.h>
+
+#include "src/options/config.h"
+
+static bool set_baseline(struct sv_options *options, const char *value, struct error *err)
+{
+    return replace_text(&options->ci.baseline, value, err);
+}
+
+static bool set_drift(struct sv_options *options, const char *value, struct error *err)
+{
+    return thresholds_add(&options->ci.thresholds, value, err);
+}
+
+static bool set_min_records(struct sv_options *options, const char *value, struct error *err)
+{
+    return read_count(value, 0, &options->ci.min_records, err);
+}
+
+static bool set_junit(struct sv_options *options, const char *value, struct error *err)
+{
+    return replace_text(&options->ci.junit, value, err);
+}
+
+const struct option_info ci_option_table[] = {
+    {"config", "FILE", READING_COMMANDS | COMMAND_MERGE,
+     "Take options from an INI file. Flags override it.", config_load, OPTION_OF_RUN,
+     OPTION_REPEATS},
+    {"baseline", "FILE", JUDGING_COMMANDS,
+     "Fail if the data has drifted from this JSON report of a good run.", set_baseline,
+     OPTION_OF_RUN, OPTION_NEEDS_WHOLE},
+    {"drift", "NAME=VALUE", JUDGING_COMMANDS,
+     "How far a measure may drift, or off: schema, results, labels, scores, correlation, "
+     "duplicates or channels.",
+     set_drift, OPTION_OF_RUN, OPTION_REPEATS | OPTION_NEEDS_WHOLE},
+    {"min-records", "N", JUDGING_COMMANDS, "Fail with fewer good records than this.",
+     set_min_records, OPTION_OF_RUN, OPTION_NEEDS_WHOLE},
+    {"junit", "FILE", JUDGING_COMMANDS, "Write the report as JUnit XML too.", set_junit,
+     OPTION_OF_RUN, 0},
+    {0},
+};
+
+void ci_options_free(struct ci_options *options)
+{
+    free(options->baseline);
+    free(options->junit);
+    strings_free(&options->config_paths);
+    settings_free(&options->settings);
+}

@@ -1,0 +1,249 @@
+#include "src/options/config.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "src/options/commands.h"
+#include "src/options/ini_file.h"
+#include "src/options/saved_text.h"
+
+#define GENERAL_SECTION "shardvet"
+#define FLAG_LAYER UINT_MAX
+
+enum {
+    MOST_SETTINGS = 4096,
+};
+
+struct loading {
+    struct buffer *settings;
+    unsigned layer; /* Of the general keys. Those of a command lie one above. */
+};
+
+static size_t setting_count(const struct buffer *settings)
+{
+    return BUFFER_COUNT(settings, struct setting);
+}
+
+static struct setting *setting_at(const struct buffer *settings, size_t index)
+{
+    return &BUFFER_ITEMS(settings, struct setting)[index];
+}
+
+static bool keep(struct buffer *settings, struct setting setting, const char *value)
+{
+    setting.value = value ? strdup(value) : NULL;
+    settings->failed |= value && !setting.value;
+    buffer_append(settings, &setting, sizeof setting);
+    if (settings->failed)
+        free(setting.value);
+    return !settings->failed;
+}
+
+static const struct option_info *option_of_key(const char *key)
+{
+    const struct option_info *own = option_named(program_option_table, key);
+    return own ? own : library_option_named(key);
+}
+
+static bool is_key(const char *key)
+{
+    return option_of_key(key) != NULL;
+}
+
+static bool place_in_section(struct setting *setting, const char *section, struct error *err)
+{
+    if (!*section || strcmp(section, GENERAL_SECTION) == 0)
+        return true;
+    const struct command_info *command = command_named(section);
+    if (!command || !(command->command & library_option_named("config")->commands))
+        return fail(err,
+                    "there is no section [%s]; use [" GENERAL_SECTION "], or the name of a "
+                    "command that reads data",
+                    section);
+    setting->commands = command->command;
+    setting->layer++;
+    return true;
+}
+
+/* Returns false for a word that is neither on nor off. */
+static bool read_switch(const char *word, bool *is_off)
+{
+    static const char *const words[] = {"true", "false", "yes", "no", "on", "off", "1", "0"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        *is_off = i % 2;
+        if (strcasecmp(word, words[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A value is tried even if this command will not use it, so that a mistake shows at once. */
+static bool try_value(const struct option_info *option, const char *value, struct error *err)
+{
+    struct error problem;
+    sv_options *scratch = sv_options_new();
+    const bool fits = scratch && (!option->set || option->set(scratch, value, &problem));
+    if (!fits)
+        error_set(err, "%s = %s: %s", option->name, value,
+                  scratch ? problem.message : "out of memory");
+    sv_options_free(scratch);
+    return fits;
+}
+
+/* Sets `*value` to what the option's setter is to get. */
+static bool read_value(struct setting *setting, const char **value, struct error *err)
+{
+    const struct option_info *option = setting->option;
+    const char *text = *value;
+    if (!option->placeholder) {
+        if (!text || read_switch(text, &setting->is_cleared)) {
+            *value = NULL;
+            return true;
+        }
+        setting->is_cleared = false;
+        return option->traits & OPTION_MAY_HAVE_VALUE
+                   ? try_value(option, text, err)
+                   : fail(err, "%s = %s: it must be true or false", option->name, text);
+    }
+    if (text && *text)
+        return try_value(option, text, err);
+    setting->is_cleared = true;
+    return (text && option->traits & OPTION_REPEATS) ||
+           fail(err, "%s needs a value: %s", option->name, option->placeholder);
+}
+
+static bool is_first_word(const struct buffer *settings, const struct setting *setting,
+                          bool continues, struct error *err)
+{
+    const struct option_info *option = setting->option;
+    if (option->traits & OPTION_REPEATS)
+        return true;
+    if (continues)
+        return fail(err, "it is indented, and so continues %s, which takes one value",
+                    option->name);
+    for (size_t i = 0; i < setting_count(settings); i++) {
+        const struct setting *other = setting_at(settings, i);
+        if (other->option == option && other->layer == setting->layer &&
+            other->commands == setting->commands)
+            return fail(err, "%s is already set on line %u", option->name, other->line);
+    }
+    return true;
+}
+
+static bool take_entry(void *opaque, const struct ini_entry *entry, struct error *err)
+{
+    const struct loading *loading = opaque;
+    struct setting setting = {.commands = UINT_MAX, .layer = loading->layer, .line = entry->line};
+    const char *key = entry->key;
+    const char *value = entry->value;
+    if (!place_in_section(&setting, entry->section, err))
+        return false;
+    if (!key)
+        return true;
+    setting.option = option_of_key(key);
+    if (!setting.option)
+        return fail(err, "there is no option \"%s\"; %s", key,
+                    *key == '-' ? "keys have no leading dashes" : advise_on_option(key, "").text);
+    if (strcmp(key, "config") == 0 || strcmp(key, "help") == 0 || strcmp(key, "version") == 0 ||
+        setting.option->commands == COMMAND_DOCTOR)
+        return fail(err, "%s is for the command line only", key);
+    setting.commands &= setting.option->commands;
+    if (!setting.commands)
+        return fail(err, "%s has no option %s", entry->section, key);
+    if (setting_count(loading->settings) >= MOST_SETTINGS)
+        return fail(err, "there are more than %d values", MOST_SETTINGS);
+    return is_first_word(loading->settings, &setting, entry->continues, err) &&
+           read_value(&setting, &value, err) &&
+           (keep(loading->settings, setting, value) || fail_memory(err));
+}
+
+bool config_load(struct sv_options *options, const char *path, struct error *err)
+{
+    struct buffer *paths = &options->ci.config_paths;
+    struct loading loading = {&options->ci.settings, 2 * (unsigned)strings_count(paths)};
+    struct buffer text = {0};
+    strings_add(paths, path);
+    const bool loaded =
+        (!paths->failed || fail_memory(err)) && read_saved_text(path, MIB, &text, err) &&
+        ini_read(buffer_text(&text), &(struct ini_listener){take_entry, is_key, &loading}, err);
+    buffer_free(&text);
+    return loaded;
+}
+
+bool config_keep_flag(struct sv_options *options, const struct option_info *option,
+                      const char *value)
+{
+    const struct setting flag = {.option = option, .commands = UINT_MAX, .layer = FLAG_LAYER};
+    return option->set == config_load || keep(&options->ci.settings, flag, value);
+}
+
+static const struct setting *last_word(const struct buffer *settings,
+                                       const struct option_info *option, enum command command)
+{
+    const struct setting *last = NULL;
+    for (size_t i = 0; i < setting_count(settings); i++) {
+        const struct setting *setting = setting_at(settings, i);
+        if (setting->option == option && setting->commands & command &&
+            (!last || setting->layer >= last->layer))
+            last = setting;
+    }
+    return last;
+}
+
+const struct setting *config_find(const sv_options *options, const struct option_info *option,
+                                  enum command command)
+{
+    const struct setting *last = last_word(&options->ci.settings, option, command);
+    return last && !last->is_cleared ? last : NULL;
+}
+
+/* Of these, each value speaks of one rule or measure, and overrides only what was said of that. */
+static bool adds_up(const struct option_info *option)
+{
+    return option->reach == OPTION_OF_RULES || strcmp(option->name, "drift") == 0;
+}
+
+static void apply_layer(const struct buffer *settings, unsigned layer, enum command command,
+                        sv_options *made)
+{
+    for (size_t i = 0; i < setting_count(settings); i++) {
+        const struct setting *setting = setting_at(settings, i);
+        const struct option_info *option = setting->option;
+        if (setting->layer == layer && setting->commands & command && !setting->is_cleared &&
+            library_option_named(option->name) == option &&
+            (adds_up(option) || last_word(settings, option, command)->layer == layer))
+            sv_options_set(made, option->name, setting->value);
+    }
+}
+
+const sv_options *config_apply(const sv_options *options, enum command command, sv_options **made)
+{
+    static const sv_options without_memory = {.error = {"out of memory"}};
+    *made = NULL;
+    const size_t files = options ? strings_count(&options->ci.config_paths) : 0;
+    if (files == 0)
+        return options;
+    sv_options *result = *made = sv_options_new();
+    if (!result)
+        return &without_memory;
+    result->error = options->error;
+    result->device = options->device; /* The program's default, which a file may override. */
+    sv_options_on_progress(result, options->on_progress, options->progress_context);
+    for (unsigned layer = 0; layer < 2 * files; layer++)
+        apply_layer(&options->ci.settings, layer, command, result);
+    apply_layer(&options->ci.settings, FLAG_LAYER, command, result);
+
+    for (size_t i = 0; i < files; i++)
+        strings_add(&result->ci.config_paths, strings_get(&options->ci.config_paths, i));
+    json_t *names = json_from_strings(&result->ci.config_paths);
+    const bool is_whole = json_object_set_new(result->given, "config", names) == 0;
+    return is_whole && !result->ci.config_paths.failed ? result : &without_memory;
+}
+
+void settings_free(struct buffer *settings)
+{
+    for (size_t i = 0; i < setting_count(settings); i++)
+        free(setting_at(settings, i)->value);
+    buffer_free(settings);
+}

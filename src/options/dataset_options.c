@@ -1,0 +1,126 @@
+#include "src/options/dataset_options.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "base/numbers.h"
+
+#define LEAST_MEMORY MIB
+
+static bool set_dedupe(struct sv_options *options, const char *value, struct error *err)
+{
+    const bool is_whole = !value || strcmp(value, "record") == 0;
+    options->whole.dedupe = is_whole ? DEDUPE_RECORDS : DEDUPE_INPUTS;
+    return is_whole || strcmp(value, "input") == 0 || fail(err, "it must be record or input");
+}
+
+static bool set_against(struct sv_options *options, const char *value, struct error *err)
+{
+    strings_add(&options->whole.against, value);
+    return !options->whole.against.failed || fail_memory(err);
+}
+
+static bool set_shuffle(struct sv_options *options, const char *value, struct error *err)
+{
+    (void)value, (void)err;
+    options->whole.shuffles = true;
+    return true;
+}
+
+static bool set_resume(struct sv_options *options, const char *value, struct error *err)
+{
+    (void)value, (void)err;
+    options->whole.resumes = true;
+    return true;
+}
+
+static bool set_seed(struct sv_options *options, const char *value, struct error *err)
+{
+    return read_count(value, 0, &options->whole.seed, err);
+}
+
+static bool set_sample(struct sv_options *options, const char *value, struct error *err)
+{
+    return read_count(value, 1, &options->whole.sample, err);
+}
+
+static bool set_memory(struct sv_options *options, const char *value, struct error *err)
+{
+    return (parse_size(value, &options->whole.memory) && options->whole.memory >= LEAST_MEMORY) ||
+           fail(err, "it must be a size from 1M up, such as 512M");
+}
+
+static bool add_side(struct whole_options *options, const char *text, size_t length,
+                     struct error *err)
+{
+    static const char letters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+    const size_t name_length = strspn(text, letters);
+    char number[32];
+    double share;
+    if (name_length == 0 || name_length >= SPLIT_SIZE || text[name_length] != '=' ||
+        length - name_length > sizeof number)
+        return fail(err,
+                    "it must be like train=0.98,val=0.02, with names of letters, digits, _ and -");
+    snprintf(number, sizeof number, "%.*s", (int)(length - name_length - 1),
+             text + name_length + 1);
+    const bool is_percent = parse_percent(number, &share);
+    if (!(is_percent || parse_real(number, &share)) || !(share > 0))
+        return fail(err, "\"%s\" is no share above 0, such as 0.02 or 2%%", number);
+    if (options->side_count == MOST_SPLITS)
+        return fail(err, "there may be %d names at most", MOST_SPLITS);
+    struct side *side = &options->sides[options->side_count++];
+    snprintf(side->name.text, sizeof side->name.text, "%.*s", (int)name_length, text);
+    side->bound = (side > options->sides ? side[-1].bound : 0) + (is_percent ? share / 100 : share);
+    for (const struct side *other = options->sides; other < side; other++) {
+        if (strcasecmp(other->name.text, side->name.text) == 0)
+            return fail(err, "%s is named twice", side->name.text);
+    }
+    return true;
+}
+
+static bool set_split(struct sv_options *options, const char *value, struct error *err)
+{
+    const double rounding = 0.0011; /* As in three shares of 0.333. */
+    struct whole_options *whole = &options->whole;
+    whole->side_count = 0;
+    for (const char *at = value;; at++) {
+        at += strspn(at, " ");
+        if (!add_side(whole, at, strcspn(at, ","), err))
+            return false;
+        at += strcspn(at, ",");
+        if (!*at)
+            break;
+    }
+    const double total = whole->sides[whole->side_count - 1].bound;
+    if (whole->side_count < 2)
+        return fail(err, "it needs two names or more; --sample takes one share");
+    return fabs(total - 1) <= rounding ||
+           fail(err, "the shares add up to %g, and must to 1", total);
+}
+
+const struct option_info whole_option_table[] = {
+    {"dedupe", NULL, DATASET_COMMANDS,
+     "Find repeated records; only the first is written. --dedupe=input compares only the position "
+     "or the image.",
+     set_dedupe, OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE | OPTION_MAY_HAVE_VALUE | OPTION_COMPARES},
+    {"against", "PATH", DATASET_COMMANDS,
+     "Find records whose position or image is in this test set; none is written.", set_against,
+     OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE | OPTION_REPEATS | OPTION_COMPARES},
+    {"shuffle", NULL, WRITING_COMMANDS, "Write the records in a random order.", set_shuffle,
+     OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE},
+    {"split", "SHARES", WRITING_COMMANDS,
+     "Write one output for each name, as in train=0.98,val=0.02.", set_split, OPTION_OF_CONTENT,
+     OPTION_NEEDS_WHOLE},
+    {"sample", "N", WRITING_COMMANDS, "Write only N records, chosen at random.", set_sample,
+     OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE},
+    {"seed", "N", WRITING_COMMANDS, "For --shuffle, --split and --sample. Default: 0.", set_seed,
+     OPTION_OF_CONTENT, 0},
+    {"memory", "SIZE", DATASET_COMMANDS,
+     "What these options may hold before they spill to --temp-dir. Default: 1GiB.", set_memory,
+     OPTION_OF_RUN, 0},
+    {"resume", NULL, WRITING_COMMANDS, "Go on where a killed conversion to shards had got to.",
+     set_resume, OPTION_OF_RUN, 0},
+    {0},
+};

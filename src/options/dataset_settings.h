@@ -1,0 +1,34 @@
+/* The options that act on a dataset as a whole. Zero is the default of every member. */
+#ifndef SRC_OPTIONS_DATASET_SETTINGS_H
+#define SRC_OPTIONS_DATASET_SETTINGS_H
+
+#include "base/buffer.h"
+#include "formats/common/splits.h"
+
+#define DEFAULT_MEMORY GIB
+
+/* One of the outputs of --split. */
+struct side {
+    struct split_name name;
+    double bound; /* Its share, with those of all before it. */
+};
+
+struct whole_options {
+    enum {
+        DEDUPE_NOTHING,
+        DEDUPE_RECORDS,
+        DEDUPE_INPUTS,
+    } dedupe;
+    struct buffer against; /* Strings. */
+    bool shuffles, resumes;
+    uint64_t seed, sample, memory;
+    size_t side_count;
+    struct side sides[MOST_SPLITS];
+};
+
+static inline size_t memory_budget(const struct whole_options *options)
+{
+    return options->memory ? options->memory : DEFAULT_MEMORY;
+}
+
+#endif

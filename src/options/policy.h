@@ -1,0 +1,40 @@
+/* How severe each rule is for one input, and so which records are dropped. */
+#ifndef SRC_OPTIONS_POLICY_H
+#define SRC_OPTIONS_POLICY_H
+
+#include "base/error.h"
+#include "base/spelling.h"
+#include "formats/format.h"
+
+/* What --ignore, --warn and --deny said. */
+struct rule_choices {
+    bool is_chosen[RULE_COUNT];
+    enum severity severity[RULE_COUNT];
+    bool deny_warnings; /* Spares a rule that was chosen by name. */
+};
+
+/* For a name that is no rule's. */
+struct advice advise_on_rule(const char *typed);
+/* `names` are separated by commas. */
+bool rule_choices_add(struct rule_choices *choices, const char *names, enum severity severity,
+                      struct error *err);
+json_t *rule_choices_to_json(const struct rule_choices *choices);
+
+/* A NULL format gives the rule's own severity. */
+enum severity default_severity(const struct format *format, enum rule rule);
+
+struct policy {
+    enum severity severity[RULE_COUNT];
+    fault_set errors, warnings;
+    fault_set filtered; /* Left out though there may be nothing wrong. */
+    fault_set dropped;  /* Those, the errors, and whatever cannot be written. */
+};
+
+/* `stored_options` are a manifest's. They, `source` and `target` may each be NULL. */
+struct policy policy_for(const struct rule_choices *choices, const struct format *source,
+                         const json_t *stored_options, const struct format *target,
+                         bool of_positions);
+/* RULE_COUNT for a fault that has none. */
+enum rule rule_of_fault(const struct family *family, int bit);
+
+#endif

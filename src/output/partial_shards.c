@@ -1,0 +1,105 @@
+#include "src/output/partial_shards.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/io/walk.h"
+
+/* The shards of a lone split have no folder any more once the run is nearly done. */
+static char *waiting_place(const struct staging *staging, const char *folder, size_t folder_length,
+                           const char *name)
+{
+    return text_printf("%s/%.*s+%s", staging->memory, (int)folder_length, folder, name);
+}
+
+static enum walk_verdict put_aside(void *staging, const struct walk_entry *entry)
+{
+    struct stat own;
+    if (lstat(entry->path, &own) != 0 || S_ISLNK(own.st_mode))
+        return WALK_PAST;
+    /* One with another name too is a merged output's, which writing on would spoil. */
+    if (!S_ISREG(own.st_mode) || own.st_nlink > 1 || !text_ends_with(entry->path, SHARD_EXTENSION))
+        return WALK_ON;
+    const char *name = path_last_part(entry->relative);
+    char *place = waiting_place(staging, entry->relative,
+                                name == entry->relative ? 0 : strcspn(entry->relative, "/"), name);
+    if (place)
+        (void)rename(entry->path, place);
+    free(place);
+    return WALK_ON;
+}
+
+bool leftovers_gather(struct staging *staging, struct error *err)
+{
+    struct stat status;
+    if (!staging_lock(staging, err))
+        return false;
+    const bool exists = lstat(staging->memory, &status) == 0;
+    staging->is_kept = exists;
+    if (exists && !S_ISDIR(status.st_mode))
+        return fail(err, "%s is in the way, and shardvet did not make it", staging->memory);
+    if (exists)
+        walk_folder(staging->payload, put_aside, staging, &(struct error){""});
+    staging_clear(staging);
+    return true;
+}
+
+static uint64_t key_of(const char *split, uint64_t shard)
+{
+    return XXH3_64bits_withSeed(split, strlen(split), shard);
+}
+
+bool leftovers_note(struct trail *trail, const char *split, const struct buffer *state)
+{
+    return trail_put(trail, key_of(split, state->failed ? 0 : shard_of_state(state)), state);
+}
+
+static bool offer(const struct staging *staging, const char *folder, uint64_t shard,
+                  const struct buffer *state, struct shard_writer *writer)
+{
+    char *place = waiting_place(staging, folder, strlen(folder), shard_name(shard).text);
+    const bool is_taken = place && shard_writer_take_over(writer, state, place);
+    if (place)
+        unlink(place);
+    free(place);
+    return is_taken;
+}
+
+void leftovers_hand_over(const struct staging *staging, const struct trail *trail,
+                         const char *split, struct shard_writer *writer,
+                         const atomic_bool *cancelled)
+{
+    struct buffer state = {0};
+    for (uint64_t shard = 0; !*cancelled && trail_get(trail, key_of(split, shard), &state) &&
+                             (offer(staging, split, shard, &state, writer) ||
+                              offer(staging, "", shard, &state, writer));
+         shard++)
+        continue;
+    buffer_free(&state);
+}
+
+static enum walk_verdict compare_manifest(void *target, const struct walk_entry *entry)
+{
+    if (entry->is_folder || !text_ends_with(entry->path, ".json"))
+        return entry->error ? WALK_STOP : WALK_ON;
+    struct buffer own = {0};
+    struct buffer other = {0};
+    char *path = path_join(target, entry->relative);
+    const size_t size = (size_t)entry->status.st_size;
+    const bool is_same = path && read_file_head(entry->path, size + 1, &own) &&
+                         read_file_head(path, size + 1, &other) && own.size == other.size &&
+                         memcmp(own.data, other.data, own.size) == 0;
+    free(path);
+    buffer_free(&own);
+    buffer_free(&other);
+    return is_same ? WALK_ON : WALK_STOP;
+}
+
+bool repeats_target(const struct staging *staging)
+{
+    return walk_folder(staging->payload, compare_manifest, staging->target, &(struct error){""});
+}

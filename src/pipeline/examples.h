@@ -1,0 +1,20 @@
+/* What the HTML page shows beyond the JSON report: where all findings lie, and some records. */
+#ifndef SRC_PIPELINE_EXAMPLES_H
+#define SRC_PIPELINE_EXAMPLES_H
+
+#include "src/pipeline/check_batch.h"
+
+/* Follows examine_batch, with its arguments, and adds to the harvest's tally. Not for a census.
+ * Returns false without memory. */
+bool exhibits_collect(const struct examiner *examiner, const struct account *account,
+                      const struct tally *earlier, const struct batch *batch,
+                      struct harvest *harvest);
+
+/* {"findings": all that the tally kept, which include the first few of every rule,
+ *  "spreads": [{"path", "member"?, "split"?, "records", "width", "errors": [], "warnings": []}],
+ *  "records": [{"findings": [], "family", "fields", "thumbnail"?, "side"?}]} */
+json_t *exhibits_to_json(const struct tally *tally);
+/* The listed findings, and after them the examples of rules that those leave out. */
+json_t *kept_findings_to_json(const struct tally *tally);
+
+#endif

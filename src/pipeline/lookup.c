@@ -1,0 +1,142 @@
+#include "src/pipeline/lookup.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "src/discover/discover.h"
+#include "src/job/thread_pool.h"
+
+#define STEP_SIZE (512 * KIB)
+
+/* Whether --member names the input, a split of it as MEMBER/SPLIT, or a split alone. */
+static bool is_meant(struct lookup *lookup, const struct input *input, bool is_alone)
+{
+    const char *wanted = lookup->job.options->member;
+    const size_t length = strlen(input->name);
+    if (!wanted || strcmp(wanted, input->name) == 0 ||
+        (input->member && strcmp(wanted, input->member) == 0))
+        return true;
+    const bool is_inside = text_starts_with(wanted, input->name) && wanted[length] == '/';
+    if (is_inside || is_alone)
+        lookup->split = is_inside ? wanted + length + 1 : wanted;
+    return is_inside || is_alone;
+}
+
+static bool choose_input(struct lookup *lookup, struct error *err)
+{
+    const char *argument = path_for_people(lookup->job.arguments[0]);
+    size_t count = 0;
+    for (size_t i = 0; i < input_count(&lookup->inputs); i++)
+        count += !input_at(&lookup->inputs, i)->skipped;
+    struct input *chosen = NULL;
+    for (size_t i = 0; i < input_count(&lookup->inputs); i++) {
+        struct input *input = input_at(&lookup->inputs, i);
+        if (input->skipped || !is_meant(lookup, input, count == 1))
+            continue;
+        if (chosen)
+            return fail(err, "%s holds several inputs; name one, such as --member %s", argument,
+                        chosen->name);
+        chosen = input;
+    }
+    if (!chosen)
+        return inputs_hold_data(&lookup->inputs, &lookup->job, err) &&
+               fail(err, "%s has no member %s", argument, lookup->job.options->member);
+    if (chosen->damage)
+        return fail(err, "%s: %s", input_title(chosen).text, chosen->damage->message);
+    return input_open(chosen, &lookup->job, err) &&
+           (account_open(&lookup->account, chosen, &lookup->job, NULL) || fail_memory(err));
+}
+
+static bool claim_holder(struct lookup *lookup, struct batch *batch, struct error *err)
+{
+    struct input *input = lookup->account.input;
+    const struct batch blank = *batch;
+    uint64_t known = 0;
+    while (!lookup->job.stopped) {
+        *batch = blank;
+        if (!input_claim(input, &lookup->job, batch, err))
+            return false;
+        const uint64_t end = batch->first_record + batch->count +
+                             (batch->damage.is_stray ? 0 : batch->damage.records);
+        const bool is_in_split =
+            !lookup->split || (batch->split && strcmp(batch->split, lookup->split) == 0);
+        if (is_in_split && lookup->record >= batch->first_record && lookup->record < end)
+            return true;
+        known = is_in_split ? max_u64(known, end) : known;
+        if (batch->last && lookup->split && known == 0)
+            return fail(err, "%s has no member or split %s", input_title(input).text,
+                        lookup->split);
+        if (batch->last)
+            return fail(err, "%s: there is no record %" PRIu64 "; it has %s, numbered from 0",
+                        input_title(input).text, lookup->record, grouped(known).text);
+        lookup->job.records_done = known;
+        lookup->job.bytes_done += batch->stored_bytes;
+    }
+    return false;
+}
+
+static bool inspect(struct lookup *lookup, const struct batch *batch, struct error *err)
+{
+    const struct format *format = lookup->account.input->format;
+    const struct records records = batch_records(batch, format);
+    const size_t index = lookup->record - batch->first_record;
+    lookup->split = batch->split;
+    if (index < batch->count) {
+        lookup->offset = batch_locate(batch, format, index, 0).offset;
+        lookup->values = format->records->show(format, &records, index);
+    } else {
+        lookup->offset = batch->damage.offset;
+        lookup->values = json_object();
+    }
+
+    struct examiner examiner = {.compute.simd = lookup->job.simd};
+    const bool examined = examine_one(&examiner, lookup->job.options, &lookup->account, batch,
+                                      index, &lookup->harvest);
+    examiner_free(&examiner);
+    return (examined && lookup->values) || fail_memory(err);
+}
+
+static void look(void *context)
+{
+    struct lookup *lookup = context;
+    struct buffer scratch = {0};
+    uint8_t *bytes = malloc(BATCH_CAPACITY);
+    struct workspace workspace = {0};
+    struct batch batch = {.bytes = bytes,
+                          .wanted_size = STEP_SIZE,
+                          .scratch = &scratch,
+                          .workspace = &workspace,
+                          .wants_no_guess = true};
+    struct error err = {"out of memory"};
+    if (!bytes || !choose_input(lookup, &err) || !claim_holder(lookup, &batch, &err) ||
+        !input_fetch(lookup->account.input, &batch, &err) || !inspect(lookup, &batch, &err))
+        job_stop(&lookup->job, &err);
+    buffer_free(&scratch);
+    workspace_free(&workspace);
+    free(bytes);
+}
+
+static void watch(void *context)
+{
+    job_report_progress(&((struct lookup *)context)->job, false);
+}
+
+bool lookup_run(struct lookup *lookup)
+{
+    struct job *job = &lookup->job;
+    struct error err = {""};
+    if (!survey_inputs(job, &lookup->inputs, &err) || !inputs_identify(&lookup->inputs, job) ||
+        !crew_run(1, look, watch, lookup, &err))
+        job_stop(job, &err);
+    return !job->stopped;
+}
+
+void lookup_free(struct lookup *lookup)
+{
+    json_decref(lookup->values);
+    harvest_free(&lookup->harvest);
+    account_free(&lookup->account);
+    inputs_free(&lookup->inputs);
+    dataset_free(&lookup->job.dataset);
+}

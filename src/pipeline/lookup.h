@@ -1,0 +1,24 @@
+/* Finds one record and checks it, for `show`. */
+#ifndef SRC_PIPELINE_LOOKUP_H
+#define SRC_PIPELINE_LOOKUP_H
+
+#include "src/pipeline/check_batch.h"
+
+/* Starts as zeros, but for `job` and `record`. */
+struct lookup {
+    struct job job;
+    uint64_t record;
+
+    struct input_list inputs;
+    struct account account;
+    struct harvest harvest;
+    const char *split; /* That the record is numbered in, or NULL. */
+    uint64_t offset;
+    json_t *values; /* Empty for a record that is lost to damage. */
+};
+
+/* On failure the reason is in the job. */
+bool lookup_run(struct lookup *lookup);
+void lookup_free(struct lookup *lookup);
+
+#endif

@@ -1,0 +1,165 @@
+#include "src/results/results.h"
+
+#include <stdlib.h>
+
+void tally_keep(struct tally *tally, const struct finding *finding)
+{
+    if (!tally_wants(tally, finding->rule, finding->severity))
+        return;
+    char *message = strdup(finding->message);
+    struct finding *copy = message ? buffer_extend(&tally->findings, sizeof *copy) : NULL;
+    if (!copy) {
+        tally->findings.failed = true;
+        free(message);
+        return;
+    }
+    *copy = *finding;
+    copy->message = message;
+    copy->member = finding->member ? strdup(finding->member) : NULL;
+    copy->split = finding->split ? strdup(finding->split) : NULL;
+    copy->exhibit = tally->examples[finding->rule][finding->severity] < MOST_EXHIBITS
+                        ? json_incref(finding->exhibit)
+                        : NULL;
+    tally->findings.failed |=
+        (finding->member && !copy->member) || (finding->split && !copy->split);
+    tally->kept++;
+    tally->examples[finding->rule][finding->severity]++;
+}
+
+static enum severity severity_of(const struct remark *remark, const enum severity *severities,
+                                 const struct rule_choices *choices)
+{
+    if (remark->kind == REMARK_NOTE)
+        return SEVERITY_OFF;
+    const bool is_lenient =
+        remark->is_doubtful && !choices->is_chosen[remark->rule] && !choices->deny_warnings;
+    return is_lenient && severities[remark->rule] == SEVERITY_ERROR ? SEVERITY_WARNING
+                                                                    : severities[remark->rule];
+}
+
+void tally_remarks(struct tally *tally, const struct buffer *remarks,
+                   const enum severity *severities, const struct rule_choices *choices,
+                   const struct finding *place, struct buffer *lines)
+{
+    struct counts *counts = &tally->counts;
+    tally->findings.failed |= remarks->failed;
+    for (size_t i = 0; i < remark_count(remarks); i++) {
+        const struct remark *remark = remark_at(remarks, i);
+        const enum severity severity = severity_of(remark, severities, choices);
+        if (severity == SEVERITY_OFF ||
+            (remark->kind == REMARK_ECHO && counts->rules[remark->rule].findings[severity]))
+            continue;
+        const struct finding finding = {
+            place->path,     remark->member ? remark->member : place->member,
+            NO_RECORD,       NO_OFFSET,
+            remark->rule,    severity,
+            remark->message, .input = place->input};
+        const bool is_bad_record = severity == SEVERITY_ERROR && remark->kind == REMARK_STRAY;
+        counts->rules[remark->rule].findings[severity]++;
+        counts->rules[remark->rule].dropped_records += is_bad_record;
+        counts->dataset_errors += severity == SEVERITY_ERROR && !is_bad_record;
+        counts->records += is_bad_record;
+        counts->bad += is_bad_record;
+        counts->framed += is_bad_record;
+        counts->framed_bad += is_bad_record;
+        tally_keep(tally, &finding);
+        if (lines)
+            print_finding_line(lines, &finding);
+    }
+}
+
+static void add_counts(struct counts *into, const struct counts *from)
+{
+    into->records += from->records;
+    into->games += from->games;
+    into->bad += from->bad;
+    into->warned += from->warned;
+    into->filtered += from->filtered;
+    into->lost_bytes += from->lost_bytes;
+    into->dataset_errors += from->dataset_errors;
+    into->framed += from->framed;
+    into->framed_bad += from->framed_bad;
+    into->framed_unusable += from->framed_unusable;
+    into->stored_bytes += from->stored_bytes;
+    into->bad_stored_bytes += from->bad_stored_bytes;
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+        for (enum severity severity = 0; severity < SEVERITIES; severity++)
+            into->rules[rule].findings[severity] += from->rules[rule].findings[severity];
+        into->rules[rule].dropped_records += from->rules[rule].dropped_records;
+    }
+}
+
+void tally_merge(struct tally *into, const struct tally *from)
+{
+    add_counts(&into->counts, &from->counts);
+    for (size_t i = 0; i < BUFFER_COUNT(&from->spreads, struct spread); i++)
+        spreads_add(&into->spreads, &BUFFER_ITEMS(&from->spreads, struct spread)[i]);
+    into->findings.failed |= from->findings.failed || into->spreads.failed;
+    for (size_t i = 0; i < from->kept && !into->findings.failed; i++)
+        tally_keep(into, tally_finding(from, i));
+}
+
+void tally_clear(struct tally *tally)
+{
+    for (size_t i = 0; i < tally->kept; i++) {
+        free((void *)tally_finding(tally, i)->message);
+        free((void *)tally_finding(tally, i)->member);
+        free((void *)tally_finding(tally, i)->split);
+        json_decref(tally_finding(tally, i)->exhibit);
+    }
+    buffer_free(&tally->spreads);
+    buffer_free(&tally->findings);
+    memset(tally, 0, sizeof *tally);
+}
+
+double bad_share(const struct counts *counts, bool writing)
+{
+    double lost = counts->stored_bytes > 0 ? counts->bad_stored_bytes / counts->stored_bytes : 0;
+    lost = lost > 1 ? 1 : lost;
+    const uint64_t records = counts->framed_bad + (writing ? counts->framed_unusable : 0);
+    const double bad = counts->framed ? (double)records / (double)counts->framed : 0;
+    return lost + (1 - lost) * bad;
+}
+
+json_t *finding_to_json(const struct finding *finding)
+{
+    json_t *object = json_pack("{so}", "path", json_from_bytes(finding->path));
+    if (finding->member)
+        json_put(&object, "member", json_from_bytes(finding->member));
+    if (finding->split)
+        json_put(&object, "split", json_from_bytes(finding->split));
+    json_put(&object, "record",
+             finding->record == NO_RECORD ? json_null() : json_from_count(finding->record));
+    json_put(&object, "offset",
+             finding->offset == NO_OFFSET ? json_null() : json_from_count(finding->offset));
+    if (finding->ply) {
+        json_put(&object, "game", json_from_count(finding->game));
+        json_put(&object, "ply", json_from_count(finding->ply));
+    }
+    if (finding->line)
+        json_put(&object, "line", json_from_count(finding->line));
+    json_put(&object, "rule", json_string(rule_info(finding->rule)->name));
+    json_put(&object, "severity", json_string(severity_name(finding->severity)));
+    json_put(&object, "message", json_from_bytes(finding->message));
+    return object;
+}
+
+void print_finding_line(struct buffer *out, const struct finding *finding)
+{
+    json_t *object = finding_to_json(finding);
+    print_json_line(out, object);
+    json_decref(object);
+}
+
+json_t *rules_to_json(const struct counts *counts)
+{
+    json_t *rules = json_object();
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+        const uint64_t *findings = counts->rules[rule].findings;
+        if (findings[SEVERITY_ERROR] || findings[SEVERITY_WARNING])
+            json_put(&rules, rule_info(rule)->name,
+                     json_pack("{so so}", "errors", json_from_count(findings[SEVERITY_ERROR]),
+                               "warnings", json_from_count(findings[SEVERITY_WARNING])));
+    }
+    return rules;
+}
