@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #define SMALLEST_BLOCK (64 * KIB)
-#define MOST_KEPT (16 * MIB)
+#define MAX_KEPT (16 * MIB)
 
 enum {
     ALIGNMENT = 64,
@@ -86,7 +86,7 @@ void arena_reset(struct arena *arena)
     for (size_t kept = 0; arena->used;) {
         struct arena_block *block = arena->used;
         arena->used = block->next;
-        if (kept + block->capacity > MOST_KEPT) {
+        if (kept + block->capacity > MAX_KEPT) {
             free(block);
             continue;
         }

@@ -9,7 +9,7 @@
 #define UTF8 "UTF-8"
 
 enum {
-    MOST_GROWTH = 12, /* One byte of TSCII can stand for four Tamil characters. */
+    MAX_GROWTH = 12, /* One byte of TSCII can stand for four Tamil characters. */
 };
 
 struct text_encoding encoding_of_text(struct text_bytes text, const struct text_encoding *given,
@@ -61,7 +61,7 @@ bool decode_to_utf8(struct text_decoder *decoder, const struct text_encoding *en
         text->size = utf8_prefix_size(text->bytes, left);
         return text->size == left;
     }
-    size_t room = MOST_GROWTH * (left + 1);
+    size_t room = MAX_GROWTH * (left + 1);
     char *const start = buffer_reuse(&decoder->text, room);
     if (!start || !open_converter(decoder, encoding->name)) {
         decoder->text.failed = true;

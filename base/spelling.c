@@ -3,15 +3,15 @@
 #include <stdio.h>
 
 enum {
-    LONGEST_NAME = 32,
-    MOST_SLIPS = 2,
+    MAX_NAME = 32,
+    MAX_SLIPS = 2,
     LETTERS_A_SLIP = 3,
 };
 
 /* Two letters that changed places are one slip. */
 static size_t slips_between(const char *a, size_t a_length, const char *b, size_t b_length)
 {
-    size_t slips[LONGEST_NAME + 1][LONGEST_NAME + 1];
+    size_t slips[MAX_NAME + 1][MAX_NAME + 1];
     for (size_t i = 0; i <= a_length; i++) {
         for (size_t j = 0; j <= b_length; j++) {
             size_t least = i + j;
@@ -30,10 +30,10 @@ void spelling_try(struct spelling *spelling, const char *name)
 {
     const size_t typed_length = strlen(spelling->typed);
     const size_t length = strlen(name);
-    if (typed_length > LONGEST_NAME || length > LONGEST_NAME)
+    if (typed_length > MAX_NAME || length > MAX_NAME)
         return;
     const size_t slips = slips_between(spelling->typed, typed_length, name, length);
-    if (slips <= min_u64(length / LETTERS_A_SLIP, MOST_SLIPS) &&
+    if (slips <= min_u64(length / LETTERS_A_SLIP, MAX_SLIPS) &&
         (!spelling->nearest || slips < spelling->distance))
         *spelling = (struct spelling){spelling->typed, name, slips};
 }

@@ -16,23 +16,26 @@ enum {
     NAME_WINS_FROM_PERCENT = 80,
 };
 
-struct auction {
+struct best_match {
     const struct format *best, *tied;
-    struct bid bid;
+    struct decoded_count decoded_count;
     uint64_t named_points;
 };
 
-static bool is_dense(const struct bid *bid)
+static bool is_dense(const struct decoded_count *decoded_count)
 {
-    return bid->decoded > 0 && 2 * bid->decoded >= bid->examined;
+    return decoded_count->decoded > 0 && 2 * decoded_count->decoded >= decoded_count->is_checked;
 }
 
-static bool is_believable(const struct format *format, const struct bid *bid, size_t size)
+static bool is_believable(const struct format *format, const struct decoded_count *decoded_count,
+                          size_t size)
 {
-    if (bid->decoded == 1)
-        return bid->examined <= 2 && (!format->record_size || size % format->record_size == 0);
-    return bid->decoded > 1 &&
-           (bid->neighbours_decode || bid->decoded * SPARSEST_BELIEVABLE >= bid->examined);
+    if (decoded_count->decoded == 1)
+        return decoded_count->is_checked <= 2 &&
+               (!format->record_size || size % format->record_size == 0);
+    return decoded_count->decoded > 1 &&
+           (decoded_count->neighbours_decode ||
+            decoded_count->decoded * SPARSEST_BELIEVABLE >= decoded_count->is_checked);
 }
 
 size_t find_first_record(const struct format *format, const uint8_t *bytes, size_t size,
@@ -46,39 +49,40 @@ size_t find_first_record(const struct format *format, const uint8_t *bytes, size
         const size_t skip = (likely + step) % format->record_size;
         if (skip >= size)
             continue;
-        const struct bid bid =
+        const struct decoded_count decoded_count =
             format->bare->count_decodable(format, &portable, bytes + skip, size - skip);
-        if (bid.points > best_points) {
+        if (decoded_count.points > best_points) {
             best = skip;
-            best_points = bid.points;
+            best_points = decoded_count.points;
         }
     }
     return min_u64(best, size);
 }
 
-static struct auction hold_auction(const struct stream *stream, const struct format *named,
-                                   struct compute *compute)
+static struct best_match find_best_match(const struct stream *stream, const struct format *named,
+                                         struct compute *compute)
 {
     const struct buffer *head = &stream->ahead;
-    struct auction auction = {0};
+    struct best_match best_match = {0};
     for (const struct format *const *format = all_formats; *format; format++) {
         if (!(*format)->bare)
             continue;
         const size_t skip = stream->before.damage.records
                                 ? find_first_record(*format, head->data, head->size, 0)
                                 : 0;
-        struct bid bid = (*format)->bare->count_decodable(*format, compute, head->data + skip,
-                                                          head->size - skip);
+        struct decoded_count decoded_count = (*format)->bare->count_decodable(
+            *format, compute, head->data + skip, head->size - skip);
         if (*format == named)
-            auction.named_points = bid.points;
-        else if (!is_believable(*format, &bid, head->size - skip))
+            best_match.named_points = decoded_count.points;
+        else if (!is_believable(*format, &decoded_count, head->size - skip))
             continue;
-        if (bid.points > auction.bid.points)
-            auction = (struct auction){*format, NULL, bid, auction.named_points};
-        else if (bid.points > 0 && bid.points == auction.bid.points)
-            auction.tied = *format;
+        if (decoded_count.points > best_match.decoded_count.points)
+            best_match = (struct best_match){*format, NULL, decoded_count, best_match.named_points};
+        else if (decoded_count.points > 0 &&
+                 decoded_count.points == best_match.decoded_count.points)
+            best_match.tied = *format;
     }
-    return auction;
+    return best_match;
 }
 
 /* After a gap near the start, a format's records decode only out of step. They must then fill a
@@ -94,52 +98,57 @@ static const struct format *find_shifted(const struct stream *stream, struct com
         for (const struct format *const *format = all_formats; *format; format++) {
             const size_t skip =
                 (*format)->bare ? find_first_record(*format, head->data + start, size, 0) : size;
-            const struct bid bid =
+            const struct decoded_count decoded_count =
                 skip < size ? (*format)->bare->count_decodable(
                                   *format, compute, head->data + start + skip, size - skip)
-                            : (struct bid){0};
-            if (bid.decoded >= FEW_RECORDS && is_dense(&bid) && bid.points > most) {
+                            : (struct decoded_count){0};
+            if (decoded_count.decoded >= FEW_RECORDS && is_dense(&decoded_count) &&
+                decoded_count.points > most) {
                 best = *format;
-                most = bid.points;
+                most = decoded_count.points;
             }
         }
     }
     return best;
 }
 
-static struct glimpse glimpse_of(const struct stream *stream, const struct detection *detection)
+static struct probe_data probe_data_of(const struct stream *stream,
+                                       const struct detection *detection)
 {
-    return (struct glimpse){detection->name,
-                            stream->ahead.data,
-                            stream->ahead.size,
-                            stream->drained,
-                            stream->members ? 0 : stream->source.size,
-                            detection->expects_data,
-                            false};
+    return (struct probe_data){detection->name,
+                               stream->ahead.data,
+                               stream->ahead.size,
+                               stream->drained,
+                               stream->members ? 0 : stream->source.size,
+                               detection->expects_data,
+                               false};
 }
 
 static const struct format *recognise(const struct stream *stream,
-                                      const struct detection *detection, enum match least)
+                                      const struct detection *detection, enum probe_score least)
 {
-    struct glimpse glimpse = glimpse_of(stream, detection);
-    glimpse.is_last_look = least == MATCH_WEAK;
+    struct probe_data probe_data = probe_data_of(stream, detection);
+    probe_data.is_last_look = least == PROBE_WEAK;
     const struct format *best = NULL;
-    for (const struct format *const *format = all_formats; *format && glimpse.size > 0; format++) {
-        const enum match match = (*format)->probe ? (*format)->probe(&glimpse) : MATCH_NONE;
-        if (match == MATCH_SURE)
+    for (const struct format *const *format = all_formats; *format && probe_data.size > 0;
+         format++) {
+        const enum probe_score probe_score =
+            (*format)->probe ? (*format)->probe(&probe_data) : PROBE_NONE;
+        if (probe_score == PROBE_SURE)
             return *format;
-        if (match >= least) {
+        if (probe_score >= least) {
             best = *format;
-            least = match + 1;
+            least = probe_score + 1;
         }
     }
     return best;
 }
 
-bool starts_self_play(const struct glimpse *glimpse)
+bool starts_self_play(const struct probe_data *probe_data)
 {
     const struct format *const *format = all_formats;
-    while (*format && !((*format)->traits.is_self_play && (*format)->probe(glimpse) == MATCH_SURE))
+    while (*format &&
+           !((*format)->traits.is_self_play && (*format)->probe(probe_data) == PROBE_SURE))
         format++;
     return *format != NULL;
 }
@@ -147,13 +156,14 @@ bool starts_self_play(const struct glimpse *glimpse)
 /* Bare records have no magic number, so a few begin with that of another format. */
 static bool is_bare_records(const struct stream *stream, const struct detection *detection)
 {
-    const struct auction raw = hold_auction(
+    const struct best_match raw = find_best_match(
         stream, detection->forced ? detection->forced : format_of_file_name(detection->name),
         detection->compute);
-    return raw.bid.first_decodes && is_dense(&raw.bid);
+    return raw.decoded_count.first_decodes && is_dense(&raw.decoded_count);
 }
 
-struct glimpse detect_glimpse(struct stream *stream, const struct detection *detection, size_t size)
+struct probe_data peek_probe_data(struct stream *stream, const struct detection *detection,
+                                  size_t size)
 {
     stream_peek(stream, FIRST_LOOK);
     const struct codec *codec =
@@ -161,27 +171,27 @@ struct glimpse detect_glimpse(struct stream *stream, const struct detection *det
     /* Where the name agrees there is no doubt, and looking costs more than a small file does. */
     const bool is_doubtful = codec && codec != codec_of_name(detection->name);
     const struct format *signed_format =
-        is_doubtful ? recognise(stream, detection, MATCH_SURE) : NULL;
+        is_doubtful ? recognise(stream, detection, PROBE_SURE) : NULL;
     if (codec && !(signed_format && signed_format->traits.may_look_compressed) &&
         !(is_doubtful && is_bare_records(stream, detection)))
         stream_decompress(stream, codec);
     stream_peek(stream, size);
     /* Only its members' names tell what a tar is. */
     if (archive_kind_of(stream->ahead.data, stream->ahead.size) == ARCHIVE_TAR)
-        stream_peek(stream, LONGEST_LOOK);
-    return glimpse_of(stream, detection);
+        stream_peek(stream, MAX_LOOK);
+    return probe_data_of(stream, detection);
 }
 
 bool detect_archive(struct stream *stream, const struct detection *detection)
 {
-    const struct glimpse glimpse = detect_glimpse(stream, detection, FIRST_LOOK);
-    const enum archive_kind kind = archive_kind_of(glimpse.head, glimpse.size);
+    const struct probe_data probe_data = peek_probe_data(stream, detection, FIRST_LOOK);
+    const enum archive_kind kind = archive_kind_of(probe_data.head, probe_data.size);
     /* A zip is read from its end, so anything may come before it. */
-    const bool may_be_zip = text_ends_with(detection->name, ".zip") && glimpse.size > 0 &&
-                            !other_lookalike(glimpse.head, glimpse.size);
+    const bool may_be_zip = text_ends_with(detection->name, ".zip") && probe_data.size > 0 &&
+                            !other_unsupported_type(probe_data.head, probe_data.size);
     return (kind != NO_ARCHIVE || may_be_zip) &&
            !(detection->forced && detection->forced->traits.is_archive) &&
-           !recognise(stream, detection, MATCH_SURE) &&
+           !recognise(stream, detection, PROBE_SURE) &&
            (kind == ARCHIVE_TAR || !is_bare_records(stream, detection));
 }
 
@@ -197,12 +207,12 @@ static const struct format *refuse(struct stream *stream, enum rule rule, const 
 static const struct format *refuse_unrecognised(struct stream *stream, struct damage *damage)
 {
     const struct buffer *head = &stream->ahead;
-    const char *lookalike = other_lookalike(head->data, head->size);
+    const char *unsupported_type = other_unsupported_type(head->data, head->size);
     if (starts_pickle(head->data, head->size))
         return refuse(stream, RULE_PICKLE, "", "this is a Python pickle, which is never loaded",
                       damage);
-    if (lookalike)
-        return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", lookalike, damage);
+    if (unsupported_type)
+        return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", unsupported_type, damage);
     const char *reason = all_zero(head->data, head->size)
                              ? "it starts with nothing but zeros, as a file that was never filled"
                              : "its first bytes match no known format";
@@ -210,12 +220,12 @@ static const struct format *refuse_unrecognised(struct stream *stream, struct da
                   " (if only its start is damaged, --format reads the rest)", damage);
 }
 
-static const struct format *refuse_tie(struct stream *stream, const struct auction *auction,
+static const struct format *refuse_tie(struct stream *stream, const struct best_match *best_match,
                                        struct damage *damage)
 {
     struct buffer names = {0};
-    buffer_printf(&names, "%s or %s; --format says which", auction->best->name,
-                  auction->tied->name);
+    buffer_printf(&names, "%s or %s; --format says which", best_match->best->name,
+                  best_match->tied->name);
     refuse(stream, RULE_UNKNOWN_FORMAT, "this could be ", buffer_text(&names), damage);
     buffer_free(&names);
     return NULL;
@@ -224,7 +234,7 @@ static const struct format *refuse_tie(struct stream *stream, const struct aucti
 /* Whether a file in which nothing decodes is a few bad records, or part of one. */
 static bool name_is_enough(const struct format *named, const struct buffer *head)
 {
-    if (!named || !named->record_size || other_lookalike(head->data, head->size))
+    if (!named || !named->record_size || other_unsupported_type(head->data, head->size))
         return false;
     return head->size < named->record_size ||
            (head->size % named->record_size == 0 && head->size <= FEW_RECORDS * named->record_size);
@@ -234,7 +244,7 @@ static bool name_is_enough(const struct format *named, const struct buffer *head
 static const struct format *format_suggested(const struct detection *detection)
 {
     const struct format *named = format_of_file_name(detection->name);
-    return named && named->layout.is_namesake && !detection->expects_data ? NULL : named;
+    return named && named->layout.is_unrelated_file && !detection->expects_data ? NULL : named;
 }
 
 static const struct format *choose_format(struct stream *stream, const struct detection *detection,
@@ -242,53 +252,54 @@ static const struct format *choose_format(struct stream *stream, const struct de
 {
     const struct buffer *head = &stream->ahead;
     const struct format *named = format_suggested(detection);
-    const struct format *signed_format = recognise(stream, detection, MATCH_SURE);
+    const struct format *signed_format = recognise(stream, detection, PROBE_SURE);
     if (signed_format)
         return signed_format;
-    const char *container = container_lookalike(head->data, head->size);
-    struct auction auction = hold_auction(stream, named, detection->compute);
-    if (container && !auction.bid.first_decodes)
+    const char *container = container_unsupported_type(head->data, head->size);
+    struct best_match best_match = find_best_match(stream, named, detection->compute);
+    if (container && !best_match.decoded_count.first_decodes)
         return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", container, damage);
     /* A bare record may begin as a pickle does, but then it and nearly all others decode. */
     if (starts_pickle(head->data, head->size) &&
-        !(auction.bid.first_decodes && is_dense(&auction.bid)))
+        !(best_match.decoded_count.first_decodes && is_dense(&best_match.decoded_count)))
         return refuse_unrecognised(stream, damage);
-    const struct format *shifted = is_dense(&auction.bid) || !detection->expects_data
+    const struct format *shifted = is_dense(&best_match.decoded_count) || !detection->expects_data
                                        ? NULL
                                        : find_shifted(stream, detection->compute);
     if (shifted)
         return shifted;
-    if (!is_dense(&auction.bid)) {
+    if (!is_dense(&best_match.decoded_count)) {
         const size_t seen = head->size;
-        stream_peek(stream, detection->expects_data ? LONGEST_LOOK : STRANGER_LOOK);
+        stream_peek(stream, detection->expects_data ? MAX_LOOK : STRANGER_LOOK);
         if (head->size > seen)
-            auction = hold_auction(stream, named, detection->compute);
+            best_match = find_best_match(stream, named, detection->compute);
     }
 
-    const struct format *likely = auction.best ? NULL : recognise(stream, detection, MATCH_WEAK);
+    const struct format *likely = best_match.best ? NULL : recognise(stream, detection, PROBE_WEAK);
     if (likely)
         return likely;
     /* Part of a record may be a whole one of a related format, but not of another game. */
-    if (name_is_enough(named, head) && (!auction.best || (head->size < named->record_size &&
-                                                          auction.best->family == named->family)))
+    if (name_is_enough(named, head) &&
+        (!best_match.best ||
+         (head->size < named->record_size && best_match.best->family == named->family)))
         return named;
-    if (!auction.best)
+    if (!best_match.best)
         return refuse_unrecognised(stream, damage);
     /* So may the start of a game. */
-    if (named && named->traits.is_of_games && auction.best->family == named->family &&
-        auction.best->record_size == head->size)
+    if (named && named->traits.is_of_games && best_match.best->family == named->family &&
+        best_match.best->record_size == head->size)
         return named;
-    if (100 * auction.named_points >= NAME_WINS_FROM_PERCENT * auction.bid.points)
+    if (100 * best_match.named_points >= NAME_WINS_FROM_PERCENT * best_match.decoded_count.points)
         return named;
     *is_data = true;
-    return auction.tied ? refuse_tie(stream, &auction, damage) : auction.best;
+    return best_match.tied ? refuse_tie(stream, &best_match, damage) : best_match.best;
 }
 
 const struct format *detect_format(struct stream *stream, const struct detection *detection,
                                    struct damage *damage, bool *is_data)
 {
     *is_data = false;
-    detect_glimpse(stream, detection, FIRST_LOOK);
+    peek_probe_data(stream, detection, FIRST_LOOK);
 
     const struct format *format = NULL;
     if (stream->ahead.size == 0)

@@ -7,7 +7,7 @@
 
 /* Bytes that settle an ordinary case. */
 #define FIRST_LOOK (4 * KIB)
-#define LONGEST_LOOK MIB
+#define MAX_LOOK MIB
 
 struct detection {
     const char *name;            /* Of the file; it only breaks ties. */
@@ -25,8 +25,8 @@ const struct format *detect_format(struct stream *stream, const struct detection
  * detect_format. */
 bool detect_archive(struct stream *stream, const struct detection *detection);
 /* Decompresses the stream if need be, and looks at up to `size` bytes. */
-struct glimpse detect_glimpse(struct stream *stream, const struct detection *detection,
-                              size_t size);
+struct probe_data peek_probe_data(struct stream *stream, const struct detection *detection,
+                                  size_t size);
 
 /* After a gap the bytes may start in mid-record. Returns how many come before the first whole one;
  * `likely` where the bytes do not say. */
@@ -34,6 +34,6 @@ size_t find_first_record(const struct format *format, const uint8_t *bytes, size
                          size_t likely);
 
 /* Whether it is in a format of self-play that no extension gives away. */
-bool starts_self_play(const struct glimpse *glimpse);
+bool starts_self_play(const struct probe_data *probe_data);
 
 #endif

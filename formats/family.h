@@ -15,7 +15,7 @@ struct dataset;
 struct feature_set;
 struct format;
 struct game_filters;
-struct identity;
+struct record_hash;
 struct shard_schema;
 
 /* What is wrong with one record, a bit for each fault. The family's fault_table gives their rules.
@@ -92,7 +92,7 @@ void selection_copy(const struct selection *selection, struct buffer *out);
 
 enum {
     CONVERSION_BUFFERS = 7,
-    MOST_RANK = 8,
+    MAX_RANK = 8,
 };
 
 /* A request to write one batch's kept records in another format, or to hash them. */
@@ -107,7 +107,7 @@ struct conversion {
     const struct codec
         *codec; /* The output's compression, or NULL. Only a format with a writer uses it. */
     const struct dataset *dataset;
-    bool is_dealt; /* --split or --shuffle cuts the batch into pieces. */
+    bool is_split_up; /* --split or --shuffle cuts the batch into pieces. */
     bool is_shuffled;
 };
 
@@ -116,7 +116,7 @@ struct tensor {
     const char *name;
     const char *dtype; /* As safetensors spells it. */
     size_t rank;       /* Of one record. */
-    uint64_t shape[MOST_RANK];
+    uint64_t shape[MAX_RANK];
     size_t size; /* Of one record; of one element in a ragged tensor. */
     enum {
         TENSOR_DENSE,
@@ -138,12 +138,12 @@ struct tensor {
     .size = sizeof((row *)NULL)->member
 
 /* A request to apply the rules about a whole input, or about all inputs together. */
-struct judgement {
+struct whole_check {
     const struct dataset *dataset;
     void *stats;
     const char *origin;  /* Names the input in messages. NULL for all inputs together. */
     const void *earlier; /* The statistics of the inputs before this one, or NULL. */
-    struct buffer *remarks;
+    struct buffer *scoped_findings;
 };
 
 /* A family's statistics are a struct that starts as zeros. formats/common/saved_state.h merges,
@@ -155,7 +155,7 @@ struct stats_ops {
     /* Gives the report's "stats" for one split, or for all if `split` is NULL. */
     json_t *(*to_json)(const void *stats, const struct dataset *dataset, const char *split);
     /* Adds findings for the rules that the records break as a whole. */
-    void (*check_whole)(const struct judgement *judgement);
+    void (*check_whole)(const struct whole_check *whole_check);
     bool compares_inputs; /* check_whole looks at `earlier`. */
     /* Optional. Explains an input's bad records if they have a known common cause. */
     bool (*diagnose)(const void *stats, struct buffer *out);
@@ -176,7 +176,7 @@ struct convert_ops {
     void (*convert)(const struct conversion *conversion, struct buffer *out);
     /* Hashes each kept record. A dropped record gets only its game number. The target may be NULL.
      * If memory runs out, it sets `failed` in the first scratch buffer. */
-    void (*identify)(const struct conversion *conversion, struct identity *identities);
+    void (*hash_records)(const struct conversion *conversion, struct record_hash *hashes);
     bool converts_between_formats; /* Otherwise each format is written only as itself or as shards.
                                     */
     /* Optional. Says what a conversion to `target` loses. */

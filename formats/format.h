@@ -11,14 +11,14 @@ struct bundle;
 struct damage;
 struct gathering;
 struct opening;
-struct outlet;
+struct sink;
 struct pair_key;
 struct reader;
 struct stream;
 struct writer;
 
 /* The start of a file, once decompressed. */
-struct glimpse {
+struct probe_data {
     const char *name;
     const uint8_t *head;
     size_t size;
@@ -30,10 +30,10 @@ struct glimpse {
 
 /* How sure a format is that a file is its own. The highest score wins, and of equal ones the format
  * that the registry lists first. */
-enum match {
-    MATCH_NONE = 0,
-    MATCH_WEAK = 25, /* It counts only if the file holds no bare records either. */
-    MATCH_SURE = 100,
+enum probe_score {
+    PROBE_NONE = 0,
+    PROBE_WEAK = 25, /* It counts only if the file holds no bare records either. */
+    PROBE_SURE = 100,
 };
 
 struct severity_override {
@@ -57,7 +57,7 @@ struct check_request {
     fault_set *faults;   /* Gets one entry for each record. */
     fault_set uncounted; /* A record with one of these faults stays out of the statistics. */
     void *stats;
-    struct buffer *remarks; /* Its `failed` also reports any other lack of memory. */
+    struct buffer *scoped_findings; /* Its `failed` also reports any other lack of memory. */
     const struct game_filters *filters;
     const struct format *target; /* NULL when nothing is written. */
     field_set fields;            /* The fields that the input has. */
@@ -67,7 +67,7 @@ struct check_request {
     bool will_be_decoded; /* The records will be decoded, even if there is no target. */
     /* Lets the check filter out the rest of a game that has lost a record. It starts as zeros, and
      * sees an input's batches in turn. NULL unless `game-sequence` is an error in the output. */
-    void *trimmer;
+    void *game_cutter;
 };
 
 static inline fault_set preset_of(const struct check_request *request, size_t index)
@@ -76,7 +76,7 @@ static inline fault_set preset_of(const struct check_request *request, size_t in
 }
 
 /* Where a record lies, beyond its number. */
-struct whereabouts {
+struct location {
     const char *member; /* The file or archive member that is the record, or NULL. */
     uint64_t offset;
     uint64_t game;      /* From 0. It counts only if there is a `ply`. */
@@ -98,9 +98,9 @@ struct record_ops {
                             json_t **example);
     /* Adds what it knows of where `fault` lies, or of where the record lies if that is 0. */
     void (*locate)(const struct records *records, size_t index, fault_set fault,
-                   struct whereabouts *place);
+                   struct location *place);
     /* Gives the faults that a record has only because another has them. They get no finding. */
-    fault_set (*echoes)(const struct records *records, size_t index);
+    fault_set (*inherited_faults)(const struct records *records, size_t index);
     /* Appends a record as it is stored, if `records` holds it in another form. */
     void (*copy)(const struct records *records, size_t index, struct buffer *out);
     /* Fills in the family's samples. The sample of an undecodable record is meaningless. */
@@ -111,8 +111,8 @@ struct record_ops {
 /* How many of a file's first records decode in a format of bare records. Records hardly ever decode
  * by chance, but another format's bytes line up with ours now and then, so one alone proves little.
  */
-struct bid {
-    size_t examined;
+struct decoded_count {
+    size_t is_checked;
     size_t decoded;
     bool first_decodes, last_decodes;
     bool neighbours_decode;
@@ -120,22 +120,22 @@ struct bid {
 };
 
 /* Adds the next record. One that does not decode has no points. */
-static inline void bid_add(struct bid *bid, uint64_t points)
+static inline void decoded_count_add(struct decoded_count *decoded_count, uint64_t points)
 {
     const bool decodes = points > 0;
-    bid->first_decodes |= decodes && bid->examined == 0;
-    bid->neighbours_decode |= decodes && bid->last_decodes;
-    bid->last_decodes = decodes;
-    bid->examined++;
-    bid->decoded += decodes;
-    bid->points += points;
+    decoded_count->first_decodes |= decodes && decoded_count->is_checked == 0;
+    decoded_count->neighbours_decode |= decodes && decoded_count->last_decodes;
+    decoded_count->last_decodes = decodes;
+    decoded_count->is_checked++;
+    decoded_count->decoded += decodes;
+    decoded_count->points += points;
 }
 
 /* For records of a fixed size with no header or signature. Such a file is recognised by its
  * records, can be read on after bytes were lost, and can be cut among the parts of a job. */
 struct bare_record_ops {
-    struct bid (*count_decodable)(const struct format *format, struct compute *compute,
-                                  const uint8_t *head, size_t size);
+    struct decoded_count (*count_decodable)(const struct format *format, struct compute *compute,
+                                            const uint8_t *head, size_t size);
     /* Finds at least the undecodable records. */
     void (*find_faults)(const struct format *format, struct compute *compute,
                         const uint8_t *records, size_t count, fault_set *faults);
@@ -143,44 +143,44 @@ struct bare_record_ops {
 };
 
 enum {
-    MOST_FINAL_ZEROS = 1024,
+    MAX_FINAL_ZEROS = 1024,
 };
 
 /* Every member is optional. With none, the kept records are written one after another. */
 struct write_ops {
     /* For files that hold more than their records. */
-    struct writer *(*open_writer)(struct outlet *outlet);
+    struct writer *(*open_writer)(struct sink *sink);
     /* Appends the family's samples, none of which is unwritable. */
     void (*encode)(const struct compute *compute, const void *samples, size_t count,
                    struct buffer *out);
     fault_set unwritable;    /* A sample with one of these faults cannot be encoded. */
     field_set needed_fields; /* A source must have these fields to be converted to this format. */
     field_set
-        uniform_fields;  /* A file has each of these fields in all of its records, or in none. */
-    size_t trimmer_size; /* See check_request. It is 0 unless `game-sequence` applies. */
-    size_t final_zeros;  /* A file ends with so many zero bytes. */
+        uniform_fields; /* A file has each of these fields in all of its records, or in none. */
+    size_t game_cutter_size; /* See check_request. It is 0 unless `game-sequence` applies. */
+    size_t final_zeros;      /* A file ends with so many zero bytes. */
 };
 
 /* How a format's files are found in a folder. Every member is optional. */
 struct layout_ops {
     /* Scores a file's name, for a format that has no extension of its own. */
-    enum match (*probe_name)(const char *name);
+    enum probe_score (*probe_name)(const char *name);
     /* Tells whether a file that no format has recognised is an empty or damaged one of this format.
      */
     bool (*is_ruined_file)(const struct stream *stream, const char *name);
     /* Tells whether a file with this format's extension is another program's, and so is no data. */
-    bool (*is_namesake)(const struct glimpse *glimpse);
+    bool (*is_unrelated_file)(const struct probe_data *probe_data);
     /* Makes inputs of many files from a folder's files. Returns false without memory. */
     bool (*gather)(struct gathering *gathering);
     /* Adds findings about what `clean` has written of such an input to one side of the output.
      * `writer` is NULL if nothing went there, and `side` is empty without --split. */
-    void (*judge_copy)(const struct bundle *bundle, const struct writer *writer, const char *side,
-                       struct buffer *remarks);
+    void (*check_copy)(const struct bundle *bundle, const struct writer *writer, const char *side,
+                       struct buffer *scoped_findings);
     /* Tells whether a file of this name is read in step with others, as labels are with images. */
     bool (*pair)(const char *name, const struct dataset *dataset, struct pair_key *key);
     /* Tells whether the file's records name other files, which are then no dataset by themselves.
      */
-    bool (*lists_files)(const struct glimpse *glimpse);
+    bool (*lists_files)(const struct probe_data *probe_data);
 };
 
 struct format_traits {
@@ -190,8 +190,8 @@ struct format_traits {
                                */
     bool is_incidental;       /* Logs and notes have this format too. */
     bool is_self_play; /* It holds self-play data under names that do not say so, such as X.gz. */
-    bool has_domain;   /* Its arrays hold the positions of a game. */
-    bool is_of_games;  /* It is read and written through shogi's `struct game_format`. */
+    bool has_known_schema; /* Its arrays hold the positions of a game. */
+    bool is_of_games;      /* It is read and written through shogi's `struct game_format`. */
     bool has_game_lengths; /* A game's length is known when its positions are checked. */
     bool needs_every_ply;  /* A game cannot be written with some of its positions left out. */
     bool keeps_games;     /* --dedupe, --shuffle and --split treat each of its games as one unit. */
@@ -208,7 +208,7 @@ struct format {
     field_set fields;
 
     /* Scores the start of a file. A format of bare records has `bare` instead. */
-    enum match (*probe)(const struct glimpse *glimpse);
+    enum probe_score (*probe)(const struct probe_data *probe_data);
     const struct bare_record_ops *bare;
     struct layout_ops layout;
     /* Sets either `reader` or `damage`, and returns false only if the job cannot go on. It may be
@@ -219,8 +219,8 @@ struct format {
     const struct record_ops *records;
     const struct write_ops *write; /* NULL if the format cannot be written. */
     const struct severity_override
-        *severities;    /* Where it differs from the rules' defaults, or NULL. */
-    const void *detail; /* Only the family's own code reads this. */
+        *severities;  /* Where it differs from the rules' defaults, or NULL. */
+    const void *priv; /* Only the family's own code reads this. */
 };
 
 #endif

@@ -13,7 +13,7 @@
 #define BATCH_CAPACITY GPU_LANE_BYTES
 
 enum {
-    MOST_RAGGED = 4,
+    MAX_RAGGED = 4,
 };
 
 /* What one worker keeps from batch to batch for formats that decode while they read. Starts as
@@ -29,23 +29,23 @@ struct batch {
     size_t wanted_size;
     struct buffer *scratch;
     struct workspace *workspace;
-    bool wants_no_guess;
+    bool forbids_speculation;
 
     size_t count;
     uint64_t games;
     bool is_unread; /* Left to `fetch`. */
-    /* It stands only if all of its records decode and it is not in doubt; else see `go_back`. */
-    bool is_guess, is_in_doubt;
+    /* It stands only if all of its records decode and it is not in doubt; else see `rewind_to`. */
+    bool is_speculative, is_in_doubt;
     bool is_decoded;        /* Into the workspace. */
     size_t record_size;     /* Where the input has one, and its format none. */
     const uint32_t *starts; /* As in struct records; they may lie in `scratch`. */
-    const uint8_t *ragged[MOST_RAGGED];
+    const uint8_t *ragged[MAX_RAGGED];
     uint64_t first_record;
     uint64_t offset;  /* Of the first record in the decompressed stream, or NO_OFFSET. */
     const char *part; /* Which file, in an input of several. */
     size_t place;     /* The reader's own. */
     uint64_t stored_bytes;
-    uint64_t swollen_bytes; /* As in struct fuse. The engine sets it. */
+    uint64_t excess_bytes; /* As in struct bomb_guard. The engine sets it. */
     bool last;
     const char *split; /* Where records are numbered within each split. */
 
@@ -73,13 +73,13 @@ static inline struct records batch_records(const struct batch *batch, const stru
 }
 
 /* Its offset is in the decompressed stream, or NO_OFFSET. `fault` may be 0. */
-static inline struct whereabouts
-batch_locate(const struct batch *batch, const struct format *format, size_t index, fault_set fault)
+static inline struct location batch_locate(const struct batch *batch, const struct format *format,
+                                           size_t index, fault_set fault)
 {
     const struct records records = batch_records(batch, format);
-    struct whereabouts place = {.offset = batch->offset == NO_OFFSET
-                                              ? NO_OFFSET
-                                              : batch->offset + record_start(&records, index)};
+    struct location place = {.offset = batch->offset == NO_OFFSET
+                                           ? NO_OFFSET
+                                           : batch->offset + record_start(&records, index)};
     if (format->records->locate)
         format->records->locate(&records, index, fault, &place);
     return place;
@@ -108,11 +108,11 @@ struct reader {
     const json_t *stored_options; /* What the input was written under, or NULL. */
     bool is_numbered_late;        /* Only `fetch` may know a batch's count, so the engine sets
                                      `first_record`. */
-    bool has_domain;              /* Its arrays are a game's. */
-    bool census_is_brief;         /* The first batch shows all that a census can learn. */
+    bool has_known_schema;        /* Its arrays are a game's. */
+    bool prescan_is_brief;        /* The first batch shows all that a census can learn. */
     bool is_voted; /* Its first records decide what all must be, and it is whole by itself. */
     /* The caller frees these two. Only opening and `claim` add to them. */
-    struct buffer remarks;
+    struct buffer scoped_findings;
     struct buffer preamble; /* What a file has before its records. */
 
     /* Settles which records come next. Calls follow one another. */
@@ -121,14 +121,14 @@ struct reader {
     bool (*fetch)(struct reader *reader, struct batch *batch, struct error *err);
     /* Forgets a guess and all batches after it, none of which is under way. The next is no guess.
      */
-    void (*go_back)(struct reader *reader, uint64_t record, uint64_t offset);
+    void (*rewind_to)(struct reader *reader, uint64_t record, uint64_t offset);
     void (*close)(struct reader *reader);
 };
 
 static inline bool reader_has_positions(const struct reader *reader)
 {
-    return reader->format->family->positions || reader->format->traits.has_domain ||
-           reader->has_domain;
+    return reader->format->family->positions || reader->format->traits.has_known_schema ||
+           reader->has_known_schema;
 }
 
 /* Does nothing with NULL. */
@@ -136,7 +136,7 @@ static inline void reader_close(struct reader *reader)
 {
     if (!reader)
         return;
-    remarks_free(&reader->remarks);
+    scoped_findings_free(&reader->scoped_findings);
     buffer_free(&reader->preamble);
     reader->close(reader);
 }

@@ -84,9 +84,10 @@ const struct format *format_named(const char *name)
     return NULL;
 }
 
-const struct domain *domain_named(const char *name)
+const struct known_schema *known_schema_named(const char *name)
 {
-    static const struct domain *const domains[] = {&katago_domain, &leelazero_domain};
+    static const struct known_schema *const domains[] = {&katago_known_schema,
+                                                         &leelazero_known_schema};
     for (size_t i = 0; i < COUNT_OF(domains); i++) {
         if (strcmp(domains[i]->name, name) == 0)
             return domains[i];

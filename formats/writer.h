@@ -5,14 +5,14 @@
 #include "formats/reader.h"
 
 /* Where a writer's files go. */
-struct outlet {
+struct sink {
     const char *scratch_folder;
     /* Ends the file before. `name` is relative, and means nothing where the output is one file.
      * A name that ends like a compressed file gets one; without `packs` the caller gives gzip or xz
      * members. */
-    bool (*begin)(struct outlet *outlet, const char *name, bool packs, struct error *err);
-    bool (*write)(struct outlet *outlet, const void *bytes, size_t size, struct error *err);
-    bool (*make_folder)(struct outlet *outlet, const char *name, struct error *err);
+    bool (*begin)(struct sink *sink, const char *name, bool packs, struct error *err);
+    bool (*write)(struct sink *sink, const void *bytes, size_t size, struct error *err);
+    bool (*make_folder)(struct sink *sink, const char *name, struct error *err);
 };
 
 /* Serves one input, or all that go into one file. */
@@ -25,6 +25,6 @@ struct writer {
 };
 
 /* For records that follow the first reader's `preamble` and precede the format's `final_zeros`. */
-struct writer *plain_writer_open(struct outlet *outlet);
+struct writer *plain_writer_open(struct sink *sink);
 
 #endif

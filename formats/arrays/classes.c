@@ -98,17 +98,17 @@ uint64_t dataset_classes(const struct dataset *dataset, const struct field *fiel
                                                  : field->classes;
 }
 
-bool census_needs_field(const struct dataset *dataset, const struct field *field)
+bool prescan_needs_field(const struct dataset *dataset, const struct field *field)
 {
     if (field->role != ROLE_LABEL)
         return dataset->purpose == PURPOSE_SHARDS && field->form != FORM_DENSE;
     return field->form == FORM_TEXT ? !dataset->class_numbers : !dataset_classes(dataset, field);
 }
 
-bool census_needs_records(const struct dataset *dataset, const struct schema *schema)
+bool prescan_needs_records(const struct dataset *dataset, const struct schema *schema)
 {
     for (size_t i = 0; i < field_count(schema); i++) {
-        if (census_needs_field(dataset, field_at(schema, i)))
+        if (prescan_needs_field(dataset, field_at(schema, i)))
             return true;
     }
     return false;
@@ -118,5 +118,5 @@ void dataset_free(struct dataset *dataset)
 {
     strings_free(&dataset->class_names);
     json_decref(dataset->class_numbers);
-    recipe_free(dataset->recipe);
+    output_schema_free(dataset->output_schema);
 }

@@ -18,8 +18,8 @@ int64_t dataset_class_number(const struct dataset *dataset, const char *name);
 uint64_t dataset_classes(const struct dataset *dataset, const struct field *field);
 
 /* Whether a census has to see all values of a field, or of any in a schema. */
-bool census_needs_field(const struct dataset *dataset, const struct field *field);
-bool census_needs_records(const struct dataset *dataset, const struct schema *schema);
+bool prescan_needs_field(const struct dataset *dataset, const struct field *field);
+bool prescan_needs_records(const struct dataset *dataset, const struct schema *schema);
 
 void dataset_free(struct dataset *dataset);
 

@@ -7,17 +7,19 @@
 
 const enum rule array_fault_rules[ARRAY_FAULT_COUNT] = {ARRAY_FAULTS(FAULT_RULE)};
 
-static void judge(const struct judgement *judgement)
+static void check_whole(const struct whole_check *whole_check)
 {
-    const struct recipe *recipe = judgement->origin ? NULL : judgement->dataset->recipe;
-    (judgement->origin ? judge_fields : judge_classes)(judgement);
-    for (size_t i = 0; recipe && i < product_count(recipe); i++) {
-        const struct product *product = product_at(recipe, i);
-        if (product->is_widened && product->field.role != ROLE_MASK)
-            remark_note(judgement->remarks,
-                        "The images differ in depth, and all keep their values as %s. --normalize "
-                        "puts them on one scale, and --deny image-depth drops the deep ones.",
-                        dtype_name(product->dtype));
+    const struct output_schema *output_schema =
+        whole_check->origin ? NULL : whole_check->dataset->output_schema;
+    (whole_check->origin ? check_fields : check_classes)(whole_check);
+    for (size_t i = 0; output_schema && i < output_field_count(output_schema); i++) {
+        const struct output_field *output_field = output_field_at(output_schema, i);
+        if (output_field->is_widened && output_field->field.role != ROLE_MASK)
+            add_scoped_note(
+                whole_check->scoped_findings,
+                "The images differ in depth, and all keep their values as %s. --normalize "
+                "puts them on one scale, and --deny image-depth drops the deep ones.",
+                dtype_name(output_field->dtype));
     }
 }
 
@@ -28,7 +30,7 @@ static bool number_classes(struct dataset *dataset, const struct array_stats *st
         return fail(err,
                     "the labels have more than %d different names; if they are no classes, pass "
                     "--label none",
-                    MOST_BINS);
+                    MAX_BINS);
     struct buffer names = {0};
     stats_class_names(stats, dataset, &names);
     const bool named = dataset_name_classes(dataset, &names) || fail_memory(err);
@@ -36,8 +38,8 @@ static bool number_classes(struct dataset *dataset, const struct array_stats *st
     return named;
 }
 
-static bool learn(struct dataset *dataset, const void *stats, bool is_prescan, bool *is_news,
-                  struct error *err)
+static bool apply_prescan(struct dataset *dataset, const void *stats, bool is_prescan,
+                          bool *is_news, struct error *err)
 {
     struct group_stats total = {0};
     bool going = stats_total(stats, NULL, &total) || fail_memory(err);
@@ -47,7 +49,7 @@ static bool learn(struct dataset *dataset, const void *stats, bool is_prescan, b
     }
     if (going && is_prescan && dataset->purpose == PURPOSE_SHARDS)
         going = (!total.labels.names || number_classes(dataset, stats, &total, err)) &&
-                recipe_write(dataset, stats, err);
+                output_schema_write(dataset, stats, err);
     group_free(&total);
     return going;
 }
@@ -56,7 +58,7 @@ static void convert(const struct conversion *conversion, struct buffer *out)
 {
     const struct selection *selection = &conversion->selection;
     const struct table *table = selection->records.decoded;
-    const struct array_format *format = conversion->source->detail;
+    const struct array_format *format = conversion->source->priv;
     if (table->dataset->purpose == PURPOSE_SHARDS)
         pack_for_shards(table, selection, out);
     else if (format->pack)
@@ -72,7 +74,7 @@ static const struct stats_ops stats_ops = {
     .members = &as_array_stats,
     .free = array_stats_free,
     .to_json = array_stats_to_json,
-    .check_whole = judge,
+    .check_whole = check_whole,
     .compares_inputs = true,
 };
 
@@ -83,7 +85,7 @@ static const struct shard_ops shard_ops = {
 
 static const struct convert_ops convert_ops = {
     .convert = convert,
-    .identify = identify_table,
+    .hash_records = identify_table,
 };
 
 const struct family array_family = {
@@ -96,7 +98,7 @@ const struct family array_family = {
     .stats = &stats_ops,
     .shards = &shard_ops,
     .convert = &convert_ops,
-    .prescan = &(const struct prescan_ops){.apply = learn},
+    .prescan = &(const struct prescan_ops){.apply = apply_prescan},
 };
 
 /* A shard has no place for a blank. */
@@ -112,5 +114,5 @@ const struct format array_shard_format = {
     .records = &array_record_ops,
     .write = &(const struct write_ops){.unwritable = ARRAY_UNWRITABLE},
     .severities = shard_severities,
-    .detail = &(const struct array_format){.kin = "shards", .may_be_sorted = true},
+    .priv = &(const struct array_format){.format_group = "shards", .may_be_sorted = true},
 };

@@ -5,10 +5,10 @@
 
 #include "formats/arrays/table.h"
 
-/* A format's `detail`. */
+/* A format's `priv`. */
 struct array_format {
     /* Files of one kin must agree in their fields, even if they are only checked. */
-    const char *kin;
+    const char *format_group;
     bool may_be_sorted;   /* Records in the order of their labels are normal. */
     bool is_preallocated; /* A writer that stops may leave zeros. */
     /* Gathers the kept records for the format's writer. NULL to copy their stored bytes. */
@@ -16,9 +16,9 @@ struct array_format {
 };
 
 /* Either may be NULL, which is kin to itself alone. */
-static inline bool are_kin(const struct array_format *a, const struct array_format *b)
+static inline bool share_format_group(const struct array_format *a, const struct array_format *b)
 {
-    return a == b || (a && b && strcmp(a->kin, b->kin) == 0);
+    return a == b || (a && b && strcmp(a->format_group, b->format_group) == 0);
 }
 
 extern const struct family array_family;
@@ -29,7 +29,7 @@ void describe_table_fault(const struct format *format, const struct records *rec
                           fault_set fault, struct buffer *out);
 json_t *show_table_record(const struct format *format, const struct records *records, size_t index);
 void locate_table_record(const struct records *records, size_t index, fault_set fault,
-                         struct whereabouts *place);
+                         struct location *place);
 
 json_t *show_table_example(const struct records *records, size_t index, struct buffer *png,
                            json_t **example);

@@ -34,7 +34,7 @@ static bool grow(struct histogram *histogram)
 
 void histogram_add(struct histogram *histogram, int64_t value, uint64_t count)
 {
-    const bool is_full = histogram->used == MOST_BINS;
+    const bool is_full = histogram->used == MAX_BINS;
     if (count == 0 || (!is_full && 2 * histogram->used >= histogram->capacity && !grow(histogram)))
         return;
     struct bin *slot = find_slot(histogram, value);

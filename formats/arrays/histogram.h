@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 
 enum {
-    MOST_BINS = 1 << 18,
+    MAX_BINS = 1 << 18,
 };
 
 struct bin {
@@ -17,7 +17,7 @@ struct bin {
 struct histogram {
     struct bin *slots;
     size_t capacity, used;
-    bool is_partial; /* It has met more than MOST_BINS values. */
+    bool is_partial; /* It has met more than MAX_BINS values. */
     bool failed;
 };
 

@@ -5,7 +5,7 @@
 
 #include "formats/arrays/table.h"
 
-struct domain {
+struct known_schema {
     const char *name; /* As manifests have it. */
     /* The fields that make a record's position, as far as a schema has them. Ends with NULL. */
     const char *const *inputs;
@@ -13,7 +13,7 @@ struct domain {
     /* Whether these are its fields; if not, `problem` says why. The functions below rely on it. */
     bool (*fits)(const struct schema *schema, struct error *problem);
     /* Complains of records. It gets no table of a census, whose columns may be missing. */
-    void (*judge)(struct table *table);
+    void (*check_whole)(struct table *table);
     /* Adds a record's values, and draws its "picture". Returns false to have it shown as arrays. */
     bool (*show)(const struct table *table, size_t index, json_t **values, struct buffer *picture);
 
@@ -27,7 +27,7 @@ struct domain {
 };
 
 /* Returns NULL if there is none. */
-const struct domain *domain_named(const char *name);
+const struct known_schema *known_schema_named(const char *name);
 
 struct known_field {
     const char *name;

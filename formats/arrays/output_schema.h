@@ -7,7 +7,7 @@
 
 #define OFFSETS_SUFFIX "_offsets"
 
-struct product {
+struct output_field {
     struct field field; /* Its title names the tensor. */
     enum dtype dtype;
     struct shape shape;
@@ -18,9 +18,9 @@ struct product {
     struct geometry geometry; /* Of a picture that is turned, resized or laid out anew. */
 };
 
-struct recipe {
-    struct buffer products;
-    const struct domain *domain; /* Or NULL. */
+struct output_schema {
+    struct buffer output_fields;
+    const struct known_schema *known_schema; /* Or NULL. */
     enum {
         CAST_DATA,
         CAST_FLOATS,
@@ -32,29 +32,32 @@ struct recipe {
     struct shard_schema unanswered; /* For a test set without its labels. */
 };
 
-static inline size_t product_count(const struct recipe *recipe)
+static inline size_t output_field_count(const struct output_schema *output_schema)
 {
-    return BUFFER_COUNT(&recipe->products, struct product);
+    return BUFFER_COUNT(&output_schema->output_fields, struct output_field);
 }
 
-static inline struct product *product_at(const struct recipe *recipe, size_t index)
+static inline struct output_field *output_field_at(const struct output_schema *output_schema,
+                                                   size_t index)
 {
-    return &BUFFER_ITEMS(&recipe->products, struct product)[index];
+    return &BUFFER_ITEMS(&output_schema->output_fields, struct output_field)[index];
 }
 
 /* Of one record of a product that is not ragged. */
-static inline size_t product_size(const struct product *product)
+static inline size_t output_field_size(const struct output_field *output_field)
 {
-    return shape_elements(&product->shape) * dtype_size(product->dtype);
+    return shape_elements(&output_field->shape) * dtype_size(output_field->dtype);
 }
 
 /* Fails if the records cannot share tensors, or the options do not suit them. */
-bool recipe_write(struct dataset *dataset, const struct array_stats *census, struct error *err);
+bool output_schema_write(struct dataset *dataset, const struct array_stats *prescan,
+                         struct error *err);
 /* Whether a dense field, in a file other than the first, would become the same. */
-bool recipe_suits(const struct dataset *dataset, const struct product *product,
-                  const struct field *field);
+bool output_schema_suits(const struct dataset *dataset, const struct output_field *output_field,
+                         const struct field *field);
 /* By the tensor's name, or that of its offsets. NULL if there is none. */
-const struct product *recipe_find(const struct recipe *recipe, const char *name, size_t likely);
-void recipe_free(struct recipe *recipe);
+const struct output_field *output_schema_find(const struct output_schema *output_schema,
+                                              const char *name, size_t likely);
+void output_schema_free(struct output_schema *output_schema);
 
 #endif

@@ -23,39 +23,40 @@ static bool load_dtype(const struct state_member *member, void *zeros, const jso
     return dtype != DTYPE_COUNT;
 }
 
-static json_t *save_kin(const struct state_member *member, const void *value)
+static json_t *save_format_group(const struct state_member *member, const void *value)
 {
     (void)member;
-    return json_string((*(const struct array_format *const *)value)->kin);
+    return json_string((*(const struct array_format *const *)value)->format_group);
 }
 
-static bool load_kin(const struct state_member *member, void *zeros, const json_t *saved)
+static bool load_format_group(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
     for (const struct format *const *format = all_formats; *format; format++) {
-        const struct array_format *detail =
-            (*format)->family == &array_family ? (*format)->detail : NULL;
-        if (detail && json_is_string(saved) && strcmp(detail->kin, json_string_value(saved)) == 0) {
-            *(const struct array_format **)zeros = detail;
+        const struct array_format *priv =
+            (*format)->family == &array_family ? (*format)->priv : NULL;
+        if (priv && json_is_string(saved) &&
+            strcmp(priv->format_group, json_string_value(saved)) == 0) {
+            *(const struct array_format **)zeros = priv;
             return true;
         }
     }
     return false;
 }
 
-static json_t *save_domain(const struct state_member *member, const void *value)
+static json_t *save_known_schema(const struct state_member *member, const void *value)
 {
     (void)member;
-    return json_string((*(const struct domain *const *)value)->name);
+    return json_string((*(const struct known_schema *const *)value)->name);
 }
 
-static bool load_domain(const struct state_member *member, void *zeros, const json_t *saved)
+static bool load_known_schema(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
-    const struct domain *domain =
-        json_is_string(saved) ? domain_named(json_string_value(saved)) : NULL;
-    *(const struct domain **)zeros = domain;
-    return domain != NULL;
+    const struct known_schema *known_schema =
+        json_is_string(saved) ? known_schema_named(json_string_value(saved)) : NULL;
+    *(const struct known_schema **)zeros = known_schema;
+    return known_schema != NULL;
 }
 
 static json_t *save_strings(const struct state_member *member, const void *value)
@@ -108,7 +109,7 @@ static bool load_names(const struct state_member *member, void *zeros, const jso
 {
     (void)member;
     json_t *names = *(json_t **)zeros = json_object();
-    bool is_sound = names && json_is_array(saved) && json_array_size(saved) / 2 <= MOST_BINS;
+    bool is_sound = names && json_is_array(saved) && json_array_size(saved) / 2 <= MAX_BINS;
     for (size_t i = 0; is_sound && i < json_array_size(saved); i += 2) {
         char *name = load_text(json_array_get(saved, i));
         uint64_t count;
@@ -157,17 +158,17 @@ static const char *const form_names[] = {"dense", "list", "text", "image"};
 static const char *const scale_names[] = {"unknown", "bytes", "unit", "centred"};
 
 static const struct coding as_dtype = {.save = save_dtype, .load = load_dtype};
-static const struct coding as_kin = {.save = save_kin, .load = load_kin};
-static const struct coding as_domain = {.save = save_domain, .load = load_domain};
+static const struct coding as_format_group = {.save = save_format_group, .load = load_format_group};
+static const struct coding as_known_schema = {.save = save_known_schema, .load = load_known_schema};
 static const struct coding as_strings = {.save = save_strings, .load = load_strings};
 static const struct coding as_names = {.save = save_names, .load = load_names};
 static const struct coding as_histogram = {.save = save_histogram, .load = load_histogram};
 static const struct coding as_role = ENUM_OF(role_names);
 static const struct coding as_form = ENUM_OF(form_names);
 static const struct coding as_scale = ENUM_OF(scale_names);
-static const struct coding as_rank = UP_TO(MOST_RANK);
-static const struct coding as_channel_count = UP_TO(MOST_CHANNELS);
-static const struct coding as_ignored_count = UP_TO(MOST_IGNORED_LABELS);
+static const struct coding as_rank = UP_TO(MAX_RANK);
+static const struct coding as_channel_count = UP_TO(MAX_CHANNELS);
+static const struct coding as_ignored_count = UP_TO(MAX_IGNORED_LABELS);
 static const struct coding as_words = ARRAY_OF(uint64_t, &as_word);
 
 static const struct state_member shape_members[] = {
@@ -199,12 +200,12 @@ static const struct state_member field_members[] = {
 };
 static const struct coding as_field = STRUCT_OF(field_members);
 
-static const struct state_member sighting_members[] = {
-    MEMBER("dtype", struct sighting, dtype, &as_dtype),
-    MEMBER("shape", struct sighting, shape, &as_shape),
-    MEMBER("file", struct sighting, file, &as_name),
+static const struct state_member observed_value_members[] = {
+    MEMBER("dtype", struct observed_value, dtype, &as_dtype),
+    MEMBER("shape", struct observed_value, shape, &as_shape),
+    MEMBER("file", struct observed_value, file, &as_name),
 };
-static const struct coding as_sighting = STRUCT_OF(sighting_members);
+static const struct coding as_observed_value = STRUCT_OF(observed_value_members);
 
 static const struct state_member moments_members[] = {
     MEMBER("count", struct moments, count, &as_count),
@@ -220,8 +221,8 @@ static const struct state_member field_stats_members[] = {
     MEMBER("field", struct field_stats, field, &as_field),
     MEMBER("records", struct field_stats, records, &as_count),
     MEMBER("elements", struct field_stats, elements, &as_word),
-    MEMBER("first", struct field_stats, first, &as_sighting),
-    MEMBER("other", struct field_stats, other, &as_sighting),
+    MEMBER("first", struct field_stats, first, &as_observed_value),
+    MEMBER("other", struct field_stats, other, &as_observed_value),
     MEMBER("varies", struct field_stats, varies, &as_flag),
     MEMBER("mixes_dtypes", struct field_stats, mixes_dtypes, &as_flag),
     MEMBER("widest", struct field_stats, widest, &as_dtype),
@@ -234,7 +235,7 @@ static const struct state_member field_stats_members[] = {
 };
 static const struct coding as_field_stats = STRUCT_OF(field_stats_members);
 static const struct coding as_fields =
-    ITEMS_OF(struct field_stats, &as_field_stats, 2 * (uint64_t)MOST_FIELDS);
+    ITEMS_OF(struct field_stats, &as_field_stats, 2 * (uint64_t)MAX_FIELDS);
 
 static const struct state_member labels_members[] = {
     MEMBER("numbers", struct label_stats, numbers, &as_histogram),
@@ -251,7 +252,7 @@ static const struct coding as_labels = STRUCT_OF(labels_members);
 
 static const struct state_member group_members[] = {
     MEMBER("split", struct group_stats, split, &as_name),
-    MEMBER("format", struct group_stats, format, &as_kin),
+    MEMBER("format", struct group_stats, format, &as_format_group),
     MEMBER("origin", struct group_stats, origin, &as_name),
     MEMBER("records", struct group_stats, records, &as_count),
     MEMBER("rows", struct group_stats, rows, &as_count),
@@ -260,7 +261,7 @@ static const struct state_member group_members[] = {
     MEMBER("sampled_zero_rows", struct group_stats, sampled_zero_rows, &as_count),
     MEMBER("fields", struct group_stats, fields, &as_fields),
     MEMBER("columns", struct group_stats, columns, &as_strings),
-    MEMBER("domain", struct group_stats, domain, &as_domain),
+    MEMBER("domain", struct group_stats, known_schema, &as_known_schema),
     MEMBER("versions", struct group_stats, versions, &as_bits),
     MEMBER("labels", struct group_stats, labels, &as_labels),
     MEMBER("mask_values", struct group_stats, mask_values, &as_histogram),
@@ -268,7 +269,7 @@ static const struct state_member group_members[] = {
 };
 static const struct coding as_group = STRUCT_OF(group_members);
 static const struct coding as_groups =
-    ITEMS_OF(struct group_stats, &as_group, 8 * (uint64_t)MOST_SPLITS);
+    ITEMS_OF(struct group_stats, &as_group, 8 * (uint64_t)MAX_SPLITS);
 
 static const struct state_member stats_members[] = {
     MEMBER("groups", struct array_stats, groups, &as_groups),

@@ -7,8 +7,8 @@
 #include "formats/codecs/drawing.h"
 
 enum {
-    MOST_SHOWN_NUMBERS = 32,
-    MOST_SHOWN_TEXT = 400,
+    MAX_SHOWN_NUMBERS = 32,
+    MAX_SHOWN_TEXT = 400,
 };
 
 struct showing {
@@ -44,7 +44,7 @@ static json_t *value_to_json(const struct value *value)
         return number_to_json(numbers, 0);
     json_t *object = json_pack("{ss so}", "dtype", dtype_code(numbers.dtype), "shape",
                                json_from_counts(value->shape.dims, value->shape.rank));
-    if (numbers.count <= MOST_SHOWN_NUMBERS) {
+    if (numbers.count <= MAX_SHOWN_NUMBERS) {
         json_t *list = json_array();
         for (size_t i = 0; i < numbers.count; i++)
             json_push(&list, number_to_json(numbers, i));
@@ -68,8 +68,8 @@ static json_t *text_to_json(const struct value *value)
     if (memchr(value->numbers.bytes, 0, size)) {
         buffer_printf(&text, "(%zu bytes)", size);
     } else {
-        buffer_append(&text, value->numbers.bytes, min_u64(size, MOST_SHOWN_TEXT));
-        buffer_print(&text, size > MOST_SHOWN_TEXT ? "..." : "");
+        buffer_append(&text, value->numbers.bytes, min_u64(size, MAX_SHOWN_TEXT));
+        buffer_print(&text, size > MAX_SHOWN_TEXT ? "..." : "");
     }
     json_t *string = text.failed ? NULL : json_from_bytes(buffer_text(&text));
     buffer_free(&text);
@@ -142,17 +142,19 @@ static json_t *show_with_thumbnail(const struct records *records, size_t index, 
     struct showing showing = {table, json_object(), {0}, png};
     if (table->members && table->members[index])
         json_put(&showing.values, "member", json_from_bytes(table->members[index]));
-    const struct domain *domain = table->schema.domain;
-    const bool is_done = table->faults[index] & MEANINGLESS ||
-                         (domain && domain->show(table, index, &showing.values, &showing.drawing));
+    const struct known_schema *known_schema = table->schema.known_schema;
+    const bool is_done =
+        table->faults[index] & MEANINGLESS ||
+        (known_schema && known_schema->show(table, index, &showing.values, &showing.drawing));
     for (size_t i = 0; !is_done && i < field_count(&table->schema); i++) {
-        const struct chore chore = {.field = field_at(&table->schema, i),
-                                    .column = table_column(table, i)};
-        const struct field *field = chore.field;
-        const struct cell *cell = chore.column->cells ? &chore.column->cells[index] : NULL;
+        const struct field_state field_state = {.field = field_at(&table->schema, i),
+                                                .column = table_column(table, i)};
+        const struct field *field = field_state.field;
+        const struct cell *cell =
+            field_state.column->cells ? &field_state.column->cells[index] : NULL;
         struct value value;
-        if (chore.column->values)
-            value = dense_value(&chore, index);
+        if (field_state.column->values)
+            value = dense_value(&field_state, index);
         else if (!cell_value(field, cell, &value))
             continue;
         if (field->role == ROLE_LABEL)
@@ -166,9 +168,9 @@ static json_t *show_with_thumbnail(const struct records *records, size_t index, 
             draw_numbers(&showing, &value);
     }
     /* What has this name is printed as it is, so no field of the data may take it. */
-    json_t *namesake = json_incref(json_object_get(showing.values, "picture"));
-    if (namesake)
-        json_put(&showing.values, "picture_", namesake);
+    json_t *same_extension = json_incref(json_object_get(showing.values, "picture"));
+    if (same_extension)
+        json_put(&showing.values, "picture_", same_extension);
     json_object_del(showing.values, "picture");
     if (showing.drawing.size > 0 || showing.drawing.failed)
         json_put(&showing.values, "picture",
@@ -187,7 +189,7 @@ json_t *show_table_example(const struct records *records, size_t index, struct b
                            json_t **example)
 {
     const struct schema *schema = &((const struct table *)records->decoded)->schema;
-    if (schema->domain && schema->domain->board_side)
-        json_put(example, "side", json_from_count(schema->domain->board_side(schema)));
+    if (schema->known_schema && schema->known_schema->board_side)
+        json_put(example, "side", json_from_count(schema->known_schema->board_side(schema)));
     return show_with_thumbnail(records, index, png);
 }

@@ -3,7 +3,7 @@
 #include "formats/arrays/family.h"
 
 enum {
-    MOST_GROUPS = 4 * MOST_SPLITS,
+    MAX_GROUPS = 4 * MAX_SPLITS,
 };
 
 struct field_stats *group_find(const struct group_stats *group, const char *title, size_t likely)
@@ -31,10 +31,11 @@ struct group_stats *stats_group(struct array_stats *stats, const struct array_fo
 {
     for (size_t i = 0; i < group_count(stats); i++) {
         struct group_stats *group = group_at(stats, i);
-        if (are_kin(group->format, format) && strcmp(group->split.text, split->text) == 0)
+        if (share_format_group(group->format, format) &&
+            strcmp(group->split.text, split->text) == 0)
             return group;
     }
-    if (group_count(stats) >= MOST_GROUPS && split->text[0])
+    if (group_count(stats) >= MAX_GROUPS && split->text[0])
         return stats_group(stats, format, &(struct split_name){""});
     struct group_stats *group = buffer_extend(&stats->groups, sizeof *group);
     if (group)
@@ -42,25 +43,25 @@ struct group_stats *stats_group(struct array_stats *stats, const struct array_fo
     return group;
 }
 
-static void sight(struct field_stats *stats, const struct sighting *sighting)
+static void note_observed(struct field_stats *stats, const struct observed_value *observed_value)
 {
     if (stats->records == 0) {
-        stats->first = *sighting;
-        stats->widest = sighting->dtype;
-    } else if (!stats->varies && !shape_equal(&stats->first.shape, &sighting->shape)) {
-        stats->other = *sighting;
+        stats->first = *observed_value;
+        stats->widest = observed_value->dtype;
+    } else if (!stats->varies && !shape_equal(&stats->first.shape, &observed_value->shape)) {
+        stats->other = *observed_value;
         stats->varies = true;
     }
-    stats->mixes_dtypes |= sighting->dtype != stats->widest;
-    stats->widest = sighting->dtype > stats->widest ? sighting->dtype : stats->widest;
+    stats->mixes_dtypes |= observed_value->dtype != stats->widest;
+    stats->widest = observed_value->dtype > stats->widest ? observed_value->dtype : stats->widest;
 }
 
-void field_stats_add(struct field_stats *stats, const struct sighting *sighting, uint64_t records,
-                     size_t channels, const struct summary *summary)
+void field_stats_add(struct field_stats *stats, const struct observed_value *observed_value,
+                     uint64_t records, size_t channels, const struct summary *summary)
 {
-    sight(stats, sighting);
+    note_observed(stats, observed_value);
     stats->records += records;
-    stats->elements += records * shape_elements(&sighting->shape);
+    stats->elements += records * shape_elements(&observed_value->shape);
     stats->channel_count = max_u64(stats->channel_count, channels);
     stats->lacks_values |= !summary;
     for (size_t i = 0; summary && i < channels; i++)
@@ -84,17 +85,17 @@ static void merge_field(struct field_stats *into, const struct field_stats *from
     into->scale = into->scale ? into->scale : from->scale;
     if (from->records == 0)
         return;
-    sight(into, &from->first);
+    note_observed(into, &from->first);
     into->records += from->records;
     if (from->varies)
-        sight(into, &from->other);
+        note_observed(into, &from->other);
     into->mixes_dtypes |= from->mixes_dtypes;
     into->widest = from->widest > into->widest ? from->widest : into->widest;
     into->elements += from->elements;
     into->lacks_values |= from->lacks_values;
     into->channel_count = max_u64(into->channel_count, from->channel_count);
     moments_merge(&into->grey, &from->grey);
-    for (size_t i = 0; i < MOST_CHANNELS; i++)
+    for (size_t i = 0; i < MAX_CHANNELS; i++)
         moments_merge(&into->channels[i], &from->channels[i]);
 }
 
@@ -113,7 +114,7 @@ bool label_stats_add_name(struct label_stats *stats, const char *name, uint64_t 
     json_t *known = json_object_get(stats->names, name);
     if (known)
         return json_integer_set(known, json_integer_value(known) + (json_int_t)count) == 0;
-    const bool is_full = json_object_size(stats->names) == MOST_BINS;
+    const bool is_full = json_object_size(stats->names) == MAX_BINS;
     stats->numbers.is_partial |= is_full;
     return is_full || json_object_set_new_nocheck(stats->names, name, json_from_count(count)) == 0;
 }
@@ -146,7 +147,7 @@ static bool group_merge(struct group_stats *into, const struct group_stats *from
         memcpy(into->origin, from->origin, sizeof into->origin);
         json_decref(into->columns);
         into->columns = json_incref(from->columns);
-        into->domain = from->domain;
+        into->known_schema = from->known_schema;
     }
     for (size_t i = 0; i < group_field_count(from); i++) {
         struct field_stats added = *group_field(from, i);
@@ -155,7 +156,7 @@ static bool group_merge(struct group_stats *into, const struct group_stats *from
         added.field.is_optional |= !is_new;
         if (known)
             merge_field(known, &added);
-        else if (group_field_count(into) <= MOST_FIELDS)
+        else if (group_field_count(into) <= MAX_FIELDS)
             buffer_append(&into->fields, &added, sizeof added);
     }
     into->records += from->records;

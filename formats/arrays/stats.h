@@ -8,7 +8,7 @@
 #include "formats/common/splits.h"
 
 /* One record's value as it is read, or on the way to shards as it is written. */
-struct sighting {
+struct observed_value {
     enum dtype dtype;
     struct shape shape;   /* Of an image as it is read, its upright height and width. */
     char file[NAME_SIZE]; /* Or empty. */
@@ -24,15 +24,15 @@ enum scale {
 struct field_stats {
     struct field field; /* As the first source has it. */
     uint64_t records, elements;
-    struct sighting first;
-    struct sighting other; /* If it `varies`, the first of another shape. */
+    struct observed_value first;
+    struct observed_value other; /* If it `varies`, the first of another shape. */
     bool varies, mixes_dtypes;
     enum dtype widest;
     bool lacks_values;   /* Not all were decoded in full. */
     bool has_non_finite; /* In a bad record. */
     size_t channel_count;
     struct moments grey; /* Of records with one channel. */
-    struct moments channels[MOST_CHANNELS];
+    struct moments channels[MAX_CHANNELS];
     enum scale scale; /* Of the first input that shows one. */
 };
 
@@ -56,7 +56,7 @@ struct group_stats {
     uint64_t sampled_rows, sampled_zero_rows; /* From before the zero tail. */
     struct buffer fields;
     json_t *columns;
-    const struct domain *domain;
+    const struct known_schema *known_schema;
     uint64_t versions; /* A bit for each that its domain has found. */
     struct label_stats labels;
     struct histogram mask_values;
@@ -99,8 +99,8 @@ struct group_stats *stats_group(struct array_stats *stats, const struct array_fo
                                 const struct split_name *split);
 
 /* Takes `records` more that look alike. `summary` is NULL where their values are not known. */
-void field_stats_add(struct field_stats *stats, const struct sighting *sighting, uint64_t records,
-                     size_t channels, const struct summary *summary);
+void field_stats_add(struct field_stats *stats, const struct observed_value *observed_value,
+                     uint64_t records, size_t channels, const struct summary *summary);
 /* Over all channels. */
 struct moments field_stats_moments(const struct field_stats *stats);
 void label_stats_add(struct label_stats *stats, int64_t label);

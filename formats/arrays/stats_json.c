@@ -50,7 +50,7 @@ static json_t *counts_to_json(const struct histogram *histogram, uint64_t classe
     const size_t used = BUFFER_COUNT(&bins, struct bin);
     const int64_t last = used ? BUFFER_ITEMS(&bins, struct bin)[used - 1].value : -1;
     const uint64_t length = max_u64(classes, last < 0 ? 0 : (uint64_t)last + 1);
-    const bool is_listed = length <= MOST_BINS && !histogram->is_partial;
+    const bool is_listed = length <= MAX_BINS && !histogram->is_partial;
     json_t *counts = bins.failed ? NULL : is_listed ? json_array() : json_null();
     for (uint64_t i = 0; is_listed && i < length; i++)
         json_push(&counts, json_from_count(histogram_count(histogram, (int64_t)i)));

@@ -7,11 +7,11 @@
 #include "base/files.h"
 #include "formats/arrays/table_check.h"
 
-#define MOST_WRITTEN_BYTES (8 * MIB)
+#define MAX_WRITTEN_BYTES (8 * MIB)
 
 enum {
     /* Of one fault in a batch. No report lists more. */
-    MOST_WORDED = 100,
+    MAX_WORDED = 100,
 };
 
 struct complaint {
@@ -23,7 +23,7 @@ struct complaint {
 static void table_free(void *state)
 {
     struct table *table = state;
-    inspection_free(table->inspection);
+    table_check_free(table->table_check);
     schema_free(&table->schema);
     buffer_free(&table->stored);
     buffer_free(&table->starts);
@@ -37,10 +37,11 @@ static void table_free(void *state)
 size_t table_capacity(const struct dataset *dataset, uint64_t record_size)
 {
     /* Resizing may make records far larger. */
-    const uint64_t written = dataset->recipe ? dataset->recipe->whole.record_bytes : 0;
+    const uint64_t written =
+        dataset->output_schema ? dataset->output_schema->whole.record_bytes : 0;
     const uint64_t count =
-        min_u64(TABLE_BYTES / max_u64(record_size, 1), MOST_WRITTEN_BYTES / max_u64(written, 1));
-    return max_u64(min_u64(count, MOST_TABLE_RECORDS), 1);
+        min_u64(TABLE_BYTES / max_u64(record_size, 1), MAX_WRITTEN_BYTES / max_u64(written, 1));
+    return max_u64(min_u64(count, MAX_TABLE_RECORDS), 1);
 }
 
 struct table *table_begin(struct batch *batch, const struct format *format,
@@ -62,12 +63,12 @@ struct table *table_begin(struct batch *batch, const struct format *format,
     table->split = split && *split ? split : NULL;
     table->count = table->stored.size = table->starts.size = 0;
     table->complaints.size = table->words.size = 0;
-    table->is_aside = false;
+    table->is_extra_array = false;
     table->members = NULL;
     table->lines = NULL;
     table->faults = NULL;
     table->all_faults = 0;
-    table->detail = NULL;
+    table->priv = NULL;
 
     return table;
 }
@@ -98,7 +99,7 @@ struct cell *table_make_cells(struct table *table, size_t field)
 size_t table_add_field(struct table *table, const char *name, enum form form, enum dtype dtype)
 {
     const size_t index = field_count(&table->schema);
-    if (index >= MOST_FIELDS)
+    if (index >= MAX_FIELDS)
         return NO_FIELD;
     buffer_append(&table->columns, &(struct column){0}, sizeof(struct column));
     struct field *field =
@@ -126,7 +127,7 @@ static void complain(struct table *table, size_t index, enum array_fault fault, 
 
     /* Fields are judged one after another, so a later complaint may be about an earlier record. */
     uint32_t *furthest = &table->furthest_worded[fault];
-    if (table->worded[fault] >= MOST_WORDED && index > *furthest &&
+    if (table->worded[fault] >= MAX_WORDED && index > *furthest &&
         !table->dataset->wants_every_message)
         return;
     *furthest = table->worded[fault]++ ? (uint32_t)max_u64(*furthest, index) : (uint32_t)index;
@@ -186,7 +187,7 @@ struct split_name table_split(const struct table *table, size_t split_field, siz
 static void load_stream(struct table *table, size_t index, struct stream *stream, uint64_t size,
                         struct cell *cell)
 {
-    if (size > LARGEST_RECORD) {
+    if (size > MAX_RECORD) {
         table_fault(table, index, FAULT_TOO_LARGE,
                     "%s has %" PRIu64 " bytes, and the limit is 1 GiB", cell->name, size);
         return;

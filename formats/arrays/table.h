@@ -12,8 +12,8 @@
 #define TABLE_BYTES (512 * KIB)
 
 enum {
-    MOST_TABLE_RECORDS = 65536,
-    MOST_TABLE_IMAGES = 16, /* Records, where they hold images, which grow when decoded. */
+    MAX_TABLE_RECORDS = 65536,
+    MAX_TABLE_IMAGES = 16, /* Records, where they hold images, which grow when decoded. */
 };
 
 /* One record's value in a field that is not dense. */
@@ -38,14 +38,14 @@ struct table {
     size_t count;
     uint64_t first_record; /* Of an aside. */
     const char *split;     /* Or NULL. A ROLE_SPLIT field overrides it. */
-    bool is_aside; /* Its rows are no records of the input, so faults in them are remarks. */
+    bool is_extra_array; /* Its rows are no records of the input, so faults in them are remarks. */
 
     /* For the reader, if it likes: the batch's stored bytes, and where each record starts. */
     struct buffer stored, starts;
     /* Optional, and by record: the file or archive member, and the line of text. */
     const char **members;
     uint64_t *lines;
-    void *detail;       /* The reader's own. */
+    void *priv;         /* The reader's own. */
     struct arena arena; /* For all that lasts as long as the batch. */
 
     struct buffer columns;
@@ -53,7 +53,7 @@ struct table {
     struct buffer complaints, words;
     uint32_t *last_complaints;
     uint32_t worded[ARRAY_FAULT_COUNT], furthest_worded[ARRAY_FAULT_COUNT];
-    struct inspection *inspection;
+    struct table_check *table_check;
 };
 
 /* How many records of this size in memory make one batch; at least one. */
@@ -81,7 +81,7 @@ static inline struct column *table_column(const struct table *table, size_t fiel
 uint8_t *table_make_values(struct table *table, size_t field);
 struct cell *table_make_cells(struct table *table, size_t field);
 /* Adds an optional plain field that only this batch has, with its cells. Returns its index, or
- * NO_FIELD past MOST_FIELDS or without memory. */
+ * NO_FIELD past MAX_FIELDS or without memory. */
 size_t table_add_field(struct table *table, const char *name, enum form form, enum dtype dtype);
 
 /* The first complaint of each rule about a record stands. After one that leaves its values

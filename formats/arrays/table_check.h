@@ -22,14 +22,14 @@ struct value {
 };
 
 /* One field's share of the work on a batch. */
-struct chore {
+struct field_state {
     const struct field *field;
     const struct column *column;
     const struct expectation *expected;
     struct summary summary; /* Of a dense column as it is read. */
 
     /* On the way to shards: what it becomes, as a column or as cells. */
-    const struct product *product;
+    const struct output_field *output_field;
     const uint8_t *made_values;
     struct cell *made_cells;
 
@@ -38,20 +38,20 @@ struct chore {
     struct digest title_digest;
 
     /* Of the cell in the record at hand, until its verdict is known. */
-    bool is_sighted, has_values;
+    bool is_observed, has_values;
     size_t channels;
-    struct sighting sighting;
+    struct observed_value observed_value;
 };
 
 /* Starts as zeros, and is reused from batch to batch. */
-struct inspection {
+struct table_check {
     struct table *table;
     struct compute *compute;
-    struct chore *chores; /* By field. */
-    int64_t *labels;      /* NULL without any, and for names that have no number yet. */
+    struct field_state *field_states; /* By field. */
+    int64_t *labels;                  /* NULL without any, and for names that have no number yet. */
     const struct shard_schema *shard_schema; /* NULL unless the table fits the shards. */
 
-    struct identity *identities; /* NULL unless they are wanted. */
+    struct record_hash *hashes; /* NULL unless they are wanted. */
     bool has_pictures;
 
     struct image_decoder decoder;
@@ -62,49 +62,49 @@ struct inspection {
     int image_orientation;
 };
 
-void inspection_free(struct inspection *inspection);
+void table_check_free(struct table_check *table_check);
 
-static inline struct value dense_value(const struct chore *chore, size_t index)
+static inline struct value dense_value(const struct field_state *field_state, size_t index)
 {
-    const struct field *field = chore->field;
-    return (struct value){{field->dtype, chore->column->values + index * field_size(field),
+    const struct field *field = field_state->field;
+    return (struct value){{field->dtype, field_state->column->values + index * field_size(field),
                            shape_elements(&field->shape)},
                           field->shape,
                           0};
 }
 
 /* values.c: shapes, NaN, ranges, sums and constant pictures. */
-void judge_column(struct inspection *inspection, struct chore *chore);
-void judge_shape(struct inspection *inspection, const struct chore *chore, size_t index,
-                 const struct shape *shape);
-void judge_value(struct inspection *inspection, const struct chore *chore, size_t index,
-                 const struct value *value);
+void check_column(struct table_check *table_check, struct field_state *field_state);
+void check_shape(struct table_check *table_check, const struct field_state *field_state,
+                 size_t index, const struct shape *shape);
+void check_value(struct table_check *table_check, const struct field_state *field_state,
+                 size_t index, const struct value *value);
 /* Pictures have channels, and nothing else does. */
 struct channels channels_of(const struct field *field, const struct shape *shape);
 
 /* labels.c */
-void judge_labels(struct inspection *inspection, const struct chore *chore);
+void check_labels(struct table_check *table_check, const struct field_state *field_state);
 /* Leaves the mask's values in the inspection. */
-void judge_mask(struct inspection *inspection, const struct chore *chore, size_t index,
-                const struct value *mask);
+void check_mask(struct table_check *table_check, const struct field_state *field_state,
+                size_t index, const struct value *mask);
 bool label_is_ignored(const struct field *field, int64_t label);
 
 /* cells.c: judges and converts one record's cell, and leaves its sighting in the chore. */
-void inspect_cell(struct inspection *inspection, struct chore *chore, size_t index);
+void check_cell(struct table_check *table_check, struct field_state *field_state, size_t index);
 /* Returns false for a cell that holds no value. */
 bool cell_value(const struct field *field, const struct cell *cell, struct value *value);
 
 /* identity.c: cells are taken as they are decoded, and the columns last. */
-void begin_identities(struct inspection *inspection);
-void identify_value(struct inspection *inspection, const struct chore *chore, size_t index,
-                    const struct value *value);
-void identify_table(const struct conversion *conversion, struct identity *identities);
+void begin_hashes(struct table_check *table_check);
+void identify_value(struct table_check *table_check, const struct field_state *field_state,
+                    size_t index, const struct value *value);
+void identify_table(const struct conversion *conversion, struct record_hash *hashes);
 
 /* conversion.c */
-void assign_products(struct inspection *inspection);
-void convert_column(struct inspection *inspection, struct chore *chore);
+void assign_output_fields(struct table_check *table_check);
+void convert_column(struct table_check *table_check, struct field_state *field_state);
 /* Returns what it has become, without bytes if that failed. */
-struct value convert_cell(struct inspection *inspection, struct chore *chore, size_t index,
-                          const struct value *value);
+struct value convert_cell(struct table_check *table_check, struct field_state *field_state,
+                          size_t index, const struct value *value);
 
 #endif

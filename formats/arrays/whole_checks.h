@@ -5,9 +5,9 @@
 #include "formats/arrays/stats.h"
 
 /* Of one input: its fields, beside the options and the inputs before it. */
-void judge_fields(const struct judgement *judgement);
+void check_fields(const struct whole_check *whole_check);
 /* Of all inputs: their labels, masks and class names. */
-void judge_classes(const struct judgement *judgement);
+void check_classes(const struct whole_check *whole_check);
 
 /* The lowest of a few labels that lie far beyond the rest, where nothing says how many classes
  * there are; or 0. */

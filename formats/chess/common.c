@@ -11,11 +11,11 @@ const struct severity_override bullet_severities[] =
 
 void chess_check_briefs(const struct check_request *request, const struct chess_brief *briefs)
 {
-    struct chess_tally tally = chess_tally_begin(request);
+    struct chess_counter counter = chess_counter_begin(request);
     fault_set *const end = request->faults + request->records.count;
     for (fault_set *faults = request->faults; faults < end; faults++, briefs++)
-        *faults = chess_tally_add(&tally, briefs->faults, briefs->turn, briefs->targets);
-    chess_tally_end(&tally);
+        *faults = chess_counter_add(&counter, briefs->faults, briefs->turn, briefs->targets);
+    chess_counter_end(&counter);
 }
 
 void chess_tidy(struct chess_sample *sample)

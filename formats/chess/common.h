@@ -19,7 +19,7 @@ struct chess_stats {
 };
 
 /* Turns the faults of one batch's entries into the input's, and counts the good entries. */
-struct chess_tally {
+struct chess_counter {
     struct chess_stats *stats;
     struct outcome_sums sums;
     uint64_t moves;
@@ -36,10 +36,10 @@ static inline fault_set chess_excused(field_set fields)
            (fields & CHESS_FIELD_PLY ? 0 : CHESS_PLY_MISMATCH);
 }
 
-static ALWAYS_INLINE struct chess_tally chess_tally_begin(const struct check_request *request)
+static ALWAYS_INLINE struct chess_counter chess_counter_begin(const struct check_request *request)
 {
     struct chess_stats *stats = request->stats;
-    return (struct chess_tally){
+    return (struct chess_counter){
         stats,
         stats->outcomes.sums,
         .excused = chess_excused(request->fields),
@@ -50,34 +50,35 @@ static ALWAYS_INLINE struct chess_tally chess_tally_begin(const struct check_req
     };
 }
 
-static ALWAYS_INLINE void chess_tally_end(const struct chess_tally *tally)
+static ALWAYS_INLINE void chess_counter_end(const struct chess_counter *counter)
 {
-    struct chess_stats *stats = tally->stats;
-    stats->outcomes.sums = tally->sums;
-    stats->moves += tally->moves;
-    stats->unforeseen_moves += tally->excused & CHESS_MOVE_MISSING ? tally->moves : 0;
-    stats->has_long_clocks |= (tally->seen & CHESS_CLOCK_RANGE) != 0;
+    struct chess_stats *stats = counter->stats;
+    stats->outcomes.sums = counter->sums;
+    stats->moves += counter->moves;
+    stats->unforeseen_moves += counter->excused & CHESS_MOVE_MISSING ? counter->moves : 0;
+    stats->has_long_clocks |= (counter->seen & CHESS_CLOCK_RANGE) != 0;
 }
 
-static ALWAYS_INLINE fault_set chess_tally_add(struct chess_tally *tally, fault_set found,
-                                               unsigned turn, struct chess_targets targets)
+static ALWAYS_INLINE fault_set chess_counter_add(struct chess_counter *counter, fault_set found,
+                                                 unsigned turn, struct chess_targets targets)
 {
-    const fault_set faults = (found & ~tally->excused) | (tally->presets ? *tally->presets++ : 0);
-    if (faults & tally->uncounted) {
-        tally->stats->distrusted += (faults & tally->uncounted) == CHESS_FILTERED;
+    const fault_set faults =
+        (found & ~counter->excused) | (counter->presets ? *counter->presets++ : 0);
+    if (faults & counter->uncounted) {
+        counter->stats->distrusted += (faults & counter->uncounted) == CHESS_FILTERED;
         return faults;
     }
-    if (tally->filters &&
-        filters_drop(tally->filters, targets.ply + 1U, targets.score, targets.result == 0))
+    if (counter->filters &&
+        filters_drop(counter->filters, targets.ply + 1U, targets.score, targets.result == 0))
         return faults | CHESS_FILTERED;
-    if (tally->drops_skips && targets.is_skipped) {
-        tally->stats->skips_left_out++;
+    if (counter->drops_skips && targets.is_skipped) {
+        counter->stats->skips_left_out++;
         return faults | CHESS_FILTERED;
     }
-    count_outcome(&tally->stats->outcomes, &tally->sums, turn, true, targets.result,
+    count_outcome(&counter->stats->outcomes, &counter->sums, turn, true, targets.result,
                   !targets.is_skipped, targets.score);
-    tally->moves += !(found & (CHESS_MOVE_MISSING | CHESS_MOVE_ILLEGAL));
-    tally->seen |= faults;
+    counter->moves += !(found & (CHESS_MOVE_MISSING | CHESS_MOVE_ILLEGAL));
+    counter->seen |= faults;
     return faults;
 }
 

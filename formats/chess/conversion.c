@@ -23,7 +23,7 @@ static int64_t game_of(const struct conversion *conversion, size_t index)
         return NO_GAME;
     if (conversion->source == &chess_shard_format)
         return chess_row_game(records, index);
-    struct whereabouts place = {0};
+    struct location place = {0};
     conversion->source->records->locate(records, index, 0, &place);
     return (int64_t)place.game;
 }
@@ -107,18 +107,18 @@ static struct digest digest_record(const struct conversion *conversion,
                        targets);
 }
 
-void chess_identify(const struct conversion *conversion, struct identity *identities)
+void chess_identify(const struct conversion *conversion, struct record_hash *hashes)
 {
     const struct records *records = &conversion->selection.records;
     for (size_t i = 0; i < records->count; i++) {
         struct chess_sample sample;
-        identities[i] = (struct identity){.game = game_of(conversion, i)};
+        hashes[i] = (struct record_hash){.game = game_of(conversion, i)};
         if (!selection_keeps(&conversion->selection, i))
             continue;
         conversion->source->records->decode(conversion->compute, records, i, 1, &sample);
-        identities[i].input =
+        hashes[i].input =
             chess_position_digest(sample.position, conversion->dataset->compares_boards_alone);
-        identities[i].whole = digest_record(conversion, &sample);
+        hashes[i].whole = digest_record(conversion, &sample);
     }
 }
 

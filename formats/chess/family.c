@@ -24,31 +24,33 @@ static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, 
     return document;
 }
 
-static void judge(const struct judgement *judgement)
+static void check_whole(const struct whole_check *whole_check)
 {
-    const struct chess_stats *stats = judgement->stats;
-    judge_outcomes(judgement, &stats->outcomes, WHITE_OPENS);
-    if (judgement->origin && stats->unforeseen_moves)
-        remark_whole(judgement->remarks, RULE_MOVE_MISSING,
-                     "the file starts with records that have no move, and %s later ones have one",
-                     grouped(stats->unforeseen_moves).text);
-    if (!judgement->origin && stats->skips_left_out)
-        remark_note(judgement->remarks,
-                    "Of the filtered positions, %s are left out because their score, 32002, means "
-                    "\"skip this entry\", which the output cannot say.",
-                    grouped(stats->skips_left_out).text);
-    if (!judgement->origin && stats->distrusted)
-        remark_note(judgement->remarks,
-                    "Of the filtered positions, %s are left out because they follow an illegal "
-                    "move in their chain, or may have been misread before it broke.",
-                    grouped(stats->distrusted).text);
+    const struct chess_stats *stats = whole_check->stats;
+    check_outcomes(whole_check, &stats->outcomes, WHITE_OPENS);
+    if (whole_check->origin && stats->unforeseen_moves)
+        add_whole_finding(
+            whole_check->scoped_findings, RULE_MOVE_MISSING,
+            "the file starts with records that have no move, and %s later ones have one",
+            grouped(stats->unforeseen_moves).text);
+    if (!whole_check->origin && stats->skips_left_out)
+        add_scoped_note(
+            whole_check->scoped_findings,
+            "Of the filtered positions, %s are left out because their score, 32002, means "
+            "\"skip this entry\", which the output cannot say.",
+            grouped(stats->skips_left_out).text);
+    if (!whole_check->origin && stats->distrusted)
+        add_scoped_note(whole_check->scoped_findings,
+                        "Of the filtered positions, %s are left out because they follow an illegal "
+                        "move in their chain, or may have been misread before it broke.",
+                        grouped(stats->distrusted).text);
 }
 
 static const struct stats_ops stats_ops = {
     .size = sizeof(struct chess_stats),
     .members = &as_stats,
     .to_json = stats_to_json,
-    .check_whole = judge,
+    .check_whole = check_whole,
 };
 
 static const struct shard_ops shard_ops = {
@@ -59,7 +61,7 @@ static const struct shard_ops shard_ops = {
 
 static const struct convert_ops convert_ops = {
     .convert = chess_convert,
-    .identify = chess_identify,
+    .hash_records = chess_identify,
     .converts_between_formats = true,
     .describe_loss = chess_describe_loss,
 };

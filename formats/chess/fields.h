@@ -13,7 +13,7 @@ enum {
 };
 
 /* Starts as zeros. One sound record proves a field, and faulty ones need a majority. */
-struct field_poll {
+struct field_counts {
     field_set proven;
     struct field_votes {
         size_t records, moves, plies;
@@ -21,14 +21,15 @@ struct field_poll {
     } tidy, untidy;         /* Bytes that are out of step give untidy records. */
 };
 
-static inline bool poll_is_settled(const struct field_poll *poll)
+static inline bool field_counts_are_settled(const struct field_counts *field_counts)
 {
-    return poll->proven == CHESS_OPTIONAL_FIELDS && poll->tidy.plies >= poll->tidy.false_plies;
+    return field_counts->proven == CHESS_OPTIONAL_FIELDS &&
+           field_counts->tidy.plies >= field_counts->tidy.false_plies;
 }
 
-static inline bool poll_takes_as_sound(fault_set faults)
+static inline bool counts_as_sound(fault_set faults)
 {
-    return faults <= CHESS_SCREENED_FAULTS && !(faults & CHESS_UNUSED_BITS);
+    return faults <= CHESS_PREFILTERED_FAULTS && !(faults & CHESS_UNUSED_BITS);
 }
 
 static inline field_set chess_fields_shown(const struct chess_sample *sample)
@@ -37,8 +38,8 @@ static inline field_set chess_fields_shown(const struct chess_sample *sample)
            (sample->targets.ply > 1 ? CHESS_FIELD_PLY : 0);
 }
 
-void poll_add(struct field_poll *poll, field_set shown, fault_set faults);
+void field_counts_add(struct field_counts *field_counts, field_set shown, fault_set faults);
 /* The format's fields, less those that the file lacks. */
-field_set poll_result(const struct field_poll *poll, const struct format *format);
+field_set fields_from_counts(const struct field_counts *field_counts, const struct format *format);
 
 #endif

@@ -3,7 +3,7 @@
 #include "kernels/chess/moves.h"
 
 enum {
-    LONGEST_FEN = 128,
+    MAX_FEN = 128,
 };
 
 const char *chess_side_name(unsigned side)
@@ -79,7 +79,7 @@ static char *spell_rights(char *at, uint64_t castling)
 
 void chess_print_fen(struct buffer *out, const struct chess_position *position)
 {
-    char fen[LONGEST_FEN];
+    char fen[MAX_FEN];
     char *at = spell_board(fen, position);
     *at++ = position->turn == CHESS_WHITE ? 'w' : 'b';
     *at++ = ' ';

@@ -12,7 +12,7 @@ static const enum chess_packing packings[] = {CHESS_BIN, CHESS_BULLET};
 
 static enum chess_packing packing_of(const struct format *format)
 {
-    return *(const enum chess_packing *)format->detail;
+    return *(const enum chess_packing *)format->priv;
 }
 
 /* From 0 to 4. Bytes that are mostly zeros spell a few pieces by chance, so those prove nothing
@@ -39,14 +39,15 @@ static unsigned likeness_of(const struct chess_kernels *kernels, enum chess_pack
     return faults & (CHESS_MOVE_ILLEGAL | CHESS_RESULT_RANGE) ? 3 : 4;
 }
 
-static struct bid probe(const struct format *format, struct compute *compute, const uint8_t *head,
-                        size_t size)
+static struct decoded_count probe(const struct format *format, struct compute *compute,
+                                  const uint8_t *head, size_t size)
 {
-    struct bid bid = {0};
+    struct decoded_count decoded_count = {0};
     for (size_t at = 0; at + format->record_size <= size; at += format->record_size)
-        bid_add(&bid, format->record_size *
-                          likeness_of(chess_kernels(compute->simd), packing_of(format), head + at));
-    return bid;
+        decoded_count_add(&decoded_count,
+                          format->record_size * likeness_of(chess_kernels(compute->simd),
+                                                            packing_of(format), head + at));
+    return decoded_count;
 }
 
 static void find_faults(const struct format *format, struct compute *compute,
@@ -71,15 +72,15 @@ static ALWAYS_INLINE void check(enum chess_packing packing, const struct check_r
 {
     chess_find_faults(request->compute, packing, request->records.bytes, request->records.count,
                       request->faults);
-    struct chess_tally tally = chess_tally_begin(request);
+    struct chess_counter counter = chess_counter_begin(request);
     const uint8_t *record = request->records.bytes;
     fault_set *const end = request->faults + request->records.count;
     for (fault_set *faults = request->faults; faults < end;
          faults++, record += chess_record_size(packing))
         *faults =
-            chess_tally_add(&tally, *faults, packing == CHESS_BIN ? record[0] & 1 : CHESS_WHITE,
-                            chess_record_targets(packing, record));
-    chess_tally_end(&tally);
+            chess_counter_add(&counter, *faults, packing == CHESS_BIN ? record[0] & 1 : CHESS_WHITE,
+                              chess_record_targets(packing, record));
+    chess_counter_end(&counter);
 }
 
 static void decode(enum chess_packing packing, const struct compute *compute,
@@ -150,19 +151,19 @@ static field_set fields_shown(const struct opening *opening)
 {
     const struct chess_kernels *kernels = chess_kernels(opening->dataset->simd);
     const struct buffer *head = &opening->stream->ahead;
-    struct field_poll poll = {0};
+    struct field_counts field_counts = {0};
     size_t last_sound = 0;
-    for (size_t at = 0;
-         at + CHESS_BIN_SIZE <= min_u64(head->size, CHESS_FIELD_LOOK) && !poll_is_settled(&poll);) {
+    for (size_t at = 0; at + CHESS_BIN_SIZE <= min_u64(head->size, CHESS_FIELD_LOOK) &&
+                        !field_counts_are_settled(&field_counts);) {
         struct chess_sample sample;
         unsigned faults = kernels->unpack(CHESS_BIN, head->data + at, &sample);
         faults |= faults & CHESS_UNDECODABLE ? 0 : kernels->sample_faults(&sample);
-        last_sound = poll_takes_as_sound(faults) ? at : last_sound;
+        last_sound = counts_as_sound(faults) ? at : last_sound;
         if ((at - last_sound) % CHESS_BIN_SIZE == 0)
-            poll_add(&poll, chess_fields_shown(&sample), faults);
-        at += poll_takes_as_sound(faults) ? CHESS_BIN_SIZE : 1;
+            field_counts_add(&field_counts, chess_fields_shown(&sample), faults);
+        at += counts_as_sound(faults) ? CHESS_BIN_SIZE : 1;
     }
-    return poll_result(&poll, opening->format);
+    return fields_from_counts(&field_counts, opening->format);
 }
 
 static bool open_bin(const struct opening *opening, struct reader **reader, struct damage *damage,
@@ -177,9 +178,9 @@ static bool open_bin(const struct opening *opening, struct reader **reader, stru
 }
 
 /* Many programs call their files .data. Those that are bullet's are still known by their bytes. */
-static bool is_other_data(const struct glimpse *glimpse)
+static bool is_other_data(const struct probe_data *probe_data)
 {
-    const char *name = path_last_part(glimpse->name);
+    const char *name = path_last_part(probe_data->name);
     return !strcasestr(name, ".bf") && !strcasestr(name, ".bullet");
 }
 
@@ -202,7 +203,7 @@ const struct format chess_bin_format = {
                                        .unwritable = CHESS_UNENCODABLE,
                                        .uniform_fields = CHESS_FIELD_MOVE},
     .severities = stockfish_severities,
-    .detail = &packings[CHESS_BIN],
+    .priv = &packings[CHESS_BIN],
 };
 
 const struct format bullet_format = {
@@ -213,12 +214,12 @@ const struct format bullet_format = {
     .record_size = CHESS_BULLET_SIZE,
     .fields = CHESS_FIELD_TARGETS,
     .bare = &bare_record_ops,
-    .layout = {.is_namesake = is_other_data},
+    .layout = {.is_unrelated_file = is_other_data},
     .records = &(const struct record_ops){.check = check_bullet,
                                           .describe = describe,
                                           .show = chess_show,
                                           .decode = decode_bullet},
     .write = &(const struct write_ops){.encode = encode_bullet, .unwritable = CHESS_UNENCODABLE},
     .severities = bullet_severities,
-    .detail = &packings[CHESS_BULLET],
+    .priv = &packings[CHESS_BULLET],
 };

@@ -117,19 +117,20 @@ static void check(const struct check_request *request)
     /* A file has moves in all of its records or in none. */
     const field_set needed =
         request->target ? request->target->write->uniform_fields & request->fields : 0;
-    struct chess_tally tally = chess_tally_begin(request);
+    struct chess_counter counter = chess_counter_begin(request);
     for (size_t i = 0; i < request->records.count; i++) {
         struct chess_sample sample;
 
         const unsigned faults = read_row(row_at(&request->records, i), &sample)
                                     ? kernels->sample_faults(&sample)
                                     : CHESS_POSITION_CODE;
-        tally.excused =
+        counter.excused =
             chess_excused(chess_row_fields(&request->records, i, request->fields) | needed);
-        request->faults[i] = chess_tally_add(&tally, faults, sample.position.turn, sample.targets);
+        request->faults[i] =
+            chess_counter_add(&counter, faults, sample.position.turn, sample.targets);
     }
-    tally.excused = 0;
-    chess_tally_end(&tally);
+    counter.excused = 0;
+    chess_counter_end(&counter);
 }
 
 static void describe(const struct format *format, const struct records *records, size_t index,

@@ -4,7 +4,7 @@
 #include "formats/chess/fields.h"
 #include "formats/common/dataset.h"
 
-#define LONGEST_RECORD (64 * KIB)
+#define MAX_RECORD (64 * KIB)
 #define BATCH_BYTES (256 * KIB)
 
 enum {
@@ -45,8 +45,8 @@ void parse_complain(struct parse *parse, fault_set fault, uint32_t line,
 static size_t cut_record(const struct chess_text *text, struct view all, size_t start)
 {
     const size_t left = all.size - start;
-    struct lines lines = {.view = {all.bytes + start, min_u64(left, LONGEST_RECORD),
-                                   all.is_last && left <= LONGEST_RECORD}};
+    struct lines lines = {
+        .view = {all.bytes + start, min_u64(left, MAX_RECORD), all.is_last && left <= MAX_RECORD}};
     struct line first;
     return next_line(&lines, &first) ? text->cut(&lines, first) : 0;
 }
@@ -62,14 +62,14 @@ static void meet_stop(struct text_reader *reader, struct view view, struct batch
 {
     struct lines lines = {.view = {view.bytes, view.size, false}};
     pass_blank_lines(&lines);
-    if (view.size <= LONGEST_RECORD) {
+    if (view.size <= MAX_RECORD) {
         batch->last = !lookahead_pass_break(&reader->ahead, &batch->damage);
     } else if (lines.used > 0) {
         pass(reader, lines.used);
     } else {
         const uint64_t offset = lookahead_offset(&reader->ahead);
         const uint64_t line = reader->line;
-        pass(reader, LONGEST_RECORD);
+        pass(reader, MAX_RECORD);
         reader->line += pass_line(&reader->ahead);
         damage_set(&batch->damage, RULE_TOO_LARGE, lookahead_offset(&reader->ahead) - offset,
                    "the record from line %s on has more than the limit of 64 KiB",
@@ -93,9 +93,9 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     struct page *page = workspace_state(batch, sizeof *page, free);
     if (!page)
         return fail_memory(err);
-    const struct view view = view_ahead(reader, BATCH_BYTES + LONGEST_RECORD + 1);
+    const struct view view = view_ahead(reader, BATCH_BYTES + MAX_RECORD + 1);
     size_t taken = 0;
-    page->text = base->format->detail;
+    page->text = base->format->priv;
     page->fields = base->fields;
     batch->offset = lookahead_offset(&reader->ahead);
     for (size_t size; taken < BATCH_BYTES && batch->count < BATCH_RECORDS &&
@@ -160,20 +160,21 @@ static void close_reader(struct reader *base)
 
 static field_set fields_shown(const struct format *format, struct view head)
 {
-    const struct chess_text *text = format->detail;
-    struct field_poll poll = {0};
+    const struct chess_text *text = format->priv;
+    struct field_counts field_counts = {0};
     if (!(format->fields & CHESS_OPTIONAL_FIELDS))
         return format->fields;
-    for (size_t at = 0, size;
-         at < CHESS_FIELD_LOOK && !poll_is_settled(&poll) && (size = cut_record(text, head, at));
+    for (size_t at = 0, size; at < CHESS_FIELD_LOOK && !field_counts_are_settled(&field_counts) &&
+                              (size = cut_record(text, head, at));
          at += size) {
         struct parse parse = {0};
         text->parse((struct view){head.bytes + at, size, true}, &parse);
         if (!(parse.faults & CHESS_UNDECODABLE))
-            poll_add(&poll, chess_fields_shown(&parse.sample),
-                     parse.faults | chess_kernels(SIMD_PORTABLE)->sample_faults(&parse.sample));
+            field_counts_add(&field_counts, chess_fields_shown(&parse.sample),
+                             parse.faults |
+                                 chess_kernels(SIMD_PORTABLE)->sample_faults(&parse.sample));
     }
-    return poll_result(&poll, format);
+    return fields_from_counts(&field_counts, format);
 }
 
 /* Either would make the whole file one line, whose faults would not name the cause. */
@@ -206,7 +207,7 @@ bool chess_text_open(const struct opening *opening, struct reader **opened, stru
         opening->dataset->simd,
         .line = 1};
     reader->base.fields =
-        fields_shown(opening->format, view_ahead(reader, CHESS_FIELD_LOOK + LONGEST_RECORD));
+        fields_shown(opening->format, view_ahead(reader, CHESS_FIELD_LOOK + MAX_RECORD));
     *opened = &reader->base;
     return true;
 }
@@ -232,7 +233,7 @@ void chess_text_describe(const struct format *format, const struct records *reco
 }
 
 void chess_text_locate(const struct records *records, size_t index, fault_set fault,
-                       struct whereabouts *place)
+                       struct location *place)
 {
     const struct parse parse = parse_record(records, index, fault, NULL);
     place->line = ((const struct page *)records->decoded)->lines[index] +

@@ -18,7 +18,7 @@ struct parse {
     uint32_t wanted_line, position_line, move_line; /* In the record, from 0. */
 };
 
-/* A format's `detail`. */
+/* A format's `priv`. */
 struct chess_text {
     /* Takes the rest of the record that starts with `first`, and returns where it ends in the view,
      * or 0 if that ends too soon. */
@@ -38,7 +38,7 @@ void chess_text_decode(const struct compute *compute, const struct records *reco
 void chess_text_describe(const struct format *format, const struct records *records, size_t index,
                          fault_set fault, struct buffer *out);
 void chess_text_locate(const struct records *records, size_t index, fault_set fault,
-                       struct whereabouts *place);
+                       struct location *place);
 void chess_text_copy(const struct records *records, size_t index, struct buffer *out);
 
 extern const struct record_ops chess_text_record_ops;

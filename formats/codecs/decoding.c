@@ -11,7 +11,7 @@ __attribute__((format(printf, 3, 0))) static void add_flaw(struct image *image, 
         if (image->flaws[i].rule == rule)
             return;
     }
-    if (image->flaw_count == MOST_IMAGE_FLAWS)
+    if (image->flaw_count == MAX_IMAGE_FLAWS)
         return;
     struct image_flaw *flaw = &image->flaws[image->flaw_count++];
     flaw->rule = rule;

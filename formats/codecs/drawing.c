@@ -6,10 +6,10 @@
 #include "kernels/numeric/numeric.h"
 
 enum {
-    MOST_COLUMNS = 64,
-    MOST_LINES = 48,
+    MAX_COLUMNS = 64,
+    MAX_LINES = 48,
     THUMBNAIL_SIDE = 128,
-    MOST_LOOKS = 16, /* Pixels averaged along each side of a character. */
+    MAX_LOOKS = 16, /* Pixels averaged along each side of a character. */
 };
 
 struct canvas {
@@ -53,8 +53,8 @@ static double mean_level(const struct canvas *canvas, size_t line, size_t column
     const size_t rows = max_u64((line + 1) * height / canvas->lines - top, 1);
     const size_t columns = max_u64((column + 1) * width / canvas->columns - left, 1);
     double sum = 0, count = 0;
-    for (size_t y = top; y < top + rows; y += 1 + rows / MOST_LOOKS) {
-        for (size_t x = left; x < left + columns; x += 1 + columns / MOST_LOOKS) {
+    for (size_t y = top; y < top + rows; y += 1 + rows / MAX_LOOKS) {
+        for (size_t x = left; x < left + columns; x += 1 + columns / MAX_LOOKS) {
             sum += level_of(canvas, value_at(canvas, y * width + x, channel));
             count++;
         }
@@ -120,7 +120,7 @@ void draw_picture(struct buffer *out, const struct picture *picture)
     if (picture_size(picture) == 0)
         return;
     /* A character is about twice as high as it is wide. */
-    const struct canvas canvas = canvas_for(picture, 2, MOST_COLUMNS, MOST_LINES);
+    const struct canvas canvas = canvas_for(picture, 2, MAX_COLUMNS, MAX_LINES);
     for (size_t line = 0; line < canvas.lines; line++)
         draw_line(out, &canvas, line);
 }

@@ -5,7 +5,7 @@
 #include "formats/codecs/decoding.h"
 
 enum {
-    MOST_CODES = 4096,
+    MAX_CODES = 4096,
 };
 
 struct gif {
@@ -157,7 +157,7 @@ static void close_gif(struct gif *gif)
 static bool check_codes(struct gif *gif)
 {
     const int clear = 1 << gif->decoding->bytes[gif->at - 1]; /* That byte is the code size. */
-    uint16_t lengths[MOST_CODES] = {0};                       /* In pixels, by code. */
+    uint16_t lengths[MAX_CODES] = {0};                        /* In pixels, by code. */
     int next = clear + 2, last_length = 0;
     for (int64_t left = (int64_t)gif->file->Image.Width * gif->file->Image.Height; left > 0;) {
         int code;
@@ -168,7 +168,7 @@ static bool check_codes(struct gif *gif)
             last_length = 0;
             continue;
         }
-        if (last_length > 0 && next < MOST_CODES)
+        if (last_length > 0 && next < MAX_CODES)
             lengths[next++] = (uint16_t)(last_length + 1);
         if (code < 0 || code >= next)
             return stop_decoding(gif->decoding, RULE_IMAGE_CORRUPT,

@@ -7,7 +7,7 @@
 #include "formats/codecs/decoding.h"
 #include "formats/io/unsupported_type.h"
 
-#define LARGEST_KEPT_BUFFER (64 * MIB)
+#define MAX_KEPT_BUFFER (64 * MIB)
 
 struct kind {
     const char *name;
@@ -152,9 +152,9 @@ static void explain_no_image(struct decoding *decoding)
 {
     const uint8_t *head = decoding->bytes;
     const size_t size = min_u64(decoding->size, 4 * KIB);
-    const char *meaning = container_lookalike(head, size);
+    const char *meaning = container_unsupported_type(head, size);
     if (!meaning)
-        meaning = other_lookalike(head, size);
+        meaning = other_unsupported_type(head, size);
     /* Of the advice after a semicolon, only that on Git LFS suits an image. */
     const int length = meaning ? (int)strcspn(meaning, strstr(meaning, "LFS") ? "" : ";") : 0;
     if (size == 0)
@@ -203,7 +203,7 @@ static void leave_undecoded(struct decoding *decoding, const struct kind *kind)
 
 static void start_afresh(struct buffer *buffer)
 {
-    if (buffer->failed || buffer->capacity > LARGEST_KEPT_BUFFER)
+    if (buffer->failed || buffer->capacity > MAX_KEPT_BUFFER)
         buffer_free(buffer);
     buffer->size = 0;
 }

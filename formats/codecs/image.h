@@ -8,11 +8,11 @@
 
 /* Pillow warns above the first and refuses above the second. */
 #define LARGE_IMAGE_PIXELS 89478485
-#define MOST_IMAGE_PIXELS (2 * (uint64_t)LARGE_IMAGE_PIXELS)
-#define LARGEST_DECODED_IMAGE GIB
+#define MAX_IMAGE_PIXELS (2 * (uint64_t)LARGE_IMAGE_PIXELS)
+#define MAX_DECODED_IMAGE GIB
 
 enum {
-    MOST_IMAGE_FLAWS = 12,
+    MAX_IMAGE_FLAWS = 12,
 };
 
 enum image_need {
@@ -33,9 +33,9 @@ struct image {
     /* As stored, not turned, and in a dtype that holds every sample exactly. `bytes` is NULL unless
      * it was decoded in full, and lasts until the decoder's next use. */
     struct picture picture;
-    int orientation;                           /* EXIF's, from 1 to 8. */
-    bool is_constant;                          /* All pixels are equal. Not set for NEED_HEADER. */
-    struct image_flaw flaws[MOST_IMAGE_FLAWS]; /* At most one for each rule. */
+    int orientation;                          /* EXIF's, from 1 to 8. */
+    bool is_constant;                         /* All pixels are equal. Not set for NEED_HEADER. */
+    struct image_flaw flaws[MAX_IMAGE_FLAWS]; /* At most one for each rule. */
     size_t flaw_count;
 };
 

@@ -11,7 +11,7 @@
 #include "formats/codecs/decoding.h"
 
 enum {
-    MOST_SCANS = 500,        /* Encoders write about ten, and each is a pass over all pixels. */
+    MAX_SCANS = 500,         /* Encoders write about ten, and each is a pass over all pixels. */
     FEW_SPARE_BYTES = 16,    /* Cameras leave some. Damage leaves whole blocks. */
     ZEROS_READ_AS_DATA = 32, /* More than the library reads ahead. */
     WIPED_STRETCH = 128,
@@ -79,7 +79,7 @@ static _Noreturn void on_error(j_common_ptr info)
 
 /* Bytes between the last block and the next marker are either a writer's padding, or the picture's
  * true end, left over because damage made the decoder count blocks that were not there. */
-static void judge_spare_bytes(struct jpeg *jpeg, size_t count)
+static void check_spare_bytes(struct jpeg *jpeg, size_t count)
 {
     const struct jpeg_decompress_struct *info = &jpeg->info;
     const uint8_t *end = info->src->next_input_byte;
@@ -118,7 +118,7 @@ static void on_message(j_common_ptr info, int level)
     switch (info->err->msg_code) {
     case JWRN_EXTRANEOUS_DATA:
         if (jpeg->info.input_scan_number > 0)
-            judge_spare_bytes(jpeg, (unsigned)info->err->msg_parm.i[0]);
+            check_spare_bytes(jpeg, (unsigned)info->err->msg_parm.i[0]);
         return;
     case JWRN_ADOBE_XFORM:
     case JWRN_JFIF_MAJOR:
@@ -139,9 +139,8 @@ static void on_progress(j_common_ptr info)
     struct jpeg *jpeg = info->client_data;
     for (int i = 0; i < jpeg->info.comps_in_scan; i++)
         jpeg->scanned_channels |= 1U << jpeg->info.cur_comp_info[i]->component_index;
-    if (jpeg->info.input_scan_number > MOST_SCANS) {
-        stop_decoding(jpeg->decoding, RULE_TOO_LARGE, "the JPEG has more than %d scans",
-                      MOST_SCANS);
+    if (jpeg->info.input_scan_number > MAX_SCANS) {
+        stop_decoding(jpeg->decoding, RULE_TOO_LARGE, "the JPEG has more than %d scans", MAX_SCANS);
         escape(jpeg);
     }
 }

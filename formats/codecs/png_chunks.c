@@ -8,8 +8,8 @@
 #include "base/text.h"
 
 /* Pillow's limits. */
-#define LARGEST_INFLATED_CHUNK MIB
-#define MOST_TEXT (64 * MIB)
+#define MAX_INFLATED_CHUNK MIB
+#define MAX_TEXT (64 * MIB)
 
 enum {
     SIGNATURE_SIZE = 8,
@@ -101,7 +101,7 @@ static void skip_past(struct png_span *span, int end)
 /* Replaces the text by as much of it as inflates, up to one byte past the limit. */
 static bool inflate_text(struct decoding *decoding, struct png_span *text)
 {
-    const size_t room = LARGEST_INFLATED_CHUNK + 1;
+    const size_t room = MAX_INFLATED_CHUNK + 1;
     uint8_t *out = decoding_room(decoding, &decoding->decoder->scratch, room);
     z_stream stream = {
         .next_in = text->bytes, .avail_in = (uInt)text->size, .next_out = out, .avail_out = room};
@@ -163,12 +163,12 @@ static bool read_text(struct decoding *decoding, struct png_chunks *chunks,
     }
     if (is_deflated && !inflate_text(decoding, &text))
         return false;
-    if (is_deflated && text.size > LARGEST_INFLATED_CHUNK)
+    if (is_deflated && text.size > MAX_INFLATED_CHUNK)
         return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
                              "the PNG's %s chunk inflates past 1 MiB, which Pillow refuses",
                              chunk->type);
     chunks->text_size += text.size;
-    if (chunks->text_size > MOST_TEXT)
+    if (chunks->text_size > MAX_TEXT)
         return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
                              "the PNG holds more than 64 MiB of text, which Pillow refuses");
     if (has_keyword(chunk, "XML:com.adobe.xmp"))

@@ -3,9 +3,9 @@
 #include "formats/codecs/decoding.h"
 
 enum {
-    MOST_PIXELS_KEPT_UNASKED = 32 << 20,
-    MOST_BYTES_KEPT_UNASKED = 128 << 20,
-    MOST_UNPACKED_SAMPLES = 5, /* CMYK and alpha. */
+    MAX_PIXELS_KEPT_UNASKED = 32 << 20,
+    MAX_BYTES_KEPT_UNASKED = 128 << 20,
+    MAX_UNPACKED_SAMPLES = 5, /* CMYK and alpha. */
     RUN = 512, /* Pixels taken at a time. A multiple of 8, so that runs start at whole bytes. */
 };
 
@@ -28,16 +28,16 @@ bool begin_picture(struct decoding *decoding, uint64_t width, uint64_t height)
     const struct sample_layout *layout = &decoding->layout;
     const bool is_mask = decoding->need == NEED_INDICES;
     const uint64_t pixels = width * height;
-    if (pixels == 0 || pixels > MOST_IMAGE_PIXELS)
+    if (pixels == 0 || pixels > MAX_IMAGE_PIXELS)
         return stop_decoding(decoding, pixels ? RULE_TOO_LARGE : RULE_IMAGE_CORRUPT,
                              "the header gives a width of %s and a height of %s, but an image may "
                              "have from 1 to %s pixels",
                              grouped(width).text, grouped(height).text,
-                             grouped(MOST_IMAGE_PIXELS).text);
+                             grouped(MAX_IMAGE_PIXELS).text);
     struct picture *picture = &decoding->image->picture;
     *picture =
         (struct picture){height, width, is_mask ? 1 : channels_of(layout), layout->dtype, NULL};
-    if (picture_size(picture) > LARGEST_DECODED_IMAGE)
+    if (picture_size(picture) > MAX_DECODED_IMAGE)
         return stop_decoding(decoding, RULE_TOO_LARGE,
                              "the image would decode to %s bytes, and the limit is 1 GiB",
                              grouped(picture_size(picture)).text);
@@ -55,7 +55,7 @@ bool begin_picture(struct decoding *decoding, uint64_t width, uint64_t height)
                   layout->bits == 8 ? "signed " : "", layout->bits);
     decoding->keeps_pixels =
         decoding->need != NEED_VERDICT ||
-        (pixels <= MOST_PIXELS_KEPT_UNASKED && picture_size(picture) <= MOST_BYTES_KEPT_UNASKED);
+        (pixels <= MAX_PIXELS_KEPT_UNASKED && picture_size(picture) <= MAX_BYTES_KEPT_UNASKED);
     return decoding->need != NEED_HEADER;
 }
 
@@ -192,7 +192,7 @@ static void to_rgb(const struct sample_layout *layout, const uint8_t *samples, s
 static void convert(struct decoding *decoding, const uint8_t *samples, size_t count, uint8_t *out)
 {
     const struct sample_layout *layout = &decoding->layout;
-    uint8_t unpacked[RUN * MOST_UNPACKED_SAMPLES], rgb[RUN * 3];
+    uint8_t unpacked[RUN * MAX_UNPACKED_SAMPLES], rgb[RUN * 3];
     if (layout->bits != 8 || layout->is_inverted) {
         memset(unpacked, 0, sizeof unpacked); /* The analyser cannot see that all used is set. */
         unpack(decoding, samples, count, unpacked);

@@ -1,10 +1,10 @@
 /* Reads a TIFF's first page, and looks for further ones. */
 #include "formats/codecs/tiff_layout.h"
 
-#define LARGEST_WHOLE_STRIP (4 * MIB)
+#define MAX_WHOLE_STRIP (4 * MIB)
 
 enum {
-    MOST_THUMBNAILS = 64, /* A pyramid of overviews and their masks has fewer. */
+    MAX_THUMBNAILS = 64, /* A pyramid of overviews and their masks has fewer. */
 };
 
 /* The picture is read in bands, each one block high. A block is a tile, a strip or a row. */
@@ -77,7 +77,7 @@ static bool read_bands(struct tiff_file *file, struct blocks blocks)
     struct decoding *decoding = file->decoding;
     const struct picture *picture = &decoding->image->picture;
     blocks.are_rows = !blocks.are_tiles && blocks.planes == 1 &&
-                      blocks.height * blocks.row_size > LARGEST_WHOLE_STRIP &&
+                      blocks.height * blocks.row_size > MAX_WHOLE_STRIP &&
                       TIFFScanlineSize64(file->tiff) == blocks.row_size;
     if (blocks.are_rows)
         blocks.height = 1;
@@ -186,7 +186,7 @@ static void look_for_pages(struct tiff_file *file)
                       "the TIFF points to a further page, whose tags cannot be read");
             return;
         }
-        has_more = count == MOST_THUMBNAILS ||
+        has_more = count == MAX_THUMBNAILS ||
                    !(long_tag(tiff, TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
     }
     if (has_more)

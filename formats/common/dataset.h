@@ -41,8 +41,8 @@ struct dataset {
     struct buffer class_names; /* Strings, in the order of their numbers; or none. */
     json_t *class_numbers;
     bool classes_are_named_by_option;
-    uint64_t first_outlier; /* Labels from here on lie far beyond the rest; or 0. */
-    struct recipe *recipe;  /* For shards, once the census is taken. */
+    uint64_t first_outlier;              /* Labels from here on lie far beyond the rest; or 0. */
+    struct output_schema *output_schema; /* For shards, once the census is taken. */
 };
 
 static inline bool in_prescan(const struct dataset *dataset)

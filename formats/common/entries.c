@@ -64,7 +64,7 @@ struct entry_number read_entry_number(const struct text_entry *entry, enum entry
 }
 
 /* Lines of positions alone are another format. */
-enum likeness judge_entry_line(struct span line, const char *position_key)
+enum likeness check_entry_line(struct span line, const char *position_key)
 {
     const enum entry_key key = take_key(&line, position_key);
     return key == KEY_UNKNOWN ? LINE_FOREIGN : key == KEY_POSITION ? LINE_FITTING : LINE_TELLING;

@@ -51,6 +51,6 @@ struct entry_number {
 /* The score, the ply or the result. */
 struct entry_number read_entry_number(const struct text_entry *entry, enum entry_key key);
 
-enum likeness judge_entry_line(struct span line, const char *position_key);
+enum likeness check_entry_line(struct span line, const char *position_key);
 
 #endif

@@ -38,9 +38,9 @@ const struct format *format_in_family(const struct family *family, const char *n
     return NULL;
 }
 
-static enum match name_score(const struct format *format, const char *name)
+static enum probe_score name_score(const struct format *format, const char *name)
 {
-    return format->layout.probe_name ? format->layout.probe_name(name) : MATCH_NONE;
+    return format->layout.probe_name ? format->layout.probe_name(name) : PROBE_NONE;
 }
 
 static const struct format *match_extension(const char *name, size_t *length)
@@ -54,7 +54,7 @@ static const struct format *match_extension(const char *name, size_t *length)
     }
     *length = 0;
     const struct format *const *format = all_formats;
-    while (*format && name_score(*format, name) < MATCH_SURE)
+    while (*format && name_score(*format, name) < PROBE_SURE)
         format++;
     return *format;
 }

@@ -50,7 +50,7 @@ static void claim_range(struct fixed_reader *reader, struct batch *batch)
     batch->torn_size = batch->stored_bytes % format->record_size;
     batch->torn = batch->bytes + batch->count * format->record_size;
     batch->is_unread = true;
-    batch->is_guess = format->bare != NULL;
+    batch->is_speculative = format->bare != NULL;
     if (batch->torn_size)
         describe_torn_tail(&reader->base, batch);
 }
@@ -77,7 +77,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     size_t size =
         read_at(source->fd, batch->bytes, batch->stored_bytes, source->start + batch->offset);
     if (size == batch->stored_bytes) {
-        batch->is_in_doubt = batch->is_guess && !is_followed_well(reader, batch);
+        batch->is_in_doubt = batch->is_speculative && !is_followed_well(reader, batch);
         return true;
     }
     if (is_our_failure(errno))
@@ -85,13 +85,13 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     size = whole_records_size(base, size);
     batch->count = size / base->format->record_size;
     batch->torn_size = 0;
-    batch->is_guess = false;
+    batch->is_speculative = false;
     describe_read_failure(&batch->damage, errno, batch->stored_bytes - size);
     batch->damage.offset = batch->offset + size;
     return true;
 }
 
-static void go_back(struct reader *base, uint64_t record, uint64_t offset)
+static void rewind_to(struct reader *base, uint64_t record, uint64_t offset)
 {
     struct fixed_reader *reader = (struct fixed_reader *)base;
     reader->next_record = record;
@@ -179,7 +179,8 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     struct fixed_reader *reader = (struct fixed_reader *)base;
     const struct stream *stream = reader->ahead.stream;
     const bool is_plain = stream_is_plain_file(stream);
-    if (is_plain && reader->wary_batches == 0 && !(batch->wants_no_guess && base->format->bare)) {
+    if (is_plain && reader->wary_batches == 0 &&
+        !(batch->forbids_speculation && base->format->bare)) {
         claim_range(reader, batch);
     } else {
         claim_warily(reader, batch);
@@ -217,7 +218,7 @@ struct reader *fixed_reader_open(struct stream *stream, const struct format *for
                                          .fields = format->fields,
                                          .claim = claim,
                                          .fetch = fetch,
-                                         .go_back = go_back,
+                                         .rewind_to = rewind_to,
                                          .close = close_reader},
                                         {.stream = stream},
                                         {.simd = simd},

@@ -6,7 +6,7 @@
 
 #define NO_GAME INT64_C(-1)
 
-struct identity {
+struct record_hash {
     struct digest input; /* Of the position or the image. */
     struct digest whole; /* Of all that the output keeps of it. */
     int64_t game;        /* Shared by neighbours that are one game, or NO_GAME. */

@@ -6,7 +6,7 @@
 #include "formats/io/archives/archive.h"
 #include "formats/io/unsupported_type.h"
 
-#define JUDGED_BYTES (64 * KIB)
+#define CHECKED_BYTES (64 * KIB)
 
 enum {
 
@@ -41,8 +41,8 @@ bool pass_blank_lines(struct lines *lines)
 
 struct quote quote_of(struct span text)
 {
-    char start[LONGEST_QUOTE + 1] = {0};
-    const size_t size = min_u64(span_size(text), LONGEST_QUOTE);
+    char start[MAX_QUOTE + 1] = {0};
+    const size_t size = min_u64(span_size(text), MAX_QUOTE);
     for (size_t i = 0; i < size; i++)
         start[i] = (char)(text.at[i] >= ' ' && text.at[i] <= '~' ? text.at[i] : '?');
     struct quote quote = {.hint = size && memchr(text.at, 0, size)
@@ -62,27 +62,28 @@ bool has_line(struct view view, const char *word)
     return false;
 }
 
-enum match recognise_lines(const struct format *format, const struct glimpse *glimpse,
-                           enum likeness (*judge)(struct span line))
+enum probe_score probe_lines(const struct format *format, const struct probe_data *probe_data,
+                             enum likeness (*check_whole)(struct span line))
 {
-    if (archive_kind_of(glimpse->head, glimpse->size) != NO_ARCHIVE)
-        return MATCH_NONE;
-    struct lines lines = {.view = {glimpse->head, min_u64(glimpse->size, JUDGED_BYTES), true}};
-    const bool is_whole = glimpse->is_whole && glimpse->size <= JUDGED_BYTES;
+    if (archive_kind_of(probe_data->head, probe_data->size) != NO_ARCHIVE)
+        return PROBE_NONE;
+    struct lines lines = {
+        .view = {probe_data->head, min_u64(probe_data->size, CHECKED_BYTES), true}};
+    const bool is_whole = probe_data->is_whole && probe_data->size <= CHECKED_BYTES;
     size_t counts[LIKENESSES] = {0};
     for (struct line line; next_line(&lines, &line);) {
-        const enum likeness likeness = judge(line.text);
+        const enum likeness likeness = check_whole(line.text);
         const bool may_be_cut = !is_whole && lines.used == lines.view.size;
         counts[likeness] += likeness != LINE_FOREIGN || !may_be_cut;
     }
     const size_t fitting = counts[LINE_TELLING] ? counts[LINE_TELLING] + counts[LINE_FITTING] : 0;
     const size_t foreign = counts[LINE_FOREIGN];
     if (fitting > foreign && (foreign == 1 || fitting >= FITTING_TO_FOREIGN * foreign))
-        return MATCH_SURE;
-    if (glimpse->expects_data && fitting > 0 && fitting >= foreign)
-        return MATCH_WEAK;
-    return is_named_as(format, glimpse->name) &&
-                   !has_better_explanation(glimpse->head, glimpse->size)
-               ? MATCH_WEAK
-               : MATCH_NONE;
+        return PROBE_SURE;
+    if (probe_data->expects_data && fitting > 0 && fitting >= foreign)
+        return PROBE_WEAK;
+    return is_named_as(format, probe_data->name) &&
+                   !has_better_explanation(probe_data->head, probe_data->size)
+               ? PROBE_WEAK
+               : PROBE_NONE;
 }

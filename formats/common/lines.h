@@ -138,11 +138,11 @@ bool pass_line(struct lookahead *ahead);
 bool pass_blank_lines(struct lines *lines);
 
 enum {
-    LONGEST_QUOTE = 40,
+    MAX_QUOTE = 40,
 };
 
 struct quote {
-    char text[LONGEST_QUOTE + sizeof "\"...\""];
+    char text[MAX_QUOTE + sizeof "\"...\""];
     const char *hint; /* Ends the message. Mostly empty. */
 };
 
@@ -162,7 +162,7 @@ enum likeness {
 };
 
 /* A text format's `recognise`. */
-enum match recognise_lines(const struct format *format, const struct glimpse *glimpse,
-                           enum likeness (*judge)(struct span line));
+enum probe_score probe_lines(const struct format *format, const struct probe_data *probe_data,
+                             enum likeness (*check_whole)(struct span line));
 
 #endif

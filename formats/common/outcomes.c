@@ -77,9 +77,9 @@ json_t *outcomes_to_json(const struct outcomes *outcomes, enum opener opener)
                      winners_to_json(outcomes, opener), "score", scores_to_json(outcomes));
 }
 
-static const char *lead_of(const struct judgement *judgement)
+static const char *lead_of(const struct whole_check *whole_check)
 {
-    return judgement->origin ? "" : "over all inputs together, ";
+    return whole_check->origin ? "" : "over all inputs together, ";
 }
 
 /* Counts the records of an outcome in which the side to move is ahead by `lead`, or behind if that
@@ -132,31 +132,32 @@ static struct sign_test test_sign(const struct outcomes *outcomes, unsigned side
     return test;
 }
 
-static void judge_scores(const struct judgement *judgement, const struct outcomes *outcomes,
+static void check_scores(const struct whole_check *whole_check, const struct outcomes *outcomes,
                          enum opener opener)
 {
     const struct sign_test tests[] = {test_sign(outcomes, 0), test_sign(outcomes, 1)};
     const unsigned worse = tests[1].correlation < tests[0].correlation;
     if (tests[worse].is_suspect && tests[!worse].correlation >= 0.1) {
-        remark(
-            judgement->remarks, REMARK_ECHO, RULE_SCORE_SIGN, NULL,
+        add_scoped_finding(
+            whole_check->scoped_findings, SCOPE_WHOLE_ONCE, RULE_SCORE_SIGN, NULL,
             "%sscores run against results when %s is to move (correlation %.2f over %s records, "
             "and %.2f for the "
             "other side), so one of them is probably from a fixed side's view and not the mover's",
-            lead_of(judgement), (worse == 0) == (opener == BLACK_OPENS) ? "Black" : "White",
+            lead_of(whole_check), (worse == 0) == (opener == BLACK_OPENS) ? "Black" : "White",
             tests[worse].correlation, grouped(tests[worse].records).text,
             tests[!worse].correlation);
-        remark_set_doubt(judgement->remarks, !tests[worse].is_sure);
+        scoped_finding_set_doubt(whole_check->scoped_findings, !tests[worse].is_sure);
         return;
     }
     const struct sign_test test = test_sign(outcomes, BOTH_SIDES);
     if (!test.is_suspect)
         return;
-    remark(judgement->remarks, REMARK_ECHO, RULE_SCORE_SIGN, NULL,
-           "%sscores run against results (correlation %.2f over %s records), so one of them "
-           "probably has the wrong sign",
-           lead_of(judgement), test.correlation, grouped(test.records).text);
-    remark_set_doubt(judgement->remarks, !test.is_sure);
+    add_scoped_finding(
+        whole_check->scoped_findings, SCOPE_WHOLE_ONCE, RULE_SCORE_SIGN, NULL,
+        "%sscores run against results (correlation %.2f over %s records), so one of them "
+        "probably has the wrong sign",
+        lead_of(whole_check), test.correlation, grouped(test.records).text);
+    scoped_finding_set_doubt(whole_check->scoped_findings, !test.is_sure);
 }
 
 /* Whether at least one record in `ratio` has a lead that its result contradicts. A filled-in result
@@ -172,7 +173,7 @@ static bool scores_contradict(const struct outcomes *outcomes, int lead, uint64_
 }
 
 /* A file may hold only draws, or only one side's wins, on purpose; its scores then agree. */
-static void judge_results(const struct judgement *judgement, const struct outcomes *outcomes,
+static void check_results(const struct whole_check *whole_check, const struct outcomes *outcomes,
                           enum opener opener)
 {
     static const char *const names[] = {"a loss for the side to move", "a draw",
@@ -192,15 +193,16 @@ static void judge_results(const struct judgement *judgement, const struct outcom
     const bool is_sure = total >= FEWEST_FOR_SURE_CONSTANT &&
                          (scores_contradict(outcomes, DECISIVE_LEAD, 20, total) ||
                           scores_contradict(outcomes, CLEAR_LEAD, 5, total));
-    remark(judgement->remarks, REMARK_ECHO, RULE_RESULT_CONSTANT, NULL,
-           "%sthe result is %s in all %s records%s", lead_of(judgement), result,
-           grouped(total).text, is_sure ? ", although many scores clearly say otherwise" : "");
-    remark_set_doubt(judgement->remarks, !is_sure);
+    add_scoped_finding(whole_check->scoped_findings, SCOPE_WHOLE_ONCE, RULE_RESULT_CONSTANT, NULL,
+                       "%sthe result is %s in all %s records%s", lead_of(whole_check), result,
+                       grouped(total).text,
+                       is_sure ? ", although many scores clearly say otherwise" : "");
+    scoped_finding_set_doubt(whole_check->scoped_findings, !is_sure);
 }
 
-void judge_outcomes(const struct judgement *judgement, const struct outcomes *outcomes,
+void check_outcomes(const struct whole_check *whole_check, const struct outcomes *outcomes,
                     enum opener opener)
 {
-    judge_scores(judgement, outcomes, opener);
-    judge_results(judgement, outcomes, opener);
+    check_scores(whole_check, outcomes, opener);
+    check_results(whole_check, outcomes, opener);
 }

@@ -19,7 +19,7 @@ const char *result_name(int result);
 /* An object of "records", "turn", "result", "winner" and "score". */
 json_t *outcomes_to_json(const struct outcomes *outcomes, enum opener opener);
 /* Remarks on scores of the wrong sign, and on a result that never varies. */
-void judge_outcomes(const struct judgement *judgement, const struct outcomes *outcomes,
+void check_outcomes(const struct whole_check *whole_check, const struct outcomes *outcomes,
                     enum opener opener);
 
 #endif

@@ -1,6 +1,6 @@
 #include "formats/common/resync.h"
 
-#define LONGEST_GAP (16 * MIB)
+#define MAX_GAP (16 * MIB)
 
 enum {
     SOUND_RUN = 8,
@@ -44,7 +44,7 @@ static size_t hopeless_places(const struct format *format, const uint8_t *bytes,
 size_t find_resumption(const struct format *format, struct lookahead *ahead, size_t suspect)
 {
     const size_t size = format->record_size;
-    const size_t end = suspect + LONGEST_GAP - LONGEST_GAP % size;
+    const size_t end = suspect + MAX_GAP - MAX_GAP % size;
     struct view view = lookahead_view(ahead, 0);
     /* If bytes are missing, the next record may start inside the one before the suspect. */
     for (size_t at = suspect > 0 ? suspect - size + 1 : 1, in_step = suspect ? suspect : size;

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "kernels/outcomes.h"
 
-#define MOST_COUNT (UINT64_C(1) << 58)
+#define MAX_COUNT (UINT64_C(1) << 58)
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -161,7 +161,7 @@ static bool load_counts(const struct state_member *member, void *zeros, const js
     json_int_t at = 0;
     for (size_t i = 0; i < json_array_size(saved); i++) {
         const json_int_t number = json_integer_value(json_array_get(saved, i));
-        if (number == 0 || at == length || number < at - length || number > (json_int_t)MOST_COUNT)
+        if (number == 0 || at == length || number < at - length || number > (json_int_t)MAX_COUNT)
             return false;
         if (number > 0)
             counts[at] = (uint64_t)number;
@@ -313,10 +313,10 @@ void stats_free(const struct family *family, void *stats)
 
 const struct coding as_flag = {.save = save_flag, .load = load_flag, .merge = join_flags};
 const struct coding as_count = {
-    .save = save_unsigned, .load = load_unsigned, .merge = add_words, .most = MOST_COUNT};
+    .save = save_unsigned, .load = load_unsigned, .merge = add_words, .most = MAX_COUNT};
 const struct coding as_counts = {.save = save_counts, .load = load_counts, .merge = add_words};
 const struct coding as_sum = {
-    .save = save_unsigned, .load = load_sum, .merge = add_words, .most = MOST_COUNT};
+    .save = save_unsigned, .load = load_sum, .merge = add_words, .most = MAX_COUNT};
 const struct coding as_bit_set = {.save = save_bits, .load = load_bits, .merge = join_bits};
 const struct coding as_wide_sum = {.save = save_bits, .load = load_bits, .merge = add_wide_sums};
 const struct coding as_maximum = {

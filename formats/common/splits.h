@@ -7,7 +7,7 @@
 enum {
     NAME_SIZE = 128, /* Of an array or a field, with its terminator. */
     SPLIT_SIZE = 64,
-    MOST_SPLITS = 64,
+    MAX_SPLITS = 64,
 };
 
 /* Fit to be a folder's name. Empty for no split. */

@@ -6,10 +6,10 @@
 #include "base/files.h"
 #include "formats/io/spool.h"
 
-#define MOST_HELD (4 * MIB)
+#define MAX_HELD (4 * MIB)
 
 struct tar_writer {
-    struct outlet *outlet;
+    struct sink *sink;
     struct archive *archive;
     struct buffer names;
     const char *name; /* Of the member at hand; NULL before the first. */
@@ -26,17 +26,16 @@ static la_ssize_t take_bytes(struct archive *archive, void *context, const void 
     (void)archive;
     struct tar_writer *writer = context;
     writer->has_failed =
-        writer->has_failed || !writer->outlet->write(writer->outlet, bytes, size, &writer->failure);
+        writer->has_failed || !writer->sink->write(writer->sink, bytes, size, &writer->failure);
     return (la_ssize_t)size;
 }
 
-struct tar_writer *tar_writer_open(struct outlet *outlet)
+struct tar_writer *tar_writer_open(struct sink *sink)
 {
     struct tar_writer *writer = malloc(sizeof *writer);
     if (!writer)
         return NULL;
-    *writer =
-        (struct tar_writer){outlet, archive_write_new(), .spool.folder = outlet->scratch_folder};
+    *writer = (struct tar_writer){sink, archive_write_new(), .spool.folder = sink->scratch_folder};
     if (writer->archive && archive_write_set_format_gnutar(writer->archive) == ARCHIVE_OK &&
         archive_write_open(writer->archive, writer, NULL, take_bytes, NULL) == ARCHIVE_OK)
         return writer;
@@ -95,7 +94,7 @@ static bool end_member(struct tar_writer *writer, struct error *err)
 bool tar_writer_begin(struct tar_writer *writer, const char *name, struct error *err)
 {
     if (!(writer->name ? end_member(writer, err)
-                       : writer->outlet->begin(writer->outlet, name, true, err)))
+                       : writer->sink->begin(writer->sink, name, true, err)))
         return false;
     strings_add(&writer->names, name);
     if (writer->names.failed)
@@ -106,7 +105,7 @@ bool tar_writer_begin(struct tar_writer *writer, const char *name, struct error 
 
 bool tar_writer_add(struct tar_writer *writer, const void *bytes, size_t size, struct error *err)
 {
-    if (writer->held.size >= MOST_HELD) {
+    if (writer->held.size >= MAX_HELD) {
         if (!spool_append(&writer->spool, writer->held.data, writer->held.size, err))
             return false;
         writer->held.size = 0;

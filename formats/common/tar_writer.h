@@ -7,7 +7,7 @@
 struct tar_writer;
 
 /* For an outlet of one file, which it begins. NULL without memory. */
-struct tar_writer *tar_writer_open(struct outlet *outlet);
+struct tar_writer *tar_writer_open(struct sink *sink);
 /* Does nothing with NULL. */
 void tar_writer_close(struct tar_writer *writer);
 

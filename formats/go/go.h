@@ -5,6 +5,6 @@
 #include "formats/arrays/known_schema.h"
 
 extern const struct format katago_format, leelazero_format;
-extern const struct domain katago_domain, leelazero_domain;
+extern const struct known_schema katago_known_schema, leelazero_known_schema;
 
 #endif

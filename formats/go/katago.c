@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "formats/arrays/npy/writer.h"
 
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
-    return is_katago_member(first_npz_member(glimpse)) ? MATCH_SURE : MATCH_NONE;
+    return is_katago_member(first_npz_member(probe_data)) ? PROBE_SURE : PROBE_NONE;
 }
 
 /* The shuffler takes files of several releases, and pads the older rows. Shards have one layout. */
@@ -24,22 +24,25 @@ static bool form(struct column_reader *reader, struct damage *damage, struct err
 {
     reader->wants_whole_members = !in_prescan(reader->dataset);
     if (!list_npz(reader, damage, err) ||
-        !(damage->records || form_domain_bank(reader, &katago_domain, damage, err)))
+        !(damage->records ||
+          form_known_schema_array_group(reader, &katago_known_schema, damage, err)))
         return false;
     if (damage->records) {
-        remarks_free(&reader->base.remarks);
+        scoped_findings_free(&reader->base.scoped_findings);
         return true;
     }
-    struct bank *bank = BUFFER_ITEMS(&reader->banks, struct bank);
-    reader->base.census_is_brief = true;
+    struct array_group *array_group = BUFFER_ITEMS(&reader->array_groups, struct array_group);
+    reader->base.prescan_is_brief = true;
     if (reader->dataset->purpose != PURPOSE_SHARDS)
-        allow_other_releases(&bank->schema);
-    if (bank->rows == 0)
-        remark_whole(&reader->base.remarks, RULE_EMPTY_FILE, "its arrays have no rows");
-    if (!katago_is_current(&bank->schema))
-        remark_note(&reader->base.remarks,
-                    "KataGo rows of an older encoding were checked for their shapes and for NaN "
-                    "alone, as their planes and columns have other meanings.");
+        allow_other_releases(&array_group->schema);
+    if (array_group->rows == 0)
+        add_whole_finding(&reader->base.scoped_findings, RULE_EMPTY_FILE,
+                          "its arrays have no rows");
+    if (!katago_is_current(&array_group->schema))
+        add_scoped_note(
+            &reader->base.scoped_findings,
+            "KataGo rows of an older encoding were checked for their shapes and for NaN "
+            "alone, as their planes and columns have other meanings.");
     return true;
 }
 
@@ -55,9 +58,9 @@ static bool open_katago(const struct opening *opening, struct reader **reader,
 static const struct severity_override severities[] =
     SEVERITIES_OF({RULE_EMPTY_FILE, SEVERITY_WARNING});
 
-static enum match probe_name(const char *name)
+static enum probe_score probe_name(const char *name)
 {
-    return text_ends_with(name, ".npz") ? MATCH_WEAK : MATCH_NONE;
+    return text_ends_with(name, ".npz") ? PROBE_WEAK : PROBE_NONE;
 }
 
 const struct format katago_format = {
@@ -65,12 +68,12 @@ const struct format katago_format = {
     .summary = "KataGo's Go training rows, in an .npz",
     .extensions = (const char *const[]){NULL},
     .family = &array_family,
-    .traits = {.is_archive = true, .is_self_play = true, .has_domain = true},
-    .probe = recognise,
+    .traits = {.is_archive = true, .is_self_play = true, .has_known_schema = true},
+    .probe = probe,
     .layout = {.probe_name = probe_name},
     .open = open_katago,
     .records = &stored_array_record_ops,
     .write = &(const struct write_ops){.open_writer = open_npz_writer},
     .severities = severities,
-    .detail = &(const struct array_format){.kin = "katago", .pack = pack_rows},
+    .priv = &(const struct array_format){.format_group = "katago", .pack = pack_rows},
 };

@@ -79,9 +79,9 @@ static bool fits(const struct schema *schema, struct error *problem)
     const uint64_t side = size_of(schema, VALUES, 1), points = side * side;
     if (schema_find(schema, names[VALUES]) == NO_FIELD)
         return fail(problem, "\"%s\" is missing", names[VALUES]);
-    if (side < 2 || side > GO_LARGEST_SIDE)
+    if (side < 2 || side > GO_MAX_SIDE)
         return fail(problem, "\"%s\" holds no boards with sides from 2 to %d", names[VALUES],
-                    GO_LARGEST_SIDE);
+                    GO_MAX_SIDE);
     const struct known_field known[ARRAYS] = {
         {names[VALUES], DTYPE_I8, false, {3, {ANY_SIZE, side, side}}},
         {names[PLANES], DTYPE_U8, false, {2, {ANY_SIZE, go_packed_size((int)side)}}},
@@ -135,7 +135,7 @@ static struct katago_row row_of(const struct sheet *sheet, size_t index)
                                at[SCORES],  at[VALUES],          at[Q_VALUES]};
 }
 
-static void judge(struct table *table)
+static void check_whole(struct table *table)
 {
     if (!katago_is_current(&table->schema))
         return;
@@ -144,7 +144,7 @@ static void judge(struct table *table)
     struct go_flaws flaws = {0};
     for (size_t i = 0; i < table->count; i++) {
         const struct katago_row row = row_of(&sheet, i);
-        katago_judge(&row, &board, &flaws);
+        katago_check(&row, &board, &flaws);
         go_complain(table, i, (struct go_grid){sheet.side, false}, &flaws);
     }
 }
@@ -221,12 +221,12 @@ static uint64_t board_side(const struct schema *schema)
     return field_at(schema, schema_find(schema, "valueTargetsNCHW"))->shape.dims[1];
 }
 
-const struct domain katago_domain = {
+const struct known_schema katago_known_schema = {
     .name = "katago",
     .inputs = (const char *const[]){"binaryInputNCHWPacked", "globalInputNC", KATAGO_METADATA_ARRAY,
                                     NULL},
     .fits = fits,
-    .judge = judge,
+    .check_whole = check_whole,
     .show = show,
     .version = version,
     .game_id = game_id,

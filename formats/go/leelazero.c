@@ -18,7 +18,7 @@ struct chunk_reader {
     struct buffer previous; /* The record just before the next, if there is one. */
 };
 
-/* A table's `detail`. */
+/* A table's `priv`. */
 struct chunk_batch {
     const struct check_request *request; /* During its check. */
     struct span previous;
@@ -33,15 +33,15 @@ static bool is_named_like_chunk(const char *name)
            is_digit(name[length - suffix - 1]);
 }
 
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
-    const struct view head = {glimpse->head, glimpse->size, glimpse->is_whole};
-    const enum match match =
-        starts_leela_binary(head) || starts_sai(head) ? MATCH_SURE : recognise_leela_text(glimpse);
-    const bool is_damaged_chunk = !match && glimpse->is_last_look &&
-                                  is_named_like_chunk(glimpse->name) &&
+    const struct view head = {probe_data->head, probe_data->size, probe_data->is_whole};
+    const enum probe_score probe_score =
+        starts_leela_binary(head) || starts_sai(head) ? PROBE_SURE : probe_leela_text(probe_data);
+    const bool is_damaged_chunk = !probe_score && probe_data->is_last_look &&
+                                  is_named_like_chunk(probe_data->name) &&
                                   (may_be_leela_text(head) || may_be_leela_binary(head));
-    return is_damaged_chunk ? MATCH_WEAK : match;
+    return is_damaged_chunk ? PROBE_WEAK : probe_score;
 }
 
 static bool is_ruined_chunk(const struct stream *stream, const char *name)
@@ -53,9 +53,9 @@ static bool is_ruined_chunk(const struct stream *stream, const char *name)
 
 static struct view look(struct chunk_reader *reader)
 {
-    struct view view = lookahead_view(&reader->ahead, LEELA_LONGEST_LOOK);
-    view.is_last &= view.size <= LEELA_LONGEST_LOOK;
-    view.size = min_u64(view.size, LEELA_LONGEST_LOOK);
+    struct view view = lookahead_view(&reader->ahead, LEELA_MAX_LOOK);
+    view.is_last &= view.size <= LEELA_MAX_LOOK;
+    view.size = min_u64(view.size, LEELA_MAX_LOOK);
     return view;
 }
 
@@ -110,7 +110,7 @@ static void add_start(struct table *table)
 static void gather(struct chunk_reader *reader, struct table *table, size_t capacity,
                    struct batch *batch)
 {
-    struct chunk_batch *detail = table->detail;
+    struct chunk_batch *priv = table->priv;
     for (add_start(table); batch->count < capacity && table->stored.size < TABLE_BYTES;) {
         const struct view view = look(reader);
         const struct leela_piece piece =
@@ -126,7 +126,7 @@ static void gather(struct chunk_reader *reader, struct table *table, size_t capa
         if (reader->form->has_lines && view.bytes[piece.size - 1] != '\n')
             buffer_print(&table->stored, "\n");
         add_start(table);
-        detail->line_counts[batch->count++] = piece.lines;
+        priv->line_counts[batch->count++] = piece.lines;
         pass(reader, piece);
     }
 }
@@ -140,16 +140,16 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
         in_prescan(reader->dataset)
             ? 1
             : table_capacity(reader->dataset, LEELA_PLANES_SIZE + LEELA_POLICY_SIZE);
-    struct chunk_batch *detail =
-        table ? arena_zeros(&table->arena, sizeof *detail + capacity * sizeof(uint32_t)) : NULL;
-    uint8_t *previous = detail ? arena_allocate(&table->arena, reader->previous.size) : NULL;
+    struct chunk_batch *priv =
+        table ? arena_zeros(&table->arena, sizeof *priv + capacity * sizeof(uint32_t)) : NULL;
+    uint8_t *previous = priv ? arena_allocate(&table->arena, reader->previous.size) : NULL;
     if (!previous)
         return fail_memory(err);
     if (reader->previous.size > 0)
         memcpy(previous, reader->previous.data, reader->previous.size);
-    detail->previous = (struct span){previous, previous + reader->previous.size};
-    detail->first_line = reader->next_line;
-    table->detail = detail;
+    priv->previous = (struct span){previous, previous + reader->previous.size};
+    priv->first_line = reader->next_line;
+    table->priv = priv;
     batch->first_record = reader->next_record;
     batch->offset = lookahead_offset(&reader->ahead);
     gather(reader, table, capacity, batch);
@@ -190,22 +190,22 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 {
     const struct chunk_reader *reader = (struct chunk_reader *)base;
     struct table *table = table_of(batch);
-    const struct chunk_batch *detail = table->detail;
+    const struct chunk_batch *priv = table->priv;
     uint8_t *columns[LEELA_FIELDS];
     for (size_t i = 0; i < LEELA_FIELDS; i++) {
         const size_t size = field_size(field_at(&table->schema, i));
         columns[i] = arena_zeros(&table->arena, (1 + table->count) * size);
         table_column(table, i)->values = columns[i] ? columns[i] + size : NULL;
     }
-    if (detail->first_line)
+    if (priv->first_line)
         table->lines = arena_allocate(&table->arena, table->count * sizeof *table->lines);
     if (table->arena.failed)
         return fail_memory(err);
 
     struct leela_refusal refusal;
-    bool has_previous = decode(reader->form, detail->previous, slot_at(columns, 0), &refusal);
-    uint64_t line = detail->first_line;
-    for (size_t i = 0; i < table->count; line += detail->line_counts[i++]) {
+    bool has_previous = decode(reader->form, priv->previous, slot_at(columns, 0), &refusal);
+    uint64_t line = priv->first_line;
+    for (size_t i = 0; i < table->count; line += priv->line_counts[i++]) {
         const struct span stored = {batch->bytes + batch->starts[i],
                                     batch->bytes + batch->starts[i + 1]};
         const bool is_decoded = decode(reader->form, stored, slot_at(columns, i + 1), &refusal);
@@ -214,7 +214,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
         if (!is_decoded)
             table_fault(table, i, refusal.fault, "%s", refusal.why.message);
         else if (has_previous)
-            judge_leela_sequence(table, i, slot_at(columns, i), slot_at(columns, i + 1));
+            check_leela_sequence(table, i, slot_at(columns, i), slot_at(columns, i + 1));
         has_previous = is_decoded;
     }
     return true;
@@ -222,9 +222,9 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 
 void leela_avoid_hole(struct table *table, size_t index, const struct leela_record *record)
 {
-    const struct check_request *request = ((const struct chunk_batch *)table->detail)->request;
-    if (!request->trimmer || table->faults[index] & request->uncounted ||
-        !leela_trims(request->trimmer, record))
+    const struct check_request *request = ((const struct chunk_batch *)table->priv)->request;
+    if (!request->game_cutter || table->faults[index] & request->uncounted ||
+        !leela_trims(request->game_cutter, record))
         return;
     table->faults[index] |= ARRAY_FILTERED;
     table->all_faults |= ARRAY_FILTERED;
@@ -234,7 +234,7 @@ static void check(const struct check_request *request)
 {
     const struct table *table = request->records.decoded;
     if (table)
-        ((struct chunk_batch *)table->detail)->request = request;
+        ((struct chunk_batch *)table->priv)->request = request;
     check_table(request);
 }
 
@@ -251,7 +251,7 @@ static void close_reader(struct reader *base)
 static bool open_chunk(const struct opening *opening, struct reader **opened, struct damage *damage,
                        struct error *err)
 {
-    stream_peek(opening->stream, LEELA_LONGEST_LOOK / 2);
+    stream_peek(opening->stream, LEELA_MAX_LOOK / 2);
     const struct view head = {opening->stream->ahead.data, opening->stream->ahead.size, true};
     if (starts_sai(head)) {
         damage_set(damage, RULE_UNKNOWN_FORMAT, 0,
@@ -263,7 +263,7 @@ static bool open_chunk(const struct opening *opening, struct reader **opened, st
     if (!reader)
         return fail_memory(err);
     reader->base = (struct reader){.format = opening->format,
-                                   .census_is_brief = true,
+                                   .prescan_is_brief = true,
                                    .claim = claim,
                                    .fetch = fetch,
                                    .close = close_reader};
@@ -271,7 +271,7 @@ static bool open_chunk(const struct opening *opening, struct reader **opened, st
     reader->form = may_be_leela_binary(head) ? &leela_binary_form : &leela_text_form;
     reader->next_line = reader->form->has_lines;
     reader->split = split_named(opening->split);
-    reader->schema.domain = &leelazero_domain;
+    reader->schema.known_schema = &leelazero_known_schema;
     for (const struct known_field *known = leela_fields; known < leela_fields + LEELA_FIELDS;
          known++) {
         struct field *field = schema_add(&reader->schema, known->name, FORM_DENSE, known->dtype);
@@ -290,7 +290,7 @@ static bool open_chunk(const struct opening *opening, struct reader **opened, st
 /* Copies records, and sees to it that one file gets only one form. */
 struct chunk_writer {
     struct writer base;
-    struct outlet *outlet;
+    struct sink *sink;
     const struct leela_form *form; /* NULL until the file is begun. */
 };
 
@@ -299,14 +299,14 @@ static bool add(struct writer *base, const struct reader *source, const char *na
 {
     struct chunk_writer *writer = (struct chunk_writer *)base;
     const struct leela_form *form = ((const struct chunk_reader *)source)->form;
-    if (!writer->form && !writer->outlet->begin(writer->outlet, name, true, err))
+    if (!writer->form && !writer->sink->begin(writer->sink, name, true, err))
         return false;
     if (writer->form && writer->form != form)
         return fail(err,
                     "%s is a %s chunk, and cannot follow %s ones in one file; clean to a folder",
                     name, form->name, writer->form->name);
     writer->form = form;
-    return writer->outlet->write(writer->outlet, packed->data, packed->size, err);
+    return writer->sink->write(writer->sink, packed->data, packed->size, err);
 }
 
 static void close_writer(struct writer *writer)
@@ -314,17 +314,17 @@ static void close_writer(struct writer *writer)
     free(writer);
 }
 
-static struct writer *open_writer(struct outlet *outlet)
+static struct writer *open_writer(struct sink *sink)
 {
     struct chunk_writer *writer = malloc(sizeof *writer);
     if (writer)
-        *writer = (struct chunk_writer){{add, NULL, close_writer}, outlet, NULL};
+        *writer = (struct chunk_writer){{add, NULL, close_writer}, sink, NULL};
     return writer ? &writer->base : NULL;
 }
 
-static enum match probe_name(const char *name)
+static enum probe_score probe_name(const char *name)
 {
-    return text_ends_with(name, ".gz") ? MATCH_WEAK : MATCH_NONE;
+    return text_ends_with(name, ".gz") ? PROBE_WEAK : PROBE_NONE;
 }
 
 const struct format leelazero_format = {
@@ -332,12 +332,12 @@ const struct format leelazero_format = {
     .summary = "Leela Zero's Go training chunks, as text or binary",
     .extensions = (const char *const[]){NULL},
     .family = &array_family,
-    .traits = {.is_self_play = true, .has_domain = true, .keeps_games = true},
-    .probe = recognise,
+    .traits = {.is_self_play = true, .has_known_schema = true, .keeps_games = true},
+    .probe = probe,
     .layout = {.probe_name = probe_name, .is_ruined_file = is_ruined_chunk},
     .open = open_chunk,
     .records = &(const struct record_ops){.check = check, ARRAY_RECORD_OPS},
     .write = &(const struct write_ops){.open_writer = open_writer,
-                                       .trimmer_size = sizeof(struct leela_trimmer)},
-    .detail = &(const struct array_format){.kin = "leelazero"},
+                                       .game_cutter_size = sizeof(struct leela_game_cutter)},
+    .priv = &(const struct array_format){.format_group = "leelazero"},
 };

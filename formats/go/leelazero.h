@@ -8,7 +8,7 @@
 #include "kernels/go/leelazero.h"
 
 /* No more than this is looked at to find a record's end. */
-#define LEELA_LONGEST_LOOK (128 * KIB)
+#define LEELA_MAX_LOOK (128 * KIB)
 
 enum leela_field {
     LEELA_FIELD_PLANES,
@@ -27,7 +27,7 @@ struct leela_slot {
 
 /* Complains of the table's record `index` if it is of the same game as the one before, and does not
  * follow from it. Shards are not held to this, as their order means nothing. */
-void judge_leela_sequence(struct table *table, size_t index, struct leela_slot before,
+void check_leela_sequence(struct table *table, size_t index, struct leela_slot before,
                           struct leela_slot slot);
 
 /* Takes each record of a chunk once its faults are known, and may mark it as filtered. */
@@ -54,7 +54,7 @@ struct leela_piece {
 struct leela_form {
     const char *name;
     bool has_lines;
-    /* The view is not empty, and holds LEELA_LONGEST_LOOK bytes unless it is the last. Within
+    /* The view is not empty, and holds LEELA_MAX_LOOK bytes unless it is the last. Within
      * rubble, only a record that is plainly one counts. */
     struct leela_piece (*cut)(struct view view, bool is_in_rubble);
     bool (*decode)(struct span record, struct leela_slot slot, struct leela_refusal *refusal);
@@ -63,7 +63,7 @@ struct leela_form {
 extern const struct leela_form leela_text_form, leela_binary_form;
 
 /* These take a file's first bytes. */
-enum match recognise_leela_text(const struct glimpse *glimpse);
+enum probe_score probe_leela_text(const struct probe_data *probe_data);
 bool starts_leela_binary(struct view head);
 bool starts_sai(struct view head);
 /* These two also take a damaged start, and prove less. */

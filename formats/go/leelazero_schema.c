@@ -25,14 +25,14 @@ static struct leela_record record_of(const struct table *table, size_t index)
                                  *at[LEELA_FIELD_TURN], (int8_t)*at[LEELA_FIELD_RESULT]};
 }
 
-static void judge(struct table *table)
+static void check_whole(struct table *table)
 {
     struct go_flaws flaws = {0};
     for (size_t i = 0; i < table->count; i++) {
         if (table->faults[i] & ARRAY_UNDECODABLE)
             continue;
         const struct leela_record record = record_of(table, i);
-        leela_judge(&record, &flaws);
+        leela_check(&record, &flaws);
         go_complain(table, i, grid, &flaws);
         if (table->format == &leelazero_format)
             leela_avoid_hole(table, i, &record);
@@ -47,11 +47,11 @@ static struct leela_record record_in(struct leela_slot slot)
 static bool has_bad_stones(const struct leela_record *record)
 {
     struct go_flaws flaws = {0};
-    leela_judge(record, &flaws);
+    leela_check(record, &flaws);
     return flaws.kinds >> GO_STONES_OVERLAP & 1 || flaws.kinds >> GO_NO_LIBERTY & 1;
 }
 
-void judge_leela_sequence(struct table *table, size_t index, struct leela_slot before,
+void check_leela_sequence(struct table *table, size_t index, struct leela_slot before,
                           struct leela_slot slot)
 {
     static const char *const words[] = {
@@ -95,11 +95,11 @@ static bool starts_game(const struct table *table, size_t index)
     return all_zero(table_numbers(table, "planes", index), LEELA_PLANES_SIZE);
 }
 
-const struct domain leelazero_domain = {
+const struct known_schema leelazero_known_schema = {
     .name = "leelazero",
     .starts_game = starts_game,
     .inputs = (const char *const[]){"planes", "turn", NULL},
     .fits = fits,
-    .judge = judge,
+    .check_whole = check_whole,
     .show = show,
 };

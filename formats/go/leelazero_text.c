@@ -5,7 +5,7 @@
 #include "formats/common/lines.h"
 #include "formats/go/leelazero.h"
 
-#define LONGEST_LINE (16 * KIB)
+#define MAX_LINE (16 * KIB)
 
 enum {
     PLANE_LENGTH = LEELA_POINTS / 4 + 1,
@@ -14,8 +14,8 @@ enum {
     RESULT_LINE,
     RECORD_LINES,
     /* A stretch of more is not taken for one damaged record. */
-    MOST_DAMAGED_LINES = 2 * RECORD_LINES,
-    LONGEST_NUMBER = 40,
+    MAX_DAMAGED_LINES = 2 * RECORD_LINES,
+    MAX_NUMBER = 40,
     SHORTEST_SAI_PLANE = 13,
     NOT_HEX = 0x10,
 };
@@ -24,7 +24,7 @@ enum {
 static bool take_line(struct view view, size_t *used, struct span *line)
 {
     const uint8_t *start = view.bytes + *used;
-    const size_t reach = min_u64(view.size - *used, LONGEST_LINE);
+    const size_t reach = min_u64(view.size - *used, MAX_LINE);
     const uint8_t *newline = memchr(start, '\n', reach);
     *line = (struct span){start, newline ? newline : start + reach};
     *used += span_size(*line) + (newline != NULL);
@@ -57,10 +57,9 @@ static size_t measure_record(struct view view, size_t start)
     size_t used = start;
     struct span line;
     for (int i = 0; i < RECORD_LINES; i++) {
-        if (!take_line(view, &used, &line) ||
-            !(i < TURN_LINE      ? has_plane_length(line)
-              : i == POLICY_LINE ? span_size(line) > PLANE_LENGTH
-                                 : span_size(line) <= LONGEST_NUMBER))
+        if (!take_line(view, &used, &line) || !(i < TURN_LINE      ? has_plane_length(line)
+                                                : i == POLICY_LINE ? span_size(line) > PLANE_LENGTH
+                                                                   : span_size(line) <= MAX_NUMBER))
             return 0;
     }
     const bool is_cut = view.bytes[used - 1] != '\n' && !is_digit(view.bytes[used - 1]);
@@ -77,7 +76,7 @@ static struct leela_piece cut_damaged(struct view view)
         if (piece.lines >= POLICY_LINE && has_plane_length(line) && !was_plane)
             return piece;
         piece.size = used;
-        if (++piece.lines > MOST_DAMAGED_LINES || used > 2 * LONGEST_LINE)
+        if (++piece.lines > MAX_DAMAGED_LINES || used > 2 * MAX_LINE)
             return (struct leela_piece){LEELA_RUBBLE, piece.size, piece.lines};
         const size_t next = measure_record(view, used);
         /* Of 17 planes in a row, there is no telling which is the odd one. */
@@ -122,8 +121,8 @@ static bool read_plane(struct span line, uint8_t *plane)
 /* As printf writes one, with its words for NaN and infinity. */
 static bool read_number(struct span word, double *number)
 {
-    char text[LONGEST_NUMBER + 1];
-    if (span_size(word) > LONGEST_NUMBER)
+    char text[MAX_NUMBER + 1];
+    if (span_size(word) > MAX_NUMBER)
         return false;
     bool is_plain = true;
     for (size_t i = 0; i < span_size(word); i++) {
@@ -215,17 +214,17 @@ static enum likeness likeness_of(struct span line)
                                                     : LINE_FOREIGN;
 }
 
-enum match recognise_leela_text(const struct glimpse *glimpse)
+enum probe_score probe_leela_text(const struct probe_data *probe_data)
 {
     /* A column of numbers may hold a long one by chance. */
-    const struct view head = {glimpse->head, min_u64(glimpse->size, LEELA_LONGEST_LOOK), true};
+    const struct view head = {probe_data->head, min_u64(probe_data->size, LEELA_MAX_LOOK), true};
     size_t planes = 0, lines = 0;
     struct span line;
-    for (size_t used = 0; lines < MOST_DAMAGED_LINES && take_line(head, &used, &line); lines++)
+    for (size_t used = 0; lines < MAX_DAMAGED_LINES && take_line(head, &used, &line); lines++)
         planes += has_plane_length(line);
     return planes > 0 && 2 * planes >= lines
-               ? recognise_lines(&leelazero_format, glimpse, likeness_of)
-               : MATCH_NONE;
+               ? probe_lines(&leelazero_format, probe_data, likeness_of)
+               : PROBE_NONE;
 }
 
 bool may_be_leela_text(struct view head)

@@ -5,7 +5,7 @@
 #include "formats/arrays/known_schema.h"
 
 enum {
-    MOST_SHOWN_MOVES = 8,
+    MAX_SHOWN_MOVES = 8,
 };
 
 static char column_letter(int x)
@@ -83,8 +83,8 @@ void go_show_position(struct go_grid grid, const struct go_position *position, j
 json_t *go_policy_to_json(struct go_grid grid, struct numbers policy)
 {
     json_t *list = json_array();
-    bool is_shown[GO_MOST_POINTS + 1] = {0};
-    for (int shown = 0; shown < MOST_SHOWN_MOVES; shown++) {
+    bool is_shown[GO_MAX_POINTS + 1] = {0};
+    for (int shown = 0; shown < MAX_SHOWN_MOVES; shown++) {
         size_t best = 0;
         double most = 0;
         for (size_t move = 0; move < policy.count; move++) {

@@ -23,29 +23,32 @@ void describe_bomb(struct damage *damage, uint64_t lost_bytes)
                BOMB_RATIO);
 }
 
-bool nest_add(struct nest *nest, uint64_t members, uint64_t size, struct error *err)
+bool nested_archives_add(struct nested_archives *nested_archives, uint64_t members, uint64_t size,
+                         struct error *err)
 {
-    nest->members += members;
-    nest->size += min_u64(size, UINT64_MAX - nest->size);
-    if (is_bomb(nest->size, nest->stored_size))
+    nested_archives->members += members;
+    nested_archives->size += min_u64(size, UINT64_MAX - nested_archives->size);
+    if (is_bomb(nested_archives->size, nested_archives->stored_size))
         return fail(err,
                     BOMB "its archives unpack to more than 1 GiB, at over %d times its size" ADVICE,
                     BOMB_RATIO);
-    return nest->members <=
-               max_u64(FEWEST_REFUSED_MEMBERS, nest->stored_size / SMALLEST_STORED_MEMBER) ||
+    return nested_archives->members <=
+               max_u64(FEWEST_REFUSED_MEMBERS,
+                       nested_archives->stored_size / SMALLEST_STORED_MEMBER) ||
            fail(err,
                 BOMB "its archives have more than 100,000 members, and more than one for every %d "
                      "of its bytes" ADVICE,
                 SMALLEST_STORED_MEMBER);
 }
 
-bool fuse_pass(struct fuse *fuse, size_t count, uint64_t size, uint64_t stored_size)
+bool bomb_guard_pass(struct bomb_guard *bomb_guard, size_t count, uint64_t size,
+                     uint64_t stored_size)
 {
-    fuse->swollen += size / BOMB_RATIO > stored_size ? count : 0;
-    return !fuse_is_blown(fuse);
+    bomb_guard->excess_bytes += size / BOMB_RATIO > stored_size ? count : 0;
+    return !bomb_guard_has_tripped(bomb_guard);
 }
 
-bool refuse_waste(struct error *err)
+bool refuse_bomb(struct error *err)
 {
     return fail(err,
                 BOMB "it unpacks to over %d times its stored size, and more than 64 MiB of that "

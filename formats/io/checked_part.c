@@ -10,7 +10,7 @@
 #include "formats/io/members.h"
 
 #define READ_SIZE (128 * KIB)
-#define LARGEST_STEP (16 * MIB)
+#define MAX_STEP (16 * MIB)
 #define HUGE_PAGE (2 * MIB)
 /* For large parts that are held, over all threads. It keeps a check under 128 MiB. */
 #define ALLOWANCE (88 * MIB)
@@ -94,7 +94,7 @@ static void verify_crc(struct checked_part *part)
 static void inflate_whole(struct checked_part *part)
 {
     /* No compressor is so wasteful that the data would end later than this. */
-    const size_t stored_size = min_u64(part->place.stored_size, LARGEST_STEP);
+    const size_t stored_size = min_u64(part->place.stored_size, MAX_STEP);
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     uint8_t *stored = inflater && part->held ? malloc(stored_size + 1) : NULL;
     if (read_stored(part, stored, stored_size)) {
@@ -121,7 +121,7 @@ static void fill(struct checked_part *part)
 
 static bool take_share(struct checked_part *part)
 {
-    if (part->place.size > ALLOWANCE || part->place.stored_size > LARGEST_STEP)
+    if (part->place.size > ALLOWANCE || part->place.stored_size > MAX_STEP)
         return false;
     const size_t share = (part->place.size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
     size_t taken = allowance_taken;
@@ -213,8 +213,8 @@ static size_t read_large(struct checked_part *part, uint8_t *bytes, size_t size)
 
 size_t checked_part_read(struct checked_part *part, uint8_t *bytes, size_t size, int *error)
 {
-    size = min_u64(min_u64(size, LARGEST_STEP), part->place.size - part->given);
-    const bool is_small = part->place.size <= LARGEST_HELD_MEMBER;
+    size = min_u64(min_u64(size, MAX_STEP), part->place.size - part->given);
+    const bool is_small = part->place.size <= MAX_HELD_MEMBER;
     if (!is_small && part->place.is_wanted_whole)
         try_to_hold(part);
     const size_t count =

@@ -1,5 +1,5 @@
 /* Unpacks a zip member from front to back, and verifies its size and its CRC. One of up to
- * LARGEST_HELD_MEMBER is verified before any of it is given out; a larger one with its last byte.
+ * MAX_HELD_MEMBER is verified before any of it is given out; a larger one with its last byte.
  */
 #ifndef FORMATS_IO_CHECKED_PART_H
 #define FORMATS_IO_CHECKED_PART_H

@@ -13,8 +13,8 @@
 #define PIPE_READ_AHEAD (128 * KIB)
 
 enum {
-    MOST_FALSE_STARTS = 64,
-    MOST_CLOSING_ZEROS = 16, /* That a member's own last bytes may be. */
+    MAX_FALSE_STARTS = 64,
+    MAX_CLOSING_ZEROS = 16, /* That a member's own last bytes may be. */
 };
 
 enum stop {
@@ -59,7 +59,7 @@ struct members *members_open(const struct codec *codec, struct source *source, c
     members->codec = codec;
     members->source = source;
     members->decoder = codec->open();
-    members->held = malloc(LARGEST_HELD_MEMBER);
+    members->held = malloc(MAX_HELD_MEMBER);
     if (window_open(&members->stored, source, head, head_size) && members->decoder && members->held)
         return members;
     members_close(members);
@@ -98,8 +98,8 @@ static enum codec_status take_step(struct members *members, struct codec_step *s
 static enum stop finish_in_zeros(struct members *members, uint8_t *out)
 {
     struct codec_step step = {.out = out};
-    return take_step(members, &step, MOST_CLOSING_ZEROS) == CODEC_MEMBER_END ? STOP_MEMBER_END
-                                                                             : STOP_CUT;
+    return take_step(members, &step, MAX_CLOSING_ZEROS) == CODEC_MEMBER_END ? STOP_MEMBER_END
+                                                                            : STOP_CUT;
 }
 
 static enum stop decode(struct members *members, uint8_t *out, size_t size, size_t *produced)
@@ -107,7 +107,7 @@ static enum stop decode(struct members *members, uint8_t *out, size_t size, size
     struct codec_step step = {.out = out, .out_size = size};
     for (;;) {
         size_t zeros = min_u64(members->stored.final_zeros, window_unused(&members->stored));
-        zeros = members->source->ended && zeros <= MOST_CLOSING_ZEROS ? 0 : zeros;
+        zeros = members->source->ended && zeros <= MAX_CLOSING_ZEROS ? 0 : zeros;
         const enum codec_status status =
             take_step(members, &step, window_unused(&members->stored) - zeros);
         *produced = size - step.out_size;
@@ -133,7 +133,7 @@ static enum stop hold_member(struct members *members)
     members->stored.retained_from = members->stored.used;
     members->held_used = 0;
     members->codec->restart(members->decoder);
-    return decode(members, members->held, LARGEST_HELD_MEMBER, &members->held_size);
+    return decode(members, members->held, MAX_HELD_MEMBER, &members->held_size);
 }
 
 /* Goes back to `skip` bytes past the start of the member just tried, if that is still there. */
@@ -153,7 +153,7 @@ static bool at_magic(const struct members *members)
 /* Stops at the start of a member that decodes. */
 static bool find_sound_member(struct members *members)
 {
-    for (int false_starts = 0; false_starts < MOST_FALSE_STARTS;) {
+    for (int false_starts = 0; false_starts < MAX_FALSE_STARTS;) {
         if (!window_has(&members->stored, CODEC_MAGIC_SIZE))
             return false;
         if (!at_magic(members)) {
@@ -235,7 +235,7 @@ static bool has_swallowed_a_member(const struct members *members)
     bool found = false;
     int tries = 0;
     for (size_t at = members->stored.retained_from + 1;
-         decoder && !found && tries < MOST_FALSE_STARTS &&
+         decoder && !found && tries < MAX_FALSE_STARTS &&
          at + CODEC_MAGIC_SIZE <= members->stored.bytes.size;
          at++) {
         if (!members->codec->starts_member(members->stored.bytes.data + at))
@@ -256,7 +256,7 @@ static void read_ahead(struct members *members)
     const size_t wanted = members->source->is_pipe ? PIPE_READ_AHEAD : FILE_READ_AHEAD;
     if (window_unused(stored) >= wanted / 2)
         return;
-    while (window_unused(stored) < wanted && stored->final_zeros <= MOST_CLOSING_ZEROS &&
+    while (window_unused(stored) < wanted && stored->final_zeros <= MAX_CLOSING_ZEROS &&
            window_refill(stored))
         continue;
 }
@@ -268,12 +268,12 @@ static bool hold_whole_member(struct members *members)
         return false;
     read_ahead(members);
     struct codec_step step = {window_next(&members->stored), window_unused(&members->stored),
-                              members->held, LARGEST_HELD_MEMBER, NULL};
+                              members->held, MAX_HELD_MEMBER, NULL};
     if (!members->codec->decode_whole(&step))
         return false;
     members->stored.used = members->stored.bytes.size - step.in_size;
     members->held_used = 0;
-    members->held_size = LARGEST_HELD_MEMBER - step.out_size;
+    members->held_size = MAX_HELD_MEMBER - step.out_size;
     members->decoded += members->held_size;
     if (members->held_size > 0)
         members->fruitful_end = window_position(&members->stored);
@@ -405,7 +405,7 @@ bool members_take_whole(struct members *members, struct buffer *whole)
         members->source->error || window_unused(&members->stored) > 0 ||
         members->decoded != members->held_size)
         return false;
-    *whole = (struct buffer){members->held, members->held_size, LARGEST_HELD_MEMBER, false};
+    *whole = (struct buffer){members->held, members->held_size, MAX_HELD_MEMBER, false};
     members->held = NULL;
     members->held_used = members->held_size = 0;
     members->state = ENDED;

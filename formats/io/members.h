@@ -6,7 +6,7 @@
 #include "formats/io/codec.h"
 #include "formats/io/source.h"
 
-#define LARGEST_HELD_MEMBER (4 * MIB)
+#define MAX_HELD_MEMBER (4 * MIB)
 
 struct members;
 

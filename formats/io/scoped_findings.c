@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-void remark(struct buffer *remarks, enum remark_kind kind, enum rule rule, const char *member,
-            const char *format, ...)
+void add_scoped_finding(struct buffer *scoped_findings, enum finding_scope kind, enum rule rule,
+                        const char *member, const char *format, ...)
 {
-    struct remark *added = buffer_extend(remarks, sizeof *added);
+    struct scoped_finding *added = buffer_extend(scoped_findings, sizeof *added);
     if (!added)
         return;
     struct buffer text = {0};
@@ -13,46 +13,47 @@ void remark(struct buffer *remarks, enum remark_kind kind, enum rule rule, const
     va_start(args, format);
     buffer_vprintf(&text, format, args);
     va_end(args);
-    *added =
-        (struct remark){kind, rule, member ? strdup(member) : NULL, buffer_take_text(&text), false};
+    *added = (struct scoped_finding){kind, rule, member ? strdup(member) : NULL,
+                                     buffer_take_text(&text), false};
     if (added->message && (added->member || !member))
         return;
     free(added->member);
     free(added->message);
-    remarks->size -= sizeof *added;
-    remarks->failed = true;
+    scoped_findings->size -= sizeof *added;
+    scoped_findings->failed = true;
 }
 
-void remark_set_doubt(struct buffer *remarks, bool is_doubtful)
+void scoped_finding_set_doubt(struct buffer *scoped_findings, bool is_doubtful)
 {
-    if (!remarks->failed)
-        remark_at(remarks, remark_count(remarks) - 1)->is_doubtful = is_doubtful;
+    if (!scoped_findings->failed)
+        scoped_finding_at(scoped_findings, scoped_finding_count(scoped_findings) - 1)->is_doubtful =
+            is_doubtful;
 }
 
-void remark_remove(struct buffer *remarks, size_t index)
+void scoped_finding_remove(struct buffer *scoped_findings, size_t index)
 {
-    struct remark *removed = remark_at(remarks, index);
+    struct scoped_finding *removed = scoped_finding_at(scoped_findings, index);
     free(removed->member);
     free(removed->message);
-    remarks->size -= sizeof *removed;
-    memmove(removed, removed + 1, remarks->size - index * sizeof *removed);
+    scoped_findings->size -= sizeof *removed;
+    memmove(removed, removed + 1, scoped_findings->size - index * sizeof *removed);
 }
 
-void remarks_copy(struct buffer *into, const struct buffer *from)
+void scoped_findings_copy(struct buffer *into, const struct buffer *from)
 {
     into->failed |= from->failed;
-    for (size_t i = 0; i < remark_count(from); i++) {
-        const struct remark *at = remark_at(from, i);
-        remark(into, at->kind, at->rule, at->member, "%s", at->message);
-        remark_set_doubt(into, at->is_doubtful);
+    for (size_t i = 0; i < scoped_finding_count(from); i++) {
+        const struct scoped_finding *at = scoped_finding_at(from, i);
+        add_scoped_finding(into, at->kind, at->rule, at->member, "%s", at->message);
+        scoped_finding_set_doubt(into, at->is_doubtful);
     }
 }
 
-void remarks_free(struct buffer *remarks)
+void scoped_findings_free(struct buffer *scoped_findings)
 {
-    for (size_t i = 0; i < remark_count(remarks); i++) {
-        free(remark_at(remarks, i)->member);
-        free(remark_at(remarks, i)->message);
+    for (size_t i = 0; i < scoped_finding_count(scoped_findings); i++) {
+        free(scoped_finding_at(scoped_findings, i)->member);
+        free(scoped_finding_at(scoped_findings, i)->message);
     }
-    buffer_free(remarks);
+    buffer_free(scoped_findings);
 }

@@ -5,18 +5,18 @@
 #include "base/buffer.h"
 #include "kernels/rules.h"
 
-enum remark_kind {
-    REMARK_WHOLE, /* About a whole input or dataset, which fails if it is an error. */
-    REMARK_ECHO,  /* The same, but left out if its rule has a finding already. */
-    REMARK_STRAY, /* About something beside the records, which counts as one of them. */
-    REMARK_NOTE,  /* No finding. Notes with the same words are given once. */
+enum finding_scope {
+    SCOPE_WHOLE,      /* About a whole input or dataset, which fails if it is an error. */
+    SCOPE_WHOLE_ONCE, /* The same, but left out if its rule has a finding already. */
+    SCOPE_STRAY,      /* About something beside the records, which counts as one of them. */
+    SCOPE_NOTE,       /* No finding. Notes with the same words are given once. */
     /* No finding. The job ends with this message unless the output has all of the input's records,
      * in their order and by themselves. */
-    REMARK_IF_ALTERED,
+    SCOPE_IF_ALTERED,
 };
 
-struct remark {
-    enum remark_kind kind;
+struct scoped_finding {
+    enum finding_scope kind;
     enum rule rule;
     char *member; /* Or NULL. */
     char *message;
@@ -24,26 +24,29 @@ struct remark {
                          says otherwise. */
 };
 
-void remark(struct buffer *remarks, enum remark_kind kind, enum rule rule, const char *member,
-            const char *format, ...) PRINTF_LIKE(5);
-#define remark_whole(remarks, rule, ...) remark(remarks, REMARK_WHOLE, rule, NULL, __VA_ARGS__)
-#define remark_note(remarks, ...) remark(remarks, REMARK_NOTE, RULE_COUNT, NULL, __VA_ARGS__)
+void add_scoped_finding(struct buffer *scoped_findings, enum finding_scope kind, enum rule rule,
+                        const char *member, const char *format, ...) PRINTF_LIKE(5);
+#define add_whole_finding(scoped_findings, rule, ...)                                              \
+    add_scoped_finding(scoped_findings, SCOPE_WHOLE, rule, NULL, __VA_ARGS__)
+#define add_scoped_note(scoped_findings, ...)                                                      \
+    add_scoped_finding(scoped_findings, SCOPE_NOTE, RULE_COUNT, NULL, __VA_ARGS__)
 
 /* Sets `is_doubtful` in the remark that was added last. */
-void remark_set_doubt(struct buffer *remarks, bool is_doubtful);
+void scoped_finding_set_doubt(struct buffer *scoped_findings, bool is_doubtful);
 
-void remark_remove(struct buffer *remarks, size_t index);
-void remarks_copy(struct buffer *into, const struct buffer *from);
-void remarks_free(struct buffer *remarks);
+void scoped_finding_remove(struct buffer *scoped_findings, size_t index);
+void scoped_findings_copy(struct buffer *into, const struct buffer *from);
+void scoped_findings_free(struct buffer *scoped_findings);
 
-static inline size_t remark_count(const struct buffer *remarks)
+static inline size_t scoped_finding_count(const struct buffer *scoped_findings)
 {
-    return BUFFER_COUNT(remarks, struct remark);
+    return BUFFER_COUNT(scoped_findings, struct scoped_finding);
 }
 
-static inline struct remark *remark_at(const struct buffer *remarks, size_t index)
+static inline struct scoped_finding *scoped_finding_at(const struct buffer *scoped_findings,
+                                                       size_t index)
 {
-    return &BUFFER_ITEMS(remarks, struct remark)[index];
+    return &BUFFER_ITEMS(scoped_findings, struct scoped_finding)[index];
 }
 
 #endif

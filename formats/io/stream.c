@@ -47,8 +47,8 @@ static size_t pull(struct stream *stream, uint8_t *bytes, size_t size)
 {
     const size_t count = pull_unguarded(stream, bytes, size);
     stream->pulled += count;
-    if (stream->fuse &&
-        !fuse_pass(stream->fuse, count, stream->pulled, source_stored_position(&stream->source))) {
+    if (stream->bomb_guard && !bomb_guard_pass(stream->bomb_guard, count, stream->pulled,
+                                               source_stored_position(&stream->source))) {
         source_fail(&stream->source, ECANCELED);
         stream->drained = true;
     }

@@ -20,7 +20,8 @@ struct stream {
     struct stream_gap before, after;
     bool drained;
     uint64_t pulled;
-    struct fuse *fuse; /* Or NULL. Once it blows, the stream ends as if it were cancelled. */
+    struct bomb_guard
+        *bomb_guard; /* Or NULL. Once it blows, the stream ends as if it were cancelled. */
 };
 
 /* Returns NULL with the cause in errno. */

@@ -24,7 +24,7 @@ static const char *match(const struct signature *signatures, size_t count, const
     return NULL;
 }
 
-const char *container_lookalike(const uint8_t *head, size_t size)
+const char *container_unsupported_type(const uint8_t *head, size_t size)
 {
     static const struct signature containers[] = {
         {257, "ustar", "a tar archive; name it .tar, or give it as the only input"},
@@ -56,7 +56,7 @@ static bool is_markup(const uint8_t *head, size_t size)
     return first < size && head[first] == '<';
 }
 
-const char *other_lookalike(const uint8_t *head, size_t size)
+const char *other_unsupported_type(const uint8_t *head, size_t size)
 {
     static const struct signature others[] = {
         {0, "version https://git-lfs", "a Git LFS pointer; `git lfs pull` fetches the real file"},
@@ -84,7 +84,8 @@ bool starts_pickle(const uint8_t *head, size_t size)
 
 bool has_better_explanation(const uint8_t *head, size_t size)
 {
-    const char *lookalike = other_lookalike(head, size);
-    return (lookalike && lookalike != mere_text) || container_lookalike(head, size) ||
-           starts_pickle(head, size) || all_zero(head, size);
+    const char *unsupported_type = other_unsupported_type(head, size);
+    return (unsupported_type && unsupported_type != mere_text) ||
+           container_unsupported_type(head, size) || starts_pickle(head, size) ||
+           all_zero(head, size);
 }

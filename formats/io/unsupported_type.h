@@ -7,8 +7,8 @@
 /* Each returns words that follow "this is", or NULL. */
 
 /* Containers, which may hold real records at odd places. */
-const char *container_lookalike(const uint8_t *head, size_t size);
-const char *other_lookalike(const uint8_t *head, size_t size);
+const char *container_unsupported_type(const uint8_t *head, size_t size);
+const char *other_unsupported_type(const uint8_t *head, size_t size);
 
 bool starts_pickle(const uint8_t *head, size_t size);
 

@@ -25,7 +25,7 @@ bool window_refill(struct window *window)
     struct buffer *bytes = &window->bytes;
     if (window->source->ended)
         return false;
-    window->retaining &= bytes->size - window->retained_from <= MOST_RETAINED;
+    window->retaining &= bytes->size - window->retained_from <= MAX_RETAINED;
     const size_t spent = window->retaining ? window->retained_from : window->used;
     if (spent > 0)
         memmove(bytes->data, bytes->data + spent, bytes->size - spent);

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "formats/io/source.h"
 
-#define MOST_RETAINED (8 * MIB)
+#define MAX_RETAINED (8 * MIB)
 
 struct window {
     struct source *source;
@@ -13,7 +13,7 @@ struct window {
     size_t used;
     uint64_t final_zeros; /* Of all that has been read. */
     /* Keeps used bytes from here on, so that the search for the next member can start inside a
-     * broken one. Lapses past MOST_RETAINED. */
+     * broken one. Lapses past MAX_RETAINED. */
     bool retaining;
     size_t retained_from;
 };

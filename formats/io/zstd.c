@@ -5,7 +5,7 @@
 #include <zstd_errors.h>
 
 enum {
-    LARGEST_WINDOW_LOG = 31, /* What `zstd --long=31` writes. */
+    MAX_WINDOW_LOG = 31, /* What `zstd --long=31` writes. */
 };
 
 static bool zstd_starts_member(const uint8_t *magic)
@@ -37,7 +37,7 @@ static void *zstd_open(void)
         free(decoder);
         return NULL;
     }
-    ZSTD_DCtx_setParameter(decoder->context, ZSTD_d_windowLogMax, LARGEST_WINDOW_LOG);
+    ZSTD_DCtx_setParameter(decoder->context, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
     return decoder;
 }
 

@@ -8,7 +8,7 @@
 /* A block's rows must fit a batch. */
 static uint64_t block_records_of(const struct format *format)
 {
-    uint64_t records = MOST_BLOCK_RECORDS;
+    uint64_t records = MAX_BLOCK_RECORDS;
     while (records * format->record_size > BATCH_CAPACITY)
         records /= 2;
     return records;
@@ -62,7 +62,7 @@ struct shard_name shard_name(size_t index)
 
 json_t *shard_tensor_to_json(const struct tensor *tensor, uint64_t rows)
 {
-    uint64_t shape[1 + MOST_RANK] = {rows};
+    uint64_t shape[1 + MAX_RANK] = {rows};
     memcpy(shape + 1, tensor->shape, sizeof tensor->shape);
     return json_pack("{ss so}", "dtype", tensor->dtype, "shape",
                      json_from_counts(shape, 1 + tensor->rank));

@@ -5,7 +5,7 @@
 #include "formats/reader.h"
 
 #define MANIFEST_NAME "manifest.json"
-#define LARGEST_MANIFEST (256 * MIB)
+#define MAX_MANIFEST (256 * MIB)
 #define SHARD_EXTENSION ".safetensors"
 /* Both the manifest and each shard's metadata carry this under the key "generator". */
 #define SHARD_GENERATOR "shardvet"
@@ -15,7 +15,7 @@
 enum {
     SHARD_FORMAT_VERSION = 1,
     SHARD_PAGE = 4096, /* A header fills whole pages. */
-    MOST_BLOCK_RECORDS = 16384,
+    MAX_BLOCK_RECORDS = 16384,
     SHARD_SUM_DIGITS = 16,
 };
 

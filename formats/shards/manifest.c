@@ -10,11 +10,11 @@
 #include "kernels/numeric/dtype.h"
 
 /* More than any disk holds, and small enough that no sum of sizes overflows. */
-#define MOST_BYTES (INT64_C(1) << 50)
-#define LARGEST_HEADER (16 * MIB)
+#define MAX_BYTES (INT64_C(1) << 50)
+#define MAX_HEADER (16 * MIB)
 
 enum {
-    MOST_TENSORS = 4096,
+    MAX_TENSORS = 4096,
 };
 
 bool file_names_generator(const char *path)
@@ -83,7 +83,7 @@ static bool load_document(const char *folder, json_t **document, struct error *p
 {
     char *path = path_join(folder, MANIFEST_NAME);
     const bool loaded =
-        path ? read_json_file(path, LARGEST_MANIFEST, document, problem) : fail_memory(problem);
+        path ? read_json_file(path, MAX_MANIFEST, document, problem) : fail_memory(problem);
     const int cause = errno;
     free(path);
     errno = cause;
@@ -110,7 +110,7 @@ static bool read_tensor(struct tensor *tensor, const json_t *described)
     const json_t *shape = json_object_get(described, "shape");
     tensor->dtype = json_string_value(json_object_get(described, "dtype"));
     const enum dtype dtype = tensor->dtype ? dtype_named(tensor->dtype) : DTYPE_COUNT;
-    if (dtype == DTYPE_COUNT || json_array_size(shape) - 1 >= MOST_RANK)
+    if (dtype == DTYPE_COUNT || json_array_size(shape) - 1 >= MAX_RANK)
         return false;
     tensor->dtype = dtype_code(dtype);
     tensor->rank = json_array_size(shape) - 1;
@@ -128,8 +128,8 @@ static bool read_own_schema(struct shard_schema *schema, json_t *tensors, const 
 {
     const char *name;
     json_t *described;
-    if (json_object_size(tensors) > MOST_TENSORS)
-        return fail(problem, "lists more than %d tensors", MOST_TENSORS);
+    if (json_object_size(tensors) > MAX_TENSORS)
+        return fail(problem, "lists more than %d tensors", MAX_TENSORS);
     json_object_foreach (tensors, name, described) {
         struct tensor tensor = {.name = name};
         const char *offsets = json_string_value(json_object_get(ragged, name));
@@ -149,7 +149,7 @@ static bool read_own_schema(struct shard_schema *schema, json_t *tensors, const 
         }
         shard_schema_add(schema, &tensor);
     }
-    return (schema->block_records >= 1 && schema->block_records <= MOST_BLOCK_RECORDS &&
+    return (schema->block_records >= 1 && schema->block_records <= MAX_BLOCK_RECORDS &&
             (schema->block_records == 1 || schema->block_records * schema->record_bytes <= GIB)) ||
            fail(problem, "has a block size that shardvet never wrote");
 }
@@ -202,7 +202,7 @@ uint64_t shard_tensor_rows(const struct shard_entry *shard, const struct tensor 
 static bool sizes_fit(const struct shard_schema *schema, struct shard_entry *entry)
 {
     entry->header_size = entry->bytes;
-    if (entry->records < 1 || entry->records > MOST_BYTES || entry->bytes > MOST_BYTES)
+    if (entry->records < 1 || entry->records > MAX_BYTES || entry->bytes > MAX_BYTES)
         return false;
     for (size_t i = 0; i < tensor_count(schema); i++) {
         uint64_t size;
@@ -212,7 +212,7 @@ static bool sizes_fit(const struct shard_schema *schema, struct shard_entry *ent
             return false;
         entry->header_size -= size;
     }
-    return entry->header_size > 0 && entry->header_size <= LARGEST_HEADER &&
+    return entry->header_size > 0 && entry->header_size <= MAX_HEADER &&
            entry->header_size % SHARD_PAGE == 0;
 }
 

@@ -10,7 +10,7 @@
 #include "formats/io/source.h"
 #include "formats/io/walk.h"
 
-#define LARGEST_BLOCK (4 * GIB)
+#define MAX_BLOCK (4 * GIB)
 
 struct shard_reader {
     struct reader base;
@@ -154,7 +154,7 @@ static bool read_columns(const struct shard_reader *reader, int fd, struct batch
         if (tensor->kind == TENSOR_RAGGED &&
             (!find_elements(batch->scratch->data + starts[tensor->offsets], batch->count, total,
                             &first, &rows) ||
-             rows * tensor->size > LARGEST_BLOCK)) {
+             rows * tensor->size > MAX_BLOCK)) {
             damage_set(&batch->damage, RULE_MANIFEST, 0,
                        "the offsets of \"%s\" do not fit that tensor, or give a block over 4 GiB",
                        tensor->name);
@@ -333,7 +333,7 @@ bool shard_reader_open(const char *folder, const struct dataset *dataset, struct
     reader->base = (struct reader){
         .format = reader->manifest.schema.family->shards->format,
         .fields = reader->manifest.schema.fields,
-        .has_domain = json_object_get(reader->manifest.document, "domain") != NULL,
+        .has_known_schema = json_object_get(reader->manifest.document, "domain") != NULL,
         .stored_options = json_object_get(reader->manifest.document, "options"),
 
         .claim = claim,

@@ -9,7 +9,7 @@
 #include "formats/shards/writer_state.h"
 
 #define READ_SIZE MIB
-#define LARGEST_ROOM (KIB * KIB * GIB)
+#define MAX_ROOM (KIB * KIB * GIB)
 
 struct state {
     uint64_t shard, records, sum, is_finished;
@@ -101,7 +101,7 @@ static bool extents_fit_records(const struct shard_writer *writer)
         const struct lane *lane = &writer->lanes[i];
         uint64_t elements = writer->records;
         if ((tensor->kind == TENSOR_RAGGED && !read_offset(writer, tensor, &elements)) ||
-            lane->start != start || lane->used > lane->room || lane->room > LARGEST_ROOM ||
+            lane->start != start || lane->used > lane->room || lane->room > MAX_ROOM ||
             lane->used != tensor_rows(tensor, writer->records, elements) * tensor->size)
             return false;
         start += lane->room;

@@ -11,7 +11,7 @@
 
 /* One shard on its way. */
 struct transfer {
-    struct adoption *adoption;
+    struct shard_link *shard_link;
     const struct shard_schema *schema;
     const struct shard_entry *shard;
     char *from, *to;
@@ -42,13 +42,13 @@ static json_t *description_of(const struct manifest *manifest)
     return description;
 }
 
-bool adoption_admits(struct adoption *adoption, const struct manifest *manifest)
+bool shard_link_admits(struct shard_link *shard_link, const struct manifest *manifest)
 {
-    if (!adoption->first) {
-        adoption->first = manifest;
-        adoption->shards = json_array();
+    if (!shard_link->first) {
+        shard_link->first = manifest;
+        shard_link->shards = json_array();
     }
-    json_t *first = description_of(adoption->first);
+    json_t *first = description_of(shard_link->first);
     json_t *own = description_of(manifest);
     const bool is_alike = json_equal(first, own);
     json_decref(first);
@@ -82,7 +82,7 @@ static bool renumber(struct transfer *transfer, const struct tensor *tensor, uin
 {
     const struct shard_schema alone = {.tensors = {(uint8_t *)tensor, .size = sizeof *tensor}};
     const uint64_t block = transfer->schema->block_records;
-    uint8_t *column = buffer_reuse(&transfer->adoption->column, block * tensor->size);
+    uint8_t *column = buffer_reuse(&transfer->shard_link->column, block * tensor->size);
     struct buffer sums = {0};
     bool going = column || fail_with(ENOMEM);
     for (uint64_t done = 0; going && done < transfer->shard->records; done += block) {
@@ -125,16 +125,17 @@ static bool carry_over(struct transfer *transfer, int64_t first_serial, int64_t 
            close_written(&transfer->copy);
 }
 
-bool adoption_add(struct adoption *adoption, const char *folder, const struct manifest *manifest,
-                  size_t index, int64_t first_serial, int64_t *next_serial)
+bool shard_link_add(struct shard_link *shard_link, const char *folder,
+                    const struct manifest *manifest, size_t index, int64_t first_serial,
+                    int64_t *next_serial)
 {
-    const struct shard_name name = shard_name(json_array_size(adoption->shards));
+    const struct shard_name name = shard_name(json_array_size(shard_link->shards));
     struct transfer transfer = {
-        adoption,
+        shard_link,
         &manifest->schema,
         &manifest->shards[index],
         path_join(folder, manifest->shards[index].name.text),
-        path_join(adoption->folder, name.text),
+        path_join(shard_link->folder, name.text),
         -1,
         -1,
         json_deep_copy(json_array_get(json_object_get(manifest->document, "shards"), index))};
@@ -148,8 +149,8 @@ bool adoption_add(struct adoption *adoption, const char *folder, const struct ma
         close(transfer.copy);
     free(transfer.from);
     free(transfer.to);
-    json_push(&adoption->shards, transfer.entry);
-    return (is_over && adoption->shards) || fail_with(cause);
+    json_push(&shard_link->shards, transfer.entry);
+    return (is_over && shard_link->shards) || fail_with(cause);
 }
 
 /* Of all shards: the records, or with a name the elements of that ragged tensor. */
@@ -165,28 +166,28 @@ static uint64_t total_of(const json_t *shards, const char *ragged)
     return total;
 }
 
-bool adoption_finish(struct adoption *adoption, json_t *provenance)
+bool shard_link_finish(struct shard_link *shard_link, json_t *provenance)
 {
-    const struct shard_schema *schema = &adoption->first->schema;
-    const uint64_t records = total_of(adoption->shards, NULL);
-    json_t *manifest = json_copy(adoption->first->document);
+    const struct shard_schema *schema = &shard_link->first->schema;
+    const uint64_t records = total_of(shard_link->shards, NULL);
+    json_t *manifest = json_copy(shard_link->first->document);
     json_t *tensors = json_object();
     for (size_t i = 0; i < tensor_count(schema); i++) {
         const struct tensor *tensor = tensor_at(schema, i);
         const uint64_t rows =
-            tensor_rows(tensor, records, total_of(adoption->shards, tensor->name));
+            tensor_rows(tensor, records, total_of(shard_link->shards, tensor->name));
         json_put(&tensors, tensor->name, shard_tensor_to_json(tensor, rows));
     }
     json_put(&manifest, "records", json_from_count(records));
     json_put(&manifest, "tensors", tensors);
-    json_put(&manifest, "shards", json_incref(adoption->shards));
+    json_put(&manifest, "shards", json_incref(shard_link->shards));
     json_object_del(manifest, "part");
 
     struct buffer text = {.failed = json_object_update(manifest, provenance) != 0};
     print_json_document(&text, manifest);
-    char *path = path_join(adoption->folder, MANIFEST_NAME);
+    char *path = path_join(shard_link->folder, MANIFEST_NAME);
     const bool is_written = ((path && !text.failed) || fail_with(ENOMEM)) &&
-                            (text.size <= LARGEST_MANIFEST || fail_with(EFBIG)) &&
+                            (text.size <= MAX_MANIFEST || fail_with(EFBIG)) &&
                             write_new_file(path, &text);
     const int cause = errno;
     free(path);
@@ -195,8 +196,8 @@ bool adoption_finish(struct adoption *adoption, json_t *provenance)
     return is_written || fail_with(cause);
 }
 
-void adoption_free(struct adoption *adoption)
+void shard_link_free(struct shard_link *shard_link)
 {
-    json_decref(adoption->shards);
-    buffer_free(&adoption->column);
+    json_decref(shard_link->shards);
+    buffer_free(&shard_link->column);
 }

@@ -6,7 +6,7 @@
 #include "formats/shards/manifest.h"
 
 /* Starts as zeros, but for the folder. It borrows that and the first manifest. */
-struct adoption {
+struct shard_link {
     const char *folder;
     const struct manifest *first;
     json_t *shards; /* As the manifest will list them. */
@@ -14,14 +14,15 @@ struct adoption {
 };
 
 /* Whether the manifest describes its records as the first did. */
-bool adoption_admits(struct adoption *adoption, const struct manifest *manifest);
+bool shard_link_admits(struct shard_link *shard_link, const struct manifest *manifest);
 
 /* These two leave the cause of a failure in errno. The first adds `first_serial` to a verified
  * shard's serial numbers, and raises `next_serial` above them. */
-bool adoption_add(struct adoption *adoption, const char *folder, const struct manifest *manifest,
-                  size_t index, int64_t first_serial, int64_t *next_serial);
+bool shard_link_add(struct shard_link *shard_link, const char *folder,
+                    const struct manifest *manifest, size_t index, int64_t first_serial,
+                    int64_t *next_serial);
 /* The members of `provenance` go into the manifest as they are. */
-bool adoption_finish(struct adoption *adoption, json_t *provenance);
-void adoption_free(struct adoption *adoption);
+bool shard_link_finish(struct shard_link *shard_link, json_t *provenance);
+void shard_link_free(struct shard_link *shard_link);
 
 #endif

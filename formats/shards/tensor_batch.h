@@ -5,57 +5,61 @@
 #include "formats/shards/layout.h"
 
 enum {
-    PARCEL_ALIGNMENT = 256, /* As DLPack asks. */
+    TENSOR_BATCH_ALIGNMENT = 256, /* As DLPack asks. */
 };
 
-struct parcel_item {
+struct tensor_batch_item {
     const char *name;
     const char *dtype; /* As safetensors spells it. */
     size_t rank;
-    int64_t shape[1 + MOST_RANK];
+    int64_t shape[1 + MAX_RANK];
     size_t offset;
     bool is_hidden; /* Only a kernel's input. */
 };
 
 /* Starts as zeros. A lack of memory sticks in `items`. */
-struct parcel {
+struct tensor_batch {
     size_t records;
     struct buffer items;
     size_t size;
     size_t host_size; /* So much of it is filled on the host, and the rest by a kernel. */
 };
 
-static inline size_t parcel_count(const struct parcel *parcel)
+static inline size_t tensor_batch_count(const struct tensor_batch *tensor_batch)
 {
-    return BUFFER_COUNT(&parcel->items, struct parcel_item);
+    return BUFFER_COUNT(&tensor_batch->items, struct tensor_batch_item);
 }
 
-static inline const struct parcel_item *parcel_at(const struct parcel *parcel, size_t index)
+static inline const struct tensor_batch_item *
+tensor_batch_at(const struct tensor_batch *tensor_batch, size_t index)
 {
-    return &BUFFER_ITEMS(&parcel->items, struct parcel_item)[index];
+    return &BUFFER_ITEMS(&tensor_batch->items, struct tensor_batch_item)[index];
 }
 
 /* Empties it. */
-void parcel_begin(struct parcel *parcel, size_t records);
+void tensor_batch_begin(struct tensor_batch *tensor_batch, size_t records);
 /* `tensor` gives the name, the type and the shape of a row. */
-void parcel_add(struct parcel *parcel, const struct tensor *tensor, uint64_t rows, bool is_hidden);
+void tensor_batch_add(struct tensor_batch *tensor_batch, const struct tensor *tensor, uint64_t rows,
+                      bool is_hidden);
 /* These return NULL if there is none. The second is the item's place in `bytes`. */
-const struct parcel_item *parcel_find(const struct parcel *parcel, const char *name);
-void *parcel_data(const struct parcel *parcel, const uint8_t *bytes, const char *name);
+const struct tensor_batch_item *tensor_batch_find(const struct tensor_batch *tensor_batch,
+                                                  const char *name);
+void *tensor_batch_data(const struct tensor_batch *tensor_batch, const uint8_t *bytes,
+                        const char *name);
 
 /* What a network takes, made from a parcel of a family's own tensors. */
 struct feature_set {
     const char *name;
-    void (*lay_out)(const struct parcel *plain, struct parcel *out);
+    void (*lay_out)(const struct tensor_batch *plain, struct tensor_batch *out);
     /* Fills the host's part. Returns the count of records, or the index of one that it refuses. */
-    size_t (*fill)(const struct parcel *plain, const uint8_t *plain_bytes, const struct parcel *out,
-                   uint8_t *bytes);
+    size_t (*fill)(const struct tensor_batch *plain, const uint8_t *plain_bytes,
+                   const struct tensor_batch *out, uint8_t *bytes);
     /* These two fill the rest. The second returns CUDA's status. */
-    void (*expand)(enum simd_level simd, const struct parcel *parcel, uint8_t *bytes);
-    int (*launch)(const struct parcel *parcel, uint8_t *device_bytes, void *stream);
+    void (*expand)(enum simd_level simd, const struct tensor_batch *tensor_batch, uint8_t *bytes);
+    int (*launch)(const struct tensor_batch *tensor_batch, uint8_t *device_bytes, void *stream);
     /* Corrects what an earlier release stored wrongly. It sees every batch of the family's own
      * tensors, whether or not features are made from them. */
-    void (*correct)(const struct parcel *plain, uint8_t *plain_bytes);
+    void (*correct)(const struct tensor_batch *plain, uint8_t *plain_bytes);
     const char *refusal;                    /* Why `fill` refuses a record, as "has no ...". */
     const struct feature_set *policy_alone; /* The same without the value targets. */
 };

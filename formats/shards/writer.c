@@ -390,7 +390,7 @@ bool shard_writer_finish(struct shard_writer *writer, json_t *provenance)
     json_decref(manifest);
     if (text->failed)
         return lacks_memory();
-    if (text->size > LARGEST_MANIFEST) {
+    if (text->size > MAX_MANIFEST) {
         errno = EFBIG; /* It could not be read back. */
         return false;
     }

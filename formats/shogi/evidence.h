@@ -11,8 +11,8 @@ struct shogi_evidence {
     struct shogi_candidates candidates;
     bool has_position;
     field_set fields;
-    uint64_t census; /* Of the pieces that the record holds. */
-    int bits_used;   /* By a packed position. */
+    uint64_t piece_counts; /* Of the pieces that the record holds. */
+    int bits_used;         /* By a packed position. */
     bool ends_in_zeros;
     /* As the format stores them. */
     unsigned stored_move;

@@ -38,7 +38,7 @@ static const struct stats_ops stats_ops = {
     .size = sizeof(struct shogi_stats),
     .members = &as_stats,
     .to_json = stats_to_json,
-    .check_whole = shogi_judge,
+    .check_whole = shogi_check_whole,
     .diagnose = shogi_diagnose,
 };
 
@@ -51,7 +51,7 @@ static const struct shard_ops shard_ops = {
 
 static const struct convert_ops convert_ops = {
     .convert = shogi_convert,
-    .identify = shogi_identify,
+    .hash_records = shogi_identify,
     .converts_between_formats = true,
     .describe_loss = shogi_describe_loss,
 };

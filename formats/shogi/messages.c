@@ -34,12 +34,12 @@ static void describe_code(int bits_used, struct buffer *out)
         buffer_printf(out, "the code at bit %d of the position stands for no piece", bits_used);
 }
 
-static void describe_census(uint64_t census, struct buffer *out)
+static void describe_piece_counts(uint64_t piece_counts, struct buffer *out)
 {
     const char *lead = "the position has ";
     for (int kind = SHOGI_PAWN; kind <= SHOGI_GOLD; kind++) {
-        int count = shogi_census_count(census, kind);
-        int full = shogi_census_count(SHOGI_FULL_CENSUS, kind);
+        int count = shogi_piece_counts_count(piece_counts, kind);
+        int full = shogi_piece_counts_count(SHOGI_FULL_PIECE_COUNTS, kind);
         if (count != full) {
             buffer_printf(out, "%s%d %s%s (a set has %d)", lead, count, shogi_type_name(kind),
                           plural((uint64_t)count), full);
@@ -50,10 +50,10 @@ static void describe_census(uint64_t census, struct buffer *out)
 
 static void describe_handicap(const struct shogi_position *position, struct buffer *out)
 {
-    const uint64_t box = SHOGI_FULL_CENSUS - shogi_census(position);
+    const uint64_t box = SHOGI_FULL_PIECE_COUNTS - shogi_piece_counts(position);
     const char *lead = "a handicap position without ";
     for (int kind = SHOGI_PAWN; kind <= SHOGI_GOLD; kind++) {
-        int count = shogi_census_count(box, kind);
+        int count = shogi_piece_counts_count(box, kind);
         if (count > 0) {
             buffer_printf(out, "%s%d %s%s", lead, count, shogi_type_name(kind),
                           plural((uint64_t)count));
@@ -168,7 +168,7 @@ static void describe_position_fault(const struct shogi_evidence *evidence, fault
         describe_code(evidence->bits_used, out);
         break;
     case SHOGI_PIECE_COUNT:
-        describe_census(evidence->census, out);
+        describe_piece_counts(evidence->piece_counts, out);
         break;
     case SHOGI_HANDICAP:
         describe_handicap(position, out);

@@ -20,7 +20,7 @@ static const char *find_dialect(const struct shogi_stats *stats, uint64_t *legal
                                                                                  : NULL;
 }
 
-static void note_omissions(const struct shogi_stats *stats, struct buffer *remarks)
+static void note_omissions(const struct shogi_stats *stats, struct buffer *scoped_findings)
 {
     static const char *const reasons[SHOGI_OMISSIONS] = {
         [SHOGI_FOR_NO_RESULT] = "their games have no result, and the output needs one.",
@@ -33,21 +33,23 @@ static void note_omissions(const struct shogi_stats *stats, struct buffer *remar
     };
     for (int omission = 0; omission < SHOGI_OMISSIONS; omission++) {
         if (reasons[omission] && stats->omitted[omission])
-            remark_note(remarks, "Of the filtered positions, %s are left out because %s",
-                        grouped(stats->omitted[omission]).text, reasons[omission]);
+            add_scoped_note(scoped_findings,
+                            "Of the filtered positions, %s are left out because %s",
+                            grouped(stats->omitted[omission]).text, reasons[omission]);
     }
 }
 
-void shogi_judge(const struct judgement *judgement)
+void shogi_check_whole(const struct whole_check *whole_check)
 {
     uint64_t legal;
-    const char *dialect = judgement->origin ? find_dialect(judgement->stats, &legal) : NULL;
+    const char *dialect = whole_check->origin ? find_dialect(whole_check->stats, &legal) : NULL;
     if (dialect)
-        remark_whole(judgement->remarks, RULE_MOVE_ENCODING, "the moves are in %s", dialect);
-    judge_outcomes(judgement, &((const struct shogi_stats *)judgement->stats)->outcomes,
+        add_whole_finding(whole_check->scoped_findings, RULE_MOVE_ENCODING, "the moves are in %s",
+                          dialect);
+    check_outcomes(whole_check, &((const struct shogi_stats *)whole_check->stats)->outcomes,
                    BLACK_OPENS);
-    if (!judgement->origin)
-        note_omissions(judgement->stats, judgement->remarks);
+    if (!whole_check->origin)
+        note_omissions(whole_check->stats, whole_check->scoped_findings);
 }
 
 bool shogi_diagnose(const void *opaque, struct buffer *out)

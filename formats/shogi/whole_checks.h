@@ -4,7 +4,7 @@
 
 #include "formats/format.h"
 
-void shogi_judge(const struct judgement *judgement);
+void shogi_check_whole(const struct whole_check *whole_check);
 bool shogi_diagnose(const void *opaque, struct buffer *out);
 
 #endif

@@ -18,7 +18,7 @@ enum {
     CHESS_STEM_CASTLING_ROOK = 13, /* Plus its side. */
     CHESS_STEM_MOVING_KING = 15,   /* Black's, when Black is to move. */
 
-    CHESS_LONGEST_CHAIN = CHESS_STEM_SIZE + 4 * UINT16_MAX, /* In bytes. */
+    CHESS_MAX_CHAIN = CHESS_STEM_SIZE + 4 * UINT16_MAX, /* In bytes. */
 };
 
 /* Why a chain goes no further. */
@@ -220,7 +220,8 @@ static ALWAYS_INLINE enum chess_break chess_chain_read_entry(struct chess_chain 
     chain->left--;
 
     /* A legal move keeps a sound position sound, and an index names only moves within reach. */
-    if (chain->faults > CHESS_SCREENED_FAULTS || chess_move_kind(sample->move) == CHESS_CASTLING) {
+    if (chain->faults > CHESS_PREFILTERED_FAULTS ||
+        chess_move_kind(sample->move) == CHESS_CASTLING) {
         chain->faults = chess_sample_faults(sample);
         return CHESS_UNBROKEN;
     }

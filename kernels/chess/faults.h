@@ -40,7 +40,7 @@ enum chess_fault {
 };
 
 enum {
-    CHESS_SCREENED_FAULTS = (1 << 7) - 1,
+    CHESS_PREFILTERED_FAULTS = (1 << 7) - 1,
     CHESS_LOOK_CLOSER = 1 << 7, /* The mark of a record with any other fault. */
     /* With one of these there is no position to look at. */
     CHESS_UNDECODABLE = CHESS_KING_SQUARE | CHESS_POSITION_CODE | CHESS_OVERFULL | CHESS_SYNTAX,

@@ -183,7 +183,7 @@ static ALWAYS_INLINE vboards lanes_play(struct lane_position *position, vboards 
     return (position->pawns & CHESS_END_RANKS) | lanes_king_sight(position, false).attackers;
 }
 
-/* Those of chess_ply_faults that are among CHESS_SCREENED_FAULTS and do not depend on the move.
+/* Those of chess_ply_faults that are among CHESS_PREFILTERED_FAULTS and do not depend on the move.
  * `score` has 16 bits, and `skips` is not zero where it says to skip the entry. */
 static ALWAYS_INLINE vboards lanes_ply_faults(const struct lane_position *position, vboards score,
                                               vboards skips, vboards ply)
@@ -192,8 +192,8 @@ static ALWAYS_INLINE vboards lanes_ply_faults(const struct lane_position *positi
     return if_above(position->clock, boards_of(CHESS_LAST_CLOCK), boards_of(CHESS_CLOCK_RANGE)) |
            if_none((position->own | position->enemy) ^ position->kings,
                    boards_of(CHESS_BARE_KINGS)) |
-           if_above((score + CHESS_LARGEST_SCORE) & UINT16_MAX,
-                    boards_of(UINT64_C(2) * CHESS_LARGEST_SCORE),
+           if_above((score + CHESS_MAX_SCORE) & UINT16_MAX,
+                    boards_of(UINT64_C(2) * CHESS_MAX_SCORE),
                     if_none(skips, boards_of(CHESS_SCORE_RANGE))) |
            if_any((ply ^ position->turn) & 1, mismatch) | if_above(position->clock, ply, mismatch);
 }

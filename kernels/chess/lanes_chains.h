@@ -11,7 +11,7 @@ enum {
     HIGH_PLY_BITS = 0x3c,
     HIGH_COUNT_BITS = 0xfc,
     FEWEST_ENTRY_BITS = 5,
-    MOST_ENTRY_BYTES = 4,
+    MAX_ENTRY_BYTES = 4,
 };
 
 _Static_assert(CHESS_FORECAST_CHAIN > 0xffff >> 6, "a chain that is sought must fit");
@@ -178,7 +178,7 @@ static struct chess_chain chain_in_lane(const struct lane_places *places, int la
 
 static bool is_ordinary(const struct chess_chain *chain)
 {
-    return chain->faults <= CHESS_SCREENED_FAULTS && !(chain->faults & CHESS_MOVE_MISSING);
+    return chain->faults <= CHESS_PREFILTERED_FAULTS && !(chain->faults & CHESS_MOVE_MISSING);
 }
 
 /* Whether a chain that suits a lane seems to start here, with room for all that it could read. */
@@ -187,9 +187,9 @@ static bool begins_chain(const struct lockstep *run, size_t start, struct chess_
     const uint8_t *stem = run->bytes + start;
     const size_t count = load_be16(stem + CHESS_STEM_COUNT);
     const uint64_t occupied = load_le64(stem);
-    if (count < CHESS_FORECAST_SHORTEST || count_bits(occupied) > CHESS_MOST_PIECES ||
+    if (count < CHESS_FORECAST_SHORTEST || count_bits(occupied) > CHESS_MAX_PIECES ||
         chess_has_stray_nibbles(occupied, stem + CHESS_STEM_NIBBLES) ||
-        CHESS_STEM_SIZE + MOST_ENTRY_BYTES * count + sizeof(uint64_t) > run->size - start)
+        CHESS_STEM_SIZE + MAX_ENTRY_BYTES * count + sizeof(uint64_t) > run->size - start)
         return false;
     chess_avx2_kernels.begin(chain, stem);
     return is_ordinary(chain);

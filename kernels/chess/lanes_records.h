@@ -61,8 +61,8 @@ static ALWAYS_INLINE vboards doubt_move(struct lane_position position, vboards m
 
 /* Returns a bit for each lane whose faults it cannot tell. The limits on material leave no room for
  * more than 32 pieces. */
-static ALWAYS_INLINE uint64_t screen_lanes(struct lane_record record, bool has_moves,
-                                           uint64_t *faults)
+static ALWAYS_INLINE uint64_t prefilter_lanes(struct lane_record record, bool has_moves,
+                                              uint64_t *faults)
 {
     const struct lane_position *position = &record.position;
     const struct lane_sight sight = lanes_king_sight(position, true);
@@ -77,15 +77,16 @@ static ALWAYS_INLINE uint64_t screen_lanes(struct lane_record record, bool has_m
         (has_moves ? if_any(record.move, doubt_move(*position, record.move)) : boards_of(0)));
 }
 
-static uint64_t screen_records(enum chess_packing packing, const uint8_t *records, uint64_t *faults)
+static uint64_t prefilter_records(enum chess_packing packing, const uint8_t *records,
+                                  uint64_t *faults)
 {
     uint64_t doubted = 0;
-    for (size_t i = 0; packing == CHESS_BIN && i < CHESS_SCREEN_GROUP; i += BOARD_LANES)
-        doubted |= screen_lanes(unpack_bin_lanes(records + i * CHESS_BIN_SIZE), true, faults + i)
+    for (size_t i = 0; packing == CHESS_BIN && i < CHESS_PREFILTER_GROUP; i += BOARD_LANES)
+        doubted |= prefilter_lanes(unpack_bin_lanes(records + i * CHESS_BIN_SIZE), true, faults + i)
                    << i;
-    for (size_t i = 0; packing == CHESS_BULLET && i < CHESS_SCREEN_GROUP; i += BOARD_LANES)
+    for (size_t i = 0; packing == CHESS_BULLET && i < CHESS_PREFILTER_GROUP; i += BOARD_LANES)
         doubted |=
-            screen_lanes(unpack_bullet_lanes(records + i * CHESS_BULLET_SIZE), false, faults + i)
+            prefilter_lanes(unpack_bullet_lanes(records + i * CHESS_BULLET_SIZE), false, faults + i)
             << i;
     return doubted;
 }

@@ -13,7 +13,7 @@ enum {
 CHESS_INLINE unsigned chess_layout_faults(const struct chess_position *position)
 {
     const uint64_t kings = position->by_type[CHESS_KING];
-    if (count_bits(chess_occupied(position)) > CHESS_MOST_PIECES)
+    if (count_bits(chess_occupied(position)) > CHESS_MAX_PIECES)
         return CHESS_OVERFULL;
     return count_bits(kings) == 2 && kings & position->by_side[CHESS_WHITE] &&
                    kings & position->by_side[CHESS_BLACK]

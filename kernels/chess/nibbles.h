@@ -5,7 +5,7 @@
 #include "kernels/chess/tables.h"
 
 enum {
-    CHESS_NIBBLE_BYTES = CHESS_MOST_PIECES / 2,
+    CHESS_NIBBLE_BYTES = CHESS_MAX_PIECES / 2,
 };
 
 /* For each bit of the pieces' codes, the squares that have it. */

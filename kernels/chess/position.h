@@ -31,7 +31,7 @@ enum {
 enum {
     CHESS_SQUARES = 64,
     CHESS_NO_SQUARE = CHESS_SQUARES,
-    CHESS_MOST_PIECES = 32,
+    CHESS_MAX_PIECES = 32,
 };
 
 struct chess_position {

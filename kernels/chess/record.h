@@ -99,7 +99,7 @@ CHESS_INLINE struct chess_planes chess_read_squares(const uint8_t *record, uint6
     const unsigned longest_gap = 48; /* So that the code after it is in the same load. */
     struct chess_planes planes = {{0, 0, 0, 0}};
     *occupied = 0;
-    for (unsigned square = 0, count = 0; count < CHESS_MOST_PIECES;) {
+    for (unsigned square = 0, count = 0; count < CHESS_MAX_PIECES;) {
         const uint64_t bits = chess_bits_at(record, CHESS_BIN_FIRST_SQUARE + square + 4 * count);
         const unsigned gap = (unsigned)trailing_zeros(bits | chess_bit(longest_gap));
         square += gap;
@@ -147,7 +147,7 @@ CHESS_INLINE unsigned chess_unpack_bin(const uint8_t *record, struct chess_sampl
     const uint64_t second_king = reverse_bytes(kings) ^ first_king;
     uint64_t occupied;
     struct chess_planes planes = chess_read_squares(record, &occupied);
-    const bool is_overfull = count_bits(occupied) > CHESS_MOST_PIECES - 2;
+    const bool is_overfull = count_bits(occupied) > CHESS_MAX_PIECES - 2;
     UNROLL_ON_HOST
     for (int bit = 0; bit < 4; bit++)
         planes.bits[bit] = chess_from_stream_order(planes.bits[bit], first_king, second_king);
@@ -217,7 +217,7 @@ CHESS_INLINE unsigned chess_record_faults(enum chess_packing packing, const uint
 CHESS_INLINE uint8_t chess_record_mark(enum chess_packing packing, const uint8_t *record)
 {
     const unsigned faults = chess_record_faults(packing, record);
-    return (uint8_t)(faults > CHESS_SCREENED_FAULTS ? (unsigned)CHESS_LOOK_CLOSER : faults);
+    return (uint8_t)(faults > CHESS_PREFILTERED_FAULTS ? (unsigned)CHESS_LOOK_CLOSER : faults);
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include "kernels/chess/legality.h"
 
 enum {
-    CHESS_LARGEST_SCORE = 32000,
+    CHESS_MAX_SCORE = 32000,
     CHESS_SKIP_SCORE = 32002, /* Tells Stockfish's trainer to pass the entry over. */
     CHESS_LAST_PLY = 16383,
 };
@@ -34,7 +34,7 @@ CHESS_INLINE struct chess_targets chess_stockfish_targets(int score, unsigned pl
 CHESS_INLINE unsigned chess_target_faults(const struct chess_sample *sample)
 {
     const struct chess_targets *targets = &sample->targets;
-    const bool is_huge = (unsigned)(targets->score + CHESS_LARGEST_SCORE) > 2 * CHESS_LARGEST_SCORE;
+    const bool is_huge = (unsigned)(targets->score + CHESS_MAX_SCORE) > 2 * CHESS_MAX_SCORE;
     return ((is_huge & !targets->is_skipped) ? CHESS_SCORE_RANGE : 0) |
            ((unsigned)(targets->result + 1) > 2 ? CHESS_RESULT_RANGE : 0) |
            (targets->ply > CHESS_LAST_PLY ? CHESS_PLY_RANGE : 0) |

@@ -15,11 +15,11 @@ const struct chess_kernels *chess_kernels(enum simd_level level)
     return &portable;
 }
 
-const struct chess_screens *chess_screens(enum simd_level level)
+const struct chess_prefilters *chess_prefilters(enum simd_level level)
 {
 #ifdef __x86_64__
     if (level >= SIMD_AVX2)
-        return level >= SIMD_AVX512 ? &chess_avx512_screens : &chess_avx2_screens;
+        return level >= SIMD_AVX512 ? &chess_avx512_prefilters : &chess_avx2_prefilters;
 #endif
     (void)level;
     return NULL;
@@ -29,11 +29,11 @@ static void find_faults_on_cpu(enum simd_level level, enum chess_packing packing
                                const uint8_t *records, size_t count, uint64_t *faults)
 {
     const struct chess_kernels *kernels = chess_kernels(level);
-    const struct chess_screens *screens = chess_screens(level);
+    const struct chess_prefilters *prefilters = chess_prefilters(level);
     const size_t size = chess_record_size(packing);
     size_t first = 0;
-    for (; screens && first + CHESS_SCREEN_GROUP <= count; first += CHESS_SCREEN_GROUP) {
-        uint64_t doubted = screens->screen(packing, records + first * size, faults + first);
+    for (; prefilters && first + CHESS_PREFILTER_GROUP <= count; first += CHESS_PREFILTER_GROUP) {
+        uint64_t doubted = prefilters->prefilter(packing, records + first * size, faults + first);
         for (; doubted; doubted &= doubted - 1) {
             const size_t i = first + (size_t)trailing_zeros(doubted);
             kernels->find_faults(packing, records + i * size, 1, &faults[i]);
@@ -49,8 +49,8 @@ void chess_find_faults(struct compute *compute, enum chess_packing packing, cons
     const size_t size = chess_record_size(packing);
     /* The marks borrow the last eighth of `faults`, and each is read before it is overwritten. */
     uint8_t *marks = (uint8_t *)(faults + count) - count;
-    if (compute->gpu && gpu_lane_screen(compute->gpu, chess_screen_launch, &packing, records,
-                                        count * size, count, marks)) {
+    if (compute->gpu && gpu_lane_prefilter(compute->gpu, chess_prefilter_launch, &packing, records,
+                                           count * size, count, marks)) {
         for (size_t i = 0; i < count; i++) {
             faults[i] = marks[i];
             if (faults[i] == CHESS_LOOK_CLOSER)

@@ -19,7 +19,7 @@ static ALWAYS_INLINE struct chess_brief chess_brief_of(const struct chess_chain 
 }
 
 enum {
-    CHESS_SCREEN_GROUP = 64,
+    CHESS_PREFILTER_GROUP = 64,
 
     CHESS_FORECAST_GUESSES = 512,
     CHESS_FORECAST_ENTRIES = 24576, /* With so many, it takes no further chain. */
@@ -43,9 +43,10 @@ struct chess_forecast {
 };
 
 /* The vector code. It settles what is ordinary, and leaves the rest to struct chess_kernels. */
-struct chess_screens {
-    /* Takes CHESS_SCREEN_GROUP records, and returns a bit for each whose faults it cannot tell. */
-    uint64_t (*screen)(enum chess_packing packing, const uint8_t *records, uint64_t *faults);
+struct chess_prefilters {
+    /* Takes CHESS_PREFILTER_GROUP records, and returns a bit for each whose faults it cannot tell.
+     */
+    uint64_t (*prefilter)(enum chess_packing packing, const uint8_t *records, uint64_t *faults);
     /* Replaces the guesses with those from the forecast's end on, of about so many entries. */
     void (*forecast)(const uint8_t *bytes, size_t size, size_t most_entries,
                      struct chess_forecast *forecast);
@@ -69,11 +70,11 @@ struct chess_kernels {
 };
 
 extern const struct chess_kernels chess_avx2_kernels;
-extern const struct chess_screens chess_avx2_screens, chess_avx512_screens;
+extern const struct chess_prefilters chess_avx2_prefilters, chess_avx512_prefilters;
 
 const struct chess_kernels *chess_kernels(enum simd_level level);
 /* NULL where there are no vectors. */
-const struct chess_screens *chess_screens(enum simd_level level);
+const struct chess_prefilters *chess_prefilters(enum simd_level level);
 
 /* With vectors or a GPU this is a screen, and a closer look where it asks. */
 void chess_find_faults(struct compute *compute, enum chess_packing packing, const uint8_t *records,

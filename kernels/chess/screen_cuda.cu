@@ -7,7 +7,7 @@ static constexpr unsigned block_threads = 128;
 
 template <chess_packing packing>
 static __global__ void __launch_bounds__(block_threads)
-    screen_kernel(const uint8_t *records, unsigned count, uint8_t *marks)
+    prefilter_kernel(const uint8_t *records, unsigned count, uint8_t *marks)
 {
     const size_t index = size_t{blockIdx.x} * block_threads + threadIdx.x;
     if (index >= count)
@@ -20,13 +20,13 @@ static __global__ void __launch_bounds__(block_threads)
     marks[index] = chess_record_mark(packing, reinterpret_cast<const uint8_t *>(record));
 }
 
-int chess_screen_launch(const void *job, const uint8_t *records, size_t count, uint8_t *marks,
-                        void *stream)
+int chess_prefilter_launch(const void *job, const uint8_t *records, size_t count, uint8_t *marks,
+                           void *stream)
 {
     auto record_count = static_cast<unsigned>(count);
     void *arguments[] = {&records, &record_count, &marks};
     const bool is_bin = *static_cast<const chess_packing *>(job) == CHESS_BIN;
-    return cudaLaunchKernel(is_bin ? &screen_kernel<CHESS_BIN> : &screen_kernel<CHESS_BULLET>,
+    return cudaLaunchKernel(is_bin ? &prefilter_kernel<CHESS_BIN> : &prefilter_kernel<CHESS_BULLET>,
                             dim3((record_count + block_threads - 1) / block_threads),
                             dim3(block_threads), arguments, 0, static_cast<cudaStream_t>(stream));
 }

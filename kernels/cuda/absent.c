@@ -64,7 +64,7 @@ ABSENT(shogi_features_launch(const struct feature_job *job, void *stream))
 ABSENT_LAUNCHER(gpu_self_test_launch)
 ABSENT_LAUNCHER(numeric_blocks_launch)
 ABSENT_LAUNCHER(numeric_rows_launch)
-ABSENT_LAUNCHER(chess_screen_launch)
-ABSENT_LAUNCHER(shogi_screen_launch)
+ABSENT_LAUNCHER(chess_prefilter_launch)
+ABSENT_LAUNCHER(shogi_prefilter_launch)
 /* clang-format on */
 /* NOLINTEND(misc-unused-parameters) */

@@ -44,8 +44,8 @@ void gpu_lane_close(struct gpu_lane *lane)
     *lane = (struct gpu_lane){0};
 }
 
-bool gpu_lane_screen(struct gpu_lane *lane, gpu_launcher *launch, const void *job,
-                     const uint8_t *records, size_t size, size_t count, uint8_t *marks)
+bool gpu_lane_prefilter(struct gpu_lane *lane, gpu_launcher *launch, const void *job,
+                        const uint8_t *records, size_t size, size_t count, uint8_t *marks)
 {
     if (lane->status != GPU_OK || count == 0 || size > GPU_LANE_BYTES || count > GPU_LANE_RECORDS)
         return false;

@@ -9,7 +9,7 @@
 #define GPU_LANE_BYTES (3 * MIB + 512 * KIB)
 #define GPU_LANE_RECORDS (512 * KIB)
 #define GPU_LANE_MEMORY (GPU_LANE_BYTES + GPU_LANE_RECORDS)
-#define GPU_MOST_LANES (256 * MIB / GPU_LANE_MEMORY)
+#define GPU_MAX_LANES (256 * MIB / GPU_LANE_MEMORY)
 
 struct gpu_lane {
     /* GPU_LANE_BYTES for records, then the marks. Ours, and only pinned by CUDA, so that a batch
@@ -27,7 +27,7 @@ bool gpu_lane_open(struct gpu_lane *lane, int device_index);
 void gpu_lane_close(struct gpu_lane *lane);
 
 /* Returns false if the batch is too large or CUDA failed; the caller then uses the CPU. */
-bool gpu_lane_screen(struct gpu_lane *lane, gpu_launcher *launch, const void *job,
-                     const uint8_t *records, size_t size, size_t count, uint8_t *marks);
+bool gpu_lane_prefilter(struct gpu_lane *lane, gpu_launcher *launch, const void *job,
+                        const uint8_t *records, size_t size, size_t count, uint8_t *marks);
 
 #endif

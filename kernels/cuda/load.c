@@ -8,9 +8,9 @@
 
 enum {
     /* A desktop keeps a card a few percent busy. */
-    MOST_BUSY_PERCENT = 10,
+    MAX_BUSY_PERCENT = 10,
     /* Frameworks reserve most of a card for a training run, which may be between two steps. */
-    MOST_USED_PERCENT = 50,
+    MAX_USED_PERCENT = 50,
     NVML_OK = 0,
 };
 
@@ -57,7 +57,6 @@ bool gpu_is_idle(int index)
                           nvml.memory(device, &memory) == NVML_OK &&
                           nvml.utilization(device, &utilization) == NVML_OK;
     nvml.stop();
-    return is_known && utilization.kernels <= MOST_BUSY_PERCENT &&
-           memory.free >= LEAST_FREE_MEMORY &&
-           100 * memory.used <= MOST_USED_PERCENT * memory.total;
+    return is_known && utilization.kernels <= MAX_BUSY_PERCENT &&
+           memory.free >= LEAST_FREE_MEMORY && 100 * memory.used <= MAX_USED_PERCENT * memory.total;
 }

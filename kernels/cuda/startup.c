@@ -63,8 +63,8 @@ int gpu_self_test(int device_index)
 
     struct gpu_lane lane;
     bool ran = gpu_lane_open(&lane, device_index) &&
-               gpu_lane_screen(&lane, gpu_self_test_launch, NULL, question, sizeof question,
-                               sizeof question, answer);
+               gpu_lane_prefilter(&lane, gpu_self_test_launch, NULL, question, sizeof question,
+                                  sizeof question, answer);
     int status = lane.status;
     gpu_lane_close(&lane);
     return ran && memcmp(answer, expected, sizeof answer) != 0 ? GPU_WRONG_ANSWER : status;

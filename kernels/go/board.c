@@ -35,7 +35,7 @@ void go_gather(int side, const uint8_t *flags, struct go_plane *plane)
 {
     /* This product lines the low bits of eight bytes up in its top byte. */
     const uint64_t spreader = 0x8040201008040201;
-    uint8_t packed[GO_MOST_POINTS / 8] = {0};
+    uint8_t packed[GO_MAX_POINTS / 8] = {0};
     for (size_t i = 0; i < go_packed_size(side); i++)
         packed[i] = (uint8_t)(load_le64(flags + 8 * i) * spreader >> 56);
     go_unpack(side, packed, plane);

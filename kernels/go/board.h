@@ -5,15 +5,15 @@
 #include "kernels/go/packed.h"
 
 enum {
-    GO_LARGEST_SIDE = 52, /* As in SGF. */
-    GO_MOST_POINTS = GO_LARGEST_SIDE * GO_LARGEST_SIDE,
+    GO_MAX_SIDE = 52, /* As in SGF. */
+    GO_MAX_POINTS = GO_MAX_SIDE * GO_MAX_SIDE,
     GO_COUNTED_LIBERTIES = 3,
 };
 
 /* A set of the points side * y + x. Row y is word y + 1, with x = 0 in its top bit. The words just
  * above and below are zero, and those beyond mean nothing. */
 struct go_plane {
-    uint64_t rows[GO_LARGEST_SIDE + 2];
+    uint64_t rows[GO_MAX_SIDE + 2];
 };
 
 /* No point has two stones, and no stone is off the board. */

@@ -36,7 +36,7 @@ static void resize(struct katago_board *board, int side, int width, int height)
 }
 
 /* Returns whether plane 0 is a board. */
-static bool judge_board(struct trial *trial, struct katago_board *board)
+static bool check_board(struct trial *trial, struct katago_board *board)
 {
     const int side = trial->side;
     const struct go_plane *points = &trial->planes[KATAGO_BOARD];
@@ -59,35 +59,35 @@ static const uint8_t *packed(const struct trial *trial, int plane)
 }
 
 /* Finds fault with a point of the plane that is in another, or with `inversion` that is not. */
-static inline bool judge_apart(struct trial *trial, enum go_flaw_kind kind, int plane,
+static inline bool check_apart(struct trial *trial, enum go_flaw_kind kind, int plane,
                                const uint8_t *other, uint64_t inversion)
 {
     const int point = go_first_packed(trial->side, packed(trial, plane), other, inversion);
     return !go_flaw_at(trial->flaws, kind, kind == GO_STONES_OVERLAP ? 0 : plane, point);
 }
 
-static void judge_unset(struct trial *trial, enum go_flaw_kind kind, int plane)
+static void check_unset(struct trial *trial, enum go_flaw_kind kind, int plane)
 {
-    judge_apart(trial, kind, plane, packed(trial, plane), 0);
+    check_apart(trial, kind, plane, packed(trial, plane), 0);
 }
 
-static bool judge_pair(struct trial *trial, enum go_flaw_kind kind, int own)
+static bool check_pair(struct trial *trial, enum go_flaw_kind kind, int own)
 {
-    return judge_apart(trial, kind, own, packed(trial, own + 1), 0);
+    return check_apart(trial, kind, own, packed(trial, own + 1), 0);
 }
 
 /* Returns whether the stones make a position. */
-static bool judge_stones(struct trial *trial)
+static bool check_stones(struct trial *trial)
 {
     const int side = trial->side;
     const struct go_plane *planes = trial->planes;
     bool is_on_board = true;
     for (int plane = KATAGO_OWN; plane < KATAGO_PLANES; plane++)
         is_on_board &=
-            judge_apart(trial, GO_PLANE_OFF_BOARD, plane, packed(trial, KATAGO_BOARD), UINT64_MAX);
-    judge_pair(trial, GO_PLANES_OVERLAP, KATAGO_OWN_AREA);
-    judge_pair(trial, GO_PLANES_OVERLAP, KATAGO_OWN_AT_ENCORE);
-    if (!judge_pair(trial, GO_STONES_OVERLAP, KATAGO_OWN) || !is_on_board)
+            check_apart(trial, GO_PLANE_OFF_BOARD, plane, packed(trial, KATAGO_BOARD), UINT64_MAX);
+    check_pair(trial, GO_PLANES_OVERLAP, KATAGO_OWN_AREA);
+    check_pair(trial, GO_PLANES_OVERLAP, KATAGO_OWN_AT_ENCORE);
+    if (!check_pair(trial, GO_STONES_OVERLAP, KATAGO_OWN) || !is_on_board)
         return false;
     trial->position = (struct go_position){side, &planes[KATAGO_BOARD], &planes[KATAGO_OWN],
                                            &planes[KATAGO_OPPONENT]};
@@ -96,7 +96,7 @@ static bool judge_stones(struct trial *trial)
     return !go_flaw_at(trial->flaws, GO_NO_LIBERTY, 0, go_first(side, &trial->liberties.having[0]));
 }
 
-static void judge_features(struct trial *trial)
+static void check_features(struct trial *trial)
 {
     const int side = trial->side;
     for (int count = 1; count <= GO_COUNTED_LIBERTIES; count++) {
@@ -113,7 +113,7 @@ static void judge_features(struct trial *trial)
                go_first_shared(side, &trial->planes[KATAGO_KO], &trial->stones));
     go_flaw_at(trial->flaws, GO_KO_BLOCK_OFF_STONE, KATAGO_KO_BLOCK,
                go_first_outside(side, &trial->planes[KATAGO_KO_BLOCK], &trial->stones));
-    judge_unset(trial, GO_PLANE_UNUSED, KATAGO_UNUSED_PLANE);
+    check_unset(trial, GO_PLANE_UNUSED, KATAGO_UNUSED_PLANE);
     struct go_plane ladders, pressed;
     go_unpack(side, packed(trial, KATAGO_LADDER), &ladders);
     go_unite(side, &trial->liberties.having[1], &trial->liberties.having[2], &pressed);
@@ -125,15 +125,15 @@ static bool is_set(const struct trial *trial, int input)
     return katago_input(trial->row, input) != 0;
 }
 
-static void judge_phase(struct trial *trial)
+static void check_phase(struct trial *trial)
 {
     if (!is_set(trial, KATAGO_ENCORE))
-        judge_unset(trial, GO_PLANE_OUT_OF_PHASE, KATAGO_KO_BLOCK);
+        check_unset(trial, GO_PLANE_OUT_OF_PHASE, KATAGO_KO_BLOCK);
     for (int i = 0; i < 2 && !is_set(trial, KATAGO_SECOND_ENCORE); i++)
-        judge_unset(trial, GO_PLANE_OUT_OF_PHASE, KATAGO_OWN_AT_ENCORE + i);
+        check_unset(trial, GO_PLANE_OUT_OF_PHASE, KATAGO_OWN_AT_ENCORE + i);
 }
 
-static void judge_history(struct trial *trial)
+static void check_history(struct trial *trial)
 {
     for (int i = 0, later = 1; i < KATAGO_HISTORY; i++) {
         const int moves = go_count_packed(trial->side, packed(trial, KATAGO_LAST_MOVE + i)) +
@@ -145,7 +145,7 @@ static void judge_history(struct trial *trial)
     }
 }
 
-static void judge_barred(struct trial *trial, enum go_flaw_kind kind, const struct go_plane *barred)
+static void check_barred(struct trial *trial, enum go_flaw_kind kind, const struct go_plane *barred)
 {
     const int point = go_first_shared(trial->side, barred, &trial->played);
     if (point != GO_NO_POINT)
@@ -164,11 +164,11 @@ static void free_blocked_stones(const struct trial *trial, struct go_plane *barr
     }
 }
 
-static void judge_moves(struct trial *trial)
+static void check_moves(struct trial *trial)
 {
     const int points = trial->side * trial->side;
     const uint8_t *policy = trial->row->policies;
-    uint8_t flags[GO_MOST_POINTS + sizeof(uint64_t)];
+    uint8_t flags[GO_MAX_POINTS + sizeof(uint64_t)];
     for (int i = 0; i < points; i++)
         flags[i] = katago_entry(policy, i) > 0;
     store_le64(flags + points, 0);
@@ -177,17 +177,17 @@ static void judge_moves(struct trial *trial)
     struct go_plane occupied = trial->stones, alone, together;
     if (is_set(trial, KATAGO_ENCORE))
         free_blocked_stones(trial, &occupied);
-    judge_barred(trial, GO_POLICY_ON_STONE, &occupied);
+    check_barred(trial, GO_POLICY_ON_STONE, &occupied);
     if (!is_set(trial, KATAGO_ENCORE))
-        judge_barred(trial, GO_POLICY_ON_KO, &trial->planes[KATAGO_KO]);
+        check_barred(trial, GO_POLICY_ON_KO, &trial->planes[KATAGO_KO]);
     go_find_suicides(&trial->position, &trial->liberties, &alone, &together);
     if (!is_set(trial, KATAGO_SUICIDE_ALLOWED))
         go_unite(trial->side, &alone, &together, &alone);
-    judge_barred(trial, GO_POLICY_SUICIDE, &alone);
+    check_barred(trial, GO_POLICY_SUICIDE, &alone);
 }
 
 /* `board` is NULL where the channel may lie anywhere. */
-static void judge_policy(struct trial *trial, int channel, const struct katago_board *board)
+static void check_policy(struct trial *trial, int channel, const struct katago_board *board)
 {
     const uint8_t *policy = katago_channel(trial->row->policies, trial->side, channel);
     const int moves = trial->side * trial->side + 1;
@@ -217,7 +217,7 @@ static bool all_finite(const uint8_t *floats, size_t count)
     return !any;
 }
 
-void katago_judge(const struct katago_row *row, struct katago_board *board, struct go_flaws *flaws)
+void katago_check(const struct katago_row *row, struct katago_board *board, struct go_flaws *flaws)
 {
     struct trial trial;
     trial.row = row;
@@ -229,22 +229,22 @@ void katago_judge(const struct katago_row *row, struct katago_board *board, stru
         if (go_padding(row->side, packed(&trial, i)))
             go_flaw(flaws, GO_PADDING, i, GO_NO_POINT, 0);
     }
-    const bool has_board = judge_board(&trial, board);
-    const bool has_position = has_board && judge_stones(&trial);
+    const bool has_board = check_board(&trial, board);
+    const bool has_position = has_board && check_stones(&trial);
     const bool is_finite =
         all_finite(row->inputs, KATAGO_INPUTS) && all_finite(row->targets, row->target_count);
     const bool is_weighted[KATAGO_POLICIES] = {
         is_finite && katago_target(row, KATAGO_POLICY_WEIGHT) != 0,
         is_finite && katago_target(row, KATAGO_REPLY_WEIGHT) != 0};
     if (has_position)
-        judge_features(&trial);
+        check_features(&trial);
     for (int i = 0; i < KATAGO_POLICIES; i++)
-        judge_policy(&trial, i, has_board && is_weighted[i] ? board : NULL);
+        check_policy(&trial, i, has_board && is_weighted[i] ? board : NULL);
     if (has_position && is_weighted[0])
-        judge_moves(&trial);
+        check_moves(&trial);
     if (!is_finite || !has_board)
         return;
-    judge_phase(&trial);
-    judge_history(&trial);
-    katago_judge_targets(row, board, flaws);
+    check_phase(&trial);
+    check_history(&trial);
+    katago_check_targets(row, board, flaws);
 }

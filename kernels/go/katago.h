@@ -98,16 +98,16 @@ static inline int16_t katago_entry(const uint8_t *channel, int move)
 /* Kept from row to row of one side. Starts as zeros. */
 struct katago_board {
     int width, height;
-    int8_t outside[GO_MOST_POINTS + 1]; /* By move: -1 for those off the board, and else 0. */
+    int8_t outside[GO_MAX_POINTS + 1]; /* By move: -1 for those off the board, and else 0. */
 };
 
 /* Along the top edge and down from it. */
 void katago_measure(const struct go_plane *board, int *width, int *height);
 
 /* NaN and infinity are left to the caller, and silence the rules that depend on their arrays. */
-void katago_judge(const struct katago_row *row, struct katago_board *board, struct go_flaws *flaws);
+void katago_check(const struct katago_row *row, struct katago_board *board, struct go_flaws *flaws);
 /* The part of that which concerns neither stones nor the policy. All floats must be finite. */
-void katago_judge_targets(const struct katago_row *row, const struct katago_board *board,
+void katago_check_targets(const struct katago_row *row, const struct katago_board *board,
                           struct go_flaws *flaws);
 
 /* Its low half first. Returns false if its pieces are out of range. */

@@ -13,8 +13,8 @@ enum {
     OUTCOMES = 5,
     OUTCOME_SIZE = 4,
     SCORE_WEIGHT = 100,
-    LARGEST_SCORING = 120,
-    LARGEST_Q = 32000,
+    MAX_SCORING = 120,
+    MAX_Q = 32000,
     Q_VISITS = 2,
     SHORT_ID_PIECE = 20,
     LONG_ID_PIECE = 22,
@@ -71,7 +71,7 @@ static bool is_whole(float value)
     return fabsf(value) >= 0x1p23F || value == (float)(int32_t)value;
 }
 
-static inline void judge_range(const uint8_t *columns, struct range range, enum go_flaw_kind kind,
+static inline void check_range(const uint8_t *columns, struct range range, enum go_flaw_kind kind,
                                struct go_flaws *flaws)
 {
     for (int column = range.first; column <= range.last; column++) {
@@ -81,10 +81,10 @@ static inline void judge_range(const uint8_t *columns, struct range range, enum 
     }
 }
 
-static void judge_inputs(const struct katago_row *row, struct go_flaws *flaws)
+static void check_inputs(const struct katago_row *row, struct go_flaws *flaws)
 {
     for (size_t i = 0; i < COUNT_OF(input_ranges); i++)
-        judge_range(row->inputs, input_ranges[i], GO_INPUT_RANGE, flaws);
+        check_range(row->inputs, input_ranges[i], GO_INPUT_RANGE, flaws);
     /* The column after each of these refines it. */
     static const int leaders[] = {KATAGO_SUPERKO, KATAGO_TAX, KATAGO_ENCORE, KATAGO_UNEVEN_SEARCH};
     for (size_t i = 0; i < COUNT_OF(leaders); i++) {
@@ -98,7 +98,7 @@ static void judge_inputs(const struct katago_row *row, struct go_flaws *flaws)
 }
 
 /* The input is clipped somewhere past the board's number of points. */
-static void judge_komi(const struct katago_row *row, const struct katago_board *board,
+static void check_komi(const struct katago_row *row, const struct katago_board *board,
                        struct go_flaws *flaws)
 {
     const float points = (float)(board->width * board->height);
@@ -113,7 +113,7 @@ static void judge_komi(const struct katago_row *row, const struct katago_board *
         go_flaw(flaws, GO_KOMI, KATAGO_KOMI, GO_NO_POINT, komi);
 }
 
-static void judge_outcomes(const struct katago_row *row, struct go_flaws *flaws)
+static void check_outcomes(const struct katago_row *row, struct go_flaws *flaws)
 {
     /* The engine caps scores by the largest board that it was built for. */
     const int points = row->side * row->side;
@@ -121,9 +121,9 @@ static void judge_outcomes(const struct katago_row *row, struct go_flaws *flaws)
                                KATAGO_SCORE_MARGIN + SCORE_TOLERANCE);
     for (int first = 0; first < OUTCOMES * OUTCOME_SIZE; first += OUTCOME_SIZE) {
         const int score = first + KATAGO_SCORE;
-        judge_range(row->targets, (struct range){first, score - 1, -ROUNDING, .high = 1 + ROUNDING},
+        check_range(row->targets, (struct range){first, score - 1, -ROUNDING, .high = 1 + ROUNDING},
                     GO_TARGET_RANGE, flaws);
-        judge_range(row->targets, (struct range){score, score, -most, .high = most},
+        check_range(row->targets, (struct range){score, score, -most, .high = most},
                     GO_TARGET_RANGE, flaws);
         const double sum = (double)katago_target(row, first + KATAGO_WIN) +
                            katago_target(row, first + KATAGO_LOSS) +
@@ -133,24 +133,24 @@ static void judge_outcomes(const struct katago_row *row, struct go_flaws *flaws)
     }
 }
 
-static void judge_unweighted(const struct katago_row *row, int column, int weight,
+static void check_unweighted(const struct katago_row *row, int column, int weight,
                              struct go_flaws *flaws)
 {
     if (katago_target(row, weight) == 0 && katago_target(row, column) != 0)
         go_flaw(flaws, GO_TARGET_UNWEIGHTED, column, GO_NO_POINT, katago_target(row, column));
 }
 
-static void judge_columns(const struct katago_row *row, struct go_flaws *flaws)
+static void check_columns(const struct katago_row *row, struct go_flaws *flaws)
 {
     const float version = katago_target(row, KATAGO_VERSION);
     for (size_t i = 0; i < COUNT_OF(target_ranges); i++) {
         const struct range *range = &target_ranges[i];
         if ((size_t)range->last < row->target_count &&
             (!range->since || version >= (float)range->since))
-            judge_range(row->targets, *range, GO_TARGET_RANGE, flaws);
+            check_range(row->targets, *range, GO_TARGET_RANGE, flaws);
     }
-    judge_unweighted(row, KATAGO_FINAL_SCORE, KATAGO_OWNER_WEIGHT, flaws);
-    judge_unweighted(row, KATAGO_LEAD, KATAGO_LEAD_WEIGHT, flaws);
+    check_unweighted(row, KATAGO_FINAL_SCORE, KATAGO_OWNER_WEIGHT, flaws);
+    check_unweighted(row, KATAGO_LEAD, KATAGO_LEAD_WEIGHT, flaws);
     for (int i = KATAGO_HISTORY_MASK + 1; i < KATAGO_HISTORY_MASK + KATAGO_HISTORY; i++) {
         if (katago_target(row, i) > katago_target(row, i - 1))
             go_flaw(flaws, GO_HISTORY_MASK, i, GO_NO_POINT, katago_target(row, i));
@@ -160,7 +160,7 @@ static void judge_columns(const struct katago_row *row, struct go_flaws *flaws)
 }
 
 /* Takes bins of which only `first` and the one after are filled. */
-static void judge_score_mean(const struct katago_row *row, int first, int count,
+static void check_score_mean(const struct katago_row *row, int first, int count,
                              struct go_flaws *flaws)
 {
     const int upper = SCORE_WEIGHT - row->scores[first];
@@ -176,7 +176,7 @@ static void judge_score_mean(const struct katago_row *row, int first, int count,
     }
 }
 
-static void judge_scores(const struct katago_row *row, struct go_flaws *flaws)
+static void check_scores(const struct katago_row *row, struct go_flaws *flaws)
 {
     const int count = 2 * (row->side * row->side + KATAGO_SCORE_MARGIN);
     const uint8_t *bins = row->scores;
@@ -201,12 +201,12 @@ static void judge_scores(const struct katago_row *row, struct go_flaws *flaws)
     while (!bins[first])
         first++;
     if (bins[first] == SCORE_WEIGHT || bins[first] + bins[first + 1] == SCORE_WEIGHT)
-        judge_score_mean(row, first, count, flaws);
+        check_score_mean(row, first, count, flaws);
     else
         go_flaw(flaws, GO_SCORE_SPREAD, first, GO_NO_POINT, bins[first]);
 }
 
-static void judge_value_plane(const struct katago_row *row, const struct katago_board *board,
+static void check_value_plane(const struct katago_row *row, const struct katago_board *board,
                               int plane, struct go_flaws *flaws)
 {
     static const int weights[KATAGO_VALUE_PLANES] = {KATAGO_OWNER_WEIGHT, KATAGO_OWNER_WEIGHT,
@@ -215,7 +215,7 @@ static void judge_value_plane(const struct katago_row *row, const struct katago_
     const int points = row->side * row->side;
     const int8_t *values = (const int8_t *)row->values + (size_t)plane * (size_t)points;
     const uint8_t most = katago_target(row, weights[plane]) == 0 ? 0
-                         : plane == KATAGO_VALUE_PLANES - 1      ? LARGEST_SCORING
+                         : plane == KATAGO_VALUE_PLANES - 1      ? MAX_SCORING
                                                                  : 1;
     const uint8_t span = 2 * most;
     int found;
@@ -229,11 +229,11 @@ static void judge_value_plane(const struct katago_row *row, const struct katago_
                 plane, found, values[found]);
 }
 
-static void judge_values(const struct katago_row *row, const struct katago_board *board,
+static void check_values(const struct katago_row *row, const struct katago_board *board,
                          struct go_flaws *flaws)
 {
     for (int plane = 0; plane < KATAGO_VALUE_PLANES; plane++)
-        judge_value_plane(row, board, plane, flaws);
+        check_value_plane(row, board, plane, flaws);
     const int points = row->side * row->side;
     const uint8_t *owners = row->values, *unowned = owners + points;
     int found;
@@ -243,10 +243,10 @@ static void judge_values(const struct katago_row *row, const struct katago_board
 
 static inline bool is_outside(int16_t value, int16_t low)
 {
-    return (value < low) | (value > LARGEST_Q);
+    return (value < low) | (value > MAX_Q);
 }
 
-static void judge_q_values(const struct katago_row *row, const struct katago_board *board,
+static void check_q_values(const struct katago_row *row, const struct katago_board *board,
                            struct go_flaws *flaws)
 {
     const int moves = row->side * row->side + 1;
@@ -260,7 +260,7 @@ static void judge_q_values(const struct katago_row *row, const struct katago_boa
     for (int channel = 0; channel < Q_VISITS; channel++) {
         const uint8_t *values = katago_channel(row->q_values, row->side, channel);
         GO_FIND(found, int16_t, i, moves,
-                is_outside(katago_entry(values, i), -LARGEST_Q) |
+                is_outside(katago_entry(values, i), -MAX_Q) |
                     (katago_entry(values, i) & -(katago_entry(visits, i) == 0)));
         if (found != GO_NO_POINT)
             go_flaw(flaws, katago_entry(visits, found) ? GO_Q_RANGE : GO_Q_UNVISITED, channel,
@@ -268,17 +268,17 @@ static void judge_q_values(const struct katago_row *row, const struct katago_boa
     }
 }
 
-void katago_judge_targets(const struct katago_row *row, const struct katago_board *board,
+void katago_check_targets(const struct katago_row *row, const struct katago_board *board,
                           struct go_flaws *flaws)
 {
-    judge_inputs(row, flaws);
-    judge_komi(row, board, flaws);
-    judge_outcomes(row, flaws);
-    judge_columns(row, flaws);
-    judge_scores(row, flaws);
-    judge_values(row, board, flaws);
+    check_inputs(row, flaws);
+    check_komi(row, board, flaws);
+    check_outcomes(row, flaws);
+    check_columns(row, flaws);
+    check_scores(row, flaws);
+    check_values(row, board, flaws);
     if (row->q_values)
-        judge_q_values(row, board, flaws);
+        check_q_values(row, board, flaws);
 }
 
 bool katago_game_id(const uint8_t *targets, uint64_t id[2])

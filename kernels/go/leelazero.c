@@ -27,7 +27,7 @@ static struct go_position position_at(const struct history *history, int age)
 }
 
 /* Returns whether the stones make a position. */
-static bool judge_stones(const struct history *history, int age, struct go_flaws *flaws)
+static bool check_stones(const struct history *history, int age, struct go_flaws *flaws)
 {
     struct go_position position = position_at(history, age);
     if (go_flaw_at(flaws, GO_STONES_OVERLAP, age,
@@ -49,7 +49,7 @@ static int move_between(const struct go_position *before, const struct go_positi
     return point != GO_NO_POINT && go_move_gives(before, point, after) ? point : GO_NO_POINT;
 }
 
-static void judge_steps(const struct history *history, struct go_flaws *flaws)
+static void check_steps(const struct history *history, struct go_flaws *flaws)
 {
     for (int age = 1; age < history->length; age++) {
         struct go_position before = position_at(history, age);
@@ -65,7 +65,7 @@ static void judge_steps(const struct history *history, struct go_flaws *flaws)
     }
 }
 
-static void judge_moves(const struct history *history, const uint8_t *policy,
+static void check_moves(const struct history *history, const uint8_t *policy,
                         struct go_flaws *flaws)
 {
     const struct go_position now = position_at(history, 0), before = position_at(history, 1);
@@ -93,7 +93,7 @@ static void judge_moves(const struct history *history, const uint8_t *policy,
 }
 
 /* Returns whether all shares are finite. */
-static bool judge_shares(const uint8_t *policy, struct go_flaws *flaws)
+static bool check_shares(const uint8_t *policy, struct go_flaws *flaws)
 {
     double sums[2] = {0};
     for (int i = 0; i < LEELA_MOVES; i += 2) {
@@ -117,10 +117,10 @@ bool leela_policy_is_sound(const uint8_t *policy)
 {
     struct go_flaws flaws;
     flaws.kinds = flaws.count = 0;
-    return judge_shares(policy, &flaws) && flaws.count == 0;
+    return check_shares(policy, &flaws) && flaws.count == 0;
 }
 
-void leela_judge(const struct leela_record *record, struct go_flaws *flaws)
+void leela_check(const struct leela_record *record, struct go_flaws *flaws)
 {
     struct history history;
     go_rectangle(LEELA_SIDE, LEELA_SIDE, LEELA_SIDE, &history.board);
@@ -132,14 +132,14 @@ void leela_judge(const struct leela_record *record, struct go_flaws *flaws)
     history.length = LEELA_AGES;
     while (history.length > 0 && !has_stones(record, history.length - 1))
         history.length--;
-    const bool has_position = judge_stones(&history, 0, flaws);
+    const bool has_position = check_stones(&history, 0, flaws);
     bool has_history = has_position;
     for (int age = 1; age < history.length; age++)
-        has_history &= judge_stones(&history, age, flaws);
+        has_history &= check_stones(&history, age, flaws);
     if (has_history)
-        judge_steps(&history, flaws);
-    if (judge_shares(record->policy, flaws) && has_position)
-        judge_moves(&history, record->policy, flaws);
+        check_steps(&history, flaws);
+    if (check_shares(record->policy, flaws) && has_position)
+        check_moves(&history, record->policy, flaws);
     if (record->turn > 1)
         go_flaw(flaws, GO_TURN, 0, GO_NO_POINT, record->turn);
     if (record->result != 1 && record->result != -1)
@@ -185,15 +185,15 @@ static enum leela_sequel sequel_to(const struct leela_memory *memory,
     return memory->is_set ? leela_sequel(&before, record) : LEELA_UNRELATED;
 }
 
-bool leela_trims(struct leela_trimmer *trimmer, const struct leela_record *record)
+bool leela_trims(struct leela_game_cutter *game_cutter, const struct leela_record *record)
 {
-    const enum leela_sequel sequel = sequel_to(&trimmer->kept, record);
+    const enum leela_sequel sequel = sequel_to(&game_cutter->kept, record);
     const bool trims = sequel == LEELA_UNRELATED
-                           ? sequel_to(&trimmer->trimmed, record) != LEELA_UNRELATED
+                           ? sequel_to(&game_cutter->trimmed, record) != LEELA_UNRELATED
                            : sequel != LEELA_FOLLOWS;
-    struct leela_memory *memory = trims ? &trimmer->trimmed : &trimmer->kept;
+    struct leela_memory *memory = trims ? &game_cutter->trimmed : &game_cutter->kept;
     *memory = (struct leela_memory){.turn = record->turn, .result = record->result, .is_set = true};
     memcpy(memory->planes, record->planes, sizeof memory->planes);
-    trimmer->trimmed.is_set = trims;
+    game_cutter->trimmed.is_set = trims;
     return trims;
 }

@@ -24,7 +24,7 @@ struct leela_record {
 };
 
 /* NaN and infinity are left to the caller. */
-void leela_judge(const struct leela_record *record, struct go_flaws *flaws);
+void leela_check(const struct leela_record *record, struct go_flaws *flaws);
 bool leela_policy_is_sound(const uint8_t *policy);
 
 enum leela_sequel {
@@ -42,7 +42,7 @@ enum leela_sequel leela_sequel(const struct leela_record *before,
                                const struct leela_record *record);
 
 /* Ends a game at its first hole. Starts as zeros. */
-struct leela_trimmer {
+struct leela_game_cutter {
     struct leela_memory {
         uint8_t planes[LEELA_PLANES_SIZE];
         uint8_t turn;
@@ -52,6 +52,6 @@ struct leela_trimmer {
 };
 
 /* Takes each record that is not dropped, and tells whether to leave it out too. */
-bool leela_trims(struct leela_trimmer *trimmer, const struct leela_record *record);
+bool leela_trims(struct leela_game_cutter *game_cutter, const struct leela_record *record);
 
 #endif

@@ -9,7 +9,7 @@
 #define COUNTDOWN_TOLERANCE 1e-3
 
 enum {
-    MOST_SQUARES_OF_A_MOVE = 4,
+    MAX_SQUARES_OF_A_MOVE = 4,
 };
 
 unsigned lc0_countdown(const struct lc0_sample *earlier, const struct lc0_sample *later)
@@ -34,7 +34,7 @@ bool lc0_boards_are_near(const struct lc0_ply *earlier, const struct lc0_ply *la
     uint64_t changed = earlier->position.by_side[CHESS_WHITE] ^ after.by_side[CHESS_WHITE];
     for (int type = 0; type < CHESS_TYPES; type++)
         changed |= earlier->position.by_type[type] ^ after.by_type[type];
-    return (unsigned)count_bits(changed) <= MOST_SQUARES_OF_A_MOVE * plies;
+    return (unsigned)count_bits(changed) <= MAX_SQUARES_OF_A_MOVE * plies;
 }
 
 static bool have_histories(const struct lc0_ply *earlier, const struct lc0_ply *later)

@@ -24,10 +24,10 @@ enum {
 };
 
 _Static_assert(LC0_HEADER_SIZE + LC0_POLICY_SIZE + sizeof(struct lc0_sample) - PLANES_OFFSET ==
-                   LC0_LARGEST_RECORD,
+                   LC0_MAX_RECORD,
                "a sample ends as a V7 record does");
 
-static const size_t sizes[] = {0, 0, 0, 8276, 8292, 8308, 8356, LC0_LARGEST_RECORD};
+static const size_t sizes[] = {0, 0, 0, 8276, 8292, 8308, 8356, LC0_MAX_RECORD};
 
 size_t lc0_record_size(uint32_t version)
 {

@@ -102,7 +102,7 @@ static enum lc0_doubt doubt_about(const struct lc0_step *earlier, const struct l
                                                                        : LC0_NO_DOUBT;
 }
 
-static void judge_pair(struct lc0_step *earlier, struct lc0_step *later)
+static void check_pair(struct lc0_step *earlier, struct lc0_step *later)
 {
     const int links = support(earlier, later);
     if (is_broken(later->link) && links >= SUPPORT_OF_ERROR) {
@@ -119,7 +119,7 @@ static void judge_pair(struct lc0_step *earlier, struct lc0_step *later)
         earlier->doubt = LC0_MOVE_UNTRANSPOSED;
 }
 
-void lc0_judge_sequence(struct lc0_step *steps, size_t count)
+void lc0_check_sequence(struct lc0_step *steps, size_t count)
 {
     struct lc0_step *const end = steps + count;
     struct lc0_step *last = NULL;
@@ -140,26 +140,27 @@ void lc0_judge_sequence(struct lc0_step *steps, size_t count)
     }
     for (struct lc0_step *step = steps; step < end; step++) {
         if (step->before && !step->is_intruder)
-            judge_pair(step->before, step);
+            check_pair(step->before, step);
     }
 }
 
-bool lc0_trims(struct lc0_trimmer *trimmer, const struct lc0_ply *ply)
+bool lc0_trims(struct lc0_game_cutter *game_cutter, const struct lc0_ply *ply)
 {
-    struct lc0_step pair[] = {{.ply = trimmer->kept}, {.ply = *ply}};
-    join(trimmer->has_kept ? &pair[0] : NULL, &pair[1]);
+    struct lc0_step pair[] = {{.ply = game_cutter->kept}, {.ply = *ply}};
+    join(game_cutter->has_kept ? &pair[0] : NULL, &pair[1]);
     const enum lc0_link link = pair[1].link;
-    const bool breaks = trimmer->has_kept && !trimmer->is_shuffled &&
+    const bool breaks = game_cutter->has_kept && !game_cutter->is_shuffled &&
                         (is_broken(link) || doubt_about(&pair[0], &pair[1]) != LC0_NO_DOUBT);
-    trimmer->is_trimming = breaks || (trimmer->is_trimming && link == LC0_UNLINKED &&
-                                      (lc0_link_between(&trimmer->trimmed, ply) != LC0_UNLINKED ||
-                                       lc0_plies_between(&trimmer->trimmed, ply) > 0));
-    *(trimmer->is_trimming ? &trimmer->trimmed : &trimmer->kept) = *ply;
-    if (!trimmer->is_trimming) {
-        trimmer->is_shuffled = trimmer->has_kept && link == LC0_UNLINKED;
-        trimmer->has_kept = true;
+    game_cutter->is_trimming =
+        breaks || (game_cutter->is_trimming && link == LC0_UNLINKED &&
+                   (lc0_link_between(&game_cutter->trimmed, ply) != LC0_UNLINKED ||
+                    lc0_plies_between(&game_cutter->trimmed, ply) > 0));
+    *(game_cutter->is_trimming ? &game_cutter->trimmed : &game_cutter->kept) = *ply;
+    if (!game_cutter->is_trimming) {
+        game_cutter->is_shuffled = game_cutter->has_kept && link == LC0_UNLINKED;
+        game_cutter->has_kept = true;
     }
-    return trimmer->is_trimming;
+    return game_cutter->is_trimming;
 }
 
 static bool read_ply(const struct lc0_sample *sample, struct lc0_ply *ply)

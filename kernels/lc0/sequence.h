@@ -36,17 +36,17 @@ struct lc0_step {
 };
 
 /* Uses of the steps only `ply` and `is_dropped`. */
-void lc0_judge_sequence(struct lc0_step *steps, size_t count);
+void lc0_check_sequence(struct lc0_step *steps, size_t count);
 
 /* Ends a game at its first hole. Starts as zeros. */
-struct lc0_trimmer {
+struct lc0_game_cutter {
     struct lc0_ply kept, trimmed; /* The last of each. */
     bool has_kept, is_trimming;
     bool is_shuffled; /* The last two that were kept are not in order, so no hole can show. */
 };
 
 /* Takes each record that is not dropped, and tells whether to leave it out too. */
-bool lc0_trims(struct lc0_trimmer *trimmer, const struct lc0_ply *ply);
+bool lc0_trims(struct lc0_game_cutter *game_cutter, const struct lc0_ply *ply);
 
 /* Tells where games begin. Starts as zeros. */
 struct lc0_game_finder {

@@ -152,7 +152,7 @@ static uint64_t move_faults(const struct lc0_sample *sample, const uint8_t *poli
            (has_illegal_move ? CHESS_MOVE_ILLEGAL : 0) | (any_legal ? 0 : CHESS_NO_LEGAL_MOVE);
 }
 
-void lc0_judge_record(enum simd_level simd, const struct lc0_sample *sample, const uint8_t *policy,
+void lc0_check_record(enum simd_level simd, const struct lc0_sample *sample, const uint8_t *policy,
                       const struct lc0_sample *vetted, struct lc0_verdict *verdict)
 {
     *verdict = (struct lc0_verdict){.non_finite_entry = LC0_NO_MOVE, .outlying_entry = LC0_NO_MOVE};

@@ -21,7 +21,7 @@ struct lc0_verdict {
 
 /* `policy` has all 1858 entries. The sample's version and mark are known ones. `vetted` only
  * saves time: it is NULL, or a record without faults, at best the one before. */
-void lc0_judge_record(enum simd_level simd, const struct lc0_sample *sample, const uint8_t *policy,
+void lc0_check_record(enum simd_level simd, const struct lc0_sample *sample, const uint8_t *policy,
                       const struct lc0_sample *vetted, struct lc0_verdict *verdict);
 /* For an index below LC0_MOVES, in a record that has a position. */
 bool lc0_is_playable(const struct lc0_sample *sample, const struct lc0_verdict *verdict,

@@ -6,7 +6,7 @@
 #include "kernels/numeric/dtype.h"
 
 enum {
-    MOST_CHANNELS = 4,
+    MAX_CHANNELS = 4,
 };
 
 struct numbers {
@@ -24,13 +24,13 @@ struct moments {
 
 /* Element i belongs to channel i / plane % count. The numbers fill all channels equally. */
 struct channels {
-    size_t count; /* From 1 to MOST_CHANNELS. */
+    size_t count; /* From 1 to MAX_CHANNELS. */
     size_t plane;
 };
 
 struct summary {
     uint64_t non_finite;
-    struct moments channels[MOST_CHANNELS];
+    struct moments channels[MAX_CHANNELS];
 };
 
 /* Both ends are inside. */

@@ -17,7 +17,7 @@ static ALWAYS_INLINE HOST_DEVICE void sum_lane(dtype type, const uint8_t *bytes,
         own = sums_with(own, value_at(type, bytes, gap ? i + i / length * gap : i), nullptr);
 }
 
-static __global__ void __launch_bounds__(MOST_LANES)
+static __global__ void __launch_bounds__(MAX_LANES)
     blocks_kernel(const numeric_blocks_job job, const uint8_t *records, uint8_t *marks)
 {
     __shared__ lanes all;

@@ -11,7 +11,7 @@
 enum {
     BLOCK_BYTES = 24 * 1024, /* Stays in the first cache for a second pass. */
     SUM_LANES = 16,
-    MOST_LANES = 3 * SUM_LANES,
+    MAX_LANES = 3 * SUM_LANES,
 };
 
 /* The numbers as records of several planes. Interleaved channels make one record of one plane. */
@@ -56,13 +56,13 @@ struct sums {
 };
 
 struct lanes {
-    double count[MOST_LANES], min[MOST_LANES], max[MOST_LANES];
-    double sum[MOST_LANES], squares[MOST_LANES];
+    double count[MAX_LANES], min[MAX_LANES], max[MAX_LANES];
+    double sum[MAX_LANES], squares[MAX_LANES];
 };
 
 static ALWAYS_INLINE HOST_DEVICE size_t lane_count(size_t interleaved)
 {
-    return interleaved == 3 ? MOST_LANES : SUM_LANES;
+    return interleaved == 3 ? MAX_LANES : SUM_LANES;
 }
 
 static ALWAYS_INLINE HOST_DEVICE struct sums no_sums(void)

@@ -5,7 +5,7 @@ enum {
     /* Shorter planes are joined, as folding the lanes would cost more than copying them. */
     SHORTEST_LONE_PLANE = 4096,
     SMALLEST_GPU_RUN = 4096,
-    MOST_SUMS_PER_LAUNCH = 1024,
+    MAX_SUMS_PER_LAUNCH = 1024,
 };
 
 static double clamped(double value, double low, double high)
@@ -117,8 +117,8 @@ static void add_block(struct summary *summary, enum simd_level simd, const uint8
                       const struct cutting *cutting, const struct plane_block *block,
                       const struct sums *plain)
 {
-    struct frame frames[MOST_CHANNELS];
-    struct sums framed[MOST_CHANNELS];
+    struct frame frames[MAX_CHANNELS];
+    struct sums framed[MAX_CHANNELS];
     bool again = false;
     for (size_t i = 0; i < cutting->interleaved; i++) {
         const bool needed = needs_frame(cutting->dtype, &plain[i]);
@@ -145,7 +145,7 @@ static bool suits_gpu(const struct compute *compute, struct numbers numbers)
 static size_t add_blocks_on_gpu(struct summary *summary, const struct compute *compute,
                                 const uint8_t *bytes, const struct cutting *cutting, size_t first)
 {
-    struct sums sums[MOST_SUMS_PER_LAUNCH];
+    struct sums sums[MAX_SUMS_PER_LAUNCH];
     const size_t size = dtype_size(cutting->dtype), start = block_at(cutting, first).first;
     const size_t most =
         min_u64(block_count(cutting) - first, COUNT_OF(sums) / cutting->interleaved);
@@ -158,8 +158,8 @@ static size_t add_blocks_on_gpu(struct summary *summary, const struct compute *c
         span = (end - start) * size;
     }
     const struct numeric_blocks_job job = {*cutting, first, start};
-    if (!gpu_lane_screen(compute->gpu, numeric_blocks_launch, &job, bytes + start * size, span,
-                         count * cutting->interleaved * sizeof *sums, (uint8_t *)sums))
+    if (!gpu_lane_prefilter(compute->gpu, numeric_blocks_launch, &job, bytes + start * size, span,
+                            count * cutting->interleaved * sizeof *sums, (uint8_t *)sums))
         return 0;
     for (size_t i = 0; i < count; i++) {
         const struct plane_block block = block_at(cutting, first + i);
@@ -181,7 +181,7 @@ struct summary numeric_summarize(struct compute *compute, struct numbers numbers
         added = add_blocks_on_gpu(&summary, compute, numbers.bytes, &cutting, done);
     for (; done < blocks; done++) {
         const struct plane_block block = block_at(&cutting, done);
-        struct sums sums[MOST_CHANNELS];
+        struct sums sums[MAX_CHANNELS];
         sum_on_cpu(compute->simd, numbers.bytes, &cutting, &block, NULL, sums);
         add_block(&summary, compute->simd, numbers.bytes, &cutting, &block, sums);
     }
@@ -197,8 +197,8 @@ void numeric_row_sums(struct compute *compute, struct numbers numbers, size_t wi
     while (suits_gpu(compute, numbers)) {
         const size_t most = min_u64(GPU_LANE_BYTES / row_size, GPU_LANE_RECORDS / sizeof *sums);
         const size_t rows = min_u64(numbers.count / width, most);
-        if (!gpu_lane_screen(compute->gpu, numeric_rows_launch, &job, numbers.bytes,
-                             rows * row_size, rows * sizeof *sums, (uint8_t *)sums))
+        if (!gpu_lane_prefilter(compute->gpu, numeric_rows_launch, &job, numbers.bytes,
+                                rows * row_size, rows * sizeof *sums, (uint8_t *)sums))
             break;
         numbers.bytes += rows * row_size;
         numbers.count -= rows * width;

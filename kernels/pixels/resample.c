@@ -6,8 +6,8 @@
 
 enum {
     WEIGHT_BITS = 15,
-    FRACTION_BITS = 8,       /* Kept between the two directions. */
-    LARGEST_FIXED_STEP = 64, /* Beyond it, 15 bits are too coarse for the many small weights. */
+    FRACTION_BITS = 8,   /* Kept between the two directions. */
+    MAX_FIXED_STEP = 64, /* Beyond it, 15 bits are too coarse for the many small weights. */
 };
 
 /* Positions are summed up rather than multiplied out, which decides ties as Pillow does. */
@@ -151,7 +151,7 @@ static bool resample_bytes(const struct resampling *job, struct buffer *scratch)
         fix_weights(&window, filter.weights + x * filter.most_taps);
     }
     for (size_t y = 0; y < job->down.to_size; y++) {
-        uint16_t weights[2 * LARGEST_FIXED_STEP + 2];
+        uint16_t weights[2 * MAX_FIXED_STEP + 2];
         const struct window window = window_of(&job->down, y);
         fix_weights(&window, weights);
         mix_rows(job->from->bytes + window.first * stride + left * channels, stride, weights,
@@ -235,7 +235,7 @@ bool resample_bilinear(const struct resampling *job, struct buffer *scratch)
 {
     const struct picture *from = job->from;
     if (from->dtype == DTYPE_U8 && (from->channels == 1 || from->channels == 3) &&
-        job->down.step <= LARGEST_FIXED_STEP && job->across.step <= LARGEST_FIXED_STEP)
+        job->down.step <= MAX_FIXED_STEP && job->across.step <= MAX_FIXED_STEP)
         return resample_bytes(job, scratch);
     return resample_numbers(job, scratch);
 }

@@ -6,7 +6,7 @@
 
 enum {
     SHOGI_CANDIDATE_SIZE = 4, /* A move, and its visits. */
-    SHOGI_MOST_MOVES = 593,
+    SHOGI_MAX_MOVES = 593,
 };
 
 struct shogi_candidates {

@@ -50,7 +50,7 @@ enum shogi_fault {
 };
 
 enum {
-    SHOGI_SCREENED_FAULTS = SHOGI_HANDICAP | SHOGI_HAND_ORDER | SHOGI_MOVE_MISSING,
+    SHOGI_PREFILTERED_FAULTS = SHOGI_HANDICAP | SHOGI_HAND_ORDER | SHOGI_MOVE_MISSING,
     /* With one of these there is no position to look at. */
     SHOGI_UNDECODABLE = SHOGI_KING_SQUARE | SHOGI_POSITION_CODE | SHOGI_PIECE_COUNT,
     /* A record with one of these has no faithful form in another format. */

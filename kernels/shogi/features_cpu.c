@@ -9,7 +9,7 @@
 #include "kernels/shogi/replay.h"
 
 /* Beyond a core's own cache, writing past the cache is the faster way. */
-#define LARGEST_CACHED (512 * KIB)
+#define MAX_CACHED (512 * KIB)
 
 enum {
     GROUP = 16, /* Positions whose floats fill whole lines. */
@@ -203,7 +203,7 @@ void shogi_features_expand(enum simd_level simd, const struct feature_job *job)
     pthread_once(&once, build_tables);
     struct backlog backlog = {
         bit_expander_for(simd),
-        .bypasses_cache = job->count * (BOARD_BITS + FLAT_BITS) * sizeof(float) > LARGEST_CACHED};
+        .bypasses_cache = job->count * (BOARD_BITS + FLAT_BITS) * sizeof(float) > MAX_CACHED};
     struct group group = {0};
     for (size_t first = 0; first < job->count; first += GROUP) {
         const size_t count = min_u64(GROUP, job->count - first);

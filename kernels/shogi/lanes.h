@@ -17,12 +17,12 @@ static inline const uint8_t *full_block(const uint8_t *records, size_t first, si
     return memcpy(spare, records + first * size, (count - first) * size);
 }
 
-static void screen_lanes(const struct shogi_layout *layout, const uint8_t *records, size_t count,
-                         uint8_t *marks)
+static void prefilter_lanes(const struct shogi_layout *layout, const uint8_t *records, size_t count,
+                            uint8_t *marks)
 {
     const struct shogi_decoder *decoder = &shogi_codebook(layout->packing)->decoder;
     const struct token_tables tables = prepare_token_tables(decoder);
-    uint8_t spare[LANES * SHOGI_LARGEST_RECORD];
+    uint8_t spare[LANES * SHOGI_MAX_RECORD];
     struct piece_lists lists;
 
     for (size_t first = 0; first < count; first += LANES) {
@@ -86,7 +86,7 @@ static void unpack_lanes(const struct shogi_layout *layout, const uint8_t *recor
 {
     const struct shogi_decoder *decoder = &shogi_codebook(layout->packing)->decoder;
     const struct token_tables tables = prepare_token_tables(decoder);
-    uint8_t spare[LANES * SHOGI_LARGEST_RECORD];
+    uint8_t spare[LANES * SHOGI_MAX_RECORD];
     struct piece_lists lists;
     struct shogi_unpack_notes notes;
 
@@ -94,7 +94,7 @@ static void unpack_lanes(const struct shogi_layout *layout, const uint8_t *recor
         const uint8_t *block = full_block(records, first, count, layout->size, spare);
         decode_lanes(&tables, block, layout->size, &lists);
         vmask held;
-        vbytes hand_faults = survey_hands(&lists, true, splat(0), &held);
+        vbytes hand_faults = count_hands(&lists, true, splat(0), &held);
         uint64_t irregular = lane_bits(lists.unreadable | nonzero(hand_faults & SHOGI_HAND_ORDER));
         address_slots(&lists);
         for (size_t lane = 0; lane < LANES && first + lane < count; lane++) {

@@ -125,8 +125,8 @@ static ALWAYS_INLINE struct lane_moves read_moves(const struct shogi_layout *lay
 }
 
 /* Returns the screened faults of hands and box, and the lanes that hold the piece `wanted`. */
-static ALWAYS_INLINE vbytes survey_hands(const struct piece_lists *lists, bool gold_may_be_last,
-                                         vbytes wanted, vmask *held)
+static ALWAYS_INLINE vbytes count_hands(const struct piece_lists *lists, bool gold_may_be_last,
+                                        vbytes wanted, vmask *held)
 {
     /* Added to a piece, gives its place in hand order. */
     const vbytes reorder = BYTE_TABLE(0, 0, 0, 0, 0, 1, 1, 0xfe, 0, 0, 0, 0, 0, 0, 0, 0);
@@ -286,11 +286,11 @@ static ALWAYS_INLINE vbytes mark_lanes(const struct shogi_layout *layout, bool g
     vmask held;
     vbytes marks;
     if (layout->move == SHOGI_NO_MOVE) {
-        marks = survey_hands(lists, gold_may_be_last, splat(0), &held);
+        marks = count_hands(lists, gold_may_be_last, splat(0), &held);
     } else {
         const struct lane_moves moves = read_moves(layout, records, boards.turned);
         vbytes wanted = moves.dropped | keep(boards.turned, splat(shogi_piece(SHOGI_WHITE, 0)));
-        marks = survey_hands(lists, gold_may_be_last, wanted, &held) |
+        marks = count_hands(lists, gold_may_be_last, wanted, &held) |
                 keep(moves.missing, splat(SHOGI_MOVE_MISSING));
         if (any(~moves.missing))
             doubtful |= ~moves.missing & (find_doubtful_moves(&boards, &moves, held) |

@@ -3,7 +3,7 @@
 #include "kernels/shogi/sieve.h"
 
 enum {
-    MOST_PINS = 8,
+    MAX_PINS = 8,
     FEWEST_FOR_VECTORS = 3,
 };
 
@@ -132,7 +132,7 @@ static ALWAYS_INLINE bool king_may_go(const struct shogi_replay *replay, tables_
 struct peril {
     shogi_squares remedies; /* Where another piece may go. */
     int pins;
-    int pinned[MOST_PINS];
+    int pinned[MAX_PINS];
 };
 
 static ALWAYS_INLINE void find_peril(const struct shogi_replay *replay, tables_ref tables,
@@ -172,15 +172,16 @@ static ALWAYS_INLINE bool is_legal(const struct shogi_replay *replay, tables_ref
                : !shogi_move_faults(position, move);
 }
 
-static ALWAYS_INLINE uint32_t sift(enum simd_level simd, const struct shogi_sieve *sieve,
+static ALWAYS_INLINE uint32_t sift(enum simd_level simd,
+                                   const struct shogi_move_prefilter *move_prefilter,
                                    const uint8_t *candidates, size_t count)
 {
 #ifdef __x86_64__
     if (simd >= SIMD_AVX2 && count >= FEWEST_FOR_VECTORS)
-        return shogi_sieve_avx2(sieve, candidates, count);
+        return shogi_move_prefilter_avx2(move_prefilter, candidates, count);
 #endif
     (void)simd;
-    return shogi_sieve_portable(sieve, candidates, count);
+    return shogi_move_prefilter_portable(move_prefilter, candidates, count);
 }
 
 bool shogi_mirror_passes(struct shogi_replay *replay, unsigned played,
@@ -189,25 +190,26 @@ bool shogi_mirror_passes(struct shogi_replay *replay, unsigned played,
     tables_ref tables = replay->tables;
     const int side = replay->position.turn;
     uint8_t *movers = replay->movers[side];
-    uint8_t pinned_types[MOST_PINS];
+    uint8_t pinned_types[MAX_PINS];
     struct peril peril;
     find_peril(replay, tables, &peril);
     for (int i = 0; i < peril.pins; i++) {
         pinned_types[i] = movers[peril.pinned[i]];
         movers[peril.pinned[i]] = 0;
     }
-    const struct shogi_sieve sieve = {replay->occupied, peril.remedies,          tables,
-                                      movers,           replay->obstacles[side], side};
+    const struct shogi_move_prefilter move_prefilter = {
+        replay->occupied, peril.remedies, tables, movers, replay->obstacles[side], side};
     bool is_sound = true;
-    for (size_t first = 0; first < candidates.count; first += SHOGI_SIEVE_WIDTH) {
+    for (size_t first = 0; first < candidates.count; first += SHOGI_MOVE_PREFILTER_WIDTH) {
         const uint8_t *bytes = candidates.bytes + first * SHOGI_CANDIDATE_SIZE;
-        const size_t count = min_u64(candidates.count - first, SHOGI_SIEVE_WIDTH);
-        for (uint32_t held = sift(replay->simd, &sieve, bytes, count); held; held &= held - 1)
+        const size_t count = min_u64(candidates.count - first, SHOGI_MOVE_PREFILTER_WIDTH);
+        for (uint32_t held = sift(replay->simd, &move_prefilter, bytes, count); held;
+             held &= held - 1)
             is_sound &=
                 is_legal(replay, tables,
                          load_le16(bytes + (size_t)trailing_zeros(held) * SHOGI_CANDIDATE_SIZE));
     }
-    if (played != SHOGI_LISTED_MOVE && shogi_sieve_holds(&sieve, played))
+    if (played != SHOGI_LISTED_MOVE && shogi_move_prefilter_holds(&move_prefilter, played))
         is_sound &= is_legal(replay, tables, played);
     for (int i = peril.pins - 1; i >= 0; i--)
         movers[peril.pinned[i]] = pinned_types[i];

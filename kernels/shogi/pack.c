@@ -53,10 +53,10 @@ static ALWAYS_INLINE void finish_position(struct bit_writer *writer,
     put_hand(writer, book, SHOGI_BLACK, position->hands[SHOGI_BLACK]);
     put_hand(writer, book, SHOGI_WHITE, position->hands[SHOGI_WHITE]);
     if (writer->used < 8 * (uint64_t)SHOGI_PACKED_SIZE) {
-        const uint64_t census = SHOGI_FULL_CENSUS - shogi_census(position);
+        const uint64_t piece_counts = SHOGI_FULL_PIECE_COUNTS - shogi_piece_counts(position);
         uint8_t box[SHOGI_HAND_KINDS];
         for (int index = 0; index < SHOGI_HAND_KINDS; index++)
-            box[index] = (uint8_t)shogi_census_count(census, shogi_hand_kind(index));
+            box[index] = (uint8_t)shogi_piece_counts_count(piece_counts, shogi_hand_kind(index));
         put_hand(writer, book, SHOGI_BOX, box);
     }
     memcpy(packed, writer->words, SHOGI_PACKED_SIZE);

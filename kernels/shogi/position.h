@@ -71,28 +71,28 @@ static inline HOST_DEVICE int shogi_hand_kind(int index)
 }
 
 /* A census counts the pieces of each kind, one byte to a kind. */
-#define SHOGI_FULL_CENSUS UINT64_C(0x0402020404041200)
+#define SHOGI_FULL_PIECE_COUNTS UINT64_C(0x0402020404041200)
 
-static inline HOST_DEVICE uint64_t shogi_census_unit(int kind)
+static inline HOST_DEVICE uint64_t shogi_piece_counts_unit(int kind)
 {
     return UINT64_C(1) << (8 * kind);
 }
 
-static inline HOST_DEVICE int shogi_census_count(uint64_t census, int kind)
+static inline HOST_DEVICE int shogi_piece_counts_count(uint64_t piece_counts, int kind)
 {
-    return (int)(census >> (8 * kind) & 255);
+    return (int)(piece_counts >> (8 * kind) & 255);
 }
 
 /* Counts the board and both hands. */
-static inline uint64_t shogi_census(const struct shogi_position *position)
+static inline uint64_t shogi_piece_counts(const struct shogi_position *position)
 {
-    uint64_t census = 0;
+    uint64_t piece_counts = 0;
     for (int square = 0; square < SHOGI_SQUARES; square++)
-        census += shogi_census_unit(shogi_kind_of(position->board[square]));
+        piece_counts += shogi_piece_counts_unit(shogi_kind_of(position->board[square]));
     for (int index = 0; index < SHOGI_HAND_KINDS; index++)
-        census += shogi_census_unit(shogi_hand_kind(index)) *
-                  (position->hands[SHOGI_BLACK][index] + position->hands[SHOGI_WHITE][index]);
-    return census & ~UINT64_C(255); /* The lowest byte counted kings and empty squares. */
+        piece_counts += shogi_piece_counts_unit(shogi_hand_kind(index)) *
+                        (position->hands[SHOGI_BLACK][index] + position->hands[SHOGI_WHITE][index]);
+    return piece_counts & ~UINT64_C(255); /* The lowest byte counted kings and empty squares. */
 }
 
 /* How many ranks lie ahead of a piece of `side` on `square`. */

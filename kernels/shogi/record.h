@@ -14,11 +14,11 @@ enum shogi_move_encoding {
 enum {
     SHOGI_SCORE_OFFSET = 32,
     SHOGI_MOVE_OFFSET = 34,
-    SHOGI_LARGEST_RECORD = 40,
+    SHOGI_MAX_RECORD = 40,
 };
 
 /* A record starts with a packed position, has any score and move at the offsets above, and is at
- * most SHOGI_LARGEST_RECORD long: the screens keep copies of that size. */
+ * most SHOGI_MAX_RECORD long: the screens keep copies of that size. */
 struct shogi_layout {
     unsigned size;
     enum shogi_packing packing;
@@ -26,7 +26,7 @@ struct shogi_layout {
 };
 
 /* A screen gives each record a mark: either exactly its faults, all of them among
- * SHOGI_SCREENED_FAULTS, or this, which leaves the record to shogi_record_faults. */
+ * SHOGI_PREFILTERED_FAULTS, or this, which leaves the record to shogi_record_faults. */
 enum {
     SHOGI_LOOK_CLOSER = 0x80,
 };
@@ -61,7 +61,8 @@ static inline HOST_DEVICE uint8_t shogi_record_mark(const struct shogi_decoder *
                                                     const uint8_t *record)
 {
     uint32_t faults = shogi_record_faults(decoder, layout, record);
-    return faults & ~(uint32_t)SHOGI_SCREENED_FAULTS ? (uint8_t)SHOGI_LOOK_CLOSER : (uint8_t)faults;
+    return faults & ~(uint32_t)SHOGI_PREFILTERED_FAULTS ? (uint8_t)SHOGI_LOOK_CLOSER
+                                                        : (uint8_t)faults;
 }
 
 #endif

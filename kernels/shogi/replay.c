@@ -31,10 +31,11 @@ uint32_t shogi_settle_position(struct shogi_position *position)
         const int index = shogi_hand_index(kind);
         const unsigned count = counts[kind] + position->hands[SHOGI_BLACK][index] +
                                position->hands[SHOGI_WHITE][index];
-        if (count > (unsigned)shogi_census_count(SHOGI_FULL_CENSUS, kind))
+        if (count > (unsigned)shogi_piece_counts_count(SHOGI_FULL_PIECE_COUNTS, kind))
             return SHOGI_PIECE_COUNT;
-        faults |=
-            count < (unsigned)shogi_census_count(SHOGI_FULL_CENSUS, kind) ? SHOGI_HANDICAP : 0;
+        faults |= count < (unsigned)shogi_piece_counts_count(SHOGI_FULL_PIECE_COUNTS, kind)
+                      ? SHOGI_HANDICAP
+                      : 0;
     }
     return faults | shogi_position_faults(position);
 }
@@ -75,9 +76,9 @@ void shogi_replay_start(struct shogi_replay *replay, const struct shogi_position
     replay->simd = simd;
     replay->position = *position;
     replay->hash = ++replay->games * UINT64_C(0xd6e8feb86659fd93);
-    replay->is_screened = position->king[SHOGI_BLACK] < SHOGI_SQUARES &&
-                          position->king[SHOGI_WHITE] < SHOGI_SQUARES &&
-                          !shogi_position_faults(position);
+    replay->is_prefiltered = position->king[SHOGI_BLACK] < SHOGI_SQUARES &&
+                             position->king[SHOGI_WHITE] < SHOGI_SQUARES &&
+                             !shogi_position_faults(position);
     if (is_mirrored(replay))
         shogi_mirror_start(replay);
 }
@@ -145,7 +146,7 @@ static ALWAYS_INLINE bool list_is_sound(struct shogi_replay *replay,
 }
 
 /* Kept apart, so that the common case stays small. */
-static __attribute__((noinline)) uint32_t judge_by_rules(const struct shogi_position *position,
+static __attribute__((noinline)) uint32_t check_by_rules(const struct shogi_position *position,
                                                          unsigned move,
                                                          struct shogi_candidates candidates)
 {
@@ -162,22 +163,22 @@ static __attribute__((noinline)) bool are_legal(const struct shogi_position *pos
     return !which;
 }
 
-static ALWAYS_INLINE bool wide_sieve_passes(struct shogi_replay *replay, unsigned played,
-                                            struct shogi_candidates candidates)
+static ALWAYS_INLINE bool wide_move_prefilter_passes(struct shogi_replay *replay, unsigned played,
+                                                     struct shogi_candidates candidates)
 {
-    const bool is_long = candidates.count > SHOGI_WIDE_SIEVE_WIDTH;
+    const bool is_long = candidates.count > SHOGI_WIDE_MOVE_PREFILTER_WIDTH;
     if (is_long && !list_is_sound(replay, candidates))
         return false;
     for (;;) {
-        const struct shogi_candidates part = {candidates.bytes,
-                                              min_u64(candidates.count, SHOGI_WIDE_SIEVE_WIDTH)};
-        const struct shogi_sifting sifting = shogi_sieve_avx512(replay, played, part);
+        const struct shogi_candidates part = {
+            candidates.bytes, min_u64(candidates.count, SHOGI_WIDE_MOVE_PREFILTER_WIDTH)};
+        const struct shogi_sifting sifting = shogi_move_prefilter_avx512(replay, played, part);
         if (sifting.has_repeat || !(sifting.has_visits | is_long | (part.count < 2)) ||
             (sifting.held && !are_legal(&replay->position, part, sifting.held)))
             return false;
         if (part.count == candidates.count)
             return !sifting.holds_played ||
-                   !judge_by_rules(&replay->position, played, (struct shogi_candidates){0});
+                   !check_by_rules(&replay->position, played, (struct shogi_candidates){0});
         candidates.bytes += part.count * SHOGI_CANDIDATE_SIZE;
         candidates.count -= part.count;
     }
@@ -189,7 +190,7 @@ static ALWAYS_INLINE bool all_is_sound(struct shogi_replay *replay, unsigned pla
 {
 #ifdef __x86_64__
     if (!is_mirrored(replay))
-        return wide_sieve_passes(replay, played, candidates);
+        return wide_move_prefilter_passes(replay, played, candidates);
 #endif
     if (!list_is_sound(replay, candidates))
         return false;
@@ -197,11 +198,11 @@ static ALWAYS_INLINE bool all_is_sound(struct shogi_replay *replay, unsigned pla
     return shogi_mirror_passes(replay, is_listed ? SHOGI_LISTED_MOVE : played, candidates);
 }
 
-uint32_t shogi_replay_judge(struct shogi_replay *replay, unsigned move,
+uint32_t shogi_replay_check(struct shogi_replay *replay, unsigned move,
                             struct shogi_candidates candidates)
 {
-    return replay->is_screened && candidates.count <= SHOGI_MOST_MOVES &&
+    return replay->is_prefiltered && candidates.count <= SHOGI_MAX_MOVES &&
                    all_is_sound(replay, move, candidates)
                ? 0
-               : judge_by_rules(&replay->position, move, candidates);
+               : check_by_rules(&replay->position, move, candidates);
 }

@@ -32,7 +32,7 @@ struct shogi_replay {
     uint64_t hash;
     const struct shogi_replay_tables *tables;
     enum simd_level simd;
-    bool is_screened; /* Not with a king missing or in reach. */
+    bool is_prefiltered; /* Not with a king missing or in reach. */
     uint8_t stamp;
     uint8_t listed[SHOGI_MOVE_VALUES]; /* The stamp of the last list that had the move. */
     uint64_t games;
@@ -49,7 +49,7 @@ void shogi_play(struct shogi_position *position, unsigned move);
 void shogi_replay_start(struct shogi_replay *replay, const struct shogi_position *position,
                         enum simd_level simd);
 /* The faults of the played move and of the candidates. */
-uint32_t shogi_replay_judge(struct shogi_replay *replay, unsigned move,
+uint32_t shogi_replay_check(struct shogi_replay *replay, unsigned move,
                             struct shogi_candidates candidates);
 /* The move is legal. */
 void shogi_replay_play(struct shogi_replay *replay, unsigned move);

@@ -56,12 +56,12 @@ enum {
 enum {
     OBSTACLE_SHIFT = 16,
     PATH_SHIFT = 20,
-    MOST_PATHS = 1024,
+    MAX_PATHS = 1024,
 };
 
 struct shogi_replay_tables {
     uint32_t moves[2][SHOGI_MOVE_VALUES];
-    shogi_squares paths[MOST_PATHS]; /* The squares between two others. The first is empty. */
+    shogi_squares paths[MAX_PATHS]; /* The squares between two others. The first is empty. */
     uint16_t path_of[SHOGI_SQUARES][SHOGI_SQUARES];
     /* By the attackers' side and their target: where they could stand on an empty board. */
     shogi_squares origins[2][SHOGI_SQUARES][SHOGI_GAITS];

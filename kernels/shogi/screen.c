@@ -4,8 +4,8 @@
 #include "kernels/shogi/pack.h"
 #include "kernels/shogi/screen_cuda.h"
 
-static void screen_portable(const struct shogi_layout *layout, const uint8_t *records, size_t count,
-                            uint8_t *marks)
+static void prefilter_portable(const struct shogi_layout *layout, const uint8_t *records,
+                               size_t count, uint8_t *marks)
 {
     const struct shogi_decoder *decoder = &shogi_codebook(layout->packing)->decoder;
     for (size_t i = 0; i < count; i++)
@@ -21,7 +21,7 @@ static void unpack_portable(const struct shogi_layout *layout, const uint8_t *re
         shogi_unpack(decoder, records + i * layout->size, &samples[i].position, &notes);
 }
 
-static const struct shogi_cpu_kernels portable_kernels = {screen_portable, unpack_portable,
+static const struct shogi_cpu_kernels portable_kernels = {prefilter_portable, unpack_portable,
                                                           shogi_pack_portable};
 
 static const struct shogi_cpu_kernels *const cpu_kernels[SIMD_LEVELS] = {
@@ -32,17 +32,17 @@ static const struct shogi_cpu_kernels *const cpu_kernels[SIMD_LEVELS] = {
 #endif
 };
 
-void shogi_screen(struct compute *compute, const struct shogi_layout *layout,
-                  const uint8_t *records, size_t count, uint8_t *marks)
+void shogi_prefilter(struct compute *compute, const struct shogi_layout *layout,
+                     const uint8_t *records, size_t count, uint8_t *marks)
 {
     if (compute->gpu) {
-        struct shogi_screen_job job = {*layout, shogi_codebook(layout->packing)->decoder};
-        if (gpu_lane_screen(compute->gpu, shogi_screen_launch, &job, records, count * layout->size,
-                            count, marks))
+        struct shogi_prefilter_job job = {*layout, shogi_codebook(layout->packing)->decoder};
+        if (gpu_lane_prefilter(compute->gpu, shogi_prefilter_launch, &job, records,
+                               count * layout->size, count, marks))
             return;
     }
     double start = clock_seconds();
-    cpu_kernels[compute->simd]->screen(layout, records, count, marks);
+    cpu_kernels[compute->simd]->prefilter(layout, records, count, marks);
     compute->offloadable_seconds += clock_seconds() - start;
 }
 
@@ -55,7 +55,7 @@ void shogi_find_faults(struct compute *compute, const struct shogi_layout *layou
     const struct shogi_decoder *decoder = &shogi_codebook(layout->packing)->decoder;
     /* The marks borrow the last eighth of `faults`, and each is read before it is overwritten. */
     uint8_t *marks = (uint8_t *)(faults + count) - count;
-    shogi_screen(compute, layout, records, count, marks);
+    shogi_prefilter(compute, layout, records, count, marks);
 
     for (size_t first = 0; first < count; first += RUN) {
         const size_t length = min_u64(RUN, count - first);

@@ -7,8 +7,8 @@
 #include "kernels/shogi/sample.h"
 
 /* Writes one mark per record; see SHOGI_LOOK_CLOSER. */
-void shogi_screen(struct compute *compute, const struct shogi_layout *layout,
-                  const uint8_t *records, size_t count, uint8_t *marks);
+void shogi_prefilter(struct compute *compute, const struct shogi_layout *layout,
+                     const uint8_t *records, size_t count, uint8_t *marks);
 
 /* The faults of each record's position and move: a screen, and a closer look where it asks. */
 void shogi_find_faults(struct compute *compute, const struct shogi_layout *layout,
@@ -23,8 +23,8 @@ void shogi_unpack_all(const struct compute *compute, const struct shogi_layout *
                       const uint8_t *records, size_t count, struct shogi_sample *samples);
 
 struct shogi_cpu_kernels {
-    void (*screen)(const struct shogi_layout *layout, const uint8_t *records, size_t count,
-                   uint8_t *marks);
+    void (*prefilter)(const struct shogi_layout *layout, const uint8_t *records, size_t count,
+                      uint8_t *marks);
     void (*unpack)(const struct shogi_layout *layout, const uint8_t *records, size_t count,
                    struct shogi_sample *samples);
     void (*pack)(const struct shogi_layout *layout, const struct shogi_sample *samples,

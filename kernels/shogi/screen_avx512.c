@@ -22,4 +22,5 @@ static ALWAYS_INLINE vbytes piece_of_token(const struct token_tables *tables, vb
 
 #include "kernels/shogi/lanes.h"
 
-const struct shogi_cpu_kernels shogi_avx512_kernels = {screen_lanes, unpack_lanes, shogi_pack_avx2};
+const struct shogi_cpu_kernels shogi_avx512_kernels = {prefilter_lanes, unpack_lanes,
+                                                       shogi_pack_avx2};

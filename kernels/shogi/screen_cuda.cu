@@ -6,13 +6,13 @@
 static constexpr unsigned block_threads = 128;
 
 static __global__ void __launch_bounds__(block_threads)
-    screen_kernel(const shogi_screen_job job, const uint8_t *records, unsigned count,
-                  uint8_t *marks)
+    prefilter_kernel(const shogi_prefilter_job job, const uint8_t *records, unsigned count,
+                     uint8_t *marks)
 {
     /* Threads look up different tokens, which argument memory would serve one at a time. */
     __shared__ shogi_decoder decoder;
     /* Records are not aligned, so the block fetches its share together, in whole words. */
-    __shared__ uint32_t tile[block_threads * SHOGI_LARGEST_RECORD / 4];
+    __shared__ uint32_t tile[block_threads * SHOGI_MAX_RECORD / 4];
 
     static_assert(block_threads == SHOGI_TOKEN_VALUES, "each thread copies one table entry");
     decoder.on_board[threadIdx.x] = job.decoder.on_board[threadIdx.x];
@@ -39,12 +39,12 @@ static __global__ void __launch_bounds__(block_threads)
             shogi_record_mark(&decoder, &layout, &tile_bytes[threadIdx.x * size_t{layout.size}]);
 }
 
-int shogi_screen_launch(const void *job, const uint8_t *records, size_t count, uint8_t *marks,
-                        void *stream)
+int shogi_prefilter_launch(const void *job, const uint8_t *records, size_t count, uint8_t *marks,
+                           void *stream)
 {
     auto record_count = static_cast<unsigned>(count);
     void *arguments[] = {const_cast<void *>(job), &records, &record_count, &marks};
     const unsigned blocks = (record_count + block_threads - 1) / block_threads;
-    return cudaLaunchKernel(screen_kernel, dim3(blocks), dim3(block_threads), arguments, 0,
+    return cudaLaunchKernel(prefilter_kernel, dim3(blocks), dim3(block_threads), arguments, 0,
                             static_cast<cudaStream_t>(stream));
 }

@@ -45,15 +45,18 @@ static ALWAYS_INLINE struct move_lanes load_moves(const uint8_t *candidates, siz
     return (struct move_lanes){high & INT8_MAX, low, negative(high)};
 }
 
-uint32_t shogi_sieve_avx2(const struct shogi_sieve *sieve, const uint8_t *candidates, size_t count)
+uint32_t shogi_move_prefilter_avx2(const struct shogi_move_prefilter *move_prefilter,
+                                   const uint8_t *candidates, size_t count)
 {
     const struct move_lanes moves = load_moves(candidates, count);
-    const vbytes type = look_up_end(sieve->movers, moves.from);
+    const vbytes type = look_up_end(move_prefilter->movers, moves.from);
     const vbytes to_drops = OBSTACLE_PIECE | keep(equal(type, splat(SHOGI_PAWN)),
                                                   splat(OBSTACLE_PAWN_FILE | OBSTACLE_BEFORE_KING));
-    const vbytes obstacles = look_up_end(sieve->obstacles, moves.to) &
+    const vbytes obstacles = look_up_end(move_prefilter->obstacles, moves.to) &
                              pick(drops(moves), to_drops, splat(OBSTACLE_FRIEND));
-    const vmask passes = ~nonzero(obstacles) & nonzero(occupant(&sieve->remedies, moves.to)) &
-                         travels(sieve->tables, sieve->side, &sieve->occupied, moves, type);
+    const vmask passes = ~nonzero(obstacles) &
+                         nonzero(occupant(&move_prefilter->remedies, moves.to)) &
+                         travels(move_prefilter->tables, move_prefilter->side,
+                                 &move_prefilter->occupied, moves, type);
     return _bzhi_u32(~(uint32_t)lane_bits(passes), (unsigned)count);
 }

@@ -252,8 +252,8 @@ static ALWAYS_INLINE struct move_lanes split_moves(const vhalves *moves, unsigne
                                negative(high + high)};
 }
 
-struct shogi_sifting shogi_sieve_avx512(const struct shogi_replay *replay, unsigned played,
-                                        struct shogi_candidates candidates)
+struct shogi_sifting shogi_move_prefilter_avx512(const struct shogi_replay *replay, unsigned played,
+                                                 struct shogi_candidates candidates)
 {
     vhalves listed[2];
     /* A masked load from NULL is harmless, but takes longer than all the rest. */

@@ -10,7 +10,7 @@
 static ALWAYS_INLINE vbytes occupant(occupancy board, vbytes square); /* 0 if there is none. */
 
 enum {
-    LONGEST_PATH = 7,
+    MAX_PATH = 7,
 };
 
 struct move_lanes {
@@ -60,7 +60,7 @@ static ALWAYS_INLINE vmask reaches(tables_ref tables, occupancy board, vbytes ty
     const vbytes step = times_sign(splat(9), sign_of(files)) + sign_of(ranks);
     vbytes blockers = splat(0);
     UNROLL_ON_HOST
-    for (int i = 1; i <= LONGEST_PATH; i++) {
+    for (int i = 1; i <= MAX_PATH; i++) {
         from += step;
         distance -= 1;
         blockers |= keep(less(splat(0), distance), occupant(board, from));

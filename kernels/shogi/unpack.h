@@ -7,7 +7,7 @@
 
 /* What a message needs to say why a position could not be decoded. */
 struct shogi_unpack_notes {
-    uint64_t census;
+    uint64_t piece_counts;
     int bits_used;
 };
 
@@ -35,7 +35,7 @@ static inline HOST_DEVICE uint64_t shogi_unpack_board(const struct shogi_decoder
     const int lower = position->king[0] < position->king[1] ? 0 : 1;
     const int first_king = position->king[lower];
     const int second_king = position->king[1 - lower];
-    uint64_t census = 0;
+    uint64_t piece_counts = 0;
 
     for (int index = 0; index < SHOGI_CODED_SQUARES;) {
         int left = SHOGI_CODED_SQUARES - index;
@@ -53,15 +53,15 @@ static inline HOST_DEVICE uint64_t shogi_unpack_board(const struct shogi_decoder
         square += square >= first_king;
         square += square >= second_king;
         position->board[square] = decoder->on_board[token];
-        census += shogi_census_unit(shogi_kind_of(decoder->on_board[token]));
+        piece_counts += shogi_piece_counts_unit(shogi_kind_of(decoder->on_board[token]));
     }
-    return census;
+    return piece_counts;
 }
 
 static inline HOST_DEVICE uint32_t shogi_unpack_hands(const struct shogi_decoder *decoder,
                                                       struct shogi_bits *bits,
                                                       struct shogi_position *position,
-                                                      uint64_t *census)
+                                                      uint64_t *piece_counts)
 {
     uint32_t faults = 0;
     bool in_hand_order = true;
@@ -78,7 +78,7 @@ static inline HOST_DEVICE uint32_t shogi_unpack_hands(const struct shogi_decoder
 
         int side = shogi_side_of(piece);
         int index = shogi_hand_index(shogi_kind_of(piece));
-        *census += shogi_census_unit(shogi_kind_of(piece));
+        *piece_counts += shogi_piece_counts_unit(shogi_kind_of(piece));
         if (side == SHOGI_BOX)
             faults |= SHOGI_HANDICAP;
         else
@@ -101,7 +101,7 @@ static inline HOST_DEVICE uint32_t shogi_unpack(const struct shogi_decoder *deco
     struct shogi_bits bits = {load_le64(packed), load_le64(packed + 8), load_le64(packed + 16),
                               load_le64(packed + 24), 0};
     memset(position, 0, sizeof *position);
-    notes->census = 0;
+    notes->piece_counts = 0;
     notes->bits_used = 0;
 
     position->turn = bits.word0 & 1;
@@ -114,12 +114,12 @@ static inline HOST_DEVICE uint32_t shogi_unpack(const struct shogi_decoder *deco
         position->board[position->king[side]] = (uint8_t)shogi_piece(side, SHOGI_KING);
     shogi_bits_skip(&bits, SHOGI_HEADER_BITS);
 
-    notes->census = shogi_unpack_board(decoder, &bits, position);
-    uint32_t faults = shogi_unpack_hands(decoder, &bits, position, &notes->census);
+    notes->piece_counts = shogi_unpack_board(decoder, &bits, position);
+    uint32_t faults = shogi_unpack_hands(decoder, &bits, position, &notes->piece_counts);
     notes->bits_used = bits.used;
     if (bits.used != 8 * SHOGI_PACKED_SIZE)
         return SHOGI_POSITION_CODE;
-    return notes->census == SHOGI_FULL_CENSUS ? faults : (uint32_t)SHOGI_PIECE_COUNT;
+    return notes->piece_counts == SHOGI_FULL_PIECE_COUNTS ? faults : (uint32_t)SHOGI_PIECE_COUNT;
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include "src/options/saved_text.h"
 #include "src/results/results.h"
 
-#define LARGEST_BASELINE (256 * MIB)
+#define MAX_BASELINE (256 * MIB)
 #define ADVICE "`shardvet check GOOD_DATA --json > FILE` makes one"
 
 /* The functions that return text return the key of the first member that is damaged, or NULL. */
@@ -151,7 +151,7 @@ bool baseline_read(const char *path, json_t **baseline, struct error *err)
 {
     struct buffer text = {0};
     json_error_t problem;
-    const bool is_read = read_saved_text(path, LARGEST_BASELINE, &text, err);
+    const bool is_read = read_saved_text(path, MAX_BASELINE, &text, err);
     *baseline = is_read ? json_loads(buffer_text(&text), 0, &problem) : NULL;
     buffer_free(&text);
     if (is_read && !*baseline)

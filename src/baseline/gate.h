@@ -7,6 +7,6 @@
 /* Sets the job's baseline, before any data is read. */
 bool gate_prepare(struct job *job, struct error *err);
 /* Adds to the ledger's findings, notes and failure, and to `lines` unless that is NULL. */
-void gate_conclude(struct ledger *ledger, const struct job *job, struct buffer *lines);
+void gate_conclude(struct run_result *run_result, const struct job *job, struct buffer *lines);
 
 #endif

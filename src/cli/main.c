@@ -160,7 +160,7 @@ static sv_status run_command(const struct arguments *arguments)
 
 static bool wants_report_files(const struct arguments *arguments)
 {
-    if (!arguments->command || !(arguments->command->command & JUDGING_COMMANDS))
+    if (!arguments->command || !(arguments->command->command & VERDICT_COMMANDS))
         return false;
     sv_options *made;
     const bool wants = report_files_are_wanted(

@@ -15,7 +15,7 @@
 #include "src/results/journal.h"
 
 enum {
-    MOST_LISTED_PARTS = 20,
+    MAX_LISTED_PARTS = 20,
 };
 
 static size_t part_count(const struct merge *merge)
@@ -61,13 +61,13 @@ static bool none_is_missing(const struct merge *merge, const char *unusable, str
     struct buffer list = {0};
     size_t missing = 0;
     for (size_t i = 0; i < part_count(merge); i++) {
-        if (!part_at(merge, i)->path && missing++ < MOST_LISTED_PARTS)
+        if (!part_at(merge, i)->path && missing++ < MAX_LISTED_PARTS)
             buffer_printf(&list, "%s%zu", missing > 1 ? "," : "", i);
     }
     if (missing > 0)
         error_set(err, "%zu of %zu parts %s missing: %s%s%s%s", missing, part_count(merge),
                   missing == 1 ? "is" : "are", buffer_text(&list),
-                  missing > MOST_LISTED_PARTS ? " and more" : "", *unusable ? "; " : "", unusable);
+                  missing > MAX_LISTED_PARTS ? " and more" : "", *unusable ? "; " : "", unusable);
     else if (*unusable)
         error_set(err, "%s", unusable);
     buffer_free(&list);
@@ -184,7 +184,7 @@ static bool restore_job(struct merge *merge, struct error *err)
     job->arguments = BUFFER_ITEMS(&state->arguments, const char *);
     job->argument_count = strings_count(&state->arguments);
     merge->run.inputs.left_out = state->left_out;
-    remarks_copy(&merge->run.inputs.remarks, &state->remarks);
+    scoped_findings_copy(&merge->run.inputs.scoped_findings, &state->scoped_findings);
 
     dataset->purpose = state->purpose;
     dataset->classes_are_named_by_option = state->classes_are_named_by_option;
@@ -192,8 +192,8 @@ static bool restore_job(struct merge *merge, struct error *err)
                  dataset_name_classes(dataset, &state->class_names) || fail_memory(err);
     for (size_t i = 0; going && i < FAMILY_COUNT; i++)
         going =
-            !state->census[i] || !all_families[i]->prescan ||
-            all_families[i]->prescan->apply(dataset, state->census[i], true, &(bool){false}, err);
+            !state->prescan[i] || !all_families[i]->prescan ||
+            all_families[i]->prescan->apply(dataset, state->prescan[i], true, &(bool){false}, err);
     return going;
 }
 
@@ -210,8 +210,8 @@ static bool replay_part(struct replay *replay, struct joined_part *joined, struc
     for (size_t i = 0; fits && i < json_array_size(part.entries); i++)
         fits = journal_replay(replay, json_array_get(part.entries, i), part.policies);
     for (size_t i = 0; fits && i < FAMILY_COUNT; i++)
-        fits = !part.state.judged[i] ||
-               totals_add(replay->ledger->stats, all_families[i], part.state.judged[i]);
+        fits = !part.state.checked[i] ||
+               totals_add(replay->run_result->stats, all_families[i], part.state.checked[i]);
     joined->records = replay->good_records - earlier;
     part_free(&part);
     return fits || fail(err,
@@ -223,12 +223,12 @@ static bool replay_part(struct replay *replay, struct joined_part *joined, struc
 static bool replay_all(struct merge *merge, struct error *err)
 {
     struct run *run = &merge->run;
-    struct replay replay = {&run->ledger, &run->inputs, .job = &run->job};
+    struct replay replay = {&run->run_result, &run->inputs, .job = &run->job};
     bool going = true;
     for (size_t i = 0; going && i < part_count(merge); i++)
         going =
             job_report_progress(&run->job, false) && replay_part(&replay, part_at(merge, i), err);
-    account_free(&replay.account);
+    input_result_free(&replay.input_result);
     return going &&
            ((!replay.offset && input_count(&run->inputs) == merge->first.state.all_inputs &&
              input_count(&run->inputs) > 0) ||
@@ -241,11 +241,12 @@ static bool conclude(struct merge *merge, struct error *err)
     struct job *job = &run->job;
     if (!verdict_decide(run, NULL))
         return fail_memory(err);
-    if (job->command & WRITING_COMMANDS && run->ledger.failure[0])
-        strings_add(&run->ledger.notes, "What the parts wrote is still there, and has not passed.");
-    if (!((!job->output || run->ledger.failure[0] || shards_join(run, &merge->parts, err)) &&
-          outputs_finish(&run->outputs, &run->inputs, &run->ledger, err) &&
-          job_report_progress(job, true) && outputs_publish(&run->outputs, &run->ledger, err)))
+    if (job->command & WRITING_COMMANDS && run->run_result.failure[0])
+        strings_add(&run->run_result.notes,
+                    "What the parts wrote is still there, and has not passed.");
+    if (!((!job->output || run->run_result.failure[0] || shards_join(run, &merge->parts, err)) &&
+          outputs_finish(&run->outputs, &run->inputs, &run->run_result, err) &&
+          job_report_progress(job, true) && outputs_publish(&run->outputs, &run->run_result, err)))
         return false;
     /* The report then tells of what they wrote. */
     if (job->command & WRITING_COMMANDS && !job->output) {
@@ -261,7 +262,7 @@ sv_status merge_run(struct merge *merge)
     if (gate_prepare(&merge->run.job, &err) && gather(merge, &err) && join_options(merge, &err) &&
         open_outputs(merge, &err) && restore_job(merge, &err) && replay_all(merge, &err) &&
         conclude(merge, &err))
-        return merge->run.ledger.failure[0] ? SV_FAIL : SV_PASS;
+        return merge->run.run_result.failure[0] ? SV_FAIL : SV_PASS;
     job_stop(&merge->run.job, &err);
     return SV_ERROR;
 }

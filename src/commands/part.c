@@ -10,7 +10,7 @@
 #include "src/commands/partition.h"
 #include "src/results/journal.h"
 
-#define LARGEST_PART GIB
+#define MAX_PART GIB
 
 enum {
     PART_VERSION = 2,
@@ -29,34 +29,34 @@ static const struct state_member state_members[] = {
     MEMBER("arguments", struct part_state, arguments, &as_strings),
     MEMBER("all_inputs", struct part_state, all_inputs, &as_count),
     MEMBER("left_out", struct part_state, left_out, &as_count),
-    MEMBER("remarks", struct part_state, remarks, &as_remarks),
+    MEMBER("remarks", struct part_state, scoped_findings, &as_scoped_findings),
     MEMBER("class_names", struct part_state, class_names, &as_strings),
     MEMBER("classes_are_named_by_option", struct part_state, classes_are_named_by_option, &as_flag),
-    MEMBER("census", struct part_state, census, &as_totals),
+    MEMBER("census", struct part_state, prescan, &as_totals),
     MEMBER("first_input", struct part_state, first_input, &as_count),
-    MEMBER("judged", struct part_state, judged, &as_totals),
+    MEMBER("judged", struct part_state, checked, &as_totals),
 };
 static const struct coding as_state = STRUCT_OF(state_members);
 
 static json_t *save_state(const struct run *run)
 {
     const struct job *job = &run->job;
-    const struct share *share = &run->inputs.share;
+    const struct partition *partition = &run->inputs.partition;
     struct part_state state = {
         job->command == COMMAND_CHECK   ? PART_CHECKS
         : job->command == COMMAND_CLEAN ? PART_CLEANS
                                         : PART_CONVERTS,
         job->dataset.purpose,
         {.data = (uint8_t *)job->arguments, .size = job->argument_count * sizeof(char *)},
-        share->all_inputs,
+        partition->all_inputs,
         run->inputs.left_out,
-        run->inputs.remarks,
-        share->census_names_classes ? (struct buffer){0} : job->dataset.class_names,
+        run->inputs.scoped_findings,
+        partition->prescan_names_classes ? (struct buffer){0} : job->dataset.class_names,
         job->dataset.classes_are_named_by_option,
-        .first_input = share->first_input};
+        .first_input = partition->first_input};
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
-        state.census[i] = share->census[i];
-        state.judged[i] = run->ledger.journal.judged[i];
+        state.prescan[i] = partition->prescan[i];
+        state.checked[i] = run->run_result.journal.checked[i];
     }
     return state_save(&as_state, &state);
 }
@@ -73,7 +73,7 @@ static bool write_part_file(const struct staging *staging, json_t *part, struct 
     char *path = text.failed ? NULL : path_join(staging->payload, PART_FILE_NAME);
     const bool is_written =
         (path || fail_memory(err)) &&
-        (text.size <= LARGEST_PART ||
+        (text.size <= MAX_PART ||
          fail(err, "%s: " PART_FILE_NAME " would be over 1 GiB; use more parts", staging->name)) &&
         (write_new_file(path, &text) || fail_errno(err, "%s: cannot write", staging->name));
     free(path);
@@ -84,14 +84,14 @@ static bool write_part_file(const struct staging *staging, json_t *part, struct 
 bool part_finish(struct run *run, struct error *err)
 {
     const struct sv_options *options = run->job.options;
-    struct journal *journal = &run->ledger.journal;
+    struct journal *journal = &run->run_result.journal;
     struct destination *destination = &run->outputs.destination;
     if (!job_is_part(&run->job))
         return true;
     journal->part = json_pack(
         "{ss si so so sO so so so so}", "generator", SHARD_GENERATOR, "version", PART_VERSION,
         "index", json_from_count(options->part_index), "count",
-        json_from_count(options->part_count), "fingerprint", run->inputs.share.fingerprint,
+        json_from_count(options->part_count), "fingerprint", run->inputs.partition.fingerprint,
         "options", options_to_json(options, true), "state", save_state(run), "policies",
         list_or_none(journal->policies), "entries", list_or_none(journal->entries));
     json_put(&journal->part, "xxh3", sum_of_json(journal->part));
@@ -103,9 +103,8 @@ bool part_finish(struct run *run, struct error *err)
         return write_part_file(destination->stagings, journal->part, err);
     /* A part with no good record still leaves its file, so that none seems to be missing. */
     struct side_files *side = destination->files.sides;
-    struct outlet *outlet = &side->sink.outlet;
-    return destination->plan.kind != TO_FILE || side->current ||
-           outlet->begin(outlet, "", false, err);
+    struct sink *sink = &side->sink.base;
+    return destination->plan.kind != TO_FILE || side->current || sink->begin(sink, "", false, err);
 }
 
 static bool unpack(struct part *part, json_t *saved, struct error *problem)
@@ -127,7 +126,7 @@ static bool unpack(struct part *part, json_t *saved, struct error *problem)
         json_unpack(saved, "{sI sI so so so so so}", "index", &index, "count", &count,
                     "fingerprint", &part->fingerprint, "options", &part->options, "state", &state,
                     "policies", &part->policies, "entries", &part->entries) == 0 &&
-        index >= 0 && index < count && count <= MOST_PARTS &&
+        index >= 0 && index < count && count <= MAX_PARTS &&
         state_load(&as_state, &part->state, state) && strings_count(&part->state.arguments) > 0;
     part->index = (uint64_t)index;
     part->count = (uint64_t)count;
@@ -136,7 +135,7 @@ static bool unpack(struct part *part, json_t *saved, struct error *problem)
 
 static bool read_document(const char *path, struct part *part, struct error *problem)
 {
-    if (!read_json_file(path, LARGEST_PART, &part->document, problem))
+    if (!read_json_file(path, MAX_PART, &part->document, problem))
         return false;
     json_t *report = part->document;
     json_t *saved =
@@ -177,8 +176,8 @@ void part_free(struct part *part)
     json_decref(part->sum);
     strings_free(&part->state.arguments);
     strings_free(&part->state.class_names);
-    remarks_free(&part->state.remarks);
-    totals_free(part->state.census);
-    totals_free(part->state.judged);
+    scoped_findings_free(&part->state.scoped_findings);
+    totals_free(part->state.prescan);
+    totals_free(part->state.checked);
     *part = (struct part){0};
 }

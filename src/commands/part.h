@@ -18,13 +18,13 @@ struct part_state {
     enum purpose purpose;
     struct buffer arguments;
     uint64_t all_inputs, left_out;
-    struct buffer remarks;     /* The survey's. */
-    struct buffer class_names; /* Unless the census found them. */
+    struct buffer scoped_findings; /* The survey's. */
+    struct buffer class_names;     /* Unless the census found them. */
     bool classes_are_named_by_option;
-    void *census[FAMILY_COUNT];
+    void *prescan[FAMILY_COUNT];
 
     uint64_t first_input;
-    void *judged[FAMILY_COUNT]; /* Of the inputs whose entries have no statistics. */
+    void *checked[FAMILY_COUNT]; /* Of the inputs whose entries have no statistics. */
 };
 
 /* Starts as zeros. */

@@ -99,22 +99,22 @@ static bool keep_between(struct run *run, struct border start, struct border end
         buffer_free(&others);
         return fail_memory(err);
     }
-    list->share.is_taken = true;
-    list->share.first_input = start.input;
-    list->share.all_inputs = input_count(list);
-    list->share.others = others;
+    list->partition.is_taken = true;
+    list->partition.first_input = start.input;
+    list->partition.all_inputs = input_count(list);
+    list->partition.others = others;
     buffer_free(&list->items);
     list->items = own;
     return true;
 }
 
-bool share_take(struct run *run, struct error *err)
+bool take_partition(struct run *run, struct error *err)
 {
     struct job *job = &run->job;
     if (!job_is_part(job))
         return true;
-    run->inputs.share.fingerprint = fingerprint_of(run);
-    if (!run->inputs.share.fingerprint)
+    run->inputs.partition.fingerprint = fingerprint_of(run);
+    if (!run->inputs.partition.fingerprint)
         return fail_memory(err);
     run->outputs.destination.shards.expected_records /= job->options->part_count;
 

@@ -9,6 +9,6 @@ bool part_suits_options(const struct job *job, struct error *err);
 
 /* Comes once all is prepared for the whole dataset, and leaves a part's share as the run's inputs.
  * Does nothing in any other run. */
-bool share_take(struct run *run, struct error *err);
+bool take_partition(struct run *run, struct error *err);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "src/pipeline/pipeline.h"
 
-static bool apply(struct dataset *dataset, const struct ledger *result, bool is_prescan,
+static bool apply(struct dataset *dataset, const struct run_result *result, bool is_prescan,
                   bool *is_news, struct error *err)
 {
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
@@ -17,21 +17,21 @@ static bool apply(struct dataset *dataset, const struct ledger *result, bool is_
 /* `inputs` holds shallow copies of some of the run's inputs. */
 static bool scan(struct run *run, const struct input_list *inputs, struct error *err)
 {
-    struct ledger result = {0};
+    struct run_result result = {0};
     const struct pass pass = {.needs = NEEDS_OF_PRESCAN, .inputs = inputs, .result = &result};
-    run->inputs.share.census_names_classes = !run->job.dataset.class_numbers;
+    run->inputs.partition.prescan_names_classes = !run->job.dataset.class_numbers;
     const bool is_done =
         pipeline_run(run, &pass) && apply(&run->job.dataset, &result, true, &(bool){false}, err);
     for (size_t i = 0; i < input_count(inputs); i++) {
         input_close(input_at(inputs, i));
-        remarks_free(&input_at(inputs, i)->remarks);
+        scoped_findings_free(&input_at(inputs, i)->scoped_findings);
     }
     /* A part keeps the statistics, so that merge can come to the same conclusions. */
     for (size_t i = 0; job_is_part(&run->job) && i < FAMILY_COUNT; i++) {
-        run->inputs.share.census[i] = result.stats[i];
+        run->inputs.partition.prescan[i] = result.stats[i];
         result.stats[i] = NULL;
     }
-    ledger_free(&result);
+    run_result_free(&result);
     return is_done;
 }
 
@@ -51,5 +51,5 @@ bool prescan_pass(struct run *run, struct error *err)
 
 bool prescan_after_pass(struct run *run, bool *is_news, struct error *err)
 {
-    return apply(&run->job.dataset, &run->ledger, false, is_news, err);
+    return apply(&run->job.dataset, &run->run_result, false, is_news, err);
 }

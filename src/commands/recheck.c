@@ -61,14 +61,14 @@ static bool add_changed_files(struct recheck *recheck, const struct run *run)
 {
     const struct destination *destination = &run->outputs.destination;
     const bool is_mirror = destination->plan.kind == TO_MIRROR;
-    const bool is_dealt = output_is_dealt(&run->job.options->whole);
+    const bool is_split_up = output_is_split_up(&run->job.options->whole);
     size_t changed = 0, voted = 0;
     bool going = true;
     for (size_t i = 0; going && i < input_count(&run->inputs); i++) {
         const struct input *input = input_at(&run->inputs, i);
         if (!input->is_voted || input->written == 0)
             continue;
-        const bool is_changed = is_dealt || input->written < input->records;
+        const bool is_changed = is_split_up || input->written < input->records;
         voted++;
         /* A single file may have any name. */
         recheck->options.format = is_mirror ? recheck->options.format : input->format;
@@ -88,28 +88,28 @@ static bool add_changed_files(struct recheck *recheck, const struct run *run)
 
 static bool reads_as_written(const struct recheck *recheck, const char *output, struct error *err)
 {
-    const struct tally *tally = &recheck->run.ledger.tally;
-    for (size_t i = 0; i < BUFFER_COUNT(&tally->findings, struct finding); i++) {
-        const struct finding *finding = tally_finding(tally, i);
+    const struct results *results = &recheck->run.run_result.results;
+    for (size_t i = 0; i < BUFFER_COUNT(&results->findings, struct finding); i++) {
+        const struct finding *finding = results_finding(results, i);
         if (finding->severity == SEVERITY_ERROR)
             return fail(err,
                         "%s would fail `check`, as its first records vote for other types or "
                         "fields than the input's did (%s); " ADVICE,
                         finding->path, finding->message);
     }
-    return tally->counts.records == recheck->written ||
+    return results->counts.records == recheck->written ||
            fail(err,
                 "%s would be read as %" PRIu64 " records and not %" PRIu64
                 ", as its first rows suggest another header or dialect than the input's "
                 "did; " ADVICE,
-                output, tally->counts.records, recheck->written);
+                output, results->counts.records, recheck->written);
 }
 
 bool recheck_output(struct run *run, struct error *err)
 {
     const struct sv_options *options = run->job.options;
     if (!run->outputs.has_destination || run->outputs.destination.plan.kind == TO_SHARDS ||
-        run->ledger.failure[0])
+        run->run_result.failure[0])
         return true;
     struct recheck *recheck = calloc(1, sizeof *recheck);
     if (!recheck)
@@ -119,8 +119,9 @@ bool recheck_output(struct run *run, struct error *err)
         .format = options->format, .arrays = options->arrays, .rules = options->rules};
     job_begin_side_check(&again->job, &run->job, &recheck->options);
 
-    const struct pass pass = {
-        .needs = NEEDS_OF_CHECK | NEED_OUTPUT, .inputs = &again->inputs, .result = &again->ledger};
+    const struct pass pass = {.needs = NEEDS_OF_CHECK | NEED_OUTPUT,
+                              .inputs = &again->inputs,
+                              .result = &again->run_result};
     struct error cause = {""};
     bool is_done = add_changed_files(recheck, run) || fail_memory(err);
     if (is_done && input_count(&again->inputs) > 0)

@@ -8,7 +8,7 @@
 #include "formats/io/walk.h"
 #include "src/commands/fingerprint.h"
 
-#define TRAIL_NAME "trail"
+#define RESUME_LOG_NAME "trail"
 
 enum {
     HEAD_KEY = 0,
@@ -110,13 +110,14 @@ static bool agrees(const struct buffer *saved, const struct head *own, const cha
                 difference, output);
 }
 
-static bool open_trail(struct trail *trail, const struct staging *staging, struct error *err)
+static bool open_resume_log(struct resume_log *resume_log, const struct staging *staging,
+                            struct error *err)
 {
-    char *path = path_join(staging->memory, TRAIL_NAME);
+    char *path = path_join(staging->memory, RESUME_LOG_NAME);
     const bool is_open =
-        (path || fail_memory(err)) &&
-        (((mkdir(staging->memory, 0777) == 0 || errno == EEXIST) && trail_open(trail, path)) ||
-         fail_errno(err, "%s: cannot write", staging->name));
+        (path || fail_memory(err)) && (((mkdir(staging->memory, 0777) == 0 || errno == EEXIST) &&
+                                        resume_log_open(resume_log, path)) ||
+                                       fail_errno(err, "%s: cannot write", staging->name));
     free(path);
     return is_open;
 }
@@ -124,7 +125,7 @@ static bool open_trail(struct trail *trail, const struct staging *staging, struc
 bool resume_begin(struct run *run, struct error *err)
 {
     struct destination *destination = &run->outputs.destination;
-    struct trail *trail = &destination->shards.trail;
+    struct resume_log *resume_log = &destination->shards.resume_log;
     struct staging *staging = destination->stagings;
     if (destination->plan.kind != TO_SHARDS || !run->outputs.has_destination ||
         !inputs_can_be_reread(&run->inputs))
@@ -134,7 +135,7 @@ bool resume_begin(struct run *run, struct error *err)
         return fail_memory(err);
     struct head head = head_of(run, fingerprint);
     json_decref(fingerprint);
-    if (!open_trail(trail, staging, err))
+    if (!open_resume_log(resume_log, staging, err))
         return false;
     staging->is_kept = run->job.options->whole.resumes;
     for (size_t i = 0, serial = 0; i < input_count(&run->inputs); i++) {
@@ -144,13 +145,13 @@ bool resume_begin(struct run *run, struct error *err)
 
     struct buffer saved = {0};
     const bool going =
-        trail->size > 0
-            ? (trail_get(trail, HEAD_KEY, &saved) ||
+        resume_log->size > 0
+            ? (resume_log_get(resume_log, HEAD_KEY, &saved) ||
                fail(err, "--resume: cannot read what the earlier run left in %s",
                     staging->folder)) &&
                   agrees(&saved, &head, staging->name, err)
-            : trail_put(trail, HEAD_KEY,
-                        &(struct buffer){.data = (uint8_t *)&head, .size = sizeof head}) ||
+            : resume_log_put(resume_log, HEAD_KEY,
+                             &(struct buffer){.data = (uint8_t *)&head, .size = sizeof head}) ||
                   fail_errno(err, "%s: cannot write", staging->name);
     buffer_free(&saved);
     return going;
@@ -160,6 +161,6 @@ void resume_end(struct run *run)
 {
     struct destination *destination = &run->outputs.destination;
     destination->stagings->is_kept = false;
-    for (size_t i = 0; i < MOST_SPLITS; i++)
+    for (size_t i = 0; i < MAX_SPLITS; i++)
         run->resumed_records += destination->shards.taken_over[i];
 }

@@ -18,11 +18,11 @@ static bool open_run(struct run *run, struct error *err)
 {
     struct job *job = &run->job;
     job->dataset.listed_stamp = &run->listed_stamp;
-    if (!gate_prepare(job, err) || !survey_inputs(job, &run->inputs, err) ||
+    if (!gate_prepare(job, err) || !discover_inputs(job, &run->inputs, err) ||
         !report_files_open(run, &run->inputs, err) || !device_prepare(&run->device, job, err) ||
         !outputs_open(&run->outputs, job, &run->inputs, err))
         return false;
-    job->reads_twice = curation_may_be_needed(job);
+    job->reads_twice = selection_may_be_needed(job);
     return true;
 }
 
@@ -38,8 +38,8 @@ static bool plan_output(struct run *run, struct error *err)
     struct job *job = &run->job;
     const bool writes_shards = run->outputs.destination.plan.kind == TO_SHARDS;
     if ((job->options->shard_size || job->options->shard_records) && !writes_shards)
-        remark_note(&run->inputs.remarks,
-                    "--shard-size and --shard-records did nothing, as no shards are written.");
+        add_scoped_note(&run->inputs.scoped_findings,
+                        "--shard-size and --shard-records did nothing, as no shards are written.");
     job->dataset.purpose = writes_shards ? PURPOSE_SHARDS : PURPOSE_COPY;
     return inputs_identify(&run->inputs, job) && inputs_hold_data(&run->inputs, job, err) &&
            destination_start(&run->outputs.destination, &run->inputs, err);
@@ -48,10 +48,10 @@ static bool plan_output(struct run *run, struct error *err)
 static bool main_pass(struct run *run, struct error *err)
 {
     (void)err;
-    run->ledger.keeps_journal = job_is_part(&run->job);
+    run->run_result.keeps_journal = job_is_part(&run->job);
     const struct pass pass = {.needs = NEEDS_OF_CHECK | NEED_OUTPUT,
                               .inputs = &run->inputs,
-                              .result = &run->ledger,
+                              .result = &run->run_result,
                               .outputs = &run->outputs};
     return pipeline_run(run, &pass);
 }
@@ -66,16 +66,17 @@ static bool repeat_pass_if_needed(struct run *run, struct error *err)
     if (!prescan_after_pass(run, &is_news, err))
         return false;
     if (is_news)
-        ledger_free(&run->ledger);
+        run_result_free(&run->run_result);
     return !is_news || main_pass(run, err);
 }
 
 static bool confirm_inputs(struct run *run, struct error *err)
 {
-    const bool has_unreadable = run->ledger.tally.counts.rules[RULE_UNREADABLE].dropped_records > 0;
+    const bool has_unreadable =
+        run->run_result.results.counts.rules[RULE_UNREADABLE].dropped_records > 0;
     return (has_unreadable || !job_met_failed_read(&run->job, err)) &&
-           inputs_confirm_unchanged(&run->inputs, run->curator != NULL, err) &&
-           curation_confirm(run, err) && inputs_hold_data(&run->inputs, &run->job, err);
+           inputs_confirm_unchanged(&run->inputs, run->selector != NULL, err) &&
+           selection_confirm(run, err) && inputs_hold_data(&run->inputs, &run->job, err);
 }
 
 static bool decide_verdict(struct run *run, struct error *err)
@@ -91,15 +92,15 @@ static bool decide_verdict(struct run *run, struct error *err)
 static bool finish_outputs(void *context, struct error *err)
 {
     struct run *run = context;
-    return outputs_finish(&run->outputs, &run->inputs, &run->ledger, err);
+    return outputs_finish(&run->outputs, &run->inputs, &run->run_result, err);
 }
 
 /* Syncing may take long, so the caller gets a last chance to cancel after it. */
 static bool publish(struct run *run, struct error *err)
 {
-    return crew_do(&run->job, finish_outputs, run, err) && recheck_output(run, err) &&
+    return run_task(&run->job, finish_outputs, run, err) && recheck_output(run, err) &&
            job_report_progress(&run->job, true) &&
-           outputs_publish(&run->outputs, &run->ledger, err);
+           outputs_publish(&run->outputs, &run->run_result, err);
 }
 
 /* A step does nothing if the options do not call for it. Each list ends with NULL. */
@@ -110,9 +111,9 @@ typedef bool step(struct run *run, struct error *err);
 static step *const plain_check[] = {
     main_pass, repeat_pass_if_needed, NULL};
 static step *const check_with_prescan[] = {
-    identify_inputs, prescan_pass, curate, share_take, main_pass, NULL};
+    identify_inputs, prescan_pass, selection_passes, take_partition, main_pass, NULL};
 static step *const clean_or_convert[] = {
-    plan_output, prescan_pass, resume_begin, curate, share_take, main_pass, NULL};
+    plan_output, prescan_pass, resume_begin, selection_passes, take_partition, main_pass, NULL};
 static step *const conclusion[] = {
     confirm_inputs, decide_verdict, publish, NULL};
 /* clang-format on */
@@ -143,14 +144,14 @@ sv_status run_dataset(struct run *run)
         return SV_ERROR;
     }
     resume_end(run);
-    return run->ledger.failure[0] ? SV_FAIL : SV_PASS;
+    return run->run_result.failure[0] ? SV_FAIL : SV_PASS;
 }
 
 void run_free(struct run *run)
 {
     outputs_close(&run->outputs);
-    curation_free(run);
-    ledger_free(&run->ledger);
+    selection_free(run);
+    run_result_free(&run->run_result);
     inputs_free(&run->inputs);
     dataset_free(&run->job.dataset);
     json_decref(run->job.baseline);

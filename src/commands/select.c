@@ -17,7 +17,7 @@ static bool is_always_needed(const struct job *job)
            (job->command & WRITING_COMMANDS && (options->side_count || options->sample));
 }
 
-bool curation_may_be_needed(const struct job *job)
+bool selection_may_be_needed(const struct job *job)
 {
     return is_always_needed(job) ||
            (job->command & WRITING_COMMANDS && job->options->whole.shuffles);
@@ -31,7 +31,7 @@ static bool is_needed(const struct run *run)
         const struct format *target = target_of(run, input_at(&run->inputs, i));
         has_games |= target && target->traits.keeps_games;
     }
-    return is_always_needed(&run->job) || (curation_may_be_needed(&run->job) && has_games);
+    return is_always_needed(&run->job) || (selection_may_be_needed(&run->job) && has_games);
 }
 
 static bool lacks_state(const struct format *format)
@@ -70,7 +70,7 @@ static bool open_test_set(struct run *run, struct error *err)
     test->run.job.arguments = BUFFER_ITEMS(&options->whole.against, const char *);
     test->run.job.argument_count = strings_count(&options->whole.against);
     struct error cause = {""};
-    if (survey_inputs(&test->run.job, &test->run.inputs, &cause) &&
+    if (discover_inputs(&test->run.job, &test->run.inputs, &cause) &&
         device_prepare(&test->run.device, &test->run.job, &cause) &&
         inputs_identify(&test->run.inputs, &test->run.job) &&
         inputs_hold_data(&test->run.inputs, &test->run.job, &cause))
@@ -109,76 +109,77 @@ static bool read_test_set(struct run *run, struct error *err)
     if (!can_be_compared(&run->inputs, &test->inputs, err))
         return false;
     test->job.dataset.compares_boards_alone = run->job.dataset.compares_boards_alone;
-    test->curator = run->curator;
-    run->curator->stage = CURATOR_READS_TEST_SET;
-    const struct pass pass = {
-        .needs = NEEDS_OF_CHECK | NEED_HASHES, .inputs = &test->inputs, .result = &test->ledger};
+    test->selector = run->selector;
+    run->selector->stage = SELECTOR_READS_TEST_SET;
+    const struct pass pass = {.needs = NEEDS_OF_CHECK | NEED_HASHES,
+                              .inputs = &test->inputs,
+                              .result = &test->run_result};
     const bool is_read =
         pipeline_run(test, &pass) || fail(err, "--against: %s", test->job.error.message);
-    const struct counts *counts = &test->ledger.tally.counts;
-    test->curator = NULL;
+    const struct counts *counts = &test->run_result.results.counts;
+    test->selector = NULL;
     if (is_read && counts->bad > 0)
-        remark_note(&run->inputs.remarks,
-                    "The test set has %s bad record%s, and what cannot be decoded was not "
-                    "compared; check it by itself.",
-                    grouped(counts->bad).text, plural(counts->bad));
+        add_scoped_note(&run->inputs.scoped_findings,
+                        "The test set has %s bad record%s, and what cannot be decoded was not "
+                        "compared; check it by itself.",
+                        grouped(counts->bad).text, plural(counts->bad));
     return is_read && inputs_confirm_unchanged(&test->inputs, true, err) &&
-           (run->curator->test_records > 0 ||
+           (run->selector->test_records > 0 ||
             fail(err, "--against: the test set has no record%s",
-                 test_paths_overlap(&run->curator->test_paths) ? " outside the inputs" : ""));
+                 test_paths_overlap(&run->selector->test_paths) ? " outside the inputs" : ""));
 }
 
 static bool hash_records(struct run *run)
 {
-    struct ledger result = {0};
+    struct run_result result = {0};
     const struct pass pass = {
         .needs = NEEDS_OF_CHECK | NEED_HASHES, .inputs = &run->inputs, .result = &result};
-    run->curator->stage = CURATOR_READS_DATA;
+    run->selector->stage = SELECTOR_READS_DATA;
     const bool is_read = pipeline_run(run, &pass);
-    run->curator->listed_stamp = run->listed_stamp;
+    run->selector->listed_stamp = run->listed_stamp;
     for (size_t i = 0; i < input_count(&run->inputs); i++)
-        remarks_free(&input_at(&run->inputs, i)->remarks);
-    ledger_free(&result);
+        scoped_findings_free(&input_at(&run->inputs, i)->scoped_findings);
+    run_result_free(&result);
     return is_read;
 }
 
 static bool decide(void *context, struct error *err)
 {
     struct run *run = context;
-    return curator_decide(run->curator, &run->inputs.remarks, err);
+    return selector_decide(run->selector, &run->inputs.scoped_findings, err);
 }
 
-bool curate(struct run *run, struct error *err)
+bool selection_passes(struct run *run, struct error *err)
 {
     const bool has_test_set = run->job.options->whole.against.size > 0;
     if (!is_needed(run))
         return true;
-    run->curator = calloc(1, sizeof *run->curator);
-    if (!(run->curator || fail_memory(err)) || !curator_begin(run->curator, &run->job, err) ||
+    run->selector = calloc(1, sizeof *run->selector);
+    if (!(run->selector || fail_memory(err)) || !selector_begin(run->selector, &run->job, err) ||
         (has_test_set && !open_test_set(run, err)))
         return false;
-    run->curator->joins_inputs =
+    run->selector->joins_inputs =
         run->outputs.has_destination && run->outputs.destination.plan.kind == TO_FILE;
     run->job.dataset.compares_boards_alone =
         any_lacks_state(run) || any_lacks_state(has_test_set ? &run->test_set->run : NULL);
     return (!has_test_set || read_test_set(run, err)) && hash_records(run) &&
-           crew_do(&run->job, decide, run, err);
+           run_task(&run->job, decide, run, err);
 }
 
-bool curation_confirm(const struct run *run, struct error *err)
+bool selection_confirm(const struct run *run, struct error *err)
 {
     /* A resumed run does not read the files whose records are written already. */
-    return !run->curator || run->job.options->whole.resumes ||
-           run->curator->listed_stamp == run->listed_stamp ||
+    return !run->selector || run->job.options->whole.resumes ||
+           run->selector->listed_stamp == run->listed_stamp ||
            refuse_changed("a file that a table lists", err);
 }
 
-void curation_free(struct run *run)
+void selection_free(struct run *run)
 {
-    if (run->curator)
-        curator_free(run->curator);
+    if (run->selector)
+        selector_free(run->selector);
     if (run->test_set)
         run_free(&run->test_set->run);
-    free(run->curator);
+    free(run->selector);
     free(run->test_set);
 }

@@ -5,11 +5,11 @@
 #include "src/pipeline/run.h"
 
 /* Whether the options may need a first pass, for which a pipe has to be kept. */
-bool curation_may_be_needed(const struct job *job);
+bool selection_may_be_needed(const struct job *job);
 /* Comes after the census. Leaves the run's curator with its marks, or idle. */
-bool curate(struct run *run, struct error *err);
+bool selection_passes(struct run *run, struct error *err);
 /* After the last pass: fails if it has met other listed files than the first did. */
-bool curation_confirm(const struct run *run, struct error *err);
-void curation_free(struct run *run);
+bool selection_confirm(const struct run *run, struct error *err);
+void selection_free(struct run *run);
 
 #endif

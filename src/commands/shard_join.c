@@ -72,7 +72,7 @@ static bool add_piece(struct joining *joining, const struct joined_part *part, c
         index++;
     if (index == strings_count(&joining->splits))
         strings_add(&joining->splits, piece->split);
-    return index < MOST_SPLITS || fail(err, "the records name more than %d splits", MOST_SPLITS);
+    return index < MAX_SPLITS || fail(err, "the records name more than %d splits", MAX_SPLITS);
 }
 
 static bool add_part(struct joining *joining, const struct joined_part *part, struct error *err)
@@ -132,15 +132,15 @@ static bool verify(struct joining *joining, struct error *err)
         }
     }
     return (!(joining->shards.failed || joining->splits.failed) || fail_memory(err)) &&
-           crew_run(job->threads, verify_some, watch, joining, err) && !job->stopped;
+           thread_pool_run(job->threads, verify_some, watch, joining, err) && !job->stopped;
 }
 
-static bool adopt_piece(struct joining *joining, struct adoption *adoption,
-                        const struct piece *piece, struct error *err)
+static bool link_piece(struct joining *joining, struct shard_link *shard_link,
+                       const struct piece *piece, struct error *err)
 {
     struct job *job = &joining->run->job;
     const int64_t first_serial = joining->next_serial;
-    if (!adoption_admits(adoption, &piece->manifest))
+    if (!shard_link_admits(shard_link, &piece->manifest))
         return fail(err,
                     "%s: its records differ in their fields from those of an earlier part, so they "
                     "cannot share shards",
@@ -148,8 +148,8 @@ static bool adopt_piece(struct joining *joining, struct adoption *adoption,
     for (size_t i = 0; i < piece->manifest.shard_count; i++) {
         if (!job_report_progress(job, false))
             return false;
-        if (!adoption_add(adoption, piece->folder, &piece->manifest, i, first_serial,
-                          &joining->next_serial))
+        if (!shard_link_add(shard_link, piece->folder, &piece->manifest, i, first_serial,
+                            &joining->next_serial))
             return fail_errno(err, "%s: cannot write", job->output);
     }
     return true;
@@ -172,19 +172,19 @@ static bool join_split(struct joining *joining, const char *split, struct error 
     const bool is_lone = strings_count(&joining->splits) == 1;
     const char *name = *split ? split : UNSPLIT;
     char *folder = path_join(destination->stagings->payload, is_lone ? "." : name);
-    json_t *provenance = provenance_to_json(&run->job, &run->inputs, &run->ledger, split);
-    struct adoption adoption = {.folder = folder};
+    json_t *provenance = provenance_to_json(&run->job, &run->inputs, &run->run_result, split);
+    struct shard_link shard_link = {.folder = folder};
     bool going = ((folder && provenance) || fail_memory(err)) &&
                  (is_lone || mkdir(folder, 0777) == 0 ||
                   fail_errno(err, "%s: cannot write", run->job.output));
     for (size_t i = 0; going && i < piece_count(joining); i++)
         going = strcmp(piece_at(joining, i)->split, split) != 0 ||
-                adopt_piece(joining, &adoption, piece_at(joining, i), err);
-    going = going && (adoption_finish(&adoption, provenance) ||
+                link_piece(joining, &shard_link, piece_at(joining, i), err);
+    going = going && (shard_link_finish(&shard_link, provenance) ||
                       fail_errno(err, "%s: cannot write", run->job.output));
     if (!is_lone)
-        list_files(&destination->root.listing, name, json_array_size(adoption.shards));
-    adoption_free(&adoption);
+        list_files(&destination->root.listing, name, json_array_size(shard_link.shards));
+    shard_link_free(&shard_link);
     json_decref(provenance);
     free(folder);
     return going;

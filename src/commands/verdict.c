@@ -17,25 +17,25 @@ static struct gate gate_of(const struct job *job)
 }
 
 /* Games of no moves are sound, and a night may bring no new file, or only a dead one. */
-static bool needs_no_records(const struct ledger *ledger, const struct job *job)
+static bool needs_no_records(const struct run_result *run_result, const struct job *job)
 {
-    const struct counts *counts = &ledger->tally.counts;
+    const struct counts *counts = &run_result->results.counts;
     return job->options->skips_existing || (counts->records == 0 && counts->games > 0 &&
                                             job->command & (COMMAND_CHECK | COMMAND_CLEAN));
 }
 
-static void apply_gate(struct ledger *ledger, const struct job *job)
+static void apply_gate(struct run_result *run_result, const struct job *job)
 {
     const struct gate gate = gate_of(job);
     const double rounding = 1 + 1e-12; /* One bad record in ten is exactly 10%. */
-    const struct counts *counts = &ledger->tally.counts;
+    const struct counts *counts = &run_result->results.counts;
     const double percent = 100 * bad_share(counts, job->command & WRITING_COMMANDS);
-    char *out = ledger->failure;
-    const size_t size = sizeof ledger->failure;
+    char *out = run_result->failure;
+    const size_t size = sizeof run_result->failure;
 
     if (counts->dataset_errors > 0)
         snprintf(out, size, "an error concerns the dataset as a whole");
-    else if (good_records(counts) == 0 && !needs_no_records(ledger, job))
+    else if (good_records(counts) == 0 && !needs_no_records(run_result, job))
         snprintf(out, size,
                  counts->filtered > counts->framed_unusable && !counts->bad
                      ? "every record is filtered out"
@@ -51,47 +51,48 @@ static void apply_gate(struct ledger *ledger, const struct job *job)
 }
 
 /* A part has no verdict, as its bad records may be all that the dataset has. */
-static bool conclude_part(struct ledger *ledger, const struct job *job)
+static bool conclude_part(struct run_result *run_result, const struct job *job)
 {
     struct buffer text = {0};
-    ledger->doubts_reading = true;
+    run_result->doubts_reading = true;
     buffer_printf(&text,
                   "This is part %" PRIu64 "/%" PRIu64
                   ". `shardvet merge` applies --max-bad and the rules about whole files and the "
                   "dataset, and gives the verdict.",
                   job->options->part_index, job->options->part_count);
-    add_note(&ledger->notes, &text);
-    return ledger_has_memory(ledger);
+    add_note(&run_result->notes, &text);
+    return run_result_has_memory(run_result);
 }
 
 bool verdict_decide(struct run *run, struct buffer *lines)
 {
-    struct ledger *ledger = &run->ledger;
+    struct run_result *run_result = &run->run_result;
     const struct job *job = &run->job;
     const struct input_list *inputs = &run->inputs;
     if (job_is_part(job))
-        return conclude_part(ledger, job);
-    struct buffer remarks = {0};
-    ledger->skipped += inputs->left_out;
-    remarks_copy(&remarks, &inputs->remarks);
+        return conclude_part(run_result, job);
+    struct buffer scoped_findings = {0};
+    run_result->skipped += inputs->left_out;
+    scoped_findings_copy(&scoped_findings, &inputs->scoped_findings);
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
-        if (ledger->stats[i])
-            all_families[i]->stats->check_whole(
-                &(struct judgement){&job->dataset, ledger->stats[i], .remarks = &remarks});
+        if (run_result->stats[i])
+            all_families[i]->stats->check_whole(&(struct whole_check){
+                &job->dataset, run_result->stats[i], .scoped_findings = &scoped_findings});
     }
-    if (!ledger->stats[family_index(array_options_family)] &&
-        good_records(&ledger->tally.counts) > 0)
-        remark_on_idle_options(job->options, &remarks);
-    ledger_take_remarks(ledger, job, &ledger->tally, &remarks, ledger->severity,
-                        (struct finding){.path = job->arguments[0]}, lines);
-    hint_about_all(&ledger->hints, &ledger->notes, &ledger->tally.counts);
-    apply_gate(ledger, job);
-    gate_conclude(ledger, job, lines);
+    if (!run_result->stats[family_index(array_options_family)] &&
+        good_records(&run_result->results.counts) > 0)
+        report_idle_options(job->options, &scoped_findings);
+    run_result_take_scoped_findings(run_result, job, &run_result->results, &scoped_findings,
+                                    run_result->severity,
+                                    (struct finding){.path = job->arguments[0]}, lines);
+    hint_about_all(&run_result->hints, &run_result->notes, &run_result->results.counts);
+    apply_gate(run_result, job);
+    gate_conclude(run_result, job, lines);
 
-    ledger->doubts_reading = strings_count(&ledger->notes) > 0;
-    for (size_t i = 0; i < strings_count(&ledger->remarks); i++)
-        strings_add(&ledger->notes, strings_get(&ledger->remarks, i));
-    for (size_t i = 0; !ledger->failure[0] && i < strings_count(&ledger->losses); i++)
-        strings_add(&ledger->notes, strings_get(&ledger->losses, i));
-    return ledger_has_memory(ledger);
+    run_result->doubts_reading = strings_count(&run_result->notes) > 0;
+    for (size_t i = 0; i < strings_count(&run_result->scoped_findings); i++)
+        strings_add(&run_result->notes, strings_get(&run_result->scoped_findings, i));
+    for (size_t i = 0; !run_result->failure[0] && i < strings_count(&run_result->losses); i++)
+        strings_add(&run_result->notes, strings_get(&run_result->losses, i));
+    return run_result_has_memory(run_result);
 }

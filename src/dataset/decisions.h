@@ -6,57 +6,58 @@
 #include "src/dataset/spill_buckets.h"
 
 /* Flags, the side of --split, and the ordinal of the record that it repeats. */
-typedef uint64_t mark;
+typedef uint64_t decision;
 
 enum {
-    MARK_DUPLICATE = 1,
-    MARK_CONFLICT = 2,
-    MARK_LEAK = 4,
-    MARK_UNSAMPLED = 8,
-    MARK_GOOD = 16,
-    MARK_FOLLOWS = 32,    /* It goes wherever the record before it goes. */
-    MARK_SPLIT_LEAK = 64, /* A split of a higher rank has it too. It comes with MARK_LEAK. */
+    DECIDED_DUPLICATE = 1,
+    DECIDED_CONFLICT = 2,
+    DECIDED_LEAK = 4,
+    DECIDED_UNSAMPLED = 8,
+    DECIDED_GOOD = 16,
+    DECIDED_FOLLOWS = 32,    /* It goes wherever the record before it goes. */
+    DECIDED_SPLIT_LEAK = 64, /* A split of a higher rank has it too. It comes with DECIDED_LEAK. */
 
-    MARK_SIDE_SHIFT = 8,
-    MARK_ORIGIN_SHIFT = 16,
-    LONGEST_UNIT = 1 << 16, /* Records that go together. */
+    DECISION_SIDE_SHIFT = 8,
+    DECISION_ORIGIN_SHIFT = 16,
+    MAX_UNIT = 1 << 16, /* Records that go together. */
 };
 
-static inline unsigned mark_side(mark value)
+static inline unsigned decision_side(decision value)
 {
-    return value >> MARK_SIDE_SHIFT & 0xff;
+    return value >> DECISION_SIDE_SHIFT & 0xff;
 }
 
-static inline uint64_t mark_origin(mark value)
+static inline uint64_t decision_origin(decision value)
 {
-    return value >> MARK_ORIGIN_SHIFT;
+    return value >> DECISION_ORIGIN_SHIFT;
 }
 
 /* Starts as zeros, but for the spool's folder. */
-struct marks {
+struct decisions {
     struct spool spool;
     struct buffer pending;
     uint64_t count;
-    struct piles *verdicts; /* By ranges of ordinals. */
+    struct spill_buckets *verdicts; /* By ranges of ordinals. */
 };
 
 /* Returns room for so many more, or NULL. It lasts until the next call. */
-mark *marks_extend(struct marks *marks, size_t count, struct error *err);
+decision *decisions_extend(struct decisions *decisions, size_t count, struct error *err);
 /* Comes after the last of those, and before all that follows. */
-bool marks_seal(struct marks *marks, size_t memory, struct error *err);
+bool decisions_seal(struct decisions *decisions, size_t memory, struct error *err);
 
-/* Verdicts come in any order, and take effect in marks_apply. */
-bool marks_note(struct marks *marks, uint64_t ordinal, unsigned flag, uint64_t origin,
-                struct error *err);
-bool marks_apply(struct marks *marks, size_t memory, struct error *err);
+/* Verdicts come in any order, and take effect in decisions_apply. */
+bool decisions_note(struct decisions *decisions, uint64_t ordinal, unsigned flag, uint64_t origin,
+                    struct error *err);
+bool decisions_apply(struct decisions *decisions, size_t memory, struct error *err);
 
 /* Lets `edit` see and change each run of records that go together, in order. */
-bool marks_edit_units(struct marks *marks, void (*edit)(void *context, mark *unit, size_t count),
-                      void *context, struct error *err);
+bool decisions_edit_units(struct decisions *decisions,
+                          void (*edit)(void *context, decision *unit, size_t count), void *context,
+                          struct error *err);
 
 /* For any thread. */
-bool marks_read(const struct marks *marks, uint64_t first, size_t count, mark *out,
-                struct error *err);
-void marks_free(struct marks *marks);
+bool decisions_read(const struct decisions *decisions, uint64_t first, size_t count, decision *out,
+                    struct error *err);
+void decisions_free(struct decisions *decisions);
 
 #endif

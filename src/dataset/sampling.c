@@ -5,26 +5,26 @@
 #include "kernels/outcomes.h"
 
 struct sampler {
-    mark dropping; /* The flags that keep a record out. */
+    decision dropping; /* The flags that keep a record out. */
     uint64_t seed, wanted, left;
 };
 
-static bool is_candidate(const struct sampler *sampler, const mark *unit, size_t count)
+static bool is_candidate(const struct sampler *sampler, const decision *unit, size_t count)
 {
     bool is_kept = false;
     for (size_t i = 0; i < count; i++)
-        is_kept |= (unit[i] & (MARK_GOOD | sampler->dropping)) == MARK_GOOD;
+        is_kept |= (unit[i] & (DECIDED_GOOD | sampler->dropping)) == DECIDED_GOOD;
     return is_kept;
 }
 
-static void count_candidate(void *context, mark *unit, size_t count)
+static void count_candidate(void *context, decision *unit, size_t count)
 {
     struct sampler *sampler = context;
     sampler->left += is_candidate(sampler, unit, count);
 }
 
 /* Each is taken with the chance that those still wanted have among those still left. */
-static void choose(void *context, mark *unit, size_t count)
+static void choose(void *context, decision *unit, size_t count)
 {
     struct sampler *sampler = context;
     if (!is_candidate(sampler, unit, count))
@@ -37,21 +37,23 @@ static void choose(void *context, mark *unit, size_t count)
     sampler->left--;
     sampler->wanted -= is_taken;
     for (size_t i = 0; !is_taken && i < count; i++)
-        unit[i] |= MARK_UNSAMPLED;
+        unit[i] |= DECIDED_UNSAMPLED;
 }
 
-bool take_sample(struct marks *marks, const struct sv_options *options, const char *unit,
-                 struct buffer *remarks, struct error *err)
+bool take_sample(struct decisions *decisions, const struct sv_options *options, const char *unit,
+                 struct buffer *scoped_findings, struct error *err)
 {
     const bool drops_conflicts =
         policy_for(&options->rules, NULL, NULL, NULL, false).severity[RULE_LABEL_CONFLICT] ==
         SEVERITY_ERROR;
-    struct sampler sampler = {MARK_DUPLICATE | MARK_LEAK | (drops_conflicts ? MARK_CONFLICT : 0),
+    struct sampler sampler = {DECIDED_DUPLICATE | DECIDED_LEAK |
+                                  (drops_conflicts ? DECIDED_CONFLICT : 0),
                               options->whole.seed, options->whole.sample, 0};
-    if (!marks_edit_units(marks, count_candidate, &sampler, err))
+    if (!decisions_edit_units(decisions, count_candidate, &sampler, err))
         return false;
     if (sampler.left < sampler.wanted)
-        remark_note(remarks, "--sample asks for more than the %s good %s%s, so all are written.",
-                    grouped(sampler.left).text, unit, plural(sampler.left));
-    return marks_edit_units(marks, choose, &sampler, err);
+        add_scoped_note(scoped_findings,
+                        "--sample asks for more than the %s good %s%s, so all are written.",
+                        grouped(sampler.left).text, unit, plural(sampler.left));
+    return decisions_edit_units(decisions, choose, &sampler, err);
 }

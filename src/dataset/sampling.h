@@ -5,8 +5,8 @@
 #include "src/dataset/decisions.h"
 #include "src/options/options.h"
 
-/* Marks the others. `unit` is "record" or "game", for a note among `remarks`. */
-bool take_sample(struct marks *marks, const struct sv_options *options, const char *unit,
-                 struct buffer *remarks, struct error *err);
+/* Marks the others. `unit` is "record" or "game", for a note among `scoped_findings`. */
+bool take_sample(struct decisions *decisions, const struct sv_options *options, const char *unit,
+                 struct buffer *scoped_findings, struct error *err);
 
 #endif

@@ -16,10 +16,10 @@ enum {
 };
 
 /* What the first pass makes of one batch. Starts as zeros. */
-struct sightings {
-    struct buffer identities;
+struct record_hashes {
+    struct buffer hashes;
     struct buffer flags; /* A byte of RECORD_ flags for each. */
-    struct buffer names; /* As roll_add takes them. */
+    struct buffer names; /* As record_index_add takes them. */
     uint64_t first_record;
     struct split_name split;
 };
@@ -31,18 +31,18 @@ struct likeness {
 };
 
 /* Starts as zeros. */
-struct curator {
+struct selector {
     enum {
-        CURATOR_IDLE,
-        CURATOR_READS_TEST_SET,
-        CURATOR_READS_DATA,
-        CURATOR_HAS_DECIDED,
+        SELECTOR_IDLE,
+        SELECTOR_READS_TEST_SET,
+        SELECTOR_READS_DATA,
+        SELECTOR_HAS_DECIDED,
     } stage;
     const struct job *job;
-    struct roll roll, test_roll;
+    struct record_index record_index, test_record_index;
     struct likeness likeness, test_likeness;
-    struct marks marks;
-    struct piles *digests;
+    struct decisions decisions;
+    struct spill_buckets *digests;
     struct test_paths test_paths;
     bool joins_inputs; /* They go into one file, so the splits that their names give are lost. */
     uint64_t listed_stamp; /* As in struct dataset, of the first pass. */
@@ -55,40 +55,42 @@ struct curator {
         int64_t number;
         const struct input *input;
         bool is_unit; /* It is kept or dropped whole. */
-        struct buffer marks;
+        struct buffer decisions;
         struct digest input_digest, whole_digest;
         bool has_good;
         enum split_rank rank;
     } game;
 };
 
-bool curator_begin(struct curator *curator, const struct job *job, struct error *err);
+bool selector_begin(struct selector *selector, const struct job *job, struct error *err);
 /* From any thread. Fills in all but the identities. `selection` keeps the good records. Returns
  * false without memory. */
-bool curator_describe_batch(const struct curator *curator, const struct input *input,
-                            const struct batch *batch, const struct selection *selection,
-                            struct sightings *sightings);
+bool selector_describe_batch(const struct selector *selector, const struct input *input,
+                             const struct batch *batch, const struct selection *selection,
+                             struct record_hashes *record_hashes);
 /* Batches come in order. `target` is NULL when nothing is written. */
-bool curator_take(struct curator *curator, const struct input *input, const struct format *target,
-                  const struct sightings *sightings, struct error *err);
-/* Notes go into `remarks`. */
-bool curator_decide(struct curator *curator, struct buffer *remarks, struct error *err);
+bool selector_take(struct selector *selector, const struct input *input,
+                   const struct format *target, const struct record_hashes *record_hashes,
+                   struct error *err);
+/* Notes go into `scoped_findings`. */
+bool selector_decide(struct selector *selector, struct buffer *scoped_findings, struct error *err);
 
 /* From any thread, once it has decided. `before` records of the input precede the batch. */
-bool curator_read_marks(const struct curator *curator, const struct input *input, uint64_t before,
-                        size_t count, struct buffer *marks, struct error *err);
+bool selector_read_decisions(const struct selector *selector, const struct input *input,
+                             uint64_t before, size_t count, struct buffer *decisions,
+                             struct error *err);
 /* Fails unless that is all of its records. */
-bool curator_confirm(const struct curator *curator, const struct input *input, uint64_t count,
-                     struct error *err);
-void curator_describe(const struct curator *curator, const struct input *input, mark value,
-                      fault_set fault, struct buffer *out);
+bool selector_confirm(const struct selector *selector, const struct input *input, uint64_t count,
+                      struct error *err);
+void selector_describe(const struct selector *selector, const struct input *input, decision value,
+                       fault_set fault, struct buffer *out);
 
-static inline fault_set faults_of_mark(mark value)
+static inline fault_set faults_of_decision(decision value)
 {
-    return (value & (MARK_DUPLICATE | MARK_CONFLICT | MARK_LEAK | MARK_UNSAMPLED)) *
+    return (value & (DECIDED_DUPLICATE | DECIDED_CONFLICT | DECIDED_LEAK | DECIDED_UNSAMPLED)) *
            FAULT_DUPLICATE;
 }
 
-void curator_free(struct curator *curator);
+void selector_free(struct selector *selector);
 
 #endif

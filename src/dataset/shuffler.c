@@ -9,44 +9,46 @@ struct __attribute__((packed)) head {
     uint8_t lane;
 };
 
-struct place_in_pile {
+struct place_in_bucket {
     uint64_t key;
     size_t start;
 };
 
-struct deal {
+struct drain {
     const struct job *job;
-    card_taker *take;
+    item_taker *take;
     void *context;
     struct buffer bytes, places, counts;
     struct error *err;
 };
 
-static bool add_to_pile(struct piles *piles, unsigned depth, struct head head, const uint8_t *bytes,
-                        struct error *err)
+static bool add_to_bucket(struct spill_buckets *spill_buckets, unsigned depth, struct head head,
+                          const uint8_t *bytes, struct error *err)
 {
-    const size_t pile = pile_of(head.key, depth);
-    return piles_add(piles, pile, &head, sizeof head, err) &&
-           piles_add(piles, pile, bytes, head.size, err);
+    const size_t bucket = bucket_of(head.key, depth);
+    return spill_buckets_add(spill_buckets, bucket, &head, sizeof head, err) &&
+           spill_buckets_add(spill_buckets, bucket, bytes, head.size, err);
 }
 
-bool deck_add(struct deck *deck, struct card card, bool follows, struct error *err)
+bool shuffler_add(struct shuffler *shuffler, struct item item, bool follows, struct error *err)
 {
-    const struct sv_options *options = deck->job->options;
-    if (!deck->piles)
-        deck->piles = piles_open(options->temp_dir, memory_budget(&options->whole) / 8);
-    if (!deck->piles)
+    const struct sv_options *options = shuffler->job->options;
+    if (!shuffler->spill_buckets)
+        shuffler->spill_buckets =
+            spill_buckets_open(options->temp_dir, memory_budget(&options->whole) / 8);
+    if (!shuffler->spill_buckets)
         return fail_memory(err);
-    if (card.size > UINT32_MAX)
+    if (item.size > UINT32_MAX)
         return fail(err, "a record of over 4 GiB cannot be shuffled");
-    deck->begins_unit[card.lane] |= !follows;
-    if (card.size == 0)
+    shuffler->begins_unit[item.lane] |= !follows;
+    if (item.size == 0)
         return true;
-    deck->counts[card.lane] += deck->begins_unit[card.lane];
-    deck->begins_unit[card.lane] = false;
-    const struct head head = {random_draw(options->whole.seed, DRAW_ORDER, deck->counts[card.lane]),
-                              (uint32_t)card.size, card.source, (uint8_t)card.lane};
-    return add_to_pile(deck->piles, 0, head, card.bytes, err);
+    shuffler->counts[item.lane] += shuffler->begins_unit[item.lane];
+    shuffler->begins_unit[item.lane] = false;
+    const struct head head = {
+        random_draw(options->whole.seed, DRAW_ORDER, shuffler->counts[item.lane]),
+        (uint32_t)item.size, item.source, (uint8_t)item.lane};
+    return add_to_bucket(shuffler->spill_buckets, 0, head, item.bytes, err);
 }
 
 static struct head head_at(const struct buffer *bytes, size_t start)
@@ -56,38 +58,38 @@ static struct head head_at(const struct buffer *bytes, size_t start)
     return head;
 }
 
-static bool hand_over(const struct deal *deal, struct head head, const uint8_t *bytes)
+static bool hand_over(const struct drain *drain, struct head head, const uint8_t *bytes)
 {
-    return deal->take(deal->context, (struct card){bytes, head.size, head.lane, head.source},
-                      deal->err);
+    return drain->take(drain->context, (struct item){bytes, head.size, head.lane, head.source},
+                       drain->err);
 }
 
 /* Keys are spread evenly, so their next bits nearly sort them. Equal ones keep their order. */
-static bool sort_places(struct deal *deal, unsigned depth)
+static bool sort_places(struct drain *drain, unsigned depth)
 {
     size_t count = 0;
-    for (size_t at = 0; at < deal->bytes.size;
-         at += sizeof(struct head) + head_at(&deal->bytes, at).size)
+    for (size_t at = 0; at < drain->bytes.size;
+         at += sizeof(struct head) + head_at(&drain->bytes, at).size)
         count++;
     const unsigned shift = 63 - (unsigned)highest_bit(count);
     const size_t bins = (size_t)1 << (64 - shift);
-    struct place_in_pile *places = buffer_reuse(&deal->places, count * sizeof *places);
-    uint32_t *ends = buffer_reuse(&deal->counts, (bins + 1) * sizeof *ends);
+    struct place_in_bucket *places = buffer_reuse(&drain->places, count * sizeof *places);
+    uint32_t *ends = buffer_reuse(&drain->counts, (bins + 1) * sizeof *ends);
     if (!places || !ends)
-        return fail_memory(deal->err);
-    memset(ends, 0, deal->counts.size);
-    for (size_t at = 0; at < deal->bytes.size;
-         at += sizeof(struct head) + head_at(&deal->bytes, at).size)
-        ends[(head_at(&deal->bytes, at).key << PILE_BITS * depth >> shift) + 1]++;
+        return fail_memory(drain->err);
+    memset(ends, 0, drain->counts.size);
+    for (size_t at = 0; at < drain->bytes.size;
+         at += sizeof(struct head) + head_at(&drain->bytes, at).size)
+        ends[(head_at(&drain->bytes, at).key << BUCKET_BITS * depth >> shift) + 1]++;
     for (size_t bin = 1; bin < bins; bin++)
         ends[bin] += ends[bin - 1];
-    for (size_t at = 0; at < deal->bytes.size;
-         at += sizeof(struct head) + head_at(&deal->bytes, at).size) {
-        const uint64_t key = head_at(&deal->bytes, at).key;
-        places[ends[key << PILE_BITS * depth >> shift]++] = (struct place_in_pile){key, at};
+    for (size_t at = 0; at < drain->bytes.size;
+         at += sizeof(struct head) + head_at(&drain->bytes, at).size) {
+        const uint64_t key = head_at(&drain->bytes, at).key;
+        places[ends[key << BUCKET_BITS * depth >> shift]++] = (struct place_in_bucket){key, at};
     }
     for (size_t i = 1; i < count; i++) {
-        const struct place_in_pile place = places[i];
+        const struct place_in_bucket place = places[i];
         size_t to = i;
         for (; to > 0 && places[to - 1].key > place.key; to--)
             places[to] = places[to - 1];
@@ -97,46 +99,48 @@ static bool sort_places(struct deal *deal, unsigned depth)
 }
 
 /* `depth` is that of the first bits in which its keys may differ. */
-static bool deal_from_memory(struct deal *deal, struct piles *piles, size_t index, unsigned depth)
+static bool drain_from_memory(struct drain *drain, struct spill_buckets *spill_buckets,
+                              size_t index, unsigned depth)
 {
     const size_t ahead = 8;
-    uint8_t *bytes = buffer_reuse(&deal->bytes, piles->piles[index].size);
-    bool going = (bytes || fail_memory(deal->err)) &&
-                 piles_read(piles, index, 0, bytes, deal->bytes.size, deal->err) &&
-                 sort_places(deal, depth);
-    const struct place_in_pile *places = BUFFER_ITEMS(&deal->places, struct place_in_pile);
-    const size_t count = BUFFER_COUNT(&deal->places, struct place_in_pile);
+    uint8_t *bytes = buffer_reuse(&drain->bytes, spill_buckets->spill_buckets[index].size);
+    bool going =
+        (bytes || fail_memory(drain->err)) &&
+        spill_buckets_read(spill_buckets, index, 0, bytes, drain->bytes.size, drain->err) &&
+        sort_places(drain, depth);
+    const struct place_in_bucket *places = BUFFER_ITEMS(&drain->places, struct place_in_bucket);
+    const size_t count = BUFFER_COUNT(&drain->places, struct place_in_bucket);
     for (size_t i = 0; going && i < count; i++) {
         __builtin_prefetch(bytes + places[min_u64(i + ahead, count - 1)].start +
                            sizeof(struct head));
-        going = hand_over(deal, head_at(&deal->bytes, places[i].start),
+        going = hand_over(drain, head_at(&drain->bytes, places[i].start),
                           bytes + places[i].start + sizeof(struct head));
     }
     return going;
 }
 
 /* Moves its cards into smaller piles, or without those hands them over as they come. */
-static bool pass_on(struct deal *deal, const struct piles *piles, size_t index,
-                    struct piles *smaller, unsigned depth)
+static bool pass_on(struct drain *drain, const struct spill_buckets *spill_buckets, size_t index,
+                    struct spill_buckets *smaller, unsigned depth)
 {
-    struct buffer *window = &deal->bytes;
-    const uint64_t size = piles->piles[index].size;
+    struct buffer *window = &drain->bytes;
+    const uint64_t size = spill_buckets->spill_buckets[index].size;
     for (uint64_t offset = 0; offset < size;) {
         struct head head;
-        if (!piles_read(piles, index, offset, &head, sizeof head, deal->err))
+        if (!spill_buckets_read(spill_buckets, index, offset, &head, sizeof head, drain->err))
             return false;
         const size_t wanted =
-            min_u64(size - offset, max_u64(sizeof head + head.size, piles->memory));
-        if (!((buffer_reuse(window, wanted) || fail_memory(deal->err)) &&
-              piles_read(piles, index, offset, window->data, wanted, deal->err)))
+            min_u64(size - offset, max_u64(sizeof head + head.size, spill_buckets->memory));
+        if (!((buffer_reuse(window, wanted) || fail_memory(drain->err)) &&
+              spill_buckets_read(spill_buckets, index, offset, window->data, wanted, drain->err)))
             return false;
         size_t at = 0;
         for (; at + sizeof head <= wanted &&
                (head = head_at(window, at)).size <= wanted - at - sizeof head;
              at += sizeof head + head.size) {
             const uint8_t *bytes = window->data + at + sizeof head;
-            if (!(smaller ? add_to_pile(smaller, depth, head, bytes, deal->err)
-                          : hand_over(deal, head, bytes)))
+            if (!(smaller ? add_to_bucket(smaller, depth, head, bytes, drain->err)
+                          : hand_over(drain, head, bytes)))
                 return false;
         }
         offset += at;
@@ -144,44 +148,47 @@ static bool pass_on(struct deal *deal, const struct piles *piles, size_t index,
     return true;
 }
 
-static bool deal_piles(struct deal *deal, struct piles *piles, unsigned depth)
+static bool drain_spill_buckets(struct drain *drain, struct spill_buckets *spill_buckets,
+                                unsigned depth)
 {
     /* Its index may take more room than its cards. */
-    const size_t largest = min_u64(memory_budget(&deal->job->options->whole) / 8, GIB);
+    const size_t largest = min_u64(memory_budget(&drain->job->options->whole) / 8, GIB);
     bool going = true;
-    for (size_t i = 0; going && i < PILES; i++) {
-        const uint64_t size = piles->piles[i].size;
-        if (deal->job->stopped) {
-            going = fail(deal->err, "interrupted");
-        } else if (depth == DEEPEST_PILING) {
-            going = pass_on(deal, piles, i, NULL, depth);
+    for (size_t i = 0; going && i < SPILL_BUCKETS; i++) {
+        const uint64_t size = spill_buckets->spill_buckets[i].size;
+        if (drain->job->stopped) {
+            going = fail(drain->err, "interrupted");
+        } else if (depth == MAX_BUCKET_DEPTH) {
+            going = pass_on(drain, spill_buckets, i, NULL, depth);
         } else if (size > largest) {
-            struct piles *smaller = piles_open_below(piles);
-            going = (smaller || fail_memory(deal->err)) && pass_on(deal, piles, i, smaller, depth);
-            piles_discard(piles, i);
-            going = going && deal_piles(deal, smaller, depth + 1);
-            piles_close(smaller);
+            struct spill_buckets *smaller = spill_buckets_open_below(spill_buckets);
+            going = (smaller || fail_memory(drain->err)) &&
+                    pass_on(drain, spill_buckets, i, smaller, depth);
+            spill_buckets_discard(spill_buckets, i);
+            going = going && drain_spill_buckets(drain, smaller, depth + 1);
+            spill_buckets_close(smaller);
         } else if (size > 0) {
-            going = deal_from_memory(deal, piles, i, depth);
+            going = drain_from_memory(drain, spill_buckets, i, depth);
         }
-        piles_discard(piles, i);
+        spill_buckets_discard(spill_buckets, i);
     }
     return going;
 }
 
-bool deck_deal(struct deck *deck, card_taker *take, void *context, struct error *err)
+bool shuffler_drain(struct shuffler *shuffler, item_taker *take, void *context, struct error *err)
 {
-    struct deal deal = {deck->job, take, context, .err = err};
-    const bool dealt = !deck->piles || deal_piles(&deal, deck->piles, 1);
-    buffer_free(&deal.bytes);
-    buffer_free(&deal.places);
-    buffer_free(&deal.counts);
-    deck_free(deck);
-    return dealt;
+    struct drain drain = {shuffler->job, take, context, .err = err};
+    const bool drained =
+        !shuffler->spill_buckets || drain_spill_buckets(&drain, shuffler->spill_buckets, 1);
+    buffer_free(&drain.bytes);
+    buffer_free(&drain.places);
+    buffer_free(&drain.counts);
+    shuffler_free(shuffler);
+    return drained;
 }
 
-void deck_free(struct deck *deck)
+void shuffler_free(struct shuffler *shuffler)
 {
-    piles_close(deck->piles);
-    deck->piles = NULL;
+    spill_buckets_close(shuffler->spill_buckets);
+    shuffler->spill_buckets = NULL;
 }

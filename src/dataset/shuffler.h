@@ -5,7 +5,7 @@
 #include "src/dataset/spill_buckets.h"
 #include "src/job/job.h"
 
-struct card {
+struct item {
     const uint8_t *bytes;
     size_t size;
     unsigned lane;   /* Each is shuffled by itself. */
@@ -13,21 +13,21 @@ struct card {
 };
 
 /* Starts as zeros, but for the job. */
-struct deck {
+struct shuffler {
     const struct job *job;
-    struct piles *piles;
-    uint64_t counts[MOST_SPLITS];  /* By lane. */
-    bool begins_unit[MOST_SPLITS]; /* The next card that has bytes. */
+    struct spill_buckets *spill_buckets;
+    uint64_t counts[MAX_SPLITS];  /* By lane. */
+    bool begins_unit[MAX_SPLITS]; /* The next card that has bytes. */
 };
 
 /* A card that `follows` stays straight after the one before in its lane. An empty one takes no
  * place in the order. */
-bool deck_add(struct deck *deck, struct card card, bool follows, struct error *err);
+bool shuffler_add(struct shuffler *shuffler, struct item item, bool follows, struct error *err);
 
-typedef bool card_taker(void *context, struct card card, struct error *err);
+typedef bool item_taker(void *context, struct item item, struct error *err);
 
 /* Empties the deck. */
-bool deck_deal(struct deck *deck, card_taker *take, void *context, struct error *err);
-void deck_free(struct deck *deck);
+bool shuffler_drain(struct shuffler *shuffler, item_taker *take, void *context, struct error *err);
+void shuffler_free(struct shuffler *shuffler);
 
 #endif

@@ -4,87 +4,91 @@
 #include <stdlib.h>
 
 #define SMALLEST_CHUNK ((size_t)512)
-#define LARGEST_CHUNK (64 * KIB)
+#define MAX_CHUNK (64 * KIB)
 
-struct piles *piles_open(const char *folder, size_t memory)
+struct spill_buckets *spill_buckets_open(const char *folder, size_t memory)
 {
-    struct piles *piles = calloc(1, sizeof *piles);
-    if (!piles)
+    struct spill_buckets *spill_buckets = calloc(1, sizeof *spill_buckets);
+    if (!spill_buckets)
         return NULL;
-    piles->spool.folder = folder;
-    piles->memory = memory;
-    piles->chunk_size =
-        (size_t)1 << highest_bit(max_u64(min_u64(memory / PILES, LARGEST_CHUNK), SMALLEST_CHUNK));
-    return piles;
+    spill_buckets->spool.folder = folder;
+    spill_buckets->memory = memory;
+    spill_buckets->chunk_size = (size_t)1 << highest_bit(max_u64(
+                                    min_u64(memory / SPILL_BUCKETS, MAX_CHUNK), SMALLEST_CHUNK));
+    return spill_buckets;
 }
 
-struct piles *piles_open_below(const struct piles *parent)
+struct spill_buckets *spill_buckets_open_below(const struct spill_buckets *parent)
 {
-    return piles_open(parent->spool.folder, parent->memory / 2);
+    return spill_buckets_open(parent->spool.folder, parent->memory / 2);
 }
 
-void piles_discard(struct piles *piles, size_t index)
+void spill_buckets_discard(struct spill_buckets *spill_buckets, size_t index)
 {
-    struct pile *pile = &piles->piles[index];
+    struct bucket *bucket = &spill_buckets->spill_buckets[index];
     /* A file system that cannot do this keeps the room until the end. */
-    for (size_t i = 0;
-         piles->chunk_size == LARGEST_CHUNK && i < BUFFER_COUNT(&pile->chunk_starts, uint64_t); i++)
-        fallocate(piles->spool.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                  (off_t)BUFFER_ITEMS(&pile->chunk_starts, uint64_t)[i], (off_t)piles->chunk_size);
-    free(pile->pending);
-    buffer_free(&pile->chunk_starts);
-    *pile = (struct pile){0};
+    for (size_t i = 0; spill_buckets->chunk_size == MAX_CHUNK &&
+                       i < BUFFER_COUNT(&bucket->chunk_starts, uint64_t);
+         i++)
+        fallocate(spill_buckets->spool.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)BUFFER_ITEMS(&bucket->chunk_starts, uint64_t)[i],
+                  (off_t)spill_buckets->chunk_size);
+    free(bucket->pending);
+    buffer_free(&bucket->chunk_starts);
+    *bucket = (struct bucket){0};
 }
 
-void piles_close(struct piles *piles)
+void spill_buckets_close(struct spill_buckets *spill_buckets)
 {
-    if (!piles)
+    if (!spill_buckets)
         return;
-    for (struct pile *pile = piles->piles; pile < piles->piles + PILES; pile++) {
-        free(pile->pending);
-        buffer_free(&pile->chunk_starts);
+    for (struct bucket *bucket = spill_buckets->spill_buckets;
+         bucket < spill_buckets->spill_buckets + SPILL_BUCKETS; bucket++) {
+        free(bucket->pending);
+        buffer_free(&bucket->chunk_starts);
     }
-    spool_close(&piles->spool);
-    free(piles);
+    spool_close(&spill_buckets->spool);
+    free(spill_buckets);
 }
 
-bool piles_add_slowly(struct piles *piles, size_t index, const void *bytes, size_t size,
-                      struct error *err)
+bool spill_buckets_add_slowly(struct spill_buckets *spill_buckets, size_t index, const void *bytes,
+                              size_t size, struct error *err)
 {
-    struct pile *pile = &piles->piles[index];
-    pile->pending = pile->pending ? pile->pending : malloc(piles->chunk_size);
-    if (!pile->pending)
+    struct bucket *bucket = &spill_buckets->spill_buckets[index];
+    bucket->pending = bucket->pending ? bucket->pending : malloc(spill_buckets->chunk_size);
+    if (!bucket->pending)
         return fail_memory(err);
     for (size_t done = 0, step; done < size; done += step) {
-        const size_t held = pile->size % piles->chunk_size;
-        step = min_u64(size - done, piles->chunk_size - held);
-        memcpy(pile->pending + held, (const uint8_t *)bytes + done, step);
-        pile->size += step;
-        if (held + step < piles->chunk_size)
+        const size_t held = bucket->size % spill_buckets->chunk_size;
+        step = min_u64(size - done, spill_buckets->chunk_size - held);
+        memcpy(bucket->pending + held, (const uint8_t *)bytes + done, step);
+        bucket->size += step;
+        if (held + step < spill_buckets->chunk_size)
             continue;
-        buffer_append(&pile->chunk_starts, &piles->spool.size, sizeof piles->spool.size);
-        if (pile->chunk_starts.failed)
+        buffer_append(&bucket->chunk_starts, &spill_buckets->spool.size,
+                      sizeof spill_buckets->spool.size);
+        if (bucket->chunk_starts.failed)
             return fail_memory(err);
-        if (!spool_append(&piles->spool, pile->pending, piles->chunk_size, err))
+        if (!spool_append(&spill_buckets->spool, bucket->pending, spill_buckets->chunk_size, err))
             return false;
     }
     return true;
 }
 
-bool piles_read(const struct piles *piles, size_t index, uint64_t offset, void *bytes, size_t size,
-                struct error *err)
+bool spill_buckets_read(const struct spill_buckets *spill_buckets, size_t index, uint64_t offset,
+                        void *bytes, size_t size, struct error *err)
 {
-    const struct pile *pile = &piles->piles[index];
+    const struct bucket *bucket = &spill_buckets->spill_buckets[index];
     for (size_t done = 0, step; done < size; done += step) {
-        const uint64_t chunk = (offset + done) / piles->chunk_size;
-        const size_t within = (offset + done) % piles->chunk_size;
+        const uint64_t chunk = (offset + done) / spill_buckets->chunk_size;
+        const size_t within = (offset + done) % spill_buckets->chunk_size;
         uint8_t *to = (uint8_t *)bytes + done;
-        step = min_u64(size - done, piles->chunk_size - within);
-        if (chunk == BUFFER_COUNT(&pile->chunk_starts, uint64_t))
-            memcpy(to, pile->pending + within, step);
-        else if (!spool_read(&piles->spool,
-                             BUFFER_ITEMS(&pile->chunk_starts, uint64_t)[chunk] + within, to, step,
-                             err))
+        step = min_u64(size - done, spill_buckets->chunk_size - within);
+        if (chunk == BUFFER_COUNT(&bucket->chunk_starts, uint64_t))
+            memcpy(to, bucket->pending + within, step);
+        else if (!spool_read(&spill_buckets->spool,
+                             BUFFER_ITEMS(&bucket->chunk_starts, uint64_t)[chunk] + within, to,
+                             step, err))
             return false;
     }
     return true;

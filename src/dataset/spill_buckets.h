@@ -6,56 +6,56 @@
 #include "formats/io/spool.h"
 
 enum {
-    PILE_BITS = 8,
-    PILES = 1 << PILE_BITS,
-    DEEPEST_PILING = 64 / PILE_BITS, /* By then a key has no bits left. */
+    BUCKET_BITS = 8,
+    SPILL_BUCKETS = 1 << BUCKET_BITS,
+    MAX_BUCKET_DEPTH = 64 / BUCKET_BITS, /* By then a key has no bits left. */
 };
 
-struct pile {
+struct bucket {
     uint8_t *pending; /* What follows its last whole chunk. */
     struct buffer chunk_starts;
     uint64_t size;
 };
 
-struct piles {
+struct spill_buckets {
     struct spool spool;
     size_t memory, chunk_size;
-    struct pile piles[PILES];
+    struct bucket spill_buckets[SPILL_BUCKETS];
 };
 
 /* They hold about `memory` bytes. Returns NULL without memory. */
-struct piles *piles_open(const char *folder, size_t memory);
+struct spill_buckets *spill_buckets_open(const char *folder, size_t memory);
 /* For one pile of these that is still too large. */
-struct piles *piles_open_below(const struct piles *parent);
-void piles_close(struct piles *piles);
+struct spill_buckets *spill_buckets_open_below(const struct spill_buckets *parent);
+void spill_buckets_close(struct spill_buckets *spill_buckets);
 
-bool piles_add_slowly(struct piles *piles, size_t index, const void *bytes, size_t size,
-                      struct error *err);
+bool spill_buckets_add_slowly(struct spill_buckets *spill_buckets, size_t index, const void *bytes,
+                              size_t size, struct error *err);
 
-static inline bool piles_add(struct piles *piles, size_t index, const void *bytes, size_t size,
-                             struct error *err)
+static inline bool spill_buckets_add(struct spill_buckets *spill_buckets, size_t index,
+                                     const void *bytes, size_t size, struct error *err)
 {
-    struct pile *pile = &piles->piles[index];
-    const size_t held = pile->size & (piles->chunk_size - 1);
-    if (!pile->pending || held + size >= piles->chunk_size)
-        return piles_add_slowly(piles, index, bytes, size, err);
-    memcpy(pile->pending + held, bytes, size);
+    struct bucket *bucket = &spill_buckets->spill_buckets[index];
+    const size_t held = bucket->size & (spill_buckets->chunk_size - 1);
+    if (!bucket->pending || held + size >= spill_buckets->chunk_size)
+        return spill_buckets_add_slowly(spill_buckets, index, bytes, size, err);
+    memcpy(bucket->pending + held, bytes, size);
     /* The hardware follows far fewer streams than there are piles. */
-    __builtin_prefetch(pile->pending + ((held + 128) & (piles->chunk_size - 1)), 1);
-    pile->size += size;
+    __builtin_prefetch(bucket->pending + ((held + 128) & (spill_buckets->chunk_size - 1)), 1);
+    bucket->size += size;
     return true;
 }
 
 /* The range lies within the pile. */
-bool piles_read(const struct piles *piles, size_t index, uint64_t offset, void *bytes, size_t size,
-                struct error *err);
+bool spill_buckets_read(const struct spill_buckets *spill_buckets, size_t index, uint64_t offset,
+                        void *bytes, size_t size, struct error *err);
 /* Gives back its memory and its room on disk. */
-void piles_discard(struct piles *piles, size_t index);
+void spill_buckets_discard(struct spill_buckets *spill_buckets, size_t index);
 
 /* By the key's highest bits that have not been used yet. */
-static inline size_t pile_of(uint64_t key, unsigned depth)
+static inline size_t bucket_of(uint64_t key, unsigned depth)
 {
-    return key << PILE_BITS * depth >> (64 - PILE_BITS);
+    return key << BUCKET_BITS * depth >> (64 - BUCKET_BITS);
 }
 
 #endif

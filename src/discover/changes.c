@@ -25,7 +25,7 @@ static bool begins_as_before(const struct input *input, const struct job *job)
     const struct first_bytes *before = &input->first_bytes;
     const struct detection detection = {input->name, input->format, true,
                                         &(struct compute){.simd = job->simd}};
-    const struct glimpse now = detect_glimpse(stream, &detection, before->size);
+    const struct probe_data now = peek_probe_data(stream, &detection, before->size);
     const bool is_same =
         now.size >= before->size && digest_of(now.head, before->size, 0).low == before->hash;
     stream_close(stream);

@@ -15,14 +15,14 @@
 #include "src/discover/pairing.h"
 #include "src/job/thread_pool.h"
 
-#define LARGEST_CLASS_LIST (64 * MIB)
+#define MAX_CLASS_LIST (64 * MIB)
 
 enum {
     DEEPEST_ARCHIVE = 3,
-    MOST_SOUGHT_LISTS = 16,
+    MAX_SOUGHT_LISTS = 16,
 };
 
-struct survey {
+struct discovery {
     struct job *job;
     struct input_list *list;
     const char *argument;
@@ -35,7 +35,7 @@ struct survey {
 };
 
 /* A folder or an archive whose entries are becoming inputs. */
-struct holder {
+struct container {
     struct catalog *catalog;
     const char *name;   /* Its own. */
     const char *member; /* What comes before its entries' names in findings, */
@@ -59,28 +59,28 @@ static char *name_of_argument(const char *path)
 }
 
 /* Takes the input over, whatever happens. */
-static bool add_input(struct survey *survey, struct input *input, const struct damage *damage)
+static bool add_input(struct discovery *discovery, struct input *input, const struct damage *damage)
 {
-    input->argument = survey->argument;
+    input->argument = discovery->argument;
     input->seems_data |= damage != NULL;
     struct input *added =
-        input->path && input->name ? buffer_extend(&survey->list->items, sizeof *added) : NULL;
+        input->path && input->name ? buffer_extend(&discovery->list->items, sizeof *added) : NULL;
     if (!added) {
         input_free(input);
-        return fail_memory(&survey->err);
+        return fail_memory(&discovery->err);
     }
     *added = *input;
-    return !damage || input_set_damage(added, damage, &survey->err);
+    return !damage || input_set_damage(added, damage, &discovery->err);
 }
 
-static struct input input_of(const struct holder *holder, const struct entry *entry)
+static struct input input_of(const struct container *container, const struct entry *entry)
 {
-    const struct catalog *catalog = holder->catalog;
+    const struct catalog *catalog = container->catalog;
     const bool is_root = !entry->name[0];
     return (struct input){
         .path = strdup(catalog->is_archive ? catalog->path : entry->place.path),
-        .member = is_root ? NULL : path_join(holder->member, entry->name),
-        .name = is_root ? strdup(holder->name) : path_join(holder->mirror, entry->name),
+        .member = is_root ? NULL : path_join(container->member, entry->name),
+        .name = is_root ? strdup(container->name) : path_join(container->mirror, entry->name),
         .place = entry->place,
         .archive = catalog->is_archive ? catalog : NULL,
         .entry_name = entry->name,
@@ -93,64 +93,65 @@ static struct input input_of(const struct holder *holder, const struct entry *en
 }
 
 /* Sets `is_repeat` if an earlier argument has given this file on disk. */
-static bool find_repeat(struct survey *survey, struct route route, bool *is_repeat)
+static bool find_repeat(struct discovery *discovery, struct route route, bool *is_repeat)
 {
     *is_repeat = false;
     size_t superseded = NO_INPUT;
-    route.argument = survey->argument_index;
-    if (survey->job->argument_count > 1 &&
-        !routes_add(&survey->routes, route, is_repeat, &superseded, &survey->err))
+    route.argument = discovery->argument_index;
+    if (discovery->job->argument_count > 1 &&
+        !routes_add(&discovery->routes, route, is_repeat, &superseded, &discovery->err))
         return false;
     if (superseded != NO_INPUT)
-        input_at(survey->list, superseded)->skipped = true;
-    if (*is_repeat && route.expects_data && !survey->repeated)
-        survey->repeated = survey->argument;
+        input_at(discovery->list, superseded)->skipped = true;
+    if (*is_repeat && route.expects_data && !discovery->repeated)
+        discovery->repeated = discovery->argument;
     return true;
 }
 
-static bool survey_catalog(struct survey *survey, struct holder *holder);
+static bool discover_catalog(struct discovery *discovery, struct container *container);
 
-static bool survey_archive(struct survey *survey, struct input *input, struct stream *stream,
-                           int depth)
+static bool discover_archive(struct discovery *discovery, struct input *input,
+                             struct stream *stream, int depth)
 {
     struct damage damage;
     struct error cause;
     if (depth >= DEEPEST_ARCHIVE) {
         damage_set(&damage, RULE_TOO_LARGE, input->size, "archives are nested more than %d deep",
                    DEEPEST_ARCHIVE);
-        return add_input(survey, input, &damage);
+        return add_input(discovery, input, &damage);
     }
     struct catalog *catalog =
-        catalog_archive(survey->list, survey->job, input, stream, &damage, &cause);
+        list_archive_entries(discovery->list, discovery->job, input, stream, &damage, &cause);
     /* In a mirror, an archive that was not given by itself becomes a folder of its own name. */
-    const bool is_alone = !input->member && survey->job->argument_count == 1;
+    const bool is_alone = !input->member && discovery->job->argument_count == 1;
     /* A hidden one keeps its extension, as ...tar would otherwise lead upwards. */
     const size_t length = path_last_part(input->name)[0] == '.' ? strlen(input->name)
                                                                 : archive_name_stem(input->name);
     const char *name = catalog ? arena_copy(&catalog->texts, input->name, length) : NULL;
-    struct holder holder = {catalog, name, input->archive ? input->member : "",
-                            is_alone ? "" : name, .depth = depth + 1};
-    const bool going = catalog
-                           ? (name || fail_memory(&survey->err)) && survey_catalog(survey, &holder)
-                           : fail(&survey->err, "%s: %s", input_title(input).text, cause.message);
+    struct container container = {catalog, name, input->archive ? input->member : "",
+                                  is_alone ? "" : name, .depth = depth + 1};
+    const bool going =
+        catalog ? (name || fail_memory(&discovery->err)) && discover_catalog(discovery, &container)
+                : fail(&discovery->err, "%s: %s", input_title(input).text, cause.message);
     input->is_pipe = false;
     input->size = 0;
     if (going && damage.records)
-        return add_input(survey, input, &damage);
+        return add_input(discovery, input, &damage);
     input_free(input);
     return going;
 }
 
 /* Adds a file, or if it is an archive its members. Takes the input over. */
-static bool survey_file(struct survey *survey, struct input *input, bool is_wanted, int depth)
+static bool discover_file(struct discovery *discovery, struct input *input, bool is_wanted,
+                          int depth)
 {
-    const struct job *job = survey->job;
+    const struct job *job = discovery->job;
     struct stream *stream =
         input->path && input->name ? stream_open(&input->place, &job->stopped) : NULL;
     const struct detection detection = {input->name, job->options->format, true,
                                         &(struct compute){.simd = job->simd}};
     if (stream && detect_archive(stream, &detection)) {
-        const bool going = survey_archive(survey, input, stream, depth);
+        const bool going = discover_archive(discovery, input, stream, depth);
         stream_close(stream);
         return going;
     }
@@ -159,55 +160,55 @@ static bool survey_file(struct survey *survey, struct input *input, bool is_want
     else
         stream_close(stream);
     input->skipped = !is_wanted;
-    return add_input(survey, input, NULL);
+    return add_input(discovery, input, NULL);
 }
 
 /* Asks a question of the file's first bytes. */
-static bool ask(const struct survey *survey, const struct entry *entry,
-                bool (*question)(const struct glimpse *glimpse))
+static bool ask(const struct discovery *discovery, const struct entry *entry,
+                bool (*question)(const struct probe_data *probe_data))
 {
-    struct stream *stream = stream_open(&entry->place, &survey->job->stopped);
+    struct stream *stream = stream_open(&entry->place, &discovery->job->stopped);
     if (!stream)
         return false;
     const struct detection detection = {entry->name, NULL, true,
-                                        &(struct compute){.simd = survey->job->simd}};
-    const struct glimpse glimpse = detect_glimpse(stream, &detection, 16 * FIRST_LOOK);
-    const bool answer = glimpse.size > 0 && question(&glimpse);
+                                        &(struct compute){.simd = discovery->job->simd}};
+    const struct probe_data probe_data = peek_probe_data(stream, &detection, 16 * FIRST_LOOK);
+    const bool answer = probe_data.size > 0 && question(&probe_data);
     stream_close(stream);
     return answer;
 }
 
-static bool is_named_as_data(const struct survey *survey, const struct holder *holder,
+static bool is_named_as_data(const struct discovery *discovery, const struct container *container,
                              const char *name)
 {
-    const struct sv_options *options = survey->job->options;
+    const struct sv_options *options = discovery->job->options;
     const struct format *named = format_of_file_name(name);
     const bool is_asked_for =
         strings_count(&options->includes) || (named && options->format == named);
     if (!named || !named->traits.is_incidental || is_asked_for)
         return file_name_suggests_data(name) || (options->format && is_asked_for);
-    bool is_beside_others = holder->has_bundles || holder->has_self_play;
+    bool is_beside_others = container->has_bundles || container->has_self_play;
     for (size_t i = 0; i < FAMILY_COUNT; i++)
-        is_beside_others |= holder->has_family[i] && all_families[i] != named->family;
+        is_beside_others |= container->has_family[i] && all_families[i] != named->family;
     /* Kaggle's shows how to hand results in. */
     return !is_beside_others && !strcasestr(name, "submission");
 }
 
-static bool survey_entry(struct survey *survey, const struct holder *holder,
-                         const struct entry *entry)
+static bool discover_entry(struct discovery *discovery, const struct container *container,
+                           const struct entry *entry)
 {
     const char *name = path_last_part(entry->name);
     const bool is_file = entry->kind == ENTRY_FILE;
-    const bool is_data = is_file ? is_named_as_data(survey, holder, name)
+    const bool is_data = is_file ? is_named_as_data(discovery, container, name)
                                  : entry->kind == ENTRY_SHARDS || entry->damage;
     const bool is_unsafe = entry->damage && entry->damage->rule == RULE_UNSAFE_NAME;
     /* macOS leaves ._NAME beside each file that it copies to a foreign disk. */
     const bool is_litter = is_file && text_starts_with(name, "._");
     const bool may_be_archive =
         is_file && !is_litter && file_name_suggests_archive(name) &&
-        !is_excluded(survey->job->options, holder->catalog->is_archive ? "" : entry->place.path,
-                     entry->name);
-    const bool is_on_disk = !holder->catalog->is_archive && !entry->damage;
+        !is_excluded(discovery->job->options,
+                     container->catalog->is_archive ? "" : entry->place.path, entry->name);
+    const bool is_on_disk = !container->catalog->is_archive && !entry->damage;
     struct route route = {entry->place.path,
                           entry->device,
                           entry->inode,
@@ -216,26 +217,26 @@ static bool survey_entry(struct survey *survey, const struct holder *holder,
                           .expects_data = true};
     bool is_repeat = false;
     if (entry->is_taken || (!is_file && !is_data))
-        return !is_file || !is_on_disk || find_repeat(survey, route, &is_repeat);
+        return !is_file || !is_on_disk || find_repeat(discovery, route, &is_repeat);
     if (is_litter || (entry->is_unwanted && (!may_be_archive || entry->damage)) ||
         (entry->damage && !is_data && !is_unsafe && !may_be_archive)) {
-        survey->list->left_out++;
+        discovery->list->left_out++;
         return true;
     }
     const struct format *named = is_file && !entry->damage ? format_of_file_name(name) : NULL;
-    const bool is_namesake =
-        named && named->layout.is_namesake && ask(survey, entry, named->layout.is_namesake);
-    route.expects_data = (is_data && !is_namesake) || may_be_archive;
-    route.input = may_be_archive ? NO_INPUT : input_count(survey->list);
-    if (is_on_disk && !find_repeat(survey, route, &is_repeat))
+    const bool is_unrelated_file = named && named->layout.is_unrelated_file &&
+                                   ask(discovery, entry, named->layout.is_unrelated_file);
+    route.expects_data = (is_data && !is_unrelated_file) || may_be_archive;
+    route.input = may_be_archive ? NO_INPUT : input_count(discovery->list);
+    if (is_on_disk && !find_repeat(discovery, route, &is_repeat))
         return false;
     if (is_repeat)
         return true;
-    struct input input = input_of(holder, entry);
+    struct input input = input_of(container, entry);
     input.expects_data = input.seems_data = route.expects_data;
     return may_be_archive && !entry->damage
-               ? survey_file(survey, &input, !entry->is_unwanted, holder->depth)
-               : add_input(survey, &input, entry->damage);
+               ? discover_file(discovery, &input, !entry->is_unwanted, container->depth)
+               : add_input(discovery, &input, entry->damage);
 }
 
 static bool is_other_data(const char *name)
@@ -261,157 +262,164 @@ static size_t wrapping_length(const struct catalog *catalog)
 }
 
 /* Notes the families that are there, and returns whether a file at the top lists the others. */
-static bool look_over(const struct survey *survey, struct holder *holder)
+static bool look_over(const struct discovery *discovery, struct container *container)
 {
     bool is_listed = false, has_tables = false;
-    const size_t top = wrapping_length(holder->catalog);
-    for (size_t i = 0, sought = 0; i < catalog_count(holder->catalog); i++) {
-        const struct entry *entry = catalog_at(holder->catalog, i);
+    const size_t top = wrapping_length(container->catalog);
+    for (size_t i = 0, sought = 0; i < catalog_count(container->catalog); i++) {
+        const struct entry *entry = catalog_at(container->catalog, i);
         const struct format *named = entry->kind == ENTRY_FILE && !entry->is_unwanted
                                          ? format_of_file_name(entry->name)
                                          : NULL;
         if (named && !named->traits.is_incidental && !file_name_is_vague(entry->name))
-            holder->has_family[family_index(named->family)] = true;
+            container->has_family[family_index(named->family)] = true;
         if (named && named->layout.lists_files && !is_listed && !entry->damage &&
-            path_last_part(entry->name) <= entry->name + top && sought++ < MOST_SOUGHT_LISTS)
-            is_listed = ask(survey, entry, named->layout.lists_files);
+            path_last_part(entry->name) <= entry->name + top && sought++ < MAX_SOUGHT_LISTS)
+            is_listed = ask(discovery, entry, named->layout.lists_files);
         has_tables |= named && named->traits.is_incidental;
     }
-    for (size_t i = 0, sought = 0; has_tables && i < catalog_count(holder->catalog); i++) {
-        const struct entry *entry = catalog_at(holder->catalog, i);
+    for (size_t i = 0, sought = 0; has_tables && i < catalog_count(container->catalog); i++) {
+        const struct entry *entry = catalog_at(container->catalog, i);
         if (entry->kind == ENTRY_FILE && !entry->is_unwanted && !entry->damage &&
-            file_name_may_be_self_play(entry->name) && sought++ < MOST_SOUGHT_LISTS)
-            holder->has_self_play |= ask(survey, entry, starts_self_play);
+            file_name_may_be_self_play(entry->name) && sought++ < MAX_SOUGHT_LISTS)
+            container->has_self_play |= ask(discovery, entry, starts_self_play);
     }
     return is_listed;
 }
 
-static bool add_bundle(struct survey *survey, const struct holder *holder,
+static bool add_bundle(struct discovery *discovery, const struct container *container,
                        const struct format *format, const struct bundle *bundle)
 {
-    struct catalog *catalog = holder->catalog;
-    struct input input =
-        input_of(holder, &(struct entry){.name = bundle->folder,
-                                         .place = {.path = catalog->path, .size = bundle->size}});
-    const char *root =
-        *holder->mirror || survey->job->argument_count == 1 ? holder->mirror : holder->name;
+    struct catalog *catalog = container->catalog;
+    struct input input = input_of(
+        container, &(struct entry){.name = bundle->folder,
+                                   .place = {.path = catalog->path, .size = bundle->size}});
+    const char *root = *container->mirror || discovery->job->argument_count == 1 ? container->mirror
+                                                                                 : container->name;
     input.bundle_root = arena_copy(&catalog->texts, root, strlen(root));
     input.place = (struct place){0};
     input.bundle = bundle;
     input.format = format;
     input.expects_data = input.seems_data = true;
-    return add_input(survey, &input, NULL) && (input.bundle_root || fail_memory(&survey->err));
+    return add_input(discovery, &input, NULL) &&
+           (input.bundle_root || fail_memory(&discovery->err));
 }
 
 /* Says what a user may think was checked. Images that a table lists are not counted as skipped. */
-static void note_unread(struct survey *survey, const struct holder *holder, bool is_listed)
+static void note_unread(struct discovery *discovery, const struct container *container,
+                        bool is_listed)
 {
     const size_t fewest_images = 4; /* Fewer are plots or a cover. */
     size_t images = 0;
     const char *table = NULL;
-    for (size_t i = 0; i < catalog_count(holder->catalog); i++) {
-        struct entry *entry = catalog_at(holder->catalog, i);
+    for (size_t i = 0; i < catalog_count(container->catalog); i++) {
+        struct entry *entry = catalog_at(container->catalog, i);
         const struct format *named = format_of_file_name(entry->name);
         if (entry->kind != ENTRY_FILE || entry->is_taken || entry->is_unwanted ||
             strstr(entry->name, "/.") || entry->name[0] == '.')
             continue;
         images += file_name_is_one_of_many(entry->name);
         entry->is_taken = is_listed && file_name_is_one_of_many(entry->name);
-        if (!table && named && named->traits.is_incidental && holder->has_bundles &&
+        if (!table && named && named->traits.is_incidental && container->has_bundles &&
             !strcasestr(entry->name, "submission") &&
-            !is_named_as_data(survey, holder, entry->name))
+            !is_named_as_data(discovery, container, entry->name))
             table = entry->name;
     }
-    struct buffer *remarks = &survey->list->remarks;
+    struct buffer *scoped_findings = &discovery->list->scoped_findings;
     if (is_listed && images > 0)
-        remark_note(remarks, "Images are read through the table that lists them, and any others "
-                             "are not checked; --format images reads them all.");
+        add_scoped_note(scoped_findings,
+                        "Images are read through the table that lists them, and any others "
+                        "are not checked; --format images reads them all.");
     else if (images >= fewest_images)
-        remark_note(remarks,
-                    "%s images in %s lie outside its classes or beside other data, and were "
-                    "skipped; give their folder by itself.",
-                    grouped(images).text, holder->catalog->path);
+        add_scoped_note(scoped_findings,
+                        "%s images in %s lie outside its classes or beside other data, and were "
+                        "skipped; give their folder by itself.",
+                        grouped(images).text, container->catalog->path);
     if (table)
-        remark_note(remarks,
-                    "%s lies beside images and was skipped. If it holds their labels, give it as "
-                    "the input, with --root DIR.",
-                    table);
+        add_scoped_note(
+            scoped_findings,
+            "%s lies beside images and was skipped. If it holds their labels, give it as "
+            "the input, with --root DIR.",
+            table);
 }
 
-static bool survey_catalog(struct survey *survey, struct holder *holder)
+static bool discover_catalog(struct discovery *discovery, struct container *container)
 {
-    const struct sv_options *options = survey->job->options;
-    const bool is_listed = look_over(survey, holder) && !options->arrays.masks;
+    const struct sv_options *options = discovery->job->options;
+    const bool is_listed = look_over(discovery, container) && !options->arrays.masks;
     bool going = true;
     for (const struct format *const *format = all_formats; going && *format; format++) {
         if (!(*format)->layout.gather || (options->format ? options->format != *format : is_listed))
             continue;
-        struct gathering gathering = {&survey->job->dataset, holder->catalog, survey->masks,
-                                      holder->name,          is_other_data,   {0},
-                                      &survey->class_names};
-        going = (*format)->layout.gather(&gathering) || fail_memory(&survey->err);
+        struct gathering gathering = {
+            &discovery->job->dataset, container->catalog, discovery->masks,
+            container->name,          is_other_data,      {0},
+            &discovery->class_names};
+        going = (*format)->layout.gather(&gathering) || fail_memory(&discovery->err);
         for (size_t i = 0; going && i < BUFFER_COUNT(&gathering.bundles, struct bundle *); i++)
-            going = add_bundle(survey, holder, *format,
+            going = add_bundle(discovery, container, *format,
                                BUFFER_ITEMS(&gathering.bundles, struct bundle *)[i]);
-        holder->has_bundles |= gathering.bundles.size > 0;
+        container->has_bundles |= gathering.bundles.size > 0;
         buffer_free(&gathering.bundles);
     }
-    note_unread(survey, holder, is_listed && !options->format);
-    for (size_t i = 0; going && i < catalog_count(holder->catalog); i++)
-        going =
-            !survey->job->stopped && survey_entry(survey, holder, catalog_at(holder->catalog, i));
+    note_unread(discovery, container, is_listed && !options->format);
+    for (size_t i = 0; going && i < catalog_count(container->catalog); i++)
+        going = !discovery->job->stopped &&
+                discover_entry(discovery, container, catalog_at(container->catalog, i));
     return going;
 }
 
-static bool has_masks_folder(struct survey *survey, const struct catalog *catalog)
+static bool has_masks_folder(struct discovery *discovery, const struct catalog *catalog)
 {
-    const char *masks = survey->job->options->arrays.masks;
-    for (size_t i = 0; masks && !survey->masks && i < catalog_count(catalog); i++) {
+    const char *masks = discovery->job->options->arrays.masks;
+    for (size_t i = 0; masks && !discovery->masks && i < catalog_count(catalog); i++) {
         const char *name = path_last_part(catalog_at(catalog, i)->name);
         if (catalog_at(catalog, i)->kind == ENTRY_FOLDER && *name &&
             strlen(name) == strlen(masks) - text_ends_with(masks, "/") &&
             text_starts_with(masks, name))
             return true;
     }
-    return !masks || survey->masks ||
-           fail(&survey->err, "--masks %s: there is no such folder", masks);
+    return !masks || discovery->masks ||
+           fail(&discovery->err, "--masks %s: there is no such folder", masks);
 }
 
-static bool survey_folder(struct survey *survey, const char *path)
+static bool discover_folder(struct discovery *discovery, const char *path)
 {
     char *name = name_of_argument(path);
-    struct holder holder = {name ? catalog_folder(survey->list, survey->job, path, &survey->err)
-                                 : NULL,
-                            name, "", "", .depth = 0};
-    const bool going = (name || fail_memory(&survey->err)) && holder.catalog &&
-                       has_masks_folder(survey, holder.catalog) && survey_catalog(survey, &holder);
+    struct container container = {
+        name ? list_folder_entries(discovery->list, discovery->job, path, &discovery->err) : NULL,
+        name, "", "", .depth = 0};
+    const bool going = (name || fail_memory(&discovery->err)) && container.catalog &&
+                       has_masks_folder(discovery, container.catalog) &&
+                       discover_catalog(discovery, &container);
     free(name);
     return going;
 }
 
-static bool survey_argument(struct survey *survey, const char *path)
+static bool discover_argument(struct discovery *discovery, const char *path)
 {
     struct stat status;
     const bool is_stdin = strcmp(path, STANDARD_INPUT) == 0;
-    survey->argument = path;
+    discovery->argument = path;
     if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
-        return fail_errno(&survey->err, "%s", *path ? path_for_people(path) : "an empty path");
-    if (job_is_part(survey->job) &&
+        return fail_errno(&discovery->err, "%s", *path ? path_for_people(path) : "an empty path");
+    if (job_is_part(discovery->job) &&
         (is_stdin || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))))
-        return fail(&survey->err,
+        return fail(&discovery->err,
                     "%s: --part needs files, which every part can read, and no pipe or device",
                     path_for_people(path));
     const bool is_file = !is_stdin && S_ISREG(status.st_mode);
     const bool is_folder = !is_stdin && S_ISDIR(status.st_mode);
     /* Only an image can turn out to belong to a later folder of images, and it is no archive. */
-    const struct route route = {
-        path, status.st_dev, status.st_ino, .expects_data = true,
-        .input = is_file && file_name_is_one_of_many(path) ? input_count(survey->list) : NO_INPUT};
+    const struct route route = {path, status.st_dev, status.st_ino, .expects_data = true,
+                                .input = is_file && file_name_is_one_of_many(path)
+                                             ? input_count(discovery->list)
+                                             : NO_INPUT};
     bool is_repeat = false;
-    if ((is_file || is_folder) && !find_repeat(survey, route, &is_repeat))
+    if ((is_file || is_folder) && !find_repeat(discovery, route, &is_repeat))
         return false;
     if (is_repeat || is_folder)
-        return is_repeat || survey_folder(survey, path);
+        return is_repeat || discover_folder(discovery, path);
 
     struct input input = {
         .path = strdup(path),
@@ -419,87 +427,89 @@ static bool survey_argument(struct survey *survey, const char *path)
         .place.path = is_stdin ? NULL : path,
         .is_pipe = !S_ISREG(status.st_mode),
         .expects_data = true,
-        .seems_data = format_of_file_name(path) || survey->job->options->format,
+        .seems_data = format_of_file_name(path) || discovery->job->options->format,
         .device = status.st_dev,
         .inode = status.st_ino,
         .size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0,
         .version = is_file ? version_of(&status) : (struct file_version){0},
     };
     /* Several pipes may be fed in turn, and are opened so. */
-    return input.is_pipe && survey->job->argument_count > 1 ? add_input(survey, &input, NULL)
-                                                            : survey_file(survey, &input, true, 0);
+    return input.is_pipe && discovery->job->argument_count > 1
+               ? add_input(discovery, &input, NULL)
+               : discover_file(discovery, &input, true, 0);
 }
 
-static bool read_class_file(struct survey *survey, const char *path)
+static bool read_class_file(struct discovery *discovery, const char *path)
 {
     struct buffer text = {0};
     struct error cause;
     const bool is_read =
-        read_file_head(path, LARGEST_CLASS_LIST + 1, &text) || fail_errno(&cause, "cannot be read");
+        read_file_head(path, MAX_CLASS_LIST + 1, &text) || fail_errno(&cause, "cannot be read");
     const bool named =
         is_read &&
-        (text.size <= LARGEST_CLASS_LIST ||
-         fail(&cause, "it is larger than the limit of 64 MiB")) &&
-        read_class_names(text.data, text.size, &survey->job->options->arrays.encoding,
-                         &survey->class_names, &cause);
+        (text.size <= MAX_CLASS_LIST || fail(&cause, "it is larger than the limit of 64 MiB")) &&
+        read_class_names(text.data, text.size, &discovery->job->options->arrays.encoding,
+                         &discovery->class_names, &cause);
     buffer_free(&text);
-    survey->job->dataset.classes_are_named_by_option = true;
-    return (named || fail(&survey->err, "--class-names %s: %s", path, cause.message)) &&
-           (dataset_name_classes(&survey->job->dataset, &survey->class_names) ||
-            fail_memory(&survey->err));
+    discovery->job->dataset.classes_are_named_by_option = true;
+    return (named || fail(&discovery->err, "--class-names %s: %s", path, cause.message)) &&
+           (dataset_name_classes(&discovery->job->dataset, &discovery->class_names) ||
+            fail_memory(&discovery->err));
 }
 
-static bool survey_all(struct survey *survey)
+static bool discover_all(struct discovery *discovery)
 {
-    struct job *job = survey->job;
+    struct job *job = discovery->job;
     const struct array_options *options = &job->options->arrays;
     struct stat status;
-    if (options->class_names && !read_class_file(survey, options->class_names))
+    if (options->class_names && !read_class_file(discovery, options->class_names))
         return false;
     /* One that is not on disk may lie in an archive. */
     if (options->masks && stat(options->masks, &status) == 0 && S_ISDIR(status.st_mode)) {
-        survey->masks = catalog_folder(survey->list, job, options->masks, &survey->err);
-        if (!survey->masks)
+        discovery->masks =
+            list_folder_entries(discovery->list, job, options->masks, &discovery->err);
+        if (!discovery->masks)
             return false;
     }
     for (size_t i = 0, stdin_uses = 0; i < job->argument_count; i++) {
         stdin_uses += strcmp(job->arguments[i], STANDARD_INPUT) == 0;
         if (stdin_uses > 1)
-            return fail(&survey->err, "standard input can be read only once");
-        survey->argument_index = i;
-        if (!survey_argument(survey, job->arguments[i]))
+            return fail(&discovery->err, "standard input can be read only once");
+        discovery->argument_index = i;
+        if (!discover_argument(discovery, job->arguments[i]))
             return false;
     }
-    if (survey->repeated)
-        remark_note(&survey->list->remarks,
-                    "%s reaches files that an earlier argument gave too. Each was read once.",
-                    survey->repeated);
-    strings_sort_distinct(&survey->class_names);
+    if (discovery->repeated)
+        add_scoped_note(&discovery->list->scoped_findings,
+                        "%s reaches files that an earlier argument gave too. Each was read once.",
+                        discovery->repeated);
+    strings_sort_distinct(&discovery->class_names);
     const bool folders_name_classes =
-        !job->dataset.class_numbers && (survey->class_names.size > 0 || survey->class_names.failed);
-    return (!folders_name_classes || dataset_name_classes(&job->dataset, &survey->class_names) ||
-            fail_memory(&survey->err)) &&
-           pair_inputs(survey->list, job, &survey->err);
+        !job->dataset.class_numbers &&
+        (discovery->class_names.size > 0 || discovery->class_names.failed);
+    return (!folders_name_classes || dataset_name_classes(&job->dataset, &discovery->class_names) ||
+            fail_memory(&discovery->err)) &&
+           pair_inputs(discovery->list, job, &discovery->err);
 }
 
 static void work(void *context)
 {
-    struct survey *survey = context;
-    if (!survey_all(survey))
-        job_stop(survey->job, &survey->err);
+    struct discovery *discovery = context;
+    if (!discover_all(discovery))
+        job_stop(discovery->job, &discovery->err);
 }
 
 static void watch(void *context)
 {
-    job_report_progress(((struct survey *)context)->job, false);
+    job_report_progress(((struct discovery *)context)->job, false);
 }
 
-bool survey_inputs(struct job *job, struct input_list *list, struct error *err)
+bool discover_inputs(struct job *job, struct input_list *list, struct error *err)
 {
-    struct survey survey = {.job = job, .list = list};
-    const bool surveyed = crew_run(1, work, watch, &survey, err) && !job->stopped;
-    strings_free(&survey.class_names);
-    routes_free(&survey.routes);
+    struct discovery discovery = {.job = job, .list = list};
+    const bool surveyed = thread_pool_run(1, work, watch, &discovery, err) && !job->stopped;
+    strings_free(&discovery.class_names);
+    routes_free(&discovery.routes);
     uint64_t total = 0;
     for (size_t i = 0; i < input_count(list); i++)
         total += input_at(list, i)->size;

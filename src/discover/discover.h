@@ -5,6 +5,6 @@
 #include "src/discover/input.h"
 
 /* Also sets the job's total_bytes, and names its dataset's classes if folders or a file do. */
-bool survey_inputs(struct job *job, struct input_list *list, struct error *err);
+bool discover_inputs(struct job *job, struct input_list *list, struct error *err);
 
 #endif

@@ -30,7 +30,7 @@ static bool blame(const struct input *input, const struct error *cause, struct e
 bool input_refuse_as_bomb(const struct input *input, struct error *err)
 {
     struct error cause;
-    return refuse_waste(&cause) || blame(input, &cause, err);
+    return refuse_bomb(&cause) || blame(input, &cause, err);
 }
 
 static struct damage *copy_damage(const struct damage *damage)
@@ -90,7 +90,7 @@ static bool spool_pipe(struct input *input, const struct job *job, struct stream
     stream_close(*stream);
     *stream = stream_open(&input->place, &job->stopped);
     if (*stream)
-        stream_peek(*stream, LONGEST_LOOK);
+        stream_peek(*stream, MAX_LOOK);
     return *stream || fail_errno(err, "cannot open");
 }
 
@@ -127,8 +127,9 @@ static bool open_stream(struct input *input, const struct job *job, struct damag
         going = spool_pipe(input, job, &stream, err);
     if (going && format && !stream_is_plain_file(stream)) {
         /* One batch of arrays may hold a record of 1 GiB. */
-        input->fuse = (struct fuse){format->family->has_large_records ? 2 * GIB : MOST_WASTE, 0};
-        stream->fuse = &input->fuse;
+        input->bomb_guard =
+            (struct bomb_guard){format->family->has_large_records ? 2 * GIB : MAX_EXCESS_BYTES, 0};
+        stream->bomb_guard = &input->bomb_guard;
     }
     if (going && format)
         going = open_format(input, job, format, stream, damage, err);
@@ -174,8 +175,8 @@ bool input_open(struct input *input, const struct job *job, struct error *err)
     struct error cause;
     const bool is_open =
         input->reader || input->damage || input->skipped || open_reader(input, job, &cause);
-    return fuse_is_blown(&input->fuse) ? input_refuse_as_bomb(input, err)
-                                       : is_open || blame(input, &cause, err);
+    return bomb_guard_has_tripped(&input->bomb_guard) ? input_refuse_as_bomb(input, err)
+                                                      : is_open || blame(input, &cause, err);
 }
 
 void input_close(struct input *input)
@@ -184,14 +185,15 @@ void input_close(struct input *input)
     input->reader = NULL;
 }
 
-static void gather_remarks(struct input *input)
+static void gather_scoped_findings(struct input *input)
 {
     const struct damage *damage = input->spooling_damage;
-    remarks_copy(&input->remarks, &input->reader->remarks);
+    scoped_findings_copy(&input->scoped_findings, &input->reader->scoped_findings);
     /* The reader has mostly noticed a cut by itself. */
     if (damage)
-        remark(&input->remarks, damage->fails_dataset ? REMARK_WHOLE : REMARK_ECHO, damage->rule,
-               NULL, "%s", damage->message);
+        add_scoped_finding(&input->scoped_findings,
+                           damage->fails_dataset ? SCOPE_WHOLE : SCOPE_WHOLE_ONCE, damage->rule,
+                           NULL, "%s", damage->message);
 }
 
 bool input_claim(struct input *input, const struct job *job, struct batch *batch, struct error *err)
@@ -199,15 +201,15 @@ bool input_claim(struct input *input, const struct job *job, struct batch *batch
     struct error cause;
     if (input->reader) {
         const bool is_claimed = input->reader->claim(input->reader, batch, &cause);
-        if (fuse_is_blown(&input->fuse))
+        if (bomb_guard_has_tripped(&input->bomb_guard))
             return input_refuse_as_bomb(input, err);
         if (!is_claimed)
             return blame(input, &cause, err);
-        batch->swollen_bytes = input->fuse.swollen;
-        input->fuse.swollen = 0;
-        batch->last |= in_prescan(&job->dataset) && input->reader->census_is_brief;
+        batch->excess_bytes = input->bomb_guard.excess_bytes;
+        input->bomb_guard.excess_bytes = 0;
+        batch->last |= in_prescan(&job->dataset) && input->reader->prescan_is_brief;
         if (batch->last)
-            gather_remarks(input);
+            gather_scoped_findings(input);
         return true;
     }
     batch->last = true;
@@ -255,8 +257,9 @@ bool inputs_identify(struct input_list *list, struct job *job)
 {
     struct identification work = {list, job, 0};
     struct error err;
-    if (input_count(list) > 0 && !crew_run((unsigned)min_u64(job->threads, input_count(list)),
-                                           identify_some, watch_identification, &work, &err))
+    if (input_count(list) > 0 &&
+        !thread_pool_run((unsigned)min_u64(job->threads, input_count(list)), identify_some,
+                         watch_identification, &work, &err))
         job_stop(job, &err);
     return !job->stopped;
 }
@@ -264,7 +267,7 @@ bool inputs_identify(struct input_list *list, struct job *job)
 bool inputs_hold_data(const struct input_list *list, const struct job *job, struct error *err)
 {
     const struct input *refused = NULL;
-    if (list->share.is_taken)
+    if (list->partition.is_taken)
         return true;
     for (size_t i = 0; i < input_count(list); i++) {
         const struct input *input = input_at(list, i);
@@ -294,7 +297,7 @@ void input_free(struct input *input)
     input_close(input);
     stream_close(input->peeked);
     spool_close(&input->spool);
-    remarks_free(&input->remarks);
+    scoped_findings_free(&input->scoped_findings);
     buffer_free(&input->companions);
     free(input->path);
     free(input->member);
@@ -308,16 +311,16 @@ void inputs_free(struct input_list *list)
     for (size_t i = 0; i < input_count(list); i++)
         input_free(input_at(list, i));
     buffer_free(&list->items);
-    for (size_t i = 0; i < BUFFER_COUNT(&list->share.others, struct input); i++)
-        input_free(&BUFFER_ITEMS(&list->share.others, struct input)[i]);
-    buffer_free(&list->share.others);
-    json_decref(list->share.fingerprint);
-    totals_free(list->share.census);
+    for (size_t i = 0; i < BUFFER_COUNT(&list->partition.others, struct input); i++)
+        input_free(&BUFFER_ITEMS(&list->partition.others, struct input)[i]);
+    buffer_free(&list->partition.others);
+    json_decref(list->partition.fingerprint);
+    totals_free(list->partition.prescan);
     for (size_t i = 0; i < BUFFER_COUNT(&list->catalogs, struct catalog *); i++) {
         catalog_free(BUFFER_ITEMS(&list->catalogs, struct catalog *)[i]);
         free(BUFFER_ITEMS(&list->catalogs, struct catalog *)[i]);
     }
     buffer_free(&list->catalogs);
     spool_close(&list->spool);
-    remarks_free(&list->remarks);
+    scoped_findings_free(&list->scoped_findings);
 }

@@ -55,19 +55,19 @@ struct input {
     field_set fields;
     bool is_voted; /* As in struct reader. */
     struct reader *reader;
-    struct fuse fuse; /* Of its stream. */
-    struct buffer remarks;
+    struct bomb_guard bomb_guard; /* Of its stream. */
+    struct buffer scoped_findings;
     uint64_t records, games, bad, written;
 };
 
 /* What a part knows of the whole run. */
-struct share {
+struct partition {
     bool is_taken;        /* The list's items are then the part's own, */
     struct buffer others; /* and these the rest, into which they may point. */
     uint64_t first_input, all_inputs;
     json_t *fingerprint;
-    void *census[FAMILY_COUNT];
-    bool census_names_classes;
+    void *prescan[FAMILY_COUNT];
+    bool prescan_names_classes;
 };
 
 static inline bool job_is_part(const struct job *job)
@@ -77,12 +77,12 @@ static inline bool job_is_part(const struct job *job)
 
 struct input_list {
     struct buffer items;
-    uint64_t left_out;      /* Files in folders that are not among the items. */
-    struct buffer catalogs; /* Pointers. */
-    struct spool spool;     /* For archives. */
-    struct nest nest;       /* Of the latest archive that lies in no other. */
-    struct buffer remarks;  /* The survey's notes. */
-    struct share share;
+    uint64_t left_out;                      /* Files in folders that are not among the items. */
+    struct buffer catalogs;                 /* Pointers. */
+    struct spool spool;                     /* For archives. */
+    struct nested_archives nested_archives; /* Of the latest archive that lies in no other. */
+    struct buffer scoped_findings;          /* The survey's notes. */
+    struct partition partition;
 };
 
 static inline size_t input_count(const struct input_list *list)

@@ -11,12 +11,12 @@
 #include "formats/shards/manifest.h"
 #include "src/discover/own_files.h"
 
-struct cataloguer {
+struct dir_lister {
     const struct job *job;
     struct catalog *catalog;
     const struct input *archive;
-    struct nest *nest;           /* If that lies in another. */
-    struct buffer shard_folders; /* Indices of entries. */
+    struct nested_archives *nested_archives; /* If that lies in another. */
+    struct buffer shard_folders;             /* Indices of entries. */
     struct error *err;
 };
 
@@ -71,14 +71,14 @@ static bool is_never_data(const struct walk_entry *folder)
 }
 
 /* Returns the shard folder that reads this file itself, or NULL. */
-static struct entry *owning_shards(const struct cataloguer *cataloguer, const char *path)
+static struct entry *owning_shards(const struct dir_lister *dir_lister, const char *path)
 {
     const char *name = path_last_part(path);
     if (strcmp(name, MANIFEST_NAME) != 0 && !text_ends_with(name, SHARD_EXTENSION))
         return NULL;
-    for (size_t i = BUFFER_COUNT(&cataloguer->shard_folders, size_t); i-- > 0;) {
+    for (size_t i = BUFFER_COUNT(&dir_lister->shard_folders, size_t); i-- > 0;) {
         struct entry *folder =
-            catalog_at(cataloguer->catalog, BUFFER_ITEMS(&cataloguer->shard_folders, size_t)[i]);
+            catalog_at(dir_lister->catalog, BUFFER_ITEMS(&dir_lister->shard_folders, size_t)[i]);
         const size_t length = strlen(folder->place.path);
         if (text_starts_with(path, folder->place.path) &&
             path + length + (path[length] == '/') == name)
@@ -87,13 +87,13 @@ static struct entry *owning_shards(const struct cataloguer *cataloguer, const ch
     return NULL;
 }
 
-static bool add_walked(struct cataloguer *cataloguer, const struct walk_entry *walked,
+static bool add_walked(struct dir_lister *dir_lister, const struct walk_entry *walked,
                        struct entry entry)
 {
     struct damage damage;
     errno = walked->error;
     if (walked->error && (is_our_failure(errno) || !walked->relative[0]))
-        return fail_errno(cataloguer->err, "%s: cannot read", walked->path);
+        return fail_errno(dir_lister->err, "%s: cannot read", walked->path);
     if (walked->error)
         describe_read_failure(&damage, walked->error, 0);
     else
@@ -110,14 +110,14 @@ static bool add_walked(struct cataloguer *cataloguer, const struct walk_entry *w
     entry.inode = walked->status.st_ino;
     if (is_file)
         entry.version = version_of(&walked->status);
-    return (catalog_add(cataloguer->catalog, &entry) && !cataloguer->shard_folders.failed) ||
-           fail_memory(cataloguer->err);
+    return (catalog_add(dir_lister->catalog, &entry) && !dir_lister->shard_folders.failed) ||
+           fail_memory(dir_lister->err);
 }
 
-static enum walk_verdict visit_folder(struct cataloguer *cataloguer,
+static enum walk_verdict visit_folder(struct dir_lister *dir_lister,
                                       const struct walk_entry *folder)
 {
-    const struct sv_options *options = cataloguer->job->options;
+    const struct sv_options *options = dir_lister->job->options;
     const bool is_root = !folder->relative[0];
     if (!is_root &&
         (is_staging_folder(folder->path) || is_excluded(options, folder->path, folder->relative)))
@@ -128,23 +128,23 @@ static enum walk_verdict visit_folder(struct cataloguer *cataloguer,
                                   : folder->is_seen ? ENTRY_SEEN
                                                     : ENTRY_FOLDER};
     if (is_entered && is_shard_folder(folder->path) && shards_are_wanted(options, folder)) {
-        const size_t index = catalog_count(cataloguer->catalog);
-        buffer_append(&cataloguer->shard_folders, &index, sizeof index);
+        const size_t index = catalog_count(dir_lister->catalog);
+        buffer_append(&dir_lister->shard_folders, &index, sizeof index);
         entry.kind = ENTRY_SHARDS;
     }
-    if (!add_walked(cataloguer, folder, entry))
+    if (!add_walked(dir_lister, folder, entry))
         return WALK_STOP;
     return is_entered ? WALK_ON : WALK_PAST;
 }
 
 static enum walk_verdict visit(void *context, const struct walk_entry *walked)
 {
-    struct cataloguer *cataloguer = context;
-    if (cataloguer->job->stopped)
+    struct dir_lister *dir_lister = context;
+    if (dir_lister->job->stopped)
         return WALK_STOP;
     if (walked->is_folder)
-        return visit_folder(cataloguer, walked);
-    struct entry *shards = owning_shards(cataloguer, walked->path);
+        return visit_folder(dir_lister, walked);
+    struct entry *shards = owning_shards(dir_lister, walked->path);
     if (shards)
         shards->place.size += (uint64_t)walked->status.st_size;
     if (shards && strcmp(path_last_part(walked->path), MANIFEST_NAME) == 0)
@@ -152,8 +152,8 @@ static enum walk_verdict visit(void *context, const struct walk_entry *walked)
     if (shards || strcmp(path_last_part(walked->relative), LISTING_NAME) == 0)
         return WALK_ON;
     const struct entry entry = {
-        .is_unwanted = !is_wanted(cataloguer->job->options, walked->path, walked->relative)};
-    return add_walked(cataloguer, walked, entry) ? WALK_ON : WALK_STOP;
+        .is_unwanted = !is_wanted(dir_lister->job->options, walked->path, walked->relative)};
+    return add_walked(dir_lister, walked, entry) ? WALK_ON : WALK_STOP;
 }
 
 static struct catalog *new_catalog(struct input_list *list, const char *path, struct error *err)
@@ -170,20 +170,20 @@ static struct catalog *new_catalog(struct input_list *list, const char *path, st
     return (catalog && catalog->path) || fail_memory(err) ? catalog : NULL;
 }
 
-struct catalog *catalog_folder(struct input_list *list, const struct job *job, const char *path,
-                               struct error *err)
+struct catalog *list_folder_entries(struct input_list *list, const struct job *job,
+                                    const char *path, struct error *err)
 {
-    struct cataloguer cataloguer = {job, new_catalog(list, path, err), .err = err};
-    const bool listed = cataloguer.catalog && walk_folder(path, visit, &cataloguer, err);
-    buffer_free(&cataloguer.shard_folders);
-    return listed ? cataloguer.catalog : NULL;
+    struct dir_lister dir_lister = {job, new_catalog(list, path, err), .err = err};
+    const bool listed = dir_lister.catalog && walk_folder(path, visit, &dir_lister, err);
+    buffer_free(&dir_lister.shard_folders);
+    return listed ? dir_lister.catalog : NULL;
 }
 
 static bool visit_member(void *context, const struct member *member, struct error *err)
 {
-    const struct cataloguer *cataloguer = context;
-    const struct input *archive = cataloguer->archive;
-    const struct sv_options *options = cataloguer->job->options;
+    const struct dir_lister *dir_lister = context;
+    const struct input *archive = dir_lister->archive;
+    const struct sv_options *options = dir_lister->job->options;
     char *path = path_join(archive->path, member->name);
     char *relative = path_join(archive->member ? archive->member : "", member->name);
     const struct entry entry = {member->name,
@@ -199,12 +199,13 @@ static bool visit_member(void *context, const struct member *member, struct erro
     const bool is_left_out = (member->is_folder && entry.is_unwanted) ||
                              strcmp(path_last_part(member->name), LISTING_NAME) == 0;
     const bool added =
-        path && relative && (is_left_out || catalog_add(cataloguer->catalog, &entry));
+        path && relative && (is_left_out || catalog_add(dir_lister->catalog, &entry));
     free(path);
     free(relative);
     return (added || fail_memory(err)) &&
-           (!cataloguer->nest ||
-            nest_add(cataloguer->nest, 1, member->damage ? 0 : member->place.size, err));
+           (!dir_lister->nested_archives ||
+            nested_archives_add(dir_lister->nested_archives, 1,
+                                member->damage ? 0 : member->place.size, err));
 }
 
 /* Unpacking keeps the last of each name. */
@@ -225,24 +226,26 @@ static bool condemn_repeats(struct catalog *catalog, struct error *err)
     return true;
 }
 
-struct catalog *catalog_archive(struct input_list *list, const struct job *job,
-                                const struct input *archive, struct stream *stream,
-                                struct damage *damage, struct error *err)
+struct catalog *list_archive_entries(struct input_list *list, const struct job *job,
+                                     const struct input *archive, struct stream *stream,
+                                     struct damage *damage, struct error *err)
 {
     struct catalog *catalog = new_catalog(list, archive->path, err);
-    struct cataloguer cataloguer = {job, catalog, archive,
-                                    .nest = archive->archive ? &list->nest : NULL, .err = err};
+    struct dir_lister dir_lister = {
+        job, catalog, archive, .nested_archives = archive->archive ? &list->nested_archives : NULL,
+        .err = err};
     struct listing_request request = {.spool = &list->spool,
                                       .visit = visit_member,
-                                      .context = &cataloguer,
+                                      .context = &dir_lister,
                                       .cancelled = &job->stopped};
     struct damage listing = {0};
     list->spool.folder = job->options->temp_dir;
     if (!catalog || !spool_stream(&list->spool, stream, &request.archive, damage, err))
         return NULL;
-    if (!cataloguer.nest)
-        list->nest = (struct nest){.stored_size = max_u64(archive->size, stream->source.position)};
-    else if (!nest_add(&list->nest, 0, request.archive.size, err))
+    if (!dir_lister.nested_archives)
+        list->nested_archives = (struct nested_archives){
+            .stored_size = max_u64(archive->size, stream->source.position)};
+    else if (!nested_archives_add(&list->nested_archives, 0, request.archive.size, err))
         return NULL;
     catalog->is_archive = true;
     catalog->version = archive->version;

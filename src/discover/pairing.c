@@ -7,7 +7,7 @@
 #include "formats/io/walk.h"
 #include "formats/registry.h"
 
-struct suitor {
+struct candidate {
     size_t index;
     const struct catalog *archive;
     char *key; /* With its folder. */
@@ -121,10 +121,10 @@ static bool seek_partners(struct input_list *list, size_t index, const struct jo
     return going;
 }
 
-static int compare_suitors(const void *left, const void *right)
+static int compare_candidates(const void *left, const void *right)
 {
-    const struct suitor *a = left;
-    const struct suitor *b = right;
+    const struct candidate *a = left;
+    const struct candidate *b = right;
     if (a->archive != b->archive)
         return (uintptr_t)a->archive < (uintptr_t)b->archive ? -1 : 1;
     const int order = strcmp(a->key, b->key);
@@ -144,8 +144,8 @@ static size_t folder_length(const char *path)
     return is_wrapped ? length - own : length;
 }
 
-static bool list_suitors(const struct input_list *list, const struct job *job,
-                         struct buffer *suitors)
+static bool list_candidates(const struct input_list *list, const struct job *job,
+                            struct buffer *candidates)
 {
     for (size_t i = 0; i < input_count(list); i++) {
         const struct input *input = input_at(list, i);
@@ -153,18 +153,18 @@ static bool list_suitors(const struct input_list *list, const struct job *job,
         struct pair_key key;
         if (!is_free(input) || !find_key(name, job, &key))
             continue;
-        struct suitor *suitor = buffer_extend(suitors, sizeof *suitor);
-        if (!suitor)
+        struct candidate *candidate = buffer_extend(candidates, sizeof *candidate);
+        if (!candidate)
             return false;
-        *suitor = (struct suitor){i,        input->archive, NULL,        strdup(key.part),
-                                  key.rank, key.is_label,   key.is_vague};
-        suitor->key = text_printf("%.*s%s", (int)folder_length(name), name, key.key);
-        if (!suitor->key || !suitor->part)
+        *candidate = (struct candidate){i,        input->archive, NULL,        strdup(key.part),
+                                        key.rank, key.is_label,   key.is_vague};
+        candidate->key = text_printf("%.*s%s", (int)folder_length(name), name, key.key);
+        if (!candidate->key || !candidate->part)
             return false;
     }
-    if (suitors->size > 0)
-        qsort(suitors->data, BUFFER_COUNT(suitors, struct suitor), sizeof(struct suitor),
-              compare_suitors);
+    if (candidates->size > 0)
+        qsort(candidates->data, BUFFER_COUNT(candidates, struct candidate),
+              sizeof(struct candidate), compare_candidates);
     return true;
 }
 
@@ -178,18 +178,18 @@ static bool is_packed_twin(const struct input *input, const struct input *earlie
 }
 
 /* Takes the suitors that have one key. */
-static bool pair_group(struct input_list *list, const struct suitor *suitors, size_t count,
+static bool pair_group(struct input_list *list, const struct candidate *candidates, size_t count,
                        struct error *err)
 {
     bool has_labels = false;
     for (size_t i = 0; i < count; i++)
-        has_labels |= suitors[i].is_label;
+        has_labels |= candidates[i].is_label;
     struct input *leader = NULL;
     for (size_t i = 0; i < count; i++) {
-        struct input *input = input_at(list, suitors[i].index);
-        if (i > 0 && strcmp(suitors[i].part, suitors[i - 1].part) == 0)
-            input->skipped = is_packed_twin(input, input_at(list, suitors[i - 1].index));
-        else if (suitors[i].is_vague && !has_labels)
+        struct input *input = input_at(list, candidates[i].index);
+        if (i > 0 && strcmp(candidates[i].part, candidates[i - 1].part) == 0)
+            input->skipped = is_packed_twin(input, input_at(list, candidates[i - 1].index));
+        else if (candidates[i].is_vague && !has_labels)
             continue;
         else if (!leader)
             leader = input;
@@ -202,18 +202,18 @@ static bool pair_group(struct input_list *list, const struct suitor *suitors, si
 static bool pair_by_name(struct input_list *list, const struct job *job, struct error *err)
 {
     struct buffer buffer = {0};
-    bool going = list_suitors(list, job, &buffer) || fail_memory(err);
-    struct suitor *suitors = BUFFER_ITEMS(&buffer, struct suitor);
-    const size_t count = BUFFER_COUNT(&buffer, struct suitor);
+    bool going = list_candidates(list, job, &buffer) || fail_memory(err);
+    struct candidate *candidates = BUFFER_ITEMS(&buffer, struct candidate);
+    const size_t count = BUFFER_COUNT(&buffer, struct candidate);
     for (size_t first = 0, end = 0; going && first < count; first = end) {
-        while (end < count && suitors[end].archive == suitors[first].archive &&
-               strcmp(suitors[end].key, suitors[first].key) == 0)
+        while (end < count && candidates[end].archive == candidates[first].archive &&
+               strcmp(candidates[end].key, candidates[first].key) == 0)
             end++;
-        going = pair_group(list, suitors + first, end - first, err);
+        going = pair_group(list, candidates + first, end - first, err);
     }
     for (size_t i = 0; i < count; i++) {
-        free(suitors[i].key);
-        free(suitors[i].part);
+        free(candidates[i].key);
+        free(candidates[i].part);
     }
     buffer_free(&buffer);
     return going;

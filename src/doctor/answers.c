@@ -8,7 +8,7 @@
 #define MARK "shardvet-doctor "
 
 enum {
-    LARGEST_NUMBER = 1000000,
+    MAX_NUMBER = 1000000,
 };
 
 static void take_text(const json_t *answer, const char *key, char *text, size_t size)
@@ -21,7 +21,7 @@ static void take_text(const json_t *answer, const char *key, char *text, size_t 
 static void take_number(const json_t *answer, const char *key, int *number)
 {
     const json_int_t value = json_integer_value(json_object_get(answer, key));
-    if (value > 0 && value < LARGEST_NUMBER)
+    if (value > 0 && value < MAX_NUMBER)
         *number = (int)value;
 }
 

@@ -19,9 +19,9 @@ enum {
     ERRORS,
     STREAM_COUNT,
 
-    LONGEST_LINE = 16384,
+    MAX_LINE = 16384,
     READ_SIZE = 16384,
-    MOST_FINAL_READS = 64, /* Enough for the largest pipe. */
+    MAX_FINAL_READS = 64, /* Enough for the largest pipe. */
     POLL_MILLISECONDS = 50,
     REAP_MILLISECONDS = 2,
 };
@@ -29,7 +29,7 @@ enum {
 struct child {
     pid_t pid;
     struct pollfd streams[STREAM_COUNT];
-    char line[LONGEST_LINE];
+    char line[MAX_LINE];
     size_t line_size;
     const struct child_listener *listener;
     struct child_result *result;
@@ -88,11 +88,11 @@ static void take_output(struct child *child, const char *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
         if (bytes[i] != '\n') {
-            if (child->line_size < LONGEST_LINE)
+            if (child->line_size < MAX_LINE)
                 child->line[child->line_size++] = bytes[i];
             continue;
         }
-        if (child->line_size < LONGEST_LINE) {
+        if (child->line_size < MAX_LINE) {
             child->line[child->line_size] = '\0';
             child->listener->take_line(child->listener->context, child->line);
         }
@@ -173,7 +173,7 @@ static void finish(struct child *child)
     const double deadline = clock_seconds() + SECONDS_TO_DIE;
     while (waitpid(child->pid, NULL, WNOHANG) == 0 && clock_seconds() < deadline)
         poll(NULL, 0, REAP_MILLISECONDS);
-    for (int reads = 0; reads < MOST_FINAL_READS && read_streams(child, 0);)
+    for (int reads = 0; reads < MAX_FINAL_READS && read_streams(child, 0);)
         reads++;
 }
 

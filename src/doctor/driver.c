@@ -66,7 +66,7 @@ int driver_list_gpus(struct facts *facts)
         status = driver.count(&count);
     if (status != GPU_OK || count <= 0)
         return status == GPU_OK ? GPU_NO_DEVICE : status;
-    facts->gpu_count = count < MOST_GPUS ? count : MOST_GPUS;
+    facts->gpu_count = count < MAX_GPUS ? count : MAX_GPUS;
     for (int i = 0; i < facts->gpu_count; i++)
         facts->gpus[i].status = describe(&driver, i, &facts->gpus[i].model);
     return GPU_OK;

@@ -8,7 +8,7 @@
 #include "src/doctor/child.h"
 
 enum {
-    MOST_GPUS = 64,
+    MAX_GPUS = 64,
 };
 
 enum outcome {
@@ -80,7 +80,7 @@ struct facts {
     /* What counting the GPUs gave. They differ where the driver works, but not with our runtime. */
     int runtime_status, driver_status;
     int gpu_count;
-    struct gpu_facts gpus[MOST_GPUS];
+    struct gpu_facts gpus[MAX_GPUS];
     struct python_facts python;
 };
 

@@ -2,7 +2,7 @@
 #include "src/doctor/diagnosis.h"
 #include "src/doctor/toolkits.h"
 
-struct patient {
+struct framework_case {
     const struct facts *facts;
     const struct framework_facts *own;
     const struct framework_info *info;
@@ -15,46 +15,48 @@ static const char *const doings[] = {
     [STAGE_KERNEL] = "running a tiny kernel",
 };
 
-static struct problem new_problem(const struct patient *patient, const char *name)
+static struct problem new_problem(const struct framework_case *framework_case, const char *name)
 {
-    return (struct problem){.name = name, .gpu = NO_GPU, .framework = patient->info->module};
+    return (struct problem){.name = name, .gpu = NO_GPU, .framework = framework_case->info->module};
 }
 
 /* Returns true, for the functions that say whether they found a problem. */
-static bool add(const struct patient *patient, const struct problem *problem)
+static bool add(const struct framework_case *framework_case, const struct problem *problem)
 {
-    buffer_append(patient->problems, problem, sizeof *problem);
+    buffer_append(framework_case->problems, problem, sizeof *problem);
     return true;
 }
 
-static bool find_wrong_backend(const struct patient *patient)
+static bool find_wrong_backend(const struct framework_case *framework_case)
 {
-    const enum backend backend = patient->own->backend;
+    const enum backend backend = framework_case->own->backend;
     if (backend != BACKEND_CPU && backend != BACKEND_ROCM)
         return false;
-    struct problem problem = new_problem(patient, "cpu-only-build");
+    struct problem problem = new_problem(framework_case, "cpu-only-build");
     error_set(&problem.message, "this is %s, which cannot use an NVIDIA GPU",
               backend == BACKEND_CPU ? "a CPU-only build" : "a build for AMD's ROCm");
     error_set(&problem.cure, "Install a build for CUDA in its place: %s.",
-              patient->info->installation);
-    return add(patient, &problem);
+              framework_case->info->installation);
+    return add(framework_case, &problem);
 }
 
-static bool find_old_driver(const struct patient *patient)
+static bool find_old_driver(const struct framework_case *framework_case)
 {
-    const int driver = patient->facts->setup.driver_version;
-    const bool is_compiler = patient->own->compiler_version > patient->own->cuda_version;
-    const int toolkit = is_compiler ? patient->own->compiler_version : patient->own->cuda_version;
+    const int driver = framework_case->facts->setup.driver_version;
+    const bool is_compiler =
+        framework_case->own->compiler_version > framework_case->own->cuda_version;
+    const int toolkit =
+        is_compiler ? framework_case->own->compiler_version : framework_case->own->cuda_version;
     if (!driver || driver_runs_toolkit(driver, toolkit))
         return false;
-    struct problem problem = new_problem(patient, "driver-too-old");
+    struct problem problem = new_problem(framework_case, "driver-too-old");
     error_set(&problem.message, "it %s CUDA %s, and the driver supports only %s",
               is_compiler ? "compiles its kernels with" : "was built for",
               version_text(toolkit).text, version_text(driver).text);
     error_set(&problem.cure, "%s, or install %s for CUDA %s or earlier: %s.",
               driver_update(toolkit).message, is_compiler ? "NVRTC and a build" : "a build",
-              version_text(driver).text, patient->info->installation);
-    return add(patient, &problem);
+              version_text(driver).text, framework_case->info->installation);
+    return add(framework_case, &problem);
 }
 
 static int code_toolkit(const struct framework_facts *own)
@@ -83,11 +85,12 @@ bool lists_no_code(const struct facts *facts, const struct framework_facts *fram
     return false;
 }
 
-static void add_missing_code(const struct patient *patient, int gpu, enum code_fit fit)
+static void add_missing_code(const struct framework_case *framework_case, int gpu,
+                             enum code_fit fit)
 {
-    const struct framework_facts *own = patient->own;
-    const int capability = patient->facts->gpus[gpu].model.capability;
-    const int driver = patient->facts->setup.driver_version;
+    const struct framework_facts *own = framework_case->own;
+    const int capability = framework_case->facts->gpus[gpu].model.capability;
+    const int driver = framework_case->facts->setup.driver_version;
     const bool freezes = fit == CODE_PTX && driver >= code_toolkit(own);
     const char *effect = freezes ? "and then seem to freeze, for up to half an hour, while the "
                                    "driver compiles its PTX"
@@ -99,18 +102,18 @@ static void add_missing_code(const struct patient *patient, int gpu, enum code_f
     else
         error_set(&has, "it compiles with CUDA %s", version_text(code_toolkit(own)).text);
 
-    struct problem problem = new_problem(patient, freezes ? "ptx-only" : "no-code");
+    struct problem problem = new_problem(framework_case, freezes ? "ptx-only" : "no-code");
     problem.gpu = gpu;
     error_set(&problem.message,
               "it has no machine code for compute capability %s (%s). It may report the GPU as "
               "available, %s",
               capability_text(capability).text, has.message, effect);
     error_set(&problem.cure, "Install a build with code for sm_%d, which takes %s: %s.%s",
-              capability, toolkits_text(capability).text, patient->info->installation,
+              capability, toolkits_text(capability).text, framework_case->info->installation,
               freezes ? " Or wait once, with CUDA_CACHE_MAXSIZE=4294967296 and a home folder that "
                         "lasts, so that the result is kept."
                       : "");
-    add(patient, &problem);
+    add(framework_case, &problem);
 }
 
 static bool is_first_of_its_kind(const struct facts *facts, int gpu)
@@ -121,14 +124,15 @@ static bool is_first_of_its_kind(const struct facts *facts, int gpu)
     return first == gpu;
 }
 
-static bool find_missing_code(const struct patient *patient)
+static bool find_missing_code(const struct framework_case *framework_case)
 {
-    const struct facts *facts = patient->facts;
+    const struct facts *facts = framework_case->facts;
     bool found = false;
     for (int i = 0; i < facts->gpu_count; i++) {
-        const enum code_fit fit = framework_fit(patient->own, facts->gpus[i].model.capability);
+        const enum code_fit fit =
+            framework_fit(framework_case->own, facts->gpus[i].model.capability);
         if (fit != CODE_NATIVE && is_first_of_its_kind(facts, i)) {
-            add_missing_code(patient, i, fit);
+            add_missing_code(framework_case, i, fit);
             found = true;
         }
     }
@@ -156,16 +160,16 @@ static struct child_line loader_complaint(const struct framework_facts *own)
     return line;
 }
 
-static bool find_load_failure(const struct patient *patient)
+static bool find_load_failure(const struct framework_case *framework_case)
 {
-    const struct framework_facts *own = patient->own;
+    const struct framework_facts *own = framework_case->own;
     const bool is_early = own->exception[0] && own->stage <= STAGE_BUILD;
     const struct child_line complaint = loader_complaint(own);
     /* Without a working driver, they all complain of libcuda. */
-    if (!is_early && (!complaint.text[0] || patient->facts->driver_status != GPU_OK))
+    if (!is_early && (!complaint.text[0] || framework_case->facts->driver_status != GPU_OK))
         return false;
     const char *words = is_early ? own->exception : complaint.text;
-    struct problem problem = new_problem(patient, "load-failure");
+    struct problem problem = new_problem(framework_case, "load-failure");
     error_set(&problem.message, "%s fails to load: %s",
               own->stage <= STAGE_IMPORT ? "it" : "one of its libraries", words);
     if (strstr(words, "libcuda.so"))
@@ -174,8 +178,8 @@ static bool find_load_failure(const struct patient *patient)
         error_set(&problem.cure,
                   "Try without LD_LIBRARY_PATH, which can put another CUDA's libraries first. "
                   "Then install it afresh in an empty environment: %s.",
-                  patient->info->installation);
-    return add(patient, &problem);
+                  framework_case->info->installation);
+    return add(framework_case, &problem);
 }
 
 static bool has_said_all(const struct framework_facts *own)
@@ -183,14 +187,14 @@ static bool has_said_all(const struct framework_facts *own)
     return own->stage == STAGE_DONE || own->exception[0];
 }
 
-static bool find_hang(const struct patient *patient)
+static bool find_hang(const struct framework_case *framework_case)
 {
-    const struct framework_facts *own = patient->own;
+    const struct framework_facts *own = framework_case->own;
     if (has_said_all(own) || own->child.ending != CHILD_TIMED_OUT)
         return false;
-    struct problem problem = new_problem(patient, "hang");
+    struct problem problem = new_problem(framework_case, "hang");
     error_set(&problem.message, "it was still %s after %g s", doings[own->stage],
-              patient->facts->python.time_limit);
+              framework_case->facts->python.time_limit);
     error_set(&problem.cure, "%s",
               own->stage < STAGE_DEVICES
                   ? "A first import from a slow disk can take this long, so try a higher "
@@ -198,17 +202,17 @@ static bool find_hang(const struct patient *patient)
                   : "The driver may be compiling PTX, for want of code for this GPU: with "
                     "CUDA_DISABLE_PTX_JIT=1 that fails at once, and a newer build cures it. If "
                     "`nvidia-smi` hangs too, reboot.");
-    return add(patient, &problem);
+    return add(framework_case, &problem);
 }
 
-static bool find_crash(const struct patient *patient)
+static bool find_crash(const struct framework_case *framework_case)
 {
-    const struct framework_facts *own = patient->own;
+    const struct framework_facts *own = framework_case->own;
     const struct child_result *child = &own->child;
     if (has_said_all(own) || child->ending == CHILD_DISMISSED)
         return false;
     const struct child_line last = child_last_line(child, "");
-    struct problem problem = new_problem(patient, "crash");
+    struct problem problem = new_problem(framework_case, "crash");
     error_set(&problem.message, "Python ended with %s %d while it was %s%s%s",
               child->ending == CHILD_KILLED   ? "signal"
               : child->ending == CHILD_EXITED ? "exit status"
@@ -218,66 +222,67 @@ static bool find_crash(const struct patient *patient)
               "`python -X faulthandler` shows where. Libraries of two CUDA versions in one process "
               "are the usual cause, so try without LD_LIBRARY_PATH, and then install it afresh in "
               "an empty environment: %s.",
-              patient->info->installation);
-    return add(patient, &problem);
+              framework_case->info->installation);
+    return add(framework_case, &problem);
 }
 
 /* The full card is the problem, and is reported already. */
-static bool is_crowded_out(const struct patient *patient)
+static bool is_crowded_out(const struct framework_case *framework_case)
 {
-    const char *exception = patient->own->exception;
+    const char *exception = framework_case->own->exception;
     bool is_any_full = false;
-    for (int i = 0; i < patient->facts->gpu_count; i++)
-        is_any_full |= is_nearly_full(&patient->facts->gpus[i]);
+    for (int i = 0; i < framework_case->facts->gpu_count; i++)
+        is_any_full |= is_nearly_full(&framework_case->facts->gpus[i]);
     return is_any_full && strcasestr(exception, "memory");
 }
 
-static bool find_unseen_gpus(const struct patient *patient)
+static bool find_unseen_gpus(const struct framework_case *framework_case)
 {
-    const struct framework_facts *own = patient->own;
-    if (!sees_no_gpu(own) || patient->facts->gpu_count == 0)
+    const struct framework_facts *own = framework_case->own;
+    if (!sees_no_gpu(own) || framework_case->facts->gpu_count == 0)
         return false;
     const struct child_line last = child_last_line(&own->child, "");
     const char *reason = own->exception[0] ? own->exception : last.text;
-    struct problem problem = new_problem(patient, "gpus-unseen");
+    struct problem problem = new_problem(framework_case, "gpus-unseen");
     error_set(&problem.message, "it finds no GPU, though the driver has %d%s%s",
-              patient->facts->gpu_count, *reason ? ": " : "", reason);
+              framework_case->facts->gpu_count, *reason ? ": " : "", reason);
     error_set(&problem.cure,
               "Look for a setting that keeps it on the CPU, as JAX_PLATFORMS does JAX. Otherwise a "
               "library is missing or of another version: %s.",
-              patient->info->installation);
-    return add(patient, &problem);
+              framework_case->info->installation);
+    return add(framework_case, &problem);
 }
 
-static bool find_failed_kernel(const struct patient *patient)
+static bool find_failed_kernel(const struct framework_case *framework_case)
 {
-    const struct framework_facts *own = patient->own;
+    const struct framework_facts *own = framework_case->own;
     if (own->kernel != OUTCOME_FAILED)
         return false;
-    struct problem problem = new_problem(patient, "kernel-failure");
+    struct problem problem = new_problem(framework_case, "kernel-failure");
     error_set(&problem.message, "a tiny kernel %s%s",
               own->exception[0] ? "failed: " : "gave a wrong answer", own->exception);
     error_set(&problem.cure,
               "No data of yours was involved. If the GPU passed shardvet's own kernel, install the "
               "framework afresh in an empty environment: %s.",
-              patient->info->installation);
-    return add(patient, &problem);
+              framework_case->info->installation);
+    return add(framework_case, &problem);
 }
 
 void diagnose_framework(const struct facts *facts, enum framework which, struct buffer *problems)
 {
     /* The first of these that applies is taken for the cause of the later ones. */
-    static bool (*const symptoms[])(const struct patient *) = {
+    static bool (*const symptoms[])(const struct framework_case *) = {
         find_hang, find_crash, is_crowded_out, find_unseen_gpus, find_failed_kernel};
     const struct framework_facts *own = &facts->python.frameworks[which];
-    const struct patient patient = {facts, own, &framework_table[which], problems};
-    if (find_wrong_backend(&patient))
+    const struct framework_case framework_case = {facts, own, &framework_table[which], problems};
+    if (find_wrong_backend(&framework_case))
         return;
     /* Neither an old driver nor missing code stops an import. */
     const bool is_loaded = own->stage > STAGE_BUILD;
-    const bool is_driver_to_blame = find_old_driver(&patient) && is_loaded;
-    const bool is_code_to_blame = find_missing_code(&patient) && is_loaded;
-    bool is_explained = is_driver_to_blame || find_load_failure(&patient) || is_code_to_blame;
+    const bool is_driver_to_blame = find_old_driver(&framework_case) && is_loaded;
+    const bool is_code_to_blame = find_missing_code(&framework_case) && is_loaded;
+    bool is_explained =
+        is_driver_to_blame || find_load_failure(&framework_case) || is_code_to_blame;
     for (size_t i = 0; i < COUNT_OF(symptoms) && !is_explained; i++)
-        is_explained = symptoms[i](&patient);
+        is_explained = symptoms[i](&framework_case);
 }

@@ -17,7 +17,7 @@ void gpus_list(struct facts *facts)
         status = GPU_NO_DEVICE;
     facts->setup = gpu_current_setup();
     facts->runtime_status = facts->driver_status = status;
-    facts->gpu_count = status != GPU_OK ? 0 : count < MOST_GPUS ? count : MOST_GPUS;
+    facts->gpu_count = status != GPU_OK ? 0 : count < MAX_GPUS ? count : MAX_GPUS;
     for (int i = 0; i < facts->gpu_count; i++)
         facts->gpus[i].status = gpu_describe(i, &facts->gpus[i].model);
     driver_read_release(facts, "/proc/driver/nvidia/version");

@@ -146,7 +146,7 @@ static void diagnose_visibility(const struct facts *facts, struct buffer *proble
 {
     const char *visible = facts->setup.visible_devices;
     const int named = visible ? count_entries(visible) : 0;
-    if (named <= facts->gpu_count || facts->gpu_count == MOST_GPUS)
+    if (named <= facts->gpu_count || facts->gpu_count == MAX_GPUS)
         return;
     struct problem problem = {.name = remedies[TROUBLE_HIDDEN].name, .gpu = NO_GPU};
     error_set(&problem.message,

@@ -7,7 +7,7 @@
 enum {
     STEP_COUNT = 4,
     STEP_INDENT = 3,
-    LONGEST_PASTE = 4096,
+    MAX_PASTE = 4096,
 };
 
 static const char *const suspects[STEP_COUNT] = {"data", "memory", "installation", "code"};
@@ -86,7 +86,7 @@ static bool is_number_of(const struct topic *topic, const char *squeezed)
 
 static const struct topic *topic_of(const char *words)
 {
-    char squeezed[LONGEST_PASTE];
+    char squeezed[MAX_PASTE];
     squeeze(words, squeezed, sizeof squeezed);
     for (const struct topic *topic = topics; topic < topics + COUNT_OF(topics); topic++) {
         bool matches = is_number_of(topic, squeezed);

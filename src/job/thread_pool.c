@@ -11,12 +11,12 @@
 #include "base/shortage.h"
 
 enum {
-    MOST_DEFAULT_THREADS = 256,
+    MAX_DEFAULT_THREADS = 256,
     WATCH_NANOSECONDS = 20 * 1000 * 1000,
     NANOSECONDS = 1000 * 1000 * 1000,
 };
 
-struct crew {
+struct thread_pool {
     void (*work)(void *);
     void *context;
     pthread_mutex_t lock;
@@ -47,7 +47,7 @@ static long long cpus_by_quota(void)
         quota = read_number("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", 0);
         period = read_number("/sys/fs/cgroup/cpu/cpu.cfs_period_us", 0);
     }
-    return quota > 0 && period > 0 ? (quota - 1) / period + 1 : MOST_DEFAULT_THREADS;
+    return quota > 0 && period > 0 ? (quota - 1) / period + 1 : MAX_DEFAULT_THREADS;
 }
 
 unsigned usable_cpus(void)
@@ -56,19 +56,19 @@ unsigned usable_cpus(void)
     const long cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                           ? CPU_COUNT(&allowed)
                           : sysconf(_SC_NPROCESSORS_ONLN);
-    const uint64_t limit = min_u64((uint64_t)cpus_by_quota(), MOST_DEFAULT_THREADS);
+    const uint64_t limit = min_u64((uint64_t)cpus_by_quota(), MAX_DEFAULT_THREADS);
     return cpus < 1 ? 1 : (unsigned)min_u64((uint64_t)cpus, limit);
 }
 
 static void *run_member(void *opaque)
 {
-    struct crew *crew = opaque;
-    share_failure_counts(crew->failures);
-    crew->work(crew->context);
-    pthread_mutex_lock(&crew->lock);
-    if (--crew->working == 0)
-        pthread_cond_signal(&crew->all_done);
-    pthread_mutex_unlock(&crew->lock);
+    struct thread_pool *thread_pool = opaque;
+    share_failure_counts(thread_pool->failures);
+    thread_pool->work(thread_pool->context);
+    pthread_mutex_lock(&thread_pool->lock);
+    if (--thread_pool->working == 0)
+        pthread_cond_signal(&thread_pool->all_done);
+    pthread_mutex_unlock(&thread_pool->lock);
     return NULL;
 }
 
@@ -105,29 +105,30 @@ void wait_a_little(pthread_cond_t *condition, pthread_mutex_t *lock)
     pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until);
 }
 
-bool crew_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *context,
-              struct error *err)
+bool thread_pool_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *context,
+                     struct error *err)
 {
-    struct crew crew = {work, context, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                        .failures = thread_failure_counts()};
+    struct thread_pool thread_pool = {work, context, PTHREAD_MUTEX_INITIALIZER,
+                                      PTHREAD_COND_INITIALIZER,
+                                      .failures = thread_failure_counts()};
     pthread_t *threads = calloc(size, sizeof *threads);
     if (!threads)
         return fail_memory(err);
 
-    pthread_mutex_lock(&crew.lock);
-    const unsigned started = start_threads(threads, size, run_member, &crew);
+    pthread_mutex_lock(&thread_pool.lock);
+    const unsigned started = start_threads(threads, size, run_member, &thread_pool);
     if (started == 0)
         error_set_errno(err, "cannot start a thread");
-    crew.working = started;
-    while (crew.working > 0) {
-        wait_a_little(&crew.all_done, &crew.lock);
-        if (crew.working == 0)
+    thread_pool.working = started;
+    while (thread_pool.working > 0) {
+        wait_a_little(&thread_pool.all_done, &thread_pool.lock);
+        if (thread_pool.working == 0)
             break;
-        pthread_mutex_unlock(&crew.lock);
+        pthread_mutex_unlock(&thread_pool.lock);
         watch(context);
-        pthread_mutex_lock(&crew.lock);
+        pthread_mutex_lock(&thread_pool.lock);
     }
-    pthread_mutex_unlock(&crew.lock);
+    pthread_mutex_unlock(&thread_pool.lock);
 
     for (unsigned i = 0; i < started; i++)
         pthread_join(threads[i], NULL);
@@ -135,28 +136,28 @@ bool crew_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *
     return started > 0;
 }
 
-struct errand {
+struct task {
     struct job *job;
-    bool (*task)(void *context, struct error *err);
+    bool (*work)(void *context, struct error *err);
     void *context;
     struct error *err;
     bool is_done;
 };
 
-static void run_errand(void *context)
+static void work_on_task(void *context)
 {
-    struct errand *errand = context;
-    errand->is_done = errand->task(errand->context, errand->err);
+    struct task *task = context;
+    task->is_done = task->work(task->context, task->err);
 }
 
-static void watch_errand(void *context)
+static void watch_task(void *context)
 {
-    job_report_progress(((struct errand *)context)->job, false);
+    job_report_progress(((struct task *)context)->job, false);
 }
 
-bool crew_do(struct job *job, bool (*task)(void *context, struct error *err), void *context,
-             struct error *err)
+bool run_task(struct job *job, bool (*work)(void *context, struct error *err), void *context,
+              struct error *err)
 {
-    struct errand errand = {job, task, context, err, false};
-    return crew_run(1, run_errand, watch_errand, &errand, err) && errand.is_done;
+    struct task task = {job, work, context, err, false};
+    return thread_pool_run(1, work_on_task, watch_task, &task, err) && task.is_done;
 }

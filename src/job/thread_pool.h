@@ -16,11 +16,11 @@ void wait_a_little(pthread_cond_t *condition, pthread_mutex_t *lock);
 
 /* Runs `work` on up to `size` threads, while the calling thread runs `watch` every few hundredths
  * of a second until they are done. Fails only if no thread at all can be started. */
-bool crew_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *context,
-              struct error *err);
+bool thread_pool_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *context,
+                     struct error *err);
 
 /* Does one long task, during which the caller hears of progress and may cancel. */
-bool crew_do(struct job *job, bool (*task)(void *context, struct error *err), void *context,
-             struct error *err);
+bool run_task(struct job *job, bool (*work)(void *context, struct error *err), void *context,
+              struct error *err);
 
 #endif

@@ -6,8 +6,8 @@
 #include "src/options/dataset_settings.h"
 
 /* Without a shuffle, a larger window would only delay the first batch. */
-#define LARGEST_PLAIN_WINDOW (64 * MIB)
-#define LARGEST_BATCH (1024 * GIB)
+#define MAX_PLAIN_WINDOW (64 * MIB)
+#define MAX_BATCH (1024 * GIB)
 
 enum {
     LEAST_DEPTH = 2,
@@ -16,9 +16,10 @@ enum {
 };
 
 /* Ragged records are taken to be of their average size. */
-static void lay_out_average(const struct manifest *manifest, uint64_t count, struct parcel *parcel)
+static void lay_out_average(const struct manifest *manifest, uint64_t count,
+                            struct tensor_batch *tensor_batch)
 {
-    parcel_begin(parcel, count);
+    tensor_batch_begin(tensor_batch, count);
     for (size_t i = 0; i < tensor_count(&manifest->schema); i++) {
         const struct tensor *tensor = tensor_at(&manifest->schema, i);
         double rows = 0, records = 0;
@@ -26,21 +27,22 @@ static void lay_out_average(const struct manifest *manifest, uint64_t count, str
             rows += (double)shard_tensor_rows(&manifest->shards[j], tensor);
             records += (double)manifest->shards[j].records;
         }
-        parcel_add(parcel, tensor,
-                   tensor_rows(tensor, count, (uint64_t)(rows / records * (double)count)), false);
+        tensor_batch_add(tensor_batch, tensor,
+                         tensor_rows(tensor, count, (uint64_t)(rows / records * (double)count)),
+                         false);
     }
-    parcel->host_size = parcel->size;
+    tensor_batch->host_size = tensor_batch->size;
 }
 
 /* A batch, and what the worker that packs it holds beside it. 0 without memory. */
 static double cost_of_batch(const struct course *course, const struct packer *model)
 {
-    struct parcel plain = {0};
-    struct parcel featured = {0};
+    struct tensor_batch plain = {0};
+    struct tensor_batch featured = {0};
     lay_out_average(course->manifest, course->batch_size, &plain);
     if (model->features)
         model->features->lay_out(&plain, &featured);
-    const struct parcel *given = model->features ? &featured : &plain;
+    const struct tensor_batch *given = model->features ? &featured : &plain;
     const size_t cost = plain.size + featured.size + course->batch_size * sizeof(struct pick) +
                         (model->device == ON_HOST ? 0 : given->host_size);
     const bool has_memory = !plain.items.failed && !featured.items.failed;
@@ -65,7 +67,7 @@ bool budget_share(uint64_t memory, struct course *course, struct prefetch *prefe
     const double record_cost = bytes / records + sizeof(struct pick);
     const double drawn = record_cost * (double)course->batch_size;
     const double borders = BORDER_BLOCKS * block_records * record_cost;
-    if (drawn > LARGEST_BATCH || course->batch_size > INT32_MAX)
+    if (drawn > MAX_BATCH || course->batch_size > INT32_MAX)
         return fail(err, "a batch may have 2^31 - 1 records and 1 TiB at most");
     const double batch = cost_of_batch(course, &prefetch->model);
     if (batch == 0)
@@ -77,7 +79,7 @@ bool budget_share(uint64_t memory, struct course *course, struct prefetch *prefe
 
     const double half = (double)(memory ? memory : DEFAULT_MEMORY) / 2;
     const double window =
-        fmin(half / OPEN_WINDOWS - borders, course->shuffles ? half : LARGEST_PLAIN_WINDOW);
+        fmin(half / OPEN_WINDOWS - borders, course->shuffles ? half : MAX_PLAIN_WINDOW);
     course->window_batches = (uint64_t)fmax(fmin(window / drawn, records), 1);
     /* The windows of a small dataset leave it whole. */
     if (window >= record_cost * (double)course->records)

@@ -12,7 +12,7 @@ struct copying {
 };
 
 /* Returns the size of its bytes. */
-static size_t lay_out(const sv_tensor *source, struct parcel *parcel)
+static size_t lay_out(const sv_tensor *source, struct tensor_batch *tensor_batch)
 {
     struct tensor row = {source->name, source->dtype, source->rank - 1,
                          .size = dtype_size(dtype_named(source->dtype))};
@@ -20,7 +20,7 @@ static size_t lay_out(const sv_tensor *source, struct parcel *parcel)
         row.shape[i] = (uint64_t)source->shape[1 + i];
         row.size *= row.shape[i];
     }
-    parcel_add(parcel, &row, (uint64_t)source->shape[0], false);
+    tensor_batch_add(tensor_batch, &row, (uint64_t)source->shape[0], false);
     return (size_t)source->shape[0] * row.size;
 }
 
@@ -42,12 +42,12 @@ static bool copy_bytes(const sv_tensor *to, const sv_tensor *from, size_t size, 
 static void make_copy(void *context)
 {
     struct copying *copying = context;
-    struct parcel parcel = {0};
-    const size_t size = lay_out(copying->source, &parcel);
-    sv_batch *copy = !parcel.items.failed || fail_memory(copying->err)
-                         ? pool_take(copying->pool, &parcel, copying->content, copying->err)
+    struct tensor_batch tensor_batch = {0};
+    const size_t size = lay_out(copying->source, &tensor_batch);
+    sv_batch *copy = !tensor_batch.items.failed || fail_memory(copying->err)
+                         ? pool_take(copying->pool, &tensor_batch, copying->content, copying->err)
                          : NULL;
-    buffer_free(&parcel.items);
+    buffer_free(&tensor_batch.items);
     if (copy && copy_bytes(sv_batch_tensor(copy, 0), copying->source, size, copying->err))
         copying->copy = copy;
     else

@@ -37,7 +37,7 @@ static bool explain_absence(const char *folder, const struct error *problem, str
     if (!list_folder(folder, &names))
         return fail_errno(err, "%s", folder);
     char *split = NULL;
-    for (size_t i = 0; !split && i < min_u64(strings_count(&names), MOST_SPLITS); i++) {
+    for (size_t i = 0; !split && i < min_u64(strings_count(&names), MAX_SPLITS); i++) {
         split = path_join(folder, strings_get(&names, i));
         if (split && !is_shard_folder(split)) {
             free(split);
@@ -142,7 +142,7 @@ static bool open_loader(sv_loader *loader, const char *folder, uint64_t batch_si
             return fail(err, "cannot use the GPU: %s", problem.message);
     }
     prefetch->thread_count =
-        (unsigned)min_u64(options->threads ? options->threads : usable_cpus(), MOST_LOADER_THREADS);
+        (unsigned)min_u64(options->threads ? options->threads : usable_cpus(), MAX_LOADER_THREADS);
     loader->on_progress = options->on_progress;
     loader->progress_context = options->progress_context;
     if (!budget_share(options->whole.memory, &loader->course, prefetch, err))

@@ -62,32 +62,32 @@ static bool fill(struct packer *packer, const struct shuffle_window *window, uin
 }
 
 static sv_batch *pack_on_host(struct packer *packer, const struct shuffle_window *window,
-                              const struct parcel *parcel, struct error *err)
+                              const struct tensor_batch *tensor_batch, struct error *err)
 {
-    sv_batch *batch = pool_take(packer->pool, parcel, WHOLE_BATCH, err);
+    sv_batch *batch = pool_take(packer->pool, tensor_batch, WHOLE_BATCH, err);
     if (!batch || !fill(packer, window, batch->bytes, err)) {
         sv_batch_release(batch);
         return NULL;
     }
     if (packer->features)
-        packer->features->expand(packer->simd, parcel, batch->bytes);
+        packer->features->expand(packer->simd, tensor_batch, batch->bytes);
     return batch;
 }
 
 /* The device's memory is taken last, as that may have to wait for the user's work. */
 static sv_batch *pack_on_gpu(struct packer *packer, const struct shuffle_window *window,
-                             const struct parcel *parcel, struct error *err)
+                             const struct tensor_batch *tensor_batch, struct error *err)
 {
-    if (!prepare_gpu(packer, parcel->host_size, err) ||
+    if (!prepare_gpu(packer, tensor_batch->host_size, err) ||
         !fill(packer, window, packer->pinned->bytes, err))
         return NULL;
-    sv_batch *batch = pool_take(packer->pool, parcel, WHOLE_BATCH, err);
+    sv_batch *batch = pool_take(packer->pool, tensor_batch, WHOLE_BATCH, err);
     if (!batch)
         return NULL;
     void *stream = packer->sender.stream;
-    int status = gpu_upload(batch->bytes, packer->pinned->bytes, parcel->host_size, stream);
+    int status = gpu_upload(batch->bytes, packer->pinned->bytes, tensor_batch->host_size, stream);
     if (status == GPU_OK && packer->features)
-        status = packer->features->launch(parcel, batch->bytes, stream);
+        status = packer->features->launch(tensor_batch, batch->bytes, stream);
     status = sender_wait(&packer->sender, status);
     if (status == GPU_OK || fail_gpu(err, status))
         return batch;
@@ -98,10 +98,11 @@ static sv_batch *pack_on_gpu(struct packer *packer, const struct shuffle_window 
 sv_batch *packer_pack(struct packer *packer, const struct shuffle_window *window, uint64_t number,
                       struct error *err)
 {
-    const struct parcel *parcel = packer->features ? &packer->featured : &packer->plain;
+    const struct tensor_batch *tensor_batch = packer->features ? &packer->featured : &packer->plain;
     if (!(lay_out(packer, window, number) || fail_memory(err)))
         return NULL;
-    return (packer->device == ON_HOST ? pack_on_host : pack_on_gpu)(packer, window, parcel, err);
+    return (packer->device == ON_HOST ? pack_on_host : pack_on_gpu)(packer, window, tensor_batch,
+                                                                    err);
 }
 
 void packer_free(struct packer *packer)

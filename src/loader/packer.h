@@ -19,7 +19,7 @@ struct packer {
     int device;
 
     struct buffer picks, plain_bytes;
-    struct parcel plain, featured;
+    struct tensor_batch plain, featured;
     struct sender sender;
     /* Unpinning makes CUDA wait for the whole device, so outgrown buffers stay until the end. */
     struct pinned_buffer *pinned;

@@ -170,8 +170,8 @@ static bool allocate(sv_batch *batch, size_t size, struct error *err)
         const int status = gpu_allocate(&bytes, size);
         if (status != GPU_OK)
             return fail_gpu(err, status);
-    } else if (posix_memalign(&bytes, size >= HUGE_PAGE ? HUGE_PAGE : PARCEL_ALIGNMENT, size) !=
-               0) {
+    } else if (posix_memalign(&bytes, size >= HUGE_PAGE ? HUGE_PAGE : TENSOR_BATCH_ALIGNMENT,
+                              size) != 0) {
         return fail_memory(err);
     } else if (size >= HUGE_PAGE) {
         madvise(bytes, size, MADV_HUGEPAGE);
@@ -182,17 +182,18 @@ static bool allocate(sv_batch *batch, size_t size, struct error *err)
 }
 
 /* All parcels of one content have the same names and types. */
-static bool describe(sv_batch *batch, const struct parcel *parcel)
+static bool describe(sv_batch *batch, const struct tensor_batch *tensor_batch)
 {
-    for (size_t i = strings_count(&batch->names); i < 2 * parcel_count(parcel); i++)
-        strings_add(&batch->names,
-                    i % 2 ? parcel_at(parcel, i / 2)->dtype : parcel_at(parcel, i / 2)->name);
+    for (size_t i = strings_count(&batch->names); i < 2 * tensor_batch_count(tensor_batch); i++)
+        strings_add(&batch->names, i % 2 ? tensor_batch_at(tensor_batch, i / 2)->dtype
+                                         : tensor_batch_at(tensor_batch, i / 2)->name);
     batch->shapes.size = batch->tensors.size = 0;
-    buffer_append(&batch->shapes, parcel->items.data, parcel->items.size);
+    buffer_append(&batch->shapes, tensor_batch->items.data, tensor_batch->items.size);
     if (batch->names.failed || batch->shapes.failed)
         return false;
-    for (size_t i = 0; i < parcel_count(parcel); i++) {
-        const struct parcel_item *item = &BUFFER_ITEMS(&batch->shapes, struct parcel_item)[i];
+    for (size_t i = 0; i < tensor_batch_count(tensor_batch); i++) {
+        const struct tensor_batch_item *item =
+            &BUFFER_ITEMS(&batch->shapes, struct tensor_batch_item)[i];
         const sv_tensor tensor = {strings_get(&batch->names, 2 * i),
                                   strings_get(&batch->names, 2 * i + 1),
                                   item->rank,
@@ -236,11 +237,11 @@ static void retire(struct pool *pool, sv_batch *batch)
     pthread_mutex_unlock(&pool->lock);
 }
 
-sv_batch *pool_take(struct pool *pool, const struct parcel *parcel, size_t content,
+sv_batch *pool_take(struct pool *pool, const struct tensor_batch *tensor_batch, size_t content,
                     struct error *err)
 {
     sv_batch *batch = take_idle(pool, content);
-    const bool has_outgrown = batch && batch->capacity < parcel->size;
+    const bool has_outgrown = batch && batch->capacity < tensor_batch->size;
     if (has_outgrown)
         retire(pool, batch);
     if ((!batch || has_outgrown) && !(batch = calloc(1, sizeof *batch))) {
@@ -250,9 +251,10 @@ sv_batch *pool_take(struct pool *pool, const struct parcel *parcel, size_t conte
     batch->pool = pool;
     batch->content = content;
     const bool has_room =
-        batch->bytes ? wait_for_readers(pool, batch, err)
-                     : allocate(batch, pool_capacity_for(pool, parcel->size, has_outgrown), err);
-    if (!has_room || !(describe(batch, parcel) || fail_memory(err))) {
+        batch->bytes
+            ? wait_for_readers(pool, batch, err)
+            : allocate(batch, pool_capacity_for(pool, tensor_batch->size, has_outgrown), err);
+    if (!has_room || !(describe(batch, tensor_batch) || fail_memory(err))) {
         retire(pool, batch);
         return NULL;
     }

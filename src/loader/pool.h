@@ -38,7 +38,7 @@ bool pool_is_usable(const struct pool *pool);
 
 /* For a thread that uses the pool's device. Returns a batch with room for the parcel that nothing
  * can still be using, and with its tensors described; or NULL. */
-sv_batch *pool_take(struct pool *pool, const struct parcel *parcel, size_t content,
+sv_batch *pool_take(struct pool *pool, const struct tensor_batch *tensor_batch, size_t content,
                     struct error *err);
 
 /* How much to allocate for `size` bytes of a batch, so that later batches seldom need more. */

@@ -8,8 +8,8 @@
 
 enum {
     OPEN_WINDOWS = 3,
-    MOST_LOADER_THREADS = 16,
-    MOST_BATCHES_AHEAD = 2 * MOST_LOADER_THREADS,
+    MAX_LOADER_THREADS = 16,
+    MAX_BATCHES_AHEAD = 2 * MAX_LOADER_THREADS,
 };
 
 struct window_place {
@@ -28,12 +28,12 @@ struct prefetch {
 
     pthread_mutex_t lock;
     pthread_cond_t has_work, has_batch;
-    pthread_t threads[MOST_LOADER_THREADS];
+    pthread_t threads[MAX_LOADER_THREADS];
     unsigned started;
     bool stops;
     struct window_place places[OPEN_WINDOWS];
     uint64_t windows_begun, batches_begun, batches_given;
-    sv_batch *ready[MOST_BATCHES_AHEAD];
+    sv_batch *ready[MAX_BATCHES_AHEAD];
     /* The batches before this one are still given. */
     uint64_t first_failed;
     struct error failure;

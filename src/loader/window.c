@@ -8,7 +8,7 @@ enum {
     AHEAD = 16,
 };
 
-_Static_assert(MOST_BLOCK_RECORDS <= UINT16_MAX, "a pick can hold a block");
+_Static_assert(MAX_BLOCK_RECORDS <= UINT16_MAX, "a pick can hold a block");
 
 static const struct shard_schema *schema_of(const struct shuffle_window *window)
 {
@@ -94,7 +94,7 @@ static void pick_in_order(const struct shuffle_window *window, uint64_t from, ui
 }
 
 bool window_pick(const struct shuffle_window *window, uint64_t batch, struct buffer *picks,
-                 struct parcel *parcel)
+                 struct tensor_batch *tensor_batch)
 {
     const struct course *course = window->course;
     const uint64_t first = batch % course->window_batches * course->batch_size;
@@ -106,7 +106,7 @@ bool window_pick(const struct shuffle_window *window, uint64_t batch, struct buf
     else
         pick_in_order(window, window->start + first, window->start + first + count, picks);
 
-    parcel_begin(parcel, count);
+    tensor_batch_begin(tensor_batch, count);
     for (size_t i = 0; i < tensor_count(schema_of(window)); i++) {
         const struct tensor *tensor = tensor_at(schema_of(window), i);
         uint64_t elements = 0;
@@ -116,10 +116,10 @@ bool window_pick(const struct shuffle_window *window, uint64_t batch, struct buf
             elements += element_at(window, tensor->offsets, pick, pick.count) -
                         element_at(window, tensor->offsets, pick, 0);
         }
-        parcel_add(parcel, tensor, tensor_rows(tensor, count, elements), false);
+        tensor_batch_add(tensor_batch, tensor, tensor_rows(tensor, count, elements), false);
     }
-    parcel->host_size = parcel->size;
-    return !picks->failed && !parcel->items.failed;
+    tensor_batch->host_size = tensor_batch->size;
+    return !picks->failed && !tensor_batch->items.failed;
 }
 
 static ALWAYS_INLINE void gather_dense(const struct shuffle_window *window, size_t tensor,
@@ -180,11 +180,11 @@ static void gather_elements(const struct shuffle_window *window, size_t index,
 }
 
 void window_gather(const struct shuffle_window *window, const struct buffer *picks,
-                   const struct parcel *parcel, uint8_t *bytes)
+                   const struct tensor_batch *tensor_batch, uint8_t *bytes)
 {
     for (size_t i = 0; i < tensor_count(schema_of(window)); i++) {
         const struct tensor *tensor = tensor_at(schema_of(window), i);
-        void *to = bytes + parcel_at(parcel, i)->offset;
+        void *to = bytes + tensor_batch_at(tensor_batch, i)->offset;
         if (tensor->kind == TENSOR_DENSE)
             gather_rows(window, i, tensor->size, picks, to);
         else if (tensor->kind == TENSOR_OFFSETS)

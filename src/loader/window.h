@@ -34,9 +34,9 @@ bool window_do(struct shuffle_window *window, size_t task, const char *folder, s
 /* Once all tasks are done. Lists the picks of one of the epoch's batches, and lays out its tensors.
  * Returns false without memory. */
 bool window_pick(const struct shuffle_window *window, uint64_t batch, struct buffer *picks,
-                 struct parcel *parcel);
+                 struct tensor_batch *tensor_batch);
 void window_gather(const struct shuffle_window *window, const struct buffer *picks,
-                   const struct parcel *parcel, uint8_t *bytes);
+                   const struct tensor_batch *tensor_batch, uint8_t *bytes);
 /* Gives the shard and the record in it that a batch's row comes from. */
 const struct shard_entry *window_locate(const struct shuffle_window *window,
                                         const struct buffer *picks, size_t row, uint64_t *record);

@@ -6,7 +6,7 @@
 #include "formats/arrays/family.h"
 
 enum {
-    LARGEST_SIDE = 16384,
+    MAX_SIDE = 16384,
 };
 
 const struct family *const array_options_family = &array_family;
@@ -57,8 +57,8 @@ static bool set_ignore_label(struct sv_options *options, const char *value, stru
     uint64_t size;
     if (!parse_count(value + is_negative, &size))
         return fail(err, "it must be a whole number, such as 255 or -1");
-    if (ignored->count == MOST_IGNORED_LABELS)
-        return fail(err, "at most %d values can be ignored", MOST_IGNORED_LABELS);
+    if (ignored->count == MAX_IGNORED_LABELS)
+        return fail(err, "at most %d values can be ignored", MAX_IGNORED_LABELS);
     ignored->values[ignored->count++] = is_negative ? -(int64_t)size : (int64_t)size;
     return true;
 }
@@ -109,9 +109,9 @@ static bool set_resize(struct sv_options *options, const char *value, struct err
 {
     struct shape size;
     if (!shape_parse(value, &size) || size.rank < 1 || size.rank > 2 ||
-        max_u64(size.dims[0], size.dims[1]) > LARGEST_SIDE)
+        max_u64(size.dims[0], size.dims[1]) > MAX_SIDE)
         return fail(err, "it must be HEIGHTxWIDTH, such as 224x224, with sides of up to %d",
-                    LARGEST_SIDE);
+                    MAX_SIDE);
     options->arrays.resize.height = size.dims[0];
     options->arrays.resize.width = size.dims[size.rank - 1];
     return true;
@@ -193,15 +193,16 @@ const char *first_conversion_option(const struct array_options *options)
     return options->layout ? "layout" : options->resize.height ? "resize" : NULL;
 }
 
-void remark_on_idle_options(const struct sv_options *options, struct buffer *remarks)
+void report_idle_options(const struct sv_options *options, struct buffer *scoped_findings)
 {
     if (expectation_count(&options->arrays.expectations) > 0)
-        remark_whole(remarks, RULE_SCHEMA_MISMATCH,
-                     "no input has named arrays, which --expect is about");
+        add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH,
+                          "no input has named arrays, which --expect is about");
     for (const struct option_info *option = array_option_table; option->name; option++) {
         if (json_object_get(options->given, option->name))
-            remark_note(remarks, "--%s is for arrays, tables and images, and there were none.",
-                        option->name);
+            add_scoped_note(scoped_findings,
+                            "--%s is for arrays, tables and images, and there were none.",
+                            option->name);
     }
 }
 

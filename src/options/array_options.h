@@ -11,7 +11,7 @@ extern const struct family *const array_options_family;
 /* The name of one that changes how records are written, if any was given; or NULL. */
 const char *first_conversion_option(const struct array_options *options);
 /* For a run that read nothing of that family. */
-void remark_on_idle_options(const struct sv_options *options, struct buffer *remarks);
+void report_idle_options(const struct sv_options *options, struct buffer *scoped_findings);
 void array_options_free(struct array_options *options);
 
 #endif

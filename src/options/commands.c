@@ -41,7 +41,7 @@ const struct option_info program_option_table[] = {
      .set = try_record},
     {.name = "annotations",
      .placeholder = "MODE",
-     .commands = JUDGING_COMMANDS,
+     .commands = VERDICT_COMMANDS,
      .help = "github, none, or auto: github where GITHUB_ACTIONS is true.",
      .set = try_annotations},
     {.name = "json", .commands = ALL_COMMANDS, .help = "Print the report as JSON."},

@@ -12,7 +12,7 @@
 #define FLAG_LAYER UINT_MAX
 
 enum {
-    MOST_SETTINGS = 4096,
+    MAX_SETTINGS = 4096,
 };
 
 struct loading {
@@ -151,8 +151,8 @@ static bool take_entry(void *opaque, const struct ini_entry *entry, struct error
     setting.commands &= setting.option->commands;
     if (!setting.commands)
         return fail(err, "%s has no option %s", entry->section, key);
-    if (setting_count(loading->settings) >= MOST_SETTINGS)
-        return fail(err, "there are more than %d values", MOST_SETTINGS);
+    if (setting_count(loading->settings) >= MAX_SETTINGS)
+        return fail(err, "there are more than %d values", MAX_SETTINGS);
     return is_first_word(loading->settings, &setting, entry->continues, err) &&
            read_value(&setting, &value, err) &&
            (keep(loading->settings, setting, value) || fail_memory(err));

@@ -68,8 +68,8 @@ static bool add_side(struct whole_options *options, const char *text, size_t len
     const bool is_percent = parse_percent(number, &share);
     if (!(is_percent || parse_real(number, &share)) || !(share > 0))
         return fail(err, "\"%s\" is no share above 0, such as 0.02 or 2%%", number);
-    if (options->side_count == MOST_SPLITS)
-        return fail(err, "there may be %d names at most", MOST_SPLITS);
+    if (options->side_count == MAX_SPLITS)
+        return fail(err, "there may be %d names at most", MAX_SPLITS);
     struct side *side = &options->sides[options->side_count++];
     snprintf(side->name.text, sizeof side->name.text, "%.*s", (int)name_length, text);
     side->bound = (side > options->sides ? side[-1].bound : 0) + (is_percent ? share / 100 : share);

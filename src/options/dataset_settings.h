@@ -23,7 +23,7 @@ struct whole_options {
     bool shuffles, resumes;
     uint64_t seed, sample, memory;
     size_t side_count;
-    struct side sides[MOST_SPLITS];
+    struct side sides[MAX_SPLITS];
 };
 
 static inline size_t memory_budget(const struct whole_options *options)

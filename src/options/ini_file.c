@@ -10,8 +10,8 @@
 enum {
     /* What fits the buffer of inih as it is usually built. No build reads more, so that a file
      * means the same everywhere. */
-    LONGEST_LINE = 196,
-    LINE_SIZE = LONGEST_LINE + 4,
+    MAX_LINE = 196,
+    LINE_SIZE = MAX_LINE + 4,
 };
 
 struct reading {
@@ -115,7 +115,7 @@ static void prepare_line(struct reading *reading, const char *line, size_t inden
     }
     reading->key_indent = reading->continues ? reading->key_indent : indent;
     reading->has_key = true;
-    snprintf(out, LINE_SIZE, "%s%.*s%s", reading->continues ? " " : "", LONGEST_LINE,
+    snprintf(out, LINE_SIZE, "%s%.*s%s", reading->continues ? " " : "", MAX_LINE,
              reading->stands_alone ? name : line, reading->stands_alone ? "=" : "");
 }
 
@@ -136,18 +136,18 @@ static char *next_line(char *out, int size, void *opaque)
         length--;
 
     char line[LINE_SIZE];
-    snprintf(line, sizeof line, "%.*s", (int)min_u64(length, LONGEST_LINE), start);
+    snprintf(line, sizeof line, "%.*s", (int)min_u64(length, MAX_LINE), start);
     *out = '\0';
     if (is_over(line))
         return out;
-    if (length <= LONGEST_LINE && size >= LINE_SIZE) {
+    if (length <= MAX_LINE && size >= LINE_SIZE) {
         prepare_line(reading, line, indent, out);
         return out;
     }
     struct error problem;
     error_set(&problem,
               "it has %zu bytes, and a line has at most %d; a list may go on over indented lines",
-              length, LONGEST_LINE);
+              length, MAX_LINE);
     complain(reading, reading->line, problem.message);
     return out;
 }

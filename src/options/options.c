@@ -15,8 +15,8 @@
 #include <stdio.h>
 
 enum {
-    MOST_THREADS = 1024,
-    MOST_SECONDS = 86400,
+    MAX_THREADS = 1024,
+    MAX_SECONDS = 86400,
 };
 
 static bool find_format(const char *name, const struct format **format, struct error *err)
@@ -82,8 +82,8 @@ static bool set_device(struct sv_options *options, const char *value, struct err
 static bool set_threads(struct sv_options *options, const char *value, struct error *err)
 {
     uint64_t count;
-    if (!parse_count(value, &count) || count < 1 || count > MOST_THREADS)
-        return fail(err, "it must be a number from 1 to %d", MOST_THREADS);
+    if (!parse_count(value, &count) || count < 1 || count > MAX_THREADS)
+        return fail(err, "it must be a number from 1 to %d", MAX_THREADS);
     options->threads = (unsigned)count;
     return true;
 }
@@ -182,8 +182,8 @@ static bool set_python(struct sv_options *options, const char *value, struct err
 static bool set_time_limit(struct sv_options *options, const char *value, struct error *err)
 {
     double seconds;
-    if (!parse_real(value, &seconds) || !(seconds > 0 && seconds <= MOST_SECONDS))
-        return fail(err, "it must be a number of seconds above 0, up to %d", MOST_SECONDS);
+    if (!parse_real(value, &seconds) || !(seconds > 0 && seconds <= MAX_SECONDS))
+        return fail(err, "it must be a number of seconds above 0, up to %d", MAX_SECONDS);
     options->time_limit = seconds;
     return true;
 }
@@ -196,14 +196,14 @@ static bool set_part(struct sv_options *options, const char *value, struct error
     return (slash && strlen(index) == (size_t)(slash - value) &&
             parse_count(index, &options->part_index) &&
             parse_count(slash + 1, &options->part_count) &&
-            options->part_index < options->part_count && options->part_count <= MOST_PARTS) ||
-           fail(err, "it must be I/N, with I from 0 to N-1 and N up to %d", MOST_PARTS);
+            options->part_index < options->part_count && options->part_count <= MAX_PARTS) ||
+           fail(err, "it must be I/N, with I from 0 to N-1 and N up to %d", MAX_PARTS);
 }
 
 const struct option_info general_option_table[] = {
     {"to", "NAME", COMMAND_CONVERT,
      "The format to write. Default: by OUT's extension, else shards.", set_to, OPTION_OF_RUN, 0},
-    {"force", NULL, JUDGING_COMMANDS, "Replace an earlier output.", set_force, OPTION_OF_RUN, 0},
+    {"force", NULL, VERDICT_COMMANDS, "Replace an earlier output.", set_force, OPTION_OF_RUN, 0},
     {"skip-existing", NULL, WRITING_COMMANDS,
      "Add to a folder only the files that it does not have yet.", set_skip_existing, OPTION_OF_RUN,
      0},
@@ -226,14 +226,14 @@ const struct option_info general_option_table[] = {
      OPTION_OF_RULES, OPTION_REPEATS | OPTION_SHAPES_READING},
     {"deny", "RULE", READING_COMMANDS, "Make a rule an error; `--deny warnings` takes them all.",
      set_deny, OPTION_OF_RULES, OPTION_REPEATS | OPTION_SHAPES_READING},
-    {"max-bad", "N|P%", JUDGING_COMMANDS,
+    {"max-bad", "N|P%", VERDICT_COMMANDS,
      "Fail above this many bad records. Default: 0 for check, 10% for clean and convert.",
      set_max_bad, OPTION_OF_CONTENT, 0},
     {"part", "I/N", DATASET_COMMANDS, "Do share I of N, counted from 0, for merge to join.",
      set_part, OPTION_OF_RUN, 0},
     {"findings", "FILE", DATASET_COMMANDS, "Write every finding, one JSON object a line.",
      set_findings, OPTION_OF_RUN, 0},
-    {"html", "FILE", JUDGING_COMMANDS, "Write the report as one self-contained page.", set_html,
+    {"html", "FILE", VERDICT_COMMANDS, "Write the report as one self-contained page.", set_html,
      OPTION_OF_RUN, 0},
     {"rejects", "FILE", DATASET_COMMANDS, "Write the dropped records as they were.", set_rejects,
      OPTION_OF_RUN, 0},

@@ -108,7 +108,7 @@ bool destination_locate(struct destination *destination, const struct job *job,
 bool destination_begin(struct destination *destination, struct error *err)
 {
     if (destination->job->options->whole.resumes)
-        return leftovers_gather(destination->stagings, err);
+        return partial_shards_gather(destination->stagings, err);
     bool going = true;
     for (size_t i = 0; going && i < destination->staging_count; i++)
         going = staging_begin(&destination->stagings[i], err);
@@ -133,7 +133,7 @@ bool destination_start(struct destination *destination, const struct input_list 
                                                                        : "",
                         job->threads / (unsigned)destination->files.side_count);
     destination->shards = (struct shard_set){
-        job, staging, .expected_records = plan->expected_records, .deck.job = job};
+        job, staging, .expected_records = plan->expected_records, .shuffler.job = job};
     return plan->kind == TO_FILE || mkdir(staging->payload, 0777) == 0 ||
            fail_errno(err, "%s: cannot write", staging->name);
 }
@@ -152,7 +152,7 @@ bool destination_write(struct destination *destination, struct input *input,
                        const struct buffer *bytes, struct error *err)
 {
     struct cut cut = {.size = bytes->size};
-    if (!output_is_dealt(&destination->job->options->whole))
+    if (!output_is_split_up(&destination->job->options->whole))
         return write_cut(destination, input, cut, bytes->data, err);
     for (size_t at = 0; at < bytes->size; at += sizeof cut + cut.size) {
         memcpy(&cut, bytes->data + at, sizeof cut);
@@ -176,14 +176,14 @@ static bool sides_have_records(const struct destination *destination, struct err
 }
 
 bool destination_finish(struct destination *destination, const struct input_list *inputs,
-                        const struct ledger *ledger, struct error *err)
+                        const struct run_result *run_result, struct error *err)
 {
     struct buffer *listing = &destination->root.listing;
     const bool can_be_extended =
         destination->plan.kind == TO_MIRROR && !destination->job->options->whole.side_count;
     bool going = sides_have_records(destination, err) &&
                  (destination->plan.kind == TO_SHARDS
-                      ? shard_set_finish(&destination->shards, inputs, ledger, listing, err)
+                      ? shard_set_finish(&destination->shards, inputs, run_result, listing, err)
                       : file_set_finish(&destination->files, listing, err)) &&
                  (!can_be_extended || listing->size == 0 ||
                   sources_record(&destination->plan, destination->job, inputs, listing, err)) &&

@@ -10,10 +10,10 @@ struct destination {
     const struct job *job;
     struct plan plan;
     /* There are several only for the single files of a split. */
-    struct staging stagings[MOST_SPLITS];
+    struct staging stagings[MAX_SPLITS];
     size_t staging_count;
     struct buffer side_names; /* Strings: what those are called. */
-    uint64_t side_records[MOST_SPLITS];
+    uint64_t side_records[MAX_SPLITS];
 
     struct shard_set shards;
     struct file_set files;
@@ -29,11 +29,11 @@ bool destination_begin(struct destination *destination, struct error *err);
 /* The inputs are identified. */
 bool destination_start(struct destination *destination, const struct input_list *inputs,
                        struct error *err);
-/* Takes what encode_records or deal_records made. */
+/* Takes what encode_records or split_batch made. */
 bool destination_write(struct destination *destination, struct input *input,
                        const struct buffer *bytes, struct error *err);
 bool destination_finish(struct destination *destination, const struct input_list *inputs,
-                        const struct ledger *ledger, struct error *err);
+                        const struct run_result *run_result, struct error *err);
 bool destination_publish(struct destination *destination, struct error *err);
 void destination_close(struct destination *destination);
 

@@ -8,7 +8,8 @@ bool file_set_open(struct file_set *set, const struct job *job, const struct pla
                    const struct input_list *inputs, struct error *err)
 {
     const size_t count = max_u64(job->options->whole.side_count, 1);
-    *set = (struct file_set){job, plan, inputs, calloc(count, sizeof *set->sides), .deck.job = job};
+    *set = (struct file_set){job, plan, inputs, calloc(count, sizeof *set->sides),
+                             .shuffler.job = job};
     set->side_count = set->sides ? count : 0;
     return set->sides || fail_memory(err);
 }
@@ -31,7 +32,7 @@ static bool end_writer(struct side_files *side, struct error *err)
 static bool turn_to_input(const struct file_set *set, struct side_files *side, struct input *input,
                           struct error *err)
 {
-    struct outlet *outlet = &side->sink.outlet;
+    struct sink *sink = &side->sink.base;
     if (set->plan->kind == TO_MIRROR ? input == side->current : side->current != NULL)
         return true;
     side->current = input;
@@ -42,12 +43,12 @@ static bool turn_to_input(const struct file_set *set, struct side_files *side, s
     if (target->write->open_writer) {
         /* A reader that is opened anew may not know its file's layout yet. */
         input->stays_open = set->job->options->whole.shuffles;
-        side->writer = target->write->open_writer(outlet);
+        side->writer = target->write->open_writer(sink);
         return side->writer || fail_memory(err);
     }
     /* Bare records come compressed already. */
     char *name = plan_mirror_name(set->plan, input);
-    const bool begun = (name || fail_memory(err)) && outlet->begin(outlet, name, false, err);
+    const bool begun = (name || fail_memory(err)) && sink->begin(sink, name, false, err);
     free(name);
     return begun;
 }
@@ -57,7 +58,7 @@ static bool write_now(const struct file_set *set, struct side_files *side,
                       const struct buffer *bytes, struct error *err)
 {
     if (!side->writer)
-        return side->sink.outlet.write(&side->sink.outlet, bytes->data, bytes->size, err);
+        return side->sink.base.write(&side->sink.base, bytes->data, bytes->size, err);
     char *name = plan_mirror_name(set->plan, input);
     const bool written =
         (name || fail_memory(err)) && side->writer->add(side->writer, reader, name, bytes, err);
@@ -69,30 +70,30 @@ bool file_set_add(struct file_set *set, struct input *input, struct cut cut, con
                   struct error *err)
 {
     struct side_files *side = &set->sides[cut.side];
-    struct card card = {bytes, cut.size, cut.side, (uint32_t)(input - input_at(set->inputs, 0))};
+    struct item item = {bytes, cut.size, cut.side, (uint32_t)(input - input_at(set->inputs, 0))};
     if ((cut.size > 0 || cut.kind == CUT_WHOLE) && !turn_to_input(set, side, input, err))
         return false;
     if (cut.kind == CUT_WHOLE)
         return write_now(set, side, input, input->reader,
                          &(struct buffer){.data = (uint8_t *)bytes, .size = cut.size}, err);
     if (cut.kind != CUT_RECORDS)
-        return deck_add(&set->deck, card, cut.kind == CUT_REST, err);
+        return shuffler_add(&set->shuffler, item, cut.kind == CUT_REST, err);
     bool going = true;
-    card.size = plan_encoding(set->plan, input).target->record_size;
-    for (; going && card.bytes < bytes + cut.size; card.bytes += card.size)
-        going = deck_add(&set->deck, card, false, err);
+    item.size = plan_encoding(set->plan, input).target->record_size;
+    for (; going && item.bytes < bytes + cut.size; item.bytes += item.size)
+        going = shuffler_add(&set->shuffler, item, false, err);
     return going;
 }
 
-void file_set_judge(const struct file_set *set, struct input *input)
+void file_set_check(const struct file_set *set, struct input *input)
 {
     if (!set->sides || set->plan->kind != TO_MIRROR || !input->bundle || !input->format ||
-        !input->format->layout.judge_copy)
+        !input->format->layout.check_copy)
         return;
     for (const struct side_files *side = set->sides; side < set->sides + set->side_count; side++)
-        input->format->layout.judge_copy(input->bundle,
+        input->format->layout.check_copy(input->bundle,
                                          side->current == input ? side->writer : NULL,
-                                         side->sink.subfolder, &input->remarks);
+                                         side->sink.subfolder, &input->scoped_findings);
 }
 
 bool file_set_discard(struct file_set *set, const struct input *input, struct error *err)
@@ -117,21 +118,21 @@ static bool write_shuffled(const struct file_set *set, struct side_files *side, 
 }
 
 /* Every input has been shown to the writer already, so the first one's reader stands for all. */
-static bool take_card(void *context, struct card card, struct error *err)
+static bool take_item(void *context, struct item item, struct error *err)
 {
     const struct file_set *set = context;
-    struct side_files *side = &set->sides[card.lane];
+    struct side_files *side = &set->sides[item.lane];
     if (side->writer)
-        return write_now(set, side, input_at(set->inputs, card.source), side->current->reader,
-                         &(struct buffer){.data = (uint8_t *)card.bytes, .size = card.size}, err);
-    buffer_append(&side->shuffled, card.bytes, card.size);
+        return write_now(set, side, input_at(set->inputs, item.source), side->current->reader,
+                         &(struct buffer){.data = (uint8_t *)item.bytes, .size = item.size}, err);
+    buffer_append(&side->shuffled, item.bytes, item.size);
     return (side->shuffled.size < COMPRESSED_AT_ONCE && !side->shuffled.failed) ||
            write_shuffled(set, side, err);
 }
 
 bool file_set_finish(struct file_set *set, struct buffer *listing, struct error *err)
 {
-    bool going = deck_deal(&set->deck, take_card, set, err);
+    bool going = shuffler_drain(&set->shuffler, take_item, set, err);
     for (struct side_files *side = set->sides; going && side < set->sides + set->side_count;
          side++) {
         going = (side->shuffled.size == 0 || write_shuffled(set, side, err)) &&
@@ -149,6 +150,6 @@ void file_set_close(struct file_set *set)
         file_sink_close(&side->sink);
         buffer_free(&side->shuffled);
     }
-    deck_free(&set->deck);
+    shuffler_free(&set->shuffler);
     free(set->sides);
 }

@@ -22,7 +22,7 @@ struct file_set {
     const struct input_list *inputs;
     struct side_files *sides;
     size_t side_count;
-    struct deck deck;
+    struct shuffler shuffler;
 };
 
 /* The caller then starts each side's sink. */
@@ -31,7 +31,7 @@ bool file_set_open(struct file_set *set, const struct job *job, const struct pla
 bool file_set_add(struct file_set *set, struct input *input, struct cut cut, const uint8_t *bytes,
                   struct error *err);
 /* Lets an input's format remark on what each side has got of it, once all of it is written. */
-void file_set_judge(const struct file_set *set, struct input *input);
+void file_set_check(const struct file_set *set, struct input *input);
 /* Takes back what has been written of the latest input, in a mirror. */
 bool file_set_discard(struct file_set *set, const struct input *input, struct error *err);
 /* Adds the files of a mirror to `listing`. */

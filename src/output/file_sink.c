@@ -125,18 +125,18 @@ static bool begin_file(struct file_sink *sink, const char *name, bool packs, str
            fail(err, "%s: cannot start compressing with %s", sink->staging->name, codec->name);
 }
 
-static bool begin(struct outlet *outlet, const char *name, bool packs, struct error *err)
+static bool begin(struct sink *base, const char *name, bool packs, struct error *err)
 {
-    struct file_sink *sink = (struct file_sink *)outlet;
+    struct file_sink *sink = (struct file_sink *)base;
     char *relative = path_join(sink->subfolder, name);
     const bool begun = (relative || fail_memory(err)) && begin_file(sink, relative, packs, err);
     free(relative);
     return begun;
 }
 
-static bool write_bytes(struct outlet *outlet, const void *bytes, size_t size, struct error *err)
+static bool write_bytes(struct sink *base, const void *bytes, size_t size, struct error *err)
 {
-    struct file_sink *sink = (struct file_sink *)outlet;
+    struct file_sink *sink = (struct file_sink *)base;
     if (!sink->packer)
         return put(sink, bytes, size) || blame_disk(sink, err);
     for (size_t done = 0; done < size; done += WRITEBACK_SIZE) {
@@ -149,9 +149,9 @@ static bool write_bytes(struct outlet *outlet, const void *bytes, size_t size, s
     return true;
 }
 
-static bool make_folder(struct outlet *outlet, const char *name, struct error *err)
+static bool make_folder(struct sink *base, const char *name, struct error *err)
 {
-    const struct file_sink *sink = (struct file_sink *)outlet;
+    const struct file_sink *sink = (struct file_sink *)base;
     char *relative = path_join(sink->subfolder, name);
     char *path = relative ? make_way(sink->staging->payload, relative) : NULL;
     free(relative);
@@ -190,8 +190,8 @@ bool file_sink_finish(struct file_sink *sink, struct error *err)
     if (sink->listing.failed)
         return fail_memory(err);
     const size_t listed = sink->listing.size;
-    if (listed > 0 && !(begin(&sink->outlet, LISTING_NAME, false, err) &&
-                        write_bytes(&sink->outlet, sink->listing.data, listed, err)))
+    if (listed > 0 && !(begin(&sink->base, LISTING_NAME, false, err) &&
+                        write_bytes(&sink->base, sink->listing.data, listed, err)))
         return false;
     sink->listing.size = listed;
     return file_sink_end(sink, err);

@@ -8,7 +8,7 @@
 
 /* Starts as zeros. */
 struct file_sink {
-    struct outlet outlet;
+    struct sink base;
     const struct staging *staging;
     bool is_one_file;
     const char *subfolder; /* Or empty. */

@@ -51,10 +51,11 @@ static bool skip_if_done(const struct comparison *comparison, struct input *inpu
     }
     input->skipped = input->seems_data = true;
     if (!input->archive && is_newer(input->path, existing))
-        remark_note(&input->remarks,
-                    "%s has changed since %s was written, and was skipped; remove that from %s to "
-                    "have it done again.",
-                    input->path, name, mirror);
+        add_scoped_note(
+            &input->scoped_findings,
+            "%s has changed since %s was written, and was skipped; remove that from %s to "
+            "have it done again.",
+            input->path, name, mirror);
     return true;
 }
 
@@ -104,7 +105,7 @@ static bool extend_listing(const struct staging *staging, const struct buffer *a
     char *published = path_join(staging->target, LISTING_NAME);
     struct buffer listing = {0};
     const bool has_earlier =
-        published && (read_file_head(published, LARGEST_LISTING, &listing) || errno == ENOENT);
+        published && (read_file_head(published, MAX_LISTING, &listing) || errno == ENOENT);
     buffer_append(&listing, added->data, added->size);
     int fd = staged && has_earlier && !listing.failed ? open(staged, O_WRONLY | O_TRUNC | O_CLOEXEC)
                                                       : -1;

@@ -7,7 +7,7 @@
 #include "formats/io/walk.h"
 #include "formats/shards/manifest.h"
 
-struct inspection {
+struct owner_check {
     const char *name;
     struct buffer ours;
     struct error *err;
@@ -22,7 +22,7 @@ bool listing_read(const char *folder, struct buffer *entries)
 {
     struct buffer listing = {0};
     char *path = path_join(folder, LISTING_NAME);
-    const bool is_read = path && read_file_head(path, LARGEST_LISTING, &listing);
+    const bool is_read = path && read_file_head(path, MAX_LISTING, &listing);
     const char *text = is_read ? buffer_text(&listing) : "";
     for (size_t at = 0; is_read && !listing.failed && at < listing.size;
          at += strlen(text + at) + 1)
@@ -49,33 +49,34 @@ static void add_shards(const char *folder, struct buffer *ours)
     manifest_free(&manifest);
 }
 
-static enum walk_verdict inspect(void *context, const struct walk_entry *entry)
+static enum walk_verdict check_entry(void *context, const struct walk_entry *entry)
 {
-    const struct inspection *inspection = context;
+    const struct owner_check *owner_check = context;
     struct stat itself;
     const bool is_plain =
         !entry->error && lstat(entry->path, &itself) == 0 && !S_ISLNK(itself.st_mode);
-    if (is_plain && (entry->is_folder || strings_contain(&inspection->ours, entry->relative)))
+    if (is_plain && (entry->is_folder || strings_contain(&owner_check->ours, entry->relative)))
         return WALK_ON;
-    error_set(inspection->err,
+    error_set(owner_check->err,
               "%s holds %s, which shardvet did not write; choose a new or an empty folder",
-              inspection->name, *entry->relative ? entry->relative : "files that cannot be listed");
+              owner_check->name,
+              *entry->relative ? entry->relative : "files that cannot be listed");
     return WALK_STOP;
 }
 
 bool folder_is_all_ours(const char *folder, const char *name, struct error *err)
 {
-    struct inspection inspection = {name, {0}, err};
+    struct owner_check owner_check = {name, {0}, err};
     if (is_shard_folder(folder))
-        add_shards(folder, &inspection.ours);
-    else if (listing_read(folder, &inspection.ours))
-        strings_add(&inspection.ours, LISTING_NAME);
+        add_shards(folder, &owner_check.ours);
+    else if (listing_read(folder, &owner_check.ours))
+        strings_add(&owner_check.ours, LISTING_NAME);
     char *part = path_join(folder, PART_FILE_NAME);
     if (part && file_names_generator(part))
-        strings_add(&inspection.ours, PART_FILE_NAME);
+        strings_add(&owner_check.ours, PART_FILE_NAME);
     free(part);
-    strings_sort(&inspection.ours);
-    const bool ours = walk_folder(folder, inspect, &inspection, err);
-    strings_free(&inspection.ours);
+    strings_sort(&owner_check.ours);
+    const bool ours = walk_folder(folder, check_entry, &owner_check, err);
+    strings_free(&owner_check.ours);
     return ours;
 }

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "src/discover/own_files.h"
 
-#define LARGEST_LISTING GIB
+#define MAX_LISTING GIB
 
 void listing_add(struct buffer *listing, const char *relative);
 /* Appends the entries of a folder's listing as strings. Failure leaves the cause in errno. */

@@ -37,25 +37,27 @@ bool outputs_spare(const struct outputs *outputs, const struct input_list *input
     return going;
 }
 
-static bool keeps_destination(const struct outputs *outputs, const struct ledger *ledger)
+static bool keeps_destination(const struct outputs *outputs, const struct run_result *run_result)
 {
-    return outputs->has_destination && !ledger->failure[0];
+    return outputs->has_destination && !run_result->failure[0];
 }
 
 bool outputs_finish(struct outputs *outputs, const struct input_list *inputs,
-                    const struct ledger *ledger, struct error *err)
+                    const struct run_result *run_result, struct error *err)
 {
     return side_file_write(&outputs->rejects, &outputs->torn, err) &&
            side_file_finish(&outputs->findings, err) && side_file_finish(&outputs->rejects, err) &&
-           (!keeps_destination(outputs, ledger) ||
-            destination_finish(&outputs->destination, inputs, ledger, err));
+           (!keeps_destination(outputs, run_result) ||
+            destination_finish(&outputs->destination, inputs, run_result, err));
 }
 
-bool outputs_publish(struct outputs *outputs, const struct ledger *ledger, struct error *err)
+bool outputs_publish(struct outputs *outputs, const struct run_result *run_result,
+                     struct error *err)
 {
     return side_file_publish(&outputs->findings, err) &&
            side_file_publish(&outputs->rejects, err) &&
-           (!keeps_destination(outputs, ledger) || destination_publish(&outputs->destination, err));
+           (!keeps_destination(outputs, run_result) ||
+            destination_publish(&outputs->destination, err));
 }
 
 void outputs_close(struct outputs *outputs)

@@ -33,8 +33,9 @@ bool outputs_spare(const struct outputs *outputs, const struct input_list *input
                    struct error *err);
 /* When the data failed, these two leave OUT alone; the other files then tell why. */
 bool outputs_finish(struct outputs *outputs, const struct input_list *inputs,
-                    const struct ledger *ledger, struct error *err);
-bool outputs_publish(struct outputs *outputs, const struct ledger *ledger, struct error *err);
+                    const struct run_result *run_result, struct error *err);
+bool outputs_publish(struct outputs *outputs, const struct run_result *run_result,
+                     struct error *err);
 void outputs_close(struct outputs *outputs);
 
 static inline bool outputs_are_wanted(const struct outputs *outputs)

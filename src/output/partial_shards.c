@@ -33,7 +33,7 @@ static enum walk_verdict put_aside(void *staging, const struct walk_entry *entry
     return WALK_ON;
 }
 
-bool leftovers_gather(struct staging *staging, struct error *err)
+bool partial_shards_gather(struct staging *staging, struct error *err)
 {
     struct stat status;
     if (!staging_lock(staging, err))
@@ -53,9 +53,11 @@ static uint64_t key_of(const char *split, uint64_t shard)
     return XXH3_64bits_withSeed(split, strlen(split), shard);
 }
 
-bool leftovers_note(struct trail *trail, const char *split, const struct buffer *state)
+bool partial_shards_note(struct resume_log *resume_log, const char *split,
+                         const struct buffer *state)
 {
-    return trail_put(trail, key_of(split, state->failed ? 0 : shard_of_state(state)), state);
+    return resume_log_put(resume_log, key_of(split, state->failed ? 0 : shard_of_state(state)),
+                          state);
 }
 
 static bool offer(const struct staging *staging, const char *folder, uint64_t shard,
@@ -69,14 +71,15 @@ static bool offer(const struct staging *staging, const char *folder, uint64_t sh
     return is_taken;
 }
 
-void leftovers_hand_over(const struct staging *staging, const struct trail *trail,
-                         const char *split, struct shard_writer *writer,
-                         const atomic_bool *cancelled)
+void partial_shards_hand_over(const struct staging *staging, const struct resume_log *resume_log,
+                              const char *split, struct shard_writer *writer,
+                              const atomic_bool *cancelled)
 {
     struct buffer state = {0};
-    for (uint64_t shard = 0; !*cancelled && trail_get(trail, key_of(split, shard), &state) &&
-                             (offer(staging, split, shard, &state, writer) ||
-                              offer(staging, "", shard, &state, writer));
+    for (uint64_t shard = 0;
+         !*cancelled && resume_log_get(resume_log, key_of(split, shard), &state) &&
+         (offer(staging, split, shard, &state, writer) ||
+          offer(staging, "", shard, &state, writer));
          shard++)
         continue;
     buffer_free(&state);

@@ -8,14 +8,15 @@
 #include "src/output/staging.h"
 
 /* In place of staging_begin. */
-bool leftovers_gather(struct staging *staging, struct error *err);
+bool partial_shards_gather(struct staging *staging, struct error *err);
 
 /* Notes how far a split's writer has got. Failure leaves the cause in errno. */
-bool leftovers_note(struct trail *trail, const char *split, const struct buffer *state);
+bool partial_shards_note(struct resume_log *resume_log, const char *split,
+                         const struct buffer *state);
 /* Gives a new writer those of its shards that are as the trail has them, from the first on. */
-void leftovers_hand_over(const struct staging *staging, const struct trail *trail,
-                         const char *split, struct shard_writer *writer,
-                         const atomic_bool *cancelled);
+void partial_shards_hand_over(const struct staging *staging, const struct resume_log *resume_log,
+                              const char *split, struct shard_writer *writer,
+                              const atomic_bool *cancelled);
 
 /* Whether the staged shards and those at the target have the same manifests, and so checksums. */
 bool repeats_target(const struct staging *staging);

@@ -81,7 +81,8 @@ bool plan_begin(struct plan *plan, const struct job *job, const struct input_lis
                 struct error *err)
 {
     const struct whole_options *whole = &job->options->whole;
-    if (job->options->skips_existing && (whole->dedupe || whole->sample || output_is_dealt(whole)))
+    if (job->options->skips_existing &&
+        (whole->dedupe || whole->sample || output_is_split_up(whole)))
         return fail(err, "--skip-existing passes over old inputs, and --dedupe, --shuffle, --split "
                          "and --sample need them all");
     if (strcmp(job->output, "-") == 0)
@@ -225,9 +226,9 @@ static const struct format *settle_format(const struct plan *plan, const struct 
     const struct format *to = job->options->to;
     const bool is_extension =
         to && strcmp(to->name, to->extensions[0] ? to->extensions[0] + 1 : "") == 0;
-    const struct format *namesake =
+    const struct format *same_extension =
         !to || is_extension ? format_in_family(family, to ? to->extensions[0] : job->output) : NULL;
-    return namesake ? namesake : plan->format;
+    return same_extension ? same_extension : plan->format;
 }
 
 /* Some names, such as X.gz and X.tar, mean a format only once the input's family is known. */

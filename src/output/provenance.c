@@ -43,18 +43,18 @@ static json_t *portable_options(const struct sv_options *given)
 }
 
 json_t *provenance_to_json(const struct job *job, const struct input_list *inputs,
-                           const struct ledger *ledger, const char *split)
+                           const struct run_result *run_result, const char *split)
 {
     json_t *dropped = json_object();
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
-        const uint64_t count = ledger->tally.counts.rules[rule].dropped_records;
+        const uint64_t count = run_result->results.counts.rules[rule].dropped_records;
         if (count > 0)
             json_put(&dropped, rule_info(rule)->name, json_from_count(count));
     }
     json_t *provenance = json_pack("{so so so so}", "sources", sources_to_json(inputs), "options",
                                    portable_options(job->options), "dropped", dropped, "stats",
-                                   ledger_stats_to_json(ledger, job, split));
-    const json_t *part = ledger->journal.part;
+                                   run_result_stats_to_json(run_result, job, split));
+    const json_t *part = run_result->journal.part;
     if (part)
         json_put(&provenance, "part",
                  json_pack("{sO sO sO}", "index", json_object_get(part, "index"), "count",

@@ -6,6 +6,6 @@
 /* What a manifest says of how its shards came about. It is the same wherever, whenever and on
  * whatever device the job ran. */
 json_t *provenance_to_json(const struct job *job, const struct input_list *inputs,
-                           const struct ledger *ledger, const char *split);
+                           const struct run_result *run_result, const char *split);
 
 #endif

@@ -25,17 +25,17 @@ struct bookmark {
     uint64_t key, offset;
 };
 
-static bool read_entry(const struct trail *trail, uint64_t offset, uint64_t end,
+static bool read_entry(const struct resume_log *resume_log, uint64_t offset, uint64_t end,
                        struct buffer *entry)
 {
     struct head head;
     if (end - offset < sizeof head ||
-        read_at(trail->fd, &head, sizeof head, offset) != sizeof head ||
+        read_at(resume_log->fd, &head, sizeof head, offset) != sizeof head ||
         head.stored_words > (end - offset - sizeof head) / WORD)
         return false;
     const size_t size = sizeof head + head.stored_words * WORD;
     uint8_t *bytes = buffer_reuse(entry, size);
-    return bytes && read_at(trail->fd, bytes, size, offset) == size &&
+    return bytes && read_at(resume_log->fd, bytes, size, offset) == size &&
            XXH3_64bits(bytes + WORD, size - WORD) == head.sum;
 }
 
@@ -54,42 +54,44 @@ static int compare_bookmarks(const void *left, const void *right)
 
 static void keep_last_of_each_key(struct buffer *index)
 {
-    struct bookmark *marks = BUFFER_ITEMS(index, struct bookmark);
+    struct bookmark *decisions = BUFFER_ITEMS(index, struct bookmark);
     const size_t count = BUFFER_COUNT(index, struct bookmark);
     size_t kept = 0;
     if (count > 0)
-        qsort(marks, count, sizeof *marks, compare_bookmarks);
+        qsort(decisions, count, sizeof *decisions, compare_bookmarks);
     for (size_t i = 0; i < count; i++) {
-        if (i + 1 == count || marks[i].key != marks[i + 1].key)
-            marks[kept++] = marks[i];
+        if (i + 1 == count || decisions[i].key != decisions[i + 1].key)
+            decisions[kept++] = decisions[i];
     }
-    index->size = kept * sizeof *marks;
+    index->size = kept * sizeof *decisions;
 }
 
-bool trail_open(struct trail *trail, const char *path)
+bool resume_log_open(struct resume_log *resume_log, const char *path)
 {
     struct stat status;
-    trail->fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
-    trail->is_open = trail->fd >= 0;
-    if (!trail->is_open || fstat(trail->fd, &status) != 0)
+    resume_log->fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    resume_log->is_open = resume_log->fd >= 0;
+    if (!resume_log->is_open || fstat(resume_log->fd, &status) != 0)
         return false;
-    while (read_entry(trail, trail->size, (uint64_t)status.st_size, &trail->scratch)) {
-        const struct bookmark mark = {BUFFER_ITEMS(&trail->scratch, struct head)->key, trail->size};
-        buffer_append(&trail->index, &mark, sizeof mark);
-        trail->size += trail->scratch.size;
+    while (
+        read_entry(resume_log, resume_log->size, (uint64_t)status.st_size, &resume_log->scratch)) {
+        const struct bookmark decision = {BUFFER_ITEMS(&resume_log->scratch, struct head)->key,
+                                          resume_log->size};
+        buffer_append(&resume_log->index, &decision, sizeof decision);
+        resume_log->size += resume_log->scratch.size;
     }
-    keep_last_of_each_key(&trail->index);
+    keep_last_of_each_key(&resume_log->index);
     errno = ENOMEM;
-    return !trail->index.failed && !trail->scratch.failed &&
-           ftruncate(trail->fd, (off_t)trail->size) == 0;
+    return !resume_log->index.failed && !resume_log->scratch.failed &&
+           ftruncate(resume_log->fd, (off_t)resume_log->size) == 0;
 }
 
-bool trail_put(struct trail *trail, uint64_t key, const struct buffer *value)
+bool resume_log_put(struct resume_log *resume_log, uint64_t key, const struct buffer *value)
 {
     const size_t count = BUFFER_COUNT(value, uint64_t);
     const uint64_t *words = BUFFER_ITEMS(value, uint64_t);
-    struct head *head =
-        buffer_reuse(&trail->scratch, sizeof *head + (count + count / WORDS_PER_MASK + 1) * WORD);
+    struct head *head = buffer_reuse(&resume_log->scratch,
+                                     sizeof *head + (count + count / WORDS_PER_MASK + 1) * WORD);
     errno = ENOMEM;
     if (!head || value->failed)
         return false;
@@ -107,9 +109,9 @@ bool trail_put(struct trail *trail, uint64_t key, const struct buffer *value)
     }
     *head = (struct head){0, key, count, (uint64_t)(to - stored)};
     const size_t size = sizeof *head + head->stored_words * WORD;
-    head->sum = XXH3_64bits(trail->scratch.data + WORD, size - WORD);
-    trail->size += size;
-    return write_at(trail->fd, head, size, trail->size - size);
+    head->sum = XXH3_64bits(resume_log->scratch.data + WORD, size - WORD);
+    resume_log->size += size;
+    return write_at(resume_log->fd, head, size, resume_log->size - size);
 }
 
 static bool expand(const struct head *head, struct buffer *value)
@@ -128,25 +130,25 @@ static bool expand(const struct head *head, struct buffer *value)
     return words != NULL;
 }
 
-bool trail_get(const struct trail *trail, uint64_t key, struct buffer *value)
+bool resume_log_get(const struct resume_log *resume_log, uint64_t key, struct buffer *value)
 {
-    const struct bookmark *mark =
-        trail->index.size == 0
-            ? NULL
-            : bsearch(&(struct bookmark){key, 0}, trail->index.data,
-                      BUFFER_COUNT(&trail->index, struct bookmark), sizeof *mark, compare_keys);
+    const struct bookmark *decision =
+        resume_log->index.size == 0 ? NULL
+                                    : bsearch(&(struct bookmark){key, 0}, resume_log->index.data,
+                                              BUFFER_COUNT(&resume_log->index, struct bookmark),
+                                              sizeof *decision, compare_keys);
     struct buffer entry = {0};
-    const bool found = mark && read_entry(trail, mark->offset, UINT64_MAX, &entry) &&
+    const bool found = decision && read_entry(resume_log, decision->offset, UINT64_MAX, &entry) &&
                        expand(BUFFER_ITEMS(&entry, struct head), value);
     buffer_free(&entry);
     return found;
 }
 
-void trail_close(struct trail *trail)
+void resume_log_close(struct resume_log *resume_log)
 {
-    if (trail->is_open)
-        close(trail->fd);
-    buffer_free(&trail->index);
-    buffer_free(&trail->scratch);
-    *trail = (struct trail){0};
+    if (resume_log->is_open)
+        close(resume_log->fd);
+    buffer_free(&resume_log->index);
+    buffer_free(&resume_log->scratch);
+    *resume_log = (struct resume_log){0};
 }

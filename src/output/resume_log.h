@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 
 /* Starts as zeros. Failures leave the cause in errno. */
-struct trail {
+struct resume_log {
     bool is_open;
     int fd;
     uint64_t size;
@@ -15,11 +15,12 @@ struct trail {
 };
 
 /* Makes the file if there is none. */
-bool trail_open(struct trail *trail, const char *path);
+bool resume_log_open(struct resume_log *resume_log, const char *path);
 /* Calls follow one another. The size is a multiple of 8, and zeros take next to no room. */
-bool trail_put(struct trail *trail, uint64_t key, const struct buffer *value);
-/* The last value that earlier runs gave the key. Calls may overlap each other and trail_put. */
-bool trail_get(const struct trail *trail, uint64_t key, struct buffer *value);
-void trail_close(struct trail *trail);
+bool resume_log_put(struct resume_log *resume_log, uint64_t key, const struct buffer *value);
+/* The last value that earlier runs gave the key. Calls may overlap each other and resume_log_put.
+ */
+bool resume_log_get(const struct resume_log *resume_log, uint64_t key, struct buffer *value);
+void resume_log_close(struct resume_log *resume_log);
 
 #endif

@@ -39,17 +39,17 @@ static bool blame_disk(const struct shard_set *set, struct error *err)
     return fail_errno(err, "%s: cannot write", set->staging->name);
 }
 
-static bool note_state(void *trail, const char *folder, const struct buffer *state)
+static bool note_state(void *resume_log, const char *folder, const struct buffer *state)
 {
-    return leftovers_note(trail, path_last_part(folder), state);
+    return partial_shards_note(resume_log, path_last_part(folder), state);
 }
 
-static void join_trail(struct shard_set *set, const struct split *split)
+static void join_resume_log(struct shard_set *set, const struct split *split)
 {
-    leftovers_hand_over(set->staging, &set->trail, path_last_part(split->folder), split->writer,
-                        &set->job->stopped);
+    partial_shards_hand_over(set->staging, &set->resume_log, path_last_part(split->folder),
+                             split->writer, &set->job->stopped);
     set->taken_over[split_count(set) - 1] = shard_writer_records(split->writer);
-    shard_writer_observe(split->writer, note_state, &set->trail);
+    shard_writer_observe(split->writer, note_state, &set->resume_log);
 }
 
 static bool add_split(struct shard_set *set, const struct shard_section *section, struct error *err)
@@ -65,8 +65,8 @@ static bool add_split(struct shard_set *set, const struct shard_section *section
     if (options->shard_size && options->shard_size < smallest_shard(section->schema))
         return fail(err, "--shard-size must be at least %s bytes, for a header and one record",
                     grouped(smallest_shard(section->schema)).text);
-    if (split_count(set) == MOST_SPLITS)
-        return fail(err, "the records name more than %d splits", MOST_SPLITS);
+    if (split_count(set) == MAX_SPLITS)
+        return fail(err, "the records name more than %d splits", MAX_SPLITS);
     struct split *split = buffer_extend(&set->splits, sizeof *split);
     if (!split)
         return fail_memory(err);
@@ -79,8 +79,8 @@ static bool add_split(struct shard_set *set, const struct shard_section *section
         return fail_memory(err);
     if (mkdir(split->folder, 0777) != 0)
         return blame_disk(set, err);
-    if (set->trail.is_open)
-        join_trail(set, split);
+    if (set->resume_log.is_open)
+        join_resume_log(set, split);
     return true;
 }
 
@@ -94,8 +94,8 @@ static bool add_section(struct shard_set *set, size_t index, const struct shard_
     for (size_t i = 0; i < section->count; i++) {
         const struct buffer *row = section_rows_take(&set->rows);
         if (!(row || fail_memory(err)) ||
-            !deck_add(&set->deck, (struct card){row->data, row->size, (unsigned)index, 0}, false,
-                      err))
+            !shuffler_add(&set->shuffler, (struct item){row->data, row->size, (unsigned)index, 0},
+                          false, err))
             return false;
     }
     return true;
@@ -152,31 +152,31 @@ bool shard_set_add(struct shard_set *set, const struct input *input, unsigned si
     return true;
 }
 
-struct shard_tide shard_set_tide(const struct shard_set *set)
+struct shard_position shard_set_position(const struct shard_set *set)
 {
-    struct shard_tide tide = {.next_serial = set->next_serial};
+    struct shard_position position = {.next_serial = set->next_serial};
     for (size_t i = 0; i < split_count(set); i++)
-        tide.records[i] = *shard_writer_added(split_at(set, i)->writer);
-    return tide;
+        position.records[i] = *shard_writer_added(split_at(set, i)->writer);
+    return position;
 }
 
 /* A split has records from the batch on that begins it. So that batch is never reached, and gives
  * its writer the schema. */
-bool shard_set_has_reached(const struct shard_set *set, const struct shard_tide *tide)
+bool shard_set_has_reached(const struct shard_set *set, const struct shard_position *position)
 {
     bool has_reached = true;
-    for (size_t i = 0; i < MOST_SPLITS; i++)
-        has_reached &= tide->records[i] <= set->taken_over[i];
+    for (size_t i = 0; i < MAX_SPLITS; i++)
+        has_reached &= position->records[i] <= set->taken_over[i];
     return has_reached;
 }
 
 void shard_set_advance(struct shard_set *set, const struct input *input,
-                       const struct shard_tide *tide)
+                       const struct shard_position *position)
 {
     turn_to_input(set, input);
-    set->next_serial = tide->next_serial;
+    set->next_serial = position->next_serial;
     for (size_t i = 0; i < split_count(set); i++)
-        *shard_writer_added(split_at(set, i)->writer) = tide->records[i];
+        *shard_writer_added(split_at(set, i)->writer) = position->records[i];
 }
 
 bool shard_set_count_side(struct shard_set *set, const struct family *family, unsigned side,
@@ -197,21 +197,21 @@ static bool write_shuffled(const struct shard_set *set, struct split *split, str
             (shard_writer_add(split->writer, columns, count) || blame_disk(set, err)));
 }
 
-static bool take_card(void *context, struct card card, struct error *err)
+static bool take_item(void *context, struct item item, struct error *err)
 {
     const struct shard_set *set = context;
-    struct split *split = split_at(set, card.lane);
+    struct split *split = split_at(set, item.lane);
     if (!split->shuffled.schema)
         section_rows_begin(&split->shuffled, split->first.schema, NULL, 0);
-    section_rows_put(&split->shuffled, card.bytes);
+    section_rows_put(&split->shuffled, item.bytes);
     return split->shuffled.size < SHUFFLED_SECTION_SIZE || write_shuffled(set, split, err);
 }
 
 static json_t *provenance_of(const struct shard_set *set, const struct split *split,
-                             const struct input_list *inputs, const struct ledger *ledger)
+                             const struct input_list *inputs, const struct run_result *run_result)
 {
     const struct whole_options *options = &set->job->options->whole;
-    json_t *provenance = provenance_to_json(set->job, inputs, ledger, split->first.split);
+    json_t *provenance = provenance_to_json(set->job, inputs, run_result, split->first.split);
     if (split->first.split[0])
         json_put(&provenance, "split", json_string(split->first.split));
     for (size_t i = 0; i < options->side_count; i++) {
@@ -246,13 +246,14 @@ static bool place_files(const struct shard_set *set, const struct split *split,
 }
 
 bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
-                      const struct ledger *ledger, struct buffer *listing, struct error *err)
+                      const struct run_result *run_result, struct buffer *listing,
+                      struct error *err)
 {
     if (set->has_misfits)
         return fail(err,
                     "the records differ in their fields, or in what is a label, so they cannot "
                     "share shards; convert the inputs apart, or give --classes or --label");
-    if (!deck_deal(&set->deck, take_card, set, err))
+    if (!shuffler_drain(&set->shuffler, take_item, set, err))
         return false;
     for (size_t i = 0; i < split_count(set); i++) {
         struct split *split = split_at(set, i);
@@ -262,7 +263,7 @@ bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
             return fail(
                 err,
                 "--resume: the inputs give fewer records than they did; start again without it");
-        json_t *provenance = provenance_of(set, split, inputs, ledger);
+        json_t *provenance = provenance_of(set, split, inputs, run_result);
         if (!provenance)
             return fail_memory(err);
         const bool finished =
@@ -282,10 +283,10 @@ void shard_set_close(struct shard_set *set)
         free(split_at(set, i)->folder);
         section_rows_free(&split_at(set, i)->shuffled);
     }
-    for (size_t i = 0; set->family && i < MOST_SPLITS; i++)
+    for (size_t i = 0; set->family && i < MAX_SPLITS; i++)
         stats_free(set->family, set->side_stats[i]);
     section_rows_free(&set->rows);
-    deck_free(&set->deck);
-    trail_close(&set->trail);
+    shuffler_free(&set->shuffler);
+    resume_log_close(&set->resume_log);
     buffer_free(&set->splits);
 }

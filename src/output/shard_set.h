@@ -12,8 +12,8 @@
 #define UNSPLIT "unsplit"
 
 /* Where a batch leaves the set. */
-struct shard_tide {
-    uint64_t records[MOST_SPLITS];
+struct shard_position {
+    uint64_t records[MAX_SPLITS];
     int64_t next_serial;
 };
 
@@ -21,7 +21,7 @@ struct shard_set {
     const struct job *job;
     const struct staging *staging;
     uint64_t expected_records;
-    struct deck deck;
+    struct shuffler shuffler;
 
     /* These start as zeros. */
     struct buffer splits;
@@ -31,31 +31,32 @@ struct shard_set {
     struct section_rows rows;
 
     /* For --resume. */
-    struct trail trail; /* Not open where the run could not be resumed. */
-    _Atomic uint64_t taken_over[MOST_SPLITS];
+    struct resume_log resume_log; /* Not open where the run could not be resumed. */
+    _Atomic uint64_t taken_over[MAX_SPLITS];
 
     /* With --split. */
     struct split_name source_split;
     const struct family *family;
-    void *side_stats[MOST_SPLITS];
+    void *side_stats[MAX_SPLITS];
 };
 
 /* Takes a run of sections, and renumbers them in place. */
 bool shard_set_add(struct shard_set *set, const struct input *input, unsigned side,
                    const struct buffer *sections, struct error *err);
-struct shard_tide shard_set_tide(const struct shard_set *set);
+struct shard_position shard_set_position(const struct shard_set *set);
 /* Whether the shards that were taken over reach that far. It may be asked on any thread. */
-bool shard_set_has_reached(const struct shard_set *set, const struct shard_tide *tide);
+bool shard_set_has_reached(const struct shard_set *set, const struct shard_position *position);
 /* In place of shard_set_add, for such a tide. */
 void shard_set_advance(struct shard_set *set, const struct input *input,
-                       const struct shard_tide *tide);
+                       const struct shard_position *position);
 
 /* Adds a batch's statistics to those of one side's manifest. Returns false without memory. */
 bool shard_set_count_side(struct shard_set *set, const struct family *family, unsigned side,
                           const void *stats);
 /* With several splits, adds their files to `listing`. */
 bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
-                      const struct ledger *ledger, struct buffer *listing, struct error *err);
+                      const struct run_result *run_result, struct buffer *listing,
+                      struct error *err);
 void shard_set_close(struct shard_set *set);
 
 #endif

@@ -19,14 +19,14 @@ struct cut {
     size_t records, size;
 };
 
-static inline bool output_is_dealt(const struct whole_options *options)
+static inline bool output_is_split_up(const struct whole_options *options)
 {
     return options->shuffles || options->side_count > 0;
 }
 
 /* As encode_records, but `out` gets cuts. */
-bool deal_records(struct encoder *encoder, const struct conversion *conversion,
-                  const struct codec *codec, const struct whole_options *options, const mark *marks,
-                  struct buffer *out);
+bool split_batch(struct encoder *encoder, const struct conversion *conversion,
+                 const struct codec *codec, const struct whole_options *options,
+                 const decision *decisions, struct buffer *out);
 
 #endif

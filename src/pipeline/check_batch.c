@@ -1,84 +1,85 @@
 #include "src/pipeline/check_batch.h"
 
-struct examination {
-    struct examiner *examiner;
+struct batch_check {
+    struct batch_checker *batch_checker;
     const struct sv_options *options;
-    const struct account *account;
-    const struct tally *earlier;
+    const struct input_result *input_result;
+    const struct results *earlier;
     const struct batch *batch;
-    struct harvest *harvest;
+    struct batch_result *batch_result;
     struct records records;
     size_t first, end; /* Those that count. */
     bool with_damage;
 };
 
 /* Putting a finding into words costs far more than finding it. */
-static bool needs_words(const struct examination *exam, enum rule rule, enum severity severity)
+static bool needs_words(const struct batch_check *job_check, enum rule rule, enum severity severity)
 {
-    return exam->examiner->wants_findings || (tally_wants(&exam->harvest->tally, rule, severity) &&
-                                              tally_wants(&exam->account->tally, rule, severity) &&
-                                              tally_wants(exam->earlier, rule, severity));
+    return job_check->batch_checker->wants_findings ||
+           (results_wants(&job_check->batch_result->results, rule, severity) &&
+            results_wants(&job_check->input_result->results, rule, severity) &&
+            results_wants(job_check->earlier, rule, severity));
 }
 
-static void add_finding(const struct examination *exam, struct finding finding)
+static void add_finding(const struct batch_check *job_check, struct finding finding)
 {
-    const struct input *input = exam->account->input;
+    const struct input *input = job_check->input_result->input;
     finding.path = input->path;
     finding.input = input;
-    finding.split = exam->batch->split;
+    finding.split = job_check->batch->split;
     if (!finding.member)
-        finding.member = exam->batch->part ? exam->batch->part : input->member;
-    finding.severity = exam->account->policy.severity[finding.rule];
-    tally_keep(&exam->harvest->tally, &finding);
-    if (exam->examiner->wants_findings)
-        print_finding_line(&exam->harvest->lines, &finding);
+        finding.member = job_check->batch->part ? job_check->batch->part : input->member;
+    finding.severity = job_check->input_result->policy.severity[finding.rule];
+    results_keep(&job_check->batch_result->results, &finding);
+    if (job_check->batch_checker->wants_findings)
+        print_finding_line(&job_check->batch_result->lines, &finding);
 }
 
 /* Returns whether any of the faults still needed words. */
-static bool describe_record(const struct examination *exam, size_t index, fault_set faults)
+static bool describe_record(const struct batch_check *job_check, size_t index, fault_set faults)
 {
-    const struct format *format = exam->account->input->format;
-    const struct batch *batch = exam->batch;
-    struct buffer *message = &exam->examiner->message;
+    const struct format *format = job_check->input_result->input->format;
+    const struct batch *batch = job_check->batch;
+    struct buffer *message = &job_check->batch_checker->message;
     bool described = false;
 
     for (; faults; faults &= faults - 1) {
         const int bit = trailing_zeros(faults);
         const enum rule rule = rule_of_fault(format->family, bit);
-        const enum severity severity = exam->account->policy.severity[rule];
-        if (!needs_words(exam, rule, severity))
+        const enum severity severity = job_check->input_result->policy.severity[rule];
+        if (!needs_words(job_check, rule, severity))
             continue;
         message->size = 0;
         const fault_set own = (fault_set)1 << bit & ~DATASET_FAULTS;
         if (own)
-            format->records->describe(format, &exam->records, index, own, message);
+            format->records->describe(format, &job_check->records, index, own, message);
         else
-            curator_describe(exam->examiner->curator, exam->account->input,
-                             BUFFER_ITEMS(&exam->examiner->marks, mark)[index], (fault_set)1 << bit,
-                             message);
+            selector_describe(job_check->batch_checker->selector, job_check->input_result->input,
+                              BUFFER_ITEMS(&job_check->batch_checker->decisions, decision)[index],
+                              (fault_set)1 << bit, message);
         if (severity == SEVERITY_ERROR && rule_info(rule)->as_error)
             buffer_printf(message, "; %s", rule_info(rule)->as_error);
-        const struct whereabouts place = batch_locate(batch, format, index, own);
-        add_finding(exam, (struct finding){.member = place.member,
-                                           .record = batch->first_record + index,
-                                           .offset = place.offset,
-                                           .rule = rule,
-                                           .message = buffer_text(message),
-                                           .game = place.game,
-                                           .ply = place.ply,
-                                           .line = place.line});
+        const struct location place = batch_locate(batch, format, index, own);
+        add_finding(job_check, (struct finding){.member = place.member,
+                                                .record = batch->first_record + index,
+                                                .offset = place.offset,
+                                                .rule = rule,
+                                                .message = buffer_text(message),
+                                                .game = place.game,
+                                                .ply = place.ply,
+                                                .line = place.line});
         described = true;
     }
     return described;
 }
 
 /* Takes `length` records from `first` on that all have the same faults and echoes. */
-static void count_run(const struct examination *exam, size_t first, size_t length, fault_set faults,
-                      fault_set echoes)
+static void count_run(const struct batch_check *job_check, size_t first, size_t length,
+                      fault_set faults, fault_set inherited_faults)
 {
-    const struct policy *policy = &exam->account->policy;
-    const struct family *family = exam->account->input->format->family;
-    struct counts *counts = &exam->harvest->tally.counts;
+    const struct policy *policy = &job_check->input_result->policy;
+    const struct family *family = job_check->input_result->input->format->family;
+    struct counts *counts = &job_check->batch_result->results.counts;
 
     if (faults & policy->errors) {
         counts->bad += length;
@@ -88,44 +89,47 @@ static void count_run(const struct examination *exam, size_t first, size_t lengt
         counts->filtered += faults & policy->dropped ? length : 0;
         counts->framed_unusable += faults & policy->dropped & ~policy->filtered ? length : 0;
     }
-    exam->harvest->is_void |= exam->batch->is_guess && (faults & family->faults.undecodable);
+    job_check->batch_result->is_discarded |=
+        job_check->batch->is_speculative && (faults & family->faults.undecodable);
     for (fault_set left = faults; left; left &= left - 1) {
         const int bit = trailing_zeros(left);
         const enum rule rule = rule_of_fault(family, bit);
         if (rule == RULE_COUNT)
             continue;
-        counts->rules[rule].findings[policy->severity[rule]] += echoes >> bit & 1 ? 0 : length;
+        counts->rules[rule].findings[policy->severity[rule]] +=
+            inherited_faults >> bit & 1 ? 0 : length;
         counts->rules[rule].dropped_records += policy->dropped >> bit & 1 ? length : 0;
     }
-    const fault_set reported = faults & (policy->errors | policy->warnings) & ~echoes;
-    for (size_t i = first; i < first + length && describe_record(exam, i, reported); i++)
+    const fault_set reported = faults & (policy->errors | policy->warnings) & ~inherited_faults;
+    for (size_t i = first; i < first + length && describe_record(job_check, i, reported); i++)
         continue;
 }
 
-static void count_faulty(const struct examination *exam, size_t first, size_t length,
+static void count_faulty(const struct batch_check *job_check, size_t first, size_t length,
                          fault_set faults)
 {
-    const struct format *format = exam->account->input->format;
-    if (!format->records->echoes)
-        count_run(exam, first, length, faults, 0);
-    for (size_t i = first; format->records->echoes && i < first + length; i++)
-        count_run(exam, i, 1, faults, format->records->echoes(&exam->records, i));
+    const struct format *format = job_check->input_result->input->format;
+    if (!format->records->inherited_faults)
+        count_run(job_check, first, length, faults, 0);
+    for (size_t i = first; format->records->inherited_faults && i < first + length; i++)
+        count_run(job_check, i, 1, faults,
+                  format->records->inherited_faults(&job_check->records, i));
 }
 
-static void place_run(const struct examination *exam, size_t first, size_t length,
+static void place_run(const struct batch_check *job_check, size_t first, size_t length,
                       fault_set dropped)
 {
-    const struct format *format = exam->account->input->format;
-    const bool is_rejected =
-        (dropped & (exam->account->policy.errors | ~exam->account->policy.filtered)) &&
-        exam->examiner->wants_rejects;
+    const struct format *format = job_check->input_result->input->format;
+    const bool is_rejected = (dropped & (job_check->input_result->policy.errors |
+                                         ~job_check->input_result->policy.filtered)) &&
+                             job_check->batch_checker->wants_rejects;
     for (size_t i = first; is_rejected && format->records->copy && i < first + length; i++)
-        format->records->copy(&exam->records, i, &exam->harvest->rejects);
+        format->records->copy(&job_check->records, i, &job_check->batch_result->rejects);
     if (is_rejected && !format->records->copy)
-        buffer_append(&exam->harvest->rejects, record_at(&exam->records, first),
-                      records_size(&exam->records, first, length));
-    if (!dropped && exam->account->target)
-        exam->harvest->kept += length;
+        buffer_append(&job_check->batch_result->rejects, record_at(&job_check->records, first),
+                      records_size(&job_check->records, first, length));
+    if (!dropped && job_check->input_result->target)
+        job_check->batch_result->kept += length;
 }
 
 /* How many records from the start have the same watched faults as the first. */
@@ -149,78 +153,84 @@ static size_t run_length(const fault_set *faults, size_t count, fault_set watche
     return length;
 }
 
-static struct check_request request_for(struct examiner *examiner, const struct sv_options *options,
-                                        const struct account *account, const struct batch *batch)
+static struct check_request request_for(struct batch_checker *batch_checker,
+                                        const struct sv_options *options,
+                                        const struct input_result *input_result,
+                                        const struct batch *batch)
 {
-    return (struct check_request){
-        &examiner->compute,
-        batch_records(batch, account->input->format),
-        BUFFER_ITEMS(&examiner->faults, fault_set),
-        account->policy.dropped,
-        .filters = &options->filters,
-        .target = account->target,
-        .fields = account->input->fields,
-        .presets = examiner->curator ? BUFFER_ITEMS(&examiner->presets, fault_set) : NULL,
-        .will_be_decoded = examiner->wants_identities};
+    return (struct check_request){&batch_checker->compute,
+                                  batch_records(batch, input_result->input->format),
+                                  BUFFER_ITEMS(&batch_checker->faults, fault_set),
+                                  input_result->policy.dropped,
+                                  .filters = &options->filters,
+                                  .target = input_result->target,
+                                  .fields = input_result->input->fields,
+                                  .presets = batch_checker->selector
+                                                 ? BUFFER_ITEMS(&batch_checker->presets, fault_set)
+                                                 : NULL,
+                                  .will_be_decoded = batch_checker->wants_hashes};
 }
 
-static bool take_presets(struct examiner *examiner, size_t count)
+static bool take_presets(struct batch_checker *batch_checker, size_t count)
 {
-    fault_set *presets =
-        examiner->curator ? buffer_reuse(&examiner->presets, count * sizeof *presets) : NULL;
+    fault_set *presets = batch_checker->selector
+                             ? buffer_reuse(&batch_checker->presets, count * sizeof *presets)
+                             : NULL;
     for (size_t i = 0; presets && i < count; i++)
-        presets[i] = faults_of_mark(BUFFER_ITEMS(&examiner->marks, mark)[i]);
-    return !examiner->presets.failed;
+        presets[i] = faults_of_decision(BUFFER_ITEMS(&batch_checker->decisions, decision)[i]);
+    return !batch_checker->presets.failed;
 }
 
-static bool examine_records(const struct examination *exam)
+static bool check_records(const struct batch_check *job_check)
 {
-    const struct format *format = exam->account->input->format;
-    const struct policy *policy = &exam->account->policy;
-    const size_t count = exam->batch->count;
-    fault_set *faults = buffer_reuse(&exam->examiner->faults, count * sizeof *faults);
-    void *stats = buffer_reuse(&exam->harvest->stats, format->family->stats->size);
-    if (!faults || !stats || !take_presets(exam->examiner, count))
+    const struct format *format = job_check->input_result->input->format;
+    const struct policy *policy = &job_check->input_result->policy;
+    const size_t count = job_check->batch->count;
+    fault_set *faults = buffer_reuse(&job_check->batch_checker->faults, count * sizeof *faults);
+    void *stats = buffer_reuse(&job_check->batch_result->stats, format->family->stats->size);
+    if (!faults || !stats || !take_presets(job_check->batch_checker, count))
         return false;
     memset(stats, 0, format->family->stats->size);
-    exam->harvest->family = format->family;
-    struct buffer remarks = {0};
-    struct check_request request =
-        request_for(exam->examiner, exam->options, exam->account, exam->batch);
+    job_check->batch_result->family = format->family;
+    struct buffer scoped_findings = {0};
+    struct check_request request = request_for(job_check->batch_checker, job_check->options,
+                                               job_check->input_result, job_check->batch);
     request.stats = stats;
-    request.trimmer = exam->account->trimmer;
-    request.remarks = &remarks;
+    request.game_cutter = job_check->input_result->game_cutter;
+    request.scoped_findings = &scoped_findings;
     format->records->check(&request);
-    const bool has_memory = !remarks.failed;
-    if (has_memory && exam->with_damage) {
-        const struct finding place = input_as_place(exam->account->input);
-        tally_remarks(&exam->harvest->tally, &remarks, policy->severity, &exam->options->rules,
-                      &place, exam->examiner->wants_findings ? &exam->harvest->lines : NULL);
+    const bool has_memory = !scoped_findings.failed;
+    if (has_memory && job_check->with_damage) {
+        const struct finding place = input_as_place(job_check->input_result->input);
+        results_scoped_findings(
+            &job_check->batch_result->results, &scoped_findings, policy->severity,
+            &job_check->options->rules, &place,
+            job_check->batch_checker->wants_findings ? &job_check->batch_result->lines : NULL);
     }
-    remarks_free(&remarks);
+    scoped_findings_free(&scoped_findings);
     if (!has_memory)
         return false;
 
-    exam->harvest->tally.counts.records = exam->harvest->tally.counts.framed =
-        exam->end - exam->first;
+    job_check->batch_result->results.counts.records =
+        job_check->batch_result->results.counts.framed = job_check->end - job_check->first;
     const fault_set watched = policy->dropped | policy->warnings;
-    for (size_t first = exam->first; first < exam->end;) {
-        const size_t length = run_length(faults + first, exam->end - first, watched);
+    for (size_t first = job_check->first; first < job_check->end;) {
+        const size_t length = run_length(faults + first, job_check->end - first, watched);
         if (faults[first] & watched)
-            count_faulty(exam, first, length, faults[first] & watched);
-        place_run(exam, first, length, faults[first] & policy->dropped);
+            count_faulty(job_check, first, length, faults[first] & watched);
+        place_run(job_check, first, length, faults[first] & policy->dropped);
         first += length;
     }
     return true;
 }
 
-static void examine_damage(const struct examination *exam)
+static void count_damage(const struct batch_check *job_check)
 {
-    const struct batch *batch = exam->batch;
+    const struct batch *batch = job_check->batch;
     const struct damage *damage = &batch->damage;
-    const struct format *format = exam->account->input->format;
-    const enum severity severity = exam->account->policy.severity[damage->rule];
-    struct counts *counts = &exam->harvest->tally.counts;
+    const struct format *format = job_check->input_result->input->format;
+    const enum severity severity = job_check->input_result->policy.severity[damage->rule];
+    struct counts *counts = &job_check->batch_result->results.counts;
 
     counts->records += damage->records;
     counts->lost_bytes += damage->lost_bytes;
@@ -238,123 +248,128 @@ static void examine_damage(const struct examination *exam)
         counts->filtered += damage->records;
     }
 
-    if (exam->examiner->wants_rejects && batch->torn_size)
-        buffer_append(&exam->harvest->torn, batch->torn, batch->torn_size);
+    if (job_check->batch_checker->wants_rejects && batch->torn_size)
+        buffer_append(&job_check->batch_result->torn, batch->torn, batch->torn_size);
     if (severity == SEVERITY_OFF)
         return;
     const bool about_whole = !format || damage->fails_dataset || damage->is_stray;
-    add_finding(exam, (struct finding){
-                          .record = about_whole ? NO_RECORD : batch->first_record + batch->count,
-                          .offset = damage->offset,
-                          .rule = damage->rule,
-                          .message = damage->message,
-                      });
+    add_finding(job_check,
+                (struct finding){
+                    .record = about_whole ? NO_RECORD : batch->first_record + batch->count,
+                    .offset = damage->offset,
+                    .rule = damage->rule,
+                    .message = damage->message,
+                });
 }
 
-static void drop_stats(struct harvest *harvest)
+static void drop_stats(struct batch_result *batch_result)
 {
-    const struct family *family = harvest->family;
+    const struct family *family = batch_result->family;
     if (family && family->stats->free)
-        family->stats->free(harvest->stats.data);
-    for (size_t at = 0; family && family->stats->free && at < harvest->side_stats.size;
+        family->stats->free(batch_result->stats.data);
+    for (size_t at = 0; family && family->stats->free && at < batch_result->side_stats.size;
          at += family->stats->size)
-        family->stats->free(harvest->side_stats.data + at);
-    harvest->side_stats.size = 0;
-    harvest->family = NULL;
+        family->stats->free(batch_result->side_stats.data + at);
+    batch_result->side_stats.size = 0;
+    batch_result->family = NULL;
 }
 
-void harvest_reset(struct harvest *harvest)
+void batch_result_reset(struct batch_result *batch_result)
 {
-    tally_clear(&harvest->tally);
-    drop_stats(harvest);
-    harvest->lines.size = harvest->rejects.size = harvest->torn.size = 0;
-    harvest->output.size = harvest->kept = harvest->sightings.identities.size = 0;
-    harvest->is_void = harvest->is_recalled = false;
+    results_clear(&batch_result->results);
+    drop_stats(batch_result);
+    batch_result->lines.size = batch_result->rejects.size = batch_result->torn.size = 0;
+    batch_result->output.size = batch_result->kept = batch_result->record_hashes.hashes.size = 0;
+    batch_result->is_discarded = batch_result->is_restored = false;
 }
 
-static bool examine(struct examination *exam)
+static bool check_and_count(struct batch_check *job_check)
 {
-    const struct format *format = exam->account->input->format;
-    const struct batch *batch = exam->batch;
-    struct harvest *harvest = exam->harvest;
-    harvest_reset(harvest);
-    harvest->is_void = batch->is_in_doubt;
-    harvest->tally.counts.games = batch->games;
-    harvest->tally.counts.stored_bytes = (double)batch->stored_bytes;
+    const struct format *format = job_check->input_result->input->format;
+    const struct batch *batch = job_check->batch;
+    struct batch_result *batch_result = job_check->batch_result;
+    batch_result_reset(batch_result);
+    batch_result->is_discarded = batch->is_in_doubt;
+    batch_result->results.counts.games = batch->games;
+    batch_result->results.counts.stored_bytes = (double)batch->stored_bytes;
     if (format) {
-        exam->records = batch_records(batch, format);
-        const bool has_work = exam->first < exam->end || (batch->is_decoded && batch->count == 0);
-        if (has_work && !harvest->is_void && !examine_records(exam))
+        job_check->records = batch_records(batch, format);
+        const bool has_work =
+            job_check->first < job_check->end || (batch->is_decoded && batch->count == 0);
+        if (has_work && !batch_result->is_discarded && !check_records(job_check))
             return false;
     }
-    if (exam->with_damage && batch->damage.records)
-        examine_damage(exam);
-    return !exam->examiner->message.failed && !harvest->tally.findings.failed &&
-           !harvest->lines.failed && !harvest->rejects.failed && !harvest->torn.failed;
+    if (job_check->with_damage && batch->damage.records)
+        count_damage(job_check);
+    return !job_check->batch_checker->message.failed && !batch_result->results.findings.failed &&
+           !batch_result->lines.failed && !batch_result->rejects.failed &&
+           !batch_result->torn.failed;
 }
 
-bool examine_batch(struct examiner *examiner, const struct sv_options *options,
-                   const struct account *account, const struct tally *earlier,
-                   const struct batch *batch, struct harvest *harvest)
+bool check_batch(struct batch_checker *batch_checker, const struct sv_options *options,
+                 const struct input_result *input_result, const struct results *earlier,
+                 const struct batch *batch, struct batch_result *batch_result)
 {
-    return examine(&(struct examination){examiner, options, account, earlier, batch, harvest,
-                                         .end = batch->count, .with_damage = true});
+    return check_and_count(&(struct batch_check){batch_checker, options, input_result, earlier,
+                                                 batch, batch_result, .end = batch->count,
+                                                 .with_damage = true});
 }
 
-bool examine_one(struct examiner *examiner, const struct sv_options *options,
-                 const struct account *account, const struct batch *batch, size_t index,
-                 struct harvest *harvest)
+bool check_one_record(struct batch_checker *batch_checker, const struct sv_options *options,
+                      const struct input_result *input_result, const struct batch *batch,
+                      size_t index, struct batch_result *batch_result)
 {
-    return examine(&(struct examination){
-        examiner, options, account, &account->tally, batch, harvest, .first = index,
-        .end = min_u64(index + 1, batch->count), .with_damage = index >= batch->count});
+    return check_and_count(
+        &(struct batch_check){batch_checker, options, input_result, &input_result->results, batch,
+                              batch_result, .first = index, .end = min_u64(index + 1, batch->count),
+                              .with_damage = index >= batch->count});
 }
 
-bool examine_sides(struct examiner *examiner, const struct sv_options *options,
-                   const struct account *account, const struct batch *batch,
-                   struct harvest *harvest)
+bool count_sides(struct batch_checker *batch_checker, const struct sv_options *options,
+                 const struct input_result *input_result, const struct batch *batch,
+                 struct batch_result *batch_result)
 {
-    const struct format *format = account->input->format;
-    const mark *marks = BUFFER_ITEMS(&examiner->marks, mark);
-    fault_set *presets = BUFFER_ITEMS(&examiner->presets, fault_set);
-    struct buffer remarks = {0};
-    struct check_request request = request_for(examiner, options, account, batch);
-    request.remarks = &remarks;
+    const struct format *format = input_result->input->format;
+    const decision *decisions = BUFFER_ITEMS(&batch_checker->decisions, decision);
+    fault_set *presets = BUFFER_ITEMS(&batch_checker->presets, fault_set);
+    struct buffer scoped_findings = {0};
+    struct check_request request = request_for(batch_checker, options, input_result, batch);
+    request.scoped_findings = &scoped_findings;
     request.is_recount = true;
     for (unsigned side = 0; side < options->whole.side_count; side++) {
-        request.stats = buffer_extend(&harvest->side_stats, format->family->stats->size);
+        request.stats = buffer_extend(&batch_result->side_stats, format->family->stats->size);
         if (!request.stats)
             break;
         memset(request.stats, 0, format->family->stats->size);
         for (size_t i = 0; i < batch->count; i++)
-            presets[i] =
-                faults_of_mark(marks[i]) | (mark_side(marks[i]) == side ? 0 : FAULT_LEFT_OUT);
+            presets[i] = faults_of_decision(decisions[i]) |
+                         (decision_side(decisions[i]) == side ? 0 : FAULT_LEFT_OUT);
         format->records->check(&request);
     }
-    const bool has_memory = !remarks.failed && !harvest->side_stats.failed;
-    remarks_free(&remarks);
+    const bool has_memory = !scoped_findings.failed && !batch_result->side_stats.failed;
+    scoped_findings_free(&scoped_findings);
     return has_memory;
 }
 
-void examiner_free(struct examiner *examiner)
+void batch_checker_free(struct batch_checker *batch_checker)
 {
-    buffer_free(&examiner->marks);
-    buffer_free(&examiner->presets);
-    buffer_free(&examiner->faults);
-    buffer_free(&examiner->message);
+    buffer_free(&batch_checker->decisions);
+    buffer_free(&batch_checker->presets);
+    buffer_free(&batch_checker->faults);
+    buffer_free(&batch_checker->message);
 }
 
-void harvest_free(struct harvest *harvest)
+void batch_result_free(struct batch_result *batch_result)
 {
-    tally_clear(&harvest->tally);
-    drop_stats(harvest);
-    buffer_free(&harvest->stats);
-    buffer_free(&harvest->lines);
-    buffer_free(&harvest->rejects);
-    buffer_free(&harvest->torn);
-    buffer_free(&harvest->output);
-    buffer_free(&harvest->side_stats);
-    buffer_free(&harvest->sightings.identities);
-    buffer_free(&harvest->sightings.flags);
-    buffer_free(&harvest->sightings.names);
+    results_clear(&batch_result->results);
+    drop_stats(batch_result);
+    buffer_free(&batch_result->stats);
+    buffer_free(&batch_result->lines);
+    buffer_free(&batch_result->rejects);
+    buffer_free(&batch_result->torn);
+    buffer_free(&batch_result->output);
+    buffer_free(&batch_result->side_stats);
+    buffer_free(&batch_result->record_hashes.hashes);
+    buffer_free(&batch_result->record_hashes.flags);
+    buffer_free(&batch_result->record_hashes.names);
 }

@@ -3,21 +3,23 @@
 #include "base/digest.h"
 
 /* After it comes each set of statistics: its size in a word, and then its bytes in whole words. */
-struct memo {
+struct checkpoint {
     struct counts counts;
     uint64_t has_output, stats_count;
-    struct shard_tide tide;
-    uint64_t side_records[MOST_SPLITS];
+    struct shard_position position;
+    uint64_t side_records[MAX_SPLITS];
 };
 
-uint64_t recall_key(const struct run *run, const struct input *input, uint64_t ordinal,
-                    const struct batch *batch)
+uint64_t checkpoint_key(const struct run *run, const struct input *input, uint64_t ordinal,
+                        const struct batch *batch)
 {
     /* Skipped files may come and go, so an input's index would not do. */
-    const uint64_t facts[] = {input->serial, ordinal,      batch->is_guess,    batch->first_record,
-                              batch->offset, batch->count, batch->stored_bytes};
-    return run->outputs.destination.shards.trail.is_open ? digest_of(facts, sizeof facts, 0).low
-                                                         : 0;
+    const uint64_t facts[] = {input->serial,       ordinal,       batch->is_speculative,
+                              batch->first_record, batch->offset, batch->count,
+                              batch->stored_bytes};
+    return run->outputs.destination.shards.resume_log.is_open
+               ? digest_of(facts, sizeof facts, 0).low
+               : 0;
 }
 
 static size_t in_words(size_t size)
@@ -56,17 +58,17 @@ static bool take_stats(const struct buffer *value, size_t *at, const struct fami
 }
 
 static bool take_all_stats(const struct buffer *value, const struct family *family,
-                           struct harvest *harvest)
+                           struct batch_result *batch_result)
 {
-    const struct memo *memo = BUFFER_ITEMS(value, struct memo);
-    size_t at = sizeof *memo;
-    harvest->stats.size = 0;
-    for (size_t i = 0; i < memo->stats_count; i++) {
-        void *stats =
-            buffer_extend(i == 0 ? &harvest->stats : &harvest->side_stats, family->stats->size);
+    const struct checkpoint *checkpoint = BUFFER_ITEMS(value, struct checkpoint);
+    size_t at = sizeof *checkpoint;
+    batch_result->stats.size = 0;
+    for (size_t i = 0; i < checkpoint->stats_count; i++) {
+        void *stats = buffer_extend(i == 0 ? &batch_result->stats : &batch_result->side_stats,
+                                    family->stats->size);
         if (!stats)
             return false;
-        harvest->family = family;
+        batch_result->family = family;
         if (!take_stats(value, &at, family, memset(stats, 0, family->stats->size)))
             return false;
     }
@@ -80,58 +82,61 @@ static bool is_needed_in_words(const struct sv_options *options, const struct co
            !all_zero((const uint8_t *)counts->rules, sizeof counts->rules);
 }
 
-bool recall_batch(const struct run *run, const struct account *account, struct batch *batch,
-                  struct harvest *harvest)
+bool checkpoint_restore(const struct run *run, const struct input_result *input_result,
+                        struct batch *batch, struct batch_result *batch_result)
 {
     const struct shard_set *set = &run->outputs.destination.shards;
-    if (set->trail.index.size == 0 || !account->input->format || batch->damage.records)
+    if (set->resume_log.index.size == 0 || !input_result->input->format || batch->damage.records)
         return false;
-    harvest_reset(harvest);
-    struct buffer *value = &harvest->output;
-    if (!trail_get(&set->trail, harvest->key, value) || value->size < sizeof(struct memo))
+    batch_result_reset(batch_result);
+    struct buffer *value = &batch_result->output;
+    if (!resume_log_get(&set->resume_log, batch_result->key, value) ||
+        value->size < sizeof(struct checkpoint))
         return false;
-    const struct memo *memo = BUFFER_ITEMS(value, struct memo);
-    if (!shard_set_has_reached(set, &memo->tide) ||
-        is_needed_in_words(run->job.options, &memo->counts) ||
-        !take_all_stats(value, account->input->format->family, harvest))
+    const struct checkpoint *checkpoint = BUFFER_ITEMS(value, struct checkpoint);
+    if (!shard_set_has_reached(set, &checkpoint->position) ||
+        is_needed_in_words(run->job.options, &checkpoint->counts) ||
+        !take_all_stats(value, input_result->input->format->family, batch_result))
         return false;
-    harvest->tally.counts = memo->counts;
-    harvest->is_recalled = true;
-    batch->count = memo->counts.records;
-    value->size = memo->has_output ? sizeof *memo : 0;
+    batch_result->results.counts = checkpoint->counts;
+    batch_result->is_restored = true;
+    batch->count = checkpoint->counts.records;
+    value->size = checkpoint->has_output ? sizeof *checkpoint : 0;
     return true;
 }
 
-void recall_commit(struct run *run, const struct input *input, const struct harvest *harvest)
+void checkpoint_commit(struct run *run, const struct input *input,
+                       const struct batch_result *batch_result)
 {
     struct destination *destination = &run->outputs.destination;
-    const struct memo *memo = BUFFER_ITEMS(&harvest->output, struct memo);
-    if (harvest->output.size == 0)
+    const struct checkpoint *checkpoint = BUFFER_ITEMS(&batch_result->output, struct checkpoint);
+    if (batch_result->output.size == 0)
         return;
-    shard_set_advance(&destination->shards, input, &memo->tide);
-    memcpy(destination->side_records, memo->side_records, sizeof memo->side_records);
+    shard_set_advance(&destination->shards, input, &checkpoint->position);
+    memcpy(destination->side_records, checkpoint->side_records, sizeof checkpoint->side_records);
 }
 
-bool recall_keep(struct run *run, const struct harvest *harvest, struct error *err)
+bool checkpoint_save(struct run *run, const struct batch_result *batch_result, struct error *err)
 {
     struct destination *destination = &run->outputs.destination;
     struct shard_set *set = &destination->shards;
-    const struct family *family = harvest->family;
+    const struct family *family = batch_result->family;
     /* A shuffle's records wait in temporary files, which die with the run. */
-    if (!set->trail.is_open || set->has_misfits || run->job.options->whole.shuffles || !family)
+    if (!set->resume_log.is_open || set->has_misfits || run->job.options->whole.shuffles || !family)
         return true;
-    struct memo memo = {harvest->tally.counts, harvest->output.size > 0,
-                        .stats_count = 1 + harvest->side_stats.size / family->stats->size};
-    if (memo.has_output) {
-        memo.tide = shard_set_tide(set);
-        memcpy(memo.side_records, destination->side_records, sizeof memo.side_records);
+    struct checkpoint checkpoint = {batch_result->results.counts, batch_result->output.size > 0,
+                                    .stats_count =
+                                        1 + batch_result->side_stats.size / family->stats->size};
+    if (checkpoint.has_output) {
+        checkpoint.position = shard_set_position(set);
+        memcpy(checkpoint.side_records, destination->side_records, sizeof checkpoint.side_records);
     }
     struct buffer value = {0};
-    buffer_append(&value, &memo, sizeof memo);
-    add_stats(&value, family, harvest->stats.data);
-    for (size_t at = 0; at < harvest->side_stats.size; at += family->stats->size)
-        add_stats(&value, family, harvest->side_stats.data + at);
-    const bool is_kept = trail_put(&set->trail, harvest->key, &value) ||
+    buffer_append(&value, &checkpoint, sizeof checkpoint);
+    add_stats(&value, family, batch_result->stats.data);
+    for (size_t at = 0; at < batch_result->side_stats.size; at += family->stats->size)
+        add_stats(&value, family, batch_result->side_stats.data + at);
+    const bool is_kept = resume_log_put(&set->resume_log, batch_result->key, &value) ||
                          fail_errno(err, "%s: cannot write", destination->stagings->name);
     buffer_free(&value);
     return is_kept;

@@ -58,7 +58,7 @@ void device_before_batch(struct device *device, struct device_seat *seat, struct
         compute->gpu = NULL;
     } else if (!seat->tried) {
         seat->tried = true;
-        if (device->lanes++ >= GPU_MOST_LANES)
+        if (device->lanes++ >= GPU_MAX_LANES)
             return;
         if (gpu_lane_open(&seat->lane, device->index))
             compute->gpu = &seat->lane;

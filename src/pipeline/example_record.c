@@ -14,20 +14,20 @@ static void print_base64(struct buffer *out, const struct buffer *bytes)
     out->failed |= bytes->failed;
 }
 
-json_t *exhibit_record(const struct format *format, const struct records *records, size_t index)
+json_t *example_record(const struct format *format, const struct records *records, size_t index)
 {
     struct buffer png = {0};
-    json_t *exhibit = json_pack("{ss}", "family", format->family->name);
+    json_t *example = json_pack("{ss}", "family", format->family->name);
     json_t *fields = format->records->show_example
-                         ? format->records->show_example(records, index, &png, &exhibit)
+                         ? format->records->show_example(records, index, &png, &example)
                          : format->records->show(format, records, index);
     json_object_del(fields, "picture");
-    json_put(&exhibit, "fields", fields);
+    json_put(&example, "fields", fields);
     if (png.size > 0 || png.failed) {
         struct buffer text = {0};
         print_base64(&text, &png);
-        json_put_text(&exhibit, "thumbnail", &text);
+        json_put_text(&example, "thumbnail", &text);
     }
     buffer_free(&png);
-    return exhibit;
+    return example;
 }

@@ -45,12 +45,13 @@ static bool choose_input(struct lookup *lookup, struct error *err)
     if (chosen->damage)
         return fail(err, "%s: %s", input_title(chosen).text, chosen->damage->message);
     return input_open(chosen, &lookup->job, err) &&
-           (account_open(&lookup->account, chosen, &lookup->job, NULL) || fail_memory(err));
+           (input_result_open(&lookup->input_result, chosen, &lookup->job, NULL) ||
+            fail_memory(err));
 }
 
-static bool claim_holder(struct lookup *lookup, struct batch *batch, struct error *err)
+static bool claim_batch_with_record(struct lookup *lookup, struct batch *batch, struct error *err)
 {
-    struct input *input = lookup->account.input;
+    struct input *input = lookup->input_result.input;
     const struct batch blank = *batch;
     uint64_t known = 0;
     while (!lookup->job.stopped) {
@@ -76,9 +77,9 @@ static bool claim_holder(struct lookup *lookup, struct batch *batch, struct erro
     return false;
 }
 
-static bool inspect(struct lookup *lookup, const struct batch *batch, struct error *err)
+static bool check_found_record(struct lookup *lookup, const struct batch *batch, struct error *err)
 {
-    const struct format *format = lookup->account.input->format;
+    const struct format *format = lookup->input_result.input->format;
     const struct records records = batch_records(batch, format);
     const size_t index = lookup->record - batch->first_record;
     lookup->split = batch->split;
@@ -90,11 +91,12 @@ static bool inspect(struct lookup *lookup, const struct batch *batch, struct err
         lookup->values = json_object();
     }
 
-    struct examiner examiner = {.compute.simd = lookup->job.simd};
-    const bool examined = examine_one(&examiner, lookup->job.options, &lookup->account, batch,
-                                      index, &lookup->harvest);
-    examiner_free(&examiner);
-    return (examined && lookup->values) || fail_memory(err);
+    struct batch_checker batch_checker = {.compute.simd = lookup->job.simd};
+    const bool is_checked =
+        check_one_record(&batch_checker, lookup->job.options, &lookup->input_result, batch, index,
+                         &lookup->batch_result);
+    batch_checker_free(&batch_checker);
+    return (is_checked && lookup->values) || fail_memory(err);
 }
 
 static void look(void *context)
@@ -107,10 +109,11 @@ static void look(void *context)
                           .wanted_size = STEP_SIZE,
                           .scratch = &scratch,
                           .workspace = &workspace,
-                          .wants_no_guess = true};
+                          .forbids_speculation = true};
     struct error err = {"out of memory"};
-    if (!bytes || !choose_input(lookup, &err) || !claim_holder(lookup, &batch, &err) ||
-        !input_fetch(lookup->account.input, &batch, &err) || !inspect(lookup, &batch, &err))
+    if (!bytes || !choose_input(lookup, &err) || !claim_batch_with_record(lookup, &batch, &err) ||
+        !input_fetch(lookup->input_result.input, &batch, &err) ||
+        !check_found_record(lookup, &batch, &err))
         job_stop(&lookup->job, &err);
     buffer_free(&scratch);
     workspace_free(&workspace);
@@ -126,8 +129,8 @@ bool lookup_run(struct lookup *lookup)
 {
     struct job *job = &lookup->job;
     struct error err = {""};
-    if (!survey_inputs(job, &lookup->inputs, &err) || !inputs_identify(&lookup->inputs, job) ||
-        !crew_run(1, look, watch, lookup, &err))
+    if (!discover_inputs(job, &lookup->inputs, &err) || !inputs_identify(&lookup->inputs, job) ||
+        !thread_pool_run(1, look, watch, lookup, &err))
         job_stop(job, &err);
     return !job->stopped;
 }
@@ -135,8 +138,8 @@ bool lookup_run(struct lookup *lookup)
 void lookup_free(struct lookup *lookup)
 {
     json_decref(lookup->values);
-    harvest_free(&lookup->harvest);
-    account_free(&lookup->account);
+    batch_result_free(&lookup->batch_result);
+    input_result_free(&lookup->input_result);
     inputs_free(&lookup->inputs);
     dataset_free(&lookup->job.dataset);
 }

@@ -10,8 +10,8 @@ struct lookup {
     uint64_t record;
 
     struct input_list inputs;
-    struct account account;
-    struct harvest harvest;
+    struct input_result input_result;
+    struct batch_result batch_result;
     const char *split; /* That the record is numbered in, or NULL. */
     uint64_t offset;
     json_t *values; /* Empty for a record that is lost to damage. */

@@ -19,21 +19,21 @@ enum {
 
 struct slot {
     struct slot *next;
-    struct harvest harvest;
+    struct batch_result batch_result;
     uint64_t first_record, offset, stored_bytes, records_before, ordinal; /* Of its batch. */
     bool done;
 };
 
 /* An input under way. */
-struct flow {
-    struct account account;
+struct active_input {
+    struct input_result input_result;
     struct slot *first, *last;
     unsigned slots;
     bool claiming, exhausted;
     /* Where batches have to be counted in turn: how many have been, and what they hold. */
     uint64_t claimed, counted, whole_records, lost_records;
     uint64_t next_ordinal;
-    bool has_void; /* Nothing is claimed until its reader has gone back. */
+    bool has_discarded; /* Nothing is claimed until its reader has gone back. */
 };
 
 struct pipeline {
@@ -45,100 +45,104 @@ struct pipeline {
     unsigned slots_in_use;
     size_t head, started; /* Indices of inputs. */
     bool committing;
-    struct flow flows[WINDOW];
+    struct active_input active_inputs[WINDOW];
 };
 
 struct worker {
     struct pipeline *pipeline;
-    struct station station;
+    struct worker_state worker_state;
 };
 
-static struct flow *flow_of(struct pipeline *pipeline, size_t index)
+static struct active_input *active_input_of(struct pipeline *pipeline, size_t index)
 {
-    return &pipeline->flows[index % WINDOW];
+    return &pipeline->active_inputs[index % WINDOW];
 }
 
 /* Waits until the batches before this one have been fetched, and so counted. Returns how many whole
  * records they have. */
-static uint64_t count_in_turn(struct pipeline *pipeline, struct flow *flow, uint64_t turn,
-                              struct batch *batch)
+static uint64_t count_in_turn(struct pipeline *pipeline, struct active_input *active_input,
+                              uint64_t turn, struct batch *batch)
 {
     pthread_mutex_lock(&pipeline->lock);
-    while (flow->counted < turn && !pipeline->run->job.stopped)
+    while (active_input->counted < turn && !pipeline->run->job.stopped)
         pthread_cond_wait(&pipeline->counted, &pipeline->lock);
-    const uint64_t before = flow->whole_records;
-    if (flow->account.input->reader && flow->account.input->reader->is_numbered_late)
-        batch->first_record = before + flow->lost_records;
-    flow->whole_records += batch->count;
-    flow->lost_records += batch->damage.records;
-    flow->counted++;
+    const uint64_t before = active_input->whole_records;
+    if (active_input->input_result.input->reader &&
+        active_input->input_result.input->reader->is_numbered_late)
+        batch->first_record = before + active_input->lost_records;
+    active_input->whole_records += batch->count;
+    active_input->lost_records += batch->damage.records;
+    active_input->counted++;
     pthread_cond_broadcast(&pipeline->counted);
     pthread_mutex_unlock(&pipeline->lock);
     return before;
 }
 
-static bool process(struct worker *worker, struct flow *flow, uint64_t turn, struct batch *batch,
-                    struct slot *slot, struct error *err)
+static bool process(struct worker *worker, struct active_input *active_input, uint64_t turn,
+                    struct batch *batch, struct slot *slot, struct error *err)
 {
     struct run *run = worker->pipeline->run;
-    struct input *input = flow->account.input;
-    if (!fetch_batch(run, &flow->account, slot->ordinal, batch, &slot->harvest, err))
+    struct input *input = active_input->input_result.input;
+    if (!fetch_batch(run, &active_input->input_result, slot->ordinal, batch, &slot->batch_result,
+                     err))
         return false;
-    if (run_has_marks(run) || (input->reader && input->reader->is_numbered_late))
-        slot->records_before = count_in_turn(worker->pipeline, flow, turn, batch);
-    return work_on_batch(run, &worker->station, &flow->account, batch, slot->records_before,
-                         &slot->harvest, err);
+    if (run_has_decisions(run) || (input->reader && input->reader->is_numbered_late))
+        slot->records_before = count_in_turn(worker->pipeline, active_input, turn, batch);
+    return work_on_batch(run, &worker->worker_state, &active_input->input_result, batch,
+                         slot->records_before, &slot->batch_result, err);
 }
 
 /* From here down to `work`, functions are entered and left with the lock held. */
 
-static void release_first_slot(struct pipeline *pipeline, struct flow *flow)
+static void release_first_slot(struct pipeline *pipeline, struct active_input *active_input)
 {
-    struct slot *slot = flow->first;
-    flow->first = slot->next;
-    flow->slots--;
+    struct slot *slot = active_input->first;
+    active_input->first = slot->next;
+    active_input->slots--;
     slot->next = pipeline->free_slots;
     pipeline->free_slots = slot;
     pipeline->slots_in_use--;
-    if (flow->exhausted && !flow->first && !flow->account.input->stays_open)
-        input_close(flow->account.input);
+    if (active_input->exhausted && !active_input->first &&
+        !active_input->input_result.input->stays_open)
+        input_close(active_input->input_result.input);
 }
 
 /* Once a void batch is the first and none is under way, drops them all. */
-static bool go_back(struct pipeline *pipeline, struct flow *flow)
+static bool rewind_to(struct pipeline *pipeline, struct active_input *active_input)
 {
     struct job *job = &pipeline->run->job;
-    struct reader *reader = flow->account.input->reader;
-    for (const struct slot *slot = flow->first; slot; slot = slot->next) {
+    struct reader *reader = active_input->input_result.input->reader;
+    for (const struct slot *slot = active_input->first; slot; slot = slot->next) {
         if (!slot->done)
             return false;
     }
-    reader->go_back(reader, flow->first->first_record, flow->first->offset);
-    flow->exhausted = flow->has_void = false;
-    flow->whole_records = flow->first->records_before;
-    flow->next_ordinal = flow->first->ordinal;
-    while (flow->first) {
-        job->records_done -= flow->first->harvest.tally.counts.records;
-        job->bytes_done -= flow->first->stored_bytes;
-        release_first_slot(pipeline, flow);
+    reader->rewind_to(reader, active_input->first->first_record, active_input->first->offset);
+    active_input->exhausted = active_input->has_discarded = false;
+    active_input->whole_records = active_input->first->records_before;
+    active_input->next_ordinal = active_input->first->ordinal;
+    while (active_input->first) {
+        job->records_done -= active_input->first->batch_result.results.counts.records;
+        job->bytes_done -= active_input->first->stored_bytes;
+        release_first_slot(pipeline, active_input);
     }
     return true;
 }
 
-static struct flow *find_ready(struct pipeline *pipeline)
+static struct active_input *find_ready(struct pipeline *pipeline)
 {
     for (size_t i = pipeline->head; i < pipeline->started; i++) {
-        struct flow *flow = flow_of(pipeline, i);
-        const struct slot *slot = flow->first;
-        if (slot && slot->done && slot->harvest.is_void) {
-            if (go_back(pipeline, flow))
+        struct active_input *active_input = active_input_of(pipeline, i);
+        const struct slot *slot = active_input->first;
+        if (slot && slot->done && slot->batch_result.is_discarded) {
+            if (rewind_to(pipeline, active_input))
                 pthread_cond_broadcast(&pipeline->changed);
             continue;
         }
-        if (i == pipeline->head && !slot && flow->exhausted)
-            return flow;
-        if (slot && slot->done && (i == pipeline->head || !harvest_needs_order(&slot->harvest)))
-            return flow;
+        if (i == pipeline->head && !slot && active_input->exhausted)
+            return active_input;
+        if (slot && slot->done &&
+            (i == pipeline->head || !batch_result_needs_order(&slot->batch_result)))
+            return active_input;
     }
     return NULL;
 }
@@ -146,22 +150,24 @@ static struct flow *find_ready(struct pipeline *pipeline)
 static void commit_all_ready(struct pipeline *pipeline)
 {
     struct run *run = pipeline->run;
-    struct flow *flow;
+    struct active_input *active_input;
     struct error err;
     pipeline->committing = true;
-    while (!run->job.stopped && (flow = find_ready(pipeline))) {
-        const struct slot *slot = flow->first;
+    while (!run->job.stopped && (active_input = find_ready(pipeline))) {
+        const struct slot *slot = active_input->first;
         pthread_mutex_unlock(&pipeline->lock);
-        if (!(slot ? commit_batch(run, &flow->account, &slot->harvest, &err)
-                   : commit_input(run, &flow->account, flow->whole_records, &err)))
+        if (!(slot ? commit_batch(run, &active_input->input_result, &slot->batch_result, &err)
+                   : commit_input(run, &active_input->input_result, active_input->whole_records,
+                                  &err)))
             job_stop(&run->job, &err);
         pthread_mutex_lock(&pipeline->lock);
         if (slot) {
-            release_first_slot(pipeline, flow);
+            release_first_slot(pipeline, active_input);
         } else {
-            flow->exhausted = false;
-            flow->claimed = flow->counted = flow->whole_records = flow->lost_records = 0;
-            flow->next_ordinal = 0;
+            active_input->exhausted = false;
+            active_input->claimed = active_input->counted = active_input->whole_records =
+                active_input->lost_records = 0;
+            active_input->next_ordinal = 0;
             pipeline->head++;
         }
         pthread_cond_broadcast(&pipeline->changed);
@@ -169,69 +175,70 @@ static void commit_all_ready(struct pipeline *pipeline)
     pipeline->committing = false;
 }
 
-static struct flow *find_work(struct pipeline *pipeline)
+static struct active_input *find_work(struct pipeline *pipeline)
 {
     const struct input_list *inputs = pipeline->run->pass->inputs;
     /* Later inputs leave half of the slots to the head, which alone can always free them. */
-    const unsigned held_ahead = pipeline->slots_in_use - flow_of(pipeline, pipeline->head)->slots;
+    const unsigned held_ahead =
+        pipeline->slots_in_use - active_input_of(pipeline, pipeline->head)->slots;
     const size_t reach = 2 * held_ahead < SLOTS_PER_WORKER * pipeline->workers ? WINDOW : 1;
     const size_t end = min_u64(input_count(inputs), pipeline->head + reach);
 
     for (size_t i = pipeline->head; i < end && pipeline->free_slots; i++) {
-        struct flow *flow = flow_of(pipeline, i);
+        struct active_input *active_input = active_input_of(pipeline, i);
         if (i == pipeline->started)
-            flow->account.input = input_at(inputs, pipeline->started++);
-        if (!flow->claiming && !flow->exhausted && !flow->has_void)
-            return flow;
+            active_input->input_result.input = input_at(inputs, pipeline->started++);
+        if (!active_input->claiming && !active_input->exhausted && !active_input->has_discarded)
+            return active_input;
     }
     return NULL;
 }
 
-static struct slot *take_slot(struct pipeline *pipeline, struct flow *flow)
+static struct slot *take_slot(struct pipeline *pipeline, struct active_input *active_input)
 {
     struct slot *slot = pipeline->free_slots;
     pipeline->free_slots = slot->next;
     pipeline->slots_in_use++;
     slot->next = NULL;
     slot->done = false;
-    slot->ordinal = flow->next_ordinal++;
-    *(flow->first ? &flow->last->next : &flow->first) = slot;
-    flow->last = slot;
-    flow->slots++;
+    slot->ordinal = active_input->next_ordinal++;
+    *(active_input->first ? &active_input->last->next : &active_input->first) = slot;
+    active_input->last = slot;
+    active_input->slots++;
     return slot;
 }
 
-static void do_batch(struct worker *worker, struct flow *flow)
+static void do_batch(struct worker *worker, struct active_input *active_input)
 {
     struct pipeline *pipeline = worker->pipeline;
     struct run *run = pipeline->run;
-    struct account *account = &flow->account;
-    struct slot *slot = take_slot(pipeline, flow);
-    const uint64_t turn = flow->claimed++;
+    struct input_result *input_result = &active_input->input_result;
+    struct slot *slot = take_slot(pipeline, active_input);
+    const uint64_t turn = active_input->claimed++;
     struct error err;
 
-    flow->claiming = true;
+    active_input->claiming = true;
     pthread_mutex_unlock(&pipeline->lock);
-    struct batch batch = empty_batch(run, &worker->station);
-    if (!(account->stats || open_account(run, account, &err)) ||
-        !input_claim(account->input, &run->job, &batch, &err))
+    struct batch batch = empty_batch(run, &worker->worker_state);
+    if (!(input_result->stats || open_input_result(run, input_result, &err)) ||
+        !input_claim(input_result->input, &run->job, &batch, &err))
         job_stop(&run->job, &err);
 
     pthread_mutex_lock(&pipeline->lock);
-    flow->claiming = account->trimmer != NULL;
-    flow->exhausted = batch.last;
+    active_input->claiming = input_result->game_cutter != NULL;
+    active_input->exhausted = batch.last;
     pthread_cond_signal(&pipeline->changed);
     pthread_mutex_unlock(&pipeline->lock);
 
-    if (!run->job.stopped && !process(worker, flow, turn, &batch, slot, &err))
+    if (!run->job.stopped && !process(worker, active_input, turn, &batch, slot, &err))
         job_stop(&run->job, &err);
     pthread_mutex_lock(&pipeline->lock);
-    flow->claiming &= !account->trimmer;
+    active_input->claiming &= !input_result->game_cutter;
     slot->first_record = batch.first_record;
     slot->offset = batch.offset;
     slot->stored_bytes = batch.stored_bytes;
     slot->done = true;
-    flow->has_void |= slot->harvest.is_void;
+    active_input->has_discarded |= slot->batch_result.is_discarded;
     if (!pipeline->committing)
         commit_all_ready(pipeline);
 }
@@ -241,14 +248,14 @@ static void work(void *context)
     struct pipeline *pipeline = context;
     struct run *run = pipeline->run;
     struct worker worker = {.pipeline = pipeline};
-    if (!station_open(&worker.station, run))
+    if (!worker_state_open(&worker.worker_state, run))
         job_stop(&run->job, &(struct error){"out of memory"});
 
     pthread_mutex_lock(&pipeline->lock);
     while (!run->job.stopped && pipeline->head < input_count(run->pass->inputs)) {
-        struct flow *flow = find_work(pipeline);
-        if (flow)
-            do_batch(&worker, flow);
+        struct active_input *active_input = find_work(pipeline);
+        if (active_input)
+            do_batch(&worker, active_input);
         else
             pthread_cond_wait(&pipeline->changed, &pipeline->lock);
     }
@@ -256,7 +263,7 @@ static void work(void *context)
     pthread_cond_broadcast(&pipeline->counted);
     pthread_mutex_unlock(&pipeline->lock);
 
-    station_close(&worker.station);
+    worker_state_close(&worker.worker_state);
 }
 
 static void watch(void *context)
@@ -294,13 +301,13 @@ static bool run_workers(struct run *run)
     pipeline->free_slots = slots;
     for (size_t i = 1; i < slot_count; i++)
         slots[i - 1].next = &slots[i];
-    if (!crew_run(workers, work, watch, pipeline, &err))
+    if (!thread_pool_run(workers, work, watch, pipeline, &err))
         job_stop(&run->job, &err);
 
     for (size_t i = pipeline->head; i < pipeline->started; i++)
-        account_free(&flow_of(pipeline, i)->account);
+        input_result_free(&active_input_of(pipeline, i)->input_result);
     for (size_t i = 0; i < slot_count; i++)
-        harvest_free(&slots[i].harvest);
+        batch_result_free(&slots[i].batch_result);
     free(slots);
     free(pipeline);
     return !run->job.stopped;

@@ -11,7 +11,7 @@
 struct pass {
     unsigned needs; /* See enum pass_need. */
     const struct input_list *inputs;
-    struct ledger *result;
+    struct run_result *result;
     struct outputs *outputs; /* NULL for a pass that writes nothing. */
 };
 
@@ -20,10 +20,10 @@ struct run {
     struct job job;
     struct input_list inputs;
     struct device device;
-    struct ledger ledger;
+    struct run_result run_result;
     struct outputs outputs;
     const struct pass *pass;   /* The one under way, or NULL. */
-    struct curator *curator;   /* NULL unless options act on the whole dataset. */
+    struct selector *selector; /* NULL unless options act on the whole dataset. */
     struct test_set *test_set; /* Of --against, or NULL. */
     struct report_files reports;
     _Atomic uint64_t listed_stamp; /* As in struct dataset. */

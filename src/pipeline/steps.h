@@ -8,8 +8,8 @@
 #define CPU_BATCH_SIZE (512 * KIB)
 
 /* All that one worker keeps from batch to batch. */
-struct station {
-    struct examiner examiner;
+struct worker_state {
+    struct batch_checker batch_checker;
     struct encoder encoder;
     struct device_seat seat;
     uint8_t *bytes;
@@ -18,32 +18,32 @@ struct station {
 };
 
 /* Returns false without memory. Close it either way. */
-bool station_open(struct station *station, const struct run *run);
-void station_close(struct station *station);
+bool worker_state_open(struct worker_state *worker_state, const struct run *run);
+void worker_state_close(struct worker_state *worker_state);
 
-static inline bool run_has_marks(const struct run *run)
+static inline bool run_has_decisions(const struct run *run)
 {
-    return run->curator && run->curator->stage == CURATOR_HAS_DECIDED;
+    return run->selector && run->selector->stage == SELECTOR_HAS_DECIDED;
 }
 
 /* NULL when nothing of the input is written. */
 const struct format *target_of(const struct run *run, const struct input *input);
-bool open_account(struct run *run, struct account *account, struct error *err);
-struct batch empty_batch(struct run *run, struct station *station);
+bool open_input_result(struct run *run, struct input_result *input_result, struct error *err);
+struct batch empty_batch(struct run *run, struct worker_state *worker_state);
 /* `ordinal` counts the input's batches that come before it and stand. */
-bool fetch_batch(const struct run *run, const struct account *account, uint64_t ordinal,
-                 struct batch *batch, struct harvest *harvest, struct error *err);
+bool fetch_batch(const struct run *run, const struct input_result *input_result, uint64_t ordinal,
+                 struct batch *batch, struct batch_result *batch_result, struct error *err);
 /* The batch has been fetched. `records_before` counts only with marks. */
-bool work_on_batch(struct run *run, struct station *station, const struct account *account,
-                   const struct batch *batch, uint64_t records_before, struct harvest *harvest,
-                   struct error *err);
+bool work_on_batch(struct run *run, struct worker_state *worker_state,
+                   const struct input_result *input_result, const struct batch *batch,
+                   uint64_t records_before, struct batch_result *batch_result, struct error *err);
 
 /* Whether it must wait for all earlier inputs. */
-bool harvest_needs_order(const struct harvest *harvest);
-bool commit_batch(struct run *run, struct account *account, const struct harvest *harvest,
-                  struct error *err);
+bool batch_result_needs_order(const struct batch_result *batch_result);
+bool commit_batch(struct run *run, struct input_result *input_result,
+                  const struct batch_result *batch_result, struct error *err);
 /* `whole_records` counts only with marks. */
-bool commit_input(struct run *run, struct account *account, uint64_t whole_records,
+bool commit_input(struct run *run, struct input_result *input_result, uint64_t whole_records,
                   struct error *err);
 
 #endif

@@ -61,7 +61,7 @@ static void allow_nan(const struct group_stats *total, struct correction *correc
 
 static void correct_arrays(const struct run *run, enum rule rule, struct correction *correction)
 {
-    const struct array_stats *stats = run->ledger.stats[family_index(&array_family)];
+    const struct array_stats *stats = run->run_result.stats[family_index(&array_family)];
     const struct array_options *options = &run->job.options->arrays;
     struct group_stats total = {0};
     const bool has_total = stats && stats_total(stats, NULL, &total);

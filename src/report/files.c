@@ -49,10 +49,10 @@ static void render_junit(struct buffer *out, const json_t *report, const struct 
 
 static void render_html(struct buffer *out, const json_t *report, const struct run *run)
 {
-    json_t *exhibits = exhibits_to_json(&run->ledger.tally);
-    print_html_page(out, report, run->job.baseline, exhibits);
-    out->failed |= !exhibits;
-    json_decref(exhibits);
+    json_t *examples = examples_to_json(&run->run_result.results);
+    print_html_page(out, report, run->job.baseline, examples);
+    out->failed |= !examples;
+    json_decref(examples);
 }
 
 static const struct {

@@ -4,7 +4,7 @@
 #include "src/report/report.h"
 
 enum {
-    MOST_LINES = 10,
+    MAX_LINES = 10,
 };
 
 static uint64_t count_or(const json_t *object, const char *key, uint64_t absent)
@@ -55,7 +55,7 @@ struct rule_digest digest_rule(const json_t *report, const char *rule)
     print_summary(&digest, rule);
 
     uint64_t shown = 0;
-    for (size_t i = 0; i < json_array_size(findings) && shown < MOST_LINES; i++) {
+    for (size_t i = 0; i < json_array_size(findings) && shown < MAX_LINES; i++) {
         const json_t *finding = json_array_get(findings, i);
         if (strcmp(text_at(finding, "rule"), rule) != 0)
             continue;

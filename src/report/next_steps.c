@@ -125,7 +125,7 @@ static void suggest_clean(struct buffer *out, const struct run *run, double perc
  * the reading wrong. Returns whether there is an option to suggest for that. */
 static bool suggest_correction(struct buffer *out, const struct run *run)
 {
-    const struct counts *counts = &run->ledger.tally.counts;
+    const struct counts *counts = &run->run_result.results.counts;
     enum rule top = 0;
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
         top = counts->rules[rule].findings[SEVERITY_ERROR] >
@@ -158,11 +158,11 @@ static bool has_passing_name(const struct input_list *inputs)
 
 void print_next_steps(struct buffer *out, const struct run *run)
 {
-    const struct tally *tally = &run->ledger.tally;
+    const struct results *results = &run->run_result.results;
     const struct finding *worst = NULL;
-    for (size_t i = 0; i < tally->kept; i++) {
-        if (!worst || tally_finding(tally, i)->severity > worst->severity)
-            worst = tally_finding(tally, i);
+    for (size_t i = 0; i < results->kept; i++) {
+        if (!worst || results_finding(results, i)->severity > worst->severity)
+            worst = results_finding(results, i);
     }
     if (!worst)
         return;
@@ -175,9 +175,9 @@ void print_next_steps(struct buffer *out, const struct run *run)
     if (suggest_correction(out, run))
         return;
     /* Where a note doubts the reading, dropping most of the data is no advice to give. */
-    const double percent = 100 * bad_share(&tally->counts, true);
-    if (!run->outputs.has_destination && tally->counts.bad > 0 &&
-        good_records(&tally->counts) > 0 && !tally->counts.dataset_errors &&
-        !run->ledger.doubts_reading && percent <= MAX_SUGGESTED_PERCENT)
+    const double percent = 100 * bad_share(&results->counts, true);
+    if (!run->outputs.has_destination && results->counts.bad > 0 &&
+        good_records(&results->counts) > 0 && !results->counts.dataset_errors &&
+        !run->run_result.doubts_reading && percent <= MAX_SUGGESTED_PERCENT)
         suggest_clean(out, run, percent);
 }

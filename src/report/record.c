@@ -32,8 +32,8 @@ static void print_values(struct buffer *out, json_t *values)
 
 static void print_lookup(struct buffer *out, const struct lookup *lookup)
 {
-    const struct input *input = lookup->account.input;
-    const struct tally *tally = &lookup->harvest.tally;
+    const struct input *input = lookup->input_result.input;
+    const struct results *results = &lookup->batch_result.results;
     buffer_print(out, BOLD);
     print_place(out, &(struct finding){.path = input->path,
                                        .member = input->member,
@@ -42,20 +42,20 @@ static void print_lookup(struct buffer *out, const struct lookup *lookup)
                                        .offset = lookup->offset});
     buffer_printf(out, ", %s" PLAIN "\n", input->format->name);
     print_values(out, lookup->values);
-    for (size_t i = 0; i < tally->kept; i++)
-        print_complaint(out, tally_finding(tally, i));
-    buffer_print(out, tally->kept ? "" : "No findings.\n");
+    for (size_t i = 0; i < results->kept; i++)
+        print_complaint(out, results_finding(results, i));
+    buffer_print(out, results->kept ? "" : "No findings.\n");
 }
 
 sv_report *report_lookup(const struct lookup *lookup)
 {
-    const struct input *input = lookup->account.input;
-    const struct tally *tally = &lookup->harvest.tally;
+    const struct input *input = lookup->input_result.input;
+    const struct results *results = &lookup->batch_result.results;
     json_t *document = json_pack(
         "{si so ss so so si sO so}", "schema", REPORT_SCHEMA, "path", json_from_bytes(input->path),
         "format", input->format->name, "record", json_from_count(lookup->record), "offset",
         lookup->offset == NO_OFFSET ? json_null() : json_from_count(lookup->offset), "bad",
-        tally->counts.bad > 0, "fields", lookup->values, "findings", findings_to_json(tally));
+        results->counts.bad > 0, "fields", lookup->values, "findings", findings_to_json(results));
     if (lookup->split)
         json_put(&document, "split", json_from_bytes(lookup->split));
     struct buffer text = {0};

@@ -3,11 +3,11 @@
 #include "src/pipeline/examples.h"
 #include "src/report/report.h"
 
-json_t *findings_to_json(const struct tally *tally)
+json_t *findings_to_json(const struct results *results)
 {
     json_t *findings = json_array();
-    for (size_t i = 0; i < min_u64(tally->kept, LISTED_FINDINGS); i++)
-        json_push(&findings, finding_to_json(tally_finding(tally, i)));
+    for (size_t i = 0; i < min_u64(results->kept, LISTED_FINDINGS); i++)
+        json_push(&findings, finding_to_json(results_finding(results, i)));
     return findings;
 }
 
@@ -58,13 +58,13 @@ static json_t *sides_to_json(const struct run *run)
 
 static json_t *run_to_json(const struct run *run, sv_status status)
 {
-    const struct ledger *ledger = &run->ledger;
-    const struct counts *counts = &ledger->tally.counts;
+    const struct run_result *run_result = &run->run_result;
+    const struct counts *counts = &run_result->results.counts;
     const bool wrote = status == SV_PASS && run->outputs.has_destination;
 
     json_t *document = report_document(status);
     if (status == SV_FAIL)
-        json_put(&document, "reason", json_string(ledger->failure));
+        json_put(&document, "reason", json_string(run_result->failure));
     json_put(&document, "records", json_from_count(counts->records));
     json_put(&document, "games", json_from_count(counts->games));
     json_put(&document, "bad", json_from_count(counts->bad));
@@ -73,15 +73,15 @@ static json_t *run_to_json(const struct run *run, sv_status status)
     json_put(&document, "written", json_from_count(wrote ? good_records(counts) : 0));
     if (wrote && run->job.options->whole.side_count)
         json_put(&document, "split", sides_to_json(run));
-    json_put(&document, "skipped", json_from_count(ledger->skipped));
+    json_put(&document, "skipped", json_from_count(run_result->skipped));
     json_put(&document, "lost_bytes", json_from_count(counts->lost_bytes));
     json_put(&document, "rules", rules_to_json(counts));
     json_put(&document, "inputs", status == SV_ERROR ? json_array() : inputs_to_json(&run->inputs));
-    json_put(&document, "findings", findings_to_json(&ledger->tally));
-    json_put(&document, "notes", json_from_strings(&ledger->notes));
-    json_put(&document, "stats", ledger_stats_to_json(ledger, &run->job, NULL));
-    if (status != SV_ERROR && ledger->journal.part)
-        json_put(&document, "part", json_incref(ledger->journal.part));
+    json_put(&document, "findings", findings_to_json(&run_result->results));
+    json_put(&document, "notes", json_from_strings(&run_result->notes));
+    json_put(&document, "stats", run_result_stats_to_json(run_result, &run->job, NULL));
+    if (status != SV_ERROR && run_result->journal.part)
+        json_put(&document, "part", json_incref(run_result->journal.part));
     json_put(&document, "run", circumstances_to_json(run));
     return document;
 }
@@ -93,6 +93,6 @@ sv_report *report_run(const struct run *run, sv_status status)
     struct buffer text = {0};
     print_run(&text, run, status);
     sv_report *report = report_new(status, run_to_json(run, status), &text);
-    report_add_examples(report, kept_findings_to_json(&run->ledger.tally));
+    report_add_examples(report, kept_findings_to_json(&run->run_result.results));
     return report;
 }

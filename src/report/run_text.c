@@ -63,7 +63,7 @@ void print_bad_count(struct buffer *out, uint64_t bad, uint64_t records)
 
 static void print_verdict(struct buffer *out, const struct run *run, sv_status status)
 {
-    const struct counts *counts = &run->ledger.tally.counts;
+    const struct counts *counts = &run->run_result.results.counts;
     const bool writes = run->outputs.has_destination;
     buffer_print(out, job_is_part(&run->job) ? BOLD "PART" PLAIN ": "
                       : status == SV_PASS    ? GREEN "PASS" PLAIN ": "
@@ -81,7 +81,7 @@ static void print_verdict(struct buffer *out, const struct run *run, sv_status s
     }
     print_bad_count(out, counts->bad, counts->records);
     if (status == SV_FAIL)
-        buffer_printf(out, "; %s", run->ledger.failure);
+        buffer_printf(out, "; %s", run->run_result.failure);
     buffer_print(out, writes ? ". Nothing was written.\n" : ".\n");
 }
 
@@ -112,20 +112,20 @@ static void print_count(struct buffer *out, const char *label, uint64_t count, c
 
 static void print_summary(struct buffer *out, const struct run *run)
 {
-    const struct counts *counts = &run->ledger.tally.counts;
+    const struct counts *counts = &run->run_result.results.counts;
     print_inputs(out, &run->inputs);
     print_count(out, "In all", counts->games, "game");
-    print_count(out, "Skipped", run->ledger.skipped, "file");
+    print_count(out, "Skipped", run->run_result.skipped, "file");
     print_count(out, "With warnings", counts->warned, "record");
     print_count(out, "Filtered out", counts->filtered, "record");
     print_count(out, "Lost", counts->lost_bytes, "byte");
     buffer_print(out, "\n");
 }
 
-static void print_rule(struct buffer *out, const struct tally *tally, enum rule rule,
+static void print_rule(struct buffer *out, const struct results *results, enum rule rule,
                        enum severity severity)
 {
-    const uint64_t count = tally->counts.rules[rule].findings[severity];
+    const uint64_t count = results->counts.rules[rule].findings[severity];
     if (count == 0)
         return;
     buffer_printf(out, "\n" BOLD "%s" PLAIN ", %s %s%s. %s\n", rule_info(rule)->name,
@@ -134,8 +134,8 @@ static void print_rule(struct buffer *out, const struct tally *tally, enum rule 
     /* Each finding of drift is about another measure, and so no mere example. */
     const uint64_t most = rule == RULE_DRIFT ? MEASURES : EXAMPLES_PER_RULE;
     uint64_t shown = 0;
-    for (size_t i = 0; i < tally->kept && shown < most; i++) {
-        const struct finding *finding = tally_finding(tally, i);
+    for (size_t i = 0; i < results->kept && shown < most; i++) {
+        const struct finding *finding = results_finding(results, i);
         if (finding->rule == rule && finding->severity == severity) {
             buffer_print(out, "  ");
             print_place(out, finding);
@@ -164,9 +164,9 @@ void print_run(struct buffer *out, const struct run *run, sv_status status)
     print_summary(out, run);
     for (enum severity severity = SEVERITY_ERROR; severity > SEVERITY_OFF; severity--) {
         for (enum rule rule = 0; rule < RULE_COUNT; rule++)
-            print_rule(out, &run->ledger.tally, rule, severity);
+            print_rule(out, &run->run_result.results, rule, severity);
     }
-    for (size_t i = 0; i < strings_count(&run->ledger.notes); i++)
-        print_note(out, strings_get(&run->ledger.notes, i));
+    for (size_t i = 0; i < strings_count(&run->run_result.notes); i++)
+        print_note(out, strings_get(&run->run_result.notes, i));
     print_next_steps(out, run);
 }

@@ -1,52 +1,54 @@
 #include "src/results/finding_histogram.h"
 
-void spread_cover(struct spread *spread, uint64_t records)
+void finding_histogram_cover(struct finding_histogram *finding_histogram, uint64_t records)
 {
-    spread->records = max_u64(spread->records, records);
-    while (spread->records > 0 && (spread->records - 1) >> spread->shift >= SPREAD_BINS) {
+    finding_histogram->records = max_u64(finding_histogram->records, records);
+    while (finding_histogram->records > 0 &&
+           (finding_histogram->records - 1) >> finding_histogram->shift >= FINDING_HISTOGRAM_BINS) {
         for (enum severity severity = 0; severity < SEVERITIES; severity++) {
-            uint64_t *bins = spread->bins[severity];
-            for (size_t i = 0; i < SPREAD_BINS; i++)
-                bins[i] = i < SPREAD_BINS / 2 ? bins[2 * i] + bins[2 * i + 1] : 0;
+            uint64_t *bins = finding_histogram->bins[severity];
+            for (size_t i = 0; i < FINDING_HISTOGRAM_BINS; i++)
+                bins[i] = i < FINDING_HISTOGRAM_BINS / 2 ? bins[2 * i] + bins[2 * i + 1] : 0;
         }
-        spread->shift++;
+        finding_histogram->shift++;
     }
 }
 
-static void merge(struct spread *into, const struct spread *from)
+static void merge(struct finding_histogram *into, const struct finding_histogram *from)
 {
-    spread_cover(into, from->records);
+    finding_histogram_cover(into, from->records);
     for (enum severity severity = 0; severity < SEVERITIES; severity++) {
-        for (uint64_t i = 0; from->totals[severity] && i < SPREAD_BINS; i++)
-            spread_add(into, i << from->shift, severity, from->bins[severity][i]);
+        for (uint64_t i = 0; from->totals[severity] && i < FINDING_HISTOGRAM_BINS; i++)
+            finding_histogram_add(into, i << from->shift, severity, from->bins[severity][i]);
     }
 }
 
-static bool is_worse(const struct spread *a, const struct spread *b)
+static bool is_worse(const struct finding_histogram *a, const struct finding_histogram *b)
 {
     const enum severity deciding =
         a->totals[SEVERITY_ERROR] == b->totals[SEVERITY_ERROR] ? SEVERITY_WARNING : SEVERITY_ERROR;
     return a->totals[deciding] > b->totals[deciding];
 }
 
-void spreads_add(struct buffer *list, const struct spread *spread)
+void finding_histograms_add(struct buffer *list, const struct finding_histogram *finding_histogram)
 {
-    struct spread *spreads = BUFFER_ITEMS(list, struct spread);
-    const size_t count = BUFFER_COUNT(list, struct spread);
+    struct finding_histogram *histograms = BUFFER_ITEMS(list, struct finding_histogram);
+    const size_t count = BUFFER_COUNT(list, struct finding_histogram);
     size_t mildest = 0;
     for (size_t i = 0; i < count; i++) {
-        if (spreads[i].input == spread->input &&
-            strcmp(spreads[i].split.text, spread->split.text) == 0) {
-            merge(&spreads[i], spread);
+        if (histograms[i].input == finding_histogram->input &&
+            strcmp(histograms[i].split.text, finding_histogram->split.text) == 0) {
+            merge(&histograms[i], finding_histogram);
             return;
         }
-        mildest = is_worse(&spreads[i], &spreads[mildest]) ? mildest : i;
+        mildest = is_worse(&histograms[i], &histograms[mildest]) ? mildest : i;
     }
     /* The splits of one input are still being added to, and so cannot be compared. */
-    if (count < MOST_SPREADS || spreads[0].input == spread->input) {
-        buffer_append(list, spread, sizeof *spread);
-    } else if (is_worse(spread, &spreads[mildest])) {
-        memmove(&spreads[mildest], &spreads[mildest + 1], (count - mildest - 1) * sizeof *spread);
-        spreads[count - 1] = *spread;
+    if (count < MAX_FINDING_HISTOGRAMS || histograms[0].input == finding_histogram->input) {
+        buffer_append(list, finding_histogram, sizeof *finding_histogram);
+    } else if (is_worse(finding_histogram, &histograms[mildest])) {
+        memmove(&histograms[mildest], &histograms[mildest + 1],
+                (count - mildest - 1) * sizeof *finding_histogram);
+        histograms[count - 1] = *finding_histogram;
     }
 }

@@ -14,7 +14,7 @@ struct journal_entry {
     field_set fields;
     uint64_t start, end;
     struct counts counts;
-    struct buffer findings, remarks;
+    struct buffer findings, scoped_findings;
     char *loss;
     void *stats[FAMILY_COUNT];
 };
@@ -113,33 +113,35 @@ static bool load_by_rule(const struct state_member *member, void *zeros, const j
 }
 
 static const char *const severity_names[SEVERITIES] = {"off", "warning", "error"};
-static const char *const remark_kinds[] = {"whole", "echo", "stray", "note"};
+static const char *const scoped_finding_kinds[] = {"whole", "echo", "stray", "note"};
 
 const struct coding as_totals = {.save = save_totals, .load = load_totals};
 static const struct coding as_rule = {.save = save_rule, .load = load_rule, .keeps_zero = true};
 static const struct coding as_format = {.save = save_format, .load = load_format};
 static const struct coding as_by_rule = {.save = save_by_rule, .load = load_by_rule};
 static const struct coding as_severity = ENUM_OF(severity_names);
-static const struct coding as_remark_kind = ENUM_OF(remark_kinds);
+static const struct coding as_scoped_finding_kind = ENUM_OF(scoped_finding_kinds);
 
-static const struct state_member remark_members[] = {
-    MEMBER("kind", struct remark, kind, &as_remark_kind),
-    MEMBER("rule", struct remark, rule, &as_rule),
-    MEMBER("member", struct remark, member, &as_text),
-    MEMBER("message", struct remark, message, &as_text),
-    MEMBER("is_doubtful", struct remark, is_doubtful, &as_flag),
+static const struct state_member scoped_finding_members[] = {
+    MEMBER("kind", struct scoped_finding, kind, &as_scoped_finding_kind),
+    MEMBER("rule", struct scoped_finding, rule, &as_rule),
+    MEMBER("member", struct scoped_finding, member, &as_text),
+    MEMBER("message", struct scoped_finding, message, &as_text),
+    MEMBER("is_doubtful", struct scoped_finding, is_doubtful, &as_flag),
 };
 
-static bool load_remark(const struct state_member *member, void *zeros, const json_t *saved)
+static bool load_scoped_finding(const struct state_member *member, void *zeros, const json_t *saved)
 {
-    const struct remark *loaded = zeros;
+    const struct scoped_finding *loaded = zeros;
     return load_struct(member, zeros, saved) && loaded->message &&
-           (loaded->rule != RULE_COUNT || loaded->kind == REMARK_NOTE);
+           (loaded->rule != RULE_COUNT || loaded->kind == SCOPE_NOTE);
 }
 
-static const struct coding as_remark = {save_struct, load_remark, .members = remark_members,
-                                        .count = COUNT_OF(remark_members)};
-const struct coding as_remarks = ITEMS_OF(struct remark, &as_remark, UINT64_MAX);
+static const struct coding as_scoped_finding = {save_struct, load_scoped_finding,
+                                                .members = scoped_finding_members,
+                                                .count = COUNT_OF(scoped_finding_members)};
+const struct coding as_scoped_findings =
+    ITEMS_OF(struct scoped_finding, &as_scoped_finding, UINT64_MAX);
 
 static const struct state_member finding_members[] = {
     MEMBER("member", struct finding, member, &as_text),
@@ -171,7 +173,7 @@ static const struct state_member count_members[] = {
     MEMBER("bad_stored_bytes", struct counts, bad_stored_bytes, &as_bits),
     MEMBER("rules", struct counts, rules, &as_by_rule),
 };
-static const struct coding as_tallied = STRUCT_OF(count_members);
+static const struct coding as_results = STRUCT_OF(count_members);
 
 static const struct state_member entry_members[] = {
     MEMBER("path", struct journal_entry, path, &as_text),
@@ -190,17 +192,17 @@ static const struct state_member entry_members[] = {
     MEMBER("fields", struct journal_entry, fields, &as_bits),
     MEMBER("start", struct journal_entry, start, &as_count),
     MEMBER("end", struct journal_entry, end, &as_count),
-    MEMBER("counts", struct journal_entry, counts, &as_tallied),
+    MEMBER("counts", struct journal_entry, counts, &as_results),
     MEMBER("findings", struct journal_entry, findings, &as_findings),
-    MEMBER("remarks", struct journal_entry, remarks, &as_remarks),
+    MEMBER("remarks", struct journal_entry, scoped_findings, &as_scoped_findings),
     MEMBER("loss", struct journal_entry, loss, &as_text),
     MEMBER("stats", struct journal_entry, stats, &as_totals),
 };
 static const struct coding as_entry = STRUCT_OF(entry_members);
 
-bool journal_defers(const struct account *account)
+bool journal_defers(const struct input_result *input_result)
 {
-    const struct input *input = account->input;
+    const struct input *input = input_result->input;
     if (!input->format || input->skipped)
         return false;
     const struct family *family = input->format->family;
@@ -208,7 +210,7 @@ bool journal_defers(const struct account *account)
     /* A family that learns compares each input with those before, and its sums have an order. */
     const bool defers =
         input->start || input->end || family->stats->compares_inputs ||
-        (family->stats->diagnose && family->stats->diagnose(account->stats, &diagnosis));
+        (family->stats->diagnose && family->stats->diagnose(input_result->stats, &diagnosis));
     buffer_free(&diagnosis);
     return defers;
 }
@@ -245,13 +247,14 @@ static bool load_policy(struct policy *policy, const json_t *saved)
 }
 
 /* Which others an account has depends on timing, and merge will not want them either. */
-static void list_wanted(const struct tally *earlier, const struct tally *tally, struct buffer *out)
+static void list_wanted(const struct results *earlier, const struct results *results,
+                        struct buffer *out)
 {
-    struct tally probe = {.kept = earlier->kept};
+    struct results probe = {.kept = earlier->kept};
     memcpy(probe.examples, earlier->examples, sizeof probe.examples);
-    for (size_t i = 0; i < tally->kept; i++) {
-        const struct finding *finding = tally_finding(tally, i);
-        if (!tally_wants(&probe, finding->rule, finding->severity))
+    for (size_t i = 0; i < results->kept; i++) {
+        const struct finding *finding = results_finding(results, i);
+        if (!results_wants(&probe, finding->rule, finding->severity))
             continue;
         buffer_append(out, finding, sizeof *finding);
         probe.kept++;
@@ -259,11 +262,11 @@ static void list_wanted(const struct tally *earlier, const struct tally *tally, 
     }
 }
 
-bool journal_add(struct ledger *ledger, const struct account *account, const struct job *job,
-                 const char *loss)
+bool journal_add(struct run_result *run_result, const struct input_result *input_result,
+                 const struct job *job, const char *loss)
 {
-    struct journal *journal = &ledger->journal;
-    const struct input *input = account->input;
+    struct journal *journal = &run_result->journal;
+    const struct input *input = input_result->input;
     if (!journal->entries) {
         journal->entries = json_array();
         journal->policies = json_array();
@@ -276,7 +279,7 @@ bool journal_add(struct ledger *ledger, const struct account *account, const str
         input->member,
         input->member && strcmp(input->member, input->name) == 0 ? NULL : input->name,
         job->arguments[journal->argument] == input->argument ? journal->argument : 0,
-        place_policy(journal, &account->policy),
+        place_policy(journal, &input_result->policy),
         .is_in_archive = input->archive != NULL,
         .is_bundle = input->bundle != NULL,
         .is_shards = input->is_shards,
@@ -284,20 +287,20 @@ bool journal_add(struct ledger *ledger, const struct account *account, const str
         .has_companions = input->companions.size > 0,
         .skipped = input->skipped,
         .format = input->format,
-        .target = account->target,
+        .target = input_result->target,
         .fields = input->fields,
         .start = input->start,
         .end = input->end,
-        .counts = account->tally.counts,
-        .remarks = input->remarks,
+        .counts = input_result->results.counts,
+        .scoped_findings = input->scoped_findings,
         .loss = (char *)loss};
     journal->argument = entry.argument;
     bool has_memory = true;
-    if (journal_defers(account))
-        entry.stats[family_index(input->format->family)] = account->stats;
+    if (journal_defers(input_result))
+        entry.stats[family_index(input->format->family)] = input_result->stats;
     else if (input->format && !input->skipped)
-        has_memory = totals_add(journal->judged, input->format->family, account->stats);
-    list_wanted(&ledger->tally, &account->tally, &entry.findings);
+        has_memory = totals_add(journal->checked, input->format->family, input_result->stats);
+    list_wanted(&run_result->results, &input_result->results, &entry.findings);
     json_push(&journal->entries, state_save(&as_entry, &entry));
     buffer_free(&entry.findings);
     return has_memory && journal->entries && journal->policies;
@@ -328,53 +331,53 @@ static bool begin_input(struct replay *replay, struct journal_entry *entry, cons
     entry->path = entry->member = NULL;
     if (entry->has_companions)
         buffer_append(&input->companions, &(struct companion){0}, sizeof(struct companion));
-    replay->account = (struct account){.input = input, .target = entry->target};
+    replay->input_result = (struct input_result){.input = input, .target = entry->target};
     return input->name &&
-           load_policy(&replay->account.policy, json_array_get(policies, entry->policy));
+           load_policy(&replay->input_result.policy, json_array_get(policies, entry->policy));
 }
 
-static bool add_tally(struct account *account, const struct journal_entry *entry)
+static bool add_results(struct input_result *input_result, const struct journal_entry *entry)
 {
     const size_t record_size = entry->format ? entry->format->record_size : 0;
     /* A part numbers its records as if the file had no gap before them. */
     const uint64_t shift =
-        account->tally.counts.records - (record_size ? entry->start / record_size : 0);
+        input_result->results.counts.records - (record_size ? entry->start / record_size : 0);
     for (size_t i = 0; i < BUFFER_COUNT(&entry->findings, struct finding); i++) {
         struct finding finding = BUFFER_ITEMS(&entry->findings, struct finding)[i];
         if (!finding.message || finding.rule == RULE_COUNT)
             return false;
-        finding.path = account->input->path;
-        finding.input = account->input;
+        finding.path = input_result->input->path;
+        finding.input = input_result->input;
         finding.record += finding.record == NO_RECORD ? 0 : shift;
-        tally_keep(&account->tally, &finding);
+        results_keep(&input_result->results, &finding);
     }
-    tally_merge(&account->tally, &(struct tally){.counts = entry->counts});
+    results_merge(&input_result->results, &(struct results){.counts = entry->counts});
     return true;
 }
 
-static bool add_stats(struct account *account, struct journal_entry *entry)
+static bool add_stats(struct input_result *input_result, struct journal_entry *entry)
 {
     if (!entry->format)
         return true;
     void **stats = &entry->stats[family_index(entry->format->family)];
-    if (account->stats)
-        return *stats && stats_merge(entry->format->family, account->stats, *stats);
-    account->stats = *stats;
+    if (input_result->stats)
+        return *stats && stats_merge(entry->format->family, input_result->stats, *stats);
+    input_result->stats = *stats;
     *stats = NULL;
     return true;
 }
 
 static bool replay_entry(struct replay *replay, struct journal_entry *entry, const json_t *policies)
 {
-    struct account *account = &replay->account;
+    struct input_result *input_result = &replay->input_result;
     const struct counts *counts = &entry->counts;
     if (entry->start != replay->offset || counts->bad + counts->filtered > counts->records ||
         (entry->target && (!entry->format || entry->target->family != entry->format->family)) ||
-        !(entry->start ? entry->format == account->input->format
+        !(entry->start ? entry->format == input_result->input->format
                        : begin_input(replay, entry, policies)) ||
-        !add_tally(account, entry) || !add_stats(account, entry))
+        !add_results(input_result, entry) || !add_stats(input_result, entry))
         return false;
-    remarks_copy(&account->input->remarks, &entry->remarks);
+    scoped_findings_copy(&input_result->input->scoped_findings, &entry->scoped_findings);
     replay->good_records += entry->skipped ? 0 : good_records(counts);
     replay->offset = entry->end;
     if (entry->end)
@@ -382,9 +385,9 @@ static bool replay_entry(struct replay *replay, struct journal_entry *entry, con
 
     struct buffer loss = {0};
     buffer_print(&loss, entry->loss ? entry->loss : "");
-    add_note(&replay->ledger->losses, &loss);
-    const bool is_added = ledger_add(replay->ledger, account, replay->job, NULL);
-    account_free(account);
+    add_note(&replay->run_result->losses, &loss);
+    const bool is_added = run_result_add(replay->run_result, input_result, replay->job, NULL);
+    input_result_free(input_result);
     return is_added;
 }
 
@@ -393,9 +396,10 @@ bool journal_replay(struct replay *replay, const json_t *saved, const json_t *po
     struct journal_entry entry = {0};
     const bool is_sound =
         state_load(&as_entry, &entry, saved) && replay_entry(replay, &entry, policies);
-    tally_clear(&(struct tally){.findings = entry.findings,
-                                .kept = (unsigned)BUFFER_COUNT(&entry.findings, struct finding)});
-    remarks_free(&entry.remarks);
+    results_clear(
+        &(struct results){.findings = entry.findings,
+                          .kept = (unsigned)BUFFER_COUNT(&entry.findings, struct finding)});
+    scoped_findings_free(&entry.scoped_findings);
     totals_free(entry.stats);
     free(entry.path);
     free(entry.member);

@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
-void tally_keep(struct tally *tally, const struct finding *finding)
+void results_keep(struct results *results, const struct finding *finding)
 {
-    if (!tally_wants(tally, finding->rule, finding->severity))
+    if (!results_wants(results, finding->rule, finding->severity))
         return;
     char *message = strdup(finding->message);
-    struct finding *copy = message ? buffer_extend(&tally->findings, sizeof *copy) : NULL;
+    struct finding *copy = message ? buffer_extend(&results->findings, sizeof *copy) : NULL;
     if (!copy) {
-        tally->findings.failed = true;
+        results->findings.failed = true;
         free(message);
         return;
     }
@@ -17,52 +17,59 @@ void tally_keep(struct tally *tally, const struct finding *finding)
     copy->message = message;
     copy->member = finding->member ? strdup(finding->member) : NULL;
     copy->split = finding->split ? strdup(finding->split) : NULL;
-    copy->exhibit = tally->examples[finding->rule][finding->severity] < MOST_EXHIBITS
-                        ? json_incref(finding->exhibit)
+    copy->example = results->examples[finding->rule][finding->severity] < MAX_EXAMPLES
+                        ? json_incref(finding->example)
                         : NULL;
-    tally->findings.failed |=
+    results->findings.failed |=
         (finding->member && !copy->member) || (finding->split && !copy->split);
-    tally->kept++;
-    tally->examples[finding->rule][finding->severity]++;
+    results->kept++;
+    results->examples[finding->rule][finding->severity]++;
 }
 
-static enum severity severity_of(const struct remark *remark, const enum severity *severities,
+static enum severity severity_of(const struct scoped_finding *scoped_finding,
+                                 const enum severity *severities,
                                  const struct rule_choices *choices)
 {
-    if (remark->kind == REMARK_NOTE)
+    if (scoped_finding->kind == SCOPE_NOTE)
         return SEVERITY_OFF;
-    const bool is_lenient =
-        remark->is_doubtful && !choices->is_chosen[remark->rule] && !choices->deny_warnings;
-    return is_lenient && severities[remark->rule] == SEVERITY_ERROR ? SEVERITY_WARNING
-                                                                    : severities[remark->rule];
+    const bool is_lenient = scoped_finding->is_doubtful &&
+                            !choices->is_chosen[scoped_finding->rule] && !choices->deny_warnings;
+    return is_lenient && severities[scoped_finding->rule] == SEVERITY_ERROR
+               ? SEVERITY_WARNING
+               : severities[scoped_finding->rule];
 }
 
-void tally_remarks(struct tally *tally, const struct buffer *remarks,
-                   const enum severity *severities, const struct rule_choices *choices,
-                   const struct finding *place, struct buffer *lines)
+void results_scoped_findings(struct results *results, const struct buffer *scoped_findings,
+                             const enum severity *severities, const struct rule_choices *choices,
+                             const struct finding *place, struct buffer *lines)
 {
-    struct counts *counts = &tally->counts;
-    tally->findings.failed |= remarks->failed;
-    for (size_t i = 0; i < remark_count(remarks); i++) {
-        const struct remark *remark = remark_at(remarks, i);
-        const enum severity severity = severity_of(remark, severities, choices);
-        if (severity == SEVERITY_OFF ||
-            (remark->kind == REMARK_ECHO && counts->rules[remark->rule].findings[severity]))
+    struct counts *counts = &results->counts;
+    results->findings.failed |= scoped_findings->failed;
+    for (size_t i = 0; i < scoped_finding_count(scoped_findings); i++) {
+        const struct scoped_finding *scoped_finding = scoped_finding_at(scoped_findings, i);
+        const enum severity severity = severity_of(scoped_finding, severities, choices);
+        if (severity == SEVERITY_OFF || (scoped_finding->kind == SCOPE_WHOLE_ONCE &&
+                                         counts->rules[scoped_finding->rule].findings[severity]))
             continue;
-        const struct finding finding = {
-            place->path,     remark->member ? remark->member : place->member,
-            NO_RECORD,       NO_OFFSET,
-            remark->rule,    severity,
-            remark->message, .input = place->input};
-        const bool is_bad_record = severity == SEVERITY_ERROR && remark->kind == REMARK_STRAY;
-        counts->rules[remark->rule].findings[severity]++;
-        counts->rules[remark->rule].dropped_records += is_bad_record;
+        const struct finding finding = {place->path,
+                                        scoped_finding->member ? scoped_finding->member
+                                                               : place->member,
+                                        NO_RECORD,
+                                        NO_OFFSET,
+                                        scoped_finding->rule,
+                                        severity,
+                                        scoped_finding->message,
+                                        .input = place->input};
+        const bool is_bad_record =
+            severity == SEVERITY_ERROR && scoped_finding->kind == SCOPE_STRAY;
+        counts->rules[scoped_finding->rule].findings[severity]++;
+        counts->rules[scoped_finding->rule].dropped_records += is_bad_record;
         counts->dataset_errors += severity == SEVERITY_ERROR && !is_bad_record;
         counts->records += is_bad_record;
         counts->bad += is_bad_record;
         counts->framed += is_bad_record;
         counts->framed_bad += is_bad_record;
-        tally_keep(tally, &finding);
+        results_keep(results, &finding);
         if (lines)
             print_finding_line(lines, &finding);
     }
@@ -89,27 +96,28 @@ static void add_counts(struct counts *into, const struct counts *from)
     }
 }
 
-void tally_merge(struct tally *into, const struct tally *from)
+void results_merge(struct results *into, const struct results *from)
 {
     add_counts(&into->counts, &from->counts);
-    for (size_t i = 0; i < BUFFER_COUNT(&from->spreads, struct spread); i++)
-        spreads_add(&into->spreads, &BUFFER_ITEMS(&from->spreads, struct spread)[i]);
-    into->findings.failed |= from->findings.failed || into->spreads.failed;
+    for (size_t i = 0; i < BUFFER_COUNT(&from->histograms, struct finding_histogram); i++)
+        finding_histograms_add(&into->histograms,
+                               &BUFFER_ITEMS(&from->histograms, struct finding_histogram)[i]);
+    into->findings.failed |= from->findings.failed || into->histograms.failed;
     for (size_t i = 0; i < from->kept && !into->findings.failed; i++)
-        tally_keep(into, tally_finding(from, i));
+        results_keep(into, results_finding(from, i));
 }
 
-void tally_clear(struct tally *tally)
+void results_clear(struct results *results)
 {
-    for (size_t i = 0; i < tally->kept; i++) {
-        free((void *)tally_finding(tally, i)->message);
-        free((void *)tally_finding(tally, i)->member);
-        free((void *)tally_finding(tally, i)->split);
-        json_decref(tally_finding(tally, i)->exhibit);
+    for (size_t i = 0; i < results->kept; i++) {
+        free((void *)results_finding(results, i)->message);
+        free((void *)results_finding(results, i)->member);
+        free((void *)results_finding(results, i)->split);
+        json_decref(results_finding(results, i)->example);
     }
-    buffer_free(&tally->spreads);
-    buffer_free(&tally->findings);
-    memset(tally, 0, sizeof *tally);
+    buffer_free(&results->histograms);
+    buffer_free(&results->findings);
+    memset(results, 0, sizeof *results);
 }
 
 double bad_share(const struct counts *counts, bool writing)

@@ -17,7 +17,7 @@ enum {
     REPORT_SCHEMA = 1,
     LISTED_FINDINGS = 100,
     EXAMPLES_PER_RULE = 3,
-    MOST_EXHIBITS = 12,
+    MAX_EXAMPLES = 12,
 };
 
 struct finding {
@@ -29,8 +29,8 @@ struct finding {
     const char *message;
     const char *split;         /* Within which the record is numbered, or NULL. */
     const struct input *input; /* Or NULL. */
-    uint64_t game, ply, line;  /* As in struct whereabouts. */
-    json_t *exhibit; /* Its record for --html, or NULL. A tally keeps MOST_EXHIBITS a rule. */
+    uint64_t game, ply, line;  /* As in struct location. */
+    json_t *example; /* Its record for --html, or NULL. A tally keeps MAX_EXAMPLES a rule. */
 };
 
 struct rule_counts {
@@ -47,36 +47,37 @@ struct counts {
 };
 
 /* Starts as zeros. */
-struct tally {
+struct results {
     struct counts counts;
     /* In order: the first LISTED_FINDINGS, then only the first few of each rule and severity. */
     struct buffer findings;
     atomic_uint kept;
     atomic_uchar examples[RULE_COUNT][SEVERITIES];
-    struct buffer spreads; /* For --html. */
+    struct buffer histograms; /* For --html. */
 };
 
 /* May be asked while another thread adds to the tally. Once false, it stays so. */
-static inline bool tally_wants(const struct tally *tally, enum rule rule, enum severity severity)
+static inline bool results_wants(const struct results *results, enum rule rule,
+                                 enum severity severity)
 {
-    return tally->kept < LISTED_FINDINGS || tally->examples[rule][severity] < EXAMPLES_PER_RULE;
+    return results->kept < LISTED_FINDINGS || results->examples[rule][severity] < EXAMPLES_PER_RULE;
 }
 
 /* Copies the finding if it is wanted, but does not count it. Its path must outlive the tally. */
-void tally_keep(struct tally *tally, const struct finding *finding);
+void results_keep(struct results *results, const struct finding *finding);
 /* Counts and keeps the remarks that are findings, and adds them to `lines` unless that is NULL.
  * `place` gives their path, and the member of those that have none. */
-void tally_remarks(struct tally *tally, const struct buffer *remarks,
-                   const enum severity *severities, const struct rule_choices *choices,
-                   const struct finding *place, struct buffer *lines);
+void results_scoped_findings(struct results *results, const struct buffer *scoped_findings,
+                             const enum severity *severities, const struct rule_choices *choices,
+                             const struct finding *place, struct buffer *lines);
 /* `from` comes after all that is in `into`. */
-void tally_merge(struct tally *into, const struct tally *from);
+void results_merge(struct results *into, const struct results *from);
 /* Frees the findings and leaves zeros. */
-void tally_clear(struct tally *tally);
+void results_clear(struct results *results);
 
-static inline const struct finding *tally_finding(const struct tally *tally, size_t index)
+static inline const struct finding *results_finding(const struct results *results, size_t index)
 {
-    return &BUFFER_ITEMS(&tally->findings, struct finding)[index];
+    return &BUFFER_ITEMS(&results->findings, struct finding)[index];
 }
 
 static inline uint64_t good_records(const struct counts *counts)

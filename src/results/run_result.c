@@ -8,146 +8,158 @@
 #include "src/results/journal.h"
 
 enum {
-    MOST_NOTES = 20,
+    MAX_NOTES = 20,
 };
 
-bool account_open(struct account *account, struct input *input, const struct job *job,
-                  const struct format *target)
+bool input_result_open(struct input_result *input_result, struct input *input,
+                       const struct job *job, const struct format *target)
 {
-    account->input = input;
-    account->target = target;
-    account->policy = policy_for(&job->options->rules, input->format,
-                                 input->reader ? input->reader->stored_options : NULL, target,
-                                 input->reader && reader_has_positions(input->reader));
-    account->stats = input->format ? calloc(1, input->format->family->stats->size) : NULL;
-    const bool trims = target && target->write->trimmer_size &&
-                       account->policy.severity[RULE_GAME_SEQUENCE] == SEVERITY_ERROR;
-    account->trimmer = trims ? calloc(1, target->write->trimmer_size) : NULL;
-    return (account->stats || !input->format) && (account->trimmer || !trims);
+    input_result->input = input;
+    input_result->target = target;
+    input_result->policy = policy_for(&job->options->rules, input->format,
+                                      input->reader ? input->reader->stored_options : NULL, target,
+                                      input->reader && reader_has_positions(input->reader));
+    input_result->stats = input->format ? calloc(1, input->format->family->stats->size) : NULL;
+    const bool trims = target && target->write->game_cutter_size &&
+                       input_result->policy.severity[RULE_GAME_SEQUENCE] == SEVERITY_ERROR;
+    input_result->game_cutter = trims ? calloc(1, target->write->game_cutter_size) : NULL;
+    return (input_result->stats || !input->format) && (input_result->game_cutter || !trims);
 }
 
-void account_free(struct account *account)
+void input_result_free(struct input_result *input_result)
 {
-    tally_clear(&account->tally);
-    if (account->stats)
-        stats_free(account->input->format->family, account->stats);
-    free(account->trimmer);
-    *account = (struct account){0};
+    results_clear(&input_result->results);
+    if (input_result->stats)
+        stats_free(input_result->input->format->family, input_result->stats);
+    free(input_result->game_cutter);
+    *input_result = (struct input_result){0};
 }
 
-void account_note_change(struct account *account, enum input_change change, bool is_put_off)
+void input_result_note_change(struct input_result *input_result, enum input_change change,
+                              bool is_put_off)
 {
-    struct input *input = account->input;
+    struct input *input = input_result->input;
     if (is_put_off) {
-        tally_clear(&account->tally);
-        remarks_free(&input->remarks);
+        results_clear(&input_result->results);
+        scoped_findings_free(&input->scoped_findings);
         input->skipped = input->seems_data = true;
     }
-    remark_whole(&input->remarks, RULE_GROWING, "the file %s while it was being read, so %s",
-                 change == INPUT_GROWN ? "grew" : "changed",
-                 is_put_off ? "it is left for the next run" : "its end was not read");
+    add_whole_finding(&input->scoped_findings, RULE_GROWING,
+                      "the file %s while it was being read, so %s",
+                      change == INPUT_GROWN ? "grew" : "changed",
+                      is_put_off ? "it is left for the next run" : "its end was not read");
 }
 
-void ledger_take_remarks(struct ledger *ledger, const struct job *job, struct tally *tally,
-                         struct buffer *remarks, const enum severity *severities,
-                         struct finding place, struct buffer *lines)
+void run_result_take_scoped_findings(struct run_result *run_result, const struct job *job,
+                                     struct results *results, struct buffer *scoped_findings,
+                                     const enum severity *severities, struct finding place,
+                                     struct buffer *lines)
 {
-    tally_remarks(tally, remarks, severities, &job->options->rules, &place, lines);
-    for (size_t i = 0; i < remark_count(remarks) && strings_count(&ledger->remarks) < MOST_NOTES;
+    results_scoped_findings(results, scoped_findings, severities, &job->options->rules, &place,
+                            lines);
+    for (size_t i = 0; i < scoped_finding_count(scoped_findings) &&
+                       strings_count(&run_result->scoped_findings) < MAX_NOTES;
          i++) {
         struct buffer text = {0};
-        if (remark_at(remarks, i)->kind == REMARK_NOTE)
-            buffer_print(&text, remark_at(remarks, i)->message);
-        add_note(&ledger->remarks, &text);
+        if (scoped_finding_at(scoped_findings, i)->kind == SCOPE_NOTE)
+            buffer_print(&text, scoped_finding_at(scoped_findings, i)->message);
+        add_note(&run_result->scoped_findings, &text);
     }
-    remarks_free(remarks);
+    scoped_findings_free(scoped_findings);
 }
 
-static void judge_input(struct ledger *ledger, struct account *account, const struct job *job)
+static void check_input(struct run_result *run_result, struct input_result *input_result,
+                        const struct job *job)
 {
-    struct input *input = account->input;
+    struct input *input = input_result->input;
     const struct family *family = input->format->family;
     family->stats->check_whole(
-        &(struct judgement){&job->dataset, account->stats, input_title(input).text,
-                            ledger->stats[family_index(family)], &input->remarks});
+        &(struct whole_check){&job->dataset, input_result->stats, input_title(input).text,
+                              run_result->stats[family_index(family)], &input->scoped_findings});
 
-    if (account->target && account->target != input->format && family->convert->describe_loss) {
+    if (input_result->target && input_result->target != input->format &&
+        family->convert->describe_loss) {
         struct buffer loss = {0};
-        family->convert->describe_loss(account->stats, input->fields, account->target, &loss);
-        add_note(&ledger->losses, &loss);
+        family->convert->describe_loss(input_result->stats, input->fields, input_result->target,
+                                       &loss);
+        add_note(&run_result->losses, &loss);
     }
 }
 
-static bool add_stats(struct ledger *ledger, struct account *account, const struct job *job)
+static bool add_stats(struct run_result *run_result, struct input_result *input_result,
+                      const struct job *job)
 {
-    const bool has_stats = account->stats && !account->input->skipped;
-    const size_t losses = strings_count(&ledger->losses);
-    if (has_stats && !(ledger->keeps_journal && journal_defers(account)))
-        judge_input(ledger, account, job);
-    const char *loss =
-        strings_count(&ledger->losses) > losses ? strings_get(&ledger->losses, losses) : NULL;
-    return (!ledger->keeps_journal || journal_add(ledger, account, job, loss)) &&
-           (!has_stats ||
-            totals_add(ledger->stats, account->input->format->family, account->stats));
+    const bool has_stats = input_result->stats && !input_result->input->skipped;
+    const size_t losses = strings_count(&run_result->losses);
+    if (has_stats && !(run_result->keeps_journal && journal_defers(input_result)))
+        check_input(run_result, input_result, job);
+    const char *loss = strings_count(&run_result->losses) > losses
+                           ? strings_get(&run_result->losses, losses)
+                           : NULL;
+    return (!run_result->keeps_journal || journal_add(run_result, input_result, job, loss)) &&
+           (!has_stats || totals_add(run_result->stats, input_result->input->format->family,
+                                     input_result->stats));
 }
 
-bool ledger_has_memory(const struct ledger *ledger)
+bool run_result_has_memory(const struct run_result *run_result)
 {
-    return !ledger->tally.findings.failed && !ledger->notes.failed && !ledger->losses.failed &&
-           !ledger->remarks.failed;
+    return !run_result->results.findings.failed && !run_result->notes.failed &&
+           !run_result->losses.failed && !run_result->scoped_findings.failed;
 }
 
-bool ledger_add(struct ledger *ledger, struct account *account, const struct job *job,
-                struct buffer *lines)
+bool run_result_add(struct run_result *run_result, struct input_result *input_result,
+                    const struct job *job, struct buffer *lines)
 {
-    struct input *input = account->input;
-    const struct counts *counts = &account->tally.counts;
-    ledger->skipped += input->skipped && !input->is_companion;
-    const bool has_stats = add_stats(ledger, account, job);
-    ledger_take_remarks(ledger, job, &account->tally, &input->remarks, account->policy.severity,
-                        input_as_place(input), lines);
+    struct input *input = input_result->input;
+    const struct counts *counts = &input_result->results.counts;
+    run_result->skipped += input->skipped && !input->is_companion;
+    const bool has_stats = add_stats(run_result, input_result, job);
+    run_result_take_scoped_findings(run_result, job, &input_result->results,
+                                    &input->scoped_findings, input_result->policy.severity,
+                                    input_as_place(input), lines);
 
     if (input->skipped) {
         /* All that it can have is a remark on why. */
-        account->tally.counts.stored_bytes = 0;
-        tally_merge(&ledger->tally, &account->tally);
-        return has_stats && ledger_has_memory(ledger);
+        input_result->results.counts.stored_bytes = 0;
+        results_merge(&run_result->results, &input_result->results);
+        return has_stats && run_result_has_memory(run_result);
     }
 
     input->records = counts->records;
     input->games = counts->games;
     input->bad = counts->bad;
-    input->written = account->target ? good_records(counts) : 0;
+    input->written = input_result->target ? good_records(counts) : 0;
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
-        if (account->policy.severity[rule] > ledger->severity[rule])
-            ledger->severity[rule] = account->policy.severity[rule];
+        if (input_result->policy.severity[rule] > run_result->severity[rule])
+            run_result->severity[rule] = input_result->policy.severity[rule];
     }
-    hint_about_input(&ledger->hints, &ledger->notes, input, counts, account->stats);
-    tally_merge(&ledger->tally, &account->tally);
-    return has_stats && ledger_has_memory(ledger);
+    hint_about_input(&run_result->hints, &run_result->notes, input, counts, input_result->stats);
+    results_merge(&run_result->results, &input_result->results);
+    return has_stats && run_result_has_memory(run_result);
 }
 
-json_t *ledger_stats_to_json(const struct ledger *ledger, const struct job *job, const char *split)
+json_t *run_result_stats_to_json(const struct run_result *run_result, const struct job *job,
+                                 const char *split)
 {
     json_t *stats = json_object();
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
-        if (ledger->stats[i])
+        if (run_result->stats[i])
             json_put(&stats, all_families[i]->name,
-                     all_families[i]->stats->to_json(ledger->stats[i], &job->dataset, split));
+                     all_families[i]->stats->to_json(run_result->stats[i], &job->dataset, split));
     }
     return stats;
 }
 
-void ledger_free(struct ledger *ledger)
+void run_result_free(struct run_result *run_result)
 {
-    tally_clear(&ledger->tally);
-    totals_free(ledger->stats);
-    totals_free(ledger->journal.judged);
-    json_decref(ledger->journal.entries);
-    json_decref(ledger->journal.policies);
-    json_decref(ledger->journal.part);
-    strings_free(&ledger->notes);
-    strings_free(&ledger->remarks);
-    strings_free(&ledger->losses);
-    memset(ledger, 0, sizeof *ledger);
+    results_clear(&run_result->results);
+    totals_free(run_result->stats);
+    totals_free(run_result->journal.checked);
+    json_decref(run_result->journal.entries);
+    json_decref(run_result->journal.policies);
+    json_decref(run_result->journal.part);
+    strings_free(&run_result->notes);
+    strings_free(&run_result->scoped_findings);
+    strings_free(&run_result->losses);
+    memset(run_result, 0, sizeof *run_result);
 }

@@ -14,9 +14,9 @@ from scripts import chess_games, lc0_chunks
 from scripts.selfplay import to_psv
 from tests.e2e import chess_support, games
 from tests.e2e.arrays import digits, idx, npy
+from tests.e2e.formats.arrays.test_tfrecord import framed
+from tests.e2e.formats.go.test_leelazero import game as go_game
 from tests.e2e.support import good, read, tar_of, write, zip_of
-from tests.e2e.test_leelazero import game as go_game
-from tests.e2e.test_tfrecord import framed
 
 UNITS = 20
 IMAGES, LABELS = digits(UNITS, shape=(32, 32, 3))

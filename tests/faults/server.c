@@ -15,7 +15,7 @@
 
 enum {
     TIME_LIMIT = 20,
-    MOST_DESCRIPTORS = 64,
+    MAX_DESCRIPTORS = 64,
 };
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names. */
@@ -51,7 +51,7 @@ static int load(char **words)
 static int open_descriptors(void)
 {
     int count = 0;
-    for (int fd = 0; fd < MOST_DESCRIPTORS; fd++)
+    for (int fd = 0; fd < MAX_DESCRIPTORS; fd++)
         count += fcntl(fd, F_GETFD) >= 0;
     return count;
 }

@@ -40,7 +40,7 @@ void seal_tar(struct buffer *bytes);
 void seal_zip(struct buffer *bytes);
 void seal_png(struct buffer *bytes);
 void seal_part(struct buffer *bytes);
-void seal_trail(struct buffer *bytes);
+void seal_resume_log(struct buffer *bytes);
 
 /* Empties the working folder. */
 void clear_folder(void);

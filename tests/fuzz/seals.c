@@ -85,7 +85,7 @@ void seal_part(struct buffer *bytes)
     json_decref(part);
 }
 
-void seal_trail(struct buffer *bytes)
+void seal_resume_log(struct buffer *bytes)
 {
     for (size_t at = 0; at + 32 <= bytes->size;) {
         const uint64_t words = load_le64(bytes->data + at + 24);

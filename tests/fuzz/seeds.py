@@ -21,11 +21,11 @@ from scripts import chess_games, go_games, lc0_chunks
 from scripts.selfplay import to_psv
 from tests.e2e import chess_support, games
 from tests.e2e.arrays import digits, idx, npy
+from tests.e2e.formats.arrays.test_tfrecord import example, frame, framed
+from tests.e2e.formats.go.test_leelazero import game as go_game
 from tests.e2e.kinds import cifar, table, usi_lines
 from tests.e2e.pictures import lossless_jpeg, photo, saved, tiff_of
 from tests.e2e.support import DATA, ROOT, good, read, report, tar_of, text, write, zip_of, zstd
-from tests.e2e.test_leelazero import game as go_game
-from tests.e2e.test_tfrecord import example, frame, framed
 
 STORED = DATA / "version-1"
 IMAGES, LABELS = digits(4, shape=(4, 4))

@@ -209,7 +209,7 @@ static void spoil(const char *path, const uint8_t *edit, bool seals)
         bytes.data[place] = edit[2];
         bytes.size = edit[3] >> 4 == 15 ? place : bytes.size;
         if (seals)
-            seal_trail(&bytes);
+            seal_resume_log(&bytes);
         unlink(path);
         put_file(path, &bytes);
     }

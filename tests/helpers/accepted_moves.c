@@ -9,14 +9,14 @@ enum {
     MOVES = 1 << 16,
 };
 
-static uint8_t records[MOVES * SHOGI_LARGEST_RECORD];
+static uint8_t records[MOVES * SHOGI_MAX_RECORD];
 static uint8_t marks[MOVES];
 static uint64_t faults[MOVES];
 
-static bool screens_agree(const struct shogi_layout *layout)
+static bool prefilters_agree(const struct shogi_layout *layout)
 {
     for (enum simd_level level = SIMD_AVX2; level <= simd_best(); level++) {
-        shogi_screen(&(struct compute){.simd = level}, layout, records, MOVES, marks);
+        shogi_prefilter(&(struct compute){.simd = level}, layout, records, MOVES, marks);
         for (unsigned move = 0; move < MOVES; move++) {
             if (marks[move] != SHOGI_LOOK_CLOSER && marks[move] != faults[move]) {
                 fprintf(stderr, "%s misjudges move %u\n", simd_name(level), move);
@@ -48,10 +48,10 @@ int main(int count, char **words)
     const struct shogi_layout hcpe = {38, SHOGI_HCP, SHOGI_APERY_MOVE};
     const struct shogi_layout psv = {40, SHOGI_PSFEN, SHOGI_YANEURA_MOVE};
     const struct shogi_layout *layout = count > 1 && strcmp(words[1], "psv") == 0 ? &psv : &hcpe;
-    uint8_t record[SHOGI_LARGEST_RECORD];
+    uint8_t record[SHOGI_MAX_RECORD];
     while (fread(record, layout->size, 1, stdin) == 1) {
         print_accepted(layout, record);
-        if (!screens_agree(layout))
+        if (!prefilters_agree(layout))
             return EXIT_FAILURE;
     }
     return EXIT_SUCCESS;

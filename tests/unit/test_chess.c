@@ -108,19 +108,19 @@ START_TEST(cpu_paths_agree_on_damaged_chess_records)
 }
 END_TEST
 
-START_TEST(the_vector_screens_settle_most_ordinary_records)
+START_TEST(the_vector_prefilters_settle_most_ordinary_records)
 {
     struct buffer sound = {0};
     append_test_data(&sound, "gen_d3.bin");
-    const size_t groups = sound.size / CHESS_BIN_SIZE / CHESS_SCREEN_GROUP;
+    const size_t groups = sound.size / CHESS_BIN_SIZE / CHESS_PREFILTER_GROUP;
     for (enum simd_level level = SIMD_AVX2; level <= simd_best(); level++) {
         size_t doubted = 0;
         for (size_t group = 0; group < groups; group++) {
-            uint64_t faults[CHESS_SCREEN_GROUP];
-            doubted += (size_t)count_bits(chess_screens(level)->screen(
-                CHESS_BIN, sound.data + group * CHESS_SCREEN_GROUP * CHESS_BIN_SIZE, faults));
+            uint64_t faults[CHESS_PREFILTER_GROUP];
+            doubted += (size_t)count_bits(chess_prefilters(level)->prefilter(
+                CHESS_BIN, sound.data + group * CHESS_PREFILTER_GROUP * CHESS_BIN_SIZE, faults));
         }
-        ck_assert_uint_lt(doubted, groups * CHESS_SCREEN_GROUP / 25);
+        ck_assert_uint_lt(doubted, groups * CHESS_PREFILTER_GROUP / 25);
     }
     buffer_free(&sound);
 }
@@ -129,7 +129,7 @@ END_TEST
 static struct block *new_block(enum simd_level level)
 {
     struct block *block = malloc(sizeof *block);
-    *block = (struct block){chess_kernels(level), chess_screens(level), .end = BLOCK_ENDS};
+    *block = (struct block){chess_kernels(level), chess_prefilters(level), .end = BLOCK_ENDS};
     return block;
 }
 
@@ -191,7 +191,7 @@ END_TEST
 void add_chess_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_move_generator_passes_perft, 0, COUNT_OF(perfts));
-    tcase_add_test(tests, the_vector_screens_settle_most_ordinary_records);
+    tcase_add_test(tests, the_vector_prefilters_settle_most_ordinary_records);
     tcase_add_test(tests, chains_in_lockstep_agree_with_one_at_a_time);
     tcase_add_loop_test(tests, cpu_paths_agree_on_damaged_chess_records, CHESS_BIN,
                         CHESS_BULLET + 1);

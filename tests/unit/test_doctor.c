@@ -170,7 +170,7 @@ START_TEST(an_invalid_entry_hides_the_later_gpus)
 }
 END_TEST
 
-START_TEST(each_gpu_is_judged_apart)
+START_TEST(each_gpu_is_checked_apart)
 {
     static const struct {
         int status;
@@ -453,7 +453,7 @@ void add_doctor_tests(TCase *tests)
     tcase_add_test(tests, each_failure_to_start_has_its_own_cure);
     tcase_add_test(tests, a_driver_may_suit_the_frameworks_but_not_this_build);
     tcase_add_test(tests, an_invalid_entry_hides_the_later_gpus);
-    tcase_add_test(tests, each_gpu_is_judged_apart);
+    tcase_add_test(tests, each_gpu_is_checked_apart);
     tcase_add_test(tests, a_card_is_nearly_full_under_a_tenth_free);
     tcase_add_test(tests, code_fits_as_nvidia_documents);
     tcase_add_test(tests, a_build_without_code_for_the_card_is_foretold);

@@ -53,31 +53,32 @@ START_TEST(records_may_vary_in_size)
         .records = &(const struct record_ops){.check = check_words, .describe = describe_word},
         .write = &(const struct write_ops){0}};
     const struct sv_options options = {0};
-    const struct account account = {.input = &(struct input){.path = "words", .format = &words},
-                                    .target = &words,
-                                    .policy =
-                                        policy_for(&options.rules, &words, NULL, &words, false)};
+    const struct input_result input_result = {
+        .input = &(struct input){.path = "words", .format = &words},
+        .target = &words,
+        .policy = policy_for(&options.rules, &words, NULL, &words, false)};
     uint8_t bytes[] = "aBADlongerXYz";
     const struct batch batch = {.bytes = bytes,
                                 .count = 5,
                                 .starts = (const uint32_t[]){0, 1, 4, 10, 12, 13},
                                 .offset = 100};
-    struct examiner examiner = {.wants_rejects = true};
-    struct harvest harvest = {0};
+    struct batch_checker batch_checker = {.wants_rejects = true};
+    struct batch_result batch_result = {0};
     struct encoder encoder = {0};
 
-    ck_assert(examine_batch(&examiner, &options, &account, &account.tally, &batch, &harvest));
+    ck_assert(check_batch(&batch_checker, &options, &input_result, &input_result.results, &batch,
+                          &batch_result));
     const struct selection selection = {batch_records(&batch, &words),
-                                        BUFFER_ITEMS(&examiner.faults, fault_set),
-                                        account.policy.dropped, .end = batch.count};
+                                        BUFFER_ITEMS(&batch_checker.faults, fault_set),
+                                        input_result.policy.dropped, .end = batch.count};
     ck_assert(encode_records(&encoder, &(struct conversion){&words, &words, .selection = selection},
-                             NULL, &harvest.output));
-    ck_assert_str_eq(buffer_text(&harvest.output), "alongerz");
-    ck_assert_str_eq(buffer_text(&harvest.rejects), "BADXY");
-    ck_assert_uint_eq(tally_finding(&harvest.tally, 1)->offset, 110);
-    ck_assert_str_eq(tally_finding(&harvest.tally, 1)->message, "XY");
-    examiner_free(&examiner);
-    harvest_free(&harvest);
+                             NULL, &batch_result.output));
+    ck_assert_str_eq(buffer_text(&batch_result.output), "alongerz");
+    ck_assert_str_eq(buffer_text(&batch_result.rejects), "BADXY");
+    ck_assert_uint_eq(results_finding(&batch_result.results, 1)->offset, 110);
+    ck_assert_str_eq(results_finding(&batch_result.results, 1)->message, "XY");
+    batch_checker_free(&batch_checker);
+    batch_result_free(&batch_result);
     encoder_free(&encoder);
 }
 END_TEST

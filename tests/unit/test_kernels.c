@@ -6,22 +6,22 @@
 #include "tests/unit/suites.h"
 
 enum {
-    LARGEST_BATCH = 5000,
+    MAX_BATCH = 5000,
     DAMAGED_RECORDS = 1000000, /* For each layout. */
 };
 
 static void assert_agreement(struct compute *computes, size_t compute_count,
                              const struct shogi_layout *layout)
 {
-    static uint64_t expected[LARGEST_BATCH];
-    static uint64_t found[LARGEST_BATCH];
+    static uint64_t expected[MAX_BATCH];
+    static uint64_t found[MAX_BATCH];
     const struct shogi_decoder *decoder = &shogi_codebook(layout->packing)->decoder;
     struct damager damager = damager_open(layout->size);
     uint32_t faults_seen = 0;
     size_t faultless = 0;
 
     for (size_t done = 0, count; done < DAMAGED_RECORDS; done += count) {
-        count = 1 + random_below(&damager, LARGEST_BATCH);
+        count = 1 + random_below(&damager, MAX_BATCH);
         uint8_t *records = damaged_records(&damager, layout, count);
         for (size_t i = 0; i < count; i++) {
             expected[i] = shogi_record_faults(decoder, layout, records + i * layout->size);
@@ -57,7 +57,7 @@ START_TEST(the_gpu_agrees_on_damaged_records)
     ck_assert(gpu_lane_open(&lane, 0));
     assert_agreement(&(struct compute){.gpu = &lane}, 1, &test_layouts[_i]);
     ck_assert_int_eq(lane.status, GPU_OK);
-    ck_assert_uint_gt(lane.batches_done, DAMAGED_RECORDS / LARGEST_BATCH);
+    ck_assert_uint_gt(lane.batches_done, DAMAGED_RECORDS / MAX_BATCH);
     gpu_lane_close(&lane);
 }
 END_TEST
@@ -65,15 +65,15 @@ END_TEST
 static size_t count_marked(enum simd_level level, const struct shogi_layout *layout,
                            const uint8_t *records, size_t count)
 {
-    static uint8_t marks[LARGEST_BATCH];
+    static uint8_t marks[MAX_BATCH];
     size_t marked = 0;
-    shogi_screen(&(struct compute){.simd = level}, layout, records, count, marks);
+    shogi_prefilter(&(struct compute){.simd = level}, layout, records, count, marks);
     for (size_t i = 0; i < count; i++)
         marked += marks[i] == SHOGI_LOOK_CLOSER;
     return marked;
 }
 
-START_TEST(screens_mark_almost_nothing_in_ordinary_data)
+START_TEST(prefilters_mark_almost_nothing_in_ordinary_data)
 {
     const struct shogi_layout *layout = &test_layouts[_i];
     struct damager damager = damager_open(0);
@@ -131,7 +131,7 @@ END_TEST
 void add_kernel_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, cpu_paths_agree_on_damaged_records, 0, LAYOUT_COUNT);
-    tcase_add_loop_test(tests, screens_mark_almost_nothing_in_ordinary_data, 0, LAYOUT_COUNT);
+    tcase_add_loop_test(tests, prefilters_mark_almost_nothing_in_ordinary_data, 0, LAYOUT_COUNT);
     tcase_add_loop_test(tests, cpu_paths_unpack_and_pack_alike, 0, LAYOUT_COUNT);
 }
 

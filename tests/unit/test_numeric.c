@@ -164,7 +164,7 @@ END_TEST
 
 START_TEST(a_non_finite_value_is_found_at_every_place)
 {
-    const size_t block = BLOCK_BYTES / dtype_size(_i), margin = 2 * MOST_LANES + 3;
+    const size_t block = BLOCK_BYTES / dtype_size(_i), margin = 2 * MAX_LANES + 3;
     const struct numbers numbers = random_numbers(_i, block + margin, SIMILAR_SIZES);
     const uint64_t infinity = _i == DTYPE_F8_E4M3 ? 0x7f : exponent_mask(_i);
     const uint64_t planted[] = {infinity, infinity | 1, UINT64_MAX, infinity << 1 | infinity};

@@ -6,12 +6,12 @@
 enum {
     SWEPT_POSITIONS = 150,
     WALKS = 40,
-    LONGEST_WALK = 150,
+    MAX_WALK = 150,
     ONE_VISIT = 1 << 16,
 };
 
 struct list {
-    uint32_t entries[SHOGI_MOST_MOVES];
+    uint32_t entries[SHOGI_MAX_MOVES];
     size_t count;
 };
 
@@ -27,27 +27,31 @@ static const struct shogi_position *start_anywhere(struct damager *damager)
     return position;
 }
 
-static void assert_judged(unsigned move, const uint32_t *entries, size_t count, uint32_t faults)
+static void assert_checked(unsigned move, const uint32_t *entries, size_t count, uint32_t faults)
 {
     const struct shogi_candidates candidates = {(const uint8_t *)entries, count};
     for (enum simd_level simd = SIMD_PORTABLE; simd <= simd_best(); simd++) {
-        if (shogi_replay_judge(&replays[simd], move, candidates) != faults)
+        if (shogi_replay_check(&replays[simd], move, candidates) != faults)
             ck_abort_msg("%s differs on move %u with %zu candidates", simd_name(simd), move, count);
     }
 }
 
-static void assert_narrow_sieves_agree(const struct shogi_replay *replay, unsigned first_move)
+static void assert_narrow_move_prefilters_agree(const struct shogi_replay *replay,
+                                                unsigned first_move)
 {
     const int side = replay->position.turn;
-    const struct shogi_sieve sieve = {replay->occupied,     ~(shogi_squares)0,       replay->tables,
-                                      replay->movers[side], replay->obstacles[side], side};
-    uint32_t list[SHOGI_SIEVE_WIDTH];
-    for (unsigned i = 0; i < SHOGI_SIEVE_WIDTH; i++)
+    const struct shogi_move_prefilter move_prefilter = {
+        replay->occupied,     ~(shogi_squares)0,       replay->tables,
+        replay->movers[side], replay->obstacles[side], side};
+    uint32_t list[SHOGI_MOVE_PREFILTER_WIDTH];
+    for (unsigned i = 0; i < SHOGI_MOVE_PREFILTER_WIDTH; i++)
         list[i] = (first_move + i) | ONE_VISIT;
-    const uint32_t held = shogi_sieve_portable(&sieve, (const uint8_t *)list, SHOGI_SIEVE_WIDTH);
+    const uint32_t held = shogi_move_prefilter_portable(&move_prefilter, (const uint8_t *)list,
+                                                        SHOGI_MOVE_PREFILTER_WIDTH);
 #ifdef __x86_64__
     if (simd_best() >= SIMD_AVX2 &&
-        shogi_sieve_avx2(&sieve, (const uint8_t *)list, SHOGI_SIEVE_WIDTH) != held)
+        shogi_move_prefilter_avx2(&move_prefilter, (const uint8_t *)list,
+                                  SHOGI_MOVE_PREFILTER_WIDTH) != held)
         ck_abort_msg("the sieves differ from move %u on", first_move);
 #endif
     (void)held;
@@ -59,9 +63,9 @@ START_TEST(the_replay_judges_every_move_value_as_the_rules_do)
     for (int round = 0; round < SWEPT_POSITIONS; round++) {
         const struct shogi_position *position = start_anywhere(&damager);
         for (unsigned move = 0; move <= UINT16_MAX; move++) {
-            if (move % SHOGI_SIEVE_WIDTH == 0)
-                assert_narrow_sieves_agree(&replays[SIMD_PORTABLE], move);
-            assert_judged(move, NULL, 0, shogi_move_faults(position, move));
+            if (move % SHOGI_MOVE_PREFILTER_WIDTH == 0)
+                assert_narrow_move_prefilters_agree(&replays[SIMD_PORTABLE], move);
+            assert_checked(move, NULL, 0, shogi_move_faults(position, move));
         }
     }
     buffer_free(&damager.sound);
@@ -79,7 +83,7 @@ static void list_moves(struct damager *damager, const struct shogi_position *pos
         const enum shogi_ruling ruling = shogi_rule_on_move(position, move);
         if (ruling == SHOGI_KING_ATTACKED || ruling == SHOGI_DROP_NIFU ||
             ruling == SHOGI_DROP_PAWN_MATE || ruling == SHOGI_PATH_BLOCKED)
-            assert_judged(move, NULL, 0, SHOGI_MOVE_ILLEGAL);
+            assert_checked(move, NULL, 0, SHOGI_MOVE_ILLEGAL);
         if (ruling != SHOGI_LEGAL)
             continue;
         const size_t place = random_below(damager, (uint32_t)++list->count);
@@ -91,7 +95,7 @@ static void list_moves(struct damager *damager, const struct shogi_position *pos
 static void assert_flaws_found(struct damager *damager, struct list list)
 {
     const unsigned move = (uint16_t)list.entries[0];
-    assert_judged(move, list.entries, list.count, 0);
+    assert_checked(move, list.entries, list.count, 0);
     if (list.count < 2)
         return;
     const size_t count = 2 + random_below(damager, (uint32_t)list.count - 1);
@@ -99,15 +103,15 @@ static void assert_flaws_found(struct damager *damager, struct list list)
     const size_t other = (one + 1 + random_below(damager, (uint32_t)count - 1)) % count;
     const uint32_t kept = list.entries[one];
     list.entries[one] = list.entries[other] + ONE_VISIT;
-    assert_judged(move, list.entries, count, SHOGI_CANDIDATE_REPEATED);
+    assert_checked(move, list.entries, count, SHOGI_CANDIDATE_REPEATED);
     list.entries[one] = kept | SHOGI_APERY_UNUSED;
-    assert_judged(move, list.entries, count, SHOGI_CANDIDATE_ILLEGAL);
+    assert_checked(move, list.entries, count, SHOGI_CANDIDATE_ILLEGAL);
     list.entries[one] = kept;
     for (size_t i = 0; i < count; i++)
         list.entries[i] &= i == one ? UINT32_MAX : UINT16_MAX;
-    assert_judged(move, list.entries, count, 0);
+    assert_checked(move, list.entries, count, 0);
     list.entries[one] &= UINT16_MAX;
-    assert_judged(move, list.entries, count, SHOGI_VISITS_ZERO);
+    assert_checked(move, list.entries, count, SHOGI_VISITS_ZERO);
 }
 
 START_TEST(the_replay_follows_random_games_and_finds_a_flaw_anywhere_in_a_list)
@@ -117,7 +121,7 @@ START_TEST(the_replay_follows_random_games_and_finds_a_flaw_anywhere_in_a_list)
     size_t longest = 0;
     for (int walk = 0; walk < WALKS; walk++) {
         struct shogi_position position = *start_anywhere(&damager);
-        for (int ply = 0; ply < LONGEST_WALK; ply++) {
+        for (int ply = 0; ply < MAX_WALK; ply++) {
             list_moves(&damager, &position, &list);
             if (list.count == 0)
                 break;
@@ -130,7 +134,7 @@ START_TEST(the_replay_follows_random_games_and_finds_a_flaw_anywhere_in_a_list)
             }
         }
     }
-    ck_assert_uint_gt(longest, (size_t)2 * SHOGI_WIDE_SIEVE_WIDTH);
+    ck_assert_uint_gt(longest, (size_t)2 * SHOGI_WIDE_MOVE_PREFILTER_WIDTH);
     buffer_free(&damager.sound);
 }
 END_TEST

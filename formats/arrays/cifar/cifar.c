@@ -12,7 +12,7 @@
 #include "formats/writer.h"
 
 #define GROUPING_LOOK (8 * MIB)
-#define LARGEST_NAMES_FILE (64 * KIB)
+#define MAX_NAMES_FILE (64 * KIB)
 
 enum {
     SIDE = 32,
@@ -43,48 +43,48 @@ static unsigned classes_of(const struct format *format, size_t label)
 }
 
 /* The share of the places, from `skip` on and a record apart, that hold labels in range. */
-static double share_in_range(const struct format *format, const struct glimpse *glimpse,
+static double share_in_range(const struct format *format, const struct probe_data *probe_data,
                              size_t skip)
 {
     size_t fitting = 0;
     size_t count = 0;
-    for (size_t at = skip; at + 2 <= glimpse->size; at += format->record_size, count++)
-        fitting += glimpse->head[at] < classes_of(format, 0) &&
-                   glimpse->head[at + label_count(format) - 1] <
+    for (size_t at = skip; at + 2 <= probe_data->size; at += format->record_size, count++)
+        fitting += probe_data->head[at] < classes_of(format, 0) &&
+                   probe_data->head[at + label_count(format) - 1] <
                        classes_of(format, label_count(format) - 1);
     return count ? (double)fitting / (double)count : 0;
 }
 
 /* There is no magic, so labels must stand out from the bytes around them, or the size or the name
  * must agree. */
-static double evidence_for(const struct format *format, const struct glimpse *glimpse)
+static double evidence_for(const struct format *format, const struct probe_data *probe_data)
 {
-    const char *name = path_last_part(glimpse->name);
-    const uint64_t size = glimpse->is_whole ? glimpse->size : glimpse->file_size;
+    const char *name = path_last_part(probe_data->name);
+    const uint64_t size = probe_data->is_whole ? probe_data->size : probe_data->file_size;
     const bool is_named =
         format == &cifar10_format
             ? text_starts_with(name, "data_batch") || text_starts_with(name, "test_batch")
-            : strcasestr(glimpse->name, "cifar-100") || strcasestr(glimpse->name, "cifar100");
-    const double share = share_in_range(format, glimpse, 0);
-    const double elsewhere = (share_in_range(format, glimpse, SIDE * SIDE / 2 + SIDE / 2) +
-                              share_in_range(format, glimpse, PIXELS / 2 + 1)) /
+            : strcasestr(probe_data->name, "cifar-100") || strcasestr(probe_data->name, "cifar100");
+    const double share = share_in_range(format, probe_data, 0);
+    const double elsewhere = (share_in_range(format, probe_data, SIDE * SIDE / 2 + SIDE / 2) +
+                              share_in_range(format, probe_data, PIXELS / 2 + 1)) /
                              2;
-    const bool stands_out =
-        glimpse->size >= FEWEST_TELLING_RECORDS * format->record_size && share - elsewhere >= 0.5;
+    const bool stands_out = probe_data->size >= FEWEST_TELLING_RECORDS * format->record_size &&
+                            share - elsewhere >= 0.5;
     const bool fits = size > 0 && size % format->record_size == 0;
     return (is_named && strstr(name, ".bin")) || stands_out || (fits && share >= 0.5)
                ? share + fits + 0.5 * is_named
                : 0;
 }
 
-static enum match recognise_as(const struct format *format, const struct format *rival,
-                               const struct glimpse *glimpse)
+static enum probe_score probe_as(const struct format *format, const struct format *rival,
+                                 const struct probe_data *probe_data)
 {
-    if (!glimpse->expects_data || all_zero(glimpse->head, glimpse->size) ||
-        other_lookalike(glimpse->head, glimpse->size))
-        return MATCH_NONE;
-    const double evidence = evidence_for(format, glimpse);
-    return evidence > 0 && evidence >= evidence_for(rival, glimpse) ? MATCH_WEAK : MATCH_NONE;
+    if (!probe_data->expects_data || all_zero(probe_data->head, probe_data->size) ||
+        other_unsupported_type(probe_data->head, probe_data->size))
+        return PROBE_NONE;
+    const double evidence = evidence_for(format, probe_data);
+    return evidence > 0 && evidence >= evidence_for(rival, probe_data) ? PROBE_WEAK : PROBE_NONE;
 }
 
 static bool is_python_edition(const char *name, const uint8_t *head, size_t size)
@@ -92,16 +92,16 @@ static bool is_python_edition(const char *name, const uint8_t *head, size_t size
     return starts_pickle(head, size) && (strstr(name, "_batch") || strstr(name, "cifar"));
 }
 
-static enum match recognise_10(const struct glimpse *glimpse)
+static enum probe_score probe_10(const struct probe_data *probe_data)
 {
-    return is_python_edition(glimpse->name, glimpse->head, glimpse->size)
-               ? MATCH_SURE
-               : recognise_as(&cifar10_format, &cifar100_format, glimpse);
+    return is_python_edition(probe_data->name, probe_data->head, probe_data->size)
+               ? PROBE_SURE
+               : probe_as(&cifar10_format, &cifar100_format, probe_data);
 }
 
-static enum match recognise_100(const struct glimpse *glimpse)
+static enum probe_score probe_100(const struct probe_data *probe_data)
 {
-    return recognise_as(&cifar100_format, &cifar10_format, glimpse);
+    return probe_as(&cifar100_format, &cifar10_format, probe_data);
 }
 
 /* Each fine label's group is the one that most of its first records give. */
@@ -129,8 +129,9 @@ static void learn_groups(struct cifar_reader *reader, struct stream *stream)
     if (10 * agreeing >= 9 * total)
         return;
     memset(reader->groups, NO_GROUP, sizeof reader->groups);
-    remark_note(&reader->base.remarks, "The coarse labels do not group the fine ones as "
-                                       "CIFAR-100's do, so they were not held against each other.");
+    add_scoped_note(&reader->base.scoped_findings,
+                    "The coarse labels do not group the fine ones as "
+                    "CIFAR-100's do, so they were not held against each other.");
 }
 
 /* From a file beside the records, if it is there and has a name for each class. Only shards
@@ -151,7 +152,7 @@ static bool read_names(const struct opening *opening, const char *file, size_t c
     struct buffer names = {0};
     bool going = true;
     if (stream && !stream->source.is_pipe) {
-        stream_peek(stream, LARGEST_NAMES_FILE);
+        stream_peek(stream, MAX_NAMES_FILE);
         const struct dataset *dataset = opening->dataset;
         struct error cause;
         going = read_class_names(stream->ahead.data, stream->ahead.size,
@@ -205,7 +206,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
 }
 
 /* The family judges the label that is trained on. */
-static void judge_other_label(const struct cifar_reader *reader, struct table *table, size_t index,
+static void check_other_label(const struct cifar_reader *reader, struct table *table, size_t index,
                               const uint8_t *record)
 {
     const struct field *label =
@@ -243,7 +244,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     for (size_t i = 0; base->format == &cifar100_format &&
                        !options_deny_label(reader->dataset->options) && i < batch->count;
          i++)
-        judge_other_label(reader, table, i, batch->bytes + i * size);
+        check_other_label(reader, table, i, batch->bytes + i * size);
     return true;
 }
 
@@ -276,7 +277,7 @@ static bool open_cifar(const struct opening *opening, struct reader **opened, st
     if (opening->format == &cifar100_format)
         learn_groups(reader, opening->stream);
     const bool has_schema = build_schema(reader, opening, err);
-    reader->base.census_is_brief = !census_needs_records(opening->dataset, &reader->schema);
+    reader->base.prescan_is_brief = !prescan_needs_records(opening->dataset, &reader->schema);
     reader->records =
         has_schema ? fixed_reader_open(opening->stream, opening->format, opening->dataset->simd)
                    : NULL;
@@ -292,11 +293,11 @@ const struct format cifar10_format = {
     .extensions = (const char *const[]){".bin", NULL},
     .family = &array_family,
     .record_size = 1 + PIXELS,
-    .probe = recognise_10,
+    .probe = probe_10,
     .open = open_cifar,
     .records = &array_record_ops,
     .write = &(const struct write_ops){.open_writer = plain_writer_open},
-    .detail = &(const struct array_format){.kin = "cifar10", .is_preallocated = true},
+    .priv = &(const struct array_format){.format_group = "cifar10", .is_preallocated = true},
 };
 
 const struct format cifar100_format = {
@@ -305,9 +306,9 @@ const struct format cifar100_format = {
     .extensions = (const char *const[]){".bin", NULL},
     .family = &array_family,
     .record_size = 2 + PIXELS,
-    .probe = recognise_100,
+    .probe = probe_100,
     .open = open_cifar,
     .records = &array_record_ops,
     .write = &(const struct write_ops){.open_writer = plain_writer_open},
-    .detail = &(const struct array_format){.kin = "cifar100", .is_preallocated = true},
+    .priv = &(const struct array_format){.format_group = "cifar100", .is_preallocated = true},
 };

@@ -9,7 +9,7 @@ struct decoder {
     const struct dataset *dataset;
     const struct shard_schema *shards;
     struct schema schema;
-    size_t tensors[MOST_FIELDS]; /* By field. */
+    size_t tensors[MAX_FIELDS]; /* By field. */
     struct split_name split;
 };
 
@@ -26,7 +26,7 @@ static void read_classes(struct field *field, const json_t *described)
     const json_int_t classes = json_integer_value(json_object_get(described, "classes"));
     const json_t *ignored = json_object_get(described, "ignore");
     field->classes = classes > 0 ? (uint64_t)classes : 0;
-    field->ignored.count = min_u64(json_array_size(ignored), MOST_IGNORED_LABELS);
+    field->ignored.count = min_u64(json_array_size(ignored), MAX_IGNORED_LABELS);
     for (size_t i = 0; i < field->ignored.count; i++)
         field->ignored.values[i] = json_integer_value(json_array_get(ignored, i));
 }
@@ -65,16 +65,18 @@ static bool read_field(struct decoder *decoder, json_t *described, struct error 
            fail(problem, "has labels that are not single numbers");
 }
 
-static bool read_domain(struct schema *schema, const json_t *name, struct error *problem)
+static bool read_known_schema(struct schema *schema, const json_t *name, struct error *problem)
 {
     struct error cause;
     if (!name)
         return true;
-    schema->domain = json_is_string(name) ? domain_named(json_string_value(name)) : NULL;
-    if (!schema->domain)
+    schema->known_schema =
+        json_is_string(name) ? known_schema_named(json_string_value(name)) : NULL;
+    if (!schema->known_schema)
         return fail(problem, "names a domain that this release does not know");
-    return schema->domain->fits(schema, &cause) ||
-           fail(problem, "does not describe %s data: %s", schema->domain->name, cause.message);
+    return schema->known_schema->fits(schema, &cause) ||
+           fail(problem, "does not describe %s data: %s", schema->known_schema->name,
+                cause.message);
 }
 
 static void close_decoder(void *state)
@@ -97,11 +99,12 @@ static void *open_decoder(const struct shard_schema *shards, const json_t *manif
     size_t described = 0;
     for (size_t i = 0; i < tensor_count(shards); i++)
         described += tensor_at(shards, i)->kind != TENSOR_OFFSETS;
-    bool going = (json_array_size(fields) == described && described <= MOST_FIELDS) ||
+    bool going = (json_array_size(fields) == described && described <= MAX_FIELDS) ||
                  fail(problem, "does not describe each of its tensors as a field");
     for (size_t i = 0; going && i < described; i++)
         going = read_field(decoder, json_array_get(fields, i), problem);
-    if (!going || !read_domain(&decoder->schema, json_object_get(manifest, "domain"), problem)) {
+    if (!going ||
+        !read_known_schema(&decoder->schema, json_object_get(manifest, "domain"), problem)) {
         close_decoder(decoder);
         return NULL;
     }

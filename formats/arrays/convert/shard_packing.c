@@ -6,9 +6,9 @@
 
 #define BLOCK_BYTES (2 * MIB)
 
-static json_t *field_to_json(const struct product *product, const struct dataset *dataset)
+static json_t *field_to_json(const struct output_field *output_field, const struct dataset *dataset)
 {
-    const struct field *field = &product->field;
+    const struct field *field = &output_field->field;
     json_t *object =
         json_pack("{ss ss ss}", "tensor", field->title, "source",
                   field->alias[0] ? field->alias : field->name, "role", role_name(field->role));
@@ -27,17 +27,17 @@ static json_t *field_to_json(const struct product *product, const struct dataset
     return object;
 }
 
-static void add_tensor(struct shard_schema *schema, const struct product *product)
+static void add_tensor(struct shard_schema *schema, const struct output_field *output_field)
 {
-    struct tensor tensor = {product->field.title, dtype_code(product->dtype),
-                            .size = dtype_size(product->dtype)};
-    if (product->is_ragged) {
+    struct tensor tensor = {output_field->field.title, dtype_code(output_field->dtype),
+                            .size = dtype_size(output_field->dtype)};
+    if (output_field->is_ragged) {
         tensor.kind = TENSOR_RAGGED;
-        tensor.offsets = shard_schema_find(schema, product->offsets_name);
+        tensor.offsets = shard_schema_find(schema, output_field->offsets_name);
     } else {
-        tensor.rank = product->shape.rank;
-        tensor.size = product_size(product);
-        memcpy(tensor.shape, product->shape.dims, sizeof tensor.shape);
+        tensor.rank = output_field->shape.rank;
+        tensor.size = output_field_size(output_field);
+        memcpy(tensor.shape, output_field->shape.dims, sizeof tensor.shape);
     }
     shard_schema_add(schema, &tensor);
 }
@@ -45,33 +45,33 @@ static void add_tensor(struct shard_schema *schema, const struct product *produc
 bool describe_shards(struct shard_schema *schema, const struct dataset *dataset,
                      const struct buffer *class_names, json_t *columns, bool with_answers)
 {
-    const struct recipe *recipe = dataset->recipe;
+    const struct output_schema *output_schema = dataset->output_schema;
     json_t *fields = json_array();
     uint64_t usual_size = 0;
     schema->family = &array_family;
     /* First the offsets, and then the widest elements, which keeps all aligned. */
     for (size_t width = 2 * sizeof(uint64_t); width > 0; width /= 2) {
-        for (size_t i = 0; i < product_count(recipe); i++) {
-            const struct product *product = product_at(recipe, i);
-            if (field_is_answer(&product->field) && !with_answers)
+        for (size_t i = 0; i < output_field_count(output_schema); i++) {
+            const struct output_field *output_field = output_field_at(output_schema, i);
+            if (field_is_answer(&output_field->field) && !with_answers)
                 continue;
-            if (width == dtype_size(product->dtype))
-                add_tensor(schema, product);
+            if (width == dtype_size(output_field->dtype))
+                add_tensor(schema, output_field);
             if (width <= sizeof(uint64_t))
                 continue;
-            if (product->is_ragged)
-                shard_schema_add(schema, &(struct tensor){product->offsets_name, "I64",
+            if (output_field->is_ragged)
+                shard_schema_add(schema, &(struct tensor){output_field->offsets_name, "I64",
                                                           .size = sizeof(uint64_t),
                                                           .kind = TENSOR_OFFSETS});
-            json_push(&fields, field_to_json(product, dataset));
-            usual_size += product_size(product);
+            json_push(&fields, field_to_json(output_field, dataset));
+            usual_size += output_field_size(output_field);
         }
     }
     schema->block_records =
-        min_u64(max_u64(BLOCK_BYTES / max_u64(usual_size, 1), 1), MOST_BLOCK_RECORDS);
+        min_u64(max_u64(BLOCK_BYTES / max_u64(usual_size, 1), 1), MAX_BLOCK_RECORDS);
     schema->description = json_pack("{so}", "fields", fields);
-    if (recipe->domain)
-        json_put(&schema->description, "domain", json_string(recipe->domain->name));
+    if (output_schema->known_schema)
+        json_put(&schema->description, "domain", json_string(output_schema->known_schema->name));
     if (strings_count(class_names) > 0)
         json_put(&schema->description, "class_names", json_from_strings(class_names));
     if (columns)
@@ -79,12 +79,13 @@ bool describe_shards(struct shard_schema *schema, const struct dataset *dataset,
     return schema->description && !schema->tensors.failed;
 }
 
-static const struct chore *chore_of(const struct table *table, const char *tensor)
+static const struct field_state *field_state_of(const struct table *table, const char *tensor)
 {
-    const struct product *product = recipe_find(table->dataset->recipe, tensor, 0);
+    const struct output_field *output_field =
+        output_schema_find(table->dataset->output_schema, tensor, 0);
     for (size_t i = 0; i < field_count(&table->schema); i++) {
-        if (table->inspection->chores[i].product == product)
-            return &table->inspection->chores[i];
+        if (table->table_check->field_states[i].output_field == output_field)
+            return &table->table_check->field_states[i];
     }
     return NULL;
 }
@@ -93,20 +94,21 @@ static void pack_tensor(const struct table *table, const struct tensor *tensor,
                         const struct selection *selection, size_t first, size_t end,
                         struct buffer *out)
 {
-    const struct chore *chore = chore_of(table, tensor->name);
+    const struct field_state *field_state = field_state_of(table, tensor->name);
     for (size_t i = first; i < end; i++) {
         if (!selection_keeps(selection, i))
             continue;
         const struct cell cell =
-            chore && chore->made_cells ? chore->made_cells[i] : (struct cell){0};
+            field_state && field_state->made_cells ? field_state->made_cells[i] : (struct cell){0};
         if (tensor->kind == TENSOR_OFFSETS) {
-            const uint64_t length = chore ? cell.size / dtype_size(chore->product->dtype) : 0;
+            const uint64_t length =
+                field_state ? cell.size / dtype_size(field_state->output_field->dtype) : 0;
             buffer_append(out, &length, sizeof length);
-        } else if (chore && chore->made_values) {
+        } else if (field_state && field_state->made_values) {
             const size_t start = i;
             while (i + 1 < end && selection_keeps(selection, i + 1))
                 i++;
-            buffer_append(out, chore->made_values + start * tensor->size,
+            buffer_append(out, field_state->made_values + start * tensor->size,
                           (i + 1 - start) * tensor->size);
         } else {
             buffer_append(out, cell.bytes, cell.size);
@@ -118,7 +120,7 @@ void pack_for_shards(const struct table *table, const struct selection *selectio
                      struct buffer *out)
 {
     const size_t split_field = schema_find_role(&table->schema, ROLE_SPLIT);
-    const struct shard_schema *schema = table->inspection->shard_schema;
+    const struct shard_schema *schema = table->table_check->shard_schema;
     for (size_t first = 0, end = 0; first < selection->records.count; first = end) {
         const struct split_name split = table_split(table, split_field, first);
         size_t kept = 0;

@@ -8,14 +8,14 @@
 #include "formats/arrays/csv/names.h"
 
 enum {
-    MOST_LISTED_NAMES = 12,
+    MAX_LISTED_NAMES = 12,
 };
 
 void list_name(struct buffer *list, size_t *count, const char *name)
 {
-    if (*count < MOST_LISTED_NAMES)
+    if (*count < MAX_LISTED_NAMES)
         buffer_printf(list, "%s\"%.100s\"", *count ? ", " : "", name);
-    else if (*count == MOST_LISTED_NAMES)
+    else if (*count == MAX_LISTED_NAMES)
         buffer_print(list, ", ...");
     ++*count;
 }

@@ -11,7 +11,7 @@
 #include "formats/arrays/schema/role_names.h"
 
 enum {
-    MOST_WORDS_IN_A_CLASS = 4, /* On average. More make a caption. */
+    MAX_WORDS_IN_A_CLASS = 4, /* On average. More make a caption. */
 };
 
 bool plays_a_part(const struct columns *columns, size_t column)
@@ -50,7 +50,7 @@ static bool describe(struct columns *columns, const struct table_sample *sample,
         snprintf(index, sizeof index, "%zu", column);
         const char *name = sample->has_header ? column_name(sample, column) : index;
         strings_add(&columns->names, name);
-        const struct column_marks marks = survey_marks(sample, column);
+        const struct column_marks marks = count_marks(sample, column);
         buffer_append(&columns->doubts, &(uint8_t){marks.doubts_thousands}, 1);
         const enum content found =
             marks.is_mixed ? CONTENT_NUMBER : column_content(sample, column, 0);
@@ -153,7 +153,7 @@ static size_t find_last_column(const struct columns *columns, const struct table
             spaces += *at == ' ';
     }
     const bool is_caption =
-        found != NO_COLUMN && (spaces >= MOST_WORDS_IN_A_CLASS * max_u64(sample_count(sample), 1) ||
+        found != NO_COLUMN && (spaces >= MAX_WORDS_IN_A_CLASS * max_u64(sample_count(sample), 1) ||
                                is_one_of(name_of(columns, found), "caption text comment"));
     return is_caption ? NO_COLUMN : found;
 }
@@ -201,20 +201,23 @@ static bool is_all_numbers(const struct columns *columns)
     return true;
 }
 
-static void note_label(const struct columns *columns, const struct opening *opening, bool is_guess,
-                       struct buffer *remarks)
+static void note_label(const struct columns *columns, const struct opening *opening,
+                       bool is_speculative, struct buffer *scoped_findings)
 {
-    if (has_part(columns, PART_LABEL) && is_guess)
-        remark_note(remarks,
-                    "Column \"%.200s\" was taken as the label; --label names another, or `none`.",
-                    name_of(columns, columns->of_part[PART_LABEL]));
+    if (has_part(columns, PART_LABEL) && is_speculative)
+        add_scoped_note(
+            scoped_findings,
+            "Column \"%.200s\" was taken as the label; --label names another, or `none`.",
+            name_of(columns, columns->of_part[PART_LABEL]));
     else if (!has_part(columns, PART_LABEL) && !split_may_lack_labels(opening->split))
-        remark_note(remarks, "No column is plainly the label, so none was checked; name it with "
-                             "--label NAME|INDEX, or pass --label none.");
+        add_scoped_note(scoped_findings,
+                        "No column is plainly the label, so none was checked; name it with "
+                        "--label NAME|INDEX, or pass --label none.");
 }
 
 bool columns_assign(struct columns *columns, const struct table_sample *sample,
-                    const struct opening *opening, struct buffer *remarks, struct error *err)
+                    const struct opening *opening, struct buffer *scoped_findings,
+                    struct error *err)
 {
     const struct array_options *options = opening->dataset->options;
     if (!describe(columns, sample, err) || !follow_options(columns, opening, err))
@@ -241,7 +244,7 @@ bool columns_assign(struct columns *columns, const struct table_sample *sample,
     if (seeks_label && *label == NO_COLUMN && (is_picture || !is_row))
         *label = find_last_column(columns, sample);
     if (!options->label)
-        note_label(columns, opening, seeks_label, remarks);
+        note_label(columns, opening, seeks_label, scoped_findings);
     columns->is_all_numbers = is_all_numbers(columns);
     return !columns->features.failed || fail_memory(err);
 }

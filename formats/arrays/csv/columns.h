@@ -44,10 +44,12 @@ struct columns {
 
 /* Gives the columns their parts, by the options, their names and their first rows. */
 bool columns_assign(struct columns *columns, const struct table_sample *sample,
-                    const struct opening *opening, struct buffer *remarks, struct error *err);
+                    const struct opening *opening, struct buffer *scoped_findings,
+                    struct error *err);
 /* Comes next. Makes the schema, and remarks on the columns that it leaves out. */
 bool columns_make_schema(struct columns *columns, const struct table_sample *sample,
-                         const struct opening *opening, struct buffer *remarks, struct error *err);
+                         const struct opening *opening, struct buffer *scoped_findings,
+                         struct error *err);
 void columns_free(struct columns *columns);
 
 static inline const char *name_of(const struct columns *columns, size_t column)

@@ -15,17 +15,17 @@ enum {
     SPARSEST_CONTROLS = 32,
 };
 
-static bool is_another_kind_of_file(const struct glimpse *glimpse)
+static bool is_another_kind_of_file(const struct probe_data *probe_data)
 {
-    const size_t size = min_u64(glimpse->size, TEXT_LOOK);
-    const char *lookalike = other_lookalike(glimpse->head, size);
-    return (lookalike && !text_starts_with(lookalike, "text")) ||
-           container_lookalike(glimpse->head, size);
+    const size_t size = min_u64(probe_data->size, TEXT_LOOK);
+    const char *unsupported_type = other_unsupported_type(probe_data->head, size);
+    return (unsupported_type && !text_starts_with(unsupported_type, "text")) ||
+           container_unsupported_type(probe_data->head, size);
 }
 
-static bool is_plain_text(const struct glimpse *glimpse)
+static bool is_plain_text(const struct probe_data *probe_data)
 {
-    const struct text_bytes text = {glimpse->head, min_u64(glimpse->size, TEXT_LOOK)};
+    const struct text_bytes text = {probe_data->head, min_u64(probe_data->size, TEXT_LOOK)};
     size_t at;
     const struct text_encoding encoding = encoding_of_text(text, NULL, &at);
     size_t controls = 0;
@@ -34,17 +34,19 @@ static bool is_plain_text(const struct glimpse *glimpse)
         controls += unit < ' ' && (unit < '\t' || unit > '\r');
     }
     return controls * SPARSEST_CONTROLS <= text.size / unit_size(&encoding) &&
-           !is_another_kind_of_file(glimpse);
+           !is_another_kind_of_file(probe_data);
 }
 
 /* Asks a question of the table that the glimpse starts. */
-static bool ask(const struct glimpse *glimpse, bool (*question)(const struct table_sample *sample))
+static bool ask(const struct probe_data *probe_data,
+                bool (*question)(const struct table_sample *sample))
 {
     struct table_sample sample = {0};
     struct error ignored;
-    const bool is_table = sample_read(&sample, (struct text_bytes){glimpse->head, glimpse->size},
-                                      glimpse->is_whole, NULL, &ignored) &&
-                          sample.width > 0;
+    const bool is_table =
+        sample_read(&sample, (struct text_bytes){probe_data->head, probe_data->size},
+                    probe_data->is_whole, NULL, &ignored) &&
+        sample.width > 0;
     if (is_table)
         sample_find_header(&sample);
     const bool answer = is_table && question(&sample);
@@ -69,26 +71,28 @@ static bool is_clearly_a_table(const struct table_sample *sample)
     return false;
 }
 
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
-    const struct format *named = format_of_file_name(glimpse->name);
+    const struct format *named = format_of_file_name(probe_data->name);
     /* A log beside other data is not expected to be data, whatever its name. */
-    if (!glimpse->expects_data || (named && named != &csv_format))
-        return MATCH_NONE;
+    if (!probe_data->expects_data || (named && named != &csv_format))
+        return PROBE_NONE;
     /* The reader either has an --encoding for zero bytes, or asks for one. */
-    if (!is_plain_text(glimpse))
-        return named && has_scattered_zeros((struct text_bytes){glimpse->head, glimpse->size}) &&
-                       !is_another_kind_of_file(glimpse)
-                   ? MATCH_WEAK
-                   : MATCH_NONE;
-    return named ? MATCH_SURE : ask(glimpse, is_clearly_a_table) ? MATCH_WEAK : MATCH_NONE;
+    if (!is_plain_text(probe_data))
+        return named &&
+                       has_scattered_zeros(
+                           (struct text_bytes){probe_data->head, probe_data->size}) &&
+                       !is_another_kind_of_file(probe_data)
+                   ? PROBE_WEAK
+                   : PROBE_NONE;
+    return named ? PROBE_SURE : ask(probe_data, is_clearly_a_table) ? PROBE_WEAK : PROBE_NONE;
 }
 
-static bool lists_files(const struct glimpse *glimpse)
+static bool lists_files(const struct probe_data *probe_data)
 {
     /* Kaggle's sample of a submission lists the test images, and says nothing about the rest. */
-    return !strcasestr(glimpse->name, "submission") && is_plain_text(glimpse) &&
-           ask(glimpse, sample_lists_images);
+    return !strcasestr(probe_data->name, "submission") && is_plain_text(probe_data) &&
+           ask(probe_data, sample_lists_images);
 }
 
 const struct format csv_format = {
@@ -97,10 +101,10 @@ const struct format csv_format = {
     .extensions = (const char *const[]){".csv", ".tsv", NULL},
     .family = &array_family,
     .traits = {.is_text = true, .is_incidental = true},
-    .probe = recognise,
+    .probe = probe,
     .layout = {.lists_files = lists_files},
     .open = csv_reader_open,
     .records = &array_record_ops,
     .write = &(const struct write_ops){.open_writer = csv_writer_open},
-    .detail = &(const struct array_format){.kin = "csv", .pack = pack_csv_rows},
+    .priv = &(const struct array_format){.format_group = "csv", .pack = pack_csv_rows},
 };

@@ -236,7 +236,7 @@ static bool read_list(const struct decoder *decoder, const char *text, uint8_t *
         read_plain_pixels((const uint8_t *)text, end, ' ', out, columns->list_size) == end)
         return true;
     size_t count = 0;
-    char word[LONGEST_NUMERAL + 1];
+    char word[MAX_NUMERAL + 1];
     for (; take_listed(&text, word); count++) {
         double number;
         const enum numeral numeral = read_cell(decoder, column, word, &number);
@@ -428,7 +428,7 @@ static bool make_columns(struct table *table, size_t count)
         if (field->form == FORM_DENSE)
             table_make_values(table, i);
         else if (field->form == FORM_TEXT || !in_prescan(table->dataset) ||
-                 census_needs_field(table->dataset, field))
+                 prescan_needs_field(table->dataset, field))
             table_make_cells(table, i);
         if (field->form == FORM_IMAGE)
             table->members = arena_zeros(&table->arena, count * sizeof *table->members);
@@ -447,7 +447,7 @@ bool decode_rows(const struct columns *columns, struct locator *locator, const s
                               .kinds =
                                   arena_zeros(&table->arena, batch->count * sizeof(enum row_kind)),
                               .err = err};
-    const struct claimed_row *rows = table->detail;
+    const struct claimed_row *rows = table->priv;
     bool going = make_columns(table, batch->count) || fail_memory(err);
     for (; going && decoder.index < batch->count; decoder.index++)
         going = decode_row(

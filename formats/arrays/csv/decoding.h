@@ -4,7 +4,7 @@
 
 #include "formats/arrays/csv/columns.h"
 
-/* A table's `detail` is an array of these. */
+/* A table's `priv` is an array of these. */
 struct claimed_row {
     struct row row;
     enum decimal_mark mark; /* The table's, as far as the rows up to this one settle it. */

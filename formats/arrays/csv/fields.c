@@ -12,7 +12,7 @@ struct making {
     const struct table_sample *sample;
     const struct opening *opening;
     const struct array_options *options;
-    struct buffer *remarks;
+    struct buffer *scoped_findings;
 };
 
 /* Returns NULL without memory. */
@@ -36,9 +36,9 @@ static void shape_data(const struct making *making, struct field *field, size_t 
     const bool is_given = options->has_shape && shape_elements(&options->shape) == count;
     field->shape = side && !is_given ? (struct shape){2, {side, side}} : (struct shape){1, {count}};
     if (making->columns->has_pixels && !side && !is_given)
-        remark_note(making->remarks,
-                    "%zu pixels make no square, so they are a flat row; --shape gives their shape.",
-                    count);
+        add_scoped_note(
+            making->scoped_findings,
+            "%zu pixels make no square, so they are a flat row; --shape gives their shape.", count);
 }
 
 static bool add_features(const struct making *making)
@@ -86,13 +86,13 @@ static bool is_a_value(const struct table_sample *sample, size_t column, const c
 static bool is_label_list(const struct making *making, size_t column, const char *text)
 {
     enum {
-        MOST_TRIED_WORDS = 4
+        MAX_TRIED_WORDS = 4
     };
     if (!strchr(text, ' '))
         return false;
     if (is_one_of(name_of(making->columns, column), "tags"))
         return true;
-    for (size_t i = 0; i < MOST_TRIED_WORDS && *text; i++) {
+    for (size_t i = 0; i < MAX_TRIED_WORDS && *text; i++) {
         const size_t length = strcspn(text, " ");
         if (strspn(text, "0123456789") != length &&
             !is_a_value(making->sample, column, text, length))
@@ -143,8 +143,8 @@ static bool add_label(const struct making *making)
         split_may_lack_labels(making->opening->split))
         return true;
     if (has_label_lists(making, column)) {
-        remark_note(
-            making->remarks,
+        add_scoped_note(
+            making->scoped_findings,
             "Column \"%.200s\" holds lists of labels, which are kept as text and not checked.",
             name_of(making->columns, column));
         struct field *field = add_part(making, PART_LABEL, ROLE_PLAIN, FORM_TEXT, DTYPE_U8);
@@ -155,8 +155,9 @@ static bool add_label(const struct making *making)
     if (content <= CONTENT_NUMBER)
         return add_numbered_label(making, column);
     if (is_a_value(making->sample, column, "None", strlen("None")))
-        remark_note(making->remarks, "A class is named None, which pandas reads as a missing value "
-                                     "unless keep_default_na is False.");
+        add_scoped_note(making->scoped_findings,
+                        "A class is named None, which pandas reads as a missing value "
+                        "unless keep_default_na is False.");
     return add_part(making, PART_LABEL, ROLE_LABEL, FORM_TEXT, DTYPE_U8) != NULL;
 }
 
@@ -206,14 +207,15 @@ static void warn_of_text(const struct making *making, size_t column)
     const char *name = name_of(making->columns, column);
     const bool may_be_files =
         content_in(making->columns, column) == CONTENT_FILE || is_path_name(name);
-    remark_whole(making->remarks, RULE_TEXT_COLUMN,
-                 "column \"%.200s\" holds text, such as \"%.60s\", and is left out%s", name,
-                 sample_cell(sample, row, column),
-                 may_be_files ? "; if these are images to check, --root says where they are" : "");
+    add_whole_finding(making->scoped_findings, RULE_TEXT_COLUMN,
+                      "column \"%.200s\" holds text, such as \"%.60s\", and is left out%s", name,
+                      sample_cell(sample, row, column),
+                      may_be_files ? "; if these are images to check, --root says where they are"
+                                   : "");
 }
 
 /* The features are in the columns' order. */
-static bool remark_on_the_rest(const struct making *making, struct error *err)
+static bool report_the_rest(const struct making *making, struct error *err)
 {
     const struct columns *columns = making->columns;
     struct buffer texts = {0}, idle = {0};
@@ -223,14 +225,16 @@ static bool remark_on_the_rest(const struct making *making, struct error *err)
             next < feature_count(columns) && feature_at(columns, next) == column;
         next += is_feature;
         if (is_feature && is_one_of(name_of(columns, column), "id"))
-            remark_note(making->remarks, "Column \"%s\" is among the features; --id sets it apart.",
-                        name_of(columns, column));
+            add_scoped_note(making->scoped_findings,
+                            "Column \"%s\" is among the features; --id sets it apart.",
+                            name_of(columns, column));
         if (is_feature || plays_a_part(columns, column) ||
             (column == 0 && columns->lacks_first_name))
             continue;
         if (is_saved_index(columns, column)) {
-            remark_whole(making->remarks, RULE_TEXT_COLUMN,
-                         "column %zu is an index, as pandas saves one, and is left out", column);
+            add_whole_finding(making->scoped_findings, RULE_TEXT_COLUMN,
+                              "column %zu is an index, as pandas saves one, and is left out",
+                              column);
         } else if (content_in(columns, column) > CONTENT_NUMBER && !has_part(columns, PART_PATH)) {
             warn_of_text(making, column);
             list_name(&texts, &text_count, name_of(columns, column));
@@ -239,8 +243,8 @@ static bool remark_on_the_rest(const struct making *making, struct error *err)
         }
     }
     if (idle_count)
-        remark_note(making->remarks, "Columns beside the pictures are left out: %s.",
-                    buffer_text(&idle));
+        add_scoped_note(making->scoped_findings, "Columns beside the pictures are left out: %s.",
+                        buffer_text(&idle));
     const bool going =
         text_count == 0 || making->opening->dataset->purpose != PURPOSE_SHARDS ||
         fail(err,
@@ -253,9 +257,11 @@ static bool remark_on_the_rest(const struct making *making, struct error *err)
 }
 
 bool columns_make_schema(struct columns *columns, const struct table_sample *sample,
-                         const struct opening *opening, struct buffer *remarks, struct error *err)
+                         const struct opening *opening, struct buffer *scoped_findings,
+                         struct error *err)
 {
-    const struct making making = {columns, sample, opening, opening->dataset->options, remarks};
+    const struct making making = {columns, sample, opening, opening->dataset->options,
+                                  scoped_findings};
     columns->feature_field = NO_FIELD;
     for (size_t part = 0; part < PARTS; part++)
         columns->field_of_part[part] = NO_FIELD;
@@ -273,5 +279,5 @@ bool columns_make_schema(struct columns *columns, const struct table_sample *sam
     if (opening->dataset->purpose == PURPOSE_SHARDS && !column_names_can_be_stored(columns, err))
         return false;
     return strings_count(&making.options->columns) > 0 ? chosen_are_numbers(&making, err)
-                                                       : remark_on_the_rest(&making, err);
+                                                       : report_the_rest(&making, err);
 }

@@ -4,7 +4,7 @@
 
 #define READ_SIZE (256 * KIB)
 /* The longest row and its line end, which in UTF-32 takes up to eight bytes. */
-#define MOST_UNREAD (LONGEST_ROW + 8)
+#define MAX_UNREAD (MAX_ROW + 8)
 
 static struct text_bytes unread(const struct framer *framer)
 {
@@ -21,7 +21,7 @@ static void read_more(struct framer *framer)
         memmove(framer->text.data, rest.bytes, rest.size);
     framer->text.size = rest.size;
     framer->used = 0;
-    const size_t wanted = min_u64(max_u64(rest.size, READ_SIZE), MOST_UNREAD - rest.size);
+    const size_t wanted = min_u64(max_u64(rest.size, READ_SIZE), MAX_UNREAD - rest.size);
     uint8_t *room = buffer_reserve(&framer->text, wanted);
     const size_t count = room ? stream_read(framer->stream, room, wanted) : 0;
     framer->text.size += count;
@@ -72,10 +72,10 @@ enum framing_step framer_next(struct framer *framer, struct row *row, const uint
                               struct damage *damage)
 {
     while (!cut_row(&framer->dialect, unread(framer),
-                    framer->is_dry || unread(framer).size >= MOST_UNREAD, row))
+                    framer->is_dry || unread(framer).size >= MAX_UNREAD, row))
         read_more(framer);
     const bool lacks_line_end = row->size == row->whole_size;
-    if (row->size > LONGEST_ROW) {
+    if (row->size > MAX_ROW) {
         skip_long_row(framer, row, damage);
         return FRAMED_DAMAGE;
     }

@@ -7,7 +7,7 @@
 #define NO_ROW SIZE_MAX
 
 enum {
-    MOST_TITLES = 64,
+    MAX_TITLES = 64,
     SHORTEST_SURE_COUNTER = 5,
     FIRST_YEAR = 1900,
     LAST_YEAR = 2100,
@@ -137,7 +137,7 @@ static size_t choose_header(const struct table_sample *sample)
 {
     size_t best = NO_ROW;
     size_t best_rating = 0;
-    for (size_t i = 0; i < min_u64(sample_count(sample), MOST_TITLES); i++) {
+    for (size_t i = 0; i < min_u64(sample_count(sample), MAX_TITLES); i++) {
         const struct makeup makeup = makeup_of(sample, i);
         const bool fits = sample_row(sample, i)->width == sample->width;
         /* Details of an export come as a name and a value. */
@@ -164,7 +164,7 @@ static size_t choose_header(const struct table_sample *sample)
 static size_t count_titles(const struct table_sample *sample)
 {
     size_t count = 0;
-    for (; sample->width > 1 && count + 1 < min_u64(sample_count(sample), MOST_TITLES); count++) {
+    for (; sample->width > 1 && count + 1 < min_u64(sample_count(sample), MAX_TITLES); count++) {
         const struct makeup makeup = makeup_of(sample, count);
         if (makeup.filled != 1 || makeup.contents[CONTENT_TEXT] != 1)
             break;

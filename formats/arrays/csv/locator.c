@@ -50,7 +50,7 @@ bool tidy_path(const char *folder, const char *path, bool climbs, char out[PATH_
            add_parts(path, climbs, out, &size);
 }
 
-size_t list_anchors(const struct opening *opening, struct anchor anchors[MOST_ANCHORS])
+size_t list_anchors(const struct opening *opening, struct anchor anchors[MAX_ANCHORS])
 {
     const char *root = opening->dataset->options->root;
     const bool is_on_disk = opening->place.path && !opening->stream->source.is_pipe;
@@ -62,11 +62,11 @@ size_t list_anchors(const struct opening *opening, struct anchor anchors[MOST_AN
         bool applies;
         const struct catalog *archive;
         const char *folder;
-    } places[MOST_ANCHORS] = {{opening->archive && root, opening->archive, ""},
-                              {opening->archive || !root, opening->archive, folder},
-                              {root != NULL, NULL, ""}};
+    } places[MAX_ANCHORS] = {{opening->archive && root, opening->archive, ""},
+                             {opening->archive || !root, opening->archive, folder},
+                             {root != NULL, NULL, ""}};
     size_t count = 0;
-    for (size_t i = 0; i < MOST_ANCHORS; i++) {
+    for (size_t i = 0; i < MAX_ANCHORS; i++) {
         if (!places[i].applies)
             continue;
         struct anchor *anchor = &anchors[count++];

@@ -15,11 +15,11 @@ struct anchor {
 };
 
 enum {
-    MOST_ANCHORS = 3,
+    MAX_ANCHORS = 3,
 };
 
 /* Returns how many places the paths may start from; the last is the default. */
-size_t list_anchors(const struct opening *opening, struct anchor anchors[MOST_ANCHORS]);
+size_t list_anchors(const struct opening *opening, struct anchor anchors[MAX_ANCHORS]);
 /* Whether the path, with an image's extension if it lacks one, is an image. Remembers which. */
 bool anchor_finds(struct anchor *anchor, const char *path);
 /* Without empty and `.` parts, and if it `climbs` without `..`. False if it is too long. */

@@ -7,8 +7,8 @@
 #include "formats/arrays/schema/role_names.h"
 
 enum {
-    MOST_SOUGHT_FILES = 32,
-    MOST_SOUGHT_COLUMNS = 8,
+    MAX_SOUGHT_FILES = 32,
+    MAX_SOUGHT_COLUMNS = 8,
 };
 
 bool is_path_name(const char *name)
@@ -49,7 +49,7 @@ static int rate_column(const struct columns *columns, const struct table_sample 
 
 static bool finds_any(struct anchor *anchor, const struct table_sample *sample, size_t column)
 {
-    const size_t step = sample_count(sample) / MOST_SOUGHT_FILES + 1;
+    const size_t step = sample_count(sample) / MAX_SOUGHT_FILES + 1;
     for (size_t row = 0; row < sample_count(sample); row += step) {
         if (anchor_finds(anchor, sample_cell(sample, row, column)))
             return true;
@@ -75,12 +75,12 @@ bool find_path_column(struct columns *columns, const struct table_sample *sample
     struct stat status;
     if (root && !opening->archive && (stat(root, &status) != 0 || !S_ISDIR(status.st_mode)))
         return fail(err, "--root %s: there is no such folder", root);
-    struct anchor anchors[MOST_ANCHORS];
+    struct anchor anchors[MAX_ANCHORS];
     const size_t anchor_count = list_anchors(opening, anchors);
     size_t likeliest = NO_COLUMN;
     size_t sought = 0;
     for (int rating = 3; rating > 0; rating--) {
-        for (size_t column = 0; column < columns->width && sought < MOST_SOUGHT_COLUMNS; column++) {
+        for (size_t column = 0; column < columns->width && sought < MAX_SOUGHT_COLUMNS; column++) {
             if (rate_column(columns, sample, column) != rating)
                 continue;
             const bool is_meant =

@@ -18,7 +18,7 @@ bool may_have_other_mark(const char *text, enum decimal_mark mark)
            mark_shown_by(text) == MARK_EITHER;
 }
 
-struct column_marks survey_marks(const struct table_sample *sample, size_t column)
+struct column_marks count_marks(const struct table_sample *sample, size_t column)
 {
     const enum decimal_mark mark = sample->dialect.mark;
     if (!mark_is_settled(mark))
@@ -96,7 +96,7 @@ enum decimal_mark settle_mark(const struct columns *columns, struct splitter *sp
     for (size_t i = 0; i < feature_count(columns) && !mark_is_settled(mark); i++)
         mark = mark_of_number(splitter_cell(splitter, feature_at(columns, i)), mark);
     const char *list = splitter_cell(splitter, columns->of_part[PART_LIST]);
-    for (char word[LONGEST_NUMERAL + 1]; !mark_is_settled(mark) && take_listed(&list, word);)
+    for (char word[MAX_NUMERAL + 1]; !mark_is_settled(mark) && take_listed(&list, word);)
         mark = mark_of_number(word, mark);
     if (!mark_is_settled(mark) && has_target(columns))
         mark = mark_of_number(splitter_cell(splitter, label), mark);

@@ -10,8 +10,8 @@
 #define GROUP_MARK '\''
 
 enum {
-    MOST_EXACT_DIGITS = 19,
-    LARGEST_EXACT_POWER = 22,
+    MAX_EXACT_DIGITS = 19,
+    MAX_EXACT_POWER = 22,
     BLOCK = 32,
 };
 
@@ -26,7 +26,7 @@ static const char *read_digits(const char *text, uint64_t *value)
  * operation rounds as strtod does (Clinger, 1990). */
 static bool read_plain(const char *text, double *number)
 {
-    static const double powers[LARGEST_EXACT_POWER + 1] = {
+    static const double powers[MAX_EXACT_POWER + 1] = {
         1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
         1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     uint64_t digits = 0;
@@ -35,7 +35,7 @@ static bool read_plain(const char *text, double *number)
     const char *at = *point == '.' ? read_digits(point + 1, &digits) : point;
     int64_t power = at > point ? point + 1 - at : 0;
     const int64_t count = point - start - power;
-    bool is_exact = count <= MOST_EXACT_DIGITS;
+    bool is_exact = count <= MAX_EXACT_DIGITS;
     if (*at == 'e' || *at == 'E') {
         uint64_t exponent = 0;
         const char *first = at + 1 + (at[1] == '-' || at[1] == '+');
@@ -48,7 +48,7 @@ static bool read_plain(const char *text, double *number)
         return false;
     for (; digits >> 53 && digits % 10 == 0; digits /= 10)
         power++;
-    if (!is_exact || digits >> 53 || power < -LARGEST_EXACT_POWER || power > LARGEST_EXACT_POWER)
+    if (!is_exact || digits >> 53 || power < -MAX_EXACT_POWER || power > MAX_EXACT_POWER)
         return parse_real(text, number);
     const double size =
         power < 0 ? (double)digits / powers[-power] : (double)digits * powers[power];
@@ -87,14 +87,14 @@ static int take_letter(const uint8_t **text)
 /* With this decimal mark, and perhaps with thousands in groups of three. */
 static bool read_marked(const char *text, char mark, double *number)
 {
-    char plain[LONGEST_NUMERAL + 1];
+    char plain[MAX_NUMERAL + 1];
     size_t size = 0;
     size_t run = 0; /* Digits since the last group mark. */
     bool is_grouped = false;
     bool is_whole_part = true;
     for (const uint8_t *at = (const uint8_t *)text; *at;) {
         const int letter = take_letter(&at);
-        if (!letter || (letter > '9' && (letter | 0x20) != 'e') || size == LONGEST_NUMERAL)
+        if (!letter || (letter > '9' && (letter | 0x20) != 'e') || size == MAX_NUMERAL)
             return false;
         if (letter == GROUP_MARK || letter == (mark == '.' ? ',' : '.')) {
             if (!is_whole_part || run == 0 || run > 3 ||
@@ -176,7 +176,7 @@ bool digits_are_lost(const char *text, double number)
 {
     if (!isfinite(number) || strpbrk(text, "eE"))
         return false;
-    char held[LONGEST_NUMERAL + 1];
+    char held[MAX_NUMERAL + 1];
     snprintf(held, sizeof held, "%.0f", fabs(number));
     const char *next = held;
     for (const uint8_t *at = (const uint8_t *)text; *at;) {
@@ -201,20 +201,20 @@ bool read_identifier(const char *text, int64_t *number)
     return true;
 }
 
-bool take_listed(const char **text, char word[LONGEST_NUMERAL + 1])
+bool take_listed(const char **text, char word[MAX_NUMERAL + 1])
 {
     static const char spaces[] = " \t\r\n";
     const char *start = *text + strspn(*text, spaces);
     const size_t size = strcspn(start, spaces);
     *text = start + size;
-    const bool fits = size <= LONGEST_NUMERAL;
+    const bool fits = size <= MAX_NUMERAL;
     *(char *)mempcpy(word, fits ? start : "?", fits ? size : 1) = '\0';
     return size > 0;
 }
 
 bool read_listed(const char **text, enum decimal_mark mark, enum numeral *numeral, double *number)
 {
-    char word[LONGEST_NUMERAL + 1];
+    char word[MAX_NUMERAL + 1];
     const bool is_taken = take_listed(text, word);
     *numeral = read_numeral(word, mark, number);
     return is_taken;

@@ -7,7 +7,7 @@
 #include "base/bytes.h"
 
 enum {
-    LONGEST_NUMERAL = 400, /* The largest double, written out. */
+    MAX_NUMERAL = 400, /* The largest double, written out. */
 };
 
 enum decimal_mark {
@@ -48,7 +48,7 @@ static inline bool is_rounded(const char *text, double number)
 bool read_identifier(const char *text, int64_t *number);
 
 /* Takes the next of a cell's space-separated words. Returns false if there is none. */
-bool take_listed(const char **text, char word[LONGEST_NUMERAL + 1]);
+bool take_listed(const char **text, char word[MAX_NUMERAL + 1]);
 /* The same, and reads the word as a number. */
 bool read_listed(const char **text, enum decimal_mark mark, enum numeral *numeral, double *number);
 

@@ -8,7 +8,7 @@
 enum {
     FEWEST_NAMED_PIXELS = 4,
     VERY_MANY_COLUMNS = 512,
-    MOST_VOTING_ROWS = 64,
+    MAX_VOTING_ROWS = 64,
     FEW_CLASSES = 100,
 };
 
@@ -75,7 +75,7 @@ static void vote(struct ballot *ballot, double number)
 bool holds_pixels(const struct columns *columns, const struct table_sample *sample)
 {
     struct ballot rows = {0};
-    for (size_t row = 0; row < min_u64(sample_count(sample), MOST_VOTING_ROWS); row++) {
+    for (size_t row = 0; row < min_u64(sample_count(sample), MAX_VOTING_ROWS); row++) {
         struct ballot cells = {0};
         const char *list = has_part(columns, PART_LIST)
                                ? sample_cell(sample, row, columns->of_part[PART_LIST])
@@ -94,8 +94,8 @@ bool holds_pixels(const struct columns *columns, const struct table_sample *samp
 
 size_t usual_list_size(const struct table_sample *sample, size_t column)
 {
-    const size_t count = min_u64(sample_count(sample), MOST_VOTING_ROWS);
-    size_t sizes[MOST_VOTING_ROWS] = {0};
+    const size_t count = min_u64(sample_count(sample), MAX_VOTING_ROWS);
+    size_t sizes[MAX_VOTING_ROWS] = {0};
     size_t best = 0;
     size_t best_rating = 0;
     for (size_t row = 0; row < count; row++) {

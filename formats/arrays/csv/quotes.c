@@ -44,8 +44,8 @@ static enum content content_of_start(struct text_bytes cell, enum content wanted
     /* Most lines of prose end the search here. */
     if (wanted == CONTENT_NUMBER && memchr(cell.bytes, ' ', cell.size))
         return CONTENT_TEXT;
-    char text[LONGEST_NUMERAL + 1];
-    *(char *)mempcpy(text, cell.bytes, min_u64(cell.size, LONGEST_NUMERAL)) = '\0';
+    char text[MAX_NUMERAL + 1];
+    *(char *)mempcpy(text, cell.bytes, min_u64(cell.size, MAX_NUMERAL)) = '\0';
     return content_of(text, MARK_UNKNOWN);
 }
 

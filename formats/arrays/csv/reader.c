@@ -15,7 +15,7 @@
 #include "formats/arrays/csv/totals.h"
 
 #define SAMPLE_SIZE (256 * KIB)
-#define MOST_BATCH_BYTES (2 * MIB)
+#define MAX_BATCH_BYTES (2 * MIB)
 
 enum {
     FEWEST_SAMPLE_LINES = 16,
@@ -48,7 +48,7 @@ static size_t batch_capacity(const struct csv_reader *reader)
     for (size_t i = 0; i < field_count(schema); i++)
         size += field_size(field_at(schema, i));
     const size_t capacity = table_capacity(reader->dataset, size);
-    return has_part(&reader->columns, PART_PATH) ? min_u64(capacity, MOST_TABLE_IMAGES) : capacity;
+    return has_part(&reader->columns, PART_PATH) ? min_u64(capacity, MAX_TABLE_IMAGES) : capacity;
 }
 
 static void add_row(struct csv_reader *reader, struct table *table, const struct row *row,
@@ -87,7 +87,7 @@ static void cut_rows(struct csv_reader *reader, struct table *table, struct batc
 {
     const size_t capacity = batch_capacity(reader);
     reader->rows.size = reader->lines.size = batch->count = 0;
-    while (batch->count < capacity && table->stored.size < MOST_BATCH_BYTES) {
+    while (batch->count < capacity && table->stored.size < MAX_BATCH_BYTES) {
         struct row row;
         const uint8_t *bytes;
         const enum framing_step step = framer_next(&reader->framer, &row, &bytes, &batch->damage);
@@ -121,7 +121,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     cut_rows(reader, table, batch);
     batch->place =
         batch->damage.records ? CLOSING_ROWS : framer_count_ahead(&reader->framer, CLOSING_ROWS);
-    table->detail = copy_items(table, &reader->rows);
+    table->priv = copy_items(table, &reader->rows);
     table->lines = copy_items(table, &reader->lines);
     batch->bytes = table->stored.data;
     batch->starts = BUFFER_ITEMS(&table->starts, uint32_t);
@@ -162,7 +162,7 @@ static void close_reader(struct reader *base)
 /* The same bytes, however much was peeked at before. */
 static struct text_bytes peek_at_rows(struct stream *stream, bool *is_whole)
 {
-    for (size_t size = SAMPLE_SIZE;; size = min_u64(4 * size, LONGEST_ROW + SAMPLE_SIZE)) {
+    for (size_t size = SAMPLE_SIZE;; size = min_u64(4 * size, MAX_ROW + SAMPLE_SIZE)) {
         stream_peek(stream, size + 1);
         const struct text_bytes head = {stream->ahead.data, min_u64(stream->ahead.size, size)};
         const bool is_all = stream->ahead.size <= size;
@@ -173,51 +173,57 @@ static struct text_bytes peek_at_rows(struct stream *stream, bool *is_whole)
             feeds += head.bytes[i] == '\n';
             returns += head.bytes[i] == '\r';
         }
-        if (is_all || max_u64(feeds, returns) >= FEWEST_SAMPLE_LINES || size > LONGEST_ROW)
+        if (is_all || max_u64(feeds, returns) >= FEWEST_SAMPLE_LINES || size > MAX_ROW)
             return head;
     }
 }
 
-static void remark_on_form(struct csv_reader *reader, const struct table_sample *sample)
+static void report_form(struct csv_reader *reader, const struct table_sample *sample)
 {
-    struct buffer *remarks = &reader->base.remarks;
+    struct buffer *scoped_findings = &reader->base.scoped_findings;
     if (sample->lacks_first_name)
-        remark_whole(remarks, RULE_ROW_LENGTH,
-                     "the rows have %zu fields and the header has %zu names, so pandas takes the "
-                     "first column for an index; add the missing name, or quote fields that hold "
-                     "the delimiter",
-                     sample->width, sample->width - 1);
+        add_whole_finding(
+            scoped_findings, RULE_ROW_LENGTH,
+            "the rows have %zu fields and the header has %zu names, so pandas takes the "
+            "first column for an index; add the missing name, or quote fields that hold "
+            "the delimiter",
+            sample->width, sample->width - 1);
     else if (sample->has_header && sample->header.width < sample->padded_width)
-        remark_note(remarks,
-                    "The rows end in a delimiter and the header does not, so pandas shifts "
-                    "every column unless index_col is False.");
+        add_scoped_note(scoped_findings,
+                        "The rows end in a delimiter and the header does not, so pandas shifts "
+                        "every column unless index_col is False.");
     if (sample->titles)
-        remark_note(remarks, "The table has %zu title row%s above it, which hold%s no records.",
-                    sample->titles, plural(sample->titles), sample->titles == 1 ? "s" : "");
+        add_scoped_note(scoped_findings,
+                        "The table has %zu title row%s above it, which hold%s no records.",
+                        sample->titles, plural(sample->titles), sample->titles == 1 ? "s" : "");
     if (sample->header_is_numbers)
-        remark_note(remarks,
-                    "The first row counts up like column numbers, and was taken as the header.");
+        add_scoped_note(
+            scoped_findings,
+            "The first row counts up like column numbers, and was taken as the header.");
     if (sample->doubtful_number)
-        remark_note(remarks,
-                    "The mark in numbers such as %.60s was read as a decimal mark; if it groups "
-                    "thousands, save the table without it.",
-                    sample->doubtful_number);
+        add_scoped_note(
+            scoped_findings,
+            "The mark in numbers such as %.60s was read as a decimal mark; if it groups "
+            "thousands, save the table without it.",
+            sample->doubtful_number);
     if (sample->invalid_line && !encoding_is_named(&sample->dialect.encoding))
-        remark_note(remarks, "A table is not UTF-8, so its text was taken as bytes. Other readers "
-                             "need to be told its encoding, and --encoding makes names readable.");
+        add_scoped_note(scoped_findings,
+                        "A table is not UTF-8, so its text was taken as bytes. Other readers "
+                        "need to be told its encoding, and --encoding makes names readable.");
 }
 
-static void remark_on_stray_quote(struct csv_reader *reader, const struct table_sample *sample,
-                                  const uint8_t *head)
+static void report_stray_quote(struct csv_reader *reader, const struct table_sample *sample,
+                               const uint8_t *head)
 {
     const struct sample_row *header = &sample->header;
     const size_t lines = header->next_line - header->line;
     const struct text_bytes text = {head + header->start, header->end - header->start};
     if (lines > 1 && lines_are_rows(&reader->columns, &reader->splitter, text, lines, false))
-        remark_whole(&reader->base.remarks, RULE_BAD_HEADER,
-                     "line %" PRIu64 ": a stray quote in the header takes in the rows up to line "
-                     "%" PRIu64 "; remove it",
-                     header->line, header->next_line - 1);
+        add_whole_finding(&reader->base.scoped_findings, RULE_BAD_HEADER,
+                          "line %" PRIu64
+                          ": a stray quote in the header takes in the rows up to line "
+                          "%" PRIu64 "; remove it",
+                          header->line, header->next_line - 1);
 }
 
 static void note_moved_manifest(struct csv_reader *reader, const struct table_sample *sample)
@@ -226,11 +232,11 @@ static void note_moved_manifest(struct csv_reader *reader, const struct table_sa
     if (reader->dataset->purpose != PURPOSE_COPY || !has_part(columns, PART_PATH) ||
         *sample_cell(sample, 0, columns->of_part[PART_PATH]) == '/')
         return;
-    remark_note(&reader->base.remarks,
-                "A cleaned manifest keeps its paths, and the images are not copied; to read it "
-                "from another folder, pass --root %s%s",
-                *columns->anchor.folder ? columns->anchor.folder : ".",
-                columns->anchor.archive ? " in the unpacked archive" : "");
+    add_scoped_note(&reader->base.scoped_findings,
+                    "A cleaned manifest keeps its paths, and the images are not copied; to read it "
+                    "from another folder, pass --root %s%s",
+                    *columns->anchor.folder ? columns->anchor.folder : ".",
+                    columns->anchor.archive ? " in the unpacked archive" : "");
 }
 
 static bool start_reading(struct csv_reader *reader, const struct opening *opening,
@@ -238,24 +244,24 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
 {
     struct reader *base = &reader->base;
     struct columns *columns = &reader->columns;
-    remark_on_form(reader, sample);
-    if (!columns_assign(columns, sample, opening, &base->remarks, err) ||
-        !columns_make_schema(columns, sample, opening, &base->remarks, err))
+    report_form(reader, sample);
+    if (!columns_assign(columns, sample, opening, &base->scoped_findings, err) ||
+        !columns_make_schema(columns, sample, opening, &base->scoped_findings, err))
         return false;
     if (!measure_first_rows(columns, sample))
         return fail_memory(err);
     note_moved_manifest(reader, sample);
-    remark_on_stray_quote(reader, sample, opening->stream->ahead.data);
+    report_stray_quote(reader, sample, opening->stream->ahead.data);
     reader->mark = columns->dialect.mark;
     base->is_voted = !has_part(columns, PART_PATH);
     reader->locator.anchor = columns->anchor;
     snprintf(reader->split.text, sizeof reader->split.text, "%s",
              opening->split ? opening->split : "");
-    base->census_is_brief =
-        !census_needs_records(reader->dataset, &columns->schema) && !has_part(columns, PART_SPLIT);
+    base->prescan_is_brief =
+        !prescan_needs_records(reader->dataset, &columns->schema) && !has_part(columns, PART_SPLIT);
     buffer_append(&base->preamble, opening->stream->ahead.data, sample->body_start);
     reader->labels = expects_one_label(columns) ? json_object() : NULL;
-    if (base->preamble.failed || base->remarks.failed ||
+    if (base->preamble.failed || base->scoped_findings.failed ||
         (expects_one_label(columns) && !reader->labels))
         return fail_memory(err);
     stream_skip(opening->stream, sample->body_start);
@@ -274,7 +280,7 @@ static void explain_no_table(struct stream *stream, const struct table_sample *s
         damage_set(damage, RULE_BAD_HEADER, 0,
                    "its first rows make no table: they leave a quote open, or pass the limits of "
                    "16 MiB and %s columns",
-                   grouped(MOST_COLUMNS).text);
+                   grouped(MAX_COLUMNS).text);
 }
 
 /* True if the first row or most rows are not valid in the encoding that is named. */

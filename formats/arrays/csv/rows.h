@@ -5,7 +5,7 @@
 #include "base/encoding.h"
 #include "formats/arrays/csv/numerals.h"
 
-#define LONGEST_ROW (16 * MIB)
+#define MAX_ROW (16 * MIB)
 #define ANY_WIDTH SIZE_MAX
 
 struct dialect {

@@ -7,8 +7,8 @@
 
 enum {
     TRIAL_ROWS = 50,
-    MOST_ROWS = 1000,
-    MOST_CELLS = 3 * MOST_COLUMNS,
+    MAX_ROWS = 1000,
+    MAX_CELLS = 3 * MAX_COLUMNS,
     SHORTEST_LIST = 16,
     FEW_BAD_CELLS = 3,
 };
@@ -55,7 +55,7 @@ static void read_rows(struct table_sample *sample, struct text_bytes head, bool 
     uint64_t line = 1;
     struct row row;
     for (size_t at = sample->bom_size;
-         at < head.size && sample_count(sample) < most && splitter_count(cells) < MOST_CELLS;
+         at < head.size && sample_count(sample) < most && splitter_count(cells) < MAX_CELLS;
          at += row.whole_size, line += row.lines) {
         cut_row(&sample->dialect, (struct text_bytes){head.bytes + at, head.size - at}, true, &row);
         if (!is_whole && row.size == row.whole_size)
@@ -67,13 +67,13 @@ static void read_rows(struct table_sample *sample, struct text_bytes head, bool 
         struct text_bytes text;
         const bool is_decoded =
             splitter_decode(cells, &sample->dialect, head.bytes + at, &row, &text);
-        if (is_decoded && !row.is_unclosed && row.size <= LONGEST_ROW)
+        if (is_decoded && !row.is_unclosed && row.size <= MAX_ROW)
             kept.width = splitter_split(cells, &sample->dialect, text, &row);
         sample->undecoded_rows += !is_decoded;
         if (!sample->invalid_line &&
             (!is_decoded || utf8_prefix_size(text.bytes, text.size) < text.size))
             sample->invalid_line = line;
-        kept.width = kept.width > MOST_COLUMNS ? 0 : kept.width;
+        kept.width = kept.width > MAX_COLUMNS ? 0 : kept.width;
         buffer_append(&sample->rows, &kept, sizeof kept);
     }
     sample->width = usual_width(sample);
@@ -164,7 +164,7 @@ bool sample_read(struct table_sample *sample, struct text_bytes head, bool is_wh
     sample->dialect.encoding = encoding_of_text(head, encoding, &sample->bom_size);
     sample->is_ascii = bytes_are_ascii(head.bytes, head.size);
     choose_delimiter(sample, head, is_whole);
-    read_rows(sample, head, is_whole, MOST_ROWS);
+    read_rows(sample, head, is_whole, MAX_ROWS);
     choose_mark(sample);
     const size_t count = splitter_count(&sample->cells);
     uint8_t *contents = buffer_reuse(&sample->contents, count + 1);

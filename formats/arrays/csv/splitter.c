@@ -14,7 +14,7 @@ enum {
 static void take_cell(void *bytes, size_t size, void *context)
 {
     struct splitter *splitter = context;
-    if (splitter->row_cells++ >= MOST_COLUMNS)
+    if (splitter->row_cells++ >= MAX_COLUMNS)
         return;
     const char *text = bytes;
     while (size > 0 && text[size - 1] == ' ')

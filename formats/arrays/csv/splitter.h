@@ -9,7 +9,7 @@
 #include "formats/arrays/csv/rows.h"
 
 enum {
-    MOST_COLUMNS = 1 << 20,
+    MAX_COLUMNS = 1 << 20,
 };
 
 /* One thread's. Starts as zeros. Failures stick. */
@@ -26,7 +26,7 @@ struct splitter {
 bool splitter_decode(struct splitter *splitter, const struct dialect *dialect, const uint8_t *bytes,
                      const struct row *row, struct text_bytes *text);
 /* Adds the cells of a decoded row, without the spaces round them, and returns how many it has.
- * Those past MOST_COLUMNS are only counted. */
+ * Those past MAX_COLUMNS are only counted. */
 size_t splitter_split(struct splitter *splitter, const struct dialect *dialect,
                       struct text_bytes text, const struct row *row);
 /* Forgets all cells, and then decodes and splits a row. Returns 0 if it cannot be decoded. */

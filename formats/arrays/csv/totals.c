@@ -10,7 +10,7 @@
 #define SUM_TOLERANCE 1e-3
 
 enum {
-    LONGEST_CAPTION = 64,
+    MAX_CAPTION = 64,
     MEASURED_ROWS = 64,
     /* Fewer values add up to the next one by chance, as 1 and 2 do. */
     FEWEST_SURE_TERMS = 5,
@@ -50,7 +50,7 @@ static bool is_total_word(const char *word, size_t size)
 
 bool says_total(const char *text)
 {
-    for (const char *at = text; *at && at < text + LONGEST_CAPTION;) {
+    for (const char *at = text; *at && at < text + MAX_CAPTION;) {
         const char *word = at;
         while (is_word_letter(*at))
             at++;

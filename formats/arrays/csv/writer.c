@@ -9,7 +9,7 @@
 
 struct csv_writer {
     struct writer base;
-    struct outlet *outlet;
+    struct sink *sink;
     bool is_begun;
     bool is_in_line; /* What has been written lacks its last line end. */
     bool is_ascii;   /* All inputs so far start so. Otherwise they have this encoding: */
@@ -23,7 +23,7 @@ struct csv_writer {
 
 void pack_csv_rows(const struct table *table, const struct selection *selection, struct buffer *out)
 {
-    const struct claimed_row *rows = table->detail;
+    const struct claimed_row *rows = table->priv;
     for (size_t i = selection->first; i < selection->end; i++) {
         if (selection_keeps(selection, i))
             buffer_append(out, record_at(&selection->records, i), rows[i].row.whole_size);
@@ -83,8 +83,8 @@ static bool put(struct csv_writer *writer, const struct buffer *text, struct err
     const unsigned last = unit_at(encoding, text->data + text->size - unit_size(encoding));
     writer->is_in_line = last != '\n' && last != '\r';
     const bool written = (!line_end.failed || fail_memory(err)) &&
-                         writer->outlet->write(writer->outlet, line_end.data, line_end.size, err) &&
-                         writer->outlet->write(writer->outlet, text->data, text->size, err);
+                         writer->sink->write(writer->sink, line_end.data, line_end.size, err) &&
+                         writer->sink->write(writer->sink, text->data, text->size, err);
     buffer_free(&line_end);
     return written;
 }
@@ -100,7 +100,7 @@ static bool begin(struct csv_writer *writer, const struct reader *reader, const 
     for (size_t i = 0; i < columns->width; i++)
         strings_add(&writer->names, name_of(columns, i));
     const bool begun = (!(writer->names.failed || writer->folder.failed) || fail_memory(err)) &&
-                       writer->outlet->begin(writer->outlet, name, true, err) &&
+                       writer->sink->begin(writer->sink, name, true, err) &&
                        put(writer, &reader->preamble, err);
     /* A byte-order mark alone is no line. */
     writer->is_in_line &= columns->has_header;
@@ -143,10 +143,10 @@ static void close_writer(struct writer *base)
     free(writer);
 }
 
-struct writer *csv_writer_open(struct outlet *outlet)
+struct writer *csv_writer_open(struct sink *sink)
 {
     struct csv_writer *writer = malloc(sizeof *writer);
     if (writer)
-        *writer = (struct csv_writer){{add, finish, close_writer}, .outlet = outlet};
+        *writer = (struct csv_writer){{add, finish, close_writer}, .sink = sink};
     return writer ? &writer->base : NULL;
 }

@@ -7,6 +7,6 @@
 
 void pack_csv_rows(const struct table *table, const struct selection *selection,
                    struct buffer *out);
-struct writer *csv_writer_open(struct outlet *outlet);
+struct writer *csv_writer_open(struct sink *sink);
 
 #endif

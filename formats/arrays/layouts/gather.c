@@ -23,7 +23,7 @@ struct gatherer {
 };
 
 /* The children that may be classes or splits. */
-struct brood {
+struct subfolders {
     struct buffer all;
     size_t with_images, splits;
     const struct folder *last; /* Of those with images. */
@@ -39,20 +39,20 @@ static struct split_name split_of(const struct folder *folder)
     return split_of_folder(folder->path + folder->name_start, folder_name_length(folder));
 }
 
-static struct brood brood_of(struct gatherer *gatherer, const struct folder *folder)
+static struct subfolders subfolders_of(struct gatherer *gatherer, const struct folder *folder)
 {
-    struct brood brood = {0};
-    list_children(&gatherer->view, folder, &brood.all);
-    gatherer->failed |= brood.all.failed;
-    for (size_t i = 0; i < folder_count(&brood.all); i++) {
-        const struct folder *child = folder_at(&brood.all, i);
+    struct subfolders subfolders = {0};
+    list_children(&gatherer->view, folder, &subfolders.all);
+    gatherer->failed |= subfolders.all.failed;
+    for (size_t i = 0; i < folder_count(&subfolders.all); i++) {
+        const struct folder *child = folder_at(&subfolders.all, i);
         if (child->images == 0 || is_hidden(child))
             continue;
-        brood.with_images++;
-        brood.splits += split_of(child).text[0] != '\0';
-        brood.last = child;
+        subfolders.with_images++;
+        subfolders.splits += split_of(child).text[0] != '\0';
+        subfolders.last = child;
     }
-    return brood;
+    return subfolders;
 }
 
 /* Passes through folders that merely wrap the dataset, as an archive's top folder does. */
@@ -60,14 +60,15 @@ static struct folder unwrap(struct gatherer *gatherer, struct folder folder)
 {
     struct folder inner = folder;
     for (int depth = 0; depth < DEEPEST_WRAPPING; depth++) {
-        struct brood brood = brood_of(gatherer, &inner);
-        const bool is_dataset = brood.with_images > 1 ||
-                                (brood.splits == 1 && !(inner.length && split_of(&inner).text[0]));
-        const bool goes_on =
-            brood.with_images == 1 && !is_dataset && inner.own_images <= brood.last->images;
+        struct subfolders subfolders = subfolders_of(gatherer, &inner);
+        const bool is_dataset =
+            subfolders.with_images > 1 ||
+            (subfolders.splits == 1 && !(inner.length && split_of(&inner).text[0]));
+        const bool goes_on = subfolders.with_images == 1 && !is_dataset &&
+                             inner.own_images <= subfolders.last->images;
         folder = is_dataset ? inner : folder;
-        inner = goes_on ? *brood.last : inner;
-        buffer_free(&brood.all);
+        inner = goes_on ? *subfolders.last : inner;
+        buffer_free(&subfolders.all);
         if (!goes_on)
             break;
     }
@@ -75,16 +76,16 @@ static struct folder unwrap(struct gatherer *gatherer, struct folder folder)
 }
 
 /* Beside "bus" and "car", "train" is a class. */
-static bool are_splits(const struct brood *brood)
+static bool are_splits(const struct subfolders *subfolders)
 {
     bool holds_folders = false;
-    for (size_t i = 0; i < folder_count(&brood->all); i++) {
-        const struct folder *child = folder_at(&brood->all, i);
+    for (size_t i = 0; i < folder_count(&subfolders->all); i++) {
+        const struct folder *child = folder_at(&subfolders->all, i);
         holds_folders |= child->images > 0 && child->own_images == 0 && split_of(child).text[0];
     }
-    return brood->splits > 0 && 2 * brood->splits >= brood->with_images &&
-           brood->with_images <= MOST_SPLITS &&
-           (brood->splits > 1 || brood->with_images == 1 || holds_folders);
+    return subfolders->splits > 0 && 2 * subfolders->splits >= subfolders->with_images &&
+           subfolders->with_images <= MAX_SPLITS &&
+           (subfolders->splits > 1 || subfolders->with_images == 1 || holds_folders);
 }
 
 static int compare_spans(const char *a, size_t a_length, const char *b, size_t b_length)
@@ -94,10 +95,10 @@ static int compare_spans(const char *a, size_t a_length, const char *b, size_t b
 }
 
 /* By class, then by the whole path of the folder, and then by name. */
-static int compare_leaves(const void *left, const void *right)
+static int compare_image_files(const void *left, const void *right)
 {
-    const struct leaf *a = left;
-    const struct leaf *b = right;
+    const struct image_file *a = left;
+    const struct image_file *b = right;
     const char *a_name = path_last_part(a->image->name);
     const char *b_name = path_last_part(b->image->name);
     int order = compare_spans(a->image->name, a->class_end, b->image->name, b->class_end);
@@ -110,7 +111,7 @@ static int compare_leaves(const void *left, const void *right)
 }
 
 struct growth {
-    struct buffer leaves, classes, oddities;
+    struct buffer image_files, classes, oddities;
     uint64_t size;
 };
 
@@ -120,8 +121,8 @@ static void add_oddity(struct growth *growth, const char *name, enum rule rule)
 }
 
 /* `class_name` is NULL where there are no classes. */
-static void add_leaves(struct gatherer *gatherer, struct growth *growth,
-                       const struct folder *folder, const char *class_name)
+static void add_image_files(struct gatherer *gatherer, struct growth *growth,
+                            const struct folder *folder, const char *class_name)
 {
     for (size_t i = folder->first; i < folder->end; i++) {
         struct entry *entry = catalog_at(gatherer->catalog, i);
@@ -137,9 +138,9 @@ static void add_leaves(struct gatherer *gatherer, struct growth *growth,
             add_oddity(growth, entry->name, RULE_UNCHECKED);
             continue;
         }
-        const struct leaf leaf = {entry, NULL, class_name, class_name ? folder->length - 1 : 0,
-                                  litter};
-        buffer_append(&growth->leaves, &leaf, sizeof leaf);
+        const struct image_file image_file = {entry, NULL, class_name,
+                                              class_name ? folder->length - 1 : 0, litter};
+        buffer_append(&growth->image_files, &image_file, sizeof image_file);
         growth->size += entry->place.size;
     }
 }
@@ -163,13 +164,13 @@ static void add_class(struct gatherer *gatherer, struct growth *growth, const st
         return;
     }
     const char *name = path + folder->name_start;
-    const size_t before = growth->leaves.size;
+    const size_t before = growth->image_files.size;
     buffer_append(&growth->classes, (const void *)&name, sizeof name);
     if (!gatherer->gathering->dataset->classes_are_named_by_option)
         strings_add(gatherer->gathering->class_names, name);
-    add_leaves(gatherer, growth, folder, name);
+    add_image_files(gatherer, growth, folder, name);
     /* A folder of other files, such as annotations, suggests a tree that is no ImageFolder. */
-    if (growth->leaves.size == before && !folder->is_seen)
+    if (growth->image_files.size == before && !folder->is_seen)
         add_oddity(growth, path,
                    holds_files(gatherer, folder) ? RULE_EMPTY_CLASS : RULE_EMPTY_FOLDER);
 }
@@ -206,44 +207,47 @@ static bool is_mere_holder(const struct folder *folder, const struct split_name 
     return false;
 }
 
-static void add_tree(struct gatherer *gatherer, const struct folder *named, struct split_name split)
+static void add_image_folder(struct gatherer *gatherer, const struct folder *named,
+                             struct split_name split)
 {
     struct arena *texts = &gatherer->catalog->texts;
     const struct dataset *dataset = gatherer->gathering->dataset;
     const struct folder folder = split.text[0] ? unwrap(gatherer, *named) : *named;
-    struct brood brood = brood_of(gatherer, &folder);
+    struct subfolders subfolders = subfolders_of(gatherer, &folder);
     struct growth growth = {0};
     const bool has_classes =
-        gatherer->wants_labels && brood.with_images > 0 && 2 * folder.own_images <= folder.images &&
-        !(split.text[0] && brood.with_images == 1 && is_mere_holder(brood.last, &split));
-    for (size_t i = 0; has_classes && i < folder_count(&brood.all); i++)
-        add_class(gatherer, &growth, folder_at(&brood.all, i));
+        gatherer->wants_labels && subfolders.with_images > 0 &&
+        2 * folder.own_images <= folder.images &&
+        !(split.text[0] && subfolders.with_images == 1 && is_mere_holder(subfolders.last, &split));
+    for (size_t i = 0; has_classes && i < folder_count(&subfolders.all); i++)
+        add_class(gatherer, &growth, folder_at(&subfolders.all, i));
     if (!has_classes)
-        add_leaves(gatherer, &growth, &folder, NULL);
+        add_image_files(gatherer, &growth, &folder, NULL);
     add_links(gatherer, &growth, named, has_classes);
-    buffer_free(&brood.all);
+    buffer_free(&subfolders.all);
 
-    struct leaf *leaves = BUFFER_ITEMS(&growth.leaves, struct leaf);
-    struct tree tree = {
+    struct image_file *image_files = BUFFER_ITEMS(&growth.image_files, struct image_file);
+    struct image_folder image_folder = {
         {arena_copy(texts, named->path, named->length - (named->length > 0)),
          split.text[0] ? arena_copy(texts, split.text, strlen(split.text)) : NULL, growth.size},
         gatherer->catalog,
         arena_copy(texts, folder.path, folder.length - (folder.length > 0)),
-        .leaf_count = BUFFER_COUNT(&growth.leaves, struct leaf),
+        .image_count = BUFFER_COUNT(&growth.image_files, struct image_file),
         .class_count = strings_count(&growth.classes),
         .all_classes = dataset->classes_are_named_by_option ? NULL : &dataset->class_names,
         .has_masks = gatherer->masks != NULL,
         .has_masks_apart = gatherer->masks && gatherer->masks->catalog != gatherer->catalog,
     };
-    if (tree.leaf_count > 0)
-        qsort(leaves, tree.leaf_count, sizeof *leaves, compare_leaves);
+    if (image_folder.image_count > 0)
+        qsort(image_files, image_folder.image_count, sizeof *image_files, compare_image_files);
     if (gatherer->masks)
-        masks_match(gatherer->masks, tree.base.split, leaves, tree.leaf_count);
-    tree.oddity_count = BUFFER_COUNT(&growth.oddities, struct oddity);
-    tree.leaves = keep(gatherer, &growth.leaves);
-    tree.classes = (const char *const *)keep(gatherer, &growth.classes);
-    tree.oddities = keep(gatherer, &growth.oddities);
-    const void *kept = arena_copy(texts, &tree, sizeof tree);
+        masks_match(gatherer->masks, image_folder.base.split, image_files,
+                    image_folder.image_count);
+    image_folder.oddity_count = BUFFER_COUNT(&growth.oddities, struct oddity);
+    image_folder.image_files = keep(gatherer, &growth.image_files);
+    image_folder.classes = (const char *const *)keep(gatherer, &growth.classes);
+    image_folder.oddities = keep(gatherer, &growth.oddities);
+    const void *kept = arena_copy(texts, &image_folder, sizeof image_folder);
     buffer_append(&gatherer->gathering->bundles, (const void *)&kept, sizeof kept);
 }
 
@@ -251,20 +255,22 @@ static void add_tree(struct gatherer *gatherer, const struct folder *named, stru
 static void add_orphans(struct gatherer *gatherer)
 {
     const struct buffer *bundles = &gatherer->gathering->bundles;
-    for (size_t i = 0; i < BUFFER_COUNT(bundles, struct tree *) && !gatherer->catalog->texts.failed;
+    for (size_t i = 0;
+         i < BUFFER_COUNT(bundles, struct image_folder *) && !gatherer->catalog->texts.failed;
          i++) {
-        struct tree *tree = BUFFER_ITEMS(bundles, struct tree *)[i];
+        struct image_folder *image_folder = BUFFER_ITEMS(bundles, struct image_folder *)[i];
         struct buffer oddities = {0};
-        buffer_append(&oddities, tree->oddities, tree->oddity_count * sizeof *tree->oddities);
-        masks_list_orphans(gatherer->masks, tree->base.split, &oddities);
-        tree->oddity_count = BUFFER_COUNT(&oddities, struct oddity);
-        tree->oddities = keep(gatherer, &oddities);
+        buffer_append(&oddities, image_folder->oddities,
+                      image_folder->oddity_count * sizeof *image_folder->oddities);
+        masks_list_orphans(gatherer->masks, image_folder->base.split, &oddities);
+        image_folder->oddity_count = BUFFER_COUNT(&oddities, struct oddity);
+        image_folder->oddities = keep(gatherer, &oddities);
     }
 }
 
 /* A plot beside other data is no dataset. */
 static bool images_matter(const struct gatherer *gatherer, const struct folder *root,
-                          const struct brood *brood)
+                          const struct subfolders *subfolders)
 {
     size_t others = 0;
     double balance = 0;
@@ -276,31 +282,32 @@ static bool images_matter(const struct gatherer *gatherer, const struct folder *
         others += is_other;
         balance += (gatherer->view.is_image[i] - is_other) * (double)entry->place.size;
     }
-    return root->images > 0 && (others == 0 || gatherer->masks ||
-                                (root->images > others && (brood->with_images > 1 || balance > 0)));
+    return root->images > 0 &&
+           (others == 0 || gatherer->masks ||
+            (root->images > others && (subfolders->with_images > 1 || balance > 0)));
 }
 
-static void add_trees(struct gatherer *gatherer)
+static void add_image_folders(struct gatherer *gatherer)
 {
     const struct folder top = folder_root(&gatherer->view);
     const struct folder root = top.images ? unwrap(gatherer, top) : top;
-    struct brood brood = brood_of(gatherer, &root);
-    const bool matter = images_matter(gatherer, &root, &brood);
-    const bool has_splits = matter && are_splits(&brood) && 2 * root.own_images <= root.images;
-    for (size_t i = 0; has_splits && i < folder_count(&brood.all); i++) {
-        const struct folder *child = folder_at(&brood.all, i);
+    struct subfolders subfolders = subfolders_of(gatherer, &root);
+    const bool matter = images_matter(gatherer, &root, &subfolders);
+    const bool has_splits = matter && are_splits(&subfolders) && 2 * root.own_images <= root.images;
+    for (size_t i = 0; has_splits && i < folder_count(&subfolders.all); i++) {
+        const struct folder *child = folder_at(&subfolders.all, i);
         if (child->images > 0 && !is_hidden(child))
-            add_tree(gatherer, child,
-                     split_of_text((const uint8_t *)child->path + child->name_start,
-                                   folder_name_length(child)));
+            add_image_folder(gatherer, child,
+                             split_of_text((const uint8_t *)child->path + child->name_start,
+                                           folder_name_length(child)));
     }
     const char *name = path_last_part(gatherer->gathering->name);
     if (matter && !has_splits)
-        add_tree(gatherer, &root, split_of_folder(name, strlen(name)));
-    buffer_free(&brood.all);
+        add_image_folder(gatherer, &root, split_of_folder(name, strlen(name)));
+    buffer_free(&subfolders.all);
 }
 
-bool gather_trees(struct gathering *gathering)
+bool gather_image_folders(struct gathering *gathering)
 {
     const struct array_options *options = gathering->dataset->options;
     struct catalog *catalog = gathering->catalog;
@@ -320,7 +327,7 @@ bool gather_trees(struct gathering *gathering)
                       (!options->masks || masks_admit_image(&masks, entry->name));
     }
     if (!gatherer.failed)
-        add_trees(&gatherer);
+        add_image_folders(&gatherer);
     if (!gatherer.failed && options->masks)
         add_orphans(&gatherer);
     masks_close(&masks);

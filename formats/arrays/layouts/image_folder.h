@@ -6,7 +6,7 @@
 
 extern const struct format images_format;
 
-struct leaf {
+struct image_file {
     const struct entry *image;
     const struct entry *mask; /* Or NULL. */
     const char *class_name;   /* Or NULL. */
@@ -21,12 +21,12 @@ struct oddity {
 };
 
 /* One split. All that it points to lies in its catalog's arena. */
-struct tree {
+struct image_folder {
     struct bundle base;
     const struct catalog *catalog;
     const char *root; /* Where the class folders are. */
-    const struct leaf *leaves;
-    size_t leaf_count;
+    const struct image_file *image_files;
+    size_t image_count;
     const char *const *classes; /* Sorted. */
     size_t class_count;
     const struct buffer *all_classes; /* Of all trees; NULL if a file names the classes. */
@@ -47,18 +47,18 @@ static inline void list_class(struct buffer *list, size_t *count, const char *na
 }
 
 /* gather.c: the format's `gather`. */
-bool gather_trees(struct gathering *gathering);
+bool gather_image_folders(struct gathering *gathering);
 /* writer.c */
 struct table;
 void pack_files(const struct table *table, const struct selection *selection, struct buffer *out);
-struct writer *open_tree_writer(struct outlet *outlet);
-void judge_copied_tree(const struct bundle *bundle, const struct writer *writer, const char *side,
-                       struct buffer *remarks);
+struct writer *open_image_folder_writer(struct sink *sink);
+void check_copied_image_folder(const struct bundle *bundle, const struct writer *writer,
+                               const char *side, struct buffer *scoped_findings);
 
-/* A table's `detail`. `tree` is NULL for an image by itself. */
-struct tree_batch {
-    const struct tree *tree;
-    const struct leaf *leaves;
+/* A table's `priv`. `image_folder` is NULL for an image by itself. */
+struct image_folder_batch {
+    const struct image_folder *image_folder;
+    const struct image_file *image_files;
 };
 
 /* The first fields of the schema. */

@@ -141,51 +141,54 @@ bool masks_admit_image(const struct masks *masks, const char *name)
     return stem_length(name, masks->options->image_suffix) > 0;
 }
 
-static void claim(struct masks *masks, struct leaf *leaf, const json_t *index)
+static void claim(struct masks *masks, struct image_file *image_file, const json_t *index)
 {
     struct entry *mask = json_integer_value(index) >= 0 && index
                              ? catalog_at(masks->catalog, (size_t)json_integer_value(index))
                              : NULL;
     if (!mask || mask->is_claimed)
         return;
-    leaf->mask = mask;
+    image_file->mask = mask;
     mask->is_claimed = true;
 }
 
 /* Returns false once no leaf has that many folders. */
-static bool match_paths(struct masks *masks, struct leaf *leaves, size_t count,
+static bool match_paths(struct masks *masks, struct image_file *image_files, size_t count,
                         size_t dropped_folders)
 {
     bool is_deep = false;
-    for (struct leaf *leaf = leaves; leaf < leaves + count; leaf++) {
-        const char *tail = leaf->image->name;
+    for (struct image_file *image_file = image_files; image_file < image_files + count;
+         image_file++) {
+        const char *tail = image_file->image->name;
         const char *end = tail + stem_length(tail, masks->options->image_suffix);
         for (size_t i = 0; i < dropped_folders && tail < end; i++)
             tail += strcspn(tail, "/") + 1;
         is_deep |= tail < end;
-        if (tail < end && !leaf->mask)
-            claim(masks, leaf, json_object_getn(masks->by_path, tail, (size_t)(end - tail)));
+        if (tail < end && !image_file->mask)
+            claim(masks, image_file, json_object_getn(masks->by_path, tail, (size_t)(end - tail)));
     }
     return is_deep;
 }
 
 /* The longest path that the two share, or else a name that is the only one in its split. */
-void masks_match(struct masks *masks, const char *split, struct leaf *leaves, size_t count)
+void masks_match(struct masks *masks, const char *split, struct image_file *image_files,
+                 size_t count)
 {
     struct buffer key = {0};
     if (split && masks->split.text[0] && strcmp(split, masks->split.text) != 0)
         return;
-    for (size_t dropped = 0; match_paths(masks, leaves, count, dropped); dropped++)
+    for (size_t dropped = 0; match_paths(masks, image_files, count, dropped); dropped++)
         continue;
-    for (struct leaf *leaf = leaves; leaf < leaves + count; leaf++) {
-        const char *name = leaf->image->name;
+    for (struct image_file *image_file = image_files; image_file < image_files + count;
+         image_file++) {
+        const char *name = image_file->image->name;
         const json_t *index =
-            leaf->mask
+            image_file->mask
                 ? NULL
                 : json_object_get(
                       masks->by_name,
                       loose_key(&key, name, stem_length(name, masks->options->image_suffix)));
-        claim(masks, leaf, index);
+        claim(masks, image_file, index);
     }
     masks->failed |= key.failed;
     buffer_free(&key);

@@ -22,7 +22,8 @@ void masks_close(struct masks *masks);
 /* Whether --image-suffix admits the file. */
 bool masks_admit_image(const struct masks *masks, const char *name);
 /* Gives the leaves their masks. */
-void masks_match(struct masks *masks, const char *split, struct leaf *leaves, size_t count);
+void masks_match(struct masks *masks, const char *split, struct image_file *image_files,
+                 size_t count);
 /* Appends the masks of a split, which may be NULL, that no image has claimed, as oddities. */
 void masks_list_orphans(struct masks *masks, const char *split, struct buffer *oddities);
 

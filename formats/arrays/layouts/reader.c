@@ -10,12 +10,12 @@
 
 #define READ_STEP MIB
 
-struct tree_reader {
+struct image_folder_reader {
     struct reader base;
     const struct dataset *dataset;
     struct schema schema;
     struct split_name split;
-    const struct tree *tree;
+    const struct image_folder *image_folder;
     size_t next;
 
     /* For an image by itself. */
@@ -23,24 +23,24 @@ struct tree_reader {
     const char *name;
 };
 
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
-    if (!glimpse->expects_data)
-        return MATCH_NONE;
-    if (image_name_class(glimpse->name))
-        return MATCH_SURE;
-    return image_kind_of(glimpse->head, glimpse->size) &&
-                   !other_lookalike(glimpse->head, glimpse->size)
-               ? MATCH_WEAK
-               : MATCH_NONE;
+    if (!probe_data->expects_data)
+        return PROBE_NONE;
+    if (image_name_class(probe_data->name))
+        return PROBE_SURE;
+    return image_kind_of(probe_data->head, probe_data->size) &&
+                   !other_unsupported_type(probe_data->head, probe_data->size)
+               ? PROBE_WEAK
+               : PROBE_NONE;
 }
 
-static bool claim_file(const struct tree_reader *reader, struct table *table, struct batch *batch,
-                       struct error *err)
+static bool claim_file(const struct image_folder_reader *reader, struct table *table,
+                       struct batch *batch, struct error *err)
 {
     struct stream *stream = reader->stream;
     struct buffer *stored = &table->stored;
-    for (size_t count = READ_STEP; count == READ_STEP && stored->size <= LARGEST_RECORD;
+    for (size_t count = READ_STEP; count == READ_STEP && stored->size <= MAX_RECORD;
          stored->size += count) {
         uint8_t *room = buffer_reserve(stored, READ_STEP);
         if (!room)
@@ -56,7 +56,7 @@ static bool claim_file(const struct tree_reader *reader, struct table *table, st
     struct damage damage;
     if (stream_take_damage(stream, &damage))
         table_complain(table, 0, damage.rule, "%s", damage.message);
-    else if (stored->size > LARGEST_RECORD)
+    else if (stored->size > MAX_RECORD)
         table_fault(table, 0, FAULT_TOO_LARGE, "the file has more than the limit of 1 GiB");
     *cell = (struct cell){.bytes = stored->data, .size = stored->size, .name = reader->name};
     batch->count = 1;
@@ -67,25 +67,26 @@ static bool claim_file(const struct tree_reader *reader, struct table *table, st
 
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
 {
-    struct tree_reader *reader = (struct tree_reader *)base;
-    const struct tree *tree = reader->tree;
+    struct image_folder_reader *reader = (struct image_folder_reader *)base;
+    const struct image_folder *image_folder = reader->image_folder;
     struct table *table =
         table_begin(batch, base->format, reader->dataset, &reader->schema, reader->split.text);
-    struct tree_batch *detail = table ? arena_allocate(&table->arena, sizeof *detail) : NULL;
-    if (!detail)
+    struct image_folder_batch *priv = table ? arena_allocate(&table->arena, sizeof *priv) : NULL;
+    if (!priv)
         return fail_memory(err);
-    *detail = (struct tree_batch){tree, tree ? tree->leaves + reader->next : NULL};
-    table->detail = detail;
+    *priv = (struct image_folder_batch){
+        image_folder, image_folder ? image_folder->image_files + reader->next : NULL};
+    table->priv = priv;
     batch->offset = NO_OFFSET;
-    if (!tree)
+    if (!image_folder)
         return claim_file(reader, table, batch, err);
-    const size_t most = min_u64(min_u64(MOST_TABLE_IMAGES, table_capacity(reader->dataset, 1)),
-                                tree->leaf_count - reader->next);
+    const size_t most = min_u64(min_u64(MAX_TABLE_IMAGES, table_capacity(reader->dataset, 1)),
+                                image_folder->image_count - reader->next);
     while (batch->count < most && batch->stored_bytes < TABLE_BYTES)
-        batch->stored_bytes += detail->leaves[batch->count++].image->place.size;
+        batch->stored_bytes += priv->image_files[batch->count++].image->place.size;
     batch->first_record = reader->next;
     reader->next += batch->count;
-    batch->last = reader->next == tree->leaf_count;
+    batch->last = reader->next == image_folder->image_count;
     return true;
 }
 
@@ -100,43 +101,46 @@ static bool load(struct table *table, size_t index, const struct entry *entry, s
         return true;
     }
     const bool is_needed = !in_prescan(table->dataset) ||
-                           census_needs_field(table->dataset, field_at(&table->schema, field));
+                           prescan_needs_field(table->dataset, field_at(&table->schema, field));
     return !is_needed || table_load_file(table, index, &entry->place, entry->name, cell, err);
 }
 
-static const char *member_name(const struct tree *tree, const char *name, struct arena *arena)
+static const char *member_name(const struct image_folder *image_folder, const char *name,
+                               struct arena *arena)
 {
-    char *joined = tree->catalog->member ? path_join(tree->catalog->member, name) : NULL;
+    char *joined =
+        image_folder->catalog->member ? path_join(image_folder->catalog->member, name) : NULL;
     name = joined ? arena_copy(arena, joined, strlen(joined)) : name;
     free(joined);
     return name;
 }
 
-static bool fetch_leaf(struct table *table, size_t index, struct error *err)
+static bool fetch_image_file(struct table *table, size_t index, struct error *err)
 {
-    const struct tree_batch *detail = table->detail;
-    const struct leaf *leaf = &detail->leaves[index];
-    table->members[index] = member_name(detail->tree, leaf->image->name, &table->arena);
-    if (leaf->class_name)
-        table_column(table, ANSWER_FIELD)->cells[index] = (struct cell){
-            .bytes = (const uint8_t *)leaf->class_name, .size = strlen(leaf->class_name)};
-    if (leaf->is_litter) {
+    const struct image_folder_batch *priv = table->priv;
+    const struct image_file *image_file = &priv->image_files[index];
+    table->members[index] = member_name(priv->image_folder, image_file->image->name, &table->arena);
+    if (image_file->class_name)
+        table_column(table, ANSWER_FIELD)->cells[index] =
+            (struct cell){.bytes = (const uint8_t *)image_file->class_name,
+                          .size = strlen(image_file->class_name)};
+    if (image_file->is_litter) {
         table_fault(table, index, FAULT_LITTER,
-                    text_starts_with(path_last_part(leaf->image->name), "._")
+                    text_starts_with(path_last_part(image_file->image->name), "._")
                         ? "this is macOS's note on another file, not an image"
                         : "this lies in a hidden folder, which loaders read too");
         return true;
     }
-    if (detail->tree->has_masks && !leaf->mask)
+    if (priv->image_folder->has_masks && !image_file->mask)
         table_fault(table, index, FAULT_MISSING_PART, "the image has no mask");
-    return load(table, index, leaf->image, IMAGE_FIELD, err) &&
-           (!leaf->mask || load(table, index, leaf->mask, ANSWER_FIELD, err));
+    return load(table, index, image_file->image, IMAGE_FIELD, err) &&
+           (!image_file->mask || load(table, index, image_file->mask, ANSWER_FIELD, err));
 }
 
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 {
     struct table *table = table_of(batch);
-    if (!((struct tree_reader *)base)->tree)
+    if (!((struct image_folder_reader *)base)->image_folder)
         return true;
     table_set_count(table, batch->count);
     table->members =
@@ -145,80 +149,85 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
         table_make_cells(table, i);
     bool going = !table->arena.failed || fail_memory(err);
     for (size_t i = 0; going && i < batch->count; i++)
-        going = fetch_leaf(table, i, err);
+        going = fetch_image_file(table, i, err);
     return going;
 }
 
-static void remark_on_oddity(struct buffer *remarks, const char *name, enum rule rule)
+static void report_oddity(struct buffer *scoped_findings, const char *name, enum rule rule)
 {
     if (rule == RULE_HIDDEN_CLASS)
-        remark(remarks, REMARK_WHOLE, rule, name, "torchvision takes \"%s\" for a class",
-               path_last_part(name));
+        add_scoped_finding(scoped_findings, SCOPE_WHOLE, rule, name,
+                           "torchvision takes \"%s\" for a class", path_last_part(name));
     else if (rule == RULE_EMPTY_CLASS)
-        remark(remarks, REMARK_WHOLE, rule, name, "the class \"%s\" has no images here",
-               path_last_part(name));
+        add_scoped_finding(scoped_findings, SCOPE_WHOLE, rule, name,
+                           "the class \"%s\" has no images here", path_last_part(name));
     else if (rule == RULE_EMPTY_FOLDER)
-        remark(remarks, REMARK_WHOLE, rule, name,
-               "the class \"%s\" has no images here, so torchvision refuses the tree",
-               path_last_part(name));
+        add_scoped_finding(scoped_findings, SCOPE_WHOLE, rule, name,
+                           "the class \"%s\" has no images here, so torchvision refuses the tree",
+                           path_last_part(name));
     else if (rule == RULE_LINK_CYCLE)
-        remark(remarks, REMARK_WHOLE, rule, name, "this link leads back to a folder that holds it");
+        add_scoped_finding(scoped_findings, SCOPE_WHOLE, rule, name,
+                           "this link leads back to a folder that holds it");
     else if (rule == RULE_REPEATED_NAME)
-        remark(remarks, REMARK_WHOLE, rule, name,
-               "this folder is another one under a second name, so loaders read its images twice");
+        add_scoped_finding(
+            scoped_findings, SCOPE_WHOLE, rule, name,
+            "this folder is another one under a second name, so loaders read its images twice");
     else if (rule == RULE_MISSING_PART)
-        remark(remarks, REMARK_STRAY, rule, name, "this mask has no image");
+        add_scoped_finding(scoped_findings, SCOPE_STRAY, rule, name, "this mask has no image");
     else
-        remark(remarks, REMARK_STRAY, rule, name,
-               "torchvision skips files with this extension, so it is no record");
+        add_scoped_finding(scoped_findings, SCOPE_STRAY, rule, name,
+                           "torchvision skips files with this extension, so it is no record");
 }
 
 /* The map is the union of all trees' classes, and both are sorted. */
-static void compare_classes(struct tree_reader *reader)
+static void compare_classes(struct image_folder_reader *reader)
 {
-    const struct tree *tree = reader->tree;
-    const struct buffer *all = tree->all_classes;
+    const struct image_folder *image_folder = reader->image_folder;
+    const struct buffer *all = image_folder->all_classes;
     struct buffer missing = {0};
     size_t count = 0;
     for (size_t i = 0, own = 0; i < strings_count(all); i++) {
-        if (own < tree->class_count && strcmp(tree->classes[own], strings_get(all, i)) == 0)
+        if (own < image_folder->class_count &&
+            strcmp(image_folder->classes[own], strings_get(all, i)) == 0)
             own++;
         else
             list_class(&missing, &count, strings_get(all, i));
     }
     if (count > 0)
-        remark_whole(&reader->base.remarks, RULE_CLASS_MISMATCH,
-                     "%s lacks %s class%s that others have: %s",
-                     tree->base.split ? tree->base.split : "this folder", grouped(count).text,
-                     count == 1 ? "" : "es", buffer_text(&missing));
+        add_whole_finding(&reader->base.scoped_findings, RULE_CLASS_MISMATCH,
+                          "%s lacks %s class%s that others have: %s",
+                          image_folder->base.split ? image_folder->base.split : "this folder",
+                          grouped(count).text, count == 1 ? "" : "es", buffer_text(&missing));
     buffer_free(&missing);
 }
 
-static void remark_on_tree(struct tree_reader *reader)
+static void report_image_folder(struct image_folder_reader *reader)
 {
-    const struct tree *tree = reader->tree;
+    const struct image_folder *image_folder = reader->image_folder;
     struct arena names = {0};
-    for (size_t i = 0; i < tree->oddity_count; i++) {
+    for (size_t i = 0; i < image_folder->oddity_count; i++) {
         /* Shards have no folders, and what `clean` has written is judged by itself. */
-        const enum rule rule = tree->oddities[i].rule;
+        const enum rule rule = image_folder->oddities[i].rule;
         const bool is_moot = rule == RULE_EMPTY_FOLDER && reader->dataset->purpose != PURPOSE_CHECK;
-        remark_on_oddity(&reader->base.remarks, member_name(tree, tree->oddities[i].name, &names),
-                         is_moot ? RULE_EMPTY_CLASS : rule);
+        report_oddity(&reader->base.scoped_findings,
+                      member_name(image_folder, image_folder->oddities[i].name, &names),
+                      is_moot ? RULE_EMPTY_CLASS : rule);
     }
     arena_free(&names);
-    if (tree->class_count > 0 && tree->all_classes)
+    if (image_folder->class_count > 0 && image_folder->all_classes)
         compare_classes(reader);
-    if (tree->class_count == 2 && strcasestr(tree->classes[0], "image") &&
-        strcasestr(tree->classes[1], "mask"))
-        remark_note(&reader->base.remarks,
-                    "\"%s\" and \"%s\" were taken for classes. If the second holds masks, give it "
-                    "as --masks DIR.",
-                    tree->classes[0], tree->classes[1]);
+    if (image_folder->class_count == 2 && strcasestr(image_folder->classes[0], "image") &&
+        strcasestr(image_folder->classes[1], "mask"))
+        add_scoped_note(
+            &reader->base.scoped_findings,
+            "\"%s\" and \"%s\" were taken for classes. If the second holds masks, give it "
+            "as --masks DIR.",
+            image_folder->classes[0], image_folder->classes[1]);
 }
 
 static void close_reader(struct reader *base)
 {
-    struct tree_reader *reader = (struct tree_reader *)base;
+    struct image_folder_reader *reader = (struct image_folder_reader *)base;
     schema_free(&reader->schema);
     stream_close(reader->stream);
     free(reader);
@@ -235,37 +244,37 @@ static bool open_images(const struct opening *opening, struct reader **opened,
                         struct damage *damage, struct error *err)
 {
     (void)damage;
-    const struct tree *tree = (const struct tree *)opening->bundle;
-    struct tree_reader *reader = malloc(sizeof *reader);
+    const struct image_folder *image_folder = (const struct image_folder *)opening->bundle;
+    struct image_folder_reader *reader = malloc(sizeof *reader);
     if (!reader)
         return fail_memory(err);
-    *reader = (struct tree_reader){
+    *reader = (struct image_folder_reader){
         {.format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader},
         opening->dataset,
-        .split = split_named(tree ? tree->base.split : NULL),
-        .tree = tree,
+        .split = split_named(image_folder ? image_folder->base.split : NULL),
+        .image_folder = image_folder,
         .name = opening->name};
     add_field(&reader->schema, "image", FORM_IMAGE, ROLE_DATA);
-    if (tree && tree->has_masks)
+    if (image_folder && image_folder->has_masks)
         add_field(&reader->schema, "mask", FORM_IMAGE, ROLE_MASK);
-    else if (tree && tree->class_count > 0)
+    else if (image_folder && image_folder->class_count > 0)
         add_field(&reader->schema, "label", FORM_TEXT, ROLE_LABEL);
     if (reader->schema.fields.failed) {
         close_reader(&reader->base);
         return fail_memory(err);
     }
     schema_settle(&reader->schema, opening->dataset->options);
-    reader->base.census_is_brief = !census_needs_records(opening->dataset, &reader->schema);
+    reader->base.prescan_is_brief = !prescan_needs_records(opening->dataset, &reader->schema);
     reader->stream = opening->stream;
-    if (tree)
-        remark_on_tree(reader);
+    if (image_folder)
+        report_image_folder(reader);
     *opened = &reader->base;
     return true;
 }
 
-static enum match probe_name(const char *name)
+static enum probe_score probe_name(const char *name)
 {
-    return image_name_class(name) ? MATCH_WEAK : MATCH_NONE;
+    return image_name_class(name) ? PROBE_WEAK : PROBE_NONE;
 }
 
 const struct format images_format = {
@@ -274,11 +283,14 @@ const struct format images_format = {
     .extensions = (const char *const[]){NULL},
     .family = &array_family,
     .traits = {.lacks_own_bytes = true},
-    .probe = recognise,
-    .layout = {.probe_name = probe_name, .gather = gather_trees, .judge_copy = judge_copied_tree},
+    .probe = probe,
+    .layout = {.probe_name = probe_name,
+               .gather = gather_image_folders,
+               .check_copy = check_copied_image_folder},
     .open = open_images,
     .records = &array_record_ops,
-    .write = &(const struct write_ops){.open_writer = open_tree_writer},
-    .detail =
-        &(const struct array_format){.kin = "images", .may_be_sorted = true, .pack = pack_files},
+    .write = &(const struct write_ops){.open_writer = open_image_folder_writer},
+    .priv = &(const struct array_format){.format_group = "images",
+                                         .may_be_sorted = true,
+                                         .pack = pack_files},
 };

@@ -6,17 +6,17 @@
 #include "formats/arrays/table.h"
 #include "formats/writer.h"
 
-struct tree_writer {
+struct image_folder_writer {
     struct writer base;
-    struct outlet *outlet;
+    struct sink *sink;
     bool has_folders;
     struct buffer path;
     struct buffer filled_classes; /* Strings: the classes that have got an image. */
 };
 
 /* The file's bytes follow. */
-struct parcel {
-    const struct tree *tree;
+struct tensor_batch {
+    const struct image_folder *image_folder;
     const char *class_name; /* Or NULL. */
     const char *folder, *name;
     size_t size;
@@ -25,33 +25,35 @@ struct parcel {
 static void pack_file(const struct table *table, size_t index, size_t field,
                       const struct entry *entry, struct buffer *out)
 {
-    const struct tree_batch *batch = table->detail;
-    const struct tree *tree = batch->tree;
+    const struct image_folder_batch *batch = table->priv;
+    const struct image_folder *image_folder = batch->image_folder;
     const struct cell *cell = &table_column(table, field)->cells[index];
-    const char *folder = !tree || !tree->has_masks_apart ? ""
-                         : field == IMAGE_FIELD          ? "images"
-                                                         : "masks";
+    const char *folder = !image_folder || !image_folder->has_masks_apart ? ""
+                         : field == IMAGE_FIELD                          ? "images"
+                                                                         : "masks";
     if (!cell->bytes)
         return;
-    const struct parcel parcel = {tree, batch->leaves ? batch->leaves[index].class_name : NULL,
-                                  folder, entry ? entry->name : "", cell->size};
-    buffer_append(out, &parcel, sizeof parcel);
+    const struct tensor_batch tensor_batch = {
+        image_folder, batch->image_files ? batch->image_files[index].class_name : NULL, folder,
+        entry ? entry->name : "", cell->size};
+    buffer_append(out, &tensor_batch, sizeof tensor_batch);
     buffer_append(out, cell->bytes, cell->size);
 }
 
 void pack_files(const struct table *table, const struct selection *selection, struct buffer *out)
 {
-    const struct leaf *leaves = ((const struct tree_batch *)table->detail)->leaves;
+    const struct image_file *image_files =
+        ((const struct image_folder_batch *)table->priv)->image_files;
     for (size_t i = 0; i < table->count; i++) {
         if (!selection_keeps(selection, i))
             continue;
-        pack_file(table, i, IMAGE_FIELD, leaves ? leaves[i].image : NULL, out);
-        if (leaves && leaves[i].mask)
-            pack_file(table, i, ANSWER_FIELD, leaves[i].mask, out);
+        pack_file(table, i, IMAGE_FIELD, image_files ? image_files[i].image : NULL, out);
+        if (image_files && image_files[i].mask)
+            pack_file(table, i, ANSWER_FIELD, image_files[i].mask, out);
     }
 }
 
-static bool join(struct tree_writer *writer, const char *first, const char *second,
+static bool join(struct image_folder_writer *writer, const char *first, const char *second,
                  const char *third, struct error *err)
 {
     const char *const parts[] = {first, second, third};
@@ -62,30 +64,33 @@ static bool join(struct tree_writer *writer, const char *first, const char *seco
 }
 
 /* Every split gets every class's folder, so that no class is renumbered. */
-static size_t folder_count(const struct tree *tree)
+static size_t folder_count(const struct image_folder *image_folder)
 {
-    return tree->class_count > 0 && tree->all_classes ? strings_count(tree->all_classes)
-                                                      : tree->class_count;
+    return image_folder->class_count > 0 && image_folder->all_classes
+               ? strings_count(image_folder->all_classes)
+               : image_folder->class_count;
 }
 
-static const char *folder_name(const struct tree *tree, size_t index)
+static const char *folder_name(const struct image_folder *image_folder, size_t index)
 {
-    return tree->all_classes ? strings_get(tree->all_classes, index) : tree->classes[index];
+    return image_folder->all_classes ? strings_get(image_folder->all_classes, index)
+                                     : image_folder->classes[index];
 }
 
-static bool make_class_folders(struct tree_writer *writer, const struct tree *tree,
-                               const char *root, struct error *err)
+static bool make_class_folders(struct image_folder_writer *writer,
+                               const struct image_folder *image_folder, const char *root,
+                               struct error *err)
 {
     bool going = true;
-    for (size_t i = 0; going && i < folder_count(tree); i++)
-        going = join(writer, root, tree->root, folder_name(tree, i), err) &&
-                writer->outlet->make_folder(writer->outlet, buffer_text(&writer->path), err);
+    for (size_t i = 0; going && i < folder_count(image_folder); i++)
+        going = join(writer, root, image_folder->root, folder_name(image_folder, i), err) &&
+                writer->sink->make_folder(writer->sink, buffer_text(&writer->path), err);
     writer->has_folders = true;
     return going;
 }
 
 /* The images arrive class by class, in the order of the names, so the list stays sorted. */
-static bool note_class(struct tree_writer *writer, const char *name, struct error *err)
+static bool note_class(struct image_folder_writer *writer, const char *name, struct error *err)
 {
     struct buffer *filled = &writer->filled_classes;
     const size_t count = strings_count(filled);
@@ -94,27 +99,28 @@ static bool note_class(struct tree_writer *writer, const char *name, struct erro
     return !filled->failed || fail_memory(err);
 }
 
-void judge_copied_tree(const struct bundle *bundle, const struct writer *writer, const char *side,
-                       struct buffer *remarks)
+void check_copied_image_folder(const struct bundle *bundle, const struct writer *writer,
+                               const char *side, struct buffer *scoped_findings)
 {
-    const struct tree *tree = (const struct tree *)bundle;
+    const struct image_folder *image_folder = (const struct image_folder *)bundle;
     struct buffer empty = {0};
     size_t count = 0;
-    for (size_t i = 0; i < folder_count(tree); i++) {
-        const char *name = folder_name(tree, i);
+    for (size_t i = 0; i < folder_count(image_folder); i++) {
+        const char *name = folder_name(image_folder, i);
         if (!writer ||
-            !strings_contain(&((const struct tree_writer *)writer)->filled_classes, name))
+            !strings_contain(&((const struct image_folder_writer *)writer)->filled_classes, name))
             list_class(&empty, &count, name);
     }
-    const char *split = *side ? side : tree->base.split;
+    const char *split = *side ? side : image_folder->base.split;
     if (count > 0)
-        remark_whole(remarks, RULE_EMPTY_FOLDER,
-                     "%s class%s would have no image in %s, and torchvision refuses an empty class "
-                     "folder: %s. Add images, leave a class out with --exclude NAME, or write "
-                     "shards with `shardvet convert`; to load with allow_empty=True, pass --warn "
-                     "empty-folder",
-                     grouped(count).text, count == 1 ? "" : "es", split ? split : "the output",
-                     buffer_text(&empty));
+        add_whole_finding(
+            scoped_findings, RULE_EMPTY_FOLDER,
+            "%s class%s would have no image in %s, and torchvision refuses an empty class "
+            "folder: %s. Add images, leave a class out with --exclude NAME, or write "
+            "shards with `shardvet convert`; to load with allow_empty=True, pass --warn "
+            "empty-folder",
+            grouped(count).text, count == 1 ? "" : "es", split ? split : "the output",
+            buffer_text(&empty));
     buffer_free(&empty);
 }
 
@@ -122,17 +128,17 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
                 const struct buffer *packed, struct error *err)
 {
     (void)reader;
-    struct tree_writer *writer = (struct tree_writer *)base;
-    struct outlet *outlet = writer->outlet;
-    struct parcel parcel;
-    for (size_t at = 0; at < packed->size; at += sizeof parcel + parcel.size) {
-        memcpy(&parcel, packed->data + at, sizeof parcel);
-        if (!((!parcel.tree || writer->has_folders ||
-               make_class_folders(writer, parcel.tree, name, err)) &&
-              note_class(writer, parcel.class_name, err) &&
-              join(writer, name, parcel.folder, parcel.name, err) &&
-              outlet->begin(outlet, buffer_text(&writer->path), true, err) &&
-              outlet->write(outlet, packed->data + at + sizeof parcel, parcel.size, err)))
+    struct image_folder_writer *writer = (struct image_folder_writer *)base;
+    struct sink *sink = writer->sink;
+    struct tensor_batch tensor_batch;
+    for (size_t at = 0; at < packed->size; at += sizeof tensor_batch + tensor_batch.size) {
+        memcpy(&tensor_batch, packed->data + at, sizeof tensor_batch);
+        if (!((!tensor_batch.image_folder || writer->has_folders ||
+               make_class_folders(writer, tensor_batch.image_folder, name, err)) &&
+              note_class(writer, tensor_batch.class_name, err) &&
+              join(writer, name, tensor_batch.folder, tensor_batch.name, err) &&
+              sink->begin(sink, buffer_text(&writer->path), true, err) &&
+              sink->write(sink, packed->data + at + sizeof tensor_batch, tensor_batch.size, err)))
             return false;
     }
     return true;
@@ -140,15 +146,15 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
 
 static void close_writer(struct writer *base)
 {
-    buffer_free(&((struct tree_writer *)base)->path);
-    strings_free(&((struct tree_writer *)base)->filled_classes);
+    buffer_free(&((struct image_folder_writer *)base)->path);
+    strings_free(&((struct image_folder_writer *)base)->filled_classes);
     free(base);
 }
 
-struct writer *open_tree_writer(struct outlet *outlet)
+struct writer *open_image_folder_writer(struct sink *sink)
 {
-    struct tree_writer *writer = malloc(sizeof *writer);
+    struct image_folder_writer *writer = malloc(sizeof *writer);
     if (writer)
-        *writer = (struct tree_writer){{add, NULL, close_writer}, .outlet = outlet};
+        *writer = (struct image_folder_writer){{add, NULL, close_writer}, .sink = sink};
     return writer ? &writer->base : NULL;
 }

@@ -7,8 +7,8 @@
 
 #define WINDOW_SIZE (256 * KIB)
 /* Reading past this many bytes costs about as much as another call. */
-#define LONGEST_PASSED (4 * KIB)
-#define LARGEST_ARRAY (UINT64_C(1) << 62)
+#define MAX_PASSED (4 * KIB)
+#define MAX_ARRAY (UINT64_C(1) << 62)
 
 bool array_measure(struct array *array, struct damage *damage)
 {
@@ -18,11 +18,11 @@ bool array_measure(struct array *array, struct damage *damage)
     array->rows = array->shape.rank ? array->shape.dims[0] : 1;
     array->row_size = shape_elements(&row);
     array->is_fortran &= array->rows > 1 && array->row_size > array->item_size;
-    if (array->row_size > LARGEST_RECORD)
+    if (array->row_size > MAX_RECORD)
         damage_set(damage, RULE_TOO_LARGE, 0,
                    "the header gives the shape %s, and a record may have at most 1 GiB",
                    shape_text(&array->shape).text);
-    else if (array->rows > LARGEST_ARRAY / max_u64(array->row_size, 1))
+    else if (array->rows > MAX_ARRAY / max_u64(array->row_size, 1))
         damage_set(damage, RULE_TOO_LARGE, 0, "the header gives the shape %s, which no disk holds",
                    shape_text(&array->shape).text);
     else
@@ -111,9 +111,9 @@ static bool read_transposed(const struct array *array, uint64_t first, size_t co
     const size_t item = array->item_size;
     const size_t columns = array->row_size / item;
     const uint64_t stride = array->rows * item;
-    const size_t at_once = stride <= LONGEST_PASSED ? WINDOW_SIZE / stride : 1;
+    const size_t at_once = stride <= MAX_PASSED ? WINDOW_SIZE / stride : 1;
     uint8_t *window = malloc((at_once - 1) * stride + count * item);
-    uint64_t index[MOST_RANK] = {0};
+    uint64_t index[MAX_RANK] = {0};
     bool is_read = window != NULL;
     for (size_t column = 0, place = 0; is_read && column < columns;
          column++, place = next_element(&array->shape, index)) {

@@ -19,7 +19,7 @@ static bool can_hold_records(const struct column_reader *reader, const struct ar
     return part_count(array) > 0 && (array->shape.rank > 0 || !reader->has_names);
 }
 
-static bool is_stated_aside(const struct column_reader *reader, const struct array *array,
+static bool is_stated_extra(const struct column_reader *reader, const struct array *array,
                             const struct naming *naming)
 {
     const struct buffer *list = &reader->dataset->options->expectations;
@@ -73,38 +73,42 @@ static void read_names(const struct column_reader *reader, struct naming *naming
     }
 }
 
-static struct bank *add_bank(struct column_reader *reader, struct split_name split, bool is_aside)
+static struct array_group *add_array_group(struct column_reader *reader, struct split_name split,
+                                           bool is_extra_array)
 {
-    struct bank *bank = buffer_extend(&reader->banks, sizeof *bank);
-    if (bank)
-        *bank = (struct bank){.split = split.text[0] ? split : reader->split, .is_aside = is_aside};
-    return bank;
+    struct array_group *array_group = buffer_extend(&reader->array_groups, sizeof *array_group);
+    if (array_group)
+        *array_group = (struct array_group){.split = split.text[0] ? split : reader->split,
+                                            .is_extra_array = is_extra_array};
+    return array_group;
 }
 
-static bool has_memory(const struct bank *bank)
+static bool has_memory(const struct array_group *array_group)
 {
-    return !bank->arrays.failed && !bank->strands.failed && !bank->schema.fields.failed;
+    return !array_group->arrays.failed && !array_group->column_sources.failed &&
+           !array_group->schema.fields.failed;
 }
 
 /* Whether the array must have as many rows as the records do. */
-static bool is_bound(const struct column_reader *reader, const struct bank *all, size_t index)
+static bool is_bound(const struct column_reader *reader, const struct array_group *all,
+                     size_t index)
 {
     bool bound = array_at(reader, index)->is_paired;
     for (size_t i = 0; i < field_count(&all->schema); i++) {
         const struct field *field = field_at(&all->schema, i);
-        bound |= strand_at(all, i)->array == index &&
+        bound |= column_source_at(all, i)->array == index &&
                  (field->role != ROLE_PLAIN || name_suggests_self_play(field->alias) ||
                   field_expectation(field, reader->dataset->options)->name[0]);
     }
     return bound;
 }
 
-static double bytes_with_count(const struct column_reader *reader, const struct bank *all,
+static double bytes_with_count(const struct column_reader *reader, const struct array_group *all,
                                uint64_t rows, const struct array *apart)
 {
     double bytes = 0;
-    for (size_t i = 0; i < bank_size(all); i++) {
-        const struct array *array = array_at(reader, bank_index(all, i));
+    for (size_t i = 0; i < array_group_size(all); i++) {
+        const struct array *array = array_at(reader, array_group_index(all, i));
         bytes += array != apart && array->rows == rows ? (double)(rows * array->row_size) : 0;
     }
     return bytes;
@@ -112,24 +116,25 @@ static double bytes_with_count(const struct column_reader *reader, const struct 
 
 /* The array that says how many records there are: a bound one, or else one whose count the most
  * bytes share. Labels do so only if some other array agrees with them. */
-static const struct array *find_leader(const struct column_reader *reader, const struct bank *all)
+static const struct array *find_leader(const struct column_reader *reader,
+                                       const struct array_group *all)
 {
     const size_t data = schema_find_role(&all->schema, ROLE_DATA);
     const size_t label = schema_find_role(&all->schema, ROLE_LABEL);
     const struct array *labels =
-        label == NO_FIELD ? NULL : array_at(reader, strand_at(all, label)->array);
+        label == NO_FIELD ? NULL : array_at(reader, column_source_at(all, label)->array);
     const struct array *leader = labels;
     double most = -1;
     if (data != NO_FIELD)
-        return array_at(reader, strand_at(all, data)->array);
+        return array_at(reader, column_source_at(all, data)->array);
     if (labels &&
         (part_count(labels) > 1 || bytes_with_count(reader, all, labels->rows, labels) > 0))
         return labels;
-    for (size_t i = 0; i < bank_size(all); i++) {
-        const struct array *array = array_at(reader, bank_index(all, i));
+    for (size_t i = 0; i < array_group_size(all); i++) {
+        const struct array *array = array_at(reader, array_group_index(all, i));
         if (array == labels)
             continue;
-        if (is_bound(reader, all, bank_index(all, i)))
+        if (is_bound(reader, all, array_group_index(all, i)))
             return array;
         const double bytes = bytes_with_count(reader, all, array->rows, NULL);
         leader = bytes > most ? array : leader;
@@ -151,85 +156,88 @@ static bool is_lookup_table(const char *name)
 
 /* Its columns may stand for the records too, as in a matrix of distances. Dropping or moving rows
  * alone would then spoil it. */
-static void remark_if_square(struct column_reader *reader, const struct array *array)
+static void report_if_square(struct column_reader *reader, const struct array *array)
 {
     if (array->shape.rank == 2 && array->rows > 1 && array->shape.dims[1] == array->rows &&
         reader->dataset->purpose != PURPOSE_CHECK)
-        remark(&reader->base.remarks, REMARK_IF_ALTERED, RULE_COUNT, NULL,
-               "\"%s\" is a square table with as many rows as there are records, so it is unclear "
-               "whether each row "
-               "belongs to a record. If it does, pass --expect %s:per-record=yes; to keep the "
-               "table whole, pass --expect %s:per-record=no",
-               array->name, array->name, array->name);
+        add_scoped_finding(
+            &reader->base.scoped_findings, SCOPE_IF_ALTERED, RULE_COUNT, NULL,
+            "\"%s\" is a square table with as many rows as there are records, so it is unclear "
+            "whether each row "
+            "belongs to a record. If it does, pass --expect %s:per-record=yes; to keep the "
+            "table whole, pass --expect %s:per-record=no",
+            array->name, array->name, array->name);
 }
 
-static void note_guessed_arrays(struct column_reader *reader, const struct bank *all,
-                                const struct bank *bank)
+static void note_guessed_arrays(struct column_reader *reader, const struct array_group *all,
+                                const struct array_group *array_group)
 {
     const size_t most_named = 8;
     struct buffer names = {0};
     size_t count = 0;
-    for (size_t i = 0; i < bank_size(bank); i++) {
-        if (!is_bound(reader, all, bank_index(bank, i)) && count++ < most_named)
+    for (size_t i = 0; i < array_group_size(array_group); i++) {
+        if (!is_bound(reader, all, array_group_index(array_group, i)) && count++ < most_named)
             buffer_printf(&names, "%s%s", names.size ? ", " : "",
-                          array_at(reader, bank_index(bank, i))->name);
+                          array_at(reader, array_group_index(array_group, i))->name);
     }
-    if (count > 0 && bank_size(bank) > 1 && reader->dataset->purpose != PURPOSE_CHECK)
-        remark_note(&reader->base.remarks,
-                    "These arrays were taken as per-record because of their length, so a dropped "
-                    "record takes its row of each: %s%s. "
-                    "--expect NAME:per-record=no keeps one whole.",
-                    buffer_text(&names), count > most_named ? ", ..." : "");
+    if (count > 0 && array_group_size(array_group) > 1 && reader->dataset->purpose != PURPOSE_CHECK)
+        add_scoped_note(
+            &reader->base.scoped_findings,
+            "These arrays were taken as per-record because of their length, so a dropped "
+            "record takes its row of each: %s%s. "
+            "--expect NAME:per-record=no keeps one whole.",
+            buffer_text(&names), count > most_named ? ", ..." : "");
     buffer_free(&names);
 }
 
 /* Moves the fields of the arrays that go with the leader from `all` into a bank of records. */
-static bool pair_with(struct column_reader *reader, const struct bank *all,
+static bool pair_with(struct column_reader *reader, const struct array_group *all,
                       const struct array *leader, struct naming *namings, struct error *err)
 {
-    struct bank *bank = add_bank(reader, all->split, false);
-    if (!bank)
+    struct array_group *array_group = add_array_group(reader, all->split, false);
+    if (!array_group)
         return fail_memory(err);
-    bank->rows = leader->rows;
-    for (size_t i = 0; i < bank_size(all); i++) {
-        const size_t index = bank_index(all, i);
+    array_group->rows = leader->rows;
+    for (size_t i = 0; i < array_group_size(all); i++) {
+        const size_t index = array_group_index(all, i);
         const struct array *array = array_at(reader, index);
         if (array != leader && (array->rows != leader->rows || is_lookup_table(array->name)) &&
             !is_bound(reader, all, index))
             continue;
         if (!is_bound(reader, all, index) && bytes_with_count(reader, all, array->rows, array) > 0)
-            remark_if_square(reader, array);
+            report_if_square(reader, array);
         if (array->rows != leader->rows)
-            remark_whole(&reader->base.remarks, RULE_COUNT_MISMATCH,
-                         "\"%s\" has %s records, and \"%s\" has %s", leader->name,
-                         grouped(leader->rows).text, array->name, grouped(array->rows).text);
-        bank->rows = min_u64(bank->rows, array->rows);
+            add_whole_finding(&reader->base.scoped_findings, RULE_COUNT_MISMATCH,
+                              "\"%s\" has %s records, and \"%s\" has %s", leader->name,
+                              grouped(leader->rows).text, array->name, grouped(array->rows).text);
+        array_group->rows = min_u64(array_group->rows, array->rows);
         namings[index].is_placed = true;
-        buffer_append(&bank->arrays, &index, sizeof index);
+        buffer_append(&array_group->arrays, &index, sizeof index);
     }
     for (size_t i = 0; i < field_count(&all->schema); i++) {
-        if (!namings[strand_at(all, i)->array].is_placed)
+        if (!namings[column_source_at(all, i)->array].is_placed)
             continue;
-        buffer_append(&bank->schema.fields, field_at(&all->schema, i), sizeof(struct field));
-        buffer_append(&bank->strands, strand_at(all, i), sizeof(struct strand));
+        buffer_append(&array_group->schema.fields, field_at(&all->schema, i), sizeof(struct field));
+        buffer_append(&array_group->column_sources, column_source_at(all, i),
+                      sizeof(struct column_source));
     }
-    note_guessed_arrays(reader, all, bank);
-    return (has_memory(bank) || fail_memory(err)) &&
-           (field_count(&bank->schema) <= MOST_FIELDS ||
-            fail(err, "its records have more than %d arrays and fields", MOST_FIELDS)) &&
-           cast_by_values(reader, bank, err);
+    note_guessed_arrays(reader, all, array_group);
+    return (has_memory(array_group) || fail_memory(err)) &&
+           (field_count(&array_group->schema) <= MAX_FIELDS ||
+            fail(err, "its records have more than %d arrays and fields", MAX_FIELDS)) &&
+           cast_by_values(reader, array_group, err);
 }
 
 /* Where other arrays name splits, those that name none hold records only if their names say so. */
 static bool form_split(struct column_reader *reader, struct naming *namings,
                        struct split_name split, bool has_splits, struct error *err)
 {
-    struct bank all = {.split = split.text[0] ? split : reader->split};
+    struct array_group all = {.split = split.text[0] ? split : reader->split};
     for (size_t i = 0; i < array_count(reader); i++) {
         const struct array *array = array_at(reader, i);
         if (can_hold_records(reader, array) && strcmp(namings[i].split.text, split.text) == 0 &&
-            !is_stated_aside(reader, array, &namings[i]))
-            add_strands(&all, array, i, namings[i].alias);
+            !is_stated_extra(reader, array, &namings[i]))
+            add_column_sources(&all, array, i, namings[i].alias);
     }
     const bool is_leftover = has_splits && !split.text[0];
 
@@ -238,46 +246,47 @@ static bool form_split(struct column_reader *reader, struct naming *namings,
     const struct array *leader = going ? find_leader(reader, &all) : NULL;
     if (leader && (!is_leftover || schema_find_role(&all.schema, ROLE_DATA) != NO_FIELD))
         going = pair_with(reader, &all, leader, namings, err);
-    bank_free(&all);
+    array_group_free(&all);
     return going;
 }
 
-static bool form_aside(struct column_reader *reader, size_t index, const struct naming *naming,
-                       struct error *err)
+static bool form_extra_array(struct column_reader *reader, size_t index,
+                             const struct naming *naming, struct error *err)
 {
     const struct array *array = array_at(reader, index);
-    struct bank *bank = add_bank(reader, naming->split, true);
-    if (!bank)
+    struct array_group *array_group = add_array_group(reader, naming->split, true);
+    if (!array_group)
         return fail_memory(err);
-    bank->rows = array->rows;
+    array_group->rows = array->rows;
     /* Scalars are settings, where infinity is as good as any number. */
     if (can_hold_records(reader, array) ||
         field_expectation_named(array->name, reader->dataset->options))
-        add_strands(bank, array, index, naming->alias);
+        add_column_sources(array_group, array, index, naming->alias);
     else
-        buffer_append(&bank->arrays, &index, sizeof index);
-    schema_settle(&bank->schema, reader->dataset->options);
-    return has_memory(bank) || fail_memory(err);
+        buffer_append(&array_group->arrays, &index, sizeof index);
+    schema_settle(&array_group->schema, reader->dataset->options);
+    return has_memory(array_group) || fail_memory(err);
 }
 
 /* The first dimension always counts records, which is wrong for a file that is one sample. */
-static void remark_on_lone_sample(struct column_reader *reader)
+static void report_lone_sample(struct column_reader *reader)
 {
     for (size_t i = 0; reader->has_names && i < array_count(reader); i++) {
         const struct array *array = array_at(reader, i);
         if (array->shape.rank == 0 && label_hint(array->name) == CLEAR_LABEL &&
             !options_deny_label(reader->dataset->options))
-            remark(&reader->base.remarks,
-                   reader->dataset->purpose == PURPOSE_CHECK ? REMARK_ECHO : REMARK_WHOLE,
-                   reader->dataset->purpose == PURPOSE_CHECK ? RULE_UNCHECKED : RULE_COUNT_MISMATCH,
-                   NULL,
-                   "\"%s\" is one number, so the file seems to be one sample, and not rows of "
-                   "them; stack the samples, or pass --label none",
-                   array->name);
+            add_scoped_finding(
+                &reader->base.scoped_findings,
+                reader->dataset->purpose == PURPOSE_CHECK ? SCOPE_WHOLE_ONCE : SCOPE_WHOLE,
+                reader->dataset->purpose == PURPOSE_CHECK ? RULE_UNCHECKED : RULE_COUNT_MISMATCH,
+                NULL,
+                "\"%s\" is one number, so the file seems to be one sample, and not rows of "
+                "them; stack the samples, or pass --label none",
+                array->name);
     }
 }
 
-static void note_asides(struct column_reader *reader, const struct naming *namings)
+static void note_extra_arrays(struct column_reader *reader, const struct naming *namings)
 {
     const size_t most_named = 8;
     struct buffer names = {0};
@@ -287,13 +296,13 @@ static void note_asides(struct column_reader *reader, const struct naming *namin
             buffer_printf(&names, "%s%s", names.size ? ", " : "", array_at(reader, i)->name);
     }
     if (count > 0 && reader->dataset->purpose == PURPOSE_SHARDS)
-        remark_note(&reader->base.remarks,
-                    "The shards leave out what has no row for each record: %s%s.",
-                    buffer_text(&names), count > most_named ? ", ..." : "");
+        add_scoped_note(&reader->base.scoped_findings,
+                        "The shards leave out what has no row for each record: %s%s.",
+                        buffer_text(&names), count > most_named ? ", ..." : "");
     buffer_free(&names);
 }
 
-bool form_banks(struct column_reader *reader, struct error *err)
+bool form_array_groups(struct column_reader *reader, struct error *err)
 {
     const size_t count = array_count(reader);
     struct naming *namings = calloc(count + 1, sizeof *namings);
@@ -312,29 +321,31 @@ bool form_banks(struct column_reader *reader, struct error *err)
         going = first < i || form_split(reader, namings, namings[i].split, has_splits, err);
     }
     for (size_t i = 0; going && i < count; i++)
-        going = namings[i].is_placed || form_aside(reader, i, &namings[i], err);
-    note_asides(reader, namings);
-    remark_on_lone_sample(reader);
+        going = namings[i].is_placed || form_extra_array(reader, i, &namings[i], err);
+    note_extra_arrays(reader, namings);
+    report_lone_sample(reader);
     free(namings);
     return going;
 }
 
 /* Of the members that could not be read, the first speaks for the file. */
-static void take_remark_as_damage(struct buffer *remarks, struct damage *damage)
+static void take_scoped_finding_as_damage(struct buffer *scoped_findings, struct damage *damage)
 {
-    damage_set(damage, remark_at(remarks, 0)->rule, 0, "%s", remark_at(remarks, 0)->message);
-    remarks_free(remarks);
+    damage_set(damage, scoped_finding_at(scoped_findings, 0)->rule, 0, "%s",
+               scoped_finding_at(scoped_findings, 0)->message);
+    scoped_findings_free(scoped_findings);
 }
 
-bool form_domain_bank(struct column_reader *reader, const struct domain *domain,
-                      struct damage *damage, struct error *err)
+bool form_known_schema_array_group(struct column_reader *reader,
+                                   const struct known_schema *known_schema, struct damage *damage,
+                                   struct error *err)
 {
-    if (remark_count(&reader->base.remarks) > 0) {
-        take_remark_as_damage(&reader->base.remarks, damage);
+    if (scoped_finding_count(&reader->base.scoped_findings) > 0) {
+        take_scoped_finding_as_damage(&reader->base.scoped_findings, damage);
         return true;
     }
-    struct bank *bank = add_bank(reader, reader->split, false);
-    for (size_t i = 0; bank && i < array_count(reader); i++) {
+    struct array_group *array_group = add_array_group(reader, reader->split, false);
+    for (size_t i = 0; array_group && i < array_count(reader); i++) {
         const struct array *array = array_at(reader, i), *first = array_at(reader, 0);
         if (!can_hold_records(reader, array))
             damage_set(damage, RULE_SCHEMA_MISMATCH, 0, "\"%s\" is no array of rows", array->name);
@@ -342,17 +353,17 @@ bool form_domain_bank(struct column_reader *reader, const struct domain *domain,
             damage_set(damage, RULE_COUNT_MISMATCH, 0, "\"%s\" has %s records, and \"%s\" has %s",
                        first->name, grouped(first->rows).text, array->name,
                        grouped(array->rows).text);
-        bank->rows = first->rows;
-        add_strands(bank, array, i, array->name);
+        array_group->rows = first->rows;
+        add_column_sources(array_group, array, i, array->name);
     }
-    if (!bank || !has_memory(bank))
+    if (!array_group || !has_memory(array_group))
         return fail_memory(err);
     struct error problem;
-    if (!damage->records && !domain->fits(&bank->schema, &problem))
+    if (!damage->records && !known_schema->fits(&array_group->schema, &problem))
         damage_set(damage, RULE_SCHEMA_MISMATCH, 0,
                    "%s, so this is not %s data; --format npz checks it as plain arrays",
-                   problem.message, domain->name);
-    bank->schema.domain = domain;
-    schema_settle(&bank->schema, reader->dataset->options);
+                   problem.message, known_schema->name);
+    array_group->schema.known_schema = known_schema;
+    schema_settle(&array_group->schema, reader->dataset->options);
     return true;
 }

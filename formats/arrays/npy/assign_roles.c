@@ -4,7 +4,7 @@
 
 #include "formats/arrays/schema/role_names.h"
 
-#define LARGEST_SAMPLE MIB
+#define MAX_SAMPLE MIB
 
 enum {
     SAMPLED_ROWS = 1024,
@@ -27,32 +27,34 @@ static const char *without_split(const struct schema *schema, const char *choice
                : choice;
 }
 
-static uint64_t rows_of(const struct column_reader *reader, const struct bank *bank, size_t field)
+static uint64_t rows_of(const struct column_reader *reader, const struct array_group *array_group,
+                        size_t field)
 {
-    return array_at(reader, strand_at(bank, field)->array)->rows;
+    return array_at(reader, column_source_at(array_group, field)->array)->rows;
 }
 
-static bool choose_label(const struct column_reader *reader, const struct bank *bank,
+static bool choose_label(const struct column_reader *reader, const struct array_group *array_group,
                          bool leftovers, size_t *label, struct error *err)
 {
-    const struct schema *schema = &bank->schema;
+    const struct schema *schema = &array_group->schema;
     const size_t count = field_count(schema);
     struct array_options options = *reader->dataset->options;
     char rest[NAME_SIZE];
     options.label = (char *)without_split(schema, options.label, rest);
-    if (!schema_choose_label(schema, &options, bank->split.text, label, err) && !leftovers)
+    if (!schema_choose_label(schema, &options, array_group->split.text, label, err) && !leftovers)
         return false;
     if (options.label)
         return true;
     /* Beside x and y, "labels" may be a short list of names. */
     for (size_t i = 0; *label != NO_FIELD && i < count; i++) {
         if (label_hint(field_at(schema, i)->alias) &&
-            rows_of(reader, bank, i) > rows_of(reader, bank, *label))
+            rows_of(reader, array_group, i) > rows_of(reader, array_group, *label))
             *label = i;
     }
     for (size_t i = 0; i < count; i++) {
-        if (array_at(reader, strand_at(bank, i)->array)->is_label &&
-            (*label == NO_FIELD || strand_at(bank, *label)->array != strand_at(bank, i)->array))
+        if (array_at(reader, column_source_at(array_group, i)->array)->is_label &&
+            (*label == NO_FIELD || column_source_at(array_group, *label)->array !=
+                                       column_source_at(array_group, i)->array))
             *label = i;
     }
     /* Unnamed arrays, as from savez(images, labels); and a lone list that the options are about. */
@@ -92,16 +94,16 @@ static void cast_remaining(const struct column_reader *reader, struct schema *sc
         remaining->role = ROLE_DATA;
 }
 
-bool cast_by_names(const struct column_reader *reader, struct bank *bank, bool leftovers,
-                   struct error *err)
+bool cast_by_names(const struct column_reader *reader, struct array_group *array_group,
+                   bool leftovers, struct error *err)
 {
-    struct schema *schema = &bank->schema;
+    struct schema *schema = &array_group->schema;
     char rest[NAME_SIZE];
     const char *id = without_split(schema, reader->dataset->options->id, rest);
     size_t index = NO_FIELD;
     if (field_count(schema) == 0)
         return true;
-    if (!choose_label(reader, bank, leftovers, &index, err))
+    if (!choose_label(reader, array_group, leftovers, &index, err))
         return false;
     if (index != NO_FIELD)
         field_at(schema, index)->role = ROLE_LABEL;
@@ -116,17 +118,18 @@ bool cast_by_names(const struct column_reader *reader, struct bank *bank, bool l
 }
 
 /* Reads the field's first values into the arena, or none if they cannot be read. */
-static bool take_sample(struct column_reader *reader, const struct strand *strand,
+static bool take_sample(struct column_reader *reader, const struct column_source *column_source,
                         const struct field *field, struct arena *arena, struct numbers *sample,
                         struct error *err)
 {
-    struct array *array = array_at(reader, strand->array);
+    struct array *array = array_at(reader, column_source->array);
     struct damage damage = {0};
     if (!array_prepare(array, &reader->spool, reader->dataset->cancelled, &damage, err))
         return false;
     if (damage.records)
-        remark_whole(&reader->base.remarks, damage.rule, "%s: %s", array->name, damage.message);
-    size_t count = min_u64(array->rows, min_u64(SAMPLED_ROWS, LARGEST_SAMPLE / array->row_size));
+        add_whole_finding(&reader->base.scoped_findings, damage.rule, "%s: %s", array->name,
+                          damage.message);
+    size_t count = min_u64(array->rows, min_u64(SAMPLED_ROWS, MAX_SAMPLE / array->row_size));
     uint8_t *rows = arena_allocate(arena, count * array->row_size);
     if (rows && array->is_plain) {
         count = min_u64(count, array_whole_rows(array));
@@ -140,7 +143,7 @@ static bool take_sample(struct column_reader *reader, const struct strand *stran
             memcpy(rows, ahead->data + array->data_start, count * array->row_size);
     }
     struct column column = {0};
-    if (!rows || !decode_strand(array, strand, field, rows, count, arena, &column))
+    if (!rows || !decode_column_source(array, column_source, field, rows, count, arena, &column))
         return fail_memory(err);
     *sample = (struct numbers){field->dtype, column.values, count * shape_elements(&field->shape)};
     return true;
@@ -155,12 +158,13 @@ static bool covers(const struct field *mask, const struct schema *schema)
     return image.is_picture && own.height == image.height && own.width == image.width;
 }
 
-static bool cast_answers(struct column_reader *reader, struct bank *bank, size_t index,
-                         struct error *err)
+static bool cast_answers(struct column_reader *reader, struct array_group *array_group,
+                         size_t index, struct error *err)
 {
-    struct field *field = field_at(&bank->schema, index);
-    struct strand *strand = (struct strand *)strand_at(bank, index);
-    const struct array *array = array_at(reader, strand->array);
+    struct field *field = field_at(&array_group->schema, index);
+    struct column_source *column_source =
+        (struct column_source *)column_source_at(array_group, index);
+    const struct array *array = array_at(reader, column_source->array);
     if (field->form != FORM_DENSE)
         return true;
     if (field_size(field) == 0) {
@@ -170,12 +174,12 @@ static bool cast_answers(struct column_reader *reader, struct bank *bank, size_t
     /* QMNIST's class is the first of eight columns. */
     if (array->is_label && part_at(array, 0)->is_big_endian && field->dtype == DTYPE_I32 &&
         shape_equal(&field->shape, &(struct shape){1, {QMNIST_COLUMNS}})) {
-        strand->takes_first = true;
+        column_source->takes_first = true;
         field->shape = (struct shape){0};
     }
     struct arena arena = {0};
     struct numbers sample;
-    const bool sampled = take_sample(reader, strand, field, &arena, &sample, err);
+    const bool sampled = take_sample(reader, column_source, field, &arena, &sample, err);
     /* A file that is there to hold labels is believed sooner than an array called y. */
     struct field named = *field;
     if (array->is_label || reader->dataset->options->label)
@@ -183,7 +187,7 @@ static bool cast_answers(struct column_reader *reader, struct bank *bank, size_t
     if (sampled)
         field->role = role_of_answers(&named, sample, reader->dataset->options);
     arena_free(&arena);
-    if (field->role == ROLE_MASK && !covers(field, &bank->schema) &&
+    if (field->role == ROLE_MASK && !covers(field, &array_group->schema) &&
         !name_suggests_mask(field->alias) && !reader->dataset->options->classes)
         field->role = ROLE_TARGET;
     if (field->role == ROLE_MASK && field->shape.rank == 1)
@@ -212,39 +216,43 @@ static void cast_mask(struct schema *schema, const struct array_options *options
     }
 }
 
-static void note_lack_of_labels(struct column_reader *reader, const struct bank *bank)
+static void note_lack_of_labels(struct column_reader *reader, const struct array_group *array_group)
 {
     const struct array_options *options = reader->dataset->options;
     bool may_hold_them = false;
-    for (size_t i = 0; i < field_count(&bank->schema); i++) {
-        const struct field *field = field_at(&bank->schema, i);
+    for (size_t i = 0; i < field_count(&array_group->schema); i++) {
+        const struct field *field = field_at(&array_group->schema, i);
         if (field_is_answer(field) || name_suggests_self_play(field->alias))
             return;
         may_hold_them |= field->role == ROLE_PLAIN && is_whole_numbers(field);
     }
     if (may_hold_them && !options->label && !options->classes &&
         expectation_count(&options->expectations) == 0)
-        remark_note(&reader->base.remarks,
-                    "No array is named like labels, so none was checked as such; --label NAME says "
-                    "which is, and --label none that none is.");
+        add_scoped_note(
+            &reader->base.scoped_findings,
+            "No array is named like labels, so none was checked as such; --label NAME says "
+            "which is, and --label none that none is.");
 }
 
-static void remark_on_unchecked(struct column_reader *reader, const struct bank *bank)
+static void report_unchecked(struct column_reader *reader, const struct array_group *array_group)
 {
     const uint64_t packed_position = 32;
-    for (size_t i = 0; i < field_count(&bank->schema); i++) {
-        const struct field *field = field_at(&bank->schema, i);
-        const struct strand *strand = strand_at(bank, i);
-        const struct item_part *part = part_at(array_at(reader, strand->array), strand->part);
+    for (size_t i = 0; i < field_count(&array_group->schema); i++) {
+        const struct field *field = field_at(&array_group->schema, i);
+        const struct column_source *column_source = column_source_at(array_group, i);
+        const struct item_part *part =
+            part_at(array_at(reader, column_source->array), column_source->part);
         if (part->kind == PART_OPAQUE)
-            remark_whole(&reader->base.remarks, RULE_UNCHECKED,
-                         "\"%s\" holds opaque bytes, not numbers of a known type", field->name);
+            add_whole_finding(&reader->base.scoped_findings, RULE_UNCHECKED,
+                              "\"%s\" holds opaque bytes, not numbers of a known type",
+                              field->name);
         if (part->size == packed_position &&
             (strcmp(part->name, "hcp") == 0 || strcmp(part->name, "sfen") == 0))
-            remark_whole(&reader->base.remarks, RULE_UNCHECKED,
-                         "\"%s\" looks like shogi positions; write them with tofile() instead of "
-                         "save() to have them checked as such",
-                         field->name);
+            add_whole_finding(
+                &reader->base.scoped_findings, RULE_UNCHECKED,
+                "\"%s\" looks like shogi positions; write them with tofile() instead of "
+                "save() to have them checked as such",
+                field->name);
     }
 }
 
@@ -259,17 +267,18 @@ static void keep_titles_apart(struct schema *schema)
     }
 }
 
-bool cast_by_values(struct column_reader *reader, struct bank *bank, struct error *err)
+bool cast_by_values(struct column_reader *reader, struct array_group *array_group,
+                    struct error *err)
 {
-    const size_t label = schema_find_role(&bank->schema, ROLE_LABEL);
-    if (label != NO_FIELD || field_count(&bank->schema) == 1)
-        cast_remaining(reader, &bank->schema);
-    if (label != NO_FIELD && !cast_answers(reader, bank, label, err))
+    const size_t label = schema_find_role(&array_group->schema, ROLE_LABEL);
+    if (label != NO_FIELD || field_count(&array_group->schema) == 1)
+        cast_remaining(reader, &array_group->schema);
+    if (label != NO_FIELD && !cast_answers(reader, array_group, label, err))
         return false;
-    cast_mask(&bank->schema, reader->dataset->options);
-    remark_on_unchecked(reader, bank);
-    note_lack_of_labels(reader, bank);
-    keep_titles_apart(&bank->schema);
-    schema_settle(&bank->schema, reader->dataset->options);
+    cast_mask(&array_group->schema, reader->dataset->options);
+    report_unchecked(reader, array_group);
+    note_lack_of_labels(reader, array_group);
+    keep_titles_apart(&array_group->schema);
+    schema_settle(&array_group->schema, reader->dataset->options);
     return true;
 }

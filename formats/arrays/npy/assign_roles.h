@@ -6,9 +6,10 @@
 
 /* By the options and the names, before it is known which arrays are paired. In a bank of
  * `leftovers`, an option that names nothing is no failure. */
-bool cast_by_names(const struct column_reader *reader, struct bank *bank, bool leftovers,
-                   struct error *err);
+bool cast_by_names(const struct column_reader *reader, struct array_group *array_group,
+                   bool leftovers, struct error *err);
 /* By the first values, once the bank holds paired arrays alone. Settles the schema. */
-bool cast_by_values(struct column_reader *reader, struct bank *bank, struct error *err);
+bool cast_by_values(struct column_reader *reader, struct array_group *array_group,
+                    struct error *err);
 
 #endif

@@ -9,7 +9,7 @@
 static bool shape_of(const struct array *array, const struct item_part *part, struct shape *shape)
 {
     const size_t outer = array->shape.rank ? array->shape.rank - 1 : 0;
-    if (outer + part->shape.rank > MOST_RANK)
+    if (outer + part->shape.rank > MAX_RANK)
         return false;
     *shape = (struct shape){.rank = outer + part->shape.rank};
     memcpy(shape->dims, array->shape.dims + 1, outer * sizeof *shape->dims);
@@ -17,9 +17,10 @@ static bool shape_of(const struct array *array, const struct item_part *part, st
     return true;
 }
 
-void add_strands(struct bank *bank, const struct array *array, size_t index, const char *alias)
+void add_column_sources(struct array_group *array_group, const struct array *array, size_t index,
+                        const char *alias)
 {
-    buffer_append(&bank->arrays, &index, sizeof index);
+    buffer_append(&array_group->arrays, &index, sizeof index);
     for (size_t i = 0; i < part_count(array); i++) {
         const struct item_part *part = part_at(array, i);
         struct shape shape;
@@ -30,9 +31,11 @@ void add_strands(struct bank *bank, const struct array *array, size_t index, con
         char name[2 * NAME_SIZE];
         snprintf(name, sizeof name, "%s%s%s", part->name[0] && !is_qualified ? "" : array->name,
                  is_qualified ? "." : "", part->name);
-        struct field *field = schema_add(&bank->schema, name, is_dense ? FORM_DENSE : FORM_TEXT,
-                                         is_dense ? part->dtype : DTYPE_U8);
-        buffer_append(&bank->strands, &(struct strand){index, i, false}, sizeof(struct strand));
+        struct field *field =
+            schema_add(&array_group->schema, name, is_dense ? FORM_DENSE : FORM_TEXT,
+                       is_dense ? part->dtype : DTYPE_U8);
+        buffer_append(&array_group->column_sources, &(struct column_source){index, i, false},
+                      sizeof(struct column_source));
         if (!field)
             return;
         field->shape = is_dense ? shape : field->shape;
@@ -92,15 +95,15 @@ static struct cell *cut_cells(const struct item_part *part, uint8_t *bytes, size
     return cells;
 }
 
-bool decode_strand(const struct array *array, const struct strand *strand,
-                   const struct field *field, const uint8_t *rows, size_t count,
-                   struct arena *arena, struct column *column)
+bool decode_column_source(const struct array *array, const struct column_source *column_source,
+                          const struct field *field, const uint8_t *rows, size_t count,
+                          struct arena *arena, struct column *column)
 {
-    const struct item_part *part = part_at(array, strand->part);
+    const struct item_part *part = part_at(array, column_source->part);
     const size_t width = part->kind == PART_UNICODE   ? sizeof(uint32_t)
                          : part->kind == PART_NUMBERS ? dtype_size(part->dtype)
                                                       : 1;
-    const size_t stride = strand->takes_first ? array->row_size : array->item_size;
+    const size_t stride = column_source->takes_first ? array->row_size : array->item_size;
     const size_t items = stride ? array->row_size / stride : 0;
     const size_t size = count * items * part->size;
     if (field->form == FORM_DENSE && part->kind == PART_NUMBERS && part->size == stride &&

@@ -24,7 +24,7 @@ static bool parse(const uint8_t *bytes, size_t size, struct array *array, struct
     const size_t rank = size >= MAGIC_SIZE ? bytes[RANK_BYTE] : 1;
     array->data_start = MAGIC_SIZE + rank * sizeof(uint32_t);
     if (size >= MAGIC_SIZE && (load_le16(bytes) || dtype_of(bytes[TYPE_BYTE]) == DTYPE_COUNT ||
-                               rank < 1 || rank > MOST_RANK)) {
+                               rank < 1 || rank > MAX_RANK)) {
         damage_set(damage, RULE_BAD_HEADER, 0,
                    "it starts with %08x, which is no IDX type and rank; images start with 00000803 "
                    "and labels with 00000801",
@@ -70,22 +70,22 @@ static bool is_named_so(const char *name)
 }
 
 /* The magic is weak, so it takes the size or the name to be sure. */
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
     struct array array = {0};
     struct damage damage = {0};
-    const bool is_sound = parse(glimpse->head, glimpse->size, &array, &damage);
+    const bool is_sound = parse(probe_data->head, probe_data->size, &array, &damage);
     const bool has_magic = is_sound || damage.rule == RULE_TOO_LARGE;
-    const uint64_t size = glimpse->is_whole ? glimpse->size : glimpse->file_size;
+    const uint64_t size = probe_data->is_whole ? probe_data->size : probe_data->file_size;
     const bool is_exact = is_sound && size == array.data_start + array.rows * array.row_size;
-    const bool is_named = is_named_so(path_last_part(glimpse->name));
+    const bool is_named = is_named_so(path_last_part(probe_data->name));
     array_free(&array);
     if (is_exact || (has_magic && is_named))
-        return MATCH_SURE;
-    const bool is_likely =
-        has_magic ? glimpse->expects_data || (is_sound && !size)
-                  : is_named && glimpse->head[0] == 0 && !all_zero(glimpse->head, glimpse->size);
-    return is_likely ? MATCH_WEAK : MATCH_NONE;
+        return PROBE_SURE;
+    const bool is_likely = has_magic ? probe_data->expects_data || (is_sound && !size)
+                                     : is_named && probe_data->head[0] == 0 &&
+                                           !all_zero(probe_data->head, probe_data->size);
+    return is_likely ? PROBE_WEAK : PROBE_NONE;
 }
 
 /* train-images-idx3-ubyte.gz goes with train-labels-idx1-ubyte, and a-images.idx with a-labels.idx.
@@ -118,12 +118,13 @@ const struct format idx_format = {
     .summary = "MNIST's images and labels",
     .extensions = (const char *const[]){"-ubyte", "-idx2-int", NULL},
     .family = &array_family,
-    .probe = recognise,
+    .probe = probe,
     .layout = {.pair = pair},
     .open = open_lone_arrays,
     .records = &stored_array_record_ops,
     .write = &(const struct write_ops){.open_writer = open_lone_array_writer},
     .severities = severities,
-    .detail =
-        &(const struct array_format){.kin = "idx", .is_preallocated = true, .pack = pack_rows},
+    .priv = &(const struct array_format){.format_group = "idx",
+                                         .is_preallocated = true,
+                                         .pack = pack_rows},
 };

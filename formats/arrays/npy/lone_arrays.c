@@ -47,10 +47,10 @@ static bool add_companion(struct column_reader *reader, const struct companion *
     array.is_label = companion->is_labels_file;
     array.is_paired = array.is_label || array.part[0];
     if (stream) {
-        const struct glimpse glimpse = detect_glimpse(
+        const struct probe_data probe_data = peek_probe_data(
             stream, &(struct detection){companion->name, .compute = &(struct compute){0}},
             FIRST_LOOK);
-        const bool is_npy = starts_npy(glimpse.head, glimpse.size) ||
+        const bool is_npy = starts_npy(probe_data.head, probe_data.size) ||
                             strcasestr(path_last_part(companion->name), ".npy");
         array_attach(&array, stream);
         array.is_label |= !is_npy;
@@ -58,7 +58,8 @@ static bool add_companion(struct column_reader *reader, const struct companion *
         if (peek_header(stream, is_npy, &array, &damage))
             return columns_add(reader, &array, err);
     }
-    remark_whole(&reader->base.remarks, damage.rule, "%s: %s", companion->name, damage.message);
+    add_whole_finding(&reader->base.scoped_findings, damage.rule, "%s: %s", companion->name,
+                      damage.message);
     array_free(&array);
     return going;
 }
@@ -72,17 +73,18 @@ static void note_solitude(struct column_reader *reader, const struct opening *op
     if (reader->dataset->options->label)
         return;
     if (!is_npy && !array->is_label)
-        remark_note(&reader->base.remarks,
-                    "No labels were found beside %s; --labels-file FILE names them.", name);
+        add_scoped_note(&reader->base.scoped_findings,
+                        "No labels were found beside %s; --labels-file FILE names them.", name);
     else if ((array->is_label || array->part[0]) && reader->dataset->purpose == PURPOSE_COPY)
-        remark_note(&reader->base.remarks,
-                    "%s is cleaned by itself. If another file goes with it row by row, give both, "
-                    "or they no longer line up.",
-                    name);
+        add_scoped_note(
+            &reader->base.scoped_findings,
+            "%s is cleaned by itself. If another file goes with it row by row, give both, "
+            "or they no longer line up.",
+            name);
     if (name != opening->name && array->shape.rank == 3 && dims[2] == 3 &&
         min_u64(dims[0], dims[1]) >= narrowest_image)
-        remark_note(
-            &reader->base.remarks,
+        add_scoped_note(
+            &reader->base.scoped_findings,
             "The first dimension of each file counts records. If a file is one image, these are "
             "its rows; stack the images into one array before cleaning or converting.");
 }
@@ -119,7 +121,7 @@ bool open_lone_arrays(const struct opening *opening, struct reader **reader, str
 
 static bool emit(struct column_writer *writer, struct error *err)
 {
-    struct outlet *outlet = writer->outlet;
+    struct sink *sink = writer->sink;
     bool going = true;
     for (const struct kept_array *kept = writer->arrays;
          going && kept < writer->arrays + writer->count; kept++) {
@@ -133,15 +135,15 @@ static bool emit(struct column_writer *writer, struct error *err)
         going = (!header.failed || fail_memory(err)) &&
                 (!is_idx || array->shape.dims[0] <= UINT32_MAX ||
                  fail(err, "%s: IDX cannot count so many records", writer->name)) &&
-                outlet->begin(outlet, array->file ? array->file : writer->name, true, err) &&
-                outlet->write(outlet, header.data, header.size, err) &&
-                pour_rows(writer, kept, write_to_outlet, outlet, err);
+                sink->begin(sink, array->file ? array->file : writer->name, true, err) &&
+                sink->write(sink, header.data, header.size, err) &&
+                pour_rows(writer, kept, write_to_sink, sink, err);
         buffer_free(&header);
     }
     return going;
 }
 
-struct writer *open_lone_array_writer(struct outlet *outlet)
+struct writer *open_lone_array_writer(struct sink *sink)
 {
-    return column_writer_open(outlet, emit);
+    return column_writer_open(sink, emit);
 }

@@ -7,7 +7,7 @@
 /* The two formats' `open` and `open_writer`. */
 bool open_lone_arrays(const struct opening *opening, struct reader **reader, struct damage *damage,
                       struct error *err);
-struct writer *open_lone_array_writer(struct outlet *outlet);
+struct writer *open_lone_array_writer(struct sink *sink);
 
 /* idx.c. An IDX array's `type` is its one byte. */
 bool idx_peek(struct stream *stream, struct array *array, struct damage *damage);

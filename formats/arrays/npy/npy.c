@@ -15,9 +15,9 @@ enum {
     LABEL_RANK = 3,
 };
 
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
-    return starts_npy(glimpse->head, glimpse->size) ? MATCH_SURE : MATCH_NONE;
+    return starts_npy(probe_data->head, probe_data->size) ? PROBE_SURE : PROBE_NONE;
 }
 
 /* Returns -1 for a word that names no part of a record. */
@@ -81,11 +81,12 @@ const struct format npy_format = {
     .summary = "one NumPy array, or several that are paired by name",
     .extensions = (const char *const[]){".npy", NULL},
     .family = &array_family,
-    .probe = recognise,
+    .probe = probe,
     .layout = {.pair = pair},
     .open = open_lone_arrays,
     .records = &stored_array_record_ops,
     .write = &(const struct write_ops){.open_writer = open_lone_array_writer},
-    .detail =
-        &(const struct array_format){.kin = "npy", .is_preallocated = true, .pack = pack_rows},
+    .priv = &(const struct array_format){.format_group = "npy",
+                                         .is_preallocated = true,
+                                         .pack = pack_rows},
 };

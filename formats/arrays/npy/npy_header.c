@@ -6,11 +6,11 @@
 
 #include "base/numbers.h"
 
-#define LONGEST_HEADER MIB
+#define MAX_HEADER MIB
 
 enum {
     MAGIC_SIZE = sizeof NPY_MAGIC - 1,
-    LONGEST_PREFIX = MAGIC_SIZE + 2 + sizeof(uint32_t),
+    MAX_PREFIX = MAGIC_SIZE + 2 + sizeof(uint32_t),
     DEEPEST_TYPE = 8,
     ALIGNMENT = 64,
 };
@@ -77,7 +77,7 @@ static bool take_string(struct parser *parser, char text[NAME_SIZE])
 
 static bool add_dimension(struct parser *parser, struct shape *shape, uint64_t size)
 {
-    if (shape->rank == MOST_RANK)
+    if (shape->rank == MAX_RANK)
         return refuse(parser, RULE_TOO_LARGE, "it has more than 8 dimensions");
     shape->dims[shape->rank++] = size;
     return true;
@@ -135,7 +135,7 @@ static bool read_simple_type(struct parser *parser, char *text, struct item_part
     text[strcspn(text, "[")] = '\0';
     if (!kind || !strchr("?biufcMmSaUV", kind) || (kind != '?' && !parse_count(text + 1, &size)))
         return refuse(parser, RULE_BAD_HEADER, "its type is unknown");
-    if (size > LARGEST_RECORD)
+    if (size > MAX_RECORD)
         return refuse(parser, RULE_TOO_LARGE, "one item has more than 1 GiB");
     part->size = kind == 'U' ? size * sizeof(uint32_t) : kind == 'c' ? size / 2 : size;
     part->kind = kind == 'U'          ? PART_UNICODE
@@ -157,9 +157,9 @@ static bool add_part(struct parser *parser, struct item_part *part, const struct
     if (part->shape.rank && !add_dimension(parser, &shape, part->shape.dims[0]))
         return false;
     if (__builtin_mul_overflow(part->size, shape_elements(repeats), &part->size) ||
-        part->size > LARGEST_RECORD - array->item_size)
+        part->size > MAX_RECORD - array->item_size)
         return refuse(parser, RULE_TOO_LARGE, "one item has more than 1 GiB");
-    if (part_count(array) == MOST_FIELDS)
+    if (part_count(array) == MAX_FIELDS)
         return refuse(parser, RULE_TOO_LARGE, "it has more than 1024 fields");
     part->shape = shape;
     part->offset = array->item_size;
@@ -270,10 +270,10 @@ bool starts_npy(const uint8_t *bytes, size_t size)
 
 static size_t prefix_size(uint8_t version)
 {
-    return version == 1 ? LONGEST_PREFIX - sizeof(uint16_t) : LONGEST_PREFIX;
+    return version == 1 ? MAX_PREFIX - sizeof(uint16_t) : MAX_PREFIX;
 }
 
-/* There are at least LONGEST_PREFIX bytes. */
+/* There are at least MAX_PREFIX bytes. */
 static uint64_t header_size(const uint8_t *bytes)
 {
     const uint8_t *length = bytes + MAGIC_SIZE + 2;
@@ -283,16 +283,16 @@ static uint64_t header_size(const uint8_t *bytes)
 
 bool npy_parse(const uint8_t *bytes, size_t size, struct array *array, struct damage *damage)
 {
-    const uint8_t version = size >= LONGEST_PREFIX ? bytes[MAGIC_SIZE] : 0;
-    array->data_start = size >= LONGEST_PREFIX ? header_size(bytes) : LONGEST_PREFIX;
+    const uint8_t version = size >= MAX_PREFIX ? bytes[MAGIC_SIZE] : 0;
+    array->data_start = size >= MAX_PREFIX ? header_size(bytes) : MAX_PREFIX;
     array->type_is_utf8 = version == 3;
     if (!starts_npy(bytes, size)) {
         damage_set(damage, RULE_BAD_HEADER, 0, "it does not start like a .npy file");
-    } else if (size >= LONGEST_PREFIX && (version < 1 || version > 3 || bytes[MAGIC_SIZE + 1])) {
+    } else if (size >= MAX_PREFIX && (version < 1 || version > 3 || bytes[MAGIC_SIZE + 1])) {
         damage_set(damage, RULE_BAD_HEADER, 0,
                    "the .npy version is %d.%d, and there are only 1.0, 2.0 and 3.0", version,
                    bytes[MAGIC_SIZE + 1]);
-    } else if (array->data_start > LONGEST_HEADER) {
+    } else if (array->data_start > MAX_HEADER) {
         damage_set(damage, RULE_TOO_LARGE, 0,
                    "the header claims %" PRIu64 " bytes, and the limit is 1 MiB",
                    array->data_start);
@@ -319,9 +319,9 @@ bool npy_parse(const uint8_t *bytes, size_t size, struct array *array, struct da
 
 bool npy_peek(struct stream *stream, struct array *array, struct damage *damage)
 {
-    stream_peek(stream, LONGEST_PREFIX);
-    if (stream->ahead.size >= LONGEST_PREFIX)
-        stream_peek(stream, min_u64(header_size(stream->ahead.data), LONGEST_HEADER));
+    stream_peek(stream, MAX_PREFIX);
+    if (stream->ahead.size >= MAX_PREFIX)
+        stream_peek(stream, min_u64(header_size(stream->ahead.data), MAX_HEADER));
     if (!stream->before.damage.records &&
         npy_parse(stream->ahead.data, stream->ahead.size, array, damage))
         return true;

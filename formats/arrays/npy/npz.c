@@ -11,48 +11,49 @@
 
 enum {
     /* Others are opened again when their turn comes. */
-    MOST_KEPT_OPEN = 16,
+    MAX_KEPT_OPEN = 16,
     LOCAL_NAME_LENGTH = 26,
     LOCAL_NAME = 30,
 };
 
 /* A .zip of .npy files is an archive, whose members may be paired or not. */
-static bool may_be_npz(const struct glimpse *glimpse)
+static bool may_be_npz(const struct probe_data *probe_data)
 {
-    return archive_kind_of(glimpse->head, glimpse->size) == ARCHIVE_ZIP &&
-           !strcasestr(glimpse->name, ".zip");
+    return archive_kind_of(probe_data->head, probe_data->size) == ARCHIVE_ZIP &&
+           !strcasestr(probe_data->name, ".zip");
 }
 
-struct span first_npz_member(const struct glimpse *glimpse)
+struct span first_npz_member(const struct probe_data *probe_data)
 {
-    const size_t end = may_be_npz(glimpse) && glimpse->size > LOCAL_NAME
-                           ? (size_t)LOCAL_NAME + load_le16(glimpse->head + LOCAL_NAME_LENGTH)
+    const size_t end = may_be_npz(probe_data) && probe_data->size > LOCAL_NAME
+                           ? (size_t)LOCAL_NAME + load_le16(probe_data->head + LOCAL_NAME_LENGTH)
                            : SIZE_MAX;
-    return end <= glimpse->size ? (struct span){glimpse->head + LOCAL_NAME, glimpse->head + end}
-                                : (struct span){glimpse->head, glimpse->head};
+    return end <= probe_data->size
+               ? (struct span){probe_data->head + LOCAL_NAME, probe_data->head + end}
+               : (struct span){probe_data->head, probe_data->head};
 }
 
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
-    const struct span name = first_npz_member(glimpse);
+    const struct span name = first_npz_member(probe_data);
     const bool starts_with_npy = span_size(name) >= strlen(".npy") &&
                                  memcmp(name.end - strlen(".npy"), ".npy", strlen(".npy")) == 0 &&
                                  !memchr(name.at, '/', span_size(name));
-    return starts_with_npy || (may_be_npz(glimpse) && strcasestr(glimpse->name, ".npz"))
-               ? MATCH_SURE
-               : MATCH_NONE;
+    return starts_with_npy || (may_be_npz(probe_data) && strcasestr(probe_data->name, ".npz"))
+               ? PROBE_SURE
+               : PROBE_NONE;
 }
 
 /* A pickle beside the records spoils only itself. */
-static void remark_on_member(struct column_reader *reader, const struct array *array,
-                             const struct damage *damage)
+static void report_member(struct column_reader *reader, const struct array *array,
+                          const struct damage *damage)
 {
     char rest[NAME_SIZE];
     split_in_name(array->name, rest);
     const bool is_apart = damage->rule == RULE_PICKLE && !label_hint(rest) &&
                           !name_suggests_data(rest) && !name_suggests_self_play(rest);
-    remark(&reader->base.remarks, is_apart ? REMARK_STRAY : REMARK_WHOLE, damage->rule, NULL,
-           "%s: %s", array->file, damage->message);
+    add_scoped_finding(&reader->base.scoped_findings, is_apart ? SCOPE_STRAY : SCOPE_WHOLE,
+                       damage->rule, NULL, "%s: %s", array->file, damage->message);
 }
 
 /* Returns whether it can be read. What is no .npy is copied as bytes. */
@@ -96,14 +97,14 @@ static bool add_member(void *context, const struct member *member, struct error 
     errno = stream ? stream->source.error : damage.records ? 0 : errno;
     const bool going = ((stream || damage.records) && !is_our_failure(errno)) ||
                        fail_errno(err, "cannot read %s", member->name);
-    if (is_sound && array_count(reader) < MOST_KEPT_OPEN)
+    if (is_sound && array_count(reader) < MAX_KEPT_OPEN)
         array_attach(&array, stream);
     else
         stream_close(stream);
     if (going && is_sound)
         return columns_add(reader, &array, err);
     if (going)
-        remark_on_member(reader, &array, &damage);
+        report_member(reader, &array, &damage);
     array_free(&array);
     return going;
 }
@@ -139,9 +140,9 @@ static bool write_to_zip(void *zip, const void *bytes, size_t size, struct error
 
 static bool emit(struct column_writer *writer, struct error *err)
 {
-    struct zip_writer *zip = zip_writer_open(write_to_outlet, writer->outlet);
+    struct zip_writer *zip = zip_writer_open(write_to_sink, writer->sink);
     bool going =
-        (zip || fail_memory(err)) && writer->outlet->begin(writer->outlet, writer->name, true, err);
+        (zip || fail_memory(err)) && writer->sink->begin(writer->sink, writer->name, true, err);
     for (const struct kept_array *kept = writer->arrays;
          going && kept < writer->arrays + writer->count; kept++) {
         struct buffer header = {0};
@@ -159,9 +160,9 @@ static bool emit(struct column_writer *writer, struct error *err)
     return going;
 }
 
-struct writer *open_npz_writer(struct outlet *outlet)
+struct writer *open_npz_writer(struct sink *sink)
 {
-    return column_writer_open(outlet, emit);
+    return column_writer_open(sink, emit);
 }
 
 const struct format npz_format = {
@@ -170,10 +171,11 @@ const struct format npz_format = {
     .extensions = (const char *const[]){".npz", NULL},
     .family = &array_family,
     .traits = {.is_archive = true},
-    .probe = recognise,
+    .probe = probe,
     .open = open_npz,
     .records = &stored_array_record_ops,
     .write = &(const struct write_ops){.open_writer = open_npz_writer},
-    .detail =
-        &(const struct array_format){.kin = "npz", .is_preallocated = true, .pack = pack_rows},
+    .priv = &(const struct array_format){.format_group = "npz",
+                                         .is_preallocated = true,
+                                         .pack = pack_rows},
 };

@@ -11,23 +11,25 @@
 #define DRAINED_SIZE (16 * KIB)
 
 enum {
-    MOST_ARRAYS = 4096,
+    MAX_ARRAYS = 4096,
     /* In Fortran order a batch costs a read for each element of a row, so it holds more rows. */
     FORTRAN_FACTOR = 16,
 };
 
-static const struct bank *bank_at(const struct column_reader *reader, size_t index)
+static const struct array_group *array_group_at(const struct column_reader *reader, size_t index)
 {
-    return &BUFFER_ITEMS(&reader->banks, struct bank)[index];
+    return &BUFFER_ITEMS(&reader->array_groups, struct array_group)[index];
 }
 
-static bool is_needed(const struct column_reader *reader, const struct bank *bank, size_t array)
+static bool is_needed(const struct column_reader *reader, const struct array_group *array_group,
+                      size_t array)
 {
     const struct dataset *dataset = reader->dataset;
-    for (size_t i = 0; in_prescan(dataset) && !bank->is_aside && i < field_count(&bank->schema);
+    for (size_t i = 0; in_prescan(dataset) && !array_group->is_extra_array &&
+                       i < field_count(&array_group->schema);
          i++) {
-        if (strand_at(bank, i)->array == array &&
-            census_needs_field(dataset, field_at(&bank->schema, i)))
+        if (column_source_at(array_group, i)->array == array &&
+            prescan_needs_field(dataset, field_at(&array_group->schema, i)))
             return true;
     }
     return !in_prescan(dataset);
@@ -41,16 +43,17 @@ static void describe_cut(const struct array *array, uint64_t rows, uint64_t torn
                grouped(rows).text, grouped(array->rows).text);
 }
 
-static bool enter_bank(struct column_reader *reader, const struct bank *bank, struct error *err)
+static bool enter_array_group(struct column_reader *reader, const struct array_group *array_group,
+                              struct error *err)
 {
     uint64_t row_size = 0;
     reader->next_row = 0;
-    reader->end_row = bank->rows;
+    reader->end_row = array_group->rows;
     reader->ending = (struct damage){0};
-    for (size_t i = 0; i < bank_size(bank); i++) {
-        struct array *array = array_at(reader, bank_index(bank, i));
+    for (size_t i = 0; i < array_group_size(array_group); i++) {
+        struct array *array = array_at(reader, array_group_index(array_group, i));
         struct damage damage = {0};
-        if (!is_needed(reader, bank, bank_index(bank, i)))
+        if (!is_needed(reader, array_group, array_group_index(array_group, i)))
             continue;
         if (!array_prepare(array, &reader->spool, reader->dataset->cancelled, &damage, err))
             return false;
@@ -69,7 +72,7 @@ static bool enter_bank(struct column_reader *reader, const struct bank *bank, st
     }
     /* A header may claim any number of rows that have no bytes. */
     reader->end_row = row_size ? reader->end_row : 0;
-    reader->is_in_bank = true;
+    reader->is_in_array_group = true;
     return true;
 }
 
@@ -116,21 +119,21 @@ static bool read_rest(struct column_reader *reader, struct array *array, uint64_
             return false;
     }
     if (size > 0 && array->ends_file && starts_npy(head, sizeof head))
-        remark_whole(&reader->base.remarks, RULE_APPENDED_DATA,
-                     "another .npy file, of %s bytes or less, follows \"%s\"", grouped(size).text,
-                     array->name);
+        add_whole_finding(&reader->base.scoped_findings, RULE_APPENDED_DATA,
+                          "another .npy file, of %s bytes or less, follows \"%s\"",
+                          grouped(size).text, array->name);
     else if (size > 0 && array->ends_file)
-        remark(&reader->base.remarks, REMARK_STRAY, RULE_TRAILING_DATA, NULL,
-               "%s byte%s follow%s \"%s\"", grouped(size).text, plural(size), size == 1 ? "s" : "",
-               array->name);
+        add_scoped_finding(&reader->base.scoped_findings, SCOPE_STRAY, RULE_TRAILING_DATA, NULL,
+                           "%s byte%s follow%s \"%s\"", grouped(size).text, plural(size),
+                           size == 1 ? "s" : "", array->name);
     return true;
 }
 
-static bool leave_bank(struct column_reader *reader, const struct bank *bank, struct batch *batch,
-                       struct error *err)
+static bool leave_array_group(struct column_reader *reader, const struct array_group *array_group,
+                              struct batch *batch, struct error *err)
 {
-    for (size_t i = 0; i < bank_size(bank); i++) {
-        struct array *array = array_at(reader, bank_index(bank, i));
+    for (size_t i = 0; i < array_group_size(array_group); i++) {
+        struct array *array = array_at(reader, array_group_index(array_group, i));
         if (!in_prescan(reader->dataset) && !read_rest(reader, array, reader->end_row, err))
             return false;
         if (!array->is_plain) {
@@ -139,69 +142,71 @@ static bool leave_bank(struct column_reader *reader, const struct bank *bank, st
         }
     }
     batch->damage = reader->ending;
-    batch->damage.fails_dataset |= bank->is_aside;
-    reader->is_in_bank = false;
-    reader->next_bank++;
+    batch->damage.fails_dataset |= array_group->is_extra_array;
+    reader->is_in_array_group = false;
+    reader->next_array_group++;
     return true;
 }
 
-static size_t rows_per_batch(const struct column_reader *reader, const struct bank *bank)
+static size_t rows_per_batch(const struct column_reader *reader,
+                             const struct array_group *array_group)
 {
     uint64_t size = 0;
-    for (size_t i = 0; i < bank_size(bank); i++) {
-        const struct array *array = array_at(reader, bank_index(bank, i));
+    for (size_t i = 0; i < array_group_size(array_group); i++) {
+        const struct array *array = array_at(reader, array_group_index(array_group, i));
         size += array->is_fortran ? array->row_size / FORTRAN_FACTOR : array->row_size;
     }
     return table_capacity(reader->dataset, size);
 }
 
-static void place_batch(const struct column_reader *reader, const struct bank *bank, size_t count,
-                        struct batch *batch)
+static void place_batch(const struct column_reader *reader, const struct array_group *array_group,
+                        size_t count, struct batch *batch)
 {
-    const struct array *first = array_at(reader, bank_index(bank, 0));
+    const struct array *first = array_at(reader, array_group_index(array_group, 0));
     const bool is_one_file = array_count(reader) == 1 && !reader->has_names && !first->is_fortran;
-    batch->count = bank->is_aside ? 0 : count;
-    batch->first_record = bank->is_aside ? 0 : reader->next_row;
+    batch->count = array_group->is_extra_array ? 0 : count;
+    batch->first_record = array_group->is_extra_array ? 0 : reader->next_row;
     batch->offset =
         is_one_file ? first->data_start + reader->next_row * first->row_size : NO_OFFSET;
     batch->record_size = first->row_size;
-    batch->split = reader->has_names && strcmp(bank->split.text, reader->split.text) != 0
-                       ? bank->split.text
+    batch->split = reader->has_names && strcmp(array_group->split.text, reader->split.text) != 0
+                       ? array_group->split.text
                        : NULL;
-    for (size_t i = 0; i < bank_size(bank); i++) {
-        const struct array *array = array_at(reader, bank_index(bank, i));
+    for (size_t i = 0; i < array_group_size(array_group); i++) {
+        const struct array *array = array_at(reader, array_group_index(array_group, i));
         const double share =
             array->stream && !array->is_plain ? stream_stored_share(array->stream) : 1;
         batch->stored_bytes += (uint64_t)(share * (double)(count * array->row_size));
     }
 }
 
-static bool claim_rows(struct column_reader *reader, const struct bank *bank, struct batch *batch,
-                       struct error *err)
+static bool claim_rows(struct column_reader *reader, const struct array_group *array_group,
+                       struct batch *batch, struct error *err)
 {
-    struct table *table =
-        table_begin(batch, reader->base.format, reader->dataset, &bank->schema, bank->split.text);
-    struct column_batch *detail =
-        table ? arena_zeros(&table->arena, sizeof *detail + bank_size(bank) * sizeof(uint8_t *))
+    struct table *table = table_begin(batch, reader->base.format, reader->dataset,
+                                      &array_group->schema, array_group->split.text);
+    struct column_batch *priv =
+        table ? arena_zeros(&table->arena,
+                            sizeof *priv + array_group_size(array_group) * sizeof(uint8_t *))
               : NULL;
-    if (!detail)
+    if (!priv)
         return fail_memory(err);
-    *detail = (struct column_batch){reader, bank};
-    table->detail = detail;
-    table->is_aside = bank->is_aside;
+    *priv = (struct column_batch){reader, array_group};
+    table->priv = priv;
+    table->is_extra_array = array_group->is_extra_array;
     table->first_record = reader->next_row;
-    size_t count = min_u64(rows_per_batch(reader, bank), reader->end_row - reader->next_row);
-    for (size_t i = 0; i < bank_size(bank); i++) {
-        struct array *array = array_at(reader, bank_index(bank, i));
-        if (!is_needed(reader, bank, bank_index(bank, i)))
+    size_t count = min_u64(rows_per_batch(reader, array_group), reader->end_row - reader->next_row);
+    for (size_t i = 0; i < array_group_size(array_group); i++) {
+        struct array *array = array_at(reader, array_group_index(array_group, i));
+        if (!is_needed(reader, array_group, array_group_index(array_group, i)))
             continue;
-        detail->rows[i] = arena_allocate(&table->arena, count * array->row_size);
-        if (!detail->rows[i])
+        priv->rows[i] = arena_allocate(&table->arena, count * array->row_size);
+        if (!priv->rows[i])
             return fail_memory(err);
-        if (!array->is_plain && !read_stream(reader, array, detail->rows[i], &count, err))
+        if (!array->is_plain && !read_stream(reader, array, priv->rows[i], &count, err))
             return false;
     }
-    place_batch(reader, bank, count, batch);
+    place_batch(reader, array_group, count, batch);
     reader->next_row += count;
     return table_set_count(table, count) || fail_memory(err);
 }
@@ -209,13 +214,13 @@ static bool claim_rows(struct column_reader *reader, const struct bank *bank, st
 /* A container that gives no banks is lost whole. */
 static bool form_late(struct column_reader *reader, struct batch *batch, struct error *err)
 {
-    bank_former *former = reader->former;
+    array_group_former *former = reader->former;
     const struct source *source = &reader->container->source;
     reader->former = NULL;
     if (!former(reader, &batch->damage, err))
         return false;
     if (batch->damage.records) {
-        reader->next_bank = BUFFER_COUNT(&reader->banks, struct bank);
+        reader->next_array_group = BUFFER_COUNT(&reader->array_groups, struct array_group);
         batch->stored_bytes = batch->damage.lost_bytes =
             source->part ? source->place.stored_size : max_u64(source->size, source->position);
         batch->damage.stored_bytes = (double)batch->stored_bytes;
@@ -228,13 +233,17 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     struct column_reader *reader = (struct column_reader *)base;
     if (reader->former && !form_late(reader, batch, err))
         return false;
-    const size_t banks = BUFFER_COUNT(&reader->banks, struct bank);
-    const struct bank *bank = reader->next_bank < banks ? bank_at(reader, reader->next_bank) : NULL;
-    if (bank && !((reader->is_in_bank || enter_bank(reader, bank, err)) &&
-                  claim_rows(reader, bank, batch, err) &&
-                  (reader->next_row < reader->end_row || leave_bank(reader, bank, batch, err))))
+    const size_t array_groups = BUFFER_COUNT(&reader->array_groups, struct array_group);
+    const struct array_group *array_group = reader->next_array_group < array_groups
+                                                ? array_group_at(reader, reader->next_array_group)
+                                                : NULL;
+    if (array_group &&
+        !((reader->is_in_array_group || enter_array_group(reader, array_group, err)) &&
+          claim_rows(reader, array_group, batch, err) &&
+          (reader->next_row < reader->end_row ||
+           leave_array_group(reader, array_group, batch, err))))
         return false;
-    batch->last = reader->next_bank == banks;
+    batch->last = reader->next_array_group == array_groups;
     return true;
 }
 
@@ -242,27 +251,27 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 {
     const struct column_reader *reader = (struct column_reader *)base;
     struct table *table = batch->is_decoded ? table_of(batch) : NULL;
-    const struct column_batch *detail = table ? table->detail : NULL;
-    for (size_t i = 0, field = 0; detail && i < bank_size(detail->bank); i++) {
-        const struct bank *bank = detail->bank;
-        const struct array *array = array_at(reader, bank_index(bank, i));
-        if (detail->rows[i] && array->is_plain &&
-            !array_read(array, table->first_record, table->count, detail->rows[i])) {
+    const struct column_batch *priv = table ? table->priv : NULL;
+    for (size_t i = 0, field = 0; priv && i < array_group_size(priv->array_group); i++) {
+        const struct array_group *array_group = priv->array_group;
+        const struct array *array = array_at(reader, array_group_index(array_group, i));
+        if (priv->rows[i] && array->is_plain &&
+            !array_read(array, table->first_record, table->count, priv->rows[i])) {
             if (is_our_failure(errno))
                 return fail_errno(err, "cannot read");
             describe_read_failure(&batch->damage, errno, batch->stored_bytes);
-            batch->damage.fails_dataset = bank->is_aside;
+            batch->damage.fails_dataset = array_group->is_extra_array;
             batch->count = table->count = 0;
             batch->is_decoded = false;
             return true;
         }
-        for (; field < field_count(&bank->schema) &&
-               strand_at(bank, field)->array == bank_index(bank, i);
+        for (; field < field_count(&array_group->schema) &&
+               column_source_at(array_group, field)->array == array_group_index(array_group, i);
              field++) {
-            if (detail->rows[i] &&
-                !decode_strand(array, strand_at(bank, field), field_at(&bank->schema, field),
-                               detail->rows[i], table->count, &table->arena,
-                               table_column(table, field)))
+            if (priv->rows[i] &&
+                !decode_column_source(array, column_source_at(array_group, field),
+                                      field_at(&array_group->schema, field), priv->rows[i],
+                                      table->count, &table->arena, table_column(table, field)))
                 return fail_memory(err);
         }
     }
@@ -271,18 +280,19 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 
 static void copy_rows(const struct records *records, size_t index, struct buffer *out)
 {
-    const struct column_batch *detail = ((const struct table *)records->decoded)->detail;
-    for (size_t i = 0; i < bank_size(detail->bank); i++) {
-        const size_t size = array_at(detail->reader, bank_index(detail->bank, i))->row_size;
-        buffer_append(out, detail->rows[i] + index * size, size);
+    const struct column_batch *priv = ((const struct table *)records->decoded)->priv;
+    for (size_t i = 0; i < array_group_size(priv->array_group); i++) {
+        const size_t size =
+            array_at(priv->reader, array_group_index(priv->array_group, i))->row_size;
+        buffer_append(out, priv->rows[i] + index * size, size);
     }
 }
 
-void bank_free(struct bank *bank)
+void array_group_free(struct array_group *array_group)
 {
-    buffer_free(&bank->arrays);
-    buffer_free(&bank->strands);
-    schema_free(&bank->schema);
+    buffer_free(&array_group->arrays);
+    buffer_free(&array_group->column_sources);
+    schema_free(&array_group->schema);
 }
 
 static void close_reader(struct reader *base)
@@ -290,10 +300,10 @@ static void close_reader(struct reader *base)
     struct column_reader *reader = (struct column_reader *)base;
     for (size_t i = 0; i < array_count(reader); i++)
         array_free(array_at(reader, i));
-    for (size_t i = 0; i < BUFFER_COUNT(&reader->banks, struct bank); i++)
-        bank_free((struct bank *)bank_at(reader, i));
+    for (size_t i = 0; i < BUFFER_COUNT(&reader->array_groups, struct array_group); i++)
+        array_group_free((struct array_group *)array_group_at(reader, i));
     buffer_free(&reader->arrays);
-    buffer_free(&reader->banks);
+    buffer_free(&reader->array_groups);
     json_decref(reader->metadata);
     stream_close(reader->container);
     spool_close(&reader->spool);
@@ -303,7 +313,7 @@ static void close_reader(struct reader *base)
 bool columns_add(struct column_reader *reader, struct array *array, struct error *err)
 {
     const bool has_room =
-        array_count(reader) < MOST_ARRAYS || fail(err, "it has more than %d arrays", MOST_ARRAYS);
+        array_count(reader) < MAX_ARRAYS || fail(err, "it has more than %d arrays", MAX_ARRAYS);
     if (has_room && !array->parts.failed)
         buffer_append(&reader->arrays, array, sizeof *array);
     if (has_room && !array->parts.failed && !reader->arrays.failed)
@@ -325,8 +335,8 @@ static struct column_reader *make_reader(const struct opening *opening)
     return reader;
 }
 
-bool columns_open_lazily(const struct opening *opening, bank_former *former, struct reader **opened,
-                         struct error *err)
+bool columns_open_lazily(const struct opening *opening, array_group_former *former,
+                         struct reader **opened, struct error *err)
 {
     struct column_reader *reader = make_reader(opening);
     if (!reader)
@@ -344,7 +354,7 @@ bool columns_open(const struct opening *opening, array_lister *list, struct read
     if (!reader)
         return fail_memory(err);
     const bool going =
-        list(reader, opening, damage, err) && (damage->records || form_banks(reader, err));
+        list(reader, opening, damage, err) && (damage->records || form_array_groups(reader, err));
     if (going && !damage->records) {
         *opened = &reader->base;
         return true;

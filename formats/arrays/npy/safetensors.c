@@ -7,29 +7,30 @@
 #include "formats/arrays/npy/writer.h"
 #include "formats/shards/layout.h"
 
-#define LONGEST_HEADER (16 * MIB)
+#define MAX_HEADER (16 * MIB)
 #define METADATA "__metadata__"
 
 enum {
     LENGTH_SIZE = sizeof(uint64_t),
 };
 
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
     /* A shogi shard's tensors would pass as plain numbers. */
     static const char fixed_shard[] = "{\"" METADATA "\":{\"generator\":\"" SHARD_GENERATOR "\"}";
-    if (glimpse->size < LENGTH_SIZE + 2)
-        return MATCH_NONE;
-    const uint8_t *text = glimpse->head + LENGTH_SIZE;
-    const size_t size = glimpse->size - LENGTH_SIZE;
+    if (probe_data->size < LENGTH_SIZE + 2)
+        return PROBE_NONE;
+    const uint8_t *text = probe_data->head + LENGTH_SIZE;
+    const size_t size = probe_data->size - LENGTH_SIZE;
     if (size >= strlen(fixed_shard) && memcmp(text, fixed_shard, strlen(fixed_shard)) == 0)
-        return MATCH_NONE;
-    const bool is_named = strcasestr(glimpse->name, SHARD_EXTENSION) != NULL;
-    const bool is_short = load_le64(glimpse->head) <= UINT32_MAX && load_le64(glimpse->head) > 0;
+        return PROBE_NONE;
+    const bool is_named = strcasestr(probe_data->name, SHARD_EXTENSION) != NULL;
+    const bool is_short =
+        load_le64(probe_data->head) <= UINT32_MAX && load_le64(probe_data->head) > 0;
     if (text[0] == '{' && (is_named || (is_short && memmem(text, size, "\"data_offsets\"",
                                                            strlen("\"data_offsets\"")))))
-        return MATCH_SURE;
-    return is_named && is_short ? MATCH_WEAK : MATCH_NONE;
+        return PROBE_SURE;
+    return is_named && is_short ? PROBE_WEAK : PROBE_NONE;
 }
 
 static bool refuse(struct damage *damage, const char *tensor, const char *problem)
@@ -91,9 +92,9 @@ static bool read_tensor(struct array *array, json_t *described, uint64_t data_st
                     &begin, &end) != 0 ||
         !json_is_array(shape) || begin < 0 || end < begin)
         return refuse(damage, array->name, "lacks a proper dtype, shape or data_offsets");
-    if (json_array_size(shape) > MOST_RANK) {
+    if (json_array_size(shape) > MAX_RANK) {
         damage_set(damage, RULE_TOO_LARGE, 0, "\"%s\" has more than %d dimensions", array->name,
-                   MOST_RANK);
+                   MAX_RANK);
         return false;
     }
     for (; array->shape.rank < json_array_size(shape); array->shape.rank++) {
@@ -123,7 +124,7 @@ static json_t *read_header(struct stream *stream, struct damage *damage)
 {
     const struct buffer *ahead = &stream->ahead;
     const uint64_t length = ahead->size >= LENGTH_SIZE ? load_le64(ahead->data) : 0;
-    if (length > LONGEST_HEADER) {
+    if (length > MAX_HEADER) {
         damage_set(damage, RULE_TOO_LARGE, 0,
                    "the header claims %" PRIu64 " bytes, and the limit is 16 MiB", length);
         return NULL;
@@ -172,16 +173,17 @@ static bool place_tensors(struct column_reader *reader, uint64_t data_start, str
                                                           : "follows a gap");
         data_start += array->rows * array->row_size;
         if (part_count(array) == 0)
-            remark_whole(&reader->base.remarks, RULE_UNCHECKED, "\"%s\" is of the type %s",
-                         array->name, array->type);
+            add_whole_finding(&reader->base.scoped_findings, RULE_UNCHECKED,
+                              "\"%s\" is of the type %s", array->name, array->type);
     }
     struct place place;
     struct damage wrapping;
     if (!spool_stream(&reader->spool, reader->container, &place, &wrapping, err))
         return false;
     if (wrapping.records)
-        remark(&reader->base.remarks, wrapping.fails_dataset ? REMARK_WHOLE : REMARK_ECHO,
-               wrapping.rule, NULL, "%s", wrapping.message);
+        add_scoped_finding(&reader->base.scoped_findings,
+                           wrapping.fails_dataset ? SCOPE_WHOLE : SCOPE_WHOLE_ONCE, wrapping.rule,
+                           NULL, "%s", wrapping.message);
     for (size_t i = 0; i < count; i++) {
         struct array *array = array_at(reader, i);
         array->is_plain = true;
@@ -230,7 +232,7 @@ static bool open_safetensors(const struct opening *opening, struct reader **read
 
 static bool emit(struct column_writer *writer, struct error *err)
 {
-    struct outlet *outlet = writer->outlet;
+    struct sink *sink = writer->sink;
     json_t *header = json_object();
     /* A cleaned shard belongs to no manifest. */
     const char *generator = json_string_value(json_object_get(writer->metadata, "generator"));
@@ -250,19 +252,19 @@ static bool emit(struct column_writer *writer, struct error *err)
     json_decref(header);
     const size_t length = text ? strlen(text) : 0;
     const uint64_t padded = (length + LENGTH_SIZE - 1) / LENGTH_SIZE * LENGTH_SIZE;
-    bool going = (text || fail_memory(err)) && outlet->begin(outlet, writer->name, true, err) &&
-                 outlet->write(outlet, &padded, sizeof padded, err) &&
-                 outlet->write(outlet, text, length, err) &&
-                 outlet->write(outlet, "        ", padded - length, err);
+    bool going = (text || fail_memory(err)) && sink->begin(sink, writer->name, true, err) &&
+                 sink->write(sink, &padded, sizeof padded, err) &&
+                 sink->write(sink, text, length, err) &&
+                 sink->write(sink, "        ", padded - length, err);
     free(text);
     for (size_t i = 0; going && i < writer->count; i++)
-        going = pour_rows(writer, &writer->arrays[i], write_to_outlet, outlet, err);
+        going = pour_rows(writer, &writer->arrays[i], write_to_sink, sink, err);
     return going;
 }
 
-static struct writer *open_writer(struct outlet *outlet)
+static struct writer *open_writer(struct sink *sink)
 {
-    return column_writer_open(outlet, emit);
+    return column_writer_open(sink, emit);
 }
 
 /* The reference reader refuses a file that is too long. */
@@ -275,12 +277,12 @@ const struct format safetensors_format = {
     .extensions = (const char *const[]){SHARD_EXTENSION, NULL},
     .family = &array_family,
     .traits = {.may_look_compressed = true},
-    .probe = recognise,
+    .probe = probe,
     .open = open_safetensors,
     .records = &stored_array_record_ops,
     .write = &(const struct write_ops){.open_writer = open_writer},
     .severities = severities,
-    .detail = &(const struct array_format){.kin = "safetensors",
-                                           .is_preallocated = true,
-                                           .pack = pack_rows},
+    .priv = &(const struct array_format){.format_group = "safetensors",
+                                         .is_preallocated = true,
+                                         .pack = pack_rows},
 };

@@ -5,8 +5,8 @@
 #define POURED_SIZE MIB
 
 /* Each of the bank's arrays follows, with that many rows. */
-struct parcel {
-    size_t bank;
+struct tensor_batch {
+    size_t array_group;
     size_t count;
     bool is_first;
 };
@@ -17,21 +17,21 @@ struct piece {
 
 void pack_rows(const struct table *table, const struct selection *selection, struct buffer *out)
 {
-    const struct column_batch *detail = table->detail;
-    struct parcel parcel = {
-        (size_t)(detail->bank - BUFFER_ITEMS(&detail->reader->banks, struct bank)),
-        table->is_aside ? table->count : 0, table->first_record == 0};
+    const struct column_batch *priv = table->priv;
+    struct tensor_batch tensor_batch = {
+        (size_t)(priv->array_group - BUFFER_ITEMS(&priv->reader->array_groups, struct array_group)),
+        table->is_extra_array ? table->count : 0, table->first_record == 0};
     for (size_t i = selection->first; i < selection->end; i++)
-        parcel.count += selection_keeps(selection, i);
-    buffer_append(out, &parcel, sizeof parcel);
-    for (size_t i = 0; i < bank_size(detail->bank); i++) {
+        tensor_batch.count += selection_keeps(selection, i);
+    buffer_append(out, &tensor_batch, sizeof tensor_batch);
+    for (size_t i = 0; i < array_group_size(priv->array_group); i++) {
         struct selection rows = *selection;
         rows.records = (struct records){
-            .bytes = detail->rows[i],
+            .bytes = priv->rows[i],
             .count = table->count,
-            .size = array_at(detail->reader, bank_index(detail->bank, i))->row_size};
-        if (table->is_aside)
-            buffer_append(out, detail->rows[i], table->count * rows.records.size);
+            .size = array_at(priv->reader, array_group_index(priv->array_group, i))->row_size};
+        if (table->is_extra_array)
+            buffer_append(out, priv->rows[i], table->count * rows.records.size);
         else
             selection_copy(&rows, out);
     }
@@ -55,10 +55,12 @@ static bool describe_arrays(struct column_writer *writer, const struct column_re
         copy_name(copy->name, array->name);
         has_memory = !copy->type == !array->type && !copy->file == !array->file;
     }
-    for (size_t i = 0; has_memory && i < BUFFER_COUNT(&reader->banks, struct bank); i++) {
-        const struct bank *bank = &BUFFER_ITEMS(&reader->banks, struct bank)[i];
-        for (size_t j = 0; !bank->is_aside && j < bank_size(bank); j++)
-            writer->arrays[bank_index(bank, j)].array.shape.dims[0] = 0;
+    for (size_t i = 0; has_memory && i < BUFFER_COUNT(&reader->array_groups, struct array_group);
+         i++) {
+        const struct array_group *array_group =
+            &BUFFER_ITEMS(&reader->array_groups, struct array_group)[i];
+        for (size_t j = 0; !array_group->is_extra_array && j < array_group_size(array_group); j++)
+            writer->arrays[array_group_index(array_group, j)].array.shape.dims[0] = 0;
     }
     return has_memory;
 }
@@ -69,15 +71,17 @@ static bool texts_agree(const char *a, const char *b)
 }
 
 static bool can_extend(const struct kept_array *kept, const struct array *array,
-                       const struct bank *bank, const struct parcel *parcel)
+                       const struct array_group *array_group,
+                       const struct tensor_batch *tensor_batch)
 {
     struct shape shape = array->shape;
     shape.dims[0] = kept->array.shape.dims[0];
-    const bool is_repeated =
-        kept->is_started && parcel->is_first && (bank->is_aside || shape.rank == 0);
+    const bool is_repeated = kept->is_started && tensor_batch->is_first &&
+                             (array_group->is_extra_array || shape.rank == 0);
     /* A member's name may come with or without .npy. */
-    const bool is_same = texts_agree(array->file, kept->array.file) ||
-                         (bank->schema.domain && texts_agree(array->name, kept->array.name));
+    const bool is_same =
+        texts_agree(array->file, kept->array.file) ||
+        (array_group->schema.known_schema && texts_agree(array->name, kept->array.name));
     return is_same && !is_repeated && shape_equal(&shape, &kept->array.shape) &&
            texts_agree(array->type, kept->array.type);
 }
@@ -122,28 +126,29 @@ static bool add(struct writer *base, const struct reader *source, const char *na
     const struct column_reader *reader = (const struct column_reader *)source;
     if (!writer->name && !describe_arrays(writer, reader, name))
         return fail_memory(err);
-    struct parcel parcel;
-    memcpy(&parcel, packed->data, sizeof parcel);
-    const uint8_t *rows = packed->data + sizeof parcel;
-    const struct bank *bank = &BUFFER_ITEMS(
-        &reader->banks,
-        struct bank)[min_u64(parcel.bank, BUFFER_COUNT(&reader->banks, struct bank) - 1)];
-    for (size_t i = 0; i < bank_size(bank); i++) {
-        const struct array *array = array_at(reader, bank_index(bank, i));
-        struct kept_array *kept =
-            array_count(reader) == writer->count ? &writer->arrays[bank_index(bank, i)] : NULL;
-        if (!kept || !can_extend(kept, array, bank, &parcel))
+    struct tensor_batch tensor_batch;
+    memcpy(&tensor_batch, packed->data, sizeof tensor_batch);
+    const uint8_t *rows = packed->data + sizeof tensor_batch;
+    const struct array_group *array_group =
+        &BUFFER_ITEMS(&reader->array_groups, struct array_group)[min_u64(
+            tensor_batch.array_group, BUFFER_COUNT(&reader->array_groups, struct array_group) - 1)];
+    for (size_t i = 0; i < array_group_size(array_group); i++) {
+        const struct array *array = array_at(reader, array_group_index(array_group, i));
+        struct kept_array *kept = array_count(reader) == writer->count
+                                      ? &writer->arrays[array_group_index(array_group, i)]
+                                      : NULL;
+        if (!kept || !can_extend(kept, array, array_group, &tensor_batch))
             return fail(err,
                         "%s cannot be joined to %s, as their arrays differ or are not all records; "
                         "clean to a folder",
                         name, writer->name);
-        const size_t size = parcel.count * array->row_size;
+        const size_t size = tensor_batch.count * array->row_size;
         if (!keep_rows(writer, kept, rows, size, err))
             return false;
         rows += size;
         kept->size += size;
-        kept->array.shape.dims[0] += bank->is_aside ? 0 : parcel.count;
-        kept->is_started |= parcel.count > 0 || bank->is_aside;
+        kept->array.shape.dims[0] += array_group->is_extra_array ? 0 : tensor_batch.count;
+        kept->is_started |= tensor_batch.count > 0 || array_group->is_extra_array;
     }
     return true;
 }
@@ -164,9 +169,9 @@ bool pour_rows(struct column_writer *writer, const struct kept_array *kept, byte
     return going;
 }
 
-bool write_to_outlet(void *outlet, const void *bytes, size_t size, struct error *err)
+bool write_to_sink(void *sink, const void *bytes, size_t size, struct error *err)
 {
-    return ((struct outlet *)outlet)->write(outlet, bytes, size, err);
+    return ((struct sink *)sink)->write(sink, bytes, size, err);
 }
 
 static bool finish(struct writer *base, struct error *err)
@@ -195,12 +200,12 @@ static void close_writer(struct writer *base)
     free(writer);
 }
 
-struct writer *column_writer_open(struct outlet *outlet,
+struct writer *column_writer_open(struct sink *sink,
                                   bool (*emit)(struct column_writer *writer, struct error *err))
 {
     struct column_writer *writer = malloc(sizeof *writer);
     if (writer)
         *writer = (struct column_writer){
-            {add, finish, close_writer}, outlet, emit, .spool.folder = outlet->scratch_folder};
+            {add, finish, close_writer}, sink, emit, .spool.folder = sink->scratch_folder};
     return writer ? &writer->base : NULL;
 }

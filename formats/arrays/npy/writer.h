@@ -15,7 +15,7 @@ struct kept_array {
 
 struct column_writer {
     struct writer base;
-    struct outlet *outlet;
+    struct sink *sink;
     bool (*emit)(struct column_writer *writer, struct error *err);
     char *name;
     json_t *metadata;
@@ -28,13 +28,13 @@ struct column_writer {
 /* An array format's `pack`. */
 void pack_rows(const struct table *table, const struct selection *selection, struct buffer *out);
 /* `emit` writes the files. Returns NULL without memory. */
-struct writer *column_writer_open(struct outlet *outlet,
+struct writer *column_writer_open(struct sink *sink,
                                   bool (*emit)(struct column_writer *writer, struct error *err));
 
 /* For `emit`. */
 bool pour_rows(struct column_writer *writer, const struct kept_array *kept, byte_sink *sink,
                void *context, struct error *err);
 /* A sink whose context is an outlet. */
-bool write_to_outlet(void *outlet, const void *bytes, size_t size, struct error *err);
+bool write_to_sink(void *sink, const void *bytes, size_t size, struct error *err);
 
 #endif

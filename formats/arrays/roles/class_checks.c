@@ -7,14 +7,14 @@
 #include "formats/arrays/whole_checks.h"
 
 enum {
-    MOST_LISTED_CLASSES = 8,
+    MAX_LISTED_CLASSES = 8,
     /* With so many records to a class, chance rarely leaves one empty. */
     TELLING_RECORDS = 10,
     RAREST_OUTLIERS = 10,
 };
 
 struct classes {
-    const struct judgement *judgement;
+    const struct whole_check *whole_check;
     struct group_stats total;
     const struct field *field;
     struct buffer names;
@@ -68,42 +68,43 @@ static uint64_t list_empty(const struct classes *classes, const struct group_sta
         if (records_of(classes, group, label) || label_is_ignored(classes->field, (int64_t)label) ||
             (group != &classes->total && !records_of(classes, &classes->total, label)))
             continue;
-        if (count++ >= MOST_LISTED_CLASSES)
+        if (count++ >= MAX_LISTED_CLASSES)
             continue;
         buffer_printf(out, "%s%" PRIu64, count > 1 ? ", " : "", label);
         if (label < strings_count(&classes->names))
             buffer_printf(out, " (%.60s)", strings_get(&classes->names, label));
     }
-    if (count > MOST_LISTED_CLASSES)
-        buffer_printf(out, " and %s more", grouped(count - MOST_LISTED_CLASSES).text);
+    if (count > MAX_LISTED_CLASSES)
+        buffer_printf(out, " and %s more", grouped(count - MAX_LISTED_CLASSES).text);
     return count;
 }
 
-static void judge_empty(const struct classes *classes, const struct group_stats *group,
+static void check_empty(const struct classes *classes, const struct group_stats *group,
                         const char *split)
 {
     struct buffer list = {0};
     const uint64_t count = list_empty(classes, group, &list);
     /* Labels that are codes, such as 10, 20 and 30, leave more gaps than they fill. */
     if (count > 0 && (classes->bound || split || 2 * count <= classes->end))
-        remark(classes->judgement->remarks, REMARK_ECHO, RULE_EMPTY_CLASS, NULL,
-               "class%s %s ha%s no records%s%s%s", count > 1 ? "es" : "", buffer_text(&list),
-               count > 1 ? "ve" : "s", split ? " in " : "", split ? split : "",
-               split ? ", though other splits have some" : "");
+        add_scoped_finding(classes->whole_check->scoped_findings, SCOPE_WHOLE_ONCE,
+                           RULE_EMPTY_CLASS, NULL, "class%s %s ha%s no records%s%s%s",
+                           count > 1 ? "es" : "", buffer_text(&list), count > 1 ? "ve" : "s",
+                           split ? " in " : "", split ? split : "",
+                           split ? ", though other splits have some" : "");
     buffer_free(&list);
 }
 
-static void judge_splits(const struct classes *classes)
+static void check_splits(const struct classes *classes)
 {
-    const struct array_stats *stats = classes->judgement->stats;
+    const struct array_stats *stats = classes->whole_check->stats;
     for (size_t i = 0; i < group_count(stats); i++) {
         const char *split = group_at(stats, i)->split.text;
         struct group_stats group = {0};
-        classes->judgement->remarks->failed |= !stats_total(stats, split, &group);
+        classes->whole_check->scoped_findings->failed |= !stats_total(stats, split, &group);
         /* What is tested and never trained on is wrong however small the split is. */
         if (*split && group_find_role(&group, ROLE_LABEL) && group.records > group.labels.ignored &&
             (strcasestr(split, "train") || group.records >= TELLING_RECORDS * classes->end))
-            judge_empty(classes, &group, split);
+            check_empty(classes, &group, split);
         group_free(&group);
     }
 }
@@ -121,9 +122,9 @@ static bool looks_one_based(const struct classes *classes)
            labels->count >= 3 * (classes->end - 1);
 }
 
-static void judge_labels_together(struct classes *classes)
+static void check_labels_together(struct classes *classes)
 {
-    const struct judgement *judgement = classes->judgement;
+    const struct whole_check *whole_check = classes->whole_check;
     const struct label_stats *labels = &classes->total.labels;
     struct buffer list = {0};
     histogram_list(&labels->numbers, &list);
@@ -131,45 +132,47 @@ static void judge_labels_together(struct classes *classes)
     const int64_t highest = used ? BUFFER_ITEMS(&list, struct bin)[used - 1].value : -1;
     buffer_free(&list);
     classes->bound = labels->names ? strings_count(&classes->names)
-                                   : dataset_classes(judgement->dataset, classes->field);
+                                   : dataset_classes(whole_check->dataset, classes->field);
     classes->end = classes->bound ? classes->bound : highest < 0 ? 0 : (uint64_t)highest + 1;
 
-    const uint64_t outlier = judgement->dataset->first_outlier
+    const uint64_t outlier = whole_check->dataset->first_outlier
                                  ? 0
-                                 : find_first_outlier(&classes->total, judgement->dataset);
+                                 : find_first_outlier(&classes->total, whole_check->dataset);
     if (outlier)
-        remark_whole(judgement->remarks, RULE_LABEL_RANGE,
-                     "labels from %" PRIu64 " on lie far beyond the others; a pipe cannot be read "
-                     "twice, so give --classes to find their records",
-                     outlier);
+        add_whole_finding(whole_check->scoped_findings, RULE_LABEL_RANGE,
+                          "labels from %" PRIu64
+                          " on lie far beyond the others; a pipe cannot be read "
+                          "twice, so give --classes to find their records",
+                          outlier);
     if (!classes->bound && highest >= 0)
-        remark_note(
-            judgement->remarks,
+        add_scoped_note(
+            whole_check->scoped_findings,
             "The upper bound of the labels was not given; the highest in a good record is %" PRId64
             ". --classes N checks them against your network.",
             highest);
-    if (labels->numbers.is_partial || classes->end > MOST_BINS || classes->total.records == 0)
+    if (labels->numbers.is_partial || classes->end > MAX_BINS || classes->total.records == 0)
         return;
     if (looks_one_based(classes))
-        remark_whole(judgement->remarks, RULE_LABELS_ONE_BASED,
-                     "the labels look 1-based: they run from 1 to %" PRIu64 ", and none is 0",
-                     classes->bound ? classes->bound : (uint64_t)highest);
+        add_whole_finding(whole_check->scoped_findings, RULE_LABELS_ONE_BASED,
+                          "the labels look 1-based: they run from 1 to %" PRIu64 ", and none is 0",
+                          classes->bound ? classes->bound : (uint64_t)highest);
     else if (classes->bound || labels->count >= TELLING_RECORDS * classes->end)
-        judge_empty(classes, &classes->total, NULL);
-    judge_splits(classes);
+        check_empty(classes, &classes->total, NULL);
+    check_splits(classes);
 }
 
-static void judge_masks(const struct classes *classes, const struct field *mask)
+static void check_masks(const struct classes *classes, const struct field *mask)
 {
     const struct histogram *values = &classes->total.mask_values;
-    struct buffer *remarks = classes->judgement->remarks;
+    struct buffer *scoped_findings = classes->whole_check->scoped_findings;
     if (values->used == 2 && histogram_count(values, 0) && histogram_count(values, UINT8_MAX) &&
         label_is_ignored(mask, UINT8_MAX))
-        remark_whole(remarks, RULE_MASK_BINARY,
-                     "the masks hold only 0 and 255, and --ignore-label leaves 255 out");
-    if (values->used > 0 && !dataset_classes(classes->judgement->dataset, mask))
-        remark_note(remarks, "The upper bound of the mask values was not given. --classes N checks "
-                             "them against your network.");
+        add_whole_finding(scoped_findings, RULE_MASK_BINARY,
+                          "the masks hold only 0 and 255, and --ignore-label leaves 255 out");
+    if (values->used > 0 && !dataset_classes(classes->whole_check->dataset, mask))
+        add_scoped_note(scoped_findings,
+                        "The upper bound of the mask values was not given. --classes N checks "
+                        "them against your network.");
 }
 
 static void print_folded(struct buffer *out, const char *name)
@@ -181,7 +184,7 @@ static void print_folded(struct buffer *out, const char *name)
     }
 }
 
-static void judge_names(const struct buffer *names, struct buffer *remarks)
+static void check_names(const struct buffer *names, struct buffer *scoped_findings)
 {
     json_t *seen = json_object();
     struct buffer folded = {0};
@@ -200,35 +203,36 @@ static void judge_names(const struct buffer *names, struct buffer *remarks)
         const json_t *twin = json_object_get(seen, buffer_text(&folded));
         /* Letters are classes in both cases. */
         if (twin && folded.size > 1)
-            remark(remarks, REMARK_ECHO, RULE_CLASS_NAMES, NULL,
-                   "\"%.200s\" and \"%.200s\" are two classes",
-                   strings_get(names, (size_t)json_integer_value(twin)), name);
+            add_scoped_finding(scoped_findings, SCOPE_WHOLE_ONCE, RULE_CLASS_NAMES, NULL,
+                               "\"%.200s\" and \"%.200s\" are two classes",
+                               strings_get(names, (size_t)json_integer_value(twin)), name);
         json_object_set_new_nocheck(seen, buffer_text(&folded), json_from_count(i));
     }
     if (all_numbers && misplaced)
-        remark_whole(remarks, RULE_CLASS_NAMES,
-                     "the names sort as text, so \"%s\" is label %zu, after \"%s\"", misplaced,
-                     place, strings_get(names, place - 1));
+        add_whole_finding(scoped_findings, RULE_CLASS_NAMES,
+                          "the names sort as text, so \"%s\" is label %zu, after \"%s\"", misplaced,
+                          place, strings_get(names, place - 1));
     buffer_free(&folded);
     json_decref(seen);
 }
 
-void judge_classes(const struct judgement *judgement)
+void check_classes(const struct whole_check *whole_check)
 {
-    struct classes classes = {.judgement = judgement};
-    stats_class_names(judgement->stats, judgement->dataset, &classes.names);
-    judgement->remarks->failed |=
-        !stats_total(judgement->stats, NULL, &classes.total) || classes.names.failed;
+    struct classes classes = {.whole_check = whole_check};
+    stats_class_names(whole_check->stats, whole_check->dataset, &classes.names);
+    whole_check->scoped_findings->failed |=
+        !stats_total(whole_check->stats, NULL, &classes.total) || classes.names.failed;
     const struct field_stats *label = group_find_role(&classes.total, ROLE_LABEL);
     const struct field_stats *mask = group_find_role(&classes.total, ROLE_MASK);
     if (label) {
         classes.field = &label->field;
-        judge_labels_together(&classes);
+        check_labels_together(&classes);
     }
-    if (label && label->field.form == FORM_TEXT && !judgement->dataset->classes_are_named_by_option)
-        judge_names(&classes.names, judgement->remarks);
+    if (label && label->field.form == FORM_TEXT &&
+        !whole_check->dataset->classes_are_named_by_option)
+        check_names(&classes.names, whole_check->scoped_findings);
     if (mask)
-        judge_masks(&classes, &mask->field);
+        check_masks(&classes, &mask->field);
     group_free(&classes.total);
     strings_free(&classes.names);
 }

@@ -67,50 +67,52 @@ static const struct field *find_unmatched(const struct group_stats *group,
 }
 
 static void compare_columns(const struct group_stats *group, const struct group_stats *model,
-                            struct buffer *remarks)
+                            struct buffer *scoped_findings)
 {
     for (size_t i = 0;
          i < min_u64(json_array_size(group->columns), json_array_size(model->columns)); i++) {
         const char *own = json_string_value(json_array_get(group->columns, i));
         const char *other = json_string_value(json_array_get(model->columns, i));
         if (own && other && strcmp(own, other) != 0) {
-            remark_whole(remarks, RULE_SCHEMA_MISMATCH,
-                         "feature %zu is the column \"%.200s\" here, and \"%.200s\" in %s", i, own,
-                         other, model->origin);
+            add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH,
+                              "feature %zu is the column \"%.200s\" here, and \"%.200s\" in %s", i,
+                              own, other, model->origin);
             return;
         }
     }
 }
 
 static void compare_schemas(const struct group_stats *group, const struct group_stats *model,
-                            struct buffer *remarks)
+                            struct buffer *scoped_findings)
 {
     const struct field *missing = find_unmatched(model, group);
     const struct field *extra = find_unmatched(group, model);
     if (missing || extra) {
-        remark_whole(remarks, RULE_SCHEMA_MISMATCH,
-                     missing ? "\"%s\" is missing in %s, and %s has it"
-                             : "\"%s\" is in %s, and %s lacks it",
-                     missing ? missing->name : extra->name,
-                     group->split.text[0] ? group->split.text : "this input", model->origin);
+        add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH,
+                          missing ? "\"%s\" is missing in %s, and %s has it"
+                                  : "\"%s\" is in %s, and %s lacks it",
+                          missing ? missing->name : extra->name,
+                          group->split.text[0] ? group->split.text : "this input", model->origin);
         return;
     }
     for (size_t i = 0; i < group_field_count(group); i++) {
         const struct field *field = &group_field(group, i)->field;
         const struct field_stats *other = find_counterpart(model, field, i);
-        if (other && !fields_agree(field, &other->field, are_kin(group->format, model->format))) {
-            remark_whole(
-                remarks, RULE_SCHEMA_MISMATCH, "\"%s\" is %s here, and %s in %s%s", field->name,
-                describe(field).text, describe(&other->field).text, model->origin,
-                group->domain ? "; give the files of each shape in a run of their own" : "");
+        if (other &&
+            !fields_agree(field, &other->field, share_format_group(group->format, model->format))) {
+            add_whole_finding(
+                scoped_findings, RULE_SCHEMA_MISMATCH, "\"%s\" is %s here, and %s in %s%s",
+                field->name, describe(field).text, describe(&other->field).text, model->origin,
+                group->known_schema ? "; give the files of each shape in a run of their own" : "");
             return;
         }
     }
-    if (group->domain != model->domain)
-        remark_whole(remarks, RULE_SCHEMA_MISMATCH, "this is read as %s, and %s as %s",
-                     group->domain ? group->domain->name : "plain arrays", model->origin,
-                     model->domain ? model->domain->name : "plain arrays");
-    compare_columns(group, model, remarks);
+    if (group->known_schema != model->known_schema)
+        add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH, "this is read as %s, and %s as %s",
+                          group->known_schema ? group->known_schema->name : "plain arrays",
+                          model->origin,
+                          model->known_schema ? model->known_schema->name : "plain arrays");
+    compare_columns(group, model, scoped_findings);
 }
 
 static enum scale scale_of(const struct field_stats *data)
@@ -128,16 +130,16 @@ static enum scale scale_of(const struct field_stats *data)
 }
 
 static void compare_scales(const struct group_stats *group, const struct group_stats *model,
-                           struct buffer *remarks)
+                           struct buffer *scoped_findings)
 {
     static const char *const names[] = {"", "0..255", "0..1", "a scale centred on 0"};
     const struct field_stats *own = group_find_role(group, ROLE_DATA);
     const struct field_stats *other = group_find_role(model, ROLE_DATA);
     if (own && other && own->scale && other->scale && own->scale != other->scale)
-        remark_whole(remarks, RULE_SCALE_MISMATCH,
-                     "\"%s\" is on %s here (%g to %g), and on %s in %s", own->field.name,
-                     names[own->scale], field_stats_moments(own).min, field_stats_moments(own).max,
-                     names[other->scale], model->origin);
+        add_whole_finding(scoped_findings, RULE_SCALE_MISMATCH,
+                          "\"%s\" is on %s here (%g to %g), and on %s in %s", own->field.name,
+                          names[own->scale], field_stats_moments(own).min,
+                          field_stats_moments(own).max, names[other->scale], model->origin);
 }
 
 static bool is_labels_alone(const struct group_stats *group)
@@ -146,16 +148,16 @@ static bool is_labels_alone(const struct group_stats *group)
 }
 
 /* Which of `count` groups this one must agree with: one of its own split, or else the fullest. */
-static const struct group_stats *find_model(const struct judgement *judgement,
+static const struct group_stats *find_model(const struct whole_check *whole_check,
                                             const struct array_stats *stats, size_t count,
                                             const struct group_stats *group)
 {
     const struct group_stats *model = NULL;
     for (size_t i = 0; i < count; i++) {
         const struct group_stats *other = group_at(stats, i);
-        const bool is_like = are_kin(group->format, other->format) &&
+        const bool is_like = share_format_group(group->format, other->format) &&
                              is_labels_alone(group) == is_labels_alone(other);
-        if (!other->format || !(is_like || judgement->dataset->purpose == PURPOSE_SHARDS))
+        if (!other->format || !(is_like || whole_check->dataset->purpose == PURPOSE_SHARDS))
             continue;
         if (strcmp(other->split.text, group->split.text) == 0)
             return other;
@@ -165,35 +167,38 @@ static const struct group_stats *find_model(const struct judgement *judgement,
     return model;
 }
 
-static void judge_order(const struct group_stats *group, struct buffer *remarks)
+static void check_order(const struct group_stats *group, struct buffer *scoped_findings)
 {
     const struct label_stats *labels = &group->labels;
     uint64_t elements = 0;
     for (size_t i = 0; i < group_field_count(group); i++)
         elements += shape_elements(&group_field(group, i)->field.shape);
     if (group->zero_tail >= SHORTEST_ZERO_TAIL && group->zero_tail * elements >= FEWEST_ZEROS) {
-        remark_whole(remarks, RULE_ZERO_TAIL, "the last %s of %s records are all zeros",
-                     grouped(group->zero_tail).text, grouped(group->rows).text);
+        add_whole_finding(scoped_findings, RULE_ZERO_TAIL,
+                          "the last %s of %s records are all zeros", grouped(group->zero_tail).text,
+                          grouped(group->rows).text);
         /* Sparse data, and the slices of a scan, have empty records in other places too. */
-        remark_set_doubt(remarks,
-                         SPARSE_DATA_RATIO * group->sampled_zero_rows > group->sampled_rows);
+        scoped_finding_set_doubt(scoped_findings, SPARSE_DATA_RATIO * group->sampled_zero_rows >
+                                                      group->sampled_rows);
     }
     if (!group->format->may_be_sorted && labels->count >= FEWEST_SORTED_RECORDS &&
         !labels->descends && labels->first != labels->last)
-        remark_whole(
-            remarks, RULE_LABELS_SORTED, "all %s records%s%s are in the order of their labels",
-            grouped(labels->count).text, group->split.text[0] ? " of " : "", group->split.text);
+        add_whole_finding(scoped_findings, RULE_LABELS_SORTED,
+                          "all %s records%s%s are in the order of their labels",
+                          grouped(labels->count).text, group->split.text[0] ? " of " : "",
+                          group->split.text);
 }
 
-static void judge_versions(const struct group_stats *group, struct buffer *remarks)
+static void check_versions(const struct group_stats *group, struct buffer *scoped_findings)
 {
     if (count_bits(group->versions) > 1)
-        remark_whole(remarks, RULE_MIXED_VERSIONS, "its records have data versions from %d to %d",
-                     trailing_zeros(group->versions), highest_bit(group->versions));
+        add_whole_finding(scoped_findings, RULE_MIXED_VERSIONS,
+                          "its records have data versions from %d to %d",
+                          trailing_zeros(group->versions), highest_bit(group->versions));
 }
 
-static void judge_expectation(const struct array_stats *stats, const struct expectation *expected,
-                              struct buffer *remarks)
+static void check_expectation(const struct array_stats *stats, const struct expectation *expected,
+                              struct buffer *scoped_findings)
 {
     bool is_found = false;
     bool may_lack = true;
@@ -207,48 +212,52 @@ static void judge_expectation(const struct array_stats *stats, const struct expe
                 continue;
             is_found = true;
             if (expected->has_dtype && field->dtype != expected->dtype)
-                remark_whole(remarks, RULE_SCHEMA_MISMATCH, "\"%s\" is %s, and --expect says %s",
-                             field->name, dtype_name(field->dtype), dtype_name(expected->dtype));
+                add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH,
+                                  "\"%s\" is %s, and --expect says %s", field->name,
+                                  dtype_name(field->dtype), dtype_name(expected->dtype));
         }
     }
     if (!is_found && !may_lack)
-        remark_whole(remarks, RULE_SCHEMA_MISMATCH,
-                     "there is no array \"%s\", which --expect names", expected->name);
+        add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH,
+                          "there is no array \"%s\", which --expect names", expected->name);
 }
 
 static void note_unapplied(const struct group_stats *group, const struct dataset *dataset,
-                           struct buffer *remarks)
+                           struct buffer *scoped_findings)
 {
     const struct array_options *options = dataset->options;
     const struct field_stats *data = group_find_role(group, ROLE_DATA);
     if (options->has_shape && !data)
-        remark_whole(remarks, RULE_SCHEMA_MISMATCH,
-                     "no array here is plainly the data, which --shape is about; use --expect "
-                     "NAME:shape=SHAPE");
+        add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH,
+                          "no array here is plainly the data, which --shape is about; use --expect "
+                          "NAME:shape=SHAPE");
     const struct field_stats *target = group_find_role(group, ROLE_TARGET);
     if (target && !field_expectation(&target->field, options)->name[0])
-        remark_note(remarks,
-                    "\"%s\" was taken for numbers to predict, not for classes, so it has no range "
-                    "to keep; --expect gives it one%s.",
-                    target->field.alias[0] ? target->field.alias : target->field.name,
-                    options->classes ? "" : ", and --classes N makes classes of it");
+        add_scoped_note(
+            scoped_findings,
+            "\"%s\" was taken for numbers to predict, not for classes, so it has no range "
+            "to keep; --expect gives it one%s.",
+            target->field.alias[0] ? target->field.alias : target->field.name,
+            options->classes ? "" : ", and --classes N makes classes of it");
     if (options->classes && !target && !group_find_role(group, ROLE_LABEL) &&
         !group_find_role(group, ROLE_MASK) && !split_may_lack_labels(group->split.text))
-        remark_note(remarks, "--classes was given, but some records have no labels to check; "
-                             "--label or --labels-file says where they are.");
+        add_scoped_note(scoped_findings,
+                        "--classes was given, but some records have no labels to check; "
+                        "--label or --labels-file says where they are.");
     if (data && data->field.form == FORM_IMAGE && data->lacks_values &&
         dataset->purpose == PURPOSE_CHECK && !options->stats && data->records)
-        remark_note(remarks, "JPEG files were decoded at 1/8 scale, which finds the same damage; "
-                             "--stats decodes them fully and gives pixel statistics.");
+        add_scoped_note(scoped_findings,
+                        "JPEG files were decoded at 1/8 scale, which finds the same damage; "
+                        "--stats decodes them fully and gives pixel statistics.");
 }
 
-void judge_fields(const struct judgement *judgement)
+void check_fields(const struct whole_check *whole_check)
 {
-    const struct array_stats *stats = judgement->stats;
-    const struct array_stats *earlier = judgement->earlier;
-    const struct buffer *expectations = &judgement->dataset->options->expectations;
+    const struct array_stats *stats = whole_check->stats;
+    const struct array_stats *earlier = whole_check->earlier;
+    const struct buffer *expectations = &whole_check->dataset->options->expectations;
     for (size_t i = 0; i < expectation_count(expectations); i++)
-        judge_expectation(stats, expectation_at(expectations, i), judgement->remarks);
+        check_expectation(stats, expectation_at(expectations, i), whole_check->scoped_findings);
 
     for (size_t i = 0; i < group_count(stats); i++) {
         struct group_stats *group = group_at(stats, i);
@@ -257,19 +266,19 @@ void judge_fields(const struct judgement *judgement)
         const bool names_split = group_count(stats) > 1 && group->split.text[0];
         snprintf(group->origin, sizeof group->origin, "%s%s%.170s",
                  names_split ? group->split.text : "", names_split ? " of " : "",
-                 judgement->origin);
+                 whole_check->origin);
         struct field_stats *data = group_find_role(group, ROLE_DATA);
         if (data)
             data->scale = scale_of(data);
         const struct group_stats *model =
-            earlier ? find_model(judgement, earlier, group_count(earlier), group) : NULL;
-        model = model ? model : find_model(judgement, stats, i, group);
+            earlier ? find_model(whole_check, earlier, group_count(earlier), group) : NULL;
+        model = model ? model : find_model(whole_check, stats, i, group);
         if (model) {
-            compare_schemas(group, model, judgement->remarks);
-            compare_scales(group, model, judgement->remarks);
+            compare_schemas(group, model, whole_check->scoped_findings);
+            compare_scales(group, model, whole_check->scoped_findings);
         }
-        judge_order(group, judgement->remarks);
-        judge_versions(group, judgement->remarks);
-        note_unapplied(group, judgement->dataset, judgement->remarks);
+        check_order(group, whole_check->scoped_findings);
+        check_versions(group, whole_check->scoped_findings);
+        note_unapplied(group, whole_check->dataset, whole_check->scoped_findings);
     }
 }

@@ -5,7 +5,7 @@
 #include "formats/arrays/table_check.h"
 
 /* From here on, a double may be another whole number rounded. */
-#define LARGEST_LABEL 0x1p53
+#define MAX_LABEL 0x1p53
 
 bool label_is_ignored(const struct field *field, int64_t label)
 {
@@ -18,7 +18,7 @@ bool label_is_ignored(const struct field *field, int64_t label)
 
 static bool is_whole(double number)
 {
-    return fabs(number) < LARGEST_LABEL && number == (double)(int64_t)number;
+    return fabs(number) < MAX_LABEL && number == (double)(int64_t)number;
 }
 
 struct class_limits {
@@ -67,61 +67,61 @@ static double decode_one_hot(struct table *table, size_t index, const double *ro
     return NAN;
 }
 
-static void judge_numbers(struct inspection *inspection, const struct chore *chore)
+static void check_numbers(struct table_check *table_check, const struct field_state *field_state)
 {
-    struct table *table = inspection->table;
-    const struct field *field = chore->field;
+    struct table *table = table_check->table;
+    const struct field *field = field_state->field;
     const size_t width = shape_elements(&field->shape);
     double *numbers = arena_allocate(&table->arena, table->count * width * sizeof *numbers);
     if (!numbers)
         return;
-    numeric_to_doubles((struct numbers){field->dtype, chore->column->values, table->count * width},
-                       numbers);
+    numeric_to_doubles(
+        (struct numbers){field->dtype, field_state->column->values, table->count * width}, numbers);
     const struct class_limits limits = {dataset_classes(table->dataset, field),
                                         table->dataset->first_outlier};
 
     for (size_t i = 0; i < table->count; i++) {
         /* A NaN that is forgiven is written as "unknown". */
-        inspection->labels[i] = field->ignored.values[0];
+        table_check->labels[i] = field->ignored.values[0];
         if (table->faults[i] & (width == 1 ? MEANINGLESS : HOLLOW))
             continue;
         const double number =
             width == 1 ? numbers[i] : decode_one_hot(table, i, numbers + i * width, width);
         if (is_whole(number))
-            inspection->labels[i] = (int64_t)number;
+            table_check->labels[i] = (int64_t)number;
         else if (isfinite(number))
             table_fault(table, i, FAULT_NO_CLASS, "label %.9g is %s", number,
-                        fabs(number) >= LARGEST_LABEL ? "too large for a class"
-                                                      : "not a whole number");
-        if (!is_class(field, limits, inspection->labels[i]))
-            complain(table, i, "label", limits, inspection->labels[i]);
+                        fabs(number) >= MAX_LABEL ? "too large for a class" : "not a whole number");
+        if (!is_class(field, limits, table_check->labels[i]))
+            complain(table, i, "label", limits, table_check->labels[i]);
     }
 }
 
-static void judge_names(struct inspection *inspection, const struct chore *chore)
+static void check_names(struct table_check *table_check, const struct field_state *field_state)
 {
-    struct table *table = inspection->table;
-    const struct class_limits limits = {dataset_classes(table->dataset, chore->field), 0};
+    struct table *table = table_check->table;
+    const struct class_limits limits = {dataset_classes(table->dataset, field_state->field), 0};
     for (size_t i = 0; i < table->count; i++) {
-        const struct cell *cell = &chore->column->cells[i];
+        const struct cell *cell = &field_state->column->cells[i];
         const char *name = cell->bytes ? arena_copy(&table->arena, cell->bytes, cell->size) : NULL;
         const int64_t number = name ? dataset_class_number(table->dataset, name) : -1;
-        inspection->labels[i] = number < 0 ? chore->field->ignored.values[0] : number;
+        table_check->labels[i] = number < 0 ? field_state->field->ignored.values[0] : number;
         if (name && number < 0 && !(table->faults[i] & MEANINGLESS))
             table_fault(table, i, FAULT_NO_CLASS, "\"%.200s\" is not among the class names", name);
-        else if (!is_class(chore->field, limits, inspection->labels[i]))
+        else if (!is_class(field_state->field, limits, table_check->labels[i]))
             complain(table, i, "label", limits, number);
     }
 }
 
-void judge_labels(struct inspection *inspection, const struct chore *chore)
+void check_labels(struct table_check *table_check, const struct field_state *field_state)
 {
-    struct table *table = inspection->table;
-    if (!chore->column->values && !(chore->column->cells && table->dataset->class_numbers))
+    struct table *table = table_check->table;
+    if (!field_state->column->values &&
+        !(field_state->column->cells && table->dataset->class_numbers))
         return;
-    inspection->labels = arena_zeros(&table->arena, table->count * sizeof *inspection->labels);
-    if (inspection->labels)
-        (chore->column->values ? judge_numbers : judge_names)(inspection, chore);
+    table_check->labels = arena_zeros(&table->arena, table->count * sizeof *table_check->labels);
+    if (table_check->labels)
+        (field_state->column->values ? check_numbers : check_names)(table_check, field_state);
 }
 
 static void count_bytes(struct histogram *values, const uint8_t *bytes, size_t size)
@@ -138,11 +138,11 @@ static void count_bytes(struct histogram *values, const uint8_t *bytes, size_t s
     }
 }
 
-static void count_mask(struct inspection *inspection, size_t index, const struct value *mask)
+static void count_mask(struct table_check *table_check, size_t index, const struct value *mask)
 {
     const struct numbers numbers = mask->numbers;
     if (numbers.dtype == DTYPE_U8) {
-        count_bytes(&inspection->mask_values, numbers.bytes, numbers.count);
+        count_bytes(&table_check->mask_values, numbers.bytes, numbers.count);
         return;
     }
     const size_t size = dtype_size(numbers.dtype);
@@ -152,30 +152,30 @@ static void count_mask(struct inspection *inspection, size_t index, const struct
             end++;
         const double number = numeric_value(numbers, first);
         if (is_whole(number))
-            histogram_add(&inspection->mask_values, (int64_t)number, end - first);
+            histogram_add(&table_check->mask_values, (int64_t)number, end - first);
         else if (isfinite(number))
-            table_fault(inspection->table, index, FAULT_NO_CLASS,
+            table_fault(table_check->table, index, FAULT_NO_CLASS,
                         "mask value %.9g at %s is not a whole number", number,
                         shape_index_text(&mask->shape, first).text);
     }
 }
 
-void judge_mask(struct inspection *inspection, const struct chore *chore, size_t index,
-                const struct value *mask)
+void check_mask(struct table_check *table_check, const struct field_state *field_state,
+                size_t index, const struct value *mask)
 {
-    struct table *table = inspection->table;
-    const struct class_limits limits = {dataset_classes(table->dataset, chore->field), 0};
-    count_mask(inspection, index, mask);
-    struct buffer *list = &inspection->scratch;
+    struct table *table = table_check->table;
+    const struct class_limits limits = {dataset_classes(table->dataset, field_state->field), 0};
+    count_mask(table_check, index, mask);
+    struct buffer *list = &table_check->scratch;
     list->size = 0;
-    histogram_list(&inspection->mask_values, list);
+    histogram_list(&table_check->mask_values, list);
     table->arena.failed |= list->failed;
 
     bool is_all_ignored = list->size > 0;
     for (size_t i = 0; i < BUFFER_COUNT(list, struct bin); i++) {
         const int64_t value = BUFFER_ITEMS(list, struct bin)[i].value;
-        is_all_ignored &= label_is_ignored(chore->field, value);
-        if (!is_class(chore->field, limits, value))
+        is_all_ignored &= label_is_ignored(field_state->field, value);
+        if (!is_class(field_state->field, limits, value))
             complain(table, index, "mask value", limits, value);
     }
     if (is_all_ignored)

@@ -18,38 +18,38 @@ struct element_name {
     char text[2 * NAME_SIZE + sizeof(struct shape_text)];
 };
 
-static struct element_name name_element(const struct inspection *inspection,
-                                        const struct chore *chore, const struct value *value,
-                                        size_t element)
+static struct element_name name_element(const struct table_check *table_check,
+                                        const struct field_state *field_state,
+                                        const struct value *value, size_t element)
 {
     const json_t *columns =
-        chore->field->role == ROLE_DATA ? inspection->table->schema.columns : NULL;
+        field_state->field->role == ROLE_DATA ? table_check->table->schema.columns : NULL;
     const char *column = json_string_value(json_array_get(columns, element));
     struct element_name name;
     if (column)
         snprintf(name.text, sizeof name.text, "column \"%.200s\"", column);
     else
-        snprintf(name.text, sizeof name.text, "\"%s\"%s%s", chore->field->name,
+        snprintf(name.text, sizeof name.text, "\"%s\"%s%s", field_state->field->name,
                  value->shape.rank ? " at element " : "",
                  shape_index_text(&value->shape, element).text);
     return name;
 }
 
-static void judge_finite(struct inspection *inspection, const struct chore *chore, size_t index,
-                         const struct value *value)
+static void check_finite(struct table_check *table_check, const struct field_state *field_state,
+                         size_t index, const struct value *value)
 {
     const struct numbers numbers = value->numbers;
     size_t at = numeric_find_non_finite(numbers);
     /* A blank cell is a NaN that has its finding already. */
-    if (inspection->table->faults[index] & FAULT_BIT(FAULT_BLANK_CELL)) {
+    if (table_check->table->faults[index] & FAULT_BIT(FAULT_BLANK_CELL)) {
         while (at < numbers.count && !isinf(numeric_value(numbers, at)))
             at++;
     }
     if (at == numbers.count)
         return;
     const double number = numeric_value(numbers, at);
-    table_fault(inspection->table, index, FAULT_NON_FINITE, "%s is %s",
-                name_element(inspection, chore, value, at).text,
+    table_fault(table_check->table, index, FAULT_NON_FINITE, "%s is %s",
+                name_element(table_check, field_state, value, at).text,
                 isnan(number) ? "NaN"
                 : number > 0  ? "+Inf"
                               : "-Inf");
@@ -66,29 +66,29 @@ static double rounded_to(const struct compute *compute, enum dtype dtype, double
 }
 
 /* 0.1 as a float32 is a little more than 0.1, and still inside 0..0.1. */
-static struct bounds range_for(const struct inspection *inspection, const struct chore *chore,
-                               enum dtype dtype)
+static struct bounds range_for(const struct table_check *table_check,
+                               const struct field_state *field_state, enum dtype dtype)
 {
-    const struct bounds range = chore->expected->range;
-    return (struct bounds){fmin(range.low, rounded_to(inspection->compute, dtype, range.low)),
-                           fmax(range.high, rounded_to(inspection->compute, dtype, range.high))};
+    const struct bounds range = field_state->expected->range;
+    return (struct bounds){fmin(range.low, rounded_to(table_check->compute, dtype, range.low)),
+                           fmax(range.high, rounded_to(table_check->compute, dtype, range.high))};
 }
 
-static void judge_range(struct inspection *inspection, const struct chore *chore, size_t index,
-                        const struct value *value, struct bounds range)
+static void check_range(struct table_check *table_check, const struct field_state *field_state,
+                        size_t index, const struct value *value, struct bounds range)
 {
     const size_t at = numeric_find_outside(value->numbers, range);
     if (at < value->numbers.count)
-        table_fault(inspection->table, index, FAULT_VALUE_RANGE, "%s is %.9g, outside %g..%g",
-                    name_element(inspection, chore, value, at).text,
-                    numeric_value(value->numbers, at), chore->expected->range.low,
-                    chore->expected->range.high);
+        table_fault(table_check->table, index, FAULT_VALUE_RANGE, "%s is %.9g, outside %g..%g",
+                    name_element(table_check, field_state, value, at).text,
+                    numeric_value(value->numbers, at), field_state->expected->range.low,
+                    field_state->expected->range.high);
 }
 
-static void judge_sum(struct inspection *inspection, const struct chore *chore, size_t index,
-                      const struct value *value, double sum)
+static void check_sum(struct table_check *table_check, const struct field_state *field_state,
+                      size_t index, const struct value *value, double sum)
 {
-    const struct expectation *expected = chore->expected;
+    const struct expectation *expected = field_state->expected;
     const enum dtype dtype = value->numbers.dtype;
     const double share = !dtype_is_float(dtype)   ? 0
                          : dtype_size(dtype) <= 2 ? NARROW_SUM_TOLERANCE
@@ -98,8 +98,8 @@ static void judge_sum(struct inspection *inspection, const struct chore *chore, 
     if (fabs(sum - expected->sum) <= tolerance ||
         (!isfinite(sum) && numeric_find_non_finite(value->numbers) < value->numbers.count))
         return;
-    table_fault(inspection->table, index, FAULT_VALUE_SUM,
-                "\"%s\" adds up to %.7g, not to %g within %g", chore->field->name, sum,
+    table_fault(table_check->table, index, FAULT_VALUE_SUM,
+                "\"%s\" adds up to %.7g, not to %g within %g", field_state->field->name, sum,
                 expected->sum, tolerance);
 }
 
@@ -108,7 +108,7 @@ static bool repeats(const uint8_t *bytes, size_t size, size_t period)
     return memcmp(bytes, bytes + period, size - period) == 0;
 }
 
-static void judge_constant(struct inspection *inspection, size_t index, const struct value *value,
+static void check_constant(struct table_check *table_check, size_t index, const struct value *value,
                            const struct geometry *geometry)
 {
     const size_t element = dtype_size(value->numbers.dtype);
@@ -120,7 +120,7 @@ static void judge_constant(struct inspection *inspection, size_t index, const st
             return;
     }
     if (isfinite(numeric_value(value->numbers, 0)))
-        table_fault(inspection->table, index, FAULT_CONSTANT, "every pixel is %s%g",
+        table_fault(table_check->table, index, FAULT_CONSTANT, "every pixel is %s%g",
                     geometry->channels > 1 ? "the same; its first channel is " : "",
                     numeric_value(value->numbers, 0));
 }
@@ -139,47 +139,50 @@ static bool fits(const struct field *field, const struct shape *shape, const str
 }
 
 /* Returns the shape that it fails to have, or NULL. */
-static const struct shape *unmet_shape(const struct inspection *inspection,
-                                       const struct chore *chore, const struct shape *shape)
+static const struct shape *unmet_shape(const struct table_check *table_check,
+                                       const struct field_state *field_state,
+                                       const struct shape *shape)
 {
-    const struct array_options *options = inspection->table->dataset->options;
-    if (chore->expected->has_shape && !fits(chore->field, shape, &chore->expected->shape))
-        return &chore->expected->shape;
-    const bool is_meant = options->has_shape && chore->field->role == ROLE_DATA;
-    return is_meant && !fits(chore->field, shape, &options->shape) ? &options->shape : NULL;
+    const struct array_options *options = table_check->table->dataset->options;
+    if (field_state->expected->has_shape &&
+        !fits(field_state->field, shape, &field_state->expected->shape))
+        return &field_state->expected->shape;
+    const bool is_meant = options->has_shape && field_state->field->role == ROLE_DATA;
+    return is_meant && !fits(field_state->field, shape, &options->shape) ? &options->shape : NULL;
 }
 
-void judge_shape(struct inspection *inspection, const struct chore *chore, size_t index,
-                 const struct shape *shape)
+void check_shape(struct table_check *table_check, const struct field_state *field_state,
+                 size_t index, const struct shape *shape)
 {
-    const struct shape *unmet = unmet_shape(inspection, chore, shape);
+    const struct shape *unmet = unmet_shape(table_check, field_state, shape);
     if (unmet)
-        table_fault(inspection->table, index, FAULT_SHAPE, "\"%s\" has the shape %s, not %s",
-                    chore->field->name, shape_text(shape).text, shape_text(unmet).text);
+        table_fault(table_check->table, index, FAULT_SHAPE, "\"%s\" has the shape %s, not %s",
+                    field_state->field->name, shape_text(shape).text, shape_text(unmet).text);
 }
 
-void judge_value(struct inspection *inspection, const struct chore *chore, size_t index,
-                 const struct value *value)
+void check_value(struct table_check *table_check, const struct field_state *field_state,
+                 size_t index, const struct value *value)
 {
-    if (!chore->field->allows_nan)
-        judge_finite(inspection, chore, index, value);
-    if (chore->expected->has_range)
-        judge_range(inspection, chore, index, value,
-                    range_for(inspection, chore, value->numbers.dtype));
-    if (chore->expected->has_sum) {
+    if (!field_state->field->allows_nan)
+        check_finite(table_check, field_state, index, value);
+    if (field_state->expected->has_range)
+        check_range(table_check, field_state, index, value,
+                    range_for(table_check, field_state, value->numbers.dtype));
+    if (field_state->expected->has_sum) {
         double sum = 0;
         if (value->numbers.count > 0)
-            numeric_row_sums(inspection->compute, value->numbers, value->numbers.count, &sum);
-        judge_sum(inspection, chore, index, value, sum);
+            numeric_row_sums(table_check->compute, value->numbers, value->numbers.count, &sum);
+        check_sum(table_check, field_state, index, value, sum);
     }
     const struct geometry geometry = shape_geometry(&value->shape);
-    if (chore->field->form == FORM_LIST && field_is_picture(chore->field) && geometry.is_picture)
-        judge_constant(inspection, index, value, &geometry);
+    if (field_state->field->form == FORM_LIST && field_is_picture(field_state->field) &&
+        geometry.is_picture)
+        check_constant(table_check, index, value, &geometry);
 }
 
 static bool may_leave(const struct summary *summary, struct bounds range)
 {
-    for (size_t i = 0; i < MOST_CHANNELS; i++) {
+    for (size_t i = 0; i < MAX_CHANNELS; i++) {
         const struct moments *channel = &summary->channels[i];
         if (channel->count && (channel->min < range.low || channel->max > range.high))
             return true;
@@ -187,41 +190,44 @@ static bool may_leave(const struct summary *summary, struct bounds range)
     return false;
 }
 
-void judge_column(struct inspection *inspection, struct chore *chore)
+void check_column(struct table_check *table_check, struct field_state *field_state)
 {
-    struct table *table = inspection->table;
-    const struct field *field = chore->field;
-    struct value value = dense_value(chore, 0);
+    struct table *table = table_check->table;
+    const struct field *field = field_state->field;
+    struct value value = dense_value(field_state, 0);
     const size_t width = value.numbers.count;
-    const struct numbers all = {field->dtype, chore->column->values, table->count * width};
-    chore->summary = numeric_summarize(inspection->compute, all, channels_of(field, &field->shape));
+    const struct numbers all = {field->dtype, field_state->column->values, table->count * width};
+    field_state->summary =
+        numeric_summarize(table_check->compute, all, channels_of(field, &field->shape));
 
-    const struct bounds range = range_for(inspection, chore, field->dtype);
+    const struct bounds range = range_for(table_check, field_state, field->dtype);
     const struct geometry geometry = shape_geometry(&field->shape);
-    const bool of_finite = chore->summary.non_finite > 0 && !field->allows_nan;
-    const bool of_range = chore->expected->has_range && may_leave(&chore->summary, range);
-    const bool of_shape = unmet_shape(inspection, chore, &field->shape) != NULL;
+    const bool of_finite = field_state->summary.non_finite > 0 && !field->allows_nan;
+    const bool of_range =
+        field_state->expected->has_range && may_leave(&field_state->summary, range);
+    const bool of_shape = unmet_shape(table_check, field_state, &field->shape) != NULL;
     const bool of_constant = field_is_picture(field);
-    double *sums =
-        chore->expected->has_sum ? arena_zeros(&table->arena, table->count * sizeof *sums) : NULL;
+    double *sums = field_state->expected->has_sum
+                       ? arena_zeros(&table->arena, table->count * sizeof *sums)
+                       : NULL;
     if (sums && width > 0)
-        numeric_row_sums(inspection->compute, all, width, sums);
+        numeric_row_sums(table_check->compute, all, width, sums);
 
     for (size_t i = 0;
          (of_finite || of_range || of_shape || of_constant || sums) && i < table->count; i++) {
         const fault_set known = table->faults[i];
         value.numbers.bytes = all.bytes + i * width * dtype_size(field->dtype);
         if (of_finite && !(known & MEANINGLESS))
-            judge_finite(inspection, chore, i, &value);
+            check_finite(table_check, field_state, i, &value);
         if (known & HOLLOW)
             continue;
         if (of_shape)
-            judge_shape(inspection, chore, i, &field->shape);
+            check_shape(table_check, field_state, i, &field->shape);
         if (of_range)
-            judge_range(inspection, chore, i, &value, range);
+            check_range(table_check, field_state, i, &value, range);
         if (sums)
-            judge_sum(inspection, chore, i, &value, sums[i]);
+            check_sum(table_check, field_state, i, &value, sums[i]);
         if (of_constant)
-            judge_constant(inspection, i, &value, &geometry);
+            check_constant(table_check, i, &value, &geometry);
     }
 }

@@ -19,25 +19,26 @@ bool have_one_shape(const struct item *a, const struct item *b)
     return shape_equal(&own, &other);
 }
 
-void poll_tally(struct poll *poll, size_t voters)
+void count_fields(struct field_counts *field_counts, size_t voters)
 {
     /* Boyer and Moore's vote finds the majority if there is one. The kind comes first. */
     for (int of_shape = 0; of_shape < 2; of_shape++) {
         for (size_t i = 0, lead = 0; i < voters; i++) {
-            const struct item *item = poll->items[i];
-            if (of_shape ? !have_one_kind(item, poll->usual) : !has_value(item))
+            const struct item *item = field_counts->items[i];
+            if (of_shape ? !have_one_kind(item, field_counts->usual) : !has_value(item))
                 continue;
-            poll->usual = lead ? poll->usual : item;
-            lead = (of_shape ? have_one_shape : have_one_kind)(item, poll->usual) ? lead + 1
-                                                                                  : lead - 1;
+            field_counts->usual = lead ? field_counts->usual : item;
+            lead = (of_shape ? have_one_shape : have_one_kind)(item, field_counts->usual)
+                       ? lead + 1
+                       : lead - 1;
         }
     }
     for (size_t i = 0; i < voters; i++) {
-        const struct item *item = poll->items[i];
-        poll->mentions += item != NULL;
-        poll->values += has_value(item);
-        poll->of_kind += have_one_kind(item, poll->usual);
-        poll->of_shape += have_one_shape(item, poll->usual);
-        poll->images += has_value(item) && item->may_be_image;
+        const struct item *item = field_counts->items[i];
+        field_counts->mentions += item != NULL;
+        field_counts->values += has_value(item);
+        field_counts->of_kind += have_one_kind(item, field_counts->usual);
+        field_counts->of_shape += have_one_shape(item, field_counts->usual);
+        field_counts->images += has_value(item) && item->may_be_image;
     }
 }

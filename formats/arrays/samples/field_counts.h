@@ -4,7 +4,7 @@
 
 #include "formats/arrays/samples/sample.h"
 
-struct poll {
+struct field_counts {
     const struct item **items; /* By voter; NULL where it is absent. */
     const struct item *usual;  /* One of the commonest kind and shape. */
     size_t mentions, values;
@@ -12,7 +12,7 @@ struct poll {
 };
 
 /* Fills in all but `items`. Where none has a value, `usual` stays as it is. */
-void poll_tally(struct poll *poll, size_t voters);
+void count_fields(struct field_counts *field_counts, size_t voters);
 /* `a` may be NULL, or have no value. */
 bool have_one_shape(const struct item *a, const struct item *b);
 

@@ -1,7 +1,7 @@
 /* Holds each sample against the pattern, and puts its values into the table. */
 #include "formats/arrays/samples/inferred_schema.h"
 
-struct filler *filler_begin(const struct pattern *pattern, struct table *table)
+struct filler *filler_begin(const struct inferred_schema *inferred_schema, struct table *table)
 {
     struct filler *filler = arena_zeros(&table->arena, sizeof *filler);
     for (size_t i = 0; i < field_count(&table->schema); i++) {
@@ -12,7 +12,7 @@ struct filler *filler_begin(const struct pattern *pattern, struct table *table)
     }
     if (!filler || table->arena.failed)
         return NULL;
-    filler->pattern = pattern;
+    filler->inferred_schema = inferred_schema;
     filler->table = table;
     return filler;
 }
@@ -36,7 +36,7 @@ static void place(const struct filler *filler, size_t index, size_t number, cons
     const struct shape shape = item_shape(item);
     const bool is_misshapen = field->form == FORM_DENSE
                                   ? item->cell.size != field_size(field)
-                                  : filler->pattern->is_single[number] && shape.rank > 0;
+                                  : filler->inferred_schema->is_single[number] && shape.rank > 0;
     if (holds_numbers(item->form) != holds_numbers(field->form) || item->dtype != field->dtype) {
         table_fault(table, index, FAULT_WRONG_TYPE, "\"%s\" is %s, and in other records %s",
                     field->name, kind_name(item->form, item->dtype),
@@ -91,13 +91,13 @@ static struct item as_late_field(struct sample *sample, struct item item)
 static void place_late(struct filler *filler, size_t index, struct item item)
 {
     struct table *table = filler->table;
-    const size_t declared = filler->pattern->names.count;
+    const size_t declared = filler->inferred_schema->names.count;
     size_t number = name_index_find(&filler->late_names, &item);
     if (number == NO_FIELD) {
         if (table_add_field(table, item_name(&item).text, item.form, item.dtype) == NO_FIELD) {
             table_fault(table, index, FAULT_TOO_LARGE,
                         "it and the records near it have more than %d different fields",
-                        MOST_FIELDS);
+                        MAX_FIELDS);
             return;
         }
         number = name_index_add(&filler->late_names, &item);
@@ -108,11 +108,11 @@ static void place_late(struct filler *filler, size_t index, struct item item)
 
 void filler_add(struct filler *filler, struct sample *sample)
 {
-    const struct name_index *names = &filler->pattern->names;
+    const struct name_index *names = &filler->inferred_schema->names;
     struct table *table = filler->table;
     if (table->members)
         table->members[sample->index] = sample->key;
-    if (sample->is_void)
+    if (sample->is_discarded)
         return;
     bool has_strangers = false;
     memset((void *)filler->items, 0, names->count * sizeof(const struct item *));

@@ -14,29 +14,30 @@ enum {
 };
 
 struct count {
-    const struct election *election;
-    struct pattern *pattern;
+    const struct schema_inference *schema_inference;
+    struct inferred_schema *inferred_schema;
     struct name_index names;
-    struct poll polls[MOST_FIELDS];
-    size_t poll_count;
+    struct field_counts field_counts_list[MAX_FIELDS];
+    size_t field_counts_count;
     bool is_sparse;
 };
 
 static bool collect(struct count *count, struct arena *arena)
 {
-    const struct election *election = count->election;
-    for (size_t voter = 0; voter < election->count; voter++) {
-        for (size_t i = 0; i < item_count(&election->voters[voter]); i++) {
-            const struct item *item = item_at(&election->voters[voter], i);
+    const struct schema_inference *schema_inference = count->schema_inference;
+    for (size_t voter = 0; voter < schema_inference->count; voter++) {
+        for (size_t i = 0; i < item_count(&schema_inference->voters[voter]); i++) {
+            const struct item *item = item_at(&schema_inference->voters[voter], i);
             const size_t number = name_index_add(&count->names, item);
             if (number == NO_FIELD)
                 continue;
-            struct poll *poll = &count->polls[number];
-            if (!poll->items)
-                poll->items = arena_zeros(arena, election->count * sizeof(const struct item *));
-            if (!poll->items)
+            struct field_counts *field_counts = &count->field_counts_list[number];
+            if (!field_counts->items)
+                field_counts->items =
+                    arena_zeros(arena, schema_inference->count * sizeof(const struct item *));
+            if (!field_counts->items)
                 return false;
-            poll->items[voter] = poll->usual = item;
+            field_counts->items[voter] = field_counts->usual = item;
         }
     }
     return true;
@@ -53,17 +54,17 @@ static bool are_most(size_t some, size_t all)
     return all - some <= max_u64(all / 10, all >= 3);
 }
 
-static bool is_chosen(const struct poll *poll, const struct array_options *options)
+static bool is_chosen(const struct field_counts *field_counts, const struct array_options *options)
 {
-    return poll->usual->chosen_role ||
-           (options->label && item_is_named(poll->usual, options->label)) ||
-           (options->id && item_is_named(poll->usual, options->id));
+    return field_counts->usual->chosen_role ||
+           (options->label && item_is_named(field_counts->usual, options->label)) ||
+           (options->id && item_is_named(field_counts->usual, options->id));
 }
 
-static int compare_polls(const void *a, const void *b)
+static int compare_field_counts(const void *a, const void *b)
 {
-    const struct item *own = ((const struct poll *)a)->usual;
-    const struct item *other = ((const struct poll *)b)->usual;
+    const struct item *own = ((const struct field_counts *)a)->usual;
+    const struct item *other = ((const struct field_counts *)b)->usual;
     const int order = memcmp(own->name, other->name, min_u64(own->name_size, other->name_size));
     return order ? order
                  : (own->name_size > other->name_size) - (own->name_size < other->name_size);
@@ -72,24 +73,27 @@ static int compare_polls(const void *a, const void *b)
 /* Keeps the names that are no strays, in the order of their bytes. */
 static void shortlist(struct count *count)
 {
-    const size_t voters = count->election->count;
+    const size_t voters = count->schema_inference->count;
     for (size_t i = 0; i < count->names.count; i++) {
-        struct poll poll = count->polls[i];
-        poll_tally(&poll, voters);
-        const bool is_stray = are_all(voters - poll.mentions, voters);
-        count->is_sparse |= !poll.usual->may_vary && !is_stray && !are_most(poll.values, voters);
-        if (2 * poll.mentions >= voters || (4 * poll.mentions >= voters && poll.mentions > 1) ||
-            is_chosen(&poll, count->election->options))
-            count->polls[count->poll_count++] = poll;
+        struct field_counts field_counts = count->field_counts_list[i];
+        count_fields(&field_counts, voters);
+        const bool is_stray = are_all(voters - field_counts.mentions, voters);
+        count->is_sparse |=
+            !field_counts.usual->may_vary && !is_stray && !are_most(field_counts.values, voters);
+        if (2 * field_counts.mentions >= voters ||
+            (4 * field_counts.mentions >= voters && field_counts.mentions > 1) ||
+            is_chosen(&field_counts, count->schema_inference->options))
+            count->field_counts_list[count->field_counts_count++] = field_counts;
     }
-    qsort(count->polls, count->poll_count, sizeof *count->polls, compare_polls);
+    qsort(count->field_counts_list, count->field_counts_count, sizeof *count->field_counts_list,
+          compare_field_counts);
 }
 
-static bool declare(struct schema *schema, const struct poll *poll)
+static bool declare(struct schema *schema, const struct field_counts *field_counts)
 {
-    const struct item *usual = poll->usual;
-    const bool is_image = usual->form == FORM_TEXT && poll->images > 0 &&
-                          2 * poll->images >= poll->of_kind && usual->strings <= 1;
+    const struct item *usual = field_counts->usual;
+    const bool is_image = usual->form == FORM_TEXT && field_counts->images > 0 &&
+                          2 * field_counts->images >= field_counts->of_kind && usual->strings <= 1;
     struct field *field = schema_add(schema, item_name(usual).text,
                                      is_image ? FORM_IMAGE : usual->form, usual->dtype);
     if (field && field->form == FORM_LIST)
@@ -99,35 +103,37 @@ static bool declare(struct schema *schema, const struct poll *poll)
 
 static const char *hint_of(const struct count *count, size_t index)
 {
-    const char *hint = count->polls[index].usual->hint;
-    return hint ? hint : field_at(&count->pattern->schema, index)->name;
+    const char *hint = count->field_counts_list[index].usual->hint;
+    return hint ? hint : field_at(&count->inferred_schema->schema, index)->name;
 }
 
-static bool has_steady_shape(const struct poll *poll)
+static bool has_steady_shape(const struct field_counts *field_counts)
 {
-    return !poll->usual->may_vary && are_most(poll->of_shape, poll->of_kind);
+    return !field_counts->usual->may_vary &&
+           are_most(field_counts->of_shape, field_counts->of_kind);
 }
 
 static bool make_answer(struct count *count, size_t index)
 {
-    struct field *field = field_at(&count->pattern->schema, index);
-    const struct poll *poll = &count->polls[index];
-    if (field->form != FORM_LIST || !has_steady_shape(poll)) {
+    struct field *field = field_at(&count->inferred_schema->schema, index);
+    const struct field_counts *field_counts = &count->field_counts_list[index];
+    if (field->form != FORM_LIST || !has_steady_shape(field_counts)) {
         const bool is_plane = field->shape.rank == 2 && !dtype_is_float(field->dtype);
-        const bool is_name = field->form == FORM_TEXT && has_steady_shape(poll);
+        const bool is_name = field->form == FORM_TEXT && has_steady_shape(field_counts);
         const bool is_mask = field->form == FORM_IMAGE || is_plane;
         field->role = is_mask ? ROLE_MASK : is_name ? ROLE_LABEL : ROLE_TARGET;
         return true;
     }
     struct buffer values = {0};
-    for (size_t i = 0; i < count->election->count; i++) {
-        if (have_one_shape(poll->items[i], poll->usual))
-            buffer_append(&values, poll->items[i]->cell.bytes, poll->items[i]->cell.size);
+    for (size_t i = 0; i < count->schema_inference->count; i++) {
+        if (have_one_shape(field_counts->items[i], field_counts->usual))
+            buffer_append(&values, field_counts->items[i]->cell.bytes,
+                          field_counts->items[i]->cell.size);
     }
     const struct numbers numbers = {field->dtype, values.data,
                                     values.size / dtype_size(field->dtype)};
-    field->shape = poll->values ? field->shape : (struct shape){0};
-    field->role = role_of_answers(field, numbers, count->election->options);
+    field->shape = field_counts->values ? field->shape : (struct shape){0};
+    field->role = role_of_answers(field, numbers, count->schema_inference->options);
     if (field->role == ROLE_LABEL && shape_elements(&field->shape) > WIDEST_ONE_HOT)
         field->role = ROLE_TARGET;
     field->form = field->role == ROLE_LABEL ? FORM_DENSE : FORM_LIST;
@@ -138,8 +144,8 @@ static bool make_answer(struct count *count, size_t index)
 
 static size_t find_chosen(const struct count *count, enum role role)
 {
-    for (size_t i = 0; i < count->poll_count; i++) {
-        if (count->polls[i].usual->chosen_role == role)
+    for (size_t i = 0; i < count->field_counts_count; i++) {
+        if (count->field_counts_list[i].usual->chosen_role == role)
             return i;
     }
     return NO_FIELD;
@@ -147,16 +153,17 @@ static size_t find_chosen(const struct count *count, enum role role)
 
 static bool choose_label_and_id(struct count *count, struct error *err)
 {
-    const struct array_options *options = count->election->options;
-    struct schema *schema = &count->pattern->schema;
+    const struct array_options *options = count->schema_inference->options;
+    struct schema *schema = &count->inferred_schema->schema;
     size_t label = find_chosen(count, ROLE_LABEL);
     size_t id = find_chosen(count, ROLE_ID);
-    for (size_t i = 0; !options->label && i < count->poll_count; i++)
-        copy_name(field_at(schema, i)->alias, count->polls[i].values ? hint_of(count, i) : "-");
+    for (size_t i = 0; !options->label && i < count->field_counts_count; i++)
+        copy_name(field_at(schema, i)->alias,
+                  count->field_counts_list[i].values ? hint_of(count, i) : "-");
     const bool has_label =
         label != NO_FIELD ||
-        schema_choose_label(schema, options, count->election->split, &label, err);
-    for (size_t i = 0; i < count->poll_count; i++)
+        schema_choose_label(schema, options, count->schema_inference->split, &label, err);
+    for (size_t i = 0; i < count->field_counts_count; i++)
         field_at(schema, i)->alias[0] = '\0';
     if (!has_label ||
         (options->id && id == NO_FIELD && !schema_choose(schema, "id", options->id, &id, err)))
@@ -170,11 +177,11 @@ static bool choose_label_and_id(struct count *count, struct error *err)
 
 static int aptness_as_data(const struct count *count, size_t index)
 {
-    const struct array_options *options = count->election->options;
-    const struct field *field = field_at(&count->pattern->schema, index);
+    const struct array_options *options = count->schema_inference->options;
+    const struct field *field = field_at(&count->inferred_schema->schema, index);
     const char *hint = hint_of(count, index);
-    if (field->role != ROLE_PLAIN || field->form == FORM_TEXT || !count->polls[index].values ||
-        name_suggests_mask(hint))
+    if (field->role != ROLE_PLAIN || field->form == FORM_TEXT ||
+        !count->field_counts_list[index].values || name_suggests_mask(hint))
         return 0;
     const bool has_shape =
         options->has_shape && shape_elements(&options->shape) == shape_elements(&field->shape);
@@ -183,9 +190,9 @@ static int aptness_as_data(const struct count *count, size_t index)
 
 static void choose_data_and_mask(struct count *count)
 {
-    const struct schema *schema = &count->pattern->schema;
+    const struct schema *schema = &count->inferred_schema->schema;
     size_t best = 0;
-    for (size_t i = 0; i < count->poll_count; i++) {
+    for (size_t i = 0; i < count->field_counts_count; i++) {
         struct field *field = field_at(schema, i);
         const bool is_plane = field->form == FORM_LIST && field->shape.rank == 2;
         if (field->role == ROLE_PLAIN && (field->form == FORM_IMAGE || is_plane) &&
@@ -195,28 +202,28 @@ static void choose_data_and_mask(struct count *count)
         if (aptness_as_data(count, i) > aptness_as_data(count, best))
             best = i;
     }
-    if (count->poll_count > 0 && aptness_as_data(count, best) > 0)
+    if (count->field_counts_count > 0 && aptness_as_data(count, best) > 0)
         field_at(schema, best)->role = ROLE_DATA;
 }
 
-static void settle_demands(const struct count *count, const struct poll *poll, struct field *field,
-                           bool *is_single)
+static void settle_demands(const struct count *count, const struct field_counts *field_counts,
+                           struct field *field, bool *is_single)
 {
-    const struct election *election = count->election;
+    const struct schema_inference *schema_inference = count->schema_inference;
     const bool is_plain = field->role == ROLE_PLAIN;
-    const bool is_uniform = election->count >= QUORUM && !poll->usual->may_vary &&
-                            are_all(poll->of_shape, election->count);
-    const bool is_fixed = is_plain ? is_uniform : has_steady_shape(poll);
-    const bool is_needed = !election->is_lenient || field->form == FORM_IMAGE
-                               ? 2 * poll->mentions > election->count
+    const bool is_uniform = schema_inference->count >= QUORUM && !field_counts->usual->may_vary &&
+                            are_all(field_counts->of_shape, schema_inference->count);
+    const bool is_fixed = is_plain ? is_uniform : has_steady_shape(field_counts);
+    const bool is_needed = !schema_inference->is_lenient || field->form == FORM_IMAGE
+                               ? 2 * field_counts->mentions > schema_inference->count
                                : is_uniform && !count->is_sparse;
     field->is_optional = is_plain && !is_needed;
     field->has_shape = field->form == FORM_DENSE || (field->form == FORM_LIST && is_fixed);
     *is_single = field->form == FORM_IMAGE ||
-                 (field->form == FORM_TEXT && is_fixed && poll->usual->strings <= 1);
+                 (field->form == FORM_TEXT && is_fixed && field_counts->usual->strings <= 1);
 
     /* So that flat rows take on the shape of --shape, however many others are wrong. */
-    const struct array_options *options = election->options;
+    const struct array_options *options = schema_inference->options;
     if (field->role == ROLE_DATA && field->form == FORM_LIST && field->shape.rank == 1 &&
         options->has_shape && shape_elements(&options->shape) == field->shape.dims[0])
         field->has_shape = true;
@@ -227,49 +234,50 @@ static void settle_demands(const struct count *count, const struct poll *poll, s
 /* A field of which no value was seen has no known kind, and is left to appear later. */
 static void conclude(const struct count *count)
 {
-    struct pattern *pattern = count->pattern;
+    struct inferred_schema *inferred_schema = count->inferred_schema;
     size_t kept = 0;
-    for (size_t i = 0; i < count->poll_count; i++) {
-        const struct poll *poll = &count->polls[i];
-        struct field field = *field_at(&pattern->schema, i);
-        const struct item name = {
-            arena_copy(&pattern->arena, poll->usual->name, poll->usual->name_size),
-            .name_size = poll->usual->name_size};
-        if (!name.name || (!poll->values && field.role == ROLE_PLAIN))
+    for (size_t i = 0; i < count->field_counts_count; i++) {
+        const struct field_counts *field_counts = &count->field_counts_list[i];
+        struct field field = *field_at(&inferred_schema->schema, i);
+        const struct item name = {arena_copy(&inferred_schema->arena, field_counts->usual->name,
+                                             field_counts->usual->name_size),
+                                  .name_size = field_counts->usual->name_size};
+        if (!name.name || (!field_counts->values && field.role == ROLE_PLAIN))
             continue;
-        settle_demands(count, poll, &field, &pattern->is_single[kept]);
-        name_index_add(&pattern->names, &name);
-        *field_at(&pattern->schema, kept++) = field;
+        settle_demands(count, field_counts, &field, &inferred_schema->is_single[kept]);
+        name_index_add(&inferred_schema->names, &name);
+        *field_at(&inferred_schema->schema, kept++) = field;
     }
-    pattern->schema.fields.size = kept * sizeof(struct field);
-    schema_settle(&pattern->schema, count->election->options);
+    inferred_schema->schema.fields.size = kept * sizeof(struct field);
+    schema_settle(&inferred_schema->schema, count->schema_inference->options);
 }
 
-bool pattern_elect(struct pattern *pattern, const struct election *election, struct error *err)
+bool infer_schema(struct inferred_schema *inferred_schema,
+                  const struct schema_inference *schema_inference, struct error *err)
 {
     struct arena arena = {0};
     struct count *count = arena_zeros(&arena, sizeof *count);
     if (!count)
         return fail_memory(err);
-    count->election = election;
-    count->pattern = pattern;
+    count->schema_inference = schema_inference;
+    count->inferred_schema = inferred_schema;
     bool going = collect(count, &arena) || fail_memory(err);
     if (going)
         shortlist(count);
-    for (size_t i = 0; going && i < count->poll_count; i++)
-        going = declare(&pattern->schema, &count->polls[i]) || fail_memory(err);
+    for (size_t i = 0; going && i < count->field_counts_count; i++)
+        going = declare(&inferred_schema->schema, &count->field_counts_list[i]) || fail_memory(err);
     /* Where nothing could be read, the options are not to blame. */
-    going = going && (election->count == 0 || choose_label_and_id(count, err));
+    going = going && (schema_inference->count == 0 || choose_label_and_id(count, err));
     if (going) {
         choose_data_and_mask(count);
         conclude(count);
     }
     arena_free(&arena);
-    return going && (!pattern->arena.failed || fail_memory(err));
+    return going && (!inferred_schema->arena.failed || fail_memory(err));
 }
 
-void pattern_free(struct pattern *pattern)
+void inferred_schema_free(struct inferred_schema *inferred_schema)
 {
-    schema_free(&pattern->schema);
-    arena_free(&pattern->arena);
+    schema_free(&inferred_schema->schema);
+    arena_free(&inferred_schema->arena);
 }

@@ -5,14 +5,14 @@
 #include "formats/arrays/samples/names.h"
 
 /* Starts as zeros. The names and the flags are in the schema's order. */
-struct pattern {
+struct inferred_schema {
     struct schema schema;
     struct name_index names;
-    bool is_single[MOST_FIELDS]; /* A text or an image that must be one string. */
+    bool is_single[MAX_FIELDS]; /* A text or an image that must be one string. */
     struct arena arena;
 };
 
-struct election {
+struct schema_inference {
     const struct sample *voters; /* None of them void. */
     size_t count;
     const struct array_options *options;
@@ -22,19 +22,20 @@ struct election {
 };
 
 /* Fails on an option that names no field, and without memory. */
-bool pattern_elect(struct pattern *pattern, const struct election *election, struct error *err);
-void pattern_free(struct pattern *pattern);
+bool infer_schema(struct inferred_schema *inferred_schema,
+                  const struct schema_inference *schema_inference, struct error *err);
+void inferred_schema_free(struct inferred_schema *inferred_schema);
 
 /* Puts samples into a table that has the pattern's schema. */
 struct filler {
-    const struct pattern *pattern;
+    const struct inferred_schema *inferred_schema;
     struct table *table;
     struct name_index late_names;
-    const struct item *items[MOST_FIELDS]; /* Of the sample at hand, by field. */
+    const struct item *items[MAX_FIELDS]; /* Of the sample at hand, by field. */
 };
 
 /* Comes once the table has its count, and makes its columns. NULL without memory. */
-struct filler *filler_begin(const struct pattern *pattern, struct table *table);
+struct filler *filler_begin(const struct inferred_schema *inferred_schema, struct table *table);
 void filler_add(struct filler *filler, struct sample *sample);
 
 #endif

@@ -23,7 +23,7 @@ size_t name_index_find(const struct name_index *index, const struct item *item)
 size_t name_index_add(struct name_index *index, const struct item *item)
 {
     uint16_t *taken = &index->slots[slot_of(index, item)];
-    if (!*taken && index->count < MOST_FIELDS) {
+    if (!*taken && index->count < MAX_FIELDS) {
         index->names[index->count].bytes = item->name;
         index->names[index->count].size = item->name_size;
         *taken = (uint16_t)++index->count;

@@ -7,11 +7,11 @@
 /* Starts as zeros. It borrows the names' bytes. */
 struct name_index {
     size_t count;
-    uint16_t slots[2 * MOST_FIELDS]; /* A name's number plus one, or 0. */
+    uint16_t slots[2 * MAX_FIELDS]; /* A name's number plus one, or 0. */
     struct {
         const char *bytes;
         size_t size;
-    } names[MOST_FIELDS];
+    } names[MAX_FIELDS];
 };
 
 /* Returns NO_FIELD for a name that it lacks. */

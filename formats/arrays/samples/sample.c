@@ -32,10 +32,10 @@ struct cell cell_trimmed(struct cell cell)
 
 void sample_add(struct sample *sample, const struct item *item)
 {
-    if (item_count(sample) < MOST_FIELDS)
+    if (item_count(sample) < MAX_FIELDS)
         buffer_append(&sample->items, item, sizeof *item);
     else
-        sample_complain(sample, RULE_TOO_LARGE, "it has more than %d fields", MOST_FIELDS);
+        sample_complain(sample, RULE_TOO_LARGE, "it has more than %d fields", MAX_FIELDS);
     sample->arena->failed |= sample->items.failed;
 }
 
@@ -65,7 +65,7 @@ const struct shape *sample_keep_shape(struct sample *sample, const struct shape 
 void sample_complain(struct sample *sample, enum rule rule, const char *format, ...)
 {
     for (enum array_fault fault = 0; FAULT_BIT(fault) & ARRAY_UNDECODABLE; fault++)
-        sample->is_void |= array_fault_rules[fault] == rule;
+        sample->is_discarded |= array_fault_rules[fault] == rule;
     if (!sample->table)
         return;
     char message[MESSAGE_SIZE];

@@ -35,7 +35,7 @@ struct sample {
     struct buffer items; /* Of two with one name, the later counts. */
     const char *key;     /* Or NULL. */
     size_t made_bytes;   /* What its values take up beyond the record's own bytes. */
-    bool is_void;        /* It has a fault that leaves nothing to look at. */
+    bool is_discarded;   /* It has a fault that leaves nothing to look at. */
 };
 
 static inline size_t item_count(const struct sample *sample)

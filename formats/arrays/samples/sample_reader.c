@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#define MOST_STUDIED_BYTES (8 * MIB)
+#define MAX_STUDIED_BYTES (8 * MIB)
 
 enum {
-    MOST_STUDIED = 256,
+    MAX_STUDIED = 256,
     /* Each record has a cell in every field, however few of them it names. */
-    MOST_BATCH_RECORDS = 1024,
+    MAX_BATCH_RECORDS = 1024,
 };
 
 static void add_start(struct buffer *starts, size_t start)
@@ -36,7 +36,7 @@ static struct framed framed_at(const struct stretch *stretch, size_t index)
 
 struct framed framed_in_table(const struct table *table, size_t index)
 {
-    return framed_at(table->detail, index);
+    return framed_at(table->priv, index);
 }
 
 static void stretch_free(struct stretch *stretch)
@@ -87,7 +87,7 @@ static size_t queue_length(const struct sample_reader *reader)
 
 static bool read_ahead(struct sample_reader *reader, struct error *err)
 {
-    for (uint64_t records = 0, bytes = 0; records < MOST_STUDIED && bytes < MOST_STUDIED_BYTES;) {
+    for (uint64_t records = 0, bytes = 0; records < MAX_STUDIED && bytes < MAX_STUDIED_BYTES;) {
         buffer_append(&reader->queue, &(struct stretch){0}, sizeof(struct stretch));
         if (reader->queue.failed)
             return fail_memory(err);
@@ -103,65 +103,68 @@ static bool read_ahead(struct sample_reader *reader, struct error *err)
 }
 
 /* The first records, parsed. */
-struct jury {
-    struct sample samples[MOST_STUDIED];
+struct sampled_records {
+    struct sample samples[MAX_STUDIED];
     size_t count;
     struct arena arena;
 };
 
 /* Which they are does not depend on how the stretches were cut. */
-static void summon(const struct sample_reader *reader, struct jury *jury)
+static void sample_records(const struct sample_reader *reader,
+                           struct sampled_records *sampled_records)
 {
     uint64_t records = 0;
     uint64_t bytes = 0;
     uint64_t made_bytes = 0;
-    jury->count = 0;
-    arena_reset(&jury->arena);
+    sampled_records->count = 0;
+    arena_reset(&sampled_records->arena);
     for (size_t i = 0; i < queue_length(reader); i++) {
-        for (size_t j = 0; j < queued(reader, i)->count && records++ < MOST_STUDIED &&
-                           max_u64(bytes, made_bytes) < MOST_STUDIED_BYTES;
+        for (size_t j = 0; j < queued(reader, i)->count && records++ < MAX_STUDIED &&
+                           max_u64(bytes, made_bytes) < MAX_STUDIED_BYTES;
              j++) {
-            struct sample *sample = &jury->samples[jury->count];
-            *sample = (struct sample){reader->dataset, &jury->arena, .items = sample->items};
+            struct sample *sample = &sampled_records->samples[sampled_records->count];
+            *sample =
+                (struct sample){reader->dataset, &sampled_records->arena, .items = sample->items};
             sample->items.size = 0;
             const struct framed record = framed_at(queued(reader, i), j);
             reader->methods->parse(reader, record, sample);
             bytes += record.size + record.notes_size;
             made_bytes += sample->made_bytes;
-            jury->count += !sample->is_void;
+            sampled_records->count += !sample->is_discarded;
         }
     }
 }
 
 static bool learn_fields(struct sample_reader *reader, struct error *err)
 {
-    struct jury *jury = calloc(1, sizeof *jury);
-    if (!jury)
+    struct sampled_records *sampled_records = calloc(1, sizeof *sampled_records);
+    if (!sampled_records)
         return fail_memory(err);
-    summon(reader, jury);
-    bool going = !jury->arena.failed;
+    sample_records(reader, sampled_records);
+    bool going = !sampled_records->arena.failed;
     if (going) {
-        reader->methods->study(reader, jury->samples, jury->count);
-        summon(reader, jury);
+        reader->methods->study(reader, sampled_records->samples, sampled_records->count);
+        sample_records(reader, sampled_records);
     }
-    const struct election election = {jury->samples, jury->count, reader->dataset->options,
-                                      reader->split.text, reader->methods->is_lenient};
-    going = ((going && !jury->arena.failed) || fail_memory(err)) &&
-            pattern_elect(&reader->pattern, &election, err);
-    for (size_t i = 0; i < MOST_STUDIED; i++)
-        buffer_free(&jury->samples[i].items);
-    arena_free(&jury->arena);
-    free(jury);
+    const struct schema_inference schema_inference = {
+        sampled_records->samples, sampled_records->count, reader->dataset->options,
+        reader->split.text, reader->methods->is_lenient};
+    going = ((going && !sampled_records->arena.failed) || fail_memory(err)) &&
+            infer_schema(&reader->inferred_schema, &schema_inference, err);
+    for (size_t i = 0; i < MAX_STUDIED; i++)
+        buffer_free(&sampled_records->samples[i].items);
+    arena_free(&sampled_records->arena);
+    free(sampled_records);
     return going;
 }
 
 static size_t capacity_for(const struct dataset *dataset, const struct schema *schema)
 {
-    size_t most = MOST_BATCH_RECORDS;
+    size_t most = MAX_BATCH_RECORDS;
     size_t dense_size = 0;
     for (size_t i = 0; i < field_count(schema); i++) {
         const struct field *field = field_at(schema, i);
-        most = field->form == FORM_IMAGE ? MOST_TABLE_IMAGES : most;
+        most = field->form == FORM_IMAGE ? MAX_TABLE_IMAGES : most;
         dense_size += field->form == FORM_DENSE ? field_size(field) : 0;
     }
     return min_u64(most, table_capacity(dataset, dense_size));
@@ -180,14 +183,14 @@ static struct buffer copy_into(struct arena *arena, const struct buffer *buffer)
                            .size = buffer->size};
 }
 
-/* Gives the stretch's bytes to the table, whose `detail` then views them. */
+/* Gives the stretch's bytes to the table, whose `priv` then views them. */
 static bool hand_over(struct stretch *stretch, struct table *table, struct batch *batch)
 {
     const size_t whole_size =
         stretch->count ? BUFFER_ITEMS(&stretch->starts, uint32_t)[stretch->count] : 0;
     if (stretch->count == 0)
         add_start(&stretch->starts, 0);
-    struct stretch *view = table->detail = arena_allocate(&table->arena, sizeof *view);
+    struct stretch *view = table->priv = arena_allocate(&table->arena, sizeof *view);
     if (!view)
         return false;
     *view = *stretch;
@@ -215,8 +218,8 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     struct stretch *stretch = is_queued ? queued(reader, reader->queue_used++) : &reader->spare;
     if (!is_queued && !read_stretch(reader, stretch, err))
         return false;
-    struct table *table = table_begin(batch, base->format, reader->dataset, &reader->pattern.schema,
-                                      reader->split.text);
+    struct table *table = table_begin(batch, base->format, reader->dataset,
+                                      &reader->inferred_schema.schema, reader->split.text);
     if (!table || !hand_over(stretch, table, batch))
         return fail_memory(err);
     if (is_queued)
@@ -233,7 +236,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     if (reader->methods->has_keys)
         table->members = arena_zeros(&table->arena, batch->count * sizeof(const char *));
     struct filler *filler =
-        table_set_count(table, batch->count) ? filler_begin(&reader->pattern, table) : NULL;
+        table_set_count(table, batch->count) ? filler_begin(&reader->inferred_schema, table) : NULL;
     struct buffer items = {0};
     for (size_t i = 0; filler && i < batch->count && !table->arena.failed; i++) {
         struct sample sample = {reader->dataset, &table->arena, table, i, .items = items};
@@ -255,7 +258,7 @@ static void close_reader(struct reader *base)
         stretch_free(queued(reader, i));
     buffer_free(&reader->queue);
     stretch_free(&reader->spare);
-    pattern_free(&reader->pattern);
+    inferred_schema_free(&reader->inferred_schema);
     stream_close(reader->stream);
     free(reader);
 }
@@ -276,17 +279,17 @@ bool sample_reader_open(const struct sample_methods *methods, const struct openi
     reader->dataset = dataset;
     reader->stream = opening->stream;
     reader->split = split_named(opening->split);
-    reader->capacity = min_u64(MOST_TABLE_IMAGES, table_capacity(dataset, 0));
+    reader->capacity = min_u64(MAX_TABLE_IMAGES, table_capacity(dataset, 0));
     if (!read_ahead(reader, err) || !learn_fields(reader, err)) {
         reader->stream = NULL;
         reader_close(&reader->base);
         return false;
     }
-    const struct schema *schema = &reader->pattern.schema;
+    const struct schema *schema = &reader->inferred_schema.schema;
     reader->capacity = capacity_for(dataset, schema);
     /* Shards need every field, and one may first appear in the last record. */
-    reader->base.census_is_brief =
-        dataset->purpose != PURPOSE_SHARDS && !census_needs_records(dataset, schema);
+    reader->base.prescan_is_brief =
+        dataset->purpose != PURPOSE_SHARDS && !prescan_needs_records(dataset, schema);
     *opened = &reader->base;
     return true;
 }

@@ -52,7 +52,7 @@ struct sample_reader {
     const struct dataset *dataset;
     struct stream *stream;
     struct split_name split;
-    struct pattern pattern;
+    struct inferred_schema inferred_schema;
     size_t capacity;
 
     struct buffer queue; /* Of the stretches read ahead. */

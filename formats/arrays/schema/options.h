@@ -9,12 +9,12 @@
 #define NO_LABEL "none"
 
 enum {
-    MOST_IGNORED_LABELS = 8,
+    MAX_IGNORED_LABELS = 8,
 };
 
 struct ignored_labels {
     size_t count;
-    int64_t values[MOST_IGNORED_LABELS];
+    int64_t values[MAX_IGNORED_LABELS];
 };
 
 enum layout {

@@ -7,8 +7,8 @@
 #include "formats/common/splits.h"
 
 enum {
-    MOST_LISTED_NAMES = 12,
-    MOST_LIKELY_CLASSES = 100000,
+    MAX_LISTED_NAMES = 12,
+    MAX_LIKELY_CLASSES = 100000,
 };
 
 static bool is_among(const char *name, const char *const *words)
@@ -105,10 +105,10 @@ bool schema_choose(const struct schema *schema, const char *option, const char *
     if (*index != NO_FIELD)
         return true;
     struct buffer names = {0};
-    for (size_t i = 0; i < min_u64(field_count(schema), MOST_LISTED_NAMES); i++)
+    for (size_t i = 0; i < min_u64(field_count(schema), MAX_LISTED_NAMES); i++)
         buffer_printf(&names, "%s%s", i ? ", " : "", field_at(schema, i)->name);
     error_set(err, "--%s %.200s: there is no such name or index among %s%s", option, choice,
-              buffer_text(&names), field_count(schema) > MOST_LISTED_NAMES ? ", ..." : "");
+              buffer_text(&names), field_count(schema) > MAX_LISTED_NAMES ? ", ..." : "");
     buffer_free(&names);
     return false;
 }
@@ -160,7 +160,7 @@ static struct impression look_at(struct numbers sample)
         const double value = numeric_value(sample, i);
         seen.fractional += isfinite(value) && value != floor(value);
         seen.negative += value < 0;
-        seen.huge += value > MOST_LIKELY_CLASSES;
+        seen.huge += value > MAX_LIKELY_CLASSES;
         seen.above_one += value > 1;
         seen.below_minus_one += value < -1;
     }

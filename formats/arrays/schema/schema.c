@@ -137,7 +137,7 @@ bool schema_copy(struct schema *into, const struct schema *from)
     json_decref(into->class_names);
     into->columns = json_incref(from->columns);
     into->class_names = json_incref(from->class_names);
-    into->domain = from->domain;
+    into->known_schema = from->known_schema;
     into->fields.size = 0;
     buffer_append(&into->fields, from->fields.data, from->fields.size);
     return !into->fields.failed && !from->fields.failed;

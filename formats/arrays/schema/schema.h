@@ -4,11 +4,11 @@
 
 #include "formats/arrays/schema/options.h"
 
-#define LARGEST_RECORD GIB
+#define MAX_RECORD GIB
 #define NO_FIELD SIZE_MAX
 
 enum {
-    MOST_FIELDS = 1024,
+    MAX_FIELDS = 1024,
 };
 
 /* A schema has any number of plain fields, and at most one of each other role. */
@@ -49,9 +49,9 @@ struct field {
 /* Starts as zeros. */
 struct schema {
     struct buffer fields;
-    json_t *columns;             /* The names of the data's elements, in a table. Or NULL. */
-    json_t *class_names;         /* The input's own, or NULL. */
-    const struct domain *domain; /* Or NULL. */
+    json_t *columns;     /* The names of the data's elements, in a table. Or NULL. */
+    json_t *class_names; /* The input's own, or NULL. */
+    const struct known_schema *known_schema; /* Or NULL. */
 };
 
 static inline size_t field_count(const struct schema *schema)

@@ -47,7 +47,7 @@ bool shape_parse(const char *text, struct shape *shape)
     *shape = (struct shape){0};
     if (strcmp(text, "scalar") == 0 || strcmp(text, "()") == 0 || !*text)
         return true;
-    for (const char *at = text; shape->rank < MOST_RANK; at++) {
+    for (const char *at = text; shape->rank < MAX_RANK; at++) {
         char size[24];
         const size_t length = strcspn(at, "xX,");
         snprintf(size, sizeof size, "%.*s", (int)min_u64(length, sizeof size - 1), at);
@@ -76,7 +76,7 @@ struct shape_text shape_text(const struct shape *shape)
 
 struct shape_text shape_index_text(const struct shape *shape, uint64_t element)
 {
-    uint64_t index[MOST_RANK];
+    uint64_t index[MAX_RANK];
     for (size_t i = shape->rank; i-- > 0;) {
         index[i] = element % shape->dims[i];
         element /= shape->dims[i];
@@ -98,9 +98,9 @@ struct geometry shape_geometry(const struct shape *shape)
         return (struct geometry){true, false, dims[0], dims[1], 1};
     /* Where both ends could count channels, the likelier count does. */
     const bool first_is_likelier = (dims[0] == 1 || dims[0] == 3) && dims[2] != 1 && dims[2] != 3;
-    if (dims[2] <= MOST_CHANNELS && !first_is_likelier)
+    if (dims[2] <= MAX_CHANNELS && !first_is_likelier)
         return (struct geometry){true, false, dims[0], dims[1], dims[2]};
-    return (struct geometry){dims[0] <= MOST_CHANNELS, true, dims[1], dims[2], dims[0]};
+    return (struct geometry){dims[0] <= MAX_CHANNELS, true, dims[1], dims[2], dims[0]};
 }
 
 struct channels shape_channels(const struct shape *shape)

@@ -10,7 +10,7 @@
 
 struct shape {
     size_t rank;
-    uint64_t dims[MOST_RANK];
+    uint64_t dims[MAX_RANK];
 };
 
 /* UINT64_MAX if that overflows. */
@@ -22,7 +22,7 @@ bool shape_fits(const struct shape *shape, const struct shape *expected);
 bool shape_parse(const char *text, struct shape *shape);
 
 struct shape_text {
-    char text[MOST_RANK * 22 + 2];
+    char text[MAX_RANK * 22 + 2];
 };
 
 struct shape_text shape_text(const struct shape *shape);

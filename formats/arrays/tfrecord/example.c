@@ -205,9 +205,9 @@ static void add_feature(struct parser *parser, struct item item, struct span bod
     if (item.is_refused)
         sample_complain(sample, RULE_WRONG_TYPE, "the steps of \"%s\" are of different kinds",
                         item_name(&item).text);
-    else if (seen.size > LARGEST_RECORD - min_u64(sample->made_bytes, LARGEST_RECORD))
+    else if (seen.size > MAX_RECORD - min_u64(sample->made_bytes, MAX_RECORD))
         sample_complain(sample, RULE_TOO_LARGE, "its values take up more than the limit of 1 GiB");
-    if (parser->problem || sample->is_void)
+    if (parser->problem || sample->is_discarded)
         return;
 
     const bool has_values = seen.count > 0 && !item.is_refused;
@@ -242,9 +242,9 @@ static void read_entry(struct parser *parser, struct span entry, bool is_sequenc
         refuse(parser, "a feature's name is not UTF-8");
     struct item item = {(const char *)name.at, .name_size = span_size(name)};
     /* The context and the sequences may use the same name. */
-    const struct item *namesake =
+    const struct item *same_extension =
         is_sequence ? sample_find(parser->sample, item_name(&item).text) : NULL;
-    if (namesake && !namesake->may_vary)
+    if (same_extension && !same_extension->may_vary)
         add_suffix(parser->sample, &item, ".sequence");
     add_feature(parser, item, body, is_sequence);
 }
@@ -258,7 +258,7 @@ const char *parse_example(const uint8_t *bytes, size_t size, struct sample *samp
         struct span message = {bytes, bytes + size};
         for (struct wire_field map; next_known(&parser, &message, 2, &map);) {
             has_map = true;
-            for (struct wire_field entry; map.number == number && !sample->is_void &&
+            for (struct wire_field entry; map.number == number && !sample->is_discarded &&
                                           next_known(&parser, &map.body, 1, &entry);)
                 read_entry(&parser, entry.body, number == 2);
         }

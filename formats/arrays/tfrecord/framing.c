@@ -17,8 +17,7 @@ bool crc_follows(enum simd_level simd, const uint8_t *bytes, size_t size)
 size_t find_frame(enum simd_level simd, const uint8_t *bytes, size_t size)
 {
     for (size_t at = 0; at + FRAME_HEADER_SIZE <= size; at++) {
-        if (load_le64(bytes + at) <= LARGEST_RECORD &&
-            crc_follows(simd, bytes + at, sizeof(uint64_t)))
+        if (load_le64(bytes + at) <= MAX_RECORD && crc_follows(simd, bytes + at, sizeof(uint64_t)))
             return at;
     }
     return size;
@@ -155,7 +154,7 @@ void read_frame(struct frame_window *window, const struct sample_reader *reader,
     }
     const uint64_t length = load_le64(next_byte(window));
     const bool is_sound = crc_follows(framer.simd, next_byte(window), sizeof length);
-    if (!is_sound || length > LARGEST_RECORD) {
+    if (!is_sound || length > MAX_RECORD) {
         lose_frame(&framer, offset, is_sound);
         return;
     }

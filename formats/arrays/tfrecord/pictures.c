@@ -9,7 +9,7 @@
 
 enum {
     TEXT_LOOK = 64,
-    MOST_TRIED_NAMES = 16,
+    MAX_TRIED_NAMES = 16,
     SMALLEST_UNNAMED_IMAGE = 48,
 };
 
@@ -76,7 +76,7 @@ static struct shape stated_shape(const struct sample *sample)
 static bool complete_shape(struct shape *shape, uint64_t elements)
 {
     const uint64_t stated = shape_elements(shape);
-    if (shape->rank == 2 && elements % stated == 0 && elements / stated <= MOST_CHANNELS)
+    if (shape->rank == 2 && elements % stated == 0 && elements / stated <= MAX_CHANNELS)
         shape->dims[shape->rank++] = elements / stated;
     const bool fits = shape_elements(shape) == elements;
     shape->rank -= shape->rank == 3 && shape->dims[2] == 1;
@@ -111,7 +111,7 @@ static struct pixel_votes count_votes(const struct sample *samples, size_t count
 }
 
 static bool holds_pixels(const struct sample *samples, size_t count, struct bare_pixels *pixels,
-                         struct buffer *remarks)
+                         struct buffer *scoped_findings)
 {
     const char *name = pixels->name.text;
     const struct pixel_votes votes = count_votes(samples, count, name);
@@ -124,20 +124,21 @@ static bool holds_pixels(const struct sample *samples, size_t count, struct bare
     if (2 * votes.fitting > votes.strings)
         return true;
     if (2 * votes.tensors > votes.strings)
-        remark_whole(remarks, RULE_UNCHECKED,
-                     "\"%s\" holds serialized tensors, whose values are not checked", field.name);
+        add_whole_finding(scoped_findings, RULE_UNCHECKED,
+                          "\"%s\" holds serialized tensors, whose values are not checked",
+                          field.name);
     else if (2 * votes.wider > votes.strings && !expected->has_dtype)
-        remark_whole(remarks, RULE_UNCHECKED,
-                     "\"%s\" has several bytes to a value; name their type, as in --expect "
-                     "%s:dtype=float32",
-                     field.name, field.name);
+        add_whole_finding(scoped_findings, RULE_UNCHECKED,
+                          "\"%s\" has several bytes to a value; name their type, as in --expect "
+                          "%s:dtype=float32",
+                          field.name, field.name);
     else
         return 2 * votes.texts <= votes.strings && !text_ends_with(name, "encoded");
     return false;
 }
 
 struct bare_pixels find_bare_pixels(const struct sample *samples, size_t count,
-                                    struct buffer *remarks)
+                                    struct buffer *scoped_findings)
 {
     struct buffer tried = {0};
     struct bare_pixels pixels = {0};
@@ -147,14 +148,14 @@ struct bare_pixels find_bare_pixels(const struct sample *samples, size_t count,
             pixels.name = item_name(item_at(&samples[i], j));
             if (!name_suggests_pixels(pixels.name.text) ||
                 strings_contain(&tried, pixels.name.text) ||
-                strings_count(&tried) >= MOST_TRIED_NAMES)
+                strings_count(&tried) >= MAX_TRIED_NAMES)
                 continue;
             strings_add(&tried, pixels.name.text);
             strings_sort(&tried);
-            is_found = holds_pixels(samples, count, &pixels, remarks);
+            is_found = holds_pixels(samples, count, &pixels, scoped_findings);
         }
     }
-    remarks->failed |= tried.failed;
+    scoped_findings->failed |= tried.failed;
     strings_free(&tried);
     return is_found ? pixels : (struct bare_pixels){0};
 }
@@ -190,7 +191,7 @@ static bool seems_image(const char *name, const uint8_t *bytes, size_t size)
 static void check_frames(struct sample *sample, const struct item *item, const struct cell *lengths)
 {
     struct cell frame = {.bytes = item->cell.bytes};
-    for (size_t i = 0; i < item->strings && !sample->is_void && !sample->arena->failed; i++) {
+    for (size_t i = 0; i < item->strings && !sample->is_discarded && !sample->arena->failed; i++) {
         char title[2 * NAME_SIZE];
         snprintf(title, sizeof title, "image %zu of \"%s\"", i, item_name(item).text);
         frame.size = load_le64(lengths->bytes + i * sizeof(int64_t));
@@ -217,7 +218,8 @@ static void mark_strings(struct sample *sample, size_t index, const char *name)
 
 void mark_pictures(struct sample *sample, const struct bare_pixels *pixels)
 {
-    for (size_t i = 0; i < item_count(sample) && !sample->is_void && !sample->arena->failed; i++) {
+    for (size_t i = 0; i < item_count(sample) && !sample->is_discarded && !sample->arena->failed;
+         i++) {
         struct item *item = item_at(sample, i);
         const struct item_name name = item_name(item);
         if (pixels->name.text[0] && is_one_string(item) && item_is_named(item, pixels->name.text))

@@ -12,7 +12,7 @@ struct bare_pixels {
 
 /* From the first records. Remarks on pixels that cannot be read. */
 struct bare_pixels find_bare_pixels(const struct sample *samples, size_t count,
-                                    struct buffer *remarks);
+                                    struct buffer *scoped_findings);
 
 /* Gives a parsed Example's items what they need to be checked as pictures. */
 void mark_pictures(struct sample *sample, const struct bare_pixels *pixels);

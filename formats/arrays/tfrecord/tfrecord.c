@@ -43,18 +43,18 @@ static bool is_in_zlib(const uint8_t *head, size_t size)
     return starts_with_frame(header, sizeof header - step.out_size);
 }
 
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
-    const uint8_t *head = glimpse->head;
-    const size_t size = glimpse->size;
+    const uint8_t *head = probe_data->head;
+    const size_t size = probe_data->size;
     if (starts_with_frame(head, size) || is_in_zlib(head, size))
-        return MATCH_SURE;
+        return PROBE_SURE;
     /* The first record may be damaged. Shards are often named like train-00000-of-01024. */
-    const bool is_likely = format_of_file_name(glimpse->name) == &tfrecord_format
-                               ? !other_lookalike(head, size)
-                               : strstr(path_last_part(glimpse->name), "-of-") &&
+    const bool is_likely = format_of_file_name(probe_data->name) == &tfrecord_format
+                               ? !other_unsupported_type(head, size)
+                               : strstr(path_last_part(probe_data->name), "-of-") &&
                                      find_frame(SIMD_PORTABLE, head, size) < size;
-    return is_likely ? MATCH_WEAK : MATCH_NONE;
+    return is_likely ? PROBE_WEAK : PROBE_NONE;
 }
 
 static bool frame(struct sample_reader *base, struct stretch *stretch, struct error *err)
@@ -96,11 +96,11 @@ static void study(struct sample_reader *base, const struct sample *samples, size
     }
     reader->payloads = 2 * opaque > count ? OPAQUE : EXAMPLES;
     if (reader->payloads == EXAMPLES)
-        reader->pixels = find_bare_pixels(samples, count, &base->base.remarks);
+        reader->pixels = find_bare_pixels(samples, count, &base->base.scoped_findings);
     else
-        remark_whole(&base->base.remarks, RULE_UNCHECKED,
-                     "the records are no Examples or SequenceExamples, so only their CRCs are "
-                     "checked");
+        add_whole_finding(&base->base.scoped_findings, RULE_UNCHECKED,
+                          "the records are no Examples or SequenceExamples, so only their CRCs are "
+                          "checked");
 }
 
 static void free_window(struct sample_reader *base)
@@ -132,9 +132,9 @@ const struct format tfrecord_format = {
     .extensions = (const char *const[]){".tfrecord", ".tfrecords", NULL},
     .family = &array_family,
     .traits = {.may_look_compressed = true},
-    .probe = recognise,
+    .probe = probe,
     .open = open_tfrecord,
     .records = &array_record_ops,
     .write = &(const struct write_ops){.open_writer = plain_writer_open},
-    .detail = &(const struct array_format){.kin = "tfrecord"},
+    .priv = &(const struct array_format){.format_group = "tfrecord"},
 };

@@ -3,11 +3,11 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-#define MOST_INFLATED (64 * MIB)
+#define MAX_INFLATED (64 * MIB)
 #define INFLATION_STEP (16 * KIB)
 
 enum {
-    LONGEST_NUMBER = 40,
+    MAX_NUMBER = 40,
 };
 
 /* Several members make one stream, and zeros may follow them. */
@@ -34,7 +34,7 @@ void inflate_item(struct sample *sample, struct item *item)
     struct buffer out = {0};
     struct codec_step step = {item->cell.bytes, .in_size = item->cell.size};
     void *decoder = gzip_codec.open();
-    const size_t limit = MOST_INFLATED - min_u64(sample->made_bytes, MOST_INFLATED);
+    const size_t limit = MAX_INFLATED - min_u64(sample->made_bytes, MAX_INFLATED);
     const enum codec_status status =
         decoder ? inflate_all(decoder, &step, limit, &out) : CODEC_NO_MEMORY;
     uint8_t *bytes = status == CODEC_MEMBER_END ? sample_allocate(sample, out.size) : NULL;
@@ -57,7 +57,7 @@ void inflate_item(struct sample *sample, struct item *item)
 bool try_number(struct sample *sample, struct item *item)
 {
     const struct cell cell = cell_trimmed(item->cell);
-    char text[LONGEST_NUMBER] = "";
+    char text[MAX_NUMBER] = "";
     if (cell.size >= sizeof text || memchr(cell.bytes, 0, cell.size))
         return false;
     memcpy(text, cell.bytes, cell.size);
@@ -82,7 +82,7 @@ void decode_number(struct sample *sample, struct item *item)
     item->dtype = DTYPE_I64;
     refuse_item(sample, item, RULE_WRONG_TYPE,
                 "\"%.200s\" holds \"%.*s\", which is no whole number in decimal", item->name,
-                (int)min_u64(cell.size, LONGEST_NUMBER), (const char *)cell.bytes);
+                (int)min_u64(cell.size, MAX_NUMBER), (const char *)cell.bytes);
 }
 
 void decode_text(struct sample *sample, struct item *item)

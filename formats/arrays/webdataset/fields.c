@@ -112,9 +112,9 @@ void parse_members(struct framed record, const struct conventions *conventions,
         add_member(sample, &member);
     }
     const size_t count = item_count(sample);
-    for (size_t i = 0; i < count && !sample->is_void && !sample->arena->failed; i++)
+    for (size_t i = 0; i < count && !sample->is_discarded && !sample->arena->failed; i++)
         decode(sample, i, conventions->json_dtypes);
-    if (sample->is_void || sample->arena->failed)
+    if (sample->is_discarded || sample->arena->failed)
         return;
 
     struct item *image = NULL;

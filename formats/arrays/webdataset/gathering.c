@@ -66,10 +66,11 @@ static void heed_type(struct gatherer *gatherer, struct sample_reader *reader,
         label_hint(field) == CLEAR_LABEL)
         return;
     gatherer->has_remarked = true;
-    remark_whole(&reader->base.remarks, RULE_UNCHECKED,
-                 "fields such as \"%.100s\" %s, so their bytes are carried along unchecked", field,
-                 type.content == CONTENT_PICKLE ? "are pickles, which are never loaded"
-                                                : "are of no kind that is decoded");
+    add_whole_finding(&reader->base.scoped_findings, RULE_UNCHECKED,
+                      "fields such as \"%.100s\" %s, so their bytes are carried along unchecked",
+                      field,
+                      type.content == CONTENT_PICKLE ? "are pickles, which are never loaded"
+                                                     : "are of no kind that is decoded");
 }
 
 /* Python's tarfile, through which the webdataset library streams, ends with the first gzip member
@@ -83,10 +84,11 @@ static void check_compression(struct gatherer *gatherer, struct sample_reader *r
         return;
     gatherer->has_left_first_member = true;
     const bool is_xz = members_codec(members) == &xz_codec;
-    remark_whole(&reader->base.remarks, RULE_SEVERAL_MEMBERS,
-                 "the file has several %s, and the webdataset library reads only the first, so it "
-                 "loses the samples from %.200s on; `shardvet clean` writes them as one",
-                 is_xz ? "xz streams" : "gzip members", gatherer->entry.name);
+    add_whole_finding(
+        &reader->base.scoped_findings, RULE_SEVERAL_MEMBERS,
+        "the file has several %s, and the webdataset library reads only the first, so it "
+        "loses the samples from %.200s on; `shardvet clean` writes them as one",
+        is_xz ? "xz streams" : "gzip members", gatherer->entry.name);
 }
 
 static void add_member(struct gatherer *gatherer, struct stretch *stretch, struct draft *draft)
@@ -97,8 +99,8 @@ static void add_member(struct gatherer *gatherer, struct stretch *stretch, struc
     draft->has_gap |= draft->members > 0 && entry->offset != gatherer->next_offset;
     draft->offset = draft->members++ ? draft->offset : entry->offset;
     gatherer->next_offset = entry->offset + entry->raw_size;
-    if (draft->is_too_large || draft->members > MOST_FIELDS ||
-        held + max_u64(entry->raw_size, entry->size) > LARGEST_RECORD) {
+    if (draft->is_too_large || draft->members > MAX_FIELDS ||
+        held + max_u64(entry->raw_size, entry->size) > MAX_RECORD) {
         if (!draft->is_too_large)
             add_problem(stretch, entry->name, RULE_TOO_LARGE,
                         "a sample may have at most 1,024 members and 1 GiB");
@@ -177,7 +179,7 @@ bool gather_sample(struct gatherer *gatherer, struct sample_reader *reader, stru
                    struct error *err)
 {
     if (!gatherer->tar)
-        gatherer->tar = tar_stream_open(reader->stream, LARGEST_RECORD);
+        gatherer->tar = tar_stream_open(reader->stream, MAX_RECORD);
     if (!gatherer->tar)
         return fail_memory(err);
     const struct tar_entry *entry = &gatherer->entry;

@@ -6,8 +6,8 @@
 #include "formats/arrays/webdataset/decoding.h"
 #include "formats/arrays/webdataset/python_json.h"
 
-#define LARGEST_JSON (16 * MIB)
-#define LARGEST_EXACT_DOUBLE (INT64_C(1) << 53)
+#define MAX_JSON (16 * MIB)
+#define MAX_EXACT_DOUBLE (INT64_C(1) << 53)
 #define DTYPE_BIT(dtype) (1U << (dtype))
 
 /* One number, in each dtype that holds it exactly. */
@@ -19,7 +19,7 @@ struct number {
 
 static struct number whole_number(int64_t whole)
 {
-    const bool is_small = whole >= -LARGEST_EXACT_DOUBLE && whole <= LARGEST_EXACT_DOUBLE;
+    const bool is_small = whole >= -MAX_EXACT_DOUBLE && whole <= MAX_EXACT_DOUBLE;
     return (struct number){DTYPE_BIT(DTYPE_I64) | (whole >= 0 ? DTYPE_BIT(DTYPE_U64) : 0) |
                                (is_small ? DTYPE_BIT(DTYPE_F64) : 0),
                            (uint64_t)whole, (double)whole};
@@ -40,7 +40,7 @@ static bool read_number(const json_t *value, struct number *number)
     } else if (json_is_integer(value) || json_is_boolean(value)) {
         *number = whole_number(json_is_true(value) ? 1 : json_integer_value(value));
     } else if (json_is_real(value)) {
-        const bool is_whole = real == floor(real) && fabs(real) <= LARGEST_EXACT_DOUBLE;
+        const bool is_whole = real == floor(real) && fabs(real) <= MAX_EXACT_DOUBLE;
         number->exact_dtypes = DTYPE_BIT(DTYPE_F64);
         *number = is_whole ? whole_number((int64_t)real) : *number;
         number->real = real;
@@ -143,7 +143,7 @@ void decode_json(struct sample *sample, struct item *item, struct json_dtypes dt
 {
     const struct array_options *options = sample->dataset->options;
     const char *field = item->name;
-    if (item->cell.size > LARGEST_JSON) {
+    if (item->cell.size > MAX_JSON) {
         refuse_item(sample, item, RULE_TOO_LARGE,
                     "\"%.200s\" has %zu bytes, and the limit for JSON is 16 MiB", field,
                     item->cell.size);

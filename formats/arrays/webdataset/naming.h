@@ -28,6 +28,6 @@ struct field_type {
 struct field_type type_of_field(const char *field);
 
 /* Tells a shard from a tar of other things. */
-enum match recognise_webdataset(const struct glimpse *glimpse);
+enum probe_score probe_webdataset(const struct probe_data *probe_data);
 
 #endif

@@ -12,7 +12,7 @@
 
 enum {
     ESCAPE_SIZE = sizeof "\\u0000" - 1,
-    MOST_PYTHON_DIGITS = 4300,
+    MAX_PYTHON_DIGITS = 4300,
 };
 
 /* Each of the `copy_` functions takes the text from some place to its end, appends what jansson is
@@ -85,7 +85,7 @@ static size_t copy_word(const char *text, size_t size, size_t flags, struct buff
     const bool is_whole = digits + (text[0] == '-') == length;
     const bool is_too_large =
         (has_exponent || digits >= shortest_big_integer) && overflows(text, length, flags);
-    if (is_too_large && is_whole && digits <= MOST_PYTHON_DIGITS)
+    if (is_too_large && is_whole && digits <= MAX_PYTHON_DIGITS)
         buffer_printf(out, "{\"" STAND_IN "\":\"%.*s\"}", (int)length, text);
     else if ((is_too_large && !is_whole) || word_is(text, length, "NaN") ||
              word_is(text, length, "Infinity") || word_is(text, length, "-Infinity"))

@@ -9,7 +9,7 @@
 
 enum {
     OWNER_OFFSET = 265,
-    MOST_LEADING_BLOCKS = 4,
+    MAX_LEADING_BLOCKS = 4,
     /* So many keys are no list of splits. */
     MANY_KEYS = 5,
 };
@@ -95,12 +95,12 @@ static bool have_one_key(const char *a, const char *b)
 }
 
 /* The library's own writer signs each member, which helps where one fills the whole glimpse. */
-static bool has_writers_signature(const struct glimpse *glimpse)
+static bool has_writers_signature(const struct probe_data *probe_data)
 {
     static const char owner[] = "bigdata";
-    for (size_t at = 0; at < MOST_LEADING_BLOCKS * TAR_BLOCK && at + TAR_BLOCK <= glimpse->size;
+    for (size_t at = 0; at < MAX_LEADING_BLOCKS * TAR_BLOCK && at + TAR_BLOCK <= probe_data->size;
          at += TAR_BLOCK) {
-        const uint8_t *block = glimpse->head + at;
+        const uint8_t *block = probe_data->head + at;
         if (starts_tar(block, TAR_BLOCK) && memcmp(block + OWNER_OFFSET, owner, sizeof owner) == 0)
             return true;
     }
@@ -117,11 +117,11 @@ static bool is_convincing(const struct evidence *seen, bool is_signed)
            seen->lone_texts == seen->members;
 }
 
-enum match recognise_webdataset(const struct glimpse *glimpse)
+enum probe_score probe_webdataset(const struct probe_data *probe_data)
 {
     struct buffer all = {0};
     struct buffer names = {0};
-    tar_names_in(glimpse->head, glimpse->size, &all);
+    tar_names_in(probe_data->head, probe_data->size, &all);
     for (size_t i = 0; i < strings_count(&all); i++) {
         const char *name = strings_get(&all, i);
         if (key_length(name) && path_last_part(name)[0] != '.')
@@ -133,9 +133,9 @@ enum match recognise_webdataset(const struct glimpse *glimpse)
         while (end < strings_count(&names) &&
                have_one_key(strings_get(&names, first), strings_get(&names, end)))
             end++;
-        weigh_key(&names, first, end, glimpse->is_whole, &evidence);
+        weigh_key(&names, first, end, probe_data->is_whole, &evidence);
     }
     strings_free(&all);
     strings_free(&names);
-    return is_convincing(&evidence, has_writers_signature(glimpse)) ? MATCH_SURE : MATCH_NONE;
+    return is_convincing(&evidence, has_writers_signature(probe_data)) ? PROBE_SURE : PROBE_NONE;
 }

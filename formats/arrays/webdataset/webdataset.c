@@ -24,9 +24,9 @@ static void study(struct sample_reader *base, const struct sample *samples, size
         for (size_t j = 0; j < item_count(&samples[i]); j++) {
             if (!item_at(&samples[i], j)->is_unchecked)
                 continue;
-            remark_whole(&base->base.remarks, RULE_UNCHECKED,
-                         "\"%s\" is no array of plain numbers, so its values are not checked",
-                         item_name(item_at(&samples[i], j)).text);
+            add_whole_finding(&base->base.scoped_findings, RULE_UNCHECKED,
+                              "\"%s\" is no array of plain numbers, so its values are not checked",
+                              item_name(item_at(&samples[i], j)).text);
             return;
         }
     }
@@ -63,10 +63,10 @@ const struct format webdataset_format = {
     .extensions = (const char *const[]){".tar", ".tgz", NULL},
     .family = &array_family,
     .traits = {.is_archive = true},
-    .probe = recognise_webdataset,
+    .probe = probe_webdataset,
     .open = open_webdataset,
     .records = &array_record_ops,
     .write =
         &(const struct write_ops){.open_writer = sample_writer_open, .final_zeros = 2 * TAR_BLOCK},
-    .detail = &(const struct array_format){.kin = "webdataset", .pack = pack_samples},
+    .priv = &(const struct array_format){.format_group = "webdataset", .pack = pack_samples},
 };

@@ -60,10 +60,10 @@ static void close_writer(struct writer *base)
     free(writer);
 }
 
-struct writer *sample_writer_open(struct outlet *outlet)
+struct writer *sample_writer_open(struct sink *sink)
 {
     struct sample_writer *writer = malloc(sizeof *writer);
-    struct writer *plain = writer ? plain_writer_open(outlet) : NULL;
+    struct writer *plain = writer ? plain_writer_open(sink) : NULL;
     if (!plain) {
         free(writer);
         return NULL;

@@ -7,6 +7,6 @@
 #include "formats/writer.h"
 
 void pack_samples(const struct table *table, const struct selection *selection, struct buffer *out);
-struct writer *sample_writer_open(struct outlet *outlet);
+struct writer *sample_writer_open(struct sink *sink);
 
 #endif

@@ -67,16 +67,16 @@ static void encode(const struct compute *compute, const void *samples, size_t co
     }
 }
 
-static enum likeness judge_line(struct span line)
+static enum likeness check_line(struct span line)
 {
     struct chess_sample sample;
     const bool has_position = !read_fen(take_until(&line, '|'), &sample).why;
     return has_position && memchr(line.at, '|', span_size(line)) ? LINE_TELLING : LINE_FOREIGN;
 }
 
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
-    return recognise_lines(&bullet_text_format, glimpse, judge_line);
+    return probe_lines(&bullet_text_format, probe_data, check_line);
 }
 
 const struct format bullet_text_format = {
@@ -86,10 +86,10 @@ const struct format bullet_text_format = {
     .family = &chess_family,
     .traits = {.is_text = true},
     .fields = CHESS_FIELD_TARGETS | CHESS_FIELD_STATE,
-    .probe = recognise,
+    .probe = probe,
     .open = chess_text_open,
     .records = &chess_text_record_ops,
     .write = &(const struct write_ops){.encode = encode, .unwritable = CHESS_UNENCODABLE},
     .severities = bullet_severities,
-    .detail = &(const struct chess_text){cut, parse_line},
+    .priv = &(const struct chess_text){cut, parse_line},
 };

@@ -49,7 +49,7 @@ void lc0_check_chunk(const struct check_request *request)
         if (i >= batch->lead && i - batch->lead < request->records.count)
             request->faults[i - batch->lead] = faults;
     }
-    lc0_judge_sequence(batch->steps, batch->held.count);
+    lc0_check_sequence(batch->steps, batch->held.count);
     for (size_t i = 0; i < request->records.count; i++) {
         const struct lc0_step *step = &batch->steps[batch->lead + i];
         if (step->is_intruder || step->breach != LC0_UNLINKED)

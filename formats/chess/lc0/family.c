@@ -18,16 +18,16 @@ const struct format lc0_format = {
     .extensions = (const char *const[]){NULL},
     .family = &lc0_family,
     .traits = {.is_self_play = true, .keeps_games = true},
-    .probe = lc0_recognise,
+    .probe = lc0_probe,
     .layout = {.probe_name = lc0_probe_name},
     .open = lc0_open,
     .records = &(const struct record_ops){.check = lc0_check_chunk,
                                           .describe = lc0_describe,
                                           .show = lc0_show},
     .write = &(const struct write_ops){.open_writer = lc0_writer_open,
-                                       .trimmer_size = sizeof(struct lc0_trimmer)},
+                                       .game_cutter_size = sizeof(struct lc0_game_cutter)},
     .severities = severities,
-    .detail = &(const enum lc0_container){LC0_ONE_FILE},
+    .priv = &(const enum lc0_container){LC0_ONE_FILE},
 };
 
 /* These two are only written. What is read of them is their chunks. */
@@ -37,9 +37,9 @@ static const struct format folder_target = {
     .family = &lc0_family,
     .traits = {.keeps_games = true},
     .write = &(const struct write_ops){.open_writer = lc0_writer_open,
-                                       .trimmer_size = sizeof(struct lc0_trimmer)},
+                                       .game_cutter_size = sizeof(struct lc0_game_cutter)},
     .severities = severities,
-    .detail = &(const enum lc0_container){LC0_FOLDER},
+    .priv = &(const enum lc0_container){LC0_FOLDER},
 };
 static const struct format tar_target = {
     .name = "lc0",
@@ -47,9 +47,9 @@ static const struct format tar_target = {
     .family = &lc0_family,
     .traits = {.keeps_games = true},
     .write = &(const struct write_ops){.open_writer = lc0_writer_open,
-                                       .trimmer_size = sizeof(struct lc0_trimmer)},
+                                       .game_cutter_size = sizeof(struct lc0_game_cutter)},
     .severities = severities,
-    .detail = &(const enum lc0_container){LC0_TAR},
+    .priv = &(const enum lc0_container){LC0_TAR},
 };
 
 const struct format lc0_shard_format = {
@@ -137,9 +137,10 @@ static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, 
     return document;
 }
 
-static void judge(const struct judgement *judgement)
+static void check_whole(const struct whole_check *whole_check)
 {
-    judge_outcomes(judgement, &((const struct lc0_stats *)judgement->stats)->outcomes, WHITE_OPENS);
+    check_outcomes(whole_check, &((const struct lc0_stats *)whole_check->stats)->outcomes,
+                   WHITE_OPENS);
 }
 
 static const struct format *target_for(const char *name)
@@ -156,7 +157,7 @@ static const struct stats_ops stats_ops = {
     .size = sizeof(struct lc0_stats),
     .members = &as_stats,
     .to_json = stats_to_json,
-    .check_whole = judge,
+    .check_whole = check_whole,
 };
 
 static const struct shard_ops shard_ops = {
@@ -167,7 +168,7 @@ static const struct shard_ops shard_ops = {
 
 static const struct convert_ops convert_ops = {
     .convert = lc0_convert,
-    .identify = lc0_identify,
+    .hash_records = lc0_identify,
     .converts_between_formats = true,
     .target_for = target_for,
 };

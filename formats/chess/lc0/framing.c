@@ -10,7 +10,7 @@ enum {
     VOTERS = 8,
     USUAL_VERSION = 6,
     FEWEST_ENTRIES = 64, /* That say anything about a policy. */
-    MOST_STRANGE_ENTRIES = 16,
+    MAX_STRANGE_ENTRIES = 16,
 };
 
 #define SMALLEST_SHARE 1e-30F /* Small integers read as less. */
@@ -24,11 +24,11 @@ bool lc0_names_chunk(const char *path)
     return digits > 0 && strcasecmp(name + strlen(stem) + digits, ".gz") == 0;
 }
 
-enum match lc0_probe_name(const char *name)
+enum probe_score lc0_probe_name(const char *name)
 {
-    return lc0_names_chunk(name)         ? MATCH_SURE
-           : text_ends_with(name, ".gz") ? MATCH_WEAK
-                                         : MATCH_NONE;
+    return lc0_names_chunk(name)         ? PROBE_SURE
+           : text_ends_with(name, ".gz") ? PROBE_WEAK
+                                         : PROBE_NONE;
 }
 
 /* The version of a header that is a known one at `at`, or 0. */
@@ -57,7 +57,7 @@ static bool starts_record(const uint8_t *bytes, size_t size)
                  load_le32(at) == lc0_mark_bits(LC0_MARK_NAN);
         zeros += load_le32(at) == 0;
         shares += lc0_load_float(at) >= SMALLEST_SHARE && lc0_load_float(at) <= 1;
-        if (seen - marks - zeros - shares > MOST_STRANGE_ENTRIES)
+        if (seen - marks - zeros - shares > MAX_STRANGE_ENTRIES)
             return false;
     }
     /* Zeros are common in any file, so a policy without marks must be flawless. */
@@ -93,13 +93,14 @@ static size_t find_first_pair(const uint8_t *bytes, size_t size)
     return first;
 }
 
-enum match lc0_recognise(const struct glimpse *glimpse)
+enum probe_score lc0_probe(const struct probe_data *probe_data)
 {
-    if (starts_record(glimpse->head, glimpse->size))
-        return MATCH_SURE;
-    return glimpse->is_last_look && find_first_pair(glimpse->head, glimpse->size) < glimpse->size
-               ? MATCH_WEAK
-               : MATCH_NONE;
+    if (starts_record(probe_data->head, probe_data->size))
+        return PROBE_SURE;
+    return probe_data->is_last_look &&
+                   find_first_pair(probe_data->head, probe_data->size) < probe_data->size
+               ? PROBE_WEAK
+               : PROBE_NONE;
 }
 
 static struct lc0_dialect hold_vote(const uint8_t *bytes, size_t size)

@@ -6,14 +6,14 @@
 #include "kernels/lc0/sample.h"
 
 /* How far past a record's start lc0_frame looks. */
-#define LC0_FRAMING_LOOK (32 * (size_t)LC0_LARGEST_RECORD)
+#define LC0_FRAMING_LOOK (32 * (size_t)LC0_MAX_RECORD)
 
 /* What all records of one file must share. */
 struct lc0_dialect {
     uint32_t version, input_format;
 };
 
-enum match lc0_recognise(const struct glimpse *glimpse);
+enum probe_score lc0_probe(const struct probe_data *probe_data);
 /* That of most of the first records. */
 struct lc0_dialect lc0_find_dialect(const uint8_t *bytes, size_t size);
 

@@ -15,21 +15,21 @@ static struct digest digest_record(const struct records *records, size_t index)
         digest_of(record.policy, LC0_POLICY_SIZE, 0));
 }
 
-void lc0_identify(const struct conversion *conversion, struct identity *identities)
+void lc0_identify(const struct conversion *conversion, struct record_hash *hashes)
 {
     const struct records *records = &conversion->selection.records;
     const struct lc0_batch *batch = records->decoded;
     for (size_t i = 0; i < records->count; i++) {
         struct chess_position position;
-        identities[i] = (struct identity){
+        hashes[i] = (struct record_hash){
             .game =
                 batch ? batch->games[i] : ((const struct lc0_sample *)record_at(records, i))->game};
         if (!selection_keeps(&conversion->selection, i))
             continue;
-        identities[i].whole = digest_record(records, i);
-        identities[i].input =
+        hashes[i].whole = digest_record(records, i);
+        hashes[i].input =
             lc0_position_at(records, i, &position)
                 ? chess_position_digest(position, conversion->dataset->compares_boards_alone)
-                : identities[i].whole;
+                : hashes[i].whole;
     }
 }

@@ -11,13 +11,13 @@ extern const struct format lc0_shard_format;
 
 /* Whether the path ends as Lc0 names its chunks: training.N.gz or game_N.gz. */
 bool lc0_names_chunk(const char *path);
-enum match lc0_probe_name(const char *name);
+enum probe_score lc0_probe_name(const char *name);
 
 /* Of a record of a chunk or a row of shards, in real colours and with the transform undone. An
  * en-passant square is set only where the capture is legal. False if there is no position. */
 bool lc0_position_at(const struct records *records, size_t index, struct chess_position *position);
 
-/* The family's `identify`. */
-void lc0_identify(const struct conversion *conversion, struct identity *identities);
+/* The family's `hash_records`. */
+void lc0_identify(const struct conversion *conversion, struct record_hash *hashes);
 
 #endif

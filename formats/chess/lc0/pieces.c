@@ -120,7 +120,7 @@ static struct lc0_piece piece_of(const struct conversion *conversion, size_t ind
     const struct lc0_batch *batch = records->decoded;
     const struct lc0_sample *row = (const struct lc0_sample *)record_at(records, index);
     /* Only --warn or --ignore lets a chunk's own mixture get here, and it then stays. */
-    return (struct lc0_piece){*(const enum lc0_container *)conversion->target->detail,
+    return (struct lc0_piece){*(const enum lc0_container *)conversion->target->priv,
                               batch ? batch->dialect
                                     : (struct lc0_dialect){row->version, row->input_format},
                               .is_from_shards = !batch, .is_shuffled = conversion->is_shuffled,

@@ -4,7 +4,7 @@
 
 #include "formats/chess/lc0/framing.h"
 
-/* The `detail` of the formats that are written. */
+/* The `priv` of the formats that are written. */
 enum lc0_container {
     LC0_ONE_FILE, /* Compressed as its name says. */
     LC0_FOLDER,   /* Of gzip chunks, a game each. */

@@ -108,7 +108,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     if (!state)
         return fail_memory(err);
     const struct view view =
-        lookahead_view(ahead, LC0_MOST_HELD * (size_t)LC0_LARGEST_RECORD + LC0_FRAMING_LOOK);
+        lookahead_view(ahead, LC0_MAX_HELD * (size_t)LC0_MAX_RECORD + LC0_FRAMING_LOOK);
     if (!reader->dialect.version)
         reader->dialect = lc0_find_dialect(view.bytes, view.size);
     const struct lc0_frame frame = frame_records(reader, view, state);

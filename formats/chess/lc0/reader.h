@@ -9,7 +9,7 @@
 
 enum {
     LC0_BATCH = 512, /* Self-play ends a game at 450 plies, so its chunk is one batch. */
-    LC0_MOST_HELD = LC0_BATCH + 2 * LC0_CONTEXT,
+    LC0_MAX_HELD = LC0_BATCH + 2 * LC0_CONTEXT,
 };
 
 /* The `decoded` of a chunk's records. Rows of shards have none. */
@@ -20,10 +20,10 @@ struct lc0_batch {
     uint64_t first_record;
     bool is_whole_chunk;
     int64_t games[LC0_BATCH];
-    uint32_t held_starts[LC0_MOST_HELD + 1], starts[LC0_BATCH + 1];
+    uint32_t held_starts[LC0_MAX_HELD + 1], starts[LC0_BATCH + 1];
     /* The check fills these, for all that are held. */
-    struct lc0_step steps[LC0_MOST_HELD];
-    struct lc0_moves kept_moves[LC0_MOST_HELD];
+    struct lc0_step steps[LC0_MAX_HELD];
+    struct lc0_moves kept_moves[LC0_MAX_HELD];
 };
 
 bool lc0_open(const struct opening *opening, struct reader **opened, struct damage *damage,

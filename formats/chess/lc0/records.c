@@ -63,7 +63,7 @@ void lc0_study_next(enum simd_level simd, const struct records *records, size_t 
     if (faults)
         record->verdict = (struct lc0_verdict){.faults = faults};
     else
-        lc0_judge_record(simd, &record->sample, record->policy, vetted, &record->verdict);
+        lc0_check_record(simd, &record->sample, record->policy, vetted, &record->verdict);
 }
 
 void lc0_study(const struct records *records, size_t index, struct lc0_record *record)
@@ -94,7 +94,8 @@ bool lc0_position_at(const struct records *records, size_t index, struct chess_p
 void lc0_avoid_hole(const struct check_request *request, size_t index,
                     const struct lc0_sample *sample, const struct chess_position *position)
 {
-    if (request->trimmer && !(request->faults[index] & request->uncounted) &&
-        lc0_trims(request->trimmer, &(struct lc0_ply){.sample = *sample, .position = *position}))
+    if (request->game_cutter && !(request->faults[index] & request->uncounted) &&
+        lc0_trims(request->game_cutter,
+                  &(struct lc0_ply){.sample = *sample, .position = *position}))
         request->faults[index] |= LC0_FILTERED;
 }

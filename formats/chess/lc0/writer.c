@@ -9,7 +9,7 @@
 
 struct chunk_writer {
     struct writer base;
-    struct outlet *outlet;
+    struct sink *sink;
     struct tar_writer *tar;
     uint64_t chunks;
     struct lc0_piece last;
@@ -23,7 +23,7 @@ struct chunk_writer {
 static bool put(struct chunk_writer *writer, const void *bytes, size_t size, struct error *err)
 {
     return writer->tar ? tar_writer_add(writer->tar, bytes, size, err)
-                       : writer->outlet->write(writer->outlet, bytes, size, err);
+                       : writer->sink->write(writer->sink, bytes, size, err);
 }
 
 static bool end_member(struct chunk_writer *writer, struct error *err)
@@ -65,12 +65,12 @@ static const char *name_chunk(struct chunk_writer *writer, const struct lc0_piec
 static bool begin_chunk(struct chunk_writer *writer, const struct lc0_piece *piece,
                         const char *input, struct error *err)
 {
-    struct outlet *outlet = writer->outlet;
+    struct sink *sink = writer->sink;
     const struct lc0_dialect before = writer->last.dialect;
     if (!end_member(writer, err))
         return false;
     if (piece->container == LC0_ONE_FILE && writer->chunks == 0)
-        return outlet->begin(outlet, input, false, err);
+        return sink->begin(sink, input, false, err);
     if (piece->container == LC0_ONE_FILE)
         return memcmp(&before, &piece->dialect, sizeof before) == 0 ||
                fail(err,
@@ -81,11 +81,11 @@ static bool begin_chunk(struct chunk_writer *writer, const struct lc0_piece *pie
 
     const char *name = name_chunk(writer, piece, input);
     if (piece->container == LC0_TAR && !writer->tar)
-        writer->tar = tar_writer_open(outlet);
+        writer->tar = tar_writer_open(sink);
     if (writer->chunk_name.failed || (piece->container == LC0_TAR && !writer->tar))
         return fail_memory(err);
     return writer->tar ? tar_writer_begin(writer->tar, name, err)
-                       : outlet->begin(outlet, name, false, err);
+                       : sink->begin(sink, name, false, err);
 }
 
 static bool continues_chunk(struct chunk_writer *writer, const struct lc0_piece *piece,
@@ -135,10 +135,10 @@ static void close_writer(struct writer *base)
     free(writer);
 }
 
-struct writer *lc0_writer_open(struct outlet *outlet)
+struct writer *lc0_writer_open(struct sink *sink)
 {
     struct chunk_writer *writer = malloc(sizeof *writer);
     if (writer)
-        *writer = (struct chunk_writer){{add, finish, close_writer}, .outlet = outlet};
+        *writer = (struct chunk_writer){{add, finish, close_writer}, .sink = sink};
     return writer ? &writer->base : NULL;
 }

@@ -4,6 +4,6 @@
 
 #include "formats/writer.h"
 
-struct writer *lc0_writer_open(struct outlet *outlet);
+struct writer *lc0_writer_open(struct sink *sink);
 
 #endif

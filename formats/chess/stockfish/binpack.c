@@ -6,22 +6,25 @@
 
 /* A file whose start is damaged is known by its name and a later block, which may lie beyond the
  * glimpse. */
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
-    const bool is_named = format_of_file_name(glimpse->name) == &binpack_format;
-    const uint8_t *magic = memmem(glimpse->head, glimpse->size, BINPACK_MAGIC, BINPACK_MAGIC_SIZE);
+    const bool is_named = format_of_file_name(probe_data->name) == &binpack_format;
+    const uint8_t *magic =
+        memmem(probe_data->head, probe_data->size, BINPACK_MAGIC, BINPACK_MAGIC_SIZE);
     const bool is_block =
-        magic && starts_block(magic, glimpse->size - (size_t)(magic - glimpse->head));
-    if (magic == glimpse->head)
-        return is_block || is_named ? MATCH_SURE : glimpse->expects_data ? MATCH_WEAK : MATCH_NONE;
-    if (is_named && glimpse->is_last_look && !glimpse->is_whole &&
-        !other_lookalike(glimpse->head, glimpse->size))
-        return MATCH_WEAK;
+        magic && starts_block(magic, probe_data->size - (size_t)(magic - probe_data->head));
+    if (magic == probe_data->head)
+        return is_block || is_named       ? PROBE_SURE
+               : probe_data->expects_data ? PROBE_WEAK
+                                          : PROBE_NONE;
+    if (is_named && probe_data->is_last_look && !probe_data->is_whole &&
+        !other_unsupported_type(probe_data->head, probe_data->size))
+        return PROBE_WEAK;
     struct chess_chain chain = {.faults = CHESS_UNDECODABLE};
-    if (glimpse->size >= BINPACK_HEADER_SIZE + CHESS_STEM_SIZE)
-        chess_kernels(SIMD_PORTABLE)->begin(&chain, glimpse->head + BINPACK_HEADER_SIZE);
-    return is_named && (is_block || chain.faults <= CHESS_SCREENED_FAULTS) ? MATCH_WEAK
-                                                                           : MATCH_NONE;
+    if (probe_data->size >= BINPACK_HEADER_SIZE + CHESS_STEM_SIZE)
+        chess_kernels(SIMD_PORTABLE)->begin(&chain, probe_data->head + BINPACK_HEADER_SIZE);
+    return is_named && (is_block || chain.faults <= CHESS_PREFILTERED_FAULTS) ? PROBE_WEAK
+                                                                              : PROBE_NONE;
 }
 
 static void check(const struct check_request *request)
@@ -55,7 +58,7 @@ static void describe(const struct format *format, const struct records *records,
 
 /* An entry has no byte of its own, so it gets its chain's. */
 static void locate(const struct records *records, size_t index, fault_set fault,
-                   struct whereabouts *place)
+                   struct location *place)
 {
     (void)fault;
     const struct block *block = records->decoded;
@@ -85,7 +88,7 @@ const struct format binpack_format = {
     .family = &chess_family,
     .traits = {.keeps_games = true},
     .fields = CHESS_STOCKFISH_FIELDS | CHESS_FIELD_GAME,
-    .probe = recognise,
+    .probe = probe,
     .open = binpack_open,
     .records = &(const struct record_ops){.check = check,
                                           .describe = describe,

@@ -13,6 +13,6 @@ bool binpack_open(const struct opening *opening, struct reader **opened, struct 
 /* What the writer takes is chains, each after its size. It joins those that were cut apart. */
 void binpack_encode(const struct compute *compute, const void *opaque, size_t count,
                     struct buffer *out);
-struct writer *binpack_open_writer(struct outlet *outlet);
+struct writer *binpack_open_writer(struct sink *sink);
 
 #endif

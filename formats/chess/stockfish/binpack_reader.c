@@ -7,12 +7,12 @@
 #include "formats/chess/fields.h"
 #include "formats/common/dataset.h"
 
-#define USUAL_BLOCK (BINPACK_BLOCK_SIZE + CHESS_LONGEST_CHAIN)
+#define USUAL_BLOCK (BINPACK_BLOCK_SIZE + CHESS_MAX_CHAIN)
 #define SEARCH_STEP (256 * KIB)
 
 enum {
     BATCH_ENTRIES = 8192,
-    LONGEST_START = BINPACK_HEADER_SIZE + CHESS_STEM_SIZE,
+    MAX_START = BINPACK_HEADER_SIZE + CHESS_STEM_SIZE,
 };
 
 struct binpack_reader {
@@ -26,8 +26,8 @@ struct binpack_reader {
 bool starts_block(const uint8_t *bytes, size_t size)
 {
     struct chess_chain chain;
-    if (size < LONGEST_START || memcmp(bytes, BINPACK_MAGIC, BINPACK_MAGIC_SIZE) != 0 ||
-        load_le32(bytes + BINPACK_MAGIC_SIZE) > BINPACK_LARGEST_BLOCK)
+    if (size < MAX_START || memcmp(bytes, BINPACK_MAGIC, BINPACK_MAGIC_SIZE) != 0 ||
+        load_le32(bytes + BINPACK_MAGIC_SIZE) > BINPACK_MAX_BLOCK)
         return false;
     chess_kernels(SIMD_PORTABLE)->begin(&chain, bytes + BINPACK_HEADER_SIZE);
     return !(chain.faults & CHESS_UNDECODABLE);
@@ -51,8 +51,7 @@ static uint64_t pass_to_block(struct binpack_reader *reader, uint64_t most)
 {
     for (uint64_t passed = 0;;) {
         const struct view view = lookahead_view(&reader->ahead, SEARCH_STEP);
-        const size_t end =
-            min_u64(view.is_last ? view.size : view.size - LONGEST_START, most - passed);
+        const size_t end = min_u64(view.is_last ? view.size : view.size - MAX_START, most - passed);
         const size_t size = find_block(view, end);
         lookahead_drop(&reader->ahead, size);
         passed += size;
@@ -93,7 +92,7 @@ static bool take_header(struct binpack_reader *reader, struct batch *batch)
     }
     const bool has_magic = memcmp(view.bytes, BINPACK_MAGIC, BINPACK_MAGIC_SIZE) == 0;
     const uint32_t size = load_le32(view.bytes + BINPACK_MAGIC_SIZE);
-    if (has_magic && size <= BINPACK_LARGEST_BLOCK) {
+    if (has_magic && size <= BINPACK_MAX_BLOCK) {
         lookahead_drop(&reader->ahead, BINPACK_HEADER_SIZE);
         reader->block_left = size;
         return true;
@@ -184,7 +183,7 @@ static void replay_in_turn(struct binpack_reader *reader, struct block *block, s
 static void take_chains(struct binpack_reader *reader, struct block *block, struct batch *batch)
 {
     const size_t wanted = min_u64(reader->block_left, USUAL_BLOCK);
-    const struct view all = lookahead_view(&reader->ahead, wanted + LONGEST_START);
+    const struct view all = lookahead_view(&reader->ahead, wanted + MAX_START);
     const bool is_whole = wanted == reader->block_left &&
                           (all.size == wanted ||
                            (all.size >= wanted + BINPACK_MAGIC_SIZE &&
@@ -196,7 +195,7 @@ static void take_chains(struct binpack_reader *reader, struct block *block, stru
     block->end = view.size < held || held == reader->block_left ? BLOCK_ENDS
                  : held < wanted                                ? BLOCK_IS_CUT
                                                                 : BLOCK_GOES_ON;
-    if (!is_whole || !reader->base.is_numbered_late || batch->wants_no_guess) {
+    if (!is_whole || !reader->base.is_numbered_late || batch->forbids_speculation) {
         replay_in_turn(reader, block, view, view.size < held ? reader->block_left - view.size : 0,
                        batch);
         return;
@@ -215,7 +214,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     if (!block)
         return fail_memory(err);
     block->kernels = chess_kernels(reader->dataset->simd);
-    block->screens = chess_screens(reader->dataset->simd);
+    block->prefilters = chess_prefilters(reader->dataset->simd);
     block->bytes.size = block->chains.size = block->briefs.size = 0;
     block->first_chain = reader->next_chain;
     if (reader->block_left > 0 || take_header(reader, batch))
@@ -245,22 +244,24 @@ static void close_reader(struct reader *base)
  * next that is sound is sought at every byte. */
 static field_set fields_shown(const struct format *format, struct view head)
 {
-    struct field_poll poll = {0};
+    struct field_counts field_counts = {0};
     bool is_in_step = true;
     for (size_t at = BINPACK_HEADER_SIZE;
-         at + CHESS_STEM_SIZE <= min_u64(head.size, CHESS_FIELD_LOOK) && !poll_is_settled(&poll);
+         at + CHESS_STEM_SIZE <= min_u64(head.size, CHESS_FIELD_LOOK) &&
+         !field_counts_are_settled(&field_counts);
          at += is_in_step ? CHESS_STEM_SIZE : 1) {
         struct chess_chain chain;
         chess_kernels(SIMD_PORTABLE)->begin(&chain, head.bytes + at);
         const bool goes_on = chain.left > 0;
         const fault_set faults =
             chain.faults | (goes_on && chain.faults & CHESS_MOVE_MISSING ? CHESS_MOVE_ILLEGAL : 0);
-        if (is_in_step || poll_takes_as_sound(faults))
-            poll_add(&poll, goes_on ? CHESS_OPTIONAL_FIELDS : chess_fields_shown(&chain.sample),
-                     faults);
-        is_in_step = poll_takes_as_sound(faults);
+        if (is_in_step || counts_as_sound(faults))
+            field_counts_add(&field_counts,
+                             goes_on ? CHESS_OPTIONAL_FIELDS : chess_fields_shown(&chain.sample),
+                             faults);
+        is_in_step = counts_as_sound(faults);
     }
-    return poll_result(&poll, format);
+    return fields_from_counts(&field_counts, format);
 }
 
 bool binpack_open(const struct opening *opening, struct reader **opened, struct damage *damage,

@@ -11,7 +11,7 @@ struct chain_head {
 
 struct binpack_writer {
     struct writer base;
-    struct outlet *outlet;
+    struct sink *sink;
     bool is_begun;
     struct chain_builder open;
     struct buffer payload;
@@ -37,12 +37,12 @@ void binpack_encode(const struct compute *compute, const void *opaque, size_t co
 
 static bool write_block(struct binpack_writer *writer, struct error *err)
 {
-    struct outlet *outlet = writer->outlet;
+    struct sink *sink = writer->sink;
     const uint32_t size = (uint32_t)writer->payload.size;
     writer->payload.size = 0;
-    return size == 0 || (outlet->write(outlet, BINPACK_MAGIC, BINPACK_MAGIC_SIZE, err) &&
-                         outlet->write(outlet, &size, sizeof size, err) &&
-                         outlet->write(outlet, writer->payload.data, size, err));
+    return size == 0 || (sink->write(sink, BINPACK_MAGIC, BINPACK_MAGIC_SIZE, err) &&
+                         sink->write(sink, &size, sizeof size, err) &&
+                         sink->write(sink, writer->payload.data, size, err));
 }
 
 static bool add_whole_chain(struct binpack_writer *writer, const uint8_t *chain, size_t size,
@@ -82,7 +82,7 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
 {
     (void)reader;
     struct binpack_writer *writer = (struct binpack_writer *)base;
-    bool going = writer->is_begun || writer->outlet->begin(writer->outlet, name, true, err);
+    bool going = writer->is_begun || writer->sink->begin(writer->sink, name, true, err);
     writer->is_begun = true;
     struct chain_head head;
     for (size_t at = 0; going && at < packed->size; at += sizeof head + head.size) {
@@ -109,10 +109,10 @@ static void close_writer(struct writer *base)
     free(writer);
 }
 
-struct writer *binpack_open_writer(struct outlet *outlet)
+struct writer *binpack_open_writer(struct sink *sink)
 {
     struct binpack_writer *writer = malloc(sizeof *writer);
     if (writer)
-        *writer = (struct binpack_writer){{add, finish, close_writer}, outlet, .is_begun = false};
+        *writer = (struct binpack_writer){{add, finish, close_writer}, sink, .is_begun = false};
     return writer ? &writer->base : NULL;
 }

@@ -35,8 +35,8 @@ static const struct chess_guess *foreseen(struct block *block, struct view view,
         return NULL;
     if (start >= forecast->end) {
         forecast->end = start;
-        block->screens->forecast(view.bytes, view.size,
-                                 wanted - min_u64(wanted, block_entries(block)), forecast);
+        block->prefilters->forecast(view.bytes, view.size,
+                                    wanted - min_u64(wanted, block_entries(block)), forecast);
     }
     for (; forecast->next < forecast->count; forecast->next++) {
         const struct chess_guess *guess = &forecast->guesses[forecast->next];
@@ -79,7 +79,7 @@ struct replayed block_replay(struct block *block, struct view view, size_t wante
     block->briefs.size = block->chains.size = 0;
     block->cursor_entry = SIZE_MAX;
     /* Without the memory for it, the replay is only slower. */
-    if (block->screens && !block->forecast)
+    if (block->prefilters && !block->forecast)
         block->forecast = malloc(sizeof *block->forecast);
     if (block->forecast)
         block->forecast->end = 0;
@@ -87,7 +87,7 @@ struct replayed block_replay(struct block *block, struct view view, size_t wante
         const uint8_t *stem = view.bytes + replayed.size;
         const size_t left = view.size - replayed.size;
         struct chess_chain chain;
-        if (block->end == BLOCK_GOES_ON && left < CHESS_LONGEST_CHAIN)
+        if (block->end == BLOCK_GOES_ON && left < CHESS_MAX_CHAIN)
             break;
         if (left < CHESS_STEM_SIZE) {
             replayed.cause = CHESS_OVERRUN;

@@ -8,7 +8,7 @@
 #define BINPACK_MAGIC "BINP"
 /* Stockfish closes a block once it has this many bytes, and refuses one of over a hundred times. */
 #define BINPACK_BLOCK_SIZE MIB
-#define BINPACK_LARGEST_BLOCK (100 * MIB)
+#define BINPACK_MAX_BLOCK (100 * MIB)
 
 enum {
     BINPACK_MAGIC_SIZE = 4,
@@ -18,7 +18,7 @@ enum {
 /* A worker's. Entries are far larger than their bits, so they are replayed again when needed. */
 struct block {
     const struct chess_kernels *kernels;
-    const struct chess_screens *screens; /* Or NULL. */
+    const struct chess_prefilters *prefilters; /* Or NULL. */
     struct chess_forecast *forecast;
     struct buffer bytes, chains, briefs;
     uint64_t offset; /* Of the bytes, in the stream. */

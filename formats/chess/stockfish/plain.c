@@ -84,21 +84,21 @@ static void encode(const struct compute *compute, const void *samples, size_t co
     }
 }
 
-static enum likeness judge_line(struct span line)
+static enum likeness check_line(struct span line)
 {
-    return judge_entry_line(line, POSITION_KEY);
+    return check_entry_line(line, POSITION_KEY);
 }
 
 /* Shogi has the same keys, but for "sfen". */
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
     static const char as_utf16[] = UTF16_MARK "f\0e\0n\0 ";
-    const struct view head = {glimpse->head, glimpse->size, true};
+    const struct view head = {probe_data->head, probe_data->size, true};
     if (head.size >= sizeof as_utf16 && memcmp(head.bytes, as_utf16, sizeof as_utf16) == 0)
-        return MATCH_SURE;
+        return PROBE_SURE;
     return has_line(head, POSITION_KEY) && !has_line(head, "sfen")
-               ? recognise_lines(&chess_plain_format, glimpse, judge_line)
-               : MATCH_NONE;
+               ? probe_lines(&chess_plain_format, probe_data, check_line)
+               : PROBE_NONE;
 }
 
 const struct format chess_plain_format = {
@@ -108,12 +108,12 @@ const struct format chess_plain_format = {
     .family = &chess_family,
     .traits = {.is_text = true},
     .fields = CHESS_STOCKFISH_FIELDS,
-    .probe = recognise,
+    .probe = probe,
     .open = chess_text_open,
     .records = &chess_text_record_ops,
     .write = &(const struct write_ops){.encode = encode,
                                        .unwritable = CHESS_UNENCODABLE,
                                        .uniform_fields = CHESS_FIELD_MOVE},
     .severities = stockfish_severities,
-    .detail = &(const struct chess_text){cut, parse_entry},
+    .priv = &(const struct chess_text){cut, parse_entry},
 };

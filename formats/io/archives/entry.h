@@ -13,7 +13,7 @@ enum entry_kind {
 };
 
 enum {
-    LONGEST_MEMBER_NAME = 4096,
+    MAX_MEMBER_NAME = 4096,
 };
 
 /* Returns the length of the first part of a path, and moves `*path` on to the second. */

@@ -6,8 +6,8 @@
 #include "base/text.h"
 
 enum {
-    MOST_HOPS = 40, /* As in Linux. */
-    MOST_STEPS = 1024,
+    MAX_HOPS = 40, /* As in Linux. */
+    MAX_STEPS = 1024,
 };
 
 struct node {
@@ -129,7 +129,7 @@ static enum outcome follow(struct search *search, const struct node *link)
 {
     const bool is_hard = link->kind == MEMBER_HARD_LINK;
     const char *rest = target_of(search, link);
-    if (++search->hops > MOST_HOPS)
+    if (++search->hops > MAX_HOPS)
         return ENDLESS;
     if (!is_hard && *rest == '/')
         return OUTSIDE;
@@ -141,7 +141,7 @@ static enum outcome follow(struct search *search, const struct node *link)
     while (*rest && outcome == ARRIVED) {
         const char *part = rest;
         const size_t length = take_path_part(&rest);
-        if (++search->steps > MOST_STEPS)
+        if (++search->steps > MAX_STEPS)
             return ENDLESS;
         if (part_climbs(part, length)) {
             outcome = search->path.size > 0 ? ARRIVED : OUTSIDE;

@@ -72,11 +72,11 @@ static const char *vet_entry(struct listed_entry *entry, struct buffer *name)
     struct damage *damage = &entry->damage;
     const uint64_t lost = damage->records ? damage->lost_bytes : entry->place.stored_size;
     const size_t length = strlen(entry->name);
-    if (length > LONGEST_MEMBER_NAME) {
+    if (length > MAX_MEMBER_NAME) {
         damage_set(damage, RULE_TOO_LARGE, lost, "its name has %zu bytes, and the limit is %d",
-                   length, LONGEST_MEMBER_NAME);
+                   length, MAX_MEMBER_NAME);
         name->size = 0;
-        buffer_append(name, entry->name, LONGEST_MEMBER_NAME);
+        buffer_append(name, entry->name, MAX_MEMBER_NAME);
     } else if (!tidy_name(entry->name, name)) {
         damage_set(
             damage, RULE_UNSAFE_NAME, lost,
@@ -87,9 +87,9 @@ static const char *vet_entry(struct listed_entry *entry, struct buffer *name)
         return ".";
     } else if (entry->kind == MEMBER_DEVICE) {
         damage_set(damage, RULE_UNREADABLE, lost, "this is a device or a pipe, not a file");
-    } else if (entry->target && strlen(entry->target) > LONGEST_MEMBER_NAME) {
+    } else if (entry->target && strlen(entry->target) > MAX_MEMBER_NAME) {
         damage_set(damage, RULE_TOO_LARGE, lost, "this link's target has over %d bytes",
-                   LONGEST_MEMBER_NAME);
+                   MAX_MEMBER_NAME);
     }
     return buffer_text(name);
 }

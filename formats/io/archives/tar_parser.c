@@ -9,8 +9,8 @@
 
 #include "base/shortage.h"
 
-#define LARGEST_HEADER (16 * MIB)
-#define LARGEST_ENTRY ((uint64_t)1 << 46)
+#define MAX_HEADER (16 * MIB)
+#define MAX_ENTRY ((uint64_t)1 << 46)
 
 enum {
     CHECKSUM_OFFSET = 148,
@@ -77,9 +77,9 @@ static la_ssize_t feed(struct archive *archive, void *context, const void **byte
 {
     (void)archive;
     struct tar_parser *parser = context;
-    const bool has_block = parser->block_waits || (!parser->is_past_header && !parser->is_cut &&
-                                                   parser->blocks.size < LARGEST_HEADER &&
-                                                   read_block(parser) == TAR_BLOCK);
+    const bool has_block = parser->block_waits ||
+                           (!parser->is_past_header && !parser->is_cut &&
+                            parser->blocks.size < MAX_HEADER && read_block(parser) == TAR_BLOCK);
     parser->block_waits = false;
     *bytes = parser->block;
     return has_block ? (la_ssize_t)TAR_BLOCK : 0;
@@ -89,7 +89,7 @@ static la_int64_t count_skipped(struct archive *archive, void *context, la_int64
 {
     (void)archive;
     struct tar_parser *parser = context;
-    if (!parser->is_past_header || parser->skipped > LARGEST_ENTRY)
+    if (!parser->is_past_header || parser->skipped > MAX_ENTRY)
         return 0;
     parser->skipped += (uint64_t)size;
     return size;
@@ -254,7 +254,7 @@ static bool parse_header(struct tar_parser *parser, struct tar_header *header,
 
     parser->is_past_header = true;
     parser->skipped = 0;
-    if (archive_read_data_skip(archive) != ARCHIVE_OK || parser->skipped > LARGEST_ENTRY)
+    if (archive_read_data_skip(archive) != ARCHIVE_OK || parser->skipped > MAX_ENTRY)
         return false;
     describe_entry(parser, header);
     if (is_malformed)

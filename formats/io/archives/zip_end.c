@@ -7,7 +7,7 @@ enum {
     END_SIZE = 22,
     LOCATOR_SIZE = 20,
     END64_SIZE = 56,
-    LONGEST_TAIL = END_SIZE + UINT16_MAX,
+    MAX_TAIL = END_SIZE + UINT16_MAX,
 };
 
 #define END_SIGNATURE "PK\5\6"
@@ -123,7 +123,7 @@ static bool search_tail(struct lister *lister, const struct archive_view *tail,
 bool zip_find_directory(struct lister *lister, struct zip_directory *directory)
 {
     struct archive_view tail = {0};
-    const size_t size = min_u64(lister->size, LONGEST_TAIL);
+    const size_t size = min_u64(lister->size, MAX_TAIL);
     const bool found = lister_read(lister, &tail, lister->size - size, size) &&
                        search_tail(lister, &tail, directory);
     buffer_free(&tail.bytes);

@@ -201,7 +201,7 @@ static void read_target(struct lister *lister, struct listed_entry *entry, char 
     struct source source;
     size_t size = 0;
     if (source_open(&source, &entry->place, lister->request->cancelled))
-        size = source_read(&source, (uint8_t *)target, LONGEST_MEMBER_NAME + 1);
+        size = source_read(&source, (uint8_t *)target, MAX_MEMBER_NAME + 1);
     else
         source.error = errno;
     if (is_our_failure(source.error))
@@ -216,7 +216,7 @@ static void read_target(struct lister *lister, struct listed_entry *entry, char 
 static bool add_record(struct zip_lister *zip, const struct record *record)
 {
     struct lister *lister = zip->lister;
-    char target[LONGEST_MEMBER_NAME + 2];
+    char target[MAX_MEMBER_NAME + 2];
     struct listed_entry entry = {.name = name_of(record, &zip->name)};
     if (zip->name.failed)
         return fail_memory(lister->err);

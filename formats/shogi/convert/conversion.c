@@ -141,7 +141,7 @@ static struct digest digest_record(struct digest position, const struct shogi_ta
     return digest_join(position, rest);
 }
 
-void shogi_identify(const struct conversion *conversion, struct identity *identities)
+void shogi_identify(const struct conversion *conversion, struct record_hash *hashes)
 {
     const field_set kept = conversion->target ? conversion->target->fields : ~(field_set)0;
     const struct digest mask = kept_targets(kept);
@@ -155,14 +155,13 @@ void shogi_identify(const struct conversion *conversion, struct identity *identi
         const struct shogi_sample *sample = &samples[i % CHUNK];
         const struct shogi_context context =
             context_of(conversion, i, &conversion->scratch[CANDIDATES]);
-        identities[i] = (struct identity){.game = context.game};
+        hashes[i] = (struct record_hash){.game = context.game};
         if (!selection_keeps(&conversion->selection, i))
             continue;
-        identities[i].input =
-            digest_of(&sample->position, offsetof(struct shogi_position, king), 0);
-        identities[i].whole = digest_record(
-            identities[i].input, &sample->targets, mask,
-            kept & SHOGI_FIELD_VISITS ? context.candidates : (struct shogi_candidates){0});
+        hashes[i].input = digest_of(&sample->position, offsetof(struct shogi_position, king), 0);
+        hashes[i].whole = digest_record(hashes[i].input, &sample->targets, mask,
+                                        kept & SHOGI_FIELD_VISITS ? context.candidates
+                                                                  : (struct shogi_candidates){0});
     }
     conversion->scratch->failed |= conversion->scratch[CANDIDATES].failed;
 }

@@ -10,28 +10,29 @@
 
 #define SCORE_SCALE 0.0013226F
 
-static void add_list(struct parcel *out, const char *name, size_t item_size, uint64_t count)
+static void add_list(struct tensor_batch *out, const char *name, size_t item_size, uint64_t count)
 {
-    parcel_add(out, &(struct tensor){name, "", .size = item_size}, count, true);
+    tensor_batch_add(out, &(struct tensor){name, "", .size = item_size}, count, true);
 }
 
-static void add_floats(struct parcel *out, const char *name, size_t rank, uint64_t length)
+static void add_floats(struct tensor_batch *out, const char *name, size_t rank, uint64_t length)
 {
     const size_t size = length * (rank == 3 ? SHOGI_SQUARES : 1) * sizeof(float);
-    parcel_add(out, &(struct tensor){name, "F32", rank, {length, 9, 9}, .size = size}, out->records,
-               false);
+    tensor_batch_add(out, &(struct tensor){name, "F32", rank, {length, 9, 9}, .size = size},
+                     out->records, false);
 }
 
-static void lay_out_with(const struct parcel *plain, bool has_values, struct parcel *out)
+static void lay_out_with(const struct tensor_batch *plain, bool has_values,
+                         struct tensor_batch *out)
 {
     const size_t count = plain->records;
-    const struct parcel_item *visits = parcel_find(plain, "policy_visits");
-    parcel_begin(out, count);
+    const struct tensor_batch_item *visits = tensor_batch_find(plain, "policy_visits");
+    tensor_batch_begin(out, count);
     add_list(out, "board", SHOGI_SQUARES, count);
     add_list(out, "hands", 2 * SHOGI_HAND_KINDS, count);
     add_list(out, "turn", 1, count);
-    parcel_add(out, &(struct tensor){"label", "I64", .size = sizeof(int64_t)}, count, false);
-    parcel_add(out, &(struct tensor){"known", "U8", .size = 1}, count, false);
+    tensor_batch_add(out, &(struct tensor){"label", "I64", .size = sizeof(int64_t)}, count, false);
+    tensor_batch_add(out, &(struct tensor){"known", "U8", .size = 1}, count, false);
     if (has_values) {
         add_floats(out, "result", 1, 1);
         add_floats(out, "value", 1, 1);
@@ -48,21 +49,21 @@ static void lay_out_with(const struct parcel *plain, bool has_values, struct par
         add_floats(out, "policy", 1, SHOGI_LABELS);
 }
 
-static void lay_out_all(const struct parcel *plain, struct parcel *out)
+static void lay_out_all(const struct tensor_batch *plain, struct tensor_batch *out)
 {
     lay_out_with(plain, true, out);
 }
 
-static void lay_out_policy_alone(const struct parcel *plain, struct parcel *out)
+static void lay_out_policy_alone(const struct tensor_batch *plain, struct tensor_batch *out)
 {
     lay_out_with(plain, false, out);
 }
 
 /* Release 0.1 stored the marker for no score as if it were a score. */
-static void clear_markers(const struct parcel *plain, uint8_t *bytes)
+static void clear_markers(const struct tensor_batch *plain, uint8_t *bytes)
 {
-    int16_t *scores = parcel_data(plain, bytes, "score");
-    uint8_t *known = parcel_data(plain, bytes, "known");
+    int16_t *scores = tensor_batch_data(plain, bytes, "score");
+    uint8_t *known = tensor_batch_data(plain, bytes, "known");
     for (size_t i = 0; i < plain->records; i++) {
         if (scores[i] == SHOGI_SCORE_NONE) {
             scores[i] = 0;
@@ -78,16 +79,16 @@ static bool is_label(int64_t value)
 
 /* A record with no visits puts all on its move. Shards that were written with rules ignored may
  * repeat a candidate, or have one with no label. */
-static void fill_policies(const struct parcel *plain, const uint8_t *from, const struct parcel *out,
-                          uint8_t *bytes)
+static void fill_policies(const struct tensor_batch *plain, const uint8_t *from,
+                          const struct tensor_batch *out, uint8_t *bytes)
 {
-    const int64_t *moves = parcel_data(plain, from, "label");
-    const int64_t *offsets = parcel_data(plain, from, "policy_offsets");
-    const int32_t *visits = parcel_data(plain, from, "policy_visits");
-    const int16_t *candidates = parcel_data(plain, from, "policy_labels");
-    uint32_t *starts = parcel_data(out, bytes, "starts");
-    uint16_t *labels = parcel_data(out, bytes, "labels");
-    float *shares = parcel_data(out, bytes, "shares");
+    const int64_t *moves = tensor_batch_data(plain, from, "label");
+    const int64_t *offsets = tensor_batch_data(plain, from, "policy_offsets");
+    const int32_t *visits = tensor_batch_data(plain, from, "policy_visits");
+    const int16_t *candidates = tensor_batch_data(plain, from, "policy_labels");
+    uint32_t *starts = tensor_batch_data(out, bytes, "starts");
+    uint16_t *labels = tensor_batch_data(out, bytes, "labels");
+    float *shares = tensor_batch_data(out, bytes, "shares");
     uint64_t by_label[SHOGI_LABELS] = {0};
     uint32_t end = starts[0] = 0;
     for (size_t record = 0; record < plain->records; record++) {
@@ -114,14 +115,14 @@ static void fill_policies(const struct parcel *plain, const uint8_t *from, const
 
 /* Where the score or the result is missing, the other stands in for it. Returns the index of the
  * first record that has neither, or the count. */
-static size_t fill_values(const struct parcel *plain, const uint8_t *from, const struct parcel *out,
-                          uint8_t *bytes)
+static size_t fill_values(const struct tensor_batch *plain, const uint8_t *from,
+                          const struct tensor_batch *out, uint8_t *bytes)
 {
-    const int8_t *outcomes = parcel_data(plain, from, "result");
-    const int16_t *scores = parcel_data(plain, from, "score");
-    const uint8_t *known = parcel_data(plain, from, "known");
-    float *results = parcel_data(out, bytes, "result");
-    float *values = parcel_data(out, bytes, "value");
+    const int8_t *outcomes = tensor_batch_data(plain, from, "result");
+    const int16_t *scores = tensor_batch_data(plain, from, "score");
+    const uint8_t *known = tensor_batch_data(plain, from, "known");
+    float *results = tensor_batch_data(out, bytes, "result");
+    float *values = tensor_batch_data(out, bytes, "value");
     for (size_t i = 0; i < plain->records; i++) {
         if (!(known[i] & SHOGI_KNOWS_BOTH))
             return i;
@@ -133,8 +134,8 @@ static size_t fill_values(const struct parcel *plain, const uint8_t *from, const
     return plain->records;
 }
 
-static size_t fill(const struct parcel *plain, const uint8_t *from, const struct parcel *out,
-                   uint8_t *bytes)
+static size_t fill(const struct tensor_batch *plain, const uint8_t *from,
+                   const struct tensor_batch *out, uint8_t *bytes)
 {
     static const struct tensor copied[] = {{"board", .size = SHOGI_SQUARES},
                                            {"hands", .size = 2 * SHOGI_HAND_KINDS},
@@ -142,36 +143,36 @@ static size_t fill(const struct parcel *plain, const uint8_t *from, const struct
                                            {"known", .size = 1},
                                            {"label", .size = sizeof(int64_t)}};
     for (const struct tensor *tensor = copied; tensor < copied + COUNT_OF(copied); tensor++)
-        memcpy(parcel_data(out, bytes, tensor->name), parcel_data(plain, from, tensor->name),
-               plain->records * tensor->size);
-    if (parcel_find(out, "policy"))
+        memcpy(tensor_batch_data(out, bytes, tensor->name),
+               tensor_batch_data(plain, from, tensor->name), plain->records * tensor->size);
+    if (tensor_batch_find(out, "policy"))
         fill_policies(plain, from, out, bytes);
-    return parcel_find(out, "value") ? fill_values(plain, from, out, bytes) : plain->records;
+    return tensor_batch_find(out, "value") ? fill_values(plain, from, out, bytes) : plain->records;
 }
 
-static struct feature_job job_of(const struct parcel *parcel, uint8_t *bytes)
+static struct feature_job job_of(const struct tensor_batch *tensor_batch, uint8_t *bytes)
 {
-    return (struct feature_job){parcel->records,
-                                parcel_data(parcel, bytes, "board"),
-                                parcel_data(parcel, bytes, "hands"),
-                                parcel_data(parcel, bytes, "turn"),
-                                parcel_data(parcel, bytes, "features1"),
-                                parcel_data(parcel, bytes, "features2"),
-                                parcel_data(parcel, bytes, "policy"),
-                                parcel_data(parcel, bytes, "starts"),
-                                parcel_data(parcel, bytes, "labels"),
-                                parcel_data(parcel, bytes, "shares")};
+    return (struct feature_job){tensor_batch->records,
+                                tensor_batch_data(tensor_batch, bytes, "board"),
+                                tensor_batch_data(tensor_batch, bytes, "hands"),
+                                tensor_batch_data(tensor_batch, bytes, "turn"),
+                                tensor_batch_data(tensor_batch, bytes, "features1"),
+                                tensor_batch_data(tensor_batch, bytes, "features2"),
+                                tensor_batch_data(tensor_batch, bytes, "policy"),
+                                tensor_batch_data(tensor_batch, bytes, "starts"),
+                                tensor_batch_data(tensor_batch, bytes, "labels"),
+                                tensor_batch_data(tensor_batch, bytes, "shares")};
 }
 
-static void expand(enum simd_level simd, const struct parcel *parcel, uint8_t *bytes)
+static void expand(enum simd_level simd, const struct tensor_batch *tensor_batch, uint8_t *bytes)
 {
-    const struct feature_job job = job_of(parcel, bytes);
+    const struct feature_job job = job_of(tensor_batch, bytes);
     shogi_features_expand(simd, &job);
 }
 
-static int launch(const struct parcel *parcel, uint8_t *device_bytes, void *stream)
+static int launch(const struct tensor_batch *tensor_batch, uint8_t *device_bytes, void *stream)
 {
-    const struct feature_job job = job_of(parcel, device_bytes);
+    const struct feature_job job = job_of(tensor_batch, device_bytes);
     return shogi_features_launch(&job, stream);
 }
 

@@ -57,7 +57,7 @@ enum {
 
 enum {
     CHUNK = 256,
-    SCREENED_SIZE = SHOGI_MOVE_OFFSET + 2,
+    PREFILTERED_SIZE = SHOGI_MOVE_OFFSET + 2,
 };
 
 static const struct row *row_at(const struct records *records, size_t index)
@@ -156,7 +156,7 @@ static fault_set policy_faults(const struct check_request *request, struct polic
     if (candidates.count == 0)
         return 0;
     shogi_replay_start(&check->replay, &sample->position, request->compute->simd);
-    return shogi_replay_judge(&check->replay, sample->targets.move, candidates) |
+    return shogi_replay_check(&check->replay, sample->targets.move, candidates) |
            (find_mislabelled(&request->records, index, candidates) < candidates.count
                 ? SHOGI_LABEL_MISMATCH
                 : 0);
@@ -180,13 +180,13 @@ enum {
 };
 
 /* What each byte on a board adds to a census. Its lowest byte weighs kings and what is no piece. */
-static uint64_t census_units[256];
+static uint64_t piece_counts_units[256];
 
-static void build_census_units(void)
+static void build_piece_counts_units(void)
 {
     for (int code = 1; code < 256; code++)
-        census_units[code] =
-            is_piece((uint8_t)code) ? shogi_census_unit(shogi_kind_of(code)) : STRANGE_WEIGHT;
+        piece_counts_units[code] =
+            is_piece((uint8_t)code) ? shogi_piece_counts_unit(shogi_kind_of(code)) : STRANGE_WEIGHT;
 }
 
 static int find_strange_square(const uint8_t *board)
@@ -202,14 +202,14 @@ static int find_strange_square(const uint8_t *board)
 static fault_set layout_faults(const struct shogi_position *position)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, build_census_units);
-    uint64_t census = 0;
+    pthread_once(&once, build_piece_counts_units);
+    uint64_t piece_counts = 0;
 #pragma GCC unroll 81
     for (int square = 0; square < SHOGI_SQUARES; square++)
-        census += census_units[position->board[square]];
+        piece_counts += piece_counts_units[position->board[square]];
     if (position->turn > SHOGI_WHITE)
         return SHOGI_POSITION_CODE;
-    if (shogi_census_count(census, 0) != 2 || position->king[0] == SHOGI_SQUARES ||
+    if (shogi_piece_counts_count(piece_counts, 0) != 2 || position->king[0] == SHOGI_SQUARES ||
         position->king[1] == SHOGI_SQUARES)
         return find_strange_square(position->board) == SHOGI_NO_SQUARE ? SHOGI_KING_SQUARE
                                                                        : SHOGI_POSITION_CODE;
@@ -218,12 +218,14 @@ static fault_set layout_faults(const struct shogi_position *position)
     for (int index = 0; index < SHOGI_HAND_KINDS; index++) {
         const unsigned held =
             position->hands[SHOGI_BLACK][index] + position->hands[SHOGI_WHITE][index];
-        census += held * shogi_census_unit(shogi_hand_kind(index));
+        piece_counts += held * shogi_piece_counts_unit(shogi_hand_kind(index));
         most_held |= held;
     }
     /* With small hands no count overflows its byte, and a surplus borrows that byte's top bit. */
     const uint64_t top_bits = UINT64_C(0x8080808080808080);
-    return most_held >= 32 || ((SHOGI_FULL_CENSUS + 2 - census) & top_bits) ? SHOGI_PIECE_COUNT : 0;
+    return most_held >= 32 || ((SHOGI_FULL_PIECE_COUNTS + 2 - piece_counts) & top_bits)
+               ? SHOGI_PIECE_COUNT
+               : 0;
 }
 
 /* `needed` are the bits of `known` that the output cannot do without. */
@@ -245,14 +247,14 @@ static fault_set with_target_faults(fault_set faults, const struct row *row, uns
 static void check_chunk(const struct check_request *request, struct policy_check *policy,
                         size_t first, size_t count)
 {
-    static const struct shogi_layout layout = {SCREENED_SIZE, SHOGI_HCP, SHOGI_APERY_MOVE};
+    static const struct shogi_layout layout = {PREFILTERED_SIZE, SHOGI_HCP, SHOGI_APERY_MOVE};
     static const struct shogi_position two_kings = {.board = {SHOGI_KING, SHOGI_KING + 16},
                                                     .king = {0, 1}};
     const struct row *rows = row_at(&request->records, first);
     struct compute on_cpu = {.simd = request->compute->simd};
     struct shogi_sample samples[CHUNK];
-    uint8_t packed[CHUNK * SCREENED_SIZE] = {0};
-    fault_set screened[CHUNK];
+    uint8_t packed[CHUNK * PREFILTERED_SIZE] = {0};
+    fault_set prefiltered[CHUNK];
     fault_set *faults = request->faults + first;
 
     for (size_t i = 0; i < count; i++) {
@@ -260,10 +262,10 @@ static void check_chunk(const struct check_request *request, struct policy_check
         faults[i] = layout_faults(&samples[i].position);
         if (faults[i])
             samples[i].position = two_kings;
-        store_le16(packed + i * SCREENED_SIZE + SHOGI_MOVE_OFFSET, rows[i].move);
+        store_le16(packed + i * PREFILTERED_SIZE + SHOGI_MOVE_OFFSET, rows[i].move);
     }
     shogi_pack_all(&on_cpu, &layout, samples, count, packed);
-    shogi_find_faults(&on_cpu, &layout, packed, count, screened);
+    shogi_find_faults(&on_cpu, &layout, packed, count, prefiltered);
 
     const shogi_label_table *labels = shogi_label_tables();
     struct shogi_stats *stats = request->stats;
@@ -273,9 +275,9 @@ static void check_chunk(const struct check_request *request, struct policy_check
         if (faults[i])
             continue;
         size_t candidates = 0;
-        screened[i] |=
+        prefiltered[i] |=
             policy ? policy_faults(request, policy, first + i, &samples[i], &candidates) : 0;
-        faults[i] = with_target_faults(screened[i], &rows[i], needed, labels) |
+        faults[i] = with_target_faults(prefiltered[i], &rows[i], needed, labels) |
                     preset_of(request, first + i);
         if (!(faults[i] & request->uncounted) &&
             position_is_filtered(request->filters, &samples[i].targets))
@@ -292,7 +294,7 @@ static void check_rows(const struct check_request *request)
     struct policy_check *policy = request->records.ragged ? calloc(1, sizeof *policy) : NULL;
     for (size_t first = 0; first < request->records.count; first += CHUNK)
         check_chunk(request, policy, first, min_u64(CHUNK, request->records.count - first));
-    request->remarks->failed |= request->records.ragged && (!policy || policy->room.failed);
+    request->scoped_findings->failed |= request->records.ragged && (!policy || policy->room.failed);
     if (policy)
         buffer_free(&policy->room);
     free(policy);

@@ -12,7 +12,7 @@
 enum {
     DRAWING_OCCURRENCES = 4,
     /* The mirror of a position is worth building for more moves than this. */
-    FEWEST_SCREENED_MOVES = 4,
+    FEWEST_PREFILTERED_MOVES = 4,
 };
 
 struct checker {
@@ -38,9 +38,9 @@ static void replay(const struct checker *checker, struct game *game, fault_set *
     struct shogi_replay *replay = checker->table->replay;
     const struct ply *plies = plies_of(checker->table, game);
     const bool is_single = game->ply_count == 1;
-    if (is_single && plies->candidate_count < FEWEST_SCREENED_MOVES) {
+    if (is_single && plies->candidate_count < FEWEST_PREFILTERED_MOVES) {
         replay->position = game->start;
-        replay->is_screened = false;
+        replay->is_prefiltered = false;
     } else {
         /* In a format without candidates, the wide sieve would take 64 lanes for one move. */
         const enum simd_level simd = checker->request->compute->simd;
@@ -51,7 +51,7 @@ static void replay(const struct checker *checker, struct game *game, fault_set *
         if (checker->samples)
             checker->samples[game->first_ply + i].position = replay->position;
         faults[i] =
-            game->is_bare ? 0 : shogi_replay_judge(replay, plies[i].move, candidates_of(&plies[i]));
+            game->is_bare ? 0 : shogi_replay_check(replay, plies[i].move, candidates_of(&plies[i]));
         /* One position by itself may lack its move, and no more is lost with it. */
         if (is_single)
             return;
@@ -171,9 +171,9 @@ static void check_game(const struct checker *checker, struct game *game, size_t 
     const int8_t results[] = {result_for(game->winner, turn), result_for(game->winner, 1 - turn)};
     game->first_dropped = SIZE_MAX;
     if (game->faults & SHOGI_GAME_EMPTY && !game->is_placeholder)
-        remark(checker->request->remarks, REMARK_STRAY, RULE_GAME_EMPTY, NULL,
-               "game %" PRIu64 ", at byte %" PRIu64 ", has no moves",
-               checker->table->first_game + number, game->offset);
+        add_scoped_finding(checker->request->scoped_findings, SCOPE_STRAY, RULE_GAME_EMPTY, NULL,
+                           "game %" PRIu64 ", at byte %" PRIu64 ", has no moves",
+                           checker->table->first_game + number, game->offset);
     if (game->ply_count > 0 && !game->is_placeholder && !(game->faults & SHOGI_UNREPLAYABLE))
         replay(checker, game, faults);
     /* It is written if its fault is forgiven. */
@@ -204,13 +204,13 @@ void check_games(const struct check_request *request)
         for (size_t i = 0; checker.samples && i < ply_count(table); i++)
             checker.samples[i].position.turn = SHOGI_BLACK;
     }
-    request->remarks->failed |= !table->replay || table->samples.failed;
+    request->scoped_findings->failed |= !table->replay || table->samples.failed;
     memset(request->faults, 0, request->records.count * sizeof *request->faults);
-    for (size_t i = 0; !request->remarks->failed && i < game_count(table); i++)
+    for (size_t i = 0; !request->scoped_findings->failed && i < game_count(table); i++)
         check_game(&checker, game_at(table, i), i);
 }
 
-fault_set echoes_in_games(const struct records *records, size_t index)
+fault_set inherited_faults_in_games(const struct records *records, size_t index)
 {
     const struct game_table *table = records->decoded;
     const struct game *game = game_of_ply(table, index);
@@ -234,7 +234,7 @@ const struct record_ops game_record_ops = {
     .describe = describe_in_games,
     .show = show_in_games,
     .locate = locate_in_games,
-    .echoes = echoes_in_games,
+    .inherited_faults = inherited_faults_in_games,
     .copy = reject_in_games,
     .decode = decode_games,
 };

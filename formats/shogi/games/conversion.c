@@ -60,18 +60,18 @@ void pack_games(const struct conversion *conversion, struct buffer *out)
     const struct game_table *table = selection->records.decoded;
     const struct format *target = conversion->target;
     /* A game of no moves has no record by which it could be dealt, unless a batch has only such. */
-    const bool is_dealt = conversion->is_dealt && selection->records.count > 0;
-    if (is_dealt ? selection->first == selection->end : game_count(table) == 0)
+    const bool is_split_up = conversion->is_split_up && selection->records.count > 0;
+    if (is_split_up ? selection->first == selection->end : game_count(table) == 0)
         return;
-    struct game *first = is_dealt ? game_of_ply(table, selection->first) : game_at(table, 0);
-    const struct game *end =
-        is_dealt ? game_of_ply(table, selection->end - 1) + 1 : game_at(table, game_count(table));
+    struct game *first = is_split_up ? game_of_ply(table, selection->first) : game_at(table, 0);
+    const struct game *end = is_split_up ? game_of_ply(table, selection->end - 1) + 1
+                                         : game_at(table, game_count(table));
     for (struct game *game = first; game < end; game++) {
         struct ply *plies = plies_of(table, game);
         const size_t kept = count_kept(selection, game);
         const bool lacks_result =
             (target->write->needed_fields & SHOGI_FIELD_TARGETS) && game->winner == WINNER_UNKNOWN;
-        const bool is_empty_and_kept = game->ply_count == 0 && !is_dealt &&
+        const bool is_empty_and_kept = game->ply_count == 0 && !is_split_up &&
                                        !(game->faults & selection->dropped) && !lacks_result &&
                                        !game_is_filtered(conversion->filters, game);
         if (kept == 0 && !is_empty_and_kept)

@@ -87,7 +87,7 @@ static field_set find_fields(struct view head)
     return memmem(head.bytes, head.size, ",'v=", strlen(",'v=")) ? SHOGI_FIELD_VISITS : 0;
 }
 
-static enum likeness judge_line(struct span line)
+static enum likeness check_line(struct span line)
 {
     const struct span text = take_until(&line, ',');
     const uint8_t first = span_byte(text, 0);
@@ -110,9 +110,9 @@ static enum likeness judge_line(struct span line)
     return fits ? LINE_FITTING : LINE_FOREIGN;
 }
 
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
-    return recognise_lines(&csa_format, glimpse, judge_line);
+    return probe_lines(&csa_format, probe_data, check_line);
 }
 
 const struct format csa_format = {
@@ -127,11 +127,11 @@ const struct format csa_format = {
                .keeps_games = true},
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY | SHOGI_FIELD_GAME | SHOGI_FIELD_REASON |
               SHOGI_FIELD_PLAYERS,
-    .probe = recognise,
+    .probe = probe,
     .open = open_games,
     .records = &game_record_ops,
     .write = &(const struct write_ops){.open_writer = open_separating_writer,
                                        .unwritable = SHOGI_UNPLAYABLE},
-    .detail = &(const struct game_format){parse, write_csa_game, copy_separated_text,
-                                          .find_fields = find_fields},
+    .priv = &(const struct game_format){parse, write_csa_game, copy_separated_text,
+                                        .find_fields = find_fields},
 };

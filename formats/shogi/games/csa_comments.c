@@ -7,7 +7,7 @@
 
 enum {
     /* One more than can be legal, so that the check finds fault with a longer list. */
-    MOST_CANDIDATES = SHOGI_MOST_MOVES + 1,
+    MAX_CANDIDATES = SHOGI_MAX_MOVES + 1,
 };
 
 static void read_score(struct csa_game *csa, struct span text)
@@ -63,11 +63,11 @@ static bool read_visits(struct span text, int64_t *visits)
 /* A candidate that cannot be read gets the move 0, which costs its ply alone. */
 static void read_candidates(struct csa_game *csa, struct span text)
 {
-    uint16_t moves[MOST_CANDIDATES];
-    int64_t visits[MOST_CANDIDATES];
+    uint16_t moves[MAX_CANDIDATES];
+    int64_t visits[MAX_CANDIDATES];
     int64_t most = UINT16_MAX;
     size_t count = 0;
-    for (; text.at < text.end && count < MOST_CANDIDATES; count++) {
+    for (; text.at < text.end && count < MAX_CANDIDATES; count++) {
         struct csa_move move;
         const bool is_move = read_csa_move(span_trim(take_until(&text, ',')), &move);
         const bool has_visits = read_visits(span_trim(take_until(&text, ',')), &visits[count]);

@@ -57,10 +57,10 @@ static const char *read_rank(struct csa_game *csa, int rank, struct span cells)
 
 static void give_the_rest(struct shogi_position *position, int side)
 {
-    const uint64_t census = shogi_census(position);
+    const uint64_t piece_counts = shogi_piece_counts(position);
     for (int kind = SHOGI_PAWN; kind <= SHOGI_GOLD; kind++) {
-        const int left =
-            shogi_census_count(SHOGI_FULL_CENSUS, kind) - shogi_census_count(census, kind);
+        const int left = shogi_piece_counts_count(SHOGI_FULL_PIECE_COUNTS, kind) -
+                         shogi_piece_counts_count(piece_counts, kind);
         position->hands[side][shogi_hand_index(kind)] += (uint8_t)(left > 0 ? left : 0);
     }
 }
@@ -79,7 +79,7 @@ static const char *read_item(struct shogi_position *position, int side, struct s
     if (type >= SHOGI_KING)
         return "puts a king or a promoted piece in hand";
     uint8_t *held = &position->hands[side][shogi_hand_index(type)];
-    *held += *held < MOST_HELD;
+    *held += *held < MAX_HELD;
     return NULL;
 }
 

@@ -61,7 +61,7 @@ static int points_of(int kind)
     return kind == SHOGI_BISHOP || kind == SHOGI_ROOK ? MAJOR_POINTS : 1;
 }
 
-static void judge_declaration(const struct csa_game *csa, const struct shogi_position *position)
+static void check_declaration(const struct csa_game *csa, const struct shogi_position *position)
 {
     const int side = position->turn;
     int pieces = 0;
@@ -109,7 +109,7 @@ static int settle_moves(struct csa_game *csa, bool ends_by_foul, bool ends_by_de
         complain_of_text(csa->table, SHOGI_MOVE_ILLEGAL, legal, csa->wrong_move.number,
                          csa->wrong_move.text, csa->why_wrong);
     if (ends_by_declaration && legal == game->ply_count)
-        judge_declaration(csa, &position);
+        check_declaration(csa, &position);
     return turn;
 }
 

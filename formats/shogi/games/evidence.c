@@ -28,7 +28,7 @@ static struct shogi_evidence gather_evidence(const struct game_table *table,
         .sample.position = game->start,
         .has_position = !(game->faults & (SHOGI_KING_SQUARE | SHOGI_POSITION_CODE | SHOGI_SYNTAX)),
         .fields = game->is_bare || game->is_placeholder ? 0 : SHOGI_FIELD_TARGETS,
-        .census = shogi_census(&game->start),
+        .piece_counts = shogi_piece_counts(&game->start),
         .stored_move = plies[ply].move,
         .stored_result = game->winner,
         .valid_results = "0 (draw), 1 (Black won) or 2 (White won)",
@@ -39,7 +39,7 @@ static struct shogi_evidence gather_evidence(const struct game_table *table,
         const uint8_t *hcp = game->bytes + (table->format == &pack_format);
         struct shogi_unpack_notes notes;
         shogi_unpack(&shogi_codebook(SHOGI_HCP)->decoder, hcp, &evidence.sample.position, &notes);
-        evidence.census = notes.census;
+        evidence.piece_counts = notes.piece_counts;
         evidence.bits_used = notes.bits_used;
     }
     for (size_t i = 0; evidence.has_position && i < ply; i++) {
@@ -60,7 +60,7 @@ static struct shogi_evidence gather_evidence(const struct game_table *table,
 }
 
 void locate_in_games(const struct records *records, size_t index, fault_set fault,
-                     struct whereabouts *place)
+                     struct location *place)
 {
     const struct game_table *table = records->decoded;
     const struct game *game = game_of_ply(table, index);

@@ -12,7 +12,7 @@ struct soundness {
     size_t plies;
 };
 
-/* A format's `detail`. */
+/* A format's `priv`. */
 struct game_format {
     /* Takes the game at the start of the view into the table, and returns how many bytes that is;
      * or 0, with nothing added, if the view ends too soon. Text that is no game, such as a blank
@@ -40,23 +40,23 @@ extern const struct format hcpe3_format, pack_format, csa_format, usi_format, pl
 
 static inline const struct game_format *game_format_of(const struct format *format)
 {
-    return format && format->traits.is_of_games ? format->detail : NULL;
+    return format && format->traits.is_of_games ? format->priv : NULL;
 }
 
 /* reader.c */
 bool open_games(const struct opening *opening, struct reader **reader, struct damage *damage,
                 struct error *err);
-/* rescue.c: a binary format's `recognise`. */
-enum match recognise_games(const struct format *format, const struct glimpse *glimpse);
+/* rescue.c: a binary format's `probe`. */
+enum probe_score probe_games(const struct format *format, const struct probe_data *probe_data);
 /* check.c */
 void check_games(const struct check_request *request);
-fault_set echoes_in_games(const struct records *records, size_t index);
+fault_set inherited_faults_in_games(const struct records *records, size_t index);
 /* evidence.c */
 void describe_in_games(const struct format *format, const struct records *records, size_t index,
                        fault_set fault, struct buffer *out);
 json_t *show_in_games(const struct format *format, const struct records *records, size_t index);
 void locate_in_games(const struct records *records, size_t index, fault_set fault,
-                     struct whereabouts *place);
+                     struct location *place);
 /* conversion.c */
 void reject_in_games(const struct records *records, size_t index, struct buffer *out);
 void decode_games(const struct compute *compute, const struct records *records, size_t first,

@@ -74,7 +74,7 @@ static bool starts_game(struct view view)
 {
     struct shogi_position position;
     if (view.size >= HEADER_SIZE + MOVE_SIZE && load_le16(view.bytes + COUNT_OFFSET) > 0 &&
-        candidate_count(view.bytes + HEADER_SIZE) > SHOGI_MOST_MOVES &&
+        candidate_count(view.bytes + HEADER_SIZE) > SHOGI_MAX_MOVES &&
         !shogi_move_in_range(load_le16(view.bytes + HEADER_SIZE)))
         return false;
     return read_start(view, &position);
@@ -95,7 +95,7 @@ static struct soundness measure(struct view view)
         const uint8_t *move = view.bytes + game.size;
         const fault_set faults = shogi_move_faults(&position, load_le16(move));
         if ((faults && !(faults == SHOGI_MOVE_MISSING && game.plies == 1)) ||
-            candidate_count(move) > SHOGI_MOST_MOVES)
+            candidate_count(move) > SHOGI_MAX_MOVES)
             return (struct soundness){0};
         shogi_play(&position, load_le16(move));
         game.size += MOVE_SIZE + candidate_count(move) * SHOGI_CANDIDATE_SIZE;
@@ -131,9 +131,9 @@ static void write_game(const struct game *game, const struct ply *plies, struct 
     }
 }
 
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
-    return recognise_games(&hcpe3_format, glimpse);
+    return probe_games(&hcpe3_format, probe_data);
 }
 
 static const struct severity_override severities[] =
@@ -147,12 +147,12 @@ const struct format hcpe3_format = {
     .traits = {.is_of_games = true, .has_game_lengths = true, .keeps_games = true},
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY | SHOGI_FIELD_GAME | SHOGI_FIELD_REASON |
               SHOGI_FIELD_VISITS,
-    .probe = recognise,
+    .probe = probe,
     .open = open_games,
     .records = &game_record_ops,
     .write = &(const struct write_ops){.unwritable = SHOGI_UNENCODABLE | SHOGI_FIELD_MISSING,
                                        .needed_fields = SHOGI_FIELD_TARGETS},
     .severities = severities,
-    .detail = &(const struct game_format){parse, write_game, NULL, starts_game, measure,
-                                          .can_skip_plies = true},
+    .priv = &(const struct game_format){parse, write_game, NULL, starts_game, measure,
+                                        .can_skip_plies = true},
 };

@@ -10,7 +10,7 @@ struct piece {
 
 struct text_writer {
     struct writer base;
-    struct outlet *outlet;
+    struct sink *sink;
     bool separates;
     bool is_begun, has_games;
     bool is_edited;    /* The file is more than the start of one input. */
@@ -122,8 +122,8 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
                 const struct buffer *packed, struct error *err)
 {
     struct text_writer *writer = (struct text_writer *)base;
-    struct outlet *outlet = writer->outlet;
-    if (!writer->is_begun && !outlet->begin(outlet, name, true, err))
+    struct sink *sink = writer->sink;
+    if (!writer->is_begun && !sink->begin(sink, name, true, err))
         return false;
     writer->is_begun = true;
     writer->text.size = 0;
@@ -135,14 +135,14 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
     }
     if (writer->text.failed || writer->tail.failed)
         return fail_memory(err);
-    return outlet->write(outlet, writer->text.data, writer->text.size, err);
+    return sink->write(sink, writer->text.data, writer->text.size, err);
 }
 
 static bool finish(struct writer *base, struct error *err)
 {
     const struct text_writer *writer = (struct text_writer *)base;
     return writer->is_edited ||
-           writer->outlet->write(writer->outlet, writer->tail.data, writer->tail.size, err);
+           writer->sink->write(writer->sink, writer->tail.data, writer->tail.size, err);
 }
 
 static void close_writer(struct writer *base)
@@ -153,20 +153,20 @@ static void close_writer(struct writer *base)
     free(writer);
 }
 
-static struct writer *open_writer(struct outlet *outlet, bool separates)
+static struct writer *open_writer(struct sink *sink, bool separates)
 {
     struct text_writer *writer = malloc(sizeof *writer);
     if (writer)
-        *writer = (struct text_writer){{add, finish, close_writer}, outlet, .separates = separates};
+        *writer = (struct text_writer){{add, finish, close_writer}, sink, .separates = separates};
     return writer ? &writer->base : NULL;
 }
 
-struct writer *open_text_writer(struct outlet *outlet)
+struct writer *open_text_writer(struct sink *sink)
 {
-    return open_writer(outlet, false);
+    return open_writer(sink, false);
 }
 
-struct writer *open_separating_writer(struct outlet *outlet)
+struct writer *open_separating_writer(struct sink *sink)
 {
-    return open_writer(outlet, true);
+    return open_writer(sink, true);
 }

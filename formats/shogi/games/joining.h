@@ -12,9 +12,9 @@ size_t begin_new_text(struct buffer *out);
 void end_new_text(struct buffer *out, size_t begun);
 
 /* Each pair is a format's `open_writer` and `copy`. The second puts "/" between games. */
-struct writer *open_text_writer(struct outlet *outlet);
+struct writer *open_text_writer(struct sink *sink);
 void copy_text(const struct game *game, struct buffer *out);
-struct writer *open_separating_writer(struct outlet *outlet);
+struct writer *open_separating_writer(struct sink *sink);
 void copy_separated_text(const struct game *game, struct buffer *out);
 
 #endif

@@ -68,7 +68,7 @@ static size_t parse(struct game_table *table, struct view view)
     const size_t first = start_size(view);
     size_t end = first;
     while (end + END_SIZE <= view.size && !is_end(load_le16(view.bytes + end)) &&
-           end < first + (size_t)MOST_PLIES * MOVE_SIZE)
+           end < first + (size_t)MAX_PLIES * MOVE_SIZE)
         end += MOVE_SIZE;
     struct game *game =
         end + END_SIZE <= view.size && is_end(load_le16(view.bytes + end)) ? game_add(table) : NULL;
@@ -135,7 +135,7 @@ static struct soundness measure(struct view view)
         const unsigned move = load_le16(view.bytes + game.size);
         if (is_sound_end(view.bytes + game.size))
             return (struct soundness){game.size + END_SIZE, game.plies};
-        if (shogi_move_faults(&position, move) || game.plies == MOST_PLIES)
+        if (shogi_move_faults(&position, move) || game.plies == MAX_PLIES)
             return (struct soundness){0};
         shogi_play(&position, move);
     }
@@ -176,9 +176,9 @@ static void write_game(const struct game *game, const struct ply *plies, struct 
     bytes[sizeof(uint16_t)] = reason_for(game);
 }
 
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
-    return recognise_games(&pack_format, glimpse);
+    return probe_games(&pack_format, probe_data);
 }
 
 /* A missing move would read as the end of the game. */
@@ -195,13 +195,13 @@ const struct format pack_format = {
                .needs_every_ply = true,
                .keeps_games = true},
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY | SHOGI_FIELD_GAME | SHOGI_FIELD_REASON,
-    .probe = recognise,
+    .probe = probe,
     .open = open_games,
     .records = &game_record_ops,
     .write = &(const struct write_ops){.unwritable = SHOGI_UNPLAYABLE | SHOGI_MOVE_MISSING |
                                                      SHOGI_ONE_KING | SHOGI_FIELD_MISSING,
                                        .needed_fields = SHOGI_FIELD_TARGETS},
     .severities = severities,
-    .detail = &(const struct game_format){parse, write_game, NULL, starts_game, measure,
-                                          .can_skip_plies = false},
+    .priv = &(const struct game_format){parse, write_game, NULL, starts_game, measure,
+                                        .can_skip_plies = false},
 };

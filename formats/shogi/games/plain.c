@@ -103,20 +103,20 @@ static void write_record(const struct game *game, const struct ply *ply, struct 
     end_new_text(out, begun);
 }
 
-static enum likeness judge_line(struct span line)
+static enum likeness check_line(struct span line)
 {
-    return judge_entry_line(line, POSITION_KEY);
+    return check_entry_line(line, POSITION_KEY);
 }
 
 /* Stockfish's chess has the same extension and keys, but for "fen". */
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
-    const struct view head = {glimpse->head, glimpse->size, true};
-    const enum match match = recognise_lines(&plain_format, glimpse, judge_line);
-    if (match == MATCH_NONE || has_line(head, POSITION_KEY))
-        return match;
-    return is_named_as(&plain_format, glimpse->name) && !has_line(head, "fen") ? MATCH_WEAK
-                                                                               : MATCH_NONE;
+    const struct view head = {probe_data->head, probe_data->size, true};
+    const enum probe_score probe_score = probe_lines(&plain_format, probe_data, check_line);
+    if (probe_score == PROBE_NONE || has_line(head, POSITION_KEY))
+        return probe_score;
+    return is_named_as(&plain_format, probe_data->name) && !has_line(head, "fen") ? PROBE_WEAK
+                                                                                  : PROBE_NONE;
 }
 
 static const struct severity_override severities[] =
@@ -129,7 +129,7 @@ const struct format plain_format = {
     .family = &shogi_family,
     .traits = {.is_text = true, .is_of_games = true},
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY,
-    .probe = recognise,
+    .probe = probe,
     .open = open_games,
     .records = &game_record_ops,
     .write = &(const struct write_ops){.open_writer = open_text_writer,
@@ -137,6 +137,6 @@ const struct format plain_format = {
                                                      SHOGI_FIELD_MISSING,
                                        .needed_fields = SHOGI_FIELD_TARGETS},
     .severities = severities,
-    .detail = &(const struct game_format){parse, write_record, copy_text,
-                                          .find_fields = find_fields, .holds_positions = true},
+    .priv = &(const struct game_format){parse, write_record, copy_text, .find_fields = find_fields,
+                                        .holds_positions = true},
 };

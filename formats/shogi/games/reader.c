@@ -43,10 +43,10 @@ static size_t parse_at(struct game_reader *reader, struct game_table *table, siz
         const struct view all = lookahead_view(&reader->ahead, skip + reach);
         /* Text that damage follows is not whole. */
         const bool is_last = all.is_last && !reader->ahead.stream->after.damage.records;
-        const struct view rest = {all.bytes + skip, min_u64(all.size - skip, LARGEST_GAME),
-                                  is_last && all.size - skip <= LARGEST_GAME};
+        const struct view rest = {all.bytes + skip, min_u64(all.size - skip, MAX_GAME),
+                                  is_last && all.size - skip <= MAX_GAME};
         const size_t size = rest.size ? reader->format->parse(table, rest) : 0;
-        if (size > 0 || all.is_last || reach >= LARGEST_GAME || table->arena.failed)
+        if (size > 0 || all.is_last || reach >= MAX_GAME || table->arena.failed)
             return size;
     }
 }
@@ -103,7 +103,7 @@ static bool pass_gap(struct game_reader *reader, struct batch *batch, size_t fro
             batch_keep_torn(batch, lookahead_view(&reader->ahead, 0).bytes, size);
         lookahead_drop(&reader->ahead, size);
         *lost += size;
-        if (found || start < LARGEST_GAME)
+        if (found || start < MAX_GAME)
             return found;
     }
 }
@@ -133,9 +133,9 @@ static bool rescue(struct game_reader *reader, struct game_table *table, struct 
     }
     if (ends && reader->ahead.stream->after.damage.records)
         return false;
-    const bool is_cut = ends && !parses &&
-                        (view.size < LONGEST_START ||
-                         reader->format->starts_game(lookahead_view(&reader->ahead, 0)));
+    const bool is_cut =
+        ends && !parses &&
+        (view.size < MAX_START || reader->format->starts_game(lookahead_view(&reader->ahead, 0)));
     uint64_t lost = 0;
     const bool found = pass_gap(reader, batch, start, true, &lost);
     if (is_cut)
@@ -149,7 +149,7 @@ static bool rescue(struct game_reader *reader, struct game_table *table, struct 
 
 static bool is_followed_by_game(struct game_reader *reader, size_t size)
 {
-    const struct view all = lookahead_view(&reader->ahead, size + LONGEST_START);
+    const struct view all = lookahead_view(&reader->ahead, size + MAX_START);
     return all.size == size || reader->format->starts_game(
                                    (struct view){all.bytes + size, all.size - size, all.is_last});
 }
@@ -182,7 +182,7 @@ static void pass_long_text(struct game_reader *reader, struct damage *damage)
 {
     const uint64_t offset = lookahead_offset(&reader->ahead);
     const uint64_t line = reader->line;
-    pass(reader, LARGEST_GAME);
+    pass(reader, MAX_GAME);
     reader->line += pass_line(&reader->ahead);
     damage_set(damage, RULE_TOO_LARGE, lookahead_offset(&reader->ahead) - offset,
                "the game from line %s on has more than the limit of 16 MiB", grouped(line).text);
@@ -208,7 +208,7 @@ static void pass_fragment(struct game_reader *reader, struct game_table *table, 
 static void meet_stop(struct game_reader *reader, struct game_table *table, struct batch *batch)
 {
     const struct view view = lookahead_view(&reader->ahead, 0);
-    if (is_text(reader) && view.size >= LARGEST_GAME)
+    if (is_text(reader) && view.size >= MAX_GAME)
         pass_long_text(reader, &batch->damage);
     else if (lookahead_pass_break(&reader->ahead, &batch->damage))
         pass_fragment(reader, table, batch);
@@ -266,7 +266,7 @@ bool open_games(const struct opening *opening, struct reader **opened, struct da
                                     .fields = opening->format->fields,
                                     .claim = claim,
                                     .close = close_reader},
-                                   opening->format->detail,
+                                   opening->format->priv,
                                    {.stream = opening->stream},
                                    .line = 1};
     if (reader->format->find_fields) {

@@ -27,7 +27,7 @@ bool find_sound_run(const struct game_format *format, struct lookahead *ahead, s
                     size_t *start, struct soundness *first)
 {
     size_t reach = FIRST_REACH;
-    for (*start = from; *start < LARGEST_GAME && !*ahead->stream->source.cancelled; ++*start) {
+    for (*start = from; *start < MAX_GAME && !*ahead->stream->source.cancelled; ++*start) {
         const struct view all = lookahead_view(ahead, *start + reach);
         if (*start >= all.size) {
             *start = all.size;
@@ -36,15 +36,14 @@ bool find_sound_run(const struct game_format *format, struct lookahead *ahead, s
         const struct view rest = {all.bytes + *start, all.size - *start, all.is_last};
         if (!format->starts_game(rest)) {
             /* Nor does one start further on in a run of one byte, such as a file's hole. */
-            const size_t length =
-                repeated_bytes(rest.bytes, min_u64(rest.size, LARGEST_GAME - *start));
-            *start += length - min_u64(length, LONGEST_START);
+            const size_t length = repeated_bytes(rest.bytes, min_u64(rest.size, MAX_GAME - *start));
+            *start += length - min_u64(length, MAX_START);
             continue;
         }
         const struct soundness run = measure_run(format, rest, first);
         const bool needs_more = !rest.is_last && (run.plies == SIZE_MAX ||
                                                   (run.plies < SOUND_RUN && run.size == rest.size));
-        if (needs_more && rest.size < LARGEST_GAME) {
+        if (needs_more && rest.size < MAX_GAME) {
             reach = 2 * rest.size;
             --*start;
         } else if (run.size > 0 && run.plies > 0 &&
@@ -65,19 +64,19 @@ static bool has_sound_run(const struct game_format *format, struct view view)
                : run.plies >= SOUND_RUN || (run.plies > 0 && run.size == view.size);
 }
 
-enum match recognise_games(const struct format *format, const struct glimpse *glimpse)
+enum probe_score probe_games(const struct format *format, const struct probe_data *probe_data)
 {
-    const struct game_format *games = format->detail;
-    const struct view view = {glimpse->head, glimpse->size, glimpse->is_whole};
+    const struct game_format *games = format->priv;
+    const struct view view = {probe_data->head, probe_data->size, probe_data->is_whole};
     if (has_sound_run(games, view))
-        return MATCH_SURE;
-    if (format_of_file_name(glimpse->name) == format && games->starts_game(view))
-        return MATCH_WEAK;
-    for (size_t start = 1; glimpse->expects_data && glimpse->is_last_look && start < view.size;
-         start++) {
+        return PROBE_SURE;
+    if (format_of_file_name(probe_data->name) == format && games->starts_game(view))
+        return PROBE_WEAK;
+    for (size_t start = 1;
+         probe_data->expects_data && probe_data->is_last_look && start < view.size; start++) {
         if (has_sound_run(games,
                           (struct view){view.bytes + start, view.size - start, view.is_last}))
-            return MATCH_WEAK;
+            return PROBE_WEAK;
     }
-    return MATCH_NONE;
+    return PROBE_NONE;
 }

@@ -5,10 +5,10 @@
 #include "formats/shogi/games/format.h"
 
 enum {
-    LONGEST_START = 64, /* What `starts_game` looks at. */
+    MAX_START = 64, /* What `starts_game` looks at. */
 };
 
-/* Looks from `from` on for a run of sound games. Returns false if there is none within LARGEST_GAME
+/* Looks from `from` on for a run of sound games. Returns false if there is none within MAX_GAME
  * bytes or before a break; `*start` is then where it stopped looking. `first` is the run's first
  * game. */
 bool find_sound_run(const struct game_format *format, struct lookahead *ahead, size_t from,

@@ -59,7 +59,7 @@ static bool read_hands(struct span text, struct shogi_position *position)
             return false;
         uint8_t *held =
             &position->hands[shogi_side_of(piece)][shogi_hand_index(shogi_kind_of(piece))];
-        *held = (uint8_t)min_u64(*held + (uint64_t)count, MOST_HELD);
+        *held = (uint8_t)min_u64(*held + (uint64_t)count, MAX_HELD);
     }
     return true;
 }

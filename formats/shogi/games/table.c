@@ -55,7 +55,7 @@ struct game *game_add(struct game_table *table)
 struct ply *game_add_plies(struct game_table *table, size_t count)
 {
     struct game *game = last_game(table);
-    if (game->ply_count + count > MOST_PLIES) {
+    if (game->ply_count + count > MAX_PLIES) {
         game_complain(table, SHOGI_SYNTAX, SIZE_MAX, game->start_line,
                       "the game has more than the limit of 65,535 moves");
         return NULL;

@@ -9,10 +9,10 @@
 #include "kernels/shogi/candidates.h"
 #include "kernels/shogi/sample.h"
 
-#define LARGEST_GAME (16 * MIB)
+#define MAX_GAME (16 * MIB)
 
 enum {
-    MOST_PLIES = UINT16_MAX,
+    MAX_PLIES = UINT16_MAX,
 };
 
 /* The first four are as in hcpe. */
@@ -89,7 +89,7 @@ struct game_table *game_table_begin(struct batch *batch, const struct format *fo
  * Returns NULL without memory. */
 struct game *game_add(struct game_table *table);
 /* Adds plies of zeros to the last game. The pointer lasts until more are added. Returns NULL
- * without memory, or with a complaint past MOST_PLIES. */
+ * without memory, or with a complaint past MAX_PLIES. */
 struct ply *game_add_plies(struct game_table *table, size_t count);
 /* Takes back the last game, and all that was added to it. */
 void game_retract(struct game_table *table);

@@ -7,7 +7,7 @@
 
 enum {
     /* Counts in hand stop here, so that a census of both hands and the board fits in a byte. */
-    MOST_HELD = 87,
+    MAX_HELD = 87,
 };
 
 /* Gives the last game a fault, whose message is the start of `text` in quotes, and then `why`. */

@@ -88,20 +88,20 @@ static void write_game(const struct game *game, const struct ply *plies, struct 
     end_new_text(out, begun);
 }
 
-static enum likeness judge_line(struct span line)
+static enum likeness check_line(struct span line)
 {
     struct shogi_position position;
     uint16_t number;
     return take_start(&line, &position, &number).why ? LINE_FOREIGN : LINE_TELLING;
 }
 
-static enum match recognise(const struct glimpse *glimpse)
+static enum probe_score probe(const struct probe_data *probe_data)
 {
     /* Plain text that is cut within its first line would pass for one position. */
-    if (glimpse->is_whole && !memchr(glimpse->head, '\n', glimpse->size - 1) &&
-        is_named_as(&plain_format, glimpse->name))
-        return MATCH_NONE;
-    return recognise_lines(&usi_format, glimpse, judge_line);
+    if (probe_data->is_whole && !memchr(probe_data->head, '\n', probe_data->size - 1) &&
+        is_named_as(&plain_format, probe_data->name))
+        return PROBE_NONE;
+    return probe_lines(&usi_format, probe_data, check_line);
 }
 
 const struct format usi_format = {
@@ -115,10 +115,10 @@ const struct format usi_format = {
                .needs_every_ply = true,
                .keeps_games = true},
     .fields = SHOGI_FIELD_MOVE | SHOGI_FIELD_PLY | SHOGI_FIELD_GAME,
-    .probe = recognise,
+    .probe = probe,
     .open = open_games,
     .records = &game_record_ops,
     .write =
         &(const struct write_ops){.open_writer = open_text_writer, .unwritable = SHOGI_UNPLAYABLE},
-    .detail = &(const struct game_format){parse, write_game, .copy = copy_text},
+    .priv = &(const struct game_format){parse, write_game, .copy = copy_text},
 };

@@ -27,5 +27,5 @@ const struct format hcp_format = {
                                           .decode = decode},
     .write = &(const struct write_ops){.encode = encode,
                                        .unwritable = SHOGI_UNDECODABLE | SHOGI_ONE_KING},
-    .detail = &hcp_packed,
+    .priv = &hcp_packed,
 };

@@ -66,5 +66,5 @@ const struct format hcpe_format = {
                                        .unwritable = SHOGI_UNENCODABLE | SHOGI_FIELD_MISSING,
                                        .needed_fields = SHOGI_FIELD_TARGETS},
     .severities = severities,
-    .detail = &hcpe_packed,
+    .priv = &hcpe_packed,
 };

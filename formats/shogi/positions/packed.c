@@ -15,13 +15,13 @@ static unsigned record_points(fault_set faults, bool has_move)
     return has_move && !(faults & target_faults) ? 4 : 3;
 }
 
-struct bid shogi_probe_packed(const struct format *format, struct compute *compute,
-                              const uint8_t *head, size_t size)
+struct decoded_count shogi_probe_packed(const struct format *format, struct compute *compute,
+                                        const uint8_t *head, size_t size)
 {
-    const struct shogi_packed *packed = format->detail;
+    const struct shogi_packed *packed = format->priv;
     struct compute on_cpu = {.simd = compute->simd};
     const size_t count = size / format->record_size;
-    struct bid bid = {0};
+    struct decoded_count decoded_count = {0};
     fault_set faults[256];
 
     for (size_t i = 0; i < count; i++) {
@@ -31,24 +31,25 @@ struct bid shogi_probe_packed(const struct format *format, struct compute *compu
             shogi_find_faults(&on_cpu, &packed->layout, record,
                               min_u64(COUNT_OF(faults), count - i), faults);
         const struct shogi_targets targets = packed->read_targets(record);
-        bid_add(&bid,
-                format->record_size * record_points(faults[slot] | shogi_targets_faults(&targets),
-                                                    packed->layout.move != SHOGI_NO_MOVE));
+        decoded_count_add(&decoded_count,
+                          format->record_size *
+                              record_points(faults[slot] | shogi_targets_faults(&targets),
+                                            packed->layout.move != SHOGI_NO_MOVE));
     }
-    return bid;
+    return decoded_count;
 }
 
 void shogi_find_packed_faults(const struct format *format, struct compute *compute,
                               const uint8_t *records, size_t count, fault_set *faults)
 {
-    const struct shogi_packed *packed = format->detail;
+    const struct shogi_packed *packed = format->priv;
     shogi_find_faults(compute, &packed->layout, records, count, faults);
 }
 
 /* The tests before the decoding keep a search through garbage quick. */
 bool shogi_packed_is_sound(const struct format *format, const uint8_t *record)
 {
-    const struct shogi_packed *packed = format->detail;
+    const struct shogi_packed *packed = format->priv;
     const struct shogi_targets targets = packed->read_targets(record);
     const unsigned kings = load_le16(record) >> 1;
     const bool is_likely = shogi_move_in_range(targets.move) & (targets.result >= -1) &
@@ -56,23 +57,23 @@ bool shogi_packed_is_sound(const struct format *format, const uint8_t *record)
                            ((kings >> 7 & 127) < SHOGI_SQUARES);
     return is_likely && !(shogi_record_faults(&shogi_codebook(packed->layout.packing)->decoder,
                                               &packed->layout, record) &
-                          ~(fault_set)SHOGI_SCREENED_FAULTS);
+                          ~(fault_set)SHOGI_PREFILTERED_FAULTS);
 }
 
 static struct shogi_evidence gather_evidence(const struct format *format, const uint8_t *record)
 {
-    const struct shogi_packed *packed = format->detail;
+    const struct shogi_packed *packed = format->priv;
     struct shogi_evidence evidence = {.fields = format->fields};
     struct shogi_unpack_notes notes;
     fault_set faults = shogi_unpack(&shogi_codebook(packed->layout.packing)->decoder, record,
                                     &evidence.sample.position, &notes);
     evidence.sample.targets = packed->read_targets(record);
     evidence.has_position = !(faults & (SHOGI_KING_SQUARE | SHOGI_POSITION_CODE));
-    evidence.census = notes.census;
+    evidence.piece_counts = notes.piece_counts;
     evidence.bits_used = notes.bits_used;
     evidence.ends_in_zeros = record[SHOGI_PACKED_SIZE - 1] >> 3 == 0 &&
-                             shogi_census_count(notes.census, SHOGI_PAWN) >
-                                 shogi_census_count(SHOGI_FULL_CENSUS, SHOGI_PAWN);
+                             shogi_piece_counts_count(notes.piece_counts, SHOGI_PAWN) >
+                                 shogi_piece_counts_count(SHOGI_FULL_PIECE_COUNTS, SHOGI_PAWN);
     if (format->fields & SHOGI_FIELD_TARGETS) {
         evidence.stored_move = load_le16(record + SHOGI_MOVE_OFFSET);
         evidence.stored_result = packed->stored_result(record);

@@ -8,7 +8,7 @@
 
 typedef struct shogi_targets shogi_targets_reader(const uint8_t *record);
 
-/* The `detail` of such a format. */
+/* The `priv` of such a format. */
 struct shogi_packed {
     struct shogi_layout layout;
     shogi_targets_reader *read_targets;
@@ -75,8 +75,8 @@ static ALWAYS_INLINE void shogi_encode_packed(const struct shogi_packed *packed,
         packed->write_targets(&samples[i], records + i * packed->layout.size);
 }
 
-struct bid shogi_probe_packed(const struct format *format, struct compute *compute,
-                              const uint8_t *head, size_t size);
+struct decoded_count shogi_probe_packed(const struct format *format, struct compute *compute,
+                                        const uint8_t *head, size_t size);
 void shogi_find_packed_faults(const struct format *format, struct compute *compute,
                               const uint8_t *records, size_t count, fault_set *faults);
 bool shogi_packed_is_sound(const struct format *format, const uint8_t *record);

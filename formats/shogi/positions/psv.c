@@ -84,7 +84,7 @@ static void check(const struct check_request *request)
     struct check_request with_presets = *request;
     with_presets.presets = presets;
     check_records(&with_presets);
-    request->remarks->failed |= room.failed;
+    request->scoped_findings->failed |= room.failed;
     buffer_free(&room);
 }
 
@@ -120,5 +120,5 @@ const struct format psv_format = {
                                        .unwritable = SHOGI_UNENCODABLE | SHOGI_FIELD_MISSING,
                                        .needed_fields = SHOGI_FIELD_TARGETS},
     .severities = severities,
-    .detail = &psv_packed,
+    .priv = &psv_packed,
 };

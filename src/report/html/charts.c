@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_COLUMNS = 128,
+    MAX_COLUMNS = 128,
     HEIGHT = 1000,
 };
 
@@ -42,9 +42,9 @@ static void bring_forward(struct chart_category *categories, size_t length, size
 static const char *choose_bars(struct chart_category *categories, size_t length,
                                const double totals[SIDES])
 {
-    const size_t half = MOST_BARS / 2;
+    const size_t half = MAX_BARS / 2;
     if (totals[THEIRS] > 0) {
-        bring_forward(categories, length, MOST_BARS,
+        bring_forward(categories, length, MAX_BARS,
                       (double[]){1 / totals[OURS], -1 / totals[THEIRS]}, true);
         return "Those whose share changed most";
     }
@@ -82,7 +82,7 @@ void html_bars(struct buffer *out, const char *title, struct buffer *categories)
 {
     struct chart_category *items = BUFFER_ITEMS(categories, struct chart_category);
     const size_t length = BUFFER_COUNT(categories, struct chart_category);
-    const size_t shown = min_u64(length, MOST_BARS);
+    const size_t shown = min_u64(length, MAX_BARS);
     double totals[SIDES] = {0}, most = 0;
     out->failed |= categories->failed;
     for (size_t i = 0; i < length; i++) {
@@ -153,9 +153,9 @@ static void print_columns(struct buffer *out, const struct histogram_chart *char
                           const double totals[SIDES], struct stretch drawn)
 {
     const size_t length = drawn.end - drawn.first;
-    const size_t group = 1 + (length - 1) / MOST_COLUMNS;
+    const size_t group = 1 + (length - 1) / MAX_COLUMNS;
     const size_t columns = (length + group - 1) / group;
-    double heights[SIDES][MOST_COLUMNS] = {0}, most = 0;
+    double heights[SIDES][MAX_COLUMNS] = {0}, most = 0;
     for (size_t i = 0; i < SIDES * columns; i++) {
         const size_t side = i % SIDES, first = drawn.first + i / SIDES * group;
         const struct stretch part = {first, min_u64(first + group, drawn.end)};

@@ -31,7 +31,7 @@ struct histogram_chart {
 void html_histogram(struct buffer *out, const struct histogram_chart *chart);
 
 enum {
-    MOST_BARS = 20,
+    MAX_BARS = 20,
 };
 
 #endif

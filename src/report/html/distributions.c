@@ -3,9 +3,9 @@
 #include "src/report/html/sections.h"
 
 enum {
-    MOST_FAMILIES = 8,
-    MOST_TENSORS = 40,
-    MOST_SHOWN_CHANNELS = 4,
+    MAX_FAMILIES = 8,
+    MAX_TENSORS = 40,
+    MAX_SHOWN_CHANNELS = 4,
 };
 
 /* One part of both reports. */
@@ -72,7 +72,7 @@ static void chart_classes(struct buffer *out, const char *title, const char *tit
     struct buffer categories = {0};
     list_classes(&categories, counts, names);
     const size_t length = BUFFER_COUNT(&categories, struct chart_category);
-    if (length > MOST_BARS) {
+    if (length > MAX_BARS) {
         json_t *aligned[SIDES] = {json_array(), json_array()};
         for (size_t i = 0; i < SIDES * length; i++)
             json_push(
@@ -114,7 +114,7 @@ static void print_tensor_cells(struct buffer *out, const json_t *tensor)
         const json_t *value = json_object_get(tensor, tensor_keys[i]);
         const size_t size = json_array_size(value);
         const bool is_idle =
-            text_starts_with(tensor_keys[i], "channel") && (size < 2 || size > MOST_SHOWN_CHANNELS);
+            text_starts_with(tensor_keys[i], "channel") && (size < 2 || size > MAX_SHOWN_CHANNELS);
         buffer_print(out, "<td>");
         html_value(out, is_idle ? NULL : value);
         buffer_print(out, "</td>");
@@ -136,7 +136,7 @@ static void print_tensors(struct buffer *out, struct pair tensors)
         json_t *tensor;
         json_object_foreach (tensors.sides[side], name, tensor) {
             const struct pair pair = descend(tensors, name);
-            if ((side == THEIRS && pair.sides[OURS]) || count++ >= MOST_TENSORS)
+            if ((side == THEIRS && pair.sides[OURS]) || count++ >= MAX_TENSORS)
                 continue;
             html_between(out, "<tbody><tr><td><bdi>", name, "</bdi></td>");
             print_tensor_cells(out, pair.sides[OURS]);
@@ -148,8 +148,8 @@ static void print_tensors(struct buffer *out, struct pair tensors)
         }
     }
     buffer_print(out, "</table>");
-    if (count > MOST_TENSORS)
-        buffer_printf(out, "<small>and %s more</small>", grouped(count - MOST_TENSORS).text);
+    if (count > MAX_TENSORS)
+        buffer_printf(out, "<small>and %s more</small>", grouped(count - MAX_TENSORS).text);
     buffer_print(out, "</div>\n");
 }
 
@@ -195,7 +195,7 @@ void html_distributions(struct buffer *out, const json_t *report, const json_t *
     json_t *stats;
     size_t shown = 0;
     json_object_foreach (all.sides[OURS], family, stats) {
-        if (count_at(stats, "records") == 0 || shown++ >= MOST_FAMILIES)
+        if (count_at(stats, "records") == 0 || shown++ >= MAX_FAMILIES)
             continue;
         const struct pair pair = descend(all, family);
         buffer_print(out, "<section class=\"distributions\"><h2>Distributions");

@@ -6,7 +6,7 @@
 
 enum {
     GTP_SIDE = 19,
-    MOST_SIDE = 64,
+    MAX_SIDE = 64,
 };
 
 static const char gtp_columns[] = "ABCDEFGHJKLMNOPQRST";
@@ -67,7 +67,7 @@ void html_go_board(struct buffer *out, const json_t *fields, uint64_t stride)
     const bool white_moves = strcmp(text_at(fields, "turn"), "White") == 0;
     const json_t *lists[] = {json_object_get(fields, white_moves ? "opponent" : "own"),
                              json_object_get(fields, white_moves ? "own" : "opponent")};
-    if (!json_is_array(lists[0]) || !json_is_array(lists[1]) || stride > MOST_SIDE)
+    if (!json_is_array(lists[0]) || !json_is_array(lists[1]) || stride > MAX_SIDE)
         return;
     struct goban goban = {GTP_SIDE, GTP_SIDE, stride};
     if (stride) {
@@ -75,7 +75,7 @@ void html_go_board(struct buffer *out, const json_t *fields, uint64_t stride)
         goban.height = (int)max_u64(min_u64(count_at(fields, "height"), stride), 1);
     }
     /* A faulty record may have stones beyond its board. They are drawn where there are no lines. */
-    uint8_t stones[MOST_SIDE][MOST_SIDE] = {0};
+    uint8_t stones[MAX_SIDE][MAX_SIDE] = {0};
     struct square square, corner = {goban.width - 1, goban.height - 1};
     for (size_t colour = 0; colour < COUNT_OF(lists); colour++) {
         for (size_t i = 0; i < json_array_size(lists[colour]); i++) {

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 enum {
-    MOST_HEAD = 500,
-    MOST_TAIL = 100,
-    MOST_ITEMS = 8,
+    MAX_HEAD = 500,
+    MAX_TAIL = 100,
+    MAX_ITEMS = 8,
 };
 
 /* These do a terminal no harm, but reorder what a browser shows. Returns their length, or 0. */
@@ -50,10 +50,10 @@ static void html_text(struct buffer *out, const char *text)
 {
     const size_t size = strlen(text);
     size_t rest = 0;
-    if (size > MOST_HEAD + MOST_TAIL) {
-        escape(out, text, character_start(text, MOST_HEAD));
+    if (size > MAX_HEAD + MAX_TAIL) {
+        escape(out, text, character_start(text, MAX_HEAD));
         buffer_print(out, "&hellip;");
-        rest = character_start(text, size - MOST_TAIL);
+        rest = character_start(text, size - MAX_TAIL);
     }
     escape(out, text + rest, size - rest);
 }
@@ -100,7 +100,7 @@ static void print_scalar(struct buffer *out, const json_t *value)
 /* Its items may be pairs, such as a move and its share. */
 static void print_list(struct buffer *out, const json_t *list)
 {
-    for (size_t i = 0; i < min_u64(json_array_size(list), MOST_ITEMS); i++) {
+    for (size_t i = 0; i < min_u64(json_array_size(list), MAX_ITEMS); i++) {
         const json_t *item = json_array_get(list, i);
         buffer_print(out, i ? ", " : "");
         print_scalar(out, json_is_array(item) ? json_array_get(item, 0) : item);
@@ -110,8 +110,8 @@ static void print_list(struct buffer *out, const json_t *list)
             buffer_print(out, ")");
         }
     }
-    if (json_array_size(list) > MOST_ITEMS)
-        buffer_printf(out, " and %s more", grouped(json_array_size(list) - MOST_ITEMS).text);
+    if (json_array_size(list) > MAX_ITEMS)
+        buffer_printf(out, " and %s more", grouped(json_array_size(list) - MAX_ITEMS).text);
 }
 
 static void print_flat(struct buffer *out, const json_t *value)
@@ -130,7 +130,7 @@ void html_value(struct buffer *out, const json_t *value)
     if (!json_is_object(value))
         print_flat(out, value);
     json_object_foreach ((json_t *)value, key, item) {
-        if (shown == MOST_ITEMS)
+        if (shown == MAX_ITEMS)
             break;
         html_between(out, shown++ ? " <i>" : "<i>", key, "</i>&nbsp;");
         print_flat(out, item);

@@ -6,8 +6,8 @@
 #include "src/report/html/sections.h"
 
 enum {
-    MOST_NOTES = 50,
-    MOST_OPTIONS = 50,
+    MAX_NOTES = 50,
+    MAX_OPTIONS = 50,
 };
 
 static void print_head(struct buffer *out, const char *verdict)
@@ -86,11 +86,11 @@ static void print_notes(struct buffer *out, const json_t *notes)
     if (json_array_size(notes) == 0)
         return;
     buffer_print(out, "<section id=\"notes\"><h2>Notes</h2><div class=\"card rows\">");
-    for (size_t i = 0; i < min_u64(json_array_size(notes), MOST_NOTES); i++)
+    for (size_t i = 0; i < min_u64(json_array_size(notes), MAX_NOTES); i++)
         html_between(out, "<p>", text_of(json_array_get(notes, i)), "</p>");
-    if (json_array_size(notes) > MOST_NOTES)
+    if (json_array_size(notes) > MAX_NOTES)
         buffer_printf(out, "<p class=\"soft\">and %zu more</p>",
-                      json_array_size(notes) - MOST_NOTES);
+                      json_array_size(notes) - MAX_NOTES);
     buffer_print(out, "</div></section>\n");
 }
 
@@ -101,7 +101,7 @@ static void print_run(struct buffer *out, const json_t *run)
     size_t shown = 0;
     html_between(out, "<footer>shardvet ", text_at(run, "version"), "");
     json_object_foreach (json_object_get(run, "options"), name, value) {
-        if (shown++ == MOST_OPTIONS)
+        if (shown++ == MAX_OPTIONS)
             break;
         html_between(out, " &middot; --", name, " ");
         if (*text_of(value) || json_is_array(value))
@@ -114,7 +114,7 @@ static void print_run(struct buffer *out, const json_t *run)
 }
 
 void print_html_page(struct buffer *out, const json_t *report, const json_t *baseline,
-                     const json_t *exhibits)
+                     const json_t *examples)
 {
     const char *stored = text_at(report, "verdict");
     const char *verdict = strcmp(stored, "pass") == 0   ? "PASS"
@@ -131,9 +131,9 @@ void print_html_page(struct buffer *out, const json_t *report, const json_t *bas
     print_verdict(out, report, verdict);
     buffer_print(out, "<main>\n");
     print_notes(out, json_object_get(report, "notes"));
-    html_rules(out, report, exhibits);
-    html_places(out, report, exhibits);
-    html_records(out, exhibits);
+    html_rules(out, report, examples);
+    html_places(out, report, examples);
+    html_records(out, examples);
     html_distributions(out, report, baseline);
     buffer_print(out, "</main>\n");
     print_run(out, json_object_get(report, "run"));

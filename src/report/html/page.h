@@ -9,8 +9,8 @@
     "name=\"generator\" content=\"shardvet\">\n"
 
 /* Appends the page, which depends on the three documents alone. `baseline` is another run's report,
- * and `exhibits` comes from exhibits_to_json. Both may be NULL, and none of them is trusted. */
+ * and `examples` comes from examples_to_json. Both may be NULL, and none of them is trusted. */
 void print_html_page(struct buffer *out, const json_t *report, const json_t *baseline,
-                     const json_t *exhibits);
+                     const json_t *examples);
 
 #endif

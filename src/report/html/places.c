@@ -2,8 +2,8 @@
 #include "src/report/html/sections.h"
 
 enum {
-    MOST_BINS = 128,
-    MOST_STRIPS = 24,
+    MAX_BINS = 128,
+    MAX_STRIPS = 24,
     FEW_INPUTS = 4, /* Their own strips say it all. */
     HEIGHT = 100,
     LEAST_HEIGHT = 20, /* A lone finding must show beside a cluster. */
@@ -13,12 +13,12 @@ struct strip {
     const char *unit;       /* Of the axis, */
     const char *error_unit; /* and of `errors`. */
     uint64_t length, width;
-    uint64_t errors[MOST_BINS], warnings[MOST_BINS];
+    uint64_t errors[MAX_BINS], warnings[MAX_BINS];
 };
 
 static uint64_t bin_width(uint64_t length)
 {
-    return length / MOST_BINS + (length % MOST_BINS > 0);
+    return length / MAX_BINS + (length % MAX_BINS > 0);
 }
 
 static void print_amounts(struct buffer *out, const struct strip *strip, uint64_t errors,
@@ -54,7 +54,7 @@ static void print_bin(struct buffer *out, const struct strip *strip, size_t bin,
     buffer_print(out, "</title>");
 
     /* The last bin may be a sliver. */
-    const double least_width = 100.0 / MOST_BINS;
+    const double least_width = 100.0 / MAX_BINS;
     double width = (double)(last - first + 1) * scale, left = (double)first * scale;
     if (width < least_width) {
         left -= least_width - width;
@@ -71,7 +71,7 @@ static void print_bin(struct buffer *out, const struct strip *strip, size_t bin,
 static void print_strip(struct buffer *out, const struct strip *strip, const json_t *place)
 {
     uint64_t errors = 0, warnings = 0, most = 0;
-    for (size_t i = 0; i < MOST_BINS; i++) {
+    for (size_t i = 0; i < MAX_BINS; i++) {
         errors += strip->errors[i];
         warnings += strip->warnings[i];
         most = max_u64(most, strip->errors[i] + strip->warnings[i]);
@@ -86,7 +86,7 @@ static void print_strip(struct buffer *out, const struct strip *strip, const jso
     buffer_print(out, "</span><span>");
     print_amounts(out, strip, errors, warnings);
     buffer_print(out, "</span></figcaption><svg class=\"strip\" shape-rendering=\"crispEdges\">");
-    for (size_t i = 0; i < MOST_BINS; i++) {
+    for (size_t i = 0; i < MAX_BINS; i++) {
         if (strip->errors[i] || strip->warnings[i])
             print_bin(out, strip, i, (double)most);
     }
@@ -108,7 +108,7 @@ static void print_spread(struct buffer *out, const json_t *spread)
 {
     struct strip strip = {"record", "error", count_at(spread, "records"), count_at(spread, "width"),
                           {0},      {0}};
-    for (size_t i = 0; i < MOST_BINS; i++) {
+    for (size_t i = 0; i < MAX_BINS; i++) {
         strip.errors[i] = count_of(json_array_get(json_object_get(spread, "errors"), i));
         strip.warnings[i] = count_of(json_array_get(json_object_get(spread, "warnings"), i));
     }
@@ -146,33 +146,33 @@ static bool print_listed(struct buffer *out, const json_t *input, const json_t *
     return out->size > size;
 }
 
-void html_places(struct buffer *out, const json_t *report, const json_t *exhibits)
+void html_places(struct buffer *out, const json_t *report, const json_t *examples)
 {
     const json_t *inputs = json_object_get(report, "inputs");
-    const json_t *spreads = json_object_get(exhibits, "spreads");
+    const json_t *spreads = json_object_get(examples, "spreads");
     const json_t *findings = json_object_get(report, "findings");
     const size_t start = out->size;
     buffer_print(out, "<section id=\"places\"><h2>Where they lie</h2><div class=\"card rows\">\n");
     const size_t empty = out->size;
 
-    if (json_array_size(inputs) > (exhibits ? FEW_INPUTS : 1))
+    if (json_array_size(inputs) > (examples ? FEW_INPUTS : 1))
         print_overview(out, inputs);
     size_t shown = 0;
-    for (; shown < min_u64(json_array_size(spreads), MOST_STRIPS); shown++)
+    for (; shown < min_u64(json_array_size(spreads), MAX_STRIPS); shown++)
         print_spread(out, json_array_get(spreads, shown));
-    for (size_t i = 0, next = 0; !exhibits && i < json_array_size(inputs) && shown < MOST_STRIPS;
+    for (size_t i = 0, next = 0; !examples && i < json_array_size(inputs) && shown < MAX_STRIPS;
          i++)
         shown += print_listed(out, json_array_get(inputs, i), findings, &next);
     if (out->size == empty) {
         out->size = start;
         return;
     }
-    if (!exhibits && shown > 0)
+    if (!examples && shown > 0)
         buffer_printf(
             out, "<p class=\"soft\">Within inputs, only the first %zu findings are placed.</p>",
             json_array_size(findings));
-    else if (shown == MOST_STRIPS)
+    else if (shown == MAX_STRIPS)
         buffer_printf(out, "<p class=\"soft\">Only the %d inputs with the most are drawn.</p>",
-                      MOST_STRIPS);
+                      MAX_STRIPS);
     buffer_print(out, "</div></section>\n");
 }

@@ -3,10 +3,10 @@
 #include "src/report/html/sections.h"
 
 enum {
-    MOST_CARDS = 12,
-    MOST_FINDINGS = 8,
-    MOST_FIELDS = 40,
-    MOST_OPEN_FIELDS = 7,
+    MAX_CARDS = 12,
+    MAX_FINDINGS = 8,
+    MAX_FIELDS = 40,
+    MAX_OPEN_FIELDS = 7,
 };
 
 static void print_picture(struct buffer *out, const json_t *record)
@@ -40,18 +40,18 @@ static void print_fields(struct buffer *out, json_t *fields)
     size_t count = 0;
     buffer_print(out, "<dl class=\"fields\">");
     json_object_foreach (fields, name, value) {
-        if (is_shown_elsewhere(name, value) || count++ >= MOST_FIELDS)
+        if (is_shown_elsewhere(name, value) || count++ >= MAX_FIELDS)
             continue;
-        if (count == MOST_OPEN_FIELDS + 1)
+        if (count == MAX_OPEN_FIELDS + 1)
             buffer_print(out, "</dl><details><summary>More fields</summary><dl class=\"fields\">");
         html_between(out, "<dt><bdi>", name, "</bdi></dt><dd>");
         html_value(out, value);
         buffer_print(out, "</dd>");
     }
     buffer_print(out, "</dl>");
-    if (count > MOST_FIELDS)
-        buffer_printf(out, "<small>and %s more</small>", grouped(count - MOST_FIELDS).text);
-    buffer_print(out, count > MOST_OPEN_FIELDS ? "</details>" : "");
+    if (count > MAX_FIELDS)
+        buffer_printf(out, "<small>and %s more</small>", grouped(count - MAX_FIELDS).text);
+    buffer_print(out, count > MAX_OPEN_FIELDS ? "</details>" : "");
 }
 
 /* A row of a table needs no picture. */
@@ -72,7 +72,7 @@ static void print_card(struct buffer *out, const json_t *record)
     print_picture(out, record);
     if (out->size == size && !has_values(record))
         buffer_print(out, "<p class=\"blank soft\">It cannot be drawn</p>");
-    for (size_t i = 0; i < min_u64(json_array_size(findings), MOST_FINDINGS); i++) {
+    for (size_t i = 0; i < min_u64(json_array_size(findings), MAX_FINDINGS); i++) {
         const json_t *finding = json_array_get(findings, i);
         buffer_print(out, "<p>");
         html_rule_badge(out, text_at(finding, "rule"),
@@ -83,14 +83,14 @@ static void print_card(struct buffer *out, const json_t *record)
     buffer_print(out, "</article>\n");
 }
 
-void html_records(struct buffer *out, const json_t *exhibits)
+void html_records(struct buffer *out, const json_t *examples)
 {
-    const json_t *records = json_object_get(exhibits, "records");
+    const json_t *records = json_object_get(examples, "records");
     if (json_array_size(records) == 0)
         return;
     buffer_print(out, "<section id=\"records\"><h2>First records with findings</h2>"
                       "<div class=\"grid\">\n");
-    for (size_t i = 0; i < min_u64(json_array_size(records), MOST_CARDS); i++)
+    for (size_t i = 0; i < min_u64(json_array_size(records), MAX_CARDS); i++)
         print_card(out, json_array_get(records, i));
     buffer_print(out, "</div></section>\n");
 }

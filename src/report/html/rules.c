@@ -5,8 +5,8 @@
 #include "src/report/html/sections.h"
 
 enum {
-    MOST_EXAMPLES = 3,
-    MOST_ROWS = 2 * RULE_COUNT,
+    MAX_EXAMPLES = 3,
+    MAX_ROWS = 2 * RULE_COUNT,
 };
 
 struct row {
@@ -27,7 +27,7 @@ static void print_examples(struct buffer *out, const struct row *row, const json
 {
     size_t shown = 0;
     buffer_print(out, "<ul class=\"examples\">");
-    for (size_t i = 0; i < json_array_size(findings) && shown < MOST_EXAMPLES; i++) {
+    for (size_t i = 0; i < json_array_size(findings) && shown < MAX_EXAMPLES; i++) {
         const json_t *finding = json_array_get(findings, i);
         if (strcmp(text_at(finding, "rule"), row->rule) != 0 ||
             strcmp(text_at(finding, "severity"), severity_name(row->severity)) != 0)
@@ -62,16 +62,16 @@ static void print_row(struct buffer *out, const struct row *row, const json_t *f
     buffer_print(out, "</article>\n");
 }
 
-void html_rules(struct buffer *out, const json_t *report, const json_t *exhibits)
+void html_rules(struct buffer *out, const json_t *report, const json_t *examples)
 {
-    struct row rows[MOST_ROWS];
+    struct row rows[MAX_ROWS];
     size_t count = 0;
     const char *rule;
     json_t *counts;
     json_object_foreach (json_object_get(report, "rules"), rule, counts) {
-        if (count_at(counts, "errors") && count < MOST_ROWS)
+        if (count_at(counts, "errors") && count < MAX_ROWS)
             rows[count++] = (struct row){rule, SEVERITY_ERROR, count_at(counts, "errors")};
-        if (count_at(counts, "warnings") && count < MOST_ROWS)
+        if (count_at(counts, "warnings") && count < MAX_ROWS)
             rows[count++] = (struct row){rule, SEVERITY_WARNING, count_at(counts, "warnings")};
     }
     if (count == 0)
@@ -79,6 +79,6 @@ void html_rules(struct buffer *out, const json_t *report, const json_t *exhibits
     qsort(rows, count, sizeof *rows, compare_rows);
     buffer_print(out, "<section id=\"rules\"><h2>Findings by rule</h2><div class=\"card rows\">\n");
     for (size_t i = 0; i < count; i++)
-        print_row(out, &rows[i], json_object_get(exhibits ? exhibits : report, "findings"));
+        print_row(out, &rows[i], json_object_get(examples ? examples : report, "findings"));
     buffer_print(out, "</div></section>\n");
 }

@@ -3,7 +3,7 @@
 
 enum {
     SIDE = 9,
-    MOST_IN_HAND = 7,
+    MAX_IN_HAND = 7,
 };
 
 static bool is_black(char letter)
@@ -36,7 +36,7 @@ static void print_hand(struct buffer *out, const char *hands, bool of_black, boo
     board_label(out, -HALF_SQUARE / 2, y - (is_to_move ? 6 : 0), of_black ? "Black" : "White");
     if (is_to_move)
         board_label(out, -HALF_SQUARE / 2, y + 6, "to move");
-    for (int held = 0; *hands && *hands != ' ' && *hands != '-' && held < MOST_IN_HAND;) {
+    for (int held = 0; *hands && *hands != ' ' && *hands != '-' && held < MAX_IN_HAND;) {
         const size_t digits = strspn(hands, "0123456789");
         const char letter = hands[digits];
         if (letter && is_black(letter) == of_black) {

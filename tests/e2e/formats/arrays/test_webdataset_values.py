@@ -10,9 +10,9 @@ import pytest
 import webdataset
 
 from tests.e2e.arrays import manifest, messages
+from tests.e2e.formats.arrays.test_webdataset import members_of, photos, stored, tarred
 from tests.e2e.samples import converted, rows
 from tests.e2e.support import found, report, write, zstd
-from tests.e2e.test_webdataset import members_of, photos, stored, tarred
 
 NAMES = ["호랑이", "토끼", "🐯", "a\\ud55c", 'say "NaN"', "\ud7ff\ue000"]
 

@@ -15,11 +15,11 @@ from scripts import chess_games, go_games
 from scripts.selfplay import to_psv
 from tests.e2e import chess_support, games
 from tests.e2e.arrays import digits, idx, npy, npz
+from tests.e2e.formats.arrays.test_tfrecord import framed
+from tests.e2e.formats.go.test_leelazero import game as go_game
 from tests.e2e.kinds import chunk, cifar, usi_lines
 from tests.e2e.pictures import photo, saved
 from tests.e2e.support import BUILD, DATA, SANITIZED, TIMEOUT, good, read, write, zip_of, zstd
-from tests.e2e.test_leelazero import game as go_game
-from tests.e2e.test_tfrecord import framed
 from tests.fuzz.seeds import FLOODGATE, converted, short_tar
 
 STEP = 13 if SANITIZED else 1

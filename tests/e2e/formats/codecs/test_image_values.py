@@ -8,10 +8,10 @@ import pytest
 import tifffile
 
 from tests.e2e.arrays import assert_same, converted, messages, shards
+from tests.e2e.formats.codecs.test_decoders import flaws, png
+from tests.e2e.formats.codecs.test_pillow_parity import pillow_raises
 from tests.e2e.pictures import INDICES, VERDICT, decode, noise, photo, saved, tiff_of
 from tests.e2e.support import found, refusal, report, write
-from tests.e2e.test_decoders import flaws, png
-from tests.e2e.test_pillow_parity import pillow_raises
 
 DTYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"]
 

@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 from tests.e2e.arrays import npy
+from tests.e2e.formats.arrays.test_tfrecord import masked_crc
 from tests.e2e.kinds import KINDS, members_of
 from tests.e2e.pictures import photo, saved
 from tests.e2e.support import (
@@ -26,7 +27,6 @@ from tests.e2e.support import (
     zip_of,
     zstd,
 )
-from tests.e2e.test_tfrecord import masked_crc
 
 MIB = 1 << 20
 SECONDS = 30

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from tests.e2e.arrays import assert_same, converted
+from tests.e2e.formats.codecs.test_decoders import assert_as_pillow, chunk, flaws, opened, tiff
 from tests.e2e.pictures import INDICES, decode, lossless_jpeg, noise, photo, saved
 from tests.e2e.support import found, report, write
-from tests.e2e.test_decoders import assert_as_pillow, chunk, flaws, opened, tiff
 
 ERRORS = {"truncated", "image-corrupt", "too-large", "image-unloadable"}
 HEIC = b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"

@@ -12,8 +12,8 @@ import pytest
 
 from scripts import chess_games, go_games, lc0_chunks, selfplay
 from tests.e2e.arrays import digits, npz, picture
+from tests.e2e.formats.arrays.test_real_arrays import fashion, needs_fashion
 from tests.e2e.support import DATA, good, read, refusal, report, text, write
-from tests.e2e.test_real_arrays import fashion, needs_fashion
 
 STORED = DATA / "version-1"
 BASELINE = "--baseline", "baseline.json"

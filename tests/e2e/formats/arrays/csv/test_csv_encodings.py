@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from tests.e2e.formats.arrays.test_tfrecord import framed
 from tests.e2e.support import found, read, refusal, report, write
 from tests.e2e.tables import as_text, converted, digits, has_note, messages
-from tests.e2e.test_tfrecord import framed
 
 # In the first three, some second bytes equal `|` or `\`.
 NAMES = {

@@ -165,7 +165,10 @@ def test_merge_has_the_baseline_and_the_report_files_of_a_single_run():
     flipped = spoiled(20000, [5, 15000])
     flipped["eval"] *= -1
     write("a.hcpe", flipped)
-    write("ci.ini", b"max-bad = 2\n[merge]\nbaseline = baseline.json\njunit = merged.xml\n")
+    write(
+        "ci.ini",
+        b"max-bad = 2\nwarn = score-sign\n[merge]\nbaseline = baseline.json\njunit = merged.xml\n",
+    )
     config = "--config", "ci.ini"
     gate = "--baseline", "baseline.json", "--junit", "single.xml"
     single = report("convert", "a.hcpe", "-o", "out", *config, *gate, status=1)
