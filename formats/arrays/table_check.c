@@ -182,20 +182,28 @@ static void count_labels(const struct counter *counter, struct label_stats *stat
     }
 }
 
-static bool is_blank(const struct table_check *table_check, size_t index)
+/* Returns the largest of the fields that are a network's input, or NULL. A writer fills small side
+ * arrays such as weights or ids beforehand, so their values say nothing about what it has written.
+ */
+static const struct field_state *find_largest_input(const struct table_check *table_check)
 {
-    bool has_values = false;
+    const struct field_state *largest = NULL;
     for (size_t i = 0; i < field_count(&table_check->table->schema); i++) {
-        const struct field_state *field_state = &table_check->field_states[i];
-        if (!field_state->column->values || field_is_answer(field_state->field) ||
-            field_state->field->role == ROLE_ID)
+        const struct field_state *state = &table_check->field_states[i];
+        if (!state->column->values || field_is_answer(state->field) ||
+            state->field->role == ROLE_ID)
             continue;
-        if (!all_zero(dense_value(field_state, index).numbers.bytes,
-                      field_size(field_state->field)))
-            return false;
-        has_values = true;
+        if (state->field->role == ROLE_DATA)
+            return state;
+        if (!largest || field_size(state->field) > field_size(largest->field))
+            largest = state;
     }
-    return has_values;
+    return largest;
+}
+
+static bool is_blank(const struct field_state *state, size_t index)
+{
+    return all_zero(dense_value(state, index).numbers.bytes, field_size(state->field));
 }
 
 /* NULL in a census, which reads only some columns. */
@@ -218,14 +226,17 @@ static void count_zero_rows(const struct table_check *table_check, struct group_
                             size_t first, size_t end)
 {
     const size_t most_samples = 64;
+    const struct field_state *input = find_largest_input(table_check);
+    if (!input)
+        return;
     size_t tail = end;
-    while (tail > first && is_blank(table_check, tail - 1))
+    while (tail > first && is_blank(input, tail - 1))
         tail--;
     group->zero_tail = end - tail + (tail == first ? group->zero_tail : 0);
     /* The step is odd, so that it does not keep to one ply of games or one frame of clips. */
     for (size_t i = first; i < tail; i += (tail - first) / most_samples | 1) {
         group->sampled_rows++;
-        group->sampled_zero_rows += is_blank(table_check, i);
+        group->sampled_zero_rows += is_blank(input, i);
     }
 }
 

@@ -15,7 +15,7 @@ enum {
      * many were one observation. */
     RECORDS_PER_OBSERVATION = 25,
     /* From here on, even random play scored by material has a correlation well above 0. */
-    FEWEST_FOR_SURE_SIGN = 3000,
+    FEWEST_FOR_SURE_SIGN = 2000,
     FEWEST_CLEAR_SCORES = 100,
     CLEAR_LEAD = SCORE_BIN_WIDTH,
     DECISIVE_LEAD = 2 * SCORE_BIN_WIDTH,
@@ -129,6 +129,11 @@ static struct sign_test test_sign(const struct outcomes *outcomes, unsigned side
     test.is_sure = deviations >= (of_both_sides >= FEWEST_FOR_SURE_SIGN ? 1.5 : 3) ||
                    (upsets >= FEWEST_CLEAR_SCORES &&
                     upsets >= 3 * count_leads_kept(outcomes, side, CLEAR_LEAD));
+    /* If one side always wins, the records may all be copies of one game. */
+    const int64_t lead = outcomes_first_lead(outcomes);
+    test.is_sure &=
+        (uint64_t)(lead < 0 ? -lead : lead) <
+        outcomes_with_result(outcomes, OUTCOME_WIN) + outcomes_with_result(outcomes, OUTCOME_LOSS);
     return test;
 }
 

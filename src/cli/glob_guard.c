@@ -1,6 +1,7 @@
 #include "src/cli/glob_guard.h"
 
 #include <ctype.h>
+#include <glob.h>
 #include <sys/stat.h>
 
 #include "base/files.h"
@@ -49,6 +50,30 @@ static bool end_alike(const char *a, const char *b)
     return text_ends_with(b, dot ? dot : name);
 }
 
+/* Tells whether the two are the first matches of the glob that has a star for each part in which
+ * they differ. */
+static bool lead_a_star(const char *value, const char *input)
+{
+    struct buffer pattern = {0};
+    for (const char *a = value, *b = input; *a && *b; a += *a == '/', b += *b == '/') {
+        const size_t length = strcspn(a, "/"), other = strcspn(b, "/");
+        size_t common = 0;
+        while (common < length && a[common] == b[common])
+            common++;
+        buffer_printf(&pattern, "%.*s%s%s", (int)common, a,
+                      common < length || common < other ? "*" : "", a[length] ? "/" : "");
+        a += length;
+        b += other;
+    }
+    glob_t found = {0};
+    const bool leads = glob(buffer_text(&pattern), 0, NULL, &found) == 0 && found.gl_pathc > 1 &&
+                       strcmp(found.gl_pathv[0], value) == 0 &&
+                       strcmp(found.gl_pathv[1], input) == 0;
+    globfree(&found);
+    buffer_free(&pattern);
+    return leads;
+}
+
 static bool is_among(const char *word, const char *const *words)
 {
     while (*words && strcmp(*words, word) != 0)
@@ -75,7 +100,9 @@ bool guard_against_glob(const struct value_before_input *words, bool adds_to_fol
         (own.st_mode & S_IFMT) == (other.st_mode & S_IFMT) &&
         text_ends_with(value, "/") == text_ends_with(input, "/") &&
         (end_alike(value, input) || (takes_records && share_parent(value, input)));
-    return !are_siblings || strcmp(value, input) == 0 || !may_sort_before(value, input) ||
+    const bool may_be_glob = (are_siblings && may_sort_before(value, input)) ||
+                             (takes_records && lead_a_star(value, input));
+    return !may_be_glob || strcmp(value, input) == 0 ||
            fail(err,
                 "--force would replace %.200s, which may be the first match of a glob that was "
                 "meant to give "

@@ -125,8 +125,7 @@ static bool read_test_set(struct run *run, struct error *err)
                         grouped(counts->bad).text, plural(counts->bad));
     return is_read && inputs_confirm_unchanged(&test->inputs, true, err) &&
            (run->selector->test_records > 0 ||
-            fail(err, "--against: the test set has no record%s",
-                 test_paths_overlap(&run->selector->test_paths) ? " outside the inputs" : ""));
+            fail(err, "--against: the test set has no record of its own"));
 }
 
 static bool hash_records(struct run *run)
@@ -158,8 +157,12 @@ bool selection_passes(struct run *run, struct error *err)
     if (!(run->selector || fail_memory(err)) || !selector_begin(run->selector, &run->job, err) ||
         (has_test_set && !open_test_set(run, err)))
         return false;
-    run->selector->joins_inputs =
-        run->outputs.has_destination && run->outputs.destination.plan.kind == TO_FILE;
+    const struct plan *plan = &run->outputs.destination.plan;
+    if (run->outputs.has_destination)
+        run->selector->output = plan->kind == TO_FILE || run->job.options->whole.side_count
+                                    ? OUTPUT_IS_MIXED
+                                : plan->kind == TO_SHARDS ? OUTPUT_KEEPS_SPLITS
+                                                          : OUTPUT_KEEPS_FILES;
     run->job.dataset.compares_boards_alone =
         any_lacks_state(run) || any_lacks_state(has_test_set ? &run->test_set->run : NULL);
     return (!has_test_set || read_test_set(run, err)) && hash_records(run) &&

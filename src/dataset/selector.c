@@ -57,7 +57,7 @@ static bool leave_game(struct selector *selector, struct error *err)
 }
 
 static bool add_to_game(struct selector *selector, const struct input *input, bool is_unit,
-                        const struct record_hash *record_hash, bool is_good, enum split_rank rank,
+                        const struct record_hash *record_hash, decision value, enum split_rank rank,
                         struct error *err)
 {
     const bool goes_on = selector->game.decisions.size > 0 && input == selector->game.input &&
@@ -73,27 +73,25 @@ static bool add_to_game(struct selector *selector, const struct input *input, bo
         selector->game.has_good = false;
         selector->game.rank = rank;
     }
-    if (is_good) {
+    if (value & DECIDED_GOOD) {
         selector->game.input_digest = digest_join(selector->game.input_digest, record_hash->input);
         selector->game.whole_digest = digest_join(selector->game.whole_digest, record_hash->whole);
         selector->game.has_good = true;
     }
-    const decision value =
-        (is_good ? DECIDED_GOOD : 0) | (goes_on && is_unit ? DECIDED_FOLLOWS : 0);
+    value |= goes_on && is_unit ? DECIDED_FOLLOWS : 0;
     buffer_append(&selector->game.decisions, &value, sizeof value);
     return !selector->game.decisions.failed || fail_memory(err);
 }
 
 static bool add_single(struct selector *selector, const struct record_hash *record_hash,
-                       bool is_good, struct error *err)
+                       decision flags, struct error *err)
 {
     decision *value =
         leave_game(selector, err) ? decisions_extend(&selector->decisions, 1, err) : NULL;
     if (value)
-        *value =
-            (is_good ? DECIDED_GOOD : 0) |
-            side_decision(options_of(selector),
-                          record_hash->game_hash ? record_hash->game_hash : record_hash->input.low);
+        *value = flags | side_decision(options_of(selector), record_hash->game_hash
+                                                                 ? record_hash->game_hash
+                                                                 : record_hash->input.low);
     return value != NULL;
 }
 
@@ -133,7 +131,7 @@ static void take_likeness(struct likeness *likeness, const struct record_hash *r
 static bool is_of_other_set(const struct selector *selector, const struct input *input,
                             const char *member)
 {
-    if (!test_paths_overlap(&selector->test_paths))
+    if (!options_of(selector)->against.size)
         return false;
     char *joined = member ? path_join(input->path, member) : NULL;
     const enum file_owner owner =
@@ -200,6 +198,15 @@ static bool take_test_records(struct selector *selector, const struct record_has
     return going;
 }
 
+/* Tells whether the output keeps a record of the test set apart from the training data. */
+static bool is_kept_apart(const struct selector *selector, const struct input *input,
+                          enum split_rank rank)
+{
+    if (selector->output == OUTPUT_KEEPS_SPLITS)
+        return !input->format->family->positions && rank > RANK_TRAINING;
+    return selector->output == OUTPUT_KEEPS_FILES;
+}
+
 bool selector_take(struct selector *selector, const struct input *input,
                    const struct format *target, const struct record_hashes *record_hashes,
                    struct error *err)
@@ -217,12 +224,17 @@ bool selector_take(struct selector *selector, const struct input *input,
         return going && take_test_records(selector, record_hashes, first, err);
     const enum split_rank input_rank = record_hashes->split.text[0]
                                            ? split_rank(record_hashes->split.text)
-                                       : selector->joins_inputs ? RANK_TRAINING
-                                                                : rank_of_input(input);
+                                       : selector->output == OUTPUT_IS_MIXED ? RANK_TRAINING
+                                                                             : rank_of_input(input);
     for (size_t i = 0; going && i < count; i++) {
         const struct record_hash *record_hash = &hashes[i];
-        const bool is_good = record_hashes->flags.data[i] & RECORD_IS_GOOD;
         const bool is_in_test_set = record_hashes->flags.data[i] & RECORD_IS_OF_OTHER_SET;
+        const bool is_left_out =
+            is_in_test_set &&
+            !is_kept_apart(selector, input,
+                           record_hash->split_rank ? record_hash->split_rank : input_rank);
+        const bool is_good = record_hashes->flags.data[i] & RECORD_IS_GOOD && !is_left_out;
+        const decision flags = is_good ? DECIDED_GOOD : is_left_out ? DECIDED_UNSAMPLED : 0;
         const bool is_in_game =
             record_hash->game >= 0 && (keeps_games || options_of(selector)->side_count);
         const enum split_rank rank = is_in_test_set            ? RANK_TEST
@@ -231,10 +243,11 @@ bool selector_take(struct selector *selector, const struct input *input,
         if (is_good && !is_in_test_set)
             take_likeness(&selector->likeness, record_hash);
         going =
-            (is_in_game ? add_to_game(selector, input, keeps_games, record_hash, is_good, rank, err)
-                        : add_single(selector, record_hash, is_good, err)) &&
+            (is_in_game ? add_to_game(selector, input, keeps_games, record_hash, flags, rank, err)
+                        : add_single(selector, record_hash, flags, err)) &&
             (!is_good || ask_about(selector, record_hash, first + i, is_in_game && keeps_games,
                                    is_in_test_set, rank, err));
+        selector->has_left_out_test_set |= is_left_out;
         selector->ranks |= 1U << rank;
         selector->records_outside_test_set += !is_in_test_set;
         selector->has_units |= is_in_game && keeps_games;
@@ -316,6 +329,10 @@ bool selector_decide(struct selector *selector, struct buffer *scoped_findings, 
         return fail(
             err, "--against: every input is part of the test set, so there is nothing to compare; "
                  "--dedupe finds copies across the splits of one dataset");
+    if (selector->has_left_out_test_set)
+        add_scoped_note(scoped_findings,
+                        "The test set lies among the inputs, and this output would mix it with "
+                        "them, so its records are filtered out.");
     bool going =
         could_have_leaked(selector, scoped_findings, err) && leave_game(selector, err) &&
         decisions_seal(&selector->decisions, memory, err) &&

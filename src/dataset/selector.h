@@ -44,7 +44,12 @@ struct selector {
     struct decisions decisions;
     struct spill_buckets *digests;
     struct test_paths test_paths;
-    bool joins_inputs; /* They go into one file, so the splits that their names give are lost. */
+    enum {
+        OUTPUT_KEEPS_FILES,  /* It is a mirror, or there is none. */
+        OUTPUT_KEEPS_SPLITS, /* It is shards, with a folder for each split of arrays. */
+        OUTPUT_IS_MIXED,     /* It is one file, or --split divides it anew. */
+    } output;
+    bool has_left_out_test_set;
     uint64_t listed_stamp; /* As in struct dataset, of the first pass. */
     unsigned ranks;        /* A bit for each rank of a split that has occurred. */
     uint64_t test_records, records_outside_test_set;

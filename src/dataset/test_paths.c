@@ -21,25 +21,6 @@ static void add_located(struct buffer *list, const char *path)
     free(located);
 }
 
-/* Returns the length of the longest of the paths that holds `path`, or 0. */
-static size_t nearest(const struct buffer *paths, const char *path)
-{
-    size_t length = 0;
-    for (size_t i = 0; i < strings_count(paths); i++) {
-        if (path_is_within(path, strings_get(paths, i)))
-            length = max_u64(length, strlen(strings_get(paths, i)));
-    }
-    return length;
-}
-
-static bool any_lies_in(const struct buffer *inner, const struct buffer *outer)
-{
-    bool is_found = false;
-    for (size_t i = 0; !is_found && i < strings_count(inner); i++)
-        is_found = nearest(outer, strings_get(inner, i)) > 0;
-    return is_found;
-}
-
 bool test_paths_find(struct test_paths *paths, const struct job *job)
 {
     const struct buffer *against = &job->options->whole.against;
@@ -47,20 +28,28 @@ bool test_paths_find(struct test_paths *paths, const struct job *job)
         add_located(&paths->of_test_set, strings_get(against, i));
     for (size_t i = 0; strings_count(against) > 0 && i < job->argument_count; i++)
         add_located(&paths->of_data, job->arguments[i]);
-    const bool has_memory = !paths->of_data.failed && !paths->of_test_set.failed;
-    if (!any_lies_in(&paths->of_data, &paths->of_test_set) &&
-        !any_lies_in(&paths->of_test_set, &paths->of_data))
-        test_paths_free(paths);
-    return has_memory;
+    strings_sort(&paths->of_data);
+    strings_sort(&paths->of_test_set);
+    return !paths->of_data.failed && !paths->of_test_set.failed;
 }
 
+/* Each folder on the way is resolved by itself, as any of them may be a link. */
 enum file_owner test_paths_owner(const struct test_paths *paths, const char *file)
 {
-    char *located = locate(file);
-    const size_t to_data = located ? nearest(&paths->of_data, located) : 0;
-    const size_t to_test_set = located ? nearest(&paths->of_test_set, located) : 0;
-    free(located);
-    return to_data > to_test_set ? OWNER_DATA : to_test_set ? OWNER_TEST_SET : OWNER_UNKNOWN;
+    char *path = strings_count(&paths->of_test_set) > 0 ? strdup(file) : NULL;
+    enum file_owner owner = OWNER_UNKNOWN;
+    for (char *end = path ? path + strlen(path) : NULL; end && owner == OWNER_UNKNOWN;
+         end = strrchr(path, '/')) {
+        *end = '\0';
+        char *located = locate(*path ? path : "/");
+        if (located && strings_contain(&paths->of_test_set, located))
+            owner = OWNER_TEST_SET;
+        else if (located && strings_contain(&paths->of_data, located))
+            owner = OWNER_DATA;
+        free(located);
+    }
+    free(path);
+    return owner;
 }
 
 void test_paths_free(struct test_paths *paths)

@@ -1,22 +1,18 @@
 /* Tells the test set's files from the data's, where --against and an argument lie one inside the
- * other. A file belongs to whichever of them is nearer to it, and to the test set if both are. */
+ * other. A file belongs to whichever of them is nearer to it on its path, and to the test set if
+ * both are. */
 #ifndef SRC_DATASET_TEST_PATHS_H
 #define SRC_DATASET_TEST_PATHS_H
 
 #include "src/job/job.h"
 
-/* Starts as zeros. Both are empty unless a path of the one lies in a path of the other. */
+/* Starts as zeros. */
 struct test_paths {
-    struct buffer of_data, of_test_set; /* Strings: resolved paths. */
+    struct buffer of_data, of_test_set; /* Sorted strings: resolved paths. */
 };
 
 /* Returns false without memory. */
 bool test_paths_find(struct test_paths *paths, const struct job *job);
-
-static inline bool test_paths_overlap(const struct test_paths *paths)
-{
-    return strings_count(&paths->of_test_set) > 0;
-}
 
 enum file_owner {
     OWNER_UNKNOWN,

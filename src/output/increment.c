@@ -39,23 +39,22 @@ static bool skip_if_done(const struct comparison *comparison, struct input *inpu
                     "OUT, or remove that file to have it written again",
                     input_title(input).text, mirror, name,
                     match == SOURCE_OTHER ? "was made from other data" : "shardvet did not write");
-    if (match == SOURCE_GROWN) {
-        /* Paired files are written again together, and only the first has a recorded source. */
-        if (input->companions.size > 0)
-            return fail(err,
-                        "%s has grown since it was written; remove its files from %s to have them "
-                        "written again",
-                        input_title(input).text, mirror);
-        strings_add(comparison->outdated, name);
-        return true;
-    }
-    input->skipped = input->seems_data = true;
-    if (!input->archive && is_newer(input->path, existing))
-        add_scoped_note(
-            &input->scoped_findings,
-            "%s has changed since %s was written, and was skipped; remove that from %s to "
-            "have it done again.",
-            input->path, name, mirror);
+    /* The sampled blocks may miss an edit, so a later time counts as a change too. */
+    bool has_changed = !input->archive && !input->is_shards && is_newer(input->path, existing);
+    const struct companion *companions = BUFFER_ITEMS(&input->companions, struct companion);
+    const size_t count = BUFFER_COUNT(&input->companions, struct companion);
+    for (size_t i = 0; !input->archive && i < count; i++)
+        has_changed |= is_newer(companions[i].place.path, existing);
+    const bool is_outdated = match == SOURCE_GROWN || (match == SOURCE_SAME && has_changed);
+    for (size_t i = 0; is_outdated && i <= count; i++)
+        strings_add(comparison->outdated, i < count ? companions[i].name : name);
+    input->skipped = !is_outdated;
+    input->seems_data = true;
+    if (has_changed && !is_outdated)
+        add_scoped_note(&input->scoped_findings,
+                        "%s has changed since %s was written, and was skipped; remove that from %s "
+                        "to have it done again.",
+                        input->path, name, mirror);
     return true;
 }
 

@@ -9,9 +9,11 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "formats/shards/manifest.h"
 #include "src/output/listing.h"
 
 #define SOURCE_MARK "/source "
+#define WHOLE_FILE UINT64_MAX
 
 enum {
     /* Reading old inputs whole would take the time that --skip-existing is there to save. */
@@ -26,7 +28,6 @@ static bool hash_blocks(const struct source *source, uint64_t size, uint64_t *ha
     uint8_t block[BLOCK_SIZE];
     const size_t length = min_u64(size, BLOCK_SIZE);
     const uint64_t count = min_u64(HASHED_BLOCKS, (size + BLOCK_SIZE - 1) / BLOCK_SIZE);
-    *hash = 0;
     for (uint64_t i = 0; i < count; i++) {
         const uint64_t offset = i ? (size - length) * i / (count - 1) : 0;
         if (read_at(source->fd, block, length, source->start + offset) < length)
@@ -36,25 +37,42 @@ static bool hash_blocks(const struct source *source, uint64_t size, uint64_t *ha
     return true;
 }
 
-static bool hash_input(const struct input *input, const struct job *job, uint64_t size,
+/* Adds the first `size` bytes of a file to the hash. */
+static bool hash_place(const struct place *place, const struct job *job, uint64_t size,
                        uint64_t *hash)
 {
-    if (input->place.has_crc) {
-        *hash = input->place.crc;
+    if (place->has_crc) {
+        *hash = scramble(*hash) ^ place->crc;
         return true;
     }
     struct source source;
-    const bool is_hashed =
-        source_open(&source, &input->place, &job->stopped) && hash_blocks(&source, size, hash);
+    const bool is_hashed = source_open(&source, place, &job->stopped) &&
+                           hash_blocks(&source, size == WHOLE_FILE ? source.size : size, hash);
     const int cause = errno;
     source_close(&source);
     errno = cause;
     return is_hashed;
 }
 
+/* A shard folder is known by its manifest, which has the checksums of its shards. */
+static bool hash_input(const struct input *input, const struct job *job, uint64_t size,
+                       uint64_t *hash)
+{
+    *hash = 0;
+    char *manifest = input->is_shards ? path_join(input->path, MANIFEST_NAME) : NULL;
+    bool is_hashed = input->is_shards ? manifest && hash_place(&(struct place){.path = manifest},
+                                                               job, WHOLE_FILE, hash)
+                                      : hash_place(&input->place, job, size, hash);
+    free(manifest);
+    for (size_t i = 0; is_hashed && i < BUFFER_COUNT(&input->companions, struct companion); i++)
+        is_hashed = hash_place(&BUFFER_ITEMS(&input->companions, struct companion)[i].place, job,
+                               WHOLE_FILE, hash);
+    return is_hashed;
+}
+
 static bool has_own_file(const struct input *input)
 {
-    return !input->bundle && !input->is_shards && !input->is_pipe;
+    return !input->bundle && !input->is_pipe;
 }
 
 bool sources_record(const struct plan *plan, const struct job *job, const struct input_list *inputs,
@@ -107,7 +125,7 @@ bool sources_match(const json_t *sources, const char *name, const struct input *
                    const struct job *job, enum source_match *match, struct error *err)
 {
     const json_t *entry = json_object_get(sources, name);
-    *match = entry || !has_own_file(input) ? SOURCE_UNRECORDED : SOURCE_FOREIGN;
+    *match = entry || !has_own_file(input) || input->is_shards ? SOURCE_UNRECORDED : SOURCE_FOREIGN;
     if (!json_is_string(entry) || !has_own_file(input))
         return true;
     const uint64_t size = strtoull(text_of(entry), NULL, 16);

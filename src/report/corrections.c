@@ -36,6 +36,8 @@ static void correct_labels(const struct group_stats *total, const struct array_o
     if (continues_classes) {
         buffer_printf(&correction->words, " --classes %" PRId64, highest + 1);
         correction->withdrawn = "classes";
+    } else if (count == 1 && total->labels.numbers.used == 1) {
+        return; /* The two values are the classes, such as -1 and 1, and no option maps them. */
     } else if (count == 1) {
         buffer_printf(&correction->words, " --ignore-label %" PRId64, lowest);
     } else if (options->class_names) {

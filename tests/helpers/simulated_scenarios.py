@@ -1,4 +1,4 @@
-"""Programs that use CUDA beside shardvet. tests/e2e/loader/test_guest.py runs each in a Python of its own,
+"""Programs that use CUDA beside shardvet. test_guest.py runs each in a Python of its own,
 on two simulated GPUs, in a folder with a.hcpe and the shards `numbers` and `games`."""
 
 import sys

@@ -154,19 +154,28 @@ static bool is_lookup_table(const char *name)
            strcasecmp(name, "class_counts") == 0;
 }
 
-/* Its columns may stand for the records too, as in a matrix of distances. Dropping or moving rows
- * alone would then spoil it. */
-static void report_if_square(struct column_reader *reader, const struct array *array)
+static bool is_square(const struct array *array)
 {
-    if (array->shape.rank == 2 && array->rows > 1 && array->shape.dims[1] == array->rows &&
-        reader->dataset->purpose != PURPOSE_CHECK)
-        add_scoped_finding(
-            &reader->base.scoped_findings, SCOPE_IF_ALTERED, RULE_COUNT, NULL,
-            "\"%s\" is a square table with as many rows as there are records, so it is unclear "
-            "whether each row "
-            "belongs to a record. If it does, pass --expect %s:per-record=yes; to keep the "
-            "table whole, pass --expect %s:per-record=no",
-            array->name, array->name, array->name);
+    const struct shape *shape = &array->shape;
+    return array->rows > 1 && shape->rank >= 2 && shape->dims[1] == array->rows &&
+           (shape->rank == 2 || (shape->rank == 3 && shape->dims[2] != array->rows));
+}
+
+/* The columns of a square table may stand for the records too, as in a matrix of distances. A list
+ * beside square data may have a value for each column. Dropping or moving rows would spoil either.
+ */
+static void report_if_square(struct column_reader *reader, const struct array *array,
+                             const struct array *leader)
+{
+    const bool may_be_per_column =
+        array->shape.rank == 1 && leader->shape.rank == 2 && is_square(leader);
+    if ((is_square(array) || may_be_per_column) && reader->dataset->purpose != PURPOSE_CHECK)
+        add_scoped_finding(&reader->base.scoped_findings, SCOPE_IF_ALTERED, RULE_COUNT, NULL,
+                           "\"%s\" is a square table, so it is unclear whether each row of \"%s\" "
+                           "belongs to a record. If it does, pass --expect %s:per-record=yes; to "
+                           "keep the array whole, pass --expect %s:per-record=no",
+                           may_be_per_column ? leader->name : array->name, array->name, array->name,
+                           array->name);
 }
 
 static void note_guessed_arrays(struct column_reader *reader, const struct array_group *all,
@@ -205,7 +214,7 @@ static bool pair_with(struct column_reader *reader, const struct array_group *al
             !is_bound(reader, all, index))
             continue;
         if (!is_bound(reader, all, index) && bytes_with_count(reader, all, array->rows, array) > 0)
-            report_if_square(reader, array);
+            report_if_square(reader, array, leader);
         if (array->rows != leader->rows)
             add_whole_finding(&reader->base.scoped_findings, RULE_COUNT_MISMATCH,
                               "\"%s\" has %s records, and \"%s\" has %s", leader->name,

@@ -9,7 +9,8 @@ enum {
     FEWEST_SCALED_ELEMENTS = 16,
     SHORTEST_ZERO_TAIL = 8,
     FEWEST_ZEROS = 1024,
-    SPARSE_DATA_RATIO = 20, /* Data is sparse if more than one record in so many is all zeros. */
+    FEWEST_ZEROS_OF_SHORT_TAIL = 65536,
+    SPARSE_DATA_RATIO = 100, /* Data is sparse if more than one record in so many is all zeros. */
     FEWEST_SORTED_RECORDS = 1000,
 };
 
@@ -167,19 +168,38 @@ static const struct group_stats *find_model(const struct whole_check *whole_chec
     return model;
 }
 
+/* An input that is zero in every record, beside others that are not, is unused and not unwritten.
+ */
+static bool has_unused_input(const struct group_stats *group)
+{
+    bool has_values = false;
+    for (size_t i = 0; i < group_field_count(group); i++) {
+        const struct field_stats *stats = group_field(group, i);
+        const struct moments values = field_stats_moments(stats);
+        has_values |= !field_is_answer(&stats->field) && stats->field.role != ROLE_ID &&
+                      values.count > 0 && (values.min != 0 || values.max != 0);
+    }
+    return group->zero_tail == group->rows && has_values;
+}
+
 static void check_order(const struct group_stats *group, struct buffer *scoped_findings)
 {
     const struct label_stats *labels = &group->labels;
     uint64_t elements = 0;
     for (size_t i = 0; i < group_field_count(group); i++)
         elements += shape_elements(&group_field(group, i)->field.shape);
-    if (group->zero_tail >= SHORTEST_ZERO_TAIL && group->zero_tail * elements >= FEWEST_ZEROS) {
+    const uint64_t zeros = has_unused_input(group) ? 0 : group->zero_tail * elements;
+    if ((group->zero_tail >= SHORTEST_ZERO_TAIL && zeros >= FEWEST_ZEROS) ||
+        (group->zero_tail > 1 && zeros >= FEWEST_ZEROS_OF_SHORT_TAIL)) {
         add_whole_finding(scoped_findings, RULE_ZERO_TAIL,
                           "the last %s of %s records are all zeros", grouped(group->zero_tail).text,
                           grouped(group->rows).text);
-        /* Sparse data, and the slices of a scan, have empty records in other places too. */
-        scoped_finding_set_doubt(scoped_findings, SPARSE_DATA_RATIO * group->sampled_zero_rows >
-                                                      group->sampled_rows);
+        /* Sparse data, and the slices of a scan, have empty records in other places too. A plain
+         * list of whole numbers may just be sorted. */
+        const bool is_list = elements == 1 && !dtype_is_float(group_field(group, 0)->field.dtype);
+        scoped_finding_set_doubt(scoped_findings,
+                                 is_list || SPARSE_DATA_RATIO * group->sampled_zero_rows >
+                                                group->sampled_rows);
     }
     if (!group->format->may_be_sorted && labels->count >= FEWEST_SORTED_RECORDS &&
         !labels->descends && labels->first != labels->last)

@@ -13,7 +13,7 @@ import pytest
 import zstandard
 
 from tests.e2e import games
-from tests.e2e.arrays import digits, npz, picture, tree
+from tests.e2e.arrays import digits, npy, npz, picture, tree
 from tests.e2e.kinds import KINDS
 from tests.e2e.support import (
     DATA,
@@ -55,6 +55,14 @@ class TestGlobAfterAnOption:
     )
     def test_the_first_match_is_not_replaced(self, words):
         assert "put the option after the inputs" in refusal(*words.split())
+
+    def test_nor_the_first_of_unlike_matches(self):
+        write("d1/a.hcpe", good(9))
+        write("d2/b.psv", good(9))
+        write("d1/b/c.hcpe", good(9))
+        assert "glob" in refusal("clean", "--force", "-o", "d1/a.hcpe", "d1/b")
+        shutil.rmtree("d1/b")
+        assert "glob" in refusal("clean", "--force", "-o", "d1/a.hcpe", "d2/b.psv")
 
     def test_nor_a_folder_of_shards_or_an_image(self):
         for name in "st":
@@ -101,6 +109,21 @@ class TestSourcesOfAMirror:
         write("out/a.hcpe", good(50, 50))
         assert "did not write" in refusal("clean", "in", "-o", "out/", "--skip-existing")
 
+    def test_also_paired_files_and_shards(self):
+        for worker in range(2):
+            write(f"p{worker}/x.npy", npy(digits(20)[0]))
+            write(f"p{worker}/y.npy", npy(digits(20, worker)[1]))
+            Path(f"s{worker}").mkdir()
+            report("convert", write("a.hcpe", good(9, 9 * worker)), "-o", f"s{worker}/shards")
+        self.extend("p0")
+        assert "other data" in self.extend("p1", status=2)["message"]
+        os.utime("out/x.npy", (1, 1))
+        assert self.extend("p0")["written"] == 20
+        options = ("-o", "m/", "--to", "hcpe", "--skip-existing")
+        report("convert", "s0", *options)
+        assert report("convert", "s0", *options)["skipped"] == 1
+        assert "other data" in refusal("convert", "s1", *options)
+
     def test_a_source_may_move(self):
         write("w1/a.hcpe", good(4000))
         self.extend("w1")
@@ -117,7 +140,7 @@ class TestSourcesOfAMirror:
     @pytest.mark.parametrize("version", [1, 2])
     def test_a_stored_mirror_is_extended(self, version):
         shutil.copytree(DATA / f"version-{version}/mirror", "out")
-        write("in/first.hcpe", read("out/first.hcpe"))
+        os.utime(write("in/first.hcpe", read("out/first.hcpe")), (1, 1))
         write("in/second.hcpe", good(50))
         document = self.extend("in")
         assert (document["skipped"], document["written"]) == (1, 50)
@@ -268,6 +291,23 @@ class TestLeaks:
     def test_a_test_set_that_is_all_of_the_input_is_refused(self, photos):
         assert "--dedupe" in refusal("check", "d", "--against", "d/")
 
+    @pytest.mark.parametrize("linked", ["", "train", "val"])
+    def test_a_test_set_among_the_inputs_is_never_mixed_in(self, linked):
+        write("d/train/a.hcpe", good(20, 10))
+        write("d/val/a.hcpe", good(10, 25))
+        if linked:
+            Path(f"d/{linked}").rename("elsewhere")
+            Path(f"d/{linked}").symlink_to("../elsewhere")
+        report("clean", "d", "--against", "d/val", "-o", "out/")
+        assert read("out/val/a.hcpe") == read("d/val/a.hcpe")
+        report("clean", "d", "--against", "d/val", "-o", "a.hcpe")
+        report("clean", "d/train", "--against", "d", "-o", "b.hcpe")
+        assert read("a.hcpe") == read("b.hcpe") == good(15, 10).tobytes()
+        assert report("convert", "d", "--against", "d/val", "-o", "s")["written"] == 15
+
+    def test_shards_of_images_keep_it_as_a_split(self, photos):
+        assert report("convert", "d", "--against", "d/val", "-o", "s")["written"] == 90
+
     def test_splits_within_a_file(self):
         images, labels = digits(60)
         images[3] = images[50]
@@ -318,6 +358,11 @@ class TestSideArrays:
         assert "pairs:per-record=no" in refusal("clean", "a.npz", "-o", "b.npz")
         assert "square" in refusal("clean", "sound.npz", "-o", "b.npz", "--shuffle")
         report("clean", "sound.npz", "-o", "b.npz")
+
+    def test_nor_a_list_beside_square_data(self):
+        self.table[7, 0] = np.nan
+        npz("c.npz", x=self.table, scale=np.arange(20.0))
+        assert "scale:per-record=no" in refusal("clean", "c.npz", "-o", "b.npz")
 
     @pytest.mark.parametrize("answer", ["yes", "no"])
     def test_the_option_settles_it(self, answer):

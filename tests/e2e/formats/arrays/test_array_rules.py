@@ -175,6 +175,12 @@ class TestValues:
         document = checked(values[::-1], status=1)
         assert messages(document) == "the last 1,000 of 3,000 records are all zeros"
 
+    def test_a_tail_beside_filled_arrays_or_of_few_large_records(self):
+        values = floats(50, 128, 128)
+        values[45:] = 0
+        npz("a.npz", state=values, weight=np.ones(50), step=np.arange(50))
+        assert found(report("check", "a.npz", status=1)) == [(None, "zero-tail")]
+
     def test_sparse_data_may_end_in_zeros(self):
         values = floats(3000, 100)
         values[:200] = values[2800:] = 0

@@ -240,12 +240,12 @@ class TestSkipExisting:
         before = snapshot()
         assert (report(*self.ARGUMENTS, "--max-bad", 10)["bad"], snapshot()) == (10, before)
 
-    def test_a_file_that_changed_later_gets_a_note(self):
+    def test_a_file_that_changed_later_is_written_again(self):
         write("in/a.hcpe", good())
         report(*self.ARGUMENTS)
         assert report(*self.ARGUMENTS)["notes"] == []
         os.utime("out/a.hcpe", (1, 1))
-        assert "has changed" in report(*self.ARGUMENTS)["notes"][0]
+        assert report(*self.ARGUMENTS)["written"] == 1000
 
     def test_it_needs_a_mirror(self):
         write("in/a.hcpe", good())
