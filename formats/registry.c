@@ -2,53 +2,55 @@
 
 #include <strings.h>
 
-#include "formats/arrays/cifar/cifar.h"
-#include "formats/arrays/csv/tables.h"
 #include "formats/arrays/family.h"
-#include "formats/arrays/layouts/image_folder.h"
-#include "formats/arrays/npy/columns.h"
-#include "formats/arrays/tfrecord/tfrecord.h"
-#include "formats/arrays/webdataset/webdataset.h"
 #include "formats/chess/chess.h"
 #include "formats/chess/lc0/lc0.h"
 #include "formats/common/file_names.h"
 #include "formats/go/go.h"
-#include "formats/shogi/games/format.h"
 #include "formats/shogi/shogi.h"
 
-const struct format *const all_formats[] = {
-    &hcpe_format,
-    &psv_format,
-    &hcp_format,
-    &hcpe3_format,
-    &pack_format,
-    &csa_format,
-    &usi_format,
-    &plain_format,
-    &chess_bin_format,
-    &binpack_format,
-    &chess_plain_format,
-    &bullet_format,
-    &bullet_text_format,
-    &lc0_format,
-    &tfrecord_format,
-    &katago_format,
-    &leelazero_format,
-    &webdataset_format,
-    &npy_format,
-    &npz_format,
-    &safetensors_format,
-    &idx_format,
-    &cifar10_format,
-    &cifar100_format,
-    &images_format,
-    &csv_format,
-    &shogi_shard_format,
-    &chess_shard_format,
-    &lc0_shard_format,
-    &array_shard_format,
-    NULL,
-};
+/* Each line names a `struct format`. Of two that are equally sure of a file, or that share an
+ * extension, the earlier wins. */
+/* clang-format off */
+#define FORMATS(X) \
+    X(hcpe_format) \
+    X(psv_format) \
+    X(hcp_format) \
+    X(hcpe3_format) \
+    X(pack_format) \
+    X(csa_format) \
+    X(usi_format) \
+    X(plain_format) \
+    X(chess_bin_format) \
+    X(binpack_format) \
+    X(chess_plain_format) \
+    X(bullet_format) \
+    X(bullet_text_format) \
+    X(lc0_format) \
+    X(tfrecord_format) \
+    X(katago_format) \
+    X(leelazero_format) \
+    X(webdataset_format) \
+    X(npy_format) \
+    X(npz_format) \
+    X(safetensors_format) \
+    X(idx_format) \
+    X(cifar10_format) \
+    X(cifar100_format) \
+    X(images_format) \
+    X(csv_format) \
+    X(shogi_shard_format) \
+    X(chess_shard_format) \
+    X(lc0_shard_format) \
+    X(array_shard_format)
+/* clang-format on */
+
+#define DECLARE(format_name) extern const struct format format_name;
+#define ADDRESS_OF(format_name) &(format_name),
+
+FORMATS(DECLARE)
+
+const struct format *const all_formats[] = {FORMATS(ADDRESS_OF) NULL};
 
 const struct family *const all_families[FAMILY_COUNT] = {&shogi_family, &chess_family, &lc0_family,
                                                          &array_family};

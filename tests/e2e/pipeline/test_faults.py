@@ -32,7 +32,10 @@ from tests.e2e.support import (
     zstd,
 )
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="the sanitizers have their own allocator")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(SANITIZED, reason="the sanitizers have their own allocator"),
+]
 FAULTS = ("allocation", "read", "write", "fsync", "rename", "open", "cuda")
 CAUSES = {
     "allocation": "[Mm]emory|cannot start a thread",

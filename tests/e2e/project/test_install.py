@@ -12,7 +12,7 @@ import pytest
 
 from tests.e2e.support import BUILD, DATA, ROOT, SANITIZED, read, write
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="it does not use this build")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(SANITIZED, reason="it does not use this build")]
 SOURCES = (
     "CMakeLists.txt LICENSE README.md base cmake formats include kernels pyproject.toml python src"
 )
