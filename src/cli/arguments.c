@@ -1,5 +1,8 @@
+/* popt splits the command line. This file gives each option to its setter, and checks that the
+ * options and operands suit the command. */
 #include "src/cli/arguments.h"
 
+#include <popt.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -8,20 +11,62 @@
 #include "src/cli/glob_guard.h"
 #include "src/options/config.h"
 
+/* popt replaces this text in an option's value with a later operand, and cannot be told not to. */
+#define POPT_SUBSTITUTION "!#:+"
+
 struct parser {
     struct arguments *arguments;
-    char **next, **end;
-    struct buffer used; /* Pointers to option_info. */
-    struct buffer values_before_inputs;
-    struct error *err;
+    poptContext popt;
+    struct buffer table; /* Of struct poptOption. An entry's `val` is its index plus one. */
+    struct buffer given; /* Of struct given_option, in the order of the command line. */
+    struct error *err;   /* After the first mistake, this points to `later_error`. */
+    struct error later_error;
 };
 
+static struct given_option *given_at(const struct parser *parser, size_t index)
+{
+    return index < BUFFER_COUNT(&parser->given, struct given_option)
+               ? &BUFFER_ITEMS(&parser->given, struct given_option)[index]
+               : NULL;
+}
+
+static void add_to_popt_table(struct buffer *table, const struct option_info *option)
+{
+    for (; option->name; option++) {
+        const bool has_letter = !strcmp(option->name, "output") || !strcmp(option->name, "help");
+        struct poptOption entry = {.longName = option->name,
+                                   .shortName = (char)(has_letter ? option->name[0] : '\0'),
+                                   .argInfo = option->placeholder ? POPT_ARG_STRING : POPT_ARG_NONE,
+                                   .val = (int)BUFFER_COUNT(table, struct poptOption) + 1};
+        if (option->traits & OPTION_MAY_HAVE_VALUE)
+            entry.argInfo = POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL;
+        buffer_append(table, &entry, sizeof entry);
+    }
+}
+
+static bool start_popt(struct parser *parser, int count, const char **words)
+{
+    add_to_popt_table(&parser->table, program_option_table);
+    for (const struct option_info *const *table = option_tables; *table; table++)
+        add_to_popt_table(&parser->table, *table);
+    buffer_append(&parser->table, &(struct poptOption){0}, sizeof(struct poptOption));
+    if (parser->table.failed)
+        return false;
+    /* With either variable, popt would take every option after the command for an operand. */
+    unsetenv("POSIXLY_CORRECT");
+    unsetenv("POSIX_ME_HARDER");
+    parser->popt = poptGetContext(
+        NULL, count, words, BUFFER_ITEMS(&parser->table, struct poptOption), POPT_CONTEXT_ARG_OPTS);
+    return parser->popt != NULL;
+}
+
+/* The first operand is the command. */
 static bool take_operand(struct parser *parser, const char *word)
 {
     struct arguments *arguments = parser->arguments;
     if (arguments->command) {
-        arguments->operands[arguments->operand_count++] = word;
-        return true;
+        strings_add(&arguments->operands, word);
+        return !arguments->operands.failed || fail_memory(parser->err);
     }
     arguments->command = command_named(word);
     arguments->help |= strcmp(word, "help") == 0;
@@ -39,9 +84,9 @@ static bool set_program_option(struct parser *parser, const struct option_info *
     if (option->set && !option->set(arguments->options, value, &problem))
         return fail(parser->err, "--%s %.200s: %s", name, value, problem.message);
     if (strcmp(name, "output") == 0)
-        arguments->output = value;
+        return replace_text(&arguments->output, value, parser->err);
     if (strcmp(name, "annotations") == 0)
-        arguments->annotations = value;
+        return replace_text(&arguments->annotations, value, parser->err);
     if (strcmp(name, "record") == 0)
         arguments->has_record = parse_count(value, &arguments->record);
     arguments->json |= strcmp(name, "json") == 0;
@@ -50,156 +95,165 @@ static bool set_program_option(struct parser *parser, const struct option_info *
     return true;
 }
 
-/* Whether the word would do as the option's value, and not as an input. */
-static bool is_stray_value(const struct option_info *option, const char *word)
+static bool set_option(struct parser *parser, struct given_option given, const char *value)
+{
+    sv_options *options = parser->arguments->options;
+    const char *name = given.option->name;
+    buffer_append(&parser->given, &given, sizeof given);
+    if (parser->given.failed)
+        return fail_memory(parser->err);
+    if (option_named(program_option_table, name))
+        return set_program_option(parser, given.option, value);
+    return sv_options_set(options, name, value) == SV_PASS ||
+           fail(parser->err, "%s", sv_options_error(options));
+}
+
+/* Tells whether the word names no file, and is a valid value of the option. */
+static bool is_misplaced_value(const struct option_info *option, const char *word)
 {
     struct error ignored;
     sv_options *trial = access(word, F_OK) != 0 ? sv_options_new() : NULL;
-    const bool fits = trial && option->set(trial, word, &ignored);
+    const bool is_valid = trial && option->set(trial, word, &ignored);
     sv_options_free(trial);
-    return fits;
+    return is_valid;
 }
 
-/* `value` is what was joined to the option's word, or NULL. */
-static bool take_option(struct parser *parser, const char *name, const char *value)
+static bool fail_without_value(struct parser *parser, const struct option_info *option)
 {
-    const struct option_info *own = option_named(program_option_table, name);
-    const struct option_info *option = own ? own : library_option_named(name);
-    if (!option)
-        return fail(parser->err, "there is no option --%.200s; %s", name,
-                    advise_on_option(name, "--").text);
-    if (!option->placeholder && value && !(option->traits & OPTION_MAY_HAVE_VALUE))
-        return fail(parser->err, "--%s takes no value", name);
-    if (!value && option->traits & OPTION_MAY_HAVE_VALUE && parser->next < parser->end &&
-        is_stray_value(option, *parser->next))
-        return fail(parser->err, "--%s takes its value after =, as in --%s=%s", name, name,
-                    *parser->next);
-    /* Taking another option for a forgotten value would write to a file of that name. */
-    if (option->placeholder && !value && parser->next < parser->end &&
-        !text_starts_with(*parser->next, "--")) {
-        value = *parser->next++;
-        if (parser->next < parser->end && **parser->next != '-')
-            buffer_append(&parser->values_before_inputs,
-                          &(struct value_before_input){option->name, value, *parser->next},
-                          sizeof(struct value_before_input));
+    return fail(parser->err, "--%s needs a value: %s", option->name, option->placeholder);
+}
+
+/* `last_word` is the last word that popt has read, and `next_word` the one after it, or NULL. */
+static bool take_option(struct parser *parser, const struct option_info *option, const char *value,
+                        const char *last_word, const char *next_word)
+{
+    struct given_option given = {.option = option};
+    if (value && strstr(last_word, POPT_SUBSTITUTION))
+        return fail(parser->err, "the value of --%s cannot contain " POPT_SUBSTITUTION,
+                    option->name);
+    if (!value || strcmp(value, last_word) != 0)
+        return set_option(parser, given, value);
+
+    /* The value was a word of its own. An optional value never is, so that word is an operand. */
+    if (option->traits & OPTION_MAY_HAVE_VALUE)
+        return is_misplaced_value(option, value)
+                   ? fail(parser->err, "--%s takes its value after =, as in --%s=%s", option->name,
+                          option->name, value)
+                   : set_option(parser, given, NULL) && take_operand(parser, value);
+    /* An option that was taken for a forgotten value would become the name of an output file. */
+    if (text_starts_with(value, "--")) {
+        poptStuffArgs(parser->popt, (const char *[]){value, NULL});
+        return fail_without_value(parser, option);
     }
-    if (option->placeholder && !value)
-        return fail(parser->err, "--%s needs a value: %s", name, option->placeholder);
-
-    buffer_append(&parser->used, (const void *)&option, sizeof(void *));
-    if (own)
-        return set_program_option(parser, own, value);
-    return sv_options_set(parser->arguments->options, name, value) == SV_PASS ||
-           fail(parser->err, "%s", sv_options_error(parser->arguments->options));
+    if (next_word && next_word[0] != '-')
+        given = (struct given_option){.option = option, .value = last_word, .input = next_word};
+    return set_option(parser, given, value);
 }
 
-/* Options are never abbreviated, as a later one could make a script's abbreviation ambiguous. */
-static bool take_word(struct parser *parser, char *word)
+/* `code` is one of popt's errors, and `word` is the option that caused it. */
+static bool refuse_option(struct parser *parser, int code, const char *word)
 {
-    if (word[0] != '-' || word[1] == '\0')
-        return take_operand(parser, word);
-    if (word[1] == 'o')
-        return take_option(parser, "output", word[2] ? word + 2 : NULL);
-    if (strcmp(word, "-h") == 0)
-        return take_option(parser, "help", NULL);
-    if (word[1] != '-')
-        return fail(parser->err, "there is no option %.200s; %s", word,
-                    advise_on_option(word + 1, "--").text);
-
-    const char *equals = strchr(word, '=');
-    char *name = strndup(word + 2, strcspn(word + 2, "="));
-    const bool taken =
-        name ? take_option(parser, name, equals ? equals + 1 : NULL) : fail_memory(parser->err);
-    free(name);
-    return taken;
+    char name[200];
+    const int dashes = text_starts_with(word, "--") ? 2 : 1;
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + dashes, "="), word + dashes);
+    const struct option_info *option = any_option_named(dashes == 2 ? name : "output");
+    if (option && code == POPT_ERROR_NOARG)
+        return fail_without_value(parser, option);
+    if (code == POPT_ERROR_UNWANTEDARG)
+        return fail(parser->err, "%.*s%s takes no value", dashes, word, name);
+    return fail(parser->err, "there is no option %.*s%s; %s", dashes, word, name,
+                advise_on_option(name, "--").text);
 }
 
-static bool is_flagged(const struct parser *parser, const struct option_info *option)
+/* Reads on after a mistake, because later options may say how it is to be reported. */
+static bool take_words(struct parser *parser, const char **words)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(&parser->used, void *); i++) {
-        if (BUFFER_ITEMS(&parser->used, const struct option_info *)[i] == option)
-            return true;
+    bool ok = true;
+    for (int code; (code = poptGetNextOpt(parser->popt)) != -1;) {
+        char *value = poptGetOptArg(parser->popt);
+        const char *last_word = poptBadOption(parser->popt, 0);
+        /* popt returns our own pointers, so they tell how far it has read. */
+        while (ok && *words && *words != last_word)
+            words++;
+        if (code > 0) {
+            const char *name = BUFFER_ITEMS(&parser->table, struct poptOption)[code - 1].longName;
+            ok &= take_option(parser, any_option_named(name), value, last_word,
+                              ok && *words ? words[1] : NULL);
+        } else {
+            ok &= code == 0 ? take_operand(parser, value) : refuse_option(parser, code, last_word);
+        }
+        free(value);
+        parser->err = ok ? parser->err : &parser->later_error;
     }
-    return false;
+    return ok;
 }
 
-static void take_configured_options(struct parser *parser)
+/* Sets those of the program's own options that only a config file gives. */
+static bool take_configured_options(struct parser *parser)
 {
     const struct arguments *arguments = parser->arguments;
+    bool ok = true;
     for (const struct option_info *option = program_option_table; option->name; option++) {
         const struct setting *setting =
             config_find(arguments->options, option, arguments->command->command);
-        if (setting && !is_flagged(parser, option))
-            set_program_option(parser, option, setting->value);
+        for (size_t i = 0; given_at(parser, i); i++)
+            setting = given_at(parser, i)->option == option ? NULL : setting;
+        ok &= !setting || set_program_option(parser, option, setting->value);
     }
+    return ok;
 }
 
-static bool fits_command(const struct parser *parser)
+static bool check_usage(const struct parser *parser)
 {
     const struct arguments *arguments = parser->arguments;
     const struct command_info *command = arguments->command;
     if (!command)
         return fail(parser->err, "no command; try `shardvet check FILE`, or `shardvet --help`");
-    for (size_t i = 0; i < BUFFER_COUNT(&parser->used, void *); i++) {
-        const struct option_info *option =
-            BUFFER_ITEMS(&parser->used, const struct option_info *)[i];
+    for (size_t i = 0; given_at(parser, i); i++) {
+        const struct option_info *option = given_at(parser, i)->option;
         if (!(option->commands & command->command))
             return fail(parser->err, "%s has no option --%s; `shardvet %s --help` lists its own",
                         command->name, option->name, command->name);
     }
-    if (arguments->operand_count > command->most_operands ||
+    if (strings_count(&arguments->operands) > command->max_operands ||
         (command->command == COMMAND_SHOW && !arguments->has_record))
         return fail(parser->err, "usage: shardvet %s %s", command->name, command->operands);
     return true;
 }
 
-static bool spares_globs(const struct parser *parser)
+static bool check_globs(const struct parser *parser)
 {
-    const struct buffer *list = &parser->values_before_inputs;
     sv_options *made;
     const struct sv_options *options =
         config_apply(parser->arguments->options, parser->arguments->command->command, &made);
-    bool going = !list->failed || fail_memory(parser->err);
-    for (size_t i = 0; going && options->force && i < BUFFER_COUNT(list, struct value_before_input);
-         i++)
-        going = guard_against_glob(&BUFFER_ITEMS(list, struct value_before_input)[i],
-                                   options->skips_existing, parser->err);
+    bool ok = true;
+    for (size_t i = 0; ok && options->force && given_at(parser, i); i++)
+        ok = guard_against_glob(given_at(parser, i), options->skips_existing, parser->err);
     sv_options_free(made);
-    return going;
+    return ok;
 }
 
 bool arguments_parse(struct arguments *arguments, int count, char **words, struct error *err)
 {
-    *arguments = (struct arguments){.operands = calloc((size_t)count + 1, sizeof(char *)),
-                                    .options = sv_options_new()};
-    /* Looked for first, so that an error in an earlier word is reported as JSON too. */
-    for (int i = 0; i < count && strcmp(words[i], "--") != 0; i++)
-        arguments->json |= strcmp(words[i], "--json") == 0;
-    if (!arguments->operands || !arguments->options)
-        return fail_memory(err);
-
-    struct parser parser = {arguments, words, words + count, .err = err};
-    struct error later;
-    bool going = true;
-    for (bool only_operands = false; parser.next < parser.end;) {
-        char *word = *parser.next++;
-        if (!only_operands && strcmp(word, "--") == 0)
-            only_operands = true;
-        else
-            going &= only_operands ? take_operand(&parser, word) : take_word(&parser, word);
-        parser.err = going ? err : &later;
-    }
+    *arguments = (struct arguments){.options = sv_options_new()};
+    struct parser parser = {.arguments = arguments, .err = err};
+    bool ok = arguments->options && start_popt(&parser, count, (const char **)words)
+                  ? take_words(&parser, (const char **)words)
+                  : fail_memory(err);
     if (arguments->command)
-        take_configured_options(&parser);
-    going = going && (arguments->help || arguments->version ||
-                      (fits_command(&parser) && spares_globs(&parser)));
-    buffer_free(&parser.values_before_inputs);
-    buffer_free(&parser.used);
-    return going;
+        ok &= take_configured_options(&parser);
+    ok = ok &&
+         (arguments->help || arguments->version || (check_usage(&parser) && check_globs(&parser)));
+    poptFreeContext(parser.popt);
+    buffer_free(&parser.given);
+    buffer_free(&parser.table);
+    return ok;
 }
 
 void arguments_free(struct arguments *arguments)
 {
-    free((void *)arguments->operands);
+    strings_free(&arguments->operands);
+    free(arguments->output);
+    free(arguments->annotations);
     sv_options_free(arguments->options);
 }

@@ -1,4 +1,4 @@
-/* The command line. */
+/* Parses the command line. */
 #ifndef SRC_CLI_ARGUMENTS_H
 #define SRC_CLI_ARGUMENTS_H
 
@@ -6,16 +6,15 @@
 
 struct arguments {
     const struct command_info *command; /* NULL if none was given. */
-    const char **operands;
-    size_t operand_count;
-    const char *output, *annotations;
+    struct buffer operands;             /* The strings after the command that are not options. */
+    char *output, *annotations;
     uint64_t record;
     bool has_record, json, help, version;
     sv_options *options;
 };
 
-/* Even on failure, the sound words are taken, and say how to report it. Free the arguments either
- * way. */
+/* Takes main()'s arguments. Even after a failure, `arguments` holds the valid options, such as
+ * --json, and must be freed. */
 bool arguments_parse(struct arguments *arguments, int count, char **words, struct error *err);
 void arguments_free(struct arguments *arguments);
 

@@ -17,7 +17,7 @@ static int compare_letters(const char *a, const char *b)
         while (ispunct((uint8_t)*b) || *b == ' ')
             b++;
         if ((*a | *b) & 0x80)
-            return 0; /* Their order depends on the language. */
+            return 0; /* The order of non-ASCII letters depends on the language. */
         if (!*a || tolower(*a) != tolower(*b))
             return tolower(*a) - tolower(*b);
     }
@@ -43,7 +43,7 @@ static bool share_parent(const char *a, const char *b)
 }
 
 /* Compares the extensions, or the whole names of paths that have none. */
-static bool end_alike(const char *a, const char *b)
+static bool have_same_ending(const char *a, const char *b)
 {
     const char *name = a + parent_length(a);
     const char *dot = strrchr(name, '.');
@@ -52,7 +52,7 @@ static bool end_alike(const char *a, const char *b)
 
 /* Tells whether the two are the first matches of the glob that has a star for each part in which
  * they differ. */
-static bool lead_a_star(const char *value, const char *input)
+static bool are_first_matches(const char *value, const char *input)
 {
     struct buffer pattern = {0};
     for (const char *a = value, *b = input; *a && *b; a += *a == '/', b += *b == '/') {
@@ -66,32 +66,25 @@ static bool lead_a_star(const char *value, const char *input)
         b += other;
     }
     glob_t found = {0};
-    const bool leads = glob(buffer_text(&pattern), 0, NULL, &found) == 0 && found.gl_pathc > 1 &&
-                       strcmp(found.gl_pathv[0], value) == 0 &&
-                       strcmp(found.gl_pathv[1], input) == 0;
+    const bool are_first = glob(buffer_text(&pattern), 0, NULL, &found) == 0 &&
+                           found.gl_pathc > 1 && strcmp(found.gl_pathv[0], value) == 0 &&
+                           strcmp(found.gl_pathv[1], input) == 0;
     globfree(&found);
     buffer_free(&pattern);
-    return leads;
+    return are_first;
 }
 
-static bool is_among(const char *word, const char *const *words)
+bool guard_against_glob(const struct given_option *given, bool adds_to_folder, struct error *err)
 {
-    while (*words && strcmp(*words, word) != 0)
-        words++;
-    return *words != NULL;
-}
-
-bool guard_against_glob(const struct value_before_input *words, bool adds_to_folder,
-                        struct error *err)
-{
-    const char *value = words->value, *input = words->input;
-    const bool is_output = strcmp(words->option, "output") == 0;
+    const char *name = given->option->name, *value = given->value, *input = given->input;
+    if (!input)
+        return true;
     const bool takes_records =
-        (is_output && !adds_to_folder) || strcmp(words->option, "rejects") == 0;
-    /* A report never replaces a file that is named like data. */
+        (strcmp(name, "output") == 0 && !adds_to_folder) || strcmp(name, "rejects") == 0;
+    /* A report never replaces a file that is named like data, so that case needs no guard. */
     const bool takes_report =
         !file_name_suggests_data(path_last_part(value)) &&
-        is_among(words->option, (const char *const[]){"findings", "html", "junit", NULL});
+        (strcmp(name, "findings") == 0 || strcmp(name, "html") == 0 || strcmp(name, "junit") == 0);
     struct stat own, other;
     if (!(takes_records || takes_report) || stat(value, &own) != 0 || stat(input, &other) != 0 ||
         !(S_ISDIR(own.st_mode) || (S_ISREG(own.st_mode) && own.st_size > 0)))
@@ -99,14 +92,13 @@ bool guard_against_glob(const struct value_before_input *words, bool adds_to_fol
     const bool are_siblings =
         (own.st_mode & S_IFMT) == (other.st_mode & S_IFMT) &&
         text_ends_with(value, "/") == text_ends_with(input, "/") &&
-        (end_alike(value, input) || (takes_records && share_parent(value, input)));
+        (have_same_ending(value, input) || (takes_records && share_parent(value, input)));
     const bool may_be_glob = (are_siblings && may_sort_before(value, input)) ||
-                             (takes_records && lead_a_star(value, input));
+                             (takes_records && are_first_matches(value, input));
     return !may_be_glob || strcmp(value, input) == 0 ||
            fail(err,
                 "--force would replace %.200s, which may be the first match of a glob that was "
-                "meant to give "
-                "the inputs, as %.200s follows it. To replace it, put the option after the inputs, "
-                "or write --%s=%.200s",
-                value, input, words->option, value);
+                "meant to give the inputs, as %.200s follows it. To replace it, put the option "
+                "after the inputs, or write --%s=%.200s",
+                value, input, name, value);
 }

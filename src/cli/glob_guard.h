@@ -1,18 +1,19 @@
-/* Keeps `--force -o *.hcpe` from replacing the first file that the shell put in the glob's place.
- */
+/* In `--force -o *.hcpe`, the shell makes the first match the output. This guard refuses to
+ * replace that file. */
 #ifndef SRC_CLI_GLOB_GUARD_H
 #define SRC_CLI_GLOB_GUARD_H
 
-#include "base/error.h"
+#include "src/options/options.h"
 
-/* An option whose value was a word of its own, directly followed by an input. */
-struct value_before_input {
-    const char *option, *value, *input;
+/* One option on the command line. */
+struct given_option {
+    const struct option_info *option;
+    /* Both are NULL unless the value was a word of its own, directly followed by an input. */
+    const char *value, *input;
 };
 
-/* For a command that has --force. Fails if the option names something to be replaced, and one glob
- * could have given both its value and the input. */
-bool guard_against_glob(const struct value_before_input *words, bool adds_to_folder,
-                        struct error *err);
+/* Call it if the command has --force. It fails if the option names a file that would be replaced,
+ * and one glob could have given both that file and the input. */
+bool guard_against_glob(const struct given_option *given, bool adds_to_folder, struct error *err);
 
 #endif

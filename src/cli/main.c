@@ -15,7 +15,8 @@
 #include "src/report/github.h"
 #include "src/report/report.h"
 
-/* Otherwise an output file could become descriptor 1 or 2, and get the report written into it. */
+/* Opens /dev/null on each standard stream that is closed. Otherwise an output file could become
+ * descriptor 1 or 2, and the report would be written into it. */
 static void fill_closed_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -24,13 +25,13 @@ static void fill_closed_streams(void)
     }
 }
 
-static bool takes_colour(int fd)
+static bool supports_colour(int fd)
 {
-    const char *refusal = getenv("NO_COLOR");
-    return takes_escapes(fd) && !(refusal && *refusal);
+    const char *no_color = getenv("NO_COLOR");
+    return supports_escapes(fd) && !(no_color && *no_color);
 }
 
-/* A reader that has seen enough, such as `head`, changes no verdict. */
+/* A pipe that is closed early, as by `head`, does not change the exit status. */
 static sv_status print_result(const char *text, sv_status status)
 {
     if (write_all(STDOUT_FILENO, text, strlen(text)) || errno == EPIPE)
@@ -51,7 +52,8 @@ static bool wants_annotations(const struct arguments *arguments)
     return strcmp(mode, "auto") == 0 ? is_in_github_actions() : strcmp(mode, "github") == 0;
 }
 
-/* The runner reads both streams, and standard output may be another program's input. */
+/* Annotations go to standard error. GitHub's runner reads both streams, and standard output may be
+ * another program's input. */
 static void annotate(const sv_report *report)
 {
     struct buffer text = {0};
@@ -60,15 +62,15 @@ static void annotate(const sv_report *report)
     buffer_free(&text);
 }
 
-/* The result may lie in `room`. */
+/* Returns the report as text for `fd`. The text belongs to the report or to `storage`. */
 static const char *text_for(int fd, const sv_report *report, bool is_for_runner,
-                            struct buffer *room)
+                            struct buffer *storage)
 {
-    const char *text = sv_report_text(report, takes_colour(fd));
+    const char *text = sv_report_text(report, supports_colour(fd));
     if (!is_for_runner)
         return text;
-    print_text_without_commands(room, text);
-    return buffer_text(room);
+    print_text_without_commands(storage, text);
+    return buffer_text(storage);
 }
 
 static sv_status print_report(sv_report *report, const struct arguments *arguments)
@@ -76,23 +78,23 @@ static sv_status print_report(sv_report *report, const struct arguments *argumen
     sv_status status = sv_report_status(report);
     const char *warning = report_warning(report);
     const bool is_for_runner = is_in_github_actions() || wants_annotations(arguments);
-    struct buffer room = {0};
+    struct buffer storage = {0};
     if (warning)
         fprintf(stderr, "shardvet: warning: %s\n", warning);
     if (status == SV_ERROR)
-        fputs(text_for(STDERR_FILENO, report, is_for_runner, &room), stderr);
+        fputs(text_for(STDERR_FILENO, report, is_for_runner, &storage), stderr);
     if (arguments->json)
         status = print_result(sv_report_json(report), status);
     else if (status != SV_ERROR)
-        status = print_result(text_for(STDOUT_FILENO, report, is_for_runner, &room), status);
+        status = print_result(text_for(STDOUT_FILENO, report, is_for_runner, &storage), status);
     if (wants_annotations(arguments))
         annotate(report);
-    buffer_free(&room);
+    buffer_free(&storage);
     sv_report_free(report);
     return status;
 }
 
-static sv_status print_about(const struct arguments *arguments)
+static sv_status print_help_or_version(const struct arguments *arguments)
 {
     struct buffer text = {0};
     if (arguments->help)
@@ -110,7 +112,7 @@ static int on_progress(void *progress, uint64_t records, uint64_t bytes, uint64_
     return signal_has_arrived();
 }
 
-/* An error message may be pasted without quotes. */
+/* Joins the words, so that an error message may be pasted without quotes. */
 static sv_report *explain_words(const char *const *words, size_t count)
 {
     struct buffer joined = {0};
@@ -123,8 +125,8 @@ static sv_report *explain_words(const char *const *words, size_t count)
 
 static sv_report *call_library(const struct arguments *arguments)
 {
-    const char *const *operands = arguments->operands;
-    const size_t count = arguments->operand_count;
+    const char *const *operands = BUFFER_ITEMS(&arguments->operands, const char *);
+    const size_t count = strings_count(&arguments->operands);
     switch (arguments->command->command) {
     case COMMAND_CHECK:
         return sv_check(operands, count, arguments->options);
@@ -135,7 +137,7 @@ static sv_report *call_library(const struct arguments *arguments)
     case COMMAND_MERGE:
         return sv_merge(operands, count, arguments->output, arguments->options);
     case COMMAND_SHOW:
-        return sv_show(operands[0], arguments->record, arguments->options);
+        return sv_show(count ? operands[0] : NULL, arguments->record, arguments->options);
     case COMMAND_EXPLAIN:
         return explain_words(operands, count);
     case COMMAND_DOCTOR:
@@ -150,7 +152,7 @@ static sv_status run_command(const struct arguments *arguments)
     struct progress progress = progress_start();
     progress.enabled &= arguments->command->command != COMMAND_DOCTOR; /* It reads no records. */
     sv_options_on_progress(arguments->options, on_progress, &progress);
-    /* This is no flag, so a config file overrides it and reports do not list it. */
+    /* The default is set directly, so that a config file overrides it and reports omit it. */
     if (arguments->options && arguments->options->device == DEVICE_UNCHOSEN)
         arguments->options->device = DEVICE_AUTO;
     sv_report *report = call_library(arguments);
@@ -169,8 +171,9 @@ static bool wants_report_files(const struct arguments *arguments)
     return wants;
 }
 
-/* A job with faulty options does nothing but report them, in its report files too. */
-static sv_status refuse(struct arguments *arguments, const struct error *err)
+/* Reports a mistake in the options. If --junit or --html was given, the job runs only to write the
+ * mistake to those files too. */
+static sv_status report_usage_error(struct arguments *arguments, const struct error *err)
 {
     if (!wants_report_files(arguments))
         return print_report(report_error(NULL, err->message), arguments);
@@ -185,10 +188,10 @@ int main(int count, char **words)
     sv_status status;
     fill_closed_streams();
     signals_catch();
-    if (!arguments_parse(&arguments, count - 1, words + 1, &err))
-        status = refuse(&arguments, &err);
+    if (!arguments_parse(&arguments, count, words, &err))
+        status = report_usage_error(&arguments, &err);
     else if (arguments.help || arguments.version)
-        status = print_about(&arguments);
+        status = print_help_or_version(&arguments);
     else
         status = run_command(&arguments);
     arguments_free(&arguments);

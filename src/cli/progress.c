@@ -8,25 +8,26 @@
 #include "base/text.h"
 #include "src/cli/terminal.h"
 
-/* A quick job is better without a bar that flashes by. */
+/* The bar appears only after this time, so that it does not flash by in a quick job. */
 #define QUIET_SECONDS 0.15
 #define ERASE_LINE "\033[K"
 
 enum {
     BAR_WIDTH = 24,
-    USUAL_COLUMNS = 80,
+    DEFAULT_COLUMNS = 80,
 };
 
 struct progress progress_start(void)
 {
-    return (struct progress){takes_escapes(STDERR_FILENO), false, clock_seconds()};
+    return (struct progress){.enabled = supports_escapes(STDERR_FILENO),
+                             .started = clock_seconds()};
 }
 
 static int terminal_columns(void)
 {
     struct winsize size;
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col
-                                                                           : USUAL_COLUMNS;
+                                                                           : DEFAULT_COLUMNS;
 }
 
 void progress_draw(struct progress *progress, uint64_t records, uint64_t bytes,
@@ -35,19 +36,19 @@ void progress_draw(struct progress *progress, uint64_t records, uint64_t bytes,
     const double seconds = clock_seconds() - progress->started;
     if (!progress->enabled || seconds < QUIET_SECONDS)
         return;
-    const double share =
+    const double fraction =
         total_bytes ? (double)min_u64(bytes, total_bytes) / (double)total_bytes : 0;
     struct buffer line = {0};
     if (total_bytes) {
         buffer_print(&line, "[");
         for (int i = 0; i < BAR_WIDTH; i++)
-            buffer_print(&line, i < (int)(share * BAR_WIDTH) ? "#" : " ");
-        buffer_printf(&line, "] %3d%%  ", (int)(100 * share));
+            buffer_print(&line, i < (int)(fraction * BAR_WIDTH) ? "#" : " ");
+        buffer_printf(&line, "] %3d%%  ", (int)(100 * fraction));
     }
     buffer_printf(&line, "%s records  %.0f MB/s", grouped(records).text,
                   (double)bytes / seconds / 1e6);
-    if (share > 0)
-        buffer_printf(&line, "  %.0f s left", seconds * (1 - share) / share);
+    if (fraction > 0)
+        buffer_printf(&line, "  %.0f s left", seconds * (1 - fraction) / fraction);
     fprintf(stderr, "\r%.*s" ERASE_LINE, terminal_columns() - 1, buffer_text(&line));
     progress->drawn = true;
     buffer_free(&line);

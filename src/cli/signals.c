@@ -5,12 +5,12 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 
-/* `timeout` signals its child and then the whole group, which must not count as asking twice. */
-#define ECHO_SECONDS 0.5
+/* `timeout` signals its child and then the whole group, so signals this close count as one. */
+#define REPEAT_SECONDS 0.5
 
 static volatile sig_atomic_t arrived;
 
-static void die_of(int number)
+static void raise_with_default_action(int number)
 {
     signal(number, SIG_DFL);
     raise(number);
@@ -22,8 +22,8 @@ static void note_signal(int number)
     if (!arrived) {
         first_arrival = clock_seconds();
         arrived = number;
-    } else if (clock_seconds() - first_arrival > ECHO_SECONDS) {
-        die_of(number);
+    } else if (clock_seconds() - first_arrival > REPEAT_SECONDS) {
+        raise_with_default_action(number);
     }
 }
 
@@ -34,7 +34,7 @@ void signals_catch(void)
     sigfillset(&catching.sa_mask);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         struct sigaction before;
-        /* One that is ignored, as under nohup, stays so. */
+        /* A signal that is ignored, as under nohup, stays ignored. */
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(numbers[i], &catching, NULL);
     }
@@ -50,5 +50,5 @@ bool signal_has_arrived(void)
 void signals_pass_on(void)
 {
     if (arrived)
-        die_of(arrived);
+        raise_with_default_action(arrived);
 }

@@ -1,4 +1,5 @@
-/* Ctrl-C and its kin cancel the job, so that it can clear up. A second one kills at once. */
+/* SIGINT, SIGTERM and SIGHUP cancel the job, so that it can remove its temporary files. A second
+ * signal kills the process at once. */
 #ifndef SRC_CLI_SIGNALS_H
 #define SRC_CLI_SIGNALS_H
 
@@ -6,7 +7,7 @@
 
 void signals_catch(void);
 bool signal_has_arrived(void);
-/* Dies of the signal that arrived, if any, so that a calling shell stops its script too. */
+/* Raises the signal that arrived, if any, so that a calling shell stops its script too. */
 void signals_pass_on(void);
 
 #endif

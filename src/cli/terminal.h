@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Whether `fd` leads to a terminal that understands escape sequences. */
-static inline bool takes_escapes(int fd)
+/* Tells whether `fd` leads to a terminal that understands escape sequences. */
+static inline bool supports_escapes(int fd)
 {
     const char *terminal = getenv("TERM");
     return isatty(fd) && !(terminal && strcmp(terminal, "dumb") == 0);

@@ -2,13 +2,13 @@
 
 #include "base/numbers.h"
 
-static bool try_record(struct sv_options *options, const char *value, struct error *err)
+static bool validate_record(struct sv_options *options, const char *value, struct error *err)
 {
     (void)options;
     return parse_count(value, &(uint64_t){0}) || fail(err, "it must be a number from 0 up");
 }
 
-static bool try_annotations(struct sv_options *options, const char *value, struct error *err)
+static bool validate_annotations(struct sv_options *options, const char *value, struct error *err)
 {
     (void)options;
     return strcmp(value, "auto") == 0 || strcmp(value, "github") == 0 ||
@@ -16,16 +16,41 @@ static bool try_annotations(struct sv_options *options, const char *value, struc
 }
 
 const struct command_info command_table[] = {
-    {"check", COMMAND_CHECK, "INPUT...", "Read everything, change nothing.", SIZE_MAX},
-    {"clean", COMMAND_CLEAN, "INPUT... -o OUT", "Write the good records in their own format.",
-     SIZE_MAX},
-    {"convert", COMMAND_CONVERT, "INPUT... -o OUT", "Write them as shards or in another format.",
-     SIZE_MAX},
-    {"merge", COMMAND_MERGE, "PART... [-o OUT]", "Join the reports or shards of --part.", SIZE_MAX},
-    {"show", COMMAND_SHOW, "INPUT --record N", "Show one record and its findings.", 1},
-    {"explain", COMMAND_EXPLAIN, "[RULE]", "Explain a rule or CUDA error, or list them.", SIZE_MAX},
-    {"formats", COMMAND_FORMATS, "", "List the formats.", 0},
-    {"doctor", COMMAND_DOCTOR, "[--python PATH]", "Check the driver, GPUs and frameworks.", 0},
+    {.name = "check",
+     .command = COMMAND_CHECK,
+     .operands = "INPUT...",
+     .summary = "Read everything, change nothing.",
+     .max_operands = SIZE_MAX},
+    {.name = "clean",
+     .command = COMMAND_CLEAN,
+     .operands = "INPUT... -o OUT",
+     .summary = "Write the good records in their own format.",
+     .max_operands = SIZE_MAX},
+    {.name = "convert",
+     .command = COMMAND_CONVERT,
+     .operands = "INPUT... -o OUT",
+     .summary = "Write them as shards or in another format.",
+     .max_operands = SIZE_MAX},
+    {.name = "merge",
+     .command = COMMAND_MERGE,
+     .operands = "PART... [-o OUT]",
+     .summary = "Join the reports or shards of --part.",
+     .max_operands = SIZE_MAX},
+    {.name = "show",
+     .command = COMMAND_SHOW,
+     .operands = "INPUT --record N",
+     .summary = "Show one record and its findings.",
+     .max_operands = 1},
+    {.name = "explain",
+     .command = COMMAND_EXPLAIN,
+     .operands = "[RULE]",
+     .summary = "Explain a rule or CUDA error, or list them.",
+     .max_operands = SIZE_MAX},
+    {.name = "formats", .command = COMMAND_FORMATS, .operands = "", .summary = "List the formats."},
+    {.name = "doctor",
+     .command = COMMAND_DOCTOR,
+     .operands = "[--python PATH]",
+     .summary = "Check the driver, GPUs and frameworks."},
     {0},
 };
 
@@ -38,12 +63,12 @@ const struct option_info program_option_table[] = {
      .placeholder = "N",
      .commands = COMMAND_SHOW,
      .help = "Which record, counted from 0.",
-     .set = try_record},
+     .set = validate_record},
     {.name = "annotations",
      .placeholder = "MODE",
      .commands = VERDICT_COMMANDS,
      .help = "github, none, or auto: github where GITHUB_ACTIONS is true.",
-     .set = try_annotations},
+     .set = validate_annotations},
     {.name = "json", .commands = ALL_COMMANDS, .help = "Print the report as JSON."},
     {.name = "help", .commands = ALL_COMMANDS, .help = "Or -h. Print this."},
     {.name = "version", .commands = ALL_COMMANDS, .help = "Print the version."},
@@ -56,6 +81,12 @@ const struct command_info *command_named(const char *name)
     while (command->name && strcmp(command->name, name) != 0)
         command++;
     return command->name ? command : NULL;
+}
+
+const struct option_info *any_option_named(const char *name)
+{
+    const struct option_info *option = option_named(program_option_table, name);
+    return option ? option : library_option_named(name);
 }
 
 struct advice advise_on_command(const char *typed)

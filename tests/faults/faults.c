@@ -61,15 +61,16 @@ static void note_if_first(long number)
         syscall(SYS_write, firsts, &number, sizeof number);
 }
 
-/* libarchive aborts when it lacks memory, libzstd 1.5.4 crashes while it starts its threads, and
- * the simulator throws, so theirs never fail. */
+/* libarchive and popt end the process when they lack memory, libzstd 1.5.4 crashes while it starts
+ * its threads, and the simulator throws, so their allocations never fail. */
 static bool is_spared(void)
 {
     void *chain[CHAIN_LENGTH];
     Dl_info caller;
     for (int i = 0, count = backtrace(chain, CHAIN_LENGTH); i < count; i++) {
         if (dladdr(chain[i], &caller) &&
-            (strstr(caller.dli_fname, "libarchive") || strstr(caller.dli_fname, "libstdc++") ||
+            (strstr(caller.dli_fname, "libarchive") || strstr(caller.dli_fname, "libpopt") ||
+             strstr(caller.dli_fname, "libstdc++") ||
              (caller.dli_sname && strcmp(caller.dli_sname, "ZSTD_compressStream2") == 0)))
             return true;
     }

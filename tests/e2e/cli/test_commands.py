@@ -18,6 +18,7 @@ from tests.e2e.support import (
     boards,
     found,
     good,
+    read,
     refusal,
     report,
     run,
@@ -99,6 +100,11 @@ def test_help_lists_a_commands_own_options():
         ("convert a -o b.hcpe --to psv", "its extension says hcpe, and --to says psv"),
         ("check a -x", "no option -x"),
         ("check a --findings", "needs a value"),
+        ("clean a -o", "--output needs a value"),
+        ("clean a -o --force", "--output needs a value"),
+        ("check a --findings=", "needs a value"),
+        ("check a --thread=2", "no option --thread; did you mean --threads?"),
+        ("check --findings b!#:+ a", "cannot contain !#:+"),
         ("check a --force=yes", "takes no value"),
         ("check a --threads 0", "from 1 to"),
         ("check a --max-bad 101%", "0% to 100%"),
@@ -119,6 +125,14 @@ def test_usage_errors(arguments, words):
     assert (result.returncode, result.stdout) == (2, b"")
     assert words in result.stderr.decode()
     assert words in refusal(*arguments.split())
+
+
+@pytest.mark.parametrize("words", ["-o b a", "-ob a", "a --output=b", "--dedupe a --output b"])
+@pytest.mark.parametrize("variable", ["UNRELATED", "POSIXLY_CORRECT"])
+def test_options_may_stand_anywhere(words, variable):
+    write("a", good(5))
+    report("clean", *words.split(), env={variable: "1"})
+    assert read("b") == read("a")
 
 
 def test_a_file_may_look_like_a_value():
