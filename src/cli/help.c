@@ -9,15 +9,12 @@ enum {
     OPTION_COLUMN = 22,
 };
 
-static void print_options(struct buffer *out, const struct option_group *group, unsigned commands)
+static void print_options(struct buffer *out, unsigned commands)
 {
-    const char *title = group->title;
-    for (const struct option_info *option = group->table; option->name; option++) {
-        if (!(option->commands & commands))
-            continue;
-        if (title)
-            buffer_printf(out, "\n%s:\n", title);
-        title = NULL;
+    for (struct option_listing listing = {0}; next_listed_option(&listing, commands);) {
+        const struct option_info *option = listing.option;
+        if (listing.starts_group)
+            buffer_printf(out, "\n%s:\n", listing.heading);
         char usage[2 * OPTION_COLUMN];
         snprintf(usage, sizeof usage, "  --%s %s", option->name,
                  option->placeholder ? option->placeholder : "");
@@ -40,7 +37,6 @@ void print_help(struct buffer *out, const struct command_info *command)
         buffer_print(out, "\n");
         print_wrapped(out, ABOUT_INPUTS, 0);
     }
-    for (const struct option_group *group = option_groups; group->table; group++)
-        print_options(out, group, commands);
+    print_options(out, commands);
     buffer_print(out, "\nExit status: " ABOUT_STATUS "\n");
 }

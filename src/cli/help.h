@@ -3,7 +3,7 @@
 
 #include "src/cli/arguments.h"
 
-/* Of one command, or with NULL of the whole program. */
+/* Appends one command's help, or the whole program's if `command` is NULL. */
 void print_help(struct buffer *out, const struct command_info *command);
 
 #endif

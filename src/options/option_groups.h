@@ -1,4 +1,4 @@
-/* The options as people meet them: in --help, the man page and the shell's completion. */
+/* The order and the headings of the options in --help, the man page and the bash completion. */
 #ifndef SRC_OPTIONS_OPTION_GROUPS_H
 #define SRC_OPTIONS_OPTION_GROUPS_H
 
@@ -10,12 +10,15 @@
     "format. Options that name a RULE or a GLOB may be repeated."
 #define ABOUT_STATUS "0 passed or written, 1 the data failed, 2 could not do the job."
 
-struct option_group {
-    const char *title; /* NULL where the group before goes on. */
-    const struct option_info *table;
+/* A place in the list of options. Start with a zeroed one. */
+struct option_listing {
+    const struct option_info *option;
+    const char *heading;
+    bool starts_group; /* The previous option had another heading. */
+    size_t position;
 };
 
-/* Ends with an entry that has no table. */
-extern const struct option_group option_groups[];
+/* Moves to the next option that one of `commands` has. Returns false at the end. */
+bool next_listed_option(struct option_listing *listing, unsigned commands);
 
 #endif

@@ -29,12 +29,8 @@ static void print_values(struct buffer *out, const struct option_info *option)
 static void print_options_of(struct buffer *out, const struct command_info *command)
 {
     buffer_printf(out, "        %s:-*) words='", command->name);
-    for (const struct option_group *group = option_groups; group->table; group++) {
-        for (const struct option_info *option = group->table; option->name; option++) {
-            if (option->commands & command->command)
-                buffer_printf(out, " --%s", option->name);
-        }
-    }
+    for (struct option_listing listing = {0}; next_listed_option(&listing, command->command);)
+        buffer_printf(out, " --%s", listing.option->name);
     buffer_print(out, "' ;;\n");
 }
 
@@ -45,11 +41,9 @@ void print_completion(struct buffer *out)
                       "    local word=$2 before=$3 words=\n"
                       "    [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD - 2]}\n"
                       "    case $before in\n");
-    for (const struct option_group *group = option_groups; group->table; group++) {
-        for (const struct option_info *option = group->table; option->name; option++) {
-            if (option->commands && option->placeholder)
-                print_values(out, option);
-        }
+    for (struct option_listing listing = {0}; next_listed_option(&listing, ALL_COMMANDS);) {
+        if (listing.option->placeholder)
+            print_values(out, listing.option);
     }
     buffer_print(out, "    *)\n        case ${COMP_WORDS[1]}:$word in\n");
     for (const struct command_info *command = command_table; command->name; command++)

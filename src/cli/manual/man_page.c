@@ -1,7 +1,7 @@
 #include "formats/registry.h"
 #include "src/cli/manual/writers.h"
 
-/* A line that roff takes for nothing but text. */
+/* Appends a line, escaped so that roff reads it as plain text. */
 static void print_line(struct buffer *out, const char *text)
 {
     buffer_print(out, "\\&");
@@ -50,13 +50,10 @@ void print_man_page(struct buffer *out)
     buffer_print(out, ".SH DESCRIPTION\n");
     print_line(out, ABOUT_INPUTS);
     buffer_print(out, ".SH OPTIONS\n");
-    for (const struct option_group *group = option_groups; group->table; group++) {
-        if (group->title && group > option_groups)
-            buffer_printf(out, ".SS %s\n", group->title);
-        for (const struct option_info *option = group->table; option->name; option++) {
-            if (option->commands)
-                print_option(out, option);
-        }
+    for (struct option_listing listing = {0}; next_listed_option(&listing, ALL_COMMANDS);) {
+        if (listing.starts_group)
+            buffer_printf(out, ".SS %s\n", listing.heading);
+        print_option(out, listing.option);
     }
     buffer_print(out, ".SH FORMATS\n");
     for (const struct format *const *format = all_formats; *format; format++) {

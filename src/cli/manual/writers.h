@@ -1,4 +1,4 @@
-/* The build makes these two from the tables behind --help. */
+/* The build writes the man page and the bash completion from the same tables as --help. */
 #ifndef SRC_CLI_MANUAL_WRITERS_H
 #define SRC_CLI_MANUAL_WRITERS_H
 

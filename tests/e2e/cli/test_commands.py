@@ -76,6 +76,19 @@ def test_formats():
     assert ".hcpe2" in text("formats")
 
 
+@pytest.mark.parametrize(
+    ("command", "first"),
+    [("", "--output"), ("check", "--dedupe"), ("show", "--record"), ("doctor", "--python")],
+)
+def test_help_starts_with_a_few_common_options_and_repeats_none(command, first):
+    output = text(*command.split(), "--help")
+    listed = re.findall(r"^  (--[\w-]+)", output, re.MULTILINE)
+    common = output.split("Common options:\n")[1].split("\n\n")[0]
+    assert common.split()[0] == listed[0] == first
+    assert len(re.findall(r"^  --", common, re.MULTILINE)) <= 12
+    assert len(listed) == len(set(listed))
+
+
 def test_help_lists_a_commands_own_options():
     assert "--shard-size" in text("--help")
     assert "--shard-size" in text("convert", "-h") == text("help", "convert")
