@@ -15,9 +15,9 @@ enum {
     MAX_SETTINGS = 4096,
 };
 
-struct loading {
+struct config_file {
     struct buffer *settings;
-    unsigned layer; /* Of the general keys. Those of a command lie one above. */
+    unsigned layer; /* The layer of the file's general keys. A command's section is one higher. */
 };
 
 static size_t setting_count(const struct buffer *settings)
@@ -30,7 +30,7 @@ static struct setting *setting_at(const struct buffer *settings, size_t index)
     return &BUFFER_ITEMS(settings, struct setting)[index];
 }
 
-static bool keep(struct buffer *settings, struct setting setting, const char *value)
+static bool add_setting(struct buffer *settings, struct setting setting, const char *value)
 {
     setting.value = value ? strdup(value) : NULL;
     settings->failed |= value && !setting.value;
@@ -40,18 +40,7 @@ static bool keep(struct buffer *settings, struct setting setting, const char *va
     return !settings->failed;
 }
 
-static const struct option_info *option_of_key(const char *key)
-{
-    const struct option_info *own = option_named(program_option_table, key);
-    return own ? own : library_option_named(key);
-}
-
-static bool is_key(const char *key)
-{
-    return option_of_key(key) != NULL;
-}
-
-static bool place_in_section(struct setting *setting, const char *section, struct error *err)
+static bool apply_section(struct setting *setting, const char *section, struct error *err)
 {
     if (!*section || strcmp(section, GENERAL_SECTION) == 0)
         return true;
@@ -78,20 +67,20 @@ static bool read_switch(const char *word, bool *is_off)
     return false;
 }
 
-/* A value is tried even if this command will not use it, so that a mistake shows at once. */
-static bool try_value(const struct option_info *option, const char *value, struct error *err)
+/* A value is validated even if this command will not use it, so that a mistake shows at once. */
+static bool validate_value(const struct option_info *option, const char *value, struct error *err)
 {
     struct error problem;
     sv_options *scratch = sv_options_new();
-    const bool fits = scratch && (!option->set || option->set(scratch, value, &problem));
-    if (!fits)
+    const bool is_valid = scratch && (!option->set || option->set(scratch, value, &problem));
+    if (!is_valid)
         error_set(err, "%s = %s: %s", option->name, value,
                   scratch ? problem.message : "out of memory");
     sv_options_free(scratch);
-    return fits;
+    return is_valid;
 }
 
-/* Sets `*value` to what the option's setter is to get. */
+/* Validates `*value`, and replaces it with what the option's setter should get. */
 static bool read_value(struct setting *setting, const char **value, struct error *err)
 {
     const struct option_info *option = setting->option;
@@ -103,18 +92,18 @@ static bool read_value(struct setting *setting, const char **value, struct error
         }
         setting->is_cleared = false;
         return option->traits & OPTION_MAY_HAVE_VALUE
-                   ? try_value(option, text, err)
+                   ? validate_value(option, text, err)
                    : fail(err, "%s = %s: it must be true or false", option->name, text);
     }
     if (text && *text)
-        return try_value(option, text, err);
+        return validate_value(option, text, err);
     setting->is_cleared = true;
     return (text && option->traits & OPTION_REPEATS) ||
            fail(err, "%s needs a value: %s", option->name, option->placeholder);
 }
 
-static bool is_first_word(const struct buffer *settings, const struct setting *setting,
-                          bool continues, struct error *err)
+static bool check_not_repeated(const struct buffer *settings, const struct setting *setting,
+                               bool continues, struct error *err)
 {
     const struct option_info *option = setting->option;
     if (option->traits & OPTION_REPEATS)
@@ -133,15 +122,15 @@ static bool is_first_word(const struct buffer *settings, const struct setting *s
 
 static bool take_entry(void *opaque, const struct ini_entry *entry, struct error *err)
 {
-    const struct loading *loading = opaque;
-    struct setting setting = {.commands = UINT_MAX, .layer = loading->layer, .line = entry->line};
+    const struct config_file *file = opaque;
+    struct setting setting = {.commands = UINT_MAX, .layer = file->layer, .line = entry->line};
     const char *key = entry->key;
     const char *value = entry->value;
-    if (!place_in_section(&setting, entry->section, err))
+    if (!apply_section(&setting, entry->section, err))
         return false;
     if (!key)
         return true;
-    setting.option = option_of_key(key);
+    setting.option = any_option_named(key);
     if (!setting.option)
         return fail(err, "there is no option \"%s\"; %s", key,
                     *key == '-' ? "keys have no leading dashes" : advise_on_option(key, "").text);
@@ -151,22 +140,23 @@ static bool take_entry(void *opaque, const struct ini_entry *entry, struct error
     setting.commands &= setting.option->commands;
     if (!setting.commands)
         return fail(err, "%s has no option %s", entry->section, key);
-    if (setting_count(loading->settings) >= MAX_SETTINGS)
+    if (setting_count(file->settings) >= MAX_SETTINGS)
         return fail(err, "there are more than %d values", MAX_SETTINGS);
-    return is_first_word(loading->settings, &setting, entry->continues, err) &&
+    return check_not_repeated(file->settings, &setting, entry->continues, err) &&
            read_value(&setting, &value, err) &&
-           (keep(loading->settings, setting, value) || fail_memory(err));
+           (add_setting(file->settings, setting, value) || fail_memory(err));
 }
 
 bool config_load(struct sv_options *options, const char *path, struct error *err)
 {
     struct buffer *paths = &options->ci.config_paths;
-    struct loading loading = {&options->ci.settings, 2 * (unsigned)strings_count(paths)};
+    struct config_file file = {.settings = &options->ci.settings,
+                               .layer = 2 * (unsigned)strings_count(paths)};
     struct buffer text = {0};
     strings_add(paths, path);
-    const bool loaded =
-        (!paths->failed || fail_memory(err)) && read_saved_text(path, MIB, &text, err) &&
-        ini_read(buffer_text(&text), &(struct ini_listener){take_entry, is_key, &loading}, err);
+    const bool loaded = (!paths->failed || fail_memory(err)) &&
+                        read_saved_text(path, MIB, &text, err) &&
+                        ini_read(buffer_text(&text), take_entry, &file, err);
     buffer_free(&text);
     return loaded;
 }
@@ -175,11 +165,12 @@ bool config_keep_flag(struct sv_options *options, const struct option_info *opti
                       const char *value)
 {
     const struct setting flag = {.option = option, .commands = UINT_MAX, .layer = FLAG_LAYER};
-    return option->set == config_load || keep(&options->ci.settings, flag, value);
+    return option->set == config_load || add_setting(&options->ci.settings, flag, value);
 }
 
-static const struct setting *last_word(const struct buffer *settings,
-                                       const struct option_info *option, enum command command)
+/* Returns the last setting of the option in the highest layer that has one, or NULL. */
+static const struct setting *winning_setting(const struct buffer *settings,
+                                             const struct option_info *option, enum command command)
 {
     const struct setting *last = NULL;
     for (size_t i = 0; i < setting_count(settings); i++) {
@@ -194,12 +185,13 @@ static const struct setting *last_word(const struct buffer *settings,
 const struct setting *config_find(const sv_options *options, const struct option_info *option,
                                   enum command command)
 {
-    const struct setting *last = last_word(&options->ci.settings, option, command);
+    const struct setting *last = winning_setting(&options->ci.settings, option, command);
     return last && !last->is_cleared ? last : NULL;
 }
 
-/* Of these, each value speaks of one rule or measure, and overrides only what was said of that. */
-static bool adds_up(const struct option_info *option)
+/* True for --ignore, --warn, --deny and --drift. Each of their values is about one rule or measure,
+ * so a higher layer adds to the lower ones instead of replacing them. */
+static bool accumulates(const struct option_info *option)
 {
     return option->reach == OPTION_OF_RULES || strcmp(option->name, "drift") == 0;
 }
@@ -212,14 +204,14 @@ static void apply_layer(const struct buffer *settings, unsigned layer, enum comm
         const struct option_info *option = setting->option;
         if (setting->layer == layer && setting->commands & command && !setting->is_cleared &&
             library_option_named(option->name) == option &&
-            (adds_up(option) || last_word(settings, option, command)->layer == layer))
+            (accumulates(option) || winning_setting(settings, option, command)->layer == layer))
             sv_options_set(made, option->name, setting->value);
     }
 }
 
 const sv_options *config_apply(const sv_options *options, enum command command, sv_options **made)
 {
-    static const sv_options without_memory = {.error = {"out of memory"}};
+    static const sv_options without_memory = {.error = {.message = "out of memory"}};
     *made = NULL;
     const size_t files = options ? strings_count(&options->ci.config_paths) : 0;
     if (files == 0)
@@ -237,8 +229,8 @@ const sv_options *config_apply(const sv_options *options, enum command command, 
     for (size_t i = 0; i < files; i++)
         strings_add(&result->ci.config_paths, strings_get(&options->ci.config_paths, i));
     json_t *names = json_from_strings(&result->ci.config_paths);
-    const bool is_whole = json_object_set_new(result->given, "config", names) == 0;
-    return is_whole && !result->ci.config_paths.failed ? result : &without_memory;
+    const bool is_recorded = json_object_set_new(result->given, "config", names) == 0;
+    return is_recorded && !result->ci.config_paths.failed ? result : &without_memory;
 }
 
 void settings_free(struct buffer *settings)

@@ -1,5 +1,5 @@
-/* --config. Which of a file's keys count depends on the command, so every setting is kept as it
- * was given, and each job gets options that are made from them anew. */
+/* Implements --config. The command decides which of a file's keys apply, so the settings are stored
+ * as they were given, and each job builds its own options from them. */
 #ifndef SRC_OPTIONS_CONFIG_H
 #define SRC_OPTIONS_CONFIG_H
 
@@ -8,22 +8,23 @@
 struct setting {
     const struct option_info *option;
     char *value;       /* NULL for an option that takes none. */
-    bool is_cleared;   /* A switch that is off, or a list that is empty. */
-    unsigned commands; /* That it applies to. */
-    unsigned layer;    /* A higher one overrides a lower. */
+    bool is_cleared;   /* The setting turns a switch off, or empties a list. */
+    unsigned commands; /* The commands that it applies to. */
+    unsigned layer;    /* A higher layer overrides a lower one. */
     unsigned line;
 };
 
-/* The setter of --config. What is sound in a faulty file is kept, to report the fault by. */
+/* The setter of --config. The valid keys of a faulty file are kept, because a key such as `junit`
+ * says where the mistake is to be reported. */
 bool config_load(struct sv_options *options, const char *path, struct error *err);
-/* Keeps an option that is set outright. Returns false without memory. */
+/* Stores an option that was set directly, and so overrides every file. False if out of memory. */
 bool config_keep_flag(struct sv_options *options, const struct option_info *option,
                       const char *value);
 
-/* The options for one command: `options` itself, which may be NULL, if it names no file. The
- * caller frees `*made`. */
+/* Returns the options for one command. Without a config file, that is `options` itself, which may
+ * be NULL. The caller frees `*made`. */
 const sv_options *config_apply(const sv_options *options, enum command command, sv_options **made);
-/* What the files say of an option for a command, or NULL. */
+/* Returns the setting of an option that applies to a command, or NULL. */
 const struct setting *config_find(const sv_options *options, const struct option_info *option,
                                   enum command command);
 

@@ -1,164 +1,184 @@
+/* inih parses the keys and values. It gets its lines from next_line(), because on its own it
+ * refuses a key without a value, and it misreads these without any error:
+ *
+ *   - An indented key becomes one more value of the key above it.
+ *   - A line of over 199 bytes becomes two lines, so the end of a comment can set an option.
+ *   - Lines that end in a lone carriage return become one line.
+ *   - Text after a heading is dropped, and a misspelt heading with no keys goes unseen.
+ *   - Quotes, and a comment that starts with #, stay in the value.
+ *
+ * inih has settings for some of these, but they are fixed when it is built, or, in Debian's build,
+ * shared with the program that has loaded our library. */
 #include "src/options/ini_file.h"
 
 #include <ini.h>
 #include <stdio.h>
+
+#include "src/options/commands.h"
 
 #define BLANKS " \t"
 #define COMMENT_MARKS "#;"
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
 enum {
-    /* What fits the buffer of inih as it is usually built. No build reads more, so that a file
-     * means the same everywhere. */
-    MAX_LINE = 196,
+    MAX_LINE = 196, /* A line of this length fits inih's default buffer. */
     LINE_SIZE = MAX_LINE + 4,
 };
 
-struct reading {
-    const char *next;
-    const struct ini_listener *listener;
+struct ini_reader {
+    const char *rest; /* The text that inih has not been given yet. */
+    ini_callback *callback;
+    void *context;
     unsigned line, error_line;
     char section[LINE_SIZE];
-    bool has_key, continues, stands_alone;
+    bool has_key; /* The section has had a key, which was indented by `key_indent`. */
     size_t key_indent;
+    bool continues, is_bare_key; /* These describe the current line. */
     struct error *err;
 };
 
-static void complain(struct reading *reading, unsigned line, const char *message)
+/* Keeps the error that is earliest in the file. */
+static void set_error(struct ini_reader *reader, unsigned line, const char *message)
 {
-    if (reading->error_line && reading->error_line <= line)
+    if (reader->error_line && reader->error_line <= line)
         return;
-    reading->error_line = line;
-    error_set(reading->err, "line %u: %s", line, message);
+    reader->error_line = line;
+    error_set(reader->err, "line %u: %s", line, message);
 }
 
-static void pass_on(struct reading *reading, const char *key, const char *value)
+static void emit_entry(struct ini_reader *reader, const char *key, const char *value)
 {
-    const struct ini_entry entry = {reading->section, key, value, reading->line,
-                                    reading->continues};
+    const struct ini_entry entry = {.section = reader->section,
+                                    .key = key,
+                                    .value = value,
+                                    .line = reader->line,
+                                    .continues = reader->continues};
     struct error problem;
-    if (!reading->listener->take(reading->listener->context, &entry, &problem))
-        complain(reading, reading->line, problem.message);
+    if (!reader->callback(reader->context, &entry, &problem))
+        set_error(reader, reader->line, problem.message);
 }
 
-static void copy_name(char name[LINE_SIZE], const char *text, size_t length)
+/* Copies a name in lower case, with - in place of _. */
+static void normalise_name(char name[LINE_SIZE], const char *text, size_t length)
 {
     snprintf(name, LINE_SIZE, "%.*s", (int)length, text);
     for (char *at = name; *at; at++)
         *at = (char)(*at == '_' ? '-' : *at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
 }
 
-static const char *past_blanks(const char *text)
+static const char *skip_blanks(const char *text)
 {
     return text + strspn(text, BLANKS);
 }
 
-/* Whether nothing but a comment is left. */
-static bool is_over(const char *text)
+static bool is_blank_or_comment(const char *text)
 {
-    return strchr(COMMENT_MARKS, *past_blanks(text)) != NULL;
+    return strchr(COMMENT_MARKS, *skip_blanks(text)) != NULL;
 }
 
+/* Copies a value without its quotes and its comment. Returns false if the quotes are misplaced. */
 static bool unquote(const char *text, char value[LINE_SIZE])
 {
     const bool is_quoted = *text == '"' || *text == '\'';
     const char *end = is_quoted ? strchr(text + 1, *text) : text;
-    while (!is_quoted && *end && !((end == text || strchr(BLANKS, *end)) && is_over(end)))
+    while (!is_quoted && *end &&
+           !((end == text || strchr(BLANKS, *end)) && is_blank_or_comment(end)))
         end++;
-    if (is_quoted && (!end || !is_over(end + 1)))
+    if (is_quoted && (!end || !is_blank_or_comment(end + 1)))
         return false;
     snprintf(value, LINE_SIZE, "%.*s", (int)(end - text) - is_quoted, text + is_quoted);
     return true;
 }
 
-static int take_pair(void *opaque, const char *section, const char *name, const char *text)
+/* inih calls this for each value. */
+static int take_value(void *context, const char *section, const char *name, const char *text)
 {
     (void)section;
-    struct reading *reading = opaque;
-    char key[LINE_SIZE];
-    char value[LINE_SIZE];
-    copy_name(key, name, strlen(name));
+    struct ini_reader *reader = context;
+    char key[LINE_SIZE], value[LINE_SIZE];
+    normalise_name(key, name, strlen(name));
     if (unquote(text, value))
-        pass_on(reading, key, reading->stands_alone ? NULL : value);
+        emit_entry(reader, key, reader->is_bare_key ? NULL : value);
     else
-        complain(reading, reading->line,
-                 "quotes must enclose the whole value, and \" ;\" starts a comment even in them");
+        set_error(reader, reader->line,
+                  "quotes must enclose the whole value, and \" ;\" starts a comment even in them");
     return 1;
 }
 
-/* inih tells of no empty section, and drops whatever follows a heading. */
-static void take_heading(struct reading *reading, const char *line)
+static void take_heading(struct ini_reader *reader, const char *line)
 {
-    const char *name = past_blanks(line + 1);
+    const char *name = skip_blanks(line + 1);
     const size_t length = strcspn(name, BLANKS "]");
-    const char *end = past_blanks(name + length);
-    copy_name(reading->section, name, length);
-    reading->has_key = reading->continues = false;
-    if (*end == ']' && is_over(end + 1))
-        pass_on(reading, NULL, NULL);
+    const char *end = skip_blanks(name + length);
+    normalise_name(reader->section, name, length);
+    reader->has_key = false;
+    if (*end == ']' && is_blank_or_comment(end + 1))
+        emit_entry(reader, NULL, NULL);
     else
-        complain(reading, reading->line, "a heading is one word in brackets, alone on its line");
+        set_error(reader, reader->line, "a heading is one word in brackets, alone on its line");
 }
 
-/* Only a line that is indented deeper than its key continues it, so keys may be indented. */
-static void prepare_line(struct reading *reading, const char *line, size_t indent, char *out)
+/* Writes the line for inih, indented only if it continues a list. It does so if it is indented
+ * deeper than the key above it, and does not itself set an option. A bare key gets an "=". */
+static void prepare_line(struct ini_reader *reader, const char *line, size_t indent, char *out)
 {
     char name[LINE_SIZE];
-    copy_name(name, line, strspn(line, NAME_LETTERS));
+    normalise_name(name, line, strspn(line, NAME_LETTERS));
     const char *after = line + strlen(name);
-    const bool is_known = *past_blanks(after) == '=' && reading->listener->is_key(name);
-    reading->continues = reading->has_key && indent > reading->key_indent && !is_known;
-    reading->stands_alone = !reading->continues && is_over(after);
-    if (!reading->continues && *line == '[') {
-        take_heading(reading, line);
+    const bool sets_option = *skip_blanks(after) == '=' && any_option_named(name);
+    reader->continues = reader->has_key && indent > reader->key_indent && !sets_option;
+    reader->is_bare_key = !reader->continues && is_blank_or_comment(after);
+    if (!reader->continues && *line == '[') {
+        take_heading(reader, line);
         return;
     }
-    reading->key_indent = reading->continues ? reading->key_indent : indent;
-    reading->has_key = true;
-    snprintf(out, LINE_SIZE, "%s%.*s%s", reading->continues ? " " : "", MAX_LINE,
-             reading->stands_alone ? name : line, reading->stands_alone ? "=" : "");
+    reader->key_indent = reader->continues ? reader->key_indent : indent;
+    reader->has_key = true;
+    snprintf(out, LINE_SIZE, "%s%.*s%s", reader->continues ? " " : "", MAX_LINE,
+             reader->is_bare_key ? name : line, reader->is_bare_key ? "=" : "");
 }
 
-/* Gives inih one line for each of the file's, and an empty one for those it need not see. */
-static char *next_line(char *out, int size, void *opaque)
+/* inih calls this in place of fgets(). Comments and headings become empty lines, so that its line
+ * numbers stay right. */
+static char *next_line(char *out, int size, void *context)
 {
-    struct reading *reading = opaque;
-    if (!*reading->next)
+    struct ini_reader *reader = context;
+    if (!*reader->rest)
         return NULL;
-    const char *start = past_blanks(reading->next);
-    const size_t indent = (size_t)(start - reading->next);
+    const char *start = skip_blanks(reader->rest);
+    const size_t indent = (size_t)(start - reader->rest);
     size_t length = strcspn(start, "\r\n");
-    reading->next = start + length;
-    reading->next += *reading->next == '\r';
-    reading->next += *reading->next == '\n';
-    reading->line++;
+    reader->rest = start + length;
+    reader->rest += *reader->rest == '\r';
+    reader->rest += *reader->rest == '\n';
+    reader->line++;
     while (length > 0 && strchr(BLANKS, start[length - 1]))
         length--;
 
     char line[LINE_SIZE];
     snprintf(line, sizeof line, "%.*s", (int)min_u64(length, MAX_LINE), start);
     *out = '\0';
-    if (is_over(line))
+    if (is_blank_or_comment(line))
         return out;
     if (length <= MAX_LINE && size >= LINE_SIZE) {
-        prepare_line(reading, line, indent, out);
+        prepare_line(reader, line, indent, out);
         return out;
     }
     struct error problem;
     error_set(&problem,
               "it has %zu bytes, and a line has at most %d; a list may go on over indented lines",
               length, MAX_LINE);
-    complain(reading, reading->line, problem.message);
+    set_error(reader, reader->line, problem.message);
     return out;
 }
 
-bool ini_read(const char *text, const struct ini_listener *listener, struct error *err)
+bool ini_read(const char *text, ini_callback *callback, void *context, struct error *err)
 {
-    struct reading reading = {.next = text, .listener = listener, .err = err};
-    const int line = ini_parse_stream(next_line, &reading, take_pair, &reading);
+    struct ini_reader reader = {.rest = text, .callback = callback, .context = context, .err = err};
+    const int line = ini_parse_stream(next_line, &reader, take_value, &reader);
     if (line < 0)
         return fail_memory(err);
     if (line > 0)
-        complain(&reading, (unsigned)line, "it must be KEY = VALUE, a [section] or a # comment");
-    return reading.error_line == 0;
+        set_error(&reader, (unsigned)line, "it must be KEY = VALUE, a [section] or a # comment");
+    return reader.error_line == 0;
 }

@@ -1,26 +1,21 @@
-/* The keys and values of an INI file, each with its line. inih parses; this makes up for what it
- * would misread silently. */
+/* Reads the keys and values of a config file, each with its line number. */
 #ifndef SRC_OPTIONS_INI_FILE_H
 #define SRC_OPTIONS_INI_FILE_H
 
 #include "base/error.h"
 
+/* The section and the key are in lower case, with - in place of _. */
 struct ini_entry {
-    const char *section; /* Empty before the first. In lower case, as the key is. */
-    const char *key;     /* With - for _. NULL for a section's heading. */
-    const char *value;   /* Without quotes or a comment. NULL for a key that stands alone. */
+    const char *section; /* Empty before the first heading. */
+    const char *key;     /* NULL if the line is a heading. */
+    const char *value;   /* Without quotes or a comment. NULL if the key stands alone. */
     unsigned line;
-    bool continues; /* An indented line, which is one more value of the key above. */
+    bool continues; /* The line is indented, and gives one more value of the key above it. */
 };
 
-struct ini_listener {
-    bool (*take)(void *context, const struct ini_entry *entry, struct error *err);
-    /* A line that gives such a key a value continues no other, however it is indented. */
-    bool (*is_key)(const char *key);
-    void *context;
-};
+typedef bool ini_callback(void *context, const struct ini_entry *entry, struct error *err);
 
-/* Goes on to the end, and fails with the first error, which starts with its line. */
-bool ini_read(const char *text, const struct ini_listener *listener, struct error *err);
+/* Reads to the end even after a mistake. Fails with the first one, which starts with its line. */
+bool ini_read(const char *text, ini_callback *callback, void *context, struct error *err);
 
 #endif
