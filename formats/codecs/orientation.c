@@ -1,4 +1,8 @@
-/* Finds which way up an image is. As in Pillow, XMP counts only where EXIF is silent. */
+/* Reads an image's orientation. As in Pillow, XMP counts only if EXIF gives no orientation.
+ *
+ * libexif is not used, because it misses orientations that Pillow applies: those that lie over
+ * 64 KiB into the EXIF data of a PNG or WebP, and those after a header whose 42 is byte-swapped.
+ * It also gives no error for the EXIF data on which Pillow raises an exception. */
 #include "formats/codecs/decoding.h"
 
 enum {
@@ -7,7 +11,7 @@ enum {
     LONG_TYPE = 4,
 };
 
-/* Pillow raises an exception on any other start. It forgives damage after these 8 bytes. */
+/* Pillow raises an exception on any other start. It ignores damage after these 8 bytes. */
 static bool starts_as_tiff(const uint8_t *bytes, size_t size)
 {
     static const char starts[][5] = {"II*\0", "MM\0*", "II\0*", "MM*\0", "MM\0+"};

@@ -264,6 +264,15 @@ def test_orientation_in_other_places():
         assert decode(content).orientation == opened(content).getexif()[0x0112]
 
 
+@pytest.mark.parametrize(("start", "gap"), [(b"II\0*", 0), (b"II*\0", 70000)])
+def test_orientation_in_unusual_exif(start, gap):
+    directory = struct.pack("<HHHII4x", 1, 0x0112, 3, 1, 6)
+    content = saved(
+        photo(), "PNG", exif=start + struct.pack("<I", 8 + gap) + bytes(gap) + directory
+    )
+    assert decode(content).orientation == opened(content).getexif()[0x0112] == 6
+
+
 def test_masks_keep_their_indices():
     labels = Image.fromarray(noise(11, 13, below=4))
     coloured = labels.convert("P")
