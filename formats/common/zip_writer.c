@@ -1,3 +1,5 @@
+/* libarchive writes the zip. minizip would give other bytes, and it seeks back to each header, so
+ * it could not write to a pipe. */
 #include "formats/common/zip_writer.h"
 
 #include <archive.h>
@@ -10,15 +12,16 @@ struct zip_writer {
     byte_sink *sink;
     void *context;
     struct archive *archive;
-    /* libarchive marks a name as UTF-8 if the locale is. The second is NULL where there is none. */
+    /* libarchive marks a name as UTF-8 if the locale is. A system may lack `utf8_locale`. */
     locale_t c_locale, utf8_locale;
-    uint64_t owed;     /* By the current member. */
-    struct error *err; /* Of the call under way. Without one, output is dropped. */
+    uint64_t remaining; /* The bytes that the current member still needs. */
+    struct error *err;  /* Set only during a call. While it is NULL, output is dropped. */
     bool sink_failed;
 };
 
-/* Never fails, as libarchive would then leak what it holds. */
-static la_ssize_t pass_on(struct archive *archive, void *context, const void *bytes, size_t size)
+/* This callback never fails, because libarchive would then leak memory. */
+static la_ssize_t write_to_sink(struct archive *archive, void *context, const void *bytes,
+                                size_t size)
 {
     (void)archive;
     struct zip_writer *writer = context;
@@ -42,7 +45,7 @@ struct zip_writer *zip_writer_open(byte_sink *sink, void *context)
     if (writer->archive && writer->c_locale &&
         archive_write_set_format_zip(writer->archive) == ARCHIVE_OK &&
         archive_write_set_bytes_per_block(writer->archive, 0) == ARCHIVE_OK &&
-        archive_write_open(writer->archive, writer, NULL, pass_on, NULL) == ARCHIVE_OK)
+        archive_write_open(writer->archive, writer, NULL, write_to_sink, NULL) == ARCHIVE_OK)
         return writer;
     zip_writer_close(writer);
     return NULL;
@@ -60,7 +63,7 @@ void zip_writer_close(struct zip_writer *writer)
     free(writer);
 }
 
-static bool conclude(struct zip_writer *writer, bool succeeded)
+static bool end_call(struct zip_writer *writer, bool succeeded)
 {
     struct error *err = writer->err;
     writer->err = NULL;
@@ -70,10 +73,10 @@ static bool conclude(struct zip_writer *writer, bool succeeded)
     return fail(err, "cannot write the zip: %s", cause ? cause : "out of memory");
 }
 
-static bool is_paid_up(const struct zip_writer *writer, struct error *err)
+static bool check_member_is_complete(const struct zip_writer *writer, struct error *err)
 {
-    return writer->owed == 0 ||
-           fail(err, "a zip member lacks %" PRIu64 " of its bytes", writer->owed);
+    return writer->remaining == 0 ||
+           fail(err, "a zip member lacks %" PRIu64 " of its bytes", writer->remaining);
 }
 
 static bool write_header(struct zip_writer *writer, const char *name, uint64_t size)
@@ -81,14 +84,15 @@ static bool write_header(struct zip_writer *writer, const char *name, uint64_t s
     struct archive_entry *entry = archive_entry_new();
     if (!entry)
         return false;
-    const locale_t usual = uselocale(writer->utf8_locale ? writer->utf8_locale : writer->c_locale);
+    const locale_t previous =
+        uselocale(writer->utf8_locale ? writer->utf8_locale : writer->c_locale);
     if (mbstowcs(NULL, name, 0) == (size_t)-1)
         uselocale(writer->c_locale);
     archive_entry_copy_pathname(entry, name);
     archive_entry_set_mode(entry, AE_IFREG | 0644);
     archive_entry_set_size(entry, (la_int64_t)size);
     const bool written = archive_write_header(writer->archive, entry) == ARCHIVE_OK;
-    uselocale(usual);
+    uselocale(previous);
     archive_entry_free(entry);
     return written;
 }
@@ -96,34 +100,34 @@ static bool write_header(struct zip_writer *writer, const char *name, uint64_t s
 bool zip_writer_begin(struct zip_writer *writer, const char *name, uint64_t size, bool deflated,
                       struct error *err)
 {
-    if (!is_paid_up(writer, err))
+    if (!check_member_is_complete(writer, err))
         return false;
     writer->err = err;
-    writer->owed = size;
+    writer->remaining = size;
     const int status = deflated ? archive_write_zip_set_compression_deflate(writer->archive)
                                 : archive_write_zip_set_compression_store(writer->archive);
-    return conclude(writer, status == ARCHIVE_OK && write_header(writer, name, size));
+    return end_call(writer, status == ARCHIVE_OK && write_header(writer, name, size));
 }
 
 bool zip_writer_write(struct zip_writer *writer, const void *bytes, size_t size, struct error *err)
 {
-    if (size > writer->owed)
+    if (size > writer->remaining)
         return fail(err, "a zip member got more bytes than were stated");
     writer->err = err;
-    writer->owed -= size;
+    writer->remaining -= size;
     bool written = true;
     for (size_t done = 0; written && done < size; done += GIB) {
         const size_t count = min_u64(size - done, GIB);
         written = archive_write_data(writer->archive, (const uint8_t *)bytes + done, count) ==
                   (la_ssize_t)count;
     }
-    return conclude(writer, written);
+    return end_call(writer, written);
 }
 
 bool zip_writer_finish(struct zip_writer *writer, struct error *err)
 {
-    if (!is_paid_up(writer, err))
+    if (!check_member_is_complete(writer, err))
         return false;
     writer->err = err;
-    return conclude(writer, archive_write_close(writer->archive) == ARCHIVE_OK);
+    return end_call(writer, archive_write_close(writer->archive) == ARCHIVE_OK);
 }

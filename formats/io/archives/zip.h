@@ -1,4 +1,5 @@
-/* The steps of listing a zip. */
+/* Lists a zip in three steps: zip_end.c finds the directory, zip_list.c reads it, and zip_unpack.c
+ * unpacks the members that cannot be read in place. zip_list.c says why no library does this. */
 #ifndef FORMATS_IO_ARCHIVES_ZIP_H
 #define FORMATS_IO_ARCHIVES_ZIP_H
 
@@ -21,14 +22,14 @@ static inline bool has_zip_signature(const uint8_t *bytes, const char *signature
 
 struct zip_directory {
     uint64_t start, size, count;
-    uint64_t shift; /* Bytes before the zip, which its offsets leave out. */
+    uint64_t shift; /* The number of bytes before the zip, which its own offsets do not count. */
 };
 
-/* Returns whether there is one to read. Either way the listing may get damage or an error. */
+/* Returns whether there is a directory to read. Either way, it may record damage or an error. */
 bool zip_find_directory(struct lister *lister, struct zip_directory *directory);
 
-/* Unpacks an entry that is neither stored nor deflated into the spool and moves its place there, or
- * gives it damage. Returns false if the job cannot go on. */
+/* Unpacks an entry that is neither stored nor deflated into the spool, and points the entry there.
+ * A damaged entry is marked instead. Returns false if the job cannot go on. */
 bool zip_unpack(struct lister *lister, struct listed_entry *entry, uint16_t method, uint16_t flags);
 
 #endif

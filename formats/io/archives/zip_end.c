@@ -13,8 +13,8 @@ enum {
 #define END_SIGNATURE "PK\5\6"
 
 struct end {
-    uint64_t start; /* Of the first end record, where the directory ends. */
-    uint64_t stop;  /* Past the comment. */
+    uint64_t start; /* The offset of the first end record, where the directory ends. */
+    uint64_t stop;  /* The offset just past the zip's comment. */
     uint64_t count, directory_size, directory_offset;
     bool is_split;
 };
@@ -28,20 +28,24 @@ static bool signature_at(struct lister *lister, uint64_t offset, const char *sig
 
 static struct end parse_end(struct lister *lister, const uint8_t *record, uint64_t offset)
 {
-    struct end end = {offset,
-                      offset + END_SIZE + load_le16(record + 20),
-                      load_le16(record + 10),
-                      load_le32(record + 12),
-                      load_le32(record + 16),
-                      load_le16(record + 4) != 0};
-    const size_t both = END64_SIZE + LOCATOR_SIZE;
-    const uint8_t *wide =
-        offset >= both ? lister_read(lister, &lister->view, offset - both, both) : NULL;
-    if (!has_zip_signature(wide, "PK\6\6") || !has_zip_signature(wide + END64_SIZE, "PK\6\7"))
+    struct end end = {.start = offset,
+                      .stop = offset + END_SIZE + load_le16(record + 20),
+                      .count = load_le16(record + 10),
+                      .directory_size = load_le32(record + 12),
+                      .directory_offset = load_le32(record + 16),
+                      .is_split = load_le16(record + 4) != 0};
+    const size_t zip64_size = END64_SIZE + LOCATOR_SIZE;
+    const uint8_t *zip64 = offset >= zip64_size
+                               ? lister_read(lister, &lister->view, offset - zip64_size, zip64_size)
+                               : NULL;
+    if (!has_zip_signature(zip64, "PK\6\6") || !has_zip_signature(zip64 + END64_SIZE, "PK\6\7"))
         return end;
-    return (struct end){offset - both,        end.stop,
-                        load_le64(wide + 32), load_le64(wide + 40),
-                        load_le64(wide + 48), load_le32(wide + 16) != 0};
+    return (struct end){.start = offset - zip64_size,
+                        .stop = end.stop,
+                        .count = load_le64(zip64 + 32),
+                        .directory_size = load_le64(zip64 + 40),
+                        .directory_offset = load_le64(zip64 + 48),
+                        .is_split = load_le32(zip64 + 16) != 0};
 }
 
 static bool leads_to_directory(struct lister *lister, const struct end *end)
@@ -54,7 +58,7 @@ static bool leads_to_directory(struct lister *lister, const struct end *end)
     return signature_at(lister, end->start - end->directory_size, ZIP_ENTRY_SIGNATURE);
 }
 
-static void describe_cut(struct lister *lister)
+static void report_truncation(struct lister *lister)
 {
     damage_set(lister->damage, RULE_TRUNCATED, lister->size,
                "the zip breaks off at byte %" PRIu64
@@ -69,7 +73,7 @@ static bool accept_prefix(struct lister *lister, uint64_t shift)
     if (shift == 0 || !signature_at(lister, 0, ZIP_LOCAL_SIGNATURE))
         return true;
     if (shift < END_SIZE || !signature_at(lister, shift - END_SIZE, END_SIGNATURE)) {
-        describe_cut(lister);
+        report_truncation(lister);
         return false;
     }
     damage_set(lister->damage, RULE_APPENDED_DATA, shift,
@@ -81,8 +85,10 @@ static bool accept_end(struct lister *lister, const struct end *end,
                        const struct archive_view *tail, struct zip_directory *directory)
 {
     const uint64_t start = end->start - end->directory_size;
-    *directory = (struct zip_directory){start, end->directory_size, end->count,
-                                        start - end->directory_offset};
+    *directory = (struct zip_directory){.start = start,
+                                        .size = end->directory_size,
+                                        .count = end->count,
+                                        .shift = start - end->directory_offset};
     const uint64_t stop = min_u64(end->stop, lister->size);
     if (!all_zero(tail->bytes.data + (stop - tail->start), lister->size - stop))
         damage_set(lister->damage, RULE_APPENDED_DATA, lister->size - stop,
@@ -92,7 +98,8 @@ static bool accept_end(struct lister *lister, const struct end *end,
     return accept_prefix(lister, directory->shift);
 }
 
-/* A comment may hold anything, so a signature alone proves nothing. */
+/* Searches backwards for the end record. The zip's comment may contain the signature too, so a
+ * record counts only if it leads to a directory. */
 static bool search_tail(struct lister *lister, const struct archive_view *tail,
                         struct zip_directory *directory)
 {
@@ -116,7 +123,7 @@ static bool search_tail(struct lister *lister, const struct archive_view *tail,
                    ", which is not there",
                    broken.directory_size, broken.directory_offset);
     else
-        describe_cut(lister);
+        report_truncation(lister);
     return false;
 }
 

@@ -1,4 +1,9 @@
-/* libarchive tells neither a member's offset nor its CRC, so the directory is read here. */
+/* Reads a zip's central directory. Neither of the usual libraries can do it for us.
+ *
+ * libarchive gives neither a member's offset nor its CRC. minizip stops, with no error, at the
+ * member count that the end record states, so it lists 464 of the 66,000 members of a zip whose
+ * count has wrapped round. It also reports nothing for joined zips, for data after the end, or for
+ * a local header with another name, and it cannot locate a member that is packed with LZMA. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,9 +34,9 @@ struct zip_lister {
     struct lister *lister;
     struct zip_directory directory;
     struct archive_view view;
-    uint64_t position;     /* In the directory. */
-    struct buffer offsets; /* Of all local headers, sorted. */
-    uint8_t *taken;        /* For each of those, whether a member has it. */
+    uint64_t position;     /* The offset of the next entry in the directory. */
+    struct buffer offsets; /* The sorted offsets of all local headers. */
+    uint8_t *taken;        /* For each offset, whether a member already uses it. */
     struct buffer name;
 };
 
@@ -93,7 +98,7 @@ static int compare_offsets(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static bool gather_offsets(struct zip_lister *zip)
+static bool collect_offsets(struct zip_lister *zip)
 {
     for (struct record record; next_record(zip, &record);)
         buffer_append(&zip->offsets, &record.offset, sizeof record.offset);
@@ -143,6 +148,7 @@ static bool sizes_fit(const struct record *record, uint64_t start, uint64_t end)
     return record->method != DEFLATED || record->size / BEST_DEFLATE_RATIO <= record->stored_size;
 }
 
+/* Sets where the data of the entry lies, or marks the entry as damaged. */
 static void locate(struct zip_lister *zip, const struct record *record, struct listed_entry *entry)
 {
     const size_t next = first_offset_after(zip, record->offset);
@@ -180,7 +186,8 @@ static void locate(struct zip_lister *zip, const struct record *record, struct l
     entry->place.crc = record->crc;
 }
 
-/* Some Windows programs part names with backslashes. In Shift_JIS one may end a character. */
+/* Some Windows programs separate folders with backslashes, which become slashes here. In Shift_JIS
+ * the same byte may be the second half of a character, and then it stays. */
 static const char *name_of(const struct record *record, struct buffer *name)
 {
     name->size = 0;
@@ -228,8 +235,8 @@ static bool add_record(struct zip_lister *zip, const struct record *record)
         damage_set(&entry.damage, RULE_UNSAFE_NAME, record->stored_size,
                    "its name holds a zero byte");
 
-    const bool is_rare = record->method != STORED && record->method != DEFLATED;
-    if (is_rare && !is_folder && !entry.damage.records &&
+    const bool needs_unpacking = record->method != STORED && record->method != DEFLATED;
+    if (needs_unpacking && !is_folder && !entry.damage.records &&
         lister_may_unpack(lister, &entry, record->size) &&
         !zip_unpack(lister, &entry, record->method, record->flags))
         return false;
@@ -266,10 +273,10 @@ bool list_zip(struct lister *lister)
     struct zip_lister zip = {.lister = lister};
     if (!zip_find_directory(lister, &zip.directory))
         return true;
-    const bool going = gather_offsets(&zip) ? add_records(&zip) : fail_memory(lister->err);
+    const bool ok = collect_offsets(&zip) ? add_records(&zip) : fail_memory(lister->err);
     buffer_free(&zip.name);
     free(zip.taken);
     buffer_free(&zip.offsets);
     buffer_free(&zip.view.bytes);
-    return going;
+    return ok;
 }

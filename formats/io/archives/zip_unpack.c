@@ -1,5 +1,5 @@
-/* Shows libarchive one member as a zip of its own, under a header made from the directory's entry,
- * since the member's own header may lack the sizes. */
+/* Unpacks one member with libarchive, which reads it as if it were a whole zip. The local header is
+ * rebuilt from the directory's entry, because the member's own header may lack the sizes. */
 #include <archive.h>
 #include <errno.h>
 #include <libdeflate.h>
@@ -14,7 +14,7 @@ enum {
     HEADER_SIZE = ZIP_LOCAL_SIZE + NAME_SIZE + EXTRA_SIZE,
 };
 
-struct lone_member {
+struct member_stream {
     struct lister *lister;
     uint8_t header[HEADER_SIZE];
     bool is_started;
@@ -39,10 +39,10 @@ static void make_header(uint8_t *header, const struct place *place, uint16_t met
     store_le64(extra + 12, place->stored_size);
 }
 
-static la_ssize_t feed(struct archive *archive, void *context, const void **bytes)
+static la_ssize_t read_next_block(struct archive *archive, void *context, const void **bytes)
 {
     (void)archive;
-    struct lone_member *member = context;
+    struct member_stream *member = context;
     if (!member->is_started) {
         member->is_started = true;
         *bytes = member->header;
@@ -54,8 +54,8 @@ static la_ssize_t feed(struct archive *archive, void *context, const void **byte
     return *bytes ? (la_ssize_t)size : ARCHIVE_FATAL;
 }
 
-static bool copy_out(struct archive *archive, struct lister *lister, struct listed_entry *entry,
-                     uint16_t method)
+static bool copy_to_spool(struct archive *archive, struct lister *lister,
+                          struct listed_entry *entry, uint16_t method)
 {
     struct spool *spool = lister->request->spool;
     const struct place *place = &entry->place;
@@ -94,21 +94,21 @@ static bool copy_out(struct archive *archive, struct lister *lister, struct list
 bool zip_unpack(struct lister *lister, struct listed_entry *entry, uint16_t method, uint16_t flags)
 {
     const uint64_t start = entry->place.start - lister->source.start;
-    struct lone_member member = {
+    struct member_stream member = {
         .lister = lister, .position = start, .end = start + entry->place.stored_size};
     make_header(member.header, &entry->place, method, flags);
     struct archive *archive = archive_read_new();
     struct archive_entry *header;
-    /* The header is our own, so only a lack of memory or a failed read can spoil it. */
-    const bool is_open = archive &&
-                         archive_read_support_format_zip_streamable(archive) == ARCHIVE_OK &&
-                         archive_read_open(archive, &member, NULL, feed, NULL) == ARCHIVE_OK &&
-                         archive_read_next_header(archive, &header) == ARCHIVE_OK;
-    bool going = true;
+    /* The header is our own, so only a lack of memory or a failed read can make this fail. */
+    const bool is_open =
+        archive && archive_read_support_format_zip_streamable(archive) == ARCHIVE_OK &&
+        archive_read_open(archive, &member, NULL, read_next_block, NULL) == ARCHIVE_OK &&
+        archive_read_next_header(archive, &header) == ARCHIVE_OK;
+    bool ok = true;
     if (is_open)
-        going = copy_out(archive, lister, entry, method);
+        ok = copy_to_spool(archive, lister, entry, method);
     else if (!lister->error)
-        going = fail_memory(lister->err);
+        ok = fail_memory(lister->err);
     archive_read_free(archive);
-    return going;
+    return ok;
 }

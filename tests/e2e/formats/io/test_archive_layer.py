@@ -434,6 +434,22 @@ def test_damage_to_a_zip_as_a_whole():
     assert listed(flipped(content, len(content) - 18))[1]["rule"] == "unreadable"
 
 
+def test_the_stated_count_of_members_hides_none():
+    content = zip_of(FILES)
+    members, damage = listed(patched(content, len(content) - 14, struct.pack("<HH", 2, 2)))
+    assert (len(members), damage["rule"]) == (4, "bad-header")
+
+
+def test_a_count_of_members_that_has_wrapped_round():
+    content = zip_of({str(i): b"" for i in range(66000)}, 0)
+    end = content.rindex(b"PK\6\6")
+    size, start = struct.unpack_from("<QQ", content, end + 40)
+    content = content[:end] + b"PK\5\6" + struct.pack("<4x2H2I2x", 464, 464, size, start)
+    members, damage = listed(content)
+    assert [m["name"] for m in members] == zipfile.ZipFile(io.BytesIO(content)).namelist()
+    assert (len(members), damage) == (66000, None)
+
+
 def test_written_zips_are_sound_and_always_the_same():
     for name, data in FILES.items():
         write(name, data)
