@@ -1,3 +1,6 @@
+/* protobuf-c is not used, for two reasons. With it, `check` took a third longer on records of 27
+ * scalar features. And where a feature's list comes in several pieces, which the wire format says
+ * to join, it keeps only the last piece, so a NaN in an earlier one goes unseen. */
 #include "formats/arrays/tfrecord/example.h"
 
 #include "base/span.h"
@@ -13,7 +16,7 @@ enum wire_type {
     WIRE_FIXED32 = 5,
 };
 
-/* The numbers of a Feature's own fields. */
+/* The kinds of list. Each has the number of its field in the message Feature. */
 enum kind {
     NO_KIND,
     BYTES_LIST,
@@ -24,10 +27,11 @@ enum kind {
 struct wire_field {
     uint64_t number;
     enum wire_type type;
-    struct span body; /* Of a varint, its own bytes. */
+    struct span body; /* For a varint, these are the varint's own bytes. */
 };
 
-/* A feature's values. They are first measured, and then gathered unless they lie in one piece. */
+/* A feature's values. A first pass measures them. A second pass copies them to `out`, unless they
+ * lie in one piece and can be used in place. */
 struct values {
     enum kind kind;
     size_t count, size, pieces, steps;
@@ -65,7 +69,7 @@ static bool next_field(struct parser *parser, struct span *message, struct wire_
     uint64_t tag;
     if (parser->problem || message->at == message->end || !read_varint(parser, message, &tag))
         return false;
-    *field = (struct wire_field){tag >> 3, tag & 7, *message};
+    *field = (struct wire_field){.number = tag >> 3, .type = tag & 7, .body = *message};
     uint64_t size = field->type == WIRE_FIXED64 ? sizeof(uint64_t) : sizeof(uint32_t);
     if (field->number == 0 || tag > UINT32_MAX ||
         (field->type > WIRE_BYTES && field->type != WIRE_FIXED32))
@@ -83,7 +87,7 @@ static bool next_field(struct parser *parser, struct span *message, struct wire_
     return true;
 }
 
-/* The same for the fields from 1 to `last`, which all hold messages or strings. */
+/* As next_field(), but skips fields above `last`. The others must hold messages or strings. */
 static bool next_known(struct parser *parser, struct span *message, uint64_t last,
                        struct wire_field *field)
 {
@@ -131,8 +135,9 @@ static void read_list(struct parser *parser, struct span list, struct values *va
     }
 }
 
-/* A list of another kind replaces those before it. Returns the kind, and leaves its lists. */
-static enum kind settle_kind(struct parser *parser, struct span *feature)
+/* Returns the feature's kind. A list of another kind replaces the lists before it, so `feature` is
+ * moved past those. */
+static enum kind find_kind(struct parser *parser, struct span *feature)
 {
     enum kind kind = NO_KIND;
     struct wire_field field;
@@ -145,10 +150,10 @@ static enum kind settle_kind(struct parser *parser, struct span *feature)
     return kind;
 }
 
-/* Returns false if its kind is not that of the values before. */
+/* Returns false if the feature's kind differs from that of the earlier steps. */
 static bool read_feature(struct parser *parser, struct span feature, struct values *values)
 {
-    const enum kind kind = settle_kind(parser, &feature);
+    const enum kind kind = find_kind(parser, &feature);
     const size_t before = values->count;
     if (kind && values->kind && kind != values->kind)
         return false;
@@ -186,8 +191,8 @@ static void add_lengths(struct sample *sample, const struct item *owner, const c
                         const int64_t *lengths, size_t count)
 {
     struct item item = {
-        owner->name,
-        owner->name_size,
+        .name = owner->name,
+        .name_size = owner->name_size,
         .form = FORM_LIST,
         .dtype = DTYPE_I64,
         .cell = {.bytes = (const uint8_t *)lengths, .size = count * sizeof *lengths},
@@ -200,36 +205,36 @@ static void add_feature(struct parser *parser, struct item item, struct span bod
 {
     static const enum dtype dtypes[] = {DTYPE_I64, DTYPE_U8, DTYPE_F32, DTYPE_I64};
     struct sample *sample = parser->sample;
-    struct values seen = {0};
-    item.is_refused = !read_values(parser, body, is_sequence, &seen);
+    struct values measured = {0};
+    item.is_refused = !read_values(parser, body, is_sequence, &measured);
     if (item.is_refused)
         sample_complain(sample, RULE_WRONG_TYPE, "the steps of \"%s\" are of different kinds",
                         item_name(&item).text);
-    else if (seen.size > MAX_RECORD - min_u64(sample->made_bytes, MAX_RECORD))
+    else if (measured.size > MAX_RECORD - min_u64(sample->made_bytes, MAX_RECORD))
         sample_complain(sample, RULE_TOO_LARGE, "its values take up more than the limit of 1 GiB");
     if (parser->problem || sample->is_discarded)
         return;
 
-    const bool has_values = seen.count > 0 && !item.is_refused;
-    struct values made = {0};
-    if (has_values && (is_sequence || seen.pieces != 1)) {
-        made.out = sample_allocate(sample, seen.size);
-        if (seen.kind == BYTES_LIST)
-            made.string_lengths = sample_allocate(sample, seen.count * sizeof(int64_t));
+    const bool has_values = measured.count > 0 && !item.is_refused;
+    struct values copied = {0};
+    if (has_values && (is_sequence || measured.pieces != 1)) {
+        copied.out = sample_allocate(sample, measured.size);
+        if (measured.kind == BYTES_LIST)
+            copied.string_lengths = sample_allocate(sample, measured.count * sizeof(int64_t));
         if (is_sequence)
-            made.step_lengths = sample_allocate(sample, seen.steps * sizeof(int64_t));
-        read_values(parser, body, is_sequence, &made);
+            copied.step_lengths = sample_allocate(sample, measured.steps * sizeof(int64_t));
+        read_values(parser, body, is_sequence, &copied);
     }
-    item.form = seen.kind == BYTES_LIST ? FORM_TEXT : FORM_LIST;
-    item.dtype = dtypes[seen.kind];
+    item.form = measured.kind == BYTES_LIST ? FORM_TEXT : FORM_LIST;
+    item.dtype = dtypes[measured.kind];
     item.may_vary = is_sequence;
-    item.strings = seen.kind == BYTES_LIST ? seen.count : 0;
+    item.strings = measured.kind == BYTES_LIST ? measured.count : 0;
     if (has_values)
-        item.cell =
-            (struct cell){.bytes = made.out ? made.out : seen.first_piece, .size = seen.size};
+        item.cell = (struct cell){.bytes = copied.out ? copied.out : measured.first_piece,
+                                  .size = measured.size};
     sample_add(sample, &item);
-    add_lengths(sample, &item, LENGTHS_SUFFIX, made.string_lengths, seen.count);
-    add_lengths(sample, &item, STEPS_SUFFIX, made.step_lengths, seen.steps);
+    add_lengths(sample, &item, LENGTHS_SUFFIX, copied.string_lengths, measured.count);
+    add_lengths(sample, &item, STEPS_SUFFIX, copied.step_lengths, measured.steps);
 }
 
 static void read_entry(struct parser *parser, struct span entry, bool is_sequence)
@@ -240,20 +245,20 @@ static void read_entry(struct parser *parser, struct span entry, bool is_sequenc
         *(field.number == 1 ? &name : &body) = field.body;
     if (utf8_prefix_size(name.at, span_size(name)) < span_size(name))
         refuse(parser, "a feature's name is not UTF-8");
-    struct item item = {(const char *)name.at, .name_size = span_size(name)};
+    struct item item = {.name = (const char *)name.at, .name_size = span_size(name)};
     /* The context and the sequences may use the same name. */
-    const struct item *same_extension =
+    const struct item *same_name =
         is_sequence ? sample_find(parser->sample, item_name(&item).text) : NULL;
-    if (same_extension && !same_extension->may_vary)
+    if (same_name && !same_name->may_vary)
         add_suffix(parser->sample, &item, ".sequence");
     add_feature(parser, item, body, is_sequence);
 }
 
 const char *parse_example(const uint8_t *bytes, size_t size, struct sample *sample)
 {
-    struct parser parser = {sample, NULL};
+    struct parser parser = {.sample = sample};
     bool has_map = false;
-    /* The features, or a SequenceExample's context, and then its sequences. */
+    /* Field 1 holds the features, or a SequenceExample's context. Field 2 holds its sequences. */
     for (uint64_t number = 1; number <= 2; number++) {
         struct span message = {bytes, bytes + size};
         for (struct wire_field map; next_known(&parser, &message, 2, &map);) {

@@ -273,6 +273,11 @@ def test_all_that_the_wire_format_allows():
     assert tensors["f"].tolist() == [[1.5, 2.5]] * 3
 
 
+def test_every_piece_of_a_list_is_checked():
+    in_pieces = {"x": Encoded(feature([np.nan]) + feature([2.5]))}
+    assert findings([{"x": [1.5, 2.5]}] * 20 + [in_pieces]) == [(20, "non-finite")]
+
+
 def test_optional_features_and_lists_of_any_length_are_no_faults():
     records = photos(400, fare=2.5)
     for i, record in enumerate(records):
