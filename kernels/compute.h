@@ -1,4 +1,4 @@
-/* The hardware that one worker runs its kernels on. */
+/* Describes the hardware that one worker thread runs its kernels on. */
 #ifndef KERNELS_COMPUTE_H
 #define KERNELS_COMPUTE_H
 
@@ -12,13 +12,13 @@ enum simd_level {
 };
 
 const char *simd_name(enum simd_level level);
-/* The levels below the best are available too. */
+/* Returns the best level that this CPU supports. It supports all lower levels too. */
 enum simd_level simd_best(void);
 
 struct compute {
     enum simd_level simd;
-    struct gpu_lane *gpu; /* NULL on the CPU. */
-    /* Time spent so far in CPU kernels that a GPU could have run. */
+    struct gpu_lane *gpu; /* NULL if the worker uses only the CPU. */
+    /* The time spent so far in CPU kernels that a GPU could have run. */
     double offloadable_seconds;
 };
 

@@ -6,7 +6,7 @@ enum {
     SLICES = 8,
 };
 
-/* The effect of a byte that has 0 to 7 more after it. */
+/* effects[n][b] is the CRC contribution of byte b when n more bytes follow it (slicing-by-8). */
 static uint32_t effects[SLICES][UINT8_MAX + 1];
 
 __attribute__((constructor)) static void tabulate_effects(void)

@@ -1,5 +1,5 @@
-/* The results and scores of a game's positions. They are integers, so batches of any size add up
- * to the same. */
+/* Counts the game results and scores of positions. All sums are integers, so the totals do not
+ * depend on how the records were divided into batches. */
 #ifndef KERNELS_OUTCOMES_H
 #define KERNELS_OUTCOMES_H
 
@@ -13,7 +13,7 @@ enum {
     BOTH_SIDES = SIDES,
 };
 
-/* For the side to move. */
+/* The result of a game, as the side to move sees it. */
 enum outcome {
     OUTCOME_LOSS,
     OUTCOME_DRAW,
@@ -24,24 +24,24 @@ enum outcome {
 
 __extension__ typedef unsigned __int128 wide_sum;
 
-/* All zero is the state of no samples, which is why the extremes are distances. */
+/* The extreme scores are stored as distances, so that a zeroed struct means "no samples". */
 struct outcome_sums {
-    /* Version 1 of the saved statistics does not count by side, and all its samples are loaded as
-     * the first side's. These two correct outcomes_second_to_move and outcomes_first_lead for that.
-     */
+    /* Version 1 of the saved statistics did not count by side, so all its samples are loaded under
+     * the first side. These two members correct outcomes_second_to_move and outcomes_first_lead for
+     * that. */
     uint64_t second_to_move;
     int64_t first_lead;
     int64_t score;
     wide_sum score_squared;
     int below_highest;              /* INT16_MAX minus the lowest score. */
     int above_lowest;               /* The highest score minus INT16_MIN. */
-    unsigned ply_bits, ending_bits; /* All values ORed together. */
+    unsigned ply_bits, ending_bits; /* The bitwise OR of all plies, and of all endings. */
 };
 
 struct outcomes {
     struct outcome_sums sums;
     uint64_t counts[SIDES][OUTCOMES]
-                   [SCORE_BINS + 1]; /* The side that moves first in a game is 0. */
+                   [SCORE_BINS + 1]; /* Side 0 moves first in a game. */
 };
 
 static inline int max_int(int a, int b)
@@ -49,7 +49,7 @@ static inline int max_int(int a, int b)
     return a > b ? a : b;
 }
 
-/* `sums` is apart from `outcomes` so that a loop can keep it in registers. */
+/* Counts one sample. `sums` is passed separately so that a loop can keep it in registers. */
 static ALWAYS_INLINE void count_outcome(struct outcomes *outcomes, struct outcome_sums *sums,
                                         unsigned turn, bool has_result, int result, bool has_score,
                                         int score)
@@ -68,18 +68,19 @@ static ALWAYS_INLINE void count_outcome(struct outcomes *outcomes, struct outcom
     outcomes->counts[turn][outcome][bin]++;
 }
 
-/* `side` is the side to move, or BOTH_SIDES. */
+/* Returns the number of samples with that outcome and score bin. `side` is the side to move, or
+ * BOTH_SIDES. */
 uint64_t outcomes_at(const struct outcomes *outcomes, unsigned side, enum outcome outcome, int bin);
 uint64_t outcomes_with_result(const struct outcomes *outcomes, enum outcome outcome);
 uint64_t outcomes_in_bin(const struct outcomes *outcomes, int bin);
 uint64_t outcomes_total(const struct outcomes *outcomes);
-/* The samples of the side that moves second in a game. */
+/* Returns the number of samples in which the second player is to move. */
 uint64_t outcomes_second_to_move(const struct outcomes *outcomes);
-/* In how many more samples the side that moves first wins than loses. */
+/* Returns the number of samples that the first player won, minus the number that they lost. */
 int64_t outcomes_first_lead(const struct outcomes *outcomes);
 
-/* Pearson's correlation of binned scores with results, over the `decisive` samples that have a
- * score and a winner. 0 when either never varies. */
+/* Returns Pearson's correlation of binned scores with results, or 0 if either is constant. Only
+ * samples with a score and a winner count, and `decisive` receives their number. */
 double score_correlation(const struct outcomes *outcomes, unsigned side, uint64_t *decisive);
 
 #endif

@@ -1,4 +1,5 @@
-/* The one table of rules, behind the checks, the reports, `explain` and docs/rules.md. */
+/* Lists every rule. The checks, the reports, `explain` and docs/rules.md all use this one table,
+ * whose texts are in kernels/rules/. */
 #ifndef KERNELS_RULES_H
 #define KERNELS_RULES_H
 
@@ -12,7 +13,7 @@ enum severity {
 };
 
 enum rule {
-    /* About how records are stored. */
+    /* Rules about how records are stored. */
     RULE_EMPTY_FILE,
     RULE_UNKNOWN_FORMAT,
     RULE_WRONG_FORMAT,
@@ -35,11 +36,11 @@ enum rule {
     RULE_GROWING,
     RULE_DRIFT,
 
-    /* About a record among all others. */
+    /* Rules that compare a record with all other records. */
     RULE_DUPLICATE,
     RULE_LEAK,
 
-    /* About shogi records, and some about chess too. */
+    /* Rules about shogi records. Some apply to chess too. */
     RULE_KING_SQUARE,
     RULE_POSITION_CODE,
     RULE_PIECE_COUNT,
@@ -73,7 +74,7 @@ enum rule {
     RULE_RESULT_CONSTANT,
     RULE_MOVE_ENCODING,
 
-    /* About chess records. */
+    /* Rules about chess records. */
     RULE_PAWN_RANK,
     RULE_CASTLING_RIGHTS,
     RULE_EN_PASSANT,
@@ -86,7 +87,7 @@ enum rule {
     RULE_BARE_KINGS,
     RULE_UNUSED_BITS,
 
-    /* About search policies and histories, in chess and Go. */
+    /* Rules about search policies and histories, in chess and Go. */
     RULE_POLICY_RANGE,
     RULE_POLICY_SUM,
     RULE_POLICY_ILLEGAL,
@@ -95,7 +96,7 @@ enum rule {
     RULE_GAME_SEQUENCE,
     RULE_MIXED_VERSIONS,
 
-    /* About Lc0 records. */
+    /* Rules about Lc0 records. */
     RULE_UNKNOWN_VERSION,
     RULE_TRANSFORM_MISMATCH,
     RULE_REPETITION_PLANE,
@@ -103,7 +104,7 @@ enum rule {
     RULE_PLACEHOLDER,
     RULE_KLD_RANGE,
 
-    /* About Go records. */
+    /* Rules about Go records. */
     RULE_OFF_BOARD,
     RULE_STONE_OVERLAP,
     RULE_NO_LIBERTY,
@@ -111,7 +112,7 @@ enum rule {
     RULE_HISTORY_JUMP,
     RULE_ZERO_WEIGHT,
 
-    /* About arrays, tables and images. */
+    /* Rules about arrays, tables and images. */
     RULE_SCHEMA_MISMATCH,
     RULE_COUNT_MISMATCH,
     RULE_SHAPE_MISMATCH,
@@ -158,8 +159,9 @@ enum rule {
     FIRST_CONTENT_RULE = RULE_KING_SQUARE,
 };
 
-/* A family lists its faults once, as X(FAULT, RULE) in a macro that takes X. These turn such a list
- * into the faults' bit numbers, their masks, their rules and their count. */
+/* A fault is one bit that a check sets for a record, and it is reported under a rule. A family
+ * lists its faults once, as X(FAULT, RULE) in a macro that takes X. Passing one of these macros as
+ * X yields the faults' bit numbers, masks, rules or count. */
 #define FAULT_NUMBER(fault, rule) fault##_NUMBER,
 #define FAULT_MASK(fault, rule) fault = UINT64_C(1) << fault##_NUMBER,
 #define FAULT_RULE(fault, rule) rule,
@@ -167,15 +169,16 @@ enum rule {
 
 struct rule_info {
     const char *name;
-    enum severity severity;   /* Unless a format or an option says otherwise. */
-    bool is_cured_by_writing; /* So it is only a warning in clean and convert. */
+    enum severity severity;   /* The default, which a format or an option may override. */
+    bool is_cured_by_writing; /* If so, clean and convert report the rule as a warning. */
     const char *summary, *harm, *cause, *cure;
-    const char *as_error;   /* Ends the message where the rule is an error. Optional. */
-    const char *widespread; /* What it probably means when most records break it. Optional. */
+    const char *as_error;   /* Optional. It is appended to the message when the rule is an error. */
+    /* Optional. It gives the likely cause when most records break the rule. */
+    const char *widespread;
 };
 
 const struct rule_info *rule_info(enum rule rule);
-/* Returns RULE_COUNT if there is none. */
+/* Returns RULE_COUNT if no rule has that name. */
 enum rule rule_named(const char *name);
 const char *severity_name(enum severity severity);
 

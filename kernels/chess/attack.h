@@ -1,10 +1,11 @@
-/* What pieces attack. But for CPUs with BMI2 it is all arithmetic, so a GPU needs no tables. */
+/* Computes the squares that pieces attack. CPUs with BMI2 use tables, and all other devices use
+ * arithmetic, so a GPU needs no tables. */
 #ifndef KERNELS_CHESS_ATTACK_H
 #define KERNELS_CHESS_ATTACK_H
 
 #include "kernels/chess/tables.h"
 
-/* One rank further, as the side sees it. */
+/* Moves the squares one rank forward for `side`. */
 CHESS_INLINE uint64_t chess_forward(uint64_t squares, unsigned side)
 {
     return squares << 8 * (side ^ 1) >> 8 * side;
@@ -34,7 +35,7 @@ CHESS_INLINE uint64_t chess_king_attacks(uint64_t king)
     return (row << 8 | row | row >> 8) ^ king;
 }
 
-/* A long diagonal, moved by whole ranks. */
+/* Shifts a long diagonal up or down by whole ranks. */
 CHESS_INLINE uint64_t chess_diagonal(uint64_t longest, int ranks_up)
 {
     const int down = ranks_up < 0 ? -ranks_up : 0;
@@ -66,8 +67,8 @@ CHESS_INLINE uint64_t chess_leaps(unsigned square, unsigned type)
                               : chess_tables.squares[square].knight;
 }
 #else
-/* Up to the first piece each way. Subtracting the nearest blocker below from those above borrows
- * through just the squares between. */
+/* Returns the squares on `line` up to and including the first piece in each direction. Subtracting
+ * the nearest blocker below from the blockers above flips exactly the bits between. */
 CHESS_INLINE uint64_t chess_slide(unsigned square, enum chess_line line, uint64_t occupied)
 {
     const uint64_t squares = chess_line_through(square, line) ^ chess_bit(square);
@@ -76,7 +77,7 @@ CHESS_INLINE uint64_t chess_slide(unsigned square, enum chess_line line, uint64_
     return squares & (above ^ (above - chess_bit((unsigned)highest_bit(below | 1))));
 }
 
-/* Of a king or a knight. */
+/* Returns the attacks of a king or a knight. */
 CHESS_INLINE uint64_t chess_leaps(unsigned square, unsigned type)
 {
     return type == CHESS_KING ? chess_king_attacks(chess_bit(square))
@@ -95,13 +96,13 @@ CHESS_INLINE uint64_t chess_bishop_attacks(unsigned square, uint64_t occupied)
            chess_slide(square, CHESS_FALLING, occupied);
 }
 
-/* How one square sees the board. */
+/* The open lines from one square, and the pieces that attack it. */
 struct chess_sight {
-    uint64_t rays; /* As a queen's. Only a piece on these can be pinned to it. */
+    uint64_t rays; /* The squares that a queen would attack. Any pinned piece is among them. */
     uint64_t attackers;
 };
 
-/* The attackers are those of `side`, and the sliders see `occupied`. */
+/* Finds the attackers among the pieces of `side`. Sliding pieces are blocked by `occupied`. */
 CHESS_INLINE struct chess_sight chess_sight_from(const struct chess_position *position,
                                                  unsigned square, unsigned side, uint64_t occupied)
 {
@@ -119,7 +120,8 @@ CHESS_INLINE struct chess_sight chess_sight_from(const struct chess_position *po
     return sight;
 }
 
-/* Its attackers are the pieces that give check. The side has a king. */
+/* The same for the king of `side`, which must exist. The attackers are the pieces that give
+ * check. */
 CHESS_INLINE struct chess_sight chess_king_sight(const struct chess_position *position,
                                                  unsigned side)
 {

@@ -1,4 +1,5 @@
-/* A binpack chain: one whole entry, the stem, and then a few bits for each move that follows. */
+/* Decodes a chain of Stockfish's binpack format. A chain is one complete entry, called the stem,
+ * followed by a few bits for each later move of the game. */
 #ifndef KERNELS_CHESS_CHAIN_H
 #define KERNELS_CHESS_CHAIN_H
 
@@ -12,16 +13,16 @@ enum {
     CHESS_STEM_PLY = 28,
     CHESS_STEM_CLOCK = 30,
     CHESS_STEM_COUNT = 32,
-    CHESS_STEM_SIZE = 34, /* With the count of the entries that follow. */
+    CHESS_STEM_SIZE = 34, /* This includes the count of the entries that follow. */
 
     CHESS_STEM_PASSING_PAWN = 12,
-    CHESS_STEM_CASTLING_ROOK = 13, /* Plus its side. */
-    CHESS_STEM_MOVING_KING = 15,   /* Black's, when Black is to move. */
+    CHESS_STEM_CASTLING_ROOK = 13, /* The rook's side is added to this code. */
+    CHESS_STEM_MOVING_KING = 15,   /* Black's king, when Black is to move. */
 
     CHESS_MAX_CHAIN = CHESS_STEM_SIZE + 4 * UINT16_MAX, /* In bytes. */
 };
 
-/* Why a chain goes no further. */
+/* The reasons why a chain cannot be decoded any further. */
 enum chess_break {
     CHESS_UNBROKEN,
     CHESS_BAD_STEM,
@@ -32,12 +33,12 @@ enum chess_break {
     CHESS_OVERRUN,
 };
 
-/* A place in a chain. */
+/* The state of decoding a chain, at one of its entries. */
 struct chess_chain {
     struct chess_sample sample;
-    unsigned faults; /* The sample's. */
-    unsigned left;   /* Entries after it. */
-    size_t bit;      /* Of the next of them, from the stem's start. */
+    unsigned faults; /* The faults of `sample`. */
+    unsigned left;   /* The number of entries after this one. */
+    size_t bit;      /* The bit offset of the next entry from the start of the stem. */
 };
 
 CHESS_INLINE unsigned chess_zigzag(int value)
@@ -51,19 +52,19 @@ CHESS_INLINE int chess_unzigzag(unsigned code)
     return (int)(code >> 1) ^ -(int)(code & 1);
 }
 
-/* A stem has the numbers of castling and en passant the other way round. */
+/* Converts a move kind to or from a stem's, where castling and en passant swap their numbers. */
 CHESS_INLINE unsigned chess_other_kind(unsigned kind)
 {
     return kind ^ kind >> 1;
 }
 
-/* The bits that tell so many choices apart. */
+/* Returns the number of bits in an index that selects one of `choices` values. */
 CHESS_INLINE unsigned chess_index_width(unsigned choices)
 {
     return (unsigned)highest_bit((2 * (uint64_t)choices - (choices > 0)) | 1);
 }
 
-/* Returns the faults that the sample itself does not show. */
+/* Returns the faults of the encoding, which chess_sample_faults cannot see. */
 static ALWAYS_INLINE unsigned chess_unpack_stem(const uint8_t *stem, struct chess_sample *sample)
 {
     struct chess_position *position = &sample->position;
@@ -104,7 +105,8 @@ static ALWAYS_INLINE void chess_chain_begin(struct chess_chain *chain, const uin
     chain->bit = 8 * CHESS_STEM_SIZE;
 }
 
-/* Whether the board is still a board after the move, which need not be legal. */
+/* Tells whether the sample's move can be played without corrupting the board. The move need not be
+ * legal. */
 static ALWAYS_INLINE bool chess_can_follow(const struct chess_sample *sample, unsigned faults)
 {
     const struct chess_position *position = &sample->position;
@@ -124,10 +126,11 @@ static ALWAYS_INLINE bool chess_can_follow(const struct chess_sample *sample, un
              (chess_bit(chess_castled_king(from, to)) | chess_bit(chess_castled_rook(from, to))));
 }
 
-/* What a piece's index chooses among, whether legal or not: its reach, and then castling. */
+/* The moves that a destination index chooses among, whether legal or not: first the squares that
+ * the piece reaches, and then the castling rooks. */
 struct chess_choices {
     uint64_t reach, rooks;
-    unsigned shift; /* 2 where each square counts once for each promotion. */
+    unsigned shift; /* 2 for a promoting pawn, which has four moves to each square; else 0. */
     unsigned count;
 };
 
@@ -144,7 +147,7 @@ static ALWAYS_INLINE struct chess_choices chess_choices_of(const struct chess_po
     return choices;
 }
 
-/* From the top down. */
+/* Consumes and returns the top `width` bits of `bits`. */
 static ALWAYS_INLINE unsigned chess_take_bits(uint64_t *bits, size_t *used, unsigned width)
 {
     const unsigned value = (unsigned)(*bits >> 1 >> (63 - width));
@@ -153,7 +156,7 @@ static ALWAYS_INLINE unsigned chess_take_bits(uint64_t *bits, size_t *used, unsi
     return value;
 }
 
-/* Bits past `size` read as zeros. */
+/* Returns the bits from offset `bit` on, with the first at the top. Bits past `size` read as 0. */
 static ALWAYS_INLINE uint64_t chess_movetext_at(const uint8_t *stem, size_t size, size_t bit)
 {
     uint8_t last[8] = {0};
@@ -189,7 +192,8 @@ static ALWAYS_INLINE enum chess_break chess_read_move(struct chess_sample *sampl
     return CHESS_UNBROKEN;
 }
 
-/* Up to four groups, each a bit for "more" and a nibble, the lowest first. */
+/* Reads the change of score. It has up to four groups, each a continuation bit and four value bits,
+ * with the least significant group first. */
 static ALWAYS_INLINE enum chess_break chess_read_targets(struct chess_sample *sample, uint64_t bits,
                                                          size_t *used)
 {
@@ -206,7 +210,7 @@ static ALWAYS_INLINE enum chess_break chess_read_targets(struct chess_sample *sa
     return stops ? CHESS_UNBROKEN : CHESS_LONG_SCORE;
 }
 
-/* The second half of chess_chain_advance, for when the move has been played. */
+/* Reads the next entry once the previous move has been played. chess_chain_advance does both. */
 static ALWAYS_INLINE enum chess_break chess_chain_read_entry(struct chess_chain *chain,
                                                              const uint8_t *stem, size_t size)
 {
@@ -219,7 +223,8 @@ static ALWAYS_INLINE enum chess_break chess_chain_read_entry(struct chess_chain 
         return chain->bit > 8 * size ? CHESS_OVERRUN : cause;
     chain->left--;
 
-    /* A legal move keeps a sound position sound, and an index names only moves within reach. */
+    /* A legal move keeps a valid position valid, and an index can only name a move that the piece
+     * reaches. So most entries need only part of the check. */
     if (chain->faults > CHESS_PREFILTERED_FAULTS ||
         chess_move_kind(sample->move) == CHESS_CASTLING) {
         chain->faults = chess_sample_faults(sample);
@@ -233,7 +238,7 @@ static ALWAYS_INLINE enum chess_break chess_chain_read_entry(struct chess_chain 
     return CHESS_UNBROKEN;
 }
 
-/* Goes on to the next entry, of which there is one. `size` bytes follow the stem's start. */
+/* Advances to the next entry, which must exist. `size` bytes are readable from `stem` on. */
 static ALWAYS_INLINE enum chess_break chess_chain_advance(struct chess_chain *chain,
                                                           const uint8_t *stem, size_t size)
 {

@@ -3,7 +3,7 @@
 #include "kernels/chess/chain.h"
 #include "kernels/chess/pack.h"
 
-/* One entry's bits, the last of them lowest. */
+/* The encoded bits of one entry. The last bit written is the lowest. */
 struct movetext {
     uint64_t bits;
     unsigned width;
@@ -50,7 +50,8 @@ static struct movetext spell(const struct chess_sample *sample, int last_score)
     return text;
 }
 
-/* A sample whose move is not legal stands alone, where it can spoil no other. */
+/* Keeps the position that the next entry must have. A sample with an illegal move ends its chain,
+ * so that it cannot corrupt later entries. */
 static void remember(struct chain_builder *builder, const struct chess_sample *sample,
                      bool can_go_on)
 {
@@ -73,7 +74,8 @@ void chain_builder_begin(struct chain_builder *builder, const struct chess_sampl
                  !chess_false_rights(&sample->position));
 }
 
-/* A chain counts its own clock, which must not give an entry a fault that it does not have. */
+/* A reader computes each entry's clock from the previous entry. The computed clock must not be out
+ * of range where the sample's own is in range. */
 static bool clock_would_overrun(const struct chess_sample *last, const struct chess_sample *sample)
 {
     return last->position.clock > CHESS_LAST_CLOCK && sample->position.clock <= CHESS_LAST_CLOCK;

@@ -5,16 +5,17 @@
 #include "base/buffer.h"
 #include "kernels/chess/sample.h"
 
-/* Starts as zeros. */
+/* Zero this before its first use. */
 struct chain_builder {
-    struct buffer bytes; /* Of the open chain; none if there is none. */
+    struct buffer bytes; /* The chain being built. It is empty if none has been begun. */
     size_t bits;
     struct chess_sample last;
 };
 
-/* Drops the open chain. */
+/* Discards the current chain, and starts a new one with `sample` as its stem. */
 void chain_builder_begin(struct chain_builder *builder, const struct chess_sample *sample);
-/* Returns false, and does nothing, unless the sample is the open chain's next entry. */
+/* Appends the sample if it continues the current chain. Otherwise it returns false and changes
+ * nothing. */
 bool chain_builder_extend(struct chain_builder *builder, const struct chess_sample *sample);
 
 #endif

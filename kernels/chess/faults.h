@@ -1,4 +1,4 @@
-/* What can be wrong with a chess record. */
+/* Lists the faults that one chess record can have. Each is one bit. */
 #ifndef KERNELS_CHESS_FAULTS_H
 #define KERNELS_CHESS_FAULTS_H
 
@@ -6,7 +6,7 @@
 
 /* clang-format off */
 #define CHESS_FAULTS(X) \
-    /* Whole files may carry these, so a screen's mark has room for them. */ \
+    /* Whole files can have these seven, so they fit in a prefilter's one-byte mark. */ \
     X(CHESS_MOVE_MISSING, RULE_MOVE_MISSING) \
     X(CHESS_CLOCK_RANGE, RULE_CLOCK_RANGE) \
     X(CHESS_PLY_MISMATCH, RULE_PLY_MISMATCH) \
@@ -41,8 +41,8 @@ enum chess_fault {
 
 enum {
     CHESS_PREFILTERED_FAULTS = (1 << 7) - 1,
-    CHESS_LOOK_CLOSER = 1 << 7, /* The mark of a record with any other fault. */
-    /* With one of these there is no position to look at. */
+    CHESS_LOOK_CLOSER = 1 << 7, /* The mark of a record that has any other fault. */
+    /* A record with one of these faults has no position that could be checked. */
     CHESS_UNDECODABLE = CHESS_KING_SQUARE | CHESS_POSITION_CODE | CHESS_OVERFULL | CHESS_SYNTAX,
 };
 

@@ -21,7 +21,7 @@ static ALWAYS_INLINE vboards boards_of(uint64_t value)
     return (vboards){0} + value;
 }
 
-/* In these two a count of 64 or more gives 0. */
+/* In these two shifts, a count of 64 or more gives 0. */
 static ALWAYS_INLINE vboards boards_up(vboards a, vboards count)
 {
     return (vboards)INTRINSIC(sllv_epi64)((vraw)a, (vraw)count);
@@ -43,7 +43,7 @@ static ALWAYS_INLINE vboards flip_ranks(vboards a)
                             BYTE_TABLE(7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8));
 }
 
-/* A position, by what each piece can do. */
+/* One position in each lane. Queens are in both `diagonal` and `straight`. */
 struct lane_position {
     vboards pawns, knights, slanted, straight, kings;
     vboards own, enemy;
@@ -68,7 +68,7 @@ static ALWAYS_INLINE vboards lanes_knight_attacks(vboards knights)
     return near << 16 | near >> 16 | far << 8 | far >> 8;
 }
 
-/* Along a ray to higher squares, up to the first piece. */
+/* Returns the squares of a ray up to its first piece. The ray must lead to higher squares. */
 static ALWAYS_INLINE vboards slide_up(vboards ray, vboards occupied)
 {
     const vboards blockers = ray & occupied;
@@ -85,12 +85,12 @@ static ALWAYS_INLINE vboards slide_west(vboards bit, vboards occupied)
     return bit >> 1 & ~CHESS_FILE_H;
 }
 
-/* What each kind of piece would attack from a square. */
+/* The squares that each kind of piece would attack from one square. */
 struct lane_view {
     vboards straight, slanted, knight, king, pawn;
 };
 
-/* The pawn is one of `side`. Rays to lower ranks are followed on the board turned over. */
+/* The pawn belongs to `side`. Rays towards lower ranks are computed on a flipped board. */
 static ALWAYS_INLINE struct lane_view view_from(vboards square, vboards side, vboards occupied)
 {
     const vboards bit = square_bits(square);
@@ -119,7 +119,7 @@ static ALWAYS_INLINE struct lane_view view_from(vboards square, vboards side, vb
     };
 }
 
-/* As chess_king_sight. */
+/* The vector form of struct chess_attack_info. */
 struct lane_sight {
     vboards rays, attackers;
 };
@@ -139,7 +139,7 @@ static ALWAYS_INLINE struct lane_sight lanes_king_sight(const struct lane_positi
     return (struct lane_sight){view.straight | view.slanted, attackers & ~friends};
 }
 
-/* As chess_reach, where there is no en-passant square. */
+/* The vector form of chess_reach. It ignores en passant. */
 static ALWAYS_INLINE vboards lanes_reach(const struct lane_position *position, vboards from)
 {
     const vboards bit = square_bits(from);
@@ -163,8 +163,9 @@ static ALWAYS_INLINE vboards carry_piece(vboards pieces, vboards from, vboards t
     return (pieces & ~(from | to)) | if_any(pieces & from, to);
 }
 
-/* Plays a move within reach, given as two bits, as an ordinary one that leaves no en-passant
- * square. The result is not zero where it is a promotion or leaves its king in check. */
+/* Plays a move that the piece reaches. `from` and `to` have one bit each. The move is treated as an
+ * ordinary one, and sets no en-passant square. The result is nonzero where the move is a promotion
+ * or leaves the king in check. */
 static ALWAYS_INLINE vboards lanes_play(struct lane_position *position, vboards from, vboards to)
 {
     const struct lane_position old = *position;
@@ -183,8 +184,8 @@ static ALWAYS_INLINE vboards lanes_play(struct lane_position *position, vboards 
     return (position->pawns & CHESS_END_RANKS) | lanes_king_sight(position, false).attackers;
 }
 
-/* Those of chess_ply_faults that are among CHESS_PREFILTERED_FAULTS and do not depend on the move.
- * `score` has 16 bits, and `skips` is not zero where it says to skip the entry. */
+/* Returns the faults of chess_ply_faults that are among CHESS_PREFILTERED_FAULTS and do not depend
+ * on the move. `score` has 16 bits. `skips` is nonzero where the score is CHESS_SKIP_SCORE. */
 static ALWAYS_INLINE vboards lanes_ply_faults(const struct lane_position *position, vboards score,
                                               vboards skips, vboards ply)
 {

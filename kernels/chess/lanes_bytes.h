@@ -1,4 +1,5 @@
-/* Sums within lanes of 64 bits. The including file brings kernels/simd/ for its instruction set. */
+/* Counts bits and sums bytes within 64-bit lanes. The including file first includes a header from
+ * kernels/simd. */
 #ifndef KERNELS_CHESS_LANES_BYTES_H
 #define KERNELS_CHESS_LANES_BYTES_H
 

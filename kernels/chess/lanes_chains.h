@@ -1,5 +1,5 @@
-/* Replays several chains in lockstep, one to a lane. The vector step takes ordinary moves, and
- * chain.h takes each entry that it doubts. */
+/* Replays several binpack chains in lockstep, one in each lane. The vector code handles ordinary
+ * moves, and chain.h decodes every other entry again. */
 #ifndef KERNELS_CHESS_LANES_CHAINS_H
 #define KERNELS_CHESS_LANES_CHAINS_H
 
@@ -7,7 +7,8 @@
 #include "kernels/chess/screen.h"
 
 enum {
-    /* A stem is sought where the clock is under 256, and the ply and the count under 1,024. */
+    /* The search finds only stems whose clock is under 256, and whose ply and count are under
+     * 1,024. These bits of their high bytes must therefore be zero. */
     HIGH_PLY_BITS = 0x3c,
     HIGH_COUNT_BITS = 0xfc,
     FEWEST_ENTRY_BITS = 5,
@@ -22,12 +23,13 @@ _Static_assert(offsetof(struct chess_brief, targets.score) == 4 &&
                    offsetof(struct chess_brief, turn) == 10 && sizeof(struct chess_brief) == 12,
                "the vector step spells briefs as two words");
 
-/* Before an entry is read: the move before it is played, and the targets are still that one's. */
+/* The state of each lane's chain between two entries. The previous entry's move has been played,
+ * and the score, ply and result are still those of that entry. */
 struct lane_places {
     struct lane_position position;
-    vboards en_passant; /* As a bit. */
+    vboards en_passant; /* One bit for the square, or 0. */
     vboards score, ply, result;
-    vboards bit; /* From the start of all the bytes. */
+    vboards bit; /* The bit offset of the next entry from the start of the whole input. */
     vboards left;
 };
 
@@ -35,18 +37,18 @@ struct lockstep {
     const uint8_t *bytes;
     size_t size, most_entries, entries;
     struct chess_forecast *forecast;
-    uint64_t busy; /* A bit for each lane. */
+    uint64_t busy; /* A bit for each lane that has a chain. */
     struct chess_guess *guesses[BOARD_LANES];
-    struct chess_brief *briefs[BOARD_LANES]; /* Where the next entry's goes. */
+    struct chess_brief *briefs[BOARD_LANES]; /* Where each lane's next result goes. */
 };
 
-/* Each byte of a lane becomes its lowest. */
+/* Copies the lowest byte of each lane to all its bytes. */
 static ALWAYS_INLINE vbytes spread(vboards a)
 {
     return look_up((vbytes)a, BYTE_TABLE(0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8));
 }
 
-/* The square of that number among `squares`, or one past 63 if they are too few. */
+/* Returns the square of set bit `number` (from 0), or a value above 63 if there are too few. */
 static ALWAYS_INLINE vboards nth_square(vboards squares, vboards number)
 {
     const vbytes counts = count_in_bytes((vbytes)squares);
@@ -62,7 +64,7 @@ static ALWAYS_INLINE vboards nth_square(vboards squares, vboards number)
     return start + add_bytes(keep(less(count_in_bytes(up_to_each_file), rest), splat(1)));
 }
 
-/* Takes an index among so many choices from the top of `bits`. */
+/* Consumes an index that selects one of `choices` values from the top of `bits`. */
 static ALWAYS_INLINE vboards take_index(vboards *bits, vboards *used, vboards choices)
 {
     const vbytes powers = (vbytes)boards_of(UINT64_C(0x7f40201008040201));
@@ -73,7 +75,7 @@ static ALWAYS_INLINE vboards take_index(vboards *bits, vboards *used, vboards ch
     return index;
 }
 
-/* As chess_read_targets. The result is not zero where the score is too long. */
+/* The vector form of chess_read_targets. The result is nonzero where the score is too long. */
 static ALWAYS_INLINE vboards take_targets(struct lane_places *places, vboards bits)
 {
     const vboards second = bits >> 63;
@@ -90,8 +92,8 @@ static ALWAYS_INLINE vboards take_targets(struct lane_places *places, vboards bi
     return fourth & bits >> 48;
 }
 
-/* Reads and plays an entry in each lane. Returns the lanes where what it leaves is not to be
- * trusted. An index out of range, or one for castling, gives no square. */
+/* Reads and plays one entry in each lane. Returns the lanes whose entry the scalar code must decode
+ * again. These include castling and indices out of range, which both give no destination. */
 static ALWAYS_INLINE uint64_t step_lanes(struct lockstep *run, struct lane_places *places)
 {
     struct lane_position *position = &places->position;
@@ -127,7 +129,8 @@ static ALWAYS_INLINE uint64_t step_lanes(struct lockstep *run, struct lane_place
     return any_lanes(doubts | lanes_play(position, from, to));
 }
 
-/* Plays the move of the chain's entry, which is legal, and puts the chain in the lane. */
+/* Plays the move of the chain's current entry, which must be legal, and loads the chain into the
+ * lane. */
 static void enter_lane(struct lane_places *places, int lane, struct chess_chain *chain,
                        size_t start)
 {
@@ -181,7 +184,8 @@ static bool is_ordinary(const struct chess_chain *chain)
     return chain->faults <= CHESS_PREFILTERED_FAULTS && !(chain->faults & CHESS_MOVE_MISSING);
 }
 
-/* Whether a chain that suits a lane seems to start here, with room for all that it could read. */
+/* Tells whether an ordinary chain seems to begin at `start`. The input must be long enough for
+ * every read that its lane could make. */
 static bool begins_chain(const struct lockstep *run, size_t start, struct chess_chain *chain)
 {
     const uint8_t *stem = run->bytes + start;
@@ -195,7 +199,7 @@ static bool begins_chain(const struct lockstep *run, size_t start, struct chess_
     return is_ordinary(chain);
 }
 
-/* Moves the forecast's end on to the next such chain, if there is one. */
+/* Advances the lookahead's `end` to the next such chain. Returns false if there is none. */
 static bool seek_chain(struct lockstep *run, struct chess_chain *chain)
 {
     size_t *at = &run->forecast->end;
@@ -215,7 +219,8 @@ static bool seek_chain(struct lockstep *run, struct chess_chain *chain)
     return false;
 }
 
-/* A lane without a chain goes on computing, but is given the first bytes to read at each step. */
+/* Gives the lane its next chain. An idle lane keeps computing, but harmlessly reads the first bytes
+ * of the input and writes to `spare`. */
 static void refill_lane(struct lockstep *run, struct lane_places *places, int lane)
 {
     struct chess_forecast *forecast = run->forecast;
@@ -235,7 +240,8 @@ static void refill_lane(struct lockstep *run, struct lane_places *places, int la
     forecast->end += CHESS_STEM_SIZE + chain.left * FEWEST_ENTRY_BITS / 8;
 }
 
-/* Takes the last step again, from `before`. A chain that is not ordinary is given up. */
+/* Repeats the lane's last step with the scalar code. It abandons the chain if the entry cannot be
+ * decoded or is not ordinary. */
 static void retake_step(struct lockstep *run, const struct lane_places *before,
                         struct lane_places *places, int lane)
 {

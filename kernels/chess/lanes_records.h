@@ -1,4 +1,6 @@
-/* The vector screen of .bin and bullet records. It settles ordinary ones, and doubts all else. */
+/* The vector prefilter for .bin and bullet records. It finds the faults of ordinary records, and
+ * leaves all others undecided. Each suspect_ function returns nonzero in the lanes that may break
+ * its rule. */
 #ifndef KERNELS_CHESS_LANES_RECORDS_H
 #define KERNELS_CHESS_LANES_RECORDS_H
 
@@ -30,7 +32,8 @@ static ALWAYS_INLINE vboards doubt_rights(const struct lane_position *position)
            ~(position->straight & ~position->slanted & home & (kings >> 4 | kings << 3));
 }
 
-/* As the first two tests of chess_has_legal_move, in the lanes where `asked` is not zero. */
+/* Applies the first two tests of chess_has_legal_move in the lanes where `asked` is nonzero. The
+ * result is nonzero where they find no legal move. */
 static ALWAYS_INLINE vboards doubt_mobility(const struct lane_position *position,
                                             struct lane_sight sight, vboards asked)
 {
@@ -59,8 +62,8 @@ static ALWAYS_INLINE vboards doubt_move(struct lane_position position, vboards m
     return doubts | lanes_play(&position, from, to);
 }
 
-/* Returns a bit for each lane whose faults it cannot tell. The limits on material leave no room for
- * more than 32 pieces. */
+/* Writes the faults, and returns a bit for each undecided lane. It need not count the pieces,
+ * because the limits on material allow no more than 32. */
 static ALWAYS_INLINE uint64_t prefilter_lanes(struct lane_record record, bool has_moves,
                                               uint64_t *faults)
 {

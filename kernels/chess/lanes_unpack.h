@@ -1,4 +1,4 @@
-/* Unpacks a fixed-size record into each lane, as record.h does one. */
+/* Unpacks one fixed-size record into each lane. This is the vector form of record.h. */
 #ifndef KERNELS_CHESS_LANES_UNPACK_H
 #define KERNELS_CHESS_LANES_UNPACK_H
 
@@ -13,11 +13,12 @@ enum {
 struct lane_record {
     struct lane_position position;
     vboards score, skips, ply, move;
-    vboards faults; /* Those that the rest does not show. */
-    vboards doubts; /* Not zero where it is rare or wrong, and the rest may mean nothing. */
+    vboards faults; /* The faults of the encoding. */
+    /* Nonzero for a rare or invalid encoding. The other members may then be meaningless. */
+    vboards doubts;
 };
 
-/* The two words at the start of each record. */
+/* Loads the first two 64-bit words of each record. */
 static ALWAYS_INLINE void load_word_pairs(const uint8_t *records, size_t size, vboards *words)
 {
     const vraw even = load_strided(records, 2 * size);
@@ -26,8 +27,8 @@ static ALWAYS_INLINE void load_word_pairs(const uint8_t *records, size_t size, v
     words[1] = (vboards)INTRINSIC(unpackhi_epi64)(even, odd);
 }
 
-/* Gives the occupied squares, and then a plane for each bit of the pieces' codes. It takes one
- * record at a time, as no vector instruction deposits bits. */
+/* Writes the occupied squares, followed by one plane for each bit of the pieces' codes. It handles
+ * one record at a time, because PDEP has no vector form. */
 static ALWAYS_INLINE void read_planes_singly(enum chess_packing packing, const uint8_t *records,
                                              vboards *planes)
 {
@@ -45,7 +46,7 @@ static ALWAYS_INLINE void read_planes_singly(enum chess_packing packing, const u
     memcpy(planes, by_lane, sizeof by_lane);
 }
 
-/* Whether any bit from `end` on is set, in a number of so many words. */
+/* Returns CHESS_UNUSED_BITS in the lanes where any bit from `end` on is set in `count` words. */
 static ALWAYS_INLINE vboards stray_bits(const vboards *words, unsigned count, vboards end)
 {
     vboards stray = {0};
@@ -56,7 +57,7 @@ static ALWAYS_INLINE vboards stray_bits(const vboards *words, unsigned count, vb
     return if_any(stray, boards_of(CHESS_UNUSED_BITS));
 }
 
-/* As chess_set_board, for the side to move. */
+/* The vector form of chess_set_board. `enemy` holds the pieces of the side that is not to move. */
 static ALWAYS_INLINE void set_lane_board(struct lane_position *position, vboards occupied,
                                          const vboards *type_bits, vboards enemy)
 {
@@ -72,7 +73,7 @@ static ALWAYS_INLINE void set_lane_board(struct lane_position *position, vboards
     position->enemy = enemy;
 }
 
-/* The 64 bits from `start` on, which is at most `latest`. */
+/* Returns the 64 bits from offset `start` on. `start` is at most `latest` in every lane. */
 static ALWAYS_INLINE vboards stream_at(const vboards *words, vboards start, unsigned latest)
 {
     vboards bits = boards_down(words[0], start);
@@ -87,8 +88,8 @@ static ALWAYS_INLINE vboards stream_at(const vboards *words, vboards start, unsi
 }
 
 #if LANES == 64
-/* The planes of a .bin, in the stream's order. The byte that starts at each square goes to the word
- * of its file, so that a plane is one bit of each of the eight. */
+/* Decodes the planes of .bin records in stream order. The eight bits that start at each square are
+ * collected in one word for each file. A plane is then the same bit of all those bytes. */
 static ALWAYS_INLINE void read_lane_squares(const uint8_t *records, const vboards *words,
                                             vboards *planes)
 {
@@ -118,7 +119,7 @@ static ALWAYS_INLINE void read_lane_squares(const uint8_t *records, const vboard
     }
 }
 #else
-/* With half the lanes and half the registers, that is slower than this. */
+/* AVX2 has half the lanes and half the registers, so decoding one record at a time is faster. */
 static ALWAYS_INLINE void read_lane_squares(const uint8_t *records, const vboards *words,
                                             vboards *planes)
 {

@@ -1,4 +1,5 @@
-/* What is true of every chess position. It need not be reachable from the usual start. */
+/* Defines the rules that every chess position must obey. A position need not be reachable from the
+ * usual start. */
 #ifndef KERNELS_CHESS_LEGALITY_H
 #define KERNELS_CHESS_LEGALITY_H
 
@@ -9,7 +10,8 @@ enum {
     CHESS_LAST_CLOCK = 100,
 };
 
-/* What must hold before anything else is asked of a position. */
+/* Checks the number of pieces and the kings. All other checks assume that this one found
+ * nothing. */
 CHESS_INLINE unsigned chess_layout_faults(const struct chess_position *position)
 {
     const uint64_t kings = position->by_type[CHESS_KING];
@@ -21,7 +23,8 @@ CHESS_INLINE unsigned chess_layout_faults(const struct chess_position *position)
                : CHESS_KING_SQUARE;
 }
 
-/* How many pawns the side has, or must have promoted. At most 8 also means at most 16 pieces. */
+/* Returns the side's pawns plus the pieces that must have come from promotions. If that is at most
+ * 8, the side has at most 16 pieces. */
 CHESS_INLINE int chess_pawns_needed(const struct chess_position *position, unsigned side)
 {
     int pawns = count_bits(position->by_type[CHESS_PAWN] & position->by_side[side]);
@@ -43,12 +46,12 @@ CHESS_INLINE bool chess_has_surplus(const struct chess_position *position, unsig
         pieces &= pieces - 1;
         promoted |= type == CHESS_QUEEN ? pieces : pieces & (pieces - 1);
     }
-    /* Counting everything is slower, and seldom needed. */
+    /* The full count is slower, and is needed only if some piece must come from a promotion. */
     return (promoted ? chess_pawns_needed(position, side)
                      : count_bits(position->by_type[CHESS_PAWN] & position->by_side[side])) > 8;
 }
 
-/* The squares among `castling` whose right cannot be. */
+/* Returns the rook squares in `castling` whose right is impossible, even in Chess960. */
 CHESS_INLINE uint64_t chess_false_rights(const struct chess_position *position)
 {
     uint64_t sound = 0;
@@ -65,7 +68,7 @@ CHESS_INLINE uint64_t chess_false_rights(const struct chess_position *position)
     return position->castling & ~sound;
 }
 
-/* The same, where only standard chess can be stored. */
+/* Returns the rook squares in `castling` whose right is impossible in standard chess. */
 CHESS_INLINE uint64_t chess_unusual_rights(const struct chess_position *position)
 {
     const uint64_t kings_at_home =
@@ -83,7 +86,8 @@ CHESS_INLINE bool chess_en_passant_is_sound(const struct chess_position *positio
                            position->by_side[side ^ 1]);
 }
 
-/* The rules that a legal move can make a sound position break. `sight` is the mover's king's. */
+/* Returns the faults that can appear when a legal move is played in a valid position. `attack_info`
+ * is that of the mover's king. */
 CHESS_INLINE unsigned chess_passing_faults(const struct chess_position *position,
                                            struct chess_sight sight)
 {
@@ -92,7 +96,7 @@ CHESS_INLINE unsigned chess_passing_faults(const struct chess_position *position
            (count_bits(sight.attackers) > 2 ? CHESS_TOO_MANY_CHECKERS : 0);
 }
 
-/* The rest, but for having a move. The position has no layout faults. */
+/* Returns the faults that no legal move can introduce. The position must have no layout faults. */
 CHESS_INLINE unsigned chess_lasting_faults(const struct chess_position *position)
 {
     return (chess_has_surplus(position, CHESS_WHITE) || chess_has_surplus(position, CHESS_BLACK)

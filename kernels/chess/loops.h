@@ -1,4 +1,5 @@
-/* The body of a struct chess_kernels, compiled once for each kind of CPU. */
+/* Defines the functions of struct chess_kernels. This file is compiled once for any CPU, and once
+ * for CPUs with AVX2 and BMI2. */
 #ifndef KERNELS_CHESS_LOOPS_H
 #define KERNELS_CHESS_LOOPS_H
 
@@ -13,7 +14,8 @@ static void find_faults(enum chess_packing packing, const uint8_t *records, size
         faults[i] = chess_record_faults(CHESS_BULLET, records + i * CHESS_BULLET_SIZE);
 }
 
-/* The sides take turns, so a copy for each is well predicted, and has its shifts as constants. */
+/* Makes the side a constant in each inlined copy, so that its shifts are constants too. The sides
+ * alternate, so the branch between the copies predicts well. */
 static ALWAYS_INLINE enum chess_break advance_after(uint8_t side, struct chess_chain *chain,
                                                     const uint8_t *stem, size_t size)
 {

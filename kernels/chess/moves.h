@@ -1,17 +1,18 @@
-/* The rules of moving, Chess960 included: the one definition behind all chess formats. Each side
- * must have one king. */
+/* Defines the rules of moving for all chess formats, including Chess960. Each side must have one
+ * king. */
 #ifndef KERNELS_CHESS_MOVES_H
 #define KERNELS_CHESS_MOVES_H
 
 #include "kernels/chess/attack.h"
 
-/* Which piece moves is a coin toss, so masks are quicker than branches. */
+/* Returns all ones if `square` is among `squares`, else 0. The type of the moving piece is
+ * unpredictable, so masks are faster than branches. */
 CHESS_INLINE uint64_t chess_all_if_on(uint64_t squares, unsigned square)
 {
     return 0 - (squares >> square & 1);
 }
 
-/* Where the mover's piece on `from` could go if there were no checks, castling apart. */
+/* Returns the pseudo-legal destinations of the mover's piece on `from`, without castling. */
 CHESS_INLINE uint64_t chess_reach(const struct chess_position *position, unsigned from)
 {
     const uint64_t *types = position->by_type;
@@ -34,7 +35,7 @@ CHESS_INLINE uint64_t chess_reach(const struct chess_position *position, unsigne
     return (of_pawn | of_piece) & ~position->by_side[side];
 }
 
-/* The kind that a move of the mover's piece between these squares must have. */
+/* Returns the enum chess_move_kind that a move between these squares must have. */
 CHESS_INLINE unsigned chess_kind_between(const struct chess_position *position, unsigned from,
                                          unsigned to)
 {
@@ -47,7 +48,8 @@ CHESS_INLINE unsigned chess_kind_between(const struct chess_position *position, 
            castles * CHESS_CASTLING;
 }
 
-/* For a move within a piece's reach. `sight` is that of the mover's king. */
+/* Tells whether a move from chess_reach leaves the mover's king safe. `attack_info` is that of the
+ * mover's king. */
 CHESS_INLINE bool chess_is_safe(const struct chess_position *position, struct chess_sight sight,
                                 unsigned from, unsigned to, unsigned kind)
 {
@@ -63,7 +65,7 @@ CHESS_INLINE bool chess_is_safe(const struct chess_position *position, struct ch
              ~taken);
 }
 
-/* The squares from one to the other, on one rank. */
+/* Returns the squares from `a` to `b` inclusive, which are on one rank. */
 CHESS_INLINE uint64_t chess_span(unsigned a, unsigned b)
 {
     return a < b ? 2 * chess_bit(b) - chess_bit(a) : 2 * chess_bit(a) - chess_bit(b);
@@ -92,7 +94,7 @@ CHESS_INLINE bool chess_may_castle(const struct chess_position *position, struct
     uint64_t walk = chess_span(king, chess_castled_king(king, rook));
     if (others & (walk | chess_span(rook, chess_castled_rook(king, rook))))
         return false;
-    /* The rook is lifted too, since in Chess960 it may be all that shields its king's square. */
+    /* The rook is removed too, since in Chess960 it may be all that shields the king's target. */
     for (; walk; walk &= walk - 1) {
         if (chess_sight_from(position, (unsigned)trailing_zeros(walk), side ^ 1, others).attackers)
             return false;
@@ -100,7 +102,7 @@ CHESS_INLINE bool chess_may_castle(const struct chess_position *position, struct
     return true;
 }
 
-/* For any 16 bits. */
+/* `move` may be any 16-bit value. */
 CHESS_INLINE bool chess_is_legal(const struct chess_position *position, struct chess_sight sight,
                                  unsigned move)
 {
@@ -116,7 +118,8 @@ CHESS_INLINE bool chess_is_legal(const struct chess_position *position, struct c
     return chess_reach(position, from) >> to & 1 && chess_is_safe(position, sight, from, to, kind);
 }
 
-/* Where the mover's piece on `from` may go. For the king, these include its castling rooks. */
+/* Returns the legal destinations of the mover's piece on `from`. For the king they include the
+ * rooks that it may castle with. */
 CHESS_INLINE uint64_t chess_legal_targets(const struct chess_position *position,
                                           struct chess_sight sight, unsigned from)
 {
@@ -141,7 +144,8 @@ CHESS_INLINE bool chess_has_legal_move(const struct chess_position *position,
     const uint64_t *types = position->by_type;
     const uint64_t own = position->by_side[position->turn];
     const uint64_t unpinned = own & ~sight.rays;
-    /* Mostly a pawn, a knight or a rook's first step settles it. */
+    /* Usually a pawn push, a knight move or a rook's sideways step is legal, which is quick to
+     * test. */
     const uint64_t pushes =
         chess_forward(unpinned & types[CHESS_PAWN], position->turn) & ~chess_occupied(position);
     const uint64_t steps = chess_knight_attacks(unpinned & types[CHESS_KNIGHT]) |
@@ -160,7 +164,7 @@ CHESS_INLINE bool chess_has_legal_move(const struct chess_position *position,
     return false;
 }
 
-/* Forgets an en-passant square where no capture on it is legal. */
+/* Clears the en-passant square if no capture on it is legal. */
 CHESS_INLINE void chess_settle_en_passant(struct chess_position *position)
 {
     const struct chess_sight unknown = {0, 0};
@@ -173,8 +177,8 @@ CHESS_INLINE void chess_settle_en_passant(struct chess_position *position)
         position->en_passant = CHESS_NO_SQUARE;
 }
 
-/* The move may leave its king in check, but is otherwise sound and takes no king. An en-passant
- * square is set only if a capture on it is legal. */
+/* Plays a move. It may leave its king in check, but must otherwise be legal and capture no king. An
+ * en-passant square is set only if a capture on it is legal. */
 CHESS_INLINE void chess_play(struct chess_position *position, unsigned move)
 {
     uint64_t *types = position->by_type;

@@ -1,4 +1,5 @@
-/* Boards that are stored as the occupied squares, and four bits for each piece. */
+/* Decodes boards that are stored as a bitboard of the occupied squares, and a 4-bit code (a nibble)
+ * for each piece. */
 #ifndef KERNELS_CHESS_NIBBLES_H
 #define KERNELS_CHESS_NIBBLES_H
 
@@ -8,7 +9,7 @@ enum {
     CHESS_NIBBLE_BYTES = CHESS_MAX_PIECES / 2,
 };
 
-/* For each bit of the pieces' codes, the squares that have it. */
+/* bits[i] holds the squares whose piece has bit i set in its code. */
 struct chess_planes {
     uint64_t bits[4];
 };
@@ -43,7 +44,8 @@ CHESS_INLINE struct chess_planes chess_planes_at(uint64_t occupied, const uint8_
     return chess_planes_of(occupied, load_le64(nibbles), load_le64(nibbles + 8));
 }
 
-/* How many bits the word takes, were it the one of that index in a longer number. */
+/* Treats `word` as word `index` of a longer number, and returns the position just above its highest
+ * set bit. Returns 0 if the word is 0. */
 CHESS_INLINE int chess_bits_taken(uint64_t word, int index)
 {
     return (64 * index + highest_bit(word | 1) + 1) & -(int)(word != 0);
@@ -57,8 +59,8 @@ CHESS_INLINE bool chess_has_stray_nibbles(uint64_t occupied, const uint8_t *nibb
     return (low > used) | (high > used);
 }
 
-/* Fills in the board, from the three bits of each piece's type. Types past the king are on no
- * board by type. */
+/* Fills in the board from the three bit planes of the pieces' types. The invalid types 6 and 7
+ * appear in no by_type bitboard. */
 CHESS_INLINE void chess_set_board(struct chess_position *position, uint64_t occupied,
                                   const uint64_t *type_bits, uint64_t black)
 {
@@ -75,7 +77,7 @@ CHESS_INLINE void chess_set_board(struct chess_position *position, uint64_t occu
     position->by_side[CHESS_BLACK] = black;
 }
 
-/* The square of that number among `squares`, as a bit. There is one. */
+/* Returns set bit `number` (from 0) of `squares`, which must have that many. */
 CHESS_INLINE uint64_t chess_nth_bit(uint64_t squares, unsigned number)
 {
 #ifdef CHESS_HAS_BMI2

@@ -7,7 +7,7 @@ static unsigned side_on(const struct chess_position *position, unsigned square)
     return position->by_side[CHESS_BLACK] >> square & 1;
 }
 
-/* Into zeros. */
+/* Writes `bits` at bit offset `start`, where `words` must still be zero. */
 static void put_bits(uint64_t *words, unsigned start, uint64_t bits)
 {
     words[start / 64] |= bits << start % 64;

@@ -37,8 +37,8 @@ enum {
 struct chess_position {
     uint64_t by_type[CHESS_TYPES];
     uint64_t by_side[2];
-    uint64_t castling; /* The squares of the rooks that have the right, as Chess960 needs. */
-    uint16_t clock;    /* Plies since a capture or a pawn's move. */
+    uint64_t castling; /* The squares of the rooks that may castle. This form suits Chess960 too. */
+    uint16_t clock;    /* The number of plies since the last capture or pawn move. */
     uint8_t turn;
     uint8_t en_passant; /* The square that was passed over, or CHESS_NO_SQUARE. */
 };
@@ -91,13 +91,13 @@ CHESS_INLINE uint64_t chess_occupied(const struct chess_position *position)
     return position->by_side[CHESS_WHITE] | position->by_side[CHESS_BLACK];
 }
 
-/* The side has a king. */
+/* Returns the square of the side's king, which must exist. */
 CHESS_INLINE unsigned chess_king(const struct chess_position *position, unsigned side)
 {
     return (unsigned)trailing_zeros(position->by_type[CHESS_KING] & position->by_side[side]);
 }
 
-/* A pawn, where the square is empty. */
+/* Returns the type of the piece on `square`. An empty square gives CHESS_PAWN. */
 CHESS_INLINE unsigned chess_type_on(const struct chess_position *position, unsigned square)
 {
     const uint64_t *types = position->by_type;
@@ -119,8 +119,8 @@ CHESS_INLINE uint64_t chess_back_rank(unsigned side)
     return CHESS_RANK_1 << 56 * side;
 }
 
-/* From the low four bits, which are K, Q, k and q. Each product moves two of them to their corners.
- */
+/* Converts the low four bits, which stand for K, Q, k and q, to rook squares. Each multiplication
+ * moves two of the bits to their corners. */
 CHESS_INLINE uint64_t chess_rights_of(uint64_t bits)
 {
     const uint64_t king_side = (bits & 5) * (chess_bit(7) | chess_bit(61));
@@ -134,13 +134,13 @@ CHESS_INLINE unsigned chess_rights_bits(uint64_t rights)
                       (rights >> 56 & 1) << 3);
 }
 
-/* Empty where there is none. */
+/* Returns the en-passant square as a bitboard, which is empty if there is none. */
 CHESS_INLINE uint64_t chess_en_passant_bit(const struct chess_position *position)
 {
     return (uint64_t)(position->en_passant < CHESS_NO_SQUARE) << (position->en_passant & 63);
 }
 
-/* The same game with the colours exchanged, and so with the ranks reversed. */
+/* Exchanges the colours and flips the ranks, which gives an equivalent position. */
 CHESS_INLINE void chess_exchange_colours(struct chess_position *position)
 {
     const uint64_t white = position->by_side[CHESS_WHITE];
@@ -153,7 +153,7 @@ CHESS_INLINE void chess_exchange_colours(struct chess_position *position)
     position->en_passant ^= position->en_passant < CHESS_NO_SQUARE ? 56 : 0;
 }
 
-/* Whatever their clocks. */
+/* Compares everything except the clocks. */
 CHESS_INLINE bool chess_same_position(const struct chess_position *a,
                                       const struct chess_position *b)
 {

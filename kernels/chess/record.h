@@ -1,4 +1,5 @@
-/* Unpacks and judges the records of a fixed size, on any device. */
+/* Unpacks and checks the fixed-size records of Stockfish's .bin and of bullet, on the host or the
+ * device. */
 #ifndef KERNELS_CHESS_RECORD_H
 #define KERNELS_CHESS_RECORD_H
 
@@ -12,7 +13,7 @@ enum chess_packing {
 
 enum {
     CHESS_BIN_SIZE = 40,
-    CHESS_BIN_FIRST_SQUARE = 13, /* The bit after the turn and the kings. */
+    CHESS_BIN_FIRST_SQUARE = 13, /* The bit offset after the turn and the kings' squares. */
     CHESS_BIN_SCORE = 32,
     CHESS_BIN_MOVE = 34,
     CHESS_BIN_PLY = 36,
@@ -43,13 +44,14 @@ CHESS_INLINE struct chess_targets chess_record_targets(enum chess_packing packin
     return targets;
 }
 
-/* At least 57 of them. */
+/* Returns at least 57 bits, from offset `bit` on. */
 CHESS_INLINE uint64_t chess_bits_at(const uint8_t *record, unsigned bit)
 {
     return load_le64(record + bit / 8) >> bit % 8;
 }
 
-/* The stream runs from a8 and leaves the kings' squares out. Both are given in its own order. */
+/* Converts a bitboard from stream order, which starts at a8 and skips the kings' squares. The two
+ * kings are single bits, in the order that starts at a8. */
 CHESS_INLINE uint64_t chess_from_stream_order(uint64_t squares, uint64_t first_king,
                                               uint64_t second_king)
 {
@@ -58,7 +60,8 @@ CHESS_INLINE uint64_t chess_from_stream_order(uint64_t squares, uint64_t first_k
 }
 
 #ifdef CHESS_HAS_BMI2
-/* Finds which bits are codes a byte at a time, and then parts them from the squares' own bits. */
+/* Reads the 62 squares of a .bin board. Tables find the bits that belong to piece codes, a byte at
+ * a time, and PEXT then separates them from the bits that tell which squares are occupied. */
 CHESS_INLINE struct chess_planes chess_read_squares(const uint8_t *record, uint64_t *occupied)
 {
     enum {
@@ -68,7 +71,7 @@ CHESS_INLINE struct chess_planes chess_read_squares(const uint8_t *record, uint6
     uint64_t carried = 8 * LEAD;
 
     uint64_t masks[WORDS];
-    /* Stored byte by byte, which is cheaper than shifting each into place. */
+    /* Storing the masks byte by byte is cheaper than shifting each into place. */
     volatile uint8_t *mask_bytes = (uint8_t *)masks;
 #pragma GCC unroll 24
     for (size_t i = 0; i < sizeof masks; i++) {
@@ -93,10 +96,10 @@ CHESS_INLINE struct chess_planes chess_read_squares(const uint8_t *record, uint6
     return chess_planes_of(*occupied, low, high);
 }
 #else
-/* Stops once there are too many pieces. */
+/* Reads the 62 squares of a .bin board, but stops once there are too many pieces. */
 CHESS_INLINE struct chess_planes chess_read_squares(const uint8_t *record, uint64_t *occupied)
 {
-    const unsigned longest_gap = 48; /* So that the code after it is in the same load. */
+    const unsigned longest_gap = 48; /* The code after such a gap is still in the same load. */
     struct chess_planes planes = {{0, 0, 0, 0}};
     *occupied = 0;
     for (unsigned square = 0, count = 0; count < CHESS_MAX_PIECES;) {
@@ -115,7 +118,8 @@ CHESS_INLINE struct chess_planes chess_read_squares(const uint8_t *record, uint6
 }
 #endif
 
-/* Returns whether any of the bits that follow are set. */
+/* Reads the castling rights, en-passant square, clock and move number. Returns true if any of the
+ * unused bits after them is set. */
 CHESS_INLINE bool chess_read_state(const uint8_t *record, unsigned start,
                                    struct chess_sample *sample)
 {
@@ -136,7 +140,8 @@ CHESS_INLINE bool chess_read_state(const uint8_t *record, unsigned start,
     return is_stray;
 }
 
-/* These two return the faults that the sample itself does not show. */
+/* This and the next function return the faults of the encoding, which chess_sample_faults cannot
+ * see. */
 CHESS_INLINE unsigned chess_unpack_bin(const uint8_t *record, struct chess_sample *sample)
 {
     struct chess_position *position = &sample->position;
@@ -172,7 +177,7 @@ CHESS_INLINE unsigned chess_unpack_bin(const uint8_t *record, struct chess_sampl
     return has_stray_bits ? CHESS_UNUSED_BITS : 0;
 }
 
-/* The side to move becomes White. */
+/* bullet stores every position from the mover's side, so the side to move becomes White. */
 CHESS_INLINE unsigned chess_unpack_bullet(const uint8_t *record, struct chess_sample *sample)
 {
     struct chess_position *position = &sample->position;
@@ -213,7 +218,8 @@ CHESS_INLINE unsigned chess_record_faults(enum chess_packing packing, const uint
     return faults & CHESS_UNDECODABLE ? faults : faults | chess_sample_faults(&sample);
 }
 
-/* The faults themselves where they fit a byte, and otherwise CHESS_LOOK_CLOSER. */
+/* Returns the record's faults if all are among CHESS_PREFILTERED_FAULTS, and otherwise
+ * CHESS_NEEDS_FULL_CHECK. */
 CHESS_INLINE uint8_t chess_record_mark(enum chess_packing packing, const uint8_t *record)
 {
     const unsigned faults = chess_record_faults(packing, record);

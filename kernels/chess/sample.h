@@ -1,4 +1,5 @@
-/* A position with its targets, as the Stockfish and bullet formats hold it, and its rules. */
+/* Defines and checks the sample of the Stockfish and bullet formats: a position with its
+ * targets. */
 #ifndef KERNELS_CHESS_SAMPLE_H
 #define KERNELS_CHESS_SAMPLE_H
 
@@ -6,16 +7,16 @@
 
 enum {
     CHESS_MAX_SCORE = 32000,
-    CHESS_SKIP_SCORE = 32002, /* Tells Stockfish's trainer to pass the entry over. */
+    CHESS_SKIP_SCORE = 32002, /* This score tells Stockfish's trainer to skip the entry. */
     CHESS_LAST_PLY = 16383,
 };
 
-/* Score and result are for the side to move. */
+/* The score and the result are for the side to move. */
 struct chess_targets {
     int16_t score;
-    uint16_t ply; /* From 0. */
+    uint16_t ply; /* The first ply of a game is 0. */
     int8_t result;
-    bool is_skipped; /* Its score is CHESS_SKIP_SCORE, in a format where that means so. */
+    bool is_skipped; /* The score is CHESS_SKIP_SCORE, and the format gives it that meaning. */
 };
 
 struct chess_sample {
@@ -43,7 +44,8 @@ CHESS_INLINE unsigned chess_target_faults(const struct chess_sample *sample)
                 : 0);
 }
 
-/* All but the lasting faults, once it is known whether the move is legal. */
+/* Returns the faults that can change from ply to ply. `is_legal` tells whether the sample's move is
+ * legal. */
 CHESS_INLINE unsigned chess_ply_faults(const struct chess_sample *sample, struct chess_sight sight,
                                        bool is_legal)
 {

@@ -47,7 +47,8 @@ void chess_find_faults(struct compute *compute, enum chess_packing packing, cons
 {
     const struct chess_kernels *kernels = chess_kernels(compute->simd);
     const size_t size = chess_record_size(packing);
-    /* The marks borrow the last eighth of `faults`, and each is read before it is overwritten. */
+    /* The marks are stored in the last eighth of `faults`. Each is read before it is
+     * overwritten. */
     uint8_t *marks = (uint8_t *)(faults + count) - count;
     if (compute->gpu && gpu_lane_prefilter(compute->gpu, chess_prefilter_launch, &packing, records,
                                            count * size, count, marks)) {

@@ -1,4 +1,7 @@
-/* Batches of chess records, on whichever device a worker has. */
+/* Checks batches of chess records on the worker's CPU or GPU.
+ *
+ * A fast prefilter finds the faults of ordinary records, and the full check of sample.h runs only
+ * on the records that the prefilter cannot decide. */
 #ifndef KERNELS_CHESS_SCREEN_H
 #define KERNELS_CHESS_SCREEN_H
 
@@ -6,7 +9,7 @@
 #include "kernels/chess/record.h"
 #include "kernels/compute.h"
 
-/* What is kept of an entry that has been judged. */
+/* What is kept of a binpack entry after it has been checked. */
 struct chess_brief {
     uint32_t faults;
     struct chess_targets targets;
@@ -22,32 +25,34 @@ enum {
     CHESS_PREFILTER_GROUP = 64,
 
     CHESS_FORECAST_GUESSES = 512,
-    CHESS_FORECAST_ENTRIES = 24576, /* With so many, it takes no further chain. */
-    CHESS_FORECAST_CHAIN = 1024,    /* The most entries of one. */
-    CHESS_FORECAST_SHORTEST = 4,    /* The fewest after its stem. */
+    CHESS_FORECAST_ENTRIES = 24576, /* No further chain is begun after this many entries. */
+    CHESS_FORECAST_CHAIN = 1024,    /* The most entries that one chain can have. */
+    CHESS_FORECAST_SHORTEST = 4,    /* The fewest entries that must follow the stem. */
 };
 
-/* A place that looks like the start of a chain, and what a replay from there gives. */
+/* An offset at which a chain seems to start, and the result of replaying it from there. */
 struct chess_guess {
     size_t start, first_brief;
-    size_t bits; /* Of the chain, with its stem. 0 if it was given up. */
+    size_t bits; /* The chain's length with its stem, or 0 if the replay was abandoned. */
 };
 
-/* Only the replay of a chain shows where the next one starts. To replay several at once, stems are
- * guessed from their looks; a guess is used only if the chain before does end there. */
+/* Holds chains that were replayed speculatively. The start of a chain is known only once the
+ * previous chain has been replayed. To replay several at once, the vector code guesses where stems
+ * are. A guess is used only if the previous chain does end there. */
 struct chess_forecast {
-    size_t end; /* Where the search for stems goes on. */
+    size_t end; /* The offset at which the search for stems continues. */
     size_t count, next;
-    struct chess_guess guesses[CHESS_FORECAST_GUESSES]; /* In the order of their bytes. */
+    struct chess_guess guesses[CHESS_FORECAST_GUESSES]; /* Sorted by `start`. */
     struct chess_brief briefs[CHESS_FORECAST_ENTRIES + CHESS_FORECAST_CHAIN], spare;
 };
 
-/* The vector code. It settles what is ordinary, and leaves the rest to struct chess_kernels. */
+/* The vector kernels. They handle ordinary records, and leave the rest to struct chess_kernels. */
 struct chess_prefilters {
-    /* Takes CHESS_PREFILTER_GROUP records, and returns a bit for each whose faults it cannot tell.
-     */
+    /* Writes the faults of CHESS_PREFILTER_GROUP records, and returns a bit for each undecided
+     * one. */
     uint64_t (*prefilter)(enum chess_packing packing, const uint8_t *records, uint64_t *faults);
-    /* Replaces the guesses with those from the forecast's end on, of about so many entries. */
+    /* Replaces the guesses with new ones from `end` on, which total about `most_entries`
+     * entries. */
     void (*forecast)(const uint8_t *bytes, size_t size, size_t most_entries,
                      struct chess_forecast *forecast);
 };
@@ -55,16 +60,16 @@ struct chess_prefilters {
 struct chess_kernels {
     void (*find_faults)(enum chess_packing packing, const uint8_t *records, size_t count,
                         uint64_t *faults);
-    /* Returns the faults that the sample itself does not show. */
+    /* Returns the faults of the encoding, which sample_faults cannot see. */
     unsigned (*unpack)(enum chess_packing packing, const uint8_t *record,
                        struct chess_sample *sample);
     unsigned (*sample_faults)(const struct chess_sample *sample);
 
-    /* These three are chain.h's. */
+    /* These three are the chess_chain_ functions of chain.h. */
     void (*begin)(struct chess_chain *chain, const uint8_t *stem);
     enum chess_break (*advance)(struct chess_chain *chain, const uint8_t *stem, size_t size);
     enum chess_break (*read_entry)(struct chess_chain *chain, const uint8_t *stem, size_t size);
-    /* Gives a brief of each entry from the chain's place on, up to its end or a break. */
+    /* Writes the result of each entry from the current one on, until the chain ends or breaks. */
     enum chess_break (*replay)(struct chess_chain *chain, const uint8_t *stem, size_t size,
                                struct chess_brief *briefs);
 };
@@ -73,10 +78,10 @@ extern const struct chess_kernels chess_avx2_kernels;
 extern const struct chess_prefilters chess_avx2_prefilters, chess_avx512_prefilters;
 
 const struct chess_kernels *chess_kernels(enum simd_level level);
-/* NULL where there are no vectors. */
+/* Returns NULL for SIMD_PORTABLE. */
 const struct chess_prefilters *chess_prefilters(enum simd_level level);
 
-/* With vectors or a GPU this is a screen, and a closer look where it asks. */
+/* Writes the faults of each record. It uses the GPU or a vector prefilter if the worker has one. */
 void chess_find_faults(struct compute *compute, enum chess_packing packing, const uint8_t *records,
                        size_t count, uint64_t *faults);
 

@@ -1,4 +1,4 @@
-/* The portable check, compiled for the device: one thread per record. */
+/* Runs the portable check on the GPU, with one thread for each record. */
 #include "kernels/chess/screen_cuda.h"
 
 #include <cuda_runtime.h>
@@ -12,7 +12,7 @@ static __global__ void __launch_bounds__(block_threads)
     const size_t index = size_t{blockIdx.x} * block_threads + threadIdx.x;
     if (index >= count)
         return;
-    /* The rules read bytes, and device memory is far quicker to fetch in whole words. */
+    /* The check reads single bytes, but device memory is much faster to fetch in whole words. */
     const size_t words = chess_record_size(packing) / sizeof(uint64_t);
     uint64_t record[CHESS_BIN_SIZE / sizeof(uint64_t)] = {};
     for (size_t word = 0; word < words; word++)

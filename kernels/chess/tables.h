@@ -1,5 +1,5 @@
-/* Answers worked out ahead, for CPUs that can gather bits into an index. They are filled from the
- * arithmetic that every other device runs. */
+/* Look-up tables for CPUs with BMI2, whose PEXT instruction turns a bitboard into an index. They
+ * are filled by the arithmetic that all other devices run. */
 #ifndef KERNELS_CHESS_TABLES_H
 #define KERNELS_CHESS_TABLES_H
 
@@ -22,16 +22,17 @@ struct chess_tables {
     struct {
         uint64_t lines[CHESS_LINES] __attribute__((aligned(64)));
         uint64_t knight, king;
-        uint16_t slides[CHESS_LINES]; /* Where its place on each line starts in `slides`. */
+        uint16_t slides[CHESS_LINES]; /* For each line, this square's offset into `slides`. */
     } squares[CHESS_SQUARES];
-    uint8_t slides[8 * 256]; /* By the place on a line, and then by the line's pieces. */
+    uint8_t slides[8 * 256]; /* The attacks along a line, by position on it and by its occupancy. */
 
-    /* For a byte of a .bin board. Byte N holds for one whose first N bits end an earlier code. */
-    uint64_t code_bits[256]; /* Which of its bits belong to pieces' codes. */
+    /* These two are indexed by a byte of a .bin board. Byte N of an entry applies when the first N
+     * bits of the board's byte finish a piece code from the previous byte. */
+    uint64_t code_bits[256]; /* The bits that belong to piece codes. */
     uint64_t carried[256];   /* Eight times the N of the next byte. */
 };
 
-/* Filled when the program is loaded. */
+/* The tables are filled when the program is loaded. */
 extern struct chess_tables chess_tables __attribute__((visibility("hidden")));
 
 #endif

@@ -1,4 +1,4 @@
-/* Stands in for the .cu files in a build without the CUDA toolkit. */
+/* Replaces the .cu files in a build without the CUDA toolkit. */
 #include "kernels/chess/screen_cuda.h"
 #include "kernels/cuda/inventory.h"
 #include "kernels/cuda/runtime.h"

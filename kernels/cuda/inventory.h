@@ -1,5 +1,4 @@
-/* What the CUDA runtime can tell about a GPU, in the manner of runtime.h.
- * inventory.cu implements it, or absent.c where there is no toolkit. */
+/* Queries the properties of a GPU. Each function returns a CUDA status, as in runtime.h. */
 #ifndef KERNELS_CUDA_INVENTORY_H
 #define KERNELS_CUDA_INVENTORY_H
 
@@ -11,11 +10,11 @@ struct gpu_model {
     size_t memory;
 };
 
-/* Makes no context, so it works on a card that is full or taken. */
+/* Creates no CUDA context, so it works on a GPU that is full or in exclusive use. */
 CUDA_C_API int gpu_describe(int index, struct gpu_model *model);
-/* Gives the name of the card's place on the PCI bus. It makes no context either. */
+/* Writes the GPU's PCI bus ID to `name`. It creates no CUDA context either. */
 CUDA_C_API int gpu_bus_id(int index, char *name, int size);
-/* Of the calling thread's device. */
+/* Measures the memory of the calling thread's device. */
 CUDA_C_API int gpu_measure_memory(size_t *free_bytes, size_t *total_bytes);
 
 #endif

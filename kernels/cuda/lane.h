@@ -1,5 +1,6 @@
-/* One worker's way to the GPU: a stream, a pinned buffer and a device buffer.
- * A lane waits for its own batch; the lanes of several workers overlap one another. */
+/* A gpu_queue is what one worker thread needs to run kernels on the GPU: a CUDA stream, a pinned
+ * host buffer and a device buffer. A worker waits for its own batch to finish, so copies and
+ * kernels overlap only between the queues of different workers. */
 #ifndef KERNELS_CUDA_LANE_H
 #define KERNELS_CUDA_LANE_H
 
@@ -12,21 +13,22 @@
 #define GPU_MAX_LANES (256 * MIB / GPU_LANE_MEMORY)
 
 struct gpu_lane {
-    /* GPU_LANE_BYTES for records, then the marks. Ours, and only pinned by CUDA, so that a batch
-     * read into it outlives a dead device. */
+    /* Holds GPU_QUEUE_INPUT_BYTES of records, followed by the kernel's output. We allocate it and
+     * CUDA only pins it, so a batch that was read into it stays valid if the device fails. */
     uint8_t *host;
     uint8_t *device;
     void *stream;
     bool pinned;
     uint64_t batches_done;
-    int status; /* The first CUDA error, after which the lane does nothing. */
+    int status; /* The first CUDA error. After an error the queue runs nothing. */
 };
 
-/* Returns false with the cause in `status`. Close the lane either way. */
+/* Returns false on failure, with the cause in `status`. Close the queue either way. */
 bool gpu_lane_open(struct gpu_lane *lane, int device_index);
 void gpu_lane_close(struct gpu_lane *lane);
 
-/* Returns false if the batch is too large or CUDA failed; the caller then uses the CPU. */
+/* Uploads `size` bytes of records, runs a kernel, and downloads `count` bytes into `marks`. Returns
+ * false if the batch is too large or CUDA failed; the caller then uses the CPU. */
 bool gpu_lane_prefilter(struct gpu_lane *lane, gpu_launcher *launch, const void *job,
                         const uint8_t *records, size_t size, size_t count, uint8_t *marks);
 

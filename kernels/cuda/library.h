@@ -1,4 +1,5 @@
-/* For the NVIDIA driver's libraries, which are loaded at run time because they may be missing. */
+/* Finds functions in the NVIDIA driver's libraries, which are loaded at run time because they may
+ * be missing. */
 #ifndef KERNELS_CUDA_LIBRARY_H
 #define KERNELS_CUDA_LIBRARY_H
 
@@ -6,7 +7,8 @@
 
 #include "base/bytes.h"
 
-/* `function` points to a function pointer. Returns false if the library has no such name. */
+/* Stores the address of `name` in the function pointer that `function` points to. Returns false if
+ * the library has no such symbol. */
 static inline bool find_function(void *library, const char *name, void *function)
 {
     void *address = dlsym(library, name);

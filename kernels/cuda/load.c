@@ -9,12 +9,12 @@
 enum {
     /* A desktop keeps a card a few percent busy. */
     MAX_BUSY_PERCENT = 10,
-    /* Frameworks reserve most of a card for a training run, which may be between two steps. */
+    /* A framework reserves most of a GPU's memory, so this detects a training run between steps. */
     MAX_USED_PERCENT = 50,
     NVML_OK = 0,
 };
 
-/* These follow nvml.h, which is no part of the CUDA compiler's package. */
+/* These declarations follow nvml.h, which the CUDA compiler's package does not include. */
 struct nvml_memory {
     unsigned long long total, free, used;
 };
@@ -33,7 +33,7 @@ struct nvml {
 
 static bool open_nvml(struct nvml *nvml)
 {
-    /* It is never closed, as it may have started threads of its own. */
+    /* The library is never closed, because it may have started threads of its own. */
     void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL);
     return library && find_function(library, "nvmlInit_v2", (void *)&nvml->start) &&
            find_function(library, "nvmlShutdown", (void *)&nvml->stop) &&
@@ -45,7 +45,7 @@ static bool open_nvml(struct nvml *nvml)
 
 bool gpu_is_idle(int index)
 {
-    /* CUDA and NVML number the GPUs differently, so the card is found by its place on the bus. */
+    /* CUDA and NVML number the GPUs differently, so the GPU is found by its PCI bus ID. */
     char bus_id[32];
     struct nvml nvml;
     if (gpu_bus_id(index, bus_id, sizeof bus_id) != GPU_OK || !open_nvml(&nvml))

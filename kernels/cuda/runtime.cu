@@ -20,7 +20,7 @@ const char *gpu_status_name(int status)
 
 int gpu_count_devices(int *count)
 {
-    *count = 0; /* A failing call leaves it unwritten. */
+    *count = 0; /* The call does not write `count` when it fails. */
     return cudaGetDeviceCount(count);
 }
 

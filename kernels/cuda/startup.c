@@ -10,7 +10,7 @@ struct gpu_setup gpu_current_setup(void)
                               getenv("CUDA_VISIBLE_DEVICES")};
 }
 
-/* CUDA gives one status for a driver that is missing and one that is too old. */
+/* CUDA gives the same status for a missing driver and for one that is too old. */
 static enum gpu_trouble blame_driver(const struct gpu_setup *setup, struct error *err)
 {
     const int driver = setup->driver_version;

@@ -10,7 +10,8 @@ static void clear(int side, struct go_plane *plane)
     memset(plane->rows, 0, (size_t)(side + 2) * sizeof *plane->rows);
 }
 
-/* The points of one row that lie next to any of the plane's. Some may be off the board. */
+/* Returns the points of `row` that are next to any point of the plane. Some may be off the
+ * board. */
 static inline uint64_t beside(const struct go_plane *plane, int row)
 {
     const uint64_t *at = &plane->rows[row];
@@ -33,7 +34,7 @@ void go_unpack(int side, const uint8_t *packed, struct go_plane *plane)
 
 void go_gather(int side, const uint8_t *flags, struct go_plane *plane)
 {
-    /* This product lines the low bits of eight bytes up in its top byte. */
+    /* Multiplying by this gathers the low bits of eight bytes in the top byte. */
     const uint64_t spreader = 0x8040201008040201;
     uint8_t packed[GO_MAX_POINTS / 8] = {0};
     for (size_t i = 0; i < go_packed_size(side); i++)
@@ -53,7 +54,7 @@ bool go_equal(int side, const struct go_plane *a, const struct go_plane *b)
     return memcmp(a->rows + 1, b->rows + 1, (size_t)side * sizeof *a->rows) == 0;
 }
 
-/* Mostly there is none, which one pass without branches shows. */
+/* Usually there is no such point, which the first loop shows without branches. */
 static inline int first_in_both(int side, const struct go_plane *a, const struct go_plane *b,
                                 uint64_t inversion)
 {
@@ -96,7 +97,7 @@ static void find_empty(const struct go_position *position, struct go_plane *empt
             position->board->rows[row] & ~position->own->rows[row] & ~position->opponent->rows[row];
 }
 
-/* Life spreads from the empty points along the stones of all groups at once. */
+/* A flood fill from the empty points marks the living stones of all groups at once. */
 void go_find_captured(const struct go_position *position, struct go_plane *captured)
 {
     const int side = position->side;
@@ -117,7 +118,7 @@ void go_find_captured(const struct go_position *position, struct go_plane *captu
     }
 }
 
-/* Sorts all stones that stand alone at once, and leaves the others in `joined`. */
+/* Counts the liberties of all single stones at once, and leaves the other stones in `joined`. */
 static void count_for_lone_stones(int side, const struct go_plane *stones,
                                   const struct go_plane *empty, struct go_plane *joined,
                                   struct go_liberties *liberties)
@@ -137,7 +138,8 @@ static void count_for_lone_stones(int side, const struct go_plane *stones,
     }
 }
 
-/* The runs of `stones` that hold any of `seeds`. A carry fills them upwards, and doubling down. */
+/* Returns the runs of adjacent `stones` that contain any of `seeds`. An addition's carry fills
+ * towards the high bits, and doubling shifts fill towards the low bits. */
 static inline uint64_t fill_runs(uint64_t seeds, uint64_t stones)
 {
     seeds |= ((stones + seeds) ^ stones) & stones;
@@ -148,7 +150,8 @@ static inline uint64_t fill_runs(uint64_t seeds, uint64_t stones)
     return seeds;
 }
 
-/* Grows a group that has stones in the row `top` alone, and none above. Returns its last row. */
+/* Flood-fills a group from its stones in row `top`, which is its first row. Returns its last
+ * row. */
 static int grow_group(const struct go_plane *stones, int top, struct go_plane *group)
 {
     int bottom = top;
@@ -165,7 +168,7 @@ static int grow_group(const struct go_plane *stones, int top, struct go_plane *g
     return bottom;
 }
 
-/* Counts no further than one past those that matter. */
+/* Counts a group's liberties, but stops early once there are more than GO_COUNTED_LIBERTIES. */
 static int liberties_of(int side, const struct go_plane *group, int top, int bottom,
                         const struct go_plane *empty)
 {

@@ -1,4 +1,3 @@
-/* Searches among a record's numbers, which need not be aligned. */
 #ifndef KERNELS_GO_ENTRIES_H
 #define KERNELS_GO_ENTRIES_H
 
@@ -11,8 +10,9 @@ static inline float go_float_at(const uint8_t *floats, int index)
     return value;
 }
 
-/* Sets `found` to the first `index` below `count` at which `test` is not zero, or to GO_NO_POINT.
- * Mostly there is none, which a loop that compilers vectorise in lanes of `type` shows. */
+/* Sets `found` to the first `index` below `count` at which `test` is nonzero, or to GO_NO_POINT.
+ * Usually there is none, which the first loop shows quickly: compilers vectorise it in lanes of
+ * `type`. */
 #define GO_FIND(found, type, index, count, test)                                                   \
     do {                                                                                           \
         type any = 0;                                                                              \

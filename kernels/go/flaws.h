@@ -1,11 +1,11 @@
-/* What can be wrong with a Go record. Each kind says what its `part` is, where it has one. */
+/* Collects the problems that the checks find in one Go record. */
 #ifndef KERNELS_GO_FLAWS_H
 #define KERNELS_GO_FLAWS_H
 
 #include "kernels/go/board.h"
 
 enum go_flaw_kind {
-    /* An input plane. */
+    /* `part` is an input plane. */
     GO_BOARD_EMPTY,
     GO_BOARD_SHAPE,
     GO_PADDING,
@@ -17,42 +17,42 @@ enum go_flaw_kind {
     GO_PLANE_UNUSED,
     GO_PLANE_OUT_OF_PHASE,
     GO_LADDER,
-    /* How many moves ago. */
+    /* `part` is the number of moves ago. */
     GO_STONES_OVERLAP,
     GO_NO_LIBERTY,
     GO_HISTORY_MOVES,
     GO_HISTORY_HOLE,
     GO_HISTORY_JUMP,
-    /* A column of KataGo's global inputs. */
+    /* `part` is a column of KataGo's global inputs. */
     GO_INPUT_RANGE,
     GO_INPUT_PAIR,
-    /* A column of its global targets. */
+    /* `part` is a column of KataGo's global targets. */
     GO_TARGET_RANGE,
     GO_OUTCOME_SUM,
     GO_TARGET_UNWEIGHTED,
     GO_HISTORY_MASK,
     GO_KOMI,
     GO_ZERO_WEIGHT,
-    /* A channel of its policy. */
+    /* `part` is a channel of KataGo's policy. */
     GO_POLICY_NEGATIVE,
     GO_POLICY_EMPTY,
     GO_POLICY_OFF_BOARD,
-    /* One of its value planes. */
+    /* `part` is one of KataGo's value planes. */
     GO_VALUE_RANGE,
     GO_VALUE_OFF_BOARD,
     GO_VALUE_UNWEIGHTED,
     GO_OWNED_SEKI,
-    /* A channel of its Q values. */
+    /* `part` is a channel of KataGo's Q values. */
     GO_Q_RANGE,
     GO_Q_UNVISITED,
     GO_Q_OFF_BOARD,
-    /* A bin of its scores. */
+    /* `part` is a bin of KataGo's score distribution. */
     GO_SCORE_NEGATIVE,
     GO_SCORE_SUM,
     GO_SCORE_SPREAD,
     GO_SCORE_MEAN,
     GO_SCORE_UNWEIGHTED,
-    /* No part. */
+    /* `part` is unused. */
     GO_POLICY_ON_STONE,
     GO_POLICY_ON_KO,
     GO_POLICY_SUICIDE,
@@ -66,11 +66,12 @@ enum go_flaw_kind {
 struct go_flaw {
     enum go_flaw_kind kind;
     int part;
-    int point; /* The number of points stands for the pass. */
+    int point; /* side * side stands for the pass. */
     double value;
 };
 
-/* The first of each kind, in the order found. Only `kinds` and `count` need start as zeros. */
+/* Holds the first finding of each kind, in the order found. Only `kinds` and `count` must be zeroed
+ * before use. */
 struct go_flaws {
     uint64_t kinds;
     size_t count;
@@ -85,7 +86,7 @@ static inline void go_flaw(struct go_flaws *flaws, enum go_flaw_kind kind, int p
     flaws->kinds |= UINT64_C(1) << kind;
 }
 
-/* Takes the result of a search for a point at fault, and returns whether there is one. */
+/* Adds a finding unless `point` is GO_NO_POINT. Returns true if it is a real point. */
 static inline bool go_flaw_at(struct go_flaws *flaws, enum go_flaw_kind kind, int part, int point)
 {
     if (point != GO_NO_POINT)

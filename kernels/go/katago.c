@@ -1,8 +1,8 @@
-/* The rules on a row's position and its policy. */
+/* Checks the position and the policy of a KataGo row. */
 #include "kernels/go/katago.h"
 
 enum {
-    /* The rules on the later ones need no neighbours, and look at them as they are stored. */
+    /* The rules for later planes need no neighbouring points, and so read the packed bits. */
     UNPACKED_PLANES = KATAGO_UNUSED_PLANE,
 };
 
@@ -35,7 +35,7 @@ static void resize(struct katago_board *board, int side, int width, int height)
         memset(&board->outside[(size_t)y * (size_t)side], 0, (size_t)width);
 }
 
-/* Returns whether plane 0 is a board. */
+/* Returns true if plane 0 is a rectangle in the top left corner. */
 static bool check_board(struct trial *trial, struct katago_board *board)
 {
     const int side = trial->side;
@@ -58,7 +58,8 @@ static const uint8_t *packed(const struct trial *trial, int plane)
     return trial->row->planes + (size_t)plane * go_packed_size(trial->side);
 }
 
-/* Finds fault with a point of the plane that is in another, or with `inversion` that is not. */
+/* Adds a finding if a point of the plane is in `other`, or with an `inversion` of all ones, if one
+ * is not. Returns true if there is no such point. */
 static inline bool check_apart(struct trial *trial, enum go_flaw_kind kind, int plane,
                                const uint8_t *other, uint64_t inversion)
 {
@@ -76,7 +77,7 @@ static bool check_pair(struct trial *trial, enum go_flaw_kind kind, int own)
     return check_apart(trial, kind, own, packed(trial, own + 1), 0);
 }
 
-/* Returns whether the stones make a position. */
+/* Returns true if the stones form a valid position. */
 static bool check_stones(struct trial *trial)
 {
     const int side = trial->side;
@@ -152,7 +153,8 @@ static void check_barred(struct trial *trial, enum go_flaw_kind kind, const stru
         go_flaw(trial->flaws, kind, 0, point, katago_entry(trial->row->policies, point));
 }
 
-/* In an encore, a move onto a lone stone in atari lifts the block on taking it in a ko. */
+/* In KataGo's encore phase, a player may move onto a single stone in atari to lift its ko block.
+ * This removes those stones from `barred`. */
 static void free_blocked_stones(const struct trial *trial, struct go_plane *barred)
 {
     const uint64_t *opponent = trial->planes[KATAGO_OPPONENT].rows;
@@ -186,7 +188,7 @@ static void check_moves(struct trial *trial)
     check_barred(trial, GO_POLICY_SUICIDE, &alone);
 }
 
-/* `board` is NULL where the channel may lie anywhere. */
+/* `board` is NULL if entries off the board are not to be reported. */
 static void check_policy(struct trial *trial, int channel, const struct katago_board *board)
 {
     const uint8_t *policy = katago_channel(trial->row->policies, trial->side, channel);

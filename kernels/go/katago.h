@@ -1,5 +1,4 @@
-/* The rules on one row of KataGo's training data, in its input encoding of 22 planes and 19
- * global inputs. */
+/* Checks one row of KataGo's training data, in the encoding with 22 planes and 19 global inputs. */
 #ifndef KERNELS_GO_KATAGO_H
 #define KERNELS_GO_KATAGO_H
 
@@ -62,16 +61,16 @@ enum {
     KATAGO_POLICIES = 2,
     KATAGO_VALUE_PLANES = 5,
     KATAGO_Q_CHANNELS = 3,
-    KATAGO_SCORE_MARGIN = 60, /* Bins on each side beyond the number of points. */
+    KATAGO_SCORE_MARGIN = 60, /* The score bins extend this far beyond the number of points. */
     KATAGO_LATEST_VERSION = 3,
 };
 
 /* The arrays need not be aligned. */
 struct katago_row {
-    int side; /* Of the buffer, in whose top left corner the board lies. */
+    int side; /* The side length of the buffer. The board lies in its top left corner. */
     size_t target_count;
     const uint8_t *planes, *inputs, *policies, *targets, *scores, *values;
-    const uint8_t *q_values; /* Or NULL. */
+    const uint8_t *q_values; /* NULL if the data has none. */
 };
 
 static inline float katago_input(const struct katago_row *row, int column)
@@ -84,7 +83,7 @@ static inline float katago_target(const struct katago_row *row, int column)
     return go_float_at(row->targets, column);
 }
 
-/* One channel's entries, the pass last, among policies or Q values. */
+/* Returns one channel of the policies or the Q values. Its last entry is the pass. */
 static inline const uint8_t *katago_channel(const uint8_t *channels, int side, int channel)
 {
     return channels + (size_t)(channel * (side * side + 1)) * sizeof(int16_t);
@@ -95,22 +94,25 @@ static inline int16_t katago_entry(const uint8_t *channel, int move)
     return (int16_t)load_le16(channel + (size_t)move * sizeof(int16_t));
 }
 
-/* Kept from row to row of one side. Starts as zeros. */
+/* Caches the board's shape between rows with the same `side`. Zero this before its first use. */
 struct katago_board {
     int width, height;
-    int8_t outside[GO_MAX_POINTS + 1]; /* By move: -1 for those off the board, and else 0. */
+    int8_t outside[GO_MAX_POINTS + 1]; /* By move: -1 if it is off the board, else 0. */
 };
 
-/* Along the top edge and down from it. */
+/* Measures the board's width along its top row, and its height by the rows that have any point. */
 void katago_measure(const struct go_plane *board, int *width, int *height);
 
-/* NaN and infinity are left to the caller, and silence the rules that depend on their arrays. */
+/* Checks the whole row. The caller reports NaN and infinity; the rules that need such an array are
+ * skipped. */
 void katago_check(const struct katago_row *row, struct katago_board *board, struct go_flaws *flaws);
-/* The part of that which concerns neither stones nor the policy. All floats must be finite. */
+/* The part of katago_check that concerns neither the stones nor the policy. All floats must be
+ * finite. */
 void katago_check_targets(const struct katago_row *row, const struct katago_board *board,
                           struct go_flaws *flaws);
 
-/* Its low half first. Returns false if its pieces are out of range. */
+/* Decodes the 128-bit game ID, with the low half first. Returns false if a piece is out of
+ * range. */
 bool katago_game_id(const uint8_t *targets, uint64_t id[2]);
 
 #endif

@@ -1,4 +1,4 @@
-/* The rules on a row's global numbers, score bins, value planes and Q values. */
+/* Checks the global inputs and targets, score bins, value planes and Q values of a KataGo row. */
 #include <math.h>
 
 #include "kernels/go/katago.h"
@@ -20,7 +20,7 @@ enum {
     LONG_ID_PIECE = 22,
 };
 
-/* What the columns from `first` to `last` may hold. */
+/* The values that the columns from `first` to `last` may hold. */
 struct range {
     int first, last;
     float low, high;
@@ -85,7 +85,7 @@ static void check_inputs(const struct katago_row *row, struct go_flaws *flaws)
 {
     for (size_t i = 0; i < COUNT_OF(input_ranges); i++)
         check_range(row->inputs, input_ranges[i], GO_INPUT_RANGE, flaws);
-    /* The column after each of these refines it. */
+    /* The column after each of these gives its details, and must be 0 if this one is. */
     static const int leaders[] = {KATAGO_SUPERKO, KATAGO_TAX, KATAGO_ENCORE, KATAGO_UNEVEN_SEARCH};
     for (size_t i = 0; i < COUNT_OF(leaders); i++) {
         const float refinement = katago_input(row, leaders[i] + 1);
@@ -97,7 +97,7 @@ static void check_inputs(const struct katago_row *row, struct go_flaws *flaws)
     }
 }
 
-/* The input is clipped somewhere past the board's number of points. */
+/* KataGo clips the komi input at a limit a little above the board's number of points. */
 static void check_komi(const struct katago_row *row, const struct katago_board *board,
                        struct go_flaws *flaws)
 {
@@ -159,7 +159,7 @@ static void check_columns(const struct katago_row *row, struct go_flaws *flaws)
         go_flaw(flaws, GO_ZERO_WEIGHT, KATAGO_ROW_WEIGHT, GO_NO_POINT, 0);
 }
 
-/* Takes bins of which only `first` and the one after are filled. */
+/* Compares the final score with the bins, of which only `first` and the next may be nonzero. */
 static void check_score_mean(const struct katago_row *row, int first, int count,
                              struct go_flaws *flaws)
 {

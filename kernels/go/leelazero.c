@@ -6,7 +6,7 @@
 
 struct history {
     struct go_plane board, planes[LEELA_PLANES];
-    int length; /* The ages beyond have no stones, as before the game began. */
+    int length; /* Positions of this age and older have no stones. */
 };
 
 static const uint8_t *plane_of(const struct leela_record *record, bool is_opponents, int age)
@@ -26,7 +26,7 @@ static struct go_position position_at(const struct history *history, int age)
                                 &history->planes[LEELA_AGES + age]};
 }
 
-/* Returns whether the stones make a position. */
+/* Returns true if the stones form a valid position. */
 static bool check_stones(const struct history *history, int age, struct go_flaws *flaws)
 {
     struct go_position position = position_at(history, age);
@@ -42,7 +42,7 @@ static bool check_stones(const struct history *history, int age, struct go_flaws
     return true;
 }
 
-/* The point on which the side `before->own` makes `after` of `before`, or GO_NO_POINT. */
+/* Returns the point where the mover of `before` must play to reach `after`, or GO_NO_POINT. */
 static int move_between(const struct go_position *before, const struct go_position *after)
 {
     const int point = go_first_outside(LEELA_SIDE, after->own, before->own);
@@ -92,7 +92,7 @@ static void check_moves(const struct history *history, const uint8_t *policy,
     }
 }
 
-/* Returns whether all shares are finite. */
+/* Returns true if all probabilities are finite. */
 static bool check_shares(const uint8_t *policy, struct go_flaws *flaws)
 {
     double sums[2] = {0};
@@ -146,7 +146,8 @@ void leela_check(const struct leela_record *record, struct go_flaws *flaws)
         go_flaw(flaws, GO_RESULT, 0, GO_NO_POINT, record->result);
 }
 
-/* Whether the positions of `before` from `age` to `end` lie `plies` further back in `record`. */
+/* Tells whether the positions of `before` from `age` up to `end` appear in `record`, `plies` moves
+ * older. */
 static bool recalls(const struct leela_record *record, const struct leela_record *before, int plies,
                     int age, int end)
 {
@@ -160,7 +161,8 @@ static bool recalls(const struct leela_record *record, const struct leela_record
 
 enum leela_sequel leela_sequel(const struct leela_record *before, const struct leela_record *record)
 {
-    /* Every game has the empty board in its past, so that is no sign of being the same one. */
+    /* Every game starts from the empty board, so sharing it does not show that two records are from
+     * the same game. */
     const bool is_telling = has_stones(before, 0);
     const bool is_second_ply = go_count_packed(LEELA_SIDE, plane_of(record, true, 0)) == 1;
     if ((is_telling || is_second_ply) && recalls(record, before, 1, 0, LEELA_AGES - 1))

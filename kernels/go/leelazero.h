@@ -1,4 +1,4 @@
-/* The rules on Leela Zero's training records. */
+/* Checks Leela Zero's training records. The age of a position is the number of moves ago. */
 #ifndef KERNELS_GO_LEELAZERO_H
 #define KERNELS_GO_LEELAZERO_H
 
@@ -17,18 +17,18 @@ enum {
 };
 
 struct leela_record {
-    const uint8_t *planes; /* Packed: the mover's stones by age, and then the opponent's. */
-    const uint8_t *policy; /* Floats. */
-    uint8_t turn;          /* 0 for Black. */
-    int8_t result;         /* For the mover. */
+    const uint8_t *planes; /* The mover's packed stones by age, and then the opponent's. */
+    const uint8_t *policy; /* One float for each move. */
+    uint8_t turn;          /* 0 if Black is to move. */
+    int8_t result;         /* The result for the side to move. */
 };
 
-/* NaN and infinity are left to the caller. */
+/* Checks one record. The caller reports NaN and infinity. */
 void leela_check(const struct leela_record *record, struct go_flaws *flaws);
 bool leela_policy_is_sound(const uint8_t *policy);
 
 enum leela_sequel {
-    LEELA_UNRELATED, /* For all that can be told. */
+    LEELA_UNRELATED, /* Nothing shows that the records are from the same game. */
     LEELA_FOLLOWS,
     LEELA_REPEATS,
     LEELA_SKIPS,
@@ -37,21 +37,22 @@ enum leela_sequel {
     LEELA_SAME_RESULT,
 };
 
-/* How a record stands to the one before it. */
+/* Tells how a record relates to the one before it. */
 enum leela_sequel leela_sequel(const struct leela_record *before,
                                const struct leela_record *record);
 
-/* Ends a game at its first hole. Starts as zeros. */
+/* Cuts off each game at its first gap. Zero this before its first use. */
 struct leela_game_cutter {
     struct leela_memory {
         uint8_t planes[LEELA_PLANES_SIZE];
         uint8_t turn;
         int8_t result;
         bool is_set;
-    } kept, trimmed; /* The last of each; the second only until one is kept again. */
+    } kept, trimmed; /* The last record kept, and the last cut since then. */
 };
 
-/* Takes each record that is not dropped, and tells whether to leave it out too. */
+/* Call this for each record that is not dropped. Returns true if the record must be left out
+ * too. */
 bool leela_trims(struct leela_game_cutter *game_cutter, const struct leela_record *record);
 
 #endif

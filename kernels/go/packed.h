@@ -1,5 +1,5 @@
-/* A set of points as the formats store it: a bit for each, the first in a byte's top bit, and
- * padding up to a whole byte. */
+/* Handles sets of points as the formats store them: one bit for each point, starting at the top bit
+ * of the first byte, and padded to a whole byte. */
 #ifndef KERNELS_GO_PACKED_H
 #define KERNELS_GO_PACKED_H
 
@@ -20,7 +20,7 @@ static inline unsigned go_padding(int side, const uint8_t *packed)
     return packed[size - 1] & ((1U << (8 * size - (size_t)side * (size_t)side)) - 1);
 }
 
-/* Quick for sets of one point or none. */
+/* Counts the points. It is fastest for sets of at most one point. */
 static inline int go_count_packed(int side, const uint8_t *packed)
 {
     const size_t size = go_packed_size(side);
@@ -37,8 +37,8 @@ static inline int go_count_packed(int side, const uint8_t *packed)
     return count;
 }
 
-/* The first point of `a` that is in `b`, or with an `inversion` of all ones that is not; or
- * GO_NO_POINT. */
+/* Returns the first point of `a` that is in `b`, or with an `inversion` of all ones, the first that
+ * is not. Returns GO_NO_POINT if there is none. */
 static inline int go_first_packed(int side, const uint8_t *a, const uint8_t *b, uint64_t inversion)
 {
     const size_t size = go_packed_size(side), word = sizeof(uint64_t);

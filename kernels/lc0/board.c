@@ -16,7 +16,7 @@ static uint64_t reverse_files(uint64_t squares)
     return swap_squares(squares, CHESS_FILE_A * 0xf0, 4);
 }
 
-/* About the diagonal from a8 to h1. */
+/* Reflects the board in the diagonal from a8 to h1. */
 static uint64_t transpose(uint64_t squares)
 {
     squares = swap_squares(squares, UINT64_C(0xf0f0f0f000000000), 36);
@@ -76,7 +76,7 @@ uint64_t lc0_read_slot(const struct lc0_sample *sample, unsigned slot,
             sides[side] |= plane;
         }
     }
-    /* A plane has file a in each byte's top bit. */
+    /* Lc0 stores file a in the top bit of each byte. */
     const unsigned transform = lc0_transform(sample);
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         sets[i] = reverse_files(sets[i]);
@@ -102,7 +102,8 @@ uint64_t lc0_rooks_of_right(const struct lc0_sample *sample, const struct chess_
     return stored & (stored - 1) ? 0 : rooks & CHESS_FILE_A * stored;
 }
 
-/* As a set of files. Input formats 1 and 2 leave it to the history. */
+/* Returns the en-passant file as a bit. Input formats 1 and 2 do not store it, so it is derived
+ * from the previous position. */
 static uint64_t en_passant_files(const struct lc0_sample *sample)
 {
     if (lc0_is_canonical(sample))

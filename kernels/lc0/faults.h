@@ -1,4 +1,4 @@
-/* What can be wrong with an Lc0 record, beyond its chess position. */
+/* Lists the faults that an Lc0 record can have in addition to those of chess. */
 #ifndef KERNELS_LC0_FAULTS_H
 #define KERNELS_LC0_FAULTS_H
 
@@ -9,13 +9,13 @@
 /* clang-format off */
 #define LC0_OWN_FAULTS(X) \
     X(LC0_UNKNOWN_VERSION, RULE_UNKNOWN_VERSION) \
-    X(LC0_FALSE_VERSION, RULE_MIXED_VERSIONS) /* That of another size. */ \
+    X(LC0_FALSE_VERSION, RULE_MIXED_VERSIONS) /* The version has another size. */ \
     X(LC0_MIXED, RULE_MIXED_VERSIONS) \
     X(LC0_NON_FINITE, RULE_NON_FINITE) \
     X(LC0_TARGET_RANGE, RULE_TARGET_RANGE) \
     X(LC0_KLD_RANGE, RULE_KLD_RANGE) \
     X(LC0_MOVE_RANGE, RULE_MOVE_RANGE) \
-    X(LC0_POLICY_ORDER, RULE_POLICY_RANGE) /* Of a shard's indices. */ \
+    X(LC0_POLICY_ORDER, RULE_POLICY_RANGE) /* A shard's indices are out of order. */ \
     X(LC0_POLICY_RANGE, RULE_POLICY_RANGE) \
     X(LC0_POLICY_SUM, RULE_POLICY_SUM) \
     X(LC0_POLICY_ILLEGAL, RULE_POLICY_ILLEGAL) \

@@ -58,7 +58,7 @@ unsigned lc0_find_false_slot(const struct lc0_sample *sample, const struct chess
     const bool is_known = vetted && !lc0_is_canonical(vetted) && !lc0_is_canonical(sample) &&
                           lc0_compare_histories(vetted, sample, 1) == LC0_HISTORIES_MATCH;
     struct chess_position after = *now;
-    bool has_ended = false; /* Only empty slots, or copies of the oldest, are left. */
+    bool has_ended = false; /* If so, only empty slots and copies of the oldest may follow. */
     for (unsigned slot = 1; slot < LC0_SLOTS; slot++) {
         struct chess_position before;
         if (lc0_read_slot(sample, slot, &before))

@@ -19,7 +19,7 @@ unsigned lc0_countdown(const struct lc0_sample *earlier, const struct lc0_sample
     return fabs(fall - plies) < COUNTDOWN_TOLERANCE ? plies : 0;
 }
 
-/* The later position, in the frame of one so many plies earlier. */
+/* Returns the later position in the frame of the side that was to move `plies` earlier. */
 static struct chess_position seen_from(const struct lc0_ply *later, unsigned plies)
 {
     struct chess_position position = later->position;
@@ -42,7 +42,7 @@ static bool have_histories(const struct lc0_ply *earlier, const struct lc0_ply *
     return !lc0_is_canonical(&earlier->sample) && !lc0_is_canonical(&later->sample);
 }
 
-/* No move adds to this: the pieces, and the steps that pawns have left. */
+/* Counts the pieces, plus the steps that the pawns have left. No move can increase this number. */
 static int potential(const struct chess_position *position)
 {
     int sum = count_bits(chess_occupied(position));
@@ -67,7 +67,9 @@ unsigned lc0_plies_between(const struct lc0_ply *earlier, const struct lc0_ply *
     return 0;
 }
 
-/* `rooks` are those that the right may have belonged to, and `played` keeps the rights of all. */
+/* Tells whether the later record's castling rights follow from the move. `rooks` holds the rooks
+ * that each earlier right may have belonged to. `played` is the position after the move, played as
+ * if all those rooks could castle. */
 static bool rights_follow(const struct lc0_ply *later, const uint64_t rooks[LC0_RIGHTS],
                           const struct chess_position *played)
 {
@@ -81,7 +83,7 @@ static bool rights_follow(const struct lc0_ply *later, const uint64_t rooks[LC0_
     return true;
 }
 
-/* Lc0 0.32 turns the moves of a transposed board by half a circle instead. */
+/* Lc0 0.32 rotates the moves of a transposed board by 180 degrees instead of transposing them. */
 static bool is_turned_wrongly(const struct lc0_ply *ply, unsigned move)
 {
     const struct lc0_sample *sample = &ply->sample;

@@ -6,7 +6,8 @@
 #include "kernels/lc0/policy_loops.h"
 
 enum {
-    /* A promotion to a knight has the plain index. The others come in threes, queen first. */
+    /* A promotion to a knight uses the index of the plain move. The other promotions start here, in
+     * groups of three with the queen first. */
     FIRST_PROMOTION = 1792,
     PROMOTIONS = 3,
     SEVENTH_RANK = 48,
@@ -16,7 +17,7 @@ enum {
 static struct tables {
     struct lc0_origin origins[CHESS_SQUARES];
     uint16_t indices[CHESS_SQUARES][CHESS_SQUARES];
-    uint16_t moves[LC0_MOVES]; /* Of no particular kind. */
+    uint16_t moves[LC0_MOVES]; /* The kind of these moves is not final. */
     uint8_t turned[TRANSFORMS][CHESS_SQUARES], restored[TRANSFORMS][CHESS_SQUARES];
 } built;
 
@@ -81,7 +82,8 @@ unsigned lc0_move_of_index(const struct chess_position *position, unsigned trans
                       chess_move_promotion(named));
 }
 
-/* The mover's pieces whose moves must each be tried, as they might leave the king in check. */
+/* Returns the pieces whose moves must be tested one by one, because they might leave the king in
+ * check. */
 static uint64_t delicate_pieces(const struct chess_position *position, struct chess_sight sight)
 {
     const uint64_t *types = position->by_type;
@@ -129,7 +131,7 @@ static void add_reach(enum simd_level simd, struct generation generation, struct
     }
 }
 
-/* For pieces that may go wherever they reach, and neither promote nor take en passant. */
+/* Adds the moves of pieces that cannot expose the king, promote or capture en passant. */
 static void add_plain_moves(struct generation generation, const struct chess_position *position,
                             uint64_t pieces)
 {
@@ -175,7 +177,7 @@ void lc0_legal_moves(enum simd_level simd, const struct chess_position *position
         const unsigned from = (unsigned)trailing_zeros(pieces);
         const uint64_t targets = chess_legal_targets(position, sight, from);
         add_targets(generation, from, targets);
-        /* With pawns on the board, any other transform is a fault. */
+        /* A position with pawns may only be flipped. Any other transform is reported as a fault. */
         for (uint64_t left = promoting >> from & 1 && transform <= LC0_FLIP ? targets : 0; left;
              left &= left - 1) {
             for (unsigned i = 0; i < PROMOTIONS; i++)

@@ -1,4 +1,5 @@
-/* Lc0's 1858 move indices. Positions and moves are in the mover's frame. */
+/* Converts between moves and Lc0's 1858 policy indices. Positions and moves are in the mover's
+ * frame; see board.h. */
 #ifndef KERNELS_LC0_POLICY_H
 #define KERNELS_LC0_POLICY_H
 
@@ -31,17 +32,19 @@ static inline float lc0_probability(const uint8_t *policy, unsigned index)
     return lc0_load_float(policy + index * sizeof(float));
 }
 
-/* The move that an index below LC0_MOVES names in this position, legal or not. */
+/* Returns the move that `index` names in this position, whether legal or not. `index` must be below
+ * LC0_MOVES. */
 unsigned lc0_move_of_index(const struct chess_position *position, unsigned transform,
                            unsigned index);
 void lc0_legal_moves(enum simd_level simd, const struct chess_position *position,
                      unsigned transform, struct lc0_moves *moves);
-/* Whether a move that is not among those may be legal by what the record leaves open: which rook
- * castles, or an en-passant square where there is no history. */
+/* Tells whether a move that lc0_legal_moves omits could still be legal. A record may leave open
+ * which rook castles, and without a history it does not show the en-passant square. */
 bool lc0_may_be_legal(const struct lc0_sample *sample, const struct chess_position *position,
                       unsigned index);
-/* The entries that are not the mark, as a set and as lc0_moves_list gives them. It is quick if all
- * of them are among the `likely`. */
+/* Finds the policy entries that differ from the mark of an illegal move. Writes them to `listed`
+ * and, in rising order, to `indices`, and returns their count. It is fastest if all of them are in
+ * `likely`. */
 size_t lc0_listed_moves(enum simd_level simd, const uint8_t *policy, enum lc0_mark mark,
                         const struct lc0_moves *likely, struct lc0_moves *listed,
                         uint16_t indices[LC0_MOVES]);

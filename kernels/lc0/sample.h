@@ -1,4 +1,4 @@
-/* An Lc0 record of any version, but for its policy. */
+/* Defines the sample that holds an Lc0 record of any version, except for its policy. */
 #ifndef KERNELS_LC0_SAMPLE_H
 #define KERNELS_LC0_SAMPLE_H
 
@@ -16,7 +16,7 @@ enum {
     LC0_NO_MOVE = UINT16_MAX,
 
     LC0_SLOTS = 8,
-    LC0_PIECE_PLANES = 12, /* Of a slot. The next tells of a repetition. */
+    LC0_PIECE_PLANES = 12, /* Each slot has these, and then a repetition plane. */
     LC0_SLOT_PLANES = 13,
 };
 
@@ -30,7 +30,7 @@ enum {
     LC0_BLACK_MOVES = 1 << 7,
 };
 
-/* What a policy has for an illegal move. */
+/* The value that a policy stores for an illegal move. */
 enum lc0_mark {
     LC0_MARK_MINUS_ONE,
     LC0_MARK_NAN,
@@ -38,15 +38,15 @@ enum lc0_mark {
     LC0_MARKS,
 };
 
-/* From `planes` to `reserved` it is laid out as in V7. What an older version lacks is filled in as
- * by an upgrade. It is also a row of the shards. */
+/* The members from `planes` to `reserved` are laid out as in a V7 record. What an older version
+ * lacks is filled in as an upgrade to V7 would. Shards store their rows in this layout too. */
 struct __attribute__((packed, may_alias)) lc0_sample {
     int64_t game;
     uint32_t version, input_format;
     uint8_t planes[LC0_SLOTS][LC0_SLOT_PLANES][8];
     uint8_t castling[4];
     uint8_t stm_or_ep, rule50, invariance_info;
-    uint8_t illegal_mark; /* A record has its old result here. */
+    uint8_t illegal_mark; /* An enum lc0_mark. A stored record has its old result byte here. */
     float root_q, best_q, root_d, best_d;
     float root_m, best_m, plies_left;
     float result_q, result_d;
@@ -60,14 +60,14 @@ struct __attribute__((packed, may_alias)) lc0_sample {
     float reserved[8];
 };
 
-/* One of a sample's real numbers. */
+/* Describes one floating-point member of struct lc0_sample. */
 struct lc0_target {
     const char *name;
     size_t offset;
-    unsigned since; /* The version. */
+    unsigned since; /* The first version that has it. */
     enum {
         LC0_Q,
-        LC0_D, /* Follows its q. */
+        LC0_D, /* In lc0_targets, each d directly follows its q. */
         LC0_PLIES,
     } kind;
 };
@@ -92,11 +92,11 @@ static inline float lc0_target_value(const struct lc0_sample *sample,
     return lc0_load_float((const uint8_t *)sample + target->offset);
 }
 
-/* 0 for an unknown version. */
+/* Returns 0 for an unknown version. */
 size_t lc0_record_size(uint32_t version);
-/* The size is that of a version. */
+/* `size` must be the record size of a known version. */
 uint32_t lc0_version_of_size(size_t size);
-/* LC0_INPUT_FORMATS for an unknown one. */
+/* Returns the index in lc0_input_formats, or LC0_INPUT_FORMATS if the format is unknown. */
 size_t lc0_input_format_index(uint32_t input_format);
 
 static inline size_t lc0_policy_offset(uint32_t version)
@@ -109,7 +109,8 @@ static inline uint32_t lc0_stored_input_format(const uint8_t *record, uint32_t v
     return version < 5 ? 1 : load_le32(record + sizeof(uint32_t));
 }
 
-/* Whether boards are turned into a standard form, and histories cut short. */
+/* True for the input formats that transform the board into a standard form and shorten the
+ * history. */
 static inline bool lc0_is_canonical(const struct lc0_sample *sample)
 {
     return sample->input_format >= 3;
@@ -125,7 +126,7 @@ static inline bool lc0_black_moves(const struct lc0_sample *sample)
     return lc0_is_canonical(sample) ? sample->invariance_info & LC0_BLACK_MOVES : sample->stm_or_ep;
 }
 
-/* Whether played_idx and best_idx mean anything. */
+/* True if played_idx and best_idx are meaningful. */
 static inline bool lc0_has_moves(const struct lc0_sample *sample)
 {
     return sample->visits > 0;
@@ -133,14 +134,14 @@ static inline bool lc0_has_moves(const struct lc0_sample *sample)
 
 uint32_t lc0_mark_bits(enum lc0_mark mark);
 bool lc0_may_have_mark(const struct lc0_sample *sample, enum lc0_mark mark);
-/* How many of a policy's entries are not the mark. */
+/* Counts the policy entries that differ from the mark of an illegal move. */
 size_t lc0_count_listed(const uint8_t *policy, enum lc0_mark mark);
 
-/* Reads the record as one of `version`, whatever it says itself. The mark is left to
- * lc0_find_mark. */
+/* Reads the record as `version`, ignoring its own version field. The caller must then set
+ * illegal_mark with lc0_find_mark. */
 void lc0_read_record(const uint8_t *record, uint32_t version, struct lc0_sample *sample);
 enum lc0_mark lc0_find_mark(const struct lc0_sample *sample, const uint8_t *policy);
-/* Writes all but the policy. The version is a known one. */
+/* Writes everything except the policy. The sample's version must be known. */
 void lc0_write_record(const struct lc0_sample *sample, uint8_t *record);
 
 #endif

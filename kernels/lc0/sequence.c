@@ -1,5 +1,5 @@
-/* Each rule sees only the records that the rules before it keep. So dropping what they find leaves
- * holes, but brings no new errors to light. */
+/* Each rule sees only the records that the earlier rules keep. So dropping the bad records leaves
+ * gaps, but a second check finds no new errors. */
 #include "kernels/lc0/sequence.h"
 
 #include <math.h>
@@ -7,7 +7,7 @@
 #define RESULT_TOLERANCE 1e-5F
 
 enum {
-    /* Links around a pair, of which up to two count on each side. */
+    /* An error or a warning about a pair needs this many links around the pair; see `support`. */
     SUPPORT_OF_ERROR = 2,
     SUPPORT_OF_DOUBT = 3,
 };
@@ -26,7 +26,8 @@ static enum lc0_link link_after(const struct lc0_step *step)
     return step->after ? step->after->link : LC0_UNLINKED;
 }
 
-/* An end of the records counts as one link. */
+/* Counts the links next to a pair, up to two on each side. The start or the end of the records
+ * counts as one link. */
 static int support(const struct lc0_step *earlier, const struct lc0_step *later)
 {
     const int left = !earlier->before ? 1
@@ -40,7 +41,8 @@ static int support(const struct lc0_step *earlier, const struct lc0_step *later)
     return left + right;
 }
 
-/* It lies between two plies of a game, or in the place of one. */
+/* True for an unrelated record that lies between two consecutive plies of a game, or replaces one
+ * ply. */
 static bool intrudes(const struct lc0_step *step)
 {
     const struct lc0_step *before = step->before;
@@ -60,7 +62,7 @@ static bool is_broken(enum lc0_link link)
     return link > LC0_SOUND_LINK;
 }
 
-/* Whether it takes more than another played move to mend the link. */
+/* True if the link is broken by more than a wrong played move. */
 static bool is_mismatch(enum lc0_link link)
 {
     return is_broken(link) && link != LC0_OTHER_MOVE;
@@ -71,7 +73,8 @@ static bool is_about_pieces(enum lc0_link link)
     return link == LC0_OTHER_BOARD || link == LC0_OTHER_HISTORY;
 }
 
-/* Whether a broken link is the fault of its earlier record. One false record breaks both links. */
+/* Tells whether the earlier record is to blame for a broken link. One bad record usually breaks the
+ * links on both of its sides. */
 static bool blames_earlier(const struct lc0_step *earlier, const struct lc0_step *later)
 {
     const enum lc0_link next = link_after(later);
@@ -81,7 +84,9 @@ static bool blames_earlier(const struct lc0_step *earlier, const struct lc0_step
         return is_about_pieces(later->link);
     if (is_mismatch(earlier->link))
         return !is_mismatch(earlier->before->link) || !is_mismatch(next);
-    /* Nothing vouches for a first record, and a clock that is reset for none before it. */
+    /* The first record of a run has no earlier link to confirm it, so it is blamed if the next link
+     * is sound. That link says nothing about the later record's en-passant square, or about its
+     * clock if the next move resets the clock. */
     return earlier->link == LC0_UNLINKED && next == LC0_SOUND_LINK &&
            later->link != LC0_OTHER_EN_PASSANT &&
            (later->link != LC0_OTHER_CLOCK || later->after->ply.sample.rule50 > 0);
@@ -169,7 +174,7 @@ static bool read_ply(const struct lc0_sample *sample, struct lc0_ply *ply)
     return lc0_read_position(sample, &ply->position) == 0;
 }
 
-/* Whether the later is the next ply, or if they need not be `adjacent` any later one. */
+/* With `adjacent`, tells whether `later` is the next ply. Otherwise it may be any later ply. */
 static bool are_of_one_game(const struct lc0_sample *earlier, const struct lc0_sample *later,
                             bool adjacent)
 {

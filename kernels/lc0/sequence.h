@@ -1,14 +1,15 @@
-/* The rules between the records of a game. A chunk may also hold many games, or shuffled records,
- * and any two of those may meet by chance. So a pair is judged only amid records in order. */
+/* Checks the rules between consecutive records of a game. A chunk may also hold many games or
+ * shuffled records, where two records can look related by chance. So a pair is checked only if the
+ * records around it are in game order. */
 #ifndef KERNELS_LC0_SEQUENCE_H
 #define KERNELS_LC0_SEQUENCE_H
 
 #include "kernels/lc0/link.h"
 
 enum {
-    /* Records further apart than this are not compared, whatever is dropped between them. */
+    /* Records further apart than this are not compared, even if all between them are dropped. */
     LC0_REACH = 4,
-    /* So a record's verdict depends on no more than so many on each side. */
+    /* A record's result depends on at most this many records on each side. */
     LC0_CONTEXT = 28,
 };
 
@@ -22,40 +23,43 @@ enum lc0_doubt {
 
 struct lc0_step {
     struct lc0_ply ply;
-    bool is_dropped; /* By its own faults, so that it is passed over and needs no `ply`. */
+    /* If so, the record has faults of its own. It is skipped, and `ply` is unused. */
+    bool is_dropped;
 
-    /* What the rules find. */
+    /* lc0_check_sequence writes its findings here. */
     bool is_intruder;
-    enum lc0_link breach; /* LC0_UNLINKED for none. */
-    bool breach_is_ahead; /* With the next record, and not the one before. */
+    enum lc0_link breach; /* LC0_UNLINKED if no link is broken. */
+    bool breach_is_ahead; /* True if the link is to the next record, not the previous one. */
     enum lc0_doubt doubt;
 
-    /* Their own. */
+    /* These members are internal to lc0_check_sequence. */
     struct lc0_step *before, *after;
-    enum lc0_link link; /* With the one before. */
+    enum lc0_link link; /* The link to the previous record. */
 };
 
-/* Uses of the steps only `ply` and `is_dropped`. */
+/* The caller fills in only `ply` and `is_dropped` of each step. */
 void lc0_check_sequence(struct lc0_step *steps, size_t count);
 
-/* Ends a game at its first hole. Starts as zeros. */
+/* Cuts off each game at its first gap. Zero this before its first use. */
 struct lc0_game_cutter {
-    struct lc0_ply kept, trimmed; /* The last of each. */
+    struct lc0_ply kept, trimmed; /* The last record that was kept, and the last that was cut. */
     bool has_kept, is_trimming;
-    bool is_shuffled; /* The last two that were kept are not in order, so no hole can show. */
+    bool is_shuffled; /* The last two kept records are not linked, so a gap cannot be detected. */
 };
 
-/* Takes each record that is not dropped, and tells whether to leave it out too. */
+/* Call this for each record that is not dropped. Returns true if the record must be left out
+ * too. */
 bool lc0_trims(struct lc0_game_cutter *game_cutter, const struct lc0_ply *ply);
 
-/* Tells where games begin. Starts as zeros. */
+/* Finds the first record of each game. Zero this before its first use. */
 struct lc0_game_finder {
-    struct lc0_sample last; /* That followed the record before it. */
+    struct lc0_sample last; /* The last record of the previous run of consecutive plies. */
     bool has_last, is_in_run;
 };
 
-/* Takes each record, with the next or NULL. A game begins only with two records in order, so
- * neither a bad record nor a shuffled chunk makes one. The first game is not announced. */
+/* Call this for each record, with the next record or NULL. Returns true if `sample` begins a new
+ * game, other than the first. That takes two consecutive plies, so neither a bad record nor a
+ * shuffled chunk begins a game. */
 bool lc0_begins_game(struct lc0_game_finder *finder, const struct lc0_sample *sample,
                      const struct lc0_sample *next);
 

@@ -66,7 +66,7 @@ static uint64_t scalar_faults(const struct lc0_sample *sample)
 static bool has_wrong_transform(const struct lc0_sample *sample,
                                 const struct chess_position *position)
 {
-    /* An upgraded record may keep the move counter of V3 and V4 in that byte. */
+    /* An upgraded record may still hold the move counter of V3 and V4 in invariance_info. */
     return lc0_is_canonical(sample)
                ? lc0_transform(sample) != lc0_proper_transform(position)
                : lc0_has_moves(sample) && sample->invariance_info & LC0_TRANSFORM;

@@ -29,7 +29,8 @@ static ALWAYS_INLINE uint32_t half_of_float(float value)
 {
     const float magnitude = fabsf(value);
     const uint32_t sign = bits_of_float(value) >> 16 & 0x8000;
-    /* The last bit of 0.5 weighs as much as that of a subnormal half, so the addition rounds. */
+    /* The last bit of the float 0.5 has the same weight as the last bit of a subnormal half, so the
+     * addition does the rounding. */
     if (magnitude < 0x1p-14F)
         return sign | (bits_of_float(magnitude + 0.5F) - bits_of_float(0.5F));
     if (magnitude < 0x1p16F)
@@ -37,7 +38,7 @@ static ALWAYS_INLINE uint32_t half_of_float(float value)
     return sign | (isnan(value) ? 0x7e00 : 0x7c00);
 }
 
-/* What is too large becomes `overflow`, which is infinity where the type has one. */
+/* A value that is too large gets the code `overflow`, which is infinity if the type has one. */
 static uint32_t float8_of_float(float value, int fraction_bits, int bias, uint32_t overflow)
 {
     const float magnitude = fabsf(value);
@@ -111,7 +112,7 @@ static ALWAYS_INLINE bool cast_one(enum dtype from, const uint8_t *in, double di
         const bool negative = from != DTYPE_U64 && (int64_t)bits < 0;
         if (!dtype_is_float(to))
             return store_integer(to, out, bits, negative);
-        /* The double is rounded already, and a second rounding could go the wrong way. */
+        /* `value` has been rounded once, and rounding it again could go the wrong way. */
         if (to != DTYPE_F64 && fabs(value) >= 0x1p53)
             value = copysign((double)with_sticky_bit(negative ? -bits : bits, 0x7ff), value);
     }
@@ -134,7 +135,7 @@ static ALWAYS_INLINE void cast_from(enum dtype from, struct numbers numbers, dou
     *index = i;
 }
 
-/* Labels take this way, so it has loops of its own. */
+/* Labels are usually cast to int64, so this case has its own loops. */
 static size_t cast_to_i64(struct numbers numbers, uint8_t *out)
 {
     size_t index = 0;

@@ -1,22 +1,24 @@
-/* The kernels that each instruction set has its own form of. */
+/* Declares the numeric kernels that have one version for each instruction set. */
 #ifndef KERNELS_NUMERIC_CPU_H
 #define KERNELS_NUMERIC_CPU_H
 
 #include "kernels/numeric/numeric.h"
 #include "kernels/numeric/order.h"
 
-/* Non-finite numbers are sought, or else finite ones out of bounds. */
+/* Describes a search for non-finite numbers, or else for finite numbers outside `bounds`. */
 struct search {
     bool non_finite;
     struct bounds bounds;
 };
 
 struct numeric_kernels {
-    /* One sum and one frame for each channel. Without frames the values are summed as they are. */
+    /* Writes one struct sums for each channel. `frames` has one entry for each channel, or is NULL
+     * to sum the values unchanged. */
     void (*sum_block)(struct numbers block, size_t interleaved, const struct frame *frames,
                       struct sums *sums);
     void (*sum_rows)(struct numbers numbers, size_t width, double *sums);
-    /* These two may be NULL. They return how far they came, and the portable code goes on. */
+    /* These two may be NULL. They return the number of elements that they handled, and the portable
+     * code continues from there. */
     size_t (*skip)(struct numbers numbers, struct search search);
     size_t (*cast_to_float)(struct numbers numbers, double divisor, enum dtype to, uint8_t *out);
 };
@@ -25,7 +27,7 @@ extern const struct numeric_kernels numeric_avx2_kernels, numeric_avx512_kernels
 
 const struct numeric_kernels *numeric_kernels_for(enum simd_level level);
 
-/* With a constant count the folds become vector code. */
+/* A constant channel count lets the compiler vectorise the common cases. */
 static inline void fold_block(struct lanes *lanes, size_t interleaved, struct sums *sums)
 {
     if (interleaved == 1)
@@ -36,7 +38,8 @@ static inline void fold_block(struct lanes *lanes, size_t interleaved, struct su
         fold_lanes(lanes, interleaved, sums);
 }
 
-/* Deals out the block from element `first` on, which starts a round, and folds the lanes. */
+/* Adds the block's elements from `first` on to the lanes, and folds the lanes. `first` must be a
+ * multiple of the number of lanes. */
 static ALWAYS_INLINE void finish_block(enum dtype dtype, struct numbers block, size_t first,
                                        size_t interleaved, const struct frame *frames,
                                        struct lanes *lanes, struct sums *sums)
@@ -73,8 +76,9 @@ static ALWAYS_INLINE struct sums finish_integers(enum dtype dtype, struct number
     return (struct sums){(double)count, min, max, (double)(all.sum + sum), (double)all.squares};
 }
 
-/* A double reaches a 16-bit float by way of a float. With these bits gathered into the one above
- * them, the first step is exact and the second rounds as if it were the only one. */
+/* A double is converted to a 16-bit float by way of a float. If these low bits are first ORed into
+ * the bit above them (the sticky bit), the first conversion is exact, and the second rounds as a
+ * direct conversion would. */
 #define BITS_BELOW_STICKY (((uint64_t)1 << 39) - 1)
 
 #endif

@@ -1,4 +1,4 @@
-/* The types of the numbers in memory, always little-endian. Values need not be aligned. */
+/* Lists the number types. Values in memory are always little-endian, and need not be aligned. */
 #ifndef KERNELS_NUMERIC_DTYPE_H
 #define KERNELS_NUMERIC_DTYPE_H
 
@@ -13,7 +13,7 @@ enum dtype {
     DTYPE_I32,
     DTYPE_U64,
     DTYPE_I64,
-    DTYPE_BOOL, /* One byte; any but 0 counts as 1. */
+    DTYPE_BOOL, /* One byte. Any value other than 0 counts as 1. */
     DTYPE_F8_E4M3,
     DTYPE_F8_E5M2,
     DTYPE_F16,
@@ -49,11 +49,12 @@ static inline HOST_DEVICE bool dtype_is_float(enum dtype dtype)
     return dtype >= DTYPE_F8_E4M3;
 }
 
-/* As NumPy and PyTorch spell it: "float32". */
+/* Returns the name that NumPy and PyTorch use, such as "float32". */
 const char *dtype_name(enum dtype dtype);
-/* As safetensors spells it: "F32". */
+/* Returns the name that safetensors uses, such as "F32". */
 const char *dtype_code(enum dtype dtype);
-/* Takes either spelling in any case, and "half" and "double". Returns DTYPE_COUNT for any other. */
+/* Accepts either name in any letter case, and also "half" and "double". Returns DTYPE_COUNT for
+ * anything else. */
 enum dtype dtype_named(const char *name);
 
 #endif

@@ -1,4 +1,4 @@
-/* Checks and statistics over runs of numbers. Every device gives the same results, to the bit. */
+/* Checks, summarises and casts arrays of numbers. Every device gives bit-identical results. */
 #ifndef KERNELS_NUMERIC_NUMERIC_H
 #define KERNELS_NUMERIC_NUMERIC_H
 
@@ -15,14 +15,14 @@ struct numbers {
     size_t count;
 };
 
-/* Of finite values. Zeros stand for none. */
+/* Statistics of the finite values. A zeroed struct means that there are none. */
 struct moments {
     uint64_t count;
     double min, max, mean;
     double squares; /* The sum of squared distances from the mean; infinite if that overflows. */
 };
 
-/* Element i belongs to channel i / plane % count. The numbers fill all channels equally. */
+/* Element i belongs to channel i / plane % count. All channels must have equally many elements. */
 struct channels {
     size_t count; /* From 1 to MAX_CHANNELS. */
     size_t plane;
@@ -33,30 +33,32 @@ struct summary {
     struct moments channels[MAX_CHANNELS];
 };
 
-/* Both ends are inside. */
+/* Both ends are inclusive. */
 struct bounds {
     double low, high;
 };
 
 void moments_merge(struct moments *into, const struct moments *from);
 
-/* The screen: it tells whether any value needs a closer look, and gives the statistics. */
+/* Computes each channel's statistics and counts the non-finite values. The result tells the caller
+ * whether it needs the searches below. */
 struct summary numeric_summarize(struct compute *compute, struct numbers numbers,
                                  struct channels channels);
-/* One sum for each `width` numbers, taken in double precision. */
+/* Writes the sum of each row of `width` numbers, computed in double precision. */
 void numeric_row_sums(struct compute *compute, struct numbers numbers, size_t width, double *sums);
 
-/* These two return the first such index, or the count. */
+/* These two return the index of the first such number, or the count if there is none. */
 size_t numeric_find_non_finite(struct numbers numbers);
-/* Passes over what is not finite. */
+/* Non-finite numbers are ignored. */
 size_t numeric_find_outside(struct numbers numbers, struct bounds bounds);
 
 double numeric_value(struct numbers numbers, size_t index);
 void numeric_to_doubles(struct numbers numbers, double *out);
 
-/* Writes each number over `divisor` as `to`, rounded to the nearest and ties to even. Stops at the
- * first that does not fit and returns its index, or else the count. Into a float, a finite number
- * fits if it stays finite; into an integer or a bool, a whole number in its range. */
+/* Divides each number by `divisor` and writes it as type `to`, rounding to nearest with ties to
+ * even. Stops at the first number that does not fit and returns its index, or else returns the
+ * count. A finite number fits a float type if it stays finite. It fits an integer or a bool if it
+ * is whole and in range. */
 size_t numeric_cast(const struct compute *compute, struct numbers numbers, double divisor,
                     enum dtype to, uint8_t *out);
 

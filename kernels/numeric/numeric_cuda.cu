@@ -1,4 +1,5 @@
-/* The sums of order.h with a thread to a lane, so that neighbours read neighbouring numbers. */
+/* Computes the sums of order.h with one thread for each lane, so that neighbouring threads read
+ * neighbouring numbers. */
 #include "kernels/numeric/numeric_cuda.h"
 
 #include <cuda_runtime.h>
@@ -9,7 +10,7 @@ static ALWAYS_INLINE HOST_DEVICE void sum_lane(dtype type, const uint8_t *bytes,
                                                const plane_block &part, unsigned lane,
                                                unsigned round, sums &own)
 {
-    /* A block spans less than the lane's buffer, and 32-bit division is much the faster. */
+    /* A block fits in the GPU queue's buffer, so 32 bits suffice, and they divide much faster. */
     const auto length = static_cast<unsigned>(part.run_length);
     const auto count = static_cast<unsigned>(part.runs) * length;
     const unsigned gap = part.runs > 1 ? static_cast<unsigned>(part.run_stride) - length : 0;

@@ -7,7 +7,7 @@
 struct numeric_blocks_job {
     struct cutting cutting;
     size_t first_block;
-    size_t first_element; /* The one that the device's buffer starts with. */
+    size_t first_element; /* The index of the first element in the device's buffer. */
 };
 
 struct numeric_rows_job {
@@ -15,8 +15,8 @@ struct numeric_rows_job {
     size_t width;
 };
 
-/* Two gpu_launchers, whose `count` is of the bytes that come back. The first gives a struct sums
- * for each channel of each block, and the second a double for each row. */
+/* For these two gpu_launchers, `count` is the number of output bytes. The first writes a struct
+ * sums for each channel of each block, and the second a double for each row. */
 CUDA_C_API int numeric_blocks_launch(const void *job, const uint8_t *records, size_t count,
                                      uint8_t *marks, void *stream);
 CUDA_C_API int numeric_rows_launch(const void *job, const uint8_t *records, size_t count,

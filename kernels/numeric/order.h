@@ -1,30 +1,33 @@
-/* The one order of summation, which every device follows.
+/* Defines the order of summation that every device follows, so that all round alike.
  *
- * Numbers are cut into blocks. A block's elements are dealt in turn to a fixed number of lanes,
- * each lane adds its own in order, and the lanes are folded by halves until one is left for each
- * channel. The build forbids the compilers to fuse a product with a sum. */
+ * The numbers are cut into blocks. Element i of a block goes to lane i % lane_count, and each lane
+ * adds its elements in order. The upper half of the lanes is then added to the lower half (folded),
+ * until one lane is left for each channel. The build forbids the compilers to fuse a multiplication
+ * with an addition. */
 #ifndef KERNELS_NUMERIC_ORDER_H
 #define KERNELS_NUMERIC_ORDER_H
 
 #include "kernels/numeric/value.h"
 
 enum {
-    BLOCK_BYTES = 24 * 1024, /* Stays in the first cache for a second pass. */
+    BLOCK_BYTES = 24 * 1024, /* A block stays in the L1 cache for a second pass. */
     SUM_LANES = 16,
     MAX_LANES = 3 * SUM_LANES,
 };
 
-/* The numbers as records of several planes. Interleaved channels make one record of one plane. */
+/* Describes how the numbers are cut into blocks. They are seen as `records` records of `planes`
+ * planes, with `plane` elements each. Interleaved channels count as one record with one plane. */
 struct cutting {
     enum dtype dtype;
-    size_t interleaved; /* Channels in a plane. */
+    size_t interleaved; /* The number of channels within a plane. */
     size_t records, planes, plane;
-    size_t blocks_per_plane, planes_per_block; /* One of the two is 1. */
+    size_t blocks_per_plane, planes_per_block; /* At least one of these is 1. */
 };
 
-/* A part of one plane, or the same plane of several records. Counted in elements. */
+/* A block is either part of one plane, or the same plane of several records. All members count
+ * elements. */
 struct plane_block {
-    size_t channel; /* The first, if they are interleaved. */
+    size_t channel; /* The first channel, if several are interleaved. */
     size_t first, runs, run_length, run_stride;
 };
 
@@ -45,12 +48,14 @@ static inline HOST_DEVICE struct plane_block block_at(const struct cutting *cutt
     return block;
 }
 
-/* What is summed is `value * scale - origin`. */
+/* A frame rescales and shifts values to avoid overflow and cancellation. The sums are then of
+ * `value * scale - origin`. */
 struct frame {
     double scale, origin;
 };
 
-/* Of the finite values of one channel in one block. The range is not in the frame. */
+/* Sums over the finite values of one channel in one block. A frame does not affect `min` and
+ * `max`. */
 struct sums {
     double count, min, max, sum, squares;
 };
@@ -115,7 +120,7 @@ static ALWAYS_INLINE HOST_DEVICE void fold_lanes(struct lanes *lanes, size_t int
         channels[channel] = get_lane(lanes, channel);
 }
 
-/* A row has SUM_LANES lanes, which take only whole rounds. */
+/* Folds the lanes of a row sum. The lanes hold only whole groups of SUM_LANES elements. */
 static ALWAYS_INLINE HOST_DEVICE double fold_row_lanes(double *lanes, size_t count)
 {
     UNROLL_ON_HOST
@@ -126,7 +131,8 @@ static ALWAYS_INLINE HOST_DEVICE double fold_row_lanes(double *lanes, size_t cou
     return lanes[0];
 }
 
-/* Adds what the lanes left over. Devices differ in the NaN that they make, so one is chosen. */
+/* Adds the row's elements after the last whole group. Devices produce different NaN bit patterns,
+ * so any NaN is replaced by one fixed pattern. */
 static ALWAYS_INLINE HOST_DEVICE double finish_row(enum dtype dtype, const uint8_t *row,
                                                    size_t width, double of_lanes)
 {

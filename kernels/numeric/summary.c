@@ -2,7 +2,8 @@
 #include "kernels/numeric/numeric_cuda.h"
 
 enum {
-    /* Shorter planes are joined, as folding the lanes would cost more than copying them. */
+    /* Planes with fewer bytes are joined into one block, because folding the lanes for each would
+     * cost more than copying them. */
     SHORTEST_LONE_PLANE = 4096,
     SMALLEST_GPU_RUN = 4096,
     MAX_SUMS_PER_LAUNCH = 1024,
@@ -73,7 +74,7 @@ static void sum_on_cpu(enum simd_level simd, const uint8_t *bytes, const struct 
     numeric_kernels_for(simd)->sum_block(numbers, cutting->interleaved, frames, sums);
 }
 
-/* The sum of squared distances from the mean. */
+/* Returns the sum of squared distances from the mean. */
 static double spread_of(enum dtype dtype, const struct sums *sums)
 {
     if (!is_short_integer(dtype))
@@ -82,21 +83,22 @@ static double spread_of(enum dtype dtype, const struct sums *sums)
     return (double)((int64_t)sums->count * (int64_t)sums->squares - sum * sum) / sums->count;
 }
 
-/* Whether the squares overflowed, or the spread would lose over 24 bits to cancellation. */
+/* True if the squares overflowed, or if the variance would lose over 24 bits to cancellation. */
 static bool needs_frame(enum dtype dtype, const struct sums *sums)
 {
     return !is_short_integer(dtype) && sums->min < sums->max &&
            (!is_finite(sums->squares) || spread_of(dtype, sums) < sums->squares * 0x1p-24);
 }
 
-/* About the middle of the range, the squares exceed the spread by less than the count. */
+/* Centres the values on the middle of their range. The sum of squares then exceeds the squared
+ * deviations by a factor smaller than the count. */
 static struct frame frame_for(const struct sums *sums)
 {
     const double scale = sums->min < -0x1p480 || sums->max > 0x1p480 ? 0x1p-540 : 1;
     return (struct frame){scale, (sums->min * scale + sums->max * scale) / 2};
 }
 
-/* Adding 0 turns -0 into +0, since devices differ in which of the two is the less. */
+/* Adding 0 turns -0 into +0, because devices disagree about which of the two is the minimum. */
 static struct moments moments_of(enum dtype dtype, const struct sums *sums, struct frame frame)
 {
     if (sums->count == 0)
@@ -112,7 +114,8 @@ static struct moments moments_of(enum dtype dtype, const struct sums *sums, stru
     return moments;
 }
 
-/* Takes the sums of the values as they are, and sums again those that need a frame. */
+/* Merges a block's `plain` sums into the summary. If a channel needs a frame, the block is first
+ * summed again on the CPU. */
 static void add_block(struct summary *summary, enum simd_level simd, const uint8_t *bytes,
                       const struct cutting *cutting, const struct plane_block *block,
                       const struct sums *plain)
@@ -141,7 +144,8 @@ static bool suits_gpu(const struct compute *compute, struct numbers numbers)
     return compute->gpu && numbers.count * dtype_size(numbers.dtype) >= SMALLEST_GPU_RUN;
 }
 
-/* Adds as many blocks from `first` on as the lane holds. Returns how many, or 0 on failure. */
+/* Adds as many blocks from `first` on as fit in the GPU queue's buffer. Returns their number, or 0
+ * on failure. */
 static size_t add_blocks_on_gpu(struct summary *summary, const struct compute *compute,
                                 const uint8_t *bytes, const struct cutting *cutting, size_t first)
 {

@@ -38,7 +38,7 @@ static ALWAYS_INLINE HOST_DEVICE bool is_finite(double value)
     return fabs(value) <= DBL_MAX;
 }
 
-/* Sums of these, and of their squares, are exact in any order. */
+/* True for the types whose sums and sums of squares over a block are exact in any order. */
 static ALWAYS_INLINE HOST_DEVICE bool is_short_integer(enum dtype dtype)
 {
     return !dtype_is_float(dtype) && dtype_size(dtype) <= 2;
@@ -73,14 +73,14 @@ static ALWAYS_INLINE HOST_DEVICE float float_of_e4m3(uint32_t byte)
                                  : 256 * float_of_half((byte & 0x80) << 8 | (byte & 0x7f) << 7);
 }
 
-/* The device's buffer is aligned, and saying so saves it from loading byte by byte. */
+/* The device's buffer is aligned, so the GPU can load whole elements instead of single bytes. */
 #ifdef __CUDA_ARCH__
 #define ELEMENT(bits, bytes, index) (((const uint##bits##_t *)(bytes))[index])
 #else
 #define ELEMENT(bits, bytes, index) load_le##bits((bytes) + (index) * ((bits) / 8))
 #endif
 
-/* A uint64 from 2^63 up comes out negative. */
+/* A uint64 of 2^63 or more is returned as a negative number. */
 static ALWAYS_INLINE HOST_DEVICE int64_t integer_at(enum dtype dtype, const uint8_t *bytes,
                                                     size_t index)
 {

@@ -1,5 +1,5 @@
-/* Loads numbers of any type into vectors, one step of STEP numbers at a time. The including file
- * brings a header of kernels/simd, the type `vhalf`, and the functions that change width. */
+/* Loads numbers of any type into vectors, STEP numbers at a time. The including file includes a
+ * header from kernels/simd, and defines the type `vhalf` and the functions that change width. */
 #ifndef KERNELS_NUMERIC_VECTOR_H
 #define KERNELS_NUMERIC_VECTOR_H
 
@@ -38,7 +38,7 @@ static ALWAYS_INLINE vdoubles splat_doubles(double value)
     return INTRINSIC(set1_pd)(value);
 }
 
-/* All ones for true, as from any comparison of vectors. */
+/* Gives all ones in each non-finite lane, as any vector comparison does. */
 static ALWAYS_INLINE vwords non_finite_floats(vfloats values)
 {
     return (vwords)(((vwords)values & 0x7f800000) == 0x7f800000);
@@ -80,7 +80,7 @@ static ALWAYS_INLINE vfloats load_float8(enum dtype dtype, const uint8_t *bytes)
     return INTRINSIC(cvtph_ps)(narrow_words((bits & 0x80) << 8 | (bits & 0x7f) << 7 | nan)) * 256;
 }
 
-/* For the types that are exact as floats. */
+/* `dtype` must satisfy is_exact_as_float. */
 static ALWAYS_INLINE vfloats load_floats(enum dtype dtype, const uint8_t *bytes)
 {
     switch (dtype) {
@@ -108,7 +108,8 @@ static ALWAYS_INLINE struct step doubles_of(vfloats values)
     return (struct step){{widen_half(low_half((vraw)values)), widen_half(high_half((vraw)values))}};
 }
 
-/* Sets each 32 bits under an exponent, and takes off what that adds. Only the last sum rounds. */
+/* Converts 64-bit integers to doubles. Each 32-bit half becomes the mantissa of a double with a
+ * fixed exponent, and the resulting offsets are subtracted. Only the last addition rounds. */
 static ALWAYS_INLINE vdoubles doubles_of_longs(vlongs bits, bool is_signed)
 {
     const vlongs high = (bits >> 32 ^ (is_signed ? 1U << 31 : 0)) | 0x4530000000000000;

@@ -1,4 +1,4 @@
-/* The sums of 8- and 16-bit integers. They are exact, so they need not keep the order. */
+/* Sums 8-bit and 16-bit integers. These sums are exact, so they need not follow order.h. */
 #ifndef KERNELS_NUMERIC_VECTOR_INTEGERS_H
 #define KERNELS_NUMERIC_VECTOR_INTEGERS_H
 
@@ -11,7 +11,7 @@ static const uint8_t places[64] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 1
                                    32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47,
                                    48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63};
 
-/* Makes one vector of a channel out of `interleaved` vectors, in any order. */
+/* Collects one channel's elements from `interleaved` vectors into one vector, in any order. */
 static ALWAYS_INLINE vraw load_channel(const uint8_t *bytes, size_t size, size_t interleaved,
                                        size_t channel)
 {
@@ -22,7 +22,7 @@ static ALWAYS_INLINE vraw load_channel(const uint8_t *bytes, size_t size, size_t
     for (size_t i = 0; i < interleaved; i++) {
         const vlongs next = (vlongs)load_whole(bytes + i * LANES);
         if (interleaved == 3) {
-            /* At each place, the three vectors hold three different channels. */
+            /* At each position, the three vectors hold three different channels. */
             const size_t start = i * (LANES / size) % 3;
             picked |=
                 keep(equal(channel_of, splat((int)((channel + 3 - start) % 3))), (vbytes)next);
@@ -53,7 +53,7 @@ static ALWAYS_INLINE vwords dot_pairs(vshorts a, vshorts b)
     return (vwords)INTRINSIC(madd_epi16)((vraw)a, (vraw)b);
 }
 
-/* Of unsigned 16-bit lanes. */
+/* Returns the minimum of the unsigned 16-bit lanes. */
 static ALWAYS_INLINE int64_t least_of(vraw shorts)
 {
     __m128i quarters[LANES / 16];
@@ -68,7 +68,8 @@ static ALWAYS_INLINE int64_t least_byte_of(vraw bytes)
     return least_of(INTRINSIC(min_epu8)(bytes, INTRINSIC(srli_epi16)(bytes, 8)));
 }
 
-/* Of each number plus 128, if they are signed. A block is too short to overflow a lane. */
+/* Sums 8-bit numbers, after adding 128 to each if they are signed. A block is too short to overflow
+ * a lane. */
 static ALWAYS_INLINE struct totals total_bytes(enum dtype dtype, const uint8_t *bytes,
                                                size_t rounds, size_t interleaved, size_t channel)
 {
@@ -93,7 +94,7 @@ static ALWAYS_INLINE struct totals total_bytes(enum dtype dtype, const uint8_t *
                            total_of_longs(pair_sums(squares))};
 }
 
-/* Of each number less 32768, if they are unsigned. */
+/* Sums 16-bit numbers, after subtracting 32768 from each if they are unsigned. */
 static ALWAYS_INLINE struct totals total_shorts(enum dtype dtype, const uint8_t *bytes,
                                                 size_t rounds, size_t interleaved, size_t channel)
 {

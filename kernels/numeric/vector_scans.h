@@ -1,4 +1,5 @@
-/* Searches and casts in vectors. They stop before the first step that needs a closer look. */
+/* Searches and casts with vectors. Each loop stops before the first step that has a match or a
+ * number that does not fit, and the portable code continues from there. */
 #ifndef KERNELS_NUMERIC_VECTOR_SCANS_H
 #define KERNELS_NUMERIC_VECTOR_SCANS_H
 
@@ -22,7 +23,7 @@ static ALWAYS_INLINE vwords non_finite_in(enum dtype dtype, const uint8_t *bytes
         return splat_words(0);
     if (is_exact_as_float(dtype))
         return non_finite_floats(load_floats(dtype, bytes));
-    /* Times zero, all finite numbers are zero. */
+    /* Multiplying by zero gives zero for a finite number, and NaN for any other. */
     const struct step step = load_step(dtype, bytes);
     return non_finite_floats(
         floats_of((struct step){{step.halves[0] * 0, step.halves[1] * 0}}, false));
@@ -33,7 +34,7 @@ static ALWAYS_INLINE vbytes outside_in(enum dtype dtype, const uint8_t *bytes, s
     const struct step step = load_step(dtype, bytes);
     vlongs found = {0};
     for (size_t i = 0; i < 2; i++) {
-        /* Adding this makes a NaN of an infinity, and a NaN passes both comparisons. */
+        /* Adding this turns an infinity into NaN, for which both comparisons are false. */
         const vdoubles nothing = dtype_is_float(dtype) ? step.halves[i] * 0 : splat_doubles(-0.0);
         const vdoubles values = step.halves[i] + nothing;
         found |= (vlongs)(values < bounds.low) | (vlongs)(values > bounds.high);
@@ -69,7 +70,8 @@ static ALWAYS_INLINE struct step load_quotients(enum dtype from, const uint8_t *
                         : (struct step){{step.halves[0] / divisor, step.halves[1] / divisor}};
 }
 
-/* The next two return whether the step fits. Any NaN is written as the plain quiet one. */
+/* The next two functions return true if all numbers of the step fit. Any NaN is written as the
+ * standard quiet NaN. */
 static ALWAYS_INLINE bool store_doubles(uint8_t *out, struct step step, struct step source)
 {
     vlongs overflowed = {0};
@@ -113,7 +115,7 @@ static ALWAYS_INLINE bool cast_step(enum dtype from, const uint8_t *in, double d
         return store_doubles(out, load_quotients(from, in, divisor), load_step(from, in));
     if (is_exact_as_float(from) && divisor == 1)
         return store_floats(to, out, load_floats(from, in), from, in);
-    /* None of these 256 quotients lies near enough to a tie to suffer from rounding twice. */
+    /* None of these 256 quotients is near enough to a tie for double rounding to change it. */
     if (from == DTYPE_U8 && divisor == 255)
         return store_floats(to, out, load_floats(from, in) / 255, from, in);
     return store_floats(to, out, floats_of(load_quotients(from, in, divisor), to != DTYPE_F32),

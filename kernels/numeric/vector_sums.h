@@ -1,5 +1,5 @@
-/* The sums of order.h in vectors. A block is walked once for each strip of STEP lanes, so that the
- * running sums stay in registers. */
+/* Computes the sums of order.h with vectors. A block is read once for each strip of STEP lanes, so
+ * that the running sums stay in registers. */
 #ifndef KERNELS_NUMERIC_VECTOR_SUMS_H
 #define KERNELS_NUMERIC_VECTOR_SUMS_H
 
@@ -24,8 +24,8 @@ static ALWAYS_INLINE struct step splat_step(double value)
     return (struct step){{splat_doubles(value), splat_doubles(value)}};
 }
 
-/* For what is exact as a float. Its square is exact as a double, so fusing changes nothing.
- * Unless it is `careful`, a non-finite value leaves a non-finite sum. */
+/* Sums a type that is exact as a float. Its square is exact as a double, so a fused multiply-add
+ * changes nothing. Without `skips_non_finite`, a non-finite value makes the sum non-finite. */
 static ALWAYS_INLINE struct strip_sums sum_floats(enum dtype dtype, struct strip strip,
                                                   bool careful)
 {
@@ -43,7 +43,7 @@ static ALWAYS_INLINE struct strip_sums sum_floats(enum dtype dtype, struct strip
             terms = doubles_of((vfloats)((vwords)values & ~left_out));
             values = (vfloats)((vwords)values | left_out);
         }
-        /* These give their second operand if the first is a NaN. */
+        /* These instructions return their second operand if the first is a NaN. */
         min = INTRINSIC(min_ps)(values, min);
         max = INTRINSIC(max_ps)(values, max);
         for (size_t i = 0; i < 2; i++) {

@@ -1,8 +1,8 @@
-/* What moves pixels about without changing them. */
+/* Moves pixels without changing their values. */
 #include "kernels/pixels/pixels.h"
 
 enum {
-    TILE = 32, /* Elements along each side of a piece that stays in the cache. */
+    TILE = 32, /* A square tile with this many elements on a side stays in the cache. */
 };
 
 /* Element (y, x) of the result lies at `first + y * down + x * across`. */
@@ -58,7 +58,7 @@ bool picture_turn_upright(struct picture *picture, int orientation, struct buffe
                         picture->height, picture->width};
     if (orientation >= 5)
         walk = (struct walk){walk.first, walk.across, walk.down, walk.width, walk.height};
-    const int mirroring = (orientation - 1) % 4; /* None, across, both ways, down. */
+    const int mirroring = (orientation - 1) % 4; /* 0: none, 1: horizontal, 2: both, 3: vertical. */
     if ((mirroring == 1 || mirroring == 2) && out->size > 0) {
         walk.first += (ptrdiff_t)(walk.width - 1) * walk.across;
         walk.across = -walk.across;

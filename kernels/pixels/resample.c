@@ -6,11 +6,12 @@
 
 enum {
     WEIGHT_BITS = 15,
-    FRACTION_BITS = 8,   /* Kept between the two directions. */
-    MAX_FIXED_STEP = 64, /* Beyond it, 15 bits are too coarse for the many small weights. */
+    FRACTION_BITS = 8,   /* This many extra bits are kept between the two passes. */
+    MAX_FIXED_STEP = 64, /* For a larger step, 15 bits are too coarse for the small weights. */
 };
 
-/* Positions are summed up rather than multiplied out, which decides ties as Pillow does. */
+/* Positions are computed by repeated addition, not multiplication, so that ties fall as in
+ * Pillow. */
 static void find_nearest(const struct axis *axis, size_t *indices)
 {
     double position = axis->start + axis->step / 2;
@@ -46,8 +47,8 @@ bool resample_nearest(const struct resampling *job, struct buffer *scratch)
     return true;
 }
 
-/* The source pixels behind one of the result's. Their weights form a triangle, which widens with
- * the step so that no pixel is passed over. */
+/* The source pixels that contribute to one result pixel. Their weights form a triangle, which
+ * widens with the step so that no source pixel is skipped. */
 struct window {
     size_t first, count;
     double centre, radius, total;
@@ -73,7 +74,8 @@ static struct window window_of(const struct axis *axis, size_t index)
     return window;
 }
 
-/* Rounds the running sum, so that the weights add up exactly and a flat area stays flat. */
+/* Converts the weights to fixed point. It rounds their running sum, so that they add up exactly and
+ * a flat area stays flat. */
 static void fix_weights(const struct window *window, uint16_t *weights)
 {
     const double gain = (1 << WEIGHT_BITS) / window->total;
@@ -90,7 +92,7 @@ struct taps {
     size_t first, count;
 };
 
-/* The same for every row. */
+/* The horizontal weights, which are the same for every row. */
 struct row_filter {
     size_t width, most_taps;
     struct taps *taps;
@@ -129,7 +131,8 @@ static ALWAYS_INLINE void mix_columns(const struct row_filter *filter, const uin
     }
 }
 
-/* Rows are mixed first: that loop vectorises, and leaves fewer rows for the one that does not. */
+/* The vertical pass runs first, because it vectorises and leaves fewer rows for the horizontal
+ * pass, which does not. */
 static bool resample_bytes(const struct resampling *job, struct buffer *scratch)
 {
     const size_t channels = job->from->channels, stride = job->from->width * channels;
@@ -203,7 +206,7 @@ void store_nearest(double value, enum dtype dtype, uint8_t *out)
     memcpy(out, &bits, size);
 }
 
-/* Goes first in the direction that leaves less to keep. */
+/* Resamples first along the axis that gives the smaller intermediate picture. */
 static bool resample_numbers(const struct resampling *job, struct buffer *scratch)
 {
     const struct picture *from = job->from;

@@ -1,13 +1,13 @@
-/* Maps a part of one picture onto a part of another, of the same dtype and channels. */
+/* Resamples part of one picture into part of another, which has the same dtype and channels. */
 #ifndef KERNELS_PIXELS_RESAMPLE_H
 #define KERNELS_PIXELS_RESAMPLE_H
 
 #include "kernels/pixels/pixels.h"
 
-/* One direction. Pixel i covers the positions from i to i + 1. */
+/* Describes the resampling along one axis. Pixel i covers the positions from i to i + 1. */
 struct axis {
     size_t from_size, to_size;
-    double start, step; /* Where the result begins in the source, and its pixels' size there. */
+    double start, step; /* The result's start and pixel size, measured in source pixels. */
 };
 
 struct resampling {
@@ -17,11 +17,11 @@ struct resampling {
     size_t to_stride; /* In bytes. */
 };
 
-/* These return false without memory. */
+/* These return false if memory runs out. */
 bool resample_nearest(const struct resampling *job, struct buffer *scratch);
 bool resample_bilinear(const struct resampling *job, struct buffer *scratch);
 
-/* Writes the nearest value that the dtype has. */
+/* Writes the value of type `dtype` that is nearest to `value`. */
 void store_nearest(double value, enum dtype dtype, uint8_t *out);
 
 #endif

@@ -1,9 +1,10 @@
-/* Where a picture goes in its frame. The roundings are those that give Pillow's results. */
+/* Computes where a picture lies in its frame. The roundings are chosen to match Pillow's
+ * results. */
 #include <math.h>
 
 #include "kernels/pixels/resample.h"
 
-/* Shows the middle `length` of the source. */
+/* Maps the central `length` pixels of the source onto `to_size` pixels. */
 static struct axis axis_of(size_t from_size, double length, size_t to_size)
 {
     const double margin = ((double)from_size - length) / 2;

@@ -1,4 +1,5 @@
-/* The parts of the rule table. Each fills in its own rules, and leaves the others' places empty. */
+/* Declares the parts of the rule table. Each part fills in its own rules, and leaves the other
+ * entries zeroed. */
 #ifndef KERNELS_RULES_TABLES_H
 #define KERNELS_RULES_TABLES_H
 

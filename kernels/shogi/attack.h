@@ -11,7 +11,8 @@
 
 #include "kernels/shogi/position.h"
 
-/* One byte of direction bits per type, for Black. Steps include the first square of slides. */
+/* These tables have one byte for each of Black's piece types, with a bit for each direction. LOW
+ * holds types 0 to 7, and HIGH the rest. A sliding piece also has its directions as steps. */
 #define SHOGI_STEPS_LOW UINT64_C(0x7b5aa5ad00080800)
 #define SHOGI_STEPS_HIGH UINT64_C(0x00ffff7b7b7b7bff)
 #define SHOGI_SLIDES_LOW UINT64_C(0x005aa50000080000)
@@ -46,7 +47,7 @@ static inline HOST_DEVICE bool shogi_moves_along(int piece, int direction, bool 
 static inline HOST_DEVICE int shogi_attackers(const uint8_t *board, int target, int side,
                                               int vacated, int filled)
 {
-    /* A mate problem has one king. */
+    /* The king is missing, as in a mate problem. */
     if (target >= SHOGI_SQUARES)
         return 0;
     const int target_file = target / 9;
@@ -92,7 +93,7 @@ enum shogi_reach {
     SHOGI_BLOCKED,
 };
 
-/* Whether the piece on `from` can get to `to`, whatever stands there. */
+/* Tells whether the piece on `from` can get to `to`. It ignores what stands on `to`. */
 static inline HOST_DEVICE enum shogi_reach shogi_reach(const uint8_t *board, int from, int to)
 {
     const int piece = board[from];

@@ -1,11 +1,11 @@
-/* The moves that a search visited in one position, as hcpe3 stores them. */
+/* Candidates are the moves that a search visited in one position, as hcpe3 stores them. */
 #ifndef KERNELS_SHOGI_CANDIDATES_H
 #define KERNELS_SHOGI_CANDIDATES_H
 
 #include "kernels/shogi/legality.h"
 
 enum {
-    SHOGI_CANDIDATE_SIZE = 4, /* A move, and its visits. */
+    SHOGI_CANDIDATE_SIZE = 4, /* A 16-bit move, followed by its 16-bit visit count. */
     SHOGI_MAX_MOVES = 593,
 };
 
@@ -24,11 +24,11 @@ static inline unsigned shogi_candidate_visits(struct shogi_candidates candidates
     return load_le16(candidates.bytes + index * SHOGI_CANDIDATE_SIZE + sizeof(uint16_t));
 }
 
-/* These two return the first such index, or the count. */
+/* Each of these returns the index of the first such candidate, or the count if there is none. */
 size_t shogi_find_illegal_candidate(const struct shogi_position *position,
                                     struct shogi_candidates candidates);
 size_t shogi_find_repeated_candidate(struct shogi_candidates candidates);
-/* By the plain rules. */
+/* Checks all candidates with the rules of legality.h, without any prefilter. */
 uint32_t shogi_candidate_faults(const struct shogi_position *position,
                                 struct shogi_candidates candidates);
 

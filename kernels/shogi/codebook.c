@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-/* Tokens in stream order; c is the colour bit and p the promotion bit. */
+/* Each string gives a token's bits in stream order. c is the colour bit, p the promotion bit. */
 struct spelling {
     const char *board, *hand, *box;
 };
@@ -27,7 +27,7 @@ static const struct spelling spellings[2][SHOGI_KING] = {
 
 static struct shogi_codebook codebooks[2];
 
-/* Enters `piece` under every index that starts with its token, and returns the token. */
+/* Stores `piece` at every index of `table` that starts with its token, and returns the token. */
 static uint8_t assign_token(uint8_t *table, const char *spelling, int piece)
 {
     unsigned token = 0;

@@ -1,9 +1,10 @@
-/* The codes of the two 32-byte positions: Apery's hcp and YaneuraOu's packed sfen.
+/* The Huffman codes of the two 32-byte position formats: Apery's hcp and YaneuraOu's packed sfen.
  *
  * Both hold the turn (1 bit), the kings' squares (7 bits each), the other 79 squares, and then the
- * pieces in hand or in the box. An empty square is a 0; an occupied one is a 1 and a token. A piece
- * off the board is a token alone. Tokens of one kind are equally long wherever they stand, so a
- * full set always takes exactly 256 bits. */
+ * pieces in hand or out of play ("in the box"). A token is the code of one piece. An empty square
+ * is a 0, and an occupied square is a 1 followed by a token. A piece off the board is only a token.
+ * All tokens of one kind of piece have the same length, so a full set always takes exactly 256
+ * bits. */
 #ifndef KERNELS_SHOGI_CODEBOOK_H
 #define KERNELS_SHOGI_CODEBOOK_H
 
@@ -20,20 +21,20 @@ enum {
     SHOGI_TOKEN_VALUES = 128,
 };
 
-/* The next seven bits of the stream, to a piece; 0 where a token is unassigned. */
+/* Maps the next seven bits of the stream to a piece, or to 0 if they start no valid token. */
 struct shogi_decoder {
     uint8_t on_board[SHOGI_TOKEN_VALUES];
     uint8_t off_board[SHOGI_TOKEN_VALUES];
-    /* YaneuraOu wrote hands with the gold last until 2024, so that order is ordinary too. */
+    /* Until 2024 YaneuraOu wrote the gold last in a hand, so psfen accepts that order too. */
     bool gold_may_be_last;
 };
 
 struct shogi_codebook {
     struct shogi_decoder decoder;
-    /* By piece. A board code includes its leading 1. */
+    /* Indexed by piece. A board code includes its leading 1. */
     uint8_t board_code[32];
     uint8_t board_code_length[32];
-    /* By side, the box too, and place in hand order: the token, over and over. */
+    /* Indexed by side (or SHOGI_BOX) and hand index. Each word repeats that piece's token. */
     uint64_t hand_run[3][SHOGI_HAND_KINDS];
 };
 

@@ -1,14 +1,14 @@
-/* What can be wrong with one shogi record, as bits. */
+/* Lists the faults that one shogi record can have. Each is one bit. */
 #ifndef KERNELS_SHOGI_FAULTS_H
 #define KERNELS_SHOGI_FAULTS_H
 
 #include "kernels/rules.h"
 
-/* Add a new fault at the end. The kernels return those of a position in 32 bits, and a record's
+/* Add a new fault at the end. The kernels return a position's faults in 32 bits, and a record's
  * fault_set has room for 60. */
 /* clang-format off */
 #define SHOGI_FAULTS(X) \
-    /* Whole files carry these three, so every screen decides them itself. */ \
+    /* Whole files can have these three, so the prefilters report them directly. */ \
     X(SHOGI_HANDICAP, RULE_HANDICAP) \
     X(SHOGI_HAND_ORDER, RULE_HAND_ORDER) \
     X(SHOGI_MOVE_MISSING, RULE_MOVE_MISSING) \
@@ -51,11 +51,11 @@ enum shogi_fault {
 
 enum {
     SHOGI_PREFILTERED_FAULTS = SHOGI_HANDICAP | SHOGI_HAND_ORDER | SHOGI_MOVE_MISSING,
-    /* With one of these there is no position to look at. */
+    /* A record with one of these faults has no position that could be checked. */
     SHOGI_UNDECODABLE = SHOGI_KING_SQUARE | SHOGI_POSITION_CODE | SHOGI_PIECE_COUNT,
-    /* A record with one of these has no faithful form in another format. */
+    /* A record with one of these faults cannot be written correctly in another format. */
     SHOGI_UNENCODABLE = SHOGI_UNDECODABLE | SHOGI_MOVE_RANGE | SHOGI_RESULT_RANGE | SHOGI_ONE_KING,
-    /* Nor has one with these in a format of games, where a lone king is no trouble. */
+    /* The same for formats that store whole games. They allow a lone king, but no illegal move. */
     SHOGI_UNPLAYABLE = (SHOGI_UNENCODABLE & ~SHOGI_ONE_KING) | SHOGI_MOVE_ILLEGAL,
     SHOGI_UNREPLAYABLE = SHOGI_UNDECODABLE | SHOGI_SYNTAX | SHOGI_SPOILT,
 };

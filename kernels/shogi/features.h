@@ -1,8 +1,11 @@
-/* dlshogi's input planes. The board is turned so that the mover plays upwards, and is side 0.
+/* Defines dlshogi's input planes, for the host and the device. The board is rotated so that the
+ * side to move plays upwards and is side 0.
  *
- *   features1, 31 for each side: 14 of pieces by type, 14 of the squares that each type attacks,
- *              and those attacked at least once, twice and three times
- *   features2, 28 for each side: the hand, a plane to a piece; and then 1 for being in check */
+ * features1 has 31 planes for each side: 14 for its pieces by type, 14 for the squares that each
+ * type attacks, and 3 for the squares that it attacks at least once, twice and three times.
+ *
+ * features2 has 28 planes for each side, one for each piece in hand, and then 1 that is set if the
+ * side to move is in check. Each of these planes is all 0 or all 1. */
 #ifndef KERNELS_SHOGI_FEATURES_H
 #define KERNELS_SHOGI_FEATURES_H
 
@@ -19,21 +22,22 @@ enum {
     FLAT_PLANES = CHECK_PLANE + 1,
 };
 
-/* All in host memory, or all on the device. Any bytes are safe as positions. */
+/* The arrays are either all in host memory or all on the device. The positions need not be valid:
+ * no byte values cause an access out of bounds. */
 struct feature_job {
     size_t count;
     const uint8_t *boards, *hands, *turns;
-    /* Aligned to 64 bytes, and with room up to the next such boundary. */
+    /* These must be aligned to 64 bytes, and have room up to the next multiple of 64 bytes. */
     float *features1, *features2;
 
-    /* NULL without policies. A record's labels are in range, and no two of them are equal. */
+    /* NULL if no policies are wanted. A record's labels must be in range and distinct. */
     float *policies;
-    const uint32_t *policy_starts; /* One more than records. */
+    const uint32_t *policy_starts; /* Has count + 1 offsets into the next two arrays. */
     const uint16_t *policy_labels;
     const float *policy_shares;
 };
 
-/* The piece on a square of the turned board; 0 for a byte that is none. */
+/* Returns the piece on a square of the rotated board, or 0 if the byte there is no piece. */
 static inline HOST_DEVICE int feature_piece(const uint8_t *board, int turn, int square)
 {
     const int piece = board[turn ? SHOGI_SQUARES - 1 - square : square];
@@ -43,7 +47,8 @@ static inline HOST_DEVICE int feature_piece(const uint8_t *board, int turn, int 
                : piece ^ shogi_piece(turn, 0);
 }
 
-/* The piece that attacks a square from a direction, or 0. Directions 8 to 11 are the knights'. */
+/* Returns the piece that attacks `square` from `direction`, or 0. Directions 8 to 11 are knight
+ * jumps. */
 static inline HOST_DEVICE int feature_attacker(const uint8_t *board, int turn, int square,
                                                int direction)
 {
@@ -74,7 +79,7 @@ static inline HOST_DEVICE int feature_plane_of(int piece)
     return BOARD_PLANES_OF_A_SIDE * shogi_side_of(piece) + shogi_type_of(piece) - 1;
 }
 
-/* The planes of features1 that are set on a square, a bit for each. */
+/* Returns a bit for each plane of features1 that is set on `square`. */
 static inline HOST_DEVICE uint64_t feature_planes_at(const uint8_t *board, int turn, int square)
 {
     const int own = feature_piece(board, turn, square);
@@ -95,7 +100,7 @@ static inline HOST_DEVICE bool feature_shows_check(uint64_t planes)
     return planes >> (SHOGI_KING - 1) & planes >> (BOARD_PLANES_OF_A_SIDE + FEATURE_COUNTS) & 1;
 }
 
-/* The planes of features2 that the hands set, a bit for each. */
+/* Returns a bit for each plane of features2 that the pieces in hand set. */
 static inline HOST_DEVICE uint64_t feature_hand_planes(const uint8_t *hands, int turn)
 {
     uint64_t planes = 0;

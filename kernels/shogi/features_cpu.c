@@ -1,5 +1,5 @@
-/* Works with sets of squares, in place of a square at a time. The planes of a few positions are
- * laid end to end as bits, which then become floats in whole cache lines. */
+/* Computes the input planes on the CPU with bitboards. The planes of a group of positions are
+ * concatenated as bits, and then expanded to floats a whole cache line at a time. */
 #include "kernels/shogi/features_cpu.h"
 
 #include <pthread.h>
@@ -8,16 +8,16 @@
 #include "kernels/shogi/move.h"
 #include "kernels/shogi/replay.h"
 
-/* Beyond a core's own cache, writing past the cache is the faster way. */
+/* If the output is larger than a core's own cache, it is faster to bypass the cache. */
 #define MAX_CACHED (512 * KIB)
 
 enum {
-    GROUP = 16, /* Positions whose floats fill whole lines. */
+    GROUP = 16, /* The floats of this many positions fill whole cache lines. */
     PIECE_CODES = 32,
     BOARD_BITS = BOARD_PLANES * SHOGI_SQUARES,
     FLAT_BITS = FLAT_PLANES * SHOGI_SQUARES,
     SLACK = sizeof(shogi_squares),
-    LINES_FOR_A_PIECE = 16, /* A position has about 600 lines, and up to 40 pieces. */
+    LINES_FOR_A_PIECE = 16, /* A position has about 600 cache lines, and up to 40 pieces. */
 };
 
 static struct {
@@ -25,7 +25,7 @@ static struct {
     shogi_squares rays[8][SHOGI_SQUARES];
     uint8_t slides[PIECE_CODES]; /* A bit for each direction. */
     uint8_t turned[2][256];
-    uint8_t flat[256][SHOGI_SQUARES]; /* Eight planes that are all 0 or all 1. */
+    uint8_t flat[256][SHOGI_SQUARES]; /* Expands 8 bits to 8 planes of all 0 or all 1. */
 } tables;
 
 static void build_tables(void)
@@ -52,7 +52,7 @@ static void build_tables(void)
             tables.slides[piece] |=
                 (uint8_t)(shogi_moves_along(piece, direction, false) << direction);
         for (int from = 0; tables.turned[0][piece] && from < SHOGI_SQUARES; from++) {
-            /* On a full board only steps and jumps reach. */
+            /* On a full board a piece reaches only the squares that it steps or jumps to. */
             uint8_t board[SHOGI_SQUARES];
             memset(board, piece, sizeof board);
             for (int to = 0; to < SHOGI_SQUARES; to++)
@@ -62,7 +62,8 @@ static void build_tables(void)
     }
 }
 
-/* Directions from 4 on lead to higher squares. */
+/* Returns the squares up to and including the first blocker. Directions 4 to 7 lead to higher
+ * square numbers. */
 static inline shogi_squares slide(int from, int direction, shogi_squares occupied)
 {
     const shogi_squares ray = tables.rays[direction][from];
@@ -87,8 +88,8 @@ static inline void add_piece(shogi_squares *planes, int piece, int square, shogi
     counts[0] |= attacks;
 }
 
-/* The bits of a group that are still to become floats. Memory takes them more slowly than they are
- * made, so they trickle out while the next group is worked on. */
+/* The bits of the previous group that have not been written as floats yet. Memory is slower than
+ * the computation, so they are written a little at a time while the next group is computed. */
 struct backlog {
     bit_expander *expand;
     bool bypasses_cache;
@@ -140,7 +141,7 @@ static void find_planes(const uint8_t *board, int turn, shogi_squares *planes,
     }
 }
 
-/* Eight planes are 81 bytes. */
+/* Concatenates eight planes of 81 bits into 81 bytes. */
 static inline void join_planes(const shogi_squares *planes, uint8_t *bytes)
 {
     uint64_t carried = 0;

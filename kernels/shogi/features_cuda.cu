@@ -1,4 +1,5 @@
-/* A block to a position. Its threads first take a square each, and then write side by side. */
+/* Computes the input planes on the GPU, with one block for each position. Each thread first handles
+ * one square, and then neighbouring threads write neighbouring floats. */
 #include "kernels/shogi/features_cuda.h"
 
 #include <cuda_runtime.h>
@@ -37,7 +38,7 @@ static __global__ void __launch_bounds__(block_threads) features_kernel(const fe
     if (!policy)
         return;
 
-    /* Each label is one thread's alone, so that its zero and its share need no barrier between. */
+    /* The same thread writes a label's zero and its probability, so no barrier is needed. */
     for (unsigned label = thread; label < SHOGI_LABELS; label += block_threads)
         policy[label] = 0;
     for (uint32_t i = job.policy_starts[record]; i < job.policy_starts[record + 1]; i++) {

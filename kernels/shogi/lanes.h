@@ -1,4 +1,5 @@
-/* The vector kernels, written once. The including file brings in a header from kernels/simd and
+/* Prefilters and unpacks LANES records at a time, one in each byte lane. This file is compiled once
+ * for each instruction set. The including file first includes a header from kernels/simd, and
  * defines token_tables, prepare_token_tables and piece_of_token. */
 #ifndef KERNELS_SHOGI_LANES_H
 #define KERNELS_SHOGI_LANES_H
@@ -7,7 +8,8 @@
 #include "kernels/shogi/pack.h"
 #include "kernels/shogi/screen.h"
 
-/* Returns LANES records: those from `first` on, or the last few copied to `spare` and padded. */
+/* Returns LANES records from `first` on. If fewer are left, they are copied to `spare` and padded
+ * with zeros. */
 static inline const uint8_t *full_block(const uint8_t *records, size_t first, size_t count,
                                         size_t size, uint8_t *spare)
 {
@@ -36,8 +38,9 @@ static void prefilter_lanes(const struct shogi_layout *layout, const uint8_t *re
     }
 }
 
-/* Rewrites each slot as a value and the byte of a shogi_position to store it in. Equal pieces in
- * hand must be neighbours: each then stores the count so far. */
+/* Rewrites each slot so that `square` is a byte offset in struct shogi_position, and `piece` is the
+ * value to store there. For a piece in hand that value is the running count, so equal pieces in
+ * hand must be in neighbouring slots. */
 static ALWAYS_INLINE void address_slots(struct piece_lists *lists)
 {
     const vbytes hand_index = BYTE_TABLE(0, 0, 1, 2, 3, 5, 6, 4, 0, 0, 0, 0, 0, 0, 0, 0);

@@ -1,7 +1,7 @@
-/* Attacks on one square per lane, from piece lists. Included once per instruction set.
+/* Finds the attackers of one square in each lane, from piece lists.
  *
- * Kings are not in the lists, so they never block here. That can only add an attacker, and so send
- * a good record for a closer look; it cannot hide one. */
+ * The lists contain no kings, so a king never blocks an attack here. That can add a false attacker,
+ * which only sends a good record to the full check. It cannot hide a real attacker. */
 #ifndef KERNELS_SHOGI_LANES_ATTACK_H
 #define KERNELS_SHOGI_LANES_ATTACK_H
 
@@ -11,12 +11,12 @@
 struct bearing {
     vbytes direction; /* One direction bit, or 0 if the squares share no line. */
     vmask adjacent;
-    vmask knight_jump; /* Black's. */
+    vmask knight_jump; /* Set where Black's knight could jump between them. */
 };
 
 static ALWAYS_INLINE struct bearing bearing(struct place_lanes from, struct place_lanes to)
 {
-    /* The directions that fit a difference of -7 or less, ..., 0, ..., 8. */
+    /* These give the possible directions for a difference of -7 or less, -6, ..., 0, ..., 8. */
     const vbytes by_files = BYTE_TABLE(0x07, 0x07, 0x07, 0x07, 0x07, 0x07, 0x07, 0x18, 0xe0, 0xe0,
                                        0xe0, 0xe0, 0xe0, 0xe0, 0xe0, 0xe0);
     const vbytes by_ranks = BYTE_TABLE(0x29, 0x29, 0x29, 0x29, 0x29, 0x29, 0x29, 0x42, 0x94, 0x94,
@@ -35,15 +35,17 @@ static ALWAYS_INLINE struct bearing bearing(struct place_lanes from, struct plac
     };
 }
 
-/* The directions in which a Black piece of `type` covers the distance. */
+/* Returns the directions in which a Black piece of `type` can step, or where the squares are not
+ * `adjacent`, slide. */
 static ALWAYS_INLINE vbytes directions_of(vbytes type, vmask adjacent)
 {
     return pick(adjacent, look_up(byte_table(SHOGI_STEPS_LOW, SHOGI_STEPS_HIGH), type),
                 look_up(byte_table(SHOGI_SLIDES_LOW, SHOGI_SLIDES_HIGH), type));
 }
 
-/* The nearest piece on each of the eight rays from a square, one bit to a ray. Pieces arrive in
- * square order, so on four rays the nearest is the first to come and on the others the last. */
+/* Tracks the nearest piece on each of the eight rays from a square, with one bit for each ray.
+ * Pieces are added in square order, so on four rays the first piece added is the nearest, and on
+ * the other four the last is. */
 struct rays {
     vbytes first_is_nearest;
     vbytes settled;

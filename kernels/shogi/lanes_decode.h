@@ -1,4 +1,4 @@
-/* Decodes LANES packed positions at once, into piece lists. Included once per instruction set.
+/* Decodes LANES packed positions at once into piece lists.
  *
  * A valid position has exactly 38 tokens, on the board or off it. So every lane takes the same 38
  * steps, each of which skips a run of empty squares and consumes one token. */
@@ -8,23 +8,23 @@
 #include "kernels/shogi/record.h"
 
 enum {
-    WORD_GROUPS = 4, /* Vectors of 32-bit lanes that make one vector of bytes. */
+    WORD_GROUPS = 4, /* This many vectors of 32-bit lanes narrow to one vector of bytes. */
     STREAM_WORDS = 8,
 };
 
-/* Slots are in stream order: the board by rising square, then hands and box. */
+/* Each slot holds one piece, in stream order: the board by rising square, then hands and box. */
 struct piece_lists {
     vbytes piece[SHOGI_SET_SIZE];
-    vbytes square[SHOGI_SET_SIZE]; /* Negative off the board. */
+    vbytes square[SHOGI_SET_SIZE]; /* Negative for a piece that is off the board. */
     vbytes turn;
     vbytes king[2];
-    vmask unreadable; /* Damaged, or with a run of empty squares too long for one step. */
+    vmask unreadable; /* Set if damaged, or if a run of empty squares is too long. */
 };
 
 struct lane_streams {
     vwords word[WORD_GROUPS][STREAM_WORDS];
     vwords squares_left[WORD_GROUPS];
-    vwords step_lengths[WORD_GROUPS]; /* All of them ORed together. */
+    vwords step_lengths[WORD_GROUPS]; /* The bitwise OR of all steps' lengths. */
 };
 
 #define FOR_EACH_GROUP(group) _Pragma("GCC unroll 4") for (int(group) = 0; (group) < 4; (group)++)
@@ -58,7 +58,7 @@ static ALWAYS_INLINE void start_streams(const uint8_t *records, size_t stride,
     lists->king[SHOGI_WHITE] = narrow(king[SHOGI_WHITE]);
 }
 
-/* Leaves in each slot the raw token, and how many coded squares come after its own. */
+/* Stores in each slot the raw token, and the number of coded squares after its own. */
 static ALWAYS_INLINE void read_tokens(struct lane_streams *streams, struct piece_lists *lists,
                                       int first_slot, int end_slot, int live_words)
 {
@@ -86,12 +86,14 @@ static ALWAYS_INLINE void read_tokens(struct lane_streams *streams, struct piece
     }
 }
 
-/* Turns tokens into pieces and counts into squares. Returns the lanes that lack a full set. */
+/* Converts those tokens to pieces, and those numbers to squares. Returns the lanes that lack a full
+ * set. */
 static ALWAYS_INLINE vmask resolve_slots(const struct token_tables *tables,
                                          struct piece_lists *lists)
 {
-    /* Two kinds share a counter. It can only read right by overflowing, with more pieces than a
-     * set has, and those leave too few of the 38 slots for another counter. */
+    /* Two kinds share each counter, with four bits each. A wrong set can give the right value only
+     * by overflowing, and so many pieces leave too few of the 38 slots for the other counters to be
+     * right. */
     const vbytes lance_knight = BYTE_TABLE(0, 0, 1, 16, 0, 0, 0, 0, 0, 0, 1, 16, 0, 0, 0, 0);
     const vbytes silver_gold = BYTE_TABLE(0, 0, 0, 0, 1, 0, 0, 16, 0, 0, 0, 0, 1, 0, 0, 0);
     const vbytes bishop_rook = BYTE_TABLE(0, 0, 0, 0, 0, 1, 16, 0, 0, 0, 0, 0, 0, 1, 16, 0);
@@ -127,8 +129,9 @@ static ALWAYS_INLINE void decode_lanes(const struct token_tables *tables, const 
     struct lane_streams streams;
     start_streams(records, stride, &streams, lists);
 
-    /* With a full set, what is left of the stream is at most 41 empty squares and the longest
-     * pieces, at 8, 6 and 4 bits. Words beyond that hold nothing, and need no shifting. */
+    /* With a full set, the rest of the stream is at most 41 empty squares plus the longest
+     * remaining pieces, at 8, 6 and 4 bits each. The words beyond that are zero, so later steps
+     * shift fewer words. */
     read_tokens(&streams, lists, 0, 5, 8);
     read_tokens(&streams, lists, 5, 13, 7);
     read_tokens(&streams, lists, 13, 20, 6);
@@ -138,7 +141,8 @@ static ALWAYS_INLINE void decode_lanes(const struct token_tables *tables, const 
 
     vwords unread[WORD_GROUPS];
     FOR_EACH_GROUP (group) {
-        /* With every piece on the board, the last squares are still to come, and must be empty. */
+        /* If all pieces are on the board, the squares after the last are unread and must be
+         * empty. */
         vwords rest = streams.word[group][0] | streams.word[group][1];
         unread[group] = rest | streams.step_lengths[group] >> 5;
     }

@@ -1,31 +1,33 @@
-/* The rules of legality.h over LANES piece lists, without a branch. Included once per instruction
- * set. Each lane is turned so that Black is to move. A lane in doubt is marked, not judged. */
+/* Applies the rules of legality.h to LANES piece lists at once. Each lane's board is rotated so
+ * that Black is to move. This code never reports a position or a move as illegal: it marks any lane
+ * that may break a rule as SHOGI_NEEDS_FULL_CHECK. */
 #ifndef KERNELS_SHOGI_LANES_RULES_H
 #define KERNELS_SHOGI_LANES_RULES_H
 
 #include "kernels/shogi/lanes_attack.h"
 #include "kernels/shogi/lanes_decode.h"
 
-/* The pieces on the board, from the mover's side. */
+/* The pieces on the board, as the side to move sees them. */
 struct lane_boards {
     struct place_lanes place[SHOGI_SET_SIZE];
-    vbytes mine[SHOGI_SET_SIZE];   /* The type, or 0. */
-    vbytes theirs[SHOGI_SET_SIZE]; /* The type, or 0. */
+    vbytes mine[SHOGI_SET_SIZE];   /* The type of the mover's piece, or 0. */
+    vbytes theirs[SHOGI_SET_SIZE]; /* The type of the opponent's piece, or 0. */
     struct place_lanes my_king, their_king;
     vbytes later_rays; /* The directions that lead to later slots. */
     vmask turned;
-    int slots; /* No lane has a piece on the board beyond these. */
+    int slots; /* No lane has a piece on the board in a later slot. */
 };
 
 struct lane_moves {
-    struct place_lanes from, to; /* A drop's origin is a square that no piece has. */
-    vbytes dropped;              /* The type, or 0. */
+    struct place_lanes from, to; /* For a drop, `from` is a square that no piece has. */
+    vbytes dropped;              /* The type that is dropped, or 0. */
     vmask promotes, missing, out_of_range;
 };
 
 enum {
-    /* On no line with any square, and no knight's jump from one. look_up takes an index modulo 16
-     * unless it is over 127, so a nearer file would pass for a real one. */
+    /* These coordinates are given to pieces off the board. They share no line with any square, and
+     * are no knight's jump from one. look_up takes an index modulo 16 unless it is over 127, so a
+     * smaller file number would be mistaken for a real one. */
     FAR_FILE = 150,
     FAR_RANK = 100,
 };
@@ -39,7 +41,7 @@ static ALWAYS_INLINE struct place_lanes turned_place(vmask turned, vbytes square
     return place_of(pick(turned, 80 - square, square));
 }
 
-/* Returns the lanes with a dead piece or nifu. */
+/* Fills in `boards`, and returns the lanes that have a dead piece or nifu. */
 static ALWAYS_INLINE vmask set_up_boards(const struct piece_lists *lists,
                                          struct lane_boards *boards)
 {
@@ -50,7 +52,7 @@ static ALWAYS_INLINE vmask set_up_boards(const struct piece_lists *lists,
     boards->their_king = turned_place(turned, pick(turned, lists->king[0], lists->king[1]));
     boards->later_rays = pick(turned, splat(0x0f), splat(0xf0));
 
-    /* Files come in order, so two pawns on one are neighbours among their side's pawns. */
+    /* Pieces come in file order, so each pawn need only be compared with its side's last pawn. */
     vbytes my_last_pawn = splat(-1);
     vbytes their_last_pawn = splat(-1);
     vbytes least_room = {0};
@@ -92,7 +94,7 @@ static ALWAYS_INLINE struct lane_moves read_moves(const struct shogi_layout *lay
     vwords from_words[WORD_GROUPS];
     vwords flag_words[WORD_GROUPS];
     FOR_EACH_GROUP (group) {
-        /* The move ends the last of these four words, so nothing past the record is read. */
+        /* The move is the last two of these 16 bytes, so nothing past the record is read. */
         vwords columns[4];
         load_columns(records + SHOGI_MOVE_OFFSET + 2 - 16, layout->size, group, columns);
         to_words[group] = columns[3] >> 16 & 127;
@@ -124,11 +126,12 @@ static ALWAYS_INLINE struct lane_moves read_moves(const struct shogi_layout *lay
     return moves;
 }
 
-/* Returns the screened faults of hands and box, and the lanes that hold the piece `wanted`. */
+/* Returns each lane's SHOGI_HAND_ORDER and SHOGI_HANDICAP faults. Sets `held` in the lanes that
+ * have the piece `wanted` in hand. */
 static ALWAYS_INLINE vbytes count_hands(const struct piece_lists *lists, bool gold_may_be_last,
                                         vbytes wanted, vmask *held)
 {
-    /* Added to a piece, gives its place in hand order. */
+    /* Adding this to a piece gives a value that sorts in hand order. */
     const vbytes reorder = BYTE_TABLE(0, 0, 0, 0, 0, 1, 1, 0xfe, 0, 0, 0, 0, 0, 0, 0, 0);
     vbytes next_piece = splat(127);
     vbytes next_place = splat(127);
@@ -157,8 +160,9 @@ static ALWAYS_INLINE vbytes count_hands(const struct piece_lists *lists, bool go
            keep(nonzero(all_pieces & splat(shogi_piece(SHOGI_BOX, 0))), splat(SHOGI_HANDICAP));
 }
 
-/* White's moves are Black's reversed, so a bearing from the king finds White's attackers with
- * Black's tables, and a bearing to the king finds Black's. */
+/* Returns the lanes where the opponent is in check, more than two pieces give check, or the kings
+ * touch. White's moves are Black's reversed, so Black's tables serve both sides: the direction from
+ * a king finds White's attackers, and the direction to a king finds Black's. */
 static ALWAYS_INLINE vmask find_impossible_checks(const struct lane_boards *boards)
 {
     struct rays on_theirs = {.first_is_nearest = ~boards->later_rays};
@@ -188,7 +192,7 @@ static ALWAYS_INLINE vmask find_king_attacked_after(const struct lane_boards *bo
     const vmask king_moves = equal(moves->from.square, boards->my_king.square);
     const struct place_lanes king =
         place_of(pick(king_moves, moves->to.square, boards->my_king.square));
-    /* The moved piece shields its ray from whatever stands on or beyond its new square. */
+    /* On its new square, the moved piece blocks attackers that are further along the same ray. */
     const vbytes shielded_ray = bearing(king, moves->to).direction;
     const vbytes shield_distance = absolute(moves->to.square - king.square);
 
@@ -207,11 +211,11 @@ static ALWAYS_INLINE vmask find_king_attacked_after(const struct lane_boards *bo
     return nonzero(rays.attacking | rays.knights) | bearing(king, boards->their_king).adjacent;
 }
 
-/* The squares strictly between the ends of a move along a line. */
+/* Describes the squares strictly between the origin and the destination of a sliding move. */
 struct path {
     vbytes low, high;
-    vbytes file_weight, line; /* rank + file_weight * file is `line` all along it... */
-    vmask along_file;         /* ...or else the squares between the ends are the path. */
+    vbytes file_weight, line; /* On a rank or diagonal, rank + file_weight * file is `line`. */
+    vmask along_file;         /* On a file, every square between `low` and `high` is on the path. */
 };
 
 static ALWAYS_INLINE struct path path_of(const struct lane_moves *moves, vbytes direction)
@@ -234,7 +238,7 @@ static ALWAYS_INLINE vmask is_on_path(const struct path *path, struct place_lane
            (on_line | path->along_file);
 }
 
-/* Everything about a move but the safety of the king. */
+/* Returns the lanes whose move may be illegal for any reason other than the king's safety. */
 static ALWAYS_INLINE vmask find_doubtful_moves(const struct lane_boards *boards,
                                                const struct lane_moves *moves, vmask held)
 {
@@ -263,7 +267,7 @@ static ALWAYS_INLINE vmask find_doubtful_moves(const struct lane_boards *boards,
                         less(min_bytes(moves->from.rank, moves->to.rank), splat(3));
     vmask bad_board_move = ~reaches | (moves->promotes & ~may_promote);
 
-    /* Whether a pawn drop that checks also mates is left to the closer look. */
+    /* The full check decides whether a pawn drop that gives check is also mate. */
     vmask pawn_checks = equal(moves->to.square - 1, boards->their_king.square);
     vmask bad_drop = ~held | moves->promotes | nonzero(theirs_there) |
                      (equal(moves->dropped, splat(SHOGI_PAWN)) & (pawn_on_file | pawn_checks));

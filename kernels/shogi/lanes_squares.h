@@ -1,4 +1,5 @@
-/* Splits one square per lane into its file and rank. Past the board, both mean nothing. */
+/* Splits the square in each lane into its file and rank. The results are meaningless for a value
+ * that is no square. */
 #ifndef KERNELS_SHOGI_LANES_SQUARES_H
 #define KERNELS_SHOGI_LANES_SQUARES_H
 
@@ -14,7 +15,8 @@ static ALWAYS_INLINE vbytes divide_by_nine(vbytes square)
     return look_up_128(files, square);
 }
 #else
-/* Multiplies by 57/512, which is exact for squares; even and odd bytes go separately. */
+/* Multiplies by 57/512, which gives the exact quotient for all 81 squares. Even and odd bytes are
+ * multiplied separately. */
 static ALWAYS_INLINE vbytes divide_by_nine(vbytes square)
 {
     typedef uint16_t vpairs __attribute__((vector_size(LANES)));

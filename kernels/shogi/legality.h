@@ -1,4 +1,5 @@
-/* The rules of shogi: the one definition that every device answers to. */
+/* Defines the rules of shogi, for the host and the device. This is the full check, and every
+ * prefilter must agree with it. */
 #ifndef KERNELS_SHOGI_LEGALITY_H
 #define KERNELS_SHOGI_LEGALITY_H
 
@@ -6,7 +7,8 @@
 #include "kernels/shogi/faults.h"
 #include "kernels/shogi/move.h"
 
-/* One bit for each piece that could never move again from `square`. */
+/* Returns a bit for each piece that would be dead on `square`, which means that it could never move
+ * again. */
 static inline HOST_DEVICE uint32_t shogi_dead_pieces(int square)
 {
     uint32_t dead = 0;
@@ -39,7 +41,8 @@ static inline HOST_DEVICE int shogi_find_dead_piece(const uint8_t *board)
 
 static inline HOST_DEVICE int shogi_pawns_on_file(const uint8_t *board, int side, int file)
 {
-    /* Eight ranks at once. Pieces are under 128, so only a byte that matched stays under it. */
+    /* Compares eight ranks at once. Pieces are under 128, so after adding 127 only the bytes that
+     * matched are still under 128. */
     const uint64_t ones = UINT64_C(0x0101010101010101);
     const int pawn = shogi_piece(side, SHOGI_PAWN);
     const int top = 9 * file;
@@ -48,7 +51,7 @@ static inline HOST_DEVICE int shogi_pawns_on_file(const uint8_t *board, int side
     return (int)(matches * ones >> 56) + (board[top + 8] == pawn);
 }
 
-/* Returns a file (from 0) with two unpromoted pawns of `side`, or -1. */
+/* Returns a file (from 0) with two unpromoted pawns of `side`, which is called nifu, or -1. */
 static inline HOST_DEVICE int shogi_find_nifu(const uint8_t *board, int side)
 {
     for (int file = 0; file < 9; file++) {
@@ -92,7 +95,7 @@ enum shogi_ruling {
     SHOGI_KING_ATTACKED,
 };
 
-/* Whether the mover's king is safe after a move from `from` (SHOGI_NO_SQUARE for a drop). */
+/* Tells whether the mover's king is safe after a move. `from` is SHOGI_NO_SQUARE for a drop. */
 static inline HOST_DEVICE bool shogi_king_is_safe_after(const struct shogi_position *position,
                                                         int from, int to)
 {
@@ -101,7 +104,8 @@ static inline HOST_DEVICE bool shogi_king_is_safe_after(const struct shogi_posit
                            to) == 0;
 }
 
-/* The pawn touches the king, so the only replies are a king move or taking the pawn. */
+/* Tells whether a pawn dropped on the square `pawn`, in front of the king, gives mate. Nothing can
+ * block that check, so the only replies are to move the king or to capture the pawn. */
 static inline HOST_DEVICE bool shogi_pawn_drop_mates(const struct shogi_position *before, int pawn)
 {
     struct shogi_position after = *before;
@@ -185,7 +189,7 @@ shogi_rule_on_board_move(const struct shogi_position *position, unsigned move)
     return shogi_king_is_safe_after(position, from, to) ? SHOGI_LEGAL : SHOGI_KING_ATTACKED;
 }
 
-/* `move` is in range. */
+/* `move` must be in range. */
 static inline HOST_DEVICE enum shogi_ruling
 shogi_rule_on_move(const struct shogi_position *position, unsigned move)
 {

@@ -7,7 +7,7 @@ enum {
     FEWEST_FOR_VECTORS = 3,
 };
 
-/* Puts a piece into the mirror, or takes it out. */
+/* Adds a piece to the bitboards and tables, or removes it if it is there. */
 static ALWAYS_INLINE void toggle(struct shogi_replay *replay, tables_ref tables, int piece,
                                  int square)
 {
@@ -128,9 +128,9 @@ static ALWAYS_INLINE bool king_may_go(const struct shogi_replay *replay, tables_
     return is_safe;
 }
 
-/* What endangers the mover's king. */
+/* The checks and pins against the mover's king. */
 struct peril {
-    shogi_squares remedies; /* Where another piece may go. */
+    shogi_squares remedies; /* Where a piece other than the king may go. */
     int pins;
     int pinned[MAX_PINS];
 };

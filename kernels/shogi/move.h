@@ -1,4 +1,5 @@
-/* The two 16-bit move encodings, and dlshogi's policy label. Moves in memory are Apery's. */
+/* Handles the two 16-bit move encodings, Apery's and YaneuraOu's, and dlshogi's policy label. Moves
+ * in memory always use Apery's encoding. */
 #ifndef KERNELS_SHOGI_MOVE_H
 #define KERNELS_SHOGI_MOVE_H
 
@@ -9,9 +10,9 @@ enum {
     SHOGI_APERY_UNUSED = 1 << 15,
     SHOGI_YANEURA_DROPS = 1 << 14,
     SHOGI_YANEURA_PROMOTES = 1 << 15,
-    SHOGI_DROP_ORIGIN = 80, /* Plus the type. */
+    SHOGI_DROP_ORIGIN = 80, /* A drop's origin is this plus the piece type. */
     SHOGI_LABELS = 27 * SHOGI_SQUARES,
-    SHOGI_NO_LABEL = -100, /* What PyTorch's losses ignore by default. */
+    SHOGI_NO_LABEL = -100, /* PyTorch's losses ignore this label by default. */
 };
 
 static inline HOST_DEVICE int shogi_move_to(unsigned move)
@@ -29,7 +30,8 @@ static inline HOST_DEVICE bool shogi_move_is_drop(unsigned move)
     return shogi_move_from(move) > SHOGI_DROP_ORIGIN;
 }
 
-/* None, null, resign and win: 0, 129, 258 and 387 in both encodings. */
+/* True for the special values none, null, resign and win. They are 0, 129, 258 and 387 in both
+ * encodings. */
 static inline HOST_DEVICE bool shogi_move_is_missing(unsigned move)
 {
     return move == (move & 3) * 129;
@@ -41,7 +43,8 @@ static inline HOST_DEVICE bool shogi_move_in_range(unsigned move)
            shogi_move_from(move) <= SHOGI_DROP_ORIGIN + SHOGI_GOLD;
 }
 
-/* A value that names no origin or no piece to drop comes out as out of range. */
+/* Converts YaneuraOu's encoding to Apery's. A move with an invalid origin or an invalid piece to
+ * drop gives a result that is out of range. */
 static inline HOST_DEVICE uint16_t shogi_move_from_yaneura(unsigned move)
 {
     unsigned origin = (unsigned)shogi_move_from(move);
@@ -51,7 +54,7 @@ static inline HOST_DEVICE uint16_t shogi_move_from_yaneura(unsigned move)
                       (move & SHOGI_YANEURA_PROMOTES) >> 1 | invalid << 15);
 }
 
-/* `move` is in range. */
+/* `move` must be in range. */
 static inline uint16_t shogi_move_to_yaneura(unsigned move)
 {
     unsigned drops = shogi_move_is_drop(move);
@@ -59,8 +62,8 @@ static inline uint16_t shogi_move_to_yaneura(unsigned move)
     return (uint16_t)(squares | drops * SHOGI_YANEURA_DROPS | (move & SHOGI_APERY_PROMOTES) << 1);
 }
 
-/* Indexed by the turn and then the move. Holds SHOGI_LABELS for a move that is missing or out of
- * range, so that counting labels needs no branch. */
+/* There is one table for each turn, indexed by the move. A missing or out-of-range move has the
+ * entry SHOGI_LABELS, so that labels can be counted without a branch. */
 typedef uint16_t shogi_label_table[1 << 16];
 const shogi_label_table *shogi_label_tables(void);
 

@@ -1,7 +1,7 @@
 #include "kernels/shogi/pack.h"
 
 enum {
-    /* The writer stores a whole word at every step, which needs no branch; hence one to spare. */
+    /* To avoid a branch, the writer stores a whole word at every step. That needs a spare word. */
     WRITER_WORDS = SHOGI_PACKED_SIZE / 8 + 1,
 };
 
@@ -23,7 +23,7 @@ static ALWAYS_INLINE void put_bits(struct bit_writer *writer, uint64_t bits, uin
     writer->pending = overflow | (filled & stays);
 }
 
-/* Kinds from `first` to `last` in hand order, whose tokens must fit one word. */
+/* Writes the pieces with hand indices `first` to `last`, whose tokens must fit in one word. */
 static ALWAYS_INLINE void put_kinds(struct bit_writer *writer, const struct shogi_codebook *book,
                                     int side, const uint8_t *counts, int first, int last)
 {

@@ -1,5 +1,6 @@
-/* Each writes the first 32 bytes of each record, with hands in canonical order and missing pieces
- * in the box. Every position has two kings and no more pieces than a set. */
+/* Encodes positions into the first 32 bytes of their records. Hands are written in the usual order,
+ * and missing pieces go into the box. Every position must have two kings, and no more pieces than a
+ * set. */
 #ifndef KERNELS_SHOGI_PACK_H
 #define KERNELS_SHOGI_PACK_H
 

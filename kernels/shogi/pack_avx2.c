@@ -1,5 +1,6 @@
-/* Looks up 32 squares' codes at once and joins neighbours, until each word holds eight squares.
- * PEXT would do the joining in one step, but takes hundreds of cycles on AMD's Zen 2. */
+/* Packs a position by looking up the codes of 32 squares at once, and then joining neighbouring
+ * codes until each word holds eight squares. PEXT would join them in one step, but takes hundreds
+ * of cycles on AMD's Zen 2. */
 #include "kernels/shogi/pack.h"
 #include "kernels/simd/avx2.h"
 
@@ -8,7 +9,8 @@ typedef uint64_t voctets __attribute__((vector_size(LANES)));
 
 struct code_tables {
     vbytes black, white, lengths;
-    /* Lanes for Black's L N S and G B R, and then White's; one vector for each of the three. */
+    /* The four lanes are Black's L N S, Black's G B R, and the same for White. Vector i holds the
+     * i-th kind of each triple. */
     voctets hand_runs[3];
 };
 
@@ -23,7 +25,7 @@ static ALWAYS_INLINE struct joined_codes join_codes(const struct code_tables *ta
                               look_up(tables->black, pieces));
     const vbytes lengths = look_up(tables->lengths, pieces);
 
-    /* There is no variable shift of 16 bits, so this one multiplies. */
+    /* AVX2 has no variable shift of 16-bit lanes, so this multiplies by a power of two. */
     const vpairs scale = ((vpairs)look_up(powers, lengths) & 255) + 1;
     const vwords pairs = (vwords)(((vpairs)codes & 255) | ((vpairs)codes >> 8) * scale);
     const vwords pair_lengths = (vwords)_mm256_maddubs_epi16((vraw)lengths, (vraw)splat(1));
@@ -48,7 +50,7 @@ static inline struct code_tables load_tables(const struct shogi_codebook *book)
     return tables;
 }
 
-/* All but the pawns, which need a word to themselves. */
+/* Joins the codes of all pieces in hand except the pawns, which need a word to themselves. */
 static ALWAYS_INLINE struct joined_codes join_hands(const struct code_tables *tables,
                                                     const struct shogi_position *position)
 {
@@ -69,8 +71,8 @@ static ALWAYS_INLINE struct joined_codes join_hands(const struct code_tables *ta
     return joined;
 }
 
-/* The whole position, and for each of its words how far past that word's start the next bit goes.
- */
+/* `words` holds the 256 bits of the position. For each word, `places` holds the offset of the next
+ * bit from the start of that word. */
 struct stream {
     voctets words, places;
 };
@@ -92,12 +94,14 @@ static ALWAYS_INLINE void append_lanes(struct stream *stream, struct joined_code
         append(stream, codes.bits[lane], codes.lengths[lane]);
 }
 
-/* Returns false if pieces are missing. */
+/* Returns false if the position lacks some pieces. The portable code must then pack it. */
 static ALWAYS_INLINE bool pack_full_set(const struct shogi_codebook *book,
                                         const struct code_tables *tables,
                                         const struct shogi_position *position, uint8_t *packed)
 {
-    const vraw *board = (const void *)position; /* Its first member; the third load runs past it. */
+    /* The board is the first member of the position. The third load reads into the later
+     * members. */
+    const vraw *board = (const void *)position;
     const vbytes last_squares =
         (vbytes)_mm256_loadu_si256(board + 2) & (vbytes)(voctets){UINT64_MAX, UINT64_MAX, 255, 0};
     struct stream stream = {{shogi_packed_header(position)},
@@ -105,7 +109,7 @@ static ALWAYS_INLINE bool pack_full_set(const struct shogi_codebook *book,
     append_lanes(&stream, join_codes(tables, (vbytes)_mm256_loadu_si256(board)), 0, 4);
     append_lanes(&stream, join_codes(tables, (vbytes)_mm256_loadu_si256(board + 1)), 0, 4);
     append_lanes(&stream, join_codes(tables, last_squares), 0, 3);
-    stream.places -= 7; /* The squares past the last were coded as empty. */
+    stream.places -= 7; /* The 7 bytes after the last square were coded as empty squares. */
 
     const struct joined_codes hands = join_hands(tables, position);
 #pragma GCC unroll 2

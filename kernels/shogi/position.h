@@ -9,7 +9,7 @@ enum {
     SHOGI_NO_SQUARE = -1,
     SHOGI_HAND_KINDS = 7,
     SHOGI_PACKED_SIZE = 32,
-    SHOGI_SET_SIZE = 38, /* Without the kings. */
+    SHOGI_SET_SIZE = 38, /* The number of pieces without the kings. */
 };
 
 enum shogi_side {
@@ -28,7 +28,7 @@ enum shogi_type {
     SHOGI_ROOK,
     SHOGI_GOLD,
     SHOGI_KING,
-    SHOGI_PROMOTED = 8, /* Added to the types up to the rook. */
+    SHOGI_PROMOTED = 8, /* Promotion adds this to the types from pawn to rook. */
     SHOGI_LAST_TYPE = SHOGI_ROOK + SHOGI_PROMOTED,
 };
 
@@ -54,7 +54,7 @@ static inline HOST_DEVICE int shogi_type_of(int piece)
     return piece & 15;
 }
 
-/* The unpromoted type; 0 for a king or an empty square. */
+/* Returns the piece's kind, which is its unpromoted type, or 0 for a king or an empty square. */
 static inline HOST_DEVICE int shogi_kind_of(int piece)
 {
     return piece & 7;
@@ -70,7 +70,7 @@ static inline HOST_DEVICE int shogi_hand_kind(int index)
     return index == 4 ? SHOGI_GOLD : index < 4 ? index + 1 : index;
 }
 
-/* A census counts the pieces of each kind, one byte to a kind. */
+/* Piece counts are packed into one word, where byte i counts the pieces of kind i. */
 #define SHOGI_FULL_PIECE_COUNTS UINT64_C(0x0402020404041200)
 
 static inline HOST_DEVICE uint64_t shogi_piece_counts_unit(int kind)
@@ -83,7 +83,7 @@ static inline HOST_DEVICE int shogi_piece_counts_count(uint64_t piece_counts, in
     return (int)(piece_counts >> (8 * kind) & 255);
 }
 
-/* Counts the board and both hands. */
+/* Counts the pieces on the board and in both hands. */
 static inline uint64_t shogi_piece_counts(const struct shogi_position *position)
 {
     uint64_t piece_counts = 0;
@@ -95,7 +95,7 @@ static inline uint64_t shogi_piece_counts(const struct shogi_position *position)
     return piece_counts & ~UINT64_C(255); /* The lowest byte counted kings and empty squares. */
 }
 
-/* How many ranks lie ahead of a piece of `side` on `square`. */
+/* Returns the number of ranks that lie ahead of a piece of `side` on `square`. */
 static inline HOST_DEVICE int shogi_ranks_ahead(int side, int square)
 {
     return side == SHOGI_BLACK ? square % 9 : 8 - square % 9;

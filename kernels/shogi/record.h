@@ -1,4 +1,4 @@
-/* The position and move of one packed record: the full check, and a screen's view of it. */
+/* Checks the position and the move of one packed record, on the host or the device. */
 #ifndef KERNELS_SHOGI_RECORD_H
 #define KERNELS_SHOGI_RECORD_H
 
@@ -17,16 +17,17 @@ enum {
     SHOGI_MAX_RECORD = 40,
 };
 
-/* A record starts with a packed position, has any score and move at the offsets above, and is at
- * most SHOGI_MAX_RECORD long: the screens keep copies of that size. */
+/* Describes a fixed-size record. It starts with a packed position, and any score and move lie at
+ * the offsets above. `size` is at most SHOGI_MAX_RECORD, which the prefilters' buffers assume. */
 struct shogi_layout {
     unsigned size;
     enum shogi_packing packing;
     enum shogi_move_encoding move;
 };
 
-/* A screen gives each record a mark: either exactly its faults, all of them among
- * SHOGI_PREFILTERED_FAULTS, or this, which leaves the record to shogi_record_faults. */
+/* A prefilter gives each record one byte, its mark. The mark is either the record's exact faults,
+ * if all are among SHOGI_PREFILTERED_FAULTS, or this value, which asks the caller to run
+ * shogi_record_faults. */
 enum {
     SHOGI_LOOK_CLOSER = 0x80,
 };
@@ -55,7 +56,7 @@ static inline HOST_DEVICE uint32_t shogi_record_faults(const struct shogi_decode
     return faults;
 }
 
-/* The portable screen, and the whole work of one GPU thread. */
+/* Returns the record's mark. The portable prefilter and each GPU thread run this. */
 static inline HOST_DEVICE uint8_t shogi_record_mark(const struct shogi_decoder *decoder,
                                                     const struct shogi_layout *layout,
                                                     const uint8_t *record)

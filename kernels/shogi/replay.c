@@ -67,7 +67,7 @@ static ALWAYS_INLINE bool is_mirrored(const struct shogi_replay *replay)
     return replay->simd < SIMD_AVX512;
 }
 
-/* The hash sums the changes since the first position. */
+/* The hash starts from a value that is unique to the game, and each move adds its changes. */
 void shogi_replay_start(struct shogi_replay *replay, const struct shogi_position *position,
                         enum simd_level simd)
 {
@@ -111,8 +111,8 @@ void shogi_replay_play(struct shogi_replay *replay, unsigned move)
         shogi_mirror_play(replay, move, before, taken);
 }
 
-/* Each game hashes differently, so earlier ones need no clearing. Two positions that share a slot
- * forget each other, which a game repeating itself soon makes up for. */
+/* Each game has different hashes, so the table is never cleared. Two positions that share a slot
+ * reset each other's count, which only delays the detection in a game that keeps repeating. */
 unsigned shogi_replay_recall(struct shogi_replay *replay)
 {
     uint64_t *slot = &replay->recalled[(replay->hash >> 32) % SHOGI_RECALLED_POSITIONS];
@@ -124,7 +124,7 @@ unsigned shogi_replay_recall(struct shogi_replay *replay)
     return count;
 }
 
-/* Whether no move is there twice, and the visits give a distribution. */
+/* Returns true if no move is listed twice and, if there are several, some move has a visit. */
 static ALWAYS_INLINE bool list_is_sound(struct shogi_replay *replay,
                                         struct shogi_candidates candidates)
 {
@@ -145,7 +145,7 @@ static ALWAYS_INLINE bool list_is_sound(struct shogi_replay *replay,
     return visits > UINT16_MAX || candidates.count < 2;
 }
 
-/* Kept apart, so that the common case stays small. */
+/* This is not inlined, so that the code for the common case stays small. */
 static __attribute__((noinline)) uint32_t check_by_rules(const struct shogi_position *position,
                                                          unsigned move,
                                                          struct shogi_candidates candidates)

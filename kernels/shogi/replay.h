@@ -1,59 +1,61 @@
-/* Follows a game, and screens many moves in each position at a few table look-ups apiece. What the
- * screen cannot vouch for goes to the rules of legality.h. */
+/* Replays a game, and checks the played move and the candidates in each position. A prefilter
+ * accepts most legal moves with a few table look-ups, and the rules of legality.h decide the
+ * rest. */
 #ifndef KERNELS_SHOGI_REPLAY_H
 #define KERNELS_SHOGI_REPLAY_H
 
 #include "kernels/compute.h"
 #include "kernels/shogi/candidates.h"
 
-/* One bit for each square. */
+/* A bitboard, with one bit for each square. */
 __extension__ typedef unsigned __int128 shogi_squares;
 
 enum {
     SHOGI_MOVE_VALUES = 1 << 15,
-    SHOGI_MOVE_ENDS = 128, /* What seven bits can name. */
+    SHOGI_MOVE_ENDS = 128, /* The number of values that a 7-bit origin or destination has. */
     SHOGI_GAITS = 9,
     SHOGI_RECALLED_POSITIONS = 2048,
 };
 
-/* Starts as zeros, and serves one game after another. */
+/* Zero this once, and then use it for any number of games. */
 struct shogi_replay {
     union {
         struct shogi_position position;
-        uint8_t padded[SHOGI_MOVE_ENDS]; /* For vectors, and for any origin to index. */
+        uint8_t padded[SHOGI_MOVE_ENDS]; /* Makes vector loads and any 7-bit index safe. */
     };
 
-    /* The mirror of the position, which AVX-512 does without. By side: */
-    uint8_t movers[2][SHOGI_MOVE_ENDS];    /* by origin, the type there, unless a king; */
-    uint8_t obstacles[2][SHOGI_MOVE_ENDS]; /* by destination, what may forbid going there; */
-    shogi_squares by_gait[2][SHOGI_GAITS]; /* and the pieces by how they attack. */
+    /* From here to `occupied`, the members are kept up to date by bitboards.c. The AVX-512 code
+     * does not use them. The first index is the side. */
+    uint8_t movers[2][SHOGI_MOVE_ENDS];    /* By origin: the piece type, or 0 for a king. */
+    uint8_t obstacles[2][SHOGI_MOVE_ENDS]; /* By destination: enum shogi_obstacle bits. */
+    shogi_squares by_gait[2][SHOGI_GAITS]; /* The pieces with each move pattern. */
     shogi_squares occupied;
 
     uint64_t hash;
     const struct shogi_replay_tables *tables;
     enum simd_level simd;
-    bool is_prefiltered; /* Not with a king missing or in reach. */
+    bool is_prefiltered; /* False if the first position lacks a king or breaks a rule. */
     uint8_t stamp;
-    uint8_t listed[SHOGI_MOVE_VALUES]; /* The stamp of the last list that had the move. */
+    uint8_t listed[SHOGI_MOVE_VALUES]; /* By move: the stamp of the last list that had it. */
     uint64_t games;
     uint64_t recalled[SHOGI_RECALLED_POSITIONS];
 };
 
-/* For a position from text, whose pieces are valid codes. Finds its kings, and returns its faults.
- */
+/* Finds the kings of a position that was parsed from text, and returns the position's faults. Every
+ * square must hold 0 or a valid piece. */
 uint32_t shogi_settle_position(struct shogi_position *position);
-/* The move is in range. If it is illegal, the position afterwards is meaningless. */
+/* Plays a move, which must be in range. If it is illegal, the new position is meaningless. */
 void shogi_play(struct shogi_position *position, unsigned move);
 
-/* The position is decodable. */
+/* Starts a new game. The position must have no SHOGI_UNDECODABLE fault. */
 void shogi_replay_start(struct shogi_replay *replay, const struct shogi_position *position,
                         enum simd_level simd);
-/* The faults of the played move and of the candidates. */
+/* Returns the faults of the played move and of the candidates in the current position. */
 uint32_t shogi_replay_check(struct shogi_replay *replay, unsigned move,
                             struct shogi_candidates candidates);
-/* The move is legal. */
+/* Advances the replay by a move, which must be legal. */
 void shogi_replay_play(struct shogi_replay *replay, unsigned move);
-/* Counts the position, and returns how often the game has had it, up to 7. */
+/* Counts the current position, and returns how often it has occurred in this game, up to 7. */
 unsigned shogi_replay_recall(struct shogi_replay *replay);
 
 #endif

@@ -96,7 +96,7 @@ static void build_rays(void)
 
 static void add_threats(int side)
 {
-    /* By the direction in which Black attacks. */
+    /* These are indexed by the direction in which Black attacks. */
     static const uint8_t steps[SHOGI_RAYS] = {THREAT_STEP_AHEAD_SIDE,   THREAT_STEP_SIDE_OR_BACK,
                                               THREAT_STEP_BACK_SIDE,    THREAT_STEP_AHEAD,
                                               THREAT_STEP_SIDE_OR_BACK, THREAT_STEP_AHEAD_SIDE,

@@ -1,4 +1,4 @@
-/* What the replay's screen looks up. All of it is derived from the rules of legality.h. */
+/* The look-up tables of the move prefilter. All are derived from the rules of legality.h. */
 #ifndef KERNELS_SHOGI_REPLAY_TABLES_H
 #define KERNELS_SHOGI_REPLAY_TABLES_H
 
@@ -20,10 +20,10 @@ enum shogi_obstacle {
     OBSTACLE_FRIEND = 1,
     OBSTACLE_PIECE = 2,
     OBSTACLE_PAWN_FILE = 4,
-    OBSTACLE_BEFORE_KING = 8, /* A pawn dropped here checks, and may mate. */
+    OBSTACLE_BEFORE_KING = 8, /* A pawn dropped here gives check, and may give mate. */
 };
 
-/* From the mover's view, with left and right alike. */
+/* The direction of a move as the mover sees it. Left and right are not distinguished. */
 enum shogi_heading {
     HEADING_AHEAD = 1,
     HEADING_AHEAD_SIDE = 2,
@@ -33,7 +33,8 @@ enum shogi_heading {
     HEADING_JUMP = 32,
 };
 
-/* How the mover's opponent attacks from a square: by step or slide, and in which headings. */
+/* The ways in which the mover's opponent can attack from a square: by step or slide, and in which
+ * directions. */
 enum shogi_threat {
     THREAT_STEP_AHEAD = 1,
     THREAT_STEP_AHEAD_SIDE = 2,
@@ -42,7 +43,7 @@ enum shogi_threat {
     THREAT_SLIDE_AHEAD = 16,
     THREAT_SLIDE_SIDE_OR_BACK = 32,
     THREAT_SLIDE_DIAGONAL = 64,
-    THREAT_OBSTRUCTS = 128, /* Any piece but the mover's king. */
+    THREAT_OBSTRUCTS = 128, /* Set for any piece except the mover's king. */
 };
 
 enum {
@@ -51,8 +52,8 @@ enum {
     SHOGI_RAY_LANES = SHOGI_RAYS * SHOGI_RAY_LENGTH,
 };
 
-/* A move's entry holds a bit for each type that can make it on an empty board, then the obstacles
- * that concern it, and then its path. */
+/* An entry of `moves` has three parts. The low bits tell which piece types can make the move on an
+ * empty board. Then come the obstacles that forbid it, and then its index in `paths`. */
 enum {
     OBSTACLE_SHIFT = 16,
     PATH_SHIFT = 20,
@@ -61,21 +62,23 @@ enum {
 
 struct shogi_replay_tables {
     uint32_t moves[2][SHOGI_MOVE_VALUES];
-    shogi_squares paths[MAX_PATHS]; /* The squares between two others. The first is empty. */
+    shogi_squares paths[MAX_PATHS]; /* The squares between two squares. Path 0 is empty. */
     uint16_t path_of[SHOGI_SQUARES][SHOGI_SQUARES];
-    /* By the attackers' side and their target: where they could stand on an empty board. */
+    /* By attacking side, target and move pattern: where an attacker could stand on an empty
+     * board. */
     shogi_squares origins[2][SHOGI_SQUARES][SHOGI_GAITS];
     shogi_squares bits[SHOGI_SQUARES];
-    uint64_t keys[32][SHOGI_SQUARES + 1]; /* By piece and square; the last is the hand. */
-    /* By type: its headings for one square and for more, and the ranks it must have ahead. */
+    uint64_t keys[32][SHOGI_SQUARES + 1]; /* Hash keys by piece and square (81 is the hand). */
+    /* By piece type: the headings of its steps and slides, and the ranks it must have ahead. */
     uint8_t steps[16], slides[16], ranks_needed[16];
 
-    /* The squares in each direction from a square. Past the edge is SHOGI_SQUARES. */
+    /* By square: the eight squares in each direction, with SHOGI_SQUARES past the edge. */
     _Alignas(SHOGI_RAY_LANES) uint8_t rays[SHOGI_SQUARES + 1][SHOGI_RAY_LANES];
-    uint8_t ray_lanes[SHOGI_SQUARES][SHOGI_MOVE_ENDS]; /* The reverse; 255 if on no ray. */
-    /* By the side to move: the threats that count in each lane, and those of each piece; */
+    /* The inverse of `rays`, or 255 for a square that is on no ray. */
+    uint8_t ray_lanes[SHOGI_SQUARES][SHOGI_MOVE_ENDS];
+    /* By side to move: the threats that matter in each lane of `rays`, and each piece's threats. */
     uint8_t ray_threats[2][SHOGI_RAY_LANES], threats[2][32];
-    uint8_t hand_places[2][16]; /* and, by kind, the byte of a position that counts its hand. */
+    uint8_t hand_places[2][16]; /* By side and kind: the offset of its hand count in a position. */
 };
 
 typedef const struct shogi_replay_tables *tables_ref;

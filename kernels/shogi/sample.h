@@ -1,4 +1,4 @@
-/* The shogi family's sample: what every shogi format decodes to and encodes from. */
+/* Defines the sample that every shogi format decodes to and encodes from. */
 #ifndef KERNELS_SHOGI_SAMPLE_H
 #define KERNELS_SHOGI_SAMPLE_H
 
@@ -11,7 +11,7 @@ enum {
     SHOGI_KNOWS_BOTH = SHOGI_KNOWS_SCORE | SHOGI_KNOWS_RESULT,
 };
 
-/* hcpe2's flags, as they lie in its result byte. */
+/* The flags that hcpe2 stores in its result byte. */
 enum {
     SHOGI_ENDED_BY_REPETITION = 4,
     SHOGI_ENDED_BY_DECLARATION = 8,
@@ -26,14 +26,15 @@ enum {
     SHOGI_SCORE_NONE = 32002,
 };
 
-/* What a record says about its position. Score and result are the mover's; 0 when not known. */
+/* The training targets of a position. The score and the result are for the side to move, and are 0
+ * if they are not known. */
 struct shogi_targets {
     uint16_t move;
     int16_t score;
     uint16_t ply;
     int8_t result; /* 1, 0 or -1 in a good record. */
     uint8_t known;
-    uint16_t ending; /* Wide enough to leave no padding, which would slow every copy. */
+    uint16_t ending; /* It has 16 bits so that the struct has no padding, which slows copies. */
 };
 
 struct shogi_sample {

@@ -53,7 +53,8 @@ void shogi_find_faults(struct compute *compute, const struct shogi_layout *layou
         RUN = 64
     };
     const struct shogi_decoder *decoder = &shogi_codebook(layout->packing)->decoder;
-    /* The marks borrow the last eighth of `faults`, and each is read before it is overwritten. */
+    /* The marks are stored in the last eighth of `faults`. Each is read before it is
+     * overwritten. */
     uint8_t *marks = (uint8_t *)(faults + count) - count;
     shogi_prefilter(compute, layout, records, count, marks);
 

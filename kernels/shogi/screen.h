@@ -1,4 +1,7 @@
-/* Batches of packed records, on whichever device a worker has. */
+/* Checks, packs and unpacks batches of shogi records on the worker's CPU or GPU.
+ *
+ * Checking has two steps. A fast prefilter accepts ordinary records, and the full check of
+ * legality.h runs only on the records that the prefilter cannot decide. */
 #ifndef KERNELS_SHOGI_SCREEN_H
 #define KERNELS_SHOGI_SCREEN_H
 
@@ -6,11 +9,11 @@
 #include "kernels/shogi/record.h"
 #include "kernels/shogi/sample.h"
 
-/* Writes one mark per record; see SHOGI_LOOK_CLOSER. */
+/* Writes one mark for each record; see SHOGI_NEEDS_FULL_CHECK. */
 void shogi_prefilter(struct compute *compute, const struct shogi_layout *layout,
                      const uint8_t *records, size_t count, uint8_t *marks);
 
-/* The faults of each record's position and move: a screen, and a closer look where it asks. */
+/* Runs both steps, and writes the faults of each record's position and move. */
 void shogi_find_faults(struct compute *compute, const struct shogi_layout *layout,
                        const uint8_t *records, size_t count, uint64_t *faults);
 
@@ -18,7 +21,7 @@ void shogi_find_faults(struct compute *compute, const struct shogi_layout *layou
 void shogi_pack_all(const struct compute *compute, const struct shogi_layout *layout,
                     const struct shogi_sample *samples, size_t count, uint8_t *records);
 
-/* Fills in the samples' positions. That of an undecodable record is meaningless. */
+/* Fills in the samples' positions. An undecodable record gives a meaningless position. */
 void shogi_unpack_all(const struct compute *compute, const struct shogi_layout *layout,
                       const uint8_t *records, size_t count, struct shogi_sample *samples);
 

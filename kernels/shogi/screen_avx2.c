@@ -3,8 +3,8 @@
 
 /* AVX2 looks up only 16 entries at a time, so the tokens are split by length. */
 struct token_table {
-    vbytes five_bits;      /* By bits 1 to 4. */
-    vbytes three_or_seven; /* 0 to 3 by bits 1 and 2; 8 to 15 by bits 4 to 6. */
+    vbytes five_bits;      /* Indexed by bits 1 to 4 of the token. */
+    vbytes three_or_seven; /* Entries 0 to 3 go by bits 1 and 2, and 8 to 15 by bits 4 to 6. */
 };
 
 struct token_tables {

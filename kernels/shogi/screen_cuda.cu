@@ -1,4 +1,4 @@
-/* The portable check, compiled for the device: one thread per record. */
+/* Runs the portable check on the GPU, with one thread for each record. */
 #include "kernels/shogi/screen_cuda.h"
 
 #include <cuda_runtime.h>
@@ -9,9 +9,9 @@ static __global__ void __launch_bounds__(block_threads)
     prefilter_kernel(const shogi_prefilter_job job, const uint8_t *records, unsigned count,
                      uint8_t *marks)
 {
-    /* Threads look up different tokens, which argument memory would serve one at a time. */
+    /* Threads look up different tokens, and argument memory would serve them one at a time. */
     __shared__ shogi_decoder decoder;
-    /* Records are not aligned, so the block fetches its share together, in whole words. */
+    /* Records are not aligned, so the threads of a block copy their records together in words. */
     __shared__ uint32_t tile[block_threads * SHOGI_MAX_RECORD / 4];
 
     static_assert(block_threads == SHOGI_TOKEN_VALUES, "each thread copies one table entry");

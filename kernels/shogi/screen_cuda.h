@@ -4,7 +4,7 @@
 #include "kernels/cuda/runtime.h"
 #include "kernels/shogi/record.h"
 
-/* Small enough to travel as a kernel argument. */
+/* This is small enough to be passed as a kernel argument. */
 struct shogi_prefilter_job {
     struct shogi_layout layout;
     struct shogi_decoder decoder;

@@ -1,4 +1,5 @@
-/* Passes the candidates that are surely legal, and holds back those that need a closer look. */
+/* The move prefilter accepts the candidate moves that are certainly legal. It reports the others as
+ * undecided, and the caller checks those with the rules of legality.h. */
 #ifndef KERNELS_SHOGI_SIEVE_H
 #define KERNELS_SHOGI_SIEVE_H
 
@@ -6,15 +7,15 @@
 
 enum {
     SHOGI_MOVE_PREFILTER_WIDTH = 32,
-    SHOGI_WIDE_MOVE_PREFILTER_WIDTH = 63, /* The last lane is the played move's. */
+    SHOGI_WIDE_MOVE_PREFILTER_WIDTH = 63, /* The last of the 64 lanes holds the played move. */
 };
 
-/* A position, as the side to move sees it. */
+/* What the prefilter needs to know of a position, for the side to move. */
 struct shogi_move_prefilter {
     shogi_squares occupied;
-    shogi_squares remedies; /* Where a piece may go: anywhere, unless the king is in check. */
+    shogi_squares remedies; /* All squares, unless the king is in check. */
     const struct shogi_replay_tables *tables;
-    const uint8_t *movers; /* Without the king and the pinned pieces. */
+    const uint8_t *movers; /* The king and pinned pieces are left out. */
     const uint8_t *obstacles;
     int side;
 };
@@ -34,8 +35,8 @@ shogi_move_prefilter_holds(const struct shogi_move_prefilter *move_prefilter, un
            !(move_prefilter->remedies >> to & 1);
 }
 
-/* Both take up to SHOGI_MOVE_PREFILTER_WIDTH candidates, and return a bit for each that is held
- * back. */
+/* These two take up to SHOGI_MOVE_PREFILTER_WIDTH candidates, and return a bit for each undecided
+ * one. */
 static ALWAYS_INLINE uint32_t shogi_move_prefilter_portable(
     const struct shogi_move_prefilter *move_prefilter, const uint8_t *candidates, size_t count)
 {
@@ -54,7 +55,8 @@ struct shogi_sifting {
     bool holds_played, has_visits, has_repeat;
 };
 
-/* Takes up to SHOGI_WIDE_MOVE_PREFILTER_WIDTH candidates, and needs no mirror of the position. */
+/* Takes up to SHOGI_WIDE_MOVE_PREFILTER_WIDTH candidates. It reads only the replay's position, and
+ * needs no bitboards. */
 struct shogi_sifting shogi_move_prefilter_avx512(const struct shogi_replay *replay, unsigned played,
                                                  struct shogi_candidates candidates);
 

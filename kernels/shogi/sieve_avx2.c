@@ -5,7 +5,7 @@ typedef const shogi_squares *occupancy;
 
 #include "kernels/shogi/sieve_lanes.h"
 
-/* Gives 0 past the board and the hand. */
+/* Looks up an origin or a destination. Values beyond the squares and the drop origins give 0. */
 static ALWAYS_INLINE vbytes look_up_end(const uint8_t *table, vbytes end)
 {
     vbytes found = {0};
@@ -22,7 +22,7 @@ static ALWAYS_INLINE vbytes occupant(occupancy board, vbytes square)
            look_up(BYTE_TABLE(1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128), square);
 }
 
-/* A move with its top bit set gets an origin that does not exist. */
+/* A move with its top bit set is given an invalid origin, so that it stays undecided. */
 static ALWAYS_INLINE struct move_lanes load_moves(const uint8_t *candidates, size_t count)
 {
     __m256i eighths[4];

@@ -1,5 +1,5 @@
-/* Judges a ply from its position alone, which fits in two registers. Kings' safety, pins and
- * repeated candidates are settled in the lanes too, as branches on them are seldom predicted. */
+/* Prefilters all moves of one position, which fits in two registers. The king's safety, pins and
+ * repeated candidates are also tested with vectors, because branches on them predict badly. */
 #include "kernels/shogi/sieve.h"
 #include "kernels/simd/avx512.h"
 
@@ -8,23 +8,24 @@ typedef const vbytes *occupancy;
 #include "kernels/shogi/sieve_lanes.h"
 
 typedef uint16_t vhalves __attribute__((vector_size(LANES)));
-typedef uint64_t vrays __attribute__((vector_size(LANES))); /* Eight squares each, nearest first. */
+/* Each element is one ray: eight squares, nearest first. */
+typedef uint64_t vrays __attribute__((vector_size(LANES)));
 
 #define LATE_SQUARES ((UINT64_C(1) << (SHOGI_SQUARES - LANES)) - 1)
 #define EACH_BYTE UINT64_C(0x0101010101010101)
-#define EACH_FILE UINT64_C(0x0040201008040201) /* The first rank of seven files. */
+#define EACH_FILE UINT64_C(0x0040201008040201) /* The first-rank squares of seven files. */
 
 enum {
     HALVES = LANES / 2,
     PLAYED_LANE = LANES - 1,
 };
 
-/* A position, as the side to move sees it. */
+/* A position in registers, as the side to move sees it. */
 struct outlook {
-    vbytes board[2];       /* 0 past the last square. */
-    vbytes movers[2];      /* By origin, the type that can move or be dropped. */
-    vbytes threats[2];     /* By square, without the mover's king. */
-    shogi_squares knights; /* The opponent's. */
+    vbytes board[2];       /* The bytes after the last square are 0. */
+    vbytes movers[2];      /* By origin: the type that can move or be dropped, or 0. */
+    vbytes threats[2];     /* By square: enum shogi_threat bits. The mover's king has none. */
+    shogi_squares knights; /* The opponent's knights. */
     int side, king;
 };
 
@@ -83,7 +84,7 @@ static ALWAYS_INLINE struct outlook look_at(const struct shogi_replay *replay, i
     return view;
 }
 
-/* Of seven files, those that hold any of the squares. */
+/* Takes the squares of seven files, and returns a bit for each file that has any square set. */
 static ALWAYS_INLINE uint64_t files_among(uint64_t squares)
 {
     const uint64_t early_ranks = EACH_FILE * UINT8_MAX;
@@ -102,14 +103,14 @@ static ALWAYS_INLINE vmask may_land(const struct outlook *view, struct move_lane
     return ~(nonzero(look_up_128(view->movers, moves.to)) | (drops(moves) & bars_drop));
 }
 
-/* The threats on the rays from a square, as far as they point back along them. */
+/* Returns the threats along the rays from `square`, keeping those that point back at it. */
 static ALWAYS_INLINE vrays rays_from(tables_ref tables, const struct outlook *view, int square)
 {
     return (vrays)(look_up_128(view->threats, load_bytes(tables->rays[square])) &
                    load_bytes(tables->ray_threats[view->side]));
 }
 
-/* The rays whose first piece attacks: its lowest bit is then not THREAT_OBSTRUCTS. */
+/* Returns the rays whose nearest piece attacks. Such a piece has a bit below THREAT_OBSTRUCTS. */
 static ALWAYS_INLINE __mmask8 attacking(vrays rays)
 {
     return _mm512_test_epi64_mask((vraw)(rays & -rays), (vraw)splat(THREAT_OBSTRUCTS - 1));
@@ -120,7 +121,7 @@ static ALWAYS_INLINE bool knight_attacks(tables_ref tables, const struct outlook
     return (tables->origins[1 - view->side][square][GAIT_KNIGHT] & view->knights) != 0;
 }
 
-/* For moves by the king, which are at most a step. */
+/* Returns the lanes where the king would be attacked on `to`, which is one step away from it. */
 static ALWAYS_INLINE vmask king_is_attacked_at(tables_ref tables, const struct outlook *view,
                                                vbytes to, vbytes to_lane)
 {
@@ -145,7 +146,8 @@ static ALWAYS_INLINE vmask king_is_attacked_at(tables_ref tables, const struct o
     return nonzero(look_up((vbytes)attacked, way)) | by_knight;
 }
 
-/* Whether the opponent's king has a safe step. A pawn dropped before it would take none away. */
+/* Tells whether the opponent's king has a safe step. A pawn dropped in front of it attacks only the
+ * king's own square, so the step would stay safe. */
 static __attribute__((noinline)) bool opponent_can_flee(const struct shogi_replay *replay)
 {
     const struct outlook view = look_at(replay, 1 - replay->position.turn);
@@ -162,7 +164,8 @@ static ALWAYS_INLINE vmask may_mate(const struct shogi_replay *replay, struct mo
     return checks && !opponent_can_flee(replay) ? checks : 0;
 }
 
-/* In check by a knight or by two pieces, only the king's own moves pass. */
+/* Returns the moves that certainly leave the king safe. When a knight or two pieces give check,
+ * only king moves are accepted. */
 static ALWAYS_INLINE vmask spares_king(tables_ref tables, const struct outlook *view,
                                        struct move_lanes moves)
 {
@@ -186,7 +189,8 @@ static ALWAYS_INLINE vmask spares_king(tables_ref tables, const struct outlook *
            (~is_king & answers & ~leaves_pin);
 }
 
-/* Lanes past the candidates get values that are no moves, and differ. */
+/* Loads the candidates' moves, and returns true if any has a visit. Unused lanes get distinct
+ * values that are no valid moves. */
 static ALWAYS_INLINE bool load_moves(struct shogi_candidates candidates, vhalves *moves)
 {
     const vmask is_there = _bzhi_u64(UINT64_MAX, (unsigned)candidates.count);
@@ -212,7 +216,8 @@ static ALWAYS_INLINE bool load_moves(struct shogi_candidates candidates, vhalves
     return _mm512_cmpgt_epu32_mask(all, (vraw)splat_words(UINT16_MAX)) != 0;
 }
 
-/* Turns `turned` half way round, past both others. The result has a 0 if any lanes were equal. */
+/* Compares `turned` with `others` at each rotation from 1 to 16 lanes. The result has a lane of 0
+ * if any two compared lanes were equal. */
 static ALWAYS_INLINE vraw least_difference(vhalves turned, const vhalves *others, int other_count)
 {
     vraw least[] = {(vraw)splat(1), (vraw)splat(1)};
@@ -228,7 +233,7 @@ static ALWAYS_INLINE vraw least_difference(vhalves turned, const vhalves *others
     return _mm512_min_epu16(least[0], least[1]);
 }
 
-/* Compares all pairs. */
+/* Compares all pairs of moves. */
 static ALWAYS_INLINE bool has_repeat(const vhalves *moves, size_t count)
 {
     const vraw least =
@@ -239,7 +244,7 @@ static ALWAYS_INLINE bool has_repeat(const vhalves *moves, size_t count)
     return _mm512_testn_epi16_mask(least, least) != 0;
 }
 
-/* A move with its top bit set gets a destination that does not exist. */
+/* A move with its top bit set is given an invalid destination, so that it stays undecided. */
 static ALWAYS_INLINE struct move_lanes split_moves(const vhalves *moves, unsigned played)
 {
     const vhalves late = (vhalves)_mm512_mask_set1_epi16(
@@ -256,7 +261,7 @@ struct shogi_sifting shogi_move_prefilter_avx512(const struct shogi_replay *repl
                                                  struct shogi_candidates candidates)
 {
     vhalves listed[2];
-    /* A masked load from NULL is harmless, but takes longer than all the rest. */
+    /* A masked load from NULL is harmless, but takes longer than the rest of this function. */
     candidates.bytes = candidates.count ? candidates.bytes : replay->padded;
     const bool has_visits = load_moves(candidates, listed);
     const struct outlook view = look_at(replay, replay->position.turn);

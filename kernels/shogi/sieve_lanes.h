@@ -1,13 +1,14 @@
-/* Whether pieces can make their moves, kings' safety aside, with one candidate to a byte lane.
- * Geometry is worked out, as a table by move would not fit in the first cache.
- * The including file has chosen the lanes, and defines `occupancy` and `occupant`. */
+/* Tests whether pieces can make their moves, with one move in each byte lane. The king's safety is
+ * not tested here. The geometry is computed, because a table indexed by move would not fit in the
+ * L1 cache. The including file includes a header from kernels/simd, and defines `occupancy` and
+ * `occupant`. */
 #ifndef KERNELS_SHOGI_SIEVE_LANES_H
 #define KERNELS_SHOGI_SIEVE_LANES_H
 
 #include "kernels/shogi/lanes_squares.h"
 #include "kernels/shogi/replay_tables.h"
 
-static ALWAYS_INLINE vbytes occupant(occupancy board, vbytes square); /* 0 if there is none. */
+static ALWAYS_INLINE vbytes occupant(occupancy board, vbytes square); /* Gives 0 if it is empty. */
 
 enum {
     MAX_PATH = 7,
@@ -28,7 +29,7 @@ static ALWAYS_INLINE vbytes sign_of(vbytes a)
     return max_bytes(min_bytes(a, splat(1)), splat(-1));
 }
 
-/* Sides alternate, and arithmetic spares a branch. */
+/* The side changes at every call, so this uses arithmetic instead of a branch. */
 static ALWAYS_INLINE vbytes ranks_ahead(int side, vbytes rank)
 {
     return (rank ^ splat(-side)) + splat(9 * side);
@@ -39,7 +40,8 @@ static ALWAYS_INLINE vmask drops(struct move_lanes moves)
     return less(splat(SHOGI_DROP_ORIGIN), moves.from);
 }
 
-/* Whether the type makes that step, with nothing in its way. */
+/* Returns the lanes where a piece of `type` can move by `files` and `ranks` without being
+ * blocked. */
 static ALWAYS_INLINE vmask reaches(tables_ref tables, occupancy board, vbytes type, vbytes from,
                                    vbytes files, vbytes ranks, vbytes forwards)
 {
@@ -68,7 +70,9 @@ static ALWAYS_INLINE vmask reaches(tables_ref tables, occupancy board, vbytes ty
     return nonzero(keep(equal(blockers, splat(0)), heading & allowed));
 }
 
-/* `type` is what moves or is dropped, or 0. What stands on the destination is not looked at. */
+/* Returns the lanes where the piece can reach its destination, and may promote or stay unpromoted
+ * there as the move says. `type` is 0 if there is no piece. What stands on the destination is not
+ * tested. */
 static ALWAYS_INLINE vmask travels(tables_ref tables, int side, occupancy board,
                                    struct move_lanes moves, vbytes type)
 {

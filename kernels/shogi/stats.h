@@ -1,4 +1,5 @@
-/* Statistics of shogi samples. They are integers, so batches of any size add up to the same. */
+/* Statistics of shogi samples. All are integers, so the totals do not depend on how the records
+ * were divided into batches. */
 #ifndef KERNELS_SHOGI_STATS_H
 #define KERNELS_SHOGI_STATS_H
 
@@ -6,14 +7,14 @@
 #include "kernels/shogi/move.h"
 #include "kernels/shogi/sample.h"
 
-/* How other writers have encoded the moves of psv. */
+/* Move encodings that some writers have wrongly used in psv files. */
 enum shogi_dialect {
     SHOGI_APERY_DIALECT,
-    SHOGI_OLD_RSHOGI_DIALECT, /* Apery's, but for drops from origin 82 on. */
+    SHOGI_OLD_RSHOGI_DIALECT, /* Like Apery's, but the drop origins start at 82. */
     SHOGI_DIALECTS,
 };
 
-/* Why a good ply is left out. */
+/* The reasons why a valid ply can be left out of the output. */
 enum shogi_omission {
     SHOGI_KEPT,
     SHOGI_BY_OPTION,
@@ -27,10 +28,10 @@ enum shogi_omission {
 struct shogi_stats {
     struct outcomes outcomes;
     uint64_t candidates, no_samples, omitted[SHOGI_OMISSIONS];
-    uint64_t in_games;    /* Records that were read as plies of whole games. */
-    uint64_t late_starts; /* Games whose first move is numbered above 1. */
+    uint64_t in_games;    /* The number of records that were read as plies of whole games. */
+    uint64_t late_starts; /* The number of games whose first move is numbered above 1. */
     uint64_t wrong_moves, right_in_dialect[SHOGI_DIALECTS];
-    uint64_t by_label[SHOGI_LABELS + 1]; /* The last counts samples with no label. */
+    uint64_t by_label[SHOGI_LABELS + 1]; /* The last entry counts samples with no label. */
 };
 
 static ALWAYS_INLINE void shogi_count_sample(struct shogi_stats *stats, struct outcome_sums *sums,

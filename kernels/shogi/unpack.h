@@ -5,19 +5,19 @@
 #include "kernels/shogi/codebook.h"
 #include "kernels/shogi/faults.h"
 
-/* What a message needs to say why a position could not be decoded. */
+/* Details for the message that explains why a position could not be decoded. */
 struct shogi_unpack_notes {
     uint64_t piece_counts;
     int bits_used;
 };
 
-/* A shift register, not an array, so that a GPU thread keeps it in registers. */
+/* The unread bits. They are four members, not an array, so that a GPU keeps them in registers. */
 struct shogi_bits {
     uint64_t word0, word1, word2, word3;
     int used;
 };
 
-/* `count` is 1 to 63. Zeros follow the record's end. */
+/* `count` is 1 to 63. Zeros are shifted in after the end of the record. */
 static inline HOST_DEVICE void shogi_bits_skip(struct shogi_bits *bits, int count)
 {
     bits->word0 = bits->word0 >> count | bits->word1 << (64 - count);
@@ -92,7 +92,7 @@ static inline HOST_DEVICE uint32_t shogi_unpack_hands(const struct shogi_decoder
     return in_hand_order || in_type_order ? faults : faults | SHOGI_HAND_ORDER;
 }
 
-/* Returns the faults of the encoding. One of SHOGI_UNDECODABLE comes alone. */
+/* Returns the faults of the encoding. A SHOGI_UNDECODABLE fault is never combined with others. */
 static inline HOST_DEVICE uint32_t shogi_unpack(const struct shogi_decoder *decoder,
                                                 const uint8_t *packed,
                                                 struct shogi_position *position,

@@ -1,4 +1,4 @@
-/* 32 byte lanes. The names are those of avx512.h, which documents them. */
+/* Vector operations on 32 byte lanes. avx512.h has the same names, and documents them. */
 #ifndef KERNELS_SIMD_AVX2_H
 #define KERNELS_SIMD_AVX2_H
 
@@ -10,7 +10,7 @@ typedef __m256i vraw;
 
 #include "kernels/simd/lanes.h"
 
-typedef vbytes vmask; /* 0xff or 0 in each lane. */
+typedef vbytes vmask; /* Each lane is 0xff for true or 0 for false. */
 
 #define BYTE_TABLE(...) ((vbytes){__VA_ARGS__, __VA_ARGS__})
 #define WORD_TABLE(entry) ((vwords)(vbytes){SIXTEEN_OF(entry), SIXTEEN_OF(entry)})
@@ -86,7 +86,7 @@ static ALWAYS_INLINE vbytes times_sign(vbytes a, vbytes sign)
     return (vbytes)_mm256_sign_epi8((vraw)a, (vraw)sign);
 }
 
-/* The lowest bit alone, as a float, has its position in the exponent. */
+/* Isolates the lowest set bit and converts it to a float, whose exponent gives its position. */
 static ALWAYS_INLINE vwords first_set_bit(vwords a)
 {
     a |= 1U << 30;

@@ -1,11 +1,11 @@
-/* Vector types and operations that read the same for every instruction set.
- * The including header defines LANES, `vraw` and INTRINSIC. */
+/* Defines the vector types and operations whose source is the same for every instruction set. A
+ * lane is one element of a vector. The including header defines LANES, `vraw` and INTRINSIC. */
 #ifndef KERNELS_SIMD_LANES_H
 #define KERNELS_SIMD_LANES_H
 
 #include "base/bytes.h"
 
-/* Unsigned, so that arithmetic wraps; comparisons take bytes as signed. */
+/* The elements are unsigned so that arithmetic wraps, but comparisons treat bytes as signed. */
 typedef uint8_t vbytes __attribute__((vector_size(LANES)));
 typedef uint32_t vwords __attribute__((vector_size(LANES)));
 
@@ -41,13 +41,13 @@ static ALWAYS_INLINE vbytes absolute(vbytes a)
     return (vbytes)INTRINSIC(abs_epi8)((vraw)a);
 }
 
-/* a - b, or 0 where b is larger. */
+/* Returns a - b, or 0 where b is larger. */
 static ALWAYS_INLINE vbytes subtract_to_zero(vbytes a, vbytes b)
 {
     return (vbytes)INTRINSIC(subs_epu8)((vraw)a, (vraw)b);
 }
 
-/* By the index's low four bits; a negative index gives 0. */
+/* Looks up each byte by the low four bits of its index. A negative index gives 0. */
 static ALWAYS_INLINE vbytes look_up(vbytes table, vbytes index)
 {
     return (vbytes)INTRINSIC(shuffle_epi8)((vraw)table, (vraw)index);
@@ -64,18 +64,18 @@ static ALWAYS_INLINE vwords shift_down(vwords a, vwords count)
     return (vwords)INTRINSIC(srlv_epi32)((vraw)a, (vraw)count);
 }
 
-/* Four groups of signed words to one vector of bytes, saturating. */
+/* Packs four vectors of signed words into one vector of bytes, with saturation. */
 static ALWAYS_INLINE vbytes narrow(const vwords *groups)
 {
     return (vbytes)INTRINSIC(packs_epi16)(INTRINSIC(packs_epi32)((vraw)groups[0], (vraw)groups[1]),
                                           INTRINSIC(packs_epi32)((vraw)groups[2], (vraw)groups[3]));
 }
 
-/* Loads 16 bytes from `bytes`, and from each `stride` further on, until the vector is full. */
+/* Loads 16 bytes from `bytes`, `bytes + stride` and so on, until the vector is full. */
 static ALWAYS_INLINE vraw load_strided(const uint8_t *bytes, size_t stride);
 
-/* Loads the first four words of a quarter of LANES records, each word into its own vector.
- * The records are dealt to the groups so that `narrow` brings them back in order. */
+/* Loads the first four words of LANES / 4 records, so that columns[i] holds word i of each. `group`
+ * is 0 to 3, and selects the records in such a way that `narrow` restores their order. */
 static ALWAYS_INLINE void load_columns(const uint8_t *records, size_t stride, int group,
                                        vwords *columns)
 {

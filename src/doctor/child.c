@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 
-/* A process that is stuck inside the driver outlives even SIGKILL. */
+/* The wait is limited, because a process that is stuck inside the driver survives even SIGKILL. */
 #define SECONDS_TO_DIE 2.0
 
 enum {
@@ -21,7 +21,7 @@ enum {
 
     MAX_LINE = 16384,
     READ_SIZE = 16384,
-    MAX_FINAL_READS = 64, /* Enough for the largest pipe. */
+    MAX_FINAL_READS = 64, /* This many reads drain the largest pipe. */
     POLL_MILLISECONDS = 50,
     REAP_MILLISECONDS = 2,
 };
@@ -116,7 +116,7 @@ static void take_errors(struct child_result *result, const char *bytes, size_t s
     words[kept + added] = '\0';
 }
 
-/* Returns whether there was anything to read. */
+/* Returns true if there was anything to read. */
 static bool read_streams(struct child *child, int milliseconds)
 {
     if (poll(child->streams, STREAM_COUNT, milliseconds) <= 0)
@@ -136,11 +136,11 @@ static bool read_streams(struct child *child, int milliseconds)
     return true;
 }
 
-/* Leaves it unreaped, so that its number cannot pass to another group before ours is killed. */
+/* Does not reap the child, so that its ID cannot be reused before we kill its process group. */
 static bool has_ended(const struct child *child)
 {
     siginfo_t info = {0};
-    /* Where the caller ignores SIGCHLD, a child leaves no status. */
+    /* If the host program ignores SIGCHLD, a child leaves no status. */
     if (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
         return errno == ECHILD;
     if (info.si_pid == 0)
@@ -150,7 +150,8 @@ static bool has_ended(const struct child *child)
     return true;
 }
 
-/* The end of its output tells nothing: it may close that early, or pass it on to others. */
+/* Waits for the process, not for the end of its output. The child may close its output early, or
+ * pass it on to other processes. */
 static void watch(struct child *child, double time_limit)
 {
     const double deadline = clock_seconds() + time_limit;

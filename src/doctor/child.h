@@ -1,4 +1,4 @@
-/* Runs a program that may hang, crash, flood its output or leave others behind. */
+/* Runs a child process that may hang, crash, flood its output or leave other processes behind. */
 #ifndef SRC_DOCTOR_CHILD_H
 #define SRC_DOCTOR_CHILD_H
 
@@ -6,32 +6,33 @@
 
 enum child_ending {
     CHILD_EXITED,
-    CHILD_KILLED, /* By a signal that was not ours. */
+    CHILD_KILLED, /* A signal that we did not send ended it. */
     CHILD_TIMED_OUT,
-    CHILD_DISMISSED, /* The listener had heard enough. */
+    CHILD_DISMISSED, /* The listener asked to stop it. */
     CHILD_NOT_STARTED,
 };
 
 struct child_result {
     enum child_ending ending;
     int code;              /* The exit status, the signal, or the errno of a failed start. */
-    char last_words[4096]; /* The end of its standard error. */
+    char last_words[4096]; /* The end of the child's standard error. */
 };
 
 struct child_listener {
-    /* Gets each line of standard output, except overlong ones. */
+    /* Receives each line of standard output. Overlong lines are skipped. */
     void (*take_line)(void *context, const char *line);
-    /* Asked at least ten times a second. */
+    /* This is called at least ten times a second. Returning true stops the child. */
     bool (*has_heard_enough)(void *context);
     void *context;
 };
 
-/* Looks for `words[0]` on PATH unless it has a slash. However the program ends, its whole process
- * group is killed. */
+/* Runs the command `words`, searching PATH unless words[0] has a slash. However the child ends, its
+ * whole process group is killed. */
 void child_run(const char *const *words, double time_limit, const struct child_listener *listener,
                struct child_result *result);
 
-/* The last line of its standard error that holds `needle`, ignoring case; else an empty text. */
+/* child_last_line returns the last line of the child's standard error that contains `needle`,
+ * ignoring case. The text is empty if there is none. */
 struct child_line {
     char text[320];
 };

@@ -1,4 +1,4 @@
-/* `doctor`: gathers the facts, and reports their diagnosis. */
+/* Implements `doctor`, which gathers the facts and reports their diagnosis. */
 #include <stdlib.h>
 
 #include "src/doctor/gpus.h"
@@ -29,7 +29,8 @@ sv_report *sv_doctor(const sv_options *options)
     if (!facts)
         return NULL;
 
-    /* The frameworks go first, as our context would shut them out of a GPU in exclusive mode. */
+    /* The frameworks are tested first, because our CUDA context would lock them out of a GPU in
+     * exclusive mode. */
     struct error err;
     gpus_list(facts);
     const bool is_gathered =

@@ -4,7 +4,8 @@
 
 #include "kernels/cuda/library.h"
 
-/* From cuda.h, which a build without the toolkit lacks. The statuses match the runtime's. */
+/* These values are from cuda.h, which a build without the toolkit lacks. The driver's statuses
+ * match the runtime's. */
 enum {
     CAPABILITY_MAJOR = 75,
     CAPABILITY_MINOR = 76,
@@ -50,7 +51,7 @@ static int describe(const struct driver *driver, int index, struct gpu_model *mo
 
 int driver_list_gpus(struct facts *facts)
 {
-    /* Never closed: once started, it has threads of its own. */
+    /* The library is never closed, because it starts threads of its own. */
     void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
     struct driver driver;
     if (!library)
@@ -72,7 +73,8 @@ int driver_list_gpus(struct facts *facts)
     return GPU_OK;
 }
 
-/* The words around it differ between the open module and the closed one. */
+/* Takes the first word that looks like a version number, because the other words differ between the
+ * open and the proprietary kernel module. */
 void driver_read_release(struct facts *facts, const char *path)
 {
     FILE *file = fopen(path, "re");

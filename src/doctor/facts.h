@@ -1,5 +1,5 @@
-/* All that `doctor` finds out, as plain data. Versions of CUDA are 1000 * major + 10 * minor, and
- * 0 where there is none or it is not known. */
+/* Holds all that `doctor` finds out, as plain data. A CUDA version is 1000 * major + 10 * minor, or
+ * 0 if there is none or it is unknown. */
 #ifndef SRC_DOCTOR_FACTS_H
 #define SRC_DOCTOR_FACTS_H
 
@@ -21,9 +21,9 @@ struct gpu_facts {
     struct gpu_model model;
     bool knows_free_memory;
     size_t free_memory;
-    int status; /* Of the first call that failed. */
+    int status; /* The status of the first call that failed, or GPU_OK. */
     enum outcome kernel;
-    double upload_rate, download_rate; /* Bytes a second; 0 if not measured. */
+    double upload_rate, download_rate; /* In bytes per second, or 0 if not measured. */
 };
 
 enum framework {
@@ -51,33 +51,34 @@ enum backend {
     BACKEND_CUDA,
 };
 
-/* Its texts come from a foreign program, and may hold any bytes. */
+/* The texts come from another program, so they can contain any bytes. */
 struct framework_facts {
     bool is_installed;
-    enum stage stage; /* The last that it began. */
+    enum stage stage; /* The last stage that probe.py began. */
     char version[64];
     enum backend backend;
     int cuda_version;
-    int compiler_version;    /* Of one that compiles its kernels at run time. */
-    char architectures[512]; /* "sm_80 sm_90a compute_90"; empty if it gives no list. */
-    int gpu_count;           /* Known from STAGE_KERNEL on. */
+    int compiler_version;    /* The CUDA version of its run-time compiler, if it uses one. */
+    char architectures[512]; /* Such as "sm_80 sm_90a compute_90", or empty if unknown. */
+    int gpu_count;           /* This is valid from STAGE_KERNEL on. */
     enum outcome kernel;
-    char exception[512]; /* What ended `stage`, if anything was raised. */
+    char exception[512]; /* The exception that ended `stage`, if any. */
     struct child_result child;
 };
 
 struct python_facts {
-    const char *path;  /* NULL if there is none to ask. */
-    char version[32];  /* Empty if it never answered. */
-    char failure[640]; /* Why it never did. */
+    const char *path;  /* NULL if no Python was found. */
+    char version[32];  /* Empty if the Python never answered. */
+    char failure[640]; /* The reason why it never answered. */
     double time_limit;
     struct framework_facts frameworks[FRAMEWORK_COUNT];
 };
 
 struct facts {
     struct gpu_setup setup;
-    char driver_release[32]; /* Of the kernel module, as "580.65.06"; empty if none is seen. */
-    /* What counting the GPUs gave. They differ where the driver works, but not with our runtime. */
+    char driver_release[32]; /* The kernel module's release, such as "580.65.06", or empty. */
+    /* The statuses from counting the GPUs. They differ if the driver works, but not with our CUDA
+     * runtime. */
     int runtime_status, driver_status;
     int gpu_count;
     struct gpu_facts gpus[MAX_GPUS];
@@ -86,7 +87,7 @@ struct facts {
 
 struct framework_info {
     const char *module, *title;
-    const char *installation; /* How to get a build for CUDA. */
+    const char *installation; /* Tells the user how to get a build for CUDA. */
 };
 
 extern const struct framework_info framework_table[FRAMEWORK_COUNT];

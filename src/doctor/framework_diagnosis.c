@@ -1,4 +1,4 @@
-/* The problems of a framework. */
+/* Diagnoses the problems of one framework. */
 #include "src/doctor/diagnosis.h"
 #include "src/doctor/toolkits.h"
 
@@ -20,7 +20,7 @@ static struct problem new_problem(const struct framework_case *framework_case, c
     return (struct problem){.name = name, .gpu = NO_GPU, .framework = framework_case->info->module};
 }
 
-/* Returns true, for the functions that say whether they found a problem. */
+/* Always returns true, so that a find_ function can return its result. */
 static bool add(const struct framework_case *framework_case, const struct problem *problem)
 {
     buffer_append(framework_case->problems, problem, sizeof *problem);
@@ -64,7 +64,8 @@ static int code_toolkit(const struct framework_facts *own)
     return own->compiler_version ? own->compiler_version : own->cuda_version;
 }
 
-/* Without a list the toolkit's age is only a hint, which a kernel that ran overrules. */
+/* Without a list of architectures, the toolkit's version is only a hint. A kernel that ran
+ * overrules it. */
 static enum code_fit framework_fit(const struct framework_facts *own, int capability)
 {
     if (capability == 0)
@@ -145,7 +146,8 @@ static bool sees_no_gpu(const struct framework_facts *own)
            (own->stage > STAGE_DEVICES || (own->stage == STAGE_DEVICES && own->exception[0]));
 }
 
-/* Some frameworks load their libraries late, and only log a failure before they take the CPU. */
+/* Finds a message about a library that failed to load. Some frameworks load their libraries late,
+ * and only log the failure before they fall back to the CPU. */
 static struct child_line loader_complaint(const struct framework_facts *own)
 {
     static const char *const signs[] = {"cannot open shared object", "undefined symbol",
@@ -165,7 +167,7 @@ static bool find_load_failure(const struct framework_case *framework_case)
     const struct framework_facts *own = framework_case->own;
     const bool is_early = own->exception[0] && own->stage <= STAGE_BUILD;
     const struct child_line complaint = loader_complaint(own);
-    /* Without a working driver, they all complain of libcuda. */
+    /* Without a working driver every framework fails to load libcuda, which is no new problem. */
     if (!is_early && (!complaint.text[0] || framework_case->facts->driver_status != GPU_OK))
         return false;
     const char *words = is_early ? own->exception : complaint.text;
@@ -226,7 +228,7 @@ static bool find_crash(const struct framework_case *framework_case)
     return add(framework_case, &problem);
 }
 
-/* The full card is the problem, and is reported already. */
+/* True if the framework ran out of memory on a full GPU, which diagnose_machine already reports. */
 static bool is_crowded_out(const struct framework_case *framework_case)
 {
     const char *exception = framework_case->own->exception;
@@ -270,7 +272,8 @@ static bool find_failed_kernel(const struct framework_case *framework_case)
 
 void diagnose_framework(const struct facts *facts, enum framework which, struct buffer *problems)
 {
-    /* The first of these that applies is taken for the cause of the later ones. */
+    /* Only the first of these that applies is reported, because it probably causes the later
+     * ones. */
     static bool (*const symptoms[])(const struct framework_case *) = {
         find_hang, find_crash, is_crowded_out, find_unseen_gpus, find_failed_kernel};
     const struct framework_facts *own = &facts->python.frameworks[which];

@@ -44,7 +44,8 @@ static int copy_and_wait(copier *copy, void *to, const void *from, int times, vo
 
 static int time_copies(copier *copy, void *to, const void *from, void *stream, double *rate)
 {
-    int status = copy_and_wait(copy, to, from, 1, stream); /* Wakes the link. */
+    /* The first copy is not timed, as it wakes the PCIe link. */
+    int status = copy_and_wait(copy, to, from, 1, stream);
     const double started = clock_seconds();
     if (status == GPU_OK)
         status = copy_and_wait(copy, to, from, TIMED_COPIES, stream);
@@ -95,7 +96,7 @@ static void *test_each(void *opaque)
     return NULL;
 }
 
-/* On a thread of its own, so that the caller's current device stays as it was. */
+/* The tests run on a separate thread, so that the caller's current device does not change. */
 bool gpus_test(struct facts *facts, struct error *err)
 {
     return facts->runtime_status != GPU_OK || run_apart(test_each, facts) ||

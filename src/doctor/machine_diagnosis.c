@@ -1,4 +1,4 @@
-/* The problems of the driver and the GPUs. */
+/* Diagnoses the problems of the driver and the GPUs. */
 #include "base/text.h"
 #include "src/doctor/diagnosis.h"
 #include "src/doctor/toolkits.h"
@@ -12,7 +12,7 @@ enum {
     FULL_PERCENT = 90,
 };
 
-/* The statuses that gpu_explain only names. */
+/* Explanations for statuses that gpu_explain only prints by name. */
 static const struct known_status {
     int status;
     const char *name, *message, *cure;
@@ -130,7 +130,8 @@ static void diagnose_status(const struct facts *facts, int status, int gpu, stru
     buffer_append(problems, &problem, sizeof problem);
 }
 
-/* "0,1,-1" is a way to end the list on purpose, and so has two. */
+/* Counts the entries of CUDA_VISIBLE_DEVICES. A negative entry ends the list on purpose, so
+ * "0,1,-1" has two. */
 static int count_entries(const char *list)
 {
     int count = 0;
@@ -183,7 +184,7 @@ static void diagnose_memory(const struct gpu_facts *gpu, int index, struct buffe
 
 void diagnose_machine(const struct facts *facts, struct buffer *problems)
 {
-    /* This is what a GPU that is named twice gives. */
+    /* CUDA gives this status if CUDA_VISIBLE_DEVICES names a GPU twice. */
     const bool is_misnamed = facts->driver_status == INVALID_DEVICE && facts->setup.visible_devices;
     if (facts->driver_status != GPU_OK)
         diagnose_status(facts, is_misnamed ? GPU_NO_DEVICE : facts->driver_status, NO_GPU,

@@ -11,7 +11,8 @@
 #define USUAL_TIME_LIMIT 60.0
 #define PROGRESS_SECONDS 0.1
 
-/* With -c the current folder comes first on the path, and a json.py among the data would run. */
+/* Python's -c puts the current folder first on the module path, so a json.py among the data would
+ * be run. This launcher removes that entry. */
 static const char launcher[] = "import sys; sys.path[:] = filter(None, sys.path); "
                                "exec(compile(sys.argv[1], 'probe', 'exec'))";
 
@@ -45,7 +46,8 @@ static bool has_heard_enough(void *opaque)
         interview->last_progress = now;
         interview->is_cancelled = options->on_progress(options->progress_context, 0, 0, 0) != 0;
     }
-    /* There is no need to sit through a freeze that its list of architectures foretells. */
+    /* If the list of architectures shows that the kernel would freeze or fail, do not wait for
+     * it. */
     return interview->is_cancelled || (interview->framework->stage == STAGE_KERNEL &&
                                        lists_no_code(interview->facts, interview->framework));
 }
@@ -77,7 +79,7 @@ bool python_ask(struct facts *facts, const sv_options *options, struct error *er
     char seconds[16];
     snprintf(seconds, sizeof seconds, "%d", (int)python->time_limit + SECONDS_TO_OUTLIVE);
 
-    /* One at a time, as a GPU may admit only one process. */
+    /* The frameworks run one at a time, because a GPU may admit only one process. */
     for (int i = 0; i < FRAMEWORK_COUNT && (i == 0 || python->version[0]); i++) {
         const char *words[] = {
             python->path, "-c", launcher, doctor_probe, framework_table[i].module, seconds, NULL};

@@ -11,7 +11,8 @@ enum {
 
 static const char *const outcomes[] = {"kernel not run", "kernel passed", "kernel failed"};
 
-/* All text passes through here, as much of it is foreign. Empties `text`. */
+/* Prints a labelled row and empties `text`. Much of the text comes from other programs, so it is
+ * made safe for a terminal here. */
 static void print_row(struct buffer *out, const char *label, struct buffer *text)
 {
     struct buffer safe = {0};

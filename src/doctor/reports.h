@@ -1,4 +1,4 @@
-/* The facts and the problems, for scripts and for people. */
+/* Reports the facts and the problems, as JSON and as text. */
 #ifndef SRC_DOCTOR_REPORTS_H
 #define SRC_DOCTOR_REPORTS_H
 
@@ -6,10 +6,10 @@
 #include "include/shardvet.h"
 #include "src/doctor/diagnosis.h"
 
-/* Diagnoses them. */
+/* Diagnoses the facts, and returns the report. */
 sv_report *report_facts(const struct facts *facts);
 
-/* Adds to a report's document. */
+/* Adds the facts and the problems to a report's JSON document. */
 void put_checkup(json_t **document, const struct facts *facts, const struct buffer *problems);
 void print_checkup(struct buffer *out, const struct facts *facts, const struct buffer *problems);
 

@@ -6,11 +6,11 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-/* Each row reaches from its capability up to the next row's. */
+/* Each row covers the capabilities from its own up to the next row's. */
 static const struct generation {
     int capability;
-    int first_toolkit; /* The first whose machine code runs on it; 0 for any still in use. */
-    int last_major;    /* 0 while no toolkit has dropped it. */
+    int first_toolkit; /* The first toolkit that supports it, or 0 if all in use do. */
+    int last_major;    /* The last major version that supports it, or 0 if none has dropped it. */
 } generations[] = {
     {0, 0, 10},     {35, 0, 11},     {50, 0, 12},     {75, 10000, 0},  {80, 11000, 0},
     {90, 11080, 0}, {100, 12080, 0}, {110, 13000, 0}, {120, 12080, 0}, {130, 13000, 0},

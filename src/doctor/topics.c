@@ -21,8 +21,8 @@ static const char *const suspects[STEP_COUNT] = {"data", "memory", "installation
     "GPU and in each framework, with no data of yours, and compares their builds with the driver " \
     "and the card."
 
-/* PyTorch ends its message for an illegal address with advice on device-side assertions, so the
- * order matters. */
+/* The first match wins. The illegal address must come first, because PyTorch's message for it also
+ * mentions device-side assertions. */
 static const struct topic {
     const char *name, *number;
     const char *spellings[4];

@@ -11,11 +11,11 @@
 
 enum {
     LEAST_DEPTH = 2,
-    /* A window's first and last blocks are held whole. */
+    /* A window may use only part of its first and last blocks, but holds them whole. */
     BORDER_BLOCKS = 2,
 };
 
-/* Ragged records are taken to be of their average size. */
+/* Lays out a batch of `count` records, assuming that ragged records have their average size. */
 static void lay_out_average(const struct manifest *manifest, uint64_t count,
                             struct tensor_batch *tensor_batch)
 {
@@ -34,7 +34,8 @@ static void lay_out_average(const struct manifest *manifest, uint64_t count,
     tensor_batch->host_size = tensor_batch->size;
 }
 
-/* A batch, and what the worker that packs it holds beside it. 0 without memory. */
+/* Returns the bytes needed for one batch and for the buffers of the worker that packs it. Returns 0
+ * if memory runs out. */
 static double cost_of_batch(const struct course *course, const struct packer *model)
 {
     struct tensor_batch plain = {0};
@@ -81,11 +82,11 @@ bool budget_share(uint64_t memory, struct course *course, struct prefetch *prefe
     const double window =
         fmin(half / OPEN_WINDOWS - borders, course->shuffles ? half : MAX_PLAIN_WINDOW);
     course->window_batches = (uint64_t)fmax(fmin(window / drawn, records), 1);
-    /* The windows of a small dataset leave it whole. */
+    /* If all the rank's records fit in one window, use only one. */
     if (window >= record_cost * (double)course->records)
         course->window_batches = course_batches(course);
     prefetch->depth = (size_t)fmax(fmin(half / batch, 2.0 * prefetch->thread_count), LEAST_DEPTH);
-    /* Any worker may come to hold a batch's worth. */
+    /* Each worker then keeps buffers as large as a batch, so the budget limits their number. */
     if (prefetch->model.device != ON_HOST || prefetch->model.features)
         prefetch->thread_count = (unsigned)min_u64(prefetch->thread_count, prefetch->depth);
     return true;

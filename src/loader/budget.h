@@ -1,12 +1,12 @@
-/* Shares the loader's memory out: half to its windows, and half to the batches it makes ahead. */
 #ifndef SRC_LOADER_BUDGET_H
 #define SRC_LOADER_BUDGET_H
 
 #include "src/loader/prefetch.h"
 
-/* Sets the size of the course's windows and the prefetch's depth, and may take threads away.
- * `memory` is 0 unless the user chose it. The windows, and so the order, depend on that and on the
- * batch size alone. */
+/* Divides the loader's memory: half for the windows, and half for the batches made ahead. It sets
+ * the plan's window size and the prefetch depth, and may reduce the number of threads. `memory` is
+ * 0 unless the user chose it. The window size, and so the order of the records, depends on `memory`
+ * and the batch size, but not on the threads or the device. */
 bool budget_share(uint64_t memory, struct course *course, struct prefetch *prefetch,
                   struct error *err);
 

@@ -1,17 +1,17 @@
-/* sv_batch_copy. */
+/* Implements sv_batch_copy, which copies one tensor of a batch. */
 #include "kernels/numeric/dtype.h"
 #include "src/job/gpu_threads.h"
 #include "src/loader/sender.h"
 
 struct copying {
     const sv_tensor *source;
-    struct pool *pool; /* Of the copy. */
+    struct pool *pool; /* The pool that the copy comes from. */
     size_t content;
     sv_batch *copy;
     struct error *err;
 };
 
-/* Returns the size of its bytes. */
+/* Lays out a batch that has only this tensor, and returns the tensor's size in bytes. */
 static size_t lay_out(const sv_tensor *source, struct tensor_batch *tensor_batch)
 {
     struct tensor row = {source->name, source->dtype, source->rank - 1,

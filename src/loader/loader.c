@@ -1,4 +1,4 @@
-/* The loader of shardvet.h. */
+/* Implements the sv_loader functions of shardvet.h. */
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -55,7 +55,7 @@ static bool explain_absence(const char *folder, const struct error *problem, str
     return false;
 }
 
-/* Better now than hours into an epoch. */
+/* Also checks each shard's size, so that a bad shard fails now and not hours into an epoch. */
 static bool count_records(const sv_loader *loader, uint64_t *records, struct error *err)
 {
     for (size_t i = 0; i < loader->manifest.shard_count; i++) {

@@ -74,7 +74,7 @@ static sv_batch *pack_on_host(struct packer *packer, const struct shuffle_window
     return batch;
 }
 
-/* The device's memory is taken last, as that may have to wait for the user's work. */
+/* The device memory is taken last, because taking it may wait for the user's GPU work. */
 static sv_batch *pack_on_gpu(struct packer *packer, const struct shuffle_window *window,
                              const struct tensor_batch *tensor_batch, struct error *err)
 {

@@ -1,4 +1,4 @@
-/* Makes one batch after another, on one worker. */
+/* A packer builds batches from a window, one after another. Each worker thread has its own. */
 #ifndef SRC_LOADER_PACKER_H
 #define SRC_LOADER_PACKER_H
 
@@ -11,24 +11,26 @@ struct pinned_buffer {
     struct pinned_buffer *outgrown;
 };
 
-/* Starts as zeros, but for the first four. */
+/* Set the first four members, and zero the rest. */
 struct packer {
     struct pool *pool;
-    const struct feature_set *features; /* Or NULL. */
+    const struct feature_set *features; /* NULL if the batches hold the stored tensors. */
     enum simd_level simd;
     int device;
 
     struct buffer picks, plain_bytes;
     struct tensor_batch plain, featured;
     struct sender sender;
-    /* Unpinning makes CUDA wait for the whole device, so outgrown buffers stay until the end. */
+    /* Unpinning makes CUDA wait for the whole device, so buffers that became too small are kept
+     * until packer_free. */
     struct pinned_buffer *pinned;
 };
 
-/* Returns the epoch's batch of that number, complete on its device; or NULL. */
+/* Builds batch `number` of the epoch, and returns it once it is complete on its device. Returns
+ * NULL on failure. */
 sv_batch *packer_pack(struct packer *packer, const struct shuffle_window *window, uint64_t number,
                       struct error *err);
-/* On the worker's thread. */
+/* Call this on the worker's thread. */
 void packer_free(struct packer *packer);
 
 #endif

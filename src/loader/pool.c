@@ -13,11 +13,11 @@ struct pool {
     pid_t process;
     int device;
     bool is_ragged;
-    size_t users; /* The loader, and each batch that is out. */
+    size_t users; /* Counts the loader, and each batch that is in use. */
     bool is_closed;
-    sv_batch *idle;    /* The latest first. */
+    sv_batch *idle;    /* The most recently released batch comes first. */
     sv_batch *retired; /* These cannot be reused, and are freed when the epoch is over. */
-    /* All GPU work that was queued before release number `settled` has ended. */
+    /* All GPU work that was queued before release number `settled` has finished. */
     uint64_t releases, settled;
 };
 
@@ -56,7 +56,8 @@ static void free_device_memory(void *list)
     }
 }
 
-/* If no thread can be started, device memory is rather lost than the caller's device changed. */
+/* If no thread can be started, leaking the device memory is better than changing the caller's
+ * current device. */
 static void free_batches(int device, sv_batch *list)
 {
     if (list && device != ON_HOST && !run_on_gpu(device, free_device_memory, list) &&
@@ -91,7 +92,7 @@ void pool_trim(struct pool *pool, size_t kept)
     free_batches(pool->device, surplus);
 }
 
-/* Ends one use of the pool. It is entered with the lock held, and gives it up. */
+/* Drops one reference to the pool. The caller holds the lock, and this function releases it. */
 static void leave(struct pool *pool)
 {
     if (pool->is_closed) {
@@ -141,7 +142,7 @@ const sv_tensor *sv_batch_tensor(const sv_batch *batch, size_t index)
                : NULL;
 }
 
-/* A wait for the whole device also serves every other batch that had been released by then. */
+/* Waiting for the whole device also covers every other batch that was released before the wait. */
 static bool wait_for_readers(struct pool *pool, sv_batch *batch, struct error *err)
 {
     pthread_mutex_lock(&pool->lock);
@@ -181,7 +182,7 @@ static bool allocate(sv_batch *batch, size_t size, struct error *err)
     return true;
 }
 
-/* All parcels of one content have the same names and types. */
+/* A batch is reused only for the same `content`, so its names and dtypes are copied only once. */
 static bool describe(sv_batch *batch, const struct tensor_batch *tensor_batch)
 {
     for (size_t i = strings_count(&batch->names); i < 2 * tensor_batch_count(tensor_batch); i++)
@@ -206,8 +207,8 @@ static bool describe(sv_batch *batch, const struct tensor_batch *tensor_batch)
     return !batch->tensors.failed;
 }
 
-/* On the host the latest is likely to be in the cache still. On a GPU the earliest is the likeliest
- * to have no readers left. */
+/* On the host this takes the most recently released batch, which is likely to be still in the
+ * cache. On a GPU it takes the oldest, which is the least likely to have pending reads. */
 static sv_batch *take_idle(struct pool *pool, size_t content)
 {
     sv_batch **chosen = NULL;

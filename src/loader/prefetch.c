@@ -2,7 +2,7 @@
 
 #include "src/job/thread_pool.h"
 
-/* From here down to `work`, functions are entered and left with the lock held. */
+/* The functions from here up to `work` are called, and return, with the lock held. */
 
 static void note_failure(struct prefetch *prefetch, uint64_t batch, const struct error *err)
 {

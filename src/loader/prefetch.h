@@ -1,4 +1,5 @@
-/* The workers of one epoch, which read windows and pack batches ahead of the consumer. */
+/* Runs the worker threads of one epoch, which read windows and pack batches ahead of the
+ * consumer. */
 #ifndef SRC_LOADER_PREFETCH_H
 #define SRC_LOADER_PREFETCH_H
 
@@ -15,16 +16,16 @@ enum {
 struct window_place {
     struct shuffle_window window;
     size_t tasks_taken, tasks_done;
-    uint64_t batches_left; /* 0 when it is free. */
+    uint64_t batches_left; /* 0 when the slot is free. */
 };
 
-/* Starts as zeros, but for the first five. */
+/* Set the first five members, and zero the rest. */
 struct prefetch {
     const char *folder;
     const struct course *course;
     struct packer model;
     unsigned thread_count;
-    size_t depth; /* How many batches may be under way or ready. */
+    size_t depth; /* The number of batches that may be in progress or ready. */
 
     pthread_mutex_t lock;
     pthread_cond_t has_work, has_batch;
@@ -34,7 +35,7 @@ struct prefetch {
     struct window_place places[OPEN_WINDOWS];
     uint64_t windows_begun, batches_begun, batches_given;
     sv_batch *ready[MAX_BATCHES_AHEAD];
-    /* The batches before this one are still given. */
+    /* The first batch that failed. Earlier batches are still delivered. */
     uint64_t first_failed;
     struct error failure;
 };
@@ -42,14 +43,15 @@ struct prefetch {
 bool prefetch_start(struct prefetch *prefetch, struct error *err);
 
 enum prefetch_outcome {
-    PREFETCH_GIVES, /* NULL at the end. */
+    PREFETCH_GIVES, /* The batch is NULL at the end of the epoch. */
     PREFETCH_IS_LATE,
     PREFETCH_HAS_FAILED,
 };
 
-/* Waits a few hundredths of a second at most. */
+/* Gets the next batch. It returns PREFETCH_IS_LATE if none is ready within a few hundredths of a
+ * second. */
 enum prefetch_outcome prefetch_next(struct prefetch *prefetch, sv_batch **batch, struct error *err);
-/* Does nothing unless it has started. Keeps the windows' memory for another start. */
+/* Stops the workers, if any are running. The windows' memory is kept for the next start. */
 void prefetch_stop(struct prefetch *prefetch);
 void prefetch_free(struct prefetch *prefetch);
 

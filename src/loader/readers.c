@@ -30,7 +30,8 @@ static void record_events(void *context)
     const struct recording *recording = context;
     struct readers *readers = recording->readers;
     for (size_t i = 0; i < recording->count && readers->kind == READERS_BEFORE_EVENTS; i++) {
-        /* A per-thread stream may be another thread's. The legacy stream waits for all of them. */
+        /* A per-thread stream may belong to another thread. The legacy default stream waits for all
+         * of them. */
         void *given = recording->streams[i];
         void *stream = (uintptr_t)given == GPU_PER_THREAD_STREAM ? NULL : given;
         if (gpu_is_capturing(stream))
@@ -45,7 +46,8 @@ void readers_note(struct readers *readers, int device, void *const *streams, siz
     struct recording recording = {readers, streams, count};
     if (count == 0)
         return;
-    /* A default stream is that of the current device. */
+    /* A default stream refers to the current device, so the events are recorded on a thread that
+     * uses `device`. */
     if (gpu_is_current(device))
         record_events(&recording);
     else if (!run_on_gpu(device, record_events, &recording))

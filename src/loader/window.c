@@ -51,7 +51,7 @@ static bool shuffle(struct shuffle_window *window)
 
 bool window_do(struct shuffle_window *window, size_t task, const char *folder, struct error *err)
 {
-    /* The shuffle is the longest, and so comes first. */
+    /* The shuffle is the longest task, so it comes first. */
     if (window->course->shuffles && task-- == 0)
         return shuffle(window) || fail_memory(err);
     const struct shard_block *block = &window->blocks[task];
@@ -72,7 +72,8 @@ static inline const uint8_t *column_of(const struct shuffle_window *window, size
            BUFFER_ITEMS(&window->starts, size_t)[block * tensor_count(schema_of(window)) + tensor];
 }
 
-/* Where a row starts among its block's elements, by a tensor of offsets. */
+/* Returns the index of a row's first element within its block. The row is `rows_on` after the
+ * pick's first, and `offsets` is the index of the tensor of offsets. */
 static uint64_t element_at(const struct shuffle_window *window, size_t offsets, struct pick pick,
                            size_t rows_on)
 {
@@ -139,7 +140,7 @@ static ALWAYS_INLINE void gather_dense(const struct shuffle_window *window, size
     }
 }
 
-/* Small sizes are spelled out, so that their copies need no call. */
+/* Common small sizes are passed as constants, so that memcpy is inlined. */
 static void gather_rows(const struct shuffle_window *window, size_t tensor, size_t size,
                         const struct buffer *picks, uint8_t *to)
 {

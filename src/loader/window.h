@@ -1,43 +1,46 @@
-/* The verified blocks that some batches are drawn from. */
+/* A window holds the blocks that a range of batches takes its records from. The blocks are verified
+ * as they are read. */
 #ifndef SRC_LOADER_WINDOW_H
 #define SRC_LOADER_WINDOW_H
 
 #include "formats/shards/tensor_batch.h"
 #include "src/loader/course.h"
 
-/* Some neighbouring rows of one of a window's blocks. */
+/* A range of consecutive rows in one of a window's blocks. */
 struct pick {
     uint32_t block;
     uint16_t row, count;
 };
 
-/* Starts as zeros, and is reused. */
+/* Zero this once, and then reuse it for one window after another. */
 struct shuffle_window {
     const struct course *course;
-    uint64_t start, records; /* The start is in the line. */
+    uint64_t start, records; /* The window's range in the epoch's sequence. */
     const struct shard_block *blocks;
     size_t block_count;
     struct buffer contents; /* A buffer for each block. */
-    struct buffer starts;   /* Where each tensor lies in each of those. */
-    struct buffer order;    /* When shuffled: a pick for each record. */
+    struct buffer starts;   /* The offset of each tensor in each of those buffers. */
+    struct buffer order;    /* When shuffling, this has one pick for each record. */
 };
 
-/* Reads nothing. Returns false without memory. */
+/* Prepares window `number` of the epoch, but reads nothing yet. Returns false if memory runs
+ * out. */
 bool window_begin(struct shuffle_window *window, const struct course *course, uint64_t number);
-/* Its tasks are the reading of each block and the shuffle. They may run at the same time. */
+/* Filling a window takes one task for each block, and one for the shuffle. window_do runs a task,
+ * and different tasks may run at the same time. */
 static inline size_t window_tasks(const struct shuffle_window *window)
 {
     return window->block_count + window->course->shuffles;
 }
 bool window_do(struct shuffle_window *window, size_t task, const char *folder, struct error *err);
 
-/* Once all tasks are done. Lists the picks of one of the epoch's batches, and lays out its tensors.
- * Returns false without memory. */
+/* Lists the picks of one of the epoch's batches, and lays out its tensors. All tasks must be done.
+ * Returns false if memory runs out. */
 bool window_pick(const struct shuffle_window *window, uint64_t batch, struct buffer *picks,
                  struct tensor_batch *tensor_batch);
 void window_gather(const struct shuffle_window *window, const struct buffer *picks,
                    const struct tensor_batch *tensor_batch, uint8_t *bytes);
-/* Gives the shard and the record in it that a batch's row comes from. */
+/* Returns the shard that a batch's row comes from, and writes the row's index there to `record`. */
 const struct shard_entry *window_locate(const struct shuffle_window *window,
                                         const struct buffer *picks, size_t row, uint64_t *record);
 void window_free(struct shuffle_window *window);
