@@ -40,8 +40,7 @@ struct outcome_sums {
 
 struct outcomes {
     struct outcome_sums sums;
-    uint64_t counts[SIDES][OUTCOMES]
-                   [SCORE_BINS + 1]; /* Side 0 moves first in a game. */
+    uint64_t counts[SIDES][OUTCOMES][SCORE_BINS + 1]; /* Side 0 moves first in a game. */
 };
 
 static inline int max_int(int a, int b)

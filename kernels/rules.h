@@ -172,7 +172,7 @@ struct rule_info {
     enum severity severity;   /* The default, which a format or an option may override. */
     bool is_cured_by_writing; /* If so, clean and convert report the rule as a warning. */
     const char *summary, *harm, *cause, *cure;
-    const char *as_error;   /* Optional. It is appended to the message when the rule is an error. */
+    const char *as_error; /* Optional. It is appended to the message when the rule is an error. */
     /* Optional. It gives the likely cause when most records break the rule. */
     const char *widespread;
 };

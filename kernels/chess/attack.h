@@ -103,20 +103,21 @@ struct chess_sight {
 };
 
 /* Finds the attackers among the pieces of `side`. Sliding pieces are blocked by `occupied`. */
-CHESS_INLINE struct chess_sight chess_sight_from(const struct chess_position *position,
-                                                 unsigned square, unsigned side, uint64_t occupied)
+CHESS_INLINE struct chess_sight chess_attack_info_at(const struct chess_position *position,
+                                                     unsigned square, unsigned side,
+                                                     uint64_t occupied)
 {
     const uint64_t *types = position->by_type;
     const uint64_t around = chess_leaps(square, CHESS_KING);
     const uint64_t before = (chess_bit(square) - 1) ^ (0 - (uint64_t)side);
     const uint64_t straight = chess_rook_attacks(square, occupied);
-    const uint64_t slanted = chess_bishop_attacks(square, occupied);
+    const uint64_t diagonal = chess_bishop_attacks(square, occupied);
     const uint64_t attackers = (straight & (types[CHESS_ROOK] | types[CHESS_QUEEN])) |
-                               (slanted & (types[CHESS_BISHOP] | types[CHESS_QUEEN])) |
+                               (diagonal & (types[CHESS_BISHOP] | types[CHESS_QUEEN])) |
                                (chess_leaps(square, CHESS_KNIGHT) & types[CHESS_KNIGHT]) |
                                (around & types[CHESS_KING]) |
-                               (around & slanted & before & types[CHESS_PAWN]);
-    const struct chess_sight sight = {straight | slanted, attackers & position->by_side[side]};
+                               (around & diagonal & before & types[CHESS_PAWN]);
+    const struct chess_sight sight = {straight | diagonal, attackers & position->by_side[side]};
     return sight;
 }
 
@@ -125,8 +126,8 @@ CHESS_INLINE struct chess_sight chess_sight_from(const struct chess_position *po
 CHESS_INLINE struct chess_sight chess_king_sight(const struct chess_position *position,
                                                  unsigned side)
 {
-    return chess_sight_from(position, chess_king(position, side), side ^ 1,
-                            chess_occupied(position));
+    return chess_attack_info_at(position, chess_king(position, side), side ^ 1,
+                                chess_occupied(position));
 }
 
 #endif

@@ -140,8 +140,10 @@ static ALWAYS_INLINE struct chess_choices chess_choices_of(const struct chess_po
     const uint64_t is_king = chess_all_if_on(position->by_type[CHESS_KING], from);
     const uint64_t seventh_rank = CHESS_RANK_1 << (48 - 40 * position->turn);
     struct chess_choices choices = {
-        chess_reach(position, from), position->castling & chess_back_rank(position->turn) & is_king,
-        2 * ((position->by_type[CHESS_PAWN] & seventh_rank) >> from & 1), 0};
+        .reach = chess_reach(position, from),
+        .rooks = position->castling & chess_back_rank(position->turn) & is_king,
+        .shift = 2 * ((position->by_type[CHESS_PAWN] & seventh_rank) >> from & 1),
+        .count = 0};
     choices.count = (unsigned)(count_bits(choices.reach) + count_bits(choices.rooks))
                     << choices.shift;
     return choices;

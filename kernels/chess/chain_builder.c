@@ -29,7 +29,7 @@ static bool is_legal(const struct chess_sample *sample)
            chess_en_passant_is_sound(&sample->position);
 }
 
-static struct movetext spell(const struct chess_sample *sample, int last_score)
+static struct movetext encode_entry(const struct chess_sample *sample, int last_score)
 {
     const uint64_t own = sample->position.by_side[sample->position.turn];
     const unsigned from = chess_move_from(sample->move);
@@ -92,7 +92,7 @@ bool chain_builder_extend(struct chain_builder *builder, const struct chess_samp
         load_be16(builder->bytes.data + CHESS_STEM_COUNT) == UINT16_MAX || !is_legal(sample) ||
         !buffer_reserve(&builder->bytes, sizeof(uint64_t)))
         return false;
-    const struct movetext text = spell(sample, last->targets.score);
+    const struct movetext text = encode_entry(sample, last->targets.score);
     uint8_t *stem = builder->bytes.data;
     const unsigned taken = builder->bits % 8;
     const uint64_t earlier = taken ? stem[builder->bits / 8] : 0;

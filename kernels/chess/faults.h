@@ -41,7 +41,7 @@ enum chess_fault {
 
 enum {
     CHESS_PREFILTERED_FAULTS = (1 << 7) - 1,
-    CHESS_LOOK_CLOSER = 1 << 7, /* The mark of a record that has any other fault. */
+    CHESS_NEEDS_FULL_CHECK = 1 << 7, /* The mark of a record that has any other fault. */
     /* A record with one of these faults has no position that could be checked. */
     CHESS_UNDECODABLE = CHESS_KING_SQUARE | CHESS_POSITION_CODE | CHESS_OVERFULL | CHESS_SYNTAX,
 };

@@ -1,10 +1,10 @@
-/* Bitboards of several positions in one vector, each in a lane of 64 bits. The including file
- * brings kernels/simd/ for its instruction set, `vboards`, and these:
+/* Holds the bitboards of several positions in one vector, each in a 64-bit lane. The including
+ * file first includes a header from kernels/simd, and defines `vboards` and these functions:
  *
  *     if_any(test, a), if_none(test, a)    `a` in the lanes where `test` is or is not zero, else 0
  *     if_above(a, b, c)                    `c` where a > b, both under 2^63
  *     any_lanes(a)                         a bit for each lane that is not zero
- *     count_squares(a)                     the bits that are set in each lane
+ *     count_squares(a)                     the number of set bits in each lane
  *     gather(bytes, offsets)               eight bytes from each offset
  */
 #ifndef KERNELS_CHESS_LANES_H
@@ -45,7 +45,7 @@ static ALWAYS_INLINE vboards flip_ranks(vboards a)
 
 /* One position in each lane. Queens are in both `diagonal` and `straight`. */
 struct lane_position {
-    vboards pawns, knights, slanted, straight, kings;
+    vboards pawns, knights, diagonal, straight, kings;
     vboards own, enemy;
     vboards castling, turn, clock;
 };
@@ -87,7 +87,7 @@ static ALWAYS_INLINE vboards slide_west(vboards bit, vboards occupied)
 
 /* The squares that each kind of piece would attack from one square. */
 struct lane_view {
-    vboards straight, slanted, knight, king, pawn;
+    vboards straight, diagonal, knight, king, pawn;
 };
 
 /* The pawn belongs to `side`. Rays towards lower ranks are computed on a flipped board. */
@@ -98,13 +98,13 @@ static ALWAYS_INLINE struct lane_view view_from(vboards square, vboards side, vb
     const vboards west = file - CHESS_FILE_A;
     const vboards east = ~(west | file);
     vboards straight[2];
-    vboards slanted[2];
+    vboards diagonal[2];
     UNROLL_ON_HOST
     for (int is_flipped = 0; is_flipped < 2; is_flipped++) {
         const vboards start = is_flipped ? square ^ 56 : square;
         const vboards pieces = is_flipped ? flip_ranks(occupied) : occupied;
         straight[is_flipped] = slide_up(boards_up(boards_of(CHESS_FILE_A << 8), start), pieces);
-        slanted[is_flipped] =
+        diagonal[is_flipped] =
             slide_up(boards_up(boards_of(UINT64_C(0x8040201008040200)), start) & east, pieces) |
             slide_up(boards_up(boards_of(UINT64_C(0x0102040810204080)), start) & west, pieces);
     }
@@ -112,7 +112,7 @@ static ALWAYS_INLINE struct lane_view view_from(vboards square, vboards side, vb
     return (struct lane_view){
         .straight = straight[0] | flip_ranks(straight[1]) | slide_west(bit, occupied) |
                     slide_up(boards_up(boards_of(0xfe), square) & east, occupied),
-        .slanted = slanted[0] | flip_ranks(slanted[1]),
+        .diagonal = diagonal[0] | flip_ranks(diagonal[1]),
         .knight = lanes_knight_attacks(bit),
         .king = beside | (beside | bit) << 8 | (beside | bit) >> 8,
         .pawn = lanes_forward(beside, side),
@@ -120,12 +120,12 @@ static ALWAYS_INLINE struct lane_view view_from(vboards square, vboards side, vb
 }
 
 /* The vector form of struct chess_attack_info. */
-struct lane_sight {
+struct lane_attack_info {
     vboards rays, attackers;
 };
 
-static ALWAYS_INLINE struct lane_sight lanes_king_sight(const struct lane_position *position,
-                                                        bool is_of_mover)
+static ALWAYS_INLINE struct lane_attack_info
+lanes_king_attack_info(const struct lane_position *position, bool is_of_mover)
 {
     const vboards friends = is_of_mover ? position->own : position->enemy;
     const vboards occupied = position->own | position->enemy;
@@ -133,10 +133,11 @@ static ALWAYS_INLINE struct lane_sight lanes_king_sight(const struct lane_positi
         view_from(count_squares((position->kings & friends) - 1),
                   is_of_mover ? position->turn : position->turn ^ 1, occupied);
     const vboards attackers = (view.straight & position->straight) |
-                              (view.slanted & position->slanted) |
+                              (view.diagonal & position->diagonal) |
                               (view.knight & position->knights) | (view.king & position->kings) |
                               (view.pawn & position->pawns);
-    return (struct lane_sight){view.straight | view.slanted, attackers & ~friends};
+    return (struct lane_attack_info){.rays = view.straight | view.diagonal,
+                                     .attackers = attackers & ~friends};
 }
 
 /* The vector form of chess_reach. It ignores en passant. */
@@ -152,7 +153,7 @@ static ALWAYS_INLINE vboards lanes_reach(const struct lane_position *position, v
     const vboards of_pawn =
         step | (lanes_forward(step & third_rank, side) & ~occupied) | (view.pawn & position->enemy);
     return (if_any(position->pawns & bit, of_pawn) | if_any(position->knights & bit, view.knight) |
-            if_any(position->slanted & bit, view.slanted) |
+            if_any(position->diagonal & bit, view.diagonal) |
             if_any(position->straight & bit, view.straight) |
             if_any(position->kings & bit, view.king)) &
            ~position->own;
@@ -170,18 +171,18 @@ static ALWAYS_INLINE vboards lanes_play(struct lane_position *position, vboards 
 {
     const struct lane_position old = *position;
     *position = (struct lane_position){
-        carry_piece(old.pawns, from, to),
-        carry_piece(old.knights, from, to),
-        carry_piece(old.slanted, from, to),
-        carry_piece(old.straight, from, to),
-        carry_piece(old.kings, from, to),
+        .pawns = carry_piece(old.pawns, from, to),
+        .knights = carry_piece(old.knights, from, to),
+        .diagonal = carry_piece(old.diagonal, from, to),
+        .straight = carry_piece(old.straight, from, to),
+        .kings = carry_piece(old.kings, from, to),
         .own = old.enemy & ~to,
         .enemy = (old.own & ~from) | to,
         .castling = old.castling & ~(from | to | if_any(old.kings & from, old.own)),
         .turn = old.turn ^ 1,
         .clock = if_none((old.pawns & from) | (old.enemy & to), old.clock + 1),
     };
-    return (position->pawns & CHESS_END_RANKS) | lanes_king_sight(position, false).attackers;
+    return (position->pawns & CHESS_END_RANKS) | lanes_king_attack_info(position, false).attackers;
 }
 
 /* Returns the faults of chess_ply_faults that are among CHESS_PREFILTERED_FAULTS and do not depend

@@ -15,17 +15,17 @@ enum {
     MAX_ENTRY_BYTES = 4,
 };
 
-_Static_assert(CHESS_FORECAST_CHAIN > 0xffff >> 6, "a chain that is sought must fit");
+_Static_assert(CHESS_MAX_GUESS_LENGTH > 0xffff >> 6, "any chain that the search finds must fit");
 _Static_assert(offsetof(struct chess_brief, targets.score) == 4 &&
                    offsetof(struct chess_brief, targets.ply) == 6 &&
                    offsetof(struct chess_brief, targets.result) == 8 &&
                    offsetof(struct chess_brief, targets.is_skipped) == 9 &&
                    offsetof(struct chess_brief, turn) == 10 && sizeof(struct chess_brief) == 12,
-               "the vector step spells briefs as two words");
+               "the vector step writes an entry's result as two words");
 
 /* The state of each lane's chain between two entries. The previous entry's move has been played,
  * and the score, ply and result are still those of that entry. */
-struct lane_places {
+struct lane_chains {
     struct lane_position position;
     vboards en_passant; /* One bit for the square, or 0. */
     vboards score, ply, result;
@@ -43,7 +43,7 @@ struct lockstep {
 };
 
 /* Copies the lowest byte of each lane to all its bytes. */
-static ALWAYS_INLINE vbytes spread(vboards a)
+static ALWAYS_INLINE vbytes broadcast_byte(vboards a)
 {
     return look_up((vbytes)a, BYTE_TABLE(0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8));
 }
@@ -56,11 +56,11 @@ static ALWAYS_INLINE vboards nth_square(vboards squares, vboards number)
     sums += sums << 8;
     sums += sums << 16;
     sums += sums << 32;
-    const vmask ranks_before = less((vbytes)sums, spread(number + 1));
+    const vmask ranks_before = less((vbytes)sums, broadcast_byte(number + 1));
     const vboards start = add_bytes(keep(ranks_before, splat(8)));
-    const vbytes rest = spread(number + 1 - add_bytes(keep(ranks_before, counts)));
-    const vbytes up_to_each_file =
-        spread(boards_down(squares, start)) & (vbytes)boards_of(UINT64_C(0xff7f3f1f0f070301));
+    const vbytes rest = broadcast_byte(number + 1 - add_bytes(keep(ranks_before, counts)));
+    const vbytes up_to_each_file = broadcast_byte(boards_down(squares, start)) &
+                                   (vbytes)boards_of(UINT64_C(0xff7f3f1f0f070301));
     return start + add_bytes(keep(less(count_in_bytes(up_to_each_file), rest), splat(1)));
 }
 
@@ -68,7 +68,7 @@ static ALWAYS_INLINE vboards nth_square(vboards squares, vboards number)
 static ALWAYS_INLINE vboards take_index(vboards *bits, vboards *used, vboards choices)
 {
     const vbytes powers = (vbytes)boards_of(UINT64_C(0x7f40201008040201));
-    const vboards width = add_bytes(keep(less(powers, spread(choices)), splat(1)));
+    const vboards width = add_bytes(keep(less(powers, broadcast_byte(choices)), splat(1)));
     const vboards index = boards_down(*bits, 64 - width);
     *bits = boards_up(*bits, width);
     *used += width;
@@ -76,7 +76,7 @@ static ALWAYS_INLINE vboards take_index(vboards *bits, vboards *used, vboards ch
 }
 
 /* The vector form of chess_read_targets. The result is nonzero where the score is too long. */
-static ALWAYS_INLINE vboards take_targets(struct lane_places *places, vboards bits)
+static ALWAYS_INLINE vboards take_targets(struct lane_chains *chains, vboards bits)
 {
     const vboards second = bits >> 63;
     const vboards third = second & bits >> 58;
@@ -85,62 +85,62 @@ static ALWAYS_INLINE vboards take_targets(struct lane_places *places, vboards bi
     const vboards nibbles =
         (bits >> 59 & 0xf) | (bits >> 50 & 0xf0) | (bits >> 41 & 0xf00) | (bits >> 32 & 0xf000);
     const vboards code = nibbles & (square_bits(groups << 2) - 1);
-    places->bit += (groups << 2) + groups;
-    places->score = ((code >> 1 ^ -(code & 1)) - places->score) & UINT16_MAX;
-    places->ply += 1;
-    places->result = -places->result & UINT8_MAX;
+    chains->bit += (groups << 2) + groups;
+    chains->score = ((code >> 1 ^ -(code & 1)) - chains->score) & UINT16_MAX;
+    chains->ply += 1;
+    chains->result = -chains->result & UINT8_MAX;
     return fourth & bits >> 48;
 }
 
 /* Reads and plays one entry in each lane. Returns the lanes whose entry the scalar code must decode
  * again. These include castling and indices out of range, which both give no destination. */
-static ALWAYS_INLINE uint64_t step_lanes(struct lockstep *run, struct lane_places *places)
+static ALWAYS_INLINE uint64_t step_lanes(struct lockstep *run, struct lane_chains *chains)
 {
-    struct lane_position *position = &places->position;
-    vboards bits = boards_up(flip_ranks(gather(run->bytes, places->bit >> 3)), places->bit & 7);
+    struct lane_position *position = &chains->position;
+    vboards bits = boards_up(flip_ranks(gather(run->bytes, chains->bit >> 3)), chains->bit & 7);
     const vboards square =
-        nth_square(position->own, take_index(&bits, &places->bit, count_squares(position->own)));
+        nth_square(position->own, take_index(&bits, &chains->bit, count_squares(position->own)));
     const vboards from = square_bits(square);
     const vboards reach = lanes_reach(position, square);
     const vboards rooks = if_any(position->kings & from, position->castling & position->own);
     const vboards to = square_bits(
-        nth_square(reach, take_index(&bits, &places->bit, count_squares(reach | rooks))));
+        nth_square(reach, take_index(&bits, &chains->bit, count_squares(reach | rooks))));
     const vboards pawn = position->pawns & from;
     const vboards takers =
         lanes_beside(to & (pawn << 16 | pawn >> 16)) & position->pawns & position->enemy;
-    const vboards doubts =
-        take_targets(places, bits) | places->en_passant | takers | if_none(to, boards_of(1));
+    const vboards undecided =
+        take_targets(chains, bits) | chains->en_passant | takers | if_none(to, boards_of(1));
 
-    const vboards skips = if_none(places->score ^ CHESS_SKIP_SCORE, boards_of(1));
-    const vboards head = lanes_ply_faults(position, places->score, skips, places->ply) |
-                         places->score << 32 | places->ply << 48;
-    const vboards tail = places->result | skips << 8 | position->turn << 16;
+    const vboards skips = if_none(chains->score ^ CHESS_SKIP_SCORE, boards_of(1));
+    const vboards head = lanes_ply_faults(position, chains->score, skips, chains->ply) |
+                         chains->score << 32 | chains->ply << 48;
+    const vboards tail = chains->result | skips << 8 | position->turn << 16;
     uint64_t words[2][BOARD_LANES];
     memcpy(words[0], &head, sizeof head);
     memcpy(words[1], &tail, sizeof tail);
     UNROLL_ON_HOST
     for (int lane = 0; lane < BOARD_LANES; lane++) {
-        uint8_t *brief = (uint8_t *)run->briefs[lane];
-        memcpy(brief, &words[0][lane], sizeof(uint64_t));
-        memcpy(brief + sizeof(uint64_t), &words[1][lane], sizeof(uint32_t));
+        uint8_t *entry_result = (uint8_t *)run->briefs[lane];
+        memcpy(entry_result, &words[0][lane], sizeof(uint64_t));
+        memcpy(entry_result + sizeof(uint64_t), &words[1][lane], sizeof(uint32_t));
         run->briefs[lane] += run->busy >> lane & 1;
     }
-    places->left -= 1;
-    return any_lanes(doubts | lanes_play(position, from, to));
+    chains->left -= 1;
+    return any_lanes(undecided | lanes_play(position, from, to));
 }
 
 /* Plays the move of the chain's current entry, which must be legal, and loads the chain into the
  * lane. */
-static void enter_lane(struct lane_places *places, int lane, struct chess_chain *chain,
+static void enter_lane(struct lane_chains *chains, int lane, struct chess_chain *chain,
                        size_t start)
 {
     struct chess_position *position = &chain->sample.position;
     const uint64_t *types = position->by_type;
-    struct lane_position *lanes = &places->position;
+    struct lane_position *lanes = &chains->position;
     chess_play(position, chain->sample.move);
     lanes->pawns[lane] = types[CHESS_PAWN];
     lanes->knights[lane] = types[CHESS_KNIGHT];
-    lanes->slanted[lane] = types[CHESS_BISHOP] | types[CHESS_QUEEN];
+    lanes->diagonal[lane] = types[CHESS_BISHOP] | types[CHESS_QUEEN];
     lanes->straight[lane] = types[CHESS_ROOK] | types[CHESS_QUEEN];
     lanes->kings[lane] = types[CHESS_KING];
     lanes->own[lane] = position->by_side[position->turn];
@@ -148,35 +148,36 @@ static void enter_lane(struct lane_places *places, int lane, struct chess_chain 
     lanes->castling[lane] = position->castling;
     lanes->turn[lane] = position->turn;
     lanes->clock[lane] = position->clock;
-    places->en_passant[lane] = chess_en_passant_bit(position);
-    places->score[lane] = (uint16_t)chain->sample.targets.score;
-    places->ply[lane] = chain->sample.targets.ply;
-    places->result[lane] = (uint8_t)chain->sample.targets.result;
-    places->bit[lane] = 8 * start + chain->bit;
-    places->left[lane] = chain->left;
+    chains->en_passant[lane] = chess_en_passant_bit(position);
+    chains->score[lane] = (uint16_t)chain->sample.targets.score;
+    chains->ply[lane] = chain->sample.targets.ply;
+    chains->result[lane] = (uint8_t)chain->sample.targets.result;
+    chains->bit[lane] = 8 * start + chain->bit;
+    chains->left[lane] = chain->left;
 }
 
-static struct chess_chain chain_in_lane(const struct lane_places *places, int lane, size_t start)
+static struct chess_chain chain_in_lane(const struct lane_chains *chains, int lane, size_t start)
 {
-    const struct lane_position *lanes = &places->position;
-    const uint64_t queens = lanes->slanted[lane] & lanes->straight[lane];
-    const uint64_t passed = places->en_passant[lane];
+    const struct lane_position *lanes = &chains->position;
+    const uint64_t queens = lanes->diagonal[lane] & lanes->straight[lane];
+    const uint64_t passed = chains->en_passant[lane];
     const uint8_t turn = (uint8_t)lanes->turn[lane];
     const struct chess_position position = {
-        {lanes->pawns[lane], lanes->knights[lane], lanes->slanted[lane] ^ queens,
-         lanes->straight[lane] ^ queens, queens, lanes->kings[lane]},
-        {turn ? lanes->enemy[lane] : lanes->own[lane],
-         turn ? lanes->own[lane] : lanes->enemy[lane]},
-        lanes->castling[lane],
-        (uint16_t)lanes->clock[lane],
-        turn,
-        (uint8_t)(passed ? trailing_zeros(passed) : CHESS_NO_SQUARE)};
+        .by_type = {lanes->pawns[lane], lanes->knights[lane], lanes->diagonal[lane] ^ queens,
+                    lanes->straight[lane] ^ queens, queens, lanes->kings[lane]},
+        .by_side = {turn ? lanes->enemy[lane] : lanes->own[lane],
+                    turn ? lanes->own[lane] : lanes->enemy[lane]},
+        .castling = lanes->castling[lane],
+        .clock = (uint16_t)lanes->clock[lane],
+        .turn = turn,
+        .en_passant = (uint8_t)(passed ? trailing_zeros(passed) : CHESS_NO_SQUARE)};
     return (struct chess_chain){
-        .sample = {position, .targets = chess_stockfish_targets((int16_t)places->score[lane],
-                                                                (unsigned)places->ply[lane],
-                                                                (int8_t)places->result[lane])},
-        .left = (unsigned)places->left[lane],
-        .bit = places->bit[lane] - 8 * start};
+        .sample = {.position = position,
+                   .targets = chess_stockfish_targets((int16_t)chains->score[lane],
+                                                      (unsigned)chains->ply[lane],
+                                                      (int8_t)chains->result[lane])},
+        .left = (unsigned)chains->left[lane],
+        .bit = chains->bit[lane] - 8 * start};
 }
 
 static bool is_ordinary(const struct chess_chain *chain)
@@ -199,7 +200,7 @@ static bool begins_chain(const struct lockstep *run, size_t start, struct chess_
     return is_ordinary(chain);
 }
 
-/* Advances the lookahead's `end` to the next such chain. Returns false if there is none. */
+/* Advances the speculation's `end` to the next such chain. Returns false if there is none. */
 static bool seek_chain(struct lockstep *run, struct chess_chain *chain)
 {
     size_t *at = &run->forecast->end;
@@ -221,62 +222,64 @@ static bool seek_chain(struct lockstep *run, struct chess_chain *chain)
 
 /* Gives the lane its next chain. An idle lane keeps computing, but harmlessly reads the first bytes
  * of the input and writes to `spare`. */
-static void refill_lane(struct lockstep *run, struct lane_places *places, int lane)
+static void refill_lane(struct lockstep *run, struct lane_chains *chains, int lane)
 {
     struct chess_forecast *forecast = run->forecast;
     struct chess_chain chain;
     run->busy &= ~chess_bit((unsigned)lane);
     run->briefs[lane] = &forecast->spare;
-    if (forecast->count == CHESS_FORECAST_GUESSES || run->entries >= run->most_entries ||
+    if (forecast->count == CHESS_MAX_GUESSES || run->entries >= run->most_entries ||
         !seek_chain(run, &chain))
         return;
     run->busy |= chess_bit((unsigned)lane);
     run->guesses[lane] = &forecast->guesses[forecast->count++];
-    *run->guesses[lane] = (struct chess_guess){forecast->end, .first_brief = run->entries};
+    *run->guesses[lane] = (struct chess_guess){.start = forecast->end, .first_brief = run->entries};
     run->briefs[lane] = forecast->briefs + run->entries;
-    *run->briefs[lane]++ = chess_brief_of(&chain);
+    *run->briefs[lane]++ = chess_entry_result_of(&chain);
     run->entries += chain.left + 1;
-    enter_lane(places, lane, &chain, forecast->end);
+    enter_lane(chains, lane, &chain, forecast->end);
     forecast->end += CHESS_STEM_SIZE + chain.left * FEWEST_ENTRY_BITS / 8;
 }
 
 /* Repeats the lane's last step with the scalar code. It abandons the chain if the entry cannot be
  * decoded or is not ordinary. */
-static void retake_step(struct lockstep *run, const struct lane_places *before,
-                        struct lane_places *places, int lane)
+static void retake_step(struct lockstep *run, const struct lane_chains *before,
+                        struct lane_chains *chains, int lane)
 {
     const size_t start = run->guesses[lane]->start;
     struct chess_chain chain = chain_in_lane(before, lane, start);
     if (chess_avx2_kernels.read_entry(&chain, run->bytes + start, run->size - start) ||
         !is_ordinary(&chain)) {
-        refill_lane(run, places, lane);
+        refill_lane(run, chains, lane);
         return;
     }
-    run->briefs[lane][-1] = chess_brief_of(&chain);
-    enter_lane(places, lane, &chain, start);
+    run->briefs[lane][-1] = chess_entry_result_of(&chain);
+    enter_lane(chains, lane, &chain, start);
 }
 
-static void forecast_chains(const uint8_t *bytes, size_t size, size_t most_entries,
-                            struct chess_forecast *forecast)
+static void speculate_chains(const uint8_t *bytes, size_t size, size_t most_entries,
+                             struct chess_forecast *forecast)
 {
-    struct lockstep run = {bytes, size, min_u64(most_entries, CHESS_FORECAST_ENTRIES),
+    struct lockstep run = {.bytes = bytes,
+                           .size = size,
+                           .most_entries = min_u64(most_entries, CHESS_SPECULATION_ENTRIES),
                            .forecast = forecast};
-    struct lane_places places = {.left = {0}};
+    struct lane_chains chains = {.left = {0}};
     vboards lane_flags;
     forecast->count = forecast->next = 0;
     for (int lane = 0; lane < BOARD_LANES; lane++) {
         lane_flags[lane] = chess_bit((unsigned)lane);
-        refill_lane(&run, &places, lane);
+        refill_lane(&run, &chains, lane);
     }
     while (run.busy) {
-        places.bit = if_any(lane_flags & run.busy, places.bit);
-        const struct lane_places before = places;
-        for (uint64_t left = step_lanes(&run, &places) & run.busy; left; left &= left - 1)
-            retake_step(&run, &before, &places, trailing_zeros(left));
-        for (uint64_t left = ~any_lanes(places.left) & run.busy; left; left &= left - 1) {
+        chains.bit = if_any(lane_flags & run.busy, chains.bit);
+        const struct lane_chains before = chains;
+        for (uint64_t left = step_lanes(&run, &chains) & run.busy; left; left &= left - 1)
+            retake_step(&run, &before, &chains, trailing_zeros(left));
+        for (uint64_t left = ~any_lanes(chains.left) & run.busy; left; left &= left - 1) {
             const int lane = trailing_zeros(left);
-            run.guesses[lane]->bits = places.bit[lane] - 8 * run.guesses[lane]->start;
-            refill_lane(&run, &places, lane);
+            run.guesses[lane]->bits = chains.bit[lane] - 8 * run.guesses[lane]->start;
+            refill_lane(&run, &chains, lane);
         }
     }
 }

@@ -12,54 +12,55 @@ static ALWAYS_INLINE vboards surplus_of(vboards pieces, uint64_t usual)
     return (vboards)subtract_to_zero((vbytes)count_squares(pieces), (vbytes)boards_of(usual));
 }
 
-static ALWAYS_INLINE vboards doubt_material(const struct lane_position *position, vboards side)
+static ALWAYS_INLINE vboards suspect_material(const struct lane_position *position, vboards side)
 {
-    const vboards queens = position->slanted & position->straight;
+    const vboards queens = position->diagonal & position->straight;
     const vboards pawns_needed =
         count_squares(position->pawns & side) + surplus_of(position->knights & side, 2) +
-        surplus_of(position->slanted & ~queens & side, 2) +
+        surplus_of(position->diagonal & ~queens & side, 2) +
         surplus_of(position->straight & ~queens & side, 2) + surplus_of(queens & side, 1);
     return if_above(pawns_needed, boards_of(8), pawns_needed);
 }
 
-static ALWAYS_INLINE vboards doubt_rights(const struct lane_position *position)
+static ALWAYS_INLINE vboards suspect_rights(const struct lane_position *position)
 {
     const vboards own_rank = CHESS_RANK_1 ^ if_any(position->turn, boards_of(CHESS_END_RANKS));
     const vboards home =
         (position->own & own_rank) | (position->enemy & (own_rank ^ CHESS_END_RANKS));
     const vboards kings = position->kings & home & CHESS_FILE_A << 4;
     return position->castling &
-           ~(position->straight & ~position->slanted & home & (kings >> 4 | kings << 3));
+           ~(position->straight & ~position->diagonal & home & (kings >> 4 | kings << 3));
 }
 
 /* Applies the first two tests of chess_has_legal_move in the lanes where `asked` is nonzero. The
  * result is nonzero where they find no legal move. */
-static ALWAYS_INLINE vboards doubt_mobility(const struct lane_position *position,
-                                            struct lane_sight sight, vboards asked)
+static ALWAYS_INLINE vboards suspect_mobility(const struct lane_position *position,
+                                              struct lane_attack_info sight, vboards asked)
 {
     const vboards unpinned = position->own & ~sight.rays;
     const vboards pushes = lanes_forward(unpinned & position->pawns, position->turn);
     const vboards steps = lanes_knight_attacks(unpinned & position->knights) |
                           lanes_beside(unpinned & position->straight);
-    vboards doubts = if_none(
+    vboards undecided = if_none(
         if_none(sight.attackers, ((pushes & ~position->enemy) | steps) & ~position->own), asked);
     const vboards king = position->kings & position->own;
     const vboards row = king | lanes_beside(king);
     for (vboards left = (row << 8 | row | row >> 8) & ~position->own;
-         any_lanes(if_any(doubts, left)); left &= left - 1) {
+         any_lanes(if_any(undecided, left)); left &= left - 1) {
         struct lane_position after = *position;
-        doubts = if_any(lanes_play(&after, king, left & -left) | if_none(left, doubts), doubts);
+        undecided =
+            if_any(lanes_play(&after, king, left & -left) | if_none(left, undecided), undecided);
     }
-    return doubts;
+    return undecided;
 }
 
-static ALWAYS_INLINE vboards doubt_move(struct lane_position position, vboards move)
+static ALWAYS_INLINE vboards suspect_move(struct lane_position position, vboards move)
 {
     const vboards from = square_bits(move >> 6 & 63);
     const vboards to = square_bits(move & 63);
-    const vboards doubts =
+    const vboards undecided =
         move >> 12 | (from & ~position.own) | (to & ~lanes_reach(&position, move >> 6 & 63));
-    return doubts | lanes_play(&position, from, to);
+    return undecided | lanes_play(&position, from, to);
 }
 
 /* Writes the faults, and returns a bit for each undecided lane. It need not count the pieces,
@@ -68,30 +69,30 @@ static ALWAYS_INLINE uint64_t prefilter_lanes(struct lane_record record, bool ha
                                               uint64_t *faults)
 {
     const struct lane_position *position = &record.position;
-    const struct lane_sight sight = lanes_king_sight(position, true);
+    const struct lane_attack_info sight = lanes_king_attack_info(position, true);
     const vboards found = record.faults | if_none(record.move, boards_of(CHESS_MOVE_MISSING)) |
                           lanes_ply_faults(position, record.score, record.skips, record.ply);
     memcpy(faults, &found, sizeof found);
     return any_lanes(
-        record.doubts | (position->pawns & CHESS_END_RANKS) | doubt_rights(position) |
-        doubt_material(position, position->own) | doubt_material(position, position->enemy) |
-        surplus_of(sight.attackers, 2) | lanes_king_sight(position, false).attackers |
-        doubt_mobility(position, sight, found & CHESS_MOVE_MISSING) |
-        (has_moves ? if_any(record.move, doubt_move(*position, record.move)) : boards_of(0)));
+        record.undecided | (position->pawns & CHESS_END_RANKS) | suspect_rights(position) |
+        suspect_material(position, position->own) | suspect_material(position, position->enemy) |
+        surplus_of(sight.attackers, 2) | lanes_king_attack_info(position, false).attackers |
+        suspect_mobility(position, sight, found & CHESS_MOVE_MISSING) |
+        (has_moves ? if_any(record.move, suspect_move(*position, record.move)) : boards_of(0)));
 }
 
 static uint64_t prefilter_records(enum chess_packing packing, const uint8_t *records,
                                   uint64_t *faults)
 {
-    uint64_t doubted = 0;
+    uint64_t undecided = 0;
     for (size_t i = 0; packing == CHESS_BIN && i < CHESS_PREFILTER_GROUP; i += BOARD_LANES)
-        doubted |= prefilter_lanes(unpack_bin_lanes(records + i * CHESS_BIN_SIZE), true, faults + i)
-                   << i;
+        undecided |=
+            prefilter_lanes(unpack_bin_lanes(records + i * CHESS_BIN_SIZE), true, faults + i) << i;
     for (size_t i = 0; packing == CHESS_BULLET && i < CHESS_PREFILTER_GROUP; i += BOARD_LANES)
-        doubted |=
+        undecided |=
             prefilter_lanes(unpack_bullet_lanes(records + i * CHESS_BULLET_SIZE), false, faults + i)
             << i;
-    return doubted;
+    return undecided;
 }
 
 #endif

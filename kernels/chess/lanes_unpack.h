@@ -15,7 +15,7 @@ struct lane_record {
     vboards score, skips, ply, move;
     vboards faults; /* The faults of the encoding. */
     /* Nonzero for a rare or invalid encoding. The other members may then be meaningless. */
-    vboards doubts;
+    vboards undecided;
 };
 
 /* Loads the first two 64-bit words of each record. */
@@ -66,7 +66,7 @@ static ALWAYS_INLINE void set_lane_board(struct lane_position *position, vboards
     const vboards fours = type_bits[2];
     position->pawns = occupied & ~(ones | twos | fours);
     position->knights = ones & ~(twos | fours);
-    position->slanted = (twos | fours) & ~ones;
+    position->diagonal = (twos | fours) & ~ones;
     position->straight = (ones & twos) | (fours & ~ones);
     position->kings = fours & ones;
     position->own = occupied & ~enemy;
@@ -150,9 +150,10 @@ static ALWAYS_INLINE struct lane_record unpack_bin_lanes(const uint8_t *records)
 
     const vboards targets = words[POSITION_WORDS];
     struct lane_record record = {
-        {.castling = (state & 1) << 7 | (state >> 1 & 1) | (state & 4) << 61 | (state & 8) << 53,
-         .turn = words[0] & 1,
-         .clock = (state >> 5 & 63) | (state >> 21 & 64)},
+        .position = {.castling = (state & 1) << 7 | (state >> 1 & 1) | (state & 4) << 61 |
+                                 (state & 8) << 53,
+                     .turn = words[0] & 1,
+                     .clock = (state >> 5 & 63) | (state >> 21 & 64)},
         .score = targets & UINT16_MAX,
         .skips = if_none((targets & UINT16_MAX) ^ CHESS_SKIP_SCORE, boards_of(1)),
         .ply = targets >> 32 & UINT16_MAX,
@@ -160,9 +161,9 @@ static ALWAYS_INLINE struct lane_record unpack_bin_lanes(const uint8_t *records)
         .faults = stray_bits(words, POSITION_WORDS, start + 28),
     };
     const vboards has_en_passant = state & 16;
-    record.doubts = has_en_passant | (record.ply & ~(uint64_t)CHESS_LAST_PLY) |
-                    if_above(((targets >> 48) + 1) & UINT8_MAX, boards_of(2), boards_of(1)) |
-                    (planes[3] & (planes[1] | planes[2])) | if_none(kings, boards_of(1));
+    record.undecided = has_en_passant | (record.ply & ~(uint64_t)CHESS_LAST_PLY) |
+                       if_above(((targets >> 48) + 1) & UINT8_MAX, boards_of(2), boards_of(1)) |
+                       (planes[3] & (planes[1] | planes[2])) | if_none(kings, boards_of(1));
     const vboards occupied = planes[0] | kings;
     planes[1] |= kings;
     planes[3] |= kings;
@@ -186,10 +187,10 @@ static ALWAYS_INLINE struct lane_record unpack_bullet_lanes(const uint8_t *recor
     set_lane_board(&record.position, planes[0], planes + 1, planes[4]);
     const vboards own_king = square_bits(targets >> 24 & UINT8_MAX);
     const vboards enemy_king = square_bits((targets >> 32 & UINT8_MAX) ^ 56);
-    record.doubts = (planes[2] & planes[3]) | (targets >> 24 & 0xc0c0) |
-                    if_above(targets >> 16 & UINT8_MAX, boards_of(2), boards_of(1)) |
-                    (own_king ^ (record.position.kings & record.position.own)) |
-                    (enemy_king ^ (record.position.kings & record.position.enemy));
+    record.undecided = (planes[2] & planes[3]) | (targets >> 24 & 0xc0c0) |
+                       if_above(targets >> 16 & UINT8_MAX, boards_of(2), boards_of(1)) |
+                       (own_king ^ (record.position.kings & record.position.own)) |
+                       (enemy_king ^ (record.position.kings & record.position.enemy));
     return record;
 }
 

@@ -88,8 +88,8 @@ CHESS_INLINE bool chess_en_passant_is_sound(const struct chess_position *positio
 
 /* Returns the faults that can appear when a legal move is played in a valid position. `attack_info`
  * is that of the mover's king. */
-CHESS_INLINE unsigned chess_passing_faults(const struct chess_position *position,
-                                           struct chess_sight sight)
+CHESS_INLINE unsigned chess_transient_faults(const struct chess_position *position,
+                                             struct chess_sight sight)
 {
     return (position->clock > CHESS_LAST_CLOCK ? CHESS_CLOCK_RANGE : 0) |
            (chess_occupied(position) == position->by_type[CHESS_KING] ? CHESS_BARE_KINGS : 0) |

@@ -29,7 +29,7 @@ static enum chess_break replay(struct chess_chain *place, const uint8_t *stem, s
     struct chess_chain chain = *place;
     enum chess_break cause = CHESS_UNBROKEN;
     while (!cause) {
-        *briefs++ = chess_brief_of(&chain);
+        *briefs++ = chess_entry_result_of(&chain);
         if (chain.left == 0)
             break;
         cause = chain.sample.position.turn == CHESS_WHITE
@@ -42,8 +42,9 @@ static enum chess_break replay(struct chess_chain *place, const uint8_t *stem, s
 
 #define CHESS_KERNELS                                                                              \
     {                                                                                              \
-        find_faults, chess_unpack, chess_sample_faults, chess_chain_begin, chess_chain_advance,    \
-            chess_chain_read_entry, replay                                                         \
+        .find_faults = find_faults, .unpack = chess_unpack, .sample_faults = chess_sample_faults,  \
+        .begin = chess_chain_begin, .advance = chess_chain_advance,                                \
+        .read_entry = chess_chain_read_entry, .replay = replay                                     \
     }
 
 #endif

@@ -60,7 +60,7 @@ CHESS_INLINE bool chess_is_safe(const struct chess_position *position, struct ch
     const uint64_t taken = chess_bit(is_en_passant ? to ^ 8 : to);
     const uint64_t occupied =
         (chess_occupied(position) & ~chess_bit(from) & ~taken) | chess_bit(to);
-    return !(chess_sight_from(position, from == king ? to : king, position->turn ^ 1U, occupied)
+    return !(chess_attack_info_at(position, from == king ? to : king, position->turn ^ 1U, occupied)
                  .attackers &
              ~taken);
 }
@@ -96,7 +96,8 @@ CHESS_INLINE bool chess_may_castle(const struct chess_position *position, struct
         return false;
     /* The rook is removed too, since in Chess960 it may be all that shields the king's target. */
     for (; walk; walk &= walk - 1) {
-        if (chess_sight_from(position, (unsigned)trailing_zeros(walk), side ^ 1, others).attackers)
+        if (chess_attack_info_at(position, (unsigned)trailing_zeros(walk), side ^ 1, others)
+                .attackers)
             return false;
     }
     return true;

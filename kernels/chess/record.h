@@ -223,7 +223,7 @@ CHESS_INLINE unsigned chess_record_faults(enum chess_packing packing, const uint
 CHESS_INLINE uint8_t chess_record_mark(enum chess_packing packing, const uint8_t *record)
 {
     const unsigned faults = chess_record_faults(packing, record);
-    return (uint8_t)(faults > CHESS_PREFILTERED_FAULTS ? (unsigned)CHESS_LOOK_CLOSER : faults);
+    return (uint8_t)(faults > CHESS_PREFILTERED_FAULTS ? (unsigned)CHESS_NEEDS_FULL_CHECK : faults);
 }
 
 #endif

@@ -50,7 +50,7 @@ CHESS_INLINE unsigned chess_ply_faults(const struct chess_sample *sample, struct
                                        bool is_legal)
 {
     const unsigned faults =
-        chess_passing_faults(&sample->position, sight) | chess_target_faults(sample);
+        chess_transient_faults(&sample->position, sight) | chess_target_faults(sample);
     if (is_legal)
         return faults;
     return faults | (sample->move == CHESS_NO_MOVE ? CHESS_MOVE_MISSING : CHESS_MOVE_ILLEGAL) |

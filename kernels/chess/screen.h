@@ -16,18 +16,20 @@ struct chess_brief {
     uint8_t turn;
 };
 
-static ALWAYS_INLINE struct chess_brief chess_brief_of(const struct chess_chain *chain)
+static ALWAYS_INLINE struct chess_brief chess_entry_result_of(const struct chess_chain *chain)
 {
-    return (struct chess_brief){chain->faults, chain->sample.targets, chain->sample.position.turn};
+    return (struct chess_brief){.faults = chain->faults,
+                                .targets = chain->sample.targets,
+                                .turn = chain->sample.position.turn};
 }
 
 enum {
     CHESS_PREFILTER_GROUP = 64,
 
-    CHESS_FORECAST_GUESSES = 512,
-    CHESS_FORECAST_ENTRIES = 24576, /* No further chain is begun after this many entries. */
-    CHESS_FORECAST_CHAIN = 1024,    /* The most entries that one chain can have. */
-    CHESS_FORECAST_SHORTEST = 4,    /* The fewest entries that must follow the stem. */
+    CHESS_MAX_GUESSES = 512,
+    CHESS_SPECULATION_ENTRIES = 24576, /* No further chain is begun after this many entries. */
+    CHESS_MAX_GUESS_LENGTH = 1024,     /* The most entries that one chain can have. */
+    CHESS_FORECAST_SHORTEST = 4,       /* The fewest entries that must follow the stem. */
 };
 
 /* An offset at which a chain seems to start, and the result of replaying it from there. */
@@ -42,8 +44,8 @@ struct chess_guess {
 struct chess_forecast {
     size_t end; /* The offset at which the search for stems continues. */
     size_t count, next;
-    struct chess_guess guesses[CHESS_FORECAST_GUESSES]; /* Sorted by `start`. */
-    struct chess_brief briefs[CHESS_FORECAST_ENTRIES + CHESS_FORECAST_CHAIN], spare;
+    struct chess_guess guesses[CHESS_MAX_GUESSES]; /* Sorted by `start`. */
+    struct chess_brief briefs[CHESS_SPECULATION_ENTRIES + CHESS_MAX_GUESS_LENGTH], spare;
 };
 
 /* The vector kernels. They handle ordinary records, and leave the rest to struct chess_kernels. */

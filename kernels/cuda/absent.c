@@ -1,10 +1,9 @@
 /* Replaces the .cu files in a build without the CUDA toolkit. */
-#include "kernels/chess/screen_cuda.h"
-#include "kernels/cuda/inventory.h"
+#include "kernels/chess/prefilter_cuda.h"
 #include "kernels/cuda/runtime.h"
 #include "kernels/numeric/numeric_cuda.h"
 #include "kernels/shogi/features_cuda.h"
-#include "kernels/shogi/screen_cuda.h"
+#include "kernels/shogi/prefilter_cuda.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 

@@ -2,16 +2,17 @@
 
 #include <stdlib.h>
 
-#include "kernels/cuda/lane.h"
+#include "kernels/cuda/queue.h"
 
 struct gpu_setup gpu_current_setup(void)
 {
-    return (struct gpu_setup){gpu_runtime_version(), gpu_driver_version(),
-                              getenv("CUDA_VISIBLE_DEVICES")};
+    return (struct gpu_setup){.runtime_version = gpu_runtime_version(),
+                              .driver_version = gpu_driver_version(),
+                              .visible_devices = getenv("CUDA_VISIBLE_DEVICES")};
 }
 
 /* CUDA gives the same status for a missing driver and for one that is too old. */
-static enum gpu_trouble blame_driver(const struct gpu_setup *setup, struct error *err)
+static enum gpu_trouble explain_driver_status(const struct gpu_setup *setup, struct error *err)
 {
     const int driver = setup->driver_version;
     if (driver == 0) {
@@ -30,7 +31,7 @@ enum gpu_trouble gpu_explain(int status, const struct gpu_setup *setup, struct e
         error_set(err, "this shardvet was built without the CUDA toolkit");
         return TROUBLE_NOT_BUILT;
     case GPU_INSUFFICIENT_DRIVER:
-        return blame_driver(setup, err);
+        return explain_driver_status(setup, err);
     case GPU_STUB_LIBRARY:
         error_set(err, "libcuda is the toolkit's stub, not a driver; take its stubs folder out "
                        "of LD_LIBRARY_PATH");
@@ -63,8 +64,8 @@ int gpu_self_test(int device_index)
 
     struct gpu_lane lane;
     bool ran = gpu_lane_open(&lane, device_index) &&
-               gpu_lane_prefilter(&lane, gpu_self_test_launch, NULL, question, sizeof question,
-                                  sizeof question, answer);
+               gpu_queue_run(&lane, gpu_self_test_launch, NULL, question, sizeof question,
+                             sizeof question, answer);
     int status = lane.status;
     gpu_lane_close(&lane);
     return ran && memcmp(answer, expected, sizeof answer) != 0 ? GPU_WRONG_ANSWER : status;

@@ -1,3 +1,4 @@
+/* Starts CUDA, tests the device, and explains why it cannot be used. */
 #ifndef KERNELS_CUDA_STARTUP_H
 #define KERNELS_CUDA_STARTUP_H
 

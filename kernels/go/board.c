@@ -105,12 +105,12 @@ void go_find_captured(const struct go_position *position, struct go_plane *captu
     struct go_plane alive = {0};
     find_empty(position, &alive);
     clear_margins(side, captured);
-    for (uint64_t news = 1, left = 1; news && left;) {
-        news = left = 0;
+    for (uint64_t changed = 1, left = 1; changed && left;) {
+        changed = left = 0;
         for (int row = 1; row <= side; row++) {
-            const uint64_t doubtful = stones->rows[row] & ~alive.rows[row];
-            captured->rows[row] = doubtful & ~beside(&alive, row);
-            news |= doubtful ^ captured->rows[row];
+            const uint64_t unreached = stones->rows[row] & ~alive.rows[row];
+            captured->rows[row] = unreached & ~beside(&alive, row);
+            changed |= unreached ^ captured->rows[row];
             left |= captured->rows[row];
         }
         for (int row = 1; row <= side; row++)
@@ -242,8 +242,10 @@ bool go_move_gives(const struct go_position *position, int point, const struct g
     own.rows[point / side + 1] |= go_bit(side, point);
     if (go_has(side, position->opponent, point) || !go_equal(side, &own, after->own))
         return false;
-    go_find_captured(&(struct go_position){side, position->board, &own, position->opponent},
-                     &opponent);
+    go_find_captured(
+        &(struct go_position){
+            .side = side, .board = position->board, .own = &own, .opponent = position->opponent},
+        &opponent);
     for (int row = 1; row <= side; row++)
         opponent.rows[row] ^= position->opponent->rows[row];
     return go_equal(side, &opponent, after->opponent);

@@ -77,7 +77,10 @@ bool go_move_gives(const struct go_position *position, int point, const struct g
 
 static inline struct go_position go_other_side(const struct go_position *position)
 {
-    return (struct go_position){position->side, position->board, position->opponent, position->own};
+    return (struct go_position){.side = position->side,
+                                .board = position->board,
+                                .own = position->opponent,
+                                .opponent = position->own};
 }
 
 #endif

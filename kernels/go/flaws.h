@@ -4,7 +4,7 @@
 
 #include "kernels/go/board.h"
 
-enum go_flaw_kind {
+enum go_finding_kind {
     /* `part` is an input plane. */
     GO_BOARD_EMPTY,
     GO_BOARD_SHAPE,
@@ -64,7 +64,7 @@ enum go_flaw_kind {
 };
 
 struct go_flaw {
-    enum go_flaw_kind kind;
+    enum go_finding_kind kind;
     int part;
     int point; /* side * side stands for the pass. */
     double value;
@@ -78,20 +78,43 @@ struct go_flaws {
     struct go_flaw found[GO_FLAW_KINDS];
 };
 
-static inline void go_flaw(struct go_flaws *flaws, enum go_flaw_kind kind, int part, int point,
-                           double value)
+static inline void go_add_finding(struct go_flaws *flaws, enum go_finding_kind kind, int part,
+                                  int point, double value)
 {
     if (!(flaws->kinds >> kind & 1))
-        flaws->found[flaws->count++] = (struct go_flaw){kind, part, point, value};
+        flaws->found[flaws->count++] =
+            (struct go_flaw){.kind = kind, .part = part, .point = point, .value = value};
     flaws->kinds |= UINT64_C(1) << kind;
 }
 
 /* Adds a finding unless `point` is GO_NO_POINT. Returns true if it is a real point. */
-static inline bool go_flaw_at(struct go_flaws *flaws, enum go_flaw_kind kind, int part, int point)
+static inline bool go_add_finding_at(struct go_flaws *flaws, enum go_finding_kind kind, int part,
+                                     int point)
 {
     if (point != GO_NO_POINT)
-        go_flaw(flaws, kind, part, point, 0);
+        go_add_finding(flaws, kind, part, point, 0);
     return point != GO_NO_POINT;
 }
+
+/* Reads one of a record's floats, which need not be aligned. */
+static inline float go_float_at(const uint8_t *floats, int index)
+{
+    float value;
+    memcpy(&value, floats + (size_t)index * sizeof value, sizeof value);
+    return value;
+}
+
+/* Sets `found` to the first `index` below `count` at which `test` is nonzero, or to GO_NO_POINT.
+ * Usually there is none, which the first loop shows quickly: compilers vectorise it in lanes of
+ * `type`. */
+#define GO_FIND(found, type, index, count, test)                                                   \
+    do {                                                                                           \
+        type any = 0;                                                                              \
+        for (int(index) = 0; (index) < (count); (index)++)                                         \
+            any |= (type)(test);                                                                   \
+        (found) = GO_NO_POINT;                                                                     \
+        for (int(index) = 0; any && (found) == GO_NO_POINT; (index)++)                             \
+            (found) = (type)(test) ? (index) : GO_NO_POINT;                                        \
+    } while (0)
 
 #endif

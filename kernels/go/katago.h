@@ -2,7 +2,6 @@
 #ifndef KERNELS_GO_KATAGO_H
 #define KERNELS_GO_KATAGO_H
 
-#include "kernels/go/entries.h"
 #include "kernels/go/flaws.h"
 
 enum katago_plane {

@@ -29,41 +29,41 @@ struct range {
 };
 
 static const struct range input_ranges[] = {
-    {0, 4, 0, 1, true, 0},
-    {6, 6, 0, 1, true, 0},
-    {8, 15, 0, 1, true, 0},
-    {17, 17, 0, 1, true, 0},
-    {18, 18, -0.5F - ROUNDING, 0.5F + ROUNDING, false, 0},
+    {.first = 0, .last = 4, .low = 0, .high = 1, .is_whole = true},
+    {.first = 6, .last = 6, .low = 0, .high = 1, .is_whole = true},
+    {.first = 8, .last = 15, .low = 0, .high = 1, .is_whole = true},
+    {.first = 17, .last = 17, .low = 0, .high = 1, .is_whole = true},
+    {.first = 18, .last = 18, .low = -0.5F - ROUNDING, .high = 0.5F + ROUNDING},
 };
 
 static const struct range target_ranges[] = {
-    {22, 22, 0, INFINITY, false, 0},
-    {23, 23, 0, 0, false, 0},
-    {24, 24, 0, 1, false, 0},
-    {25, 25, 0, INFINITY, false, 0},
-    {26, 26, 0, 1, true, 0},
-    {27, 27, 0, INFINITY, false, 0},
-    {28, 28, 0, 1, true, 0},
-    {29, 29, 0, INFINITY, false, 0},
-    {33, 34, 0, INFINITY, false, 0},
-    {35, 35, 0, 1, false, 0},
-    {36, 40, 0, 1, true, 0},
-    {41, 42, 0, (1 << LONG_ID_PIECE) - 1, true, 0},
-    {43, 43, 0, (1 << SHORT_ID_PIECE) - 1, true, 0},
-    {44, 45, 0, (1 << LONG_ID_PIECE) - 1, true, 0},
-    {46, 46, 0, (1 << SHORT_ID_PIECE) - 1, true, 0},
-    {48, 49, 0, 1, true, 0},
-    {50, 51, 0, INFINITY, true, 0},
-    {52, 52, 0, 1, true, 0},
-    {53, 54, -INFINITY, INFINITY, true, 0},
-    {55, 55, 0, UINT8_MAX, true, 1},
-    {56, 56, -INFINITY, INFINITY, true, 1},
-    {57, 57, -1 - ROUNDING, 1 + ROUNDING, false, 1},
-    {62, 62, 0, 1, true, 0},
-    {63, 63, 0, KATAGO_LATEST_VERSION, true, 0},
-    {64, 64, 0, 1, true, 0},
-    {68, 68, 0, 1, true, 0},
-    {69, 79, 0, 0, false, 0},
+    {.first = 22, .last = 22, .low = 0, .high = INFINITY},
+    {.first = 23, .last = 23, .low = 0, .high = 0},
+    {.first = 24, .last = 24, .low = 0, .high = 1},
+    {.first = 25, .last = 25, .low = 0, .high = INFINITY},
+    {.first = 26, .last = 26, .low = 0, .high = 1, .is_whole = true},
+    {.first = 27, .last = 27, .low = 0, .high = INFINITY},
+    {.first = 28, .last = 28, .low = 0, .high = 1, .is_whole = true},
+    {.first = 29, .last = 29, .low = 0, .high = INFINITY},
+    {.first = 33, .last = 34, .low = 0, .high = INFINITY},
+    {.first = 35, .last = 35, .low = 0, .high = 1},
+    {.first = 36, .last = 40, .low = 0, .high = 1, .is_whole = true},
+    {.first = 41, .last = 42, .low = 0, .high = (1 << LONG_ID_PIECE) - 1, .is_whole = true},
+    {.first = 43, .last = 43, .low = 0, .high = (1 << SHORT_ID_PIECE) - 1, .is_whole = true},
+    {.first = 44, .last = 45, .low = 0, .high = (1 << LONG_ID_PIECE) - 1, .is_whole = true},
+    {.first = 46, .last = 46, .low = 0, .high = (1 << SHORT_ID_PIECE) - 1, .is_whole = true},
+    {.first = 48, .last = 49, .low = 0, .high = 1, .is_whole = true},
+    {.first = 50, .last = 51, .low = 0, .high = INFINITY, .is_whole = true},
+    {.first = 52, .last = 52, .low = 0, .high = 1, .is_whole = true},
+    {.first = 53, .last = 54, .low = -INFINITY, .high = INFINITY, .is_whole = true},
+    {.first = 55, .last = 55, .low = 0, .high = UINT8_MAX, .is_whole = true, .since = 1},
+    {.first = 56, .last = 56, .low = -INFINITY, .high = INFINITY, .is_whole = true, .since = 1},
+    {.first = 57, .last = 57, .low = -1 - ROUNDING, .high = 1 + ROUNDING, .since = 1},
+    {.first = 62, .last = 62, .low = 0, .high = 1, .is_whole = true},
+    {.first = 63, .last = 63, .low = 0, .high = KATAGO_LATEST_VERSION, .is_whole = true},
+    {.first = 64, .last = 64, .low = 0, .high = 1, .is_whole = true},
+    {.first = 68, .last = 68, .low = 0, .high = 1, .is_whole = true},
+    {.first = 69, .last = 79, .low = 0, .high = 0},
 };
 
 static bool is_whole(float value)
@@ -71,13 +71,13 @@ static bool is_whole(float value)
     return fabsf(value) >= 0x1p23F || value == (float)(int32_t)value;
 }
 
-static inline void check_range(const uint8_t *columns, struct range range, enum go_flaw_kind kind,
-                               struct go_flaws *flaws)
+static inline void check_range(const uint8_t *columns, struct range range,
+                               enum go_finding_kind kind, struct go_flaws *flaws)
 {
     for (int column = range.first; column <= range.last; column++) {
         const float value = go_float_at(columns, column);
         if (value < range.low || value > range.high || (range.is_whole && !is_whole(value)))
-            go_flaw(flaws, kind, column, GO_NO_POINT, value);
+            go_add_finding(flaws, kind, column, GO_NO_POINT, value);
     }
 }
 
@@ -93,7 +93,7 @@ static void check_inputs(const struct katago_row *row, struct go_flaws *flaws)
                               ? refinement == 0
                               : leaders[i] != KATAGO_SUPERKO || fabsf(refinement) == 0.5F;
         if (!fits)
-            go_flaw(flaws, GO_INPUT_PAIR, leaders[i] + 1, GO_NO_POINT, refinement);
+            go_add_finding(flaws, GO_INPUT_PAIR, leaders[i] + 1, GO_NO_POINT, refinement);
     }
 }
 
@@ -107,10 +107,10 @@ static void check_komi(const struct katago_row *row, const struct katago_board *
     const bool is_clipped =
         fabsf(input) >= points && fabsf(komi) >= fabsf(input) && (komi < 0) == (input < 0);
     if (fabsf(input) > points + KOMI_MARGIN + SCORE_TOLERANCE)
-        go_flaw(flaws, GO_INPUT_RANGE, KATAGO_SCALED_KOMI, GO_NO_POINT,
-                katago_input(row, KATAGO_SCALED_KOMI));
+        go_add_finding(flaws, GO_INPUT_RANGE, KATAGO_SCALED_KOMI, GO_NO_POINT,
+                       katago_input(row, KATAGO_SCALED_KOMI));
     else if (!is_clipped && fabsf(komi - input) > SCORE_TOLERANCE)
-        go_flaw(flaws, GO_KOMI, KATAGO_KOMI, GO_NO_POINT, komi);
+        go_add_finding(flaws, GO_KOMI, KATAGO_KOMI, GO_NO_POINT, komi);
 }
 
 static void check_outcomes(const struct katago_row *row, struct go_flaws *flaws)
@@ -121,15 +121,18 @@ static void check_outcomes(const struct katago_row *row, struct go_flaws *flaws)
                                KATAGO_SCORE_MARGIN + SCORE_TOLERANCE);
     for (int first = 0; first < OUTCOMES * OUTCOME_SIZE; first += OUTCOME_SIZE) {
         const int score = first + KATAGO_SCORE;
-        check_range(row->targets, (struct range){first, score - 1, -ROUNDING, .high = 1 + ROUNDING},
+        check_range(row->targets,
+                    (struct range){
+                        .first = first, .last = score - 1, .low = -ROUNDING, .high = 1 + ROUNDING},
                     GO_TARGET_RANGE, flaws);
-        check_range(row->targets, (struct range){score, score, -most, .high = most},
+        check_range(row->targets,
+                    (struct range){.first = score, .last = score, .low = -most, .high = most},
                     GO_TARGET_RANGE, flaws);
         const double sum = (double)katago_target(row, first + KATAGO_WIN) +
                            katago_target(row, first + KATAGO_LOSS) +
                            katago_target(row, first + KATAGO_NO_RESULT);
         if (fabs(sum - 1) > ROUNDING)
-            go_flaw(flaws, GO_OUTCOME_SUM, first, GO_NO_POINT, sum);
+            go_add_finding(flaws, GO_OUTCOME_SUM, first, GO_NO_POINT, sum);
     }
 }
 
@@ -137,7 +140,8 @@ static void check_unweighted(const struct katago_row *row, int column, int weigh
                              struct go_flaws *flaws)
 {
     if (katago_target(row, weight) == 0 && katago_target(row, column) != 0)
-        go_flaw(flaws, GO_TARGET_UNWEIGHTED, column, GO_NO_POINT, katago_target(row, column));
+        go_add_finding(flaws, GO_TARGET_UNWEIGHTED, column, GO_NO_POINT,
+                       katago_target(row, column));
 }
 
 static void check_columns(const struct katago_row *row, struct go_flaws *flaws)
@@ -153,10 +157,10 @@ static void check_columns(const struct katago_row *row, struct go_flaws *flaws)
     check_unweighted(row, KATAGO_LEAD, KATAGO_LEAD_WEIGHT, flaws);
     for (int i = KATAGO_HISTORY_MASK + 1; i < KATAGO_HISTORY_MASK + KATAGO_HISTORY; i++) {
         if (katago_target(row, i) > katago_target(row, i - 1))
-            go_flaw(flaws, GO_HISTORY_MASK, i, GO_NO_POINT, katago_target(row, i));
+            go_add_finding(flaws, GO_HISTORY_MASK, i, GO_NO_POINT, katago_target(row, i));
     }
     if (katago_target(row, KATAGO_ROW_WEIGHT) == 0)
-        go_flaw(flaws, GO_ZERO_WEIGHT, KATAGO_ROW_WEIGHT, GO_NO_POINT, 0);
+        go_add_finding(flaws, GO_ZERO_WEIGHT, KATAGO_ROW_WEIGHT, GO_NO_POINT, 0);
 }
 
 /* Compares the final score with the bins, of which only `first` and the next may be nonzero. */
@@ -170,9 +174,9 @@ static void check_score_mean(const struct katago_row *row, int first, int count,
         upper == 0 && ((first == 0 && score < mean) || (first == count - 1 && score > mean));
     if (katago_target(row, KATAGO_OWNER_WEIGHT) == 0) {
         if (mean != 0)
-            go_flaw(flaws, GO_SCORE_UNWEIGHTED, first, GO_NO_POINT, mean);
+            go_add_finding(flaws, GO_SCORE_UNWEIGHTED, first, GO_NO_POINT, mean);
     } else if (!is_beyond && fabs(mean - score) > SCORE_TOLERANCE) {
-        go_flaw(flaws, GO_SCORE_MEAN, first, GO_NO_POINT, mean);
+        go_add_finding(flaws, GO_SCORE_MEAN, first, GO_NO_POINT, mean);
     }
 }
 
@@ -189,11 +193,11 @@ static void check_scores(const struct katago_row *row, struct go_flaws *flaws)
     int first = 0;
     if (any_bits > INT8_MAX) {
         GO_FIND(first, uint8_t, i, count, bins[i] > INT8_MAX);
-        go_flaw(flaws, GO_SCORE_NEGATIVE, first, GO_NO_POINT, (int8_t)bins[first]);
+        go_add_finding(flaws, GO_SCORE_NEGATIVE, first, GO_NO_POINT, (int8_t)bins[first]);
         return;
     }
     if (sum != SCORE_WEIGHT) {
-        go_flaw(flaws, GO_SCORE_SUM, 0, GO_NO_POINT, sum);
+        go_add_finding(flaws, GO_SCORE_SUM, 0, GO_NO_POINT, sum);
         return;
     }
     while (first + (int)sizeof(uint64_t) <= count && !load_le64(bins + first))
@@ -203,7 +207,7 @@ static void check_scores(const struct katago_row *row, struct go_flaws *flaws)
     if (bins[first] == SCORE_WEIGHT || bins[first] + bins[first + 1] == SCORE_WEIGHT)
         check_score_mean(row, first, count, flaws);
     else
-        go_flaw(flaws, GO_SCORE_SPREAD, first, GO_NO_POINT, bins[first]);
+        go_add_finding(flaws, GO_SCORE_SPREAD, first, GO_NO_POINT, bins[first]);
 }
 
 static void check_value_plane(const struct katago_row *row, const struct katago_board *board,
@@ -222,11 +226,11 @@ static void check_value_plane(const struct katago_row *row, const struct katago_
     GO_FIND(found, int8_t, i, points,
             ((uint8_t)(values[i] + most) > span) | (values[i] & board->outside[i]));
     if (found != GO_NO_POINT)
-        go_flaw(flaws,
-                board->outside[found] ? GO_VALUE_OFF_BOARD
-                : most                ? GO_VALUE_RANGE
-                                      : GO_VALUE_UNWEIGHTED,
-                plane, found, values[found]);
+        go_add_finding(flaws,
+                       board->outside[found] ? GO_VALUE_OFF_BOARD
+                       : most                ? GO_VALUE_RANGE
+                                             : GO_VALUE_UNWEIGHTED,
+                       plane, found, values[found]);
 }
 
 static void check_values(const struct katago_row *row, const struct katago_board *board,
@@ -238,7 +242,7 @@ static void check_values(const struct katago_row *row, const struct katago_board
     const uint8_t *owners = row->values, *unowned = owners + points;
     int found;
     GO_FIND(found, uint8_t, i, points, (owners[i] != 0) & (unowned[i] != 0));
-    go_flaw_at(flaws, GO_OWNED_SEKI, 1, found);
+    go_add_finding_at(flaws, GO_OWNED_SEKI, 1, found);
 }
 
 static inline bool is_outside(int16_t value, int16_t low)
@@ -255,16 +259,16 @@ static void check_q_values(const struct katago_row *row, const struct katago_boa
     GO_FIND(found, int16_t, i, moves,
             is_outside(katago_entry(visits, i), 0) | (katago_entry(visits, i) & board->outside[i]));
     if (found != GO_NO_POINT)
-        go_flaw(flaws, board->outside[found] ? GO_Q_OFF_BOARD : GO_Q_RANGE, Q_VISITS, found,
-                katago_entry(visits, found));
+        go_add_finding(flaws, board->outside[found] ? GO_Q_OFF_BOARD : GO_Q_RANGE, Q_VISITS, found,
+                       katago_entry(visits, found));
     for (int channel = 0; channel < Q_VISITS; channel++) {
         const uint8_t *values = katago_channel(row->q_values, row->side, channel);
         GO_FIND(found, int16_t, i, moves,
                 is_outside(katago_entry(values, i), -MAX_Q) |
                     (katago_entry(values, i) & -(katago_entry(visits, i) == 0)));
         if (found != GO_NO_POINT)
-            go_flaw(flaws, katago_entry(visits, found) ? GO_Q_RANGE : GO_Q_UNVISITED, channel,
-                    found, katago_entry(values, found));
+            go_add_finding(flaws, katago_entry(visits, found) ? GO_Q_RANGE : GO_Q_UNVISITED,
+                           channel, found, katago_entry(values, found));
     }
 }
 

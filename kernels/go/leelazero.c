@@ -22,21 +22,23 @@ static bool has_stones(const struct leela_record *record, int age)
 
 static struct go_position position_at(const struct history *history, int age)
 {
-    return (struct go_position){LEELA_SIDE, &history->board, &history->planes[age],
-                                &history->planes[LEELA_AGES + age]};
+    return (struct go_position){.side = LEELA_SIDE,
+                                .board = &history->board,
+                                .own = &history->planes[age],
+                                .opponent = &history->planes[LEELA_AGES + age]};
 }
 
 /* Returns true if the stones form a valid position. */
 static bool check_stones(const struct history *history, int age, struct go_flaws *flaws)
 {
     struct go_position position = position_at(history, age);
-    if (go_flaw_at(flaws, GO_STONES_OVERLAP, age,
-                   go_first_shared(LEELA_SIDE, position.own, position.opponent)))
+    if (go_add_finding_at(flaws, GO_STONES_OVERLAP, age,
+                          go_first_shared(LEELA_SIDE, position.own, position.opponent)))
         return false;
     for (int colour = 0; colour < 2; colour++, position = go_other_side(&position)) {
         struct go_plane captured;
         go_find_captured(&position, &captured);
-        if (go_flaw_at(flaws, GO_NO_LIBERTY, age, go_first(LEELA_SIDE, &captured)))
+        if (go_add_finding_at(flaws, GO_NO_LIBERTY, age, go_first(LEELA_SIDE, &captured)))
             return false;
     }
     return true;
@@ -61,7 +63,7 @@ static void check_steps(const struct history *history, struct go_flaws *flaws)
         const bool is_pass = go_equal(LEELA_SIDE, before.own, after.own) &&
                              go_equal(LEELA_SIDE, before.opponent, after.opponent);
         if (!is_pass && move_between(&before, &after) == GO_NO_POINT)
-            go_flaw(flaws, GO_HISTORY_JUMP, age, GO_NO_POINT, 0);
+            go_add_finding(flaws, GO_HISTORY_JUMP, age, GO_NO_POINT, 0);
     }
 }
 
@@ -80,20 +82,20 @@ static void check_moves(const struct history *history, const uint8_t *policy,
     go_find_suicides(&now, &liberties, &suicides, &together);
     go_unite(LEELA_SIDE, &suicides, &together, &suicides);
     const struct {
-        enum go_flaw_kind kind;
+        enum go_finding_kind kind;
         int point;
     } barred[] = {{GO_POLICY_ON_STONE, go_first_shared(LEELA_SIDE, &played, &stones)},
                   {GO_POLICY_SUICIDE, go_first_shared(LEELA_SIDE, &played, &suicides)},
                   {GO_POLICY_ON_KO, move_between(&now, &before)}};
     for (size_t i = 0; i < COUNT_OF(barred); i++) {
         if (barred[i].point != GO_NO_POINT && flags[barred[i].point])
-            go_flaw(flaws, barred[i].kind, 0, barred[i].point,
-                    go_float_at(policy, barred[i].point));
+            go_add_finding(flaws, barred[i].kind, 0, barred[i].point,
+                           go_float_at(policy, barred[i].point));
     }
 }
 
 /* Returns true if all probabilities are finite. */
-static bool check_shares(const uint8_t *policy, struct go_flaws *flaws)
+static bool check_probabilities(const uint8_t *policy, struct go_flaws *flaws)
 {
     double sums[2] = {0};
     for (int i = 0; i < LEELA_MOVES; i += 2) {
@@ -107,9 +109,9 @@ static bool check_shares(const uint8_t *policy, struct go_flaws *flaws)
     GO_FIND(found, int, i, LEELA_MOVES,
             (go_float_at(policy, i) < 0) + (go_float_at(policy, i) > 1));
     if (found != GO_NO_POINT)
-        go_flaw(flaws, GO_SHARE_RANGE, 0, found, go_float_at(policy, found));
+        go_add_finding(flaws, GO_SHARE_RANGE, 0, found, go_float_at(policy, found));
     else if (fabs(sum - 1) > SUM_TOLERANCE)
-        go_flaw(flaws, GO_SHARE_SUM, 0, GO_NO_POINT, sum);
+        go_add_finding(flaws, GO_SHARE_SUM, 0, GO_NO_POINT, sum);
     return true;
 }
 
@@ -117,7 +119,7 @@ bool leela_policy_is_sound(const uint8_t *policy)
 {
     struct go_flaws flaws;
     flaws.kinds = flaws.count = 0;
-    return check_shares(policy, &flaws) && flaws.count == 0;
+    return check_probabilities(policy, &flaws) && flaws.count == 0;
 }
 
 void leela_check(const struct leela_record *record, struct go_flaws *flaws)
@@ -127,7 +129,7 @@ void leela_check(const struct leela_record *record, struct go_flaws *flaws)
     for (int i = 0; i < LEELA_PLANES; i++) {
         go_unpack(LEELA_SIDE, plane_of(record, false, i), &history.planes[i]);
         if (go_padding(LEELA_SIDE, plane_of(record, false, i)))
-            go_flaw(flaws, GO_PADDING, i, GO_NO_POINT, 0);
+            go_add_finding(flaws, GO_PADDING, i, GO_NO_POINT, 0);
     }
     history.length = LEELA_AGES;
     while (history.length > 0 && !has_stones(record, history.length - 1))
@@ -138,18 +140,18 @@ void leela_check(const struct leela_record *record, struct go_flaws *flaws)
         has_history &= check_stones(&history, age, flaws);
     if (has_history)
         check_steps(&history, flaws);
-    if (check_shares(record->policy, flaws) && has_position)
+    if (check_probabilities(record->policy, flaws) && has_position)
         check_moves(&history, record->policy, flaws);
     if (record->turn > 1)
-        go_flaw(flaws, GO_TURN, 0, GO_NO_POINT, record->turn);
+        go_add_finding(flaws, GO_TURN, 0, GO_NO_POINT, record->turn);
     if (record->result != 1 && record->result != -1)
-        go_flaw(flaws, GO_RESULT, 0, GO_NO_POINT, record->result);
+        go_add_finding(flaws, GO_RESULT, 0, GO_NO_POINT, record->result);
 }
 
 /* Tells whether the positions of `before` from `age` up to `end` appear in `record`, `plies` moves
  * older. */
-static bool recalls(const struct leela_record *record, const struct leela_record *before, int plies,
-                    int age, int end)
+static bool history_matches(const struct leela_record *record, const struct leela_record *before,
+                            int plies, int age, int end)
 {
     const size_t size = (size_t)(end - age) * LEELA_PLANE_SIZE;
     const bool is_swapped = plies % 2;
@@ -163,39 +165,41 @@ enum leela_sequel leela_sequel(const struct leela_record *before, const struct l
 {
     /* Every game starts from the empty board, so sharing it does not show that two records are from
      * the same game. */
-    const bool is_telling = has_stones(before, 0);
+    const bool is_distinctive = has_stones(before, 0);
     const bool is_second_ply = go_count_packed(LEELA_SIDE, plane_of(record, true, 0)) == 1;
-    if ((is_telling || is_second_ply) && recalls(record, before, 1, 0, LEELA_AGES - 1))
+    if ((is_distinctive || is_second_ply) && history_matches(record, before, 1, 0, LEELA_AGES - 1))
         return record->turn == before->turn       ? LEELA_SAME_TURN
                : record->result == before->result ? LEELA_SAME_RESULT
                                                   : LEELA_FOLLOWS;
-    for (int plies = 0; is_telling && plies < LEELA_AGES; plies++) {
-        if (recalls(record, before, plies, 0, LEELA_AGES - plies))
+    for (int plies = 0; is_distinctive && plies < LEELA_AGES; plies++) {
+        if (history_matches(record, before, plies, 0, LEELA_AGES - plies))
             return plies ? LEELA_SKIPS : LEELA_REPEATS;
     }
     for (int age = 0; age < LEELA_AGES - 1; age++) {
-        if (has_stones(before, age) && recalls(record, before, 1, age, age + 1))
+        if (has_stones(before, age) && history_matches(record, before, 1, age, age + 1))
             return LEELA_OTHER_HISTORY;
     }
     return LEELA_UNRELATED;
 }
 
-static enum leela_sequel sequel_to(const struct leela_memory *memory,
-                                   const struct leela_record *record)
+static enum leela_sequel relation_to(const struct leela_saved_record *saved,
+                                     const struct leela_record *record)
 {
-    const struct leela_record before = {memory->planes, NULL, memory->turn, memory->result};
-    return memory->is_set ? leela_sequel(&before, record) : LEELA_UNRELATED;
+    const struct leela_record before = {
+        .planes = saved->planes, .policy = NULL, .turn = saved->turn, .result = saved->result};
+    return saved->is_set ? leela_sequel(&before, record) : LEELA_UNRELATED;
 }
 
 bool leela_trims(struct leela_game_cutter *game_cutter, const struct leela_record *record)
 {
-    const enum leela_sequel sequel = sequel_to(&game_cutter->kept, record);
-    const bool trims = sequel == LEELA_UNRELATED
-                           ? sequel_to(&game_cutter->trimmed, record) != LEELA_UNRELATED
-                           : sequel != LEELA_FOLLOWS;
-    struct leela_memory *memory = trims ? &game_cutter->trimmed : &game_cutter->kept;
-    *memory = (struct leela_memory){.turn = record->turn, .result = record->result, .is_set = true};
-    memcpy(memory->planes, record->planes, sizeof memory->planes);
+    const enum leela_sequel relation = relation_to(&game_cutter->kept, record);
+    const bool trims = relation == LEELA_UNRELATED
+                           ? relation_to(&game_cutter->trimmed, record) != LEELA_UNRELATED
+                           : relation != LEELA_FOLLOWS;
+    struct leela_saved_record *saved = trims ? &game_cutter->trimmed : &game_cutter->kept;
+    *saved =
+        (struct leela_saved_record){.turn = record->turn, .result = record->result, .is_set = true};
+    memcpy(saved->planes, record->planes, sizeof saved->planes);
     game_cutter->trimmed.is_set = trims;
     return trims;
 }

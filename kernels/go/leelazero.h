@@ -2,7 +2,6 @@
 #ifndef KERNELS_GO_LEELAZERO_H
 #define KERNELS_GO_LEELAZERO_H
 
-#include "kernels/go/entries.h"
 #include "kernels/go/flaws.h"
 
 enum {
@@ -43,7 +42,7 @@ enum leela_sequel leela_sequel(const struct leela_record *before,
 
 /* Cuts off each game at its first gap. Zero this before its first use. */
 struct leela_game_cutter {
-    struct leela_memory {
+    struct leela_saved_record {
         uint8_t planes[LEELA_PLANES_SIZE];
         uint8_t turn;
         int8_t result;

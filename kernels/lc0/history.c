@@ -52,8 +52,8 @@ static bool has_one_king_each(const struct chess_position *position)
     return white && black && !(white & (white - 1)) && !(black & (black - 1));
 }
 
-unsigned lc0_find_false_slot(const struct lc0_sample *sample, const struct chess_position *now,
-                             const struct lc0_sample *vetted)
+unsigned lc0_find_bad_slot(const struct lc0_sample *sample, const struct chess_position *now,
+                           const struct lc0_sample *vetted)
 {
     const bool is_known = vetted && !lc0_is_canonical(vetted) && !lc0_is_canonical(sample) &&
                           lc0_compare_histories(vetted, sample, 1) == LC0_HISTORIES_MATCH;

@@ -12,8 +12,8 @@ unsigned lc0_find_move(const struct chess_position *before, const struct chess_p
 /* Returns the first slot whose position cannot have preceded the previous slot's, or 0 if all are
  * valid. `now` is the position of slot 0. `known_good` is NULL or a record with a valid position
  * and history; slots that it shares with `sample` are not checked again. */
-unsigned lc0_find_false_slot(const struct lc0_sample *sample, const struct chess_position *now,
-                             const struct lc0_sample *vetted);
+unsigned lc0_find_bad_slot(const struct lc0_sample *sample, const struct chess_position *now,
+                           const struct lc0_sample *vetted);
 /* Returns the first slot whose repetition plane is neither full nor empty, or LC0_SLOTS. */
 unsigned lc0_find_torn_repetition(const struct lc0_sample *sample);
 

@@ -43,7 +43,7 @@ static bool have_histories(const struct lc0_ply *earlier, const struct lc0_ply *
 }
 
 /* Counts the pieces, plus the steps that the pawns have left. No move can increase this number. */
-static int potential(const struct chess_position *position)
+static int remaining_progress(const struct chess_position *position)
 {
     int sum = count_bits(chess_occupied(position));
     for (uint64_t left = position->by_type[CHESS_PAWN]; left; left &= left - 1) {
@@ -57,7 +57,8 @@ unsigned lc0_plies_between(const struct lc0_ply *earlier, const struct lc0_ply *
 {
     const unsigned turns = lc0_black_moves(&earlier->sample) != lc0_black_moves(&later->sample);
     const unsigned fall = lc0_countdown(&earlier->sample, &later->sample);
-    if (fall && fall % 2 == turns && potential(&later->position) <= potential(&earlier->position))
+    if (fall && fall % 2 == turns &&
+        remaining_progress(&later->position) <= remaining_progress(&earlier->position))
         return fall;
     for (unsigned plies = 2 - turns; have_histories(earlier, later) && plies < LC0_SLOTS;
          plies += 2) {

@@ -30,10 +30,10 @@ static void build_tables(void)
 {
     uint16_t next = 0;
     for (unsigned from = 0; from < CHESS_SQUARES; from++) {
-        built.origins[from] =
-            (struct lc0_origin){chess_rook_attacks(from, 0) | chess_bishop_attacks(from, 0) |
-                                    chess_knight_attacks(chess_bit(from)),
-                                next};
+        built.origins[from] = (struct lc0_origin){.targets = chess_rook_attacks(from, 0) |
+                                                             chess_bishop_attacks(from, 0) |
+                                                             chess_knight_attacks(chess_bit(from)),
+                                                  .first_index = next};
         for (uint64_t left = built.origins[from].targets; left; left &= left - 1) {
             const unsigned to = (unsigned)trailing_zeros(left);
             built.indices[from][to] = next;
@@ -84,16 +84,16 @@ unsigned lc0_move_of_index(const struct chess_position *position, unsigned trans
 
 /* Returns the pieces whose moves must be tested one by one, because they might leave the king in
  * check. */
-static uint64_t delicate_pieces(const struct chess_position *position, struct chess_sight sight)
+static uint64_t restricted_pieces(const struct chess_position *position, struct chess_sight sight)
 {
     const uint64_t *types = position->by_type;
     const uint64_t enemies = position->by_side[CHESS_BLACK];
     const unsigned king = chess_king(position, CHESS_WHITE);
     const uint64_t straight = chess_rook_attacks(king, enemies);
-    const uint64_t slanted = chess_bishop_attacks(king, enemies);
+    const uint64_t diagonal = chess_bishop_attacks(king, enemies);
     const uint64_t pins =
         (straight & enemies & (types[CHESS_ROOK] | types[CHESS_QUEEN]) ? straight : 0) |
-        (slanted & enemies & (types[CHESS_BISHOP] | types[CHESS_QUEEN]) ? slanted : 0);
+        (diagonal & enemies & (types[CHESS_BISHOP] | types[CHESS_QUEEN]) ? diagonal : 0);
     return sight.attackers ? UINT64_MAX
                            : (sight.rays & pins) | types[CHESS_KING] |
                                  chess_pawn_attacks(chess_en_passant_bit(position), CHESS_BLACK);
@@ -109,8 +109,8 @@ static inline void add_targets(struct generation generation, unsigned from, uint
 {
     const unsigned transform = generation.transform;
     generation.reach->pieces[generation.reach->count++] = (struct lc0_piece_reach){
-        &generation.tables->origins[generation.tables->turned[transform][from]],
-        transform ? lc0_apply_transform(targets, transform) : targets};
+        .origin = &generation.tables->origins[generation.tables->turned[transform][from]],
+        .targets = transform ? lc0_apply_transform(targets, transform) : targets};
 }
 
 static void add_reach(enum simd_level simd, struct generation generation, struct lc0_moves *moves)
@@ -166,11 +166,12 @@ void lc0_legal_moves(enum simd_level simd, const struct chess_position *position
     const uint8_t *turned = tables->turned[transform];
     struct lc0_reach reach;
     reach.count = 0;
-    const struct generation generation = {tables, transform, &reach};
+    const struct generation generation = {
+        .tables = tables, .transform = transform, .reach = &reach};
     const struct chess_sight sight = chess_king_sight(position, CHESS_WHITE);
     const uint64_t own = position->by_side[CHESS_WHITE];
     const uint64_t promoting = position->by_type[CHESS_PAWN] & CHESS_RANK_1 << SEVENTH_RANK;
-    const uint64_t special = own & (delicate_pieces(position, sight) | promoting);
+    const uint64_t special = own & (restricted_pieces(position, sight) | promoting);
     *moves = (struct lc0_moves){0};
     add_plain_moves(generation, position, own ^ special);
     for (uint64_t pieces = special; pieces; pieces &= pieces - 1) {

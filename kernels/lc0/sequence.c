@@ -9,7 +9,7 @@
 enum {
     /* An error or a warning about a pair needs this many links around the pair; see `support`. */
     SUPPORT_OF_ERROR = 2,
-    SUPPORT_OF_DOUBT = 3,
+    SUPPORT_OF_WARNING = 3,
 };
 
 static void join(struct lc0_step *earlier, struct lc0_step *later)
@@ -43,13 +43,13 @@ static int support(const struct lc0_step *earlier, const struct lc0_step *later)
 
 /* True for an unrelated record that lies between two consecutive plies of a game, or replaces one
  * ply. */
-static bool intrudes(const struct lc0_step *step)
+static bool is_unrelated_record(const struct lc0_step *step)
 {
     const struct lc0_step *before = step->before;
     const struct lc0_step *after = step->after;
     if (!before || !after || step->link == LC0_SOUND_LINK || after->link == LC0_SOUND_LINK)
         return false;
-    if (support(before, after) < SUPPORT_OF_DOUBT)
+    if (support(before, after) < SUPPORT_OF_WARNING)
         return false;
     return lc0_link_between(&before->ply, &after->ply) != LC0_UNLINKED ||
            (step->link == LC0_UNLINKED && after->link == LC0_UNLINKED &&
@@ -92,7 +92,7 @@ static bool blames_earlier(const struct lc0_step *earlier, const struct lc0_step
            (later->link != LC0_OTHER_CLOCK || later->after->ply.sample.rule50 > 0);
 }
 
-static enum lc0_doubt doubt_about(const struct lc0_step *earlier, const struct lc0_step *later)
+static enum lc0_warning warning_for(const struct lc0_step *earlier, const struct lc0_step *later)
 {
     const struct lc0_sample *then = &earlier->ply.sample;
     const struct lc0_sample *now = &later->ply.sample;
@@ -116,8 +116,8 @@ static void check_pair(struct lc0_step *earlier, struct lc0_step *later)
             culprit->breach = later->link;
             culprit->breach_is_ahead = culprit == earlier;
         }
-    } else if (links >= SUPPORT_OF_DOUBT) {
-        later->doubt = doubt_about(earlier, later);
+    } else if (links >= SUPPORT_OF_WARNING) {
+        later->doubt = warning_for(earlier, later);
     }
     if (later->link == LC0_SOUND_LINK && links >= SUPPORT_OF_ERROR &&
         lc0_move_is_untransposed(&earlier->ply, &later->ply))
@@ -138,7 +138,7 @@ void lc0_check_sequence(struct lc0_step *steps, size_t count)
         }
     }
     for (struct lc0_step *step = steps; step < end; step++)
-        step->is_intruder = intrudes(step);
+        step->is_intruder = is_unrelated_record(step);
     for (struct lc0_step *step = steps; step < end; step++) {
         if (step->is_intruder && step->after)
             join(step->before, step->after);
@@ -155,7 +155,7 @@ bool lc0_trims(struct lc0_game_cutter *game_cutter, const struct lc0_ply *ply)
     join(game_cutter->has_kept ? &pair[0] : NULL, &pair[1]);
     const enum lc0_link link = pair[1].link;
     const bool breaks = game_cutter->has_kept && !game_cutter->is_shuffled &&
-                        (is_broken(link) || doubt_about(&pair[0], &pair[1]) != LC0_NO_DOUBT);
+                        (is_broken(link) || warning_for(&pair[0], &pair[1]) != LC0_NO_DOUBT);
     game_cutter->is_trimming =
         breaks || (game_cutter->is_trimming && link == LC0_UNLINKED &&
                    (lc0_link_between(&game_cutter->trimmed, ply) != LC0_UNLINKED ||

@@ -13,7 +13,7 @@ enum {
     LC0_CONTEXT = 28,
 };
 
-enum lc0_doubt {
+enum lc0_warning {
     LC0_NO_DOUBT,
     LC0_PLIES_SKIPPED,
     LC0_COUNTDOWN_JUMPS,
@@ -30,7 +30,7 @@ struct lc0_step {
     bool is_intruder;
     enum lc0_link breach; /* LC0_UNLINKED if no link is broken. */
     bool breach_is_ahead; /* True if the link is to the next record, not the previous one. */
-    enum lc0_doubt doubt;
+    enum lc0_warning doubt;
 
     /* These members are internal to lc0_check_sequence. */
     struct lc0_step *before, *after;

@@ -12,7 +12,7 @@ struct lc0_verdict {
     struct lc0_moves legal, listed;
 
     const struct lc0_target *non_finite_target, *outlying_target; /* NULL if there is none. */
-    unsigned non_finite_entry, outlying_entry;                    /* LC0_NO_MOVE if there is none. */
+    unsigned non_finite_entry, outlying_entry; /* LC0_NO_MOVE if there is none. */
     unsigned surplus_entry, missing_entry;
     unsigned surplus_count, missing_count;
     double policy_sum;

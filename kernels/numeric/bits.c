@@ -26,7 +26,7 @@ bit_expander *bit_expander_for(enum simd_level simd)
     return expand_bits;
 }
 
-void bits_settle(void)
+void bits_fence(void)
 {
 #ifdef __x86_64__
     __builtin_ia32_sfence();

@@ -12,7 +12,7 @@ enum {
 typedef void bit_expander(const uint8_t *bits, size_t lines, float *out, bool bypasses_cache);
 bit_expander *bit_expander_for(enum simd_level simd);
 /* Call this before another thread reads floats that were written with `bypasses_cache`. */
-void bits_settle(void);
+void bits_fence(void);
 
 bit_expander expand_bits_avx2, expand_bits_avx512;
 

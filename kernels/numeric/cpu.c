@@ -4,7 +4,7 @@ static ALWAYS_INLINE void sum_block_of(enum dtype dtype, struct numbers block, s
                                        const struct frame *frames, struct sums *sums)
 {
     if (is_short_integer(dtype)) {
-        const struct totals none = {INT32_MAX, INT32_MIN, 0, 0};
+        const struct totals none = {.min = INT32_MAX, .max = INT32_MIN, .sum = 0, .squares = 0};
         for (size_t channel = 0; channel < interleaved; channel++)
             sums[channel] = finish_integers(dtype, block, channel, interleaved, none);
         return;
@@ -42,7 +42,8 @@ static void sum_rows(struct numbers numbers, size_t width, double *sums)
 
 const struct numeric_kernels *numeric_kernels_for(enum simd_level level)
 {
-    static const struct numeric_kernels portable = {sum_block, sum_rows, NULL, NULL};
+    static const struct numeric_kernels portable = {
+        .sum_block = sum_block, .sum_rows = sum_rows, .skip = NULL, .cast_to_float = NULL};
     static const struct numeric_kernels *const kernels[SIMD_LEVELS] = {
         [SIMD_PORTABLE] = &portable,
 #ifdef __x86_64__

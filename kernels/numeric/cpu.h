@@ -73,7 +73,11 @@ static ALWAYS_INLINE struct sums finish_integers(enum dtype dtype, struct number
         all.squares += (uint32_t)value * (uint32_t)value;
     }
     const size_t count = block.count / interleaved;
-    return (struct sums){(double)count, min, max, (double)(all.sum + sum), (double)all.squares};
+    return (struct sums){.count = (double)count,
+                         .min = min,
+                         .max = max,
+                         .sum = (double)(all.sum + sum),
+                         .squares = (double)all.squares};
 }
 
 /* A double is converted to a 16-bit float by way of a float. If these low bits are first ORed into

@@ -25,10 +25,10 @@ size_t numeric_find_non_finite(struct numbers numbers)
 {
     if (!dtype_is_float(numbers.dtype))
         return numbers.count;
-    return find(numbers, (struct search){true, {-INFINITY, INFINITY}});
+    return find(numbers, (struct search){.non_finite = true, .bounds = {-INFINITY, INFINITY}});
 }
 
 size_t numeric_find_outside(struct numbers numbers, struct bounds bounds)
 {
-    return find(numbers, (struct search){false, bounds});
+    return find(numbers, (struct search){.non_finite = false, .bounds = bounds});
 }

@@ -31,4 +31,5 @@ static ALWAYS_INLINE vhalf narrow_words(vwords words)
 #include "kernels/numeric/vector_scans.h"
 #include "kernels/numeric/vector_sums.h"
 
-const struct numeric_kernels numeric_avx512_kernels = {sum_block, sum_rows, skip, cast_to_float};
+const struct numeric_kernels numeric_avx512_kernels = {
+    .sum_block = sum_block, .sum_rows = sum_rows, .skip = skip, .cast_to_float = cast_to_float};

@@ -22,13 +22,13 @@ static __global__ void __launch_bounds__(MAX_LANES)
     blocks_kernel(const numeric_blocks_job job, const uint8_t *records, uint8_t *marks)
 {
     __shared__ lanes all;
-    const size_t interleaved = job.cutting.interleaved;
-    const plane_block part = block_at(&job.cutting, job.first_block + blockIdx.x);
+    const size_t interleaved = job.block_plan.interleaved;
+    const plane_block part = block_at(&job.block_plan, job.first_block + blockIdx.x);
     const uint8_t *bytes =
-        records + (part.first - job.first_element) * dtype_size(job.cutting.dtype);
+        records + (part.first - job.first_element) * dtype_size(job.block_plan.dtype);
     const auto round = static_cast<unsigned>(lane_count(interleaved));
     sums own = no_sums();
-    WITH_CONSTANT_DTYPE(job.cutting.dtype, sum_lane, bytes, part, threadIdx.x, round, own)
+    WITH_CONSTANT_DTYPE(job.block_plan.dtype, sum_lane, bytes, part, threadIdx.x, round, own)
     set_lane(&all, threadIdx.x, own);
     __syncthreads();
 
@@ -63,7 +63,7 @@ static __global__ void __launch_bounds__(rows_per_block *SUM_LANES)
 int numeric_blocks_launch(const void *job, const uint8_t *records, size_t count, uint8_t *marks,
                           void *stream)
 {
-    const size_t interleaved = static_cast<const numeric_blocks_job *>(job)->cutting.interleaved;
+    const size_t interleaved = static_cast<const numeric_blocks_job *>(job)->block_plan.interleaved;
     const auto blocks = static_cast<unsigned>(count / (interleaved * sizeof(sums)));
     const auto threads = static_cast<unsigned>(lane_count(interleaved));
     void *arguments[] = {const_cast<void *>(job), &records, &marks};

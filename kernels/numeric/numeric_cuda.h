@@ -5,7 +5,7 @@
 #include "kernels/numeric/order.h"
 
 struct numeric_blocks_job {
-    struct cutting cutting;
+    struct block_plan block_plan;
     size_t first_block;
     size_t first_element; /* The index of the first element in the device's buffer. */
 };

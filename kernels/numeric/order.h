@@ -17,7 +17,7 @@ enum {
 
 /* Describes how the numbers are cut into blocks. They are seen as `records` records of `planes`
  * planes, with `plane` elements each. Interleaved channels count as one record with one plane. */
-struct cutting {
+struct block_plan {
     enum dtype dtype;
     size_t interleaved; /* The number of channels within a plane. */
     size_t records, planes, plane;
@@ -31,19 +31,20 @@ struct plane_block {
     size_t first, runs, run_length, run_stride;
 };
 
-static inline HOST_DEVICE struct plane_block block_at(const struct cutting *cutting, size_t index)
+static inline HOST_DEVICE struct plane_block block_at(const struct block_plan *block_plan,
+                                                      size_t index)
 {
-    const size_t most = BLOCK_BYTES / dtype_size(cutting->dtype);
-    const size_t plane = index / cutting->blocks_per_plane;
-    const size_t skipped = index % cutting->blocks_per_plane * most;
-    const size_t record = plane / cutting->planes * cutting->planes_per_block;
-    const size_t records_left = cutting->records - record, left = cutting->plane - skipped;
+    const size_t most = BLOCK_BYTES / dtype_size(block_plan->dtype);
+    const size_t plane = index / block_plan->blocks_per_plane;
+    const size_t skipped = index % block_plan->blocks_per_plane * most;
+    const size_t record = plane / block_plan->planes * block_plan->planes_per_block;
+    const size_t records_left = block_plan->records - record, left = block_plan->plane - skipped;
     struct plane_block block;
-    block.channel = plane % cutting->planes;
-    block.run_stride = cutting->planes * cutting->plane;
-    block.first = record * block.run_stride + block.channel * cutting->plane + skipped;
+    block.channel = plane % block_plan->planes;
+    block.run_stride = block_plan->planes * block_plan->plane;
+    block.first = record * block.run_stride + block.channel * block_plan->plane + skipped;
     block.runs =
-        records_left < cutting->planes_per_block ? records_left : cutting->planes_per_block;
+        records_left < block_plan->planes_per_block ? records_left : block_plan->planes_per_block;
     block.run_length = left < most ? left : most;
     return block;
 }

@@ -33,49 +33,56 @@ void moments_merge(struct moments *into, const struct moments *from)
     into->mean = clamped(mean, into->min, into->max);
 }
 
-static struct cutting cutting_of(struct numbers numbers, struct channels channels)
+static struct block_plan block_plan_of(struct numbers numbers, struct channels channels)
 {
     const size_t size = dtype_size(numbers.dtype), most = BLOCK_BYTES / size;
-    struct cutting cutting = {numbers.dtype, channels.count, 1, 1, numbers.count, 1, 1};
+    struct block_plan block_plan = {.dtype = numbers.dtype,
+                                    .interleaved = channels.count,
+                                    .records = 1,
+                                    .planes = 1,
+                                    .plane = numbers.count,
+                                    .blocks_per_plane = 1,
+                                    .planes_per_block = 1};
     if (channels.count > 1 && channels.plane > 1) {
-        cutting.interleaved = 1;
-        cutting.records = numbers.count / (channels.count * channels.plane);
-        cutting.planes = channels.count;
-        cutting.plane = channels.plane;
-        if (cutting.plane * size < SHORTEST_LONE_PLANE)
-            cutting.planes_per_block = most / cutting.plane;
+        block_plan.interleaved = 1;
+        block_plan.records = numbers.count / (channels.count * channels.plane);
+        block_plan.planes = channels.count;
+        block_plan.plane = channels.plane;
+        if (block_plan.plane * size < SHORTEST_LONE_PLANE)
+            block_plan.planes_per_block = most / block_plan.plane;
     }
-    if (cutting.plane > most)
-        cutting.blocks_per_plane = (cutting.plane + most - 1) / most;
-    return cutting;
+    if (block_plan.plane > most)
+        block_plan.blocks_per_plane = (block_plan.plane + most - 1) / most;
+    return block_plan;
 }
 
-static size_t block_count(const struct cutting *cutting)
+static size_t block_count(const struct block_plan *block_plan)
 {
     const size_t groups =
-        (cutting->records + cutting->planes_per_block - 1) / cutting->planes_per_block;
-    return groups * cutting->planes * cutting->blocks_per_plane;
+        (block_plan->records + block_plan->planes_per_block - 1) / block_plan->planes_per_block;
+    return groups * block_plan->planes * block_plan->blocks_per_plane;
 }
 
-static void sum_on_cpu(enum simd_level simd, const uint8_t *bytes, const struct cutting *cutting,
-                       const struct plane_block *block, const struct frame *frames,
-                       struct sums *sums)
+static void sum_on_cpu(enum simd_level simd, const uint8_t *bytes,
+                       const struct block_plan *block_plan, const struct plane_block *block,
+                       const struct frame *frames, struct sums *sums)
 {
     _Alignas(64) uint8_t joined[BLOCK_BYTES];
-    const size_t size = dtype_size(cutting->dtype), run_size = block->run_length * size;
-    struct numbers numbers = {cutting->dtype, bytes + block->first * size,
-                              block->runs * block->run_length};
+    const size_t size = dtype_size(block_plan->dtype), run_size = block->run_length * size;
+    struct numbers numbers = {.dtype = block_plan->dtype,
+                              .bytes = bytes + block->first * size,
+                              .count = block->runs * block->run_length};
     if (block->runs > 1) {
         for (size_t run = 0; run < block->runs; run++)
             memcpy(joined + run * run_size, numbers.bytes + run * block->run_stride * size,
                    run_size);
         numbers.bytes = joined;
     }
-    numeric_kernels_for(simd)->sum_block(numbers, cutting->interleaved, frames, sums);
+    numeric_kernels_for(simd)->sum_block(numbers, block_plan->interleaved, frames, sums);
 }
 
 /* Returns the sum of squared distances from the mean. */
-static double spread_of(enum dtype dtype, const struct sums *sums)
+static double squared_deviations(enum dtype dtype, const struct sums *sums)
 {
     if (!is_short_integer(dtype))
         return sums->squares - sums->sum * (sums->sum / sums->count);
@@ -87,7 +94,7 @@ static double spread_of(enum dtype dtype, const struct sums *sums)
 static bool needs_frame(enum dtype dtype, const struct sums *sums)
 {
     return !is_short_integer(dtype) && sums->min < sums->max &&
-           (!is_finite(sums->squares) || spread_of(dtype, sums) < sums->squares * 0x1p-24);
+           (!is_finite(sums->squares) || squared_deviations(dtype, sums) < sums->squares * 0x1p-24);
 }
 
 /* Centres the values on the middle of their range. The sum of squares then exceeds the squared
@@ -95,7 +102,7 @@ static bool needs_frame(enum dtype dtype, const struct sums *sums)
 static struct frame frame_for(const struct sums *sums)
 {
     const double scale = sums->min < -0x1p480 || sums->max > 0x1p480 ? 0x1p-540 : 1;
-    return (struct frame){scale, (sums->min * scale + sums->max * scale) / 2};
+    return (struct frame){.scale = scale, .origin = (sums->min * scale + sums->max * scale) / 2};
 }
 
 /* Adding 0 turns -0 into +0, because devices disagree about which of the two is the minimum. */
@@ -103,13 +110,16 @@ static struct moments moments_of(enum dtype dtype, const struct sums *sums, stru
 {
     if (sums->count == 0)
         return (struct moments){0};
-    struct moments moments = {(uint64_t)sums->count, sums->min + 0, sums->max + 0, sums->min + 0,
-                              0};
+    struct moments moments = {.count = (uint64_t)sums->count,
+                              .min = sums->min + 0,
+                              .max = sums->max + 0,
+                              .mean = sums->min + 0,
+                              .squares = 0};
     if (sums->min < sums->max) {
         const double unit = 1 / frame.scale;
         const double mean = (frame.origin + sums->sum / sums->count) * unit;
         moments.mean = clamped(mean, moments.min, moments.max);
-        moments.squares = clamped(spread_of(dtype, sums), 0, INFINITY) * unit * unit;
+        moments.squares = clamped(squared_deviations(dtype, sums), 0, INFINITY) * unit * unit;
     }
     return moments;
 }
@@ -117,23 +127,23 @@ static struct moments moments_of(enum dtype dtype, const struct sums *sums, stru
 /* Merges a block's `plain` sums into the summary. If a channel needs a frame, the block is first
  * summed again on the CPU. */
 static void add_block(struct summary *summary, enum simd_level simd, const uint8_t *bytes,
-                      const struct cutting *cutting, const struct plane_block *block,
+                      const struct block_plan *block_plan, const struct plane_block *block,
                       const struct sums *plain)
 {
     struct frame frames[MAX_CHANNELS];
     struct sums framed[MAX_CHANNELS];
     bool again = false;
-    for (size_t i = 0; i < cutting->interleaved; i++) {
-        const bool needed = needs_frame(cutting->dtype, &plain[i]);
-        frames[i] = needed ? frame_for(&plain[i]) : (struct frame){1, 0};
+    for (size_t i = 0; i < block_plan->interleaved; i++) {
+        const bool needed = needs_frame(block_plan->dtype, &plain[i]);
+        frames[i] = needed ? frame_for(&plain[i]) : (struct frame){.scale = 1, .origin = 0};
         again |= needed;
     }
     if (again)
-        sum_on_cpu(simd, bytes, cutting, block, frames, framed);
+        sum_on_cpu(simd, bytes, block_plan, block, frames, framed);
     summary->non_finite += block->runs * block->run_length;
-    for (size_t i = 0; i < cutting->interleaved; i++) {
+    for (size_t i = 0; i < block_plan->interleaved; i++) {
         const struct moments moments =
-            moments_of(cutting->dtype, again ? &framed[i] : &plain[i], frames[i]);
+            moments_of(block_plan->dtype, again ? &framed[i] : &plain[i], frames[i]);
         moments_merge(&summary->channels[block->channel + i], &moments);
         summary->non_finite -= moments.count;
     }
@@ -147,27 +157,30 @@ static bool suits_gpu(const struct compute *compute, struct numbers numbers)
 /* Adds as many blocks from `first` on as fit in the GPU queue's buffer. Returns their number, or 0
  * on failure. */
 static size_t add_blocks_on_gpu(struct summary *summary, const struct compute *compute,
-                                const uint8_t *bytes, const struct cutting *cutting, size_t first)
+                                const uint8_t *bytes, const struct block_plan *block_plan,
+                                size_t first)
 {
     struct sums sums[MAX_SUMS_PER_LAUNCH];
-    const size_t size = dtype_size(cutting->dtype), start = block_at(cutting, first).first;
+    const size_t size = dtype_size(block_plan->dtype), start = block_at(block_plan, first).first;
     const size_t most =
-        min_u64(block_count(cutting) - first, COUNT_OF(sums) / cutting->interleaved);
+        min_u64(block_count(block_plan) - first, COUNT_OF(sums) / block_plan->interleaved);
     size_t count = 0, span = 0;
     for (; count < most; count++) {
-        const struct plane_block block = block_at(cutting, first + count);
+        const struct plane_block block = block_at(block_plan, first + count);
         const size_t end = block.first + (block.runs - 1) * block.run_stride + block.run_length;
         if ((end - start) * size > GPU_LANE_BYTES)
             break;
         span = (end - start) * size;
     }
-    const struct numeric_blocks_job job = {*cutting, first, start};
-    if (!gpu_lane_prefilter(compute->gpu, numeric_blocks_launch, &job, bytes + start * size, span,
-                            count * cutting->interleaved * sizeof *sums, (uint8_t *)sums))
+    const struct numeric_blocks_job job = {
+        .block_plan = *block_plan, .first_block = first, .first_element = start};
+    if (!gpu_queue_run(compute->gpu, numeric_blocks_launch, &job, bytes + start * size, span,
+                       count * block_plan->interleaved * sizeof *sums, (uint8_t *)sums))
         return 0;
     for (size_t i = 0; i < count; i++) {
-        const struct plane_block block = block_at(cutting, first + i);
-        add_block(summary, compute->simd, bytes, cutting, &block, &sums[i * cutting->interleaved]);
+        const struct plane_block block = block_at(block_plan, first + i);
+        add_block(summary, compute->simd, bytes, block_plan, &block,
+                  &sums[i * block_plan->interleaved]);
     }
     return count;
 }
@@ -178,16 +191,16 @@ struct summary numeric_summarize(struct compute *compute, struct numbers numbers
     struct summary summary = {0};
     if (numbers.count == 0)
         return summary;
-    const struct cutting cutting = cutting_of(numbers, channels);
-    const size_t blocks = block_count(&cutting);
+    const struct block_plan block_plan = block_plan_of(numbers, channels);
+    const size_t blocks = block_count(&block_plan);
     size_t done = 0;
     for (size_t added = suits_gpu(compute, numbers); added > 0 && done < blocks; done += added)
-        added = add_blocks_on_gpu(&summary, compute, numbers.bytes, &cutting, done);
+        added = add_blocks_on_gpu(&summary, compute, numbers.bytes, &block_plan, done);
     for (; done < blocks; done++) {
-        const struct plane_block block = block_at(&cutting, done);
+        const struct plane_block block = block_at(&block_plan, done);
         struct sums sums[MAX_CHANNELS];
-        sum_on_cpu(compute->simd, numbers.bytes, &cutting, &block, NULL, sums);
-        add_block(&summary, compute->simd, numbers.bytes, &cutting, &block, sums);
+        sum_on_cpu(compute->simd, numbers.bytes, &block_plan, &block, NULL, sums);
+        add_block(&summary, compute->simd, numbers.bytes, &block_plan, &block, sums);
     }
     return summary;
 }
@@ -196,13 +209,14 @@ void numeric_row_sums(struct compute *compute, struct numbers numbers, size_t wi
 {
     if (width == 0)
         return;
-    const struct numeric_rows_job job = {numbers.dtype, width};
+    const struct numeric_rows_job job = {.dtype = numbers.dtype, .width = width};
     const size_t row_size = width * dtype_size(numbers.dtype);
     while (suits_gpu(compute, numbers)) {
-        const size_t most = min_u64(GPU_LANE_BYTES / row_size, GPU_LANE_RECORDS / sizeof *sums);
+        const size_t most =
+            min_u64(GPU_LANE_BYTES / row_size, GPU_QUEUE_OUTPUT_BYTES / sizeof *sums);
         const size_t rows = min_u64(numbers.count / width, most);
-        if (!gpu_lane_prefilter(compute->gpu, numeric_rows_launch, &job, numbers.bytes,
-                                rows * row_size, rows * sizeof *sums, (uint8_t *)sums))
+        if (!gpu_queue_run(compute->gpu, numeric_rows_launch, &job, numbers.bytes, rows * row_size,
+                           rows * sizeof *sums, (uint8_t *)sums))
             break;
         numbers.bytes += rows * row_size;
         numbers.count -= rows * width;

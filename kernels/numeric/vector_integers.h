@@ -90,8 +90,10 @@ static ALWAYS_INLINE struct totals total_bytes(enum dtype dtype, const uint8_t *
         sum += (vlongs)INTRINSIC(sad_epu8)(next, (vraw){0});
         squares += dot_pairs(low, low) + dot_pairs(high, high);
     }
-    return (struct totals){least_byte_of(min), 255 - least_byte_of(~max), total_of_longs(sum),
-                           total_of_longs(pair_sums(squares))};
+    return (struct totals){.min = least_byte_of(min),
+                           .max = 255 - least_byte_of(~max),
+                           .sum = total_of_longs(sum),
+                           .squares = total_of_longs(pair_sums(squares))};
 }
 
 /* Sums 16-bit numbers, after subtracting 32768 from each if they are unsigned. */
@@ -111,8 +113,10 @@ static ALWAYS_INLINE struct totals total_shorts(enum dtype dtype, const uint8_t 
         sum += dot_pairs((vshorts)next, (vshorts)INTRINSIC(set1_epi16)(1));
         squares += pair_sums(dot_pairs((vshorts)next, (vshorts)next));
     }
-    return (struct totals){least_of(min ^ sign) + INT16_MIN, INT16_MAX - least_of(max ^ ~sign),
-                           (int32_t)total_of_longs(pair_sums(sum)), total_of_longs(squares)};
+    return (struct totals){.min = least_of(min ^ sign) + INT16_MIN,
+                           .max = INT16_MAX - least_of(max ^ ~sign),
+                           .sum = (int32_t)total_of_longs(pair_sums(sum)),
+                           .squares = total_of_longs(squares)};
 }
 
 static ALWAYS_INLINE struct sums sum_channel(enum dtype dtype, struct numbers block,
@@ -125,8 +129,10 @@ static ALWAYS_INLINE struct sums sum_channel(enum dtype dtype, struct numbers bl
     const struct totals part = dtype_size(dtype) == 1
                                    ? total_bytes(dtype, block.bytes, rounds, interleaved, channel)
                                    : total_shorts(dtype, block.bytes, rounds, interleaved, channel);
-    const struct totals all = {part.min + offset, part.max + offset, part.sum + done * offset,
-                               part.squares + (2 * part.sum + done * offset) * offset};
+    const struct totals all = {.min = part.min + offset,
+                               .max = part.max + offset,
+                               .sum = part.sum + done * offset,
+                               .squares = part.squares + (2 * part.sum + done * offset) * offset};
     return finish_integers(dtype, block, (size_t)done * interleaved + channel, interleaved, all);
 }
 

@@ -27,7 +27,7 @@ static ALWAYS_INLINE struct step splat_step(double value)
 /* Sums a type that is exact as a float. Its square is exact as a double, so a fused multiply-add
  * changes nothing. Without `skips_non_finite`, a non-finite value makes the sum non-finite. */
 static ALWAYS_INLINE struct strip_sums sum_floats(enum dtype dtype, struct strip strip,
-                                                  bool careful)
+                                                  bool skips_non_finite)
 {
     vfloats min = INTRINSIC(set1_ps)(INFINITY), max = -min;
     vwords count = splat_words((int)strip.rounds);
@@ -37,7 +37,7 @@ static ALWAYS_INLINE struct strip_sums sum_floats(enum dtype dtype, struct strip
         __builtin_prefetch(strip.bytes + PREFETCH_BYTES);
         vfloats values = load_floats(dtype, strip.bytes);
         struct step terms = load_step(dtype, strip.bytes);
-        if (careful) {
+        if (skips_non_finite) {
             const vwords left_out = non_finite_floats(values);
             count += left_out;
             terms = doubles_of((vfloats)((vwords)values & ~left_out));
@@ -52,22 +52,28 @@ static ALWAYS_INLINE struct strip_sums sum_floats(enum dtype dtype, struct strip
                 INTRINSIC(fmadd_pd)(terms.halves[i], terms.halves[i], squares.halves[i]);
         }
     }
-    return (struct strip_sums){doubles_of(INTRINSIC(cvtepi32_ps)((vraw)count)), doubles_of(min),
-                               doubles_of(max), sum, squares};
+    return (struct strip_sums){.count = doubles_of(INTRINSIC(cvtepi32_ps)((vraw)count)),
+                               .min = doubles_of(min),
+                               .max = doubles_of(max),
+                               .sum = sum,
+                               .squares = squares};
 }
 
 static ALWAYS_INLINE struct strip_sums sum_doubles(enum dtype dtype, struct strip strip,
-                                                   bool careful, const struct step *scale,
+                                                   bool skips_non_finite, const struct step *scale,
                                                    const struct step *origin)
 {
-    struct strip_sums sums = {splat_step((double)strip.rounds), splat_step(INFINITY),
-                              splat_step(-INFINITY), splat_step(0), splat_step(0)};
+    struct strip_sums sums = {.count = splat_step((double)strip.rounds),
+                              .min = splat_step(INFINITY),
+                              .max = splat_step(-INFINITY),
+                              .sum = splat_step(0),
+                              .squares = splat_step(0)};
     for (size_t round = 0; round < strip.rounds; round++, strip.bytes += strip.stride) {
         const struct step step = load_step(dtype, strip.bytes);
         for (size_t i = 0; i < 2; i++) {
             vdoubles values = step.halves[i];
             vdoubles terms = scale ? values * scale->halves[i] - origin->halves[i] : values;
-            if (careful) {
+            if (skips_non_finite) {
                 const vlongs left_out = non_finite_doubles(values);
                 sums.count.halves[i] -= (vdoubles)((vlongs)splat_doubles(1) & left_out);
                 terms = (vdoubles)((vlongs)terms & ~left_out);
@@ -95,10 +101,10 @@ static ALWAYS_INLINE struct strip_sums sum_in_frames(enum dtype dtype, struct st
 }
 
 static ALWAYS_INLINE struct strip_sums sum_plainly(enum dtype dtype, struct strip strip,
-                                                   bool careful)
+                                                   bool skips_non_finite)
 {
-    return is_exact_as_float(dtype) ? sum_floats(dtype, strip, careful)
-                                    : sum_doubles(dtype, strip, careful, NULL, NULL);
+    return is_exact_as_float(dtype) ? sum_floats(dtype, strip, skips_non_finite)
+                                    : sum_doubles(dtype, strip, skips_non_finite, NULL, NULL);
 }
 
 static ALWAYS_INLINE void store_step(double *out, struct step step)
@@ -126,20 +132,24 @@ static ALWAYS_INLINE void sum_block_of(enum dtype dtype, struct numbers block, s
     const size_t size = dtype_size(dtype), round = lane_count(interleaved);
     const size_t rounds = block.count / round;
     struct lanes lanes;
-    bool careful = false;
+    bool skips_non_finite = false;
     for (size_t lane = 0; lane < round; lane += STEP) {
-        const struct strip strip = {block.bytes + lane * size, rounds, round * size, lane};
+        const struct strip strip = {.bytes = block.bytes + lane * size,
+                                    .rounds = rounds,
+                                    .stride = round * size,
+                                    .first_lane = lane};
         if (frames) {
             store_strip(&lanes, lane, sum_in_frames(dtype, strip, interleaved, frames));
             continue;
         }
-        if (!careful) {
+        if (!skips_non_finite) {
             const struct strip_sums found = sum_plainly(dtype, strip, false);
-            const vlongs spoilt = non_finite_doubles(found.sum.halves[0] + found.sum.halves[1]);
-            careful = dtype_is_float(dtype) && any(nonzero((vbytes)spoilt));
+            const vlongs non_finite_sums =
+                non_finite_doubles(found.sum.halves[0] + found.sum.halves[1]);
+            skips_non_finite = dtype_is_float(dtype) && any(nonzero((vbytes)non_finite_sums));
             store_strip(&lanes, lane, found);
         }
-        if (careful)
+        if (skips_non_finite)
             store_strip(&lanes, lane, sum_plainly(dtype, strip, true));
     }
     finish_block(dtype, block, rounds * round, interleaved, frames, &lanes, sums);

@@ -28,7 +28,7 @@ struct framing {
     enum fit fit;
     /* Nearest-neighbour, for masks. Otherwise resizing is bilinear and antialiased. */
     bool nearest;
-    double fill;  /* The value of FIT_PAD's margins. */
+    double fill; /* The value of FIT_PAD's margins. */
 };
 
 /* The next three functions write their result to `out`, and make `picture` refer to it. `out` must

@@ -45,7 +45,12 @@ static void gather(struct walk walk, size_t size, uint8_t *to)
 void transpose(const uint8_t *from, size_t rows, size_t columns, size_t element_size, uint8_t *to)
 {
     const ptrdiff_t size = (ptrdiff_t)element_size;
-    gather((struct walk){from, size, (ptrdiff_t)columns * size, columns, rows}, element_size, to);
+    gather((struct walk){.first = from,
+                         .down = size,
+                         .across = (ptrdiff_t)columns * size,
+                         .height = columns,
+                         .width = rows},
+           element_size, to);
 }
 
 bool picture_turn_upright(struct picture *picture, int orientation, struct buffer *out)
@@ -54,10 +59,17 @@ bool picture_turn_upright(struct picture *picture, int orientation, struct buffe
     if (!to)
         return false;
     const size_t size = picture->channels * dtype_size(picture->dtype);
-    struct walk walk = {picture->bytes, (ptrdiff_t)(picture->width * size), (ptrdiff_t)size,
-                        picture->height, picture->width};
+    struct walk walk = {.first = picture->bytes,
+                        .down = (ptrdiff_t)(picture->width * size),
+                        .across = (ptrdiff_t)size,
+                        .height = picture->height,
+                        .width = picture->width};
     if (orientation >= 5)
-        walk = (struct walk){walk.first, walk.across, walk.down, walk.width, walk.height};
+        walk = (struct walk){.first = walk.first,
+                             .down = walk.across,
+                             .across = walk.down,
+                             .height = walk.width,
+                             .width = walk.height};
     const int mirroring = (orientation - 1) % 4; /* 0: none, 1: horizontal, 2: both, 3: vertical. */
     if ((mirroring == 1 || mirroring == 2) && out->size > 0) {
         walk.first += (ptrdiff_t)(walk.width - 1) * walk.across;
@@ -68,7 +80,11 @@ bool picture_turn_upright(struct picture *picture, int orientation, struct buffe
         walk.down = -walk.down;
     }
     gather(walk, size, to);
-    *picture = (struct picture){walk.height, walk.width, picture->channels, picture->dtype, to};
+    *picture = (struct picture){.height = walk.height,
+                                .width = walk.width,
+                                .channels = picture->channels,
+                                .dtype = picture->dtype,
+                                .bytes = to};
     return true;
 }
 
@@ -78,7 +94,12 @@ bool picture_grey_to_rgb(struct picture *picture, struct buffer *out)
     if (!to)
         return false;
     const size_t size = dtype_size(picture->dtype), count = picture->height * picture->width;
-    gather((struct walk){picture->bytes, (ptrdiff_t)size, 0, count, 3}, size, to);
+    gather((struct walk){.first = picture->bytes,
+                         .down = (ptrdiff_t)size,
+                         .across = 0,
+                         .height = count,
+                         .width = 3},
+           size, to);
     picture->channels = 3;
     picture->bytes = to;
     return true;

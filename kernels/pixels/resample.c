@@ -150,7 +150,7 @@ static bool resample_bytes(const struct resampling *job, struct buffer *scratch)
     filter.weights = row + length;
     for (size_t x = 0; x < width; x++) {
         const struct window window = window_of(&job->across, x);
-        filter.taps[x] = (struct taps){window.first - left, window.count};
+        filter.taps[x] = (struct taps){.first = window.first - left, .count = window.count};
         fix_weights(&window, filter.weights + x * filter.most_taps);
     }
     for (size_t y = 0; y < job->down.to_size; y++) {
@@ -191,7 +191,8 @@ void store_nearest(double value, enum dtype dtype, uint8_t *out)
 {
     const size_t size = dtype_size(dtype);
     if (dtype_is_float(dtype)) {
-        const struct numbers number = {DTYPE_F64, (const uint8_t *)&value, 1};
+        const struct numbers number = {
+            .dtype = DTYPE_F64, .bytes = (const uint8_t *)&value, .count = 1};
         if (numeric_cast(&(struct compute){0}, number, 1, dtype, out) == 0)
             memset(out, 0, size);
         return;
@@ -217,8 +218,10 @@ static bool resample_numbers(const struct resampling *job, struct buffer *scratc
     if (!halfway)
         return false;
     double *result = halfway + kept;
-    const struct numbers first = {from->dtype, from->bytes, from->height * from->width * channels};
-    const struct numbers second = {DTYPE_F64, (const uint8_t *)halfway, kept};
+    const struct numbers first = {
+        .dtype = from->dtype, .bytes = from->bytes, .count = from->height * from->width * channels};
+    const struct numbers second = {
+        .dtype = DTYPE_F64, .bytes = (const uint8_t *)halfway, .count = kept};
     if (is_down_first) {
         mix_numbers(first, 1, &job->down, from->width * channels, halfway);
         mix_numbers(second, height, &job->across, channels, result);

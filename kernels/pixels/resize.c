@@ -9,7 +9,10 @@ static struct axis axis_of(size_t from_size, double length, size_t to_size)
 {
     const double margin = ((double)from_size - length) / 2;
     const float start = (float)margin, end = (float)(margin + length);
-    return (struct axis){from_size, to_size, start, (double)(end - start) / (double)to_size};
+    return (struct axis){.from_size = from_size,
+                         .to_size = to_size,
+                         .start = start,
+                         .step = (double)(end - start) / (double)to_size};
 }
 
 static size_t rounded_size(double size, size_t most)
@@ -28,8 +31,11 @@ static void fill(const struct picture *frame, double value, uint8_t *to)
 bool picture_resize(struct picture *picture, const struct framing *framing, struct buffer *scratch,
                     struct buffer *out)
 {
-    struct picture frame = {framing->height, framing->width, picture->channels, picture->dtype,
-                            NULL};
+    struct picture frame = {.height = framing->height,
+                            .width = framing->width,
+                            .channels = picture->channels,
+                            .dtype = picture->dtype,
+                            .bytes = NULL};
     uint8_t *to = buffer_reuse(out, picture_size(&frame));
     if (!to)
         return false;

@@ -3,28 +3,28 @@
 const struct rule_info array_rules[RULE_COUNT] = {
     [RULE_SCHEMA_MISMATCH] =
         {
-            "schema-mismatch",
-            SEVERITY_ERROR,
+            .name = "schema-mismatch",
+            .severity = SEVERITY_ERROR,
             .summary = "An expected array is missing, or files differ in their arrays' names, "
                        "dtypes or shapes.",
             .harm = "Batches cannot be stacked, or are silently cast, hours into a run.",
             .cause = "Files from two versions of a generator, or unrelated files in one folder.",
-            .cure = "Write the odd files again, or leave them out with --exclude. --max-bad does "
-                    "not forgive this.",
+            .cure = "Write the files that differ again, or leave them out with --exclude. "
+                    "--max-bad does not apply to this rule.",
         },
     [RULE_COUNT_MISMATCH] =
         {
-            "count-mismatch",
-            SEVERITY_ERROR,
+            .name = "count-mismatch",
+            .severity = SEVERITY_ERROR,
             .summary = "Paired arrays hold different numbers of records.",
-            .harm = "Nothing tells which input goes with which label.",
+            .harm = "There is no way to tell which input goes with which label.",
             .cause = "One of them was filtered or cut, or belongs to another split.",
             .cure = "Write both again from the same records.",
         },
     [RULE_SHAPE_MISMATCH] =
         {
-            "shape-mismatch",
-            SEVERITY_ERROR,
+            .name = "shape-mismatch",
+            .severity = SEVERITY_ERROR,
             .summary = "A record's shape is not the expected one, or a mask's is not its image's.",
             .harm = "Stacking the batch fails, or labels land on the wrong pixels.",
             .cause = "A resize or a crop applied to some files only.",
@@ -33,8 +33,8 @@ const struct rule_info array_rules[RULE_COUNT] = {
         },
     [RULE_MISSING_PART] =
         {
-            "missing-part",
-            SEVERITY_ERROR,
+            .name = "missing-part",
+            .severity = SEVERITY_ERROR,
             .summary = "A record lacks its image, its mask, its label or another field.",
             .harm = "The loader fails when it gets there, or drops the record silently.",
             .cause = "A deleted or renamed file, a dot inside a key, or members of one sample that "
@@ -45,8 +45,8 @@ const struct rule_info array_rules[RULE_COUNT] = {
         },
     [RULE_RECORD_CORRUPT] =
         {
-            "record-corrupt",
-            SEVERITY_ERROR,
+            .name = "record-corrupt",
+            .severity = SEVERITY_ERROR,
             .summary = "A record's own structure cannot be parsed.",
             .harm = "The loader fails when it gets there.",
             .cause = "Damage, a quote that is never closed, or a faulty writer.",
@@ -54,8 +54,8 @@ const struct rule_info array_rules[RULE_COUNT] = {
         },
     [RULE_NON_FINITE] =
         {
-            "non-finite",
-            SEVERITY_ERROR,
+            .name = "non-finite",
+            .severity = SEVERITY_ERROR,
             .summary = "A value is NaN or infinite.",
             .harm = "One such value turns the loss, and then every weight, into NaN.",
             .cause = "A division by zero, an overflow in float16, or a missing value.",
@@ -66,26 +66,27 @@ const struct rule_info array_rules[RULE_COUNT] = {
         },
     [RULE_VALUE_RANGE] =
         {
-            "value-range",
-            SEVERITY_ERROR,
-            .summary = "A value lies outside the range of --expect, or a pixel outside 0..255.",
+            .name = "value-range",
+            .severity = SEVERITY_ERROR,
+            .summary = "A value lies outside the range that --expect gives, or a pixel lies "
+                       "outside 0..255.",
             .harm = "It wraps round when it is cast, or outweighs the rest of its batch.",
             .cause = "A faulty generator, or data scaled twice or not at all.",
             .cure = DROP_THEM,
         },
     [RULE_VALUE_SUM] =
         {
-            "value-sum",
-            SEVERITY_ERROR,
-            .summary = "A record's values do not add up to the sum of --expect.",
+            .name = "value-sum",
+            .severity = SEVERITY_ERROR,
+            .summary = "A record's values do not add up to the sum that --expect gives.",
             .harm = "The loss treats them as a distribution, which they are not.",
             .cause = "Raw visit counts, or a policy that was masked and not normalised again.",
             .cure = DROP_THEM,
         },
     [RULE_OVERFLOW] =
         {
-            "overflow",
-            SEVERITY_ERROR,
+            .name = "overflow",
+            .severity = SEVERITY_ERROR,
             .summary = "A value does not fit the type of --dtype.",
             .harm = "It would become infinite, wrap round or lose its fraction.",
             .cause = "float16 ends at 65504, and an integer type holds whole numbers only.",
@@ -94,17 +95,17 @@ const struct rule_info array_rules[RULE_COUNT] = {
         },
     [RULE_SCALE_MISMATCH] =
         {
-            "scale-mismatch",
-            SEVERITY_ERROR,
+            .name = "scale-mismatch",
+            .severity = SEVERITY_ERROR,
             .summary = "Files hold images on different scales, such as 0..255 and 0..1.",
             .harm = "The network sees one part of the data as nearly black.",
             .cause = "Only some files were normalised.",
-            .cure = "Write the odd files again.",
+            .cure = "Write the files that differ again.",
         },
     [RULE_ZERO_TAIL] =
         {
-            "zero-tail",
-            SEVERITY_ERROR,
+            .name = "zero-tail",
+            .severity = SEVERITY_ERROR,
             .summary = "An array ends in a long run of records that are all zeros.",
             .harm = "The network trains on blanks, mostly labelled as class 0.",
             .cause = "A file of fixed size whose writer stopped early. The finding is only a "
@@ -114,8 +115,8 @@ const struct rule_info array_rules[RULE_COUNT] = {
         },
     [RULE_LABEL_RANGE] =
         {
-            "label-range",
-            SEVERITY_ERROR,
+            .name = "label-range",
+            .severity = SEVERITY_ERROR,
             .summary = "A label or a mask value is not a class: negative, fractional, too large, "
                        "or an unknown name.",
             .harm = "PyTorch fails with \"device-side assert triggered\", far from the cause.",
@@ -128,18 +129,18 @@ const struct rule_info array_rules[RULE_COUNT] = {
         },
     [RULE_LABEL_CONFLICT] =
         {
-            "label-conflict",
-            SEVERITY_ERROR,
-            .summary = "One file is listed with two different labels, --dedupe finds one image "
-                       "under two, or a fine class lies in two coarse ones.",
+            .name = "label-conflict",
+            .severity = SEVERITY_ERROR,
+            .summary = "One file is listed with two different labels, --dedupe finds the same "
+                       "image with two labels, or a fine class belongs to two coarse classes.",
             .harm = "The network is taught to contradict itself.",
             .cause = "Lists that were merged, or an image that was labelled again.",
             .cure = "Keep one of the rows. For multi-label data, pass --ignore label-conflict.",
         },
     [RULE_LABELS_ONE_BASED] =
         {
-            "labels-one-based",
-            SEVERITY_WARNING,
+            .name = "labels-one-based",
+            .severity = SEVERITY_WARNING,
             .summary = "The labels look 1-based: they start at 1, and class 0 has no records.",
             .harm = "With as many outputs as classes, the highest label is out of range.",
             .cause = "MATLAB, R, EMNIST letters and the classic ImageNet records count from 1.",
@@ -147,8 +148,8 @@ const struct rule_info array_rules[RULE_COUNT] = {
         },
     [RULE_EMPTY_CLASS] =
         {
-            "empty-class",
-            SEVERITY_WARNING,
+            .name = "empty-class",
+            .severity = SEVERITY_WARNING,
             .summary = "A class has no records.",
             .harm = "Its output never learns. torchvision's ImageFolder refuses a class folder "
                     "with no image.",
@@ -157,8 +158,8 @@ const struct rule_info array_rules[RULE_COUNT] = {
         },
     [RULE_LABELS_SORTED] =
         {
-            "labels-sorted",
-            SEVERITY_WARNING,
+            .name = "labels-sorted",
+            .severity = SEVERITY_WARNING,
             .summary = "The records are sorted by label.",
             .harm = "A streaming loader with a small shuffle buffer trains on one class at a time.",
             .cause = "They were written class by class.",

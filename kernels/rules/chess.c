@@ -3,8 +3,8 @@
 const struct rule_info chess_rules[RULE_COUNT] = {
     [RULE_PAWN_RANK] =
         {
-            "pawn-rank",
-            SEVERITY_ERROR,
+            .name = "pawn-rank",
+            .severity = SEVERITY_ERROR,
             .summary = "A chess pawn stands on the first or the last rank.",
             .harm = NOT_FROM_PLAY,
             .cause = "A promotion that was not carried out, or damaged bytes.",
@@ -12,10 +12,10 @@ const struct rule_info chess_rules[RULE_COUNT] = {
         },
     [RULE_CASTLING_RIGHTS] =
         {
-            "castling-rights",
-            SEVERITY_ERROR,
-            .summary = "A right to castle lacks its king or its rook, or is one of Chess960 in a "
-                       "format that has only the standard ones.",
+            .name = "castling-rights",
+            .severity = SEVERITY_ERROR,
+            .summary = "A castling right lacks its king or its rook, or is a Chess960 right in a "
+                       "format that stores only standard rights.",
             .harm =
                 "Readers replay the game wrongly from there, or learn from an impossible input.",
             .cause = "Rights that were not cleared after a move or a capture, or Chess960 games.",
@@ -24,8 +24,8 @@ const struct rule_info chess_rules[RULE_COUNT] = {
         },
     [RULE_EN_PASSANT] =
         {
-            "en-passant",
-            SEVERITY_ERROR,
+            .name = "en-passant",
+            .severity = SEVERITY_ERROR,
             .summary =
                 "The en-passant square does not lie behind a pawn that has just made two steps.",
             .harm = "Readers take a pawn that is not there.",
@@ -34,11 +34,11 @@ const struct rule_info chess_rules[RULE_COUNT] = {
         },
     [RULE_KING_MISMATCH] =
         {
-            "king-mismatch",
-            SEVERITY_ERROR,
+            .name = "king-mismatch",
+            .severity = SEVERITY_ERROR,
             .summary = "A bullet record's king squares are not where its board has the kings.",
-            .harm = "The trainer picks its input buckets by these bytes; above 63 it reads out of "
-                    "bounds.",
+            .harm = "The trainer picks its input buckets by these bytes, and a value above 63 "
+                    "makes it read out of bounds.",
             .cause = "A converter that did not mirror the opponent's square, or damaged bytes.",
             .cure = DROP_THEM,
             .widespread = "The file is probably marlinformat, which has the same size and board, "
@@ -46,8 +46,8 @@ const struct rule_info chess_rules[RULE_COUNT] = {
         },
     [RULE_CHAIN_BROKEN] =
         {
-            "chain-broken",
-            SEVERITY_ERROR,
+            .name = "chain-broken",
+            .severity = SEVERITY_ERROR,
             .summary = "A binpack chain cannot be decoded, so the rest of its block is lost.",
             .harm =
                 "The trainer's decoder has no bounds checks, and crashes or makes up positions.",
@@ -58,18 +58,18 @@ const struct rule_info chess_rules[RULE_COUNT] = {
         },
     [RULE_CLOCK_RANGE] =
         {
-            "clock-range",
-            SEVERITY_WARNING,
+            .name = "clock-range",
+            .severity = SEVERITY_WARNING,
             .summary = "The halfmove clock is past the fifty-move rule.",
             .harm = "The game could have been claimed as a draw, and the input lies outside its "
                     "usual range.",
-            .cause = "A generator that plays on, or games between people.",
+            .cause = "A generator that ignores the fifty-move rule, or games between people.",
             .cure = "--deny clock-range drops them.",
         },
     [RULE_PLY_MISMATCH] =
         {
-            "ply-mismatch",
-            SEVERITY_WARNING,
+            .name = "ply-mismatch",
+            .severity = SEVERITY_WARNING,
             .summary = "The ply's parity is not that of the side to move, or the halfmove clock "
                        "exceeds it.",
             .harm = "Trainers that skip early plies skip the wrong records.",
@@ -78,8 +78,8 @@ const struct rule_info chess_rules[RULE_COUNT] = {
         },
     [RULE_PLY_RANGE] =
         {
-            "ply-range",
-            SEVERITY_WARNING,
+            .name = "ply-range",
+            .severity = SEVERITY_WARNING,
             .summary = "The ply is above 16,383, which is the most that a binpack holds.",
             .harm = "None in training, but it hints at a damaged record.",
             .cause = "Damaged or uninitialised bytes.",
@@ -88,17 +88,17 @@ const struct rule_info chess_rules[RULE_COUNT] = {
         },
     [RULE_NO_LEGAL_MOVE] =
         {
-            "no-legal-move",
-            SEVERITY_WARNING,
+            .name = "no-legal-move",
+            .severity = SEVERITY_WARNING,
             .summary = "The side to move is mated or stalemated.",
-            .harm = "The game is over, so its score comes from no search.",
+            .harm = "The game is over, so the score does not come from a search.",
             .cause = "A writer that also stores the last position of each game.",
             .cure = "--deny no-legal-move drops them.",
         },
     [RULE_BARE_KINGS] =
         {
-            "bare-kings",
-            SEVERITY_WARNING,
+            .name = "bare-kings",
+            .severity = SEVERITY_WARNING,
             .summary = "Only the two kings are left.",
             .harm = "The game is over, and there is nothing to learn.",
             .cause = "A generator that does not stop at a dead position.",
@@ -106,8 +106,8 @@ const struct rule_info chess_rules[RULE_COUNT] = {
         },
     [RULE_UNUSED_BITS] =
         {
-            "unused-bits",
-            SEVERITY_WARNING,
+            .name = "unused-bits",
+            .severity = SEVERITY_WARNING,
             .summary = "Bits that follow a packed chess position are not zero.",
             .harm = "None in training, but it hints at a damaged record.",
             .cause = "A buffer that was not cleared, or a lost piece.",

@@ -3,8 +3,8 @@
 const struct rule_info csv_rules[RULE_COUNT] = {
     [RULE_ROW_LENGTH] =
         {
-            "row-length",
-            SEVERITY_ERROR,
+            .name = "row-length",
+            .severity = SEVERITY_ERROR,
             .summary = "A row has more or fewer fields than the table has columns.",
             .harm = "pandas fills a short row with NaN, and fails on a long one.",
             .cause = "A cut line, two writers at once, or a delimiter in a field without quotes.",
@@ -12,8 +12,8 @@ const struct rule_info csv_rules[RULE_COUNT] = {
         },
     [RULE_WRONG_TYPE] =
         {
-            "wrong-type",
-            SEVERITY_ERROR,
+            .name = "wrong-type",
+            .severity = SEVERITY_ERROR,
             .summary = "A cell or a field holds another kind of value than in the other records.",
             .harm = "The whole column turns into text, or parsing fails.",
             .cause = "A header repeated where files were joined, a row of totals, a second decimal "
@@ -22,8 +22,8 @@ const struct rule_info csv_rules[RULE_COUNT] = {
         },
     [RULE_BLANK_CELL] =
         {
-            "blank-cell",
-            SEVERITY_WARNING,
+            .name = "blank-cell",
+            .severity = SEVERITY_WARNING,
             .summary = "A feature is blank or says NA, in a table that also has columns of text.",
             .harm = "It loads as NaN, which spreads to the loss.",
             .cause = "A value that was not measured.",
@@ -32,10 +32,10 @@ const struct rule_info csv_rules[RULE_COUNT] = {
         },
     [RULE_TEXT_COLUMN] =
         {
-            "text-column",
-            SEVERITY_WARNING,
-            .summary = "A column of a table holds text or row numbers, which are no features.",
-            .harm = "A network cannot take text, and learns row numbers by heart.",
+            .name = "text-column",
+            .severity = SEVERITY_WARNING,
+            .summary = "A column of a table holds text or row numbers, which are not features.",
+            .harm = "A network cannot take text, and it memorises row numbers.",
             .cause = "Names, dates and categories, or an index that pandas saved.",
             .cure = "Choose the features with --columns, and carry an identifier along with --id.",
         },

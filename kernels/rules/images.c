@@ -3,8 +3,8 @@
 const struct rule_info image_rules[RULE_COUNT] = {
     [RULE_SEVERAL_MEMBERS] =
         {
-            "several-members",
-            SEVERITY_ERROR,
+            .name = "several-members",
+            .severity = SEVERITY_ERROR,
             .summary = "A WebDataset shard is compressed as several gzip members or xz streams.",
             .harm = "The webdataset library reads only the first, and then fails or ends early "
                     "without a message.",
@@ -14,20 +14,20 @@ const struct rule_info image_rules[RULE_COUNT] = {
         },
     [RULE_CLASS_MISMATCH] =
         {
-            "class-mismatch",
-            SEVERITY_ERROR,
+            .name = "class-mismatch",
+            .severity = SEVERITY_ERROR,
             .summary = "The splits do not have the same class folders.",
-            .harm = "Loaders number each split's folders by themselves, so one label means two "
-                    "classes.",
+            .harm =
+                "Loaders number each split's folders separately, so one label means two classes.",
             .cause = "A class that is missing from one split, or spelled differently there.",
-            .cure = "Make the folders agree, or use `shardvet convert`, which gives all splits one "
-                    "map.",
+            .cure = "Make the folders agree, or use `shardvet convert`, which numbers the classes "
+                    "alike in all splits.",
             .is_cured_by_writing = true,
         },
     [RULE_CLASS_NAMES] =
         {
-            "class-names",
-            SEVERITY_WARNING,
+            .name = "class-names",
+            .severity = SEVERITY_WARNING,
             .summary = "Class names are numbers that sort out of order, or differ only in case or "
                        "spacing.",
             .harm = "The folder \"10\" becomes label 2, or one class is split in two.",
@@ -36,8 +36,8 @@ const struct rule_info image_rules[RULE_COUNT] = {
         },
     [RULE_HIDDEN_CLASS] =
         {
-            "hidden-class",
-            SEVERITY_ERROR,
+            .name = "hidden-class",
+            .severity = SEVERITY_ERROR,
             .summary = "A hidden or system folder lies among the class folders.",
             .harm =
                 "torchvision fails on it, or counts it as a class and shifts every label after it.",
@@ -48,22 +48,21 @@ const struct rule_info image_rules[RULE_COUNT] = {
         },
     [RULE_EMPTY_FOLDER] =
         {
-            "empty-folder",
-            SEVERITY_ERROR,
+            .name = "empty-folder",
+            .severity = SEVERITY_ERROR,
             .summary = "A class folder is empty, or would be so in the output of `clean`.",
-            .harm =
-                "torchvision's ImageFolder refuses the whole tree. Without the folder, it would "
-                "give the later classes other numbers.",
+            .harm = "torchvision's ImageFolder refuses the whole tree. Without the folder, it "
+                    "would give the later classes other numbers.",
             .cause = "A class that one split lacks, whose images were all dropped, or that is too "
                      "small for --split or --sample.",
             .cure = "Add images, leave the class out everywhere with --exclude NAME, or use "
                     "`shardvet convert`. If you load with allow_empty=True, pass --warn "
-                    "empty-folder. If the folders are no classes, pass --label none.",
+                    "empty-folder. If the folders are not classes, pass --label none.",
         },
     [RULE_LITTER] =
         {
-            "litter",
-            SEVERITY_ERROR,
+            .name = "litter",
+            .severity = SEVERITY_ERROR,
             .summary =
                 "A file that loaders take for an image is a system's or an editor's leftover.",
             .harm = "macOS's ._ files fail to load, and Jupyter's checkpoints repeat images.",
@@ -72,29 +71,29 @@ const struct rule_info image_rules[RULE_COUNT] = {
         },
     [RULE_IMAGE_CORRUPT] =
         {
-            "image-corrupt",
-            SEVERITY_ERROR,
+            .name = "image-corrupt",
+            .severity = SEVERITY_ERROR,
             .summary = "An image cannot be decoded, or its decoder reports damaged data.",
             .harm = "The loader fails hours in, or trains on a half-grey picture.",
-            .cause = "A failed download, a bad copy, or a file that is no image.",
+            .cause = "A failed download, a bad copy, or a file that is not an image.",
             .cure = DROP_THEM,
         },
     [RULE_IMAGE_UNLOADABLE] =
         {
-            "image-unloadable",
-            SEVERITY_ERROR,
+            .name = "image-unloadable",
+            .severity = SEVERITY_ERROR,
             .summary = "Pillow raises an exception on an image whose pixels may be intact.",
             .harm = "The loader fails when it reaches the image, or when it reads its EXIF data.",
             .cause = "HEIC or JPEG XL, a TIFF of many bands or of float colour, or metadata that "
                      "cannot be parsed.",
             .cure = "Drop such records with `shardvet clean`, or use `shardvet convert`, which "
-                    "keeps those that it can decode. If you load with another library, pass "
-                    "--warn image-unloadable.",
+                    "keeps those that it can decode. If you load with another library, pass --warn "
+                    "image-unloadable.",
         },
     [RULE_IMAGE_PARTIAL] =
         {
-            "image-partial",
-            SEVERITY_ERROR,
+            .name = "image-partial",
+            .severity = SEVERITY_ERROR,
             .summary = "A TIFF has further pages, or a band of data that is marked as alpha.",
             .harm = "Loaders and shards get only the first page, and no alpha. The other pages are "
                     "not checked.",
@@ -105,8 +104,8 @@ const struct rule_info image_rules[RULE_COUNT] = {
         },
     [RULE_IMAGE_ANIMATED] =
         {
-            "image-animated",
-            SEVERITY_WARNING,
+            .name = "image-animated",
+            .severity = SEVERITY_WARNING,
             .summary = "An image is an animation.",
             .harm = "Loaders and shards get only its first frame, and the others are not checked.",
             .cause = "A GIF, PNG or WebP from the web.",
@@ -114,8 +113,8 @@ const struct rule_info image_rules[RULE_COUNT] = {
         },
     [RULE_IMAGE_FLAW] =
         {
-            "image-flaw",
-            SEVERITY_WARNING,
+            .name = "image-flaw",
+            .severity = SEVERITY_WARNING,
             .summary =
                 "An image decodes whole, but breaks its format's rules or uses a rare feature.",
             .harm = "Stricter or older decoders refuse it.",
@@ -125,8 +124,8 @@ const struct rule_info image_rules[RULE_COUNT] = {
         },
     [RULE_IMAGE_LARGE] =
         {
-            "image-large",
-            SEVERITY_WARNING,
+            .name = "image-large",
+            .severity = SEVERITY_WARNING,
             .summary = "An image has more than 89,478,485 pixels.",
             .harm = "Pillow warns of a decompression bomb, and each worker needs hundreds of "
                     "megabytes.",
@@ -135,8 +134,8 @@ const struct rule_info image_rules[RULE_COUNT] = {
         },
     [RULE_IMAGE_DEPTH] =
         {
-            "image-depth",
-            SEVERITY_WARNING,
+            .name = "image-depth",
+            .severity = SEVERITY_WARNING,
             .summary = "An image's samples are not unsigned bytes.",
             .harm = "Pillow's conversion to RGB clips grey values at 255, which turns the image "
                     "nearly white. Of 16-bit colour it keeps only the high byte.",
@@ -146,8 +145,8 @@ const struct rule_info image_rules[RULE_COUNT] = {
         },
     [RULE_IMAGE_ALPHA] =
         {
-            "image-alpha",
-            SEVERITY_WARNING,
+            .name = "image-alpha",
+            .severity = SEVERITY_WARNING,
             .summary = "An image has transparent pixels.",
             .harm = "Loaders drop the alpha channel without blending, so hidden colours appear.",
             .cause = "Logos, stickers and cut-outs.",
@@ -155,27 +154,27 @@ const struct rule_info image_rules[RULE_COUNT] = {
         },
     [RULE_EXIF_ROTATION] =
         {
-            "exif-rotation",
-            SEVERITY_WARNING,
+            .name = "exif-rotation",
+            .severity = SEVERITY_WARNING,
             .summary = "An image's EXIF data says to rotate or flip it.",
-            .harm =
-                "Viewers and OpenCV obey and Pillow does not, so masks and boxes may not line up.",
+            .harm = "Viewers and OpenCV apply the rotation and Pillow does not, so masks and boxes "
+                    "may not line up.",
             .cause = "Phones and cameras store the sensor's own orientation.",
             .cure = "`shardvet convert` applies it, to the mask too.",
         },
     [RULE_WRONG_EXTENSION] =
         {
-            "wrong-extension",
-            SEVERITY_WARNING,
-            .summary = "An image's extension names another format than it has.",
+            .name = "wrong-extension",
+            .severity = SEVERITY_WARNING,
+            .summary = "An image's file extension does not match its format.",
             .harm = "Pillow loads it, but a decoder that goes by the name fails.",
             .cause = "A download saved as .jpg, whatever it was.",
             .cure = "Rename it.",
         },
     [RULE_CONSTANT_IMAGE] =
         {
-            "constant-image",
-            SEVERITY_WARNING,
+            .name = "constant-image",
+            .severity = SEVERITY_WARNING,
             .summary = "All pixels of an image are equal.",
             .harm = "Scaling it by its own range or deviation gives NaN.",
             .cause = "A failed capture or a placeholder.",
@@ -183,8 +182,8 @@ const struct rule_info image_rules[RULE_COUNT] = {
         },
     [RULE_UNCHECKED] =
         {
-            "unchecked",
-            SEVERITY_WARNING,
+            .name = "unchecked",
+            .severity = SEVERITY_WARNING,
             .summary = "Data is of a kind that shardvet cannot decode, so it was not checked.",
             .harm = "It may be damaged. torchvision also skips files such as .gif and .heic "
                     "without a word.",
@@ -193,17 +192,17 @@ const struct rule_info image_rules[RULE_COUNT] = {
         },
     [RULE_MASK_FORMAT] =
         {
-            "mask-format",
-            SEVERITY_ERROR,
+            .name = "mask-format",
+            .severity = SEVERITY_ERROR,
             .summary = "A mask does not hold class indices: it is a JPEG, or in colour.",
             .harm = "Blurred edges and colours turn into wrong classes.",
-            .cause = "It was saved as a picture for people.",
+            .cause = "The mask was saved for viewing, not for training.",
             .cure = "Save masks as palette or grey PNG.",
         },
     [RULE_MASK_IGNORED] =
         {
-            "mask-ignored",
-            SEVERITY_WARNING,
+            .name = "mask-ignored",
+            .severity = SEVERITY_WARNING,
             .summary = "Every pixel of a mask has the ignored value.",
             .harm = "A batch of such masks has a NaN loss.",
             .cause = "An image that was never labelled, or a binary mask of 0 and 255.",
@@ -211,8 +210,8 @@ const struct rule_info image_rules[RULE_COUNT] = {
         },
     [RULE_MASK_BINARY] =
         {
-            "mask-binary",
-            SEVERITY_ERROR,
+            .name = "mask-binary",
+            .severity = SEVERITY_ERROR,
             .summary = "The masks hold only 0 and 255, and 255 is ignored.",
             .harm = "No foreground is left to learn.",
             .cause = "Black and white masks, with an ignored value meant for another dataset.",

@@ -3,8 +3,8 @@
 const struct rule_info lc0_rules[RULE_COUNT] = {
     [RULE_UNKNOWN_VERSION] =
         {
-            "unknown-version",
-            SEVERITY_ERROR,
+            .name = "unknown-version",
+            .severity = SEVERITY_ERROR,
             .summary = "An Lc0 record's version is not 3 to 7, or its input format is not 1 to 5, "
                        "132 or 133.",
             .harm = "Trainers stop, or skip the whole chunk.",
@@ -13,8 +13,8 @@ const struct rule_info lc0_rules[RULE_COUNT] = {
         },
     [RULE_TRANSFORM_MISMATCH] =
         {
-            "transform-mismatch",
-            SEVERITY_ERROR,
+            .name = "transform-mismatch",
+            .severity = SEVERITY_ERROR,
             .summary = "An Lc0 board is not flipped, mirrored and transposed as its input format "
                        "prescribes.",
             .harm = "The network is trained on a view that the engine never gives it.",
@@ -23,8 +23,8 @@ const struct rule_info lc0_rules[RULE_COUNT] = {
         },
     [RULE_REPETITION_PLANE] =
         {
-            "repetition-plane",
-            SEVERITY_ERROR,
+            .name = "repetition-plane",
+            .severity = SEVERITY_ERROR,
             .summary = "An Lc0 repetition plane is neither full nor empty.",
             .harm = "The network is trained on an input that the engine never gives it.",
             .cause = "Planes in the wrong order, or damaged bytes.",
@@ -32,18 +32,18 @@ const struct rule_info lc0_rules[RULE_COUNT] = {
         },
     [RULE_GAME_BROKEN] =
         {
-            "game-broken",
-            SEVERITY_ERROR,
-            .summary = "Amid the plies of an Lc0 game, a record's played move, board, history, "
-                       "rights, clock or colour does not fit its neighbours.",
+            .name = "game-broken",
+            .severity = SEVERITY_ERROR,
+            .summary = "Within an Lc0 game, a record's played move, board, history, castling "
+                       "rights, clock or colour does not fit the records next to it.",
             .harm = "Its input or its move is wrong, and Lc0's rescorer may discard the game.",
             .cause = "A faulty converter, two games written to one file at once, or damaged bytes.",
             .cure = "`shardvet clean` drops these records, and keeps the rest of their games.",
         },
     [RULE_PLACEHOLDER] =
         {
-            "placeholder",
-            SEVERITY_WARNING,
+            .name = "placeholder",
+            .severity = SEVERITY_WARNING,
             .summary = "An Lc0 record is marked to be deleted.",
             .harm = "A trainer that ignores the mark learns from a position with no real search.",
             .cause = "Data that has not been through the rescorer.",
@@ -51,10 +51,10 @@ const struct rule_info lc0_rules[RULE_COUNT] = {
         },
     [RULE_KLD_RANGE] =
         {
-            "kld-range",
-            SEVERITY_WARNING,
+            .name = "kld-range",
+            .severity = SEVERITY_WARNING,
             .summary = "An Lc0 record's policy_kld is negative, infinite or NaN.",
-            .harm = "A trainer that samples by it takes the record too often or never.",
+            .harm = "A trainer that samples by policy_kld uses the record too often or never.",
             .cause = "Visits to a move whose prior was 0.",
             .cure = "`shardvet clean --deny kld-range` drops these records.",
         },

@@ -3,28 +3,29 @@
 const struct rule_info policy_rules[RULE_COUNT] = {
     [RULE_POLICY_RANGE] =
         {
-            "policy-range",
-            SEVERITY_ERROR,
-            .summary =
-                "A policy entry is neither a share of the search nor the mark of an illegal move.",
+            .name = "policy-range",
+            .severity = SEVERITY_ERROR,
+            .summary = "A policy entry is neither a valid probability or visit count nor the value "
+                       "that marks an illegal move.",
             .harm = "The loss treats it as a probability, and may become NaN.",
             .cause = "Uninitialised memory, an overflow, or logits in place of probabilities.",
             .cure = DROP_THEM,
         },
     [RULE_POLICY_SUM] =
         {
-            "policy-sum",
-            SEVERITY_ERROR,
+            .name = "policy-sum",
+            .severity = SEVERITY_ERROR,
             .summary = "A policy does not add up to 1, or has no weight at all.",
-            .harm = "Its record weighs wrongly, and an empty one is divided by zero.",
+            .harm = "The record gets the wrong weight, and normalising an empty policy divides by "
+                    "zero.",
             .cause =
                 "A search stopped before its first playout, or moves masked after normalising.",
             .cure = DROP_THEM,
         },
     [RULE_POLICY_ILLEGAL] =
         {
-            "policy-illegal",
-            SEVERITY_ERROR,
+            .name = "policy-illegal",
+            .severity = SEVERITY_ERROR,
             .summary = "A policy gives weight to a move that cannot be played, or in Lc0 does not "
                        "list exactly the legal moves.",
             .harm = "The network silently learns a wrong target and a wrong mask.",
@@ -35,8 +36,8 @@ const struct rule_info policy_rules[RULE_COUNT] = {
         },
     [RULE_TARGET_RANGE] =
         {
-            "target-range",
-            SEVERITY_ERROR,
+            .name = "target-range",
+            .severity = SEVERITY_ERROR,
             .summary = "A value, a weight or another target lies outside its range, or contradicts "
                        "a related one.",
             .harm = "The loss is given probabilities that are negative or above 1.",
@@ -45,34 +46,33 @@ const struct rule_info policy_rules[RULE_COUNT] = {
         },
     [RULE_HISTORY_MISMATCH] =
         {
-            "history-mismatch",
-            SEVERITY_ERROR,
-            .summary = "A record's earlier positions or moves do not lead to its own.",
+            .name = "history-mismatch",
+            .severity = SEVERITY_ERROR,
+            .summary = "A record's earlier positions or moves do not lead to its current position.",
             .harm = NOT_FROM_PLAY,
             .cause = "A history buffer shared between games, or damaged bytes.",
             .cure = DROP_THEM,
         },
     [RULE_GAME_SEQUENCE] =
         {
-            "game-sequence",
-            SEVERITY_WARNING,
-            .summary =
-                "Within a game, a record skips plies, or its result, countdown or move does not "
-                "follow as it should.",
+            .name = "game-sequence",
+            .severity = SEVERITY_WARNING,
+            .summary = "Within a game, a record skips plies, or its result, countdown or move does "
+                       "not follow as it should.",
             .harm =
                 "None if the data was cleaned or rescored. Otherwise some value targets are wrong.",
-            .cause =
-                "Dropped records, a rescorer that mends blunders, or a result with the wrong sign.",
+            .cause = "Dropped records, a rescorer that corrects results after blunders, or a "
+                     "result with the wrong sign.",
             .cure = "--ignore game-sequence, for data that was cleaned or rescored. Under --deny "
                     "game-sequence, `shardvet clean` ends each game at its first break.",
         },
     [RULE_MIXED_VERSIONS] =
         {
-            "mixed-versions",
-            SEVERITY_WARNING,
+            .name = "mixed-versions",
+            .severity = SEVERITY_WARNING,
             .summary = "One file holds records of several versions or input formats.",
-            .harm = "A field means different things from record to record, or the trainer frames "
-                    "them wrongly.",
+            .harm = "A field means different things from record to record, or the trainer splits "
+                    "the file at the wrong offsets.",
             .cause = "Files that were joined, or older rows padded to a newer layout.",
             .cure = "Keep each version in files of its own.",
         },

@@ -3,8 +3,8 @@
 const struct rule_info storage_rules[RULE_COUNT] = {
     [RULE_EMPTY_FILE] =
         {
-            "empty-file",
-            SEVERITY_ERROR,
+            .name = "empty-file",
+            .severity = SEVERITY_ERROR,
             .summary = "A data file holds nothing.",
             .harm = "Loaders divide by its length or read a last record that is not there.",
             .cause = "A generator that died before its first write, a full disk, or a failed copy.",
@@ -12,8 +12,8 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         },
     [RULE_UNKNOWN_FORMAT] =
         {
-            "unknown-format",
-            SEVERITY_ERROR,
+            .name = "unknown-format",
+            .severity = SEVERITY_ERROR,
             .summary = "A file that should be data is in no format that shardvet reads.",
             .harm = "It was not checked, and a trainer would take its bytes for records.",
             .cause = "A download that saved an error page, a Git LFS pointer, or a misnamed file.",
@@ -21,8 +21,8 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         },
     [RULE_WRONG_FORMAT] =
         {
-            "wrong-format",
-            SEVERITY_ERROR,
+            .name = "wrong-format",
+            .severity = SEVERITY_ERROR,
             .summary = "A file holds text, and has the extension of a binary format.",
             .harm = "A trainer takes the letters for binary records, and crashes or learns noise.",
             .cause = "A conversion to binary that was left out, or a file that was only renamed.",
@@ -31,51 +31,52 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         },
     [RULE_UNREADABLE] =
         {
-            "unreadable",
-            SEVERITY_ERROR,
+            .name = "unreadable",
+            .severity = SEVERITY_ERROR,
             .summary = "A file, a folder or part of a file could not be read.",
             .harm = "What was not read was not checked.",
             .cause =
                 "Permissions, a broken link, a failing disk, or a file that changed meanwhile.",
-            .cure = "The message gives the cause. Put it right and check again.",
+            .cure = "Fix the cause that the message names, and check again.",
         },
     [RULE_TRUNCATED] =
         {
-            "truncated",
-            SEVERITY_ERROR,
+            .name = "truncated",
+            .severity = SEVERITY_ERROR,
             .summary = "The data ends in the middle of a record, an image, an archive or a "
                        "compressed stream.",
-            .harm = "Loaders fail, or silently lose the rest. dlshogi takes an hcpe file with a "
-                    "torn tail for hcpe3 and crashes. Anything appended later is misaligned.",
+            .harm = "Loaders fail, or silently lose the rest. dlshogi takes an hcpe file with an "
+                    "incomplete last record for hcpe3 and crashes. Anything appended later is "
+                    "misaligned.",
             .cause =
                 "A writer that was killed or is still running, a full disk, or a cut download.",
             .cure = "`shardvet clean` keeps the whole records before the cut.",
         },
     [RULE_CHECKSUM] =
         {
-            "checksum",
-            SEVERITY_ERROR,
+            .name = "checksum",
+            .severity = SEVERITY_ERROR,
             .summary =
                 "Compressed data, an archive, a record or a shard fails its integrity check.",
-            .harm =
-                "Altered records often still look legal, so nothing that the sum covers is safe.",
+            .harm = "Altered records often still look legal, so nothing that the checksum covers "
+                    "can be trusted.",
             .cause = "A bad copy, a failing disk or memory, or an edit after writing.",
             .cure = "Copy the file again. `shardvet clean` drops a damaged shard block or a small "
                     "compressed member; a larger member fails the whole dataset.",
         },
     [RULE_MANIFEST] =
         {
-            "manifest",
-            SEVERITY_ERROR,
+            .name = "manifest",
+            .severity = SEVERITY_ERROR,
             .summary = "A shard folder's manifest.json is missing or does not make sense.",
-            .harm = "Nothing tells whether the shards are complete and intact.",
+            .harm = "There is no way to tell whether the shards are complete and intact.",
             .cause = "A copy of the shards alone, or an edit by hand.",
             .cure = "Restore manifest.json, or convert the sources again.",
         },
     [RULE_SHARD_MISSING] =
         {
-            "shard-missing",
-            SEVERITY_ERROR,
+            .name = "shard-missing",
+            .severity = SEVERITY_ERROR,
             .summary = "The manifest lists a shard that is not there.",
             .harm = "Training silently sees only part of the data.",
             .cause = "An unfinished upload or download.",
@@ -83,8 +84,8 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         },
     [RULE_SHARD_STRAY] =
         {
-            "shard-stray",
-            SEVERITY_ERROR,
+            .name = "shard-stray",
+            .severity = SEVERITY_ERROR,
             .summary = "A shard folder holds a safetensors file that the manifest does not list.",
             .harm = "A loader that takes every file in the folder trains on unchecked data.",
             .cause = "One set of shards was copied over a larger one.",
@@ -92,8 +93,8 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         },
     [RULE_BAD_HEADER] =
         {
-            "bad-header",
-            SEVERITY_ERROR,
+            .name = "bad-header",
+            .severity = SEVERITY_ERROR,
             .summary = "A file's header cannot be parsed, or does not fit its data.",
             .harm = "Loaders refuse the file, or cut its bytes into the wrong records.",
             .cause = "Damage, an edit by hand, or a faulty writer.",
@@ -101,8 +102,8 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         },
     [RULE_TRAILING_DATA] =
         {
-            "trailing-data",
-            SEVERITY_WARNING,
+            .name = "trailing-data",
+            .severity = SEVERITY_WARNING,
             .summary = "Bytes follow the data that the header announces.",
             .harm = "Most loaders ignore them; torchvision's IDX reader fails.",
             .cause = "A header that was not updated, or a file written over a longer one.",
@@ -110,8 +111,8 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         },
     [RULE_APPENDED_DATA] =
         {
-            "appended-data",
-            SEVERITY_ERROR,
+            .name = "appended-data",
+            .severity = SEVERITY_ERROR,
             .summary = "A second file begins where the first one ends.",
             .harm = "Loaders read the first and silently lose the rest.",
             .cause = "numpy.save called twice on one open file, or tars joined with cat.",
@@ -119,8 +120,8 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         },
     [RULE_TOO_LARGE] =
         {
-            "too-large",
-            SEVERITY_ERROR,
+            .name = "too-large",
+            .severity = SEVERITY_ERROR,
             .summary = "A record, an image or a header is larger than shardvet's limits.",
             .harm = "Loading it may exhaust the memory. It was not checked.",
             .cause = "A damaged size, or a decompression bomb.",
@@ -128,8 +129,8 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         },
     [RULE_PICKLE] =
         {
-            "pickle",
-            SEVERITY_ERROR,
+            .name = "pickle",
+            .severity = SEVERITY_ERROR,
             .summary = "The data is a Python pickle, which shardvet never loads.",
             .harm = "Loading a pickle runs whatever code it holds, and nothing in it was checked.",
             .cause = "An array of objects, such as ragged lists or a dictionary; CIFAR's Python "
@@ -138,8 +139,8 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         },
     [RULE_UNSAFE_NAME] =
         {
-            "unsafe-name",
-            SEVERITY_ERROR,
+            .name = "unsafe-name",
+            .severity = SEVERITY_ERROR,
             .summary = "An archive member's name leads out of the archive's folder.",
             .harm = "Unpacking it could overwrite other files.",
             .cause = "An archive made with .. in its paths, by accident or to do harm.",
@@ -148,17 +149,17 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         },
     [RULE_REPEATED_NAME] =
         {
-            "repeated-name",
-            SEVERITY_ERROR,
-            .summary = "One name stands for two members, arrays or fields.",
+            .name = "repeated-name",
+            .severity = SEVERITY_ERROR,
+            .summary = "Two archive members, arrays or fields have the same name.",
             .harm = "Loaders take one and silently lose the other, or fail.",
             .cause = "Appending to an archive, or names that differ only in case.",
             .cure = "Give each a name of its own, and write the file again.",
         },
     [RULE_LINK_CYCLE] =
         {
-            "link-cycle",
-            SEVERITY_ERROR,
+            .name = "link-cycle",
+            .severity = SEVERITY_ERROR,
             .summary = "A link leads back to a folder that holds it.",
             .harm = "Loaders that follow links read the same images dozens of times.",
             .cause = "`ln -s` run twice.",
@@ -167,36 +168,37 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         },
     [RULE_GAP] =
         {
-            "gap",
-            SEVERITY_ERROR,
-            .summary =
-                "Bytes in mid-file are no records, and the records after them are out of step.",
+            .name = "gap",
+            .severity = SEVERITY_ERROR,
+            .summary = "Some bytes in the middle of a file are not records, and the records after "
+                       "them are misaligned.",
             .harm = "Other tools read garbage from there to the end of the file.",
             .cause =
                 "A generator that was killed in mid-record, and then appended to the same file.",
-            .cure = "`shardvet clean` keeps all that follows. The record or game on each side of "
-                    "the gap goes with it, as it may be altered and still legal.",
+            .cure = "`shardvet clean` drops the gap and keeps what follows. It also drops the "
+                    "record or game on each side, which may be altered and still look legal.",
         },
     [RULE_GROWING] =
         {
-            "growing",
-            SEVERITY_WARNING,
+            .name = "growing",
+            .severity = SEVERITY_WARNING,
             .summary = "A file grew while it was being read.",
-            .harm = "Its last record may be torn, and its new ones were not checked.",
+            .harm = "Its last record may be incomplete, and its new ones were not checked.",
             .cause = "A generator is still writing it.",
             .cure =
                 "Run again when it is finished. With --skip-existing it is left for the next run.",
         },
     [RULE_DRIFT] =
         {
-            "drift",
-            SEVERITY_ERROR,
+            .name = "drift",
+            .severity = SEVERITY_ERROR,
             .summary =
                 "The data differs from the --baseline by more than chance and --drift allow.",
             .harm = "Every record is valid, and the model still learns something else.",
             .cause = "A change in the generator or in preprocessing, such as a flipped sign, a "
                      "lost class or a new scale.",
-            .cure = "Find what changed. If it was meant, make this run's --json report the "
-                    "baseline; if the measure moves by nature, widen it with --drift.",
+            .cure =
+                "Find what changed. If the change was intended, use this run's --json report as "
+                "the new baseline. If the measure varies naturally, allow more with --drift.",
         },
 };

@@ -1,4 +1,4 @@
-/* How pieces move and what they attack.
+/* Defines how pieces move and what they attack.
  *
  * Directions 0 to 7 are numbered in the order of the squares they lead to, so 7 - d is the
  * opposite of d, and also what d is to White:

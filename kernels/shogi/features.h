@@ -34,7 +34,7 @@ struct feature_job {
     float *policies;
     const uint32_t *policy_starts; /* Has count + 1 offsets into the next two arrays. */
     const uint16_t *policy_labels;
-    const float *policy_shares;
+    const float *policy_probabilities;
 };
 
 /* Returns the piece on a square of the rotated board, or 0 if the byte there is no piece. */

@@ -90,35 +90,37 @@ static inline void add_piece(shogi_squares *planes, int piece, int square, shogi
 
 /* The bits of the previous group that have not been written as floats yet. Memory is slower than
  * the computation, so they are written a little at a time while the next group is computed. */
-struct backlog {
+struct pending_output {
     bit_expander *expand;
     bool bypasses_cache;
-    struct debt {
+    struct pending_run {
         const uint8_t *bits;
         float *out;
         size_t lines;
-    } debts[2];
+    } runs[2];
 };
 
-static inline void pay(struct backlog *backlog, size_t most_lines)
+static inline void write_pending(struct pending_output *pending_output, size_t most_lines)
 {
-    struct debt *debt = &backlog->debts[backlog->debts[0].lines == 0];
-    const size_t lines = min_u64(most_lines, debt->lines);
+    struct pending_run *pending_run = &pending_output->runs[pending_output->runs[0].lines == 0];
+    const size_t lines = min_u64(most_lines, pending_run->lines);
     if (lines == 0)
         return;
-    backlog->expand(debt->bits, lines, debt->out, backlog->bypasses_cache);
-    *debt = (struct debt){debt->bits + lines * FLOATS_IN_A_LINE / 8,
-                          debt->out + lines * FLOATS_IN_A_LINE, debt->lines - lines};
+    pending_output->expand(pending_run->bits, lines, pending_run->out,
+                           pending_output->bypasses_cache);
+    *pending_run = (struct pending_run){.bits = pending_run->bits + lines * FLOATS_IN_A_LINE / 8,
+                                        .out = pending_run->out + lines * FLOATS_IN_A_LINE,
+                                        .lines = pending_run->lines - lines};
 }
 
-static void pay_all(struct backlog *backlog)
+static void write_all_pending(struct pending_output *pending_output)
 {
-    pay(backlog, SIZE_MAX);
-    pay(backlog, SIZE_MAX);
+    write_pending(pending_output, SIZE_MAX);
+    write_pending(pending_output, SIZE_MAX);
 }
 
 static void find_planes(const uint8_t *board, int turn, shogi_squares *planes,
-                        struct backlog *backlog)
+                        struct pending_output *pending_output)
 {
     uint8_t pieces[SHOGI_SQUARES + 7] = {0};
     uint8_t squares[SHOGI_SQUARES + 1];
@@ -137,7 +139,7 @@ static void find_planes(const uint8_t *board, int turn, shogi_squares *planes,
     memset(planes, 0, BOARD_PLANES * sizeof *planes);
     for (size_t i = 0; i < count; i++) {
         add_piece(planes, pieces[squares[i]], squares[i], occupied);
-        pay(backlog, LINES_FOR_A_PIECE);
+        write_pending(pending_output, LINES_FOR_A_PIECE);
     }
 }
 
@@ -162,11 +164,11 @@ struct group {
 };
 
 static void add_position(const struct feature_job *job, size_t record, struct group *group,
-                         struct backlog *backlog)
+                         struct pending_output *pending_output)
 {
     const int turn = job->turns[record] & 1;
     shogi_squares *planes = group->planes + record % GROUP * BOARD_PLANES;
-    find_planes(job->boards + record * SHOGI_SQUARES, turn, planes, backlog);
+    find_planes(job->boards + record * SHOGI_SQUARES, turn, planes, pending_output);
     const bool is_in_check =
         (planes[SHOGI_KING - 1] & planes[BOARD_PLANES_OF_A_SIDE + FEATURE_COUNTS]) != 0;
     const uint64_t flat = feature_hand_planes(job->hands + record * 2 * SHOGI_HAND_KINDS, turn) |
@@ -177,43 +179,47 @@ static void add_position(const struct feature_job *job, size_t record, struct gr
 }
 
 static void finish_group(const struct feature_job *job, size_t first, size_t count,
-                         struct group *group, struct backlog *backlog)
+                         struct group *group, struct pending_output *pending_output)
 {
-    pay_all(backlog);
+    write_all_pending(pending_output);
     for (size_t i = 0; i < GROUP * BOARD_PLANES / 8; i++)
         join_planes(group->planes + 8 * i, group->board_bits + i * SHOGI_SQUARES);
     for (size_t i = 0; i < GROUP * FLAT_PLANES / 8; i++)
         memcpy(group->flat_bits + i * SHOGI_SQUARES, tables.flat[group->flat_planes[i]],
                SHOGI_SQUARES);
-    backlog->debts[0] = (struct debt){group->board_bits, job->features1 + first * BOARD_BITS,
-                                      (count * BOARD_BITS - 1) / FLOATS_IN_A_LINE + 1};
-    backlog->debts[1] = (struct debt){group->flat_bits, job->features2 + first * FLAT_BITS,
-                                      (count * FLAT_BITS - 1) / FLOATS_IN_A_LINE + 1};
+    pending_output->runs[0] =
+        (struct pending_run){.bits = group->board_bits,
+                             .out = job->features1 + first * BOARD_BITS,
+                             .lines = (count * BOARD_BITS - 1) / FLOATS_IN_A_LINE + 1};
+    pending_output->runs[1] =
+        (struct pending_run){.bits = group->flat_bits,
+                             .out = job->features2 + first * FLAT_BITS,
+                             .lines = (count * FLAT_BITS - 1) / FLOATS_IN_A_LINE + 1};
 }
 
 static void write_policy(const struct feature_job *job, size_t record)
 {
     float *policy = memset(job->policies + record * SHOGI_LABELS, 0, SHOGI_LABELS * sizeof *policy);
     for (uint32_t i = job->policy_starts[record]; i < job->policy_starts[record + 1]; i++)
-        policy[job->policy_labels[i]] = job->policy_shares[i];
+        policy[job->policy_labels[i]] = job->policy_probabilities[i];
 }
 
 void shogi_features_expand(enum simd_level simd, const struct feature_job *job)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, build_tables);
-    struct backlog backlog = {
-        bit_expander_for(simd),
+    struct pending_output pending_output = {
+        .expand = bit_expander_for(simd),
         .bypasses_cache = job->count * (BOARD_BITS + FLAT_BITS) * sizeof(float) > MAX_CACHED};
     struct group group = {0};
     for (size_t first = 0; first < job->count; first += GROUP) {
         const size_t count = min_u64(GROUP, job->count - first);
         for (size_t i = first; i < first + count; i++)
-            add_position(job, i, &group, &backlog);
-        finish_group(job, first, count, &group, &backlog);
+            add_position(job, i, &group, &pending_output);
+        finish_group(job, first, count, &group, &pending_output);
     }
-    pay_all(&backlog);
-    bits_settle();
+    write_all_pending(&pending_output);
+    bits_fence();
     for (size_t i = 0; job->policies && i < job->count; i++)
         write_policy(job, i);
 }

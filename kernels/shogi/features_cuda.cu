@@ -43,7 +43,7 @@ static __global__ void __launch_bounds__(block_threads) features_kernel(const fe
         policy[label] = 0;
     for (uint32_t i = job.policy_starts[record]; i < job.policy_starts[record + 1]; i++) {
         if (job.policy_labels[i] % block_threads == thread)
-            policy[job.policy_labels[i]] = job.policy_shares[i];
+            policy[job.policy_labels[i]] = job.policy_probabilities[i];
     }
 }
 

@@ -8,13 +8,13 @@
 #include "kernels/shogi/attack.h"
 #include "kernels/shogi/lanes_squares.h"
 
-struct bearing {
+struct alignment {
     vbytes direction; /* One direction bit, or 0 if the squares share no line. */
     vmask adjacent;
     vmask knight_jump; /* Set where Black's knight could jump between them. */
 };
 
-static ALWAYS_INLINE struct bearing bearing(struct place_lanes from, struct place_lanes to)
+static ALWAYS_INLINE struct alignment alignment(struct place_lanes from, struct place_lanes to)
 {
     /* These give the possible directions for a difference of -7 or less, -6, ..., 0, ..., 8. */
     const vbytes by_files = BYTE_TABLE(0x07, 0x07, 0x07, 0x07, 0x07, 0x07, 0x07, 0x18, 0xe0, 0xe0,
@@ -28,7 +28,7 @@ static ALWAYS_INLINE struct bearing bearing(struct place_lanes from, struct plac
     vbytes rank_index = subtract_to_zero(to.rank + 7, from.rank);
     vbytes fitting =
         look_up(by_files, subtract_to_zero(to.file + 7, from.file)) & look_up(by_ranks, rank_index);
-    return (struct bearing){
+    return (struct alignment){
         .direction = fitting & pick(equal(files, ranks), splat(0xff), splat(straight)),
         .adjacent = equal(files | ranks, splat(1)),
         .knight_jump = equal(files, splat(1)) & equal(rank_index, splat(7 - 2)),
@@ -53,7 +53,7 @@ struct rays {
     vbytes knights;
 };
 
-static ALWAYS_INLINE void meet_piece(struct rays *rays, vbytes ray, vbytes attacks_along)
+static ALWAYS_INLINE void add_to_rays(struct rays *rays, vbytes ray, vbytes attacks_along)
 {
     vbytes nearest = ray & ~rays->settled;
     rays->settled |= ray & rays->first_is_nearest;

@@ -167,23 +167,23 @@ static ALWAYS_INLINE vmask find_impossible_checks(const struct lane_boards *boar
 {
     struct rays on_theirs = {.first_is_nearest = ~boards->later_rays};
     for (int slot = 0; slot < boards->slots; slot++) {
-        struct bearing line = bearing(boards->place[slot], boards->their_king);
+        struct alignment line = alignment(boards->place[slot], boards->their_king);
         vbytes type = boards->mine[slot];
-        meet_piece(&on_theirs, line.direction, directions_of(type, line.adjacent));
+        add_to_rays(&on_theirs, line.direction, directions_of(type, line.adjacent));
         on_theirs.knights =
             count_where(line.knight_jump & equal(type, splat(SHOGI_KNIGHT)), on_theirs.knights);
     }
     struct rays on_mine = {.first_is_nearest = boards->later_rays};
     for (int slot = 0; slot < boards->slots; slot++) {
-        struct bearing line = bearing(boards->my_king, boards->place[slot]);
+        struct alignment line = alignment(boards->my_king, boards->place[slot]);
         vbytes type = boards->theirs[slot];
-        meet_piece(&on_mine, line.direction, directions_of(type, line.adjacent));
+        add_to_rays(&on_mine, line.direction, directions_of(type, line.adjacent));
         on_mine.knights =
             count_where(line.knight_jump & equal(type, splat(SHOGI_KNIGHT)), on_mine.knights);
     }
     return nonzero(on_theirs.attacking | on_theirs.knights) |
            less(splat(2), count_attackers(&on_mine)) |
-           bearing(boards->my_king, boards->their_king).adjacent;
+           alignment(boards->my_king, boards->their_king).adjacent;
 }
 
 static ALWAYS_INLINE vmask find_king_attacked_after(const struct lane_boards *boards,
@@ -193,22 +193,22 @@ static ALWAYS_INLINE vmask find_king_attacked_after(const struct lane_boards *bo
     const struct place_lanes king =
         place_of(pick(king_moves, moves->to.square, boards->my_king.square));
     /* On its new square, the moved piece blocks attackers that are further along the same ray. */
-    const vbytes shielded_ray = bearing(king, moves->to).direction;
+    const vbytes shielded_ray = alignment(king, moves->to).direction;
     const vbytes shield_distance = absolute(moves->to.square - king.square);
 
     struct rays rays = {.first_is_nearest = boards->later_rays};
     for (int slot = 0; slot < boards->slots; slot++) {
         struct place_lanes place = boards->place[slot];
-        struct bearing line = bearing(king, place);
+        struct alignment line = alignment(king, place);
         vbytes type = keep(~equal(place.square, moves->to.square), boards->theirs[slot]);
         vbytes shield =
             keep(less(shield_distance, absolute(place.square - king.square)), shielded_ray);
-        meet_piece(&rays, keep(~equal(place.square, moves->from.square), line.direction),
-                   directions_of(type, line.adjacent) & ~shield);
+        add_to_rays(&rays, keep(~equal(place.square, moves->from.square), line.direction),
+                    directions_of(type, line.adjacent) & ~shield);
         rays.knights =
             count_where(line.knight_jump & equal(type, splat(SHOGI_KNIGHT)), rays.knights);
     }
-    return nonzero(rays.attacking | rays.knights) | bearing(king, boards->their_king).adjacent;
+    return nonzero(rays.attacking | rays.knights) | alignment(king, boards->their_king).adjacent;
 }
 
 /* Describes the squares strictly between the origin and the destination of a sliding move. */
@@ -239,10 +239,10 @@ static ALWAYS_INLINE vmask is_on_path(const struct path *path, struct place_lane
 }
 
 /* Returns the lanes whose move may be illegal for any reason other than the king's safety. */
-static ALWAYS_INLINE vmask find_doubtful_moves(const struct lane_boards *boards,
-                                               const struct lane_moves *moves, vmask held)
+static ALWAYS_INLINE vmask find_undecided_moves(const struct lane_boards *boards,
+                                                const struct lane_moves *moves, vmask held)
 {
-    const struct bearing line = bearing(moves->from, moves->to);
+    const struct alignment line = alignment(moves->from, moves->to);
     const struct path path = path_of(moves, line.direction);
 
     vbytes moved = keep(equal(moves->from.square, boards->my_king.square), splat(SHOGI_KING));
@@ -284,8 +284,8 @@ static ALWAYS_INLINE vbytes mark_lanes(const struct shogi_layout *layout, bool g
                                        const uint8_t *records, const struct piece_lists *lists)
 {
     struct lane_boards boards;
-    vmask doubtful = lists->unreadable | set_up_boards(lists, &boards);
-    doubtful |= find_impossible_checks(&boards);
+    vmask undecided = lists->unreadable | set_up_boards(lists, &boards);
+    undecided |= find_impossible_checks(&boards);
 
     vmask held;
     vbytes marks;
@@ -297,10 +297,10 @@ static ALWAYS_INLINE vbytes mark_lanes(const struct shogi_layout *layout, bool g
         marks = count_hands(lists, gold_may_be_last, wanted, &held) |
                 keep(moves.missing, splat(SHOGI_MOVE_MISSING));
         if (any(~moves.missing))
-            doubtful |= ~moves.missing & (find_doubtful_moves(&boards, &moves, held) |
-                                          find_king_attacked_after(&boards, &moves));
+            undecided |= ~moves.missing & (find_undecided_moves(&boards, &moves, held) |
+                                           find_king_attacked_after(&boards, &moves));
     }
-    return pick(doubtful, splat(SHOGI_LOOK_CLOSER), marks);
+    return pick(undecided, splat(SHOGI_LOOK_CLOSER), marks);
 }
 
 #endif

@@ -34,7 +34,8 @@ static ALWAYS_INLINE struct place_lanes place_of(vbytes square)
 {
     vbytes file = divide_by_nine(square);
     vbytes nine_times = BYTE_TABLE(0, 9, 18, 27, 36, 45, 54, 63, 72, 0, 0, 0, 0, 0, 0, 0);
-    return (struct place_lanes){square, file, square - look_up(nine_times, file)};
+    return (struct place_lanes){
+        .square = square, .file = file, .rank = square - look_up(nine_times, file)};
 }
 
 #endif

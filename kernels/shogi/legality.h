@@ -133,7 +133,7 @@ static inline HOST_DEVICE bool shogi_pawn_drop_mates(const struct shogi_position
 }
 
 static inline HOST_DEVICE enum shogi_ruling
-shogi_rule_on_drop(const struct shogi_position *position, unsigned move)
+shogi_drop_legality(const struct shogi_position *position, unsigned move)
 {
     const int side = position->turn;
     const int type = shogi_move_from(move) - SHOGI_DROP_ORIGIN;
@@ -159,7 +159,7 @@ shogi_rule_on_drop(const struct shogi_position *position, unsigned move)
 }
 
 static inline HOST_DEVICE enum shogi_ruling
-shogi_rule_on_board_move(const struct shogi_position *position, unsigned move)
+shogi_board_move_legality(const struct shogi_position *position, unsigned move)
 {
     const int side = position->turn;
     const int from = shogi_move_from(move);
@@ -193,8 +193,8 @@ shogi_rule_on_board_move(const struct shogi_position *position, unsigned move)
 static inline HOST_DEVICE enum shogi_ruling
 shogi_rule_on_move(const struct shogi_position *position, unsigned move)
 {
-    return shogi_move_is_drop(move) ? shogi_rule_on_drop(position, move)
-                                    : shogi_rule_on_board_move(position, move);
+    return shogi_move_is_drop(move) ? shogi_drop_legality(position, move)
+                                    : shogi_board_move_legality(position, move);
 }
 
 static inline HOST_DEVICE uint32_t shogi_move_faults(const struct shogi_position *position,

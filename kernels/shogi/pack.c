@@ -79,7 +79,8 @@ static ALWAYS_INLINE void pack(const struct shogi_codebook *book,
                                const struct shogi_position *position, uint8_t *packed)
 {
     uint64_t words[WRITER_WORDS];
-    struct bit_writer writer = {words, shogi_packed_header(position), SHOGI_HEADER_BITS};
+    struct bit_writer writer = {
+        .words = words, .pending = shogi_packed_header(position), .used = SHOGI_HEADER_BITS};
     for (int square = 0; square < SHOGI_SQUARES - 1; square += 8)
         put_squares(&writer, book, position->board + square, 8);
     put_squares(&writer, book, position->board + SHOGI_SQUARES - 1, 1);

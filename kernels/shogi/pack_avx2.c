@@ -33,8 +33,8 @@ static ALWAYS_INLINE struct joined_codes join_codes(const struct code_tables *ta
     const voctets first_lengths =
         (voctets)_mm256_madd_epi16((vraw)pair_lengths, _mm256_set1_epi64x(0x10001));
     return (struct joined_codes){
-        (fours & 0xffffffff) | fours >> 32 << first_lengths,
-        (voctets)_mm256_sad_epu8((vraw)lengths, _mm256_setzero_si256()),
+        .bits = (fours & 0xffffffff) | fours >> 32 << first_lengths,
+        .lengths = (voctets)_mm256_sad_epu8((vraw)lengths, _mm256_setzero_si256()),
     };
 }
 
@@ -57,7 +57,7 @@ static ALWAYS_INLINE struct joined_codes join_hands(const struct code_tables *ta
     const vbytes counts =
         load_table((const uint8_t *)position + offsetof(struct shogi_position, hands));
     const voctets first_places = {1, 4, SHOGI_HAND_KINDS + 1, SHOGI_HAND_KINDS + 4};
-    struct joined_codes joined = {{0}, {0}};
+    struct joined_codes joined = {.bits = {0}, .lengths = {0}};
 #pragma GCC unroll 3
     for (unsigned step = 0; step < 3; step++) {
         const voctets token_lengths = {
@@ -104,8 +104,8 @@ static ALWAYS_INLINE bool pack_full_set(const struct shogi_codebook *book,
     const vraw *board = (const void *)position;
     const vbytes last_squares =
         (vbytes)_mm256_loadu_si256(board + 2) & (vbytes)(voctets){UINT64_MAX, UINT64_MAX, 255, 0};
-    struct stream stream = {{shogi_packed_header(position)},
-                            SHOGI_HEADER_BITS - (voctets){0, 64, 128, 192}};
+    struct stream stream = {.words = {shogi_packed_header(position)},
+                            .places = SHOGI_HEADER_BITS - (voctets){0, 64, 128, 192}};
     append_lanes(&stream, join_codes(tables, (vbytes)_mm256_loadu_si256(board)), 0, 4);
     append_lanes(&stream, join_codes(tables, (vbytes)_mm256_loadu_si256(board + 1)), 0, 4);
     append_lanes(&stream, join_codes(tables, last_squares), 0, 3);

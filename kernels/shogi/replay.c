@@ -1,6 +1,5 @@
 #include "kernels/shogi/replay.h"
 
-#include "kernels/shogi/mirror.h"
 #include "kernels/shogi/sieve.h"
 
 #define TURN_KEY UINT64_C(0x9e3779b97f4a7c15)
@@ -62,7 +61,7 @@ void shogi_play(struct shogi_position *position, unsigned move)
     position->king[side] = (uint8_t)(from == position->king[side] ? to : position->king[side]);
 }
 
-static ALWAYS_INLINE bool is_mirrored(const struct shogi_replay *replay)
+static ALWAYS_INLINE bool uses_bitboards(const struct shogi_replay *replay)
 {
     return replay->simd < SIMD_AVX512;
 }
@@ -79,8 +78,8 @@ void shogi_replay_start(struct shogi_replay *replay, const struct shogi_position
     replay->is_prefiltered = position->king[SHOGI_BLACK] < SHOGI_SQUARES &&
                              position->king[SHOGI_WHITE] < SHOGI_SQUARES &&
                              !shogi_position_faults(position);
-    if (is_mirrored(replay))
-        shogi_mirror_start(replay);
+    if (uses_bitboards(replay))
+        shogi_bitboards_start(replay);
 }
 
 void shogi_replay_play(struct shogi_replay *replay, unsigned move)
@@ -107,15 +106,15 @@ void shogi_replay_play(struct shogi_replay *replay, unsigned move)
                     tables->keys[taken][to] +
                     (uint64_t)gain * tables->keys[shogi_piece(side, kind)][SHOGI_SQUARES] +
                     (uint64_t)(1 - 2 * side) * TURN_KEY;
-    if (is_mirrored(replay))
-        shogi_mirror_play(replay, move, before, taken);
+    if (uses_bitboards(replay))
+        shogi_bitboards_play(replay, move, before, taken);
 }
 
 /* Each game has different hashes, so the table is never cleared. Two positions that share a slot
  * reset each other's count, which only delays the detection in a game that keeps repeating. */
 unsigned shogi_replay_recall(struct shogi_replay *replay)
 {
-    uint64_t *slot = &replay->recalled[(replay->hash >> 32) % SHOGI_RECALLED_POSITIONS];
+    uint64_t *slot = &replay->repetitions[(replay->hash >> 32) % SHOGI_REPETITION_SLOTS];
     const uint64_t mark = replay->hash & ~(uint64_t)COUNT_BITS;
     const unsigned count = (*slot & ~(uint64_t)COUNT_BITS) == mark
                                ? (unsigned)min_u64((*slot & COUNT_BITS) + 1, COUNT_BITS)
@@ -171,13 +170,15 @@ static ALWAYS_INLINE bool wide_move_prefilter_passes(struct shogi_replay *replay
         return false;
     for (;;) {
         const struct shogi_candidates part = {
-            candidates.bytes, min_u64(candidates.count, SHOGI_WIDE_MOVE_PREFILTER_WIDTH)};
-        const struct shogi_sifting sifting = shogi_move_prefilter_avx512(replay, played, part);
-        if (sifting.has_repeat || !(sifting.has_visits | is_long | (part.count < 2)) ||
-            (sifting.held && !are_legal(&replay->position, part, sifting.held)))
+            .bytes = candidates.bytes,
+            .count = min_u64(candidates.count, SHOGI_WIDE_MOVE_PREFILTER_WIDTH)};
+        const struct shogi_prefiltered_moves prefiltered =
+            shogi_move_prefilter_avx512(replay, played, part);
+        if (prefiltered.has_repeat || !(prefiltered.has_visits | is_long | (part.count < 2)) ||
+            (prefiltered.undecided && !are_legal(&replay->position, part, prefiltered.undecided)))
             return false;
         if (part.count == candidates.count)
-            return !sifting.holds_played ||
+            return !prefiltered.played_is_undecided ||
                    !check_by_rules(&replay->position, played, (struct shogi_candidates){0});
         candidates.bytes += part.count * SHOGI_CANDIDATE_SIZE;
         candidates.count -= part.count;
@@ -189,13 +190,13 @@ static ALWAYS_INLINE bool all_is_sound(struct shogi_replay *replay, unsigned pla
                                        struct shogi_candidates candidates)
 {
 #ifdef __x86_64__
-    if (!is_mirrored(replay))
+    if (!uses_bitboards(replay))
         return wide_move_prefilter_passes(replay, played, candidates);
 #endif
     if (!list_is_sound(replay, candidates))
         return false;
     const bool is_listed = played < SHOGI_MOVE_VALUES && replay->listed[played] == replay->stamp;
-    return shogi_mirror_passes(replay, is_listed ? SHOGI_LISTED_MOVE : played, candidates);
+    return shogi_bitboards_all_legal(replay, is_listed ? SHOGI_LISTED_MOVE : played, candidates);
 }
 
 uint32_t shogi_replay_check(struct shogi_replay *replay, unsigned move,

@@ -13,8 +13,8 @@ __extension__ typedef unsigned __int128 shogi_squares;
 enum {
     SHOGI_MOVE_VALUES = 1 << 15,
     SHOGI_MOVE_ENDS = 128, /* The number of values that a 7-bit origin or destination has. */
-    SHOGI_GAITS = 9,
-    SHOGI_RECALLED_POSITIONS = 2048,
+    SHOGI_PATTERNS = 9,
+    SHOGI_REPETITION_SLOTS = 2048,
 };
 
 /* Zero this once, and then use it for any number of games. */
@@ -26,9 +26,9 @@ struct shogi_replay {
 
     /* From here to `occupied`, the members are kept up to date by bitboards.c. The AVX-512 code
      * does not use them. The first index is the side. */
-    uint8_t movers[2][SHOGI_MOVE_ENDS];    /* By origin: the piece type, or 0 for a king. */
-    uint8_t obstacles[2][SHOGI_MOVE_ENDS]; /* By destination: enum shogi_obstacle bits. */
-    shogi_squares by_gait[2][SHOGI_GAITS]; /* The pieces with each move pattern. */
+    uint8_t movers[2][SHOGI_MOVE_ENDS];          /* By origin: the piece type, or 0 for a king. */
+    uint8_t obstacles[2][SHOGI_MOVE_ENDS];       /* By destination: enum shogi_obstacle bits. */
+    shogi_squares by_pattern[2][SHOGI_PATTERNS]; /* The pieces with each move pattern. */
     shogi_squares occupied;
 
     uint64_t hash;
@@ -38,7 +38,7 @@ struct shogi_replay {
     uint8_t stamp;
     uint8_t listed[SHOGI_MOVE_VALUES]; /* By move: the stamp of the last list that had it. */
     uint64_t games;
-    uint64_t recalled[SHOGI_RECALLED_POSITIONS];
+    uint64_t repetitions[SHOGI_REPETITION_SLOTS];
 };
 
 /* Finds the kings of a position that was parsed from text, and returns the position's faults. Every

@@ -24,13 +24,13 @@ static void build_paths(void)
 
 static void add_board_moves(int side, int type, int from, int to)
 {
-    static const enum shogi_gait gaits[SHOGI_LAST_TYPE + 1] = {
-        GAIT_NONE,   GAIT_PAWN, GAIT_LANCE, GAIT_KNIGHT, GAIT_SILVER,
-        GAIT_BISHOP, GAIT_ROOK, GAIT_GOLD,  GAIT_KING};
+    static const enum shogi_move_pattern patterns[SHOGI_LAST_TYPE + 1] = {
+        PATTERN_NONE,   PATTERN_PAWN, PATTERN_LANCE, PATTERN_KNIGHT, PATTERN_SILVER,
+        PATTERN_BISHOP, PATTERN_ROOK, PATTERN_GOLD,  PATTERN_KING};
     const uint32_t entry = 1U << type | OBSTACLE_FRIEND << OBSTACLE_SHIFT |
                            (uint32_t)tables.path_of[from][to] << PATH_SHIFT;
     const int move = from << 7 | to;
-    tables.origins[side][to][gaits[type]] |= gaits[type] ? tables.bits[from] : 0;
+    tables.origins[side][to][patterns[type]] |= patterns[type] ? tables.bits[from] : 0;
     if (!shogi_is_dead(shogi_piece(side, type), to))
         tables.moves[side][move] |= entry;
     if (type <= SHOGI_ROOK &&

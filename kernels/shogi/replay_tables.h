@@ -4,16 +4,16 @@
 
 #include "kernels/shogi/replay.h"
 
-enum shogi_gait {
-    GAIT_NONE,
-    GAIT_PAWN,
-    GAIT_KNIGHT,
-    GAIT_SILVER,
-    GAIT_GOLD,
-    GAIT_KING,
-    GAIT_LANCE,
-    GAIT_BISHOP,
-    GAIT_ROOK,
+enum shogi_move_pattern {
+    PATTERN_NONE,
+    PATTERN_PAWN,
+    PATTERN_KNIGHT,
+    PATTERN_SILVER,
+    PATTERN_GOLD,
+    PATTERN_KING,
+    PATTERN_LANCE,
+    PATTERN_BISHOP,
+    PATTERN_ROOK,
 };
 
 enum shogi_obstacle {
@@ -66,7 +66,7 @@ struct shogi_replay_tables {
     uint16_t path_of[SHOGI_SQUARES][SHOGI_SQUARES];
     /* By attacking side, target and move pattern: where an attacker could stand on an empty
      * board. */
-    shogi_squares origins[2][SHOGI_SQUARES][SHOGI_GAITS];
+    shogi_squares origins[2][SHOGI_SQUARES][SHOGI_PATTERNS];
     shogi_squares bits[SHOGI_SQUARES];
     uint64_t keys[32][SHOGI_SQUARES + 1]; /* Hash keys by piece and square (81 is the hand). */
     /* By piece type: the headings of its steps and slides, and the ranks it must have ahead. */

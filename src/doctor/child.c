@@ -156,8 +156,8 @@ static void watch(struct child *child, double time_limit)
 {
     const double deadline = clock_seconds() + time_limit;
     while (!has_ended(child)) {
-        if (child->listener->has_heard_enough(child->listener->context)) {
-            child->result->ending = CHILD_DISMISSED;
+        if (child->listener->should_stop(child->listener->context)) {
+            child->result->ending = CHILD_STOPPED;
             return;
         }
         if (clock_seconds() > deadline) {

@@ -8,7 +8,7 @@ enum child_ending {
     CHILD_EXITED,
     CHILD_KILLED, /* A signal that we did not send ended it. */
     CHILD_TIMED_OUT,
-    CHILD_DISMISSED, /* The listener asked to stop it. */
+    CHILD_STOPPED, /* The listener asked to stop it. */
     CHILD_NOT_STARTED,
 };
 
@@ -22,7 +22,7 @@ struct child_listener {
     /* Receives each line of standard output. Overlong lines are skipped. */
     void (*take_line)(void *context, const char *line);
     /* This is called at least ten times a second. Returning true stops the child. */
-    bool (*has_heard_enough)(void *context);
+    bool (*should_stop)(void *context);
     void *context;
 };
 

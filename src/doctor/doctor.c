@@ -1,9 +1,9 @@
 /* Implements `doctor`, which gathers the facts and reports their diagnosis. */
 #include <stdlib.h>
 
-#include "src/doctor/gpus.h"
-#include "src/doctor/python.h"
+#include "src/doctor/facts.h"
 #include "src/doctor/reports.h"
+#include "src/options/options.h"
 #include "src/report/report.h"
 
 sv_report *report_facts(const struct facts *facts)
@@ -13,8 +13,8 @@ sv_report *report_facts(const struct facts *facts)
     diagnose(facts, &problems);
     const sv_status status = problems.size ? SV_FAIL : SV_PASS;
     json_t *document = report_document(status);
-    put_checkup(&document, facts, &problems);
-    print_checkup(&text, facts, &problems);
+    put_doctor_report(&document, facts, &problems);
+    print_doctor_report(&text, facts, &problems);
     text.failed |= problems.failed;
     buffer_free(&problems);
     return report_new(status, document, &text);

@@ -3,7 +3,8 @@
 #ifndef SRC_DOCTOR_FACTS_H
 #define SRC_DOCTOR_FACTS_H
 
-#include "kernels/cuda/inventory.h"
+#include "include/shardvet.h"
+#include "kernels/cuda/runtime.h"
 #include "kernels/cuda/startup.h"
 #include "src/doctor/child.h"
 
@@ -91,5 +92,16 @@ struct framework_info {
 };
 
 extern const struct framework_info framework_table[FRAMEWORK_COUNT];
+
+/* Gathers the facts about the driver and lists the GPUs. It creates no CUDA context. */
+void gpus_list(struct facts *facts);
+/* Measures each GPU's memory, runs a test kernel and times copies, if our CUDA runtime works. From
+ * then on the process holds a context on each GPU. */
+bool gpus_test(struct facts *facts, struct error *err);
+
+/* Gathers the facts about the frameworks by running probe.py in the Python of the options, or else
+ * in python3 from PATH. Call gpus_list first. Fails if the job is cancelled, or if a Python that
+ * the user named gives no answer. */
+bool python_ask(struct facts *facts, const sv_options *options, struct error *err);
 
 #endif

@@ -9,7 +9,7 @@ struct framework_case {
     struct buffer *problems;
 };
 
-static const char *const doings[] = {
+static const char *const stage_activities[] = {
     [STAGE_START] = "being looked for",       [STAGE_IMPORT] = "being imported",
     [STAGE_BUILD] = "describing its build",   [STAGE_DEVICES] = "looking for GPUs",
     [STAGE_KERNEL] = "running a tiny kernel",
@@ -148,7 +148,7 @@ static bool sees_no_gpu(const struct framework_facts *own)
 
 /* Finds a message about a library that failed to load. Some frameworks load their libraries late,
  * and only log the failure before they fall back to the CPU. */
-static struct child_line loader_complaint(const struct framework_facts *own)
+static struct child_line find_load_error(const struct framework_facts *own)
 {
     static const char *const signs[] = {"cannot open shared object", "undefined symbol",
                                         "could not load", "unable to load", "cannot dlopen"};
@@ -166,11 +166,11 @@ static bool find_load_failure(const struct framework_case *framework_case)
 {
     const struct framework_facts *own = framework_case->own;
     const bool is_early = own->exception[0] && own->stage <= STAGE_BUILD;
-    const struct child_line complaint = loader_complaint(own);
+    const struct child_line load_error = find_load_error(own);
     /* Without a working driver every framework fails to load libcuda, which is no new problem. */
-    if (!is_early && (!complaint.text[0] || framework_case->facts->driver_status != GPU_OK))
+    if (!is_early && (!load_error.text[0] || framework_case->facts->driver_status != GPU_OK))
         return false;
-    const char *words = is_early ? own->exception : complaint.text;
+    const char *words = is_early ? own->exception : load_error.text;
     struct problem problem = new_problem(framework_case, "load-failure");
     error_set(&problem.message, "%s fails to load: %s",
               own->stage <= STAGE_IMPORT ? "it" : "one of its libraries", words);
@@ -184,7 +184,7 @@ static bool find_load_failure(const struct framework_case *framework_case)
     return add(framework_case, &problem);
 }
 
-static bool has_said_all(const struct framework_facts *own)
+static bool probe_has_finished(const struct framework_facts *own)
 {
     return own->stage == STAGE_DONE || own->exception[0];
 }
@@ -192,10 +192,10 @@ static bool has_said_all(const struct framework_facts *own)
 static bool find_hang(const struct framework_case *framework_case)
 {
     const struct framework_facts *own = framework_case->own;
-    if (has_said_all(own) || own->child.ending != CHILD_TIMED_OUT)
+    if (probe_has_finished(own) || own->child.ending != CHILD_TIMED_OUT)
         return false;
     struct problem problem = new_problem(framework_case, "hang");
-    error_set(&problem.message, "it was still %s after %g s", doings[own->stage],
+    error_set(&problem.message, "it was still %s after %g s", stage_activities[own->stage],
               framework_case->facts->python.time_limit);
     error_set(&problem.cure, "%s",
               own->stage < STAGE_DEVICES
@@ -211,7 +211,7 @@ static bool find_crash(const struct framework_case *framework_case)
 {
     const struct framework_facts *own = framework_case->own;
     const struct child_result *child = &own->child;
-    if (has_said_all(own) || child->ending == CHILD_DISMISSED)
+    if (probe_has_finished(own) || child->ending == CHILD_STOPPED)
         return false;
     const struct child_line last = child_last_line(child, "");
     struct problem problem = new_problem(framework_case, "crash");
@@ -219,7 +219,7 @@ static bool find_crash(const struct framework_case *framework_case)
               child->ending == CHILD_KILLED   ? "signal"
               : child->ending == CHILD_EXITED ? "exit status"
                                               : "errno",
-              child->code, doings[own->stage], last.text[0] ? ": " : "", last.text);
+              child->code, stage_activities[own->stage], last.text[0] ? ": " : "", last.text);
     error_set(&problem.cure,
               "`python -X faulthandler` shows where. Libraries of two CUDA versions in one process "
               "are the usual cause, so try without LD_LIBRARY_PATH, and then install it afresh in "
@@ -229,7 +229,7 @@ static bool find_crash(const struct framework_case *framework_case)
 }
 
 /* True if the framework ran out of memory on a full GPU, which diagnose_machine already reports. */
-static bool is_crowded_out(const struct framework_case *framework_case)
+static bool failed_on_full_gpu(const struct framework_case *framework_case)
 {
     const char *exception = framework_case->own->exception;
     bool is_any_full = false;
@@ -275,9 +275,10 @@ void diagnose_framework(const struct facts *facts, enum framework which, struct 
     /* Only the first of these that applies is reported, because it probably causes the later
      * ones. */
     static bool (*const symptoms[])(const struct framework_case *) = {
-        find_hang, find_crash, is_crowded_out, find_unseen_gpus, find_failed_kernel};
+        find_hang, find_crash, failed_on_full_gpu, find_unseen_gpus, find_failed_kernel};
     const struct framework_facts *own = &facts->python.frameworks[which];
-    const struct framework_case framework_case = {facts, own, &framework_table[which], problems};
+    const struct framework_case framework_case = {
+        .facts = facts, .own = own, .info = &framework_table[which], .problems = problems};
     if (find_wrong_backend(&framework_case))
         return;
     /* Neither an old driver nor missing code stops an import. */

@@ -1,7 +1,8 @@
-#include "src/doctor/gpus.h"
+/* Gathers the facts about the driver and the GPUs. */
+#include "src/doctor/facts.h"
 
 #include "base/clock.h"
-#include "kernels/cuda/lane.h"
+#include "kernels/cuda/queue.h"
 #include "src/doctor/driver.h"
 #include "src/job/gpu_threads.h"
 
@@ -38,7 +39,7 @@ static int copy_and_wait(copier *copy, void *to, const void *from, int times, vo
 {
     int status = GPU_OK;
     for (int i = 0; i < times && status == GPU_OK; i++)
-        status = copy(to, from, GPU_LANE_MEMORY, stream);
+        status = copy(to, from, GPU_QUEUE_MEMORY, stream);
     return status == GPU_OK ? gpu_wait(stream) : status;
 }
 
@@ -51,7 +52,7 @@ static int time_copies(copier *copy, void *to, const void *from, void *stream, d
         status = copy_and_wait(copy, to, from, TIMED_COPIES, stream);
     const double seconds = clock_seconds() - started;
     if (status == GPU_OK && seconds > 0)
-        *rate = (double)(TIMED_COPIES * GPU_LANE_MEMORY) / seconds;
+        *rate = (double)(TIMED_COPIES * GPU_QUEUE_MEMORY) / seconds;
     return status;
 }
 
@@ -60,7 +61,7 @@ static int measure_copy_rates(int index, struct gpu_facts *gpu)
     struct gpu_lane lane;
     int status = gpu_lane_open(&lane, index) ? GPU_OK : lane.status;
     if (status == GPU_OK) {
-        memset(lane.host, 0x5a, GPU_LANE_MEMORY);
+        memset(lane.host, 0x5a, GPU_QUEUE_MEMORY);
         status = time_copies(gpu_upload, lane.device, lane.host, lane.stream, &gpu->upload_rate);
     }
     if (status == GPU_OK)

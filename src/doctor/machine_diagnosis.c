@@ -17,23 +17,40 @@ static const struct known_status {
     int status;
     const char *name, *message, *cure;
 } known_statuses[] = {
-    {46, "gpu-busy", "the GPU is taken by another process, or closed to computing",
-     "`nvidia-smi` shows who has it, and its compute mode. Wait for that process, or choose "
-     "another GPU with " VISIBLE "."},
-    {221, "no-code", "this build has only PTX for the GPU, and the driver's compiler is missing",
-     "Reinstall the driver, which includes libnvidia-ptxjitcompiler."},
-    {222, "no-code", "this build has only PTX for the GPU, of a toolkit newer than the driver",
-     "Update the NVIDIA driver, or " REBUILD " with the GPU in CMAKE_CUDA_ARCHITECTURES."},
-    {223, "no-code", "this build has only PTX for the GPU, and compiling that is switched off",
-     "Unset CUDA_DISABLE_PTX_JIT, or " REBUILD " with the GPU in CMAKE_CUDA_ARCHITECTURES."},
-    {802, "driver-not-ready", "the driver's services are not running yet",
-     "Start them. On a machine with NVSwitch that is nvidia-fabricmanager, of the driver's own "
-     "release."},
-    {803, "driver-mismatch", "libcuda and the kernel module come from different drivers",
-     "Reboot if the driver was just updated. Otherwise take the other libcuda out of "
-     "LD_LIBRARY_PATH, or out of the container's image."},
-    {804, "driver-mismatch", "libcuda is from a cuda-compat package that does not support this GPU",
-     "Take the compat folder out of LD_LIBRARY_PATH and ld.so.conf, or update the driver."},
+    {.status = 46,
+     .name = "gpu-busy",
+     .message = "the GPU is taken by another process, or closed to computing",
+     .cure =
+         "`nvidia-smi` shows who has it, and its compute mode. Wait for that process, or choose "
+         "another GPU with " VISIBLE "."},
+    {.status = 221,
+     .name = "no-code",
+     .message = "this build has only PTX for the GPU, and the driver's compiler is missing",
+     .cure = "Reinstall the driver, which includes libnvidia-ptxjitcompiler."},
+    {.status = 222,
+     .name = "no-code",
+     .message = "this build has only PTX for the GPU, of a toolkit newer than the driver",
+     .cure = "Update the NVIDIA driver, or " REBUILD " with the GPU in CMAKE_CUDA_ARCHITECTURES."},
+    {.status = 223,
+     .name = "no-code",
+     .message = "this build has only PTX for the GPU, and compiling that is switched off",
+     .cure =
+         "Unset CUDA_DISABLE_PTX_JIT, or " REBUILD " with the GPU in CMAKE_CUDA_ARCHITECTURES."},
+    {.status = 802,
+     .name = "driver-not-ready",
+     .message = "the driver's services are not running yet",
+     .cure =
+         "Start them. On a machine with NVSwitch that is nvidia-fabricmanager, of the driver's own "
+         "release."},
+    {.status = 803,
+     .name = "driver-mismatch",
+     .message = "libcuda and the kernel module come from different drivers",
+     .cure = "Reboot if the driver was just updated. Otherwise take the other libcuda out of "
+             "LD_LIBRARY_PATH, or out of the container's image."},
+    {.status = 804,
+     .name = "driver-mismatch",
+     .message = "libcuda is from a cuda-compat package that does not support this GPU",
+     .cure = "Take the compat folder out of LD_LIBRARY_PATH and ld.so.conf, or update the driver."},
 };
 
 struct error driver_update(int toolkit)
@@ -91,24 +108,29 @@ static void cure_missing_code(const struct facts *facts, struct problem *problem
 static const struct remedy {
     const char *name, *cure;
 } remedies[] = {
-    [TROUBLE_NOT_BUILT] = {"built-without-cuda",
-                           "It can list GPUs, but neither test nor use them. Put the toolkit's "
-                           "nvcc on PATH, and " REBUILD "."},
-    [TROUBLE_NO_DRIVER] = {"no-driver", ""},
-    [TROUBLE_OLD_DRIVER] = {"driver-too-old", ""},
-    [TROUBLE_STUB] = {"stub-library",
-                      "The stub is only for linking. Remove every folder named stubs from "
-                      "LD_LIBRARY_PATH and ld.so.conf, and any libcuda.so.1 that links into one."},
-    [TROUBLE_HIDDEN] = {"gpus-hidden",
-                        "Unset " VISIBLE ", or list GPUs that `nvidia-smi -L` shows, each once. "
-                        "Under a scheduler, ask for a GPU in the job."},
-    [TROUBLE_NO_GPU] = {"no-gpu", "See whether `nvidia-smi -L` lists one, and whether you may open "
-                                  "/dev/nvidia*. In a container, start it with `--gpus all`."},
-    [TROUBLE_NO_CODE] = {"no-code", ""},
-    [TROUBLE_WRONG_ANSWER] = {"wrong-answer",
-                              "Do not train on this GPU. Undo any overclocking, reboot, and look "
-                              "for Xid lines in `dmesg` and ECC errors in `nvidia-smi -q`."},
-    [TROUBLE_OTHER] = {"cuda-error", ""},
+    [TROUBLE_NOT_BUILT] = {.name = "built-without-cuda",
+                           .cure =
+                               "It can list GPUs, but neither test nor use them. Put the toolkit's "
+                               "nvcc on PATH, and " REBUILD "."},
+    [TROUBLE_NO_DRIVER] = {.name = "no-driver", .cure = ""},
+    [TROUBLE_OLD_DRIVER] = {.name = "driver-too-old", .cure = ""},
+    [TROUBLE_STUB] =
+        {.name = "stub-library",
+         .cure = "The stub is only for linking. Remove every folder named stubs from "
+                 "LD_LIBRARY_PATH and ld.so.conf, and any libcuda.so.1 that links into one."},
+    [TROUBLE_HIDDEN] = {.name = "gpus-hidden",
+                        .cure = "Unset " VISIBLE
+                                ", or list GPUs that `nvidia-smi -L` shows, each once. "
+                                "Under a scheduler, ask for a GPU in the job."},
+    [TROUBLE_NO_GPU] = {.name = "no-gpu",
+                        .cure = "See whether `nvidia-smi -L` lists one, and whether you may open "
+                                "/dev/nvidia*. In a container, start it with `--gpus all`."},
+    [TROUBLE_NO_CODE] = {.name = "no-code", .cure = ""},
+    [TROUBLE_WRONG_ANSWER] =
+        {.name = "wrong-answer",
+         .cure = "Do not train on this GPU. Undo any overclocking, reboot, and look "
+                 "for Xid lines in `dmesg` and ECC errors in `nvidia-smi -q`."},
+    [TROUBLE_OTHER] = {.name = "cuda-error", .cure = ""},
 };
 
 static void diagnose_status(const struct facts *facts, int status, int gpu, struct buffer *problems)

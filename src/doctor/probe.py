@@ -2,7 +2,8 @@
 
 The program holds this text, and runs it in the user's Python (3.7 or later) with two arguments:
 the framework's module, and the seconds that it may take. Each fact is sent as soon as it is known,
-so that a hang or a crash loses only the later ones. It judges nothing; python.c reads the facts.
+so that a hang or a crash loses only the later ones. This script only reports facts, and
+shardvet diagnoses them.
 """
 
 from __future__ import annotations
@@ -37,7 +38,7 @@ def printable(value: object) -> str:
 
 
 def if_offered(read: Callable[[], Any]) -> Any:
-    """Names come and go between releases, which is no fault of the installation."""
+    """Returns None if this release lacks the attribute, which is no fault of the installation."""
     try:
         return read()
     except (AttributeError, KeyError):
@@ -50,7 +51,7 @@ def version_number(text: object) -> int:
 
 
 def is_installed(name: str) -> bool:
-    """A folder that an uninstall left behind can be imported too, but has no origin."""
+    """Ignores a folder that an uninstall left behind, which can be imported but has no origin."""
     spec = importlib.util.find_spec(name)
     return spec is not None and spec.origin is not None
 
@@ -91,7 +92,7 @@ class Torch(Framework):
     def count_gpus(self) -> int:
         if self.module.cuda.is_available():
             return int(self.module.cuda.device_count())
-        if_offered(lambda: self.module.cuda.init())  # It raises the reason.
+        if_offered(lambda: self.module.cuda.init())  # Its exception gives the reason.
         return 0
 
     def sum_doubles(self, gpu: int) -> float:
@@ -132,7 +133,7 @@ class TensorFlow(Framework):
         return "cuda" if info.get("is_cuda_build", "cuda_version" in info) else "cpu"
 
     def header_info(self) -> Any:
-        """Recent releases keep these only in a header. Their wheels have PTX of the last."""
+        """Recent releases list their targets only in a header, and have PTX for the last one."""
         try:
             folder = self.module.sysconfig.get_include()
             with open(f"{folder}/third_party/gpus/cuda/cuda_config.h", errors="replace") as file:
@@ -217,10 +218,10 @@ def ask(name: str) -> None:
 
 def main(name: str, seconds: str) -> None:
     os.dup2(2, 1)  # What the framework prints must not mix with the answers.
-    sys.stdout = sys.stderr  # Or its last lines would be lost in a buffer.
+    sys.stdout = sys.stderr  # Otherwise its last lines would be lost in a buffer.
     signal.alarm(int(seconds))  # In case shardvet is killed before it can end this process.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # Otherwise these two take most of the card from whatever is training on it.
+    # Without these settings, TensorFlow and JAX take most of the GPU's memory.
     os.environ.update(TF_FORCE_GPU_ALLOW_GROWTH="true", XLA_PYTHON_CLIENT_PREALLOCATE="false")
     tell(python=sys.version.split()[0])
     try:

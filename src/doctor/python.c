@@ -1,4 +1,5 @@
-#include "src/doctor/python.h"
+/* Gathers the facts about a Python's frameworks by running probe.py. */
+#include "src/doctor/facts.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -7,6 +8,7 @@
 #include "base/files.h"
 #include "src/doctor/answers.h"
 #include "src/doctor/diagnosis.h"
+#include "src/options/options.h"
 
 #define USUAL_TIME_LIMIT 60.0
 #define PROGRESS_SECONDS 0.1
@@ -23,7 +25,7 @@ enum {
 /* The text of probe.py, from cmake/probe.cmake. */
 extern const char doctor_probe[];
 
-struct interview {
+struct probe_run {
     struct facts *facts;
     struct framework_facts *framework;
     const sv_options *options;
@@ -33,26 +35,26 @@ struct interview {
 
 static void take_line(void *opaque, const char *line)
 {
-    const struct interview *interview = opaque;
-    take_answer(&interview->facts->python, interview->framework, line);
+    const struct probe_run *probe_run = opaque;
+    take_answer(&probe_run->facts->python, probe_run->framework, line);
 }
 
-static bool has_heard_enough(void *opaque)
+static bool should_stop(void *opaque)
 {
-    struct interview *interview = opaque;
-    const sv_options *options = interview->options;
+    struct probe_run *probe_run = opaque;
+    const sv_options *options = probe_run->options;
     const double now = clock_seconds();
-    if (options->on_progress && now - interview->last_progress >= PROGRESS_SECONDS) {
-        interview->last_progress = now;
-        interview->is_cancelled = options->on_progress(options->progress_context, 0, 0, 0) != 0;
+    if (options->on_progress && now - probe_run->last_progress >= PROGRESS_SECONDS) {
+        probe_run->last_progress = now;
+        probe_run->is_cancelled = options->on_progress(options->progress_context, 0, 0, 0) != 0;
     }
     /* If the list of architectures shows that the kernel would freeze or fail, do not wait for
      * it. */
-    return interview->is_cancelled || (interview->framework->stage == STAGE_KERNEL &&
-                                       lists_no_code(interview->facts, interview->framework));
+    return probe_run->is_cancelled || (probe_run->framework->stage == STAGE_KERNEL &&
+                                       lists_no_code(probe_run->facts, probe_run->framework));
 }
 
-static void word_failure(struct python_facts *python, const struct framework_facts *first)
+static void describe_failure(struct python_facts *python, const struct framework_facts *first)
 {
     const struct child_result *child = &first->child;
     const struct child_line last = child_last_line(child, "");
@@ -72,8 +74,9 @@ static void word_failure(struct python_facts *python, const struct framework_fac
 bool python_ask(struct facts *facts, const sv_options *options, struct error *err)
 {
     struct python_facts *python = &facts->python;
-    struct interview interview = {.facts = facts, .options = options};
-    const struct child_listener listener = {take_line, has_heard_enough, &interview};
+    struct probe_run probe_run = {.facts = facts, .options = options};
+    const struct child_listener listener = {
+        .take_line = take_line, .should_stop = should_stop, .context = &probe_run};
     python->path = options->python ? options->python : "python3";
     python->time_limit = options->time_limit > 0 ? options->time_limit : USUAL_TIME_LIMIT;
     char seconds[16];
@@ -83,9 +86,9 @@ bool python_ask(struct facts *facts, const sv_options *options, struct error *er
     for (int i = 0; i < FRAMEWORK_COUNT && (i == 0 || python->version[0]); i++) {
         const char *words[] = {
             python->path, "-c", launcher, doctor_probe, framework_table[i].module, seconds, NULL};
-        interview.framework = &python->frameworks[i];
-        child_run(words, python->time_limit, &listener, &interview.framework->child);
-        if (interview.is_cancelled)
+        probe_run.framework = &python->frameworks[i];
+        child_run(words, python->time_limit, &listener, &probe_run.framework->child);
+        if (probe_run.is_cancelled)
             return fail(err, "interrupted");
     }
     if (python->version[0])
@@ -95,6 +98,6 @@ bool python_ask(struct facts *facts, const sv_options *options, struct error *er
     if (!options->python && child->ending == CHILD_NOT_STARTED && child->code == ENOENT)
         python->path = NULL;
     else
-        word_failure(python, &python->frameworks[0]);
+        describe_failure(python, &python->frameworks[0]);
     return !options->python || fail(err, "--python %.1000s: it %s", python->path, python->failure);
 }

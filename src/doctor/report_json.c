@@ -83,7 +83,7 @@ static json_t *framework_to_json(const struct framework_facts *framework, const 
     return object;
 }
 
-void put_checkup(json_t **document, const struct facts *facts, const struct buffer *problems)
+void put_doctor_report(json_t **document, const struct facts *facts, const struct buffer *problems)
 {
     const struct python_facts *python = &facts->python;
     json_t *found = json_array();

@@ -136,7 +136,8 @@ static void print_problem(struct buffer *out, const struct problem *problem)
     print_row(out, "  Cure", &row);
 }
 
-void print_checkup(struct buffer *out, const struct facts *facts, const struct buffer *problems)
+void print_doctor_report(struct buffer *out, const struct facts *facts,
+                         const struct buffer *problems)
 {
     const size_t count = BUFFER_COUNT(problems, struct problem);
     if (count)

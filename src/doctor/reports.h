@@ -10,7 +10,8 @@
 sv_report *report_facts(const struct facts *facts);
 
 /* Adds the facts and the problems to a report's JSON document. */
-void put_checkup(json_t **document, const struct facts *facts, const struct buffer *problems);
-void print_checkup(struct buffer *out, const struct facts *facts, const struct buffer *problems);
+void put_doctor_report(json_t **document, const struct facts *facts, const struct buffer *problems);
+void print_doctor_report(struct buffer *out, const struct facts *facts,
+                         const struct buffer *problems);
 
 #endif

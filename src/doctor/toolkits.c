@@ -12,8 +12,11 @@ static const struct generation {
     int first_toolkit; /* The first toolkit that supports it, or 0 if all in use do. */
     int last_major;    /* The last major version that supports it, or 0 if none has dropped it. */
 } generations[] = {
-    {0, 0, 10},     {35, 0, 11},     {50, 0, 12},     {75, 10000, 0},  {80, 11000, 0},
-    {90, 11080, 0}, {100, 12080, 0}, {110, 13000, 0}, {120, 12080, 0}, {130, 13000, 0},
+    {.capability = 0, .last_major = 10},         {.capability = 35, .last_major = 11},
+    {.capability = 50, .last_major = 12},        {.capability = 75, .first_toolkit = 10000},
+    {.capability = 80, .first_toolkit = 11000},  {.capability = 90, .first_toolkit = 11080},
+    {.capability = 100, .first_toolkit = 12080}, {.capability = 110, .first_toolkit = 13000},
+    {.capability = 120, .first_toolkit = 12080}, {.capability = 130, .first_toolkit = 13000},
 };
 
 static const struct generation *generation_of(int capability)

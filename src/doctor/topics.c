@@ -29,69 +29,80 @@ static const struct topic {
     const char *summary;
     const char *steps[STEP_COUNT];
 } topics[] = {
-    {"cudaErrorIllegalAddress",
-     "700",
-     {"illegaladdress", "illegalmemory", "illegalaccess"},
-     "CUDA error 700: a kernel read or wrote memory that is not its own." LATE_AND_STICKY,
-     {"Run `shardvet check DATA`, with `--classes N` if it has labels. A label, a move or an index "
-      "out of range becomes an address outside its table. Suspect the data if the failure comes at "
-      "the same step with the same seed, and moves when the order does. `shardvet clean` writes "
-      "the good records.",
-      "Run `shardvet doctor` while nothing trains, to see whether the card is already nearly full; "
-      "a framework's memory pool looks the same. Then halve the batch. If that helps, an "
-      "allocation failed unnoticed, or a tensor has more than 2^31 elements.",
-      INSTALLATION " If the failure comes at random and on one card only, look for Xid lines in "
-                   "`dmesg`.",
-      "Set CUDA_LAUNCH_BLOCKING=1, so that the traceback shows the call at fault, and run that "
-      "batch under `compute-sanitizer`. Look for a tensor on another device, and for a buffer "
-      "that is freed or reused while another stream reads it."}},
-    {"device-side-assert",
-     "710",
-     {"devicesideassert", "deviceassert", "errorassert"},
-     "CUDA error 710, cudaErrorAssert: a kernel checked its input and refused it. The assertion's "
-     "own text is printed above the traceback." LATE_AND_STICKY,
-     {"This is nearly always the cause. Run `shardvet check DATA --classes N`, where N is the "
-      "width of the network's last layer. Look for a label of N or more, a negative one, a missing "
-      "move, an index past an embedding's end, or a NaN that reaches a probability. `--expect "
-      "NAME:range=0..1` checks the targets of a binary loss.",
-      "A full card gives \"out of memory\" and not this error, but a batch that is overwritten "
-      "while the GPU reads it does. Try once with blocking copies and no loader workers. `shardvet "
-      "doctor` shows the free memory.",
-      INSTALLATION,
-      "Run the same batch on the CPU, where the error names the value, or set "
-      "CUDA_LAUNCH_BLOCKING=1 to find the call. If the loss was NaN just before, the training "
-      "diverged."}},
+    {.name = "cudaErrorIllegalAddress",
+     .number = "700",
+     .spellings = {"illegaladdress", "illegalmemory", "illegalaccess"},
+     .summary =
+         "CUDA error 700: a kernel read or wrote memory that is not its own." LATE_AND_STICKY,
+     .steps =
+         {"Run `shardvet check DATA`, with `--classes N` if it has labels. A label, a move or an "
+          "index "
+          "out of range becomes an address outside its table. Suspect the data if the failure "
+          "comes at "
+          "the same step with the same seed, and moves when the order does. `shardvet clean` "
+          "writes "
+          "the good records.",
+          "Run `shardvet doctor` while nothing trains, to see whether the card is already nearly "
+          "full; "
+          "a framework's memory pool looks the same. Then halve the batch. If that helps, an "
+          "allocation failed unnoticed, or a tensor has more than 2^31 elements.",
+          INSTALLATION
+          " If the failure comes at random and on one card only, look for Xid lines in "
+          "`dmesg`.",
+          "Set CUDA_LAUNCH_BLOCKING=1, so that the traceback shows the call at fault, and run that "
+          "batch under `compute-sanitizer`. Look for a tensor on another device, and for a buffer "
+          "that is freed or reused while another stream reads it."}},
+    {.name = "device-side-assert",
+     .number = "710",
+     .spellings = {"devicesideassert", "deviceassert", "errorassert"},
+     .summary = "CUDA error 710, cudaErrorAssert: a kernel checked its input and refused it. The "
+                "assertion's "
+                "own text is printed above the traceback." LATE_AND_STICKY,
+     .steps =
+         {"This is nearly always the cause. Run `shardvet check DATA --classes N`, where N is the "
+          "width of the network's last layer. Look for a label of N or more, a negative one, a "
+          "missing "
+          "move, an index past an embedding's end, or a NaN that reaches a probability. `--expect "
+          "NAME:range=0..1` checks the targets of a binary loss.",
+          "A full card gives \"out of memory\" and not this error, but a batch that is overwritten "
+          "while the GPU reads it does. Try once with blocking copies and no loader workers. "
+          "`shardvet "
+          "doctor` shows the free memory.",
+          INSTALLATION,
+          "Run the same batch on the CPU, where the error names the value, or set "
+          "CUDA_LAUNCH_BLOCKING=1 to find the call. If the loss was NaN just before, the training "
+          "diverged."}},
 };
 
 /* Keeps only letters, in lower case, and digits. */
-static void squeeze(const char *words, char *squeezed, size_t size)
+static void normalise(const char *words, char *normalised, size_t size)
 {
     size_t length = 0;
     for (; *words && length + 1 < size; words++) {
         const int lower = *words | 0x20;
         if (is_digit(*words) || (lower >= 'a' && lower <= 'z'))
-            squeezed[length++] = (char)lower;
+            normalised[length++] = (char)lower;
     }
-    squeezed[length] = '\0';
+    normalised[length] = '\0';
 }
 
-static bool is_number_of(const struct topic *topic, const char *squeezed)
+static bool is_number_of(const struct topic *topic, const char *normalised)
 {
-    if (text_starts_with(squeezed, "cuda"))
-        squeezed += strlen("cuda");
-    if (text_starts_with(squeezed, "error"))
-        squeezed += strlen("error");
-    return strcmp(squeezed, topic->number) == 0;
+    if (text_starts_with(normalised, "cuda"))
+        normalised += strlen("cuda");
+    if (text_starts_with(normalised, "error"))
+        normalised += strlen("error");
+    return strcmp(normalised, topic->number) == 0;
 }
 
 static const struct topic *topic_of(const char *words)
 {
-    char squeezed[MAX_PASTE];
-    squeeze(words, squeezed, sizeof squeezed);
+    char normalised[MAX_PASTE];
+    normalise(words, normalised, sizeof normalised);
     for (const struct topic *topic = topics; topic < topics + COUNT_OF(topics); topic++) {
-        bool matches = is_number_of(topic, squeezed);
+        bool matches = is_number_of(topic, normalised);
         for (const char *const *spelling = topic->spellings; *spelling; spelling++)
-            matches |= strstr(squeezed, *spelling) != NULL;
+            matches |= strstr(normalised, *spelling) != NULL;
         if (matches)
             return topic;
     }

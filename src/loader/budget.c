@@ -1,4 +1,5 @@
-#include "src/loader/budget.h"
+/* Implements divide_memory, which fits the windows and the batches into the memory budget. */
+#include "src/loader/prefetch.h"
 
 #include <math.h>
 
@@ -36,27 +37,27 @@ static void lay_out_average(const struct manifest *manifest, uint64_t count,
 
 /* Returns the bytes needed for one batch and for the buffers of the worker that packs it. Returns 0
  * if memory runs out. */
-static double cost_of_batch(const struct course *course, const struct packer *model)
+static double cost_of_batch(const struct epoch_plan *plan, const struct packer *packer_template)
 {
     struct tensor_batch plain = {0};
     struct tensor_batch featured = {0};
-    lay_out_average(course->manifest, course->batch_size, &plain);
-    if (model->features)
-        model->features->lay_out(&plain, &featured);
-    const struct tensor_batch *given = model->features ? &featured : &plain;
-    const size_t cost = plain.size + featured.size + course->batch_size * sizeof(struct pick) +
-                        (model->device == ON_HOST ? 0 : given->host_size);
+    lay_out_average(plan->manifest, plan->batch_size, &plain);
+    if (packer_template->features)
+        packer_template->features->lay_out(&plain, &featured);
+    const struct tensor_batch *given = packer_template->features ? &featured : &plain;
+    const size_t cost = plain.size + featured.size + plan->batch_size * sizeof(struct pick) +
+                        (packer_template->device == ON_HOST ? 0 : given->host_size);
     const bool has_memory = !plain.items.failed && !featured.items.failed;
     buffer_free(&plain.items);
     buffer_free(&featured.items);
-    const size_t spare = course_is_ragged(course) ? cost / RAGGED_SPARE_PART : 0;
+    const size_t spare = epoch_plan_is_ragged(plan) ? cost / RAGGED_SPARE_PART : 0;
     return has_memory ? (double)(cost + spare) : 0;
 }
 
-bool budget_share(uint64_t memory, struct course *course, struct prefetch *prefetch,
-                  struct error *err)
+bool divide_memory(uint64_t memory, struct epoch_plan *plan, struct prefetch *prefetch,
+                   struct error *err)
 {
-    const struct manifest *manifest = course->manifest;
+    const struct manifest *manifest = plan->manifest;
     double bytes = 0, records = 0, block_records = 0;
     for (const struct shard_entry *shard = manifest->shards;
          shard < manifest->shards + manifest->shard_count; shard++) {
@@ -66,28 +67,28 @@ bool budget_share(uint64_t memory, struct course *course, struct prefetch *prefe
             fmax(block_records, (double)min_u64(shard->records, manifest->schema.block_records));
     }
     const double record_cost = bytes / records + sizeof(struct pick);
-    const double drawn = record_cost * (double)course->batch_size;
+    const double drawn = record_cost * (double)plan->batch_size;
     const double borders = BORDER_BLOCKS * block_records * record_cost;
-    if (drawn > MAX_BATCH || course->batch_size > INT32_MAX)
+    if (drawn > MAX_BATCH || plan->batch_size > INT32_MAX)
         return fail(err, "a batch may have 2^31 - 1 records and 1 TiB at most");
-    const double batch = cost_of_batch(course, &prefetch->model);
+    const double batch = cost_of_batch(plan, &prefetch->packer_template);
     if (batch == 0)
         return fail_memory(err);
     const double least = 2 * fmax(OPEN_WINDOWS * (drawn + borders), LEAST_DEPTH * batch);
     if (memory > 0 && (double)memory < least)
         return fail(err, "batches of %s records need a memory of at least %.0fM",
-                    grouped(course->batch_size).text, ceil(least / MIB));
+                    grouped(plan->batch_size).text, ceil(least / MIB));
 
     const double half = (double)(memory ? memory : DEFAULT_MEMORY) / 2;
     const double window =
-        fmin(half / OPEN_WINDOWS - borders, course->shuffles ? half : MAX_PLAIN_WINDOW);
-    course->window_batches = (uint64_t)fmax(fmin(window / drawn, records), 1);
+        fmin(half / OPEN_WINDOWS - borders, plan->shuffles ? half : MAX_PLAIN_WINDOW);
+    plan->window_batches = (uint64_t)fmax(fmin(window / drawn, records), 1);
     /* If all the rank's records fit in one window, use only one. */
-    if (window >= record_cost * (double)course->records)
-        course->window_batches = course_batches(course);
+    if (window >= record_cost * (double)plan->records)
+        plan->window_batches = epoch_plan_batches(plan);
     prefetch->depth = (size_t)fmax(fmin(half / batch, 2.0 * prefetch->thread_count), LEAST_DEPTH);
     /* Each worker then keeps buffers as large as a batch, so the budget limits their number. */
-    if (prefetch->model.device != ON_HOST || prefetch->model.features)
+    if (prefetch->packer_template.device != ON_HOST || prefetch->packer_template.features)
         prefetch->thread_count = (unsigned)min_u64(prefetch->thread_count, prefetch->depth);
     return true;
 }

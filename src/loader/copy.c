@@ -1,7 +1,7 @@
 /* Implements sv_batch_copy, which copies one tensor of a batch. */
 #include "kernels/numeric/dtype.h"
 #include "src/job/gpu_threads.h"
-#include "src/loader/sender.h"
+#include "src/loader/copy_stream.h"
 
 struct copying {
     const sv_tensor *source;
@@ -14,7 +14,9 @@ struct copying {
 /* Lays out a batch that has only this tensor, and returns the tensor's size in bytes. */
 static size_t lay_out(const sv_tensor *source, struct tensor_batch *tensor_batch)
 {
-    struct tensor row = {source->name, source->dtype, source->rank - 1,
+    struct tensor row = {.name = source->name,
+                         .dtype = source->dtype,
+                         .rank = source->rank - 1,
                          .size = dtype_size(dtype_named(source->dtype))};
     for (size_t i = 0; i < row.rank; i++) {
         row.shape[i] = (uint64_t)source->shape[1 + i];
@@ -30,12 +32,13 @@ static bool copy_bytes(const sv_tensor *to, const sv_tensor *from, size_t size, 
         memcpy(to->data, from->data, size);
         return true;
     }
-    struct sender sender = {0};
-    int status = sender_open(&sender);
+    struct copy_stream copy_stream = {0};
+    int status = copy_stream_open(&copy_stream);
     if (status == GPU_OK)
-        status = sender_wait(&sender, (to->device == ON_HOST ? gpu_download : gpu_copy)(
-                                          to->data, from->data, size, sender.stream));
-    sender_close(&sender);
+        status =
+            copy_stream_wait(&copy_stream, (to->device == ON_HOST ? gpu_download : gpu_copy)(
+                                               to->data, from->data, size, copy_stream.stream));
+    copy_stream_close(&copy_stream);
     return status == GPU_OK || fail_gpu(err, status);
 }
 
@@ -65,9 +68,11 @@ sv_batch *sv_batch_copy(const sv_batch *batch, size_t index, int to_host, const 
         return NULL;
     }
     struct pool *own = to_host ? pool_open(ON_HOST, false) : NULL;
-    struct copying copying = {source, to_host ? own : batch->pool,
-                              batch->content == WHOLE_BATCH ? index + 1 : batch->content, NULL,
-                              &err};
+    struct copying copying = {.source = source,
+                              .pool = to_host ? own : batch->pool,
+                              .content = batch->content == WHOLE_BATCH ? index + 1 : batch->content,
+                              .copy = NULL,
+                              .err = &err};
     if (!copying.pool)
         (void)fail_memory(&err);
     else if (source->device == ON_HOST)

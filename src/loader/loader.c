@@ -11,7 +11,7 @@
 #include "formats/io/walk.h"
 #include "src/job/gpu_threads.h"
 #include "src/job/thread_pool.h"
-#include "src/loader/budget.h"
+#include "src/loader/prefetch.h"
 
 #define PROGRESS_SECONDS 0.1
 
@@ -22,7 +22,7 @@ enum {
 struct sv_loader {
     char *folder;
     struct manifest manifest;
-    struct course course;
+    struct epoch_plan plan;
     struct prefetch prefetch;
     sv_progress *on_progress;
     void *progress_context;
@@ -31,7 +31,8 @@ struct sv_loader {
     struct error error;
 };
 
-static bool explain_absence(const char *folder, const struct error *problem, struct error *err)
+static bool explain_missing_manifest(const char *folder, const struct error *problem,
+                                     struct error *err)
 {
     struct buffer names = {0};
     if (!list_folder(folder, &names))
@@ -76,8 +77,8 @@ static bool count_records(const sv_loader *loader, uint64_t *records, struct err
     return true;
 }
 
-static bool set_course(sv_loader *loader, uint64_t batch_size, const struct sv_options *options,
-                       struct error *err)
+static bool init_plan(sv_loader *loader, uint64_t batch_size, const struct sv_options *options,
+                      struct error *err)
 {
     const uint64_t ranks = max_u64(options->loader.world_size, 1);
     const struct family *featured = options->loader.featured;
@@ -95,10 +96,12 @@ static bool set_course(sv_loader *loader, uint64_t batch_size, const struct sv_o
     if (records < ranks)
         return fail(err, "%s has %s record%s, too few for %s ranks", loader->folder,
                     grouped(records).text, plural(records), grouped(ranks).text);
-    loader->course =
-        (struct course){&loader->manifest,   options->whole.shuffles,
-                        options->whole.seed, options->loader.rank * (records / ranks),
-                        records / ranks,     .batch_size = min_u64(batch_size, records / ranks)};
+    loader->plan = (struct epoch_plan){.manifest = &loader->manifest,
+                                       .shuffles = options->whole.shuffles,
+                                       .seed = options->whole.seed,
+                                       .start = options->loader.rank * (records / ranks),
+                                       .records = records / ranks,
+                                       .batch_size = min_u64(batch_size, records / ranks)};
     return true;
 }
 
@@ -126,29 +129,30 @@ static bool open_loader(sv_loader *loader, const char *folder, uint64_t batch_si
     if (!loader->folder)
         return fail_errno(err, "%s", folder);
     if (!manifest_read(loader->folder, &loader->manifest, &problem))
-        return explain_absence(folder, &problem, err);
-    if (!set_course(loader, batch_size, options, err))
+        return explain_missing_manifest(folder, &problem, err);
+    if (!init_plan(loader, batch_size, options, err))
         return false;
     struct prefetch *prefetch = &loader->prefetch;
     prefetch->folder = loader->folder;
-    prefetch->course = &loader->course;
-    prefetch->model = (struct packer){.simd = options->simd_is_chosen ? options->simd : simd_best(),
-                                      .device = ON_HOST};
-    if (!choose_features(&options->loader, &prefetch->model.features, err))
+    prefetch->plan = &loader->plan;
+    prefetch->packer_template = (struct packer){
+        .simd = options->simd_is_chosen ? options->simd : simd_best(), .device = ON_HOST};
+    if (!choose_features(&options->loader, &prefetch->packer_template.features, err))
         return false;
     if (options->device == DEVICE_CUDA) {
-        prefetch->model.device = options->device_index;
-        if (!gpu_start_apart(&prefetch->model.device, &problem))
+        prefetch->packer_template.device = options->device_index;
+        if (!gpu_start_apart(&prefetch->packer_template.device, &problem))
             return fail(err, "cannot use the GPU: %s", problem.message);
     }
     prefetch->thread_count =
         (unsigned)min_u64(options->threads ? options->threads : usable_cpus(), MAX_LOADER_THREADS);
     loader->on_progress = options->on_progress;
     loader->progress_context = options->progress_context;
-    if (!budget_share(options->whole.memory, &loader->course, prefetch, err))
+    if (!divide_memory(options->whole.memory, &loader->plan, prefetch, err))
         return false;
-    prefetch->model.pool = pool_open(prefetch->model.device, course_is_ragged(&loader->course));
-    return prefetch->model.pool || fail_memory(err);
+    prefetch->packer_template.pool =
+        pool_open(prefetch->packer_template.device, epoch_plan_is_ragged(&loader->plan));
+    return prefetch->packer_template.pool || fail_memory(err);
 }
 
 sv_loader *sv_loader_open(const char *folder, uint64_t batch_size, const sv_options *options)
@@ -172,7 +176,7 @@ const char *sv_loader_error(const sv_loader *loader)
 
 uint64_t sv_loader_batches(const sv_loader *loader)
 {
-    return loader && loader->is_open ? course_batches(&loader->course) : 0;
+    return loader && loader->is_open ? epoch_plan_batches(&loader->plan) : 0;
 }
 
 static bool is_usable(sv_loader *loader)
@@ -190,9 +194,10 @@ sv_status sv_loader_start(sv_loader *loader, uint64_t epoch)
     if (!is_usable(loader))
         return SV_ERROR;
     prefetch_stop(&loader->prefetch);
-    pool_trim(loader->prefetch.model.pool, loader->prefetch.depth + BATCHES_IN_USE);
-    const bool has_started = (course_set(&loader->course, epoch) || fail_memory(&loader->error)) &&
-                             prefetch_start(&loader->prefetch, &loader->error);
+    pool_trim(loader->prefetch.packer_template.pool, loader->prefetch.depth + BATCHES_IN_USE);
+    const bool has_started =
+        (epoch_plan_set(&loader->plan, epoch) || fail_memory(&loader->error)) &&
+        prefetch_start(&loader->prefetch, &loader->error);
     return has_started ? SV_PASS : SV_ERROR;
 }
 
@@ -207,7 +212,7 @@ static bool wait_for_batch(sv_loader *loader, sv_batch **batch, struct error *er
             continue;
         told = clock_seconds();
         if (loader->on_progress(loader->progress_context,
-                                loader->prefetch.batches_given * loader->course.batch_size, 0, 0))
+                                loader->prefetch.batches_given * loader->plan.batch_size, 0, 0))
             return fail(err, "interrupted");
     }
     return outcome == PREFETCH_GIVES;
@@ -224,8 +229,8 @@ void sv_loader_close(sv_loader *loader)
     if (!loader || loader->process != getpid())
         return;
     prefetch_free(&loader->prefetch);
-    pool_close(loader->prefetch.model.pool);
-    buffer_free(&loader->course.blocks);
+    pool_close(loader->prefetch.packer_template.pool);
+    buffer_free(&loader->plan.blocks);
     manifest_free(&loader->manifest);
     free(loader->folder);
     free(loader);

@@ -16,16 +16,16 @@ static bool pin_more(struct packer *packer, size_t size, struct error *err)
         free(bytes);
         return has_memory ? fail_gpu(err, status) : fail_memory(err);
     }
-    *added = (struct pinned_buffer){bytes, size, packer->pinned};
+    *added = (struct pinned_buffer){.bytes = bytes, .size = size, .outgrown = packer->pinned};
     packer->pinned = added;
     return true;
 }
 
 static bool prepare_gpu(struct packer *packer, size_t size, struct error *err)
 {
-    int status = packer->sender.stream ? GPU_OK : gpu_use_device(packer->device);
+    int status = packer->copy_stream.stream ? GPU_OK : gpu_use_device(packer->device);
     if (status == GPU_OK)
-        status = sender_open(&packer->sender);
+        status = copy_stream_open(&packer->copy_stream);
     if (status != GPU_OK)
         return fail_gpu(err, status);
     return (packer->pinned && size <= packer->pinned->size) || pin_more(packer, size, err);
@@ -46,7 +46,7 @@ static bool fill(struct packer *packer, const struct shuffle_window *window, uin
                  struct error *err)
 {
     const struct feature_set *features = packer->features;
-    const struct feature_set *of_family = window->course->manifest->schema.family->shards->features;
+    const struct feature_set *of_family = window->plan->manifest->schema.family->shards->features;
     uint8_t *plain_bytes = features ? packer->plain_bytes.data : host;
     window_gather(window, &packer->picks, &packer->plain, plain_bytes);
     if (of_family)
@@ -84,11 +84,11 @@ static sv_batch *pack_on_gpu(struct packer *packer, const struct shuffle_window 
     sv_batch *batch = pool_take(packer->pool, tensor_batch, WHOLE_BATCH, err);
     if (!batch)
         return NULL;
-    void *stream = packer->sender.stream;
+    void *stream = packer->copy_stream.stream;
     int status = gpu_upload(batch->bytes, packer->pinned->bytes, tensor_batch->host_size, stream);
     if (status == GPU_OK && packer->features)
         status = packer->features->launch(tensor_batch, batch->bytes, stream);
-    status = sender_wait(&packer->sender, status);
+    status = copy_stream_wait(&packer->copy_stream, status);
     if (status == GPU_OK || fail_gpu(err, status))
         return batch;
     sv_batch_release_after(batch, NULL, 0);
@@ -113,7 +113,7 @@ void packer_free(struct packer *packer)
         free(pinned->bytes);
         free(pinned);
     }
-    sender_close(&packer->sender);
+    copy_stream_close(&packer->copy_stream);
     buffer_free(&packer->picks);
     buffer_free(&packer->plain_bytes);
     buffer_free(&packer->plain.items);

@@ -2,7 +2,7 @@
 #ifndef SRC_LOADER_PACKER_H
 #define SRC_LOADER_PACKER_H
 
-#include "src/loader/sender.h"
+#include "src/loader/copy_stream.h"
 #include "src/loader/window.h"
 
 struct pinned_buffer {
@@ -20,7 +20,7 @@ struct packer {
 
     struct buffer picks, plain_bytes;
     struct tensor_batch plain, featured;
-    struct sender sender;
+    struct copy_stream copy_stream;
     /* Unpinning makes CUDA wait for the whole device, so buffers that became too small are kept
      * until packer_free. */
     struct pinned_buffer *pinned;

@@ -31,7 +31,11 @@ struct pool *pool_open(int device, bool is_ragged)
 {
     struct pool *pool = malloc(sizeof *pool);
     if (pool)
-        *pool = (struct pool){PTHREAD_MUTEX_INITIALIZER, getpid(), device, is_ragged, .users = 1};
+        *pool = (struct pool){.lock = PTHREAD_MUTEX_INITIALIZER,
+                              .process = getpid(),
+                              .device = device,
+                              .is_ragged = is_ragged,
+                              .users = 1};
     return pool;
 }
 
@@ -49,8 +53,8 @@ static void push(sv_batch **list, sv_batch *batch)
 static void free_device_memory(void *list)
 {
     for (sv_batch *batch = list; batch; batch = batch->next) {
-        readers_wait(&batch->readers);
-        readers_free(&batch->readers);
+        pending_reads_wait(&batch->pending_reads);
+        pending_reads_free(&batch->pending_reads);
         if (batch->bytes)
             gpu_release(batch->bytes);
     }
@@ -93,7 +97,7 @@ void pool_trim(struct pool *pool, size_t kept)
 }
 
 /* Drops one reference to the pool. The caller holds the lock, and this function releases it. */
-static void leave(struct pool *pool)
+static void drop_reference(struct pool *pool)
 {
     if (pool->is_closed) {
         pthread_mutex_unlock(&pool->lock);
@@ -112,7 +116,7 @@ void pool_close(struct pool *pool)
         return;
     pthread_mutex_lock(&pool->lock);
     pool->is_closed = true;
-    leave(pool);
+    drop_reference(pool);
 }
 
 void sv_batch_release_after(sv_batch *batch, void *const *streams, size_t count)
@@ -121,17 +125,17 @@ void sv_batch_release_after(sv_batch *batch, void *const *streams, size_t count)
         return;
     struct pool *pool = batch->pool;
     if (pool->device != ON_HOST)
-        readers_note(&batch->readers, pool->device, streams, count);
+        pending_reads_record(&batch->pending_reads, pool->device, streams, count);
     pthread_mutex_lock(&pool->lock);
     batch->release_number = ++pool->releases;
-    push(batch->readers.kind == READERS_IN_CAPTURE ? &pool->retired : &pool->idle, batch);
-    leave(pool);
+    push(batch->pending_reads.kind == READS_IN_CAPTURE ? &pool->retired : &pool->idle, batch);
+    drop_reference(pool);
 }
 
 void sv_batch_release(sv_batch *batch)
 {
     if (batch && batch->pool->device != ON_HOST)
-        batch->readers.kind = READERS_ON_ANY_STREAM;
+        batch->pending_reads.kind = READS_ON_ANY_STREAM;
     sv_batch_release_after(batch, NULL, 0);
 }
 
@@ -143,14 +147,14 @@ const sv_tensor *sv_batch_tensor(const sv_batch *batch, size_t index)
 }
 
 /* Waiting for the whole device also covers every other batch that was released before the wait. */
-static bool wait_for_readers(struct pool *pool, sv_batch *batch, struct error *err)
+static bool wait_for_pending_reads(struct pool *pool, sv_batch *batch, struct error *err)
 {
     pthread_mutex_lock(&pool->lock);
     if (batch->release_number <= pool->settled)
-        batch->readers.kind = READERS_BEFORE_EVENTS;
-    const uint64_t settled = batch->readers.kind == READERS_ON_ANY_STREAM ? pool->releases : 0;
+        batch->pending_reads.kind = READS_BEFORE_EVENTS;
+    const uint64_t settled = batch->pending_reads.kind == READS_ON_ANY_STREAM ? pool->releases : 0;
     pthread_mutex_unlock(&pool->lock);
-    const int status = readers_wait(&batch->readers);
+    const int status = pending_reads_wait(&batch->pending_reads);
     if (status != GPU_OK)
         return fail_gpu(err, status);
     pthread_mutex_lock(&pool->lock);
@@ -195,12 +199,12 @@ static bool describe(sv_batch *batch, const struct tensor_batch *tensor_batch)
     for (size_t i = 0; i < tensor_batch_count(tensor_batch); i++) {
         const struct tensor_batch_item *item =
             &BUFFER_ITEMS(&batch->shapes, struct tensor_batch_item)[i];
-        const sv_tensor tensor = {strings_get(&batch->names, 2 * i),
-                                  strings_get(&batch->names, 2 * i + 1),
-                                  item->rank,
-                                  item->shape,
-                                  batch->bytes + item->offset,
-                                  batch->pool->device};
+        const sv_tensor tensor = {.name = strings_get(&batch->names, 2 * i),
+                                  .dtype = strings_get(&batch->names, 2 * i + 1),
+                                  .rank = item->rank,
+                                  .shape = item->shape,
+                                  .data = batch->bytes + item->offset,
+                                  .device = batch->pool->device};
         if (!item->is_hidden)
             buffer_append(&batch->tensors, &tensor, sizeof tensor);
     }
@@ -253,7 +257,7 @@ sv_batch *pool_take(struct pool *pool, const struct tensor_batch *tensor_batch, 
     batch->content = content;
     const bool has_room =
         batch->bytes
-            ? wait_for_readers(pool, batch, err)
+            ? wait_for_pending_reads(pool, batch, err)
             : allocate(batch, pool_capacity_for(pool, tensor_batch->size, has_outgrown), err);
     if (!has_room || !(describe(batch, tensor_batch) || fail_memory(err))) {
         retire(pool, batch);

@@ -6,7 +6,7 @@
 
 #include "formats/shards/tensor_batch.h"
 #include "include/shardvet.h"
-#include "src/loader/readers.h"
+#include "src/loader/pending_reads.h"
 
 enum {
     ON_HOST = -1,
@@ -21,11 +21,11 @@ struct sv_batch {
     size_t content;
     uint8_t *bytes;
     size_t capacity;
-    struct readers readers;
+    struct pending_reads pending_reads;
     uint64_t release_number; /* The pool's release count at its last release, or 0. */
     struct buffer shapes;
     struct buffer tensors; /* An array of sv_tensor. */
-    struct buffer names;   /* Copies of the names and dtypes, as a batch may outlive the manifest. */
+    struct buffer names; /* Copies of the names and dtypes, as a batch may outlive the manifest. */
 };
 
 /* `is_ragged` says that the batches vary in size. Returns NULL if memory runs out. */

@@ -15,19 +15,19 @@ static void note_failure(struct prefetch *prefetch, uint64_t batch, const struct
 
 static void begin_windows(struct prefetch *prefetch)
 {
-    const struct course *course = prefetch->course;
+    const struct epoch_plan *plan = prefetch->plan;
     for (;;) {
-        const uint64_t first = prefetch->windows_begun * course->window_batches;
-        struct window_place *place = &prefetch->places[prefetch->windows_begun % OPEN_WINDOWS];
-        if (first >= min_u64(course_batches(course), prefetch->first_failed) ||
-            place->batches_left > 0)
+        const uint64_t first = prefetch->windows_begun * plan->window_batches;
+        struct window_slot *slot = &prefetch->slots[prefetch->windows_begun % OPEN_WINDOWS];
+        if (first >= min_u64(epoch_plan_batches(plan), prefetch->first_failed) ||
+            slot->batches_left > 0)
             return;
-        if (!window_begin(&place->window, course, prefetch->windows_begun)) {
+        if (!window_begin(&slot->window, plan, prefetch->windows_begun)) {
             note_failure(prefetch, first, &(struct error){"out of memory"});
             return;
         }
-        place->tasks_taken = place->tasks_done = 0;
-        place->batches_left = min_u64(course->window_batches, course_batches(course) - first);
+        slot->tasks_taken = slot->tasks_done = 0;
+        slot->batches_left = min_u64(plan->window_batches, epoch_plan_batches(plan) - first);
         prefetch->windows_begun++;
         pthread_cond_broadcast(&prefetch->has_work);
     }
@@ -36,44 +36,44 @@ static void begin_windows(struct prefetch *prefetch)
 static bool pack_a_batch(struct prefetch *prefetch, struct packer *packer)
 {
     const uint64_t number = prefetch->batches_begun;
-    const uint64_t window = number / prefetch->course->window_batches;
-    struct window_place *place = &prefetch->places[window % OPEN_WINDOWS];
-    if (number >= min_u64(course_batches(prefetch->course), prefetch->first_failed) ||
+    const uint64_t window = number / prefetch->plan->window_batches;
+    struct window_slot *slot = &prefetch->slots[window % OPEN_WINDOWS];
+    if (number >= min_u64(epoch_plan_batches(prefetch->plan), prefetch->first_failed) ||
         number >= prefetch->batches_given + prefetch->depth || window >= prefetch->windows_begun ||
-        place->tasks_done < window_tasks(&place->window))
+        slot->tasks_done < window_tasks(&slot->window))
         return false;
     struct error err;
     prefetch->batches_begun++;
     pthread_mutex_unlock(&prefetch->lock);
-    sv_batch *batch = packer_pack(packer, &place->window, number, &err);
+    sv_batch *batch = packer_pack(packer, &slot->window, number, &err);
     pthread_mutex_lock(&prefetch->lock);
     prefetch->ready[number % prefetch->depth] = batch;
     if (!batch)
         note_failure(prefetch, number, &err);
     else if (number == prefetch->batches_given)
         pthread_cond_signal(&prefetch->has_batch);
-    place->batches_left--;
+    slot->batches_left--;
     begin_windows(prefetch);
     return true;
 }
 
 static bool fill_a_window(struct prefetch *prefetch)
 {
-    const uint64_t window_batches = prefetch->course->window_batches;
+    const uint64_t window_batches = prefetch->plan->window_batches;
     for (uint64_t window = prefetch->batches_begun / window_batches;
          window < prefetch->windows_begun && window * window_batches < prefetch->first_failed;
          window++) {
-        struct window_place *place = &prefetch->places[window % OPEN_WINDOWS];
-        if (place->tasks_taken == window_tasks(&place->window))
+        struct window_slot *slot = &prefetch->slots[window % OPEN_WINDOWS];
+        if (slot->tasks_taken == window_tasks(&slot->window))
             continue;
         struct error err;
-        const size_t task = place->tasks_taken++;
+        const size_t task = slot->tasks_taken++;
         pthread_mutex_unlock(&prefetch->lock);
-        const bool is_done = window_do(&place->window, task, prefetch->folder, &err);
+        const bool is_done = window_do(&slot->window, task, prefetch->folder, &err);
         pthread_mutex_lock(&prefetch->lock);
         if (!is_done)
             note_failure(prefetch, window * window_batches, &err);
-        else if (++place->tasks_done == window_tasks(&place->window))
+        else if (++slot->tasks_done == window_tasks(&slot->window))
             pthread_cond_broadcast(&prefetch->has_work);
         return true;
     }
@@ -83,7 +83,7 @@ static bool fill_a_window(struct prefetch *prefetch)
 static void *work(void *context)
 {
     struct prefetch *prefetch = context;
-    struct packer packer = prefetch->model;
+    struct packer packer = prefetch->packer_template;
     pthread_mutex_lock(&prefetch->lock);
     while (!prefetch->stops) {
         if (!pack_a_batch(prefetch, &packer) && !fill_a_window(prefetch))
@@ -102,7 +102,7 @@ bool prefetch_start(struct prefetch *prefetch, struct error *err)
     prefetch->windows_begun = prefetch->batches_begun = prefetch->batches_given = 0;
     prefetch->first_failed = UINT64_MAX;
     for (size_t i = 0; i < OPEN_WINDOWS; i++)
-        prefetch->places[i].batches_left = 0;
+        prefetch->slots[i].batches_left = 0;
     begin_windows(prefetch);
     prefetch->started = start_threads(prefetch->threads, prefetch->thread_count, work, prefetch);
     return prefetch->started > 0 || fail_errno(err, "cannot start a thread");
@@ -112,7 +112,7 @@ enum prefetch_outcome prefetch_next(struct prefetch *prefetch, sv_batch **batch,
 {
     pthread_mutex_lock(&prefetch->lock);
     const uint64_t number = prefetch->batches_given;
-    const bool is_over = number == course_batches(prefetch->course);
+    const bool is_over = number == epoch_plan_batches(prefetch->plan);
     sv_batch **slot = &prefetch->ready[number % prefetch->depth];
     if (!is_over && !*slot && number < prefetch->first_failed)
         wait_a_little(&prefetch->has_batch, &prefetch->lock);
@@ -149,5 +149,5 @@ void prefetch_free(struct prefetch *prefetch)
 {
     prefetch_stop(prefetch);
     for (size_t i = 0; i < OPEN_WINDOWS; i++)
-        window_free(&prefetch->places[i].window);
+        window_free(&prefetch->slots[i].window);
 }

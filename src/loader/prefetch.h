@@ -13,7 +13,7 @@ enum {
     MAX_BATCHES_AHEAD = 2 * MAX_LOADER_THREADS,
 };
 
-struct window_place {
+struct window_slot {
     struct shuffle_window window;
     size_t tasks_taken, tasks_done;
     uint64_t batches_left; /* 0 when the slot is free. */
@@ -22,8 +22,8 @@ struct window_place {
 /* Set the first five members, and zero the rest. */
 struct prefetch {
     const char *folder;
-    const struct course *course;
-    struct packer model;
+    const struct epoch_plan *plan;
+    struct packer packer_template;
     unsigned thread_count;
     size_t depth; /* The number of batches that may be in progress or ready. */
 
@@ -32,13 +32,20 @@ struct prefetch {
     pthread_t threads[MAX_LOADER_THREADS];
     unsigned started;
     bool stops;
-    struct window_place places[OPEN_WINDOWS];
+    struct window_slot slots[OPEN_WINDOWS];
     uint64_t windows_begun, batches_begun, batches_given;
     sv_batch *ready[MAX_BATCHES_AHEAD];
     /* The first batch that failed. Earlier batches are still delivered. */
     uint64_t first_failed;
     struct error failure;
 };
+
+/* Divides the loader's memory: half for the windows, and half for the batches made ahead. It sets
+ * the plan's window size and the prefetch depth, and may reduce the number of threads. `memory` is
+ * 0 unless the user chose it. The window size, and so the order of the records, depends on `memory`
+ * and the batch size, but not on the threads or the device. */
+bool divide_memory(uint64_t memory, struct epoch_plan *plan, struct prefetch *prefetch,
+                   struct error *err);
 
 bool prefetch_start(struct prefetch *prefetch, struct error *err);
 

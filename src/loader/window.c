@@ -12,18 +12,19 @@ _Static_assert(MAX_BLOCK_RECORDS <= UINT16_MAX, "a pick can hold a block");
 
 static const struct shard_schema *schema_of(const struct shuffle_window *window)
 {
-    return &window->course->manifest->schema;
+    return &window->plan->manifest->schema;
 }
 
-bool window_begin(struct shuffle_window *window, const struct course *course, uint64_t number)
+bool window_begin(struct shuffle_window *window, const struct epoch_plan *plan, uint64_t number)
 {
-    const uint64_t size = course->window_batches * course->batch_size;
-    window->course = course;
-    window->start = course->start + number * size;
-    window->records = min_u64(size, course->records - number * size);
-    window->blocks = course_block_at(course, window->start);
+    const uint64_t size = plan->window_batches * plan->batch_size;
+    window->plan = plan;
+    window->start = plan->start + number * size;
+    window->records = min_u64(size, plan->records - number * size);
+    window->blocks = epoch_plan_block_at(plan, window->start);
     window->block_count =
-        (size_t)(course_block_at(course, window->start + window->records - 1) - window->blocks) + 1;
+        (size_t)(epoch_plan_block_at(plan, window->start + window->records - 1) - window->blocks) +
+        1;
     while (BUFFER_COUNT(&window->contents, struct buffer) < window->block_count &&
            !window->contents.failed)
         buffer_append(&window->contents, &(struct buffer){0}, sizeof(struct buffer));
@@ -36,15 +37,16 @@ bool window_begin(struct shuffle_window *window, const struct course *course, ui
 static bool shuffle(struct shuffle_window *window)
 {
     struct pick *order = buffer_reuse(&window->order, window->records * sizeof *order);
-    const uint64_t key = random_draw(window->course->epoch_key, DRAW_EPOCH, window->start);
+    const uint64_t key = random_draw(window->plan->epoch_key, DRAW_EPOCH, window->start);
     const struct shard_block *block = window->blocks;
     for (size_t i = 0; order && i < window->records; i++) {
         block += window->start + i == block->start + block->count;
         const size_t place = swap_place(key, i);
         if (place < i)
             order[i] = order[place];
-        order[place] = (struct pick){(uint32_t)(block - window->blocks),
-                                     (uint16_t)(window->start + i - block->start), 1};
+        order[place] = (struct pick){.block = (uint32_t)(block - window->blocks),
+                                     .row = (uint16_t)(window->start + i - block->start),
+                                     .count = 1};
     }
     return order != NULL;
 }
@@ -52,11 +54,11 @@ static bool shuffle(struct shuffle_window *window)
 bool window_do(struct shuffle_window *window, size_t task, const char *folder, struct error *err)
 {
     /* The shuffle is the longest task, so it comes first. */
-    if (window->course->shuffles && task-- == 0)
+    if (window->plan->shuffles && task-- == 0)
         return shuffle(window) || fail_memory(err);
     const struct shard_block *block = &window->blocks[task];
     struct error cause;
-    return shard_read_block(folder, window->course->manifest, block->shard, block->first_record,
+    return shard_read_block(folder, window->plan->manifest, block->shard, block->first_record,
                             &BUFFER_ITEMS(&window->contents, struct buffer)[task],
                             BUFFER_ITEMS(&window->starts, size_t) +
                                 task * tensor_count(schema_of(window)),
@@ -84,11 +86,12 @@ static uint64_t element_at(const struct shuffle_window *window, size_t offsets, 
 static void pick_in_order(const struct shuffle_window *window, uint64_t from, uint64_t end,
                           struct buffer *picks)
 {
-    for (const struct shard_block *block = course_block_at(window->course, from); from < end;
+    for (const struct shard_block *block = epoch_plan_block_at(window->plan, from); from < end;
          block++) {
         const uint64_t count = min_u64(end, block->start + block->count) - from;
-        const struct pick pick = {(uint32_t)(block - window->blocks),
-                                  (uint16_t)(from - block->start), (uint16_t)count};
+        const struct pick pick = {.block = (uint32_t)(block - window->blocks),
+                                  .row = (uint16_t)(from - block->start),
+                                  .count = (uint16_t)count};
         buffer_append(picks, &pick, sizeof pick);
         from += count;
     }
@@ -97,11 +100,11 @@ static void pick_in_order(const struct shuffle_window *window, uint64_t from, ui
 bool window_pick(const struct shuffle_window *window, uint64_t batch, struct buffer *picks,
                  struct tensor_batch *tensor_batch)
 {
-    const struct course *course = window->course;
-    const uint64_t first = batch % course->window_batches * course->batch_size;
-    const uint64_t count = min_u64(course->batch_size, window->records - first);
+    const struct epoch_plan *plan = window->plan;
+    const uint64_t first = batch % plan->window_batches * plan->batch_size;
+    const uint64_t count = min_u64(plan->batch_size, window->records - first);
     picks->size = 0;
-    if (course->shuffles)
+    if (plan->shuffles)
         buffer_append(picks, BUFFER_ITEMS(&window->order, struct pick) + first,
                       count * sizeof(struct pick));
     else

@@ -4,7 +4,7 @@
 #define SRC_LOADER_WINDOW_H
 
 #include "formats/shards/tensor_batch.h"
-#include "src/loader/course.h"
+#include "src/loader/epoch_plan.h"
 
 /* A range of consecutive rows in one of a window's blocks. */
 struct pick {
@@ -14,7 +14,7 @@ struct pick {
 
 /* Zero this once, and then reuse it for one window after another. */
 struct shuffle_window {
-    const struct course *course;
+    const struct epoch_plan *plan;
     uint64_t start, records; /* The window's range in the epoch's sequence. */
     const struct shard_block *blocks;
     size_t block_count;
@@ -25,12 +25,12 @@ struct shuffle_window {
 
 /* Prepares window `number` of the epoch, but reads nothing yet. Returns false if memory runs
  * out. */
-bool window_begin(struct shuffle_window *window, const struct course *course, uint64_t number);
+bool window_begin(struct shuffle_window *window, const struct epoch_plan *plan, uint64_t number);
 /* Filling a window takes one task for each block, and one for the shuffle. window_do runs a task,
  * and different tasks may run at the same time. */
 static inline size_t window_tasks(const struct shuffle_window *window)
 {
-    return window->block_count + window->course->shuffles;
+    return window->block_count + window->plan->shuffles;
 }
 bool window_do(struct shuffle_window *window, size_t task, const char *folder, struct error *err);
 

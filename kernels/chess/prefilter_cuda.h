@@ -1,5 +1,5 @@
-#ifndef KERNELS_CHESS_SCREEN_CUDA_H
-#define KERNELS_CHESS_SCREEN_CUDA_H
+#ifndef KERNELS_CHESS_PREFILTER_CUDA_H
+#define KERNELS_CHESS_PREFILTER_CUDA_H
 
 #include "kernels/chess/record.h"
 #include "kernels/cuda/runtime.h"

@@ -22,5 +22,5 @@ static ALWAYS_INLINE vbytes piece_of_token(const struct token_tables *tables, vb
 
 #include "kernels/shogi/lanes.h"
 
-const struct shogi_cpu_kernels shogi_avx512_kernels = {prefilter_lanes, unpack_lanes,
-                                                       shogi_pack_avx2};
+const struct shogi_cpu_kernels shogi_avx512_kernels = {
+    .prefilter = prefilter_lanes, .unpack = unpack_lanes, .pack = shogi_pack_avx2};

@@ -1,16 +1,16 @@
 /* A gpu_queue is what one worker thread needs to run kernels on the GPU: a CUDA stream, a pinned
  * host buffer and a device buffer. A worker waits for its own batch to finish, so copies and
  * kernels overlap only between the queues of different workers. */
-#ifndef KERNELS_CUDA_LANE_H
-#define KERNELS_CUDA_LANE_H
+#ifndef KERNELS_CUDA_QUEUE_H
+#define KERNELS_CUDA_QUEUE_H
 
 #include "base/error.h"
 #include "kernels/cuda/runtime.h"
 
 #define GPU_LANE_BYTES (3 * MIB + 512 * KIB)
-#define GPU_LANE_RECORDS (512 * KIB)
-#define GPU_LANE_MEMORY (GPU_LANE_BYTES + GPU_LANE_RECORDS)
-#define GPU_MAX_LANES (256 * MIB / GPU_LANE_MEMORY)
+#define GPU_QUEUE_OUTPUT_BYTES (512 * KIB)
+#define GPU_QUEUE_MEMORY (GPU_LANE_BYTES + GPU_QUEUE_OUTPUT_BYTES)
+#define GPU_MAX_LANES (256 * MIB / GPU_QUEUE_MEMORY)
 
 struct gpu_lane {
     /* Holds GPU_QUEUE_INPUT_BYTES of records, followed by the kernel's output. We allocate it and
@@ -29,7 +29,7 @@ void gpu_lane_close(struct gpu_lane *lane);
 
 /* Uploads `size` bytes of records, runs a kernel, and downloads `count` bytes into `marks`. Returns
  * false if the batch is too large or CUDA failed; the caller then uses the CPU. */
-bool gpu_lane_prefilter(struct gpu_lane *lane, gpu_launcher *launch, const void *job,
-                        const uint8_t *records, size_t size, size_t count, uint8_t *marks);
+bool gpu_queue_run(struct gpu_lane *lane, gpu_launcher *launch, const void *job,
+                   const uint8_t *records, size_t size, size_t count, uint8_t *marks);
 
 #endif

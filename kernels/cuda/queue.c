@@ -1,4 +1,4 @@
-#include "kernels/cuda/lane.h"
+#include "kernels/cuda/queue.h"
 
 #include <stdlib.h>
 
@@ -15,17 +15,17 @@ static bool succeeded(struct gpu_lane *lane, int status)
 
 bool gpu_lane_open(struct gpu_lane *lane, int device_index)
 {
-    *lane = (struct gpu_lane){.host = aligned_alloc(PAGE, GPU_LANE_MEMORY)};
+    *lane = (struct gpu_lane){.host = aligned_alloc(PAGE, GPU_QUEUE_MEMORY)};
     if (!lane->host)
         return succeeded(lane, CUDA_OUT_OF_MEMORY);
 
     void *device = NULL;
     if (!succeeded(lane, gpu_use_device(device_index)) ||
         !succeeded(lane, gpu_create_stream(&lane->stream)) ||
-        !succeeded(lane, gpu_allocate(&device, GPU_LANE_MEMORY)))
+        !succeeded(lane, gpu_allocate(&device, GPU_QUEUE_MEMORY)))
         return false;
     lane->device = device;
-    lane->pinned = succeeded(lane, gpu_pin(lane->host, GPU_LANE_MEMORY));
+    lane->pinned = succeeded(lane, gpu_pin(lane->host, GPU_QUEUE_MEMORY));
     return lane->pinned;
 }
 
@@ -44,10 +44,11 @@ void gpu_lane_close(struct gpu_lane *lane)
     *lane = (struct gpu_lane){0};
 }
 
-bool gpu_lane_prefilter(struct gpu_lane *lane, gpu_launcher *launch, const void *job,
-                        const uint8_t *records, size_t size, size_t count, uint8_t *marks)
+bool gpu_queue_run(struct gpu_lane *lane, gpu_launcher *launch, const void *job,
+                   const uint8_t *records, size_t size, size_t count, uint8_t *marks)
 {
-    if (lane->status != GPU_OK || count == 0 || size > GPU_LANE_BYTES || count > GPU_LANE_RECORDS)
+    if (lane->status != GPU_OK || count == 0 || size > GPU_LANE_BYTES ||
+        count > GPU_QUEUE_OUTPUT_BYTES)
         return false;
 
     uint8_t *host_marks = lane->host + GPU_LANE_BYTES;

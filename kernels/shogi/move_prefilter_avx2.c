@@ -3,7 +3,7 @@
 
 typedef const shogi_squares *occupancy;
 
-#include "kernels/shogi/sieve_lanes.h"
+#include "kernels/shogi/move_prefilter_lanes.h"
 
 /* Looks up an origin or a destination. Values beyond the squares and the drop origins give 0. */
 static ALWAYS_INLINE vbytes look_up_end(const uint8_t *table, vbytes end)
@@ -42,21 +42,20 @@ static ALWAYS_INLINE struct move_lanes load_moves(const uint8_t *candidates, siz
         _mm256_packus_epi16(_mm256_srli_epi16(early, 7), _mm256_srli_epi16(late, 7)), order);
     const vbytes low = (vbytes)_mm256_permutevar8x32_epi32(
         _mm256_packus_epi16(early & seven_bits, late & seven_bits), order);
-    return (struct move_lanes){high & INT8_MAX, low, negative(high)};
+    return (struct move_lanes){.from = high & INT8_MAX, .to = low, .promotes = negative(high)};
 }
 
-uint32_t shogi_move_prefilter_avx2(const struct shogi_move_prefilter *move_prefilter,
+uint32_t shogi_move_prefilter_avx2(const struct shogi_move_prefilter *prefilter,
                                    const uint8_t *candidates, size_t count)
 {
     const struct move_lanes moves = load_moves(candidates, count);
-    const vbytes type = look_up_end(move_prefilter->movers, moves.from);
+    const vbytes type = look_up_end(prefilter->movers, moves.from);
     const vbytes to_drops = OBSTACLE_PIECE | keep(equal(type, splat(SHOGI_PAWN)),
                                                   splat(OBSTACLE_PAWN_FILE | OBSTACLE_BEFORE_KING));
-    const vbytes obstacles = look_up_end(move_prefilter->obstacles, moves.to) &
+    const vbytes obstacles = look_up_end(prefilter->obstacles, moves.to) &
                              pick(drops(moves), to_drops, splat(OBSTACLE_FRIEND));
-    const vmask passes = ~nonzero(obstacles) &
-                         nonzero(occupant(&move_prefilter->remedies, moves.to)) &
-                         travels(move_prefilter->tables, move_prefilter->side,
-                                 &move_prefilter->occupied, moves, type);
+    const vmask passes =
+        ~nonzero(obstacles) & nonzero(occupant(&prefilter->allowed_targets, moves.to)) &
+        can_move(prefilter->tables, prefilter->side, &prefilter->occupied, moves, type);
     return _bzhi_u32(~(uint32_t)lane_bits(passes), (unsigned)count);
 }

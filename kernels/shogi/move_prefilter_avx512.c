@@ -5,7 +5,7 @@
 
 typedef const vbytes *occupancy;
 
-#include "kernels/shogi/sieve_lanes.h"
+#include "kernels/shogi/move_prefilter_lanes.h"
 
 typedef uint16_t vhalves __attribute__((vector_size(LANES)));
 /* Each element is one ray: eight squares, nearest first. */
@@ -21,7 +21,7 @@ enum {
 };
 
 /* A position in registers, as the side to move sees it. */
-struct outlook {
+struct mover_view {
     vbytes board[2];       /* The bytes after the last square are 0. */
     vbytes movers[2];      /* By origin: the type that can move or be dropped, or 0. */
     vbytes threats[2];     /* By square: enum shogi_threat bits. The mover's king has none. */
@@ -61,13 +61,13 @@ static ALWAYS_INLINE shogi_squares squares_of(const vbytes *board, int piece)
     return (shogi_squares)equal(board[1], splat(piece)) << LANES | equal(board[0], splat(piece));
 }
 
-static ALWAYS_INLINE struct outlook look_at(const struct shogi_replay *replay, int side)
+static ALWAYS_INLINE struct mover_view view_for(const struct shogi_replay *replay, int side)
 {
     tables_ref tables = replay->tables;
     const vbytes late = load_bytes(replay->padded + LANES);
-    struct outlook view = {.board = {load_bytes(replay->padded), keep(LATE_SQUARES, late)},
-                           .side = side,
-                           .king = replay->position.king[side]};
+    struct mover_view view = {.board = {load_bytes(replay->padded), keep(LATE_SQUARES, late)},
+                              .side = side,
+                              .king = replay->position.king[side]};
     const vbytes threats =
         (vbytes)_mm512_castsi256_si512(_mm256_loadu_si256((const __m256i *)tables->threats[side]));
     UNROLL_ON_HOST
@@ -91,8 +91,8 @@ static ALWAYS_INLINE uint64_t files_among(uint64_t squares)
     return _pext_u64(((squares & early_ranks) + early_ranks) | squares, EACH_FILE << 8);
 }
 
-static ALWAYS_INLINE vmask may_land(const struct outlook *view, struct move_lanes moves,
-                                    vbytes type)
+static ALWAYS_INLINE vmask destination_is_allowed(const struct mover_view *view,
+                                                  struct move_lanes moves, vbytes type)
 {
     const shogi_squares pawns = squares_of(view->board, shogi_piece(view->side, SHOGI_PAWN));
     const vmask pawn_files = files_among((uint64_t)pawns) | files_among((uint64_t)(pawns >> 63))
@@ -104,7 +104,7 @@ static ALWAYS_INLINE vmask may_land(const struct outlook *view, struct move_lane
 }
 
 /* Returns the threats along the rays from `square`, keeping those that point back at it. */
-static ALWAYS_INLINE vrays rays_from(tables_ref tables, const struct outlook *view, int square)
+static ALWAYS_INLINE vrays rays_from(tables_ref tables, const struct mover_view *view, int square)
 {
     return (vrays)(look_up_128(view->threats, load_bytes(tables->rays[square])) &
                    load_bytes(tables->ray_threats[view->side]));
@@ -116,13 +116,14 @@ static ALWAYS_INLINE __mmask8 attacking(vrays rays)
     return _mm512_test_epi64_mask((vraw)(rays & -rays), (vraw)splat(THREAT_OBSTRUCTS - 1));
 }
 
-static ALWAYS_INLINE bool knight_attacks(tables_ref tables, const struct outlook *view, int square)
+static ALWAYS_INLINE bool knight_attacks(tables_ref tables, const struct mover_view *view,
+                                         int square)
 {
-    return (tables->origins[1 - view->side][square][GAIT_KNIGHT] & view->knights) != 0;
+    return (tables->origins[1 - view->side][square][PATTERN_KNIGHT] & view->knights) != 0;
 }
 
 /* Returns the lanes where the king would be attacked on `to`, which is one step away from it. */
-static ALWAYS_INLINE vmask king_is_attacked_at(tables_ref tables, const struct outlook *view,
+static ALWAYS_INLINE vmask king_is_attacked_at(tables_ref tables, const struct mover_view *view,
                                                vbytes to, vbytes to_lane)
 {
     vraw attacked = {0};
@@ -148,9 +149,9 @@ static ALWAYS_INLINE vmask king_is_attacked_at(tables_ref tables, const struct o
 
 /* Tells whether the opponent's king has a safe step. A pawn dropped in front of it attacks only the
  * king's own square, so the step would stay safe. */
-static __attribute__((noinline)) bool opponent_can_flee(const struct shogi_replay *replay)
+static __attribute__((noinline)) bool opponent_king_can_step(const struct shogi_replay *replay)
 {
-    const struct outlook view = look_at(replay, 1 - replay->position.turn);
+    const struct mover_view view = view_for(replay, 1 - replay->position.turn);
     const vbytes to = load_bytes(replay->tables->rays[view.king]);
     return EACH_BYTE & less(to, splat(SHOGI_SQUARES)) & ~nonzero(look_up_128(view.movers, to)) &
            ~king_is_attacked_at(replay->tables, &view, to, lane_numbers());
@@ -161,19 +162,19 @@ static ALWAYS_INLINE vmask may_mate(const struct shogi_replay *replay, struct mo
     const int side = replay->position.turn;
     const vmask checks = equal(moves.from, splat(SHOGI_DROP_ORIGIN + SHOGI_PAWN)) &
                          equal(moves.to, splat(replay->position.king[1 - side] + 1 - 2 * side));
-    return checks && !opponent_can_flee(replay) ? checks : 0;
+    return checks && !opponent_king_can_step(replay) ? checks : 0;
 }
 
 /* Returns the moves that certainly leave the king safe. When a knight or two pieces give check,
  * only king moves are accepted. */
-static ALWAYS_INLINE vmask spares_king(tables_ref tables, const struct outlook *view,
-                                       struct move_lanes moves)
+static ALWAYS_INLINE vmask leaves_king_safe(tables_ref tables, const struct mover_view *view,
+                                            struct move_lanes moves)
 {
     const vrays rays = rays_from(tables, view, view->king);
     const vrays pieces = rays & EACH_BYTE * THREAT_OBSTRUCTS;
     const vrays to_first = pieces ^ (pieces - 1);
     const __mmask8 checking = attacking(rays);
-    const vbytes remedies = (vbytes)_mm512_maskz_mov_epi64(checking, (vraw)to_first);
+    const vbytes allowed_targets = (vbytes)_mm512_maskz_mov_epi64(checking, (vraw)to_first);
     const vbytes pins = (vbytes)_mm512_maskz_mov_epi64(attacking(rays & ~to_first), (vraw)to_first);
 
     const vbytes from_lane = look_up_square(tables->ray_lanes[view->king], moves.from);
@@ -183,7 +184,7 @@ static ALWAYS_INLINE vmask spares_king(tables_ref tables, const struct outlook *
     const unsigned checks =
         (unsigned)count_bits(checking) + 2 * knight_attacks(tables, view, view->king);
     const vmask answers = -(vmask)(checks == 0) | (-(vmask)(checks == 1) & ~negative(to_lane) &
-                                                   nonzero(permute(remedies, to_lane)));
+                                                   nonzero(permute(allowed_targets, to_lane)));
     const vmask is_king = equal(moves.from, splat(view->king));
     return (is_king & ~king_is_attacked_at(tables, view, moves.to, to_lane)) |
            (~is_king & answers & ~leaves_pin);
@@ -252,26 +253,28 @@ static ALWAYS_INLINE struct move_lanes split_moves(const vhalves *moves, unsigne
     const vbytes both[] = {(vbytes)moves[0], (vbytes)late};
     const vbytes low = look_up_128(both, lane_numbers() * 2);
     const vbytes high = look_up_128(both, lane_numbers() * 2 + 1);
-    return (struct move_lanes){count_where(negative(low), high + high) & INT8_MAX,
-                               pick(negative(high), splat(INT8_MAX), low & INT8_MAX),
-                               negative(high + high)};
+    return (struct move_lanes){.from = count_where(negative(low), high + high) & INT8_MAX,
+                               .to = pick(negative(high), splat(INT8_MAX), low & INT8_MAX),
+                               .promotes = negative(high + high)};
 }
 
-struct shogi_sifting shogi_move_prefilter_avx512(const struct shogi_replay *replay, unsigned played,
-                                                 struct shogi_candidates candidates)
+struct shogi_prefiltered_moves shogi_move_prefilter_avx512(const struct shogi_replay *replay,
+                                                           unsigned played,
+                                                           struct shogi_candidates candidates)
 {
     vhalves listed[2];
     /* A masked load from NULL is harmless, but takes longer than the rest of this function. */
     candidates.bytes = candidates.count ? candidates.bytes : replay->padded;
     const bool has_visits = load_moves(candidates, listed);
-    const struct outlook view = look_at(replay, replay->position.turn);
+    const struct mover_view view = view_for(replay, replay->position.turn);
     const struct move_lanes moves = split_moves(listed, played);
     const vbytes type = look_up_128(view.movers, moves.from);
-    const vmask passes = travels(replay->tables, view.side, view.board, moves, type) &
-                         may_land(&view, moves, type) & ~may_mate(replay, moves) &
-                         spares_king(replay->tables, &view, moves);
-    return (struct shogi_sifting){.held = _bzhi_u64(~passes, (unsigned)candidates.count),
-                                  .holds_played = !(passes >> PLAYED_LANE),
-                                  .has_visits = has_visits,
-                                  .has_repeat = has_repeat(listed, candidates.count)};
+    const vmask passes = can_move(replay->tables, view.side, view.board, moves, type) &
+                         destination_is_allowed(&view, moves, type) & ~may_mate(replay, moves) &
+                         leaves_king_safe(replay->tables, &view, moves);
+    return (struct shogi_prefiltered_moves){.undecided =
+                                                _bzhi_u64(~passes, (unsigned)candidates.count),
+                                            .played_is_undecided = !(passes >> PLAYED_LANE),
+                                            .has_visits = has_visits,
+                                            .has_repeat = has_repeat(listed, candidates.count)};
 }

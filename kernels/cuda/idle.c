@@ -1,7 +1,7 @@
 #include "kernels/cuda/load.h"
 
-#include "kernels/cuda/inventory.h"
 #include "kernels/cuda/library.h"
+#include "kernels/cuda/runtime.h"
 
 /* Our context and our buffers take up to 1 GiB, and the card's other user needs room to grow. */
 #define LEAST_FREE_MEMORY (2 * GIB)

@@ -1,5 +1,5 @@
-#ifndef KERNELS_SHOGI_SCREEN_CUDA_H
-#define KERNELS_SHOGI_SCREEN_CUDA_H
+#ifndef KERNELS_SHOGI_PREFILTER_CUDA_H
+#define KERNELS_SHOGI_PREFILTER_CUDA_H
 
 #include "kernels/cuda/runtime.h"
 #include "kernels/shogi/record.h"

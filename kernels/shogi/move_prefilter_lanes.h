@@ -2,8 +2,8 @@
  * not tested here. The geometry is computed, because a table indexed by move would not fit in the
  * L1 cache. The including file includes a header from kernels/simd, and defines `occupancy` and
  * `occupant`. */
-#ifndef KERNELS_SHOGI_SIEVE_LANES_H
-#define KERNELS_SHOGI_SIEVE_LANES_H
+#ifndef KERNELS_SHOGI_MOVE_PREFILTER_LANES_H
+#define KERNELS_SHOGI_MOVE_PREFILTER_LANES_H
 
 #include "kernels/shogi/lanes_squares.h"
 #include "kernels/shogi/replay_tables.h"
@@ -73,8 +73,8 @@ static ALWAYS_INLINE vmask reaches(tables_ref tables, occupancy board, vbytes ty
 /* Returns the lanes where the piece can reach its destination, and may promote or stay unpromoted
  * there as the move says. `type` is 0 if there is no piece. What stands on the destination is not
  * tested. */
-static ALWAYS_INLINE vmask travels(tables_ref tables, int side, occupancy board,
-                                   struct move_lanes moves, vbytes type)
+static ALWAYS_INLINE vmask can_move(tables_ref tables, int side, occupancy board,
+                                    struct move_lanes moves, vbytes type)
 {
     const struct place_lanes from = place_of(moves.from), to = place_of(moves.to);
     const vbytes ahead_before = ranks_ahead(side, from.rank);

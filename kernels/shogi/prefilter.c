@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "kernels/shogi/pack.h"
-#include "kernels/shogi/screen_cuda.h"
+#include "kernels/shogi/prefilter_cuda.h"
 
 static void prefilter_portable(const struct shogi_layout *layout, const uint8_t *records,
                                size_t count, uint8_t *marks)
@@ -21,8 +21,8 @@ static void unpack_portable(const struct shogi_layout *layout, const uint8_t *re
         shogi_unpack(decoder, records + i * layout->size, &samples[i].position, &notes);
 }
 
-static const struct shogi_cpu_kernels portable_kernels = {prefilter_portable, unpack_portable,
-                                                          shogi_pack_portable};
+static const struct shogi_cpu_kernels portable_kernels = {
+    .prefilter = prefilter_portable, .unpack = unpack_portable, .pack = shogi_pack_portable};
 
 static const struct shogi_cpu_kernels *const cpu_kernels[SIMD_LEVELS] = {
     [SIMD_PORTABLE] = &portable_kernels,
@@ -36,9 +36,10 @@ void shogi_prefilter(struct compute *compute, const struct shogi_layout *layout,
                      const uint8_t *records, size_t count, uint8_t *marks)
 {
     if (compute->gpu) {
-        struct shogi_prefilter_job job = {*layout, shogi_codebook(layout->packing)->decoder};
-        if (gpu_lane_prefilter(compute->gpu, shogi_prefilter_launch, &job, records,
-                               count * layout->size, count, marks))
+        struct shogi_prefilter_job job = {.layout = *layout,
+                                          .decoder = shogi_codebook(layout->packing)->decoder};
+        if (gpu_queue_run(compute->gpu, shogi_prefilter_launch, &job, records, count * layout->size,
+                          count, marks))
             return;
     }
     double start = clock_seconds();

@@ -28,14 +28,14 @@ static uint64_t target_faults(const struct lc0_sample *sample, struct lc0_verdic
 {
     const bool is_uncached =
         isnan(sample->orig_q) && isnan(sample->orig_d) && isnan(sample->orig_m);
-    const bool has_false_result =
+    const bool has_invalid_result =
         sample->version < 6 && sample->result_q != 0 && fabsf(sample->result_q) != 1;
-    uint64_t faults = has_false_result ? CHESS_RESULT_RANGE : 0;
+    uint64_t faults = has_invalid_result ? CHESS_RESULT_RANGE : 0;
     for (const struct lc0_target *target = lc0_targets + LC0_TARGETS; target-- > lc0_targets;) {
         const bool is_orig = target->offset >= offsetof(struct lc0_sample, orig_q) &&
                              target->offset <= offsetof(struct lc0_sample, orig_m);
         if ((is_uncached && is_orig) ||
-            (has_false_result && target->offset == offsetof(struct lc0_sample, result_q)))
+            (has_invalid_result && target->offset == offsetof(struct lc0_sample, result_q)))
             continue;
         if (!isfinite(lc0_target_value(sample, target)))
             verdict->non_finite_target = target;
@@ -77,7 +77,7 @@ static uint64_t position_faults(const struct lc0_sample *sample, const struct lc
 {
     const struct chess_position *position = &verdict->position;
     uint64_t faults = chess_lasting_faults(position) |
-                      chess_passing_faults(position, chess_king_sight(position, CHESS_WHITE));
+                      chess_transient_faults(position, chess_king_sight(position, CHESS_WHITE));
     for (unsigned right = LC0_RIGHTS; right-- > 0;) {
         if (sample->castling[right] && !lc0_rooks_of_right(sample, position, right)) {
             verdict->false_right = right;
@@ -86,7 +86,7 @@ static uint64_t position_faults(const struct lc0_sample *sample, const struct lc
     }
     if (lc0_is_canonical(sample) && sample->stm_or_ep & (sample->stm_or_ep - 1))
         faults |= CHESS_EN_PASSANT;
-    verdict->false_slot = lc0_find_false_slot(sample, position, vetted);
+    verdict->false_slot = lc0_find_bad_slot(sample, position, vetted);
     return faults | (verdict->false_slot ? LC0_HISTORY : 0) |
            (!(faults & CHESS_CASTLING_RIGHTS) && has_wrong_transform(sample, position)
                 ? LC0_WRONG_TRANSFORM

@@ -3,8 +3,8 @@
  * The blocks of all shards form one sequence, which may be shuffled, and each rank takes an equal
  * range of its records. That range is cut into windows of a whole number of batches. When
  * shuffling, the records are shuffled again within each window. */
-#ifndef SRC_LOADER_COURSE_H
-#define SRC_LOADER_COURSE_H
+#ifndef SRC_LOADER_EPOCH_PLAN_H
+#define SRC_LOADER_EPOCH_PLAN_H
 
 #include "base/digest.h"
 #include "formats/shards/manifest.h"
@@ -17,7 +17,7 @@ struct shard_block {
     size_t count;
 };
 
-struct course {
+struct epoch_plan {
     /* The caller sets the members from here to `window_batches`. */
     const struct manifest *manifest;
     bool shuffles;
@@ -30,18 +30,18 @@ struct course {
 };
 
 /* Orders the blocks for `epoch`. Returns false if memory runs out. */
-bool course_set(struct course *course, uint64_t epoch);
+bool epoch_plan_set(struct epoch_plan *plan, uint64_t epoch);
 
-static inline uint64_t course_batches(const struct course *course)
+static inline uint64_t epoch_plan_batches(const struct epoch_plan *plan)
 {
-    return (course->records + course->batch_size - 1) / course->batch_size;
+    return (plan->records + plan->batch_size - 1) / plan->batch_size;
 }
 
 /* True if the batches vary in size, as they do if a tensor is ragged. */
-bool course_is_ragged(const struct course *course);
+bool epoch_plan_is_ragged(const struct epoch_plan *plan);
 
 /* Returns the block that holds record number `place` of the epoch's sequence. */
-const struct shard_block *course_block_at(const struct course *course, uint64_t place);
+const struct shard_block *epoch_plan_block_at(const struct epoch_plan *plan, uint64_t place);
 
 /* Performs the draw of one Fisher-Yates step. Returns a position from 0 to `index`, for the item at
  * `index` to swap with. */

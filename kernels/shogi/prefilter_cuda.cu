@@ -1,5 +1,5 @@
 /* Runs the portable check on the GPU, with one thread for each record. */
-#include "kernels/shogi/screen_cuda.h"
+#include "kernels/shogi/prefilter_cuda.h"
 
 #include <cuda_runtime.h>
 

@@ -1,5 +1,6 @@
-#include "kernels/shogi/mirror.h"
 
+/* The move prefilter for CPUs without AVX-512. It keeps bitboards and small tables up to date as
+ * the replay plays its moves. */
 #include "kernels/shogi/sieve.h"
 
 enum {
@@ -11,21 +12,27 @@ enum {
 static ALWAYS_INLINE void toggle(struct shogi_replay *replay, tables_ref tables, int piece,
                                  int square)
 {
-    static const uint8_t gaits[SHOGI_LAST_TYPE + 1][2] = {
-        {GAIT_NONE},           {GAIT_PAWN},
-        {GAIT_LANCE},          {GAIT_KNIGHT},
-        {GAIT_SILVER},         {GAIT_BISHOP},
-        {GAIT_ROOK},           {GAIT_GOLD},
-        {GAIT_KING},           {GAIT_GOLD},
-        {GAIT_GOLD},           {GAIT_GOLD},
-        {GAIT_GOLD},           {GAIT_BISHOP, GAIT_KING},
-        {GAIT_ROOK, GAIT_KING}};
+    static const uint8_t patterns[SHOGI_LAST_TYPE + 1][2] = {{PATTERN_NONE},
+                                                             {PATTERN_PAWN},
+                                                             {PATTERN_LANCE},
+                                                             {PATTERN_KNIGHT},
+                                                             {PATTERN_SILVER},
+                                                             {PATTERN_BISHOP},
+                                                             {PATTERN_ROOK},
+                                                             {PATTERN_GOLD},
+                                                             {PATTERN_KING},
+                                                             {PATTERN_GOLD},
+                                                             {PATTERN_GOLD},
+                                                             {PATTERN_GOLD},
+                                                             {PATTERN_GOLD},
+                                                             {PATTERN_BISHOP, PATTERN_KING},
+                                                             {PATTERN_ROOK, PATTERN_KING}};
     const int side = shogi_side_of(piece);
     const int type = shogi_type_of(piece);
     const shogi_squares bit = tables->bits[square];
     replay->occupied ^= bit;
-    replay->by_gait[side][gaits[type][0]] ^= bit;
-    replay->by_gait[side][gaits[type][1]] ^= bit;
+    replay->by_pattern[side][patterns[type][0]] ^= bit;
+    replay->by_pattern[side][patterns[type][1]] ^= bit;
     replay->movers[side][square] ^= type == SHOGI_KING ? 0 : type;
     replay->obstacles[side][square] ^= OBSTACLE_FRIEND | OBSTACLE_PIECE;
     replay->obstacles[1 - side][square] ^= OBSTACLE_PIECE;
@@ -45,13 +52,13 @@ static ALWAYS_INLINE void toggle_king(struct shogi_replay *replay, int side, int
             OBSTACLE_BEFORE_KING;
 }
 
-static ALWAYS_INLINE void mirror_hand(struct shogi_replay *replay, int side, int kind)
+static ALWAYS_INLINE void update_hand(struct shogi_replay *replay, int side, int kind)
 {
     replay->movers[side][SHOGI_DROP_ORIGIN + kind] =
         replay->position.hands[side][shogi_hand_index(kind)] ? kind : 0;
 }
 
-void shogi_mirror_start(struct shogi_replay *replay)
+void shogi_bitboards_start(struct shogi_replay *replay)
 {
     for (int square = 0; square < SHOGI_SQUARES; square++) {
         const int piece = replay->position.board[square];
@@ -64,11 +71,11 @@ void shogi_mirror_start(struct shogi_replay *replay)
     }
     for (int side = SHOGI_BLACK; side <= SHOGI_WHITE; side++) {
         for (int kind = SHOGI_PAWN; kind <= SHOGI_GOLD; kind++)
-            mirror_hand(replay, side, kind);
+            update_hand(replay, side, kind);
     }
 }
 
-void shogi_mirror_play(struct shogi_replay *replay, unsigned move, int before, int taken)
+void shogi_bitboards_play(struct shogi_replay *replay, unsigned move, int before, int taken)
 {
     tables_ref tables = replay->tables;
     const int side = 1 - replay->position.turn;
@@ -79,10 +86,10 @@ void shogi_mirror_play(struct shogi_replay *replay, unsigned move, int before, i
     if (before)
         toggle(replay, tables, before, from);
     else
-        mirror_hand(replay, side, shogi_kind_of(after));
+        update_hand(replay, side, shogi_kind_of(after));
     if (taken) {
         toggle(replay, tables, taken, to);
-        mirror_hand(replay, side, shogi_kind_of(taken));
+        update_hand(replay, side, shogi_kind_of(taken));
         if (shogi_type_of(taken) == SHOGI_PAWN)
             toggle_pawn_file(replay, 1 - side, to);
     }
@@ -103,12 +110,13 @@ static ALWAYS_INLINE int first_square(shogi_squares squares)
 
 static ALWAYS_INLINE shogi_squares attackers_among(const struct shogi_replay *replay,
                                                    tables_ref tables, int side, int target,
-                                                   enum shogi_gait first, enum shogi_gait last)
+                                                   enum shogi_move_pattern first,
+                                                   enum shogi_move_pattern last)
 {
     shogi_squares found = 0;
     UNROLL_ON_HOST
-    for (enum shogi_gait gait = first; gait <= last; gait++)
-        found |= tables->origins[side][target][gait] & replay->by_gait[side][gait];
+    for (enum shogi_move_pattern pattern = first; pattern <= last; pattern++)
+        found |= tables->origins[side][target][pattern] & replay->by_pattern[side][pattern];
     return found;
 }
 
@@ -121,30 +129,32 @@ static ALWAYS_INLINE bool king_may_go(const struct shogi_replay *replay, tables_
         replay->obstacles[side][to] & OBSTACLE_FRIEND)
         return false;
     const shogi_squares others = replay->occupied ^ tables->bits[replay->position.king[side]];
-    bool is_safe = !attackers_among(replay, tables, 1 - side, to, GAIT_PAWN, GAIT_KING);
-    for (shogi_squares left = attackers_among(replay, tables, 1 - side, to, GAIT_LANCE, GAIT_ROOK);
+    bool is_safe = !attackers_among(replay, tables, 1 - side, to, PATTERN_PAWN, PATTERN_KING);
+    for (shogi_squares left =
+             attackers_among(replay, tables, 1 - side, to, PATTERN_LANCE, PATTERN_ROOK);
          left; left &= left - 1)
         is_safe &= (tables->paths[tables->path_of[to][first_square(left)]] & others) != 0;
     return is_safe;
 }
 
 /* The checks and pins against the mover's king. */
-struct peril {
-    shogi_squares remedies; /* Where a piece other than the king may go. */
+struct king_threats {
+    shogi_squares allowed_targets; /* Where a piece other than the king may go. */
     int pins;
     int pinned[MAX_PINS];
 };
 
-static ALWAYS_INLINE void find_peril(const struct shogi_replay *replay, tables_ref tables,
-                                     struct peril *peril)
+static ALWAYS_INLINE void find_king_threats(const struct shogi_replay *replay, tables_ref tables,
+                                            struct king_threats *king_threats)
 {
     const int side = replay->position.turn;
     const int king = replay->position.king[side];
-    shogi_squares checkers = attackers_among(replay, tables, 1 - side, king, GAIT_PAWN, GAIT_KING);
-    peril->remedies = 0;
-    peril->pins = 0;
+    shogi_squares checkers =
+        attackers_among(replay, tables, 1 - side, king, PATTERN_PAWN, PATTERN_KING);
+    king_threats->allowed_targets = 0;
+    king_threats->pins = 0;
     for (shogi_squares left =
-             attackers_among(replay, tables, 1 - side, king, GAIT_LANCE, GAIT_ROOK);
+             attackers_among(replay, tables, 1 - side, king, PATTERN_LANCE, PATTERN_ROOK);
          left; left &= left - 1) {
         const int square = first_square(left);
         const shogi_squares path = tables->paths[tables->path_of[king][square]];
@@ -152,15 +162,16 @@ static ALWAYS_INLINE void find_peril(const struct shogi_replay *replay, tables_r
         if (between & (between - 1))
             continue;
         if (between) {
-            peril->pinned[peril->pins++] = first_square(between);
+            king_threats->pinned[king_threats->pins++] = first_square(between);
         } else {
             checkers |= tables->bits[square];
-            peril->remedies = path;
+            king_threats->allowed_targets = path;
         }
     }
-    peril->remedies = !checkers                   ? ~(shogi_squares)0
-                      : checkers & (checkers - 1) ? 0
-                                                  : peril->remedies | checkers;
+    king_threats->allowed_targets = !checkers ? ~(shogi_squares)0
+                                    : checkers & (checkers - 1)
+                                        ? 0
+                                        : king_threats->allowed_targets | checkers;
 }
 
 static ALWAYS_INLINE bool is_legal(const struct shogi_replay *replay, tables_ref tables,
@@ -172,46 +183,50 @@ static ALWAYS_INLINE bool is_legal(const struct shogi_replay *replay, tables_ref
                : !shogi_move_faults(position, move);
 }
 
-static ALWAYS_INLINE uint32_t sift(enum simd_level simd,
-                                   const struct shogi_move_prefilter *move_prefilter,
-                                   const uint8_t *candidates, size_t count)
+static ALWAYS_INLINE uint32_t run_prefilter(enum simd_level simd,
+                                            const struct shogi_move_prefilter *prefilter,
+                                            const uint8_t *candidates, size_t count)
 {
 #ifdef __x86_64__
     if (simd >= SIMD_AVX2 && count >= FEWEST_FOR_VECTORS)
-        return shogi_move_prefilter_avx2(move_prefilter, candidates, count);
+        return shogi_move_prefilter_avx2(prefilter, candidates, count);
 #endif
     (void)simd;
-    return shogi_move_prefilter_portable(move_prefilter, candidates, count);
+    return shogi_move_prefilter_portable(prefilter, candidates, count);
 }
 
-bool shogi_mirror_passes(struct shogi_replay *replay, unsigned played,
-                         struct shogi_candidates candidates)
+bool shogi_bitboards_all_legal(struct shogi_replay *replay, unsigned played,
+                               struct shogi_candidates candidates)
 {
     tables_ref tables = replay->tables;
     const int side = replay->position.turn;
     uint8_t *movers = replay->movers[side];
     uint8_t pinned_types[MAX_PINS];
-    struct peril peril;
-    find_peril(replay, tables, &peril);
-    for (int i = 0; i < peril.pins; i++) {
-        pinned_types[i] = movers[peril.pinned[i]];
-        movers[peril.pinned[i]] = 0;
+    struct king_threats king_threats;
+    find_king_threats(replay, tables, &king_threats);
+    for (int i = 0; i < king_threats.pins; i++) {
+        pinned_types[i] = movers[king_threats.pinned[i]];
+        movers[king_threats.pinned[i]] = 0;
     }
-    const struct shogi_move_prefilter move_prefilter = {
-        replay->occupied, peril.remedies, tables, movers, replay->obstacles[side], side};
+    const struct shogi_move_prefilter prefilter = {.occupied = replay->occupied,
+                                                   .allowed_targets = king_threats.allowed_targets,
+                                                   .tables = tables,
+                                                   .movers = movers,
+                                                   .obstacles = replay->obstacles[side],
+                                                   .side = side};
     bool is_sound = true;
     for (size_t first = 0; first < candidates.count; first += SHOGI_MOVE_PREFILTER_WIDTH) {
         const uint8_t *bytes = candidates.bytes + first * SHOGI_CANDIDATE_SIZE;
         const size_t count = min_u64(candidates.count - first, SHOGI_MOVE_PREFILTER_WIDTH);
-        for (uint32_t held = sift(replay->simd, &move_prefilter, bytes, count); held;
-             held &= held - 1)
-            is_sound &=
-                is_legal(replay, tables,
-                         load_le16(bytes + (size_t)trailing_zeros(held) * SHOGI_CANDIDATE_SIZE));
+        for (uint32_t undecided = run_prefilter(replay->simd, &prefilter, bytes, count); undecided;
+             undecided &= undecided - 1)
+            is_sound &= is_legal(
+                replay, tables,
+                load_le16(bytes + (size_t)trailing_zeros(undecided) * SHOGI_CANDIDATE_SIZE));
     }
-    if (played != SHOGI_LISTED_MOVE && shogi_move_prefilter_holds(&move_prefilter, played))
+    if (played != SHOGI_LISTED_MOVE && shogi_move_is_undecided(&prefilter, played))
         is_sound &= is_legal(replay, tables, played);
-    for (int i = peril.pins - 1; i >= 0; i--)
-        movers[peril.pinned[i]] = pinned_types[i];
+    for (int i = king_threats.pins - 1; i >= 0; i--)
+        movers[king_threats.pinned[i]] = pinned_types[i];
     return is_sound;
 }

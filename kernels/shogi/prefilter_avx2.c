@@ -13,7 +13,7 @@ struct token_tables {
 
 static inline struct token_table split_table(const uint8_t *pieces)
 {
-    struct token_table table = {{0}, {0}};
+    struct token_table table = {.five_bits = {0}, .three_or_seven = {0}};
     for (int lane = 0; lane < LANES; lane++) {
         int index = lane % 16;
         table.five_bits[lane] = pieces[index << 1 | 1];
@@ -24,7 +24,8 @@ static inline struct token_table split_table(const uint8_t *pieces)
 
 static inline struct token_tables prepare_token_tables(const struct shogi_decoder *decoder)
 {
-    return (struct token_tables){split_table(decoder->on_board), split_table(decoder->off_board)};
+    return (struct token_tables){.on_board = split_table(decoder->on_board),
+                                 .off_board = split_table(decoder->off_board)};
 }
 
 static ALWAYS_INLINE vbytes piece_of_token(const struct token_tables *tables, vbytes token,
@@ -43,5 +44,5 @@ static ALWAYS_INLINE vbytes piece_of_token(const struct token_tables *tables, vb
 
 #include "kernels/shogi/lanes.h"
 
-const struct shogi_cpu_kernels shogi_avx2_kernels = {prefilter_lanes, unpack_lanes,
-                                                     shogi_pack_avx2};
+const struct shogi_cpu_kernels shogi_avx2_kernels = {
+    .prefilter = prefilter_lanes, .unpack = unpack_lanes, .pack = shogi_pack_avx2};

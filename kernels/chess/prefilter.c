@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "kernels/chess/loops.h"
-#include "kernels/chess/screen_cuda.h"
+#include "kernels/chess/prefilter_cuda.h"
 
 const struct chess_kernels *chess_kernels(enum simd_level level)
 {
@@ -33,9 +33,9 @@ static void find_faults_on_cpu(enum simd_level level, enum chess_packing packing
     const size_t size = chess_record_size(packing);
     size_t first = 0;
     for (; prefilters && first + CHESS_PREFILTER_GROUP <= count; first += CHESS_PREFILTER_GROUP) {
-        uint64_t doubted = prefilters->prefilter(packing, records + first * size, faults + first);
-        for (; doubted; doubted &= doubted - 1) {
-            const size_t i = first + (size_t)trailing_zeros(doubted);
+        uint64_t undecided = prefilters->prefilter(packing, records + first * size, faults + first);
+        for (; undecided; undecided &= undecided - 1) {
+            const size_t i = first + (size_t)trailing_zeros(undecided);
             kernels->find_faults(packing, records + i * size, 1, &faults[i]);
         }
     }
@@ -50,11 +50,11 @@ void chess_find_faults(struct compute *compute, enum chess_packing packing, cons
     /* The marks are stored in the last eighth of `faults`. Each is read before it is
      * overwritten. */
     uint8_t *marks = (uint8_t *)(faults + count) - count;
-    if (compute->gpu && gpu_lane_prefilter(compute->gpu, chess_prefilter_launch, &packing, records,
-                                           count * size, count, marks)) {
+    if (compute->gpu && gpu_queue_run(compute->gpu, chess_prefilter_launch, &packing, records,
+                                      count * size, count, marks)) {
         for (size_t i = 0; i < count; i++) {
             faults[i] = marks[i];
-            if (faults[i] == CHESS_LOOK_CLOSER)
+            if (faults[i] == CHESS_NEEDS_FULL_CHECK)
                 kernels->find_faults(packing, records + i * size, 1, &faults[i]);
         }
         return;
