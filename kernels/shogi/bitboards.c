@@ -226,7 +226,9 @@ bool shogi_bitboards_all_legal(struct shogi_replay *replay, unsigned played,
     }
     if (played != SHOGI_LISTED_MOVE && shogi_move_is_undecided(&prefilter, played))
         is_sound &= is_legal(replay, tables, played);
+    /* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): it assumes that `pins` is negative. */
     for (int i = king_threats.pins - 1; i >= 0; i--)
         movers[king_threats.pinned[i]] = pinned_types[i];
+    /* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
     return is_sound;
 }
