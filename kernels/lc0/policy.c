@@ -6,7 +6,8 @@
 #include "kernels/lc0/policy_loops.h"
 
 enum {
-    /* A promotion to a knight has the plain index. The others come in threes, queen first. */
+    /* A promotion to a knight uses the index of the plain move. The other promotions start here, in
+     * groups of three with the queen first. */
     FIRST_PROMOTION = 1792,
     PROMOTIONS = 3,
     SEVENTH_RANK = 48,
@@ -16,7 +17,7 @@ enum {
 static struct tables {
     struct lc0_origin origins[CHESS_SQUARES];
     uint16_t indices[CHESS_SQUARES][CHESS_SQUARES];
-    uint16_t moves[LC0_MOVES]; /* Of no particular kind. */
+    uint16_t moves[LC0_MOVES]; /* The kind of these moves is not final. */
     uint8_t turned[TRANSFORMS][CHESS_SQUARES], restored[TRANSFORMS][CHESS_SQUARES];
 } built;
 
@@ -29,10 +30,10 @@ static void build_tables(void)
 {
     uint16_t next = 0;
     for (unsigned from = 0; from < CHESS_SQUARES; from++) {
-        built.origins[from] =
-            (struct lc0_origin){chess_rook_attacks(from, 0) | chess_bishop_attacks(from, 0) |
-                                    chess_knight_attacks(chess_bit(from)),
-                                next};
+        built.origins[from] = (struct lc0_origin){.targets = chess_rook_attacks(from, 0) |
+                                                             chess_bishop_attacks(from, 0) |
+                                                             chess_knight_attacks(chess_bit(from)),
+                                                  .first_index = next};
         for (uint64_t left = built.origins[from].targets; left; left &= left - 1) {
             const unsigned to = (unsigned)trailing_zeros(left);
             built.indices[from][to] = next;
@@ -81,17 +82,18 @@ unsigned lc0_move_of_index(const struct chess_position *position, unsigned trans
                       chess_move_promotion(named));
 }
 
-/* The mover's pieces whose moves must each be tried, as they might leave the king in check. */
-static uint64_t delicate_pieces(const struct chess_position *position, struct chess_sight sight)
+/* Returns the pieces whose moves must be tested one by one, because they might leave the king in
+ * check. */
+static uint64_t restricted_pieces(const struct chess_position *position, struct chess_sight sight)
 {
     const uint64_t *types = position->by_type;
     const uint64_t enemies = position->by_side[CHESS_BLACK];
     const unsigned king = chess_king(position, CHESS_WHITE);
     const uint64_t straight = chess_rook_attacks(king, enemies);
-    const uint64_t slanted = chess_bishop_attacks(king, enemies);
+    const uint64_t diagonal = chess_bishop_attacks(king, enemies);
     const uint64_t pins =
         (straight & enemies & (types[CHESS_ROOK] | types[CHESS_QUEEN]) ? straight : 0) |
-        (slanted & enemies & (types[CHESS_BISHOP] | types[CHESS_QUEEN]) ? slanted : 0);
+        (diagonal & enemies & (types[CHESS_BISHOP] | types[CHESS_QUEEN]) ? diagonal : 0);
     return sight.attackers ? UINT64_MAX
                            : (sight.rays & pins) | types[CHESS_KING] |
                                  chess_pawn_attacks(chess_en_passant_bit(position), CHESS_BLACK);
@@ -107,8 +109,8 @@ static inline void add_targets(struct generation generation, unsigned from, uint
 {
     const unsigned transform = generation.transform;
     generation.reach->pieces[generation.reach->count++] = (struct lc0_piece_reach){
-        &generation.tables->origins[generation.tables->turned[transform][from]],
-        transform ? lc0_apply_transform(targets, transform) : targets};
+        .origin = &generation.tables->origins[generation.tables->turned[transform][from]],
+        .targets = transform ? lc0_apply_transform(targets, transform) : targets};
 }
 
 static void add_reach(enum simd_level simd, struct generation generation, struct lc0_moves *moves)
@@ -129,7 +131,7 @@ static void add_reach(enum simd_level simd, struct generation generation, struct
     }
 }
 
-/* For pieces that may go wherever they reach, and neither promote nor take en passant. */
+/* Adds the moves of pieces that cannot expose the king, promote or capture en passant. */
 static void add_plain_moves(struct generation generation, const struct chess_position *position,
                             uint64_t pieces)
 {
@@ -164,18 +166,19 @@ void lc0_legal_moves(enum simd_level simd, const struct chess_position *position
     const uint8_t *turned = tables->turned[transform];
     struct lc0_reach reach;
     reach.count = 0;
-    const struct generation generation = {tables, transform, &reach};
+    const struct generation generation = {
+        .tables = tables, .transform = transform, .reach = &reach};
     const struct chess_sight sight = chess_king_sight(position, CHESS_WHITE);
     const uint64_t own = position->by_side[CHESS_WHITE];
     const uint64_t promoting = position->by_type[CHESS_PAWN] & CHESS_RANK_1 << SEVENTH_RANK;
-    const uint64_t special = own & (delicate_pieces(position, sight) | promoting);
+    const uint64_t special = own & (restricted_pieces(position, sight) | promoting);
     *moves = (struct lc0_moves){0};
     add_plain_moves(generation, position, own ^ special);
     for (uint64_t pieces = special; pieces; pieces &= pieces - 1) {
         const unsigned from = (unsigned)trailing_zeros(pieces);
         const uint64_t targets = chess_legal_targets(position, sight, from);
         add_targets(generation, from, targets);
-        /* With pawns on the board, any other transform is a fault. */
+        /* A position with pawns may only be flipped. Any other transform is reported as a fault. */
         for (uint64_t left = promoting >> from & 1 && transform <= LC0_FLIP ? targets : 0; left;
              left &= left - 1) {
             for (unsigned i = 0; i < PROMOTIONS; i++)

@@ -1,5 +1,5 @@
-/* Each rule sees only the records that the rules before it keep. So dropping what they find leaves
- * holes, but brings no new errors to light. */
+/* Each rule sees only the records that the earlier rules keep. So dropping the bad records leaves
+ * gaps, but a second check finds no new errors. */
 #include "kernels/lc0/sequence.h"
 
 #include <math.h>
@@ -7,9 +7,9 @@
 #define RESULT_TOLERANCE 1e-5F
 
 enum {
-    /* Links around a pair, of which up to two count on each side. */
+    /* An error or a warning about a pair needs this many links around the pair; see `support`. */
     SUPPORT_OF_ERROR = 2,
-    SUPPORT_OF_DOUBT = 3,
+    SUPPORT_OF_WARNING = 3,
 };
 
 static void join(struct lc0_step *earlier, struct lc0_step *later)
@@ -26,7 +26,8 @@ static enum lc0_link link_after(const struct lc0_step *step)
     return step->after ? step->after->link : LC0_UNLINKED;
 }
 
-/* An end of the records counts as one link. */
+/* Counts the links next to a pair, up to two on each side. The start or the end of the records
+ * counts as one link. */
 static int support(const struct lc0_step *earlier, const struct lc0_step *later)
 {
     const int left = !earlier->before ? 1
@@ -40,14 +41,15 @@ static int support(const struct lc0_step *earlier, const struct lc0_step *later)
     return left + right;
 }
 
-/* It lies between two plies of a game, or in the place of one. */
-static bool intrudes(const struct lc0_step *step)
+/* True for an unrelated record that lies between two consecutive plies of a game, or replaces one
+ * ply. */
+static bool is_unrelated_record(const struct lc0_step *step)
 {
     const struct lc0_step *before = step->before;
     const struct lc0_step *after = step->after;
     if (!before || !after || step->link == LC0_SOUND_LINK || after->link == LC0_SOUND_LINK)
         return false;
-    if (support(before, after) < SUPPORT_OF_DOUBT)
+    if (support(before, after) < SUPPORT_OF_WARNING)
         return false;
     return lc0_link_between(&before->ply, &after->ply) != LC0_UNLINKED ||
            (step->link == LC0_UNLINKED && after->link == LC0_UNLINKED &&
@@ -60,7 +62,7 @@ static bool is_broken(enum lc0_link link)
     return link > LC0_SOUND_LINK;
 }
 
-/* Whether it takes more than another played move to mend the link. */
+/* True if the link is broken by more than a wrong played move. */
 static bool is_mismatch(enum lc0_link link)
 {
     return is_broken(link) && link != LC0_OTHER_MOVE;
@@ -71,7 +73,8 @@ static bool is_about_pieces(enum lc0_link link)
     return link == LC0_OTHER_BOARD || link == LC0_OTHER_HISTORY;
 }
 
-/* Whether a broken link is the fault of its earlier record. One false record breaks both links. */
+/* Tells whether the earlier record is to blame for a broken link. One bad record usually breaks the
+ * links on both of its sides. */
 static bool blames_earlier(const struct lc0_step *earlier, const struct lc0_step *later)
 {
     const enum lc0_link next = link_after(later);
@@ -81,13 +84,15 @@ static bool blames_earlier(const struct lc0_step *earlier, const struct lc0_step
         return is_about_pieces(later->link);
     if (is_mismatch(earlier->link))
         return !is_mismatch(earlier->before->link) || !is_mismatch(next);
-    /* Nothing vouches for a first record, and a clock that is reset for none before it. */
+    /* The first record of a run has no earlier link to confirm it, so it is blamed if the next link
+     * is sound. That link says nothing about the later record's en-passant square, or about its
+     * clock if the next move resets the clock. */
     return earlier->link == LC0_UNLINKED && next == LC0_SOUND_LINK &&
            later->link != LC0_OTHER_EN_PASSANT &&
            (later->link != LC0_OTHER_CLOCK || later->after->ply.sample.rule50 > 0);
 }
 
-static enum lc0_doubt doubt_about(const struct lc0_step *earlier, const struct lc0_step *later)
+static enum lc0_warning warning_for(const struct lc0_step *earlier, const struct lc0_step *later)
 {
     const struct lc0_sample *then = &earlier->ply.sample;
     const struct lc0_sample *now = &later->ply.sample;
@@ -111,8 +116,8 @@ static void check_pair(struct lc0_step *earlier, struct lc0_step *later)
             culprit->breach = later->link;
             culprit->breach_is_ahead = culprit == earlier;
         }
-    } else if (links >= SUPPORT_OF_DOUBT) {
-        later->doubt = doubt_about(earlier, later);
+    } else if (links >= SUPPORT_OF_WARNING) {
+        later->doubt = warning_for(earlier, later);
     }
     if (later->link == LC0_SOUND_LINK && links >= SUPPORT_OF_ERROR &&
         lc0_move_is_untransposed(&earlier->ply, &later->ply))
@@ -133,7 +138,7 @@ void lc0_check_sequence(struct lc0_step *steps, size_t count)
         }
     }
     for (struct lc0_step *step = steps; step < end; step++)
-        step->is_intruder = intrudes(step);
+        step->is_intruder = is_unrelated_record(step);
     for (struct lc0_step *step = steps; step < end; step++) {
         if (step->is_intruder && step->after)
             join(step->before, step->after);
@@ -150,7 +155,7 @@ bool lc0_trims(struct lc0_game_cutter *game_cutter, const struct lc0_ply *ply)
     join(game_cutter->has_kept ? &pair[0] : NULL, &pair[1]);
     const enum lc0_link link = pair[1].link;
     const bool breaks = game_cutter->has_kept && !game_cutter->is_shuffled &&
-                        (is_broken(link) || doubt_about(&pair[0], &pair[1]) != LC0_NO_DOUBT);
+                        (is_broken(link) || warning_for(&pair[0], &pair[1]) != LC0_NO_DOUBT);
     game_cutter->is_trimming =
         breaks || (game_cutter->is_trimming && link == LC0_UNLINKED &&
                    (lc0_link_between(&game_cutter->trimmed, ply) != LC0_UNLINKED ||
@@ -169,7 +174,7 @@ static bool read_ply(const struct lc0_sample *sample, struct lc0_ply *ply)
     return lc0_read_position(sample, &ply->position) == 0;
 }
 
-/* Whether the later is the next ply, or if they need not be `adjacent` any later one. */
+/* With `adjacent`, tells whether `later` is the next ply. Otherwise it may be any later ply. */
 static bool are_of_one_game(const struct lc0_sample *earlier, const struct lc0_sample *later,
                             bool adjacent)
 {

@@ -1,7 +1,8 @@
-#include "src/doctor/gpus.h"
+/* Gathers the facts about the driver and the GPUs. */
+#include "src/doctor/facts.h"
 
 #include "base/clock.h"
-#include "kernels/cuda/lane.h"
+#include "kernels/cuda/queue.h"
 #include "src/doctor/driver.h"
 #include "src/job/gpu_threads.h"
 
@@ -38,19 +39,20 @@ static int copy_and_wait(copier *copy, void *to, const void *from, int times, vo
 {
     int status = GPU_OK;
     for (int i = 0; i < times && status == GPU_OK; i++)
-        status = copy(to, from, GPU_LANE_MEMORY, stream);
+        status = copy(to, from, GPU_QUEUE_MEMORY, stream);
     return status == GPU_OK ? gpu_wait(stream) : status;
 }
 
 static int time_copies(copier *copy, void *to, const void *from, void *stream, double *rate)
 {
-    int status = copy_and_wait(copy, to, from, 1, stream); /* Wakes the link. */
+    /* The first copy is not timed, as it wakes the PCIe link. */
+    int status = copy_and_wait(copy, to, from, 1, stream);
     const double started = clock_seconds();
     if (status == GPU_OK)
         status = copy_and_wait(copy, to, from, TIMED_COPIES, stream);
     const double seconds = clock_seconds() - started;
     if (status == GPU_OK && seconds > 0)
-        *rate = (double)(TIMED_COPIES * GPU_LANE_MEMORY) / seconds;
+        *rate = (double)(TIMED_COPIES * GPU_QUEUE_MEMORY) / seconds;
     return status;
 }
 
@@ -59,7 +61,7 @@ static int measure_copy_rates(int index, struct gpu_facts *gpu)
     struct gpu_lane lane;
     int status = gpu_lane_open(&lane, index) ? GPU_OK : lane.status;
     if (status == GPU_OK) {
-        memset(lane.host, 0x5a, GPU_LANE_MEMORY);
+        memset(lane.host, 0x5a, GPU_QUEUE_MEMORY);
         status = time_copies(gpu_upload, lane.device, lane.host, lane.stream, &gpu->upload_rate);
     }
     if (status == GPU_OK)
@@ -95,7 +97,7 @@ static void *test_each(void *opaque)
     return NULL;
 }
 
-/* On a thread of its own, so that the caller's current device stays as it was. */
+/* The tests run on a separate thread, so that the caller's current device does not change. */
 bool gpus_test(struct facts *facts, struct error *err)
 {
     return facts->runtime_status != GPU_OK || run_apart(test_each, facts) ||

@@ -1,4 +1,4 @@
-/* The problems of the driver and the GPUs. */
+/* Diagnoses the problems of the driver and the GPUs. */
 #include "base/text.h"
 #include "src/doctor/diagnosis.h"
 #include "src/doctor/toolkits.h"
@@ -12,28 +12,45 @@ enum {
     FULL_PERCENT = 90,
 };
 
-/* The statuses that gpu_explain only names. */
+/* Explanations for statuses that gpu_explain only prints by name. */
 static const struct known_status {
     int status;
     const char *name, *message, *cure;
 } known_statuses[] = {
-    {46, "gpu-busy", "the GPU is taken by another process, or closed to computing",
-     "`nvidia-smi` shows who has it, and its compute mode. Wait for that process, or choose "
-     "another GPU with " VISIBLE "."},
-    {221, "no-code", "this build has only PTX for the GPU, and the driver's compiler is missing",
-     "Reinstall the driver, which includes libnvidia-ptxjitcompiler."},
-    {222, "no-code", "this build has only PTX for the GPU, of a toolkit newer than the driver",
-     "Update the NVIDIA driver, or " REBUILD " with the GPU in CMAKE_CUDA_ARCHITECTURES."},
-    {223, "no-code", "this build has only PTX for the GPU, and compiling that is switched off",
-     "Unset CUDA_DISABLE_PTX_JIT, or " REBUILD " with the GPU in CMAKE_CUDA_ARCHITECTURES."},
-    {802, "driver-not-ready", "the driver's services are not running yet",
-     "Start them. On a machine with NVSwitch that is nvidia-fabricmanager, of the driver's own "
-     "release."},
-    {803, "driver-mismatch", "libcuda and the kernel module come from different drivers",
-     "Reboot if the driver was just updated. Otherwise take the other libcuda out of "
-     "LD_LIBRARY_PATH, or out of the container's image."},
-    {804, "driver-mismatch", "libcuda is from a cuda-compat package that does not support this GPU",
-     "Take the compat folder out of LD_LIBRARY_PATH and ld.so.conf, or update the driver."},
+    {.status = 46,
+     .name = "gpu-busy",
+     .message = "the GPU is taken by another process, or closed to computing",
+     .cure =
+         "`nvidia-smi` shows who has it, and its compute mode. Wait for that process, or choose "
+         "another GPU with " VISIBLE "."},
+    {.status = 221,
+     .name = "no-code",
+     .message = "this build has only PTX for the GPU, and the driver's compiler is missing",
+     .cure = "Reinstall the driver, which includes libnvidia-ptxjitcompiler."},
+    {.status = 222,
+     .name = "no-code",
+     .message = "this build has only PTX for the GPU, of a toolkit newer than the driver",
+     .cure = "Update the NVIDIA driver, or " REBUILD " with the GPU in CMAKE_CUDA_ARCHITECTURES."},
+    {.status = 223,
+     .name = "no-code",
+     .message = "this build has only PTX for the GPU, and compiling that is switched off",
+     .cure =
+         "Unset CUDA_DISABLE_PTX_JIT, or " REBUILD " with the GPU in CMAKE_CUDA_ARCHITECTURES."},
+    {.status = 802,
+     .name = "driver-not-ready",
+     .message = "the driver's services are not running yet",
+     .cure =
+         "Start them. On a machine with NVSwitch that is nvidia-fabricmanager, of the driver's own "
+         "release."},
+    {.status = 803,
+     .name = "driver-mismatch",
+     .message = "libcuda and the kernel module come from different drivers",
+     .cure = "Reboot if the driver was just updated. Otherwise take the other libcuda out of "
+             "LD_LIBRARY_PATH, or out of the container's image."},
+    {.status = 804,
+     .name = "driver-mismatch",
+     .message = "libcuda is from a cuda-compat package that does not support this GPU",
+     .cure = "Take the compat folder out of LD_LIBRARY_PATH and ld.so.conf, or update the driver."},
 };
 
 struct error driver_update(int toolkit)
@@ -91,24 +108,29 @@ static void cure_missing_code(const struct facts *facts, struct problem *problem
 static const struct remedy {
     const char *name, *cure;
 } remedies[] = {
-    [TROUBLE_NOT_BUILT] = {"built-without-cuda",
-                           "It can list GPUs, but neither test nor use them. Put the toolkit's "
-                           "nvcc on PATH, and " REBUILD "."},
-    [TROUBLE_NO_DRIVER] = {"no-driver", ""},
-    [TROUBLE_OLD_DRIVER] = {"driver-too-old", ""},
-    [TROUBLE_STUB] = {"stub-library",
-                      "The stub is only for linking. Remove every folder named stubs from "
-                      "LD_LIBRARY_PATH and ld.so.conf, and any libcuda.so.1 that links into one."},
-    [TROUBLE_HIDDEN] = {"gpus-hidden",
-                        "Unset " VISIBLE ", or list GPUs that `nvidia-smi -L` shows, each once. "
-                        "Under a scheduler, ask for a GPU in the job."},
-    [TROUBLE_NO_GPU] = {"no-gpu", "See whether `nvidia-smi -L` lists one, and whether you may open "
-                                  "/dev/nvidia*. In a container, start it with `--gpus all`."},
-    [TROUBLE_NO_CODE] = {"no-code", ""},
-    [TROUBLE_WRONG_ANSWER] = {"wrong-answer",
-                              "Do not train on this GPU. Undo any overclocking, reboot, and look "
-                              "for Xid lines in `dmesg` and ECC errors in `nvidia-smi -q`."},
-    [TROUBLE_OTHER] = {"cuda-error", ""},
+    [TROUBLE_NOT_BUILT] = {.name = "built-without-cuda",
+                           .cure =
+                               "It can list GPUs, but neither test nor use them. Put the toolkit's "
+                               "nvcc on PATH, and " REBUILD "."},
+    [TROUBLE_NO_DRIVER] = {.name = "no-driver", .cure = ""},
+    [TROUBLE_OLD_DRIVER] = {.name = "driver-too-old", .cure = ""},
+    [TROUBLE_STUB] =
+        {.name = "stub-library",
+         .cure = "The stub is only for linking. Remove every folder named stubs from "
+                 "LD_LIBRARY_PATH and ld.so.conf, and any libcuda.so.1 that links into one."},
+    [TROUBLE_HIDDEN] = {.name = "gpus-hidden",
+                        .cure = "Unset " VISIBLE
+                                ", or list GPUs that `nvidia-smi -L` shows, each once. "
+                                "Under a scheduler, ask for a GPU in the job."},
+    [TROUBLE_NO_GPU] = {.name = "no-gpu",
+                        .cure = "See whether `nvidia-smi -L` lists one, and whether you may open "
+                                "/dev/nvidia*. In a container, start it with `--gpus all`."},
+    [TROUBLE_NO_CODE] = {.name = "no-code", .cure = ""},
+    [TROUBLE_WRONG_ANSWER] =
+        {.name = "wrong-answer",
+         .cure = "Do not train on this GPU. Undo any overclocking, reboot, and look "
+                 "for Xid lines in `dmesg` and ECC errors in `nvidia-smi -q`."},
+    [TROUBLE_OTHER] = {.name = "cuda-error", .cure = ""},
 };
 
 static void diagnose_status(const struct facts *facts, int status, int gpu, struct buffer *problems)
@@ -130,7 +152,8 @@ static void diagnose_status(const struct facts *facts, int status, int gpu, stru
     buffer_append(problems, &problem, sizeof problem);
 }
 
-/* "0,1,-1" is a way to end the list on purpose, and so has two. */
+/* Counts the entries of CUDA_VISIBLE_DEVICES. A negative entry ends the list on purpose, so
+ * "0,1,-1" has two. */
 static int count_entries(const char *list)
 {
     int count = 0;
@@ -183,7 +206,7 @@ static void diagnose_memory(const struct gpu_facts *gpu, int index, struct buffe
 
 void diagnose_machine(const struct facts *facts, struct buffer *problems)
 {
-    /* This is what a GPU that is named twice gives. */
+    /* CUDA gives this status if CUDA_VISIBLE_DEVICES names a GPU twice. */
     const bool is_misnamed = facts->driver_status == INVALID_DEVICE && facts->setup.visible_devices;
     if (facts->driver_status != GPU_OK)
         diagnose_status(facts, is_misnamed ? GPU_NO_DEVICE : facts->driver_status, NO_GPU,

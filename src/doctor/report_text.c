@@ -11,7 +11,8 @@ enum {
 
 static const char *const outcomes[] = {"kernel not run", "kernel passed", "kernel failed"};
 
-/* All text passes through here, as much of it is foreign. Empties `text`. */
+/* Prints a labelled row and empties `text`. Much of the text comes from other programs, so it is
+ * made safe for a terminal here. */
 static void print_row(struct buffer *out, const char *label, struct buffer *text)
 {
     struct buffer safe = {0};
@@ -135,7 +136,8 @@ static void print_problem(struct buffer *out, const struct problem *problem)
     print_row(out, "  Cure", &row);
 }
 
-void print_checkup(struct buffer *out, const struct facts *facts, const struct buffer *problems)
+void print_doctor_report(struct buffer *out, const struct facts *facts,
+                         const struct buffer *problems)
 {
     const size_t count = BUFFER_COUNT(problems, struct problem);
     if (count)

@@ -1,10 +1,10 @@
-#ifndef KERNELS_SHOGI_SCREEN_CUDA_H
-#define KERNELS_SHOGI_SCREEN_CUDA_H
+#ifndef KERNELS_SHOGI_PREFILTER_CUDA_H
+#define KERNELS_SHOGI_PREFILTER_CUDA_H
 
 #include "kernels/cuda/runtime.h"
 #include "kernels/shogi/record.h"
 
-/* Small enough to travel as a kernel argument. */
+/* This is small enough to be passed as a kernel argument. */
 struct shogi_prefilter_job {
     struct shogi_layout layout;
     struct shogi_decoder decoder;
