@@ -44,6 +44,8 @@ LAYERS = """
     formats/arrays/
     formats/arrays/roles/
     formats/arrays/convert/
+    formats/arrays/steps/
+    formats/arrays/family.c
     formats/arrays/samples/
     formats/arrays/npy/
     formats/arrays/csv/

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "formats/arrays/output_schema.h"
 
 bool dataset_name_classes(struct dataset *dataset, const struct buffer *names)
 {
@@ -114,9 +113,11 @@ bool prescan_needs_records(const struct dataset *dataset, const struct schema *s
     return false;
 }
 
-void dataset_free(struct dataset *dataset)
+bool label_is_ignored(const struct field *field, int64_t label)
 {
-    strings_free(&dataset->class_names);
-    json_decref(dataset->class_numbers);
-    output_schema_free(dataset->output_schema);
+    for (size_t i = 0; i < field->ignored.count; i++) {
+        if (field->ignored.values[i] == label)
+            return true;
+    }
+    return false;
 }

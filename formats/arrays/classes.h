@@ -1,11 +1,11 @@
-/* The dataset's class map, and what a prescan must see to settle it. */
+/* The dataset's class map, which numbers the class names, and what a prescan must read. */
 #ifndef FORMATS_ARRAYS_CLASSES_H
 #define FORMATS_ARRAYS_CLASSES_H
 
 #include "formats/arrays/schema/schema.h"
 #include "formats/common/dataset.h"
 
-/* Starts the class map, from strings. A repeated name keeps its first number. */
+/* Makes the class map from a list of strings. A repeated name keeps its first number. */
 bool dataset_name_classes(struct dataset *dataset, const struct buffer *names);
 /* Reads a name from each line of a file that is not blank. `encoding` is that of --encoding. */
 bool read_class_names(const uint8_t *text, size_t size, const struct text_encoding *encoding,
@@ -14,13 +14,15 @@ bool read_class_names(const uint8_t *text, size_t size, const struct text_encodi
 bool class_names_can_be_stored(const struct buffer *names, struct error *err);
 /* Returns -1 for a name that the map lacks. */
 int64_t dataset_class_number(const struct dataset *dataset, const char *name);
-/* How many classes the options, the class map or the field's format allow; 0 if none says. */
+/* Returns the number of classes that the options, the class map or the format give, or 0. */
 uint64_t dataset_classes(const struct dataset *dataset, const struct field *field);
+bool label_is_ignored(const struct field *field, int64_t label);
 
-/* Whether a census has to see all values of a field, or of any in a schema. */
+/* These tell whether a prescan must read a field, or any field of a schema, in every record. */
 bool prescan_needs_field(const struct dataset *dataset, const struct field *field);
 bool prescan_needs_records(const struct dataset *dataset, const struct schema *schema);
 
+/* family.c */
 void dataset_free(struct dataset *dataset);
 
 #endif

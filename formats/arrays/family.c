@@ -1,11 +1,7 @@
+/* Ties the parts of the family together. */
 #include "formats/arrays/family.h"
 
-#include "formats/arrays/output_schema.h"
-#include "formats/arrays/shards.h"
-#include "formats/arrays/table_check.h"
-#include "formats/arrays/whole_checks.h"
-
-const enum rule array_fault_rules[ARRAY_FAULT_COUNT] = {ARRAY_FAULTS(FAULT_RULE)};
+#include "formats/arrays/steps/steps.h"
 
 static void check_whole(const struct whole_check *whole_check)
 {
@@ -49,18 +45,26 @@ static bool apply_prescan(struct dataset *dataset, const void *stats, bool is_pr
     }
     if (going && is_prescan && dataset->purpose == PURPOSE_SHARDS)
         going = (!total.labels.names || number_classes(dataset, stats, &total, err)) &&
-                output_schema_write(dataset, stats, err);
+                output_schema_build(dataset, stats, err);
     group_free(&total);
     return going;
 }
 
-static void convert(const struct conversion *conversion, struct buffer *out)
+void dataset_free(struct dataset *dataset)
+{
+    strings_free(&dataset->class_names);
+    json_decref(dataset->class_numbers);
+    output_schema_free(dataset->output_schema);
+}
+
+/* Appends the kept records for the writer. process_table() has already converted their values. */
+static void pack_records(const struct conversion *conversion, struct buffer *out)
 {
     const struct selection *selection = &conversion->selection;
     const struct table *table = selection->records.decoded;
     const struct array_format *format = conversion->source->priv;
     if (table->dataset->purpose == PURPOSE_SHARDS)
-        pack_for_shards(table, selection, out);
+        pack_for_shards(&table->steps->converter, selection, out);
     else if (format->pack)
         format->pack(table, selection, out);
     else
@@ -84,8 +88,8 @@ static const struct shard_ops shard_ops = {
 };
 
 static const struct convert_ops convert_ops = {
-    .convert = convert,
-    .hash_records = identify_table,
+    .convert = pack_records,
+    .hash_records = hash_table_records,
 };
 
 const struct family array_family = {
@@ -101,7 +105,7 @@ const struct family array_family = {
     .prescan = &(const struct prescan_ops){.apply = apply_prescan},
 };
 
-/* A shard has no place for a blank. */
+/* A shard cannot store a blank cell. */
 static const struct severity_override shard_severities[] =
     SEVERITIES_OF({RULE_BLANK_CELL, SEVERITY_ERROR});
 

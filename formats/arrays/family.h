@@ -1,13 +1,13 @@
-/* The family of arrays, tables and images. Its formats decode into a table while they read, and
- * share all that follows. */
+/* The family of arrays, CSV files and images. Each of its formats decodes a batch of records into a
+ * table (table.h). All formats then share the same steps (steps/steps.c). */
 #ifndef FORMATS_ARRAYS_FAMILY_H
 #define FORMATS_ARRAYS_FAMILY_H
 
 #include "formats/arrays/table.h"
 
-/* A format's `priv`. */
+/* Each format of the family has one of these as its `priv`. */
 struct array_format {
-    /* Files of one kin must agree in their fields, even if they are only checked. */
+    /* Files whose formats are in one group must agree in their fields, even in a plain check. */
     const char *format_group;
     bool may_be_sorted;   /* Records in the order of their labels are normal. */
     bool is_preallocated; /* A writer that stops may leave zeros. */
@@ -15,7 +15,7 @@ struct array_format {
     void (*pack)(const struct table *table, const struct selection *selection, struct buffer *out);
 };
 
-/* Either may be NULL, which is kin to itself alone. */
+/* Either argument may be NULL, which matches only NULL. */
 static inline bool share_format_group(const struct array_format *a, const struct array_format *b)
 {
     return a == b || (a && b && strcmp(a->format_group, b->format_group) == 0);
@@ -24,18 +24,19 @@ static inline bool share_format_group(const struct array_format *a, const struct
 extern const struct family array_family;
 extern const struct format array_shard_format;
 
+/* Checks, hashes, converts and counts the request's table, as far as the pass needs it. */
 void check_table(const struct check_request *request);
 void describe_table_fault(const struct format *format, const struct records *records, size_t index,
                           fault_set fault, struct buffer *out);
 json_t *show_table_record(const struct format *format, const struct records *records, size_t index);
 void locate_table_record(const struct records *records, size_t index, fault_set fault,
                          struct location *place);
-
 json_t *show_table_example(const struct records *records, size_t index, struct buffer *png,
                            json_t **example);
 
 extern const struct record_ops array_record_ops;
-/* The members of that, for a format that adds one of its own. */
+/* These are the members of array_record_ops but `check`, for a format with record_ops of its own.
+ */
 #define ARRAY_RECORD_OPS                                                                           \
     .describe = describe_table_fault, .show = show_table_record,                                   \
     .show_example = show_table_example, .locate = locate_table_record

@@ -1,18 +1,19 @@
-/* A kind of data whose fields are known. Its rules come on top of those for any numbers, and
- * nothing is guessed about its labels or pictures. */
+/* A known schema is a kind of data whose fields are fixed, such as KataGo's. Its rules apply on top
+ * of the rules for all arrays, and nothing is guessed about its labels or pictures. */
 #ifndef FORMATS_ARRAYS_KNOWN_SCHEMA_H
 #define FORMATS_ARRAYS_KNOWN_SCHEMA_H
 
 #include "formats/arrays/table.h"
 
 struct known_schema {
-    const char *name; /* As manifests have it. */
-    /* The fields that make a record's position, as far as a schema has them. Ends with NULL. */
+    const char *name; /* Manifests store this name. */
+    /* Names the fields that make up a record's position. Some may be absent. Ends with NULL. */
     const char *const *inputs;
 
-    /* Whether these are its fields; if not, `problem` says why. The functions below rely on it. */
+    /* Tells whether a schema has the right fields, and sets `problem` if not. The functions below
+     * are called only for a schema that has. */
     bool (*fits)(const struct schema *schema, struct error *problem);
-    /* Complains of records. It gets no table of a census, whose columns may be missing. */
+    /* Gives the records their faults. It is not called in a prescan. */
     void (*check_whole)(struct table *table);
     /* Adds a record's values, and draws its "picture". Returns false to have it shown as arrays. */
     bool (*show)(const struct table *table, size_t index, json_t **values, struct buffer *picture);
@@ -26,6 +27,12 @@ struct known_schema {
     uint64_t (*board_side)(const struct schema *schema);
 };
 
+/* Returns the table's known schema, except in a prescan, which leaves out columns that it needs. */
+static inline const struct known_schema *usable_known_schema(const struct table *table)
+{
+    return in_prescan(table->dataset) ? NULL : table->schema.known_schema;
+}
+
 /* Returns NULL if there is none. */
 const struct known_schema *known_schema_named(const char *name);
 
@@ -36,12 +43,12 @@ struct known_field {
     struct shape shape; /* May hold ANY_SIZE. */
 };
 
-/* For a domain's `fits`. */
+/* Implements `fits` for a list of fields: the schema must have these and no others. */
 bool schema_has_only(const struct schema *schema, const struct known_field *known, size_t count,
                      struct error *problem);
-/* One record's numbers in a dense field, or NULL if there is no such field. */
+/* Returns one record's numbers in a dense field, or NULL if there is no such field. */
 const uint8_t *table_numbers(const struct table *table, const char *name, size_t index);
-/* show.c: for its `show`. What is not finite becomes a string. */
+/* show.c: gives one number for `show`. NaN and the infinities become strings. */
 json_t *number_to_json(struct numbers numbers, size_t index);
 
 #endif

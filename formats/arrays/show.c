@@ -1,29 +1,29 @@
-/* One array record for human eyes. */
+/* Shows one record, for `shardvet show` and for the examples of the HTML page. */
 #include <math.h>
 
 #include "formats/arrays/family.h"
 #include "formats/arrays/known_schema.h"
-#include "formats/arrays/table_check.h"
 #include "formats/codecs/drawing.h"
+#include "formats/codecs/image.h"
 
 enum {
     MAX_SHOWN_NUMBERS = 32,
     MAX_SHOWN_TEXT = 400,
 };
 
-struct showing {
+struct display {
     const struct table *table;
     json_t *values;
     struct buffer drawing;
-    struct buffer *png; /* If there is one, it gets the first picture and none is drawn in text. */
+    struct buffer *png; /* If not NULL, this gets the first picture, and none is drawn as text. */
 };
 
-static void draw(struct showing *showing, const struct picture *picture)
+static void draw(struct display *display, const struct picture *picture)
 {
-    if (!showing->png)
-        draw_picture(&showing->drawing, picture);
-    else if (showing->png->size == 0)
-        draw_thumbnail(showing->png, picture);
+    if (!display->png)
+        draw_picture(&display->drawing, picture);
+    else if (display->png->size == 0)
+        draw_thumbnail(display->png, picture);
 }
 
 json_t *number_to_json(struct numbers numbers, size_t index)
@@ -76,11 +76,14 @@ static json_t *text_to_json(const struct value *value)
     return string;
 }
 
-static void draw_numbers(struct showing *showing, const struct value *value)
+static void draw_numbers(struct display *display, const struct value *value)
 {
     const struct geometry geometry = shape_geometry(&value->shape);
-    struct picture picture = {geometry.height, geometry.width, geometry.channels,
-                              value->numbers.dtype, value->numbers.bytes};
+    struct picture picture = {.height = geometry.height,
+                              .width = geometry.width,
+                              .channels = geometry.channels,
+                              .dtype = value->numbers.dtype,
+                              .bytes = value->numbers.bytes};
     struct buffer pixels = {0};
     if (geometry.is_picture && geometry.channels_first &&
         buffer_reuse(&pixels, picture_size(&picture))) {
@@ -89,11 +92,11 @@ static void draw_numbers(struct showing *showing, const struct value *value)
         picture.bytes = pixels.data;
     }
     if (geometry.is_picture)
-        draw(showing, &picture);
+        draw(display, &picture);
     buffer_free(&pixels);
 }
 
-static json_t *show_image(struct showing *showing, const struct field *field,
+static json_t *show_image(struct display *display, const struct field *field,
                           const struct cell *cell)
 {
     struct image_decoder decoder = {0};
@@ -109,17 +112,17 @@ static json_t *show_image(struct showing *showing, const struct field *field,
                                           : json_null());
         if (picture->bytes && field->role != ROLE_MASK &&
             (image.orientation <= 1 || picture_turn_upright(picture, image.orientation, &upright)))
-            draw(showing, picture);
+            draw(display, picture);
     }
     buffer_free(&upright);
     image_decoder_free(&decoder);
     return object;
 }
 
-static void show_label(struct showing *showing, const struct field *field,
+static void show_label(struct display *display, const struct field *field,
                        const struct value *value)
 {
-    const struct dataset *dataset = showing->table->dataset;
+    const struct dataset *dataset = display->table->dataset;
     json_t *shown = field->form == FORM_TEXT ? text_to_json(value) : value_to_json(value);
     const int64_t number = json_is_string(shown)
                                ? dataset_class_number(dataset, json_string_value(shown))
@@ -128,55 +131,50 @@ static void show_label(struct showing *showing, const struct field *field,
     json_t *name =
         dataset->class_numbers && (uint64_t)number < strings_count(&dataset->class_names)
             ? json_from_bytes(strings_get(&dataset->class_names, (size_t)number))
-            : json_incref(json_array_get(showing->table->schema.class_names, (size_t)number));
-    json_put(&showing->values, field->title,
+            : json_incref(json_array_get(display->table->schema.class_names, (size_t)number));
+    json_put(&display->values, field->title,
              number < 0 ? json_incref(shown) : json_integer(number));
     if (name)
-        json_put(&showing->values, "class", name);
+        json_put(&display->values, "class", name);
     json_decref(shown);
 }
 
 static json_t *show_with_thumbnail(const struct records *records, size_t index, struct buffer *png)
 {
     const struct table *table = records->decoded;
-    struct showing showing = {table, json_object(), {0}, png};
+    struct display display = {.table = table, .values = json_object(), .png = png};
     if (table->members && table->members[index])
-        json_put(&showing.values, "member", json_from_bytes(table->members[index]));
+        json_put(&display.values, "member", json_from_bytes(table->members[index]));
     const struct known_schema *known_schema = table->schema.known_schema;
     const bool is_done =
-        table->faults[index] & MEANINGLESS ||
-        (known_schema && known_schema->show(table, index, &showing.values, &showing.drawing));
+        table->faults[index] & ARRAY_UNDECODABLE ||
+        (known_schema && known_schema->show(table, index, &display.values, &display.drawing));
     for (size_t i = 0; !is_done && i < field_count(&table->schema); i++) {
-        const struct field_state field_state = {.field = field_at(&table->schema, i),
-                                                .column = table_column(table, i)};
-        const struct field *field = field_state.field;
-        const struct cell *cell =
-            field_state.column->cells ? &field_state.column->cells[index] : NULL;
+        const struct field *field = field_at(&table->schema, i);
+        const struct column *column = table_column(table, i);
         struct value value;
-        if (field_state.column->values)
-            value = dense_value(&field_state, index);
-        else if (!cell_value(field, cell, &value))
+        if (!stored_value(field, column, index, &value))
             continue;
         if (field->role == ROLE_LABEL)
-            show_label(&showing, field, &value);
+            show_label(&display, field, &value);
         else
-            json_put(&showing.values, field->title,
-                     field->form == FORM_IMAGE && cell ? show_image(&showing, field, cell)
-                     : field->form == FORM_TEXT        ? text_to_json(&value)
-                                                       : value_to_json(&value));
+            json_put(&display.values, field->title,
+                     field->form == FORM_IMAGE  ? show_image(&display, field, &column->cells[index])
+                     : field->form == FORM_TEXT ? text_to_json(&value)
+                                                : value_to_json(&value));
         if (field->form != FORM_IMAGE && field_is_picture(field))
-            draw_numbers(&showing, &value);
+            draw_numbers(&display, &value);
     }
-    /* What has this name is printed as it is, so no field of the data may take it. */
-    json_t *same_extension = json_incref(json_object_get(showing.values, "picture"));
-    if (same_extension)
-        json_put(&showing.values, "picture_", same_extension);
-    json_object_del(showing.values, "picture");
-    if (showing.drawing.size > 0 || showing.drawing.failed)
-        json_put(&showing.values, "picture",
-                 showing.drawing.failed ? NULL : json_string(buffer_text(&showing.drawing)));
-    buffer_free(&showing.drawing);
-    return showing.values;
+    /* The key "picture" is reserved for the drawing, so a field of that name gets another. */
+    json_t *field_named_picture = json_incref(json_object_get(display.values, "picture"));
+    if (field_named_picture)
+        json_put(&display.values, "picture_", field_named_picture);
+    json_object_del(display.values, "picture");
+    if (display.drawing.size > 0 || display.drawing.failed)
+        json_put(&display.values, "picture",
+                 display.drawing.failed ? NULL : json_string(buffer_text(&display.drawing)));
+    buffer_free(&display.drawing);
+    return display.values;
 }
 
 json_t *show_table_record(const struct format *format, const struct records *records, size_t index)

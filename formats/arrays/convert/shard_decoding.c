@@ -1,15 +1,15 @@
 /* Reads the blocks of array shards as tables. */
 #include <stdlib.h>
 
+#include "formats/arrays/convert/converter.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/known_schema.h"
-#include "formats/arrays/shards.h"
 
 struct decoder {
     const struct dataset *dataset;
     const struct shard_schema *shards;
     struct schema schema;
-    size_t tensors[MAX_FIELDS]; /* By field. */
+    size_t tensors[MAX_FIELDS]; /* The index of each field's tensor. */
     struct split_name split;
 };
 
@@ -36,9 +36,9 @@ static bool read_field(struct decoder *decoder, json_t *described, struct error 
     const char *name;
     const char *source;
     const char *role;
-    const bool is_whole = json_unpack(described, "{ss ss ss}", "tensor", &name, "source", &source,
+    const bool has_keys = json_unpack(described, "{ss ss ss}", "tensor", &name, "source", &source,
                                       "role", &role) == 0;
-    const size_t index = is_whole ? shard_schema_find(decoder->shards, name) : NO_TENSOR;
+    const size_t index = has_keys ? shard_schema_find(decoder->shards, name) : NO_TENSOR;
     if (index == NO_TENSOR || tensor_at(decoder->shards, index)->kind == TENSOR_OFFSETS ||
         schema_find(&decoder->schema, name) != NO_FIELD ||
         (role_named(role) != ROLE_PLAIN &&
@@ -140,4 +140,5 @@ static bool decode(const void *state, const uint8_t *const *columns, struct batc
     return !table->arena.failed;
 }
 
-const struct shard_codec array_shard_codec = {open_decoder, decode, close_decoder};
+const struct shard_codec array_shard_codec = {
+    .open = open_decoder, .decode = decode, .close = close_decoder};

@@ -1,8 +1,8 @@
-/* Describes the recipe's tensors, and lays kept records out for the shard writer. */
+/* Describes the tensors of the output schema, and lays out the kept records for the shard writer.
+ */
+#include "formats/arrays/convert/converter.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/known_schema.h"
-#include "formats/arrays/shards.h"
-#include "formats/arrays/table_check.h"
 
 #define BLOCK_BYTES (2 * MIB)
 
@@ -29,7 +29,8 @@ static json_t *field_to_json(const struct output_field *output_field, const stru
 
 static void add_tensor(struct shard_schema *schema, const struct output_field *output_field)
 {
-    struct tensor tensor = {output_field->field.title, dtype_code(output_field->dtype),
+    struct tensor tensor = {.name = output_field->field.title,
+                            .dtype = dtype_code(output_field->dtype),
                             .size = dtype_size(output_field->dtype)};
     if (output_field->is_ragged) {
         tensor.kind = TENSOR_RAGGED;
@@ -49,7 +50,8 @@ bool describe_shards(struct shard_schema *schema, const struct dataset *dataset,
     json_t *fields = json_array();
     uint64_t usual_size = 0;
     schema->family = &array_family;
-    /* First the offsets, and then the widest elements, which keeps all aligned. */
+    /* The first round, whose width no dtype has, describes the fields and adds the offsets. The
+     * other tensors follow from the widest element to the narrowest, so all stay aligned. */
     for (size_t width = 2 * sizeof(uint64_t); width > 0; width /= 2) {
         for (size_t i = 0; i < output_field_count(output_schema); i++) {
             const struct output_field *output_field = output_field_at(output_schema, i);
@@ -60,7 +62,8 @@ bool describe_shards(struct shard_schema *schema, const struct dataset *dataset,
             if (width <= sizeof(uint64_t))
                 continue;
             if (output_field->is_ragged)
-                shard_schema_add(schema, &(struct tensor){output_field->offsets_name, "I64",
+                shard_schema_add(schema, &(struct tensor){.name = output_field->offsets_name,
+                                                          .dtype = "I64",
                                                           .size = sizeof(uint64_t),
                                                           .kind = TENSOR_OFFSETS});
             json_push(&fields, field_to_json(output_field, dataset));
@@ -79,36 +82,35 @@ bool describe_shards(struct shard_schema *schema, const struct dataset *dataset,
     return schema->description && !schema->tensors.failed;
 }
 
-static const struct field_state *field_state_of(const struct table *table, const char *tensor)
+/* Returns the column that fills a tensor. It is empty if the table lacks that field. */
+static struct output_column find_column(const struct converter *converter, const char *tensor)
 {
-    const struct output_field *output_field =
-        output_schema_find(table->dataset->output_schema, tensor, 0);
+    const struct table *table = converter->table;
+    const struct output_field *field = output_schema_find(table->dataset->output_schema, tensor, 0);
     for (size_t i = 0; i < field_count(&table->schema); i++) {
-        if (table->table_check->field_states[i].output_field == output_field)
-            return &table->table_check->field_states[i];
+        if (converter->columns[i].field == field)
+            return converter->columns[i];
     }
-    return NULL;
+    return (struct output_column){.field = field};
 }
 
-static void pack_tensor(const struct table *table, const struct tensor *tensor,
+static void pack_tensor(const struct converter *converter, const struct tensor *tensor,
                         const struct selection *selection, size_t first, size_t end,
                         struct buffer *out)
 {
-    const struct field_state *field_state = field_state_of(table, tensor->name);
+    const struct output_column output = find_column(converter, tensor->name);
     for (size_t i = first; i < end; i++) {
         if (!selection_keeps(selection, i))
             continue;
-        const struct cell cell =
-            field_state && field_state->made_cells ? field_state->made_cells[i] : (struct cell){0};
+        const struct cell cell = output.cells ? output.cells[i] : (struct cell){0};
         if (tensor->kind == TENSOR_OFFSETS) {
-            const uint64_t length =
-                field_state ? cell.size / dtype_size(field_state->output_field->dtype) : 0;
+            const uint64_t length = cell.size / dtype_size(output.field->dtype);
             buffer_append(out, &length, sizeof length);
-        } else if (field_state && field_state->made_values) {
+        } else if (output.values) {
             const size_t start = i;
             while (i + 1 < end && selection_keeps(selection, i + 1))
                 i++;
-            buffer_append(out, field_state->made_values + start * tensor->size,
+            buffer_append(out, output.values + start * tensor->size,
                           (i + 1 - start) * tensor->size);
         } else {
             buffer_append(out, cell.bytes, cell.size);
@@ -116,11 +118,12 @@ static void pack_tensor(const struct table *table, const struct tensor *tensor,
     }
 }
 
-void pack_for_shards(const struct table *table, const struct selection *selection,
+void pack_for_shards(const struct converter *converter, const struct selection *selection,
                      struct buffer *out)
 {
+    const struct table *table = converter->table;
     const size_t split_field = schema_find_role(&table->schema, ROLE_SPLIT);
-    const struct shard_schema *schema = table->table_check->shard_schema;
+    const struct shard_schema *schema = converter->shard_schema;
     for (size_t first = 0, end = 0; first < selection->records.count; first = end) {
         const struct split_name split = table_split(table, split_field, first);
         size_t kept = 0;
@@ -133,7 +136,7 @@ void pack_for_shards(const struct table *table, const struct selection *selectio
             continue;
         const size_t start = shard_section_begin(out, schema, split.text, kept);
         for (size_t i = 0; schema && i < tensor_count(schema); i++)
-            pack_tensor(table, tensor_at(schema, i), selection, first, end, out);
+            pack_tensor(converter, tensor_at(schema, i), selection, first, end, out);
         shard_section_end(out, start);
     }
 }

@@ -2,7 +2,7 @@
  * lowers the evidence that they must give. */
 #include "formats/arrays/csv/totals.h"
 
-#include "formats/arrays/table_check.h"
+#include <math.h>
 
 #define HOLDS_TOTALS "the row holds the totals of other rows, and is no record"
 
@@ -247,7 +247,7 @@ static void reject_closing_totals(const struct totals_search *search)
     const size_t closing = min_u64(CLOSING_ROWS - search->rows_after, count);
     bool follows_totals = false;
     for (size_t row = count - closing; row < count; row++) {
-        if (search->table->faults[row] & MEANINGLESS)
+        if (search->table->faults[row] & ARRAY_UNDECODABLE)
             continue;
         if (totals_the_table(search, row, 0, row, search->starts_table)) {
             reject(search, row, HOLDS_TOTALS);

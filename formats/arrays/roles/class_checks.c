@@ -1,16 +1,15 @@
-#include <ctype.h>
+/* The rules about the labels, masks and class names of all inputs together. */
 #include <inttypes.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "formats/arrays/table_check.h"
-#include "formats/arrays/whole_checks.h"
+#include "formats/arrays/roles/checks.h"
 
 enum {
     MAX_LISTED_CLASSES = 8,
-    /* With so many records to a class, chance rarely leaves one empty. */
-    TELLING_RECORDS = 10,
-    RAREST_OUTLIERS = 10,
+    /* With this many records for each class, chance rarely leaves a class empty. */
+    MIN_RECORDS_PER_CLASS = 10,
+    MIN_RECORDS_PER_OUTLIER = 10,
 };
 
 struct classes {
@@ -18,8 +17,8 @@ struct classes {
     struct group_stats total;
     const struct field *field;
     struct buffer names;
-    uint64_t bound; /* Or 0. */
-    uint64_t end;   /* The bound, or else past the highest label. */
+    uint64_t bound; /* The number of classes, or 0 if it is not known. */
+    uint64_t end;   /* The bound if there is one, and otherwise the highest label plus 1. */
 };
 
 uint64_t find_first_outlier(const struct group_stats *total, const struct dataset *dataset)
@@ -40,7 +39,7 @@ uint64_t find_first_outlier(const struct group_stats *total, const struct datase
         const int64_t highest = bins[i - 1].value;
         beyond -= bins[i - 1].count;
         const bool is_dense = (uint64_t)highest <= 2 * i;
-        const bool is_rare = beyond * RAREST_OUTLIERS <= count;
+        const bool is_rare = beyond * MIN_RECORDS_PER_OUTLIER <= count;
         if (is_dense && is_rare && bins[i].value > 2 * highest + 10)
             outlier = bins[i].value;
     }
@@ -59,7 +58,8 @@ static uint64_t records_of(const struct classes *classes, const struct group_sta
            (uint64_t)json_integer_value(named);
 }
 
-/* Lists the classes that are empty in `group`, and for a split only those that others have. */
+/* Lists the classes that have no record in `group`, and returns their count. For a split, it lists
+ * only those that another split has. */
 static uint64_t list_empty(const struct classes *classes, const struct group_stats *group,
                            struct buffer *out)
 {
@@ -101,9 +101,9 @@ static void check_splits(const struct classes *classes)
         const char *split = group_at(stats, i)->split.text;
         struct group_stats group = {0};
         classes->whole_check->scoped_findings->failed |= !stats_total(stats, split, &group);
-        /* What is tested and never trained on is wrong however small the split is. */
+        /* A class that is missing from a training split is a fault however small that split is. */
         if (*split && group_find_role(&group, ROLE_LABEL) && group.records > group.labels.ignored &&
-            (strcasestr(split, "train") || group.records >= TELLING_RECORDS * classes->end))
+            (strcasestr(split, "train") || group.records >= MIN_RECORDS_PER_CLASS * classes->end))
             check_empty(classes, &group, split);
         group_free(&group);
     }
@@ -156,7 +156,7 @@ static void check_labels_together(struct classes *classes)
         add_whole_finding(whole_check->scoped_findings, RULE_LABELS_ONE_BASED,
                           "the labels look 1-based: they run from 1 to %" PRIu64 ", and none is 0",
                           classes->bound ? classes->bound : (uint64_t)highest);
-    else if (classes->bound || labels->count >= TELLING_RECORDS * classes->end)
+    else if (classes->bound || labels->count >= MIN_RECORDS_PER_CLASS * classes->end)
         check_empty(classes, &classes->total, NULL);
     check_splits(classes);
 }
@@ -175,7 +175,7 @@ static void check_masks(const struct classes *classes, const struct field *mask)
                         "them against your network.");
 }
 
-static void print_folded(struct buffer *out, const char *name)
+static void print_without_case_or_spaces(struct buffer *out, const char *name)
 {
     for (; *name; name++) {
         const char letter = (char)(*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
@@ -199,13 +199,13 @@ static void check_names(const struct buffer *names, struct buffer *scoped_findin
             place = i;
         }
         folded.size = 0;
-        print_folded(&folded, name);
-        const json_t *twin = json_object_get(seen, buffer_text(&folded));
-        /* Letters are classes in both cases. */
-        if (twin && folded.size > 1)
+        print_without_case_or_spaces(&folded, name);
+        const json_t *same_name = json_object_get(seen, buffer_text(&folded));
+        /* Single letters are exempt, because "a" and "A" are two classes of handwriting. */
+        if (same_name && folded.size > 1)
             add_scoped_finding(scoped_findings, SCOPE_WHOLE_ONCE, RULE_CLASS_NAMES, NULL,
                                "\"%.200s\" and \"%.200s\" are two classes",
-                               strings_get(names, (size_t)json_integer_value(twin)), name);
+                               strings_get(names, (size_t)json_integer_value(same_name)), name);
         json_object_set_new_nocheck(seen, buffer_text(&folded), json_from_count(i));
     }
     if (all_numbers && misplaced)

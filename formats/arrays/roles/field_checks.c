@@ -1,17 +1,18 @@
+/* The rules about one input as a whole: its fields, its scale and the order of its records. */
 #include <stdio.h>
 
 #include "base/text.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/known_schema.h"
-#include "formats/arrays/whole_checks.h"
+#include "formats/arrays/roles/checks.h"
 
 enum {
-    FEWEST_SCALED_ELEMENTS = 16,
-    SHORTEST_ZERO_TAIL = 8,
-    FEWEST_ZEROS = 1024,
-    FEWEST_ZEROS_OF_SHORT_TAIL = 65536,
+    MIN_SCALED_ELEMENTS = 16,
+    MIN_ZERO_TAIL = 8,
+    MIN_ZEROS = 1024,
+    MIN_ZEROS_OF_SHORT_TAIL = 65536,
     SPARSE_DATA_RATIO = 100, /* Data is sparse if more than one record in so many is all zeros. */
-    FEWEST_SORTED_RECORDS = 1000,
+    MIN_SORTED_RECORDS = 1000,
 };
 
 struct description {
@@ -42,7 +43,8 @@ static bool fields_agree(const struct field *a, const struct field *b, bool same
             shape_equal(&a->shape, &b->shape));
 }
 
-/* One file's values may make a label of what another's make a target. */
+/* Finds the same field in another group. A field may be taken for a label in one file and for a
+ * target in another, because that depends on its values. */
 static const struct field_stats *find_counterpart(const struct group_stats *group,
                                                   const struct field *field, size_t likely)
 {
@@ -67,60 +69,60 @@ static const struct field *find_unmatched(const struct group_stats *group,
     return NULL;
 }
 
-static void compare_columns(const struct group_stats *group, const struct group_stats *model,
+static void compare_columns(const struct group_stats *group, const struct group_stats *reference,
                             struct buffer *scoped_findings)
 {
     for (size_t i = 0;
-         i < min_u64(json_array_size(group->columns), json_array_size(model->columns)); i++) {
+         i < min_u64(json_array_size(group->columns), json_array_size(reference->columns)); i++) {
         const char *own = json_string_value(json_array_get(group->columns, i));
-        const char *other = json_string_value(json_array_get(model->columns, i));
+        const char *other = json_string_value(json_array_get(reference->columns, i));
         if (own && other && strcmp(own, other) != 0) {
             add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH,
                               "feature %zu is the column \"%.200s\" here, and \"%.200s\" in %s", i,
-                              own, other, model->origin);
+                              own, other, reference->origin);
             return;
         }
     }
 }
 
-static void compare_schemas(const struct group_stats *group, const struct group_stats *model,
+static void compare_schemas(const struct group_stats *group, const struct group_stats *reference,
                             struct buffer *scoped_findings)
 {
-    const struct field *missing = find_unmatched(model, group);
-    const struct field *extra = find_unmatched(group, model);
+    const struct field *missing = find_unmatched(reference, group);
+    const struct field *extra = find_unmatched(group, reference);
     if (missing || extra) {
-        add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH,
-                          missing ? "\"%s\" is missing in %s, and %s has it"
-                                  : "\"%s\" is in %s, and %s lacks it",
-                          missing ? missing->name : extra->name,
-                          group->split.text[0] ? group->split.text : "this input", model->origin);
+        add_whole_finding(
+            scoped_findings, RULE_SCHEMA_MISMATCH,
+            missing ? "\"%s\" is missing in %s, and %s has it" : "\"%s\" is in %s, and %s lacks it",
+            missing ? missing->name : extra->name,
+            group->split.text[0] ? group->split.text : "this input", reference->origin);
         return;
     }
     for (size_t i = 0; i < group_field_count(group); i++) {
         const struct field *field = &group_field(group, i)->field;
-        const struct field_stats *other = find_counterpart(model, field, i);
-        if (other &&
-            !fields_agree(field, &other->field, share_format_group(group->format, model->format))) {
+        const struct field_stats *other = find_counterpart(reference, field, i);
+        if (other && !fields_agree(field, &other->field,
+                                   share_format_group(group->format, reference->format))) {
             add_whole_finding(
                 scoped_findings, RULE_SCHEMA_MISMATCH, "\"%s\" is %s here, and %s in %s%s",
-                field->name, describe(field).text, describe(&other->field).text, model->origin,
+                field->name, describe(field).text, describe(&other->field).text, reference->origin,
                 group->known_schema ? "; give the files of each shape in a run of their own" : "");
             return;
         }
     }
-    if (group->known_schema != model->known_schema)
+    if (group->known_schema != reference->known_schema)
         add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH, "this is read as %s, and %s as %s",
                           group->known_schema ? group->known_schema->name : "plain arrays",
-                          model->origin,
-                          model->known_schema ? model->known_schema->name : "plain arrays");
-    compare_columns(group, model, scoped_findings);
+                          reference->origin,
+                          reference->known_schema ? reference->known_schema->name : "plain arrays");
+    compare_columns(group, reference, scoped_findings);
 }
 
 static enum scale scale_of(const struct field_stats *data)
 {
     const struct moments values = field_stats_moments(data);
     if (data->field.form == FORM_IMAGE || data->lacks_values ||
-        values.count < FEWEST_SCALED_ELEMENTS * max_u64(data->records, 1))
+        values.count < MIN_SCALED_ELEMENTS * max_u64(data->records, 1))
         return SCALE_UNKNOWN;
     if (values.min >= 0)
         return values.max >= 128 && values.max <= 255 ? SCALE_BYTES
@@ -130,17 +132,17 @@ static enum scale scale_of(const struct field_stats *data)
                                                                       : SCALE_UNKNOWN;
 }
 
-static void compare_scales(const struct group_stats *group, const struct group_stats *model,
+static void compare_scales(const struct group_stats *group, const struct group_stats *reference,
                            struct buffer *scoped_findings)
 {
     static const char *const names[] = {"", "0..255", "0..1", "a scale centred on 0"};
     const struct field_stats *own = group_find_role(group, ROLE_DATA);
-    const struct field_stats *other = group_find_role(model, ROLE_DATA);
+    const struct field_stats *other = group_find_role(reference, ROLE_DATA);
     if (own && other && own->scale && other->scale && own->scale != other->scale)
         add_whole_finding(scoped_findings, RULE_SCALE_MISMATCH,
                           "\"%s\" is on %s here (%g to %g), and on %s in %s", own->field.name,
                           names[own->scale], field_stats_moments(own).min,
-                          field_stats_moments(own).max, names[other->scale], model->origin);
+                          field_stats_moments(own).max, names[other->scale], reference->origin);
 }
 
 static bool is_labels_alone(const struct group_stats *group)
@@ -148,28 +150,29 @@ static bool is_labels_alone(const struct group_stats *group)
     return group_field_count(group) == 1 && group_find_role(group, ROLE_LABEL);
 }
 
-/* Which of `count` groups this one must agree with: one of its own split, or else the fullest. */
-static const struct group_stats *find_model(const struct whole_check *whole_check,
-                                            const struct array_stats *stats, size_t count,
-                                            const struct group_stats *group)
+/* Returns the group that `group` must agree with, from the first `count` of `stats`: one of the
+ * same split, or else the one with the most fields. */
+static const struct group_stats *find_reference(const struct whole_check *whole_check,
+                                                const struct array_stats *stats, size_t count,
+                                                const struct group_stats *group)
 {
-    const struct group_stats *model = NULL;
+    const struct group_stats *reference = NULL;
     for (size_t i = 0; i < count; i++) {
         const struct group_stats *other = group_at(stats, i);
-        const bool is_like = share_format_group(group->format, other->format) &&
-                             is_labels_alone(group) == is_labels_alone(other);
-        if (!other->format || !(is_like || whole_check->dataset->purpose == PURPOSE_SHARDS))
+        const bool is_comparable = share_format_group(group->format, other->format) &&
+                                   is_labels_alone(group) == is_labels_alone(other);
+        if (!other->format || !(is_comparable || whole_check->dataset->purpose == PURPOSE_SHARDS))
             continue;
         if (strcmp(other->split.text, group->split.text) == 0)
             return other;
-        if (!model || group_field_count(other) > group_field_count(model))
-            model = other;
+        if (!reference || group_field_count(other) > group_field_count(reference))
+            reference = other;
     }
-    return model;
+    return reference;
 }
 
-/* An input that is zero in every record, beside others that are not, is unused and not unwritten.
- */
+/* Tells whether the largest input field is zero in every record while other input fields have
+ * values. The field is then unused, and no sign of a writer that stopped early. */
 static bool has_unused_input(const struct group_stats *group)
 {
     bool has_values = false;
@@ -189,8 +192,8 @@ static void check_order(const struct group_stats *group, struct buffer *scoped_f
     for (size_t i = 0; i < group_field_count(group); i++)
         elements += shape_elements(&group_field(group, i)->field.shape);
     const uint64_t zeros = has_unused_input(group) ? 0 : group->zero_tail * elements;
-    if ((group->zero_tail >= SHORTEST_ZERO_TAIL && zeros >= FEWEST_ZEROS) ||
-        (group->zero_tail > 1 && zeros >= FEWEST_ZEROS_OF_SHORT_TAIL)) {
+    if ((group->zero_tail >= MIN_ZERO_TAIL && zeros >= MIN_ZEROS) ||
+        (group->zero_tail > 1 && zeros >= MIN_ZEROS_OF_SHORT_TAIL)) {
         add_whole_finding(scoped_findings, RULE_ZERO_TAIL,
                           "the last %s of %s records are all zeros", grouped(group->zero_tail).text,
                           grouped(group->rows).text);
@@ -201,8 +204,8 @@ static void check_order(const struct group_stats *group, struct buffer *scoped_f
                                  is_list || SPARSE_DATA_RATIO * group->sampled_zero_rows >
                                                 group->sampled_rows);
     }
-    if (!group->format->may_be_sorted && labels->count >= FEWEST_SORTED_RECORDS &&
-        !labels->descends && labels->first != labels->last)
+    if (!group->format->may_be_sorted && labels->count >= MIN_SORTED_RECORDS && !labels->descends &&
+        labels->first != labels->last)
         add_whole_finding(scoped_findings, RULE_LABELS_SORTED,
                           "all %s records%s%s are in the order of their labels",
                           grouped(labels->count).text, group->split.text[0] ? " of " : "",
@@ -242,8 +245,8 @@ static void check_expectation(const struct array_stats *stats, const struct expe
                           "there is no array \"%s\", which --expect names", expected->name);
 }
 
-static void note_unapplied(const struct group_stats *group, const struct dataset *dataset,
-                           struct buffer *scoped_findings)
+static void report_unapplied_options(const struct group_stats *group, const struct dataset *dataset,
+                                     struct buffer *scoped_findings)
 {
     const struct array_options *options = dataset->options;
     const struct field_stats *data = group_find_role(group, ROLE_DATA);
@@ -290,15 +293,15 @@ void check_fields(const struct whole_check *whole_check)
         struct field_stats *data = group_find_role(group, ROLE_DATA);
         if (data)
             data->scale = scale_of(data);
-        const struct group_stats *model =
-            earlier ? find_model(whole_check, earlier, group_count(earlier), group) : NULL;
-        model = model ? model : find_model(whole_check, stats, i, group);
-        if (model) {
-            compare_schemas(group, model, whole_check->scoped_findings);
-            compare_scales(group, model, whole_check->scoped_findings);
+        const struct group_stats *reference =
+            earlier ? find_reference(whole_check, earlier, group_count(earlier), group) : NULL;
+        reference = reference ? reference : find_reference(whole_check, stats, i, group);
+        if (reference) {
+            compare_schemas(group, reference, whole_check->scoped_findings);
+            compare_scales(group, reference, whole_check->scoped_findings);
         }
         check_order(group, whole_check->scoped_findings);
         check_versions(group, whole_check->scoped_findings);
-        note_unapplied(group, whole_check->dataset, whole_check->scoped_findings);
+        report_unapplied_options(group, whole_check->dataset, whole_check->scoped_findings);
     }
 }

@@ -1,20 +1,11 @@
-/* The rules on one record's label or mask. */
+/* The rules about a record's label or mask. */
 #include <inttypes.h>
 #include <math.h>
 
-#include "formats/arrays/table_check.h"
+#include "formats/arrays/roles/checks.h"
 
-/* From here on, a double may be another whole number rounded. */
+/* A double of this size or more may be the result of rounding another whole number. */
 #define MAX_LABEL 0x1p53
-
-bool label_is_ignored(const struct field *field, int64_t label)
-{
-    for (size_t i = 0; i < field->ignored.count; i++) {
-        if (field->ignored.values[i] == label)
-            return true;
-    }
-    return false;
-}
 
 static bool is_whole(double number)
 {
@@ -22,7 +13,7 @@ static bool is_whole(double number)
 }
 
 struct class_limits {
-    uint64_t classes, first_outlier; /* Each may be 0, for none. */
+    uint64_t classes, first_outlier; /* A limit of 0 means that there is none. */
 };
 
 static bool is_class(const struct field *field, struct class_limits limits, int64_t label)
@@ -31,8 +22,8 @@ static bool is_class(const struct field *field, struct class_limits limits, int6
     return (label >= 0 && (!end || (uint64_t)label < end)) || label_is_ignored(field, label);
 }
 
-static void complain(struct table *table, size_t index, const char *subject,
-                     struct class_limits limits, int64_t label)
+static void report_label_range(struct table *table, size_t index, const char *subject,
+                               struct class_limits limits, int64_t label)
 {
     if (limits.classes)
         table_fault(table, index, FAULT_LABEL_RANGE, "%s %" PRId64 " is outside 0..%" PRIu64,
@@ -46,7 +37,7 @@ static void complain(struct table *table, size_t index, const char *subject,
                     subject, label);
 }
 
-/* Returns the place of the row's one, or NaN. */
+/* Returns the index of the 1 in a one-hot row, or NaN if the row is not one-hot. */
 static double decode_one_hot(struct table *table, size_t index, const double *row, size_t width)
 {
     size_t place = 0;
@@ -67,67 +58,66 @@ static double decode_one_hot(struct table *table, size_t index, const double *ro
     return NAN;
 }
 
-static void check_numbers(struct table_check *table_check, const struct field_state *field_state)
+static void check_numbers(struct checker *checker, const struct checked_field *checked)
 {
-    struct table *table = table_check->table;
-    const struct field *field = field_state->field;
+    struct table *table = checker->table;
+    const struct field *field = checked->field;
     const size_t width = shape_elements(&field->shape);
     double *numbers = arena_allocate(&table->arena, table->count * width * sizeof *numbers);
     if (!numbers)
         return;
     numeric_to_doubles(
-        (struct numbers){field->dtype, field_state->column->values, table->count * width}, numbers);
-    const struct class_limits limits = {dataset_classes(table->dataset, field),
-                                        table->dataset->first_outlier};
+        (struct numbers){field->dtype, checked->column->values, table->count * width}, numbers);
+    const struct class_limits limits = {.classes = dataset_classes(table->dataset, field),
+                                        .first_outlier = table->dataset->first_outlier};
 
     for (size_t i = 0; i < table->count; i++) {
-        /* A NaN that is forgiven is written as "unknown". */
-        table_check->labels[i] = field->ignored.values[0];
-        if (table->faults[i] & (width == 1 ? MEANINGLESS : HOLLOW))
+        /* If the rules let a NaN label pass, it is written as the ignored label. */
+        checker->labels[i] = field->ignored.values[0];
+        if (table->faults[i] & (width == 1 ? ARRAY_UNDECODABLE : PLACEHOLDER_FAULTS))
             continue;
         const double number =
             width == 1 ? numbers[i] : decode_one_hot(table, i, numbers + i * width, width);
         if (is_whole(number))
-            table_check->labels[i] = (int64_t)number;
+            checker->labels[i] = (int64_t)number;
         else if (isfinite(number))
             table_fault(table, i, FAULT_NO_CLASS, "label %.9g is %s", number,
                         fabs(number) >= MAX_LABEL ? "too large for a class" : "not a whole number");
-        if (!is_class(field, limits, table_check->labels[i]))
-            complain(table, i, "label", limits, table_check->labels[i]);
+        if (!is_class(field, limits, checker->labels[i]))
+            report_label_range(table, i, "label", limits, checker->labels[i]);
     }
 }
 
-static void check_names(struct table_check *table_check, const struct field_state *field_state)
+static void check_names(struct checker *checker, const struct checked_field *checked)
 {
-    struct table *table = table_check->table;
-    const struct class_limits limits = {dataset_classes(table->dataset, field_state->field), 0};
+    struct table *table = checker->table;
+    const struct class_limits limits = {.classes = dataset_classes(table->dataset, checked->field)};
     for (size_t i = 0; i < table->count; i++) {
-        const struct cell *cell = &field_state->column->cells[i];
+        const struct cell *cell = &checked->column->cells[i];
         const char *name = cell->bytes ? arena_copy(&table->arena, cell->bytes, cell->size) : NULL;
         const int64_t number = name ? dataset_class_number(table->dataset, name) : -1;
-        table_check->labels[i] = number < 0 ? field_state->field->ignored.values[0] : number;
-        if (name && number < 0 && !(table->faults[i] & MEANINGLESS))
+        checker->labels[i] = number < 0 ? checked->field->ignored.values[0] : number;
+        if (name && number < 0 && !(table->faults[i] & ARRAY_UNDECODABLE))
             table_fault(table, i, FAULT_NO_CLASS, "\"%.200s\" is not among the class names", name);
-        else if (!is_class(field_state->field, limits, table_check->labels[i]))
-            complain(table, i, "label", limits, number);
+        else if (!is_class(checked->field, limits, checker->labels[i]))
+            report_label_range(table, i, "label", limits, number);
     }
 }
 
-void check_labels(struct table_check *table_check, const struct field_state *field_state)
+void check_labels(struct checker *checker, const struct checked_field *checked)
 {
-    struct table *table = table_check->table;
-    if (!field_state->column->values &&
-        !(field_state->column->cells && table->dataset->class_numbers))
+    struct table *table = checker->table;
+    if (!checked->column->values && !(checked->column->cells && table->dataset->class_numbers))
         return;
-    table_check->labels = arena_zeros(&table->arena, table->count * sizeof *table_check->labels);
-    if (table_check->labels)
-        (field_state->column->values ? check_numbers : check_names)(table_check, field_state);
+    checker->labels = arena_zeros(&table->arena, table->count * sizeof *checker->labels);
+    if (checker->labels)
+        (checked->column->values ? check_numbers : check_names)(checker, checked);
 }
 
 static void count_bytes(struct histogram *values, const uint8_t *bytes, size_t size)
 {
     enum {
-        LANES = 4 /* Runs of one value would otherwise wait on one counter. */
+        LANES = 4 /* With one counter for each value, a run of equal bytes would stall the CPU. */
     };
     uint32_t counts[LANES][UINT8_MAX + 1] = {0};
     for (size_t i = 0; i < size; i++)
@@ -138,11 +128,11 @@ static void count_bytes(struct histogram *values, const uint8_t *bytes, size_t s
     }
 }
 
-static void count_mask(struct table_check *table_check, size_t index, const struct value *mask)
+static void count_mask(struct checker *checker, size_t index, const struct value *mask)
 {
     const struct numbers numbers = mask->numbers;
     if (numbers.dtype == DTYPE_U8) {
-        count_bytes(&table_check->mask_values, numbers.bytes, numbers.count);
+        count_bytes(&checker->mask_values, numbers.bytes, numbers.count);
         return;
     }
     const size_t size = dtype_size(numbers.dtype);
@@ -152,31 +142,31 @@ static void count_mask(struct table_check *table_check, size_t index, const stru
             end++;
         const double number = numeric_value(numbers, first);
         if (is_whole(number))
-            histogram_add(&table_check->mask_values, (int64_t)number, end - first);
+            histogram_add(&checker->mask_values, (int64_t)number, end - first);
         else if (isfinite(number))
-            table_fault(table_check->table, index, FAULT_NO_CLASS,
+            table_fault(checker->table, index, FAULT_NO_CLASS,
                         "mask value %.9g at %s is not a whole number", number,
                         shape_index_text(&mask->shape, first).text);
     }
 }
 
-void check_mask(struct table_check *table_check, const struct field_state *field_state,
-                size_t index, const struct value *mask)
+void check_mask(struct checker *checker, const struct checked_field *checked, size_t index,
+                const struct value *mask)
 {
-    struct table *table = table_check->table;
-    const struct class_limits limits = {dataset_classes(table->dataset, field_state->field), 0};
-    count_mask(table_check, index, mask);
-    struct buffer *list = &table_check->scratch;
+    struct table *table = checker->table;
+    const struct class_limits limits = {.classes = dataset_classes(table->dataset, checked->field)};
+    count_mask(checker, index, mask);
+    struct buffer *list = &checker->mask_bins;
     list->size = 0;
-    histogram_list(&table_check->mask_values, list);
+    histogram_list(&checker->mask_values, list);
     table->arena.failed |= list->failed;
 
     bool is_all_ignored = list->size > 0;
     for (size_t i = 0; i < BUFFER_COUNT(list, struct bin); i++) {
         const int64_t value = BUFFER_ITEMS(list, struct bin)[i].value;
-        is_all_ignored &= label_is_ignored(field_state->field, value);
-        if (!is_class(field_state->field, limits, value))
-            complain(table, index, "mask value", limits, value);
+        is_all_ignored &= label_is_ignored(checked->field, value);
+        if (!is_class(checked->field, limits, value))
+            report_label_range(table, index, "mask value", limits, value);
     }
     if (is_all_ignored)
         table_fault(table, index, FAULT_MASK_IGNORED, "every pixel of the mask is ignored");

@@ -1,55 +1,49 @@
-/* The rules on a record's numbers. A column's summary screens it, so that sound records are not
- * looked at one by one. */
+/* The rules about a record's numbers. A dense column is summarised first, and its records are
+ * looked at one by one only for the rules that the summary cannot rule out. */
 #include <math.h>
 #include <stdio.h>
 
-#include "formats/arrays/table_check.h"
+#include "formats/arrays/roles/checks.h"
 
 #define SUM_TOLERANCE 1e-3
-#define NARROW_SUM_TOLERANCE 1e-2
-
-struct channels channels_of(const struct field *field, const struct shape *shape)
-{
-    const bool is_picture = field->role == ROLE_DATA || field->form == FORM_IMAGE;
-    return is_picture ? shape_channels(shape) : (struct channels){1, 1};
-}
+#define NARROW_SUM_TOLERANCE 1e-2 /* For floats of 16 bits or fewer. */
 
 struct element_name {
     char text[2 * NAME_SIZE + sizeof(struct shape_text)];
 };
 
-static struct element_name name_element(const struct table_check *table_check,
-                                        const struct field_state *field_state,
+static struct element_name name_element(const struct checker *checker,
+                                        const struct checked_field *checked,
                                         const struct value *value, size_t element)
 {
     const json_t *columns =
-        field_state->field->role == ROLE_DATA ? table_check->table->schema.columns : NULL;
+        checked->field->role == ROLE_DATA ? checker->table->schema.columns : NULL;
     const char *column = json_string_value(json_array_get(columns, element));
     struct element_name name;
     if (column)
         snprintf(name.text, sizeof name.text, "column \"%.200s\"", column);
     else
-        snprintf(name.text, sizeof name.text, "\"%s\"%s%s", field_state->field->name,
+        snprintf(name.text, sizeof name.text, "\"%s\"%s%s", checked->field->name,
                  value->shape.rank ? " at element " : "",
                  shape_index_text(&value->shape, element).text);
     return name;
 }
 
-static void check_finite(struct table_check *table_check, const struct field_state *field_state,
-                         size_t index, const struct value *value)
+static void check_finite(struct checker *checker, const struct checked_field *checked, size_t index,
+                         const struct value *value)
 {
     const struct numbers numbers = value->numbers;
     size_t at = numeric_find_non_finite(numbers);
-    /* A blank cell is a NaN that has its finding already. */
-    if (table_check->table->faults[index] & FAULT_BIT(FAULT_BLANK_CELL)) {
+    /* A blank cell is read as NaN and already has a finding, so only infinities count here. */
+    if (checker->table->faults[index] & FAULT_BIT(FAULT_BLANK_CELL)) {
         while (at < numbers.count && !isinf(numeric_value(numbers, at)))
             at++;
     }
     if (at == numbers.count)
         return;
     const double number = numeric_value(numbers, at);
-    table_fault(table_check->table, index, FAULT_NON_FINITE, "%s is %s",
-                name_element(table_check, field_state, value, at).text,
+    table_fault(checker->table, index, FAULT_NON_FINITE, "%s is %s",
+                name_element(checker, checked, value, at).text,
                 isnan(number) ? "NaN"
                 : number > 0  ? "+Inf"
                               : "-Inf");
@@ -65,41 +59,43 @@ static double rounded_to(const struct compute *compute, enum dtype dtype, double
                : number;
 }
 
-/* 0.1 as a float32 is a little more than 0.1, and still inside 0..0.1. */
-static struct bounds range_for(const struct table_check *table_check,
-                               const struct field_state *field_state, enum dtype dtype)
+/* Widens the expected range to its bounds as `dtype` rounds them. As a float32, 0.1 is a little
+ * more than 0.1, and must still be inside 0..0.1. */
+static struct bounds range_for(const struct checker *checker, const struct checked_field *checked,
+                               enum dtype dtype)
 {
-    const struct bounds range = field_state->expected->range;
-    return (struct bounds){fmin(range.low, rounded_to(table_check->compute, dtype, range.low)),
-                           fmax(range.high, rounded_to(table_check->compute, dtype, range.high))};
+    const struct bounds range = checked->expected->range;
+    return (struct bounds){fmin(range.low, rounded_to(checker->compute, dtype, range.low)),
+                           fmax(range.high, rounded_to(checker->compute, dtype, range.high))};
 }
 
-static void check_range(struct table_check *table_check, const struct field_state *field_state,
-                        size_t index, const struct value *value, struct bounds range)
+static void check_range(struct checker *checker, const struct checked_field *checked, size_t index,
+                        const struct value *value, struct bounds range)
 {
     const size_t at = numeric_find_outside(value->numbers, range);
     if (at < value->numbers.count)
-        table_fault(table_check->table, index, FAULT_VALUE_RANGE, "%s is %.9g, outside %g..%g",
-                    name_element(table_check, field_state, value, at).text,
-                    numeric_value(value->numbers, at), field_state->expected->range.low,
-                    field_state->expected->range.high);
+        table_fault(checker->table, index, FAULT_VALUE_RANGE, "%s is %.9g, outside %g..%g",
+                    name_element(checker, checked, value, at).text,
+                    numeric_value(value->numbers, at), checked->expected->range.low,
+                    checked->expected->range.high);
 }
 
-static void check_sum(struct table_check *table_check, const struct field_state *field_state,
-                      size_t index, const struct value *value, double sum)
+static void check_sum(struct checker *checker, const struct checked_field *checked, size_t index,
+                      const struct value *value, double sum)
 {
-    const struct expectation *expected = field_state->expected;
+    const struct expectation *expected = checked->expected;
     const enum dtype dtype = value->numbers.dtype;
-    const double share = !dtype_is_float(dtype)   ? 0
-                         : dtype_size(dtype) <= 2 ? NARROW_SUM_TOLERANCE
-                                                  : SUM_TOLERANCE;
-    const double tolerance =
-        expected->has_tolerance ? expected->tolerance : share * fmax(1, fabs(expected->sum));
+    const double relative_tolerance = !dtype_is_float(dtype)   ? 0
+                                      : dtype_size(dtype) <= 2 ? NARROW_SUM_TOLERANCE
+                                                               : SUM_TOLERANCE;
+    const double tolerance = expected->has_tolerance
+                                 ? expected->tolerance
+                                 : relative_tolerance * fmax(1, fabs(expected->sum));
     if (fabs(sum - expected->sum) <= tolerance ||
         (!isfinite(sum) && numeric_find_non_finite(value->numbers) < value->numbers.count))
         return;
-    table_fault(table_check->table, index, FAULT_VALUE_SUM,
-                "\"%s\" adds up to %.7g, not to %g within %g", field_state->field->name, sum,
+    table_fault(checker->table, index, FAULT_VALUE_SUM,
+                "\"%s\" adds up to %.7g, not to %g within %g", checked->field->name, sum,
                 expected->sum, tolerance);
 }
 
@@ -108,7 +104,7 @@ static bool repeats(const uint8_t *bytes, size_t size, size_t period)
     return memcmp(bytes, bytes + period, size - period) == 0;
 }
 
-static void check_constant(struct table_check *table_check, size_t index, const struct value *value,
+static void check_constant(struct checker *checker, size_t index, const struct value *value,
                            const struct geometry *geometry)
 {
     const size_t element = dtype_size(value->numbers.dtype);
@@ -120,13 +116,15 @@ static void check_constant(struct table_check *table_check, size_t index, const 
             return;
     }
     if (isfinite(numeric_value(value->numbers, 0)))
-        table_fault(table_check->table, index, FAULT_CONSTANT, "every pixel is %s%g",
+        table_fault(checker->table, index, FAULT_CONSTANT, "every pixel is %s%g",
                     geometry->channels > 1 ? "the same; its first channel is " : "",
                     numeric_value(value->numbers, 0));
 }
 
-/* A picture's shape may be given without its channels, and an image file's in either layout. */
-static bool fits(const struct field *field, const struct shape *shape, const struct shape *expected)
+/* The user may leave the channels out of an image's shape. For an image file, they may also come
+ * first or last. */
+static bool has_expected_shape(const struct field *field, const struct shape *shape,
+                               const struct shape *expected)
 {
     const struct geometry geometry = shape_geometry(shape);
     const struct shape plane = {2, {geometry.height, geometry.width}};
@@ -138,49 +136,51 @@ static bool fits(const struct field *field, const struct shape *shape, const str
     return field_is_picture(field) && expected->rank == 2 && shape_fits(&plane, expected);
 }
 
-/* Returns the shape that it fails to have, or NULL. */
-static const struct shape *unmet_shape(const struct table_check *table_check,
-                                       const struct field_state *field_state,
+/* Returns the shape from --expect or --shape that `shape` does not match, or NULL. */
+static const struct shape *unmet_shape(const struct checker *checker,
+                                       const struct checked_field *checked,
                                        const struct shape *shape)
 {
-    const struct array_options *options = table_check->table->dataset->options;
-    if (field_state->expected->has_shape &&
-        !fits(field_state->field, shape, &field_state->expected->shape))
-        return &field_state->expected->shape;
-    const bool is_meant = options->has_shape && field_state->field->role == ROLE_DATA;
-    return is_meant && !fits(field_state->field, shape, &options->shape) ? &options->shape : NULL;
+    const struct array_options *options = checker->table->dataset->options;
+    if (checked->expected->has_shape &&
+        !has_expected_shape(checked->field, shape, &checked->expected->shape))
+        return &checked->expected->shape;
+    const bool option_applies = options->has_shape && checked->field->role == ROLE_DATA;
+    return option_applies && !has_expected_shape(checked->field, shape, &options->shape)
+               ? &options->shape
+               : NULL;
 }
 
-void check_shape(struct table_check *table_check, const struct field_state *field_state,
-                 size_t index, const struct shape *shape)
+void check_shape(struct checker *checker, const struct checked_field *checked, size_t index,
+                 const struct shape *shape)
 {
-    const struct shape *unmet = unmet_shape(table_check, field_state, shape);
+    const struct shape *unmet = unmet_shape(checker, checked, shape);
     if (unmet)
-        table_fault(table_check->table, index, FAULT_SHAPE, "\"%s\" has the shape %s, not %s",
-                    field_state->field->name, shape_text(shape).text, shape_text(unmet).text);
+        table_fault(checker->table, index, FAULT_SHAPE, "\"%s\" has the shape %s, not %s",
+                    checked->field->name, shape_text(shape).text, shape_text(unmet).text);
 }
 
-void check_value(struct table_check *table_check, const struct field_state *field_state,
-                 size_t index, const struct value *value)
+void check_value(struct checker *checker, const struct checked_field *checked, size_t index,
+                 const struct value *value)
 {
-    if (!field_state->field->allows_nan)
-        check_finite(table_check, field_state, index, value);
-    if (field_state->expected->has_range)
-        check_range(table_check, field_state, index, value,
-                    range_for(table_check, field_state, value->numbers.dtype));
-    if (field_state->expected->has_sum) {
+    if (!checked->field->allows_nan)
+        check_finite(checker, checked, index, value);
+    if (checked->expected->has_range)
+        check_range(checker, checked, index, value,
+                    range_for(checker, checked, value->numbers.dtype));
+    if (checked->expected->has_sum) {
         double sum = 0;
         if (value->numbers.count > 0)
-            numeric_row_sums(table_check->compute, value->numbers, value->numbers.count, &sum);
-        check_sum(table_check, field_state, index, value, sum);
+            numeric_row_sums(checker->compute, value->numbers, value->numbers.count, &sum);
+        check_sum(checker, checked, index, value, sum);
     }
     const struct geometry geometry = shape_geometry(&value->shape);
-    if (field_state->field->form == FORM_LIST && field_is_picture(field_state->field) &&
+    if (checked->field->form == FORM_LIST && field_is_picture(checked->field) &&
         geometry.is_picture)
-        check_constant(table_check, index, value, &geometry);
+        check_constant(checker, index, value, &geometry);
 }
 
-static bool may_leave(const struct summary *summary, struct bounds range)
+static bool summary_exceeds(const struct summary *summary, struct bounds range)
 {
     for (size_t i = 0; i < MAX_CHANNELS; i++) {
         const struct moments *channel = &summary->channels[i];
@@ -190,44 +190,45 @@ static bool may_leave(const struct summary *summary, struct bounds range)
     return false;
 }
 
-void check_column(struct table_check *table_check, struct field_state *field_state)
+void check_column(struct checker *checker, struct checked_field *checked)
 {
-    struct table *table = table_check->table;
-    const struct field *field = field_state->field;
-    struct value value = dense_value(field_state, 0);
+    struct table *table = checker->table;
+    const struct field *field = checked->field;
+    struct value value = dense_value(field, checked->column, 0);
     const size_t width = value.numbers.count;
-    const struct numbers all = {field->dtype, field_state->column->values, table->count * width};
-    field_state->summary =
-        numeric_summarize(table_check->compute, all, channels_of(field, &field->shape));
+    const struct numbers all = {field->dtype, checked->column->values, table->count * width};
+    checked->summary =
+        numeric_summarize(checker->compute, all, field_channels(field, &field->shape));
 
-    const struct bounds range = range_for(table_check, field_state, field->dtype);
+    const struct bounds range = range_for(checker, checked, field->dtype);
     const struct geometry geometry = shape_geometry(&field->shape);
-    const bool of_finite = field_state->summary.non_finite > 0 && !field->allows_nan;
-    const bool of_range =
-        field_state->expected->has_range && may_leave(&field_state->summary, range);
-    const bool of_shape = unmet_shape(table_check, field_state, &field->shape) != NULL;
-    const bool of_constant = field_is_picture(field);
-    double *sums = field_state->expected->has_sum
-                       ? arena_zeros(&table->arena, table->count * sizeof *sums)
-                       : NULL;
+    const bool has_non_finite = checked->summary.non_finite > 0 && !field->allows_nan;
+    const bool may_leave_range =
+        checked->expected->has_range && summary_exceeds(&checked->summary, range);
+    const bool has_wrong_shape = unmet_shape(checker, checked, &field->shape) != NULL;
+    const bool is_picture = field_is_picture(field);
+    double *sums =
+        checked->expected->has_sum ? arena_zeros(&table->arena, table->count * sizeof *sums) : NULL;
     if (sums && width > 0)
-        numeric_row_sums(table_check->compute, all, width, sums);
+        numeric_row_sums(checker->compute, all, width, sums);
 
     for (size_t i = 0;
-         (of_finite || of_range || of_shape || of_constant || sums) && i < table->count; i++) {
+         (has_non_finite || may_leave_range || has_wrong_shape || is_picture || sums) &&
+         i < table->count;
+         i++) {
         const fault_set known = table->faults[i];
         value.numbers.bytes = all.bytes + i * width * dtype_size(field->dtype);
-        if (of_finite && !(known & MEANINGLESS))
-            check_finite(table_check, field_state, i, &value);
-        if (known & HOLLOW)
+        if (has_non_finite && !(known & ARRAY_UNDECODABLE))
+            check_finite(checker, checked, i, &value);
+        if (known & PLACEHOLDER_FAULTS)
             continue;
-        if (of_shape)
-            check_shape(table_check, field_state, i, &field->shape);
-        if (of_range)
-            check_range(table_check, field_state, i, &value, range);
+        if (has_wrong_shape)
+            check_shape(checker, checked, i, &field->shape);
+        if (may_leave_range)
+            check_range(checker, checked, i, &value, range);
         if (sums)
-            check_sum(table_check, field_state, i, &value, sums[i]);
-        if (of_constant)
-            check_constant(table_check, i, &value, &geometry);
+            check_sum(checker, checked, i, &value, sums[i]);
+        if (is_picture)
+            check_constant(checker, i, &value, &geometry);
     }
 }

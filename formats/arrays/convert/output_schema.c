@@ -1,11 +1,11 @@
-#include "formats/arrays/output_schema.h"
+#include "formats/arrays/convert/output_schema.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "formats/arrays/convert/converter.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/known_schema.h"
-#include "formats/arrays/shards.h"
 
 static bool is_cast(const struct output_schema *output_schema, const struct field *field,
                     enum dtype dtype)
@@ -18,6 +18,7 @@ static bool is_cast(const struct output_schema *output_schema, const struct fiel
            (output_schema->cast == CAST_ALL || dtype_is_float(dtype));
 }
 
+/* Returns zeros for a field whose values keep their order and their size. */
 static struct geometry geometry_of(const struct output_schema *output_schema,
                                    const struct field_stats *stats,
                                    const struct array_options *options)
@@ -26,9 +27,8 @@ static struct geometry geometry_of(const struct output_schema *output_schema,
     const struct shape *shape = &stats->first.shape;
     const size_t channels = shape->rank == 3 ? shape->dims[2] : stats->channel_count;
     if (field->form == FORM_IMAGE)
-        return stats->records
-                   ? (struct geometry){true, false, shape->dims[0], shape->dims[1], channels}
-                   : (struct geometry){true, false, 1, 1, 1};
+        return stats->records ? picture_geometry(shape->dims[0], shape->dims[1], channels)
+                              : picture_geometry(1, 1, 1);
     const bool is_changed = options->resize.height || (options->layout && field->role == ROLE_DATA);
     const bool may_be_picture = field->role == ROLE_DATA || field->role == ROLE_MASK ||
                                 (output_schema->data.is_picture &&
@@ -38,7 +38,8 @@ static struct geometry geometry_of(const struct output_schema *output_schema,
                                                                     : (struct geometry){0};
 }
 
-static void lay_out(struct output_field *output_field, const struct array_options *options)
+static void set_picture_shape(struct output_field *output_field,
+                              const struct array_options *options)
 {
     struct geometry *geometry = &output_field->geometry;
     if (options->resize.height) {
@@ -58,18 +59,20 @@ static void lay_out(struct output_field *output_field, const struct array_option
             (struct shape){3, {geometry->height, geometry->width, geometry->channels}};
 }
 
-/* `stats` has a sighting, even if it has no records. */
+/* `stats->first` must be set, even if there are no records. */
 static struct output_field output_field_of(const struct output_schema *output_schema,
                                            const struct array_options *options,
                                            const struct field_stats *stats)
 {
     const struct field *field = &stats->field;
-    struct output_field output_field = {*field, stats->widest, stats->first.shape,
+    struct output_field output_field = {.field = *field,
+                                        .dtype = stats->widest,
+                                        .shape = stats->first.shape,
                                         .geometry = geometry_of(output_schema, stats, options)};
     if (field->role == ROLE_LABEL)
-        return (struct output_field){*field, DTYPE_I64, .shape.rank = 0};
+        return (struct output_field){.field = *field, .dtype = DTYPE_I64};
     if (output_field.geometry.is_picture)
-        lay_out(&output_field, options);
+        set_picture_shape(&output_field, options);
     if (is_cast(output_schema, field, output_field.dtype)) {
         output_field.is_normalized = options->normalize;
         output_field.dtype = options->has_dtype   ? options->dtype
@@ -79,14 +82,16 @@ static struct output_field output_field_of(const struct output_schema *output_sc
     return output_field;
 }
 
-static struct field_stats as_declared(const struct field *field)
+/* Stands in for the statistics of a field whose shape and dtype the schema gives. */
+static struct field_stats stats_from_declaration(const struct field *field)
 {
-    return (struct field_stats){
-        .field = *field, .first = {field->dtype, field->shape, ""}, .widest = field->dtype};
+    return (struct field_stats){.field = *field,
+                                .first = {.dtype = field->dtype, .shape = field->shape},
+                                .widest = field->dtype};
 }
 
-bool output_schema_suits(const struct dataset *dataset, const struct output_field *output_field,
-                         const struct field *field)
+bool output_schema_accepts(const struct dataset *dataset, const struct output_field *output_field,
+                           const struct field *field)
 {
     if (field->role != output_field->field.role ||
         (field->form == FORM_TEXT) != (output_field->field.form == FORM_TEXT))
@@ -94,7 +99,7 @@ bool output_schema_suits(const struct dataset *dataset, const struct output_fiel
     if (field->form != FORM_DENSE)
         return field->form != FORM_IMAGE || output_field->geometry.is_picture ||
                shape_geometry(&output_field->shape).is_picture;
-    const struct field_stats stats = as_declared(field);
+    const struct field_stats stats = stats_from_declaration(field);
     const struct output_field own =
         output_field_of(dataset->output_schema, dataset->options, &stats);
     return !output_field->is_ragged && own.dtype == output_field->dtype &&
@@ -120,7 +125,7 @@ static bool add_output_field(struct output_schema *output_schema,
 {
     const struct field *field = &seen->field;
     const struct field_stats stats =
-        field->form == FORM_DENSE || !seen->records ? as_declared(field) : *seen;
+        field->form == FORM_DENSE || !seen->records ? stats_from_declaration(field) : *seen;
     struct output_field output_field = output_field_of(output_schema, options, &stats);
     const bool is_picture = output_field.geometry.is_picture;
     if (stats.varies && (is_picture ? !options->resize.height : stats.first.shape.rank > 1))
@@ -136,7 +141,8 @@ static bool add_output_field(struct output_schema *output_schema,
     if (output_field.is_ragged) {
         snprintf(output_field.offsets_name, sizeof output_field.offsets_name, "%s" OFFSETS_SUFFIX,
                  field->title);
-        /* Its mean length, which sizes the blocks. */
+        /* A ragged field gets its mean length as its shape, which decides the size of the blocks.
+         */
         output_field.shape = (struct shape){1, {seen->elements / max_u64(seen->records, 1)}};
     } else if (output_field.shape.rank >= MAX_RANK ||
                shape_elements(&output_field.shape) > MAX_RECORD / dtype_size(output_field.dtype)) {
@@ -200,24 +206,25 @@ static bool add_output_fields(struct output_schema *output_schema,
     return group_field_count(total) == 0 || options_apply(output_schema, options, err);
 }
 
-bool output_schema_write(struct dataset *dataset, const struct array_stats *prescan,
+bool output_schema_build(struct dataset *dataset, const struct array_stats *prescan,
                          struct error *err)
 {
     struct group_stats total = {0};
     struct buffer names = {0};
     struct output_schema *output_schema = dataset->output_schema = calloc(1, sizeof *output_schema);
     stats_class_names(prescan, dataset, &names);
-    const bool written =
+    const bool is_built =
         ((output_schema && !names.failed && stats_total(prescan, NULL, &total)) ||
          fail_memory(err)) &&
         class_names_can_be_stored(&names, err) &&
         add_output_fields(output_schema, dataset->options, &total, err) &&
-        ((describe_shards(&output_schema->whole, dataset, &names, total.columns, true) &&
-          describe_shards(&output_schema->unanswered, dataset, &names, total.columns, false)) ||
+        ((describe_shards(&output_schema->with_answers, dataset, &names, total.columns, true) &&
+          describe_shards(&output_schema->without_answers, dataset, &names, total.columns,
+                          false)) ||
          fail_memory(err));
     strings_free(&names);
     group_free(&total);
-    return written;
+    return is_built;
 }
 
 const struct output_field *output_schema_find(const struct output_schema *output_schema,
@@ -238,7 +245,7 @@ void output_schema_free(struct output_schema *output_schema)
     if (!output_schema)
         return;
     buffer_free(&output_schema->output_fields);
-    shard_schema_free(&output_schema->whole);
-    shard_schema_free(&output_schema->unanswered);
+    shard_schema_free(&output_schema->with_answers);
+    shard_schema_free(&output_schema->without_answers);
     free(output_schema);
 }

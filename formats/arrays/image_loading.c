@@ -1,0 +1,47 @@
+/* Reads image files into the cells of a table. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/files.h"
+#include "formats/arrays/table.h"
+
+static void load_stream(struct table *table, size_t index, struct stream *stream, uint64_t size,
+                        struct cell *cell)
+{
+    if (size > MAX_RECORD) {
+        table_fault(table, index, FAULT_TOO_LARGE,
+                    "%s has %" PRIu64 " bytes, and the limit is 1 GiB", cell->name, size);
+        return;
+    }
+    /* Reading past the end makes an archive verify the member's checksum. */
+    uint8_t *bytes = arena_allocate(&table->arena, size);
+    const size_t count = bytes ? stream_read(stream, bytes, size + 1) : 0;
+    struct damage damage;
+    if (stream_take_damage(stream, &damage)) {
+        table_complain(table, index, damage.rule, "%s: %s", cell->name, damage.message);
+        return;
+    }
+    cell->bytes = bytes;
+    cell->size = min_u64(count, size);
+}
+
+bool table_load_file(struct table *table, size_t index, const struct place *place, const char *name,
+                     struct cell *cell, struct error *err)
+{
+    *cell = (struct cell){.name = name};
+    struct stream *stream = stream_open(place, table->dataset->cancelled);
+    if (stream && (place->is_part || stream->source.seekable))
+        load_stream(table, index, stream, place->is_part ? place->size : stream->source.size, cell);
+    else if (stream)
+        cell->bytes = (const uint8_t *)""; /* A pipe or a device is taken for an empty file. */
+    const int cause = stream ? stream->source.error : errno;
+    const bool is_open = stream != NULL;
+    stream_close(stream);
+    errno = cause;
+    if (is_our_failure(cause))
+        return fail_errno(err, "cannot read %s", name);
+    if (!is_open)
+        table_fault(table, index, cause == ENOENT ? FAULT_MISSING_PART : FAULT_UNREADABLE,
+                    "%s cannot be read: %s", name, errno_text(cause).text);
+    return !table->arena.failed || fail_memory(err);
+}

@@ -1,0 +1,70 @@
+/* The rules for arrays. They read a table's values and give its records faults. They change no
+ * value, and know nothing of what is written. */
+#ifndef FORMATS_ARRAYS_ROLES_CHECKS_H
+#define FORMATS_ARRAYS_ROLES_CHECKS_H
+
+#include "formats/arrays/stats.h"
+#include "formats/arrays/table.h"
+#include "formats/codecs/image.h"
+
+/* In a record with one of these faults, the reader has left zeros for some of the dense values. */
+#define PLACEHOLDER_FAULTS                                                                         \
+    (ARRAY_UNDECODABLE | FAULT_BIT(FAULT_MISSING_PART) | FAULT_BIT(FAULT_WRONG_TYPE) |             \
+     FAULT_BIT(FAULT_SHAPE) | FAULT_BIT(FAULT_NO_PIXEL))
+
+struct checked_field {
+    const struct field *field;
+    const struct column *column;
+    const struct expectation *expected;
+    struct summary summary; /* check_columns() sets this for a dense field. */
+};
+
+/* A checker starts as zeros, and keeps its buffers from one table to the next. */
+struct checker {
+    struct table *table;
+    struct compute *compute;
+    struct checked_field *fields; /* One for each field of the table. */
+    int64_t *labels;   /* Each record's class, or NULL if there are none or they have no numbers. */
+    bool keeps_pixels; /* The caller wants the pixels of images, even if no rule does. */
+    struct image_decoder decoder;
+    struct buffer mask_bins;
+
+    /* These describe the current record. */
+    struct histogram mask_values;
+    struct geometry image; /* The size of its image as stored. The height is 0 if it has none. */
+    int image_orientation;
+};
+
+/* checker.c. A lack of memory sets `failed` in the table's arena. */
+void checker_begin(struct checker *checker, struct table *table, struct compute *compute,
+                   bool keeps_pixels);
+/* Checks the dense fields and the labels of all records, and applies a known schema's rules. */
+void check_columns(struct checker *checker);
+void checker_begin_record(struct checker *checker);
+void checker_free(struct checker *checker);
+
+/* cells.c: decodes and checks one field of the current record, whose data must come before its
+ * mask. Returns true if it has set `value` to a cell's value, which lasts until the next call. */
+bool check_cell(struct checker *checker, size_t field_index, size_t index, struct value *value);
+
+/* values.c: the rules about shapes, NaN, ranges, sums and constant images. */
+void check_column(struct checker *checker, struct checked_field *checked);
+void check_shape(struct checker *checker, const struct checked_field *checked, size_t index,
+                 const struct shape *shape);
+void check_value(struct checker *checker, const struct checked_field *checked, size_t index,
+                 const struct value *value);
+
+/* labels.c: these also fill the checker's `labels` and `mask_values`. */
+void check_labels(struct checker *checker, const struct checked_field *checked);
+void check_mask(struct checker *checker, const struct checked_field *checked, size_t index,
+                const struct value *mask);
+
+/* field_checks.c: compares one input's statistics with the options and with earlier inputs. */
+void check_fields(const struct whole_check *whole_check);
+/* class_checks.c: checks the labels, masks and class names of all inputs together. */
+void check_classes(const struct whole_check *whole_check);
+/* Where nothing gives the number of classes, a few labels may lie far beyond the others. Returns
+ * the lowest of these, or 0. */
+uint64_t find_first_outlier(const struct group_stats *total, const struct dataset *dataset);
+
+#endif

@@ -1,0 +1,148 @@
+/* Runs the steps on a table, in this order:
+ *
+ *   check    gives the records their faults            roles/
+ *   hash     prepares the search for duplicates        hashing.c
+ *   convert  makes the values that go into shards      convert/
+ *   count    adds the good records to the statistics   counting.c
+ *
+ * Dense columns go through a step all at once. Cells go through all steps one at a time, so that
+ * each image is decoded once and only one decoded image is in memory. */
+#include "formats/arrays/steps/steps.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "formats/arrays/family.h"
+
+#define MAX_CONVERTED_BYTES (8 * MIB)
+
+static void process_cell(struct table_steps *steps, const struct counter *counter,
+                         size_t field_index, size_t index)
+{
+    struct value value;
+    if (!check_cell(&steps->checker, field_index, index, &value))
+        return;
+    if (steps->hasher.hashes)
+        hash_value(&steps->hasher, field_index, index, &value);
+    if (convert_cell(&steps->converter, field_index, index, &value))
+        measure_cell(counter, field_index, index, &value);
+}
+
+/* A dense mask is handled by record too, because it is compared with its record's image. */
+static bool is_handled_by_record(const struct field *field)
+{
+    return field->role == ROLE_MASK ||
+           (field->form != FORM_DENSE && field->role != ROLE_LABEL && field->role != ROLE_SPLIT);
+}
+
+static void process_records(struct table_steps *steps, const struct counter *counter)
+{
+    const struct table *table = counter->table;
+    const size_t count = field_count(&table->schema);
+    const size_t data = schema_find_role(&table->schema, ROLE_DATA);
+    size_t first = 0;
+    while (first < count && !is_handled_by_record(field_at(&table->schema, first)))
+        first++;
+    if (first == count)
+        return;
+    for (size_t index = 0;
+         index < table->count && !table->arena.failed && !*table->dataset->cancelled; index++) {
+        if (counter->request->is_recount && !is_counted(counter, index))
+            continue;
+        checker_begin_record(&steps->checker);
+        /* The data comes first, because the mask is compared with it. */
+        if (data != NO_FIELD)
+            process_cell(steps, counter, data, index);
+        for (size_t i = first; i < count; i++) {
+            if (i != data && is_handled_by_record(field_at(&table->schema, i)))
+                process_cell(steps, counter, i, index);
+        }
+        require_output_cells(&steps->converter, index);
+        count_cells(counter, index);
+    }
+}
+
+static void run_steps(struct table_steps *steps, struct table *table,
+                      const struct check_request *request)
+{
+    const struct dataset *dataset = table->dataset;
+    const bool needs_pixels =
+        needs_hashes(dataset) || dataset->purpose == PURPOSE_SHARDS || dataset->options->stats;
+    checker_begin(&steps->checker, table, request->compute, needs_pixels);
+    hasher_begin(&steps->hasher, table, request->compute);
+    converter_begin(&steps->converter, table, request->compute);
+    const struct counter counter = counter_begin(request, &steps->checker, &steps->converter);
+    if (table->count > 0 && !table->arena.failed) {
+        check_columns(&steps->checker);
+        convert_columns(&steps->converter, steps->checker.labels);
+        process_records(steps, &counter);
+    }
+    count_columns(&counter);
+}
+
+/* The presets replace earlier ones, because a table is counted again for each side of --split. */
+static void apply_presets(struct table *table, const struct check_request *request)
+{
+    for (size_t i = 0; request->presets && i < request->records.count; i++) {
+        table->faults[i] = (table->faults[i] & ~DATASET_FAULTS) | request->presets[i];
+        table->all_faults |= request->presets[i];
+    }
+}
+
+/* The rows of an extra array are no records, so each kind of fault gets one finding for the input.
+ */
+static void report_extra_array(const struct table *table, struct buffer *scoped_findings)
+{
+    for (fault_set left = table->all_faults; left; left &= left - 1) {
+        const enum array_fault fault = trailing_zeros(left);
+        size_t index = 0;
+        while (!(table->faults[index] & FAULT_BIT(fault)))
+            index++;
+        add_whole_finding(scoped_findings, array_fault_rules[fault],
+                          "in row %" PRIu64 " of an array beside the records, %s",
+                          table->first_record + index, table_message(table, index, fault));
+    }
+}
+
+void check_table(const struct check_request *request)
+{
+    struct table *table = request->records.decoded;
+    struct array_stats *stats = request->stats;
+    memset(request->faults, 0, request->records.count * sizeof *request->faults);
+    if (!table)
+        return;
+    if (!table->steps)
+        table->steps = calloc(1, sizeof *table->steps);
+    if (!table->steps) {
+        request->scoped_findings->failed = true;
+        return;
+    }
+    stats->class_names = json_incref(table->schema.class_names);
+    apply_presets(table, request);
+    run_steps(table->steps, table, request);
+    if (table->is_extra_array)
+        report_extra_array(table, request->scoped_findings);
+    else if (table->all_faults)
+        memcpy(request->faults, table->faults, request->records.count * sizeof *request->faults);
+    request->scoped_findings->failed |= table->arena.failed || stats->groups.failed;
+}
+
+void table_steps_free(struct table_steps *steps)
+{
+    if (!steps)
+        return;
+    checker_free(&steps->checker);
+    hasher_free(&steps->hasher);
+    converter_free(&steps->converter);
+    free(steps);
+}
+
+size_t table_capacity(const struct dataset *dataset, uint64_t record_size)
+{
+    /* Resizing may make the converted records far larger than the stored ones. */
+    const uint64_t converted_size =
+        dataset->output_schema ? dataset->output_schema->with_answers.record_bytes : 0;
+    const uint64_t count = min_u64(TABLE_BYTES / max_u64(record_size, 1),
+                                   MAX_CONVERTED_BYTES / max_u64(converted_size, 1));
+    return max_u64(min_u64(count, MAX_TABLE_RECORDS), 1);
+}
