@@ -4,6 +4,21 @@
 
 #include "base/files.h"
 #include "formats/arrays/table.h"
+#include "formats/codecs/image.h"
+
+/* Returns false if the whole file must be read. A zip member must, because only its checksum tells
+ * whether the header can be trusted. After a failure here, that read finds and reports the cause.
+ */
+static bool load_header(struct table *table, const struct source *source, struct cell *cell)
+{
+    struct image *header = source->seekable ? arena_allocate(&table->arena, sizeof *header) : NULL;
+    if (!header || *table->dataset->cancelled ||
+        !image_read_header(source->fd, source->start, source->size, cell->name, header))
+        return false;
+    cell->bytes = (const uint8_t *)"";
+    cell->header = header;
+    return true;
+}
 
 static void load_stream(struct table *table, size_t index, struct stream *stream, uint64_t size,
                         struct cell *cell)
@@ -13,6 +28,8 @@ static void load_stream(struct table *table, size_t index, struct stream *stream
                     "%s has %" PRIu64 " bytes, and the limit is 1 GiB", cell->name, size);
         return;
     }
+    if (in_prescan(table->dataset) && load_header(table, &stream->source, cell))
+        return;
     /* Reading past the end makes an archive verify the member's checksum. */
     uint8_t *bytes = arena_allocate(&table->arena, size);
     const size_t count = bytes ? stream_read(stream, bytes, size + 1) : 0;
@@ -25,8 +42,8 @@ static void load_stream(struct table *table, size_t index, struct stream *stream
     cell->size = min_u64(count, size);
 }
 
-bool table_load_file(struct table *table, size_t index, const struct place *place, const char *name,
-                     struct cell *cell, struct error *err)
+bool table_load_image(struct table *table, size_t index, const struct place *place,
+                      const char *name, struct cell *cell, struct error *err)
 {
     *cell = (struct cell){.name = name};
     struct stream *stream = stream_open(place, table->dataset->cancelled);

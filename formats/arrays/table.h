@@ -21,8 +21,9 @@ enum {
 struct cell {
     const uint8_t *bytes; /* NULL if the record lacks the field. */
     size_t size;
-    const struct shape *shape; /* Set for a list that has a shape of its own. */
-    const char *name;          /* The name of an image's file, or NULL. */
+    const struct shape *shape;  /* Set for a list that has a shape of its own. */
+    const char *name;           /* The name of an image's file, or NULL. */
+    const struct image *header; /* A prescan may keep this in place of an image file's bytes. */
 };
 
 /* The values of one field. If both members are NULL the field is skipped, as in a prescan that does
@@ -103,10 +104,10 @@ const char *table_message(const struct table *table, size_t index, enum array_fa
 /* Returns a record's split, which is empty if it has none. */
 struct split_name table_split(const struct table *table, size_t split_field, size_t index);
 
-/* image_loading.c: reads an image file into a cell called `name`, or gives the record a fault.
- * Returns false if the job cannot go on. */
-bool table_load_file(struct table *table, size_t index, const struct place *place, const char *name,
-                     struct cell *cell, struct error *err);
+/* image_loading.c: reads an image file into a cell called `name`, or gives the record a fault. A
+ * prescan reads only its header. Returns false if the job cannot go on. */
+bool table_load_image(struct table *table, size_t index, const struct place *place,
+                      const char *name, struct cell *cell, struct error *err);
 
 /* One record's numbers in one field. */
 struct value {

@@ -2,7 +2,32 @@
 
 #include <stdio.h>
 
+#include "base/files.h"
 #include "base/text.h"
+
+enum {
+    MIN_READ = 256, /* Decoders ask for a few bytes at a time. */
+};
+
+void read_partial_file(const struct decoding *decoding, size_t at, size_t count)
+{
+    struct partial_file *file = decoding->partial;
+    if (at >= decoding->size)
+        return;
+    size_t end = at + min_u64(count, decoding->size - at);
+    if (at < file->loaded_start || at > file->loaded_end)
+        file->loaded_start = file->loaded_end = at;
+    if (end <= file->loaded_end)
+        return;
+    at = file->loaded_end;
+    end = min_u64(max_u64(end, at + MIN_READ), decoding->size);
+    const size_t done =
+        file->failed ? 0 : read_at(file->fd, file->bytes + at, end - at, file->start + at);
+    /* After a failure the decoder goes on with zeros, and its result is discarded. */
+    memset(file->bytes + at + done, 0, end - at - done);
+    file->failed |= at + done < end;
+    file->loaded_end = end;
+}
 
 __attribute__((format(printf, 3, 0))) static void add_flaw(struct image *image, enum rule rule,
                                                            const char *format, va_list args)

@@ -7,6 +7,7 @@
 #include "formats/codecs/image.h"
 
 enum {
+    HEAD_SIZE = 4096, /* Enough to tell a file's type, and for a BMP's header and palette. */
     PALETTE_SIZE = 256,
     OPAQUE = 255,
     TIFF_ENTRY_SIZE = 12, /* A tag, a type, a count and a value. EXIF has the same entries. */
@@ -38,9 +39,20 @@ struct sample_layout {
     } palette[PALETTE_SIZE];
 };
 
+/* A file of which only the header is needed. Its parts are read into `bytes` when a decoder asks
+ * for them, each at its own offset. The rest of that memory is never touched. */
+struct partial_file {
+    int fd;
+    uint64_t start;
+    uint8_t *bytes;
+    size_t loaded_start, loaded_end; /* The part that was read last. */
+    bool failed;
+};
+
 struct decoding {
     const uint8_t *bytes;
     size_t size;
+    struct partial_file *partial; /* NULL if all of `bytes` is there. */
     enum image_need need;
     struct image *image;
     struct image_decoder *decoder;
@@ -55,6 +67,16 @@ struct decoding {
     bool has_broken_exif;
     bool hides_broken_exif; /* Pillow raises no exception for it in this file. */
 };
+
+void read_partial_file(const struct decoding *decoding, size_t at, size_t count);
+
+/* Makes the `count` bytes from `at` readable, as far as the file has them. A decoder must call this
+ * for whatever it reads under NEED_HEADER, apart from the first HEAD_SIZE bytes. */
+static inline void load_bytes(const struct decoding *decoding, size_t at, size_t count)
+{
+    if (decoding->partial)
+        read_partial_file(decoding, at, count);
+}
 
 void note_flaw(struct decoding *decoding, enum rule rule, const char *format, ...) PRINTF_LIKE(3);
 void note_animation(struct decoding *decoding);

@@ -20,6 +20,7 @@ static int read_bytes(GifFileType *file, GifByteType *out, int size)
 {
     struct gif *gif = file->UserData;
     const size_t count = min_u64((size_t)size, gif->decoding->size - gif->at);
+    load_bytes(gif->decoding, gif->at, count);
     memcpy(out, gif->decoding->bytes + gif->at, count);
     gif->at += count;
     gif->has_run_out |= count < (size_t)size;

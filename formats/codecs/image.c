@@ -2,6 +2,7 @@
 #include "formats/codecs/image.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 #include "formats/codecs/decoding.h"
@@ -151,7 +152,7 @@ enum image_name image_name_class(const char *name)
 static void explain_no_image(struct decoding *decoding)
 {
     const uint8_t *head = decoding->bytes;
-    const size_t size = min_u64(decoding->size, 4 * KIB);
+    const size_t size = min_u64(decoding->size, HEAD_SIZE);
     const char *meaning = container_unsupported_type(head, size);
     if (!meaning)
         meaning = other_unsupported_type(head, size);
@@ -177,11 +178,14 @@ static void explain_no_image(struct decoding *decoding)
 }
 
 /* AVIF and JPEG 2000 files are runs of boxes, each of which starts with its size. */
-static bool ends_inside_box(const uint8_t *head, size_t size)
+static bool ends_inside_box(const struct decoding *decoding)
 {
+    const uint8_t *head = decoding->bytes;
+    const size_t size = decoding->size;
     if (!HOLDS(4, "ftyp") && !HOLDS(4, "jP  "))
         return false;
     for (size_t at = 0; size - at >= 8;) {
+        load_bytes(decoding, at, 8);
         const size_t box = load_be32(head + at);
         if (box < 8) /* It runs to the end of the file, or its size has 64 bits. */
             return false;
@@ -194,7 +198,7 @@ static bool ends_inside_box(const uint8_t *head, size_t size)
 
 static void leave_undecoded(struct decoding *decoding, const struct kind *kind)
 {
-    if (ends_inside_box(decoding->bytes, decoding->size))
+    if (ends_inside_box(decoding))
         stop_as_cut(decoding, "short of the length in its header");
     if (kind->pillow_lacks_it)
         note_flaw(decoding, RULE_IMAGE_UNLOADABLE, "Pillow cannot open %s images", kind->name);
@@ -208,35 +212,60 @@ static void start_afresh(struct buffer *buffer)
     buffer->size = 0;
 }
 
+static bool decode_any_kind(struct decoding *decoding, const char *name)
+{
+    const struct kind *kind = &kinds[kind_by_content(decoding->bytes, decoding->size)];
+    struct image *image = decoding->image;
+    *image = (struct image){.kind = kind->name, .orientation = 1};
+    if (!kind->name) {
+        explain_no_image(decoding);
+        return true;
+    }
+    if (kind->decode) {
+        /* Some decoders give a lack of memory as a corrupt file. */
+        errno = 0;
+        kind->decode(decoding);
+        decoding->lacks_memory |= errno == ENOMEM && image->flaw_count > 0;
+        end_picture(decoding);
+        settle_orientation(decoding);
+    } else {
+        leave_undecoded(decoding, kind);
+    }
+    const struct kind *named = name ? kind_by_name(name) : kind;
+    if (named->name && named != kind)
+        note_flaw(decoding, RULE_WRONG_EXTENSION, "the name says %s, but the content is %s",
+                  named->name, kind->name);
+    return !decoding->lacks_memory;
+}
+
 bool image_decode(struct image_decoder *decoder, const uint8_t *bytes, size_t size,
                   const char *name, enum image_need need, struct image *image)
 {
     start_afresh(&decoder->pixels);
     start_afresh(&decoder->scratch);
     start_afresh(&decoder->row);
-    const struct kind *kind = &kinds[kind_by_content(bytes, size)];
-    *image = (struct image){.kind = kind->name, .orientation = 1};
     struct decoding decoding = {
         .bytes = bytes, .size = size, .need = need, .image = image, .decoder = decoder};
-    if (!kind->name) {
-        explain_no_image(&decoding);
-        return true;
-    }
-    if (kind->decode) {
-        /* Some decoders give a lack of memory as a corrupt file. */
-        errno = 0;
-        kind->decode(&decoding);
-        decoding.lacks_memory |= errno == ENOMEM && image->flaw_count > 0;
-        end_picture(&decoding);
-        settle_orientation(&decoding);
-    } else {
-        leave_undecoded(&decoding, kind);
-    }
-    const struct kind *named = name ? kind_by_name(name) : kind;
-    if (named->name && named != kind)
-        note_flaw(&decoding, RULE_WRONG_EXTENSION, "the name says %s, but the content is %s",
-                  named->name, kind->name);
-    return !decoding.lacks_memory;
+    return decode_any_kind(&decoding, name);
+}
+
+bool image_read_header(int fd, uint64_t start, size_t size, const char *name, struct image *image)
+{
+    struct partial_file file = {.fd = fd, .start = start, .bytes = malloc(max_u64(size, 1))};
+    if (!file.bytes)
+        return false;
+    struct image_decoder decoder = {0};
+    struct decoding decoding = {.bytes = file.bytes,
+                                .size = size,
+                                .partial = &file,
+                                .need = NEED_HEADER,
+                                .image = image,
+                                .decoder = &decoder};
+    load_bytes(&decoding, 0, HEAD_SIZE);
+    const bool has_memory = decode_any_kind(&decoding, name);
+    image_decoder_free(&decoder);
+    free(file.bytes);
+    return has_memory && !file.failed;
 }
 
 void image_decoder_free(struct image_decoder *decoder)

@@ -48,6 +48,10 @@ struct image_decoder {
 bool image_decode(struct image_decoder *decoder, const uint8_t *bytes, size_t size,
                   const char *name, enum image_need need, struct image *image);
 void image_decoder_free(struct image_decoder *decoder);
+/* Gives what image_decode() gives for NEED_HEADER, from the `size` bytes of `fd` that begin at
+ * `start`. It reads only the parts that it needs. Returns false if a read or an allocation fails.
+ */
+bool image_read_header(int fd, uint64_t start, size_t size, const char *name, struct image *image);
 
 /* By the signature, of kinds that are not decoded too. Returns NULL if it is no image. */
 const char *image_kind_of(const uint8_t *head, size_t size);

@@ -29,6 +29,7 @@ struct jpeg {
     struct decoding *decoding;
     bool is_lossless; /* It has no blocks, no quantisation tables and no AC tables. */
     bool has_exif;
+    size_t supplied;           /* How much of a partial file the library has been given. */
     unsigned scanned_channels; /* A bit for each that some scan has held. */
 };
 
@@ -39,7 +40,27 @@ static _Noreturn void escape(struct jpeg *jpeg)
 
 static size_t position(const struct jpeg *jpeg)
 {
-    return jpeg->decoding->size - jpeg->info.src->bytes_in_buffer;
+    return (size_t)(jpeg->info.src->next_input_byte - jpeg->decoding->bytes);
+}
+
+static _Noreturn void escape_at_end_of_file(struct jpeg *jpeg)
+{
+    stop_as_cut(jpeg->decoding, "before its end marker");
+    escape(jpeg);
+}
+
+/* Gives the library the next piece of a partial file. */
+static boolean supply_more(j_decompress_ptr info)
+{
+    struct jpeg *jpeg = info->client_data;
+    const size_t count = min_u64(HEAD_SIZE, jpeg->decoding->size - jpeg->supplied);
+    if (count == 0)
+        escape_at_end_of_file(jpeg);
+    load_bytes(jpeg->decoding, jpeg->supplied, count);
+    info->src->next_input_byte = jpeg->decoding->bytes + jpeg->supplied;
+    info->src->bytes_in_buffer = count;
+    jpeg->supplied += count;
+    return TRUE;
 }
 
 static bool stop_as_unreadable(struct jpeg *jpeg, int channels, int bits)
@@ -53,7 +74,8 @@ static bool stop_as_unreadable(struct jpeg *jpeg, int channels, int bits)
 static void stop_at_lossless_frame(struct jpeg *jpeg)
 {
     const uint8_t *header = jpeg->info.src->next_input_byte;
-    if (jpeg->info.src->bytes_in_buffer < FRAME_HEADER_SIZE)
+    load_bytes(jpeg->decoding, position(jpeg), FRAME_HEADER_SIZE);
+    if (jpeg->decoding->size - position(jpeg) < FRAME_HEADER_SIZE)
         stop_as_cut(jpeg->decoding, "inside its header");
     else if (header[2] != 8)
         stop_as_unreadable(jpeg, header[7], header[2]);
@@ -127,8 +149,7 @@ static void on_message(j_common_ptr info, int level)
         note_flaw(jpeg->decoding, RULE_IMAGE_FLAW, "the JPEG decoder says: %s", words);
         return;
     case JWRN_JPEG_EOF:
-        stop_as_cut(jpeg->decoding, "before its end marker");
-        escape(jpeg);
+        escape_at_end_of_file(jpeg);
     default:
         on_error(info);
     }
@@ -150,12 +171,14 @@ static boolean read_metadata(j_decompress_ptr info)
     static const char xmp[] = "http://ns.adobe.com/xap/1.0/", exif[] = "Exif\0";
     struct jpeg *jpeg = info->client_data;
     const uint8_t *segment = info->src->next_input_byte;
-    const size_t left = info->src->bytes_in_buffer;
+    const size_t left = jpeg->decoding->size - position(jpeg);
+    load_bytes(jpeg->decoding, position(jpeg), 2);
     const size_t size = left < 2 ? 2 : max_u64(load_be16(segment), 2);
     if (size > left) {
         stop_as_cut(jpeg->decoding, "inside its metadata");
         escape(jpeg);
     }
+    load_bytes(jpeg->decoding, position(jpeg), size);
     if (info->input_scan_number == 0 && size > 2 + sizeof xmp &&
         memcmp(segment + 2, xmp, sizeof xmp) == 0)
         read_xmp(jpeg->decoding, segment + 2, size - 2);
@@ -174,6 +197,10 @@ static bool read_header(struct jpeg *jpeg)
     struct jpeg_decompress_struct *info = &jpeg->info;
     struct decoding *decoding = jpeg->decoding;
     jpeg_mem_src(info, decoding->bytes, decoding->size);
+    if (decoding->partial) {
+        info->src->bytes_in_buffer = 0;
+        info->src->fill_input_buffer = supply_more;
+    }
     jpeg_read_header(info, TRUE);
     const size_t samples = (size_t)info->num_components;
     if (info->data_precision != 8 || samples == 2 || samples > 4)

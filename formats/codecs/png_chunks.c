@@ -302,6 +302,7 @@ bool png_read_chunks(struct decoding *decoding, struct png_chunks *chunks)
     for (size_t at = SIGNATURE_SIZE;;) {
         const uint8_t *start = decoding->bytes + at;
         const size_t left = decoding->size - at;
+        load_bytes(decoding, at, FRAME_SIZE - CHECKSUM_SIZE);
         const bool has_type = left >= FRAME_SIZE - CHECKSUM_SIZE;
         if (!has_type || !is_chunk_type(start + 4))
             return end_early(decoding, chunks, at, !has_type);
@@ -322,6 +323,8 @@ bool png_read_chunks(struct decoding *decoding, struct png_chunks *chunks)
         if (chunk.whole.size > left)
             return stop_as_cut(decoding,
                                is(&chunk, "IDAT") ? "inside its image data" : "inside a chunk");
+        if (!is(&chunk, "IDAT"))
+            load_bytes(decoding, at, chunk.whole.size);
         if (!read_chunk(decoding, chunks, &chunk))
             return false;
         at += chunk.whole.size;

@@ -16,10 +16,16 @@ static bool is_blank(uint8_t byte)
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
+static bool has_byte(const struct pnm *pnm)
+{
+    load_bytes(pnm->decoding, pnm->at, 1);
+    return pnm->at < pnm->decoding->size;
+}
+
 static void skip_comment(struct pnm *pnm)
 {
     const uint8_t *bytes = pnm->decoding->bytes;
-    while (pnm->at < pnm->decoding->size && bytes[pnm->at] != '\n' && bytes[pnm->at] != '\r')
+    while (has_byte(pnm) && bytes[pnm->at] != '\n' && bytes[pnm->at] != '\r')
         pnm->at++;
 }
 
@@ -27,7 +33,7 @@ static bool read_number(struct pnm *pnm, size_t most_digits, uint32_t *number)
 {
     struct decoding *decoding = pnm->decoding;
     const uint8_t *bytes = decoding->bytes;
-    while (pnm->at < decoding->size && (is_blank(bytes[pnm->at]) || bytes[pnm->at] == '#')) {
+    while (has_byte(pnm) && (is_blank(bytes[pnm->at]) || bytes[pnm->at] == '#')) {
         if (bytes[pnm->at++] == '#')
             skip_comment(pnm);
     }
@@ -35,7 +41,7 @@ static bool read_number(struct pnm *pnm, size_t most_digits, uint32_t *number)
         return stop_as_cut(decoding, "where a number is due");
     const size_t start = pnm->at;
     uint64_t value = 0;
-    for (; pnm->at < decoding->size && pnm->at - start < most_digits; pnm->at++) {
+    for (; has_byte(pnm) && pnm->at - start < most_digits; pnm->at++) {
         const unsigned digit = bytes[pnm->at] - (unsigned)'0';
         if (digit > 9 && (is_blank(bytes[pnm->at]) || bytes[pnm->at] == '#'))
             break;
@@ -63,7 +69,7 @@ static bool read_header(struct pnm *pnm)
         return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
                              "the PNM's largest value is %s, not from 1 to 65,535",
                              grouped(pnm->largest).text);
-    if (pnm->at < decoding->size && decoding->bytes[pnm->at] == '#')
+    if (has_byte(pnm) && decoding->bytes[pnm->at] == '#')
         skip_comment(pnm);
     pnm->at += pnm->at < decoding->size;
     const bool is_deep = pnm->largest > UINT8_MAX;

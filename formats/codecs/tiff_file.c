@@ -13,6 +13,7 @@ static tmsize_t read_bytes(thandle_t handle, void *out, tmsize_t size)
     struct tiff_file *file = handle;
     const size_t at = min_u64(file->at, file->decoding->size);
     const size_t count = min_u64((size_t)size, file->decoding->size - at);
+    load_bytes(file->decoding, at, count);
     if (count > 0)
         memcpy(out, file->decoding->bytes + at, count);
     file->at += count;

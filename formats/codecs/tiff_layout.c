@@ -39,7 +39,7 @@ static struct tags read_tags(const struct tiff_file *file)
 }
 
 /* libtiff repairs some tags without a message, where Pillow raises an exception. This looks at the
- * tags as they are stored. */
+ * tags as they are stored. libtiff has read them, so they need no load_bytes(). */
 static bool check_stored_tags(const struct tiff_file *file, const struct tags *tags)
 {
     struct decoding *decoding = file->decoding;

@@ -6,6 +6,9 @@
 
 enum {
     LOSSLESS_FORMAT = 2,
+    RIFF_HEADER_SIZE = 12,
+    CHUNK_HEADER_SIZE = 8,
+    PIXEL_HEADER_SIZE = 32, /* The start of a chunk of pixels, which gives their size and coding. */
 };
 
 static bool stop_as_damaged(struct decoding *decoding, const char *part)
@@ -76,12 +79,33 @@ static bool read_frame(struct decoding *decoding, const WebPDemuxer *file,
     return true;
 }
 
+/* The library reads memory directly, so this loads beforehand all but the compressed pixels. It
+ * loads an animation whole, because the frames hold chunks of their own. */
+static void load_headers(const struct decoding *decoding)
+{
+    for (size_t at = RIFF_HEADER_SIZE; at < decoding->size;) {
+        const uint8_t *chunk = decoding->bytes + at;
+        load_bytes(decoding, at, CHUNK_HEADER_SIZE + PIXEL_HEADER_SIZE);
+        if (decoding->size - at < CHUNK_HEADER_SIZE || memcmp(chunk, "ANMF", 4) == 0) {
+            load_bytes(decoding, at, decoding->size);
+            return;
+        }
+        const size_t size = CHUNK_HEADER_SIZE + (size_t)load_le32(chunk + 4);
+        if (memcmp(chunk, "VP8 ", 4) != 0 && memcmp(chunk, "VP8L", 4) != 0 &&
+            memcmp(chunk, "ALPH", 4) != 0)
+            load_bytes(decoding, at, size);
+        at += size + size % 2;
+    }
+}
+
 void decode_webp(struct decoding *decoding)
 {
     if ((uint64_t)load_le32(decoding->bytes + 4) + 8 > decoding->size) {
         stop_as_cut(decoding, "short of the length in its header");
         return;
     }
+    if (decoding->partial)
+        load_headers(decoding);
     WebPDemuxer *file = WebPDemux(&(WebPData){decoding->bytes, decoding->size});
     WebPIterator frame;
     if (file && WebPDemuxGetFrame(file, 1, &frame)) {

@@ -232,7 +232,7 @@ bool locator_load(struct locator *locator, struct table *table, size_t index, co
         *table->dataset->listed_stamp += stamp_of(&find.status);
     const char *name = arena_copy(&table->arena, find.path, strlen(find.path));
     const struct place place = find.entry ? find.entry->place : (struct place){.path = name};
-    return name ? table_load_file(table, index, &place, name, cell, err) : fail_memory(err);
+    return name ? table_load_image(table, index, &place, name, cell, err) : fail_memory(err);
 }
 
 void locator_free(struct locator *locator)

@@ -102,7 +102,7 @@ static bool load(struct table *table, size_t index, const struct entry *entry, s
     }
     const bool is_needed = !in_prescan(table->dataset) ||
                            prescan_needs_field(table->dataset, field_at(&table->schema, field));
-    return !is_needed || table_load_file(table, index, &entry->place, entry->name, cell, err);
+    return !is_needed || table_load_image(table, index, &entry->place, entry->name, cell, err);
 }
 
 static const char *member_name(const struct image_folder *image_folder, const char *name,

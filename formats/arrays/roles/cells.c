@@ -23,8 +23,10 @@ static bool decode_cell(struct checker *checker, const struct checked_field *che
     const struct cell *cell = &checked->column->cells[index];
     const bool is_mask = checked->field->role == ROLE_MASK;
     struct image image;
-    if (!image_decode(&checker->decoder, cell->bytes, cell->size, cell->name,
-                      image_need_of(checker, checked), &image)) {
+    if (cell->header) {
+        image = *cell->header;
+    } else if (!image_decode(&checker->decoder, cell->bytes, cell->size, cell->name,
+                             image_need_of(checker, checked), &image)) {
         table->arena.failed = true;
         return false;
     }
