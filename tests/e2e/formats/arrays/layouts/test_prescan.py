@@ -38,8 +38,11 @@ def test_images_are_read_about_once(kind, source):
     names = [f"in/{seed}.{EXTENSIONS[kind]}" for seed in range(4)]
     size = sum(write(n, saved(image(i), kind)).stat().st_size for i, n in enumerate(names))
     write("list.csv", "".join(["path,label\n", *(f"{name},cat\n" for name in names)]).encode())
-    assert bytes_read("convert", source, "-o", "out") - bytes_read("check", source) < size / 4
-    assert_same(shards()["data"], np.stack([Image.open(name).convert("RGB") for name in names]))
+    # The shard writer may read its own output back, so the output is kept small.
+    converting = bytes_read("convert", source, "-o", "small", "--resize", "8x8")
+    assert converting - bytes_read("check", source) < size / 4
+    expected = np.stack([Image.open(name).convert("RGB") for name in names])
+    assert_same(converted(source)["data"], expected)
 
 
 def exif(padding=0):
