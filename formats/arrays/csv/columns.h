@@ -36,7 +36,9 @@ struct columns {
     bool has_pixels;        /* In the features or the list. */
     size_t list_size;
     struct anchor anchor;
-    struct buffer first_magnitudes; /* Doubles, against which rows of totals stand out. */
+    struct buffer
+        first_magnitudes;     /* The moments of each measure in the first rows; see totals.c. */
+    bool first_rows_say_mean; /* A word such as Average is a value in those rows. */
 
     struct schema schema;
     size_t field_of_part[PARTS], feature_field; /* Or NO_FIELD. */

@@ -76,7 +76,7 @@ static bool repeats_header(const struct decoder *decoder, size_t width)
 }
 
 /* A caption stands in the first cell that is not blank, or in the label's. */
-static bool has_caption(const struct decoder *decoder)
+static enum row_kind caption_of_row(const struct decoder *decoder)
 {
     const struct columns *columns = decoder->columns;
     const size_t label = columns->of_part[PART_LABEL];
@@ -85,9 +85,13 @@ static bool has_caption(const struct decoder *decoder)
     while (!*text && first + 1 < columns->width)
         text = cell_in(decoder, ++first);
     /* A number is no caption, and neither is a file's name such as total/1.png. */
-    return (!is_digit(*text) && *text != '-' && !strpbrk(text, "./") && says_total(text)) ||
-           (label != NO_COLUMN && label != first && content_in(columns, label) != CONTENT_NUMBER &&
-            says_total(cell_in(decoder, label)));
+    const bool may_be_caption = !is_digit(*text) && *text != '-' && !strpbrk(text, "./");
+    const enum row_kind kind = may_be_caption ? caption_kind(text) : PLAIN_ROW;
+    if (kind == SAYS_TOTAL || label == NO_COLUMN || label == first ||
+        content_in(columns, label) == CONTENT_NUMBER)
+        return kind;
+    const enum row_kind label_kind = caption_kind(cell_in(decoder, label));
+    return label_kind == PLAIN_ROW ? kind : label_kind;
 }
 
 static bool has_right_width(const struct decoder *decoder, size_t width, bool may_cut_characters)
@@ -396,7 +400,7 @@ static bool decode_row(struct decoder *decoder, const uint8_t *bytes,
     }
     if (!has_right_width(decoder, width, may_cut_characters))
         return true;
-    decoder->kinds[decoder->index] = has_caption(decoder) ? CAPTIONED_ROW : PLAIN_ROW;
+    decoder->kinds[decoder->index] = caption_of_row(decoder);
     if (columns->feature_field != NO_FIELD && !decoder->skipped && !read_features(decoder))
         return false;
     if (claimed->conflict)

@@ -1,23 +1,34 @@
-/* A word alone proves nothing, as a class may be called Total, so the numbers decide. A word only
- * lowers the evidence that they must give. */
+/* A word alone proves nothing, as a class may be called Total or Average, so the numbers decide. A
+ * word only lowers the evidence that they must give. A measure is a column that a spreadsheet would
+ * add up: each feature, and then the target. */
 #include "formats/arrays/csv/totals.h"
 
 #include <math.h>
 
 #define HOLDS_TOTALS "the row holds the totals of other rows, and is no record"
 
+#define HOLDS_MEANS "the row holds the means of other rows, and is no record"
+
 /* Fractions are rounded when they are written, so their sums are a little off. */
 #define SUM_TOLERANCE 1e-3
+/* A row whose word is also that of records holds means only if chance is this unlikely. */
+#define MAX_CHANCE_OF_MEANS 1e-5
 
 enum {
     MAX_CAPTION = 64,
+    WORD_SIZE = 16,
     MEASURED_ROWS = 64,
     /* Fewer values add up to the next one by chance, as 1 and 2 do. */
-    FEWEST_SURE_TERMS = 5,
+    MIN_SURE_TERMS = 5,
     /* Where the exact sums are not at hand, totals are this many times the largest value. */
     CAPTIONED_EXCESS = 2,
     UNCAPTIONED_EXCESS = 10,
-    FEWEST_SURE_COLUMNS = 3,
+    MIN_SURE_COLUMNS = 3,
+    /* The mean of two rows is often the middle one of three grades. */
+    MIN_AVERAGED_ROWS = 3,
+    MAX_DECIMALS = 6,
+    /* A mean that is estimated from some of the rows may be off by so many standard errors. */
+    MAX_STANDARD_ERRORS = 4,
 };
 
 static bool is_word_letter(char letter)
@@ -25,9 +36,26 @@ static bool is_word_letter(char letter)
     return (uint8_t)((letter | 0x20) - 'a') < 26 || (uint8_t)letter >= 0x80;
 }
 
-static bool is_total_word(const char *word, size_t size)
+/* Comparing the first four letters as one number keeps the search fast. */
+static inline bool is_listed(const char word[WORD_SIZE], const char words[][WORD_SIZE],
+                             size_t count)
 {
-    static const char words[][16] = {
+    const uint32_t start = load_le32((const uint8_t *)word);
+    UNROLL_ON_HOST
+    for (size_t i = 0; i < count; i++) {
+        if (load_le32((const uint8_t *)words[i]) == start && strcmp(word, words[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static enum row_kind word_kind(const char *word, size_t size)
+{
+    static const char means[][WORD_SIZE] = {"average",  "averages",   "avg",          "mean",
+                                            "means",    "mittelwert", "durchschnitt", "moyenne",
+                                            "promedio", "media",      "Среднее",      "среднее",
+                                            "平均",     "平均値",     "平均值",       "평균"};
+    static const char totals[][WORD_SIZE] = {
         "total",  "totals", "totale",    "totales",       "totali",      "totaal",
         "totalt", "totaux", "subtotal",  "sum",           "summe",       "summa",
         "suma",   "somme",  "soma",      "gesamt",        "gesamtsumme", "gesamtergebnis",
@@ -35,34 +63,28 @@ static bool is_total_word(const char *word, size_t size)
         "Итого",  "итого",  "ИТОГО",     "Итог",          "итог",        "Всего",
         "合計",   "総計",   "小計",      "總計",          "合计",        "总计",
         "小计",   "합계",   "총계",      "소계"};
-    char lower[sizeof *words] = {0};
+    char lower[WORD_SIZE] = {0};
     for (size_t i = 0; size < sizeof lower && i < size; i++)
         lower[i] = (char)((uint8_t)word[i] < 0x80 ? word[i] | 0x20 : word[i]);
-    /* One number holds the first letters, which keeps the search fast. */
-    const uint32_t start = load_le32((const uint8_t *)lower);
-    UNROLL_ON_HOST
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (load_le32((const uint8_t *)words[i]) == start && strcmp(lower, words[i]) == 0)
-            return true;
-    }
-    return false;
+    if (is_listed(lower, totals, COUNT_OF(totals)))
+        return SAYS_TOTAL;
+    return is_listed(lower, means, COUNT_OF(means)) ? SAYS_MEAN : PLAIN_ROW;
 }
 
-bool says_total(const char *text)
+enum row_kind caption_kind(const char *text)
 {
+    enum row_kind kind = PLAIN_ROW;
     for (const char *at = text; *at && at < text + MAX_CAPTION;) {
         const char *word = at;
         while (is_word_letter(*at))
             at++;
-        if (at == word)
-            at++;
-        else if (is_total_word(word, (size_t)(at - word)))
-            return true;
+        const enum row_kind found = at == word ? PLAIN_ROW : word_kind(word, (size_t)(at - word));
+        kind = found > kind ? found : kind;
+        at += at == word;
     }
-    return false;
+    return kind;
 }
 
-/* The measures are the columns that a spreadsheet would add up: the features, then the target. */
 static size_t feature_measures(const struct columns *columns)
 {
     return columns->has_pixels ? 0 : feature_count(columns);
@@ -73,19 +95,44 @@ static size_t measure_count(const struct columns *columns)
     return feature_measures(columns) + has_target(columns);
 }
 
+/* What some rows hold in one measure. */
+struct measured {
+    struct moments moments;
+    bool has_fraction;
+};
+
+static void add_measured(struct measured *measured, double value)
+{
+    if (!isfinite(value))
+        return;
+    moments_merge(&measured->moments,
+                  &(struct moments){.count = 1, .min = value, .max = value, .mean = value});
+    measured->has_fraction |= value != floor(value);
+}
+
 bool measure_first_rows(struct columns *columns, const struct table_sample *sample)
 {
+    /* The first row and the last ones may be totals themselves. */
+    const size_t end =
+        min_u64(MEASURED_ROWS, max_u64(sample_count(sample), CLOSING_ROWS) - CLOSING_ROWS);
+    const size_t label = columns->of_part[PART_LABEL];
     for (size_t i = 0; i < measure_count(columns); i++) {
-        const size_t column =
-            i < feature_measures(columns) ? feature_at(columns, i) : columns->of_part[PART_LABEL];
-        double largest = 0;
-        /* The first row and the last ones may be totals themselves. */
-        for (size_t row = 1; row < MEASURED_ROWS && row + CLOSING_ROWS < sample_count(sample);
-             row++)
-            largest = fmax(largest, fabs(sample_number(sample, row, column)));
-        buffer_append(&columns->first_magnitudes, &largest, sizeof largest);
+        const size_t column = i < feature_measures(columns) ? feature_at(columns, i) : label;
+        struct measured measured = {0};
+        for (size_t row = 1; row < end; row++)
+            add_measured(&measured, sample_number(sample, row, column));
+        buffer_append(&columns->first_magnitudes, &measured, sizeof measured);
     }
+    for (size_t row = 0; row < end; row++)
+        columns->first_rows_say_mean |=
+            caption_kind(sample_cell(sample, row, 0)) == SAYS_MEAN ||
+            (label != NO_COLUMN && caption_kind(sample_cell(sample, row, label)) == SAYS_MEAN);
     return !columns->first_magnitudes.failed;
+}
+
+static const struct measured *first_rows_of(const struct totals_search *search, size_t measure)
+{
+    return &BUFFER_ITEMS(&search->columns->first_magnitudes, struct measured)[measure];
 }
 
 static double measure_at(const struct totals_search *search, size_t row, size_t measure)
@@ -113,7 +160,7 @@ static struct terms add_up(const struct totals_search *search, size_t first, siz
     struct terms terms = {0};
     for (size_t row = first; row < end; row++) {
         const double value = measure_at(search, row, measure);
-        if (search->kinds[row] == ROW_OF_TOTALS || !isfinite(value) || value == 0)
+        if (search->kinds[row] == REJECTED_ROW || !isfinite(value) || value == 0)
             continue;
         terms.sum += value;
         terms.last = fabs(value);
@@ -135,10 +182,10 @@ struct evidence {
 
 /* Compares a row with those from `first` up to `end`. If these are `all` that it could add up,
  * a large value counts only if it is near their sum, as a total is that has not been updated. */
-static struct evidence weigh(const struct totals_search *search, size_t row, size_t first,
-                             size_t end, bool all)
+static struct evidence compare_with_sums(const struct totals_search *search, size_t row,
+                                         size_t first, size_t end, bool all)
 {
-    const double *magnitudes = BUFFER_ITEMS(&search->columns->first_magnitudes, double);
+
     struct evidence found = {0};
     size_t small_sums = 0;
     for (size_t i = 0; i < measure_count(search->columns); i++) {
@@ -147,7 +194,8 @@ static struct evidence weigh(const struct totals_search *search, size_t row, siz
             continue;
         const struct terms terms = add_up(search, first, end, i);
         const double size = fabs(value);
-        const double largest = fmax(terms.largest, magnitudes[i]);
+        const struct moments *first_rows = &first_rows_of(search, i)->moments;
+        const double largest = fmax(terms.largest, fmax(-first_rows->min, first_rows->max));
         const bool is_sum =
             fabs(value - terms.sum) <= (terms.has_fraction ? SUM_TOLERANCE * size : 0);
         const bool is_near = 2 * size >= fabs(terms.sum) && size <= 4 * fabs(terms.sum);
@@ -156,7 +204,7 @@ static struct evidence weigh(const struct totals_search *search, size_t row, siz
         found.true_sums += is_sum && terms.count > 1;
         /* Each value of a series that doubles is the sum of those before it. */
         const bool doubles = fabs(size - 2 * terms.last) <= terms.last / 10;
-        const bool is_long_sum = is_sum && terms.count >= FEWEST_SURE_TERMS && !doubles;
+        const bool is_long_sum = is_sum && terms.count >= MIN_SURE_TERMS && !doubles;
         /* Values of both signs have small sums, and two such fractions hardly match by chance. */
         small_sums += is_long_sum && terms.has_fraction;
         found.sure_sums += is_long_sum && (size > terms.largest || small_sums > 1);
@@ -197,63 +245,150 @@ static bool has_own_class(const struct totals_search *search, size_t row)
     return cells && cells[row].bytes && !shares_class(search, row);
 }
 
+static bool is_total_or_rejected(const struct totals_search *search, size_t row)
+{
+    return search->kinds[row] == SAYS_TOTAL || search->kinds[row] == REJECTED_ROW;
+}
+
 static size_t count_captions(const struct totals_search *search)
 {
     size_t count = 0;
     for (size_t row = 0; row < search->table->count; row++)
-        count += search->kinds[row] != PLAIN_ROW;
+        count += is_total_or_rejected(search, row);
     return count;
 }
 
 static void reject(const struct totals_search *search, size_t row, const char *message)
 {
     struct table *table = search->table;
-    if (search->kinds[row] == ROW_OF_TOTALS)
+    if (search->kinds[row] == REJECTED_ROW)
         return;
     /* Its other faults, such as blank cells, only follow from this one. */
     table->faults[row] = 0;
-    search->kinds[row] = ROW_OF_TOTALS;
+    search->kinds[row] = REJECTED_ROW;
     table_fault(table, row, FAULT_WRONG_TYPE, "%s", message);
     if (class_cells(search))
         class_cells(search)[row] = (struct cell){0};
 }
 
-/* For the table's first row or one of its last, which would add up the rows `first` to `end`. */
-static bool totals_the_table(const struct totals_search *search, size_t row, size_t first,
-                             size_t end, bool all)
+/* Pixels and files are no measures. Their totals and means show in that they are no valid pixels or
+ * files. `filled` counts the measures that the row has. */
+static bool is_no_image(const struct totals_search *search, size_t row, size_t filled)
 {
-    const struct evidence found = weigh(search, row, first, end, all);
+    const fault_set signs = FAULT_BIT(FAULT_NO_PIXEL) | FAULT_BIT(FAULT_BLANK_CELL) |
+                            FAULT_BIT(FAULT_NON_FINITE) | FAULT_BIT(FAULT_MISSING_PART);
+    return filled == 0 && row > 0 && search->table->faults[row] & signs;
+}
+
+/* Tells whether the file's first row, or one of its last, adds up the rows from `first` to `end`.
+ */
+static bool holds_totals(const struct totals_search *search, size_t row, size_t first, size_t end,
+                         bool all)
+{
+    const struct evidence found = compare_with_sums(search, row, first, end, all);
     if (found.sure_sums > 0 && is_half(found.sums, &found))
         return true;
-    if (search->kinds[row] == PLAIN_ROW)
+    if (!is_total_or_rejected(search, row))
         return (is_half(found.huge, &found) && has_own_class(search, row)) ||
-               (found.huge >= FEWEST_SURE_COLUMNS && found.huge == found.filled);
+               (found.huge >= MIN_SURE_COLUMNS && found.huge == found.filled);
     if (shares_class(search, row))
         return found.huge > 1 && is_half(found.huge, &found);
     const bool are_sums = found.true_sums > 0 && is_half(found.sums, &found);
-    /* Pixels and files cannot be added up here, but their totals are no pixels and no files. */
-    const bool is_no_record =
-        found.filled == 0 &&
-        search->table->faults[row] & (FAULT_BIT(FAULT_NO_PIXEL) | FAULT_BIT(FAULT_BLANK_CELL) |
-                                      FAULT_BIT(FAULT_NON_FINITE) | FAULT_BIT(FAULT_MISSING_PART));
     const bool is_large = found.large > found.sums && is_half(found.large, &found) &&
                           (has_own_class(search, row) || count_captions(search) == 1);
-    return are_sums || is_large || (is_no_record && row > 0);
+    return are_sums || is_large || is_no_image(search, row, found.filled);
 }
 
-static void reject_closing_totals(const struct totals_search *search)
+/* Returns how far rounding to the decimals that `value` has can have moved it. */
+static double rounding_error(double value)
+{
+    double scale = 1;
+    for (int decimals = 0; decimals < MAX_DECIMALS && round(value * scale) / scale != value;
+         decimals++)
+        scale *= 10;
+    return 0.5 / scale + 1e-12 * fabs(value);
+}
+
+struct mean_evidence {
+    size_t matches, misses; /* A blank cell, or a column of one value, counts as neither. */
+    double chance;          /* Roughly how likely a record is to match in all those decimals. */
+};
+
+/* Compares one measure of a row with its mean in the rows above. A batch that does not start the
+ * file lacks most of those, so the mean is then estimated from it and from the first rows. */
+static void compare_with_mean(const struct totals_search *search, size_t row, size_t measure,
+                              struct mean_evidence *evidence)
+{
+    const double value = measure_at(search, row, measure);
+    struct measured batch = {0};
+    for (size_t other = 0; other < row; other++) {
+        if (search->kinds[other] != REJECTED_ROW &&
+            !(search->table->faults[other] & ARRAY_UNDECODABLE))
+            add_measured(&batch, measure_at(search, other, measure));
+    }
+    const struct measured *first =
+        search->starts_table ? &(struct measured){0} : first_rows_of(search, measure);
+    struct moments seen = batch.moments;
+    moments_merge(&seen, &first->moments);
+    if (!isfinite(value) || seen.count < MIN_AVERAGED_ROWS || seen.min == seen.max)
+        return;
+    const double deviation = sqrt(seen.squares / (double)seen.count);
+    const double error = rounding_error(value);
+    const bool is_fraction = value != floor(value);
+    /* In a sorted file, the mean lies between those of the first rows and of the last. */
+    const double start = first->moments.count ? first->moments.mean : seen.mean;
+    const double end = batch.moments.count ? batch.moments.mean : seen.mean;
+    const double margin =
+        error +
+        (search->starts_table ? 0 : MAX_STANDARD_ERRORS * deviation / sqrt((double)seen.count));
+    const bool is_near = value >= fmin(start, end) - margin && value <= fmax(start, end) + margin;
+    const bool is_only_fraction = is_fraction && !first->has_fraction && !batch.has_fraction;
+    /* A 0 or a 1 in a column of flags is a rounded mean too, but says nothing. */
+    const bool matches =
+        error < deviation && (is_near || (is_only_fraction && !search->starts_table));
+    evidence->matches += matches;
+    evidence->misses += !matches;
+    if (matches && is_fraction && search->starts_table)
+        evidence->chance *= error / deviation;
+}
+
+/* Tells whether one of the last rows, which has a word for a mean, holds the means of the rest. */
+static bool holds_means(const struct totals_search *search, size_t row)
+{
+    struct mean_evidence found = {.chance = 1};
+    for (size_t i = 0; i < measure_count(search->columns); i++)
+        compare_with_mean(search, row, i, &found);
+    /* Where records have that word too, they tend to lie near the mean. */
+    bool is_ordinary_word = search->columns->first_rows_say_mean || shares_class(search, row);
+    for (size_t other = 0; other < row; other++)
+        is_ordinary_word |= search->kinds[other] == SAYS_MEAN;
+    if (is_ordinary_word)
+        return found.misses == 0 && found.chance < MAX_CHANCE_OF_MEANS;
+    if (measure_count(search->columns) == 0)
+        return is_no_image(search, row, 0);
+    /* An id or a year need not be averaged. Estimated means match more easily, so more must. */
+    return found.matches > 0 && found.matches >= (search->starts_table ? 1 : 3) * found.misses;
+}
+
+static void reject_closing_rows(const struct totals_search *search)
 {
     const size_t count = search->table->count;
     const size_t closing = min_u64(CLOSING_ROWS - search->rows_after, count);
-    bool follows_totals = false;
+    const char *followed = NULL; /* The message for a row below totals or means. */
     for (size_t row = count - closing; row < count; row++) {
         if (search->table->faults[row] & ARRAY_UNDECODABLE)
             continue;
-        if (totals_the_table(search, row, 0, row, search->starts_table)) {
+        const bool has_many_above = row >= MIN_SURE_TERMS || !search->starts_table;
+        if (holds_totals(search, row, 0, row, search->starts_table)) {
             reject(search, row, HOLDS_TOTALS);
-            follows_totals = row >= FEWEST_SURE_TERMS || !search->starts_table;
-        } else if (follows_totals && has_own_class(search, row)) {
-            reject(search, row, "the row follows the table's totals, and is no record");
+            followed =
+                has_many_above ? "the row follows the table's totals, and is no record" : NULL;
+        } else if (followed && has_own_class(search, row)) {
+            reject(search, row, followed);
+        } else if (search->kinds[row] == SAYS_MEAN && holds_means(search, row)) {
+            reject(search, row, HOLDS_MEANS);
+            followed =
+                has_many_above ? "the row follows the table's means, and is no record" : NULL;
         }
     }
 }
@@ -264,23 +399,23 @@ static void reject_subtotals(const struct totals_search *search)
 {
     struct table *table = search->table;
     bool *adds_up = arena_zeros(&table->arena, table->count * sizeof *adds_up);
-    size_t voters = 0, votes = 0;
+    size_t candidates = 0, matches = 0;
     bool is_sure = false;
     for (size_t row = 0, first = 0; adds_up && row < table->count; row++) {
-        if (search->kinds[row] == PLAIN_ROW)
+        if (!is_total_or_rejected(search, row))
             continue;
-        const struct evidence found = weigh(search, row, first, row, true);
+        const struct evidence found = compare_with_sums(search, row, first, row, true);
         /* The rows of the first group may start in the batch before. */
         const bool is_cut = first == 0 && !search->starts_table;
         const bool is_grand_total = row == first && row > 0 && adds_up[row - 1];
         adds_up[row] = is_cut || is_grand_total || is_half(found.sums, &found);
-        voters += !is_cut && !is_grand_total;
-        const bool is_vote = !is_cut && found.true_sums > 0 && is_half(found.sums, &found);
-        votes += is_vote;
-        is_sure |= is_vote && (votes > 1 || found.sure_sums > 0);
+        candidates += !is_cut && !is_grand_total;
+        const bool is_match = !is_cut && found.true_sums > 0 && is_half(found.sums, &found);
+        matches += is_match;
+        is_sure |= is_match && (matches > 1 || found.sure_sums > 0);
         first = row + 1;
     }
-    for (size_t row = 0; is_sure && 2 * votes > voters && row < table->count; row++) {
+    for (size_t row = 0; is_sure && 2 * matches > candidates && row < table->count; row++) {
         if (adds_up[row])
             reject(search, row, HOLDS_TOTALS);
     }
@@ -291,8 +426,8 @@ void reject_totals(const struct totals_search *search)
     const size_t count = search->table->count;
     if (count_captions(search) > 0)
         reject_subtotals(search);
-    if (search->starts_table && count > 0 && search->kinds[0] == CAPTIONED_ROW &&
-        totals_the_table(search, 0, 1, count, search->rows_after == 0))
+    if (search->starts_table && count > 0 && search->kinds[0] == SAYS_TOTAL &&
+        holds_totals(search, 0, 1, count, search->rows_after == 0))
         reject(search, 0, HOLDS_TOTALS);
-    reject_closing_totals(search);
+    reject_closing_rows(search);
 }

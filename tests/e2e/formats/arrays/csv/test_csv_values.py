@@ -90,7 +90,7 @@ def summary(frame, caption, function="sum"):
 def assert_dropped(parts, records, names=("cat", "dog"), **options):
     pd.concat(parts).to_csv("t.csv", index=False, **options)
     assert errors("t.csv") == [(record, "wrong-type") for record in records]
-    report("convert", "t.csv", "-o", "out", "--max-bad", "50%")
+    report("convert", "t.csv", "-o", "out", "--max-bad", "50%", "--force")
     assert load("out")["class_names"] == sorted(names)
 
 
@@ -161,6 +161,55 @@ def test_a_class_called_total(count):
     for frame in frames if count > 4 else frames[:1]:
         frame.to_csv("t.csv", index=False)
         assert "Total" in converted("t.csv")["class_names"]
+
+
+@pytest.mark.parametrize("count", [6, 200, 70000])
+@pytest.mark.parametrize("caption", ["Average", "Mean:", "平均"])
+@pytest.mark.parametrize("columns", [["label", "x", "y"], ["x", "y", "label"]])
+def test_means_are_no_class(count, caption, columns):
+    frame = animals(count)
+    assert_dropped([frame, summary(frame, caption, "mean")], [count], columns=columns)
+
+
+def test_means_among_other_summaries():
+    frame = animals(50)
+    means = summary(frame, "Average", "mean")
+    assert_dropped([frame, means, summary(frame, "Std", "std")], [50, 51])
+    assert_dropped([frame, means.round(0), summary(frame, "Total")], [50, 51])
+
+
+def test_means_of_a_long_sorted_table():
+    frame = animals(70000).sort_values("y")
+    assert_dropped([frame, summary(frame, "Mean", "mean")], [70000])
+
+
+def test_means_beside_a_class_called_average():
+    names = ("Poor", "Average", "Good")
+    frame = animals(60, names)
+    assert_dropped([frame, summary(frame, "Average", "mean")], [60], names)
+
+
+def test_means_in_other_tables():
+    frame = animals(30)
+    rows = pd.concat([frame, summary(frame, "Average", "mean")])
+    rows.rename(columns={"label": "id", "y": "target"}).to_csv("t.csv", index=False)
+    assert errors("t.csv") == [(30, "wrong-type")]
+    pixels = digits()[1].astype(int)
+    rows = [["label", *PIXEL_NAMES], *(["cat", *row] for row in pixels), ["Mean", *pixels.mean(0)]]
+    report("convert", table("t.csv", rows), "-o", "out", "--max-bad", "50%")
+    assert load("out")["class_names"] == ["cat"]
+
+
+@pytest.mark.parametrize("count", [3, 30, 69999])
+def test_a_class_called_average(count):
+    """The class holds the middle grades, or it has only the last row, which is far from the mean."""
+    graded = animals(count, ("Poor", "Good", "Average"))
+    graded = graded.assign(x=np.tile([1, 5, 3], count // 3), y=np.tile([10, 30, 20], count // 3))
+    rare = animals(count)
+    rare.loc[count - 1] = ["Average", 90, 8.25]
+    for frame in graded, rare:
+        frame.to_csv("t.csv", index=False)
+        assert "Average" in converted("t.csv")["class_names"]
 
 
 def test_series_that_add_up_are_no_totals():
