@@ -43,14 +43,15 @@ void histogram_add(struct histogram *histogram, int64_t value, uint64_t count)
         return;
     }
     histogram->used += !slot->count;
-    *slot = (struct bin){value, slot->count + count};
+    *slot = (struct bin){.value = value, .count = slot->count + count};
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from)
 {
     into->is_partial |= from->is_partial;
     into->failed |= from->failed;
-    /* In the order of a larger table's slots, values would crowd into one end of a smaller. */
+    /* Grow first. Inserted in the order of a larger histogram's slots, the values would all collide
+     * at one end of a smaller one. */
     while (into->capacity < from->capacity && grow(into))
         continue;
     for (size_t i = 0; i < from->capacity; i++)

@@ -1,4 +1,4 @@
-/* How often each whole number occurs. */
+/* Counts how often each whole number occurs. */
 #ifndef FORMATS_ARRAYS_HISTOGRAM_H
 #define FORMATS_ARRAYS_HISTOGRAM_H
 
@@ -13,18 +13,19 @@ struct bin {
     uint64_t count;
 };
 
-/* Starts as zeros. A failed allocation sticks. */
+/* A histogram starts as zeros. A lack of memory sets `failed`, which then stays set. */
 struct histogram {
     struct bin *slots;
     size_t capacity, used;
-    bool is_partial; /* It has met more than MAX_BINS values. */
+    bool is_partial; /* Values were left out, because there were more than MAX_BINS different ones.
+                      */
     bool failed;
 };
 
 void histogram_add(struct histogram *histogram, int64_t value, uint64_t count);
 void histogram_merge(struct histogram *into, const struct histogram *from);
 uint64_t histogram_count(const struct histogram *histogram, int64_t value);
-/* Appends its bins in the order of their values. */
+/* Appends the bins in the order of their values. */
 void histogram_list(const struct histogram *histogram, struct buffer *bins);
 void histogram_free(struct histogram *histogram);
 

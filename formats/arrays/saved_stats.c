@@ -1,4 +1,4 @@
-/* The statistics of arrays, as they are stored. */
+/* Saves and loads the statistics of arrays, for parts and for resuming. */
 
 #include <stdlib.h>
 
@@ -85,7 +85,7 @@ static bool load_strings(const struct state_member *member, void *zeros, const j
     return strings != NULL;
 }
 
-/* Each name, and then its count. */
+/* Saves one flat array, in which each name is followed by its count. */
 static json_t *save_names(const struct state_member *member, const void *value)
 {
     (void)member;
@@ -120,7 +120,7 @@ static bool load_names(const struct state_member *member, void *zeros, const jso
     return is_sound;
 }
 
-/* Its "bins" are each value, and then its count. */
+/* "bins" is one flat array, in which each value is followed by its count. */
 static json_t *save_histogram(const struct state_member *member, const void *value)
 {
     (void)member;
@@ -276,7 +276,8 @@ static const struct state_member stats_members[] = {
     MEMBER("class_names", struct array_stats, class_names, &as_strings),
 };
 
-/* Groups are matched by their split and fields by their name, which no table of members can say. */
+/* Groups are matched by their split and fields by their name, which a list of members cannot
+ * express. */
 static bool merge_stats(const struct state_member *member, void *into, const void *from)
 {
     (void)member;

@@ -43,25 +43,25 @@ struct group_stats *stats_group(struct array_stats *stats, const struct array_fo
     return group;
 }
 
-static void note_observed(struct field_stats *stats, const struct observed_value *observed_value)
+static void note_observed(struct field_stats *stats, const struct observed_value *observed)
 {
     if (stats->records == 0) {
-        stats->first = *observed_value;
-        stats->widest = observed_value->dtype;
-    } else if (!stats->varies && !shape_equal(&stats->first.shape, &observed_value->shape)) {
-        stats->other = *observed_value;
+        stats->first = *observed;
+        stats->widest = observed->dtype;
+    } else if (!stats->varies && !shape_equal(&stats->first.shape, &observed->shape)) {
+        stats->other = *observed;
         stats->varies = true;
     }
-    stats->mixes_dtypes |= observed_value->dtype != stats->widest;
-    stats->widest = observed_value->dtype > stats->widest ? observed_value->dtype : stats->widest;
+    stats->mixes_dtypes |= observed->dtype != stats->widest;
+    stats->widest = observed->dtype > stats->widest ? observed->dtype : stats->widest;
 }
 
-void field_stats_add(struct field_stats *stats, const struct observed_value *observed_value,
+void field_stats_add(struct field_stats *stats, const struct observed_value *observed,
                      uint64_t records, size_t channels, const struct summary *summary)
 {
-    note_observed(stats, observed_value);
+    note_observed(stats, observed);
     stats->records += records;
-    stats->elements += records * shape_elements(&observed_value->shape);
+    stats->elements += records * shape_elements(&observed->shape);
     stats->channel_count = max_u64(stats->channel_count, channels);
     stats->lacks_values |= !summary;
     for (size_t i = 0; summary && i < channels; i++)
@@ -152,7 +152,7 @@ static bool group_merge(struct group_stats *into, const struct group_stats *from
     for (size_t i = 0; i < group_field_count(from); i++) {
         struct field_stats added = *group_field(from, i);
         struct field_stats *known = is_new ? NULL : group_find(into, added.field.title, i);
-        /* What the first source lacks, later ones may lack too. */
+        /* A field that the first input lacks is optional. */
         added.field.is_optional |= !is_new;
         if (known)
             merge_field(known, &added);

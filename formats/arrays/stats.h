@@ -1,4 +1,5 @@
-/* What a batch, an input or a run has shown of its fields and its good records. */
+/* The statistics of array records, for a batch, an input or a whole run. They describe the good
+ * records unless a comment says otherwise. */
 #ifndef FORMATS_ARRAYS_STATS_H
 #define FORMATS_ARRAYS_STATS_H
 
@@ -7,13 +8,14 @@
 #include "formats/common/saved_state.h"
 #include "formats/common/splits.h"
 
-/* One record's value as it is read, or on the way to shards as it is written. */
+/* Describes one record's value: as converted if shards are written, and otherwise as read. */
 struct observed_value {
     enum dtype dtype;
-    struct shape shape;   /* Of an image as it is read, its upright height and width. */
-    char file[NAME_SIZE]; /* Or empty. */
+    struct shape shape;   /* For an image as read, this is the upright height and width. */
+    char file[NAME_SIZE]; /* A prescan notes the file that holds the value. */
 };
 
+/* The range that the data seem to be scaled to: 0..255, 0..1 or -1..1. */
 enum scale {
     SCALE_UNKNOWN,
     SCALE_BYTES,
@@ -22,52 +24,55 @@ enum scale {
 };
 
 struct field_stats {
-    struct field field; /* As the first source has it. */
+    struct field field; /* This is the field as the first input has it. */
     uint64_t records, elements;
     struct observed_value first;
-    struct observed_value other; /* If it `varies`, the first of another shape. */
+    struct observed_value
+        other; /* If the shape `varies`, this is the first value with another shape. */
     bool varies, mixes_dtypes;
     enum dtype widest;
-    bool lacks_values;   /* Not all were decoded in full. */
-    bool has_non_finite; /* In a bad record. */
+    bool lacks_values;   /* Some images were not decoded in full. */
+    bool has_non_finite; /* A bad record has NaN or an infinity in this field. */
     size_t channel_count;
-    struct moments grey; /* Of records with one channel. */
+    struct moments grey; /* Records with one channel are counted here. */
     struct moments channels[MAX_CHANNELS];
-    enum scale scale; /* Of the first input that shows one. */
+    enum scale scale; /* The first input whose scale is clear sets this. */
 };
 
 struct label_stats {
     struct histogram numbers;
-    struct histogram unbounded; /* Where nothing bounds them, those of bad records too. */
-    json_t *names;              /* Counts of names that have no number yet, or NULL. */
+    struct histogram unbounded; /* If the number of classes is unknown, this counts the labels of
+                                   all records, good or bad. */
+    json_t *names;              /* Counts the class names that have no number yet, or is NULL. */
     uint64_t count, ignored;
-    uint64_t at_limit; /* Equal to the number of classes, in any record. */
+    uint64_t at_limit; /* Counts labels that equal the number of classes, in bad records too. */
     int64_t first, last;
-    bool descends;
+    bool descends; /* Some label is lower than the one before it. */
 };
 
-/* The records of one split in formats of one kin. */
+/* A group is the records of one split whose formats are in one format group. */
 struct group_stats {
     struct split_name split;
-    const struct array_format *format; /* NULL for arrays that lie beside the records. */
-    char origin[2 * NAME_SIZE];        /* Its first input, once that has been judged. */
+    const struct array_format *format; /* NULL for extra arrays, which lie beside the records. */
+    char origin[2 * NAME_SIZE];        /* Names the first input, once that has been checked. */
     uint64_t records;
-    uint64_t rows, zero_tail;                 /* These two count bad records too. */
-    uint64_t sampled_rows, sampled_zero_rows; /* From before the zero tail. */
+    uint64_t rows, zero_tail; /* All records, good or bad, and how many at the end are all zeros. */
+    uint64_t sampled_rows,
+        sampled_zero_rows; /* These count a sample of the records before those. */
     struct buffer fields;
     json_t *columns;
     const struct known_schema *known_schema;
-    uint64_t versions; /* A bit for each that its domain has found. */
+    uint64_t versions; /* Has a bit for each data version that the known schema has found. */
     struct label_stats labels;
     struct histogram mask_values;
-    struct histogram
-        rejected_labels; /* The labels and mask values of the records that break `label-range`. */
+    /* The labels and mask values of the records that break `label-range`. */
+    struct histogram rejected_labels;
 };
 
-/* Starts as zeros. A failed allocation sticks in `groups`. */
+/* The struct starts as zeros. A lack of memory sets `failed` in `groups`. */
 struct array_stats {
     struct buffer groups;
-    json_t *class_names; /* The first input's own, or NULL. */
+    json_t *class_names; /* The class names that the first input carries, or NULL. */
 };
 
 static inline size_t group_count(const struct array_stats *stats)
@@ -94,20 +99,21 @@ static inline struct field_stats *group_field(const struct group_stats *group, s
 struct field_stats *group_find(const struct group_stats *group, const char *title, size_t likely);
 struct field_stats *group_find_role(const struct group_stats *group, enum role role);
 
-/* Finds or adds one. The pointer lasts until the next call, and is NULL without memory. */
+/* Finds or adds a group. The pointer lasts until the next call, and is NULL without memory. */
 struct group_stats *stats_group(struct array_stats *stats, const struct array_format *format,
                                 const struct split_name *split);
 
-/* Takes `records` more that look alike. `summary` is NULL where their values are not known. */
-void field_stats_add(struct field_stats *stats, const struct observed_value *observed_value,
+/* Adds `records` values of one shape and dtype. `summary` is NULL if their numbers are not known.
+ */
+void field_stats_add(struct field_stats *stats, const struct observed_value *observed,
                      uint64_t records, size_t channels, const struct summary *summary);
-/* Over all channels. */
+/* Returns the moments of all channels together. */
 struct moments field_stats_moments(const struct field_stats *stats);
 void label_stats_add(struct label_stats *stats, int64_t label);
 bool label_stats_add_name(struct label_stats *stats, const char *name, uint64_t count);
 
-/* These two return false without memory. */
-/* Merges the records of one split, or of all if that is NULL, into a group of zeros. */
+/* Merges the groups of one split, or of all if `split` is NULL, into a zeroed `total`. This and the
+ * next function return false without memory. */
 bool stats_total(const struct array_stats *stats, const char *split, struct group_stats *total);
 bool array_stats_merge(void *into, const void *from);
 
@@ -116,7 +122,8 @@ extern const struct coding as_array_stats;
 void group_free(struct group_stats *group);
 void array_stats_free(void *opaque);
 
-/* Appends strings: the class map's, else those that the labels or an input name. */
+/* Appends the class names: those of the class map, or else those among the labels, or else those
+ * that an input carries. */
 void stats_class_names(const struct array_stats *stats, const struct dataset *dataset,
                        struct buffer *names);
 json_t *array_stats_to_json(const void *opaque, const struct dataset *dataset, const char *split);

@@ -1,4 +1,4 @@
-/* The statistics as reports and manifests give them. docs/reports.md describes them. */
+/* Writes the statistics as reports and manifests give them. */
 #include <math.h>
 
 #include "formats/arrays/stats.h"
@@ -42,7 +42,7 @@ static json_t *field_to_json(const struct field_stats *stats)
     return object;
 }
 
-/* An array by class, up to the last that is known; null where the values are too far apart. */
+/* Returns an array with a count for each class, or null if it would be too long. */
 static json_t *counts_to_json(const struct histogram *histogram, uint64_t classes)
 {
     struct buffer bins = {0};

@@ -11,21 +11,21 @@
 static const char *const extensions[] = {"",     ".jpg",  ".png", ".jpeg", ".JPEG", ".JPG", ".PNG",
                                          ".tif", ".tiff", ".bmp", ".webp", ".ppm",  ".pgm"};
 
-struct find {
-    struct stat status; /* Of a file on disk. */
+struct found_file {
+    struct stat status; /* Set for a file on disk. */
     char path[PATH_MAX];
-    const struct entry *entry; /* In an archive. */
+    const struct entry *entry; /* Set for a file in an archive. */
     size_t extension;
 };
 
-static bool add_parts(const char *path, bool climbs, char out[PATH_MAX], size_t *size)
+static bool add_parts(const char *path, bool resolves_parents, char out[PATH_MAX], size_t *size)
 {
     for (size_t length; *path; path += length + (path[length] == '/')) {
         length = strcspn(path, "/");
         if (length == 0 || (length == 1 && *path == '.'))
             continue;
         const char *last = path_last_part(out);
-        if (climbs && length == 2 && strncmp(path, "..", 2) == 0 && *last &&
+        if (resolves_parents && length == 2 && strncmp(path, "..", 2) == 0 && *last &&
             strcmp(last, "..") != 0) {
             *size = (size_t)(last - out) - (last > out + 1);
         } else {
@@ -41,13 +41,13 @@ static bool add_parts(const char *path, bool climbs, char out[PATH_MAX], size_t 
     return true;
 }
 
-bool tidy_path(const char *folder, const char *path, bool climbs, char out[PATH_MAX])
+bool tidy_path(const char *folder, const char *path, bool resolves_parents, char out[PATH_MAX])
 {
     size_t size = *path == '/' || *folder == '/';
     out[0] = '/';
     out[size] = '\0';
-    return (*path == '/' || add_parts(folder, climbs, out, &size)) &&
-           add_parts(path, climbs, out, &size);
+    return (*path == '/' || add_parts(folder, resolves_parents, out, &size)) &&
+           add_parts(path, resolves_parents, out, &size);
 }
 
 size_t list_anchors(const struct opening *opening, struct anchor anchors[MAX_ANCHORS])
@@ -81,32 +81,34 @@ static size_t extensions_to_try(const char *path)
     return image_name_class(path) == NOT_AN_IMAGE_NAME ? COUNT_OF(extensions) : 1;
 }
 
-static bool find_file(const struct anchor *anchor, const char *path, struct find *find)
+static bool find_file(const struct anchor *anchor, const char *path, struct found_file *found)
 {
-    find->entry = NULL;
-    if (!*path || !tidy_path(anchor->folder, path, anchor->archive != NULL, find->path))
+    found->entry = NULL;
+    if (!*path || !tidy_path(anchor->folder, path, anchor->archive != NULL, found->path))
         return false;
-    const size_t size = strlen(find->path);
+    const size_t size = strlen(found->path);
     const size_t count = extensions_to_try(path);
     for (size_t step = 0; step < count; step++) {
-        find->extension = (anchor->likely_extension + step) % count;
-        snprintf(find->path + size, PATH_MAX - size, "%s", extensions[find->extension]);
-        find->entry = anchor->archive ? catalog_find(anchor->archive, find->path) : NULL;
-        if (anchor->archive ? find->entry && find->entry->kind == ENTRY_FILE
-                            : stat(find->path, &find->status) == 0 && S_ISREG(find->status.st_mode))
+        found->extension = (anchor->likely_extension + step) % count;
+        snprintf(found->path + size, PATH_MAX - size, "%s", extensions[found->extension]);
+        found->entry = anchor->archive ? catalog_find(anchor->archive, found->path) : NULL;
+        if (anchor->archive
+                ? found->entry && found->entry->kind == ENTRY_FILE
+                : stat(found->path, &found->status) == 0 && S_ISREG(found->status.st_mode))
             return true;
     }
     return false;
 }
 
-static bool is_image(const struct find *find)
+static bool is_image(const struct found_file *found)
 {
     static const atomic_bool never = false;
-    if (image_name_class(find->path) != NOT_AN_IMAGE_NAME)
+    if (image_name_class(found->path) != NOT_AN_IMAGE_NAME)
         return true;
     const struct place place =
-        find->entry ? find->entry->place : (struct place){.path = find->path};
-    struct stream *stream = find->entry && find->entry->damage ? NULL : stream_open(&place, &never);
+        found->entry ? found->entry->place : (struct place){.path = found->path};
+    struct stream *stream =
+        found->entry && found->entry->damage ? NULL : stream_open(&place, &never);
     if (stream)
         stream_peek(stream, KIB);
     const bool starts_image = stream && image_kind_of(stream->ahead.data, stream->ahead.size);
@@ -116,13 +118,13 @@ static bool is_image(const struct find *find)
 
 bool anchor_finds(struct anchor *anchor, const char *path)
 {
-    struct find find;
-    const bool is_found = find_file(anchor, path, &find) && is_image(&find);
-    anchor->likely_extension = is_found ? find.extension : anchor->likely_extension;
+    struct found_file found;
+    const bool is_found = find_file(anchor, path, &found) && is_image(&found);
+    anchor->likely_extension = is_found ? found.extension : anchor->likely_extension;
     return is_found;
 }
 
-/* The key of a name in `spellings`. That of an empty name says that its folder is listed. */
+/* Makes the key of a name in `spellings`. The key of the empty name marks a folder as listed. */
 static const char *key_of(struct buffer *key, const char *folder, const char *name, size_t length)
 {
     key->size = 0;
@@ -134,16 +136,17 @@ static const char *key_of(struct buffer *key, const char *folder, const char *na
     return buffer_text(key);
 }
 
-static void learn_name(struct locator *locator, struct buffer *key, const char *folder,
-                       const char *name)
+static void add_spelling(struct locator *locator, struct buffer *key, const char *folder,
+                         const char *name)
 {
     json_object_set_new_nocheck(locator->spellings, key_of(key, folder, name, strlen(name)),
                                 json_string_nocheck(name));
 }
 
-/* An archive is one folder of whole paths. */
-static const char *respell(struct locator *locator, const char *folder, const char *name,
-                           size_t length)
+/* Returns the name in `folder` that differs from `name` only in case, or NULL. An archive counts as
+ * one folder whose names are whole paths. */
+static const char *real_spelling(struct locator *locator, const char *folder, const char *name,
+                                 size_t length)
 {
     const struct catalog *archive = locator->anchor.archive;
     struct buffer key = {0};
@@ -152,9 +155,9 @@ static const char *respell(struct locator *locator, const char *folder, const ch
         if (!archive)
             list_folder(*folder ? folder : ".", &names);
         for (size_t i = 0; i < (archive ? catalog_count(archive) : strings_count(&names)); i++)
-            learn_name(locator, &key, folder,
-                       archive ? catalog_at(archive, i)->name : strings_get(&names, i));
-        learn_name(locator, &key, folder, "");
+            add_spelling(locator, &key, folder,
+                         archive ? catalog_at(archive, i)->name : strings_get(&names, i));
+        add_spelling(locator, &key, folder, "");
         strings_free(&names);
     }
     const json_t *real = json_object_get(locator->spellings, key_of(&key, folder, name, length));
@@ -179,7 +182,7 @@ static bool find_in_other_case(struct locator *locator, const char *path, char r
     size_t length;
     for (const char *at = wanted; is_found && *at; at += length + (at[length] == '/')) {
         length = anchor->archive ? strlen(at) : strcspn(at, "/");
-        const char *name = respell(locator, real, at, length);
+        const char *name = real_spelling(locator, real, at, length);
         is_found = name && add_parts(name, false, real, &size);
     }
     pthread_mutex_unlock(&locator->mutex);
@@ -189,7 +192,7 @@ static bool find_in_other_case(struct locator *locator, const char *path, char r
 static void explain_absence(struct locator *locator, const char *path, struct buffer *out)
 {
     const struct anchor *anchor = &locator->anchor;
-    struct find find;
+    struct found_file found;
     char other[PATH_MAX];
     snprintf(other, sizeof other, "%s%s", path,
              extensions_to_try(path) > 1 ? extensions[anchor->likely_extension] : "");
@@ -200,22 +203,22 @@ static void explain_absence(struct locator *locator, const char *path, struct bu
         buffer_printf(out, " in %s", anchor->folder);
     if (strchr(path, '\\'))
         buffer_print(out, "; backslashes separate folders only on Windows");
-    if (!find_file(anchor, other, &find) && find_in_other_case(locator, other, find.path) &&
-        extensions_to_try(find.path) == 1)
-        buffer_printf(out, "; %.300s differs in letter case", find.path);
+    if (!find_file(anchor, other, &found) && find_in_other_case(locator, other, found.path) &&
+        extensions_to_try(found.path) == 1)
+        buffer_printf(out, "; %.300s differs in letter case", found.path);
 }
 
 bool locator_finds(const struct locator *locator, const char *path)
 {
-    struct find find;
-    return find_file(&locator->anchor, path, &find);
+    struct found_file found;
+    return find_file(&locator->anchor, path, &found);
 }
 
 bool locator_load(struct locator *locator, struct table *table, size_t index, const char *path,
                   struct cell *cell, struct error *err)
 {
-    struct find find;
-    if (!find_file(&locator->anchor, path, &find)) {
+    struct found_file found;
+    if (!find_file(&locator->anchor, path, &found)) {
         struct buffer message = {0};
         explain_absence(locator, path, &message);
         table_fault(table, index, FAULT_MISSING_PART, "%s", buffer_text(&message));
@@ -223,15 +226,15 @@ bool locator_load(struct locator *locator, struct table *table, size_t index, co
         buffer_free(&message);
         return true;
     }
-    if (find.entry && find.entry->damage) {
-        table_complain(table, index, find.entry->damage->rule, "%s: %s", path,
-                       find.entry->damage->message);
+    if (found.entry && found.entry->damage) {
+        table_complain(table, index, found.entry->damage->rule, "%s: %s", path,
+                       found.entry->damage->message);
         return true;
     }
-    if (!find.entry && table->dataset->listed_stamp)
-        *table->dataset->listed_stamp += stamp_of(&find.status);
-    const char *name = arena_copy(&table->arena, find.path, strlen(find.path));
-    const struct place place = find.entry ? find.entry->place : (struct place){.path = name};
+    if (!found.entry && table->dataset->listed_stamp)
+        *table->dataset->listed_stamp += stamp_of(&found.status);
+    const char *name = arena_copy(&table->arena, found.path, strlen(found.path));
+    const struct place place = found.entry ? found.entry->place : (struct place){.path = name};
     return name ? table_load_image(table, index, &place, name, cell, err) : fail_memory(err);
 }
 

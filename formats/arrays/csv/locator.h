@@ -7,34 +7,37 @@
 
 #include "formats/arrays/table.h"
 
-/* Where the paths start. */
+/* A folder from which a manifest's relative paths may start. */
 struct anchor {
     const struct catalog *archive; /* NULL for the disk. */
     char folder[PATH_MAX];
-    size_t likely_extension;
+    size_t likely_extension; /* For a path that has none, this one is tried first. */
 };
 
 enum {
     MAX_ANCHORS = 3,
 };
 
-/* Returns how many places the paths may start from; the last is the default. */
+/* Lists the folders from which the paths may start, and returns their count. The last is the
+ * default. */
 size_t list_anchors(const struct opening *opening, struct anchor anchors[MAX_ANCHORS]);
-/* Whether the path, with an image's extension if it lacks one, is an image. Remembers which. */
+/* Tells whether the path leads to an image. If it has no extension, the usual ones are tried, and
+ * the anchor remembers the one that worked. */
 bool anchor_finds(struct anchor *anchor, const char *path);
-/* Without empty and `.` parts, and if it `climbs` without `..`. False if it is too long. */
-bool tidy_path(const char *folder, const char *path, bool climbs, char out[PATH_MAX]);
+/* Joins `folder` and `path` without empty and `.` parts, and without `..` parts if
+ * `resolves_parents`. Returns false if the result is too long. */
+bool tidy_path(const char *folder, const char *path, bool resolves_parents, char out[PATH_MAX]);
 
-/* Starts as zeros, but for the mutex. */
+/* A locator starts as zeros, except for its mutex. */
 struct locator {
     struct anchor anchor;
-    /* Real names by their lower-case forms, of the folders in which a file was missed. */
+    /* Maps lower-case names to real ones, for each folder in which a file was not found. */
     pthread_mutex_t mutex;
     json_t *spellings;
 };
 
-/* Reads a record's file into `cell`, or complains. `path` lasts as long as the batch. Returns
- * false if the job cannot go on. Calls may overlap. */
+/* Reads a record's file into `cell`, or gives the record a fault. `path` must last as long as the
+ * batch. Returns false if the job cannot go on. Several threads may call this at once. */
 bool locator_load(struct locator *locator, struct table *table, size_t index, const char *path,
                   struct cell *cell, struct error *err);
 bool locator_finds(const struct locator *locator, const char *path);

@@ -11,7 +11,7 @@
 
 /* Fractions are rounded when they are written, so their sums are a little off. */
 #define SUM_TOLERANCE 1e-3
-/* A row whose word is also that of records holds means only if chance is this unlikely. */
+/* A row whose word other records have too holds means only if chance is this unlikely. */
 #define MAX_CHANCE_OF_MEANS 1e-5
 
 enum {

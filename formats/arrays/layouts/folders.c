@@ -59,9 +59,12 @@ void list_children(const struct folder_view *view, const struct folder *folder,
                 entry->is_unwanted && !is_itself ? NULL : buffer_extend(children, sizeof *child);
             if (!child)
                 continue;
-            *child = (struct folder){
-                entry->name, end + 1, folder->length,
-                i,           i,       .is_seen = is_itself && entry->kind == ENTRY_SEEN};
+            *child = (struct folder){.path = entry->name,
+                                     .length = end + 1,
+                                     .name_start = folder->length,
+                                     .first = i,
+                                     .end = i,
+                                     .is_seen = is_itself && entry->kind == ENTRY_SEEN};
         }
         count_entry(view, child, i);
     }

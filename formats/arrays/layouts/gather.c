@@ -10,7 +10,7 @@
 #include "formats/common/splits.h"
 
 enum {
-    DEEPEST_WRAPPING = 8,
+    MAX_WRAPPING_FOLDERS = 8,
 };
 
 struct gatherer {
@@ -22,11 +22,11 @@ struct gatherer {
     bool failed;
 };
 
-/* The children that may be classes or splits. */
+/* The subfolders of one folder, which may be classes or splits. */
 struct subfolders {
     struct buffer all;
     size_t with_images, splits;
-    const struct folder *last; /* Of those with images. */
+    const struct folder *last; /* The last one that has images. */
 };
 
 static bool is_hidden(const struct folder *folder)
@@ -55,27 +55,27 @@ static struct subfolders subfolders_of(struct gatherer *gatherer, const struct f
     return subfolders;
 }
 
-/* Passes through folders that merely wrap the dataset, as an archive's top folder does. */
+/* Descends through folders that only wrap the dataset, as an archive's top folder does. */
 static struct folder unwrap(struct gatherer *gatherer, struct folder folder)
 {
     struct folder inner = folder;
-    for (int depth = 0; depth < DEEPEST_WRAPPING; depth++) {
+    for (int depth = 0; depth < MAX_WRAPPING_FOLDERS; depth++) {
         struct subfolders subfolders = subfolders_of(gatherer, &inner);
         const bool is_dataset =
             subfolders.with_images > 1 ||
             (subfolders.splits == 1 && !(inner.length && split_of(&inner).text[0]));
-        const bool goes_on = subfolders.with_images == 1 && !is_dataset &&
-                             inner.own_images <= subfolders.last->images;
+        const bool descends = subfolders.with_images == 1 && !is_dataset &&
+                              inner.own_images <= subfolders.last->images;
         folder = is_dataset ? inner : folder;
-        inner = goes_on ? *subfolders.last : inner;
+        inner = descends ? *subfolders.last : inner;
         buffer_free(&subfolders.all);
-        if (!goes_on)
+        if (!descends)
             break;
     }
     return folder;
 }
 
-/* Beside "bus" and "car", "train" is a class. */
+/* Tells whether the subfolders are splits. Next to "bus" and "car", "train" is a class instead. */
 static bool are_splits(const struct subfolders *subfolders)
 {
     bool holds_folders = false;
@@ -94,7 +94,7 @@ static int compare_spans(const char *a, size_t a_length, const char *b, size_t b
     return order ? order : (a_length > b_length) - (a_length < b_length);
 }
 
-/* By class, then by the whole path of the folder, and then by name. */
+/* Orders by class, then by the whole path of the folder, and then by name. */
 static int compare_image_files(const void *left, const void *right)
 {
     const struct image_file *a = left;
@@ -110,18 +110,20 @@ static int compare_image_files(const void *left, const void *right)
     return order ? order : (a->image > b->image) - (a->image < b->image);
 }
 
-struct growth {
-    struct buffer image_files, classes, oddities;
+/* The lists of one image folder while they are being filled. */
+struct folder_lists {
+    struct buffer image_files, classes, findings;
     uint64_t size;
 };
 
-static void add_oddity(struct growth *growth, const char *name, enum rule rule)
+static void add_finding(struct folder_lists *lists, const char *name, enum rule rule)
 {
-    buffer_append(&growth->oddities, &(struct oddity){name, rule}, sizeof(struct oddity));
+    buffer_append(&lists->findings, &(struct folder_finding){.name = name, .rule = rule},
+                  sizeof(struct folder_finding));
 }
 
 /* `class_name` is NULL where there are no classes. */
-static void add_image_files(struct gatherer *gatherer, struct growth *growth,
+static void add_image_files(struct gatherer *gatherer, struct folder_lists *lists,
                             const struct folder *folder, const char *class_name)
 {
     for (size_t i = folder->first; i < folder->end; i++) {
@@ -130,18 +132,20 @@ static void add_image_files(struct gatherer *gatherer, struct growth *growth,
             continue;
         const bool litter = is_litter(entry->name + folder->length);
         const bool is_loaded = image_name_class(entry->name) == LOADED_IMAGE_NAME;
-        /* Only ImageFolder is known to walk into litter. */
+        /* Hidden files count only where torchvision's ImageFolder would load them. */
         if (litter && !(class_name && is_loaded))
             continue;
         entry->is_taken = true;
         if (class_name && !is_loaded) {
-            add_oddity(growth, entry->name, RULE_UNCHECKED);
+            add_finding(lists, entry->name, RULE_UNCHECKED);
             continue;
         }
-        const struct image_file image_file = {entry, NULL, class_name,
-                                              class_name ? folder->length - 1 : 0, litter};
-        buffer_append(&growth->image_files, &image_file, sizeof image_file);
-        growth->size += entry->place.size;
+        const struct image_file image_file = {.image = entry,
+                                              .class_name = class_name,
+                                              .class_end = class_name ? folder->length - 1 : 0,
+                                              .is_litter = litter};
+        buffer_append(&lists->image_files, &image_file, sizeof image_file);
+        lists->size += entry->place.size;
     }
 }
 
@@ -154,28 +158,30 @@ static bool holds_files(const struct gatherer *gatherer, const struct folder *fo
     return false;
 }
 
-static void add_class(struct gatherer *gatherer, struct growth *growth, const struct folder *folder)
+static void add_class(struct gatherer *gatherer, struct folder_lists *lists,
+                      const struct folder *folder)
 {
     const char *path = arena_copy(&gatherer->catalog->texts, folder->path, folder->length - 1);
     if (!path)
         return;
     if (is_hidden(folder)) {
-        add_oddity(growth, path, RULE_HIDDEN_CLASS);
+        add_finding(lists, path, RULE_HIDDEN_CLASS);
         return;
     }
     const char *name = path + folder->name_start;
-    const size_t before = growth->image_files.size;
-    buffer_append(&growth->classes, (const void *)&name, sizeof name);
+    const size_t before = lists->image_files.size;
+    buffer_append(&lists->classes, (const void *)&name, sizeof name);
     if (!gatherer->gathering->dataset->classes_are_named_by_option)
         strings_add(gatherer->gathering->class_names, name);
-    add_image_files(gatherer, growth, folder, name);
-    /* A folder of other files, such as annotations, suggests a tree that is no ImageFolder. */
-    if (growth->image_files.size == before && !folder->is_seen)
-        add_oddity(growth, path,
-                   holds_files(gatherer, folder) ? RULE_EMPTY_CLASS : RULE_EMPTY_FOLDER);
+    add_image_files(gatherer, lists, folder, name);
+    /* A subfolder of other files, such as annotations, suggests that this is no ImageFolder. */
+    if (lists->image_files.size == before && !folder->is_seen)
+        add_finding(lists, path,
+                    holds_files(gatherer, folder) ? RULE_EMPTY_CLASS : RULE_EMPTY_FOLDER);
 }
 
-static const void *keep(struct gatherer *gatherer, struct buffer *buffer)
+/* Moves a buffer's contents into the arena of the catalog. */
+static const void *move_to_arena(struct gatherer *gatherer, struct buffer *buffer)
 {
     const void *copy = arena_copy(&gatherer->catalog->texts, buffer->data, buffer->size);
     gatherer->failed |= buffer->failed;
@@ -183,19 +189,19 @@ static const void *keep(struct gatherer *gatherer, struct buffer *buffer)
     return copy;
 }
 
-static void add_links(struct gatherer *gatherer, struct growth *growth, const struct folder *folder,
-                      bool has_classes)
+static void add_links(struct gatherer *gatherer, struct folder_lists *lists,
+                      const struct folder *folder, bool has_classes)
 {
     for (size_t i = folder->first; i < folder->end; i++) {
         const struct entry *entry = catalog_at(gatherer->catalog, i);
         if (entry->kind == ENTRY_CYCLE || (entry->kind == ENTRY_SEEN && has_classes))
-            add_oddity(growth, entry->name,
-                       entry->kind == ENTRY_CYCLE ? RULE_LINK_CYCLE : RULE_REPEATED_NAME);
+            add_finding(lists, entry->name,
+                        entry->kind == ENTRY_CYCLE ? RULE_LINK_CYCLE : RULE_REPEATED_NAME);
     }
 }
 
 /* ImageFolder needs a class folder even for images that have no class. */
-static bool is_mere_holder(const struct folder *folder, const struct split_name *split)
+static bool is_placeholder_class(const struct folder *folder, const struct split_name *split)
 {
     const char *const names[] = {"images",    "imgs",       "unknown",
                                  "unlabeled", "unlabelled", split->text};
@@ -214,26 +220,27 @@ static void add_image_folder(struct gatherer *gatherer, const struct folder *nam
     const struct dataset *dataset = gatherer->gathering->dataset;
     const struct folder folder = split.text[0] ? unwrap(gatherer, *named) : *named;
     struct subfolders subfolders = subfolders_of(gatherer, &folder);
-    struct growth growth = {0};
-    const bool has_classes =
-        gatherer->wants_labels && subfolders.with_images > 0 &&
-        2 * folder.own_images <= folder.images &&
-        !(split.text[0] && subfolders.with_images == 1 && is_mere_holder(subfolders.last, &split));
+    struct folder_lists lists = {0};
+    const bool has_classes = gatherer->wants_labels && subfolders.with_images > 0 &&
+                             2 * folder.own_images <= folder.images &&
+                             !(split.text[0] && subfolders.with_images == 1 &&
+                               is_placeholder_class(subfolders.last, &split));
     for (size_t i = 0; has_classes && i < folder_count(&subfolders.all); i++)
-        add_class(gatherer, &growth, folder_at(&subfolders.all, i));
+        add_class(gatherer, &lists, folder_at(&subfolders.all, i));
     if (!has_classes)
-        add_image_files(gatherer, &growth, &folder, NULL);
-    add_links(gatherer, &growth, named, has_classes);
+        add_image_files(gatherer, &lists, &folder, NULL);
+    add_links(gatherer, &lists, named, has_classes);
     buffer_free(&subfolders.all);
 
-    struct image_file *image_files = BUFFER_ITEMS(&growth.image_files, struct image_file);
+    struct image_file *image_files = BUFFER_ITEMS(&lists.image_files, struct image_file);
     struct image_folder image_folder = {
-        {arena_copy(texts, named->path, named->length - (named->length > 0)),
-         split.text[0] ? arena_copy(texts, split.text, strlen(split.text)) : NULL, growth.size},
-        gatherer->catalog,
-        arena_copy(texts, folder.path, folder.length - (folder.length > 0)),
-        .image_count = BUFFER_COUNT(&growth.image_files, struct image_file),
-        .class_count = strings_count(&growth.classes),
+        .base = {.folder = arena_copy(texts, named->path, named->length - (named->length > 0)),
+                 .split = split.text[0] ? arena_copy(texts, split.text, strlen(split.text)) : NULL,
+                 .size = lists.size},
+        .catalog = gatherer->catalog,
+        .root = arena_copy(texts, folder.path, folder.length - (folder.length > 0)),
+        .image_count = BUFFER_COUNT(&lists.image_files, struct image_file),
+        .class_count = strings_count(&lists.classes),
         .all_classes = dataset->classes_are_named_by_option ? NULL : &dataset->class_names,
         .has_masks = gatherer->masks != NULL,
         .has_masks_apart = gatherer->masks && gatherer->masks->catalog != gatherer->catalog,
@@ -243,34 +250,34 @@ static void add_image_folder(struct gatherer *gatherer, const struct folder *nam
     if (gatherer->masks)
         masks_match(gatherer->masks, image_folder.base.split, image_files,
                     image_folder.image_count);
-    image_folder.oddity_count = BUFFER_COUNT(&growth.oddities, struct oddity);
-    image_folder.image_files = keep(gatherer, &growth.image_files);
-    image_folder.classes = (const char *const *)keep(gatherer, &growth.classes);
-    image_folder.oddities = keep(gatherer, &growth.oddities);
+    image_folder.finding_count = BUFFER_COUNT(&lists.findings, struct folder_finding);
+    image_folder.image_files = move_to_arena(gatherer, &lists.image_files);
+    image_folder.classes = (const char *const *)move_to_arena(gatherer, &lists.classes);
+    image_folder.findings = move_to_arena(gatherer, &lists.findings);
     const void *kept = arena_copy(texts, &image_folder, sizeof image_folder);
     buffer_append(&gatherer->gathering->bundles, (const void *)&kept, sizeof kept);
 }
 
-/* Comes once all images have claimed their masks. */
-static void add_orphans(struct gatherer *gatherer)
+/* Reports the masks that have no image. Call this after all images have been matched. */
+static void add_unmatched_masks(struct gatherer *gatherer)
 {
     const struct buffer *bundles = &gatherer->gathering->bundles;
     for (size_t i = 0;
          i < BUFFER_COUNT(bundles, struct image_folder *) && !gatherer->catalog->texts.failed;
          i++) {
         struct image_folder *image_folder = BUFFER_ITEMS(bundles, struct image_folder *)[i];
-        struct buffer oddities = {0};
-        buffer_append(&oddities, image_folder->oddities,
-                      image_folder->oddity_count * sizeof *image_folder->oddities);
-        masks_list_orphans(gatherer->masks, image_folder->base.split, &oddities);
-        image_folder->oddity_count = BUFFER_COUNT(&oddities, struct oddity);
-        image_folder->oddities = keep(gatherer, &oddities);
+        struct buffer findings = {0};
+        buffer_append(&findings, image_folder->findings,
+                      image_folder->finding_count * sizeof *image_folder->findings);
+        masks_list_unmatched(gatherer->masks, image_folder->base.split, &findings);
+        image_folder->finding_count = BUFFER_COUNT(&findings, struct folder_finding);
+        image_folder->findings = move_to_arena(gatherer, &findings);
     }
 }
 
-/* A plot beside other data is no dataset. */
-static bool images_matter(const struct gatherer *gatherer, const struct folder *root,
-                          const struct subfolders *subfolders)
+/* Tells whether the images are a dataset, and not just a few plots beside other data. */
+static bool images_are_data(const struct gatherer *gatherer, const struct folder *root,
+                            const struct subfolders *subfolders)
 {
     size_t others = 0;
     double balance = 0;
@@ -292,8 +299,9 @@ static void add_image_folders(struct gatherer *gatherer)
     const struct folder top = folder_root(&gatherer->view);
     const struct folder root = top.images ? unwrap(gatherer, top) : top;
     struct subfolders subfolders = subfolders_of(gatherer, &root);
-    const bool matter = images_matter(gatherer, &root, &subfolders);
-    const bool has_splits = matter && are_splits(&subfolders) && 2 * root.own_images <= root.images;
+    const bool are_data = images_are_data(gatherer, &root, &subfolders);
+    const bool has_splits =
+        are_data && are_splits(&subfolders) && 2 * root.own_images <= root.images;
     for (size_t i = 0; has_splits && i < folder_count(&subfolders.all); i++) {
         const struct folder *child = folder_at(&subfolders.all, i);
         if (child->images > 0 && !is_hidden(child))
@@ -302,7 +310,7 @@ static void add_image_folders(struct gatherer *gatherer)
                                            folder_name_length(child)));
     }
     const char *name = path_last_part(gatherer->gathering->name);
-    if (matter && !has_splits)
+    if (are_data && !has_splits)
         add_image_folder(gatherer, &root, split_of_folder(name, strlen(name)));
     buffer_free(&subfolders.all);
 }
@@ -313,10 +321,10 @@ bool gather_image_folders(struct gathering *gathering)
     struct catalog *catalog = gathering->catalog;
     struct masks masks = {0};
     bool *is_image = calloc(catalog_count(catalog) + 1, sizeof *is_image);
-    struct gatherer gatherer = {gathering,
-                                catalog,
-                                {catalog, is_image},
-                                options->masks ? &masks : NULL,
+    struct gatherer gatherer = {.gathering = gathering,
+                                .catalog = catalog,
+                                .view = {.catalog = catalog, .is_image = is_image},
+                                .masks = options->masks ? &masks : NULL,
                                 .wants_labels = !options->masks && !options_deny_label(options)};
     gatherer.failed = !is_image || (options->masks && !masks_open(&masks, gathering));
     for (size_t i = 0; !gatherer.failed && i < catalog_count(catalog); i++) {
@@ -329,7 +337,7 @@ bool gather_image_folders(struct gathering *gathering)
     if (!gatherer.failed)
         add_image_folders(&gatherer);
     if (!gatherer.failed && options->masks)
-        add_orphans(&gatherer);
+        add_unmatched_masks(&gatherer);
     masks_close(&masks);
     free(is_image);
     return !gatherer.failed && !masks.failed && !catalog->texts.failed &&

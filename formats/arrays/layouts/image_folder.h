@@ -1,4 +1,5 @@
-/* A folder of images, with a folder for each class or a mask for each image; or one image. */
+/* The `images` format: a folder of images with a subfolder for each class, or with a mask for each
+ * image. It also reads a single image file. */
 #ifndef FORMATS_ARRAYS_LAYOUTS_IMAGE_FOLDER_H
 #define FORMATS_ARRAYS_LAYOUTS_IMAGE_FOLDER_H
 
@@ -10,43 +11,46 @@ struct image_file {
     const struct entry *image;
     const struct entry *mask; /* Or NULL. */
     const char *class_name;   /* Or NULL. */
-    size_t class_end;         /* In the image's name. */
-    bool is_litter;
+    size_t class_end; /* The length of the class folder's path at the start of the image's name. */
+    bool is_litter;   /* See is_litter(). */
 };
 
-/* Something in a tree that is no record. */
-struct oddity {
+/* A file or folder that is no record, but gets a finding. */
+struct folder_finding {
     const char *name;
     enum rule rule;
 };
 
-/* One split. All that it points to lies in its catalog's arena. */
+/* Describes the images of one split. Everything that it points to is in the arena of its catalog.
+ */
 struct image_folder {
     struct bundle base;
     const struct catalog *catalog;
-    const char *root; /* Where the class folders are. */
+    const char *root; /* The folder that holds the class folders. */
     const struct image_file *image_files;
     size_t image_count;
     const char *const *classes; /* Sorted. */
     size_t class_count;
-    const struct buffer *all_classes; /* Of all trees; NULL if a file names the classes. */
-    const struct oddity *oddities;
-    size_t oddity_count;
-    bool has_masks, has_masks_apart;
+    const struct buffer
+        *all_classes; /* The classes of all splits; NULL if --class-names gives them. */
+    const struct folder_finding *findings;
+    size_t finding_count;
+    bool has_masks;
+    bool has_masks_apart; /* The masks are outside the folder or archive of the images. */
 };
 
 /* Counts a class, and adds its name to a message's list, which shows only the first few. */
 static inline void list_class(struct buffer *list, size_t *count, const char *name)
 {
-    const size_t most_named = 8;
-    if (*count < most_named)
+    const size_t max_named = 8;
+    if (*count < max_named)
         buffer_printf(list, "%s\"%.100s\"", *count ? ", " : "", name);
-    else if (*count == most_named)
+    else if (*count == max_named)
         buffer_print(list, ", ...");
     ++*count;
 }
 
-/* gather.c: the format's `gather`. */
+/* gather.c: finds the image folders among a folder's files. */
 bool gather_image_folders(struct gathering *gathering);
 /* writer.c */
 struct table;
@@ -55,16 +59,16 @@ struct writer *open_image_folder_writer(struct sink *sink);
 void check_copied_image_folder(const struct bundle *bundle, const struct writer *writer,
                                const char *side, struct buffer *scoped_findings);
 
-/* A table's `priv`. `image_folder` is NULL for an image by itself. */
+/* This is the `priv` of a table. Both members are NULL for a single image file. */
 struct image_folder_batch {
     const struct image_folder *image_folder;
     const struct image_file *image_files;
 };
 
-/* The first fields of the schema. */
+/* The indices of the schema's fields. */
 enum {
     IMAGE_FIELD,
-    ANSWER_FIELD,
+    ANSWER_FIELD, /* The label or the mask, if there is one. */
 };
 
 #endif

@@ -6,7 +6,8 @@
 #include "formats/codecs/image.h"
 #include "formats/common/splits.h"
 
-/* A name less its extension and its suffix, which may include that. 0 if it lacks the suffix. */
+/* Returns the length of a name without its extension and `suffix`, or 0 if it lacks the suffix. The
+ * suffix may include the extension. */
 static size_t stem_length(const char *name, const char *suffix)
 {
     const size_t length = (size_t)(strrchr(name, '.') - name);
@@ -27,7 +28,7 @@ static struct split_name split_of_folders(const char *name)
     return split;
 }
 
-/* Of a path such as data/train/masks or masks/train. */
+/* Returns the split that one of the last two parts names, as in data/train/masks or masks/train. */
 static struct split_name split_of_end(const char *path)
 {
     struct split_name splits[2] = {{""}, {""}};
@@ -39,8 +40,8 @@ static struct split_name split_of_end(const char *path)
     return splits[splits[1].text[0] != '\0'];
 }
 
-/* The split and the last part of the stem. */
-static const char *loose_key(struct buffer *key, const char *name, size_t stem)
+/* Makes a key for `by_name` from the split and the last part of the stem. */
+static const char *name_key(struct buffer *key, const char *name, size_t stem)
 {
     const size_t start = min_u64((size_t)(path_last_part(name) - name), stem);
     key->size = 0;
@@ -48,8 +49,8 @@ static const char *loose_key(struct buffer *key, const char *name, size_t stem)
     return buffer_text(key);
 }
 
-/* The folder may lie among the images, on disk or in their archive. */
-static void locate(struct masks *masks, const struct gathering *gathering)
+/* Finds the folder of the masks. It may lie among the images, on disk or in their archive. */
+static void locate_folder(struct masks *masks, const struct gathering *gathering)
 {
     const struct entry *root = gathering->masks && catalog_count(gathering->masks)
                                    ? catalog_at(gathering->masks, 0)
@@ -76,8 +77,8 @@ static void locate(struct masks *masks, const struct gathering *gathering)
                                                 : NULL;
 }
 
-/* Appends the name less the masks' folder, which by a bare name may lie at any depth. Returns false
- * for a file that is not in it. */
+/* Sets `rest` to the name without the masks' folder, which may lie at any depth if `is_anywhere`.
+ * Returns false for a file that is not in that folder. */
 static bool name_within(const struct masks *masks, const char *name, bool is_anywhere,
                         struct buffer *rest)
 {
@@ -95,11 +96,11 @@ static bool name_within(const struct masks *masks, const char *name, bool is_any
 
 bool masks_open(struct masks *masks, const struct gathering *gathering)
 {
-    *masks = (struct masks){gathering->dataset->options, .by_path = json_object(),
-                            .by_name = json_object()};
+    *masks = (struct masks){
+        .options = gathering->dataset->options, .by_path = json_object(), .by_name = json_object()};
     struct buffer key = {0};
     struct buffer rest = {0};
-    locate(masks, gathering);
+    locate_folder(masks, gathering);
     masks->split = gathering->masks ? split_of_end(masks->options->masks) : (struct split_name){""};
     masks->failed = !masks->by_path || !masks->by_name || !masks->folder;
     for (size_t i = 0; !masks->failed && i < catalog_count(masks->catalog); i++) {
@@ -116,7 +117,7 @@ bool masks_open(struct masks *masks, const struct gathering *gathering)
         if (!stem)
             continue;
         const json_int_t index =
-            json_object_get(masks->by_name, loose_key(&key, name, stem)) ? -1 : (json_int_t)i;
+            json_object_get(masks->by_name, name_key(&key, name, stem)) ? -1 : (json_int_t)i;
         masks->failed |= json_object_set_new_nocheck(masks->by_name, buffer_text(&key),
                                                      json_integer(index)) != 0;
         /* Of x.jpg and x.png, the second is the likelier mask. */
@@ -141,7 +142,7 @@ bool masks_admit_image(const struct masks *masks, const char *name)
     return stem_length(name, masks->options->image_suffix) > 0;
 }
 
-static void claim(struct masks *masks, struct image_file *image_file, const json_t *index)
+static void assign_mask(struct masks *masks, struct image_file *image_file, const json_t *index)
 {
     struct entry *mask = json_integer_value(index) >= 0 && index
                              ? catalog_at(masks->catalog, (size_t)json_integer_value(index))
@@ -152,7 +153,8 @@ static void claim(struct masks *masks, struct image_file *image_file, const json
     mask->is_claimed = true;
 }
 
-/* Returns false once no leaf has that many folders. */
+/* Matches images and masks whose paths are equal once the first `dropped_folders` folders of the
+ * image are left out. Returns false if no image lies that deep. */
 static bool match_paths(struct masks *masks, struct image_file *image_files, size_t count,
                         size_t dropped_folders)
 {
@@ -165,12 +167,14 @@ static bool match_paths(struct masks *masks, struct image_file *image_files, siz
             tail += strcspn(tail, "/") + 1;
         is_deep |= tail < end;
         if (tail < end && !image_file->mask)
-            claim(masks, image_file, json_object_getn(masks->by_path, tail, (size_t)(end - tail)));
+            assign_mask(masks, image_file,
+                        json_object_getn(masks->by_path, tail, (size_t)(end - tail)));
     }
     return is_deep;
 }
 
-/* The longest path that the two share, or else a name that is the only one in its split. */
+/* An image gets the mask with which it shares the longest end of a path, or else the only mask of
+ * its name in the split. */
 void masks_match(struct masks *masks, const char *split, struct image_file *image_files,
                  size_t count)
 {
@@ -187,14 +191,14 @@ void masks_match(struct masks *masks, const char *split, struct image_file *imag
                 ? NULL
                 : json_object_get(
                       masks->by_name,
-                      loose_key(&key, name, stem_length(name, masks->options->image_suffix)));
-        claim(masks, image_file, index);
+                      name_key(&key, name, stem_length(name, masks->options->image_suffix)));
+        assign_mask(masks, image_file, index);
     }
     masks->failed |= key.failed;
     buffer_free(&key);
 }
 
-void masks_list_orphans(struct masks *masks, const char *split, struct buffer *oddities)
+void masks_list_unmatched(struct masks *masks, const char *split, struct buffer *findings)
 {
     const char *path;
     json_t *index;
@@ -205,7 +209,8 @@ void masks_list_orphans(struct masks *masks, const char *split, struct buffer *o
             (own.text[0] && split && strcmp(own.text, split) != 0))
             continue;
         mask->is_claimed = true;
-        buffer_append(oddities, &(struct oddity){mask->name, RULE_MISSING_PART},
-                      sizeof(struct oddity));
+        buffer_append(findings,
+                      &(struct folder_finding){.name = mask->name, .rule = RULE_MISSING_PART},
+                      sizeof(struct folder_finding));
     }
 }

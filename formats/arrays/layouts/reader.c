@@ -1,3 +1,4 @@
+/* Reads the images of a folder that gather.c has described, or a single image file. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -18,7 +19,7 @@ struct image_folder_reader {
     const struct image_folder *image_folder;
     size_t next;
 
-    /* For an image by itself. */
+    /* These are set for a single image file. */
     struct stream *stream;
     const char *name;
 };
@@ -35,8 +36,8 @@ static enum probe_score probe(const struct probe_data *probe_data)
                : PROBE_NONE;
 }
 
-static bool claim_file(const struct image_folder_reader *reader, struct table *table,
-                       struct batch *batch, struct error *err)
+static bool claim_single_file(const struct image_folder_reader *reader, struct table *table,
+                              struct batch *batch, struct error *err)
 {
     struct stream *stream = reader->stream;
     struct buffer *stored = &table->stored;
@@ -75,14 +76,15 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     if (!priv)
         return fail_memory(err);
     *priv = (struct image_folder_batch){
-        image_folder, image_folder ? image_folder->image_files + reader->next : NULL};
+        .image_folder = image_folder,
+        .image_files = image_folder ? image_folder->image_files + reader->next : NULL};
     table->priv = priv;
     batch->offset = NO_OFFSET;
     if (!image_folder)
-        return claim_file(reader, table, batch, err);
-    const size_t most = min_u64(min_u64(MAX_TABLE_IMAGES, table_capacity(reader->dataset, 1)),
-                                image_folder->image_count - reader->next);
-    while (batch->count < most && batch->stored_bytes < TABLE_BYTES)
+        return claim_single_file(reader, table, batch, err);
+    const size_t max_count = min_u64(min_u64(MAX_TABLE_IMAGES, table_capacity(reader->dataset, 1)),
+                                     image_folder->image_count - reader->next);
+    while (batch->count < max_count && batch->stored_bytes < TABLE_BYTES)
         batch->stored_bytes += priv->image_files[batch->count++].image->place.size;
     batch->first_record = reader->next;
     reader->next += batch->count;
@@ -90,8 +92,8 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     return true;
 }
 
-static bool load(struct table *table, size_t index, const struct entry *entry, size_t field,
-                 struct error *err)
+static bool load_entry(struct table *table, size_t index, const struct entry *entry, size_t field,
+                       struct error *err)
 {
     struct cell *cell = &table_column(table, field)->cells[index];
     if (entry->damage) {
@@ -133,8 +135,8 @@ static bool fetch_image_file(struct table *table, size_t index, struct error *er
     }
     if (priv->image_folder->has_masks && !image_file->mask)
         table_fault(table, index, FAULT_MISSING_PART, "the image has no mask");
-    return load(table, index, image_file->image, IMAGE_FIELD, err) &&
-           (!image_file->mask || load(table, index, image_file->mask, ANSWER_FIELD, err));
+    return load_entry(table, index, image_file->image, IMAGE_FIELD, err) &&
+           (!image_file->mask || load_entry(table, index, image_file->mask, ANSWER_FIELD, err));
 }
 
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
@@ -153,7 +155,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     return going;
 }
 
-static void report_oddity(struct buffer *scoped_findings, const char *name, enum rule rule)
+static void report_finding(struct buffer *scoped_findings, const char *name, enum rule rule)
 {
     if (rule == RULE_HIDDEN_CLASS)
         add_scoped_finding(scoped_findings, SCOPE_WHOLE, rule, name,
@@ -179,7 +181,7 @@ static void report_oddity(struct buffer *scoped_findings, const char *name, enum
                            "torchvision skips files with this extension, so it is no record");
 }
 
-/* The map is the union of all trees' classes, and both are sorted. */
+/* Reports the classes that other splits have and this one lacks. Both lists are sorted. */
 static void compare_classes(struct image_folder_reader *reader)
 {
     const struct image_folder *image_folder = reader->image_folder;
@@ -205,13 +207,15 @@ static void report_image_folder(struct image_folder_reader *reader)
 {
     const struct image_folder *image_folder = reader->image_folder;
     struct arena names = {0};
-    for (size_t i = 0; i < image_folder->oddity_count; i++) {
-        /* Shards have no folders, and what `clean` has written is judged by itself. */
-        const enum rule rule = image_folder->oddities[i].rule;
-        const bool is_moot = rule == RULE_EMPTY_FOLDER && reader->dataset->purpose != PURPOSE_CHECK;
-        report_oddity(&reader->base.scoped_findings,
-                      member_name(image_folder, image_folder->oddities[i].name, &names),
-                      is_moot ? RULE_EMPTY_CLASS : rule);
+    for (size_t i = 0; i < image_folder->finding_count; i++) {
+        /* An empty folder matters only to `check`: shards have no folders, and
+         * check_copied_image_folder() checks what `clean` has written. */
+        const enum rule rule = image_folder->findings[i].rule;
+        const bool is_harmless =
+            rule == RULE_EMPTY_FOLDER && reader->dataset->purpose != PURPOSE_CHECK;
+        report_finding(&reader->base.scoped_findings,
+                       member_name(image_folder, image_folder->findings[i].name, &names),
+                       is_harmless ? RULE_EMPTY_CLASS : rule);
     }
     arena_free(&names);
     if (image_folder->class_count > 0 && image_folder->all_classes)
@@ -249,8 +253,8 @@ static bool open_images(const struct opening *opening, struct reader **opened,
     if (!reader)
         return fail_memory(err);
     *reader = (struct image_folder_reader){
-        {.format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader},
-        opening->dataset,
+        .base = {.format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader},
+        .dataset = opening->dataset,
         .split = split_named(image_folder ? image_folder->base.split : NULL),
         .image_folder = image_folder,
         .name = opening->name};

@@ -1,4 +1,4 @@
-/* Copies the good images, and their masks, into a new tree. */
+/* Copies the good images, and their masks, into a new image folder. */
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -11,11 +11,11 @@ struct image_folder_writer {
     struct sink *sink;
     bool has_folders;
     struct buffer path;
-    struct buffer filled_classes; /* Strings: the classes that have got an image. */
+    struct buffer filled_classes; /* The names of the classes that have received an image. */
 };
 
-/* The file's bytes follow. */
-struct tensor_batch {
+/* pack_files() puts this before the bytes of each file, and the writer reads it back. */
+struct packed_file {
     const struct image_folder *image_folder;
     const char *class_name; /* Or NULL. */
     const char *folder, *name;
@@ -33,10 +33,13 @@ static void pack_file(const struct table *table, size_t index, size_t field,
                                                                          : "masks";
     if (!cell->bytes)
         return;
-    const struct tensor_batch tensor_batch = {
-        image_folder, batch->image_files ? batch->image_files[index].class_name : NULL, folder,
-        entry ? entry->name : "", cell->size};
-    buffer_append(out, &tensor_batch, sizeof tensor_batch);
+    const struct packed_file file = {
+        .image_folder = image_folder,
+        .class_name = batch->image_files ? batch->image_files[index].class_name : NULL,
+        .folder = folder,
+        .name = entry ? entry->name : "",
+        .size = cell->size};
+    buffer_append(out, &file, sizeof file);
     buffer_append(out, cell->bytes, cell->size);
 }
 
@@ -53,8 +56,8 @@ void pack_files(const struct table *table, const struct selection *selection, st
     }
 }
 
-static bool join(struct image_folder_writer *writer, const char *first, const char *second,
-                 const char *third, struct error *err)
+static bool set_path(struct image_folder_writer *writer, const char *first, const char *second,
+                     const char *third, struct error *err)
 {
     const char *const parts[] = {first, second, third};
     writer->path.size = 0;
@@ -64,14 +67,14 @@ static bool join(struct image_folder_writer *writer, const char *first, const ch
 }
 
 /* Every split gets every class's folder, so that no class is renumbered. */
-static size_t folder_count(const struct image_folder *image_folder)
+static size_t class_folder_count(const struct image_folder *image_folder)
 {
     return image_folder->class_count > 0 && image_folder->all_classes
                ? strings_count(image_folder->all_classes)
                : image_folder->class_count;
 }
 
-static const char *folder_name(const struct image_folder *image_folder, size_t index)
+static const char *class_folder_name(const struct image_folder *image_folder, size_t index)
 {
     return image_folder->all_classes ? strings_get(image_folder->all_classes, index)
                                      : image_folder->classes[index];
@@ -82,9 +85,10 @@ static bool make_class_folders(struct image_folder_writer *writer,
                                struct error *err)
 {
     bool going = true;
-    for (size_t i = 0; going && i < folder_count(image_folder); i++)
-        going = join(writer, root, image_folder->root, folder_name(image_folder, i), err) &&
-                writer->sink->make_folder(writer->sink, buffer_text(&writer->path), err);
+    for (size_t i = 0; going && i < class_folder_count(image_folder); i++)
+        going =
+            set_path(writer, root, image_folder->root, class_folder_name(image_folder, i), err) &&
+            writer->sink->make_folder(writer->sink, buffer_text(&writer->path), err);
     writer->has_folders = true;
     return going;
 }
@@ -105,8 +109,8 @@ void check_copied_image_folder(const struct bundle *bundle, const struct writer 
     const struct image_folder *image_folder = (const struct image_folder *)bundle;
     struct buffer empty = {0};
     size_t count = 0;
-    for (size_t i = 0; i < folder_count(image_folder); i++) {
-        const char *name = folder_name(image_folder, i);
+    for (size_t i = 0; i < class_folder_count(image_folder); i++) {
+        const char *name = class_folder_name(image_folder, i);
         if (!writer ||
             !strings_contain(&((const struct image_folder_writer *)writer)->filled_classes, name))
             list_class(&empty, &count, name);
@@ -130,15 +134,15 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
     (void)reader;
     struct image_folder_writer *writer = (struct image_folder_writer *)base;
     struct sink *sink = writer->sink;
-    struct tensor_batch tensor_batch;
-    for (size_t at = 0; at < packed->size; at += sizeof tensor_batch + tensor_batch.size) {
-        memcpy(&tensor_batch, packed->data + at, sizeof tensor_batch);
-        if (!((!tensor_batch.image_folder || writer->has_folders ||
-               make_class_folders(writer, tensor_batch.image_folder, name, err)) &&
-              note_class(writer, tensor_batch.class_name, err) &&
-              join(writer, name, tensor_batch.folder, tensor_batch.name, err) &&
+    struct packed_file file;
+    for (size_t at = 0; at < packed->size; at += sizeof file + file.size) {
+        memcpy(&file, packed->data + at, sizeof file);
+        if (!((!file.image_folder || writer->has_folders ||
+               make_class_folders(writer, file.image_folder, name, err)) &&
+              note_class(writer, file.class_name, err) &&
+              set_path(writer, name, file.folder, file.name, err) &&
               sink->begin(sink, buffer_text(&writer->path), true, err) &&
-              sink->write(sink, packed->data + at + sizeof tensor_batch, tensor_batch.size, err)))
+              sink->write(sink, packed->data + at + sizeof file, file.size, err)))
             return false;
     }
     return true;
@@ -155,6 +159,7 @@ struct writer *open_image_folder_writer(struct sink *sink)
 {
     struct image_folder_writer *writer = malloc(sizeof *writer);
     if (writer)
-        *writer = (struct image_folder_writer){{add, NULL, close_writer}, .sink = sink};
+        *writer =
+            (struct image_folder_writer){.base = {.add = add, .close = close_writer}, .sink = sink};
     return writer ? &writer->base : NULL;
 }
