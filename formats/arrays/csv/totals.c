@@ -6,7 +6,6 @@
 #include <math.h>
 
 #define HOLDS_TOTALS "the row holds the totals of other rows, and is no record"
-
 #define HOLDS_MEANS "the row holds the means of other rows, and is no record"
 
 /* Fractions are rounded when they are written, so their sums are a little off. */
@@ -36,10 +35,17 @@ static bool is_word_letter(char letter)
     return (uint8_t)((letter | 0x20) - 'a') < 26 || (uint8_t)letter >= 0x80;
 }
 
-/* Comparing the first four letters as one number keeps the search fast. */
+/* This runs for every row. The compiler folds the first loop into a constant, which rules out most
+ * words by their first byte. The second compares four bytes at once. */
 static inline bool is_listed(const char word[WORD_SIZE], const char words[][WORD_SIZE],
                              size_t count)
 {
+    uint64_t first_bytes = 0;
+#pragma GCC unroll 64
+    for (size_t i = 0; i < count; i++)
+        first_bytes |= UINT64_C(1) << (words[i][0] & 63);
+    if (!(first_bytes >> (word[0] & 63) & 1))
+        return false;
     const uint32_t start = load_le32((const uint8_t *)word);
     UNROLL_ON_HOST
     for (size_t i = 0; i < count; i++) {
