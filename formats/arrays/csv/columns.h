@@ -31,14 +31,14 @@ struct columns {
     struct buffer doubts;   /* A byte for each: true if 1,234 in it is not taken for thousands. */
     bool is_all_numbers;    /* No column holds text, apart from those that play a part. */
 
-    size_t of_part[PARTS];  /* Or NO_COLUMN. */
-    struct buffer features; /* Of size_t. */
-    bool has_pixels;        /* In the features or the list. */
+    size_t of_part[PARTS];    /* Or NO_COLUMN. */
+    struct buffer features;   /* Of size_t. */
+    bool has_pixels;          /* In the features or the list. */
+    bool first_rows_say_mean; /* A word such as Average is a value in the first rows. */
     size_t list_size;
     struct anchor anchor;
     struct buffer
-        first_magnitudes;     /* The moments of each measure in the first rows; see totals.c. */
-    bool first_rows_say_mean; /* A word such as Average is a value in those rows. */
+        first_magnitudes; /* The moments of each measure in the first rows; see totals.c. */
 
     struct schema schema;
     size_t field_of_part[PARTS], feature_field; /* Or NO_FIELD. */

@@ -202,7 +202,7 @@ def test_means_in_other_tables():
 
 @pytest.mark.parametrize("count", [3, 30, 69999])
 def test_a_class_called_average(count):
-    """The class holds the middle grades, or it has only the last row, which is far from the mean."""
+    """The class holds the middle grades, or only a last row that is far from the mean."""
     graded = animals(count, ("Poor", "Good", "Average"))
     graded = graded.assign(x=np.tile([1, 5, 3], count // 3), y=np.tile([10, 30, 20], count // 3))
     rare = animals(count)
