@@ -13,7 +13,7 @@ enum {
 
 struct text_reader {
     struct reader base;
-    struct lookahead ahead;
+    struct stream *stream;
     enum simd_level simd;
     uint64_t next_record, line, stored_claimed;
 };
@@ -53,8 +53,8 @@ static size_t cut_record(const struct chess_text *text, struct view all, size_t 
 
 static void pass(struct text_reader *reader, size_t size)
 {
-    reader->line += count_lines(lookahead_view(&reader->ahead, 0).bytes, size);
-    lookahead_drop(&reader->ahead, size);
+    reader->line += count_lines(stream_view(reader->stream, 0).bytes, size);
+    stream_skip(reader->stream, size);
 }
 
 /* No record starts the view, which is as long as one may be or else ends at a break. */
@@ -63,27 +63,27 @@ static void meet_stop(struct text_reader *reader, struct view view, struct batch
     struct lines lines = {.view = {view.bytes, view.size, false}};
     pass_blank_lines(&lines);
     if (view.size <= MAX_RECORD) {
-        batch->last = !lookahead_pass_break(&reader->ahead, &batch->damage);
+        batch->last = !stream_pass_break(reader->stream, &batch->damage);
     } else if (lines.used > 0) {
         pass(reader, lines.used);
     } else {
-        const uint64_t offset = lookahead_offset(&reader->ahead);
+        const uint64_t offset = reader->stream->offset;
         const uint64_t line = reader->line;
         pass(reader, MAX_RECORD);
-        reader->line += pass_line(&reader->ahead);
-        damage_set(&batch->damage, RULE_TOO_LARGE, lookahead_offset(&reader->ahead) - offset,
+        reader->line += pass_line(reader->stream);
+        damage_set(&batch->damage, RULE_TOO_LARGE, reader->stream->offset - offset,
                    "the record from line %s on has more than the limit of 64 KiB",
                    grouped(line).text);
         batch->damage.offset = offset;
-        batch->damage.stored_bytes *= stream_stored_share(reader->ahead.stream);
+        batch->damage.stored_bytes *= stream_stored_share(reader->stream);
     }
 }
 
 /* Text that damage follows is not whole. */
 static struct view view_ahead(struct text_reader *reader, size_t size)
 {
-    struct view view = lookahead_view(&reader->ahead, size);
-    view.is_last &= !reader->ahead.stream->after.damage.records;
+    struct view view = stream_view(reader->stream, size);
+    view.is_last &= !reader->stream->after.damage.records;
     return view;
 }
 
@@ -97,7 +97,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     size_t taken = 0;
     page->text = base->format->priv;
     page->fields = base->fields;
-    batch->offset = lookahead_offset(&reader->ahead);
+    batch->offset = reader->stream->offset;
     for (size_t size; taken < BATCH_BYTES && batch->count < BATCH_RECORDS &&
                       (size = cut_record(page->text, view, taken));
          taken += size) {
@@ -111,12 +111,12 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     if (taken == 0)
         meet_stop(reader, view, batch);
 
-    const uint64_t stored = source_stored_position(&reader->ahead.stream->source);
+    const uint64_t stored = source_stored_position(&reader->stream->source);
     batch->first_record = reader->next_record;
     batch->stored_bytes = stored - reader->stored_claimed;
     reader->stored_claimed = stored;
     reader->next_record += batch->count + batch->damage.records;
-    return lookahead_is_well(&reader->ahead, err);
+    return stream_is_usable(reader->stream, err);
 }
 
 static struct parse parse_record(const struct records *records, size_t index, fault_set wanted,
@@ -153,8 +153,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 static void close_reader(struct reader *base)
 {
     struct text_reader *reader = (struct text_reader *)base;
-    stream_close(reader->ahead.stream);
-    lookahead_free(&reader->ahead);
+    stream_close(reader->stream);
     free(reader);
 }
 
@@ -203,7 +202,7 @@ bool chess_text_open(const struct opening *opening, struct reader **opened, stru
         return fail_memory(err);
     *reader = (struct text_reader){
         {.format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader},
-        {.stream = opening->stream},
+        opening->stream,
         opening->dataset->simd,
         .line = 1};
     reader->base.fields =

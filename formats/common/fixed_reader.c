@@ -16,7 +16,7 @@ enum {
 
 struct fixed_reader {
     struct reader base;
-    struct lookahead ahead;
+    struct stream *stream;
     struct compute compute;
     uint64_t next_record;
     uint64_t stored_claimed;
@@ -42,7 +42,7 @@ static void claim_range(struct fixed_reader *reader, struct batch *batch)
 {
     const struct format *format = reader->base.format;
     const uint64_t left =
-        (reader->end ? reader->end : reader->ahead.stream->source.size) - reader->stored_claimed;
+        (reader->end ? reader->end : reader->stream->source.size) - reader->stored_claimed;
     batch->offset = reader->stored_claimed;
     batch->stored_bytes = min_u64(left, whole_records_size(&reader->base, batch->wanted_size));
     batch->last = batch->stored_bytes == left;
@@ -58,7 +58,7 @@ static void claim_range(struct fixed_reader *reader, struct batch *batch)
 /* A gap just after the batch would take its last record too. */
 static bool is_followed_well(const struct fixed_reader *reader, const struct batch *batch)
 {
-    const struct source *source = &reader->ahead.stream->source;
+    const struct source *source = &reader->stream->source;
     const size_t size = reader->base.format->record_size;
     uint8_t *next = batch->last ? NULL : buffer_reuse(batch->scratch, size);
     return batch->last ? batch->torn_size == 0
@@ -71,7 +71,7 @@ static bool is_followed_well(const struct fixed_reader *reader, const struct bat
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 {
     const struct fixed_reader *reader = (struct fixed_reader *)base;
-    const struct source *source = &reader->ahead.stream->source;
+    const struct source *source = &reader->stream->source;
     if (!batch->is_unread)
         return true;
     size_t size =
@@ -97,7 +97,7 @@ static void rewind_to(struct reader *base, uint64_t record, uint64_t offset)
     reader->next_record = record;
     reader->stored_claimed = offset;
     reader->wary_batches = WARY_BATCHES;
-    lookahead_seek(&reader->ahead, offset);
+    stream_seek(reader->stream, offset);
 }
 
 /* Returns where the first gap among the next `count` records ends, or 0, and lessens the count to
@@ -106,7 +106,7 @@ static size_t find_gap(struct fixed_reader *reader, struct batch *batch, size_t 
 {
     const struct format *format = reader->base.format;
     const size_t size = format->record_size;
-    const struct view view = lookahead_view(&reader->ahead, 0);
+    const struct view view = stream_view(reader->stream, 0);
     const size_t whole = min_u64(*count + 1, view.size / size);
     const size_t end = whole + (whole <= *count && view.size % size != 0);
     fault_set *faults = buffer_reuse(batch->scratch, whole * sizeof *faults);
@@ -119,7 +119,7 @@ static size_t find_gap(struct fixed_reader *reader, struct batch *batch, size_t 
         reader->wary_batches = WARY_BATCHES + 1;
         if (batch->offset + i * size < reader->aligned_until)
             continue;
-        const size_t resumption = find_resumption(format, &reader->ahead, i * size);
+        const size_t resumption = find_resumption(format, reader->stream, i * size);
         reader->aligned_until = batch->offset + resumption;
         if (resumption % size != 0) {
             *count = i - (i > 0);
@@ -133,25 +133,24 @@ static size_t find_gap(struct fixed_reader *reader, struct batch *batch, size_t 
 static void skip_to_next_record(struct fixed_reader *reader, struct damage *damage)
 {
     const size_t size = reader->base.format->record_size;
-    const struct view view = lookahead_view(&reader->ahead, FIRST_LOOK);
-    const size_t likely =
-        (size - (lookahead_offset(&reader->ahead) - damage->offset) % size) % size;
+    const struct view view = stream_view(reader->stream, FIRST_LOOK);
+    const size_t likely = (size - (reader->stream->offset - damage->offset) % size) % size;
     const size_t skip = find_first_record(reader->base.format, view.bytes, view.size, likely);
-    lookahead_drop(&reader->ahead, skip);
+    stream_skip(reader->stream, skip);
     damage->lost_bytes += skip;
 }
 
 static void claim_warily(struct fixed_reader *reader, struct batch *batch)
 {
-    struct lookahead *ahead = &reader->ahead;
+    struct stream *stream = reader->stream;
     const size_t size = reader->base.format->record_size;
-    batch->offset = lookahead_offset(ahead);
+    batch->offset = stream->offset;
     const size_t wanted = whole_records_size(
         &reader->base,
         min_u64(batch->wanted_size, reader->end ? reader->end - batch->offset : SIZE_MAX));
-    batch->count = min_u64(wanted, lookahead_view(ahead, wanted + size).size) / size;
+    batch->count = min_u64(wanted, stream_view(stream, wanted + size).size) / size;
     const size_t gap_end = reader->base.format->bare ? find_gap(reader, batch, &batch->count) : 0;
-    const struct view view = lookahead_view(ahead, 0);
+    const struct view view = stream_view(stream, 0);
     const size_t taken = batch->count * size;
     const bool is_at_break = !gap_end && view.is_last && view.size - taken < size;
     memcpy(batch->bytes, view.bytes, taken);
@@ -159,11 +158,11 @@ static void claim_warily(struct fixed_reader *reader, struct batch *batch)
                     gap_end       ? gap_end - taken
                     : is_at_break ? view.size - taken
                                   : 0);
-    lookahead_drop(ahead, max_u64(taken, gap_end));
+    stream_skip(stream, max_u64(taken, gap_end));
 
     if (gap_end) {
         describe_gap(&batch->damage, batch->offset + taken, gap_end - taken, true, "record");
-    } else if (is_at_break && lookahead_pass_break(ahead, &batch->damage)) {
+    } else if (is_at_break && stream_pass_break(stream, &batch->damage)) {
         skip_to_next_record(reader, &batch->damage);
         return;
     } else if (is_at_break) {
@@ -171,13 +170,13 @@ static void claim_warily(struct fixed_reader *reader, struct batch *batch)
         if (batch->torn_size)
             describe_torn_tail(&reader->base, batch);
     }
-    batch->damage.stored_bytes *= stream_stored_share(ahead->stream);
+    batch->damage.stored_bytes *= stream_stored_share(stream);
 }
 
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
 {
     struct fixed_reader *reader = (struct fixed_reader *)base;
-    const struct stream *stream = reader->ahead.stream;
+    const struct stream *stream = reader->stream;
     const bool is_plain = stream_is_plain_file(stream);
     if (is_plain && reader->wary_batches == 0 &&
         !(batch->forbids_speculation && base->format->bare)) {
@@ -186,7 +185,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
         claim_warily(reader, batch);
         reader->wary_batches -= reader->wary_batches > 0;
         const uint64_t position = is_plain && !stream->source.error
-                                      ? lookahead_offset(&reader->ahead)
+                                      ? reader->stream->offset
                                       : source_stored_position(&stream->source);
         batch->stored_bytes = position - reader->stored_claimed;
         batch->last |= reader->end && position == reader->end;
@@ -197,15 +196,14 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     reader->stored_claimed += batch->stored_bytes;
     batch->first_record = reader->next_record;
     reader->next_record += batch->count + batch->damage.records;
-    return batch->is_unread || ((!batch->scratch->failed || fail_memory(err)) &&
-                                lookahead_is_well(&reader->ahead, err));
+    return batch->is_unread ||
+           ((!batch->scratch->failed || fail_memory(err)) && stream_is_usable(reader->stream, err));
 }
 
 static void close_reader(struct reader *base)
 {
     struct fixed_reader *reader = (struct fixed_reader *)base;
-    stream_close(reader->ahead.stream);
-    lookahead_free(&reader->ahead);
+    stream_close(reader->stream);
     free(reader);
 }
 
@@ -220,7 +218,7 @@ struct reader *fixed_reader_open(struct stream *stream, const struct format *for
                                          .fetch = fetch,
                                          .rewind_to = rewind_to,
                                          .close = close_reader},
-                                        {.stream = stream},
+                                        stream,
                                         {.simd = simd},
                                         .next_record = 0};
     return reader ? &reader->base : NULL;
@@ -229,18 +227,17 @@ struct reader *fixed_reader_open(struct stream *stream, const struct format *for
 bool fixed_reader_can_be_cut(const struct reader *reader)
 {
     return reader->claim == claim && reader->format->bare &&
-           stream_is_plain_file(((const struct fixed_reader *)reader)->ahead.stream);
+           stream_is_plain_file(((const struct fixed_reader *)reader)->stream);
 }
 
-bool fixed_reader_find_cut(struct reader *base, uint64_t wanted, const atomic_bool *cancelled,
-                           uint64_t *cut, struct error *err)
+bool fixed_reader_find_cut(struct reader *base, uint64_t wanted, uint64_t *cut, struct error *err)
 {
-    struct lookahead *ahead = &((struct fixed_reader *)base)->ahead;
-    lookahead_seek(ahead, wanted);
-    const uint64_t distance = find_cut(base->format, ahead, cancelled);
-    *cut = distance == UINT64_MAX ? ahead->stream->source.size : wanted + distance;
+    struct stream *stream = ((struct fixed_reader *)base)->stream;
+    stream_seek(stream, wanted);
+    const uint64_t distance = find_cut(base->format, stream);
+    *cut = distance == UINT64_MAX ? stream->source.size : wanted + distance;
     /* A neighbour that could read these bytes would cut elsewhere. */
-    errno = ahead->held.failed ? ENOMEM : ahead->stream->source.error;
+    errno = stream->source.error;
     return !errno || fail_errno(err, "cannot read");
 }
 
@@ -250,5 +247,5 @@ void fixed_reader_confine(struct reader *base, uint64_t start, uint64_t end)
     reader->next_record = start / base->format->record_size;
     reader->stored_claimed = start;
     reader->end = end;
-    lookahead_seek(&reader->ahead, start);
+    stream_seek(reader->stream, start);
 }

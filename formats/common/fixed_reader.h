@@ -14,8 +14,7 @@ struct reader *fixed_reader_open(struct stream *stream, const struct format *for
 bool fixed_reader_can_be_cut(const struct reader *reader);
 /* Finds an offset after `wanted` at which the file can be divided, or else gives its size. The
  * reader is of no more use then. */
-bool fixed_reader_find_cut(struct reader *base, uint64_t wanted, const atomic_bool *cancelled,
-                           uint64_t *cut, struct error *err);
+bool fixed_reader_find_cut(struct reader *base, uint64_t wanted, uint64_t *cut, struct error *err);
 /* Reads only between two cuts, each of which may be 0 for none. Records are numbered as if there
  * were no gap before `start`. */
 void fixed_reader_confine(struct reader *base, uint64_t start, uint64_t end);

@@ -14,12 +14,12 @@ enum {
     FITTING_TO_FOREIGN = 4,
 };
 
-bool pass_line(struct lookahead *ahead)
+bool pass_line(struct stream *stream)
 {
     for (;;) {
-        const struct view view = lookahead_view(ahead, 1);
+        const struct view view = stream_view(stream, 1);
         const uint8_t *end = memchr(view.bytes, '\n', view.size);
-        lookahead_drop(ahead, end ? (size_t)(end - view.bytes) + 1 : view.size);
+        stream_skip(stream, end ? (size_t)(end - view.bytes) + 1 : view.size);
         if (end || view.size == 0)
             return end != NULL;
     }

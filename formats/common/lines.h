@@ -6,7 +6,7 @@
 #include "base/span.h"
 #include "base/text.h"
 #include "formats/format.h"
-#include "formats/io/lookahead.h"
+#include "formats/io/stream.h"
 
 struct line {
     struct span text;        /* Without a byte-order mark, and without blanks around it. */
@@ -132,7 +132,7 @@ static inline uint64_t count_lines(const uint8_t *bytes, size_t size)
 }
 
 /* Passes over the rest of a line, however long. Returns whether it has an end. */
-bool pass_line(struct lookahead *ahead);
+bool pass_line(struct stream *stream);
 
 /* Passes over blank lines. Returns false if the view ends before it shows where they do. */
 bool pass_blank_lines(struct lines *lines);

@@ -17,16 +17,15 @@ bool record_decodes(const struct format *format, const uint8_t *record)
 }
 
 /* Chance does not make records decode, so those after the first may be bad in other ways. */
-static bool starts_run(const struct format *format, struct view view, size_t start,
-                       bool ends_stream)
+static bool starts_run(const struct format *format, struct view view, bool ends_stream)
 {
     const size_t size = format->record_size;
-    const size_t count = min_u64((view.size - start) / size, SOUND_RUN);
-    if (!format->bare->is_sound(format, view.bytes + start) ||
-        (count < SOUND_RUN && !(ends_stream && start + count * size == view.size)))
+    const size_t count = min_u64(view.size / size, SOUND_RUN);
+    if (!format->bare->is_sound(format, view.bytes) ||
+        (count < SOUND_RUN && !(ends_stream && count * size == view.size)))
         return false;
     for (size_t i = 1; i < count; i++) {
-        if (!record_decodes(format, view.bytes + start + i * size))
+        if (!record_decodes(format, view.bytes + i * size))
             return false;
     }
     return true;
@@ -41,44 +40,67 @@ static size_t hopeless_places(const struct format *format, const uint8_t *bytes,
                : 0;
 }
 
-size_t find_resumption(const struct format *format, struct lookahead *ahead, size_t suspect)
+struct resumption {
+    const struct format *format;
+    size_t in_step; /* The next place at which a record starts if no bytes were lost or added. */
+};
+
+static struct resync_step test_resumption(struct resync *search, struct view rest)
 {
+    struct resumption *resumption = search->context;
+    const struct format *format = resumption->format;
     const size_t size = format->record_size;
-    const size_t end = suspect + MAX_GAP - MAX_GAP % size;
-    struct view view = lookahead_view(ahead, 0);
-    /* If bytes are missing, the next record may start inside the one before the suspect. */
-    for (size_t at = suspect > 0 ? suspect - size + 1 : 1, in_step = suspect ? suspect : size;
-         at < end; at++) {
-        if (at + SOUND_RUN * size > view.size)
-            view = lookahead_view(ahead, at + SOUND_RUN * size);
-        if (at + size > view.size)
-            return in_step + size;
-        if (at == in_step ? record_decodes(format, view.bytes + at)
-                          : starts_run(format, view, at, !ahead->stream->after.damage.records))
-            return at;
-        at += hopeless_places(format, view.bytes + at, min_u64(view.size, end + size) - at);
-        in_step += at < in_step ? 0 : (at - in_step) / size * size + size;
-    }
-    return end;
+    if (search->at == resumption->in_step
+            ? record_decodes(format, rest.bytes)
+            : starts_run(format, rest, !search->stream->after.damage.records))
+        return (struct resync_step){.is_found = true};
+    const size_t hopeless =
+        hopeless_places(format, rest.bytes, min_u64(rest.size, search->limit + size - search->at));
+    if (search->at + hopeless >= resumption->in_step)
+        resumption->in_step += (search->at + hopeless - resumption->in_step) / size * size + size;
+    return (struct resync_step){.size = hopeless + 1};
 }
 
-uint64_t find_cut(const struct format *format, struct lookahead *ahead,
-                  const atomic_bool *cancelled)
+size_t find_resumption(const struct format *format, struct stream *stream, size_t suspect)
 {
     const size_t size = format->record_size;
-    for (uint64_t passed = 0; !*cancelled;) {
-        const struct view view = lookahead_view(ahead, RECORDS_AROUND_CUT * size);
-        if (view.size < RECORDS_AROUND_CUT * size)
-            break;
-        const size_t wanted = format->bare->is_sound(format, view.bytes) ? RECORDS_AROUND_CUT : 2;
-        size_t count = 0;
-        while (count < wanted && record_decodes(format, view.bytes + count * size))
-            count++;
-        if (count == RECORDS_AROUND_CUT)
-            return passed + RECORDS_BEFORE_CUT * size;
-        const size_t step = count >= 2 ? size : 1 + hopeless_places(format, view.bytes, view.size);
-        lookahead_drop(ahead, step);
-        passed += step;
-    }
-    return UINT64_MAX;
+    struct resumption resumption = {format, suspect ? suspect : size};
+    /* If bytes are missing, the next record may start inside the one before the suspect. */
+    struct resync search = {.stream = stream,
+                            .min_size = size,
+                            .view_size = SOUND_RUN * size,
+                            .keeps_bytes = true,
+                            .at = suspect > 0 ? suspect - size + 1 : 1,
+                            .limit = suspect + MAX_GAP - MAX_GAP % size,
+                            .context = &resumption};
+    const enum resync_end end = resync(&search, test_resumption);
+    return end == RESYNC_FOUND      ? search.at
+           : end == RESYNC_AT_BREAK ? resumption.in_step + size
+                                    : search.limit;
+}
+
+static struct resync_step test_cut(struct resync *search, struct view rest)
+{
+    const struct format *format = search->context;
+    const size_t size = format->record_size;
+    const size_t wanted = format->bare->is_sound(format, rest.bytes) ? RECORDS_AROUND_CUT : 2;
+    size_t count = 0;
+    while (count < wanted && record_decodes(format, rest.bytes + count * size))
+        count++;
+    if (count == RECORDS_AROUND_CUT)
+        return (struct resync_step){.is_found = true};
+    return (struct resync_step){
+        .size = count >= 2 ? size : 1 + hopeless_places(format, rest.bytes, rest.size)};
+}
+
+uint64_t find_cut(const struct format *format, struct stream *stream)
+{
+    const size_t size = format->record_size;
+    struct resync search = {.stream = stream,
+                            .min_size = RECORDS_AROUND_CUT * size,
+                            .view_size = RECORDS_AROUND_CUT * size,
+                            .limit = UINT64_MAX,
+                            .context = (void *)format};
+    return resync(&search, test_cut) == RESYNC_FOUND ? search.at + RECORDS_BEFORE_CUT * size
+                                                     : UINT64_MAX;
 }

@@ -1,21 +1,74 @@
-/* Finds where records of a fixed size resume after one that cannot be decoded. */
+/* Finds where records resume after damage. Each format tests candidate places in its own way, and
+ * `resync` is the one loop that moves that test along a stream. */
 #ifndef FORMATS_COMMON_RESYNC_H
 #define FORMATS_COMMON_RESYNC_H
 
+#include <errno.h>
+
 #include "formats/format.h"
-#include "formats/io/lookahead.h"
+#include "formats/io/stream.h"
+
+enum resync_end {
+    RESYNC_FOUND,
+    RESYNC_AT_BREAK, /* Fewer than `min_size` bytes are left before a break. */
+    RESYNC_GAVE_UP,  /* The search has reached its limit, or the job is cancelled. */
+};
+
+struct resync {
+    struct stream *stream;
+    size_t min_size; /* No record starts in fewer bytes than this, which is at least 1. */
+    size_t
+        view_size; /* A test sees this many bytes, unless a break comes first. It may raise it. */
+    bool keeps_bytes; /* The searched bytes stay in view. Otherwise they are skipped. */
+    uint64_t at;      /* How far the search has come from where the view started. */
+    uint64_t limit;   /* The search gives up when `at` reaches this. */
+    void *context;    /* For the test. */
+};
+
+struct resync_step {
+    size_t size;   /* No record starts in this many bytes. */
+    bool is_found; /* A record starts straight after them. */
+};
+
+/* Calls `test` with the bytes from `search->at` on, and moves on by each step that it returns. The
+ * loop is inlined so that a test of one byte at a time costs no call. */
+static ALWAYS_INLINE enum resync_end
+resync(struct resync *search, struct resync_step (*test)(struct resync *search, struct view rest))
+{
+    struct stream *stream = search->stream;
+    while (search->at < search->limit) {
+        if (*stream->source.cancelled) {
+            /* The reader then fails, and does not report the unfinished search as a gap. */
+            source_fail(&stream->source, ECANCELED);
+            break;
+        }
+        const size_t kept = search->keeps_bytes ? search->at : 0;
+        const struct view all = stream_view(stream, kept + search->view_size);
+        if (all.size < kept + search->min_size)
+            return RESYNC_AT_BREAK;
+        const struct resync_step step =
+            test(search, (struct view){all.bytes + kept, all.size - kept, all.is_last});
+        search->at += step.size;
+        if (!search->keeps_bytes)
+            stream_skip(stream, step.size);
+        if (step.is_found)
+            return RESYNC_FOUND;
+    }
+    return RESYNC_GAVE_UP;
+}
+
+/* The rest of this file serves formats whose records have a fixed size. */
 
 bool record_decodes(const struct format *format, const uint8_t *record);
 
 /* The view starts with a record, and the one at `suspect` is undecodable or torn. Returns the first
  * later record that decodes, or else where a run of sound ones starts out of step. Where there is
  * neither within 16 MiB or before a break, it returns a place in step beyond what was searched. */
-size_t find_resumption(const struct format *format, struct lookahead *ahead, size_t suspect);
+size_t find_resumption(const struct format *format, struct stream *stream, size_t suspect);
 
 /* Returns how far from the view's start the first place is where a reader can stop and another
  * start: one with enough unbroken records on both sides that any reader is in step there. Without
  * such a place it returns UINT64_MAX. Drops what it has searched. */
-uint64_t find_cut(const struct format *format, struct lookahead *ahead,
-                  const atomic_bool *cancelled);
+uint64_t find_cut(const struct format *format, struct stream *stream);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "formats/arrays/family.h"
+#include "formats/common/resync.h"
 #include "formats/writer.h"
 
 struct chunk_reader {
@@ -12,7 +13,7 @@ struct chunk_reader {
     const struct leela_form *form;
     struct schema schema;
     struct split_name split;
-    struct lookahead ahead;
+    struct stream *stream;
     uint64_t next_record;
     uint64_t next_line;     /* From 1; 0 where that is not known. */
     struct buffer previous; /* The record just before the next, if there is one. */
@@ -48,46 +49,58 @@ static bool is_ruined_chunk(const struct stream *stream, const char *name)
 {
     return is_named_like_chunk(name) &&
            (!stream->members || all_zero(stream->ahead.data, stream->ahead.size) ||
-            stream->before.damage.records || stream->after.damage.records);
+            stream_has_damage(stream));
 }
 
-static struct view look(struct chunk_reader *reader)
+static struct view limit_view(struct view view)
 {
-    struct view view = lookahead_view(&reader->ahead, LEELA_MAX_LOOK);
     view.is_last &= view.size <= LEELA_MAX_LOOK;
     view.size = min_u64(view.size, LEELA_MAX_LOOK);
     return view;
 }
 
+static void count_passed_lines(struct chunk_reader *reader, struct leela_piece piece)
+{
+    reader->next_line += reader->next_line ? piece.lines : 0;
+}
+
 static void pass(struct chunk_reader *reader, struct leela_piece piece)
 {
-    lookahead_drop(&reader->ahead, piece.size);
-    reader->next_line += reader->next_line ? piece.lines : 0;
+    stream_skip(reader->stream, piece.size);
+    count_passed_lines(reader, piece);
+}
+
+static struct resync_step test_for_record(struct resync *search, struct view rest)
+{
+    struct chunk_reader *reader = search->context;
+    const struct leela_piece piece = reader->form->cut(limit_view(rest), true);
+    if (piece.kind == LEELA_RECORD)
+        return (struct resync_step){.is_found = true};
+    count_passed_lines(reader, piece);
+    return (struct resync_step){.size = piece.size};
 }
 
 static void pass_rubble(struct chunk_reader *reader, struct leela_piece piece,
                         struct damage *damage)
 {
-    const uint64_t start = lookahead_offset(&reader->ahead);
-    bool resumes = false;
-    while (!resumes && !*reader->dataset->cancelled) {
-        pass(reader, piece);
-        const struct view view = look(reader);
-        if (view.size == 0)
-            break;
-        piece = reader->form->cut(view, true);
-        resumes = piece.kind == LEELA_RECORD;
-    }
-    describe_clean_gap(damage, start, lookahead_offset(&reader->ahead) - start, resumes, "record");
-    damage->stored_bytes *= stream_stored_share(reader->ahead.stream);
+    const uint64_t start = reader->stream->offset;
+    pass(reader, piece);
+    struct resync search = {.stream = reader->stream,
+                            .min_size = 1,
+                            .view_size = LEELA_MAX_LOOK,
+                            .limit = UINT64_MAX,
+                            .context = reader};
+    const bool resumes = resync(&search, test_for_record) == RESYNC_FOUND;
+    describe_clean_gap(damage, start, reader->stream->offset - start, resumes, "record");
+    damage->stored_bytes *= stream_stored_share(reader->stream);
 }
 
 /* `torn` is all that is left before a break. Returns whether the stream ends there. */
 static bool pass_break(struct chunk_reader *reader, struct view torn, struct batch *batch)
 {
-    const uint64_t start = lookahead_offset(&reader->ahead);
+    const uint64_t start = reader->stream->offset;
     batch_keep_torn(batch, torn.bytes, torn.size);
-    if (lookahead_pass_break(&reader->ahead, &batch->damage)) {
+    if (stream_pass_break(reader->stream, &batch->damage)) {
         reader->next_line = 0;
         return false;
     }
@@ -95,7 +108,7 @@ static bool pass_break(struct chunk_reader *reader, struct view torn, struct bat
         damage_set(&batch->damage, RULE_TRUNCATED, torn.size,
                    "the file ends %zu bytes into a record", torn.size);
         batch->damage.offset = start;
-        batch->damage.stored_bytes *= stream_stored_share(reader->ahead.stream);
+        batch->damage.stored_bytes *= stream_stored_share(reader->stream);
     }
     return true;
 }
@@ -112,7 +125,7 @@ static void gather(struct chunk_reader *reader, struct table *table, size_t capa
 {
     struct chunk_batch *priv = table->priv;
     for (add_start(table); batch->count < capacity && table->stored.size < TABLE_BYTES;) {
-        const struct view view = look(reader);
+        const struct view view = limit_view(stream_view(reader->stream, LEELA_MAX_LOOK));
         const struct leela_piece piece =
             view.size ? reader->form->cut(view, false) : (struct leela_piece){LEELA_TORN, 0, 0};
         if (piece.kind == LEELA_TORN)
@@ -151,7 +164,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     priv->first_line = reader->next_line;
     table->priv = priv;
     batch->first_record = reader->next_record;
-    batch->offset = lookahead_offset(&reader->ahead);
+    batch->offset = reader->stream->offset;
     gather(reader, table, capacity, batch);
     if (table->stored.failed || table->starts.failed || !table_set_count(table, batch->count))
         return fail_memory(err);
@@ -159,14 +172,14 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     batch->bytes = table->stored.data;
     batch->starts = BUFFER_ITEMS(&table->starts, uint32_t);
     batch->stored_bytes =
-        (uint64_t)((double)table->stored.size * stream_stored_share(reader->ahead.stream) +
+        (uint64_t)((double)table->stored.size * stream_stored_share(reader->stream) +
                    batch->damage.stored_bytes);
     reader->next_record += batch->count + batch->damage.records;
     reader->previous.size = 0;
     if (batch->count > 0 && !batch->damage.records)
         buffer_append(&reader->previous, batch->bytes + batch->starts[batch->count - 1],
                       table->stored.size - batch->starts[batch->count - 1]);
-    return (!reader->previous.failed || fail_memory(err)) && lookahead_is_well(&reader->ahead, err);
+    return (!reader->previous.failed || fail_memory(err)) && stream_is_usable(reader->stream, err);
 }
 
 /* The columns have the batch's records from place 1 on, and before them the previous one. */
@@ -241,8 +254,7 @@ static void check(const struct check_request *request)
 static void close_reader(struct reader *base)
 {
     struct chunk_reader *reader = (struct chunk_reader *)base;
-    stream_close(reader->ahead.stream);
-    lookahead_free(&reader->ahead);
+    stream_close(reader->stream);
     schema_free(&reader->schema);
     buffer_free(&reader->previous);
     free(reader);
@@ -282,7 +294,7 @@ static bool open_chunk(const struct opening *opening, struct reader **opened, st
         field->shape = known->shape;
     }
     schema_settle(&reader->schema, opening->dataset->options);
-    reader->ahead.stream = opening->stream;
+    reader->stream = opening->stream;
     *opened = &reader->base;
     return true;
 }

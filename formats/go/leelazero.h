@@ -4,7 +4,7 @@
 
 #include "base/span.h"
 #include "formats/go/go.h"
-#include "formats/io/lookahead.h"
+#include "formats/io/stream.h"
 #include "kernels/go/leelazero.h"
 
 /* No more than this is looked at to find a record's end. */

@@ -150,7 +150,8 @@ static bool at_magic(const struct members *members)
     return members->codec->starts_member(window_next(&members->stored));
 }
 
-/* Stops at the start of a member that decodes. */
+/* Stops at the start of a member that decodes. The `resync` of the formats cannot serve here,
+ * because it searches the decompressed bytes that this file produces. */
 static bool find_sound_member(struct members *members)
 {
     for (int false_starts = 0; false_starts < MAX_FALSE_STARTS;) {

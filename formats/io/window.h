@@ -1,4 +1,6 @@
-/* The stored bytes of a source that a decompressor is working through. */
+/* The stored bytes of a source that a decompressor is working through. This is not the stream's
+ * read-ahead buffer, which lies after the decompressor and is in use at the same time. A window
+ * also keeps bytes that were already used, and counts trailing zeros, which no format needs. */
 #ifndef FORMATS_IO_WINDOW_H
 #define FORMATS_IO_WINDOW_H
 

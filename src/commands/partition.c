@@ -54,8 +54,7 @@ static bool settle(struct run *run, struct border *border, struct error *err)
         if (!input_open(input, &run->job, err))
             return false;
         const bool is_read = !fixed_reader_can_be_cut(input->reader) ||
-                             fixed_reader_find_cut(input->reader, wanted, &run->job.stopped,
-                                                   &border->offset, &cause);
+                             fixed_reader_find_cut(input->reader, wanted, &border->offset, &cause);
         input_close(input);
         if (!is_read)
             return fail(err, "%s: %s", input_title(input).text, cause.message);

@@ -9,9 +9,6 @@ struct framer {
     struct stream *stream;
     struct dialect dialect;
     uint64_t line; /* Of the next row. */
-    struct buffer text;
-    size_t used;
-    bool is_dry; /* The stream has ended, or come to damage. */
 };
 
 enum framing_step {
@@ -20,7 +17,7 @@ enum framing_step {
     FRAMED_END,
 };
 
-/* A row's bytes last until the next call. A lack of memory sticks in `text`. */
+/* A row's bytes last until the next call. */
 enum framing_step framer_next(struct framer *framer, struct row *row, const uint8_t **bytes,
                               struct damage *damage);
 
@@ -29,11 +26,5 @@ void framer_keep_first_line(struct framer *framer, struct row *row);
 /* Counts the rows that are still to come and are not blank, up to `most`. It also returns `most`
  * if much text is left. */
 size_t framer_count_ahead(struct framer *framer, size_t most);
-
-/* Of the next row in the stream. */
-static inline uint64_t framer_offset(const struct framer *framer)
-{
-    return framer->stream->offset - (framer->text.size - framer->used);
-}
 
 #endif

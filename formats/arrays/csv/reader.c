@@ -1,6 +1,5 @@
 #include "formats/arrays/csv/reader.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -117,7 +116,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
                                       reader->split.text);
     if (!table || !buffer_reserve(&table->stored, 1))
         return fail_memory(err);
-    batch->offset = framer_offset(&reader->framer);
+    batch->offset = reader->framer.stream->offset;
     cut_rows(reader, table, batch);
     batch->place =
         batch->damage.records ? CLOSING_ROWS : framer_count_ahead(&reader->framer, CLOSING_ROWS);
@@ -130,12 +129,10 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     batch->stored_bytes = source_stored_position(source) - reader->stored_claimed;
     reader->stored_claimed += batch->stored_bytes;
 
-    errno = source->error;
-    if (is_our_failure(errno))
-        return fail_errno(err, "cannot read");
+    if (!stream_is_usable(reader->framer.stream, err))
+        return false;
     const bool lacks_memory = table->arena.failed || table->stored.failed || table->starts.failed ||
-                              reader->rows.failed || reader->lines.failed ||
-                              reader->framer.text.failed;
+                              reader->rows.failed || reader->lines.failed;
     return lacks_memory ? fail_memory(err) : splitter_is_sound(&reader->splitter, err);
 }
 
@@ -149,7 +146,6 @@ static void close_reader(struct reader *base)
 {
     struct csv_reader *reader = (struct csv_reader *)base;
     stream_close(reader->framer.stream);
-    buffer_free(&reader->framer.text);
     columns_free(&reader->columns);
     locator_free(&reader->locator);
     buffer_free(&reader->rows);
@@ -297,9 +293,8 @@ static bool read_sample(const struct opening *opening, struct table_sample *samp
     struct stream *stream = opening->stream;
     bool is_whole;
     const struct text_bytes head = peek_at_rows(stream, &is_whole);
-    errno = stream->source.error;
-    if (is_our_failure(errno))
-        return fail_errno(err, "cannot read");
+    if (!stream_is_usable(stream, err))
+        return false;
     const struct text_encoding *given = &opening->dataset->options->encoding;
     /* Without the start of the file, nothing says what the columns are. */
     if (!stream->before.damage.records && head.size > 0 &&

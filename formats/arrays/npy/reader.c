@@ -76,12 +76,6 @@ static bool enter_array_group(struct column_reader *reader, const struct array_g
     return true;
 }
 
-static bool stream_is_sound(const struct stream *stream, struct error *err)
-{
-    errno = stream->source.error;
-    return !is_our_failure(errno) || fail_errno(err, "cannot read");
-}
-
 /* Lessens the count, and ends the bank, where the stream falls short. */
 static bool read_stream(struct column_reader *reader, struct array *array, uint8_t *rows,
                         size_t *count, struct error *err)
@@ -96,7 +90,7 @@ static bool read_stream(struct column_reader *reader, struct array *array, uint8
         stream_abandon(array->stream, damage);
     else
         describe_cut(array, reader->end_row, size % array->row_size, damage);
-    return stream_is_sound(array->stream, err);
+    return stream_is_usable(array->stream, err);
 }
 
 /* Reading to the end also brings the verdict of a checksum. */
@@ -115,7 +109,7 @@ static bool read_rest(struct column_reader *reader, struct array *array, uint64_
             count = stream_read(array->stream, rest, sizeof rest);
         if (!reader->ending.records && stream_take_damage(array->stream, &reader->ending))
             stream_abandon(array->stream, &reader->ending);
-        if (!stream_is_sound(array->stream, err))
+        if (!stream_is_usable(array->stream, err))
             return false;
     }
     if (size > 0 && array->ends_file && starts_npy(head, sizeof head))

@@ -1,6 +1,5 @@
 #include "formats/arrays/samples/sample_reader.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #define MAX_STUDIED_BYTES (8 * MIB)
@@ -66,9 +65,10 @@ static bool read_stretch(struct sample_reader *reader, struct stretch *stretch, 
         has_memory = !stretch->stored.failed && !stretch->notes.failed && !stretch->starts.failed &&
                      !stretch->note_starts.failed;
     }
-    errno = has_memory ? reader->stream->source.error : ENOMEM;
-    if (is_our_failure(errno))
-        return fail_errno(err, "cannot read");
+    if (!has_memory)
+        return fail_memory(err);
+    if (!stream_is_usable(reader->stream, err))
+        return false;
     stretch->stored_bytes =
         source_stored_position(&reader->stream->source) - reader->stored_claimed;
     reader->stored_claimed += stretch->stored_bytes;
@@ -253,7 +253,8 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 static void close_reader(struct reader *base)
 {
     struct sample_reader *reader = (struct sample_reader *)base;
-    reader->methods->free(reader);
+    if (reader->methods->free)
+        reader->methods->free(reader);
     for (size_t i = 0; i < queue_length(reader); i++)
         stretch_free(queued(reader, i));
     buffer_free(&reader->queue);

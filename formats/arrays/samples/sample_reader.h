@@ -43,7 +43,7 @@ struct sample_methods {
     void (*study)(struct sample_reader *reader, const struct sample *samples, size_t count);
     /* Calls may overlap each other and `frame`. */
     void (*parse)(const struct sample_reader *reader, struct framed record, struct sample *sample);
-    void (*free)(struct sample_reader *reader);
+    void (*free)(struct sample_reader *reader); /* May be NULL. */
 };
 
 struct sample_reader {

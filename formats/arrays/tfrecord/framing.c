@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "formats/common/resync.h"
 #include "kernels/crc32c.h"
 
 #define CRC_MASK_DELTA 0xa282ead8U
-#define WINDOW_SIZE (64 * KIB)
 
 bool crc_follows(enum simd_level simd, const uint8_t *bytes, size_t size)
 {
@@ -23,93 +23,44 @@ size_t find_frame(enum simd_level simd, const uint8_t *bytes, size_t size)
     return size;
 }
 
-struct framer {
-    struct frame_window *window;
-    struct stream *stream;
-    enum simd_level simd;
-    struct stretch *stretch;
-};
-
-static size_t unused(const struct frame_window *window)
+static struct resync_step test_for_frame(struct resync *search, struct view rest)
 {
-    return window->bytes.size - window->used;
+    const struct sample_reader *reader = search->context;
+    const size_t at = find_frame(reader->dataset->simd, rest.bytes, rest.size);
+    const bool is_found = at < rest.size;
+    return (struct resync_step){.size = is_found ? at : at - (FRAME_HEADER_SIZE - 1),
+                                .is_found = is_found};
 }
 
-static const uint8_t *next_byte(const struct frame_window *window)
+/* Passes over all before the next sound header or break, and returns how much that was. */
+static uint64_t skip_to_frame(struct sample_reader *reader)
 {
-    return window->bytes.data + window->used;
+    struct resync search = {.stream = reader->stream,
+                            .min_size = FRAME_HEADER_SIZE,
+                            .view_size = FRAME_HEADER_SIZE,
+                            .limit = UINT64_MAX,
+                            .context = reader};
+    if (resync(&search, test_for_frame) == RESYNC_FOUND)
+        return search.at;
+    const size_t left = stream_view(reader->stream, 0).size;
+    stream_skip(reader->stream, left);
+    return search.at + left;
 }
 
-static void read_into(const struct framer *framer, struct buffer *out, size_t size)
+static void add_loss(const struct stream *stream, struct damage *damage, uint64_t offset,
+                     uint64_t size)
 {
-    uint8_t *room = buffer_reserve(out, size);
-    const size_t count = room ? stream_read(framer->stream, room, size) : 0;
-    out->size += count;
-    framer->window->is_stopped = count < size;
-    framer->stretch->stored.failed |= !room;
-}
-
-static bool has_header(const struct framer *framer)
-{
-    struct frame_window *window = framer->window;
-    if (unused(window) < FRAME_HEADER_SIZE && !window->is_stopped) {
-        if (unused(window) > 0)
-            memmove(window->bytes.data, next_byte(window), unused(window));
-        window->bytes.size = unused(window);
-        window->used = 0;
-        read_into(framer, &window->bytes, WINDOW_SIZE);
-    }
-    return unused(window) >= FRAME_HEADER_SIZE;
-}
-
-/* In steps, so that a false length costs no more memory than there is data. */
-static uint64_t take(const struct framer *framer, uint64_t size)
-{
-    struct frame_window *window = framer->window;
-    struct buffer *stored = &framer->stretch->stored;
-    const size_t start = stored->size;
-    const size_t at_hand = min_u64(size, unused(window));
-    if (at_hand > 0)
-        buffer_append(stored, next_byte(window), at_hand);
-    window->used += at_hand;
-    while (stored->size - start < size && !window->is_stopped)
-        read_into(framer, stored, min_u64(size - (stored->size - start), MIB));
-    return stored->size - start;
-}
-
-/* Passes over all before the next sound header, and returns how much that was. */
-static uint64_t skip_to_frame(const struct framer *framer)
-{
-    struct frame_window *window = framer->window;
-    uint64_t skipped = 0;
-    while (has_header(framer)) {
-        const size_t at = find_frame(framer->simd, next_byte(window), unused(window));
-        const bool is_found = at < unused(window);
-        const size_t step = is_found ? at : at - (FRAME_HEADER_SIZE - 1);
-        window->used += step;
-        skipped += step;
-        if (is_found)
-            return skipped;
-    }
-    skipped += unused(window);
-    window->used = window->bytes.size;
-    return skipped;
-}
-
-static void add_loss(const struct framer *framer, uint64_t offset, uint64_t size)
-{
-    struct damage *damage = &framer->stretch->damage;
     damage->offset = offset;
     damage->lost_bytes += size;
-    damage->stored_bytes += (double)size * stream_stored_share(framer->stream);
+    damage->stored_bytes += (double)size * stream_stored_share(stream);
 }
 
-static void lose_frame(const struct framer *framer, uint64_t offset, bool has_sound_header)
+static void lose_frame(struct sample_reader *reader, struct damage *damage, uint64_t length,
+                       bool has_sound_header)
 {
-    struct damage *damage = &framer->stretch->damage;
-    const uint64_t length = load_le64(next_byte(framer->window));
-    const uint64_t lost = skip_to_frame(framer);
-    const char *end = unused(framer->window) ? "up to the next record" : "after it";
+    const uint64_t offset = reader->stream->offset;
+    const uint64_t lost = skip_to_frame(reader);
+    const char *end = stream_view(reader->stream, 0).size ? "up to the next record" : "after it";
     if (has_sound_header)
         damage_set(damage, RULE_TOO_LARGE, 0,
                    "the record claims %" PRIu64 " bytes, and the limit is 1 GiB; the %s bytes %s "
@@ -119,19 +70,19 @@ static void lose_frame(const struct framer *framer, uint64_t offset, bool has_so
         damage_set(damage, RULE_CHECKSUM, 0,
                    "the record's length fails its CRC, so the %s bytes %s are lost",
                    grouped(lost).text, end);
-    add_loss(framer, offset, lost);
+    add_loss(reader->stream, damage, offset, lost);
 }
 
 /* The stream has stopped, `present` bytes into a record of `size`, or into its header if 0. */
-static void stop(const struct framer *framer, uint64_t offset, uint64_t present, uint64_t size)
+static void stop(struct sample_reader *reader, struct stretch *stretch, uint64_t offset,
+                 uint64_t present, uint64_t size)
 {
-    struct damage *damage = &framer->stretch->damage;
-    if (stream_take_damage(framer->stream, damage)) {
-        framer->window->is_stopped = false;
-        add_loss(framer, offset, present + skip_to_frame(framer));
+    struct damage *damage = &stretch->damage;
+    if (stream_take_damage(reader->stream, damage)) {
+        add_loss(reader->stream, damage, offset, present + skip_to_frame(reader));
         return;
     }
-    framer->stretch->is_last = true;
+    stretch->is_last = true;
     if (present == 0)
         return;
     if (size)
@@ -140,28 +91,30 @@ static void stop(const struct framer *framer, uint64_t offset, uint64_t present,
     else
         damage_set(damage, RULE_TRUNCATED, 0, "the data ends %s byte%s into a record's header",
                    grouped(present).text, plural(present));
-    add_loss(framer, offset, present);
+    add_loss(reader->stream, damage, offset, present);
 }
 
-void read_frame(struct frame_window *window, const struct sample_reader *reader,
-                struct stretch *stretch)
+bool read_frame(struct sample_reader *reader, struct stretch *stretch, struct error *err)
 {
-    const struct framer framer = {window, reader->stream, reader->dataset->simd, stretch};
-    const uint64_t offset = reader->stream->offset - unused(window);
-    if (!has_header(&framer)) {
-        stop(&framer, offset, take(&framer, unused(window)), 0);
-        return;
+    (void)err;
+    struct stream *stream = reader->stream;
+    const uint64_t offset = stream->offset;
+    const struct view view = stream_view(stream, FRAME_HEADER_SIZE);
+    if (view.size < FRAME_HEADER_SIZE) {
+        stop(reader, stretch, offset, stream_append(stream, &stretch->stored, view.size), 0);
+        return true;
     }
-    const uint64_t length = load_le64(next_byte(window));
-    const bool is_sound = crc_follows(framer.simd, next_byte(window), sizeof length);
+    const uint64_t length = load_le64(view.bytes);
+    const bool is_sound = crc_follows(reader->dataset->simd, view.bytes, sizeof length);
     if (!is_sound || length > MAX_RECORD) {
-        lose_frame(&framer, offset, is_sound);
-        return;
+        lose_frame(reader, &stretch->damage, length, is_sound);
+        return true;
     }
     const uint64_t size = FRAME_HEADER_SIZE + length + FRAME_FOOTER_SIZE;
-    const uint64_t present = take(&framer, size);
+    const uint64_t present = stream_append(stream, &stretch->stored, size);
     if (present < size)
-        stop(&framer, offset, present, size);
+        stop(reader, stretch, offset, present, size);
     else
         stretch_end_record(stretch, offset);
+    return true;
 }

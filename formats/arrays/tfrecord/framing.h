@@ -14,15 +14,7 @@ bool crc_follows(enum simd_level simd, const uint8_t *bytes, size_t size);
 /* Where the first sound header of a record within the limit lies; `size` if there is none. */
 size_t find_frame(enum simd_level simd, const uint8_t *bytes, size_t size);
 
-/* Starts as zeros. */
-struct frame_window {
-    struct buffer bytes; /* Taken from the stream, and not yet framed from `used` on. */
-    size_t used;
-    bool is_stopped; /* At the stream's end or damage. */
-};
-
-/* As a sample reader's `frame`. A lack of memory is left in the stretch. */
-void read_frame(struct frame_window *window, const struct sample_reader *reader,
-                struct stretch *stretch);
+/* Serves as a sample reader's `frame`. A lack of memory is left in the stretch. */
+bool read_frame(struct sample_reader *reader, struct stretch *stretch, struct error *err);
 
 #endif

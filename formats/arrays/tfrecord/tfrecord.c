@@ -10,12 +10,14 @@
 #include "formats/io/unsupported_type.h"
 #include "formats/writer.h"
 
+/* Bytes in view are copied twice, and the rest of a large record only once. */
+#define VIEW_STEP (64 * KIB)
+
 /* The one field of a record that is no Example. */
 static const char payload_name[] = "payload";
 
 struct tfrecord_reader {
     struct sample_reader base;
-    struct frame_window window;
     enum {
         NOT_YET_KNOWN,
         EXAMPLES,
@@ -57,13 +59,6 @@ static enum probe_score probe(const struct probe_data *probe_data)
     return is_likely ? PROBE_WEAK : PROBE_NONE;
 }
 
-static bool frame(struct sample_reader *base, struct stretch *stretch, struct error *err)
-{
-    (void)err;
-    read_frame(&((struct tfrecord_reader *)base)->window, base, stretch);
-    return true;
-}
-
 static void parse(const struct sample_reader *base, struct framed record, struct sample *sample)
 {
     const struct tfrecord_reader *reader = (const struct tfrecord_reader *)base;
@@ -103,26 +98,21 @@ static void study(struct sample_reader *base, const struct sample *samples, size
                           "checked");
 }
 
-static void free_window(struct sample_reader *base)
-{
-    buffer_free(&((struct tfrecord_reader *)base)->window.bytes);
-}
-
 static bool open_tfrecord(const struct opening *opening, struct reader **reader,
                           struct damage *damage, struct error *err)
 {
     static const struct sample_methods methods = {
         .reader_size = sizeof(struct tfrecord_reader),
         .is_lenient = true,
-        .frame = frame,
+        .frame = read_frame,
         .study = study,
         .parse = parse,
-        .free = free_window,
     };
     (void)damage;
     struct stream *stream = opening->stream;
     if (!stream->members && is_in_zlib(stream->ahead.data, stream->ahead.size))
         stream_decompress(stream, &zlib_codec);
+    stream->view_step = VIEW_STEP;
     return sample_reader_open(&methods, opening, reader, err);
 }
 

@@ -65,7 +65,10 @@ static bool starts_record(const uint8_t *bytes, size_t size)
            (2 * marks > count || (shares > 0 && 2 * shares < count && zeros + shares == count));
 }
 
-/* Returns `size` if there is none from `first` on. */
+/* Returns `size` if there is none from `first` on. This does not use the shared `resync`, because
+ * it reads no stream: it also serves detection, and a batch is framed in one view that must not
+ * move.
+ */
 static size_t find_record(const uint8_t *bytes, size_t size, size_t first, uint32_t version)
 {
     for (size_t at = first; at < size; at++) {

@@ -2,11 +2,11 @@
 
 #include "base/text.h"
 #include "formats/chess/lc0/records.h"
-#include "formats/io/lookahead.h"
+#include "formats/io/stream.h"
 
 struct lc0_reader {
     struct reader base;
-    struct lookahead ahead; /* Starts with `lead` records of the batch before. */
+    struct stream *stream; /* Its view starts with `lead` records of the batch before. */
     size_t lead;
     struct lc0_dialect dialect;
     struct lc0_game_finder finder;
@@ -49,17 +49,17 @@ static void number_games(struct lc0_reader *reader, struct lc0_batch *state, str
 /* Deals with what ends a run of records: a gap, damage to the stream, or its end. */
 static void pass_obstacle(struct lc0_reader *reader, struct lc0_frame frame, struct batch *batch)
 {
-    struct lookahead *ahead = &reader->ahead;
-    const uint64_t offset = lookahead_offset(ahead);
-    const size_t size = frame.is_gap ? frame.size : lookahead_view(ahead, 0).size;
+    struct stream *stream = reader->stream;
+    const uint64_t offset = stream->offset;
+    const size_t size = frame.is_gap ? frame.size : stream_view(stream, 0).size;
     batch->torn_size = size;
     if (frame.is_gap) {
         damage_set(&batch->damage, RULE_GAP, size,
                    "%s bytes are no whole records; sound ones resume after them",
                    grouped(size).text);
         batch->damage.offset = offset;
-        lookahead_drop(ahead, size);
-    } else if (lookahead_pass_break(ahead, &batch->damage)) {
+        stream_skip(stream, size);
+    } else if (stream_pass_break(stream, &batch->damage)) {
         return;
     } else {
         batch->last = true;
@@ -69,7 +69,7 @@ static void pass_obstacle(struct lc0_reader *reader, struct lc0_frame frame, str
                    "the data ends %zu byte%s into a record of %zu", size, plural(size), frame.size);
         batch->damage.offset = offset;
     }
-    batch->damage.stored_bytes *= stream_stored_share(ahead->stream);
+    batch->damage.stored_bytes *= stream_stored_share(stream);
 }
 
 /* The next claim may overwrite the view while this batch is still being checked. */
@@ -103,12 +103,12 @@ static void batch_free(void *state)
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
 {
     struct lc0_reader *reader = (struct lc0_reader *)base;
-    struct lookahead *ahead = &reader->ahead;
+    struct stream *stream = reader->stream;
     struct lc0_batch *state = workspace_state(batch, sizeof *state, batch_free);
     if (!state)
         return fail_memory(err);
     const struct view view =
-        lookahead_view(ahead, LC0_MAX_HELD * (size_t)LC0_MAX_RECORD + LC0_FRAMING_LOOK);
+        stream_view(stream, LC0_MAX_HELD * (size_t)LC0_MAX_RECORD + LC0_FRAMING_LOOK);
     if (!reader->dialect.version)
         reader->dialect = lc0_find_dialect(view.bytes, view.size);
     const struct lc0_frame frame = frame_records(reader, view, state);
@@ -116,27 +116,26 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     state->lead = reader->lead;
     state->first_record = batch->first_record = reader->next_record;
     batch->count = min_u64(state->held.count - reader->lead, LC0_BATCH);
-    batch->offset = lookahead_offset(ahead) + record_start(&state->held, reader->lead);
+    batch->offset = stream->offset + record_start(&state->held, reader->lead);
     if (batch->count > 0)
         number_games(reader, state, batch);
 
     const size_t end = reader->lead + batch->count;
     reader->lead = end < state->held.count ? LC0_CONTEXT : 0;
-    lookahead_drop(ahead, record_start(&state->held, end - reader->lead));
+    stream_skip(stream, record_start(&state->held, end - reader->lead));
     if (end == state->held.count)
         pass_obstacle(reader, frame, batch);
     state->is_whole_chunk = batch->first_record == 0 && batch->last;
     reader->next_record += batch->count + batch->damage.records;
-    batch->stored_bytes = source_stored_position(&ahead->stream->source) - reader->stored_claimed;
+    batch->stored_bytes = source_stored_position(&stream->source) - reader->stored_claimed;
     reader->stored_claimed += batch->stored_bytes;
-    return (point_at_records(state, batch) || fail_memory(err)) && lookahead_is_well(ahead, err);
+    return (point_at_records(state, batch) || fail_memory(err)) && stream_is_usable(stream, err);
 }
 
 static void close_reader(struct reader *base)
 {
     struct lc0_reader *reader = (struct lc0_reader *)base;
-    stream_close(reader->ahead.stream);
-    lookahead_free(&reader->ahead);
+    stream_close(reader->stream);
     free(reader);
 }
 
@@ -149,8 +148,8 @@ bool lc0_open(const struct opening *opening, struct reader **opened, struct dama
         return fail_memory(err);
     *reader =
         (struct lc0_reader){{.format = opening->format, .claim = claim, .close = close_reader},
-                            .ahead.stream = opening->stream};
-    reader->ahead.is_at_break = stream_take_whole(opening->stream, &reader->ahead.held);
+                            .stream = opening->stream};
+    stream_view_whole(opening->stream);
     *opened = &reader->base;
     return true;
 }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "formats/chess/fields.h"
 #include "formats/common/dataset.h"
+#include "formats/common/resync.h"
 
 #define USUAL_BLOCK (BINPACK_BLOCK_SIZE + CHESS_MAX_CHAIN)
 #define SEARCH_STEP (256 * KIB)
@@ -17,7 +18,7 @@ enum {
 
 struct binpack_reader {
     struct reader base;
-    struct lookahead ahead;
+    struct stream *stream;
     const struct dataset *dataset;
     uint64_t block_left;
     uint64_t next_record, next_chain, stored_claimed;
@@ -46,31 +47,34 @@ static size_t find_block(struct view view, size_t end)
     return end;
 }
 
+static struct resync_step test_for_block(struct resync *search, struct view rest)
+{
+    const size_t end =
+        min_u64(rest.is_last ? rest.size : rest.size - MAX_START, search->limit - search->at);
+    const size_t size = find_block(rest, end);
+    return (struct resync_step){.size = size, .is_found = size < end};
+}
+
 /* Passes over up to `most` bytes, and stops at a block or a break. Returns how many. */
 static uint64_t pass_to_block(struct binpack_reader *reader, uint64_t most)
 {
-    for (uint64_t passed = 0;;) {
-        const struct view view = lookahead_view(&reader->ahead, SEARCH_STEP);
-        const size_t end = min_u64(view.is_last ? view.size : view.size - MAX_START, most - passed);
-        const size_t size = find_block(view, end);
-        lookahead_drop(&reader->ahead, size);
-        passed += size;
-        if (size < end || view.is_last || passed == most)
-            return passed;
-    }
+    struct resync search = {
+        .stream = reader->stream, .min_size = 1, .view_size = SEARCH_STEP, .limit = most};
+    resync(&search, test_for_block);
+    return search.at;
 }
 
 /* At the end of the stream or at its damage, with `left` bytes that hold no whole record. */
 static void meet_break(struct binpack_reader *reader, struct batch *batch, const char *unfinished)
 {
-    const struct view view = lookahead_view(&reader->ahead, 0);
-    const uint64_t offset = lookahead_offset(&reader->ahead);
+    const struct view view = stream_view(reader->stream, 0);
+    const uint64_t offset = reader->stream->offset;
     batch_keep_torn(batch, view.bytes, view.size);
     reader->block_left = 0;
-    if (lookahead_pass_break(&reader->ahead, &batch->damage)) {
+    if (stream_pass_break(reader->stream, &batch->damage)) {
         const uint64_t passed = pass_to_block(reader, UINT64_MAX);
         batch->damage.lost_bytes += passed;
-        batch->damage.stored_bytes += (double)passed * stream_stored_share(reader->ahead.stream);
+        batch->damage.stored_bytes += (double)passed * stream_stored_share(reader->stream);
         return;
     }
     batch->last = true;
@@ -78,14 +82,14 @@ static void meet_break(struct binpack_reader *reader, struct batch *batch, const
         return;
     damage_set(&batch->damage, RULE_TRUNCATED, view.size, "the data ends inside %s", unfinished);
     batch->damage.offset = offset;
-    batch->damage.stored_bytes *= stream_stored_share(reader->ahead.stream);
+    batch->damage.stored_bytes *= stream_stored_share(reader->stream);
 }
 
 /* Returns whether a block's payload comes next. */
 static bool take_header(struct binpack_reader *reader, struct batch *batch)
 {
-    const struct view view = lookahead_view(&reader->ahead, BINPACK_HEADER_SIZE);
-    const uint64_t offset = lookahead_offset(&reader->ahead);
+    const struct view view = stream_view(reader->stream, BINPACK_HEADER_SIZE);
+    const uint64_t offset = reader->stream->offset;
     if (view.size < BINPACK_HEADER_SIZE) {
         meet_break(reader, batch, view.size ? "a block's header" : NULL);
         return false;
@@ -93,7 +97,7 @@ static bool take_header(struct binpack_reader *reader, struct batch *batch)
     const bool has_magic = memcmp(view.bytes, BINPACK_MAGIC, BINPACK_MAGIC_SIZE) == 0;
     const uint32_t size = load_le32(view.bytes + BINPACK_MAGIC_SIZE);
     if (has_magic && size <= BINPACK_MAX_BLOCK) {
-        lookahead_drop(&reader->ahead, BINPACK_HEADER_SIZE);
+        stream_skip(reader->stream, BINPACK_HEADER_SIZE);
         reader->block_left = size;
         return true;
     }
@@ -102,10 +106,10 @@ static bool take_header(struct binpack_reader *reader, struct batch *batch)
         damage_set(&batch->damage, RULE_TOO_LARGE, lost,
                    "a block claims %s bytes, and the limit is 100 MiB", grouped(size).text);
     else
-        describe_clean_gap(&batch->damage, offset, lost, lookahead_view(&reader->ahead, 1).size > 0,
+        describe_clean_gap(&batch->damage, offset, lost, stream_view(reader->stream, 1).size > 0,
                            "block");
     batch->damage.offset = offset;
-    batch->damage.stored_bytes *= stream_stored_share(reader->ahead.stream);
+    batch->damage.stored_bytes *= stream_stored_share(reader->stream);
     return false;
 }
 
@@ -160,7 +164,7 @@ static void replay_in_turn(struct binpack_reader *reader, struct block *block, s
     const bool is_done = replayed.cause || replayed.size == view.size;
     count_block(block, batch);
     buffer_append(&block->bytes, view.bytes, replayed.cause ? view.size : replayed.size);
-    lookahead_drop(&reader->ahead, replayed.size);
+    stream_skip(reader->stream, replayed.size);
     reader->block_left -= replayed.size;
     if (is_done && block->end == BLOCK_IS_CUT &&
         (!replayed.cause || replayed.cause == CHESS_OVERRUN)) {
@@ -176,14 +180,14 @@ static void replay_in_turn(struct binpack_reader *reader, struct block *block, s
                        "a block lacks its last %s byte%s, where the next one starts",
                        grouped(missing).text, plural(missing));
         batch->damage.offset = block->offset + replayed.size;
-        batch->damage.stored_bytes *= stream_stored_share(reader->ahead.stream);
+        batch->damage.stored_bytes *= stream_stored_share(reader->stream);
     }
 }
 
 static void take_chains(struct binpack_reader *reader, struct block *block, struct batch *batch)
 {
     const size_t wanted = min_u64(reader->block_left, USUAL_BLOCK);
-    const struct view all = lookahead_view(&reader->ahead, wanted + MAX_START);
+    const struct view all = stream_view(reader->stream, wanted + MAX_START);
     const bool is_whole = wanted == reader->block_left &&
                           (all.size == wanted ||
                            (all.size >= wanted + BINPACK_MAGIC_SIZE &&
@@ -191,7 +195,7 @@ static void take_chains(struct binpack_reader *reader, struct block *block, stru
     const size_t held = min_u64(wanted, all.size);
     /* Bytes may be lost, or the length wrong. Either way the next block must not be swallowed. */
     const struct view view = {all.bytes, is_whole ? wanted : find_block(all, held), true};
-    block->offset = lookahead_offset(&reader->ahead);
+    block->offset = reader->stream->offset;
     block->end = view.size < held || held == reader->block_left ? BLOCK_ENDS
                  : held < wanted                                ? BLOCK_IS_CUT
                                                                 : BLOCK_GOES_ON;
@@ -201,10 +205,10 @@ static void take_chains(struct binpack_reader *reader, struct block *block, stru
         return;
     }
     buffer_append(&block->bytes, view.bytes, view.size);
-    lookahead_drop(&reader->ahead, view.size);
+    stream_skip(reader->stream, view.size);
     reader->block_left = 0;
     batch->is_unread = true;
-    batch->damage.stored_bytes = stream_stored_share(reader->ahead.stream); /* For `fetch`. */
+    batch->damage.stored_bytes = stream_stored_share(reader->stream); /* For `fetch`. */
 }
 
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
@@ -220,7 +224,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     if (reader->block_left > 0 || take_header(reader, batch))
         take_chains(reader, block, batch);
 
-    const uint64_t stored = source_stored_position(&reader->ahead.stream->source);
+    const uint64_t stored = source_stored_position(&reader->stream->source);
     batch->offset = NO_OFFSET;
     batch->first_record = reader->next_record;
     batch->stored_bytes = stored - reader->stored_claimed;
@@ -229,14 +233,13 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     reader->next_chain += batch->games;
     return (!(block->bytes.failed || block->briefs.failed || batch->scratch->failed) ||
             fail_memory(err)) &&
-           lookahead_is_well(&reader->ahead, err);
+           stream_is_usable(reader->stream, err);
 }
 
 static void close_reader(struct reader *base)
 {
     struct binpack_reader *reader = (struct binpack_reader *)base;
-    stream_close(reader->ahead.stream);
-    lookahead_free(&reader->ahead);
+    stream_close(reader->stream);
     free(reader);
 }
 
@@ -278,11 +281,11 @@ bool binpack_open(const struct opening *opening, struct reader **opened, struct 
                                  .claim = claim,
                                  .fetch = fetch,
                                  .close = close_reader},
-                                {.stream = opening->stream},
+                                opening->stream,
                                 opening->dataset,
                                 .block_left = 0};
     reader->base.fields =
-        fields_shown(opening->format, lookahead_view(&reader->ahead, CHESS_FIELD_LOOK));
+        fields_shown(opening->format, stream_view(reader->stream, CHESS_FIELD_LOOK));
     *opened = &reader->base;
     return true;
 }

@@ -3,7 +3,7 @@
 #define FORMATS_CHESS_STOCKFISH_BLOCK_H
 
 #include "formats/chess/common.h"
-#include "formats/io/lookahead.h"
+#include "formats/io/stream.h"
 
 #define BINPACK_MAGIC "BINP"
 /* Stockfish closes a block once it has this many bytes, and refuses one of over a hundred times. */

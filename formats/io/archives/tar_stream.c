@@ -4,22 +4,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define READ_SIZE MIB
-
 struct tar_stream {
     struct stream *stream;
     struct tar_parser *parser;
     size_t largest_entry;
-    bool is_stopped;        /* At the stream's end or damage. */
     struct buffer expanded; /* A sparse file. */
 };
 
-static size_t read_stream(void *context, uint8_t *bytes, size_t size)
+static size_t read_stream(void *stream, uint8_t *bytes, size_t size)
 {
-    struct tar_stream *tar = context;
-    const size_t count = tar->is_stopped ? 0 : stream_read(tar->stream, bytes, size);
-    tar->is_stopped = count < size;
-    return count;
+    return stream_read(stream, bytes, size);
 }
 
 struct tar_stream *tar_stream_open(struct stream *stream, size_t largest_entry)
@@ -28,7 +22,7 @@ struct tar_stream *tar_stream_open(struct stream *stream, size_t largest_entry)
     if (!tar)
         return NULL;
     *tar = (struct tar_stream){.stream = stream, .largest_entry = largest_entry};
-    tar->parser = tar_parser_open(read_stream, tar);
+    tar->parser = tar_parser_open(read_stream, stream);
     if (tar->parser)
         return tar;
     free(tar);
@@ -48,21 +42,9 @@ static uint64_t pass_over(struct tar_stream *tar, uint64_t size)
 {
     uint8_t bytes[32 * KIB];
     uint64_t done = 0;
-    while (done < size && !tar->is_stopped)
-        done += read_stream(tar, bytes, min_u64(size - done, sizeof bytes));
+    while (done < size && !tar->stream->is_at_break)
+        done += stream_read(tar->stream, bytes, min_u64(size - done, sizeof bytes));
     return done;
-}
-
-/* In steps, so that a false size costs no more memory than there is data. */
-static uint64_t read_data(struct tar_stream *tar, uint64_t size, struct buffer *out)
-{
-    const size_t start = out->size;
-    while (out->size - start < size && !tar->is_stopped && !out->failed) {
-        const size_t wanted = min_u64(size - (out->size - start), READ_SIZE);
-        uint8_t *room = buffer_reserve(out, wanted);
-        out->size += room ? read_stream(tar, room, wanted) : 0;
-    }
-    return out->size - start;
 }
 
 static const uint8_t *expand_sparse(struct tar_stream *tar, const uint8_t *stored,
@@ -90,8 +72,9 @@ static enum tar_step read_entry(struct tar_stream *tar, const struct tar_header 
     }
     *entry =
         (struct tar_entry){.name = header->name, .kind = header->kind, .offset = header->offset};
-    const uint64_t present = damage->records ? pass_over(tar, header->padded_size)
-                                             : read_data(tar, header->padded_size, header->blocks);
+    const uint64_t present = damage->records
+                                 ? pass_over(tar, header->padded_size)
+                                 : stream_append(tar->stream, header->blocks, header->padded_size);
     if (header->blocks->failed)
         return TAR_FAILED;
     if (present <

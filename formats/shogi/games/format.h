@@ -2,7 +2,7 @@
 #ifndef FORMATS_SHOGI_GAMES_FORMAT_H
 #define FORMATS_SHOGI_GAMES_FORMAT_H
 
-#include "formats/io/lookahead.h"
+#include "formats/io/stream.h"
 #include "formats/shogi/games/table.h"
 #include "formats/shogi/shogi.h"
 

@@ -17,7 +17,7 @@ enum {
 struct game_reader {
     struct reader base;
     const struct game_format *format;
-    struct lookahead ahead;
+    struct stream *stream;
     uint64_t next_record, next_game, line;
     uint64_t stored_claimed;
     field_set seen_fields;
@@ -32,17 +32,17 @@ static bool is_text(const struct game_reader *reader)
 static void pass(struct game_reader *reader, size_t size)
 {
     if (is_text(reader))
-        reader->line += count_lines(lookahead_view(&reader->ahead, 0).bytes, size);
-    lookahead_drop(&reader->ahead, size);
+        reader->line += count_lines(stream_view(reader->stream, 0).bytes, size);
+    stream_skip(reader->stream, size);
 }
 
 /* Parses the game that starts `skip` bytes ahead. Returns 0 for one that is cut or too large. */
 static size_t parse_at(struct game_reader *reader, struct game_table *table, size_t skip)
 {
     for (size_t reach = FIRST_REACH;; reach *= 2) {
-        const struct view all = lookahead_view(&reader->ahead, skip + reach);
+        const struct view all = stream_view(reader->stream, skip + reach);
         /* Text that damage follows is not whole. */
-        const bool is_last = all.is_last && !reader->ahead.stream->after.damage.records;
+        const bool is_last = all.is_last && !reader->stream->after.damage.records;
         const struct view rest = {all.bytes + skip, min_u64(all.size - skip, MAX_GAME),
                                   is_last && all.size - skip <= MAX_GAME};
         const size_t size = rest.size ? reader->format->parse(table, rest) : 0;
@@ -55,10 +55,10 @@ static size_t parse_at(struct game_reader *reader, struct game_table *table, siz
 static void settle(struct game_reader *reader, struct game_table *table, struct game *game,
                    size_t size)
 {
-    const uint8_t *bytes = lookahead_view(&reader->ahead, 0).bytes;
+    const uint8_t *bytes = stream_view(reader->stream, 0).bytes;
     game->bytes = (const uint8_t *)arena_copy(&table->arena, bytes, size);
     game->size = size;
-    game->offset = lookahead_offset(&reader->ahead);
+    game->offset = reader->stream->offset;
     game->line = is_text(reader) ? reader->line : 0;
     struct ply *plies = plies_of(table, game);
     for (size_t i = 0; !is_text(reader) && game->bytes && i < game->ply_count; i++)
@@ -97,11 +97,11 @@ static bool pass_gap(struct game_reader *reader, struct batch *batch, size_t fro
     size_t start;
     struct soundness first;
     for (;; from = 0) {
-        const bool found = find_sound_run(reader->format, &reader->ahead, from, &start, &first);
+        const bool found = find_sound_run(reader->format, reader->stream, from, &start, &first);
         const size_t size = start + (found && distrusts ? first.size : 0);
         if (*lost == 0)
-            batch_keep_torn(batch, lookahead_view(&reader->ahead, 0).bytes, size);
-        lookahead_drop(&reader->ahead, size);
+            batch_keep_torn(batch, stream_view(reader->stream, 0).bytes, size);
+        stream_skip(reader->stream, size);
         *lost += size;
         if (found || start < MAX_GAME)
             return found;
@@ -111,7 +111,7 @@ static bool pass_gap(struct game_reader *reader, struct batch *batch, size_t fro
 static void weigh(const struct game_reader *reader, struct damage *damage, uint64_t offset)
 {
     damage->offset = offset;
-    damage->stored_bytes *= stream_stored_share(reader->ahead.stream);
+    damage->stored_bytes *= stream_stored_share(reader->stream);
 }
 
 /* The game here does not parse, or no game follows it. Returns whether it keeps its place even so.
@@ -119,11 +119,11 @@ static void weigh(const struct game_reader *reader, struct damage *damage, uint6
 static bool rescue(struct game_reader *reader, struct game_table *table, struct batch *batch,
                    bool parses)
 {
-    const uint64_t offset = lookahead_offset(&reader->ahead);
+    const uint64_t offset = reader->stream->offset;
     size_t start;
     struct soundness first;
-    const bool resumes = find_sound_run(reader->format, &reader->ahead, 1, &start, &first);
-    const struct view view = lookahead_view(&reader->ahead, 0);
+    const bool resumes = find_sound_run(reader->format, reader->stream, 1, &start, &first);
+    const struct view view = stream_view(reader->stream, 0);
     const bool ends = !resumes && start == view.size;
     const struct soundness own =
         ends && parses ? reader->format->measure(view) : (struct soundness){0};
@@ -131,11 +131,11 @@ static bool rescue(struct game_reader *reader, struct game_table *table, struct 
         reader->aligned_until = offset + (own.size ? own.size : start);
         return true;
     }
-    if (ends && reader->ahead.stream->after.damage.records)
+    if (ends && reader->stream->after.damage.records)
         return false;
     const bool is_cut =
         ends && !parses &&
-        (view.size < MAX_START || reader->format->starts_game(lookahead_view(&reader->ahead, 0)));
+        (view.size < MAX_START || reader->format->starts_game(stream_view(reader->stream, 0)));
     uint64_t lost = 0;
     const bool found = pass_gap(reader, batch, start, true, &lost);
     if (is_cut)
@@ -149,7 +149,7 @@ static bool rescue(struct game_reader *reader, struct game_table *table, struct 
 
 static bool is_followed_by_game(struct game_reader *reader, size_t size)
 {
-    const struct view all = lookahead_view(&reader->ahead, size + MAX_START);
+    const struct view all = stream_view(reader->stream, size + MAX_START);
     return all.size == size || reader->format->starts_game(
                                    (struct view){all.bytes + size, all.size - size, all.is_last});
 }
@@ -160,12 +160,11 @@ static size_t take_game(struct game_reader *reader, struct game_table *table, st
     const size_t count = game_count(table);
     /* With all of the game in view, looking past it moves no bytes that its plies point to. */
     size_t size = parse_at(reader, table, 0);
-    const uint8_t *parsed = lookahead_view(&reader->ahead, 0).bytes;
-    if (!is_text(reader) && lookahead_view(&reader->ahead, 0).size > 0 && !table->arena.failed) {
-        const bool is_aligned =
-            size > 0 && (lookahead_offset(&reader->ahead) < reader->aligned_until ||
-                         is_followed_by_game(reader, size));
-        if (!is_aligned || lookahead_view(&reader->ahead, 0).bytes != parsed) {
+    const uint8_t *parsed = stream_view(reader->stream, 0).bytes;
+    if (!is_text(reader) && stream_view(reader->stream, 0).size > 0 && !table->arena.failed) {
+        const bool is_aligned = size > 0 && (reader->stream->offset < reader->aligned_until ||
+                                             is_followed_by_game(reader, size));
+        if (!is_aligned || stream_view(reader->stream, 0).bytes != parsed) {
             if (size > 0)
                 game_retract(table);
             size = is_aligned || rescue(reader, table, batch, size > 0) ? parse_at(reader, table, 0)
@@ -180,11 +179,11 @@ static size_t take_game(struct game_reader *reader, struct game_table *table, st
 
 static void pass_long_text(struct game_reader *reader, struct damage *damage)
 {
-    const uint64_t offset = lookahead_offset(&reader->ahead);
+    const uint64_t offset = reader->stream->offset;
     const uint64_t line = reader->line;
     pass(reader, MAX_GAME);
-    reader->line += pass_line(&reader->ahead);
-    damage_set(damage, RULE_TOO_LARGE, lookahead_offset(&reader->ahead) - offset,
+    reader->line += pass_line(reader->stream);
+    damage_set(damage, RULE_TOO_LARGE, reader->stream->offset - offset,
                "the game from line %s on has more than the limit of 16 MiB", grouped(line).text);
     weigh(reader, damage, offset);
 }
@@ -207,10 +206,10 @@ static void pass_fragment(struct game_reader *reader, struct game_table *table, 
 
 static void meet_stop(struct game_reader *reader, struct game_table *table, struct batch *batch)
 {
-    const struct view view = lookahead_view(&reader->ahead, 0);
+    const struct view view = stream_view(reader->stream, 0);
     if (is_text(reader) && view.size >= MAX_GAME)
         pass_long_text(reader, &batch->damage);
-    else if (lookahead_pass_break(&reader->ahead, &batch->damage))
+    else if (stream_pass_break(reader->stream, &batch->damage))
         pass_fragment(reader, table, batch);
     else
         batch->last = true;
@@ -231,10 +230,10 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
         size = take_game(reader, table, batch);
     if (size == 0 && !batch->damage.records)
         meet_stop(reader, table, batch);
-    if (!lookahead_is_well(&reader->ahead, err) || (table->arena.failed && !fail_memory(err)))
+    if (!stream_is_usable(reader->stream, err) || (table->arena.failed && !fail_memory(err)))
         return false;
 
-    const uint64_t stored = source_stored_position(&reader->ahead.stream->source);
+    const uint64_t stored = source_stored_position(&reader->stream->source);
     batch->count = ply_count(table);
     batch->games = reader->format->holds_positions ? 0 : game_count(table);
     batch->offset = NO_OFFSET;
@@ -250,8 +249,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
 static void close_reader(struct reader *base)
 {
     struct game_reader *reader = (struct game_reader *)base;
-    stream_close(reader->ahead.stream);
-    lookahead_free(&reader->ahead);
+    stream_close(reader->stream);
     free(reader);
 }
 
@@ -267,10 +265,10 @@ bool open_games(const struct opening *opening, struct reader **opened, struct da
                                     .claim = claim,
                                     .close = close_reader},
                                    opening->format->priv,
-                                   {.stream = opening->stream},
+                                   opening->stream,
                                    .line = 1};
     if (reader->format->find_fields) {
-        const struct view all = lookahead_view(&reader->ahead, FIRST_REACH);
+        const struct view all = stream_view(reader->stream, FIRST_REACH);
         reader->seen_fields = reader->format->find_fields((struct view){
             all.bytes, min_u64(all.size, FIRST_REACH), all.is_last && all.size <= FIRST_REACH});
         reader->base.fields |= reader->seen_fields;

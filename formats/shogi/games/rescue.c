@@ -1,6 +1,7 @@
 #include "formats/shogi/games/rescue.h"
 
 #include "formats/common/file_names.h"
+#include "formats/common/resync.h"
 
 #define FIRST_REACH (64 * KIB)
 
@@ -23,35 +24,44 @@ static struct soundness measure_run(const struct game_format *format, struct vie
     return run;
 }
 
-bool find_sound_run(const struct game_format *format, struct lookahead *ahead, size_t from,
+struct run_search {
+    const struct game_format *format;
+    struct soundness *first;
+};
+
+static struct resync_step test_run(struct resync *search, struct view rest)
+{
+    const struct run_search *games = search->context;
+    if (!games->format->starts_game(rest)) {
+        /* No game starts further on in a run of one byte either, such as a file's hole. */
+        const size_t length = repeated_bytes(rest.bytes, min_u64(rest.size, MAX_GAME - search->at));
+        return (struct resync_step){.size = 1 + length - min_u64(length, MAX_START)};
+    }
+    const struct soundness run = measure_run(games->format, rest, games->first);
+    const bool needs_more = !rest.is_last && (run.plies == SIZE_MAX ||
+                                              (run.plies < SOUND_RUN && run.size == rest.size));
+    if (needs_more && rest.size < MAX_GAME) {
+        search->view_size = 2 * rest.size;
+        return (struct resync_step){.size = 0};
+    }
+    const bool is_sound =
+        run.size > 0 && run.plies > 0 && (run.plies >= SOUND_RUN || run.size == rest.size);
+    return (struct resync_step){.size = !is_sound, .is_found = is_sound};
+}
+
+bool find_sound_run(const struct game_format *format, struct stream *stream, size_t from,
                     size_t *start, struct soundness *first)
 {
-    size_t reach = FIRST_REACH;
-    for (*start = from; *start < MAX_GAME && !*ahead->stream->source.cancelled; ++*start) {
-        const struct view all = lookahead_view(ahead, *start + reach);
-        if (*start >= all.size) {
-            *start = all.size;
-            return false;
-        }
-        const struct view rest = {all.bytes + *start, all.size - *start, all.is_last};
-        if (!format->starts_game(rest)) {
-            /* Nor does one start further on in a run of one byte, such as a file's hole. */
-            const size_t length = repeated_bytes(rest.bytes, min_u64(rest.size, MAX_GAME - *start));
-            *start += length - min_u64(length, MAX_START);
-            continue;
-        }
-        const struct soundness run = measure_run(format, rest, first);
-        const bool needs_more = !rest.is_last && (run.plies == SIZE_MAX ||
-                                                  (run.plies < SOUND_RUN && run.size == rest.size));
-        if (needs_more && rest.size < MAX_GAME) {
-            reach = 2 * rest.size;
-            --*start;
-        } else if (run.size > 0 && run.plies > 0 &&
-                   (run.plies >= SOUND_RUN || run.size == rest.size)) {
-            return true;
-        }
-    }
-    return false;
+    struct resync search = {.stream = stream,
+                            .min_size = 1,
+                            .view_size = FIRST_REACH,
+                            .keeps_bytes = true,
+                            .at = from,
+                            .limit = MAX_GAME,
+                            .context = &(struct run_search){format, first}};
+    const bool is_found = resync(&search, test_run) == RESYNC_FOUND;
+    *start = search.at;
+    return is_found;
 }
 
 static bool has_sound_run(const struct game_format *format, struct view view)

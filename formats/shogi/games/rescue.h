@@ -11,7 +11,7 @@ enum {
 /* Looks from `from` on for a run of sound games. Returns false if there is none within MAX_GAME
  * bytes or before a break; `*start` is then where it stopped looking. `first` is the run's first
  * game. */
-bool find_sound_run(const struct game_format *format, struct lookahead *ahead, size_t from,
+bool find_sound_run(const struct game_format *format, struct stream *stream, size_t from,
                     size_t *start, struct soundness *first);
 
 #endif
