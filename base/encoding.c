@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "base/text.h"
+#include "base/words.h"
 
 #define UTF8 "UTF-8"
 
@@ -12,7 +12,7 @@ enum {
     MAX_GROWTH = 12, /* One byte of TSCII can stand for four Tamil characters. */
 };
 
-struct text_encoding encoding_of_text(struct text_bytes text, const struct text_encoding *given,
+struct text_encoding encoding_of_text(struct span text, const struct text_encoding *given,
                                       size_t *mark_size)
 {
     static const struct {
@@ -21,12 +21,12 @@ struct text_encoding encoding_of_text(struct text_bytes text, const struct text_
         struct text_encoding encoding;
     } marks[] = {
         {BYTE_ORDER_MARK, 3, {UTF8, 0, false}},     {"\xff\xfe\0\0", 4, {"UTF-32LE", 2, false}},
-        {"\0\0\xfe\xff", 4, {"UTF-32BE", 2, true}}, {"\xff\xfe", 2, {"UTF-16LE", 1, false}},
+        {"\0\0\xfe\xff", 4, {"UTF-32BE", 2, true}}, {UTF16LE_MARK, 2, {"UTF-16LE", 1, false}},
         {"\xfe\xff", 2, {"UTF-16BE", 1, true}},
     };
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         *mark_size = marks[i].size;
-        if (text.size >= *mark_size && memcmp(text.bytes, marks[i].mark, *mark_size) == 0)
+        if (span_size(text) >= *mark_size && memcmp(text.at, marks[i].mark, *mark_size) == 0)
             return marks[i].encoding;
     }
     *mark_size = 0;
@@ -52,29 +52,29 @@ static bool open_converter(struct text_decoder *decoder, const char *name)
 }
 
 bool decode_to_utf8(struct text_decoder *decoder, const struct text_encoding *encoding,
-                    struct text_bytes *text)
+                    struct span *text)
 {
     if (!encoding_is_named(encoding))
         return true;
-    size_t left = text->size;
+    size_t left = span_size(*text);
     if (strcmp(encoding->name, UTF8) == 0) {
-        text->size = utf8_prefix_size(text->bytes, left);
-        return text->size == left;
+        text->end = text->at + utf8_prefix_size(text->at, left);
+        return span_size(*text) == left;
     }
     size_t room = MAX_GROWTH * (left + 1);
     char *const start = buffer_reuse(&decoder->text, room);
     if (!start || !open_converter(decoder, encoding->name)) {
         decoder->text.failed = true;
-        text->size = 0;
+        text->end = text->at;
         return true;
     }
-    char *in = (char *)text->bytes;
+    char *in = (char *)text->at;
     char *out = start;
     const bool is_valid = iconv(decoder->converter, &in, &left, &out, &room) != (size_t)-1;
     /* Some converters hold a letter back, in case an accent follows. */
     if (unit_size(encoding) == 1)
         iconv(decoder->converter, NULL, NULL, &out, &room);
-    *text = (struct text_bytes){(const uint8_t *)start, (size_t)(out - start)};
+    *text = span_of(start, (size_t)(out - start));
     return is_valid;
 }
 
@@ -93,9 +93,8 @@ static bool keeps_ascii(struct text_decoder *decoder, const struct text_encoding
     struct buffer units = {0};
     print_encoded(&units, encoding, ascii);
     decoder->text.failed |= units.failed;
-    struct text_bytes text = {units.data, units.size};
-    const bool is_kept = decode_to_utf8(decoder, encoding, &text) && text.size == strlen(ascii) &&
-                         memcmp(text.bytes, ascii, text.size) == 0;
+    struct span text = span_of(units.data, units.size);
+    const bool is_kept = decode_to_utf8(decoder, encoding, &text) && span_is(text, ascii);
     buffer_free(&units);
     return is_kept;
 }
@@ -115,7 +114,7 @@ static bool find_units(struct text_decoder *decoder, struct text_encoding *encod
 bool encoding_named(const char *name, struct text_encoding *encoding, struct error *err)
 {
     struct text_encoding named = {0};
-    const bool is_utf8 = strcasecmp(name, UTF8) == 0 || strcasecmp(name, "utf8") == 0;
+    const bool is_utf8 = is_one_of_any_case(name, WORDS(UTF8, "utf8"));
     snprintf(named.name, sizeof named.name, "%s", is_utf8 ? UTF8 : name);
     /* iconv takes an empty name for the locale's encoding, and //IGNORE for leave to drop text. */
     const bool is_plain = *name && !strchr(name, '/') && strlen(name) < sizeof named.name;

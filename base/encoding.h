@@ -6,15 +6,20 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/span.h"
 
 enum {
     ENCODING_NAME_SIZE = 40,
 };
 
-struct text_bytes {
-    const uint8_t *bytes;
-    size_t size;
-};
+#define BYTE_ORDER_MARK "\xef\xbb\xbf" /* In UTF-8. */
+#define UTF16LE_MARK "\xff\xfe"
+
+/* For formats that are always UTF-8 or ASCII. Passes over a byte-order mark, if there is one. */
+static ALWAYS_INLINE void skip_byte_order_mark(struct span *text)
+{
+    span_take(text, BYTE_ORDER_MARK);
+}
 
 /* All zeros mean that nothing has named an encoding. Such text is passed on as it is. */
 struct text_encoding {
@@ -30,7 +35,7 @@ struct text_encoding {
 bool encoding_named(const char *name, struct text_encoding *encoding, struct error *err);
 /* Returns the encoding that the text's byte-order mark names, or else `given`, which may be NULL.
  * `mark_size` gets the size of the mark, or 0. */
-struct text_encoding encoding_of_text(struct text_bytes text, const struct text_encoding *given,
+struct text_encoding encoding_of_text(struct span text, const struct text_encoding *given,
                                       size_t *mark_size);
 
 static inline bool encoding_is_named(const struct text_encoding *encoding)
@@ -65,7 +70,7 @@ struct text_decoder {
 /* Replaces `text` with its UTF-8 form, which lasts until the next call. Returns false if it is not
  * valid in a named encoding; `text` is then the part before the first invalid byte. */
 bool decode_to_utf8(struct text_decoder *decoder, const struct text_encoding *encoding,
-                    struct text_bytes *text);
+                    struct span *text);
 void text_decoder_free(struct text_decoder *decoder);
 
 #endif

@@ -4,8 +4,6 @@
 
 #include "base/buffer.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf" /* In UTF-8. */
-
 bool text_starts_with(const char *text, const char *prefix);
 /* Ignores case, as file extensions do. */
 bool text_ends_with(const char *text, const char *suffix);

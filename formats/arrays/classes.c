@@ -20,20 +20,19 @@ bool dataset_name_classes(struct dataset *dataset, const struct buffer *names)
 }
 
 /* Returns the text as a UTF-8 string to be freed, or NULL with the cause in `err`. */
-static char *decode_class_list(struct text_bytes text, const struct text_encoding *given,
+static char *decode_class_list(struct span text, const struct text_encoding *given,
                                struct error *err)
 {
     size_t mark_size;
     struct text_encoding encoding = encoding_of_text(text, given, &mark_size);
     if (!encoding_is_named(&encoding))
         encoding = UTF8_ENCODING;
-    text = (struct text_bytes){text.size ? text.bytes + mark_size : (const uint8_t *)"",
-                               text.size - mark_size};
+    text.at += mark_size;
     struct text_decoder decoder = {0};
     const bool is_valid = decode_to_utf8(&decoder, &encoding, &text);
-    char *copy = decoder.text.failed ? NULL : strndup((const char *)text.bytes, text.size);
+    char *copy = decoder.text.failed ? NULL : strndup((const char *)text.at, span_size(text));
     text_decoder_free(&decoder);
-    if (copy && is_valid && strlen(copy) == text.size)
+    if (copy && is_valid && strlen(copy) == span_size(text))
         return copy;
     size_t line = 1;
     for (const char *at = copy; at && *at; at++)
@@ -52,7 +51,7 @@ static char *decode_class_list(struct text_bytes text, const struct text_encodin
 bool read_class_names(const uint8_t *text, size_t size, const struct text_encoding *encoding,
                       struct buffer *names, struct error *err)
 {
-    char *copy = decode_class_list((struct text_bytes){text, size}, encoding, err);
+    char *copy = decode_class_list(size ? span_of(text, size) : span_of_text(""), encoding, err);
     if (!copy)
         return false;
     char *rest = NULL;

@@ -1,4 +1,5 @@
 /* Hashes records' values, so that equal ones agree whatever their dtype, layout or file format. */
+#include "base/words.h"
 #include "formats/arrays/known_schema.h"
 #include "formats/arrays/table_check.h"
 
@@ -45,13 +46,9 @@ static struct digest digest_value(struct table_check *table_check,
 
 static bool is_input(const struct schema *schema, const struct field *field)
 {
-    for (const char *const *name = schema->known_schema ? schema->known_schema->inputs : NULL;
-         name && *name; name++) {
-        if (strcmp(*name, field->title) == 0)
-            return true;
-    }
     if (schema->known_schema)
-        return false;
+        return schema->known_schema->inputs &&
+               is_one_of(field->title, schema->known_schema->inputs);
     return schema_find_role(schema, ROLE_DATA) == NO_FIELD ? field->role == ROLE_PLAIN
                                                            : field->role == ROLE_DATA;
 }

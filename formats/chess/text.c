@@ -179,7 +179,7 @@ static field_set fields_shown(const struct format *format, struct view head)
 /* Either would make the whole file one line, whose faults would not name the cause. */
 static const char *why_unreadable(struct span head)
 {
-    if (span_starts(head, UTF16_MARK))
+    if (span_starts(head, UTF16LE_MARK))
         return "the text is UTF-16; save it as ASCII or UTF-8";
     head = span_trim(head);
     return memchr(head.at, '\r', span_size(head)) && !memchr(head.at, '\n', span_size(head))
@@ -245,7 +245,7 @@ void chess_text_locate(const struct records *records, size_t index, fault_set fa
 void chess_text_copy(const struct records *records, size_t index, struct buffer *out)
 {
     struct span text = {record_at(records, index), record_at(records, index + 1)};
-    span_take(&text, BYTE_ORDER_MARK);
+    skip_byte_order_mark(&text);
     buffer_append(out, text.at, span_size(text));
     if (text.end[-1] != '\n')
         buffer_print(out, "\n");

@@ -6,8 +6,6 @@
 #include "formats/chess/fen.h"
 #include "formats/reader.h"
 
-#define UTF16_MARK "\xff\xfe" /* As Windows writes it. */
-
 /* What parsing one record finds. Starts as zeros, but for the first two. */
 struct parse {
     field_set fields; /* That its file has. */

@@ -1,5 +1,9 @@
 #include "formats/common/game_options.h"
 
+const char *const ending_names[ENDINGS] = {
+    "unknown", "resign", "repetition", "move-limit",      "declaration",
+    "draw",    "time",   "illegal",    "perpetual-check", "interrupted"};
+
 bool filters_suit(const struct game_filters *filters, const struct format *source, field_set fields,
                   const struct format *target, struct error *err)
 {

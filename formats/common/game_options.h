@@ -20,7 +20,7 @@ enum ending {
 };
 
 /* As --endings spells it. */
-const char *ending_name(enum ending ending);
+extern const char *const ending_names[ENDINGS];
 
 struct game_filters {
     uint64_t min_ply, max_ply;

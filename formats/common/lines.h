@@ -2,8 +2,8 @@
 #ifndef FORMATS_COMMON_LINES_H
 #define FORMATS_COMMON_LINES_H
 
+#include "base/encoding.h"
 #include "base/numbers.h"
-#include "base/span.h"
 #include "base/text.h"
 #include "formats/format.h"
 #include "formats/io/stream.h"
@@ -19,30 +19,6 @@ struct lines {
     size_t used;
     uint32_t count;
 };
-
-/* 0 past the end. */
-static inline uint8_t span_byte(struct span span, size_t index)
-{
-    return index < span_size(span) ? span.at[index] : 0;
-}
-
-static ALWAYS_INLINE bool span_starts(struct span span, const char *prefix)
-{
-    return span_size(span) >= strlen(prefix) && memcmp(span.at, prefix, strlen(prefix)) == 0;
-}
-
-static ALWAYS_INLINE bool span_is(struct span span, const char *text)
-{
-    return span_size(span) == strlen(text) && span_starts(span, text);
-}
-
-/* Passes over the prefix, if it is there. */
-static ALWAYS_INLINE bool span_take(struct span *span, const char *prefix)
-{
-    const bool is_there = span_starts(*span, prefix);
-    span->at += is_there ? strlen(prefix) : 0;
-    return is_there;
-}
 
 static inline bool is_blank(uint8_t byte)
 {
@@ -108,7 +84,7 @@ static ALWAYS_INLINE bool next_line(struct lines *lines, struct line *line)
         if (!newline && !lines->view.is_last)
             return false;
         struct span text = {start, newline ? newline : start + left};
-        span_take(&text, BYTE_ORDER_MARK);
+        skip_byte_order_mark(&text);
         *line = (struct line){span_trim(text), (uint32_t)lines->used, lines->count++};
         lines->used += newline ? (size_t)(newline - start) + 1 : left;
         if (line->text.at < line->text.end)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "kernels/outcomes.h"
 
 #define MAX_COUNT (UINT64_C(1) << 58)
@@ -71,13 +72,13 @@ json_t *save_enum(const struct state_member *member, const void *value)
 
 bool load_enum(const struct state_member *member, void *zeros, const json_t *saved)
 {
-    for (unsigned i = 0; json_is_string(saved) && i < member->coding->count; i++) {
-        if (strcmp(member->coding->names[i], json_string_value(saved)) == 0) {
-            *(unsigned *)zeros = i;
-            return true;
-        }
-    }
-    return false;
+    if (!json_is_string(saved))
+        return false;
+    const size_t index = find_word(span_of_text(json_string_value(saved)), member->coding->names,
+                                   member->coding->count, EXACT_CASE);
+    if (index != NO_WORD)
+        *(unsigned *)zeros = (unsigned)index;
+    return index != NO_WORD;
 }
 
 static json_t *save_run(const struct state_member *item, const uint8_t *items, size_t size)

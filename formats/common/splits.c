@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
+#include "base/words.h"
 
 static bool is_lower(char c)
 {
@@ -32,7 +33,7 @@ static bool is_word_edge(const char *name, size_t length, size_t at)
            (is_lower(name[at - 1]) && is_upper(name[at]));
 }
 
-static struct word find_word(const char *name, size_t length)
+static struct word find_split_word(const char *name, size_t length)
 {
     static const char *const words[][2] = {
         {"train", "train"}, {"training", "training"}, {"data_batch", "train"},
@@ -58,7 +59,7 @@ static struct word find_word(const char *name, size_t length)
 
 struct split_name split_in_name(const char *name, char rest[NAME_SIZE])
 {
-    struct word word = find_word(name, strlen(name));
+    struct word word = find_split_word(name, strlen(name));
     struct split_name split;
     snprintf(split.text, sizeof split.text, "%s", word.split ? word.split : "");
     if (word.split && word.start > 0 && strchr("_-./ ", name[word.start - 1]))
@@ -78,16 +79,12 @@ static bool is_filler(const char *text, size_t length)
         text++, length--;
     while (length > 0 && !is_letter(text[length - 1]))
         length--;
-    for (size_t i = 0; i < COUNT_OF(fillers); i++) {
-        if (strlen(fillers[i]) == length && strncasecmp(text, fillers[i], length) == 0)
-            return true;
-    }
-    return false;
+    return find_word(span_of(text, length), fillers, COUNT_OF(fillers), ANY_CASE) != NO_WORD;
 }
 
 struct split_name split_of_folder(const char *name, size_t length)
 {
-    const struct word word = find_word(name, length);
+    const struct word word = find_split_word(name, length);
     if (word.split && is_filler(name, word.start) && is_filler(name + word.end, length - word.end))
         return split_of_text((const uint8_t *)name, length);
     return (struct split_name){""};

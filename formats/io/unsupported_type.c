@@ -5,6 +5,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/encoding.h"
+
 static const char mere_text[] = "text, not binary records";
 
 struct signature {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/encoding.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/registry.h"
@@ -54,11 +55,11 @@ bool read_json_file(const char *path, size_t limit, json_t **document, struct er
     } else if (text.size > limit) {
         error_set(problem, "is larger than the limit of %zu MiB", limit / MIB);
     } else {
-        const char *start = buffer_text(&text);
-        const size_t mark_size = text_starts_with(start, BYTE_ORDER_MARK) ? 3 : 0;
+        struct span body = span_of(buffer_text(&text), text.size);
+        skip_byte_order_mark(&body);
         json_error_t syntax;
         *document =
-            json_loadb(start + mark_size, text.size - mark_size, JSON_REJECT_DUPLICATES, &syntax);
+            json_loadb((const char *)body.at, span_size(body), JSON_REJECT_DUPLICATES, &syntax);
         if (!*document)
             error_set(problem, "is not valid JSON: line %d, column %d: %s", syntax.line,
                       syntax.column, syntax.text);

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "formats/io/archives/archive.h"
 #include "formats/io/walk.h"
 #include "formats/shards/manifest.h"
@@ -62,12 +63,8 @@ static bool shards_are_wanted(const struct sv_options *options, const struct wal
 
 static bool is_never_data(const struct walk_entry *folder)
 {
-    static const char *const names[] = {".git", ".hg", ".svn", ".dvc", "lost+found"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strcmp(path_last_part(folder->relative), names[i]) == 0)
-            return true;
-    }
-    return false;
+    return is_one_of(path_last_part(folder->relative),
+                     WORDS(".git", ".hg", ".svn", ".dvc", "lost+found"));
 }
 
 /* Returns the shard folder that reads this file itself, or NULL. */

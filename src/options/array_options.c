@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "base/words.h"
 #include "formats/arrays/family.h"
 
 enum {
@@ -121,13 +122,11 @@ static bool set_fit(struct sv_options *options, const char *value, struct error 
 {
     static const char *const names[] = {
         [FIT_CROP] = "crop", [FIT_PAD] = "pad", [FIT_STRETCH] = "stretch"};
-    for (enum fit fit = 0; fit < COUNT_OF(names); fit++) {
-        if (strcmp(value, names[fit]) == 0) {
-            options->arrays.resize.fit = fit;
-            return true;
-        }
-    }
-    return fail(err, "it must be crop, pad or stretch");
+    const size_t fit = find_word(span_of_text(value), names, COUNT_OF(names), EXACT_CASE);
+    if (fit == NO_WORD)
+        return fail(err, "it must be crop, pad or stretch");
+    options->arrays.resize.fit = (enum fit)fit;
+    return true;
 }
 
 const struct option_info array_option_table[] = {

@@ -1,6 +1,7 @@
 #include "src/options/commands.h"
 
 #include "base/numbers.h"
+#include "base/words.h"
 
 static bool try_record(struct sv_options *options, const char *value, struct error *err)
 {
@@ -11,8 +12,8 @@ static bool try_record(struct sv_options *options, const char *value, struct err
 static bool try_annotations(struct sv_options *options, const char *value, struct error *err)
 {
     (void)options;
-    return strcmp(value, "auto") == 0 || strcmp(value, "github") == 0 ||
-           strcmp(value, "none") == 0 || fail(err, "it must be auto, github or none");
+    return is_one_of(value, WORDS("auto", "github", "none")) ||
+           fail(err, "it must be auto, github or none");
 }
 
 const struct command_info command_table[] = {

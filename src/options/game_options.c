@@ -1,5 +1,7 @@
 #include "src/options/game_options.h"
 
+#include "base/words.h"
+
 static bool set_min_ply(struct sv_options *options, const char *value, struct error *err)
 {
     return read_count(value, 0, &options->filters.min_ply, err);
@@ -45,7 +47,7 @@ static bool refuse_ending(struct error *err)
 {
     struct buffer names = {0};
     for (enum ending ending = 0; ending < ENDINGS; ending++)
-        buffer_printf(&names, "%s%s", ending ? ", " : "", ending_name(ending));
+        buffer_printf(&names, "%s%s", ending ? ", " : "", ending_names[ending]);
     error_set(err, "it must be a list of these: %s", buffer_text(&names));
     buffer_free(&names);
     return false;
@@ -55,11 +57,8 @@ static bool set_endings(struct sv_options *options, const char *value, struct er
 {
     for (const char *at = value;; at++) {
         const size_t length = strcspn(at, ",");
-        enum ending ending = 0;
-        while (ending < ENDINGS && (strlen(ending_name(ending)) != length ||
-                                    strncmp(ending_name(ending), at, length) != 0))
-            ending++;
-        if (ending == ENDINGS)
+        const size_t ending = find_word(span_of(at, length), ending_names, ENDINGS, EXACT_CASE);
+        if (ending == NO_WORD)
             return refuse_ending(err);
         options->filters.endings |= 1U << ending;
         at += length;

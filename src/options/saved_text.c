@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "base/encoding.h"
 #include "base/files.h"
-#include "base/text.h"
 
 bool read_saved_text(const char *path, size_t limit, struct buffer *text, struct error *err)
 {
@@ -18,9 +18,10 @@ bool read_saved_text(const char *path, size_t limit, struct buffer *text, struct
     if (strlen(buffer_text(text)) < text->size)
         return text->failed ? fail_memory(err)
                             : fail(err, "it is binary or UTF-16; save it as UTF-8 text");
-    if (text_starts_with(buffer_text(text), BYTE_ORDER_MARK)) {
-        text->size -= strlen(BYTE_ORDER_MARK);
-        memmove(text->data, text->data + strlen(BYTE_ORDER_MARK), text->size);
-    }
+    struct span body = span_of(buffer_text(text), text->size);
+    skip_byte_order_mark(&body);
+    if (span_size(body) < text->size)
+        memmove(text->data, body.at, span_size(body));
+    text->size = span_size(body);
     return true;
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "formats/arrays/csv/choices.h"
 #include "formats/arrays/csv/manifest.h"
 #include "formats/arrays/csv/marks.h"
@@ -55,7 +56,8 @@ static bool describe(struct columns *columns, const struct table_sample *sample,
         const enum content found =
             marks.is_mixed ? CONTENT_NUMBER : column_content(sample, column, 0);
         const bool may_be_list =
-            found == CONTENT_LIST || (found == CONTENT_TEXT && is_one_of(name, "pixels"));
+            found == CONTENT_LIST ||
+            (found == CONTENT_TEXT && is_one_of_any_case(name, WORDS("pixels")));
         const uint8_t content = !may_be_list                      ? found
                                 : usual_list_size(sample, column) ? CONTENT_LIST
                                                                   : CONTENT_TEXT;
@@ -96,7 +98,8 @@ static void find_split(struct columns *columns, const struct table_sample *sampl
 {
     for (size_t column = 0; column < columns->width && !has_part(columns, PART_SPLIT); column++) {
         const bool is_named =
-            is_one_of(name_of(columns, column), "usage split set subset partition") ||
+            is_one_of_any_case(name_of(columns, column),
+                               WORDS("usage", "split", "set", "subset", "partition")) ||
             (!columns->has_header && has_part(columns, PART_LIST));
         size_t splits = 0;
         for (size_t row = 0; is_named && row < sample_count(sample); row++)
@@ -121,15 +124,16 @@ static size_t find_named_label(const struct columns *columns)
     bool has_depth = false;
     for (size_t column = 0; column < columns->width; column++) {
         const enum label_hint hint = label_hint(name_of(columns, column));
-        has_depth |= is_one_of(name_of(columns, column), "z");
+        has_depth |= is_one_of_any_case(name_of(columns, column), WORDS("z"));
         if (hint > best_hint && is_free(columns, column) && !is_feature(columns, column)) {
             best = column;
             best_hint = hint;
         }
     }
     /* Beside a z, a y is a coordinate. */
-    return best != NO_COLUMN && has_depth && is_one_of(name_of(columns, best), "y") ? NO_COLUMN
-                                                                                    : best;
+    return best != NO_COLUMN && has_depth && is_one_of_any_case(name_of(columns, best), WORDS("y"))
+               ? NO_COLUMN
+               : best;
 }
 
 /* Beside pictures, the one column that is left is their label. */
@@ -140,7 +144,7 @@ static size_t find_last_column(const struct columns *columns, const struct table
         const bool is_used = next < feature_count(columns) && feature_at(columns, next) == column;
         next += is_used;
         if (is_used || !is_free(columns, column) ||
-            is_one_of(name_of(columns, column), "id index") ||
+            is_one_of_any_case(name_of(columns, column), WORDS("id", "index")) ||
             is_path_name(name_of(columns, column)))
             continue;
         if (found != NO_COLUMN || content_in(columns, column) == CONTENT_FILE)
@@ -153,8 +157,9 @@ static size_t find_last_column(const struct columns *columns, const struct table
             spaces += *at == ' ';
     }
     const bool is_caption =
-        found != NO_COLUMN && (spaces >= MAX_WORDS_IN_A_CLASS * max_u64(sample_count(sample), 1) ||
-                               is_one_of(name_of(columns, found), "caption text comment"));
+        found != NO_COLUMN &&
+        (spaces >= MAX_WORDS_IN_A_CLASS * max_u64(sample_count(sample), 1) ||
+         is_one_of_any_case(name_of(columns, found), WORDS("caption", "text", "comment")));
     return is_caption ? NO_COLUMN : found;
 }
 
@@ -163,7 +168,8 @@ static void gather_features(struct columns *columns)
     columns->features.size = 0;
     for (size_t column = 0; column < columns->width; column++) {
         const bool is_identifier =
-            columns->width > SMALLEST_PICTURE && is_one_of(name_of(columns, column), "id imageid");
+            columns->width > SMALLEST_PICTURE &&
+            is_one_of_any_case(name_of(columns, column), WORDS("id", "imageid"));
         if (content_in(columns, column) <= CONTENT_NUMBER && is_free(columns, column) &&
             !is_identifier)
             buffer_append(&columns->features, &column, sizeof column);

@@ -25,15 +25,15 @@ static bool is_another_kind_of_file(const struct probe_data *probe_data)
 
 static bool is_plain_text(const struct probe_data *probe_data)
 {
-    const struct text_bytes text = {probe_data->head, min_u64(probe_data->size, TEXT_LOOK)};
+    const struct span text = span_of(probe_data->head, min_u64(probe_data->size, TEXT_LOOK));
     size_t at;
     const struct text_encoding encoding = encoding_of_text(text, NULL, &at);
     size_t controls = 0;
-    for (; at + unit_size(&encoding) <= text.size; at += unit_size(&encoding)) {
-        const uint32_t unit = unit_at(&encoding, text.bytes + at);
+    for (; at + unit_size(&encoding) <= span_size(text); at += unit_size(&encoding)) {
+        const uint32_t unit = unit_at(&encoding, text.at + at);
         controls += unit < ' ' && (unit < '\t' || unit > '\r');
     }
-    return controls * SPARSEST_CONTROLS <= text.size / unit_size(&encoding) &&
+    return controls * SPARSEST_CONTROLS <= span_size(text) / unit_size(&encoding) &&
            !is_another_kind_of_file(probe_data);
 }
 
@@ -43,10 +43,9 @@ static bool ask(const struct probe_data *probe_data,
 {
     struct table_sample sample = {0};
     struct error ignored;
-    const bool is_table =
-        sample_read(&sample, (struct text_bytes){probe_data->head, probe_data->size},
-                    probe_data->is_whole, NULL, &ignored) &&
-        sample.width > 0;
+    const bool is_table = sample_read(&sample, span_of(probe_data->head, probe_data->size),
+                                      probe_data->is_whole, NULL, &ignored) &&
+                          sample.width > 0;
     if (is_table)
         sample_find_header(&sample);
     const bool answer = is_table && question(&sample);
@@ -79,9 +78,7 @@ static enum probe_score probe(const struct probe_data *probe_data)
         return PROBE_NONE;
     /* The reader either has an --encoding for zero bytes, or asks for one. */
     if (!is_plain_text(probe_data))
-        return named &&
-                       has_scattered_zeros(
-                           (struct text_bytes){probe_data->head, probe_data->size}) &&
+        return named && has_scattered_zeros(span_of(probe_data->head, probe_data->size)) &&
                        !is_another_kind_of_file(probe_data)
                    ? PROBE_WEAK
                    : PROBE_NONE;

@@ -1,6 +1,7 @@
 /* Makes a schema of a table's columns. */
 #include <stdlib.h>
 
+#include "base/words.h"
 #include "formats/arrays/csv/choices.h"
 #include "formats/arrays/csv/manifest.h"
 #include "formats/arrays/csv/names.h"
@@ -90,7 +91,7 @@ static bool is_label_list(const struct making *making, size_t column, const char
     };
     if (!strchr(text, ' '))
         return false;
-    if (is_one_of(name_of(making->columns, column), "tags"))
+    if (is_one_of_any_case(name_of(making->columns, column), WORDS("tags")))
         return true;
     for (size_t i = 0; i < MAX_TRIED_WORDS && *text; i++) {
         const size_t length = strcspn(text, " ");
@@ -224,7 +225,7 @@ static bool report_the_rest(const struct making *making, struct error *err)
         const bool is_feature =
             next < feature_count(columns) && feature_at(columns, next) == column;
         next += is_feature;
-        if (is_feature && is_one_of(name_of(columns, column), "id"))
+        if (is_feature && is_one_of_any_case(name_of(columns, column), WORDS("id")))
             add_scoped_note(making->scoped_findings,
                             "Column \"%s\" is among the features; --id sets it apart.",
                             name_of(columns, column));

@@ -5,16 +5,16 @@
 /* The longest row and its line end, which in UTF-32 takes up to eight bytes. */
 #define MAX_UNREAD (MAX_ROW + 8)
 
-static struct text_bytes unread(const struct framer *framer)
+static struct span unread(const struct framer *framer)
 {
     const struct view view = stream_view(framer->stream, 0);
-    return (struct text_bytes){view.bytes, view.size};
+    return span_of(view.bytes, view.size);
 }
 
 /* At least doubles what is unread, so that a long row is scanned only a few times. */
 static void read_more(struct framer *framer)
 {
-    const size_t size = unread(framer).size;
+    const size_t size = span_size(unread(framer));
     stream_grow_view(framer->stream,
                      min_u64(max_u64(size, framer->stream->view_step), MAX_UNREAD - size));
 }
@@ -29,7 +29,7 @@ static uint64_t skip_line(struct framer *framer)
         stream_skip(framer->stream, size);
         skipped += size;
         /* The line's end is left, and makes a blank row. */
-        if (framer->stream->is_at_break || unread(framer).size >= unit)
+        if (framer->stream->is_at_break || span_size(unread(framer)) >= unit)
             return skipped;
         read_more(framer);
     }
@@ -60,7 +60,7 @@ enum framing_step framer_next(struct framer *framer, struct row *row, const uint
                               struct damage *damage)
 {
     while (!cut_row(&framer->dialect, unread(framer),
-                    framer->stream->is_at_break || unread(framer).size >= MAX_UNREAD, row))
+                    framer->stream->is_at_break || span_size(unread(framer)) >= MAX_UNREAD, row))
         read_more(framer);
     const bool lacks_line_end = row->size == row->whole_size;
     if (row->size > MAX_ROW) {
@@ -69,7 +69,7 @@ enum framing_step framer_next(struct framer *framer, struct row *row, const uint
     }
     if (lacks_line_end && take_damage(framer, damage))
         return FRAMED_DAMAGE;
-    *bytes = unread(framer).bytes;
+    *bytes = unread(framer).at;
     stream_skip(framer->stream, row->whole_size);
     framer->line += row->lines;
     return row->whole_size > 0 ? FRAMED_ROW : FRAMED_END;
@@ -87,15 +87,15 @@ size_t framer_count_ahead(struct framer *framer, size_t most)
 {
     size_t count = 0;
     for (size_t at = 0; count < most;) {
-        const struct text_bytes rest = unread(framer);
+        const struct span rest = unread(framer);
         struct row row;
-        if (cut_row(&framer->dialect, (struct text_bytes){rest.bytes + at, rest.size - at},
+        if (cut_row(&framer->dialect, (struct span){rest.at + at, rest.end},
                     framer->stream->is_at_break, &row)) {
             if (row.whole_size == 0)
                 break;
             count += !row.is_blank;
             at += row.whole_size;
-        } else if (rest.size < framer->stream->view_step) {
+        } else if (span_size(rest) < framer->stream->view_step) {
             read_more(framer);
         } else {
             return most;

@@ -1,6 +1,7 @@
 /* Tells a sample's titles, its header and its records apart. */
 #include <math.h>
 
+#include "base/words.h"
 #include "formats/arrays/csv/sample.h"
 #include "formats/arrays/schema/role_names.h"
 
@@ -28,9 +29,10 @@ static struct makeup makeup_of(const struct table_sample *sample, size_t index)
         const enum content content = row_content(sample, row, column);
         makeup.contents[content]++;
         makeup.filled += *text != '\0';
-        makeup.has_known_name |=
-            content == CONTENT_TEXT && (label_hint(text) == CLEAR_LABEL ||
-                                        is_one_of(text, "id path filename pixels target usage"));
+        makeup.has_known_name |= content == CONTENT_TEXT &&
+                                 (label_hint(text) == CLEAR_LABEL ||
+                                  is_one_of_any_case(text, WORDS("id", "path", "filename", "pixels",
+                                                                 "target", "usage")));
     }
     return makeup;
 }

@@ -4,6 +4,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "base/words.h"
 #include "formats/arrays/schema/role_names.h"
 
 enum {
@@ -13,10 +14,12 @@ enum {
 
 bool is_path_name(const char *name)
 {
-    return is_one_of(name, "image img file path fname filename filepath imageid imagename") ||
+    return is_one_of_any_case(name, WORDS("image", "img", "file", "path", "fname", "filename",
+                                          "filepath", "imageid", "imagename")) ||
            ((strncasecmp(name, "image", 5) == 0 || strncasecmp(name, "img", 3) == 0 ||
              strncasecmp(name, "file", 4) == 0) &&
-            strpbrk(name, "_ ") && is_one_of(strpbrk(name, "_ ") + 1, "id name path file"));
+            strpbrk(name, "_ ") &&
+            is_one_of_any_case(strpbrk(name, "_ ") + 1, WORDS("id", "name", "path", "file")));
 }
 
 bool sample_lists_images(const struct table_sample *sample)
@@ -44,7 +47,8 @@ static int rate_column(const struct columns *columns, const struct table_sample 
     if (is_path_name(name))
         return 2;
     return !is_saved_index(columns, column) && label_hint(name) == NOT_A_LABEL &&
-           ((column == 0 && columns->width <= 2) || is_one_of(name, "id id_code name"));
+           ((column == 0 && columns->width <= 2) ||
+            is_one_of_any_case(name, WORDS("id", "id_code", "name")));
 }
 
 static bool finds_any(struct anchor *anchor, const struct table_sample *sample, size_t column)
@@ -64,7 +68,7 @@ static bool is_only_a_list(const struct columns *columns, size_t path)
     for (size_t column = 0; column < columns->width; column++)
         others += column != path && column != columns->of_part[PART_SPLIT] &&
                   column != columns->of_part[PART_ID] && !is_saved_index(columns, column) &&
-                  !is_one_of(name_of(columns, column), "id");
+                  !is_one_of_any_case(name_of(columns, column), WORDS("id"));
     return content_in(columns, path) == CONTENT_FILE && others <= 1;
 }
 
@@ -103,8 +107,9 @@ bool find_path_column(struct columns *columns, const struct table_sample *sample
 bool expects_one_label(const struct columns *columns)
 {
     for (size_t column = 0; column < columns->width; column++) {
-        if (is_one_of(name_of(columns, column),
-                      "xmin x_min x1 x bbox bbox_x x_center encodedpixels"))
+        if (is_one_of_any_case(
+                name_of(columns, column),
+                WORDS("xmin", "x_min", "x1", "x", "bbox", "bbox_x", "x_center", "encodedpixels")))
             return false;
     }
     return has_part(columns, PART_PATH) &&

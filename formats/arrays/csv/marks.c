@@ -59,13 +59,13 @@ static bool follows_digits(const uint8_t *start, const uint8_t *sign, char delim
 }
 
 /* A quick test, which spares most rows from being split here as well as by a worker. */
-static bool seems_to_have_fraction(struct text_bytes text, char sign, char delimiter)
+static bool seems_to_have_fraction(struct span text, char sign, char delimiter)
 {
-    const uint8_t *end = text.bytes + text.size;
-    for (const uint8_t *at = text.bytes; (at = memchr(at, sign, (size_t)(end - at))) != NULL;
+    for (const uint8_t *at = text.at; (at = memchr(at, sign, (size_t)(text.end - at))) != NULL;
          at++) {
-        const bool precedes_digit = at + 1 < end && (is_digit(at[1]) || !at[1] || at[1] >= 0x80);
-        if (precedes_digit && follows_digits(text.bytes, at, delimiter))
+        const bool precedes_digit =
+            at + 1 < text.end && (is_digit(at[1]) || !at[1] || at[1] >= 0x80);
+        if (precedes_digit && follows_digits(text.at, at, delimiter))
             return true;
     }
     return false;
@@ -84,7 +84,7 @@ enum decimal_mark settle_mark(const struct columns *columns, struct splitter *sp
                               const uint8_t *bytes, const struct row *row)
 {
     const struct dialect *dialect = &columns->dialect;
-    const struct text_bytes text = {bytes, row->size};
+    const struct span text = span_of(bytes, row->size);
     const bool may_hold_commas = dialect->delimiter != ',' || row->has_quotes;
     if (!seems_to_have_fraction(text, '.', dialect->delimiter) &&
         !(may_hold_commas && seems_to_have_fraction(text, ',', dialect->delimiter)))

@@ -12,12 +12,12 @@ enum {
     FEWEST_ZERO_RUNS = 3,
 };
 
-bool has_scattered_zeros(struct text_bytes head)
+bool has_scattered_zeros(struct span head)
 {
-    const size_t size = min_u64(head.size, ZEROS_LOOK);
+    const size_t size = min_u64(span_size(head), ZEROS_LOOK);
     size_t runs = 0;
     for (size_t at = 1; at < size; at++)
-        runs += head.bytes[at - 1] && !head.bytes[at];
+        runs += head.at[at - 1] && !head.at[at];
     return runs >= FEWEST_ZERO_RUNS && runs * SPARSEST_ZERO_RUNS >= size;
 }
 

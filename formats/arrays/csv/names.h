@@ -8,7 +8,7 @@
 #define NAME_THE_ENCODING "name the file's encoding with --encoding, such as gbk, cp932 or cp1252"
 
 /* True if zero bytes lie all over the start of the text, as they do in UTF-16 and UTF-32. */
-bool has_scattered_zeros(struct text_bytes head);
+bool has_scattered_zeros(struct span head);
 
 /* True if a cell is not known to be UTF-8. */
 bool needs_encoding(const struct columns *columns, const char *text);

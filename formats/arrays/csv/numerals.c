@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/numbers.h"
+#include "base/words.h"
 
 /* Stands for every mark that only ever groups thousands. */
 #define GROUP_MARK '\''
@@ -125,11 +126,7 @@ bool spells_missing(const char *text)
                                          "nan",    "-NaN",    "-nan",    "NULL",    "null",
                                          "None",   "<NA>",    "#NA",     "#N/A",    "#N/A N/A",
                                          "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"};
-    for (size_t i = 0; i < COUNT_OF(blanks); i++) {
-        if (*text == *blanks[i] && strcmp(text, blanks[i]) == 0)
-            return true;
-    }
-    return false;
+    return find_word(span_of_text(text), blanks, COUNT_OF(blanks), EXACT_CASE) != NO_WORD;
 }
 
 static enum numeral read_word(const char *text, double *number)

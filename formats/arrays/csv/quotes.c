@@ -22,30 +22,29 @@ struct delimiters {
     bool are_punctuation; /* One is followed by a space or ends the line, as commas in prose are. */
 };
 
-static struct delimiters find_delimiters(struct text_bytes line, char delimiter)
+static struct delimiters find_delimiters(struct span line, char delimiter)
 {
     struct delimiters found = {0};
-    const uint8_t *end = line.bytes + line.size;
-    for (const uint8_t *at = line.bytes;
-         (at = memchr(at, delimiter, (size_t)(end - at))) != NULL;) {
+    for (const uint8_t *at = line.at;
+         (at = memchr(at, delimiter, (size_t)(line.end - at))) != NULL;) {
         found.count++;
-        found.are_punctuation |= ++at == end || *at == ' ';
+        found.are_punctuation |= ++at == line.end || *at == ' ';
     }
     return found;
 }
 
 /* Looks at no more of a cell than a number can fill. */
-static enum content content_of_start(struct text_bytes cell, enum content wanted)
+static enum content content_of_start(struct span cell, enum content wanted)
 {
-    while (cell.size > 0 && *cell.bytes == ' ')
-        cell.bytes++, cell.size--;
-    while (cell.size > 0 && cell.bytes[cell.size - 1] == ' ')
-        cell.size--;
+    while (cell.at < cell.end && *cell.at == ' ')
+        cell.at++;
+    while (cell.at < cell.end && cell.end[-1] == ' ')
+        cell.end--;
     /* Most lines of prose end the search here. */
-    if (wanted == CONTENT_NUMBER && memchr(cell.bytes, ' ', cell.size))
+    if (wanted == CONTENT_NUMBER && memchr(cell.at, ' ', span_size(cell)))
         return CONTENT_TEXT;
     char text[MAX_NUMERAL + 1];
-    *(char *)mempcpy(text, cell.bytes, min_u64(cell.size, MAX_NUMERAL)) = '\0';
+    *(char *)mempcpy(text, cell.at, min_u64(span_size(cell), MAX_NUMERAL)) = '\0';
     return content_of(text, MARK_UNKNOWN);
 }
 
@@ -54,7 +53,7 @@ static size_t weigh_line(const struct columns *columns, struct splitter *splitte
                          const uint8_t *bytes, const struct row *line)
 {
     const struct dialect *dialect = &columns->dialect;
-    struct text_bytes text;
+    struct span text;
     if (!splitter_decode(splitter, dialect, bytes, line, &text))
         return 0;
     const struct delimiters delimiters = find_delimiters(text, dialect->delimiter);
@@ -62,16 +61,17 @@ static size_t weigh_line(const struct columns *columns, struct splitter *splitte
         return 0;
     if (!has_typed_column(columns))
         return delimiters.count > 0 && !delimiters.are_punctuation;
-    const uint8_t *end = text.bytes + text.size;
-    const uint8_t *cell = text.bytes;
+    const uint8_t *end = text.end;
+    const uint8_t *cell = text.at;
     size_t evidence = 0;
     for (size_t column = 0; column < columns->width; column++) {
         const uint8_t *next = memchr(cell, dialect->delimiter, (size_t)(end - cell));
-        const struct text_bytes own = {cell, (size_t)((next ? next : end) - cell)};
+        const struct span own = {cell, next ? next : end};
         cell = next ? next + 1 : end;
         const enum content wanted = content_in(columns, column);
         /* The cell with the stray quote says nothing. */
-        if (wanted == CONTENT_BLANK || wanted == CONTENT_TEXT || memchr(own.bytes, '"', own.size))
+        if (wanted == CONTENT_BLANK || wanted == CONTENT_TEXT ||
+            memchr(own.at, '"', span_size(own)))
             continue;
         const enum content found = content_of_start(own, wanted);
         if (found != wanted && found != CONTENT_BLANK)
@@ -81,15 +81,15 @@ static size_t weigh_line(const struct columns *columns, struct splitter *splitte
     return evidence;
 }
 
-bool lines_are_rows(const struct columns *columns, struct splitter *splitter,
-                    struct text_bytes text, size_t lines, bool has_long_cells)
+bool lines_are_rows(const struct columns *columns, struct splitter *splitter, struct span text,
+                    size_t lines, bool has_long_cells)
 {
     size_t rows = 0, others = 0, evidence = 0;
     /* Some of the lines may be bad rows, but more than two thirds must be good ones. */
-    for (size_t at = 0; at < text.size && 3 * others < lines;) {
-        const struct row line = cut_line(&columns->dialect.encoding,
-                                         (struct text_bytes){text.bytes + at, text.size - at});
-        const size_t weight = line.size ? weigh_line(columns, splitter, text.bytes + at, &line) : 0;
+    for (size_t at = 0; at < span_size(text) && 3 * others < lines;) {
+        const struct row line =
+            cut_line(&columns->dialect.encoding, (struct span){text.at + at, text.end});
+        const size_t weight = line.size ? weigh_line(columns, splitter, text.at + at, &line) : 0;
         rows += weight > 0;
         others += weight == 0 && line.size > 0;
         evidence += weight;

@@ -6,7 +6,7 @@
 
 /* True if the lines of `text`, which quotes make into one row, are each a row of the table.
  * More evidence is needed if the table `has_long_cells`, which truly span lines. */
-bool lines_are_rows(const struct columns *columns, struct splitter *splitter,
-                    struct text_bytes text, size_t lines, bool has_long_cells);
+bool lines_are_rows(const struct columns *columns, struct splitter *splitter, struct span text,
+                    size_t lines, bool has_long_cells);
 
 #endif

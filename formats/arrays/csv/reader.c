@@ -72,8 +72,8 @@ static void add_row(struct csv_reader *reader, struct table *table, const struct
 /* If a stray quote has joined several rows, keeps only the first, as a bad row. */
 static void undo_stray_quote(struct csv_reader *reader, struct row *row, const uint8_t *bytes)
 {
-    if (!lines_are_rows(&reader->columns, &reader->splitter, (struct text_bytes){bytes, row->size},
-                        row->lines, reader->has_long_cells)) {
+    if (!lines_are_rows(&reader->columns, &reader->splitter, span_of(bytes, row->size), row->lines,
+                        reader->has_long_cells)) {
         reader->has_long_cells = true;
         return;
     }
@@ -156,18 +156,18 @@ static void close_reader(struct reader *base)
 }
 
 /* The same bytes, however much was peeked at before. */
-static struct text_bytes peek_at_rows(struct stream *stream, bool *is_whole)
+static struct span peek_at_rows(struct stream *stream, bool *is_whole)
 {
     for (size_t size = SAMPLE_SIZE;; size = min_u64(4 * size, MAX_ROW + SAMPLE_SIZE)) {
         stream_peek(stream, size + 1);
-        const struct text_bytes head = {stream->ahead.data, min_u64(stream->ahead.size, size)};
+        const struct span head = span_of(stream->ahead.data, min_u64(stream->ahead.size, size));
         const bool is_all = stream->ahead.size <= size;
         *is_whole = is_all && !stream->after.damage.records;
         size_t feeds = 0;
         size_t returns = 0;
-        for (size_t i = 0; i < head.size; i++) {
-            feeds += head.bytes[i] == '\n';
-            returns += head.bytes[i] == '\r';
+        for (size_t i = 0; i < span_size(head); i++) {
+            feeds += head.at[i] == '\n';
+            returns += head.at[i] == '\r';
         }
         if (is_all || max_u64(feeds, returns) >= FEWEST_SAMPLE_LINES || size > MAX_ROW)
             return head;
@@ -213,7 +213,7 @@ static void report_stray_quote(struct csv_reader *reader, const struct table_sam
 {
     const struct sample_row *header = &sample->header;
     const size_t lines = header->next_line - header->line;
-    const struct text_bytes text = {head + header->start, header->end - header->start};
+    const struct span text = {head + header->start, head + header->end};
     if (lines > 1 && lines_are_rows(&reader->columns, &reader->splitter, text, lines, false))
         add_whole_finding(&reader->base.scoped_findings, RULE_BAD_HEADER,
                           "line %" PRIu64
@@ -292,12 +292,12 @@ static bool read_sample(const struct opening *opening, struct table_sample *samp
 {
     struct stream *stream = opening->stream;
     bool is_whole;
-    const struct text_bytes head = peek_at_rows(stream, &is_whole);
+    const struct span head = peek_at_rows(stream, &is_whole);
     if (!stream_is_usable(stream, err))
         return false;
     const struct text_encoding *given = &opening->dataset->options->encoding;
     /* Without the start of the file, nothing says what the columns are. */
-    if (!stream->before.damage.records && head.size > 0 &&
+    if (!stream->before.damage.records && span_size(head) > 0 &&
         !sample_read(sample, head, is_whole, given, err))
         return false;
     const struct text_encoding *encoding = &sample->dialect.encoding;

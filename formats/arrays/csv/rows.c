@@ -4,7 +4,8 @@
 #define DOS_END_OF_FILE 0x1a
 
 struct scan {
-    struct text_bytes text;
+    const uint8_t *bytes;
+    size_t size;
     const struct text_encoding *encoding;
     size_t unit;
     unsigned delimiter;
@@ -12,12 +13,12 @@ struct scan {
 
 static unsigned peek(const struct scan *scan, size_t at)
 {
-    if (at + scan->unit > scan->text.size)
+    if (at + scan->unit > scan->size)
         return END_OF_TEXT;
     if (scan->unit == 1)
-        return scan->text.bytes[at];
+        return scan->bytes[at];
     /* A damaged unit of UTF-32 must not pass for the end. */
-    return (unsigned)min_u64(unit_at(scan->encoding, scan->text.bytes + at), END_OF_TEXT - 1);
+    return (unsigned)min_u64(unit_at(scan->encoding, scan->bytes + at), END_OF_TEXT - 1);
 }
 
 static bool ends_line(unsigned unit)
@@ -36,8 +37,8 @@ static size_t next_mark(const struct scan *scan, size_t at)
     enum {
         BLOCK = 64 /* Tested without a branch, which compilers turn into vector code. */
     };
-    for (; scan->unit == 1 && at + BLOCK <= scan->text.size; at += BLOCK) {
-        const uint8_t *block = scan->text.bytes + at;
+    for (; scan->unit == 1 && at + BLOCK <= scan->size; at += BLOCK) {
+        const uint8_t *block = scan->bytes + at;
         uint8_t found = 0;
         for (size_t i = 0; i < BLOCK; i++)
             found += (block[i] == '\n') + (block[i] == '\r') + (block[i] == '"');
@@ -45,8 +46,8 @@ static size_t next_mark(const struct scan *scan, size_t at)
             break;
     }
     /* Only a unit whose low byte is one of the three is read as a whole. */
-    const uint8_t *bytes = scan->text.bytes;
-    const size_t unit = scan->unit, size = scan->text.size;
+    const uint8_t *bytes = scan->bytes;
+    const size_t unit = scan->unit, size = scan->size;
     const size_t low_byte = scan->encoding->is_big_endian ? unit - 1 : 0;
     for (; at + unit <= size; at += unit) {
         const uint8_t byte = bytes[at + low_byte];
@@ -59,7 +60,7 @@ static size_t next_mark(const struct scan *scan, size_t at)
 static size_t after_line_end(const struct scan *scan, size_t at)
 {
     if (peek(scan, at) == END_OF_TEXT)
-        return scan->text.size;
+        return scan->size;
     const bool is_pair = peek(scan, at) == '\r' && peek(scan, at + scan->unit) == '\n';
     return at + (is_pair ? 2 : 1) * scan->unit;
 }
@@ -112,10 +113,10 @@ static bool is_blank(const struct scan *scan, size_t size)
     return at >= size;
 }
 
-bool cut_row(const struct dialect *dialect, struct text_bytes text, bool is_whole, struct row *row)
+bool cut_row(const struct dialect *dialect, struct span text, bool is_whole, struct row *row)
 {
-    const struct scan scan = {text, &dialect->encoding, unit_size(&dialect->encoding),
-                              (unsigned)dialect->delimiter};
+    const struct scan scan = {text.at, span_size(text), &dialect->encoding,
+                              unit_size(&dialect->encoding), (unsigned)dialect->delimiter};
     *row = (struct row){.lines = 1};
     size_t reach = 0;
     size_t at = next_mark(&scan, 0);
@@ -125,24 +126,24 @@ bool cut_row(const struct dialect *dialect, struct text_bytes text, bool is_whol
                                                       : at + scan.unit);
     }
     row->whole_size = after_line_end(&scan, at);
-    row->size = peek(&scan, at) == END_OF_TEXT ? text.size : at;
+    row->size = peek(&scan, at) == END_OF_TEXT ? span_size(text) : at;
     row->is_blank = !row->is_unclosed && is_blank(&scan, row->size);
     /* A carriage return may yet get its line feed. */
     return is_whole || peek(&scan, max_u64(reach, at) + scan.unit) != END_OF_TEXT;
 }
 
-size_t line_size(const struct text_encoding *encoding, struct text_bytes text)
+size_t line_size(const struct text_encoding *encoding, struct span text)
 {
-    const struct scan scan = {text, encoding, unit_size(encoding), 0};
+    const struct scan scan = {text.at, span_size(text), encoding, unit_size(encoding), 0};
     size_t at = next_mark(&scan, 0);
     while (peek(&scan, at) == '"')
         at = next_mark(&scan, at + scan.unit);
     return at;
 }
 
-struct row cut_line(const struct text_encoding *encoding, struct text_bytes text)
+struct row cut_line(const struct text_encoding *encoding, struct span text)
 {
-    const struct scan scan = {text, encoding, unit_size(encoding), 0};
+    const struct scan scan = {text.at, span_size(text), encoding, unit_size(encoding), 0};
     const size_t size = line_size(encoding, text);
     return (struct row){size, after_line_end(&scan, size), .lines = 1, .has_loose_quote = true};
 }

@@ -31,10 +31,10 @@ struct row {
 
 /* Cuts the row that starts the text. Returns false if that takes more text, which it does not
  * where the text `is_whole`. */
-bool cut_row(const struct dialect *dialect, struct text_bytes text, bool is_whole, struct row *row);
+bool cut_row(const struct dialect *dialect, struct span text, bool is_whole, struct row *row);
 /* The size of the first line without its end, whatever quotes it has. */
-size_t line_size(const struct text_encoding *encoding, struct text_bytes text);
+size_t line_size(const struct text_encoding *encoding, struct span text);
 /* The first line of the text as a row whose quotes are only text. */
-struct row cut_line(const struct text_encoding *encoding, struct text_bytes text);
+struct row cut_line(const struct text_encoding *encoding, struct span text);
 
 #endif

@@ -1,7 +1,5 @@
 #include "formats/arrays/csv/sample.h"
 
-#include <strings.h>
-
 #include "base/text.h"
 #include "formats/codecs/image.h"
 
@@ -46,8 +44,7 @@ static size_t usual_width(const struct table_sample *sample)
     return best;
 }
 
-static void read_rows(struct table_sample *sample, struct text_bytes head, bool is_whole,
-                      size_t most)
+static void read_rows(struct table_sample *sample, struct span head, bool is_whole, size_t most)
 {
     struct splitter *cells = &sample->cells;
     splitter_clear(cells);
@@ -55,23 +52,22 @@ static void read_rows(struct table_sample *sample, struct text_bytes head, bool 
     uint64_t line = 1;
     struct row row;
     for (size_t at = sample->bom_size;
-         at < head.size && sample_count(sample) < most && splitter_count(cells) < MAX_CELLS;
+         at < span_size(head) && sample_count(sample) < most && splitter_count(cells) < MAX_CELLS;
          at += row.whole_size, line += row.lines) {
-        cut_row(&sample->dialect, (struct text_bytes){head.bytes + at, head.size - at}, true, &row);
+        cut_row(&sample->dialect, (struct span){head.at + at, head.end}, true, &row);
         if (!is_whole && row.size == row.whole_size)
             break;
         if (row.is_blank)
             continue;
         struct sample_row kept = {
             at, at + row.whole_size, line, line + row.lines, splitter_count(cells), 0};
-        struct text_bytes text;
-        const bool is_decoded =
-            splitter_decode(cells, &sample->dialect, head.bytes + at, &row, &text);
+        struct span text;
+        const bool is_decoded = splitter_decode(cells, &sample->dialect, head.at + at, &row, &text);
         if (is_decoded && !row.is_unclosed && row.size <= MAX_ROW)
             kept.width = splitter_split(cells, &sample->dialect, text, &row);
         sample->undecoded_rows += !is_decoded;
         if (!sample->invalid_line &&
-            (!is_decoded || utf8_prefix_size(text.bytes, text.size) < text.size))
+            (!is_decoded || utf8_prefix_size(text.at, span_size(text)) < span_size(text)))
             sample->invalid_line = line;
         kept.width = kept.width > MAX_COLUMNS ? 0 : kept.width;
         buffer_append(&sample->rows, &kept, sizeof kept);
@@ -100,14 +96,14 @@ static double rate_delimiter(const struct table_sample *sample)
     return rating > 0 && sample_row(sample, 0)->width == sample->width ? 2 * rating : rating;
 }
 
-static double try_dialect(struct table_sample *sample, struct text_bytes head, bool is_whole)
+static double try_dialect(struct table_sample *sample, struct span head, bool is_whole)
 {
     read_rows(sample, head, is_whole, TRIAL_ROWS);
     return sample_count(sample) ? rate_delimiter(sample) : 0;
 }
 
 /* Tries `|` with and without the characters rejoined that it may cut. */
-static double try_bars(struct table_sample *sample, struct text_bytes head, bool is_whole)
+static double try_bars(struct table_sample *sample, struct span head, bool is_whole)
 {
     const double plain_rating = try_dialect(sample, head, is_whole);
     if (encoding_is_named(&sample->dialect.encoding))
@@ -118,13 +114,13 @@ static double try_bars(struct table_sample *sample, struct text_bytes head, bool
     return fmax(rating, plain_rating);
 }
 
-static void choose_delimiter(struct table_sample *sample, struct text_bytes head, bool is_whole)
+static void choose_delimiter(struct table_sample *sample, struct span head, bool is_whole)
 {
     struct dialect best = sample->dialect;
     best.delimiter = ',';
     double best_rating = 0;
     for (const char *candidate = "\t,;| "; *candidate; candidate++) {
-        if (!memchr(head.bytes, *candidate, head.size) || (*candidate == ' ' && best_rating > 0))
+        if (!memchr(head.at, *candidate, span_size(head)) || (*candidate == ' ' && best_rating > 0))
             continue;
         sample->dialect.delimiter = *candidate;
         sample->dialect.rejoined_width = 0;
@@ -158,11 +154,11 @@ static void choose_mark(struct table_sample *sample)
     sample->doubtful_number = dialect->mark == MARK_LIKELY_COMMA ? doubtful : NULL;
 }
 
-bool sample_read(struct table_sample *sample, struct text_bytes head, bool is_whole,
+bool sample_read(struct table_sample *sample, struct span head, bool is_whole,
                  const struct text_encoding *encoding, struct error *err)
 {
     sample->dialect.encoding = encoding_of_text(head, encoding, &sample->bom_size);
-    sample->is_ascii = bytes_are_ascii(head.bytes, head.size);
+    sample->is_ascii = bytes_are_ascii(head.at, span_size(head));
     choose_delimiter(sample, head, is_whole);
     read_rows(sample, head, is_whole, MAX_ROWS);
     choose_mark(sample);
@@ -213,15 +209,4 @@ const char *column_name(const struct table_sample *sample, size_t column)
     const char *name = row_cell(sample, &sample->header, column - sample->lacks_first_name);
     /* numpy.savetxt writes its header as a comment. */
     return column == 0 && strncmp(name, "# ", 2) == 0 ? name + 2 : name;
-}
-
-bool is_one_of(const char *name, const char *words)
-{
-    const size_t size = strlen(name);
-    for (size_t length; *words; words += length + (words[length] == ' ')) {
-        length = strcspn(words, " ");
-        if (length == size && strncasecmp(name, words, size) == 0)
-            return true;
-    }
-    return false;
 }

@@ -47,7 +47,7 @@ struct table_sample {
 };
 
 /* Finds the dialect and reads the rows. `encoding` is that of --encoding, or NULL. */
-bool sample_read(struct table_sample *sample, struct text_bytes head, bool is_whole,
+bool sample_read(struct table_sample *sample, struct span head, bool is_whole,
                  const struct text_encoding *encoding, struct error *err);
 /* Comes next, and fills in the rest. */
 void sample_find_header(struct table_sample *sample);
@@ -87,7 +87,5 @@ double sample_number(const struct table_sample *sample, size_t row, size_t colum
 enum content column_content(const struct table_sample *sample, size_t column, size_t first);
 /* Empty where it has none. */
 const char *column_name(const struct table_sample *sample, size_t column);
-/* Whether a name is one of these words, which spaces separate, in any case. */
-bool is_one_of(const char *name, const char *words);
 
 #endif

@@ -44,15 +44,14 @@ static void take_cell(void *bytes, size_t size, void *context)
 }
 
 bool splitter_decode(struct splitter *splitter, const struct dialect *dialect, const uint8_t *bytes,
-                     const struct row *row, struct text_bytes *text)
+                     const struct row *row, struct span *text)
 {
-    *text = (struct text_bytes){bytes, row->size};
+    *text = span_of(bytes, row->size);
     if (encoding_is_named(&dialect->encoding) &&
         !decode_to_utf8(&splitter->decoder, &dialect->encoding, text))
         return false;
     /* Files that were joined keep their marks. */
-    if (text->size >= 3 && memcmp(text->bytes, BYTE_ORDER_MARK, 3) == 0)
-        *text = (struct text_bytes){text->bytes + 3, text->size - 3};
+    skip_byte_order_mark(text);
     return true;
 }
 
@@ -89,8 +88,8 @@ static void rejoin_characters(struct splitter *splitter, size_t first, size_t wi
     splitter->row_cells -= cuts;
 }
 
-size_t splitter_split(struct splitter *splitter, const struct dialect *dialect,
-                      struct text_bytes text, const struct row *row)
+size_t splitter_split(struct splitter *splitter, const struct dialect *dialect, struct span text,
+                      const struct row *row)
 {
     struct csv_parser *parser = &splitter->parser;
     if (!splitter->is_started) {
@@ -103,10 +102,10 @@ size_t splitter_split(struct splitter *splitter, const struct dialect *dialect,
     splitter->row_cells = 0;
     const size_t first = splitter_count(splitter);
     splitter->text.failed |=
-        csv_parse(parser, text.bytes, text.size, take_cell, NULL, splitter) != text.size;
+        csv_parse(parser, text.at, span_size(text), take_cell, NULL, splitter) != span_size(text);
     csv_fini(parser, take_cell, NULL, splitter);
     if (dialect->rejoined_width && splitter->row_cells != dialect->rejoined_width &&
-        utf8_prefix_size(text.bytes, text.size) < text.size)
+        utf8_prefix_size(text.at, span_size(text)) < span_size(text))
         rejoin_characters(splitter, first, dialect->rejoined_width);
     return splitter->row_cells;
 }
@@ -114,7 +113,7 @@ size_t splitter_split(struct splitter *splitter, const struct dialect *dialect,
 size_t splitter_read(struct splitter *splitter, const struct dialect *dialect, const uint8_t *bytes,
                      const struct row *row)
 {
-    struct text_bytes text;
+    struct span text;
     splitter_clear(splitter);
     return splitter_decode(splitter, dialect, bytes, row, &text)
                ? splitter_split(splitter, dialect, text, row)

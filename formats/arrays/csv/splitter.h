@@ -24,11 +24,11 @@ struct splitter {
 /* Decodes a row into `text`, which lasts until the next call. Returns false if the row is not
  * valid in the encoding that is named. */
 bool splitter_decode(struct splitter *splitter, const struct dialect *dialect, const uint8_t *bytes,
-                     const struct row *row, struct text_bytes *text);
+                     const struct row *row, struct span *text);
 /* Adds the cells of a decoded row, without the spaces round them, and returns how many it has.
  * Those past MAX_COLUMNS are only counted. */
-size_t splitter_split(struct splitter *splitter, const struct dialect *dialect,
-                      struct text_bytes text, const struct row *row);
+size_t splitter_split(struct splitter *splitter, const struct dialect *dialect, struct span text,
+                      const struct row *row);
 /* Forgets all cells, and then decodes and splits a row. Returns 0 if it cannot be decoded. */
 size_t splitter_read(struct splitter *splitter, const struct dialect *dialect, const uint8_t *bytes,
                      const struct row *row);

@@ -38,7 +38,8 @@ static bool is_total_word(const char *word, size_t size)
     char lower[sizeof *words] = {0};
     for (size_t i = 0; size < sizeof lower && i < size; i++)
         lower[i] = (char)((uint8_t)word[i] < 0x80 ? word[i] | 0x20 : word[i]);
-    /* One number holds the first letters, which keeps the search fast. */
+    /* This runs on the words of every caption, so it does not use find_word, which would test the
+     * list one letter at a time. Here one number holds a word's first four bytes. */
     const uint32_t start = load_le32((const uint8_t *)lower);
     UNROLL_ON_HOST
     for (size_t i = 0; i < COUNT_OF(words); i++) {

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "formats/arrays/known_schema.h"
 #include "formats/arrays/npy/assign_roles.h"
 #include "formats/arrays/schema/role_names.h"
@@ -148,10 +149,9 @@ static bool is_lookup_table(const char *name)
 {
     const bool is_about_classes = strcasestr(name, "class") || strcasestr(name, "label") ||
                                   strcasestr(name, "target") || strcasestr(name, "feature");
-    return strcasecmp(name, "classes") == 0 || strcasecmp(name, "mean") == 0 ||
-           strcasecmp(name, "std") == 0 || (is_about_classes && text_ends_with(name, "names")) ||
-           strcasecmp(name, "class_weight") == 0 || strcasecmp(name, "class_weights") == 0 ||
-           strcasecmp(name, "class_counts") == 0;
+    return is_one_of_any_case(name, WORDS("classes", "mean", "std", "class_weight", "class_weights",
+                                          "class_counts")) ||
+           (is_about_classes && text_ends_with(name, "names"));
 }
 
 static bool is_square(const struct array *array)

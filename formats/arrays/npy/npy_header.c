@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "base/words.h"
 
 #define MAX_HEADER MIB
 
@@ -246,10 +247,8 @@ static bool take_dictionary(struct parser *parser)
         char key[NAME_SIZE];
         if (!take_string(parser, key) || !take(parser, ":"))
             return false;
-        size_t index = 0;
-        while (index < COUNT_OF(keys) && strcmp(keys[index], key) != 0)
-            index++;
-        if (index == COUNT_OF(keys) || seen >> index & 1)
+        const size_t index = find_word(span_of_text(key), keys, COUNT_OF(keys), EXACT_CASE);
+        if (index == NO_WORD || seen >> index & 1)
             return refuse(parser, RULE_BAD_HEADER, "it has an unknown or a repeated key");
         seen |= 1U << index;
         array->is_fortran |= index == 1 && peek(parser) == 'T';

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "formats/arrays/npy/columns.h"
 #include "formats/arrays/npy/writer.h"
 #include "formats/shards/layout.h"
@@ -44,12 +45,9 @@ static uint64_t opaque_bits(const char *type)
 {
     if (strcmp(type, "F4") == 0)
         return 4;
-    if (strcmp(type, "F6_E2M3") == 0 || strcmp(type, "F6_E3M2") == 0)
+    if (is_one_of(type, WORDS("F6_E2M3", "F6_E3M2")))
         return 6;
-    return strcmp(type, "F8_E8M0") == 0 || strcmp(type, "F8_E4M3FNUZ") == 0 ||
-                   strcmp(type, "F8_E5M2FNUZ") == 0
-               ? 8
-               : 0;
+    return is_one_of(type, WORDS("F8_E8M0", "F8_E4M3FNUZ", "F8_E5M2FNUZ")) ? 8 : 0;
 }
 
 static bool read_type(struct array *array, uint64_t size, struct damage *damage)

@@ -8,8 +8,8 @@ static size_t slot_of(const struct name_index *index, const struct item *item)
     for (uint64_t hash = XXH3_64bits(item->name, item->name_size);; hash++) {
         const size_t slot = hash % COUNT_OF(index->slots);
         const size_t taken = index->slots[slot];
-        if (!taken || (index->names[taken - 1].size == item->name_size &&
-                       memcmp(index->names[taken - 1].bytes, item->name, item->name_size) == 0))
+        if (!taken || (span_size(index->names[taken - 1]) == item->name_size &&
+                       memcmp(index->names[taken - 1].at, item->name, item->name_size) == 0))
             return slot;
     }
 }
@@ -24,8 +24,7 @@ size_t name_index_add(struct name_index *index, const struct item *item)
 {
     uint16_t *taken = &index->slots[slot_of(index, item)];
     if (!*taken && index->count < MAX_FIELDS) {
-        index->names[index->count].bytes = item->name;
-        index->names[index->count].size = item->name_size;
+        index->names[index->count] = span_of(item->name, item->name_size);
         *taken = (uint16_t)++index->count;
     }
     return *taken ? *taken - 1U : NO_FIELD;

@@ -2,16 +2,14 @@
 #ifndef FORMATS_ARRAYS_SAMPLES_NAMES_H
 #define FORMATS_ARRAYS_SAMPLES_NAMES_H
 
+#include "base/span.h"
 #include "formats/arrays/samples/sample.h"
 
 /* Starts as zeros. It borrows the names' bytes. */
 struct name_index {
     size_t count;
     uint16_t slots[2 * MAX_FIELDS]; /* A name's number plus one, or 0. */
-    struct {
-        const char *bytes;
-        size_t size;
-    } names[MAX_FIELDS];
+    struct span names[MAX_FIELDS];
 };
 
 /* Returns NO_FIELD for a name that it lacks. */

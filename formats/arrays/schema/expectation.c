@@ -5,15 +5,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
-
-static bool is_one_of(const char *word, const char *const *words)
-{
-    while (*words && strcmp(*words, word) != 0)
-        words++;
-    return *words != NULL;
-}
-
-#define IS_ONE_OF(word, ...) is_one_of(word, (const char *const[]){__VA_ARGS__, NULL})
+#include "base/words.h"
 
 static bool parse_range(char *text, struct bounds *range)
 {
@@ -43,22 +35,22 @@ static bool take_clause(struct expectation *expected, const char *key, char *val
     if (strcmp(key, "sum") == 0)
         return (expected->has_sum = parse_real(value, &expected->sum) && isfinite(expected->sum)) ||
                fail(err, "a sum is a number");
-    if (IS_ONE_OF(key, "tol", "tolerance"))
+    if (is_one_of(key, WORDS("tol", "tolerance")))
         return (expected->has_tolerance =
                     parse_real(value, &expected->tolerance) && expected->tolerance >= 0) ||
                fail(err, "a tolerance is a number from 0 up");
     if (strcmp(key, "per-record") == 0) {
-        expected->is_beside_records = IS_ONE_OF(value, "no", "false");
-        return expected->is_beside_records || IS_ONE_OF(value, "", "yes", "true") ||
+        expected->is_beside_records = is_one_of(value, WORDS("no", "false"));
+        return expected->is_beside_records || is_one_of(value, WORDS("", "yes", "true")) ||
                fail(err, "it must be per-record=yes or per-record=no");
     }
-    if (!IS_ONE_OF(key, "nan", "allow-nan"))
+    if (!is_one_of(key, WORDS("nan", "allow-nan")))
         return fail(
             err,
             "there is no rule \"%s\"; there are shape, dtype, range, sum, tol, nan and per-record",
             key);
-    expected->allows_nan = IS_ONE_OF(value, "", "allow", "ok", "true");
-    return expected->allows_nan || IS_ONE_OF(value, "deny", "false") ||
+    expected->allows_nan = is_one_of(value, WORDS("", "allow", "ok", "true"));
+    return expected->allows_nan || is_one_of(value, WORDS("deny", "false")) ||
            fail(err, "it must be nan=allow or nan=deny");
 }
 

@@ -1,22 +1,15 @@
 #include "formats/arrays/schema/role_names.h"
 
 #include <math.h>
-#include <strings.h>
 
 #include "base/numbers.h"
+#include "base/words.h"
 #include "formats/common/splits.h"
 
 enum {
     MAX_LISTED_NAMES = 12,
     MAX_LIKELY_CLASSES = 100000,
 };
-
-static bool is_among(const char *name, const char *const *words)
-{
-    while (*words && strcasecmp(*words, name) != 0)
-        words++;
-    return *words != NULL;
-}
 
 enum label_hint label_hint(const char *name)
 {
@@ -42,7 +35,9 @@ enum label_hint label_hint(const char *name)
                                         "image/label",
                                         NULL};
     static const char *const vague[] = {"y", "ys", "target", "targets", NULL};
-    return is_among(name, clear) ? CLEAR_LABEL : is_among(name, vague) ? VAGUE_LABEL : NOT_A_LABEL;
+    return is_one_of_any_case(name, clear)   ? CLEAR_LABEL
+           : is_one_of_any_case(name, vague) ? VAGUE_LABEL
+                                             : NOT_A_LABEL;
 }
 
 bool name_suggests_data(const char *name)
@@ -51,7 +46,7 @@ bool name_suggests_data(const char *name)
         "x",      "xs",        "data",         "image",         "images",
         "img",    "imgs",      "input",        "inputs",        "features",
         "pixels", "image_raw", "image_floats", "image/encoded", NULL};
-    return is_among(name, names);
+    return is_one_of_any_case(name, names);
 }
 
 bool name_suggests_mask(const char *name)
@@ -63,7 +58,7 @@ bool name_suggests_mask(const char *name)
                                         "segmentation_mask",
                                         "image/segmentation/class/encoded",
                                         NULL};
-    return is_among(name, names);
+    return is_one_of_any_case(name, names);
 }
 
 bool name_suggests_self_play(const char *name)
@@ -72,7 +67,7 @@ bool name_suggests_self_play(const char *name)
         "state",        "states",  "board",    "boards",   "planes", "obs",   "observation",
         "observations", "policy",  "policies", "pi",       "pis",    "value", "values",
         "winner",       "winners", "outcome",  "outcomes", NULL};
-    return is_among(name, names);
+    return is_one_of_any_case(name, names);
 }
 
 void strip_numbering(char *name)

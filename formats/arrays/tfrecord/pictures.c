@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "formats/arrays/schema/role_names.h"
 #include "formats/codecs/image.h"
 
@@ -20,11 +21,8 @@ static bool is_one_string(const struct item *item)
 
 static bool name_suggests_pixels(const char *name)
 {
-    static const char *const others[] = {"img_raw", "raw_image", "image/raw", "image_bytes"};
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        if (strcasecmp(name, others[i]) == 0)
-            return true;
-    }
+    if (is_one_of_any_case(name, WORDS("img_raw", "raw_image", "image/raw", "image_bytes")))
+        return true;
     return name_suggests_data(name) &&
            (strncasecmp(name, "im", 2) == 0 || strcasestr(name, "pixel"));
 }
@@ -56,7 +54,7 @@ static uint64_t stated_size(const struct sample *sample, const char *const *name
     return 0;
 }
 
-#define STATED_SIZE(sample, ...) stated_size(sample, (const char *const[]){__VA_ARGS__, NULL})
+#define STATED_SIZE(sample, ...) stated_size(sample, WORDS(__VA_ARGS__))
 
 /* What the record's own features say, or else --shape. Of no rank if neither does. */
 static struct shape stated_shape(const struct sample *sample)

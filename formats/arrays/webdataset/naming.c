@@ -1,10 +1,10 @@
 #include "formats/arrays/webdataset/naming.h"
 
 #include <stdio.h>
-#include <strings.h>
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "formats/codecs/image.h"
 
 static bool is_metadata(const char *name)
@@ -45,10 +45,8 @@ static enum content content_of(const char *extension)
         {CONTENT_PICKLE, {".pkl", ".pickle", ".pyd", ".pth"}},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++) {
-        for (const char *const *other = known[i].extensions; *other; other++) {
-            if (strcasecmp(*other, extension) == 0)
-                return known[i].content;
-        }
+        if (is_one_of_any_case(extension, known[i].extensions))
+            return known[i].content;
     }
     return image_name_class(extension) == NOT_AN_IMAGE_NAME ? CONTENT_OPAQUE : CONTENT_IMAGE;
 }

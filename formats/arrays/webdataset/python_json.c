@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/encoding.h"
 #include "base/numbers.h"
 #include "base/text.h"
 
@@ -98,8 +99,9 @@ static size_t copy_word(const char *text, size_t size, size_t flags, struct buff
 /* Rewrites the text for jansson until `out` has `limit` bytes. Returns how much text that took. */
 static size_t rewrite(const char *text, size_t size, size_t flags, size_t limit, struct buffer *out)
 {
-    const size_t mark = strlen(BYTE_ORDER_MARK);
-    size_t at = size >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    struct span body = span_of(text, size);
+    skip_byte_order_mark(&body);
+    size_t at = size - span_size(body);
     bool is_in_string = false;
     out->size = 0;
     while (at < size && out->size < limit) {

@@ -92,7 +92,7 @@ static enum likeness check_line(struct span line)
 /* Shogi has the same keys, but for "sfen". */
 static enum probe_score probe(const struct probe_data *probe_data)
 {
-    static const char as_utf16[] = UTF16_MARK "f\0e\0n\0 ";
+    static const char as_utf16[] = UTF16LE_MARK "f\0e\0n\0 ";
     const struct view head = {probe_data->head, probe_data->size, true};
     if (head.size >= sizeof as_utf16 && memcmp(head.bytes, as_utf16, sizeof as_utf16) == 0)
         return PROBE_SURE;

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/span.h"
+
 struct tar_stream {
     struct stream *stream;
     struct tar_parser *parser;
@@ -135,31 +137,18 @@ enum tar_step tar_stream_next(struct tar_stream *tar, struct tar_entry *entry,
     return TAR_FAILED;
 }
 
-struct memory {
-    const uint8_t *bytes;
-    size_t size;
-};
-
-static size_t skip_memory(struct memory *memory, uint64_t size)
-{
-    size = min_u64(size, memory->size);
-    memory->bytes += size;
-    memory->size -= size;
-    return size;
-}
-
 static size_t read_memory(void *context, uint8_t *bytes, size_t size)
 {
-    struct memory *memory = context;
-    memcpy(bytes, memory->bytes, min_u64(size, memory->size));
-    return skip_memory(memory, size);
+    struct span *memory = context;
+    memcpy(bytes, memory->at, min_u64(size, span_size(*memory)));
+    return span_skip(memory, size);
 }
 
 bool tar_names_in(const uint8_t *head, size_t size, struct buffer *names)
 {
     if (!starts_tar(head, size))
         return true;
-    struct memory memory = {head, size};
+    struct span memory = span_of(head, size);
     struct tar_parser *parser = tar_parser_open(read_memory, &memory);
     struct tar_header header;
     struct damage damage;
@@ -167,7 +156,7 @@ bool tar_names_in(const uint8_t *head, size_t size, struct buffer *names)
     while (parser && (step = tar_parser_next(parser, &header, &damage)) == TAR_ENTRY) {
         if (header.kind == MEMBER_FILE)
             strings_add(names, header.name);
-        skip_memory(&memory, header.padded_size);
+        span_skip(&memory, header.padded_size);
     }
     tar_parser_close(parser);
     return step == TAR_END && !names->failed;

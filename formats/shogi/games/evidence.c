@@ -112,6 +112,6 @@ json_t *show_in_games(const struct format *format, const struct records *records
     json_put(&values, "game",
              json_from_count(table->first_game + (uint64_t)(game - game_at(table, 0))));
     if (format->fields & SHOGI_FIELD_REASON)
-        json_put(&values, "reason", json_string(ending_name(game->ending)));
+        json_put(&values, "reason", json_string(ending_names[game->ending]));
     return values;
 }

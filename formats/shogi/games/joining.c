@@ -49,7 +49,7 @@ static struct span without_lead(struct span game, bool separates)
     while (next_line(&lines, &line) && separates && span_is(line.text, "/"))
         continue;
     game.at += line.offset;
-    span_take(&game, BYTE_ORDER_MARK);
+    skip_byte_order_mark(&game);
     return game;
 }
 

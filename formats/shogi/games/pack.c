@@ -56,7 +56,7 @@ static void read_end(struct game_table *table, struct game *game, const uint8_t 
     else if (!agree(game->ending, game->winner))
         game_complain(table, SHOGI_RESULT_FLAGS, SIZE_MAX, 0,
                       "the reason for the end is %d (%s), but the game %s", reason,
-                      ending_name(game->ending), game->winner ? "has a winner" : "is drawn");
+                      ending_names[game->ending], game->winner ? "has a winner" : "is drawn");
     /* Written out, it would not be known for a game, and so make a gap. */
     if (game->ending == ENDING_UNKNOWN && game->ply_count == 0)
         game_complain(table, SHOGI_SYNTAX, SIZE_MAX, 0,

@@ -5,14 +5,6 @@
 
 #include "kernels/shogi/unpack.h"
 
-const char *ending_name(enum ending ending)
-{
-    static const char *const names[ENDINGS] = {
-        "unknown", "resign", "repetition", "move-limit",      "declaration",
-        "draw",    "time",   "illegal",    "perpetual-check", "interrupted"};
-    return names[ending];
-}
-
 static void table_free(void *state)
 {
     struct game_table *table = state;
