@@ -22,10 +22,14 @@ static inline size_t find_word(struct span word, const char *const *words, size_
 {
     const size_t size = span_size(word);
     const char *text = (const char *)word.at;
-    /* Comparing the first letters, without the bit that tells their case, avoids most calls. */
-    const int initial = (size ? text[0] : 0) | 0x20;
-    for (size_t i = 0; i < count && words[i]; i++) {
-        if ((words[i][0] | 0x20) == initial && strlen(words[i]) == size &&
+    /* Comparing the first letters avoids most calls. Unrolling makes them constants. */
+    const int case_bit = letter_case == ANY_CASE ? 0x20 : 0;
+    const int initial = (size ? text[0] : 0) | case_bit;
+#pragma GCC unroll 20
+    for (size_t i = 0; i < count; i++) {
+        if (!words[i])
+            break;
+        if ((words[i][0] | case_bit) == initial && strlen(words[i]) == size &&
             (letter_case == ANY_CASE ? strncasecmp(words[i], text, size)
                                      : memcmp(words[i], text, size)) == 0)
             return i;

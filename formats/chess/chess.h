@@ -20,4 +20,10 @@ extern const struct family chess_family;
 extern const struct format chess_bin_format, binpack_format, chess_plain_format, bullet_format,
     bullet_text_format, chess_shard_format;
 
+/* conversion.c has the family's `hash_records`, `convert` and `describe_loss`. */
+void chess_identify(const struct conversion *conversion, struct record_hash *hashes);
+void chess_convert(const struct conversion *conversion, struct buffer *out);
+void chess_describe_loss(const void *opaque, field_set source, const struct format *target,
+                         struct buffer *out);
+
 #endif

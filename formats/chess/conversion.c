@@ -1,4 +1,4 @@
-#include "formats/chess/conversion.h"
+#include "formats/chess/chess.h"
 
 #include "formats/chess/identity.h"
 #include "formats/chess/rows.h"

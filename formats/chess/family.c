@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "formats/chess/conversion.h"
+#include "formats/chess/chess.h"
 #include "formats/chess/rows.h"
 #include "formats/common/outcomes.h"
 

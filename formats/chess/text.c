@@ -211,28 +211,28 @@ bool chess_text_open(const struct opening *opening, struct reader **opened, stru
     return true;
 }
 
-void chess_text_check(const struct check_request *request)
+static void check(const struct check_request *request)
 {
     chess_check_briefs(request, ((const struct page *)request->records.decoded)->briefs);
 }
 
-void chess_text_decode(const struct compute *compute, const struct records *records, size_t first,
-                       size_t count, void *samples)
+static void decode(const struct compute *compute, const struct records *records, size_t first,
+                   size_t count, void *samples)
 {
     (void)compute;
     const struct page *page = records->decoded;
     memcpy(samples, page->samples + first, count * sizeof *page->samples);
 }
 
-void chess_text_describe(const struct format *format, const struct records *records, size_t index,
-                         fault_set fault, struct buffer *out)
+static void describe(const struct format *format, const struct records *records, size_t index,
+                     fault_set fault, struct buffer *out)
 {
     if (!(parse_record(records, index, fault, out).faults & fault))
         chess_describe(format, records, index, fault, out);
 }
 
-void chess_text_locate(const struct records *records, size_t index, fault_set fault,
-                       struct location *place)
+static void locate(const struct records *records, size_t index, fault_set fault,
+                   struct location *place)
 {
     const struct parse parse = parse_record(records, index, fault, NULL);
     place->line = ((const struct page *)records->decoded)->lines[index] +
@@ -242,7 +242,7 @@ void chess_text_locate(const struct records *records, size_t index, fault_set fa
 }
 
 /* Records may end up in any order, so each gets a last newline and loses a byte-order mark. */
-void chess_text_copy(const struct records *records, size_t index, struct buffer *out)
+static void copy(const struct records *records, size_t index, struct buffer *out)
 {
     struct span text = {record_at(records, index), record_at(records, index + 1)};
     skip_byte_order_mark(&text);
@@ -252,10 +252,10 @@ void chess_text_copy(const struct records *records, size_t index, struct buffer 
 }
 
 const struct record_ops chess_text_record_ops = {
-    .check = chess_text_check,
-    .describe = chess_text_describe,
+    .check = check,
+    .describe = describe,
     .show = chess_show,
-    .locate = chess_text_locate,
-    .copy = chess_text_copy,
-    .decode = chess_text_decode,
+    .locate = locate,
+    .copy = copy,
+    .decode = decode,
 };

@@ -30,14 +30,6 @@ void parse_complain(struct parse *parse, fault_set fault, uint32_t line,
 
 bool chess_text_open(const struct opening *opening, struct reader **opened, struct damage *damage,
                      struct error *err);
-void chess_text_check(const struct check_request *request);
-void chess_text_decode(const struct compute *compute, const struct records *records, size_t first,
-                       size_t count, void *samples);
-void chess_text_describe(const struct format *format, const struct records *records, size_t index,
-                         fault_set fault, struct buffer *out);
-void chess_text_locate(const struct records *records, size_t index, fault_set fault,
-                       struct location *place);
-void chess_text_copy(const struct records *records, size_t index, struct buffer *out);
 
 extern const struct record_ops chess_text_record_ops;
 

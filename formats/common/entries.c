@@ -1,12 +1,9 @@
 #include "formats/common/entries.h"
 
-#include "base/words.h"
-
-static const char *const key_names[KEY_UNKNOWN] = {NULL, "move", "score", "ply", "result", "e"};
-
 const char *entry_key_name(enum entry_key key, const char *position_key)
 {
-    return key == KEY_POSITION ? position_key : key_names[key];
+    static const char *const names[KEY_UNKNOWN] = {NULL, "move", "score", "ply", "result", "e"};
+    return key == KEY_POSITION ? position_key : names[key];
 }
 
 unsigned entry_missing_keys(const struct text_entry *entry)
@@ -18,14 +15,16 @@ unsigned entry_missing_keys(const struct text_entry *entry)
     return missing & framing ? missing & framing : missing;
 }
 
+/* This does not use find_word: one name depends on the format, and the loop, which runs for every
+ * line, is faster. */
 static enum entry_key take_key(struct span *rest, const char *position_key)
 {
     const struct span word = take_word(rest);
     *rest = span_trim(*rest);
-    if (span_is(word, position_key))
-        return KEY_POSITION;
-    const size_t index = find_word(word, key_names + KEY_MOVE, KEY_UNKNOWN - KEY_MOVE, EXACT_CASE);
-    return index == NO_WORD ? KEY_UNKNOWN : (enum entry_key)(KEY_MOVE + index);
+    enum entry_key key = KEY_POSITION;
+    while (key < KEY_UNKNOWN && !span_is(word, entry_key_name(key, position_key)))
+        key++;
+    return key;
 }
 
 size_t cut_entry(struct lines *lines, struct line line, const char *position_key,

@@ -34,7 +34,7 @@ static bool starts_run(const struct format *format, struct view view, bool ends_
 /* How many further places hold the same record that does not decode, as in a file's hole. */
 static size_t hopeless_places(const struct format *format, const uint8_t *bytes, size_t size)
 {
-    const size_t length = repeated_bytes(bytes, size);
+    const size_t length = bytes[0] == bytes[1] ? repeated_bytes(bytes, size) : 1;
     return length > format->record_size && !record_decodes(format, bytes)
                ? length - format->record_size
                : 0;

@@ -31,11 +31,13 @@ struct resync_step {
 };
 
 /* Calls `test` with the bytes from `search->at` on, and moves on by each step that it returns. The
- * loop is inlined so that a test of one byte at a time costs no call. */
+ * test must not read the stream. The loop is inlined so that a test of one byte at a time costs no
+ * call. */
 static ALWAYS_INLINE enum resync_end
 resync(struct resync *search, struct resync_step (*test)(struct resync *search, struct view rest))
 {
     struct stream *stream = search->stream;
+    struct view all = {0};
     while (search->at < search->limit) {
         if (*stream->source.cancelled) {
             /* The reader then fails, and does not report the unfinished search as a gap. */
@@ -43,7 +45,8 @@ resync(struct resync *search, struct resync_step (*test)(struct resync *search, 
             break;
         }
         const size_t kept = search->keeps_bytes ? search->at : 0;
-        const struct view all = stream_view(stream, kept + search->view_size);
+        if (!search->keeps_bytes || all.size < kept + search->view_size)
+            all = stream_view(stream, kept + search->view_size);
         if (all.size < kept + search->min_size)
             return RESYNC_AT_BREAK;
         const struct resync_step step =

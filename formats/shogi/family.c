@@ -4,7 +4,6 @@
 #include "formats/shogi/convert/dlshogi.h"
 #include "formats/shogi/convert/rows.h"
 #include "formats/shogi/shogi.h"
-#include "formats/shogi/whole_checks.h"
 #include "kernels/shogi/stats.h"
 
 static const struct state_member stats_members[] = {

@@ -27,4 +27,8 @@ static inline bool position_is_filtered(const struct game_filters *filters,
                         targets->known & SHOGI_KNOWS_RESULT && targets->result == 0);
 }
 
+/* whole_checks.c reports the faults of a whole file or dataset, each once and by its cause. */
+void shogi_check_whole(const struct whole_check *whole_check);
+bool shogi_diagnose(const void *opaque, struct buffer *out);
+
 #endif

@@ -1,4 +1,4 @@
-#include "formats/shogi/whole_checks.h"
+#include "formats/shogi/shogi.h"
 
 #include "base/text.h"
 #include "formats/common/outcomes.h"

@@ -1,6 +1,7 @@
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "tests/unit/suites.h"
 
 START_TEST(counts_are_digits_that_fit)
@@ -64,6 +65,20 @@ START_TEST(a_folder_does_not_hold_its_namesakes)
 }
 END_TEST
 
+START_TEST(only_whole_words_are_found)
+{
+    const char *const *words = WORDS("set", "", "split", "subset");
+    ck_assert_uint_eq(find_word(span_of("splits", 5), words, 4, EXACT_CASE), 2);
+    ck_assert_uint_eq(find_word(span_of_text(""), words, 4, EXACT_CASE), 1);
+    ck_assert_uint_eq(find_word(span_of_text("subset"), words, 3, EXACT_CASE), NO_WORD);
+    ck_assert_uint_eq(find_word(span_of("set\0", 4), words, 4, ANY_CASE), NO_WORD);
+    ck_assert(is_one_of_any_case("SubSet", words));
+    ck_assert(!is_one_of("SubSet", words));
+    ck_assert(!is_one_of("sub", words));
+    ck_assert(!is_one_of("sets", words));
+}
+END_TEST
+
 void add_base_tests(TCase *tests)
 {
     tcase_add_test(tests, counts_are_digits_that_fit);
@@ -71,4 +86,5 @@ void add_base_tests(TCase *tests)
     tcase_add_test(tests, percentages_run_from_0_to_100);
     tcase_add_test(tests, text_cannot_drive_a_terminal);
     tcase_add_test(tests, a_folder_does_not_hold_its_namesakes);
+    tcase_add_test(tests, only_whole_words_are_found);
 }

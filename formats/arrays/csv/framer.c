@@ -59,9 +59,12 @@ static bool take_damage(struct framer *framer, struct damage *damage)
 enum framing_step framer_next(struct framer *framer, struct row *row, const uint8_t **bytes,
                               struct damage *damage)
 {
-    while (!cut_row(&framer->dialect, unread(framer),
-                    framer->stream->is_at_break || span_size(unread(framer)) >= MAX_UNREAD, row))
+    struct span text = unread(framer);
+    while (!cut_row(&framer->dialect, text,
+                    framer->stream->is_at_break || span_size(text) >= MAX_UNREAD, row)) {
         read_more(framer);
+        text = unread(framer);
+    }
     const bool lacks_line_end = row->size == row->whole_size;
     if (row->size > MAX_ROW) {
         skip_long_row(framer, row, damage);
@@ -69,7 +72,7 @@ enum framing_step framer_next(struct framer *framer, struct row *row, const uint
     }
     if (lacks_line_end && take_damage(framer, damage))
         return FRAMED_DAMAGE;
-    *bytes = unread(framer).at;
+    *bytes = text.at;
     stream_skip(framer->stream, row->whole_size);
     framer->line += row->lines;
     return row->whole_size > 0 ? FRAMED_ROW : FRAMED_END;

@@ -1,4 +1,4 @@
-#include "formats/arrays/csv/reader.h"
+#include "formats/arrays/csv/tables.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,11 +1,9 @@
-#include "formats/arrays/csv/writer.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "formats/arrays/csv/decoding.h"
-#include "formats/arrays/csv/reader.h"
+#include "formats/arrays/csv/tables.h"
 
 struct csv_writer {
     struct writer base;

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "formats/arrays/known_schema.h"
-#include "formats/arrays/npy/assign_roles.h"
+#include "formats/arrays/npy/reader.h"
 #include "formats/arrays/schema/role_names.h"
 
 /* What one array's name says. */

@@ -1,4 +1,4 @@
-#include "formats/arrays/npy/assign_roles.h"
+#include "formats/arrays/npy/reader.h"
 
 #include <errno.h>
 

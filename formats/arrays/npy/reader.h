@@ -117,4 +117,14 @@ bool decode_column_source(const struct array *array, const struct column_source 
                           const struct field *field, const uint8_t *rows, size_t count,
                           struct arena *arena, struct column *column);
 
+/* assign_roles.c gives the fields of an array group their roles. */
+
+/* Goes by the options and the names, before it is known which arrays are paired. In a group of
+ * `leftovers`, an option that names nothing is no failure. */
+bool cast_by_names(const struct column_reader *reader, struct array_group *array_group,
+                   bool leftovers, struct error *err);
+/* Goes by the first values, once the group holds only paired arrays. Settles the schema. */
+bool cast_by_values(struct column_reader *reader, struct array_group *array_group,
+                    struct error *err);
+
 #endif

@@ -4,7 +4,6 @@
 #include "formats/arrays/webdataset/fields.h"
 #include "formats/arrays/webdataset/gathering.h"
 #include "formats/arrays/webdataset/naming.h"
-#include "formats/arrays/webdataset/writer.h"
 
 struct webdataset_reader {
     struct sample_reader base;

@@ -1,4 +1,4 @@
-#include "formats/arrays/webdataset/writer.h"
+#include "formats/arrays/webdataset/webdataset.h"
 
 #include <stdlib.h>
 

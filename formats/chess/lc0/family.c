@@ -5,7 +5,6 @@
 #include "formats/chess/lc0/pieces.h"
 #include "formats/chess/lc0/reader.h"
 #include "formats/chess/lc0/words.h"
-#include "formats/chess/lc0/writer.h"
 #include "formats/common/file_names.h"
 #include "formats/common/outcomes.h"
 

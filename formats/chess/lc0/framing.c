@@ -15,7 +15,8 @@ enum {
 
 #define SMALLEST_SHARE 1e-30F /* Small integers read as less. */
 
-bool lc0_names_chunk(const char *path)
+/* Whether the path ends as Lc0 names its chunks: training.N.gz or game_N.gz. */
+static bool names_chunk(const char *path)
 {
     const char *name = path_last_part(path);
     const char *stem = text_starts_with(name, "game_") ? "game_" : "training.";
@@ -26,9 +27,7 @@ bool lc0_names_chunk(const char *path)
 
 enum probe_score lc0_probe_name(const char *name)
 {
-    return lc0_names_chunk(name)         ? PROBE_SURE
-           : text_ends_with(name, ".gz") ? PROBE_WEAK
-                                         : PROBE_NONE;
+    return names_chunk(name) ? PROBE_SURE : text_ends_with(name, ".gz") ? PROBE_WEAK : PROBE_NONE;
 }
 
 /* The version of a header that is a known one at `at`, or 0. */

@@ -9,8 +9,6 @@ extern const struct family lc0_family;
 extern const struct format lc0_format;
 extern const struct format lc0_shard_format;
 
-/* Whether the path ends as Lc0 names its chunks: training.N.gz or game_N.gz. */
-bool lc0_names_chunk(const char *path);
 enum probe_score lc0_probe_name(const char *name);
 
 /* Of a record of a chunk or a row of shards, in real colours and with the transform undone. An

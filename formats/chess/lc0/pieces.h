@@ -3,6 +3,7 @@
 #define FORMATS_CHESS_LC0_PIECES_H
 
 #include "formats/chess/lc0/framing.h"
+#include "formats/writer.h"
 
 /* The `priv` of the formats that are written. */
 enum lc0_container {
@@ -26,5 +27,8 @@ struct lc0_piece {
 
 /* The family's `convert`. */
 void lc0_convert(const struct conversion *conversion, struct buffer *out);
+
+/* writer.c puts pieces together as chunks, each of which is one gzip member. */
+struct writer *lc0_writer_open(struct sink *sink);
 
 #endif

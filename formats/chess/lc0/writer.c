@@ -1,5 +1,3 @@
-#include "formats/chess/lc0/writer.h"
-
 #include <inttypes.h>
 #include <zlib.h>
 

@@ -185,7 +185,7 @@ static void check_game(const struct checker *checker, struct game *game, size_t 
     count_plies(checker, game, faults, results);
 }
 
-void check_games(const struct check_request *request)
+static void check_games(const struct check_request *request)
 {
     struct game_table *table = request->records.decoded;
     const struct format *target = request->target;
@@ -210,7 +210,7 @@ void check_games(const struct check_request *request)
         check_game(&checker, game_at(table, i), i);
 }
 
-fault_set inherited_faults_in_games(const struct records *records, size_t index)
+static fault_set inherited_faults_in_games(const struct records *records, size_t index)
 {
     const struct game_table *table = records->decoded;
     const struct game *game = game_of_ply(table, index);

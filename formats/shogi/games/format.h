@@ -46,11 +46,6 @@ static inline const struct game_format *game_format_of(const struct format *form
 /* reader.c */
 bool open_games(const struct opening *opening, struct reader **reader, struct damage *damage,
                 struct error *err);
-/* rescue.c: a binary format's `probe`. */
-enum probe_score probe_games(const struct format *format, const struct probe_data *probe_data);
-/* check.c */
-void check_games(const struct check_request *request);
-fault_set inherited_faults_in_games(const struct records *records, size_t index);
 /* evidence.c */
 void describe_in_games(const struct format *format, const struct records *records, size_t index,
                        fault_set fault, struct buffer *out);
@@ -67,5 +62,19 @@ void write_as_game(const struct format *target, const struct shogi_sample *sampl
                    struct shogi_candidates candidates, struct buffer *out);
 
 extern const struct record_ops game_record_ops;
+
+/* rescue.c finds where sound games resume in a binary format. */
+
+enum {
+    MAX_START = 64, /* What `starts_game` looks at. */
+};
+
+/* Looks from `from` on for a run of sound games. Returns false if there is none within MAX_GAME
+ * bytes or before a break; `*start` is then where it stopped looking. `first` is the run's first
+ * game. */
+bool find_sound_run(const struct game_format *format, struct stream *stream, size_t from,
+                    size_t *start, struct soundness *first);
+/* Serves as a binary format's `probe`. */
+enum probe_score probe_games(const struct format *format, const struct probe_data *probe_data);
 
 #endif

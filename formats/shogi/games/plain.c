@@ -2,7 +2,7 @@
 #include "formats/common/entries.h"
 #include "formats/common/file_names.h"
 #include "formats/shogi/games/joining.h"
-#include "formats/shogi/games/sfen.h"
+#include "formats/shogi/games/text.h"
 #include "formats/shogi/notation.h"
 #include "kernels/shogi/replay.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "formats/common/lines.h"
-#include "formats/shogi/games/rescue.h"
+#include "formats/shogi/games/format.h"
 
 #define BATCH_BYTES (512 * KIB)
 #define FIRST_REACH (64 * KIB)

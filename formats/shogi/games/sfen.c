@@ -1,4 +1,4 @@
-#include "formats/shogi/games/sfen.h"
+#include "formats/shogi/games/text.h"
 
 #include "kernels/shogi/move.h"
 

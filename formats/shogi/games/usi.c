@@ -1,7 +1,7 @@
 /* One game or one position a line, as USI's `position` command gives them. */
 #include "formats/common/file_names.h"
 #include "formats/shogi/games/joining.h"
-#include "formats/shogi/games/sfen.h"
+#include "formats/shogi/games/text.h"
 #include "formats/shogi/notation.h"
 #include "kernels/shogi/replay.h"
 

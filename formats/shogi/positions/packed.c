@@ -15,8 +15,8 @@ static unsigned record_points(fault_set faults, bool has_move)
     return has_move && !(faults & target_faults) ? 4 : 3;
 }
 
-struct decoded_count shogi_probe_packed(const struct format *format, struct compute *compute,
-                                        const uint8_t *head, size_t size)
+static struct decoded_count shogi_probe_packed(const struct format *format, struct compute *compute,
+                                               const uint8_t *head, size_t size)
 {
     const struct shogi_packed *packed = format->priv;
     struct compute on_cpu = {.simd = compute->simd};
@@ -39,15 +39,15 @@ struct decoded_count shogi_probe_packed(const struct format *format, struct comp
     return decoded_count;
 }
 
-void shogi_find_packed_faults(const struct format *format, struct compute *compute,
-                              const uint8_t *records, size_t count, fault_set *faults)
+static void shogi_find_packed_faults(const struct format *format, struct compute *compute,
+                                     const uint8_t *records, size_t count, fault_set *faults)
 {
     const struct shogi_packed *packed = format->priv;
     shogi_find_faults(compute, &packed->layout, records, count, faults);
 }
 
 /* The tests before the decoding keep a search through garbage quick. */
-bool shogi_packed_is_sound(const struct format *format, const uint8_t *record)
+static bool shogi_packed_is_sound(const struct format *format, const uint8_t *record)
 {
     const struct shogi_packed *packed = format->priv;
     const struct shogi_targets targets = packed->read_targets(record);

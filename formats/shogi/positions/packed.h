@@ -75,11 +75,6 @@ static ALWAYS_INLINE void shogi_encode_packed(const struct shogi_packed *packed,
         packed->write_targets(&samples[i], records + i * packed->layout.size);
 }
 
-struct decoded_count shogi_probe_packed(const struct format *format, struct compute *compute,
-                                        const uint8_t *head, size_t size);
-void shogi_find_packed_faults(const struct format *format, struct compute *compute,
-                              const uint8_t *records, size_t count, fault_set *faults);
-bool shogi_packed_is_sound(const struct format *format, const uint8_t *record);
 void shogi_describe_packed(const struct format *format, const struct records *records, size_t index,
                            fault_set fault, struct buffer *out);
 json_t *shogi_show_packed(const struct format *format, const struct records *records, size_t index);
