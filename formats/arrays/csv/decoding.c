@@ -40,11 +40,11 @@ static uint8_t *value_in(const struct decoder *decoder, size_t field)
 }
 
 /* Reads the pixels if they are plain, and returns the row with a single one in their place. */
-static struct text_bytes take_pixels(struct decoder *decoder, struct text_bytes text)
+static struct span take_pixels(struct decoder *decoder, struct span text)
 {
     const struct columns *columns = decoder->columns;
-    const uint8_t *end = text.bytes + text.size;
-    const uint8_t *start = text.bytes;
+    const uint8_t *end = text.end;
+    const uint8_t *start = text.at;
     for (size_t i = 0; start && i < feature_at(columns, 0); i++) {
         start = memchr(start, columns->dialect.delimiter, (size_t)(end - start));
         start = start ? start + 1 : NULL;
@@ -57,11 +57,11 @@ static struct text_bytes take_pixels(struct decoder *decoder, struct text_bytes 
         return text;
     struct buffer *row = &decoder->short_row;
     row->size = 0;
-    buffer_append(row, text.bytes, (size_t)(start - text.bytes));
+    buffer_append(row, text.at, (size_t)(start - text.at));
     buffer_print(row, "0");
     buffer_append(row, rest, (size_t)(end - rest));
     decoder->skipped = feature_count(columns) - 1;
-    return (struct text_bytes){row->data, row->size};
+    return span_of(row->data, row->size);
 }
 
 static bool repeats_header(const struct decoder *decoder, size_t width)
@@ -374,7 +374,7 @@ static bool decode_row(struct decoder *decoder, const uint8_t *bytes,
                     "the file ends in the middle of a character");
         return true;
     }
-    struct text_bytes text;
+    struct span text;
     if (!splitter_decode(&decoder->splitter, &columns->dialect, bytes, row, &text)) {
         table_fault(decoder->table, decoder->index, FAULT_RECORD_CORRUPT, "the row is not valid %s",
                     columns->dialect.encoding.name);
@@ -382,8 +382,8 @@ static bool decode_row(struct decoder *decoder, const uint8_t *bytes,
     }
     decoder->skipped = 0;
     decoder->mark = claimed->mark;
-    const bool may_cut_characters =
-        columns->dialect.delimiter == '|' && utf8_prefix_size(text.bytes, text.size) < text.size;
+    const bool may_cut_characters = columns->dialect.delimiter == '|' &&
+                                    utf8_prefix_size(text.at, span_size(text)) < span_size(text);
     if (decoder->pixels_are_adjacent && !row->has_quotes && !may_cut_characters)
         text = take_pixels(decoder, text);
     splitter_clear(&decoder->splitter);
