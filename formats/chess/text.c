@@ -13,7 +13,7 @@ enum {
 
 struct text_reader {
     struct reader base;
-    struct lookahead ahead;
+    struct stream *stream;
     enum simd_level simd;
     uint64_t next_record, line, stored_claimed;
 };
@@ -53,8 +53,8 @@ static size_t cut_record(const struct chess_text *text, struct view all, size_t 
 
 static void pass(struct text_reader *reader, size_t size)
 {
-    reader->line += count_lines(lookahead_view(&reader->ahead, 0).bytes, size);
-    lookahead_drop(&reader->ahead, size);
+    reader->line += count_lines(stream_view(reader->stream, 0).bytes, size);
+    stream_skip(reader->stream, size);
 }
 
 /* No record starts the view, which is as long as one may be or else ends at a break. */
@@ -63,27 +63,27 @@ static void meet_stop(struct text_reader *reader, struct view view, struct batch
     struct lines lines = {.view = {view.bytes, view.size, false}};
     pass_blank_lines(&lines);
     if (view.size <= MAX_RECORD) {
-        batch->last = !lookahead_pass_break(&reader->ahead, &batch->damage);
+        batch->last = !stream_pass_break(reader->stream, &batch->damage);
     } else if (lines.used > 0) {
         pass(reader, lines.used);
     } else {
-        const uint64_t offset = lookahead_offset(&reader->ahead);
+        const uint64_t offset = reader->stream->offset;
         const uint64_t line = reader->line;
         pass(reader, MAX_RECORD);
-        reader->line += pass_line(&reader->ahead);
-        damage_set(&batch->damage, RULE_TOO_LARGE, lookahead_offset(&reader->ahead) - offset,
+        reader->line += pass_line(reader->stream);
+        damage_set(&batch->damage, RULE_TOO_LARGE, reader->stream->offset - offset,
                    "the record from line %s on has more than the limit of 64 KiB",
                    grouped(line).text);
         batch->damage.offset = offset;
-        batch->damage.stored_bytes *= stream_stored_share(reader->ahead.stream);
+        batch->damage.stored_bytes *= stream_stored_share(reader->stream);
     }
 }
 
 /* Text that damage follows is not whole. */
 static struct view view_ahead(struct text_reader *reader, size_t size)
 {
-    struct view view = lookahead_view(&reader->ahead, size);
-    view.is_last &= !reader->ahead.stream->after.damage.records;
+    struct view view = stream_view(reader->stream, size);
+    view.is_last &= !reader->stream->after.damage.records;
     return view;
 }
 
@@ -97,7 +97,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     size_t taken = 0;
     page->text = base->format->priv;
     page->fields = base->fields;
-    batch->offset = lookahead_offset(&reader->ahead);
+    batch->offset = reader->stream->offset;
     for (size_t size; taken < BATCH_BYTES && batch->count < BATCH_RECORDS &&
                       (size = cut_record(page->text, view, taken));
          taken += size) {
@@ -111,12 +111,12 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     if (taken == 0)
         meet_stop(reader, view, batch);
 
-    const uint64_t stored = source_stored_position(&reader->ahead.stream->source);
+    const uint64_t stored = source_stored_position(&reader->stream->source);
     batch->first_record = reader->next_record;
     batch->stored_bytes = stored - reader->stored_claimed;
     reader->stored_claimed = stored;
     reader->next_record += batch->count + batch->damage.records;
-    return lookahead_is_well(&reader->ahead, err);
+    return stream_is_usable(reader->stream, err);
 }
 
 static struct parse parse_record(const struct records *records, size_t index, fault_set wanted,
@@ -153,8 +153,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 static void close_reader(struct reader *base)
 {
     struct text_reader *reader = (struct text_reader *)base;
-    stream_close(reader->ahead.stream);
-    lookahead_free(&reader->ahead);
+    stream_close(reader->stream);
     free(reader);
 }
 
@@ -180,7 +179,7 @@ static field_set fields_shown(const struct format *format, struct view head)
 /* Either would make the whole file one line, whose faults would not name the cause. */
 static const char *why_unreadable(struct span head)
 {
-    if (span_starts(head, UTF16_MARK))
+    if (span_starts(head, UTF16LE_MARK))
         return "the text is UTF-16; save it as ASCII or UTF-8";
     head = span_trim(head);
     return memchr(head.at, '\r', span_size(head)) && !memchr(head.at, '\n', span_size(head))
@@ -203,7 +202,7 @@ bool chess_text_open(const struct opening *opening, struct reader **opened, stru
         return fail_memory(err);
     *reader = (struct text_reader){
         {.format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader},
-        {.stream = opening->stream},
+        opening->stream,
         opening->dataset->simd,
         .line = 1};
     reader->base.fields =
@@ -212,28 +211,28 @@ bool chess_text_open(const struct opening *opening, struct reader **opened, stru
     return true;
 }
 
-void chess_text_check(const struct check_request *request)
+static void check(const struct check_request *request)
 {
     chess_check_briefs(request, ((const struct page *)request->records.decoded)->briefs);
 }
 
-void chess_text_decode(const struct compute *compute, const struct records *records, size_t first,
-                       size_t count, void *samples)
+static void decode(const struct compute *compute, const struct records *records, size_t first,
+                   size_t count, void *samples)
 {
     (void)compute;
     const struct page *page = records->decoded;
     memcpy(samples, page->samples + first, count * sizeof *page->samples);
 }
 
-void chess_text_describe(const struct format *format, const struct records *records, size_t index,
-                         fault_set fault, struct buffer *out)
+static void describe(const struct format *format, const struct records *records, size_t index,
+                     fault_set fault, struct buffer *out)
 {
     if (!(parse_record(records, index, fault, out).faults & fault))
         chess_describe(format, records, index, fault, out);
 }
 
-void chess_text_locate(const struct records *records, size_t index, fault_set fault,
-                       struct location *place)
+static void locate(const struct records *records, size_t index, fault_set fault,
+                   struct location *place)
 {
     const struct parse parse = parse_record(records, index, fault, NULL);
     place->line = ((const struct page *)records->decoded)->lines[index] +
@@ -243,20 +242,20 @@ void chess_text_locate(const struct records *records, size_t index, fault_set fa
 }
 
 /* Records may end up in any order, so each gets a last newline and loses a byte-order mark. */
-void chess_text_copy(const struct records *records, size_t index, struct buffer *out)
+static void copy(const struct records *records, size_t index, struct buffer *out)
 {
     struct span text = {record_at(records, index), record_at(records, index + 1)};
-    span_take(&text, BYTE_ORDER_MARK);
+    skip_byte_order_mark(&text);
     buffer_append(out, text.at, span_size(text));
     if (text.end[-1] != '\n')
         buffer_print(out, "\n");
 }
 
 const struct record_ops chess_text_record_ops = {
-    .check = chess_text_check,
-    .describe = chess_text_describe,
+    .check = check,
+    .describe = describe,
     .show = chess_show,
-    .locate = chess_text_locate,
-    .copy = chess_text_copy,
-    .decode = chess_text_decode,
+    .locate = locate,
+    .copy = copy,
+    .decode = decode,
 };

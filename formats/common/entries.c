@@ -15,6 +15,8 @@ unsigned entry_missing_keys(const struct text_entry *entry)
     return missing & framing ? missing & framing : missing;
 }
 
+/* This does not use find_word: one name depends on the format, and the loop, which runs for every
+ * line, is faster. */
 static enum entry_key take_key(struct span *rest, const char *position_key)
 {
     const struct span word = take_word(rest);

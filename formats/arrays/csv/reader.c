@@ -1,6 +1,5 @@
-#include "formats/arrays/csv/reader.h"
+#include "formats/arrays/csv/tables.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,8 +72,8 @@ static void add_row(struct csv_reader *reader, struct table *table, const struct
 /* If a stray quote has joined several rows, keeps only the first, as a bad row. */
 static void undo_stray_quote(struct csv_reader *reader, struct row *row, const uint8_t *bytes)
 {
-    if (!lines_are_rows(&reader->columns, &reader->splitter, (struct text_bytes){bytes, row->size},
-                        row->lines, reader->has_long_cells)) {
+    if (!lines_are_rows(&reader->columns, &reader->splitter, span_of(bytes, row->size), row->lines,
+                        reader->has_long_cells)) {
         reader->has_long_cells = true;
         return;
     }
@@ -117,7 +116,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
                                       reader->split.text);
     if (!table || !buffer_reserve(&table->stored, 1))
         return fail_memory(err);
-    batch->offset = framer_offset(&reader->framer);
+    batch->offset = reader->framer.stream->offset;
     cut_rows(reader, table, batch);
     batch->place =
         batch->damage.records ? CLOSING_ROWS : framer_count_ahead(&reader->framer, CLOSING_ROWS);
@@ -130,12 +129,10 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     batch->stored_bytes = source_stored_position(source) - reader->stored_claimed;
     reader->stored_claimed += batch->stored_bytes;
 
-    errno = source->error;
-    if (is_our_failure(errno))
-        return fail_errno(err, "cannot read");
+    if (!stream_is_usable(reader->framer.stream, err))
+        return false;
     const bool lacks_memory = table->arena.failed || table->stored.failed || table->starts.failed ||
-                              reader->rows.failed || reader->lines.failed ||
-                              reader->framer.text.failed;
+                              reader->rows.failed || reader->lines.failed;
     return lacks_memory ? fail_memory(err) : splitter_is_sound(&reader->splitter, err);
 }
 
@@ -149,7 +146,6 @@ static void close_reader(struct reader *base)
 {
     struct csv_reader *reader = (struct csv_reader *)base;
     stream_close(reader->framer.stream);
-    buffer_free(&reader->framer.text);
     columns_free(&reader->columns);
     locator_free(&reader->locator);
     buffer_free(&reader->rows);
@@ -160,18 +156,18 @@ static void close_reader(struct reader *base)
 }
 
 /* The same bytes, however much was peeked at before. */
-static struct text_bytes peek_at_rows(struct stream *stream, bool *is_whole)
+static struct span peek_at_rows(struct stream *stream, bool *is_whole)
 {
     for (size_t size = SAMPLE_SIZE;; size = min_u64(4 * size, MAX_ROW + SAMPLE_SIZE)) {
         stream_peek(stream, size + 1);
-        const struct text_bytes head = {stream->ahead.data, min_u64(stream->ahead.size, size)};
+        const struct span head = span_of(stream->ahead.data, min_u64(stream->ahead.size, size));
         const bool is_all = stream->ahead.size <= size;
         *is_whole = is_all && !stream->after.damage.records;
         size_t feeds = 0;
         size_t returns = 0;
-        for (size_t i = 0; i < head.size; i++) {
-            feeds += head.bytes[i] == '\n';
-            returns += head.bytes[i] == '\r';
+        for (size_t i = 0; i < span_size(head); i++) {
+            feeds += head.at[i] == '\n';
+            returns += head.at[i] == '\r';
         }
         if (is_all || max_u64(feeds, returns) >= FEWEST_SAMPLE_LINES || size > MAX_ROW)
             return head;
@@ -217,7 +213,7 @@ static void report_stray_quote(struct csv_reader *reader, const struct table_sam
 {
     const struct sample_row *header = &sample->header;
     const size_t lines = header->next_line - header->line;
-    const struct text_bytes text = {head + header->start, header->end - header->start};
+    const struct span text = {head + header->start, head + header->end};
     if (lines > 1 && lines_are_rows(&reader->columns, &reader->splitter, text, lines, false))
         add_whole_finding(&reader->base.scoped_findings, RULE_BAD_HEADER,
                           "line %" PRIu64
@@ -296,13 +292,12 @@ static bool read_sample(const struct opening *opening, struct table_sample *samp
 {
     struct stream *stream = opening->stream;
     bool is_whole;
-    const struct text_bytes head = peek_at_rows(stream, &is_whole);
-    errno = stream->source.error;
-    if (is_our_failure(errno))
-        return fail_errno(err, "cannot read");
+    const struct span head = peek_at_rows(stream, &is_whole);
+    if (!stream_is_usable(stream, err))
+        return false;
     const struct text_encoding *given = &opening->dataset->options->encoding;
     /* Without the start of the file, nothing says what the columns are. */
-    if (!stream->before.damage.records && head.size > 0 &&
+    if (!stream->before.damage.records && span_size(head) > 0 &&
         !sample_read(sample, head, is_whole, given, err))
         return false;
     const struct text_encoding *encoding = &sample->dialect.encoding;

@@ -15,7 +15,8 @@ enum {
 
 #define SMALLEST_SHARE 1e-30F /* Small integers read as less. */
 
-bool lc0_names_chunk(const char *path)
+/* Whether the path ends as Lc0 names its chunks: training.N.gz or game_N.gz. */
+static bool names_chunk(const char *path)
 {
     const char *name = path_last_part(path);
     const char *stem = text_starts_with(name, "game_") ? "game_" : "training.";
@@ -26,9 +27,7 @@ bool lc0_names_chunk(const char *path)
 
 enum probe_score lc0_probe_name(const char *name)
 {
-    return lc0_names_chunk(name)         ? PROBE_SURE
-           : text_ends_with(name, ".gz") ? PROBE_WEAK
-                                         : PROBE_NONE;
+    return names_chunk(name) ? PROBE_SURE : text_ends_with(name, ".gz") ? PROBE_WEAK : PROBE_NONE;
 }
 
 /* The version of a header that is a known one at `at`, or 0. */
@@ -65,7 +64,10 @@ static bool starts_record(const uint8_t *bytes, size_t size)
            (2 * marks > count || (shares > 0 && 2 * shares < count && zeros + shares == count));
 }
 
-/* Returns `size` if there is none from `first` on. */
+/* Returns `size` if there is none from `first` on. This does not use the shared `resync`, because
+ * it reads no stream: it also serves detection, and a batch is framed in one view that must not
+ * move.
+ */
 static size_t find_record(const uint8_t *bytes, size_t size, size_t first, uint32_t version)
 {
     for (size_t at = first; at < size; at++) {
