@@ -5,16 +5,17 @@
 
 #include "src/baseline/shares.h"
 
-/* Which of the options of `convert` set the two runs' tensors apart; NULL for none. */
-struct recasting {
+/* Names an option of `convert` that differs between the runs and so changes the tensors' types,
+ * shapes or values. A member is NULL if there is none. */
+struct conversion {
     const char *of_dtypes, *of_shapes, *of_values;
 };
 
 struct tensor_pair {
     const char *name;
-    struct twins stats;
-    struct both sizes;
-    double tries;
+    struct json_pair stats;
+    struct number_pair sizes;
+    double tests;
 };
 
 static const char *differing_option(const struct comparison *comparison, const char *one,
@@ -25,31 +26,32 @@ static const char *differing_option(const struct comparison *comparison, const c
     return option_differs(comparison, other) ? other : NULL;
 }
 
-static struct recasting recasting_of(const struct comparison *comparison)
+static struct conversion differing_conversion(const struct comparison *comparison)
 {
     const char *resizing = differing_option(comparison, "resize", "fit");
-    return (struct recasting){differing_option(comparison, "normalize", "dtype"),
-                              differing_option(comparison, "resize", "layout"),
-                              option_differs(comparison, "normalize") ? "normalize" : resizing};
+    return (struct conversion){.of_dtypes = differing_option(comparison, "normalize", "dtype"),
+                               .of_shapes = differing_option(comparison, "resize", "layout"),
+                               .of_values = option_differs(comparison, "normalize") ? "normalize"
+                                                                                    : resizing};
 }
 
-static void mind_recasting(const struct comparison *comparison, enum measure measure,
-                           const char *what, const char *option)
+static void note_conversion(const struct comparison *comparison, enum measure measure,
+                            const char *what, const char *option)
 {
     if (option)
         not_compared(comparison, measure, "the tensors' %s, as the two runs differ in --%s", what,
                      option);
 }
 
-/* Go's rows come from games. Their tensors say so in shards too, which a format's name would not.
- */
-static double records_of_a_draw(struct twins stats)
+/* Go's records come from games, and so are not independent. Go is recognised by its tensors,
+ * because shards do not keep the name of the format. */
+static double records_per_observation(struct json_pair stats)
 {
     const json_t *tensors = json_object_get(stats.now, "tensors");
     const bool is_of_games =
         json_object_get(tensors, "globalTargetsNC") ||
         (json_object_get(tensors, "policy") && json_object_get(tensors, "result"));
-    return is_of_games ? RECORDS_OF_A_GAME : 1;
+    return is_of_games ? RECORDS_PER_GAME : 1;
 }
 
 static bool is_text(const json_t *tensor)
@@ -62,12 +64,12 @@ static bool is_text(const json_t *tensor)
 static void compare_property(const struct comparison *comparison, const struct tensor_pair *tensor,
                              const char *key)
 {
-    const struct twins values = twins_get(tensor->stats, key);
+    const struct json_pair values = pair_get(tensor->stats, key);
     if (json_equal(values.now, values.before))
         return;
     if (json_is_null(values.now) || json_is_null(values.before)) {
         not_compared(comparison, MEASURE_SCHEMA, "the %s of \"%.70s\", which varies in %s", key,
-                     tensor->name, side_name(json_is_null(values.now)));
+                     tensor->name, run_name(json_is_null(values.now)));
         return;
     }
     char now[128] = "";
@@ -87,55 +89,59 @@ static double values_in_a_record(const json_t *tensor)
     return json_is_array(shape) ? count : INFINITY;
 }
 
-/* A few pictures are enough to show another unit, unless their large values are rare. */
+/* Finds a change of unit, such as 0..1 in place of 0..255. A few pictures are enough to show it,
+ * unless their large values are rare. */
 static bool is_rescaled(const struct comparison *comparison, const struct tensor_pair *tensor)
 {
-    const double other_unit = 32;
-    const double fewest_draws = 8;
-    const double fewest_values = 64;
-    const double sharpest_peak = 8;
-    const struct both lows = numbers_at(tensor->stats, "min");
-    const struct both highs = numbers_at(tensor->stats, "max");
-    const struct both spans = {highs.now - lows.now, highs.before - lows.before};
-    if (least_of(tensor->sizes) < fewest_draws || !exceeds(comparison, MEASURE_CHANNELS, 1) ||
-        values_in_a_record(tensor->stats.now) < fewest_values ||
-        most_of(spans) <= other_unit * least_of(spans) ||
-        most_of(spans) > sharpest_peak * most_of(numbers_at(tensor->stats, "std")))
+    const double unit_change_factor = 32;
+    const double min_observations = 8;
+    const double min_values = 64;
+    const double max_span_in_deviations = 8;
+    const struct number_pair lows = numbers_at(tensor->stats, "min");
+    const struct number_pair highs = numbers_at(tensor->stats, "max");
+    const struct number_pair spans = {.now = highs.now - lows.now,
+                                      .before = highs.before - lows.before};
+    if (smaller_of(tensor->sizes) < min_observations || !exceeds(comparison, MEASURE_CHANNELS, 1) ||
+        values_in_a_record(tensor->stats.now) < min_values ||
+        larger_of(spans) <= unit_change_factor * smaller_of(spans) ||
+        larger_of(spans) > max_span_in_deviations * larger_of(numbers_at(tensor->stats, "std")))
         return false;
-    drifted(
-        comparison, MEASURE_CHANNELS,
-        "\"%.70s\" is on another scale: from %.4g to %.4g, and from %.4g to %.4g in the baseline",
-        tensor->name, lows.now, highs.now, lows.before, highs.before);
+    drifted(comparison, MEASURE_CHANNELS,
+            "\"%.70s\" is on another scale, as it runs from %.4g to %.4g, and from %.4g to %.4g in "
+            "the baseline",
+            tensor->name, lows.now, highs.now, lows.before, highs.before);
     return true;
 }
 
-/* A record counts as one draw however many values it has, as those may all vary together. */
+/* A record counts as one observation however many values it has, because they may vary together. */
 static void compare_moments(const struct comparison *comparison, const struct tensor_pair *tensor,
-                            const char *channel, struct both means, struct both deviations)
+                            const char *channel, struct number_pair means,
+                            struct number_pair deviations)
 {
-    const double rounding = 1e-3; /* Of a constant that is stored in half precision. */
-    const double reach = fmax(most_of(numbers_at(tensor->stats, "max")) - least_of(means),
-                              most_of(means) - least_of(numbers_at(tensor->stats, "min")));
+    const double rounding = 1e-3; /* The rounding error of a constant in half precision. */
+    const double reach = fmax(larger_of(numbers_at(tensor->stats, "max")) - smaller_of(means),
+                              larger_of(means) - smaller_of(numbers_at(tensor->stats, "min")));
     const double span =
-        most_of(numbers_at(tensor->stats, "max")) - least_of(numbers_at(tensor->stats, "min"));
-    const double wide = most_of(deviations);
-    const double narrow = least_of(deviations);
+        larger_of(numbers_at(tensor->stats, "max")) - smaller_of(numbers_at(tensor->stats, "min"));
+    const double wide = larger_of(deviations);
+    const double narrow = smaller_of(deviations);
     const double shift = fabs(means.now - means.before);
     const double unit = fmax(wide, rounding * fabs(means.before));
     const bool has_shifted = exceeds(comparison, MEASURE_CHANNELS, shift / unit) &&
-                             shift > chance_gap(wide * wide, reach, tensor->sizes, tensor->tries);
-    /* The variance of squared deviations is bounded by way of the largest of them. */
+                             shift > chance_gap(wide * wide, reach, tensor->sizes, tensor->tests);
+    /* The largest squared deviation gives a bound on the variance of the squared deviations. */
     const double squares_vary = wide * wide * fmax(reach * reach - wide * wide, 0);
     const bool has_spread =
         exceeds(comparison, MEASURE_CHANNELS, (wide - narrow) / unit) &&
         wide * wide - narrow * narrow >
-            chance_gap(squares_vary, reach * reach, tensor->sizes, tensor->tries);
+            chance_gap(squares_vary, reach * reach, tensor->sizes, tensor->tests);
     /* At least this share of the values differs from any one number. */
-    const struct both varied = both_over(
-        (struct both){deviations.now * deviations.now, deviations.before * deviations.before},
-        (struct both){span * span, span * span});
+    const struct number_pair varied =
+        divide_each((struct number_pair){.now = deviations.now * deviations.now,
+                                         .before = deviations.before * deviations.before},
+                    (struct number_pair){.now = span * span, .before = span * span});
     const bool has_collapsed = narrow == 0 && exceeds(comparison, MEASURE_CHANNELS, wide / unit) &&
-                               shares_differ(varied, tensor->sizes, tensor->tries);
+                               shares_differ(varied, tensor->sizes, tensor->tests);
     if (has_shifted || has_spread || has_collapsed)
         drifted(comparison, MEASURE_CHANNELS,
                 "%s\"%.70s\" has mean %.4g and standard deviation %.4g, and %.4g and %.4g in the "
@@ -145,19 +151,19 @@ static void compare_moments(const struct comparison *comparison, const struct te
 
 static void compare_values(const struct comparison *comparison, const struct tensor_pair *tensor)
 {
-    const struct twins mean = twins_get(tensor->stats, "mean");
+    const struct json_pair mean = pair_get(tensor->stats, "mean");
     if (!json_is_number(mean.now) || !json_is_number(mean.before)) {
         if (mean.now || mean.before || !is_text(tensor->stats.now))
             not_compared(comparison, MEASURE_CHANNELS,
                          "the values of \"%.70s\", of which %s has no statistics; JPEG has them "
                          "only with --stats",
-                         tensor->name, side_name(!json_is_number(mean.now)));
+                         tensor->name, run_name(!json_is_number(mean.now)));
         return;
     }
     if (is_rescaled(comparison, tensor))
         return;
-    const struct twins means = twins_get(tensor->stats, "channel_mean");
-    const struct twins deviations = twins_get(tensor->stats, "channel_std");
+    const struct json_pair means = pair_get(tensor->stats, "channel_mean");
+    const struct json_pair deviations = pair_get(tensor->stats, "channel_std");
     const size_t channels = json_array_size(means.now);
     if (channels == 1 || channels != json_array_size(means.before)) {
         compare_moments(comparison, tensor, "", numbers_of(mean), numbers_at(tensor->stats, "std"));
@@ -166,57 +172,60 @@ static void compare_values(const struct comparison *comparison, const struct ten
     for (size_t i = 0; i < channels; i++) {
         char channel[40];
         snprintf(channel, sizeof channel, "channel %zu of ", i);
-        compare_moments(comparison, tensor, channel, numbers_of(twins_at(means, i)),
-                        numbers_of(twins_at(deviations, i)));
+        compare_moments(comparison, tensor, channel, numbers_of(pair_at(means, i)),
+                        numbers_of(pair_at(deviations, i)));
     }
 }
 
-/* Shards take in a table's text columns, and leave out the one that names the split. Classes that
- * are known by their names become a tensor only there. */
-static void mind_lone_tensor(const struct comparison *comparison, const char *name,
-                             struct twins stats, struct twins tensor)
+/* Reports a tensor that only one run has. Two cases are no drift. Shards gain a table's text
+ * columns and lose the one that names the split, and named classes become a tensor only in shards.
+ */
+static void report_unmatched_tensor(const struct comparison *comparison, const char *name,
+                                    struct json_pair stats, struct json_pair tensor)
 {
-    const struct both shares =
-        both_over(numbers_at(tensor, "records"), numbers_at(stats, "records"));
-    const struct twins classes = twins_get(stats, "label");
+    const struct number_pair shares =
+        divide_each(numbers_at(tensor, "records"), numbers_at(stats, "records"));
+    const struct json_pair classes = pair_get(stats, "label");
     if (classes.now && classes.before && strcmp(name, "label") == 0)
         return;
     char what[96];
     snprintf(what, sizeof what, "the tensor \"%.70s\"", name);
     if (is_text(tensor.now ? tensor.now : tensor.before) &&
-        most_of(numbers_at(comparison->reports, "written")) > 0)
+        larger_of(numbers_at(comparison->reports, "written")) > 0)
         not_compared(comparison, MEASURE_SCHEMA, "%s, which is text that only %s has", what,
-                     side_name(tensor.now));
-    else if (most_of(shares) >= 1 || shares_differ(shares, numbers_at(stats, "records"), 1))
+                     run_name(tensor.now));
+    else if (larger_of(shares) >= 1 || shares_differ(shares, numbers_at(stats, "records"), 1))
         both_have(comparison, tensor.now, tensor.before, what);
 }
 
-static void compare_tensors(const struct comparison *comparison, struct twins stats)
+static void compare_tensors(const struct comparison *comparison, struct json_pair stats)
 {
-    const struct recasting recasting = recasting_of(comparison);
-    const struct twins tensors = twins_get(stats, "tensors");
+    const struct conversion conversion = differing_conversion(comparison);
+    const struct json_pair tensors = pair_get(stats, "tensors");
     const bool has_classes = json_object_get(stats.now, "label");
     const char *name;
     json_t *one;
     json_object_foreach ((json_t *)tensors.before, name, one) {
         if (!json_object_get(tensors.now, name))
-            mind_lone_tensor(comparison, name, stats, twins_get(tensors, name));
+            report_unmatched_tensor(comparison, name, stats, pair_get(tensors, name));
     }
     json_object_foreach ((json_t *)tensors.now, name, one) {
-        const struct twins twins = twins_get(tensors, name);
+        const struct json_pair pair = pair_get(tensors, name);
         const struct tensor_pair tensor = {
-            name, twins, both_divided(numbers_at(twins, "records"), records_of_a_draw(stats)),
-            (double)json_object_size(tensors.now)};
-        if (!twins.before)
-            mind_lone_tensor(comparison, name, stats, twins);
-        /* Labels are compared by class, however they are stored; and ids never repeat. */
-        if (!twins.before || (has_classes && strcmp(name, "label") == 0) || strcmp(name, "id") == 0)
+            .name = name,
+            .stats = pair,
+            .sizes = divide_by(numbers_at(pair, "records"), records_per_observation(stats)),
+            .tests = (double)json_object_size(tensors.now)};
+        if (!pair.before)
+            report_unmatched_tensor(comparison, name, stats, pair);
+        /* compare_classes compares the labels, however they are stored. Ids always differ. */
+        if (!pair.before || (has_classes && strcmp(name, "label") == 0) || strcmp(name, "id") == 0)
             continue;
-        if (!comparison->split && !recasting.of_dtypes)
+        if (!comparison->split && !conversion.of_dtypes)
             compare_property(comparison, &tensor, "dtype");
-        if (!comparison->split && !recasting.of_shapes)
+        if (!comparison->split && !conversion.of_shapes)
             compare_property(comparison, &tensor, "shape");
-        if (!recasting.of_values && strcmp(name, "mask") != 0)
+        if (!conversion.of_values && strcmp(name, "mask") != 0)
             compare_values(comparison, &tensor);
     }
 }
@@ -230,9 +239,9 @@ static json_t *numbers_by_name(const json_t *names)
     return numbers;
 }
 
-/* By name, as a class that is missing renumbers those after it. */
+/* Matches classes by name, because a missing class renumbers the later ones. */
 static void add_named_classes(const struct comparison *comparison, struct distribution *classes,
-                              struct twins counts, struct twins names)
+                              struct json_pair counts, struct json_pair names)
 {
     json_t *unmatched = numbers_by_name(names.before);
     const char *renumbered = NULL;
@@ -243,82 +252,89 @@ static void add_named_classes(const struct comparison *comparison, struct distri
         name = json_string_value(json_array_get(names.now, i));
         number = json_object_get(unmatched, name);
         const size_t earlier = number ? (size_t)json_integer_value(number) : SIZE_MAX;
-        const struct twins count = {json_array_get(counts.now, i),
-                                    json_array_get(counts.before, earlier)};
-        distribution_add(classes, (struct category){name, i, numbers_of(count)});
+        const struct json_pair count = {.now = json_array_get(counts.now, i),
+                                        .before = json_array_get(counts.before, earlier)};
+        distribution_add(classes,
+                         (struct category){.name = name, .number = i, .counts = numbers_of(count)});
         renumbered = !renumbered && earlier != i ? name : renumbered;
         json_object_del(unmatched, name);
     }
     json_object_foreach (unmatched, name, number) {
         const size_t earlier = (size_t)json_integer_value(number);
-        distribution_add(classes,
-                         (struct category){json_string_value(json_array_get(names.before, earlier)),
-                                           earlier,
-                                           {0, numbers_of(twins_at(counts, earlier)).before}});
+        distribution_add(
+            classes,
+            (struct category){.name = json_string_value(json_array_get(names.before, earlier)),
+                              .number = earlier,
+                              .counts = {.before = numbers_of(pair_at(counts, earlier)).before}});
     }
     if (renumbered && !comparison->split && json_object_size(unmatched) == 0 &&
         json_array_size(names.now) == json_array_size(names.before))
         drifted(comparison, MEASURE_SCHEMA,
-                "the classes are the baseline's in another order, from \"%.70s\" on", renumbered);
+                "the classes are in another order than in the baseline, starting at \"%.70s\"",
+                renumbered);
     json_decref(unmatched);
 }
 
-static void compare_classes(const struct comparison *comparison, struct twins stats,
-                            struct twins names, const char *key)
+static void compare_classes(const struct comparison *comparison, struct json_pair stats,
+                            struct json_pair names, const char *key)
 {
     const bool is_mask = strcmp(key, "mask") == 0;
-    const struct twins group = twins_get(stats, key);
-    const struct twins counts = twins_get(group, "counts");
-    const struct both sizes = numbers_at(stats, "records");
+    const struct json_pair group = pair_get(stats, key);
+    const struct json_pair counts = pair_get(group, "counts");
+    const struct number_pair sizes = numbers_at(stats, "records");
     if (!group.now || !group.before)
         return;
     if (!json_is_array(counts.now) || !json_is_array(counts.before)) {
         not_compared(comparison, MEASURE_LABELS, "the %ss, of which %s has too many to count", key,
-                     side_name(!json_is_array(counts.now)));
+                     run_name(!json_is_array(counts.now)));
         return;
     }
-    struct distribution classes = {MEASURE_LABELS, is_mask ? "mask value" : "class",
-                                   is_mask ? "pixels" : "records", .sizes = sizes,
+    struct distribution classes = {.measure = MEASURE_LABELS,
+                                   .kind = is_mask ? "mask value" : "class",
+                                   .unit = is_mask ? "pixels" : "records",
+                                   .sizes = sizes,
                                    .rare_sizes = sizes};
     if (!is_mask && json_array_size(names.now) >= max_u64(json_array_size(counts.now), 1) &&
         json_array_size(names.before) >= max_u64(json_array_size(counts.before), 1))
         add_named_classes(comparison, &classes, counts, names);
     else
         distribution_add_counts(&classes, counts);
-    distribution_add(&classes, (struct category){"(ignored)", 0, numbers_at(group, "ignored")});
+    distribution_add(
+        &classes, (struct category){.name = "(ignored)", .counts = numbers_at(group, "ignored")});
     compare_shares(comparison, &classes);
 }
 
-static void compare_group(const struct comparison *comparison, struct twins stats,
-                          struct twins names)
+static void compare_group(const struct comparison *comparison, struct json_pair stats,
+                          struct json_pair names)
 {
     compare_tensors(comparison, stats);
     compare_classes(comparison, stats, names, "label");
     compare_classes(comparison, stats, names, "mask");
 }
 
-void compare_arrays(const struct comparison *comparison, struct twins stats)
+void compare_arrays(const struct comparison *comparison, struct json_pair stats)
 {
-    const struct recasting recasting = recasting_of(comparison);
-    const struct twins names = twins_get(stats, "class_names");
-    const struct twins splits = twins_get(stats, "splits");
-    mind_sizes(comparison, both_divided(numbers_at(stats, "records"), records_of_a_draw(stats)));
-    mind_recasting(comparison, MEASURE_SCHEMA, "types", recasting.of_dtypes);
-    mind_recasting(comparison, MEASURE_SCHEMA, "shapes", recasting.of_shapes);
-    mind_recasting(comparison, MEASURE_CHANNELS, "values", recasting.of_values);
+    const struct conversion conversion = differing_conversion(comparison);
+    const struct json_pair names = pair_get(stats, "class_names");
+    const struct json_pair splits = pair_get(stats, "splits");
+    note_small_sample(comparison,
+                      divide_by(numbers_at(stats, "records"), records_per_observation(stats)));
+    note_conversion(comparison, MEASURE_SCHEMA, "types", conversion.of_dtypes);
+    note_conversion(comparison, MEASURE_SCHEMA, "shapes", conversion.of_shapes);
+    note_conversion(comparison, MEASURE_CHANNELS, "values", conversion.of_values);
     compare_group(comparison, stats, names);
 
-    /* A small split can go wrong without moving the whole. */
+    /* Compare each split too, because a small one can drift without moving the totals. */
     struct comparison within = *comparison;
     json_t *one;
     if (json_object_size(splits.now) < 2 && json_object_size(splits.before) < 2)
         return;
     json_object_foreach ((json_t *)splits.before, within.split, one) {
-        const struct twins split = twins_get(splits, within.split);
-        if (least_of(numbers_at(split, "records")) > 0)
+        const struct json_pair split = pair_get(splits, within.split);
+        if (smaller_of(numbers_at(split, "records")) > 0)
             compare_group(&within, split, names);
         else
             not_compared(comparison, MEASURE_LABELS, "the split %.60s, which %s lacks",
-                         within.split, side_name(numbers_at(split, "records").now <= 0));
+                         within.split, run_name(numbers_at(split, "records").now <= 0));
     }
 }

@@ -4,6 +4,6 @@
 
 #include "src/baseline/comparison.h"
 
-void compare_arrays(const struct comparison *comparison, struct twins stats);
+void compare_arrays(const struct comparison *comparison, struct json_pair stats);
 
 #endif

@@ -8,7 +8,7 @@
 #define MAX_BASELINE (256 * MIB)
 #define ADVICE "`shardvet check GOOD_DATA --json > FILE` makes one"
 
-/* The functions that return text return the key of the first member that is damaged, or NULL. */
+/* Each damage_in_* function returns the key of the first damaged member, or NULL. */
 
 static bool is_count(const json_t *value)
 {
@@ -137,9 +137,10 @@ static bool check_report(const json_t *report, struct error *err)
     if (is_count(schema) && json_integer_value(schema) > REPORT_SCHEMA)
         return fail(err, "it is from a later release of shardvet");
     if (verdict && strcmp(verdict, "error") == 0)
-        return fail(err, "it is of a run that ended in an error; " ADVICE);
+        return fail(err, "it is the report of a run that ended in an error; " ADVICE);
     if (json_object_get(report, "part"))
-        return fail(err, "it is of one part of a dataset; take the report of `shardvet merge`");
+        return fail(
+            err, "it is the report of one part of a dataset; use the report of `shardvet merge`");
     if (!is_count(schema) || !verdict || !is_count(json_object_get(report, "records")) ||
         !json_is_object(json_object_get(report, "rules")) ||
         !json_is_object(json_object_get(report, "stats")))

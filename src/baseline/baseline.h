@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 
-/* Fails unless the statistics are whole. The caller frees `*baseline` either way. */
+/* Fails if the statistics are damaged or incomplete. The caller frees `*baseline` either way. */
 bool baseline_read(const char *path, json_t **baseline, struct error *err);
 
 #endif

@@ -6,7 +6,7 @@
 
 bool option_differs(const struct comparison *comparison, const char *name)
 {
-    const struct twins values = twins_get(options_of(comparison), name);
+    const struct json_pair values = pair_get(options_of(comparison), name);
     return (values.now || values.before) && !json_equal(values.now, values.before);
 }
 
@@ -20,15 +20,28 @@ bool exceeds(const struct comparison *comparison, enum measure measure, double c
     return change > threshold_of(comparison->thresholds, measure);
 }
 
+/* How each measure's finding starts. Each has the name by which --drift knows the measure, except
+ * that the correlation's is in the details that follow. */
+static const char *const headlines[MEASURES] = {
+    [MEASURE_SCHEMA] = "the schema has changed",
+    [MEASURE_RESULTS] = "the results have changed",
+    [MEASURE_LABELS] = "the labels have changed",
+    [MEASURE_SCORES] = "the scores have changed",
+    [MEASURE_CORRELATION] = "scores no longer predict results as they did",
+    [MEASURE_DUPLICATES] = "duplicates have become more common",
+    [MEASURE_CHANNELS] = "the values in the channels have changed",
+};
+
 void drifted(const struct comparison *comparison, enum measure measure, const char *format, ...)
 {
     struct buffer *text = &comparison->drift->messages[measure];
-    if (!is_measured(comparison, measure) || comparison->drift->cases[measure]++ >= WORDED_CASES)
+    if (!is_measured(comparison, measure) ||
+        comparison->drift->cases[measure]++ >= MAX_DESCRIBED_CASES)
         return;
     if (text->size > 0)
         buffer_print(text, "; ");
     else
-        buffer_printf(text, "%s: ", measure_name(measure));
+        buffer_printf(text, "%s: ", headlines[measure]);
     if (comparison->split)
         buffer_printf(text, "in %.60s, ", comparison->split);
     va_list args;
@@ -55,17 +68,18 @@ void not_compared(const struct comparison *comparison, enum measure measure, con
 bool both_have(const struct comparison *comparison, bool now, bool before, const char *what)
 {
     if (now != before)
-        drifted(comparison, MEASURE_SCHEMA, "%s has %s, and %s has none", side_name(now), what,
-                side_name(!now));
+        drifted(comparison, MEASURE_SCHEMA, "%s has %s, and %s has none", run_name(now), what,
+                run_name(!now));
     return now && before;
 }
 
-void mind_sizes(const struct comparison *comparison, struct both sizes)
+void note_small_sample(const struct comparison *comparison, struct number_pair sizes)
 {
-    const double fewest_draws = 30;
+    const double min_observations = 30;
     struct buffer text = {0};
-    if (least_of(sizes) < fewest_draws)
-        buffer_printf(&text, "The sample of %s is so small that even a gross drift may pass.",
-                      side_name(sizes.now < sizes.before));
+    if (smaller_of(sizes) < min_observations)
+        buffer_printf(&text,
+                      "The sample of %s is so small that even a large drift may go unnoticed.",
+                      run_name(sizes.now < sizes.before));
     add_note(&comparison->drift->notes, &text);
 }

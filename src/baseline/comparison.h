@@ -1,81 +1,85 @@
-/* What the parts of a comparison with a baseline share. */
+/* The types and helpers that all comparisons with a baseline use. */
 #ifndef SRC_BASELINE_COMPARISON_H
 #define SRC_BASELINE_COMPARISON_H
 
 #include "src/baseline/chance.h"
 #include "src/baseline/drift.h"
 
-/* The positions of a game share its result, so this many are worth one independent draw. */
-#define RECORDS_OF_A_GAME 150.0
+/* The positions of a game share its result, so this many count as one independent observation. */
+#define RECORDS_PER_GAME 150.0
 
-/* One place in the two reports. Either side may be NULL. */
-struct twins {
+/* The same JSON value in the two reports. Either may be NULL. */
+struct json_pair {
     const json_t *now, *before;
 };
 
 struct comparison {
-    struct twins reports;
+    struct json_pair reports;
     const struct thresholds *thresholds;
-    const char *split; /* That is being compared, or NULL. */
+    const char *split; /* The split that is being compared, or NULL for all of the data. */
     struct drift *drift;
 };
 
-static inline struct twins twins_get(struct twins objects, const char *key)
+static inline struct json_pair pair_get(struct json_pair objects, const char *key)
 {
-    return (struct twins){json_object_get(objects.now, key), json_object_get(objects.before, key)};
+    return (struct json_pair){.now = json_object_get(objects.now, key),
+                              .before = json_object_get(objects.before, key)};
 }
 
-static inline struct twins twins_at(struct twins arrays, size_t index)
+static inline struct json_pair pair_at(struct json_pair arrays, size_t index)
 {
-    return (struct twins){json_array_get(arrays.now, index), json_array_get(arrays.before, index)};
+    return (struct json_pair){.now = json_array_get(arrays.now, index),
+                              .before = json_array_get(arrays.before, index)};
 }
 
-/* 0 for what is no number. */
-static inline struct both numbers_of(struct twins values)
+/* A value that is not a number gives 0. */
+static inline struct number_pair numbers_of(struct json_pair values)
 {
-    return (struct both){json_number_value(values.now), json_number_value(values.before)};
+    return (struct number_pair){.now = json_number_value(values.now),
+                                .before = json_number_value(values.before)};
 }
 
-static inline struct both numbers_at(struct twins objects, const char *key)
+static inline struct number_pair numbers_at(struct json_pair objects, const char *key)
 {
-    return numbers_of(twins_get(objects, key));
+    return numbers_of(pair_get(objects, key));
 }
 
-static inline struct both both_over(struct both counts, struct both totals)
+static inline struct number_pair divide_each(struct number_pair counts, struct number_pair totals)
 {
-    return (struct both){counts.now / totals.now, counts.before / totals.before};
+    return (struct number_pair){.now = counts.now / totals.now,
+                                .before = counts.before / totals.before};
 }
 
-static inline struct both both_divided(struct both counts, double divisor)
+static inline struct number_pair divide_by(struct number_pair counts, double divisor)
 {
-    return both_over(counts, (struct both){divisor, divisor});
+    return divide_each(counts, (struct number_pair){.now = divisor, .before = divisor});
 }
 
-static inline double least_of(struct both values)
+static inline double smaller_of(struct number_pair values)
 {
     return values.now < values.before ? values.now : values.before;
 }
 
-static inline double most_of(struct both values)
+static inline double larger_of(struct number_pair values)
 {
     return values.now < values.before ? values.before : values.now;
 }
 
-static inline struct twins options_of(const struct comparison *comparison)
+static inline struct json_pair options_of(const struct comparison *comparison)
 {
-    return twins_get(twins_get(comparison->reports, "run"), "options");
+    return pair_get(pair_get(comparison->reports, "run"), "options");
 }
 
-static inline const char *side_name(bool is_now)
+static inline const char *run_name(bool is_now)
 {
     return is_now ? "this run" : "the baseline";
 }
 
-/* Whether an option has different values in the two runs, or is in only one. */
+/* Returns whether an option has different values in the two runs, or is given in only one. */
 bool option_differs(const struct comparison *comparison, const char *name);
 bool exceeds(const struct comparison *comparison, enum measure measure, double change);
 
-/* Adds one case to the measure's finding. */
+/* Records one difference, and adds its description to the measure's finding. */
 void drifted(const struct comparison *comparison, enum measure measure, const char *format, ...)
     PRINTF_LIKE(3);
 /* Adds a note, unless the measure is off. The arguments say what was left out, and why. */
@@ -83,7 +87,7 @@ void not_compared(const struct comparison *comparison, enum measure measure, con
                   ...) PRINTF_LIKE(3);
 /* Returns whether both sides have `what`. If only one does, the schema has drifted. */
 bool both_have(const struct comparison *comparison, bool now, bool before, const char *what);
-/* Adds a note if the samples are so small that passing means little. */
-void mind_sizes(const struct comparison *comparison, struct both sizes);
+/* Adds a note if a sample is so small that passing means little. */
+void note_small_sample(const struct comparison *comparison, struct number_pair sizes);
 
 #endif

@@ -1,4 +1,4 @@
-/* How a report differs from its baseline: a pure function of the two documents. */
+/* Measures how a report differs from its baseline. It looks only at the two JSON documents. */
 #ifndef SRC_BASELINE_DRIFT_H
 #define SRC_BASELINE_DRIFT_H
 
@@ -6,18 +6,18 @@
 #include "src/options/measures.h"
 
 enum {
-    WORDED_CASES = 4,
+    MAX_DESCRIBED_CASES = 4, /* A finding describes this many differences, and counts the rest. */
 };
 
-/* Starts as zeros. */
+/* Zero-initialise it. */
 struct drift {
-    struct buffer messages[MEASURES]; /* Empty for a measure that holds. */
+    struct buffer messages[MEASURES]; /* Empty for a measure that has not drifted. */
     size_t cases[MEASURES];
-    struct buffer notes; /* Strings. Its `failed` also tells of any other lack of memory. */
+    struct buffer notes; /* A list of strings. Its `failed` is set if any allocation failed. */
 };
 
-/* Reads `records`, `games`, `written`, `rules`, `stats` and `run.options`. The baseline has been
- * through baseline_read. */
+/* Reads `records`, `games`, `written`, `rules`, `stats` and `run.options`. The baseline must come
+ * from baseline_read. */
 void drift_measure(struct drift *drift, const json_t *report, const json_t *baseline,
                    const struct thresholds *thresholds);
 void drift_free(struct drift *drift);

@@ -14,7 +14,7 @@ bool gate_prepare(struct job *job, struct error *err)
            fail(err, "--baseline %.200s: %s", path, problem.message);
 }
 
-/* As much of the report as drift_measure reads. */
+/* Builds those fields of the JSON report that drift_measure reads. */
 static json_t *report_so_far(const struct run_result *run_result, const struct job *job)
 {
     const struct counts *counts = &run_result->results.counts;
@@ -26,7 +26,7 @@ static json_t *report_so_far(const struct run_result *run_result, const struct j
                      options_to_json(job->options, false));
 }
 
-static void add_failure(struct run_result *run_result, struct buffer *reason)
+void gate_add_failure(struct run_result *run_result, struct buffer *reason)
 {
     const size_t used = strlen(run_result->failure);
     if (reason->size > 0)
@@ -36,27 +36,44 @@ static void add_failure(struct run_result *run_result, struct buffer *reason)
     buffer_free(reason);
 }
 
-/* The reason names the measures too, as a report may have no room left for their findings. */
-static void take_drift(struct run_result *run_result, const struct job *job, struct drift *drift,
-                       struct buffer *lines)
+/* The reason names the measures that drifted, because a report lists only its first findings. */
+static void print_drift_reason(struct buffer *out, const struct drift *drift)
+{
+    enum measure drifted[MEASURES];
+    size_t count = 0;
+    for (enum measure measure = 0; measure < MEASURES; measure++) {
+        if (drift->messages[measure].size > 0)
+            drifted[count++] = measure;
+    }
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(out, "%s%s",
+                      i == 0          ? "the "
+                      : i + 1 < count ? ", "
+                                      : " and ",
+                      measure_name(drifted[i]));
+    if (count > 0)
+        buffer_printf(out, " %s drifted from the baseline",
+                      count > 1 || text_ends_with(measure_name(drifted[0]), "s") ? "have" : "has");
+}
+
+/* Turns the comparison's messages into findings, notes and a reason for failing. */
+static void report_drift(struct run_result *run_result, const struct job *job, struct drift *drift,
+                         struct buffer *lines)
 {
     struct buffer scoped_findings = {0};
     struct buffer reason = {0};
     for (enum measure measure = 0; measure < MEASURES; measure++) {
-        if (drift->messages[measure].size == 0)
-            continue;
-        add_whole_finding(&scoped_findings, RULE_DRIFT, "%s",
-                          buffer_text(&drift->messages[measure]));
-        if (run_result->severity[RULE_DRIFT] == SEVERITY_ERROR)
-            buffer_printf(&reason, "%s%s",
-                          reason.size ? ", " : "the data has drifted from the baseline in its ",
-                          measure_name(measure));
+        if (drift->messages[measure].size > 0)
+            add_whole_finding(&scoped_findings, RULE_DRIFT, "%s",
+                              buffer_text(&drift->messages[measure]));
     }
+    if (run_result->severity[RULE_DRIFT] == SEVERITY_ERROR)
+        print_drift_reason(&reason, drift);
     results_scoped_findings(&run_result->results, &scoped_findings, run_result->severity,
                             &job->options->rules, &(struct finding){.path = job->arguments[0]},
                             lines);
     scoped_findings_free(&scoped_findings);
-    add_failure(run_result, &reason);
+    gate_add_failure(run_result, &reason);
     for (size_t i = 0; i < strings_count(&drift->notes); i++)
         strings_add(&run_result->scoped_findings, strings_get(&drift->notes, i));
     run_result->scoped_findings.failed |= drift->notes.failed;
@@ -79,7 +96,7 @@ static void compare(struct run_result *run_result, const struct job *job, struct
     if (report)
         drift_measure(&drift, report, job->baseline, &job->options->ci.thresholds);
     drift.notes.failed |= !report;
-    take_drift(run_result, job, &drift, lines);
+    report_drift(run_result, job, &drift, lines);
     drift_free(&drift);
     json_decref(report);
 }
@@ -87,12 +104,12 @@ static void compare(struct run_result *run_result, const struct job *job, struct
 void gate_conclude(struct run_result *run_result, const struct job *job, struct buffer *lines)
 {
     const uint64_t good = good_records(&run_result->results.counts);
-    const uint64_t least = job->options->ci.min_records;
+    const uint64_t required = job->options->ci.min_records;
     struct buffer reason = {0};
-    if (good < least)
-        buffer_printf(&reason, "--min-records asks for %s good record%s, and the data has %s",
-                      grouped(least).text, plural(least), grouped(good).text);
-    add_failure(run_result, &reason);
+    if (good < required)
+        buffer_printf(&reason, "the data has %s good record%s, and --min-records asks for %s",
+                      grouped(good).text, plural(good), grouped(required).text);
+    gate_add_failure(run_result, &reason);
     if (job->baseline)
         compare(run_result, job, lines);
     else if (json_object_get(job->options->given, "drift"))

@@ -5,28 +5,29 @@
 
 struct distance {
     double moved;  /* The share of the records that would have to change category. */
-    double chance; /* The same, as it is between two samples of one source. */
-    bool is_clear; /* In some one category. */
+    double chance; /* What `moved` is on average for two samples of one source. */
+    bool is_clear; /* At least one category differs by more than chance. */
     const struct category *furthest;
 };
 
 void distribution_add(struct distribution *distribution, struct category category)
 {
-    if (most_of(category.counts) > 0)
+    if (larger_of(category.counts) > 0)
         buffer_append(&distribution->categories, &category, sizeof category);
 }
 
-void distribution_add_counts(struct distribution *distribution, struct twins counts)
+void distribution_add_counts(struct distribution *distribution, struct json_pair counts)
 {
     for (size_t i = 0; i < max_u64(json_array_size(counts.now), json_array_size(counts.before));
          i++)
-        distribution_add(distribution, (struct category){NULL, i, numbers_of(twins_at(counts, i))});
+        distribution_add(distribution,
+                         (struct category){.number = i, .counts = numbers_of(pair_at(counts, i))});
 }
 
 static void report(const struct comparison *comparison, const struct distribution *distribution,
-                   const struct category *category, struct both totals, const char *lead)
+                   const struct category *category, struct number_pair totals, const char *lead)
 {
-    const struct both shares = both_over(category->counts, totals);
+    const struct number_pair shares = divide_each(category->counts, totals);
     char name[80];
     if (category->name)
         snprintf(name, sizeof name, "\"%.70s\"", category->name);
@@ -38,22 +39,22 @@ static void report(const struct comparison *comparison, const struct distributio
 }
 
 static void compare(const struct comparison *comparison, const struct distribution *distribution,
-                    struct both totals)
+                    struct number_pair totals)
 {
     const struct category *all = BUFFER_ITEMS(&distribution->categories, struct category);
     const size_t count = BUFFER_COUNT(&distribution->categories, struct category);
     struct distance distance = {.furthest = all};
     double widest = 0;
     for (const struct category *category = all; category < all + count; category++) {
-        const struct both shares = both_over(category->counts, totals);
+        const struct number_pair shares = divide_each(category->counts, totals);
         const double gap = fabs(shares.now - shares.before);
         distance.moved += gap / 2;
         distance.chance += usual_gap(shares, distribution->sizes) / 2;
         distance.is_clear |= shares_differ(shares, distribution->sizes, (double)count);
         distance.furthest = gap > widest ? category : distance.furthest;
         widest = fmax(widest, gap);
-        /* One class of a thousand is below any threshold, and its loss still matters. */
-        if (distribution->measure == MEASURE_LABELS && least_of(shares) == 0 &&
+        /* The loss of one class in a thousand is below any threshold, but it still matters. */
+        if (distribution->measure == MEASURE_LABELS && smaller_of(shares) == 0 &&
             exceeds(comparison, MEASURE_LABELS, 1) &&
             shares_differ(shares, distribution->rare_sizes, (double)count))
             report(comparison, distribution, category, totals,
@@ -63,19 +64,20 @@ static void compare(const struct comparison *comparison, const struct distributi
     if (!exceeds(comparison, distribution->measure, excess) ||
         !(distance.is_clear || excess > chance_gap(1.0 / 4, 0, distribution->sizes, 1)))
         return;
-    char lead[64];
-    snprintf(lead, sizeof lead, "the distribution has moved by %.2g, as ", distance.moved);
+    char lead[80];
+    snprintf(lead, sizeof lead, "their distribution has moved by %.2g, and most of all ",
+             distance.moved);
     report(comparison, distribution, distance.furthest, totals, lead);
 }
 
 void compare_shares(const struct comparison *comparison, struct distribution *distribution)
 {
-    struct both totals = {0};
+    struct number_pair totals = {0};
     for (size_t i = 0; i < BUFFER_COUNT(&distribution->categories, struct category); i++) {
         totals.now += BUFFER_ITEMS(&distribution->categories, struct category)[i].counts.now;
         totals.before += BUFFER_ITEMS(&distribution->categories, struct category)[i].counts.before;
     }
-    if (least_of(totals) > 0)
+    if (smaller_of(totals) > 0)
         compare(comparison, distribution, totals);
     comparison->drift->notes.failed |= distribution->categories.failed;
     buffer_free(&distribution->categories);

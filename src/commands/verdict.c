@@ -1,11 +1,11 @@
 #include "src/commands/verdict.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "base/text.h"
 #include "src/baseline/gate.h"
 #include "src/options/array_options.h"
+#include "src/report/report.h"
 
 static struct gate gate_of(const struct job *job)
 {
@@ -16,7 +16,8 @@ static struct gate gate_of(const struct job *job)
                : (struct gate){.kind = GATE_COUNT};
 }
 
-/* Games of no moves are sound, and a night may bring no new file, or only a dead one. */
+/* A run may pass without a good record in two cases: --skip-existing found no usable new file, or
+ * all of the games are valid and have no moves. */
 static bool needs_no_records(const struct run_result *run_result, const struct job *job)
 {
     const struct counts *counts = &run_result->results.counts;
@@ -24,41 +25,57 @@ static bool needs_no_records(const struct run_result *run_result, const struct j
                                             job->command & (COMMAND_CHECK | COMMAND_CLEAN));
 }
 
+/* Names the rules that have errors but dropped no record, as those errors concern the dataset. */
+static void print_dataset_errors(struct buffer *out, const struct counts *counts)
+{
+    size_t named = 0;
+    buffer_printf(out, "the dataset as a whole has %s",
+                  counts->dataset_errors == 1 ? "an error" : "errors");
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+        if (counts->rules[rule].findings[SEVERITY_ERROR] && !counts->rules[rule].dropped_records)
+            buffer_printf(out, "%s%s", named++ ? ", " : " (", rule_info(rule)->name);
+    }
+    buffer_print(out, named ? ")" : "");
+}
+
+/* Fails the run for an error about the whole dataset, for having no good record, or for exceeding
+ * --max-bad. */
 static void apply_gate(struct run_result *run_result, const struct job *job)
 {
     const struct gate gate = gate_of(job);
     const double rounding = 1 + 1e-12; /* One bad record in ten is exactly 10%. */
     const struct counts *counts = &run_result->results.counts;
     const double percent = 100 * bad_share(counts, job->command & WRITING_COMMANDS);
-    char *out = run_result->failure;
-    const size_t size = sizeof run_result->failure;
+    struct buffer reason = {0};
 
-    if (counts->dataset_errors > 0)
-        snprintf(out, size, "an error concerns the dataset as a whole");
-    else if (good_records(counts) == 0 && !needs_no_records(run_result, job))
-        snprintf(out, size,
-                 counts->filtered > counts->framed_unusable && !counts->bad
-                     ? "every record is filtered out"
-                     : "there is no good record");
-    else if (gate.kind == GATE_COUNT && counts->bad > gate.count)
-        snprintf(out, size, "--max-bad allows %s", gate.count ? grouped(gate.count).text : "none");
-    else if (gate.kind == GATE_PERCENT && percent > gate.percent * rounding)
-        snprintf(out, size, "%.4g%% of the data is %s%s, and --max-bad allows %g%%", percent,
-                 counts->framed_unusable ? "bad or unusable" : "bad",
-                 counts->bad_stored_bytes > 0 ? ", with what could not be read weighed by its bytes"
-                                              : "",
-                 gate.percent);
+    if (counts->dataset_errors > 0) {
+        print_dataset_errors(&reason, counts);
+    } else if (good_records(counts) == 0 && !needs_no_records(run_result, job)) {
+        buffer_print(&reason, counts->filtered > counts->framed_unusable && !counts->bad
+                                  ? "every record is filtered out"
+                                  : "there is no good record");
+    } else if (gate.kind == GATE_COUNT && counts->bad > gate.count) {
+        print_bad_count(&reason, counts->bad, counts->records);
+        buffer_printf(&reason, ", and --max-bad allows %s",
+                      gate.count ? grouped(gate.count).text : "none");
+    } else if (gate.kind == GATE_PERCENT && percent > gate.percent * rounding) {
+        buffer_printf(&reason, "%.4g%% of the data is %s%s, and --max-bad allows %g%%", percent,
+                      counts->framed_unusable ? "bad or unusable" : "bad",
+                      counts->bad_stored_bytes > 0 ? " (unreadable data counts by its size)" : "",
+                      gate.percent);
+    }
+    gate_add_failure(run_result, &reason);
 }
 
-/* A part has no verdict, as its bad records may be all that the dataset has. */
+/* A part gets no verdict, because it may hold all of the bad records of an acceptable dataset. */
 static bool conclude_part(struct run_result *run_result, const struct job *job)
 {
     struct buffer text = {0};
     run_result->doubts_reading = true;
     buffer_printf(&text,
                   "This is part %" PRIu64 "/%" PRIu64
-                  ". `shardvet merge` applies --max-bad and the rules about whole files and the "
-                  "dataset, and gives the verdict.",
+                  ", which has no verdict of its own. `shardvet merge` gives the verdict, after "
+                  "applying --max-bad and the rules about whole files and the whole dataset.",
                   job->options->part_index, job->options->part_count);
     add_note(&run_result->notes, &text);
     return run_result_has_memory(run_result);
@@ -76,8 +93,10 @@ bool verdict_decide(struct run *run, struct buffer *lines)
     scoped_findings_copy(&scoped_findings, &inputs->scoped_findings);
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
         if (run_result->stats[i])
-            all_families[i]->stats->check_whole(&(struct whole_check){
-                &job->dataset, run_result->stats[i], .scoped_findings = &scoped_findings});
+            all_families[i]->stats->check_whole(
+                &(struct whole_check){.dataset = &job->dataset,
+                                      .stats = run_result->stats[i],
+                                      .scoped_findings = &scoped_findings});
     }
     if (!run_result->stats[family_index(array_options_family)] &&
         good_records(&run_result->results.counts) > 0)

@@ -14,8 +14,8 @@ static bool is_ignored(const struct array_options *options, int64_t label)
     return is_found;
 }
 
-/* One value far from the classes is a marker for "unknown". Values that go on from the last class
- * are more classes. Anything else is no class at all. */
+/* A single rejected value far from the classes is probably a marker for "unknown". Rejected values
+ * just above the last class are probably more classes. Otherwise the field holds no classes. */
 static void correct_labels(const struct group_stats *total, const struct array_options *options,
                            struct correction *correction)
 {

@@ -1,13 +1,13 @@
-/* The options under which the records that one rule rejects in bulk would be read as sound. */
+/* Suggests options for the case that one rule rejects many records because they are misread. */
 #ifndef SRC_REPORT_CORRECTIONS_H
 #define SRC_REPORT_CORRECTIONS_H
 
 #include "src/pipeline/run.h"
 
-/* Starts as zeros. */
+/* Zero-initialise it. */
 struct correction {
-    struct buffer words;   /* Options to add, each after a space and quoted for a shell. */
-    const char *withdrawn; /* The name of an option to leave out, or NULL. */
+    struct buffer words;   /* The options to add, each after a space and shell-quoted. */
+    const char *withdrawn; /* The name of an option to remove, or NULL. */
 };
 
 /* Returns false if no option is known for the rule. The caller frees `words` either way. */

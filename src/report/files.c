@@ -10,7 +10,7 @@
 #include "src/report/junit.h"
 #include "src/report/report.h"
 
-/* Stands for the inputs after the first and the options that bear on the verdict. */
+/* Prints a hash of the inputs after the first, and of the options that affect the verdict. */
 static void print_job_hash(struct buffer *out, const struct job *job)
 {
     struct buffer text = {0};
@@ -56,8 +56,8 @@ static void render_html(struct buffer *out, const json_t *report, const struct r
 }
 
 static const struct {
-    size_t name_offset; /* Of the file's name in the options. */
-    const char *start;  /* By which an earlier one is known, and replaced without --force. */
+    size_t name_offset; /* Where struct sv_options holds the file's name. */
+    const char *start;  /* A file that starts like this may be replaced without --force. */
     void (*render)(struct buffer *out, const json_t *report, const struct run *run);
 } kinds[REPORT_FILES] = {
     [REPORT_JUNIT] = {offsetof(struct sv_options, ci.junit), JUNIT_START, render_junit},
@@ -77,7 +77,8 @@ bool report_files_are_wanted(const struct sv_options *options)
     return is_wanted;
 }
 
-/* By name, as the run may never come to locate its other outputs. */
+/* Checks that a report file does not overlap another output. It goes by the name of that output,
+ * because the run may end before it opens it. */
 static bool is_apart(const struct staging *own, const char *name, struct error *err)
 {
     struct staging other = {0};
@@ -103,7 +104,7 @@ static bool open_file(struct run *run, enum report_file kind, const struct input
     return going && side_file_open(file, err);
 }
 
-/* Those that can be opened are, to tell of one that cannot. */
+/* It tries every file even after a failure, so that the others can report that failure. */
 bool report_files_open(struct run *run, const struct input_list *inputs, struct error *err)
 {
     bool all = true;

@@ -63,7 +63,7 @@ struct rule_digest digest_rule(const json_t *report, const char *rule)
         print_finding(&digest.lines, finding);
     }
     if (digest.errors + digest.warnings > shown)
-        buffer_printf(&digest.lines, "%s not shown; --findings FILE lists all\n",
+        buffer_printf(&digest.lines, "%s not shown. --findings FILE lists every finding.\n",
                       grouped(digest.errors + digest.warnings - shown).text);
     return digest;
 }
@@ -80,7 +80,6 @@ void print_outcome(struct buffer *out, const json_t *report)
         print_for_terminal(out, text_at(report, "message"));
         return;
     }
-    print_bad_count(out, count_at(report, "bad"), count_at(report, "records"));
-    if (verdict_is(report, "fail"))
-        buffer_printf(out, "; %s", text_at(report, "reason"));
+    print_verdict_text(out, text_at(report, "reason"), count_at(report, "bad"),
+                       count_at(report, "records"));
 }

@@ -1,4 +1,4 @@
-/* A JSON report's findings as plain lines, for the formats that CI systems read. */
+/* Turns a JSON report into plain lines of text, for JUnit, GitHub and the page's headline. */
 #ifndef SRC_REPORT_FINDING_TEXT_H
 #define SRC_REPORT_FINDING_TEXT_H
 
@@ -6,16 +6,16 @@
 
 struct rule_digest {
     uint64_t errors, warnings;
-    bool fails;          /* It has errors, and the data failed. */
-    const json_t *first; /* Its first finding among those listed, or NULL. */
-    /* A line that sums it up, and one for each of the first findings. Free both. */
+    bool fails;          /* The rule has errors, and the data failed. */
+    const json_t *first; /* The first of its findings in the report, or NULL. */
+    /* A one-line summary, and a line for each of the first findings. digest_free frees them. */
     struct buffer summary, lines;
 };
 
 struct rule_digest digest_rule(const json_t *report, const char *rule);
 void digest_free(struct rule_digest *digest);
 
-/* One line without its end: the counts and the reason, or the message of an error. */
+/* Prints the verdict in words, or the message of an error, without a newline. */
 void print_outcome(struct buffer *out, const json_t *report);
 
 static inline bool verdict_is(const json_t *report, const char *verdict)

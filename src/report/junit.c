@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "src/report/finding_text.h"
 
-/* The text has been through print_for_terminal, which leaves two characters that XML forbids. */
+/* The text has been through print_for_terminal. Of the characters that XML forbids, that leaves
+ * only U+FFFE and U+FFFF. */
 static void print_xml(struct buffer *out, struct buffer *text)
 {
     for (const char *at = buffer_text(text); *at; at++) {
@@ -75,7 +76,7 @@ void print_junit(struct buffer *out, const json_t *report, const char *job_name)
         digest_free(&digest);
     }
 
-    /* In integers, as a locale may change printf's decimal point. */
+    /* The time is printed from integers, because a locale may change printf's decimal point. */
     const json_t *seconds = json_object_get(json_object_get(report, "run"), "seconds");
     const size_t milliseconds = (size_t)(1000 * json_number_value(seconds));
     struct buffer totals = {0};

@@ -1,4 +1,5 @@
-/* A JSON report as JUnit XML: one test for the verdict, and one for each rule with findings. */
+/* Writes a JSON report as JUnit XML, with a test for the verdict and one for each rule that has
+ * findings. */
 #ifndef SRC_REPORT_JUNIT_H
 #define SRC_REPORT_JUNIT_H
 

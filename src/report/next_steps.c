@@ -1,4 +1,4 @@
-/* The commands that a report suggests, ready to be pasted. */
+/* Prints the commands that a report suggests under "Next:", quoted so that they can be pasted. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -8,9 +8,12 @@
 #include "src/report/report.h"
 
 enum {
-    SAME_READING = OPTION_SHAPES_READING | OPTION_CHOOSES_FILES | OPTION_COMPARES | OPTION_FILTERS,
+    /* A suggested command repeats these options, so that it reads the same data the same way. */
+    REPEATED_OPTIONS =
+        OPTION_SHAPES_READING | OPTION_CHOOSES_FILES | OPTION_COMPARES | OPTION_FILTERS,
     MAX_SUGGESTED_PERCENT = 50,
-    FEWEST_IN_BULK = 4, /* Fewer bad records say nothing about how the data was read. */
+    MIN_ERRORS_FOR_CORRECTION =
+        4, /* Fewer errors than this are no sign that the data was misread. */
 };
 
 static void print_path_word(struct buffer *out, const char *path)
@@ -52,13 +55,14 @@ static void print_options(struct buffer *out, const struct job *job, unsigned tr
 
 static void print_arguments(struct buffer *out, const struct job *job)
 {
-    const size_t most_arguments = 4;
-    for (size_t i = 0; i < job->argument_count && job->argument_count <= most_arguments; i++)
+    const size_t max_arguments = 4;
+    for (size_t i = 0; i < job->argument_count && job->argument_count <= max_arguments; i++)
         print_path_word(out, job->arguments[i]);
-    buffer_print(out, job->argument_count > most_arguments ? " INPUT..." : "");
+    buffer_print(out, job->argument_count > max_arguments ? " INPUT..." : "");
 }
 
-/* A record of an input of many files needs them all, for its number and its class. */
+/* If an input consists of many files, `show` must be given the whole input, because the number
+ * and the class of a record depend on the other files. */
 static void suggest_show(struct buffer *out, const struct run *run, const struct finding *finding)
 {
     const struct input *input = finding->input;
@@ -98,7 +102,7 @@ static bool mixes_shards_and_files(const struct input_list *inputs)
     return has_shards && has_files;
 }
 
-/* The gate is raised no further than the bad records need. */
+/* The suggestion raises --max-bad only as far as the bad records need. */
 static void suggest_clean(struct buffer *out, const struct run *run, double percent)
 {
     const struct job *job = &run->job;
@@ -115,14 +119,14 @@ static void suggest_clean(struct buffer *out, const struct run *run, double perc
         buffer_print(out, lies_outside_inputs("cleaned", job)      ? " -o cleaned/"
                           : lies_outside_inputs("../cleaned", job) ? " -o ../cleaned/"
                                                                    : " -o OUT/");
-    print_options(out, job, SAME_READING, NULL);
+    print_options(out, job, REPEATED_OPTIONS, NULL);
     if (percent > DEFAULT_WRITING_PERCENT)
         buffer_printf(out, " --max-bad %d%%", (int)ceil(percent));
     buffer_print(out, "\n");
 }
 
-/* Where one rule rejects more than `clean` would drop by default, the records may well be right and
- * the reading wrong. Returns whether there is an option to suggest for that. */
+/* If one rule rejects more than `clean` would drop by default, the records may be valid and merely
+ * misread. Returns whether it printed a command that reads them differently. */
 static bool suggest_correction(struct buffer *out, const struct run *run)
 {
     const struct counts *counts = &run->run_result.results.counts;
@@ -134,21 +138,21 @@ static bool suggest_correction(struct buffer *out, const struct run *run)
                   : top;
     const uint64_t errors = counts->rules[top].findings[SEVERITY_ERROR];
     struct correction correction = {0};
-    const bool is_found = errors >= FEWEST_IN_BULK &&
+    const bool is_found = errors >= MIN_ERRORS_FOR_CORRECTION &&
                           100 * errors > DEFAULT_WRITING_PERCENT * counts->records &&
                           find_correction(run, top, &correction);
     if (is_found) {
         buffer_print(out, "  shardvet check");
         print_arguments(out, &run->job);
-        print_options(out, &run->job, SAME_READING, correction.withdrawn);
+        print_options(out, &run->job, REPEATED_OPTIONS, correction.withdrawn);
         buffer_printf(out, "%s\n", buffer_text(&correction.words));
     }
     buffer_free(&correction.words);
     return is_found;
 }
 
-/* As the shell gives to <(command). */
-static bool has_passing_name(const struct input_list *inputs)
+/* True if an input has a name that the shell made for <(command), which cannot be used again. */
+static bool has_temporary_name(const struct input_list *inputs)
 {
     size_t i = 0;
     while (i < input_count(inputs) && !text_starts_with(input_at(inputs, i)->path, "/dev/fd/"))
@@ -168,13 +172,14 @@ void print_next_steps(struct buffer *out, const struct run *run)
         return;
     buffer_printf(out, "\n" BOLD "Next:" PLAIN "\n  shardvet explain %s\n",
                   rule_info(worst->rule)->name);
-    if (has_passing_name(&run->inputs))
+    if (has_temporary_name(&run->inputs))
         return;
     if (worst->record != NO_RECORD && worst->rule >= FIRST_CONTENT_RULE)
         suggest_show(out, run, worst);
     if (suggest_correction(out, run))
         return;
-    /* Where a note doubts the reading, dropping most of the data is no advice to give. */
+    /* Do not suggest `clean` if it would drop most of the data, or if a note says that the data
+     * may have been misread. */
     const double percent = 100 * bad_share(&results->counts, true);
     if (!run->outputs.has_destination && results->counts.bad > 0 &&
         good_records(&results->counts) > 0 && !results->counts.dataset_errors &&

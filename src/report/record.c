@@ -1,4 +1,4 @@
-/* The report of `show`. */
+/* Builds the report of `show`. */
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -43,7 +43,7 @@ static void print_lookup(struct buffer *out, const struct lookup *lookup)
     buffer_printf(out, ", %s" PLAIN "\n", input->format->name);
     print_values(out, lookup->values);
     for (size_t i = 0; i < results->kept; i++)
-        print_complaint(out, results_finding(results, i));
+        print_rule_and_message(out, results_finding(results, i));
     buffer_print(out, results->kept ? "" : "No findings.\n");
 }
 

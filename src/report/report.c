@@ -11,9 +11,9 @@
 struct sv_report {
     sv_status status;
     json_t *document;
-    json_t *with_examples; /* Or NULL. */
+    json_t *with_examples; /* See report_with_examples. May be NULL. */
     char *coloured, *plain;
-    _Atomic(char *) json; /* Made when first asked for, as it grows with the number of inputs. */
+    _Atomic(char *) json; /* It is made on first use, because it can be large. */
 };
 
 static const json_t *report_as_json(const sv_report *report)
@@ -39,7 +39,8 @@ sv_report *report_new(sv_status status, json_t *document, struct buffer *text)
     char *plain = coloured ? without_colour(coloured) : NULL;
     sv_report *report = document && plain ? malloc(sizeof *report) : NULL;
     if (report) {
-        *report = (sv_report){status, document, NULL, coloured, plain, NULL};
+        *report = (sv_report){
+            .status = status, .document = document, .coloured = coloured, .plain = plain};
         return report;
     }
     json_decref(document);

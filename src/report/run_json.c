@@ -1,4 +1,4 @@
-/* The JSON report of check, clean and convert. docs/reports.md describes it. */
+/* Builds the JSON report of check, clean and convert. docs/reports.md describes it. */
 #include "base/clock.h"
 #include "src/pipeline/examples.h"
 #include "src/report/report.h"
@@ -31,7 +31,7 @@ static json_t *inputs_to_json(const struct input_list *list)
     return inputs;
 }
 
-static json_t *circumstances_to_json(const struct run *run)
+static json_t *run_details_to_json(const struct run *run)
 {
     const struct job *job = &run->job;
     json_t *warnings = json_array();
@@ -82,7 +82,7 @@ static json_t *run_to_json(const struct run *run, sv_status status)
     json_put(&document, "stats", run_result_stats_to_json(run_result, &run->job, NULL));
     if (status != SV_ERROR && run_result->journal.part)
         json_put(&document, "part", json_incref(run_result->journal.part));
-    json_put(&document, "run", circumstances_to_json(run));
+    json_put(&document, "run", run_details_to_json(run));
     return document;
 }
 

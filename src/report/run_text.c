@@ -1,10 +1,10 @@
-/* The report of check, clean and convert for people: the verdict and the findings by rule. */
+/* Writes the text report of check, clean and convert: the verdict, then the findings by rule. */
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "src/report/report.h"
 
-void print_complaint(struct buffer *out, const struct finding *finding)
+void print_rule_and_message(struct buffer *out, const struct finding *finding)
 {
     buffer_printf(out, "%s%s[%s]" PLAIN ": ", finding->severity == SEVERITY_ERROR ? RED : YELLOW,
                   severity_name(finding->severity), rule_info(finding->rule)->name);
@@ -46,7 +46,7 @@ static void print_outputs(struct buffer *out, const struct job *job,
     }
 }
 
-/* A mistyped extension makes a folder, which must not go unnoticed. */
+/* A mistyped extension in OUT makes a folder, so the verdict says what kind of output it was. */
 static void print_kind_of_output(struct buffer *out, const struct job *job, const struct plan *plan)
 {
     if (plan->kind == TO_SHARDS)
@@ -57,8 +57,26 @@ static void print_kind_of_output(struct buffer *out, const struct job *job, cons
 
 void print_bad_count(struct buffer *out, uint64_t bad, uint64_t records)
 {
-    buffer_printf(out, "%s of %s record%s %s bad", grouped(bad).text, grouped(records).text,
-                  plural(records), bad == 1 ? "is" : "are");
+    if (bad > 0)
+        buffer_printf(out, "%s of %s record%s %s bad", grouped(bad).text, grouped(records).text,
+                      plural(records), bad == 1 ? "is" : "are");
+    else if (records > 1)
+        buffer_printf(out, "none of the %s records are bad", grouped(records).text);
+    else
+        buffer_print(out, records ? "the only record is not bad" : "there are no records");
+}
+
+void print_verdict_text(struct buffer *out, const char *reason, uint64_t bad, uint64_t records)
+{
+    struct buffer count = {0};
+    print_bad_count(&count, bad, records);
+    buffer_print(out, *reason ? reason : buffer_text(&count));
+    if (*reason && bad == 0 && records > 0)
+        buffer_printf(out, ". No single record is bad (%s checked)", grouped(records).text);
+    else if (*reason && bad > 0 && !text_starts_with(reason, buffer_text(&count)))
+        buffer_printf(out, ". %s", buffer_text(&count));
+    out->failed |= count.failed;
+    buffer_free(&count);
 }
 
 static void print_verdict(struct buffer *out, const struct run *run, sv_status status)
@@ -73,15 +91,17 @@ static void print_verdict(struct buffer *out, const struct run *run, sv_status s
                       grouped(counts->records).text, plural(counts->records));
         print_outputs(out, &run->job, &run->outputs.destination);
         print_kind_of_output(out, &run->job, &run->outputs.destination.plan);
-        buffer_printf(out, "; dropped %s bad.\n", grouped(counts->bad).text);
+        buffer_print(out, ".");
+        if (counts->bad > 0)
+            buffer_printf(out, " Dropped %s bad record%s.", grouped(counts->bad).text,
+                          plural(counts->bad));
+        buffer_print(out, "\n");
         if (run->job.options->whole.resumes)
             buffer_printf(out, "Resumed with %s record%s already written.\n",
                           grouped(run->resumed_records).text, plural(run->resumed_records));
         return;
     }
-    print_bad_count(out, counts->bad, counts->records);
-    if (status == SV_FAIL)
-        buffer_printf(out, "; %s", run->run_result.failure);
+    print_verdict_text(out, run->run_result.failure, counts->bad, counts->records);
     buffer_print(out, writes ? ". Nothing was written.\n" : ".\n");
 }
 
@@ -131,16 +151,16 @@ static void print_rule(struct buffer *out, const struct results *results, enum r
     buffer_printf(out, "\n" BOLD "%s" PLAIN ", %s %s%s. %s\n", rule_info(rule)->name,
                   grouped(count).text, severity_name(severity), plural(count),
                   rule_info(rule)->summary);
-    /* Each finding of drift is about another measure, and so no mere example. */
-    const uint64_t most = rule == RULE_DRIFT ? MEASURES : EXAMPLES_PER_RULE;
+    /* Each drift finding is about a different measure, so all of them are shown. */
+    const uint64_t limit = rule == RULE_DRIFT ? MEASURES : EXAMPLES_PER_RULE;
     uint64_t shown = 0;
-    for (size_t i = 0; i < results->kept && shown < most; i++) {
+    for (size_t i = 0; i < results->kept && shown < limit; i++) {
         const struct finding *finding = results_finding(results, i);
         if (finding->rule == rule && finding->severity == severity) {
             buffer_print(out, "  ");
             print_place(out, finding);
             buffer_print(out, ": ");
-            print_complaint(out, finding);
+            print_rule_and_message(out, finding);
             shown++;
         }
     }

@@ -23,7 +23,7 @@ void board_fill(struct buffer *out, struct square square, const char *style)
                   square.x * SQUARE, square.y * SQUARE, SQUARE, SQUARE);
 }
 
-/* It stops short of both centres, so that the pieces there can be read. */
+/* The arrow stops short of both centres, so that it does not hide the pieces. */
 void board_arrow(struct buffer *out, struct square from, struct square to)
 {
     const double dx = to.x - from.x, dy = to.y - from.y;
@@ -42,7 +42,7 @@ char placement_next(struct placement *placement, int side)
     while (*placement->at && *placement->at != ' ' && next->y < side) {
         const char letter = *placement->at++;
         if (letter == '/') {
-            *next = (struct square){0, next->y + 1};
+            *next = (struct square){.x = 0, .y = next->y + 1};
         } else if (next->x >= side) {
             continue;
         } else if (letter == '+') {

@@ -24,13 +24,13 @@ static void bring_forward(struct chart_category *categories, size_t length, size
 {
     for (size_t place = 0; place < count; place++) {
         size_t best = place;
-        double most = -INFINITY;
+        double highest = -INFINITY;
         for (size_t i = place; i < length; i++) {
-            const double sum = weights[OURS] * (double)categories[i].counts[OURS] +
-                               weights[THEIRS] * (double)categories[i].counts[THEIRS];
+            const double sum = weights[CURRENT] * (double)categories[i].counts[CURRENT] +
+                               weights[BASELINE] * (double)categories[i].counts[BASELINE];
             const double score = by_distance ? fabs(sum) : sum;
-            best = score > most ? i : best;
-            most = fmax(most, score);
+            best = score > highest ? i : best;
+            highest = fmax(highest, score);
         }
         const struct chart_category chosen = categories[best];
         memmove(&categories[place + 1], &categories[place], (best - place) * sizeof chosen);
@@ -38,14 +38,14 @@ static void bring_forward(struct chart_category *categories, size_t length, size
     }
 }
 
-/* Returns which were chosen, in words. */
+/* Moves the categories to draw to the front, and returns a caption that says which they are. */
 static const char *choose_bars(struct chart_category *categories, size_t length,
                                const double totals[SIDES])
 {
     const size_t half = MAX_BARS / 2;
-    if (totals[THEIRS] > 0) {
+    if (totals[BASELINE] > 0) {
         bring_forward(categories, length, MAX_BARS,
-                      (double[]){1 / totals[OURS], -1 / totals[THEIRS]}, true);
+                      (double[]){1 / totals[CURRENT], -1 / totals[BASELINE]}, true);
         return "Those whose share changed most";
     }
     bring_forward(categories, length, half, (double[]){1, 0}, false);
@@ -54,21 +54,21 @@ static const char *choose_bars(struct chart_category *categories, size_t length,
 }
 
 static void print_bar(struct buffer *out, const struct chart_category *category,
-                      const double totals[SIDES], double most)
+                      const double totals[SIDES], double highest)
 {
-    const double ours = share_of((double)category->counts[OURS], totals[OURS]);
-    const double theirs = share_of((double)category->counts[THEIRS], totals[THEIRS]);
-    const bool compares = totals[THEIRS] > 0;
+    const double ours = share_of((double)category->counts[CURRENT], totals[CURRENT]);
+    const double theirs = share_of((double)category->counts[BASELINE], totals[BASELINE]);
+    const bool compares = totals[BASELINE] > 0;
     if (category->name)
         html_between(out, "<bdi>", category->name, "</bdi>");
     else
         buffer_printf(out, "<bdi>%zu</bdi>", category->number);
     buffer_printf(out, "<svg><rect class=\"ours\" width=\"%.1f%%\" height=\"%s\"/>",
-                  100 * ours / most, compares ? "70%" : "100%");
+                  100 * ours / highest, compares ? "70%" : "100%");
     if (compares)
         buffer_printf(out, "<rect class=\"theirs\" y=\"80%%\" width=\"%.1f%%\" height=\"15%%\"/>",
-                      100 * theirs / most);
-    buffer_printf(out, "</svg><span>%s</span><span>", grouped(category->counts[OURS]).text);
+                      100 * theirs / highest);
+    buffer_printf(out, "</svg><span>%s</span><span>", grouped(category->counts[CURRENT]).text);
     html_percent(out, ours);
     if (compares) {
         buffer_print(out, " <i>was ");
@@ -83,13 +83,13 @@ void html_bars(struct buffer *out, const char *title, struct buffer *categories)
     struct chart_category *items = BUFFER_ITEMS(categories, struct chart_category);
     const size_t length = BUFFER_COUNT(categories, struct chart_category);
     const size_t shown = min_u64(length, MAX_BARS);
-    double totals[SIDES] = {0}, most = 0;
+    double totals[SIDES] = {0}, highest = 0;
     out->failed |= categories->failed;
     for (size_t i = 0; i < length; i++) {
         for (int side = 0; side < SIDES; side++)
             totals[side] += (double)items[i].counts[side];
     }
-    if (totals[OURS] == 0)
+    if (totals[CURRENT] == 0)
         return;
     open_card(out, title);
     if (shown < length)
@@ -97,82 +97,84 @@ void html_bars(struct buffer *out, const char *title, struct buffer *categories)
                       shown, grouped(length).text);
     for (size_t i = 0; i < shown; i++) {
         for (int side = 0; side < SIDES; side++)
-            most = fmax(most, share_of((double)items[i].counts[side], totals[side]));
+            highest = fmax(highest, share_of((double)items[i].counts[side], totals[side]));
     }
     buffer_print(out, "<div class=\"bars\">");
     for (size_t i = 0; i < shown; i++)
-        print_bar(out, &items[i], totals, most > 0 ? most : 1);
+        print_bar(out, &items[i], totals, highest > 0 ? highest : 1);
     buffer_print(out, "</div></figure>\n");
 }
 
-struct stretch {
+struct bin_range {
     size_t first, end;
 };
 
-static double sum_over(const json_t *counts, struct stretch stretch)
+static double sum_over(const json_t *counts, struct bin_range bins)
 {
     double sum = 0;
-    for (size_t i = stretch.first; i < stretch.end; i++)
+    for (size_t i = bins.first; i < bins.end; i++)
         sum += (double)count_of(json_array_get(counts, i));
     return sum;
 }
 
-/* Leaves out at most `share` of each side's total at either end. */
-static struct stretch middle(const struct histogram_chart *chart, const double totals[SIDES],
-                             size_t length, double share)
+/* Returns the bins that remain when at most `share` of each run's total is cut from either end. */
+static struct bin_range middle(const struct histogram_chart *chart, const double totals[SIDES],
+                               size_t length, double share)
 {
-    struct stretch stretch = {length, 0};
+    struct bin_range bins = {.first = length, .end = 0};
     for (int side = 0; side < SIDES; side++) {
         double below = 0;
         for (size_t i = 0; i < length; i++) {
             const double count = (double)count_of(json_array_get(chart->counts[side], i));
             if (below + count > share * totals[side] && below < (1 - share) * totals[side]) {
-                stretch.first = min_u64(stretch.first, i);
-                stretch.end = max_u64(stretch.end, i + 1);
+                bins.first = min_u64(bins.first, i);
+                bins.end = max_u64(bins.end, i + 1);
             }
             below += count;
         }
     }
-    return stretch;
+    return bins;
 }
 
-static struct stretch without_tails(const struct histogram_chart *chart, const double totals[SIDES],
-                                    size_t length)
+static struct bin_range without_tails(const struct histogram_chart *chart,
+                                      const double totals[SIDES], size_t length)
 {
-    const struct stretch all = middle(chart, totals, length, 0);
-    const struct stretch core = middle(chart, totals, length, 0.1);
+    const struct bin_range all = middle(chart, totals, length, 0);
+    const struct bin_range core = middle(chart, totals, length, 0.1);
     const size_t margin = core.end - core.first + 4;
-    const struct stretch kept = {max_u64(all.first, core.first - min_u64(core.first, margin)),
-                                 min_u64(all.end, core.end + margin)};
+    const struct bin_range kept = {.first =
+                                       max_u64(all.first, core.first - min_u64(core.first, margin)),
+                                   .end = min_u64(all.end, core.end + margin)};
     /* Both ends lie equally far from the middle, a score of 0, so that a lean to one side shows. */
     const size_t inset = min_u64(kept.first, length - kept.end);
-    return (struct stretch){inset, length - inset};
+    return (struct bin_range){.first = inset, .end = length - inset};
 }
 
 static void print_columns(struct buffer *out, const struct histogram_chart *chart,
-                          const double totals[SIDES], struct stretch drawn)
+                          const double totals[SIDES], struct bin_range drawn)
 {
     const size_t length = drawn.end - drawn.first;
     const size_t group = 1 + (length - 1) / MAX_COLUMNS;
     const size_t columns = (length + group - 1) / group;
-    double heights[SIDES][MAX_COLUMNS] = {0}, most = 0;
+    double heights[SIDES][MAX_COLUMNS] = {0}, highest = 0;
     for (size_t i = 0; i < SIDES * columns; i++) {
         const size_t side = i % SIDES, first = drawn.first + i / SIDES * group;
-        const struct stretch part = {first, min_u64(first + group, drawn.end)};
-        /* The mean, as the last column may hold fewer bins. */
+        const struct bin_range part = {.first = first, .end = min_u64(first + group, drawn.end)};
+        /* Use the mean, because the last column may hold fewer bins. */
         heights[side][i / SIDES] = share_of(sum_over(chart->counts[side], part), totals[side]) /
                                    (double)(part.end - part.first);
-        most = fmax(most, heights[side][i / SIDES]);
+        highest = fmax(highest, heights[side][i / SIDES]);
     }
     buffer_printf(out,
                   "<svg class=\"columns\" role=\"img\" aria-label=\"%s\" viewBox=\"0 -50 %zu %d\" "
                   "preserveAspectRatio=\"none\">",
                   chart->title, length, HEIGHT + 50);
     for (int side = 0; side < SIDES && totals[side] > 0; side++) {
-        buffer_printf(out, "<path class=\"%s\" d=\"M0 %d", side == OURS ? "ours" : "outline",
+        buffer_printf(out, "<path class=\"%s\" d=\"M0 %d", side == CURRENT ? "ours" : "outline",
                       HEIGHT);
         for (size_t i = 0; i < columns; i++)
-            buffer_printf(out, "V%.0fH%zu", floor(HEIGHT * (1 - share_of(heights[side][i], most))),
+            buffer_printf(out, "V%.0fH%zu",
+                          floor(HEIGHT * (1 - share_of(heights[side][i], highest))),
                           (size_t)min_u64((i + 1) * group, length));
         buffer_printf(out, "V%d\"/>", HEIGHT);
     }
@@ -199,23 +201,23 @@ static void print_summary(struct buffer *out, const json_t *summary, const char 
 void html_histogram(struct buffer *out, const struct histogram_chart *chart)
 {
     const size_t length =
-        max_u64(json_array_size(chart->counts[OURS]), json_array_size(chart->counts[THEIRS]));
-    struct stretch drawn = {0, length};
-    const double totals[SIDES] = {sum_over(chart->counts[OURS], drawn),
-                                  sum_over(chart->counts[THEIRS], drawn)};
-    if (totals[OURS] == 0)
+        max_u64(json_array_size(chart->counts[CURRENT]), json_array_size(chart->counts[BASELINE]));
+    struct bin_range drawn = {.first = 0, .end = length};
+    const double totals[SIDES] = {sum_over(chart->counts[CURRENT], drawn),
+                                  sum_over(chart->counts[BASELINE], drawn)};
+    if (totals[CURRENT] == 0)
         return;
     if (chart->trims_tails)
         drawn = without_tails(chart, totals, length);
     open_card(out, chart->title);
     print_columns(out, chart, totals, drawn);
-    const double beyond = totals[OURS] - sum_over(chart->counts[OURS], drawn);
+    const double beyond = totals[CURRENT] - sum_over(chart->counts[CURRENT], drawn);
     if (beyond > 0) {
         buffer_print(out, "<p><small>");
-        html_percent(out, beyond / totals[OURS]);
+        html_percent(out, beyond / totals[CURRENT]);
         buffer_print(out, " lie beyond the chart.</small></p>");
     }
-    print_summary(out, chart->summaries[OURS], "");
-    print_summary(out, chart->summaries[THEIRS], "Baseline: ");
+    print_summary(out, chart->summaries[CURRENT], "");
+    print_summary(out, chart->summaries[BASELINE], "Baseline: ");
     buffer_print(out, "</figure>\n");
 }

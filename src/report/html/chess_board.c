@@ -1,11 +1,11 @@
-/* White sits below. */
+/* Draws a chess board with White at the bottom. */
 #include "src/report/html/boards.h"
 
 enum {
     SIDE = 8,
 };
 
-/* Each stands on y = 8 and is centred on x = 0. */
+/* These are SVG paths. Each piece has its base at y = 8 and is centred on x = 0. */
 static const char pawn[] = "M-5 8Q-2 4 -2 0H-4L-2 -2.5A3.6 3.6 0 1 1 2 -2.5L4 0H2Q2 4 5 8z";
 static const char knight[] = "M-5 8Q-5 3 0 -1L-3 -1L-6 2L-9 -1L-4 -8L-3 -11L0 -8.5Q8 -7 7 8z";
 static const char bishop[] =
@@ -34,7 +34,7 @@ static bool parse_square(const char *text, struct square *square)
 {
     if (text[0] < 'a' || text[0] > 'h' || text[1] < '1' || text[1] > '8')
         return false;
-    *square = (struct square){text[0] - 'a', '8' - text[1]};
+    *square = (struct square){.x = text[0] - 'a', .y = '8' - text[1]};
     return true;
 }
 
@@ -49,7 +49,8 @@ void html_chess_board(struct buffer *out, const json_t *fields)
 
     board_open(out, "Chess", SIDE, SIDE, 0);
     for (int i = 0; i < SIDE * SIDE; i++)
-        board_fill(out, (struct square){i % SIDE, i / SIDE}, (i + i / SIDE) % 2 ? "dark" : "light");
+        board_fill(out, (struct square){.x = i % SIDE, .y = i / SIDE},
+                   (i + i / SIDE) % 2 ? "dark" : "light");
     for (int i = 0; i < SIDE; i++) {
         board_label(out, centre_of(i), SIDE * SQUARE + MARGIN / 2, (char[]){(char)('a' + i), 0});
         board_label(out, -MARGIN / 2, centre_of(i), (char[]){(char)('8' - i), 0});

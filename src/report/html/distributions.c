@@ -1,4 +1,4 @@
-/* The statistics of each family, beside the baseline's. */
+/* Draws the statistics of each family, beside the baseline's. */
 #include "src/report/html/charts.h"
 #include "src/report/html/sections.h"
 
@@ -8,18 +8,18 @@ enum {
     MAX_SHOWN_CHANNELS = 4,
 };
 
-/* One part of both reports. */
+/* The same JSON value in the report and in the baseline. */
 struct pair {
     json_t *sides[SIDES];
 };
 
 static struct pair descend(struct pair pair, const char *key)
 {
-    return (struct pair){
-        {json_object_get(pair.sides[OURS], key), json_object_get(pair.sides[THEIRS], key)}};
+    return (struct pair){.sides = {json_object_get(pair.sides[CURRENT], key),
+                                   json_object_get(pair.sides[BASELINE], key)}};
 }
 
-/* Of an object of counts, or of objects that count their records. */
+/* Draws a bar for each key of an object. A value is a count, or an object with `records`. */
 static void chart_keys(struct buffer *out, const char *title, struct pair counts)
 {
     struct buffer categories = {0};
@@ -28,12 +28,14 @@ static void chart_keys(struct buffer *out, const char *title, struct pair counts
         json_t *value;
         json_object_foreach (counts.sides[side], key, value) {
             struct pair pair = descend(counts, key);
-            if (side == THEIRS && pair.sides[OURS])
+            if (side == BASELINE && pair.sides[CURRENT])
                 continue;
             pair = json_is_object(value) ? descend(pair, "records") : pair;
             const struct chart_category category = {
-                key, 0, {count_of(pair.sides[OURS]), count_of(pair.sides[THEIRS])}};
-            if (category.counts[OURS] || category.counts[THEIRS] || strcmp(key, "unknown") != 0)
+                .name = key,
+                .counts = {count_of(pair.sides[CURRENT]), count_of(pair.sides[BASELINE])}};
+            if (category.counts[CURRENT] || category.counts[BASELINE] ||
+                strcmp(key, "unknown") != 0)
                 buffer_append(&categories, &category, sizeof category);
         }
     }
@@ -41,10 +43,11 @@ static void chart_keys(struct buffer *out, const char *title, struct pair counts
     buffer_free(&categories);
 }
 
-/* Classes that have names are matched by them, as one that vanishes renumbers the rest. */
+/* Classes with names are matched by name, because a missing class renumbers the later ones. */
 static void list_classes(struct buffer *categories, struct pair counts, struct pair names)
 {
-    const bool by_name = json_array_size(names.sides[OURS]) && json_array_size(names.sides[THEIRS]);
+    const bool by_name =
+        json_array_size(names.sides[CURRENT]) && json_array_size(names.sides[BASELINE]);
     json_t *places = json_object();
     for (int side = 0; side < SIDES; side++) {
         for (size_t i = 0; i < json_array_size(counts.sides[side]) && !categories->failed; i++) {
@@ -53,7 +56,7 @@ static void list_classes(struct buffer *categories, struct pair counts, struct p
             const json_t *found = by_name && name ? json_object_get(places, name) : NULL;
             const size_t place = found ? count_of(found) : by_name ? known : i;
             if (place == known)
-                buffer_append(categories, &(struct chart_category){name, i, {0}},
+                buffer_append(categories, &(struct chart_category){.name = name, .number = i},
                               sizeof(struct chart_category));
             if (by_name && name && !found)
                 json_put(&places, name, json_from_count(place));
@@ -79,11 +82,13 @@ static void chart_classes(struct buffer *out, const char *title, const char *tit
                 &aligned[i % SIDES],
                 json_from_count(
                     BUFFER_ITEMS(&categories, struct chart_category)[i / SIDES].counts[i % SIDES]));
-        html_histogram(out, &(struct histogram_chart){
-                                title_of_all, {aligned[OURS], aligned[THEIRS]}, .width = 1});
-        out->failed |= !aligned[OURS] || !aligned[THEIRS];
-        json_decref(aligned[OURS]);
-        json_decref(aligned[THEIRS]);
+        html_histogram(out,
+                       &(struct histogram_chart){.title = title_of_all,
+                                                 .counts = {aligned[CURRENT], aligned[BASELINE]},
+                                                 .width = 1});
+        out->failed |= !aligned[CURRENT] || !aligned[BASELINE];
+        json_decref(aligned[CURRENT]);
+        json_decref(aligned[BASELINE]);
     }
     html_bars(out, title, &categories);
     buffer_free(&categories);
@@ -94,15 +99,16 @@ static void chart_scores(struct buffer *out, struct pair score)
     const struct pair histogram = descend(score, "histogram");
     const struct pair counts = descend(histogram, "counts");
     const struct pair start = descend(histogram, "start"), width = descend(histogram, "width");
-    const bool are_alike = json_equal(start.sides[OURS], start.sides[THEIRS]) &&
-                           json_equal(width.sides[OURS], width.sides[THEIRS]);
-    html_histogram(out, &(struct histogram_chart){
-                            "Score",
-                            {counts.sides[OURS], are_alike ? counts.sides[THEIRS] : NULL},
-                            json_number_value(start.sides[OURS]),
-                            json_number_value(width.sides[OURS]),
-                            .trims_tails = true,
-                            .summaries = {score.sides[OURS], score.sides[THEIRS]}});
+    const bool are_alike = json_equal(start.sides[CURRENT], start.sides[BASELINE]) &&
+                           json_equal(width.sides[CURRENT], width.sides[BASELINE]);
+    html_histogram(out,
+                   &(struct histogram_chart){
+                       .title = "Score",
+                       .counts = {counts.sides[CURRENT], are_alike ? counts.sides[BASELINE] : NULL},
+                       .start = json_number_value(start.sides[CURRENT]),
+                       .width = json_number_value(width.sides[CURRENT]),
+                       .trims_tails = true,
+                       .summaries = {score.sides[CURRENT], score.sides[BASELINE]}});
 }
 
 static const char *const tensor_keys[] = {"dtype", "shape", "min",          "max",
@@ -113,10 +119,10 @@ static void print_tensor_cells(struct buffer *out, const json_t *tensor)
     for (size_t i = 0; i < COUNT_OF(tensor_keys); i++) {
         const json_t *value = json_object_get(tensor, tensor_keys[i]);
         const size_t size = json_array_size(value);
-        const bool is_idle =
+        const bool is_omitted =
             text_starts_with(tensor_keys[i], "channel") && (size < 2 || size > MAX_SHOWN_CHANNELS);
         buffer_print(out, "<td>");
-        html_value(out, is_idle ? NULL : value);
+        html_value(out, is_omitted ? NULL : value);
         buffer_print(out, "</td>");
     }
     buffer_print(out, "</tr>");
@@ -125,7 +131,7 @@ static void print_tensor_cells(struct buffer *out, const json_t *tensor)
 static void print_tensors(struct buffer *out, struct pair tensors)
 {
     size_t count = 0;
-    if (json_object_size(tensors.sides[OURS]) == 0)
+    if (json_object_size(tensors.sides[CURRENT]) == 0)
         return;
     buffer_print(out, "<div class=\"card wide\"><h3>Fields</h3><table><thead><tr><th>name</th>");
     for (size_t i = 0; i < COUNT_OF(tensor_keys); i++)
@@ -136,13 +142,13 @@ static void print_tensors(struct buffer *out, struct pair tensors)
         json_t *tensor;
         json_object_foreach (tensors.sides[side], name, tensor) {
             const struct pair pair = descend(tensors, name);
-            if ((side == THEIRS && pair.sides[OURS]) || count++ >= MAX_TENSORS)
+            if ((side == BASELINE && pair.sides[CURRENT]) || count++ >= MAX_TENSORS)
                 continue;
             html_between(out, "<tbody><tr><td><bdi>", name, "</bdi></td>");
-            print_tensor_cells(out, pair.sides[OURS]);
-            if (tensors.sides[THEIRS]) {
+            print_tensor_cells(out, pair.sides[CURRENT]);
+            if (tensors.sides[BASELINE]) {
                 buffer_print(out, "<tr class=\"soft\"><td>&nbsp;&nbsp;baseline</td>");
-                print_tensor_cells(out, pair.sides[THEIRS]);
+                print_tensor_cells(out, pair.sides[BASELINE]);
             }
             buffer_print(out, "</tbody>\n");
         }
@@ -157,10 +163,11 @@ static void chart_family(struct buffer *out, struct pair stats)
 {
     const struct pair labels = descend(descend(stats, "label"), "counts");
     chart_scores(out, descend(stats, "score"));
-    if (json_object_get(stats.sides[OURS], "turn"))
-        html_histogram(out, &(struct histogram_chart){"Move labels",
-                                                      {labels.sides[OURS], labels.sides[THEIRS]},
-                                                      .width = 1});
+    if (json_object_get(stats.sides[CURRENT], "turn"))
+        html_histogram(out, &(struct histogram_chart){
+                                .title = "Move labels",
+                                .counts = {labels.sides[CURRENT], labels.sides[BASELINE]},
+                                .width = 1});
     else
         chart_classes(out, "Classes", "All classes, by number", labels,
                       descend(stats, "class_names"));
@@ -190,18 +197,18 @@ static void print_legend(struct buffer *out, const json_t *ours, const json_t *t
 void html_distributions(struct buffer *out, const json_t *report, const json_t *baseline)
 {
     const struct pair all = {
-        {json_object_get(report, "stats"), json_object_get(baseline, "stats")}};
+        .sides = {json_object_get(report, "stats"), json_object_get(baseline, "stats")}};
     const char *family;
     json_t *stats;
     size_t shown = 0;
-    json_object_foreach (all.sides[OURS], family, stats) {
+    json_object_foreach (all.sides[CURRENT], family, stats) {
         if (count_at(stats, "records") == 0 || shown++ >= MAX_FAMILIES)
             continue;
         const struct pair pair = descend(all, family);
         buffer_print(out, "<section class=\"distributions\"><h2>Distributions");
-        if (json_object_size(all.sides[OURS]) > 1)
+        if (json_object_size(all.sides[CURRENT]) > 1)
             html_between(out, " of ", family, "");
-        print_legend(out, stats, pair.sides[THEIRS]);
+        print_legend(out, stats, pair.sides[BASELINE]);
         buffer_print(out, "</h2><div class=\"grid charts\">\n");
         chart_family(out, pair);
         buffer_print(out, "</div></section>\n");

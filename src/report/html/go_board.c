@@ -1,4 +1,5 @@
-/* Leela Zero names its points as GTP does; KataGo numbers them, and does not say who is Black. */
+/* Draws a Go board. Leela Zero names its points as GTP does. KataGo numbers them, and does not say
+ * who is Black. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,45 +12,45 @@ enum {
 
 static const char gtp_columns[] = "ABCDEFGHJKLMNOPQRST";
 
-struct goban {
+struct board {
     int width, height;
-    uint64_t stride; /* 0 where points have names. */
+    uint64_t stride; /* It is 0 if points have names. */
 };
 
-/* False for a pass. */
-static bool parse_point(const struct goban *goban, const json_t *point, struct square *square)
+/* Returns false for a pass. */
+static bool parse_point(const struct board *board, const json_t *point, struct square *square)
 {
     const char *name = text_of(point);
     const char *column = *name ? strchr(gtp_columns, *name) : NULL;
     const long row = column ? strtol(name + 1, NULL, 10) : 0;
     if (row >= 1 && row <= GTP_SIDE)
-        *square = (struct square){(int)(column - gtp_columns), GTP_SIDE - (int)row};
-    else if (json_is_integer(point) && count_of(point) < goban->stride * goban->stride)
-        *square = (struct square){(int)(count_of(point) % goban->stride),
-                                  (int)(count_of(point) / goban->stride)};
+        *square = (struct square){.x = (int)(column - gtp_columns), .y = GTP_SIDE - (int)row};
+    else if (json_is_integer(point) && count_of(point) < board->stride * board->stride)
+        *square = (struct square){.x = (int)(count_of(point) % board->stride),
+                                  .y = (int)(count_of(point) / board->stride)};
     else
         return false;
     return true;
 }
 
-static void print_grid(struct buffer *out, const struct goban *goban)
+static void print_grid(struct buffer *out, const struct board *board)
 {
     char text[16];
     buffer_print(out, "<path class=\"ruled\" d=\"");
-    for (int y = 0; y < goban->height; y++)
-        buffer_printf(out, "M%d %dH%d", HALF_SQUARE, centre_of(y), centre_of(goban->width - 1));
-    for (int x = 0; x < goban->width; x++)
-        buffer_printf(out, "M%d %dV%d", centre_of(x), HALF_SQUARE, centre_of(goban->height - 1));
-    buffer_printf(out, "\"/><g class=\"%s\">", goban->width > 13 ? "large" : "");
-    for (int x = 0; x < goban->width; x++) {
-        if (goban->stride)
+    for (int y = 0; y < board->height; y++)
+        buffer_printf(out, "M%d %dH%d", HALF_SQUARE, centre_of(y), centre_of(board->width - 1));
+    for (int x = 0; x < board->width; x++)
+        buffer_printf(out, "M%d %dV%d", centre_of(x), HALF_SQUARE, centre_of(board->height - 1));
+    buffer_printf(out, "\"/><g class=\"%s\">", board->width > 13 ? "large" : "");
+    for (int x = 0; x < board->width; x++) {
+        if (board->stride)
             snprintf(text, sizeof text, "%d", x);
         else
             snprintf(text, sizeof text, "%c", x < GTP_SIDE ? gtp_columns[x] : ' ');
         board_label(out, centre_of(x), 1 - MARGIN * 2 / 3, text);
     }
-    for (int y = 0; y < goban->height; y++) {
-        snprintf(text, sizeof text, "%d", goban->stride ? y : GTP_SIDE - y);
+    for (int y = 0; y < board->height; y++) {
+        snprintf(text, sizeof text, "%d", board->stride ? y : GTP_SIDE - y);
         board_label(out, -MARGIN, centre_of(y), text);
     }
     buffer_print(out, "</g>");
@@ -69,17 +70,17 @@ void html_go_board(struct buffer *out, const json_t *fields, uint64_t stride)
                              json_object_get(fields, white_moves ? "own" : "opponent")};
     if (!json_is_array(lists[0]) || !json_is_array(lists[1]) || stride > MAX_SIDE)
         return;
-    struct goban goban = {GTP_SIDE, GTP_SIDE, stride};
+    struct board board = {.width = GTP_SIDE, .height = GTP_SIDE, .stride = stride};
     if (stride) {
-        goban.width = (int)max_u64(min_u64(count_at(fields, "width"), stride), 1);
-        goban.height = (int)max_u64(min_u64(count_at(fields, "height"), stride), 1);
+        board.width = (int)max_u64(min_u64(count_at(fields, "width"), stride), 1);
+        board.height = (int)max_u64(min_u64(count_at(fields, "height"), stride), 1);
     }
     /* A faulty record may have stones beyond its board. They are drawn where there are no lines. */
     uint8_t stones[MAX_SIDE][MAX_SIDE] = {0};
-    struct square square, corner = {goban.width - 1, goban.height - 1};
+    struct square square, corner = {.x = board.width - 1, .y = board.height - 1};
     for (size_t colour = 0; colour < COUNT_OF(lists); colour++) {
         for (size_t i = 0; i < json_array_size(lists[colour]); i++) {
-            if (!parse_point(&goban, json_array_get(lists[colour], i), &square))
+            if (!parse_point(&board, json_array_get(lists[colour], i), &square))
                 continue;
             stones[square.y][square.x] |= 1 << colour;
             corner.x = square.x > corner.x ? square.x : corner.x;
@@ -87,7 +88,7 @@ void html_go_board(struct buffer *out, const json_t *fields, uint64_t stride)
         }
     }
     board_open(out, "Go", corner.x + 1, corner.y + 1, 4);
-    print_grid(out, &goban);
+    print_grid(out, &board);
     for (square.y = 0; square.y <= corner.y; square.y++) {
         for (square.x = 0; square.x <= corner.x; square.x++) {
             if (stones[square.y][square.x])
@@ -95,7 +96,7 @@ void html_go_board(struct buffer *out, const json_t *fields, uint64_t stride)
         }
     }
     const json_t *likeliest = json_array_get(json_object_get(fields, "policy"), 0);
-    const bool has_move = parse_point(&goban, json_array_get(likeliest, 0), &square);
+    const bool has_move = parse_point(&board, json_array_get(likeliest, 0), &square);
     if (has_move)
         print_circle(out, square, "move", HALF_SQUARE);
     buffer_printf(out, "</svg><p><small>%s%s</small></p>",

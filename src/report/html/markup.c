@@ -8,7 +8,8 @@ enum {
     MAX_ITEMS = 8,
 };
 
-/* These do a terminal no harm, but reorder what a browser shows. Returns their length, or 0. */
+/* Returns the length of the direction mark at `text`, or 0. print_for_terminal keeps these marks,
+ * but they reorder what a browser shows. */
 static size_t direction_mark(const char *text)
 {
     static const char *const marks[] = {"\xe2\x80\x8e", "\xe2\x80\x8f", "\xd8\x9c"};
@@ -97,7 +98,7 @@ static void print_scalar(struct buffer *out, const json_t *value)
         buffer_print(out, "&ndash;");
 }
 
-/* Its items may be pairs, such as a move and its share. */
+/* An item may be a pair, such as a move and its share. */
 static void print_list(struct buffer *out, const json_t *list)
 {
     for (size_t i = 0; i < min_u64(json_array_size(list), MAX_ITEMS); i++) {

@@ -1,8 +1,9 @@
-/* The frame of the page: its head, the verdict, the notes, and how the run was made. */
+/* Writes the page's head, the verdict, the notes and the options, and calls the other sections. */
 #include "src/report/html/page.h"
 
 #include <locale.h>
 
+#include "src/report/finding_text.h"
 #include "src/report/html/sections.h"
 
 enum {
@@ -37,6 +38,11 @@ static void print_totals(struct buffer *out, const json_t *report)
             buffer_printf(out, "<div><dt>%s</dt><dd>%s</dd></div>", totals[i].title,
                           grouped(count).text);
     }
+    if (count_at(report, "bad") > 0 && count_at(report, "records") > 0) {
+        buffer_print(out, "<div><dt>Share that is bad</dt><dd>");
+        html_percent(out, (double)count_at(report, "bad") / (double)count_at(report, "records"));
+        buffer_print(out, "</dd></div>");
+    }
     buffer_print(out, "</dl>");
 }
 
@@ -58,24 +64,17 @@ static void print_inputs(struct buffer *out, const json_t *inputs)
 
 static void print_verdict(struct buffer *out, const json_t *report, const char *verdict)
 {
-    const uint64_t bad = count_at(report, "bad"), records = count_at(report, "records");
+    struct buffer outcome = {0};
     buffer_printf(out, "<header class=\"card %s\"><h1><b>%s</b> ",
                   strcmp(verdict, "PASS") == 0 ? "pass" : "error", verdict);
     if (strcmp(verdict, "ERROR") == 0) {
         html_between(out, "The job could not be done</h1><p>", text_at(report, "message"), "</p>");
     } else {
-        buffer_printf(out, "%s of ", grouped(bad).text);
-        html_count(out, records, "record");
-        buffer_print(out, bad == 1 ? " is bad" : " are bad");
-        if (bad > 0 && records > 0) {
-            buffer_print(out, " <i>(");
-            html_percent(out, (double)bad / (double)records);
-            buffer_print(out, ")</i>");
-        }
-        buffer_print(out, "</h1>");
+        print_outcome(&outcome, report);
+        html_between(out, "", buffer_text(&outcome), "</h1>");
     }
-    if (*text_at(report, "reason"))
-        html_between(out, "<p>It fails because ", text_at(report, "reason"), ".</p>");
+    out->failed |= outcome.failed;
+    buffer_free(&outcome);
     print_inputs(out, json_object_get(report, "inputs"));
     print_totals(out, report);
     buffer_print(out, "</header>\n");
@@ -120,7 +119,7 @@ void print_html_page(struct buffer *out, const json_t *report, const json_t *bas
     const char *verdict = strcmp(stored, "pass") == 0   ? "PASS"
                           : strcmp(stored, "fail") == 0 ? "FAIL"
                                                         : "ERROR";
-    /* The library's host may have chosen a decimal comma, which SVG does not know. */
+    /* The calling program may use a locale with a decimal comma, which SVG does not accept. */
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) {
         out->failed = true;

@@ -1,4 +1,4 @@
-/* The page of --html. docs/html.md describes it. */
+/* Writes the page of --html. docs/reports.md describes it. */
 #ifndef SRC_REPORT_HTML_PAGE_H
 #define SRC_REPORT_HTML_PAGE_H
 

@@ -1,17 +1,17 @@
-/* Where the findings lie: among the inputs, and within the worst of them. */
+/* Draws strips that show where the findings are, among the inputs and within the worst inputs. */
 #include "src/report/html/sections.h"
 
 enum {
     MAX_BINS = 128,
     MAX_STRIPS = 24,
-    FEW_INPUTS = 4, /* Their own strips say it all. */
+    FEW_INPUTS = 4, /* So few inputs need no strip for all of them together. */
     HEIGHT = 100,
-    LEAST_HEIGHT = 20, /* A lone finding must show beside a cluster. */
+    MIN_HEIGHT = 20, /* A single finding must stay visible beside a cluster. */
 };
 
 struct strip {
-    const char *unit;       /* Of the axis, */
-    const char *error_unit; /* and of `errors`. */
+    const char *unit;       /* What the axis counts. */
+    const char *error_unit; /* What `errors` counts. */
     uint64_t length, width;
     uint64_t errors[MAX_BINS], warnings[MAX_BINS];
 };
@@ -36,10 +36,10 @@ static void print_column(struct buffer *out, const char *style, double left, dou
 {
     buffer_printf(
         out, "<rect class=\"%s\" x=\"%.3f%%\" y=\"%.0f%%\" width=\"%.3f%%\" height=\"100%%\"/>",
-        style, left, (HEIGHT - LEAST_HEIGHT) * (1 - share), width);
+        style, left, (HEIGHT - MIN_HEIGHT) * (1 - share), width);
 }
 
-static void print_bin(struct buffer *out, const struct strip *strip, size_t bin, double most)
+static void print_bin(struct buffer *out, const struct strip *strip, size_t bin, double highest)
 {
     const uint64_t first = bin * strip->width;
     const uint64_t last = min_u64(first + strip->width, strip->length) - 1;
@@ -53,30 +53,30 @@ static void print_bin(struct buffer *out, const struct strip *strip, size_t bin,
     print_amounts(out, strip, strip->errors[bin], strip->warnings[bin]);
     buffer_print(out, "</title>");
 
-    /* The last bin may be a sliver. */
-    const double least_width = 100.0 / MAX_BINS;
+    /* The last bin may be too narrow to see. */
+    const double min_width = 100.0 / MAX_BINS;
     double width = (double)(last - first + 1) * scale, left = (double)first * scale;
-    if (width < least_width) {
-        left -= least_width - width;
-        width = least_width;
+    if (width < min_width) {
+        left -= min_width - width;
+        width = min_width;
     }
     if (strip->warnings[bin])
-        print_column(out, "warning", left, width, all / most);
+        print_column(out, "warning", left, width, all / highest);
     if (strip->errors[bin])
-        print_column(out, "error", left, width, errors / most);
+        print_column(out, "error", left, width, errors / highest);
     buffer_print(out, "</g>");
 }
 
 /* `place` is NULL for the strip of all inputs. */
 static void print_strip(struct buffer *out, const struct strip *strip, const json_t *place)
 {
-    uint64_t errors = 0, warnings = 0, most = 0;
+    uint64_t errors = 0, warnings = 0, highest = 0;
     for (size_t i = 0; i < MAX_BINS; i++) {
         errors += strip->errors[i];
         warnings += strip->warnings[i];
-        most = max_u64(most, strip->errors[i] + strip->warnings[i]);
+        highest = max_u64(highest, strip->errors[i] + strip->warnings[i]);
     }
-    if (most == 0 || strip->length == 0)
+    if (highest == 0 || strip->length == 0)
         return;
     buffer_print(out, "<figure><figcaption class=\"line\"><span>");
     if (place)
@@ -88,7 +88,7 @@ static void print_strip(struct buffer *out, const struct strip *strip, const jso
     buffer_print(out, "</span></figcaption><svg class=\"strip\" shape-rendering=\"crispEdges\">");
     for (size_t i = 0; i < MAX_BINS; i++) {
         if (strip->errors[i] || strip->warnings[i])
-            print_bin(out, strip, i, (double)most);
+            print_bin(out, strip, i, (double)highest);
     }
     buffer_printf(out,
                   "</svg><div class=\"axis\"><span>%s 0</span><span>%s</span></div></figure>\n",
@@ -98,21 +98,24 @@ static void print_strip(struct buffer *out, const struct strip *strip, const jso
 static void print_overview(struct buffer *out, const json_t *inputs)
 {
     const size_t count = json_array_size(inputs);
-    struct strip strip = {"input", "bad record", count, bin_width(count), {0}, {0}};
+    struct strip strip = {
+        .unit = "input", .error_unit = "bad record", .length = count, .width = bin_width(count)};
     for (size_t i = 0; i < count; i++)
         strip.errors[i / strip.width] += count_at(json_array_get(inputs, i), "bad");
     print_strip(out, &strip, NULL);
 }
 
-static void print_spread(struct buffer *out, const json_t *spread)
+static void print_histogram(struct buffer *out, const json_t *histogram)
 {
-    struct strip strip = {"record", "error", count_at(spread, "records"), count_at(spread, "width"),
-                          {0},      {0}};
+    struct strip strip = {.unit = "record",
+                          .error_unit = "error",
+                          .length = count_at(histogram, "records"),
+                          .width = count_at(histogram, "width")};
     for (size_t i = 0; i < MAX_BINS; i++) {
-        strip.errors[i] = count_of(json_array_get(json_object_get(spread, "errors"), i));
-        strip.warnings[i] = count_of(json_array_get(json_object_get(spread, "warnings"), i));
+        strip.errors[i] = count_of(json_array_get(json_object_get(histogram, "errors"), i));
+        strip.warnings[i] = count_of(json_array_get(json_object_get(histogram, "warnings"), i));
     }
-    print_strip(out, &strip, spread);
+    print_strip(out, &strip, histogram);
 }
 
 /* A finding's member may be a file below the input's. */
@@ -123,12 +126,13 @@ static bool lies_in(const json_t *finding, const json_t *input)
            (!*outer || (text_starts_with(inner, outer) && strchr("/", inner[strlen(outer)])));
 }
 
-/* Takes the input's findings from `next` on, and returns whether any has a place in it. */
+/* Draws the input's findings, which start at `*next`. Returns whether it drew anything. */
 static bool print_listed(struct buffer *out, const json_t *input, const json_t *findings,
                          size_t *next)
 {
     const uint64_t records = count_at(input, "records");
-    struct strip strip = {"record", "error", records, bin_width(records), {0}, {0}};
+    struct strip strip = {
+        .unit = "record", .error_unit = "error", .length = records, .width = bin_width(records)};
     const size_t size = out->size;
     for (; *next < json_array_size(findings); ++*next) {
         const json_t *finding = json_array_get(findings, *next);
@@ -149,17 +153,18 @@ static bool print_listed(struct buffer *out, const json_t *input, const json_t *
 void html_places(struct buffer *out, const json_t *report, const json_t *examples)
 {
     const json_t *inputs = json_object_get(report, "inputs");
-    const json_t *spreads = json_object_get(examples, "spreads");
+    const json_t *histograms = json_object_get(examples, "spreads");
     const json_t *findings = json_object_get(report, "findings");
     const size_t start = out->size;
-    buffer_print(out, "<section id=\"places\"><h2>Where they lie</h2><div class=\"card rows\">\n");
+    buffer_print(
+        out, "<section id=\"places\"><h2>Where the findings are</h2><div class=\"card rows\">\n");
     const size_t empty = out->size;
 
     if (json_array_size(inputs) > (examples ? FEW_INPUTS : 1))
         print_overview(out, inputs);
     size_t shown = 0;
-    for (; shown < min_u64(json_array_size(spreads), MAX_STRIPS); shown++)
-        print_spread(out, json_array_get(spreads, shown));
+    for (; shown < min_u64(json_array_size(histograms), MAX_STRIPS); shown++)
+        print_histogram(out, json_array_get(histograms, shown));
     for (size_t i = 0, next = 0; !examples && i < json_array_size(inputs) && shown < MAX_STRIPS;
          i++)
         shown += print_listed(out, json_array_get(inputs, i), findings, &next);
@@ -172,7 +177,8 @@ void html_places(struct buffer *out, const json_t *report, const json_t *example
             out, "<p class=\"soft\">Within inputs, only the first %zu findings are placed.</p>",
             json_array_size(findings));
     else if (shown == MAX_STRIPS)
-        buffer_printf(out, "<p class=\"soft\">Only the %d inputs with the most are drawn.</p>",
+        buffer_printf(out,
+                      "<p class=\"soft\">Only the %d inputs with the most findings are drawn.</p>",
                       MAX_STRIPS);
     buffer_print(out, "</div></section>\n");
 }

@@ -1,4 +1,4 @@
-/* The first records with findings, each as a card with its board or thumbnail. */
+/* Shows the first records that have findings, each as a card with its board or thumbnail. */
 #include "src/report/html/boards.h"
 #include "src/report/html/sections.h"
 
@@ -26,7 +26,7 @@ static void print_picture(struct buffer *out, const json_t *record)
         html_chess_board(out, fields);
 }
 
-/* The heading has the member, and the board the lists of stones. */
+/* The card's heading shows the member, and the board shows the lists of stones. */
 static bool is_shown_elsewhere(const char *name, const json_t *value)
 {
     return strcmp(name, "member") == 0 ||
@@ -54,7 +54,7 @@ static void print_fields(struct buffer *out, json_t *fields)
     buffer_print(out, count > MAX_OPEN_FIELDS ? "</details>" : "");
 }
 
-/* A row of a table needs no picture. */
+/* True for a record, such as a row of a table, whose values say enough without a picture. */
 static bool has_values(const json_t *record)
 {
     const json_t *fields = json_object_get(record, "fields");
@@ -71,7 +71,7 @@ static void print_card(struct buffer *out, const json_t *record)
     const size_t size = out->size;
     print_picture(out, record);
     if (out->size == size && !has_values(record))
-        buffer_print(out, "<p class=\"blank soft\">It cannot be drawn</p>");
+        buffer_print(out, "<p class=\"blank soft\">This record cannot be drawn</p>");
     for (size_t i = 0; i < min_u64(json_array_size(findings), MAX_FINDINGS); i++) {
         const json_t *finding = json_array_get(findings, i);
         buffer_print(out, "<p>");

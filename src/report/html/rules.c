@@ -1,4 +1,4 @@
-/* The findings by rule: errors before warnings, and the most frequent first. */
+/* Lists the findings by rule: errors before warnings, and the most frequent first. */
 #include <stdlib.h>
 
 #include "kernels/rules.h"
@@ -70,9 +70,11 @@ void html_rules(struct buffer *out, const json_t *report, const json_t *examples
     json_t *counts;
     json_object_foreach (json_object_get(report, "rules"), rule, counts) {
         if (count_at(counts, "errors") && count < MAX_ROWS)
-            rows[count++] = (struct row){rule, SEVERITY_ERROR, count_at(counts, "errors")};
+            rows[count++] = (struct row){
+                .rule = rule, .severity = SEVERITY_ERROR, .count = count_at(counts, "errors")};
         if (count_at(counts, "warnings") && count < MAX_ROWS)
-            rows[count++] = (struct row){rule, SEVERITY_WARNING, count_at(counts, "warnings")};
+            rows[count++] = (struct row){
+                .rule = rule, .severity = SEVERITY_WARNING, .count = count_at(counts, "warnings")};
     }
     if (count == 0)
         return;

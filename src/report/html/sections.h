@@ -1,4 +1,4 @@
-/* The parts of the page. One that has nothing to show prints nothing. */
+/* The sections of the page. A section that has nothing to show prints nothing. */
 #ifndef SRC_REPORT_HTML_SECTIONS_H
 #define SRC_REPORT_HTML_SECTIONS_H
 

@@ -1,4 +1,4 @@
-/* Black sits below. A hand is a row of pieces beyond its player's edge. */
+/* Draws a shogi board with Black at the bottom, and each hand as a row beyond its player's edge. */
 #include "src/report/html/boards.h"
 
 enum {
@@ -56,7 +56,7 @@ static bool parse_square(const char *text, struct square *square)
 {
     if (text[0] < '1' || text[0] > '9' || text[1] < 'a' || text[1] > 'i')
         return false;
-    *square = (struct square){'9' - text[0], text[1] - 'a'};
+    *square = (struct square){.x = '9' - text[0], .y = text[1] - 'a'};
     return true;
 }
 

@@ -18,6 +18,15 @@ from tests.e2e.support import DATA, good, read, refusal, report, text, write
 STORED = DATA / "version-1"
 BASELINE = "--baseline", "baseline.json"
 CHESS = np.dtype([("board", "V32"), ("score", "<i2"), ("move", "V4"), ("result", "i1"), ("", "V1")])
+MEASURES = {
+    "the schema has changed": "schema",
+    "the results have changed": "results",
+    "the labels have changed": "labels",
+    "the scores have changed": "scores",
+    "scores no longer predict results as they did": "correlation",
+    "duplicates have become more common": "duplicates",
+    "the values in the channels have changed": "channels",
+}
 
 
 def keep(*arguments, command="check"):
@@ -29,7 +38,7 @@ def drift(*arguments, command="check"):
     document = json.loads(text(command, *arguments, *BASELINE, "--json"))
     messages = [f["message"] for f in document["findings"] if f["rule"] == "drift"]
     assert document["verdict"] == ("fail" if messages else "pass")
-    named = dict(message.split(": ", 1) for message in messages)
+    named = {MEASURES[headline]: rest for headline, rest in (m.split(": ", 1) for m in messages)}
     assert all(name in document["reason"] for name in named)
     return named
 
@@ -147,7 +156,7 @@ def test_lc0():
 
     keep(chunks())
     assert drift(chunks()) == {}
-    assert drift(chunks(7)) == {"schema": "there is version 7, where the baseline has 6"}
+    assert drift(chunks(7)) == {"schema": "this run has version 7, and the baseline has 6"}
     records["root_q"] *= -1
     assert drift(chunks()).keys() == {"correlation"}
 
@@ -263,6 +272,26 @@ def test_a_small_change_needs_a_threshold_and_a_large_sample():
     assert drift(labels(200, 0.55), "--drift", "labels=0") == {}
 
 
+def test_the_verdict_leads_with_the_drift():
+    keep(shogi())
+    flipped = shogi(start=20000, eval=np.negative)
+    assert text("check", flipped).startswith(
+        "FAIL: the dataset as a whole has an error (score-sign). No single record is bad"
+    )
+    assert text("check", flipped, *BASELINE, "--warn", "score-sign").startswith(
+        "FAIL: the correlation has drifted from the baseline. "
+        "No single record is bad (20,000 checked).\n"
+    )
+    keep(arrays(*pictures()))
+    data, label = pictures(seed=1)
+    data = data[..., ::-1].astype("f4")
+    data[0] = np.nan
+    assert text("check", arrays(data, label % 5), *BASELINE, "--max-bad", 1).startswith(
+        "FAIL: the schema, labels and channels have drifted from the baseline. "
+        "1 of 600 records is bad.\n"
+    )
+
+
 def test_drifted_data_is_not_published():
     keep(shogi())
     flipped = shogi(start=20000, eval=np.negative)
@@ -308,6 +337,6 @@ def test_no_output_replaces_the_baseline():
 def test_min_records_counts_the_good_ones():
     arguments = "clean", DATA / "rules.hcpe", "-o", "out.hcpe", "--max-bad", "100%"
     reason = report(*arguments, "--min-records", 8, status=1)["reason"]
-    assert reason == "--min-records asks for 8 good records, and the data has 7"
+    assert reason == "the data has 7 good records, and --min-records asks for 8"
     assert not Path("out.hcpe").exists()
     assert report(*arguments, "--min-records", 7)["written"] == 7

@@ -153,7 +153,7 @@ def thumbnail(card):
 def test_a_passing_run_has_distributions_alone():
     records = good(3000)
     root = page(write("a.hcpe", records), status=0)
-    assert words(root.find(".//h1")) == "PASS 0 of 3,000 records are bad"
+    assert words(root.find(".//h1")) == "PASS none of the 3,000 records are bad"
     assert [section.get("class") for section in root.iter("section")] == ["distributions"]
     draws = np.sum(records["gameResult"] == cshogi.DRAW)
     assert bars(root, "Result for the side to move")["draw"] == (

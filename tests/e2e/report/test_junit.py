@@ -41,7 +41,9 @@ def test_each_verdict_replaces_the_last():
     bad = write("bad.hcpe", spoiled(100, range(5, 20)))
     report("clean", bad, "-o", "out.hcpe", *JUNIT, status=1)
     assert tags() == {"verdict": "failure", "move-missing": "failure"}
-    assert cases()["verdict"].get("message").startswith("15 of 100 records are bad; ")
+    assert cases()["verdict"].get("message") == (
+        "15% of the data is bad, and --max-bad allows 10%. 15 of 100 records are bad"
+    )
     assert "bad.hcpe: record 5 (byte 190): " in cases()["move-missing"].text
     assert "5 not shown" in cases()["move-missing"].text
     report("check", bad, "--max-bad", 15, *JUNIT)
@@ -109,7 +111,7 @@ def test_annotations_go_to_standard_error():
     result = run("check", "a,b:%0A.csv", "--json", env=IN_ACTIONS)
     assert json.loads(result.stdout)["bad"] == 1
     verdict, rule = commands(result.stderr)
-    assert verdict == "::error title=shardvet::1 of 3 records is bad; --max-bad allows none"
+    assert verdict == "::error title=shardvet::1 of 3 records is bad, and --max-bad allows none"
     assert rule.startswith("::error file=a%2Cb%3A%250A.csv,line=4,title=shardvet non-finite::1 ")
     assert "%0Aa,b:%250A.csv: record 2 (byte 16): line 4: " in rule
 
@@ -152,7 +154,10 @@ def test_the_workflow_in_the_manual():
     result = run(*gate, env=IN_ACTIONS)
     assert result.returncode == 1
     assert b"title=shardvet drift::" in result.stderr
-    assert "results: " in cases(re.search(r"path: (\S+\.xml)", manual)[1])["drift"].text
+    assert (
+        "the results have changed: "
+        in cases(re.search(r"path: (\S+\.xml)", manual)[1])["drift"].text
+    )
     assert read("selfplay/games.hcpe") == records.tobytes()
 
 

@@ -40,7 +40,8 @@ def test_the_report_field_by_field():
     del document["stats"]
     circumstances = document.pop("run")
     assert document == {
-        "schema": 1, "verdict": "fail", "reason": "--max-bad allows none",
+        "schema": 1, "verdict": "fail",
+        "reason": "1 of 100 records is bad, and --max-bad allows none",
         "records": 100,
         "games": 0,
         "bad": 1,
@@ -132,7 +133,9 @@ def test_text_leads_with_the_verdict_and_ends_with_commands_that_work():
     assert [shlex.split(command)[1] for command in commands] == ["explain", "show", "clean"]
     script = "\n".join(commands).replace("shardvet ", '"$0" ')
     assert run("-ec", script, PROGRAM, program="bash").returncode == 0
-    assert text("check", "cleaned.hcpe", "--ignore", "nifu").startswith("PASS: 0 of 28 records")
+    assert text("check", "cleaned.hcpe", "--ignore", "nifu").startswith(
+        "PASS: none of the 28 records"
+    )
 
 
 def test_the_suggested_output_lies_outside_the_input():
