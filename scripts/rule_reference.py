@@ -7,12 +7,19 @@ import textwrap
 from typing import Any
 
 INTRODUCTION = """\
-# Rules
+# Look up a rule
 
 <!-- Made by scripts/rule_reference.py from kernels/rules.c. -->
 
+Every finding names a rule. `shardvet explain` tells you what the rule means, and this page lists
+the same for all rules.
+
+```console
+$ shardvet explain label-range
+{example}```
+
 An *error* makes a record bad. A *warning* is counted, and the record is kept. `--ignore`, `--warn`
-and `--deny` change a rule's severity, and `shardvet explain RULE` prints its entry below.
+and `--deny` change a rule's severity.
 """
 
 
@@ -34,7 +41,8 @@ def describe(rule: dict[str, Any]) -> str:
 
 def reference(program: str) -> str:
     rules = json.loads(subprocess.check_output([program, "explain", "--json"]))["rules"]
-    return INTRODUCTION + "".join(map(describe, rules))
+    example = subprocess.check_output([program, "explain", "label-range"], text=True)
+    return INTRODUCTION.format(example=example) + "".join(map(describe, rules))
 
 
 if __name__ == "__main__":
