@@ -93,7 +93,7 @@ static double values_in_a_record(const json_t *tensor)
  * unless their large values are rare. */
 static bool is_rescaled(const struct comparison *comparison, const struct tensor_pair *tensor)
 {
-    const double unit_change_factor = 32;
+    const double unit_change_factor = 32; /* Less than the usual factors, 100 and 255. */
     const double min_observations = 8;
     const double min_values = 64;
     const double max_span_in_deviations = 8;

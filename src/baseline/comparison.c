@@ -75,7 +75,7 @@ bool both_have(const struct comparison *comparison, bool now, bool before, const
 
 void note_small_sample(const struct comparison *comparison, struct number_pair sizes)
 {
-    const double min_observations = 30;
+    const double min_observations = 30; /* With fewer, chance explains almost any change. */
     struct buffer text = {0};
     if (smaller_of(sizes) < min_observations)
         buffer_printf(&text,

@@ -127,7 +127,7 @@ static void compare_histograms(const struct comparison *comparison, struct json_
 static void compare_deviations(const struct comparison *comparison, struct json_pair score,
                                struct number_pair games)
 {
-    const double unit_change_factor = 32;
+    const double unit_change_factor = 32; /* Less than the usual factors, 100 and 255. */
     const double min_games = 10;
     const struct number_pair deviations = numbers_at(score, "std");
     if (smaller_of(games) >= min_games && exceeds(comparison, MEASURE_SCORES, 1) &&

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "src/baseline/gate.h"
 #include "src/options/array_options.h"
-#include "src/report/report.h"
+#include "src/results/verdict_text.h"
 
 static struct gate gate_of(const struct job *job)
 {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "src/report/report.h"
+#include "src/results/verdict_text.h"
 
 enum {
     MAX_LINES = 10,

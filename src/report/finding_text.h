@@ -1,4 +1,4 @@
-/* Turns a JSON report into plain lines of text, for JUnit, GitHub and the page's headline. */
+/* Turns a JSON report into plain lines of text, for JUnit and GitHub. */
 #ifndef SRC_REPORT_FINDING_TEXT_H
 #define SRC_REPORT_FINDING_TEXT_H
 

@@ -43,11 +43,6 @@ json_t *findings_to_json(const struct results *results);
 
 void print_run(struct buffer *out, const struct run *run, sv_status status);
 void print_next_steps(struct buffer *out, const struct run *run);
-/* Prints a clause such as "3 of 1,000 records are bad". */
-void print_bad_count(struct buffer *out, uint64_t bad, uint64_t records);
-/* Prints what follows PASS or FAIL, without a final full stop. A failure starts with its reason,
- * and the count of bad records follows unless the reason gives it. `reason` is empty for a pass. */
-void print_verdict_text(struct buffer *out, const char *reason, uint64_t bad, uint64_t records);
 /* The line of a finding has two halves: its place, and then its severity, rule and message. */
 void print_place(struct buffer *out, const struct finding *finding);
 void print_rule_and_message(struct buffer *out, const struct finding *finding);

@@ -3,8 +3,8 @@
 
 #include <locale.h>
 
-#include "src/report/finding_text.h"
 #include "src/report/html/sections.h"
+#include "src/results/verdict_text.h"
 
 enum {
     MAX_NOTES = 50,
@@ -70,7 +70,8 @@ static void print_verdict(struct buffer *out, const json_t *report, const char *
     if (strcmp(verdict, "ERROR") == 0) {
         html_between(out, "The job could not be done</h1><p>", text_at(report, "message"), "</p>");
     } else {
-        print_outcome(&outcome, report);
+        print_verdict_text(&outcome, text_at(report, "reason"), count_at(report, "bad"),
+                           count_at(report, "records"));
         html_between(out, "", buffer_text(&outcome), "</h1>");
     }
     out->failed |= outcome.failed;

@@ -118,65 +118,25 @@ static void print_histogram(struct buffer *out, const json_t *histogram)
     print_strip(out, &strip, histogram);
 }
 
-/* A finding's member may be a file below the input's. */
-static bool lies_in(const json_t *finding, const json_t *input)
-{
-    const char *inner = text_at(finding, "member"), *outer = text_at(input, "member");
-    return strcmp(text_at(finding, "path"), text_at(input, "path")) == 0 &&
-           (!*outer || (text_starts_with(inner, outer) && strchr("/", inner[strlen(outer)])));
-}
-
-/* Draws the input's findings, which start at `*next`. Returns whether it drew anything. */
-static bool print_listed(struct buffer *out, const json_t *input, const json_t *findings,
-                         size_t *next)
-{
-    const uint64_t records = count_at(input, "records");
-    struct strip strip = {
-        .unit = "record", .error_unit = "error", .length = records, .width = bin_width(records)};
-    const size_t size = out->size;
-    for (; *next < json_array_size(findings); ++*next) {
-        const json_t *finding = json_array_get(findings, *next);
-        const json_t *record = json_object_get(finding, "record");
-        if (json_is_integer(record) && !lies_in(finding, input))
-            break;
-        /* The report does not say where in a file a split starts. */
-        const bool has_place = json_is_integer(record) && count_of(record) < records &&
-                               (!*text_at(finding, "split") || *text_at(input, "member"));
-        const bool is_error = strcmp(text_at(finding, "severity"), "error") == 0;
-        if (has_place)
-            (is_error ? strip.errors : strip.warnings)[count_of(record) / strip.width]++;
-    }
-    print_strip(out, &strip, input);
-    return out->size > size;
-}
-
 void html_places(struct buffer *out, const json_t *report, const json_t *examples)
 {
     const json_t *inputs = json_object_get(report, "inputs");
     const json_t *histograms = json_object_get(examples, "spreads");
-    const json_t *findings = json_object_get(report, "findings");
     const size_t start = out->size;
     buffer_print(
         out, "<section id=\"places\"><h2>Where the findings are</h2><div class=\"card rows\">\n");
     const size_t empty = out->size;
 
-    if (json_array_size(inputs) > (examples ? FEW_INPUTS : 1))
+    if (json_array_size(inputs) > FEW_INPUTS)
         print_overview(out, inputs);
     size_t shown = 0;
     for (; shown < min_u64(json_array_size(histograms), MAX_STRIPS); shown++)
         print_histogram(out, json_array_get(histograms, shown));
-    for (size_t i = 0, next = 0; !examples && i < json_array_size(inputs) && shown < MAX_STRIPS;
-         i++)
-        shown += print_listed(out, json_array_get(inputs, i), findings, &next);
     if (out->size == empty) {
         out->size = start;
         return;
     }
-    if (!examples && shown > 0)
-        buffer_printf(
-            out, "<p class=\"soft\">Within inputs, only the first %zu findings are placed.</p>",
-            json_array_size(findings));
-    else if (shown == MAX_STRIPS)
+    if (shown == MAX_STRIPS)
         buffer_printf(out,
                       "<p class=\"soft\">Only the %d inputs with the most findings are drawn.</p>",
                       MAX_STRIPS);

@@ -127,7 +127,7 @@ def test_a_file_may_look_like_a_value():
 
 @pytest.mark.parametrize(
     ("output", "words"),
-    [("b.hpce", "to b.hpce, as shards;"), ("b.psv", "to b.psv;"), ("b --to psv", "to b;")],
+    [("b.hpce", "to b.hpce, as shards."), ("b.psv", "to b.psv."), ("b --to psv", "to b.")],
 )
 def test_the_verdict_tells_of_a_folder_of_shards(output, words):
     assert words in text("convert", write("a.hcpe", good()), "-o", *output.split())
@@ -135,7 +135,7 @@ def test_the_verdict_tells_of_a_folder_of_shards(output, words):
 
 def test_the_verdict_tells_of_a_mirror():
     write("in/a.hcpe", good())
-    assert "to b.hpce, a folder;" in text("clean", "in", "-o", "b.hpce")
+    assert "to b.hpce, a folder." in text("clean", "in", "-o", "b.hpce")
 
 
 def test_shard_limits_without_shards_get_a_note():

@@ -354,16 +354,6 @@ def test_names_stay_text_in_a_browser(tmp_path):
     assert Counter(e.tag for e in loaded.iter()) == Counter(e.tag for e in written.iter())
 
 
-def test_a_report_alone_places_its_listed_findings():
-    write("a.hcpe", spoiled(1000, [3, 900]))
-    write("b.hcpe", spoiled(1000, range(500, 700)))
-    root = page_of_reports(report("check", "a.hcpe", "b.hcpe", status=1))
-    assert_places(strips(root)["a.hcpe"], [3, 900])
-    assert_places(strips(root)["b.hcpe"], range(500, 598))
-    assert "only the first 100 findings" in words(root)
-    assert not cards(root)
-
-
 def of_classes(counts):
     stats = {"records": 1, "label": {"counts": list(counts.values())}, "class_names": list(counts)}
     return {"verdict": "pass", "stats": {"arrays": stats}}
