@@ -69,7 +69,7 @@ SV_API const char *sv_report_json(const sv_report *report);
 SV_API const char *sv_report_text(const sv_report *report, int colour);
 SV_API void sv_report_free(sv_report *report);
 
-/* The loader: batches of tensors from a shard folder. docs/python.md tells what it promises.
+/* The loader: batches of tensors from a shard folder. docs/library.md tells what it promises.
  * One thread at a time may use a loader. Any thread may release a batch. */
 typedef struct sv_loader sv_loader;
 typedef struct sv_batch sv_batch;

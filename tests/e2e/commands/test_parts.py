@@ -362,7 +362,7 @@ def test_version_1_parts_merge():
 
 def test_the_job_array_of_the_manual():
     write("data/a.hcpe", spoiled(4000, [2500]))
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/clusters.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/datasets.md").read_text(), re.DOTALL)
     convert, merge, _, check, merge_reports = blocks
 
     def shell(script, task=""):

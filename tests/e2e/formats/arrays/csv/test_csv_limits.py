@@ -1,4 +1,4 @@
-"""The limits in docs/tables.md, just below and just above, for each command."""
+"""The limits in docs/usage.md, just below and just above, for each command."""
 
 import numpy as np
 import pytest
