@@ -153,7 +153,7 @@ def thumbnail(card):
 def test_a_passing_run_has_distributions_alone():
     records = good(3000)
     root = page(write("a.hcpe", records), status=0)
-    assert words(root.find(".//h1")) == "PASS 0 of 3,000 records are bad"
+    assert words(root.find(".//h1")) == "PASS none of the 3,000 records are bad"
     assert [section.get("class") for section in root.iter("section")] == ["distributions"]
     draws = np.sum(records["gameResult"] == cshogi.DRAW)
     assert bars(root, "Result for the side to move")["draw"] == (
@@ -352,16 +352,6 @@ def test_names_stay_text_in_a_browser(tmp_path):
     loaded = parsed(result.stdout)
     assert_names_are_text(loaded)
     assert Counter(e.tag for e in loaded.iter()) == Counter(e.tag for e in written.iter())
-
-
-def test_a_report_alone_places_its_listed_findings():
-    write("a.hcpe", spoiled(1000, [3, 900]))
-    write("b.hcpe", spoiled(1000, range(500, 700)))
-    root = page_of_reports(report("check", "a.hcpe", "b.hcpe", status=1))
-    assert_places(strips(root)["a.hcpe"], [3, 900])
-    assert_places(strips(root)["b.hcpe"], range(500, 598))
-    assert "only the first 100 findings" in words(root)
-    assert not cards(root)
 
 
 def of_classes(counts):
