@@ -10,7 +10,7 @@
 #include "formats/io/stream.h"
 
 /* The size of every batch's buffer. */
-#define BATCH_CAPACITY GPU_LANE_BYTES
+#define BATCH_CAPACITY GPU_QUEUE_INPUT_BYTES
 
 enum {
     MAX_RAGGED = 4,

@@ -17,7 +17,7 @@ enum simd_level simd_best(void);
 
 struct compute {
     enum simd_level simd;
-    struct gpu_lane *gpu; /* NULL if the worker uses only the CPU. */
+    struct gpu_queue *gpu; /* NULL if the worker uses only the CPU. */
     /* The time spent so far in CPU kernels that a GPU could have run. */
     double offloadable_seconds;
 };

@@ -71,7 +71,7 @@ static void pack_records(const struct conversion *conversion, struct buffer *out
         selection_copy(selection, out);
 }
 
-const struct record_ops array_record_ops = {.check = check_table, ARRAY_RECORD_OPS};
+const struct record_ops array_record_ops = {.check = process_table, ARRAY_RECORD_OPS};
 
 static const struct stats_ops stats_ops = {
     .size = sizeof(struct array_stats),

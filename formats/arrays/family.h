@@ -25,7 +25,7 @@ extern const struct family array_family;
 extern const struct format array_shard_format;
 
 /* Checks, hashes, converts and counts the request's table, as far as the pass needs it. */
-void check_table(const struct check_request *request);
+void process_table(const struct check_request *request);
 void describe_table_fault(const struct format *format, const struct records *records, size_t index,
                           fault_set fault, struct buffer *out);
 json_t *show_table_record(const struct format *format, const struct records *records, size_t index);

@@ -35,7 +35,7 @@ static void load_stream(struct table *table, size_t index, struct stream *stream
     const size_t count = bytes ? stream_read(stream, bytes, size + 1) : 0;
     struct damage damage;
     if (stream_take_damage(stream, &damage)) {
-        table_complain(table, index, damage.rule, "%s: %s", cell->name, damage.message);
+        table_rule_fault(table, index, damage.rule, "%s: %s", cell->name, damage.message);
         return;
     }
     cell->bytes = bytes;

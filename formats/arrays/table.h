@@ -95,7 +95,7 @@ size_t table_add_field(struct table *table, const char *name, enum form form, en
 
 /* These give a record a fault, named by its rule or directly. Only the first message for each fault
  * is kept. After a fault in ARRAY_UNDECODABLE, the values of the record are not checked. */
-void table_complain(struct table *table, size_t index, enum rule rule, const char *format, ...)
+void table_rule_fault(struct table *table, size_t index, enum rule rule, const char *format, ...)
     PRINTF_LIKE(4);
 void table_fault(struct table *table, size_t index, enum array_fault fault, const char *format, ...)
     PRINTF_LIKE(4);

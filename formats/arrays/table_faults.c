@@ -49,7 +49,7 @@ __attribute__((format(printf, 4, 0))) static void add_fault(struct table *table,
         table->last_messages[index] = (uint32_t)BUFFER_COUNT(&table->messages, struct message);
 }
 
-void table_complain(struct table *table, size_t index, enum rule rule, const char *format, ...)
+void table_rule_fault(struct table *table, size_t index, enum rule rule, const char *format, ...)
 {
     enum array_fault fault = ARRAY_FAULT_COUNT - 1;
     for (enum array_fault at = fault; at > FAULT_UNREADABLE; at--)

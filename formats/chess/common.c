@@ -9,12 +9,14 @@ const struct severity_override bullet_severities[] =
     SEVERITIES_OF({RULE_TOO_MANY_CHECKERS, SEVERITY_WARNING}, {RULE_FIELD_MISSING, SEVERITY_ERROR},
                   {RULE_SCORE_RANGE, SEVERITY_OFF});
 
-void chess_check_briefs(const struct check_request *request, const struct chess_brief *briefs)
+void chess_check_briefs(const struct check_request *request,
+                        const struct chess_entry_result *entry_results)
 {
     struct chess_counter counter = chess_counter_begin(request);
     fault_set *const end = request->faults + request->records.count;
-    for (fault_set *faults = request->faults; faults < end; faults++, briefs++)
-        *faults = chess_counter_add(&counter, briefs->faults, briefs->turn, briefs->targets);
+    for (fault_set *faults = request->faults; faults < end; faults++, entry_results++)
+        *faults = chess_counter_add(&counter, entry_results->faults, entry_results->turn,
+                                    entry_results->targets);
     chess_counter_end(&counter);
 }
 
@@ -23,7 +25,7 @@ void chess_tidy(struct chess_sample *sample)
     struct chess_position *position = &sample->position;
     if (position->en_passant != CHESS_NO_SQUARE && !chess_layout_faults(position) &&
         chess_en_passant_is_sound(position))
-        chess_settle_en_passant(position);
+        chess_normalise_en_passant(position);
 }
 
 struct chess_sample chess_sample_at(const struct format *format, const struct records *records,

@@ -4,7 +4,7 @@
 
 #include "formats/chess/chess.h"
 #include "formats/common/game_options.h"
-#include "kernels/chess/screen.h"
+#include "kernels/chess/prefilter.h"
 #include "kernels/outcomes.h"
 
 /* No other format can say these. */
@@ -83,7 +83,8 @@ static ALWAYS_INLINE fault_set chess_counter_add(struct chess_counter *counter, 
 }
 
 /* A format's `check`, given its records' briefs. */
-void chess_check_briefs(const struct check_request *request, const struct chess_brief *briefs);
+void chess_check_briefs(const struct check_request *request,
+                        const struct chess_entry_result *entry_results);
 
 /* What `decode` does last. It takes any position. */
 void chess_tidy(struct chess_sample *sample);

@@ -24,8 +24,8 @@ static void describe_material(const struct chess_position *position, struct buff
 
 static void describe_rights(const struct chess_position *position, struct buffer *out)
 {
-    const uint64_t impossible = chess_false_rights(position);
-    const uint64_t rights = impossible ? impossible : chess_unusual_rights(position);
+    const uint64_t impossible = chess_invalid_rights(position);
+    const uint64_t rights = impossible ? impossible : chess_nonstandard_rights(position);
     const uint64_t right = rights & (0 - rights);
     const unsigned side = right & CHESS_RANK_8 ? CHESS_BLACK : CHESS_WHITE;
     const uint64_t home = position->by_side[side] & chess_back_rank(side);
@@ -41,8 +41,8 @@ static void describe_rights(const struct chess_position *position, struct buffer
 static void describe_check(const struct chess_position *position, struct buffer *out)
 {
     const unsigned waiting = position->turn ^ 1U;
-    const unsigned attacker =
-        (unsigned)trailing_zeros(chess_king_sight(position, waiting).attackers | chess_bit(63));
+    const unsigned attacker = (unsigned)trailing_zeros(
+        chess_king_attack_info(position, waiting).attackers | chess_bit(63));
     buffer_printf(
         out, "%s is to move, and its %s on %s can take the king on %s",
         chess_side_name(position->turn), chess_type_name(chess_type_on(position, attacker)),
@@ -69,7 +69,8 @@ void chess_describe_position(const struct chess_position *position, uint64_t fau
         describe_check(position, out);
     else if (fault == CHESS_TOO_MANY_CHECKERS)
         buffer_printf(out, "%d pieces give check to %s",
-                      count_bits(chess_king_sight(position, position->turn).attackers), mover);
+                      count_bits(chess_king_attack_info(position, position->turn).attackers),
+                      mover);
     else if (fault == CHESS_CASTLING_RIGHTS)
         describe_rights(position, out);
     else if (fault == CHESS_EN_PASSANT)
@@ -82,8 +83,8 @@ void chess_describe_position(const struct chess_position *position, uint64_t fau
         buffer_print(out, "only the kings are left");
     else if (fault == CHESS_NO_LEGAL_MOVE)
         buffer_printf(out, "%s is %s", mover,
-                      chess_king_sight(position, position->turn).attackers ? "mated"
-                                                                           : "stalemated");
+                      chess_king_attack_info(position, position->turn).attackers ? "mated"
+                                                                                 : "stalemated");
 }
 
 void chess_describe_move(const struct chess_position *position, unsigned move, struct buffer *out)

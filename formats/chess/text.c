@@ -25,7 +25,7 @@ struct page {
     uint32_t starts[BATCH_RECORDS + 1];
     uint64_t lines[BATCH_RECORDS]; /* Where each record starts, from 1. */
     struct chess_sample samples[BATCH_RECORDS];
-    struct chess_brief briefs[BATCH_RECORDS];
+    struct chess_entry_result entry_results[BATCH_RECORDS];
 };
 
 void parse_complain(struct parse *parse, fault_set fault, uint32_t line,
@@ -144,8 +144,8 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
             parse.faults & CHESS_UNDECODABLE ? 0 : kernels->sample_faults(&parse.sample) & ~implied;
         chess_tidy(&parse.sample);
         page->samples[i] = parse.sample;
-        page->briefs[i] = (struct chess_brief){(uint32_t)parse.faults, parse.sample.targets,
-                                               parse.sample.position.turn};
+        page->entry_results[i] = (struct chess_entry_result){
+            (uint32_t)parse.faults, parse.sample.targets, parse.sample.position.turn};
     }
     return true;
 }
@@ -213,7 +213,7 @@ bool chess_text_open(const struct opening *opening, struct reader **opened, stru
 
 static void check(const struct check_request *request)
 {
-    chess_check_briefs(request, ((const struct page *)request->records.decoded)->briefs);
+    chess_check_briefs(request, ((const struct page *)request->records.decoded)->entry_results);
 }
 
 static void decode(const struct compute *compute, const struct records *records, size_t first,

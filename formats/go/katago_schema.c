@@ -141,11 +141,11 @@ static void check_whole(struct table *table)
         return;
     const struct sheet sheet = sheet_of(table);
     struct katago_board board = {0};
-    struct go_flaws flaws = {0};
+    struct go_findings findings = {0};
     for (size_t i = 0; i < table->count; i++) {
         const struct katago_row row = row_of(&sheet, i);
-        katago_check(&row, &board, &flaws);
-        go_complain(table, i, (struct go_grid){sheet.side, false}, &flaws);
+        katago_check(&row, &board, &findings);
+        go_complain(table, i, (struct go_grid){sheet.side, false}, &findings);
     }
 }
 

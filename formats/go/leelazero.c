@@ -237,7 +237,7 @@ void leela_avoid_hole(struct table *table, size_t index, const struct leela_reco
 {
     const struct check_request *request = ((const struct chunk_batch *)table->priv)->request;
     if (!request->game_cutter || table->faults[index] & request->uncounted ||
-        !leela_trims(request->game_cutter, record))
+        !leela_should_cut(request->game_cutter, record))
         return;
     table->faults[index] |= ARRAY_FILTERED;
     table->all_faults |= ARRAY_FILTERED;
@@ -248,7 +248,7 @@ static void check(const struct check_request *request)
     const struct table *table = request->records.decoded;
     if (table)
         ((struct chunk_batch *)table->priv)->request = request;
-    check_table(request);
+    process_table(request);
 }
 
 static void close_reader(struct reader *base)

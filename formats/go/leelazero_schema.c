@@ -27,13 +27,13 @@ static struct leela_record record_of(const struct table *table, size_t index)
 
 static void check_whole(struct table *table)
 {
-    struct go_flaws flaws = {0};
+    struct go_findings findings = {0};
     for (size_t i = 0; i < table->count; i++) {
         if (table->faults[i] & ARRAY_UNDECODABLE)
             continue;
         const struct leela_record record = record_of(table, i);
-        leela_check(&record, &flaws);
-        go_complain(table, i, grid, &flaws);
+        leela_check(&record, &findings);
+        go_complain(table, i, grid, &findings);
         if (table->format == &leelazero_format)
             leela_avoid_hole(table, i, &record);
     }
@@ -46,9 +46,9 @@ static struct leela_record record_in(struct leela_slot slot)
 
 static bool has_bad_stones(const struct leela_record *record)
 {
-    struct go_flaws flaws = {0};
-    leela_check(record, &flaws);
-    return flaws.kinds >> GO_STONES_OVERLAP & 1 || flaws.kinds >> GO_NO_LIBERTY & 1;
+    struct go_findings findings = {0};
+    leela_check(record, &findings);
+    return findings.kinds >> GO_STONES_OVERLAP & 1 || findings.kinds >> GO_NO_LIBERTY & 1;
 }
 
 void check_leela_sequence(struct table *table, size_t index, struct leela_slot before,
@@ -62,7 +62,7 @@ void check_leela_sequence(struct table *table, size_t index, struct leela_slot b
         [LEELA_SAME_RESULT] = "it follows the record before, and both sides have the same result",
     };
     const struct leela_record earlier = record_in(before), record = record_in(slot);
-    const enum leela_sequel sequel = leela_sequel(&earlier, &record);
+    const enum leela_relation sequel = leela_relation(&earlier, &record);
     /* Impossible stones have their own finding, which explains the break. */
     if (sequel > LEELA_FOLLOWS && !has_bad_stones(&earlier) && !has_bad_stones(&record))
         table_fault(table, index, FAULT_GAME_SEQUENCE, "%s", words[sequel]);

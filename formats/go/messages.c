@@ -5,7 +5,7 @@
 static const struct {
     enum array_fault fault;
     const char *words;
-} complaints[GO_FLAW_KINDS] = {
+} complaints[GO_FINDING_KINDS] = {
     [GO_BOARD_EMPTY] = {FAULT_OFF_BOARD, "plane 0 marks no point as on the board"},
     [GO_BOARD_SHAPE] = {FAULT_OFF_BOARD, "plane 0 is no rectangle in the top left corner"},
     [GO_PADDING] = {FAULT_OFF_BOARD, "plane # has bits set after its last point"},
@@ -66,37 +66,39 @@ static const struct {
     [GO_POLICY_ON_STONE] = {FAULT_POLICY_ILLEGAL, "the policy has $ at @, where a stone stands"},
     [GO_POLICY_ON_KO] = {FAULT_POLICY_ILLEGAL, "the policy has $ at @, which the ko rule bars"},
     [GO_POLICY_SUICIDE] = {FAULT_POLICY_ILLEGAL, "the policy has $ at @, which is suicide"},
-    [GO_SHARE_RANGE] = {FAULT_POLICY_RANGE, "the policy has $ at @, outside 0..1"},
-    [GO_SHARE_SUM] = {FAULT_POLICY_SUM, "the policy adds up to $, not to 1"},
+    [GO_PROBABILITY_RANGE] = {FAULT_POLICY_RANGE, "the policy has $ at @, outside 0..1"},
+    [GO_PROBABILITY_SUM] = {FAULT_POLICY_SUM, "the policy adds up to $, not to 1"},
     [GO_TURN] = {FAULT_FEATURE_MISMATCH, "the side to move is $, not 0 or 1"},
     [GO_RESULT] = {FAULT_RESULT_RANGE, "the result is $, not 1 or -1"},
 };
 
-static void describe(const struct go_flaw *flaw, struct go_grid grid, struct buffer *out)
+static void describe(const struct go_finding *finding, struct go_grid grid, struct buffer *out)
 {
-    for (const char *words = complaints[flaw->kind].words; *words; words += *words != '\0') {
+    for (const char *words = complaints[finding->kind].words; *words; words += *words != '\0') {
         const size_t length = strcspn(words, "#@$~");
         buffer_append(out, words, length);
         words += length;
         if (*words == '#')
-            buffer_printf(out, "%d", flaw->part);
+            buffer_printf(out, "%d", finding->part);
         else if (*words == '@')
-            buffer_print(out, go_point_name(grid, flaw->point).text);
+            buffer_print(out, go_point_name(grid, finding->point).text);
         else if (*words == '$')
-            buffer_printf(out, "%.7g", flaw->value);
-        else if (*words == '~' && flaw->part > 0)
-            buffer_printf(out, " %d %s ago", flaw->part, flaw->part == 1 ? "ply" : "plies");
+            buffer_printf(out, "%.7g", finding->value);
+        else if (*words == '~' && finding->part > 0)
+            buffer_printf(out, " %d %s ago", finding->part, finding->part == 1 ? "ply" : "plies");
     }
 }
 
-void go_complain(struct table *table, size_t index, struct go_grid grid, struct go_flaws *flaws)
+void go_complain(struct table *table, size_t index, struct go_grid grid,
+                 struct go_findings *findings)
 {
-    for (const struct go_flaw *flaw = flaws->found; flaw < flaws->found + flaws->count; flaw++) {
+    for (const struct go_finding *finding = findings->found;
+         finding < findings->found + findings->count; finding++) {
         struct buffer words = {0};
-        describe(flaw, grid, &words);
-        table_fault(table, index, complaints[flaw->kind].fault, "%s", buffer_text(&words));
+        describe(finding, grid, &words);
+        table_fault(table, index, complaints[finding->kind].fault, "%s", buffer_text(&words));
         table->arena.failed |= words.failed;
         buffer_free(&words);
     }
-    flaws->kinds = flaws->count = 0;
+    findings->kinds = findings->count = 0;
 }

@@ -4,9 +4,10 @@
 
 #include "formats/arrays/table.h"
 #include "formats/go/notation.h"
-#include "kernels/go/flaws.h"
+#include "kernels/go/findings.h"
 
 /* Takes the flaws, which can then be used again. */
-void go_complain(struct table *table, size_t index, struct go_grid grid, struct go_flaws *flaws);
+void go_complain(struct table *table, size_t index, struct go_grid grid,
+                 struct go_findings *findings);
 
 #endif

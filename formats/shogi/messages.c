@@ -38,8 +38,8 @@ static void describe_piece_counts(uint64_t piece_counts, struct buffer *out)
 {
     const char *lead = "the position has ";
     for (int kind = SHOGI_PAWN; kind <= SHOGI_GOLD; kind++) {
-        int count = shogi_piece_counts_count(piece_counts, kind);
-        int full = shogi_piece_counts_count(SHOGI_FULL_PIECE_COUNTS, kind);
+        int count = shogi_count_of_kind(piece_counts, kind);
+        int full = shogi_count_of_kind(SHOGI_FULL_PIECE_COUNTS, kind);
         if (count != full) {
             buffer_printf(out, "%s%d %s%s (a set has %d)", lead, count, shogi_type_name(kind),
                           plural((uint64_t)count), full);
@@ -53,7 +53,7 @@ static void describe_handicap(const struct shogi_position *position, struct buff
     const uint64_t box = SHOGI_FULL_PIECE_COUNTS - shogi_piece_counts(position);
     const char *lead = "a handicap position without ";
     for (int kind = SHOGI_PAWN; kind <= SHOGI_GOLD; kind++) {
-        int count = shogi_piece_counts_count(box, kind);
+        int count = shogi_count_of_kind(box, kind);
         if (count > 0) {
             buffer_printf(out, "%s%d %s%s", lead, count, shogi_type_name(kind),
                           plural((uint64_t)count));
@@ -99,7 +99,7 @@ static void describe_illegal_move(const struct shogi_position *position, unsigne
         [SHOGI_ENDS_DEAD] = "leaves a piece where it can never move",
         [SHOGI_KING_ATTACKED] = "leaves the mover's king in check",
     };
-    enum shogi_ruling ruling = shogi_rule_on_move(position, move);
+    enum shogi_legality ruling = shogi_move_legality(position, move);
     buffer_printf(out, "%s %s", shogi_move_word(move).text, reasons[ruling]);
     if (ruling == SHOGI_NOT_ITS_PATTERN || ruling == SHOGI_CANNOT_PROMOTE)
         buffer_print(out, shogi_type_name(shogi_type_of(position->board[shogi_move_from(move)])));

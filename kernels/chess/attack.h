@@ -97,15 +97,15 @@ CHESS_INLINE uint64_t chess_bishop_attacks(unsigned square, uint64_t occupied)
 }
 
 /* The open lines from one square, and the pieces that attack it. */
-struct chess_sight {
+struct chess_attack_info {
     uint64_t rays; /* The squares that a queen would attack. Any pinned piece is among them. */
     uint64_t attackers;
 };
 
 /* Finds the attackers among the pieces of `side`. Sliding pieces are blocked by `occupied`. */
-CHESS_INLINE struct chess_sight chess_attack_info_at(const struct chess_position *position,
-                                                     unsigned square, unsigned side,
-                                                     uint64_t occupied)
+CHESS_INLINE struct chess_attack_info chess_attack_info_at(const struct chess_position *position,
+                                                           unsigned square, unsigned side,
+                                                           uint64_t occupied)
 {
     const uint64_t *types = position->by_type;
     const uint64_t around = chess_leaps(square, CHESS_KING);
@@ -117,14 +117,15 @@ CHESS_INLINE struct chess_sight chess_attack_info_at(const struct chess_position
                                (chess_leaps(square, CHESS_KNIGHT) & types[CHESS_KNIGHT]) |
                                (around & types[CHESS_KING]) |
                                (around & diagonal & before & types[CHESS_PAWN]);
-    const struct chess_sight sight = {straight | diagonal, attackers & position->by_side[side]};
-    return sight;
+    const struct chess_attack_info attack_info = {straight | diagonal,
+                                                  attackers & position->by_side[side]};
+    return attack_info;
 }
 
 /* The same for the king of `side`, which must exist. The attackers are the pieces that give
  * check. */
-CHESS_INLINE struct chess_sight chess_king_sight(const struct chess_position *position,
-                                                 unsigned side)
+CHESS_INLINE struct chess_attack_info chess_king_attack_info(const struct chess_position *position,
+                                                             unsigned side)
 {
     return chess_attack_info_at(position, chess_king(position, side), side ^ 1,
                                 chess_occupied(position));

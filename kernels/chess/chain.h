@@ -232,10 +232,10 @@ static ALWAYS_INLINE enum chess_break chess_chain_read_entry(struct chess_chain 
         chain->faults = chess_sample_faults(sample);
         return CHESS_UNBROKEN;
     }
-    const struct chess_sight sight = chess_king_sight(position, position->turn);
+    const struct chess_attack_info attack_info = chess_king_attack_info(position, position->turn);
     chain->faults =
-        chess_ply_faults(sample, sight,
-                         chess_is_safe(position, sight, chess_move_from(sample->move),
+        chess_ply_faults(sample, attack_info,
+                         chess_is_safe(position, attack_info, chess_move_from(sample->move),
                                        chess_move_to(sample->move), chess_move_kind(sample->move)));
     return CHESS_UNBROKEN;
 }

@@ -23,7 +23,7 @@ static unsigned rank_among(uint64_t squares, unsigned square)
 static bool is_legal(const struct chess_sample *sample)
 {
     return chess_is_legal(&sample->position,
-                          chess_king_sight(&sample->position, sample->position.turn),
+                          chess_king_attack_info(&sample->position, sample->position.turn),
                           sample->move) &&
            !(sample->position.by_type[CHESS_KING] >> chess_move_to(sample->move) & 1) &&
            chess_en_passant_is_sound(&sample->position);
@@ -70,8 +70,8 @@ void chain_builder_begin(struct chain_builder *builder, const struct chess_sampl
     buffer_append(&builder->bytes, stem, sizeof stem);
     builder->bits = 8 * sizeof stem;
     remember(builder, sample,
-             is_legal(sample) && !chess_unusual_rights(&sample->position) &&
-                 !chess_false_rights(&sample->position));
+             is_legal(sample) && !chess_nonstandard_rights(&sample->position) &&
+                 !chess_invalid_rights(&sample->position));
 }
 
 /* A reader computes each entry's clock from the previous entry. The computed clock must not be out

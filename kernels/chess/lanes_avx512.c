@@ -37,4 +37,4 @@ static ALWAYS_INLINE vboards gather(const uint8_t *bytes, vboards offsets)
 #include "kernels/chess/lanes_records.h"
 
 const struct chess_prefilters chess_avx512_prefilters = {.prefilter = prefilter_records,
-                                                         .forecast = speculate_chains};
+                                                         .speculation = speculate_chains};

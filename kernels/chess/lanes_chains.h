@@ -4,7 +4,7 @@
 #define KERNELS_CHESS_LANES_CHAINS_H
 
 #include "kernels/chess/lanes.h"
-#include "kernels/chess/screen.h"
+#include "kernels/chess/prefilter.h"
 
 enum {
     /* The search finds only stems whose clock is under 256, and whose ply and count are under
@@ -16,11 +16,12 @@ enum {
 };
 
 _Static_assert(CHESS_MAX_GUESS_LENGTH > 0xffff >> 6, "any chain that the search finds must fit");
-_Static_assert(offsetof(struct chess_brief, targets.score) == 4 &&
-                   offsetof(struct chess_brief, targets.ply) == 6 &&
-                   offsetof(struct chess_brief, targets.result) == 8 &&
-                   offsetof(struct chess_brief, targets.is_skipped) == 9 &&
-                   offsetof(struct chess_brief, turn) == 10 && sizeof(struct chess_brief) == 12,
+_Static_assert(offsetof(struct chess_entry_result, targets.score) == 4 &&
+                   offsetof(struct chess_entry_result, targets.ply) == 6 &&
+                   offsetof(struct chess_entry_result, targets.result) == 8 &&
+                   offsetof(struct chess_entry_result, targets.is_skipped) == 9 &&
+                   offsetof(struct chess_entry_result, turn) == 10 &&
+                   sizeof(struct chess_entry_result) == 12,
                "the vector step writes an entry's result as two words");
 
 /* The state of each lane's chain between two entries. The previous entry's move has been played,
@@ -36,10 +37,10 @@ struct lane_chains {
 struct lockstep {
     const uint8_t *bytes;
     size_t size, most_entries, entries;
-    struct chess_forecast *forecast;
+    struct chess_speculation *speculation;
     uint64_t busy; /* A bit for each lane that has a chain. */
-    struct chess_guess *guesses[BOARD_LANES];
-    struct chess_brief *briefs[BOARD_LANES]; /* Where each lane's next result goes. */
+    struct chess_guessed_chain *guesses[BOARD_LANES];
+    struct chess_entry_result *entry_results[BOARD_LANES]; /* Where each lane's next result goes. */
 };
 
 /* Copies the lowest byte of each lane to all its bytes. */
@@ -120,10 +121,10 @@ static ALWAYS_INLINE uint64_t step_lanes(struct lockstep *run, struct lane_chain
     memcpy(words[1], &tail, sizeof tail);
     UNROLL_ON_HOST
     for (int lane = 0; lane < BOARD_LANES; lane++) {
-        uint8_t *entry_result = (uint8_t *)run->briefs[lane];
+        uint8_t *entry_result = (uint8_t *)run->entry_results[lane];
         memcpy(entry_result, &words[0][lane], sizeof(uint64_t));
         memcpy(entry_result + sizeof(uint64_t), &words[1][lane], sizeof(uint32_t));
-        run->briefs[lane] += run->busy >> lane & 1;
+        run->entry_results[lane] += run->busy >> lane & 1;
     }
     chains->left -= 1;
     return any_lanes(undecided | lanes_play(position, from, to));
@@ -192,7 +193,7 @@ static bool begins_chain(const struct lockstep *run, size_t start, struct chess_
     const uint8_t *stem = run->bytes + start;
     const size_t count = load_be16(stem + CHESS_STEM_COUNT);
     const uint64_t occupied = load_le64(stem);
-    if (count < CHESS_FORECAST_SHORTEST || count_bits(occupied) > CHESS_MAX_PIECES ||
+    if (count < CHESS_MIN_GUESS_LENGTH || count_bits(occupied) > CHESS_MAX_PIECES ||
         chess_has_stray_nibbles(occupied, stem + CHESS_STEM_NIBBLES) ||
         CHESS_STEM_SIZE + MAX_ENTRY_BYTES * count + sizeof(uint64_t) > run->size - start)
         return false;
@@ -203,7 +204,7 @@ static bool begins_chain(const struct lockstep *run, size_t start, struct chess_
 /* Advances the speculation's `end` to the next such chain. Returns false if there is none. */
 static bool seek_chain(struct lockstep *run, struct chess_chain *chain)
 {
-    size_t *at = &run->forecast->end;
+    size_t *at = &run->speculation->end;
     for (; *at + CHESS_STEM_SIZE + LANES <= run->size; *at += LANES) {
         const uint8_t *stem = run->bytes + *at;
         const vbytes high_bits = (load_bytes(stem + CHESS_STEM_PLY) & HIGH_PLY_BITS) |
@@ -224,21 +225,22 @@ static bool seek_chain(struct lockstep *run, struct chess_chain *chain)
  * of the input and writes to `spare`. */
 static void refill_lane(struct lockstep *run, struct lane_chains *chains, int lane)
 {
-    struct chess_forecast *forecast = run->forecast;
+    struct chess_speculation *speculation = run->speculation;
     struct chess_chain chain;
     run->busy &= ~chess_bit((unsigned)lane);
-    run->briefs[lane] = &forecast->spare;
-    if (forecast->count == CHESS_MAX_GUESSES || run->entries >= run->most_entries ||
+    run->entry_results[lane] = &speculation->spare;
+    if (speculation->count == CHESS_MAX_GUESSES || run->entries >= run->most_entries ||
         !seek_chain(run, &chain))
         return;
     run->busy |= chess_bit((unsigned)lane);
-    run->guesses[lane] = &forecast->guesses[forecast->count++];
-    *run->guesses[lane] = (struct chess_guess){.start = forecast->end, .first_brief = run->entries};
-    run->briefs[lane] = forecast->briefs + run->entries;
-    *run->briefs[lane]++ = chess_entry_result_of(&chain);
+    run->guesses[lane] = &speculation->guesses[speculation->count++];
+    *run->guesses[lane] =
+        (struct chess_guessed_chain){.start = speculation->end, .first_result = run->entries};
+    run->entry_results[lane] = speculation->entry_results + run->entries;
+    *run->entry_results[lane]++ = chess_entry_result_of(&chain);
     run->entries += chain.left + 1;
-    enter_lane(chains, lane, &chain, forecast->end);
-    forecast->end += CHESS_STEM_SIZE + chain.left * FEWEST_ENTRY_BITS / 8;
+    enter_lane(chains, lane, &chain, speculation->end);
+    speculation->end += CHESS_STEM_SIZE + chain.left * FEWEST_ENTRY_BITS / 8;
 }
 
 /* Repeats the lane's last step with the scalar code. It abandons the chain if the entry cannot be
@@ -253,20 +255,20 @@ static void retake_step(struct lockstep *run, const struct lane_chains *before,
         refill_lane(run, chains, lane);
         return;
     }
-    run->briefs[lane][-1] = chess_entry_result_of(&chain);
+    run->entry_results[lane][-1] = chess_entry_result_of(&chain);
     enter_lane(chains, lane, &chain, start);
 }
 
 static void speculate_chains(const uint8_t *bytes, size_t size, size_t most_entries,
-                             struct chess_forecast *forecast)
+                             struct chess_speculation *speculation)
 {
     struct lockstep run = {.bytes = bytes,
                            .size = size,
                            .most_entries = min_u64(most_entries, CHESS_SPECULATION_ENTRIES),
-                           .forecast = forecast};
+                           .speculation = speculation};
     struct lane_chains chains = {.left = {0}};
     vboards lane_flags;
-    forecast->count = forecast->next = 0;
+    speculation->count = speculation->next = 0;
     for (int lane = 0; lane < BOARD_LANES; lane++) {
         lane_flags[lane] = chess_bit((unsigned)lane);
         refill_lane(&run, &chains, lane);

@@ -5,7 +5,7 @@
 #define KERNELS_CHESS_LANES_RECORDS_H
 
 #include "kernels/chess/lanes_unpack.h"
-#include "kernels/chess/screen.h"
+#include "kernels/chess/prefilter.h"
 
 static ALWAYS_INLINE vboards surplus_of(vboards pieces, uint64_t usual)
 {
@@ -35,14 +35,15 @@ static ALWAYS_INLINE vboards suspect_rights(const struct lane_position *position
 /* Applies the first two tests of chess_has_legal_move in the lanes where `asked` is nonzero. The
  * result is nonzero where they find no legal move. */
 static ALWAYS_INLINE vboards suspect_mobility(const struct lane_position *position,
-                                              struct lane_attack_info sight, vboards asked)
+                                              struct lane_attack_info attack_info, vboards asked)
 {
-    const vboards unpinned = position->own & ~sight.rays;
+    const vboards unpinned = position->own & ~attack_info.rays;
     const vboards pushes = lanes_forward(unpinned & position->pawns, position->turn);
     const vboards steps = lanes_knight_attacks(unpinned & position->knights) |
                           lanes_beside(unpinned & position->straight);
     vboards undecided = if_none(
-        if_none(sight.attackers, ((pushes & ~position->enemy) | steps) & ~position->own), asked);
+        if_none(attack_info.attackers, ((pushes & ~position->enemy) | steps) & ~position->own),
+        asked);
     const vboards king = position->kings & position->own;
     const vboards row = king | lanes_beside(king);
     for (vboards left = (row << 8 | row | row >> 8) & ~position->own;
@@ -69,15 +70,15 @@ static ALWAYS_INLINE uint64_t prefilter_lanes(struct lane_record record, bool ha
                                               uint64_t *faults)
 {
     const struct lane_position *position = &record.position;
-    const struct lane_attack_info sight = lanes_king_attack_info(position, true);
+    const struct lane_attack_info attack_info = lanes_king_attack_info(position, true);
     const vboards found = record.faults | if_none(record.move, boards_of(CHESS_MOVE_MISSING)) |
                           lanes_ply_faults(position, record.score, record.skips, record.ply);
     memcpy(faults, &found, sizeof found);
     return any_lanes(
         record.undecided | (position->pawns & CHESS_END_RANKS) | suspect_rights(position) |
         suspect_material(position, position->own) | suspect_material(position, position->enemy) |
-        surplus_of(sight.attackers, 2) | lanes_king_attack_info(position, false).attackers |
-        suspect_mobility(position, sight, found & CHESS_MOVE_MISSING) |
+        surplus_of(attack_info.attackers, 2) | lanes_king_attack_info(position, false).attackers |
+        suspect_mobility(position, attack_info, found & CHESS_MOVE_MISSING) |
         (has_moves ? if_any(record.move, suspect_move(*position, record.move)) : boards_of(0)));
 }
 

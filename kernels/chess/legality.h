@@ -52,7 +52,7 @@ CHESS_INLINE bool chess_has_surplus(const struct chess_position *position, unsig
 }
 
 /* Returns the rook squares in `castling` whose right is impossible, even in Chess960. */
-CHESS_INLINE uint64_t chess_false_rights(const struct chess_position *position)
+CHESS_INLINE uint64_t chess_invalid_rights(const struct chess_position *position)
 {
     uint64_t sound = 0;
     UNROLL_ON_HOST
@@ -69,7 +69,7 @@ CHESS_INLINE uint64_t chess_false_rights(const struct chess_position *position)
 }
 
 /* Returns the rook squares in `castling` whose right is impossible in standard chess. */
-CHESS_INLINE uint64_t chess_unusual_rights(const struct chess_position *position)
+CHESS_INLINE uint64_t chess_nonstandard_rights(const struct chess_position *position)
 {
     const uint64_t kings_at_home =
         position->by_type[CHESS_KING] & CHESS_END_RANKS & CHESS_FILE_A << 4;
@@ -89,22 +89,23 @@ CHESS_INLINE bool chess_en_passant_is_sound(const struct chess_position *positio
 /* Returns the faults that can appear when a legal move is played in a valid position. `attack_info`
  * is that of the mover's king. */
 CHESS_INLINE unsigned chess_transient_faults(const struct chess_position *position,
-                                             struct chess_sight sight)
+                                             struct chess_attack_info attack_info)
 {
     return (position->clock > CHESS_LAST_CLOCK ? CHESS_CLOCK_RANGE : 0) |
            (chess_occupied(position) == position->by_type[CHESS_KING] ? CHESS_BARE_KINGS : 0) |
-           (count_bits(sight.attackers) > 2 ? CHESS_TOO_MANY_CHECKERS : 0);
+           (count_bits(attack_info.attackers) > 2 ? CHESS_TOO_MANY_CHECKERS : 0);
 }
 
 /* Returns the faults that no legal move can introduce. The position must have no layout faults. */
-CHESS_INLINE unsigned chess_lasting_faults(const struct chess_position *position)
+CHESS_INLINE unsigned chess_persistent_faults(const struct chess_position *position)
 {
     return (chess_has_surplus(position, CHESS_WHITE) || chess_has_surplus(position, CHESS_BLACK)
                 ? CHESS_MATERIAL
                 : 0) |
            (position->by_type[CHESS_PAWN] & CHESS_END_RANKS ? CHESS_PAWN_RANK : 0) |
-           (chess_king_sight(position, position->turn ^ 1U).attackers ? CHESS_KING_CAPTURABLE : 0) |
-           (position->castling && chess_false_rights(position) ? CHESS_CASTLING_RIGHTS : 0) |
+           (chess_king_attack_info(position, position->turn ^ 1U).attackers ? CHESS_KING_CAPTURABLE
+                                                                            : 0) |
+           (position->castling && chess_invalid_rights(position) ? CHESS_CASTLING_RIGHTS : 0) |
            (chess_en_passant_is_sound(position) ? 0 : CHESS_EN_PASSANT);
 }
 

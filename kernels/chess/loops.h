@@ -3,7 +3,7 @@
 #ifndef KERNELS_CHESS_LOOPS_H
 #define KERNELS_CHESS_LOOPS_H
 
-#include "kernels/chess/screen.h"
+#include "kernels/chess/prefilter.h"
 
 static void find_faults(enum chess_packing packing, const uint8_t *records, size_t count,
                         uint64_t *faults)
@@ -24,12 +24,12 @@ static ALWAYS_INLINE enum chess_break advance_after(uint8_t side, struct chess_c
 }
 
 static enum chess_break replay(struct chess_chain *place, const uint8_t *stem, size_t size,
-                               struct chess_brief *briefs)
+                               struct chess_entry_result *entry_results)
 {
     struct chess_chain chain = *place;
     enum chess_break cause = CHESS_UNBROKEN;
     while (!cause) {
-        *briefs++ = chess_entry_result_of(&chain);
+        *entry_results++ = chess_entry_result_of(&chain);
         if (chain.left == 0)
             break;
         cause = chain.sample.position.turn == CHESS_WHITE

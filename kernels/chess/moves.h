@@ -50,12 +50,13 @@ CHESS_INLINE unsigned chess_kind_between(const struct chess_position *position, 
 
 /* Tells whether a move from chess_reach leaves the mover's king safe. `attack_info` is that of the
  * mover's king. */
-CHESS_INLINE bool chess_is_safe(const struct chess_position *position, struct chess_sight sight,
-                                unsigned from, unsigned to, unsigned kind)
+CHESS_INLINE bool chess_is_safe(const struct chess_position *position,
+                                struct chess_attack_info attack_info, unsigned from, unsigned to,
+                                unsigned kind)
 {
     const unsigned king = chess_king(position, position->turn);
     const bool is_en_passant = kind == CHESS_EN_PASSANT_CAPTURE;
-    if (!(sight.attackers | (sight.rays >> from & 1) | (from == king) | is_en_passant))
+    if (!(attack_info.attackers | (attack_info.rays >> from & 1) | (from == king) | is_en_passant))
         return true;
     const uint64_t taken = chess_bit(is_en_passant ? to ^ 8 : to);
     const uint64_t occupied =
@@ -81,14 +82,14 @@ CHESS_INLINE unsigned chess_castled_rook(unsigned king, unsigned rook)
     return (king & 56) + (rook > king ? 5 : 3);
 }
 
-CHESS_INLINE bool chess_may_castle(const struct chess_position *position, struct chess_sight sight,
-                                   unsigned rook)
+CHESS_INLINE bool chess_may_castle(const struct chess_position *position,
+                                   struct chess_attack_info attack_info, unsigned rook)
 {
     const unsigned side = position->turn;
     const unsigned king = chess_king(position, side);
     const uint64_t rights = position->castling & position->by_type[CHESS_ROOK] &
                             position->by_side[side] & chess_back_rank(side);
-    if (sight.attackers || !(rights >> rook & 1) || (king ^ rook) & 56)
+    if (attack_info.attackers || !(rights >> rook & 1) || (king ^ rook) & 56)
         return false;
     const uint64_t others = chess_occupied(position) ^ chess_bit(king) ^ chess_bit(rook);
     uint64_t walk = chess_span(king, chess_castled_king(king, rook));
@@ -104,8 +105,8 @@ CHESS_INLINE bool chess_may_castle(const struct chess_position *position, struct
 }
 
 /* `move` may be any 16-bit value. */
-CHESS_INLINE bool chess_is_legal(const struct chess_position *position, struct chess_sight sight,
-                                 unsigned move)
+CHESS_INLINE bool chess_is_legal(const struct chess_position *position,
+                                 struct chess_attack_info attack_info, unsigned move)
 {
     const unsigned from = chess_move_from(move);
     const unsigned to = chess_move_to(move);
@@ -115,60 +116,62 @@ CHESS_INLINE bool chess_is_legal(const struct chess_position *position, struct c
         (kind != CHESS_PROMOTION && chess_move_promotion(move)))
         return false;
     if (kind == CHESS_CASTLING)
-        return chess_may_castle(position, sight, to);
-    return chess_reach(position, from) >> to & 1 && chess_is_safe(position, sight, from, to, kind);
+        return chess_may_castle(position, attack_info, to);
+    return chess_reach(position, from) >> to & 1 &&
+           chess_is_safe(position, attack_info, from, to, kind);
 }
 
 /* Returns the legal destinations of the mover's piece on `from`. For the king they include the
  * rooks that it may castle with. */
 CHESS_INLINE uint64_t chess_legal_targets(const struct chess_position *position,
-                                          struct chess_sight sight, unsigned from)
+                                          struct chess_attack_info attack_info, unsigned from)
 {
     uint64_t targets = 0;
     for (uint64_t left = chess_reach(position, from); left; left &= left - 1) {
         const unsigned to = (unsigned)trailing_zeros(left);
-        targets |= (uint64_t)chess_is_safe(position, sight, from, to,
+        targets |= (uint64_t)chess_is_safe(position, attack_info, from, to,
                                            chess_kind_between(position, from, to))
                    << to;
     }
     for (uint64_t left = position->by_type[CHESS_KING] >> from & 1 ? position->castling : 0; left;
          left &= left - 1) {
         const unsigned rook = (unsigned)trailing_zeros(left);
-        targets |= (uint64_t)chess_may_castle(position, sight, rook) << rook;
+        targets |= (uint64_t)chess_may_castle(position, attack_info, rook) << rook;
     }
     return targets;
 }
 
 CHESS_INLINE bool chess_has_legal_move(const struct chess_position *position,
-                                       struct chess_sight sight)
+                                       struct chess_attack_info attack_info)
 {
     const uint64_t *types = position->by_type;
     const uint64_t own = position->by_side[position->turn];
-    const uint64_t unpinned = own & ~sight.rays;
+    const uint64_t unpinned = own & ~attack_info.rays;
     /* Usually a pawn push, a knight move or a rook's sideways step is legal, which is quick to
      * test. */
     const uint64_t pushes =
         chess_forward(unpinned & types[CHESS_PAWN], position->turn) & ~chess_occupied(position);
     const uint64_t steps = chess_knight_attacks(unpinned & types[CHESS_KNIGHT]) |
                            chess_beside(unpinned & (types[CHESS_ROOK] | types[CHESS_QUEEN]));
-    if (!sight.attackers && (pushes | (steps & ~own)))
+    if (!attack_info.attackers && (pushes | (steps & ~own)))
         return true;
     const unsigned king = chess_king(position, position->turn);
     for (uint64_t left = chess_leaps(king, CHESS_KING) & ~own; left; left &= left - 1) {
-        if (chess_is_safe(position, sight, king, (unsigned)trailing_zeros(left), CHESS_NORMAL))
+        if (chess_is_safe(position, attack_info, king, (unsigned)trailing_zeros(left),
+                          CHESS_NORMAL))
             return true;
     }
     for (uint64_t left = own; left; left &= left - 1) {
-        if (chess_legal_targets(position, sight, (unsigned)trailing_zeros(left)))
+        if (chess_legal_targets(position, attack_info, (unsigned)trailing_zeros(left)))
             return true;
     }
     return false;
 }
 
 /* Clears the en-passant square if no capture on it is legal. */
-CHESS_INLINE void chess_settle_en_passant(struct chess_position *position)
+CHESS_INLINE void chess_normalise_en_passant(struct chess_position *position)
 {
-    const struct chess_sight unknown = {0, 0};
+    const struct chess_attack_info unknown = {0, 0};
     uint64_t takers = chess_pawn_attacks(chess_en_passant_bit(position), position->turn ^ 1U) &
                       position->by_type[CHESS_PAWN] & position->by_side[position->turn];
     while (takers && !chess_is_safe(position, unknown, (unsigned)trailing_zeros(takers),
@@ -211,7 +214,7 @@ CHESS_INLINE void chess_play(struct chess_position *position, unsigned move)
     if ((type == CHESS_PAWN) & ((from ^ to) == 16) &
         !!(chess_beside(chess_bit(to)) & types[CHESS_PAWN])) {
         position->en_passant = (uint8_t)(to ^ 8);
-        chess_settle_en_passant(position);
+        chess_normalise_en_passant(position);
     }
 }
 

@@ -1,4 +1,4 @@
-#include "kernels/chess/screen.h"
+#include "kernels/chess/prefilter.h"
 
 #include "base/clock.h"
 #include "kernels/chess/loops.h"

@@ -46,21 +46,21 @@ CHESS_INLINE unsigned chess_target_faults(const struct chess_sample *sample)
 
 /* Returns the faults that can change from ply to ply. `is_legal` tells whether the sample's move is
  * legal. */
-CHESS_INLINE unsigned chess_ply_faults(const struct chess_sample *sample, struct chess_sight sight,
-                                       bool is_legal)
+CHESS_INLINE unsigned chess_ply_faults(const struct chess_sample *sample,
+                                       struct chess_attack_info attack_info, bool is_legal)
 {
     const unsigned faults =
-        chess_transient_faults(&sample->position, sight) | chess_target_faults(sample);
+        chess_transient_faults(&sample->position, attack_info) | chess_target_faults(sample);
     if (is_legal)
         return faults;
     return faults | (sample->move == CHESS_NO_MOVE ? CHESS_MOVE_MISSING : CHESS_MOVE_ILLEGAL) |
-           (chess_has_legal_move(&sample->position, sight) ? 0 : CHESS_NO_LEGAL_MOVE);
+           (chess_has_legal_move(&sample->position, attack_info) ? 0 : CHESS_NO_LEGAL_MOVE);
 }
 
 CHESS_INLINE unsigned chess_standard_faults(const struct chess_position *position)
 {
-    return chess_lasting_faults(position) |
-           (chess_unusual_rights(position) ? CHESS_CASTLING_RIGHTS : 0);
+    return chess_persistent_faults(position) |
+           (chess_nonstandard_rights(position) ? CHESS_CASTLING_RIGHTS : 0);
 }
 
 CHESS_INLINE unsigned chess_sample_faults(const struct chess_sample *sample)
@@ -69,11 +69,11 @@ CHESS_INLINE unsigned chess_sample_faults(const struct chess_sample *sample)
     const unsigned layout = chess_layout_faults(position);
     if (layout)
         return layout;
-    const struct chess_sight sight = chess_king_sight(position, position->turn);
+    const struct chess_attack_info attack_info = chess_king_attack_info(position, position->turn);
     return chess_standard_faults(position) |
-           chess_ply_faults(sample, sight,
+           chess_ply_faults(sample, attack_info,
                             sample->move != CHESS_NO_MOVE &&
-                                chess_is_legal(position, sight, sample->move));
+                                chess_is_legal(position, attack_info, sample->move));
 }
 
 #endif

@@ -1,4 +1,4 @@
-#include "kernels/cuda/load.h"
+#include "kernels/cuda/idle.h"
 
 #include "kernels/cuda/library.h"
 #include "kernels/cuda/runtime.h"

@@ -7,12 +7,12 @@
 #include "base/error.h"
 #include "kernels/cuda/runtime.h"
 
-#define GPU_LANE_BYTES (3 * MIB + 512 * KIB)
+#define GPU_QUEUE_INPUT_BYTES (3 * MIB + 512 * KIB)
 #define GPU_QUEUE_OUTPUT_BYTES (512 * KIB)
-#define GPU_QUEUE_MEMORY (GPU_LANE_BYTES + GPU_QUEUE_OUTPUT_BYTES)
-#define GPU_MAX_LANES (256 * MIB / GPU_QUEUE_MEMORY)
+#define GPU_QUEUE_MEMORY (GPU_QUEUE_INPUT_BYTES + GPU_QUEUE_OUTPUT_BYTES)
+#define GPU_MAX_QUEUES (256 * MIB / GPU_QUEUE_MEMORY)
 
-struct gpu_lane {
+struct gpu_queue {
     /* Holds GPU_QUEUE_INPUT_BYTES of records, followed by the kernel's output. We allocate it and
      * CUDA only pins it, so a batch that was read into it stays valid if the device fails. */
     uint8_t *host;
@@ -24,12 +24,12 @@ struct gpu_lane {
 };
 
 /* Returns false on failure, with the cause in `status`. Close the queue either way. */
-bool gpu_lane_open(struct gpu_lane *lane, int device_index);
-void gpu_lane_close(struct gpu_lane *lane);
+bool gpu_queue_open(struct gpu_queue *queue, int device_index);
+void gpu_queue_close(struct gpu_queue *queue);
 
 /* Uploads `size` bytes of records, runs a kernel, and downloads `count` bytes into `marks`. Returns
  * false if the batch is too large or CUDA failed; the caller then uses the CPU. */
-bool gpu_queue_run(struct gpu_lane *lane, gpu_launcher *launch, const void *job,
+bool gpu_queue_run(struct gpu_queue *queue, gpu_launcher *launch, const void *job,
                    const uint8_t *records, size_t size, size_t count, uint8_t *marks);
 
 #endif

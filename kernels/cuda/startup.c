@@ -62,12 +62,12 @@ int gpu_self_test(int device_index)
     const uint8_t expected[] = {0xa5, 0xff, 0x3c};
     uint8_t answer[sizeof question];
 
-    struct gpu_lane lane;
-    bool ran = gpu_lane_open(&lane, device_index) &&
-               gpu_queue_run(&lane, gpu_self_test_launch, NULL, question, sizeof question,
+    struct gpu_queue queue;
+    bool ran = gpu_queue_open(&queue, device_index) &&
+               gpu_queue_run(&queue, gpu_self_test_launch, NULL, question, sizeof question,
                              sizeof question, answer);
-    int status = lane.status;
-    gpu_lane_close(&lane);
+    int status = queue.status;
+    gpu_queue_close(&queue);
     return ran && memcmp(answer, expected, sizeof answer) != 0 ? GPU_WRONG_ANSWER : status;
 }
 

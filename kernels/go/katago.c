@@ -8,7 +8,7 @@ enum {
 
 struct row_check {
     const struct katago_row *row;
-    struct go_flaws *flaws;
+    struct go_findings *findings;
     int side;
     struct go_plane planes[UNPACKED_PLANES], stones, played;
     struct go_position position;
@@ -48,7 +48,7 @@ static bool check_board(struct row_check *row_check, struct katago_board *board)
         resize(board, side, width, height);
         return true;
     }
-    go_add_finding(row_check->flaws,
+    go_add_finding(row_check->findings,
                    go_first(side, points) == GO_NO_POINT ? GO_BOARD_EMPTY : GO_BOARD_SHAPE,
                    KATAGO_BOARD, GO_NO_POINT, 0);
     return false;
@@ -65,7 +65,8 @@ static inline bool check_apart(struct row_check *row_check, enum go_finding_kind
                                const uint8_t *other, uint64_t inversion)
 {
     const int point = go_first_packed(row_check->side, packed(row_check, plane), other, inversion);
-    return !go_add_finding_at(row_check->flaws, kind, kind == GO_STONES_OVERLAP ? 0 : plane, point);
+    return !go_add_finding_at(row_check->findings, kind, kind == GO_STONES_OVERLAP ? 0 : plane,
+                              point);
 }
 
 static void check_unset(struct row_check *row_check, enum go_finding_kind kind, int plane)
@@ -97,7 +98,7 @@ static bool check_stones(struct row_check *row_check)
                                                .opponent = &planes[KATAGO_OPPONENT]};
     go_unite(side, &planes[KATAGO_OWN], &planes[KATAGO_OPPONENT], &row_check->stones);
     go_count_liberties(&row_check->position, &row_check->liberties);
-    return !go_add_finding_at(row_check->flaws, GO_NO_LIBERTY, 0,
+    return !go_add_finding_at(row_check->findings, GO_NO_LIBERTY, 0,
                               go_first(side, &row_check->liberties.having[0]));
 }
 
@@ -111,21 +112,21 @@ static void check_features(struct row_check *row_check)
         if (go_equal(side, stated, counted))
             continue;
         const int lacking = go_first_outside(side, counted, stated);
-        go_add_finding(row_check->flaws, GO_LIBERTY_PLANE, plane,
+        go_add_finding(row_check->findings, GO_LIBERTY_PLANE, plane,
                        lacking == GO_NO_POINT ? go_first_outside(side, stated, counted) : lacking,
                        count);
     }
-    go_add_finding_at(row_check->flaws, GO_KO_ON_STONE, KATAGO_KO,
+    go_add_finding_at(row_check->findings, GO_KO_ON_STONE, KATAGO_KO,
                       go_first_shared(side, &row_check->planes[KATAGO_KO], &row_check->stones));
     go_add_finding_at(
-        row_check->flaws, GO_KO_BLOCK_OFF_STONE, KATAGO_KO_BLOCK,
+        row_check->findings, GO_KO_BLOCK_OFF_STONE, KATAGO_KO_BLOCK,
         go_first_outside(side, &row_check->planes[KATAGO_KO_BLOCK], &row_check->stones));
     check_unset(row_check, GO_PLANE_UNUSED, KATAGO_UNUSED_PLANE);
     struct go_plane ladders, short_of_liberties;
     go_unpack(side, packed(row_check, KATAGO_LADDER), &ladders);
     go_unite(side, &row_check->liberties.having[1], &row_check->liberties.having[2],
              &short_of_liberties);
-    go_add_finding_at(row_check->flaws, GO_LADDER, KATAGO_LADDER,
+    go_add_finding_at(row_check->findings, GO_LADDER, KATAGO_LADDER,
                       go_first_outside(side, &ladders, &short_of_liberties));
 }
 
@@ -149,8 +150,8 @@ static void check_history(struct row_check *row_check)
             go_count_packed(row_check->side, packed(row_check, KATAGO_LAST_MOVE + i)) +
             is_set(row_check, KATAGO_LAST_PASS + i);
         if (moves > 1 || moves > later)
-            go_add_finding(row_check->flaws, moves > 1 ? GO_HISTORY_MOVES : GO_HISTORY_HOLE, i + 1,
-                           GO_NO_POINT, moves);
+            go_add_finding(row_check->findings, moves > 1 ? GO_HISTORY_MOVES : GO_HISTORY_HOLE,
+                           i + 1, GO_NO_POINT, moves);
         later = moves;
     }
 }
@@ -160,7 +161,7 @@ static void check_barred(struct row_check *row_check, enum go_finding_kind kind,
 {
     const int point = go_first_shared(row_check->side, barred, &row_check->played);
     if (point != GO_NO_POINT)
-        go_add_finding(row_check->flaws, kind, 0, point,
+        go_add_finding(row_check->findings, kind, 0, point,
                        katago_entry(row_check->row->policies, point));
 }
 
@@ -209,17 +210,17 @@ static void check_policy(struct row_check *row_check, int channel, const struct 
         any_bits = (int16_t)(any_bits | katago_entry(policy, i));
     int found = GO_NO_POINT;
     if (any_bits == 0)
-        go_add_finding(row_check->flaws, GO_POLICY_EMPTY, channel, GO_NO_POINT, 0);
+        go_add_finding(row_check->findings, GO_POLICY_EMPTY, channel, GO_NO_POINT, 0);
     if (any_bits < 0) {
         GO_FIND(found, int16_t, i, moves, katago_entry(policy, i) < 0);
-        go_add_finding(row_check->flaws, GO_POLICY_NEGATIVE, channel, found,
+        go_add_finding(row_check->findings, GO_POLICY_NEGATIVE, channel, found,
                        katago_entry(policy, found));
     }
     if (!board)
         return;
     GO_FIND(found, int16_t, i, moves, katago_entry(policy, i) & board->outside[i]);
     if (found != GO_NO_POINT)
-        go_add_finding(row_check->flaws, GO_POLICY_OFF_BOARD, channel, found,
+        go_add_finding(row_check->findings, GO_POLICY_OFF_BOARD, channel, found,
                        katago_entry(policy, found));
 }
 
@@ -232,17 +233,18 @@ static bool all_finite(const uint8_t *floats, size_t count)
     return !any;
 }
 
-void katago_check(const struct katago_row *row, struct katago_board *board, struct go_flaws *flaws)
+void katago_check(const struct katago_row *row, struct katago_board *board,
+                  struct go_findings *findings)
 {
     struct row_check row_check;
     row_check.row = row;
-    row_check.flaws = flaws;
+    row_check.findings = findings;
     row_check.side = row->side;
     for (int i = 0; i < KATAGO_PLANES; i++) {
         if (i < UNPACKED_PLANES)
             go_unpack(row->side, packed(&row_check, i), &row_check.planes[i]);
         if (go_padding(row->side, packed(&row_check, i)))
-            go_add_finding(flaws, GO_PADDING, i, GO_NO_POINT, 0);
+            go_add_finding(findings, GO_PADDING, i, GO_NO_POINT, 0);
     }
     const bool has_board = check_board(&row_check, board);
     const bool has_position = has_board && check_stones(&row_check);
@@ -261,5 +263,5 @@ void katago_check(const struct katago_row *row, struct katago_board *board, stru
         return;
     check_phase(&row_check);
     check_history(&row_check);
-    katago_check_targets(row, board, flaws);
+    katago_check_targets(row, board, findings);
 }

@@ -2,7 +2,7 @@
 #ifndef KERNELS_GO_KATAGO_H
 #define KERNELS_GO_KATAGO_H
 
-#include "kernels/go/flaws.h"
+#include "kernels/go/findings.h"
 
 enum katago_plane {
     KATAGO_BOARD,
@@ -104,11 +104,12 @@ void katago_measure(const struct go_plane *board, int *width, int *height);
 
 /* Checks the whole row. The caller reports NaN and infinity; the rules that need such an array are
  * skipped. */
-void katago_check(const struct katago_row *row, struct katago_board *board, struct go_flaws *flaws);
+void katago_check(const struct katago_row *row, struct katago_board *board,
+                  struct go_findings *findings);
 /* The part of katago_check that concerns neither the stones nor the policy. All floats must be
  * finite. */
 void katago_check_targets(const struct katago_row *row, const struct katago_board *board,
-                          struct go_flaws *flaws);
+                          struct go_findings *findings);
 
 /* Decodes the 128-bit game ID, with the low half first. Returns false if a piece is out of
  * range. */

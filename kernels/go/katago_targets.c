@@ -72,19 +72,19 @@ static bool is_whole(float value)
 }
 
 static inline void check_range(const uint8_t *columns, struct range range,
-                               enum go_finding_kind kind, struct go_flaws *flaws)
+                               enum go_finding_kind kind, struct go_findings *findings)
 {
     for (int column = range.first; column <= range.last; column++) {
         const float value = go_float_at(columns, column);
         if (value < range.low || value > range.high || (range.is_whole && !is_whole(value)))
-            go_add_finding(flaws, kind, column, GO_NO_POINT, value);
+            go_add_finding(findings, kind, column, GO_NO_POINT, value);
     }
 }
 
-static void check_inputs(const struct katago_row *row, struct go_flaws *flaws)
+static void check_inputs(const struct katago_row *row, struct go_findings *findings)
 {
     for (size_t i = 0; i < COUNT_OF(input_ranges); i++)
-        check_range(row->inputs, input_ranges[i], GO_INPUT_RANGE, flaws);
+        check_range(row->inputs, input_ranges[i], GO_INPUT_RANGE, findings);
     /* The column after each of these gives its details, and must be 0 if this one is. */
     static const int leaders[] = {KATAGO_SUPERKO, KATAGO_TAX, KATAGO_ENCORE, KATAGO_UNEVEN_SEARCH};
     for (size_t i = 0; i < COUNT_OF(leaders); i++) {
@@ -93,13 +93,13 @@ static void check_inputs(const struct katago_row *row, struct go_flaws *flaws)
                               ? refinement == 0
                               : leaders[i] != KATAGO_SUPERKO || fabsf(refinement) == 0.5F;
         if (!fits)
-            go_add_finding(flaws, GO_INPUT_PAIR, leaders[i] + 1, GO_NO_POINT, refinement);
+            go_add_finding(findings, GO_INPUT_PAIR, leaders[i] + 1, GO_NO_POINT, refinement);
     }
 }
 
 /* KataGo clips the komi input at a limit a little above the board's number of points. */
 static void check_komi(const struct katago_row *row, const struct katago_board *board,
-                       struct go_flaws *flaws)
+                       struct go_findings *findings)
 {
     const float points = (float)(board->width * board->height);
     const float komi = katago_target(row, KATAGO_KOMI);
@@ -107,13 +107,13 @@ static void check_komi(const struct katago_row *row, const struct katago_board *
     const bool is_clipped =
         fabsf(input) >= points && fabsf(komi) >= fabsf(input) && (komi < 0) == (input < 0);
     if (fabsf(input) > points + KOMI_MARGIN + SCORE_TOLERANCE)
-        go_add_finding(flaws, GO_INPUT_RANGE, KATAGO_SCALED_KOMI, GO_NO_POINT,
+        go_add_finding(findings, GO_INPUT_RANGE, KATAGO_SCALED_KOMI, GO_NO_POINT,
                        katago_input(row, KATAGO_SCALED_KOMI));
     else if (!is_clipped && fabsf(komi - input) > SCORE_TOLERANCE)
-        go_add_finding(flaws, GO_KOMI, KATAGO_KOMI, GO_NO_POINT, komi);
+        go_add_finding(findings, GO_KOMI, KATAGO_KOMI, GO_NO_POINT, komi);
 }
 
-static void check_outcomes(const struct katago_row *row, struct go_flaws *flaws)
+static void check_outcomes(const struct katago_row *row, struct go_findings *findings)
 {
     /* The engine caps scores by the largest board that it was built for. */
     const int points = row->side * row->side;
@@ -124,48 +124,48 @@ static void check_outcomes(const struct katago_row *row, struct go_flaws *flaws)
         check_range(row->targets,
                     (struct range){
                         .first = first, .last = score - 1, .low = -ROUNDING, .high = 1 + ROUNDING},
-                    GO_TARGET_RANGE, flaws);
+                    GO_TARGET_RANGE, findings);
         check_range(row->targets,
                     (struct range){.first = score, .last = score, .low = -most, .high = most},
-                    GO_TARGET_RANGE, flaws);
+                    GO_TARGET_RANGE, findings);
         const double sum = (double)katago_target(row, first + KATAGO_WIN) +
                            katago_target(row, first + KATAGO_LOSS) +
                            katago_target(row, first + KATAGO_NO_RESULT);
         if (fabs(sum - 1) > ROUNDING)
-            go_add_finding(flaws, GO_OUTCOME_SUM, first, GO_NO_POINT, sum);
+            go_add_finding(findings, GO_OUTCOME_SUM, first, GO_NO_POINT, sum);
     }
 }
 
 static void check_unweighted(const struct katago_row *row, int column, int weight,
-                             struct go_flaws *flaws)
+                             struct go_findings *findings)
 {
     if (katago_target(row, weight) == 0 && katago_target(row, column) != 0)
-        go_add_finding(flaws, GO_TARGET_UNWEIGHTED, column, GO_NO_POINT,
+        go_add_finding(findings, GO_TARGET_UNWEIGHTED, column, GO_NO_POINT,
                        katago_target(row, column));
 }
 
-static void check_columns(const struct katago_row *row, struct go_flaws *flaws)
+static void check_columns(const struct katago_row *row, struct go_findings *findings)
 {
     const float version = katago_target(row, KATAGO_VERSION);
     for (size_t i = 0; i < COUNT_OF(target_ranges); i++) {
         const struct range *range = &target_ranges[i];
         if ((size_t)range->last < row->target_count &&
             (!range->since || version >= (float)range->since))
-            check_range(row->targets, *range, GO_TARGET_RANGE, flaws);
+            check_range(row->targets, *range, GO_TARGET_RANGE, findings);
     }
-    check_unweighted(row, KATAGO_FINAL_SCORE, KATAGO_OWNER_WEIGHT, flaws);
-    check_unweighted(row, KATAGO_LEAD, KATAGO_LEAD_WEIGHT, flaws);
+    check_unweighted(row, KATAGO_FINAL_SCORE, KATAGO_OWNER_WEIGHT, findings);
+    check_unweighted(row, KATAGO_LEAD, KATAGO_LEAD_WEIGHT, findings);
     for (int i = KATAGO_HISTORY_MASK + 1; i < KATAGO_HISTORY_MASK + KATAGO_HISTORY; i++) {
         if (katago_target(row, i) > katago_target(row, i - 1))
-            go_add_finding(flaws, GO_HISTORY_MASK, i, GO_NO_POINT, katago_target(row, i));
+            go_add_finding(findings, GO_HISTORY_MASK, i, GO_NO_POINT, katago_target(row, i));
     }
     if (katago_target(row, KATAGO_ROW_WEIGHT) == 0)
-        go_add_finding(flaws, GO_ZERO_WEIGHT, KATAGO_ROW_WEIGHT, GO_NO_POINT, 0);
+        go_add_finding(findings, GO_ZERO_WEIGHT, KATAGO_ROW_WEIGHT, GO_NO_POINT, 0);
 }
 
 /* Compares the final score with the bins, of which only `first` and the next may be nonzero. */
 static void check_score_mean(const struct katago_row *row, int first, int count,
-                             struct go_flaws *flaws)
+                             struct go_findings *findings)
 {
     const int upper = SCORE_WEIGHT - row->scores[first];
     const double mean = first + (double)upper / SCORE_WEIGHT - (count - 1) / 2.0;
@@ -174,13 +174,13 @@ static void check_score_mean(const struct katago_row *row, int first, int count,
         upper == 0 && ((first == 0 && score < mean) || (first == count - 1 && score > mean));
     if (katago_target(row, KATAGO_OWNER_WEIGHT) == 0) {
         if (mean != 0)
-            go_add_finding(flaws, GO_SCORE_UNWEIGHTED, first, GO_NO_POINT, mean);
+            go_add_finding(findings, GO_SCORE_UNWEIGHTED, first, GO_NO_POINT, mean);
     } else if (!is_beyond && fabs(mean - score) > SCORE_TOLERANCE) {
-        go_add_finding(flaws, GO_SCORE_MEAN, first, GO_NO_POINT, mean);
+        go_add_finding(findings, GO_SCORE_MEAN, first, GO_NO_POINT, mean);
     }
 }
 
-static void check_scores(const struct katago_row *row, struct go_flaws *flaws)
+static void check_scores(const struct katago_row *row, struct go_findings *findings)
 {
     const int count = 2 * (row->side * row->side + KATAGO_SCORE_MARGIN);
     const uint8_t *bins = row->scores;
@@ -193,11 +193,11 @@ static void check_scores(const struct katago_row *row, struct go_flaws *flaws)
     int first = 0;
     if (any_bits > INT8_MAX) {
         GO_FIND(first, uint8_t, i, count, bins[i] > INT8_MAX);
-        go_add_finding(flaws, GO_SCORE_NEGATIVE, first, GO_NO_POINT, (int8_t)bins[first]);
+        go_add_finding(findings, GO_SCORE_NEGATIVE, first, GO_NO_POINT, (int8_t)bins[first]);
         return;
     }
     if (sum != SCORE_WEIGHT) {
-        go_add_finding(flaws, GO_SCORE_SUM, 0, GO_NO_POINT, sum);
+        go_add_finding(findings, GO_SCORE_SUM, 0, GO_NO_POINT, sum);
         return;
     }
     while (first + (int)sizeof(uint64_t) <= count && !load_le64(bins + first))
@@ -205,13 +205,13 @@ static void check_scores(const struct katago_row *row, struct go_flaws *flaws)
     while (!bins[first])
         first++;
     if (bins[first] == SCORE_WEIGHT || bins[first] + bins[first + 1] == SCORE_WEIGHT)
-        check_score_mean(row, first, count, flaws);
+        check_score_mean(row, first, count, findings);
     else
-        go_add_finding(flaws, GO_SCORE_SPREAD, first, GO_NO_POINT, bins[first]);
+        go_add_finding(findings, GO_SCORE_SPREAD, first, GO_NO_POINT, bins[first]);
 }
 
 static void check_value_plane(const struct katago_row *row, const struct katago_board *board,
-                              int plane, struct go_flaws *flaws)
+                              int plane, struct go_findings *findings)
 {
     static const int weights[KATAGO_VALUE_PLANES] = {KATAGO_OWNER_WEIGHT, KATAGO_OWNER_WEIGHT,
                                                      KATAGO_FUTURE_WEIGHT, KATAGO_FUTURE_WEIGHT,
@@ -226,7 +226,7 @@ static void check_value_plane(const struct katago_row *row, const struct katago_
     GO_FIND(found, int8_t, i, points,
             ((uint8_t)(values[i] + most) > span) | (values[i] & board->outside[i]));
     if (found != GO_NO_POINT)
-        go_add_finding(flaws,
+        go_add_finding(findings,
                        board->outside[found] ? GO_VALUE_OFF_BOARD
                        : most                ? GO_VALUE_RANGE
                                              : GO_VALUE_UNWEIGHTED,
@@ -234,15 +234,15 @@ static void check_value_plane(const struct katago_row *row, const struct katago_
 }
 
 static void check_values(const struct katago_row *row, const struct katago_board *board,
-                         struct go_flaws *flaws)
+                         struct go_findings *findings)
 {
     for (int plane = 0; plane < KATAGO_VALUE_PLANES; plane++)
-        check_value_plane(row, board, plane, flaws);
+        check_value_plane(row, board, plane, findings);
     const int points = row->side * row->side;
     const uint8_t *owners = row->values, *unowned = owners + points;
     int found;
     GO_FIND(found, uint8_t, i, points, (owners[i] != 0) & (unowned[i] != 0));
-    go_add_finding_at(flaws, GO_OWNED_SEKI, 1, found);
+    go_add_finding_at(findings, GO_OWNED_SEKI, 1, found);
 }
 
 static inline bool is_outside(int16_t value, int16_t low)
@@ -251,7 +251,7 @@ static inline bool is_outside(int16_t value, int16_t low)
 }
 
 static void check_q_values(const struct katago_row *row, const struct katago_board *board,
-                           struct go_flaws *flaws)
+                           struct go_findings *findings)
 {
     const int moves = row->side * row->side + 1;
     const uint8_t *visits = katago_channel(row->q_values, row->side, Q_VISITS);
@@ -259,30 +259,30 @@ static void check_q_values(const struct katago_row *row, const struct katago_boa
     GO_FIND(found, int16_t, i, moves,
             is_outside(katago_entry(visits, i), 0) | (katago_entry(visits, i) & board->outside[i]));
     if (found != GO_NO_POINT)
-        go_add_finding(flaws, board->outside[found] ? GO_Q_OFF_BOARD : GO_Q_RANGE, Q_VISITS, found,
-                       katago_entry(visits, found));
+        go_add_finding(findings, board->outside[found] ? GO_Q_OFF_BOARD : GO_Q_RANGE, Q_VISITS,
+                       found, katago_entry(visits, found));
     for (int channel = 0; channel < Q_VISITS; channel++) {
         const uint8_t *values = katago_channel(row->q_values, row->side, channel);
         GO_FIND(found, int16_t, i, moves,
                 is_outside(katago_entry(values, i), -MAX_Q) |
                     (katago_entry(values, i) & -(katago_entry(visits, i) == 0)));
         if (found != GO_NO_POINT)
-            go_add_finding(flaws, katago_entry(visits, found) ? GO_Q_RANGE : GO_Q_UNVISITED,
+            go_add_finding(findings, katago_entry(visits, found) ? GO_Q_RANGE : GO_Q_UNVISITED,
                            channel, found, katago_entry(values, found));
     }
 }
 
 void katago_check_targets(const struct katago_row *row, const struct katago_board *board,
-                          struct go_flaws *flaws)
+                          struct go_findings *findings)
 {
-    check_inputs(row, flaws);
-    check_komi(row, board, flaws);
-    check_outcomes(row, flaws);
-    check_columns(row, flaws);
-    check_scores(row, flaws);
-    check_values(row, board, flaws);
+    check_inputs(row, findings);
+    check_komi(row, board, findings);
+    check_outcomes(row, findings);
+    check_columns(row, findings);
+    check_scores(row, findings);
+    check_values(row, board, findings);
     if (row->q_values)
-        check_q_values(row, board, flaws);
+        check_q_values(row, board, findings);
 }
 
 bool katago_game_id(const uint8_t *targets, uint64_t id[2])

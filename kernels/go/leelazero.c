@@ -29,16 +29,16 @@ static struct go_position position_at(const struct history *history, int age)
 }
 
 /* Returns true if the stones form a valid position. */
-static bool check_stones(const struct history *history, int age, struct go_flaws *flaws)
+static bool check_stones(const struct history *history, int age, struct go_findings *findings)
 {
     struct go_position position = position_at(history, age);
-    if (go_add_finding_at(flaws, GO_STONES_OVERLAP, age,
+    if (go_add_finding_at(findings, GO_STONES_OVERLAP, age,
                           go_first_shared(LEELA_SIDE, position.own, position.opponent)))
         return false;
     for (int colour = 0; colour < 2; colour++, position = go_other_side(&position)) {
         struct go_plane captured;
         go_find_captured(&position, &captured);
-        if (go_add_finding_at(flaws, GO_NO_LIBERTY, age, go_first(LEELA_SIDE, &captured)))
+        if (go_add_finding_at(findings, GO_NO_LIBERTY, age, go_first(LEELA_SIDE, &captured)))
             return false;
     }
     return true;
@@ -51,7 +51,7 @@ static int move_between(const struct go_position *before, const struct go_positi
     return point != GO_NO_POINT && go_move_gives(before, point, after) ? point : GO_NO_POINT;
 }
 
-static void check_steps(const struct history *history, struct go_flaws *flaws)
+static void check_steps(const struct history *history, struct go_findings *findings)
 {
     for (int age = 1; age < history->length; age++) {
         struct go_position before = position_at(history, age);
@@ -63,12 +63,12 @@ static void check_steps(const struct history *history, struct go_flaws *flaws)
         const bool is_pass = go_equal(LEELA_SIDE, before.own, after.own) &&
                              go_equal(LEELA_SIDE, before.opponent, after.opponent);
         if (!is_pass && move_between(&before, &after) == GO_NO_POINT)
-            go_add_finding(flaws, GO_HISTORY_JUMP, age, GO_NO_POINT, 0);
+            go_add_finding(findings, GO_HISTORY_JUMP, age, GO_NO_POINT, 0);
     }
 }
 
 static void check_moves(const struct history *history, const uint8_t *policy,
-                        struct go_flaws *flaws)
+                        struct go_findings *findings)
 {
     const struct go_position now = position_at(history, 0), before = position_at(history, 1);
     uint8_t flags[8 * LEELA_PLANE_SIZE] = {0};
@@ -89,13 +89,13 @@ static void check_moves(const struct history *history, const uint8_t *policy,
                   {GO_POLICY_ON_KO, move_between(&now, &before)}};
     for (size_t i = 0; i < COUNT_OF(barred); i++) {
         if (barred[i].point != GO_NO_POINT && flags[barred[i].point])
-            go_add_finding(flaws, barred[i].kind, 0, barred[i].point,
+            go_add_finding(findings, barred[i].kind, 0, barred[i].point,
                            go_float_at(policy, barred[i].point));
     }
 }
 
 /* Returns true if all probabilities are finite. */
-static bool check_probabilities(const uint8_t *policy, struct go_flaws *flaws)
+static bool check_probabilities(const uint8_t *policy, struct go_findings *findings)
 {
     double sums[2] = {0};
     for (int i = 0; i < LEELA_MOVES; i += 2) {
@@ -109,43 +109,43 @@ static bool check_probabilities(const uint8_t *policy, struct go_flaws *flaws)
     GO_FIND(found, int, i, LEELA_MOVES,
             (go_float_at(policy, i) < 0) + (go_float_at(policy, i) > 1));
     if (found != GO_NO_POINT)
-        go_add_finding(flaws, GO_SHARE_RANGE, 0, found, go_float_at(policy, found));
+        go_add_finding(findings, GO_PROBABILITY_RANGE, 0, found, go_float_at(policy, found));
     else if (fabs(sum - 1) > SUM_TOLERANCE)
-        go_add_finding(flaws, GO_SHARE_SUM, 0, GO_NO_POINT, sum);
+        go_add_finding(findings, GO_PROBABILITY_SUM, 0, GO_NO_POINT, sum);
     return true;
 }
 
 bool leela_policy_is_sound(const uint8_t *policy)
 {
-    struct go_flaws flaws;
-    flaws.kinds = flaws.count = 0;
-    return check_probabilities(policy, &flaws) && flaws.count == 0;
+    struct go_findings findings;
+    findings.kinds = findings.count = 0;
+    return check_probabilities(policy, &findings) && findings.count == 0;
 }
 
-void leela_check(const struct leela_record *record, struct go_flaws *flaws)
+void leela_check(const struct leela_record *record, struct go_findings *findings)
 {
     struct history history;
     go_rectangle(LEELA_SIDE, LEELA_SIDE, LEELA_SIDE, &history.board);
     for (int i = 0; i < LEELA_PLANES; i++) {
         go_unpack(LEELA_SIDE, plane_of(record, false, i), &history.planes[i]);
         if (go_padding(LEELA_SIDE, plane_of(record, false, i)))
-            go_add_finding(flaws, GO_PADDING, i, GO_NO_POINT, 0);
+            go_add_finding(findings, GO_PADDING, i, GO_NO_POINT, 0);
     }
     history.length = LEELA_AGES;
     while (history.length > 0 && !has_stones(record, history.length - 1))
         history.length--;
-    const bool has_position = check_stones(&history, 0, flaws);
+    const bool has_position = check_stones(&history, 0, findings);
     bool has_history = has_position;
     for (int age = 1; age < history.length; age++)
-        has_history &= check_stones(&history, age, flaws);
+        has_history &= check_stones(&history, age, findings);
     if (has_history)
-        check_steps(&history, flaws);
-    if (check_probabilities(record->policy, flaws) && has_position)
-        check_moves(&history, record->policy, flaws);
+        check_steps(&history, findings);
+    if (check_probabilities(record->policy, findings) && has_position)
+        check_moves(&history, record->policy, findings);
     if (record->turn > 1)
-        go_add_finding(flaws, GO_TURN, 0, GO_NO_POINT, record->turn);
+        go_add_finding(findings, GO_TURN, 0, GO_NO_POINT, record->turn);
     if (record->result != 1 && record->result != -1)
-        go_add_finding(flaws, GO_RESULT, 0, GO_NO_POINT, record->result);
+        go_add_finding(findings, GO_RESULT, 0, GO_NO_POINT, record->result);
 }
 
 /* Tells whether the positions of `before` from `age` up to `end` appear in `record`, `plies` moves
@@ -161,7 +161,8 @@ static bool history_matches(const struct leela_record *record, const struct leel
                0;
 }
 
-enum leela_sequel leela_sequel(const struct leela_record *before, const struct leela_record *record)
+enum leela_relation leela_relation(const struct leela_record *before,
+                                   const struct leela_record *record)
 {
     /* Every game starts from the empty board, so sharing it does not show that two records are from
      * the same game. */
@@ -182,17 +183,17 @@ enum leela_sequel leela_sequel(const struct leela_record *before, const struct l
     return LEELA_UNRELATED;
 }
 
-static enum leela_sequel relation_to(const struct leela_saved_record *saved,
-                                     const struct leela_record *record)
+static enum leela_relation relation_to(const struct leela_saved_record *saved,
+                                       const struct leela_record *record)
 {
     const struct leela_record before = {
         .planes = saved->planes, .policy = NULL, .turn = saved->turn, .result = saved->result};
-    return saved->is_set ? leela_sequel(&before, record) : LEELA_UNRELATED;
+    return saved->is_set ? leela_relation(&before, record) : LEELA_UNRELATED;
 }
 
-bool leela_trims(struct leela_game_cutter *game_cutter, const struct leela_record *record)
+bool leela_should_cut(struct leela_game_cutter *game_cutter, const struct leela_record *record)
 {
-    const enum leela_sequel relation = relation_to(&game_cutter->kept, record);
+    const enum leela_relation relation = relation_to(&game_cutter->kept, record);
     const bool trims = relation == LEELA_UNRELATED
                            ? relation_to(&game_cutter->trimmed, record) != LEELA_UNRELATED
                            : relation != LEELA_FOLLOWS;

@@ -2,7 +2,7 @@
 #ifndef KERNELS_GO_LEELAZERO_H
 #define KERNELS_GO_LEELAZERO_H
 
-#include "kernels/go/flaws.h"
+#include "kernels/go/findings.h"
 
 enum {
     LEELA_SIDE = 19,
@@ -23,10 +23,10 @@ struct leela_record {
 };
 
 /* Checks one record. The caller reports NaN and infinity. */
-void leela_check(const struct leela_record *record, struct go_flaws *flaws);
+void leela_check(const struct leela_record *record, struct go_findings *findings);
 bool leela_policy_is_sound(const uint8_t *policy);
 
-enum leela_sequel {
+enum leela_relation {
     LEELA_UNRELATED, /* Nothing shows that the records are from the same game. */
     LEELA_FOLLOWS,
     LEELA_REPEATS,
@@ -37,8 +37,8 @@ enum leela_sequel {
 };
 
 /* Tells how a record relates to the one before it. */
-enum leela_sequel leela_sequel(const struct leela_record *before,
-                               const struct leela_record *record);
+enum leela_relation leela_relation(const struct leela_record *before,
+                                   const struct leela_record *record);
 
 /* Cuts off each game at its first gap. Zero this before its first use. */
 struct leela_game_cutter {
@@ -52,6 +52,6 @@ struct leela_game_cutter {
 
 /* Call this for each record that is not dropped. Returns true if the record must be left out
  * too. */
-bool leela_trims(struct leela_game_cutter *game_cutter, const struct leela_record *record);
+bool leela_should_cut(struct leela_game_cutter *game_cutter, const struct leela_record *record);
 
 #endif

@@ -138,7 +138,7 @@ unsigned lc0_real_position(const struct lc0_sample *sample, struct chess_positio
 {
     const unsigned faults = lc0_read_position(sample, position);
     if (!faults)
-        chess_settle_en_passant(position);
+        chess_normalise_en_passant(position);
     if (lc0_black_moves(sample))
         chess_exchange_colours(position);
     return faults;

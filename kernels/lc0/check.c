@@ -1,4 +1,4 @@
-#include "kernels/lc0/verdict.h"
+#include "kernels/lc0/check.h"
 
 #include <math.h>
 
@@ -24,7 +24,7 @@ static bool is_in_range(const struct lc0_sample *sample, const struct lc0_target
     return value >= 0 && value <= 1 && !(q <= 1 && q + value > 1 + VALUE_TOLERANCE);
 }
 
-static uint64_t target_faults(const struct lc0_sample *sample, struct lc0_verdict *verdict)
+static uint64_t target_faults(const struct lc0_sample *sample, struct lc0_findings *findings)
 {
     const bool is_uncached =
         isnan(sample->orig_q) && isnan(sample->orig_d) && isnan(sample->orig_m);
@@ -38,14 +38,14 @@ static uint64_t target_faults(const struct lc0_sample *sample, struct lc0_verdic
             (has_invalid_result && target->offset == offsetof(struct lc0_sample, result_q)))
             continue;
         if (!isfinite(lc0_target_value(sample, target)))
-            verdict->non_finite_target = target;
+            findings->non_finite_target = target;
         else if (!is_in_range(sample, target))
-            verdict->outlying_target = target;
+            findings->outlying_target = target;
     }
     for (size_t i = 0; i < COUNT_OF(sample->reserved); i++)
         faults |= isfinite(sample->reserved[i]) ? 0 : LC0_NON_FINITE;
-    return faults | (verdict->non_finite_target ? LC0_NON_FINITE : 0) |
-           (verdict->outlying_target ? LC0_TARGET_RANGE : 0) |
+    return faults | (findings->non_finite_target ? LC0_NON_FINITE : 0) |
+           (findings->outlying_target ? LC0_TARGET_RANGE : 0) |
            (isfinite(sample->policy_kld) && sample->policy_kld >= -KLD_TOLERANCE ? 0
                                                                                  : LC0_KLD_RANGE);
 }
@@ -60,7 +60,7 @@ static uint64_t scalar_faults(const struct lc0_sample *sample)
            (sample->rule50 > LAST_CLOCK ? CHESS_CLOCK_RANGE : 0) |
            (sample->version >= 5 && sample->invariance_info & LC0_TO_BE_DELETED ? LC0_PLACEHOLDER
                                                                                 : 0) |
-           (lc0_find_torn_repetition(sample) < LC0_SLOTS ? LC0_REPETITION_PLANE : 0);
+           (lc0_find_partial_repetition(sample) < LC0_SLOTS ? LC0_REPETITION_PLANE : 0);
 }
 
 static bool has_wrong_transform(const struct lc0_sample *sample,
@@ -72,100 +72,103 @@ static bool has_wrong_transform(const struct lc0_sample *sample,
                : lc0_has_moves(sample) && sample->invariance_info & LC0_TRANSFORM;
 }
 
-static uint64_t position_faults(const struct lc0_sample *sample, const struct lc0_sample *vetted,
-                                struct lc0_verdict *verdict)
+static uint64_t position_faults(const struct lc0_sample *sample,
+                                const struct lc0_sample *known_good, struct lc0_findings *findings)
 {
-    const struct chess_position *position = &verdict->position;
-    uint64_t faults = chess_lasting_faults(position) |
-                      chess_transient_faults(position, chess_king_sight(position, CHESS_WHITE));
+    const struct chess_position *position = &findings->position;
+    uint64_t faults =
+        chess_persistent_faults(position) |
+        chess_transient_faults(position, chess_king_attack_info(position, CHESS_WHITE));
     for (unsigned right = LC0_RIGHTS; right-- > 0;) {
         if (sample->castling[right] && !lc0_rooks_of_right(sample, position, right)) {
-            verdict->false_right = right;
+            findings->bad_right = right;
             faults |= CHESS_CASTLING_RIGHTS;
         }
     }
     if (lc0_is_canonical(sample) && sample->stm_or_ep & (sample->stm_or_ep - 1))
         faults |= CHESS_EN_PASSANT;
-    verdict->false_slot = lc0_find_bad_slot(sample, position, vetted);
-    return faults | (verdict->false_slot ? LC0_HISTORY : 0) |
+    findings->bad_slot = lc0_find_bad_slot(sample, position, known_good);
+    return faults | (findings->bad_slot ? LC0_HISTORY : 0) |
            (!(faults & CHESS_CASTLING_RIGHTS) && has_wrong_transform(sample, position)
                 ? LC0_WRONG_TRANSFORM
                 : 0);
 }
 
 static uint64_t probability_faults(enum simd_level simd, const uint8_t *policy, enum lc0_mark mark,
-                                   struct lc0_verdict *verdict)
+                                   struct lc0_findings *findings)
 {
     uint16_t indices[LC0_MOVES];
     double sum = 0;
     for (size_t i =
-             lc0_listed_moves(simd, policy, mark, &verdict->legal, &verdict->listed, indices);
+             lc0_listed_moves(simd, policy, mark, &findings->legal, &findings->listed, indices);
          i-- > 0;) {
         const float value = lc0_probability(policy, indices[i]);
         if (value >= 0 && value <= 1)
             sum += value;
         else if (isfinite(value))
-            verdict->outlying_entry = indices[i];
+            findings->outlying_entry = indices[i];
         else
-            verdict->non_finite_entry = indices[i];
+            findings->non_finite_entry = indices[i];
     }
-    verdict->policy_sum = sum;
-    const uint64_t faults = (verdict->outlying_entry != LC0_NO_MOVE ? LC0_POLICY_RANGE : 0) |
-                            (verdict->non_finite_entry != LC0_NO_MOVE ? LC0_NON_FINITE : 0);
+    findings->policy_sum = sum;
+    const uint64_t faults = (findings->outlying_entry != LC0_NO_MOVE ? LC0_POLICY_RANGE : 0) |
+                            (findings->non_finite_entry != LC0_NO_MOVE ? LC0_NON_FINITE : 0);
     return faults || fabs(sum - 1) <= SUM_TOLERANCE ? faults : LC0_POLICY_SUM;
 }
 
-bool lc0_is_playable(const struct lc0_sample *sample, const struct lc0_verdict *verdict,
+bool lc0_is_playable(const struct lc0_sample *sample, const struct lc0_findings *findings,
                      unsigned index)
 {
-    return lc0_moves_have(&verdict->legal, index) ||
-           lc0_may_be_legal(sample, &verdict->position, index);
+    return lc0_moves_have(&findings->legal, index) ||
+           lc0_may_be_legal(sample, &findings->position, index);
 }
 
 static uint64_t move_faults(const struct lc0_sample *sample, const uint8_t *policy,
-                            struct lc0_verdict *verdict)
+                            struct lc0_findings *findings)
 {
     const bool has_mask = sample->illegal_mark != LC0_MARK_ZERO;
     uint64_t any_legal = 0;
     for (unsigned word = 0; word < LC0_MOVE_WORDS; word++) {
-        any_legal |= verdict->legal.words[word];
-        for (uint64_t left = verdict->legal.words[word] ^ verdict->listed.words[word]; left;
+        any_legal |= findings->legal.words[word];
+        for (uint64_t left = findings->legal.words[word] ^ findings->listed.words[word]; left;
              left &= left - 1) {
             const unsigned index = 64 * word + (unsigned)trailing_zeros(left);
             const float value = lc0_probability(policy, index);
-            if (lc0_moves_have(&verdict->legal, index)) {
-                if (has_mask && verdict->missing_count++ == 0)
-                    verdict->missing_entry = index;
+            if (lc0_moves_have(&findings->legal, index)) {
+                if (has_mask && findings->missing_count++ == 0)
+                    findings->missing_entry = index;
             } else if ((has_mask ? value >= 0 : value > 0) && value <= 1 &&
-                       !lc0_may_be_legal(sample, &verdict->position, index) &&
-                       verdict->surplus_count++ == 0) {
-                verdict->surplus_entry = index;
+                       !lc0_may_be_legal(sample, &findings->position, index) &&
+                       findings->surplus_count++ == 0) {
+                findings->surplus_entry = index;
             }
         }
     }
     const bool has_illegal_move =
         lc0_has_moves(sample) &&
         ((sample->played_idx < LC0_MOVES &&
-          !lc0_is_playable(sample, verdict, sample->played_idx)) ||
-         (sample->best_idx < LC0_MOVES && !lc0_is_playable(sample, verdict, sample->best_idx)));
-    return (verdict->surplus_count || verdict->missing_count ? LC0_POLICY_ILLEGAL : 0) |
+          !lc0_is_playable(sample, findings, sample->played_idx)) ||
+         (sample->best_idx < LC0_MOVES && !lc0_is_playable(sample, findings, sample->best_idx)));
+    return (findings->surplus_count || findings->missing_count ? LC0_POLICY_ILLEGAL : 0) |
            (has_illegal_move ? CHESS_MOVE_ILLEGAL : 0) | (any_legal ? 0 : CHESS_NO_LEGAL_MOVE);
 }
 
 void lc0_check_record(enum simd_level simd, const struct lc0_sample *sample, const uint8_t *policy,
-                      const struct lc0_sample *vetted, struct lc0_verdict *verdict)
+                      const struct lc0_sample *known_good, struct lc0_findings *findings)
 {
-    *verdict = (struct lc0_verdict){.non_finite_entry = LC0_NO_MOVE, .outlying_entry = LC0_NO_MOVE};
+    *findings =
+        (struct lc0_findings){.non_finite_entry = LC0_NO_MOVE, .outlying_entry = LC0_NO_MOVE};
     if (lc0_input_format_index(sample->input_format) == LC0_INPUT_FORMATS) {
-        verdict->faults = LC0_UNKNOWN_VERSION;
+        findings->faults = LC0_UNKNOWN_VERSION;
         return;
     }
-    uint64_t faults = lc0_read_position(sample, &verdict->position);
+    uint64_t faults = lc0_read_position(sample, &findings->position);
     const bool has_position = !faults;
     if (has_position)
-        lc0_legal_moves(simd, &verdict->position, lc0_transform(sample), &verdict->legal);
-    faults |= probability_faults(simd, policy, sample->illegal_mark, verdict);
+        lc0_legal_moves(simd, &findings->position, lc0_transform(sample), &findings->legal);
+    faults |= probability_faults(simd, policy, sample->illegal_mark, findings);
     if (has_position)
-        faults |= position_faults(sample, vetted, verdict) | move_faults(sample, policy, verdict);
-    verdict->faults = faults | scalar_faults(sample) | target_faults(sample, verdict);
+        faults |=
+            position_faults(sample, known_good, findings) | move_faults(sample, policy, findings);
+    findings->faults = faults | scalar_faults(sample) | target_faults(sample, findings);
 }

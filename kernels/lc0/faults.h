@@ -9,7 +9,7 @@
 /* clang-format off */
 #define LC0_OWN_FAULTS(X) \
     X(LC0_UNKNOWN_VERSION, RULE_UNKNOWN_VERSION) \
-    X(LC0_FALSE_VERSION, RULE_MIXED_VERSIONS) /* The version has another size. */ \
+    X(LC0_WRONG_VERSION, RULE_MIXED_VERSIONS) /* The version has another size. */ \
     X(LC0_MIXED, RULE_MIXED_VERSIONS) \
     X(LC0_NON_FINITE, RULE_NON_FINITE) \
     X(LC0_TARGET_RANGE, RULE_TARGET_RANGE) \
@@ -38,6 +38,6 @@ enum lc0_fault {
 };
 
 #define LC0_UNDECODABLE                                                                            \
-    (CHESS_UNDECODABLE | LC0_UNKNOWN_VERSION | LC0_FALSE_VERSION | LC0_POLICY_ORDER)
+    (CHESS_UNDECODABLE | LC0_UNKNOWN_VERSION | LC0_WRONG_VERSION | LC0_POLICY_ORDER)
 
 #endif

@@ -5,7 +5,7 @@
 static bool leads_to(const struct chess_position *before, unsigned move,
                      const struct chess_position *after)
 {
-    if (!chess_is_legal(before, chess_king_sight(before, before->turn), move) ||
+    if (!chess_is_legal(before, chess_king_attack_info(before, before->turn), move) ||
         before->by_type[CHESS_KING] >> chess_move_to(move) & 1)
         return false;
     struct chess_position played = *before;
@@ -53,10 +53,11 @@ static bool has_one_king_each(const struct chess_position *position)
 }
 
 unsigned lc0_find_bad_slot(const struct lc0_sample *sample, const struct chess_position *now,
-                           const struct lc0_sample *vetted)
+                           const struct lc0_sample *known_good)
 {
-    const bool is_known = vetted && !lc0_is_canonical(vetted) && !lc0_is_canonical(sample) &&
-                          lc0_compare_histories(vetted, sample, 1) == LC0_HISTORIES_MATCH;
+    const bool is_known = known_good && !lc0_is_canonical(known_good) &&
+                          !lc0_is_canonical(sample) &&
+                          lc0_compare_histories(known_good, sample, 1) == LC0_HISTORIES_MATCH;
     struct chess_position after = *now;
     bool has_ended = false; /* If so, only empty slots and copies of the oldest may follow. */
     for (unsigned slot = 1; slot < LC0_SLOTS; slot++) {
@@ -79,7 +80,7 @@ unsigned lc0_find_bad_slot(const struct lc0_sample *sample, const struct chess_p
     return 0;
 }
 
-unsigned lc0_find_torn_repetition(const struct lc0_sample *sample)
+unsigned lc0_find_partial_repetition(const struct lc0_sample *sample)
 {
     unsigned slot = 0;
     while (slot < LC0_SLOTS && load_le64(sample->planes[slot][LC0_PIECE_PLANES]) + 1 <= 1)

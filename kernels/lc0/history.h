@@ -13,9 +13,9 @@ unsigned lc0_find_move(const struct chess_position *before, const struct chess_p
  * valid. `now` is the position of slot 0. `known_good` is NULL or a record with a valid position
  * and history; slots that it shares with `sample` are not checked again. */
 unsigned lc0_find_bad_slot(const struct lc0_sample *sample, const struct chess_position *now,
-                           const struct lc0_sample *vetted);
+                           const struct lc0_sample *known_good);
 /* Returns the first slot whose repetition plane is neither full nor empty, or LC0_SLOTS. */
-unsigned lc0_find_torn_repetition(const struct lc0_sample *sample);
+unsigned lc0_find_partial_repetition(const struct lc0_sample *sample);
 
 enum lc0_overlap {
     LC0_HISTORIES_DIFFER,

@@ -84,7 +84,8 @@ unsigned lc0_move_of_index(const struct chess_position *position, unsigned trans
 
 /* Returns the pieces whose moves must be tested one by one, because they might leave the king in
  * check. */
-static uint64_t restricted_pieces(const struct chess_position *position, struct chess_sight sight)
+static uint64_t restricted_pieces(const struct chess_position *position,
+                                  struct chess_attack_info attack_info)
 {
     const uint64_t *types = position->by_type;
     const uint64_t enemies = position->by_side[CHESS_BLACK];
@@ -94,9 +95,10 @@ static uint64_t restricted_pieces(const struct chess_position *position, struct 
     const uint64_t pins =
         (straight & enemies & (types[CHESS_ROOK] | types[CHESS_QUEEN]) ? straight : 0) |
         (diagonal & enemies & (types[CHESS_BISHOP] | types[CHESS_QUEEN]) ? diagonal : 0);
-    return sight.attackers ? UINT64_MAX
-                           : (sight.rays & pins) | types[CHESS_KING] |
-                                 chess_pawn_attacks(chess_en_passant_bit(position), CHESS_BLACK);
+    return attack_info.attackers
+               ? UINT64_MAX
+               : (attack_info.rays & pins) | types[CHESS_KING] |
+                     chess_pawn_attacks(chess_en_passant_bit(position), CHESS_BLACK);
 }
 
 struct generation {
@@ -168,15 +170,15 @@ void lc0_legal_moves(enum simd_level simd, const struct chess_position *position
     reach.count = 0;
     const struct generation generation = {
         .tables = tables, .transform = transform, .reach = &reach};
-    const struct chess_sight sight = chess_king_sight(position, CHESS_WHITE);
+    const struct chess_attack_info attack_info = chess_king_attack_info(position, CHESS_WHITE);
     const uint64_t own = position->by_side[CHESS_WHITE];
     const uint64_t promoting = position->by_type[CHESS_PAWN] & CHESS_RANK_1 << SEVENTH_RANK;
-    const uint64_t special = own & (restricted_pieces(position, sight) | promoting);
+    const uint64_t special = own & (restricted_pieces(position, attack_info) | promoting);
     *moves = (struct lc0_moves){0};
     add_plain_moves(generation, position, own ^ special);
     for (uint64_t pieces = special; pieces; pieces &= pieces - 1) {
         const unsigned from = (unsigned)trailing_zeros(pieces);
-        const uint64_t targets = chess_legal_targets(position, sight, from);
+        const uint64_t targets = chess_legal_targets(position, attack_info, from);
         add_targets(generation, from, targets);
         /* A position with pawns may only be flipped. Any other transform is reported as a fault. */
         for (uint64_t left = promoting >> from & 1 && transform <= LC0_FLIP ? targets : 0; left;
@@ -201,7 +203,7 @@ bool lc0_may_be_legal(const struct lc0_sample *sample, const struct chess_positi
         open.en_passant = (uint8_t)chess_move_to(lc0_move_of_index(position, 0, index));
     if (!chess_en_passant_is_sound(&open))
         open.en_passant = CHESS_NO_SQUARE;
-    return chess_is_legal(&open, chess_king_sight(&open, CHESS_WHITE),
+    return chess_is_legal(&open, chess_king_attack_info(&open, CHESS_WHITE),
                           lc0_move_of_index(&open, 0, index));
 }
 

@@ -99,12 +99,12 @@ static enum lc0_warning warning_for(const struct lc0_step *earlier, const struct
     if (later->link == LC0_UNLINKED)
         return later - earlier == 1 && lc0_plies_between(&earlier->ply, &later->ply) > 1
                    ? LC0_PLIES_SKIPPED
-                   : LC0_NO_DOUBT;
+                   : LC0_NO_WARNING;
     if (fabsf(then->result_q + now->result_q) > RESULT_TOLERANCE ||
         fabsf(then->result_d - now->result_d) > RESULT_TOLERANCE)
         return LC0_RESULT_CHANGES;
     return lc0_counts_down(then, now) && lc0_countdown(then, now) != 1 ? LC0_COUNTDOWN_JUMPS
-                                                                       : LC0_NO_DOUBT;
+                                                                       : LC0_NO_WARNING;
 }
 
 static void check_pair(struct lc0_step *earlier, struct lc0_step *later)
@@ -112,16 +112,16 @@ static void check_pair(struct lc0_step *earlier, struct lc0_step *later)
     const int links = support(earlier, later);
     if (is_broken(later->link) && links >= SUPPORT_OF_ERROR) {
         struct lc0_step *culprit = blames_earlier(earlier, later) ? earlier : later;
-        if (culprit->breach == LC0_UNLINKED) {
-            culprit->breach = later->link;
-            culprit->breach_is_ahead = culprit == earlier;
+        if (culprit->broken_link == LC0_UNLINKED) {
+            culprit->broken_link = later->link;
+            culprit->broken_link_is_ahead = culprit == earlier;
         }
     } else if (links >= SUPPORT_OF_WARNING) {
-        later->doubt = warning_for(earlier, later);
+        later->warning = warning_for(earlier, later);
     }
     if (later->link == LC0_SOUND_LINK && links >= SUPPORT_OF_ERROR &&
         lc0_move_is_untransposed(&earlier->ply, &later->ply))
-        earlier->doubt = LC0_MOVE_UNTRANSPOSED;
+        earlier->warning = LC0_MOVE_UNTRANSPOSED;
 }
 
 void lc0_check_sequence(struct lc0_step *steps, size_t count)
@@ -130,32 +130,32 @@ void lc0_check_sequence(struct lc0_step *steps, size_t count)
     struct lc0_step *last = NULL;
     for (struct lc0_step *step = steps; step < end; step++) {
         step->before = step->after = NULL;
-        step->breach = LC0_UNLINKED;
-        step->doubt = LC0_NO_DOUBT;
+        step->broken_link = LC0_UNLINKED;
+        step->warning = LC0_NO_WARNING;
         if (!step->is_dropped) {
             join(last, step);
             last = step;
         }
     }
     for (struct lc0_step *step = steps; step < end; step++)
-        step->is_intruder = is_unrelated_record(step);
+        step->is_unrelated = is_unrelated_record(step);
     for (struct lc0_step *step = steps; step < end; step++) {
-        if (step->is_intruder && step->after)
+        if (step->is_unrelated && step->after)
             join(step->before, step->after);
     }
     for (struct lc0_step *step = steps; step < end; step++) {
-        if (step->before && !step->is_intruder)
+        if (step->before && !step->is_unrelated)
             check_pair(step->before, step);
     }
 }
 
-bool lc0_trims(struct lc0_game_cutter *game_cutter, const struct lc0_ply *ply)
+bool lc0_should_cut(struct lc0_game_cutter *game_cutter, const struct lc0_ply *ply)
 {
     struct lc0_step pair[] = {{.ply = game_cutter->kept}, {.ply = *ply}};
     join(game_cutter->has_kept ? &pair[0] : NULL, &pair[1]);
     const enum lc0_link link = pair[1].link;
     const bool breaks = game_cutter->has_kept && !game_cutter->is_shuffled &&
-                        (is_broken(link) || warning_for(&pair[0], &pair[1]) != LC0_NO_DOUBT);
+                        (is_broken(link) || warning_for(&pair[0], &pair[1]) != LC0_NO_WARNING);
     game_cutter->is_trimming =
         breaks || (game_cutter->is_trimming && link == LC0_UNLINKED &&
                    (lc0_link_between(&game_cutter->trimmed, ply) != LC0_UNLINKED ||

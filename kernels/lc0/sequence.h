@@ -14,7 +14,7 @@ enum {
 };
 
 enum lc0_warning {
-    LC0_NO_DOUBT,
+    LC0_NO_WARNING,
     LC0_PLIES_SKIPPED,
     LC0_COUNTDOWN_JUMPS,
     LC0_RESULT_CHANGES,
@@ -27,10 +27,10 @@ struct lc0_step {
     bool is_dropped;
 
     /* lc0_check_sequence writes its findings here. */
-    bool is_intruder;
-    enum lc0_link breach; /* LC0_UNLINKED if no link is broken. */
-    bool breach_is_ahead; /* True if the link is to the next record, not the previous one. */
-    enum lc0_warning doubt;
+    bool is_unrelated;
+    enum lc0_link broken_link; /* LC0_UNLINKED if no link is broken. */
+    bool broken_link_is_ahead; /* True if the link is to the next record, not the previous one. */
+    enum lc0_warning warning;
 
     /* These members are internal to lc0_check_sequence. */
     struct lc0_step *before, *after;
@@ -49,7 +49,7 @@ struct lc0_game_cutter {
 
 /* Call this for each record that is not dropped. Returns true if the record must be left out
  * too. */
-bool lc0_trims(struct lc0_game_cutter *game_cutter, const struct lc0_ply *ply);
+bool lc0_should_cut(struct lc0_game_cutter *game_cutter, const struct lc0_ply *ply);
 
 /* Finds the first record of each game. Zero this before its first use. */
 struct lc0_game_finder {

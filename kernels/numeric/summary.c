@@ -168,7 +168,7 @@ static size_t add_blocks_on_gpu(struct summary *summary, const struct compute *c
     for (; count < most; count++) {
         const struct plane_block block = block_at(block_plan, first + count);
         const size_t end = block.first + (block.runs - 1) * block.run_stride + block.run_length;
-        if ((end - start) * size > GPU_LANE_BYTES)
+        if ((end - start) * size > GPU_QUEUE_INPUT_BYTES)
             break;
         span = (end - start) * size;
     }
@@ -213,7 +213,7 @@ void numeric_row_sums(struct compute *compute, struct numbers numbers, size_t wi
     const size_t row_size = width * dtype_size(numbers.dtype);
     while (suits_gpu(compute, numbers)) {
         const size_t most =
-            min_u64(GPU_LANE_BYTES / row_size, GPU_QUEUE_OUTPUT_BYTES / sizeof *sums);
+            min_u64(GPU_QUEUE_INPUT_BYTES / row_size, GPU_QUEUE_OUTPUT_BYTES / sizeof *sums);
         const size_t rows = min_u64(numbers.count / width, most);
         if (!gpu_queue_run(compute->gpu, numeric_rows_launch, &job, numbers.bytes, rows * row_size,
                            rows * sizeof *sums, (uint8_t *)sums))

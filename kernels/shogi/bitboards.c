@@ -1,7 +1,7 @@
 
 /* The move prefilter for CPUs without AVX-512. It keeps bitboards and small tables up to date as
  * the replay plays its moves. */
-#include "kernels/shogi/sieve.h"
+#include "kernels/shogi/move_prefilter.h"
 
 enum {
     MAX_PINS = 8,

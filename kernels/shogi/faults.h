@@ -38,7 +38,7 @@
     X(SHOGI_REPETITION, RULE_REPETITION) \
     X(SHOGI_DECLARATION, RULE_DECLARATION) \
     X(SHOGI_GAME_EMPTY, RULE_GAME_EMPTY) \
-    X(SHOGI_SPOILT, NO_RULE) /* Its game has a move that cannot be played. */ \
+    X(SHOGI_BROKEN_GAME, NO_RULE) /* Its game has a move that cannot be played. */ \
     X(SHOGI_FILTERED, NO_RULE)
 /* clang-format on */
 
@@ -57,7 +57,7 @@ enum {
     SHOGI_UNENCODABLE = SHOGI_UNDECODABLE | SHOGI_MOVE_RANGE | SHOGI_RESULT_RANGE | SHOGI_ONE_KING,
     /* The same for formats that store whole games. They allow a lone king, but no illegal move. */
     SHOGI_UNPLAYABLE = (SHOGI_UNENCODABLE & ~SHOGI_ONE_KING) | SHOGI_MOVE_ILLEGAL,
-    SHOGI_UNREPLAYABLE = SHOGI_UNDECODABLE | SHOGI_SYNTAX | SHOGI_SPOILT,
+    SHOGI_UNREPLAYABLE = SHOGI_UNDECODABLE | SHOGI_SYNTAX | SHOGI_BROKEN_GAME,
 };
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "kernels/shogi/lanes_rules.h"
 #include "kernels/shogi/pack.h"
-#include "kernels/shogi/screen.h"
+#include "kernels/shogi/prefilter.h"
 
 /* Returns LANES records from `first` on. If fewer are left, they are copied to `spare` and padded
  * with zeros. */

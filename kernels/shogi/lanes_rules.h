@@ -300,7 +300,7 @@ static ALWAYS_INLINE vbytes mark_lanes(const struct shogi_layout *layout, bool g
             undecided |= ~moves.missing & (find_undecided_moves(&boards, &moves, held) |
                                            find_king_attacked_after(&boards, &moves));
     }
-    return pick(undecided, splat(SHOGI_LOOK_CLOSER), marks);
+    return pick(undecided, splat(SHOGI_NEEDS_FULL_CHECK), marks);
 }
 
 #endif

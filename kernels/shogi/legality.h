@@ -76,7 +76,7 @@ static inline HOST_DEVICE uint32_t shogi_position_faults(const struct shogi_posi
     return faults;
 }
 
-enum shogi_ruling {
+enum shogi_legality {
     SHOGI_LEGAL,
     SHOGI_DROP_PROMOTES,
     SHOGI_DROP_NOT_HELD,
@@ -132,7 +132,7 @@ static inline HOST_DEVICE bool shogi_pawn_drop_mates(const struct shogi_position
     return true;
 }
 
-static inline HOST_DEVICE enum shogi_ruling
+static inline HOST_DEVICE enum shogi_legality
 shogi_drop_legality(const struct shogi_position *position, unsigned move)
 {
     const int side = position->turn;
@@ -158,7 +158,7 @@ shogi_drop_legality(const struct shogi_position *position, unsigned move)
     return SHOGI_LEGAL;
 }
 
-static inline HOST_DEVICE enum shogi_ruling
+static inline HOST_DEVICE enum shogi_legality
 shogi_board_move_legality(const struct shogi_position *position, unsigned move)
 {
     const int side = position->turn;
@@ -190,8 +190,8 @@ shogi_board_move_legality(const struct shogi_position *position, unsigned move)
 }
 
 /* `move` must be in range. */
-static inline HOST_DEVICE enum shogi_ruling
-shogi_rule_on_move(const struct shogi_position *position, unsigned move)
+static inline HOST_DEVICE enum shogi_legality
+shogi_move_legality(const struct shogi_position *position, unsigned move)
 {
     return shogi_move_is_drop(move) ? shogi_drop_legality(position, move)
                                     : shogi_board_move_legality(position, move);
@@ -204,7 +204,7 @@ static inline HOST_DEVICE uint32_t shogi_move_faults(const struct shogi_position
         return SHOGI_MOVE_MISSING;
     if (!shogi_move_in_range(move))
         return SHOGI_MOVE_RANGE;
-    return shogi_rule_on_move(position, move) == SHOGI_LEGAL ? 0 : SHOGI_MOVE_ILLEGAL;
+    return shogi_move_legality(position, move) == SHOGI_LEGAL ? 0 : SHOGI_MOVE_ILLEGAL;
 }
 
 #endif

@@ -1,4 +1,4 @@
-#include "kernels/shogi/sieve.h"
+#include "kernels/shogi/move_prefilter.h"
 #include "kernels/simd/avx2.h"
 
 typedef const shogi_squares *occupancy;

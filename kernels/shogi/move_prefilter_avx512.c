@@ -1,6 +1,6 @@
 /* Prefilters all moves of one position, which fits in two registers. The king's safety, pins and
  * repeated candidates are also tested with vectors, because branches on them predict badly. */
-#include "kernels/shogi/sieve.h"
+#include "kernels/shogi/move_prefilter.h"
 #include "kernels/simd/avx512.h"
 
 typedef const vbytes *occupancy;

@@ -56,7 +56,7 @@ static ALWAYS_INLINE void finish_position(struct bit_writer *writer,
         const uint64_t piece_counts = SHOGI_FULL_PIECE_COUNTS - shogi_piece_counts(position);
         uint8_t box[SHOGI_HAND_KINDS];
         for (int index = 0; index < SHOGI_HAND_KINDS; index++)
-            box[index] = (uint8_t)shogi_piece_counts_count(piece_counts, shogi_hand_kind(index));
+            box[index] = (uint8_t)shogi_count_of_kind(piece_counts, shogi_hand_kind(index));
         put_hand(writer, book, SHOGI_BOX, box);
     }
     memcpy(packed, writer->words, SHOGI_PACKED_SIZE);

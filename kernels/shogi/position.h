@@ -73,12 +73,12 @@ static inline HOST_DEVICE int shogi_hand_kind(int index)
 /* Piece counts are packed into one word, where byte i counts the pieces of kind i. */
 #define SHOGI_FULL_PIECE_COUNTS UINT64_C(0x0402020404041200)
 
-static inline HOST_DEVICE uint64_t shogi_piece_counts_unit(int kind)
+static inline HOST_DEVICE uint64_t shogi_count_unit(int kind)
 {
     return UINT64_C(1) << (8 * kind);
 }
 
-static inline HOST_DEVICE int shogi_piece_counts_count(uint64_t piece_counts, int kind)
+static inline HOST_DEVICE int shogi_count_of_kind(uint64_t piece_counts, int kind)
 {
     return (int)(piece_counts >> (8 * kind) & 255);
 }
@@ -88,9 +88,9 @@ static inline uint64_t shogi_piece_counts(const struct shogi_position *position)
 {
     uint64_t piece_counts = 0;
     for (int square = 0; square < SHOGI_SQUARES; square++)
-        piece_counts += shogi_piece_counts_unit(shogi_kind_of(position->board[square]));
+        piece_counts += shogi_count_unit(shogi_kind_of(position->board[square]));
     for (int index = 0; index < SHOGI_HAND_KINDS; index++)
-        piece_counts += shogi_piece_counts_unit(shogi_hand_kind(index)) *
+        piece_counts += shogi_count_unit(shogi_hand_kind(index)) *
                         (position->hands[SHOGI_BLACK][index] + position->hands[SHOGI_WHITE][index]);
     return piece_counts & ~UINT64_C(255); /* The lowest byte counted kings and empty squares. */
 }

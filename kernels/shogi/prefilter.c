@@ -1,4 +1,4 @@
-#include "kernels/shogi/screen.h"
+#include "kernels/shogi/prefilter.h"
 
 #include "base/clock.h"
 #include "kernels/shogi/pack.h"
@@ -68,8 +68,8 @@ void shogi_find_faults(struct compute *compute, const struct shogi_layout *layou
             faults[first + i] = run[i];
             any_mark |= run[i];
         }
-        for (size_t i = first; (any_mark & SHOGI_LOOK_CLOSER) && i < first + length; i++) {
-            if (faults[i] == SHOGI_LOOK_CLOSER)
+        for (size_t i = first; (any_mark & SHOGI_NEEDS_FULL_CHECK) && i < first + length; i++) {
+            if (faults[i] == SHOGI_NEEDS_FULL_CHECK)
                 faults[i] = shogi_record_faults(decoder, layout, records + i * layout->size);
         }
     }

@@ -29,7 +29,7 @@ struct shogi_layout {
  * if all are among SHOGI_PREFILTERED_FAULTS, or this value, which asks the caller to run
  * shogi_record_faults. */
 enum {
-    SHOGI_LOOK_CLOSER = 0x80,
+    SHOGI_NEEDS_FULL_CHECK = 0x80,
 };
 
 static inline HOST_DEVICE uint16_t shogi_record_move(const struct shogi_layout *layout,
@@ -62,7 +62,7 @@ static inline HOST_DEVICE uint8_t shogi_record_mark(const struct shogi_decoder *
                                                     const uint8_t *record)
 {
     uint32_t faults = shogi_record_faults(decoder, layout, record);
-    return faults & ~(uint32_t)SHOGI_PREFILTERED_FAULTS ? (uint8_t)SHOGI_LOOK_CLOSER
+    return faults & ~(uint32_t)SHOGI_PREFILTERED_FAULTS ? (uint8_t)SHOGI_NEEDS_FULL_CHECK
                                                         : (uint8_t)faults;
 }
 

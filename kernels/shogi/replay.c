@@ -1,6 +1,6 @@
 #include "kernels/shogi/replay.h"
 
-#include "kernels/shogi/sieve.h"
+#include "kernels/shogi/move_prefilter.h"
 
 #define TURN_KEY UINT64_C(0x9e3779b97f4a7c15)
 
@@ -8,7 +8,7 @@ enum {
     COUNT_BITS = 7,
 };
 
-uint32_t shogi_settle_position(struct shogi_position *position)
+uint32_t shogi_check_parsed_position(struct shogi_position *position)
 {
     unsigned counts[SHOGI_KING + 1] = {0};
     position->king[SHOGI_BLACK] = position->king[SHOGI_WHITE] = SHOGI_SQUARES;
@@ -30,9 +30,9 @@ uint32_t shogi_settle_position(struct shogi_position *position)
         const int index = shogi_hand_index(kind);
         const unsigned count = counts[kind] + position->hands[SHOGI_BLACK][index] +
                                position->hands[SHOGI_WHITE][index];
-        if (count > (unsigned)shogi_piece_counts_count(SHOGI_FULL_PIECE_COUNTS, kind))
+        if (count > (unsigned)shogi_count_of_kind(SHOGI_FULL_PIECE_COUNTS, kind))
             return SHOGI_PIECE_COUNT;
-        faults |= count < (unsigned)shogi_piece_counts_count(SHOGI_FULL_PIECE_COUNTS, kind)
+        faults |= count < (unsigned)shogi_count_of_kind(SHOGI_FULL_PIECE_COUNTS, kind)
                       ? SHOGI_HANDICAP
                       : 0;
     }
@@ -112,7 +112,7 @@ void shogi_replay_play(struct shogi_replay *replay, unsigned move)
 
 /* Each game has different hashes, so the table is never cleared. Two positions that share a slot
  * reset each other's count, which only delays the detection in a game that keeps repeating. */
-unsigned shogi_replay_recall(struct shogi_replay *replay)
+unsigned shogi_replay_count_repetition(struct shogi_replay *replay)
 {
     uint64_t *slot = &replay->repetitions[(replay->hash >> 32) % SHOGI_REPETITION_SLOTS];
     const uint64_t mark = replay->hash & ~(uint64_t)COUNT_BITS;

@@ -43,7 +43,7 @@ struct shogi_replay {
 
 /* Finds the kings of a position that was parsed from text, and returns the position's faults. Every
  * square must hold 0 or a valid piece. */
-uint32_t shogi_settle_position(struct shogi_position *position);
+uint32_t shogi_check_parsed_position(struct shogi_position *position);
 /* Plays a move, which must be in range. If it is illegal, the new position is meaningless. */
 void shogi_play(struct shogi_position *position, unsigned move);
 
@@ -56,6 +56,6 @@ uint32_t shogi_replay_check(struct shogi_replay *replay, unsigned move,
 /* Advances the replay by a move, which must be legal. */
 void shogi_replay_play(struct shogi_replay *replay, unsigned move);
 /* Counts the current position, and returns how often it has occurred in this game, up to 7. */
-unsigned shogi_replay_recall(struct shogi_replay *replay);
+unsigned shogi_replay_count_repetition(struct shogi_replay *replay);
 
 #endif

@@ -53,7 +53,7 @@ static inline HOST_DEVICE uint64_t shogi_unpack_board(const struct shogi_decoder
         square += square >= first_king;
         square += square >= second_king;
         position->board[square] = decoder->on_board[token];
-        piece_counts += shogi_piece_counts_unit(shogi_kind_of(decoder->on_board[token]));
+        piece_counts += shogi_count_unit(shogi_kind_of(decoder->on_board[token]));
     }
     return piece_counts;
 }
@@ -78,7 +78,7 @@ static inline HOST_DEVICE uint32_t shogi_unpack_hands(const struct shogi_decoder
 
         int side = shogi_side_of(piece);
         int index = shogi_hand_index(shogi_kind_of(piece));
-        *piece_counts += shogi_piece_counts_unit(shogi_kind_of(piece));
+        *piece_counts += shogi_count_unit(shogi_kind_of(piece));
         if (side == SHOGI_BOX)
             faults |= SHOGI_HANDICAP;
         else

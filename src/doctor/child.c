@@ -102,8 +102,8 @@ static void take_output(struct child *child, const char *bytes, size_t size)
 
 static void take_errors(struct child_result *result, const char *bytes, size_t size)
 {
-    char *words = result->last_words;
-    const size_t room = sizeof result->last_words - 1;
+    char *words = result->stderr_tail;
+    const size_t room = sizeof result->stderr_tail - 1;
     const size_t held = strlen(words);
     const size_t added = min_u64(size, room);
     const size_t kept = min_u64(held, room - added);
@@ -196,7 +196,7 @@ void child_run(const char *const *words, double time_limit, const struct child_l
 struct child_line child_last_line(const struct child_result *result, const char *needle)
 {
     struct child_line found = {""};
-    for (const char *at = result->last_words; *at;) {
+    for (const char *at = result->stderr_tail; *at;) {
         struct child_line line;
         at += strspn(at, " \t\r\n");
         const size_t length = strcspn(at, "\r\n");

@@ -14,8 +14,8 @@ enum child_ending {
 
 struct child_result {
     enum child_ending ending;
-    int code;              /* The exit status, the signal, or the errno of a failed start. */
-    char last_words[4096]; /* The end of the child's standard error. */
+    int code;               /* The exit status, the signal, or the errno of a failed start. */
+    char stderr_tail[4096]; /* The end of the child's standard error. */
 };
 
 struct child_listener {

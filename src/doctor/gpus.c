@@ -58,16 +58,16 @@ static int time_copies(copier *copy, void *to, const void *from, void *stream, d
 
 static int measure_copy_rates(int index, struct gpu_facts *gpu)
 {
-    struct gpu_lane lane;
-    int status = gpu_lane_open(&lane, index) ? GPU_OK : lane.status;
+    struct gpu_queue queue;
+    int status = gpu_queue_open(&queue, index) ? GPU_OK : queue.status;
     if (status == GPU_OK) {
-        memset(lane.host, 0x5a, GPU_QUEUE_MEMORY);
-        status = time_copies(gpu_upload, lane.device, lane.host, lane.stream, &gpu->upload_rate);
+        memset(queue.host, 0x5a, GPU_QUEUE_MEMORY);
+        status = time_copies(gpu_upload, queue.device, queue.host, queue.stream, &gpu->upload_rate);
     }
     if (status == GPU_OK)
         status =
-            time_copies(gpu_download, lane.host, lane.device, lane.stream, &gpu->download_rate);
-    gpu_lane_close(&lane);
+            time_copies(gpu_download, queue.host, queue.device, queue.stream, &gpu->download_rate);
+    gpu_queue_close(&queue);
     return status;
 }
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "kernels/cuda/load.h"
+#include "kernels/cuda/idle.h"
 #include "kernels/cuda/startup.h"
 #include "src/job/thread_pool.h"
 

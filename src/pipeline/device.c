@@ -58,12 +58,12 @@ void device_before_batch(struct device *device, struct device_seat *seat, struct
         compute->gpu = NULL;
     } else if (!seat->tried) {
         seat->tried = true;
-        if (device->lanes++ >= GPU_MAX_LANES)
+        if (device->queues++ >= GPU_MAX_QUEUES)
             return;
-        if (gpu_lane_open(&seat->lane, device->index))
-            compute->gpu = &seat->lane;
+        if (gpu_queue_open(&seat->queue, device->index))
+            compute->gpu = &seat->queue;
         else
-            give_up(device, seat->lane.status);
+            give_up(device, seat->queue.status);
     }
 }
 
@@ -71,8 +71,8 @@ void device_after_batch(struct device *device, struct device_seat *seat, struct 
 {
     device->offloadable_nanoseconds += (uint64_t)(1e9 * compute->offloadable_seconds);
     compute->offloadable_seconds = 0;
-    if (seat->lane.batches_done > 0)
+    if (seat->queue.batches_done > 0)
         device->used = true;
-    if (seat->lane.status != GPU_OK)
-        give_up(device, seat->lane.status);
+    if (seat->queue.status != GPU_OK)
+        give_up(device, seat->queue.status);
 }

@@ -14,7 +14,7 @@ struct device {
         GPU_FAILED,
     } state;
     int index;
-    atomic_uint lanes;
+    atomic_uint queues;
     atomic_bool used;
     _Atomic uint64_t offloadable_nanoseconds;
     struct error warning; /* Empty unless CUDA failed in mid-run. */
@@ -22,7 +22,7 @@ struct device {
 
 /* One worker's hold on the device. Starts as zeros. */
 struct device_seat {
-    struct gpu_lane lane;
+    struct gpu_queue queue;
     bool tried;
 };
 

@@ -24,7 +24,7 @@ bool worker_state_open(struct worker_state *worker_state, const struct run *run)
 
 void worker_state_close(struct worker_state *worker_state)
 {
-    gpu_lane_close(&worker_state->seat.lane);
+    gpu_queue_close(&worker_state->seat.queue);
     batch_checker_free(&worker_state->batch_checker);
     encoder_free(&worker_state->encoder);
     buffer_free(&worker_state->scratch);
@@ -60,7 +60,7 @@ bool open_input_result(struct run *run, struct input_result *input_result, struc
 struct batch empty_batch(struct run *run, struct worker_state *worker_state)
 {
     device_before_batch(&run->device, &worker_state->seat, &worker_state->batch_checker.compute);
-    const struct gpu_lane *gpu = worker_state->batch_checker.compute.gpu;
+    const struct gpu_queue *gpu = worker_state->batch_checker.compute.gpu;
     /* What is written is cut the same way on every device, and stays small while it waits. */
     const bool large = gpu && !outputs_are_wanted(&run->outputs) && !run->selector;
     return (struct batch){.bytes = gpu ? gpu->host : worker_state->bytes,

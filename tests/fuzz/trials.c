@@ -182,7 +182,7 @@ void try_answers(const struct trial *trial)
     facts->gpu_count = 1;
     facts->gpus[0].model.capability = capabilities[trial->mode / FRAMEWORK_COUNT];
     framework->child.ending = trial->bytes.size % CHILD_NOT_STARTED;
-    snprintf(framework->child.last_words, sizeof framework->child.last_words, "%s", text);
+    snprintf(framework->child.stderr_tail, sizeof framework->child.stderr_tail, "%s", text);
     put_file("banner", &trial->bytes);
     driver_read_release(facts, "banner");
     for (char *rest = text; rest;)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/shogi/screen.h"
+#include "kernels/shogi/prefilter.h"
 
 enum {
     MOVES = 1 << 16,
@@ -18,7 +18,7 @@ static bool prefilters_agree(const struct shogi_layout *layout)
     for (enum simd_level level = SIMD_AVX2; level <= simd_best(); level++) {
         shogi_prefilter(&(struct compute){.simd = level}, layout, records, MOVES, marks);
         for (unsigned move = 0; move < MOVES; move++) {
-            if (marks[move] != SHOGI_LOOK_CLOSER && marks[move] != faults[move]) {
+            if (marks[move] != SHOGI_NEEDS_FULL_CHECK && marks[move] != faults[move]) {
                 fprintf(stderr, "%s misjudges move %u\n", simd_name(level), move);
                 return false;
             }

@@ -3,7 +3,7 @@
 #define TESTS_UNIT_DAMAGE_H
 
 #include "base/buffer.h"
-#include "kernels/shogi/screen.h"
+#include "kernels/shogi/prefilter.h"
 
 enum {
     LAYOUT_COUNT = 3,

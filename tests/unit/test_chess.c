@@ -4,7 +4,7 @@
 #include "formats/chess/fen.h"
 #include "formats/chess/stockfish/block.h"
 #include "kernels/chess/pack.h"
-#include "kernels/chess/screen.h"
+#include "kernels/chess/prefilter.h"
 #include "tests/unit/damage.h"
 #include "tests/unit/suites.h"
 
@@ -27,11 +27,12 @@ static const struct {
 
 static uint64_t perft(const struct chess_position *position, int depth)
 {
-    const struct chess_sight sight = chess_king_sight(position, position->turn);
+    const struct chess_attack_info attack_info = chess_king_attack_info(position, position->turn);
     uint64_t leaves = 0;
     for (uint64_t own = position->by_side[position->turn]; own; own &= own - 1) {
         const unsigned from = (unsigned)trailing_zeros(own);
-        for (uint64_t left = chess_legal_targets(position, sight, from); left; left &= left - 1) {
+        for (uint64_t left = chess_legal_targets(position, attack_info, from); left;
+             left &= left - 1) {
             const unsigned to = (unsigned)trailing_zeros(left);
             const unsigned kind = chess_kind_between(position, from, to);
             for (unsigned piece = 0; piece < (kind == CHESS_PROMOTION ? 4 : 1); piece++) {
@@ -42,8 +43,8 @@ static uint64_t perft(const struct chess_position *position, int depth)
             }
         }
     }
-    if (chess_lasting_faults(position) ||
-        (depth == 1 && chess_has_legal_move(position, sight) != (leaves > 0)))
+    if (chess_persistent_faults(position) ||
+        (depth == 1 && chess_has_legal_move(position, attack_info) != (leaves > 0)))
         ck_abort_msg("the rules disagree with the generator");
     return leaves;
 }
@@ -135,12 +136,14 @@ static struct block *new_block(enum simd_level level)
 
 static void assert_same_entries(const struct block *found, const struct block *expected)
 {
-    const struct chess_brief *a = BUFFER_ITEMS(&found->briefs, struct chess_brief);
-    const struct chess_brief *b = BUFFER_ITEMS(&expected->briefs, struct chess_brief);
+    const struct chess_entry_result *a =
+        BUFFER_ITEMS(&found->entry_results, struct chess_entry_result);
+    const struct chess_entry_result *b =
+        BUFFER_ITEMS(&expected->entry_results, struct chess_entry_result);
     ck_assert_uint_eq(block_entries(found), block_entries(expected));
     ck_assert_uint_eq(block_chains(found), block_chains(expected));
     for (size_t i = 0; i < block_entries(found); i++) {
-        if (memcmp(&a[i], &b[i], offsetof(struct chess_brief, turn) + 1) != 0)
+        if (memcmp(&a[i], &b[i], offsetof(struct chess_entry_result, turn) + 1) != 0)
             ck_abort_msg("entry %zu differs", i);
     }
 }
@@ -167,8 +170,8 @@ START_TEST(chains_in_lockstep_agree_with_one_at_a_time)
             ck_assert(a.size == b.size && a.cause == b.cause);
             assert_same_entries(found, expected);
             size_t finished = 0;
-            for (size_t i = 0; round == 0 && i < found->forecast->count; i++)
-                finished += found->forecast->guesses[i].bits / 8;
+            for (size_t i = 0; round == 0 && i < found->speculation->count; i++)
+                finished += found->speculation->guesses[i].bits / 8;
             ck_assert(round > 0 || finished > view.size * 3 / 4);
         }
         block_free(found);
@@ -180,11 +183,11 @@ END_TEST
 
 START_TEST(the_gpu_agrees_on_damaged_chess_records)
 {
-    struct gpu_lane lane;
-    ck_assert(gpu_lane_open(&lane, 0));
-    assert_agreement(&(struct compute){.gpu = &lane}, (enum chess_packing)_i);
-    ck_assert_uint_eq(lane.batches_done, 1);
-    gpu_lane_close(&lane);
+    struct gpu_queue queue;
+    ck_assert(gpu_queue_open(&queue, 0));
+    assert_agreement(&(struct compute){.gpu = &queue}, (enum chess_packing)_i);
+    ck_assert_uint_eq(queue.batches_done, 1);
+    gpu_queue_close(&queue);
 }
 END_TEST
 

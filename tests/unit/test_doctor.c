@@ -338,11 +338,11 @@ START_TEST(a_library_may_fail_to_load_at_any_stage)
     expect("torch:no-code@0 torch:load-failure", "");
 
     install(torch, 13000, "sm_90");
-    SET_TEXT(torch->child.last_words, "W Could not load dynamic library 'libcublas.so'\nbye\n");
+    SET_TEXT(torch->child.stderr_tail, "W Could not load dynamic library 'libcublas.so'\nbye\n");
     expect_none();
     torch->gpu_count = 0;
     expect("torch:load-failure", "libcublas.so");
-    SET_TEXT(torch->child.last_words, "hello\nusing the CPU\n\n");
+    SET_TEXT(torch->child.stderr_tail, "hello\nusing the CPU\n\n");
     expect("torch:gpus-unseen", "has 1: using the CPU");
 }
 END_TEST

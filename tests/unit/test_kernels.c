@@ -53,12 +53,12 @@ END_TEST
 
 START_TEST(the_gpu_agrees_on_damaged_records)
 {
-    struct gpu_lane lane;
-    ck_assert(gpu_lane_open(&lane, 0));
-    assert_agreement(&(struct compute){.gpu = &lane}, 1, &test_layouts[_i]);
-    ck_assert_int_eq(lane.status, GPU_OK);
-    ck_assert_uint_gt(lane.batches_done, DAMAGED_RECORDS / MAX_BATCH);
-    gpu_lane_close(&lane);
+    struct gpu_queue queue;
+    ck_assert(gpu_queue_open(&queue, 0));
+    assert_agreement(&(struct compute){.gpu = &queue}, 1, &test_layouts[_i]);
+    ck_assert_int_eq(queue.status, GPU_OK);
+    ck_assert_uint_gt(queue.batches_done, DAMAGED_RECORDS / MAX_BATCH);
+    gpu_queue_close(&queue);
 }
 END_TEST
 
@@ -69,7 +69,7 @@ static size_t count_marked(enum simd_level level, const struct shogi_layout *lay
     size_t marked = 0;
     shogi_prefilter(&(struct compute){.simd = level}, layout, records, count, marks);
     for (size_t i = 0; i < count; i++)
-        marked += marks[i] == SHOGI_LOOK_CLOSER;
+        marked += marks[i] == SHOGI_NEEDS_FULL_CHECK;
     return marked;
 }
 

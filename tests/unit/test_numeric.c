@@ -254,26 +254,26 @@ END_TEST
 
 START_TEST(the_gpu_sums_alike)
 {
-    struct gpu_lane lane;
-    struct compute compute = {.simd = simd_best(), .gpu = &lane};
-    ck_assert(gpu_lane_open(&lane, 0));
+    struct gpu_queue queue;
+    struct compute compute = {.simd = simd_best(), .gpu = &queue};
+    ck_assert(gpu_queue_open(&queue, 0));
     for (size_t i = 0; i < COUNT_OF(shapes) * FLAVOURS; i++) {
         const struct numbers numbers = numbers_for(_i, shapes[i / FLAVOURS], i % FLAVOURS);
-        const uint64_t before = lane.batches_done;
+        const uint64_t before = queue.batches_done;
         assert_same_summary(&compute, numbers, shapes[i / FLAVOURS].channels);
-        ck_assert_uint_eq(lane.batches_done - before, numbers.count * dtype_size(_i) >= 4 * KIB);
+        ck_assert_uint_eq(queue.batches_done - before, numbers.count * dtype_size(_i) >= 4 * KIB);
         free_numbers(numbers);
     }
     for (size_t i = 0; i < COUNT_OF(widths) * 2; i++) {
         const size_t width = widths[i / 2];
         const struct numbers numbers = random_numbers(_i, (9000 / width + 1) * width, i % 2);
-        const uint64_t before = lane.batches_done;
+        const uint64_t before = queue.batches_done;
         free(same_row_sums(&compute, numbers, width));
-        ck_assert_uint_eq(lane.batches_done - before, 1);
+        ck_assert_uint_eq(queue.batches_done - before, 1);
         free_numbers(numbers);
     }
     ck_assert(compute.offloadable_seconds == 0);
-    gpu_lane_close(&lane);
+    gpu_queue_close(&queue);
 }
 END_TEST
 
@@ -281,24 +281,24 @@ START_TEST(the_gpu_splits_long_runs_and_the_cpu_takes_over)
 {
     static const struct channels layouts[] = {{1, 1}, {3, 1}, {3, 49}, {3, 1029}, {3, 343000}};
     const struct numbers numbers = random_numbers(DTYPE_F32, 6 * 343000, SIMILAR_SIZES);
-    struct gpu_lane lane;
-    struct compute compute = {.simd = simd_best(), .gpu = &lane};
-    ck_assert(gpu_lane_open(&lane, 0));
+    struct gpu_queue queue;
+    struct compute compute = {.simd = simd_best(), .gpu = &queue};
+    ck_assert(gpu_queue_open(&queue, 0));
     for (size_t i = 0; i < COUNT_OF(layouts); i++) {
         struct numbers whole = numbers;
         whole.count -= whole.count % (layouts[i].count * layouts[i].plane);
         assert_same_summary(&compute, whole, layouts[i]);
     }
-    ck_assert_uint_eq(lane.batches_done, 3 * COUNT_OF(layouts));
+    ck_assert_uint_eq(queue.batches_done, 3 * COUNT_OF(layouts));
     free(same_row_sums(&compute, (struct numbers){DTYPE_F32, numbers.bytes, 200000}, 2));
     free(same_row_sums(&compute, numbers, 343));
     free(same_row_sums(&compute, numbers, numbers.count));
-    ck_assert_uint_eq(lane.batches_done, 3 * COUNT_OF(layouts) + 2 + 3);
+    ck_assert_uint_eq(queue.batches_done, 3 * COUNT_OF(layouts) + 2 + 3);
 
-    lane.status = GPU_NO_DEVICE;
+    queue.status = GPU_NO_DEVICE;
     assert_same_summary(&compute, numbers, one_channel);
     free(same_row_sums(&compute, numbers, 343));
-    gpu_lane_close(&lane);
+    gpu_queue_close(&queue);
     free_numbers(numbers);
 }
 END_TEST

@@ -1,5 +1,5 @@
 /* Every screen of the replay must judge as the rules do. */
-#include "kernels/shogi/sieve.h"
+#include "kernels/shogi/move_prefilter.h"
 #include "tests/unit/damage.h"
 #include "tests/unit/suites.h"
 
@@ -52,7 +52,7 @@ static void assert_narrow_move_prefilters_agree(const struct shogi_replay *repla
     if (simd_best() >= SIMD_AVX2 &&
         shogi_move_prefilter_avx2(&move_prefilter, (const uint8_t *)list,
                                   SHOGI_MOVE_PREFILTER_WIDTH) != held)
-        ck_abort_msg("the sieves differ from move %u on", first_move);
+        ck_abort_msg("the move prefilters differ from move %u on", first_move);
 #endif
     (void)held;
 }
@@ -80,7 +80,7 @@ static void list_moves(struct damager *damager, const struct shogi_position *pos
     for (unsigned move = 0; move < SHOGI_MOVE_VALUES; move++) {
         if (shogi_move_is_missing(move) || !shogi_move_in_range(move))
             continue;
-        const enum shogi_ruling ruling = shogi_rule_on_move(position, move);
+        const enum shogi_legality ruling = shogi_move_legality(position, move);
         if (ruling == SHOGI_KING_ATTACKED || ruling == SHOGI_DROP_NIFU ||
             ruling == SHOGI_DROP_PAWN_MATE || ruling == SHOGI_PATH_BLOCKED)
             assert_checked(move, NULL, 0, SHOGI_MOVE_ILLEGAL);

@@ -34,33 +34,34 @@ static bool is_free(const struct columns *columns, size_t column)
     return !plays_a_part(columns, column) && !is_saved_index(columns, column);
 }
 
-static bool describe(struct columns *columns, const struct table_sample *sample, struct error *err)
+static bool describe(struct columns *columns, const struct csv_preview *preview, struct error *err)
 {
-    columns->dialect = sample->dialect;
-    columns->width = sample->width;
-    columns->padded_width = sample->padded_width;
-    columns->has_header = sample->has_header;
-    columns->lacks_first_name = sample->lacks_first_name;
-    columns->header_line = sample->header.line;
-    columns->is_ascii = sample->is_ascii;
-    columns->foreign_line = encoding_is_named(&sample->dialect.encoding) ? 0 : sample->invalid_line;
+    columns->dialect = preview->dialect;
+    columns->width = preview->width;
+    columns->padded_width = preview->padded_width;
+    columns->has_header = preview->has_header;
+    columns->lacks_first_name = preview->lacks_first_name;
+    columns->header_line = preview->header.line;
+    columns->is_ascii = preview->is_ascii;
+    columns->foreign_line =
+        encoding_is_named(&preview->dialect.encoding) ? 0 : preview->invalid_line;
     for (size_t part = 0; part < PARTS; part++)
         columns->of_part[part] = NO_COLUMN;
-    for (size_t column = 0; column < sample->width; column++) {
+    for (size_t column = 0; column < preview->width; column++) {
         char index[24];
         snprintf(index, sizeof index, "%zu", column);
-        const char *name = sample->has_header ? column_name(sample, column) : index;
+        const char *name = preview->has_header ? column_name(preview, column) : index;
         strings_add(&columns->names, name);
-        const struct column_marks marks = count_marks(sample, column);
+        const struct column_marks marks = count_marks(preview, column);
         buffer_append(&columns->doubts, &(uint8_t){marks.doubts_thousands}, 1);
         const enum content found =
-            marks.is_mixed ? CONTENT_NUMBER : column_content(sample, column, 0);
+            marks.is_mixed ? CONTENT_NUMBER : column_content(preview, column, 0);
         const bool may_be_list =
             found == CONTENT_LIST ||
             (found == CONTENT_TEXT && is_one_of_any_case(name, WORDS("pixels")));
-        const uint8_t content = !may_be_list                      ? found
-                                : usual_list_size(sample, column) ? CONTENT_LIST
-                                                                  : CONTENT_TEXT;
+        const uint8_t content = !may_be_list                       ? found
+                                : usual_list_size(preview, column) ? CONTENT_LIST
+                                                                   : CONTENT_TEXT;
         buffer_append(&columns->contents, &content, 1);
     }
     return !(columns->names.failed || columns->contents.failed || columns->doubts.failed) ||
@@ -94,7 +95,7 @@ static bool is_feature(const struct columns *columns, size_t column)
     return i < feature_count(columns);
 }
 
-static void find_split(struct columns *columns, const struct table_sample *sample)
+static void find_split(struct columns *columns, const struct csv_preview *preview)
 {
     for (size_t column = 0; column < columns->width && !has_part(columns, PART_SPLIT); column++) {
         const bool is_named =
@@ -102,9 +103,9 @@ static void find_split(struct columns *columns, const struct table_sample *sampl
                                WORDS("usage", "split", "set", "subset", "partition")) ||
             (!columns->has_header && has_part(columns, PART_LIST));
         size_t splits = 0;
-        for (size_t row = 0; is_named && row < sample_count(sample); row++)
-            splits += split_in_name(sample_cell(sample, row, column), NULL).text[0] != '\0';
-        if (2 * splits > sample_count(sample) && is_free(columns, column))
+        for (size_t row = 0; is_named && row < preview_count(preview); row++)
+            splits += split_in_name(preview_cell(preview, row, column), NULL).text[0] != '\0';
+        if (2 * splits > preview_count(preview) && is_free(columns, column))
             columns->of_part[PART_SPLIT] = column;
     }
 }
@@ -137,7 +138,7 @@ static size_t find_named_label(const struct columns *columns)
 }
 
 /* Beside pictures, the one column that is left is their label. */
-static size_t find_last_column(const struct columns *columns, const struct table_sample *sample)
+static size_t find_last_column(const struct columns *columns, const struct csv_preview *preview)
 {
     size_t found = NO_COLUMN;
     for (size_t column = 0, next = 0; column < columns->width; column++) {
@@ -152,13 +153,13 @@ static size_t find_last_column(const struct columns *columns, const struct table
         found = column;
     }
     size_t spaces = 0;
-    for (size_t row = 0; found != NO_COLUMN && row < sample_count(sample); row++) {
-        for (const char *at = sample_cell(sample, row, found); *at; at++)
+    for (size_t row = 0; found != NO_COLUMN && row < preview_count(preview); row++) {
+        for (const char *at = preview_cell(preview, row, found); *at; at++)
             spaces += *at == ' ';
     }
     const bool is_caption =
         found != NO_COLUMN &&
-        (spaces >= MAX_WORDS_IN_A_CLASS * max_u64(sample_count(sample), 1) ||
+        (spaces >= MAX_WORDS_IN_A_CLASS * max_u64(preview_count(preview), 1) ||
          is_one_of_any_case(name_of(columns, found), WORDS("caption", "text", "comment")));
     return is_caption ? NO_COLUMN : found;
 }
@@ -177,14 +178,14 @@ static void gather_features(struct columns *columns)
 }
 
 /* Returns whether the features are a picture, on whatever scale. */
-static bool find_features(struct columns *columns, const struct table_sample *sample,
+static bool find_features(struct columns *columns, const struct csv_preview *preview,
                           const struct array_options *options, bool seeks_label)
 {
     gather_features(columns);
     if (keep_named_pixels(columns))
         return true;
-    if (seeks_label && (!sample->has_header || sample->header_is_numbers)) {
-        columns->of_part[PART_LABEL] = find_unnamed_label(columns, sample, options);
+    if (seeks_label && (!preview->has_header || preview->header_is_numbers)) {
+        columns->of_part[PART_LABEL] = find_unnamed_label(columns, preview, options);
         gather_features(columns);
     }
     return is_picture_size(feature_count(columns), options);
@@ -221,20 +222,20 @@ static void note_label(const struct columns *columns, const struct opening *open
                         "--label NAME|INDEX, or pass --label none.");
 }
 
-bool columns_assign(struct columns *columns, const struct table_sample *sample,
+bool columns_assign(struct columns *columns, const struct csv_preview *preview,
                     const struct opening *opening, struct buffer *scoped_findings,
                     struct error *err)
 {
     const struct array_options *options = opening->dataset->options;
-    if (!describe(columns, sample, err) || !follow_options(columns, opening, err))
+    if (!describe(columns, preview, err) || !follow_options(columns, opening, err))
         return false;
     const bool is_chosen = strings_count(&options->columns) > 0;
     size_t *label = &columns->of_part[PART_LABEL];
     if (!is_chosen)
         find_list(columns);
-    find_split(columns, sample);
+    find_split(columns, preview);
     if (!has_part(columns, PART_LIST) && (!is_chosen || options->root) &&
-        !find_path_column(columns, sample, opening, err))
+        !find_path_column(columns, preview, opening, err))
         return false;
     if (!options->label)
         *label = find_named_label(columns);
@@ -244,11 +245,11 @@ bool columns_assign(struct columns *columns, const struct table_sample *sample,
     const bool is_picture =
         is_row &&
         (is_chosen ? are_named_pixels(columns) || is_picture_size(feature_count(columns), options)
-                   : find_features(columns, sample, options, seeks_label));
+                   : find_features(columns, preview, options, seeks_label));
     columns->has_pixels =
-        (is_picture || has_part(columns, PART_LIST)) && holds_pixels(columns, sample);
+        (is_picture || has_part(columns, PART_LIST)) && holds_pixels(columns, preview);
     if (seeks_label && *label == NO_COLUMN && (is_picture || !is_row))
-        *label = find_last_column(columns, sample);
+        *label = find_last_column(columns, preview);
     if (!options->label)
         note_label(columns, opening, seeks_label, scoped_findings);
     columns->is_all_numbers = is_all_numbers(columns);
@@ -261,6 +262,6 @@ void columns_free(struct columns *columns)
     buffer_free(&columns->contents);
     buffer_free(&columns->doubts);
     buffer_free(&columns->features);
-    buffer_free(&columns->first_magnitudes);
+    buffer_free(&columns->first_row_measures);
     schema_free(&columns->schema);
 }

@@ -3,7 +3,7 @@
 #define FORMATS_ARRAYS_CSV_COLUMNS_H
 
 #include "formats/arrays/csv/locator.h"
-#include "formats/arrays/csv/sample.h"
+#include "formats/arrays/csv/preview.h"
 
 #define NO_COLUMN SIZE_MAX
 
@@ -38,18 +38,18 @@ struct columns {
     size_t list_size;
     struct anchor anchor;
     struct buffer
-        first_magnitudes; /* The moments of each measure in the first rows; see totals.c. */
+        first_row_measures; /* The moments of each measure in the first rows; see totals.c. */
 
     struct schema schema;
     size_t field_of_part[PARTS], feature_field; /* Or NO_FIELD. */
 };
 
 /* Gives the columns their parts, by the options, their names and their first rows. */
-bool columns_assign(struct columns *columns, const struct table_sample *sample,
+bool columns_assign(struct columns *columns, const struct csv_preview *preview,
                     const struct opening *opening, struct buffer *scoped_findings,
                     struct error *err);
 /* Comes next. Makes the schema, and remarks on the columns that it leaves out. */
-bool columns_make_schema(struct columns *columns, const struct table_sample *sample,
+bool columns_make_schema(struct columns *columns, const struct csv_preview *preview,
                          const struct opening *opening, struct buffer *scoped_findings,
                          struct error *err);
 void columns_free(struct columns *columns);

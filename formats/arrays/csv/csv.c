@@ -1,7 +1,7 @@
+#include "formats/arrays/csv/csv.h"
 #include "base/text.h"
 #include "formats/arrays/csv/manifest.h"
 #include "formats/arrays/csv/names.h"
-#include "formats/arrays/csv/tables.h"
 #include "formats/arrays/family.h"
 #include "formats/common/file_names.h"
 #include "formats/io/unsupported_type.h"
@@ -37,31 +37,31 @@ static bool is_plain_text(const struct probe_data *probe_data)
 
 /* Asks a question of the table that the glimpse starts. */
 static bool ask(const struct probe_data *probe_data,
-                bool (*question)(const struct table_sample *sample))
+                bool (*question)(const struct csv_preview *preview))
 {
-    struct table_sample sample = {0};
+    struct csv_preview preview = {0};
     struct error ignored;
-    const bool is_table = sample_read(&sample, span_of(probe_data->head, probe_data->size),
-                                      probe_data->is_whole, NULL, &ignored) &&
-                          sample.width > 0;
-    if (is_table)
-        sample_find_header(&sample);
-    const bool answer = is_table && question(&sample);
-    sample_free(&sample);
+    const bool is_csv = preview_read(&preview, span_of(probe_data->head, probe_data->size),
+                                     probe_data->is_whole, NULL, &ignored) &&
+                        preview.width > 0;
+    if (is_csv)
+        preview_find_header(&preview);
+    const bool answer = is_csv && question(&preview);
+    preview_free(&preview);
     return answer;
 }
 
-static bool is_clearly_a_table(const struct table_sample *sample)
+static bool is_clearly_csv(const struct csv_preview *preview)
 {
-    if (sample->width < 2 || sample_count(sample) + sample->has_header < 2 ||
-        4 * sample->misfits > sample_count(sample))
+    if (preview->width < 2 || preview_count(preview) + preview->has_header < 2 ||
+        4 * preview->misfits > preview_count(preview))
         return false;
     /* Arrays in JSON have commas and numbers too. */
-    const char first = *sample_cell(sample, 0, 0);
-    if (first == '{' || first == '[' || (sample->dialect.delimiter == ' ' && sample->width < 3))
+    const char first = *preview_cell(preview, 0, 0);
+    if (first == '{' || first == '[' || (preview->dialect.delimiter == ' ' && preview->width < 3))
         return false;
-    for (size_t column = 0; column < sample->width; column++) {
-        const enum content content = column_content(sample, column, 0);
+    for (size_t column = 0; column < preview->width; column++) {
+        const enum content content = column_content(preview, column, 0);
         if (content != CONTENT_BLANK && content != CONTENT_TEXT)
             return true;
     }
@@ -80,14 +80,14 @@ static enum probe_score probe(const struct probe_data *probe_data)
                        !is_another_kind_of_file(probe_data)
                    ? PROBE_WEAK
                    : PROBE_NONE;
-    return named ? PROBE_SURE : ask(probe_data, is_clearly_a_table) ? PROBE_WEAK : PROBE_NONE;
+    return named ? PROBE_SURE : ask(probe_data, is_clearly_csv) ? PROBE_WEAK : PROBE_NONE;
 }
 
 static bool lists_files(const struct probe_data *probe_data)
 {
     /* Kaggle's sample of a submission lists the test images, and says nothing about the rest. */
     return !strcasestr(probe_data->name, "submission") && is_plain_text(probe_data) &&
-           ask(probe_data, sample_lists_images);
+           ask(probe_data, preview_lists_images);
 }
 
 const struct format csv_format = {

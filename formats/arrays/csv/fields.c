@@ -10,7 +10,7 @@
 
 struct making {
     struct columns *columns;
-    const struct table_sample *sample;
+    const struct csv_preview *preview;
     const struct opening *opening;
     const struct array_options *options;
     struct buffer *scoped_findings;
@@ -66,17 +66,17 @@ static bool add_list(const struct making *making)
     struct columns *columns = making->columns;
     struct field *field = add_part(making, PART_LIST, ROLE_DATA, FORM_DENSE,
                                    columns->has_pixels ? DTYPE_U8 : DTYPE_F64);
-    columns->list_size = usual_list_size(making->sample, columns->of_part[PART_LIST]);
+    columns->list_size = usual_list_size(making->preview, columns->of_part[PART_LIST]);
     if (field)
         shape_data(making, field, columns->list_size);
     return field != NULL;
 }
 
-static bool is_a_value(const struct table_sample *sample, size_t column, const char *word,
+static bool is_a_value(const struct csv_preview *preview, size_t column, const char *word,
                        size_t length)
 {
-    for (size_t row = 0; row < sample_count(sample); row++) {
-        const char *value = sample_cell(sample, row, column);
+    for (size_t row = 0; row < preview_count(preview); row++) {
+        const char *value = preview_cell(preview, row, column);
         if (strncmp(value, word, length) == 0 && !value[length])
             return true;
     }
@@ -96,7 +96,7 @@ static bool is_label_list(const struct making *making, size_t column, const char
     for (size_t i = 0; i < MAX_TRIED_WORDS && *text; i++) {
         const size_t length = strcspn(text, " ");
         if (strspn(text, "0123456789") != length &&
-            !is_a_value(making->sample, column, text, length))
+            !is_a_value(making->preview, column, text, length))
             return false;
         text += length + strspn(text + length, " ");
     }
@@ -106,8 +106,8 @@ static bool is_label_list(const struct making *making, size_t column, const char
 static bool has_label_lists(const struct making *making, size_t column)
 {
     size_t lists = 0;
-    for (size_t row = 0; row < sample_count(making->sample); row++)
-        lists += is_label_list(making, column, sample_cell(making->sample, row, column));
+    for (size_t row = 0; row < preview_count(making->preview); row++)
+        lists += is_label_list(making, column, preview_cell(making->preview, row, column));
     /* One alone among many numbers is a slip. */
     return lists > 1 || (lists == 1 && (content_in(making->columns, column) != CONTENT_NUMBER ||
                                         has_part(making->columns, PART_PATH)));
@@ -116,14 +116,14 @@ static bool has_label_lists(const struct making *making, size_t column)
 static bool add_numbered_label(const struct making *making, size_t column)
 {
     struct field *field = add_part(making, PART_LABEL, ROLE_LABEL, FORM_DENSE, DTYPE_F64);
-    const size_t count = sample_count(making->sample);
+    const size_t count = preview_count(making->preview);
     double *values = calloc(count + 1, sizeof *values);
     if (field && values) {
         /* Text does not say its type, and -1 among whole numbers is more often a bad class. */
         struct field as_written = *field;
         as_written.dtype = DTYPE_I64;
         for (size_t row = 0; row < count; row++)
-            values[row] = sample_number(making->sample, row, column);
+            values[row] = preview_number(making->preview, row, column);
         field->role = role_of_answers(&as_written,
                                       (struct numbers){DTYPE_F64, (const uint8_t *)values, count},
                                       making->options);
@@ -140,7 +140,7 @@ static bool add_label(const struct making *making)
     const size_t column = making->columns->of_part[PART_LABEL];
     const enum content content = content_in(making->columns, column);
     /* A competition's test set may keep the column, and leave it empty. */
-    if (content == CONTENT_BLANK && sample_count(making->sample) > 0 &&
+    if (content == CONTENT_BLANK && preview_count(making->preview) > 0 &&
         split_may_lack_labels(making->opening->split))
         return true;
     if (has_label_lists(making, column)) {
@@ -155,7 +155,7 @@ static bool add_label(const struct making *making)
     }
     if (content <= CONTENT_NUMBER)
         return add_numbered_label(making, column);
-    if (is_a_value(making->sample, column, "None", strlen("None")))
+    if (is_a_value(making->preview, column, "None", strlen("None")))
         add_scoped_note(making->scoped_findings,
                         "A class is named None, which pandas reads as a missing value "
                         "unless keep_default_na is False.");
@@ -166,22 +166,22 @@ static bool add_id(const struct making *making)
 {
     size_t row = 0;
     int64_t number;
-    while (row < sample_count(making->sample) &&
-           read_identifier(sample_cell(making->sample, row, making->columns->of_part[PART_ID]),
+    while (row < preview_count(making->preview) &&
+           read_identifier(preview_cell(making->preview, row, making->columns->of_part[PART_ID]),
                            &number))
         row++;
-    const bool is_numbered = row == sample_count(making->sample);
+    const bool is_numbered = row == preview_count(making->preview);
     return add_part(making, PART_ID, ROLE_ID, is_numbered ? FORM_DENSE : FORM_TEXT,
                     is_numbered ? DTYPE_I64 : DTYPE_U8) != NULL;
 }
 
-static bool has_a_number(const struct table_sample *sample, size_t column)
+static bool has_a_number(const struct csv_preview *preview, size_t column)
 {
     size_t row = 0;
-    while (row < sample_count(sample) &&
-           row_content(sample, sample_row(sample, row), column) != CONTENT_NUMBER)
+    while (row < preview_count(preview) &&
+           row_content(preview, preview_row(preview, row), column) != CONTENT_NUMBER)
         row++;
-    return row < sample_count(sample);
+    return row < preview_count(preview);
 }
 
 static bool chosen_are_numbers(const struct making *making, struct error *err)
@@ -189,7 +189,7 @@ static bool chosen_are_numbers(const struct making *making, struct error *err)
     const struct columns *columns = making->columns;
     for (size_t i = 0; i < feature_count(columns); i++) {
         const size_t column = feature_at(columns, i);
-        if (content_in(columns, column) > CONTENT_NUMBER && !has_a_number(making->sample, column))
+        if (content_in(columns, column) > CONTENT_NUMBER && !has_a_number(making->preview, column))
             return fail(err,
                         "--columns: \"%.200s\" holds text, which is no feature; --label or --id "
                         "can take it",
@@ -200,17 +200,17 @@ static bool chosen_are_numbers(const struct making *making, struct error *err)
 
 static void warn_of_text(const struct making *making, size_t column)
 {
-    const struct table_sample *sample = making->sample;
+    const struct csv_preview *preview = making->preview;
     size_t row = 0;
-    while (row + 1 < sample_count(sample) &&
-           row_content(sample, sample_row(sample, row), column) <= CONTENT_NUMBER)
+    while (row + 1 < preview_count(preview) &&
+           row_content(preview, preview_row(preview, row), column) <= CONTENT_NUMBER)
         row++;
     const char *name = name_of(making->columns, column);
     const bool may_be_files =
         content_in(making->columns, column) == CONTENT_FILE || is_path_name(name);
     add_whole_finding(making->scoped_findings, RULE_TEXT_COLUMN,
                       "column \"%.200s\" holds text, such as \"%.60s\", and is left out%s", name,
-                      sample_cell(sample, row, column),
+                      preview_cell(preview, row, column),
                       may_be_files ? "; if these are images to check, --root says where they are"
                                    : "");
 }
@@ -257,11 +257,11 @@ static bool report_the_rest(const struct making *making, struct error *err)
     return going;
 }
 
-bool columns_make_schema(struct columns *columns, const struct table_sample *sample,
+bool columns_make_schema(struct columns *columns, const struct csv_preview *preview,
                          const struct opening *opening, struct buffer *scoped_findings,
                          struct error *err)
 {
-    const struct making making = {columns, sample, opening, opening->dataset->options,
+    const struct making making = {columns, preview, opening, opening->dataset->options,
                                   scoped_findings};
     columns->feature_field = NO_FIELD;
     for (size_t part = 0; part < PARTS; part++)

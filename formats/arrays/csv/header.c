@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/words.h"
-#include "formats/arrays/csv/sample.h"
+#include "formats/arrays/csv/preview.h"
 #include "formats/arrays/schema/role_names.h"
 
 #define NO_ROW SIZE_MAX
@@ -20,13 +20,13 @@ struct makeup {
     bool has_known_name;
 };
 
-static struct makeup makeup_of(const struct table_sample *sample, size_t index)
+static struct makeup makeup_of(const struct csv_preview *preview, size_t index)
 {
-    const struct sample_row *row = sample_row(sample, index);
+    const struct preview_row *row = preview_row(preview, index);
     struct makeup makeup = {0};
     for (size_t column = 0; column < row->width; column++) {
-        const char *text = row_cell(sample, row, column);
-        const enum content content = row_content(sample, row, column);
+        const char *text = row_cell(preview, row, column);
+        const enum content content = row_content(preview, row, column);
         makeup.contents[content]++;
         makeup.filled += *text != '\0';
         makeup.has_known_name |= content == CONTENT_TEXT &&
@@ -37,27 +37,27 @@ static struct makeup makeup_of(const struct table_sample *sample, size_t index)
     return makeup;
 }
 
-static bool rows_are_equal(const struct table_sample *sample, const struct sample_row *a,
-                           const struct sample_row *b)
+static bool rows_are_equal(const struct csv_preview *preview, const struct preview_row *a,
+                           const struct preview_row *b)
 {
     size_t column = 0;
     while (column < a->width &&
-           strcmp(row_cell(sample, a, column), row_cell(sample, b, column)) == 0)
+           strcmp(row_cell(preview, a, column), row_cell(preview, b, column)) == 0)
         column++;
     return column == a->width && a->width == b->width;
 }
 
 /* A name does not come again as a value of its column. */
-static bool has_recurring_text(const struct table_sample *sample, size_t index)
+static bool has_recurring_text(const struct csv_preview *preview, size_t index)
 {
-    const struct sample_row *row = sample_row(sample, index);
-    for (size_t i = index + 1; i < sample_count(sample); i++) {
-        if (rows_are_equal(sample, row, sample_row(sample, i)))
+    const struct preview_row *row = preview_row(preview, index);
+    for (size_t i = index + 1; i < preview_count(preview); i++) {
+        if (rows_are_equal(preview, row, preview_row(preview, i)))
             continue;
-        for (size_t column = 0; column < min_u64(row->width, sample_row(sample, i)->width);
+        for (size_t column = 0; column < min_u64(row->width, preview_row(preview, i)->width);
              column++) {
-            if (row_content(sample, row, column) == CONTENT_TEXT &&
-                strcmp(row_cell(sample, row, column), sample_cell(sample, i, column)) == 0)
+            if (row_content(preview, row, column) == CONTENT_TEXT &&
+                strcmp(row_cell(preview, row, column), preview_cell(preview, i, column)) == 0)
                 return true;
         }
     }
@@ -65,16 +65,16 @@ static bool has_recurring_text(const struct table_sample *sample, size_t index)
 }
 
 /* How many numbers a row has if each is one more than the last, and otherwise 0. */
-static size_t counter_length(const struct table_sample *sample, size_t index, double *first)
+static size_t counter_length(const struct csv_preview *preview, size_t index, double *first)
 {
     size_t length = 0;
-    for (size_t column = 0; column < sample_row(sample, index)->width; column++) {
-        const double number = sample_number(sample, index, column);
+    for (size_t column = 0; column < preview_row(preview, index)->width; column++) {
+        const double number = preview_number(preview, index, column);
         if (isnan(number))
             continue;
         *first = length == 0 ? number : *first;
         if (number != *first + (double)length++ ||
-            strpbrk(sample_cell(sample, index, column), ".,"))
+            strpbrk(preview_cell(preview, index, column), ".,"))
             return 0;
     }
     return length;
@@ -86,38 +86,38 @@ static bool is_year(double number)
 }
 
 /* pandas numbers the columns of an array from 0, and statistics have a column for each year. */
-static bool numbers_columns(const struct table_sample *sample, size_t index)
+static bool numbers_columns(const struct csv_preview *preview, size_t index)
 {
     double first = 0;
-    const size_t length = counter_length(sample, index, &first);
-    if (length < 2 || index + 1 == sample_count(sample) ||
-        counter_length(sample, index + 1, &(double){0}) >= length)
+    const size_t length = counter_length(preview, index, &first);
+    if (length < 2 || index + 1 == preview_count(preview) ||
+        counter_length(preview, index + 1, &(double){0}) >= length)
         return false;
     size_t fractions = 0;
     size_t years = 0;
-    for (size_t column = 0; column < sample->width; column++) {
-        if (row_content(sample, sample_row(sample, index), column) != CONTENT_NUMBER)
+    for (size_t column = 0; column < preview->width; column++) {
+        if (row_content(preview, preview_row(preview, index), column) != CONTENT_NUMBER)
             continue;
-        fractions += strpbrk(sample_cell(sample, index + 1, column), ".,") != NULL;
-        years += is_year(sample_number(sample, index + 1, column));
+        fractions += strpbrk(preview_cell(preview, index + 1, column), ".,") != NULL;
+        years += is_year(preview_number(preview, index + 1, column));
     }
     if (is_year(first))
         return 2 * years < length;
     return first == 0 && (length >= SHORTEST_SURE_COUNTER || 2 * fractions > length);
 }
 
-static bool looks_like_header(const struct table_sample *sample, size_t index,
+static bool looks_like_header(const struct csv_preview *preview, size_t index,
                               const struct makeup *makeup)
 {
     if (makeup->contents[CONTENT_FILE] || makeup->contents[CONTENT_LIST])
         return false;
-    if (numbers_columns(sample, index))
+    if (numbers_columns(preview, index))
         return true;
-    const struct sample_row *row = sample_row(sample, index);
+    const struct preview_row *row = preview_row(preview, index);
     size_t misplaced = 0;
     for (size_t column = 0; column < row->width; column++) {
-        const enum content below = row_content(sample, row, column) == CONTENT_TEXT
-                                       ? column_content(sample, column, sample_count(sample) / 2)
+        const enum content below = row_content(preview, row, column) == CONTENT_TEXT
+                                       ? column_content(preview, column, preview_count(preview) / 2)
                                        : CONTENT_TEXT;
         misplaced += below != CONTENT_TEXT && below != CONTENT_BLANK;
     }
@@ -125,105 +125,105 @@ static bool looks_like_header(const struct table_sample *sample, size_t index,
     if (misplaced > numbers)
         return true;
     return makeup->contents[CONTENT_TEXT] > 0 && (numbers == 0 || makeup->has_known_name) &&
-           !has_recurring_text(sample, index);
+           !has_recurring_text(preview, index);
 }
 
-static bool holds_only_text(const struct table_sample *sample)
+static bool holds_only_text(const struct csv_preview *preview)
 {
-    const struct makeup last = makeup_of(sample, sample_count(sample) - 1);
-    return last.contents[CONTENT_TEXT] + last.contents[CONTENT_BLANK] >= sample->width;
+    const struct makeup last = makeup_of(preview, preview_count(preview) - 1);
+    return last.contents[CONTENT_TEXT] + last.contents[CONTENT_BLANK] >= preview->width;
 }
 
 /* Of the rows above the first plain record, the fullest that could be a header. */
-static size_t choose_header(const struct table_sample *sample)
+static size_t choose_header(const struct csv_preview *preview)
 {
     size_t best = NO_ROW;
     size_t best_rating = 0;
-    for (size_t i = 0; i < min_u64(sample_count(sample), MAX_TITLES); i++) {
-        const struct makeup makeup = makeup_of(sample, i);
-        const bool fits = sample_row(sample, i)->width == sample->width;
+    for (size_t i = 0; i < min_u64(preview_count(preview), MAX_TITLES); i++) {
+        const struct makeup makeup = makeup_of(preview, i);
+        const bool fits = preview_row(preview, i)->width == preview->width;
         /* Details of an export come as a name and a value. */
-        const bool is_full = fits && makeup.filled >= min_u64(sample->width, 3);
-        if (!looks_like_header(sample, i, &makeup)) {
+        const bool is_full = fits && makeup.filled >= min_u64(preview->width, 3);
+        if (!looks_like_header(preview, i, &makeup)) {
             if (is_full || makeup.contents[CONTENT_FILE] || makeup.contents[CONTENT_LIST])
                 break;
             continue;
         }
         const size_t rating = 2 * makeup.filled + fits + (makeup.has_known_name ? 2 : 0);
         const bool is_title =
-            makeup.filled == 1 && sample->width > (fits ? 2 : 1) && !makeup.has_known_name;
+            makeup.filled == 1 && preview->width > (fits ? 2 : 1) && !makeup.has_known_name;
         if (rating > best_rating && !is_title) {
             best = i;
             best_rating = rating;
         }
         /* Where records are text too, any of them could pass for a better header. */
-        if (best != NO_ROW && is_full && holds_only_text(sample))
+        if (best != NO_ROW && is_full && holds_only_text(preview))
             break;
     }
     return best;
 }
 
-static size_t count_titles(const struct table_sample *sample)
+static size_t count_titles(const struct csv_preview *preview)
 {
     size_t count = 0;
-    for (; sample->width > 1 && count + 1 < min_u64(sample_count(sample), MAX_TITLES); count++) {
-        const struct makeup makeup = makeup_of(sample, count);
+    for (; preview->width > 1 && count + 1 < min_u64(preview_count(preview), MAX_TITLES); count++) {
+        const struct makeup makeup = makeup_of(preview, count);
         if (makeup.filled != 1 || makeup.contents[CONTENT_TEXT] != 1)
             break;
     }
     return count;
 }
 
-static bool is_padding(const struct table_sample *sample, size_t column, size_t first)
+static bool is_padding(const struct csv_preview *preview, size_t column, size_t first)
 {
     size_t filled = 0;
-    for (size_t i = first; i < sample_count(sample); i++)
-        filled += *sample_cell(sample, i, column) != '\0';
-    return !*column_name(sample, column) && 10 * filled <= sample_count(sample) - first &&
+    for (size_t i = first; i < preview_count(preview); i++)
+        filled += *preview_cell(preview, i, column) != '\0';
+    return !*column_name(preview, column) && 10 * filled <= preview_count(preview) - first &&
            filled <= 1;
 }
 
-static void settle_width(struct table_sample *sample, size_t first)
+static void settle_width(struct csv_preview *preview, size_t first)
 {
-    const size_t usual = sample->width;
-    const size_t named = sample->has_header ? sample->header.width : usual;
-    sample->padded_width = max_u64(usual, named);
-    sample->width = sample->padded_width;
-    while (sample->width > 1 && is_padding(sample, sample->width - 1, first))
-        sample->width--;
-    if (sample->width <= named)
+    const size_t usual = preview->width;
+    const size_t named = preview->has_header ? preview->header.width : usual;
+    preview->padded_width = max_u64(usual, named);
+    preview->width = preview->padded_width;
+    while (preview->width > 1 && is_padding(preview, preview->width - 1, first))
+        preview->width--;
+    if (preview->width <= named)
         return;
     /* One long row among a few is only a bad row. */
     size_t longer = 0;
-    for (size_t i = first; i < sample_count(sample); i++)
-        longer += sample_row(sample, i)->width == usual;
-    sample->lacks_first_name =
-        sample->width == named + 1 && 4 * longer >= 3 * (sample_count(sample) - first);
-    if (!sample->lacks_first_name)
-        sample->width = sample->padded_width = named;
+    for (size_t i = first; i < preview_count(preview); i++)
+        longer += preview_row(preview, i)->width == usual;
+    preview->lacks_first_name =
+        preview->width == named + 1 && 4 * longer >= 3 * (preview_count(preview) - first);
+    if (!preview->lacks_first_name)
+        preview->width = preview->padded_width = named;
 }
 
-void sample_find_header(struct table_sample *sample)
+void preview_find_header(struct csv_preview *preview)
 {
-    const size_t header = choose_header(sample);
-    sample->has_header = header != NO_ROW;
-    sample->titles = sample->has_header ? header : count_titles(sample);
-    if (sample->has_header) {
-        sample->header = *sample_row(sample, header);
-        sample->header_is_numbers = makeup_of(sample, header).contents[CONTENT_TEXT] == 0;
+    const size_t header = choose_header(preview);
+    preview->has_header = header != NO_ROW;
+    preview->titles = preview->has_header ? header : count_titles(preview);
+    if (preview->has_header) {
+        preview->header = *preview_row(preview, header);
+        preview->header_is_numbers = makeup_of(preview, header).contents[CONTENT_TEXT] == 0;
     }
-    const size_t first = sample->titles + sample->has_header;
-    sample->body_start = first ? sample_row(sample, first - 1)->end : sample->bom_size;
-    sample->body_line = first ? sample_row(sample, first - 1)->next_line : 1;
-    settle_width(sample, first);
+    const size_t first = preview->titles + preview->has_header;
+    preview->body_start = first ? preview_row(preview, first - 1)->end : preview->bom_size;
+    preview->body_line = first ? preview_row(preview, first - 1)->next_line : 1;
+    settle_width(preview, first);
 
     size_t kept = 0;
-    for (size_t i = first; i < sample_count(sample); i++) {
-        const struct sample_row *row = sample_row(sample, i);
-        if (row->width < sample->width || row->width > sample->padded_width)
-            sample->misfits++;
-        else if (!sample->has_header || !rows_are_equal(sample, row, &sample->header))
-            *sample_row(sample, kept++) = *row;
+    for (size_t i = first; i < preview_count(preview); i++) {
+        const struct preview_row *row = preview_row(preview, i);
+        if (row->width < preview->width || row->width > preview->padded_width)
+            preview->misfits++;
+        else if (!preview->has_header || !rows_are_equal(preview, row, &preview->header))
+            *preview_row(preview, kept++) = *row;
     }
-    sample->rows.size = kept * sizeof(struct sample_row);
+    preview->rows.size = kept * sizeof(struct preview_row);
 }

@@ -227,8 +227,8 @@ bool locator_load(struct locator *locator, struct table *table, size_t index, co
         return true;
     }
     if (found.entry && found.entry->damage) {
-        table_complain(table, index, found.entry->damage->rule, "%s: %s", path,
-                       found.entry->damage->message);
+        table_rule_fault(table, index, found.entry->damage->rule, "%s: %s", path,
+                         found.entry->damage->message);
         return true;
     }
     if (!found.entry && table->dataset->listed_stamp)

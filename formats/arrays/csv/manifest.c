@@ -22,25 +22,25 @@ bool is_path_name(const char *name)
             is_one_of_any_case(strpbrk(name, "_ ") + 1, WORDS("id", "name", "path", "file")));
 }
 
-bool sample_lists_images(const struct table_sample *sample)
+bool preview_lists_images(const struct csv_preview *preview)
 {
-    for (size_t column = 0; column < sample->width; column++) {
-        const enum content content = column_content(sample, column, 0);
-        if ((content == CONTENT_FILE && !strstr(sample_cell(sample, 0, column), "://")) ||
-            (content == CONTENT_TEXT && sample->width <= 2 &&
-             is_path_name(column_name(sample, column))))
+    for (size_t column = 0; column < preview->width; column++) {
+        const enum content content = column_content(preview, column, 0);
+        if ((content == CONTENT_FILE && !strstr(preview_cell(preview, 0, column), "://")) ||
+            (content == CONTENT_TEXT && preview->width <= 2 &&
+             is_path_name(column_name(preview, column))))
             return true;
     }
     return false;
 }
 
 /* From 0, for a column that lists no files, to 3. */
-static int rate_column(const struct columns *columns, const struct table_sample *sample,
+static int rate_column(const struct columns *columns, const struct csv_preview *preview,
                        size_t column)
 {
     const char *name = name_of(columns, column);
     if (column == columns->of_part[PART_LABEL] || content_in(columns, column) == CONTENT_LIST ||
-        sample_count(sample) == 0 || strstr(sample_cell(sample, 0, column), "://"))
+        preview_count(preview) == 0 || strstr(preview_cell(preview, 0, column), "://"))
         return 0;
     if (content_in(columns, column) == CONTENT_FILE)
         return strcasestr(name, "mask") ? 2 : 3;
@@ -51,11 +51,11 @@ static int rate_column(const struct columns *columns, const struct table_sample 
             is_one_of_any_case(name, WORDS("id", "id_code", "name")));
 }
 
-static bool finds_any(struct anchor *anchor, const struct table_sample *sample, size_t column)
+static bool finds_any(struct anchor *anchor, const struct csv_preview *preview, size_t column)
 {
-    const size_t step = sample_count(sample) / MAX_SOUGHT_FILES + 1;
-    for (size_t row = 0; row < sample_count(sample); row += step) {
-        if (anchor_finds(anchor, sample_cell(sample, row, column)))
+    const size_t step = preview_count(preview) / MAX_SOUGHT_FILES + 1;
+    for (size_t row = 0; row < preview_count(preview); row += step) {
+        if (anchor_finds(anchor, preview_cell(preview, row, column)))
             return true;
     }
     return false;
@@ -72,7 +72,7 @@ static bool is_only_a_list(const struct columns *columns, size_t path)
     return content_in(columns, path) == CONTENT_FILE && others <= 1;
 }
 
-bool find_path_column(struct columns *columns, const struct table_sample *sample,
+bool find_path_column(struct columns *columns, const struct csv_preview *preview,
                       const struct opening *opening, struct error *err)
 {
     const char *root = opening->dataset->options->root;
@@ -85,13 +85,13 @@ bool find_path_column(struct columns *columns, const struct table_sample *sample
     size_t sought = 0;
     for (int rating = 3; rating > 0; rating--) {
         for (size_t column = 0; column < columns->width && sought < MAX_SOUGHT_COLUMNS; column++) {
-            if (rate_column(columns, sample, column) != rating)
+            if (rate_column(columns, preview, column) != rating)
                 continue;
             const bool is_meant =
                 root ? rating > 1 || columns->width <= 2 : is_only_a_list(columns, column);
             likeliest = sought++ == 0 && is_meant ? column : likeliest;
             for (size_t i = 0; i < anchor_count; i++) {
-                if (finds_any(&anchors[i], sample, column)) {
+                if (finds_any(&anchors[i], preview, column)) {
                     columns->of_part[PART_PATH] = column;
                     columns->anchor = anchors[i];
                     return true;

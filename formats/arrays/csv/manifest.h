@@ -5,9 +5,9 @@
 #include "formats/arrays/csv/columns.h"
 
 /* By its text alone. */
-bool sample_lists_images(const struct table_sample *sample);
+bool preview_lists_images(const struct csv_preview *preview);
 /* Gives a column PART_PATH, and sets the anchor, if the table is a manifest. */
-bool find_path_column(struct columns *columns, const struct table_sample *sample,
+bool find_path_column(struct columns *columns, const struct csv_preview *preview,
                       const struct opening *opening, struct error *err);
 /* Whether a column's name suggests files. */
 bool is_path_name(const char *name);

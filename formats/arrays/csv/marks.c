@@ -18,15 +18,15 @@ bool may_have_other_mark(const char *text, enum decimal_mark mark)
            mark_shown_by(text) == MARK_EITHER;
 }
 
-struct column_marks count_marks(const struct table_sample *sample, size_t column)
+struct column_marks count_marks(const struct csv_preview *preview, size_t column)
 {
-    const enum decimal_mark mark = sample->dialect.mark;
+    const enum decimal_mark mark = preview->dialect.mark;
     if (!mark_is_settled(mark))
         return (struct column_marks){.doubts_thousands = true};
     size_t numbers = 0, fractions = 0, three_decimals = 0, others = 0, texts = 0;
-    for (size_t row = 0; row < sample_count(sample); row++) {
-        const char *text = sample_cell(sample, row, column);
-        const enum content content = row_content(sample, sample_row(sample, row), column);
+    for (size_t row = 0; row < preview_count(preview); row++) {
+        const char *text = preview_cell(preview, row, column);
+        const enum content content = row_content(preview, preview_row(preview, row), column);
         if (content == CONTENT_NUMBER) {
             const char *sign = strchr(text, sign_of(mark));
             numbers++;

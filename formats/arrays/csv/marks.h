@@ -11,7 +11,7 @@ struct column_marks {
     bool doubts_thousands;
 };
 
-struct column_marks count_marks(const struct table_sample *sample, size_t column);
+struct column_marks count_marks(const struct csv_preview *preview, size_t column);
 
 static inline bool mark_is_settled(enum decimal_mark mark)
 {

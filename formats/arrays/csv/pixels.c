@@ -72,19 +72,19 @@ static void vote(struct ballot *ballot, double number)
     ballot->others += !isnan(number) && !is_pixel(number);
 }
 
-bool holds_pixels(const struct columns *columns, const struct table_sample *sample)
+bool holds_pixels(const struct columns *columns, const struct csv_preview *preview)
 {
     struct ballot rows = {0};
-    for (size_t row = 0; row < min_u64(sample_count(sample), MAX_VOTING_ROWS); row++) {
+    for (size_t row = 0; row < min_u64(preview_count(preview), MAX_VOTING_ROWS); row++) {
         struct ballot cells = {0};
         const char *list = has_part(columns, PART_LIST)
-                               ? sample_cell(sample, row, columns->of_part[PART_LIST])
+                               ? preview_cell(preview, row, columns->of_part[PART_LIST])
                                : "";
         enum numeral numeral;
-        for (double number; read_listed(&list, sample->dialect.mark, &numeral, &number);)
+        for (double number; read_listed(&list, preview->dialect.mark, &numeral, &number);)
             vote(&cells, number);
         for (size_t i = 0; !has_part(columns, PART_LIST) && i < feature_count(columns); i++)
-            vote(&cells, sample_number(sample, row, feature_at(columns, i)));
+            vote(&cells, preview_number(preview, row, feature_at(columns, i)));
         const bool is_foreign = 9 * cells.others > cells.pixels;
         rows.others += is_foreign;
         rows.pixels += !is_foreign && cells.pixels > 0;
@@ -92,16 +92,16 @@ bool holds_pixels(const struct columns *columns, const struct table_sample *samp
     return rows.pixels >= rows.others;
 }
 
-size_t usual_list_size(const struct table_sample *sample, size_t column)
+size_t usual_list_size(const struct csv_preview *preview, size_t column)
 {
-    const size_t count = min_u64(sample_count(sample), MAX_VOTING_ROWS);
+    const size_t count = min_u64(preview_count(preview), MAX_VOTING_ROWS);
     size_t sizes[MAX_VOTING_ROWS] = {0};
     size_t best = 0;
     size_t best_rating = 0;
     for (size_t row = 0; row < count; row++) {
-        const char *list = sample_cell(sample, row, column);
+        const char *list = preview_cell(preview, row, column);
         enum numeral numeral;
-        for (double number; read_listed(&list, sample->dialect.mark, &numeral, &number);)
+        for (double number; read_listed(&list, preview->dialect.mark, &numeral, &number);)
             sizes[row]++;
         size_t rating = square_side(sizes[row]) > 0;
         for (size_t earlier = 0; earlier <= row; earlier++)
@@ -119,11 +119,11 @@ struct spread {
     size_t zeros, large, fractions;
 };
 
-static struct spread spread_of(const struct table_sample *sample, size_t column)
+static struct spread spread_of(const struct csv_preview *preview, size_t column)
 {
     struct spread spread = {0};
-    for (size_t row = 0; row < sample_count(sample); row++) {
-        const double number = sample_number(sample, row, column);
+    for (size_t row = 0; row < preview_count(preview); row++) {
+        const double number = preview_number(preview, row, column);
         spread.zeros += number == 0;
         spread.large += number >= FEW_CLASSES;
         spread.fractions += !isnan(number) && number != floor(number);
@@ -131,17 +131,17 @@ static struct spread spread_of(const struct table_sample *sample, size_t column)
     return spread;
 }
 
-size_t find_unnamed_label(const struct columns *columns, const struct table_sample *sample,
+size_t find_unnamed_label(const struct columns *columns, const struct csv_preview *preview,
                           const struct array_options *options)
 {
     const size_t count = feature_count(columns);
     if (count < 2 || has_picture_shape(count, options) ||
         !(has_picture_shape(count - 1, options) ||
-          (count > VERY_MANY_COLUMNS && holds_pixels(columns, sample))))
+          (count > VERY_MANY_COLUMNS && holds_pixels(columns, preview))))
         return NO_COLUMN;
-    const size_t rows = sample_count(sample);
-    const struct spread first = spread_of(sample, feature_at(columns, 0));
-    const struct spread last = spread_of(sample, feature_at(columns, count - 1));
+    const size_t rows = preview_count(preview);
+    const struct spread first = spread_of(preview, feature_at(columns, 0));
+    const struct spread last = spread_of(preview, feature_at(columns, count - 1));
     /* A corner is mostly background, or else takes any value. */
     const bool first_is_corner =
         10 * first.zeros >= 9 * rows || 4 * first.large > rows || 4 * first.fractions > rows;

@@ -18,11 +18,11 @@ bool keep_named_pixels(struct columns *columns);
 /* Whether this many unnamed columns are likely to be a picture. */
 bool is_picture_size(size_t count, const struct array_options *options);
 /* Whether most rows hold whole numbers from 0 to 255, in the list or else in the features. */
-bool holds_pixels(const struct columns *columns, const struct table_sample *sample);
+bool holds_pixels(const struct columns *columns, const struct csv_preview *preview);
 /* How many numbers most cells of a column hold, or 0 if they do not agree. */
-size_t usual_list_size(const struct table_sample *sample, size_t column);
+size_t usual_list_size(const struct csv_preview *preview, size_t column);
 /* The first or the last feature of a wide table without names; or NO_COLUMN. */
-size_t find_unnamed_label(const struct columns *columns, const struct table_sample *sample,
+size_t find_unnamed_label(const struct columns *columns, const struct csv_preview *preview,
                           const struct array_options *options);
 
 #endif

@@ -1,4 +1,4 @@
-#include "formats/arrays/csv/tables.h"
+#include "formats/arrays/csv/csv.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,11 +13,11 @@
 #include "formats/arrays/csv/quotes.h"
 #include "formats/arrays/csv/totals.h"
 
-#define SAMPLE_SIZE (256 * KIB)
+#define PREVIEW_SIZE (256 * KIB)
 #define MAX_BATCH_BYTES (2 * MIB)
 
 enum {
-    FEWEST_SAMPLE_LINES = 16,
+    FEWEST_PREVIEW_LINES = 16,
 };
 
 struct csv_reader {
@@ -158,7 +158,7 @@ static void close_reader(struct reader *base)
 /* The same bytes, however much was peeked at before. */
 static struct span peek_at_rows(struct stream *stream, bool *is_whole)
 {
-    for (size_t size = SAMPLE_SIZE;; size = min_u64(4 * size, MAX_ROW + SAMPLE_SIZE)) {
+    for (size_t size = PREVIEW_SIZE;; size = min_u64(4 * size, MAX_ROW + PREVIEW_SIZE)) {
         stream_peek(stream, size + 1);
         const struct span head = span_of(stream->ahead.data, min_u64(stream->ahead.size, size));
         const bool is_all = stream->ahead.size <= size;
@@ -169,49 +169,49 @@ static struct span peek_at_rows(struct stream *stream, bool *is_whole)
             feeds += head.at[i] == '\n';
             returns += head.at[i] == '\r';
         }
-        if (is_all || max_u64(feeds, returns) >= FEWEST_SAMPLE_LINES || size > MAX_ROW)
+        if (is_all || max_u64(feeds, returns) >= FEWEST_PREVIEW_LINES || size > MAX_ROW)
             return head;
     }
 }
 
-static void report_form(struct csv_reader *reader, const struct table_sample *sample)
+static void report_form(struct csv_reader *reader, const struct csv_preview *preview)
 {
     struct buffer *scoped_findings = &reader->base.scoped_findings;
-    if (sample->lacks_first_name)
+    if (preview->lacks_first_name)
         add_whole_finding(
             scoped_findings, RULE_ROW_LENGTH,
             "the rows have %zu fields and the header has %zu names, so pandas takes the "
             "first column for an index; add the missing name, or quote fields that hold "
             "the delimiter",
-            sample->width, sample->width - 1);
-    else if (sample->has_header && sample->header.width < sample->padded_width)
+            preview->width, preview->width - 1);
+    else if (preview->has_header && preview->header.width < preview->padded_width)
         add_scoped_note(scoped_findings,
                         "The rows end in a delimiter and the header does not, so pandas shifts "
                         "every column unless index_col is False.");
-    if (sample->titles)
+    if (preview->titles)
         add_scoped_note(scoped_findings,
                         "The table has %zu title row%s above it, which hold%s no records.",
-                        sample->titles, plural(sample->titles), sample->titles == 1 ? "s" : "");
-    if (sample->header_is_numbers)
+                        preview->titles, plural(preview->titles), preview->titles == 1 ? "s" : "");
+    if (preview->header_is_numbers)
         add_scoped_note(
             scoped_findings,
             "The first row counts up like column numbers, and was taken as the header.");
-    if (sample->doubtful_number)
+    if (preview->doubtful_number)
         add_scoped_note(
             scoped_findings,
             "The mark in numbers such as %.60s was read as a decimal mark; if it groups "
             "thousands, save the table without it.",
-            sample->doubtful_number);
-    if (sample->invalid_line && !encoding_is_named(&sample->dialect.encoding))
+            preview->doubtful_number);
+    if (preview->invalid_line && !encoding_is_named(&preview->dialect.encoding))
         add_scoped_note(scoped_findings,
                         "A table is not UTF-8, so its text was taken as bytes. Other readers "
                         "need to be told its encoding, and --encoding makes names readable.");
 }
 
-static void report_stray_quote(struct csv_reader *reader, const struct table_sample *sample,
+static void report_stray_quote(struct csv_reader *reader, const struct csv_preview *preview,
                                const uint8_t *head)
 {
-    const struct sample_row *header = &sample->header;
+    const struct preview_row *header = &preview->header;
     const size_t lines = header->next_line - header->line;
     const struct span text = {head + header->start, head + header->end};
     if (lines > 1 && lines_are_rows(&reader->columns, &reader->splitter, text, lines, false))
@@ -222,11 +222,11 @@ static void report_stray_quote(struct csv_reader *reader, const struct table_sam
                           header->line, header->next_line - 1);
 }
 
-static void note_moved_manifest(struct csv_reader *reader, const struct table_sample *sample)
+static void note_moved_manifest(struct csv_reader *reader, const struct csv_preview *preview)
 {
     const struct columns *columns = &reader->columns;
     if (reader->dataset->purpose != PURPOSE_COPY || !has_part(columns, PART_PATH) ||
-        *sample_cell(sample, 0, columns->of_part[PART_PATH]) == '/')
+        *preview_cell(preview, 0, columns->of_part[PART_PATH]) == '/')
         return;
     add_scoped_note(&reader->base.scoped_findings,
                     "A cleaned manifest keeps its paths, and the images are not copied; to read it "
@@ -236,18 +236,18 @@ static void note_moved_manifest(struct csv_reader *reader, const struct table_sa
 }
 
 static bool start_reading(struct csv_reader *reader, const struct opening *opening,
-                          const struct table_sample *sample, struct error *err)
+                          const struct csv_preview *preview, struct error *err)
 {
     struct reader *base = &reader->base;
     struct columns *columns = &reader->columns;
-    report_form(reader, sample);
-    if (!columns_assign(columns, sample, opening, &base->scoped_findings, err) ||
-        !columns_make_schema(columns, sample, opening, &base->scoped_findings, err))
+    report_form(reader, preview);
+    if (!columns_assign(columns, preview, opening, &base->scoped_findings, err) ||
+        !columns_make_schema(columns, preview, opening, &base->scoped_findings, err))
         return false;
-    if (!measure_first_rows(columns, sample))
+    if (!measure_first_rows(columns, preview))
         return fail_memory(err);
-    note_moved_manifest(reader, sample);
-    report_stray_quote(reader, sample, opening->stream->ahead.data);
+    note_moved_manifest(reader, preview);
+    report_stray_quote(reader, preview, opening->stream->ahead.data);
     reader->mark = columns->dialect.mark;
     base->is_voted = !has_part(columns, PART_PATH);
     reader->locator.anchor = columns->anchor;
@@ -255,22 +255,22 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
              opening->split ? opening->split : "");
     base->prescan_is_brief =
         !prescan_needs_records(reader->dataset, &columns->schema) && !has_part(columns, PART_SPLIT);
-    buffer_append(&base->preamble, opening->stream->ahead.data, sample->body_start);
+    buffer_append(&base->preamble, opening->stream->ahead.data, preview->body_start);
     reader->labels = expects_one_label(columns) ? json_object() : NULL;
     if (base->preamble.failed || base->scoped_findings.failed ||
         (expects_one_label(columns) && !reader->labels))
         return fail_memory(err);
-    stream_skip(opening->stream, sample->body_start);
-    reader->framer = (struct framer){opening->stream, columns->dialect, .line = sample->body_line};
+    stream_skip(opening->stream, preview->body_start);
+    reader->framer = (struct framer){opening->stream, columns->dialect, .line = preview->body_line};
     return true;
 }
 
-static void explain_no_table(struct stream *stream, const struct table_sample *sample,
-                             bool is_whole, struct damage *damage)
+static void explain_no_csv(struct stream *stream, const struct csv_preview *preview, bool is_whole,
+                           struct damage *damage)
 {
     if (stream_take_damage(stream, damage))
         damage->offset = NO_OFFSET;
-    else if (is_whole && sample_count(sample) == 0)
+    else if (is_whole && preview_count(preview) == 0)
         damage_set(damage, RULE_EMPTY_FILE, 0, "the file holds nothing but blank rows");
     else
         damage_set(damage, RULE_BAD_HEADER, 0,
@@ -280,15 +280,15 @@ static void explain_no_table(struct stream *stream, const struct table_sample *s
 }
 
 /* True if the first row or most rows are not valid in the encoding that is named. */
-static bool is_in_another_encoding(const struct table_sample *sample)
+static bool is_in_another_encoding(const struct csv_preview *preview)
 {
-    return sample->undecoded_rows > 0 && (sample->invalid_line == sample_row(sample, 0)->line ||
-                                          2 * sample->undecoded_rows > sample_count(sample));
+    return preview->undecoded_rows > 0 && (preview->invalid_line == preview_row(preview, 0)->line ||
+                                           2 * preview->undecoded_rows > preview_count(preview));
 }
 
 /* Leaves the sample without a width if there is no table, and `damage` then says why. */
-static bool read_sample(const struct opening *opening, struct table_sample *sample,
-                        struct damage *damage, struct error *err)
+static bool read_preview(const struct opening *opening, struct csv_preview *preview,
+                         struct damage *damage, struct error *err)
 {
     struct stream *stream = opening->stream;
     bool is_whole;
@@ -298,24 +298,24 @@ static bool read_sample(const struct opening *opening, struct table_sample *samp
     const struct text_encoding *given = &opening->dataset->options->encoding;
     /* Without the start of the file, nothing says what the columns are. */
     if (!stream->before.damage.records && span_size(head) > 0 &&
-        !sample_read(sample, head, is_whole, given, err))
+        !preview_read(preview, head, is_whole, given, err))
         return false;
-    const struct text_encoding *encoding = &sample->dialect.encoding;
-    if (unit_size(encoding) == 1 && sample_count(sample) > 0 && has_scattered_zeros(head)) {
-        sample->width = 0;
+    const struct text_encoding *encoding = &preview->dialect.encoding;
+    if (unit_size(encoding) == 1 && preview_count(preview) > 0 && has_scattered_zeros(head)) {
+        preview->width = 0;
         damage_set(damage, RULE_UNKNOWN_FORMAT, 0,
                    "it is full of zero bytes, so it is not UTF-8 text; if it is UTF-16 without a "
                    "byte-order mark, pass --encoding utf-16le or --encoding utf-16be");
-    } else if (is_in_another_encoding(sample)) {
-        if (sample->bom_size == 0)
+    } else if (is_in_another_encoding(preview)) {
+        if (preview->bom_size == 0)
             return fail(err, "line %" PRIu64 " is not valid %s, which --encoding names",
-                        sample->invalid_line, encoding->name);
-        sample->width = 0;
+                        preview->invalid_line, encoding->name);
+        preview->width = 0;
         damage_set(damage, RULE_BAD_HEADER, 0,
                    "line %" PRIu64 " is not valid %s, which the byte-order mark names",
-                   sample->invalid_line, encoding->name);
-    } else if (sample->width == 0) {
-        explain_no_table(stream, sample, is_whole, damage);
+                   preview->invalid_line, encoding->name);
+    } else if (preview->width == 0) {
+        explain_no_csv(stream, preview, is_whole, damage);
     }
     return true;
 }
@@ -323,13 +323,13 @@ static bool read_sample(const struct opening *opening, struct table_sample *samp
 bool csv_reader_open(const struct opening *opening, struct reader **opened, struct damage *damage,
                      struct error *err)
 {
-    struct table_sample sample = {0};
-    bool going = read_sample(opening, &sample, damage, err);
-    if (!going || sample.width == 0) {
-        sample_free(&sample);
+    struct csv_preview preview = {0};
+    bool going = read_preview(opening, &preview, damage, err);
+    if (!going || preview.width == 0) {
+        preview_free(&preview);
         return going;
     }
-    sample_find_header(&sample);
+    preview_find_header(&preview);
     struct csv_reader *reader = calloc(1, sizeof *reader);
     if (reader) {
         reader->base =
@@ -337,8 +337,8 @@ bool csv_reader_open(const struct opening *opening, struct reader **opened, stru
         reader->dataset = opening->dataset;
         pthread_mutex_init(&reader->locator.mutex, NULL);
     }
-    going = reader ? start_reading(reader, opening, &sample, err) : fail_memory(err);
-    sample_free(&sample);
+    going = reader ? start_reading(reader, opening, &preview, err) : fail_memory(err);
+    preview_free(&preview);
     if (going)
         *opened = &reader->base;
     else if (reader)

@@ -116,29 +116,29 @@ static void add_measured(struct measured *measured, double value)
     measured->has_fraction |= value != floor(value);
 }
 
-bool measure_first_rows(struct columns *columns, const struct table_sample *sample)
+bool measure_first_rows(struct columns *columns, const struct csv_preview *preview)
 {
     /* The first row and the last ones may be totals themselves. */
     const size_t end =
-        min_u64(MEASURED_ROWS, max_u64(sample_count(sample), CLOSING_ROWS) - CLOSING_ROWS);
+        min_u64(MEASURED_ROWS, max_u64(preview_count(preview), CLOSING_ROWS) - CLOSING_ROWS);
     const size_t label = columns->of_part[PART_LABEL];
     for (size_t i = 0; i < measure_count(columns); i++) {
         const size_t column = i < feature_measures(columns) ? feature_at(columns, i) : label;
         struct measured measured = {0};
         for (size_t row = 1; row < end; row++)
-            add_measured(&measured, sample_number(sample, row, column));
-        buffer_append(&columns->first_magnitudes, &measured, sizeof measured);
+            add_measured(&measured, preview_number(preview, row, column));
+        buffer_append(&columns->first_row_measures, &measured, sizeof measured);
     }
     for (size_t row = 0; row < end; row++)
         columns->first_rows_say_mean |=
-            caption_kind(sample_cell(sample, row, 0)) == SAYS_MEAN ||
-            (label != NO_COLUMN && caption_kind(sample_cell(sample, row, label)) == SAYS_MEAN);
-    return !columns->first_magnitudes.failed;
+            caption_kind(preview_cell(preview, row, 0)) == SAYS_MEAN ||
+            (label != NO_COLUMN && caption_kind(preview_cell(preview, row, label)) == SAYS_MEAN);
+    return !columns->first_row_measures.failed;
 }
 
 static const struct measured *first_rows_of(const struct totals_search *search, size_t measure)
 {
-    return &BUFFER_ITEMS(&search->columns->first_magnitudes, struct measured)[measure];
+    return &BUFFER_ITEMS(&search->columns->first_row_measures, struct measured)[measure];
 }
 
 static double measure_at(const struct totals_search *search, size_t row, size_t measure)
@@ -333,7 +333,7 @@ static void compare_with_mean(const struct totals_search *search, size_t row, si
             add_measured(&batch, measure_at(search, other, measure));
     }
     const struct measured *first =
-        search->starts_table ? &(struct measured){0} : first_rows_of(search, measure);
+        search->starts_file ? &(struct measured){0} : first_rows_of(search, measure);
     struct moments seen = batch.moments;
     moments_merge(&seen, &first->moments);
     if (!isfinite(value) || seen.count < MIN_AVERAGED_ROWS || seen.min == seen.max)
@@ -346,15 +346,15 @@ static void compare_with_mean(const struct totals_search *search, size_t row, si
     const double end = batch.moments.count ? batch.moments.mean : seen.mean;
     const double margin =
         error +
-        (search->starts_table ? 0 : MAX_STANDARD_ERRORS * deviation / sqrt((double)seen.count));
+        (search->starts_file ? 0 : MAX_STANDARD_ERRORS * deviation / sqrt((double)seen.count));
     const bool is_near = value >= fmin(start, end) - margin && value <= fmax(start, end) + margin;
     const bool is_only_fraction = is_fraction && !first->has_fraction && !batch.has_fraction;
     /* A 0 or a 1 in a column of flags is a rounded mean too, but says nothing. */
     const bool matches =
-        error < deviation && (is_near || (is_only_fraction && !search->starts_table));
+        error < deviation && (is_near || (is_only_fraction && !search->starts_file));
     evidence->matches += matches;
     evidence->misses += !matches;
-    if (matches && is_fraction && search->starts_table)
+    if (matches && is_fraction && search->starts_file)
         evidence->chance *= error / deviation;
 }
 
@@ -373,7 +373,7 @@ static bool holds_means(const struct totals_search *search, size_t row)
     if (measure_count(search->columns) == 0)
         return is_no_image(search, row, 0);
     /* An id or a year need not be averaged. Estimated means match more easily, so more must. */
-    return found.matches > 0 && found.matches >= (search->starts_table ? 1 : 3) * found.misses;
+    return found.matches > 0 && found.matches >= (search->starts_file ? 1 : 3) * found.misses;
 }
 
 static void reject_closing_rows(const struct totals_search *search)
@@ -384,8 +384,8 @@ static void reject_closing_rows(const struct totals_search *search)
     for (size_t row = count - closing; row < count; row++) {
         if (search->table->faults[row] & ARRAY_UNDECODABLE)
             continue;
-        const bool has_many_above = row >= MIN_SURE_TERMS || !search->starts_table;
-        if (holds_totals(search, row, 0, row, search->starts_table)) {
+        const bool has_many_above = row >= MIN_SURE_TERMS || !search->starts_file;
+        if (holds_totals(search, row, 0, row, search->starts_file)) {
             reject(search, row, HOLDS_TOTALS);
             followed =
                 has_many_above ? "the row follows the table's totals, and is no record" : NULL;
@@ -412,7 +412,7 @@ static void reject_subtotals(const struct totals_search *search)
             continue;
         const struct evidence found = compare_with_sums(search, row, first, row, true);
         /* The rows of the first group may start in the batch before. */
-        const bool is_cut = first == 0 && !search->starts_table;
+        const bool is_cut = first == 0 && !search->starts_file;
         const bool is_grand_total = row == first && row > 0 && adds_up[row - 1];
         adds_up[row] = is_cut || is_grand_total || is_half(found.sums, &found);
         candidates += !is_cut && !is_grand_total;
@@ -432,7 +432,7 @@ void reject_totals(const struct totals_search *search)
     const size_t count = search->table->count;
     if (count_captions(search) > 0)
         reject_subtotals(search);
-    if (search->starts_table && count > 0 && search->kinds[0] == SAYS_TOTAL &&
+    if (search->starts_file && count > 0 && search->kinds[0] == SAYS_TOTAL &&
         holds_totals(search, 0, 1, count, search->rows_after == 0))
         reject(search, 0, HOLDS_TOTALS);
     reject_closing_rows(search);

@@ -21,7 +21,7 @@ enum row_kind {
 struct totals_search {
     const struct columns *columns;
     struct table *table;
-    bool starts_table;
+    bool starts_file;
     size_t rows_after;    /* How many rows of the file follow the batch, up to CLOSING_ROWS. */
     enum row_kind *kinds; /* One for each row. */
 };
@@ -29,7 +29,7 @@ struct totals_search {
 /* Looks for such a word in a cell, as in "Total:", "Grand total" or "Average". */
 enum row_kind caption_kind(const char *text);
 /* Notes in `columns` what the first rows are like. Returns false without memory. */
-bool measure_first_rows(struct columns *columns, const struct table_sample *sample);
+bool measure_first_rows(struct columns *columns, const struct csv_preview *preview);
 /* Gives each row of totals or means a fault, and takes its class name away. */
 void reject_totals(const struct totals_search *search);
 

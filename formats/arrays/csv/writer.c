@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "formats/arrays/csv/csv.h"
 #include "formats/arrays/csv/decoding.h"
-#include "formats/arrays/csv/tables.h"
 
 struct csv_writer {
     struct writer base;

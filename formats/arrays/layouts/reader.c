@@ -56,7 +56,7 @@ static bool claim_single_file(const struct image_folder_reader *reader, struct t
         return fail_memory(err);
     struct damage damage;
     if (stream_take_damage(stream, &damage))
-        table_complain(table, 0, damage.rule, "%s", damage.message);
+        table_rule_fault(table, 0, damage.rule, "%s", damage.message);
     else if (stored->size > MAX_RECORD)
         table_fault(table, 0, FAULT_TOO_LARGE, "the file has more than the limit of 1 GiB");
     *cell = (struct cell){.bytes = stored->data, .size = stored->size, .name = reader->name};
@@ -97,9 +97,9 @@ static bool load_entry(struct table *table, size_t index, const struct entry *en
 {
     struct cell *cell = &table_column(table, field)->cells[index];
     if (entry->damage) {
-        table_complain(table, index, entry->damage->rule, "%s%s%s",
-                       field == IMAGE_FIELD ? "" : entry->name, field == IMAGE_FIELD ? "" : ": ",
-                       entry->damage->message);
+        table_rule_fault(table, index, entry->damage->rule, "%s%s%s",
+                         field == IMAGE_FIELD ? "" : entry->name, field == IMAGE_FIELD ? "" : ": ",
+                         entry->damage->message);
         return true;
     }
     const bool is_needed = !in_prescan(table->dataset) ||

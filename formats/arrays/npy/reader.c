@@ -362,4 +362,4 @@ bool columns_open(const struct opening *opening, array_lister *list, struct read
 }
 
 const struct record_ops stored_array_record_ops = {
-    .check = check_table, .copy = copy_rows, ARRAY_RECORD_OPS};
+    .check = process_table, .copy = copy_rows, ARRAY_RECORD_OPS};

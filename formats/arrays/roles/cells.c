@@ -36,13 +36,13 @@ static bool decode_cell(struct checker *checker, const struct checked_field *che
     const bool is_never_loaded = table->dataset->purpose == PURPOSE_SHARDS && image.is_sized;
     for (size_t i = 0; i < image.flaw_count; i++) {
         const enum rule rule = image.flaws[i].rule;
-        table_complain(table, index,
-                       is_never_loaded && rule == RULE_IMAGE_UNLOADABLE ? RULE_IMAGE_FLAW : rule,
-                       "%s%s%s",
-                       is_named_already ? ""
-                       : cell->name     ? cell->name
-                                        : checked->field->name,
-                       is_named_already ? "" : ": ", image.flaws[i].message);
+        table_rule_fault(table, index,
+                         is_never_loaded && rule == RULE_IMAGE_UNLOADABLE ? RULE_IMAGE_FLAW : rule,
+                         "%s%s%s",
+                         is_named_already ? ""
+                         : cell->name     ? cell->name
+                                          : checked->field->name,
+                         is_named_already ? "" : ": ", image.flaws[i].message);
     }
     if (!image.is_sized || table->faults[index] & ARRAY_UNDECODABLE)
         return false;

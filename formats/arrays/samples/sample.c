@@ -73,7 +73,7 @@ void sample_complain(struct sample *sample, enum rule rule, const char *format, 
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    table_complain(sample->table, sample->index, rule, "%s", message);
+    table_rule_fault(sample->table, sample->index, rule, "%s", message);
 }
 
 void sample_check_image(struct sample *sample, const struct cell *cell, const char *title)

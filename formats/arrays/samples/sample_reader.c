@@ -103,58 +103,58 @@ static bool read_ahead(struct sample_reader *reader, struct error *err)
 }
 
 /* The first records, parsed. */
-struct sampled_records {
+struct first_records {
     struct sample samples[MAX_STUDIED];
     size_t count;
     struct arena arena;
 };
 
 /* Which they are does not depend on how the stretches were cut. */
-static void sample_records(const struct sample_reader *reader,
-                           struct sampled_records *sampled_records)
+static void parse_first_records(const struct sample_reader *reader,
+                                struct first_records *first_records)
 {
     uint64_t records = 0;
     uint64_t bytes = 0;
     uint64_t made_bytes = 0;
-    sampled_records->count = 0;
-    arena_reset(&sampled_records->arena);
+    first_records->count = 0;
+    arena_reset(&first_records->arena);
     for (size_t i = 0; i < queue_length(reader); i++) {
         for (size_t j = 0; j < queued(reader, i)->count && records++ < MAX_STUDIED &&
                            max_u64(bytes, made_bytes) < MAX_STUDIED_BYTES;
              j++) {
-            struct sample *sample = &sampled_records->samples[sampled_records->count];
+            struct sample *sample = &first_records->samples[first_records->count];
             *sample =
-                (struct sample){reader->dataset, &sampled_records->arena, .items = sample->items};
+                (struct sample){reader->dataset, &first_records->arena, .items = sample->items};
             sample->items.size = 0;
             const struct framed record = framed_at(queued(reader, i), j);
             reader->methods->parse(reader, record, sample);
             bytes += record.size + record.notes_size;
             made_bytes += sample->made_bytes;
-            sampled_records->count += !sample->is_discarded;
+            first_records->count += !sample->is_discarded;
         }
     }
 }
 
 static bool learn_fields(struct sample_reader *reader, struct error *err)
 {
-    struct sampled_records *sampled_records = calloc(1, sizeof *sampled_records);
-    if (!sampled_records)
+    struct first_records *first_records = calloc(1, sizeof *first_records);
+    if (!first_records)
         return fail_memory(err);
-    sample_records(reader, sampled_records);
-    bool going = !sampled_records->arena.failed;
+    parse_first_records(reader, first_records);
+    bool going = !first_records->arena.failed;
     if (going) {
-        reader->methods->study(reader, sampled_records->samples, sampled_records->count);
-        sample_records(reader, sampled_records);
+        reader->methods->study(reader, first_records->samples, first_records->count);
+        parse_first_records(reader, first_records);
     }
-    const struct schema_inference schema_inference = {
-        sampled_records->samples, sampled_records->count, reader->dataset->options,
-        reader->split.text, reader->methods->is_lenient};
-    going = ((going && !sampled_records->arena.failed) || fail_memory(err)) &&
+    const struct schema_inference schema_inference = {first_records->samples, first_records->count,
+                                                      reader->dataset->options, reader->split.text,
+                                                      reader->methods->is_lenient};
+    going = ((going && !first_records->arena.failed) || fail_memory(err)) &&
             infer_schema(&reader->inferred_schema, &schema_inference, err);
     for (size_t i = 0; i < MAX_STUDIED; i++)
-        buffer_free(&sampled_records->samples[i].items);
-    arena_free(&sampled_records->arena);
-    free(sampled_records);
+        buffer_free(&first_records->samples[i].items);
+    arena_free(&first_records->arena);
+    free(first_records);
     return going;
 }
 

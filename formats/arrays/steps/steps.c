@@ -104,7 +104,7 @@ static void report_extra_array(const struct table *table, struct buffer *scoped_
     }
 }
 
-void check_table(const struct check_request *request)
+void process_table(const struct check_request *request)
 {
     struct table *table = request->records.decoded;
     struct array_stats *stats = request->stats;

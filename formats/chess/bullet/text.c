@@ -49,7 +49,7 @@ static void parse_line(struct view record, struct parse *parse)
     sample->targets =
         (struct chess_targets){.score = (int16_t)(sign * score), .result = (int8_t)(sign * result)};
     /* Chess960 is ordinary here, and no other format of the family can hold its rights. */
-    if (chess_unusual_rights(&sample->position) && !chess_false_rights(&sample->position))
+    if (chess_nonstandard_rights(&sample->position) && !chess_invalid_rights(&sample->position))
         sample->position.castling = 0;
 }
 

@@ -22,19 +22,19 @@ static void count_sample(struct lc0_stats *stats, const struct lc0_sample *sampl
 }
 
 static fault_set prepare_step(const struct check_request *request, struct lc0_batch *batch,
-                              size_t index, const struct lc0_sample *vetted)
+                              size_t index, const struct lc0_sample *known_good)
 {
     struct lc0_step *step = &batch->steps[index];
     struct lc0_record record;
-    lc0_study_next(request->compute->simd, &batch->held, index, vetted, &record);
+    lc0_study_next(request->compute->simd, &batch->held, index, known_good, &record);
     batch->kept_moves[index] = lc0_kept_moves(&record);
-    fault_set faults = record.verdict.faults;
-    if (!(faults & (LC0_UNKNOWN_VERSION | LC0_FALSE_VERSION)) &&
+    fault_set faults = record.findings.faults;
+    if (!(faults & (LC0_UNKNOWN_VERSION | LC0_WRONG_VERSION)) &&
         (record.sample.version != batch->dialect.version ||
          record.sample.input_format != batch->dialect.input_format))
         faults |= LC0_MIXED;
     step->ply.sample = record.sample;
-    step->ply.position = record.verdict.position;
+    step->ply.position = record.findings.position;
     step->is_dropped = faults & (request->uncounted | LC0_UNDECODABLE);
     return faults;
 }
@@ -42,19 +42,19 @@ static fault_set prepare_step(const struct check_request *request, struct lc0_ba
 void lc0_check_chunk(const struct check_request *request)
 {
     struct lc0_batch *batch = request->records.decoded;
-    const struct lc0_sample *vetted = NULL;
+    const struct lc0_sample *known_good = NULL;
     for (size_t i = 0; i < batch->held.count; i++) {
-        const fault_set faults = prepare_step(request, batch, i, vetted);
-        vetted = faults ? NULL : &batch->steps[i].ply.sample;
+        const fault_set faults = prepare_step(request, batch, i, known_good);
+        known_good = faults ? NULL : &batch->steps[i].ply.sample;
         if (i >= batch->lead && i - batch->lead < request->records.count)
             request->faults[i - batch->lead] = faults;
     }
     lc0_check_sequence(batch->steps, batch->held.count);
     for (size_t i = 0; i < request->records.count; i++) {
         const struct lc0_step *step = &batch->steps[batch->lead + i];
-        if (step->is_intruder || step->breach != LC0_UNLINKED)
+        if (step->is_unrelated || step->broken_link != LC0_UNLINKED)
             request->faults[i] |= LC0_GAME_BROKEN;
-        else if (step->doubt != LC0_NO_DOUBT)
+        else if (step->warning != LC0_NO_WARNING)
             request->faults[i] |= LC0_GAME_SEQUENCE;
         request->faults[i] |= preset_of(request, i);
         lc0_avoid_hole(request, i, &step->ply.sample, &step->ply.position);
@@ -72,8 +72,8 @@ void lc0_check_rows(const struct check_request *request)
                        follows_good ? (const struct lc0_sample *)record_at(&request->records, i - 1)
                                     : NULL,
                        &record);
-        request->faults[i] = record.verdict.faults | preset_of(request, i);
-        lc0_avoid_hole(request, i, &record.sample, &record.verdict.position);
+        request->faults[i] = record.findings.faults | preset_of(request, i);
+        lc0_avoid_hole(request, i, &record.sample, &record.findings.position);
         if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
             count_sample(request->stats, &record.sample);
     }

@@ -13,7 +13,7 @@ static unsigned real_square(const struct lc0_sample *sample, unsigned square)
 unsigned lc0_real_move(const struct lc0_record *record, unsigned index)
 {
     const unsigned move =
-        lc0_move_of_index(&record->verdict.position, lc0_transform(&record->sample), index);
+        lc0_move_of_index(&record->findings.position, lc0_transform(&record->sample), index);
     return chess_move(real_square(&record->sample, chess_move_from(move)),
                       real_square(&record->sample, chess_move_to(move)), chess_move_kind(move),
                       chess_move_promotion(move));
@@ -22,7 +22,7 @@ unsigned lc0_real_move(const struct lc0_record *record, unsigned index)
 /* Unlike lc0_real_position, it keeps an en-passant square that is of no use. */
 static struct chess_position stored_position(const struct lc0_record *record)
 {
-    struct chess_position position = record->verdict.position;
+    struct chess_position position = record->findings.position;
     if (lc0_black_moves(&record->sample))
         chess_exchange_colours(&position);
     return position;
@@ -59,13 +59,13 @@ static void describe_target(const struct lc0_sample *sample, const struct lc0_ta
 
 static void describe_non_finite(const struct lc0_record *record, struct buffer *out)
 {
-    const struct lc0_verdict *verdict = &record->verdict;
-    if (verdict->non_finite_target)
-        buffer_printf(out, "%s is %g", verdict->non_finite_target->name,
-                      lc0_target_value(&record->sample, verdict->non_finite_target));
-    else if (verdict->non_finite_entry != LC0_NO_MOVE)
-        buffer_printf(out, "policy entry %u is %g", verdict->non_finite_entry,
-                      lc0_probability(record->policy, verdict->non_finite_entry));
+    const struct lc0_findings *findings = &record->findings;
+    if (findings->non_finite_target)
+        buffer_printf(out, "%s is %g", findings->non_finite_target->name,
+                      lc0_target_value(&record->sample, findings->non_finite_target));
+    else if (findings->non_finite_entry != LC0_NO_MOVE)
+        buffer_printf(out, "policy entry %u is %g", findings->non_finite_entry,
+                      lc0_probability(record->policy, findings->non_finite_entry));
     else
         buffer_print(out, "one of the reserved values is NaN or infinite");
 }
@@ -88,17 +88,17 @@ static void describe_move_range(const struct lc0_sample *sample, struct buffer *
 
 static void describe_legal_set(const struct lc0_record *record, struct buffer *out)
 {
-    const struct lc0_verdict *verdict = &record->verdict;
+    const struct lc0_findings *findings = &record->findings;
     buffer_print(out, "the policy ");
-    if (verdict->surplus_count)
-        buffer_printf(out, "lists %u illegal move%s (first %s)%s", verdict->surplus_count,
-                      plural(verdict->surplus_count),
-                      chess_move_word(lc0_real_move(record, verdict->surplus_entry)).text,
-                      verdict->missing_count ? " and " : "");
-    if (verdict->missing_count)
-        buffer_printf(out, "lacks %u legal move%s (first %s)", verdict->missing_count,
-                      plural(verdict->missing_count),
-                      chess_move_word(lc0_real_move(record, verdict->missing_entry)).text);
+    if (findings->surplus_count)
+        buffer_printf(out, "lists %u illegal move%s (first %s)%s", findings->surplus_count,
+                      plural(findings->surplus_count),
+                      chess_move_word(lc0_real_move(record, findings->surplus_entry)).text,
+                      findings->missing_count ? " and " : "");
+    if (findings->missing_count)
+        buffer_printf(out, "lacks %u legal move%s (first %s)", findings->missing_count,
+                      plural(findings->missing_count),
+                      chess_move_word(lc0_real_move(record, findings->missing_entry)).text);
     if (lc0_transform(&record->sample) & LC0_TRANSPOSE)
         buffer_print(out, "; the board is transposed, which Lc0 0.32 gets wrong for moves");
 }
@@ -108,7 +108,7 @@ static void describe_illegal_move(const struct lc0_record *record, struct buffer
     const struct lc0_sample *sample = &record->sample;
     const struct chess_position position = stored_position(record);
     const bool is_played = sample->played_idx < LC0_MOVES &&
-                           !lc0_is_playable(sample, &record->verdict, sample->played_idx);
+                           !lc0_is_playable(sample, &record->findings, sample->played_idx);
     buffer_printf(out, "the %s move ", is_played ? "played" : "best");
     chess_describe_move(
         &position, lc0_real_move(record, is_played ? sample->played_idx : sample->best_idx), out);
@@ -117,7 +117,7 @@ static void describe_illegal_move(const struct lc0_record *record, struct buffer
 static void describe_position(const struct lc0_record *record, fault_set fault, struct buffer *out)
 {
     const struct lc0_sample *sample = &record->sample;
-    const unsigned right = record->verdict.false_right;
+    const unsigned right = record->findings.bad_right;
     struct chess_position position;
     const uint64_t shared = lc0_read_slot(sample, 0, &position);
     position = stored_position(record);
@@ -139,12 +139,12 @@ static void describe_position(const struct lc0_record *record, fault_set fault, 
     else if (fault == LC0_WRONG_TRANSFORM)
         buffer_printf(
             out, "the transform is %u, and must be %u", sample->invariance_info & LC0_TRANSFORM,
-            lc0_is_canonical(sample) ? lc0_proper_transform(&record->verdict.position) : 0);
+            lc0_is_canonical(sample) ? lc0_proper_transform(&record->findings.position) : 0);
     else if (fault == LC0_HISTORY && lc0_is_canonical(sample))
-        buffer_printf(out, "history slot %u holds no position", record->verdict.false_slot);
+        buffer_printf(out, "history slot %u holds no position", record->findings.bad_slot);
     else if (fault == LC0_HISTORY)
         buffer_printf(out, "no move leads from history slot %u to slot %u",
-                      record->verdict.false_slot, record->verdict.false_slot - 1);
+                      record->findings.bad_slot, record->findings.bad_slot - 1);
     else
         chess_describe_position(&position, fault, out);
 }
@@ -161,30 +161,30 @@ static void describe_breach(const struct lc0_record *record, const struct lc0_st
         [LC0_OTHER_EN_PASSANT] = "en-passant square",
         [LC0_OTHER_CLOCK] = "halfmove clock",
     };
-    if (step->is_intruder)
+    if (step->is_unrelated)
         buffer_print(out, "the records on both sides are of one game, and this one is not");
-    else if (step->breach == LC0_OTHER_MOVE && step->breach_is_ahead)
+    else if (step->broken_link == LC0_OTHER_MOVE && step->broken_link_is_ahead)
         buffer_printf(out, "the played move %s does not lead to the next record",
                       chess_move_word(lc0_real_move(record, record->sample.played_idx)).text);
     else
-        buffer_printf(out, "the %s does not %s", parts[step->breach],
-                      step->breach_is_ahead ? "lead to the next record's"
-                                            : "follow from the record before");
+        buffer_printf(out, "the %s does not %s", parts[step->broken_link],
+                      step->broken_link_is_ahead ? "lead to the next record's"
+                                                 : "follow from the record before");
 }
 
 static void describe_doubt(const struct lc0_step *step, struct buffer *out)
 {
-    if (step->doubt == LC0_MOVE_UNTRANSPOSED) {
+    if (step->warning == LC0_MOVE_UNTRANSPOSED) {
         buffer_print(out, "the played move leads to the next record only if it is not transposed "
                           "with the board, as by Lc0 0.32; the policy is then turned wrongly too");
         return;
     }
     const struct lc0_sample *then = &step->before->ply.sample;
     const struct lc0_sample *now = &step->ply.sample;
-    if (step->doubt == LC0_PLIES_SKIPPED)
+    if (step->warning == LC0_PLIES_SKIPPED)
         buffer_printf(out, "the record before lies %u plies earlier in the game",
                       lc0_plies_between(&step->before->ply, &step->ply));
-    else if (step->doubt == LC0_COUNTDOWN_JUMPS)
+    else if (step->warning == LC0_COUNTDOWN_JUMPS)
         buffer_printf(out, "plies_left goes from %g to %g", then->plies_left, now->plies_left);
     else
         buffer_printf(out, "the result's q and d are %g and %g, and the opponent's were %g and %g",
@@ -194,11 +194,11 @@ static void describe_doubt(const struct lc0_step *step, struct buffer *out)
 static void describe_values(const struct lc0_record *record, fault_set fault, struct buffer *out)
 {
     const struct lc0_sample *sample = &record->sample;
-    const struct lc0_verdict *verdict = &record->verdict;
+    const struct lc0_findings *findings = &record->findings;
     if (fault == LC0_NON_FINITE)
         describe_non_finite(record, out);
     else if (fault == LC0_TARGET_RANGE)
-        describe_target(sample, verdict->outlying_target, out);
+        describe_target(sample, findings->outlying_target, out);
     else if (fault == CHESS_RESULT_RANGE)
         buffer_printf(out, "the result is %g, and must be 1, 0 or -1", sample->result_q);
     else if (fault == LC0_KLD_RANGE)
@@ -210,17 +210,17 @@ static void describe_values(const struct lc0_record *record, fault_set fault, st
                       "the policy's indices do not rise within 0 to %d, or illegal_mark is false",
                       LC0_MOVES - 1);
     else if (fault == LC0_POLICY_RANGE)
-        buffer_printf(out, "policy entry %u is %.9g", verdict->outlying_entry,
-                      lc0_probability(record->policy, verdict->outlying_entry));
+        buffer_printf(out, "policy entry %u is %.9g", findings->outlying_entry,
+                      lc0_probability(record->policy, findings->outlying_entry));
     else if (fault == LC0_POLICY_SUM)
-        buffer_printf(out, "the policy adds up to %g", verdict->policy_sum);
+        buffer_printf(out, "the policy adds up to %g", findings->policy_sum);
     else if (fault == LC0_POLICY_ILLEGAL)
         describe_legal_set(record, out);
     else if (fault == CHESS_MOVE_ILLEGAL)
         describe_illegal_move(record, out);
     else if (fault == LC0_REPETITION_PLANE)
         buffer_printf(out, "the repetition plane of history slot %u is only partly set",
-                      lc0_find_torn_repetition(sample));
+                      lc0_find_partial_repetition(sample));
     else if (fault == LC0_PLACEHOLDER)
         buffer_print(out, "bit 6 of invariance_info marks the record to be deleted");
     else
@@ -234,7 +234,7 @@ void lc0_describe(const struct format *format, const struct records *records, si
     const struct lc0_batch *batch = records->decoded;
     struct lc0_record record;
     lc0_study(records, index, &record);
-    if (fault & (LC0_UNKNOWN_VERSION | LC0_FALSE_VERSION | LC0_MIXED))
+    if (fault & (LC0_UNKNOWN_VERSION | LC0_WRONG_VERSION | LC0_MIXED))
         describe_dialect(&record, batch, fault, out);
     else if (fault == LC0_GAME_BROKEN)
         describe_breach(&record, &batch->steps[batch->lead + index], out);

@@ -52,18 +52,18 @@ static fault_set read_record(const struct records *records, size_t index, struct
     record->sample.illegal_mark = lc0_find_mark(&record->sample, record->policy);
     if (record->stored_version == record->sample.version)
         return 0;
-    return lc0_record_size(record->stored_version) ? LC0_FALSE_VERSION : LC0_UNKNOWN_VERSION;
+    return lc0_record_size(record->stored_version) ? LC0_WRONG_VERSION : LC0_UNKNOWN_VERSION;
 }
 
 void lc0_study_next(enum simd_level simd, const struct records *records, size_t index,
-                    const struct lc0_sample *vetted, struct lc0_record *record)
+                    const struct lc0_sample *known_good, struct lc0_record *record)
 {
     const fault_set faults =
         records->ragged ? read_row(records, index, record) : read_record(records, index, record);
     if (faults)
-        record->verdict = (struct lc0_verdict){.faults = faults};
+        record->findings = (struct lc0_findings){.faults = faults};
     else
-        lc0_check_record(simd, &record->sample, record->policy, vetted, &record->verdict);
+        lc0_check_record(simd, &record->sample, record->policy, known_good, &record->findings);
 }
 
 void lc0_study(const struct records *records, size_t index, struct lc0_record *record)
@@ -73,11 +73,11 @@ void lc0_study(const struct records *records, size_t index, struct lc0_record *r
 
 struct lc0_moves lc0_kept_moves(const struct lc0_record *record)
 {
-    struct lc0_moves moves = record->verdict.listed;
+    struct lc0_moves moves = record->findings.listed;
     /* V3 cannot tell an unvisited move from an illegal one, but the position can. */
     for (int word = 0; record->sample.illegal_mark == LC0_MARK_ZERO && word < LC0_MOVE_WORDS;
          word++)
-        moves.words[word] |= record->verdict.legal.words[word];
+        moves.words[word] |= record->findings.legal.words[word];
     return moves;
 }
 
@@ -95,7 +95,7 @@ void lc0_avoid_hole(const struct check_request *request, size_t index,
                     const struct lc0_sample *sample, const struct chess_position *position)
 {
     if (request->game_cutter && !(request->faults[index] & request->uncounted) &&
-        lc0_trims(request->game_cutter,
-                  &(struct lc0_ply){.sample = *sample, .position = *position}))
+        lc0_should_cut(request->game_cutter,
+                       &(struct lc0_ply){.sample = *sample, .position = *position}))
         request->faults[index] |= LC0_FILTERED;
 }

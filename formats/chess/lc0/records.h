@@ -3,7 +3,7 @@
 #define FORMATS_CHESS_LC0_RECORDS_H
 
 #include "formats/format.h"
-#include "kernels/lc0/verdict.h"
+#include "kernels/lc0/check.h"
 
 /* The tensors that are not dense. */
 enum {
@@ -17,7 +17,7 @@ struct lc0_record {
     struct lc0_sample sample;
     uint32_t stored_version;
     const uint8_t *policy; /* All of its entries. */
-    struct lc0_verdict verdict;
+    struct lc0_findings findings;
     uint8_t unpacked[LC0_POLICY_SIZE]; /* A row's policy. */
 };
 
@@ -25,9 +25,9 @@ struct lc0_record {
 void lc0_read_stored(const struct records *records, size_t index, struct lc0_sample *sample);
 /* Reads a record or a row, and applies the rules that need no other. */
 void lc0_study(const struct records *records, size_t index, struct lc0_record *record);
-/* The same, but quicker. `vetted` is as for lc0_judge_record. */
+/* The same, but quicker. `known_good` is as for lc0_judge_record. */
 void lc0_study_next(enum simd_level simd, const struct records *records, size_t index,
-                    const struct lc0_sample *vetted, struct lc0_record *record);
+                    const struct lc0_sample *known_good, struct lc0_record *record);
 
 /* The entries of its policy that shards hold. */
 struct lc0_moves lc0_kept_moves(const struct lc0_record *record);

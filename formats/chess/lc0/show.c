@@ -28,7 +28,7 @@ static void put_moves(json_t **values, const struct lc0_record *record)
     const struct lc0_sample *sample = &record->sample;
     uint16_t indices[LC0_MOVES];
     json_t *policy = json_array();
-    const size_t count = lc0_moves_list(&record->verdict.listed, indices);
+    const size_t count = lc0_moves_list(&record->findings.listed, indices);
     for (size_t i = 0; i < count; i++)
         json_push(&policy, json_pack("[oo]", move_to_json(record, indices[i]),
                                      json_from_real(lc0_probability(record->policy, indices[i]))));
@@ -46,7 +46,7 @@ json_t *lc0_show(const struct format *format, const struct records *records, siz
     const struct lc0_sample *sample = &record.sample;
     json_t *values = json_object();
     lc0_study(records, index, &record);
-    if (!(record.verdict.faults & LC0_UNDECODABLE)) {
+    if (!(record.findings.faults & LC0_UNDECODABLE)) {
         put_position(&values, sample);
         put_moves(&values, &record);
     }

@@ -30,7 +30,7 @@ static enum probe_score probe(const struct probe_data *probe_data)
 static void check(const struct check_request *request)
 {
     const struct block *block = request->records.decoded;
-    chess_check_briefs(request, BUFFER_ITEMS(&block->briefs, struct chess_brief));
+    chess_check_briefs(request, BUFFER_ITEMS(&block->entry_results, struct chess_entry_result));
 }
 
 static void decode(const struct compute *compute, const struct records *records, size_t first,

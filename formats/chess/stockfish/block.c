@@ -11,35 +11,36 @@ static bool is_sound_stem(const struct chess_chain *chain)
 
 static void distrust(struct block *block, size_t first_entry)
 {
-    struct chess_brief *briefs = BUFFER_ITEMS(&block->briefs, struct chess_brief);
+    struct chess_entry_result *entry_results =
+        BUFFER_ITEMS(&block->entry_results, struct chess_entry_result);
     for (size_t i = first_entry; i < block_entries(block); i++)
-        briefs[i].faults |= CHESS_FILTERED;
+        entry_results[i].faults |= CHESS_FILTERED;
 }
 
 /* What follows an illegal move comes from no game, and has no faults of its own. */
-static void distrust_consequences(struct chess_brief *briefs, size_t count)
+static void distrust_consequences(struct chess_entry_result *entry_results, size_t count)
 {
     size_t i = 0;
-    while (i < count && !(briefs[i].faults & CHESS_MOVE_ILLEGAL))
+    while (i < count && !(entry_results[i].faults & CHESS_MOVE_ILLEGAL))
         i++;
     while (++i < count)
-        briefs[i].faults = CHESS_FILTERED;
+        entry_results[i].faults = CHESS_FILTERED;
 }
 
 /* Returns the finished replay of the chain at `start`, if the vector code has one. */
-static const struct chess_guess *foreseen(struct block *block, struct view view, size_t start,
-                                          size_t wanted)
+static const struct chess_guessed_chain *foreseen(struct block *block, struct view view,
+                                                  size_t start, size_t wanted)
 {
-    struct chess_forecast *forecast = block->forecast;
-    if (!forecast)
+    struct chess_speculation *speculation = block->speculation;
+    if (!speculation)
         return NULL;
-    if (start >= forecast->end) {
-        forecast->end = start;
-        block->prefilters->forecast(view.bytes, view.size,
-                                    wanted - min_u64(wanted, block_entries(block)), forecast);
+    if (start >= speculation->end) {
+        speculation->end = start;
+        block->prefilters->speculation(view.bytes, view.size,
+                                       wanted - min_u64(wanted, block_entries(block)), speculation);
     }
-    for (; forecast->next < forecast->count; forecast->next++) {
-        const struct chess_guess *guess = &forecast->guesses[forecast->next];
+    for (; speculation->next < speculation->count; speculation->next++) {
+        const struct chess_guessed_chain *guess = &speculation->guesses[speculation->next];
         if (guess->start >= start)
             return guess->start == start && guess->bits ? guess : NULL;
     }
@@ -50,25 +51,27 @@ static enum chess_break add_chain(struct block *block, struct view view, size_t 
                                   size_t wanted, struct chess_chain *chain)
 {
     const size_t most = (size_t)chain->left + 1;
-    struct chess_brief *briefs = buffer_reserve(&block->briefs, most * sizeof *briefs);
-    struct chain_place *place = briefs ? buffer_extend(&block->chains, sizeof *place) : NULL;
-    block->briefs.failed |= !place;
+    struct chess_entry_result *entry_results =
+        buffer_reserve(&block->entry_results, most * sizeof *entry_results);
+    struct chain_place *place = entry_results ? buffer_extend(&block->chains, sizeof *place) : NULL;
+    block->entry_results.failed |= !place;
     if (!place)
         return CHESS_OVERRUN;
-    const struct chess_guess *guess =
-        chain->left >= CHESS_FORECAST_SHORTEST ? foreseen(block, view, start, wanted) : NULL;
+    const struct chess_guessed_chain *guess =
+        chain->left >= CHESS_MIN_GUESS_LENGTH ? foreseen(block, view, start, wanted) : NULL;
     enum chess_break cause = CHESS_UNBROKEN;
     if (guess) {
-        memcpy(briefs, block->forecast->briefs + guess->first_brief, most * sizeof *briefs);
+        memcpy(entry_results, block->speculation->entry_results + guess->first_result,
+               most * sizeof *entry_results);
         chain->left = 0;
         chain->bit = guess->bits;
     } else {
-        cause = block->kernels->replay(chain, view.bytes + start, view.size - start, briefs);
-        distrust_consequences(briefs, most - chain->left);
+        cause = block->kernels->replay(chain, view.bytes + start, view.size - start, entry_results);
+        distrust_consequences(entry_results, most - chain->left);
     }
     const size_t size = min_u64((chain->bit + 7) / 8, view.size - start);
     *place = (struct chain_place){(uint32_t)start, (uint32_t)size, (uint32_t)block_entries(block)};
-    block->briefs.size += (most - chain->left) * sizeof *briefs;
+    block->entry_results.size += (most - chain->left) * sizeof *entry_results;
     return cause;
 }
 
@@ -76,13 +79,13 @@ struct replayed block_replay(struct block *block, struct view view, size_t wante
 {
     struct replayed replayed = {0};
     size_t trusted = 0;
-    block->briefs.size = block->chains.size = 0;
+    block->entry_results.size = block->chains.size = 0;
     block->cursor_entry = SIZE_MAX;
     /* Without the memory for it, the replay is only slower. */
-    if (block->prefilters && !block->forecast)
-        block->forecast = malloc(sizeof *block->forecast);
-    if (block->forecast)
-        block->forecast->end = 0;
+    if (block->prefilters && !block->speculation)
+        block->speculation = malloc(sizeof *block->speculation);
+    if (block->speculation)
+        block->speculation->end = 0;
     while (replayed.size < view.size && !replayed.cause) {
         const uint8_t *stem = view.bytes + replayed.size;
         const size_t left = view.size - replayed.size;
@@ -140,7 +143,7 @@ void block_free(void *opaque)
     struct block *block = opaque;
     buffer_free(&block->bytes);
     buffer_free(&block->chains);
-    buffer_free(&block->briefs);
-    free(block->forecast);
+    buffer_free(&block->entry_results);
+    free(block->speculation);
     free(block);
 }

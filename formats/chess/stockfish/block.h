@@ -19,8 +19,8 @@ enum {
 struct block {
     const struct chess_kernels *kernels;
     const struct chess_prefilters *prefilters; /* Or NULL. */
-    struct chess_forecast *forecast;
-    struct buffer bytes, chains, briefs;
+    struct chess_speculation *speculation;
+    struct buffer bytes, chains, entry_results;
     uint64_t offset; /* Of the bytes, in the stream. */
     uint64_t first_chain;
 
@@ -43,13 +43,13 @@ struct replayed {
 };
 
 /* Replays chains until it has `wanted` entries, or the view may not hold another. The entries that
- * a break casts doubt on are marked as filtered. A lack of memory sticks in `briefs`. */
+ * a break casts doubt on are marked as filtered. A lack of memory sticks in `entry_results`. */
 struct replayed block_replay(struct block *block, struct view view, size_t wanted);
 void block_free(void *opaque);
 
 static inline size_t block_entries(const struct block *block)
 {
-    return BUFFER_COUNT(&block->briefs, struct chess_brief);
+    return BUFFER_COUNT(&block->entry_results, struct chess_entry_result);
 }
 
 struct chain_place {

@@ -9,8 +9,8 @@
 #include "formats/shogi/evidence.h"
 #include "formats/shogi/notation.h"
 #include "formats/shogi/shogi.h"
+#include "kernels/shogi/prefilter.h"
 #include "kernels/shogi/replay.h"
-#include "kernels/shogi/screen.h"
 #include "kernels/shogi/stats.h"
 
 struct __attribute__((packed, may_alias)) row {
@@ -186,7 +186,7 @@ static void build_piece_counts_units(void)
 {
     for (int code = 1; code < 256; code++)
         piece_counts_units[code] =
-            is_piece((uint8_t)code) ? shogi_piece_counts_unit(shogi_kind_of(code)) : STRANGE_WEIGHT;
+            is_piece((uint8_t)code) ? shogi_count_unit(shogi_kind_of(code)) : STRANGE_WEIGHT;
 }
 
 static int find_strange_square(const uint8_t *board)
@@ -209,7 +209,7 @@ static fault_set layout_faults(const struct shogi_position *position)
         piece_counts += piece_counts_units[position->board[square]];
     if (position->turn > SHOGI_WHITE)
         return SHOGI_POSITION_CODE;
-    if (shogi_piece_counts_count(piece_counts, 0) != 2 || position->king[0] == SHOGI_SQUARES ||
+    if (shogi_count_of_kind(piece_counts, 0) != 2 || position->king[0] == SHOGI_SQUARES ||
         position->king[1] == SHOGI_SQUARES)
         return find_strange_square(position->board) == SHOGI_NO_SQUARE ? SHOGI_KING_SQUARE
                                                                        : SHOGI_POSITION_CODE;
@@ -218,7 +218,7 @@ static fault_set layout_faults(const struct shogi_position *position)
     for (int index = 0; index < SHOGI_HAND_KINDS; index++) {
         const unsigned held =
             position->hands[SHOGI_BLACK][index] + position->hands[SHOGI_WHITE][index];
-        piece_counts += held * shogi_piece_counts_unit(shogi_hand_kind(index));
+        piece_counts += held * shogi_count_unit(shogi_hand_kind(index));
         most_held |= held;
     }
     /* With small hands no count overflows its byte, and a surplus borrows that byte's top bit. */

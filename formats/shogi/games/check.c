@@ -57,12 +57,12 @@ static void replay(const struct checker *checker, struct game *game, fault_set *
             return;
         if (faults[i] & MOVE_FAULTS) {
             blame(game, i,
-                  SHOGI_SPOILT |
+                  SHOGI_BROKEN_GAME |
                       (faults[i] & SHOGI_MOVE_RANGE ? SHOGI_MOVE_RANGE : SHOGI_MOVE_ILLEGAL));
             faults[i] &= ~(fault_set)MOVE_FAULTS;
             return;
         }
-        if (shogi_replay_recall(replay) >= DRAWING_OCCURRENCES && !game->culprit_faults)
+        if (shogi_replay_count_repetition(replay) >= DRAWING_OCCURRENCES && !game->culprit_faults)
             blame(game, i, SHOGI_REPETITION);
         shogi_replay_play(replay, plies[i].move);
     }

@@ -15,7 +15,7 @@ static const char *end_setup(struct csa_game *csa, int turn)
         return "ends a setup that lacks some of the ranks P1 to P9";
     game->start.turn = (uint8_t)turn;
     if (!(game->faults & SHOGI_SYNTAX))
-        game->faults |= shogi_settle_position(&game->start);
+        game->faults |= shogi_check_parsed_position(&game->start);
     csa->position = game->start;
     return NULL;
 }

@@ -59,8 +59,8 @@ static void give_the_rest(struct shogi_position *position, int side)
 {
     const uint64_t piece_counts = shogi_piece_counts(position);
     for (int kind = SHOGI_PAWN; kind <= SHOGI_GOLD; kind++) {
-        const int left = shogi_piece_counts_count(SHOGI_FULL_PIECE_COUNTS, kind) -
-                         shogi_piece_counts_count(piece_counts, kind);
+        const int left = shogi_count_of_kind(SHOGI_FULL_PIECE_COUNTS, kind) -
+                         shogi_count_of_kind(piece_counts, kind);
         position->hands[side][shogi_hand_index(kind)] += (uint8_t)(left > 0 ? left : 0);
     }
 }

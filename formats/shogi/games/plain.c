@@ -18,7 +18,7 @@ static void read_position(struct game_table *table, struct game *game, struct li
         complain_of_text(table, SHOGI_SYNTAX, SIZE_MAX, line.number, misreading.text,
                          misreading.why);
     else
-        game->faults |= shogi_settle_position(&game->start);
+        game->faults |= shogi_check_parsed_position(&game->start);
 }
 
 static void read_move(struct game_table *table, struct line line, struct ply *ply)

@@ -88,7 +88,8 @@ void game_complain(struct game_table *table, fault_set fault, size_t ply, uint32
     table->arena.failed |= text.failed || table->complaints.failed;
     buffer_free(&text);
     game->complaint_count += !table->arena.failed;
-    game->faults |= fault | (fault & (SHOGI_MOVE_RANGE | SHOGI_MOVE_ILLEGAL) ? SHOGI_SPOILT : 0);
+    game->faults |=
+        fault | (fault & (SHOGI_MOVE_RANGE | SHOGI_MOVE_ILLEGAL) ? SHOGI_BROKEN_GAME : 0);
 }
 
 void game_start_from_hcp(struct game *game, const uint8_t *hcp)

@@ -46,7 +46,7 @@ struct game {
     unsigned ratings[2];     /* By side, or 0. */
 
     /* Of the game as a whole, which all of its plies share. With one of SHOGI_UNDECODABLE or
-     * SHOGI_SPOILT, `start` may be meaningless. */
+     * SHOGI_BROKEN_GAME, `start` may be meaningless. */
     fault_set faults;
     size_t first_complaint, complaint_count;
     size_t first_ply, ply_count;

@@ -62,7 +62,7 @@ static size_t parse(struct game_table *table, struct view view)
                          misreading.why);
         return lines.used;
     }
-    game->faults |= shogi_settle_position(&game->start);
+    game->faults |= shogi_check_parsed_position(&game->start);
     read_moves(table, game, line.text, view.bytes);
     game->is_bare = game->ply_count == 0;
     struct ply *only = game->is_bare ? game_add_plies(table, 1) : NULL;

@@ -72,8 +72,8 @@ static struct shogi_evidence gather_evidence(const struct format *format, const 
     evidence.piece_counts = notes.piece_counts;
     evidence.bits_used = notes.bits_used;
     evidence.ends_in_zeros = record[SHOGI_PACKED_SIZE - 1] >> 3 == 0 &&
-                             shogi_piece_counts_count(notes.piece_counts, SHOGI_PAWN) >
-                                 shogi_piece_counts_count(SHOGI_FULL_PIECE_COUNTS, SHOGI_PAWN);
+                             shogi_count_of_kind(notes.piece_counts, SHOGI_PAWN) >
+                                 shogi_count_of_kind(SHOGI_FULL_PIECE_COUNTS, SHOGI_PAWN);
     if (format->fields & SHOGI_FIELD_TARGETS) {
         evidence.stored_move = load_le16(record + SHOGI_MOVE_OFFSET);
         evidence.stored_result = packed->stored_result(record);

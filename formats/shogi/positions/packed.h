@@ -3,7 +3,7 @@
 #define FORMATS_SHOGI_POSITIONS_PACKED_H
 
 #include "formats/shogi/shogi.h"
-#include "kernels/shogi/screen.h"
+#include "kernels/shogi/prefilter.h"
 #include "kernels/shogi/stats.h"
 
 typedef struct shogi_targets shogi_targets_reader(const uint8_t *record);

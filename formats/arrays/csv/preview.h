@@ -1,7 +1,7 @@
 /* The first rows of a table, and what they tell without any option: its dialect, its header, and
  * what each column holds. */
-#ifndef FORMATS_ARRAYS_CSV_SAMPLE_H
-#define FORMATS_ARRAYS_CSV_SAMPLE_H
+#ifndef FORMATS_ARRAYS_CSV_PREVIEW_H
+#define FORMATS_ARRAYS_CSV_PREVIEW_H
 
 #include "formats/arrays/csv/splitter.h"
 
@@ -14,14 +14,14 @@ enum content {
     CONTENTS,
 };
 
-struct sample_row {
+struct preview_row {
     size_t start, end; /* In the file. */
     uint64_t line, next_line;
     size_t first_cell, width;
 };
 
 /* Starts as zeros. */
-struct table_sample {
+struct csv_preview {
     struct dialect dialect;
     size_t bom_size;
     bool is_ascii;
@@ -37,7 +37,7 @@ struct table_sample {
     size_t width;        /* Without the empty columns of trailing delimiters, */
     size_t padded_width; /* and with them. */
     bool has_header;
-    struct sample_row header;
+    struct preview_row header;
     bool header_is_numbers;
     bool lacks_first_name; /* The rows are one longer than the header. */
     size_t titles;         /* Rows above the table. */
@@ -47,45 +47,45 @@ struct table_sample {
 };
 
 /* Finds the dialect and reads the rows. `encoding` is that of --encoding, or NULL. */
-bool sample_read(struct table_sample *sample, struct span head, bool is_whole,
-                 const struct text_encoding *encoding, struct error *err);
+bool preview_read(struct csv_preview *preview, struct span head, bool is_whole,
+                  const struct text_encoding *encoding, struct error *err);
 /* Comes next, and fills in the rest. */
-void sample_find_header(struct table_sample *sample);
-void sample_free(struct table_sample *sample);
+void preview_find_header(struct csv_preview *preview);
+void preview_free(struct csv_preview *preview);
 
-static inline size_t sample_count(const struct table_sample *sample)
+static inline size_t preview_count(const struct csv_preview *preview)
 {
-    return BUFFER_COUNT(&sample->rows, struct sample_row);
+    return BUFFER_COUNT(&preview->rows, struct preview_row);
 }
 
-static inline struct sample_row *sample_row(const struct table_sample *sample, size_t index)
+static inline struct preview_row *preview_row(const struct csv_preview *preview, size_t index)
 {
-    return &BUFFER_ITEMS(&sample->rows, struct sample_row)[index];
+    return &BUFFER_ITEMS(&preview->rows, struct preview_row)[index];
 }
 
-static inline const char *row_cell(const struct table_sample *sample, const struct sample_row *row,
+static inline const char *row_cell(const struct csv_preview *preview, const struct preview_row *row,
                                    size_t column)
 {
-    return column < row->width ? splitter_cell(&sample->cells, row->first_cell + column) : "";
+    return column < row->width ? splitter_cell(&preview->cells, row->first_cell + column) : "";
 }
 
-static inline enum content row_content(const struct table_sample *sample,
-                                       const struct sample_row *row, size_t column)
+static inline enum content row_content(const struct csv_preview *preview,
+                                       const struct preview_row *row, size_t column)
 {
-    return column < row->width ? sample->contents.data[row->first_cell + column] : CONTENT_BLANK;
+    return column < row->width ? preview->contents.data[row->first_cell + column] : CONTENT_BLANK;
 }
 
-static inline const char *sample_cell(const struct table_sample *sample, size_t row, size_t column)
+static inline const char *preview_cell(const struct csv_preview *preview, size_t row, size_t column)
 {
-    return row_cell(sample, sample_row(sample, row), column);
+    return row_cell(preview, preview_row(preview, row), column);
 }
 
 enum content content_of(const char *text, enum decimal_mark mark);
 /* NaN where there is none. */
-double sample_number(const struct table_sample *sample, size_t row, size_t column);
+double preview_number(const struct csv_preview *preview, size_t row, size_t column);
 /* What a column holds from row `first` on, whatever a few bad cells say. */
-enum content column_content(const struct table_sample *sample, size_t column, size_t first);
+enum content column_content(const struct csv_preview *preview, size_t column, size_t first);
 /* Empty where it has none. */
-const char *column_name(const struct table_sample *sample, size_t column);
+const char *column_name(const struct csv_preview *preview, size_t column);
 
 #endif

@@ -1,7 +1,7 @@
 /* The move prefilter accepts the candidate moves that are certainly legal. It reports the others as
  * undecided, and the caller checks those with the rules of legality.h. */
-#ifndef KERNELS_SHOGI_SIEVE_H
-#define KERNELS_SHOGI_SIEVE_H
+#ifndef KERNELS_SHOGI_MOVE_PREFILTER_H
+#define KERNELS_SHOGI_MOVE_PREFILTER_H
 
 #include "kernels/shogi/replay_tables.h"
 

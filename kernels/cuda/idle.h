@@ -1,6 +1,6 @@
 /* Decides whether a GPU is idle enough to be used when the user has not asked for it. */
-#ifndef KERNELS_CUDA_LOAD_H
-#define KERNELS_CUDA_LOAD_H
+#ifndef KERNELS_CUDA_IDLE_H
+#define KERNELS_CUDA_IDLE_H
 
 #include "base/bytes.h"
 

@@ -1,6 +1,6 @@
 /* Collects the problems that the checks find in one Go record. */
-#ifndef KERNELS_GO_FLAWS_H
-#define KERNELS_GO_FLAWS_H
+#ifndef KERNELS_GO_FINDINGS_H
+#define KERNELS_GO_FINDINGS_H
 
 #include "kernels/go/board.h"
 
@@ -56,14 +56,14 @@ enum go_finding_kind {
     GO_POLICY_ON_STONE,
     GO_POLICY_ON_KO,
     GO_POLICY_SUICIDE,
-    GO_SHARE_RANGE,
-    GO_SHARE_SUM,
+    GO_PROBABILITY_RANGE,
+    GO_PROBABILITY_SUM,
     GO_TURN,
     GO_RESULT,
-    GO_FLAW_KINDS,
+    GO_FINDING_KINDS,
 };
 
-struct go_flaw {
+struct go_finding {
     enum go_finding_kind kind;
     int part;
     int point; /* side * side stands for the pass. */
@@ -72,27 +72,27 @@ struct go_flaw {
 
 /* Holds the first finding of each kind, in the order found. Only `kinds` and `count` must be zeroed
  * before use. */
-struct go_flaws {
+struct go_findings {
     uint64_t kinds;
     size_t count;
-    struct go_flaw found[GO_FLAW_KINDS];
+    struct go_finding found[GO_FINDING_KINDS];
 };
 
-static inline void go_add_finding(struct go_flaws *flaws, enum go_finding_kind kind, int part,
+static inline void go_add_finding(struct go_findings *findings, enum go_finding_kind kind, int part,
                                   int point, double value)
 {
-    if (!(flaws->kinds >> kind & 1))
-        flaws->found[flaws->count++] =
-            (struct go_flaw){.kind = kind, .part = part, .point = point, .value = value};
-    flaws->kinds |= UINT64_C(1) << kind;
+    if (!(findings->kinds >> kind & 1))
+        findings->found[findings->count++] =
+            (struct go_finding){.kind = kind, .part = part, .point = point, .value = value};
+    findings->kinds |= UINT64_C(1) << kind;
 }
 
 /* Adds a finding unless `point` is GO_NO_POINT. Returns true if it is a real point. */
-static inline bool go_add_finding_at(struct go_flaws *flaws, enum go_finding_kind kind, int part,
-                                     int point)
+static inline bool go_add_finding_at(struct go_findings *findings, enum go_finding_kind kind,
+                                     int part, int point)
 {
     if (point != GO_NO_POINT)
-        go_add_finding(flaws, kind, part, point, 0);
+        go_add_finding(findings, kind, part, point, 0);
     return point != GO_NO_POINT;
 }
 

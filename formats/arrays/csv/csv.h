@@ -1,6 +1,6 @@
 /* CSV and TSV: tables of pixels or features, and lists of image files. */
-#ifndef FORMATS_ARRAYS_CSV_TABLES_H
-#define FORMATS_ARRAYS_CSV_TABLES_H
+#ifndef FORMATS_ARRAYS_CSV_CSV_H
+#define FORMATS_ARRAYS_CSV_CSV_H
 
 #include "formats/arrays/csv/columns.h"
 #include "formats/arrays/table.h"

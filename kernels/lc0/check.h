@@ -1,12 +1,12 @@
 /* Checks the rules that concern a single Lc0 record. */
-#ifndef KERNELS_LC0_VERDICT_H
-#define KERNELS_LC0_VERDICT_H
+#ifndef KERNELS_LC0_CHECK_H
+#define KERNELS_LC0_CHECK_H
 
 #include "kernels/lc0/faults.h"
 #include "kernels/lc0/policy.h"
 
 /* A record's faults, with details of the first occurrence of each. */
-struct lc0_verdict {
+struct lc0_findings {
     uint64_t faults;
     struct chess_position position; /* In the mover's frame. */
     struct lc0_moves legal, listed;
@@ -16,17 +16,17 @@ struct lc0_verdict {
     unsigned surplus_entry, missing_entry;
     unsigned surplus_count, missing_count;
     double policy_sum;
-    unsigned false_right, false_slot;
+    unsigned bad_right, bad_slot;
 };
 
 /* `policy` has all 1858 entries, and the sample's version and mark must be known ones. `known_good`
  * is NULL or a record without faults. It only saves time, and saves most if it is the previous
  * record. */
 void lc0_check_record(enum simd_level simd, const struct lc0_sample *sample, const uint8_t *policy,
-                      const struct lc0_sample *vetted, struct lc0_verdict *verdict);
+                      const struct lc0_sample *known_good, struct lc0_findings *findings);
 /* Tells whether a move may be legal. `index` must be below LC0_MOVES, and the record's position
  * must have been decoded. */
-bool lc0_is_playable(const struct lc0_sample *sample, const struct lc0_verdict *verdict,
+bool lc0_is_playable(const struct lc0_sample *sample, const struct lc0_findings *findings,
                      unsigned index);
 
 #endif

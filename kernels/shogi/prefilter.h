@@ -2,8 +2,8 @@
  *
  * Checking has two steps. A fast prefilter accepts ordinary records, and the full check of
  * legality.h runs only on the records that the prefilter cannot decide. */
-#ifndef KERNELS_SHOGI_SCREEN_H
-#define KERNELS_SHOGI_SCREEN_H
+#ifndef KERNELS_SHOGI_PREFILTER_H
+#define KERNELS_SHOGI_PREFILTER_H
 
 #include "kernels/compute.h"
 #include "kernels/shogi/record.h"
