@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "base/words.h"
 
 #define MARK "shardvet-doctor "
 
@@ -29,11 +30,9 @@ static void take_number(const json_t *answer, const char *key, int *number)
 static int choice(const json_t *answer, const char *key, const char *const *words, int otherwise)
 {
     const char *value = json_string_value(json_object_get(answer, key));
-    for (int i = 0; value && words[i]; i++) {
-        if (strcmp(value, words[i]) == 0)
-            return i + 1;
-    }
-    return otherwise;
+    const size_t index =
+        value ? find_word(span_of_text(value), words, SIZE_MAX, EXACT_CASE) : NO_WORD;
+    return index == NO_WORD ? otherwise : (int)index + 1;
 }
 
 void take_answer(struct python_facts *python, struct framework_facts *framework, const char *line)

@@ -9,7 +9,7 @@
 enum {
     OUT_OF_MEMORY = 2,
     INVALID_DEVICE = 101,
-    FULL_PERCENT = 90,
+    FULL_PERCENT = 90, /* A GPU whose memory is in use beyond this share is reported as full. */
 };
 
 /* Explanations for statuses that gpu_explain only prints by name. */

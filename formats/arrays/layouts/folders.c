@@ -2,16 +2,13 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/words.h"
 
 bool is_system_name(const char *name)
 {
     static const char *const names[] = {"__MACOSX", "__pycache__", "@eaDir", "lost+found"};
-    const size_t length = strcspn(name, "/");
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strlen(names[i]) == length && memcmp(names[i], name, length) == 0)
-            return true;
-    }
-    return name[0] == '.';
+    const struct span part = span_of(name, strcspn(name, "/"));
+    return name[0] == '.' || find_word(part, names, COUNT_OF(names), EXACT_CASE) != NO_WORD;
 }
 
 bool is_litter(const char *relative)

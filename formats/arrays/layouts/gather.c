@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/files.h"
+#include "base/words.h"
 #include "formats/arrays/classes.h"
 #include "formats/arrays/layouts/folders.h"
 #include "formats/arrays/layouts/masks.h"
@@ -205,12 +206,8 @@ static bool is_placeholder_class(const struct folder *folder, const struct split
 {
     const char *const names[] = {"images",    "imgs",       "unknown",
                                  "unlabeled", "unlabelled", split->text};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strlen(names[i]) == folder_name_length(folder) &&
-            strncasecmp(names[i], folder->path + folder->name_start, strlen(names[i])) == 0)
-            return true;
-    }
-    return false;
+    const struct span name = span_of(folder->path + folder->name_start, folder_name_length(folder));
+    return find_word(name, names, COUNT_OF(names), ANY_CASE) != NO_WORD;
 }
 
 static void add_image_folder(struct gatherer *gatherer, const struct folder *named,

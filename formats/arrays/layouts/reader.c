@@ -48,9 +48,8 @@ static bool claim_single_file(const struct image_folder_reader *reader, struct t
             return fail_memory(err);
         count = stream_read(stream, room, READ_STEP);
     }
-    errno = stream->source.error;
-    if (is_our_failure(errno))
-        return fail_errno(err, "cannot read");
+    if (!stream_is_usable(stream, err))
+        return false;
     struct cell *cell = table_set_count(table, 1) ? table_make_cells(table, IMAGE_FIELD) : NULL;
     if (!cell)
         return fail_memory(err);

@@ -1,13 +1,14 @@
 /* Hashes the values of records, so that equal records get equal hashes in any dtype, layout or
  * format. */
+#include "base/words.h"
 #include "formats/arrays/known_schema.h"
 #include "formats/arrays/steps/steps.h"
 
 struct hashed_field {
     const struct field *field;
     const struct column *column;
-    bool is_input; /* A network sees the field, so it counts in the search for leaks and conflicts.
-                    */
+    /* A network sees the field, so it counts in the search for leaks and conflicts. */
+    bool is_input;
     struct digest title_digest;
 };
 
@@ -50,13 +51,8 @@ static struct digest digest_value(struct hasher *hasher, const struct hashed_fie
 
 static bool is_input(const struct schema *schema, const struct field *field)
 {
-    for (const char *const *name = schema->known_schema ? schema->known_schema->inputs : NULL;
-         name && *name; name++) {
-        if (strcmp(*name, field->title) == 0)
-            return true;
-    }
     if (schema->known_schema)
-        return false;
+        return is_one_of(field->title, schema->known_schema->inputs);
     return schema_find_role(schema, ROLE_DATA) == NO_FIELD ? field->role == ROLE_PLAIN
                                                            : field->role == ROLE_DATA;
 }

@@ -342,6 +342,7 @@ def test_names_stay_text():
     assert_names_are_text(hostile_page())
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium")
 def test_names_stay_text_in_a_browser(tmp_path):
     written = hostile_page()
