@@ -18,8 +18,7 @@ struct game_filters;
 struct record_hash;
 struct shard_schema;
 
-/* What is wrong with one record, a bit for each fault. The family's fault_table gives their rules.
- */
+/* What is wrong with one record, a bit for each fault. A fault_table gives their rules. */
 typedef uint64_t fault_set;
 
 enum {
@@ -103,9 +102,8 @@ struct conversion {
     const struct game_filters *filters;
     const struct compute *compute;
     struct selection selection;
-    struct buffer *scratch; /* The worker's CONVERSION_BUFFERS buffers. */
-    const struct codec
-        *codec; /* The output's compression, or NULL. Only a format with a writer uses it. */
+    struct buffer *scratch;    /* The worker's CONVERSION_BUFFERS buffers. */
+    const struct codec *codec; /* The output's compression, or NULL. Only writers use it. */
     const struct dataset *dataset;
     bool is_split_up; /* --split or --shuffle cuts the batch into pieces. */
     bool is_shuffled;
@@ -117,14 +115,14 @@ struct tensor {
     const char *dtype; /* As safetensors spells it. */
     size_t rank;       /* Of one record. */
     uint64_t shape[MAX_RANK];
-    size_t size; /* Of one record; of one element in a ragged tensor. */
+    size_t size; /* The bytes of one record, or of one element in a ragged tensor. */
     enum {
         TENSOR_DENSE,
         TENSOR_OFFSETS, /* Where each record starts in a ragged tensor, and where the last ends. */
         TENSOR_RAGGED,
     } kind;
-    field_set field; /* Present only where a source has it; 0 for always. */
-    size_t offsets;  /* Of a ragged tensor: the index of those, which come before it. */
+    field_set field; /* Unless 0, the tensor exists only if a source has this field. */
+    size_t offsets;  /* A ragged tensor has the index of its offsets, which come before it. */
 
     /* In a family whose tensors are fixed, a shard's record is a row: all of them in order. */
     size_t row_offset;
@@ -177,8 +175,7 @@ struct convert_ops {
     /* Hashes each kept record. A dropped record gets only its game number. The target may be NULL.
      * If memory runs out, it sets `failed` in the first scratch buffer. */
     void (*hash_records)(const struct conversion *conversion, struct record_hash *hashes);
-    bool converts_between_formats; /* Otherwise each format is written only as itself or as shards.
-                                    */
+    bool converts_between_formats; /* Otherwise a format is only cleaned, or made into shards. */
     /* Optional. Says what a conversion to `target` loses. */
     void (*describe_loss)(const void *stats, field_set source, const struct format *target,
                           struct buffer *out);

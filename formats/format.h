@@ -61,8 +61,8 @@ struct check_request {
     const struct game_filters *filters;
     const struct format *target; /* NULL when nothing is written. */
     field_set fields;            /* The fields that the input has. */
-    const fault_set
-        *presets; /* NULL, or each record's DATASET_FAULTS, which it gets before it is counted. */
+    /* NULL, or each record's DATASET_FAULTS, which it gets before it is counted. */
+    const fault_set *presets;
     bool is_recount;      /* The records have been checked, and only statistics are wanted. */
     bool will_be_decoded; /* The records will be decoded, even if there is no target. */
     /* Lets the check filter out the rest of a game that has lost a record. It starts as zeros, and
@@ -109,8 +109,7 @@ struct record_ops {
 };
 
 /* How many of a file's first records decode in a format of bare records. Records hardly ever decode
- * by chance, but another format's bytes line up with ours now and then, so one alone proves little.
- */
+ * by chance, but another format's bytes line up with ours now and then, so one proves little. */
 struct decoded_count {
     size_t is_checked;
     size_t decoded;
@@ -153,20 +152,18 @@ struct write_ops {
     /* Appends the family's samples, none of which is unwritable. */
     void (*encode)(const struct compute *compute, const void *samples, size_t count,
                    struct buffer *out);
-    fault_set unwritable;    /* A sample with one of these faults cannot be encoded. */
-    field_set needed_fields; /* A source must have these fields to be converted to this format. */
-    field_set
-        uniform_fields; /* A file has each of these fields in all of its records, or in none. */
-    size_t game_cutter_size; /* See check_request. It is 0 unless `game-sequence` applies. */
-    size_t final_zeros;      /* A file ends with so many zero bytes. */
+    fault_set unwritable;     /* A sample with one of these faults cannot be encoded. */
+    field_set needed_fields;  /* A source must have these fields to be converted to this format. */
+    field_set uniform_fields; /* A file has each of these in all of its records, or in none. */
+    size_t game_cutter_size;  /* See check_request. It is 0 unless `game-sequence` applies. */
+    size_t final_zeros;       /* A file ends with so many zero bytes. */
 };
 
 /* How a format's files are found in a folder. Every member is optional. */
 struct layout_ops {
     /* Scores a file's name, for a format that has no extension of its own. */
     enum probe_score (*probe_name)(const char *name);
-    /* Tells whether a file that no format has recognised is an empty or damaged one of this format.
-     */
+    /* Tells whether an unrecognised file is an empty or damaged one of this format. */
     bool (*is_ruined_file)(const struct stream *stream, const char *name);
     /* Tells whether a file with this format's extension is another program's, and so is no data. */
     bool (*is_unrelated_file)(const struct probe_data *probe_data);
@@ -178,16 +175,14 @@ struct layout_ops {
                        struct buffer *scoped_findings);
     /* Tells whether a file of this name is read in step with others, as labels are with images. */
     bool (*pair)(const char *name, const struct dataset *dataset, struct pair_key *key);
-    /* Tells whether the file's records name other files, which are then no dataset by themselves.
-     */
+    /* Tells whether the file's records name other files, which are then no inputs themselves. */
     bool (*lists_files)(const struct probe_data *probe_data);
 };
 
 struct format_traits {
     bool is_text;
     bool is_archive;          /* Its files are tars or zips. */
-    bool may_look_compressed; /* A file may begin as a compressed one does. Its probe then decides.
-                               */
+    bool may_look_compressed; /* A file may begin like a compressed one, so probe it first. */
     bool is_incidental;       /* Logs and notes have this format too. */
     bool is_self_play; /* It holds self-play data under names that do not say so, such as X.gz. */
     bool has_known_schema; /* Its arrays hold the positions of a game. */
@@ -217,10 +212,9 @@ struct format {
                  struct error *err);
 
     const struct record_ops *records;
-    const struct write_ops *write; /* NULL if the format cannot be written. */
-    const struct severity_override
-        *severities;  /* Where it differs from the rules' defaults, or NULL. */
-    const void *priv; /* Only the family's own code reads this. */
+    const struct write_ops *write;              /* NULL if the format cannot be written. */
+    const struct severity_override *severities; /* Replace the rules' defaults, or NULL. */
+    const void *priv;                           /* Only the family's own code reads this. */
 };
 
 #endif

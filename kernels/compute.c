@@ -5,8 +5,7 @@
 
 static bool has_f16c;
 
-/* Not every compiler's __builtin_cpu_supports knows F16C, and CPUID is slow in a virtual machine.
- */
+/* Not every compiler's __builtin_cpu_supports knows F16C, and CPUID is slow in a VM. */
 __attribute__((constructor)) static void ask_for_f16c(void)
 {
     unsigned eax, ebx, ecx, edx;

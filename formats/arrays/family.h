@@ -35,8 +35,7 @@ json_t *show_table_example(const struct records *records, size_t index, struct b
                            json_t **example);
 
 extern const struct record_ops array_record_ops;
-/* These are the members of array_record_ops but `check`, for a format with record_ops of its own.
- */
+/* A format with record_ops of its own starts them with these members, and adds `check`. */
 #define ARRAY_RECORD_OPS                                                                           \
     .describe = describe_table_fault, .show = show_table_record,                                   \
     .show_example = show_table_example, .locate = locate_table_record

@@ -17,8 +17,7 @@ struct bin {
 struct histogram {
     struct bin *slots;
     size_t capacity, used;
-    bool is_partial; /* Values were left out, because there were more than MAX_BINS different ones.
-                      */
+    bool is_partial; /* Values beyond the first MAX_BINS different ones were left out. */
     bool failed;
 };
 

@@ -7,8 +7,7 @@
 #include "formats/codecs/image.h"
 
 /* Returns false if the whole file must be read. A zip member must, because only its checksum tells
- * whether the header can be trusted. After a failure here, that read finds and reports the cause.
- */
+ * whether the header can be trusted. After a failure here, that read reports the cause. */
 static bool load_header(struct table *table, const struct source *source, struct cell *cell)
 {
     struct image *header = source->seekable ? arena_allocate(&table->arena, sizeof *header) : NULL;

@@ -27,8 +27,7 @@ struct field_stats {
     struct field field; /* This is the field as the first input has it. */
     uint64_t records, elements;
     struct observed_value first;
-    struct observed_value
-        other; /* If the shape `varies`, this is the first value with another shape. */
+    struct observed_value other; /* If the shape `varies`, the first value with another shape. */
     bool varies, mixes_dtypes;
     enum dtype widest;
     bool lacks_values;   /* Some images were not decoded in full. */
@@ -57,8 +56,7 @@ struct group_stats {
     char origin[2 * NAME_SIZE];        /* Names the first input, once that has been checked. */
     uint64_t records;
     uint64_t rows, zero_tail; /* All records, good or bad, and how many at the end are all zeros. */
-    uint64_t sampled_rows,
-        sampled_zero_rows; /* These count a sample of the records before those. */
+    uint64_t sampled_rows, sampled_zero_rows; /* These sample the records before those. */
     struct buffer fields;
     json_t *columns;
     const struct known_schema *known_schema;
@@ -103,8 +101,7 @@ struct field_stats *group_find_role(const struct group_stats *group, enum role r
 struct group_stats *stats_group(struct array_stats *stats, const struct array_format *format,
                                 const struct split_name *split);
 
-/* Adds `records` values of one shape and dtype. `summary` is NULL if their numbers are not known.
- */
+/* Adds `records` values of one shape and dtype. `summary` is NULL if their numbers are unknown. */
 void field_stats_add(struct field_stats *stats, const struct observed_value *observed,
                      uint64_t records, size_t channels, const struct summary *summary);
 /* Returns the moments of all channels together. */

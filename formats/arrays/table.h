@@ -8,8 +8,7 @@
 #include "formats/common/splits.h"
 #include "formats/reader.h"
 
-/* Only these limits decide where a batch ends, so sums are taken in the same order on every device.
- */
+/* Only these limits decide where a batch ends, so every device adds in the same order. */
 #define TABLE_BYTES (512 * KIB)
 
 enum {
@@ -45,8 +44,7 @@ struct table {
 
     /* A reader may keep the batch's stored bytes here, and where each record starts. */
     struct buffer stored, starts;
-    /* If they are not NULL, these give each record's file or archive member, and its line of text.
-     */
+    /* Unless NULL, these give each record's file or archive member, and its line of text. */
     const char **members;
     uint64_t *lines;
     void *priv;         /* Only the reader uses this. */

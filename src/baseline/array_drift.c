@@ -1,4 +1,4 @@
-#include "src/baseline/array_drift.h"
+#include "src/baseline/comparison.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -178,7 +178,7 @@ static void compare_values(const struct comparison *comparison, const struct ten
 }
 
 /* Reports a tensor that only one run has. Two cases are no drift. Shards gain a table's text
- * columns and lose the one that names the split, and named classes become a tensor only in shards.
+ * columns and lose the one that names the split, and only shards store named classes as a tensor.
  */
 static void report_unmatched_tensor(const struct comparison *comparison, const char *name,
                                     struct json_pair stats, struct json_pair tensor)

@@ -1,4 +1,4 @@
-#include "src/baseline/baseline.h"
+#include "src/baseline/drift.h"
 
 #include "formats/registry.h"
 #include "kernels/outcomes.h"

@@ -90,4 +90,10 @@ bool both_have(const struct comparison *comparison, bool now, bool before, const
 /* Adds a note if a sample is so small that passing means little. */
 void note_small_sample(const struct comparison *comparison, struct number_pair sizes);
 
+/* array_drift.c: compares the statistics of arrays, tables, images and Go. */
+void compare_arrays(const struct comparison *comparison, struct json_pair stats);
+
+/* game_drift.c: compares the statistics of shogi, chess and Lc0. */
+void compare_games(const struct comparison *comparison, struct json_pair stats);
+
 #endif

@@ -3,8 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "src/baseline/array_drift.h"
-#include "src/baseline/game_drift.h"
+#include "src/baseline/comparison.h"
 
 static void compare_family(const struct comparison *comparison, const char *name,
                            struct json_pair stats)

@@ -2,6 +2,7 @@
 #ifndef SRC_BASELINE_DRIFT_H
 #define SRC_BASELINE_DRIFT_H
 
+#include "base/error.h"
 #include "base/json.h"
 #include "src/options/measures.h"
 
@@ -21,5 +22,9 @@ struct drift {
 void drift_measure(struct drift *drift, const json_t *report, const json_t *baseline,
                    const struct thresholds *thresholds);
 void drift_free(struct drift *drift);
+
+/* baseline.c: reads the report that --baseline names, and fails if its statistics are damaged or
+ * incomplete. The caller frees `*baseline` either way. */
+bool baseline_read(const char *path, json_t **baseline, struct error *err);
 
 #endif

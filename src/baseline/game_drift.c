@@ -1,4 +1,4 @@
-#include "src/baseline/game_drift.h"
+#include "src/baseline/comparison.h"
 
 #include <math.h>
 

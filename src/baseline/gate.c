@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "src/baseline/baseline.h"
 #include "src/baseline/drift.h"
 
 bool gate_prepare(struct job *job, struct error *err)

@@ -1,4 +1,4 @@
-#include "src/doctor/driver.h"
+#include "src/doctor/facts.h"
 
 #include <stdio.h>
 

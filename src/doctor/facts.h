@@ -104,4 +104,15 @@ bool gpus_test(struct facts *facts, struct error *err);
  * the user named gives no answer. */
 bool python_ask(struct facts *facts, const sv_options *options, struct error *err);
 
+/* answers.c: updates the facts from a line of probe.py. The lines of a framework are ignored. */
+void take_answer(struct python_facts *python, struct framework_facts *framework, const char *line);
+
+/* driver.c: asks libcuda for its version and the GPUs' models. Returns the status that a CUDA
+ * runtime compatible with this driver would give. */
+int driver_list_gpus(struct facts *facts);
+
+/* Fills in the driver's release from the kernel module's version file at `path`, if it names
+ * one. */
+void driver_read_release(struct facts *facts, const char *path);
+
 #endif

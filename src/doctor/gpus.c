@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "kernels/cuda/queue.h"
-#include "src/doctor/driver.h"
 #include "src/job/gpu_threads.h"
 
 enum {

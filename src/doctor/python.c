@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "src/doctor/answers.h"
 #include "src/doctor/diagnosis.h"
 #include "src/options/options.h"
 

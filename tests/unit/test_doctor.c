@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "include/shardvet.h"
 #include "src/doctor/diagnosis.h"
-#include "src/doctor/driver.h"
+#include "src/doctor/facts.h"
 #include "src/doctor/toolkits.h"
 #include "tests/unit/suites.h"
 

@@ -141,8 +141,7 @@ static bool add_output_field(struct output_schema *output_schema,
     if (output_field.is_ragged) {
         snprintf(output_field.offsets_name, sizeof output_field.offsets_name, "%s" OFFSETS_SUFFIX,
                  field->title);
-        /* A ragged field gets its mean length as its shape, which decides the size of the blocks.
-         */
+        /* A ragged field gets its mean length as its shape, which sizes the blocks. */
         output_field.shape = (struct shape){1, {seen->elements / max_u64(seen->records, 1)}};
     } else if (output_field.shape.rank >= MAX_RANK ||
                shape_elements(&output_field.shape) > MAX_RECORD / dtype_size(output_field.dtype)) {

@@ -1,5 +1,4 @@
-/* Describes the tensors of the output schema, and lays out the kept records for the shard writer.
- */
+/* Describes the output's tensors, and lays out the kept records for the shard writer. */
 #include "formats/arrays/convert/converter.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/known_schema.h"

@@ -21,8 +21,7 @@ struct folder_finding {
     enum rule rule;
 };
 
-/* Describes the images of one split. Everything that it points to is in the arena of its catalog.
- */
+/* Describes the images of one split. All that it points to is in its catalog's arena. */
 struct image_folder {
     struct bundle base;
     const struct catalog *catalog;

@@ -118,8 +118,7 @@ static void count_dense(const struct counter *counter, size_t field_index,
     field_stats_add(stats, &observed, count, channels.count, values ? &summary : NULL);
 }
 
-/* The class names of bad records are kept too, so that dropping those records renumbers no class.
- */
+/* The class names of bad records are kept too, so that dropping them renumbers no class. */
 static void count_labels(const struct counter *counter, struct label_stats *stats, size_t first,
                          size_t end)
 {
@@ -150,8 +149,7 @@ static void count_labels(const struct counter *counter, struct label_stats *stat
 }
 
 /* Returns the largest of the fields that are a network's input, or NULL. A writer fills small side
- * arrays such as weights or ids beforehand, so their values say nothing about what it has written.
- */
+ * arrays such as weights or ids beforehand, so their values say nothing about its progress. */
 static const struct checked_field *find_largest_input(const struct counter *counter)
 {
     const struct checked_field *largest = NULL;

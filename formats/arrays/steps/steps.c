@@ -89,8 +89,7 @@ static void apply_presets(struct table *table, const struct check_request *reque
     }
 }
 
-/* The rows of an extra array are no records, so each kind of fault gets one finding for the input.
- */
+/* The rows of an extra array are no records, so each kind of fault gets only one finding. */
 static void report_extra_array(const struct table *table, struct buffer *scoped_findings)
 {
     for (fault_set left = table->all_faults; left; left &= left - 1) {

@@ -34,8 +34,7 @@ struct counter {
     struct measured_cell *cells;     /* One for each field of the current record. */
 };
 
-/* counting.c. A record's cells are measured one by one, and counted when all its faults are known.
- */
+/* counting.c. A record's cells are measured one by one, and counted once its faults are known. */
 struct counter counter_begin(const struct check_request *request, const struct checker *checker,
                              const struct converter *converter);
 void measure_cell(const struct counter *counter, size_t field_index, size_t index,

@@ -1,6 +1,6 @@
 /* Draws the statistics of each family, beside the baseline's. */
 #include "src/report/html/charts.h"
-#include "src/report/html/sections.h"
+#include "src/report/html/markup.h"
 
 enum {
     MAX_FAMILIES = 8,

@@ -21,4 +21,12 @@ void html_place(struct buffer *out, const json_t *place);
 /* Prints a rule's name in the colour of its severity. */
 void html_rule_badge(struct buffer *out, const char *rule, bool is_error);
 
+extern const char html_style[];
+
+/* These print the sections of the page. One that has nothing to show prints nothing. */
+void html_rules(struct buffer *out, const json_t *report, const json_t *examples);
+void html_places(struct buffer *out, const json_t *report, const json_t *examples);
+void html_records(struct buffer *out, const json_t *examples);
+void html_distributions(struct buffer *out, const json_t *report, const json_t *baseline);
+
 #endif

@@ -3,7 +3,7 @@
 
 #include <locale.h>
 
-#include "src/report/html/sections.h"
+#include "src/report/html/markup.h"
 #include "src/results/verdict_text.h"
 
 enum {

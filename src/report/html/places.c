@@ -1,5 +1,5 @@
 /* Draws strips that show where the findings are, among the inputs and within the worst inputs. */
-#include "src/report/html/sections.h"
+#include "src/report/html/markup.h"
 
 enum {
     MAX_BINS = 128,

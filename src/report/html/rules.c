@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "kernels/rules.h"
-#include "src/report/html/sections.h"
+#include "src/report/html/markup.h"
 
 enum {
     MAX_EXAMPLES = 3,

@@ -1,4 +1,4 @@
-#include "src/report/html/sections.h"
+#include "src/report/html/markup.h"
 
 const char html_style[] =
     ":root{color-scheme:light dark;--page:#f5f6f8;--card:#fff;--ink:#1b2028;--soft:#596373;"
