@@ -24,7 +24,7 @@ sv_options *options_from_pairs(PyObject *pairs)
     return NULL;
 }
 
-int heed_signals(void *saved, uint64_t records, uint64_t bytes, uint64_t total_bytes)
+int run_signal_handlers(void *saved, uint64_t records, uint64_t bytes, uint64_t total_bytes)
 {
     PyThreadState **state = saved;
     (void)records, (void)bytes, (void)total_bytes;
@@ -66,7 +66,7 @@ PyObject *run_command(PyObject *module, PyObject *arguments)
     sv_report *report = NULL;
     if (options) {
         PyThreadState *state = PyEval_SaveThread();
-        sv_options_on_progress(options, heed_signals, &state);
+        sv_options_on_progress(options, run_signal_handlers, &state);
         report = call(command, paths, (size_t)count, output, options);
         PyEval_RestoreThread(state);
     }

@@ -1,4 +1,4 @@
-/* Hands a tensor over as a DLPack capsule: versioned, or of the kind from before version 1. */
+/* Exports a tensor as a DLPack capsule, in the versioned form or the one from before version 1. */
 #include "python/native/native.h"
 
 #include <stdlib.h>
@@ -13,7 +13,7 @@ enum {
     FLAG_IS_COPIED = 2,
 };
 
-/* These three lie in memory as DLTensor, DLManagedTensor and DLManagedTensorVersioned do. */
+/* These three have the layouts of DLTensor, DLManagedTensor and DLManagedTensorVersioned. */
 struct dl_tensor {
     void *data;
     int32_t device_type, device_id;
@@ -48,7 +48,7 @@ struct managed {
 };
 
 /* A consumer may call a deleter on any thread, and after Python has shut down. */
-static void let_go(PyObject *owner, void *managed)
+static void release_tensor(PyObject *owner, void *managed)
 {
     if (Py_IsInitialized()) {
         const PyGILState_STATE state = PyGILState_Ensure();
@@ -60,12 +60,12 @@ static void let_go(PyObject *owner, void *managed)
 
 static void delete_unversioned(struct unversioned_tensor *self)
 {
-    let_go(self->owner, self);
+    release_tensor(self->owner, self);
 }
 
 static void delete_versioned(struct versioned_tensor *self)
 {
-    let_go(self->owner, self);
+    release_tensor(self->owner, self);
 }
 
 static void free_unless_taken(PyObject *capsule)
@@ -116,11 +116,15 @@ PyObject *export_tensor(PyObject *module, PyObject *arguments)
     if (major == 0)
         managed->unversioned = (struct unversioned_tensor){described, owner, delete_unversioned};
     else
-        managed->versioned = (struct versioned_tensor){
-            major, minor, owner, delete_versioned, is_copied ? FLAG_IS_COPIED : 0, described};
+        managed->versioned = (struct versioned_tensor){.major = major,
+                                                       .minor = minor,
+                                                       .owner = owner,
+                                                       .deleter = delete_versioned,
+                                                       .flags = is_copied ? FLAG_IS_COPIED : 0,
+                                                       .tensor = described};
     PyObject *capsule = PyCapsule_New(
         managed, major == 0 ? UNUSED_CAPSULE : UNUSED_VERSIONED_CAPSULE, free_unless_taken);
     if (!capsule)
-        let_go(owner, managed);
+        release_tensor(owner, managed);
     return capsule;
 }

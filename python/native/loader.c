@@ -1,4 +1,4 @@
-/* Failures are RuntimeError, which the Python side turns into its own. */
+/* Failures raise RuntimeError, which the Python package converts to its own exception. */
 #include "python/native/native.h"
 
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 struct handle {
     sv_loader *loader; /* NULL once it is closed. */
     PyThreadState *state;
-    bool is_busy; /* In a call without the GIL. */
+    bool is_busy; /* A call is running without the GIL. */
 };
 
 static struct handle *enter(PyObject *capsule)
@@ -26,7 +26,7 @@ static struct handle *enter(PyObject *capsule)
     return handle;
 }
 
-/* Returns whether the call has passed. */
+/* Retakes the GIL. Returns false, with an exception set, if the call has failed. */
 static bool leave(struct handle *handle, sv_status status)
 {
     PyEval_RestoreThread(handle->state);
@@ -59,7 +59,7 @@ PyObject *loader_open(PyObject *module, PyObject *arguments)
         free(handle);
         return PyErr_Occurred() ? NULL : PyErr_NoMemory();
     }
-    sv_options_on_progress(options, heed_signals, &handle->state);
+    sv_options_on_progress(options, run_signal_handlers, &handle->state);
     handle->state = PyEval_SaveThread();
     handle->loader = sv_loader_open(folder, batch_size, options);
     sv_options_free(options);
@@ -82,7 +82,7 @@ PyObject *loader_start(PyObject *module, PyObject *arguments)
 }
 
 /* `streams` is a dictionary whose keys are the streams that the batch's tensors were exported to.
- * Returns NULL if one of them is unknown, or without memory. */
+ * Returns NULL if one of them is unknown, or if out of memory. */
 static void **list_streams(PyObject *streams)
 {
     void **listed = (void **)calloc((size_t)PyDict_Size(streams) + 1, sizeof *listed);

@@ -1,4 +1,4 @@
-/* shardvet._native: the C API as Python calls, and no more. _native.pyi gives their types. */
+/* shardvet._native exposes the C API to Python. _native.pyi gives the functions' types. */
 #ifndef PYTHON_NATIVE_NATIVE_H
 #define PYTHON_NATIVE_NATIVE_H
 
@@ -12,12 +12,13 @@
 
 #define BATCH_CAPSULE "shardvet.batch"
 
-/* From a list of (name, value) pairs of bytes, where a value may be None. Raises ValueError. */
+/* Builds options from a list of (name, value) pairs of bytes. A value may be None. Raises
+ * ValueError for a bad option. */
 sv_options *options_from_pairs(PyObject *pairs);
 
-/* For a call that runs without the GIL: takes it for a moment, to run signal handlers. If one
- * raises, the exception stays set and the call is cancelled. `saved` is a PyThreadState **. */
-int heed_signals(void *saved, uint64_t records, uint64_t bytes, uint64_t total_bytes);
+/* A progress callback that briefly takes the GIL to run signal handlers. If one raises, the
+ * exception stays set and the call is cancelled. `saved` is a PyThreadState **. */
+int run_signal_handlers(void *saved, uint64_t records, uint64_t bytes, uint64_t total_bytes);
 
 PyObject *run_command(PyObject *module, PyObject *arguments);
 

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "formats/common/file_names.h"
 
 /* Most locales sort by the letters and digits first, and without regard to case. */
@@ -82,9 +83,8 @@ bool guard_against_glob(const struct given_option *given, bool adds_to_folder, s
     const bool takes_records =
         (strcmp(name, "output") == 0 && !adds_to_folder) || strcmp(name, "rejects") == 0;
     /* A report never replaces a file that is named like data, so that case needs no guard. */
-    const bool takes_report =
-        !file_name_suggests_data(path_last_part(value)) &&
-        (strcmp(name, "findings") == 0 || strcmp(name, "html") == 0 || strcmp(name, "junit") == 0);
+    const bool takes_report = !file_name_suggests_data(path_last_part(value)) &&
+                              is_one_of(name, WORDS("findings", "html", "junit"));
     struct stat own, other;
     if (!(takes_records || takes_report) || stat(value, &own) != 0 || stat(input, &other) != 0 ||
         !(S_ISDIR(own.st_mode) || (S_ISREG(own.st_mode) && own.st_size > 0)))

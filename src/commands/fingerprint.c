@@ -23,7 +23,7 @@ static json_t *sum_of_inputs(const struct input_list *list)
     struct buffer text = {0};
     for (size_t i = 0; i < input_count(list); i++) {
         const struct input *input = input_at(list, i);
-        /* A folder's own name may be that of a mount point. */
+        /* The top folder's name is left out, because it may be a mount point. */
         const bool is_root = !input->member && (input->bundle || input->is_shards);
         buffer_printf(&text, "%s%c%" PRIu64 " %s\n", is_root ? "" : input->name, 0, input->size,
                       input->format ? input->format->name : "");

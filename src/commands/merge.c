@@ -1,4 +1,4 @@
-/* Each part is read twice, to vet it and to replay it, so that only one need be in memory. */
+/* Each part is read twice, to validate it and to replay it, so only one need be in memory. */
 #include "src/commands/merge.h"
 
 #include <inttypes.h>
@@ -28,7 +28,8 @@ static struct joined_part *part_at(const struct merge *merge, size_t index)
     return &BUFFER_ITEMS(&merge->parts, struct joined_part)[index];
 }
 
-static bool admit(struct merge *merge, const char *path, const struct part *part, struct error *err)
+static bool add_part(struct merge *merge, const char *path, const struct part *part,
+                     struct error *err)
 {
     const struct job *job = &merge->run.job;
     const struct part *model = merge->first.document ? &merge->first : part;
@@ -55,7 +56,7 @@ static bool admit(struct merge *merge, const char *path, const struct part *part
     return true;
 }
 
-/* `unusable` says why the first argument that gave no part did not, or is empty. */
+/* `unusable` is the error of the first argument that could not be read as a part, or empty. */
 static bool none_is_missing(const struct merge *merge, const char *unusable, struct error *err)
 {
     struct buffer list = {0};
@@ -81,14 +82,13 @@ static bool gather(struct merge *merge, struct error *err)
     struct error unusable = {""}, later;
     for (size_t i = 0; i < job->argument_count; i++) {
         struct part part = {0};
-        /* The other parts tell which are missing, so one that was killed does not end the search.
-         */
+        /* Continue past an unreadable part, because the others show which parts are missing. */
         const bool is_read =
             part_read(job->arguments[i], &part, unusable.message[0] ? &later : &unusable);
         const bool going = job_report_progress(job, false) &&
-                           (!is_read || admit(merge, job->arguments[i], &part, err));
+                           (!is_read || add_part(merge, job->arguments[i], &part, err));
         entries += json_array_size(part.entries);
-        /* In the end it is part 0, whose paths the report then has in any order of arguments. */
+        /* Prefer part 0, so that the report's paths do not depend on the order of the arguments. */
         if (going && is_read && (!merge->first.document || part.index == 0)) {
             part_free(&merge->first);
             merge->first = part;
@@ -149,7 +149,7 @@ static bool join_options(struct merge *merge, struct error *err)
     return joined->given || fail_memory(err);
 }
 
-/* The parts are the inputs that no output may harm. */
+/* The parts count as inputs here, so that no output can overwrite them. */
 static bool open_outputs(struct merge *merge, struct error *err)
 {
     struct job *job = &merge->run.job;
@@ -173,7 +173,7 @@ static bool open_outputs(struct merge *merge, struct error *err)
     return is_open;
 }
 
-/* Leaves the job as the survey and the census left it in each part. */
+/* Restores the job to its state in each part after discovery and the prescan. */
 static bool restore_job(struct merge *merge, struct error *err)
 {
     static const enum command commands[] = {COMMAND_CHECK, COMMAND_CLEAN, COMMAND_CONVERT};
@@ -211,11 +211,11 @@ static bool replay_part(struct replay *replay, struct joined_part *joined, struc
         fits = journal_replay(replay, json_array_get(part.entries, i), part.policies);
     for (size_t i = 0; fits && i < FAMILY_COUNT; i++)
         fits = !part.state.checked[i] ||
-               totals_add(replay->run_result->stats, all_families[i], part.state.checked[i]);
+               totals_add(replay->total->stats, all_families[i], part.state.checked[i]);
     joined->records = replay->good_records - earlier;
     part_free(&part);
     return fits || fail(err,
-                        "%s does not go on where the part before it ends, or holds what this "
+                        "%s does not start where the part before it ends, or holds what this "
                         "shardvet does not know; did an input change while the parts ran?",
                         joined->path);
 }
@@ -223,12 +223,12 @@ static bool replay_part(struct replay *replay, struct joined_part *joined, struc
 static bool replay_all(struct merge *merge, struct error *err)
 {
     struct run *run = &merge->run;
-    struct replay replay = {&run->run_result, &run->inputs, .job = &run->job};
+    struct replay replay = {.total = &run->run_result, .inputs = &run->inputs, .job = &run->job};
     bool going = true;
     for (size_t i = 0; going && i < part_count(merge); i++)
         going =
             job_report_progress(&run->job, false) && replay_part(&replay, part_at(merge, i), err);
-    input_result_free(&replay.input_result);
+    input_result_free(&replay.result);
     return going &&
            ((!replay.offset && input_count(&run->inputs) == merge->first.state.all_inputs &&
              input_count(&run->inputs) > 0) ||
@@ -248,7 +248,7 @@ static bool conclude(struct merge *merge, struct error *err)
           outputs_finish(&run->outputs, &run->inputs, &run->run_result, err) &&
           job_report_progress(job, true) && outputs_publish(&run->outputs, &run->run_result, err)))
         return false;
-    /* The report then tells of what they wrote. */
+    /* This makes the report describe what the parts wrote. */
     if (job->command & WRITING_COMMANDS && !job->output) {
         run->outputs.has_destination = true;
         job->output = "the parts' outputs";

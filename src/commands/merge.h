@@ -1,16 +1,16 @@
-/* One run of merge: it replays the parts' journals, and so ends as a single run would have. */
+/* The merge command. It replays the parts' journals, to reach the result of a single run. */
 #ifndef SRC_COMMANDS_MERGE_H
 #define SRC_COMMANDS_MERGE_H
 
 #include "src/commands/part.h"
 
-/* Starts as zeros, but for the run's job. That then becomes the job which the parts shared. */
+/* Set the run's job, and zero the rest. Merging turns it into the job that the parts shared. */
 struct merge {
     struct run run;
     struct part first;
-    struct buffer parts; /* Of struct joined_part, in order. */
+    struct buffer parts; /* A struct joined_part for each part, in order. */
     sv_options *parts_options;
-    struct sv_options options; /* Those and the caller's together; it owns only `given`. */
+    struct sv_options options; /* The parts' and the caller's options. It owns only `given`. */
 };
 
 /* With SV_ERROR the reason is in the job. */

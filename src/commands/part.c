@@ -29,7 +29,7 @@ static const struct state_member state_members[] = {
     MEMBER("arguments", struct part_state, arguments, &as_strings),
     MEMBER("all_inputs", struct part_state, all_inputs, &as_count),
     MEMBER("left_out", struct part_state, left_out, &as_count),
-    MEMBER("remarks", struct part_state, scoped_findings, &as_scoped_findings),
+    MEMBER("remarks", struct part_state, scoped_findings, &as_notices),
     MEMBER("class_names", struct part_state, class_names, &as_strings),
     MEMBER("classes_are_named_by_option", struct part_state, classes_are_named_by_option, &as_flag),
     MEMBER("census", struct part_state, prescan, &as_totals),
@@ -43,16 +43,18 @@ static json_t *save_state(const struct run *run)
     const struct job *job = &run->job;
     const struct partition *partition = &run->inputs.partition;
     struct part_state state = {
-        job->command == COMMAND_CHECK   ? PART_CHECKS
-        : job->command == COMMAND_CLEAN ? PART_CLEANS
-                                        : PART_CONVERTS,
-        job->dataset.purpose,
-        {.data = (uint8_t *)job->arguments, .size = job->argument_count * sizeof(char *)},
-        partition->all_inputs,
-        run->inputs.left_out,
-        run->inputs.scoped_findings,
-        partition->prescan_names_classes ? (struct buffer){0} : job->dataset.class_names,
-        job->dataset.classes_are_named_by_option,
+        .command = job->command == COMMAND_CHECK   ? PART_CHECKS
+                   : job->command == COMMAND_CLEAN ? PART_CLEANS
+                                                   : PART_CONVERTS,
+        .purpose = job->dataset.purpose,
+        .arguments = {.data = (uint8_t *)job->arguments,
+                      .size = job->argument_count * sizeof(char *)},
+        .all_inputs = partition->all_inputs,
+        .left_out = run->inputs.left_out,
+        .scoped_findings = run->inputs.scoped_findings,
+        .class_names =
+            partition->prescan_names_classes ? (struct buffer){0} : job->dataset.class_names,
+        .classes_are_named_by_option = job->dataset.classes_are_named_by_option,
         .first_input = partition->first_input};
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
         state.prescan[i] = partition->prescan[i];
@@ -101,7 +103,7 @@ bool part_finish(struct run *run, struct error *err)
         return true;
     if (destination->plan.kind == TO_SHARDS)
         return write_part_file(destination->stagings, journal->part, err);
-    /* A part with no good record still leaves its file, so that none seems to be missing. */
+    /* A part with no good record still writes its file, so that it does not seem to be missing. */
     struct side_files *side = destination->files.sides;
     struct sink *sink = &side->sink.base;
     return destination->plan.kind != TO_FILE || side->current || sink->begin(sink, "", false, err);
@@ -156,7 +158,7 @@ bool part_read(const char *path, struct part *part, struct error *err)
         return fail_errno(err, "%s", path);
     part->is_folder = S_ISDIR(status.st_mode);
     if (S_ISREG(status.st_mode) && status.st_size == 0)
-        return fail(err, "%s is empty, so its job has not come to an end", path);
+        return fail(err, "%s is empty, so its job has not finished", path);
     if (part->is_folder && is_staging_folder(path))
         return fail(err, "%s is unfinished: its job is still running, or was killed", path);
     char *file = part->is_folder ? path_join(path, PART_FILE_NAME) : strdup(path);

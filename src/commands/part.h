@@ -1,14 +1,14 @@
-/* What a part hands to merge: the "part" of its report, and the same in its shard folder. */
+/* Saves and loads what a --part run passes to merge. It is the "part" key of the JSON report, and
+ * also a file in the part's shard folder. */
 #ifndef SRC_COMMANDS_PART_H
 #define SRC_COMMANDS_PART_H
 
 #include "src/pipeline/run.h"
 
-/* Comes after the ledger's conclusion, and before the outputs are finished. Does nothing in a run
- * that is no part. */
+/* Call this after the verdict and before outputs_finish. Without --part it does nothing. */
 bool part_finish(struct run *run, struct error *err);
 
-/* What holds for the whole run, but for the last two. */
+/* All members but the last two are the same in every part. */
 struct part_state {
     enum {
         PART_CHECKS,
@@ -18,18 +18,18 @@ struct part_state {
     enum purpose purpose;
     struct buffer arguments;
     uint64_t all_inputs, left_out;
-    struct buffer scoped_findings; /* The survey's. */
-    struct buffer class_names;     /* Unless the census found them. */
+    struct buffer scoped_findings; /* The notes that discovery made. */
+    struct buffer class_names;     /* Empty if the prescan found them. */
     bool classes_are_named_by_option;
     void *prescan[FAMILY_COUNT];
 
     uint64_t first_input;
-    void *checked[FAMILY_COUNT]; /* Of the inputs whose entries have no statistics. */
+    void *checked[FAMILY_COUNT]; /* The summed statistics of the entries that store none. */
 };
 
-/* Starts as zeros. */
+/* Start with a zeroed struct. */
 struct part {
-    json_t *document; /* It holds the next four. */
+    json_t *document; /* It owns the next four. */
     json_t *fingerprint, *options, *policies, *entries;
     json_t *sum;
     uint64_t index, count;
@@ -37,7 +37,7 @@ struct part {
     bool is_folder;
 };
 
-/* From a report or a shard folder. Free it either way. */
+/* Reads a report or a shard folder. Free the part even if this fails. */
 bool part_read(const char *path, struct part *part, struct error *err);
 void part_free(struct part *part);
 

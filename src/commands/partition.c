@@ -1,5 +1,5 @@
 /* The inputs' stored bytes are laid end to end and divided evenly. Each border then moves to a
- * place where reading can start, which depends on the data alone, so that neighbours agree. */
+ * place where reading can start. That depends only on the data, so adjacent parts agree on it. */
 #include "src/commands/partition.h"
 
 #include <stdio.h>
@@ -43,8 +43,8 @@ static bool may_be_cut(const struct run *run, const struct input *input)
            !plan_encoding(&run->outputs.destination.plan, input).target->traits.is_of_games;
 }
 
-/* Moves a border that lies inside its input. */
-static bool settle(struct run *run, struct border *border, struct error *err)
+/* Moves a border inside an input to where reading can start, or else to the nearer end. */
+static bool align_border(struct run *run, struct border *border, struct error *err)
 {
     struct input *input = input_at(&run->inputs, border->input);
     const uint64_t wanted = border->offset;
@@ -74,7 +74,7 @@ static bool find_border(struct run *run, uint64_t index, struct border *border, 
     border->offset = (uint64_t)((wide_sum)run->job.total_bytes * index / count);
     while (border->offset > 0 && border->offset >= input_at(list, border->input)->size)
         border->offset -= input_at(list, border->input++)->size;
-    return border->offset == 0 || settle(run, border, err);
+    return border->offset == 0 || align_border(run, border, err);
 }
 
 static bool keep_between(struct run *run, struct border start, struct border end, struct error *err)

@@ -3,12 +3,12 @@
 #include "src/pipeline/pipeline.h"
 
 static bool apply(struct dataset *dataset, const struct run_result *result, bool is_prescan,
-                  bool *is_news, struct error *err)
+                  bool *needs_repeat, struct error *err)
 {
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
         const struct prescan_ops *prescan = all_families[i]->prescan;
         if (result->stats[i] && prescan &&
-            !prescan->apply(dataset, result->stats[i], is_prescan, is_news, err))
+            !prescan->apply(dataset, result->stats[i], is_prescan, needs_repeat, err))
             return false;
     }
     return true;
@@ -49,7 +49,7 @@ bool prescan_pass(struct run *run, struct error *err)
     return is_done;
 }
 
-bool prescan_after_pass(struct run *run, bool *is_news, struct error *err)
+bool prescan_after_pass(struct run *run, bool *needs_repeat, struct error *err)
 {
-    return apply(&run->job.dataset, &run->run_result, false, is_news, err);
+    return apply(&run->job.dataset, &run->run_result, false, needs_repeat, err);
 }

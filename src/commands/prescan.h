@@ -7,8 +7,8 @@
 
 /* Reads labels and shapes, and updates the dataset. The inputs' formats must be known. */
 bool prescan_pass(struct run *run, struct error *err);
-/* Updates the dataset from the main pass instead. Sets `is_news` if a second pass would find more.
- */
-bool prescan_after_pass(struct run *run, bool *is_news, struct error *err);
+/* Updates the dataset from the main pass instead. Sets `needs_repeat` if a second pass would find
+ * more. */
+bool prescan_after_pass(struct run *run, bool *needs_repeat, struct error *err);
 
 #endif

@@ -13,10 +13,10 @@ struct recheck {
     struct run run;
     struct sv_options options;
     struct buffer staged_paths; /* Strings, which the inputs point to. */
-    uint64_t written;           /* Into those files. */
+    uint64_t written;           /* The number of records in those files. */
 };
 
-/* Takes the paths and the name. A side may have no file for an input. */
+/* Takes ownership of the strings. A missing file is skipped, as a side may get none of an input. */
 static bool add_file(struct recheck *recheck, char *staged, char *path, char *name)
 {
     struct stat status;
@@ -62,21 +62,21 @@ static bool add_changed_files(struct recheck *recheck, const struct run *run)
     const struct destination *destination = &run->outputs.destination;
     const bool is_mirror = destination->plan.kind == TO_MIRROR;
     const bool is_split_up = output_is_split_up(&run->job.options->whole);
-    size_t changed = 0, voted = 0;
+    size_t changed = 0, inferred = 0;
     bool going = true;
     for (size_t i = 0; going && i < input_count(&run->inputs); i++) {
         const struct input *input = input_at(&run->inputs, i);
         if (!input->is_voted || input->written == 0)
             continue;
         const bool is_changed = is_split_up || input->written < input->records;
-        voted++;
-        /* A single file may have any name. */
+        inferred++;
+        /* The format is forced, because a single output file may have any name. */
         recheck->options.format = is_mirror ? recheck->options.format : input->format;
         changed += is_changed;
         recheck->written += is_changed || !is_mirror ? input->written : 0;
         going = !is_mirror || !is_changed || add_mirrored(recheck, destination, input);
     }
-    if (is_mirror || (changed == 0 && voted < 2))
+    if (is_mirror || (changed == 0 && inferred < 2))
         return going;
     for (size_t i = 0; going && i < destination->staging_count; i++) {
         const struct staging *staging = &destination->stagings[i];
@@ -93,7 +93,7 @@ static bool reads_as_written(const struct recheck *recheck, const char *output, 
         const struct finding *finding = results_finding(results, i);
         if (finding->severity == SEVERITY_ERROR)
             return fail(err,
-                        "%s would fail `check`, as its first records vote for other types or "
+                        "%s would fail `check`, as its first records suggest other types or "
                         "fields than the input's did (%s); " ADVICE,
                         finding->path, finding->message);
     }

@@ -1,4 +1,4 @@
-/* `explain` and `formats`, straight from the rule table and the registry. */
+/* The `explain` and `formats` commands, which print the rule table and the format registry. */
 #include "base/shortage.h"
 #include "base/text.h"
 #include "src/doctor/topics.h"

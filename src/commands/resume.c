@@ -24,7 +24,7 @@ static enum walk_verdict add_stamp(void *sum, const struct walk_entry *entry)
     return WALK_ON;
 }
 
-/* Of a file, or of all below a folder. */
+/* Returns the stamp of a file, or the sum of the stamps of all files below a folder. */
 static uint64_t stamp_of_path(const char *path)
 {
     uint64_t sum = 0;
@@ -37,7 +37,7 @@ static uint64_t stamp_of_path(const char *path)
     return sum;
 }
 
-/* Files that are no data, such as a log among them, may change. */
+/* Skipped files, such as logs, are left out so that they may change. */
 static uint64_t stamp_of_inputs(const struct input_list *list)
 {
     uint64_t sum = 0;
@@ -70,7 +70,7 @@ static uint64_t hash_of_sum(const json_t *fingerprint, const char *aspect)
     return digest_of(json_string_value(sum), json_string_length(sum), 0).low;
 }
 
-/* The trail holds structs as they lie in memory, and counts by the numbers of rules. */
+/* The log holds raw structs and rule numbers, so it is valid only for the same build. */
 static uint64_t hash_of_build(const json_t *fingerprint)
 {
     uint64_t hash = hash_of_sum(fingerprint, "release") + sizeof(struct counts);
@@ -110,14 +110,14 @@ static bool agrees(const struct buffer *saved, const struct head *own, const cha
                 difference, output);
 }
 
-static bool open_resume_log(struct resume_log *resume_log, const struct staging *staging,
+static bool open_resume_log(struct resume_log *log, const struct staging *staging,
                             struct error *err)
 {
-    char *path = path_join(staging->memory, RESUME_LOG_NAME);
-    const bool is_open =
-        (path || fail_memory(err)) && (((mkdir(staging->memory, 0777) == 0 || errno == EEXIST) &&
-                                        resume_log_open(resume_log, path)) ||
-                                       fail_errno(err, "%s: cannot write", staging->name));
+    char *path = path_join(staging->resume_folder, RESUME_LOG_NAME);
+    const bool is_open = (path || fail_memory(err)) &&
+                         (((mkdir(staging->resume_folder, 0777) == 0 || errno == EEXIST) &&
+                           resume_log_open(log, path)) ||
+                          fail_errno(err, "%s: cannot write", staging->name));
     free(path);
     return is_open;
 }
@@ -125,7 +125,7 @@ static bool open_resume_log(struct resume_log *resume_log, const struct staging 
 bool resume_begin(struct run *run, struct error *err)
 {
     struct destination *destination = &run->outputs.destination;
-    struct resume_log *resume_log = &destination->shards.resume_log;
+    struct resume_log *log = &destination->shards.resume_log;
     struct staging *staging = destination->stagings;
     if (destination->plan.kind != TO_SHARDS || !run->outputs.has_destination ||
         !inputs_can_be_reread(&run->inputs))
@@ -135,7 +135,7 @@ bool resume_begin(struct run *run, struct error *err)
         return fail_memory(err);
     struct head head = head_of(run, fingerprint);
     json_decref(fingerprint);
-    if (!open_resume_log(resume_log, staging, err))
+    if (!open_resume_log(log, staging, err))
         return false;
     staging->is_kept = run->job.options->whole.resumes;
     for (size_t i = 0, serial = 0; i < input_count(&run->inputs); i++) {
@@ -145,12 +145,12 @@ bool resume_begin(struct run *run, struct error *err)
 
     struct buffer saved = {0};
     const bool going =
-        resume_log->size > 0
-            ? (resume_log_get(resume_log, HEAD_KEY, &saved) ||
+        log->size > 0
+            ? (resume_log_get(log, HEAD_KEY, &saved) ||
                fail(err, "--resume: cannot read what the earlier run left in %s",
                     staging->folder)) &&
                   agrees(&saved, &head, staging->name, err)
-            : resume_log_put(resume_log, HEAD_KEY,
+            : resume_log_put(log, HEAD_KEY,
                              &(struct buffer){.data = (uint8_t *)&head, .size = sizeof head}) ||
                   fail_errno(err, "%s: cannot write", staging->name);
     buffer_free(&saved);

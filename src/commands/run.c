@@ -56,18 +56,18 @@ static bool main_pass(struct run *run, struct error *err)
     return pipeline_run(run, &pass);
 }
 
-/* A check that writes no file saves the prescan. In the rare case that it has met outlying labels,
+/* A check that writes no file skips the prescan. In the rare case that it has met outlying labels,
  * it reads the data again to name their records. */
 static bool repeat_pass_if_needed(struct run *run, struct error *err)
 {
-    bool is_news = false;
+    bool needs_repeat = false;
     if (outputs_are_wanted(&run->outputs) || !inputs_can_be_reread(&run->inputs))
         return true;
-    if (!prescan_after_pass(run, &is_news, err))
+    if (!prescan_after_pass(run, &needs_repeat, err))
         return false;
-    if (is_news)
+    if (needs_repeat)
         run_result_free(&run->run_result);
-    return !is_news || main_pass(run, err);
+    return !needs_repeat || main_pass(run, err);
 }
 
 static bool confirm_inputs(struct run *run, struct error *err)

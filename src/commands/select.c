@@ -50,7 +50,7 @@ static bool any_lacks_state(const struct run *run)
     return lacks;
 }
 
-/* A test set is read with the options that say where its values are, and is held to no others. */
+/* A test set is read with only the options that locate its values, such as --label. */
 struct test_set {
     struct run run;
     struct sv_options options;
@@ -64,8 +64,10 @@ static bool open_test_set(struct run *run, struct error *err)
     struct test_set *test = run->test_set = calloc(1, sizeof *test);
     if (!test)
         return fail_memory(err);
-    test->options = (struct sv_options){
-        .arrays = {arrays->label, arrays->id, arrays->columns, .root = arrays->root}};
+    test->options = (struct sv_options){.arrays = {.label = arrays->label,
+                                                   .id = arrays->id,
+                                                   .columns = arrays->columns,
+                                                   .root = arrays->root}};
     job_begin_side_check(&test->run.job, job, &test->options);
     test->run.job.arguments = BUFFER_ITEMS(&options->whole.against, const char *);
     test->run.job.argument_count = strings_count(&options->whole.against);
@@ -74,7 +76,7 @@ static bool open_test_set(struct run *run, struct error *err)
         device_prepare(&test->run.device, &test->run.job, &cause) &&
         inputs_identify(&test->run.inputs, &test->run.job) &&
         inputs_hold_data(&test->run.inputs, &test->run.job, &cause))
-        return outputs_spare(&run->outputs, &test->run.inputs, err);
+        return outputs_guard_inputs(&run->outputs, &test->run.inputs, err);
     return fail(err, "--against: %s",
                 test->run.job.stopped ? test->run.job.error.message : cause.message);
 }
@@ -87,7 +89,7 @@ static const char *kind_of(const struct input *input)
     return twin ? twin->name : family ? family->name : NULL;
 }
 
-/* A test set of another game would let everything pass. */
+/* Fails if the test set has another kind of data, as no leak could then be found. */
 static bool can_be_compared(const struct input_list *inputs, const struct input_list *tests,
                             struct error *err)
 {

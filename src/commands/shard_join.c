@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/files.h"
+#include "base/words.h"
 #include "formats/common/splits.h"
 #include "formats/io/walk.h"
 #include "formats/shards/reader.h"
@@ -16,20 +17,20 @@
 struct piece {
     char *folder;
     struct manifest manifest;
-    const char *split; /* Empty for none. */
+    const char *split; /* Empty if the records have no split. */
 };
 
-struct shard_of {
+struct piece_shard {
     const struct piece *piece;
     const struct shard_entry *shard;
 };
 
-/* Starts as zeros, but for the run. */
+/* Set the run, and zero the rest. */
 struct joining {
     struct run *run;
     struct buffer pieces;
-    struct buffer splits; /* Strings, in the order in which they come. */
-    struct buffer shards; /* Of struct shard_of. */
+    struct buffer splits; /* Their names, in order of first appearance. */
+    struct buffer shards; /* A struct piece_shard for each shard. */
     atomic_size_t next_shard;
     int64_t next_serial;
 };
@@ -44,7 +45,7 @@ static struct piece *piece_at(const struct joining *joining, size_t index)
     return &BUFFER_ITEMS(&joining->pieces, struct piece)[index];
 }
 
-/* Takes the folder's name. */
+/* Takes ownership of `folder`. */
 static bool add_piece(struct joining *joining, const struct joined_part *part, char *folder,
                       uint64_t *records, struct error *err)
 {
@@ -61,8 +62,8 @@ static bool add_piece(struct joining *joining, const struct joined_part *part, c
     const char *split = json_string_value(json_object_get(document, "split"));
     piece->split = split ? split : "";
     if (!json_equal(part->sum, json_object_get(json_object_get(document, "part"), "xxh3")) ||
-        strchr(piece->split, '/') || strcmp(piece->split, "..") == 0 ||
-        strcmp(piece->split, ".") == 0 || strlen(piece->split) >= SPLIT_SIZE)
+        strchr(piece->split, '/') || is_one_of(piece->split, WORDS(".", "..")) ||
+        strlen(piece->split) >= SPLIT_SIZE)
         return fail(err, "%s: " MANIFEST_NAME " is not the one that this part wrote", folder);
     *records += (uint64_t)json_integer_value(json_object_get(document, "records"));
 
@@ -102,9 +103,9 @@ static void verify_some(void *context)
     struct error cause;
     struct error err;
     for (size_t i = joining->next_shard++;
-         i < BUFFER_COUNT(&joining->shards, struct shard_of) && !job->stopped;
+         i < BUFFER_COUNT(&joining->shards, struct piece_shard) && !job->stopped;
          i = joining->next_shard++) {
-        const struct shard_of *at = &BUFFER_ITEMS(&joining->shards, struct shard_of)[i];
+        const struct piece_shard *at = &BUFFER_ITEMS(&joining->shards, struct piece_shard)[i];
         if (!shard_verify(at->piece->folder, &at->piece->manifest, at->shard, &cause)) {
             error_set(&err, "%s: %s: %s; run that part again", at->piece->folder,
                       at->shard->name.text, cause.message);
@@ -115,32 +116,27 @@ static void verify_some(void *context)
     }
 }
 
-static void watch(void *context)
-{
-    job_report_progress(&((struct joining *)context)->run->job, false);
-}
-
 static bool verify(struct joining *joining, struct error *err)
 {
     struct job *job = &joining->run->job;
     for (size_t i = 0; i < piece_count(joining); i++) {
         const struct piece *piece = piece_at(joining, i);
         for (size_t j = 0; j < piece->manifest.shard_count; j++) {
-            const struct shard_of shard = {piece, &piece->manifest.shards[j]};
+            const struct piece_shard shard = {piece, &piece->manifest.shards[j]};
             buffer_append(&joining->shards, &shard, sizeof shard);
             job->total_bytes += shard.shard->bytes;
         }
     }
     return (!(joining->shards.failed || joining->splits.failed) || fail_memory(err)) &&
-           thread_pool_run(job->threads, verify_some, watch, joining, err) && !job->stopped;
+           thread_pool_run(job, job->threads, verify_some, NULL, joining, err) && !job->stopped;
 }
 
-static bool link_piece(struct joining *joining, struct shard_link *shard_link,
+static bool link_piece(struct joining *joining, struct shard_link *joined,
                        const struct piece *piece, struct error *err)
 {
     struct job *job = &joining->run->job;
     const int64_t first_serial = joining->next_serial;
-    if (!shard_link_admits(shard_link, &piece->manifest))
+    if (!shard_link_admits(joined, &piece->manifest))
         return fail(err,
                     "%s: its records differ in their fields from those of an earlier part, so they "
                     "cannot share shards",
@@ -148,7 +144,7 @@ static bool link_piece(struct joining *joining, struct shard_link *shard_link,
     for (size_t i = 0; i < piece->manifest.shard_count; i++) {
         if (!job_report_progress(job, false))
             return false;
-        if (!shard_link_add(shard_link, piece->folder, &piece->manifest, i, first_serial,
+        if (!shard_link_add(joined, piece->folder, &piece->manifest, i, first_serial,
                             &joining->next_serial))
             return fail_errno(err, "%s: cannot write", job->output);
     }
@@ -173,18 +169,18 @@ static bool join_split(struct joining *joining, const char *split, struct error 
     const char *name = *split ? split : UNSPLIT;
     char *folder = path_join(destination->stagings->payload, is_lone ? "." : name);
     json_t *provenance = provenance_to_json(&run->job, &run->inputs, &run->run_result, split);
-    struct shard_link shard_link = {.folder = folder};
+    struct shard_link joined = {.folder = folder};
     bool going = ((folder && provenance) || fail_memory(err)) &&
                  (is_lone || mkdir(folder, 0777) == 0 ||
                   fail_errno(err, "%s: cannot write", run->job.output));
     for (size_t i = 0; going && i < piece_count(joining); i++)
         going = strcmp(piece_at(joining, i)->split, split) != 0 ||
-                link_piece(joining, &shard_link, piece_at(joining, i), err);
-    going = going && (shard_link_finish(&shard_link, provenance) ||
+                link_piece(joining, &joined, piece_at(joining, i), err);
+    going = going && (shard_link_finish(&joined, provenance) ||
                       fail_errno(err, "%s: cannot write", run->job.output));
     if (!is_lone)
-        list_files(&destination->root.listing, name, json_array_size(shard_link.shards));
-    shard_link_free(&shard_link);
+        list_files(&destination->root.listing, name, json_array_size(joined.shards));
+    shard_link_free(&joined);
     json_decref(provenance);
     free(folder);
     return going;

@@ -18,9 +18,9 @@ static struct gate gate_of(const struct job *job)
 
 /* A run may pass without a good record in two cases: --skip-existing found no usable new file, or
  * all of the games are valid and have no moves. */
-static bool needs_no_records(const struct run_result *run_result, const struct job *job)
+static bool needs_no_records(const struct run_result *result, const struct job *job)
 {
-    const struct counts *counts = &run_result->results.counts;
+    const struct counts *counts = &result->results.counts;
     return job->options->skips_existing || (counts->records == 0 && counts->games > 0 &&
                                             job->command & (COMMAND_CHECK | COMMAND_CLEAN));
 }
@@ -40,17 +40,17 @@ static void print_dataset_errors(struct buffer *out, const struct counts *counts
 
 /* Fails the run for an error about the whole dataset, for having no good record, or for exceeding
  * --max-bad. */
-static void apply_gate(struct run_result *run_result, const struct job *job)
+static void apply_gate(struct run_result *result, const struct job *job)
 {
     const struct gate gate = gate_of(job);
     const double rounding = 1 + 1e-12; /* One bad record in ten is exactly 10%. */
-    const struct counts *counts = &run_result->results.counts;
+    const struct counts *counts = &result->results.counts;
     const double percent = 100 * bad_share(counts, job->command & WRITING_COMMANDS);
     struct buffer reason = {0};
 
     if (counts->dataset_errors > 0) {
         print_dataset_errors(&reason, counts);
-    } else if (good_records(counts) == 0 && !needs_no_records(run_result, job)) {
+    } else if (good_records(counts) == 0 && !needs_no_records(result, job)) {
         buffer_print(&reason, counts->filtered > counts->framed_unusable && !counts->bad
                                   ? "every record is filtered out"
                                   : "there is no good record");
@@ -64,54 +64,53 @@ static void apply_gate(struct run_result *run_result, const struct job *job)
                       counts->bad_stored_bytes > 0 ? " (unreadable data counts by its size)" : "",
                       gate.percent);
     }
-    gate_add_failure(run_result, &reason);
+    gate_add_failure(result, &reason);
 }
 
 /* A part gets no verdict, because it may hold all of the bad records of an acceptable dataset. */
-static bool conclude_part(struct run_result *run_result, const struct job *job)
+static bool conclude_part(struct run_result *result, const struct job *job)
 {
     struct buffer text = {0};
-    run_result->doubts_reading = true;
+    result->doubts_reading = true;
     buffer_printf(&text,
                   "This is part %" PRIu64 "/%" PRIu64
                   ", which has no verdict of its own. `shardvet merge` gives the verdict, after "
                   "applying --max-bad and the rules about whole files and the whole dataset.",
                   job->options->part_index, job->options->part_count);
-    add_note(&run_result->notes, &text);
-    return run_result_has_memory(run_result);
+    add_note(&result->notes, &text);
+    return run_result_has_memory(result);
 }
 
 bool verdict_decide(struct run *run, struct buffer *lines)
 {
-    struct run_result *run_result = &run->run_result;
+    struct run_result *result = &run->run_result;
     const struct job *job = &run->job;
     const struct input_list *inputs = &run->inputs;
     if (job_is_part(job))
-        return conclude_part(run_result, job);
+        return conclude_part(result, job);
     struct buffer scoped_findings = {0};
-    run_result->skipped += inputs->left_out;
+    result->skipped += inputs->left_out;
     scoped_findings_copy(&scoped_findings, &inputs->scoped_findings);
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
-        if (run_result->stats[i])
+        if (result->stats[i])
             all_families[i]->stats->check_whole(
                 &(struct whole_check){.dataset = &job->dataset,
-                                      .stats = run_result->stats[i],
+                                      .stats = result->stats[i],
                                       .scoped_findings = &scoped_findings});
     }
-    if (!run_result->stats[family_index(array_options_family)] &&
-        good_records(&run_result->results.counts) > 0)
+    if (!result->stats[family_index(array_options_family)] &&
+        good_records(&result->results.counts) > 0)
         report_idle_options(job->options, &scoped_findings);
-    run_result_take_scoped_findings(run_result, job, &run_result->results, &scoped_findings,
-                                    run_result->severity,
-                                    (struct finding){.path = job->arguments[0]}, lines);
-    hint_about_all(&run_result->hints, &run_result->notes, &run_result->results.counts);
-    apply_gate(run_result, job);
-    gate_conclude(run_result, job, lines);
+    run_result_take_notices(result, job, &result->results, &scoped_findings, result->severity,
+                            (struct finding){.path = job->arguments[0]}, lines);
+    hint_about_all(&result->hints, &result->notes, &result->results.counts);
+    apply_gate(result, job);
+    gate_conclude(result, job, lines);
 
-    run_result->doubts_reading = strings_count(&run_result->notes) > 0;
-    for (size_t i = 0; i < strings_count(&run_result->scoped_findings); i++)
-        strings_add(&run_result->notes, strings_get(&run_result->scoped_findings, i));
-    for (size_t i = 0; !run_result->failure[0] && i < strings_count(&run_result->losses); i++)
-        strings_add(&run_result->notes, strings_get(&run_result->losses, i));
-    return run_result_has_memory(run_result);
+    result->doubts_reading = strings_count(&result->notes) > 0;
+    for (size_t i = 0; i < strings_count(&result->scoped_findings); i++)
+        strings_add(&result->notes, strings_get(&result->scoped_findings, i));
+    for (size_t i = 0; !result->failure[0] && i < strings_count(&result->losses); i++)
+        strings_add(&result->notes, strings_get(&result->losses, i));
+    return run_result_has_memory(result);
 }

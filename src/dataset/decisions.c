@@ -3,10 +3,10 @@
 #define PENDING_SIZE (256 * KIB)
 
 enum {
-    VERDICTS_AT_ONCE = 4096,
+    UPDATES_AT_ONCE = 4096,
 };
 
-struct verdict {
+struct update {
     uint64_t ordinal;
     decision addition;
 };
@@ -29,8 +29,8 @@ decision *decisions_extend(struct decisions *decisions, size_t count, struct err
 
 bool decisions_seal(struct decisions *decisions, size_t memory, struct error *err)
 {
-    decisions->verdicts = spill_buckets_open(decisions->spool.folder, memory / 8);
-    return (decisions->verdicts || fail_memory(err)) && flush(decisions, err);
+    decisions->updates = spill_buckets_open(decisions->spool.folder, memory / 8);
+    return (decisions->updates || fail_memory(err)) && flush(decisions, err);
 }
 
 static uint64_t range_size(const struct decisions *decisions)
@@ -38,12 +38,12 @@ static uint64_t range_size(const struct decisions *decisions)
     return decisions->count / SPILL_BUCKETS + 1;
 }
 
-bool decisions_note(struct decisions *decisions, uint64_t ordinal, unsigned flag, uint64_t origin,
-                    struct error *err)
+bool decisions_queue_update(struct decisions *decisions, uint64_t ordinal, unsigned flag,
+                            uint64_t origin, struct error *err)
 {
-    const struct verdict verdict = {ordinal, flag | origin << DECISION_ORIGIN_SHIFT};
-    return spill_buckets_add(decisions->verdicts, ordinal / range_size(decisions), &verdict,
-                             sizeof verdict, err);
+    const struct update update = {ordinal, flag | origin << DECISION_ORIGIN_SHIFT};
+    return spill_buckets_add(decisions->updates, ordinal / range_size(decisions), &update,
+                             sizeof update, err);
 }
 
 bool decisions_read(const struct decisions *decisions, uint64_t first, size_t count, decision *out,
@@ -67,31 +67,30 @@ static bool store(struct decisions *decisions, uint64_t first, size_t count, str
                            count * sizeof(decision), err);
 }
 
-/* There is room for one origin, and the highest flag's is the one that stays. */
-static decision with_verdict(decision value, decision addition)
+/* A decision has room for one origin, so it keeps that of the highest flag. */
+static decision with_update(decision value, decision addition)
 {
-    const decision verdicts =
-        DECIDED_DUPLICATE | DECIDED_CONFLICT | DECIDED_LEAK | DECIDED_SPLIT_LEAK;
+    const decision flags = DECIDED_DUPLICATE | DECIDED_CONFLICT | DECIDED_LEAK | DECIDED_SPLIT_LEAK;
     const decision details = ((decision)1 << DECISION_ORIGIN_SHIFT) - 1;
-    return (addition & verdicts) > (value & verdicts) ? (value & details) | addition
-                                                      : value | (addition & verdicts);
+    return (addition & flags) > (value & flags) ? (value & details) | addition
+                                                : value | (addition & flags);
 }
 
 static bool apply_window(struct decisions *decisions, size_t bucket, uint64_t first, size_t count,
                          struct error *err)
 {
-    struct verdict verdicts[VERDICTS_AT_ONCE];
-    const uint64_t size = decisions->verdicts->spill_buckets[bucket].size;
+    struct update updates[UPDATES_AT_ONCE];
+    const uint64_t size = decisions->updates->items[bucket].size;
     decision *window = load(decisions, first, count, err);
-    for (uint64_t offset = 0; window && offset < size; offset += sizeof verdicts) {
-        const size_t step = min_u64(size - offset, sizeof verdicts);
-        if (!spill_buckets_read(decisions->verdicts, bucket, offset, verdicts, step, err))
+    for (uint64_t offset = 0; window && offset < size; offset += sizeof updates) {
+        const size_t step = min_u64(size - offset, sizeof updates);
+        if (!spill_buckets_read(decisions->updates, bucket, offset, updates, step, err))
             return false;
-        for (const struct verdict *verdict = verdicts; verdict < verdicts + step / sizeof *verdict;
-             verdict++) {
-            if (verdict->ordinal - first < count)
-                window[verdict->ordinal - first] =
-                    with_verdict(window[verdict->ordinal - first], verdict->addition);
+        for (const struct update *update = updates; update < updates + step / sizeof *update;
+             update++) {
+            if (update->ordinal - first < count)
+                window[update->ordinal - first] =
+                    with_update(window[update->ordinal - first], update->addition);
         }
     }
     return window && store(decisions, first, count, err);
@@ -104,12 +103,11 @@ bool decisions_apply(struct decisions *decisions, size_t memory, struct error *e
     for (size_t bucket = 0; going && bucket < SPILL_BUCKETS; bucket++) {
         const uint64_t end = min_u64((bucket + 1) * range_size(decisions), decisions->count);
         for (uint64_t first = bucket * range_size(decisions);
-             going && decisions->verdicts->spill_buckets[bucket].size > 0 && first < end;
-             first += window)
+             going && decisions->updates->items[bucket].size > 0 && first < end; first += window)
             going = apply_window(decisions, bucket, first, min_u64(window, end - first), err);
     }
-    spill_buckets_close(decisions->verdicts);
-    decisions->verdicts = NULL;
+    spill_buckets_close(decisions->updates);
+    decisions->updates = NULL;
     buffer_free(&decisions->pending);
     return going;
 }
@@ -139,5 +137,5 @@ void decisions_free(struct decisions *decisions)
 {
     spool_close(&decisions->spool);
     buffer_free(&decisions->pending);
-    spill_buckets_close(decisions->verdicts);
+    spill_buckets_close(decisions->updates);
 }

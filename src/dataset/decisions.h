@@ -1,11 +1,12 @@
-/* What has been decided about each record of a dataset, in a temporary file. A record's ordinal is
- * its place among all of them. */
+/* Stores a decision for each record of a dataset in a temporary file. A record's ordinal is its
+ * position among all records of all inputs. */
 #ifndef SRC_DATASET_DECISIONS_H
 #define SRC_DATASET_DECISIONS_H
 
 #include "src/dataset/spill_buckets.h"
 
-/* Flags, the side of --split, and the ordinal of the record that it repeats. */
+/* Packs the flags below, the side of --split, and the origin: the ordinal of the record that this
+ * one repeats. */
 typedef uint64_t decision;
 
 enum {
@@ -14,12 +15,12 @@ enum {
     DECIDED_LEAK = 4,
     DECIDED_UNSAMPLED = 8,
     DECIDED_GOOD = 16,
-    DECIDED_FOLLOWS = 32,    /* It goes wherever the record before it goes. */
-    DECIDED_SPLIT_LEAK = 64, /* A split of a higher rank has it too. It comes with DECIDED_LEAK. */
+    DECIDED_FOLLOWS = 32,    /* It forms a unit, such as a game, with the record before it. */
+    DECIDED_SPLIT_LEAK = 64, /* A higher-ranked split has it too. DECIDED_LEAK is also set. */
 
     DECISION_SIDE_SHIFT = 8,
     DECISION_ORIGIN_SHIFT = 16,
-    MAX_UNIT = 1 << 16, /* Records that go together. */
+    MAX_UNIT = 1 << 16, /* The most records in one unit. */
 };
 
 static inline unsigned decision_side(decision value)
@@ -32,30 +33,30 @@ static inline uint64_t decision_origin(decision value)
     return value >> DECISION_ORIGIN_SHIFT;
 }
 
-/* Starts as zeros, but for the spool's folder. */
+/* Set the spool's folder, and zero the rest. */
 struct decisions {
     struct spool spool;
     struct buffer pending;
     uint64_t count;
-    struct spill_buckets *verdicts; /* By ranges of ordinals. */
+    struct spill_buckets *updates; /* Grouped by ranges of ordinals. */
 };
 
-/* Returns room for so many more, or NULL. It lasts until the next call. */
+/* Returns room for `count` more decisions, which is valid until the next call, or NULL. */
 decision *decisions_extend(struct decisions *decisions, size_t count, struct error *err);
-/* Comes after the last of those, and before all that follows. */
+/* Call this after the last decisions_extend, and before any of the functions below. */
 bool decisions_seal(struct decisions *decisions, size_t memory, struct error *err);
 
-/* Verdicts come in any order, and take effect in decisions_apply. */
-bool decisions_note(struct decisions *decisions, uint64_t ordinal, unsigned flag, uint64_t origin,
-                    struct error *err);
+/* Queues an update. Updates may come in any order, and take effect in decisions_apply. */
+bool decisions_queue_update(struct decisions *decisions, uint64_t ordinal, unsigned flag,
+                            uint64_t origin, struct error *err);
 bool decisions_apply(struct decisions *decisions, size_t memory, struct error *err);
 
-/* Lets `edit` see and change each run of records that go together, in order. */
+/* Calls `edit` for each unit in order, and stores its changes. */
 bool decisions_edit_units(struct decisions *decisions,
                           void (*edit)(void *context, decision *unit, size_t count), void *context,
                           struct error *err);
 
-/* For any thread. */
+/* Any thread may call this. */
 bool decisions_read(const struct decisions *decisions, uint64_t first, size_t count, decision *out,
                     struct error *err);
 void decisions_free(struct decisions *decisions);

@@ -1,6 +1,6 @@
-/* Equal digests lie in one pile, in the order of their records. Each pile is run through a hash
- * table, and is cut into smaller ones if it has too many different digests for that. Where there
- * are several splits, that is done for one rank after another, from the highest. */
+/* Equal digests land in one bucket, in the order of their records. Each bucket is run through a
+ * hash table, and is divided further if it has too many distinct digests for the table. With
+ * several splits, the ranks are looked up one after another, starting with the highest. */
 #include "src/dataset/repeats.h"
 
 #include "base/clock.h"
@@ -16,9 +16,9 @@ struct search {
     struct decisions *decisions;
     unsigned ranks;
     struct buffer table;
-    size_t room; /* For more digests. */
+    size_t room; /* How many more digests the table takes. */
     unsigned shift;
-    uint64_t salt; /* So that no input can be made to crowd the table. No verdict depends on it. */
+    uint64_t salt; /* Prevents crafted collisions. It does not affect results. */
     struct error *err;
 };
 
@@ -41,7 +41,7 @@ static struct hashed_record *home_of(const struct search *search, uint64_t low)
     return &BUFFER_ITEMS(&search->table, struct hashed_record)[low * search->salt >> search->shift];
 }
 
-/* The slot that has the digest from that set, or else a free one. */
+/* Returns the slot that holds the digest for that set, or else a free slot. */
 static struct hashed_record *slot_of(const struct search *search, struct digest digest,
                                      unsigned set)
 {
@@ -57,53 +57,52 @@ static struct hashed_record *slot_of(const struct search *search, struct digest 
 static bool note(const struct search *search, const struct hashed_record *later, unsigned flag,
                  const struct hashed_record *earlier)
 {
-    return decisions_note(search->decisions, later->ordinal >> ORDINAL_SHIFT, flag,
-                          earlier->ordinal >> ORDINAL_SHIFT, search->err);
+    return decisions_queue_update(search->decisions, later->ordinal >> ORDINAL_SHIFT, flag,
+                                  earlier->ordinal >> ORDINAL_SHIFT, search->err);
 }
 
-static unsigned rank_of(const struct hashed_record *hashed_record)
+static unsigned rank_of(const struct hashed_record *record)
 {
-    return hashed_record->ordinal >> SPLIT_RANK_SHIFT & 3;
+    return record->ordinal >> SPLIT_RANK_SHIFT & 3;
 }
 
-static bool look_up(struct search *search, const struct hashed_record *hashed_record)
+static bool look_up(struct search *search, const struct hashed_record *record)
 {
-    const unsigned questions = hashed_record->ordinal & 0xff & ~(3U << SPLIT_RANK_SHIFT);
+    const unsigned tests = record->ordinal & 0xff & ~(3U << SPLIT_RANK_SHIFT);
     const struct hashed_record *in_test =
-        questions & DECIDED_LEAK ? slot_of(search, hashed_record->digest, IN_TEST_SET) : NULL;
-    if (in_test && in_test->ordinal && !note(search, hashed_record, DECIDED_LEAK, in_test))
+        tests & DECIDED_LEAK ? slot_of(search, record->digest, IN_TEST_SET) : NULL;
+    if (in_test && in_test->ordinal && !note(search, record, DECIDED_LEAK, in_test))
         return false;
-    if (questions == DECIDED_LEAK)
+    if (tests == DECIDED_LEAK)
         return true;
-    struct hashed_record *first = slot_of(search, hashed_record->digest, questions & IN_TEST_SET);
+    struct hashed_record *first = slot_of(search, record->digest, tests & IN_TEST_SET);
     if (!first->ordinal) {
-        *first = *hashed_record;
+        *first = *record;
         search->room--;
         return true;
     }
-    if (rank_of(first) > rank_of(hashed_record))
-        return note(search, hashed_record, DECIDED_LEAK | DECIDED_SPLIT_LEAK, first);
+    if (rank_of(first) > rank_of(record))
+        return note(search, record, DECIDED_LEAK | DECIDED_SPLIT_LEAK, first);
     const bool conflicts =
-        questions & DECIDED_CONFLICT && first->label && first->label != hashed_record->label;
-    return (!(questions & DECIDED_DUPLICATE) ||
-            note(search, hashed_record, DECIDED_DUPLICATE, first)) &&
-           (!conflicts || note(search, hashed_record, DECIDED_CONFLICT, first));
+        tests & DECIDED_CONFLICT && first->label && first->label != record->label;
+    return (!(tests & DECIDED_DUPLICATE) || note(search, record, DECIDED_DUPLICATE, first)) &&
+           (!conflicts || note(search, record, DECIDED_CONFLICT, first));
 }
 
-/* With `smaller` it only moves the pile there. Otherwise it looks up the records of one rank, and
- * stops once the table is full. */
-static bool run_through(struct search *search, const struct spill_buckets *spill_buckets,
-                        size_t index, struct spill_buckets *smaller, unsigned depth, unsigned rank)
+/* Moves the bucket's records into `smaller`. If that is NULL, it instead looks up the records of
+ * one rank, and stops when the table is full. */
+static bool scan_bucket(struct search *search, const struct spill_buckets *buckets, size_t index,
+                        struct spill_buckets *smaller, unsigned depth, unsigned rank)
 {
     struct hashed_record batch[AT_ONCE];
-    const uint64_t size = spill_buckets->spill_buckets[index].size;
+    const uint64_t size = buckets->items[index].size;
     bool going = true;
     for (uint64_t offset = 0; going && offset < size && (smaller || search->room > 0);
          offset += sizeof batch) {
         const size_t count = min_u64(size - offset, sizeof batch) / sizeof *batch;
-        going = (!search->job->stopped || fail(search->err, "interrupted")) &&
-                spill_buckets_read(spill_buckets, index, offset, batch, count * sizeof *batch,
-                                   search->err);
+        going =
+            (!search->job->stopped || fail(search->err, "interrupted")) &&
+            spill_buckets_read(buckets, index, offset, batch, count * sizeof *batch, search->err);
         for (size_t i = 0; going && smaller && i < count; i++)
             going = spill_buckets_add(smaller, bucket_of(batch[i].digest.high, depth), &batch[i],
                                       sizeof *batch, search->err);
@@ -117,38 +116,40 @@ static bool run_through(struct search *search, const struct spill_buckets *spill
     return going;
 }
 
-static bool search_spill_buckets(struct search *search, struct spill_buckets *spill_buckets,
+static bool search_spill_buckets(struct search *search, struct spill_buckets *buckets,
                                  unsigned depth)
 {
     bool going = true;
     for (size_t i = 0; going && i < SPILL_BUCKETS; i++) {
-        if (spill_buckets->spill_buckets[i].size == 0)
+        if (buckets->items[i].size == 0)
             continue;
-        going = clear_table(search,
-                            spill_buckets->spill_buckets[i].size / sizeof(struct hashed_record));
+        going = clear_table(search, buckets->items[i].size / sizeof(struct hashed_record));
         for (unsigned rank = RANK_TEST; going && rank >= RANK_TRAINING; rank--)
-            going = !(search->ranks >> rank & 1) ||
-                    run_through(search, spill_buckets, i, NULL, depth, rank);
-        /* The verdicts so far are given again, which changes nothing. */
+            going =
+                !(search->ranks >> rank & 1) || scan_bucket(search, buckets, i, NULL, depth, rank);
+        /* The table overflowed. Starting again repeats some updates, which is harmless. */
         if (going && search->room == 0) {
             struct spill_buckets *smaller =
-                depth < MAX_BUCKET_DEPTH ? spill_buckets_open_below(spill_buckets) : NULL;
+                depth < MAX_BUCKET_DEPTH ? spill_buckets_open_below(buckets) : NULL;
             going = (smaller || fail_memory(search->err)) &&
-                    run_through(search, spill_buckets, i, smaller, depth, RANK_UNKNOWN) &&
+                    scan_bucket(search, buckets, i, smaller, depth, RANK_UNKNOWN) &&
                     search_spill_buckets(search, smaller, depth + 1);
             spill_buckets_close(smaller);
         }
-        spill_buckets_discard(spill_buckets, i);
+        spill_buckets_discard(buckets, i);
     }
     return going;
 }
 
-bool repeats_find(struct spill_buckets *spill_buckets, unsigned ranks, const struct job *job,
+bool repeats_find(struct spill_buckets *buckets, unsigned ranks, const struct job *job,
                   struct decisions *decisions, struct error *err)
 {
-    struct search search = {job, decisions, ranks,
-                            .salt = scramble((uint64_t)(1e9 * clock_seconds())) | 1, .err = err};
-    const bool found = search_spill_buckets(&search, spill_buckets, 1);
+    struct search search = {.job = job,
+                            .decisions = decisions,
+                            .ranks = ranks,
+                            .salt = scramble((uint64_t)(1e9 * clock_seconds())) | 1,
+                            .err = err};
+    const bool found = search_spill_buckets(&search, buckets, 1);
     buffer_free(&search.table);
     return found;
 }

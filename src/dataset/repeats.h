@@ -1,4 +1,4 @@
-/* Finds the records whose digest an earlier one has, or a test set. */
+/* Finds the records whose digest equals that of an earlier record, or of one in a test set. */
 #ifndef SRC_DATASET_REPEATS_H
 #define SRC_DATASET_REPEATS_H
 
@@ -8,32 +8,29 @@
 
 enum {
     ORDINAL_SHIFT = 8,
-    SPLIT_RANK_SHIFT = 3, /* It takes two bits. */
+    SPLIT_RANK_SHIFT = 3, /* The rank takes two bits. */
     IN_TEST_SET = 128,
 };
 
 struct hashed_record {
     struct digest digest;
-    /* Its ordinal, and below ORDINAL_SHIFT the marks that it can get and its split's rank, or
-     * IN_TEST_SET. */
+    /* The bits below ORDINAL_SHIFT hold IN_TEST_SET, or else the split's rank and the DECIDED_
+     * flags to test for. */
     uint64_t ordinal;
     uint64_t label;
 };
 
-/* Those of a test set come first, and then the others by their ordinals. */
-static inline bool repeats_add(struct spill_buckets *spill_buckets, struct digest digest,
-                               uint64_t ordinal, unsigned questions, uint64_t label,
-                               struct error *err)
+/* Add the test set's records first, and then the others in the order of their ordinals. */
+static inline bool repeats_add(struct spill_buckets *buckets, struct digest digest,
+                               uint64_t ordinal, unsigned tests, uint64_t label, struct error *err)
 {
-    const struct hashed_record hashed_record = {digest, ordinal << ORDINAL_SHIFT | questions,
-                                                label};
-    return spill_buckets_add(spill_buckets, bucket_of(digest.high, 0), &hashed_record,
-                             sizeof hashed_record, err);
+    const struct hashed_record record = {digest, ordinal << ORDINAL_SHIFT | tests, label};
+    return spill_buckets_add(buckets, bucket_of(digest.high, 0), &record, sizeof record, err);
 }
 
-/* Empties the piles, and notes its verdicts among the marks. `ranks` has a bit for each rank of a
+/* Empties the buckets, and queues an update for each repeat. `ranks` has a bit for each rank of a
  * split that occurs. */
-bool repeats_find(struct spill_buckets *spill_buckets, unsigned ranks, const struct job *job,
+bool repeats_find(struct spill_buckets *buckets, unsigned ranks, const struct job *job,
                   struct decisions *decisions, struct error *err);
 
 #endif

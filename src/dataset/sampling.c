@@ -5,7 +5,7 @@
 #include "kernels/outcomes.h"
 
 struct sampler {
-    decision dropping; /* The flags that keep a record out. */
+    decision dropping; /* The flags that exclude a record from the output. */
     uint64_t seed, wanted, left;
 };
 
@@ -23,7 +23,7 @@ static void count_candidate(void *context, decision *unit, size_t count)
     sampler->left += is_candidate(sampler, unit, count);
 }
 
-/* Each is taken with the chance that those still wanted have among those still left. */
+/* Selection sampling: a unit is taken with the probability wanted / left. */
 static void choose(void *context, decision *unit, size_t count)
 {
     struct sampler *sampler = context;
@@ -46,9 +46,10 @@ bool take_sample(struct decisions *decisions, const struct sv_options *options, 
     const bool drops_conflicts =
         policy_for(&options->rules, NULL, NULL, NULL, false).severity[RULE_LABEL_CONFLICT] ==
         SEVERITY_ERROR;
-    struct sampler sampler = {DECIDED_DUPLICATE | DECIDED_LEAK |
-                                  (drops_conflicts ? DECIDED_CONFLICT : 0),
-                              options->whole.seed, options->whole.sample, 0};
+    struct sampler sampler = {.dropping = DECIDED_DUPLICATE | DECIDED_LEAK |
+                                          (drops_conflicts ? DECIDED_CONFLICT : 0),
+                              .seed = options->whole.seed,
+                              .wanted = options->whole.sample};
     if (!decisions_edit_units(decisions, count_candidate, &sampler, err))
         return false;
     if (sampler.left < sampler.wanted)

@@ -1,11 +1,11 @@
-/* --sample: every choice of that many among the records that would be written is as likely. */
+/* Implements --sample, as a uniform choice among the records that would be written. */
 #ifndef SRC_DATASET_SAMPLING_H
 #define SRC_DATASET_SAMPLING_H
 
 #include "src/dataset/decisions.h"
 #include "src/options/options.h"
 
-/* Marks the others. `unit` is "record" or "game", for a note among `scoped_findings`. */
+/* Flags all other records as unsampled. `unit` is "record" or "game", for use in a note. */
 bool take_sample(struct decisions *decisions, const struct sv_options *options, const char *unit,
                  struct buffer *scoped_findings, struct error *err);
 

@@ -1,6 +1,6 @@
-/* Decides what only the whole dataset can tell: which records repeat or leak, which are sampled,
- * and which side of a split each is on. A first pass hands it every record's identity, and the pass
- * that reports and writes then asks for their marks. */
+/* Makes the decisions that need the whole dataset: which records are duplicates or leaks, which are
+ * sampled, and which side of --split each goes to. A first pass gives the selector every record's
+ * hashes. The main pass then reads its decisions. */
 #ifndef SRC_DATASET_SELECTOR_H
 #define SRC_DATASET_SELECTOR_H
 
@@ -11,26 +11,25 @@
 
 enum {
     RECORD_IS_GOOD = 1,
-    RECORD_IS_OF_OTHER_SET =
-        2, /* Both sets reach its file, and it belongs to the one not being read. */
+    RECORD_IS_OF_OTHER_SET = 2, /* Both sets include its file, and the other set owns it. */
 };
 
-/* What the first pass makes of one batch. Starts as zeros. */
+/* What the first pass computes for one batch. Start with a zeroed struct. */
 struct record_hashes {
     struct buffer hashes;
-    struct buffer flags; /* A byte of RECORD_ flags for each. */
+    struct buffer flags; /* One byte of RECORD_ flags for each record. */
     struct buffer names; /* As record_index_add takes them. */
     uint64_t first_record;
     struct split_name split;
 };
 
-/* What the inputs of a set's records are like. Starts as zeros. */
-struct likeness {
-    uint32_t fewest_values, most_values;
+/* The sizes and kinds of value in a set's records, which show whether two sets are comparable. */
+struct value_profile {
+    uint32_t min_values, max_values;
     uint64_t records, with_fractions;
 };
 
-/* Starts as zeros. */
+/* Start with a zeroed struct. */
 struct selector {
     enum {
         SELECTOR_IDLE,
@@ -39,23 +38,23 @@ struct selector {
         SELECTOR_HAS_DECIDED,
     } stage;
     const struct job *job;
-    struct record_index record_index, test_record_index;
-    struct likeness likeness, test_likeness;
+    struct record_index index, test_index;
+    struct value_profile profile, test_profile;
     struct decisions decisions;
     struct spill_buckets *digests;
     struct test_paths test_paths;
     enum {
-        OUTPUT_KEEPS_FILES,  /* It is a mirror, or there is none. */
-        OUTPUT_KEEPS_SPLITS, /* It is shards, with a folder for each split of arrays. */
-        OUTPUT_IS_MIXED,     /* It is one file, or --split divides it anew. */
+        OUTPUT_KEEPS_FILES,  /* The output is a mirror, or there is none. */
+        OUTPUT_KEEPS_SPLITS, /* Shards, with a folder for each split of arrays. */
+        OUTPUT_IS_MIXED,     /* One file, or new splits that --split makes. */
     } output;
     bool has_left_out_test_set;
-    uint64_t listed_stamp; /* As in struct dataset, of the first pass. */
+    uint64_t listed_stamp; /* The first pass's value; see struct dataset. */
     unsigned ranks;        /* A bit for each rank of a split that has occurred. */
     uint64_t test_records, records_outside_test_set;
-    bool has_units; /* Of whole games. */
+    bool has_units; /* Some games are kept or dropped whole. */
 
-    /* The game whose last record may be yet to come. */
+    /* The current game, which may continue in the next batch. */
     struct {
         int64_t number;
         const struct input *input;
@@ -68,23 +67,24 @@ struct selector {
 };
 
 bool selector_begin(struct selector *selector, const struct job *job, struct error *err);
-/* From any thread. Fills in all but the identities. `selection` keeps the good records. Returns
- * false without memory. */
+/* Fills in all members but `hashes`. `selection` keeps the good records. Any thread may call this.
+ * Returns false if out of memory. */
 bool selector_describe_batch(const struct selector *selector, const struct input *input,
                              const struct batch *batch, const struct selection *selection,
-                             struct record_hashes *record_hashes);
-/* Batches come in order. `target` is NULL when nothing is written. */
+                             struct record_hashes *hashed);
+/* Batches must come in order. `target` is NULL when nothing is written. */
 bool selector_take(struct selector *selector, const struct input *input,
-                   const struct format *target, const struct record_hashes *record_hashes,
+                   const struct format *target, const struct record_hashes *hashed,
                    struct error *err);
-/* Notes go into `scoped_findings`. */
+/* Call this once, after the last batch. */
 bool selector_decide(struct selector *selector, struct buffer *scoped_findings, struct error *err);
 
-/* From any thread, once it has decided. `before` records of the input precede the batch. */
+/* Reads the decisions of a batch that follows `before` records of its input. Any thread may call
+ * this after selector_decide. */
 bool selector_read_decisions(const struct selector *selector, const struct input *input,
                              uint64_t before, size_t count, struct buffer *decisions,
                              struct error *err);
-/* Fails unless that is all of its records. */
+/* Fails unless the first pass saw `count` records in the input too. */
 bool selector_confirm(const struct selector *selector, const struct input *input, uint64_t count,
                       struct error *err);
 void selector_describe(const struct selector *selector, const struct input *input, decision value,

@@ -1,4 +1,4 @@
-/* Cards are sorted by random keys, of which no two in a lane are equal. */
+/* Items are sorted by random keys. Within a lane, only the items of one unit share a key. */
 #include "src/dataset/shuffler.h"
 
 #include "base/digest.h"
@@ -22,21 +22,21 @@ struct drain {
     struct error *err;
 };
 
-static bool add_to_bucket(struct spill_buckets *spill_buckets, unsigned depth, struct head head,
+static bool add_to_bucket(struct spill_buckets *buckets, unsigned depth, struct head head,
                           const uint8_t *bytes, struct error *err)
 {
     const size_t bucket = bucket_of(head.key, depth);
-    return spill_buckets_add(spill_buckets, bucket, &head, sizeof head, err) &&
-           spill_buckets_add(spill_buckets, bucket, bytes, head.size, err);
+    return spill_buckets_add(buckets, bucket, &head, sizeof head, err) &&
+           spill_buckets_add(buckets, bucket, bytes, head.size, err);
 }
 
 bool shuffler_add(struct shuffler *shuffler, struct item item, bool follows, struct error *err)
 {
     const struct sv_options *options = shuffler->job->options;
-    if (!shuffler->spill_buckets)
-        shuffler->spill_buckets =
+    if (!shuffler->buckets)
+        shuffler->buckets =
             spill_buckets_open(options->temp_dir, memory_budget(&options->whole) / 8);
-    if (!shuffler->spill_buckets)
+    if (!shuffler->buckets)
         return fail_memory(err);
     if (item.size > UINT32_MAX)
         return fail(err, "a record of over 4 GiB cannot be shuffled");
@@ -46,9 +46,11 @@ bool shuffler_add(struct shuffler *shuffler, struct item item, bool follows, str
     shuffler->counts[item.lane] += shuffler->begins_unit[item.lane];
     shuffler->begins_unit[item.lane] = false;
     const struct head head = {
-        random_draw(options->whole.seed, DRAW_ORDER, shuffler->counts[item.lane]),
-        (uint32_t)item.size, item.source, (uint8_t)item.lane};
-    return add_to_bucket(shuffler->spill_buckets, 0, head, item.bytes, err);
+        .key = random_draw(options->whole.seed, DRAW_ORDER, shuffler->counts[item.lane]),
+        .size = (uint32_t)item.size,
+        .source = item.source,
+        .lane = (uint8_t)item.lane};
+    return add_to_bucket(shuffler->buckets, 0, head, item.bytes, err);
 }
 
 static struct head head_at(const struct buffer *bytes, size_t start)
@@ -58,13 +60,16 @@ static struct head head_at(const struct buffer *bytes, size_t start)
     return head;
 }
 
-static bool hand_over(const struct drain *drain, struct head head, const uint8_t *bytes)
+static bool emit_item(const struct drain *drain, struct head head, const uint8_t *bytes)
 {
-    return drain->take(drain->context, (struct item){bytes, head.size, head.lane, head.source},
-                       drain->err);
+    return drain->take(
+        drain->context,
+        (struct item){.bytes = bytes, .size = head.size, .lane = head.lane, .source = head.source},
+        drain->err);
 }
 
-/* Keys are spread evenly, so their next bits nearly sort them. Equal ones keep their order. */
+/* A stable sort. The keys are uniform, so a counting sort on their next bits nearly orders them,
+ * and an insertion sort finishes. */
 static bool sort_places(struct drain *drain, unsigned depth)
 {
     size_t count = 0;
@@ -98,41 +103,40 @@ static bool sort_places(struct drain *drain, unsigned depth)
     return true;
 }
 
-/* `depth` is that of the first bits in which its keys may differ. */
-static bool drain_from_memory(struct drain *drain, struct spill_buckets *spill_buckets,
-                              size_t index, unsigned depth)
+/* The bucket's keys are equal in their first `depth` bytes. */
+static bool drain_from_memory(struct drain *drain, struct spill_buckets *buckets, size_t index,
+                              unsigned depth)
 {
     const size_t ahead = 8;
-    uint8_t *bytes = buffer_reuse(&drain->bytes, spill_buckets->spill_buckets[index].size);
-    bool going =
-        (bytes || fail_memory(drain->err)) &&
-        spill_buckets_read(spill_buckets, index, 0, bytes, drain->bytes.size, drain->err) &&
-        sort_places(drain, depth);
+    uint8_t *bytes = buffer_reuse(&drain->bytes, buckets->items[index].size);
+    bool going = (bytes || fail_memory(drain->err)) &&
+                 spill_buckets_read(buckets, index, 0, bytes, drain->bytes.size, drain->err) &&
+                 sort_places(drain, depth);
     const struct place_in_bucket *places = BUFFER_ITEMS(&drain->places, struct place_in_bucket);
     const size_t count = BUFFER_COUNT(&drain->places, struct place_in_bucket);
     for (size_t i = 0; going && i < count; i++) {
         __builtin_prefetch(bytes + places[min_u64(i + ahead, count - 1)].start +
                            sizeof(struct head));
-        going = hand_over(drain, head_at(&drain->bytes, places[i].start),
+        going = emit_item(drain, head_at(&drain->bytes, places[i].start),
                           bytes + places[i].start + sizeof(struct head));
     }
     return going;
 }
 
-/* Moves its cards into smaller piles, or without those hands them over as they come. */
-static bool pass_on(struct drain *drain, const struct spill_buckets *spill_buckets, size_t index,
-                    struct spill_buckets *smaller, unsigned depth)
+/* Moves the bucket's items into `smaller`. If that is NULL, it emits them in their stored order. */
+static bool stream_bucket(struct drain *drain, const struct spill_buckets *buckets, size_t index,
+                          struct spill_buckets *smaller, unsigned depth)
 {
     struct buffer *window = &drain->bytes;
-    const uint64_t size = spill_buckets->spill_buckets[index].size;
+    const uint64_t size = buckets->items[index].size;
     for (uint64_t offset = 0; offset < size;) {
         struct head head;
-        if (!spill_buckets_read(spill_buckets, index, offset, &head, sizeof head, drain->err))
+        if (!spill_buckets_read(buckets, index, offset, &head, sizeof head, drain->err))
             return false;
         const size_t wanted =
-            min_u64(size - offset, max_u64(sizeof head + head.size, spill_buckets->memory));
+            min_u64(size - offset, max_u64(sizeof head + head.size, buckets->memory));
         if (!((buffer_reuse(window, wanted) || fail_memory(drain->err)) &&
-              spill_buckets_read(spill_buckets, index, offset, window->data, wanted, drain->err)))
+              spill_buckets_read(buckets, index, offset, window->data, wanted, drain->err)))
             return false;
         size_t at = 0;
         for (; at + sizeof head <= wanted &&
@@ -140,7 +144,7 @@ static bool pass_on(struct drain *drain, const struct spill_buckets *spill_bucke
              at += sizeof head + head.size) {
             const uint8_t *bytes = window->data + at + sizeof head;
             if (!(smaller ? add_to_bucket(smaller, depth, head, bytes, drain->err)
-                          : hand_over(drain, head, bytes)))
+                          : emit_item(drain, head, bytes)))
                 return false;
         }
         offset += at;
@@ -148,38 +152,36 @@ static bool pass_on(struct drain *drain, const struct spill_buckets *spill_bucke
     return true;
 }
 
-static bool drain_spill_buckets(struct drain *drain, struct spill_buckets *spill_buckets,
-                                unsigned depth)
+static bool drain_spill_buckets(struct drain *drain, struct spill_buckets *buckets, unsigned depth)
 {
-    /* Its index may take more room than its cards. */
+    /* The share is small because the sorting index may be larger than the items. */
     const size_t largest = min_u64(memory_budget(&drain->job->options->whole) / 8, GIB);
     bool going = true;
     for (size_t i = 0; going && i < SPILL_BUCKETS; i++) {
-        const uint64_t size = spill_buckets->spill_buckets[i].size;
+        const uint64_t size = buckets->items[i].size;
         if (drain->job->stopped) {
             going = fail(drain->err, "interrupted");
         } else if (depth == MAX_BUCKET_DEPTH) {
-            going = pass_on(drain, spill_buckets, i, NULL, depth);
+            going = stream_bucket(drain, buckets, i, NULL, depth);
         } else if (size > largest) {
-            struct spill_buckets *smaller = spill_buckets_open_below(spill_buckets);
+            struct spill_buckets *smaller = spill_buckets_open_below(buckets);
             going = (smaller || fail_memory(drain->err)) &&
-                    pass_on(drain, spill_buckets, i, smaller, depth);
-            spill_buckets_discard(spill_buckets, i);
+                    stream_bucket(drain, buckets, i, smaller, depth);
+            spill_buckets_discard(buckets, i);
             going = going && drain_spill_buckets(drain, smaller, depth + 1);
             spill_buckets_close(smaller);
         } else if (size > 0) {
-            going = drain_from_memory(drain, spill_buckets, i, depth);
+            going = drain_from_memory(drain, buckets, i, depth);
         }
-        spill_buckets_discard(spill_buckets, i);
+        spill_buckets_discard(buckets, i);
     }
     return going;
 }
 
 bool shuffler_drain(struct shuffler *shuffler, item_taker *take, void *context, struct error *err)
 {
-    struct drain drain = {shuffler->job, take, context, .err = err};
-    const bool drained =
-        !shuffler->spill_buckets || drain_spill_buckets(&drain, shuffler->spill_buckets, 1);
+    struct drain drain = {.job = shuffler->job, .take = take, .context = context, .err = err};
+    const bool drained = !shuffler->buckets || drain_spill_buckets(&drain, shuffler->buckets, 1);
     buffer_free(&drain.bytes);
     buffer_free(&drain.places);
     buffer_free(&drain.counts);
@@ -189,6 +191,6 @@ bool shuffler_drain(struct shuffler *shuffler, item_taker *take, void *context, 
 
 void shuffler_free(struct shuffler *shuffler)
 {
-    spill_buckets_close(shuffler->spill_buckets);
-    shuffler->spill_buckets = NULL;
+    spill_buckets_close(shuffler->buckets);
+    shuffler->buckets = NULL;
 }

@@ -1,4 +1,5 @@
-/* Shuffles more than memory holds. Each card's place follows from its number and the seed alone. */
+/* Shuffles more items than fit in memory. The order depends only on the seed and on the order in
+ * which they were added. */
 #ifndef SRC_DATASET_SHUFFLER_H
 #define SRC_DATASET_SHUFFLER_H
 
@@ -8,25 +9,25 @@
 struct item {
     const uint8_t *bytes;
     size_t size;
-    unsigned lane;   /* Each is shuffled by itself. */
-    uint32_t source; /* The caller's. */
+    unsigned lane;   /* Each lane is shuffled separately. */
+    uint32_t source; /* Passed through for the caller. */
 };
 
-/* Starts as zeros, but for the job. */
+/* Set the job, and zero the rest. */
 struct shuffler {
     const struct job *job;
-    struct spill_buckets *spill_buckets;
-    uint64_t counts[MAX_SPLITS];  /* By lane. */
-    bool begins_unit[MAX_SPLITS]; /* The next card that has bytes. */
+    struct spill_buckets *buckets;
+    uint64_t counts[MAX_SPLITS];  /* The units in each lane. */
+    bool begins_unit[MAX_SPLITS]; /* The lane's next non-empty item starts a unit. */
 };
 
-/* A card that `follows` stays straight after the one before in its lane. An empty one takes no
- * place in the order. */
+/* An item that `follows` stays right after the previous one of its lane. Empty items are
+ * dropped. */
 bool shuffler_add(struct shuffler *shuffler, struct item item, bool follows, struct error *err);
 
 typedef bool item_taker(void *context, struct item item, struct error *err);
 
-/* Empties the deck. */
+/* Passes all items to `take` in shuffled order, and empties the shuffler. */
 bool shuffler_drain(struct shuffler *shuffler, item_taker *take, void *context, struct error *err);
 void shuffler_free(struct shuffler *shuffler);
 

@@ -1,5 +1,5 @@
-/* Bytes sorted into many piles, which spill to one temporary file. Data that is larger than memory
- * is dealt with a pile at a time. */
+/* Distributes bytes among buckets that spill to one temporary file, so that data larger than memory
+ * can be processed one bucket at a time. */
 #ifndef SRC_DATASET_SPILL_BUCKETS_H
 #define SRC_DATASET_SPILL_BUCKETS_H
 
@@ -8,11 +8,11 @@
 enum {
     BUCKET_BITS = 8,
     SPILL_BUCKETS = 1 << BUCKET_BITS,
-    MAX_BUCKET_DEPTH = 64 / BUCKET_BITS, /* By then a key has no bits left. */
+    MAX_BUCKET_DEPTH = 64 / BUCKET_BITS, /* At this depth all bits of a key are used. */
 };
 
 struct bucket {
-    uint8_t *pending; /* What follows its last whole chunk. */
+    uint8_t *pending; /* The bytes after its last whole chunk. */
     struct buffer chunk_starts;
     uint64_t size;
 };
@@ -20,39 +20,39 @@ struct bucket {
 struct spill_buckets {
     struct spool spool;
     size_t memory, chunk_size;
-    struct bucket spill_buckets[SPILL_BUCKETS];
+    struct bucket items[SPILL_BUCKETS];
 };
 
-/* They hold about `memory` bytes. Returns NULL without memory. */
+/* The buckets keep about `memory` bytes in memory. Returns NULL if out of memory. */
 struct spill_buckets *spill_buckets_open(const char *folder, size_t memory);
-/* For one pile of these that is still too large. */
+/* Opens new buckets, to divide one of the parent's that is still too large. */
 struct spill_buckets *spill_buckets_open_below(const struct spill_buckets *parent);
-void spill_buckets_close(struct spill_buckets *spill_buckets);
+void spill_buckets_close(struct spill_buckets *buckets);
 
-bool spill_buckets_add_slowly(struct spill_buckets *spill_buckets, size_t index, const void *bytes,
+bool spill_buckets_add_slowly(struct spill_buckets *buckets, size_t index, const void *bytes,
                               size_t size, struct error *err);
 
-static inline bool spill_buckets_add(struct spill_buckets *spill_buckets, size_t index,
-                                     const void *bytes, size_t size, struct error *err)
+static inline bool spill_buckets_add(struct spill_buckets *buckets, size_t index, const void *bytes,
+                                     size_t size, struct error *err)
 {
-    struct bucket *bucket = &spill_buckets->spill_buckets[index];
-    const size_t held = bucket->size & (spill_buckets->chunk_size - 1);
-    if (!bucket->pending || held + size >= spill_buckets->chunk_size)
-        return spill_buckets_add_slowly(spill_buckets, index, bytes, size, err);
+    struct bucket *bucket = &buckets->items[index];
+    const size_t held = bucket->size & (buckets->chunk_size - 1);
+    if (!bucket->pending || held + size >= buckets->chunk_size)
+        return spill_buckets_add_slowly(buckets, index, bytes, size, err);
     memcpy(bucket->pending + held, bytes, size);
-    /* The hardware follows far fewer streams than there are piles. */
-    __builtin_prefetch(bucket->pending + ((held + 128) & (spill_buckets->chunk_size - 1)), 1);
+    /* The hardware prefetcher tracks far fewer streams than there are buckets. */
+    __builtin_prefetch(bucket->pending + ((held + 128) & (buckets->chunk_size - 1)), 1);
     bucket->size += size;
     return true;
 }
 
-/* The range lies within the pile. */
-bool spill_buckets_read(const struct spill_buckets *spill_buckets, size_t index, uint64_t offset,
+/* The range must lie within the bucket. */
+bool spill_buckets_read(const struct spill_buckets *buckets, size_t index, uint64_t offset,
                         void *bytes, size_t size, struct error *err);
-/* Gives back its memory and its room on disk. */
-void spill_buckets_discard(struct spill_buckets *spill_buckets, size_t index);
+/* Frees one bucket's memory and disk space. */
+void spill_buckets_discard(struct spill_buckets *buckets, size_t index);
 
-/* By the key's highest bits that have not been used yet. */
+/* Chooses a bucket by the highest bits of the key that smaller depths have not used. */
 static inline size_t bucket_of(uint64_t key, unsigned depth)
 {
     return key << BUCKET_BITS * depth >> (64 - BUCKET_BITS);

@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 
-/* A link to a file stays where it lies, as a link from train/ into val/ is a leak. */
+/* A link to a file is not followed, because a link from train/ into val/ is a leak. */
 static char *locate(const char *path)
 {
     struct stat status;
@@ -33,7 +33,7 @@ bool test_paths_find(struct test_paths *paths, const struct job *job)
     return !paths->of_data.failed && !paths->of_test_set.failed;
 }
 
-/* Each folder on the way is resolved by itself, as any of them may be a link. */
+/* Each parent folder is resolved separately, because any of them may be a link. */
 enum file_owner test_paths_owner(const struct test_paths *paths, const char *file)
 {
     char *path = strings_count(&paths->of_test_set) > 0 ? strdup(file) : NULL;

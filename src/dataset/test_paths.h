@@ -1,17 +1,16 @@
-/* Tells the test set's files from the data's, where --against and an argument lie one inside the
- * other. A file belongs to whichever of them is nearer to it on its path, and to the test set if
- * both are. */
+/* Decides whether a file is data or part of the test set, when --against and an argument overlap.
+ * The longer of the two matching paths owns the file, and the test set wins a tie. */
 #ifndef SRC_DATASET_TEST_PATHS_H
 #define SRC_DATASET_TEST_PATHS_H
 
 #include "src/job/job.h"
 
-/* Starts as zeros. */
+/* Start with a zeroed struct. */
 struct test_paths {
-    struct buffer of_data, of_test_set; /* Sorted strings: resolved paths. */
+    struct buffer of_data, of_test_set; /* Resolved paths, as sorted strings. */
 };
 
-/* Returns false without memory. */
+/* Returns false if out of memory. */
 bool test_paths_find(struct test_paths *paths, const struct job *job);
 
 enum file_owner {

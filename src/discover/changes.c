@@ -6,8 +6,7 @@
 #include "formats/detect.h"
 #include "formats/shards/manifest.h"
 
-/* A file that has been removed or renamed does not count, as an open file can still be read whole.
- */
+/* A removed or renamed file counts as unchanged, because an open file can still be read. */
 static bool differs(const char *path, const struct file_version *listed, struct file_version *now)
 {
     struct stat status;
@@ -23,8 +22,10 @@ static bool begins_as_before(const struct input *input, const struct job *job)
     if (!stream)
         return false;
     const struct first_bytes *before = &input->first_bytes;
-    const struct detection detection = {input->name, input->format, true,
-                                        &(struct compute){.simd = job->simd}};
+    const struct detection detection = {.name = input->name,
+                                        .forced = input->format,
+                                        .expects_data = true,
+                                        .compute = &(struct compute){.simd = job->simd}};
     const struct probe_data now = peek_probe_data(stream, &detection, before->size);
     const bool is_same =
         now.size >= before->size && digest_of(now.head, before->size, 0).low == before->hash;
@@ -38,7 +39,7 @@ enum input_change input_change(const struct input *input, const struct job *job)
     struct file_version now;
     if (!input->format || input->is_shards || !differs(input->path, listed, &now))
         return INPUT_UNCHANGED;
-    /* chmod, or a backup that makes a hard link, changes the status alone. */
+    /* chmod, or a backup that makes a hard link, changes the status but not the content. */
     const bool keeps_content = now.size == listed->size &&
                                memcmp(now.modified, listed->modified, sizeof now.modified) == 0;
     if (!(keeps_content || now.size > listed->size) || !begins_as_before(input, job))

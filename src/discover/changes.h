@@ -6,17 +6,16 @@
 
 enum input_change {
     INPUT_UNCHANGED,
-    INPUT_GROWN, /* It is larger, and begins as it did. */
+    INPUT_GROWN, /* The file is larger, and its first bytes are the same. */
     INPUT_REWRITTEN,
 };
 
-/* Looks only at an input that is one file on disk. */
+/* An input that is not a single file on disk always counts as unchanged. */
 enum input_change input_change(const struct input *input, const struct job *job);
 bool refuse_changed(const char *path, struct error *err);
 
-/* Fails if an archive, a paired file or a shard folder has changed. With `every_file` no other file
- * that was read may have changed either, or even grown: use that when one pass relies on another.
- */
+/* Fails if an archive, a paired file or a shard folder has changed. With `every_file`, it fails if
+ * any file that was read has changed or grown. Use that when one pass relies on another. */
 bool inputs_confirm_unchanged(const struct input_list *list, bool every_file, struct error *err);
 
 #endif

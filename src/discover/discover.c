@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "formats/detect.h"
 #include "formats/registry.h"
 
@@ -18,8 +19,8 @@
 #define MAX_CLASS_LIST (64 * MIB)
 
 enum {
-    DEEPEST_ARCHIVE = 3,
-    MAX_SOUGHT_LISTS = 16,
+    MAX_ARCHIVE_DEPTH = 3,
+    MAX_PROBED_FILES = 16,
 };
 
 struct discovery {
@@ -28,7 +29,7 @@ struct discovery {
     const char *argument;
     size_t argument_index;
     struct routes routes;
-    const char *repeated; /* The first argument that reaches what an earlier one does, or NULL. */
+    const char *repeated; /* The first argument that overlaps an earlier one, or NULL. */
     struct catalog *masks;
     struct buffer class_names;
     struct error err;
@@ -37,19 +38,18 @@ struct discovery {
 /* A folder or an archive whose entries are becoming inputs. */
 struct container {
     struct catalog *catalog;
-    const char *name;   /* Its own. */
-    const char *member; /* What comes before its entries' names in findings, */
-    const char *mirror; /* and in a mirror. */
-    int depth;          /* Of archives. */
+    const char *name;
+    const char *member; /* The prefix of its entries' names in findings. */
+    const char *mirror; /* The prefix of its entries' names in a mirror. */
+    int depth;          /* How many archives enclose its entries. */
     bool has_bundles, has_self_play;
-    bool has_family[FAMILY_COUNT]; /* By its files' names, incidental formats apart. */
+    bool has_family[FAMILY_COUNT]; /* Guessed from file names, ignoring incidental formats. */
 };
 
 static char *name_of_argument(const char *path)
 {
     char *bare = path_without_final_slashes(path);
-    if (bare &&
-        (strcmp(path_last_part(bare), ".") == 0 || strcmp(path_last_part(bare), "..") == 0)) {
+    if (bare && is_one_of(path_last_part(bare), WORDS(".", ".."))) {
         free(bare);
         bare = path_resolve(path);
     }
@@ -58,7 +58,7 @@ static char *name_of_argument(const char *path)
     return name;
 }
 
-/* Takes the input over, whatever happens. */
+/* Takes ownership of the input, even on failure. */
 static bool add_input(struct discovery *discovery, struct input *input, const struct damage *damage)
 {
     input->argument = discovery->argument;
@@ -92,7 +92,7 @@ static struct input input_of(const struct container *container, const struct ent
     };
 }
 
-/* Sets `is_repeat` if an earlier argument has given this file on disk. */
+/* Sets `is_repeat` if an earlier argument already covers this file. */
 static bool find_repeat(struct discovery *discovery, struct route route, bool *is_repeat)
 {
     *is_repeat = false;
@@ -115,21 +115,24 @@ static bool discover_archive(struct discovery *discovery, struct input *input,
 {
     struct damage damage;
     struct error cause;
-    if (depth >= DEEPEST_ARCHIVE) {
+    if (depth >= MAX_ARCHIVE_DEPTH) {
         damage_set(&damage, RULE_TOO_LARGE, input->size, "archives are nested more than %d deep",
-                   DEEPEST_ARCHIVE);
+                   MAX_ARCHIVE_DEPTH);
         return add_input(discovery, input, &damage);
     }
     struct catalog *catalog =
         list_archive_entries(discovery->list, discovery->job, input, stream, &damage, &cause);
-    /* In a mirror, an archive that was not given by itself becomes a folder of its own name. */
+    /* In a mirror, an archive becomes a folder of its name, unless it is the only argument. */
     const bool is_alone = !input->member && discovery->job->argument_count == 1;
-    /* A hidden one keeps its extension, as ...tar would otherwise lead upwards. */
+    /* A hidden archive keeps its extension, or "...tar" would become the folder "..". */
     const size_t length = path_last_part(input->name)[0] == '.' ? strlen(input->name)
                                                                 : archive_name_stem(input->name);
     const char *name = catalog ? arena_copy(&catalog->texts, input->name, length) : NULL;
-    struct container container = {catalog, name, input->archive ? input->member : "",
-                                  is_alone ? "" : name, .depth = depth + 1};
+    struct container container = {.catalog = catalog,
+                                  .name = name,
+                                  .member = input->archive ? input->member : "",
+                                  .mirror = is_alone ? "" : name,
+                                  .depth = depth + 1};
     const bool going =
         catalog ? (name || fail_memory(&discovery->err)) && discover_catalog(discovery, &container)
                 : fail(&discovery->err, "%s: %s", input_title(input).text, cause.message);
@@ -141,15 +144,17 @@ static bool discover_archive(struct discovery *discovery, struct input *input,
     return going;
 }
 
-/* Adds a file, or if it is an archive its members. Takes the input over. */
+/* Adds a file, or the members of an archive. Takes ownership of the input. */
 static bool discover_file(struct discovery *discovery, struct input *input, bool is_wanted,
                           int depth)
 {
     const struct job *job = discovery->job;
     struct stream *stream =
         input->path && input->name ? stream_open(&input->place, &job->stopped) : NULL;
-    const struct detection detection = {input->name, job->options->format, true,
-                                        &(struct compute){.simd = job->simd}};
+    const struct detection detection = {.name = input->name,
+                                        .forced = job->options->format,
+                                        .expects_data = true,
+                                        .compute = &(struct compute){.simd = job->simd}};
     if (stream && detect_archive(stream, &detection)) {
         const bool going = discover_archive(discovery, input, stream, depth);
         stream_close(stream);
@@ -163,17 +168,18 @@ static bool discover_file(struct discovery *discovery, struct input *input, bool
     return add_input(discovery, input, NULL);
 }
 
-/* Asks a question of the file's first bytes. */
-static bool ask(const struct discovery *discovery, const struct entry *entry,
-                bool (*question)(const struct probe_data *probe_data))
+/* Applies a test to the file's first bytes. */
+static bool test_first_bytes(const struct discovery *discovery, const struct entry *entry,
+                             bool (*test)(const struct probe_data *probe))
 {
     struct stream *stream = stream_open(&entry->place, &discovery->job->stopped);
     if (!stream)
         return false;
-    const struct detection detection = {entry->name, NULL, true,
-                                        &(struct compute){.simd = discovery->job->simd}};
-    const struct probe_data probe_data = peek_probe_data(stream, &detection, 16 * FIRST_LOOK);
-    const bool answer = probe_data.size > 0 && question(&probe_data);
+    const struct detection detection = {.name = entry->name,
+                                        .expects_data = true,
+                                        .compute = &(struct compute){.simd = discovery->job->simd}};
+    const struct probe_data probe = peek_probe_data(stream, &detection, 16 * FIRST_LOOK);
+    const bool answer = probe.size > 0 && test(&probe);
     stream_close(stream);
     return answer;
 }
@@ -190,7 +196,7 @@ static bool is_named_as_data(const struct discovery *discovery, const struct con
     bool is_beside_others = container->has_bundles || container->has_self_play;
     for (size_t i = 0; i < FAMILY_COUNT; i++)
         is_beside_others |= container->has_family[i] && all_families[i] != named->family;
-    /* Kaggle's shows how to hand results in. */
+    /* Kaggle's sample_submission.csv is not training data. */
     return !is_beside_others && !strcasestr(name, "submission");
 }
 
@@ -203,29 +209,30 @@ static bool discover_entry(struct discovery *discovery, const struct container *
                                  : entry->kind == ENTRY_SHARDS || entry->damage;
     const bool is_unsafe = entry->damage && entry->damage->rule == RULE_UNSAFE_NAME;
     /* macOS leaves ._NAME beside each file that it copies to a foreign disk. */
-    const bool is_litter = is_file && text_starts_with(name, "._");
+    const bool is_apple_double = is_file && text_starts_with(name, "._");
     const bool may_be_archive =
-        is_file && !is_litter && file_name_suggests_archive(name) &&
+        is_file && !is_apple_double && file_name_suggests_archive(name) &&
         !is_excluded(discovery->job->options,
                      container->catalog->is_archive ? "" : entry->place.path, entry->name);
     const bool is_on_disk = !container->catalog->is_archive && !entry->damage;
-    struct route route = {entry->place.path,
-                          entry->device,
-                          entry->inode,
+    struct route route = {.path = entry->place.path,
+                          .device = entry->device,
+                          .inode = entry->inode,
                           .input = NO_INPUT,
                           .is_one_of_many = entry->is_taken,
                           .expects_data = true};
     bool is_repeat = false;
     if (entry->is_taken || (!is_file && !is_data))
         return !is_file || !is_on_disk || find_repeat(discovery, route, &is_repeat);
-    if (is_litter || (entry->is_unwanted && (!may_be_archive || entry->damage)) ||
+    if (is_apple_double || (entry->is_unwanted && (!may_be_archive || entry->damage)) ||
         (entry->damage && !is_data && !is_unsafe && !may_be_archive)) {
         discovery->list->left_out++;
         return true;
     }
     const struct format *named = is_file && !entry->damage ? format_of_file_name(name) : NULL;
-    const bool is_unrelated_file = named && named->layout.is_unrelated_file &&
-                                   ask(discovery, entry, named->layout.is_unrelated_file);
+    const bool is_unrelated_file =
+        named && named->layout.is_unrelated_file &&
+        test_first_bytes(discovery, entry, named->layout.is_unrelated_file);
     route.expects_data = (is_data && !is_unrelated_file) || may_be_archive;
     route.input = may_be_archive ? NO_INPUT : input_count(discovery->list);
     if (is_on_disk && !find_repeat(discovery, route, &is_repeat))
@@ -244,7 +251,7 @@ static bool is_other_data(const char *name)
     return format_of_file_name(name) != NULL;
 }
 
-/* The length of the folders that all files lie in, as where an archive wraps them in one. */
+/* Returns the length of the folder prefix that all files share. Archives often add one. */
 static size_t wrapping_length(const struct catalog *catalog)
 {
     const char *first = NULL;
@@ -261,12 +268,12 @@ static size_t wrapping_length(const struct catalog *catalog)
     return length;
 }
 
-/* Notes the families that are there, and returns whether a file at the top lists the others. */
-static bool look_over(const struct discovery *discovery, struct container *container)
+/* Records which families are present. Returns whether a top-level table lists the other files. */
+static bool scan_container(const struct discovery *discovery, struct container *container)
 {
     bool is_listed = false, has_tables = false;
     const size_t top = wrapping_length(container->catalog);
-    for (size_t i = 0, sought = 0; i < catalog_count(container->catalog); i++) {
+    for (size_t i = 0, probed = 0; i < catalog_count(container->catalog); i++) {
         const struct entry *entry = catalog_at(container->catalog, i);
         const struct format *named = entry->kind == ENTRY_FILE && !entry->is_unwanted
                                          ? format_of_file_name(entry->name)
@@ -274,15 +281,15 @@ static bool look_over(const struct discovery *discovery, struct container *conta
         if (named && !named->traits.is_incidental && !file_name_is_vague(entry->name))
             container->has_family[family_index(named->family)] = true;
         if (named && named->layout.lists_files && !is_listed && !entry->damage &&
-            path_last_part(entry->name) <= entry->name + top && sought++ < MAX_SOUGHT_LISTS)
-            is_listed = ask(discovery, entry, named->layout.lists_files);
+            path_last_part(entry->name) <= entry->name + top && probed++ < MAX_PROBED_FILES)
+            is_listed = test_first_bytes(discovery, entry, named->layout.lists_files);
         has_tables |= named && named->traits.is_incidental;
     }
-    for (size_t i = 0, sought = 0; has_tables && i < catalog_count(container->catalog); i++) {
+    for (size_t i = 0, probed = 0; has_tables && i < catalog_count(container->catalog); i++) {
         const struct entry *entry = catalog_at(container->catalog, i);
         if (entry->kind == ENTRY_FILE && !entry->is_unwanted && !entry->damage &&
-            file_name_may_be_self_play(entry->name) && sought++ < MAX_SOUGHT_LISTS)
-            container->has_self_play |= ask(discovery, entry, starts_self_play);
+            file_name_may_be_self_play(entry->name) && probed++ < MAX_PROBED_FILES)
+            container->has_self_play |= test_first_bytes(discovery, entry, starts_self_play);
     }
     return is_listed;
 }
@@ -305,11 +312,12 @@ static bool add_bundle(struct discovery *discovery, const struct container *cont
            (input.bundle_root || fail_memory(&discovery->err));
 }
 
-/* Says what a user may think was checked. Images that a table lists are not counted as skipped. */
+/* Adds notes about skipped files that a user might assume were checked. Images are not counted as
+ * skipped if a table lists them. */
 static void note_unread(struct discovery *discovery, const struct container *container,
                         bool is_listed)
 {
-    const size_t fewest_images = 4; /* Fewer are plots or a cover. */
+    const size_t min_images = 4; /* Fewer images are probably plots or a cover. */
     size_t images = 0;
     const char *table = NULL;
     for (size_t i = 0; i < catalog_count(container->catalog); i++) {
@@ -330,7 +338,7 @@ static void note_unread(struct discovery *discovery, const struct container *con
         add_scoped_note(scoped_findings,
                         "Images are read through the table that lists them, and any others "
                         "are not checked; --format images reads them all.");
-    else if (images >= fewest_images)
+    else if (images >= min_images)
         add_scoped_note(scoped_findings,
                         "%s images in %s lie outside its classes or beside other data, and were "
                         "skipped; give their folder by itself.",
@@ -346,15 +354,17 @@ static void note_unread(struct discovery *discovery, const struct container *con
 static bool discover_catalog(struct discovery *discovery, struct container *container)
 {
     const struct sv_options *options = discovery->job->options;
-    const bool is_listed = look_over(discovery, container) && !options->arrays.masks;
+    const bool is_listed = scan_container(discovery, container) && !options->arrays.masks;
     bool going = true;
     for (const struct format *const *format = all_formats; going && *format; format++) {
         if (!(*format)->layout.gather || (options->format ? options->format != *format : is_listed))
             continue;
-        struct gathering gathering = {
-            &discovery->job->dataset, container->catalog, discovery->masks,
-            container->name,          is_other_data,      {0},
-            &discovery->class_names};
+        struct gathering gathering = {.dataset = &discovery->job->dataset,
+                                      .catalog = container->catalog,
+                                      .masks = discovery->masks,
+                                      .name = container->name,
+                                      .is_other_data = is_other_data,
+                                      .class_names = &discovery->class_names};
         going = (*format)->layout.gather(&gathering) || fail_memory(&discovery->err);
         for (size_t i = 0; going && i < BUFFER_COUNT(&gathering.bundles, struct bundle *); i++)
             going = add_bundle(discovery, container, *format,
@@ -387,8 +397,12 @@ static bool discover_folder(struct discovery *discovery, const char *path)
 {
     char *name = name_of_argument(path);
     struct container container = {
-        name ? list_folder_entries(discovery->list, discovery->job, path, &discovery->err) : NULL,
-        name, "", "", .depth = 0};
+        .catalog = name
+                       ? list_folder_entries(discovery->list, discovery->job, path, &discovery->err)
+                       : NULL,
+        .name = name,
+        .member = "",
+        .mirror = ""};
     const bool going = (name || fail_memory(&discovery->err)) && container.catalog &&
                        has_masks_folder(discovery, container.catalog) &&
                        discover_catalog(discovery, &container);
@@ -410,8 +424,11 @@ static bool discover_argument(struct discovery *discovery, const char *path)
                     path_for_people(path));
     const bool is_file = !is_stdin && S_ISREG(status.st_mode);
     const bool is_folder = !is_stdin && S_ISDIR(status.st_mode);
-    /* Only an image can turn out to belong to a later folder of images, and it is no archive. */
-    const struct route route = {path, status.st_dev, status.st_ino, .expects_data = true,
+    /* Only an image can be superseded, when a later argument gives its folder. */
+    const struct route route = {.path = path,
+                                .device = status.st_dev,
+                                .inode = status.st_ino,
+                                .expects_data = true,
                                 .input = is_file && file_name_is_one_of_many(path)
                                              ? input_count(discovery->list)
                                              : NO_INPUT};
@@ -433,7 +450,7 @@ static bool discover_argument(struct discovery *discovery, const char *path)
         .size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0,
         .version = is_file ? version_of(&status) : (struct file_version){0},
     };
-    /* Several pipes may be fed in turn, and are opened so. */
+    /* One writer may feed several pipes in turn, so none is opened before it is read. */
     return input.is_pipe && discovery->job->argument_count > 1
                ? add_input(discovery, &input, NULL)
                : discover_file(discovery, &input, true, 0);
@@ -464,7 +481,7 @@ static bool discover_all(struct discovery *discovery)
     struct stat status;
     if (options->class_names && !read_class_file(discovery, options->class_names))
         return false;
-    /* One that is not on disk may lie in an archive. */
+    /* A mask folder that is not on disk may be inside an archive. */
     if (options->masks && stat(options->masks, &status) == 0 && S_ISDIR(status.st_mode)) {
         discovery->masks =
             list_folder_entries(discovery->list, job, options->masks, &discovery->err);
@@ -499,20 +516,15 @@ static void work(void *context)
         job_stop(discovery->job, &discovery->err);
 }
 
-static void watch(void *context)
-{
-    job_report_progress(((struct discovery *)context)->job, false);
-}
-
 bool discover_inputs(struct job *job, struct input_list *list, struct error *err)
 {
     struct discovery discovery = {.job = job, .list = list};
-    const bool surveyed = thread_pool_run(1, work, watch, &discovery, err) && !job->stopped;
+    const bool is_done = thread_pool_run(job, 1, work, NULL, &discovery, err) && !job->stopped;
     strings_free(&discovery.class_names);
     routes_free(&discovery.routes);
     uint64_t total = 0;
     for (size_t i = 0; i < input_count(list); i++)
         total += input_at(list, i)->size;
     job->total_bytes = inputs_can_be_reread(list) ? total : 0;
-    return surveyed;
+    return is_done;
 }

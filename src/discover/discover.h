@@ -4,7 +4,7 @@
 
 #include "src/discover/input.h"
 
-/* Also sets the job's total_bytes, and names its dataset's classes if folders or a file do. */
+/* Also sets the job's total_bytes, and the class names that folders or --class-names give. */
 bool discover_inputs(struct job *job, struct input_list *list, struct error *err);
 
 #endif

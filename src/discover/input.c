@@ -22,7 +22,7 @@ struct input_title input_title(const struct input *input)
     return title;
 }
 
-static bool blame(const struct input *input, const struct error *cause, struct error *err)
+static bool fail_for_input(const struct input *input, const struct error *cause, struct error *err)
 {
     return fail(err, "%s: %s", input_title(input).text, cause->message);
 }
@@ -30,7 +30,7 @@ static bool blame(const struct input *input, const struct error *cause, struct e
 bool input_refuse_as_bomb(const struct input *input, struct error *err)
 {
     struct error cause;
-    return refuse_bomb(&cause) || blame(input, &cause, err);
+    return refuse_bomb(&cause) || fail_for_input(input, &cause, err);
 }
 
 static struct damage *copy_damage(const struct damage *damage)
@@ -59,14 +59,19 @@ static bool open_format(struct input *input, const struct job *job, const struct
     }
     input->seems_data = true;
     const struct split_name split = split_of_path(input->name);
-    const struct opening opening = {
-        format,         &job->dataset,     stream,
-        input->place,   input->name,       split.text[0] ? split.text : NULL,
-        input->archive, input->entry_name, &input->companions,
-        input->bundle};
+    const struct opening opening = {.format = format,
+                                    .dataset = &job->dataset,
+                                    .stream = stream,
+                                    .place = input->place,
+                                    .name = input->name,
+                                    .split = split.text[0] ? split.text : NULL,
+                                    .archive = input->archive,
+                                    .member = input->entry_name,
+                                    .companions = &input->companions,
+                                    .bundle = input->bundle};
     if (!format->open(&opening, &input->reader, damage, err))
         return false;
-    /* What cannot be opened is lost whole. */
+    /* All bytes of a file that cannot be opened count as lost. */
     if (!input->reader && stream) {
         damage->lost_bytes = max_u64(input->size, stream->source.position);
         damage->stored_bytes = (double)damage->lost_bytes;
@@ -74,7 +79,7 @@ static bool open_format(struct input *input, const struct job *job, const struct
     return true;
 }
 
-/* A census reads the input before it is written. */
+/* Copies a pipe to a temporary file, so that more than one pass can read it. */
 static bool spool_pipe(struct input *input, const struct job *job, struct stream **stream,
                        struct error *err)
 {
@@ -107,11 +112,13 @@ static bool open_stream(struct input *input, const struct job *job, struct damag
         return true;
     }
 
-    /* --format says how to read data, and does not turn a folder's README into it. */
+    /* --format applies only to files that should be data, and not to a folder's README. */
     const struct format *forced = input->format ? input->format : job->options->format;
-    const struct detection detection = {input->name,
-                                        input->format || input->expects_data ? forced : NULL,
-                                        input->expects_data, &(struct compute){.simd = job->simd}};
+    const struct detection detection = {.name = input->name,
+                                        .forced =
+                                            input->format || input->expects_data ? forced : NULL,
+                                        .expects_data = input->expects_data,
+                                        .compute = &(struct compute){.simd = job->simd}};
     bool is_data;
     const struct format *format = detect_format(stream, &detection, damage, &is_data);
     format = format && forced ? forced : format;
@@ -143,7 +150,7 @@ static bool open_reader(struct input *input, const struct job *job, struct error
     const struct format *forced = job->options->format;
     if (forced && format_is_shards(forced) != input->is_shards && input->expects_data)
         return fail(err, "--format %s does not fit, as this is %s", forced->name,
-                    input->is_shards ? "a shard folder" : "no shard folder");
+                    input->is_shards ? "a shard folder" : "not a shard folder");
     struct damage damage = {0};
     if (input->is_shards &&
         !shard_reader_open(input->path, &job->dataset, &input->reader, &damage, err))
@@ -175,8 +182,9 @@ bool input_open(struct input *input, const struct job *job, struct error *err)
     struct error cause;
     const bool is_open =
         input->reader || input->damage || input->skipped || open_reader(input, job, &cause);
-    return bomb_guard_has_tripped(&input->bomb_guard) ? input_refuse_as_bomb(input, err)
-                                                      : is_open || blame(input, &cause, err);
+    return bomb_guard_has_tripped(&input->bomb_guard)
+               ? input_refuse_as_bomb(input, err)
+               : is_open || fail_for_input(input, &cause, err);
 }
 
 void input_close(struct input *input)
@@ -185,11 +193,11 @@ void input_close(struct input *input)
     input->reader = NULL;
 }
 
-static void gather_scoped_findings(struct input *input)
+static void copy_reader_notices(struct input *input)
 {
     const struct damage *damage = input->spooling_damage;
     scoped_findings_copy(&input->scoped_findings, &input->reader->scoped_findings);
-    /* The reader has mostly noticed a cut by itself. */
+    /* The reader has usually reported a truncation already, so the finding is added only once. */
     if (damage)
         add_scoped_finding(&input->scoped_findings,
                            damage->fails_dataset ? SCOPE_WHOLE : SCOPE_WHOLE_ONCE, damage->rule,
@@ -204,12 +212,12 @@ bool input_claim(struct input *input, const struct job *job, struct batch *batch
         if (bomb_guard_has_tripped(&input->bomb_guard))
             return input_refuse_as_bomb(input, err);
         if (!is_claimed)
-            return blame(input, &cause, err);
+            return fail_for_input(input, &cause, err);
         batch->excess_bytes = input->bomb_guard.excess_bytes;
         input->bomb_guard.excess_bytes = 0;
         batch->last |= in_prescan(&job->dataset) && input->reader->prescan_is_brief;
         if (batch->last)
-            gather_scoped_findings(input);
+            copy_reader_notices(input);
         return true;
     }
     batch->last = true;
@@ -225,7 +233,7 @@ bool input_fetch(struct input *input, struct batch *batch, struct error *err)
 {
     struct error cause;
     return !input->reader || !input->reader->fetch ||
-           input->reader->fetch(input->reader, batch, &cause) || blame(input, &cause, err);
+           input->reader->fetch(input->reader, batch, &cause) || fail_for_input(input, &cause, err);
 }
 
 struct identification {
@@ -248,18 +256,13 @@ static void identify_some(void *context)
     }
 }
 
-static void watch_identification(void *context)
-{
-    job_report_progress(((struct identification *)context)->job, false);
-}
-
 bool inputs_identify(struct input_list *list, struct job *job)
 {
     struct identification work = {list, job, 0};
     struct error err;
     if (input_count(list) > 0 &&
-        !thread_pool_run((unsigned)min_u64(job->threads, input_count(list)), identify_some,
-                         watch_identification, &work, &err))
+        !thread_pool_run(job, (unsigned)min_u64(job->threads, input_count(list)), identify_some,
+                         NULL, &work, &err))
         job_stop(job, &err);
     return !job->stopped;
 }

@@ -1,4 +1,4 @@
-/* One file, pipe, archive member or folder to be read. */
+/* An input is one file, pipe, archive member, shard folder or folder of images to be read. */
 #ifndef SRC_DISCOVER_INPUT_H
 #define SRC_DISCOVER_INPUT_H
 
@@ -12,58 +12,58 @@
 
 #define STANDARD_INPUT "-"
 
-/* A hash of what a file began with, once decompressed, when it was first opened. */
+/* A hash of a file's first decompressed bytes, taken when it was first opened. */
 struct first_bytes {
     size_t size;
     uint64_t hash;
 };
 
 struct input {
-    const char *argument; /* That led to it. */
-    char *path;           /* On disk. */
+    const char *argument; /* The job's argument that led to this input. */
+    char *path;           /* The path on disk. */
     char *member;         /* Its name in the archive or below the folder, or NULL. */
-    char *name;           /* As in a mirror. */
+    char *name;           /* Its relative path in a mirror. */
     struct place place;
-    const struct catalog *archive; /* That holds it, or NULL; */
-    const char *entry_name;        /* and its name there. */
+    const struct catalog *archive; /* The archive that holds it, or NULL. */
+    const char *entry_name;        /* Its name in that archive. */
     struct buffer companions;
     const struct bundle *bundle;
-    const char *bundle_root; /* Where its catalog lies in a mirror. */
+    const char *bundle_root; /* The bundle's root folder in a mirror. */
     bool is_shards;
     bool is_pipe;
-    bool stays_open;   /* After its last batch, for a writer that still needs its reader. */
-    bool is_companion; /* Another input reads it. */
-    bool expects_data; /* If it is not data, that is a finding. */
-    bool seems_data;   /* By its name or its bytes. */
+    bool stays_open;   /* A writer still needs its reader after the last batch. */
+    bool is_companion; /* It is read together with another input, as labels are. */
+    bool expects_data; /* It gets a finding if it turns out not to be data. */
+    bool seems_data;   /* Its name or its bytes suggest that it is data. */
     dev_t device;
     ino_t inode;
     uint64_t size;
-    struct file_version version; /* When it was listed. All zeros unless it is a file on disk. */
+    struct file_version version; /* As it was listed. Zero unless it is a file on disk. */
     struct first_bytes first_bytes;
-    uint64_t serial;     /* For a trail: its number among the inputs that are not skipped. */
-    uint64_t start, end; /* The cuts between which a part reads it; each is 0 for none. */
+    uint64_t serial;     /* Its number among the unskipped inputs, for --resume. */
+    uint64_t start, end; /* The bytes that this --part reads. 0 means no bound. */
 
-    /* Opening settles one of these three. */
+    /* Opening the input sets one of these three. */
     const struct format *format;
     struct damage *damage;
     bool skipped;
 
-    struct stream *peeked;          /* A pipe that has been looked into. */
-    struct spool spool;             /* Holds a pipe's bytes for a second pass, */
-    struct damage *spooling_damage; /* up to this, or NULL. */
+    struct stream *peeked;          /* A pipe that detection has already opened. */
+    struct spool spool;             /* A copy of a pipe's bytes, for a second pass. */
+    struct damage *spooling_damage; /* What cut that copy short, or NULL. */
 
     field_set fields;
     bool is_voted; /* As in struct reader. */
     struct reader *reader;
-    struct bomb_guard bomb_guard; /* Of its stream. */
+    struct bomb_guard bomb_guard;
     struct buffer scoped_findings;
     uint64_t records, games, bad, written;
 };
 
-/* What a part knows of the whole run. */
+/* What a --part run knows about the whole dataset. */
 struct partition {
-    bool is_taken;        /* The list's items are then the part's own, */
-    struct buffer others; /* and these the rest, into which they may point. */
+    bool is_taken;        /* The list now holds only this part's inputs. */
+    struct buffer others; /* The remaining inputs, which those may point into. */
     uint64_t first_input, all_inputs;
     json_t *fingerprint;
     void *prescan[FAMILY_COUNT];
@@ -77,11 +77,11 @@ static inline bool job_is_part(const struct job *job)
 
 struct input_list {
     struct buffer items;
-    uint64_t left_out;                      /* Files in folders that are not among the items. */
-    struct buffer catalogs;                 /* Pointers. */
-    struct spool spool;                     /* For archives. */
-    struct nested_archives nested_archives; /* Of the latest archive that lies in no other. */
-    struct buffer scoped_findings;          /* The survey's notes. */
+    uint64_t left_out;                      /* Counts the files in folders that are not items. */
+    struct buffer catalogs;                 /* Pointers to struct catalog. */
+    struct spool spool;                     /* Holds unpacked archives. */
+    struct nested_archives nested_archives; /* Counts within the latest top-level archive. */
+    struct buffer scoped_findings;          /* The notes that discovery made. */
     struct partition partition;
 };
 
@@ -105,7 +105,7 @@ static inline bool input_has_many_files(const struct input *input)
     return input->bundle || input->companions.size > 0;
 }
 
-/* Whether it takes the member too to tell it from other inputs. */
+/* True if the path alone does not identify the input, so that its member must be named too. */
 static inline bool input_is_inside_path(const struct input *input)
 {
     return input->member && (input->archive || input->bundle);
@@ -115,29 +115,29 @@ struct input_title {
     char text[MESSAGE_SIZE];
 };
 
-/* As messages give it. */
+/* Returns the input's name for use in messages. */
 struct input_title input_title(const struct input *input);
 
-/* A path as messages give it. */
 static inline const char *path_for_people(const char *path)
 {
     return strcmp(path, STANDARD_INPUT) == 0 ? "standard input" : path;
 }
 
-/* Does nothing if it is open, damaged or skipped. Fails only if the job cannot go on. */
+/* Does nothing if the input is open, damaged or skipped. Fails only if the job must stop. */
 bool input_open(struct input *input, const struct job *job, struct error *err);
 void input_close(struct input *input);
 bool input_refuse_as_bomb(const struct input *input, struct error *err);
 bool input_set_damage(struct input *input, const struct damage *damage, struct error *err);
 
-/* The reader's calls, with the path in their errors. Damage comes as one batch of no records. */
+/* These call the reader, and put the input's name in its errors. An input that could not be opened
+ * yields one batch, which has the damage and no records. */
 bool input_claim(struct input *input, const struct job *job, struct batch *batch,
                  struct error *err);
 bool input_fetch(struct input *input, struct batch *batch, struct error *err);
 
-/* Learns every input's format ahead of reading, in parallel. */
+/* Detects the formats of all inputs in parallel, before any record is read. */
 bool inputs_identify(struct input_list *list, struct job *job);
-/* Once they are identified: fails if nothing among them even seems to be data. */
+/* Fails if no input even seems to be data. The formats must have been detected. */
 bool inputs_hold_data(const struct input_list *list, const struct job *job, struct error *err);
 bool inputs_can_be_reread(const struct input_list *list);
 void input_free(struct input *input);

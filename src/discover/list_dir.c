@@ -16,8 +16,8 @@ struct dir_lister {
     const struct job *job;
     struct catalog *catalog;
     const struct input *archive;
-    struct nested_archives *nested_archives; /* If that lies in another. */
-    struct buffer shard_folders;             /* Indices of entries. */
+    struct nested_archives *nested_archives; /* NULL unless the archive is inside another. */
+    struct buffer shard_folders;             /* Indices of catalog entries. */
     struct error *err;
 };
 
@@ -26,7 +26,7 @@ static bool matches(const struct buffer *globs, const char *path, const char *re
     path += text_starts_with(path, "./") ? 2 : 0;
     for (size_t i = 0; i < strings_count(globs); i++) {
         const char *glob = strings_get(globs, i);
-        /* The path as reports print it must match too. */
+        /* A glob may also give the path in the form that reports print. */
         if (strchr(glob, '/') && fnmatch(glob, path, FNM_LEADING_DIR | FNM_PATHNAME) == 0)
             return true;
         for (const char *tail = relative; tail; tail = strchr(tail, '/')) {
@@ -67,15 +67,15 @@ static bool is_never_data(const struct walk_entry *folder)
                      WORDS(".git", ".hg", ".svn", ".dvc", "lost+found"));
 }
 
-/* Returns the shard folder that reads this file itself, or NULL. */
-static struct entry *owning_shards(const struct dir_lister *dir_lister, const char *path)
+/* Returns the shard folder whose manifest or shard this file is, or NULL. */
+static struct entry *owning_shards(const struct dir_lister *lister, const char *path)
 {
     const char *name = path_last_part(path);
     if (strcmp(name, MANIFEST_NAME) != 0 && !text_ends_with(name, SHARD_EXTENSION))
         return NULL;
-    for (size_t i = BUFFER_COUNT(&dir_lister->shard_folders, size_t); i-- > 0;) {
+    for (size_t i = BUFFER_COUNT(&lister->shard_folders, size_t); i-- > 0;) {
         struct entry *folder =
-            catalog_at(dir_lister->catalog, BUFFER_ITEMS(&dir_lister->shard_folders, size_t)[i]);
+            catalog_at(lister->catalog, BUFFER_ITEMS(&lister->shard_folders, size_t)[i]);
         const size_t length = strlen(folder->place.path);
         if (text_starts_with(path, folder->place.path) &&
             path + length + (path[length] == '/') == name)
@@ -84,18 +84,18 @@ static struct entry *owning_shards(const struct dir_lister *dir_lister, const ch
     return NULL;
 }
 
-static bool add_walked(struct dir_lister *dir_lister, const struct walk_entry *walked,
+static bool add_walked(struct dir_lister *lister, const struct walk_entry *walked,
                        struct entry entry)
 {
     struct damage damage;
     errno = walked->error;
     if (walked->error && (is_our_failure(errno) || !walked->relative[0]))
-        return fail_errno(dir_lister->err, "%s: cannot read", walked->path);
+        return fail_errno(lister->err, "%s: cannot read", walked->path);
     if (walked->error)
         describe_read_failure(&damage, walked->error, 0);
     else
         damage_set(&damage, RULE_UNREADABLE, 0, "this is a pipe or a device, not a file");
-    /* Nobody can tell how much a closed folder hides. */
+    /* An unreadable folder may hide any amount of data, so it fails the dataset. */
     damage.fails_dataset = walked->is_folder;
 
     const bool is_file = !walked->error && S_ISREG(walked->status.st_mode);
@@ -107,14 +107,13 @@ static bool add_walked(struct dir_lister *dir_lister, const struct walk_entry *w
     entry.inode = walked->status.st_ino;
     if (is_file)
         entry.version = version_of(&walked->status);
-    return (catalog_add(dir_lister->catalog, &entry) && !dir_lister->shard_folders.failed) ||
-           fail_memory(dir_lister->err);
+    return (catalog_add(lister->catalog, &entry) && !lister->shard_folders.failed) ||
+           fail_memory(lister->err);
 }
 
-static enum walk_verdict visit_folder(struct dir_lister *dir_lister,
-                                      const struct walk_entry *folder)
+static enum walk_verdict visit_folder(struct dir_lister *lister, const struct walk_entry *folder)
 {
-    const struct sv_options *options = dir_lister->job->options;
+    const struct sv_options *options = lister->job->options;
     const bool is_root = !folder->relative[0];
     if (!is_root &&
         (is_staging_folder(folder->path) || is_excluded(options, folder->path, folder->relative)))
@@ -125,23 +124,23 @@ static enum walk_verdict visit_folder(struct dir_lister *dir_lister,
                                   : folder->is_seen ? ENTRY_SEEN
                                                     : ENTRY_FOLDER};
     if (is_entered && is_shard_folder(folder->path) && shards_are_wanted(options, folder)) {
-        const size_t index = catalog_count(dir_lister->catalog);
-        buffer_append(&dir_lister->shard_folders, &index, sizeof index);
+        const size_t index = catalog_count(lister->catalog);
+        buffer_append(&lister->shard_folders, &index, sizeof index);
         entry.kind = ENTRY_SHARDS;
     }
-    if (!add_walked(dir_lister, folder, entry))
+    if (!add_walked(lister, folder, entry))
         return WALK_STOP;
     return is_entered ? WALK_ON : WALK_PAST;
 }
 
 static enum walk_verdict visit(void *context, const struct walk_entry *walked)
 {
-    struct dir_lister *dir_lister = context;
-    if (dir_lister->job->stopped)
+    struct dir_lister *lister = context;
+    if (lister->job->stopped)
         return WALK_STOP;
     if (walked->is_folder)
-        return visit_folder(dir_lister, walked);
-    struct entry *shards = owning_shards(dir_lister, walked->path);
+        return visit_folder(lister, walked);
+    struct entry *shards = owning_shards(lister, walked->path);
     if (shards)
         shards->place.size += (uint64_t)walked->status.st_size;
     if (shards && strcmp(path_last_part(walked->path), MANIFEST_NAME) == 0)
@@ -149,8 +148,8 @@ static enum walk_verdict visit(void *context, const struct walk_entry *walked)
     if (shards || strcmp(path_last_part(walked->relative), LISTING_NAME) == 0)
         return WALK_ON;
     const struct entry entry = {
-        .is_unwanted = !is_wanted(dir_lister->job->options, walked->path, walked->relative)};
-    return add_walked(dir_lister, walked, entry) ? WALK_ON : WALK_STOP;
+        .is_unwanted = !is_wanted(lister->job->options, walked->path, walked->relative)};
+    return add_walked(lister, walked, entry) ? WALK_ON : WALK_STOP;
 }
 
 static struct catalog *new_catalog(struct input_list *list, const char *path, struct error *err)
@@ -170,24 +169,24 @@ static struct catalog *new_catalog(struct input_list *list, const char *path, st
 struct catalog *list_folder_entries(struct input_list *list, const struct job *job,
                                     const char *path, struct error *err)
 {
-    struct dir_lister dir_lister = {job, new_catalog(list, path, err), .err = err};
-    const bool listed = dir_lister.catalog && walk_folder(path, visit, &dir_lister, err);
-    buffer_free(&dir_lister.shard_folders);
-    return listed ? dir_lister.catalog : NULL;
+    struct dir_lister lister = {.job = job, .catalog = new_catalog(list, path, err), .err = err};
+    const bool listed = lister.catalog && walk_folder(path, visit, &lister, err);
+    buffer_free(&lister.shard_folders);
+    return listed ? lister.catalog : NULL;
 }
 
 static bool visit_member(void *context, const struct member *member, struct error *err)
 {
-    const struct dir_lister *dir_lister = context;
-    const struct input *archive = dir_lister->archive;
-    const struct sv_options *options = dir_lister->job->options;
+    const struct dir_lister *lister = context;
+    const struct input *archive = lister->archive;
+    const struct sv_options *options = lister->job->options;
     char *path = path_join(archive->path, member->name);
     char *relative = path_join(archive->member ? archive->member : "", member->name);
-    const struct entry entry = {member->name,
-                                member->place,
-                                member->damage,
-                                archive->device,
-                                archive->inode,
+    const struct entry entry = {.name = member->name,
+                                .place = member->place,
+                                .damage = member->damage,
+                                .device = archive->device,
+                                .inode = archive->inode,
                                 .kind = member->is_folder ? ENTRY_FOLDER : ENTRY_FILE,
                                 .is_unwanted =
                                     path && relative &&
@@ -195,18 +194,17 @@ static bool visit_member(void *context, const struct member *member, struct erro
                                                        : !is_wanted(options, path, relative))};
     const bool is_left_out = (member->is_folder && entry.is_unwanted) ||
                              strcmp(path_last_part(member->name), LISTING_NAME) == 0;
-    const bool added =
-        path && relative && (is_left_out || catalog_add(dir_lister->catalog, &entry));
+    const bool added = path && relative && (is_left_out || catalog_add(lister->catalog, &entry));
     free(path);
     free(relative);
     return (added || fail_memory(err)) &&
-           (!dir_lister->nested_archives ||
-            nested_archives_add(dir_lister->nested_archives, 1,
-                                member->damage ? 0 : member->place.size, err));
+           (!lister->nested_archives ||
+            nested_archives_add(lister->nested_archives, 1, member->damage ? 0 : member->place.size,
+                                err));
 }
 
-/* Unpacking keeps the last of each name. */
-static bool condemn_repeats(struct catalog *catalog, struct error *err)
+/* Unpacking keeps only the last member of each name, so the earlier ones count as damaged. */
+static bool flag_repeated_names(struct catalog *catalog, struct error *err)
 {
     for (size_t i = 0; i + 1 < catalog_count(catalog); i++) {
         struct entry *entry = catalog_at(catalog, i);
@@ -228,18 +226,20 @@ struct catalog *list_archive_entries(struct input_list *list, const struct job *
                                      struct damage *damage, struct error *err)
 {
     struct catalog *catalog = new_catalog(list, archive->path, err);
-    struct dir_lister dir_lister = {
-        job, catalog, archive, .nested_archives = archive->archive ? &list->nested_archives : NULL,
-        .err = err};
+    struct dir_lister lister = {.job = job,
+                                .catalog = catalog,
+                                .archive = archive,
+                                .nested_archives = archive->archive ? &list->nested_archives : NULL,
+                                .err = err};
     struct listing_request request = {.spool = &list->spool,
                                       .visit = visit_member,
-                                      .context = &dir_lister,
+                                      .context = &lister,
                                       .cancelled = &job->stopped};
     struct damage listing = {0};
     list->spool.folder = job->options->temp_dir;
     if (!catalog || !spool_stream(&list->spool, stream, &request.archive, damage, err))
         return NULL;
-    if (!dir_lister.nested_archives)
+    if (!lister.nested_archives)
         list->nested_archives = (struct nested_archives){
             .stored_size = max_u64(archive->size, stream->source.position)};
     else if (!nested_archives_add(&list->nested_archives, 0, request.archive.size, err))
@@ -249,16 +249,16 @@ struct catalog *list_archive_entries(struct input_list *list, const struct job *
     catalog->member = archive->archive
                           ? arena_copy(&catalog->texts, archive->member, strlen(archive->member))
                           : NULL;
-    /* The members outlast the archive's own input. */
+    /* The members outlive the archive's own input, so they must not point into it. */
     if (request.archive.path)
         request.archive.path = catalog->path;
     if (request.archive.size > 0 && !archive_list(&request, &listing, err))
         return NULL;
-    /* Where the compression is damaged, the archive's end is missing for that reason. */
+    /* Damaged compression also truncates the archive, so only that cause is reported. */
     if (!damage->records)
         *damage = listing;
     else
         damage->fails_dataset |= listing.fails_dataset;
     catalog_sort(catalog);
-    return condemn_repeats(catalog, err) ? catalog : NULL;
+    return flag_repeated_names(catalog, err) ? catalog : NULL;
 }

@@ -23,8 +23,8 @@ static bool resolve_alike(char *(*resolve)(const char *), const char *a, const c
     return are_equal;
 }
 
-/* Hard links are files of their own. So are links from two splits to one file, and links among
- * images: those are copies, which --dedupe reports. */
+/* Hard links count as separate files. So do symbolic links from two splits to one file, and links
+ * among images: those are copies, which --dedupe reports. */
 static bool are_one_file(const struct route *a, const struct route *b)
 {
     const bool may_be_copies =

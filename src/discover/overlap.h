@@ -7,24 +7,24 @@
 
 #define NO_INPUT SIZE_MAX
 
-/* One way to a file or a shard folder on disk. */
+/* One path by which an argument reaches a file or a shard folder. */
 struct route {
     const char *path;
     uint64_t device, inode;
     size_t argument;
-    size_t input; /* Its index, or NO_INPUT for an archive and for a file of a folder of images. */
+    size_t input;        /* An index, or NO_INPUT for an archive or a file in a folder of images. */
     bool is_one_of_many; /* It belongs to an input of many files. */
     bool expects_data;
 };
 
-/* Starts as zeros. */
+/* Start with a zeroed struct. */
 struct routes {
     void *tree;
     struct arena memory;
 };
 
-/* Sets `is_repeat` if an earlier argument reads the file, so that this one should not. Where this
- * route is the better one, `superseded` gets the earlier input's index instead. */
+/* Sets `is_repeat` if an earlier argument already covers the file. If the new route should be read
+ * instead, it sets `superseded` to the index of the earlier input. */
 bool routes_add(struct routes *routes, struct route route, bool *is_repeat, size_t *superseded,
                 struct error *err);
 void routes_free(struct routes *routes);

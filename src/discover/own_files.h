@@ -1,4 +1,4 @@
-/* The files that shardvet leaves beside its outputs. Discovery passes over them. */
+/* The files that shardvet leaves beside its outputs. Discovery skips them. */
 #ifndef SRC_DISCOVER_OWN_FILES_H
 #define SRC_DISCOVER_OWN_FILES_H
 

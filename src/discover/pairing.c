@@ -10,7 +10,7 @@
 struct candidate {
     size_t index;
     const struct catalog *archive;
-    char *key; /* With its folder. */
+    char *key; /* The pairing key, prefixed with the file's folder. */
     char *part;
     int rank;
     bool is_label, is_vague;
@@ -37,7 +37,7 @@ static bool is_free(const struct input *input)
            !input->bundle;
 }
 
-/* Adds a file on disk unless it is an input already, and gives its index. */
+/* Adds a file unless it is already an input. Either way, `index` gets its index. */
 static bool add_file(struct input_list *list, const char *path, size_t *index, struct error *err)
 {
     struct stat status;
@@ -92,9 +92,10 @@ static bool pair_by_option(struct input_list *list, const char *path, struct err
            join(leader, input_at(list, labels), true, err);
 }
 
-/* Looks beside a file that was given by itself for the first partner of each other rank. */
-static bool seek_partners(struct input_list *list, size_t index, const struct job *job,
-                          struct error *err)
+/* For a file that was given as an argument, adds the first partner of each higher rank that is in
+ * the same folder. */
+static bool add_partners(struct input_list *list, size_t index, const struct job *job,
+                         struct error *err)
 {
     const struct input *input = input_at(list, index);
     struct pair_key own;
@@ -133,7 +134,7 @@ static int compare_candidates(const void *left, const void *right)
                                 : (a->index > b->index) - (a->index < b->index);
 }
 
-/* Kaggle puts each file into a folder of its own name, which does not count. */
+/* Kaggle wraps each file in a folder of the same name. The length leaves that folder out. */
 static size_t folder_length(const char *path)
 {
     const char *name = path_last_part(path);
@@ -156,8 +157,12 @@ static bool list_candidates(const struct input_list *list, const struct job *job
         struct candidate *candidate = buffer_extend(candidates, sizeof *candidate);
         if (!candidate)
             return false;
-        *candidate = (struct candidate){i,        input->archive, NULL,        strdup(key.part),
-                                        key.rank, key.is_label,   key.is_vague};
+        *candidate = (struct candidate){.index = i,
+                                        .archive = input->archive,
+                                        .part = strdup(key.part),
+                                        .rank = key.rank,
+                                        .is_label = key.is_label,
+                                        .is_vague = key.is_vague};
         candidate->key = text_printf("%.*s%s", (int)folder_length(name), name, key.key);
         if (!candidate->key || !candidate->part)
             return false;
@@ -168,8 +173,8 @@ static bool list_candidates(const struct input_list *list, const struct job *job
     return true;
 }
 
-/* Downloads are often kept beside what was unpacked from them. */
-static bool is_packed_twin(const struct input *input, const struct input *earlier)
+/* A compressed download is often kept beside its unpacked copy. */
+static bool is_compressed_copy(const struct input *input, const struct input *earlier)
 {
     const struct codec *codec = codec_of_name(input->name);
     const size_t length = strlen(earlier->name);
@@ -177,7 +182,7 @@ static bool is_packed_twin(const struct input *input, const struct input *earlie
            strcmp(input->name + length, codec->extension) == 0;
 }
 
-/* Takes the suitors that have one key. */
+/* Pairs candidates that all have the same key. */
 static bool pair_group(struct input_list *list, const struct candidate *candidates, size_t count,
                        struct error *err)
 {
@@ -188,7 +193,7 @@ static bool pair_group(struct input_list *list, const struct candidate *candidat
     for (size_t i = 0; i < count; i++) {
         struct input *input = input_at(list, candidates[i].index);
         if (i > 0 && strcmp(candidates[i].part, candidates[i - 1].part) == 0)
-            input->skipped = is_packed_twin(input, input_at(list, candidates[i - 1].index));
+            input->skipped = is_compressed_copy(input, input_at(list, candidates[i - 1].index));
         else if (candidates[i].is_vague && !has_labels)
             continue;
         else if (!leader)
@@ -225,7 +230,7 @@ bool pair_inputs(struct input_list *list, const struct job *job, struct error *e
     if (options->labels_file)
         return pair_by_option(list, options->labels_file, err);
     for (size_t i = 0, given = input_count(list); i < given && !options_deny_label(options); i++) {
-        if (!seek_partners(list, i, job, err))
+        if (!add_partners(list, i, job, err))
             return false;
     }
     return pair_by_name(list, job, err);

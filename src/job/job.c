@@ -14,15 +14,18 @@ void job_begin_side_check(struct job *job, const struct job *parent, struct sv_o
     options->temp_dir = parent->options->temp_dir;
     options->on_progress = parent->options->on_progress;
     options->progress_context = parent->options->progress_context;
-    *job = (struct job){COMMAND_CHECK,
-                        options,
+    *job = (struct job){.command = COMMAND_CHECK,
+                        .options = options,
                         .simd = parent->simd,
                         .threads = parent->threads,
                         .shortage_mark = parent->shortage_mark,
                         .earlier_failed_reads = parent->earlier_failed_reads,
                         .started = parent->started,
-                        .dataset = {&options->arrays, options->temp_dir, &job->stopped,
-                                    .simd = parent->simd, .needs = NEEDS_OF_CHECK}};
+                        .dataset = {.options = &options->arrays,
+                                    .temp_dir = options->temp_dir,
+                                    .cancelled = &job->stopped,
+                                    .simd = parent->simd,
+                                    .needs = NEEDS_OF_CHECK}};
 }
 
 bool job_stop(struct job *job, const struct error *reason)

@@ -1,4 +1,4 @@
-/* What the caller asked for, and the state that all of its threads share. */
+/* One call of a command: its arguments and options, and the state that its threads share. */
 #ifndef SRC_JOB_JOB_H
 #define SRC_JOB_JOB_H
 
@@ -16,8 +16,8 @@ struct job {
     enum simd_level simd;
     unsigned threads;
     struct dataset dataset;
-    bool reads_twice;       /* So a pipe has to be kept. */
-    sv_options *configured; /* Owns `options` where --config made them; or NULL. */
+    bool reads_twice;       /* If so, pipes are copied to temporary files. */
+    sv_options *configured; /* Owns `options` if --config built them, else NULL. */
     json_t *baseline;       /* The report that --baseline names, or NULL. */
 
     unsigned shortage_mark, earlier_failed_reads;
@@ -26,22 +26,22 @@ struct job {
     _Atomic uint64_t records_done, bytes_done;
 
     atomic_bool stopped;
-    struct error error; /* Why it stopped; to be read once the workers are gone. */
+    struct error error; /* Why the job stopped. Read it after the workers have ended. */
 };
 
-/* Starts a check of other files on the CPU, on behalf of `parent`. Completes the options with what
- * the two share. */
+/* Starts a CPU job that checks other files for `parent`, such as a test set. The parent's temporary
+ * folder and progress callback are copied into `options`. */
 void job_begin_side_check(struct job *job, const struct job *parent, struct sv_options *options);
 
-/* Keeps the first reason only. Always false, like `fail`. */
+/* Only the first reason is kept. It always returns false, as `fail` does. */
 bool job_stop(struct job *job, const struct error *reason);
 
-/* Tells the caller of progress, if that is `due` or it is time, and lets it cancel.
- * Returns whether the job goes on. */
+/* Calls the progress callback, which may cancel the job. Calls are spaced out unless `due` is set.
+ * Returns false once the job has stopped. */
 bool job_report_progress(struct job *job, bool due);
 
-/* A read that fails while a file is only looked into, and works later, may have misled the job and
- * left no finding. If there has been one, adds that to `err`. */
+/* Returns whether a read has failed during the job, and if so says that in `err`. A read that fails
+ * during detection and works later leaves no finding, but may have misled the job. */
 bool job_met_failed_read(const struct job *job, struct error *err);
 
 #endif

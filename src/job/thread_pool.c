@@ -22,7 +22,7 @@ struct thread_pool {
     pthread_mutex_t lock;
     pthread_cond_t all_done;
     unsigned working;
-    struct failure_counts *failures; /* Those of the thread that runs the job. */
+    struct failure_counts *failures; /* Shared with the thread that runs the job. */
 };
 
 /* Returns 0 for a missing file, or a word such as "max". */
@@ -60,20 +60,20 @@ unsigned usable_cpus(void)
     return cpus < 1 ? 1 : (unsigned)min_u64((uint64_t)cpus, limit);
 }
 
-static void *run_member(void *opaque)
+static void *run_thread(void *opaque)
 {
-    struct thread_pool *thread_pool = opaque;
-    share_failure_counts(thread_pool->failures);
-    thread_pool->work(thread_pool->context);
-    pthread_mutex_lock(&thread_pool->lock);
-    if (--thread_pool->working == 0)
-        pthread_cond_signal(&thread_pool->all_done);
-    pthread_mutex_unlock(&thread_pool->lock);
+    struct thread_pool *pool = opaque;
+    share_failure_counts(pool->failures);
+    pool->work(pool->context);
+    pthread_mutex_lock(&pool->lock);
+    if (--pool->working == 0)
+        pthread_cond_signal(&pool->all_done);
+    pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
-/* The host program's signals stay on its own threads, and a closed pipe or a file size limit
- * becomes a failed write. */
+/* The new threads block signals. The host program then gets its signals on its own threads, and a
+ * closed pipe or a file size limit shows as a failed write. */
 unsigned start_threads(pthread_t *threads, unsigned size, void *(*work)(void *), void *context)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
@@ -105,30 +105,33 @@ void wait_a_little(pthread_cond_t *condition, pthread_mutex_t *lock)
     pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until);
 }
 
-bool thread_pool_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *context,
-                     struct error *err)
+bool thread_pool_run(struct job *job, unsigned size, void (*work)(void *), void (*watch)(void *),
+                     void *context, struct error *err)
 {
-    struct thread_pool thread_pool = {work, context, PTHREAD_MUTEX_INITIALIZER,
-                                      PTHREAD_COND_INITIALIZER,
-                                      .failures = thread_failure_counts()};
+    struct thread_pool pool = {.work = work,
+                               .context = context,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .all_done = PTHREAD_COND_INITIALIZER,
+                               .failures = thread_failure_counts()};
     pthread_t *threads = calloc(size, sizeof *threads);
     if (!threads)
         return fail_memory(err);
 
-    pthread_mutex_lock(&thread_pool.lock);
-    const unsigned started = start_threads(threads, size, run_member, &thread_pool);
+    pthread_mutex_lock(&pool.lock);
+    const unsigned started = start_threads(threads, size, run_thread, &pool);
     if (started == 0)
         error_set_errno(err, "cannot start a thread");
-    thread_pool.working = started;
-    while (thread_pool.working > 0) {
-        wait_a_little(&thread_pool.all_done, &thread_pool.lock);
-        if (thread_pool.working == 0)
+    pool.working = started;
+    while (pool.working > 0) {
+        wait_a_little(&pool.all_done, &pool.lock);
+        if (pool.working == 0)
             break;
-        pthread_mutex_unlock(&thread_pool.lock);
-        watch(context);
-        pthread_mutex_lock(&thread_pool.lock);
+        pthread_mutex_unlock(&pool.lock);
+        if (job_report_progress(job, false) && watch)
+            watch(context);
+        pthread_mutex_lock(&pool.lock);
     }
-    pthread_mutex_unlock(&thread_pool.lock);
+    pthread_mutex_unlock(&pool.lock);
 
     for (unsigned i = 0; i < started; i++)
         pthread_join(threads[i], NULL);
@@ -137,7 +140,6 @@ bool thread_pool_run(unsigned size, void (*work)(void *), void (*watch)(void *),
 }
 
 struct task {
-    struct job *job;
     bool (*work)(void *context, struct error *err);
     void *context;
     struct error *err;
@@ -150,14 +152,9 @@ static void work_on_task(void *context)
     task->is_done = task->work(task->context, task->err);
 }
 
-static void watch_task(void *context)
-{
-    job_report_progress(((struct task *)context)->job, false);
-}
-
 bool run_task(struct job *job, bool (*work)(void *context, struct error *err), void *context,
               struct error *err)
 {
-    struct task task = {job, work, context, err, false};
-    return thread_pool_run(1, work_on_task, watch_task, &task, err) && task.is_done;
+    struct task task = {.work = work, .context = context, .err = err};
+    return thread_pool_run(job, 1, work_on_task, NULL, &task, err) && task.is_done;
 }

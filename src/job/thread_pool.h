@@ -1,4 +1,4 @@
-/* Worker threads. */
+/* Runs a function on several threads, while the calling thread reports progress. */
 #ifndef SRC_JOB_THREAD_POOL_H
 #define SRC_JOB_THREAD_POOL_H
 
@@ -6,20 +6,20 @@
 
 #include "src/job/job.h"
 
-/* The CPUs that this process may use, by its affinity and its container's quota. */
+/* Counts the CPUs that this process's affinity and its container's quota allow. */
 unsigned usable_cpus(void);
 
-/* Returns how many have started, and leaves in errno why no more have. */
+/* Returns how many threads have started. If that is too few, errno says why. */
 unsigned start_threads(pthread_t *threads, unsigned size, void *(*work)(void *), void *context);
-/* For the condition, or a few hundredths of a second. */
+/* Waits until the condition is signalled, or for 20 ms at most. */
 void wait_a_little(pthread_cond_t *condition, pthread_mutex_t *lock);
 
-/* Runs `work` on up to `size` threads, while the calling thread runs `watch` every few hundredths
- * of a second until they are done. Fails only if no thread at all can be started. */
-bool thread_pool_run(unsigned size, void (*work)(void *), void (*watch)(void *), void *context,
-                     struct error *err);
+/* Runs `work` on up to `size` threads. Meanwhile the calling thread reports the job's progress
+ * every 20 ms, and calls `watch` unless it is NULL. Fails only if no thread can be started. */
+bool thread_pool_run(struct job *job, unsigned size, void (*work)(void *), void (*watch)(void *),
+                     void *context, struct error *err);
 
-/* Does one long task, during which the caller hears of progress and may cancel. */
+/* Runs one long task on another thread, so that the caller sees progress and can cancel. */
 bool run_task(struct job *job, bool (*work)(void *context, struct error *err), void *context,
               struct error *err);
 

@@ -12,20 +12,15 @@ enum {
 
 const struct family *const array_options_family = &array_family;
 
-#define TEXT_SETTER(member)                                                                        \
-    static bool set_##member(struct sv_options *options, const char *value, struct error *err)     \
-    {                                                                                              \
-        return replace_text(&options->arrays.member, value, err);                                  \
-    }
-
-TEXT_SETTER(label)
-TEXT_SETTER(id)
-TEXT_SETTER(labels_file)
-TEXT_SETTER(class_names)
-TEXT_SETTER(root)
-
-TEXT_SETTER(image_suffix)
-TEXT_SETTER(mask_suffix)
+TEXT_SETTER(set_label, arrays.label)
+TEXT_SETTER(set_id, arrays.id)
+TEXT_SETTER(set_labels_file, arrays.labels_file)
+TEXT_SETTER(set_class_names, arrays.class_names)
+TEXT_SETTER(set_root, arrays.root)
+TEXT_SETTER(set_image_suffix, arrays.image_suffix)
+TEXT_SETTER(set_mask_suffix, arrays.mask_suffix)
+SWITCH_SETTER(set_stats, arrays.stats)
+SWITCH_SETTER(set_normalize, arrays.normalize)
 
 static bool set_masks(struct sv_options *options, const char *value, struct error *err)
 {
@@ -76,13 +71,6 @@ static bool set_expect(struct sv_options *options, const char *value, struct err
     return expectations_add(&options->arrays.expectations, value, err);
 }
 
-static bool set_stats(struct sv_options *options, const char *value, struct error *err)
-{
-    (void)value, (void)err;
-    options->arrays.stats = true;
-    return true;
-}
-
 static bool set_dtype(struct sv_options *options, const char *value, struct error *err)
 {
     options->arrays.dtype = dtype_named(value);
@@ -97,13 +85,6 @@ static bool set_layout(struct sv_options *options, const char *value, struct err
                              : strcmp(value, "nhwc") == 0 ? LAYOUT_NHWC
                                                           : LAYOUT_AS_STORED;
     return options->arrays.layout || fail(err, "it must be nchw or nhwc");
-}
-
-static bool set_normalize(struct sv_options *options, const char *value, struct error *err)
-{
-    (void)value, (void)err;
-    options->arrays.normalize = true;
-    return true;
 }
 
 static bool set_resize(struct sv_options *options, const char *value, struct error *err)
@@ -162,11 +143,10 @@ const struct option_info array_option_table[] = {
      set_root, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
     {"masks", "DIR", READING_COMMANDS, "A mask for each image, under the same name.", set_masks,
      OPTION_OF_CONTENT, OPTION_SHAPES_READING},
-    {"image-suffix", "TEXT", READING_COMMANDS, "How images' names end, such as _leftImg8bit.png,",
+    {"image-suffix", "TEXT", READING_COMMANDS, "How images' names end, such as _leftImg8bit.png.",
      set_image_suffix, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
-    {"mask-suffix", "TEXT", READING_COMMANDS,
-     "and how their masks' do, such as _gtFine_labelIds.png.", set_mask_suffix, OPTION_OF_CONTENT,
-     OPTION_SHAPES_READING},
+    {"mask-suffix", "TEXT", READING_COMMANDS, "How masks' names end, such as _gtFine_labelIds.png.",
+     set_mask_suffix, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
     {"stats", NULL, DATASET_COMMANDS, "Decode JPEG fully, for pixel statistics.", set_stats,
      OPTION_OF_CONTENT, 0},
     {"dtype", "TYPE", COMMAND_CONVERT, "Store the data as this type, such as float16.", set_dtype,

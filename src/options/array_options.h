@@ -5,12 +5,12 @@
 #include "src/options/options.h"
 
 extern const struct option_info array_option_table[];
-/* Whose formats they concern. */
+/* The family of formats that these options apply to. */
 extern const struct family *const array_options_family;
 
-/* The name of one that changes how records are written, if any was given; or NULL. */
+/* Returns the name of a given option that changes how records are written, or NULL. */
 const char *first_conversion_option(const struct array_options *options);
-/* For a run that read nothing of that family. */
+/* Reports each of these options that was given to a run that read no arrays. */
 void report_idle_options(const struct sv_options *options, struct buffer *scoped_findings);
 void array_options_free(struct array_options *options);
 

@@ -1,13 +1,12 @@
-#include "src/options/ci_options.h"
+/* The options for scripts and CI. */
+#include "src/options/options.h"
 
 #include <stdlib.h>
 
 #include "src/options/config.h"
 
-static bool set_baseline(struct sv_options *options, const char *value, struct error *err)
-{
-    return replace_text(&options->ci.baseline, value, err);
-}
+TEXT_SETTER(set_baseline, ci.baseline)
+TEXT_SETTER(set_junit, ci.junit)
 
 static bool set_drift(struct sv_options *options, const char *value, struct error *err)
 {
@@ -17,11 +16,6 @@ static bool set_drift(struct sv_options *options, const char *value, struct erro
 static bool set_min_records(struct sv_options *options, const char *value, struct error *err)
 {
     return read_count(value, 0, &options->ci.min_records, err);
-}
-
-static bool set_junit(struct sv_options *options, const char *value, struct error *err)
-{
-    return replace_text(&options->ci.junit, value, err);
 }
 
 const struct option_info ci_option_table[] = {
@@ -41,11 +35,3 @@ const struct option_info ci_option_table[] = {
      OPTION_OF_RUN, 0},
     {0},
 };
-
-void ci_options_free(struct ci_options *options)
-{
-    free(options->baseline);
-    free(options->junit);
-    strings_free(&options->config_paths);
-    settings_free(&options->settings);
-}

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/words.h"
 #include "src/options/commands.h"
 #include "src/options/ini_file.h"
 #include "src/options/saved_text.h"
@@ -59,12 +60,9 @@ static bool apply_section(struct setting *setting, const char *section, struct e
 static bool read_switch(const char *word, bool *is_off)
 {
     static const char *const words[] = {"true", "false", "yes", "no", "on", "off", "1", "0"};
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        *is_off = i % 2;
-        if (strcasecmp(word, words[i]) == 0)
-            return true;
-    }
-    return false;
+    const size_t index = find_word(span_of_text(word), words, COUNT_OF(words), ANY_CASE);
+    *is_off = index % 2;
+    return index != NO_WORD;
 }
 
 /* A value is validated even if this command will not use it, so that a mistake shows at once. */
@@ -134,7 +132,7 @@ static bool take_entry(void *opaque, const struct ini_entry *entry, struct error
     if (!setting.option)
         return fail(err, "there is no option \"%s\"; %s", key,
                     *key == '-' ? "keys have no leading dashes" : advise_on_option(key, "").text);
-    if (strcmp(key, "config") == 0 || strcmp(key, "help") == 0 || strcmp(key, "version") == 0 ||
+    if (is_one_of(key, WORDS("config", "help", "version")) ||
         setting.option->commands == COMMAND_DOCTOR)
         return fail(err, "%s is for the command line only", key);
     setting.commands &= setting.option->commands;

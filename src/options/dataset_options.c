@@ -1,4 +1,5 @@
-#include "src/options/dataset_options.h"
+/* The options that act on a dataset as a whole. */
+#include "src/options/options.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -6,7 +7,10 @@
 
 #include "base/numbers.h"
 
-#define LEAST_MEMORY MIB
+#define MIN_MEMORY MIB
+
+SWITCH_SETTER(set_shuffle, whole.shuffles)
+SWITCH_SETTER(set_resume, whole.resumes)
 
 static bool set_dedupe(struct sv_options *options, const char *value, struct error *err)
 {
@@ -21,20 +25,6 @@ static bool set_against(struct sv_options *options, const char *value, struct er
     return !options->whole.against.failed || fail_memory(err);
 }
 
-static bool set_shuffle(struct sv_options *options, const char *value, struct error *err)
-{
-    (void)value, (void)err;
-    options->whole.shuffles = true;
-    return true;
-}
-
-static bool set_resume(struct sv_options *options, const char *value, struct error *err)
-{
-    (void)value, (void)err;
-    options->whole.resumes = true;
-    return true;
-}
-
 static bool set_seed(struct sv_options *options, const char *value, struct error *err)
 {
     return read_count(value, 0, &options->whole.seed, err);
@@ -47,7 +37,7 @@ static bool set_sample(struct sv_options *options, const char *value, struct err
 
 static bool set_memory(struct sv_options *options, const char *value, struct error *err)
 {
-    return (parse_size(value, &options->whole.memory) && options->whole.memory >= LEAST_MEMORY) ||
+    return (parse_size(value, &options->whole.memory) && options->whole.memory >= MIN_MEMORY) ||
            fail(err, "it must be a size from 1M up, such as 512M");
 }
 
@@ -67,7 +57,7 @@ static bool add_side(struct whole_options *options, const char *text, size_t len
              text + name_length + 1);
     const bool is_percent = parse_percent(number, &share);
     if (!(is_percent || parse_real(number, &share)) || !(share > 0))
-        return fail(err, "\"%s\" is no share above 0, such as 0.02 or 2%%", number);
+        return fail(err, "\"%s\" is not a share above 0, such as 0.02 or 2%%", number);
     if (options->side_count == MAX_SPLITS)
         return fail(err, "there may be %d names at most", MAX_SPLITS);
     struct side *side = &options->sides[options->side_count++];
@@ -82,7 +72,7 @@ static bool add_side(struct whole_options *options, const char *text, size_t len
 
 static bool set_split(struct sv_options *options, const char *value, struct error *err)
 {
-    const double rounding = 0.0011; /* As in three shares of 0.333. */
+    const double rounding = 0.0011; /* Three shares of 0.333 must be accepted. */
     struct whole_options *whole = &options->whole;
     whole->side_count = 0;
     for (const char *at = value;; at++) {
@@ -97,10 +87,10 @@ static bool set_split(struct sv_options *options, const char *value, struct erro
     if (whole->side_count < 2)
         return fail(err, "it needs two names or more; --sample takes one share");
     return fabs(total - 1) <= rounding ||
-           fail(err, "the shares add up to %g, and must to 1", total);
+           fail(err, "the shares add up to %g, but must add up to 1", total);
 }
 
-const struct option_info whole_option_table[] = {
+const struct option_info dataset_option_table[] = {
     {"dedupe", NULL, DATASET_COMMANDS,
      "Find repeated records; only the first is written. --dedupe=input compares only the position "
      "or the image.",
@@ -118,9 +108,9 @@ const struct option_info whole_option_table[] = {
     {"seed", "N", WRITING_COMMANDS, "For --shuffle, --split and --sample. Default: 0.", set_seed,
      OPTION_OF_CONTENT, 0},
     {"memory", "SIZE", DATASET_COMMANDS,
-     "What these options may hold before they spill to --temp-dir. Default: 1GiB.", set_memory,
+     "Memory that these options use before spilling to --temp-dir. Default: 1GiB.", set_memory,
      OPTION_OF_RUN, 0},
-    {"resume", NULL, WRITING_COMMANDS, "Go on where a killed conversion to shards had got to.",
+    {"resume", NULL, WRITING_COMMANDS, "Continue a conversion to shards that was interrupted.",
      set_resume, OPTION_OF_RUN, 0},
     {0},
 };

@@ -7,10 +7,10 @@
 
 #define DEFAULT_MEMORY GIB
 
-/* One of the outputs of --split. */
+/* A side is one of the outputs of --split, such as train or val. */
 struct side {
     struct split_name name;
-    double bound; /* Its share, with those of all before it. */
+    double bound; /* The sum of its share and those of the earlier sides. */
 };
 
 struct whole_options {
@@ -19,7 +19,7 @@ struct whole_options {
         DEDUPE_RECORDS,
         DEDUPE_INPUTS,
     } dedupe;
-    struct buffer against; /* Strings. */
+    struct buffer against; /* The test set's paths, as strings. */
     bool shuffles, resumes;
     uint64_t seed, sample, memory;
     size_t side_count;

@@ -1,6 +1,10 @@
-#include "src/options/game_options.h"
+/* The options that filter positions and games. */
+#include "src/options/options.h"
 
 #include "base/words.h"
+
+SWITCH_SETTER(set_drop_draws, filters.drops_draws)
+SWITCH_SETTER(set_all_plies, filters.keeps_all_plies)
 
 static bool set_min_ply(struct sv_options *options, const char *value, struct error *err)
 {
@@ -27,20 +31,6 @@ static bool set_min_moves(struct sv_options *options, const char *value, struct 
 static bool set_min_rating(struct sv_options *options, const char *value, struct error *err)
 {
     return read_count(value, 0, &options->filters.min_rating, err);
-}
-
-static bool set_drop_draws(struct sv_options *options, const char *value, struct error *err)
-{
-    (void)value, (void)err;
-    options->filters.drops_draws = true;
-    return true;
-}
-
-static bool set_all_plies(struct sv_options *options, const char *value, struct error *err)
-{
-    (void)value, (void)err;
-    options->filters.keeps_all_plies = true;
-    return true;
 }
 
 static bool refuse_ending(struct error *err)

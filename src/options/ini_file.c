@@ -17,7 +17,7 @@
 #include "src/options/commands.h"
 
 #define BLANKS " \t"
-#define COMMENT_MARKS "#;"
+#define COMMENT_STARTS "#;"
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
 enum {
@@ -73,7 +73,7 @@ static const char *skip_blanks(const char *text)
 
 static bool is_blank_or_comment(const char *text)
 {
-    return strchr(COMMENT_MARKS, *skip_blanks(text)) != NULL;
+    return strchr(COMMENT_STARTS, *skip_blanks(text)) != NULL;
 }
 
 /* Copies a value without its quotes and its comment. Returns false if the quotes are misplaced. */

@@ -1,4 +1,4 @@
-#include "src/options/loader_options.h"
+#include "src/options/options.h"
 
 #include "base/numbers.h"
 #include "formats/registry.h"
@@ -39,7 +39,7 @@ static bool set_targets(struct sv_options *options, const char *value, struct er
            fail(err, "it must be all or policy");
 }
 
-/* No command has these. */
+/* Only the loader has these options, so they name no command. */
 const struct option_info loader_option_table[] = {
     {"rank", "N", 0, "Which share of each epoch, from 0.", set_rank, OPTION_OF_RUN, 0},
     {"world-size", "N", 0, "How many shares there are.", set_world_size, OPTION_OF_RUN, 0},

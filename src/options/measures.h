@@ -15,7 +15,7 @@ enum measure {
     MEASURES,
 };
 
-/* Zeros are the defaults. */
+/* A zeroed struct gives each measure its default threshold. */
 struct thresholds {
     bool is_chosen[MEASURES];
     double chosen[MEASURES];
@@ -23,9 +23,9 @@ struct thresholds {
 
 const char *measure_name(enum measure measure);
 
-/* Takes NAME=VALUE, or several with commas between them. */
+/* Parses NAME=VALUE, or several with commas between them. */
 bool thresholds_add(struct thresholds *thresholds, const char *text, struct error *err);
-/* Infinite for a measure that is off. */
+/* Returns infinity for a measure that is off. */
 double threshold_of(const struct thresholds *thresholds, enum measure measure);
 
 #endif

@@ -1,9 +1,7 @@
 #include "src/options/option_groups.h"
 
+#include "base/words.h"
 #include "src/options/array_options.h"
-#include "src/options/ci_options.h"
-#include "src/options/dataset_options.h"
-#include "src/options/game_options.h"
 
 /* The options that most people need. They come first, and are left out of the groups below. */
 static const char *const common_options[] = {"output", "record",  "python", "resize",
@@ -16,7 +14,7 @@ static const struct {
 } groups[] = {
     {.heading = "More options", .table = general_option_table},
     {.heading = "More options", .table = program_option_table},
-    {.heading = "For the dataset as a whole", .table = whole_option_table},
+    {.heading = "For the dataset as a whole", .table = dataset_option_table},
     {.heading = "For scripts and CI", .table = ci_option_table},
     {.heading = "Filters for shogi and chess", .table = game_option_table},
     {.heading = "For arrays, tables and images", .table = array_option_table},
@@ -24,11 +22,8 @@ static const struct {
 
 static bool is_common(const struct option_info *option)
 {
-    for (size_t i = 0; i < COUNT_OF(common_options); i++) {
-        if (strcmp(option->name, common_options[i]) == 0)
-            return true;
-    }
-    return false;
+    return find_word(span_of_text(option->name), common_options, COUNT_OF(common_options),
+                     EXACT_CASE) != NO_WORD;
 }
 
 /* Moves to the next option of any command, and sets `heading`. */

@@ -7,17 +7,22 @@
 #include "base/text.h"
 #include "formats/registry.h"
 #include "src/options/array_options.h"
-#include "src/options/ci_options.h"
 #include "src/options/config.h"
-#include "src/options/dataset_options.h"
-#include "src/options/game_options.h"
-#include "src/options/loader_options.h"
 #include <stdio.h>
 
 enum {
     MAX_THREADS = 1024,
     MAX_SECONDS = 86400,
 };
+
+TEXT_SETTER(set_temp_dir, temp_dir)
+TEXT_SETTER(set_member, member)
+TEXT_SETTER(set_findings, findings)
+TEXT_SETTER(set_html, html)
+TEXT_SETTER(set_rejects, rejects)
+TEXT_SETTER(set_python, python)
+SWITCH_SETTER(set_force, force)
+SWITCH_SETTER(set_skip_existing, skips_existing)
 
 static bool find_format(const char *name, const struct format **format, struct error *err)
 {
@@ -39,7 +44,7 @@ static bool set_to(struct sv_options *options, const char *value, struct error *
     return find_format(value, &options->to, err);
 }
 
-/* Globs match at any depth as they are, so these habits from other tools add nothing. */
+/* A glob already matches at any depth, so a leading "./" or double star is dropped. */
 static bool add_glob(struct buffer *globs, const char *glob, struct error *err)
 {
     while (text_starts_with(glob, "./") || text_starts_with(glob, "**/"))
@@ -101,31 +106,6 @@ static bool set_simd(struct sv_options *options, const char *value, struct error
     return !options->simd_is_chosen || fail(err, "it must be auto, portable, avx2 or avx512");
 }
 
-static bool set_temp_dir(struct sv_options *options, const char *value, struct error *err)
-{
-    return replace_text(&options->temp_dir, value, err);
-}
-
-static bool set_member(struct sv_options *options, const char *value, struct error *err)
-{
-    return replace_text(&options->member, value, err);
-}
-
-static bool set_findings(struct sv_options *options, const char *value, struct error *err)
-{
-    return replace_text(&options->findings, value, err);
-}
-
-static bool set_html(struct sv_options *options, const char *value, struct error *err)
-{
-    return replace_text(&options->html, value, err);
-}
-
-static bool set_rejects(struct sv_options *options, const char *value, struct error *err)
-{
-    return replace_text(&options->rejects, value, err);
-}
-
 static bool set_ignore(struct sv_options *options, const char *value, struct error *err)
 {
     return rule_choices_add(&options->rules, value, SEVERITY_OFF, err);
@@ -158,25 +138,6 @@ static bool set_shard_size(struct sv_options *options, const char *value, struct
 static bool set_shard_records(struct sv_options *options, const char *value, struct error *err)
 {
     return read_count(value, 1, &options->shard_records, err);
-}
-
-static bool set_force(struct sv_options *options, const char *value, struct error *err)
-{
-    (void)value, (void)err;
-    options->force = true;
-    return true;
-}
-
-static bool set_skip_existing(struct sv_options *options, const char *value, struct error *err)
-{
-    (void)value, (void)err;
-    options->skips_existing = true;
-    return true;
-}
-
-static bool set_python(struct sv_options *options, const char *value, struct error *err)
-{
-    return replace_text(&options->python, value, err);
 }
 
 static bool set_time_limit(struct sv_options *options, const char *value, struct error *err)
@@ -255,7 +216,7 @@ const struct option_info general_option_table[] = {
 };
 
 const struct option_info *const option_tables[] = {general_option_table,
-                                                   whole_option_table,
+                                                   dataset_option_table,
                                                    game_option_table,
                                                    array_option_table,
                                                    ci_option_table,
@@ -316,7 +277,10 @@ void sv_options_free(sv_options *options)
     free(options->member);
     free(options->python);
     array_options_free(&options->arrays);
-    ci_options_free(&options->ci);
+    free(options->ci.baseline);
+    free(options->ci.junit);
+    strings_free(&options->ci.config_paths);
+    settings_free(&options->ci.settings);
     json_decref(options->given);
     free(options);
 }

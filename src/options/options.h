@@ -1,14 +1,14 @@
-/* The tables of options, behind sv_options_set, --help, reports and manifests. */
+/* The options of a job, and the tables that sv_options_set, --help and reports read. */
 #ifndef SRC_OPTIONS_OPTIONS_H
 #define SRC_OPTIONS_OPTIONS_H
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "formats/arrays/schema/options.h"
 #include "formats/common/game_options.h"
 #include "include/shardvet.h"
-#include "src/options/ci_settings.h"
 #include "src/options/dataset_settings.h"
-#include "src/options/loader_settings.h"
+#include "src/options/measures.h"
 #include "src/options/policy.h"
 
 enum command {
@@ -34,13 +34,13 @@ enum {
 };
 
 enum device_choice {
-    DEVICE_UNCHOSEN, /* The CPU. The program puts DEVICE_AUTO in its place. */
+    DEVICE_UNCHOSEN, /* This means the CPU. The program replaces it with DEVICE_AUTO. */
     DEVICE_AUTO,
     DEVICE_CPU,
     DEVICE_CUDA,
 };
 
-/* How much bad data passes. */
+/* The limit that --max-bad sets. */
 struct gate {
     enum {
         GATE_DEFAULT,
@@ -49,6 +49,22 @@ struct gate {
     } kind;
     uint64_t count;
     double percent;
+};
+
+/* The options for scripts and CI. */
+struct ci_options {
+    char *baseline, *junit;
+    struct thresholds thresholds;
+    uint64_t min_records;
+    struct buffer config_paths; /* The paths, as strings. */
+    struct buffer settings;     /* A struct setting for each config key and each flag. */
+};
+
+/* The options that only the loader has. */
+struct loader_options {
+    uint64_t rank, world_size;
+    const struct family *featured; /* The family that --features chose, or NULL. */
+    bool wants_policy_alone;
 };
 
 /* Zero is the default of every member. */
@@ -73,7 +89,7 @@ struct sv_options {
     uint64_t part_index, part_count;
     bool force, skips_existing;
 
-    json_t *given; /* Each option's text, by name. */
+    json_t *given; /* The text of each given option, by name. */
     sv_progress *on_progress;
     void *progress_context;
     struct error error;
@@ -81,12 +97,13 @@ struct sv_options {
 
 enum option_trait {
     OPTION_REPEATS = 1,
-    /* Without one of these, another command would see other records or findings. */
+    /* A suggested command must repeat these two kinds, or it would see other records or
+     * findings. */
     OPTION_SHAPES_READING = 2,
     OPTION_CHOOSES_FILES = 4,
     OPTION_NEEDS_WHOLE = 8,     /* It cannot be applied to one part of a dataset. */
-    OPTION_MAY_HAVE_VALUE = 16, /* After "=" only. It has no placeholder. */
-    OPTION_COMPARES = 32,       /* It brings findings about records among others. */
+    OPTION_MAY_HAVE_VALUE = 16, /* The value may only follow "=". There is no placeholder. */
+    OPTION_COMPARES = 32,       /* It reports records by comparing them with others. */
     OPTION_FILTERS = 64,
 };
 
@@ -97,24 +114,39 @@ struct option_info {
     const char *help;
     bool (*set)(struct sv_options *options, const char *value, struct error *err);
     enum {
-        OPTION_OF_RUN,     /* Changes how the job runs, and so stays out of manifests. */
-        OPTION_OF_CONTENT, /* Changes what is written. */
-        OPTION_OF_RULES,   /* The same, and is recorded through rule_choices. */
+        OPTION_OF_RUN,     /* It changes how the job runs, so manifests omit it. */
+        OPTION_OF_CONTENT, /* It changes what is written. */
+        OPTION_OF_RULES,   /* Likewise, but it is stored in struct rule_choices. */
     } reach;
     unsigned traits;
 };
 
-extern const struct option_info general_option_table[];
-/* Ends with NULL, and each table with an entry that has no name. */
+extern const struct option_info general_option_table[], dataset_option_table[], game_option_table[],
+    ci_option_table[], loader_option_table[];
+/* The list ends with NULL, and each table ends with an entry that has no name. */
 extern const struct option_info *const option_tables[];
 
-/* These return NULL if there is none. */
+/* These return NULL for an unknown name. */
 const struct option_info *option_named(const struct option_info *table, const char *name);
 const struct option_info *library_option_named(const char *name);
 
-/* For the setters of options whose value is any text, and a count. */
+/* Helpers for setters. The first replaces `*text` with a copy of the value. */
 bool replace_text(char **text, const char *value, struct error *err);
 bool read_count(const char *value, uint64_t least, uint64_t *count, struct error *err);
+
+/* These define the setter of an option that stores any text, and of a switch. */
+#define TEXT_SETTER(name, member)                                                                  \
+    static bool name(struct sv_options *options, const char *value, struct error *err)             \
+    {                                                                                              \
+        return replace_text(&options->member, value, err);                                         \
+    }
+#define SWITCH_SETTER(name, member)                                                                \
+    static bool name(struct sv_options *options, const char *value, struct error *err)             \
+    {                                                                                              \
+        (void)value, (void)err;                                                                    \
+        options->member = true;                                                                    \
+        return true;                                                                               \
+    }
 
 json_t *options_to_json(const struct sv_options *options, bool content_only);
 

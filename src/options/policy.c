@@ -62,7 +62,7 @@ json_t *rule_choices_to_json(const struct rule_choices *choices)
     return object;
 }
 
-/* A name from a later release is passed over. */
+/* An unknown rule is ignored, because a later release may have written it. */
 static struct rule_choices read_choices(const json_t *options)
 {
     struct rule_choices choices = {0};
@@ -132,7 +132,8 @@ struct policy policy_for(const struct rule_choices *choices, const struct format
         const bool is_cured = target && rule_info(rule)->is_cured_by_writing;
         enum severity reading = is_cured ? SEVERITY_WARNING : default_severity(source, rule);
         reading = rule == RULE_LEAK && of_positions ? SEVERITY_WARNING : reading;
-        /* Having forgiven a cut source is no reason to forgive a cut shard. */
+        /* A manifest's choices apply only to rules about content. Truncation that was ignored in
+         * the source must still be reported in a shard. */
         if (rule >= FIRST_CONTENT_RULE)
             reading = apply(&stored, rule, reading);
         reading = apply(choices, rule, reading);

@@ -1,4 +1,4 @@
-/* How severe each rule is for one input, and so which records are dropped. */
+/* Works out each rule's severity for one input, and from that which records are dropped. */
 #ifndef SRC_OPTIONS_POLICY_H
 #define SRC_OPTIONS_POLICY_H
 
@@ -6,14 +6,14 @@
 #include "base/spelling.h"
 #include "formats/format.h"
 
-/* What --ignore, --warn and --deny said. */
+/* The severities that --ignore, --warn and --deny chose. */
 struct rule_choices {
     bool is_chosen[RULE_COUNT];
     enum severity severity[RULE_COUNT];
-    bool deny_warnings; /* Spares a rule that was chosen by name. */
+    bool deny_warnings; /* This does not affect a rule that was chosen by name. */
 };
 
-/* For a name that is no rule's. */
+/* Suggests the rule that a misspelt name probably meant. */
 struct advice advise_on_rule(const char *typed);
 /* `names` are separated by commas. */
 bool rule_choices_add(struct rule_choices *choices, const char *names, enum severity severity,
@@ -26,15 +26,15 @@ enum severity default_severity(const struct format *format, enum rule rule);
 struct policy {
     enum severity severity[RULE_COUNT];
     fault_set errors, warnings;
-    fault_set filtered; /* Left out though there may be nothing wrong. */
-    fault_set dropped;  /* Those, the errors, and whatever cannot be written. */
+    fault_set filtered; /* Faults that leave a record out without making it bad. */
+    fault_set dropped;  /* `filtered`, `errors`, and faults that prevent writing. */
 };
 
-/* `stored_options` are a manifest's. They, `source` and `target` may each be NULL. */
+/* `stored_options` come from a manifest. They, `source` and `target` may each be NULL. */
 struct policy policy_for(const struct rule_choices *choices, const struct format *source,
                          const json_t *stored_options, const struct format *target,
                          bool of_positions);
-/* RULE_COUNT for a fault that has none. */
+/* Returns RULE_COUNT for a fault that has no rule. */
 enum rule rule_of_fault(const struct family *family, int bit);
 
 #endif

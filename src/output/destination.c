@@ -29,8 +29,8 @@ static bool is_mount_point(const char *path)
            (status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
 }
 
-static bool may_take_place(const struct destination *destination, const struct staging *staging,
-                           bool replaces, struct error *err)
+static bool may_write_target(const struct destination *destination, const struct staging *staging,
+                             bool replaces, struct error *err)
 {
     const char *name = staging->name;
     const char *target = staging->target;
@@ -100,7 +100,7 @@ bool destination_locate(struct destination *destination, const struct job *job,
             guard_input_folders(staging, job, err) && guard_inputs(staging, inputs, err) &&
             (!job->options->skips_existing || skip_existing(&destination->plan, staging, job,
                                                             inputs, &destination->outdated, err)) &&
-            may_take_place(destination, staging, job->options->force || resumes, err);
+            may_write_target(destination, staging, job->options->force || resumes, err);
     }
     return going;
 }
@@ -132,31 +132,33 @@ bool destination_start(struct destination *destination, const struct input_list 
                         plan->kind == TO_MIRROR && options->side_count ? options->sides[i].name.text
                                                                        : "",
                         job->threads / (unsigned)destination->files.side_count);
-    destination->shards = (struct shard_set){
-        job, staging, .expected_records = plan->expected_records, .shuffler.job = job};
+    destination->shards = (struct shard_set){.job = job,
+                                             .staging = staging,
+                                             .expected_records = plan->expected_records,
+                                             .shuffler.job = job};
     return plan->kind == TO_FILE || mkdir(staging->payload, 0777) == 0 ||
            fail_errno(err, "%s: cannot write", staging->name);
 }
 
-static bool write_cut(struct destination *destination, struct input *input, struct cut cut,
-                      uint8_t *bytes, struct error *err)
+static bool write_segment(struct destination *destination, struct input *input,
+                          struct segment segment, uint8_t *bytes, struct error *err)
 {
-    destination->side_records[cut.side] += cut.records;
+    destination->side_records[segment.side] += segment.records;
     return destination->plan.kind == TO_SHARDS
-               ? shard_set_add(&destination->shards, input, cut.side,
-                               &(struct buffer){.data = bytes, .size = cut.size}, err)
-               : file_set_add(&destination->files, input, cut, bytes, err);
+               ? shard_set_add(&destination->shards, input, segment.side,
+                               &(struct buffer){.data = bytes, .size = segment.size}, err)
+               : file_set_add(&destination->files, input, segment, bytes, err);
 }
 
 bool destination_write(struct destination *destination, struct input *input,
                        const struct buffer *bytes, struct error *err)
 {
-    struct cut cut = {.size = bytes->size};
+    struct segment segment = {.size = bytes->size};
     if (!output_is_split_up(&destination->job->options->whole))
-        return write_cut(destination, input, cut, bytes->data, err);
-    for (size_t at = 0; at < bytes->size; at += sizeof cut + cut.size) {
-        memcpy(&cut, bytes->data + at, sizeof cut);
-        if (!write_cut(destination, input, cut, bytes->data + at + sizeof cut, err))
+        return write_segment(destination, input, segment, bytes->data, err);
+    for (size_t at = 0; at < bytes->size; at += sizeof segment + segment.size) {
+        memcpy(&segment, bytes->data + at, sizeof segment);
+        if (!write_segment(destination, input, segment, bytes->data + at + sizeof segment, err))
             return false;
     }
     return true;
@@ -176,14 +178,14 @@ static bool sides_have_records(const struct destination *destination, struct err
 }
 
 bool destination_finish(struct destination *destination, const struct input_list *inputs,
-                        const struct run_result *run_result, struct error *err)
+                        const struct run_result *result, struct error *err)
 {
     struct buffer *listing = &destination->root.listing;
     const bool can_be_extended =
         destination->plan.kind == TO_MIRROR && !destination->job->options->whole.side_count;
     bool going = sides_have_records(destination, err) &&
                  (destination->plan.kind == TO_SHARDS
-                      ? shard_set_finish(&destination->shards, inputs, run_result, listing, err)
+                      ? shard_set_finish(&destination->shards, inputs, result, listing, err)
                       : file_set_finish(&destination->files, listing, err)) &&
                  (!can_be_extended || listing->size == 0 ||
                   sources_record(&destination->plan, destination->job, inputs, listing, err)) &&
@@ -198,13 +200,13 @@ bool destination_publish(struct destination *destination, struct error *err)
     const struct staging *stagings = destination->stagings;
     if (destination->job->options->skips_existing && access(stagings->target, F_OK) == 0)
         return publish_increment(stagings, &destination->root.listing, &destination->outdated, err);
-    /* The run to be resumed may have been killed with nothing left to do. */
+    /* The earlier run may have been killed after it had published this same output. */
     const struct sv_options *options = destination->job->options;
     const bool replaces = options->force || (options->whole.resumes && repeats_target(stagings));
-    /* Someone may have put files there during a long run. */
+    /* Check again, because someone may have put files there during a long run. */
     bool going = true;
     for (size_t i = 0; going && i < destination->staging_count; i++)
-        going = may_take_place(destination, &stagings[i], replaces, err);
+        going = may_write_target(destination, &stagings[i], replaces, err);
     for (size_t i = 0; going && i < destination->staging_count; i++)
         going = staging_publish(&stagings[i], replaces, err);
     return going;

@@ -1,4 +1,5 @@
-/* Writes OUT: one file, a mirror of the inputs, or shards; with --split, one for each side. */
+/* Writes OUT, which is one file, a mirror of the inputs, or shards. Call the functions in the order
+ * in which they are declared. */
 #ifndef SRC_OUTPUT_DESTINATION_H
 #define SRC_OUTPUT_DESTINATION_H
 
@@ -9,31 +10,32 @@
 struct destination {
     const struct job *job;
     struct plan plan;
-    /* There are several only for the single files of a split. */
+    /* There are several only if --split writes one file for each side. */
     struct staging stagings[MAX_SPLITS];
     size_t staging_count;
-    struct buffer side_names; /* Strings: what those are called. */
+    struct buffer side_names; /* The names of those files, as strings. */
     uint64_t side_records[MAX_SPLITS];
 
     struct shard_set shards;
     struct file_set files;
     struct file_sink root;  /* Writes a folder's listing. */
-    struct buffer outdated; /* Strings: the files that --skip-existing writes again. */
+    struct buffer outdated; /* The names of the files that --skip-existing rewrites. */
 };
 
-/* Decides where it goes and whether that is safe, and touches nothing. Close it either way. */
+/* Resolves OUT and checks that writing it is safe, without changing anything on disk. Close the
+ * destination even if this fails. */
 bool destination_locate(struct destination *destination, const struct job *job,
                         const struct input_list *inputs, struct error *err);
-/* Locks its places. */
+/* Locks the staging folders. */
 bool destination_begin(struct destination *destination, struct error *err);
-/* The inputs are identified. */
+/* The inputs' formats must be known. */
 bool destination_start(struct destination *destination, const struct input_list *inputs,
                        struct error *err);
-/* Takes what encode_records or split_batch made. */
+/* `bytes` come from encode_records or split_batch. */
 bool destination_write(struct destination *destination, struct input *input,
                        const struct buffer *bytes, struct error *err);
 bool destination_finish(struct destination *destination, const struct input_list *inputs,
-                        const struct run_result *run_result, struct error *err);
+                        const struct run_result *result, struct error *err);
 bool destination_publish(struct destination *destination, struct error *err);
 void destination_close(struct destination *destination);
 

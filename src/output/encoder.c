@@ -3,7 +3,7 @@
 bool encode_records(struct encoder *encoder, struct conversion *conversion,
                     const struct codec *codec, struct buffer *out)
 {
-    /* A format that has a writer is compressed after that. */
+    /* If the format has a writer, compression comes later, on the writer's output. */
     struct buffer *plain = codec && !conversion->target->write->open_writer ? &encoder->plain : out;
     plain->size = 0;
     conversion->scratch = encoder->scratch;
@@ -20,5 +20,5 @@ void encoder_free(struct encoder *encoder)
         buffer_free(&encoder->scratch[i]);
     buffer_free(&encoder->plain);
     buffer_free(&encoder->side_faults);
-    buffer_free(&encoder->cut);
+    buffer_free(&encoder->segment);
 }

@@ -1,4 +1,4 @@
-/* Turns good records into the bytes that a destination takes. Runs on the workers. */
+/* Converts good records to the bytes that the destination writes. It runs on the worker threads. */
 #ifndef SRC_OUTPUT_ENCODER_H
 #define SRC_OUTPUT_ENCODER_H
 
@@ -7,17 +7,17 @@
 
 struct encoding {
     const struct format *target;
-    const struct codec *codec;         /* With which the workers compress, or NULL. */
-    const struct shard_schema *schema; /* For shards whose tensors are fixed. */
+    const struct codec *codec;         /* The workers compress with it. May be NULL. */
+    const struct shard_schema *schema; /* NULL except for shards with fixed tensors. */
 };
 
-/* One worker's. Starts as zeros. */
+/* Each worker has its own. Start with a zeroed struct. */
 struct encoder {
     struct buffer scratch[CONVERSION_BUFFERS], plain;
-    struct buffer side_faults, cut; /* For dealing. */
+    struct buffer side_faults, segment; /* Scratch space for split_batch. */
 };
 
-/* Gives the conversion its scratch buffers. `out` is empty. Returns false without memory. */
+/* Sets the conversion's scratch buffers. `out` must be empty. Returns false if out of memory. */
 bool encode_records(struct encoder *encoder, struct conversion *conversion,
                     const struct codec *codec, struct buffer *out);
 void encoder_free(struct encoder *encoder);

@@ -8,7 +8,10 @@ bool file_set_open(struct file_set *set, const struct job *job, const struct pla
                    const struct input_list *inputs, struct error *err)
 {
     const size_t count = max_u64(job->options->whole.side_count, 1);
-    *set = (struct file_set){job, plan, inputs, calloc(count, sizeof *set->sides),
+    *set = (struct file_set){.job = job,
+                             .plan = plan,
+                             .inputs = inputs,
+                             .sides = calloc(count, sizeof *set->sides),
                              .shuffler.job = job};
     set->side_count = set->sides ? count : 0;
     return set->sides || fail_memory(err);
@@ -29,8 +32,8 @@ static bool end_writer(struct side_files *side, struct error *err)
     return finished;
 }
 
-static bool turn_to_input(const struct file_set *set, struct side_files *side, struct input *input,
-                          struct error *err)
+static bool switch_to_input(const struct file_set *set, struct side_files *side,
+                            struct input *input, struct error *err)
 {
     struct sink *sink = &side->sink.base;
     if (set->plan->kind == TO_MIRROR ? input == side->current : side->current != NULL)
@@ -41,12 +44,12 @@ static bool turn_to_input(const struct file_set *set, struct side_files *side, s
     const struct format *target = plan_encoding(set->plan, input).target;
     side->current_listing = side->sink.listing.size;
     if (target->write->open_writer) {
-        /* A reader that is opened anew may not know its file's layout yet. */
+        /* A shuffle needs this reader at the end. A reopened one may not know the file's layout. */
         input->stays_open = set->job->options->whole.shuffles;
         side->writer = target->write->open_writer(sink);
         return side->writer || fail_memory(err);
     }
-    /* Bare records come compressed already. */
+    /* Without a writer, the workers have already compressed the records. */
     char *name = plan_mirror_name(set->plan, input);
     const bool begun = (name || fail_memory(err)) && sink->begin(sink, name, false, err);
     free(name);
@@ -66,21 +69,25 @@ static bool write_now(const struct file_set *set, struct side_files *side,
     return written;
 }
 
-bool file_set_add(struct file_set *set, struct input *input, struct cut cut, const uint8_t *bytes,
-                  struct error *err)
+bool file_set_add(struct file_set *set, struct input *input, struct segment segment,
+                  const uint8_t *bytes, struct error *err)
 {
-    struct side_files *side = &set->sides[cut.side];
-    struct item item = {bytes, cut.size, cut.side, (uint32_t)(input - input_at(set->inputs, 0))};
-    if ((cut.size > 0 || cut.kind == CUT_WHOLE) && !turn_to_input(set, side, input, err))
+    struct side_files *side = &set->sides[segment.side];
+    struct item item = {.bytes = bytes,
+                        .size = segment.size,
+                        .lane = segment.side,
+                        .source = (uint32_t)(input - input_at(set->inputs, 0))};
+    if ((segment.size > 0 || segment.kind == SEGMENT_WHOLE) &&
+        !switch_to_input(set, side, input, err))
         return false;
-    if (cut.kind == CUT_WHOLE)
+    if (segment.kind == SEGMENT_WHOLE)
         return write_now(set, side, input, input->reader,
-                         &(struct buffer){.data = (uint8_t *)bytes, .size = cut.size}, err);
-    if (cut.kind != CUT_RECORDS)
-        return shuffler_add(&set->shuffler, item, cut.kind == CUT_REST, err);
+                         &(struct buffer){.data = (uint8_t *)bytes, .size = segment.size}, err);
+    if (segment.kind != SEGMENT_RECORDS)
+        return shuffler_add(&set->shuffler, item, segment.kind == SEGMENT_REST, err);
     bool going = true;
     item.size = plan_encoding(set->plan, input).target->record_size;
-    for (; going && item.bytes < bytes + cut.size; item.bytes += item.size)
+    for (; going && item.bytes < bytes + segment.size; item.bytes += item.size)
         going = shuffler_add(&set->shuffler, item, false, err);
     return going;
 }
@@ -117,7 +124,7 @@ static bool write_shuffled(const struct file_set *set, struct side_files *side, 
     return written;
 }
 
-/* Every input has been shown to the writer already, so the first one's reader stands for all. */
+/* The writer has already seen every input, so the first input's reader serves for all. */
 static bool take_item(void *context, struct item item, struct error *err)
 {
     const struct file_set *set = context;

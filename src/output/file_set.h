@@ -1,4 +1,4 @@
-/* Writes records in a format other than shards: one file or a mirror, for each side of a split. */
+/* Writes any format but shards, as one file or one mirror for each side of --split. */
 #ifndef SRC_OUTPUT_FILE_SET_H
 #define SRC_OUTPUT_FILE_SET_H
 
@@ -9,13 +9,13 @@
 
 struct side_files {
     struct file_sink sink;
-    struct input *current;  /* Whose file is open. */
-    size_t current_listing; /* Where its files start there. */
-    struct writer *writer;  /* NULL for bare records. */
-    struct buffer shuffled; /* Bare records that wait to be compressed. */
+    struct input *current;  /* The input whose output file is open. */
+    size_t current_listing; /* Where its files start in the sink's listing. */
+    struct writer *writer;  /* NULL if the format is just a run of records. */
+    struct buffer shuffled; /* Such records, waiting to be compressed. */
 };
 
-/* Starts as zeros. */
+/* Start with a zeroed struct. */
 struct file_set {
     const struct job *job;
     const struct plan *plan;
@@ -25,14 +25,14 @@ struct file_set {
     struct shuffler shuffler;
 };
 
-/* The caller then starts each side's sink. */
+/* The caller must then start each side's sink. */
 bool file_set_open(struct file_set *set, const struct job *job, const struct plan *plan,
                    const struct input_list *inputs, struct error *err);
-bool file_set_add(struct file_set *set, struct input *input, struct cut cut, const uint8_t *bytes,
-                  struct error *err);
-/* Lets an input's format remark on what each side has got of it, once all of it is written. */
+bool file_set_add(struct file_set *set, struct input *input, struct segment segment,
+                  const uint8_t *bytes, struct error *err);
+/* Once an input is written, lets its format check the copy on each side and add notices. */
 void file_set_check(const struct file_set *set, struct input *input);
-/* Takes back what has been written of the latest input, in a mirror. */
+/* Removes the latest input's files from a mirror. */
 bool file_set_discard(struct file_set *set, const struct input *input, struct error *err);
 /* Adds the files of a mirror to `listing`. */
 bool file_set_finish(struct file_set *set, struct buffer *listing, struct error *err);

@@ -13,7 +13,7 @@
 #define WRITEBACK_SIZE (8 * MIB)
 #define PENDING_SIZE (64 * KIB)
 
-static bool blame_disk(const struct file_sink *sink, struct error *err)
+static bool fail_to_write(const struct file_sink *sink, struct error *err)
 {
     if (sink->packer)
         errno = sink->packer_error ? sink->packer_error : ENOMEM;
@@ -40,7 +40,7 @@ static bool flush(struct file_sink *sink)
     return write_out(sink, sink->pending.data, size);
 }
 
-/* Shuffled records come one at a time. */
+/* Buffers small writes, because shuffled records come one at a time. */
 static bool put(struct file_sink *sink, const void *bytes, size_t size)
 {
     if (sink->pending.size + size > PENDING_SIZE || !buffer_reserve(&sink->pending, size))
@@ -49,18 +49,19 @@ static bool put(struct file_sink *sink, const void *bytes, size_t size)
     return true;
 }
 
-static la_ssize_t take_packed(struct archive *packer, void *context, const void *bytes, size_t size)
+static la_ssize_t write_packed(struct archive *packer, void *context, const void *bytes,
+                               size_t size)
 {
     (void)packer;
     struct file_sink *sink = context;
-    /* After a failure the packer is only wound up, which it must do to free its memory. */
+    /* After a failure the bytes are dropped, so that libarchive can finish and free its memory. */
     if (!sink->packer_error && !put(sink, bytes, size))
         sink->packer_error = errno;
     return (la_ssize_t)size;
 }
 
-/* Streaming readers, such as WebDataset's, stop after a file's first member, so it gets just one.
- */
+/* The file gets a single compressed member, because streaming readers such as WebDataset's stop
+ * after the first. */
 static bool start_packer(struct file_sink *sink, const struct codec *codec)
 {
     struct archive *packer = sink->packer = archive_write_new();
@@ -74,7 +75,7 @@ static bool start_packer(struct file_sink *sink, const struct codec *codec)
                                               : "compression-level=1") == ARCHIVE_OK &&
         archive_write_set_format_raw(packer) == ARCHIVE_OK &&
         archive_write_set_bytes_in_last_block(packer, 1) == ARCHIVE_OK &&
-        archive_write_open(packer, sink, NULL, take_packed, NULL) == ARCHIVE_OK &&
+        archive_write_open(packer, sink, NULL, write_packed, NULL) == ARCHIVE_OK &&
         archive_write_header(packer, entry) == ARCHIVE_OK;
     archive_entry_free(entry);
     return started;
@@ -83,15 +84,15 @@ static bool start_packer(struct file_sink *sink, const struct codec *codec)
 bool file_sink_end(struct file_sink *sink, struct error *err)
 {
     if (sink->packer && (archive_write_close(sink->packer) != ARCHIVE_OK || sink->packer_error))
-        return blame_disk(sink, err);
+        return fail_to_write(sink, err);
     archive_write_free(sink->packer);
     sink->packer = NULL;
     if (sink->is_open && !(flush(sink) && (!sink->is_zstd || zstd_file_end(&sink->zstd))))
-        return blame_disk(sink, err);
+        return fail_to_write(sink, err);
     sink->is_zstd = false;
     const bool was_open = sink->is_open;
     sink->is_open = false;
-    return !was_open || close_written(&sink->fd) || blame_disk(sink, err);
+    return !was_open || close_written(&sink->fd) || fail_to_write(sink, err);
 }
 
 static bool begin_file(struct file_sink *sink, const char *name, bool packs, struct error *err)
@@ -120,7 +121,7 @@ static bool begin_file(struct file_sink *sink, const char *name, bool packs, str
     const struct codec *codec = codec_of_name(name) ? codec_of_name(name) : codec_of_tar_name(name);
     sink->is_zstd = codec == &zstd_codec;
     if (sink->is_zstd)
-        return zstd_file_begin(&sink->zstd, sink->fd, sink->threads) || blame_disk(sink, err);
+        return zstd_file_begin(&sink->zstd, sink->fd, sink->threads) || fail_to_write(sink, err);
     return !packs || !codec || start_packer(sink, codec) ||
            fail(err, "%s: cannot start compressing with %s", sink->staging->name, codec->name);
 }
@@ -138,13 +139,13 @@ static bool write_bytes(struct sink *base, const void *bytes, size_t size, struc
 {
     struct file_sink *sink = (struct file_sink *)base;
     if (!sink->packer)
-        return put(sink, bytes, size) || blame_disk(sink, err);
+        return put(sink, bytes, size) || fail_to_write(sink, err);
     for (size_t done = 0; done < size; done += WRITEBACK_SIZE) {
         const size_t count = min_u64(size - done, WRITEBACK_SIZE);
         if (archive_write_data(sink->packer, (const uint8_t *)bytes + done, count) !=
                 (la_ssize_t)count ||
             sink->packer_error)
-            return blame_disk(sink, err);
+            return fail_to_write(sink, err);
     }
     return true;
 }
@@ -164,9 +165,12 @@ static bool make_folder(struct sink *base, const char *name, struct error *err)
 void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file,
                      const char *subfolder, unsigned threads)
 {
-    *sink = (struct file_sink){{staging->folder, begin, write_bytes, make_folder},
-                               staging,
-                               is_one_file,
+    *sink = (struct file_sink){.base = {.scratch_folder = staging->folder,
+                                        .begin = begin,
+                                        .write = write_bytes,
+                                        .make_folder = make_folder},
+                               .staging = staging,
+                               .is_one_file = is_one_file,
                                .subfolder = subfolder,
                                .fd = -1,
                                .threads = threads};
@@ -178,7 +182,7 @@ bool file_sink_retract(struct file_sink *sink, size_t start, struct error *err)
     for (size_t at = start; removed && at < sink->listing.size;
          at += strlen((const char *)sink->listing.data + at) + 1) {
         char *path = path_join(sink->staging->payload, (const char *)sink->listing.data + at);
-        removed = (path && unlink(path) == 0) || blame_disk(sink, err);
+        removed = (path && unlink(path) == 0) || fail_to_write(sink, err);
         free(path);
     }
     sink->listing.size = start;

@@ -1,4 +1,4 @@
-/* The outlet of clean: one staged file, or the files of a staged folder and their listing. */
+/* A sink that writes one staged file, or the files of a staged folder and their listing. */
 #ifndef SRC_OUTPUT_FILE_SINK_H
 #define SRC_OUTPUT_FILE_SINK_H
 
@@ -6,30 +6,29 @@
 #include "src/output/staging.h"
 #include "src/output/zstd_file.h"
 
-/* Starts as zeros. */
 struct file_sink {
     struct sink base;
     const struct staging *staging;
     bool is_one_file;
-    const char *subfolder; /* Or empty. */
+    const char *subfolder; /* May be empty. */
     bool is_open;
     int fd;
-    struct archive *packer; /* NULL unless the file gets gzip or xz here. */
+    struct archive *packer; /* NULL unless the sink itself applies gzip or xz. */
     int packer_error;
     bool is_zstd;
     struct zstd_file zstd;
-    unsigned threads; /* That may compress. */
+    unsigned threads; /* How many threads may compress. */
     size_t unflushed;
     struct buffer pending, listing;
 };
 
 void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file,
                      const char *subfolder, unsigned threads);
-/* Of the file that is open, if any. */
+/* Completes the open file, if there is one. */
 bool file_sink_end(struct file_sink *sink, struct error *err);
-/* Removes the files that are listed from `start` on. */
+/* Removes the files that the listing names from byte `start` on. */
 bool file_sink_retract(struct file_sink *sink, size_t start, struct error *err);
-/* Writes the listing too. */
+/* Completes the open file, and writes the listing. */
 bool file_sink_finish(struct file_sink *sink, struct error *err);
 void file_sink_close(struct file_sink *sink);
 

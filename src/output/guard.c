@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 
-const struct input *input_that_is(const struct input_list *inputs, const struct stat *file)
+const struct input *find_input_by_inode(const struct input_list *inputs, const struct stat *file)
 {
     for (size_t i = 0; i < input_count(inputs); i++) {
         const struct input *input = input_at(inputs, i);
@@ -23,7 +23,7 @@ static bool refuse_input(const char *name, struct error *err)
 bool guard_file(const char *name, const struct stat *file, const struct input_list *inputs,
                 struct error *err)
 {
-    return !input_that_is(inputs, file) || refuse_input(name, err);
+    return !find_input_by_inode(inputs, file) || refuse_input(name, err);
 }
 
 static char *resolve_input(const char *path)
@@ -43,7 +43,7 @@ static bool guard_read_path(const struct staging *staging, const char *path, boo
            fail(err, "%s overlaps %s, which is read; write it somewhere else", staging->name, path);
 }
 
-/* What options name is read too, though an output may lie in the folder of --root. */
+/* Protects the paths that options name. An output may still go inside the folder of --root. */
 static bool guard_option_paths(const struct staging *staging, const struct sv_options *options,
                                struct error *err)
 {
@@ -65,7 +65,7 @@ bool guard_named_paths(const struct staging *staging, const struct job *job, str
     for (size_t i = 0; job->arguments && i < job->argument_count; i++) {
         const char *path = job->arguments[i];
         char *input = path ? resolve_input(path) : NULL;
-        input = input || !path ? input : path_resolve(path); /* One that is missing counts too. */
+        input = input || !path ? input : path_resolve(path); /* It need not exist. */
         const bool same = input && strcmp(staging->target, input) == 0;
         const bool is_staged = input && path_is_within(input, staging->folder);
         free(input);

@@ -25,7 +25,7 @@ struct comparison {
     struct buffer *outdated;
 };
 
-/* The target has a file under the input's name, whose status is `existing`. */
+/* Handles an input whose name is taken in the target, by a file with the status `existing`. */
 static bool skip_if_done(const struct comparison *comparison, struct input *input, const char *name,
                          const struct stat *existing, struct error *err)
 {
@@ -39,7 +39,7 @@ static bool skip_if_done(const struct comparison *comparison, struct input *inpu
                     "OUT, or remove that file to have it written again",
                     input_title(input).text, mirror, name,
                     match == SOURCE_OTHER ? "was made from other data" : "shardvet did not write");
-    /* The sampled blocks may miss an edit, so a later time counts as a change too. */
+    /* The hash covers only some blocks, so a later modification time also counts as a change. */
     bool has_changed = !input->archive && !input->is_shards && is_newer(input->path, existing);
     const struct companion *companions = BUFFER_ITEMS(&input->companions, struct companion);
     const size_t count = BUFFER_COUNT(&input->companions, struct companion);
@@ -70,7 +70,7 @@ static bool compare_input(const struct comparison *comparison, const struct plan
     struct stat status;
     bool going = path || fail_memory(err);
     if (going && !input->skipped && lstat(path, &status) == 0) {
-        /* Both folders may have a README, say. */
+        /* A name clash is harmless for a file that is not data, such as a README. */
         if (input->expects_data || json_object_get(comparison->sources, name))
             going = skip_if_done(comparison, input, name, &status, err);
         else
@@ -87,8 +87,10 @@ bool skip_existing(const struct plan *plan, const struct staging *staging, const
     if (plan->kind != TO_MIRROR)
         return fail(err, "--skip-existing needs a folder with a file for each input; end OUT with "
                          "a slash, and for convert give --to");
-    const struct comparison comparison = {staging, job, sources_read(staging->target, err),
-                                          outdated};
+    const struct comparison comparison = {.staging = staging,
+                                          .job = job,
+                                          .sources = sources_read(staging->target, err),
+                                          .outdated = outdated};
     bool going = comparison.sources != NULL;
     for (size_t i = 0; going && i < input_count(inputs); i++)
         going = compare_input(&comparison, plan, input_at(inputs, i), err);
@@ -97,7 +99,7 @@ bool skip_existing(const struct plan *plan, const struct staging *staging, const
     return going && (!outdated->failed || fail_memory(err));
 }
 
-/* The listing comes first, so that it never lacks a file of ours. */
+/* The listing is extended before new files are moved in, so that it never lacks one of ours. */
 static bool extend_listing(const struct staging *staging, const struct buffer *added)
 {
     char *staged = path_join(staging->payload, LISTING_NAME);
@@ -148,8 +150,8 @@ static bool move_files_in(const struct staging *staging, const struct buffer *li
     return true;
 }
 
-/* An outdated file is replaced before the listing says so, or a kill would leave it taken for done.
- */
+/* Outdated files are replaced before the listing is updated. Otherwise a run that was killed in
+ * between would leave them listed as current. */
 bool publish_increment(const struct staging *staging, const struct buffer *listing,
                        const struct buffer *outdated, struct error *err)
 {

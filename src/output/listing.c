@@ -33,7 +33,7 @@ bool listing_read(const char *folder, struct buffer *entries)
     return is_read && has_memory;
 }
 
-/* Where the manifest is damaged, the unbroken run of shard names stands in for it. */
+/* If the manifest is damaged, all consecutively numbered shards count as ours. */
 static void add_shards(const char *folder, struct buffer *ours)
 {
     struct manifest manifest;
@@ -51,32 +51,31 @@ static void add_shards(const char *folder, struct buffer *ours)
 
 static enum walk_verdict check_entry(void *context, const struct walk_entry *entry)
 {
-    const struct owner_check *owner_check = context;
+    const struct owner_check *check = context;
     struct stat itself;
     const bool is_plain =
         !entry->error && lstat(entry->path, &itself) == 0 && !S_ISLNK(itself.st_mode);
-    if (is_plain && (entry->is_folder || strings_contain(&owner_check->ours, entry->relative)))
+    if (is_plain && (entry->is_folder || strings_contain(&check->ours, entry->relative)))
         return WALK_ON;
-    error_set(owner_check->err,
+    error_set(check->err,
               "%s holds %s, which shardvet did not write; choose a new or an empty folder",
-              owner_check->name,
-              *entry->relative ? entry->relative : "files that cannot be listed");
+              check->name, *entry->relative ? entry->relative : "files that cannot be listed");
     return WALK_STOP;
 }
 
 bool folder_is_all_ours(const char *folder, const char *name, struct error *err)
 {
-    struct owner_check owner_check = {name, {0}, err};
+    struct owner_check check = {name, {0}, err};
     if (is_shard_folder(folder))
-        add_shards(folder, &owner_check.ours);
-    else if (listing_read(folder, &owner_check.ours))
-        strings_add(&owner_check.ours, LISTING_NAME);
+        add_shards(folder, &check.ours);
+    else if (listing_read(folder, &check.ours))
+        strings_add(&check.ours, LISTING_NAME);
     char *part = path_join(folder, PART_FILE_NAME);
     if (part && file_names_generator(part))
-        strings_add(&owner_check.ours, PART_FILE_NAME);
+        strings_add(&check.ours, PART_FILE_NAME);
     free(part);
-    strings_sort(&owner_check.ours);
-    const bool ours = walk_folder(folder, check_entry, &owner_check, err);
-    strings_free(&owner_check.ours);
+    strings_sort(&check.ours);
+    const bool ours = walk_folder(folder, check_entry, &check, err);
+    strings_free(&check.ours);
     return ours;
 }

@@ -24,8 +24,8 @@ bool outputs_open(struct outputs *outputs, const struct job *job, const struct i
            side_file_open(&outputs->findings, err) && side_file_open(&outputs->rejects, err);
 }
 
-bool outputs_spare(const struct outputs *outputs, const struct input_list *inputs,
-                   struct error *err)
+bool outputs_guard_inputs(const struct outputs *outputs, const struct input_list *inputs,
+                          struct error *err)
 {
     const struct destination *destination = &outputs->destination;
     bool going =
@@ -37,27 +37,25 @@ bool outputs_spare(const struct outputs *outputs, const struct input_list *input
     return going;
 }
 
-static bool keeps_destination(const struct outputs *outputs, const struct run_result *run_result)
+static bool keeps_destination(const struct outputs *outputs, const struct run_result *result)
 {
-    return outputs->has_destination && !run_result->failure[0];
+    return outputs->has_destination && !result->failure[0];
 }
 
 bool outputs_finish(struct outputs *outputs, const struct input_list *inputs,
-                    const struct run_result *run_result, struct error *err)
+                    const struct run_result *result, struct error *err)
 {
     return side_file_write(&outputs->rejects, &outputs->torn, err) &&
            side_file_finish(&outputs->findings, err) && side_file_finish(&outputs->rejects, err) &&
-           (!keeps_destination(outputs, run_result) ||
-            destination_finish(&outputs->destination, inputs, run_result, err));
+           (!keeps_destination(outputs, result) ||
+            destination_finish(&outputs->destination, inputs, result, err));
 }
 
-bool outputs_publish(struct outputs *outputs, const struct run_result *run_result,
-                     struct error *err)
+bool outputs_publish(struct outputs *outputs, const struct run_result *result, struct error *err)
 {
     return side_file_publish(&outputs->findings, err) &&
            side_file_publish(&outputs->rejects, err) &&
-           (!keeps_destination(outputs, run_result) ||
-            destination_publish(&outputs->destination, err));
+           (!keeps_destination(outputs, result) || destination_publish(&outputs->destination, err));
 }
 
 void outputs_close(struct outputs *outputs)

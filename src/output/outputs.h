@@ -1,4 +1,4 @@
-/* All that a run writes: OUT, --findings and --rejects. */
+/* Everything that a run writes: OUT, --findings, --rejects and the report files. */
 #ifndef SRC_OUTPUT_OUTPUTS_H
 #define SRC_OUTPUT_OUTPUTS_H
 
@@ -12,30 +12,28 @@ enum report_file {
     REPORT_FILES,
 };
 
-/* Starts as zeros. */
 struct report_files {
     struct side_file files[REPORT_FILES];
     bool were_tried;
 };
 
-/* Starts as zeros. */
+/* Start with a zeroed struct. */
 struct outputs {
     bool has_destination;
     struct destination destination;
     struct side_file findings, rejects;
-    struct buffer torn; /* Goes last among the rejects, where it misaligns nothing. */
+    struct buffer torn; /* Incomplete records. They go last in --rejects, to keep it aligned. */
 };
 
 bool outputs_open(struct outputs *outputs, const struct job *job, const struct input_list *inputs,
                   struct error *err);
-/* Fails if it would replace one of these further inputs. */
-bool outputs_spare(const struct outputs *outputs, const struct input_list *inputs,
-                   struct error *err);
-/* When the data failed, these two leave OUT alone; the other files then tell why. */
+/* Fails if an output would replace one of these further inputs. */
+bool outputs_guard_inputs(const struct outputs *outputs, const struct input_list *inputs,
+                          struct error *err);
+/* If the data has failed, these two write --findings and --rejects, but not OUT. */
 bool outputs_finish(struct outputs *outputs, const struct input_list *inputs,
-                    const struct run_result *run_result, struct error *err);
-bool outputs_publish(struct outputs *outputs, const struct run_result *run_result,
-                     struct error *err);
+                    const struct run_result *result, struct error *err);
+bool outputs_publish(struct outputs *outputs, const struct run_result *result, struct error *err);
 void outputs_close(struct outputs *outputs);
 
 static inline bool outputs_are_wanted(const struct outputs *outputs)

@@ -9,24 +9,24 @@
 #include "base/text.h"
 #include "formats/io/walk.h"
 
-/* The shards of a lone split have no folder any more once the run is nearly done. */
-static char *waiting_place(const struct staging *staging, const char *folder, size_t folder_length,
-                           const char *name)
+/* `folder` may be empty, because a nearly finished run moves a single split out of its folder. */
+static char *resume_path(const struct staging *staging, const char *folder, size_t folder_length,
+                         const char *name)
 {
-    return text_printf("%s/%.*s+%s", staging->memory, (int)folder_length, folder, name);
+    return text_printf("%s/%.*s+%s", staging->resume_folder, (int)folder_length, folder, name);
 }
 
-static enum walk_verdict put_aside(void *staging, const struct walk_entry *entry)
+static enum walk_verdict move_to_resume_folder(void *staging, const struct walk_entry *entry)
 {
     struct stat own;
     if (lstat(entry->path, &own) != 0 || S_ISLNK(own.st_mode))
         return WALK_PAST;
-    /* One with another name too is a merged output's, which writing on would spoil. */
+    /* A shard with another hard link is part of a merged output, which appending would damage. */
     if (!S_ISREG(own.st_mode) || own.st_nlink > 1 || !text_ends_with(entry->path, SHARD_EXTENSION))
         return WALK_ON;
     const char *name = path_last_part(entry->relative);
-    char *place = waiting_place(staging, entry->relative,
-                                name == entry->relative ? 0 : strcspn(entry->relative, "/"), name);
+    char *place = resume_path(staging, entry->relative,
+                              name == entry->relative ? 0 : strcspn(entry->relative, "/"), name);
     if (place)
         (void)rename(entry->path, place);
     free(place);
@@ -38,12 +38,12 @@ bool partial_shards_gather(struct staging *staging, struct error *err)
     struct stat status;
     if (!staging_lock(staging, err))
         return false;
-    const bool exists = lstat(staging->memory, &status) == 0;
+    const bool exists = lstat(staging->resume_folder, &status) == 0;
     staging->is_kept = exists;
     if (exists && !S_ISDIR(status.st_mode))
-        return fail(err, "%s is in the way, and shardvet did not make it", staging->memory);
+        return fail(err, "%s is in the way, and shardvet did not make it", staging->resume_folder);
     if (exists)
-        walk_folder(staging->payload, put_aside, staging, &(struct error){""});
+        walk_folder(staging->payload, move_to_resume_folder, staging, &(struct error){""});
     staging_clear(staging);
     return true;
 }
@@ -53,17 +53,15 @@ static uint64_t key_of(const char *split, uint64_t shard)
     return XXH3_64bits_withSeed(split, strlen(split), shard);
 }
 
-bool partial_shards_note(struct resume_log *resume_log, const char *split,
-                         const struct buffer *state)
+bool partial_shards_note(struct resume_log *log, const char *split, const struct buffer *state)
 {
-    return resume_log_put(resume_log, key_of(split, state->failed ? 0 : shard_of_state(state)),
-                          state);
+    return resume_log_put(log, key_of(split, state->failed ? 0 : shard_of_state(state)), state);
 }
 
 static bool offer(const struct staging *staging, const char *folder, uint64_t shard,
                   const struct buffer *state, struct shard_writer *writer)
 {
-    char *place = waiting_place(staging, folder, strlen(folder), shard_name(shard).text);
+    char *place = resume_path(staging, folder, strlen(folder), shard_name(shard).text);
     const bool is_taken = place && shard_writer_take_over(writer, state, place);
     if (place)
         unlink(place);
@@ -71,15 +69,14 @@ static bool offer(const struct staging *staging, const char *folder, uint64_t sh
     return is_taken;
 }
 
-void partial_shards_hand_over(const struct staging *staging, const struct resume_log *resume_log,
+void partial_shards_hand_over(const struct staging *staging, const struct resume_log *log,
                               const char *split, struct shard_writer *writer,
                               const atomic_bool *cancelled)
 {
     struct buffer state = {0};
-    for (uint64_t shard = 0;
-         !*cancelled && resume_log_get(resume_log, key_of(split, shard), &state) &&
-         (offer(staging, split, shard, &state, writer) ||
-          offer(staging, "", shard, &state, writer));
+    for (uint64_t shard = 0; !*cancelled && resume_log_get(log, key_of(split, shard), &state) &&
+                             (offer(staging, split, shard, &state, writer) ||
+                              offer(staging, "", shard, &state, writer));
          shard++)
         continue;
     buffer_free(&state);

@@ -1,5 +1,5 @@
-/* The shards that a killed run left. They wait in the staging's memory until a writer takes them
- * over, so that nothing reaches the new output unverified. */
+/* Reuses the shards that a killed run left. They wait in the resume folder until a writer has
+ * verified them, so that nothing unverified reaches the new output. */
 #ifndef SRC_OUTPUT_PARTIAL_SHARDS_H
 #define SRC_OUTPUT_PARTIAL_SHARDS_H
 
@@ -7,18 +7,17 @@
 #include "src/output/resume_log.h"
 #include "src/output/staging.h"
 
-/* In place of staging_begin. */
+/* Replaces staging_begin under --resume: takes the lock, and moves the old shards aside. */
 bool partial_shards_gather(struct staging *staging, struct error *err);
 
-/* Notes how far a split's writer has got. Failure leaves the cause in errno. */
-bool partial_shards_note(struct resume_log *resume_log, const char *split,
-                         const struct buffer *state);
-/* Gives a new writer those of its shards that are as the trail has them, from the first on. */
-void partial_shards_hand_over(const struct staging *staging, const struct resume_log *resume_log,
+/* Logs the state of a split's writer. Failure leaves the cause in errno. */
+bool partial_shards_note(struct resume_log *log, const char *split, const struct buffer *state);
+/* Gives a new writer its old shards in order, for as long as they match the log. */
+void partial_shards_hand_over(const struct staging *staging, const struct resume_log *log,
                               const char *split, struct shard_writer *writer,
                               const atomic_bool *cancelled);
 
-/* Whether the staged shards and those at the target have the same manifests, and so checksums. */
+/* True if the staged shards have the same manifests, and thus checksums, as the target's. */
 bool repeats_target(const struct staging *staging);
 
 #endif

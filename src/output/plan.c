@@ -17,7 +17,7 @@ static bool is_folder(const char *path)
     return text_ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
 }
 
-/* Whoever asks for one of these does not expect a folder of shards by that name. */
+/* A user who gives one of these extensions does not expect a folder of shards. */
 static bool names_another_file_type(const char *path)
 {
     static const char *const extensions[] = {
@@ -83,8 +83,9 @@ bool plan_begin(struct plan *plan, const struct job *job, const struct input_lis
     const struct whole_options *whole = &job->options->whole;
     if (job->options->skips_existing &&
         (whole->dedupe || whole->sample || output_is_split_up(whole)))
-        return fail(err, "--skip-existing passes over old inputs, and --dedupe, --shuffle, --split "
-                         "and --sample need them all");
+        return fail(err,
+                    "--skip-existing does not read old inputs, and --dedupe, --shuffle, --split "
+                    "and --sample need them all");
     if (strcmp(job->output, "-") == 0)
         return fail(err, "the output cannot be standard output, as it appears whole or not at all");
     if (foreign_wrapping(job->output) && !format_of_file_name(job->output) &&
@@ -120,7 +121,7 @@ static bool can_convert(const struct input *first, const struct input *input,
                 input_title(input).text, input->format->name, target->name);
 }
 
-/* Whether cleaning to this name would give a file that is not what its extension says. */
+/* True if the output's extension names another format than the one that clean would write. */
 static bool name_misleads(const char *output, const struct input *input)
 {
     const struct format *named = format_of_file_name(output);
@@ -130,7 +131,7 @@ static bool name_misleads(const char *output, const struct input *input)
              named->write->open_writer == input->format->write->open_writer);
 }
 
-static bool names_a_sibling(const char *output, const struct format *target)
+static bool names_other_format(const char *output, const struct format *target)
 {
     return target && target->family->convert->converts_between_formats &&
            format_in_family(target->family, output) && !is_named_as(target, output) &&
@@ -178,8 +179,8 @@ static bool names_are_distinct(const struct plan *plan, const struct job *job,
     return distinct;
 }
 
-static bool admit(const struct plan *plan, const struct job *job, const struct input *first,
-                  const struct input *input, struct error *err)
+static bool check_fits_plan(const struct plan *plan, const struct job *job,
+                            const struct input *first, const struct input *input, struct error *err)
 {
     if (!plan_encoding(plan, input).target->write)
         return fail(err, "%s: shardvet reads %s and cannot write it; convert it to shards",
@@ -205,7 +206,7 @@ static bool admit(const struct plan *plan, const struct job *job, const struct i
         return true;
     if (!plan->format && !complete_file_clean(job, first, input, err))
         return false;
-    if (job->options->to && names_a_sibling(job->output, plan->format))
+    if (job->options->to && names_other_format(job->output, plan->format))
         return fail(err, "%s: its extension says %s, and --to says %s", job->output,
                     format_in_family(plan->format->family, job->output)->name, plan->format->name);
     return !((first->fields ^ input->fields) &
@@ -216,7 +217,7 @@ static bool admit(const struct plan *plan, const struct job *job, const struct i
 }
 
 /* ".bin" and "plain" mean one format for shogi and another for chess. */
-static const struct format *settle_format(const struct plan *plan, const struct job *job,
+static const struct format *choose_format(const struct plan *plan, const struct job *job,
                                           const struct family *family)
 {
     if (plan->kind == TO_SHARDS)
@@ -232,7 +233,7 @@ static const struct format *settle_format(const struct plan *plan, const struct 
 }
 
 /* Some names, such as X.gz and X.tar, mean a format only once the input's family is known. */
-static bool settle_target(struct plan *plan, const struct job *job, const struct family *family,
+static bool choose_target(struct plan *plan, const struct job *job, const struct family *family,
                           struct error *err)
 {
     const struct format *to = job->options->to;
@@ -240,12 +241,12 @@ static bool settle_target(struct plan *plan, const struct job *job, const struct
         family->convert->target_for && plan->kind == TO_FILE && (!to || to->family == family)
             ? family->convert->target_for(job->output)
             : NULL;
-    plan->format = own ? own : settle_format(plan, job, family);
+    plan->format = own ? own : choose_format(plan, job, family);
     return plan->format || job->command == COMMAND_CLEAN || plan->kind != TO_FILE ||
            refuse_extension(job->output, err);
 }
 
-/* In a folder, each record stays in its own input's file. */
+/* A mirror keeps each record in its own input's file, so only a single file can be shuffled. */
 static bool can_shuffle(const struct plan *plan, const struct job *job, const struct input *first,
                         const struct input *input, struct error *err)
 {
@@ -268,8 +269,9 @@ bool plan_complete(struct plan *plan, const struct job *job, const struct input_
             continue;
         first = first ? first : input;
 
-        if (!settle_target(plan, job, first->format->family, err) ||
-            !admit(plan, job, first, input, err) || !can_shuffle(plan, job, first, input, err))
+        if (!choose_target(plan, job, first->format->family, err) ||
+            !check_fits_plan(plan, job, first, input, err) ||
+            !can_shuffle(plan, job, first, input, err))
             return false;
         fields |= input->fields;
         if (input->format->record_size)

@@ -1,4 +1,4 @@
-/* What clean or convert writes, as read from OUT, the options and the inputs. */
+/* Works out what clean or convert writes, from OUT, the options and the inputs. */
 #ifndef SRC_OUTPUT_PLAN_H
 #define SRC_OUTPUT_PLAN_H
 
@@ -11,25 +11,25 @@ struct plan {
         TO_MIRROR, /* A folder with one file for each input. */
         TO_SHARDS,
     } kind;
-    const struct format *format; /* NULL where each input keeps its own. */
-    const struct codec *codec;   /* Of a single file. */
-    struct shard_schema schema;  /* Of a family whose tensors are fixed. */
+    const struct format *format; /* NULL if each input keeps its own format. */
+    const struct codec *codec;   /* Used only with TO_FILE. */
+    struct shard_schema schema;  /* Used only if the family's tensors are fixed. */
     uint64_t expected_records;
 };
 
-/* Settles the kind, before the inputs are identified. */
+/* Chooses the kind of output. The inputs' formats need not be known yet. */
 bool plan_begin(struct plan *plan, const struct job *job, const struct input_list *inputs,
                 struct error *err);
-/* Settles the rest, after. */
+/* Completes the plan once the formats are known, and fails if an input does not fit it. */
 bool plan_complete(struct plan *plan, const struct job *job, const struct input_list *inputs,
                    struct error *err);
 
 void plan_free(struct plan *plan);
 
-/* The input has a format. */
+/* The input must have a format. */
 struct encoding plan_encoding(const struct plan *plan, const struct input *input);
-/* An input's relative path in a mirror, or the folder for its many files. To be freed; NULL without
- * memory. */
+/* Returns an input's relative path in a mirror, which is a folder for a bundle. The caller frees
+ * it. Returns NULL if out of memory. */
 char *plan_mirror_name(const struct plan *plan, const struct input *input);
 
 #endif

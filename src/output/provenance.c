@@ -28,7 +28,7 @@ static void shorten_path(json_t *value)
     json_string_setn(value, path + start, end - start);
 }
 
-/* Absolute paths keep their last part, as sources do, so that a mount point changes no byte. */
+/* Absolute paths are cut to their last part, so that the mount point does not affect a manifest. */
 static json_t *portable_options(const struct sv_options *given)
 {
     static const char *const paths[] = {"class-names", "labels-file", "root", "masks", "against"};
@@ -43,18 +43,18 @@ static json_t *portable_options(const struct sv_options *given)
 }
 
 json_t *provenance_to_json(const struct job *job, const struct input_list *inputs,
-                           const struct run_result *run_result, const char *split)
+                           const struct run_result *result, const char *split)
 {
     json_t *dropped = json_object();
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
-        const uint64_t count = run_result->results.counts.rules[rule].dropped_records;
+        const uint64_t count = result->results.counts.rules[rule].dropped_records;
         if (count > 0)
             json_put(&dropped, rule_info(rule)->name, json_from_count(count));
     }
     json_t *provenance = json_pack("{so so so so}", "sources", sources_to_json(inputs), "options",
                                    portable_options(job->options), "dropped", dropped, "stats",
-                                   run_result_stats_to_json(run_result, job, split));
-    const json_t *part = run_result->journal.part;
+                                   run_result_stats_to_json(result, job, split));
+    const json_t *part = result->journal.part;
     if (part)
         json_put(&provenance, "part",
                  json_pack("{sO sO sO}", "index", json_object_get(part, "index"), "count",

@@ -3,9 +3,9 @@
 
 #include "src/results/run_result.h"
 
-/* What a manifest says of how its shards came about. It is the same wherever, whenever and on
- * whatever device the job ran. */
+/* Describes for a manifest how its shards were made. The description does not depend on the
+ * machine, the time or the device. */
 json_t *provenance_to_json(const struct job *job, const struct input_list *inputs,
-                           const struct run_result *run_result, const char *split);
+                           const struct run_result *result, const char *split);
 
 #endif

@@ -1,26 +1,26 @@
-/* Values by key, in a file that only grows. After a kill, or a loss of power, it is read as far as
- * it is whole. Only the build that wrote it can make sense of the values. */
+/* An append-only file of keys and values for --resume. After a kill or a power cut, it is read up
+ * to the first incomplete entry. Only the build that wrote the values can interpret them. */
 #ifndef SRC_OUTPUT_RESUME_LOG_H
 #define SRC_OUTPUT_RESUME_LOG_H
 
 #include "base/buffer.h"
 
-/* Starts as zeros. Failures leave the cause in errno. */
+/* Start with a zeroed struct. The functions leave the cause of a failure in errno. */
 struct resume_log {
     bool is_open;
     int fd;
     uint64_t size;
-    struct buffer index; /* Of what earlier runs left. */
+    struct buffer index; /* The entries that earlier runs wrote, sorted by key. */
     struct buffer scratch;
 };
 
-/* Makes the file if there is none. */
-bool resume_log_open(struct resume_log *resume_log, const char *path);
-/* Calls follow one another. The size is a multiple of 8, and zeros take next to no room. */
-bool resume_log_put(struct resume_log *resume_log, uint64_t key, const struct buffer *value);
-/* The last value that earlier runs gave the key. Calls may overlap each other and resume_log_put.
- */
-bool resume_log_get(const struct resume_log *resume_log, uint64_t key, struct buffer *value);
-void resume_log_close(struct resume_log *resume_log);
+/* Creates the file if it does not exist. */
+bool resume_log_open(struct resume_log *log, const char *path);
+/* Calls must not overlap. The value's size must be a multiple of 8. Zero words are compressed. */
+bool resume_log_put(struct resume_log *log, uint64_t key, const struct buffer *value);
+/* Reads the last value that an earlier run stored for the key. Any thread may call it at any
+ * time. */
+bool resume_log_get(const struct resume_log *log, uint64_t key, struct buffer *value);
+void resume_log_close(struct resume_log *log);
 
 #endif

@@ -34,7 +34,7 @@ static struct split *split_at(const struct shard_set *set, size_t index)
     return &BUFFER_ITEMS(&set->splits, struct split)[index];
 }
 
-static bool blame_disk(const struct shard_set *set, struct error *err)
+static bool fail_to_write(const struct shard_set *set, struct error *err)
 {
     return fail_errno(err, "%s: cannot write", set->staging->name);
 }
@@ -44,7 +44,7 @@ static bool note_state(void *resume_log, const char *folder, const struct buffer
     return partial_shards_note(resume_log, path_last_part(folder), state);
 }
 
-static void join_resume_log(struct shard_set *set, const struct split *split)
+static void attach_resume_log(struct shard_set *set, const struct split *split)
 {
     partial_shards_hand_over(set->staging, &set->resume_log, path_last_part(split->folder),
                              split->writer, &set->job->stopped);
@@ -71,16 +71,16 @@ static bool add_split(struct shard_set *set, const struct shard_section *section
     if (!split)
         return fail_memory(err);
     *split = (struct split){
-        *section, path_join(set->staging->payload, section->split[0] ? section->split : UNSPLIT),
-        .writer = NULL};
+        .first = *section,
+        .folder = path_join(set->staging->payload, section->split[0] ? section->split : UNSPLIT)};
     split->writer =
         split->folder ? shard_writer_open(split->folder, section->schema, limits) : NULL;
     if (!split->writer)
         return fail_memory(err);
     if (mkdir(split->folder, 0777) != 0)
-        return blame_disk(set, err);
+        return fail_to_write(set, err);
     if (set->resume_log.is_open)
-        join_resume_log(set, split);
+        attach_resume_log(set, split);
     return true;
 }
 
@@ -89,19 +89,21 @@ static bool add_section(struct shard_set *set, size_t index, const struct shard_
 {
     if (!set->job->options->whole.shuffles)
         return shard_writer_add(split_at(set, index)->writer, columns, section->count) ||
-               blame_disk(set, err);
+               fail_to_write(set, err);
     section_rows_begin(&set->rows, section->schema, columns, section->count);
     for (size_t i = 0; i < section->count; i++) {
         const struct buffer *row = section_rows_take(&set->rows);
         if (!(row || fail_memory(err)) ||
-            !shuffler_add(&set->shuffler, (struct item){row->data, row->size, (unsigned)index, 0},
-                          false, err))
+            !shuffler_add(
+                &set->shuffler,
+                (struct item){.bytes = row->data, .size = row->size, .lane = (unsigned)index},
+                false, err))
             return false;
     }
     return true;
 }
 
-/* Mixing a source's own test set into the new sides would be a leak. */
+/* Inputs with several splits are refused, as mixing their test set into new sides is a leak. */
 static bool move_to_side(struct shard_set *set, struct shard_section *section, unsigned side,
                          struct error *err)
 {
@@ -119,7 +121,7 @@ static bool move_to_side(struct shard_set *set, struct shard_section *section, u
     return true;
 }
 
-static void turn_to_input(struct shard_set *set, const struct input *input)
+static void switch_to_input(struct shard_set *set, const struct input *input)
 {
     set->first_serial = input == set->input ? set->first_serial : set->next_serial;
     set->input = input;
@@ -129,7 +131,7 @@ bool shard_set_add(struct shard_set *set, const struct input *input, unsigned si
                    const struct buffer *sections, struct error *err)
 {
     struct shard_section section;
-    turn_to_input(set, input);
+    switch_to_input(set, input);
     for (size_t at = 0; at < sections->size; at += sizeof section + section.size) {
         uint8_t *columns = sections->data + at + sizeof section;
         memcpy(&section, sections->data + at, sizeof section);
@@ -145,7 +147,7 @@ bool shard_set_add(struct shard_set *set, const struct input *input, unsigned si
         if (section.schema && index == split_count(set) && !add_split(set, &section, err))
             return false;
         if (!section.schema || section.schema != split_at(set, index)->first.schema)
-            set->has_misfits = true;
+            set->has_mixed_schemas = true;
         else if (!add_section(set, index, &section, columns, err))
             return false;
     }
@@ -160,8 +162,8 @@ struct shard_position shard_set_position(const struct shard_set *set)
     return position;
 }
 
-/* A split has records from the batch on that begins it. So that batch is never reached, and gives
- * its writer the schema. */
+/* A split's count is 0 until its writer exists. So the batch that starts a split is never skipped,
+ * and supplies the writer's schema. */
 bool shard_set_has_reached(const struct shard_set *set, const struct shard_position *position)
 {
     bool has_reached = true;
@@ -173,7 +175,7 @@ bool shard_set_has_reached(const struct shard_set *set, const struct shard_posit
 void shard_set_advance(struct shard_set *set, const struct input *input,
                        const struct shard_position *position)
 {
-    turn_to_input(set, input);
+    switch_to_input(set, input);
     set->next_serial = position->next_serial;
     for (size_t i = 0; i < split_count(set); i++)
         *shard_writer_added(split_at(set, i)->writer) = position->records[i];
@@ -194,7 +196,7 @@ static bool write_shuffled(const struct shard_set *set, struct split *split, str
     const uint8_t *columns = count ? section_rows_join(&split->shuffled) : NULL;
     return count == 0 ||
            ((columns || fail_memory(err)) &&
-            (shard_writer_add(split->writer, columns, count) || blame_disk(set, err)));
+            (shard_writer_add(split->writer, columns, count) || fail_to_write(set, err)));
 }
 
 static bool take_item(void *context, struct item item, struct error *err)
@@ -208,10 +210,10 @@ static bool take_item(void *context, struct item item, struct error *err)
 }
 
 static json_t *provenance_of(const struct shard_set *set, const struct split *split,
-                             const struct input_list *inputs, const struct run_result *run_result)
+                             const struct input_list *inputs, const struct run_result *result)
 {
     const struct whole_options *options = &set->job->options->whole;
-    json_t *provenance = provenance_to_json(set->job, inputs, run_result, split->first.split);
+    json_t *provenance = provenance_to_json(set->job, inputs, result, split->first.split);
     if (split->first.split[0])
         json_put(&provenance, "split", json_string(split->first.split));
     for (size_t i = 0; i < options->side_count; i++) {
@@ -224,7 +226,7 @@ static json_t *provenance_of(const struct shard_set *set, const struct split *sp
     return provenance;
 }
 
-/* Moves a lone split's files up, or lists those of one among several. */
+/* Moves the files of a single split up into OUT, or lists those of one split among several. */
 static bool place_files(const struct shard_set *set, const struct split *split,
                         struct buffer *listing)
 {
@@ -246,10 +248,9 @@ static bool place_files(const struct shard_set *set, const struct split *split,
 }
 
 bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
-                      const struct run_result *run_result, struct buffer *listing,
-                      struct error *err)
+                      const struct run_result *result, struct buffer *listing, struct error *err)
 {
-    if (set->has_misfits)
+    if (set->has_mixed_schemas)
         return fail(err,
                     "the records differ in their fields, or in what is a label, so they cannot "
                     "share shards; convert the inputs apart, or give --classes or --label");
@@ -263,12 +264,12 @@ bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
             return fail(
                 err,
                 "--resume: the inputs give fewer records than they did; start again without it");
-        json_t *provenance = provenance_of(set, split, inputs, run_result);
+        json_t *provenance = provenance_of(set, split, inputs, result);
         if (!provenance)
             return fail_memory(err);
         const bool finished =
             (shard_writer_finish(split->writer, provenance) && place_files(set, split, listing)) ||
-            blame_disk(set, err);
+            fail_to_write(set, err);
         json_decref(provenance);
         if (!finished)
             return false;

@@ -35,22 +35,22 @@ static bool begins_with(const char *path, const char *start)
     return found;
 }
 
-/* Checking a folder twice finds the first run's findings in it, and that must work. */
-static bool is_expendable(const struct side_file *file, const char *start,
-                          const struct stat *status, const struct input_list *inputs)
+/* An empty file or an earlier report needs no --force, so that a check can be run twice. */
+static bool is_replaceable(const struct side_file *file, const char *start,
+                           const struct stat *status, const struct input_list *inputs)
 {
-    const struct input *input = input_that_is(inputs, status);
+    const struct input *input = find_input_by_inode(inputs, status);
     return (!input || !input->expects_data) &&
            (status->st_size == 0 || (start && begins_with(file->name, start)));
 }
 
-/* As where an option's value was forgotten before a glob. */
+/* If an option's value is forgotten before a glob, the first data file takes its place. */
 static bool may_be_data(const char *name)
 {
     return file_name_suggests_data(path_last_part(name)) || file_name_suggests_archive(name);
 }
 
-/* `start` is how such a file begins, or NULL for one of records. */
+/* `start` is the text that such a file begins with, or NULL for a file of records. */
 static bool locate(struct side_file *file, const char *name, const char *start,
                    const struct job *job, const struct input_list *inputs, struct error *err)
 {
@@ -69,14 +69,14 @@ static bool locate(struct side_file *file, const char *name, const char *start,
     if (foreign_wrapping(name))
         return fail(err, "%s: shardvet compresses to .gz, .zst and .xz only", name);
     file->codec = codec_of_name(name);
-    const bool expendable = exists && is_expendable(file, start, &status, inputs);
-    file->replaces = expendable || job->options->force;
-    /* New findings and reports may lie among the inputs, as no run takes them for data. */
-    const bool is_harmless = start && (!exists || expendable);
+    const bool replaceable = exists && is_replaceable(file, start, &status, inputs);
+    file->replaces = replaceable || job->options->force;
+    /* Findings and reports may be written among the inputs, as no run mistakes them for data. */
+    const bool is_harmless = start && (!exists || replaceable);
     if (!staging_locate(&file->staging, name, err) ||
         (!is_harmless && !guard_input_folders(&file->staging, job, err)))
         return false;
-    return expendable ||
+    return replaceable ||
            (guard_inputs(&file->staging, inputs, err) &&
             (!(start && exists && may_be_data(name)) ||
              fail(err, "%s is named like data, and a report never replaces that", name)) &&
@@ -172,7 +172,7 @@ bool side_file_finish(struct side_file *file, struct error *err)
 {
     if (!file->is_open)
         return true;
-    /* Even with nothing in it, a compressed file needs one member. */
+    /* Even an empty compressed file needs one member. */
     if (file->codec && file->compressed.size == 0 && !put(file, &(struct buffer){0}, err))
         return false;
     if (file->codec == &zstd_codec && !zstd_file_end(&file->zstd))

@@ -1,4 +1,4 @@
-/* The files of --findings, --rejects and reports, which may also be pipes, terminals or "-". */
+/* Writes --findings, --rejects or a report, to a file, a pipe, a terminal or "-". */
 #ifndef SRC_OUTPUT_SIDE_FILE_H
 #define SRC_OUTPUT_SIDE_FILE_H
 
@@ -7,10 +7,10 @@
 #include "src/output/staging.h"
 #include "src/output/zstd_file.h"
 
-/* Starts as zeros. All calls but the first do nothing for a file that was not asked for. */
+/* Start with a zeroed struct. If its name is NULL, the functions do nothing. */
 struct side_file {
     const char *name;
-    struct staging staging; /* Unused for what is not a regular file. */
+    struct staging staging; /* Used only for a regular file. */
     const struct codec *codec;
     struct buffer compressed;
     struct zstd_file zstd;
@@ -25,11 +25,11 @@ enum side_content {
     SIDE_RECORDS,
 };
 
-/* Decides where it goes and whether that is safe, and touches nothing. */
+/* Resolves the name and checks that writing it is safe, without changing anything on disk. */
 bool side_file_locate(struct side_file *file, const char *name, enum side_content content,
                       const struct job *job, const struct input_list *inputs, struct error *err);
-/* The same for a report, which begins with `start`. `inputs` is NULL if the survey never ended, and
- * then nothing is replaced that could be one. */
+/* The same for a report, whose text begins with `start`. `inputs` is NULL if discovery did not
+ * finish. In that case no file that could be an input is replaced. */
 bool side_file_locate_report(struct side_file *file, const char *name, const char *start,
                              const struct job *job, const struct input_list *inputs,
                              struct error *err);

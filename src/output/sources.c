@@ -12,14 +12,14 @@
 #include "formats/shards/manifest.h"
 #include "src/output/listing.h"
 
-#define SOURCE_MARK "/source "
+#define SOURCE_PREFIX "/source "
 #define WHOLE_FILE UINT64_MAX
 
 enum {
     /* Reading old inputs whole would take the time that --skip-existing is there to save. */
     HASHED_BLOCKS = 16,
     BLOCK_SIZE = 4096,
-    NUMBER_WIDTH = 17, /* With its space. */
+    NUMBER_WIDTH = 17, /* 16 digits and a space. */
 };
 
 /* Hashes blocks that are spread evenly over the first `size` bytes, from the start to the end. */
@@ -54,7 +54,7 @@ static bool hash_place(const struct place *place, const struct job *job, uint64_
     return is_hashed;
 }
 
-/* A shard folder is known by its manifest, which has the checksums of its shards. */
+/* A shard folder is identified by its manifest, which has the checksums of its shards. */
 static bool hash_input(const struct input *input, const struct job *job, uint64_t size,
                        uint64_t *hash)
 {
@@ -92,25 +92,25 @@ bool sources_record(const struct plan *plan, const struct job *job, const struct
         char *name = plan_mirror_name(plan, input);
         if (!name)
             return fail_memory(err);
-        buffer_printf(listing, SOURCE_MARK "%016" PRIx64 " %016" PRIx64 " ", input->size, hash);
+        buffer_printf(listing, SOURCE_PREFIX "%016" PRIx64 " %016" PRIx64 " ", input->size, hash);
         listing_add(listing, name);
         free(name);
     }
     return true;
 }
 
-/* A name stands for the numbers of its source's entry, or for null if it has none. */
 json_t *sources_read(const char *mirror, struct error *err)
 {
     struct buffer entries = {0};
     json_t *sources = listing_read(mirror, &entries) || errno == ENOENT ? json_object() : NULL;
     for (size_t i = 0; sources && i < strings_count(&entries); i++) {
         const char *entry = strings_get(&entries, i);
-        const size_t name_start = strlen(SOURCE_MARK) + 2 * (size_t)NUMBER_WIDTH;
-        const bool is_source = text_starts_with(entry, SOURCE_MARK) && strlen(entry) > name_start;
+        const size_t name_start = strlen(SOURCE_PREFIX) + 2 * (size_t)NUMBER_WIDTH;
+        const bool is_source = text_starts_with(entry, SOURCE_PREFIX) && strlen(entry) > name_start;
         if (json_object_set_new_nocheck(sources, entry + (is_source ? name_start : 0),
-                                        is_source ? json_string_nocheck(entry + strlen(SOURCE_MARK))
-                                                  : json_null()) != 0) {
+                                        is_source
+                                            ? json_string_nocheck(entry + strlen(SOURCE_PREFIX))
+                                            : json_null()) != 0) {
             json_decref(sources);
             sources = NULL;
         }

@@ -1,5 +1,5 @@
-/* Which input each file of a mirror was made from, so that --skip-existing can tell it from another
- * input of the same name. An input is known by its content, so its folder may move. */
+/* Records which input each file of a mirror was made from, so that --skip-existing can tell two
+ * inputs of one name apart. Inputs are identified by content, so their folder may move. */
 #ifndef SRC_OUTPUT_SOURCES_H
 #define SRC_OUTPUT_SOURCES_H
 
@@ -17,7 +17,8 @@ enum source_match {
 bool sources_record(const struct plan *plan, const struct job *job, const struct input_list *inputs,
                     struct buffer *listing, struct error *err);
 
-/* Returns what a mirror's listing says of each name, or NULL with `err` set. */
+/* Returns an object that maps each name in a mirror's listing to its source's size and hash, or to
+ * null. On failure it returns NULL and sets `err`. */
 json_t *sources_read(const char *mirror, struct error *err);
 /* Compares an input with the source of the mirror's file `name`. */
 bool sources_match(const json_t *sources, const char *name, const struct input *input,

@@ -1,4 +1,4 @@
-/* With --split or --shuffle, a batch's output is cut up by the workers before it is written. */
+/* With --split or --shuffle, the workers divide each batch's output into segments. */
 #ifndef SRC_OUTPUT_SPLIT_BATCH_H
 #define SRC_OUTPUT_SPLIT_BATCH_H
 
@@ -6,14 +6,13 @@
 #include "src/options/dataset_settings.h"
 #include "src/output/encoder.h"
 
-/* Its bytes follow it. */
-struct cut {
+/* This header is followed by `size` bytes. */
+struct segment {
     enum {
-        CUT_WHOLE,   /* To be written now. For a writer it may hold no record, and only show the
-                        input. */
-        CUT_RECORDS, /* Of the target's fixed size, to be shuffled one by one. */
-        CUT_UNIT,    /* A record or a game, to be shuffled as one. */
-        CUT_REST,    /* More of the unit before. */
+        SEGMENT_WHOLE,   /* Written at once. An empty one just shows a writer the input. */
+        SEGMENT_RECORDS, /* Fixed-size records, which are shuffled one by one. */
+        SEGMENT_UNIT,    /* A record or a game, which is shuffled as a whole. */
+        SEGMENT_REST,    /* The continuation of the previous unit. */
     } kind;
     unsigned side;
     size_t records, size;
@@ -24,7 +23,7 @@ static inline bool output_is_split_up(const struct whole_options *options)
     return options->shuffles || options->side_count > 0;
 }
 
-/* As encode_records, but `out` gets cuts. */
+/* Works like encode_records, but `out` gets a sequence of segments. */
 bool split_batch(struct encoder *encoder, const struct conversion *conversion,
                  const struct codec *codec, const struct whole_options *options,
                  const decision *decisions, struct buffer *out);

@@ -16,7 +16,7 @@
 
 #define PAYLOAD_NAME "new"
 #define REPLACED_NAME "old"
-#define MEMORY_NAME "resume"
+#define RESUME_NAME "resume"
 
 enum {
     OPEN_FOLDERS = 16,
@@ -32,8 +32,8 @@ bool staging_locate(struct staging *staging, const char *name, struct error *err
                                : fail_errno(err, "%s: cannot write", name);
     staging->folder = text_printf("%s" STAGING_SUFFIX, staging->target);
     staging->payload = staging->folder ? path_join(staging->folder, PAYLOAD_NAME) : NULL;
-    staging->memory = staging->payload ? path_join(staging->folder, MEMORY_NAME) : NULL;
-    return staging->memory || fail_memory(err);
+    staging->resume_folder = staging->payload ? path_join(staging->folder, RESUME_NAME) : NULL;
+    return staging->resume_folder || fail_memory(err);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -48,7 +48,7 @@ static void remove_staged(const struct staging *staging, const char *name)
     char path[PATH_MAX];
     if ((size_t)snprintf(path, sizeof path, "%s/%s", staging->folder, name) >= sizeof path)
         return;
-    /* A walk needs memory, whose lack may be why the run is ending. */
+    /* Try unlink first, as nftw needs memory and the run may be ending for lack of it. */
     for (int attempt = 0; attempt < 2 && unlink(path) != 0 && errno != ENOENT; attempt++)
         nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
@@ -64,7 +64,7 @@ static bool is_ours_or_empty(const char *folder)
     return usable;
 }
 
-/* True without the lock if its last holder removed it meanwhile. */
+/* Succeeds without setting `locked` if the last holder has just removed the lock file. */
 static bool try_lock(struct staging *staging, const char *path, struct error *err)
 {
     const bool created = mkdir(staging->folder, 0777) == 0;
@@ -80,7 +80,7 @@ static bool try_lock(struct staging *staging, const char *path, struct error *er
         errno = cause;
         return cause == ENOENT || fail_errno(err, "%s: cannot write", staging->name);
     }
-    /* On a file system without locks, having made the folder is the lock. */
+    /* On a file system without locks, the process that created the folder owns it. */
     if (flock(fd, LOCK_EX | LOCK_NB) != 0 && (errno == EWOULDBLOCK || !created)) {
         close(fd);
         return fail(err, "%s: another shardvet is writing it (in %s)", staging->name,
@@ -117,7 +117,7 @@ bool staging_begin(struct staging *staging, struct error *err)
 {
     if (!staging_lock(staging, err))
         return false;
-    remove_staged(staging, MEMORY_NAME);
+    remove_staged(staging, RESUME_NAME);
     staging_clear(staging);
     return true;
 }
@@ -182,7 +182,7 @@ bool staging_publish(const struct staging *staging, bool replace, struct error *
 void staging_end(struct staging *staging)
 {
     if (staging->locked && !staging->is_kept) {
-        remove_staged(staging, MEMORY_NAME);
+        remove_staged(staging, RESUME_NAME);
         staging_clear(staging);
         remove_staged(staging, LOCK_NAME);
     }
@@ -193,6 +193,6 @@ void staging_end(struct staging *staging)
     free(staging->target);
     free(staging->folder);
     free(staging->payload);
-    free(staging->memory);
+    free(staging->resume_folder);
     *staging = (struct staging){0};
 }

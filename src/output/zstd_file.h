@@ -7,7 +7,7 @@
 
 #include "base/buffer.h"
 
-/* Starts as zeros, and may write one file after another. */
+/* Start with a zeroed struct. It may be reused for one file after another. */
 struct zstd_file {
     ZSTD_CCtx *context;
     struct buffer compressed;

@@ -1,85 +1,85 @@
 #include "src/pipeline/check_batch.h"
 
 struct batch_check {
-    struct batch_checker *batch_checker;
+    struct batch_checker *checker;
     const struct sv_options *options;
     const struct input_result *input_result;
     const struct results *earlier;
     const struct batch *batch;
-    struct batch_result *batch_result;
+    struct batch_result *result;
     struct records records;
-    size_t first, end; /* Those that count. */
+    size_t first, end; /* The range of records to count. */
     bool with_damage;
 };
 
-/* Putting a finding into words costs far more than finding it. */
-static bool needs_words(const struct batch_check *job_check, enum rule rule, enum severity severity)
+/* Writing a message costs far more than finding the fault, so only kept findings get one. */
+static bool needs_message(const struct batch_check *check, enum rule rule, enum severity severity)
 {
-    return job_check->batch_checker->wants_findings ||
-           (results_wants(&job_check->batch_result->results, rule, severity) &&
-            results_wants(&job_check->input_result->results, rule, severity) &&
-            results_wants(job_check->earlier, rule, severity));
+    return check->checker->wants_findings ||
+           (results_wants(&check->result->results, rule, severity) &&
+            results_wants(&check->input_result->results, rule, severity) &&
+            results_wants(check->earlier, rule, severity));
 }
 
-static void add_finding(const struct batch_check *job_check, struct finding finding)
+static void add_finding(const struct batch_check *check, struct finding finding)
 {
-    const struct input *input = job_check->input_result->input;
+    const struct input *input = check->input_result->input;
     finding.path = input->path;
     finding.input = input;
-    finding.split = job_check->batch->split;
+    finding.split = check->batch->split;
     if (!finding.member)
-        finding.member = job_check->batch->part ? job_check->batch->part : input->member;
-    finding.severity = job_check->input_result->policy.severity[finding.rule];
-    results_keep(&job_check->batch_result->results, &finding);
-    if (job_check->batch_checker->wants_findings)
-        print_finding_line(&job_check->batch_result->lines, &finding);
+        finding.member = check->batch->part ? check->batch->part : input->member;
+    finding.severity = check->input_result->policy.severity[finding.rule];
+    results_keep(&check->result->results, &finding);
+    if (check->checker->wants_findings)
+        print_finding_line(&check->result->lines, &finding);
 }
 
-/* Returns whether any of the faults still needed words. */
-static bool describe_record(const struct batch_check *job_check, size_t index, fault_set faults)
+/* Returns whether any of the faults still needed a message. */
+static bool describe_record(const struct batch_check *check, size_t index, fault_set faults)
 {
-    const struct format *format = job_check->input_result->input->format;
-    const struct batch *batch = job_check->batch;
-    struct buffer *message = &job_check->batch_checker->message;
+    const struct format *format = check->input_result->input->format;
+    const struct batch *batch = check->batch;
+    struct buffer *message = &check->checker->message;
     bool described = false;
 
     for (; faults; faults &= faults - 1) {
         const int bit = trailing_zeros(faults);
         const enum rule rule = rule_of_fault(format->family, bit);
-        const enum severity severity = job_check->input_result->policy.severity[rule];
-        if (!needs_words(job_check, rule, severity))
+        const enum severity severity = check->input_result->policy.severity[rule];
+        if (!needs_message(check, rule, severity))
             continue;
         message->size = 0;
         const fault_set own = (fault_set)1 << bit & ~DATASET_FAULTS;
         if (own)
-            format->records->describe(format, &job_check->records, index, own, message);
+            format->records->describe(format, &check->records, index, own, message);
         else
-            selector_describe(job_check->batch_checker->selector, job_check->input_result->input,
-                              BUFFER_ITEMS(&job_check->batch_checker->decisions, decision)[index],
+            selector_describe(check->checker->selector, check->input_result->input,
+                              BUFFER_ITEMS(&check->checker->decisions, decision)[index],
                               (fault_set)1 << bit, message);
         if (severity == SEVERITY_ERROR && rule_info(rule)->as_error)
             buffer_printf(message, "; %s", rule_info(rule)->as_error);
         const struct location place = batch_locate(batch, format, index, own);
-        add_finding(job_check, (struct finding){.member = place.member,
-                                                .record = batch->first_record + index,
-                                                .offset = place.offset,
-                                                .rule = rule,
-                                                .message = buffer_text(message),
-                                                .game = place.game,
-                                                .ply = place.ply,
-                                                .line = place.line});
+        add_finding(check, (struct finding){.member = place.member,
+                                            .record = batch->first_record + index,
+                                            .offset = place.offset,
+                                            .rule = rule,
+                                            .message = buffer_text(message),
+                                            .game = place.game,
+                                            .ply = place.ply,
+                                            .line = place.line});
         described = true;
     }
     return described;
 }
 
-/* Takes `length` records from `first` on that all have the same faults and echoes. */
-static void count_run(const struct batch_check *job_check, size_t first, size_t length,
+/* Counts `length` records from `first` on, which all have the same faults. */
+static void count_run(const struct batch_check *check, size_t first, size_t length,
                       fault_set faults, fault_set inherited_faults)
 {
-    const struct policy *policy = &job_check->input_result->policy;
-    const struct family *family = job_check->input_result->input->format->family;
-    struct counts *counts = &job_check->batch_result->results.counts;
+    const struct policy *policy = &check->input_result->policy;
+    const struct family *family = check->input_result->input->format->family;
+    struct counts *counts = &check->result->results.counts;
 
     if (faults & policy->errors) {
         counts->bad += length;
@@ -89,8 +89,8 @@ static void count_run(const struct batch_check *job_check, size_t first, size_t 
         counts->filtered += faults & policy->dropped ? length : 0;
         counts->framed_unusable += faults & policy->dropped & ~policy->filtered ? length : 0;
     }
-    job_check->batch_result->is_discarded |=
-        job_check->batch->is_speculative && (faults & family->faults.undecodable);
+    check->result->is_discarded |=
+        check->batch->is_speculative && (faults & family->faults.undecodable);
     for (fault_set left = faults; left; left &= left - 1) {
         const int bit = trailing_zeros(left);
         const enum rule rule = rule_of_fault(family, bit);
@@ -101,38 +101,37 @@ static void count_run(const struct batch_check *job_check, size_t first, size_t 
         counts->rules[rule].dropped_records += policy->dropped >> bit & 1 ? length : 0;
     }
     const fault_set reported = faults & (policy->errors | policy->warnings) & ~inherited_faults;
-    for (size_t i = first; i < first + length && describe_record(job_check, i, reported); i++)
+    for (size_t i = first; i < first + length && describe_record(check, i, reported); i++)
         continue;
 }
 
-static void count_faulty(const struct batch_check *job_check, size_t first, size_t length,
+static void count_faulty(const struct batch_check *check, size_t first, size_t length,
                          fault_set faults)
 {
-    const struct format *format = job_check->input_result->input->format;
+    const struct format *format = check->input_result->input->format;
     if (!format->records->inherited_faults)
-        count_run(job_check, first, length, faults, 0);
+        count_run(check, first, length, faults, 0);
     for (size_t i = first; format->records->inherited_faults && i < first + length; i++)
-        count_run(job_check, i, 1, faults,
-                  format->records->inherited_faults(&job_check->records, i));
+        count_run(check, i, 1, faults, format->records->inherited_faults(&check->records, i));
 }
 
-static void place_run(const struct batch_check *job_check, size_t first, size_t length,
-                      fault_set dropped)
+static void keep_or_reject_run(const struct batch_check *check, size_t first, size_t length,
+                               fault_set dropped)
 {
-    const struct format *format = job_check->input_result->input->format;
-    const bool is_rejected = (dropped & (job_check->input_result->policy.errors |
-                                         ~job_check->input_result->policy.filtered)) &&
-                             job_check->batch_checker->wants_rejects;
+    const struct format *format = check->input_result->input->format;
+    const bool is_rejected =
+        (dropped & (check->input_result->policy.errors | ~check->input_result->policy.filtered)) &&
+        check->checker->wants_rejects;
     for (size_t i = first; is_rejected && format->records->copy && i < first + length; i++)
-        format->records->copy(&job_check->records, i, &job_check->batch_result->rejects);
+        format->records->copy(&check->records, i, &check->result->rejects);
     if (is_rejected && !format->records->copy)
-        buffer_append(&job_check->batch_result->rejects, record_at(&job_check->records, first),
-                      records_size(&job_check->records, first, length));
-    if (!dropped && job_check->input_result->target)
-        job_check->batch_result->kept += length;
+        buffer_append(&check->result->rejects, record_at(&check->records, first),
+                      records_size(&check->records, first, length));
+    if (!dropped && check->input_result->target)
+        check->result->kept += length;
 }
 
-/* How many records from the start have the same watched faults as the first. */
+/* Counts the leading records that have the same watched faults as the first. */
 static size_t run_length(const fault_set *faults, size_t count, fault_set watched)
 {
     enum {
@@ -153,84 +152,81 @@ static size_t run_length(const fault_set *faults, size_t count, fault_set watche
     return length;
 }
 
-static struct check_request request_for(struct batch_checker *batch_checker,
+static struct check_request request_for(struct batch_checker *checker,
                                         const struct sv_options *options,
                                         const struct input_result *input_result,
                                         const struct batch *batch)
 {
-    return (struct check_request){&batch_checker->compute,
-                                  batch_records(batch, input_result->input->format),
-                                  BUFFER_ITEMS(&batch_checker->faults, fault_set),
-                                  input_result->policy.dropped,
-                                  .filters = &options->filters,
-                                  .target = input_result->target,
-                                  .fields = input_result->input->fields,
-                                  .presets = batch_checker->selector
-                                                 ? BUFFER_ITEMS(&batch_checker->presets, fault_set)
-                                                 : NULL,
-                                  .will_be_decoded = batch_checker->wants_hashes};
+    return (struct check_request){
+        .compute = &checker->compute,
+        .records = batch_records(batch, input_result->input->format),
+        .faults = BUFFER_ITEMS(&checker->faults, fault_set),
+        .uncounted = input_result->policy.dropped,
+        .filters = &options->filters,
+        .target = input_result->target,
+        .fields = input_result->input->fields,
+        .presets = checker->selector ? BUFFER_ITEMS(&checker->presets, fault_set) : NULL,
+        .will_be_decoded = checker->wants_hashes};
 }
 
-static bool take_presets(struct batch_checker *batch_checker, size_t count)
+static bool take_presets(struct batch_checker *checker, size_t count)
 {
-    fault_set *presets = batch_checker->selector
-                             ? buffer_reuse(&batch_checker->presets, count * sizeof *presets)
-                             : NULL;
+    fault_set *presets =
+        checker->selector ? buffer_reuse(&checker->presets, count * sizeof *presets) : NULL;
     for (size_t i = 0; presets && i < count; i++)
-        presets[i] = faults_of_decision(BUFFER_ITEMS(&batch_checker->decisions, decision)[i]);
-    return !batch_checker->presets.failed;
+        presets[i] = faults_of_decision(BUFFER_ITEMS(&checker->decisions, decision)[i]);
+    return !checker->presets.failed;
 }
 
-static bool check_records(const struct batch_check *job_check)
+static bool check_records(const struct batch_check *check)
 {
-    const struct format *format = job_check->input_result->input->format;
-    const struct policy *policy = &job_check->input_result->policy;
-    const size_t count = job_check->batch->count;
-    fault_set *faults = buffer_reuse(&job_check->batch_checker->faults, count * sizeof *faults);
-    void *stats = buffer_reuse(&job_check->batch_result->stats, format->family->stats->size);
-    if (!faults || !stats || !take_presets(job_check->batch_checker, count))
+    const struct format *format = check->input_result->input->format;
+    const struct policy *policy = &check->input_result->policy;
+    const size_t count = check->batch->count;
+    fault_set *faults = buffer_reuse(&check->checker->faults, count * sizeof *faults);
+    void *stats = buffer_reuse(&check->result->stats, format->family->stats->size);
+    if (!faults || !stats || !take_presets(check->checker, count))
         return false;
     memset(stats, 0, format->family->stats->size);
-    job_check->batch_result->family = format->family;
+    check->result->family = format->family;
     struct buffer scoped_findings = {0};
-    struct check_request request = request_for(job_check->batch_checker, job_check->options,
-                                               job_check->input_result, job_check->batch);
+    struct check_request request =
+        request_for(check->checker, check->options, check->input_result, check->batch);
     request.stats = stats;
-    request.game_cutter = job_check->input_result->game_cutter;
+    request.game_cutter = check->input_result->game_cutter;
     request.scoped_findings = &scoped_findings;
     format->records->check(&request);
     const bool has_memory = !scoped_findings.failed;
-    if (has_memory && job_check->with_damage) {
-        const struct finding place = input_as_place(job_check->input_result->input);
-        results_scoped_findings(
-            &job_check->batch_result->results, &scoped_findings, policy->severity,
-            &job_check->options->rules, &place,
-            job_check->batch_checker->wants_findings ? &job_check->batch_result->lines : NULL);
+    if (has_memory && check->with_damage) {
+        const struct finding place = input_as_place(check->input_result->input);
+        results_scoped_findings(&check->result->results, &scoped_findings, policy->severity,
+                                &check->options->rules, &place,
+                                check->checker->wants_findings ? &check->result->lines : NULL);
     }
     scoped_findings_free(&scoped_findings);
     if (!has_memory)
         return false;
 
-    job_check->batch_result->results.counts.records =
-        job_check->batch_result->results.counts.framed = job_check->end - job_check->first;
+    check->result->results.counts.records = check->result->results.counts.framed =
+        check->end - check->first;
     const fault_set watched = policy->dropped | policy->warnings;
-    for (size_t first = job_check->first; first < job_check->end;) {
-        const size_t length = run_length(faults + first, job_check->end - first, watched);
+    for (size_t first = check->first; first < check->end;) {
+        const size_t length = run_length(faults + first, check->end - first, watched);
         if (faults[first] & watched)
-            count_faulty(job_check, first, length, faults[first] & watched);
-        place_run(job_check, first, length, faults[first] & policy->dropped);
+            count_faulty(check, first, length, faults[first] & watched);
+        keep_or_reject_run(check, first, length, faults[first] & policy->dropped);
         first += length;
     }
     return true;
 }
 
-static void count_damage(const struct batch_check *job_check)
+static void count_damage(const struct batch_check *check)
 {
-    const struct batch *batch = job_check->batch;
+    const struct batch *batch = check->batch;
     const struct damage *damage = &batch->damage;
-    const struct format *format = job_check->input_result->input->format;
-    const enum severity severity = job_check->input_result->policy.severity[damage->rule];
-    struct counts *counts = &job_check->batch_result->results.counts;
+    const struct format *format = check->input_result->input->format;
+    const enum severity severity = check->input_result->policy.severity[damage->rule];
+    struct counts *counts = &check->result->results.counts;
 
     counts->records += damage->records;
     counts->lost_bytes += damage->lost_bytes;
@@ -248,96 +244,103 @@ static void count_damage(const struct batch_check *job_check)
         counts->filtered += damage->records;
     }
 
-    if (job_check->batch_checker->wants_rejects && batch->torn_size)
-        buffer_append(&job_check->batch_result->torn, batch->torn, batch->torn_size);
+    if (check->checker->wants_rejects && batch->torn_size)
+        buffer_append(&check->result->torn, batch->torn, batch->torn_size);
     if (severity == SEVERITY_OFF)
         return;
     const bool about_whole = !format || damage->fails_dataset || damage->is_stray;
-    add_finding(job_check,
-                (struct finding){
-                    .record = about_whole ? NO_RECORD : batch->first_record + batch->count,
-                    .offset = damage->offset,
-                    .rule = damage->rule,
-                    .message = damage->message,
-                });
+    add_finding(check, (struct finding){
+                           .record = about_whole ? NO_RECORD : batch->first_record + batch->count,
+                           .offset = damage->offset,
+                           .rule = damage->rule,
+                           .message = damage->message,
+                       });
 }
 
-static void drop_stats(struct batch_result *batch_result)
+static void drop_stats(struct batch_result *result)
 {
-    const struct family *family = batch_result->family;
+    const struct family *family = result->family;
     if (family && family->stats->free)
-        family->stats->free(batch_result->stats.data);
-    for (size_t at = 0; family && family->stats->free && at < batch_result->side_stats.size;
+        family->stats->free(result->stats.data);
+    for (size_t at = 0; family && family->stats->free && at < result->side_stats.size;
          at += family->stats->size)
-        family->stats->free(batch_result->side_stats.data + at);
-    batch_result->side_stats.size = 0;
-    batch_result->family = NULL;
+        family->stats->free(result->side_stats.data + at);
+    result->side_stats.size = 0;
+    result->family = NULL;
 }
 
-void batch_result_reset(struct batch_result *batch_result)
+void batch_result_reset(struct batch_result *result)
 {
-    results_clear(&batch_result->results);
-    drop_stats(batch_result);
-    batch_result->lines.size = batch_result->rejects.size = batch_result->torn.size = 0;
-    batch_result->output.size = batch_result->kept = batch_result->record_hashes.hashes.size = 0;
-    batch_result->is_discarded = batch_result->is_restored = false;
+    results_clear(&result->results);
+    drop_stats(result);
+    result->lines.size = result->rejects.size = result->torn.size = 0;
+    result->output.size = result->kept = result->record_hashes.hashes.size = 0;
+    result->is_discarded = result->is_restored = false;
 }
 
-static bool check_and_count(struct batch_check *job_check)
+static bool check_and_count(struct batch_check *check)
 {
-    const struct format *format = job_check->input_result->input->format;
-    const struct batch *batch = job_check->batch;
-    struct batch_result *batch_result = job_check->batch_result;
-    batch_result_reset(batch_result);
-    batch_result->is_discarded = batch->is_in_doubt;
-    batch_result->results.counts.games = batch->games;
-    batch_result->results.counts.stored_bytes = (double)batch->stored_bytes;
+    const struct format *format = check->input_result->input->format;
+    const struct batch *batch = check->batch;
+    struct batch_result *result = check->result;
+    batch_result_reset(result);
+    result->is_discarded = batch->is_in_doubt;
+    result->results.counts.games = batch->games;
+    result->results.counts.stored_bytes = (double)batch->stored_bytes;
     if (format) {
-        job_check->records = batch_records(batch, format);
-        const bool has_work =
-            job_check->first < job_check->end || (batch->is_decoded && batch->count == 0);
-        if (has_work && !batch_result->is_discarded && !check_records(job_check))
+        check->records = batch_records(batch, format);
+        const bool has_work = check->first < check->end || (batch->is_decoded && batch->count == 0);
+        if (has_work && !result->is_discarded && !check_records(check))
             return false;
     }
-    if (job_check->with_damage && batch->damage.records)
-        count_damage(job_check);
-    return !job_check->batch_checker->message.failed && !batch_result->results.findings.failed &&
-           !batch_result->lines.failed && !batch_result->rejects.failed &&
-           !batch_result->torn.failed;
+    if (check->with_damage && batch->damage.records)
+        count_damage(check);
+    return !check->checker->message.failed && !result->results.findings.failed &&
+           !result->lines.failed && !result->rejects.failed && !result->torn.failed;
 }
 
-bool check_batch(struct batch_checker *batch_checker, const struct sv_options *options,
+bool check_batch(struct batch_checker *checker, const struct sv_options *options,
                  const struct input_result *input_result, const struct results *earlier,
-                 const struct batch *batch, struct batch_result *batch_result)
+                 const struct batch *batch, struct batch_result *result)
 {
-    return check_and_count(&(struct batch_check){batch_checker, options, input_result, earlier,
-                                                 batch, batch_result, .end = batch->count,
+    return check_and_count(&(struct batch_check){.checker = checker,
+                                                 .options = options,
+                                                 .input_result = input_result,
+                                                 .earlier = earlier,
+                                                 .batch = batch,
+                                                 .result = result,
+                                                 .end = batch->count,
                                                  .with_damage = true});
 }
 
-bool check_one_record(struct batch_checker *batch_checker, const struct sv_options *options,
+bool check_one_record(struct batch_checker *checker, const struct sv_options *options,
                       const struct input_result *input_result, const struct batch *batch,
-                      size_t index, struct batch_result *batch_result)
+                      size_t index, struct batch_result *result)
 {
-    return check_and_count(
-        &(struct batch_check){batch_checker, options, input_result, &input_result->results, batch,
-                              batch_result, .first = index, .end = min_u64(index + 1, batch->count),
-                              .with_damage = index >= batch->count});
+    return check_and_count(&(struct batch_check){.checker = checker,
+                                                 .options = options,
+                                                 .input_result = input_result,
+                                                 .earlier = &input_result->results,
+                                                 .batch = batch,
+                                                 .result = result,
+                                                 .first = index,
+                                                 .end = min_u64(index + 1, batch->count),
+                                                 .with_damage = index >= batch->count});
 }
 
-bool count_sides(struct batch_checker *batch_checker, const struct sv_options *options,
+bool count_sides(struct batch_checker *checker, const struct sv_options *options,
                  const struct input_result *input_result, const struct batch *batch,
-                 struct batch_result *batch_result)
+                 struct batch_result *result)
 {
     const struct format *format = input_result->input->format;
-    const decision *decisions = BUFFER_ITEMS(&batch_checker->decisions, decision);
-    fault_set *presets = BUFFER_ITEMS(&batch_checker->presets, fault_set);
+    const decision *decisions = BUFFER_ITEMS(&checker->decisions, decision);
+    fault_set *presets = BUFFER_ITEMS(&checker->presets, fault_set);
     struct buffer scoped_findings = {0};
-    struct check_request request = request_for(batch_checker, options, input_result, batch);
+    struct check_request request = request_for(checker, options, input_result, batch);
     request.scoped_findings = &scoped_findings;
     request.is_recount = true;
     for (unsigned side = 0; side < options->whole.side_count; side++) {
-        request.stats = buffer_extend(&batch_result->side_stats, format->family->stats->size);
+        request.stats = buffer_extend(&result->side_stats, format->family->stats->size);
         if (!request.stats)
             break;
         memset(request.stats, 0, format->family->stats->size);
@@ -346,30 +349,30 @@ bool count_sides(struct batch_checker *batch_checker, const struct sv_options *o
                          (decision_side(decisions[i]) == side ? 0 : FAULT_LEFT_OUT);
         format->records->check(&request);
     }
-    const bool has_memory = !scoped_findings.failed && !batch_result->side_stats.failed;
+    const bool has_memory = !scoped_findings.failed && !result->side_stats.failed;
     scoped_findings_free(&scoped_findings);
     return has_memory;
 }
 
-void batch_checker_free(struct batch_checker *batch_checker)
+void batch_checker_free(struct batch_checker *checker)
 {
-    buffer_free(&batch_checker->decisions);
-    buffer_free(&batch_checker->presets);
-    buffer_free(&batch_checker->faults);
-    buffer_free(&batch_checker->message);
+    buffer_free(&checker->decisions);
+    buffer_free(&checker->presets);
+    buffer_free(&checker->faults);
+    buffer_free(&checker->message);
 }
 
-void batch_result_free(struct batch_result *batch_result)
+void batch_result_free(struct batch_result *result)
 {
-    results_clear(&batch_result->results);
-    drop_stats(batch_result);
-    buffer_free(&batch_result->stats);
-    buffer_free(&batch_result->lines);
-    buffer_free(&batch_result->rejects);
-    buffer_free(&batch_result->torn);
-    buffer_free(&batch_result->output);
-    buffer_free(&batch_result->side_stats);
-    buffer_free(&batch_result->record_hashes.hashes);
-    buffer_free(&batch_result->record_hashes.flags);
-    buffer_free(&batch_result->record_hashes.names);
+    results_clear(&result->results);
+    drop_stats(result);
+    buffer_free(&result->stats);
+    buffer_free(&result->lines);
+    buffer_free(&result->rejects);
+    buffer_free(&result->torn);
+    buffer_free(&result->output);
+    buffer_free(&result->side_stats);
+    buffer_free(&result->record_hashes.hashes);
+    buffer_free(&result->record_hashes.flags);
+    buffer_free(&result->record_hashes.names);
 }

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "src/job/gpu_threads.h"
 
-/* Starting CUDA takes about this long, during which the CPU works on. */
+/* Starting CUDA takes about this long. The CPU keeps working meanwhile. */
 #define STARTUP_SECONDS 0.35
-/* Pinning buffers and shutting down cost time too, and the estimate is rough. */
+/* The least saving worth having: pinning and shutdown cost time too, and the estimate is rough. */
 #define WORTHWHILE_SECONDS 0.2
 
 bool device_prepare(struct device *device, const struct job *job, struct error *err)
@@ -23,7 +23,7 @@ bool device_prepare(struct device *device, const struct job *job, struct error *
 
 bool gpu_would_pay(double elapsed_seconds, double done_share, double offloadable_share)
 {
-    /* A pipe is taken to go on for as long again. */
+    /* A pipe is assumed to be half read. */
     const double remaining = elapsed_seconds * (done_share > 0 ? (1 - done_share) / done_share : 1);
     return (remaining - STARTUP_SECONDS) * offloadable_share > WORTHWHILE_SECONDS;
 }
@@ -52,27 +52,29 @@ static void give_up(struct device *device, int status)
                   gpu_status_name(status), status);
 }
 
-void device_before_batch(struct device *device, struct device_seat *seat, struct compute *compute)
+void device_before_batch(struct device *device, struct worker_gpu *gpu_state,
+                         struct compute *compute)
 {
     if (device->state != GPU_READY) {
         compute->gpu = NULL;
-    } else if (!seat->tried) {
-        seat->tried = true;
+    } else if (!gpu_state->tried) {
+        gpu_state->tried = true;
         if (device->queues++ >= GPU_MAX_QUEUES)
             return;
-        if (gpu_queue_open(&seat->queue, device->index))
-            compute->gpu = &seat->queue;
+        if (gpu_queue_open(&gpu_state->queue, device->index))
+            compute->gpu = &gpu_state->queue;
         else
-            give_up(device, seat->queue.status);
+            give_up(device, gpu_state->queue.status);
     }
 }
 
-void device_after_batch(struct device *device, struct device_seat *seat, struct compute *compute)
+void device_after_batch(struct device *device, struct worker_gpu *gpu_state,
+                        struct compute *compute)
 {
     device->offloadable_nanoseconds += (uint64_t)(1e9 * compute->offloadable_seconds);
     compute->offloadable_seconds = 0;
-    if (seat->queue.batches_done > 0)
+    if (gpu_state->queue.batches_done > 0)
         device->used = true;
-    if (seat->queue.status != GPU_OK)
-        give_up(device, seat->queue.status);
+    if (gpu_state->queue.status != GPU_OK)
+        give_up(device, gpu_state->queue.status);
 }

@@ -1,9 +1,42 @@
 #include "src/pipeline/examples.h"
 
-#include "src/pipeline/example_record.h"
+static void print_base64(struct buffer *out, const struct buffer *bytes)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < bytes->size; at += 3) {
+        const size_t count = min_u64(bytes->size - at, 3);
+        uint32_t bits = 0;
+        for (size_t i = 0; i < count; i++)
+            bits |= (uint32_t)bytes->data[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i < 4; i++)
+            buffer_append(out, i <= count ? &digits[bits >> (18 - 6 * i) & 63] : "=", 1);
+    }
+    out->failed |= bytes->failed;
+}
 
-static void spread_records(struct finding_histogram *finding_histogram, const fault_set *faults,
-                           const struct input_result *input_result, const struct batch *batch)
+/* Returns a record's "family", and the "fields" that `show` prints apart from the text drawing. An
+ * image adds a "thumbnail", which is a PNG in base64, and KataGo adds the board's "side". */
+static json_t *example_record(const struct format *format, const struct records *records,
+                              size_t index)
+{
+    struct buffer png = {0};
+    json_t *example = json_pack("{ss}", "family", format->family->name);
+    json_t *fields = format->records->show_example
+                         ? format->records->show_example(records, index, &png, &example)
+                         : format->records->show(format, records, index);
+    json_object_del(fields, "picture");
+    json_put(&example, "fields", fields);
+    if (png.size > 0 || png.failed) {
+        struct buffer text = {0};
+        print_base64(&text, &png);
+        json_put_text(&example, "thumbnail", &text);
+    }
+    buffer_free(&png);
+    return example;
+}
+
+static void add_record_findings(struct finding_histogram *histogram, const fault_set *faults,
+                                const struct input_result *input_result, const struct batch *batch)
 {
     const struct format *format = input_result->input->format;
     const struct records records = batch_records(batch, format);
@@ -14,29 +47,28 @@ static void spread_records(struct finding_histogram *finding_histogram, const fa
             own &= ~format->records->inherited_faults(&records, i);
         for (; own; own &= own - 1)
             finding_histogram_add(
-                finding_histogram, batch->first_record + i,
+                histogram, batch->first_record + i,
                 errors >> trailing_zeros(own) & 1 ? SEVERITY_ERROR : SEVERITY_WARNING, 1);
     }
 }
 
-static void spread_batch(struct results *results, const fault_set *faults,
-                         const struct input_result *input_result, const struct batch *batch)
+static void add_batch_histogram(struct results *results, const fault_set *faults,
+                                const struct input_result *input_result, const struct batch *batch)
 {
     const struct damage *damage = &batch->damage;
     const uint64_t end = batch->first_record + batch->count;
-    struct finding_histogram finding_histogram = {.input = input_result->input,
-                                                  .split = split_named(batch->split)};
-    finding_histogram_cover(&finding_histogram, end + (damage->is_stray ? 0 : damage->records));
+    struct finding_histogram histogram = {.input = input_result->input,
+                                          .split = split_named(batch->split)};
+    finding_histogram_cover(&histogram, end + (damage->is_stray ? 0 : damage->records));
     if (results->counts.bad || results->counts.warned)
-        spread_records(&finding_histogram, faults, input_result, batch);
+        add_record_findings(&histogram, faults, input_result, batch);
     if (damage->records && !damage->is_stray && !damage->fails_dataset)
-        finding_histogram_add(&finding_histogram, end, input_result->policy.severity[damage->rule],
-                              1);
-    finding_histograms_add(&results->histograms, &finding_histogram);
+        finding_histogram_add(&histogram, end, input_result->policy.severity[damage->rule], 1);
+    finding_histograms_add(&results->histograms, &histogram);
 }
 
-/* The other two tallies may be behind. Then a record is shown in vain, and results_keep drops it.
- */
+/* The input's and the run's results may lag behind. A record is then rendered needlessly, and
+ * results_keep drops it. */
 static bool show_records(struct results *results, const struct input_result *input_result,
                          const struct results *earlier, const struct batch *batch)
 {
@@ -64,38 +96,36 @@ static bool show_records(struct results *results, const struct input_result *inp
     return true;
 }
 
-bool examples_collect(const struct batch_checker *batch_checker,
-                      const struct input_result *input_result, const struct results *earlier,
-                      const struct batch *batch, struct batch_result *batch_result)
+bool examples_collect(const struct batch_checker *checker, const struct input_result *input_result,
+                      const struct results *earlier, const struct batch *batch,
+                      struct batch_result *result)
 {
-    if (batch_result->is_discarded || !input_result->input->format)
+    if (result->is_discarded || !input_result->input->format)
         return true;
-    spread_batch(&batch_result->results, BUFFER_ITEMS(&batch_checker->faults, fault_set),
-                 input_result, batch);
-    return !batch_result->results.histograms.failed &&
-           show_records(&batch_result->results, input_result, earlier, batch);
+    add_batch_histogram(&result->results, BUFFER_ITEMS(&checker->faults, fault_set), input_result,
+                        batch);
+    return !result->results.histograms.failed &&
+           show_records(&result->results, input_result, earlier, batch);
 }
 
 static json_t *finding_histograms_to_json(const struct buffer *list)
 {
     json_t *array = json_array();
     for (size_t i = 0; i < BUFFER_COUNT(list, struct finding_histogram); i++) {
-        const struct finding_histogram *finding_histogram =
+        const struct finding_histogram *histogram =
             &BUFFER_ITEMS(list, struct finding_histogram)[i];
-        if (!finding_histogram->totals[SEVERITY_ERROR] &&
-            !finding_histogram->totals[SEVERITY_WARNING])
+        if (!histogram->totals[SEVERITY_ERROR] && !histogram->totals[SEVERITY_WARNING])
             continue;
-        const size_t used = ((finding_histogram->records - 1) >> finding_histogram->shift) + 1;
-        json_t *entry =
-            json_pack("{so so so so so}", "path", json_from_bytes(finding_histogram->input->path),
-                      "records", json_from_count(finding_histogram->records), "width",
-                      json_from_count(1ULL << finding_histogram->shift), "errors",
-                      json_from_counts(finding_histogram->bins[SEVERITY_ERROR], used), "warnings",
-                      json_from_counts(finding_histogram->bins[SEVERITY_WARNING], used));
-        if (input_is_inside_path(finding_histogram->input))
-            json_put(&entry, "member", json_from_bytes(finding_histogram->input->member));
-        if (finding_histogram->split.text[0])
-            json_put(&entry, "split", json_from_bytes(finding_histogram->split.text));
+        const size_t used = ((histogram->records - 1) >> histogram->shift) + 1;
+        json_t *entry = json_pack(
+            "{so so so so so}", "path", json_from_bytes(histogram->input->path), "records",
+            json_from_count(histogram->records), "width", json_from_count(1ULL << histogram->shift),
+            "errors", json_from_counts(histogram->bins[SEVERITY_ERROR], used), "warnings",
+            json_from_counts(histogram->bins[SEVERITY_WARNING], used));
+        if (input_is_inside_path(histogram->input))
+            json_put(&entry, "member", json_from_bytes(histogram->input->member));
+        if (histogram->split.text[0])
+            json_put(&entry, "split", json_from_bytes(histogram->split.text));
         json_push(&array, entry);
     }
     return array;
@@ -112,7 +142,7 @@ struct choice {
     size_t count;
 };
 
-/* Takes the record of each rule's finding number `rank`, while there is room. */
+/* Chooses the record of each rule's finding number `rank`, while there is room. */
 static void choose(struct choice *choice, const struct results *results, enum severity severity,
                    unsigned rank)
 {

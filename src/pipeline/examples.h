@@ -1,20 +1,20 @@
-/* What the HTML page shows beyond the JSON report: where all findings lie, and some records. */
+/* Collects what only the HTML report shows: histograms of findings, and example records. */
 #ifndef SRC_PIPELINE_EXAMPLES_H
 #define SRC_PIPELINE_EXAMPLES_H
 
 #include "src/pipeline/check_batch.h"
 
-/* Follows check_batch, with its arguments, and adds to the harvest's tally. Not for a census.
- * Returns false without memory. */
-bool examples_collect(const struct batch_checker *batch_checker,
-                      const struct input_result *input_result, const struct results *earlier,
-                      const struct batch *batch, struct batch_result *batch_result);
+/* Call this after check_batch, with the same arguments, in the main pass only. It adds to the
+ * batch's results. Returns false if out of memory. */
+bool examples_collect(const struct batch_checker *checker, const struct input_result *input_result,
+                      const struct results *earlier, const struct batch *batch,
+                      struct batch_result *result);
 
-/* {"findings": all that the tally kept, which include the first few of every rule,
+/* {"findings": all kept findings, which include the first few of every rule,
  *  "spreads": [{"path", "member"?, "split"?, "records", "width", "errors": [], "warnings": []}],
  *  "records": [{"findings": [], "family", "fields", "thumbnail"?, "side"?}]} */
 json_t *examples_to_json(const struct results *results);
-/* The listed findings, and after them the examples of rules that those leave out. */
+/* Returns the listed findings, followed by examples of the rules that those do not cover. */
 json_t *kept_findings_to_json(const struct results *results);
 
 #endif

@@ -9,7 +9,7 @@
 
 #define STEP_SIZE (512 * KIB)
 
-/* Whether --member names the input, a split of it as MEMBER/SPLIT, or a split alone. */
+/* True if --member names the input, or one of its splits as MEMBER/SPLIT or as SPLIT. */
 static bool is_meant(struct lookup *lookup, const struct input *input, bool is_alone)
 {
     const char *wanted = lookup->job.options->member;
@@ -120,17 +120,12 @@ static void look(void *context)
     free(bytes);
 }
 
-static void watch(void *context)
-{
-    job_report_progress(&((struct lookup *)context)->job, false);
-}
-
 bool lookup_run(struct lookup *lookup)
 {
     struct job *job = &lookup->job;
     struct error err = {""};
     if (!discover_inputs(job, &lookup->inputs, &err) || !inputs_identify(&lookup->inputs, job) ||
-        !thread_pool_run(1, look, watch, lookup, &err))
+        !thread_pool_run(job, 1, look, NULL, lookup, &err))
         job_stop(job, &err);
     return !job->stopped;
 }

@@ -4,7 +4,7 @@
 
 #include "src/pipeline/check_batch.h"
 
-/* Starts as zeros, but for `job` and `record`. */
+/* Set `job` and `record`, and zero the rest. */
 struct lookup {
     struct job job;
     uint64_t record;
@@ -12,7 +12,7 @@ struct lookup {
     struct input_list inputs;
     struct input_result input_result;
     struct batch_result batch_result;
-    const char *split; /* That the record is numbered in, or NULL. */
+    const char *split; /* The split that numbers the record, or NULL. */
     uint64_t offset;
     json_t *values; /* Empty for a record that is lost to damage. */
 };

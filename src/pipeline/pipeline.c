@@ -1,8 +1,9 @@
-/* Workers claim batches from the earliest input that has one to give, and work on them unlocked.
- * Whichever worker finishes then commits all that is ready, unless another is already at it.
+/* Workers claim batches from the earliest input that has any left, and process them without the
+ * lock. A worker that finishes a batch commits all batches that are ready, unless another worker is
+ * already doing so.
  *
- * Batches commit in order within their input. Those with bytes to write also wait until their
- * input is the head, the earliest that is not finished. The others need not, which lets a check
+ * The batches of one input commit in order. A batch with bytes to write also waits until its input
+ * is the head, which is the earliest unfinished input. Other batches do not wait, so a check can
  * decompress many large files at once. */
 #include "src/pipeline/pipeline.h"
 
@@ -14,26 +15,26 @@
 
 enum {
     SLOTS_PER_WORKER = 4,
-    WINDOW = 256, /* The most inputs under way. */
+    WINDOW = 256, /* The most inputs that are active at once. */
 };
 
 struct slot {
     struct slot *next;
-    struct batch_result batch_result;
-    uint64_t first_record, offset, stored_bytes, records_before, ordinal; /* Of its batch. */
+    struct batch_result result;
+    uint64_t first_record, offset, stored_bytes, records_before, ordinal;
     bool done;
 };
 
-/* An input under way. */
+/* An input that has been started and is not yet committed. */
 struct active_input {
     struct input_result input_result;
     struct slot *first, *last;
     unsigned slots;
     bool claiming, exhausted;
-    /* Where batches have to be counted in turn: how many have been, and what they hold. */
+    /* For count_in_turn: the batches claimed and counted so far, and their records. */
     uint64_t claimed, counted, whole_records, lost_records;
     uint64_t next_ordinal;
-    bool has_discarded; /* Nothing is claimed until its reader has gone back. */
+    bool has_discarded; /* No batch is claimed until the reader has been rewound. */
 };
 
 struct pipeline {
@@ -45,85 +46,83 @@ struct pipeline {
     unsigned slots_in_use;
     size_t head, started; /* Indices of inputs. */
     bool committing;
-    struct active_input active_inputs[WINDOW];
+    struct active_input active[WINDOW];
 };
 
 struct worker {
     struct pipeline *pipeline;
-    struct worker_state worker_state;
+    struct worker_state state;
 };
 
 static struct active_input *active_input_of(struct pipeline *pipeline, size_t index)
 {
-    return &pipeline->active_inputs[index % WINDOW];
+    return &pipeline->active[index % WINDOW];
 }
 
-/* Waits until the batches before this one have been fetched, and so counted. Returns how many whole
+/* Waits until the input's earlier batches have been fetched and counted. Returns how many whole
  * records they have. */
-static uint64_t count_in_turn(struct pipeline *pipeline, struct active_input *active_input,
-                              uint64_t turn, struct batch *batch)
+static uint64_t count_in_turn(struct pipeline *pipeline, struct active_input *active, uint64_t turn,
+                              struct batch *batch)
 {
     pthread_mutex_lock(&pipeline->lock);
-    while (active_input->counted < turn && !pipeline->run->job.stopped)
+    while (active->counted < turn && !pipeline->run->job.stopped)
         pthread_cond_wait(&pipeline->counted, &pipeline->lock);
-    const uint64_t before = active_input->whole_records;
-    if (active_input->input_result.input->reader &&
-        active_input->input_result.input->reader->is_numbered_late)
-        batch->first_record = before + active_input->lost_records;
-    active_input->whole_records += batch->count;
-    active_input->lost_records += batch->damage.records;
-    active_input->counted++;
+    const uint64_t before = active->whole_records;
+    if (active->input_result.input->reader && active->input_result.input->reader->is_numbered_late)
+        batch->first_record = before + active->lost_records;
+    active->whole_records += batch->count;
+    active->lost_records += batch->damage.records;
+    active->counted++;
     pthread_cond_broadcast(&pipeline->counted);
     pthread_mutex_unlock(&pipeline->lock);
     return before;
 }
 
-static bool process(struct worker *worker, struct active_input *active_input, uint64_t turn,
+static bool process(struct worker *worker, struct active_input *active, uint64_t turn,
                     struct batch *batch, struct slot *slot, struct error *err)
 {
     struct run *run = worker->pipeline->run;
-    struct input *input = active_input->input_result.input;
-    if (!fetch_batch(run, &active_input->input_result, slot->ordinal, batch, &slot->batch_result,
-                     err))
+    struct input *input = active->input_result.input;
+    if (!fetch_batch(run, &active->input_result, slot->ordinal, batch, &slot->result, err))
         return false;
     if (run_has_decisions(run) || (input->reader && input->reader->is_numbered_late))
-        slot->records_before = count_in_turn(worker->pipeline, active_input, turn, batch);
-    return work_on_batch(run, &worker->worker_state, &active_input->input_result, batch,
-                         slot->records_before, &slot->batch_result, err);
+        slot->records_before = count_in_turn(worker->pipeline, active, turn, batch);
+    return work_on_batch(run, &worker->state, &active->input_result, batch, slot->records_before,
+                         &slot->result, err);
 }
 
 /* From here down to `work`, functions are entered and left with the lock held. */
 
-static void release_first_slot(struct pipeline *pipeline, struct active_input *active_input)
+static void release_first_slot(struct pipeline *pipeline, struct active_input *active)
 {
-    struct slot *slot = active_input->first;
-    active_input->first = slot->next;
-    active_input->slots--;
+    struct slot *slot = active->first;
+    active->first = slot->next;
+    active->slots--;
     slot->next = pipeline->free_slots;
     pipeline->free_slots = slot;
     pipeline->slots_in_use--;
-    if (active_input->exhausted && !active_input->first &&
-        !active_input->input_result.input->stays_open)
-        input_close(active_input->input_result.input);
+    if (active->exhausted && !active->first && !active->input_result.input->stays_open)
+        input_close(active->input_result.input);
 }
 
-/* Once a void batch is the first and none is under way, drops them all. */
-static bool rewind_to(struct pipeline *pipeline, struct active_input *active_input)
+/* The input's first batch was discarded. Once all of its later batches are done too, this drops
+ * them all and rewinds the reader. */
+static bool rewind_to(struct pipeline *pipeline, struct active_input *active)
 {
     struct job *job = &pipeline->run->job;
-    struct reader *reader = active_input->input_result.input->reader;
-    for (const struct slot *slot = active_input->first; slot; slot = slot->next) {
+    struct reader *reader = active->input_result.input->reader;
+    for (const struct slot *slot = active->first; slot; slot = slot->next) {
         if (!slot->done)
             return false;
     }
-    reader->rewind_to(reader, active_input->first->first_record, active_input->first->offset);
-    active_input->exhausted = active_input->has_discarded = false;
-    active_input->whole_records = active_input->first->records_before;
-    active_input->next_ordinal = active_input->first->ordinal;
-    while (active_input->first) {
-        job->records_done -= active_input->first->batch_result.results.counts.records;
-        job->bytes_done -= active_input->first->stored_bytes;
-        release_first_slot(pipeline, active_input);
+    reader->rewind_to(reader, active->first->first_record, active->first->offset);
+    active->exhausted = active->has_discarded = false;
+    active->whole_records = active->first->records_before;
+    active->next_ordinal = active->first->ordinal;
+    while (active->first) {
+        job->records_done -= active->first->result.results.counts.records;
+        job->bytes_done -= active->first->stored_bytes;
+        release_first_slot(pipeline, active);
     }
     return true;
 }
@@ -131,18 +130,17 @@ static bool rewind_to(struct pipeline *pipeline, struct active_input *active_inp
 static struct active_input *find_ready(struct pipeline *pipeline)
 {
     for (size_t i = pipeline->head; i < pipeline->started; i++) {
-        struct active_input *active_input = active_input_of(pipeline, i);
-        const struct slot *slot = active_input->first;
-        if (slot && slot->done && slot->batch_result.is_discarded) {
-            if (rewind_to(pipeline, active_input))
+        struct active_input *active = active_input_of(pipeline, i);
+        const struct slot *slot = active->first;
+        if (slot && slot->done && slot->result.is_discarded) {
+            if (rewind_to(pipeline, active))
                 pthread_cond_broadcast(&pipeline->changed);
             continue;
         }
-        if (i == pipeline->head && !slot && active_input->exhausted)
-            return active_input;
-        if (slot && slot->done &&
-            (i == pipeline->head || !batch_result_needs_order(&slot->batch_result)))
-            return active_input;
+        if (i == pipeline->head && !slot && active->exhausted)
+            return active;
+        if (slot && slot->done && (i == pipeline->head || !batch_result_needs_order(&slot->result)))
+            return active;
     }
     return NULL;
 }
@@ -150,24 +148,22 @@ static struct active_input *find_ready(struct pipeline *pipeline)
 static void commit_all_ready(struct pipeline *pipeline)
 {
     struct run *run = pipeline->run;
-    struct active_input *active_input;
+    struct active_input *active;
     struct error err;
     pipeline->committing = true;
-    while (!run->job.stopped && (active_input = find_ready(pipeline))) {
-        const struct slot *slot = active_input->first;
+    while (!run->job.stopped && (active = find_ready(pipeline))) {
+        const struct slot *slot = active->first;
         pthread_mutex_unlock(&pipeline->lock);
-        if (!(slot ? commit_batch(run, &active_input->input_result, &slot->batch_result, &err)
-                   : commit_input(run, &active_input->input_result, active_input->whole_records,
-                                  &err)))
+        if (!(slot ? commit_batch(run, &active->input_result, &slot->result, &err)
+                   : commit_input(run, &active->input_result, active->whole_records, &err)))
             job_stop(&run->job, &err);
         pthread_mutex_lock(&pipeline->lock);
         if (slot) {
-            release_first_slot(pipeline, active_input);
+            release_first_slot(pipeline, active);
         } else {
-            active_input->exhausted = false;
-            active_input->claimed = active_input->counted = active_input->whole_records =
-                active_input->lost_records = 0;
-            active_input->next_ordinal = 0;
+            active->exhausted = false;
+            active->claimed = active->counted = active->whole_records = active->lost_records = 0;
+            active->next_ordinal = 0;
             pipeline->head++;
         }
         pthread_cond_broadcast(&pipeline->changed);
@@ -178,67 +174,67 @@ static void commit_all_ready(struct pipeline *pipeline)
 static struct active_input *find_work(struct pipeline *pipeline)
 {
     const struct input_list *inputs = pipeline->run->pass->inputs;
-    /* Later inputs leave half of the slots to the head, which alone can always free them. */
+    /* Later inputs may use only half of the slots, as only the head can always free its own. */
     const unsigned held_ahead =
         pipeline->slots_in_use - active_input_of(pipeline, pipeline->head)->slots;
     const size_t reach = 2 * held_ahead < SLOTS_PER_WORKER * pipeline->workers ? WINDOW : 1;
     const size_t end = min_u64(input_count(inputs), pipeline->head + reach);
 
     for (size_t i = pipeline->head; i < end && pipeline->free_slots; i++) {
-        struct active_input *active_input = active_input_of(pipeline, i);
+        struct active_input *active = active_input_of(pipeline, i);
         if (i == pipeline->started)
-            active_input->input_result.input = input_at(inputs, pipeline->started++);
-        if (!active_input->claiming && !active_input->exhausted && !active_input->has_discarded)
-            return active_input;
+            active->input_result.input = input_at(inputs, pipeline->started++);
+        if (!active->claiming && !active->exhausted && !active->has_discarded)
+            return active;
     }
     return NULL;
 }
 
-static struct slot *take_slot(struct pipeline *pipeline, struct active_input *active_input)
+static struct slot *take_slot(struct pipeline *pipeline, struct active_input *active)
 {
     struct slot *slot = pipeline->free_slots;
     pipeline->free_slots = slot->next;
     pipeline->slots_in_use++;
     slot->next = NULL;
     slot->done = false;
-    slot->ordinal = active_input->next_ordinal++;
-    *(active_input->first ? &active_input->last->next : &active_input->first) = slot;
-    active_input->last = slot;
-    active_input->slots++;
+    slot->ordinal = active->next_ordinal++;
+    *(active->first ? &active->last->next : &active->first) = slot;
+    active->last = slot;
+    active->slots++;
     return slot;
 }
 
-static void do_batch(struct worker *worker, struct active_input *active_input)
+static void do_batch(struct worker *worker, struct active_input *active)
 {
     struct pipeline *pipeline = worker->pipeline;
     struct run *run = pipeline->run;
-    struct input_result *input_result = &active_input->input_result;
-    struct slot *slot = take_slot(pipeline, active_input);
-    const uint64_t turn = active_input->claimed++;
+    struct input_result *input_result = &active->input_result;
+    struct slot *slot = take_slot(pipeline, active);
+    const uint64_t turn = active->claimed++;
     struct error err;
 
-    active_input->claiming = true;
+    active->claiming = true;
     pthread_mutex_unlock(&pipeline->lock);
-    struct batch batch = empty_batch(run, &worker->worker_state);
+    struct batch batch = empty_batch(run, &worker->state);
     if (!(input_result->stats || open_input_result(run, input_result, &err)) ||
         !input_claim(input_result->input, &run->job, &batch, &err))
         job_stop(&run->job, &err);
 
     pthread_mutex_lock(&pipeline->lock);
-    active_input->claiming = input_result->game_cutter != NULL;
-    active_input->exhausted = batch.last;
+    active->claiming = input_result->game_cutter != NULL;
+    active->exhausted = batch.last;
     pthread_cond_signal(&pipeline->changed);
     pthread_mutex_unlock(&pipeline->lock);
 
-    if (!run->job.stopped && !process(worker, active_input, turn, &batch, slot, &err))
+    if (!run->job.stopped && !process(worker, active, turn, &batch, slot, &err))
         job_stop(&run->job, &err);
     pthread_mutex_lock(&pipeline->lock);
-    active_input->claiming &= !input_result->game_cutter;
+    active->claiming &= !input_result->game_cutter;
     slot->first_record = batch.first_record;
     slot->offset = batch.offset;
     slot->stored_bytes = batch.stored_bytes;
     slot->done = true;
-    active_input->has_discarded |= slot->batch_result.is_discarded;
+    active->has_discarded |= slot->result.is_discarded;
     if (!pipeline->committing)
         commit_all_ready(pipeline);
 }
@@ -248,14 +244,14 @@ static void work(void *context)
     struct pipeline *pipeline = context;
     struct run *run = pipeline->run;
     struct worker worker = {.pipeline = pipeline};
-    if (!worker_state_open(&worker.worker_state, run))
+    if (!worker_state_open(&worker.state, run))
         job_stop(&run->job, &(struct error){"out of memory"});
 
     pthread_mutex_lock(&pipeline->lock);
     while (!run->job.stopped && pipeline->head < input_count(run->pass->inputs)) {
-        struct active_input *active_input = find_work(pipeline);
-        if (active_input)
-            do_batch(&worker, active_input);
+        struct active_input *active = find_work(pipeline);
+        if (active)
+            do_batch(&worker, active);
         else
             pthread_cond_wait(&pipeline->changed, &pipeline->lock);
     }
@@ -263,18 +259,17 @@ static void work(void *context)
     pthread_cond_broadcast(&pipeline->counted);
     pthread_mutex_unlock(&pipeline->lock);
 
-    worker_state_close(&worker.worker_state);
+    worker_state_close(&worker.state);
 }
 
 static void watch(void *context)
 {
     const struct pipeline *pipeline = context;
     struct run *run = pipeline->run;
-    if (job_report_progress(&run->job, false))
-        device_reconsider(&run->device, &run->job, pipeline->workers);
+    device_reconsider(&run->device, &run->job, pipeline->workers);
 }
 
-/* A small job is done before more threads could start. */
+/* A small job would be finished before more threads could start. */
 static unsigned useful_workers(const struct run *run)
 {
     const uint64_t batches = input_count(run->pass->inputs) + run->job.total_bytes / CPU_BATCH_SIZE;
@@ -301,13 +296,13 @@ static bool run_workers(struct run *run)
     pipeline->free_slots = slots;
     for (size_t i = 1; i < slot_count; i++)
         slots[i - 1].next = &slots[i];
-    if (!thread_pool_run(workers, work, watch, pipeline, &err))
+    if (!thread_pool_run(&run->job, workers, work, watch, pipeline, &err))
         job_stop(&run->job, &err);
 
     for (size_t i = pipeline->head; i < pipeline->started; i++)
         input_result_free(&active_input_of(pipeline, i)->input_result);
     for (size_t i = 0; i < slot_count; i++)
-        batch_result_free(&slots[i].batch_result);
+        batch_result_free(&slots[i].result);
     free(slots);
     free(pipeline);
     return !run->job.stopped;

@@ -1,4 +1,4 @@
-/* One run of check, clean or convert, from arguments to verdict. */
+/* The state of one run of check, clean or convert. src/commands/run.c lists its steps. */
 #ifndef SRC_PIPELINE_RUN_H
 #define SRC_PIPELINE_RUN_H
 
@@ -7,7 +7,7 @@
 #include "src/pipeline/device.h"
 #include "src/results/run_result.h"
 
-/* One reading of some inputs. */
+/* A pass reads a list of inputs once. */
 struct pass {
     unsigned needs; /* See enum pass_need. */
     const struct input_list *inputs;
@@ -15,19 +15,19 @@ struct pass {
     struct outputs *outputs; /* NULL for a pass that writes nothing. */
 };
 
-/* Starts as zeros, but for the job. */
+/* Set the job, and zero the rest. */
 struct run {
     struct job job;
     struct input_list inputs;
     struct device device;
     struct run_result run_result;
     struct outputs outputs;
-    const struct pass *pass;   /* The one under way, or NULL. */
+    const struct pass *pass;   /* The current pass, or NULL. */
     struct selector *selector; /* NULL unless options act on the whole dataset. */
-    struct test_set *test_set; /* Of --against, or NULL. */
+    struct test_set *test_set; /* NULL without --against. */
     struct report_files reports;
     _Atomic uint64_t listed_stamp; /* As in struct dataset. */
-    uint64_t resumed_records;      /* That an earlier run had written. */
+    uint64_t resumed_records;      /* The records that an earlier run had written. */
 };
 
 #endif

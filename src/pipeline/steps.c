@@ -10,26 +10,26 @@ static bool writes_findings(const struct run *run)
     return run->pass->outputs && run->pass->outputs->findings.name;
 }
 
-bool worker_state_open(struct worker_state *worker_state, const struct run *run)
+bool worker_state_open(struct worker_state *worker, const struct run *run)
 {
-    *worker_state = (struct worker_state){
-        .batch_checker = {.compute.simd = run->job.simd,
-                          .wants_hashes = run->pass->needs & NEED_HASHES,
-                          .wants_findings = writes_findings(run),
-                          .wants_rejects = run->pass->outputs && run->pass->outputs->rejects.name,
-                          .selector = run_has_decisions(run) ? run->selector : NULL},
+    *worker = (struct worker_state){
+        .checker = {.compute.simd = run->job.simd,
+                    .wants_hashes = run->pass->needs & NEED_HASHES,
+                    .wants_findings = writes_findings(run),
+                    .wants_rejects = run->pass->outputs && run->pass->outputs->rejects.name,
+                    .selector = run_has_decisions(run) ? run->selector : NULL},
         .bytes = aligned_alloc(4 * KIB, BATCH_CAPACITY)};
-    return worker_state->bytes != NULL;
+    return worker->bytes != NULL;
 }
 
-void worker_state_close(struct worker_state *worker_state)
+void worker_state_close(struct worker_state *worker)
 {
-    gpu_queue_close(&worker_state->seat.queue);
-    batch_checker_free(&worker_state->batch_checker);
-    encoder_free(&worker_state->encoder);
-    buffer_free(&worker_state->scratch);
-    workspace_free(&worker_state->workspace);
-    free(worker_state->bytes);
+    gpu_queue_close(&worker->gpu_state.queue);
+    batch_checker_free(&worker->checker);
+    encoder_free(&worker->encoder);
+    buffer_free(&worker->scratch);
+    workspace_free(&worker->workspace);
+    free(worker->bytes);
 }
 
 static bool is_first_pass(const struct run *run)
@@ -57,45 +57,46 @@ bool open_input_result(struct run *run, struct input_result *input_result, struc
     return input_result_open(input_result, input, &run->job, target) || fail_memory(err);
 }
 
-struct batch empty_batch(struct run *run, struct worker_state *worker_state)
+struct batch empty_batch(struct run *run, struct worker_state *worker)
 {
-    device_before_batch(&run->device, &worker_state->seat, &worker_state->batch_checker.compute);
-    const struct gpu_queue *gpu = worker_state->batch_checker.compute.gpu;
-    /* What is written is cut the same way on every device, and stays small while it waits. */
+    device_before_batch(&run->device, &worker->gpu_state, &worker->checker.compute);
+    const struct gpu_queue *gpu = worker->checker.compute.gpu;
+    /* With an output, batches have one size on every device, and stay small while they wait. */
     const bool large = gpu && !outputs_are_wanted(&run->outputs) && !run->selector;
-    return (struct batch){.bytes = gpu ? gpu->host : worker_state->bytes,
+    return (struct batch){.bytes = gpu ? gpu->host : worker->bytes,
                           .wanted_size = large ? BATCH_CAPACITY : CPU_BATCH_SIZE,
-                          .scratch = &worker_state->scratch,
-                          .workspace = &worker_state->workspace};
+                          .scratch = &worker->scratch,
+                          .workspace = &worker->workspace};
 }
 
-static struct conversion conversion_of(const struct run *run, struct worker_state *worker_state,
+static struct conversion conversion_of(const struct run *run, struct worker_state *worker,
                                        const struct input_result *input_result,
                                        const struct batch *batch)
 {
     const struct input *input = input_result->input;
     return (struct conversion){
-        input->format,
-        input_result->target,
-        input->fields,
+        .source = input->format,
+        .target = input_result->target,
+        .fields = input->fields,
         .filters = &run->job.options->filters,
-        .compute = &worker_state->batch_checker.compute,
-        .selection = {batch_records(batch, input->format),
-                      BUFFER_ITEMS(&worker_state->batch_checker.faults, fault_set),
-                      input_result->policy.dropped, .end = batch->count},
-        .scratch = worker_state->encoder.scratch,
+        .compute = &worker->checker.compute,
+        .selection = {.records = batch_records(batch, input->format),
+                      .faults = BUFFER_ITEMS(&worker->checker.faults, fault_set),
+                      .dropped = input_result->policy.dropped,
+                      .end = batch->count},
+        .scratch = worker->encoder.scratch,
         .dataset = &run->job.dataset};
 }
 
-/* Both of these return false without memory. */
+/* This function and `encode` return false if out of memory. */
 
-static bool hash_batch(const struct run *run, struct worker_state *worker_state,
+static bool hash_batch(const struct run *run, struct worker_state *worker,
                        const struct input_result *input_result, const struct batch *batch,
                        struct record_hashes *record_hashes)
 {
     const struct family *family = input_result->input->format->family;
-    struct conversion conversion = conversion_of(run, worker_state, input_result, batch);
-    /* A model is tested on a bad record too. */
+    struct conversion conversion = conversion_of(run, worker, input_result, batch);
+    /* A bad record in a test set is still used for testing, so it can leak. */
     if (run->selector->stage == SELECTOR_READS_TEST_SET)
         conversion.selection.dropped = family->faults.undecodable;
     struct record_hash *hashes =
@@ -108,54 +109,50 @@ static bool hash_batch(const struct run *run, struct worker_state *worker_state,
                                    record_hashes);
 }
 
-static bool encode(const struct run *run, struct worker_state *worker_state,
+static bool encode(const struct run *run, struct worker_state *worker,
                    const struct input_result *input_result, const struct batch *batch,
-                   struct batch_result *batch_result)
+                   struct batch_result *result)
 {
     const struct sv_options *options = run->job.options;
     const struct plan *plan = &run->outputs.destination.plan;
     const struct encoding encoding = plan_encoding(plan, input_result->input);
-    struct conversion conversion = conversion_of(run, worker_state, input_result, batch);
+    struct conversion conversion = conversion_of(run, worker, input_result, batch);
     conversion.schema = encoding.schema;
     if (!output_is_split_up(&options->whole))
-        return encode_records(&worker_state->encoder, &conversion, encoding.codec,
-                              &batch_result->output);
-    const decision *decisions = run_has_decisions(run)
-                                    ? BUFFER_ITEMS(&worker_state->batch_checker.decisions, decision)
-                                    : NULL;
-    return split_batch(&worker_state->encoder, &conversion, encoding.codec, &options->whole,
-                       decisions, &batch_result->output) &&
+        return encode_records(&worker->encoder, &conversion, encoding.codec, &result->output);
+    const decision *decisions =
+        run_has_decisions(run) ? BUFFER_ITEMS(&worker->checker.decisions, decision) : NULL;
+    return split_batch(&worker->encoder, &conversion, encoding.codec, &options->whole, decisions,
+                       &result->output) &&
            (plan->kind != TO_SHARDS || batch->count == 0 ||
-            count_sides(&worker_state->batch_checker, options, input_result, batch, batch_result));
+            count_sides(&worker->checker, options, input_result, batch, result));
 }
 
-/* A batch of no records may hold what a file has beside them, and a shuffle must learn where a game
- * begins whose rest is kept. */
+/* A batch that keeps no record may still have output: a file's other content, or the start of a
+ * game, which a shuffle needs if the next batch keeps the rest. */
 static bool has_output(const struct run *run, const struct input_result *input_result,
-                       const struct batch *batch, const struct batch_result *batch_result)
+                       const struct batch *batch, const struct batch_result *result)
 {
-    if (!input_result->target || batch_result->is_restored)
+    if (!input_result->target || result->is_restored)
         return false;
-    return batch_result->kept > 0 ||
-           (batch->count == 0
-                ? batch->is_decoded
-                : input_result->target->traits.keeps_games && run->job.options->whole.shuffles);
+    return result->kept > 0 || (batch->count == 0 ? batch->is_decoded
+                                                  : input_result->target->traits.keeps_games &&
+                                                        run->job.options->whole.shuffles);
 }
 
 bool fetch_batch(const struct run *run, const struct input_result *input_result, uint64_t ordinal,
-                 struct batch *batch, struct batch_result *batch_result, struct error *err)
+                 struct batch *batch, struct batch_result *result, struct error *err)
 {
-    batch_result->key =
-        is_first_pass(run) ? 0 : checkpoint_key(run, input_result->input, ordinal, batch);
-    batch_result->is_restored = false;
-    return (batch_result->key && checkpoint_restore(run, input_result, batch, batch_result)) ||
+    result->key = is_first_pass(run) ? 0 : checkpoint_key(run, input_result->input, ordinal, batch);
+    result->is_restored = false;
+    return (result->key && checkpoint_restore(run, input_result, batch, result)) ||
            input_fetch(input_result->input, batch, err);
 }
 
-static uint64_t wasted_bytes_of(const struct batch_checker *batch_checker,
+static uint64_t wasted_bytes_of(const struct batch_checker *checker,
                                 const struct input_result *input_result, const struct batch *batch)
 {
-    const fault_set *faults = BUFFER_ITEMS(&batch_checker->faults, fault_set);
+    const fault_set *faults = BUFFER_ITEMS(&checker->faults, fault_set);
     for (size_t i = 0; batch->excess_bytes && i < batch->count; i++) {
         if (!(faults[i] & input_result->input->format->family->faults.undecodable))
             return 0;
@@ -163,90 +160,84 @@ static uint64_t wasted_bytes_of(const struct batch_checker *batch_checker,
     return batch->excess_bytes;
 }
 
-bool work_on_batch(struct run *run, struct worker_state *worker_state,
+bool work_on_batch(struct run *run, struct worker_state *worker,
                    const struct input_result *input_result, const struct batch *batch,
-                   uint64_t records_before, struct batch_result *batch_result, struct error *err)
+                   uint64_t records_before, struct batch_result *result, struct error *err)
 {
-    struct batch_checker *batch_checker = &worker_state->batch_checker;
+    struct batch_checker *checker = &worker->checker;
     if (run_has_decisions(run) &&
         !selector_read_decisions(run->selector, input_result->input, records_before, batch->count,
-                                 &batch_checker->decisions, err))
+                                 &checker->decisions, err))
         return false;
     bool has_memory =
-        batch_result->is_restored || check_batch(batch_checker, run->job.options, input_result,
-                                                 &run->pass->result->results, batch, batch_result);
-    batch_result->wasted_bytes = has_memory && !batch_result->is_restored
-                                     ? wasted_bytes_of(batch_checker, input_result, batch)
-                                     : 0;
+        result->is_restored || check_batch(checker, run->job.options, input_result,
+                                           &run->pass->result->results, batch, result);
+    result->wasted_bytes =
+        has_memory && !result->is_restored ? wasted_bytes_of(checker, input_result, batch) : 0;
     if (has_memory && run->job.options->html && !is_first_pass(run))
-        has_memory = examples_collect(batch_checker, input_result, &run->pass->result->results,
-                                      batch, batch_result);
-    if (has_memory && !batch_result->is_discarded && run->pass->needs & NEED_HASHES &&
-        batch->count > 0)
         has_memory =
-            hash_batch(run, worker_state, input_result, batch, &batch_result->record_hashes);
-    if (has_memory && !batch_result->is_discarded && !is_first_pass(run) &&
-        has_output(run, input_result, batch, batch_result))
-        has_memory = encode(run, worker_state, input_result, batch, batch_result);
+            examples_collect(checker, input_result, &run->pass->result->results, batch, result);
+    if (has_memory && !result->is_discarded && run->pass->needs & NEED_HASHES && batch->count > 0)
+        has_memory = hash_batch(run, worker, input_result, batch, &result->record_hashes);
+    if (has_memory && !result->is_discarded && !is_first_pass(run) &&
+        has_output(run, input_result, batch, result))
+        has_memory = encode(run, worker, input_result, batch, result);
     if (batch->damage.records)
-        batch_result->key = 0;
-    device_after_batch(&run->device, &worker_state->seat, &batch_checker->compute);
-    run->job.records_done += batch_result->results.counts.records;
+        result->key = 0;
+    device_after_batch(&run->device, &worker->gpu_state, &checker->compute);
+    run->job.records_done += result->results.counts.records;
     run->job.bytes_done += batch->stored_bytes;
     return has_memory || fail_memory(err);
 }
 
 static bool write_batch(struct outputs *outputs, struct input *input,
-                        const struct batch_result *batch_result, struct error *err)
+                        const struct batch_result *result, struct error *err)
 {
-    buffer_append(&outputs->torn, batch_result->torn.data, batch_result->torn.size);
-    return side_file_write(&outputs->findings, &batch_result->lines, err) &&
-           side_file_write(&outputs->rejects, &batch_result->rejects, err) &&
-           (batch_result->output.size == 0 ||
-            destination_write(&outputs->destination, input, &batch_result->output, err));
+    buffer_append(&outputs->torn, result->torn.data, result->torn.size);
+    return side_file_write(&outputs->findings, &result->lines, err) &&
+           side_file_write(&outputs->rejects, &result->rejects, err) &&
+           (result->output.size == 0 ||
+            destination_write(&outputs->destination, input, &result->output, err));
 }
 
-static bool has_bytes_to_write(const struct batch_result *batch_result)
+static bool has_bytes_to_write(const struct batch_result *result)
 {
-    return batch_result->output.size || batch_result->lines.size || batch_result->rejects.size ||
-           batch_result->torn.size;
+    return result->output.size || result->lines.size || result->rejects.size || result->torn.size;
 }
 
-bool batch_result_needs_order(const struct batch_result *batch_result)
+bool batch_result_needs_order(const struct batch_result *result)
 {
-    return has_bytes_to_write(batch_result) || batch_result->record_hashes.hashes.size;
+    return has_bytes_to_write(result) || result->record_hashes.hashes.size;
 }
 
 bool commit_batch(struct run *run, struct input_result *input_result,
-                  const struct batch_result *batch_result, struct error *err)
+                  const struct batch_result *result, struct error *err)
 {
-    const struct family *family = batch_result->family;
+    const struct family *family = result->family;
     const unsigned earlier_findings = input_result->results.kept;
-    input_result->wasted_bytes += batch_result->wasted_bytes;
+    input_result->wasted_bytes += result->wasted_bytes;
     if (input_result->wasted_bytes > MAX_EXCESS_BYTES)
         return input_refuse_as_bomb(input_result->input, err);
-    results_merge(&input_result->results, &batch_result->results);
-    bool has_memory = !family || stats_merge(family, input_result->stats, batch_result->stats.data);
+    results_merge(&input_result->results, &result->results);
+    bool has_memory = !family || stats_merge(family, input_result->stats, result->stats.data);
     for (unsigned side = 0;
-         has_memory && family && side * family->stats->size < batch_result->side_stats.size; side++)
-        has_memory =
-            shard_set_count_side(&run->outputs.destination.shards, family, side,
-                                 batch_result->side_stats.data + side * family->stats->size);
+         has_memory && family && side * family->stats->size < result->side_stats.size; side++)
+        has_memory = shard_set_count_side(&run->outputs.destination.shards, family, side,
+                                          result->side_stats.data + side * family->stats->size);
     if (!has_memory)
         return fail_memory(err);
-    if (batch_result->is_restored) {
-        checkpoint_commit(run, input_result->input, batch_result);
+    if (result->is_restored) {
+        checkpoint_commit(run, input_result->input, result);
         return true;
     }
-    /* A batch that gives the report a finding is simply done again. */
-    const bool can_be_restored =
-        batch_result->key && input_result->results.kept == earlier_findings;
-    return (!batch_result->record_hashes.hashes.size ||
+    /* A batch that adds a finding to the report gets no checkpoint, and is checked again. */
+    const bool can_be_restored = result->key && input_result->results.kept == earlier_findings;
+    return (!result->record_hashes.hashes.size ||
             selector_take(run->selector, input_result->input, input_result->target,
-                          &batch_result->record_hashes, err)) &&
-           (!has_bytes_to_write(batch_result) ||
-            write_batch(run->pass->outputs, input_result->input, batch_result, err)) &&
-           (!can_be_restored || checkpoint_save(run, batch_result, err));
+                          &result->record_hashes, err)) &&
+           (!has_bytes_to_write(result) ||
+            write_batch(run->pass->outputs, input_result->input, result, err)) &&
+           (!can_be_restored || checkpoint_save(run, result, err));
 }
 
 static bool is_written_unaltered(const struct run *run, const struct input_result *input_result)
@@ -262,9 +253,10 @@ static bool is_written_unaltered(const struct run *run, const struct input_resul
            !output_is_split_up(&run->job.options->whole);
 }
 
-/* Takes the remarks of the kind SCOPE_IF_ALTERED off the input's list. */
-static bool heed_conditions(const struct run *run, const struct input_result *input_result,
-                            struct error *err)
+/* A SCOPE_IF_ALTERED notice fails the job if the output differs from the input. Otherwise the
+ * notice is removed. */
+static bool apply_conditional_notices(const struct run *run,
+                                      const struct input_result *input_result, struct error *err)
 {
     struct buffer *scoped_findings = &input_result->input->scoped_findings;
     for (size_t i = scoped_finding_count(scoped_findings); i-- > 0;) {
@@ -278,8 +270,9 @@ static bool heed_conditions(const struct run *run, const struct input_result *in
     return true;
 }
 
-/* Trainers go by the name, and would read the letters as records. An extension that other programs
- * use too says nothing, and a conversion gives the output a name of its own. */
+/* Reports a text file that is named like binary data, because a trainer would read its letters as
+ * records. It is harmless if other programs use the extension too, or if a conversion renames
+ * it. */
 static void check_name(const struct run *run, const struct input_result *input_result)
 {
     struct input *input = input_result->input;
@@ -320,7 +313,7 @@ static bool finish_input(struct run *run, struct input_result *input_result, uin
         file_set_check(&run->outputs.destination.files, input);
         check_name(run, input_result);
     }
-    if (!heed_conditions(run, input_result, err))
+    if (!apply_conditional_notices(run, input_result, err))
         return false;
     const struct counts *counts = &input_result->results.counts;
     if (input_result->game_cutter && counts->filtered > counts->framed_unusable)
@@ -340,7 +333,7 @@ static bool finish_input(struct run *run, struct input_result *input_result, uin
 bool commit_input(struct run *run, struct input_result *input_result, uint64_t whole_records,
                   struct error *err)
 {
-    const bool is_settled = finish_input(run, input_result, whole_records, err);
+    const bool is_finished = finish_input(run, input_result, whole_records, err);
     input_result_free(input_result);
-    return is_settled;
+    return is_finished;
 }

@@ -1,4 +1,4 @@
-/* Where in an input its findings lie, as a histogram over the record numbers. */
+/* A histogram of an input's findings by record number, for the HTML report. */
 #ifndef SRC_RESULTS_FINDING_HISTOGRAM_H
 #define SRC_RESULTS_FINDING_HISTOGRAM_H
 
@@ -11,8 +11,8 @@ enum {
     MAX_FINDING_HISTOGRAMS = 24,
 };
 
-/* A bin spans the least power of two that fits all records in. So two spreads add up exactly, and
- * it does not matter how the input was cut into batches. */
+/* A bin's width is the smallest power of two that lets the bins cover all records. Two histograms
+ * therefore add up exactly, however the input was divided into batches. */
 struct finding_histogram {
     const struct input *input;
     struct split_name split;
@@ -22,17 +22,17 @@ struct finding_histogram {
     uint64_t bins[SEVERITIES][FINDING_HISTOGRAM_BINS];
 };
 
-void finding_histogram_cover(struct finding_histogram *finding_histogram, uint64_t records);
+void finding_histogram_cover(struct finding_histogram *histogram, uint64_t records);
 
-/* The record is one of those covered. */
-static inline void finding_histogram_add(struct finding_histogram *finding_histogram,
-                                         uint64_t record, enum severity severity, uint64_t findings)
+/* The histogram must already cover the record. */
+static inline void finding_histogram_add(struct finding_histogram *histogram, uint64_t record,
+                                         enum severity severity, uint64_t findings)
 {
-    finding_histogram->totals[severity] += findings;
-    finding_histogram->bins[severity][record >> finding_histogram->shift] += findings;
+    histogram->totals[severity] += findings;
+    histogram->bins[severity][record >> histogram->shift] += findings;
 }
 
-/* Adds to a list of spreads, which keeps the MAX_FINDING_HISTOGRAMS worst in their order. */
-void finding_histograms_add(struct buffer *list, const struct finding_histogram *finding_histogram);
+/* Merges a histogram into a list, which keeps the MAX_FINDING_HISTOGRAMS worst in input order. */
+void finding_histograms_add(struct buffer *list, const struct finding_histogram *histogram);
 
 #endif

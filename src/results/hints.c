@@ -4,7 +4,7 @@
 #include "formats/registry.h"
 
 enum {
-    FEWEST_RECORDS = 8,
+    MIN_RECORDS = 8,
 };
 
 void add_note(struct buffer *notes, struct buffer *text)
@@ -46,13 +46,13 @@ static enum rule find_widespread(const struct counts *counts)
             most = errors_of(counts, rule);
         }
     }
-    const bool is_widespread = top != RULE_COUNT && counts->framed >= FEWEST_RECORDS &&
+    const bool is_widespread = top != RULE_COUNT && counts->framed >= MIN_RECORDS &&
                                2 * errors_with_same_hint(counts, top) >= counts->framed;
     return is_widespread ? top : RULE_COUNT;
 }
 
 /* Returns whether the rule's hint is new. */
-static bool mark_hinted(struct hints *hints, enum rule rule)
+static bool note_hinted(struct hints *hints, enum rule rule)
 {
     if (rule == RULE_COUNT || hints->by_rule[rule])
         return false;
@@ -68,7 +68,8 @@ static void print_widespread(struct buffer *out, const struct counts *counts, en
                   rule_info(rule)->widespread);
 }
 
-/* In a format that cannot be rescued, a stray or missing byte shows only as a torn last record. */
+/* In a format that cannot be resynchronised, the only sign of an extra or missing byte is an
+ * incomplete last record. */
 static bool may_be_shifted(const struct format *format, const struct counts *counts)
 {
     return format->record_size && !format->bare && !format_is_shards(format) &&
@@ -85,7 +86,7 @@ void hint_about_input(struct hints *hints, struct buffer *notes, const struct in
     struct buffer text = {0};
     buffer_printf(&text, "%s: ", input_title(input).text);
 
-    bool is_new = mark_hinted(hints, widespread);
+    bool is_new = note_hinted(hints, widespread);
     if (stats && family->stats->diagnose && family->stats->diagnose(stats, &text)) {
         is_new = !hints->diagnosis;
         hints->diagnosis = true;
@@ -106,7 +107,7 @@ void hint_about_all(struct hints *hints, struct buffer *notes, const struct coun
 {
     const enum rule widespread = find_widespread(counts);
     struct buffer text = {0};
-    if (mark_hinted(hints, widespread))
+    if (note_hinted(hints, widespread))
         print_widespread(&text, counts, widespread);
     add_note(notes, &text);
 }

@@ -1,17 +1,17 @@
-/* Notes on what a pattern of faults probably means. Each kind is given once in a run. */
+/* Hints are notes on the probable cause of widespread faults. A run gives each kind once. */
 #ifndef SRC_RESULTS_HINTS_H
 #define SRC_RESULTS_HINTS_H
 
 #include "src/discover/input.h"
 #include "src/results/results.h"
 
-/* Which have been given. Starts as zeros. */
+/* Records which hints have been given. Start with a zeroed struct. */
 struct hints {
     bool by_rule[RULE_COUNT];
     bool diagnosis, shift;
 };
 
-/* `notes` is a list of strings. Takes the text, and leaves out one that is empty or known. */
+/* Appends `text` to a list of strings, unless it is empty or already there, and frees it. */
 void add_note(struct buffer *notes, struct buffer *text);
 
 void hint_about_input(struct hints *hints, struct buffer *notes, const struct input *input,

@@ -6,9 +6,9 @@
 
 struct journal_entry {
     char *path, *member;
-    char *name;        /* NULL where it is the member. */
-    uint64_t argument; /* An index, */
-    uint64_t policy;   /* and another, into the part's policies. */
+    char *name;        /* NULL if it equals `member`. */
+    uint64_t argument; /* An index into the job's arguments. */
+    uint64_t policy;   /* An index into the part's policies. */
     bool is_in_archive, is_bundle, is_shards, is_companion, has_companions, skipped;
     const struct format *format, *target;
     field_set fields;
@@ -113,35 +113,35 @@ static bool load_by_rule(const struct state_member *member, void *zeros, const j
 }
 
 static const char *const severity_names[SEVERITIES] = {"off", "warning", "error"};
-static const char *const scoped_finding_kinds[] = {"whole", "echo", "stray", "note"};
+static const char *const scope_names[] = {"whole", "echo", "stray", "note"};
 
 const struct coding as_totals = {.save = save_totals, .load = load_totals};
 static const struct coding as_rule = {.save = save_rule, .load = load_rule, .keeps_zero = true};
 static const struct coding as_format = {.save = save_format, .load = load_format};
 static const struct coding as_by_rule = {.save = save_by_rule, .load = load_by_rule};
 static const struct coding as_severity = ENUM_OF(severity_names);
-static const struct coding as_scoped_finding_kind = ENUM_OF(scoped_finding_kinds);
+static const struct coding as_scope = ENUM_OF(scope_names);
 
-static const struct state_member scoped_finding_members[] = {
-    MEMBER("kind", struct scoped_finding, kind, &as_scoped_finding_kind),
+static const struct state_member notice_members[] = {
+    MEMBER("kind", struct scoped_finding, kind, &as_scope),
     MEMBER("rule", struct scoped_finding, rule, &as_rule),
     MEMBER("member", struct scoped_finding, member, &as_text),
     MEMBER("message", struct scoped_finding, message, &as_text),
     MEMBER("is_doubtful", struct scoped_finding, is_doubtful, &as_flag),
 };
 
-static bool load_scoped_finding(const struct state_member *member, void *zeros, const json_t *saved)
+static bool load_notice(const struct state_member *member, void *zeros, const json_t *saved)
 {
     const struct scoped_finding *loaded = zeros;
     return load_struct(member, zeros, saved) && loaded->message &&
            (loaded->rule != RULE_COUNT || loaded->kind == SCOPE_NOTE);
 }
 
-static const struct coding as_scoped_finding = {save_struct, load_scoped_finding,
-                                                .members = scoped_finding_members,
-                                                .count = COUNT_OF(scoped_finding_members)};
-const struct coding as_scoped_findings =
-    ITEMS_OF(struct scoped_finding, &as_scoped_finding, UINT64_MAX);
+static const struct coding as_notice = {.save = save_struct,
+                                        .load = load_notice,
+                                        .members = notice_members,
+                                        .count = COUNT_OF(notice_members)};
+const struct coding as_notices = ITEMS_OF(struct scoped_finding, &as_notice, UINT64_MAX);
 
 static const struct state_member finding_members[] = {
     MEMBER("member", struct finding, member, &as_text),
@@ -173,7 +173,7 @@ static const struct state_member count_members[] = {
     MEMBER("bad_stored_bytes", struct counts, bad_stored_bytes, &as_bits),
     MEMBER("rules", struct counts, rules, &as_by_rule),
 };
-static const struct coding as_results = STRUCT_OF(count_members);
+static const struct coding as_count_struct = STRUCT_OF(count_members);
 
 static const struct state_member entry_members[] = {
     MEMBER("path", struct journal_entry, path, &as_text),
@@ -192,31 +192,32 @@ static const struct state_member entry_members[] = {
     MEMBER("fields", struct journal_entry, fields, &as_bits),
     MEMBER("start", struct journal_entry, start, &as_count),
     MEMBER("end", struct journal_entry, end, &as_count),
-    MEMBER("counts", struct journal_entry, counts, &as_results),
+    MEMBER("counts", struct journal_entry, counts, &as_count_struct),
     MEMBER("findings", struct journal_entry, findings, &as_findings),
-    MEMBER("remarks", struct journal_entry, scoped_findings, &as_scoped_findings),
+    MEMBER("remarks", struct journal_entry, scoped_findings, &as_notices),
     MEMBER("loss", struct journal_entry, loss, &as_text),
     MEMBER("stats", struct journal_entry, stats, &as_totals),
 };
 static const struct coding as_entry = STRUCT_OF(entry_members);
 
-bool journal_defers(const struct input_result *input_result)
+bool journal_defers(const struct input_result *result)
 {
-    const struct input *input = input_result->input;
+    const struct input *input = result->input;
     if (!input->format || input->skipped)
         return false;
     const struct family *family = input->format->family;
     struct buffer diagnosis = {0};
-    /* A family that learns compares each input with those before, and its sums have an order. */
+    /* Some families compare each input with the earlier ones, which only merge has seen. */
     const bool defers =
         input->start || input->end || family->stats->compares_inputs ||
-        (family->stats->diagnose && family->stats->diagnose(input_result->stats, &diagnosis));
+        (family->stats->diagnose && family->stats->diagnose(result->stats, &diagnosis));
     buffer_free(&diagnosis);
     return defers;
 }
 
-/* A policy is the severities that are not their rules' own. Few inputs differ in it. */
-static uint64_t place_policy(struct journal *journal, const struct policy *policy)
+/* Stores the severities that differ from the defaults, and returns their index. Inputs with equal
+ * policies share one. */
+static uint64_t store_policy(struct journal *journal, const struct policy *policy)
 {
     json_t *saved = json_object();
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
@@ -246,7 +247,8 @@ static bool load_policy(struct policy *policy, const json_t *saved)
     return json_is_object(saved);
 }
 
-/* Which others an account has depends on timing, and merge will not want them either. */
+/* Lists only the findings that the run's result will keep. Which others the input has kept depends
+ * on the timing of threads. */
 static void list_wanted(const struct results *earlier, const struct results *results,
                         struct buffer *out)
 {
@@ -262,11 +264,11 @@ static void list_wanted(const struct results *earlier, const struct results *res
     }
 }
 
-bool journal_add(struct run_result *run_result, const struct input_result *input_result,
-                 const struct job *job, const char *loss)
+bool journal_add(struct run_result *total, const struct input_result *result, const struct job *job,
+                 const char *loss)
 {
-    struct journal *journal = &run_result->journal;
-    const struct input *input = input_result->input;
+    struct journal *journal = &total->journal;
+    const struct input *input = result->input;
     if (!journal->entries) {
         journal->entries = json_array();
         journal->policies = json_array();
@@ -275,11 +277,11 @@ bool journal_add(struct run_result *run_result, const struct input_result *input
            job->arguments[journal->argument] != input->argument)
         journal->argument++;
     struct journal_entry entry = {
-        input->path,
-        input->member,
-        input->member && strcmp(input->member, input->name) == 0 ? NULL : input->name,
-        job->arguments[journal->argument] == input->argument ? journal->argument : 0,
-        place_policy(journal, &input_result->policy),
+        .path = input->path,
+        .member = input->member,
+        .name = input->member && strcmp(input->member, input->name) == 0 ? NULL : input->name,
+        .argument = job->arguments[journal->argument] == input->argument ? journal->argument : 0,
+        .policy = store_policy(journal, &result->policy),
         .is_in_archive = input->archive != NULL,
         .is_bundle = input->bundle != NULL,
         .is_shards = input->is_shards,
@@ -287,26 +289,26 @@ bool journal_add(struct run_result *run_result, const struct input_result *input
         .has_companions = input->companions.size > 0,
         .skipped = input->skipped,
         .format = input->format,
-        .target = input_result->target,
+        .target = result->target,
         .fields = input->fields,
         .start = input->start,
         .end = input->end,
-        .counts = input_result->results.counts,
+        .counts = result->results.counts,
         .scoped_findings = input->scoped_findings,
         .loss = (char *)loss};
     journal->argument = entry.argument;
     bool has_memory = true;
-    if (journal_defers(input_result))
-        entry.stats[family_index(input->format->family)] = input_result->stats;
+    if (journal_defers(result))
+        entry.stats[family_index(input->format->family)] = result->stats;
     else if (input->format && !input->skipped)
-        has_memory = totals_add(journal->checked, input->format->family, input_result->stats);
-    list_wanted(&run_result->results, &input_result->results, &entry.findings);
+        has_memory = totals_add(journal->checked, input->format->family, result->stats);
+    list_wanted(&total->results, &result->results, &entry.findings);
     json_push(&journal->entries, state_save(&as_entry, &entry));
     buffer_free(&entry.findings);
     return has_memory && journal->entries && journal->policies;
 }
 
-/* The input can be named in a report, and cannot be read. */
+/* The restored input has enough to be named in a report, but cannot be read. */
 static bool begin_input(struct replay *replay, struct journal_entry *entry, const json_t *policies)
 {
     static const struct catalog some_archive;
@@ -331,53 +333,53 @@ static bool begin_input(struct replay *replay, struct journal_entry *entry, cons
     entry->path = entry->member = NULL;
     if (entry->has_companions)
         buffer_append(&input->companions, &(struct companion){0}, sizeof(struct companion));
-    replay->input_result = (struct input_result){.input = input, .target = entry->target};
+    replay->result = (struct input_result){.input = input, .target = entry->target};
     return input->name &&
-           load_policy(&replay->input_result.policy, json_array_get(policies, entry->policy));
+           load_policy(&replay->result.policy, json_array_get(policies, entry->policy));
 }
 
-static bool add_results(struct input_result *input_result, const struct journal_entry *entry)
+static bool add_results(struct input_result *result, const struct journal_entry *entry)
 {
     const size_t record_size = entry->format ? entry->format->record_size : 0;
-    /* A part numbers its records as if the file had no gap before them. */
+    /* A part numbers its records by their offset, as if no damage came before its start. */
     const uint64_t shift =
-        input_result->results.counts.records - (record_size ? entry->start / record_size : 0);
+        result->results.counts.records - (record_size ? entry->start / record_size : 0);
     for (size_t i = 0; i < BUFFER_COUNT(&entry->findings, struct finding); i++) {
         struct finding finding = BUFFER_ITEMS(&entry->findings, struct finding)[i];
         if (!finding.message || finding.rule == RULE_COUNT)
             return false;
-        finding.path = input_result->input->path;
-        finding.input = input_result->input;
+        finding.path = result->input->path;
+        finding.input = result->input;
         finding.record += finding.record == NO_RECORD ? 0 : shift;
-        results_keep(&input_result->results, &finding);
+        results_keep(&result->results, &finding);
     }
-    results_merge(&input_result->results, &(struct results){.counts = entry->counts});
+    results_merge(&result->results, &(struct results){.counts = entry->counts});
     return true;
 }
 
-static bool add_stats(struct input_result *input_result, struct journal_entry *entry)
+static bool add_stats(struct input_result *result, struct journal_entry *entry)
 {
     if (!entry->format)
         return true;
     void **stats = &entry->stats[family_index(entry->format->family)];
-    if (input_result->stats)
-        return *stats && stats_merge(entry->format->family, input_result->stats, *stats);
-    input_result->stats = *stats;
+    if (result->stats)
+        return *stats && stats_merge(entry->format->family, result->stats, *stats);
+    result->stats = *stats;
     *stats = NULL;
     return true;
 }
 
 static bool replay_entry(struct replay *replay, struct journal_entry *entry, const json_t *policies)
 {
-    struct input_result *input_result = &replay->input_result;
+    struct input_result *result = &replay->result;
     const struct counts *counts = &entry->counts;
     if (entry->start != replay->offset || counts->bad + counts->filtered > counts->records ||
         (entry->target && (!entry->format || entry->target->family != entry->format->family)) ||
-        !(entry->start ? entry->format == input_result->input->format
+        !(entry->start ? entry->format == result->input->format
                        : begin_input(replay, entry, policies)) ||
-        !add_results(input_result, entry) || !add_stats(input_result, entry))
+        !add_results(result, entry) || !add_stats(result, entry))
         return false;
-    scoped_findings_copy(&input_result->input->scoped_findings, &entry->scoped_findings);
+    scoped_findings_copy(&result->input->scoped_findings, &entry->scoped_findings);
     replay->good_records += entry->skipped ? 0 : good_records(counts);
     replay->offset = entry->end;
     if (entry->end)
@@ -385,9 +387,9 @@ static bool replay_entry(struct replay *replay, struct journal_entry *entry, con
 
     struct buffer loss = {0};
     buffer_print(&loss, entry->loss ? entry->loss : "");
-    add_note(&replay->run_result->losses, &loss);
-    const bool is_added = run_result_add(replay->run_result, input_result, replay->job, NULL);
-    input_result_free(input_result);
+    add_note(&replay->total->losses, &loss);
+    const bool is_added = run_result_add(replay->total, result, replay->job, NULL);
+    input_result_free(result);
     return is_added;
 }
 

@@ -26,17 +26,16 @@ void results_keep(struct results *results, const struct finding *finding)
     results->examples[finding->rule][finding->severity]++;
 }
 
-static enum severity severity_of(const struct scoped_finding *scoped_finding,
+static enum severity severity_of(const struct scoped_finding *notice,
                                  const enum severity *severities,
                                  const struct rule_choices *choices)
 {
-    if (scoped_finding->kind == SCOPE_NOTE)
+    if (notice->kind == SCOPE_NOTE)
         return SEVERITY_OFF;
-    const bool is_lenient = scoped_finding->is_doubtful &&
-                            !choices->is_chosen[scoped_finding->rule] && !choices->deny_warnings;
-    return is_lenient && severities[scoped_finding->rule] == SEVERITY_ERROR
-               ? SEVERITY_WARNING
-               : severities[scoped_finding->rule];
+    const bool is_lenient =
+        notice->is_doubtful && !choices->is_chosen[notice->rule] && !choices->deny_warnings;
+    return is_lenient && severities[notice->rule] == SEVERITY_ERROR ? SEVERITY_WARNING
+                                                                    : severities[notice->rule];
 }
 
 void results_scoped_findings(struct results *results, const struct buffer *scoped_findings,
@@ -46,24 +45,22 @@ void results_scoped_findings(struct results *results, const struct buffer *scope
     struct counts *counts = &results->counts;
     results->findings.failed |= scoped_findings->failed;
     for (size_t i = 0; i < scoped_finding_count(scoped_findings); i++) {
-        const struct scoped_finding *scoped_finding = scoped_finding_at(scoped_findings, i);
-        const enum severity severity = severity_of(scoped_finding, severities, choices);
-        if (severity == SEVERITY_OFF || (scoped_finding->kind == SCOPE_WHOLE_ONCE &&
-                                         counts->rules[scoped_finding->rule].findings[severity]))
+        const struct scoped_finding *notice = scoped_finding_at(scoped_findings, i);
+        const enum severity severity = severity_of(notice, severities, choices);
+        if (severity == SEVERITY_OFF ||
+            (notice->kind == SCOPE_WHOLE_ONCE && counts->rules[notice->rule].findings[severity]))
             continue;
-        const struct finding finding = {place->path,
-                                        scoped_finding->member ? scoped_finding->member
-                                                               : place->member,
-                                        NO_RECORD,
-                                        NO_OFFSET,
-                                        scoped_finding->rule,
-                                        severity,
-                                        scoped_finding->message,
+        const struct finding finding = {.path = place->path,
+                                        .member = notice->member ? notice->member : place->member,
+                                        .record = NO_RECORD,
+                                        .offset = NO_OFFSET,
+                                        .rule = notice->rule,
+                                        .severity = severity,
+                                        .message = notice->message,
                                         .input = place->input};
-        const bool is_bad_record =
-            severity == SEVERITY_ERROR && scoped_finding->kind == SCOPE_STRAY;
-        counts->rules[scoped_finding->rule].findings[severity]++;
-        counts->rules[scoped_finding->rule].dropped_records += is_bad_record;
+        const bool is_bad_record = severity == SEVERITY_ERROR && notice->kind == SCOPE_STRAY;
+        counts->rules[notice->rule].findings[severity]++;
+        counts->rules[notice->rule].dropped_records += is_bad_record;
         counts->dataset_errors += severity == SEVERITY_ERROR && !is_bad_record;
         counts->records += is_bad_record;
         counts->bad += is_bad_record;

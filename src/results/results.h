@@ -1,4 +1,4 @@
-/* Counts and the first findings, of a batch, an input or a whole run. */
+/* The counts and the first findings of a batch, an input or a whole run. */
 #ifndef SRC_RESULTS_RESULTS_H
 #define SRC_RESULTS_RESULTS_H
 
@@ -22,15 +22,15 @@ enum {
 
 struct finding {
     const char *path;
-    const char *member; /* Or NULL. */
+    const char *member; /* NULL unless the file is in an archive or a folder. */
     uint64_t record, offset;
     enum rule rule;
     enum severity severity;
     const char *message;
-    const char *split;         /* Within which the record is numbered, or NULL. */
-    const struct input *input; /* Or NULL. */
+    const char *split;         /* The split that numbers the record, or NULL. */
+    const struct input *input; /* May be NULL. */
     uint64_t game, ply, line;  /* As in struct location. */
-    json_t *example; /* Its record for --html, or NULL. A tally keeps MAX_EXAMPLES a rule. */
+    json_t *example;           /* The record for --html, or NULL. Each rule keeps MAX_EXAMPLES. */
 };
 
 struct rule_counts {
@@ -40,39 +40,41 @@ struct rule_counts {
 
 struct counts {
     uint64_t records, games, bad, warned, filtered, lost_bytes, dataset_errors;
-    /* For a gate in percent: what weighs by its count, and what by its share of the input. */
+    /* For --max-bad P%. Records with known bounds count by number, and other damage by its size. */
     uint64_t framed, framed_bad, framed_unusable;
     double stored_bytes, bad_stored_bytes;
     struct rule_counts rules[RULE_COUNT];
 };
 
-/* Starts as zeros. */
+/* Start with a zeroed struct. */
 struct results {
     struct counts counts;
-    /* In order: the first LISTED_FINDINGS, then only the first few of each rule and severity. */
+    /* Holds the first LISTED_FINDINGS, and after those only the first few of each rule and
+     * severity. */
     struct buffer findings;
     atomic_uint kept;
     atomic_uchar examples[RULE_COUNT][SEVERITIES];
     struct buffer histograms; /* For --html. */
 };
 
-/* May be asked while another thread adds to the tally. Once false, it stays so. */
+/* True if such a finding would be kept. It is safe to call while another thread adds findings. Once
+ * it is false, it stays false. */
 static inline bool results_wants(const struct results *results, enum rule rule,
                                  enum severity severity)
 {
     return results->kept < LISTED_FINDINGS || results->examples[rule][severity] < EXAMPLES_PER_RULE;
 }
 
-/* Copies the finding if it is wanted, but does not count it. Its path must outlive the tally. */
+/* Copies the finding if it is wanted, but does not count it. Its path must outlive `results`. */
 void results_keep(struct results *results, const struct finding *finding);
-/* Counts and keeps the remarks that are findings, and adds them to `lines` unless that is NULL.
- * `place` gives their path, and the member of those that have none. */
+/* Counts and keeps the notices that are findings, and prints them to `lines` unless that is NULL.
+ * `place` supplies their path, and their member if they have none. */
 void results_scoped_findings(struct results *results, const struct buffer *scoped_findings,
                              const enum severity *severities, const struct rule_choices *choices,
                              const struct finding *place, struct buffer *lines);
-/* `from` comes after all that is in `into`. */
+/* The records of `from` must come after those of `into`. */
 void results_merge(struct results *into, const struct results *from);
-/* Frees the findings and leaves zeros. */
+/* Frees the findings and zeroes the struct. */
 void results_clear(struct results *results);
 
 static inline const struct finding *results_finding(const struct results *results, size_t index)
@@ -85,10 +87,11 @@ static inline uint64_t good_records(const struct counts *counts)
     return counts->records - counts->bad - counts->filtered;
 }
 
-/* From 0 to 1. When `writing`, records that cannot be written weigh too, even if forgiven. */
+/* Returns a share from 0 to 1. With `writing`, records that cannot be written count as bad even if
+ * their faults are not errors. */
 double bad_share(const struct counts *counts, bool writing);
 
-/* The path and the member of its findings. */
+/* Returns a finding that has only the input's path and member. */
 static inline struct finding input_as_place(const struct input *input)
 {
     return (struct finding){.path = input->path, .member = input->member, .input = input};

@@ -218,6 +218,6 @@ def test_what_cannot_be_done_is_refused():
         ("a=1", "two names"),
         ("a=0.5,A=0.5", "twice"),
         ("../a=0.5,b=0.5", "names of letters"),
-        ("a=nan,b=1", "no share"),
+        ("a=nan,b=1", "not a share"),
     ):
         assert words in refusal("clean", "a.hcpe", "-o", "x.hcpe", "--split", shares)
