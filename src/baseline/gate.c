@@ -31,7 +31,7 @@ void gate_add_failure(struct run_result *run_result, struct buffer *reason)
     if (reason->size > 0)
         snprintf(run_result->failure + used, sizeof run_result->failure - used, "%s%s",
                  used ? "; " : "", buffer_text(reason));
-    run_result->scoped_findings.failed |= reason->failed;
+    run_result->later_notes.failed |= reason->failed;
     buffer_free(reason);
 }
 
@@ -74,22 +74,21 @@ static void report_drift(struct run_result *run_result, const struct job *job, s
     scoped_findings_free(&scoped_findings);
     gate_add_failure(run_result, &reason);
     for (size_t i = 0; i < strings_count(&drift->notes); i++)
-        strings_add(&run_result->scoped_findings, strings_get(&drift->notes, i));
-    run_result->scoped_findings.failed |= drift->notes.failed;
+        strings_add(&run_result->later_notes, strings_get(&drift->notes, i));
+    run_result->later_notes.failed |= drift->notes.failed;
 }
 
 static void compare(struct run_result *run_result, const struct job *job, struct buffer *lines)
 {
     if (good_records(&run_result->results.counts) == 0) {
-        strings_add(&run_result->scoped_findings,
+        strings_add(&run_result->later_notes,
                     "There was no good record to compare with the baseline.");
         return;
     }
     if (run_result->severity[RULE_DRIFT] == SEVERITY_OFF)
         return;
     if (strcmp(json_string_value(json_object_get(job->baseline, "verdict")), "pass") != 0)
-        strings_add(&run_result->scoped_findings,
-                    "The baseline is the report of a run that failed.");
+        strings_add(&run_result->later_notes, "The baseline is the report of a run that failed.");
     struct drift drift = {0};
     json_t *report = report_so_far(run_result, job);
     if (report)
@@ -112,6 +111,5 @@ void gate_conclude(struct run_result *run_result, const struct job *job, struct 
     if (job->baseline)
         compare(run_result, job, lines);
     else if (json_object_get(job->options->given, "drift"))
-        strings_add(&run_result->scoped_findings,
-                    "--drift did nothing, as there is no --baseline.");
+        strings_add(&run_result->later_notes, "--drift did nothing, as there is no --baseline.");
 }

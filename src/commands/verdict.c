@@ -108,8 +108,8 @@ bool verdict_decide(struct run *run, struct buffer *lines)
     gate_conclude(result, job, lines);
 
     result->doubts_reading = strings_count(&result->notes) > 0;
-    for (size_t i = 0; i < strings_count(&result->scoped_findings); i++)
-        strings_add(&result->notes, strings_get(&result->scoped_findings, i));
+    for (size_t i = 0; i < strings_count(&result->later_notes); i++)
+        strings_add(&result->notes, strings_get(&result->later_notes, i));
     for (size_t i = 0; !result->failure[0] && i < strings_count(&result->losses); i++)
         strings_add(&result->notes, strings_get(&result->losses, i));
     return run_result_has_memory(result);

@@ -20,7 +20,7 @@
 
 enum {
     MAX_ARCHIVE_DEPTH = 3,
-    MAX_PROBED_FILES = 16,
+    MAX_PROBED_FILES = 16, /* Bounds the files that are opened to learn what a folder holds. */
 };
 
 struct discovery {

@@ -4,7 +4,7 @@
 #include "formats/registry.h"
 
 enum {
-    MIN_RECORDS = 8,
+    MIN_RECORDS = 8, /* Among fewer records, chance alone may make a fault look widespread. */
 };
 
 void add_note(struct buffer *notes, struct buffer *text)

@@ -58,12 +58,12 @@ void run_result_take_notices(struct run_result *total, const struct job *job,
     results_scoped_findings(results, scoped_findings, severities, &job->options->rules, &place,
                             lines);
     for (size_t i = 0; i < scoped_finding_count(scoped_findings) &&
-                       strings_count(&total->scoped_findings) < MAX_NOTES;
+                       strings_count(&total->later_notes) < MAX_NOTES;
          i++) {
         struct buffer text = {0};
         if (scoped_finding_at(scoped_findings, i)->kind == SCOPE_NOTE)
             buffer_print(&text, scoped_finding_at(scoped_findings, i)->message);
-        add_note(&total->scoped_findings, &text);
+        add_note(&total->later_notes, &text);
     }
     scoped_findings_free(scoped_findings);
 }
@@ -101,7 +101,7 @@ static bool add_stats(struct run_result *total, struct input_result *result, con
 bool run_result_has_memory(const struct run_result *total)
 {
     return !total->results.findings.failed && !total->notes.failed && !total->losses.failed &&
-           !total->scoped_findings.failed;
+           !total->later_notes.failed;
 }
 
 bool run_result_add(struct run_result *total, struct input_result *result, const struct job *job,
@@ -155,7 +155,7 @@ void run_result_free(struct run_result *total)
     json_decref(total->journal.policies);
     json_decref(total->journal.part);
     strings_free(&total->notes);
-    strings_free(&total->scoped_findings);
+    strings_free(&total->later_notes);
     strings_free(&total->losses);
     memset(total, 0, sizeof *total);
 }

@@ -37,11 +37,11 @@ struct run_result {
     uint64_t skipped;
     struct hints hints;
     struct buffer notes;
-    bool doubts_reading;           /* One of the notes is a hint. */
-    struct buffer scoped_findings; /* Notes that are printed after the hints. */
-    struct buffer losses;          /* Notes on what the conversion loses. */
-    char failure[MESSAGE_SIZE];    /* Why the data failed, or empty. */
-    bool keeps_journal;            /* True in a --part run. */
+    bool doubts_reading;        /* One of the notes is a hint. */
+    struct buffer later_notes;  /* Notes that are printed after the hints. */
+    struct buffer losses;       /* Notes on what the conversion loses. */
+    char failure[MESSAGE_SIZE]; /* Why the data failed, or empty. */
+    bool keeps_journal;         /* True in a --part run. */
     struct journal journal;
 };
 

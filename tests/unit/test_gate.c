@@ -42,12 +42,14 @@ static void expect_duplicates(json_t *report, json_t *baseline, const char *mess
 
 START_TEST(a_rise_in_duplicates_is_drift)
 {
-    expect_duplicates(
-        edited_report(10000, 1000, 2000, json_true()), with_duplicates(10000, 100),
-        "duplicates: 30% of the records repeat an earlier one, and 1% in the baseline", NULL);
-    expect_duplicates(
-        with_duplicates(100000, 50000), with_duplicates(10000, 100),
-        "duplicates: 50% of the records repeat an earlier one, and 1% in the baseline", NULL);
+    expect_duplicates(edited_report(10000, 1000, 2000, json_true()), with_duplicates(10000, 100),
+                      "duplicates have become more common: 30% of the records repeat an earlier "
+                      "one, and 1% in the baseline",
+                      NULL);
+    expect_duplicates(with_duplicates(100000, 50000), with_duplicates(10000, 100),
+                      "duplicates have become more common: 50% of the records repeat an earlier "
+                      "one, and 1% in the baseline",
+                      NULL);
 }
 END_TEST
 
