@@ -1,3 +1,15 @@
+/* Chooses a file's format from its first bytes, once they are decompressed.
+ *
+ * Each format's `probe` gives the bytes one score. The first format that says PROBE_SURE wins.
+ *
+ * Formats of bare records, such as hcpe and psv, have no signature to probe for. Each of them
+ * counts the records that decode instead, and gives points for how much of each is right. The most
+ * points win, unless the format that the file's name suggests comes close. If under half of the
+ * records decode, the count is repeated on more of the file. A file that is expected to be data is
+ * first tried at other alignments, in case it has lost bytes.
+ *
+ * PROBE_WEAK counts only if no bare records are found. After that, the name alone is enough for a
+ * file of a few records. A tie that the name does not break is an error that asks for --format. */
 #include "formats/detect.h"
 
 #include "base/text.h"
@@ -6,36 +18,34 @@
 #include "formats/io/unsupported_type.h"
 #include "formats/registry.h"
 
-#define STRANGER_LOOK (64 * KIB)
+#define MAX_LOOK_UNEXPECTED (64 * KIB) /* Replaces MAX_LOOK for a file that may be no data. */
 
 enum {
-    /* Wrong formats line up with at most one record in 16, unless a right one outbids them. */
-    SPARSEST_BELIEVABLE = 10,
-    /* A file of so few records may have none that decodes, and its name is then believed. */
+    /* A wrong format decodes at most one record in 16, unless the right one has more points. */
+    MAX_RECORDS_PER_DECODED = 10,
+    /* In a file of this few records none may decode, so its name is believed. */
     FEW_RECORDS = 8,
     NAME_WINS_FROM_PERCENT = 80,
 };
 
 struct best_match {
     const struct format *best, *tied;
-    struct decoded_count decoded_count;
-    uint64_t named_points;
+    struct decoded_count count;
+    uint64_t named_points; /* The points of the format that the file's name suggests. */
 };
 
-static bool is_dense(const struct decoded_count *decoded_count)
+static bool mostly_decodes(const struct decoded_count *count)
 {
-    return decoded_count->decoded > 0 && 2 * decoded_count->decoded >= decoded_count->is_checked;
+    return count->decoded > 0 && 2 * count->decoded >= count->is_checked;
 }
 
-static bool is_believable(const struct format *format, const struct decoded_count *decoded_count,
-                          size_t size)
+static bool is_plausible(const struct format *format, const struct decoded_count *count,
+                         size_t size)
 {
-    if (decoded_count->decoded == 1)
-        return decoded_count->is_checked <= 2 &&
-               (!format->record_size || size % format->record_size == 0);
-    return decoded_count->decoded > 1 &&
-           (decoded_count->neighbours_decode ||
-            decoded_count->decoded * SPARSEST_BELIEVABLE >= decoded_count->is_checked);
+    if (count->decoded == 1)
+        return count->is_checked <= 2 && (!format->record_size || size % format->record_size == 0);
+    return count->decoded > 1 && (count->neighbours_decode ||
+                                  count->decoded * MAX_RECORDS_PER_DECODED >= count->is_checked);
 }
 
 size_t find_first_record(const struct format *format, const uint8_t *bytes, size_t size,
@@ -49,11 +59,11 @@ size_t find_first_record(const struct format *format, const uint8_t *bytes, size
         const size_t skip = (likely + step) % format->record_size;
         if (skip >= size)
             continue;
-        const struct decoded_count decoded_count =
+        const struct decoded_count count =
             format->bare->count_decodable(format, &portable, bytes + skip, size - skip);
-        if (decoded_count.points > best_points) {
+        if (count.points > best_points) {
             best = skip;
-            best_points = decoded_count.points;
+            best_points = count.points;
         }
     }
     return min_u64(best, size);
@@ -63,30 +73,30 @@ static struct best_match find_best_match(const struct stream *stream, const stru
                                          struct compute *compute)
 {
     const struct buffer *head = &stream->ahead;
-    struct best_match best_match = {0};
+    struct best_match match = {0};
     for (const struct format *const *format = all_formats; *format; format++) {
         if (!(*format)->bare)
             continue;
         const size_t skip = stream->before.damage.records
                                 ? find_first_record(*format, head->data, head->size, 0)
                                 : 0;
-        struct decoded_count decoded_count = (*format)->bare->count_decodable(
+        struct decoded_count count = (*format)->bare->count_decodable(
             *format, compute, head->data + skip, head->size - skip);
         if (*format == named)
-            best_match.named_points = decoded_count.points;
-        else if (!is_believable(*format, &decoded_count, head->size - skip))
+            match.named_points = count.points;
+        else if (!is_plausible(*format, &count, head->size - skip))
             continue;
-        if (decoded_count.points > best_match.decoded_count.points)
-            best_match = (struct best_match){*format, NULL, decoded_count, best_match.named_points};
-        else if (decoded_count.points > 0 &&
-                 decoded_count.points == best_match.decoded_count.points)
-            best_match.tied = *format;
+        if (count.points > match.count.points)
+            match = (struct best_match){
+                .best = *format, .count = count, .named_points = match.named_points};
+        else if (count.points > 0 && count.points == match.count.points)
+            match.tied = *format;
     }
-    return best_match;
+    return match;
 }
 
-/* After a gap near the start, a format's records decode only out of step. They must then fill a
- * stretch, so that those of another size do not pass for them. */
+/* Finds the format of a file that has lost bytes near its start, so that its records are
+ * misaligned. They must fill half of a 1 KiB stretch, which records of another size do not. */
 static const struct format *find_shifted(const struct stream *stream, struct compute *compute)
 {
     const size_t stretch = KIB;
@@ -98,101 +108,93 @@ static const struct format *find_shifted(const struct stream *stream, struct com
         for (const struct format *const *format = all_formats; *format; format++) {
             const size_t skip =
                 (*format)->bare ? find_first_record(*format, head->data + start, size, 0) : size;
-            const struct decoded_count decoded_count =
+            const struct decoded_count count =
                 skip < size ? (*format)->bare->count_decodable(
                                   *format, compute, head->data + start + skip, size - skip)
                             : (struct decoded_count){0};
-            if (decoded_count.decoded >= FEW_RECORDS && is_dense(&decoded_count) &&
-                decoded_count.points > most) {
+            if (count.decoded >= FEW_RECORDS && mostly_decodes(&count) && count.points > most) {
                 best = *format;
-                most = decoded_count.points;
+                most = count.points;
             }
         }
     }
     return best;
 }
 
-static struct probe_data probe_data_of(const struct stream *stream,
-                                       const struct detection *detection)
+static struct probe_data probe_data_of(const struct stream *stream, const struct detection *file)
 {
-    return (struct probe_data){detection->name,
-                               stream->ahead.data,
-                               stream->ahead.size,
-                               stream->drained,
-                               stream->members ? 0 : stream->source.size,
-                               detection->expects_data,
-                               false};
+    return (struct probe_data){.name = file->name,
+                               .head = stream->ahead.data,
+                               .size = stream->ahead.size,
+                               .is_whole = stream->drained,
+                               .file_size = stream->members ? 0 : stream->source.size,
+                               .expects_data = file->expects_data};
 }
 
-static const struct format *recognise(const struct stream *stream,
-                                      const struct detection *detection, enum probe_score least)
+/* Returns the format with the highest score, or NULL if none scores at least `least`. */
+static const struct format *best_probe(const struct stream *stream, const struct detection *file,
+                                       enum probe_score least)
 {
-    struct probe_data probe_data = probe_data_of(stream, detection);
-    probe_data.is_last_look = least == PROBE_WEAK;
+    struct probe_data data = probe_data_of(stream, file);
+    data.is_last_look = least == PROBE_WEAK;
     const struct format *best = NULL;
-    for (const struct format *const *format = all_formats; *format && probe_data.size > 0;
-         format++) {
-        const enum probe_score probe_score =
-            (*format)->probe ? (*format)->probe(&probe_data) : PROBE_NONE;
-        if (probe_score == PROBE_SURE)
+    for (const struct format *const *format = all_formats; *format && data.size > 0; format++) {
+        const enum probe_score score = (*format)->probe ? (*format)->probe(&data) : PROBE_NONE;
+        if (score == PROBE_SURE)
             return *format;
-        if (probe_score >= least) {
+        if (score >= least) {
             best = *format;
-            least = probe_score + 1;
+            least = score + 1;
         }
     }
     return best;
 }
 
-bool starts_self_play(const struct probe_data *probe_data)
+bool starts_self_play(const struct probe_data *data)
 {
     const struct format *const *format = all_formats;
-    while (*format &&
-           !((*format)->traits.is_self_play && (*format)->probe(probe_data) == PROBE_SURE))
+    while (*format && !((*format)->traits.is_self_play && (*format)->probe(data) == PROBE_SURE))
         format++;
     return *format != NULL;
 }
 
-/* Bare records have no magic number, so a few begin with that of another format. */
-static bool is_bare_records(const struct stream *stream, const struct detection *detection)
+/* Bare records have no magic number, so a few begin with another format's by chance. */
+static bool is_bare_records(const struct stream *stream, const struct detection *file)
 {
     const struct best_match raw = find_best_match(
-        stream, detection->forced ? detection->forced : format_of_file_name(detection->name),
-        detection->compute);
-    return raw.decoded_count.first_decodes && is_dense(&raw.decoded_count);
+        stream, file->forced ? file->forced : format_of_file_name(file->name), file->compute);
+    return raw.count.first_decodes && mostly_decodes(&raw.count);
 }
 
-struct probe_data peek_probe_data(struct stream *stream, const struct detection *detection,
-                                  size_t size)
+struct probe_data peek_probe_data(struct stream *stream, const struct detection *file, size_t size)
 {
     stream_peek(stream, FIRST_LOOK);
     const struct codec *codec =
         stream->members ? NULL : codec_of_bytes(stream->ahead.data, stream->ahead.size);
-    /* Where the name agrees there is no doubt, and looking costs more than a small file does. */
-    const bool is_doubtful = codec && codec != codec_of_name(detection->name);
-    const struct format *signed_format =
-        is_doubtful ? recognise(stream, detection, PROBE_SURE) : NULL;
-    if (codec && !(signed_format && signed_format->traits.may_look_compressed) &&
-        !(is_doubtful && is_bare_records(stream, detection)))
+    /* Probing costs more than reading a small file, so it is skipped if the name agrees. */
+    const bool is_doubtful = codec && codec != codec_of_name(file->name);
+    const struct format *certain = is_doubtful ? best_probe(stream, file, PROBE_SURE) : NULL;
+    if (codec && !(certain && certain->traits.may_look_compressed) &&
+        !(is_doubtful && is_bare_records(stream, file)))
         stream_decompress(stream, codec);
     stream_peek(stream, size);
-    /* Only its members' names tell what a tar is. */
+    /* Only the names of its members tell whether a tar is an archive or a WebDataset shard. */
     if (archive_kind_of(stream->ahead.data, stream->ahead.size) == ARCHIVE_TAR)
         stream_peek(stream, MAX_LOOK);
-    return probe_data_of(stream, detection);
+    return probe_data_of(stream, file);
 }
 
-bool detect_archive(struct stream *stream, const struct detection *detection)
+bool detect_archive(struct stream *stream, const struct detection *file)
 {
-    const struct probe_data probe_data = peek_probe_data(stream, detection, FIRST_LOOK);
-    const enum archive_kind kind = archive_kind_of(probe_data.head, probe_data.size);
+    const struct probe_data data = peek_probe_data(stream, file, FIRST_LOOK);
+    const enum archive_kind kind = archive_kind_of(data.head, data.size);
     /* A zip is read from its end, so anything may come before it. */
-    const bool may_be_zip = text_ends_with(detection->name, ".zip") && probe_data.size > 0 &&
-                            !other_unsupported_type(probe_data.head, probe_data.size);
+    const bool may_be_zip = text_ends_with(file->name, ".zip") && data.size > 0 &&
+                            !other_unsupported_type(data.head, data.size);
     return (kind != NO_ARCHIVE || may_be_zip) &&
-           !(detection->forced && detection->forced->traits.is_archive) &&
-           !recognise(stream, detection, PROBE_SURE) &&
-           (kind == ARCHIVE_TAR || !is_bare_records(stream, detection));
+           !(file->forced && file->forced->traits.is_archive) &&
+           !best_probe(stream, file, PROBE_SURE) &&
+           (kind == ARCHIVE_TAR || !is_bare_records(stream, file));
 }
 
 static const struct format *refuse(struct stream *stream, enum rule rule, const char *lead,
@@ -213,25 +215,25 @@ static const struct format *refuse_unrecognised(struct stream *stream, struct da
                       damage);
     if (unsupported_type)
         return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", unsupported_type, damage);
-    const char *reason = all_zero(head->data, head->size)
-                             ? "it starts with nothing but zeros, as a file that was never filled"
-                             : "its first bytes match no known format";
+    const char *reason =
+        all_zero(head->data, head->size)
+            ? "it starts with nothing but zeros, like a file that was never written"
+            : "its first bytes match no known format";
     return refuse(stream, RULE_UNKNOWN_FORMAT, reason,
                   " (if only its start is damaged, --format reads the rest)", damage);
 }
 
-static const struct format *refuse_tie(struct stream *stream, const struct best_match *best_match,
+static const struct format *refuse_tie(struct stream *stream, const struct best_match *match,
                                        struct damage *damage)
 {
     struct buffer names = {0};
-    buffer_printf(&names, "%s or %s; --format says which", best_match->best->name,
-                  best_match->tied->name);
+    buffer_printf(&names, "%s or %s; --format says which", match->best->name, match->tied->name);
     refuse(stream, RULE_UNKNOWN_FORMAT, "this could be ", buffer_text(&names), damage);
     buffer_free(&names);
     return NULL;
 }
 
-/* Whether a file in which nothing decodes is a few bad records, or part of one. */
+/* Tells whether the file is so short that it may be a few bad records, or part of one. */
 static bool name_is_enough(const struct format *named, const struct buffer *head)
 {
     if (!named || !named->record_size || other_unsupported_type(head->data, head->size))
@@ -240,89 +242,88 @@ static bool name_is_enough(const struct format *named, const struct buffer *head
            (head->size % named->record_size == 0 && head->size <= FEW_RECORDS * named->record_size);
 }
 
-/* An extension that other programs use too says nothing of a file that was not asked for. */
-static const struct format *format_suggested(const struct detection *detection)
+/* Returns the format that the name suggests. An extension that other programs use too counts
+ * only if the file is expected to be data. */
+static const struct format *format_suggested(const struct detection *file)
 {
-    const struct format *named = format_of_file_name(detection->name);
-    return named && named->layout.is_unrelated_file && !detection->expects_data ? NULL : named;
+    const struct format *named = format_of_file_name(file->name);
+    return named && named->layout.is_unrelated_file && !file->expects_data ? NULL : named;
 }
 
-static const struct format *choose_format(struct stream *stream, const struct detection *detection,
+static const struct format *choose_format(struct stream *stream, const struct detection *file,
                                           struct damage *damage, bool *is_data)
 {
     const struct buffer *head = &stream->ahead;
-    const struct format *named = format_suggested(detection);
-    const struct format *signed_format = recognise(stream, detection, PROBE_SURE);
-    if (signed_format)
-        return signed_format;
+    const struct format *named = format_suggested(file);
+    const struct format *certain = best_probe(stream, file, PROBE_SURE);
+    if (certain)
+        return certain;
     const char *container = container_unsupported_type(head->data, head->size);
-    struct best_match best_match = find_best_match(stream, named, detection->compute);
-    if (container && !best_match.decoded_count.first_decodes)
+    struct best_match match = find_best_match(stream, named, file->compute);
+    if (container && !match.count.first_decodes)
         return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", container, damage);
     /* A bare record may begin as a pickle does, but then it and nearly all others decode. */
     if (starts_pickle(head->data, head->size) &&
-        !(best_match.decoded_count.first_decodes && is_dense(&best_match.decoded_count)))
+        !(match.count.first_decodes && mostly_decodes(&match.count)))
         return refuse_unrecognised(stream, damage);
-    const struct format *shifted = is_dense(&best_match.decoded_count) || !detection->expects_data
+    const struct format *shifted = mostly_decodes(&match.count) || !file->expects_data
                                        ? NULL
-                                       : find_shifted(stream, detection->compute);
+                                       : find_shifted(stream, file->compute);
     if (shifted)
         return shifted;
-    if (!is_dense(&best_match.decoded_count)) {
+    if (!mostly_decodes(&match.count)) {
         const size_t seen = head->size;
-        stream_peek(stream, detection->expects_data ? MAX_LOOK : STRANGER_LOOK);
+        stream_peek(stream, file->expects_data ? MAX_LOOK : MAX_LOOK_UNEXPECTED);
         if (head->size > seen)
-            best_match = find_best_match(stream, named, detection->compute);
+            match = find_best_match(stream, named, file->compute);
     }
 
-    const struct format *likely = best_match.best ? NULL : recognise(stream, detection, PROBE_WEAK);
+    const struct format *likely = match.best ? NULL : best_probe(stream, file, PROBE_WEAK);
     if (likely)
         return likely;
-    /* Part of a record may be a whole one of a related format, but not of another game. */
+    /* A cut record may decode as a shorter record of the same family, so the name wins. */
     if (name_is_enough(named, head) &&
-        (!best_match.best ||
-         (head->size < named->record_size && best_match.best->family == named->family)))
+        (!match.best || (head->size < named->record_size && match.best->family == named->family)))
         return named;
-    if (!best_match.best)
+    if (!match.best)
         return refuse_unrecognised(stream, damage);
-    /* So may the start of a game. */
-    if (named && named->traits.is_of_games && best_match.best->family == named->family &&
-        best_match.best->record_size == head->size)
+    /* The start of a cut game may likewise decode as one whole record. */
+    if (named && named->traits.is_of_games && match.best->family == named->family &&
+        match.best->record_size == head->size)
         return named;
-    if (100 * best_match.named_points >= NAME_WINS_FROM_PERCENT * best_match.decoded_count.points)
+    if (100 * match.named_points >= NAME_WINS_FROM_PERCENT * match.count.points)
         return named;
     *is_data = true;
-    return best_match.tied ? refuse_tie(stream, &best_match, damage) : best_match.best;
+    return match.tied ? refuse_tie(stream, &match, damage) : match.best;
 }
 
-const struct format *detect_format(struct stream *stream, const struct detection *detection,
+const struct format *detect_format(struct stream *stream, const struct detection *file,
                                    struct damage *damage, bool *is_data)
 {
     *is_data = false;
-    peek_probe_data(stream, detection, FIRST_LOOK);
+    peek_probe_data(stream, file, FIRST_LOOK);
 
     const struct format *format = NULL;
     if (stream->ahead.size == 0)
         refuse(stream, RULE_EMPTY_FILE, stream->members ? "once decompressed, " : "",
                "the file is empty", damage);
     else
-        format = detection->forced ? detection->forced
-                                   : choose_format(stream, detection, damage, is_data);
+        format = file->forced ? file->forced : choose_format(stream, file, damage, is_data);
     if (format)
         return format;
 
-    /* Damage explains bytes that make no sense better than they explain themselves. */
-    struct damage met;
+    /* If the stream is damaged, that explains the unknown bytes, so it is reported instead. */
+    struct damage stream_damage;
     for (const struct format *const *other = all_formats; *other; other++)
-        *is_data |= (*other)->layout.is_ruined_file &&
-                    (*other)->layout.is_ruined_file(stream, detection->name);
-    if (stream_take_damage(stream, &met)) {
+        *is_data |=
+            (*other)->layout.is_ruined_file && (*other)->layout.is_ruined_file(stream, file->name);
+    if (stream_take_damage(stream, &stream_damage)) {
         *is_data |= stream->members && stream->ahead.size == 0;
-        met.lost_bytes = damage->lost_bytes;
-        met.stored_bytes = damage->stored_bytes;
-        met.fails_dataset |= damage->fails_dataset;
-        met.offset = NO_OFFSET;
-        *damage = met;
+        stream_damage.lost_bytes = damage->lost_bytes;
+        stream_damage.stored_bytes = damage->stored_bytes;
+        stream_damage.fails_dataset |= damage->fails_dataset;
+        stream_damage.offset = NO_OFFSET;
+        *damage = stream_damage;
     }
     return NULL;
 }

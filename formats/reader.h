@@ -2,8 +2,6 @@
 #ifndef FORMATS_READER_H
 #define FORMATS_READER_H
 
-#include <stdlib.h>
-
 #include "base/error.h"
 #include "formats/format.h"
 #include "formats/io/grouping.h"
@@ -16,15 +14,14 @@ enum {
     MAX_RAGGED = 4,
 };
 
-/* What one worker keeps from batch to batch for formats that decode while they read. Starts as
- * zeros. */
+/* Memory that a worker keeps between batches, for readers that decode. It starts as zeros. */
 struct workspace {
     void *state;
     void (*free)(void *state);
 };
 
 struct batch {
-    /* The caller's. A reader may point `bytes` into the workspace instead. */
+    /* The caller sets these. A reader may point `bytes` into the workspace instead. */
     uint8_t *bytes;
     size_t wanted_size;
     struct buffer *scratch;
@@ -33,24 +30,25 @@ struct batch {
 
     size_t count;
     uint64_t games;
-    bool is_unread; /* Left to `fetch`. */
-    /* It stands only if all of its records decode and it is not in doubt; else see `rewind_to`. */
+    bool is_unread; /* `claim` has left the reading to `fetch`. */
+    /* A speculative batch is used only if all of its records decode and it is not in doubt.
+     * Otherwise the engine calls `rewind_to`. */
     bool is_speculative, is_in_doubt;
-    bool is_decoded;        /* Into the workspace. */
-    size_t record_size;     /* Where the input has one, and its format none. */
+    bool is_decoded;        /* The workspace holds the decoded records. */
+    size_t record_size;     /* Set if the input fixes the size but its format does not. */
     const uint32_t *starts; /* As in struct records; they may lie in `scratch`. */
     const uint8_t *ragged[MAX_RAGGED];
     uint64_t first_record;
-    uint64_t offset;  /* Of the first record in the decompressed stream, or NO_OFFSET. */
-    const char *part; /* Which file, in an input of several. */
-    size_t place;     /* The reader's own. */
+    uint64_t offset;  /* Where the first record is in the decompressed stream, or NO_OFFSET. */
+    const char *part; /* Names the file, in an input of several files. */
+    size_t place;     /* The reader may use this as it likes. */
     uint64_t stored_bytes;
     uint64_t excess_bytes; /* As in struct bomb_guard. The engine sets it. */
     bool last;
-    const char *split; /* Where records are numbered within each split. */
+    const char *split; /* Set if records are numbered within each split. */
 
-    struct damage damage; /* Follows the records. */
-    const uint8_t *torn;  /* Its bytes, as far as they are known. */
+    struct damage damage; /* Any damage comes after the batch's records. */
+    const uint8_t *torn;  /* The damaged bytes, as far as they are known. */
     size_t torn_size;
 };
 
@@ -64,15 +62,15 @@ static inline void batch_keep_torn(struct batch *batch, const uint8_t *bytes, si
 
 static inline struct records batch_records(const struct batch *batch, const struct format *format)
 {
-    return (struct records){batch->bytes,
-                            batch->count,
-                            format->record_size ? format->record_size : batch->record_size,
-                            batch->starts,
-                            batch->is_decoded ? batch->workspace->state : NULL,
-                            batch->ragged[0] ? batch->ragged : NULL};
+    return (struct records){.bytes = batch->bytes,
+                            .count = batch->count,
+                            .size = format->record_size ? format->record_size : batch->record_size,
+                            .starts = batch->starts,
+                            .decoded = batch->is_decoded ? batch->workspace->state : NULL,
+                            .ragged = batch->ragged[0] ? batch->ragged : NULL};
 }
 
-/* Its offset is in the decompressed stream, or NO_OFFSET. `fault` may be 0. */
+/* Locates a record's `fault`, or the record itself if that is 0. The offset may be NO_OFFSET. */
 static inline struct location batch_locate(const struct batch *batch, const struct format *format,
                                            size_t index, fault_set fault)
 {
@@ -85,44 +83,44 @@ static inline struct location batch_locate(const struct batch *batch, const stru
     return place;
 }
 
-/* All of this outlasts the reader, but for the struct itself and `split`. */
+/* The arguments of a format's `open`. What they point to outlasts the reader, except `split`. */
 struct opening {
     const struct format *format;
     const struct dataset *dataset;
-    /* Peeked at, and NULL for an input of many files. A reader takes it over; without one it stays
-     * the caller's. */
+    /* Its start has been read ahead. A reader that opens takes it over, and otherwise it stays the
+     * caller's. It is NULL for an input of many files. */
     struct stream *stream;
     struct place place;
-    const char *name;                /* Relative to its folder, or else the path's last part. */
-    const char *split;               /* What the name says, or NULL. */
-    const struct catalog *archive;   /* That holds it, or NULL; */
-    const char *member;              /* and its name there. */
-    const struct buffer *companions; /* Of struct companion. */
-    const struct bundle *bundle;     /* Of an input of many files. */
+    const char *name;                /* The path within its folder, or else the path's last part. */
+    const char *split;               /* The split that the name implies, or NULL. */
+    const struct catalog *archive;   /* The archive that holds the file, or NULL. */
+    const char *member;              /* The file's name in that archive. */
+    const struct buffer *companions; /* An array of struct companion. */
+    const struct bundle *bundle;     /* Set for an input of many files. */
 };
 
-/* Faults in the data come back as damage; false means that the job cannot go on. */
+/* Faults in the data come back as a batch's damage. A result of false stops the job. */
 struct reader {
     const struct format *format;
+    struct stream *stream; /* Optional. reader_close closes it. */
     field_set fields;
-    const json_t *stored_options; /* What the input was written under, or NULL. */
-    bool is_numbered_late;        /* Only `fetch` may know a batch's count, so the engine sets
-                                     `first_record`. */
-    bool has_known_schema;        /* Its arrays are a game's. */
-    bool prescan_is_brief;        /* The first batch shows all that a census can learn. */
-    bool is_voted; /* Its first records decide what all must be, and it is whole by itself. */
-    /* The caller frees these two. Only opening and `claim` add to them. */
+    const json_t *stored_options; /* The options that the input was written with, or NULL. */
+    bool is_numbered_late;        /* The engine numbers records, as only `fetch` counts them. */
+    bool has_known_schema;        /* Its arrays hold the positions of a game. */
+    bool prescan_is_brief;        /* A prescan needs only the first batch. */
+    bool is_voted; /* Its first records decide its schema, and it refers to no other file. */
+    /* reader_close frees these two. Only `open` and `claim` add to them. */
     struct buffer scoped_findings;
-    struct buffer preamble; /* What a file has before its records. */
+    struct buffer preamble; /* The bytes that the file has before its records. */
 
-    /* Settles which records come next. Calls follow one another. */
+    /* Decides which records come next. Only one call runs at a time. */
     bool (*claim)(struct reader *reader, struct batch *batch, struct error *err);
-    /* Does what is left of the reading. Calls may overlap each other and `claim`. Optional. */
+    /* Optional. Reads a claimed batch. Calls may overlap each other and `claim`. */
     bool (*fetch)(struct reader *reader, struct batch *batch, struct error *err);
-    /* Forgets a guess and all batches after it, none of which is under way. The next is no guess.
-     */
+    /* Discards a speculative batch and all later ones, none of which is still being read. The next
+     * batch is not speculative. */
     void (*rewind_to)(struct reader *reader, uint64_t record, uint64_t offset);
-    void (*close)(struct reader *reader);
+    void (*close)(struct reader *reader); /* Frees the reader. NULL if `free` is enough. */
 };
 
 static inline bool reader_has_positions(const struct reader *reader)
@@ -131,14 +129,18 @@ static inline bool reader_has_positions(const struct reader *reader)
            reader->has_known_schema;
 }
 
-/* Does nothing with NULL. */
+/* Accepts NULL. */
 static inline void reader_close(struct reader *reader)
 {
     if (!reader)
         return;
     scoped_findings_free(&reader->scoped_findings);
     buffer_free(&reader->preamble);
-    reader->close(reader);
+    stream_close(reader->stream);
+    if (reader->close)
+        reader->close(reader);
+    else
+        free(reader);
 }
 
 static inline void workspace_free(struct workspace *workspace)
@@ -147,8 +149,8 @@ static inline void workspace_free(struct workspace *workspace)
         workspace->free(workspace->state);
 }
 
-/* Gives the batch to be decoded into the state that `release` frees, which starts as zeros. NULL
- * without memory. */
+/* Returns the worker's state to decode the batch into, or NULL without memory. A new state starts
+ * as zeros. `release` frees it, and also tells one reader's kind of state from another's. */
 static inline void *workspace_state(struct batch *batch, size_t size, void (*release)(void *))
 {
     struct workspace *workspace = batch->workspace;

@@ -74,7 +74,7 @@ const struct family *family_named(const char *name)
 
 const struct format *format_named(const char *name)
 {
-    /* A format also answers to its extensions, which is how hcpe2 is hcpe. */
+    /* An extension is accepted as a format's name too, so that hcpe2 means hcpe. */
     for (const struct format *const *format = all_formats; *format; format++) {
         if (strcasecmp((*format)->name, name) == 0)
             return *format;
@@ -88,11 +88,11 @@ const struct format *format_named(const char *name)
 
 const struct known_schema *known_schema_named(const char *name)
 {
-    static const struct known_schema *const domains[] = {&katago_known_schema,
+    static const struct known_schema *const schemas[] = {&katago_known_schema,
                                                          &leelazero_known_schema};
-    for (size_t i = 0; i < COUNT_OF(domains); i++) {
-        if (strcmp(domains[i]->name, name) == 0)
-            return domains[i];
+    for (size_t i = 0; i < COUNT_OF(schemas); i++) {
+        if (strcmp(schemas[i]->name, name) == 0)
+            return schemas[i];
     }
     return NULL;
 }

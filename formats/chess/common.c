@@ -4,23 +4,22 @@ const struct severity_override stockfish_severities[] =
     SEVERITIES_OF({RULE_TOO_MANY_CHECKERS, SEVERITY_WARNING}, {RULE_FIELD_MISSING, SEVERITY_ERROR},
                   {RULE_MOVE_MISSING, SEVERITY_ERROR}, {RULE_SCORE_RANGE, SEVERITY_ERROR});
 
-/* Its scores come from many engines, and may use all 16 bits. */
+/* bullet's scores come from many engines, and may use all 16 bits. */
 const struct severity_override bullet_severities[] =
     SEVERITIES_OF({RULE_TOO_MANY_CHECKERS, SEVERITY_WARNING}, {RULE_FIELD_MISSING, SEVERITY_ERROR},
                   {RULE_SCORE_RANGE, SEVERITY_OFF});
 
-void chess_check_briefs(const struct check_request *request,
-                        const struct chess_entry_result *entry_results)
+void chess_check_results(const struct check_request *request,
+                         const struct chess_entry_result *results)
 {
     struct chess_counter counter = chess_counter_begin(request);
     fault_set *const end = request->faults + request->records.count;
-    for (fault_set *faults = request->faults; faults < end; faults++, entry_results++)
-        *faults = chess_counter_add(&counter, entry_results->faults, entry_results->turn,
-                                    entry_results->targets);
+    for (fault_set *faults = request->faults; faults < end; faults++, results++)
+        *faults = chess_counter_add(&counter, results->faults, results->turn, results->targets);
     chess_counter_end(&counter);
 }
 
-void chess_tidy(struct chess_sample *sample)
+void chess_normalise(struct chess_sample *sample)
 {
     struct chess_position *position = &sample->position;
     if (position->en_passant != CHESS_NO_SQUARE && !chess_layout_faults(position) &&

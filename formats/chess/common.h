@@ -7,30 +7,31 @@
 #include "kernels/chess/prefilter.h"
 #include "kernels/outcomes.h"
 
-/* No other format can say these. */
+/* A record with one of these faults cannot be converted to another format. */
 #define CHESS_UNENCODABLE (CHESS_UNDECODABLE | CHESS_RESULT_RANGE | CHESS_FIELD_MISSING)
 
 struct chess_stats {
     struct outcomes outcomes;
     uint64_t moves;
-    uint64_t unforeseen_moves; /* In a file that was taken to have none. */
-    uint64_t skips_left_out, distrusted;
+    uint64_t unexpected_moves; /* Moves in a file whose first records have none. */
+    uint64_t skips_left_out;   /* Entries marked to be skipped, which the output cannot express. */
+    uint64_t unreliable;       /* Entries after an illegal move, or just before a chain broke. */
     bool has_long_clocks;
 };
 
-/* Turns the faults of one batch's entries into the input's, and counts the good entries. */
+/* Adjusts each entry's faults to the input's fields and the filters, and counts the good ones. */
 struct chess_counter {
     struct chess_stats *stats;
     struct outcome_sums sums;
     uint64_t moves;
-    fault_set excused, uncounted, seen;
-    const struct game_filters *filters; /* NULL without any. */
-    const fault_set *presets;           /* Of the next record on, or NULL. */
+    fault_set ignored, uncounted, seen;
+    const struct game_filters *filters; /* NULL if there are none. */
+    const fault_set *presets;           /* Points to the next record's preset faults, or is NULL. */
     bool drops_skips;
 };
 
-/* What is no fault in a record that has only these fields. */
-static inline fault_set chess_excused(field_set fields)
+/* Returns the faults that do not apply to a record with only these fields. */
+static inline fault_set chess_ignored_faults(field_set fields)
 {
     return (fields & CHESS_FIELD_MOVE ? 0 : CHESS_MOVE_MISSING) |
            (fields & CHESS_FIELD_PLY ? 0 : CHESS_PLY_MISMATCH);
@@ -40,9 +41,9 @@ static ALWAYS_INLINE struct chess_counter chess_counter_begin(const struct check
 {
     struct chess_stats *stats = request->stats;
     return (struct chess_counter){
-        stats,
-        stats->outcomes.sums,
-        .excused = chess_excused(request->fields),
+        .stats = stats,
+        .sums = stats->outcomes.sums,
+        .ignored = chess_ignored_faults(request->fields),
         .uncounted = request->uncounted,
         .filters = filters_positions(request->filters) ? request->filters : NULL,
         .presets = request->presets,
@@ -55,7 +56,7 @@ static ALWAYS_INLINE void chess_counter_end(const struct chess_counter *counter)
     struct chess_stats *stats = counter->stats;
     stats->outcomes.sums = counter->sums;
     stats->moves += counter->moves;
-    stats->unforeseen_moves += counter->excused & CHESS_MOVE_MISSING ? counter->moves : 0;
+    stats->unexpected_moves += counter->ignored & CHESS_MOVE_MISSING ? counter->moves : 0;
     stats->has_long_clocks |= (counter->seen & CHESS_CLOCK_RANGE) != 0;
 }
 
@@ -63,9 +64,9 @@ static ALWAYS_INLINE fault_set chess_counter_add(struct chess_counter *counter, 
                                                  unsigned turn, struct chess_targets targets)
 {
     const fault_set faults =
-        (found & ~counter->excused) | (counter->presets ? *counter->presets++ : 0);
+        (found & ~counter->ignored) | (counter->presets ? *counter->presets++ : 0);
     if (faults & counter->uncounted) {
-        counter->stats->distrusted += (faults & counter->uncounted) == CHESS_FILTERED;
+        counter->stats->unreliable += (faults & counter->uncounted) == CHESS_FILTERED;
         return faults;
     }
     if (counter->filters &&
@@ -82,20 +83,33 @@ static ALWAYS_INLINE fault_set chess_counter_add(struct chess_counter *counter, 
     return faults;
 }
 
-/* A format's `check`, given its records' briefs. */
-void chess_check_briefs(const struct check_request *request,
-                        const struct chess_entry_result *entry_results);
+/* Implements a format's `check`, given what the kernels found for each record. */
+void chess_check_results(const struct check_request *request,
+                         const struct chess_entry_result *results);
 
-/* What `decode` does last. It takes any position. */
-void chess_tidy(struct chess_sample *sample);
+/* Clears an en-passant square where no capture is legal. Every `decode` does this last. */
+void chess_normalise(struct chess_sample *sample);
 struct chess_sample chess_sample_at(const struct format *format, const struct records *records,
                                     size_t index);
 
-/* A format's `describe` and `show`, by way of its `decode`. */
+/* These implement a format's `describe` and `show` through its `decode`. */
 void chess_describe(const struct format *format, const struct records *records, size_t index,
                     fault_set fault, struct buffer *out);
 json_t *chess_show(const struct format *format, const struct records *records, size_t index);
 
 extern const struct severity_override stockfish_severities[], bullet_severities[];
+
+enum {
+    CHESS_TENSOR_COUNT = 12,
+};
+
+extern const struct tensor chess_tensors[CHESS_TENSOR_COUNT];
+
+/* rows.c stores samples as rows of shards. `fields` are those that the sample has. */
+void chess_add_row(const struct chess_sample *sample, field_set fields, int64_t game,
+                   struct buffer *rows);
+/* Returns those of the shard folder's `fields` that the row has. */
+field_set chess_row_fields(const struct records *records, size_t index, field_set fields);
+int64_t chess_row_game(const struct records *records, size_t index);
 
 #endif

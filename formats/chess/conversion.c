@@ -1,13 +1,12 @@
 #include "formats/chess/chess.h"
 
-#include "formats/chess/identity.h"
-#include "formats/chess/rows.h"
+#include "formats/chess/common.h"
 #include "formats/common/dataset.h"
 #include "formats/common/transcode.h"
 #include "formats/shards/layout.h"
 
 enum {
-    CHUNK = 4096, /* Samples. The binpack writer must replay the chains at each chunk's ends. */
+    CHUNK = 4096, /* Chunks are large, as the binpack writer replays the chains at their ends. */
 };
 
 /* How the conversion's scratch buffers are used. */
@@ -92,7 +91,7 @@ void chess_convert(const struct conversion *conversion, struct buffer *out)
     }
 }
 
-/* Without what the output has no place for. The move number says no more than the ply. */
+/* Hashes only what the output keeps. The move number is left out, as it follows from the ply. */
 static struct digest digest_record(const struct conversion *conversion,
                                    const struct chess_sample *sample)
 {
@@ -107,7 +106,7 @@ static struct digest digest_record(const struct conversion *conversion,
                        targets);
 }
 
-void chess_identify(const struct conversion *conversion, struct record_hash *hashes)
+void chess_hash_records(const struct conversion *conversion, struct record_hash *hashes)
 {
     const struct records *records = &conversion->selection.records;
     for (size_t i = 0; i < records->count; i++) {

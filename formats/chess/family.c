@@ -1,14 +1,14 @@
 #include "base/text.h"
 #include "formats/chess/chess.h"
-#include "formats/chess/rows.h"
+#include "formats/chess/common.h"
 #include "formats/common/outcomes.h"
 
 static const struct state_member stats_members[] = {
     MEMBER("outcomes", struct chess_stats, outcomes, &as_outcomes),
     MEMBER("moves", struct chess_stats, moves, &as_count),
-    MEMBER("unforeseen_moves", struct chess_stats, unforeseen_moves, &as_count),
+    MEMBER("unforeseen_moves", struct chess_stats, unexpected_moves, &as_count),
     MEMBER("skips_left_out", struct chess_stats, skips_left_out, &as_count),
-    MEMBER("distrusted", struct chess_stats, distrusted, &as_count),
+    MEMBER("distrusted", struct chess_stats, unreliable, &as_count),
     MEMBER("has_long_clocks", struct chess_stats, has_long_clocks, &as_flag),
 };
 static const struct coding as_stats = STRUCT_OF(stats_members);
@@ -17,33 +17,33 @@ static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, 
 {
     (void)dataset, (void)split;
     const struct chess_stats *stats = opaque;
-    json_t *document = outcomes_to_json(&stats->outcomes, WHITE_OPENS);
+    json_t *document = outcomes_to_json(&stats->outcomes, WHITE_FIRST);
     json_put(&document, "moves", json_from_count(stats->moves));
     json_put(&document, "unscored",
              json_from_count(outcomes_in_bin(&stats->outcomes, NO_SCORE_BIN)));
     return document;
 }
 
-static void check_whole(const struct whole_check *whole_check)
+static void check_whole(const struct whole_check *whole)
 {
-    const struct chess_stats *stats = whole_check->stats;
-    check_outcomes(whole_check, &stats->outcomes, WHITE_OPENS);
-    if (whole_check->origin && stats->unforeseen_moves)
+    const struct chess_stats *stats = whole->stats;
+    check_outcomes(whole, &stats->outcomes, WHITE_FIRST);
+    if (whole->origin && stats->unexpected_moves)
         add_whole_finding(
-            whole_check->scoped_findings, RULE_MOVE_MISSING,
+            whole->scoped_findings, RULE_MOVE_MISSING,
             "the file starts with records that have no move, and %s later ones have one",
-            grouped(stats->unforeseen_moves).text);
-    if (!whole_check->origin && stats->skips_left_out)
+            grouped(stats->unexpected_moves).text);
+    if (!whole->origin && stats->skips_left_out)
         add_scoped_note(
-            whole_check->scoped_findings,
+            whole->scoped_findings,
             "Of the filtered positions, %s are left out because their score, 32002, means "
             "\"skip this entry\", which the output cannot say.",
             grouped(stats->skips_left_out).text);
-    if (!whole_check->origin && stats->distrusted)
-        add_scoped_note(whole_check->scoped_findings,
+    if (!whole->origin && stats->unreliable)
+        add_scoped_note(whole->scoped_findings,
                         "Of the filtered positions, %s are left out because they follow an illegal "
                         "move in their chain, or may have been misread before it broke.",
-                        grouped(stats->distrusted).text);
+                        grouped(stats->unreliable).text);
 }
 
 static const struct stats_ops stats_ops = {
@@ -61,7 +61,7 @@ static const struct shard_ops shard_ops = {
 
 static const struct convert_ops convert_ops = {
     .convert = chess_convert,
-    .hash_records = chess_identify,
+    .hash_records = chess_hash_records,
     .converts_between_formats = true,
     .describe_loss = chess_describe_loss,
 };

@@ -24,7 +24,7 @@ static bool read_board(struct span word, struct chess_position *position)
     return word.at == word.end;
 }
 
-/* The corner where there is no rook on that side of the king. */
+/* Returns the corner if there is no rook on that side of the king. */
 static uint64_t outermost_rook(const struct chess_position *position, unsigned side,
                                bool is_king_side)
 {
@@ -81,29 +81,29 @@ static bool read_counter(struct span word, uint16_t *counter)
     return is_read;
 }
 
-struct misreading read_fen(struct span text, struct chess_sample *sample)
+struct text_error read_fen(struct span text, struct chess_sample *sample)
 {
     struct chess_position position = {0};
     const struct span whole = span_trim(text);
     struct span word = take_word(&text);
     if (!read_board(word, &position))
-        return (struct misreading){word, "is no board of 8 ranks and 8 files"};
+        return (struct text_error){word, "is no board of 8 ranks and 8 files"};
     word = take_word(&text);
     position.turn = span_is(word, "b");
     if (!position.turn && !span_is(word, "w"))
-        return (struct misreading){whole, "does not go on with w or b"};
+        return (struct text_error){whole, "does not go on with w or b"};
     if (!read_rights(word = take_word(&text), &position))
-        return (struct misreading){word, "is not the FEN's castling rights"};
+        return (struct text_error){word, "is not the FEN's castling rights"};
     if (!read_en_passant(word = take_word(&text), &position))
-        return (struct misreading){word, "is not the FEN's en-passant square"};
+        return (struct text_error){word, "is not the FEN's en-passant square"};
     sample->fullmove = 1;
     if (!read_counter(word = take_word(&text), &position.clock) ||
         !read_counter(word = take_word(&text), &sample->fullmove))
-        return (struct misreading){word, "is no counter from 0 to 65,535"};
+        return (struct text_error){word, "is no counter from 0 to 65,535"};
     if (span_size(span_trim(text)))
-        return (struct misreading){span_trim(text), "follows the FEN"};
+        return (struct text_error){span_trim(text), "follows the FEN"};
     sample->position = position;
-    return (struct misreading){0};
+    return (struct text_error){0};
 }
 
 bool read_uci(struct span word, const struct chess_position *position, uint16_t *move)

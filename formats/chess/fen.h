@@ -5,9 +5,9 @@
 #include "formats/common/lines.h"
 #include "kernels/chess/sample.h"
 
-/* The two counters may be left out. K and Q name the outermost rooks, and letters their files. */
-struct misreading read_fen(struct span text, struct chess_sample *sample);
-/* Returns false if it is not even spelt like a move. The position may be any. */
+/* The two counters may be left out. K and Q name the outermost rooks, and A to H name files. */
+struct text_error read_fen(struct span text, struct chess_sample *sample);
+/* Returns false if the word is not spelt like a move. The position need not be legal. */
 bool read_uci(struct span word, const struct chess_position *position, uint16_t *move);
 
 #endif

@@ -12,19 +12,19 @@ enum {
     CHESS_OPTIONAL_FIELDS = CHESS_FIELD_MOVE | CHESS_FIELD_PLY,
 };
 
-/* Starts as zeros. One sound record proves a field, and faulty ones need a majority. */
+/* It starts as zeros. A file has a field if one sound record shows it, or half of the others do. */
 struct field_counts {
     field_set proven;
-    struct field_votes {
+    struct field_totals {
         size_t records, moves, plies;
-        size_t false_plies; /* A ply of 0 or 1 that its position belies. */
-    } tidy, untidy;         /* Bytes that are out of step give untidy records. */
+        size_t false_plies; /* Counts plies of 0 or 1 that their position contradicts. */
+    } aligned, misaligned;  /* Records with stray bits or material may be misaligned. */
 };
 
-static inline bool field_counts_are_settled(const struct field_counts *field_counts)
+static inline bool field_counts_are_settled(const struct field_counts *counts)
 {
-    return field_counts->proven == CHESS_OPTIONAL_FIELDS &&
-           field_counts->tidy.plies >= field_counts->tidy.false_plies;
+    return counts->proven == CHESS_OPTIONAL_FIELDS &&
+           counts->aligned.plies >= counts->aligned.false_plies;
 }
 
 static inline bool counts_as_sound(fault_set faults)
@@ -38,8 +38,8 @@ static inline field_set chess_fields_shown(const struct chess_sample *sample)
            (sample->targets.ply > 1 ? CHESS_FIELD_PLY : 0);
 }
 
-void field_counts_add(struct field_counts *field_counts, field_set shown, fault_set faults);
-/* The format's fields, less those that the file lacks. */
-field_set fields_from_counts(const struct field_counts *field_counts, const struct format *format);
+void field_counts_add(struct field_counts *counts, field_set shown, fault_set faults);
+/* Returns the format's fields, less those that the file lacks. */
+field_set fields_from_counts(const struct field_counts *counts, const struct format *format);
 
 #endif

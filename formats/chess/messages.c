@@ -1,4 +1,3 @@
-#include "formats/chess/messages.h"
 
 #include "formats/chess/notation.h"
 #include "kernels/chess/legality.h"

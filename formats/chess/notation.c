@@ -36,7 +36,7 @@ struct chess_word chess_move_word(unsigned move)
     return word;
 }
 
-/* A dot where the square is empty. */
+/* Returns a dot for an empty square. */
 static char letter_on(const struct chess_position *position, unsigned square)
 {
     const unsigned side = position->by_side[CHESS_BLACK] >> square & 1;

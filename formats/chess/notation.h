@@ -17,8 +17,14 @@ struct chess_word chess_square_word(unsigned square);
 /* Castling from e to a corner is spelt e1g1, and any other as the king taking its rook. */
 struct chess_word chess_move_word(unsigned move);
 
-/* All fields but the move number. A right whose rook is not in a corner is named by its file. */
+/* Prints all fields but the move number. A castling rook outside a corner is named by its file. */
 void chess_print_fen(struct buffer *out, const struct chess_position *position);
 void chess_print_diagram(struct buffer *out, const struct chess_position *position);
+
+/* `fault` is one bit that kernels/chess/legality.h gives, or CHESS_NO_LEGAL_MOVE. */
+void chess_describe_position(const struct chess_position *position, uint64_t fault,
+                             struct buffer *out);
+/* Says why a move is illegal, starting with the move itself. Each side must have one king. */
+void chess_describe_move(const struct chess_position *position, unsigned move, struct buffer *out);
 
 #endif

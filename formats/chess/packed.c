@@ -15,10 +15,10 @@ static enum chess_packing packing_of(const struct format *format)
     return *(const enum chess_packing *)format->priv;
 }
 
-/* From 0 to 4. Bytes that are mostly zeros spell a few pieces by chance, so those prove nothing
- * without a legal move or the padding that converters write. */
-static unsigned likeness_of(const struct chess_kernels *kernels, enum chess_packing packing,
-                            const uint8_t *record)
+/* Gives a record 0 to 4 points. Bytes that are mostly zeros decode to a few pieces by chance, so
+ * such a record also needs a legal move, or the padding that converters write. */
+static unsigned record_points(const struct chess_kernels *kernels, enum chess_packing packing,
+                              const uint8_t *record)
 {
     const unsigned of_position = CHESS_MATERIAL | CHESS_PAWN_RANK | CHESS_KING_CAPTURABLE |
                                  CHESS_CASTLING_RIGHTS | CHESS_EN_PASSANT | CHESS_KING_MISMATCH;
@@ -28,13 +28,13 @@ static unsigned likeness_of(const struct chess_kernels *kernels, enum chess_pack
         return 0;
     faults |= kernels->sample_faults(&sample);
     const int pieces = count_bits(chess_occupied(&sample.position));
-    const bool is_tidy = !(faults & (CHESS_UNUSED_BITS | CHESS_MATERIAL));
+    const bool is_aligned = !(faults & (CHESS_UNUSED_BITS | CHESS_MATERIAL));
     const bool is_proven =
         packing == CHESS_BULLET || !(faults & (CHESS_MOVE_MISSING | CHESS_MOVE_ILLEGAL));
     if (faults & of_position)
-        return is_tidy && pieces >= 10 ? 2 : 0;
+        return is_aligned && pieces >= 10 ? 2 : 0;
     if (!is_proven &&
-        !(is_tidy && (pieces >= 5 || record[CHESS_BIN_SIZE - 1] == CHESS_BIN_PADDING)))
+        !(is_aligned && (pieces >= 5 || record[CHESS_BIN_SIZE - 1] == CHESS_BIN_PADDING)))
         return 0;
     return faults & (CHESS_MOVE_ILLEGAL | CHESS_RESULT_RANGE) ? 3 : 4;
 }
@@ -42,12 +42,12 @@ static unsigned likeness_of(const struct chess_kernels *kernels, enum chess_pack
 static struct decoded_count probe(const struct format *format, struct compute *compute,
                                   const uint8_t *head, size_t size)
 {
-    struct decoded_count decoded_count = {0};
+    struct decoded_count decoded = {0};
     for (size_t at = 0; at + format->record_size <= size; at += format->record_size)
-        decoded_count_add(&decoded_count,
-                          format->record_size * likeness_of(chess_kernels(compute->simd),
-                                                            packing_of(format), head + at));
-    return decoded_count;
+        decoded_count_add(&decoded,
+                          format->record_size * record_points(chess_kernels(compute->simd),
+                                                              packing_of(format), head + at));
+    return decoded;
 }
 
 static void find_faults(const struct format *format, struct compute *compute,
@@ -65,7 +65,7 @@ static bool is_sound(const struct format *format, const uint8_t *record)
 {
     const enum chess_packing packing = packing_of(format);
     return (unsigned)(chess_record_targets(packing, record).result + 1) <= 2 && load_le64(record) &&
-           likeness_of(chess_kernels(SIMD_PORTABLE), packing, record) == 4;
+           record_points(chess_kernels(SIMD_PORTABLE), packing, record) == 4;
 }
 
 static ALWAYS_INLINE void check(enum chess_packing packing, const struct check_request *request)
@@ -90,7 +90,7 @@ static void decode(enum chess_packing packing, const struct compute *compute,
     for (size_t i = 0; i < count; i++) {
         if (!(kernels->unpack(packing, records + i * chess_record_size(packing), &samples[i]) &
               CHESS_UNDECODABLE))
-            chess_tidy(&samples[i]);
+            chess_normalise(&samples[i]);
     }
 }
 
@@ -146,24 +146,24 @@ static void describe(const struct format *format, const struct records *records,
         chess_describe(format, records, index, fault, out);
 }
 
-/* Bytes may be lost, so after a faulty record the next that is sound is sought at every byte. */
+/* Bytes may have been lost, so after a faulty record this tries every offset for a sound one. */
 static field_set fields_shown(const struct opening *opening)
 {
     const struct chess_kernels *kernels = chess_kernels(opening->dataset->simd);
     const struct buffer *head = &opening->stream->ahead;
-    struct field_counts field_counts = {0};
+    struct field_counts counts = {0};
     size_t last_sound = 0;
     for (size_t at = 0; at + CHESS_BIN_SIZE <= min_u64(head->size, CHESS_FIELD_LOOK) &&
-                        !field_counts_are_settled(&field_counts);) {
+                        !field_counts_are_settled(&counts);) {
         struct chess_sample sample;
         unsigned faults = kernels->unpack(CHESS_BIN, head->data + at, &sample);
         faults |= faults & CHESS_UNDECODABLE ? 0 : kernels->sample_faults(&sample);
         last_sound = counts_as_sound(faults) ? at : last_sound;
         if ((at - last_sound) % CHESS_BIN_SIZE == 0)
-            field_counts_add(&field_counts, chess_fields_shown(&sample), faults);
+            field_counts_add(&counts, chess_fields_shown(&sample), faults);
         at += counts_as_sound(faults) ? CHESS_BIN_SIZE : 1;
     }
-    return fields_from_counts(&field_counts, opening->format);
+    return fields_from_counts(&counts, opening->format);
 }
 
 static bool open_bin(const struct opening *opening, struct reader **reader, struct damage *damage,
@@ -177,10 +177,10 @@ static bool open_bin(const struct opening *opening, struct reader **reader, stru
     return *reader || fail_memory(err);
 }
 
-/* Many programs call their files .data. Those that are bullet's are still known by their bytes. */
-static bool is_other_data(const struct probe_data *probe_data)
+/* Many programs call their files .data. bullet's are still recognised by their bytes. */
+static bool is_other_data(const struct probe_data *data)
 {
-    const char *name = path_last_part(probe_data->name);
+    const char *name = path_last_part(data->name);
     return !strcasestr(name, ".bf") && !strcasestr(name, ".bullet");
 }
 

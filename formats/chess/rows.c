@@ -1,4 +1,4 @@
-#include "formats/chess/rows.h"
+#include "formats/chess/common.h"
 
 struct __attribute__((packed, may_alias)) row {
     int64_t game;
@@ -47,12 +47,12 @@ void chess_add_row(const struct chess_sample *sample, field_set fields, int64_t 
     const struct chess_position *position = &sample->position;
     const struct chess_targets *targets = &sample->targets;
     struct row row = {
-        game,
-        targets->ply,
-        position->clock,
-        sample->fullmove,
-        sample->move,
-        (int16_t)(targets->is_skipped ? 0 : targets->score),
+        .game = game,
+        .ply = targets->ply,
+        .clock = position->clock,
+        .fullmove = sample->fullmove,
+        .move = sample->move,
+        .score = (int16_t)(targets->is_skipped ? 0 : targets->score),
         .turn = position->turn,
         .en_passant = (int8_t)(position->en_passant < CHESS_NO_SQUARE ? position->en_passant : -1),
         .result = targets->result,
@@ -80,7 +80,7 @@ int64_t chess_row_game(const struct records *records, size_t index)
     return row_at(records, index)->game;
 }
 
-/* Returns false if the row has a value that no sample can. */
+/* Returns false if the row has a value that a sample cannot hold. */
 static bool read_row(const struct row *row, struct chess_sample *sample)
 {
     const bool is_skipped = !(row->known & KNOWS_SCORE);
@@ -91,13 +91,14 @@ static bool read_row(const struct row *row, struct chess_sample *sample)
         codes |= row->board[square];
     }
     *sample = (struct chess_sample){
-        {.clock = (uint16_t)row->clock,
-         .turn = row->turn & 1,
-         .en_passant = row->en_passant < 0 ? CHESS_NO_SQUARE : row->en_passant % CHESS_SQUARES},
-        {(int16_t)(is_skipped ? CHESS_SKIP_SCORE : row->score), (uint16_t)row->ply, row->result,
-         is_skipped},
-        row->move,
-        (uint16_t)row->fullmove};
+        .position = {.clock = (uint16_t)row->clock,
+                     .turn = row->turn & 1,
+                     .en_passant =
+                         row->en_passant < 0 ? CHESS_NO_SQUARE : row->en_passant % CHESS_SQUARES},
+        .targets = {(int16_t)(is_skipped ? CHESS_SKIP_SCORE : row->score), (uint16_t)row->ply,
+                    row->result, is_skipped},
+        .move = row->move,
+        .fullmove = (uint16_t)row->fullmove};
     struct chess_position *position = &sample->position;
     for (unsigned type = 0; type < CHESS_TYPES; type++) {
         position->by_type[type] = by_code[1 + type] | by_code[1 + type + BLACK_PIECE];
@@ -120,16 +121,15 @@ static void check(const struct check_request *request)
     struct chess_counter counter = chess_counter_begin(request);
     for (size_t i = 0; i < request->records.count; i++) {
         struct chess_sample sample;
-
         const unsigned faults = read_row(row_at(&request->records, i), &sample)
                                     ? kernels->sample_faults(&sample)
                                     : CHESS_POSITION_CODE;
-        counter.excused =
-            chess_excused(chess_row_fields(&request->records, i, request->fields) | needed);
+        counter.ignored =
+            chess_ignored_faults(chess_row_fields(&request->records, i, request->fields) | needed);
         request->faults[i] =
             chess_counter_add(&counter, faults, sample.position.turn, sample.targets);
     }
-    counter.excused = 0;
+    counter.ignored = 0;
     chess_counter_end(&counter);
 }
 
@@ -137,8 +137,7 @@ static void describe(const struct format *format, const struct records *records,
                      fault_set fault, struct buffer *out)
 {
     if (fault == CHESS_POSITION_CODE)
-        buffer_print(out,
-                     "the board, the turn, the rights or a counter has a value that means nothing");
+        buffer_print(out, "the board, the turn, the rights or a counter has an invalid value");
     else
         chess_describe(format, records, index, fault, out);
 }
@@ -149,7 +148,7 @@ static void decode(const struct compute *compute, const struct records *records,
     (void)compute;
     for (size_t i = 0; i < count; i++) {
         read_row(row_at(records, first + i), (struct chess_sample *)samples + i);
-        chess_tidy((struct chess_sample *)samples + i);
+        chess_normalise((struct chess_sample *)samples + i);
     }
 }
 

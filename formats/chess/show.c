@@ -1,6 +1,5 @@
-/* A record and its faults, for people. */
+/* Describes a chess record's faults, and shows its values. */
 #include "formats/chess/common.h"
-#include "formats/chess/messages.h"
 #include "formats/chess/notation.h"
 #include "formats/common/outcomes.h"
 
@@ -39,7 +38,7 @@ void chess_describe(const struct format *format, const struct records *records, 
         chess_describe_position(&sample.position, fault, out);
 }
 
-/* Whether every piece has one colour and one type. */
+/* Tells whether every piece has one colour and one type. */
 static bool can_be_drawn(const struct chess_position *position)
 {
     uint64_t typed = 0;

@@ -13,32 +13,30 @@ enum {
 
 struct text_reader {
     struct reader base;
-    struct stream *stream;
     enum simd_level simd;
     uint64_t next_record, line, stored_claimed;
 };
 
-/* A worker's. */
-struct page {
+/* A worker's state. */
+struct text_batch {
     const struct chess_text *text;
     field_set fields;
     uint32_t starts[BATCH_RECORDS + 1];
     uint64_t lines[BATCH_RECORDS]; /* Where each record starts, from 1. */
     struct chess_sample samples[BATCH_RECORDS];
-    struct chess_entry_result entry_results[BATCH_RECORDS];
+    struct chess_entry_result results[BATCH_RECORDS];
 };
 
-void parse_complain(struct parse *parse, fault_set fault, uint32_t line,
-                    struct misreading misreading)
+void parse_add_fault(struct parse *parse, fault_set fault, uint32_t line, struct text_error error)
 {
     const bool is_wanted = fault == parse->wanted && !(parse->faults & fault);
     parse->faults |= fault;
     parse->wanted_line = is_wanted ? line : parse->wanted_line;
     if (!is_wanted || !parse->message)
         return;
-    const struct quote quote = quote_of(misreading.text);
-    buffer_printf(parse->message, "%s%s%s%s", misreading.text.at ? quote.text : "",
-                  misreading.text.at ? " " : "", misreading.why, quote.hint);
+    const struct quote quote = quote_of(error.text);
+    buffer_printf(parse->message, "%s%s%s%s", error.text.at ? quote.text : "",
+                  error.text.at ? " " : "", error.why, quote.hint);
 }
 
 /* Returns 0 if the view holds no whole record. Blank lines go with the record after them. */
@@ -53,78 +51,79 @@ static size_t cut_record(const struct chess_text *text, struct view all, size_t 
 
 static void pass(struct text_reader *reader, size_t size)
 {
-    reader->line += count_lines(stream_view(reader->stream, 0).bytes, size);
-    stream_skip(reader->stream, size);
+    reader->line += count_lines(stream_view(reader->base.stream, 0).bytes, size);
+    stream_skip(reader->base.stream, size);
 }
 
-/* No record starts the view, which is as long as one may be or else ends at a break. */
-static void meet_stop(struct text_reader *reader, struct view view, struct batch *batch)
+/* Handles a view that starts with no record: a break, blank lines, or a record over the limit. */
+static void handle_stop(struct text_reader *reader, struct view view, struct batch *batch)
 {
     struct lines lines = {.view = {view.bytes, view.size, false}};
     pass_blank_lines(&lines);
     if (view.size <= MAX_RECORD) {
-        batch->last = !stream_pass_break(reader->stream, &batch->damage);
+        batch->last = !stream_pass_break(reader->base.stream, &batch->damage);
     } else if (lines.used > 0) {
         pass(reader, lines.used);
     } else {
-        const uint64_t offset = reader->stream->offset;
+        const uint64_t offset = reader->base.stream->offset;
         const uint64_t line = reader->line;
         pass(reader, MAX_RECORD);
-        reader->line += pass_line(reader->stream);
-        damage_set(&batch->damage, RULE_TOO_LARGE, reader->stream->offset - offset,
+        reader->line += pass_line(reader->base.stream);
+        damage_set(&batch->damage, RULE_TOO_LARGE, reader->base.stream->offset - offset,
                    "the record from line %s on has more than the limit of 64 KiB",
                    grouped(line).text);
         batch->damage.offset = offset;
-        batch->damage.stored_bytes *= stream_stored_share(reader->stream);
+        batch->damage.stored_bytes *= stream_stored_share(reader->base.stream);
     }
 }
 
-/* Text that damage follows is not whole. */
+/* If damage follows, the last record in view may be incomplete. */
 static struct view view_ahead(struct text_reader *reader, size_t size)
 {
-    struct view view = stream_view(reader->stream, size);
-    view.is_last &= !reader->stream->after.damage.records;
+    struct view view = stream_view(reader->base.stream, size);
+    view.is_last &= !reader->base.stream->after.damage.records;
     return view;
 }
 
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
 {
     struct text_reader *reader = (struct text_reader *)base;
-    struct page *page = workspace_state(batch, sizeof *page, free);
-    if (!page)
+    struct text_batch *state = workspace_state(batch, sizeof *state, free);
+    if (!state)
         return fail_memory(err);
     const struct view view = view_ahead(reader, BATCH_BYTES + MAX_RECORD + 1);
     size_t taken = 0;
-    page->text = base->format->priv;
-    page->fields = base->fields;
-    batch->offset = reader->stream->offset;
+    state->text = base->format->priv;
+    state->fields = base->fields;
+    batch->offset = reader->base.stream->offset;
     for (size_t size; taken < BATCH_BYTES && batch->count < BATCH_RECORDS &&
-                      (size = cut_record(page->text, view, taken));
+                      (size = cut_record(state->text, view, taken));
          taken += size) {
-        page->starts[batch->count] = (uint32_t)taken;
-        page->lines[batch->count++] = reader->line;
+        state->starts[batch->count] = (uint32_t)taken;
+        state->lines[batch->count++] = reader->line;
         pass(reader, size);
     }
-    page->starts[batch->count] = (uint32_t)taken;
-    batch->starts = page->starts;
+    state->starts[batch->count] = (uint32_t)taken;
+    batch->starts = state->starts;
     memcpy(batch->bytes, view.bytes, taken);
     if (taken == 0)
-        meet_stop(reader, view, batch);
+        handle_stop(reader, view, batch);
 
-    const uint64_t stored = source_stored_position(&reader->stream->source);
+    const uint64_t stored = source_stored_position(&reader->base.stream->source);
     batch->first_record = reader->next_record;
     batch->stored_bytes = stored - reader->stored_claimed;
     reader->stored_claimed = stored;
     reader->next_record += batch->count + batch->damage.records;
-    return stream_is_usable(reader->stream, err);
+    return stream_is_usable(reader->base.stream, err);
 }
 
 static struct parse parse_record(const struct records *records, size_t index, fault_set wanted,
                                  struct buffer *message)
 {
-    const struct page *page = records->decoded;
-    struct parse parse = {page->fields, wanted, message, .faults = 0};
-    page->text->parse(
+    const struct text_batch *state = records->decoded;
+    struct parse parse = {
+        .fields = state->fields, .wanted = wanted, .message = message, .faults = 0};
+    state->text->parse(
         (struct view){record_at(records, index), records_size(records, index, 1), true}, &parse);
     return parse;
 }
@@ -134,49 +133,42 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     (void)err;
     const struct chess_kernels *kernels = chess_kernels(((struct text_reader *)base)->simd);
     const struct records records = batch_records(batch, base->format);
-    struct page *page = records.decoded;
-    for (size_t i = 0; page && i < records.count; i++) {
+    struct text_batch *state = records.decoded;
+    for (size_t i = 0; state && i < records.count; i++) {
         struct parse parse = parse_record(&records, i, 0, NULL);
-        /* What is missing is reported as that, and not by the zero in its place. */
+        /* A missing field is reported as missing, and not also for the zero in its place. */
         const fault_set implied =
             parse.faults & CHESS_FIELD_MISSING ? CHESS_MOVE_MISSING | CHESS_PLY_MISMATCH : 0;
         parse.faults |=
             parse.faults & CHESS_UNDECODABLE ? 0 : kernels->sample_faults(&parse.sample) & ~implied;
-        chess_tidy(&parse.sample);
-        page->samples[i] = parse.sample;
-        page->entry_results[i] = (struct chess_entry_result){
+        chess_normalise(&parse.sample);
+        state->samples[i] = parse.sample;
+        state->results[i] = (struct chess_entry_result){
             (uint32_t)parse.faults, parse.sample.targets, parse.sample.position.turn};
     }
     return true;
 }
 
-static void close_reader(struct reader *base)
-{
-    struct text_reader *reader = (struct text_reader *)base;
-    stream_close(reader->stream);
-    free(reader);
-}
-
 static field_set fields_shown(const struct format *format, struct view head)
 {
     const struct chess_text *text = format->priv;
-    struct field_counts field_counts = {0};
+    struct field_counts counts = {0};
     if (!(format->fields & CHESS_OPTIONAL_FIELDS))
         return format->fields;
-    for (size_t at = 0, size; at < CHESS_FIELD_LOOK && !field_counts_are_settled(&field_counts) &&
+    for (size_t at = 0, size; at < CHESS_FIELD_LOOK && !field_counts_are_settled(&counts) &&
                               (size = cut_record(text, head, at));
          at += size) {
         struct parse parse = {0};
         text->parse((struct view){head.bytes + at, size, true}, &parse);
         if (!(parse.faults & CHESS_UNDECODABLE))
-            field_counts_add(&field_counts, chess_fields_shown(&parse.sample),
+            field_counts_add(&counts, chess_fields_shown(&parse.sample),
                              parse.faults |
                                  chess_kernels(SIMD_PORTABLE)->sample_faults(&parse.sample));
     }
-    return fields_from_counts(&field_counts, format);
+    return fields_from_counts(&counts, format);
 }
 
-/* Either would make the whole file one line, whose faults would not name the cause. */
+/* Either fault would make the whole file one line, whose errors would not name the cause. */
 static const char *why_unreadable(struct span head)
 {
     if (span_starts(head, UTF16LE_MARK))
@@ -200,11 +192,12 @@ bool chess_text_open(const struct opening *opening, struct reader **opened, stru
     struct text_reader *reader = malloc(sizeof *reader);
     if (!reader)
         return fail_memory(err);
-    *reader = (struct text_reader){
-        {.format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader},
-        opening->stream,
-        opening->dataset->simd,
-        .line = 1};
+    *reader = (struct text_reader){.base = {.format = opening->format,
+                                            .stream = opening->stream,
+                                            .claim = claim,
+                                            .fetch = fetch},
+                                   .simd = opening->dataset->simd,
+                                   .line = 1};
     reader->base.fields =
         fields_shown(opening->format, view_ahead(reader, CHESS_FIELD_LOOK + MAX_RECORD));
     *opened = &reader->base;
@@ -213,15 +206,15 @@ bool chess_text_open(const struct opening *opening, struct reader **opened, stru
 
 static void check(const struct check_request *request)
 {
-    chess_check_briefs(request, ((const struct page *)request->records.decoded)->entry_results);
+    chess_check_results(request, ((const struct text_batch *)request->records.decoded)->results);
 }
 
 static void decode(const struct compute *compute, const struct records *records, size_t first,
                    size_t count, void *samples)
 {
     (void)compute;
-    const struct page *page = records->decoded;
-    memcpy(samples, page->samples + first, count * sizeof *page->samples);
+    const struct text_batch *state = records->decoded;
+    memcpy(samples, state->samples + first, count * sizeof *state->samples);
 }
 
 static void describe(const struct format *format, const struct records *records, size_t index,
@@ -235,7 +228,7 @@ static void locate(const struct records *records, size_t index, fault_set fault,
                    struct location *place)
 {
     const struct parse parse = parse_record(records, index, fault, NULL);
-    place->line = ((const struct page *)records->decoded)->lines[index] +
+    place->line = ((const struct text_batch *)records->decoded)->lines[index] +
                   (parse.faults & fault                                ? parse.wanted_line
                    : fault & (CHESS_MOVE_MISSING | CHESS_MOVE_ILLEGAL) ? parse.move_line
                                                                        : parse.position_line);

@@ -1,4 +1,4 @@
-/* What all inputs of a run share: the options, the class map, and what a census has learnt. It
+/* What all inputs of a run share: the options, the class map, and what a prescan has found. It
  * changes between passes, and never during one. */
 #ifndef FORMATS_COMMON_DATASET_H
 #define FORMATS_COMMON_DATASET_H
@@ -10,7 +10,7 @@
 
 enum purpose {
     PURPOSE_CHECK,
-    PURPOSE_COPY, /* Into the inputs' own formats. */
+    PURPOSE_COPY, /* The output keeps the inputs' own formats. */
     PURPOSE_SHARDS,
 };
 
@@ -20,7 +20,7 @@ enum pass_need {
     NEED_SHAPES = 2,
     NEED_VALUES = 4,
     NEED_HASHES = 8,
-    NEED_OUTPUT = 16, /* Findings in words, and the records to write. */
+    NEED_OUTPUT = 16, /* The pass words its findings and writes records. */
 
     NEEDS_OF_PRESCAN = NEED_LABELS | NEED_SHAPES,
     NEEDS_OF_CHECK = NEEDS_OF_PRESCAN | NEED_VALUES,
@@ -28,21 +28,21 @@ enum pass_need {
 
 struct dataset {
     const struct array_options *options;
-    const char *temp_dir; /* Or NULL. */
+    const char *temp_dir; /* NULL for the default. */
     const atomic_bool *cancelled;
     enum simd_level simd; /* For the kernels that readers run themselves. */
     enum purpose purpose;
     bool wants_every_message;
-    unsigned needs;             /* Those of the pass under way; between passes, NEEDS_OF_CHECK. */
-    bool compares_boards_alone; /* Some of the chess data has no colours or rights. */
-    /* Or NULL. Each pass adds the stamp of each file that a manifest names. */
+    unsigned needs;             /* The current pass's needs, or NEEDS_OF_CHECK between passes. */
+    bool compares_boards_alone; /* Some of the chess data has no colours or castling rights. */
+    /* If it is not NULL, each pass adds the stamp of each file that a manifest names. */
     _Atomic uint64_t *listed_stamp;
 
-    struct buffer class_names; /* Strings, in the order of their numbers; or none. */
+    struct buffer class_names; /* Strings, ordered by class number. It may be empty. */
     json_t *class_numbers;
     bool classes_are_named_by_option;
-    uint64_t first_outlier;              /* Labels from here on lie far beyond the rest; or 0. */
-    struct output_schema *output_schema; /* For shards, once the census is taken. */
+    uint64_t first_outlier;              /* Labels from this one up are outliers; 0 if none are. */
+    struct output_schema *output_schema; /* The prescan sets this when shards are written. */
 };
 
 static inline bool in_prescan(const struct dataset *dataset)

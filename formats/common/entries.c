@@ -61,13 +61,15 @@ struct entry_number read_entry_number(const struct text_entry *entry, enum entry
     const bool is_number = read_integer(text, &value);
     if (is_number && value >= ranges[key].least && value <= ranges[key].most)
         return (struct entry_number){.is_read = true, .value = (int)value};
-    return (struct entry_number){.misreading = {text, ranges[key].why},
+    return (struct entry_number){.error = {text, ranges[key].why},
                                  .is_bad_result = is_number && key == KEY_RESULT};
 }
 
-/* Lines of positions alone are another format. */
-enum likeness check_entry_line(struct span line, const char *position_key)
+/* A position line proves nothing, because a file of only those is another format. */
+enum line_match check_entry_line(struct span line, const char *position_key)
 {
     const enum entry_key key = take_key(&line, position_key);
-    return key == KEY_UNKNOWN ? LINE_FOREIGN : key == KEY_POSITION ? LINE_FITTING : LINE_TELLING;
+    return key == KEY_UNKNOWN    ? LINE_FOREIGN
+           : key == KEY_POSITION ? LINE_FITTING
+                                 : LINE_DISTINCTIVE;
 }

@@ -63,11 +63,12 @@ static const struct format *match_extension(const char *name, size_t *length)
 static size_t length_before_numbering(const char *name)
 {
     size_t end = length_before_compression(name);
-    for (const char *const *mark = (const char *const[]){"-of-", "-", NULL}; *mark; mark++) {
-        const size_t length = strlen(*mark);
+    for (const char *const *separator = (const char *const[]){"-of-", "-", NULL}; *separator;
+         separator++) {
+        const size_t length = strlen(*separator);
         while (end > 0 && name[end - 1] >= '0' && name[end - 1] <= '9')
             end--;
-        if (end < length || strncmp(name + end - length, *mark, length) != 0)
+        if (end < length || strncmp(name + end - length, *separator, length) != 0)
             return 0;
         end -= length;
     }

@@ -4,21 +4,21 @@
 
 #include "formats/format.h"
 
-/* By the extension, looking through one of compression and a shard's numbers. NULL if none. */
+/* Goes by the extension, ignoring that of a compression and a shard's numbers. It may give NULL. */
 const struct format *format_of_file_name(const char *name);
 
-/* Some extensions are those of several families. */
+/* These two serve extensions that several families use, such as .bin. */
 const struct format *format_in_family(const struct family *family, const char *name);
 bool is_named_as(const struct format *format, const char *name);
 
-/* Of a path's last part. Also looks through a compression that we do not read. */
+/* Takes a path's last part, and also ignores a compression that shardvet cannot read. */
 bool file_name_suggests_data(const char *name);
 bool file_name_suggests_archive(const char *name);
-/* The length of an archive's name without the extensions that say so. */
+/* Returns the length of a name without its archive extensions, such as .tar.gz. */
 size_t archive_name_stem(const char *name);
-/* The length of a file name without its extensions of format and compression. */
+/* Returns the length of a name without its extensions of format and compression. */
 size_t file_name_stem(const char *name);
-/* Whether the name's extension says "data" and little more, as .bin does. */
+/* Tells whether the extension says little more than "data", as .bin does. */
 bool file_name_is_vague(const char *name);
 
 /* Tells whether a format of self-play data without an extension of its own may have this name. */

@@ -1,5 +1,5 @@
-/* A plain file's batches are read in parallel, on the guess that its records keep their alignment.
- * Where that is in doubt, and in a stream, each batch is looked over before the next is cut. */
+/* A plain file's batches are read in parallel, speculating that its records stay aligned. In a
+ * stream, or after a bad record, each batch is searched for gaps before the next is claimed. */
 #include "formats/common/fixed_reader.h"
 
 #include <errno.h>
@@ -11,18 +11,17 @@
 #include "formats/detect.h"
 
 enum {
-    WARY_BATCHES = 8, /* After a doubt, so many must be clean before the reader guesses again. */
+    CAREFUL_BATCHES = 8, /* The reader speculates again after this many clean batches. */
 };
 
 struct fixed_reader {
     struct reader base;
-    struct stream *stream;
     struct compute compute;
     uint64_t next_record;
     uint64_t stored_claimed;
-    uint64_t aligned_until; /* Bad records before this offset are known to be no gap. */
-    unsigned wary_batches;
-    uint64_t end; /* A cut, or 0. */
+    uint64_t aligned_until; /* Bad records before this offset are known to be aligned. */
+    unsigned careful_batches;
+    uint64_t end; /* The offset at which reading stops, or 0. */
 };
 
 static size_t whole_records_size(const struct reader *reader, size_t size)
@@ -42,7 +41,7 @@ static void claim_range(struct fixed_reader *reader, struct batch *batch)
 {
     const struct format *format = reader->base.format;
     const uint64_t left =
-        (reader->end ? reader->end : reader->stream->source.size) - reader->stored_claimed;
+        (reader->end ? reader->end : reader->base.stream->source.size) - reader->stored_claimed;
     batch->offset = reader->stored_claimed;
     batch->stored_bytes = min_u64(left, whole_records_size(&reader->base, batch->wanted_size));
     batch->last = batch->stored_bytes == left;
@@ -55,10 +54,10 @@ static void claim_range(struct fixed_reader *reader, struct batch *batch)
         describe_torn_tail(&reader->base, batch);
 }
 
-/* A gap just after the batch would take its last record too. */
-static bool is_followed_well(const struct fixed_reader *reader, const struct batch *batch)
+/* Tells whether the next record decodes. A gap there would also spoil this batch's last record. */
+static bool next_record_decodes(const struct fixed_reader *reader, const struct batch *batch)
 {
-    const struct source *source = &reader->stream->source;
+    const struct source *source = &reader->base.stream->source;
     const size_t size = reader->base.format->record_size;
     uint8_t *next = batch->last ? NULL : buffer_reuse(batch->scratch, size);
     return batch->last ? batch->torn_size == 0
@@ -71,13 +70,13 @@ static bool is_followed_well(const struct fixed_reader *reader, const struct bat
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 {
     const struct fixed_reader *reader = (struct fixed_reader *)base;
-    const struct source *source = &reader->stream->source;
+    const struct source *source = &reader->base.stream->source;
     if (!batch->is_unread)
         return true;
     size_t size =
         read_at(source->fd, batch->bytes, batch->stored_bytes, source->start + batch->offset);
     if (size == batch->stored_bytes) {
-        batch->is_in_doubt = batch->is_speculative && !is_followed_well(reader, batch);
+        batch->is_in_doubt = batch->is_speculative && !next_record_decodes(reader, batch);
         return true;
     }
     if (is_our_failure(errno))
@@ -96,17 +95,17 @@ static void rewind_to(struct reader *base, uint64_t record, uint64_t offset)
     struct fixed_reader *reader = (struct fixed_reader *)base;
     reader->next_record = record;
     reader->stored_claimed = offset;
-    reader->wary_batches = WARY_BATCHES;
-    stream_seek(reader->stream, offset);
+    reader->careful_batches = CAREFUL_BATCHES;
+    stream_seek(reader->base.stream, offset);
 }
 
-/* Returns where the first gap among the next `count` records ends, or 0, and lessens the count to
- * the records before it. The record on each side of it is distrusted. */
+/* Returns where the first gap among the next `count` records ends, or 0, and lowers `count` to the
+ * records before it. The gap includes the record on each side, which may be partly wrong. */
 static size_t find_gap(struct fixed_reader *reader, struct batch *batch, size_t *count)
 {
     const struct format *format = reader->base.format;
     const size_t size = format->record_size;
-    const struct view view = stream_view(reader->stream, 0);
+    const struct view view = stream_view(reader->base.stream, 0);
     const size_t whole = min_u64(*count + 1, view.size / size);
     const size_t end = whole + (whole <= *count && view.size % size != 0);
     fault_set *faults = buffer_reuse(batch->scratch, whole * sizeof *faults);
@@ -116,10 +115,10 @@ static size_t find_gap(struct fixed_reader *reader, struct batch *batch, size_t 
     for (size_t i = 0; i < end; i++) {
         if (i < whole && !(faults[i] & format->family->faults.undecodable))
             continue;
-        reader->wary_batches = WARY_BATCHES + 1;
+        reader->careful_batches = CAREFUL_BATCHES + 1;
         if (batch->offset + i * size < reader->aligned_until)
             continue;
-        const size_t resumption = find_resumption(format, reader->stream, i * size);
+        const size_t resumption = find_resumption(format, reader->base.stream, i * size);
         reader->aligned_until = batch->offset + resumption;
         if (resumption % size != 0) {
             *count = i - (i > 0);
@@ -133,16 +132,16 @@ static size_t find_gap(struct fixed_reader *reader, struct batch *batch, size_t 
 static void skip_to_next_record(struct fixed_reader *reader, struct damage *damage)
 {
     const size_t size = reader->base.format->record_size;
-    const struct view view = stream_view(reader->stream, FIRST_LOOK);
-    const size_t likely = (size - (reader->stream->offset - damage->offset) % size) % size;
+    const struct view view = stream_view(reader->base.stream, FIRST_LOOK);
+    const size_t likely = (size - (reader->base.stream->offset - damage->offset) % size) % size;
     const size_t skip = find_first_record(reader->base.format, view.bytes, view.size, likely);
-    stream_skip(reader->stream, skip);
+    stream_skip(reader->base.stream, skip);
     damage->lost_bytes += skip;
 }
 
-static void claim_warily(struct fixed_reader *reader, struct batch *batch)
+static void claim_carefully(struct fixed_reader *reader, struct batch *batch)
 {
-    struct stream *stream = reader->stream;
+    struct stream *stream = reader->base.stream;
     const size_t size = reader->base.format->record_size;
     batch->offset = stream->offset;
     const size_t wanted = whole_records_size(
@@ -176,35 +175,28 @@ static void claim_warily(struct fixed_reader *reader, struct batch *batch)
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
 {
     struct fixed_reader *reader = (struct fixed_reader *)base;
-    const struct stream *stream = reader->stream;
+    const struct stream *stream = reader->base.stream;
     const bool is_plain = stream_is_plain_file(stream);
-    if (is_plain && reader->wary_batches == 0 &&
+    if (is_plain && reader->careful_batches == 0 &&
         !(batch->forbids_speculation && base->format->bare)) {
         claim_range(reader, batch);
     } else {
-        claim_warily(reader, batch);
-        reader->wary_batches -= reader->wary_batches > 0;
+        claim_carefully(reader, batch);
+        reader->careful_batches -= reader->careful_batches > 0;
         const uint64_t position = is_plain && !stream->source.error
-                                      ? reader->stream->offset
+                                      ? reader->base.stream->offset
                                       : source_stored_position(&stream->source);
         batch->stored_bytes = position - reader->stored_claimed;
         batch->last |= reader->end && position == reader->end;
         if (reader->end && !batch->last && position + base->format->record_size > reader->end)
             return fail(err,
-                        "its records are out of step where this part ends; read it without --part");
+                        "its records are misaligned where this part ends; read it without --part");
     }
     reader->stored_claimed += batch->stored_bytes;
     batch->first_record = reader->next_record;
     reader->next_record += batch->count + batch->damage.records;
-    return batch->is_unread ||
-           ((!batch->scratch->failed || fail_memory(err)) && stream_is_usable(reader->stream, err));
-}
-
-static void close_reader(struct reader *base)
-{
-    struct fixed_reader *reader = (struct fixed_reader *)base;
-    stream_close(reader->stream);
-    free(reader);
+    return batch->is_unread || ((!batch->scratch->failed || fail_memory(err)) &&
+                                stream_is_usable(reader->base.stream, err));
 }
 
 struct reader *fixed_reader_open(struct stream *stream, const struct format *format,
@@ -212,31 +204,28 @@ struct reader *fixed_reader_open(struct stream *stream, const struct format *for
 {
     struct fixed_reader *reader = malloc(sizeof *reader);
     if (reader)
-        *reader = (struct fixed_reader){{.format = format,
-                                         .fields = format->fields,
-                                         .claim = claim,
-                                         .fetch = fetch,
-                                         .rewind_to = rewind_to,
-                                         .close = close_reader},
-                                        stream,
-                                        {.simd = simd},
-                                        .next_record = 0};
+        *reader = (struct fixed_reader){.base = {.format = format,
+                                                 .stream = stream,
+                                                 .fields = format->fields,
+                                                 .claim = claim,
+                                                 .fetch = fetch,
+                                                 .rewind_to = rewind_to},
+                                        .compute.simd = simd};
     return reader ? &reader->base : NULL;
 }
 
 bool fixed_reader_can_be_cut(const struct reader *reader)
 {
-    return reader->claim == claim && reader->format->bare &&
-           stream_is_plain_file(((const struct fixed_reader *)reader)->stream);
+    return reader->claim == claim && reader->format->bare && stream_is_plain_file(reader->stream);
 }
 
 bool fixed_reader_find_cut(struct reader *base, uint64_t wanted, uint64_t *cut, struct error *err)
 {
-    struct stream *stream = ((struct fixed_reader *)base)->stream;
+    struct stream *stream = base->stream;
     stream_seek(stream, wanted);
     const uint64_t distance = find_cut(base->format, stream);
     *cut = distance == UINT64_MAX ? stream->source.size : wanted + distance;
-    /* A neighbour that could read these bytes would cut elsewhere. */
+    /* A read error is fatal, since another part that can read these bytes would cut elsewhere. */
     errno = stream->source.error;
     return !errno || fail_errno(err, "cannot read");
 }
@@ -247,5 +236,5 @@ void fixed_reader_confine(struct reader *base, uint64_t start, uint64_t end)
     reader->next_record = start / base->format->record_size;
     reader->stored_claimed = start;
     reader->end = end;
-    stream_seek(reader->stream, start);
+    stream_seek(reader->base.stream, start);
 }

@@ -1,4 +1,4 @@
-/* Frames a stream of records that all have the same size. */
+/* Reads a stream of records that all have the same size. */
 #ifndef FORMATS_COMMON_FIXED_READER_H
 #define FORMATS_COMMON_FIXED_READER_H
 
@@ -9,11 +9,11 @@
 struct reader *fixed_reader_open(struct stream *stream, const struct format *format,
                                  enum simd_level simd);
 
-/* Whether it is such a reader, of a plain file. The next two need that, and come before any claim.
- */
+/* Tells whether this is a fixed reader of a plain file, which --part can divide. The next two
+ * functions need such a reader, and must come before its first `claim`. */
 bool fixed_reader_can_be_cut(const struct reader *reader);
-/* Finds an offset after `wanted` at which the file can be divided, or else gives its size. The
- * reader is of no more use then. */
+/* Finds an offset after `wanted` at which the file can be divided, or else gives the file's size.
+ * The reader can only be closed afterwards. */
 bool fixed_reader_find_cut(struct reader *base, uint64_t wanted, uint64_t *cut, struct error *err);
 /* Reads only between two cuts, each of which may be 0 for none. Records are numbered as if there
  * were no gap before `start`. */

@@ -1,4 +1,4 @@
-/* Which good positions and games are left out. Zero is the default of every member. */
+/* The options that leave good positions and games out. Zero is the default of every member. */
 #ifndef FORMATS_COMMON_GAME_OPTIONS_H
 #define FORMATS_COMMON_GAME_OPTIONS_H
 
@@ -7,11 +7,11 @@
 
 enum ending {
     ENDING_UNKNOWN,
-    ENDING_RESIGNATION, /* Mate too. */
+    ENDING_RESIGNATION, /* This includes mate. */
     ENDING_REPETITION,
     ENDING_MOVE_LIMIT,
     ENDING_DECLARATION,
-    ENDING_DRAW, /* For another reason, or for none that is known. */
+    ENDING_DRAW, /* A draw for another reason, or for an unknown one. */
     ENDING_TIME,
     ENDING_ILLEGAL_MOVE,
     ENDING_PERPETUAL_CHECK,
@@ -19,15 +19,15 @@ enum ending {
     ENDINGS,
 };
 
-/* As --endings spells it. */
+/* The names that --endings takes. */
 extern const char *const ending_names[ENDINGS];
 
 struct game_filters {
     uint64_t min_ply, max_ply;
-    uint64_t score_bound; /* One more than the largest size that passes. */
+    uint64_t score_bound; /* Scores pass if their magnitude is below this. */
     bool drops_draws;
     uint64_t min_moves, min_rating;
-    unsigned endings; /* A bit for each that passes. */
+    unsigned endings; /* It has a bit for each ending that passes. */
     bool keeps_all_plies;
 };
 
@@ -46,8 +46,7 @@ static inline bool filters_drop(const struct game_filters *filters, unsigned ply
            (filters->drops_draws && is_draw);
 }
 
-/* Fails if a filter asks for what the input lacks, or for what the target, which may be NULL,
- * cannot express. */
+/* Fails if a filter needs what the input lacks, or what the target, if any, cannot express. */
 bool filters_suit(const struct game_filters *filters, const struct format *source, field_set fields,
                   const struct format *target, struct error *err);
 

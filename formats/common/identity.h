@@ -1,4 +1,4 @@
-/* What makes two records the same, whichever formats hold them. */
+/* The hashes by which duplicates and leaks are found, whichever formats hold the records. */
 #ifndef FORMATS_COMMON_IDENTITY_H
 #define FORMATS_COMMON_IDENTITY_H
 
@@ -7,17 +7,16 @@
 #define NO_GAME INT64_C(-1)
 
 struct record_hash {
-    struct digest input; /* Of the position or the image. */
-    struct digest whole; /* Of all that the output keeps of it. */
-    int64_t game;        /* Shared by neighbours that are one game, or NO_GAME. */
-    uint64_t game_hash;  /* Not 0 where a game's records may lie anywhere. */
-    bool starts_game;    /* Though its number is that of the record before. */
-    bool has_fractions;  /* Its input has values that are no whole bytes. */
+    struct digest input; /* Covers the position or the image. */
+    struct digest whole; /* Covers everything that the output keeps. */
+    int64_t game;        /* Neighbouring records of one game share this; or NO_GAME. */
+    uint64_t game_hash;  /* Not 0 if a game's records may be scattered. */
+    bool starts_game;    /* A game starts here, although `game` has not changed. */
+    bool has_fractions;  /* The input has values that are not whole bytes. */
     bool is_picture;
-    uint8_t
-        split_rank;  /* As in formats/common/splits.h, where the record itself tells its split. */
-    uint32_t values; /* How many its input has, or 0 where that tells nothing. */
-    uint64_t label;  /* Not 0 for an image that should have only one. */
+    uint8_t split_rank; /* An enum split_rank, if the record itself names its split. */
+    uint32_t values;    /* The number of input values, or 0 if that tells nothing. */
+    uint64_t label;     /* Not 0 for an image that should have only one label. */
 };
 
 #endif

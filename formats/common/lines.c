@@ -9,8 +9,7 @@
 #define CHECKED_BYTES (64 * KIB)
 
 enum {
-
-    /* With fewer fitting lines to each foreign one, it may be a log or a manual. */
+    /* With fewer fitting lines for each foreign one, the file may be a log or a manual. */
     FITTING_TO_FOREIGN = 4,
 };
 
@@ -62,28 +61,27 @@ bool has_line(struct view view, const char *word)
     return false;
 }
 
-enum probe_score probe_lines(const struct format *format, const struct probe_data *probe_data,
-                             enum likeness (*check_whole)(struct span line))
+enum probe_score probe_lines(const struct format *format, const struct probe_data *data,
+                             enum line_match (*match_line)(struct span line))
 {
-    if (archive_kind_of(probe_data->head, probe_data->size) != NO_ARCHIVE)
+    if (archive_kind_of(data->head, data->size) != NO_ARCHIVE)
         return PROBE_NONE;
-    struct lines lines = {
-        .view = {probe_data->head, min_u64(probe_data->size, CHECKED_BYTES), true}};
-    const bool is_whole = probe_data->is_whole && probe_data->size <= CHECKED_BYTES;
-    size_t counts[LIKENESSES] = {0};
+    struct lines lines = {.view = {data->head, min_u64(data->size, CHECKED_BYTES), true}};
+    const bool is_whole = data->is_whole && data->size <= CHECKED_BYTES;
+    size_t counts[LINE_MATCHES] = {0};
     for (struct line line; next_line(&lines, &line);) {
-        const enum likeness likeness = check_whole(line.text);
+        const enum line_match match = match_line(line.text);
         const bool may_be_cut = !is_whole && lines.used == lines.view.size;
-        counts[likeness] += likeness != LINE_FOREIGN || !may_be_cut;
+        counts[match] += match != LINE_FOREIGN || !may_be_cut;
     }
-    const size_t fitting = counts[LINE_TELLING] ? counts[LINE_TELLING] + counts[LINE_FITTING] : 0;
+    const size_t fitting =
+        counts[LINE_DISTINCTIVE] ? counts[LINE_DISTINCTIVE] + counts[LINE_FITTING] : 0;
     const size_t foreign = counts[LINE_FOREIGN];
     if (fitting > foreign && (foreign == 1 || fitting >= FITTING_TO_FOREIGN * foreign))
         return PROBE_SURE;
-    if (probe_data->expects_data && fitting > 0 && fitting >= foreign)
+    if (data->expects_data && fitting > 0 && fitting >= foreign)
         return PROBE_WEAK;
-    return is_named_as(format, probe_data->name) &&
-                   !has_better_explanation(probe_data->head, probe_data->size)
+    return is_named_as(format, data->name) && !has_better_explanation(data->head, data->size)
                ? PROBE_WEAK
                : PROBE_NONE;
 }

@@ -1,4 +1,4 @@
-/* Lines, words and numbers, for the formats of text. They read bytes, whatever the encoding. */
+/* Reads lines, words and numbers for the text formats. It works on bytes, whatever the encoding. */
 #ifndef FORMATS_COMMON_LINES_H
 #define FORMATS_COMMON_LINES_H
 
@@ -10,10 +10,10 @@
 
 struct line {
     struct span text;        /* Without a byte-order mark, and without blanks around it. */
-    uint32_t offset, number; /* In the view, from 0. */
+    uint32_t offset, number; /* Both count from 0 at the start of the view. */
 };
 
-/* Starts as zeros, but for the view. */
+/* A cursor over the lines of a view. Set `view`, and leave the rest as zeros. */
 struct lines {
     struct view view;
     size_t used;
@@ -34,7 +34,7 @@ static inline struct span span_trim(struct span span)
     return span;
 }
 
-/* Empty when there are no more. */
+/* Returns an empty span when there are no more words. */
 static inline struct span take_word(struct span *rest)
 {
     while (rest->at < rest->end && is_blank(*rest->at))
@@ -45,11 +45,11 @@ static inline struct span take_word(struct span *rest)
     return (struct span){start, rest->at};
 }
 
-/* Takes all up to the next `mark`, and passes over that. */
-static inline struct span take_until(struct span *rest, uint8_t mark)
+/* Takes everything before the next `separator`, and skips the separator. */
+static inline struct span take_until(struct span *rest, uint8_t separator)
 {
     struct span part = {rest->at, rest->at};
-    while (part.end < rest->end && *part.end != mark)
+    while (part.end < rest->end && *part.end != separator)
         part.end++;
     rest->at = part.end + (part.end < rest->end);
     return part;
@@ -93,8 +93,8 @@ static ALWAYS_INLINE bool next_line(struct lines *lines, struct line *line)
     return false;
 }
 
-/* Why `text` cannot be read; `why` is NULL if it can. */
-struct misreading {
+/* Says why `text` cannot be read. `why` is NULL if there is no error. */
+struct text_error {
     struct span text;
     const char *why;
 };
@@ -107,10 +107,10 @@ static inline uint64_t count_lines(const uint8_t *bytes, size_t size)
     return count;
 }
 
-/* Passes over the rest of a line, however long. Returns whether it has an end. */
+/* Skips the rest of a line, however long. Returns whether it found a newline. */
 bool pass_line(struct stream *stream);
 
-/* Passes over blank lines. Returns false if the view ends before it shows where they do. */
+/* Skips blank lines. Returns false if they may go on beyond the view. */
 bool pass_blank_lines(struct lines *lines);
 
 enum {
@@ -119,26 +119,26 @@ enum {
 
 struct quote {
     char text[MAX_QUOTE + sizeof "\"...\""];
-    const char *hint; /* Ends the message. Mostly empty. */
+    const char *hint; /* A likely cause to end the message with. It is usually empty. */
 };
 
-/* The start of some text, in quotes and fit for a message. */
+/* Quotes the start of some text, with anything unprintable replaced. */
 struct quote quote_of(struct span text);
 
-/* Whether the first word of any line is this one. */
+/* Tells whether any line starts with this word. */
 bool has_line(struct view view, const char *word);
 
 /* What a line says about the format of its file. */
-enum likeness {
-    LINE_FOREIGN,
+enum line_match {
+    LINE_FOREIGN, /* The format has no such line. */
     LINE_NEUTRAL,
-    LINE_FITTING,
-    LINE_TELLING, /* Fits, and would not by chance. */
-    LIKENESSES,
+    LINE_FITTING,     /* The line fits the format, but other text might too. */
+    LINE_DISTINCTIVE, /* The line fits, and would not do so by chance. */
+    LINE_MATCHES,
 };
 
-/* A text format's `recognise`. */
-enum probe_score probe_lines(const struct format *format, const struct probe_data *probe_data,
-                             enum likeness (*check_whole)(struct span line));
+/* Implements a text format's `probe`, given a function that classifies one line. */
+enum probe_score probe_lines(const struct format *format, const struct probe_data *data,
+                             enum line_match (*match_line)(struct span line));
 
 #endif

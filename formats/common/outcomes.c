@@ -14,7 +14,7 @@ enum {
     /* The records of a game share its result. In random play, the correlation varies as if this
      * many were one observation. */
     RECORDS_PER_OBSERVATION = 25,
-    /* From here on, even random play scored by material has a correlation well above 0. */
+    /* With this many, even random play scored by material has a correlation well above 0. */
     FEWEST_FOR_SURE_SIGN = 2000,
     FEWEST_CLEAR_SCORES = 100,
     CLEAR_LEAD = SCORE_BIN_WIDTH,
@@ -50,12 +50,12 @@ static json_t *result_to_json(const struct outcomes *outcomes, enum outcome outc
     return json_from_count(outcomes_with_result(outcomes, outcome));
 }
 
-static json_t *winners_to_json(const struct outcomes *outcomes, enum opener opener)
+static json_t *winners_to_json(const struct outcomes *outcomes, enum first_mover first_mover)
 {
     const int64_t decided = (int64_t)(outcomes_with_result(outcomes, OUTCOME_WIN) +
                                       outcomes_with_result(outcomes, OUTCOME_LOSS));
     const int64_t lead =
-        opener == BLACK_OPENS ? outcomes_first_lead(outcomes) : -outcomes_first_lead(outcomes);
+        first_mover == BLACK_FIRST ? outcomes_first_lead(outcomes) : -outcomes_first_lead(outcomes);
     /* Saved statistics may have a lead that their counts do not allow. */
     const uint64_t black =
         lead < -decided ? 0 : min_u64((uint64_t)(decided + lead) / 2, (uint64_t)decided);
@@ -63,23 +63,23 @@ static json_t *winners_to_json(const struct outcomes *outcomes, enum opener open
                      json_from_count((uint64_t)decided - black));
 }
 
-json_t *outcomes_to_json(const struct outcomes *outcomes, enum opener opener)
+json_t *outcomes_to_json(const struct outcomes *outcomes, enum first_mover first_mover)
 {
     const uint64_t records = outcomes_total(outcomes);
     const uint64_t second = outcomes_second_to_move(outcomes);
-    const uint64_t white = opener == BLACK_OPENS ? second : records - second;
+    const uint64_t white = first_mover == BLACK_FIRST ? second : records - second;
     return json_pack("{so s{so so} s{so so so so} so so}", "records", json_from_count(records),
                      "turn", "black", json_from_count(records - white), "white",
                      json_from_count(white), "result", "win", result_to_json(outcomes, OUTCOME_WIN),
                      "draw", result_to_json(outcomes, OUTCOME_DRAW), "loss",
                      result_to_json(outcomes, OUTCOME_LOSS), "unknown",
                      result_to_json(outcomes, OUTCOME_UNKNOWN), "winner",
-                     winners_to_json(outcomes, opener), "score", scores_to_json(outcomes));
+                     winners_to_json(outcomes, first_mover), "score", scores_to_json(outcomes));
 }
 
-static const char *lead_of(const struct whole_check *whole_check)
+static const char *prefix_of(const struct whole_check *whole)
 {
-    return whole_check->origin ? "" : "over all inputs together, ";
+    return whole->origin ? "" : "over all inputs together, ";
 }
 
 /* Counts the records of an outcome in which the side to move is ahead by `lead`, or behind if that
@@ -137,36 +137,36 @@ static struct sign_test test_sign(const struct outcomes *outcomes, unsigned side
     return test;
 }
 
-static void check_scores(const struct whole_check *whole_check, const struct outcomes *outcomes,
-                         enum opener opener)
+static void check_scores(const struct whole_check *whole, const struct outcomes *outcomes,
+                         enum first_mover first_mover)
 {
     const struct sign_test tests[] = {test_sign(outcomes, 0), test_sign(outcomes, 1)};
     const unsigned worse = tests[1].correlation < tests[0].correlation;
     if (tests[worse].is_suspect && tests[!worse].correlation >= 0.1) {
         add_scoped_finding(
-            whole_check->scoped_findings, SCOPE_WHOLE_ONCE, RULE_SCORE_SIGN, NULL,
+            whole->scoped_findings, SCOPE_WHOLE_ONCE, RULE_SCORE_SIGN, NULL,
             "%sscores run against results when %s is to move (correlation %.2f over %s records, "
             "and %.2f for the "
             "other side), so one of them is probably from a fixed side's view and not the mover's",
-            lead_of(whole_check), (worse == 0) == (opener == BLACK_OPENS) ? "Black" : "White",
+            prefix_of(whole), (worse == 0) == (first_mover == BLACK_FIRST) ? "Black" : "White",
             tests[worse].correlation, grouped(tests[worse].records).text,
             tests[!worse].correlation);
-        scoped_finding_set_doubt(whole_check->scoped_findings, !tests[worse].is_sure);
+        scoped_finding_set_doubt(whole->scoped_findings, !tests[worse].is_sure);
         return;
     }
     const struct sign_test test = test_sign(outcomes, BOTH_SIDES);
     if (!test.is_suspect)
         return;
     add_scoped_finding(
-        whole_check->scoped_findings, SCOPE_WHOLE_ONCE, RULE_SCORE_SIGN, NULL,
+        whole->scoped_findings, SCOPE_WHOLE_ONCE, RULE_SCORE_SIGN, NULL,
         "%sscores run against results (correlation %.2f over %s records), so one of them "
         "probably has the wrong sign",
-        lead_of(whole_check), test.correlation, grouped(test.records).text);
-    scoped_finding_set_doubt(whole_check->scoped_findings, !test.is_sure);
+        prefix_of(whole), test.correlation, grouped(test.records).text);
+    scoped_finding_set_doubt(whole->scoped_findings, !test.is_sure);
 }
 
-/* Whether at least one record in `ratio` has a lead that its result contradicts. A filled-in result
- * would bear most leads out. */
+/* Tells whether at least one record in `ratio` has a lead that its result contradicts, and those
+ * are at least half as many as the leads that win. True results confirm most leads. */
 static bool scores_contradict(const struct outcomes *outcomes, int lead, uint64_t ratio,
                               uint64_t total)
 {
@@ -178,8 +178,8 @@ static bool scores_contradict(const struct outcomes *outcomes, int lead, uint64_
 }
 
 /* A file may hold only draws, or only one side's wins, on purpose; its scores then agree. */
-static void check_results(const struct whole_check *whole_check, const struct outcomes *outcomes,
-                          enum opener opener)
+static void check_results(const struct whole_check *whole, const struct outcomes *outcomes,
+                          enum first_mover first_mover)
 {
     static const char *const names[] = {"a loss for the side to move", "a draw",
                                         "a win for the side to move"};
@@ -188,7 +188,7 @@ static void check_results(const struct whole_check *whole_check, const struct ou
     const int64_t lead = outcomes_first_lead(outcomes);
     const char *result = NULL;
     if (total >= FEWEST_FOR_ONE_WINNER && (uint64_t)(lead < 0 ? -lead : lead) == total)
-        result = (lead > 0) == (opener == BLACK_OPENS) ? "a win for Black" : "a win for White";
+        result = (lead > 0) == (first_mover == BLACK_FIRST) ? "a win for Black" : "a win for White";
     for (enum outcome outcome = 0; outcome < OUTCOME_UNKNOWN; outcome++) {
         if (total >= FEWEST_RECORDS && outcomes_with_result(outcomes, outcome) == total)
             result = names[outcome];
@@ -198,16 +198,16 @@ static void check_results(const struct whole_check *whole_check, const struct ou
     const bool is_sure = total >= FEWEST_FOR_SURE_CONSTANT &&
                          (scores_contradict(outcomes, DECISIVE_LEAD, 20, total) ||
                           scores_contradict(outcomes, CLEAR_LEAD, 5, total));
-    add_scoped_finding(whole_check->scoped_findings, SCOPE_WHOLE_ONCE, RULE_RESULT_CONSTANT, NULL,
-                       "%sthe result is %s in all %s records%s", lead_of(whole_check), result,
+    add_scoped_finding(whole->scoped_findings, SCOPE_WHOLE_ONCE, RULE_RESULT_CONSTANT, NULL,
+                       "%sthe result is %s in all %s records%s", prefix_of(whole), result,
                        grouped(total).text,
                        is_sure ? ", although many scores clearly say otherwise" : "");
-    scoped_finding_set_doubt(whole_check->scoped_findings, !is_sure);
+    scoped_finding_set_doubt(whole->scoped_findings, !is_sure);
 }
 
-void check_outcomes(const struct whole_check *whole_check, const struct outcomes *outcomes,
-                    enum opener opener)
+void check_outcomes(const struct whole_check *whole, const struct outcomes *outcomes,
+                    enum first_mover first_mover)
 {
-    check_scores(whole_check, outcomes, opener);
-    check_results(whole_check, outcomes, opener);
+    check_scores(whole, outcomes, first_mover);
+    check_results(whole, outcomes, first_mover);
 }

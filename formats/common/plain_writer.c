@@ -5,7 +5,7 @@
 struct plain_writer {
     struct writer base;
     struct sink *sink;
-    const struct format *format; /* NULL until the file is begun. */
+    const struct format *format; /* NULL until the file has been started. */
 };
 
 static bool add(struct writer *base, const struct reader *reader, const char *name,

@@ -4,7 +4,7 @@
 
 enum {
     SOUND_RUN = 8,
-    /* A gap costs the record on each side of it, and the run after it is searched for. */
+    /* Before a cut come the records that a gap spoils, and the run that a search needs after it. */
     RECORDS_BEFORE_CUT = SOUND_RUN + 2,
     RECORDS_AROUND_CUT = RECORDS_BEFORE_CUT + 2,
 };
@@ -16,7 +16,7 @@ bool record_decodes(const struct format *format, const uint8_t *record)
     return !(faults & format->family->faults.undecodable);
 }
 
-/* Chance does not make records decode, so those after the first may be bad in other ways. */
+/* Records do not decode by chance, so only the first of a run must be free of other faults. */
 static bool starts_run(const struct format *format, struct view view, bool ends_stream)
 {
     const size_t size = format->record_size;
@@ -31,8 +31,8 @@ static bool starts_run(const struct format *format, struct view view, bool ends_
     return true;
 }
 
-/* How many further places hold the same record that does not decode, as in a file's hole. */
-static size_t hopeless_places(const struct format *format, const uint8_t *bytes, size_t size)
+/* In a run of one byte, such as a file's hole, returns how many more offsets cannot decode. */
+static size_t repeated_offsets(const struct format *format, const uint8_t *bytes, size_t size)
 {
     const size_t length = bytes[0] == bytes[1] ? repeated_bytes(bytes, size) : 1;
     return length > format->record_size && !record_decodes(format, bytes)
@@ -42,7 +42,7 @@ static size_t hopeless_places(const struct format *format, const uint8_t *bytes,
 
 struct resumption {
     const struct format *format;
-    size_t in_step; /* The next place at which a record starts if no bytes were lost or added. */
+    size_t aligned; /* The next place at which a record starts if no bytes were lost or added. */
 };
 
 static struct resync_step test_resumption(struct resync *search, struct view rest)
@@ -50,22 +50,22 @@ static struct resync_step test_resumption(struct resync *search, struct view res
     struct resumption *resumption = search->context;
     const struct format *format = resumption->format;
     const size_t size = format->record_size;
-    if (search->at == resumption->in_step
+    if (search->at == resumption->aligned
             ? record_decodes(format, rest.bytes)
             : starts_run(format, rest, !search->stream->after.damage.records))
         return (struct resync_step){.is_found = true};
-    const size_t hopeless =
-        hopeless_places(format, rest.bytes, min_u64(rest.size, search->limit + size - search->at));
-    if (search->at + hopeless >= resumption->in_step)
-        resumption->in_step += (search->at + hopeless - resumption->in_step) / size * size + size;
-    return (struct resync_step){.size = hopeless + 1};
+    const size_t repeated =
+        repeated_offsets(format, rest.bytes, min_u64(rest.size, search->limit + size - search->at));
+    if (search->at + repeated >= resumption->aligned)
+        resumption->aligned += (search->at + repeated - resumption->aligned) / size * size + size;
+    return (struct resync_step){.size = repeated + 1};
 }
 
 size_t find_resumption(const struct format *format, struct stream *stream, size_t suspect)
 {
     const size_t size = format->record_size;
     struct resumption resumption = {format, suspect ? suspect : size};
-    /* If bytes are missing, the next record may start inside the one before the suspect. */
+    /* If bytes are missing, the next record may start inside the one before `suspect`. */
     struct resync search = {.stream = stream,
                             .min_size = size,
                             .view_size = SOUND_RUN * size,
@@ -75,7 +75,7 @@ size_t find_resumption(const struct format *format, struct stream *stream, size_
                             .context = &resumption};
     const enum resync_end end = resync(&search, test_resumption);
     return end == RESYNC_FOUND      ? search.at
-           : end == RESYNC_AT_BREAK ? resumption.in_step + size
+           : end == RESYNC_AT_BREAK ? resumption.aligned + size
                                     : search.limit;
 }
 
@@ -90,7 +90,7 @@ static struct resync_step test_cut(struct resync *search, struct view rest)
     if (count == RECORDS_AROUND_CUT)
         return (struct resync_step){.is_found = true};
     return (struct resync_step){
-        .size = count >= 2 ? size : 1 + hopeless_places(format, rest.bytes, rest.size)};
+        .size = count >= 2 ? size : 1 + repeated_offsets(format, rest.bytes, rest.size)};
 }
 
 uint64_t find_cut(const struct format *format, struct stream *stream)

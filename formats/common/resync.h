@@ -16,9 +16,8 @@ enum resync_end {
 
 struct resync {
     struct stream *stream;
-    size_t min_size; /* No record starts in fewer bytes than this, which is at least 1. */
-    size_t
-        view_size; /* A test sees this many bytes, unless a break comes first. It may raise it. */
+    size_t min_size;  /* No record starts in fewer bytes than this, which is at least 1. */
+    size_t view_size; /* A test sees this many bytes, or all before a break. It may raise this. */
     bool keeps_bytes; /* The searched bytes stay in view. Otherwise they are skipped. */
     uint64_t at;      /* How far the search has come from where the view started. */
     uint64_t limit;   /* The search gives up when `at` reaches this. */
@@ -64,14 +63,14 @@ resync(struct resync *search, struct resync_step (*test)(struct resync *search, 
 
 bool record_decodes(const struct format *format, const uint8_t *record);
 
-/* The view starts with a record, and the one at `suspect` is undecodable or torn. Returns the first
- * later record that decodes, or else where a run of sound ones starts out of step. Where there is
- * neither within 16 MiB or before a break, it returns a place in step beyond what was searched. */
+/* The view starts with a record, and the one at `suspect` is undecodable or cut short. Returns the
+ * offset of the next aligned record that decodes, or of an earlier run of sound but misaligned
+ * ones. If there is neither within 16 MiB or before a break, it returns an aligned offset beyond
+ * that. */
 size_t find_resumption(const struct format *format, struct stream *stream, size_t suspect);
 
-/* Returns how far from the view's start the first place is where a reader can stop and another
- * start: one with enough unbroken records on both sides that any reader is in step there. Without
- * such a place it returns UINT64_MAX. Drops what it has searched. */
+/* Skips to where one reader can stop and another start, and returns the distance, or UINT64_MAX.
+ * Such a cut has enough unbroken records on both sides that any reader is aligned there. */
 uint64_t find_cut(const struct format *format, struct stream *stream);
 
 #endif

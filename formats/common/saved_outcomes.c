@@ -18,7 +18,7 @@ static const struct state_member outcomes_members[] = {
     MEMBER("counts_by_side", struct outcomes, counts, &as_counts),
 };
 
-/* Version 1 has "counts" for both sides together, and the whole of the first side's lead. */
+/* Version 1 stored "counts" for both sides together, and a "first_lead" that included them. */
 static bool load_outcomes(const struct state_member *member, void *zeros, const json_t *saved)
 {
     static const struct state_member members[] = {

@@ -139,7 +139,7 @@ static bool load_flag(const struct state_member *member, void *zeros, const json
     return json_is_boolean(saved);
 }
 
-/* Most are zeros, and -N stands for N of those. */
+/* Most counts are 0, so a run of N zeros is stored as -N. */
 static json_t *save_counts(const struct state_member *member, const void *value)
 {
     const uint64_t *counts = value;
@@ -179,7 +179,7 @@ static bool load_sum(const struct state_member *member, void *zeros, const json_
     return json_is_integer(saved) && number >= -most && number <= most;
 }
 
-/* As one hexadecimal number; all that we run on is little-endian. */
+/* Saves the bytes as one hexadecimal number. All supported machines are little-endian. */
 static json_t *save_bits(const struct state_member *member, const void *value)
 {
     const uint8_t *bytes = value;
@@ -206,7 +206,7 @@ static bool load_bits(const struct state_member *member, void *zeros, const json
     return length > 0;
 }
 
-/* What is not UTF-8 becomes a list of bytes. */
+/* Text that is not UTF-8 becomes a list of bytes. */
 json_t *save_text(const char *text)
 {
     if (utf8_prefix_size((const uint8_t *)text, strlen(text)) == strlen(text))

@@ -1,5 +1,5 @@
-/* Saves structs as JSON and loads them again, exactly. What is loaded is untrusted. Keys and names
- * are stored, so they never change; a member that is all zeros is left out. */
+/* Saves structs as JSON, loads them again exactly, and merges them, all by a table of members.
+ * Loaded JSON is untrusted. Stored keys and names never change. A member of zeros is left out. */
 #ifndef FORMATS_COMMON_SAVED_STATE_H
 #define FORMATS_COMMON_SAVED_STATE_H
 
@@ -24,12 +24,12 @@ struct coding {
     /* Adds one value to another, and returns false without memory. Only statistics have it. */
     bool (*merge)(const struct state_member *member, void *into, const void *from);
 
-    const struct state_member *members; /* Of a struct. */
-    const char *const *names;           /* Of an enum. */
-    size_t count;                       /* Of either. */
-    uint64_t most;                      /* Of a number, either way from 0. */
-    const struct state_member *item;    /* Of an array or a buffer. */
-    bool keeps_zero;                    /* As 0 may stand for something else in another release. */
+    const struct state_member *members; /* A struct's members. */
+    const char *const *names;           /* An enum's names. */
+    size_t count;                       /* The number of members or names. */
+    uint64_t most;                      /* A number's largest magnitude. */
+    const struct state_member *item;    /* An array's or a buffer's element. */
+    bool keeps_zero; /* Saves 0 too, as another release may read it differently. */
 };
 
 json_t *save_struct(const struct state_member *member, const void *value);
@@ -61,7 +61,7 @@ bool load_items(const struct state_member *member, void *zeros, const json_t *sa
     {                                                                                              \
         save_array, load_array, .item = ITEM(type, how)                                            \
     }
-/* A struct buffer. */
+/* Describes a struct buffer of up to `limit` items. */
 #define ITEMS_OF(type, how, limit)                                                                 \
     {                                                                                              \
         save_items, load_items, .most = (limit), .item = ITEM(type, how)                           \
@@ -70,7 +70,7 @@ bool load_items(const struct state_member *member, void *zeros, const json_t *sa
 extern const struct coding as_flag;     /* bool */
 extern const struct coding as_count;    /* uint64_t, small enough to be added to */
 extern const struct coding as_counts;   /* An array of those. */
-extern const struct coding as_sum;      /* int64_t, as small */
+extern const struct coding as_sum;      /* int64_t, with the same limit */
 extern const struct coding as_bit_set;  /* unsigned; merged by OR */
 extern const struct coding as_wide_sum; /* wide_sum */
 extern const struct coding as_maximum;  /* int, from 0 to 65,535; merged by taking the larger */
@@ -81,17 +81,17 @@ extern const struct coding as_text;     /* A char *, which is to be freed. */
 
 /* Returns NULL without memory. */
 json_t *state_save(const struct coding *coding, const void *value);
-/* After a failure, what was loaded is still to be freed. */
+/* `zeros` is a zeroed value. Even after a failure, the caller frees what was loaded into it. */
 bool state_load(const struct coding *coding, void *zeros, const json_t *saved);
 
-/* These three are for a family's statistics. What is loaded is to be freed even if that fails. */
+/* These three apply the table of a family's statistics. */
 bool stats_merge(const struct family *family, void *into, const void *from);
 json_t *stats_save(const struct family *family, const void *stats);
 bool stats_load(const struct family *family, void *zeros, const json_t *saved);
 /* Frees statistics that are on the heap, or NULL. */
 void stats_free(const struct family *family, void *stats);
 
-/* Any bytes but zeros. The second returns a string to be freed, or NULL. */
+/* Saves any string, even if it is not UTF-8. load_text returns a string to be freed, or NULL. */
 json_t *save_text(const char *text);
 char *load_text(const json_t *saved);
 

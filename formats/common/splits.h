@@ -5,27 +5,27 @@
 #include "base/bytes.h"
 
 enum {
-    NAME_SIZE = 128, /* Of an array or a field, with its terminator. */
+    NAME_SIZE = 128, /* The room for an array's or a field's name, with its terminator. */
     SPLIT_SIZE = 64,
     MAX_SPLITS = 64,
 };
 
-/* Fit to be a folder's name. Empty for no split. */
+/* The text is safe as a folder's name. It is empty for no split. */
 struct split_name {
     char text[SPLIT_SIZE];
 };
 
-/* By a word of an array's or a file's name, as in x_train, testX or t10k-images. `rest`, unless it
- * is NULL, gets the name without that word. */
+/* Finds a split's word in a name such as x_train, testX or t10k-images. `rest`, unless it is NULL,
+ * gets the name without that word. */
 struct split_name split_in_name(const char *name, char rest[NAME_SIZE]);
-/* A folder such as val, train2017 or seg_test, but not one that merely mentions a split. */
+/* Accepts a folder such as val, train2017 or seg_test, but not one that merely mentions a split. */
 struct split_name split_of_folder(const char *name, size_t length);
-/* By the last folder of a relative path that names one, or else by the file's own name. */
+/* Goes by the last folder of a relative path that names a split, or else by the file's name. */
 struct split_name split_of_path(const char *path);
-/* A value of a column that names each record's split. */
+/* Takes a value from a column that names each record's split. */
 struct split_name split_of_text(const uint8_t *text, size_t size);
 
-/* `name` is a split's already, or NULL. */
+/* Copies a name that is already a split's. It accepts NULL. */
 struct split_name split_named(const char *name);
 
 /* Of two equal records in different splits, the one of the lower rank is the leak. */
@@ -38,7 +38,7 @@ enum split_rank {
 
 enum split_rank split_rank(const char *split);
 
-/* Competitions keep the answers to their test sets. `split` may be NULL. */
+/* True for test sets, whose labels competitions withhold. `split` may be NULL. */
 bool split_may_lack_labels(const char *split);
 
 #endif

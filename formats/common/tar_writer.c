@@ -12,15 +12,15 @@ struct tar_writer {
     struct sink *sink;
     struct archive *archive;
     struct buffer names;
-    const char *name; /* Of the member at hand; NULL before the first. */
-    /* Its bytes wait for the header: the start of a large one on disk, and the rest in memory. */
+    const char *name; /* The current member's name, or NULL before the first. */
+    /* A header needs the member's size, so its bytes wait in memory, and on disk if it is large. */
     struct spool spool;
     struct buffer held;
     bool has_failed;
     struct error failure;
 };
 
-/* After a failure the archive is only wound up, which it must be to free its memory. */
+/* This callback never fails, because libarchive would then leak memory. */
 static la_ssize_t take_bytes(struct archive *archive, void *context, const void *bytes, size_t size)
 {
     (void)archive;
@@ -35,7 +35,8 @@ struct tar_writer *tar_writer_open(struct sink *sink)
     struct tar_writer *writer = malloc(sizeof *writer);
     if (!writer)
         return NULL;
-    *writer = (struct tar_writer){sink, archive_write_new(), .spool.folder = sink->scratch_folder};
+    *writer = (struct tar_writer){
+        .sink = sink, .archive = archive_write_new(), .spool.folder = sink->scratch_folder};
     if (writer->archive && archive_write_set_format_gnutar(writer->archive) == ARCHIVE_OK &&
         archive_write_open(writer->archive, writer, NULL, take_bytes, NULL) == ARCHIVE_OK)
         return writer;
@@ -55,7 +56,7 @@ void tar_writer_close(struct tar_writer *writer)
     free(writer);
 }
 
-static bool went_well(const struct tar_writer *writer, bool is_done, struct error *err)
+static bool check_status(const struct tar_writer *writer, bool is_done, struct error *err)
 {
     if (writer->has_failed)
         return fail(err, "%s", writer->failure.message);
@@ -64,8 +65,8 @@ static bool went_well(const struct tar_writer *writer, bool is_done, struct erro
 
 static bool put(struct tar_writer *writer, const void *bytes, size_t size, struct error *err)
 {
-    return went_well(writer, archive_write_data(writer->archive, bytes, size) == (la_ssize_t)size,
-                     err);
+    return check_status(writer,
+                        archive_write_data(writer->archive, bytes, size) == (la_ssize_t)size, err);
 }
 
 static bool end_member(struct tar_writer *writer, struct error *err)
@@ -76,7 +77,8 @@ static bool end_member(struct tar_writer *writer, struct error *err)
     archive_entry_copy_pathname(entry, writer->name);
     archive_entry_set_mode(entry, AE_IFREG | 0644);
     archive_entry_set_size(entry, (la_int64_t)(writer->spool.size + writer->held.size));
-    bool going = went_well(writer, archive_write_header(writer->archive, entry) == ARCHIVE_OK, err);
+    bool going =
+        check_status(writer, archive_write_header(writer->archive, entry) == ARCHIVE_OK, err);
     archive_entry_free(entry);
 
     uint8_t bytes[64 * KIB];
@@ -126,5 +128,5 @@ bool tar_writer_finish(struct tar_writer *writer, struct error *err)
                 name);
     }
     return end_member(writer, err) &&
-           went_well(writer, archive_write_close(writer->archive) == ARCHIVE_OK, err);
+           check_status(writer, archive_write_close(writer->archive) == ARCHIVE_OK, err);
 }

@@ -1,4 +1,4 @@
-/* Writes a tar of files whose sizes are not known beforehand. It holds no time and no owner. */
+/* Writes a tar of files whose sizes are not known beforehand. It stores no time and no owner. */
 #ifndef FORMATS_COMMON_TAR_WRITER_H
 #define FORMATS_COMMON_TAR_WRITER_H
 
@@ -6,12 +6,12 @@
 
 struct tar_writer;
 
-/* For an outlet of one file, which it begins. NULL without memory. */
+/* The tar becomes the sink's only file. Returns NULL without memory. */
 struct tar_writer *tar_writer_open(struct sink *sink);
-/* Does nothing with NULL. */
+/* Accepts NULL. */
 void tar_writer_close(struct tar_writer *writer);
 
-/* Ends the member before. */
+/* Ends the previous member and starts one. */
 bool tar_writer_begin(struct tar_writer *writer, const char *name, struct error *err);
 bool tar_writer_add(struct tar_writer *writer, const void *bytes, size_t size, struct error *err);
 /* Fails if two members have one name. */

@@ -1,10 +1,11 @@
-/* From one format to another of its family, by way of the family's samples. */
+/* Converts between two formats of a family by decoding to samples and encoding those. */
 #ifndef FORMATS_COMMON_TRANSCODE_H
 #define FORMATS_COMMON_TRANSCODE_H
 
 #include "formats/format.h"
 
-/* Takes the samples of the records from `first` on, kept or not, and may change them. */
+/* Encodes the samples of the records from `first` on. It gets dropped ones too, and may edit
+ * them. */
 typedef void chunk_encoder(const struct conversion *conversion, size_t first, void *samples,
                            size_t count, struct buffer *out);
 

@@ -1,15 +1,16 @@
 /* KataGo's .npz, as its engine and its shuffler write it. */
-#include "formats/go/katago.h"
+#include "formats/go/go.h"
 
 #include "base/text.h"
 #include "formats/arrays/npy/writer.h"
 
-static enum probe_score probe(const struct probe_data *probe_data)
+static enum probe_score probe(const struct probe_data *data)
 {
-    return is_katago_member(first_npz_member(probe_data)) ? PROBE_SURE : PROBE_NONE;
+    return is_katago_member(first_npz_member(data)) ? PROBE_SURE : PROBE_NONE;
 }
 
-/* The shuffler takes files of several releases, and pads the older rows. Shards have one layout. */
+/* KataGo's shuffler takes files of several releases, and pads older rows. Shards cannot mix
+ * them. */
 static void allow_other_releases(struct schema *schema)
 {
     for (size_t i = 0; i < field_count(schema); i++) {
@@ -31,14 +32,14 @@ static bool form(struct column_reader *reader, struct damage *damage, struct err
         scoped_findings_free(&reader->base.scoped_findings);
         return true;
     }
-    struct array_group *array_group = BUFFER_ITEMS(&reader->array_groups, struct array_group);
+    struct array_group *group = BUFFER_ITEMS(&reader->array_groups, struct array_group);
     reader->base.prescan_is_brief = true;
     if (reader->dataset->purpose != PURPOSE_SHARDS)
-        allow_other_releases(&array_group->schema);
-    if (array_group->rows == 0)
+        allow_other_releases(&group->schema);
+    if (group->rows == 0)
         add_whole_finding(&reader->base.scoped_findings, RULE_EMPTY_FILE,
                           "its arrays have no rows");
-    if (!katago_is_current(&array_group->schema))
+    if (!katago_is_current(&group->schema))
         add_scoped_note(
             &reader->base.scoped_findings,
             "KataGo rows of an older encoding were checked for their shapes and for NaN "
@@ -46,7 +47,7 @@ static bool form(struct column_reader *reader, struct damage *damage, struct err
     return true;
 }
 
-/* Opening a member may inflate all of it, which is too dear for learning the format alone. */
+/* Opening a member may inflate all of it, which costs too much when only the format is wanted. */
 static bool open_katago(const struct opening *opening, struct reader **reader,
                         struct damage *damage, struct error *err)
 {
@@ -54,7 +55,7 @@ static bool open_katago(const struct opening *opening, struct reader **reader,
     return columns_open_lazily(opening, form, reader, err);
 }
 
-/* The trainer passes over a file of no rows. One of no bytes has no format, and stays an error. */
+/* The trainer skips a file of no rows. A file of no bytes has no format, and stays an error. */
 static const struct severity_override severities[] =
     SEVERITIES_OF({RULE_EMPTY_FILE, SEVERITY_WARNING});
 

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "formats/common/lines.h"
-#include "formats/go/katago.h"
-#include "formats/go/messages.h"
+#include "formats/go/go.h"
+#include "formats/go/notation.h"
 #include "kernels/go/katago.h"
 
 enum katago_array {
@@ -21,7 +21,7 @@ enum katago_array {
 
 enum {
     METADATA_COLUMNS = 192,
-    FIRST_TARGETS = 56, /* Of release 1.0. */
+    FIRST_TARGETS = 56, /* Release 1.0 has this many global targets. */
 };
 
 static const char *const names[ARRAYS] = {
@@ -41,7 +41,7 @@ bool is_katago_member(struct span name)
     return false;
 }
 
-/* 0 if there is none. */
+/* Returns the length of one of an array's dimensions, or 0 if there is none. */
 static uint64_t size_of(const struct schema *schema, enum katago_array array, size_t dimension)
 {
     const size_t index = schema_find(schema, names[array]);
@@ -105,47 +105,53 @@ bool katago_is_current(const struct schema *schema)
 }
 
 /* A table's columns, found once for all of its rows. */
-struct sheet {
+struct row_layout {
     int side;
     size_t target_count;
     const uint8_t *columns[Q_VALUES + 1];
     size_t sizes[Q_VALUES + 1];
 };
 
-static struct sheet sheet_of(const struct table *table)
+static struct row_layout layout_of(const struct table *table)
 {
     const struct schema *schema = &table->schema;
-    struct sheet sheet = {.side = (int)size_of(schema, VALUES, 1),
-                          .target_count = size_of(schema, TARGETS, 0)};
-    for (size_t i = 0; i < COUNT_OF(sheet.columns); i++) {
-        sheet.columns[i] = table_numbers(table, names[i], 0);
-        if (sheet.columns[i])
-            sheet.sizes[i] = field_size(field_at(schema, schema_find(schema, names[i])));
+    struct row_layout layout = {.side = (int)size_of(schema, VALUES, 1),
+                                .target_count = size_of(schema, TARGETS, 0)};
+    for (size_t i = 0; i < COUNT_OF(layout.columns); i++) {
+        layout.columns[i] = table_numbers(table, names[i], 0);
+        if (layout.columns[i])
+            layout.sizes[i] = field_size(field_at(schema, schema_find(schema, names[i])));
     }
-    return sheet;
+    return layout;
 }
 
-static struct katago_row row_of(const struct sheet *sheet, size_t index)
+static struct katago_row row_of(const struct row_layout *layout, size_t index)
 {
-    const uint8_t *at[COUNT_OF(sheet->columns)];
+    const uint8_t *at[COUNT_OF(layout->columns)];
     for (size_t i = 0; i < COUNT_OF(at); i++)
-        at[i] = sheet->columns[i] ? sheet->columns[i] + index * sheet->sizes[i] : NULL;
-    return (struct katago_row){sheet->side, sheet->target_count, at[PLANES],
-                               at[INPUTS],  at[POLICIES],        at[TARGETS],
-                               at[SCORES],  at[VALUES],          at[Q_VALUES]};
+        at[i] = layout->columns[i] ? layout->columns[i] + index * layout->sizes[i] : NULL;
+    return (struct katago_row){.side = layout->side,
+                               .target_count = layout->target_count,
+                               .planes = at[PLANES],
+                               .inputs = at[INPUTS],
+                               .policies = at[POLICIES],
+                               .targets = at[TARGETS],
+                               .scores = at[SCORES],
+                               .values = at[VALUES],
+                               .q_values = at[Q_VALUES]};
 }
 
-static void check_whole(struct table *table)
+static void check_table(struct table *table)
 {
     if (!katago_is_current(&table->schema))
         return;
-    const struct sheet sheet = sheet_of(table);
+    const struct row_layout layout = layout_of(table);
     struct katago_board board = {0};
     struct go_findings findings = {0};
     for (size_t i = 0; i < table->count; i++) {
-        const struct katago_row row = row_of(&sheet, i);
+        const struct katago_row row = row_of(&layout, i);
         katago_check(&row, &board, &findings);
-        go_complain(table, i, (struct go_grid){sheet.side, false}, &findings);
+        go_report(table, i, (struct go_grid){layout.side, false}, &findings);
     }
 }
 
@@ -176,8 +182,10 @@ static void show_position(const struct katago_row *row, json_t **values, struct 
     json_put(values, "width", json_integer(width));
     json_put(values, "height", json_integer(height));
     go_show_position(grid,
-                     &(struct go_position){side, &planes[KATAGO_BOARD], &planes[KATAGO_OWN],
-                                           &planes[KATAGO_OPPONENT]},
+                     &(struct go_position){.side = side,
+                                           .board = &planes[KATAGO_BOARD],
+                                           .own = &planes[KATAGO_OWN],
+                                           .opponent = &planes[KATAGO_OPPONENT]},
                      values, picture);
     const int last = katago_input(row, KATAGO_LAST_PASS) == 1
                          ? side * side
@@ -195,8 +203,8 @@ static bool show(const struct table *table, size_t index, json_t **values, struc
                  {"score", KATAGO_SCORE}, {"komi", KATAGO_KOMI}, {"ply", KATAGO_TURN}};
     if (!katago_is_current(&table->schema))
         return false;
-    const struct sheet sheet = sheet_of(table);
-    const struct katago_row row = row_of(&sheet, index);
+    const struct row_layout layout = layout_of(table);
+    const struct katago_row row = row_of(&layout, index);
     show_position(&row, values, picture);
 
     const int moves = row.side * row.side + 1;
@@ -218,7 +226,7 @@ static bool show(const struct table *table, size_t index, json_t **values, struc
 
 static uint64_t board_side(const struct schema *schema)
 {
-    return field_at(schema, schema_find(schema, "valueTargetsNCHW"))->shape.dims[1];
+    return size_of(schema, VALUES, 1);
 }
 
 const struct known_schema katago_known_schema = {
@@ -226,7 +234,7 @@ const struct known_schema katago_known_schema = {
     .inputs = (const char *const[]){"binaryInputNCHWPacked", "globalInputNC", KATAGO_METADATA_ARRAY,
                                     NULL},
     .fits = fits,
-    .check_whole = check_whole,
+    .check_whole = check_table,
     .show = show,
     .version = version,
     .game_id = game_id,

@@ -13,18 +13,17 @@ struct chunk_reader {
     const struct leela_form *form;
     struct schema schema;
     struct split_name split;
-    struct stream *stream;
     uint64_t next_record;
-    uint64_t next_line;     /* From 1; 0 where that is not known. */
-    struct buffer previous; /* The record just before the next, if there is one. */
+    uint64_t next_line;     /* Counted from 1, and 0 if it is not known. */
+    struct buffer previous; /* The last record of the previous batch, if there is one. */
 };
 
 /* A table's `priv`. */
 struct chunk_batch {
-    const struct check_request *request; /* During its check. */
+    const struct check_request *request; /* Set while the batch is checked. */
     struct span previous;
     uint64_t first_line;
-    uint32_t line_counts[]; /* By record. */
+    uint32_t line_counts[]; /* The number of lines in each record. */
 };
 
 static bool is_named_like_chunk(const char *name)
@@ -34,15 +33,14 @@ static bool is_named_like_chunk(const char *name)
            is_digit(name[length - suffix - 1]);
 }
 
-static enum probe_score probe(const struct probe_data *probe_data)
+static enum probe_score probe(const struct probe_data *data)
 {
-    const struct view head = {probe_data->head, probe_data->size, probe_data->is_whole};
-    const enum probe_score probe_score =
-        starts_leela_binary(head) || starts_sai(head) ? PROBE_SURE : probe_leela_text(probe_data);
-    const bool is_damaged_chunk = !probe_score && probe_data->is_last_look &&
-                                  is_named_like_chunk(probe_data->name) &&
+    const struct view head = {data->head, data->size, data->is_whole};
+    const enum probe_score score =
+        starts_leela_binary(head) || starts_sai(head) ? PROBE_SURE : probe_leela_text(data);
+    const bool is_damaged_chunk = !score && data->is_last_look && is_named_like_chunk(data->name) &&
                                   (may_be_leela_text(head) || may_be_leela_binary(head));
-    return is_damaged_chunk ? PROBE_WEAK : probe_score;
+    return is_damaged_chunk ? PROBE_WEAK : score;
 }
 
 static bool is_ruined_chunk(const struct stream *stream, const char *name)
@@ -66,7 +64,7 @@ static void count_passed_lines(struct chunk_reader *reader, struct leela_piece p
 
 static void pass(struct chunk_reader *reader, struct leela_piece piece)
 {
-    stream_skip(reader->stream, piece.size);
+    stream_skip(reader->base.stream, piece.size);
     count_passed_lines(reader, piece);
 }
 
@@ -80,27 +78,27 @@ static struct resync_step test_for_record(struct resync *search, struct view res
     return (struct resync_step){.size = piece.size};
 }
 
-static void pass_rubble(struct chunk_reader *reader, struct leela_piece piece,
-                        struct damage *damage)
+static void pass_garbage(struct chunk_reader *reader, struct leela_piece piece,
+                         struct damage *damage)
 {
-    const uint64_t start = reader->stream->offset;
+    const uint64_t start = reader->base.stream->offset;
     pass(reader, piece);
-    struct resync search = {.stream = reader->stream,
+    struct resync search = {.stream = reader->base.stream,
                             .min_size = 1,
                             .view_size = LEELA_MAX_LOOK,
                             .limit = UINT64_MAX,
                             .context = reader};
     const bool resumes = resync(&search, test_for_record) == RESYNC_FOUND;
-    describe_clean_gap(damage, start, reader->stream->offset - start, resumes, "record");
-    damage->stored_bytes *= stream_stored_share(reader->stream);
+    describe_clean_gap(damage, start, reader->base.stream->offset - start, resumes, "record");
+    damage->stored_bytes *= stream_stored_share(reader->base.stream);
 }
 
 /* `torn` is all that is left before a break. Returns whether the stream ends there. */
 static bool pass_break(struct chunk_reader *reader, struct view torn, struct batch *batch)
 {
-    const uint64_t start = reader->stream->offset;
+    const uint64_t start = reader->base.stream->offset;
     batch_keep_torn(batch, torn.bytes, torn.size);
-    if (stream_pass_break(reader->stream, &batch->damage)) {
+    if (stream_pass_break(reader->base.stream, &batch->damage)) {
         reader->next_line = 0;
         return false;
     }
@@ -108,7 +106,7 @@ static bool pass_break(struct chunk_reader *reader, struct view torn, struct bat
         damage_set(&batch->damage, RULE_TRUNCATED, torn.size,
                    "the file ends %zu bytes into a record", torn.size);
         batch->damage.offset = start;
-        batch->damage.stored_bytes *= stream_stored_share(reader->stream);
+        batch->damage.stored_bytes *= stream_stored_share(reader->base.stream);
     }
     return true;
 }
@@ -125,17 +123,17 @@ static void gather(struct chunk_reader *reader, struct table *table, size_t capa
 {
     struct chunk_batch *priv = table->priv;
     for (add_start(table); batch->count < capacity && table->stored.size < TABLE_BYTES;) {
-        const struct view view = limit_view(stream_view(reader->stream, LEELA_MAX_LOOK));
+        const struct view view = limit_view(stream_view(reader->base.stream, LEELA_MAX_LOOK));
         const struct leela_piece piece =
             view.size ? reader->form->cut(view, false) : (struct leela_piece){LEELA_TORN, 0, 0};
         if (piece.kind == LEELA_TORN)
             batch->last = pass_break(reader, view, batch);
-        if (piece.kind == LEELA_RUBBLE)
-            pass_rubble(reader, piece, &batch->damage);
+        if (piece.kind == LEELA_GARBAGE)
+            pass_garbage(reader, piece, &batch->damage);
         if (piece.kind != LEELA_RECORD)
             return;
         buffer_append(&table->stored, view.bytes, piece.size);
-        /* So that another file's records can follow it. */
+        /* A last line gets a newline, so that another file's records can follow it. */
         if (reader->form->has_lines && view.bytes[piece.size - 1] != '\n')
             buffer_print(&table->stored, "\n");
         add_start(table);
@@ -164,7 +162,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     priv->first_line = reader->next_line;
     table->priv = priv;
     batch->first_record = reader->next_record;
-    batch->offset = reader->stream->offset;
+    batch->offset = reader->base.stream->offset;
     gather(reader, table, capacity, batch);
     if (table->stored.failed || table->starts.failed || !table_set_count(table, batch->count))
         return fail_memory(err);
@@ -172,31 +170,32 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     batch->bytes = table->stored.data;
     batch->starts = BUFFER_ITEMS(&table->starts, uint32_t);
     batch->stored_bytes =
-        (uint64_t)((double)table->stored.size * stream_stored_share(reader->stream) +
+        (uint64_t)((double)table->stored.size * stream_stored_share(reader->base.stream) +
                    batch->damage.stored_bytes);
     reader->next_record += batch->count + batch->damage.records;
     reader->previous.size = 0;
     if (batch->count > 0 && !batch->damage.records)
         buffer_append(&reader->previous, batch->bytes + batch->starts[batch->count - 1],
                       table->stored.size - batch->starts[batch->count - 1]);
-    return (!reader->previous.failed || fail_memory(err)) && stream_is_usable(reader->stream, err);
+    return (!reader->previous.failed || fail_memory(err)) &&
+           stream_is_usable(reader->base.stream, err);
 }
 
-/* The columns have the batch's records from place 1 on, and before them the previous one. */
+/* Place 0 of the columns holds the previous batch's last record, and this batch's follow. */
 static struct leela_slot slot_at(uint8_t *const *columns, size_t place)
 {
-    return (struct leela_slot){columns[LEELA_FIELD_PLANES] + place * LEELA_PLANES_SIZE,
-                               columns[LEELA_FIELD_POLICY] + place * LEELA_POLICY_SIZE,
-                               columns[LEELA_FIELD_TURN] + place,
-                               columns[LEELA_FIELD_RESULT] + place};
+    return (struct leela_slot){.planes = columns[LEELA_FIELD_PLANES] + place * LEELA_PLANES_SIZE,
+                               .policy = columns[LEELA_FIELD_POLICY] + place * LEELA_POLICY_SIZE,
+                               .turn = columns[LEELA_FIELD_TURN] + place,
+                               .result = columns[LEELA_FIELD_RESULT] + place};
 }
 
 static bool decode(const struct leela_form *form, struct span stored, struct leela_slot slot,
-                   struct leela_refusal *refusal)
+                   struct leela_error *error)
 {
-    refusal->fault = FAULT_SYNTAX;
-    refusal->line = 0;
-    return span_size(stored) > 0 && form->decode(stored, slot, refusal);
+    error->fault = FAULT_SYNTAX;
+    error->line = 0;
+    return span_size(stored) > 0 && form->decode(stored, slot, error);
 }
 
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
@@ -215,17 +214,17 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     if (table->arena.failed)
         return fail_memory(err);
 
-    struct leela_refusal refusal;
-    bool has_previous = decode(reader->form, priv->previous, slot_at(columns, 0), &refusal);
+    struct leela_error error;
+    bool has_previous = decode(reader->form, priv->previous, slot_at(columns, 0), &error);
     uint64_t line = priv->first_line;
     for (size_t i = 0; i < table->count; line += priv->line_counts[i++]) {
         const struct span stored = {batch->bytes + batch->starts[i],
                                     batch->bytes + batch->starts[i + 1]};
-        const bool is_decoded = decode(reader->form, stored, slot_at(columns, i + 1), &refusal);
+        const bool is_decoded = decode(reader->form, stored, slot_at(columns, i + 1), &error);
         if (table->lines)
-            table->lines[i] = line + (is_decoded ? 0 : refusal.line);
+            table->lines[i] = line + (is_decoded ? 0 : error.line);
         if (!is_decoded)
-            table_fault(table, i, refusal.fault, "%s", refusal.why.message);
+            table_fault(table, i, error.fault, "%s", error.why.message);
         else if (has_previous)
             check_leela_sequence(table, i, slot_at(columns, i), slot_at(columns, i + 1));
         has_previous = is_decoded;
@@ -233,7 +232,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     return true;
 }
 
-void leela_avoid_hole(struct table *table, size_t index, const struct leela_record *record)
+void leela_cut_game(struct table *table, size_t index, const struct leela_record *record)
 {
     const struct check_request *request = ((const struct chunk_batch *)table->priv)->request;
     if (!request->game_cutter || table->faults[index] & request->uncounted ||
@@ -254,7 +253,6 @@ static void check(const struct check_request *request)
 static void close_reader(struct reader *base)
 {
     struct chunk_reader *reader = (struct chunk_reader *)base;
-    stream_close(reader->stream);
     schema_free(&reader->schema);
     buffer_free(&reader->previous);
     free(reader);
@@ -294,16 +292,16 @@ static bool open_chunk(const struct opening *opening, struct reader **opened, st
         field->shape = known->shape;
     }
     schema_settle(&reader->schema, opening->dataset->options);
-    reader->stream = opening->stream;
+    reader->base.stream = opening->stream;
     *opened = &reader->base;
     return true;
 }
 
-/* Copies records, and sees to it that one file gets only one form. */
+/* Copies records, and refuses to mix text and binary ones in one file. */
 struct chunk_writer {
     struct writer base;
     struct sink *sink;
-    const struct leela_form *form; /* NULL until the file is begun. */
+    const struct leela_form *form; /* NULL until the file has been started. */
 };
 
 static bool add(struct writer *base, const struct reader *source, const char *name,

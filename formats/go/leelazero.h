@@ -7,7 +7,7 @@
 #include "formats/io/stream.h"
 #include "kernels/go/leelazero.h"
 
-/* No more than this is looked at to find a record's end. */
+/* Finding a record's end looks at no more than this many bytes. */
 #define LEELA_MAX_LOOK (128 * KIB)
 
 enum leela_field {
@@ -25,27 +25,28 @@ struct leela_slot {
     uint8_t *planes, *policy, *turn, *result;
 };
 
-/* Complains of the table's record `index` if it is of the same game as the one before, and does not
- * follow from it. Shards are not held to this, as their order means nothing. */
+/* Gives record `index` a fault if it is in the same game as the one before, but does not follow
+ * from it. Shards are exempt, because their order means nothing. */
 void check_leela_sequence(struct table *table, size_t index, struct leela_slot before,
                           struct leela_slot slot);
 
-/* Takes each record of a chunk once its faults are known, and may mark it as filtered. */
-void leela_avoid_hole(struct table *table, size_t index, const struct leela_record *record);
+/* Filters out the rest of a game that has lost a record. Call it once a record's faults are
+ * known. */
+void leela_cut_game(struct table *table, size_t index, const struct leela_record *record);
 
 /* Why a record cannot be decoded. */
-struct leela_refusal {
+struct leela_error {
     enum array_fault fault;
-    uint32_t line; /* Within the record, from 0. */
+    uint32_t line; /* Counted from 0 within the record. */
     struct error why;
 };
 
-/* What the bytes at hand start with. */
+/* What a view starts with. */
 struct leela_piece {
     enum {
-        LEELA_RECORD, /* It may well be a bad one. */
-        LEELA_TORN,   /* Part of one, and then a break. */
-        LEELA_RUBBLE,
+        LEELA_RECORD, /* A record, which may be a bad one. */
+        LEELA_TORN,   /* Part of a record, and then a break. */
+        LEELA_GARBAGE,
     } kind;
     size_t size;
     uint32_t lines;
@@ -54,19 +55,19 @@ struct leela_piece {
 struct leela_form {
     const char *name;
     bool has_lines;
-    /* The view is not empty, and holds LEELA_MAX_LOOK bytes unless it is the last. Within
-     * rubble, only a record that is plainly one counts. */
-    struct leela_piece (*cut)(struct view view, bool is_in_rubble);
-    bool (*decode)(struct span record, struct leela_slot slot, struct leela_refusal *refusal);
+    /* The view is not empty, and holds LEELA_MAX_LOOK bytes unless it is the last. Within garbage,
+     * only a clearly sound record counts. */
+    struct leela_piece (*cut)(struct view view, bool is_in_garbage);
+    bool (*decode)(struct span record, struct leela_slot slot, struct leela_error *error);
 };
 
 extern const struct leela_form leela_text_form, leela_binary_form;
 
 /* These take a file's first bytes. */
-enum probe_score probe_leela_text(const struct probe_data *probe_data);
+enum probe_score probe_leela_text(const struct probe_data *data);
 bool starts_leela_binary(struct view head);
 bool starts_sai(struct view head);
-/* These two also take a damaged start, and prove less. */
+/* These two also accept a damaged start, so they prove less. */
 bool may_be_leela_text(struct view head);
 bool may_be_leela_binary(struct view head);
 

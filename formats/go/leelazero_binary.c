@@ -35,19 +35,19 @@ bool may_be_leela_binary(struct view head)
     return start < head.size || has_version(head, 0);
 }
 
-static struct leela_piece cut(struct view view, bool is_in_rubble)
+static struct leela_piece cut(struct view view, bool is_in_garbage)
 {
     if (view.size < RECORD_SIZE)
-        return (struct leela_piece){is_in_rubble ? LEELA_RUBBLE : LEELA_TORN, view.size, 0};
+        return (struct leela_piece){is_in_garbage ? LEELA_GARBAGE : LEELA_TORN, view.size, 0};
     const bool is_followed = view.size == RECORD_SIZE || has_version(view, RECORD_SIZE);
-    if (!is_in_rubble && is_followed)
+    if (!is_in_garbage && is_followed)
         return (struct leela_piece){LEELA_RECORD, RECORD_SIZE, 0};
-    /* A record that has lost bytes reaches into the next, which is then found within it. */
+    /* A record that has lost bytes overlaps the next one, so this searches inside it. */
     size_t size = 1;
     while (size < RECORD_SIZE && !is_plainly_record(view, size))
         size++;
-    const bool is_record = is_in_rubble ? is_plainly_record(view, 0) : has_version(view, 0);
-    return (struct leela_piece){is_record && size == RECORD_SIZE ? LEELA_RECORD : LEELA_RUBBLE,
+    const bool is_record = is_in_garbage ? is_plainly_record(view, 0) : has_version(view, 0);
+    return (struct leela_piece){is_record && size == RECORD_SIZE ? LEELA_RECORD : LEELA_GARBAGE,
                                 size, 0};
 }
 
@@ -63,22 +63,23 @@ static void align_planes(const uint8_t *bits, uint8_t *planes)
     }
 }
 
-static bool decode(struct span record, struct leela_slot slot, struct leela_refusal *refusal)
+static bool decode(struct span record, struct leela_slot slot, struct leela_error *error)
 {
     const uint8_t *bytes = record.at;
     if (load_le32(bytes) != VERSION)
-        return fail(&refusal->why, "the record has the version %u, not 1", load_le32(bytes));
+        return fail(&error->why, "the record has the version %u, not 1", load_le32(bytes));
     if (bytes[TURN_AT] > 1)
-        return fail(&refusal->why, "the side to move is %d, not 0 or 1", bytes[TURN_AT]);
+        return fail(&error->why, "the side to move is %d, not 0 or 1", bytes[TURN_AT]);
     memcpy(slot.policy, bytes + POLICY_AT, LEELA_POLICY_SIZE);
     align_planes(bytes + PLANES_AT, slot.planes);
     *slot.turn = bytes[TURN_AT];
     if (bytes[RESULT_AT] > 1) {
-        refusal->fault = FAULT_RESULT_RANGE;
-        return fail(&refusal->why, "the result is %d, not 0 or 1", bytes[RESULT_AT]);
+        error->fault = FAULT_RESULT_RANGE;
+        return fail(&error->why, "the result is %d, not 0 or 1", bytes[RESULT_AT]);
     }
     *slot.result = bytes[RESULT_AT] ? 1 : UINT8_MAX;
     return true;
 }
 
-const struct leela_form leela_binary_form = {"binary", false, cut, decode};
+const struct leela_form leela_binary_form = {
+    .name = "binary", .has_lines = false, .cut = cut, .decode = decode};

@@ -1,6 +1,6 @@
 /* Leela Zero's fields: their rules, and how a record is shown. */
 #include "formats/go/leelazero.h"
-#include "formats/go/messages.h"
+#include "formats/go/notation.h"
 
 static const struct go_grid grid = {LEELA_SIDE, true};
 
@@ -21,11 +21,13 @@ static struct leela_record record_of(const struct table *table, size_t index)
     const uint8_t *at[LEELA_FIELDS];
     for (size_t i = 0; i < LEELA_FIELDS; i++)
         at[i] = table_numbers(table, leela_fields[i].name, index);
-    return (struct leela_record){at[LEELA_FIELD_PLANES], at[LEELA_FIELD_POLICY],
-                                 *at[LEELA_FIELD_TURN], (int8_t)*at[LEELA_FIELD_RESULT]};
+    return (struct leela_record){.planes = at[LEELA_FIELD_PLANES],
+                                 .policy = at[LEELA_FIELD_POLICY],
+                                 .turn = *at[LEELA_FIELD_TURN],
+                                 .result = (int8_t)*at[LEELA_FIELD_RESULT]};
 }
 
-static void check_whole(struct table *table)
+static void check_table(struct table *table)
 {
     struct go_findings findings = {0};
     for (size_t i = 0; i < table->count; i++) {
@@ -33,15 +35,18 @@ static void check_whole(struct table *table)
             continue;
         const struct leela_record record = record_of(table, i);
         leela_check(&record, &findings);
-        go_complain(table, i, grid, &findings);
+        go_report(table, i, grid, &findings);
         if (table->format == &leelazero_format)
-            leela_avoid_hole(table, i, &record);
+            leela_cut_game(table, i, &record);
     }
 }
 
 static struct leela_record record_in(struct leela_slot slot)
 {
-    return (struct leela_record){slot.planes, slot.policy, *slot.turn, (int8_t)*slot.result};
+    return (struct leela_record){.planes = slot.planes,
+                                 .policy = slot.policy,
+                                 .turn = *slot.turn,
+                                 .result = (int8_t)*slot.result};
 }
 
 static bool has_bad_stones(const struct leela_record *record)
@@ -62,10 +67,10 @@ void check_leela_sequence(struct table *table, size_t index, struct leela_slot b
         [LEELA_SAME_RESULT] = "it follows the record before, and both sides have the same result",
     };
     const struct leela_record earlier = record_in(before), record = record_in(slot);
-    const enum leela_relation sequel = leela_relation(&earlier, &record);
-    /* Impossible stones have their own finding, which explains the break. */
-    if (sequel > LEELA_FOLLOWS && !has_bad_stones(&earlier) && !has_bad_stones(&record))
-        table_fault(table, index, FAULT_GAME_SEQUENCE, "%s", words[sequel]);
+    const enum leela_relation relation = leela_relation(&earlier, &record);
+    /* Impossible stones get their own finding, which also explains the broken sequence. */
+    if (relation > LEELA_FOLLOWS && !has_bad_stones(&earlier) && !has_bad_stones(&record))
+        table_fault(table, index, FAULT_GAME_SEQUENCE, "%s", words[relation]);
 }
 
 static bool show(const struct table *table, size_t index, json_t **values, struct buffer *picture)
@@ -79,8 +84,10 @@ static bool show(const struct table *table, size_t index, json_t **values, struc
              json_string(record.turn == 0   ? "Black"
                          : record.turn == 1 ? "White"
                                             : "invalid"));
-    go_show_position(grid, &(struct go_position){LEELA_SIDE, &board, &own, &opponent}, values,
-                     picture);
+    go_show_position(grid,
+                     &(struct go_position){
+                         .side = LEELA_SIDE, .board = &board, .own = &own, .opponent = &opponent},
+                     values, picture);
     json_put(values, "policy",
              go_policy_to_json(grid, (struct numbers){DTYPE_F32, record.policy, LEELA_MOVES}));
     json_put(values, "result",
@@ -100,6 +107,6 @@ const struct known_schema leelazero_known_schema = {
     .starts_game = starts_game,
     .inputs = (const char *const[]){"planes", "turn", NULL},
     .fits = fits,
-    .check_whole = check_whole,
+    .check_whole = check_table,
     .show = show,
 };

@@ -13,14 +13,14 @@ enum {
     POLICY_LINE,
     RESULT_LINE,
     RECORD_LINES,
-    /* A stretch of more is not taken for one damaged record. */
+    /* More lines than this are not taken for one damaged record. */
     MAX_DAMAGED_LINES = 2 * RECORD_LINES,
     MAX_NUMBER = 40,
     SHORTEST_SAI_PLANE = 13,
     NOT_HEX = 0x10,
 };
 
-/* Lines end with LF, and blanks before that do not count. One that is too long comes in parts. */
+/* Takes a line without its trailing blanks. A line longer than MAX_LINE comes in parts. */
 static bool take_line(struct view view, size_t *used, struct span *line)
 {
     const uint8_t *start = view.bytes + *used;
@@ -66,7 +66,7 @@ static size_t measure_record(struct view view, size_t start)
     return is_cut ? 0 : used - start;
 }
 
-/* A damaged record reaches up to a sound one, or to planes that follow most of a record. */
+/* A damaged record ends at a sound one, or at planes that follow most of a record. */
 static struct leela_piece cut_damaged(struct view view)
 {
     struct leela_piece piece = {LEELA_RECORD, 0, 0};
@@ -77,9 +77,9 @@ static struct leela_piece cut_damaged(struct view view)
             return piece;
         piece.size = used;
         if (++piece.lines > MAX_DAMAGED_LINES || used > 2 * MAX_LINE)
-            return (struct leela_piece){LEELA_RUBBLE, piece.size, piece.lines};
+            return (struct leela_piece){LEELA_GARBAGE, piece.size, piece.lines};
         const size_t next = measure_record(view, used);
-        /* Of 17 planes in a row, there is no telling which is the odd one. */
+        /* With 17 planes in a row, any may be the extra one, so they all form one bad record. */
         if (next && piece.lines == 1 && has_plane_length(line))
             return (struct leela_piece){LEELA_RECORD, used + next, 1 + RECORD_LINES};
         if (next)
@@ -90,16 +90,16 @@ static struct leela_piece cut_damaged(struct view view)
     return piece;
 }
 
-static struct leela_piece cut(struct view view, bool is_in_rubble)
+static struct leela_piece cut(struct view view, bool is_in_garbage)
 {
     size_t size = measure_record(view, 0);
     struct span line;
     if (size)
         return (struct leela_piece){LEELA_RECORD, size, RECORD_LINES};
-    if (!is_in_rubble)
+    if (!is_in_garbage)
         return cut_damaged(view);
     take_line(view, &size, &line);
-    return (struct leela_piece){LEELA_RUBBLE, size, view.bytes[size - 1] == '\n'};
+    return (struct leela_piece){LEELA_GARBAGE, size, view.bytes[size - 1] == '\n'};
 }
 
 static bool read_plane(struct span line, uint8_t *plane)
@@ -118,7 +118,7 @@ static bool read_plane(struct span line, uint8_t *plane)
     return !(seen & NOT_HEX) && last <= 1;
 }
 
-/* As printf writes one, with its words for NaN and infinity. */
+/* Reads a number as printf writes it, including its words for NaN and infinity. */
 static bool read_number(struct span word, double *number)
 {
     char text[MAX_NUMBER + 1];
@@ -159,72 +159,72 @@ static bool read_policy(struct span line, uint8_t *policy, struct error *why)
            fail(why, "the policy has %zu numbers, not %d", count, LEELA_MOVES);
 }
 
-static bool refuse_line(struct span line, const char *wanted, struct leela_refusal *refusal)
+static bool refuse_line(struct span line, const char *wanted, struct leela_error *error)
 {
-    return fail(&refusal->why, "%s is not %s%s", quote_of(line).text, wanted, quote_of(line).hint);
+    return fail(&error->why, "%s is not %s%s", quote_of(line).text, wanted, quote_of(line).hint);
 }
 
-static bool read_line(struct span line, struct leela_slot slot, struct leela_refusal *refusal)
+static bool read_line(struct span line, struct leela_slot slot, struct leela_error *error)
 {
     double result;
     if (span_size(line) == 0)
-        return fail(&refusal->why, "the line is blank, and the trainer counts it as one of 19");
-    if (refusal->line < TURN_LINE)
-        return read_plane(line, slot.planes + (size_t)refusal->line * LEELA_PLANE_SIZE) ||
-               refuse_line(line, "a plane, which has 90 hex digits and then 0 or 1", refusal);
-    if (refusal->line == TURN_LINE) {
+        return fail(&error->why, "the line is blank, and the trainer counts it as one of 19");
+    if (error->line < TURN_LINE)
+        return read_plane(line, slot.planes + (size_t)error->line * LEELA_PLANE_SIZE) ||
+               refuse_line(line, "a plane, which has 90 hex digits and then 0 or 1", error);
+    if (error->line == TURN_LINE) {
         *slot.turn = span_is(line, "1");
         return *slot.turn || span_is(line, "0") ||
-               refuse_line(line, "the side to move, 0 or 1, that follows 16 planes", refusal);
+               refuse_line(line, "the side to move, 0 or 1, that follows 16 planes", error);
     }
-    if (refusal->line == POLICY_LINE)
-        return read_policy(line, slot.policy, &refusal->why);
-    if (refusal->line > RESULT_LINE)
-        return refuse_line(line, "the first plane of a record", refusal);
+    if (error->line == POLICY_LINE)
+        return read_policy(line, slot.policy, &error->why);
+    if (error->line > RESULT_LINE)
+        return refuse_line(line, "the first plane of a record", error);
     if (!read_number(line, &result))
-        return refuse_line(line, "a result", refusal);
+        return refuse_line(line, "a result", error);
     *slot.result = result == 1 ? 1 : result == -1 ? UINT8_MAX : 0;
     return true;
 }
 
-static bool decode(struct span record, struct leela_slot slot, struct leela_refusal *refusal)
+static bool decode(struct span record, struct leela_slot slot, struct leela_error *error)
 {
     const struct view view = {record.at, span_size(record), true};
     struct span line = record;
-    for (size_t used = 0; used < view.size; refusal->line++) {
+    for (size_t used = 0; used < view.size; error->line++) {
         take_line(view, &used, &line);
-        if (!read_line(line, slot, refusal))
+        if (!read_line(line, slot, error))
             return false;
     }
-    if (refusal->line-- < RECORD_LINES)
-        return fail(&refusal->why, "the record ends after %u of its %d lines", refusal->line + 1,
+    if (error->line-- < RECORD_LINES)
+        return fail(&error->why, "the record ends after %u of its %d lines", error->line + 1,
                     RECORD_LINES);
-    refusal->fault = FAULT_RESULT_RANGE;
-    return *slot.result || refuse_line(line, "a result, which is 1 or -1", refusal);
+    error->fault = FAULT_RESULT_RANGE;
+    return *slot.result || refuse_line(line, "a result, which is 1 or -1", error);
 }
 
-const struct leela_form leela_text_form = {"text", true, cut, decode};
+const struct leela_form leela_text_form = {
+    .name = "text", .has_lines = true, .cut = cut, .decode = decode};
 
-static enum likeness likeness_of(struct span line)
+static enum line_match check_line(struct span line)
 {
     uint8_t plane[LEELA_PLANE_SIZE];
     double number;
-    return read_plane(line, plane)                  ? LINE_TELLING
+    return read_plane(line, plane)                  ? LINE_DISTINCTIVE
            : read_number(take_word(&line), &number) ? LINE_NEUTRAL
                                                     : LINE_FOREIGN;
 }
 
-enum probe_score probe_leela_text(const struct probe_data *probe_data)
+enum probe_score probe_leela_text(const struct probe_data *data)
 {
-    /* A column of numbers may hold a long one by chance. */
-    const struct view head = {probe_data->head, min_u64(probe_data->size, LEELA_MAX_LOOK), true};
+    /* One line proves nothing, as a column of numbers may hold a long one by chance. */
+    const struct view head = {data->head, min_u64(data->size, LEELA_MAX_LOOK), true};
     size_t planes = 0, lines = 0;
     struct span line;
     for (size_t used = 0; lines < MAX_DAMAGED_LINES && take_line(head, &used, &line); lines++)
         planes += has_plane_length(line);
-    return planes > 0 && 2 * planes >= lines
-               ? probe_lines(&leelazero_format, probe_data, likeness_of)
-               : PROBE_NONE;
+    return planes > 0 && 2 * planes >= lines ? probe_lines(&leelazero_format, data, check_line)
+                                             : PROBE_NONE;
 }
 
 bool may_be_leela_text(struct view head)

@@ -1,11 +1,11 @@
-#include "formats/go/messages.h"
+#include "formats/go/notation.h"
 
-/* In the words # stands for the part, @ for the point, $ for the value, and ~ for the part as an
- * age. */
+/* In a message, # stands for the finding's part, @ for its point, $ for its value, and ~ for its
+ * part as a number of plies ago. */
 static const struct {
     enum array_fault fault;
     const char *words;
-} complaints[GO_FINDING_KINDS] = {
+} messages[GO_FINDING_KINDS] = {
     [GO_BOARD_EMPTY] = {FAULT_OFF_BOARD, "plane 0 marks no point as on the board"},
     [GO_BOARD_SHAPE] = {FAULT_OFF_BOARD, "plane 0 is no rectangle in the top left corner"},
     [GO_PADDING] = {FAULT_OFF_BOARD, "plane # has bits set after its last point"},
@@ -74,7 +74,7 @@ static const struct {
 
 static void describe(const struct go_finding *finding, struct go_grid grid, struct buffer *out)
 {
-    for (const char *words = complaints[finding->kind].words; *words; words += *words != '\0') {
+    for (const char *words = messages[finding->kind].words; *words; words += *words != '\0') {
         const size_t length = strcspn(words, "#@$~");
         buffer_append(out, words, length);
         words += length;
@@ -89,14 +89,13 @@ static void describe(const struct go_finding *finding, struct go_grid grid, stru
     }
 }
 
-void go_complain(struct table *table, size_t index, struct go_grid grid,
-                 struct go_findings *findings)
+void go_report(struct table *table, size_t index, struct go_grid grid, struct go_findings *findings)
 {
     for (const struct go_finding *finding = findings->found;
          finding < findings->found + findings->count; finding++) {
         struct buffer words = {0};
         describe(finding, grid, &words);
-        table_fault(table, index, complaints[finding->kind].fault, "%s", buffer_text(&words));
+        table_fault(table, index, messages[finding->kind].fault, "%s", buffer_text(&words));
         table->arena.failed |= words.failed;
         buffer_free(&words);
     }

@@ -39,7 +39,7 @@ static json_t *stones_to_json(struct go_grid grid, const struct go_plane *stones
     return list;
 }
 
-static char mark_of(const struct go_position *position, int point)
+static char symbol_at(const struct go_position *position, int point)
 {
     const int side = position->side;
     const int stones =
@@ -51,7 +51,7 @@ static void draw(struct go_grid grid, const struct go_position *position, struct
 {
     int width = 0, height = 0;
     for (int point = 0; point < grid.side * grid.side; point++) {
-        if (mark_of(position, point) == ' ')
+        if (symbol_at(position, point) == ' ')
             continue;
         width = point % grid.side < width ? width : point % grid.side + 1;
         height = point / grid.side + 1;
@@ -67,7 +67,7 @@ static void draw(struct go_grid grid, const struct go_position *position, struct
         const int y = grid.is_gtp ? height - 1 - line : line;
         buffer_printf(picture, "\n%2d", y + grid.is_gtp);
         for (int x = 0; x < width; x++)
-            buffer_printf(picture, "%3c", mark_of(position, y * grid.side + x));
+            buffer_printf(picture, "%3c", symbol_at(position, y * grid.side + x));
     }
     buffer_print(picture, "\nX is to move.\n");
 }

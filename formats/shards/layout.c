@@ -70,20 +70,20 @@ json_t *shard_tensor_to_json(const struct tensor *tensor, uint64_t rows)
 
 size_t shard_header_size(const struct shard_schema *schema)
 {
-    const size_t longest_escape = 6;
-    const size_t longest_number = 21;
+    const size_t max_escape = 6;
+    const size_t max_number = 21;
     const size_t frame = 128;
     size_t size = frame;
     for (size_t i = 0; i < tensor_count(schema); i++)
-        size += frame + longest_escape * strlen(tensor_at(schema, i)->name) +
-                longest_number * tensor_at(schema, i)->rank;
+        size += frame + max_escape * strlen(tensor_at(schema, i)->name) +
+                max_number * tensor_at(schema, i)->rank;
     return (size / SHARD_PAGE + 1) * SHARD_PAGE;
 }
 
 void shard_header(const struct shard_schema *schema, const uint64_t *rows, struct buffer *out)
 {
     json_t *metadata = json_pack("{ss}", "generator", SHARD_GENERATOR);
-    /* Such a shard also makes sense without its manifest. */
+    /* With the family's name, such a shard can be understood without its manifest. */
     if (schema->family->shards->codec)
         json_put(&metadata, "family", json_string(schema->family->name));
     json_t *header = json_pack("{so}", "__metadata__", metadata);
@@ -155,10 +155,10 @@ void shard_section_from_rows(const struct shard_schema *schema, const uint8_t *r
     shard_section_end(out, start);
 }
 
-/* No ragged tensor comes before a serial one. Negative numbers stand for none. */
+/* Serial tensors come before any ragged one. A negative number means that a record has none. */
 int64_t shard_section_renumber(const struct shard_section *section, uint8_t *columns, int64_t base)
 {
-    const int64_t largest = INT64_MAX / 4;
+    const int64_t max_serial = INT64_MAX / 4;
     int64_t next = base;
     for (size_t i = 0;
          i < tensor_count(section->schema) && tensor_at(section->schema, i)->kind == TENSOR_DENSE;
@@ -168,7 +168,7 @@ int64_t shard_section_renumber(const struct shard_section *section, uint8_t *col
              tensor->is_serial && at < columns + section->count * tensor->size;
              at += tensor->size) {
             const int64_t number = (int64_t)load_le64(at);
-            if (number < 0 || number > largest || base > largest)
+            if (number < 0 || number > max_serial || base > max_serial)
                 continue;
             store_le64(at, (uint64_t)(number + base));
             next = number + base >= next ? number + base + 1 : next;

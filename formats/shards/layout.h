@@ -1,4 +1,4 @@
-/* Where things lie in a shard folder and in one shard, a safetensors file. */
+/* The layout of a shard folder, and of one shard, which is a safetensors file. */
 #ifndef FORMATS_SHARDS_LAYOUT_H
 #define FORMATS_SHARDS_LAYOUT_H
 
@@ -19,12 +19,12 @@ enum {
     SHARD_SUM_DIGITS = 16,
 };
 
-/* The tensors that one folder has. Starts as zeros, and borrows its tensors' names. */
+/* The tensors of one shard folder. It starts as zeros, and borrows the tensors' names. */
 struct shard_schema {
     const struct family *family;
     field_set fields;
     struct buffer tensors;
-    size_t record_bytes;    /* But for ragged tensors. */
+    size_t record_bytes;    /* This does not include ragged tensors. */
     uint64_t block_records; /* One checksum covers this many records of one tensor. */
     json_t *description;    /* The family's own members of the manifest, or NULL. */
 };
@@ -39,22 +39,22 @@ static inline const struct tensor *tensor_at(const struct shard_schema *schema, 
     return &BUFFER_ITEMS(&schema->tensors, struct tensor)[index];
 }
 
-/* The length of a tensor's first dimension. Only a ragged one needs `elements`. */
+/* Returns the length of a tensor's first dimension. Only a ragged tensor needs `elements`. */
 static inline uint64_t tensor_rows(const struct tensor *tensor, uint64_t records, uint64_t elements)
 {
     return tensor->kind == TENSOR_RAGGED ? elements : records + (tensor->kind == TENSOR_OFFSETS);
 }
 
-/* For a family whose tensors are fixed. A lack of memory sticks in `tensors`. */
+/* Serves a family whose tensors are fixed. Without memory it sets `tensors.failed`. */
 struct shard_schema shard_schema(const struct family *family, field_set fields);
 void shard_schema_add(struct shard_schema *schema, const struct tensor *tensor);
 /* Returns NO_TENSOR if there is none. */
 size_t shard_schema_find(const struct shard_schema *schema, const char *name);
 void shard_schema_free(struct shard_schema *schema);
 
-/* For a family whose tensors each manifest describes. */
+/* Decodes the shards of a family whose tensors each manifest describes. */
 struct shard_codec {
-    /* Returns NULL, and says what is wrong with the manifest. */
+    /* Returns its state, or NULL with what is wrong with the manifest in `problem`. */
     void *(*open)(const struct shard_schema *schema, const json_t *manifest,
                   const struct dataset *dataset, struct error *problem);
     /* Takes one verified block of each tensor. Returns false without memory. */
@@ -62,22 +62,22 @@ struct shard_codec {
     void (*close)(void *state);
 };
 
-/* Records travel to the writer in sections. After this head comes each tensor's column, with each
- * record's length in place of offsets. */
+/* Workers pass records to the writer in sections. This header is followed by each tensor's column.
+ * A column of offsets holds each record's length instead. */
 struct shard_section {
-    const struct shard_schema *schema; /* NULL for records that fit none. */
+    const struct shard_schema *schema; /* NULL for records that fit no schema. */
     char split[64];
     size_t count, size;
 };
 
-/* Returns what the second takes. */
+/* Returns the `start` for shard_section_end. */
 size_t shard_section_begin(struct buffer *out, const struct shard_schema *schema, const char *split,
                            size_t count);
 void shard_section_end(struct buffer *out, size_t start);
 /* Appends a whole section. `others` are the columns of the tensors that are not dense, in order. */
 void shard_section_from_rows(const struct shard_schema *schema, const uint8_t *rows, size_t count,
                              const struct buffer *others, struct buffer *out);
-/* Adds `base` to the serial numbers in a section's columns, and returns the first that is free. */
+/* Adds `base` to the serial numbers in a section's columns, and returns the next unused number. */
 int64_t shard_section_renumber(const struct shard_section *section, uint8_t *columns, int64_t base);
 
 struct shard_name {
@@ -86,11 +86,11 @@ struct shard_name {
 
 struct shard_name shard_name(size_t index);
 
-/* The dtype and the shape. */
+/* Returns an object with "dtype" and "shape". */
 json_t *shard_tensor_to_json(const struct tensor *tensor, uint64_t rows);
-/* Enough for any shard of the schema. */
+/* Returns a size that is enough for the header of any shard of the schema. */
 size_t shard_header_size(const struct shard_schema *schema);
-/* Fills `out`. `rows` are by tensor. */
+/* Replaces the contents of `out` with a header. `rows` has a count for each tensor. */
 void shard_header(const struct shard_schema *schema, const uint64_t *rows, struct buffer *out);
 
 struct shard_sum {
@@ -100,7 +100,7 @@ struct shard_sum {
 struct shard_sum shard_sum_text(uint64_t hash);
 struct shard_sum shard_sum_of(const uint8_t *bytes, size_t size);
 
-/* From one tensor's column to rows of `row_size` bytes. */
+/* Copies one tensor's column into rows of `row_size` bytes. */
 void column_to_rows(const struct tensor *tensor, const uint8_t *column, size_t count, uint8_t *rows,
                     size_t row_size);
 

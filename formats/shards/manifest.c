@@ -20,12 +20,12 @@ enum {
 
 bool file_names_generator(const char *path)
 {
-    static const char mark[] = "\"" SHARD_GENERATOR "\"";
+    static const char quoted_name[] = "\"" SHARD_GENERATOR "\"";
     const size_t head_size = 128;
     struct buffer head = {0};
     const bool found = read_file_head(path, head_size, &head) &&
                        memmem(head.data, head.size, "\"generator\"", strlen("\"generator\"")) &&
-                       memmem(head.data, head.size, mark, strlen(mark));
+                       memmem(head.data, head.size, quoted_name, strlen(quoted_name));
     buffer_free(&head);
     return found;
 }
@@ -199,7 +199,7 @@ uint64_t shard_tensor_rows(const struct shard_entry *shard, const struct tensor 
         (uint64_t)json_integer_value(json_object_get(shard->elements, tensor->name)));
 }
 
-/* The header is what the tensors leave of the file. */
+/* Also sets the header's size, which is the file's size less that of the tensors. */
 static bool sizes_fit(const struct shard_schema *schema, struct shard_entry *entry)
 {
     entry->header_size = entry->bytes;
@@ -232,10 +232,12 @@ static bool read_entry(const struct shard_schema *schema, json_t *value, size_t 
         return fail(problem, "has a bad entry for shard %zu: %s", index, unpacking.text);
 
     /* Names are fixed, so that no manifest can point outside its folder. */
-    *entry = (struct shard_entry){
-        shard_name(index),         (uint64_t)records,
-        (uint64_t)bytes,           .header_sum = read_sums(header_sum, 1),
-        .block_sums = tensor_sums, .elements = json_object_get(value, "elements")};
+    *entry = (struct shard_entry){.name = shard_name(index),
+                                  .records = (uint64_t)records,
+                                  .bytes = (uint64_t)bytes,
+                                  .header_sum = read_sums(header_sum, 1),
+                                  .block_sums = tensor_sums,
+                                  .elements = json_object_get(value, "elements")};
     if (strcmp(file, entry->name.text) != 0)
         return fail(problem, "lists \"%s\" where %s belongs", file, entry->name.text);
     if (!sizes_fit(schema, entry))

@@ -1,11 +1,11 @@
-/* Reads and vets a shard folder's manifest.json. */
+/* Reads and validates a shard folder's manifest.json. */
 #ifndef FORMATS_SHARDS_MANIFEST_H
 #define FORMATS_SHARDS_MANIFEST_H
 
 #include "base/error.h"
 #include "formats/shards/layout.h"
 
-/* Lies at the top of what a part wrote as shards, for merge. */
+/* A --part run that writes shards puts this file at the top of its output, for `merge`. */
 #define PART_FILE_NAME "part.json"
 
 /* The strings belong to the manifest. */
@@ -15,8 +15,8 @@ struct shard_entry {
     uint64_t bytes;
     uint64_t header_size;
     const char *header_sum;
-    const json_t *block_sums; /* By tensor, SHARD_SUM_DIGITS for each block. */
-    const json_t *elements;   /* By ragged tensor. */
+    const json_t *block_sums; /* For each tensor, SHARD_SUM_DIGITS digits for each block. */
+    const json_t *elements;   /* For each ragged tensor, its length. */
 };
 
 struct manifest {
@@ -26,18 +26,17 @@ struct manifest {
     size_t shard_count;
 };
 
-/* Whether this is a manifest or a shard of ours. */
+/* Tells whether the file is a manifest or a shard that shardvet wrote. */
 bool file_names_generator(const char *path);
-/* Whether shardvet wrote shards here, going by the manifest or, failing that, by a shard. */
+/* Tells whether shardvet wrote shards here, going by the manifest or else by a shard. */
 bool is_shard_folder(const char *folder);
 
-/* For a manifest, or a file beside one. The first fails as manifest_read does, and the second with
- * the cause in errno. */
+/* read_json_file fails as manifest_read does. write_new_file leaves the cause in errno. */
 bool read_json_file(const char *path, size_t limit, json_t **document, struct error *problem);
 bool write_new_file(const char *path, const struct buffer *text);
 
-/* Says in `problem` what is wrong with it; errno is then not 0 if it could not be read at all.
- * Free it either way. */
+/* On failure `problem` says why, and errno is not 0 if the file could not be read at all. The
+ * caller frees the manifest either way. */
 bool manifest_read(const char *folder, struct manifest *manifest, struct error *problem);
 void manifest_free(struct manifest *manifest);
 

@@ -16,9 +16,9 @@ struct shard_reader {
     struct reader base;
     const char *folder;
     struct manifest manifest;
-    void *decoder; /* The codec's, in a family that has one. */
-    struct buffer strays;
-    uint64_t *first_records; /* By shard. */
+    void *decoder;           /* The state of the family's shard_codec, if it has one. */
+    struct buffer strays;    /* The names of shards that the manifest does not list. */
+    uint64_t *first_records; /* The number of each shard's first record. */
     size_t next_shard, next_stray;
     uint64_t next_record;
 };
@@ -47,7 +47,7 @@ static bool report_read_failure(struct batch *batch, int error, struct error *er
 }
 
 /* Makes the batch's damage cover all of its records. */
-static void condemn(struct batch *batch)
+static void drop_records(struct batch *batch)
 {
     batch->damage.records = batch->count;
     batch->damage.lost_bytes = batch->stored_bytes;
@@ -55,8 +55,8 @@ static void condemn(struct batch *batch)
     batch->count = 0;
 }
 
-static bool vet_shard_file(const struct shard_reader *reader, const struct shard_entry *shard,
-                           struct batch *batch, struct error *err)
+static bool verify_file(const struct shard_reader *reader, const struct shard_entry *shard,
+                        struct batch *batch, struct error *err)
 {
     uint8_t *header = buffer_reuse(batch->scratch, shard->header_size);
     if (!header)
@@ -86,20 +86,20 @@ static bool claim_block(struct shard_reader *reader, struct batch *batch, struct
     const uint64_t done = reader->next_record - reader->first_records[reader->next_shard];
     batch->part = shard->name.text;
     batch->place = reader->next_shard;
-    if (done == 0 && !vet_shard_file(reader, shard, batch, err))
+    if (done == 0 && !verify_file(reader, shard, batch, err))
         return false;
 
     batch->count = batch->damage.records
                        ? shard->records
                        : min_u64(reader->manifest.schema.block_records, shard->records - done);
-    /* Ragged records are taken to be of one size. */
+    /* This is an estimate, which treats ragged records as all of one size. */
     const uint64_t data_size = shard->bytes - shard->header_size;
     batch->stored_bytes = batch->count * (data_size / shard->records) +
                           (done == 0 ? shard->header_size + data_size % shard->records : 0);
     reader->next_record += batch->count;
     reader->next_shard += done + batch->count == shard->records;
     if (batch->damage.records)
-        condemn(batch);
+        drop_records(batch);
     return true;
 }
 
@@ -222,7 +222,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     if (fd >= 0)
         close(fd);
     if (batch->damage.records)
-        condemn(batch);
+        drop_records(batch);
     return going;
 }
 
@@ -239,7 +239,7 @@ bool shard_read_block(const char *folder, const struct manifest *manifest,
         .part = shard->name.text,
         .first_record = first_record,
         .count = min_u64(manifest->schema.block_records, shard->records - first_record)};
-    bool is_read = vet_shard_file(&reader, shard, &batch, err);
+    bool is_read = verify_file(&reader, shard, &batch, err);
     if (is_read && !batch.damage.records) {
         const int fd = open_part(&reader, batch.part, &(uint64_t){0});
         is_read = fd < 0 ? report_read_failure(&batch, errno, err)
@@ -275,7 +275,7 @@ static void close_reader(struct reader *base)
     free(reader);
 }
 
-static bool survey_folder(struct shard_reader *reader, struct error *err)
+static bool index_folder(struct shard_reader *reader, struct error *err)
 {
     const struct manifest *manifest = &reader->manifest;
     reader->first_records = calloc(manifest->shard_count, sizeof *reader->first_records);
@@ -326,7 +326,7 @@ bool shard_reader_open(const char *folder, const struct dataset *dataset, struct
         close_reader(&reader->base);
         return !ours || fail(err, "%s", damage->message);
     }
-    if (!survey_folder(reader, err)) {
+    if (!index_folder(reader, err)) {
         close_reader(&reader->base);
         return false;
     }
@@ -335,7 +335,6 @@ bool shard_reader_open(const char *folder, const struct dataset *dataset, struct
         .fields = reader->manifest.schema.fields,
         .has_known_schema = json_object_get(reader->manifest.document, "domain") != NULL,
         .stored_options = json_object_get(reader->manifest.document, "options"),
-
         .claim = claim,
         .fetch = fetch,
         .close = close_reader,

@@ -8,7 +8,7 @@
 bool shard_reader_open(const char *folder, const struct dataset *dataset, struct reader **reader,
                        struct damage *damage, struct error *err);
 
-/* Fails unless one of the manifest's shards is there and passes all of its checksums. */
+/* Fails unless the shard exists and passes all of its checksums. */
 bool shard_verify(const char *folder, const struct manifest *manifest,
                   const struct shard_entry *shard, struct error *err);
 

@@ -1,5 +1,5 @@
-/* Lets a writer go on with a shard that another began. Nothing is taken on trust: the file is read
- * through, which also restores the checksums. */
+/* Lets a writer continue a shard that an interrupted run began. It trusts nothing, and reads the
+ * whole file, which also restores the checksums. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,6 +11,7 @@
 #define READ_SIZE MIB
 #define MAX_ROOM (KIB * KIB * GIB)
 
+/* What an observer gets. The resume log stores these bytes. */
 struct state {
     uint64_t shard, records, sum, is_finished;
     struct extent {
@@ -44,27 +45,31 @@ bool shard_report_state(struct shard_writer *writer, uint64_t sum, bool is_finis
     if (!writer->observer)
         return true;
     struct buffer bytes = {0};
-    const struct state state = {json_array_size(writer->finished_shards), writer->records, sum,
-                                is_finished};
+    const struct state state = {.shard = json_array_size(writer->finished_shards),
+                                .records = writer->records,
+                                .sum = sum,
+                                .is_finished = is_finished};
     buffer_append(&bytes, &state, sizeof state);
-    for (struct lane *lane = writer->lanes; lane < writer->lanes + writer->lane_count; lane++)
-        buffer_append(&bytes, &(struct extent){lane->start, lane->room, lane->used},
+    for (struct region *region = writer->regions; region < writer->regions + writer->region_count;
+         region++)
+        buffer_append(&bytes, &(struct extent){region->start, region->room, region->used},
                       sizeof(struct extent));
-    const bool is_told = writer->observer(writer->observer_context, writer->folder, &bytes);
+    const bool is_reported = writer->observer(writer->observer_context, writer->folder, &bytes);
     const int cause = errno;
     buffer_free(&bytes);
     errno = cause;
-    return is_told;
+    return is_reported;
 }
 
-static bool hash_range(struct shard_writer *writer, struct lane *lane, uint64_t from, uint64_t end)
+static bool hash_range(struct shard_writer *writer, struct region *region, uint64_t from,
+                       uint64_t end)
 {
     uint8_t *bytes = buffer_reuse(&writer->scratch, READ_SIZE);
-    for (size_t size; bytes && from < end && end <= lane->used; from += size) {
+    for (size_t size; bytes && from < end && end <= region->used; from += size) {
         size = min_u64(READ_SIZE, end - from);
-        if (read_at(writer->fd, bytes, size, lane->start + from) != size)
+        if (read_at(writer->fd, bytes, size, region->start + from) != size)
             return false;
-        XXH3_64bits_update(lane->hash, bytes, size);
+        XXH3_64bits_update(region->hash, bytes, size);
     }
     return from == end;
 }
@@ -72,19 +77,19 @@ static bool hash_range(struct shard_writer *writer, struct lane *lane, uint64_t 
 static bool read_offset(const struct shard_writer *writer, const struct tensor *tensor,
                         uint64_t *row)
 {
-    const uint64_t place = writer->lanes[tensor->offsets].start + *row * sizeof *row;
+    const uint64_t place = writer->regions[tensor->offsets].start + *row * sizeof *row;
     return read_at(writer->fd, row, sizeof *row, place) == sizeof *row;
 }
 
 static bool hash_block(struct shard_writer *writer, uint64_t first_record, uint64_t count)
 {
-    for (size_t i = 0; i < writer->lane_count; i++) {
+    for (size_t i = 0; i < writer->region_count; i++) {
         const struct tensor *tensor = tensor_at(writer->schema, i);
         uint64_t first = first_record;
         uint64_t end = first + count + (tensor->kind == TENSOR_OFFSETS);
         if ((tensor->kind == TENSOR_RAGGED &&
              !(read_offset(writer, tensor, &first) && read_offset(writer, tensor, &end))) ||
-            !hash_range(writer, &writer->lanes[i], first * tensor->size, end * tensor->size))
+            !hash_range(writer, &writer->regions[i], first * tensor->size, end * tensor->size))
             return false;
     }
     if (count == writer->schema->block_records)
@@ -92,32 +97,32 @@ static bool hash_block(struct shard_writer *writer, uint64_t first_record, uint6
     return true;
 }
 
-/* The checksums cover what the records use, and say nothing of where a tensor is said to end. */
+/* The checksums cover only the records' bytes, so the saved extents need a check of their own. */
 static bool extents_fit_records(const struct shard_writer *writer)
 {
     uint64_t start = shard_header_size(writer->schema);
-    for (size_t i = 0; i < writer->lane_count; i++) {
+    for (size_t i = 0; i < writer->region_count; i++) {
         const struct tensor *tensor = tensor_at(writer->schema, i);
-        const struct lane *lane = &writer->lanes[i];
+        const struct region *region = &writer->regions[i];
         uint64_t elements = writer->records;
         if ((tensor->kind == TENSOR_RAGGED && !read_offset(writer, tensor, &elements)) ||
-            lane->start != start || lane->used > lane->room || lane->room > MAX_ROOM ||
-            lane->used != tensor_rows(tensor, writer->records, elements) * tensor->size)
+            region->start != start || region->used > region->room || region->room > MAX_ROOM ||
+            region->used != tensor_rows(tensor, writer->records, elements) * tensor->size)
             return false;
-        start += lane->room;
+        start += region->room;
     }
     return true;
 }
 
-static bool holds(struct shard_writer *writer, const struct state *state)
+static bool matches_state(struct shard_writer *writer, const struct state *state)
 {
     const uint64_t block = writer->schema->block_records;
     writer->records = state->records;
     writer->sum_of_blocks = 0;
-    for (size_t i = 0; i < writer->lane_count; i++) {
-        writer->lanes[i].start = state->extents[i].start;
-        writer->lanes[i].room = state->extents[i].room;
-        writer->lanes[i].used = state->extents[i].used;
+    for (size_t i = 0; i < writer->region_count; i++) {
+        writer->regions[i].start = state->extents[i].start;
+        writer->regions[i].room = state->extents[i].room;
+        writer->regions[i].used = state->extents[i].used;
     }
     if (!extents_fit_records(writer))
         return false;
@@ -132,7 +137,7 @@ static bool has_header_and_size(struct shard_writer *writer)
 {
     struct buffer rows = {0};
     struct buffer header = {0};
-    uint64_t *counts = buffer_extend(&rows, (writer->lane_count + 1) * sizeof *counts);
+    uint64_t *counts = buffer_extend(&rows, (writer->region_count + 1) * sizeof *counts);
     const uint64_t size = counts ? shard_measure(writer, counts) : 0;
     if (counts)
         shard_header(writer->schema, counts, &header);
@@ -150,9 +155,10 @@ static void forget_shard(struct shard_writer *writer)
     if (writer->fd >= 0)
         close(writer->fd);
     writer->fd = -1;
-    for (struct lane *lane = writer->lanes; lane < writer->lanes + writer->lane_count; lane++) {
-        XXH3_64bits_reset(lane->hash);
-        lane->sums.size = lane->used = 0;
+    for (struct region *region = writer->regions; region < writer->regions + writer->region_count;
+         region++) {
+        XXH3_64bits_reset(region->hash);
+        region->sums.size = region->used = 0;
     }
 }
 
@@ -161,13 +167,13 @@ bool shard_writer_take_over(struct shard_writer *writer, const struct buffer *sa
 {
     const struct state *state = BUFFER_ITEMS(saved, struct state);
     if (writer->fd >= 0 ||
-        saved->size != sizeof *state + writer->lane_count * sizeof(struct extent) ||
+        saved->size != sizeof *state + writer->region_count * sizeof(struct extent) ||
         state->shard != json_array_size(writer->finished_shards) || state->records == 0 ||
         state->records > writer->limits.records)
         return false;
     char *own_path = path_join(writer->folder, shard_name(state->shard).text);
     writer->fd = own_path ? open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
-    bool is_taken = writer->fd >= 0 && holds(writer, state) && rename(path, own_path) == 0;
+    bool is_taken = writer->fd >= 0 && matches_state(writer, state) && rename(path, own_path) == 0;
     if (is_taken && state->is_finished && !shard_finish(writer, has_header_and_size(writer))) {
         unlink(own_path);
         is_taken = false;

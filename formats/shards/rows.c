@@ -3,7 +3,7 @@
 struct column_cursor {
     const uint8_t *next;
     struct buffer gathered;
-    uint64_t length; /* Of offsets: in the row at hand, or of the whole section. */
+    uint64_t length; /* For offsets, the ragged length of the current row or whole section. */
 };
 
 static struct column_cursor *cursors_of(const struct section_rows *rows)
@@ -16,7 +16,7 @@ static size_t cursor_count(const struct section_rows *rows)
     return BUFFER_COUNT(&rows->columns, struct column_cursor);
 }
 
-/* The bytes that the row at `value` has of a tensor. */
+/* Returns how many bytes of a tensor the current row has at `value`. */
 static size_t value_size(struct section_rows *rows, size_t index, const uint8_t *value)
 {
     const struct tensor *tensor = tensor_at(rows->schema, index);

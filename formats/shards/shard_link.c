@@ -9,9 +9,9 @@
 
 #define COPY_SIZE MIB
 
-/* One shard on its way. */
+/* One shard that is being linked or copied. */
 struct transfer {
-    struct shard_link *shard_link;
+    struct shard_link *dest;
     const struct shard_schema *schema;
     const struct shard_entry *shard;
     char *from, *to;
@@ -25,7 +25,7 @@ static bool fail_with(int cause)
     return false;
 }
 
-/* A manifest less all that tells how many records it has, and where they came from. */
+/* Returns the manifest without the members that count its records or tell of their origin. */
 static json_t *description_of(const struct manifest *manifest)
 {
     static const char *const own[] = {"records", "shards", "sources", "options",
@@ -42,13 +42,13 @@ static json_t *description_of(const struct manifest *manifest)
     return description;
 }
 
-bool shard_link_admits(struct shard_link *shard_link, const struct manifest *manifest)
+bool shard_link_admits(struct shard_link *dest, const struct manifest *manifest)
 {
-    if (!shard_link->first) {
-        shard_link->first = manifest;
-        shard_link->shards = json_array();
+    if (!dest->first) {
+        dest->first = manifest;
+        dest->shards = json_array();
     }
-    json_t *first = description_of(shard_link->first);
+    json_t *first = description_of(dest->first);
     json_t *own = description_of(manifest);
     const bool is_alike = json_equal(first, own);
     json_decref(first);
@@ -82,12 +82,12 @@ static bool renumber(struct transfer *transfer, const struct tensor *tensor, uin
 {
     const struct shard_schema alone = {.tensors = {(uint8_t *)tensor, .size = sizeof *tensor}};
     const uint64_t block = transfer->schema->block_records;
-    uint8_t *column = buffer_reuse(&transfer->shard_link->column, block * tensor->size);
+    uint8_t *column = buffer_reuse(&transfer->dest->column, block * tensor->size);
     struct buffer sums = {0};
     bool going = column || fail_with(ENOMEM);
     for (uint64_t done = 0; going && done < transfer->shard->records; done += block) {
         const struct shard_section section = {
-            &alone, .count = min_u64(block, transfer->shard->records - done)};
+            .schema = &alone, .count = min_u64(block, transfer->shard->records - done)};
         const size_t size = section.count * tensor->size;
         going = read_range(transfer, column, size, offset);
         const int64_t next = going ? shard_section_renumber(&section, column, first_serial) : 0;
@@ -107,7 +107,7 @@ static bool renumber(struct transfer *transfer, const struct tensor *tensor, uin
     return (going && is_noted) || fail_with(going ? ENOMEM : cause);
 }
 
-static bool carry_over(struct transfer *transfer, int64_t first_serial, int64_t *next_serial)
+static bool link_or_copy(struct transfer *transfer, int64_t first_serial, int64_t *next_serial)
 {
     uint64_t offset = transfer->shard->header_size;
     transfer->source = open_regular(transfer->from, &(uint64_t){0});
@@ -125,35 +125,35 @@ static bool carry_over(struct transfer *transfer, int64_t first_serial, int64_t 
            close_written(&transfer->copy);
 }
 
-bool shard_link_add(struct shard_link *shard_link, const char *folder,
-                    const struct manifest *manifest, size_t index, int64_t first_serial,
-                    int64_t *next_serial)
+bool shard_link_add(struct shard_link *dest, const char *folder, const struct manifest *manifest,
+                    size_t index, int64_t first_serial, int64_t *next_serial)
 {
-    const struct shard_name name = shard_name(json_array_size(shard_link->shards));
-    struct transfer transfer = {
-        shard_link,
-        &manifest->schema,
-        &manifest->shards[index],
-        path_join(folder, manifest->shards[index].name.text),
-        path_join(shard_link->folder, name.text),
-        -1,
-        -1,
-        json_deep_copy(json_array_get(json_object_get(manifest->document, "shards"), index))};
+    const struct shard_name name = shard_name(json_array_size(dest->shards));
+    struct transfer transfer = {.dest = dest,
+                                .schema = &manifest->schema,
+                                .shard = &manifest->shards[index],
+                                .from = path_join(folder, manifest->shards[index].name.text),
+                                .to = path_join(dest->folder, name.text),
+                                .source = -1,
+                                .copy = -1,
+                                .entry = json_deep_copy(json_array_get(
+                                    json_object_get(manifest->document, "shards"), index))};
     json_put(&transfer.entry, "file", json_string(name.text));
-    const bool is_over = ((transfer.from && transfer.to && transfer.entry) || fail_with(ENOMEM)) &&
-                         carry_over(&transfer, first_serial, next_serial);
-    const int cause = is_over ? ENOMEM : errno;
+    const bool is_linked =
+        ((transfer.from && transfer.to && transfer.entry) || fail_with(ENOMEM)) &&
+        link_or_copy(&transfer, first_serial, next_serial);
+    const int cause = is_linked ? ENOMEM : errno;
     if (transfer.source >= 0)
         close(transfer.source);
     if (transfer.copy >= 0)
         close(transfer.copy);
     free(transfer.from);
     free(transfer.to);
-    json_push(&shard_link->shards, transfer.entry);
-    return (is_over && shard_link->shards) || fail_with(cause);
+    json_push(&dest->shards, transfer.entry);
+    return (is_linked && dest->shards) || fail_with(cause);
 }
 
-/* Of all shards: the records, or with a name the elements of that ragged tensor. */
+/* Adds up the shards' records, or the elements of the tensor `ragged` if that is not NULL. */
 static uint64_t total_of(const json_t *shards, const char *ragged)
 {
     uint64_t total = 0;
@@ -166,26 +166,25 @@ static uint64_t total_of(const json_t *shards, const char *ragged)
     return total;
 }
 
-bool shard_link_finish(struct shard_link *shard_link, json_t *provenance)
+bool shard_link_finish(struct shard_link *dest, json_t *provenance)
 {
-    const struct shard_schema *schema = &shard_link->first->schema;
-    const uint64_t records = total_of(shard_link->shards, NULL);
-    json_t *manifest = json_copy(shard_link->first->document);
+    const struct shard_schema *schema = &dest->first->schema;
+    const uint64_t records = total_of(dest->shards, NULL);
+    json_t *manifest = json_copy(dest->first->document);
     json_t *tensors = json_object();
     for (size_t i = 0; i < tensor_count(schema); i++) {
         const struct tensor *tensor = tensor_at(schema, i);
-        const uint64_t rows =
-            tensor_rows(tensor, records, total_of(shard_link->shards, tensor->name));
+        const uint64_t rows = tensor_rows(tensor, records, total_of(dest->shards, tensor->name));
         json_put(&tensors, tensor->name, shard_tensor_to_json(tensor, rows));
     }
     json_put(&manifest, "records", json_from_count(records));
     json_put(&manifest, "tensors", tensors);
-    json_put(&manifest, "shards", json_incref(shard_link->shards));
+    json_put(&manifest, "shards", json_incref(dest->shards));
     json_object_del(manifest, "part");
 
     struct buffer text = {.failed = json_object_update(manifest, provenance) != 0};
     print_json_document(&text, manifest);
-    char *path = path_join(shard_link->folder, MANIFEST_NAME);
+    char *path = path_join(dest->folder, MANIFEST_NAME);
     const bool is_written = ((path && !text.failed) || fail_with(ENOMEM)) &&
                             (text.size <= MAX_MANIFEST || fail_with(EFBIG)) &&
                             write_new_file(path, &text);
@@ -196,8 +195,8 @@ bool shard_link_finish(struct shard_link *shard_link, json_t *provenance)
     return is_written || fail_with(cause);
 }
 
-void shard_link_free(struct shard_link *shard_link)
+void shard_link_free(struct shard_link *dest)
 {
-    json_decref(shard_link->shards);
-    buffer_free(&shard_link->column);
+    json_decref(dest->shards);
+    buffer_free(&dest->column);
 }

@@ -1,5 +1,5 @@
-/* A shard's tensors lie one after another, and its record count is not known until it is full. So
- * each gets a guessed room, and they are moved when the guess proves wrong. */
+/* A shard's tensors lie one after another, but its record count is not known until it is full. So
+ * each tensor gets a region of an estimated size, and the regions move if that proves wrong. */
 #include "formats/shards/writer_state.h"
 
 #include <errno.h>
@@ -33,19 +33,22 @@ struct shard_writer *shard_writer_open(const char *folder, const struct shard_sc
                                        struct shard_limits limits)
 {
     struct shard_writer *writer =
-        calloc(1, sizeof *writer + tensor_count(schema) * sizeof(struct lane));
+        calloc(1, sizeof *writer + tensor_count(schema) * sizeof(struct region));
     if (!writer)
         return NULL;
     const uint64_t spare = limits.bytes - min_u64(limits.bytes, smallest_shard(schema));
     limits.records = min_u64(limits.records, 1 + spare / max_u64(schema->record_bytes, 1));
-    *writer = (struct shard_writer){folder,   schema,
-                                    limits,   .finished_shards = json_array(),
-                                    .fd = -1, .lane_count = tensor_count(schema)};
+    *writer = (struct shard_writer){.folder = folder,
+                                    .schema = schema,
+                                    .limits = limits,
+                                    .finished_shards = json_array(),
+                                    .fd = -1,
+                                    .region_count = tensor_count(schema)};
     bool ready = writer->finished_shards != NULL;
-    for (size_t i = 0; i < writer->lane_count; i++) {
+    for (size_t i = 0; i < writer->region_count; i++) {
         writer->has_ragged |= tensor_at(schema, i)->kind == TENSOR_RAGGED;
-        writer->lanes[i].hash = XXH3_createState();
-        ready &= writer->lanes[i].hash && XXH3_64bits_reset(writer->lanes[i].hash) == XXH_OK;
+        writer->regions[i].hash = XXH3_createState();
+        ready &= writer->regions[i].hash && XXH3_64bits_reset(writer->regions[i].hash) == XXH_OK;
     }
     if (ready)
         return writer;
@@ -59,9 +62,9 @@ void shard_writer_close(struct shard_writer *writer)
         return;
     if (writer->fd >= 0)
         close(writer->fd);
-    for (size_t i = 0; i < writer->lane_count; i++) {
-        XXH3_freeState(writer->lanes[i].hash);
-        buffer_free(&writer->lanes[i].sums);
+    for (size_t i = 0; i < writer->region_count; i++) {
+        XXH3_freeState(writer->regions[i].hash);
+        buffer_free(&writer->regions[i].sums);
     }
     json_decref(writer->finished_shards);
     buffer_free(&writer->scratch);
@@ -98,19 +101,19 @@ static bool move_range(struct shard_writer *writer, uint64_t from, uint64_t to, 
     return true;
 }
 
-/* Lays the tensors out for their rooms, which have all grown or all shrunk. */
+/* Moves the regions to fit their new sizes, which have either all grown or all shrunk. */
 static bool rearrange(struct shard_writer *writer, bool growing)
 {
     uint64_t start = shard_header_size(writer->schema);
-    for (size_t i = 0; i < writer->lane_count; i++) {
-        writer->lanes[i].next_start = start;
-        start += writer->lanes[i].room;
+    for (size_t i = 0; i < writer->region_count; i++) {
+        writer->regions[i].next_start = start;
+        start += writer->regions[i].room;
     }
-    for (size_t step = 0; step < writer->lane_count; step++) {
-        struct lane *lane = &writer->lanes[growing ? writer->lane_count - 1 - step : step];
-        if (!move_range(writer, lane->start, lane->next_start, lane->used))
+    for (size_t step = 0; step < writer->region_count; step++) {
+        struct region *region = &writer->regions[growing ? writer->region_count - 1 - step : step];
+        if (!move_range(writer, region->start, region->next_start, region->used))
             return false;
-        lane->start = lane->next_start;
+        region->start = region->next_start;
     }
     return true;
 }
@@ -119,16 +122,16 @@ static bool start_shard(struct shard_writer *writer)
 {
     const uint64_t written = writer->total_records;
     const uint64_t expected = writer->limits.expected_records;
-    const uint64_t guess = expected > written ? expected - written : written;
+    const uint64_t estimate = expected > written ? expected - written : written;
     const uint64_t capacity =
-        min_u64(writer->limits.records, guess > 0 ? guess : writer->schema->block_records);
-    for (size_t i = 0; i < writer->lane_count; i++) {
+        min_u64(writer->limits.records, estimate > 0 ? estimate : writer->schema->block_records);
+    for (size_t i = 0; i < writer->region_count; i++) {
         const struct tensor *tensor = tensor_at(writer->schema, i);
-        struct lane *lane = &writer->lanes[i];
-        /* A ragged tensor is guessed to be as long as in the shard before. */
-        lane->room =
-            tensor_rows(tensor, capacity, lane->used / max_u64(tensor->size, 1)) * tensor->size;
-        lane->used = 0;
+        struct region *region = &writer->regions[i];
+        /* A ragged tensor is expected to be as long as in the shard before. */
+        region->room =
+            tensor_rows(tensor, capacity, region->used / max_u64(tensor->size, 1)) * tensor->size;
+        region->used = 0;
     }
     writer->records = writer->sum_of_blocks = 0;
     writer->fd = create_part(writer, shard_name(json_array_size(writer->finished_shards)).text);
@@ -138,17 +141,18 @@ static bool start_shard(struct shard_writer *writer)
 uint64_t shard_running_sum(const struct shard_writer *writer)
 {
     uint64_t sum = writer->sum_of_blocks;
-    for (size_t i = 0; i < writer->lane_count; i++)
-        sum = scramble(sum ^ XXH3_64bits_digest(writer->lanes[i].hash));
+    for (size_t i = 0; i < writer->region_count; i++)
+        sum = scramble(sum ^ XXH3_64bits_digest(writer->regions[i].hash));
     return sum;
 }
 
 void shard_finish_block(struct shard_writer *writer)
 {
     writer->sum_of_blocks = shard_running_sum(writer);
-    for (struct lane *lane = writer->lanes; lane < writer->lanes + writer->lane_count; lane++) {
-        buffer_print(&lane->sums, shard_sum_text(XXH3_64bits_digest(lane->hash)).text);
-        XXH3_64bits_reset(lane->hash);
+    for (struct region *region = writer->regions; region < writer->regions + writer->region_count;
+         region++) {
+        buffer_print(&region->sums, shard_sum_text(XXH3_64bits_digest(region->hash)).text);
+        XXH3_64bits_reset(region->hash);
     }
 }
 
@@ -157,12 +161,12 @@ static json_t *take_entry(struct shard_writer *writer, const uint64_t *rows, uin
 {
     json_t *sums = json_object();
     json_t *elements = json_object();
-    for (size_t i = 0; i < writer->lane_count; i++) {
+    for (size_t i = 0; i < writer->region_count; i++) {
         const struct tensor *tensor = tensor_at(writer->schema, i);
-        struct buffer *text = &writer->lanes[i].sums;
+        struct buffer *text = &writer->regions[i].sums;
         json_put(&sums, tensor->name, text->failed ? NULL : json_string(buffer_text(text)));
         text->size = 0;
-        writer->lanes[i].total_rows += rows[i];
+        writer->regions[i].total_rows += rows[i];
         if (tensor->kind == TENSOR_RAGGED)
             json_put(&elements, tensor->name, json_from_count(rows[i]));
     }
@@ -179,9 +183,9 @@ static json_t *take_entry(struct shard_writer *writer, const uint64_t *rows, uin
 uint64_t shard_measure(const struct shard_writer *writer, uint64_t *rows)
 {
     uint64_t size = shard_header_size(writer->schema);
-    for (size_t i = 0; i < writer->lane_count; i++) {
+    for (size_t i = 0; i < writer->region_count; i++) {
         const struct tensor *tensor = tensor_at(writer->schema, i);
-        const uint64_t used = writer->lanes[i].used;
+        const uint64_t used = writer->regions[i].used;
         rows[i] = tensor_rows(tensor, writer->records, used / max_u64(tensor->size, 1));
         size += used;
     }
@@ -192,8 +196,8 @@ static bool close_shard(struct shard_writer *writer, uint64_t *rows, bool is_int
 {
     const uint64_t sum = shard_running_sum(writer);
     const uint64_t size = shard_measure(writer, rows);
-    for (size_t i = 0; i < writer->lane_count; i++)
-        writer->lanes[i].room = writer->lanes[i].used;
+    for (size_t i = 0; i < writer->region_count; i++)
+        writer->regions[i].room = writer->regions[i].used;
     if (writer->records % writer->schema->block_records != 0)
         shard_finish_block(writer);
     if (!rearrange(writer, false))
@@ -213,7 +217,7 @@ static bool close_shard(struct shard_writer *writer, uint64_t *rows, bool is_int
 
 bool shard_finish(struct shard_writer *writer, bool is_intact)
 {
-    uint64_t *rows = calloc(writer->lane_count + 1, sizeof *rows);
+    uint64_t *rows = calloc(writer->region_count + 1, sizeof *rows);
     const bool finished = rows ? close_shard(writer, rows, is_intact) : lacks_memory();
     const int cause = errno;
     free(rows);
@@ -221,7 +225,7 @@ bool shard_finish(struct shard_writer *writer, bool is_intact)
     return finished;
 }
 
-/* The bytes that `count` records from `first` on have in a tensor's column. */
+/* Returns how many bytes `count` records from `first` on have in a tensor's column. */
 static size_t column_size(const struct shard_writer *writer, size_t index, size_t first,
                           size_t count)
 {
@@ -230,19 +234,19 @@ static size_t column_size(const struct shard_writer *writer, size_t index, size_
         return count * tensor->size;
     size_t elements = 0;
     for (size_t i = first; i < first + count; i++)
-        elements += load_le64(writer->lanes[tensor->offsets].from + i * sizeof(uint64_t));
+        elements += load_le64(writer->regions[tensor->offsets].from + i * sizeof(uint64_t));
     return elements * tensor->size;
 }
 
-/* How many of the next records, up to `most`, the shard has bytes left for. */
+/* Returns how many of the next records, up to `most`, fit within the limit on a shard's bytes. */
 static size_t fitting_records(const struct shard_writer *writer, size_t most)
 {
     uint64_t size = shard_header_size(writer->schema);
-    for (size_t i = 0; i < writer->lane_count; i++)
-        size += max_u64(writer->lanes[i].used,
+    for (size_t i = 0; i < writer->region_count; i++)
+        size += max_u64(writer->regions[i].used,
                         tensor_rows(tensor_at(writer->schema, i), 0, 0) * sizeof(uint64_t));
     for (size_t count = 0; writer->has_ragged && count < most; count++) {
-        for (size_t i = 0; i < writer->lane_count; i++)
+        for (size_t i = 0; i < writer->region_count; i++)
             size += column_size(writer, i, count, 1);
         if (size > writer->limits.bytes)
             return max_u64(count, writer->records == 0);
@@ -253,41 +257,42 @@ static size_t fitting_records(const struct shard_writer *writer, size_t most)
 static bool make_room(struct shard_writer *writer, size_t count)
 {
     bool is_short = false;
-    for (size_t i = 0; i < writer->lane_count; i++) {
+    for (size_t i = 0; i < writer->region_count; i++) {
         const struct tensor *tensor = tensor_at(writer->schema, i);
-        struct lane *lane = &writer->lanes[i];
-        lane->step_size = column_size(writer, i, 0, count);
-        const uint64_t needed = tensor_rows(tensor, writer->records + count, 0) * tensor->size +
-                                (tensor->kind == TENSOR_RAGGED ? lane->used + lane->step_size : 0);
-        if (needed <= lane->room)
+        struct region *region = &writer->regions[i];
+        region->step_size = column_size(writer, i, 0, count);
+        const uint64_t needed =
+            tensor_rows(tensor, writer->records + count, 0) * tensor->size +
+            (tensor->kind == TENSOR_RAGGED ? region->used + region->step_size : 0);
+        if (needed <= region->room)
             continue;
         const uint64_t capacity =
             min_u64(writer->limits.records, GROWTH * (writer->records + count));
-        lane->room = tensor->kind == TENSOR_RAGGED
-                         ? GROWTH * needed
-                         : tensor_rows(tensor, capacity, 0) * tensor->size;
+        region->room = tensor->kind == TENSOR_RAGGED
+                           ? GROWTH * needed
+                           : tensor_rows(tensor, capacity, 0) * tensor->size;
         is_short = true;
     }
     return !is_short || rearrange(writer, true);
 }
 
-/* Lengths become ends. A block's checksum also covers the offset at which the block starts. */
+/* Turns lengths into end offsets. A block's checksum also covers the offset at which it starts. */
 static const uint8_t *make_offsets(struct shard_writer *writer, size_t index, size_t count)
 {
-    struct lane *lane = &writer->lanes[index];
+    struct region *region = &writer->regions[index];
     uint64_t end = 0;
-    for (size_t i = index; i < writer->lane_count; i++) {
+    for (size_t i = index; i < writer->region_count; i++) {
         const struct tensor *tensor = tensor_at(writer->schema, i);
         if (tensor->kind == TENSOR_RAGGED && tensor->offsets == index)
-            end = writer->lanes[i].used / tensor->size;
+            end = writer->regions[i].used / tensor->size;
     }
     writer->scratch.size = 0;
     if (writer->records == 0)
         buffer_append(&writer->scratch, &end, sizeof end);
     else if (writer->records % writer->schema->block_records == 0)
-        XXH3_64bits_update(lane->hash, &end, sizeof end);
+        XXH3_64bits_update(region->hash, &end, sizeof end);
     for (size_t i = 0; i < count; i++) {
-        end += load_le64(lane->from + i * sizeof end);
+        end += load_le64(region->from + i * sizeof end);
         buffer_append(&writer->scratch, &end, sizeof end);
     }
     return writer->scratch.failed ? NULL : writer->scratch.data;
@@ -298,18 +303,18 @@ static bool append(struct shard_writer *writer, size_t count)
 {
     if (!make_room(writer, count))
         return false;
-    for (size_t i = 0; i < writer->lane_count; i++) {
-        struct lane *lane = &writer->lanes[i];
+    for (size_t i = 0; i < writer->region_count; i++) {
+        struct region *region = &writer->regions[i];
         const bool is_offsets = tensor_at(writer->schema, i)->kind == TENSOR_OFFSETS;
-        const uint8_t *bytes = is_offsets ? make_offsets(writer, i, count) : lane->from;
-        const size_t size = is_offsets ? writer->scratch.size : lane->step_size;
+        const uint8_t *bytes = is_offsets ? make_offsets(writer, i, count) : region->from;
+        const size_t size = is_offsets ? writer->scratch.size : region->step_size;
         if (!bytes)
             return lacks_memory();
-        if (!write_at(writer->fd, bytes, size, lane->start + lane->used))
+        if (!write_at(writer->fd, bytes, size, region->start + region->used))
             return false;
-        XXH3_64bits_update(lane->hash, bytes, size);
-        lane->used += size;
-        lane->from += lane->step_size;
+        XXH3_64bits_update(region->hash, bytes, size);
+        region->used += size;
+        region->from += region->step_size;
     }
     writer->records += count;
     writer->total_records += count;
@@ -318,24 +323,24 @@ static bool append(struct shard_writer *writer, size_t count)
     return true;
 }
 
-/* Returns how many of a section's records were taken over, and moves past them. */
-static size_t pass_over(struct shard_writer *writer, size_t count)
+/* Skips the section's records that reopened shards already hold, and returns their number. */
+static size_t skip_reopened(struct shard_writer *writer, size_t count)
 {
     const size_t held = min_u64(count, writer->total_records - writer->added_records);
-    for (size_t i = writer->lane_count; held > 0 && i-- > 0;)
-        writer->lanes[i].from += column_size(writer, i, 0, held);
+    for (size_t i = writer->region_count; held > 0 && i-- > 0;)
+        writer->regions[i].from += column_size(writer, i, 0, held);
     writer->added_records += count;
     return held;
 }
 
 bool shard_writer_add(struct shard_writer *writer, const uint8_t *columns, size_t count)
 {
-    for (size_t i = 0; i < writer->lane_count; i++) {
-        writer->lanes[i].from = columns;
+    for (size_t i = 0; i < writer->region_count; i++) {
+        writer->regions[i].from = columns;
         columns += column_size(writer, i, 0, count);
     }
     const uint64_t block = writer->schema->block_records;
-    for (size_t done = pass_over(writer, count); done < count;) {
+    for (size_t done = skip_reopened(writer, count); done < count;) {
         if (writer->fd < 0 && !start_shard(writer))
             return false;
         const uint64_t room =
@@ -356,11 +361,11 @@ static json_t *build_manifest(const struct shard_writer *writer, json_t *provena
     const struct shard_schema *schema = writer->schema;
     json_t *tensors = json_object();
     json_t *ragged = json_object();
-    for (size_t i = 0; i < writer->lane_count; i++) {
+    for (size_t i = 0; i < writer->region_count; i++) {
         const struct tensor *tensor = tensor_at(schema, i);
         json_put(&tensors, tensor->name,
                  shard_tensor_to_json(tensor, tensor_rows(tensor, writer->total_records,
-                                                          writer->lanes[i].total_rows)));
+                                                          writer->regions[i].total_rows)));
         if (tensor->kind == TENSOR_RAGGED)
             json_put(&ragged, tensor->name, json_string(tensor_at(schema, tensor->offsets)->name));
     }

@@ -1,4 +1,4 @@
-/* What writer.c shares with takeover.c. */
+/* What writer.c shares with reopen.c. */
 #ifndef FORMATS_SHARDS_WRITER_STATE_H
 #define FORMATS_SHARDS_WRITER_STATE_H
 
@@ -6,15 +6,15 @@
 
 #include "formats/shards/writer.h"
 
-/* One tensor of the shard at hand. */
-struct lane {
+/* The part of the current shard's file that holds one tensor. */
+struct region {
     uint64_t start, room, used;
     uint64_t next_start;
     XXH3_state_t *hash;
     struct buffer sums;
-    uint64_t total_rows; /* Of the finished shards. */
-    const uint8_t *from; /* What is left of the section, */
-    size_t step_size;    /* and how much of that comes next. */
+    uint64_t total_rows; /* The rows in the finished shards. */
+    const uint8_t *from; /* The next bytes of the section that is being added. */
+    size_t step_size;    /* How many of those bytes are appended next. */
 };
 
 struct shard_writer {
@@ -31,17 +31,17 @@ struct shard_writer {
     int fd;
     uint64_t records;
     uint64_t sum_of_blocks;
-    size_t lane_count;
-    struct lane lanes[];
+    size_t region_count;
+    struct region regions[];
 };
 
-/* The size of the shard at hand once it is finished. `rows` gets those of each tensor. */
+/* Returns the size that the current shard has once finished. `rows` gets each tensor's rows. */
 uint64_t shard_measure(const struct shard_writer *writer, uint64_t *rows);
 void shard_finish_block(struct shard_writer *writer);
-/* One that `is_intact` has its header and its size already. */
+/* `is_intact` says that the file already has its header and its final size. */
 bool shard_finish(struct shard_writer *writer, bool is_intact);
 
-/* Of all that the shard at hand holds. */
+/* Returns a checksum of everything that the current shard holds. */
 uint64_t shard_running_sum(const struct shard_writer *writer);
 /* Tells the observer, if there is one. */
 bool shard_report_state(struct shard_writer *writer, uint64_t sum, bool is_finished);

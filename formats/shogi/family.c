@@ -1,7 +1,5 @@
 #include "formats/common/outcomes.h"
 
-#include "formats/shogi/conversion.h"
-#include "formats/shogi/convert/dlshogi.h"
 #include "formats/shogi/convert/rows.h"
 #include "formats/shogi/shogi.h"
 #include "kernels/shogi/stats.h"
@@ -23,7 +21,7 @@ static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, 
 {
     (void)dataset, (void)split;
     const struct shogi_stats *stats = opaque;
-    json_t *document = outcomes_to_json(&stats->outcomes, BLACK_OPENS);
+    json_t *document = outcomes_to_json(&stats->outcomes, BLACK_FIRST);
     json_put(&document, "samples",
              json_from_count(outcomes_total(&stats->outcomes) - stats->no_samples));
     json_put(&document, "candidates", json_from_count(stats->candidates));
@@ -50,7 +48,7 @@ static const struct shard_ops shard_ops = {
 
 static const struct convert_ops convert_ops = {
     .convert = shogi_convert,
-    .hash_records = shogi_identify,
+    .hash_records = shogi_hash_records,
     .converts_between_formats = true,
     .describe_loss = shogi_describe_loss,
 };

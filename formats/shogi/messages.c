@@ -1,7 +1,7 @@
-/* Why a record has a fault, in words. */
+/* Says why a shogi record has a fault. */
 #include "base/text.h"
-#include "formats/shogi/evidence.h"
 #include "formats/shogi/notation.h"
+#include "formats/shogi/shogi.h"
 #include "kernels/shogi/legality.h"
 
 static void describe_kings(const struct shogi_position *position, struct buffer *out)
@@ -123,23 +123,23 @@ static void describe_wrong_move(const struct shogi_position *position, unsigned 
         describe_illegal_move(position, move, out);
 }
 
-static void describe_candidates(const struct shogi_evidence *evidence, fault_set fault,
+static void describe_candidates(const struct shogi_details *details, fault_set fault,
                                 struct buffer *out)
 {
-    const struct shogi_candidates candidates = evidence->candidates;
+    const struct shogi_candidates candidates = details->candidates;
     if (fault == SHOGI_VISITS_ZERO) {
         buffer_printf(out, "all %zu candidates have 0 visits", candidates.count);
         return;
     }
     const size_t index = fault == SHOGI_CANDIDATE_ILLEGAL
-                             ? shogi_find_illegal_candidate(&evidence->sample.position, candidates)
+                             ? shogi_find_illegal_candidate(&details->sample.position, candidates)
                              : shogi_find_repeated_candidate(candidates);
     const unsigned move = shogi_candidate_move(candidates, index);
     buffer_printf(out, "candidate %zu of %zu: ", index + 1, candidates.count);
     if (fault == SHOGI_CANDIDATE_ILLEGAL)
-        describe_wrong_move(&evidence->sample.position, move, out);
+        describe_wrong_move(&details->sample.position, move, out);
     else
-        buffer_printf(out, "%s is listed before",
+        buffer_printf(out, "%s is listed twice",
                       shogi_move_in_range(move) ? shogi_move_word(move).text : "it");
 }
 
@@ -156,19 +156,19 @@ static void describe_ending(const struct shogi_targets *targets, struct buffer *
                               : "the game is flagged as ended by the move limit, but has a winner");
 }
 
-static void describe_position_fault(const struct shogi_evidence *evidence, fault_set fault,
+static void describe_position_fault(const struct shogi_details *details, fault_set fault,
                                     struct buffer *out)
 {
-    const struct shogi_position *position = &evidence->sample.position;
+    const struct shogi_position *position = &details->sample.position;
     switch (fault) {
     case SHOGI_KING_SQUARE:
         describe_kings(position, out);
         break;
     case SHOGI_POSITION_CODE:
-        describe_code(evidence->bits_used, out);
+        describe_code(details->bits_used, out);
         break;
     case SHOGI_PIECE_COUNT:
-        describe_piece_counts(evidence->piece_counts, out);
+        describe_piece_counts(details->piece_counts, out);
         break;
     case SHOGI_HANDICAP:
         describe_handicap(position, out);
@@ -203,33 +203,32 @@ static void describe_position_fault(const struct shogi_evidence *evidence, fault
         buffer_printf(out, "%d pieces check %s's king", shogi_checkers(position, position->turn),
                       shogi_side_name(position->turn));
     }
-    if ((fault & (SHOGI_POSITION_CODE | SHOGI_PIECE_COUNT)) && evidence->ends_in_zeros)
+    if ((fault & (SHOGI_POSITION_CODE | SHOGI_PIECE_COUNT)) && details->ends_in_zeros)
         buffer_print(out, "; it ends in zeros, as handicap positions written before 2024 do");
 }
 
-void shogi_describe_fault(const struct shogi_evidence *evidence, fault_set fault,
-                          struct buffer *out)
+void shogi_describe_fault(const struct shogi_details *details, fault_set fault, struct buffer *out)
 {
-    const struct shogi_targets *targets = &evidence->sample.targets;
+    const struct shogi_targets *targets = &details->sample.targets;
     switch (fault) {
     case SHOGI_MOVE_MISSING:
         buffer_printf(out, "the move is %d (%s), which is no policy target", targets->move,
                       shogi_move_word(targets->move).text);
         break;
     case SHOGI_MOVE_RANGE:
-        describe_move_range(evidence->stored_move, out);
+        describe_move_range(details->stored_move, out);
         break;
     case SHOGI_MOVE_ILLEGAL:
-        describe_wrong_move(&evidence->sample.position, targets->move, out);
+        describe_wrong_move(&details->sample.position, targets->move, out);
         break;
     case SHOGI_CANDIDATE_ILLEGAL:
     case SHOGI_CANDIDATE_REPEATED:
     case SHOGI_VISITS_ZERO:
-        describe_candidates(evidence, fault, out);
+        describe_candidates(details, fault, out);
         break;
     case SHOGI_RESULT_RANGE:
-        buffer_printf(out, "the result is %d, and must be %s", evidence->stored_result,
-                      evidence->valid_results);
+        buffer_printf(out, "the result is %d, and must be %s", details->stored_result,
+                      details->valid_results);
         break;
     case SHOGI_RESULT_FLAGS:
         describe_ending(targets, out);
@@ -246,13 +245,13 @@ void shogi_describe_fault(const struct shogi_evidence *evidence, fault_set fault
                       targets->result > 0 ? "won" : "lost");
         break;
     case SHOGI_PADDING:
-        buffer_printf(out, "the padding byte is 0x%02x", evidence->padding);
+        buffer_printf(out, "the padding byte is 0x%02x", details->padding);
         break;
     case SHOGI_FIELD_MISSING:
         buffer_printf(out, "the record has no %s",
                       targets->known & SHOGI_KNOWS_SCORE ? "result" : "score");
         break;
     default:
-        describe_position_fault(evidence, fault, out);
+        describe_position_fault(details, fault, out);
     }
 }

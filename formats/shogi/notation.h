@@ -10,7 +10,7 @@ struct shogi_word {
 };
 
 struct shogi_word shogi_square_word(int square);
-/* The move is in range. Those that are missing are none, null, resign and win. */
+/* The move must be in range. The codes for no move give "none", "null", "resign" and "win". */
 struct shogi_word shogi_move_word(unsigned move);
 
 const char *shogi_side_name(int side);

@@ -4,6 +4,8 @@
 
 #include "formats/common/game_options.h"
 #include "formats/format.h"
+#include "formats/shards/tensor_batch.h"
+#include "kernels/shogi/candidates.h"
 #include "kernels/shogi/sample.h"
 
 enum shogi_field {
@@ -28,7 +30,39 @@ static inline bool position_is_filtered(const struct game_filters *filters,
 }
 
 /* whole_checks.c reports the faults of a whole file or dataset, each once and by its cause. */
-void shogi_check_whole(const struct whole_check *whole_check);
+void shogi_check_whole(const struct whole_check *whole);
 bool shogi_diagnose(const void *opaque, struct buffer *out);
+
+/* Tells whether a format, which may be NULL, stores "no score" as YaneuraOu's SHOGI_SCORE_NONE. */
+bool shogi_marks_no_score(const struct format *format);
+
+/* These implement the family's convert_ops. */
+void shogi_hash_records(const struct conversion *conversion, struct record_hash *hashes);
+void shogi_convert(const struct conversion *conversion, struct buffer *out);
+void shogi_describe_loss(const void *opaque, field_set source, const struct format *target,
+                         struct buffer *out);
+
+/* One record, decoded with all that a message or `show` needs. */
+struct shogi_details {
+    struct shogi_sample sample;
+    struct shogi_candidates candidates;
+    bool has_position;
+    field_set fields;
+    uint64_t piece_counts; /* The pieces that the record holds, by kind. */
+    int bits_used;         /* The length of a packed position. */
+    bool ends_in_zeros;
+    /* These are the values as the format stores them. */
+    unsigned stored_move;
+    int stored_result;
+    const char *valid_results;
+    unsigned padding;
+};
+
+/* `fault` is a single bit. */
+void shogi_describe_fault(const struct shogi_details *details, fault_set fault, struct buffer *out);
+json_t *shogi_show(const struct shogi_details *details);
+
+/* convert/dlshogi.c makes the inputs and targets of dlshogi's network from shards. */
+extern const struct feature_set dlshogi_features;
 
 #endif

@@ -1,6 +1,5 @@
 /* A record's values, for `show`. */
 #include "formats/common/outcomes.h"
-#include "formats/shogi/evidence.h"
 #include "formats/shogi/notation.h"
 #include "formats/shogi/shogi.h"
 #include "kernels/shogi/move.h"
@@ -15,16 +14,16 @@ static void put_position(json_t **values, const struct shogi_sample *sample)
     json_put(values, "turn", json_string(shogi_side_name(sample->position.turn)));
 }
 
-static void put_move(json_t **values, const struct shogi_evidence *evidence)
+static void put_move(json_t **values, const struct shogi_details *details)
 {
-    const uint16_t move = evidence->sample.targets.move;
+    const uint16_t move = details->sample.targets.move;
     struct buffer text = {0};
     if (shogi_move_in_range(move))
         buffer_print(&text, shogi_move_word(move).text);
     else
-        buffer_printf(&text, "0x%04x", evidence->stored_move);
+        buffer_printf(&text, "0x%04x", details->stored_move);
     json_put_text(values, "move", &text);
-    int label = shogi_label(shogi_label_tables(), evidence->sample.position.turn & 1, move);
+    int label = shogi_label(shogi_label_tables(), details->sample.position.turn & 1, move);
     if (label != SHOGI_NO_LABEL)
         json_put(values, "label", json_integer(label));
 }
@@ -43,14 +42,14 @@ static json_t *candidates_to_json(struct shogi_candidates candidates)
     return list;
 }
 
-json_t *shogi_show(const struct shogi_evidence *evidence)
+json_t *shogi_show(const struct shogi_details *details)
 {
-    const struct shogi_targets *targets = &evidence->sample.targets;
+    const struct shogi_targets *targets = &details->sample.targets;
     json_t *values = json_object();
-    if (evidence->has_position)
-        put_position(&values, &evidence->sample);
-    if (evidence->fields & SHOGI_FIELD_TARGETS)
-        put_move(&values, evidence);
+    if (details->has_position)
+        put_position(&values, &details->sample);
+    if (details->fields & SHOGI_FIELD_TARGETS)
+        put_move(&values, details);
     if (targets->known & SHOGI_KNOWS_SCORE)
         json_put(&values, "score", json_integer(targets->score));
     if (targets->known & SHOGI_KNOWS_RESULT)
@@ -59,7 +58,7 @@ json_t *shogi_show(const struct shogi_evidence *evidence)
         json_put(&values, "ply", json_integer(targets->ply));
     if (targets->ending)
         json_put(&values, "ending", json_integer(targets->ending));
-    if (evidence->candidates.count > 0)
-        json_put(&values, "candidates", candidates_to_json(evidence->candidates));
+    if (details->candidates.count > 0)
+        json_put(&values, "candidates", candidates_to_json(details->candidates));
     return values;
 }

@@ -39,17 +39,16 @@ static void note_omissions(const struct shogi_stats *stats, struct buffer *scope
     }
 }
 
-void shogi_check_whole(const struct whole_check *whole_check)
+void shogi_check_whole(const struct whole_check *whole)
 {
     uint64_t legal;
-    const char *dialect = whole_check->origin ? find_dialect(whole_check->stats, &legal) : NULL;
+    const char *dialect = whole->origin ? find_dialect(whole->stats, &legal) : NULL;
     if (dialect)
-        add_whole_finding(whole_check->scoped_findings, RULE_MOVE_ENCODING, "the moves are in %s",
+        add_whole_finding(whole->scoped_findings, RULE_MOVE_ENCODING, "the moves are in %s",
                           dialect);
-    check_outcomes(whole_check, &((const struct shogi_stats *)whole_check->stats)->outcomes,
-                   BLACK_OPENS);
-    if (!whole_check->origin)
-        note_omissions(whole_check->stats, whole_check->scoped_findings);
+    check_outcomes(whole, &((const struct shogi_stats *)whole->stats)->outcomes, BLACK_FIRST);
+    if (!whole->origin)
+        note_omissions(whole->stats, whole->scoped_findings);
 }
 
 bool shogi_diagnose(const void *opaque, struct buffer *out)

@@ -8,7 +8,7 @@ static size_t cut(struct lines *lines, struct line first)
     return lines->used;
 }
 
-/* Returns 2 for anything else. */
+/* Returns 1, 0 or -1, or 2 for a word that is no result. */
 static int result_for_white(struct span word)
 {
     if (span_size(word) >= 2 && *word.at == '[' && word.end[-1] == ']')
@@ -28,27 +28,28 @@ static void parse_line(struct view record, struct parse *parse)
     next_line(&lines, &line);
     parse->position_line = line.number;
     struct span rest = line.text;
-    struct misreading misreading = read_fen(take_until(&rest, '|'), sample);
+    struct text_error error = read_fen(take_until(&rest, '|'), sample);
     const struct span score_word = span_trim(take_until(&rest, '|'));
     const struct span result_word = span_trim(rest);
     int64_t score = 0;
-    if (!misreading.why && !span_size(result_word))
-        misreading = (struct misreading){line.text, "is not followed by \"| score | result\""};
-    if (!misreading.why &&
+    if (!error.why && !span_size(result_word))
+        error = (struct text_error){line.text, "is not followed by \"| score | result\""};
+    if (!error.why &&
         !(read_integer(score_word, &score) && score >= -INT16_MAX && score <= INT16_MAX))
-        misreading = (struct misreading){score_word, "is no score from -32,767 to 32,767"};
-    if (misreading.why) {
-        parse_complain(parse, CHESS_SYNTAX, line.number, misreading);
+        error = (struct text_error){score_word, "is no score from -32,767 to 32,767"};
+    if (error.why) {
+        parse_add_fault(parse, CHESS_SYNTAX, line.number, error);
         return;
     }
     const int result = result_for_white(result_word);
     const int sign = sample->position.turn == CHESS_WHITE ? 1 : -1;
     if (result > 1)
-        parse_complain(parse, CHESS_RESULT_RANGE, line.number,
-                       (struct misreading){result_word, "is no result, which is 1.0, 0.5 or 0.0"});
+        parse_add_fault(parse, CHESS_RESULT_RANGE, line.number,
+                        (struct text_error){result_word, "is no result, which is 1.0, 0.5 or 0.0"});
     sample->targets =
         (struct chess_targets){.score = (int16_t)(sign * score), .result = (int8_t)(sign * result)};
-    /* Chess960 is ordinary here, and no other format of the family can hold its rights. */
+    /* Chess960 is common here, but no other format can hold its castling rights, so they are
+     * cleared. */
     if (chess_nonstandard_rights(&sample->position) && !chess_invalid_rights(&sample->position))
         sample->position.castling = 0;
 }
@@ -67,16 +68,16 @@ static void encode(const struct compute *compute, const void *samples, size_t co
     }
 }
 
-static enum likeness check_line(struct span line)
+static enum line_match check_line(struct span line)
 {
     struct chess_sample sample;
     const bool has_position = !read_fen(take_until(&line, '|'), &sample).why;
-    return has_position && memchr(line.at, '|', span_size(line)) ? LINE_TELLING : LINE_FOREIGN;
+    return has_position && memchr(line.at, '|', span_size(line)) ? LINE_DISTINCTIVE : LINE_FOREIGN;
 }
 
-static enum probe_score probe(const struct probe_data *probe_data)
+static enum probe_score probe(const struct probe_data *data)
 {
-    return probe_lines(&bullet_text_format, probe_data, check_line);
+    return probe_lines(&bullet_text_format, data, check_line);
 }
 
 const struct format bullet_text_format = {

@@ -1,4 +1,3 @@
-#include "formats/chess/lc0/check.h"
 
 #include <math.h>
 
@@ -9,7 +8,7 @@
 
 static void count_sample(struct lc0_stats *stats, const struct lc0_sample *sample)
 {
-    /* A rescored result counts as the likeliest of the three. */
+    /* A rescored result counts as the likeliest of win, draw and loss. */
     const float q = sample->result_q;
     const bool is_draw = 3 * sample->result_d >= 1 + fabsf(q);
     const bool has_score = sample->illegal_mark != LC0_MARK_ZERO && fabsf(sample->root_q) <= 1;
@@ -26,7 +25,7 @@ static fault_set prepare_step(const struct check_request *request, struct lc0_ba
 {
     struct lc0_step *step = &batch->steps[index];
     struct lc0_record record;
-    lc0_study_next(request->compute->simd, &batch->held, index, known_good, &record);
+    lc0_analyse_next(request->compute->simd, &batch->held, index, known_good, &record);
     batch->kept_moves[index] = lc0_kept_moves(&record);
     fault_set faults = record.findings.faults;
     if (!(faults & (LC0_UNKNOWN_VERSION | LC0_WRONG_VERSION)) &&
@@ -57,7 +56,7 @@ void lc0_check_chunk(const struct check_request *request)
         else if (step->warning != LC0_NO_WARNING)
             request->faults[i] |= LC0_GAME_SEQUENCE;
         request->faults[i] |= preset_of(request, i);
-        lc0_avoid_hole(request, i, &step->ply.sample, &step->ply.position);
+        lc0_cut_game(request, i, &step->ply.sample, &step->ply.position);
         if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
             count_sample(request->stats, &step->ply.sample);
     }
@@ -68,12 +67,12 @@ void lc0_check_rows(const struct check_request *request)
     for (size_t i = 0; i < request->records.count; i++) {
         struct lc0_record record;
         const bool follows_good = i > 0 && !request->faults[i - 1];
-        lc0_study_next(request->compute->simd, &request->records, i,
-                       follows_good ? (const struct lc0_sample *)record_at(&request->records, i - 1)
-                                    : NULL,
-                       &record);
+        lc0_analyse_next(
+            request->compute->simd, &request->records, i,
+            follows_good ? (const struct lc0_sample *)record_at(&request->records, i - 1) : NULL,
+            &record);
         request->faults[i] = record.findings.faults | preset_of(request, i);
-        lc0_avoid_hole(request, i, &record.sample, &record.findings.position);
+        lc0_cut_game(request, i, &record.sample, &record.findings.position);
         if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
             count_sample(request->stats, &record.sample);
     }

@@ -1,7 +1,6 @@
 #include "base/text.h"
 #include "formats/chess/lc0/reader.h"
-#include "formats/chess/lc0/words.h"
-#include "formats/chess/messages.h"
+#include "formats/chess/lc0/records.h"
 #include "formats/chess/notation.h"
 #include "kernels/lc0/history.h"
 
@@ -19,7 +18,7 @@ unsigned lc0_real_move(const struct lc0_record *record, unsigned index)
                       chess_move_promotion(move));
 }
 
-/* Unlike lc0_real_position, it keeps an en-passant square that is of no use. */
+/* Unlike lc0_real_position, this keeps an en-passant square where no capture is legal. */
 static struct chess_position stored_position(const struct lc0_record *record)
 {
     struct chess_position position = record->findings.position;
@@ -51,7 +50,7 @@ static void describe_target(const struct lc0_sample *sample, const struct lc0_ta
     const double value = lc0_target_value(sample, target);
     if (target->kind == LC0_D && value >= 0 && value <= 1)
         buffer_printf(out,
-                      "%s is %g and %s is %g, which leaves a win or a loss less than no chance",
+                      "%s is %g and %s is %g, which gives a win or a loss a negative probability",
                       target[-1].name, lc0_target_value(sample, target - 1), target->name, value);
     else
         buffer_printf(out, "%s is %.9g, and must be %s", target->name, value, ranges[target->kind]);
@@ -128,11 +127,12 @@ static void describe_position(const struct lc0_record *record, fault_set fault, 
     else if (fault == CHESS_POSITION_CODE)
         buffer_printf(out, "the side to move is %u, and must be 0 or 1", sample->stm_or_ep);
     else if (fault == CHESS_CASTLING_RIGHTS)
-        buffer_printf(out,
-                      "%s's %s-side castling byte is 0x%02x, which names no one rook on that side "
-                      "of a king on the back rank",
-                      chess_side_name(right / 2 ^ lc0_black_moves(sample)),
-                      right % 2 ? "king" : "queen", sample->castling[right]);
+        buffer_printf(
+            out,
+            "%s's %s-side castling byte is 0x%02x, which does not name one rook on that side "
+            "of a king on the back rank",
+            chess_side_name(right / 2 ^ lc0_black_moves(sample)), right % 2 ? "king" : "queen",
+            sample->castling[right]);
     else if (fault == CHESS_EN_PASSANT && sample->stm_or_ep & (sample->stm_or_ep - 1))
         buffer_printf(out, "the en-passant byte is 0x%02x, which names several files",
                       sample->stm_or_ep);
@@ -149,8 +149,8 @@ static void describe_position(const struct lc0_record *record, fault_set fault, 
         chess_describe_position(&position, fault, out);
 }
 
-static void describe_breach(const struct lc0_record *record, const struct lc0_step *step,
-                            struct buffer *out)
+static void describe_broken_link(const struct lc0_record *record, const struct lc0_step *step,
+                                 struct buffer *out)
 {
     static const char *const parts[] = {
         [LC0_OTHER_BOARD] = "board",
@@ -172,7 +172,7 @@ static void describe_breach(const struct lc0_record *record, const struct lc0_st
                                                  : "follow from the record before");
 }
 
-static void describe_doubt(const struct lc0_step *step, struct buffer *out)
+static void describe_sequence_warning(const struct lc0_step *step, struct buffer *out)
 {
     if (step->warning == LC0_MOVE_UNTRANSPOSED) {
         buffer_print(out, "the played move leads to the next record only if it is not transposed "
@@ -206,9 +206,10 @@ static void describe_values(const struct lc0_record *record, fault_set fault, st
     else if (fault == LC0_MOVE_RANGE)
         describe_move_range(sample, out);
     else if (fault == LC0_POLICY_ORDER)
-        buffer_printf(out,
-                      "the policy's indices do not rise within 0 to %d, or illegal_mark is false",
-                      LC0_MOVES - 1);
+        buffer_printf(
+            out,
+            "the policy's indices are not ascending within 0 to %d, or illegal_mark is invalid",
+            LC0_MOVES - 1);
     else if (fault == LC0_POLICY_RANGE)
         buffer_printf(out, "policy entry %u is %.9g", findings->outlying_entry,
                       lc0_probability(record->policy, findings->outlying_entry));
@@ -233,13 +234,13 @@ void lc0_describe(const struct format *format, const struct records *records, si
     (void)format;
     const struct lc0_batch *batch = records->decoded;
     struct lc0_record record;
-    lc0_study(records, index, &record);
+    lc0_analyse(records, index, &record);
     if (fault & (LC0_UNKNOWN_VERSION | LC0_WRONG_VERSION | LC0_MIXED))
         describe_dialect(&record, batch, fault, out);
     else if (fault == LC0_GAME_BROKEN)
-        describe_breach(&record, &batch->steps[batch->lead + index], out);
+        describe_broken_link(&record, &batch->steps[batch->lead + index], out);
     else if (fault == LC0_GAME_SEQUENCE)
-        describe_doubt(&batch->steps[batch->lead + index], out);
+        describe_sequence_warning(&batch->steps[batch->lead + index], out);
     else
         describe_values(&record, fault, out);
 }

@@ -1,20 +1,23 @@
 #include "base/text.h"
 #include "formats/chess/chess.h"
-#include "formats/chess/lc0/check.h"
 #include "formats/chess/lc0/lc0.h"
 #include "formats/chess/lc0/pieces.h"
 #include "formats/chess/lc0/reader.h"
-#include "formats/chess/lc0/words.h"
+#include "formats/chess/lc0/records.h"
 #include "formats/common/file_names.h"
 #include "formats/common/outcomes.h"
 
 static const struct severity_override severities[] = SEVERITIES_OF(
     {RULE_TOO_MANY_CHECKERS, SEVERITY_WARNING}, {RULE_MIXED_VERSIONS, SEVERITY_ERROR});
+static const enum lc0_container containers[] = {LC0_ONE_FILE, LC0_FOLDER, LC0_TAR};
+static const char *const no_extensions[] = {NULL};
+static const struct write_ops write_ops = {.open_writer = lc0_writer_open,
+                                           .game_cutter_size = sizeof(struct lc0_game_cutter)};
 
 const struct format lc0_format = {
     .name = "lc0",
     .summary = "Leela Chess Zero's chunks, V3 to V7",
-    .extensions = (const char *const[]){NULL},
+    .extensions = no_extensions,
     .family = &lc0_family,
     .traits = {.is_self_play = true, .keeps_games = true},
     .probe = lc0_probe,
@@ -23,38 +26,22 @@ const struct format lc0_format = {
     .records = &(const struct record_ops){.check = lc0_check_chunk,
                                           .describe = lc0_describe,
                                           .show = lc0_show},
-    .write = &(const struct write_ops){.open_writer = lc0_writer_open,
-                                       .game_cutter_size = sizeof(struct lc0_game_cutter)},
+    .write = &write_ops,
     .severities = severities,
-    .priv = &(const enum lc0_container){LC0_ONE_FILE},
+    .priv = &containers[LC0_ONE_FILE],
 };
 
-/* These two are only written. What is read of them is their chunks. */
-static const struct format folder_target = {
-    .name = "lc0",
-    .extensions = (const char *const[]){NULL},
-    .family = &lc0_family,
-    .traits = {.keeps_games = true},
-    .write = &(const struct write_ops){.open_writer = lc0_writer_open,
-                                       .game_cutter_size = sizeof(struct lc0_game_cutter)},
-    .severities = severities,
-    .priv = &(const enum lc0_container){LC0_FOLDER},
-};
-static const struct format tar_target = {
-    .name = "lc0",
-    .extensions = (const char *const[]){NULL},
-    .family = &lc0_family,
-    .traits = {.keeps_games = true},
-    .write = &(const struct write_ops){.open_writer = lc0_writer_open,
-                                       .game_cutter_size = sizeof(struct lc0_game_cutter)},
-    .severities = severities,
-    .priv = &(const enum lc0_container){LC0_TAR},
-};
+/* These two are only written. A folder or a tar is read as separate chunks. */
+#define CONTAINER_FORMAT(container)                                                                \
+    .name = "lc0", .extensions = no_extensions, .family = &lc0_family, .traits.keeps_games = true, \
+    .write = &write_ops, .severities = severities, .priv = &containers[container]
+static const struct format folder_target = {CONTAINER_FORMAT(LC0_FOLDER)};
+static const struct format tar_target = {CONTAINER_FORMAT(LC0_TAR)};
 
 const struct format lc0_shard_format = {
     .name = "shards",
     .summary = "Lc0 records with packed planes and a ragged policy",
-    .extensions = (const char *const[]){NULL},
+    .extensions = no_extensions,
     .family = &lc0_family,
     .traits = {.lacks_own_bytes = true},
     .record_size = sizeof(struct lc0_sample),
@@ -124,7 +111,7 @@ static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, 
 {
     (void)dataset, (void)split;
     const struct lc0_stats *stats = opaque;
-    json_t *document = outcomes_to_json(&stats->outcomes, WHITE_OPENS);
+    json_t *document = outcomes_to_json(&stats->outcomes, WHITE_FIRST);
     json_t *versions = json_object();
     json_t *input_formats = json_object();
     for (uint32_t version = LC0_FIRST_VERSION; version <= LC0_LAST_VERSION; version++)
@@ -136,10 +123,9 @@ static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, 
     return document;
 }
 
-static void check_whole(const struct whole_check *whole_check)
+static void check_whole(const struct whole_check *whole)
 {
-    check_outcomes(whole_check, &((const struct lc0_stats *)whole_check->stats)->outcomes,
-                   WHITE_OPENS);
+    check_outcomes(whole, &((const struct lc0_stats *)whole->stats)->outcomes, WHITE_FIRST);
 }
 
 static const struct format *target_for(const char *name)
@@ -167,7 +153,7 @@ static const struct shard_ops shard_ops = {
 
 static const struct convert_ops convert_ops = {
     .convert = lc0_convert,
-    .hash_records = lc0_identify,
+    .hash_records = lc0_hash_records,
     .converts_between_formats = true,
     .target_for = target_for,
 };

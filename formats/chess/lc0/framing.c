@@ -7,15 +7,15 @@
 #include "formats/chess/lc0/lc0.h"
 
 enum {
-    VOTERS = 8,
+    SAMPLED_RECORDS = 8,
     USUAL_VERSION = 6,
-    FEWEST_ENTRIES = 64, /* That say anything about a policy. */
-    MAX_STRANGE_ENTRIES = 16,
+    FEWEST_ENTRIES = 64, /* Fewer policy entries than this prove nothing. */
+    MAX_BAD_ENTRIES = 16,
 };
 
-#define SMALLEST_SHARE 1e-30F /* Small integers read as less. */
+#define SMALLEST_SHARE 1e-30F /* A small integer, read as a float, is below this. */
 
-/* Whether the path ends as Lc0 names its chunks: training.N.gz or game_N.gz. */
+/* Tells whether the file is named as Lc0 names its chunks: training.N.gz or game_N.gz. */
 static bool names_chunk(const char *path)
 {
     const char *name = path_last_part(path);
@@ -30,7 +30,7 @@ enum probe_score lc0_probe_name(const char *name)
     return names_chunk(name) ? PROBE_SURE : text_ends_with(name, ".gz") ? PROBE_WEAK : PROBE_NONE;
 }
 
-/* The version of a header that is a known one at `at`, or 0. */
+/* Returns the version of the header at `at`, or 0 if no known header is there. */
 static uint32_t version_at(const uint8_t *bytes, size_t size, size_t at)
 {
     const uint32_t version = at + LC0_HEADER_SIZE <= size ? load_le32(bytes + at) : 0;
@@ -41,33 +41,31 @@ static uint32_t version_at(const uint8_t *bytes, size_t size, size_t at)
                : 0;
 }
 
-/* A header, and as much of a policy as there is. */
+/* Tells whether the bytes start with a header and with what looks like a policy. */
 static bool starts_record(const uint8_t *bytes, size_t size)
 {
     const uint32_t version = version_at(bytes, size, 0);
     const size_t start = lc0_policy_offset(version);
     const size_t count = version ? min_u64((size - start) / sizeof(float), LC0_MOVES) : 0;
-    size_t marks = 0;
+    size_t illegals = 0;
     size_t zeros = 0;
     size_t shares = 0;
     for (size_t seen = 1; seen <= count; seen++) {
         const uint8_t *at = bytes + start + (seen - 1) * sizeof(float);
-        marks += load_le32(at) == lc0_mark_bits(LC0_MARK_MINUS_ONE) ||
-                 load_le32(at) == lc0_mark_bits(LC0_MARK_NAN);
+        illegals += load_le32(at) == lc0_mark_bits(LC0_MARK_MINUS_ONE) ||
+                    load_le32(at) == lc0_mark_bits(LC0_MARK_NAN);
         zeros += load_le32(at) == 0;
         shares += lc0_load_float(at) >= SMALLEST_SHARE && lc0_load_float(at) <= 1;
-        if (seen - marks - zeros - shares > MAX_STRANGE_ENTRIES)
+        if (seen - illegals - zeros - shares > MAX_BAD_ENTRIES)
             return false;
     }
-    /* Zeros are common in any file, so a policy without marks must be flawless. */
+    /* Zeros are common in any file, so a policy with no illegal-move values must be perfect. */
     return count >= FEWEST_ENTRIES &&
-           (2 * marks > count || (shares > 0 && 2 * shares < count && zeros + shares == count));
+           (2 * illegals > count || (shares > 0 && 2 * shares < count && zeros + shares == count));
 }
 
-/* Returns `size` if there is none from `first` on. This does not use the shared `resync`, because
- * it reads no stream: it also serves detection, and a batch is framed in one view that must not
- * move.
- */
+/* Returns the first record from `first` on, or `size`. It cannot use the shared `resync`, which
+ * reads a stream: detection has none, and a batch is framed in one view that must not move. */
 static size_t find_record(const uint8_t *bytes, size_t size, size_t first, uint32_t version)
 {
     for (size_t at = first; at < size; at++) {
@@ -81,7 +79,7 @@ static size_t find_record(const uint8_t *bytes, size_t size, size_t first, uint3
     return size;
 }
 
-/* The start of the first record that another follows in step, or that ends with the bytes. */
+/* Returns the first record that is followed by another, or by the end of the bytes. */
 static size_t find_first_pair(const uint8_t *bytes, size_t size)
 {
     size_t first = size;
@@ -95,28 +93,26 @@ static size_t find_first_pair(const uint8_t *bytes, size_t size)
     return first;
 }
 
-enum probe_score lc0_probe(const struct probe_data *probe_data)
+enum probe_score lc0_probe(const struct probe_data *data)
 {
-    if (starts_record(probe_data->head, probe_data->size))
+    if (starts_record(data->head, data->size))
         return PROBE_SURE;
-    return probe_data->is_last_look &&
-                   find_first_pair(probe_data->head, probe_data->size) < probe_data->size
-               ? PROBE_WEAK
-               : PROBE_NONE;
+    return data->is_last_look && find_first_pair(data->head, data->size) < data->size ? PROBE_WEAK
+                                                                                      : PROBE_NONE;
 }
 
-static struct lc0_dialect hold_vote(const uint8_t *bytes, size_t size)
+static struct lc0_dialect commonest_dialect(const uint8_t *bytes, size_t size)
 {
     struct lc0_dialect best = {0, 1};
     size_t most = 0;
     for (uint32_t version = LC0_FIRST_VERSION; version <= LC0_LAST_VERSION; version++) {
-        size_t votes[LC0_INPUT_FORMATS] = {0};
-        for (size_t i = 0, at = 0; i < VOTERS; i++, at += lc0_record_size(version)) {
+        size_t counts[LC0_INPUT_FORMATS] = {0};
+        for (size_t i = 0, at = 0; i < SAMPLED_RECORDS; i++, at += lc0_record_size(version)) {
             if (version_at(bytes, size, at) != version)
                 continue;
             const uint32_t input_format = lc0_stored_input_format(bytes + at, version);
-            /* A record that is not the first shows the size too, and so wins a tie. */
-            const size_t weight = ++votes[lc0_input_format_index(input_format)];
+            /* A record after the first also confirms the size, so it wins a tie. */
+            const size_t weight = ++counts[lc0_input_format_index(input_format)];
             if (weight > most || (weight == most && i > 0 && best.version != version)) {
                 best = (struct lc0_dialect){version, input_format};
                 most = weight;
@@ -128,10 +124,10 @@ static struct lc0_dialect hold_vote(const uint8_t *bytes, size_t size)
 
 struct lc0_dialect lc0_find_dialect(const uint8_t *bytes, size_t size)
 {
-    struct lc0_dialect dialect = hold_vote(bytes, size);
+    struct lc0_dialect dialect = commonest_dialect(bytes, size);
     if (!dialect.version) {
         const size_t first = find_first_pair(bytes, size);
-        dialect = hold_vote(bytes + first, size - first);
+        dialect = commonest_dialect(bytes + first, size - first);
     }
     return dialect.version ? dialect : (struct lc0_dialect){USUAL_VERSION, 1};
 }

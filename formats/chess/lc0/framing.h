@@ -13,13 +13,13 @@ struct lc0_dialect {
     uint32_t version, input_format;
 };
 
-enum probe_score lc0_probe(const struct probe_data *probe_data);
-/* That of most of the first records. */
+enum probe_score lc0_probe(const struct probe_data *data);
+/* Returns the dialect that most of the first records have. */
 struct lc0_dialect lc0_find_dialect(const uint8_t *bytes, size_t size);
 
 struct lc0_frame {
-    size_t size; /* May be more than there is. */
-    bool is_gap; /* The next record is out of step, so these bytes are none. */
+    size_t size; /* It may exceed the bytes that are left. */
+    bool is_gap; /* These bytes are no record, since the next record is misaligned. */
 };
 
 struct lc0_frame lc0_frame(const uint8_t *bytes, size_t size, uint32_t version);

@@ -11,11 +11,11 @@ extern const struct format lc0_shard_format;
 
 enum probe_score lc0_probe_name(const char *name);
 
-/* Of a record of a chunk or a row of shards, in real colours and with the transform undone. An
- * en-passant square is set only where the capture is legal. False if there is no position. */
+/* Gets the position of a record or a shard's row, in real colours and with the transform undone. An
+ * en-passant square is set only where the capture is legal. Returns false if there is none. */
 bool lc0_position_at(const struct records *records, size_t index, struct chess_position *position);
 
 /* The family's `hash_records`. */
-void lc0_identify(const struct conversion *conversion, struct record_hash *hashes);
+void lc0_hash_records(const struct conversion *conversion, struct record_hash *hashes);
 
 #endif

@@ -28,7 +28,7 @@ static void add_row(const struct records *records, size_t index, struct buffer *
         record.sample.game = batch->games[index];
         record.policy = record_at(records, index) + lc0_policy_offset(record.sample.version);
     } else {
-        lc0_study(records, index, &record);
+        lc0_analyse(records, index, &record);
     }
     const struct lc0_moves moves =
         batch ? batch->kept_moves[batch->lead + index] : lc0_kept_moves(&record);
@@ -71,7 +71,7 @@ static void compress_member(const struct buffer *plain, struct buffer *out)
     libdeflate_free_compressor(deflater);
 }
 
-/* Only zlib can end on a byte without ending the stream. */
+/* This uses zlib, because libdeflate cannot end on a byte boundary without ending the stream. */
 static void compress_fragment(const struct buffer *plain, struct buffer *out)
 {
     z_stream deflater = {.next_in = plain->data, .avail_in = (uInt)plain->size};
@@ -119,14 +119,15 @@ static struct lc0_piece piece_of(const struct conversion *conversion, size_t ind
     const struct records *records = &conversion->selection.records;
     const struct lc0_batch *batch = records->decoded;
     const struct lc0_sample *row = (const struct lc0_sample *)record_at(records, index);
-    /* Only --warn or --ignore lets a chunk's own mixture get here, and it then stays. */
-    return (struct lc0_piece){*(const enum lc0_container *)conversion->target->priv,
-                              batch ? batch->dialect
-                                    : (struct lc0_dialect){row->version, row->input_format},
-                              .is_from_shards = !batch, .is_shuffled = conversion->is_shuffled,
-                              .place = !batch                    ? row->game
-                                       : conversion->is_shuffled ? batch->games[index]
-                                                                 : (int64_t)batch->first_record};
+    /* A chunk of mixed dialects gets here only with --warn or --ignore, and then stays mixed. */
+    return (struct lc0_piece){
+        .container = *(const enum lc0_container *)conversion->target->priv,
+        .dialect = batch ? batch->dialect : (struct lc0_dialect){row->version, row->input_format},
+        .is_from_shards = !batch,
+        .is_shuffled = conversion->is_shuffled,
+        .place = !batch                    ? row->game
+                 : conversion->is_shuffled ? batch->games[index]
+                                           : (int64_t)batch->first_record};
 }
 
 static void add_record(const struct records *records, size_t index, struct buffer *plain)
@@ -136,7 +137,7 @@ static void add_record(const struct records *records, size_t index, struct buffe
         return;
     }
     struct lc0_record record;
-    lc0_study(records, index, &record);
+    lc0_analyse(records, index, &record);
     uint8_t *bytes = buffer_extend(plain, lc0_record_size(record.sample.version));
     if (!bytes)
         return;

@@ -1,4 +1,4 @@
-/* What the workers hand to the writer: runs of records of one chunk, compressed already. */
+/* Workers hand the writer pieces. A piece is some records of one chunk, already compressed. */
 #ifndef FORMATS_CHESS_LC0_PIECES_H
 #define FORMATS_CHESS_LC0_PIECES_H
 
@@ -7,19 +7,20 @@
 
 /* The `priv` of the formats that are written. */
 enum lc0_container {
-    LC0_ONE_FILE, /* Compressed as its name says. */
-    LC0_FOLDER,   /* Of gzip chunks, a game each. */
-    LC0_TAR,      /* Of gzip chunks. */
+    LC0_ONE_FILE, /* One chunk, compressed as its name says. */
+    LC0_FOLDER,   /* A folder of gzip chunks, with one game each. */
+    LC0_TAR,      /* A tar of gzip chunks. */
 };
 
-/* Its bytes follow it. */
+/* The header that comes before a piece's bytes. */
 struct lc0_piece {
     enum lc0_container container;
     struct lc0_dialect dialect;
     bool is_from_shards, is_shuffled;
-    /* With either, the game. Otherwise the batch's first record, which rises within a chunk. */
+    /* The game, if either of those is set. Otherwise it is the number of the batch's first
+     * record. */
     int64_t place;
-    /* Bare deflate blocks, which need a gzip member around them. Other bytes stand alone. */
+    /* A fragment is bare deflate blocks, around which the writer puts a gzip member. */
     bool is_fragment;
     uint32_t crc;
     size_t plain_size, size;

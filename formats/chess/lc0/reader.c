@@ -6,8 +6,7 @@
 
 struct lc0_reader {
     struct reader base;
-    struct stream *stream; /* Its view starts with `lead` records of the batch before. */
-    size_t lead;
+    size_t lead; /* The stream's view starts with this many records of the previous batch. */
     struct lc0_dialect dialect;
     struct lc0_game_finder finder;
     uint64_t next_record, games, stored_claimed;
@@ -18,7 +17,7 @@ static struct lc0_frame frame_records(const struct lc0_reader *reader, struct vi
                                       struct lc0_batch *state)
 {
     const size_t most = reader->lead + LC0_BATCH + LC0_CONTEXT;
-    state->held = (struct records){view.bytes, .starts = state->held_starts};
+    state->held = (struct records){.bytes = view.bytes, .starts = state->held_starts};
     for (size_t at = 0;; state->held.count++) {
         const struct lc0_frame frame =
             lc0_frame(view.bytes + at, view.size - at, reader->dialect.version);
@@ -47,9 +46,9 @@ static void number_games(struct lc0_reader *reader, struct lc0_batch *state, str
 }
 
 /* Deals with what ends a run of records: a gap, damage to the stream, or its end. */
-static void pass_obstacle(struct lc0_reader *reader, struct lc0_frame frame, struct batch *batch)
+static void handle_stop(struct lc0_reader *reader, struct lc0_frame frame, struct batch *batch)
 {
-    struct stream *stream = reader->stream;
+    struct stream *stream = reader->base.stream;
     const uint64_t offset = stream->offset;
     const size_t size = frame.is_gap ? frame.size : stream_view(stream, 0).size;
     batch->torn_size = size;
@@ -94,7 +93,7 @@ static bool point_at_records(struct lc0_batch *state, struct batch *batch)
     return true;
 }
 
-/* A workspace knows its kind of state by this function, so it cannot be free itself. */
+/* workspace_state tells kinds of state apart by this function, so `free` itself cannot be used. */
 static void batch_free(void *state)
 {
     free(state);
@@ -103,7 +102,7 @@ static void batch_free(void *state)
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
 {
     struct lc0_reader *reader = (struct lc0_reader *)base;
-    struct stream *stream = reader->stream;
+    struct stream *stream = reader->base.stream;
     struct lc0_batch *state = workspace_state(batch, sizeof *state, batch_free);
     if (!state)
         return fail_memory(err);
@@ -124,19 +123,12 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     reader->lead = end < state->held.count ? LC0_CONTEXT : 0;
     stream_skip(stream, record_start(&state->held, end - reader->lead));
     if (end == state->held.count)
-        pass_obstacle(reader, frame, batch);
+        handle_stop(reader, frame, batch);
     state->is_whole_chunk = batch->first_record == 0 && batch->last;
     reader->next_record += batch->count + batch->damage.records;
     batch->stored_bytes = source_stored_position(&stream->source) - reader->stored_claimed;
     reader->stored_claimed += batch->stored_bytes;
     return (point_at_records(state, batch) || fail_memory(err)) && stream_is_usable(stream, err);
-}
-
-static void close_reader(struct reader *base)
-{
-    struct lc0_reader *reader = (struct lc0_reader *)base;
-    stream_close(reader->stream);
-    free(reader);
 }
 
 bool lc0_open(const struct opening *opening, struct reader **opened, struct damage *damage,
@@ -146,9 +138,8 @@ bool lc0_open(const struct opening *opening, struct reader **opened, struct dama
     struct lc0_reader *reader = malloc(sizeof *reader);
     if (!reader)
         return fail_memory(err);
-    *reader =
-        (struct lc0_reader){{.format = opening->format, .claim = claim, .close = close_reader},
-                            .stream = opening->stream};
+    *reader = (struct lc0_reader){
+        .base = {.format = opening->format, .stream = opening->stream, .claim = claim}};
     stream_view_whole(opening->stream);
     *opened = &reader->base;
     return true;

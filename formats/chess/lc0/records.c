@@ -9,15 +9,15 @@ void lc0_read_stored(const struct records *records, size_t index, struct lc0_sam
                     sample);
 }
 
-/* Returns whether the indices rise, and exist. */
+/* Returns whether the indices are ascending and in range. */
 static bool unpack_policy(const struct records *records, size_t index, struct lc0_record *record)
 {
     const uint8_t *offsets = records->ragged[LC0_OFFSETS];
     const uint64_t first = load_le64(offsets + index * sizeof first) - load_le64(offsets);
     const uint64_t end = load_le64(offsets + (index + 1) * sizeof end) - load_le64(offsets);
-    const uint32_t mark = lc0_mark_bits(record->sample.illegal_mark);
+    const uint32_t illegal = lc0_mark_bits(record->sample.illegal_mark);
     for (size_t i = 0; i < LC0_MOVES; i++)
-        memcpy(record->unpacked + i * sizeof mark, &mark, sizeof mark);
+        memcpy(record->unpacked + i * sizeof illegal, &illegal, sizeof illegal);
     for (uint64_t i = first, least = 0; i < end; i++) {
         const size_t move = load_le16(records->ragged[LC0_INDICES] + i * sizeof(int16_t));
         if (move < least || move >= LC0_MOVES)
@@ -29,7 +29,7 @@ static bool unpack_policy(const struct records *records, size_t index, struct lc
     return true;
 }
 
-/* These two return the fault that leaves nothing to judge, or 0. */
+/* These two return 0, or a fault that leaves nothing more to check. */
 
 static fault_set read_row(const struct records *records, size_t index, struct lc0_record *record)
 {
@@ -55,8 +55,8 @@ static fault_set read_record(const struct records *records, size_t index, struct
     return lc0_record_size(record->stored_version) ? LC0_WRONG_VERSION : LC0_UNKNOWN_VERSION;
 }
 
-void lc0_study_next(enum simd_level simd, const struct records *records, size_t index,
-                    const struct lc0_sample *known_good, struct lc0_record *record)
+void lc0_analyse_next(enum simd_level simd, const struct records *records, size_t index,
+                      const struct lc0_sample *known_good, struct lc0_record *record)
 {
     const fault_set faults =
         records->ragged ? read_row(records, index, record) : read_record(records, index, record);
@@ -66,9 +66,9 @@ void lc0_study_next(enum simd_level simd, const struct records *records, size_t 
         lc0_check_record(simd, &record->sample, record->policy, known_good, &record->findings);
 }
 
-void lc0_study(const struct records *records, size_t index, struct lc0_record *record)
+void lc0_analyse(const struct records *records, size_t index, struct lc0_record *record)
 {
-    lc0_study_next(SIMD_PORTABLE, records, index, NULL, record);
+    lc0_analyse_next(SIMD_PORTABLE, records, index, NULL, record);
 }
 
 struct lc0_moves lc0_kept_moves(const struct lc0_record *record)
@@ -91,8 +91,8 @@ bool lc0_position_at(const struct records *records, size_t index, struct chess_p
     return lc0_real_position(&sample, position) == 0;
 }
 
-void lc0_avoid_hole(const struct check_request *request, size_t index,
-                    const struct lc0_sample *sample, const struct chess_position *position)
+void lc0_cut_game(const struct check_request *request, size_t index,
+                  const struct lc0_sample *sample, const struct chess_position *position)
 {
     if (request->game_cutter && !(request->faults[index] & request->uncounted) &&
         lc0_should_cut(request->game_cutter,

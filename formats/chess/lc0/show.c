@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "formats/chess/lc0/words.h"
+#include "formats/chess/lc0/records.h"
 #include "formats/chess/notation.h"
 
 static void put_position(json_t **values, const struct lc0_sample *sample)
@@ -9,12 +9,10 @@ static void put_position(json_t **values, const struct lc0_sample *sample)
     struct buffer text = {0};
     lc0_real_position(sample, &position);
     chess_print_diagram(&text, &position);
-    json_put(values, "picture", text.failed ? NULL : json_string(buffer_text(&text)));
-    text.size = 0;
+    json_put_text(values, "picture", &text);
     chess_print_fen(&text, &position);
-    json_put(values, "fen", text.failed ? NULL : json_string(buffer_text(&text)));
+    json_put_text(values, "fen", &text);
     json_put(values, "turn", json_string(chess_side_name(position.turn)));
-    buffer_free(&text);
 }
 
 static json_t *move_to_json(const struct lc0_record *record, unsigned index)
@@ -45,7 +43,7 @@ json_t *lc0_show(const struct format *format, const struct records *records, siz
     struct lc0_record record;
     const struct lc0_sample *sample = &record.sample;
     json_t *values = json_object();
-    lc0_study(records, index, &record);
+    lc0_analyse(records, index, &record);
     if (!(record.findings.faults & LC0_UNDECODABLE)) {
         put_position(&values, sample);
         put_moves(&values, &record);

@@ -13,7 +13,7 @@ struct chunk_writer {
     struct lc0_piece last;
     struct buffer last_name, chunk_name;
 
-    /* Of the member that fragments go into. */
+    /* These describe the gzip member that fragments go into. */
     bool is_in_member;
     uint32_t crc, plain_size;
 };
@@ -137,6 +137,6 @@ struct writer *lc0_writer_open(struct sink *sink)
 {
     struct chunk_writer *writer = malloc(sizeof *writer);
     if (writer)
-        *writer = (struct chunk_writer){{add, finish, close_writer}, .sink = sink};
+        *writer = (struct chunk_writer){.base = {add, finish, close_writer}, .sink = sink};
     return writer ? &writer->base : NULL;
 }

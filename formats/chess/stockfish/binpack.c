@@ -5,24 +5,20 @@
 #include "formats/io/unsupported_type.h"
 
 /* A file whose start is damaged is known by its name and a later block, which may lie beyond the
- * glimpse. */
-static enum probe_score probe(const struct probe_data *probe_data)
+ * probed bytes. */
+static enum probe_score probe(const struct probe_data *data)
 {
-    const bool is_named = format_of_file_name(probe_data->name) == &binpack_format;
-    const uint8_t *magic =
-        memmem(probe_data->head, probe_data->size, BINPACK_MAGIC, BINPACK_MAGIC_SIZE);
-    const bool is_block =
-        magic && starts_block(magic, probe_data->size - (size_t)(magic - probe_data->head));
-    if (magic == probe_data->head)
-        return is_block || is_named       ? PROBE_SURE
-               : probe_data->expects_data ? PROBE_WEAK
-                                          : PROBE_NONE;
-    if (is_named && probe_data->is_last_look && !probe_data->is_whole &&
-        !other_unsupported_type(probe_data->head, probe_data->size))
+    const bool is_named = format_of_file_name(data->name) == &binpack_format;
+    const uint8_t *magic = memmem(data->head, data->size, BINPACK_MAGIC, BINPACK_MAGIC_SIZE);
+    const bool is_block = magic && starts_block(magic, data->size - (size_t)(magic - data->head));
+    if (magic == data->head)
+        return is_block || is_named ? PROBE_SURE : data->expects_data ? PROBE_WEAK : PROBE_NONE;
+    if (is_named && data->is_last_look && !data->is_whole &&
+        !other_unsupported_type(data->head, data->size))
         return PROBE_WEAK;
     struct chess_chain chain = {.faults = CHESS_UNDECODABLE};
-    if (probe_data->size >= BINPACK_HEADER_SIZE + CHESS_STEM_SIZE)
-        chess_kernels(SIMD_PORTABLE)->begin(&chain, probe_data->head + BINPACK_HEADER_SIZE);
+    if (data->size >= BINPACK_HEADER_SIZE + CHESS_STEM_SIZE)
+        chess_kernels(SIMD_PORTABLE)->begin(&chain, data->head + BINPACK_HEADER_SIZE);
     return is_named && (is_block || chain.faults <= CHESS_PREFILTERED_FAULTS) ? PROBE_WEAK
                                                                               : PROBE_NONE;
 }
@@ -30,7 +26,7 @@ static enum probe_score probe(const struct probe_data *probe_data)
 static void check(const struct check_request *request)
 {
     const struct block *block = request->records.decoded;
-    chess_check_briefs(request, BUFFER_ITEMS(&block->entry_results, struct chess_entry_result));
+    chess_check_results(request, BUFFER_ITEMS(&block->results, struct chess_entry_result));
 }
 
 static void decode(const struct compute *compute, const struct records *records, size_t first,
@@ -40,7 +36,7 @@ static void decode(const struct compute *compute, const struct records *records,
     struct chess_sample *samples = opaque;
     for (size_t i = 0; i < count; i++) {
         samples[i] = *block_sample(records->decoded, first + i);
-        chess_tidy(&samples[i]);
+        chess_normalise(&samples[i]);
     }
 }
 
@@ -56,7 +52,7 @@ static void describe(const struct format *format, const struct records *records,
         chess_describe(format, records, index, fault, out);
 }
 
-/* An entry has no byte of its own, so it gets its chain's. */
+/* An entry does not start on a byte, so its offset is that of its chain. */
 static void locate(const struct records *records, size_t index, fault_set fault,
                    struct location *place)
 {
@@ -67,7 +63,7 @@ static void locate(const struct records *records, size_t index, fault_set fault,
     place->game = block->first_chain + chain;
 }
 
-/* Each chain that loses a record is kept whole, as a block of its own. */
+/* Each chain with a rejected record is copied whole, as a block of its own. */
 static void copy(const struct records *records, size_t index, struct buffer *out)
 {
     struct block *block = records->decoded;

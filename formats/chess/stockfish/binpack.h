@@ -5,12 +5,12 @@
 #include "formats/chess/stockfish/block.h"
 #include "formats/writer.h"
 
-/* Whether a block's header is there, and after it a stem that holds a position. */
+/* Tells whether the bytes start with a block header and a stem, which is a chain's first entry. */
 bool starts_block(const uint8_t *bytes, size_t size);
 bool binpack_open(const struct opening *opening, struct reader **opened, struct damage *damage,
                   struct error *err);
 
-/* What the writer takes is chains, each after its size. It joins those that were cut apart. */
+/* Encodes chains for the writer, each after its size. The writer rejoins those that were cut. */
 void binpack_encode(const struct compute *compute, const void *opaque, size_t count,
                     struct buffer *out);
 struct writer *binpack_open_writer(struct sink *sink);

@@ -1,6 +1,6 @@
-/* Cuts a binpack into blocks. Only a replay tells how many entries one has, so a check leaves that
- * to `fetch` and the numbering to the engine. What is written needs small batches, which are cut in
- * turn, as are blocks of unusual size. */
+/* Cuts a binpack into blocks. Only a replay tells how many entries a block has, so `check` replays
+ * in `fetch`, in parallel, and the engine numbers the records. A pass that writes or hashes needs
+ * small batches, so it replays in `claim`. So does any pass for a block of unusual size. */
 #include "formats/chess/stockfish/binpack.h"
 
 #include "base/text.h"
@@ -18,7 +18,6 @@ enum {
 
 struct binpack_reader {
     struct reader base;
-    struct stream *stream;
     const struct dataset *dataset;
     uint64_t block_left;
     uint64_t next_record, next_chain, stored_claimed;
@@ -34,7 +33,7 @@ bool starts_block(const uint8_t *bytes, size_t size)
     return !(chain.faults & CHESS_UNDECODABLE);
 }
 
-/* Returns the first start of a block before `end`, or that. */
+/* Returns the first start of a block before `end`, or else `end`. */
 static size_t find_block(struct view view, size_t end)
 {
     const size_t searched = min_u64(view.size, end + BINPACK_MAGIC_SIZE - 1);
@@ -55,26 +54,26 @@ static struct resync_step test_for_block(struct resync *search, struct view rest
     return (struct resync_step){.size = size, .is_found = size < end};
 }
 
-/* Passes over up to `most` bytes, and stops at a block or a break. Returns how many. */
+/* Skips up to `most` bytes, and stops at a block or a break. Returns how many it skipped. */
 static uint64_t pass_to_block(struct binpack_reader *reader, uint64_t most)
 {
     struct resync search = {
-        .stream = reader->stream, .min_size = 1, .view_size = SEARCH_STEP, .limit = most};
+        .stream = reader->base.stream, .min_size = 1, .view_size = SEARCH_STEP, .limit = most};
     resync(&search, test_for_block);
     return search.at;
 }
 
-/* At the end of the stream or at its damage, with `left` bytes that hold no whole record. */
-static void meet_break(struct binpack_reader *reader, struct batch *batch, const char *unfinished)
+/* Handles the end of the stream, or damage to it. `unfinished` names what was cut, or is NULL. */
+static void handle_break(struct binpack_reader *reader, struct batch *batch, const char *unfinished)
 {
-    const struct view view = stream_view(reader->stream, 0);
-    const uint64_t offset = reader->stream->offset;
+    const struct view view = stream_view(reader->base.stream, 0);
+    const uint64_t offset = reader->base.stream->offset;
     batch_keep_torn(batch, view.bytes, view.size);
     reader->block_left = 0;
-    if (stream_pass_break(reader->stream, &batch->damage)) {
+    if (stream_pass_break(reader->base.stream, &batch->damage)) {
         const uint64_t passed = pass_to_block(reader, UINT64_MAX);
         batch->damage.lost_bytes += passed;
-        batch->damage.stored_bytes += (double)passed * stream_stored_share(reader->stream);
+        batch->damage.stored_bytes += (double)passed * stream_stored_share(reader->base.stream);
         return;
     }
     batch->last = true;
@@ -82,22 +81,22 @@ static void meet_break(struct binpack_reader *reader, struct batch *batch, const
         return;
     damage_set(&batch->damage, RULE_TRUNCATED, view.size, "the data ends inside %s", unfinished);
     batch->damage.offset = offset;
-    batch->damage.stored_bytes *= stream_stored_share(reader->stream);
+    batch->damage.stored_bytes *= stream_stored_share(reader->base.stream);
 }
 
 /* Returns whether a block's payload comes next. */
 static bool take_header(struct binpack_reader *reader, struct batch *batch)
 {
-    const struct view view = stream_view(reader->stream, BINPACK_HEADER_SIZE);
-    const uint64_t offset = reader->stream->offset;
+    const struct view view = stream_view(reader->base.stream, BINPACK_HEADER_SIZE);
+    const uint64_t offset = reader->base.stream->offset;
     if (view.size < BINPACK_HEADER_SIZE) {
-        meet_break(reader, batch, view.size ? "a block's header" : NULL);
+        handle_break(reader, batch, view.size ? "a block's header" : NULL);
         return false;
     }
     const bool has_magic = memcmp(view.bytes, BINPACK_MAGIC, BINPACK_MAGIC_SIZE) == 0;
     const uint32_t size = load_le32(view.bytes + BINPACK_MAGIC_SIZE);
     if (has_magic && size <= BINPACK_MAX_BLOCK) {
-        stream_skip(reader->stream, BINPACK_HEADER_SIZE);
+        stream_skip(reader->base.stream, BINPACK_HEADER_SIZE);
         reader->block_left = size;
         return true;
     }
@@ -106,10 +105,10 @@ static bool take_header(struct binpack_reader *reader, struct batch *batch)
         damage_set(&batch->damage, RULE_TOO_LARGE, lost,
                    "a block claims %s bytes, and the limit is 100 MiB", grouped(size).text);
     else
-        describe_clean_gap(&batch->damage, offset, lost, stream_view(reader->stream, 1).size > 0,
-                           "block");
+        describe_clean_gap(&batch->damage, offset, lost,
+                           stream_view(reader->base.stream, 1).size > 0, "block");
     batch->damage.offset = offset;
-    batch->damage.stored_bytes *= stream_stored_share(reader->stream);
+    batch->damage.stored_bytes *= stream_stored_share(reader->base.stream);
     return false;
 }
 
@@ -152,23 +151,23 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
         describe_break(block, replayed, batch->torn_size, &batch->damage);
         batch->damage.stored_bytes *= share;
     }
-    return !block->entry_results.failed || fail_memory(err);
+    return !block->results.failed || fail_memory(err);
 }
 
-/* `view` is the part of the block that is at hand. `missing` is what the block claims beyond it,
- * where the next block has begun already. */
-static void replay_in_turn(struct binpack_reader *reader, struct block *block, struct view view,
-                           uint64_t missing, struct batch *batch)
+/* `view` is the part of the block that has been read. If the next block starts too early, `missing`
+ * is the number of bytes that this one lacks. */
+static void replay_in_claim(struct binpack_reader *reader, struct block *block, struct view view,
+                            uint64_t missing, struct batch *batch)
 {
     const struct replayed replayed = block_replay(block, view, BATCH_ENTRIES);
     const bool is_done = replayed.cause || replayed.size == view.size;
     count_block(block, batch);
     buffer_append(&block->bytes, view.bytes, replayed.cause ? view.size : replayed.size);
-    stream_skip(reader->stream, replayed.size);
+    stream_skip(reader->base.stream, replayed.size);
     reader->block_left -= replayed.size;
     if (is_done && block->end == BLOCK_IS_CUT &&
         (!replayed.cause || replayed.cause == CHESS_OVERRUN)) {
-        meet_break(reader, batch, "a block");
+        handle_break(reader, batch, "a block");
     } else if (replayed.cause || (is_done && missing)) {
         batch_keep_torn(batch, view.bytes + replayed.size, view.size - replayed.size);
         const uint64_t lost = pass_to_block(reader, reader->block_left);
@@ -180,35 +179,36 @@ static void replay_in_turn(struct binpack_reader *reader, struct block *block, s
                        "a block lacks its last %s byte%s, where the next one starts",
                        grouped(missing).text, plural(missing));
         batch->damage.offset = block->offset + replayed.size;
-        batch->damage.stored_bytes *= stream_stored_share(reader->stream);
+        batch->damage.stored_bytes *= stream_stored_share(reader->base.stream);
     }
 }
 
 static void take_chains(struct binpack_reader *reader, struct block *block, struct batch *batch)
 {
     const size_t wanted = min_u64(reader->block_left, USUAL_BLOCK);
-    const struct view all = stream_view(reader->stream, wanted + MAX_START);
+    const struct view all = stream_view(reader->base.stream, wanted + MAX_START);
     const bool is_whole = wanted == reader->block_left &&
                           (all.size == wanted ||
                            (all.size >= wanted + BINPACK_MAGIC_SIZE &&
                             memcmp(all.bytes + wanted, BINPACK_MAGIC, BINPACK_MAGIC_SIZE) == 0));
     const size_t held = min_u64(wanted, all.size);
-    /* Bytes may be lost, or the length wrong. Either way the next block must not be swallowed. */
+    /* Bytes may be lost or the length wrong, so the view ends where another block starts. */
     const struct view view = {all.bytes, is_whole ? wanted : find_block(all, held), true};
-    block->offset = reader->stream->offset;
+    block->offset = reader->base.stream->offset;
     block->end = view.size < held || held == reader->block_left ? BLOCK_ENDS
                  : held < wanted                                ? BLOCK_IS_CUT
                                                                 : BLOCK_GOES_ON;
     if (!is_whole || !reader->base.is_numbered_late || batch->forbids_speculation) {
-        replay_in_turn(reader, block, view, view.size < held ? reader->block_left - view.size : 0,
-                       batch);
+        replay_in_claim(reader, block, view, view.size < held ? reader->block_left - view.size : 0,
+                        batch);
         return;
     }
     buffer_append(&block->bytes, view.bytes, view.size);
-    stream_skip(reader->stream, view.size);
+    stream_skip(reader->base.stream, view.size);
     reader->block_left = 0;
     batch->is_unread = true;
-    batch->damage.stored_bytes = stream_stored_share(reader->stream); /* For `fetch`. */
+    batch->damage.stored_bytes =
+        stream_stored_share(reader->base.stream); /* `fetch` scales by this. */
 }
 
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
@@ -219,52 +219,45 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
         return fail_memory(err);
     block->kernels = chess_kernels(reader->dataset->simd);
     block->prefilters = chess_prefilters(reader->dataset->simd);
-    block->bytes.size = block->chains.size = block->entry_results.size = 0;
+    block->bytes.size = block->chains.size = block->results.size = 0;
     block->first_chain = reader->next_chain;
     if (reader->block_left > 0 || take_header(reader, batch))
         take_chains(reader, block, batch);
 
-    const uint64_t stored = source_stored_position(&reader->stream->source);
+    const uint64_t stored = source_stored_position(&reader->base.stream->source);
     batch->offset = NO_OFFSET;
     batch->first_record = reader->next_record;
     batch->stored_bytes = stored - reader->stored_claimed;
     reader->stored_claimed = stored;
     reader->next_record += batch->count + batch->damage.records;
     reader->next_chain += batch->games;
-    return (!(block->bytes.failed || block->entry_results.failed || batch->scratch->failed) ||
+    return (!(block->bytes.failed || block->results.failed || batch->scratch->failed) ||
             fail_memory(err)) &&
-           stream_is_usable(reader->stream, err);
+           stream_is_usable(reader->base.stream, err);
 }
 
-static void close_reader(struct reader *base)
-{
-    struct binpack_reader *reader = (struct binpack_reader *)base;
-    stream_close(reader->stream);
-    free(reader);
-}
-
-/* Without moves or plies there are no chains, so such a file is bare stems. After a faulty one, the
- * next that is sound is sought at every byte. */
+/* Without moves or plies there are no chains, so such a file holds only stems. After a faulty stem,
+ * this tries every offset for a sound one. */
 static field_set fields_shown(const struct format *format, struct view head)
 {
-    struct field_counts field_counts = {0};
-    bool is_in_step = true;
+    struct field_counts counts = {0};
+    bool is_aligned = true;
     for (size_t at = BINPACK_HEADER_SIZE;
          at + CHESS_STEM_SIZE <= min_u64(head.size, CHESS_FIELD_LOOK) &&
-         !field_counts_are_settled(&field_counts);
-         at += is_in_step ? CHESS_STEM_SIZE : 1) {
+         !field_counts_are_settled(&counts);
+         at += is_aligned ? CHESS_STEM_SIZE : 1) {
         struct chess_chain chain;
         chess_kernels(SIMD_PORTABLE)->begin(&chain, head.bytes + at);
         const bool goes_on = chain.left > 0;
         const fault_set faults =
             chain.faults | (goes_on && chain.faults & CHESS_MOVE_MISSING ? CHESS_MOVE_ILLEGAL : 0);
-        if (is_in_step || counts_as_sound(faults))
-            field_counts_add(&field_counts,
+        if (is_aligned || counts_as_sound(faults))
+            field_counts_add(&counts,
                              goes_on ? CHESS_OPTIONAL_FIELDS : chess_fields_shown(&chain.sample),
                              faults);
-        is_in_step = counts_as_sound(faults);
+        is_aligned = counts_as_sound(faults);
     }
-    return fields_from_counts(&field_counts, format);
+    return fields_from_counts(&counts, format);
 }
 
 bool binpack_open(const struct opening *opening, struct reader **opened, struct damage *damage,
@@ -274,18 +267,16 @@ bool binpack_open(const struct opening *opening, struct reader **opened, struct 
     struct binpack_reader *reader = malloc(sizeof *reader);
     if (!reader)
         return fail_memory(err);
-    *reader =
-        (struct binpack_reader){{.format = opening->format,
-                                 .is_numbered_late = opening->dataset->purpose == PURPOSE_CHECK &&
-                                                     !needs_hashes(opening->dataset),
-                                 .claim = claim,
-                                 .fetch = fetch,
-                                 .close = close_reader},
-                                opening->stream,
-                                opening->dataset,
-                                .block_left = 0};
+    const struct dataset *dataset = opening->dataset;
+    *reader = (struct binpack_reader){
+        .base = {.format = opening->format,
+                 .stream = opening->stream,
+                 .is_numbered_late = dataset->purpose == PURPOSE_CHECK && !needs_hashes(dataset),
+                 .claim = claim,
+                 .fetch = fetch},
+        .dataset = dataset};
     reader->base.fields =
-        fields_shown(opening->format, stream_view(reader->stream, CHESS_FIELD_LOOK));
+        fields_shown(opening->format, stream_view(reader->base.stream, CHESS_FIELD_LOOK));
     *opened = &reader->base;
     return true;
 }

@@ -1,12 +1,12 @@
-/* Workers build the chains. Here they are joined across batches and put into blocks. */
+/* Workers build the chains. The writer joins them across batches and puts them into blocks. */
 #include "formats/chess/stockfish/binpack.h"
 
 #include "kernels/chess/chain_builder.h"
 
-/* Comes before each chain. */
+/* The header that comes before each chain. */
 struct chain_head {
     uint32_t size;
-    bool may_be_cut; /* It is the first or the last of a run of samples. */
+    bool may_be_cut; /* The chain is the first or last of its chunk, so it may go on in another. */
 };
 
 struct binpack_writer {
@@ -113,6 +113,7 @@ struct writer *binpack_open_writer(struct sink *sink)
 {
     struct binpack_writer *writer = malloc(sizeof *writer);
     if (writer)
-        *writer = (struct binpack_writer){{add, finish, close_writer}, sink, .is_begun = false};
+        *writer = (struct binpack_writer){
+            .base = {add, finish, close_writer}, .sink = sink, .is_begun = false};
     return writer ? &writer->base : NULL;
 }

@@ -2,34 +2,33 @@
 
 #include <stdlib.h>
 
-/* Nothing marks a chain's end, so it is a sound stem after it that shows it was read rightly. */
+/* Nothing marks a chain's end, so only a sound stem after it shows that it was read correctly. */
 static bool is_sound_stem(const struct chess_chain *chain)
 {
     return !(chain->faults &
              (CHESS_UNDECODABLE | CHESS_MATERIAL | CHESS_PAWN_RANK | CHESS_KING_CAPTURABLE));
 }
 
-static void distrust(struct block *block, size_t first_entry)
+static void filter_from(struct block *block, size_t first_entry)
 {
-    struct chess_entry_result *entry_results =
-        BUFFER_ITEMS(&block->entry_results, struct chess_entry_result);
+    struct chess_entry_result *results = BUFFER_ITEMS(&block->results, struct chess_entry_result);
     for (size_t i = first_entry; i < block_entries(block); i++)
-        entry_results[i].faults |= CHESS_FILTERED;
+        results[i].faults |= CHESS_FILTERED;
 }
 
-/* What follows an illegal move comes from no game, and has no faults of its own. */
-static void distrust_consequences(struct chess_entry_result *entry_results, size_t count)
+/* Entries after an illegal move come from no real game, so they are filtered and not reported. */
+static void filter_after_illegal_move(struct chess_entry_result *results, size_t count)
 {
     size_t i = 0;
-    while (i < count && !(entry_results[i].faults & CHESS_MOVE_ILLEGAL))
+    while (i < count && !(results[i].faults & CHESS_MOVE_ILLEGAL))
         i++;
     while (++i < count)
-        entry_results[i].faults = CHESS_FILTERED;
+        results[i].faults = CHESS_FILTERED;
 }
 
 /* Returns the finished replay of the chain at `start`, if the vector code has one. */
-static const struct chess_guessed_chain *foreseen(struct block *block, struct view view,
-                                                  size_t start, size_t wanted)
+static const struct chess_guessed_chain *find_speculated(struct block *block, struct view view,
+                                                         size_t start, size_t wanted)
 {
     struct chess_speculation *speculation = block->speculation;
     if (!speculation)
@@ -51,27 +50,26 @@ static enum chess_break add_chain(struct block *block, struct view view, size_t 
                                   size_t wanted, struct chess_chain *chain)
 {
     const size_t most = (size_t)chain->left + 1;
-    struct chess_entry_result *entry_results =
-        buffer_reserve(&block->entry_results, most * sizeof *entry_results);
-    struct chain_place *place = entry_results ? buffer_extend(&block->chains, sizeof *place) : NULL;
-    block->entry_results.failed |= !place;
+    struct chess_entry_result *results = buffer_reserve(&block->results, most * sizeof *results);
+    struct chain_place *place = results ? buffer_extend(&block->chains, sizeof *place) : NULL;
+    block->results.failed |= !place;
     if (!place)
         return CHESS_OVERRUN;
     const struct chess_guessed_chain *guess =
-        chain->left >= CHESS_MIN_GUESS_LENGTH ? foreseen(block, view, start, wanted) : NULL;
+        chain->left >= CHESS_MIN_GUESS_LENGTH ? find_speculated(block, view, start, wanted) : NULL;
     enum chess_break cause = CHESS_UNBROKEN;
     if (guess) {
-        memcpy(entry_results, block->speculation->entry_results + guess->first_result,
-               most * sizeof *entry_results);
+        memcpy(results, block->speculation->entry_results + guess->first_result,
+               most * sizeof *results);
         chain->left = 0;
         chain->bit = guess->bits;
     } else {
-        cause = block->kernels->replay(chain, view.bytes + start, view.size - start, entry_results);
-        distrust_consequences(entry_results, most - chain->left);
+        cause = block->kernels->replay(chain, view.bytes + start, view.size - start, results);
+        filter_after_illegal_move(results, most - chain->left);
     }
     const size_t size = min_u64((chain->bit + 7) / 8, view.size - start);
     *place = (struct chain_place){(uint32_t)start, (uint32_t)size, (uint32_t)block_entries(block)};
-    block->entry_results.size += (most - chain->left) * sizeof *entry_results;
+    block->results.size += (most - chain->left) * sizeof *results;
     return cause;
 }
 
@@ -79,7 +77,7 @@ struct replayed block_replay(struct block *block, struct view view, size_t wante
 {
     struct replayed replayed = {0};
     size_t trusted = 0;
-    block->entry_results.size = block->chains.size = 0;
+    block->results.size = block->chains.size = 0;
     block->cursor_entry = SIZE_MAX;
     /* Without the memory for it, the replay is only slower. */
     if (block->prefilters && !block->speculation)
@@ -107,7 +105,7 @@ struct replayed block_replay(struct block *block, struct view view, size_t wante
         replayed.size += replayed.cause ? 0 : (chain.bit + 7) / 8;
     }
     if (replayed.cause && !(replayed.cause == CHESS_OVERRUN && block->end == BLOCK_IS_CUT))
-        distrust(block, trusted);
+        filter_from(block, trusted);
     return replayed;
 }
 
@@ -143,7 +141,7 @@ void block_free(void *opaque)
     struct block *block = opaque;
     buffer_free(&block->bytes);
     buffer_free(&block->chains);
-    buffer_free(&block->entry_results);
+    buffer_free(&block->results);
     free(block->speculation);
     free(block);
 }

@@ -6,7 +6,7 @@
 #include "formats/io/stream.h"
 
 #define BINPACK_MAGIC "BINP"
-/* Stockfish closes a block once it has this many bytes, and refuses one of over a hundred times. */
+/* Stockfish closes a block once it has this many bytes, and refuses one of over 100 MiB. */
 #define BINPACK_BLOCK_SIZE MIB
 #define BINPACK_MAX_BLOCK (100 * MIB)
 
@@ -15,13 +15,13 @@ enum {
     BINPACK_HEADER_SIZE = 8,
 };
 
-/* A worker's. Entries are far larger than their bits, so they are replayed again when needed. */
+/* A worker's state. Decoded entries are large, so they are replayed again when they are needed. */
 struct block {
     const struct chess_kernels *kernels;
-    const struct chess_prefilters *prefilters; /* Or NULL. */
+    const struct chess_prefilters *prefilters; /* NULL without vector code. */
     struct chess_speculation *speculation;
-    struct buffer bytes, chains, entry_results;
-    uint64_t offset; /* Of the bytes, in the stream. */
+    struct buffer bytes, chains, results;
+    uint64_t offset; /* Where `bytes` start in the stream. */
     uint64_t first_chain;
 
     /* What the reader knows of how the bytes end. */
@@ -34,26 +34,26 @@ struct block {
     /* The entry that was last asked for. */
     struct chess_chain cursor;
     size_t cursor_chain, cursor_entry;
-    size_t last_copied; /* The chain that last went among the rejects. */
+    size_t last_copied; /* The chain that was last copied to --rejects. */
 };
 
 struct replayed {
-    size_t size; /* Of the chains that end well. */
+    size_t size; /* The bytes of the chains that were read to their end. */
     enum chess_break cause;
 };
 
-/* Replays chains until it has `wanted` entries, or the view may not hold another. The entries that
- * a break casts doubt on are marked as filtered. A lack of memory sticks in `entry_results`. */
+/* Replays chains until it has `wanted` entries, or the view may not hold another chain. Entries
+ * that may have been misread get CHESS_FILTERED. Without memory it sets `entry_results.failed`. */
 struct replayed block_replay(struct block *block, struct view view, size_t wanted);
 void block_free(void *opaque);
 
 static inline size_t block_entries(const struct block *block)
 {
-    return BUFFER_COUNT(&block->entry_results, struct chess_entry_result);
+    return BUFFER_COUNT(&block->results, struct chess_entry_result);
 }
 
 struct chain_place {
-    uint32_t start, size; /* Among the block's bytes. */
+    uint32_t start, size; /* The chain's place in the block's bytes. */
     uint32_t first_entry;
 };
 
@@ -68,7 +68,7 @@ static inline struct chain_place *block_chain(const struct block *block, size_t 
 }
 
 size_t block_chain_of(const struct block *block, size_t entry);
-/* Quick for entries that are asked for in order. */
+/* This is fast when entries are asked for in order. */
 const struct chess_sample *block_sample(struct block *block, size_t entry);
 
 #endif

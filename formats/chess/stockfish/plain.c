@@ -16,13 +16,13 @@ static size_t cut(struct lines *lines, struct line first)
 static int read_number(const struct text_entry *entry, enum entry_key key, struct parse *parse)
 {
     const struct entry_number number = read_entry_number(entry, key);
-    if (number.misreading.why)
-        parse_complain(parse, number.is_bad_result ? CHESS_RESULT_RANGE : CHESS_SYNTAX,
-                       entry->values[key].number, number.misreading);
+    if (number.error.why)
+        parse_add_fault(parse, number.is_bad_result ? CHESS_RESULT_RANGE : CHESS_SYNTAX,
+                        entry->values[key].number, number.error);
     return number.value;
 }
 
-/* Stockfish's reader would fill a gap with the value of the entry before. */
+/* Stockfish's reader would give a missing field the value of the previous entry. */
 static void find_missing(const struct text_entry *entry, struct parse *parse)
 {
     const unsigned spared = (parse->fields & CHESS_FIELD_MOVE ? 0 : 1U << KEY_MOVE) |
@@ -32,8 +32,8 @@ static void find_missing(const struct text_entry *entry, struct parse *parse)
         char why[64];
         snprintf(why, sizeof why, "the record has no \"%s\" line",
                  entry_key_name(key, POSITION_KEY));
-        parse_complain(parse, entry_key_frames(key) ? CHESS_SYNTAX : CHESS_FIELD_MISSING,
-                       entry->first_line, (struct misreading){.why = why});
+        parse_add_fault(parse, entry_key_is_required(key) ? CHESS_SYNTAX : CHESS_FIELD_MISSING,
+                        entry->first_line, (struct text_error){.why = why});
     }
 }
 
@@ -48,15 +48,15 @@ static void parse_entry(struct view record, struct parse *parse)
     parse->position_line = entry.values[KEY_POSITION].number;
     parse->move_line = entry.values[KEY_MOVE].number;
     find_missing(&entry, parse);
-    const struct misreading misreading = entry_has(&entry, KEY_POSITION)
-                                             ? read_fen(entry.values[KEY_POSITION].text, sample)
-                                             : (struct misreading){0};
-    if (misreading.why)
-        parse_complain(parse, CHESS_SYNTAX, parse->position_line, misreading);
+    const struct text_error error = entry_has(&entry, KEY_POSITION)
+                                        ? read_fen(entry.values[KEY_POSITION].text, sample)
+                                        : (struct text_error){0};
+    if (error.why)
+        parse_add_fault(parse, CHESS_SYNTAX, parse->position_line, error);
     if (entry_has(&entry, KEY_MOVE) &&
         !read_uci(entry.values[KEY_MOVE].text, &sample->position, &sample->move))
-        parse_complain(parse, CHESS_SYNTAX, parse->move_line,
-                       (struct misreading){entry.values[KEY_MOVE].text, "is no move in UCI"});
+        parse_add_fault(parse, CHESS_SYNTAX, parse->move_line,
+                        (struct text_error){entry.values[KEY_MOVE].text, "is no move in UCI"});
     const int score = read_number(&entry, KEY_SCORE, parse);
     const int ply = read_number(&entry, KEY_PLY, parse);
     sample->targets =
@@ -84,20 +84,20 @@ static void encode(const struct compute *compute, const void *samples, size_t co
     }
 }
 
-static enum likeness check_line(struct span line)
+static enum line_match check_line(struct span line)
 {
     return check_entry_line(line, POSITION_KEY);
 }
 
-/* Shogi has the same keys, but for "sfen". */
-static enum probe_score probe(const struct probe_data *probe_data)
+/* Shogi's plain text has the same keys, except for "sfen". */
+static enum probe_score probe(const struct probe_data *data)
 {
     static const char as_utf16[] = UTF16LE_MARK "f\0e\0n\0 ";
-    const struct view head = {probe_data->head, probe_data->size, true};
+    const struct view head = {data->head, data->size, true};
     if (head.size >= sizeof as_utf16 && memcmp(head.bytes, as_utf16, sizeof as_utf16) == 0)
         return PROBE_SURE;
     return has_line(head, POSITION_KEY) && !has_line(head, "sfen")
-               ? probe_lines(&chess_plain_format, probe_data, check_line)
+               ? probe_lines(&chess_plain_format, data, check_line)
                : PROBE_NONE;
 }
 

@@ -1,6 +1,6 @@
-/* Its digests are of a few bytes whose number is known, which inlining makes the most of. */
+/* The hashes here cover a few bytes of a known length, so inlining xxHash pays. */
 #define XXH_INLINE_ALL
-#include "formats/shogi/conversion.h"
+#include "formats/shogi/shogi.h"
 
 #include "base/text.h"
 #include "formats/common/identity.h"
@@ -11,7 +11,7 @@
 #include "kernels/shogi/stats.h"
 
 enum {
-    CHUNK = 256, /* Samples that stay in the first-level cache. */
+    CHUNK = 256, /* This many samples fit in the first-level cache. */
 };
 
 /* How the conversion's scratch buffers are used. The ragged columns come last. */
@@ -72,8 +72,7 @@ static void encode_chunk(const struct conversion *conversion, size_t first, void
     out->failed |= room->failed;
 }
 
-/* Dropped records are decoded too, so that scattered ones do not break up the vector code's runs.
- */
+/* Dropped records are decoded too, so that they do not break up the vector code's runs. */
 static void transcode(const struct conversion *conversion, struct buffer *out)
 {
     transcode_in_chunks(conversion, &conversion->scratch[SAMPLES], CHUNK,
@@ -114,7 +113,7 @@ void shogi_convert(const struct conversion *conversion, struct buffer *out)
         transcode(conversion, out);
 }
 
-/* A mask of the targets that the output has a place for. */
+/* Returns a mask of the targets that the output has a place for. */
 static struct digest kept_targets(field_set kept)
 {
     struct shogi_targets targets;
@@ -141,7 +140,7 @@ static struct digest digest_record(struct digest position, const struct shogi_ta
     return digest_join(position, rest);
 }
 
-void shogi_identify(const struct conversion *conversion, struct record_hash *hashes)
+void shogi_hash_records(const struct conversion *conversion, struct record_hash *hashes)
 {
     const field_set kept = conversion->target ? conversion->target->fields : ~(field_set)0;
     const struct digest mask = kept_targets(kept);

@@ -1,5 +1,5 @@
 /* The small targets are made on the host, so that every device gives the same bits. */
-#include "formats/shogi/convert/dlshogi.h"
+#include "formats/shogi/shogi.h"
 
 #include <math.h>
 
@@ -12,14 +12,18 @@
 
 static void add_list(struct tensor_batch *out, const char *name, size_t item_size, uint64_t count)
 {
-    tensor_batch_add(out, &(struct tensor){name, "", .size = item_size}, count, true);
+    tensor_batch_add(out, &(struct tensor){.name = name, .dtype = "", .size = item_size}, count,
+                     true);
 }
 
 static void add_floats(struct tensor_batch *out, const char *name, size_t rank, uint64_t length)
 {
     const size_t size = length * (rank == 3 ? SHOGI_SQUARES : 1) * sizeof(float);
-    tensor_batch_add(out, &(struct tensor){name, "F32", rank, {length, 9, 9}, .size = size},
-                     out->records, false);
+    tensor_batch_add(
+        out,
+        &(struct tensor){
+            .name = name, .dtype = "F32", .rank = rank, .shape = {length, 9, 9}, .size = size},
+        out->records, false);
 }
 
 static void lay_out_with(const struct tensor_batch *plain, bool has_values,
@@ -31,8 +35,11 @@ static void lay_out_with(const struct tensor_batch *plain, bool has_values,
     add_list(out, "board", SHOGI_SQUARES, count);
     add_list(out, "hands", 2 * SHOGI_HAND_KINDS, count);
     add_list(out, "turn", 1, count);
-    tensor_batch_add(out, &(struct tensor){"label", "I64", .size = sizeof(int64_t)}, count, false);
-    tensor_batch_add(out, &(struct tensor){"known", "U8", .size = 1}, count, false);
+    tensor_batch_add(out,
+                     &(struct tensor){.name = "label", .dtype = "I64", .size = sizeof(int64_t)},
+                     count, false);
+    tensor_batch_add(out, &(struct tensor){.name = "known", .dtype = "U8", .size = 1}, count,
+                     false);
     if (has_values) {
         add_floats(out, "result", 1, 1);
         add_floats(out, "value", 1, 1);
@@ -77,8 +84,8 @@ static bool is_label(int64_t value)
     return value >= 0 && value < SHOGI_LABELS;
 }
 
-/* A record with no visits puts all on its move. Shards that were written with rules ignored may
- * repeat a candidate, or have one with no label. */
+/* A record without visits gives all probability to its move. Shards that were written with rules
+ * ignored may repeat a candidate, or have one with no label. */
 static void fill_policies(const struct tensor_batch *plain, const uint8_t *from,
                           const struct tensor_batch *out, uint8_t *bytes)
 {
@@ -150,43 +157,47 @@ static size_t fill(const struct tensor_batch *plain, const uint8_t *from,
     return tensor_batch_find(out, "value") ? fill_values(plain, from, out, bytes) : plain->records;
 }
 
-static struct feature_job job_of(const struct tensor_batch *tensor_batch, uint8_t *bytes)
+static struct feature_job job_of(const struct tensor_batch *batch, uint8_t *bytes)
 {
-    return (struct feature_job){tensor_batch->records,
-                                tensor_batch_data(tensor_batch, bytes, "board"),
-                                tensor_batch_data(tensor_batch, bytes, "hands"),
-                                tensor_batch_data(tensor_batch, bytes, "turn"),
-                                tensor_batch_data(tensor_batch, bytes, "features1"),
-                                tensor_batch_data(tensor_batch, bytes, "features2"),
-                                tensor_batch_data(tensor_batch, bytes, "policy"),
-                                tensor_batch_data(tensor_batch, bytes, "starts"),
-                                tensor_batch_data(tensor_batch, bytes, "labels"),
-                                tensor_batch_data(tensor_batch, bytes, "shares")};
+    return (struct feature_job){.count = batch->records,
+                                .boards = tensor_batch_data(batch, bytes, "board"),
+                                .hands = tensor_batch_data(batch, bytes, "hands"),
+                                .turns = tensor_batch_data(batch, bytes, "turn"),
+                                .features1 = tensor_batch_data(batch, bytes, "features1"),
+                                .features2 = tensor_batch_data(batch, bytes, "features2"),
+                                .policies = tensor_batch_data(batch, bytes, "policy"),
+                                .policy_starts = tensor_batch_data(batch, bytes, "starts"),
+                                .policy_labels = tensor_batch_data(batch, bytes, "labels"),
+                                .policy_probabilities = tensor_batch_data(batch, bytes, "shares")};
 }
 
-static void expand(enum simd_level simd, const struct tensor_batch *tensor_batch, uint8_t *bytes)
+static void expand(enum simd_level simd, const struct tensor_batch *batch, uint8_t *bytes)
 {
-    const struct feature_job job = job_of(tensor_batch, bytes);
+    const struct feature_job job = job_of(batch, bytes);
     shogi_features_expand(simd, &job);
 }
 
-static int launch(const struct tensor_batch *tensor_batch, uint8_t *device_bytes, void *stream)
+static int launch(const struct tensor_batch *batch, uint8_t *device_bytes, void *stream)
 {
-    const struct feature_job job = job_of(tensor_batch, device_bytes);
+    const struct feature_job job = job_of(batch, device_bytes);
     return shogi_features_launch(&job, stream);
 }
 
-static const struct feature_set policy_alone = {"dlshogi", lay_out_policy_alone, fill, expand,
+static const struct feature_set policy_alone = {.name = "dlshogi",
+                                                .lay_out = lay_out_policy_alone,
+                                                .fill = fill,
+                                                .expand = expand,
                                                 .launch = launch};
 
 const struct feature_set dlshogi_features = {
-    "dlshogi",
-    lay_out_all,
-    fill,
-    expand,
-    launch,
-    clear_markers,
-    "has neither a score nor a result, so it has no value target; to train the policy alone, set "
-    "the option targets to \"policy\"",
-    &policy_alone,
+    .name = "dlshogi",
+    .lay_out = lay_out_all,
+    .fill = fill,
+    .expand = expand,
+    .launch = launch,
+    .correct = clear_markers,
+    .refusal = "has neither a score nor a result, so it has no value target; to train the policy "
+               "alone, set "
+               "the option targets to \"policy\"",
+    .policy_alone = &policy_alone,
 };

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 
 #include "formats/common/identity.h"
-#include "formats/shogi/conversion.h"
-#include "formats/shogi/evidence.h"
 #include "formats/shogi/notation.h"
 #include "formats/shogi/shogi.h"
 #include "kernels/shogi/prefilter.h"
@@ -73,8 +71,12 @@ static uint8_t known_in(const struct row *row)
 
 static struct shogi_targets targets_of(const struct row *row)
 {
-    return (struct shogi_targets){row->move,   row->score,    (uint16_t)row->ply,
-                                  row->result, known_in(row), row->ending};
+    return (struct shogi_targets){.move = row->move,
+                                  .score = row->score,
+                                  .ply = (uint16_t)row->ply,
+                                  .result = row->result,
+                                  .known = known_in(row),
+                                  .ending = row->ending};
 }
 
 void shogi_clear_markers(void *rows, size_t count)
@@ -141,7 +143,7 @@ static size_t find_mislabelled(const struct records *records, size_t index,
     return i;
 }
 
-/* For the candidates of one batch. */
+/* Scratch memory for checking the candidates of one batch. */
 struct policy_check {
     struct shogi_replay replay;
     struct buffer room;
@@ -176,20 +178,20 @@ static uint8_t count_piece(const uint8_t *board, int piece)
 }
 
 enum {
-    STRANGE_WEIGHT = 3, /* More than both kings, and 81 of them still fit a byte. */
+    BAD_CODE_WEIGHT = 3, /* This is more than two kings count, and 81 times it still fits a byte. */
 };
 
-/* What each byte on a board adds to a census. Its lowest byte weighs kings and what is no piece. */
-static uint64_t piece_counts_units[256];
+/* What each square's code adds to the piece counts. The lowest byte counts kings and bad codes. */
+static uint64_t count_units[256];
 
-static void build_piece_counts_units(void)
+static void build_count_units(void)
 {
     for (int code = 1; code < 256; code++)
-        piece_counts_units[code] =
-            is_piece((uint8_t)code) ? shogi_count_unit(shogi_kind_of(code)) : STRANGE_WEIGHT;
+        count_units[code] =
+            is_piece((uint8_t)code) ? shogi_count_unit(shogi_kind_of(code)) : BAD_CODE_WEIGHT;
 }
 
-static int find_strange_square(const uint8_t *board)
+static int find_bad_square(const uint8_t *board)
 {
     for (int square = 0; square < SHOGI_SQUARES; square++) {
         if (board[square] != 0 && !is_piece(board[square]))
@@ -198,21 +200,21 @@ static int find_strange_square(const uint8_t *board)
     return SHOGI_NO_SQUARE;
 }
 
-/* What a packed position could not even express. */
+/* Finds the faults that a packed position could not even express. */
 static fault_set layout_faults(const struct shogi_position *position)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, build_piece_counts_units);
+    pthread_once(&once, build_count_units);
     uint64_t piece_counts = 0;
 #pragma GCC unroll 81
     for (int square = 0; square < SHOGI_SQUARES; square++)
-        piece_counts += piece_counts_units[position->board[square]];
+        piece_counts += count_units[position->board[square]];
     if (position->turn > SHOGI_WHITE)
         return SHOGI_POSITION_CODE;
     if (shogi_count_of_kind(piece_counts, 0) != 2 || position->king[0] == SHOGI_SQUARES ||
         position->king[1] == SHOGI_SQUARES)
-        return find_strange_square(position->board) == SHOGI_NO_SQUARE ? SHOGI_KING_SQUARE
-                                                                       : SHOGI_POSITION_CODE;
+        return find_bad_square(position->board) == SHOGI_NO_SQUARE ? SHOGI_KING_SQUARE
+                                                                   : SHOGI_POSITION_CODE;
 
     unsigned most_held = 0;
     for (int index = 0; index < SHOGI_HAND_KINDS; index++) {
@@ -238,12 +240,11 @@ static fault_set with_target_faults(fault_set faults, const struct row *row, uns
         faults |= SHOGI_LABEL_MISMATCH;
     if ((targets.known & needed) != needed)
         faults |= SHOGI_FIELD_MISSING;
-    /* A bare position never had a move to lose. */
+    /* A position without any targets is not expected to have a move. */
     return row->known == 0 ? faults & ~(fault_set)SHOGI_MOVE_MISSING : faults;
 }
 
-/* Packing the positions lets the vector screen judge them, which is quicker than the plain rules.
- */
+/* Packs the positions, because the vector prefilter is faster than the plain rules. */
 static void check_chunk(const struct check_request *request, struct policy_check *policy,
                         size_t first, size_t count)
 {
@@ -300,25 +301,25 @@ static void check_rows(const struct check_request *request)
     free(policy);
 }
 
-static struct shogi_evidence gather_evidence(const struct records *records, size_t index,
-                                             struct buffer *room)
+static struct shogi_details details_of(const struct records *records, size_t index,
+                                       struct buffer *room)
 {
     const struct row *row = row_at(records, index);
-    struct shogi_evidence evidence = {
+    struct shogi_details details = {
         .candidates = shogi_row_context(records, index, 0, room).candidates,
         .fields = SHOGI_FIELD_TARGETS,
         .stored_move = row->move,
         .stored_result = row->result,
         .valid_results = "1, 0 or -1",
     };
-    read_row(row, &evidence.sample);
-    evidence.has_position = layout_faults(&evidence.sample.position) != SHOGI_POSITION_CODE;
-    return evidence;
+    read_row(row, &details.sample);
+    details.has_position = layout_faults(&details.sample.position) != SHOGI_POSITION_CODE;
+    return details;
 }
 
-static void describe_strange_value(const struct row *row, struct buffer *out)
+static void describe_bad_value(const struct row *row, struct buffer *out)
 {
-    const int square = find_strange_square(row->board);
+    const int square = find_bad_square(row->board);
     if (square == SHOGI_NO_SQUARE)
         buffer_printf(out, "the turn is %d, and must be 0 or 1", row->turn);
     else
@@ -332,11 +333,11 @@ static void describe_row(const struct format *format, const struct records *reco
     (void)format;
     const struct row *row = row_at(records, index);
     struct buffer room = {0};
-    const struct shogi_evidence evidence = gather_evidence(records, index, &room);
+    const struct shogi_details details = details_of(records, index, &room);
     if (room.failed)
         out->failed = true;
     else if (fault == SHOGI_POSITION_CODE)
-        describe_strange_value(row, out);
+        describe_bad_value(row, out);
     else if (fault == SHOGI_KING_SQUARE)
         buffer_printf(out, "the board has %d Black and %d White kings",
                       count_piece(row->board, shogi_piece(SHOGI_BLACK, SHOGI_KING)),
@@ -346,12 +347,12 @@ static void describe_row(const struct format *format, const struct records *reco
     else if (fault == SHOGI_LABEL_MISMATCH &&
              row->label == shogi_label(shogi_label_tables(), row->turn, row->move))
         buffer_printf(out, "the label of candidate %zu is not its move's",
-                      find_mislabelled(records, index, evidence.candidates) + 1);
+                      find_mislabelled(records, index, details.candidates) + 1);
     else if (fault == SHOGI_LABEL_MISMATCH)
         buffer_printf(out, "the label is %" PRId64 ", and the move's is %d", row->label,
                       shogi_label(shogi_label_tables(), row->turn, row->move));
     else
-        shogi_describe_fault(&evidence, fault, out);
+        shogi_describe_fault(&details, fault, out);
     buffer_free(&room);
 }
 
@@ -359,8 +360,8 @@ static json_t *show_row(const struct format *format, const struct records *recor
 {
     (void)format;
     struct buffer room = {0};
-    const struct shogi_evidence evidence = gather_evidence(records, index, &room);
-    json_t *values = shogi_show(&evidence);
+    const struct shogi_details details = details_of(records, index, &room);
+    json_t *values = shogi_show(&details);
     buffer_free(&room);
     return values;
 }

@@ -1,5 +1,5 @@
 /* Replays games, and decides which of their plies an output gets. */
-#include "formats/shogi/conversion.h"
+#include "formats/shogi/shogi.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -11,7 +11,7 @@
 
 enum {
     DRAWING_OCCURRENCES = 4,
-    /* The mirror of a position is worth building for more moves than this. */
+    /* Building a position's bitboards pays from this many moves on. */
     FEWEST_PREFILTERED_MOVES = 4,
 };
 
@@ -20,19 +20,19 @@ struct checker {
     struct game_table *table;
     const struct game_filters *filters;
     const struct game_format *target; /* NULL unless it holds games. */
-    bool needs_targets;
-    struct shogi_sample *samples; /* NULL unless they are kept. */
+    bool needs_targets;               /* The output needs a score and a result for each ply. */
+    struct shogi_sample *samples;     /* NULL unless they are kept. */
     const shogi_label_table *labels;
 };
 
-static void blame(struct game *game, size_t ply, fault_set faults)
+static void set_bad_ply(struct game *game, size_t ply, fault_set faults)
 {
     game->faults |= faults;
-    game->culprit = ply;
-    game->culprit_faults = faults;
+    game->bad_ply = ply;
+    game->bad_ply_faults = faults;
 }
 
-/* Leaves each ply's own faults. */
+/* Stores each ply's own faults, and stops at the first move that cannot be played. */
 static void replay(const struct checker *checker, struct game *game, fault_set *faults)
 {
     struct shogi_replay *replay = checker->table->replay;
@@ -42,7 +42,7 @@ static void replay(const struct checker *checker, struct game *game, fault_set *
         replay->position = game->start;
         replay->is_prefiltered = false;
     } else {
-        /* In a format without candidates, the wide sieve would take 64 lanes for one move. */
+        /* Without candidates, AVX-512 would spend 64 lanes on one move, so AVX2 is used. */
         const enum simd_level simd = checker->request->compute->simd;
         shogi_replay_start(replay, &game->start,
                            plies->candidates || simd < SIMD_AVX2 ? simd : SIMD_AVX2);
@@ -52,36 +52,23 @@ static void replay(const struct checker *checker, struct game *game, fault_set *
             checker->samples[game->first_ply + i].position = replay->position;
         faults[i] =
             game->is_bare ? 0 : shogi_replay_check(replay, plies[i].move, candidates_of(&plies[i]));
-        /* One position by itself may lack its move, and no more is lost with it. */
+        /* In a game of one position, a bad move spoils nothing else. */
         if (is_single)
             return;
         if (faults[i] & MOVE_FAULTS) {
-            blame(game, i,
-                  SHOGI_BROKEN_GAME |
-                      (faults[i] & SHOGI_MOVE_RANGE ? SHOGI_MOVE_RANGE : SHOGI_MOVE_ILLEGAL));
+            set_bad_ply(game, i,
+                        SHOGI_BROKEN_GAME |
+                            (faults[i] & SHOGI_MOVE_RANGE ? SHOGI_MOVE_RANGE : SHOGI_MOVE_ILLEGAL));
             faults[i] &= ~(fault_set)MOVE_FAULTS;
             return;
         }
-        if (shogi_replay_count_repetition(replay) >= DRAWING_OCCURRENCES && !game->culprit_faults)
-            blame(game, i, SHOGI_REPETITION);
+        if (shogi_replay_count_repetition(replay) >= DRAWING_OCCURRENCES && !game->bad_ply_faults)
+            set_bad_ply(game, i, SHOGI_REPETITION);
         shogi_replay_play(replay, plies[i].move);
     }
 }
 
-static ALWAYS_INLINE struct shogi_targets
-targets_at(const struct game *game, const struct ply *plies, size_t index, const int8_t *results)
-{
-    return (struct shogi_targets){
-        .move = plies[index].move,
-        .score = plies[index].score,
-        .ply = (uint16_t)min_u64(game->start_ply + index, UINT16_MAX),
-        .result = results[index & 1],
-        .known = (plies[index].has_score ? SHOGI_KNOWS_SCORE : 0) |
-                 (game->winner == WINNER_UNKNOWN ? 0 : SHOGI_KNOWS_RESULT),
-    };
-}
-
-/* Returns why the output has no use for a ply that is not bad, or SHOGI_KEPT. */
+/* Returns why the output leaves out a good ply, or SHOGI_KEPT. */
 static ALWAYS_INLINE enum shogi_omission omission_of(const struct checker *checker,
                                                      const struct ply *ply,
                                                      const struct shogi_targets *targets)
@@ -101,9 +88,9 @@ static ALWAYS_INLINE enum shogi_omission omission_of(const struct checker *check
                                                      : SHOGI_KEPT;
 }
 
-/* Adds the faults of the targets and of the game, and the filters' verdict. */
-static void sort_plies(const struct checker *checker, struct game *game, fault_set *faults,
-                       const int8_t *results)
+/* Adds the faults of the targets and of the game to each ply, and applies the filters. */
+static void filter_plies(const struct checker *checker, struct game *game, fault_set *faults,
+                         const int8_t *results)
 {
     const struct check_request *request = checker->request;
     struct shogi_stats *stats = request->stats;
@@ -128,7 +115,7 @@ static void sort_plies(const struct checker *checker, struct game *game, fault_s
     }
 }
 
-/* Where the output cannot leave a ply out, it leaves out the game. */
+/* Leaves out the whole game if it has lost a ply, for an output that cannot skip plies. */
 static void keep_whole(const struct checker *checker, const struct game *game, fault_set *faults)
 {
     const fault_set dropped = checker->request->uncounted;
@@ -176,10 +163,10 @@ static void check_game(const struct checker *checker, struct game *game, size_t 
                            checker->table->first_game + number, game->offset);
     if (game->ply_count > 0 && !game->is_placeholder && !(game->faults & SHOGI_UNREPLAYABLE))
         replay(checker, game, faults);
-    /* It is written if its fault is forgiven. */
+    /* A placeholder needs a position, as it is written if its fault is no error. */
     if (game->is_placeholder && checker->samples && !(game->faults & SHOGI_UNREPLAYABLE))
         checker->samples[game->first_ply].position = game->start;
-    sort_plies(checker, game, faults, results);
+    filter_plies(checker, game, faults, results);
     if (checker->target && !checker->target->can_skip_plies && !checker->target->holds_positions)
         keep_whole(checker, game, faults);
     count_plies(checker, game, faults, results);
@@ -189,10 +176,10 @@ static void check_games(const struct check_request *request)
 {
     struct game_table *table = request->records.decoded;
     const struct format *target = request->target;
-    struct checker checker = {request,
-                              table,
-                              request->filters,
-                              game_format_of(target),
+    struct checker checker = {.request = request,
+                              .table = table,
+                              .filters = request->filters,
+                              .target = game_format_of(target),
                               .needs_targets = target && target != table->format &&
                                                (target->write->needed_fields & SHOGI_FIELD_TARGETS),
                               .labels = shogi_label_tables()};
@@ -215,16 +202,15 @@ static fault_set inherited_faults_in_games(const struct records *records, size_t
     const struct game_table *table = records->decoded;
     const struct game *game = game_of_ply(table, index);
     const size_t ply = index - game->first_ply;
-    fault_set placed = game->culprit_faults;
-    fault_set here = ply == game->culprit ? placed : 0;
-    for (size_t i = 0; i < game->complaint_count; i++) {
-        const struct complaint *complaint =
-            &BUFFER_ITEMS(&table->complaints, struct complaint)[game->first_complaint + i];
-        placed |= complaint->fault;
-        here |=
-            ply == (complaint->ply == SIZE_MAX ? 0 : min_u64(complaint->ply, game->ply_count - 1))
-                ? complaint->fault
-                : 0;
+    fault_set placed = game->bad_ply_faults;
+    fault_set here = ply == game->bad_ply ? placed : 0;
+    for (size_t i = 0; i < game->error_count; i++) {
+        const struct parse_error *error =
+            &BUFFER_ITEMS(&table->errors, struct parse_error)[game->first_error + i];
+        placed |= error->fault;
+        here |= ply == (error->ply == SIZE_MAX ? 0 : min_u64(error->ply, game->ply_count - 1))
+                    ? error->fault
+                    : 0;
     }
     return game->faults & ~(here | (ply == 0 ? ~placed : 0));
 }

@@ -1,6 +1,6 @@
 /* Writes kept games, and makes games of single positions. */
 #include "formats/shogi/games/format.h"
-#include "formats/shogi/games/joining.h"
+#include "formats/shogi/games/text.h"
 
 #define SCORE_FAULTS (SHOGI_SCORE_RANGE | SHOGI_SCORE_MARKER | SHOGI_SCORE_RESULT)
 
@@ -29,7 +29,7 @@ void decode_games(const struct compute *compute, const struct records *records, 
            count * sizeof(struct shogi_sample));
 }
 
-/* Elsewhere, a position without a move is a game of none. */
+/* In other formats, a position without a move becomes a game of no moves. */
 static bool has_place_for(const struct format *target, unsigned move)
 {
     return !shogi_move_is_missing(move) || game_format_of(target)->holds_positions ||
@@ -59,7 +59,8 @@ void pack_games(const struct conversion *conversion, struct buffer *out)
     const struct selection *selection = &conversion->selection;
     const struct game_table *table = selection->records.decoded;
     const struct format *target = conversion->target;
-    /* A game of no moves has no record by which it could be dealt, unless a batch has only such. */
+    /* --split and --shuffle place a game by its records, so they drop games of no moves, unless the
+     * batch has nothing else. */
     const bool is_split_up = conversion->is_split_up && selection->records.count > 0;
     if (is_split_up ? selection->first == selection->end : game_count(table) == 0)
         return;
@@ -102,7 +103,9 @@ void write_as_game(const struct format *target, const struct shogi_sample *sampl
                       : WINNER_UNKNOWN;
     game.ending = targets->ending ? ending_of_flags(targets->ending, game.winner) : ENDING_UNKNOWN;
     game.ply_count = has_place_for(target, targets->move);
-    const struct ply ply = {targets->move, targets->score, targets->known & SHOGI_KNOWS_SCORE,
+    const struct ply ply = {.move = targets->move,
+                            .score = targets->score,
+                            .has_score = targets->known & SHOGI_KNOWS_SCORE,
                             .candidate_count = (uint16_t)candidates.count,
                             .candidates = candidates.bytes};
     game_format_of(target)->write(&game, &ply, out);

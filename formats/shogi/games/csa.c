@@ -1,7 +1,7 @@
-/* CSA game files: how one is recognised, and where its games part. */
+/* Recognises CSA files, and finds where one game ends and the next starts. */
 #include "formats/shogi/games/csa.h"
 
-#include "formats/shogi/games/joining.h"
+#include "formats/shogi/games/text.h"
 
 /* How far the lines so far have come in one game. */
 enum stage {
@@ -33,7 +33,7 @@ static bool starts_next_game(struct span line, enum stage stage)
            (second == 'I' || second == '1' || is_sign(second));
 }
 
-/* Whether the line goes with the game after it, if one follows at once. */
+/* Tells whether the line belongs to the next game, if one follows at once. */
 static bool may_lead_game(struct span line)
 {
     if (span_take(&line, "'"))
@@ -87,7 +87,7 @@ static field_set find_fields(struct view head)
     return memmem(head.bytes, head.size, ",'v=", strlen(",'v=")) ? SHOGI_FIELD_VISITS : 0;
 }
 
-static enum likeness check_line(struct span line)
+static enum line_match check_line(struct span line)
 {
     const struct span text = take_until(&line, ',');
     const uint8_t first = span_byte(text, 0);
@@ -96,12 +96,12 @@ static enum likeness check_line(struct span line)
     if (first == '\'')
         return LINE_NEUTRAL;
     if (is_sign(first) && read_csa_move((struct span){text.at + 1, text.end}, &move))
-        return LINE_TELLING;
+        return LINE_DISTINCTIVE;
     if (span_is(text, "PI") || (first == 'P' && (second == 'I' || is_sign(second)) &&
                                 span_size(text) >= 6 && csa_type(text.at + 4)))
-        return LINE_TELLING;
+        return LINE_DISTINCTIVE;
     if (first == 'P' && is_digit(second))
-        return span_starts((struct span){text.at + 2, text.end}, " * ") ? LINE_TELLING
+        return span_starts((struct span){text.at + 2, text.end}, " * ") ? LINE_DISTINCTIVE
                                                                         : LINE_FITTING;
     const bool fits = is_version(text) || (first == 'T' && is_digit(second)) ||
                       ((first == 'N' || first == 'P') && is_sign(second)) ||
@@ -110,9 +110,9 @@ static enum likeness check_line(struct span line)
     return fits ? LINE_FITTING : LINE_FOREIGN;
 }
 
-static enum probe_score probe(const struct probe_data *probe_data)
+static enum probe_score probe(const struct probe_data *data)
 {
-    return probe_lines(&csa_format, probe_data, check_line);
+    return probe_lines(&csa_format, data, check_line);
 }
 
 const struct format csa_format = {
@@ -132,6 +132,8 @@ const struct format csa_format = {
     .records = &game_record_ops,
     .write = &(const struct write_ops){.open_writer = open_separating_writer,
                                        .unwritable = SHOGI_UNPLAYABLE},
-    .priv = &(const struct game_format){parse, write_csa_game, copy_separated_text,
+    .priv = &(const struct game_format){.parse = parse,
+                                        .write = write_csa_game,
+                                        .copy = copy_separated_text,
                                         .find_fields = find_fields},
 };

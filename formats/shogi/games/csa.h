@@ -13,10 +13,10 @@ enum {
 /* A move as it is written. */
 struct csa_move {
     int from, to; /* `from` is SHOGI_NO_SQUARE for a drop. */
-    int type;     /* After the move. */
+    int type;     /* The piece's type after the move. */
 };
 
-/* Whom an ending makes the loser. */
+/* Which side an ending makes the loser. */
 enum csa_loser {
     LOSER_BLACK = SHOGI_BLACK,
     LOSER_WHITE = SHOGI_WHITE,
@@ -36,17 +36,17 @@ struct csa_ending {
 struct csa_game {
     struct game_table *table;
     struct game *game;
-    struct line line; /* Its text is the statement in hand. */
+    struct line line; /* Its text is the current statement. */
 
-    unsigned ranks_given; /* A bit for each. */
+    unsigned ranks_given; /* It has a bit for each rank. */
     bool has_pieces, is_set_up;
 
-    /* Before the last move, which a comment may yet give candidates for. */
+    /* The position before the last move, whose candidates a later comment may give. */
     struct shogi_position position;
     struct ply *last_ply;
-    int last_side; /* By the last move's sign. */
+    int last_side; /* The side that the last move's sign names. */
     bool has_searches;
-    /* The first move that has no code, as its sign or its piece is wrong. */
+    /* The first move that cannot be encoded, because its sign or its piece is wrong. */
     struct line wrong_move;
     size_t wrong_ply;
     const char *why_wrong;
@@ -58,13 +58,13 @@ struct csa_game {
 
 /* csa_words.c */
 extern const char csa_piece_names[SHOGI_LAST_TYPE + 1][3];
-/* Both end with a NULL name. The second has the reasons of floodgate's summaries. */
+/* Both lists end with a NULL name. csa_reasons has the reasons in floodgate's summaries. */
 extern const struct csa_ending csa_endings[], csa_reasons[];
-/* 0 if the two bytes name no piece. */
+/* Returns 0 if the two bytes name no piece. */
 int csa_type(const uint8_t *name);
 int csa_square(const uint8_t *digits);
 bool read_csa_move(struct span text, struct csa_move *move);
-/* 0 if the piece is not that which moves. Other faults are left for the rules to find. */
+/* Returns 0 if the move names the wrong piece. Other faults are left for the rules to find. */
 uint16_t encode_csa_move(const struct shogi_position *position, struct csa_move move);
 enum winner csa_winner(enum csa_loser loser, int turn);
 
@@ -72,7 +72,7 @@ enum winner csa_winner(enum csa_loser loser, int turn);
 const char *read_csa_pieces(struct csa_game *csa, struct span text);
 /* csa_comments.c: `text` follows the apostrophe. */
 void read_csa_comment(struct csa_game *csa, struct span text);
-/* csa_verdict.c: settles the last move, the winner and the ending. */
+/* csa_result.c: decides the winner and the ending, and takes back a last move that is a foul. */
 void conclude_csa_game(struct csa_game *csa);
 /* csa_parse.c: the view is one whole game. */
 void read_csa_game(struct game_table *table, struct view view);

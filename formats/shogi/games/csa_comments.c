@@ -3,10 +3,10 @@
 
 #include "formats/shogi/games/csa.h"
 
-#define SCORE_SCALE 756.0864962951762 /* dlshogi's. */
+#define SCORE_SCALE 756.0864962951762 /* dlshogi converts win rates to scores with this. */
 
 enum {
-    /* One more than can be legal, so that the check finds fault with a longer list. */
+    /* This is one more than can be legal, so that the check reports a longer list. */
     MAX_CANDIDATES = SHOGI_MAX_MOVES + 1,
 };
 
@@ -60,7 +60,7 @@ static bool read_visits(struct span text, int64_t *visits)
     return take_integer(&text, visits) && *visits >= 0 && span_size(text) <= 1;
 }
 
-/* A candidate that cannot be read gets the move 0, which costs its ply alone. */
+/* An unreadable candidate gets the move 0, which makes only its own ply bad. */
 static void read_candidates(struct csa_game *csa, struct span text)
 {
     uint16_t moves[MAX_CANDIDATES];

@@ -1,5 +1,5 @@
-/* Reads one CSA game's statements. Moves are played unchecked, as only the board tells which of
- * them promote; the check replays them by the rules. */
+/* Reads one CSA game's statements. Moves are played unchecked, because only the board tells which
+ * of them promote. check.c replays them by the rules later. */
 #include "formats/shogi/games/csa.h"
 #include "kernels/shogi/replay.h"
 
@@ -71,14 +71,14 @@ static const char *read_ending(struct csa_game *csa, struct span text)
         csa->ending = ending;
         csa->ending_line = csa->line.number;
     } else if (ending != csa->ending) {
-        game_complain(csa->table, SHOGI_RESULT_FLAGS, SIZE_MAX, csa->line.number,
-                      "the game ends with %s, which stands, and then with %s", csa->ending->name,
-                      ending->name);
+        game_error(csa->table, SHOGI_RESULT_FLAGS, SIZE_MAX, csa->line.number,
+                   "the game ends with %s and then with %s; the first is used", csa->ending->name,
+                   ending->name);
     }
     return NULL;
 }
 
-/* As in T1.234 and V2.2. */
+/* Accepts a number such as that in T1.234 or V2.2. */
 static bool is_decimal(struct span text)
 {
     int64_t whole;
@@ -89,7 +89,7 @@ static bool is_decimal(struct span text)
     return text.at == text.end;
 }
 
-/* Returns NULL, or what is wrong with it. */
+/* Returns NULL, or what is wrong with the statement. */
 static const char *read_statement(struct csa_game *csa, struct span text)
 {
     const char *unknown = "is no CSA statement";
@@ -132,8 +132,8 @@ static void read_line(struct csa_game *csa)
         const size_t ply = csa->game->ply_count;
         const char *why = span_size(text) ? read_statement(csa, text) : NULL;
         if (why)
-            complain_of_text(csa->table, SHOGI_SYNTAX, csa->game->ply_count > ply ? ply : SIZE_MAX,
-                             csa->line.number, text, why);
+            game_text_error(csa->table, SHOGI_SYNTAX, csa->game->ply_count > ply ? ply : SIZE_MAX,
+                            csa->line.number, text, why);
     }
 }
 
@@ -146,10 +146,10 @@ void read_csa_game(struct game_table *table, struct view view)
     for (struct lines lines = {.view = view}; next_line(&lines, &csa.line);)
         read_line(&csa);
     if (!csa.is_set_up)
-        game_complain(table, SHOGI_SYNTAX, SIZE_MAX, csa.line.number,
-                      memchr(view.bytes, '\r', view.size) && !memchr(view.bytes, '\n', view.size)
-                          ? "its lines end in CR alone, and must in LF or CRLF"
-                          : "the game ends before the line, + or -, that gives the side to move");
+        game_error(table, SHOGI_SYNTAX, SIZE_MAX, csa.line.number,
+                   memchr(view.bytes, '\r', view.size) && !memchr(view.bytes, '\n', view.size)
+                       ? "its lines end in CR alone, but must end in LF or CRLF"
+                       : "the game ends before the line, + or -, that gives the side to move");
     if (!(csa.game->faults & SHOGI_UNREPLAYABLE))
         conclude_csa_game(&csa);
 }

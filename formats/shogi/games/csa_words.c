@@ -4,7 +4,7 @@
 const char csa_piece_names[SHOGI_LAST_TYPE + 1][3] = {
     "", "FU", "KY", "KE", "GI", "KA", "HI", "KI", "OU", "TO", "NY", "NK", "NG", "UM", "RY"};
 
-/* Where several fit a game, the first is written. */
+/* If several endings fit a game, the first is written. */
 const struct csa_ending csa_endings[] = {
     {"%TORYO", ENDING_RESIGNATION, LOSER_TO_MOVE},
     {"%TSUMI", ENDING_RESIGNATION, LOSER_TO_MOVE},
@@ -24,7 +24,8 @@ const struct csa_ending csa_endings[] = {
     {0},
 };
 
-/* A summary names the loser itself. The last two are ours, so that each ending has a reason. */
+/* A summary names the loser itself. shardvet adds the last two, so that every ending has a
+ * reason. */
 const struct csa_ending csa_reasons[] = {
     {"toryo", .ending = ENDING_RESIGNATION},
     {"kachi", .ending = ENDING_DECLARATION},

@@ -1,6 +1,6 @@
 /* Writes a game from another format as CSA. */
 #include "formats/shogi/games/csa.h"
-#include "formats/shogi/games/joining.h"
+#include "formats/shogi/games/text.h"
 #include "kernels/shogi/replay.h"
 
 static const char signs[] = "+-";
@@ -48,8 +48,8 @@ static void write_move(struct shogi_position *position, const struct ply *ply, s
         buffer_printf(out, "'** %d\n", side == SHOGI_BLACK ? ply->score : -ply->score);
 }
 
-/* Most readers take the winner from the ending, so that is always right. Where no ending gives both
- * the winner and the reason, a summary corrects the reason. */
+/* Most readers take the winner from the ending, so the ending always gives the right winner. If it
+ * cannot also give the right reason, a summary follows that does. */
 static void write_ending(const struct game *game, int turn, struct buffer *out)
 {
     static const char *const outcomes[] = {[WINNER_NOBODY] = "Black draw:White draw",

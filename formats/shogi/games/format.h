@@ -6,34 +6,33 @@
 #include "formats/shogi/games/table.h"
 #include "formats/shogi/shogi.h"
 
-/* A stretch of sound games in a binary format. */
-struct soundness {
-    size_t size; /* 0 if there is none. */
-    size_t plies;
+/* One or more consecutive sound games in a binary format. */
+struct game_run {
+    size_t size;  /* 0 if there is none. */
+    size_t plies; /* SIZE_MAX if the view ends inside a game that is sound so far. */
 };
 
 /* A format's `priv`. */
 struct game_format {
-    /* Takes the game at the start of the view into the table, and returns how many bytes that is;
-     * or 0, with nothing added, if the view ends too soon. Text that is no game, such as a blank
-     * line, may be taken without adding one. Text that `is_last` is always taken. */
+    /* Adds the game at the start of the view to the table, and returns its size. It adds nothing
+     * and returns 0 if the view ends too soon, which for text cannot happen in a view that
+     * `is_last`. Text that is no game, such as a blank line, may be consumed without adding one. */
     size_t (*parse)(struct game_table *table, struct view view);
-    /* Appends a game whose moves are legal. It has all that the format's `needed_fields` stand for,
-     * though a score that is not known may be given as 0. */
+    /* Appends a game whose moves are legal. The game has the format's `needed_fields`, though an
+     * unknown score may be given as 0. */
     void (*write)(const struct game *game, const struct ply *plies, struct buffer *out);
-    /* Appends a rejected game as it was stored, so that any other may follow it. NULL for a plain
-     * copy. */
+    /* Appends a rejected game so that any other may follow it. NULL if a plain copy will do. */
     void (*copy)(const struct game *game, struct buffer *out);
 
-    /* Binary formats have these two, and are rescued after a gap. Without them a format is text. */
-    bool (*starts_game)(struct view view);         /* A quick look. */
-    struct soundness (*measure)(struct view view); /* Of one game, by replaying it. */
+    /* Only binary formats have these two, which find where games resume after a gap. */
+    bool (*starts_game)(struct view view);        /* A quick test. */
+    struct game_run (*measure)(struct view view); /* Replays one game. */
 
-    /* Which of the fields that its files may lack the start of one shows. Optional. */
+    /* Optional. Returns the optional fields that the start of a file shows it to have. */
     field_set (*find_fields)(struct view head);
 
-    bool holds_positions; /* Each of its games is one position, so none are counted. */
-    bool can_skip_plies;  /* It can say that a ply is no sample. */
+    bool holds_positions; /* Each "game" is one position, so reports count no games. */
+    bool can_skip_plies;  /* The format can store a ply that is no training sample. */
 };
 
 extern const struct format hcpe3_format, pack_format, csa_format, usi_format, plain_format;
@@ -46,7 +45,7 @@ static inline const struct game_format *game_format_of(const struct format *form
 /* reader.c */
 bool open_games(const struct opening *opening, struct reader **reader, struct damage *damage,
                 struct error *err);
-/* evidence.c */
+/* details.c */
 void describe_in_games(const struct format *format, const struct records *records, size_t index,
                        fault_set fault, struct buffer *out);
 json_t *show_in_games(const struct format *format, const struct records *records, size_t index);
@@ -56,25 +55,25 @@ void locate_in_games(const struct records *records, size_t index, fault_set faul
 void reject_in_games(const struct records *records, size_t index, struct buffer *out);
 void decode_games(const struct compute *compute, const struct records *records, size_t first,
                   size_t count, void *samples);
-/* Both of these write the `target`'s games. */
+/* Both of these append games in the target's format. */
 void pack_games(const struct conversion *conversion, struct buffer *out);
 void write_as_game(const struct format *target, const struct shogi_sample *sample,
                    struct shogi_candidates candidates, struct buffer *out);
 
 extern const struct record_ops game_record_ops;
 
-/* rescue.c finds where sound games resume in a binary format. */
+/* resync.c finds where sound games resume in a binary format. */
 
 enum {
-    MAX_START = 64, /* What `starts_game` looks at. */
+    MAX_START = 64, /* `starts_game` looks at this many bytes. */
 };
 
 /* Looks from `from` on for a run of sound games. Returns false if there is none within MAX_GAME
  * bytes or before a break; `*start` is then where it stopped looking. `first` is the run's first
  * game. */
 bool find_sound_run(const struct game_format *format, struct stream *stream, size_t from,
-                    size_t *start, struct soundness *first);
+                    size_t *start, struct game_run *first);
 /* Serves as a binary format's `probe`. */
-enum probe_score probe_games(const struct format *format, const struct probe_data *probe_data);
+enum probe_score probe_games(const struct format *format, const struct probe_data *data);
 
 #endif

@@ -1,5 +1,4 @@
-/* dlshogi's hcpe3: a start position, and for each move its score and the moves that were searched.
- */
+/* dlshogi's hcpe3: a start position, and then each move with its score and searched candidates. */
 #include "formats/shogi/games/format.h"
 #include "kernels/shogi/pack.h"
 #include "kernels/shogi/replay.h"
@@ -29,14 +28,13 @@ static size_t parse(struct game_table *table, struct view view)
     for (; plies && index < count && at + MOVE_SIZE <= view.size; index++) {
         const uint8_t *move = view.bytes + at;
         const size_t candidates = candidate_count(move);
-        plies[index] = (struct ply){load_le16(move),
-                                    (int16_t)load_le16(move + sizeof(uint16_t)),
-                                    true,
-                                    candidates == 0,
-                                    (uint16_t)candidates,
-                                    (uint32_t)at,
-                                    0,
-                                    move + MOVE_SIZE};
+        plies[index] = (struct ply){.move = load_le16(move),
+                                    .score = (int16_t)load_le16(move + sizeof(uint16_t)),
+                                    .has_score = true,
+                                    .is_no_sample = candidates == 0,
+                                    .candidate_count = (uint16_t)candidates,
+                                    .offset = (uint32_t)at,
+                                    .candidates = move + MOVE_SIZE};
         at += MOVE_SIZE + candidates * SHOGI_CANDIDATE_SIZE;
     }
     if (!plies || index < count || at > view.size) {
@@ -56,8 +54,8 @@ static size_t parse(struct game_table *table, struct view view)
     else if (game->flags && shogi_ending_is_odd(game->flags, result_for(game->winner, SHOGI_BLACK)))
         game->faults |= SHOGI_RESULT_FLAGS;
     else if ((game->opponent & OPPONENT_BITS) == OPPONENT_BITS)
-        game_complain(table, SHOGI_RESULT_FLAGS, SIZE_MAX, 0,
-                      "the opponent is 3, and must be 0 (none), 1 (Black) or 2 (White)");
+        game_error(table, SHOGI_RESULT_FLAGS, SIZE_MAX, 0,
+                   "the opponent is 3, and must be 0 (none), 1 (Black) or 2 (White)");
     return at;
 }
 
@@ -80,15 +78,15 @@ static bool starts_game(struct view view)
     return read_start(view, &position);
 }
 
-static struct soundness measure(struct view view)
+static struct game_run measure(struct view view)
 {
-    const struct soundness cut = {0, view.is_last ? 0 : SIZE_MAX};
+    const struct game_run cut = {0, view.is_last ? 0 : SIZE_MAX};
     struct shogi_position position;
     if (view.size < HEADER_SIZE)
         return cut;
     if (!read_start(view, &position) || (view.bytes[RESULT_OFFSET] & WINNER_BITS) == WINNER_INVALID)
-        return (struct soundness){0};
-    struct soundness game = {HEADER_SIZE, load_le16(view.bytes + COUNT_OFFSET)};
+        return (struct game_run){0};
+    struct game_run game = {HEADER_SIZE, load_le16(view.bytes + COUNT_OFFSET)};
     for (size_t i = 0; i < game.plies; i++) {
         if (game.size + MOVE_SIZE > view.size)
             return cut;
@@ -96,7 +94,7 @@ static struct soundness measure(struct view view)
         const fault_set faults = shogi_move_faults(&position, load_le16(move));
         if ((faults && !(faults == SHOGI_MOVE_MISSING && game.plies == 1)) ||
             candidate_count(move) > SHOGI_MAX_MOVES)
-            return (struct soundness){0};
+            return (struct game_run){0};
         shogi_play(&position, load_le16(move));
         game.size += MOVE_SIZE + candidate_count(move) * SHOGI_CANDIDATE_SIZE;
     }
@@ -131,9 +129,9 @@ static void write_game(const struct game *game, const struct ply *plies, struct 
     }
 }
 
-static enum probe_score probe(const struct probe_data *probe_data)
+static enum probe_score probe(const struct probe_data *data)
 {
-    return probe_games(&hcpe3_format, probe_data);
+    return probe_games(&hcpe3_format, data);
 }
 
 static const struct severity_override severities[] =
@@ -153,6 +151,9 @@ const struct format hcpe3_format = {
     .write = &(const struct write_ops){.unwritable = SHOGI_UNENCODABLE | SHOGI_FIELD_MISSING,
                                        .needed_fields = SHOGI_FIELD_TARGETS},
     .severities = severities,
-    .priv = &(const struct game_format){parse, write_game, NULL, starts_game, measure,
+    .priv = &(const struct game_format){.parse = parse,
+                                        .write = write_game,
+                                        .starts_game = starts_game,
+                                        .measure = measure,
                                         .can_skip_plies = true},
 };

@@ -1,10 +1,10 @@
-#include "formats/shogi/games/joining.h"
+#include "formats/shogi/games/text.h"
 
 #include "formats/common/lines.h"
 
-/* Comes before its text. */
+/* The header that comes before each piece's text. */
 struct piece {
-    uint64_t offset; /* In its input, or NO_OFFSET. */
+    uint64_t offset; /* Where the text was in its input, or NO_OFFSET. */
     uint64_t size;
 };
 
@@ -13,11 +13,11 @@ struct text_writer {
     struct sink *sink;
     bool separates;
     bool is_begun, has_games;
-    bool is_edited;    /* The file is more than the start of one input. */
-    bool is_line_open; /* The last game has no last newline. */
+    bool is_edited;    /* The output is not just a copy of the start of one input. */
+    bool is_line_open; /* The last game does not end with a newline. */
     const char *newline;
-    const struct reader *reader; /* Of the last game, */
-    uint64_t end;                /* and where that ended. */
+    const struct reader *reader; /* The reader of the last game. */
+    uint64_t end;                /* Where the last game ended in its input. */
     struct buffer tail;          /* The separators that followed it. */
     struct buffer text;
 };
@@ -41,7 +41,7 @@ void end_new_text(struct buffer *out, size_t begun)
         memcpy(out->data + begun - sizeof piece, &piece, sizeof piece);
 }
 
-/* Without a byte-order mark, and without the separators before it. */
+/* Removes a byte-order mark and any separators from the start of a game. */
 static struct span without_lead(struct span game, bool separates)
 {
     struct lines lines = {.view = {game.at, span_size(game), true}};
@@ -53,7 +53,7 @@ static struct span without_lead(struct span game, bool separates)
     return game;
 }
 
-/* Without the separators after it, which only a file's last game has. */
+/* Removes the separators after a game, which only a file's last game has. */
 static struct span without_tail(struct span game, bool separates)
 {
     for (const uint8_t *at = game.end; separates && at > game.at; at--) {
@@ -157,7 +157,8 @@ static struct writer *open_writer(struct sink *sink, bool separates)
 {
     struct text_writer *writer = malloc(sizeof *writer);
     if (writer)
-        *writer = (struct text_writer){{add, finish, close_writer}, sink, .separates = separates};
+        *writer = (struct text_writer){
+            .base = {add, finish, close_writer}, .sink = sink, .separates = separates};
     return writer ? &writer->base : NULL;
 }
 

@@ -1,5 +1,4 @@
-/* YaneuraOu's .pack: a start, moves with their scores, and an end that looks like a move in place.
- */
+/* YaneuraOu's .pack: a start, moves with scores, and an end coded as a move to its own square. */
 #include "kernels/shogi/pack.h"
 
 #include "formats/shogi/games/format.h"
@@ -11,10 +10,10 @@ enum {
     HCP_START_SIZE = 1 + SHOGI_PACKED_SIZE + sizeof(uint16_t),
     MOVE_SIZE = 4,
     END_SIZE = 3,
-    END_UNIT = 0x81, /* Times the winner. */
+    END_UNIT = 0x81, /* The end's code is this times the winner. */
 };
 
-/* By their codes. */
+/* The index is the stored reason. */
 static const enum ending reasons[] = {
     ENDING_RESIGNATION, ENDING_REPETITION,   ENDING_MOVE_LIMIT,      ENDING_INTERRUPTION,
     ENDING_TIME,        ENDING_ILLEGAL_MOVE, ENDING_PERPETUAL_CHECK, [10] = ENDING_DECLARATION,
@@ -30,7 +29,7 @@ static size_t start_size(struct view view)
     return view.size > 0 && view.bytes[0] == FROM_HCP ? HCP_START_SIZE : 1;
 }
 
-/* Whether that ending can have that result. */
+/* Tells whether the ending can have this winner. */
 static bool agree(enum ending ending, enum winner winner)
 {
     const bool is_drawn =
@@ -40,27 +39,27 @@ static bool agree(enum ending ending, enum winner winner)
 
 static void read_end(struct game_table *table, struct game *game, const uint8_t *end)
 {
-    const unsigned mark = load_le16(end);
+    const unsigned code = load_le16(end);
     const uint8_t reason = end[sizeof(uint16_t)];
     game->winner =
-        mark % END_UNIT == 0 && mark / END_UNIT < WINNER_INVALID ? mark / END_UNIT : WINNER_INVALID;
+        code % END_UNIT == 0 && code / END_UNIT < WINNER_INVALID ? code / END_UNIT : WINNER_INVALID;
     game->ending = reason < COUNT_OF(reasons) ? reasons[reason] : ENDING_UNKNOWN;
     if (game->winner == WINNER_INVALID)
-        game_complain(table, SHOGI_RESULT_RANGE, SIZE_MAX, 0,
-                      "the game ends with 0x%04x, and must with 0x0000 (draw), 0x0081 (Black won) "
-                      "or 0x0102 (White won)",
-                      mark);
+        game_error(table, SHOGI_RESULT_RANGE, SIZE_MAX, 0,
+                   "the game ends with 0x%04x, but must end with 0x0000 (draw), 0x0081 (Black won) "
+                   "or 0x0102 (White won)",
+                   code);
     else if (game->ending == ENDING_UNKNOWN)
-        game_complain(table, SHOGI_RESULT_FLAGS, SIZE_MAX, 0,
-                      "the reason for the end is %d, which is reserved", reason);
+        game_error(table, SHOGI_RESULT_FLAGS, SIZE_MAX, 0,
+                   "the reason for the end is %d, which is reserved", reason);
     else if (!agree(game->ending, game->winner))
-        game_complain(table, SHOGI_RESULT_FLAGS, SIZE_MAX, 0,
-                      "the reason for the end is %d (%s), but the game %s", reason,
-                      ending_names[game->ending], game->winner ? "has a winner" : "is drawn");
-    /* Written out, it would not be known for a game, and so make a gap. */
+        game_error(table, SHOGI_RESULT_FLAGS, SIZE_MAX, 0,
+                   "the reason for the end is %d (%s), but the game %s", reason,
+                   ending_names[game->ending], game->winner ? "has a winner" : "is drawn");
+    /* If such a game were written out, a reader would take it for a gap. */
     if (game->ending == ENDING_UNKNOWN && game->ply_count == 0)
-        game_complain(table, SHOGI_SYNTAX, SIZE_MAX, 0,
-                      "the game has neither a move nor a known reason for its end");
+        game_error(table, SHOGI_SYNTAX, SIZE_MAX, 0,
+                   "the game has neither a move nor a known reason for its end");
 }
 
 static size_t parse(struct game_table *table, struct view view)
@@ -76,8 +75,9 @@ static size_t parse(struct game_table *table, struct view view)
     if (!plies)
         return 0;
     for (size_t at = first; at < end; at += MOVE_SIZE)
-        *plies++ = (struct ply){load_le16(view.bytes + at),
-                                (int16_t)load_le16(view.bytes + at + sizeof(uint16_t)), true,
+        *plies++ = (struct ply){.move = load_le16(view.bytes + at),
+                                .score = (int16_t)load_le16(view.bytes + at + sizeof(uint16_t)),
+                                .has_score = true,
                                 .offset = (uint32_t)at};
     game->start = *standard_opening();
     game->start_ply = 1;
@@ -85,8 +85,8 @@ static size_t parse(struct game_table *table, struct view view)
         game_start_from_hcp(game, view.bytes + 1);
         game->start_ply = load_le16(view.bytes + 1 + SHOGI_PACKED_SIZE);
     } else if (view.bytes[0] != FROM_OPENING) {
-        game_complain(table, SHOGI_SYNTAX, SIZE_MAX, 0,
-                      "the game starts with the byte %d, and must with 0 or 1", view.bytes[0]);
+        game_error(table, SHOGI_SYNTAX, SIZE_MAX, 0,
+                   "the game starts with the byte %d, but must start with 0 or 1", view.bytes[0]);
     }
     read_end(table, game, view.bytes + end);
     return end + END_SIZE;
@@ -109,7 +109,7 @@ static bool is_sound_end(const uint8_t *end)
     return load_le16(end) % END_UNIT == 0 && load_le16(end) / END_UNIT < WINNER_INVALID;
 }
 
-/* The byte 1 says little, so what follows it must be sound too. */
+/* A first byte of 1 proves little, so what follows it must be sound too. */
 static bool starts_game(struct view view)
 {
     struct shogi_position position;
@@ -122,21 +122,21 @@ static bool starts_game(struct view view)
     return view.bytes[0] == FROM_HCP || is_empty || !shogi_move_faults(&position, load_le16(first));
 }
 
-static struct soundness measure(struct view view)
+static struct game_run measure(struct view view)
 {
-    const struct soundness cut = {0, view.is_last ? 0 : SIZE_MAX};
+    const struct game_run cut = {0, view.is_last ? 0 : SIZE_MAX};
     struct shogi_position position;
     if (view.size < start_size(view) + END_SIZE)
         return cut;
     if (!read_start(view, &position))
-        return (struct soundness){0};
-    for (struct soundness game = {start_size(view), 0}; game.size + END_SIZE <= view.size;
+        return (struct game_run){0};
+    for (struct game_run game = {start_size(view), 0}; game.size + END_SIZE <= view.size;
          game.size += MOVE_SIZE, game.plies++) {
         const unsigned move = load_le16(view.bytes + game.size);
         if (is_sound_end(view.bytes + game.size))
-            return (struct soundness){game.size + END_SIZE, game.plies};
+            return (struct game_run){game.size + END_SIZE, game.plies};
         if (shogi_move_faults(&position, move) || game.plies == MAX_PLIES)
-            return (struct soundness){0};
+            return (struct game_run){0};
         shogi_play(&position, move);
     }
     return cut;
@@ -176,9 +176,9 @@ static void write_game(const struct game *game, const struct ply *plies, struct 
     bytes[sizeof(uint16_t)] = reason_for(game);
 }
 
-static enum probe_score probe(const struct probe_data *probe_data)
+static enum probe_score probe(const struct probe_data *data)
 {
-    return probe_games(&pack_format, probe_data);
+    return probe_games(&pack_format, data);
 }
 
 /* A missing move would read as the end of the game. */
@@ -202,6 +202,7 @@ const struct format pack_format = {
                                                      SHOGI_ONE_KING | SHOGI_FIELD_MISSING,
                                        .needed_fields = SHOGI_FIELD_TARGETS},
     .severities = severities,
-    .priv = &(const struct game_format){parse, write_game, NULL, starts_game, measure,
-                                        .can_skip_plies = false},
+    .priv =
+        &(const struct game_format){
+            .parse = parse, .write = write_game, .starts_game = starts_game, .measure = measure},
 };

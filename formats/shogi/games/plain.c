@@ -1,7 +1,6 @@
 /* YaneuraOu's plain text: a psv record as one line for each field, and then "e". */
 #include "formats/common/entries.h"
 #include "formats/common/file_names.h"
-#include "formats/shogi/games/joining.h"
 #include "formats/shogi/games/text.h"
 #include "formats/shogi/notation.h"
 #include "kernels/shogi/replay.h"
@@ -11,12 +10,11 @@
 static void read_position(struct game_table *table, struct game *game, struct line line)
 {
     uint16_t unused;
-    struct misreading misreading = take_sfen(&line.text, &game->start, &unused);
-    if (!misreading.why && span_size(line.text))
-        misreading = (struct misreading){span_trim(line.text), "follows the SFEN"};
-    if (misreading.why)
-        complain_of_text(table, SHOGI_SYNTAX, SIZE_MAX, line.number, misreading.text,
-                         misreading.why);
+    struct text_error error = take_sfen(&line.text, &game->start, &unused);
+    if (!error.why && span_size(line.text))
+        error = (struct text_error){span_trim(line.text), "follows the SFEN"};
+    if (error.why)
+        game_text_error(table, SHOGI_SYNTAX, SIZE_MAX, line.number, error.text, error.why);
     else
         game->faults |= shogi_check_parsed_position(&game->start);
 }
@@ -38,9 +36,9 @@ static struct entry_number read_number(struct game_table *table, const struct te
                                        enum entry_key key)
 {
     const struct entry_number number = read_entry_number(record, key);
-    if (number.misreading.why)
-        complain_of_text(table, number.is_bad_result ? SHOGI_RESULT_RANGE : SHOGI_SYNTAX, SIZE_MAX,
-                         record->values[key].number, number.misreading.text, number.misreading.why);
+    if (number.error.why)
+        game_text_error(table, number.is_bad_result ? SHOGI_RESULT_RANGE : SHOGI_SYNTAX, SIZE_MAX,
+                        record->values[key].number, number.error.text, number.error.why);
     return number;
 }
 
@@ -50,9 +48,9 @@ static void find_missing(struct game_table *table, const struct text_entry *reco
     const enum entry_key spared = table->seen_fields & SHOGI_FIELD_PLY ? KEY_UNKNOWN : KEY_PLY;
     for (unsigned left = entry_missing_keys(record) & ~(1U << spared); left; left &= left - 1) {
         const enum entry_key key = (enum entry_key)trailing_zeros(left);
-        game_complain(table, entry_key_frames(key) ? SHOGI_SYNTAX : SHOGI_FIELD_MISSING, SIZE_MAX,
-                      record->first_line, "the record has no \"%s\" line",
-                      entry_key_name(key, POSITION_KEY));
+        game_error(table, entry_key_is_required(key) ? SHOGI_SYNTAX : SHOGI_FIELD_MISSING, SIZE_MAX,
+                   record->first_line, "the record has no \"%s\" line",
+                   entry_key_name(key, POSITION_KEY));
     }
 }
 
@@ -103,20 +101,20 @@ static void write_record(const struct game *game, const struct ply *ply, struct 
     end_new_text(out, begun);
 }
 
-static enum likeness check_line(struct span line)
+static enum line_match check_line(struct span line)
 {
     return check_entry_line(line, POSITION_KEY);
 }
 
-/* Stockfish's chess has the same extension and keys, but for "fen". */
-static enum probe_score probe(const struct probe_data *probe_data)
+/* Stockfish's chess text has the same extension and keys, except for "fen". */
+static enum probe_score probe(const struct probe_data *data)
 {
-    const struct view head = {probe_data->head, probe_data->size, true};
-    const enum probe_score probe_score = probe_lines(&plain_format, probe_data, check_line);
-    if (probe_score == PROBE_NONE || has_line(head, POSITION_KEY))
-        return probe_score;
-    return is_named_as(&plain_format, probe_data->name) && !has_line(head, "fen") ? PROBE_WEAK
-                                                                                  : PROBE_NONE;
+    const struct view head = {data->head, data->size, true};
+    const enum probe_score score = probe_lines(&plain_format, data, check_line);
+    if (score == PROBE_NONE || has_line(head, POSITION_KEY))
+        return score;
+    return is_named_as(&plain_format, data->name) && !has_line(head, "fen") ? PROBE_WEAK
+                                                                            : PROBE_NONE;
 }
 
 static const struct severity_override severities[] =
@@ -137,6 +135,9 @@ const struct format plain_format = {
                                                      SHOGI_FIELD_MISSING,
                                        .needed_fields = SHOGI_FIELD_TARGETS},
     .severities = severities,
-    .priv = &(const struct game_format){parse, write_record, copy_text, .find_fields = find_fields,
+    .priv = &(const struct game_format){.parse = parse,
+                                        .write = write_record,
+                                        .copy = copy_text,
+                                        .find_fields = find_fields,
                                         .holds_positions = true},
 };

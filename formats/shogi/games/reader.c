@@ -1,7 +1,4 @@
-/* Cuts a stream into games. Parsing numbers their plies, so it is done in turn; the replay is not.
- */
-#include <stdlib.h>
-
+/* Cuts a stream into games. Parsing numbers the plies, so it is serial; the replay is parallel. */
 #include "base/text.h"
 #include "formats/common/lines.h"
 #include "formats/shogi/games/format.h"
@@ -17,7 +14,6 @@ enum {
 struct game_reader {
     struct reader base;
     const struct game_format *format;
-    struct stream *stream;
     uint64_t next_record, next_game, line;
     uint64_t stored_claimed;
     field_set seen_fields;
@@ -32,17 +28,17 @@ static bool is_text(const struct game_reader *reader)
 static void pass(struct game_reader *reader, size_t size)
 {
     if (is_text(reader))
-        reader->line += count_lines(stream_view(reader->stream, 0).bytes, size);
-    stream_skip(reader->stream, size);
+        reader->line += count_lines(stream_view(reader->base.stream, 0).bytes, size);
+    stream_skip(reader->base.stream, size);
 }
 
 /* Parses the game that starts `skip` bytes ahead. Returns 0 for one that is cut or too large. */
 static size_t parse_at(struct game_reader *reader, struct game_table *table, size_t skip)
 {
     for (size_t reach = FIRST_REACH;; reach *= 2) {
-        const struct view all = stream_view(reader->stream, skip + reach);
-        /* Text that damage follows is not whole. */
-        const bool is_last = all.is_last && !reader->stream->after.damage.records;
+        const struct view all = stream_view(reader->base.stream, skip + reach);
+        /* If damage follows, the last game in view may be incomplete. */
+        const bool is_last = all.is_last && !reader->base.stream->after.damage.records;
         const struct view rest = {all.bytes + skip, min_u64(all.size - skip, MAX_GAME),
                                   is_last && all.size - skip <= MAX_GAME};
         const size_t size = rest.size ? reader->format->parse(table, rest) : 0;
@@ -51,14 +47,15 @@ static size_t parse_at(struct game_reader *reader, struct game_table *table, siz
     }
 }
 
-/* Moves the game's bytes into the table, and gives a bad game of no plies one to be counted by. */
-static void settle(struct game_reader *reader, struct game_table *table, struct game *game,
-                   size_t size)
+/* Copies the game's bytes into the table. A bad game of no plies gets one, so that it is
+ * counted. */
+static void store_game(struct game_reader *reader, struct game_table *table, struct game *game,
+                       size_t size)
 {
-    const uint8_t *bytes = stream_view(reader->stream, 0).bytes;
+    const uint8_t *bytes = stream_view(reader->base.stream, 0).bytes;
     game->bytes = (const uint8_t *)arena_copy(&table->arena, bytes, size);
     game->size = size;
-    game->offset = reader->stream->offset;
+    game->offset = reader->base.stream->offset;
     game->line = is_text(reader) ? reader->line : 0;
     struct ply *plies = plies_of(table, game);
     for (size_t i = 0; !is_text(reader) && game->bytes && i < game->ply_count; i++)
@@ -72,8 +69,8 @@ static void settle(struct game_reader *reader, struct game_table *table, struct 
         game_add_plies(table, 1);
 }
 
-/* Whether games that start here follow one another up to `end` exactly. Out of step, a score of 0
- * reads as the end of a .pack game and the rest as another, so an odd ending breaks the chain. */
+/* Tells whether consecutive games lead from here to exactly `end`. In misaligned .pack data a score
+ * of 0 reads as the end of a game, so a game with an inconsistent ending breaks the chain. */
 static bool chain_reaches(struct game_reader *reader, struct game_table *table, size_t end)
 {
     size_t at = 0;
@@ -89,53 +86,54 @@ static bool chain_reaches(struct game_reader *reader, struct game_table *table, 
     return at == end;
 }
 
-/* Passes over all up to the next run of sound games, and that run's first game if it is distrusted.
- * Returns whether there is such a run. */
-static bool pass_gap(struct game_reader *reader, struct batch *batch, size_t from, bool distrusts,
+/* Skips to the next run of sound games, and returns whether there is one. With `drops_first`, it
+ * also skips that run's first game, whose start may be wrong. */
+static bool pass_gap(struct game_reader *reader, struct batch *batch, size_t from, bool drops_first,
                      uint64_t *lost)
 {
     size_t start;
-    struct soundness first;
+    struct game_run first;
     for (;; from = 0) {
-        const bool found = find_sound_run(reader->format, reader->stream, from, &start, &first);
-        const size_t size = start + (found && distrusts ? first.size : 0);
+        const bool found =
+            find_sound_run(reader->format, reader->base.stream, from, &start, &first);
+        const size_t size = start + (found && drops_first ? first.size : 0);
         if (*lost == 0)
-            batch_keep_torn(batch, stream_view(reader->stream, 0).bytes, size);
-        stream_skip(reader->stream, size);
+            batch_keep_torn(batch, stream_view(reader->base.stream, 0).bytes, size);
+        stream_skip(reader->base.stream, size);
         *lost += size;
         if (found || start < MAX_GAME)
             return found;
     }
 }
 
-static void weigh(const struct game_reader *reader, struct damage *damage, uint64_t offset)
+static void place_damage(const struct game_reader *reader, struct damage *damage, uint64_t offset)
 {
     damage->offset = offset;
-    damage->stored_bytes *= stream_stored_share(reader->stream);
+    damage->stored_bytes *= stream_stored_share(reader->base.stream);
 }
 
-/* The game here does not parse, or no game follows it. Returns whether it keeps its place even so.
- */
-static bool rescue(struct game_reader *reader, struct game_table *table, struct batch *batch,
-                   bool parses)
+/* Handles a game that does not parse, or that no game follows. Returns true if the game proves to
+ * be aligned after all, and otherwise skips the damage. */
+static bool recover(struct game_reader *reader, struct game_table *table, struct batch *batch,
+                    bool parses)
 {
-    const uint64_t offset = reader->stream->offset;
+    const uint64_t offset = reader->base.stream->offset;
     size_t start;
-    struct soundness first;
-    const bool resumes = find_sound_run(reader->format, reader->stream, 1, &start, &first);
-    const struct view view = stream_view(reader->stream, 0);
+    struct game_run first;
+    const bool resumes = find_sound_run(reader->format, reader->base.stream, 1, &start, &first);
+    const struct view view = stream_view(reader->base.stream, 0);
     const bool ends = !resumes && start == view.size;
-    const struct soundness own =
-        ends && parses ? reader->format->measure(view) : (struct soundness){0};
+    const struct game_run own =
+        ends && parses ? reader->format->measure(view) : (struct game_run){0};
     if (own.size > 0 || (parses && (resumes || ends) && chain_reaches(reader, table, start))) {
         reader->aligned_until = offset + (own.size ? own.size : start);
         return true;
     }
-    if (ends && reader->stream->after.damage.records)
+    if (ends && reader->base.stream->after.damage.records)
         return false;
     const bool is_cut =
         ends && !parses &&
-        (view.size < MAX_START || reader->format->starts_game(stream_view(reader->stream, 0)));
+        (view.size < MAX_START || reader->format->starts_game(stream_view(reader->base.stream, 0)));
     uint64_t lost = 0;
     const bool found = pass_gap(reader, batch, start, true, &lost);
     if (is_cut)
@@ -143,52 +141,54 @@ static bool rescue(struct game_reader *reader, struct game_table *table, struct 
                    grouped(lost).text, plural(lost));
     else
         describe_gap(&batch->damage, offset, lost, found, "game");
-    weigh(reader, &batch->damage, offset);
+    place_damage(reader, &batch->damage, offset);
     return false;
 }
 
 static bool is_followed_by_game(struct game_reader *reader, size_t size)
 {
-    const struct view all = stream_view(reader->stream, size + MAX_START);
+    const struct view all = stream_view(reader->base.stream, size + MAX_START);
     return all.size == size || reader->format->starts_game(
                                    (struct view){all.bytes + size, all.size - size, all.is_last});
 }
 
-/* Returns the bytes that it has taken; 0 at a gap or a break. */
+/* Returns the number of bytes taken, which is 0 at a gap or a break. */
 static size_t take_game(struct game_reader *reader, struct game_table *table, struct batch *batch)
 {
     const size_t count = game_count(table);
-    /* With all of the game in view, looking past it moves no bytes that its plies point to. */
+    /* Looking past the game may move the view. It is then parsed again, as its plies point
+     * there. */
     size_t size = parse_at(reader, table, 0);
-    const uint8_t *parsed = stream_view(reader->stream, 0).bytes;
-    if (!is_text(reader) && stream_view(reader->stream, 0).size > 0 && !table->arena.failed) {
-        const bool is_aligned = size > 0 && (reader->stream->offset < reader->aligned_until ||
+    const uint8_t *parsed = stream_view(reader->base.stream, 0).bytes;
+    if (!is_text(reader) && stream_view(reader->base.stream, 0).size > 0 && !table->arena.failed) {
+        const bool is_aligned = size > 0 && (reader->base.stream->offset < reader->aligned_until ||
                                              is_followed_by_game(reader, size));
-        if (!is_aligned || stream_view(reader->stream, 0).bytes != parsed) {
+        if (!is_aligned || stream_view(reader->base.stream, 0).bytes != parsed) {
             if (size > 0)
                 game_retract(table);
-            size = is_aligned || rescue(reader, table, batch, size > 0) ? parse_at(reader, table, 0)
-                                                                        : 0;
+            size = is_aligned || recover(reader, table, batch, size > 0)
+                       ? parse_at(reader, table, 0)
+                       : 0;
         }
     }
     if (size > 0 && game_count(table) > count)
-        settle(reader, table, game_at(table, count), size);
+        store_game(reader, table, game_at(table, count), size);
     pass(reader, size);
     return size;
 }
 
 static void pass_long_text(struct game_reader *reader, struct damage *damage)
 {
-    const uint64_t offset = reader->stream->offset;
+    const uint64_t offset = reader->base.stream->offset;
     const uint64_t line = reader->line;
     pass(reader, MAX_GAME);
-    reader->line += pass_line(reader->stream);
-    damage_set(damage, RULE_TOO_LARGE, reader->stream->offset - offset,
+    reader->line += pass_line(reader->base.stream);
+    damage_set(damage, RULE_TOO_LARGE, reader->base.stream->offset - offset,
                "the game from line %s on has more than the limit of 16 MiB", grouped(line).text);
-    weigh(reader, damage, offset);
+    place_damage(reader, damage, offset);
 }
 
-/* What follows a lost stretch of compressed data starts in mid-game. */
+/* Skips the rest of a game whose start was lost with some compressed data. */
 static void pass_fragment(struct game_reader *reader, struct game_table *table, struct batch *batch)
 {
     const size_t count = game_count(table);
@@ -204,12 +204,12 @@ static void pass_fragment(struct game_reader *reader, struct game_table *table, 
     batch->damage.lost_bytes += lost;
 }
 
-static void meet_stop(struct game_reader *reader, struct game_table *table, struct batch *batch)
+static void handle_stop(struct game_reader *reader, struct game_table *table, struct batch *batch)
 {
-    const struct view view = stream_view(reader->stream, 0);
+    const struct view view = stream_view(reader->base.stream, 0);
     if (is_text(reader) && view.size >= MAX_GAME)
         pass_long_text(reader, &batch->damage);
-    else if (stream_pass_break(reader->stream, &batch->damage))
+    else if (stream_pass_break(reader->base.stream, &batch->damage))
         pass_fragment(reader, table, batch);
     else
         batch->last = true;
@@ -229,11 +229,11 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
          taken += size)
         size = take_game(reader, table, batch);
     if (size == 0 && !batch->damage.records)
-        meet_stop(reader, table, batch);
-    if (!stream_is_usable(reader->stream, err) || (table->arena.failed && !fail_memory(err)))
+        handle_stop(reader, table, batch);
+    if (!stream_is_usable(reader->base.stream, err) || (table->arena.failed && !fail_memory(err)))
         return false;
 
-    const uint64_t stored = source_stored_position(&reader->stream->source);
+    const uint64_t stored = source_stored_position(&reader->base.stream->source);
     batch->count = ply_count(table);
     batch->games = reader->format->holds_positions ? 0 : game_count(table);
     batch->offset = NO_OFFSET;
@@ -246,13 +246,6 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     return true;
 }
 
-static void close_reader(struct reader *base)
-{
-    struct game_reader *reader = (struct game_reader *)base;
-    stream_close(reader->stream);
-    free(reader);
-}
-
 bool open_games(const struct opening *opening, struct reader **opened, struct damage *damage,
                 struct error *err)
 {
@@ -260,15 +253,14 @@ bool open_games(const struct opening *opening, struct reader **opened, struct da
     struct game_reader *reader = malloc(sizeof *reader);
     if (!reader)
         return fail_memory(err);
-    *reader = (struct game_reader){{.format = opening->format,
-                                    .fields = opening->format->fields,
-                                    .claim = claim,
-                                    .close = close_reader},
-                                   opening->format->priv,
-                                   opening->stream,
+    *reader = (struct game_reader){.base = {.format = opening->format,
+                                            .stream = opening->stream,
+                                            .fields = opening->format->fields,
+                                            .claim = claim},
+                                   .format = opening->format->priv,
                                    .line = 1};
     if (reader->format->find_fields) {
-        const struct view all = stream_view(reader->stream, FIRST_REACH);
+        const struct view all = stream_view(reader->base.stream, FIRST_REACH);
         reader->seen_fields = reader->format->find_fields((struct view){
             all.bytes, min_u64(all.size, FIRST_REACH), all.is_last && all.size <= FIRST_REACH});
         reader->base.fields |= reader->seen_fields;

@@ -31,19 +31,19 @@ static const char *read_rank(struct span text, int rank, uint8_t *board)
     return left ? wrong_width : NULL;
 }
 
-static struct misreading read_board(struct span text, uint8_t *board)
+static struct text_error read_board(struct span text, uint8_t *board)
 {
     size_t ranks = 1;
     for (const uint8_t *at = text.at; at < text.end; at++)
         ranks += *at == '/';
     if (ranks != 9)
-        return (struct misreading){text, "is no SFEN board, which has 9 ranks"};
-    struct misreading misreading = {0};
-    for (int rank = 0; rank < 9 && !misreading.why; rank++) {
-        misreading.text = take_until(&text, '/');
-        misreading.why = read_rank(misreading.text, rank, board);
+        return (struct text_error){text, "is no SFEN board, which has 9 ranks"};
+    struct text_error error = {0};
+    for (int rank = 0; rank < 9 && !error.why; rank++) {
+        error.text = take_until(&text, '/');
+        error.why = read_rank(error.text, rank, board);
     }
-    return misreading;
+    return error;
 }
 
 static bool read_hands(struct span text, struct shogi_position *position)
@@ -64,34 +64,34 @@ static bool read_hands(struct span text, struct shogi_position *position)
     return true;
 }
 
-struct misreading take_sfen(struct span *rest, struct shogi_position *position, uint16_t *number)
+struct text_error take_sfen(struct span *rest, struct shogi_position *position, uint16_t *number)
 {
     const struct span whole = span_trim(*rest);
     *position = (struct shogi_position){0};
     *number = 0;
-    const struct misreading board = read_board(take_word(rest), position->board);
+    const struct text_error board = read_board(take_word(rest), position->board);
     if (board.why)
         return board;
     const struct span side = take_word(rest);
     const struct span hands = take_word(rest);
     if (span_size(hands) == 0)
-        return (struct misreading){whole, "ends before the side to move and the hands are given"};
+        return (struct text_error){whole, "ends before the side to move and the hands are given"};
     if (!span_is(side, "b") && !span_is(side, "w"))
-        return (struct misreading){side, "is no side to move, which is b or w"};
+        return (struct text_error){side, "is no side to move, which is b or w"};
     position->turn = span_is(side, "w");
     if (!read_hands(hands, position))
-        return (struct misreading){hands, "is no list of pieces that can be in hand"};
+        return (struct text_error){hands, "is no list of pieces that can be in hand"};
 
     struct span after = *rest;
     const struct span word = take_word(&after);
     int64_t value;
     if (!read_integer(word, &value))
-        return (struct misreading){0};
+        return (struct text_error){0};
     if (value < 0 || value > UINT16_MAX)
-        return (struct misreading){word, "is no move number from 0 to 65,535"};
+        return (struct text_error){word, "is no move number from 0 to 65,535"};
     *number = (uint16_t)value;
     *rest = after;
-    return (struct misreading){0};
+    return (struct text_error){0};
 }
 
 static int read_square(const uint8_t *text)
@@ -115,10 +115,10 @@ void read_usi_move(struct game_table *table, struct span word, size_t index, str
     const int from = span_size(word) == 4u + promotes ? read_origin(word.at) : SHOGI_NO_SQUARE;
     const int to = from == SHOGI_NO_SQUARE ? SHOGI_NO_SQUARE : read_square(word.at + 2);
     if (to == SHOGI_NO_SQUARE)
-        complain_of_text(table, SHOGI_SYNTAX, index, ply->line, word,
-                         "is no move like 7g7f, 8h2b+ or P*5e");
-    else if (from == to) /* Some of these would pass for the codes of no move. */
-        complain_of_text(table, SHOGI_MOVE_ILLEGAL, index, ply->line, word, "goes nowhere");
+        game_text_error(table, SHOGI_SYNTAX, index, ply->line, word,
+                        "is no move like 7g7f, 8h2b+ or P*5e");
+    else if (from == to) /* Some of these moves would have the same code as "no move". */
+        game_text_error(table, SHOGI_MOVE_ILLEGAL, index, ply->line, word, "goes nowhere");
     else
         ply->move = (uint16_t)(to | from << 7 | (promotes ? SHOGI_APERY_PROMOTES : 0));
 }

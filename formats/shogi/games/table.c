@@ -10,7 +10,7 @@ static void table_free(void *state)
     struct game_table *table = state;
     buffer_free(&table->games);
     buffer_free(&table->plies);
-    buffer_free(&table->complaints);
+    buffer_free(&table->errors);
     buffer_free(&table->samples);
     arena_free(&table->arena);
     free(table->replay);
@@ -22,7 +22,7 @@ struct game_table *game_table_begin(struct batch *batch, const struct format *fo
     struct game_table *table = workspace_state(batch, sizeof *table, table_free);
     if (table) {
         table->format = format;
-        table->games.size = table->plies.size = table->complaints.size = table->samples.size = 0;
+        table->games.size = table->plies.size = table->errors.size = table->samples.size = 0;
         arena_reset(&table->arena);
     }
     return table;
@@ -39,7 +39,7 @@ struct game *game_add(struct game_table *table)
     table->arena.failed |= !game;
     if (game)
         *game = (struct game){.winner = WINNER_UNKNOWN,
-                              .first_complaint = BUFFER_COUNT(&table->complaints, struct complaint),
+                              .first_error = BUFFER_COUNT(&table->errors, struct parse_error),
                               .first_ply = ply_count(table)};
     return game;
 }
@@ -48,8 +48,8 @@ struct ply *game_add_plies(struct game_table *table, size_t count)
 {
     struct game *game = last_game(table);
     if (game->ply_count + count > MAX_PLIES) {
-        game_complain(table, SHOGI_SYNTAX, SIZE_MAX, game->start_line,
-                      "the game has more than the limit of 65,535 moves");
+        game_error(table, SHOGI_SYNTAX, SIZE_MAX, game->start_line,
+                   "the game has more than the limit of 65,535 moves");
         return NULL;
     }
     struct ply *plies = buffer_extend(&table->plies, count * sizeof *plies);
@@ -61,7 +61,7 @@ struct ply *game_add_plies(struct game_table *table, size_t count)
 void game_retract(struct game_table *table)
 {
     table->plies.size = last_game(table)->first_ply * sizeof(struct ply);
-    table->complaints.size = last_game(table)->first_complaint * sizeof(struct complaint);
+    table->errors.size = last_game(table)->first_error * sizeof(struct parse_error);
     table->games.size -= sizeof(struct game);
 }
 
@@ -71,8 +71,8 @@ void game_retract_ply(struct game_table *table)
     table->plies.size -= sizeof(struct ply);
 }
 
-void game_complain(struct game_table *table, fault_set fault, size_t ply, uint32_t line,
-                   const char *format, ...)
+void game_error(struct game_table *table, fault_set fault, size_t ply, uint32_t line,
+                const char *format, ...)
 {
     struct game *game = last_game(table);
     if (game->faults & fault)
@@ -82,12 +82,14 @@ void game_complain(struct game_table *table, fault_set fault, size_t ply, uint32
     va_start(args, format);
     buffer_vprintf(&text, format, args);
     va_end(args);
-    const struct complaint complaint = {fault, ply, line,
-                                        arena_copy(&table->arena, text.data, text.size)};
-    buffer_append(&table->complaints, &complaint, sizeof complaint);
-    table->arena.failed |= text.failed || table->complaints.failed;
+    const struct parse_error error = {.fault = fault,
+                                      .ply = ply,
+                                      .line = line,
+                                      .message = arena_copy(&table->arena, text.data, text.size)};
+    buffer_append(&table->errors, &error, sizeof error);
+    table->arena.failed |= text.failed || table->errors.failed;
     buffer_free(&text);
-    game->complaint_count += !table->arena.failed;
+    game->error_count += !table->arena.failed;
     game->faults |=
         fault | (fault & (SHOGI_MOVE_RANGE | SHOGI_MOVE_ILLEGAL) ? SHOGI_BROKEN_GAME : 0);
 }

@@ -1,5 +1,4 @@
-/* One batch of games, as their formats parse them. A record is one ply: the position before a move.
- */
+/* One batch of parsed games. A record is one ply, which is the position before a move. */
 #ifndef FORMATS_SHOGI_GAMES_TABLE_H
 #define FORMATS_SHOGI_GAMES_TABLE_H
 
@@ -26,80 +25,80 @@ enum winner {
 
 struct ply {
     uint16_t move;
-    int16_t score; /* The mover's. */
+    int16_t score; /* The score is from the mover's view. */
     bool has_score;
-    bool is_no_sample; /* hcpe3 gives it no candidates. */
+    bool is_no_sample; /* hcpe3 says so by giving the ply no candidates. */
     uint16_t candidate_count;
-    uint32_t offset;           /* In the game's bytes. */
-    uint32_t line;             /* From the game's first, which is 0. */
-    const uint8_t *candidates; /* In the game's bytes, or in the table's arena. */
+    uint32_t offset;           /* Counted from the start of the game's bytes. */
+    uint32_t line;             /* Counted from the game's first line, which is 0. */
+    const uint8_t *candidates; /* Points into the game's bytes or the table's arena. */
 };
 
 struct game {
     struct shogi_position start;
     uint16_t start_ply;  /* The number of its first move, or 0 if that is not given. */
-    uint32_t start_line; /* Where text gives `start`, counted as a ply's line is. */
-    bool is_bare;        /* A position by itself, whose one ply has no move. */
+    uint32_t start_line; /* The line that gives `start`, counted as a ply's line is. */
+    bool is_bare;        /* It is a single position, whose one ply has no move. */
     enum winner winner;
     enum ending ending;
-    uint8_t flags, opponent; /* hcpe3's. */
-    unsigned ratings[2];     /* By side, or 0. */
+    uint8_t flags, opponent; /* These are stored by hcpe3. */
+    unsigned ratings[2];     /* Each side's rating, or 0. */
 
-    /* Of the game as a whole, which all of its plies share. With one of SHOGI_UNDECODABLE or
-     * SHOGI_BROKEN_GAME, `start` may be meaningless. */
+    /* All of the game's plies share these faults. With SHOGI_UNDECODABLE or SHOGI_BROKEN_GAME,
+     * `start` may be meaningless. */
     fault_set faults;
-    size_t first_complaint, complaint_count;
+    size_t first_error, error_count;
     size_t first_ply, ply_count;
     bool is_placeholder; /* Its one ply stands for a bad game that has none. */
 
-    /* The reader's. */
+    /* The reader sets these. */
     const uint8_t *bytes;
     size_t size;
     uint64_t offset, line;
 
-    /* The check's. */
-    size_t first_dropped; /* Of its plies, or SIZE_MAX. */
-    size_t culprit;       /* The ply whose move spoils it, or the one that repeats too often. */
-    fault_set culprit_faults;
+    /* The check sets these. */
+    size_t first_dropped; /* The first ply that is dropped, or SIZE_MAX. */
+    size_t bad_ply;       /* The ply with an unplayable move, or one repetition too many. */
+    fault_set bad_ply_faults;
 };
 
-/* A parser's own words for one of a game's faults. */
-struct complaint {
+/* A parser's message about one of a game's faults. */
+struct parse_error {
     fault_set fault;
-    size_t ply; /* Within the game, or SIZE_MAX. */
+    size_t ply; /* Counted within the game. SIZE_MAX means the whole game. */
     uint32_t line;
     const char *message;
 };
 
-/* A lack of memory sticks in `arena`. */
+/* Without memory it sets `arena.failed`. */
 struct game_table {
     const struct format *format;
     uint64_t first_game;
-    field_set seen_fields; /* By `find_fields`, and by `parse` in the input so far. */
-    struct buffer games, plies, complaints;
+    field_set seen_fields; /* The optional fields that the input has shown so far. */
+    struct buffer games, plies, errors;
     struct arena arena;
     struct shogi_replay *replay; /* NULL until it is needed. */
-    struct buffer samples;       /* By ply, where the check keeps them. */
+    struct buffer samples;       /* A sample for each ply, if the check keeps them. */
 };
 
-/* Starts a batch of no games. NULL without memory. */
+/* Starts an empty batch. Returns NULL without memory. */
 struct game_table *game_table_begin(struct batch *batch, const struct format *format);
 
 /* Adds a game with no plies and an unknown winner. The pointer lasts until the next is added.
  * Returns NULL without memory. */
 struct game *game_add(struct game_table *table);
-/* Adds plies of zeros to the last game. The pointer lasts until more are added. Returns NULL
- * without memory, or with a complaint past MAX_PLIES. */
+/* Adds zeroed plies to the last game. The pointer lasts until more are added. Returns NULL without
+ * memory, or beyond MAX_PLIES, which gives the game an error. */
 struct ply *game_add_plies(struct game_table *table, size_t count);
 /* Takes back the last game, and all that was added to it. */
 void game_retract(struct game_table *table);
 /* Takes back the last game's last ply. */
 void game_retract_ply(struct game_table *table);
-/* Gives the last game a fault; the first complaint of each stands. `ply` is within the game, or
- * SIZE_MAX. A fault about a move also spoils the game. */
-void game_complain(struct game_table *table, fault_set fault, size_t ply, uint32_t line,
-                   const char *format, ...) PRINTF_LIKE(5);
-/* Gives a game the start that a packed hcp holds, and its faults. */
+/* Gives the last game a fault, and keeps the first message for each. `ply` is as in struct
+ * parse_error. A bad move also sets SHOGI_BROKEN_GAME. */
+void game_error(struct game_table *table, fault_set fault, size_t ply, uint32_t line,
+                const char *format, ...) PRINTF_LIKE(5);
+/* Unpacks a game's start from an hcp, and adds that position's faults. */
 void game_start_from_hcp(struct game *game, const uint8_t *hcp);
 
 static inline size_t game_count(const struct game_table *table)
@@ -127,15 +126,29 @@ static inline struct shogi_candidates candidates_of(const struct ply *ply)
     return (struct shogi_candidates){ply->candidates, ply->candidate_count};
 }
 
-/* The game that a record belongs to. */
+/* `results` has the result for the side that moves first, and then that for the other. */
+static ALWAYS_INLINE struct shogi_targets
+targets_at(const struct game *game, const struct ply *plies, size_t index, const int8_t *results)
+{
+    return (struct shogi_targets){
+        .move = plies[index].move,
+        .score = plies[index].score,
+        .ply = (uint16_t)min_u64(game->start_ply + index, UINT16_MAX),
+        .result = results[index & 1],
+        .known = (plies[index].has_score ? SHOGI_KNOWS_SCORE : 0) |
+                 (game->winner == WINNER_UNKNOWN ? 0 : SHOGI_KNOWS_RESULT),
+    };
+}
+
+/* Returns the game that a record belongs to. */
 struct game *game_of_ply(const struct game_table *table, size_t index);
-/* For the side to move; 2 for an invalid winner, and 0 for an unknown one. */
+/* Returns the result for the side to move: 2 if the winner is invalid, and 0 if it is unknown. */
 int8_t result_for(enum winner winner, int turn);
 enum winner winner_of(int result, int turn);
-/* What hcpe3's flags say, and back. */
+/* These convert between hcpe3's flags and endings. */
 enum ending ending_of_flags(unsigned flags, enum winner winner);
 uint8_t flags_of_ending(enum ending ending);
-/* The position that starts an even game. */
+/* Returns the start position of a game without a handicap. */
 const struct shogi_position *standard_opening(void);
 
 static inline bool game_is_filtered(const struct game_filters *filters, const struct game *game)

@@ -4,26 +4,41 @@
 
 #include "formats/common/lines.h"
 #include "formats/shogi/games/format.h"
+#include "formats/shogi/games/table.h"
+#include "formats/writer.h"
 
 enum {
-    /* Counts in hand stop here, so that a census of both hands and the board fits in a byte. */
+    /* Counts in hand stop here, so that a kind's count over both hands and the board fits a
+     * byte. */
     MAX_HELD = 87,
 };
 
 /* Gives the last game a fault, whose message is the start of `text` in quotes, and then `why`. */
-static inline void complain_of_text(struct game_table *table, fault_set fault, size_t ply,
-                                    uint32_t line, struct span text, const char *why)
+static inline void game_text_error(struct game_table *table, fault_set fault, size_t ply,
+                                   uint32_t line, struct span text, const char *why)
 {
     const struct quote quote = quote_of(text);
-    game_complain(table, fault, ply, line, "%s %s%s", quote.text, why, quote.hint);
+    game_error(table, fault, ply, line, "%s %s%s", quote.text, why, quote.hint);
 }
 
 /* sfen.c reads positions in SFEN, and moves as USI spells them. */
 
-/* Takes a board, a side, hands and a move number, which is 0 if it is left out. The position is yet
- * to be settled. */
-struct misreading take_sfen(struct span *rest, struct shogi_position *position, uint16_t *number);
-/* Gives a ply of the last game its move, or the game a complaint. */
+/* Takes a board, a side, hands and a move number, which is 0 if it is left out. The caller must
+ * still pass the position to shogi_check_parsed_position. */
+struct text_error take_sfen(struct span *rest, struct shogi_position *position, uint16_t *number);
+/* Gives a ply of the last game its move, or else gives the game an error. */
 void read_usi_move(struct game_table *table, struct span word, size_t index, struct ply *ply);
+
+/* The writer takes pieces of text. This function appends a game as it was stored. */
+void pack_stored_text(const struct game *game, struct buffer *out);
+/* Whatever is appended between these two calls becomes one piece. */
+size_t begin_new_text(struct buffer *out);
+void end_new_text(struct buffer *out, size_t begun);
+
+/* Each pair is a format's `open_writer` and `copy`. The second pair puts "/" between games. */
+struct writer *open_text_writer(struct sink *sink);
+void copy_text(const struct game *game, struct buffer *out);
+struct writer *open_separating_writer(struct sink *sink);
+void copy_separated_text(const struct game *game, struct buffer *out);
 
 #endif

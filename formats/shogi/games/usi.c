@@ -1,12 +1,11 @@
 /* One game or one position a line, as USI's `position` command gives them. */
 #include "formats/common/file_names.h"
-#include "formats/shogi/games/joining.h"
 #include "formats/shogi/games/text.h"
 #include "formats/shogi/notation.h"
 #include "kernels/shogi/replay.h"
 
 /* Takes all that comes before the first move. */
-static struct misreading take_start(struct span *rest, struct shogi_position *position,
+static struct text_error take_start(struct span *rest, struct shogi_position *position,
                                     uint16_t *number)
 {
     struct span before = *rest;
@@ -19,15 +18,15 @@ static struct misreading take_start(struct span *rest, struct shogi_position *po
         *position = *standard_opening();
     } else {
         if (!span_is(word, "sfen") && !memchr(word.at, '/', span_size(word)))
-            return (struct misreading){word, "stands where startpos or an SFEN should"};
+            return (struct text_error){word, "stands where startpos or an SFEN should"};
         *rest = span_is(word, "sfen") ? *rest : before;
-        const struct misreading misreading = take_sfen(rest, position, number);
-        if (misreading.why)
-            return misreading;
+        const struct text_error error = take_sfen(rest, position, number);
+        if (error.why)
+            return error;
     }
     word = take_word(rest);
     const bool is_sound = span_size(word) == 0 || span_is(word, "moves");
-    return (struct misreading){word, is_sound ? NULL : "stands where \"moves\" should"};
+    return (struct text_error){word, is_sound ? NULL : "stands where \"moves\" should"};
 }
 
 static void read_moves(struct game_table *table, const struct game *game, struct span rest,
@@ -55,11 +54,10 @@ static size_t parse(struct game_table *table, struct view view)
     if (!game)
         return 0;
     game->start_line = line.number;
-    const struct misreading misreading = take_start(&line.text, &game->start, &game->start_ply);
+    const struct text_error error = take_start(&line.text, &game->start, &game->start_ply);
     game->start_ply += game->start_ply == 0;
-    if (misreading.why) {
-        complain_of_text(table, SHOGI_SYNTAX, SIZE_MAX, line.number, misreading.text,
-                         misreading.why);
+    if (error.why) {
+        game_text_error(table, SHOGI_SYNTAX, SIZE_MAX, line.number, error.text, error.why);
         return lines.used;
     }
     game->faults |= shogi_check_parsed_position(&game->start);
@@ -88,20 +86,20 @@ static void write_game(const struct game *game, const struct ply *plies, struct 
     end_new_text(out, begun);
 }
 
-static enum likeness check_line(struct span line)
+static enum line_match check_line(struct span line)
 {
     struct shogi_position position;
     uint16_t number;
-    return take_start(&line, &position, &number).why ? LINE_FOREIGN : LINE_TELLING;
+    return take_start(&line, &position, &number).why ? LINE_FOREIGN : LINE_DISTINCTIVE;
 }
 
-static enum probe_score probe(const struct probe_data *probe_data)
+static enum probe_score probe(const struct probe_data *data)
 {
     /* Plain text that is cut within its first line would pass for one position. */
-    if (probe_data->is_whole && !memchr(probe_data->head, '\n', probe_data->size - 1) &&
-        is_named_as(&plain_format, probe_data->name))
+    if (data->is_whole && !memchr(data->head, '\n', data->size - 1) &&
+        is_named_as(&plain_format, data->name))
         return PROBE_NONE;
-    return probe_lines(&usi_format, probe_data, check_line);
+    return probe_lines(&usi_format, data, check_line);
 }
 
 const struct format usi_format = {
@@ -120,5 +118,5 @@ const struct format usi_format = {
     .records = &game_record_ops,
     .write =
         &(const struct write_ops){.open_writer = open_text_writer, .unwritable = SHOGI_UNPLAYABLE},
-    .priv = &(const struct game_format){parse, write_game, .copy = copy_text},
+    .priv = &(const struct game_format){.parse = parse, .write = write_game, .copy = copy_text},
 };

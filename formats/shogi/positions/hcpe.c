@@ -38,10 +38,12 @@ static inline void write_targets(const struct shogi_sample *sample, uint8_t *rec
     record[HCPE_SIZE - 1] = 0;
 }
 
-static const struct shogi_packed hcpe_packed = {
-    {HCPE_SIZE, SHOGI_HCP, SHOGI_APERY_MOVE},   read_targets, write_targets, stored_winner,
-    "0 (draw), 1 (Black won) or 2 (White won)", NULL,
-};
+static const struct shogi_packed hcpe_packed = {.layout = {HCPE_SIZE, SHOGI_HCP, SHOGI_APERY_MOVE},
+                                                .read_targets = read_targets,
+                                                .write_targets = write_targets,
+                                                .stored_result = stored_winner,
+                                                .valid_results =
+                                                    "0 (draw), 1 (Black won) or 2 (White won)"};
 
 SHOGI_PACKED_LOOPS(hcpe_packed)
 

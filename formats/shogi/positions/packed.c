@@ -1,8 +1,8 @@
 #include "formats/shogi/positions/packed.h"
 
-#include "formats/shogi/evidence.h"
+#include "formats/shogi/shogi.h"
 
-/* A packed sfen often decodes as an hcp too, but seldom into a position where its move is legal. */
+/* Gives 0 to 4 points. A packed sfen often decodes as an hcp too, but seldom with a legal move. */
 static unsigned record_points(fault_set faults, bool has_move)
 {
     const fault_set position_faults =
@@ -21,7 +21,7 @@ static struct decoded_count shogi_probe_packed(const struct format *format, stru
     const struct shogi_packed *packed = format->priv;
     struct compute on_cpu = {.simd = compute->simd};
     const size_t count = size / format->record_size;
-    struct decoded_count decoded_count = {0};
+    struct decoded_count decoded = {0};
     fault_set faults[256];
 
     for (size_t i = 0; i < count; i++) {
@@ -31,12 +31,11 @@ static struct decoded_count shogi_probe_packed(const struct format *format, stru
             shogi_find_faults(&on_cpu, &packed->layout, record,
                               min_u64(COUNT_OF(faults), count - i), faults);
         const struct shogi_targets targets = packed->read_targets(record);
-        decoded_count_add(&decoded_count,
-                          format->record_size *
-                              record_points(faults[slot] | shogi_targets_faults(&targets),
-                                            packed->layout.move != SHOGI_NO_MOVE));
+        decoded_count_add(&decoded, format->record_size *
+                                        record_points(faults[slot] | shogi_targets_faults(&targets),
+                                                      packed->layout.move != SHOGI_NO_MOVE));
     }
-    return decoded_count;
+    return decoded;
 }
 
 static void shogi_find_packed_faults(const struct format *format, struct compute *compute,
@@ -60,43 +59,43 @@ static bool shogi_packed_is_sound(const struct format *format, const uint8_t *re
                           ~(fault_set)SHOGI_PREFILTERED_FAULTS);
 }
 
-static struct shogi_evidence gather_evidence(const struct format *format, const uint8_t *record)
+static struct shogi_details details_of(const struct format *format, const uint8_t *record)
 {
     const struct shogi_packed *packed = format->priv;
-    struct shogi_evidence evidence = {.fields = format->fields};
+    struct shogi_details details = {.fields = format->fields};
     struct shogi_unpack_notes notes;
     fault_set faults = shogi_unpack(&shogi_codebook(packed->layout.packing)->decoder, record,
-                                    &evidence.sample.position, &notes);
-    evidence.sample.targets = packed->read_targets(record);
-    evidence.has_position = !(faults & (SHOGI_KING_SQUARE | SHOGI_POSITION_CODE));
-    evidence.piece_counts = notes.piece_counts;
-    evidence.bits_used = notes.bits_used;
-    evidence.ends_in_zeros = record[SHOGI_PACKED_SIZE - 1] >> 3 == 0 &&
-                             shogi_count_of_kind(notes.piece_counts, SHOGI_PAWN) >
-                                 shogi_count_of_kind(SHOGI_FULL_PIECE_COUNTS, SHOGI_PAWN);
+                                    &details.sample.position, &notes);
+    details.sample.targets = packed->read_targets(record);
+    details.has_position = !(faults & (SHOGI_KING_SQUARE | SHOGI_POSITION_CODE));
+    details.piece_counts = notes.piece_counts;
+    details.bits_used = notes.bits_used;
+    details.ends_in_zeros = record[SHOGI_PACKED_SIZE - 1] >> 3 == 0 &&
+                            shogi_count_of_kind(notes.piece_counts, SHOGI_PAWN) >
+                                shogi_count_of_kind(SHOGI_FULL_PIECE_COUNTS, SHOGI_PAWN);
     if (format->fields & SHOGI_FIELD_TARGETS) {
-        evidence.stored_move = load_le16(record + SHOGI_MOVE_OFFSET);
-        evidence.stored_result = packed->stored_result(record);
-        evidence.valid_results = packed->valid_results;
-        evidence.padding = record[format->record_size - 1];
+        details.stored_move = load_le16(record + SHOGI_MOVE_OFFSET);
+        details.stored_result = packed->stored_result(record);
+        details.valid_results = packed->valid_results;
+        details.padding = record[format->record_size - 1];
     }
-    return evidence;
+    return details;
 }
 
 void shogi_describe_packed(const struct format *format, const struct records *records, size_t index,
                            fault_set fault, struct buffer *out)
 {
     const uint8_t *record = record_at(records, index);
-    const struct shogi_evidence evidence = gather_evidence(format, record);
+    const struct shogi_details details = details_of(format, record);
     if (all_zero(record, format->record_size))
         buffer_print(out, "the record is all zeros, so ");
-    shogi_describe_fault(&evidence, fault, out);
+    shogi_describe_fault(&details, fault, out);
 }
 
 json_t *shogi_show_packed(const struct format *format, const struct records *records, size_t index)
 {
-    const struct shogi_evidence evidence = gather_evidence(format, record_at(records, index));
-    return shogi_show(&evidence);
+    const struct shogi_details details = details_of(format, record_at(records, index));
+    return shogi_show(&details);
 }
 
 const struct bare_record_ops shogi_bare_record_ops = {

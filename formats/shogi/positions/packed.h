@@ -8,15 +8,15 @@
 
 typedef struct shogi_targets shogi_targets_reader(const uint8_t *record);
 
-/* The `priv` of such a format. */
+/* The `priv` of these formats. */
 struct shogi_packed {
     struct shogi_layout layout;
     shogi_targets_reader *read_targets;
     void (*write_targets)(const struct shogi_sample *sample, uint8_t *record);
     int (*stored_result)(const uint8_t *record);
     const char *valid_results;
-    /* Optional; sees each record whose move is wrong. */
-    void (*study_move)(const uint8_t *record, struct shogi_stats *stats);
+    /* Optional. It is called for each record whose move is wrong. */
+    void (*count_wrong_move)(const uint8_t *record, struct shogi_stats *stats);
 };
 
 static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
@@ -41,8 +41,8 @@ static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
             *faults |= shogi_targets_faults(&targets) | (record[size - 1] ? SHOGI_PADDING : 0);
         if (size == SHOGI_PACKED_SIZE)
             *faults |= SHOGI_FIELD_MISSING;
-        if (packed->study_move && (*faults & (SHOGI_MOVE_RANGE | SHOGI_MOVE_ILLEGAL)))
-            packed->study_move(record, stats);
+        if (packed->count_wrong_move && (*faults & (SHOGI_MOVE_RANGE | SHOGI_MOVE_ILLEGAL)))
+            packed->count_wrong_move(record, stats);
         if (presets)
             *faults |= presets[faults - request->faults];
         if (filters && !(*faults & uncounted) && position_is_filtered(filters, &targets))
@@ -51,15 +51,6 @@ static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
             shogi_count_sample(stats, &sums, labels, record[0] & 1, &targets);
     }
     stats->outcomes.sums = sums;
-}
-
-static ALWAYS_INLINE void shogi_decode_packed(const struct shogi_packed *packed,
-                                              const struct compute *compute, const uint8_t *records,
-                                              size_t count, struct shogi_sample *samples)
-{
-    shogi_unpack_all(compute, &packed->layout, records, count, samples);
-    for (size_t i = 0; i < count; i++)
-        samples[i].targets = packed->read_targets(records + i * packed->layout.size);
 }
 
 static ALWAYS_INLINE void shogi_encode_packed(const struct shogi_packed *packed,
@@ -79,7 +70,7 @@ void shogi_describe_packed(const struct format *format, const struct records *re
                            fault_set fault, struct buffer *out);
 json_t *shogi_show_packed(const struct format *format, const struct records *records, size_t index);
 
-/* Gives a format its check, decode and encode, with its own readers inlined into their loops. */
+/* Defines a format's check, decode and encode, with its own functions inlined into their loops. */
 #define SHOGI_PACKED_LOOPS(packed)                                                                 \
     static void check(const struct check_request *request)                                         \
     {                                                                                              \
@@ -88,7 +79,10 @@ json_t *shogi_show_packed(const struct format *format, const struct records *rec
     static void decode(const struct compute *compute, const struct records *records, size_t first, \
                        size_t count, void *samples)                                                \
     {                                                                                              \
-        shogi_decode_packed(&(packed), compute, record_at(records, first), count, samples);        \
+        shogi_unpack_all(compute, &(packed).layout, record_at(records, first), count, samples);    \
+        for (size_t i = 0; i < count; i++)                                                         \
+            ((struct shogi_sample *)samples)[i].targets =                                          \
+                (packed).read_targets(records->bytes + (first + i) * (packed).layout.size);        \
     }                                                                                              \
     static void encode(const struct compute *compute, const void *samples, size_t count,           \
                        struct buffer *out)                                                         \

@@ -1,7 +1,7 @@
 /* YaneuraOu's PackedSfenValue: a packed sfen, the score, a YaneuraOu move, the ply, the mover's
  * result and padding. */
-#include "formats/shogi/conversion.h"
 #include "formats/shogi/positions/packed.h"
+#include "formats/shogi/shogi.h"
 
 enum {
     PSV_SIZE = 40,
@@ -38,6 +38,7 @@ static inline void write_targets(const struct shogi_sample *sample, uint8_t *rec
     record[PSV_SIZE - 1] = 0;
 }
 
+/* Counts the wrong moves that would be legal in another program's encoding. */
 static void try_dialects(const uint8_t *record, struct shogi_stats *stats)
 {
     struct shogi_position position;
@@ -51,27 +52,23 @@ static void try_dialects(const uint8_t *record, struct shogi_stats *stats)
 }
 
 static const struct shogi_packed psv_packed = {
-    {PSV_SIZE, SHOGI_PSFEN, SHOGI_YANEURA_MOVE},
-    read_targets,
-    write_targets,
-    stored_result,
-    "1, 0 or -1",
-    try_dialects,
-};
+    .layout = {PSV_SIZE, SHOGI_PSFEN, SHOGI_YANEURA_MOVE},
+    .read_targets = read_targets,
+    .write_targets = write_targets,
+    .stored_result = stored_result,
+    .valid_results = "1, 0 or -1",
+    .count_wrong_move = try_dialects};
 
-static void check_records(const struct check_request *request)
-{
-    shogi_check_packed(&psv_packed, request);
-}
+SHOGI_PACKED_LOOPS(psv_packed)
 
 /* A record with the marker for no score cannot go to a format that would take the marker for a
  * score. The fault is preset, so that the record stays out of the statistics of what is written. */
-static void check(const struct check_request *request)
+static void check_psv(const struct check_request *request)
 {
     const struct format *target = request->target;
     if (!target || !(target->write->unwritable & SHOGI_FIELD_MISSING) ||
         shogi_marks_no_score(target)) {
-        check_records(request);
+        check(request);
         return;
     }
     struct buffer room = {0};
@@ -83,21 +80,9 @@ static void check(const struct check_request *request)
     }
     struct check_request with_presets = *request;
     with_presets.presets = presets;
-    check_records(&with_presets);
+    check(&with_presets);
     request->scoped_findings->failed |= room.failed;
     buffer_free(&room);
-}
-
-static void decode(const struct compute *compute, const struct records *records, size_t first,
-                   size_t count, void *samples)
-{
-    shogi_decode_packed(&psv_packed, compute, record_at(records, first), count, samples);
-}
-
-static void encode(const struct compute *compute, const void *samples, size_t count,
-                   struct buffer *out)
-{
-    shogi_encode_packed(&psv_packed, compute, samples, count, out);
 }
 
 static const struct severity_override severities[] = SEVERITIES_OF(
@@ -112,7 +97,7 @@ const struct format psv_format = {
     .record_size = PSV_SIZE,
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY,
     .bare = &shogi_bare_record_ops,
-    .records = &(const struct record_ops){.check = check,
+    .records = &(const struct record_ops){.check = check_psv,
                                           .describe = shogi_describe_packed,
                                           .show = shogi_show_packed,
                                           .decode = decode},

@@ -1,5 +1,5 @@
-/* Tells Lc0 records apart. */
-#include "formats/chess/identity.h"
+/* Hashes Lc0 records, to find duplicates and leaks. */
+#include "formats/chess/chess.h"
 #include "formats/chess/lc0/lc0.h"
 #include "formats/chess/lc0/reader.h"
 #include "formats/chess/lc0/records.h"
@@ -9,13 +9,13 @@ static struct digest digest_record(const struct records *records, size_t index)
 {
     const size_t start = offsetof(struct lc0_sample, version);
     struct lc0_record record;
-    lc0_study(records, index, &record);
+    lc0_analyse(records, index, &record);
     return digest_join(
         digest_of((const uint8_t *)&record.sample + start, sizeof record.sample - start, 0),
         digest_of(record.policy, LC0_POLICY_SIZE, 0));
 }
 
-void lc0_identify(const struct conversion *conversion, struct record_hash *hashes)
+void lc0_hash_records(const struct conversion *conversion, struct record_hash *hashes)
 {
     const struct records *records = &conversion->selection.records;
     const struct lc0_batch *batch = records->decoded;

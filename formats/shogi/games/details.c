@@ -1,5 +1,5 @@
-/* Lays one ply open, for a message or for `show`. */
-#include "formats/shogi/evidence.h"
+/* Describes, locates and shows one ply of a game. */
+#include "formats/shogi/shogi.h"
 
 #include <inttypes.h>
 
@@ -8,23 +8,23 @@
 #include "kernels/shogi/replay.h"
 #include "kernels/shogi/unpack.h"
 
-static const struct complaint *complaint_of(const struct game_table *table, const struct game *game,
-                                            fault_set fault)
+static const struct parse_error *error_of(const struct game_table *table, const struct game *game,
+                                          fault_set fault)
 {
-    for (size_t i = 0; i < game->complaint_count; i++) {
-        const struct complaint *complaint =
-            &BUFFER_ITEMS(&table->complaints, struct complaint)[game->first_complaint + i];
-        if (complaint->fault == fault)
-            return complaint;
+    for (size_t i = 0; i < game->error_count; i++) {
+        const struct parse_error *error =
+            &BUFFER_ITEMS(&table->errors, struct parse_error)[game->first_error + i];
+        if (error->fault == fault)
+            return error;
     }
     return NULL;
 }
 
-static struct shogi_evidence gather_evidence(const struct game_table *table,
-                                             const struct game *game, size_t ply)
+static struct shogi_details details_of(const struct game_table *table, const struct game *game,
+                                       size_t ply)
 {
     const struct ply *plies = plies_of(table, game);
-    struct shogi_evidence evidence = {
+    struct shogi_details details = {
         .sample.position = game->start,
         .has_position = !(game->faults & (SHOGI_KING_SQUARE | SHOGI_POSITION_CODE | SHOGI_SYNTAX)),
         .fields = game->is_bare || game->is_placeholder ? 0 : SHOGI_FIELD_TARGETS,
@@ -35,28 +35,24 @@ static struct shogi_evidence gather_evidence(const struct game_table *table,
         .candidates = candidates_of(&plies[ply]),
     };
     if (game->faults & SHOGI_UNDECODABLE && game_format_of(table->format)->measure) {
-        /* In .pack a byte comes first. */
+        /* In .pack, one byte comes before the position. */
         const uint8_t *hcp = game->bytes + (table->format == &pack_format);
         struct shogi_unpack_notes notes;
-        shogi_unpack(&shogi_codebook(SHOGI_HCP)->decoder, hcp, &evidence.sample.position, &notes);
-        evidence.piece_counts = notes.piece_counts;
-        evidence.bits_used = notes.bits_used;
+        shogi_unpack(&shogi_codebook(SHOGI_HCP)->decoder, hcp, &details.sample.position, &notes);
+        details.piece_counts = notes.piece_counts;
+        details.bits_used = notes.bits_used;
     }
-    for (size_t i = 0; evidence.has_position && i < ply; i++) {
-        evidence.has_position = !(game->faults & SHOGI_UNDECODABLE) &&
-                                !shogi_move_faults(&evidence.sample.position, plies[i].move);
-        if (evidence.has_position)
-            shogi_play(&evidence.sample.position, plies[i].move);
+    for (size_t i = 0; details.has_position && i < ply; i++) {
+        details.has_position = !(game->faults & SHOGI_UNDECODABLE) &&
+                               !shogi_move_faults(&details.sample.position, plies[i].move);
+        if (details.has_position)
+            shogi_play(&details.sample.position, plies[i].move);
     }
-    evidence.sample.targets =
-        (struct shogi_targets){plies[ply].move,
-                               plies[ply].score,
-                               (uint16_t)min_u64(game->start_ply + ply, UINT16_MAX),
-                               result_for(game->winner, (int)((game->start.turn ^ ply) & 1)),
-                               (plies[ply].has_score ? SHOGI_KNOWS_SCORE : 0) |
-                                   (game->winner == WINNER_UNKNOWN ? 0 : SHOGI_KNOWS_RESULT),
-                               game->flags};
-    return evidence;
+    const int8_t results[] = {result_for(game->winner, game->start.turn & 1),
+                              result_for(game->winner, ~game->start.turn & 1)};
+    details.sample.targets = targets_at(game, plies, ply, results);
+    details.sample.targets.ending = game->flags;
+    return details;
 }
 
 void locate_in_games(const struct records *records, size_t index, fault_set fault,
@@ -65,19 +61,18 @@ void locate_in_games(const struct records *records, size_t index, fault_set faul
     const struct game_table *table = records->decoded;
     const struct game *game = game_of_ply(table, index);
     const struct ply *ply = &plies_of(table, game)[index - game->first_ply];
-    const struct complaint *complaint = complaint_of(table, game, fault);
+    const struct parse_error *error = error_of(table, game, fault);
     const bool is_of_game =
-        complaint ? complaint->ply == SIZE_MAX : fault & game->faults & ~game->culprit_faults;
+        error ? error->ply == SIZE_MAX : fault & game->faults & ~game->bad_ply_faults;
     place->offset = game->offset + (is_of_game ? 0 : ply->offset);
     place->line = !game->line ? 0
-                              : game->line + (complaint    ? complaint->line
+                              : game->line + (error        ? error->line
                                               : is_of_game ? game->start_line
                                                            : ply->line);
     if (game_format_of(table->format)->holds_positions)
         return;
     place->game = table->first_game + (uint64_t)(game - game_at(table, 0));
-    place->ply =
-        1 + (complaint && complaint->ply != SIZE_MAX ? complaint->ply : index - game->first_ply);
+    place->ply = 1 + (error && error->ply != SIZE_MAX ? error->ply : index - game->first_ply);
 }
 
 void describe_in_games(const struct format *format, const struct records *records, size_t index,
@@ -86,13 +81,12 @@ void describe_in_games(const struct format *format, const struct records *record
     (void)format;
     const struct game_table *table = records->decoded;
     const struct game *game = game_of_ply(table, index);
-    const struct complaint *complaint = complaint_of(table, game, fault);
-    if (complaint) {
-        buffer_print(out, complaint->message);
+    const struct parse_error *error = error_of(table, game, fault);
+    if (error) {
+        buffer_print(out, error->message);
     } else {
-        const struct shogi_evidence evidence =
-            gather_evidence(table, game, index - game->first_ply);
-        shogi_describe_fault(&evidence, fault, out);
+        const struct shogi_details details = details_of(table, game, index - game->first_ply);
+        shogi_describe_fault(&details, fault, out);
     }
     const bool costs_game =
         fault & game->faults &
@@ -105,8 +99,8 @@ json_t *show_in_games(const struct format *format, const struct records *records
 {
     const struct game_table *table = records->decoded;
     const struct game *game = game_of_ply(table, index);
-    const struct shogi_evidence evidence = gather_evidence(table, game, index - game->first_ply);
-    json_t *values = shogi_show(&evidence);
+    const struct shogi_details details = details_of(table, game, index - game->first_ply);
+    json_t *values = shogi_show(&details);
     if (game_format_of(format)->holds_positions)
         return values;
     json_put(&values, "game",

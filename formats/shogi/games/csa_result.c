@@ -1,4 +1,4 @@
-/* Who won a CSA game and why, by its ending and by floodgate's summary. */
+/* Decides who won a CSA game and why, from its ending and from floodgate's summary. */
 #include "formats/shogi/games/csa.h"
 #include "formats/shogi/notation.h"
 #include "kernels/shogi/replay.h"
@@ -6,7 +6,7 @@
 enum {
     CAMP_RANKS = 3,
     DECLARING_PIECES = 10,
-    DECLARING_POINTS = 28, /* Black's. White needs one less. */
+    DECLARING_POINTS = 28, /* Black needs this many points, and White one fewer. */
     MAJOR_POINTS = 5,
 };
 
@@ -21,7 +21,7 @@ static bool contains(struct span text, const char *part)
     return memmem(text.at, span_size(text), part, strlen(part)) != NULL;
 }
 
-/* REASON:BLACK win:WHITE lose */
+/* A summary has the form "REASON:BLACK win:WHITE lose". */
 static struct summary read_summary(struct span text)
 {
     static const char *const outcomes[][2] = {[WINNER_NOBODY] = {" draw:", " draw"},
@@ -44,7 +44,7 @@ static struct summary read_summary(struct span text)
     return summary;
 }
 
-/* Plays the moves by the rules, and returns how many of them can be. */
+/* Plays the moves up to the first illegal one, and returns how many it played. */
 static size_t play_legal_moves(const struct csa_game *csa, struct shogi_position *position)
 {
     const struct ply *plies = plies_of(csa->table, csa->game);
@@ -87,12 +87,12 @@ static void check_declaration(const struct csa_game *csa, const struct shogi_pos
     else if (points < DECLARING_POINTS - side)
         why = side == SHOGI_BLACK ? "with fewer than 28 points" : "with fewer than 27 points";
     if (why)
-        game_complain(csa->table, SHOGI_DECLARATION, SIZE_MAX, csa->ending_line,
-                      "%s declares a win %s", shogi_side_name(side), why);
+        game_error(csa->table, SHOGI_DECLARATION, SIZE_MAX, csa->ending_line,
+                   "%s declares a win %s", shogi_side_name(side), why);
 }
 
-/* Returns the side that the ending speaks of as being to move. */
-static int settle_moves(struct csa_game *csa, bool ends_by_foul, bool ends_by_declaration)
+/* Checks a last foul or a declaration. Returns the side that the ending takes to be on move. */
+static int check_last_moves(struct csa_game *csa, bool ends_by_foul, bool ends_by_declaration)
 {
     struct game *game = csa->game;
     const int turn = (int)((game->start.turn ^ game->ply_count) & 1);
@@ -106,16 +106,16 @@ static int settle_moves(struct csa_game *csa, bool ends_by_foul, bool ends_by_de
     }
     /* After an earlier illegal move the board was wrong, and the check reports that move. */
     if (csa->why_wrong && legal == csa->wrong_ply)
-        complain_of_text(csa->table, SHOGI_MOVE_ILLEGAL, legal, csa->wrong_move.number,
-                         csa->wrong_move.text, csa->why_wrong);
+        game_text_error(csa->table, SHOGI_MOVE_ILLEGAL, legal, csa->wrong_move.number,
+                        csa->wrong_move.text, csa->why_wrong);
     if (ends_by_declaration && legal == game->ply_count)
         check_declaration(csa, &position);
     return turn;
 }
 
-static void obey_summary(const struct csa_game *csa, const struct summary *summary)
+static void apply_summary(const struct csa_game *csa, const struct summary *summary)
 {
-    static const char *const verdicts[] = {"a draw", "a win for Black", "a win for White"};
+    static const char *const results[] = {"a draw", "a win for Black", "a win for White"};
     struct game *game = csa->game;
     const bool differs =
         csa->ending && game->winner != WINNER_UNKNOWN && game->winner != summary->winner;
@@ -123,9 +123,9 @@ static void obey_summary(const struct csa_game *csa, const struct summary *summa
         (span_is(summary->reason, "abnormal") && game->ending == ENDING_RESIGNATION) ||
         (span_is(summary->reason, "illegal kachi") && game->ending == ENDING_DECLARATION);
     if (differs && !is_usual)
-        game_complain(csa->table, SHOGI_RESULT_FLAGS, SIZE_MAX, csa->summary.number,
-                      "%s means %s, but the summary, which stands, gives %s", csa->ending->name,
-                      verdicts[game->winner], verdicts[summary->winner]);
+        game_error(csa->table, SHOGI_RESULT_FLAGS, SIZE_MAX, csa->summary.number,
+                   "%s means %s, but the summary gives %s, which is used", csa->ending->name,
+                   results[game->winner], results[summary->winner]);
     if (summary->known_reason || differs)
         game->ending = summary->known_reason ? summary->known_reason->ending : ENDING_UNKNOWN;
     game->winner = summary->winner;
@@ -138,19 +138,19 @@ void conclude_csa_game(struct csa_game *csa)
     game->ending = csa->ending ? csa->ending->ending : ENDING_UNKNOWN;
     const enum ending reason = summary.known_reason ? summary.known_reason->ending : game->ending;
     const int turn =
-        settle_moves(csa, reason == ENDING_ILLEGAL_MOVE || game->ending == ENDING_ILLEGAL_MOVE,
-                     reason == ENDING_DECLARATION && game->ending == ENDING_DECLARATION);
+        check_last_moves(csa, reason == ENDING_ILLEGAL_MOVE || game->ending == ENDING_ILLEGAL_MOVE,
+                         reason == ENDING_DECLARATION && game->ending == ENDING_DECLARATION);
     game->winner = csa_winner(csa->ending ? csa->ending->loser : LOSER_UNKNOWN, turn);
     if (summary.winner != WINNER_UNKNOWN) {
-        obey_summary(csa, &summary);
+        apply_summary(csa, &summary);
     } else if (csa->has_searches && csa->ending && strcmp(csa->ending->name, "%CHUDAN") == 0) {
         game->winner = WINNER_NOBODY;
         game->ending = ENDING_MOVE_LIMIT;
     } else if (csa->ending && game->winner == WINNER_UNKNOWN) {
-        game_complain(csa->table, SHOGI_NO_RESULT, SIZE_MAX, csa->ending_line,
-                      "the game ends with %s, which gives no result", csa->ending->name);
+        game_error(csa->table, SHOGI_NO_RESULT, SIZE_MAX, csa->ending_line,
+                   "the game ends with %s, which gives no result", csa->ending->name);
     } else if (!csa->ending) {
-        game_complain(csa->table, SHOGI_NO_RESULT, SIZE_MAX, csa->line.number,
-                      "the game has no ending, and so no result");
+        game_error(csa->table, SHOGI_NO_RESULT, SIZE_MAX, csa->line.number,
+                   "the game has no ending, and so no result");
     }
 }
