@@ -18,14 +18,13 @@ struct detection {
 
 /* Returns the format, or NULL with the reason in `damage`. `*is_data` then says whether the file
  * still looks like data, as it does when two formats tie or a compressed file is damaged. */
-const struct format *detect_format(struct stream *stream, const struct detection *detection,
+const struct format *detect_format(struct stream *stream, const struct detection *file,
                                    struct damage *damage, bool *is_data);
 
 /* Tells whether the stream is an archive of files. It may be passed to detect_format afterwards. */
-bool detect_archive(struct stream *stream, const struct detection *detection);
+bool detect_archive(struct stream *stream, const struct detection *file);
 /* Decompresses the stream if need be, and looks at up to `size` bytes. */
-struct probe_data peek_probe_data(struct stream *stream, const struct detection *detection,
-                                  size_t size);
+struct probe_data peek_probe_data(struct stream *stream, const struct detection *file, size_t size);
 
 /* Returns the offset of the first whole record in bytes that may start in the middle of one. It
  * returns `likely` if no other offset fits better. */

@@ -26,7 +26,7 @@ static enum probe_score probe(const struct probe_data *data)
 static void check(const struct check_request *request)
 {
     const struct block *block = request->records.decoded;
-    chess_check_results(request, BUFFER_ITEMS(&block->results, struct chess_entry_result));
+    chess_check_results(request, BUFFER_ITEMS(&block->entry_results, struct chess_entry_result));
 }
 
 static void decode(const struct compute *compute, const struct records *records, size_t first,

@@ -151,7 +151,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
         describe_break(block, replayed, batch->torn_size, &batch->damage);
         batch->damage.stored_bytes *= share;
     }
-    return !block->results.failed || fail_memory(err);
+    return !block->entry_results.failed || fail_memory(err);
 }
 
 /* `view` is the part of the block that has been read. If the next block starts too early, `missing`
@@ -219,7 +219,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
         return fail_memory(err);
     block->kernels = chess_kernels(reader->dataset->simd);
     block->prefilters = chess_prefilters(reader->dataset->simd);
-    block->bytes.size = block->chains.size = block->results.size = 0;
+    block->bytes.size = block->chains.size = block->entry_results.size = 0;
     block->first_chain = reader->next_chain;
     if (reader->block_left > 0 || take_header(reader, batch))
         take_chains(reader, block, batch);
@@ -231,7 +231,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     reader->stored_claimed = stored;
     reader->next_record += batch->count + batch->damage.records;
     reader->next_chain += batch->games;
-    return (!(block->bytes.failed || block->results.failed || batch->scratch->failed) ||
+    return (!(block->bytes.failed || block->entry_results.failed || batch->scratch->failed) ||
             fail_memory(err)) &&
            stream_is_usable(reader->base.stream, err);
 }

@@ -11,7 +11,8 @@ static bool is_sound_stem(const struct chess_chain *chain)
 
 static void filter_from(struct block *block, size_t first_entry)
 {
-    struct chess_entry_result *results = BUFFER_ITEMS(&block->results, struct chess_entry_result);
+    struct chess_entry_result *results =
+        BUFFER_ITEMS(&block->entry_results, struct chess_entry_result);
     for (size_t i = first_entry; i < block_entries(block); i++)
         results[i].faults |= CHESS_FILTERED;
 }
@@ -50,9 +51,10 @@ static enum chess_break add_chain(struct block *block, struct view view, size_t 
                                   size_t wanted, struct chess_chain *chain)
 {
     const size_t most = (size_t)chain->left + 1;
-    struct chess_entry_result *results = buffer_reserve(&block->results, most * sizeof *results);
+    struct chess_entry_result *results =
+        buffer_reserve(&block->entry_results, most * sizeof *results);
     struct chain_place *place = results ? buffer_extend(&block->chains, sizeof *place) : NULL;
-    block->results.failed |= !place;
+    block->entry_results.failed |= !place;
     if (!place)
         return CHESS_OVERRUN;
     const struct chess_guessed_chain *guess =
@@ -69,7 +71,7 @@ static enum chess_break add_chain(struct block *block, struct view view, size_t 
     }
     const size_t size = min_u64((chain->bit + 7) / 8, view.size - start);
     *place = (struct chain_place){(uint32_t)start, (uint32_t)size, (uint32_t)block_entries(block)};
-    block->results.size += (most - chain->left) * sizeof *results;
+    block->entry_results.size += (most - chain->left) * sizeof *results;
     return cause;
 }
 
@@ -77,7 +79,7 @@ struct replayed block_replay(struct block *block, struct view view, size_t wante
 {
     struct replayed replayed = {0};
     size_t trusted = 0;
-    block->results.size = block->chains.size = 0;
+    block->entry_results.size = block->chains.size = 0;
     block->cursor_entry = SIZE_MAX;
     /* Without the memory for it, the replay is only slower. */
     if (block->prefilters && !block->speculation)
@@ -141,7 +143,7 @@ void block_free(void *opaque)
     struct block *block = opaque;
     buffer_free(&block->bytes);
     buffer_free(&block->chains);
-    buffer_free(&block->results);
+    buffer_free(&block->entry_results);
     free(block->speculation);
     free(block);
 }

@@ -20,7 +20,7 @@ struct block {
     const struct chess_kernels *kernels;
     const struct chess_prefilters *prefilters; /* NULL without vector code. */
     struct chess_speculation *speculation;
-    struct buffer bytes, chains, results;
+    struct buffer bytes, chains, entry_results;
     uint64_t offset; /* Where `bytes` start in the stream. */
     uint64_t first_chain;
 
@@ -49,7 +49,7 @@ void block_free(void *opaque);
 
 static inline size_t block_entries(const struct block *block)
 {
-    return BUFFER_COUNT(&block->results, struct chess_entry_result);
+    return BUFFER_COUNT(&block->entry_results, struct chess_entry_result);
 }
 
 struct chain_place {
