@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define SMALLEST_BLOCK (64 * KIB)
+#define MIN_BLOCK_SIZE (64 * KIB)
 #define MAX_KEPT (16 * MIB)
 
 enum {
@@ -24,7 +24,7 @@ static struct arena_block *take_block(struct arena *arena, size_t size)
             return block;
         }
     }
-    const size_t capacity = max_u64(size, SMALLEST_BLOCK);
+    const size_t capacity = max_u64(size, MIN_BLOCK_SIZE);
     struct arena_block *block = aligned_alloc(ALIGNMENT, sizeof *block + capacity);
     if (block)
         block->capacity = capacity;

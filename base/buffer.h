@@ -1,5 +1,5 @@
-/* A growable run of bytes, also used for text and for arrays of structs.
- * A failed allocation sticks, so a caller may append freely and test `failed` once. */
+/* A growable array of bytes, also used for text and for arrays of structs. After one allocation
+ * fails, all later ones fail too, so a caller may append freely and test `failed` once. */
 #ifndef BASE_BUFFER_H
 #define BASE_BUFFER_H
 
@@ -16,7 +16,7 @@ struct buffer {
 
 /* Returns room for `size` more bytes without counting them as used, or NULL. */
 void *buffer_reserve(struct buffer *buffer, size_t size);
-/* The same, and counts them as used. */
+/* Like buffer_reserve, but counts the bytes as used. */
 void *buffer_extend(struct buffer *buffer, size_t size);
 /* Forgets the contents and returns room for `size` bytes, or NULL. */
 void *buffer_reuse(struct buffer *buffer, size_t size);
@@ -30,21 +30,21 @@ void buffer_vprintf(struct buffer *buffer, const char *format, va_list args)
 /* Returns a string to be freed, or NULL. */
 char *text_printf(const char *format, ...) PRINTF_LIKE(1);
 
-/* The contents as a string, valid until the next change; empty after a failure. */
+/* Returns the contents as a string, valid until the next change. It is empty after a failure. */
 const char *buffer_text(struct buffer *buffer);
 /* Hands the contents over as a string to be freed, or NULL after a failure. */
 char *buffer_take_text(struct buffer *buffer);
 
 void buffer_free(struct buffer *buffer);
 
-/* A buffer seen as an array of `type`. */
+/* These treat a buffer as an array of `type`. */
 #define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer)->data)
 #define BUFFER_COUNT(buffer, type) ((buffer)->size / sizeof(type))
 
-/* A buffer as a list of strings that it owns. */
+/* These treat a buffer as a list of strings, which it owns. */
 void strings_add(struct buffer *list, const char *text);
 void strings_sort(struct buffer *list);
-/* Also takes out repeats. */
+/* Sorts the list and removes duplicates. */
 void strings_sort_distinct(struct buffer *list);
 /* The list must be sorted. */
 bool strings_contain(const struct buffer *list, const char *text);

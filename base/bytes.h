@@ -83,7 +83,7 @@ static inline HOST_DEVICE int trailing_zeros(uint64_t bits)
 #endif
 }
 
-/* The index of the highest bit that is set. `bits` must not be zero. */
+/* Returns the index of the highest bit that is set. `bits` must not be zero. */
 static inline HOST_DEVICE int highest_bit(uint64_t bits)
 {
 #ifdef __CUDA_ARCH__
@@ -128,7 +128,7 @@ void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *from, size_t fro
 /* Changes the byte order of numbers that are `width` bytes wide. */
 void swap_bytes(uint8_t *bytes, size_t size, size_t width);
 
-/* How many bytes equal the first. */
+/* Returns the length of the run of equal bytes at the start. */
 size_t repeated_bytes(const uint8_t *bytes, size_t size);
 
 static inline bool all_zero(const uint8_t *bytes, size_t size)

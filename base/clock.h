@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-/* Seconds on a clock that only goes forward. */
+/* Returns the seconds on a monotonic clock. */
 static inline double clock_seconds(void)
 {
     struct timespec now;

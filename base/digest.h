@@ -16,14 +16,14 @@ static inline struct digest digest_of(const void *bytes, size_t size, uint64_t s
     return (struct digest){hash.low64, hash.high64};
 }
 
-/* Of one thing followed by another. */
+/* Hashes two digests, in order. */
 static inline struct digest digest_join(struct digest first, struct digest second)
 {
     const struct digest both[] = {first, second};
     return digest_of(both, sizeof both, 0);
 }
 
-/* One to one. It is SplitMix64's last step. */
+/* The last step of SplitMix64. No two values give the same result. */
 static inline uint64_t scramble(uint64_t value)
 {
     value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
@@ -38,7 +38,7 @@ enum draw_purpose {
     DRAW_EPOCH,
 };
 
-/* The random number of that index. No two indices of one seed and purpose give the same. */
+/* Returns the random number at `index` of a sequence. No number repeats within a sequence. */
 static inline uint64_t random_draw(uint64_t seed, enum draw_purpose purpose, uint64_t index)
 {
     const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);

@@ -116,7 +116,7 @@ bool encoding_named(const char *name, struct text_encoding *encoding, struct err
     struct text_encoding named = {0};
     const bool is_utf8 = is_one_of_any_case(name, WORDS(UTF8, "utf8"));
     snprintf(named.name, sizeof named.name, "%s", is_utf8 ? UTF8 : name);
-    /* iconv takes an empty name for the locale's encoding, and //IGNORE for leave to drop text. */
+    /* iconv takes an empty name for the locale's encoding, and drops text if given //IGNORE. */
     const bool is_plain = *name && !strchr(name, '/') && strlen(name) < sizeof named.name;
     struct text_decoder decoder = {0};
     if (!is_plain || !open_converter(&decoder, named.name))

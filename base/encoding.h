@@ -15,7 +15,7 @@ enum {
 #define BYTE_ORDER_MARK "\xef\xbb\xbf" /* In UTF-8. */
 #define UTF16LE_MARK "\xff\xfe"
 
-/* For formats that are always UTF-8 or ASCII. Passes over a byte-order mark, if there is one. */
+/* Skips a UTF-8 byte-order mark, if there is one. Use it for formats that are always UTF-8. */
 static ALWAYS_INLINE void skip_byte_order_mark(struct span *text)
 {
     span_take(text, BYTE_ORDER_MARK);
@@ -23,7 +23,7 @@ static ALWAYS_INLINE void skip_byte_order_mark(struct span *text)
 
 /* All zeros mean that nothing has named an encoding. Such text is passed on as it is. */
 struct text_encoding {
-    char name[ENCODING_NAME_SIZE]; /* As iconv knows it. */
+    char name[ENCODING_NAME_SIZE]; /* The name that iconv knows. */
     uint8_t unit_bits;             /* An ASCII character takes 1 << unit_bits bytes. */
     bool is_big_endian;
 };
@@ -61,7 +61,7 @@ static inline uint32_t unit_at(const struct text_encoding *encoding, const uint8
 /* Appends ASCII text as code units. */
 void print_encoded(struct buffer *out, const struct text_encoding *encoding, const char *text);
 
-/* Serves one thread and one encoding. Starts as zeros. A lack of resources sticks in `text`. */
+/* Serves one thread and one encoding. Starts as zeros. A lack of resources sets `text.failed`. */
 struct text_decoder {
     iconv_t converter;
     struct buffer text;

@@ -18,7 +18,7 @@ void error_set_errno(struct error *err, const char *format, ...)
 {
     const struct errno_text cause = errno_text(errno);
 
-    /* However long the path, the cause must fit. */
+    /* Leave room for the cause, however long the path is. */
     va_list args;
     va_start(args, format);
     vsnprintf(err->message, sizeof err->message - sizeof cause, format, args);

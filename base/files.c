@@ -36,12 +36,8 @@ char *path_resolve(const char *path)
     if (resolved || errno != ENOENT || !*path)
         return resolved;
     char *bare = path_without_final_slashes(path);
-    char *parent = bare ? strndup(bare, (size_t)(path_last_part(bare) - bare)) : NULL;
-    char *folder = parent ? realpath(*parent ? parent : ".", NULL) : NULL;
-    resolved = folder ? path_join(folder, path_last_part(bare)) : NULL;
+    resolved = bare ? path_resolve_folders(bare) : NULL;
     int cause = errno;
-    free(folder);
-    free(parent);
     free(bare);
     errno = cause;
     return resolved;

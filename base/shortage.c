@@ -21,7 +21,7 @@ void share_failure_counts(struct failure_counts *counts)
     shared_counts = counts;
 }
 
-void shortage_heed_errno(void)
+void shortage_check_errno(void)
 {
     const int cause = errno;
     if (cause != ENOMEM && cause != EMFILE && cause != ENFILE)
@@ -35,9 +35,9 @@ unsigned shortage_mark(void)
     return thread_failure_counts()->shortages;
 }
 
-bool shortage_since(unsigned mark, struct error *err)
+bool shortage_since(unsigned count, struct error *err)
 {
-    if (shortage_mark() == mark)
+    if (shortage_mark() == count)
         return false;
     errno = thread_failure_counts()->latest_cause;
     if (errno == ENOMEM)

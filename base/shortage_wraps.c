@@ -26,7 +26,7 @@
     errno = 0;                                                                                     \
     type result = (call);                                                                          \
     if (result == (failure))                                                                       \
-        shortage_heed_errno();                                                                     \
+        shortage_check_errno();                                                                    \
     errno = errno ? errno : earlier;                                                               \
     return result;
 
@@ -100,7 +100,7 @@ DECLARE(json_t *, json_copy, (json_t * value))
         return copy;
     json_decref(copy);
     errno = ENOMEM;
-    shortage_heed_errno();
+    shortage_check_errno();
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* Numbers that change when a file does. */
+/* Detects that a file has changed. */
 #ifndef BASE_STAMP_H
 #define BASE_STAMP_H
 
@@ -6,7 +6,7 @@
 
 #include "base/digest.h"
 
-/* The time of the last change of status counts too, as programs may set the other one back. */
+/* The status-change time is included because programs can set the modification time back. */
 struct file_version {
     int64_t size;
     int64_t modified[2], status_changed[2]; /* Seconds and nanoseconds. */
@@ -19,7 +19,7 @@ static inline struct file_version version_of(const struct stat *status)
                                  {status->st_ctim.tv_sec, status->st_ctim.tv_nsec}};
 }
 
-/* The stamps of several files are added up. */
+/* Hashes a file's version. To cover several files, add their stamps. */
 static inline uint64_t stamp_of(const struct stat *status)
 {
     const struct file_version version = version_of(status);

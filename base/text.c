@@ -64,7 +64,7 @@ bool text_is_utf8(const char *text)
     return !text[utf8_prefix_size((const uint8_t *)text, strlen(text))];
 }
 
-static bool drives_terminal(uint32_t code)
+static bool controls_terminal(uint32_t code)
 {
     return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
            (code >= 0x2066 && code <= 0x2069);
@@ -81,7 +81,7 @@ static void print_escaped(struct buffer *out, const char *text, enum escaping le
     for (const uint8_t *at = (const uint8_t *)text; *at;) {
         uint32_t code;
         size_t length = decode_utf8(at, &code);
-        if (length == 0 || (level >= ESCAPE_CONTROLS && drives_terminal(code)) ||
+        if (length == 0 || (level >= ESCAPE_CONTROLS && controls_terminal(code)) ||
             (level >= ESCAPE_QUOTES && (code == '\'' || code == '\\'))) {
             buffer_printf(out, "\\x%02x", *at++);
         } else {
@@ -153,7 +153,7 @@ struct grouped grouped(uint64_t number)
 
 void print_text_without_commands(struct buffer *out, const char *text)
 {
-    bool may_be_blank = true; /* So far in this line. Unicode has many spaces. */
+    bool may_be_blank = true; /* Any non-ASCII byte may be part of a Unicode space. */
     for (const char *at = text; *at; at++) {
         if ((may_be_blank && text_starts_with(at, "::")) || text_starts_with(at, OLD_COMMAND))
             buffer_printf(out, "\\x%02x", *at);

@@ -1,21 +1,21 @@
-/* Text for people, and making untrusted bytes safe to show. */
+/* Formats text for people, and makes untrusted bytes safe to show. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
 #include "base/buffer.h"
 
 bool text_starts_with(const char *text, const char *prefix);
-/* Ignores case, as file extensions do. */
+/* Ignores case, because it is used for file extensions. */
 bool text_ends_with(const char *text, const char *suffix);
 
-/* How many bytes from the start are whole, valid UTF-8 characters. */
+/* Returns how many bytes at the start are whole, valid UTF-8 characters. */
 size_t utf8_prefix_size(const uint8_t *bytes, size_t size);
 bool text_is_utf8(const char *text);
 bool bytes_are_ascii(const uint8_t *bytes, size_t size);
 
 /* Appends `text` with every byte that is not valid UTF-8 spelled \xNN. */
 void print_as_utf8(struct buffer *out, const char *text);
-/* The same, and also control and direction-changing characters, which could drive a terminal. */
+/* Also escapes control and direction-changing characters, which could control a terminal. */
 void print_for_terminal(struct buffer *out, const char *text);
 /* Appends `text` as one word that can be pasted into a shell. */
 void print_for_shell(struct buffer *out, const char *text);
@@ -32,7 +32,7 @@ struct grouped {
     char text[28];
 };
 
-/* 1234567 as "1,234,567". */
+/* Formats 1234567 as "1,234,567". */
 struct grouped grouped(uint64_t number);
 
 static inline const char *plural(uint64_t count)

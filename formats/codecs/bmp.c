@@ -49,7 +49,7 @@ static bool read_header(struct bmp *bmp)
         return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
                              "the BMP's header has %zu bytes, which loaders cannot read", size);
     if (decoding->size < FILE_HEADER_SIZE + size)
-        return stop_as_cut(decoding, "inside its header");
+        return stop_as_truncated(decoding, "inside its header");
     bmp->at = load_le32(decoding->bytes + 10);
     if (size == OS2_HEADER_SIZE) {
         bmp->width = load_le16(header + 4);
@@ -86,7 +86,7 @@ static bool read_palette(struct bmp *bmp)
         return stop_decoding(bmp->decoding, RULE_IMAGE_CORRUPT, "the BMP's palette has %s colours",
                              grouped(count).text);
     if (bmp->at > bmp->decoding->size || start + entry_size > bmp->decoding->size)
-        return stop_as_cut(bmp->decoding, "before its image data");
+        return stop_as_truncated(bmp->decoding, "before its image data");
     if (bmp->at == 0 || bmp->at == start) /* Some writers leave the palette out of the offset. */
         bmp->at = start + count * entry_size;
     *layout = (struct sample_layout){
@@ -126,7 +126,7 @@ static bool read_masks(struct bmp *bmp)
     if (bmp->compression == BITFIELDS)
         size = bmp->bits == 32 && bmp->header_size >= HEADER_SIZE_WITH_ALPHA ? 16 : 12;
     if (size > 0 && decoding->size < MASKS_OFFSET + size)
-        return stop_as_cut(decoding, "inside its header");
+        return stop_as_truncated(decoding, "inside its header");
     if (size > 0)
         memcpy(masks, decoding->bytes + MASKS_OFFSET, size);
     if (size == 0 || (bmp->bits == 32 && all_zero((const uint8_t *)masks, sizeof bmp->masks)))
@@ -166,7 +166,7 @@ static bool read_plain_rows(struct bmp *bmp)
     struct decoding *decoding = bmp->decoding;
     const size_t size = (bmp->width * bmp->bits + 7) / 8, stride = (size + 3) / 4 * 4;
     if (bmp->at + stride * (bmp->height - 1) + size > decoding->size)
-        return stop_as_cut(decoding, "inside its image data");
+        return stop_as_truncated(decoding, "inside its image data");
     for (size_t y = 0; y < bmp->height; y++) {
         const uint8_t *stored =
             decoding->bytes + bmp->at + stride * (bmp->is_top_down ? y : bmp->height - 1 - y);
@@ -178,7 +178,7 @@ static bool read_plain_rows(struct bmp *bmp)
     return true;
 }
 
-/* Moves on by `count` pixels, which get index 0. */
+/* Advances by `count` pixels, which get palette index 0. */
 static bool skip_pixels(struct bmp *bmp, size_t count)
 {
     while (bmp->y < bmp->height && (count > 0 || bmp->x == bmp->width)) {
@@ -196,7 +196,7 @@ static bool skip_pixels(struct bmp *bmp, size_t count)
     return true;
 }
 
-/* What passes the row's end is dropped. `step` is 0 to repeat one byte, or 1. */
+/* Drops pixels past the row's end. `step` is 0 to repeat one byte, or 1 to copy bytes. */
 static void put_run(struct bmp *bmp, const uint8_t *bytes, size_t step, size_t count)
 {
     for (size_t i = 0; i < count && bmp->x < bmp->width; i++) {
@@ -209,13 +209,13 @@ static bool read_run(struct bmp *bmp)
 {
     struct decoding *decoding = bmp->decoding;
     if (bmp->at + 2 > decoding->size)
-        return stop_as_cut(decoding, "inside its image data");
+        return stop_as_truncated(decoding, "inside its image data");
     const uint8_t *code = decoding->bytes + bmp->at;
     size_t size = 0;
     if (code[0] == 0 && code[1] >= JUMP)
         size = code[1] == JUMP || bmp->compression == RLE8 ? code[1] : (code[1] + 1U) / 2;
     if (bmp->at + 2 + size > decoding->size)
-        return stop_as_cut(decoding, "inside its image data");
+        return stop_as_truncated(decoding, "inside its image data");
     bmp->at += 2 + size + size % 2;
     if (code[0] > 0)
         put_run(bmp, code + 1, 0, code[0]);
@@ -256,9 +256,10 @@ void decode_bmp(struct decoding *decoding)
         !begin_picture(decoding, bmp.width, bmp.height))
         return;
     /* A few bytes of runs can skip any number of pixels. */
-    if (is_run_coded(&bmp) && !check_proportion(decoding, picture_size(&decoding->image->picture)))
+    if (is_run_coded(&bmp) &&
+        !check_memory_request(decoding, picture_size(&decoding->image->picture)))
         return;
-    bmp.row = decoding_room(decoding, &decoding->decoder->row, 4 * bmp.width);
+    bmp.row = decoding_buffer(decoding, &decoding->decoder->row, 4 * bmp.width);
     if (bmp.row && is_run_coded(&bmp))
         read_runs(&bmp);
     else if (bmp.row)

@@ -29,39 +29,40 @@ void read_partial_file(const struct decoding *decoding, size_t at, size_t count)
     file->loaded_end = end;
 }
 
-__attribute__((format(printf, 3, 0))) static void add_flaw(struct image *image, enum rule rule,
-                                                           const char *format, va_list args)
+__attribute__((format(printf, 3, 0))) static void
+append_finding(struct image *image, enum rule rule, const char *format, va_list args)
 {
     for (size_t i = 0; i < image->flaw_count; i++) {
         if (image->flaws[i].rule == rule)
             return;
     }
-    if (image->flaw_count == MAX_IMAGE_FLAWS)
+    if (image->flaw_count == MAX_IMAGE_FINDINGS)
         return;
-    struct image_flaw *flaw = &image->flaws[image->flaw_count++];
-    flaw->rule = rule;
-    vsnprintf(flaw->message, sizeof flaw->message, format, args);
-    /* A library's words may quote the file. */
-    for (char *at = flaw->message; *at; at++) {
+    struct image_finding *finding = &image->flaws[image->flaw_count++];
+    finding->rule = rule;
+    vsnprintf(finding->message, sizeof finding->message, format, args);
+    /* A library's message may quote bytes of the file. */
+    for (char *at = finding->message; *at; at++) {
         if (*at < ' ' || *at > '~')
             *at = '?';
     }
 }
 
-void note_flaw(struct decoding *decoding, enum rule rule, const char *format, ...)
+void image_report(struct decoding *decoding, enum rule rule, const char *format, ...)
 {
     if (decoding->has_stopped)
         return;
     va_list args;
     va_start(args, format);
-    add_flaw(decoding->image, rule, format, args);
+    append_finding(decoding->image, rule, format, args);
     va_end(args);
 }
 
 void note_animation(struct decoding *decoding)
 {
-    note_flaw(decoding, RULE_IMAGE_ANIMATED,
-              "the %s has several frames, of which only the first is read", decoding->image->kind);
+    image_report(decoding, RULE_IMAGE_ANIMATED,
+                 "the %s has several frames, of which only the first is read",
+                 decoding->image->kind);
 }
 
 bool stop_decoding(struct decoding *decoding, enum rule rule, const char *format, ...)
@@ -69,17 +70,17 @@ bool stop_decoding(struct decoding *decoding, enum rule rule, const char *format
     if (decoding->has_stopped)
         return false;
     decoding->has_stopped = true;
-    /* An image that is merely not decoded still has the flaws that were found in it. */
+    /* An image that is merely unsupported keeps the findings that it already has. */
     if (rule != RULE_UNCHECKED)
         decoding->image->flaw_count = 0;
     va_list args;
     va_start(args, format);
-    add_flaw(decoding->image, rule, format, args);
+    append_finding(decoding->image, rule, format, args);
     va_end(args);
     return false;
 }
 
-bool stop_as_cut(struct decoding *decoding, const char *where)
+bool stop_as_truncated(struct decoding *decoding, const char *where)
 {
     return stop_decoding(decoding, RULE_TRUNCATED, "the %s image ends after %s byte%s, %s",
                          decoding->image->kind, grouped(decoding->size).text,
@@ -92,7 +93,7 @@ bool stop_without_memory(struct decoding *decoding)
     return false;
 }
 
-bool check_proportion(struct decoding *decoding, uint64_t memory)
+bool check_memory_request(struct decoding *decoding, uint64_t memory)
 {
     const uint64_t always_granted = 64 * MIB, best_compression = 4096;
     if (memory <= always_granted || memory / best_compression <= decoding->size)
@@ -102,7 +103,7 @@ bool check_proportion(struct decoding *decoding, uint64_t memory)
                          decoding->image->kind, grouped(decoding->size).text, grouped(memory).text);
 }
 
-uint8_t *decoding_room(struct decoding *decoding, struct buffer *buffer, size_t size)
+uint8_t *decoding_buffer(struct decoding *decoding, struct buffer *buffer, size_t size)
 {
     uint8_t *room = buffer_reuse(buffer, size);
     if (!room)

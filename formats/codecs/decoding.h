@@ -1,6 +1,6 @@
-/* What the decoders share. Each parses its own format, describes its samples and hands them over as
- * they arrive; samples.c turns them into pixels. A function that returns false has either noted a
- * flaw that stops the decoding, or run out of memory. */
+/* What the image decoders share. Each parses its format, describes the layout of its samples and
+ * passes them to samples.c, which turns them into pixels. A function that returns false has either
+ * recorded a finding that stops the decoding, or run out of memory. */
 #ifndef FORMATS_CODECS_DECODING_H
 #define FORMATS_CODECS_DECODING_H
 
@@ -23,11 +23,11 @@ enum colour_model {
 
 struct sample_layout {
     enum colour_model model;
-    size_t samples;   /* Of a pixel: the colour's, and then at most one more, such as alpha. */
-    size_t bits;      /* Of a sample: 1, 2, 4, 8, 12, 16, 32 or 64. */
-    enum dtype dtype; /* Of the pixels. With any but U8, the samples keep their values. */
+    size_t samples; /* Samples per pixel: the colour's, and then at most one more, such as alpha. */
+    size_t bits;    /* Bits per sample: 1, 2, 4, 8, 12, 16, 32 or 64. */
+    enum dtype dtype; /* The type of the pixels. Unless it is U8, the samples keep their values. */
     bool is_big_endian, is_inverted, has_alpha, is_premultiplied;
-    bool alpha_may_be_data; /* Writers mark a further band as alpha without being asked. */
+    bool alpha_may_be_data; /* Some writers label any extra band as alpha. */
     bool is_lossy;
     bool has_key; /* Pixels whose samples equal the key are transparent. */
     uint16_t key[3];
@@ -59,8 +59,8 @@ struct decoding {
     struct sample_layout layout;
     bool has_stopped, lacks_memory;
 
-    bool keeps_pixels;           /* In decoder->pixels, in the order of their arrival. */
-    uint64_t translucent_pixels; /* Those that are neither opaque nor fully transparent. */
+    bool keeps_pixels;           /* The pixels are appended to decoder->pixels as they arrive. */
+    uint64_t translucent_pixels; /* How many are neither opaque nor fully transparent. */
     bool has_first_pixel, has_varied, has_transparency, has_colour, has_stray_index;
 
     int exif_orientation, xmp_orientation; /* 0 where there is none. */
@@ -78,22 +78,22 @@ static inline void load_bytes(const struct decoding *decoding, size_t at, size_t
         read_partial_file(decoding, at, count);
 }
 
-void note_flaw(struct decoding *decoding, enum rule rule, const char *format, ...) PRINTF_LIKE(3);
+void image_report(struct decoding *decoding, enum rule rule, const char *format, ...)
+    PRINTF_LIKE(3);
 void note_animation(struct decoding *decoding);
-/* The first stop takes the place of all other flaws, unless it is `unchecked`. These return false.
- */
+/* These return false. The first stop replaces all other findings, unless it is `unchecked`. */
 bool stop_decoding(struct decoding *decoding, enum rule rule, const char *format, ...)
     PRINTF_LIKE(3);
-bool stop_as_cut(struct decoding *decoding, const char *where);
+bool stop_as_truncated(struct decoding *decoding, const char *where);
 bool stop_without_memory(struct decoding *decoding);
-/* For memory that is touched before data justify it. Stops if a small file asks for much. */
-bool check_proportion(struct decoding *decoding, uint64_t memory);
-/* As buffer_reuse(), and stops if that fails. */
-uint8_t *decoding_room(struct decoding *decoding, struct buffer *buffer, size_t size);
+/* Stops if a small file asks for much memory. Call it before using memory that a header sizes. */
+bool check_memory_request(struct decoding *decoding, uint64_t memory);
+/* Like buffer_reuse(), but stops the decoding on failure. */
+uint8_t *decoding_buffer(struct decoding *decoding, struct buffer *buffer, size_t size);
 
 /* Call it once the layout is set. Returns false too if only the header is needed. */
 bool begin_picture(struct decoding *decoding, uint64_t width, uint64_t height);
-/* The samples start at a whole byte. */
+/* `samples` must start on a byte boundary. */
 bool add_pixels(struct decoding *decoding, const uint8_t *samples, size_t count);
 void end_picture(struct decoding *decoding);
 
@@ -110,10 +110,10 @@ static inline uint32_t load_number(const uint8_t *bytes, size_t size, bool is_bi
     return is_big_endian ? load_be32(bytes) : load_le32(bytes);
 }
 
-/* Broken metadata gives no orientation. settle_orientation() notes it. */
+/* Broken metadata gives no orientation. finish_orientation() reports it. */
 void read_exif(struct decoding *decoding, const uint8_t *bytes, size_t size);
 void read_xmp(struct decoding *decoding, const uint8_t *bytes, size_t size);
-void settle_orientation(struct decoding *decoding);
+void finish_orientation(struct decoding *decoding);
 
 void decode_bmp(struct decoding *decoding);
 void decode_gif(struct decoding *decoding);

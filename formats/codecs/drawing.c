@@ -9,7 +9,7 @@ enum {
     MAX_COLUMNS = 64,
     MAX_LINES = 48,
     THUMBNAIL_SIDE = 128,
-    MAX_LOOKS = 16, /* Pixels averaged along each side of a character. */
+    MAX_AVERAGED = 16, /* Pixels averaged along each side of a character. */
 };
 
 struct canvas {
@@ -39,7 +39,7 @@ static void find_range(struct canvas *canvas)
     }
 }
 
-/* From 0 to 1, and 0 for NaN. Halving keeps the widest range finite. */
+/* Returns 0 to 1, and 0 for NaN. Halving keeps the widest range finite. */
 static double level_of(const struct canvas *canvas, double value)
 {
     const double level = (value / 2 - canvas->low / 2) / (canvas->high / 2 - canvas->low / 2);
@@ -53,8 +53,8 @@ static double mean_level(const struct canvas *canvas, size_t line, size_t column
     const size_t rows = max_u64((line + 1) * height / canvas->lines - top, 1);
     const size_t columns = max_u64((column + 1) * width / canvas->columns - left, 1);
     double sum = 0, count = 0;
-    for (size_t y = top; y < top + rows; y += 1 + rows / MAX_LOOKS) {
-        for (size_t x = left; x < left + columns; x += 1 + columns / MAX_LOOKS) {
+    for (size_t y = top; y < top + rows; y += 1 + rows / MAX_AVERAGED) {
+        for (size_t x = left; x < left + columns; x += 1 + columns / MAX_AVERAGED) {
             sum += level_of(canvas, value_at(canvas, y * width + x, channel));
             count++;
         }
@@ -62,7 +62,7 @@ static double mean_level(const struct canvas *canvas, size_t line, size_t column
     return sum / count;
 }
 
-/* Of the 256 that terminals know: a cube of 6 levels from 16 on, and 24 greys from 232 on. */
+/* Picks one of a terminal's 256 colours: a cube of 6 levels from 16, and 24 greys from 232. */
 static int terminal_colour(const double rgb[3], double brightness)
 {
     int cube = 0;
@@ -86,7 +86,7 @@ static void draw_line(struct buffer *out, const struct canvas *canvas, size_t li
             rgb[c] = c < canvas->colours ? mean_level(canvas, line, column, c) : rgb[0];
         const double brightness = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
         const int colour = terminal_colour(rgb, brightness);
-        /* In colour the character hides in its background, and the picture alone shows. */
+        /* The character has the colour of its background, so a colour terminal hides it. */
         if (colour != last_colour)
             buffer_printf(out, "\033[38;5;%d;48;5;%dm", colour, colour);
         last_colour = colour;
@@ -96,11 +96,11 @@ static void draw_line(struct buffer *out, const struct canvas *canvas, size_t li
 }
 
 /* Each pixel is `aspect` columns wide, until the picture has to shrink. */
-static struct canvas canvas_for(const struct picture *picture, double aspect, double most_columns,
-                                double most_lines)
+static struct canvas canvas_for(const struct picture *picture, double aspect, double max_columns,
+                                double max_lines)
 {
     const double height = (double)picture->height, width = aspect * (double)picture->width;
-    const double scale = fmin(1, fmin(most_columns / width, most_lines / height));
+    const double scale = fmin(1, fmin(max_columns / width, max_lines / height));
     struct canvas canvas = {
         .picture = picture,
         .numbers = {picture->dtype, picture->bytes,
@@ -126,7 +126,7 @@ void draw_picture(struct buffer *out, const struct picture *picture)
 }
 
 /* Looks at every value, as shrinking must not hide a lone NaN. */
-static void mark_non_finite(const struct canvas *canvas, uint8_t *rgb)
+static void paint_non_finite(const struct canvas *canvas, uint8_t *rgb)
 {
     static const uint8_t magenta[] = {UINT8_MAX, 0, UINT8_MAX};
     const struct picture *picture = canvas->picture;
@@ -156,7 +156,7 @@ void draw_thumbnail(struct buffer *out, const struct picture *picture)
             (uint8_t)lround(UINT8_MAX * mean_level(&canvas, i / 3 / canvas.columns,
                                                    i / 3 % canvas.columns, i % canvas.colours));
     if (rgb)
-        mark_non_finite(&canvas, rgb);
+        paint_non_finite(&canvas, rgb);
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
     void *room = buffer_reserve(out, size);
     if (rgb && room && png_image_write_to_memory(&image, room, &size, 0, rgb, 0, NULL))

@@ -1,4 +1,4 @@
-/* A GIF's first frame on its canvas, through giflib. */
+/* Decodes the first frame of a GIF onto its canvas, with giflib. */
 #include <gif_lib.h>
 
 #include "base/text.h"
@@ -13,7 +13,7 @@ struct gif {
     GifFileType *file;
     size_t at;
     bool has_run_out;
-    int transparent_index; /* Or NO_TRANSPARENT_COLOR. */
+    int transparent_index; /* May be NO_TRANSPARENT_COLOR. */
 };
 
 static int read_bytes(GifFileType *file, GifByteType *out, int size)
@@ -30,12 +30,12 @@ static int read_bytes(GifFileType *file, GifByteType *out, int size)
 static bool stop_with_error(struct gif *gif, int error, const char *where)
 {
     if (gif->has_run_out)
-        return stop_as_cut(gif->decoding, where);
+        return stop_as_truncated(gif->decoding, where);
     if (error == D_GIF_ERR_NOT_ENOUGH_MEM)
         return stop_without_memory(gif->decoding);
-    const char *words = GifErrorString(error);
+    const char *message = GifErrorString(error);
     return stop_decoding(gif->decoding, RULE_IMAGE_CORRUPT, "the GIF decoder says: %s",
-                         words ? words : "the data cannot be read");
+                         message ? message : "the data cannot be read");
 }
 
 static bool read_extension(struct gif *gif)
@@ -103,7 +103,7 @@ static bool read_indices(struct gif *gif, uint8_t *indices)
     for (size_t pass = 0; pass < (frame->Interlace ? COUNT_OF(passes) : 1); pass++) {
         const size_t step = frame->Interlace ? passes[pass].step : 1;
         for (size_t y = passes[pass].first; y < (size_t)frame->Height; y += step) {
-            /* check_codes() has found all pixels, so only the data's end mark can be missing. */
+            /* check_codes() has found all pixels, so only the end code can be missing. */
             if (!DGifGetLine(gif->file, indices + y * (size_t)frame->Width, frame->Width) &&
                 !gif->has_run_out)
                 return stop_with_error(gif, gif->file->Error, "inside its image data");
@@ -119,7 +119,7 @@ static bool add_canvas(const struct gif *gif, const uint8_t *indices)
     const struct picture *canvas = &decoding->image->picture;
     const GifImageDesc *frame = &gif->file->Image;
     const size_t top = (size_t)frame->Top, width = (size_t)frame->Width;
-    uint8_t *row = decoding_room(decoding, &decoding->decoder->row, canvas->width);
+    uint8_t *row = decoding_buffer(decoding, &decoding->decoder->row, canvas->width);
     for (size_t y = 0; row && y < canvas->height; y++) {
         memset(row, decoding->layout.key[0], canvas->width);
         if (y >= top && y - top < (size_t)frame->Height)
@@ -190,7 +190,7 @@ static bool read_first_frame(struct gif *gif)
     /* As in Pillow, the canvas grows to hold the frame. */
     const uint64_t width = max_u64((uint64_t)file->SWidth, (uint64_t)frame->Left + frame->Width);
     const uint64_t height = max_u64((uint64_t)file->SHeight, (uint64_t)frame->Top + frame->Height);
-    if (!begin_picture(decoding, width, height) || !check_proportion(decoding, width * height))
+    if (!begin_picture(decoding, width, height) || !check_memory_request(decoding, width * height))
         return false;
     struct gif second_reading;
     const bool is_sound =
@@ -198,8 +198,8 @@ static bool read_first_frame(struct gif *gif)
     close_gif(&second_reading);
     if (!is_sound)
         return false;
-    uint8_t *indices = decoding_room(decoding, &decoding->decoder->scratch,
-                                     (size_t)frame->Width * (size_t)frame->Height);
+    uint8_t *indices = decoding_buffer(decoding, &decoding->decoder->scratch,
+                                       (size_t)frame->Width * (size_t)frame->Height);
     return indices && read_indices(gif, indices) && add_canvas(gif, indices);
 }
 
@@ -211,7 +211,7 @@ void decode_gif(struct decoding *decoding)
         if (next == IMAGE_DESC_RECORD_TYPE)
             note_animation(decoding);
         else if (next != TERMINATE_RECORD_TYPE)
-            note_flaw(decoding, RULE_IMAGE_FLAW, "the GIF breaks off after its first frame");
+            image_report(decoding, RULE_IMAGE_FLAW, "the GIF breaks off after its first frame");
     }
     close_gif(&gif);
 }

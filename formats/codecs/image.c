@@ -1,4 +1,4 @@
-/* Tells the kinds of image apart, and calls the decoder of each. */
+/* Recognises each kind of image, and calls its decoder. */
 #include "formats/codecs/image.h"
 
 #include <errno.h>
@@ -59,7 +59,7 @@ static bool holds(const uint8_t *head, size_t size, size_t offset, const char *t
     return size >= offset + length && memcmp(head + offset, text, length) == 0;
 }
 
-/* Two letters say little, so the small size of the second header must follow them. */
+/* Two letters are weak evidence, so the second header's size must be plausible too. */
 static bool is_bmp(const uint8_t *head, size_t size)
 {
     return HOLDS(0, "BM") && HOLDS(15, "\0\0\0") && head[14] >= 12;
@@ -156,7 +156,7 @@ static void explain_no_image(struct decoding *decoding)
     const char *meaning = container_unsupported_type(head, size);
     if (!meaning)
         meaning = other_unsupported_type(head, size);
-    /* Of the advice after a semicolon, only that on Git LFS suits an image. */
+    /* Advice follows a semicolon. Only the advice on Git LFS applies to an image. */
     const int length = meaning ? (int)strcspn(meaning, strstr(meaning, "LFS") ? "" : ";") : 0;
     if (size == 0)
         stop_decoding(decoding, RULE_IMAGE_CORRUPT, "the image is empty: it has 0 bytes");
@@ -199,13 +199,13 @@ static bool ends_inside_box(const struct decoding *decoding)
 static void leave_undecoded(struct decoding *decoding, const struct kind *kind)
 {
     if (ends_inside_box(decoding))
-        stop_as_cut(decoding, "short of the length in its header");
+        stop_as_truncated(decoding, "short of the length in its header");
     if (kind->pillow_lacks_it)
-        note_flaw(decoding, RULE_IMAGE_UNLOADABLE, "Pillow cannot open %s images", kind->name);
-    note_flaw(decoding, RULE_UNCHECKED, "%s images are not decoded", kind->name);
+        image_report(decoding, RULE_IMAGE_UNLOADABLE, "Pillow cannot open %s images", kind->name);
+    image_report(decoding, RULE_UNCHECKED, "%s images are not decoded", kind->name);
 }
 
-static void start_afresh(struct buffer *buffer)
+static void reset_buffer(struct buffer *buffer)
 {
     if (buffer->failed || buffer->capacity > MAX_KEPT_BUFFER)
         buffer_free(buffer);
@@ -222,28 +222,28 @@ static bool decode_any_kind(struct decoding *decoding, const char *name)
         return true;
     }
     if (kind->decode) {
-        /* Some decoders give a lack of memory as a corrupt file. */
+        /* Some libraries report a lack of memory as a corrupt file. */
         errno = 0;
         kind->decode(decoding);
         decoding->lacks_memory |= errno == ENOMEM && image->flaw_count > 0;
         end_picture(decoding);
-        settle_orientation(decoding);
+        finish_orientation(decoding);
     } else {
         leave_undecoded(decoding, kind);
     }
     const struct kind *named = name ? kind_by_name(name) : kind;
     if (named->name && named != kind)
-        note_flaw(decoding, RULE_WRONG_EXTENSION, "the name says %s, but the content is %s",
-                  named->name, kind->name);
+        image_report(decoding, RULE_WRONG_EXTENSION, "the name says %s, but the content is %s",
+                     named->name, kind->name);
     return !decoding->lacks_memory;
 }
 
 bool image_decode(struct image_decoder *decoder, const uint8_t *bytes, size_t size,
                   const char *name, enum image_need need, struct image *image)
 {
-    start_afresh(&decoder->pixels);
-    start_afresh(&decoder->scratch);
-    start_afresh(&decoder->row);
+    reset_buffer(&decoder->pixels);
+    reset_buffer(&decoder->scratch);
+    reset_buffer(&decoder->row);
     struct decoding decoding = {
         .bytes = bytes, .size = size, .need = need, .image = image, .decoder = decoder};
     return decode_any_kind(&decoding, name);

@@ -6,45 +6,45 @@
 #include "kernels/pixels/pixels.h"
 #include "kernels/rules.h"
 
-/* Pillow warns above the first and refuses above the second. */
+/* Pillow warns above the first limit and refuses above the second. */
 #define LARGE_IMAGE_PIXELS 89478485
 #define MAX_IMAGE_PIXELS (2 * (uint64_t)LARGE_IMAGE_PIXELS)
 #define MAX_DECODED_IMAGE GIB
 
 enum {
-    MAX_IMAGE_FLAWS = 12,
+    MAX_IMAGE_FINDINGS = 12,
 };
 
 enum image_need {
-    NEED_HEADER,  /* The size, channels, dtype and orientation that NEED_PIXELS would give. */
-    NEED_VERDICT, /* All flaws. A JPEG is decoded at 1/8 scale. */
+    NEED_HEADER,  /* Only the size, channels, dtype and orientation. */
+    NEED_VERDICT, /* All findings. A JPEG is decoded at 1/8 scale. */
     NEED_PIXELS,  /* Grey, RGB or a TIFF's bands. Alpha is dropped and palettes are applied. */
-    NEED_INDICES, /* Of a mask: one channel, with a palette's indices as they are. */
+    NEED_INDICES, /* For masks: one channel, in which palette indices are kept. */
 };
 
-struct image_flaw {
+struct image_finding {
     enum rule rule;
     char message[200];
 };
 
 struct image {
-    const char *kind; /* "JPEG"; NULL if it is no image. */
+    const char *kind; /* Such as "JPEG", or NULL if the file is not an image. */
     bool is_sized;    /* The picture's size, channels and dtype are known. */
-    /* As stored, not turned, and in a dtype that holds every sample exactly. `bytes` is NULL unless
-     * it was decoded in full, and lasts until the decoder's next use. */
+    /* The pixels, not rotated, in a dtype that holds every sample exactly. `bytes` is NULL unless
+     * the image was decoded in full, and is valid until the decoder's next use. */
     struct picture picture;
-    int orientation;                          /* EXIF's, from 1 to 8. */
-    bool is_constant;                         /* All pixels are equal. Not set for NEED_HEADER. */
-    struct image_flaw flaws[MAX_IMAGE_FLAWS]; /* At most one for each rule. */
+    int orientation;  /* The EXIF orientation, from 1 to 8. */
+    bool is_constant; /* All pixels are equal. Not set for NEED_HEADER. */
+    struct image_finding flaws[MAX_IMAGE_FINDINGS]; /* At most one for each rule. */
     size_t flaw_count;
 };
 
-/* One thread's. Starts as zeros. */
+/* The buffers of one thread. Starts as zeros. */
 struct image_decoder {
     struct buffer pixels, scratch, row;
 };
 
-/* `name` is held against the kind, and may be NULL. Returns false only without memory. */
+/* The extension of `name`, if given, is compared with the content. Fails only without memory. */
 bool image_decode(struct image_decoder *decoder, const uint8_t *bytes, size_t size,
                   const char *name, enum image_need need, struct image *image);
 void image_decoder_free(struct image_decoder *decoder);
@@ -53,13 +53,13 @@ void image_decoder_free(struct image_decoder *decoder);
  */
 bool image_read_header(int fd, uint64_t start, size_t size, const char *name, struct image *image);
 
-/* By the signature, of kinds that are not decoded too. Returns NULL if it is no image. */
+/* Names the kind by its signature, even if it has no decoder. Returns NULL for other files. */
 const char *image_kind_of(const uint8_t *head, size_t size);
 
 enum image_name {
     NOT_AN_IMAGE_NAME,
     LOADED_IMAGE_NAME,  /* torchvision's ImageFolder takes it. */
-    SKIPPED_IMAGE_NAME, /* Such as .gif and .jfif. */
+    SKIPPED_IMAGE_NAME, /* ImageFolder skips it, as it does .gif and .jfif. */
 };
 
 enum image_name image_name_class(const char *name);

@@ -1,5 +1,5 @@
-/* JPEG, through libjpeg-turbo. The format has no checksum, so damage shows only as data that do not
- * fit the picture, which the library reports as warnings. */
+/* Decodes JPEG with libjpeg-turbo. The format has no checksum, so damage shows only as data that do
+ * not fit the picture, which the library reports as warnings. */
 #include <setjmp.h>
 #include <stdio.h>
 
@@ -12,9 +12,9 @@
 
 enum {
     MAX_SCANS = 500,         /* Encoders write about ten, and each is a pass over all pixels. */
-    FEW_SPARE_BYTES = 16,    /* Cameras leave some. Damage leaves whole blocks. */
+    FEW_SPARE_BYTES = 16,    /* Cameras leave a few spare bytes, but damage leaves whole blocks. */
     ZEROS_READ_AS_DATA = 32, /* More than the library reads ahead. */
-    WIPED_STRETCH = 128,
+    WIPED_RUN_SIZE = 128,
     NEARLY_CONSTANT = 8, /* Levels between the darkest and the brightest block. */
     TEMPORARY_MARKER = 0x01,
     LOSSLESS_FRAME = 0xc3,
@@ -30,7 +30,7 @@ struct jpeg {
     bool is_lossless; /* It has no blocks, no quantisation tables and no AC tables. */
     bool has_exif;
     size_t supplied;           /* How much of a partial file the library has been given. */
-    unsigned scanned_channels; /* A bit for each that some scan has held. */
+    unsigned scanned_channels; /* One bit for each channel that has appeared in a scan. */
 };
 
 static _Noreturn void escape(struct jpeg *jpeg)
@@ -45,7 +45,7 @@ static size_t position(const struct jpeg *jpeg)
 
 static _Noreturn void escape_at_end_of_file(struct jpeg *jpeg)
 {
-    stop_as_cut(jpeg->decoding, "before its end marker");
+    stop_as_truncated(jpeg->decoding, "before its end marker");
     escape(jpeg);
 }
 
@@ -76,7 +76,7 @@ static void stop_at_lossless_frame(struct jpeg *jpeg)
     const uint8_t *header = jpeg->info.src->next_input_byte;
     load_bytes(jpeg->decoding, position(jpeg), FRAME_HEADER_SIZE);
     if (jpeg->decoding->size - position(jpeg) < FRAME_HEADER_SIZE)
-        stop_as_cut(jpeg->decoding, "inside its header");
+        stop_as_truncated(jpeg->decoding, "inside its header");
     else if (header[2] != 8)
         stop_as_unreadable(jpeg, header[7], header[2]);
     else
@@ -88,14 +88,14 @@ static _Noreturn void on_error(j_common_ptr info)
 {
     struct jpeg *jpeg = info->client_data;
     const int code = info->err->msg_code;
-    char words[JMSG_LENGTH_MAX];
-    info->err->format_message(info, words);
+    char message[JMSG_LENGTH_MAX];
+    info->err->format_message(info, message);
     if (code == JERR_OUT_OF_MEMORY)
         stop_without_memory(jpeg->decoding);
     else if (code == JERR_SOF_UNSUPPORTED && info->err->msg_parm.i[0] == LOSSLESS_FRAME)
         stop_at_lossless_frame(jpeg);
     else
-        stop_decoding(jpeg->decoding, RULE_IMAGE_CORRUPT, "the JPEG decoder says: %s", words);
+        stop_decoding(jpeg->decoding, RULE_IMAGE_CORRUPT, "the JPEG decoder says: %s", message);
     escape(jpeg);
 }
 
@@ -113,9 +113,9 @@ static void check_spare_bytes(struct jpeg *jpeg, size_t count)
                             memcmp(end - count, end - count + 1, count - 1) == 0 &&
                             !all_zero(end - count - ZEROS_READ_AS_DATA, ZEROS_READ_AS_DATA);
     if (count <= FEW_SPARE_BYTES + intervals || is_padding) {
-        note_flaw(jpeg->decoding, RULE_IMAGE_FLAW,
-                  "the JPEG has %s spare byte%s after its image data, before byte %s",
-                  grouped(count).text, plural(count), grouped(position(jpeg)).text);
+        image_report(jpeg->decoding, RULE_IMAGE_FLAW,
+                     "the JPEG has %s spare byte%s after its image data, before byte %s",
+                     grouped(count).text, plural(count), grouped(position(jpeg)).text);
         return;
     }
     stop_decoding(jpeg->decoding, RULE_IMAGE_CORRUPT,
@@ -127,14 +127,14 @@ static void check_spare_bytes(struct jpeg *jpeg, size_t count)
 static void on_message(j_common_ptr info, int level)
 {
     struct jpeg *jpeg = info->client_data;
-    char words[JMSG_LENGTH_MAX];
+    char message[JMSG_LENGTH_MAX];
     /* Only this trace message tells which kind of frame the file has. */
     if (info->err->msg_code == JTRC_SOF)
         jpeg->is_lossless = info->err->msg_parm.i[0] == LOSSLESS_FRAME;
     if (info->err->msg_code == JTRC_PARMLESS_MARKER &&
         info->err->msg_parm.i[0] == TEMPORARY_MARKER && jpeg->info.input_scan_number == 0)
-        note_flaw(jpeg->decoding, RULE_IMAGE_UNLOADABLE,
-                  "the JPEG's header has the marker FF01, which Pillow refuses");
+        image_report(jpeg->decoding, RULE_IMAGE_UNLOADABLE,
+                     "the JPEG's header has the marker FF01, which Pillow refuses");
     if (level >= 0)
         return;
     switch (info->err->msg_code) {
@@ -145,8 +145,8 @@ static void on_message(j_common_ptr info, int level)
     case JWRN_ADOBE_XFORM:
     case JWRN_JFIF_MAJOR:
     case JWRN_NOT_SEQUENTIAL:
-        info->err->format_message(info, words);
-        note_flaw(jpeg->decoding, RULE_IMAGE_FLAW, "the JPEG decoder says: %s", words);
+        info->err->format_message(info, message);
+        image_report(jpeg->decoding, RULE_IMAGE_FLAW, "the JPEG decoder says: %s", message);
         return;
     case JWRN_JPEG_EOF:
         escape_at_end_of_file(jpeg);
@@ -175,14 +175,14 @@ static boolean read_metadata(j_decompress_ptr info)
     load_bytes(jpeg->decoding, position(jpeg), 2);
     const size_t size = left < 2 ? 2 : max_u64(load_be16(segment), 2);
     if (size > left) {
-        stop_as_cut(jpeg->decoding, "inside its metadata");
+        stop_as_truncated(jpeg->decoding, "inside its metadata");
         escape(jpeg);
     }
     load_bytes(jpeg->decoding, position(jpeg), size);
     if (info->input_scan_number == 0 && size > 2 + sizeof xmp &&
         memcmp(segment + 2, xmp, sizeof xmp) == 0)
         read_xmp(jpeg->decoding, segment + 2, size - 2);
-    /* Further segments continue the first. */
+    /* Later EXIF segments only continue the first. */
     if (info->input_scan_number == 0 && !jpeg->has_exif && size > 2 + sizeof exif &&
         memcmp(segment + 2, exif, sizeof exif) == 0) {
         read_exif(jpeg->decoding, segment + 2, size - 2);
@@ -214,23 +214,23 @@ static bool read_header(struct jpeg *jpeg)
                                 : MODEL_CMYK,
         .samples = samples,
         .bits = 8,
-        .is_inverted = samples == 4, /* As Adobe writes it, and as Pillow takes every one. */
+        .is_inverted = samples == 4, /* Adobe inverts CMYK, and Pillow assumes that all do. */
         .is_lossy = !jpeg->is_lossless,
     };
     if (info->arith_code)
-        note_flaw(decoding, RULE_IMAGE_FLAW,
-                  "the JPEG uses arithmetic coding, which many decoders are built without");
+        image_report(decoding, RULE_IMAGE_FLAW,
+                     "the JPEG uses arithmetic coding, which many decoders are built without");
     if (!begin_picture(decoding, info->image_width, info->image_height))
         return false;
     decoding->keeps_pixels = decoding->need != NEED_VERDICT;
     /* Several scans need all coefficients in memory. */
     const size_t coefficients = (size_t)info->image_width * info->image_height * samples;
     return !jpeg_has_multiple_scans(info) ||
-           check_proportion(decoding, coefficients * sizeof(JCOEF));
+           check_memory_request(decoding, coefficients * sizeof(JCOEF));
 }
 
-/* Zero bits spell a table's shortest code. Unless that ends a block, a stretch of them fills whole
- * blocks with one value, as no picture does. */
+/* Zero bits decode as a Huffman table's shortest code. Unless that code ends a block, a run of
+ * zeros gives every coefficient the same value, which no real picture does. */
 static bool zeros_can_be_data(const struct jpeg_decompress_struct *info)
 {
     for (int i = 0; i < info->comps_in_scan; i++) {
@@ -244,8 +244,8 @@ static bool check_for_wiping(struct jpeg *jpeg, size_t scan_start)
 {
     if (jpeg->info.arith_code || jpeg->is_lossless || zeros_can_be_data(&jpeg->info))
         return true;
-    for (size_t at = scan_start; at + WIPED_STRETCH <= position(jpeg); at += WIPED_STRETCH) {
-        if (all_zero(jpeg->decoding->bytes + at, WIPED_STRETCH))
+    for (size_t at = scan_start; at + WIPED_RUN_SIZE <= position(jpeg); at += WIPED_RUN_SIZE) {
+        if (all_zero(jpeg->decoding->bytes + at, WIPED_RUN_SIZE))
             return stop_decoding(jpeg->decoding, RULE_IMAGE_CORRUPT,
                                  "the JPEG's image data are wiped with zeros around byte %s",
                                  grouped(at).text);
@@ -262,14 +262,15 @@ static bool check_for_missing_scans(struct jpeg *jpeg)
                                  "the JPEG has no image data for channel %d", c);
         if (info->progressive_mode &&
             !all_zero((const uint8_t *)info->coef_bits[c], sizeof info->coef_bits[c]))
-            note_flaw(jpeg->decoding, RULE_IMAGE_FLAW,
-                      "the progressive JPEG ends before the scans that add its finest detail");
+            image_report(jpeg->decoding, RULE_IMAGE_FLAW,
+                         "the progressive JPEG ends before the scans that add its finest detail");
     }
     return true;
 }
 
-/* Takes a row of the blocks' mean brightness. Blocks that reach past the edge do not count. */
-static void look_at_blocks(struct jpeg *jpeg, const uint8_t *row, int *darkest, int *brightest)
+/* `row` has the mean brightness of each block. Blocks that cross the picture's edge are ignored. */
+static void update_brightness_range(struct jpeg *jpeg, const uint8_t *row, int *darkest,
+                                    int *brightest)
 {
     if (jpeg->decoding->has_varied ||
         jpeg->info.output_scanline > jpeg->info.image_height / DCTSIZE)
@@ -281,28 +282,28 @@ static void look_at_blocks(struct jpeg *jpeg, const uint8_t *row, int *darkest, 
     jpeg->decoding->has_varied = *brightest - *darkest > NEARLY_CONSTANT;
 }
 
-/* A glance parses all data just as a full reading does, but computes one grey pixel a block. */
-static bool read_scans(struct jpeg *jpeg, bool at_a_glance)
+/* A scaled reading parses all the data, but computes only one grey pixel for each block. */
+static bool read_scans(struct jpeg *jpeg, bool is_scaled)
 {
     struct jpeg_decompress_struct *info = &jpeg->info;
     struct decoding *decoding = jpeg->decoding;
     const size_t scan_start = position(jpeg);
     const bool has_one_scan = !jpeg_has_multiple_scans(info);
-    if (at_a_glance) {
+    if (is_scaled) {
         info->scale_denom = DCTSIZE;
         info->out_color_space = JCS_GRAYSCALE;
         info->do_block_smoothing = FALSE;
     }
     jpeg_start_decompress(info);
-    uint8_t *row = decoding_room(decoding, &decoding->decoder->row,
-                                 (size_t)info->output_width * decoding->layout.samples);
+    uint8_t *row = decoding_buffer(decoding, &decoding->decoder->row,
+                                   (size_t)info->output_width * decoding->layout.samples);
     if (!row)
         return false;
     int darkest = 255, brightest = 0;
     while (info->output_scanline < info->output_height) {
         jpeg_read_scanlines(info, &row, 1);
-        if (at_a_glance)
-            look_at_blocks(jpeg, row, &darkest, &brightest);
+        if (is_scaled)
+            update_brightness_range(jpeg, row, &darkest, &brightest);
         else if (!add_pixels(decoding, row, info->output_width))
             return false;
     }
@@ -313,7 +314,7 @@ static bool read_scans(struct jpeg *jpeg, bool at_a_glance)
 }
 
 /* Returns whether the file is sound. */
-static bool read_once(struct jpeg *jpeg, bool at_a_glance)
+static bool read_once(struct jpeg *jpeg, bool is_scaled)
 {
     if (setjmp(jpeg->escape))
         return false;
@@ -321,17 +322,17 @@ static bool read_once(struct jpeg *jpeg, bool at_a_glance)
     jpeg->info.progress = &jpeg->progress;
     jpeg_set_marker_processor(&jpeg->info, JPEG_APP0 + 1, read_metadata);
     return read_header(jpeg) &&
-           read_scans(jpeg, at_a_glance && jpeg->info.num_components < 4 && !jpeg->is_lossless);
+           read_scans(jpeg, is_scaled && jpeg->info.num_components < 4 && !jpeg->is_lossless);
 }
 
-static bool read_file(struct decoding *decoding, bool at_a_glance)
+static bool read_file(struct decoding *decoding, bool is_scaled)
 {
     struct jpeg jpeg = {.decoding = decoding, .progress.progress_monitor = on_progress};
     jpeg.info.err = jpeg_std_error(&jpeg.errors);
     jpeg.info.client_data = &jpeg;
     jpeg.errors.error_exit = on_error;
     jpeg.errors.emit_message = on_message;
-    const bool is_sound = read_once(&jpeg, at_a_glance);
+    const bool is_sound = read_once(&jpeg, is_scaled);
     jpeg_destroy_decompress(&jpeg.info);
     return is_sound;
 }

@@ -59,7 +59,7 @@ void read_xmp(struct decoding *decoding, const uint8_t *bytes, size_t size)
     }
 }
 
-void settle_orientation(struct decoding *decoding)
+void finish_orientation(struct decoding *decoding)
 {
     static const char *const turns[] = {
         [2] = "mirrored left to right", [3] = "turned by 180 degrees",
@@ -68,13 +68,13 @@ void settle_orientation(struct decoding *decoding)
         [8] = "turned anticlockwise",
     };
     if (decoding->has_broken_exif && !decoding->hides_broken_exif)
-        note_flaw(decoding, RULE_IMAGE_UNLOADABLE,
-                  "the EXIF data cannot be parsed, so Pillow's getexif raises an exception");
+        image_report(decoding, RULE_IMAGE_UNLOADABLE,
+                     "the EXIF data cannot be parsed, so Pillow's getexif raises an exception");
     const int orientation =
         decoding->exif_orientation ? decoding->exif_orientation : decoding->xmp_orientation;
     if (orientation < 2 || orientation > 8)
         return;
     decoding->image->orientation = orientation;
-    note_flaw(decoding, RULE_EXIF_ROTATION, "orientation %d says that the image is to be %s",
-              orientation, turns[orientation]);
+    image_report(decoding, RULE_EXIF_ROTATION, "orientation %d says that the image is to be %s",
+                 orientation, turns[orientation]);
 }

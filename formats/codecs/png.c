@@ -1,4 +1,4 @@
-/* A PNG's pixels, through libpng. It is shown only the chunks that it needs. */
+/* Decodes a PNG's pixels with libpng, which is given only the chunks that it needs. */
 #include <png.h>
 #include <stdlib.h>
 
@@ -11,13 +11,13 @@ enum {
 struct png {
     struct decoding *decoding;
     struct png_chunks chunks;
-    struct png_span unread[3];
+    struct span unread[3];
 };
 
 static void stop_short(struct png *png)
 {
     if (png->chunks.is_cut)
-        stop_as_cut(png->decoding, "inside its image data");
+        stop_as_truncated(png->decoding, "inside its image data");
     else
         stop_decoding(png->decoding, RULE_IMAGE_CORRUPT,
                       "the PNG's image data end before the picture does");
@@ -26,11 +26,10 @@ static void stop_short(struct png *png)
 static void read_bytes(png_structp reader, png_bytep out, size_t size)
 {
     struct png *png = png_get_io_ptr(reader);
-    for (struct png_span *span = png->unread; span < png->unread + COUNT_OF(png->unread); span++) {
-        if (span->size > 0 && span->size >= size) {
-            memcpy(out, span->bytes, size);
-            span->bytes += size;
-            span->size -= size;
+    for (struct span *span = png->unread; span < png->unread + COUNT_OF(png->unread); span++) {
+        if (span_size(*span) > 0 && span_size(*span) >= size) {
+            memcpy(out, span->at, size);
+            span->at += size;
             return;
         }
     }
@@ -38,21 +37,22 @@ static void read_bytes(png_structp reader, png_bytep out, size_t size)
     png_longjmp(reader, 1);
 }
 
-static void on_error(png_structp reader, png_const_charp words)
+static void on_error(png_structp reader, png_const_charp message)
 {
     struct png *png = png_get_error_ptr(reader);
-    stop_decoding(png->decoding, RULE_IMAGE_CORRUPT, "the PNG decoder says: %s", words);
+    stop_decoding(png->decoding, RULE_IMAGE_CORRUPT, "the PNG decoder says: %s", message);
     png_longjmp(reader, 1);
 }
 
-/* A fault that shows after the last row, such as in zlib's own checksum, is only a warning here. */
-static void on_warning(png_structp reader, png_const_charp words)
+/* libpng only warns of a fault after the last row, such as a wrong zlib checksum. */
+static void on_warning(png_structp reader, png_const_charp message)
 {
     struct png *png = png_get_error_ptr(reader);
-    const bool is_surplus = strstr(words, "Too much image") || strstr(words, "Extra compressed");
-    if (strstr(words, "IDAT") && (!is_surplus || png->chunks.has_wrong_data_checksum))
-        on_error(reader, words);
-    note_flaw(png->decoding, RULE_IMAGE_FLAW, "the PNG decoder says: %s", words);
+    const bool is_surplus =
+        strstr(message, "Too much image") || strstr(message, "Extra compressed");
+    if (strstr(message, "IDAT") && (!is_surplus || png->chunks.has_wrong_data_checksum))
+        on_error(reader, message);
+    image_report(png->decoding, RULE_IMAGE_FLAW, "the PNG decoder says: %s", message);
 }
 
 static png_voidp allocate(png_structp reader, png_alloc_size_t size)
@@ -64,14 +64,14 @@ static png_voidp allocate(png_structp reader, png_alloc_size_t size)
     return memory;
 }
 
-/* The pixels have arrived pass by pass. */
-static void interlace(struct decoding *decoding)
+/* Moves the pixels, which arrived pass by pass, to their places. */
+static void deinterlace(struct decoding *decoding)
 {
     const struct picture *picture = &decoding->image->picture;
     struct image_decoder *decoder = decoding->decoder;
     const size_t size = picture->channels * dtype_size(picture->dtype);
     const uint8_t *from = decoder->pixels.data;
-    uint8_t *to = decoding_room(decoding, &decoder->scratch, picture_size(picture));
+    uint8_t *to = decoding_buffer(decoding, &decoder->scratch, picture_size(picture));
     if (!to)
         return;
     for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; pass++) {
@@ -115,7 +115,7 @@ static void read_picture(struct png *png, png_structp reader, png_infop info)
             return;
     }
     if (png->decoding->keeps_pixels)
-        interlace(png->decoding);
+        deinterlace(png->decoding);
 }
 
 static void read_or_escape(struct png *png, png_structp reader, png_infop info)
@@ -130,11 +130,11 @@ void decode_png(struct decoding *decoding)
     if (!png_read_chunks(decoding, &png.chunks) || decoding->need == NEED_HEADER)
         return;
     const size_t row_size = samples_size(&decoding->layout, png.chunks.width);
-    if (row_size * png.chunks.height / BEST_DEFLATE_RATIO > png.chunks.data.size) {
+    if (row_size * png.chunks.height / BEST_DEFLATE_RATIO > span_size(png.chunks.data)) {
         stop_short(&png);
         return;
     }
-    if (!decoding_room(decoding, &decoding->decoder->row, row_size))
+    if (!decoding_buffer(decoding, &decoding->decoder->row, row_size))
         return;
     png.unread[0] = png.chunks.header;
     png.unread[1] = png.chunks.palette;

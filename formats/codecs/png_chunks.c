@@ -21,7 +21,7 @@ enum {
 
 struct chunk {
     char type[5];
-    struct png_span whole, body;
+    struct span whole, body;
 };
 
 static bool is(const struct chunk *chunk, const char *type)
@@ -42,10 +42,10 @@ static bool read_header(struct decoding *decoding, struct png_chunks *chunks,
         [4] = {MODEL_GREY, 2, 8 | 16},
         [6] = {MODEL_RGB, 4, 8 | 16},
     };
-    if (!is(chunk, "IHDR") || chunk->body.size != HEADER_SIZE)
+    if (!is(chunk, "IHDR") || span_size(chunk->body) != HEADER_SIZE)
         return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
                              "the PNG does not start with its header");
-    const uint8_t *body = chunk->body.bytes;
+    const uint8_t *body = chunk->body.at;
     const unsigned bits = body[8], type = body[9];
     if (type >= COUNT_OF(types) || !(types[type].depths & bits) || (bits & (bits - 1)))
         return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
@@ -61,71 +61,66 @@ static bool read_header(struct decoding *decoding, struct png_chunks *chunks,
     chunks->width = load_be32(body);
     chunks->height = load_be32(body + 4);
     chunks->is_interlaced = body[12] != 0;
-    chunks->header = (struct png_span){decoding->bytes, SIGNATURE_SIZE + chunk->whole.size};
-    /* Even where only the header is needed, the orientation may come last. */
+    chunks->header = span_of(decoding->bytes, SIGNATURE_SIZE + span_size(chunk->whole));
+    /* Go on even under NEED_HEADER, because the orientation may be in the last chunk. */
     return begin_picture(decoding, chunks->width, chunks->height) || !decoding->has_stopped;
 }
 
-static void read_palette(struct sample_layout *layout, struct png_span body)
+static void read_palette(struct sample_layout *layout, struct span body)
 {
-    layout->palette_count = min_u64(body.size / 3, PALETTE_SIZE);
+    layout->palette_count = min_u64(span_size(body) / 3, PALETTE_SIZE);
     for (size_t i = 0; i < layout->palette_count; i++)
-        memcpy(layout->palette[i].rgb, body.bytes + 3 * i, 3);
+        memcpy(layout->palette[i].rgb, body.at + 3 * i, 3);
 }
 
-static void read_transparency(struct sample_layout *layout, struct png_span body)
+static void read_transparency(struct sample_layout *layout, struct span body)
 {
     if (layout->model == MODEL_PALETTE) {
-        for (size_t i = 0; i < min_u64(body.size, PALETTE_SIZE); i++)
-            layout->palette[i].is_transparent = body.bytes[i] != OPAQUE;
-    } else if (!layout->has_alpha && body.size >= 2 * layout->samples) {
+        for (size_t i = 0; i < min_u64(span_size(body), PALETTE_SIZE); i++)
+            layout->palette[i].is_transparent = body.at[i] != OPAQUE;
+    } else if (!layout->has_alpha && span_size(body) >= 2 * layout->samples) {
         layout->has_key = true;
         for (size_t i = 0; i < layout->samples; i++)
-            layout->key[i] = load_be16(body.bytes + 2 * i);
+            layout->key[i] = load_be16(body.at + 2 * i);
     }
 }
 
-static void skip(struct png_span *span, size_t count)
+static void skip_past(struct span *span, int end)
 {
-    count = min_u64(count, span->size);
-    span->bytes += count;
-    span->size -= count;
-}
-
-static void skip_past(struct png_span *span, int end)
-{
-    const uint8_t *found = memchr(span->bytes, end, span->size);
-    skip(span, found ? (size_t)(found - span->bytes) + 1 : span->size);
+    const uint8_t *found = memchr(span->at, end, span_size(*span));
+    span->at = found ? found + 1 : span->end;
 }
 
 /* Replaces the text by as much of it as inflates, up to one byte past the limit. */
-static bool inflate_text(struct decoding *decoding, struct png_span *text)
+static bool inflate_text(struct decoding *decoding, struct span *text)
 {
     const size_t room = MAX_INFLATED_CHUNK + 1;
-    uint8_t *out = decoding_room(decoding, &decoding->decoder->scratch, room);
-    z_stream stream = {
-        .next_in = text->bytes, .avail_in = (uInt)text->size, .next_out = out, .avail_out = room};
+    uint8_t *out = decoding_buffer(decoding, &decoding->decoder->scratch, room);
+    z_stream stream = {.next_in = text->at,
+                       .avail_in = (uInt)span_size(*text),
+                       .next_out = out,
+                       .avail_out = room};
     if (!out || inflateInit(&stream) != Z_OK)
         return stop_without_memory(decoding);
     const int status = inflate(&stream, Z_SYNC_FLUSH);
-    *text = (struct png_span){out, stream.total_out};
+    *text = span_of(out, stream.total_out);
     inflateEnd(&stream);
     return status != Z_MEM_ERROR || stop_without_memory(decoding);
 }
 
 /* ImageMagick's way to store EXIF: three lines of heading, then hexadecimal digits. */
-static bool read_exif_in_hex(struct decoding *decoding, struct png_span text)
+static bool read_exif_in_hex(struct decoding *decoding, struct span text)
 {
     for (int line = 0; line < 3; line++)
         skip_past(&text, '\n');
-    uint8_t *exif = decoding_room(decoding, &decoding->decoder->row, text.size / 2 + 1);
+    uint8_t *exif = decoding_buffer(decoding, &decoding->decoder->row, span_size(text) / 2 + 1);
     if (!exif)
         return false;
     size_t digits = 0;
     unsigned value = 0;
     bool is_hex = true;
-    for (size_t i = 0; i < text.size; i++) {
-        const unsigned digit = text.bytes[i];
+    for (size_t i = 0; i < span_size(text); i++) {
+        const unsigned digit = text.at[i];
         if (digit <= ' ')
             continue;
         is_hex &= isxdigit((int)digit) != 0;
@@ -140,41 +135,41 @@ static bool read_exif_in_hex(struct decoding *decoding, struct png_span text)
 static bool has_keyword(const struct chunk *chunk, const char *keyword)
 {
     const size_t size = strlen(keyword) + 1;
-    return chunk->body.size >= size && memcmp(chunk->body.bytes, keyword, size) == 0;
+    return span_size(chunk->body) >= size && memcmp(chunk->body.at, keyword, size) == 0;
 }
 
 static bool read_text(struct decoding *decoding, struct png_chunks *chunks,
                       const struct chunk *chunk)
 {
-    struct png_span text = chunk->body;
+    struct span text = chunk->body;
     skip_past(&text, '\0');
     bool is_deflated = !is(chunk, "tEXt");
     if (is(chunk, "iTXt")) {
-        is_deflated = text.size > 0 && text.bytes[0] != 0;
-        skip(&text, 2);
+        is_deflated = span_size(text) > 0 && text.at[0] != 0;
+        span_skip(&text, 2);
         skip_past(&text, '\0');
         skip_past(&text, '\0');
     } else if (is_deflated) {
-        if (text.size > 0 ? text.bytes[0] != 0 : is(chunk, "iCCP"))
-            note_flaw(decoding, RULE_IMAGE_UNLOADABLE,
-                      "the PNG's %s chunk names no known compression, which Pillow refuses",
-                      chunk->type);
-        skip(&text, 1);
+        if (span_size(text) > 0 ? text.at[0] != 0 : is(chunk, "iCCP"))
+            image_report(decoding, RULE_IMAGE_UNLOADABLE,
+                         "the PNG's %s chunk names no known compression, which Pillow refuses",
+                         chunk->type);
+        span_skip(&text, 1);
     }
     if (is_deflated && !inflate_text(decoding, &text))
         return false;
-    if (is_deflated && text.size > MAX_INFLATED_CHUNK)
+    if (is_deflated && span_size(text) > MAX_INFLATED_CHUNK)
         return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
                              "the PNG's %s chunk inflates past 1 MiB, which Pillow refuses",
                              chunk->type);
-    chunks->text_size += text.size;
+    chunks->text_size += span_size(text);
     if (chunks->text_size > MAX_TEXT)
         return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
                              "the PNG holds more than 64 MiB of text, which Pillow refuses");
     if (has_keyword(chunk, "XML:com.adobe.xmp"))
-        read_xmp(decoding, text.bytes, text.size);
+        read_xmp(decoding, text.at, span_size(text));
     if (is(chunk, "tEXt") && has_keyword(chunk, "exif"))
-        read_exif(decoding, text.bytes, text.size);
+        read_exif(decoding, text.at, span_size(text));
     if (has_keyword(chunk, "Raw profile type exif") && !chunks->has_exif)
         return read_exif_in_hex(decoding, text);
     return true;
@@ -184,18 +179,18 @@ static bool read_text(struct decoding *decoding, struct png_chunks *chunks,
 static bool check_checksum(struct decoding *decoding, struct png_chunks *chunks,
                            const struct chunk *chunk)
 {
-    const uint8_t *end = chunk->body.bytes + chunk->body.size;
-    if (libdeflate_crc32(0, chunk->body.bytes - 4, chunk->body.size + 4) == load_be32(end))
+    const uint8_t *end = chunk->body.end;
+    if (libdeflate_crc32(0, chunk->body.at - 4, span_size(chunk->body) + 4) == load_be32(end))
         return true;
-    const struct grouped at = grouped((uint64_t)(chunk->whole.bytes - decoding->bytes));
-    if (!chunks->data.bytes && !is(chunk, "IDAT"))
+    const struct grouped at = grouped((uint64_t)(chunk->whole.at - decoding->bytes));
+    if (!chunks->data.at && !is(chunk, "IDAT"))
         return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
                              "the PNG's %s chunk at byte %s has a wrong checksum", chunk->type,
                              at.text);
     chunks->has_wrong_data_checksum |= is(chunk, "IDAT");
-    note_flaw(decoding, RULE_IMAGE_FLAW,
-              "the PNG's %s chunk at byte %s has a wrong checksum, but the pixels are intact",
-              chunk->type, at.text);
+    image_report(decoding, RULE_IMAGE_FLAW,
+                 "the PNG's %s chunk at byte %s has a wrong checksum, but the pixels are intact",
+                 chunk->type, at.text);
     return true;
 }
 
@@ -214,10 +209,10 @@ static void check_size(struct decoding *decoding, const struct chunk *chunk)
     size_t least_size = is_key ? 2 * layout->samples : 0;
     for (size_t i = 0; i < COUNT_OF(parsed); i++)
         least_size = is(chunk, parsed[i].type) ? parsed[i].least_size : least_size;
-    if (chunk->body.size < least_size)
-        note_flaw(decoding, RULE_IMAGE_UNLOADABLE,
-                  "the PNG's %s chunk has %zu of its %zu bytes, which Pillow refuses", chunk->type,
-                  chunk->body.size, least_size);
+    if (span_size(chunk->body) < least_size)
+        image_report(decoding, RULE_IMAGE_UNLOADABLE,
+                     "the PNG's %s chunk has %zu of its %zu bytes, which Pillow refuses",
+                     chunk->type, span_size(chunk->body), least_size);
 }
 
 /* An fcTL chunk before the image data describes them, so its frame must fill the picture. */
@@ -226,22 +221,22 @@ static bool frame_fits(const struct png_chunks *chunks, const uint8_t *control)
     const uint64_t width = load_be32(control + 4), height = load_be32(control + 8);
     return width + load_be32(control + 12) <= chunks->width &&
            height + load_be32(control + 16) <= chunks->height &&
-           (chunks->data.bytes || (width == chunks->width && height == chunks->height));
+           (chunks->data.at || (width == chunks->width && height == chunks->height));
 }
 
 /* Pillow checks the chunks of an animation up to the start of its second frame. */
 static void check_frame(struct decoding *decoding, struct png_chunks *chunks,
                         const struct chunk *chunk)
 {
-    const uint8_t *body = chunk->body.bytes;
-    const bool is_misplaced =
-        is(chunk, "fcTL") && chunk->body.size >= FRAME_CONTROL_SIZE && !frame_fits(chunks, body);
+    const uint8_t *body = chunk->body.at;
+    const bool is_misplaced = is(chunk, "fcTL") && span_size(chunk->body) >= FRAME_CONTROL_SIZE &&
+                              !frame_fits(chunks, body);
     const bool lacks_control = is(chunk, "fdAT") && chunks->frame_chunks == 0;
-    if (chunk->body.size >= 4 &&
+    if (span_size(chunk->body) >= 4 &&
         (load_be32(body) != chunks->frame_chunks++ || is_misplaced || lacks_control))
-        note_flaw(decoding, RULE_IMAGE_UNLOADABLE,
-                  "the PNG's %s chunk is out of order, or its frame does not fit the picture",
-                  chunk->type);
+        image_report(decoding, RULE_IMAGE_UNLOADABLE,
+                     "the PNG's %s chunk is out of order, or its frame does not fit the picture",
+                     chunk->type);
 }
 
 static bool read_chunk(struct decoding *decoding, struct png_chunks *chunks,
@@ -249,7 +244,7 @@ static bool read_chunk(struct decoding *decoding, struct png_chunks *chunks,
 {
     if (decoding->need != NEED_HEADER && !check_checksum(decoding, chunks, chunk))
         return false;
-    if (!chunks->header.bytes)
+    if (!chunks->header.at)
         return read_header(decoding, chunks, chunk);
     check_size(decoding, chunk);
     if (is(chunk, "fcTL") || is(chunk, "fdAT"))
@@ -257,18 +252,18 @@ static bool read_chunk(struct decoding *decoding, struct png_chunks *chunks,
     if (is(chunk, "tEXt") || is(chunk, "zTXt") || is(chunk, "iTXt") || is(chunk, "iCCP"))
         return read_text(decoding, chunks, chunk);
     if (is(chunk, "eXIf")) {
-        read_exif(decoding, chunk->body.bytes, chunk->body.size);
+        read_exif(decoding, chunk->body.at, span_size(chunk->body));
         chunks->has_exif = true;
-    } else if (chunks->data.bytes) {
-        if (is(chunk, "IDAT") && chunks->data.bytes + chunks->data.size == chunk->whole.bytes)
-            chunks->data.size += chunk->whole.size;
+    } else if (chunks->data.at) {
+        if (is(chunk, "IDAT") && chunks->data.end == chunk->whole.at)
+            chunks->data.end = chunk->whole.end;
     } else if (is(chunk, "IDAT")) {
         chunks->data = chunk->whole;
     } else if (is(chunk, "PLTE") && decoding->layout.model == MODEL_PALETTE) {
         chunks->palette = chunk->whole;
         read_palette(&decoding->layout, chunk->body);
-    } else if (is(chunk, "acTL") && chunk->body.size >= 4) {
-        chunks->frames_announced = load_be32(chunk->body.bytes);
+    } else if (is(chunk, "acTL") && span_size(chunk->body) >= 4) {
+        chunks->frames_announced = load_be32(chunk->body.at);
     } else if (is(chunk, "tRNS")) {
         read_transparency(&decoding->layout, chunk->body);
     }
@@ -287,14 +282,15 @@ static bool is_chunk_type(const uint8_t *type)
 static bool end_early(struct decoding *decoding, struct png_chunks *chunks, size_t at, bool is_cut)
 {
     chunks->is_cut = is_cut;
-    if (chunks->data.bytes) {
-        note_flaw(decoding, RULE_IMAGE_FLAW, "the PNG lacks its IEND chunk, but no pixels");
+    if (chunks->data.at) {
+        image_report(decoding, RULE_IMAGE_FLAW,
+                     "the PNG lacks its IEND chunk, but has all its pixels");
         return true;
     }
     if (is_cut)
-        return stop_as_cut(decoding, "before its image data");
+        return stop_as_truncated(decoding, "before its image data");
     return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
-                         "the PNG has no chunk at byte %s, where one is due", grouped(at).text);
+                         "the PNG has no chunk at byte %s, where one should be", grouped(at).text);
 }
 
 bool png_read_chunks(struct decoding *decoding, struct png_chunks *chunks)
@@ -306,27 +302,28 @@ bool png_read_chunks(struct decoding *decoding, struct png_chunks *chunks)
         const bool has_type = left >= FRAME_SIZE - CHECKSUM_SIZE;
         if (!has_type || !is_chunk_type(start + 4))
             return end_early(decoding, chunks, at, !has_type);
-        const size_t size = load_be32(start);
-        struct chunk chunk = {.whole = {start, size + FRAME_SIZE}, .body = {start + 8, size}};
+        const size_t size = load_be32(start), whole_size = size + FRAME_SIZE;
+        struct chunk chunk = {0};
         memcpy(chunk.type, start + 4, 4);
         if (is(&chunk, "IEND") && left >= FRAME_SIZE)
-            return chunks->data.bytes ||
+            return chunks->data.at ||
                    stop_decoding(decoding, RULE_IMAGE_CORRUPT, "the PNG has no image data");
-        if (is(&chunk, "fcTL") && chunks->data.bytes && chunks->frames_announced > 0) {
+        if (is(&chunk, "fcTL") && chunks->data.at && chunks->frames_announced > 0) {
             note_animation(decoding);
             return true;
         }
-        const bool lacks_only_checksum =
-            chunk.whole.size > left && chunk.whole.size - CHECKSUM_SIZE <= left;
+        const bool lacks_only_checksum = whole_size > left && whole_size - CHECKSUM_SIZE <= left;
         if (lacks_only_checksum && !is(&chunk, "IDAT"))
             return end_early(decoding, chunks, at, true);
-        if (chunk.whole.size > left)
-            return stop_as_cut(decoding,
-                               is(&chunk, "IDAT") ? "inside its image data" : "inside a chunk");
+        if (whole_size > left)
+            return stop_as_truncated(decoding, is(&chunk, "IDAT") ? "inside its image data"
+                                                                  : "inside a chunk");
+        chunk.whole = span_of(start, whole_size);
+        chunk.body = span_of(start + 8, size);
         if (!is(&chunk, "IDAT"))
-            load_bytes(decoding, at, chunk.whole.size);
+            load_bytes(decoding, at, whole_size);
         if (!read_chunk(decoding, chunks, &chunk))
             return false;
-        at += chunk.whole.size;
+        at += whole_size;
     }
 }

@@ -1,25 +1,21 @@
-/* Walks a PNG file's chunks and judges them as Pillow does, which forgives other faults than libpng
- * does. Sets the layout and the orientation. */
+/* Checks a PNG file's chunks as Pillow does, which tolerates different faults than libpng does.
+ * Sets the layout and the orientation. */
 #ifndef FORMATS_CODECS_PNG_CHUNKS_H
 #define FORMATS_CODECS_PNG_CHUNKS_H
 
+#include "base/span.h"
 #include "formats/codecs/decoding.h"
-
-struct png_span {
-    const uint8_t *bytes;
-    size_t size;
-};
 
 struct png_chunks {
     uint32_t width, height;
     bool is_interlaced;
-    struct png_span header, palette, data; /* Whole chunks; the first with the signature. */
+    struct span header, palette, data; /* Whole chunks. `header` includes the signature. */
     bool has_wrong_data_checksum, is_cut, has_exif;
-    uint32_t frames_announced, frame_chunks; /* Of an animation. */
+    uint32_t frames_announced, frame_chunks; /* These count an animation's frames and chunks. */
     size_t text_size;
 };
 
-/* Begins the picture too. */
+/* Also calls begin_picture. */
 bool png_read_chunks(struct decoding *decoding, struct png_chunks *chunks);
 
 #endif

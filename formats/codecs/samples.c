@@ -1,4 +1,4 @@
-/* Turns a format's samples into pixels, and notes what only the pixels can tell. */
+/* Turns a format's samples into pixels, and reports the findings that depend on pixel values. */
 #include "base/text.h"
 #include "formats/codecs/decoding.h"
 
@@ -35,8 +35,10 @@ bool begin_picture(struct decoding *decoding, uint64_t width, uint64_t height)
                              grouped(width).text, grouped(height).text,
                              grouped(MAX_IMAGE_PIXELS).text);
     struct picture *picture = &decoding->image->picture;
-    *picture =
-        (struct picture){height, width, is_mask ? 1 : channels_of(layout), layout->dtype, NULL};
+    *picture = (struct picture){.height = height,
+                                .width = width,
+                                .channels = is_mask ? 1 : channels_of(layout),
+                                .dtype = layout->dtype};
     if (picture_size(picture) > MAX_DECODED_IMAGE)
         return stop_decoding(decoding, RULE_TOO_LARGE,
                              "the image would decode to %s bytes, and the limit is 1 GiB",
@@ -47,19 +49,19 @@ bool begin_picture(struct decoding *decoding, uint64_t width, uint64_t height)
                              "the mask is a lossy %s, which does not keep exact values",
                              decoding->image->kind);
     if (pixels > LARGE_IMAGE_PIXELS)
-        note_flaw(decoding, RULE_IMAGE_LARGE, "the image is %s wide and %s high: %s pixels",
-                  grouped(width).text, grouped(height).text, grouped(pixels).text);
+        image_report(decoding, RULE_IMAGE_LARGE, "the image is %s wide and %s high: %s pixels",
+                     grouped(width).text, grouped(height).text, grouped(pixels).text);
     if (layout->dtype != DTYPE_U8 && !is_mask)
-        note_flaw(decoding, RULE_IMAGE_DEPTH,
-                  "the image has %s%zu-bit samples, which a conversion to RGB does not keep",
-                  layout->bits == 8 ? "signed " : "", layout->bits);
+        image_report(decoding, RULE_IMAGE_DEPTH,
+                     "the image has %s%zu-bit samples, which a conversion to RGB does not keep",
+                     layout->bits == 8 ? "signed " : "", layout->bits);
     decoding->keeps_pixels =
         decoding->need != NEED_VERDICT ||
         (pixels <= MAX_PIXELS_KEPT_UNASKED && picture_size(picture) <= MAX_BYTES_KEPT_UNASKED);
     return decoding->need != NEED_HEADER;
 }
 
-/* Of at most 16 bits. */
+/* Reads a sample of at most 16 bits. */
 static ALWAYS_INLINE unsigned sample_at(const struct sample_layout *layout, const uint8_t *samples,
                                         size_t index)
 {
@@ -119,7 +121,7 @@ static void copy_values(struct decoding *decoding, const uint8_t *samples, size_
         const size_t first = i * layout->samples;
         for (size_t c = 0; c < channels; c++)
             copy_sample(layout, samples, first + c, out + c * size);
-        /* A mask has one channel, so its others must repeat that one. */
+        /* A mask has one channel, so any other colour channels must equal the first. */
         for (size_t c = channels; c < colours; c++) {
             uint8_t other[sizeof(double)];
             copy_sample(layout, samples, first + c, other);
@@ -143,7 +145,7 @@ static void unpack(const struct decoding *decoding, const uint8_t *samples, size
         out[i] = (uint8_t)((sample_at(layout, samples, i) ^ flip) * gain);
 }
 
-static void look_at_alpha(struct decoding *decoding, const uint8_t *samples, size_t count)
+static void check_alpha(struct decoding *decoding, const uint8_t *samples, size_t count)
 {
     const struct sample_layout *layout = &decoding->layout;
     const uint8_t *alpha = samples + colour_samples(layout);
@@ -155,8 +157,8 @@ static void look_at_alpha(struct decoding *decoding, const uint8_t *samples, siz
         decoding->translucent_pixels += alpha[i * layout->samples] % OPAQUE != 0;
 }
 
-static void look_up(struct decoding *decoding, const uint8_t *samples, size_t count,
-                    uint8_t *restrict out)
+static void apply_palette(struct decoding *decoding, const uint8_t *samples, size_t count,
+                          uint8_t *restrict out)
 {
     const struct sample_layout *layout = &decoding->layout;
     bool has_transparency = false, has_stray_index = false;
@@ -194,16 +196,17 @@ static void convert(struct decoding *decoding, const uint8_t *samples, size_t co
     const struct sample_layout *layout = &decoding->layout;
     uint8_t unpacked[RUN * MAX_UNPACKED_SAMPLES], rgb[RUN * 3];
     if (layout->bits != 8 || layout->is_inverted) {
-        memset(unpacked, 0, sizeof unpacked); /* The analyser cannot see that all used is set. */
+        /* The static analyser cannot see that unpack fills it. */
+        memset(unpacked, 0, sizeof unpacked);
         unpack(decoding, samples, count, unpacked);
         samples = unpacked;
     }
     if (layout->has_alpha)
-        look_at_alpha(decoding, samples, count);
+        check_alpha(decoding, samples, count);
 
     const size_t channels = decoding->image->picture.channels;
     if (layout->model == MODEL_PALETTE && decoding->need != NEED_INDICES) {
-        look_up(decoding, samples, count, out);
+        apply_palette(decoding, samples, count, out);
     } else if (layout->samples == channels) {
         memcpy(out, samples, count * channels);
     } else if (colour_samples(layout) == 1) {
@@ -220,8 +223,8 @@ static void convert(struct decoding *decoding, const uint8_t *samples, size_t co
     }
 }
 
-static void look_for_variety(struct decoding *decoding, const uint8_t *pixels, size_t count,
-                             size_t pixel_size)
+static void check_variation(struct decoding *decoding, const uint8_t *pixels, size_t count,
+                            size_t pixel_size)
 {
     decoding->has_first_pixel = true;
     decoding->has_varied = memcmp(pixels, decoding->decoder->pixels.data, pixel_size) != 0 ||
@@ -251,7 +254,7 @@ bool add_pixels(struct decoding *decoding, const uint8_t *samples, size_t count)
             return stop_decoding(decoding, RULE_MASK_FORMAT,
                                  "the mask is in colour, with no palette to give class indices");
         if (!decoding->has_varied)
-            look_for_variety(decoding, out, run, pixel_size);
+            check_variation(decoding, out, run, pixel_size);
     }
     return true;
 }
@@ -264,15 +267,16 @@ void end_picture(struct decoding *decoding)
         decoding->image->picture.bytes = decoding->decoder->pixels.data;
     decoding->image->is_constant = !decoding->has_varied;
     if (decoding->has_stray_index)
-        note_flaw(decoding, RULE_IMAGE_FLAW, "some pixels lie beyond the palette's %zu colour%s",
-                  decoding->layout.palette_count, plural(decoding->layout.palette_count));
+        image_report(decoding, RULE_IMAGE_FLAW, "some pixels lie beyond the palette's %zu colour%s",
+                     decoding->layout.palette_count, plural(decoding->layout.palette_count));
     /* True alpha is opaque or clear nearly everywhere, and translucent along edges. */
     const struct picture *picture = &decoding->image->picture;
     if (2 * decoding->translucent_pixels > picture->height * picture->width)
-        note_flaw(decoding, RULE_IMAGE_PARTIAL,
-                  "band %zu counts as alpha, which is dropped, but it seems to hold data: most of "
-                  "its values are neither 0 nor 255",
-                  decoding->layout.samples);
+        image_report(
+            decoding, RULE_IMAGE_PARTIAL,
+            "band %zu counts as alpha, which is dropped, but it seems to hold data: most of "
+            "its values are neither 0 nor 255",
+            decoding->layout.samples);
     else if (decoding->has_transparency && decoding->need != NEED_INDICES)
-        note_flaw(decoding, RULE_IMAGE_ALPHA, "some pixels are not opaque");
+        image_report(decoding, RULE_IMAGE_ALPHA, "some pixels are not opaque");
 }

@@ -1,5 +1,5 @@
 /* Reads a TIFF's first page, and looks for further ones. */
-#include "formats/codecs/tiff_layout.h"
+#include "formats/codecs/tiff_file.h"
 
 #define MAX_WHOLE_STRIP (4 * MIB)
 
@@ -16,7 +16,8 @@ struct blocks {
 static struct blocks blocks_of(TIFF *tiff, const struct decoding *decoding)
 {
     const struct picture *picture = &decoding->image->picture;
-    struct blocks blocks = {picture->width, long_tag(tiff, TIFFTAG_ROWSPERSTRIP), .planes = 1};
+    struct blocks blocks = {
+        .width = picture->width, .height = long_tag(tiff, TIFFTAG_ROWSPERSTRIP), .planes = 1};
     if (short_tag(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE)
         blocks.planes = decoding->layout.samples;
     blocks.are_tiles = TIFFIsTiled(tiff);
@@ -49,7 +50,7 @@ static bool read_block(struct tiff_file *file, const struct blocks *blocks, size
     return tiff_check(file, got == wanted);
 }
 
-/* The band holds its blocks from the left, and the planes of each one after the other. */
+/* `band` holds its blocks from left to right, and the planes of each block in order. */
 static bool add_band(struct decoding *decoding, const struct blocks *blocks, const uint8_t *band,
                      size_t rows)
 {
@@ -83,16 +84,16 @@ static bool read_bands(struct tiff_file *file, struct blocks blocks)
         blocks.height = 1;
     const size_t across = (picture->width + blocks.width - 1) / blocks.width;
     const size_t band_size = across * blocks.planes * blocks.height * blocks.row_size;
-    if (!check_proportion(decoding, band_size) ||
-        !decoding_room(decoding, &decoding->decoder->scratch, band_size) ||
-        !decoding_room(decoding, &decoding->decoder->row, blocks.planes * blocks.row_size))
+    if (!check_memory_request(decoding, band_size) ||
+        !decoding_buffer(decoding, &decoding->decoder->scratch, band_size) ||
+        !decoding_buffer(decoding, &decoding->decoder->row, blocks.planes * blocks.row_size))
         return false;
     uint8_t *band = decoding->decoder->scratch.data;
     for (size_t y = 0; y < picture->height; y += blocks.height) {
         const size_t rows = min_u64(blocks.height, picture->height - y);
         const size_t size = rows * blocks.row_size;
         for (size_t i = 0; i < across * blocks.planes; i++) {
-            /* Some codecs leave gaps in silence, where another image must not show through. */
+            /* Some codecs silently leave gaps, which must not show an earlier image's pixels. */
             memset(band + i * size, 0, size);
             if (!read_block(file, &blocks, i / blocks.planes * blocks.width, y, i % blocks.planes,
                             band + i * size, size))
@@ -110,14 +111,14 @@ static bool read_converted_bands(struct tiff_file *file, struct blocks blocks)
     struct decoding *decoding = file->decoding;
     const size_t width = decoding->image->picture.width, height = decoding->image->picture.height;
     const size_t band_size = 4 * width * blocks.height;
-    char words[1024];
+    char message[1024];
     TIFFRGBAImage reader;
     const uint64_t tile_size = blocks.are_tiles ? TIFFTileSize64(file->tiff) : 0;
-    if (!check_proportion(decoding, max_u64(band_size, tile_size)) ||
-        !decoding_room(decoding, &decoding->decoder->scratch, band_size))
+    if (!check_memory_request(decoding, max_u64(band_size, tile_size)) ||
+        !decoding_buffer(decoding, &decoding->decoder->scratch, band_size))
         return false;
-    if (!TIFFRGBAImageBegin(&reader, file->tiff, 1, words))
-        return stop_decoding(decoding, RULE_UNCHECKED, "the TIFF is not decoded: %s", words);
+    if (!TIFFRGBAImageBegin(&reader, file->tiff, 1, message))
+        return stop_decoding(decoding, RULE_UNCHECKED, "the TIFF is not decoded: %s", message);
     reader.req_orientation = reader.orientation;
     uint32_t *band = BUFFER_ITEMS(&decoding->decoder->scratch, uint32_t);
     bool is_sound = true;
@@ -169,7 +170,7 @@ static bool has_hidden_planes(TIFF *tiff)
             strstr(description, "\"truncated\": true"));
 }
 
-/* Thumbnails, overviews and transparency masks are no pages. */
+/* Thumbnails, overviews and transparency masks do not count as pages. */
 static void look_for_pages(struct tiff_file *file)
 {
     TIFF *tiff = file->tiff;
@@ -182,16 +183,16 @@ static void look_for_pages(struct tiff_file *file)
     file->is_reading_data = false;
     for (int count = 0; !has_more && !TIFFLastDirectory(tiff); count++) {
         if (!TIFFReadDirectory(tiff)) {
-            note_flaw(file->decoding, RULE_IMAGE_FLAW,
-                      "the TIFF points to a further page, whose tags cannot be read");
+            image_report(file->decoding, RULE_IMAGE_FLAW,
+                         "the TIFF points to a further page, whose tags cannot be read");
             return;
         }
         has_more = count == MAX_THUMBNAILS ||
                    !(long_tag(tiff, TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
     }
     if (has_more)
-        note_flaw(file->decoding, RULE_IMAGE_PARTIAL,
-                  "the TIFF has several pages, of which only the first is read");
+        image_report(file->decoding, RULE_IMAGE_PARTIAL,
+                     "the TIFF has several pages, of which only the first is read");
 }
 
 void decode_tiff(struct decoding *decoding)

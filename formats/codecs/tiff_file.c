@@ -39,31 +39,31 @@ static int close_nothing(thandle_t handle)
     return 0;
 }
 
-TAKES_VA_LIST(2) static void complain(struct tiff_file *file, const char *format, va_list args)
+TAKES_VA_LIST(2) static void save_error(struct tiff_file *file, const char *format, va_list args)
 {
-    if (!file->is_reading_data || !file->complaint[0])
-        vsnprintf(file->complaint, sizeof file->complaint, format, args);
+    if (!file->is_reading_data || !file->error[0])
+        vsnprintf(file->error, sizeof file->error, format, args);
 }
 
-/* Three codecs only warn of damage, and go on. */
+/* The fax, JPEG and PackBits codecs only warn of damage, and go on. */
 TAKES_VA_LIST(3)
 static void warn(struct tiff_file *file, const char *module, const char *format, va_list args)
 {
-    char words[sizeof file->complaint];
+    char message[sizeof file->error];
     file->has_undeclared_samples |= strstr(format, "as ExtraSamples") != NULL;
-    if (!file->is_reading_data || !module || file->complaint[0])
+    if (!file->is_reading_data || !module || file->error[0])
         return;
-    vsnprintf(words, sizeof words, format, args);
+    vsnprintf(message, sizeof message, format, args);
     const bool is_from_jpeg = strcmp(module, "JPEGLib") == 0 || strcmp(module, "LibJpeg") == 0;
     if (text_starts_with(module, "Fax") ||
-        (is_from_jpeg && !strstr(words, "extraneous") &&
-         (text_starts_with(words, "Corrupt") || text_starts_with(words, "Premature"))))
-        memcpy(file->complaint, words, strlen(words) + 1);
+        (is_from_jpeg && !strstr(message, "extraneous") &&
+         (text_starts_with(message, "Corrupt") || text_starts_with(message, "Premature"))))
+        memcpy(file->error, message, strlen(message) + 1);
     else if (is_from_jpeg || text_starts_with(module, "PackBits"))
-        note_flaw(file->decoding, RULE_IMAGE_FLAW, "the TIFF decoder says: %s", words);
+        image_report(file->decoding, RULE_IMAGE_FLAW, "the TIFF decoder says: %s", message);
 }
 
-/* The mode's "m" has every read come through read_bytes(). Nothing is ever written. */
+/* The "m" turns off memory mapping, so that all reads use read_bytes(). Nothing is written. */
 #define CLIENT(file)                                                                               \
     "TIFF", "rm", file, read_bytes, read_bytes, seek, close_nothing, size_of, NULL, NULL
 
@@ -74,7 +74,7 @@ static int on_error(TIFF *tiff, void *file, const char *module, const char *form
 {
     (void)tiff;
     (void)module;
-    complain(file, format, args);
+    save_error(file, format, args);
     return 1;
 }
 
@@ -109,7 +109,7 @@ static void on_error(thandle_t file, const char *module, const char *format, va_
 {
     (void)module;
     if (file && file == open_file)
-        complain(file, format, args);
+        save_error(file, format, args);
 }
 
 TAKES_VA_LIST(3)
@@ -144,7 +144,7 @@ bool tiff_open(struct tiff_file *file, struct decoding *decoding)
     if (!file->tiff)
         return tiff_check(file, false);
     if (file->has_run_out)
-        note_flaw(decoding, RULE_IMAGE_FLAW, "some of the TIFF's tags lie past the file's end");
+        image_report(decoding, RULE_IMAGE_FLAW, "some of the TIFF's tags lie past the file's end");
     return true;
 }
 
@@ -152,18 +152,18 @@ void tiff_begin_data(struct tiff_file *file)
 {
     file->is_reading_data = true;
     file->has_run_out = false;
-    file->complaint[0] = '\0';
+    file->error[0] = '\0';
 }
 
 bool tiff_check(struct tiff_file *file, bool has_succeeded)
 {
-    if (has_succeeded && !(file->is_reading_data && file->complaint[0]))
+    if (has_succeeded && !(file->is_reading_data && file->error[0]))
         return true;
     if (file->has_run_out)
-        return stop_as_cut(file->decoding,
-                           file->tiff ? "inside its image data" : "before its tags");
+        return stop_as_truncated(file->decoding,
+                                 file->tiff ? "inside its image data" : "before its tags");
     return stop_decoding(file->decoding, RULE_IMAGE_CORRUPT, "the TIFF decoder says: %s",
-                         file->complaint[0] ? file->complaint : "the data cannot be read");
+                         file->error[0] ? file->error : "the data cannot be read");
 }
 
 void tiff_close(struct tiff_file *file)

@@ -1,4 +1,4 @@
-/* Opens a TIFF in memory with libtiff, and turns the library's messages into flaws. */
+/* Opens a TIFF in memory with libtiff, and turns the library's messages into findings. */
 #ifndef FORMATS_CODECS_TIFF_FILE_H
 #define FORMATS_CODECS_TIFF_FILE_H
 
@@ -10,11 +10,11 @@ struct tiff_file {
     struct decoding *decoding;
     TIFF *tiff;
     uint64_t at;
-    bool has_undeclared_samples; /* Beyond the colour's. */
+    bool has_undeclared_samples; /* It has extra samples that no tag describes. */
     bool needs_conversion;       /* The library must turn its YCbCr samples into RGB. */
     bool has_run_out;            /* A read went past the end. */
-    bool is_reading_data;        /* Until then, the library's complaints are about tags. */
-    char complaint[160];         /* The first about image data, or else the last error. */
+    bool is_reading_data;        /* While this is false, the library's errors are about tags. */
+    char error[160];             /* The first error about image data, or else the latest error. */
 };
 
 static inline uint16_t short_tag(TIFF *tiff, uint32_t tag)
@@ -32,8 +32,10 @@ static inline uint32_t long_tag(TIFF *tiff, uint32_t tag)
 }
 
 bool tiff_open(struct tiff_file *file, struct decoding *decoding);
+/* Sets the decoding's layout from the tags, or stops it if the samples cannot be read. */
+bool tiff_describe(struct tiff_file *file);
 void tiff_begin_data(struct tiff_file *file);
-/* Stops the decoding if a call has failed or the library has complained of image data. */
+/* Stops the decoding if a call has failed, or the library has reported bad image data. */
 bool tiff_check(struct tiff_file *file, bool has_succeeded);
 void tiff_close(struct tiff_file *file);
 

@@ -1,4 +1,5 @@
-#include "formats/codecs/tiff_layout.h"
+/* Works out from a TIFF's tags how its samples are laid out, and whether Pillow can read them. */
+#include "formats/codecs/tiff_file.h"
 
 #include <stdio.h>
 
@@ -58,8 +59,8 @@ static bool check_stored_tags(const struct tiff_file *file, const struct tags *t
         const bool is_whole = type == TIFF_SHORT || type == TIFF_LONG || type == TIFF_SBYTE ||
                               type == TIFF_SSHORT || type == TIFF_SLONG || type == TIFF_LONG8;
         if (is_needed && !is_whole)
-            note_flaw(decoding, RULE_IMAGE_UNLOADABLE,
-                      "the TIFF's tag %u has the type %u, which Pillow refuses", tag, type);
+            image_report(decoding, RULE_IMAGE_UNLOADABLE,
+                         "the TIFF's tag %u has the type %u, which Pillow refuses", tag, type);
         const uint32_t value = load_number(entry + 8, type == TIFF_SHORT ? 2 : 4, is_big_endian);
         if (tag == TIFFTAG_PHOTOMETRIC && value == PHOTOMETRIC_PALETTE &&
             tags->photometric != PHOTOMETRIC_PALETTE)
@@ -70,7 +71,7 @@ static bool check_stored_tags(const struct tiff_file *file, const struct tags *t
     return true;
 }
 
-/* The next three functions state what Pillow 13 was seen to open. */
+/* The next three functions describe which TIFFs Pillow 13 was observed to open. */
 
 static bool pillow_has_codec(unsigned codec)
 {
@@ -105,7 +106,7 @@ static bool pillow_has_grey(const struct tags *tags)
 
 static bool pillow_has_layout(const struct tags *tags)
 {
-    /* Its own reader of uncompressed planes knows no further one but RGB's alpha. */
+    /* In uncompressed planes, Pillow accepts no extra plane except the alpha of RGB. */
     if (tags->is_planar && tags->codec == COMPRESSION_NONE && tags->samples > tags->colours &&
         (tags->photometric != PHOTOMETRIC_RGB || tags->extra == EXTRASAMPLE_UNSPECIFIED ||
          tags->extra == EXTRASAMPLE_ASSOCALPHA))
@@ -188,7 +189,8 @@ static bool describe_samples(struct tiff_file *file, const struct tags *tags)
     if (layout->dtype == DTYPE_COUNT ||
         (tags->photometric > PHOTOMETRIC_PALETTE && tags->photometric != PHOTOMETRIC_SEPARATED))
         return false;
-    /* Only bytes make an ordinary picture, which may have alpha. Other samples are measurements. */
+    /* Only 8-bit samples form an ordinary picture, which may have alpha. Others are read as
+     * bands. */
     const size_t extras = tags->samples - tags->colours;
     layout->has_alpha =
         layout->dtype == DTYPE_U8 && extras == 1 &&
@@ -239,12 +241,12 @@ bool tiff_describe(struct tiff_file *file)
              tags.samples, plural(tags.samples), tags.bits, tags.format, tags.photometric,
              tags.codec);
     if (!pillow_has_codec(tags.codec) || !pillow_has_layout(&tags))
-        note_flaw(decoding, RULE_IMAGE_UNLOADABLE, "Pillow cannot open a TIFF with %s", kind);
+        image_report(decoding, RULE_IMAGE_UNLOADABLE, "Pillow cannot open a TIFF with %s", kind);
     if (!TIFFIsCODECConfigured((uint16_t)tags.codec) || !describe(file, tags))
         return stop_decoding(decoding, RULE_UNCHECKED, "a TIFF with %s is not decoded", kind);
     if (decoding->layout.model == MODEL_BANDS && tags.samples > tags.colours &&
         tags.extra == EXTRASAMPLE_UNSPECIFIED && pillow_has_layout(&tags))
-        note_flaw(decoding, RULE_IMAGE_FLAW, "Pillow reads only %zu of the TIFF's %zu bands",
-                  tags.colours, tags.samples);
+        image_report(decoding, RULE_IMAGE_FLAW, "Pillow reads only %zu of the TIFF's %zu bands",
+                     tags.colours, tags.samples);
     return true;
 }

@@ -1,4 +1,4 @@
-/* WebP, through libwebp. Of an animation, the first frame on its canvas. */
+/* Decodes WebP with libwebp. For an animation, it decodes the first frame onto the canvas. */
 #include <webp/decode.h>
 #include <webp/demux.h>
 
@@ -30,7 +30,7 @@ static void add_canvas(struct decoding *decoding, const WebPIterator *frame, con
     const struct picture *canvas = &decoding->image->picture;
     const size_t samples = decoding->layout.samples, stride = (size_t)frame->width * samples;
     const size_t top = (size_t)frame->y_offset, bottom = top + (size_t)frame->height;
-    uint8_t *row = decoding_room(decoding, &decoding->decoder->row, canvas->width * samples);
+    uint8_t *row = decoding_buffer(decoding, &decoding->decoder->row, canvas->width * samples);
     for (size_t y = 0; row && y < canvas->height; y++) {
         memset(row, 0, canvas->width * samples);
         if (y >= top && y < bottom)
@@ -64,7 +64,7 @@ static bool read_frame(struct decoding *decoding, const WebPDemuxer *file,
     /* The library writes rows as it decodes them, so a false size touches little of this. */
     const size_t stride = (size_t)frame->width * decoding->layout.samples;
     const size_t size = stride * (size_t)frame->height;
-    uint8_t *pixels = decoding_room(decoding, &decoding->decoder->scratch, size);
+    uint8_t *pixels = decoding_buffer(decoding, &decoding->decoder->scratch, size);
     if (!pixels)
         return false;
     config.output.colorspace = has_alpha ? MODE_RGBA : MODE_RGB;
@@ -101,7 +101,7 @@ static void load_headers(const struct decoding *decoding)
 void decode_webp(struct decoding *decoding)
 {
     if ((uint64_t)load_le32(decoding->bytes + 4) + 8 > decoding->size) {
-        stop_as_cut(decoding, "short of the length in its header");
+        stop_as_truncated(decoding, "short of the length in its header");
         return;
     }
     if (decoding->partial)

@@ -1,18 +1,18 @@
 #include "formats/io/bomb.h"
 
-#define SMALLEST_BOMB GIB
+#define MIN_BOMB_SIZE GIB
 #define BOMB "refused as a compression bomb: "
 #define ADVICE "; to read it even so, unpack it first"
 
 enum {
     BOMB_RATIO = 1000,
-    FEWEST_REFUSED_MEMBERS = 100000,
-    SMALLEST_STORED_MEMBER = 8,
+    MEMBERS_ALWAYS_ALLOWED = 100000,
+    MIN_BYTES_PER_MEMBER = 8,
 };
 
 bool is_bomb(uint64_t size, uint64_t stored_size)
 {
-    return size > SMALLEST_BOMB && size / BOMB_RATIO > stored_size;
+    return size > MIN_BOMB_SIZE && size / BOMB_RATIO > stored_size;
 }
 
 void describe_bomb(struct damage *damage, uint64_t lost_bytes)
@@ -23,29 +23,27 @@ void describe_bomb(struct damage *damage, uint64_t lost_bytes)
                BOMB_RATIO);
 }
 
-bool nested_archives_add(struct nested_archives *nested_archives, uint64_t members, uint64_t size,
+bool nested_archives_add(struct nested_archives *nested, uint64_t members, uint64_t size,
                          struct error *err)
 {
-    nested_archives->members += members;
-    nested_archives->size += min_u64(size, UINT64_MAX - nested_archives->size);
-    if (is_bomb(nested_archives->size, nested_archives->stored_size))
+    nested->members += members;
+    nested->size += min_u64(size, UINT64_MAX - nested->size);
+    if (is_bomb(nested->size, nested->stored_size))
         return fail(err,
                     BOMB "its archives unpack to more than 1 GiB, at over %d times its size" ADVICE,
                     BOMB_RATIO);
-    return nested_archives->members <=
-               max_u64(FEWEST_REFUSED_MEMBERS,
-                       nested_archives->stored_size / SMALLEST_STORED_MEMBER) ||
+    return nested->members <=
+               max_u64(MEMBERS_ALWAYS_ALLOWED, nested->stored_size / MIN_BYTES_PER_MEMBER) ||
            fail(err,
                 BOMB "its archives have more than 100,000 members, and more than one for every %d "
                      "of its bytes" ADVICE,
-                SMALLEST_STORED_MEMBER);
+                MIN_BYTES_PER_MEMBER);
 }
 
-bool bomb_guard_pass(struct bomb_guard *bomb_guard, size_t count, uint64_t size,
-                     uint64_t stored_size)
+bool bomb_guard_pass(struct bomb_guard *guard, size_t count, uint64_t size, uint64_t stored_size)
 {
-    bomb_guard->excess_bytes += size / BOMB_RATIO > stored_size ? count : 0;
-    return !bomb_guard_has_tripped(bomb_guard);
+    guard->excess_bytes += size / BOMB_RATIO > stored_size ? count : 0;
+    return !bomb_guard_has_tripped(guard);
 }
 
 bool refuse_bomb(struct error *err)

@@ -12,8 +12,9 @@ struct entry {
     const char *name;            /* Relative to the root. */
     struct place place;          /* Its size is set for a file on disk too. */
     const struct damage *damage; /* Why it cannot be read, or NULL. */
-    uint64_t device, inode;      /* Of a file on disk. */
-    struct file_version version; /* Of a file on disk, or of a shard folder's manifest. */
+    uint64_t device, inode;      /* Set only for a file on disk. */
+    /* Set for a file on disk. For a shard folder, it is the manifest's. */
+    struct file_version version;
     enum {
         ENTRY_FILE,
         ENTRY_FOLDER,
@@ -21,26 +22,26 @@ struct entry {
         ENTRY_SEEN,   /* A link to a folder that is listed under another name. */
         ENTRY_CYCLE,  /* A link to a folder that holds it. */
     } kind;
-    bool is_unwanted; /* By --include or --exclude. */
-    bool is_taken;    /* By an input of many files. */
-    bool is_claimed;  /* A mask, by its image. */
+    bool is_unwanted; /* --include or --exclude leaves it out. */
+    bool is_taken;    /* It belongs to an input that consists of many files. */
+    bool is_claimed;  /* It is a mask that has been paired with an image. */
 };
 
 /* Starts as zeros. */
 struct catalog {
-    const char *path;   /* Of the folder or the archive, as messages give it. */
-    const char *member; /* Of an archive inside another, or NULL. */
+    const char *path;   /* The folder or archive, as messages name it. */
+    const char *member; /* The name of an archive that is inside another, or NULL. */
     bool is_archive;
-    struct file_version version; /* Of an archive that is a file on disk; otherwise zeros. */
+    struct file_version version; /* Zeros unless it is an archive on disk. */
     struct buffer entries;
     struct arena texts;
 };
 
 /* Copies the entry's name, its path and its damage. Returns NULL without memory. */
 struct entry *catalog_add(struct catalog *catalog, const struct entry *entry);
-/* Into the order of a walk, with each folder's names in byte order. Equal names keep theirs. */
+/* Sorts depth first, each folder's names in byte order. Equal names keep the archive's order. */
 void catalog_sort(struct catalog *catalog);
-/* The catalog is sorted. Returns NULL if there is none. */
+/* The catalog must be sorted. Returns NULL if no entry has that name. */
 struct entry *catalog_find(const struct catalog *catalog, const char *name);
 void catalog_free(struct catalog *catalog);
 

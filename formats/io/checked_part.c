@@ -12,10 +12,10 @@
 #define READ_SIZE (128 * KIB)
 #define MAX_STEP (16 * MIB)
 #define HUGE_PAGE (2 * MIB)
-/* For large parts that are held, over all threads. It keeps a check under 128 MiB. */
-#define ALLOWANCE (88 * MIB)
+/* The memory for large parts, shared by all threads. It keeps a check under 128 MiB. */
+#define MEMORY_BUDGET (88 * MIB)
 
-static atomic_size_t allowance_taken;
+static atomic_size_t budget_used;
 
 static const char too_long[] = "it holds more than its stated size";
 static const char too_short[] = "it holds less than its stated size";
@@ -28,8 +28,8 @@ struct checked_part {
     int error;
     const char *fault;
 
-    uint8_t *held; /* All of a small part, or of a sound one that has its `share`. */
-    size_t share;  /* Of the allowance. */
+    uint8_t *held; /* The whole part, if it is small, or if it is sound and has reserved memory. */
+    size_t reserved; /* How much of MEMORY_BUDGET it has reserved. */
 
     void *inflater;
     bool is_inflated;
@@ -45,16 +45,16 @@ struct checked_part *checked_part_open(int fd, const struct place *place)
     return part;
 }
 
-/* A large part has pages of its own, which go back to the system at once. */
-static void let_go(struct checked_part *part)
+/* A large part has its own pages, so that they return to the system at once. */
+static void free_held(struct checked_part *part)
 {
-    if (part->share && part->held)
-        munmap(part->held, part->share);
+    if (part->reserved && part->held)
+        munmap(part->held, part->reserved);
     else
         free(part->held);
-    allowance_taken -= part->share;
+    budget_used -= part->reserved;
     part->held = NULL;
-    part->share = 0;
+    part->reserved = 0;
 }
 
 void checked_part_close(struct checked_part *part)
@@ -64,17 +64,17 @@ void checked_part_close(struct checked_part *part)
     if (part->inflater)
         deflate_codec.close(part->inflater);
     buffer_free(&part->stored);
-    let_go(part);
+    free_held(part);
     free(part);
 }
 
-static void condemn(struct checked_part *part, const char *fault)
+static void set_fault(struct checked_part *part, const char *fault)
 {
     part->fault = fault;
     part->error = EBADMSG;
 }
 
-/* `bytes` is NULL where there was no memory for them. */
+/* `bytes` is NULL if its allocation failed. */
 static bool read_stored(struct checked_part *part, uint8_t *bytes, size_t size)
 {
     if (!bytes)
@@ -88,7 +88,7 @@ static bool read_stored(struct checked_part *part, uint8_t *bytes, size_t size)
 static void verify_crc(struct checked_part *part)
 {
     if (!part->error && part->place.has_crc && part->crc != part->place.crc)
-        condemn(part, "its CRC-32 does not match");
+        set_fault(part, "its CRC-32 does not match");
 }
 
 static void inflate_whole(struct checked_part *part)
@@ -101,15 +101,15 @@ static void inflate_whole(struct checked_part *part)
         const enum libdeflate_result result = libdeflate_deflate_decompress(
             inflater, stored, stored_size, part->held, part->place.size, NULL);
         if (result != LIBDEFLATE_SUCCESS)
-            condemn(part, result == LIBDEFLATE_SHORT_OUTPUT         ? too_short
-                          : result == LIBDEFLATE_INSUFFICIENT_SPACE ? too_long
-                                                                    : "it does not inflate");
+            set_fault(part, result == LIBDEFLATE_SHORT_OUTPUT         ? too_short
+                            : result == LIBDEFLATE_INSUFFICIENT_SPACE ? too_long
+                                                                      : "it does not inflate");
     }
     free(stored);
     libdeflate_free_decompressor(inflater);
 }
 
-static void fill(struct checked_part *part)
+static void read_whole(struct checked_part *part)
 {
     if (part->place.packing == PACKING_DEFLATE)
         inflate_whole(part);
@@ -119,42 +119,43 @@ static void fill(struct checked_part *part)
     verify_crc(part);
 }
 
-static bool take_share(struct checked_part *part)
+static bool reserve_memory(struct checked_part *part)
 {
-    if (part->place.size > ALLOWANCE || part->place.stored_size > MAX_STEP)
+    if (part->place.size > MEMORY_BUDGET || part->place.stored_size > MAX_STEP)
         return false;
-    const size_t share = (part->place.size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    size_t taken = allowance_taken;
-    while (taken + share + part->place.stored_size <= ALLOWANCE && !part->share)
-        part->share = atomic_compare_exchange_weak(&allowance_taken, &taken, taken + share) * share;
-    return part->share > 0;
+    const size_t reserved = (part->place.size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    size_t taken = budget_used;
+    while (taken + reserved + part->place.stored_size <= MEMORY_BUDGET && !part->reserved)
+        part->reserved =
+            atomic_compare_exchange_weak(&budget_used, &taken, taken + reserved) * reserved;
+    return part->reserved > 0;
 }
 
-/* libdeflate is three times as quick as zlib, but cannot stream. Whether there is room depends on
- * other threads, so a part with any fault is streamed after all, and gets the same verdict. */
+/* libdeflate is three times as fast as zlib, but cannot stream. Other threads decide whether it has
+ * the memory, so a faulty part is streamed after all, to make its findings repeatable. */
 static void try_to_hold(struct checked_part *part)
 {
     part->place.is_wanted_whole = false;
-    if (part->place.packing != PACKING_DEFLATE || !take_share(part))
+    if (part->place.packing != PACKING_DEFLATE || !reserve_memory(part))
         return;
     void *pages =
-        mmap(NULL, part->share, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, part->reserved, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages != MAP_FAILED) {
-        madvise(pages, part->share, MADV_HUGEPAGE);
+        madvise(pages, part->reserved, MADV_HUGEPAGE);
         struct checked_part trial = {.fd = part->fd, .place = part->place, .held = pages};
         part->held = pages;
-        fill(&trial);
+        read_whole(&trial);
         if (!trial.error)
             return;
     }
-    let_go(part);
+    free_held(part);
 }
 
 static size_t read_held(struct checked_part *part, uint8_t *bytes, size_t size)
 {
     if (!part->held) {
         part->held = malloc(part->place.size + 1);
-        fill(part);
+        read_whole(part);
     }
     if (part->error || !part->held)
         return 0;
@@ -172,17 +173,19 @@ static size_t inflate_some(struct checked_part *part, uint8_t *bytes, size_t siz
         if (!read_stored(part, part->inflater ? buffer_reuse(stored, count) : NULL, count))
             return 0;
     }
-    struct codec_step step = {stored->data + part->stored_used, stored->size - part->stored_used,
-                              bytes, size, NULL};
+    struct codec_step step = {.in = stored->data + part->stored_used,
+                              .in_size = stored->size - part->stored_used,
+                              .out = bytes,
+                              .out_size = size};
     const enum codec_status status = deflate_codec.decode(part->inflater, &step);
     part->stored_used = stored->size - step.in_size;
     part->is_inflated = status == CODEC_MEMBER_END;
     if (status == CODEC_NO_MEMORY)
         part->error = ENOMEM;
     else if (status == CODEC_BROKEN)
-        condemn(part, step.cause);
-    else if (status == CODEC_GOING && stored->size == 0 && step.out_size == size)
-        condemn(part, "its deflated data never ends");
+        set_fault(part, step.cause);
+    else if (status == CODEC_CONTINUE && stored->size == 0 && step.out_size == size)
+        set_fault(part, "its deflated data never ends");
     return size - step.out_size;
 }
 
@@ -191,7 +194,7 @@ static void verify_end(struct checked_part *part)
     uint8_t surplus;
     while (part->place.packing == PACKING_DEFLATE && !part->is_inflated && !part->error) {
         if (inflate_some(part, &surplus, 1) > 0)
-            condemn(part, too_long);
+            set_fault(part, too_long);
     }
     verify_crc(part);
 }
@@ -207,7 +210,7 @@ static size_t read_large(struct checked_part *part, uint8_t *bytes, size_t size)
     if (part->given + count == part->place.size)
         verify_end(part);
     else if (part->is_inflated)
-        condemn(part, too_short);
+        set_fault(part, too_short);
     return count;
 }
 
@@ -229,7 +232,7 @@ const char *checked_part_fault(const struct checked_part *part)
     return part->fault;
 }
 
-bool checked_part_misled(const struct checked_part *part)
+bool checked_part_failed_late(const struct checked_part *part)
 {
     return part->fault && part->given > 0;
 }

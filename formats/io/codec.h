@@ -1,4 +1,4 @@
-/* A compression format. Its files are runs of members, each of which can be decoded alone. */
+/* A compression format. A file is a sequence of members, each of which can be decoded alone. */
 #ifndef FORMATS_IO_CODEC_H
 #define FORMATS_IO_CODEC_H
 
@@ -9,33 +9,41 @@ enum {
 };
 
 enum codec_status {
-    CODEC_GOING,
+    CODEC_CONTINUE,
     CODEC_MEMBER_END,
     CODEC_BROKEN,
     CODEC_TOO_LARGE,
     CODEC_NO_MEMORY,
 };
 
-/* A step moves both pointers on, and lessens both sizes. */
+/* The input and output of one call of a decoder, which advances both. */
 struct codec_step {
     const uint8_t *in;
     size_t in_size;
     uint8_t *out;
     size_t out_size;
-    const char *cause; /* Of CODEC_BROKEN and CODEC_TOO_LARGE. */
+    const char *cause; /* The reason for CODEC_BROKEN or CODEC_TOO_LARGE. */
 };
+
+static inline void codec_advance(struct codec_step *step, size_t used, size_t produced)
+{
+    step->in += used;
+    step->in_size -= used;
+    step->out += produced;
+    step->out_size -= produced;
+}
 
 struct codec {
     const char *name;
     const char *extension;
     const char *tar_extension; /* Short for .tar and `extension`. */
-    size_t most_padding;       /* Zeros that may follow the last member. */
-    size_t padding_unit; /* If not 0, they may also lie between members, in multiples of this. */
+    size_t max_padding;        /* How many zeros may follow the last member. */
+    size_t padding_unit; /* If not 0, a multiple of this many zeros may also separate members. */
     bool (*starts_member)(const uint8_t *magic);
     void *(*open)(void);
     void (*restart)(void *decoder);
     enum codec_status (*decode)(void *decoder, struct codec_step *step);
-    /* Optional. Takes a whole sound member in one quicker step, or else leaves `step` alone. */
+    /* Optional. Decodes a whole sound member in one faster step, or leaves `step` unchanged. */
     bool (*decode_whole)(struct codec_step *step);
     void (*close)(void *decoder);
     /* Appends one member, with a checksum. NULL for zstd, whose files are written as one member. */
@@ -45,16 +53,16 @@ struct codec {
 extern const struct codec gzip_codec;
 extern const struct codec zstd_codec;
 extern const struct codec xz_codec;
-/* These two have too little magic to be searched for, and only decode. */
+/* These two only decode. Their signatures are too short to be searched for. */
 extern const struct codec zlib_codec;
-extern const struct codec deflate_codec; /* Bare, as in a zip. It has no `starts_member`. */
+extern const struct codec deflate_codec; /* Raw deflate, as in a zip. It has no `starts_member`. */
 
-/* Each returns NULL if there is none. */
+/* These return NULL if no codec matches. */
 const struct codec *codec_of_bytes(const uint8_t *head, size_t size);
 const struct codec *codec_of_name(const char *name);
-/* For .tgz, .txz and .tzst. */
+/* Recognises .tgz, .txz and .tzst. */
 const struct codec *codec_of_tar_name(const char *name);
-/* The name's extension, if it is that of a compression or an archive that we do not handle. */
+/* Returns the name's extension if no codec writes that compression or archive, or else NULL. */
 const char *foreign_wrapping(const char *name);
 
 #endif

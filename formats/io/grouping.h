@@ -1,4 +1,4 @@
-/* How several files make one input. */
+/* Types for inputs that consist of several files. */
 #ifndef FORMATS_IO_GROUPING_H
 #define FORMATS_IO_GROUPING_H
 
@@ -6,26 +6,27 @@
 
 #include "formats/io/catalog.h"
 
-/* Files in one folder that have the same key are read in step. */
+/* Files in one folder that have the same key are read together, record by record. */
 struct pair_key {
     char key[NAME_MAX + 1];
-    char part[NAME_MAX + 1]; /* What this one holds, such as "images". */
-    int rank;                /* The lowest is the input, and the others are its companions. */
+    char part[NAME_MAX + 1]; /* What the file holds, such as "images". */
+    int rank; /* The file of lowest rank is the input, and the others are its companions. */
     bool is_label;
-    bool is_vague;       /* Its name says nothing, so it joins only a group that has labels. */
-    bool seeks_partners; /* Also among files that were not given. */
+    bool is_vague; /* Its name gives no hint, so it joins only a group that has labels. */
+    /* Its companions are also sought among files that the user did not give. */
+    bool seeks_partners;
 };
 
 struct companion {
-    const char *name; /* As in a mirror. */
+    const char *name; /* The name that it gets in a mirror. */
     struct place place;
-    bool is_labels_file; /* By the option. */
+    bool is_labels_file; /* --labels-file named it. */
 };
 
-/* An input of many files. It lies in its catalog's arena, and starts a format's own struct. */
+/* An input of many files. It is the first member of a format's struct, in the catalog's arena. */
 struct bundle {
     const char *folder; /* Relative to the catalog's root. */
-    const char *split;  /* Or NULL. */
+    const char *split;  /* May be NULL. */
     uint64_t size;
 };
 
@@ -33,11 +34,11 @@ struct gathering {
     const struct dataset *dataset;
     struct catalog *catalog;
     struct catalog *masks; /* What --masks names, or NULL. */
-    const char *name;      /* Of the catalog's folder. */
-    /* Tells files that are named like another format's data. */
+    const char *name;      /* The name of the catalog's folder. */
+    /* True for a file that is named like another format's data. */
     bool (*is_other_data)(const char *name);
-    struct buffer bundles;      /* Gets pointers. */
-    struct buffer *class_names; /* Gets strings, in any order. */
+    struct buffer bundles;      /* Receives a pointer to each bundle. */
+    struct buffer *class_names; /* Receives strings, in any order. */
 };
 
 #endif

@@ -63,12 +63,12 @@ static enum codec_status inflater_decode(void *decoder, struct codec_step *step)
     inflater->next_out = step->out;
     inflater->avail_out = (uInt)step->out_size;
     int status = inflate(inflater, Z_NO_FLUSH);
-    *step = (struct codec_step){inflater->next_in, inflater->avail_in, inflater->next_out,
-                                inflater->avail_out, inflater->msg ? inflater->msg : "bad data"};
+    codec_advance(step, step->in_size - inflater->avail_in, step->out_size - inflater->avail_out);
+    step->cause = inflater->msg ? inflater->msg : "bad data";
     switch (status) {
     case Z_OK:
     case Z_BUF_ERROR:
-        return CODEC_GOING;
+        return CODEC_CONTINUE;
     case Z_STREAM_END:
         return CODEC_MEMBER_END;
     default:
@@ -78,7 +78,7 @@ static enum codec_status inflater_decode(void *decoder, struct codec_step *step)
 
 static bool gzip_decode_whole(struct codec_step *step)
 {
-    /* libdeflate would pass over a header's checksum. */
+    /* libdeflate does not verify a header's checksum. */
     struct libdeflate_decompressor *inflater =
         step->in[3] & HAS_HEADER_CRC ? NULL : libdeflate_alloc_decompressor();
     size_t used = 0;
@@ -88,8 +88,7 @@ static bool gzip_decode_whole(struct codec_step *step)
                                           step->out_size, &used, &produced) == LIBDEFLATE_SUCCESS;
     libdeflate_free_decompressor(inflater);
     if (is_whole)
-        *step = (struct codec_step){step->in + used, step->in_size - used, step->out + produced,
-                                    step->out_size - produced, NULL};
+        codec_advance(step, used, produced);
     return is_whole;
 }
 
@@ -120,7 +119,7 @@ const struct codec gzip_codec = {
     .name = "gzip",
     .extension = ".gz",
     .tar_extension = ".tgz",
-    .most_padding = 16 * KIB, /* Tapes and dd fill up the last block. */
+    .max_padding = 16 * KIB, /* Tapes and dd pad the last block with zeros. */
     .starts_member = gzip_starts_member,
     .open = gzip_open,
     .restart = inflater_restart,

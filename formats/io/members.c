@@ -6,7 +6,7 @@
 
 #include "formats/io/window.h"
 
-/* No compressor writes this many zeros in a row: they are a part of the file never filled in. */
+/* No compressor writes this many zeros in a row, so they are a part that was never written. */
 #define HOLE_SIZE (256 * KIB)
 /* A member is decoded in one step only if it is all in the window. */
 #define FILE_READ_AHEAD MIB
@@ -14,7 +14,7 @@
 
 enum {
     MAX_FALSE_STARTS = 64,
-    MAX_CLOSING_ZEROS = 16, /* That a member's own last bytes may be. */
+    MAX_CLOSING_ZEROS = 16, /* A sound member may end with this many zeros. */
 };
 
 enum stop {
@@ -36,17 +36,17 @@ struct members {
     } state;
 
     struct window stored;
-    uint64_t fruitful_end; /* The stored bytes from here on have yielded nothing so far. */
+    uint64_t productive_end; /* The stored bytes after this offset have produced no output yet. */
 
     uint64_t decoded;
     uint64_t started;    /* How many members have been begun. */
-    uint64_t first_size; /* What the first one held, once a second has been begun. */
+    uint64_t first_size; /* The decoded size of the first member, once a second has begun. */
 
     uint8_t *held;
     size_t held_size, held_used;
 
     const char *cause;
-    struct damage damage; /* Comes after the held bytes. */
+    struct damage damage; /* It is reported after the held bytes have been read. */
     uint64_t skipped;
 };
 
@@ -87,14 +87,14 @@ static enum codec_status take_step(struct members *members, struct codec_step *s
     members->cause = step->cause;
     members->decoded += room - step->out_size;
     if (step->out_size < room)
-        members->fruitful_end = window_position(&members->stored);
+        members->productive_end = window_position(&members->stored);
     if (status == CODEC_NO_MEMORY)
         source_fail(members->source, ENOMEM);
     return status;
 }
 
-/* Zeros where a download stopped would decode into made-up data, so they may only close a member.
- */
+/* Zeros left by an unfinished download would decode to false data, so they may only end a
+ * member. */
 static enum stop finish_in_zeros(struct members *members, uint8_t *out)
 {
     struct codec_step step = {.out = out};
@@ -115,7 +115,7 @@ static enum stop decode(struct members *members, uint8_t *out, size_t size, size
             return STOP_CUT;
         if (status == CODEC_TOO_LARGE)
             return STOP_TOO_LARGE;
-        if (status != CODEC_GOING)
+        if (status != CODEC_CONTINUE)
             return status == CODEC_BROKEN ? STOP_BROKEN : STOP_MEMBER_END;
         if (step.out_size == 0)
             return STOP_FULL;
@@ -136,7 +136,7 @@ static enum stop hold_member(struct members *members)
     return decode(members, members->held, MAX_HELD_MEMBER, &members->held_size);
 }
 
-/* Goes back to `skip` bytes past the start of the member just tried, if that is still there. */
+/* Rewinds to `skip` bytes past the start of the member just tried, if that is still retained. */
 static void drop_member(struct members *members, size_t skip)
 {
     if (members->stored.retaining)
@@ -181,12 +181,12 @@ static void give_up(struct members *members, struct damage *damage)
     members->state = ENDED;
 }
 
-/* Goes on at the next sound member. All from `start` up to there is added to the damage. */
+/* Moves to the next sound member, and counts the bytes from `start` up to it as lost. */
 static void skip_damage(struct members *members, uint64_t start)
 {
     const bool resumes = find_sound_member(members);
-    members->fruitful_end = window_position(&members->stored);
-    members->damage.lost_bytes = members->fruitful_end - start;
+    members->productive_end = window_position(&members->stored);
+    members->damage.lost_bytes = members->productive_end - start;
     members->damage.stored_bytes = (double)members->damage.lost_bytes;
     if (!resumes)
         give_up(members, &members->damage);
@@ -196,39 +196,39 @@ static void skip_damage(struct members *members, uint64_t start)
 
 static void end_early(struct members *members)
 {
-    const uint64_t fruitless = window_position(&members->stored) - members->fruitful_end;
+    const uint64_t lost = window_position(&members->stored) - members->productive_end;
     if (members->source->error)
-        source_describe_failure(members->source, &members->damage, fruitless);
+        source_describe_failure(members->source, &members->damage, lost);
     else
-        damage_set(&members->damage, RULE_TRUNCATED, fruitless,
+        damage_set(&members->damage, RULE_TRUNCATED, lost,
                    "the %s stream breaks off after byte %" PRIu64 " of the file",
-                   members->codec->name, members->fruitful_end);
+                   members->codec->name, members->productive_end);
     give_up(members, &members->damage);
 }
 
 static void refuse_member(struct members *members)
 {
     damage_set(&members->damage, RULE_TOO_LARGE,
-               window_position(&members->stored) - members->fruitful_end,
+               window_position(&members->stored) - members->productive_end,
                "the %s data is not read, as %s", members->codec->name, members->cause);
     give_up(members, &members->damage);
 }
 
-/* Whether the bytes are a member, or as much of one as fills a little output. */
+/* True if the bytes decode without an error, to the member's end or for 16 KiB of output. */
 static bool begins_soundly(const struct codec *codec, void *decoder, const uint8_t *bytes,
                            size_t size)
 {
     uint8_t out[16 * KIB];
-    struct codec_step step = {bytes, size, out, sizeof out, NULL};
-    enum codec_status status = CODEC_GOING;
+    struct codec_step step = {.in = bytes, .in_size = size, .out = out, .out_size = sizeof out};
+    enum codec_status status = CODEC_CONTINUE;
     codec->restart(decoder);
-    while (status == CODEC_GOING && step.in_size > 0 && step.out_size > 0)
+    while (status == CODEC_CONTINUE && step.in_size > 0 && step.out_size > 0)
         status = codec->decode(decoder, &step);
-    return status == CODEC_MEMBER_END || (status == CODEC_GOING && step.out_size == 0);
+    return status == CODEC_MEMBER_END || (status == CODEC_CONTINUE && step.out_size == 0);
 }
 
-/* A damaged length makes a member swallow those after it, which looks like a cut. */
-static bool has_swallowed_a_member(const struct members *members)
+/* A damaged length makes a member extend over the following ones, which looks like truncation. */
+static bool contains_another_member(const struct members *members)
 {
     if (!members->stored.retaining || members->source->error)
         return false;
@@ -250,7 +250,7 @@ static bool has_swallowed_a_member(const struct members *members)
     return found;
 }
 
-/* Stops at zeros, which may be a hole that only `decode` can tell. */
+/* Stops at a run of zeros, because only `decode` can tell whether they are a hole. */
 static void read_ahead(struct members *members)
 {
     struct window *stored = &members->stored;
@@ -262,14 +262,16 @@ static void read_ahead(struct members *members)
         continue;
 }
 
-/* Any member that this does not take is read step by step, which alone describes damage. */
+/* The fast path. If it fails, read_member decodes step by step and describes any damage. */
 static bool hold_whole_member(struct members *members)
 {
     if (!members->codec->decode_whole)
         return false;
     read_ahead(members);
-    struct codec_step step = {window_next(&members->stored), window_unused(&members->stored),
-                              members->held, MAX_HELD_MEMBER, NULL};
+    struct codec_step step = {.in = window_next(&members->stored),
+                              .in_size = window_unused(&members->stored),
+                              .out = members->held,
+                              .out_size = MAX_HELD_MEMBER};
     if (!members->codec->decode_whole(&step))
         return false;
     members->stored.used = members->stored.bytes.size - step.in_size;
@@ -277,16 +279,16 @@ static bool hold_whole_member(struct members *members)
     members->held_size = MAX_HELD_MEMBER - step.out_size;
     members->decoded += members->held_size;
     if (members->held_size > 0)
-        members->fruitful_end = window_position(&members->stored);
+        members->productive_end = window_position(&members->stored);
     return true;
 }
 
 static void read_member(struct members *members)
 {
-    const uint64_t fruitful_end = members->fruitful_end;
+    const uint64_t productive_end = members->productive_end;
     const uint64_t start = window_position(&members->stored);
     const enum stop stop = hold_member(members);
-    if (stop == STOP_BROKEN || (stop == STOP_CUT && has_swallowed_a_member(members))) {
+    if (stop == STOP_BROKEN || (stop == STOP_CUT && contains_another_member(members))) {
         damage_set(&members->damage, RULE_CHECKSUM, 0,
                    "the %s data from byte %" PRIu64
                    " of the file is damaged (%s), so none of that member is used",
@@ -294,7 +296,7 @@ static void read_member(struct members *members)
                    stop == STOP_CUT ? "it never ends" : members->cause);
         members->skipped = members->held_size;
         drop_member(members, 1);
-        skip_damage(members, fruitful_end);
+        skip_damage(members, productive_end);
     } else if (stop == STOP_CUT) {
         end_early(members);
     } else if (stop == STOP_TOO_LARGE) {
@@ -302,7 +304,7 @@ static void read_member(struct members *members)
     } else if (stop == STOP_FULL) {
         members->state = IN_LARGE_MEMBER;
     } else if (members->held_size > 0) {
-        members->fruitful_end = window_position(&members->stored);
+        members->productive_end = window_position(&members->stored);
     }
     members->stored.retaining = false;
 }
@@ -312,7 +314,7 @@ static void skip_padding(struct members *members)
     struct window *stored = &members->stored;
     const size_t unit = members->codec->padding_unit;
     size_t zeros = 0;
-    while (unit && zeros < members->codec->most_padding && window_has(stored, zeros + unit) &&
+    while (unit && zeros < members->codec->max_padding && window_has(stored, zeros + unit) &&
            all_zero(window_next(stored) + zeros, unit))
         zeros += unit;
     if (window_has(stored, zeros + CODEC_MAGIC_SIZE) &&
@@ -333,7 +335,7 @@ static void start_member(struct members *members)
         return;
     }
     const bool only_padding_is_left =
-        !window_has(&members->stored, codec->most_padding + 1) &&
+        !window_has(&members->stored, codec->max_padding + 1) &&
         all_zero(window_next(&members->stored), window_unused(&members->stored));
     if (members->source->error) {
         end_early(members);
@@ -347,7 +349,7 @@ static void start_member(struct members *members)
                    codec->name, window_position(&members->stored),
                    *window_next(&members->stored) ? "not another" : "zeros");
         members->held_used = members->held_size = 0;
-        skip_damage(members, members->fruitful_end);
+        skip_damage(members, members->productive_end);
     }
 }
 
@@ -356,7 +358,7 @@ static size_t continue_large_member(struct members *members, uint8_t *bytes, siz
     size_t produced;
     enum stop stop = decode(members, bytes, size, &produced);
     if (stop == STOP_MEMBER_END) {
-        members->fruitful_end = window_position(&members->stored);
+        members->productive_end = window_position(&members->stored);
         members->state = BETWEEN_MEMBERS;
     } else if (stop == STOP_CUT) {
         end_early(members);
@@ -406,7 +408,8 @@ bool members_take_whole(struct members *members, struct buffer *whole)
         members->source->error || window_unused(&members->stored) > 0 ||
         members->decoded != members->held_size)
         return false;
-    *whole = (struct buffer){members->held, members->held_size, MAX_HELD_MEMBER, false};
+    *whole = (struct buffer){
+        .data = members->held, .size = members->held_size, .capacity = MAX_HELD_MEMBER};
     members->held = NULL;
     members->held_used = members->held_size = 0;
     members->state = ENDED;
@@ -423,16 +426,16 @@ const struct codec *members_codec(const struct members *members)
     return members->codec;
 }
 
-double members_stored_share(const struct members *members)
+double members_stored_ratio(const struct members *members)
 {
-    return members->decoded ? (double)members->fruitful_end / (double)members->decoded : 1;
+    return members->decoded ? (double)members->productive_end / (double)members->decoded : 1;
 }
 
 void members_abandon(struct members *members, struct damage *damage)
 {
     const size_t unread = members->held_size - min_u64(members->held_used, members->held_size);
     damage->lost_bytes += unread;
-    damage->stored_bytes += (double)unread * members_stored_share(members);
+    damage->stored_bytes += (double)unread * members_stored_ratio(members);
     members->held_used = members->held_size;
     if (members->damage.records)
         damage_add(damage, &members->damage);

@@ -11,14 +11,14 @@ enum packing {
 
 /* Owns nothing, and may be copied. */
 struct place {
-    const char *path; /* Of the file on disk. NULL for standard input, or if it `is_spooled`. */
+    const char *path; /* The file on disk. NULL for standard input, or if `is_spooled`. */
     bool is_spooled;
-    int spool; /* A descriptor. */
+    int spool; /* The descriptor of the temporary file. */
 
-    /* The rest is for a part of that file. */
+    /* The remaining members describe a part of that file. */
     bool is_part;
     uint64_t start, stored_size;
-    uint64_t size; /* Once unpacked. */
+    uint64_t size; /* The unpacked size. */
     enum packing packing;
     bool has_crc;
     uint32_t crc;

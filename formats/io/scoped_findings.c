@@ -13,8 +13,10 @@ void add_scoped_finding(struct buffer *scoped_findings, enum finding_scope kind,
     va_start(args, format);
     buffer_vprintf(&text, format, args);
     va_end(args);
-    *added = (struct scoped_finding){kind, rule, member ? strdup(member) : NULL,
-                                     buffer_take_text(&text), false};
+    *added = (struct scoped_finding){.kind = kind,
+                                     .rule = rule,
+                                     .member = member ? strdup(member) : NULL,
+                                     .message = buffer_take_text(&text)};
     if (added->message && (added->member || !member))
         return;
     free(added->member);

@@ -1,4 +1,4 @@
-/* Findings that belong to no numbered record, and notes. A list of them is a buffer. */
+/* Notices: findings that belong to no numbered record, and notes. They are kept in a buffer. */
 #ifndef FORMATS_IO_SCOPED_FINDINGS_H
 #define FORMATS_IO_SCOPED_FINDINGS_H
 
@@ -6,19 +6,19 @@
 #include "kernels/rules.h"
 
 enum finding_scope {
-    SCOPE_WHOLE,      /* About a whole input or dataset, which fails if it is an error. */
-    SCOPE_WHOLE_ONCE, /* The same, but left out if its rule has a finding already. */
-    SCOPE_STRAY,      /* About something beside the records, which counts as one of them. */
-    SCOPE_NOTE,       /* No finding. Notes with the same words are given once. */
-    /* No finding. The job ends with this message unless the output has all of the input's records,
-     * in their order and by themselves. */
+    SCOPE_WHOLE,      /* An error of this scope fails the whole input or dataset. */
+    SCOPE_WHOLE_ONCE, /* Like SCOPE_WHOLE, but dropped if its rule already has a finding. */
+    SCOPE_STRAY,      /* It concerns something beside the records, and counts as one record. */
+    SCOPE_NOTE,       /* A note, not a finding. Identical notes are printed once. */
+    /* Not a finding. The job fails with this message unless the output consists of exactly this
+     * input's records, in their order. */
     SCOPE_IF_ALTERED,
 };
 
 struct scoped_finding {
     enum finding_scope kind;
     enum rule rule;
-    char *member; /* Or NULL. */
+    char *member; /* The archive member or file that it concerns, or NULL. */
     char *message;
     bool is_doubtful; /* Sound data may look like this by chance, so it is a warning unless --deny
                          says otherwise. */
@@ -31,7 +31,7 @@ void add_scoped_finding(struct buffer *scoped_findings, enum finding_scope kind,
 #define add_scoped_note(scoped_findings, ...)                                                      \
     add_scoped_finding(scoped_findings, SCOPE_NOTE, RULE_COUNT, NULL, __VA_ARGS__)
 
-/* Sets `is_doubtful` in the remark that was added last. */
+/* Sets `is_doubtful` in the notice that was added last. */
 void scoped_finding_set_doubt(struct buffer *scoped_findings, bool is_doubtful);
 
 void scoped_finding_remove(struct buffer *scoped_findings, size_t index);

@@ -123,8 +123,8 @@ void source_describe_failure(const struct source *source, struct damage *damage,
     if (fault)
         damage_set(damage, RULE_CHECKSUM, lost_bytes, "this zip member is damaged (%s), so %s",
                    fault,
-                   checked_part_misled(source->part) ? "no record read from it can be trusted"
-                                                     : "none of it is used");
+                   checked_part_failed_late(source->part) ? "no record read from it can be trusted"
+                                                          : "none of it is used");
     else
         describe_read_failure(damage, source->error, lost_bytes);
 }
@@ -136,7 +136,7 @@ void source_abandon(struct source *source, struct damage *damage)
         damage->lost_bytes += source->size - source->position;
         source->position = source->size;
         damage->stored_bytes += (double)(source_stored_position(source) - consumed);
-        damage->fails_dataset |= source->part && checked_part_misled(source->part);
+        damage->fails_dataset |= source->part && checked_part_failed_late(source->part);
     } else if (!source->ended || source->error) {
         damage->fails_dataset = true;
     }

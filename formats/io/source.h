@@ -1,4 +1,4 @@
-/* The bytes of a file, a part of one, or a pipe. */
+/* Reads the bytes of a file, a part of a file, or a pipe. */
 #ifndef FORMATS_IO_SOURCE_H
 #define FORMATS_IO_SOURCE_H
 
@@ -12,9 +12,9 @@ struct source {
     int fd;
     bool seekable; /* Its bytes can be read from `fd` at any offset. */
     bool is_pipe;
-    struct checked_part *part; /* NULL unless it is packed or has a CRC. */
+    struct checked_part *part; /* NULL unless it is a compressed part or has a CRC. */
     uint64_t start;            /* Standard input may be a file that someone has begun to read. */
-    uint64_t size;             /* Of what it yields, as of opening; 0 for a pipe. */
+    uint64_t size;             /* The unpacked size when it was opened, or 0 for a pipe. */
     uint64_t position;
     bool ended;
     int error; /* The errno value that ended it. */
@@ -25,7 +25,7 @@ struct source {
 bool source_open(struct source *source, const struct place *place, const atomic_bool *cancelled);
 void source_close(struct source *source);
 
-/* Falls short only where the source ends. */
+/* Reads less than `size` only at the end of the source. */
 size_t source_read(struct source *source, uint8_t *bytes, size_t size);
 
 static inline void source_fail(struct source *source, int error)
@@ -34,7 +34,7 @@ static inline void source_fail(struct source *source, int error)
     source->ended = true;
 }
 
-/* How many stored bytes it has consumed. Those of a packed part are spread evenly over it. */
+/* Returns how many stored bytes have been read. For a compressed part, it is an estimate. */
 uint64_t source_stored_position(const struct source *source);
 
 /* Describes the `error` that ended it. */
@@ -44,7 +44,7 @@ void source_describe_failure(const struct source *source, struct damage *damage,
 void source_abandon(struct source *source, struct damage *damage);
 /* Describes a failed read; `error` is 0 if the file ended early. */
 void describe_read_failure(struct damage *damage, int error, uint64_t lost_bytes);
-/* Whether an errno value is this process's trouble, and so says nothing about the data. */
+/* True if an errno value concerns this process, such as ENOMEM, and not the data. */
 bool is_our_failure(int error);
 
 #endif

@@ -8,7 +8,7 @@
 #include "base/files.h"
 
 #define COPY_SIZE (256 * KIB)
-#define SMALLEST_HOLE (4 * KIB)
+#define MIN_HOLE_SIZE (4 * KIB)
 
 static const char *folder_of(const struct spool *spool)
 {
@@ -80,13 +80,13 @@ bool spool_rewind(struct spool *spool, uint64_t start, struct error *err)
     return resize(spool, start, err);
 }
 
-/* The length of the first run of blocks that are all zeros, or of those that are not. */
+/* Returns the length of the leading run of blocks for which all_zero() equals `zeros`. */
 static size_t run_length(const uint8_t *bytes, size_t size, bool zeros)
 {
     size_t length = 0;
     while (length < size &&
-           all_zero(bytes + length, min_u64(SMALLEST_HOLE, size - length)) == zeros)
-        length += SMALLEST_HOLE;
+           all_zero(bytes + length, min_u64(MIN_HOLE_SIZE, size - length)) == zeros)
+        length += MIN_HOLE_SIZE;
     return min_u64(length, size);
 }
 

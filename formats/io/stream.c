@@ -210,7 +210,7 @@ double stream_stored_share(const struct stream *stream)
     const struct source *source = &stream->source;
     const double packed =
         source->position ? (double)source_stored_position(source) / (double)source->position : 1;
-    return stream->members ? packed * members_stored_share(stream->members) : packed;
+    return stream->members ? packed * members_stored_ratio(stream->members) : packed;
 }
 
 void stream_abandon(struct stream *stream, struct damage *damage)

@@ -15,15 +15,15 @@ struct stream_gap {
 struct stream {
     struct source source;
     struct members *members; /* NULL unless compressed. */
-    uint64_t offset;         /* Of the next byte to be read. */
+    uint64_t offset;         /* The offset of the next byte to be read. */
     /* `ahead` holds the bytes that were read early. Those from `view_start` on are unread, and the
      * view ends at `view_end`. A view grows in the same steps however far detection has peeked, so
      * that a reader's findings do not depend on how its format was found. */
     struct buffer ahead;
     size_t view_start, view_end;
-    size_t view_step; /* The least by which a view grows. A reader may change it. */
+    size_t view_step; /* The minimum by which a view grows. A reader may change it. */
     bool is_at_break; /* A break follows the view. */
-    /* Damage on either side of the bytes ahead. */
+    /* Damage that comes before or after the bytes in `ahead`. */
     struct stream_gap before, after;
     bool drained;
     uint64_t pulled;
@@ -42,14 +42,14 @@ struct view {
 struct stream *stream_open(const struct place *place, const atomic_bool *cancelled);
 void stream_close(struct stream *stream);
 
-/* Comes before any read, or straight after damage. Fills `ahead` with up to `size` bytes, passing
- * over damage at their start. */
+/* Fills `ahead` with up to `size` bytes, skipping damage at their start. Call it before any read,
+ * or straight after damage. */
 void stream_peek(struct stream *stream, size_t size);
-/* Comes before any read. */
+/* Call it before any read. */
 void stream_decompress(struct stream *stream, const struct codec *codec);
 
-/* Comes before any read. Puts all of a small compressed file in view without a copy, or else does
- * nothing. */
+/* Puts a small compressed file wholly in view without copying, if it can. Call it before
+ * reading. */
 void stream_view_whole(struct stream *stream);
 
 /* Adds `size` bytes to the view, or as many as there are before a break. */
@@ -75,17 +75,17 @@ static inline void stream_skip(struct stream *stream, size_t size)
     stream->offset += size;
 }
 
-/* Takes back the last bytes that were skipped. The view must not have grown since. */
+/* Undoes stream_skip. The view must not have grown since. */
 static inline void stream_unskip(struct stream *stream, size_t size)
 {
     stream->view_start -= size;
     stream->offset -= size;
 }
 
-/* Falls short at a break; stream_take_damage tells which kind it is, and lets reading go on. */
+/* Reads less than `size` at a break. If stream_take_damage then finds damage, reading can go on. */
 size_t stream_read(struct stream *stream, uint8_t *bytes, size_t size);
-/* Reads to the end of `out` in steps, so that a false size costs no more memory than there is data.
- * Returns how many bytes it has added. */
+/* Appends up to `size` bytes to `out`, and returns how many. It reads in steps, so that a false
+ * size costs no more memory than there is data. */
 uint64_t stream_append(struct stream *stream, struct buffer *out, uint64_t size);
 
 static inline bool stream_has_damage(const struct stream *stream)
@@ -102,12 +102,12 @@ void stream_seek(struct stream *stream, uint64_t offset);
 /* Fails if reading has failed for a reason that says nothing about the data, such as memory. */
 bool stream_is_usable(const struct stream *stream, struct error *err);
 
-/* The stored bytes that each byte of the stream has cost so far. */
+/* Returns the ratio of stored bytes to stream bytes so far. */
 double stream_stored_share(const struct stream *stream);
 /* Adds all that is still unread to `damage`, and ends the stream. */
 void stream_abandon(struct stream *stream, struct damage *damage);
 
-/* Whether the stream is a file's own bytes, which any thread can read at any offset. */
+/* True if the stream is a file's own bytes, which any thread can read at any offset. */
 static inline bool stream_is_plain_file(const struct stream *stream)
 {
     return stream->source.seekable && !stream->members;

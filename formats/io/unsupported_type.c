@@ -7,7 +7,7 @@
 
 #include "base/encoding.h"
 
-static const char mere_text[] = "text, not binary records";
+static const char plain_text[] = "text, not binary records";
 
 struct signature {
     size_t offset;
@@ -74,7 +74,7 @@ const char *other_unsupported_type(const uint8_t *head, size_t size)
     if (size < shortest_text || !is_text(head, size))
         return NULL;
     return is_markup(head, size) ? "an HTML or XML page, probably saved by a failed download"
-                                 : mere_text;
+                                 : plain_text;
 }
 
 bool starts_pickle(const uint8_t *head, size_t size)
@@ -86,8 +86,7 @@ bool starts_pickle(const uint8_t *head, size_t size)
 
 bool has_better_explanation(const uint8_t *head, size_t size)
 {
-    const char *unsupported_type = other_unsupported_type(head, size);
-    return (unsupported_type && unsupported_type != mere_text) ||
-           container_unsupported_type(head, size) || starts_pickle(head, size) ||
-           all_zero(head, size);
+    const char *type = other_unsupported_type(head, size);
+    return (type && type != plain_text) || container_unsupported_type(head, size) ||
+           starts_pickle(head, size) || all_zero(head, size);
 }

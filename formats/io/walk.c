@@ -10,14 +10,14 @@
 struct walk {
     walk_visitor *visit;
     void *context;
-    void *folders_seen; /* Links can lead to a folder twice, or round in a circle. */
+    void *folders_seen; /* A search tree. Links can lead to a folder twice, or form a cycle. */
     struct error *err;
 };
 
-struct identity {
+struct folder_id {
     dev_t device;
     ino_t inode;
-    bool is_open; /* The walk is below it. */
+    bool is_open; /* The walk is inside this folder. */
 };
 
 bool list_folder(const char *path, struct buffer *names)
@@ -40,23 +40,23 @@ bool list_folder(const char *path, struct buffer *names)
     return cause == 0;
 }
 
-static int compare_identities(const void *left, const void *right)
+static int compare_ids(const void *left, const void *right)
 {
-    const struct identity *a = left;
-    const struct identity *b = right;
+    const struct folder_id *a = left;
+    const struct folder_id *b = right;
     if (a->device != b->device)
         return a->device < b->device ? -1 : 1;
     return (a->inode > b->inode) - (a->inode < b->inode);
 }
 
-static struct identity *remember_folder(struct walk *walk, const struct stat *status)
+static struct folder_id *remember_folder(struct walk *walk, const struct stat *status)
 {
-    struct identity *identity = malloc(sizeof *identity);
-    if (identity)
-        *identity = (struct identity){status->st_dev, status->st_ino, true};
-    if (identity && tsearch(identity, &walk->folders_seen, compare_identities))
-        return identity;
-    free(identity);
+    struct folder_id *id = malloc(sizeof *id);
+    if (id)
+        *id = (struct folder_id){status->st_dev, status->st_ino, true};
+    if (id && tsearch(id, &walk->folders_seen, compare_ids))
+        return id;
+    free(id);
     return NULL;
 }
 
@@ -65,16 +65,15 @@ static bool walk_path(struct walk *walk, const char *path, const char *relative,
 static bool walk_names(struct walk *walk, const struct walk_entry *folder,
                        const struct buffer *names, int depth)
 {
-    bool going = true;
-    for (size_t i = 0; going && i < strings_count(names); i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < strings_count(names); i++) {
         char *path = path_join(folder->path, strings_get(names, i));
         char *relative = path_join(folder->relative, strings_get(names, i));
-        going =
-            path && relative ? walk_path(walk, path, relative, depth + 1) : fail_memory(walk->err);
+        ok = path && relative ? walk_path(walk, path, relative, depth + 1) : fail_memory(walk->err);
         free(path);
         free(relative);
     }
-    return going;
+    return ok;
 }
 
 static bool walk_path(struct walk *walk, const char *path, const char *relative, int depth)
@@ -82,33 +81,34 @@ static bool walk_path(struct walk *walk, const char *path, const char *relative,
     struct walk_entry entry = {.path = path, .relative = relative};
     entry.error = stat(path, &entry.status) == 0 ? 0 : errno;
     entry.is_folder = !entry.error && S_ISDIR(entry.status.st_mode);
-    struct identity *const *seen =
-        entry.is_folder ? tfind(&(struct identity){entry.status.st_dev, entry.status.st_ino, false},
-                                &walk->folders_seen, compare_identities)
-                        : NULL;
+    struct folder_id *const *seen =
+        entry.is_folder
+            ? tfind(&(struct folder_id){entry.status.st_dev, entry.status.st_ino, false},
+                    &walk->folders_seen, compare_ids)
+            : NULL;
     entry.is_seen = seen != NULL;
     entry.is_cycle = seen && (*seen)->is_open;
     enum walk_verdict verdict = walk->visit(walk->context, &entry);
     if (verdict != WALK_ON || !entry.is_folder || entry.is_seen)
         return verdict != WALK_STOP;
 
-    if (depth > DEEPEST_FOLDER)
-        return fail(walk->err, "%s: folders are nested more than %d deep", path, DEEPEST_FOLDER);
-    struct identity *identity = remember_folder(walk, &entry.status);
-    if (!identity)
+    if (depth > MAX_FOLDER_DEPTH)
+        return fail(walk->err, "%s: folders are nested more than %d deep", path, MAX_FOLDER_DEPTH);
+    struct folder_id *id = remember_folder(walk, &entry.status);
+    if (!id)
         return fail_memory(walk->err);
     struct buffer names = {0};
     entry.error = list_folder(path, &names) ? 0 : errno;
-    bool going = entry.error ? walk->visit(walk->context, &entry) != WALK_STOP
-                             : walk_names(walk, &entry, &names, depth);
+    bool ok = entry.error ? walk->visit(walk->context, &entry) != WALK_STOP
+                          : walk_names(walk, &entry, &names, depth);
     strings_free(&names);
-    identity->is_open = false;
-    return going;
+    id->is_open = false;
+    return ok;
 }
 
 bool walk_folder(const char *root, walk_visitor *visit, void *context, struct error *err)
 {
-    struct walk walk = {visit, context, NULL, err};
+    struct walk walk = {.visit = visit, .context = context, .err = err};
     bool finished = walk_path(&walk, root, "", 0);
     tdestroy(walk.folders_seen, free);
     return finished;

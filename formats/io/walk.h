@@ -8,17 +8,17 @@
 #include "base/error.h"
 
 enum {
-    DEEPEST_FOLDER = 64,
+    MAX_FOLDER_DEPTH = 64,
 };
 
 struct walk_entry {
     const char *path;
-    const char *relative; /* To the root, for which it is empty. */
+    const char *relative; /* The path from the root. It is empty for the root itself. */
     struct stat status;
     bool is_folder;
     bool is_seen;  /* A folder that was entered under another name, and is not entered again. */
-    bool is_cycle; /* Such a folder that holds this link to it. */
-    int error;     /* Why it could not be looked at or listed. */
+    bool is_cycle; /* It is a link to a folder that contains it. */
+    int error;     /* The errno value of a failure to stat or list it. */
 };
 
 enum walk_verdict {
@@ -27,10 +27,10 @@ enum walk_verdict {
     WALK_STOP,
 };
 
-/* Sees each file and folder, the root too; a folder it cannot list comes again with `error`. */
+/* Visits the root and all below it. A folder that cannot be listed comes again, with `error`. */
 typedef enum walk_verdict walk_visitor(void *context, const struct walk_entry *entry);
 
-/* Returns false if the visitor stopped it, which is then the visitor's to explain. */
+/* Also returns false if the visitor stops the walk. The visitor must then set `err`. */
 bool walk_folder(const char *root, walk_visitor *visit, void *context, struct error *err);
 
 /* Fills a list of strings with a folder's names, sorted. Failure leaves the cause in errno. */

@@ -13,9 +13,9 @@ struct window {
     struct source *source;
     struct buffer bytes;
     size_t used;
-    uint64_t final_zeros; /* Of all that has been read. */
-    /* Keeps used bytes from here on, so that the search for the next member can start inside a
-     * broken one. Lapses past MAX_RETAINED. */
+    uint64_t final_zeros; /* How many zeros end the bytes that have been read. */
+    /* While this is set, used bytes from `retained_from` on are kept, so that the search for the
+     * next member can start inside a broken one. It is cleared beyond MAX_RETAINED. */
     bool retaining;
     size_t retained_from;
 };
@@ -23,7 +23,7 @@ struct window {
 /* `head` is what was already read from the source. Returns false without memory. */
 bool window_open(struct window *window, struct source *source, const uint8_t *head, size_t size);
 
-/* Returns whether any more came. A lack of memory ends the source with ENOMEM. */
+/* Returns false if there are no more bytes. A lack of memory ends the source with ENOMEM. */
 bool window_refill(struct window *window);
 /* Refills until `count` bytes are unused, if the source has them. */
 bool window_has(struct window *window, size_t count);
@@ -38,7 +38,7 @@ static inline const uint8_t *window_next(const struct window *window)
     return window->bytes.data + window->used;
 }
 
-/* Of the next byte, in the source. */
+/* Returns the offset of the next byte in the source. */
 static inline uint64_t window_position(const struct window *window)
 {
     return window->source->position - window_unused(window);

@@ -39,13 +39,12 @@ static enum codec_status xz_decode(void *opaque, struct codec_step *step)
     stream->next_out = step->out;
     stream->avail_out = step->out_size;
     const lzma_ret status = decoder->is_ready ? lzma_code(stream, LZMA_RUN) : LZMA_MEM_ERROR;
-    *step = (struct codec_step){
-        stream->next_in, stream->avail_in, stream->next_out, stream->avail_out,
-        status == LZMA_DATA_ERROR ? "bad data or checksum" : "bad or unknown header"};
+    codec_advance(step, step->in_size - stream->avail_in, step->out_size - stream->avail_out);
+    step->cause = status == LZMA_DATA_ERROR ? "bad data or checksum" : "bad or unknown header";
     switch (status) {
     case LZMA_OK:
     case LZMA_BUF_ERROR:
-        return CODEC_GOING;
+        return CODEC_CONTINUE;
     case LZMA_STREAM_END:
         return CODEC_MEMBER_END;
     case LZMA_MEMLIMIT_ERROR:
@@ -75,7 +74,7 @@ const struct codec xz_codec = {
     .name = "xz",
     .extension = ".xz",
     .tar_extension = ".txz",
-    .most_padding = 16 * KIB, /* The format sets no limit, but more is a stream never filled in. */
+    .max_padding = 16 * KIB, /* xz sets no limit, but more zeros are likely an unwritten part. */
     .padding_unit = 4,
     .starts_member = xz_starts_member,
     .open = xz_open,

@@ -10,15 +10,14 @@ enum {
 
 static bool zstd_starts_member(const uint8_t *magic)
 {
-    uint32_t number;
-    memcpy(&number, magic, sizeof number);
+    const uint32_t number = load_le32(magic);
     return number == ZSTD_MAGICNUMBER ||
            (number & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
 }
 
 struct decoder {
     ZSTD_DCtx *context;
-    size_t wanted; /* What completes the next block. */
+    size_t wanted; /* How many input bytes complete the next block. */
 };
 
 static void zstd_restart(void *opaque)
@@ -41,18 +40,18 @@ static void *zstd_open(void)
     return decoder;
 }
 
-/* A block at a time, so that the caller can tell which input yielded nothing. */
+/* Decodes one block at a time, so that the caller can tell which input produced no output. */
 static enum codec_status zstd_decode(void *opaque, struct codec_step *step)
 {
     struct decoder *decoder = opaque;
     ZSTD_inBuffer in = {step->in, min_u64(step->in_size, decoder->wanted), 0};
     ZSTD_outBuffer out = {step->out, step->out_size, 0};
     size_t status = ZSTD_decompressStream(decoder->context, &out, &in);
-    *step = (struct codec_step){step->in + in.pos, step->in_size - in.pos, step->out + out.pos,
-                                out.size - out.pos, ZSTD_getErrorName(status)};
+    codec_advance(step, in.pos, out.pos);
+    step->cause = ZSTD_getErrorName(status);
     decoder->wanted = status;
     if (!ZSTD_isError(status))
-        return status == 0 ? CODEC_MEMBER_END : CODEC_GOING;
+        return status == 0 ? CODEC_MEMBER_END : CODEC_CONTINUE;
     return ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation ? CODEC_NO_MEMORY
                                                                      : CODEC_BROKEN;
 }

@@ -1,5 +1,5 @@
-/* A record is one label, or a coarse and a fine one, and then three planes of 32x32 pixels. */
-#include "formats/arrays/cifar/cifar.h"
+/* The binary editions of CIFAR-10 and CIFAR-100. A record is one label, or a coarse and a fine one,
+ * and then three planes of 32x32 pixels. */
 
 #include <stdlib.h>
 
@@ -8,18 +8,21 @@
 #include "formats/arrays/family.h"
 #include "formats/arrays/schema/role_names.h"
 #include "formats/common/fixed_reader.h"
+#include "formats/format.h"
 #include "formats/io/unsupported_type.h"
 #include "formats/writer.h"
 
-#define GROUPING_LOOK (8 * MIB)
+#define GROUPING_SAMPLE_SIZE (8 * MIB)
 #define MAX_NAMES_FILE (64 * KIB)
+
+extern const struct format cifar10_format, cifar100_format;
 
 enum {
     SIDE = 32,
     PIXELS = 3 * SIDE * SIDE,
     COARSE_CLASSES = 20,
     FINE_CLASSES = 100,
-    FEWEST_TELLING_RECORDS = 4,
+    MIN_EVIDENCE_RECORDS = 4,
     NO_GROUP = UINT8_MAX,
 };
 
@@ -42,49 +45,49 @@ static unsigned classes_of(const struct format *format, size_t label)
     return label_count(format) == 1 ? 10 : label == 0 ? COARSE_CLASSES : FINE_CLASSES;
 }
 
-/* The share of the places, from `skip` on and a record apart, that hold labels in range. */
-static double share_in_range(const struct format *format, const struct probe_data *probe_data,
-                             size_t skip)
+/* Returns the fraction of records, counted from byte `skip`, whose labels are in range. */
+static double fraction_in_range(const struct format *format, const struct probe_data *data,
+                                size_t skip)
 {
     size_t fitting = 0;
     size_t count = 0;
-    for (size_t at = skip; at + 2 <= probe_data->size; at += format->record_size, count++)
-        fitting += probe_data->head[at] < classes_of(format, 0) &&
-                   probe_data->head[at + label_count(format) - 1] <
-                       classes_of(format, label_count(format) - 1);
+    for (size_t at = skip; at + 2 <= data->size; at += format->record_size, count++)
+        fitting +=
+            data->head[at] < classes_of(format, 0) &&
+            data->head[at + label_count(format) - 1] < classes_of(format, label_count(format) - 1);
     return count ? (double)fitting / (double)count : 0;
 }
 
-/* There is no magic, so labels must stand out from the bytes around them, or the size or the name
- * must agree. */
-static double evidence_for(const struct format *format, const struct probe_data *probe_data)
+/* CIFAR has no signature. So the label bytes must be in range more often than other bytes are, or
+ * the file's size or name must fit. */
+static double evidence_for(const struct format *format, const struct probe_data *data)
 {
-    const char *name = path_last_part(probe_data->name);
-    const uint64_t size = probe_data->is_whole ? probe_data->size : probe_data->file_size;
+    const char *name = path_last_part(data->name);
+    const uint64_t size = data->is_whole ? data->size : data->file_size;
     const bool is_named =
         format == &cifar10_format
             ? text_starts_with(name, "data_batch") || text_starts_with(name, "test_batch")
-            : strcasestr(probe_data->name, "cifar-100") || strcasestr(probe_data->name, "cifar100");
-    const double share = share_in_range(format, probe_data, 0);
-    const double elsewhere = (share_in_range(format, probe_data, SIDE * SIDE / 2 + SIDE / 2) +
-                              share_in_range(format, probe_data, PIXELS / 2 + 1)) /
+            : strcasestr(data->name, "cifar-100") || strcasestr(data->name, "cifar100");
+    const double fraction = fraction_in_range(format, data, 0);
+    const double elsewhere = (fraction_in_range(format, data, SIDE * SIDE / 2 + SIDE / 2) +
+                              fraction_in_range(format, data, PIXELS / 2 + 1)) /
                              2;
-    const bool stands_out = probe_data->size >= FEWEST_TELLING_RECORDS * format->record_size &&
-                            share - elsewhere >= 0.5;
+    const bool stands_out =
+        data->size >= MIN_EVIDENCE_RECORDS * format->record_size && fraction - elsewhere >= 0.5;
     const bool fits = size > 0 && size % format->record_size == 0;
-    return (is_named && strstr(name, ".bin")) || stands_out || (fits && share >= 0.5)
-               ? share + fits + 0.5 * is_named
+    return (is_named && strstr(name, ".bin")) || stands_out || (fits && fraction >= 0.5)
+               ? fraction + fits + 0.5 * is_named
                : 0;
 }
 
-static enum probe_score probe_as(const struct format *format, const struct format *rival,
-                                 const struct probe_data *probe_data)
+static enum probe_score probe_as(const struct format *format, const struct format *other,
+                                 const struct probe_data *data)
 {
-    if (!probe_data->expects_data || all_zero(probe_data->head, probe_data->size) ||
-        other_unsupported_type(probe_data->head, probe_data->size))
+    if (!data->expects_data || all_zero(data->head, data->size) ||
+        other_unsupported_type(data->head, data->size))
         return PROBE_NONE;
-    const double evidence = evidence_for(format, probe_data);
-    return evidence > 0 && evidence >= evidence_for(rival, probe_data) ? PROBE_WEAK : PROBE_NONE;
+    const double evidence = evidence_for(format, data);
+    return evidence > 0 && evidence >= evidence_for(other, data) ? PROBE_WEAK : PROBE_NONE;
 }
 
 static bool is_python_edition(const char *name, const uint8_t *head, size_t size)
@@ -92,26 +95,26 @@ static bool is_python_edition(const char *name, const uint8_t *head, size_t size
     return starts_pickle(head, size) && (strstr(name, "_batch") || strstr(name, "cifar"));
 }
 
-static enum probe_score probe_10(const struct probe_data *probe_data)
+static enum probe_score probe_10(const struct probe_data *data)
 {
-    return is_python_edition(probe_data->name, probe_data->head, probe_data->size)
+    return is_python_edition(data->name, data->head, data->size)
                ? PROBE_SURE
-               : probe_as(&cifar10_format, &cifar100_format, probe_data);
+               : probe_as(&cifar10_format, &cifar100_format, data);
 }
 
-static enum probe_score probe_100(const struct probe_data *probe_data)
+static enum probe_score probe_100(const struct probe_data *data)
 {
-    return probe_as(&cifar100_format, &cifar10_format, probe_data);
+    return probe_as(&cifar100_format, &cifar10_format, data);
 }
 
-/* Each fine label's group is the one that most of its first records give. */
-static void learn_groups(struct cifar_reader *reader, struct stream *stream)
+/* Maps each fine label to the coarse label that it most often has in the first records. */
+static void infer_groups(struct cifar_reader *reader, struct stream *stream)
 {
     const size_t size = cifar100_format.record_size;
     uint16_t counts[FINE_CLASSES][COARSE_CLASSES] = {0};
     size_t agreeing = 0;
     size_t total = 0;
-    stream_peek(stream, GROUPING_LOOK);
+    stream_peek(stream, GROUPING_SAMPLE_SIZE);
     for (size_t at = 0; at + size <= stream->ahead.size; at += size) {
         const uint8_t coarse = stream->ahead.data[at];
         const uint8_t fine = stream->ahead.data[at + 1];
@@ -131,11 +134,11 @@ static void learn_groups(struct cifar_reader *reader, struct stream *stream)
     memset(reader->groups, NO_GROUP, sizeof reader->groups);
     add_scoped_note(&reader->base.scoped_findings,
                     "The coarse labels do not group the fine ones as "
-                    "CIFAR-100's do, so they were not held against each other.");
+                    "CIFAR-100's do, so they were not compared with each other.");
 }
 
-/* From a file beside the records, if it is there and has a name for each class. Only shards
- * store the names, so only they need the file to be readable. */
+/* Reads the class names from a file beside the records, if it exists and names every class. Only
+ * shards store the names, so an unreadable file is an error only when writing shards. */
 static bool read_names(const struct opening *opening, const char *file, size_t classes,
                        json_t **list, struct error *err)
 {
@@ -150,22 +153,22 @@ static bool read_names(const struct opening *opening, const char *file, size_t c
         opening->archive ? entry && !entry->damage && entry->kind == ENTRY_FILE : own != NULL;
     struct stream *stream = may_exist ? stream_open(&place, opening->dataset->cancelled) : NULL;
     struct buffer names = {0};
-    bool going = true;
+    bool ok = true;
     if (stream && !stream->source.is_pipe) {
         stream_peek(stream, MAX_NAMES_FILE);
         const struct dataset *dataset = opening->dataset;
         struct error cause;
-        going = read_class_names(stream->ahead.data, stream->ahead.size,
-                                 &dataset->options->encoding, &names, &cause) ||
-                bytes_are_ascii(stream->ahead.data, stream->ahead.size) ||
-                dataset->purpose != PURPOSE_SHARDS || dataset->classes_are_named_by_option ||
-                fail(err, "%s: %s", buffer_text(&path), cause.message);
+        ok = read_class_names(stream->ahead.data, stream->ahead.size, &dataset->options->encoding,
+                              &names, &cause) ||
+             bytes_are_ascii(stream->ahead.data, stream->ahead.size) ||
+             dataset->purpose != PURPOSE_SHARDS || dataset->classes_are_named_by_option ||
+             fail(err, "%s: %s", buffer_text(&path), cause.message);
     }
     *list = strings_count(&names) == classes ? json_from_strings(&names) : NULL;
     strings_free(&names);
     stream_close(stream);
     buffer_free(&path);
-    return going;
+    return ok;
 }
 
 static bool build_schema(struct cifar_reader *reader, const struct opening *opening,
@@ -205,7 +208,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     return reader->records->claim(reader->records, batch, err);
 }
 
-/* The family judges the label that is trained on. */
+/* Checks the label that is not trained on. The array family checks the other one. */
 static void check_other_label(const struct cifar_reader *reader, struct table *table, size_t index,
                               const uint8_t *record)
 {
@@ -275,7 +278,7 @@ static bool open_cifar(const struct opening *opening, struct reader **opened, st
     reader->split = split_named(opening->split);
     memset(reader->groups, NO_GROUP, sizeof reader->groups);
     if (opening->format == &cifar100_format)
-        learn_groups(reader, opening->stream);
+        infer_groups(reader, opening->stream);
     const bool has_schema = build_schema(reader, opening, err);
     reader->base.prescan_is_brief = !prescan_needs_records(opening->dataset, &reader->schema);
     reader->records =

@@ -1,4 +1,4 @@
-#include "formats/arrays/csv/choices.h"
+#include "formats/arrays/csv/columns.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -47,7 +47,7 @@ bool choose_column(const struct columns *columns, const char *option, const char
         return fail(err,
                     "--%s %.200s: the name cannot be matched with the header, as line %" PRIu64
                     " is not UTF-8; " NAME_THE_ENCODING,
-                    option, choice, columns->foreign_line);
+                    option, choice, columns->non_utf8_line);
     struct buffer names = {0};
     for (size_t i = 0, count = 0; columns->has_header && i < columns->width; i++)
         list_name(&names, &count, name_of(columns, i));
@@ -97,7 +97,7 @@ static bool add_choice(struct columns *columns, char *choice, bool *is_chosen, s
         return fail(err, "--columns %.200s: a range must run upwards, within 0-%zu", choice,
                     columns->width - 1);
     for (size_t column = first; column <= last; column++) {
-        if (!plays_a_part(columns, column) && !add_feature(columns, column, is_chosen, err))
+        if (!is_part_column(columns, column) && !add_feature(columns, column, is_chosen, err))
             return false;
     }
     return true;
@@ -105,7 +105,7 @@ static bool add_choice(struct columns *columns, char *choice, bool *is_chosen, s
 
 static bool add_choices(struct columns *columns, char *list, bool *is_chosen, struct error *err)
 {
-    /* A name may hold a comma. */
+    /* Try the whole text as one name first, because a name may contain a comma. */
     if (find_named(columns, list) != NO_COLUMN)
         return add_choice(columns, list, is_chosen, err);
     char *rest = NULL;
@@ -119,13 +119,13 @@ static bool add_choices(struct columns *columns, char *list, bool *is_chosen, st
 bool choose_features(struct columns *columns, const struct buffer *choices, struct error *err)
 {
     bool *is_chosen = calloc(columns->width, sizeof *is_chosen);
-    bool going = is_chosen || fail_memory(err);
-    for (size_t i = 0; going && i < strings_count(choices); i++) {
+    bool ok = is_chosen || fail_memory(err);
+    for (size_t i = 0; ok && i < strings_count(choices); i++) {
         char *list = strdup(strings_get(choices, i));
-        going = list ? add_choices(columns, list, is_chosen, err) : fail_memory(err);
+        ok = list ? add_choices(columns, list, is_chosen, err) : fail_memory(err);
         free(list);
     }
     free(is_chosen);
-    return going && (feature_count(columns) > 0 || has_part(columns, PART_LIST) ||
-                     fail(err, "--columns names no feature"));
+    return ok && (feature_count(columns) > 0 || has_part(columns, PART_LIST) ||
+                  fail(err, "--columns names no feature"));
 }

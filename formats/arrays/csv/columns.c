@@ -4,18 +4,16 @@
 
 #include "base/text.h"
 #include "base/words.h"
-#include "formats/arrays/csv/choices.h"
 #include "formats/arrays/csv/manifest.h"
 #include "formats/arrays/csv/marks.h"
 #include "formats/arrays/csv/names.h"
-#include "formats/arrays/csv/pixels.h"
 #include "formats/arrays/schema/role_names.h"
 
 enum {
-    MAX_WORDS_IN_A_CLASS = 4, /* On average. More make a caption. */
+    MAX_WORDS_IN_A_CLASS = 4, /* A column that averages more words holds captions. */
 };
 
-bool plays_a_part(const struct columns *columns, size_t column)
+bool is_part_column(const struct columns *columns, size_t column)
 {
     size_t part = 0;
     while (part < PARTS && columns->of_part[part] != column)
@@ -31,7 +29,7 @@ bool is_saved_index(const struct columns *columns, size_t column)
 
 static bool is_free(const struct columns *columns, size_t column)
 {
-    return !plays_a_part(columns, column) && !is_saved_index(columns, column);
+    return !is_part_column(columns, column) && !is_saved_index(columns, column);
 }
 
 static bool describe(struct columns *columns, const struct csv_preview *preview, struct error *err)
@@ -43,7 +41,7 @@ static bool describe(struct columns *columns, const struct csv_preview *preview,
     columns->lacks_first_name = preview->lacks_first_name;
     columns->header_line = preview->header.line;
     columns->is_ascii = preview->is_ascii;
-    columns->foreign_line =
+    columns->non_utf8_line =
         encoding_is_named(&preview->dialect.encoding) ? 0 : preview->invalid_line;
     for (size_t part = 0; part < PARTS; part++)
         columns->of_part[part] = NO_COLUMN;
@@ -53,7 +51,7 @@ static bool describe(struct columns *columns, const struct csv_preview *preview,
         const char *name = preview->has_header ? column_name(preview, column) : index;
         strings_add(&columns->names, name);
         const struct column_marks marks = count_marks(preview, column);
-        buffer_append(&columns->doubts, &(uint8_t){marks.doubts_thousands}, 1);
+        buffer_append(&columns->ambiguous_thousands, &(uint8_t){marks.has_ambiguous_thousands}, 1);
         const enum content found =
             marks.is_mixed ? CONTENT_NUMBER : column_content(preview, column, 0);
         const bool may_be_list =
@@ -64,7 +62,8 @@ static bool describe(struct columns *columns, const struct csv_preview *preview,
                                                                    : CONTENT_TEXT;
         buffer_append(&columns->contents, &content, 1);
     }
-    return !(columns->names.failed || columns->contents.failed || columns->doubts.failed) ||
+    return !(columns->names.failed || columns->contents.failed ||
+             columns->ambiguous_thousands.failed) ||
            fail_memory(err);
 }
 
@@ -131,14 +130,15 @@ static size_t find_named_label(const struct columns *columns)
             best_hint = hint;
         }
     }
-    /* Beside a z, a y is a coordinate. */
+    /* If there is a column z, then y is a coordinate and not a label. */
     return best != NO_COLUMN && has_depth && is_one_of_any_case(name_of(columns, best), WORDS("y"))
                ? NO_COLUMN
                : best;
 }
 
-/* Beside pictures, the one column that is left is their label. */
-static size_t find_last_column(const struct columns *columns, const struct csv_preview *preview)
+/* In a table of pictures, returns the only unused column, which is then the label. */
+static size_t find_remaining_column(const struct columns *columns,
+                                    const struct csv_preview *preview)
 {
     size_t found = NO_COLUMN;
     for (size_t column = 0, next = 0; column < columns->width; column++) {
@@ -164,12 +164,12 @@ static size_t find_last_column(const struct columns *columns, const struct csv_p
     return is_caption ? NO_COLUMN : found;
 }
 
-static void gather_features(struct columns *columns)
+static void collect_features(struct columns *columns)
 {
     columns->features.size = 0;
     for (size_t column = 0; column < columns->width; column++) {
         const bool is_identifier =
-            columns->width > SMALLEST_PICTURE &&
+            columns->width > MIN_PICTURE_PIXELS &&
             is_one_of_any_case(name_of(columns, column), WORDS("id", "imageid"));
         if (content_in(columns, column) <= CONTENT_NUMBER && is_free(columns, column) &&
             !is_identifier)
@@ -177,16 +177,16 @@ static void gather_features(struct columns *columns)
     }
 }
 
-/* Returns whether the features are a picture, on whatever scale. */
+/* Returns true if the features form a picture, whatever the range of their values. */
 static bool find_features(struct columns *columns, const struct csv_preview *preview,
                           const struct array_options *options, bool seeks_label)
 {
-    gather_features(columns);
+    collect_features(columns);
     if (keep_named_pixels(columns))
         return true;
     if (seeks_label && (!preview->has_header || preview->header_is_numbers)) {
         columns->of_part[PART_LABEL] = find_unnamed_label(columns, preview, options);
-        gather_features(columns);
+        collect_features(columns);
     }
     return is_picture_size(feature_count(columns), options);
 }
@@ -209,9 +209,9 @@ static bool is_all_numbers(const struct columns *columns)
 }
 
 static void note_label(const struct columns *columns, const struct opening *opening,
-                       bool is_speculative, struct buffer *scoped_findings)
+                       bool is_guessed, struct buffer *scoped_findings)
 {
-    if (has_part(columns, PART_LABEL) && is_speculative)
+    if (has_part(columns, PART_LABEL) && is_guessed)
         add_scoped_note(
             scoped_findings,
             "Column \"%.200s\" was taken as the label; --label names another, or `none`.",
@@ -249,7 +249,7 @@ bool columns_assign(struct columns *columns, const struct csv_preview *preview,
     columns->has_pixels =
         (is_picture || has_part(columns, PART_LIST)) && holds_pixels(columns, preview);
     if (seeks_label && *label == NO_COLUMN && (is_picture || !is_row))
-        *label = find_last_column(columns, preview);
+        *label = find_remaining_column(columns, preview);
     if (!options->label)
         note_label(columns, opening, seeks_label, scoped_findings);
     columns->is_all_numbers = is_all_numbers(columns);
@@ -260,7 +260,7 @@ void columns_free(struct columns *columns)
 {
     strings_free(&columns->names);
     buffer_free(&columns->contents);
-    buffer_free(&columns->doubts);
+    buffer_free(&columns->ambiguous_thousands);
     buffer_free(&columns->features);
     buffer_free(&columns->first_row_measures);
     schema_free(&columns->schema);

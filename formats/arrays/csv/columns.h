@@ -1,4 +1,4 @@
-/* What each column of a table is for. */
+/* Decides what each column of a CSV file is used for. */
 #ifndef FORMATS_ARRAYS_CSV_COLUMNS_H
 #define FORMATS_ARRAYS_CSV_COLUMNS_H
 
@@ -7,12 +7,12 @@
 
 #define NO_COLUMN SIZE_MAX
 
-/* The parts that one column plays alone. */
+/* The uses that at most one column can have. Other numeric columns may be features. */
 enum part {
     PART_LABEL,
     PART_ID,
     PART_SPLIT,
-    PART_PATH, /* Of a manifest. */
+    PART_PATH, /* The image files that a manifest lists. */
     PART_LIST, /* All of a record's numbers in one cell, as in FER2013. */
     PARTS,
 };
@@ -23,32 +23,31 @@ struct columns {
     size_t width, padded_width;
     bool has_header, lacks_first_name;
     uint64_t header_line;
-    bool is_ascii; /* In its first rows. */
-    uint64_t
-        foreign_line;    /* If no encoding is named: the first of those that is not UTF-8, or 0. */
-    struct buffer names; /* Strings. Without a header they are the indices. */
-    struct buffer contents; /* A byte for each: what its first rows hold. */
-    struct buffer doubts;   /* A byte for each: true if 1,234 in it is not taken for thousands. */
-    bool is_all_numbers;    /* No column holds text, apart from those that play a part. */
+    bool is_ascii; /* The first rows are all ASCII. */
+    /* The first line in those rows that is not UTF-8. It is 0 if an encoding is named. */
+    uint64_t non_utf8_line;
+    struct buffer names;    /* Strings. Without a header they are the indices. */
+    struct buffer contents; /* A byte for each column: the `enum content` of its first rows. */
+    struct buffer ambiguous_thousands; /* One bool for each column; see column_marks. */
+    bool is_all_numbers;               /* No column holds text, except those in `of_part`. */
 
-    size_t of_part[PARTS];    /* Or NO_COLUMN. */
-    struct buffer features;   /* Of size_t. */
-    bool has_pixels;          /* In the features or the list. */
+    size_t of_part[PARTS];    /* The column of each part, or NO_COLUMN. */
+    struct buffer features;   /* Column indices, as size_t. */
+    bool has_pixels;          /* The features or the list are pixels. */
     bool first_rows_say_mean; /* A word such as Average is a value in the first rows. */
     size_t list_size;
-    struct anchor anchor;
-    struct buffer
-        first_row_measures; /* The moments of each measure in the first rows; see totals.c. */
+    struct base_folder base_folder;
+    struct buffer first_row_measures; /* Statistics that totals.c needs. */
 
     struct schema schema;
-    size_t field_of_part[PARTS], feature_field; /* Or NO_FIELD. */
+    size_t field_of_part[PARTS], feature_field; /* Indices in `schema`, or NO_FIELD. */
 };
 
-/* Gives the columns their parts, by the options, their names and their first rows. */
+/* Chooses the parts and the features, from the options, the column names and the first rows. */
 bool columns_assign(struct columns *columns, const struct csv_preview *preview,
                     const struct opening *opening, struct buffer *scoped_findings,
                     struct error *err);
-/* Comes next. Makes the schema, and remarks on the columns that it leaves out. */
+/* Call it after columns_assign. Makes the schema, and reports the columns that it leaves out. */
 bool columns_make_schema(struct columns *columns, const struct csv_preview *preview,
                          const struct opening *opening, struct buffer *scoped_findings,
                          struct error *err);
@@ -79,7 +78,7 @@ static inline bool has_part(const struct columns *columns, enum part part)
     return columns->of_part[part] != NO_COLUMN;
 }
 
-/* True if the label's column holds measurements and no classes. */
+/* True if the label column holds values to predict, not classes. */
 static inline bool has_target(const struct columns *columns)
 {
     const size_t field = columns->field_of_part[PART_LABEL];
@@ -91,8 +90,42 @@ static inline bool fits_width(const struct columns *columns, size_t width)
     return width >= columns->width && width <= columns->padded_width;
 }
 
-bool plays_a_part(const struct columns *columns, size_t column);
-/* Whether it is an index that pandas or R saved. */
+bool is_part_column(const struct columns *columns, size_t column);
+/* True for an index column that pandas or R saved. */
 bool is_saved_index(const struct columns *columns, size_t column);
+
+/* choices.c finds the columns that --label, --id and --columns name. */
+
+/* Finds a column by name, or by index. A negative index counts from the end. */
+bool choose_column(const struct columns *columns, const char *option, const char *choice,
+                   size_t *column, struct error *err);
+/* Fills `features` in the order given. A range skips the label and the identifier. */
+bool choose_features(struct columns *columns, const struct buffer *choices, struct error *err);
+
+/* Adds a name to a list for a message. A long list ends in "...". `*count` starts at 0. */
+void list_name(struct buffer *list, size_t *count, const char *name);
+
+/* pixels.c decides whether a table's numbers are pixels, and where its label is. */
+
+enum {
+    MIN_PICTURE_PIXELS = 64, /* 8x8. Fewer columns are pixels only if their names say so. */
+};
+
+/* True for names such as pixel12, px_3_4 or 28x28. */
+bool is_pixel_name(const char *name);
+/* Returns the side of a square of `count` pixels, or 0 if there is none. */
+size_t square_side(size_t count);
+
+/* If most features are named like pixels, drops the others and returns true. */
+bool keep_named_pixels(struct columns *columns);
+/* True if this many unnamed columns are likely to be a picture. */
+bool is_picture_size(size_t count, const struct array_options *options);
+/* True if most rows hold whole numbers from 0 to 255, in the list or else in the features. */
+bool holds_pixels(const struct columns *columns, const struct csv_preview *preview);
+/* Returns how many numbers most cells of a column hold, or 0 if they do not agree. */
+size_t usual_list_size(const struct csv_preview *preview, size_t column);
+/* Guesses whether the first or the last feature is the label. Returns NO_COLUMN if neither is. */
+size_t find_unnamed_label(const struct columns *columns, const struct csv_preview *preview,
+                          const struct array_options *options);
 
 #endif

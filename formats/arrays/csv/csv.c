@@ -6,24 +6,24 @@
 #include "formats/common/file_names.h"
 #include "formats/io/unsupported_type.h"
 
-#define TEXT_LOOK (4 * KIB)
+#define TEXT_SAMPLE_SIZE (4 * KIB)
 
 enum {
-    /* Random bytes have one control character in ten. */
-    SPARSEST_CONTROLS = 32,
+    /* Text has at most one control character in this many. Random bytes have one in ten. */
+    CHARACTERS_PER_CONTROL = 32,
 };
 
-static bool is_another_kind_of_file(const struct probe_data *probe_data)
+static bool is_another_kind_of_file(const struct probe_data *data)
 {
-    const size_t size = min_u64(probe_data->size, TEXT_LOOK);
-    const char *unsupported_type = other_unsupported_type(probe_data->head, size);
-    return (unsupported_type && !text_starts_with(unsupported_type, "text")) ||
-           container_unsupported_type(probe_data->head, size);
+    const size_t size = min_u64(data->size, TEXT_SAMPLE_SIZE);
+    const char *type = other_unsupported_type(data->head, size);
+    return (type && !text_starts_with(type, "text")) ||
+           container_unsupported_type(data->head, size);
 }
 
-static bool is_plain_text(const struct probe_data *probe_data)
+static bool is_plain_text(const struct probe_data *data)
 {
-    const struct span text = span_of(probe_data->head, min_u64(probe_data->size, TEXT_LOOK));
+    const struct span text = span_of(data->head, min_u64(data->size, TEXT_SAMPLE_SIZE));
     size_t at;
     const struct text_encoding encoding = encoding_of_text(text, NULL, &at);
     size_t controls = 0;
@@ -31,22 +31,22 @@ static bool is_plain_text(const struct probe_data *probe_data)
         const uint32_t unit = unit_at(&encoding, text.at + at);
         controls += unit < ' ' && (unit < '\t' || unit > '\r');
     }
-    return controls * SPARSEST_CONTROLS <= span_size(text) / unit_size(&encoding) &&
-           !is_another_kind_of_file(probe_data);
+    return controls * CHARACTERS_PER_CONTROL <= span_size(text) / unit_size(&encoding) &&
+           !is_another_kind_of_file(data);
 }
 
-/* Asks a question of the table that the glimpse starts. */
-static bool ask(const struct probe_data *probe_data,
-                bool (*question)(const struct csv_preview *preview))
+/* Parses the first rows of the probed bytes, and applies `test` to them. */
+static bool test_first_rows(const struct probe_data *data,
+                            bool (*test)(const struct csv_preview *preview))
 {
     struct csv_preview preview = {0};
     struct error ignored;
-    const bool is_csv = preview_read(&preview, span_of(probe_data->head, probe_data->size),
-                                     probe_data->is_whole, NULL, &ignored) &&
-                        preview.width > 0;
+    const bool is_csv =
+        preview_read(&preview, span_of(data->head, data->size), data->is_whole, NULL, &ignored) &&
+        preview.width > 0;
     if (is_csv)
         preview_find_header(&preview);
-    const bool answer = is_csv && question(&preview);
+    const bool answer = is_csv && test(&preview);
     preview_free(&preview);
     return answer;
 }
@@ -54,7 +54,7 @@ static bool ask(const struct probe_data *probe_data,
 static bool is_clearly_csv(const struct csv_preview *preview)
 {
     if (preview->width < 2 || preview_count(preview) + preview->has_header < 2 ||
-        4 * preview->misfits > preview_count(preview))
+        4 * preview->wrong_width_rows > preview_count(preview))
         return false;
     /* Arrays in JSON have commas and numbers too. */
     const char first = *preview_cell(preview, 0, 0);
@@ -68,26 +68,28 @@ static bool is_clearly_csv(const struct csv_preview *preview)
     return false;
 }
 
-static enum probe_score probe(const struct probe_data *probe_data)
+static enum probe_score probe(const struct probe_data *data)
 {
-    const struct format *named = format_of_file_name(probe_data->name);
-    /* A log beside other data is not expected to be data, whatever its name. */
-    if (!probe_data->expects_data || (named && named != &csv_format))
+    const struct format *named = format_of_file_name(data->name);
+    /* A log file beside other data is not taken for CSV, whatever its name. */
+    if (!data->expects_data || (named && named != &csv_format))
         return PROBE_NONE;
-    /* The reader either has an --encoding for zero bytes, or asks for one. */
-    if (!is_plain_text(probe_data))
-        return named && has_scattered_zeros(span_of(probe_data->head, probe_data->size)) &&
-                       !is_another_kind_of_file(probe_data)
+    /* Text with many zero bytes is likely UTF-16. The reader asks for --encoding if it needs
+     * one. */
+    if (!is_plain_text(data))
+        return named && has_scattered_zeros(span_of(data->head, data->size)) &&
+                       !is_another_kind_of_file(data)
                    ? PROBE_WEAK
                    : PROBE_NONE;
-    return named ? PROBE_SURE : ask(probe_data, is_clearly_csv) ? PROBE_WEAK : PROBE_NONE;
+    return named ? PROBE_SURE : test_first_rows(data, is_clearly_csv) ? PROBE_WEAK : PROBE_NONE;
 }
 
-static bool lists_files(const struct probe_data *probe_data)
+static bool lists_files(const struct probe_data *data)
 {
-    /* Kaggle's sample of a submission lists the test images, and says nothing about the rest. */
-    return !strcasestr(probe_data->name, "submission") && is_plain_text(probe_data) &&
-           ask(probe_data, preview_lists_images);
+    /* A Kaggle sample submission lists only the test images, so it does not describe the
+     * dataset. */
+    return !strcasestr(data->name, "submission") && is_plain_text(data) &&
+           test_first_rows(data, preview_lists_images);
 }
 
 const struct format csv_format = {

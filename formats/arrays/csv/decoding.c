@@ -1,4 +1,4 @@
-#include "formats/arrays/csv/decoding.h"
+#include "formats/arrays/csv/csv.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,10 +19,10 @@ struct decoder {
     enum row_kind *kinds; /* One for each row. */
     struct error *err;
 
-    /* Of the row in hand. */
+    /* These describe the current row. */
     size_t index;
     enum decimal_mark mark;
-    size_t skipped; /* Columns that the fast way has read, and the splitter never saw. */
+    size_t skipped; /* How many columns take_pixels has read, which the splitter never saw. */
 };
 
 static const char *cell_in(const struct decoder *decoder, size_t column)
@@ -39,7 +39,7 @@ static uint8_t *value_in(const struct decoder *decoder, size_t field)
            decoder->index * field_size(field_at(&table->schema, field));
 }
 
-/* Reads the pixels if they are plain, and returns the row with a single one in their place. */
+/* The fast path for plain pixels. Reads them, and returns the row with one "0" in their place. */
 static struct span take_pixels(struct decoder *decoder, struct span text)
 {
     const struct columns *columns = decoder->columns;
@@ -75,7 +75,7 @@ static bool repeats_header(const struct decoder *decoder, size_t width)
     return column == columns->width;
 }
 
-/* A caption stands in the first cell that is not blank, or in the label's. */
+/* Looks for a caption such as "Total" in the first cell that is not blank, and in the label. */
 static enum row_kind caption_of_row(const struct decoder *decoder)
 {
     const struct columns *columns = decoder->columns;
@@ -115,8 +115,8 @@ static enum numeral read_cell(const struct decoder *decoder, size_t column, cons
                               double *number)
 {
     const enum numeral numeral = read_numeral(text, decoder->mark, number);
-    /* A number with a mark for thousands is at least 1,000. */
-    if (fabs(*number) >= 1000 && decoder->columns->doubts.data[column] &&
+    /* A number with a thousands separator is at least 1,000. */
+    if (fabs(*number) >= 1000 && decoder->columns->ambiguous_thousands.data[column] &&
         may_have_other_mark(text, decoder->mark)) {
         *number = NAN;
         return NUMERAL_AMBIGUOUS;
@@ -124,8 +124,8 @@ static enum numeral read_cell(const struct decoder *decoder, size_t column, cons
     return numeral;
 }
 
-/* Fails for shards and for the search for duplicates, which hold numbers as doubles. Nothing else
- * depends on the last digits. */
+/* Handles a number that a double cannot hold. Fails when writing shards or searching for
+ * duplicates, which are all that depend on the last digits. */
 static bool may_round(const struct decoder *decoder, size_t column, const char *text, double number)
 {
     const struct dataset *dataset = decoder->table->dataset;
@@ -154,7 +154,7 @@ static const char *explain_text(const struct decoder *decoder, const char *text,
                               : "which is no number, unless --encoding makes it one";
 }
 
-static void complain_of_text(const struct decoder *decoder, size_t column, enum numeral numeral)
+static void report_text(const struct decoder *decoder, size_t column, enum numeral numeral)
 {
     const char *text = cell_in(decoder, column);
     table_fault(decoder->table, decoder->index, FAULT_WRONG_TYPE,
@@ -169,16 +169,16 @@ static void read_pixel(const struct decoder *decoder, size_t column, uint8_t *pi
     const enum numeral numeral = read_numeral(text, decoder->columns->dialect.mark, &number);
     *pixel = is_pixel(number) ? (uint8_t)number : 0;
     if (numeral > NUMERAL_NUMBER)
-        complain_of_text(decoder, column, numeral);
+        report_text(decoder, column, numeral);
     else if (!is_pixel(number))
         table_fault(decoder->table, decoder->index, FAULT_NO_PIXEL,
                     "column \"%.200s\" is %.60s, and a pixel is a whole number from 0 to 255",
                     name_of(decoder->columns, column), *text ? text : "blank");
 }
 
-/* Returns what stands in for a feature that is no number. */
-static double complain_of_feature(const struct decoder *decoder, size_t column,
-                                  enum numeral numeral, bool allows_nan)
+/* Reports a feature that is not a number, and returns the value to store in its place. */
+static double report_bad_feature(const struct decoder *decoder, size_t column, enum numeral numeral,
+                                 bool allows_nan)
 {
     const char *text = cell_in(decoder, column);
     const char *name = name_of(decoder->columns, column);
@@ -196,12 +196,12 @@ static double complain_of_feature(const struct decoder *decoder, size_t column,
                     name, *text ? text : "blank");
     } else if (content_in(decoder->columns, column) == CONTENT_BLANK && !allows_nan &&
                mark_shown_by(text) == MARK_UNKNOWN) {
-        /* Nothing has shown that this column is numeric: it may be one of rare remarks. */
+        /* The column was blank in the first rows, so it may hold occasional comments. */
         table_fault(decoder->table, decoder->index, FAULT_BLANK_CELL,
                     "column \"%.200s\" holds \"%.60s\", and is blank in the first rows", name,
                     text);
     } else {
-        complain_of_text(decoder, column, numeral);
+        report_text(decoder, column, numeral);
         return 0;
     }
     return NAN;
@@ -222,7 +222,7 @@ static bool read_features(const struct decoder *decoder)
         double number;
         const enum numeral numeral = read_cell(decoder, column, text, &number);
         if (numeral != NUMERAL_NUMBER)
-            number = complain_of_feature(decoder, column, numeral, allows_nan);
+            number = report_bad_feature(decoder, column, numeral, allows_nan);
         else if (is_rounded(text, number) && !may_round(decoder, column, text, number))
             return false;
         memcpy(out + i * sizeof number, &number, sizeof number);
@@ -267,7 +267,7 @@ static bool read_list(const struct decoder *decoder, const char *text, uint8_t *
     return true;
 }
 
-static void complain_of_blank(const struct decoder *decoder, enum part part)
+static void report_blank(const struct decoder *decoder, enum part part)
 {
     static const char *const meanings[PARTS] = {"label", "identifier", "split", "file"};
     const size_t column = decoder->columns->of_part[part];
@@ -292,9 +292,9 @@ static bool read_number(const struct decoder *decoder, enum part part, const str
                     "column \"%.200s\" holds \"%.60s\", and plain whole numbers in the first rows",
                     name_of(decoder->columns, column), text);
     else if (numeral > NUMERAL_NUMBER)
-        complain_of_text(decoder, column, numeral);
+        report_text(decoder, column, numeral);
     else if (numeral == NUMERAL_BLANK && (part == PART_ID || !field->allows_nan))
-        complain_of_blank(decoder, part);
+        report_blank(decoder, part);
     else if (field->role == ROLE_LABEL && is_rounded(text, number))
         table_fault(decoder->table, decoder->index, FAULT_NO_CLASS,
                     "label %.60s is too large for a class", text);
@@ -306,7 +306,7 @@ static bool read_number(const struct decoder *decoder, enum part part, const str
 
 static bool is_missing(enum part part, const struct field *field, const char *text)
 {
-    /* None is a common name for a class. */
+    /* "None" is a common class name, although pandas reads it as missing. */
     if (field->role == ROLE_LABEL)
         return spells_missing(text) && strcmp(text, "None") != 0;
     return !*text && (part == PART_SPLIT || part == PART_PATH);
@@ -345,7 +345,7 @@ static bool read_part(const struct decoder *decoder, enum part part)
     if (field->form == FORM_DENSE)
         return read_number(decoder, part, field, value_in(decoder, number));
     if (is_missing(part, field, text)) {
-        complain_of_blank(decoder, part);
+        report_blank(decoder, part);
     } else if (cells) {
         if (!can_use_text(decoder, part, field, text))
             return false;
@@ -444,25 +444,28 @@ bool decode_rows(const struct columns *columns, struct locator *locator, const s
                  struct error *err)
 {
     struct table *table = table_of(batch);
-    struct decoder decoder = {columns,
-                              locator,
-                              table,
+    struct decoder decoder = {.columns = columns,
+                              .locator = locator,
+                              .table = table,
                               .pixels_are_adjacent = pixels_are_adjacent(columns),
                               .kinds =
                                   arena_zeros(&table->arena, batch->count * sizeof(enum row_kind)),
                               .err = err};
     const struct claimed_row *rows = table->priv;
-    bool going = make_columns(table, batch->count) || fail_memory(err);
-    for (; going && decoder.index < batch->count; decoder.index++)
-        going = decode_row(
-            &decoder, table->stored.data + BUFFER_ITEMS(&table->starts, uint32_t)[decoder.index],
-            &rows[decoder.index]);
-    if (going)
-        reject_totals(&(struct totals_search){columns, table, batch->first_record == 0,
-                                              batch->place, decoder.kinds});
-    going = going && splitter_is_sound(&decoder.splitter, err) &&
-            (!(table->arena.failed || decoder.short_row.failed) || fail_memory(err));
+    bool ok = make_columns(table, batch->count) || fail_memory(err);
+    for (; ok && decoder.index < batch->count; decoder.index++)
+        ok = decode_row(&decoder,
+                        table->stored.data + BUFFER_ITEMS(&table->starts, uint32_t)[decoder.index],
+                        &rows[decoder.index]);
+    if (ok)
+        reject_totals(&(struct totals_search){.columns = columns,
+                                              .table = table,
+                                              .starts_file = batch->first_record == 0,
+                                              .rows_after = batch->place,
+                                              .kinds = decoder.kinds});
+    ok = ok && splitter_is_sound(&decoder.splitter, err) &&
+         (!(table->arena.failed || decoder.short_row.failed) || fail_memory(err));
     splitter_free(&decoder.splitter);
     buffer_free(&decoder.short_row);
-    return going;
+    return ok;
 }

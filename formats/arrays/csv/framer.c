@@ -19,7 +19,7 @@ static void read_more(struct framer *framer)
                      min_u64(max_u64(size, framer->stream->view_step), MAX_UNREAD - size));
 }
 
-/* Passes over the rest of a line, and returns its size. */
+/* Skips the rest of a line, and returns its size. */
 static uint64_t skip_line(struct framer *framer)
 {
     const size_t unit = unit_size(&framer->dialect.encoding);
@@ -28,7 +28,7 @@ static uint64_t skip_line(struct framer *framer)
         const size_t size = line_size(&framer->dialect.encoding, unread(framer));
         stream_skip(framer->stream, size);
         skipped += size;
-        /* The line's end is left, and makes a blank row. */
+        /* The line end stays unread, and is later taken as a blank row. */
         if (framer->stream->is_at_break || span_size(unread(framer)) >= unit)
             return skipped;
         read_more(framer);
@@ -46,7 +46,7 @@ static void skip_long_row(struct framer *framer, const struct row *row, struct d
     framer->line += row->lines - 1;
 }
 
-/* The rows that damage cuts into, before and after it, are lost with it. */
+/* The partial rows on both sides of the damage count as lost too. */
 static bool take_damage(struct framer *framer, struct damage *damage)
 {
     if (!stream_has_damage(framer->stream))
@@ -86,10 +86,10 @@ void framer_keep_first_line(struct framer *framer, struct row *row)
     stream_skip(framer->stream, row->whole_size);
 }
 
-size_t framer_count_ahead(struct framer *framer, size_t most)
+size_t framer_count_ahead(struct framer *framer, size_t limit)
 {
     size_t count = 0;
-    for (size_t at = 0; count < most;) {
+    for (size_t at = 0; count < limit;) {
         const struct span rest = unread(framer);
         struct row row;
         if (cut_row(&framer->dialect, (struct span){rest.at + at, rest.end},
@@ -101,7 +101,7 @@ size_t framer_count_ahead(struct framer *framer, size_t most)
         } else if (span_size(rest) < framer->stream->view_step) {
             read_more(framer);
         } else {
-            return most;
+            return limit;
         }
     }
     return count;

@@ -8,7 +8,7 @@
 struct framer {
     struct stream *stream;
     struct dialect dialect;
-    uint64_t line; /* Of the next row. */
+    uint64_t line; /* The line number of the next row. */
 };
 
 enum framing_step {
@@ -17,14 +17,14 @@ enum framing_step {
     FRAMED_END,
 };
 
-/* A row's bytes last until the next call. */
+/* The row's bytes are valid until the next call. */
 enum framing_step framer_next(struct framer *framer, struct row *row, const uint8_t **bytes,
                               struct damage *damage);
 
-/* Cuts the row that was just taken down to its first line. The other lines come next. */
+/* Shortens the row that was just returned to its first line. Its other lines are read again. */
 void framer_keep_first_line(struct framer *framer, struct row *row);
-/* Counts the rows that are still to come and are not blank, up to `most`. It also returns `most`
- * if much text is left. */
-size_t framer_count_ahead(struct framer *framer, size_t most);
+/* Counts the remaining rows that are not blank, up to `limit`. It also returns `limit` if much text
+ * is left. */
+size_t framer_count_ahead(struct framer *framer, size_t limit);
 
 #endif

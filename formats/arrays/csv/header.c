@@ -1,4 +1,4 @@
-/* Tells a sample's titles, its header and its records apart. */
+/* Tells apart the title rows, the header and the records among the first rows of a CSV file. */
 #include <math.h>
 
 #include "base/words.h"
@@ -9,32 +9,32 @@
 
 enum {
     MAX_TITLES = 64,
-    SHORTEST_SURE_COUNTER = 5,
+    MIN_COUNTER_LENGTH = 5,
     FIRST_YEAR = 1900,
     LAST_YEAR = 2100,
 };
 
-struct makeup {
+struct row_summary {
     size_t contents[CONTENTS];
     size_t filled;
     bool has_known_name;
 };
 
-static struct makeup makeup_of(const struct csv_preview *preview, size_t index)
+static struct row_summary summarise_row(const struct csv_preview *preview, size_t index)
 {
     const struct preview_row *row = preview_row(preview, index);
-    struct makeup makeup = {0};
+    struct row_summary summary = {0};
     for (size_t column = 0; column < row->width; column++) {
         const char *text = row_cell(preview, row, column);
         const enum content content = row_content(preview, row, column);
-        makeup.contents[content]++;
-        makeup.filled += *text != '\0';
-        makeup.has_known_name |= content == CONTENT_TEXT &&
-                                 (label_hint(text) == CLEAR_LABEL ||
-                                  is_one_of_any_case(text, WORDS("id", "path", "filename", "pixels",
-                                                                 "target", "usage")));
+        summary.contents[content]++;
+        summary.filled += *text != '\0';
+        summary.has_known_name |= content == CONTENT_TEXT &&
+                                  (label_hint(text) == CLEAR_LABEL ||
+                                   is_one_of_any_case(text, WORDS("id", "path", "filename",
+                                                                  "pixels", "target", "usage")));
     }
-    return makeup;
+    return summary;
 }
 
 static bool rows_are_equal(const struct csv_preview *preview, const struct preview_row *a,
@@ -47,7 +47,7 @@ static bool rows_are_equal(const struct csv_preview *preview, const struct previ
     return column == a->width && a->width == b->width;
 }
 
-/* A name does not come again as a value of its column. */
+/* True if a text in the row recurs in its column, which a column name would not. */
 static bool has_recurring_text(const struct csv_preview *preview, size_t index)
 {
     const struct preview_row *row = preview_row(preview, index);
@@ -64,7 +64,7 @@ static bool has_recurring_text(const struct csv_preview *preview, size_t index)
     return false;
 }
 
-/* How many numbers a row has if each is one more than the last, and otherwise 0. */
+/* Returns how many numbers a row has if they count up by one, and otherwise 0. */
 static size_t counter_length(const struct csv_preview *preview, size_t index, double *first)
 {
     size_t length = 0;
@@ -85,8 +85,9 @@ static bool is_year(double number)
     return number >= FIRST_YEAR && number <= LAST_YEAR;
 }
 
-/* pandas numbers the columns of an array from 0, and statistics have a column for each year. */
-static bool numbers_columns(const struct csv_preview *preview, size_t index)
+/* True if the row is a header of numbers. pandas numbers the columns of an array from 0, and
+ * statistical tables have a column for each year. */
+static bool is_numbered_header(const struct csv_preview *preview, size_t index)
 {
     double first = 0;
     const size_t length = counter_length(preview, index, &first);
@@ -103,15 +104,15 @@ static bool numbers_columns(const struct csv_preview *preview, size_t index)
     }
     if (is_year(first))
         return 2 * years < length;
-    return first == 0 && (length >= SHORTEST_SURE_COUNTER || 2 * fractions > length);
+    return first == 0 && (length >= MIN_COUNTER_LENGTH || 2 * fractions > length);
 }
 
 static bool looks_like_header(const struct csv_preview *preview, size_t index,
-                              const struct makeup *makeup)
+                              const struct row_summary *summary)
 {
-    if (makeup->contents[CONTENT_FILE] || makeup->contents[CONTENT_LIST])
+    if (summary->contents[CONTENT_FILE] || summary->contents[CONTENT_LIST])
         return false;
-    if (numbers_columns(preview, index))
+    if (is_numbered_header(preview, index))
         return true;
     const struct preview_row *row = preview_row(preview, index);
     size_t misplaced = 0;
@@ -121,42 +122,42 @@ static bool looks_like_header(const struct csv_preview *preview, size_t index,
                                        : CONTENT_TEXT;
         misplaced += below != CONTENT_TEXT && below != CONTENT_BLANK;
     }
-    const size_t numbers = makeup->contents[CONTENT_NUMBER];
+    const size_t numbers = summary->contents[CONTENT_NUMBER];
     if (misplaced > numbers)
         return true;
-    return makeup->contents[CONTENT_TEXT] > 0 && (numbers == 0 || makeup->has_known_name) &&
+    return summary->contents[CONTENT_TEXT] > 0 && (numbers == 0 || summary->has_known_name) &&
            !has_recurring_text(preview, index);
 }
 
 static bool holds_only_text(const struct csv_preview *preview)
 {
-    const struct makeup last = makeup_of(preview, preview_count(preview) - 1);
+    const struct row_summary last = summarise_row(preview, preview_count(preview) - 1);
     return last.contents[CONTENT_TEXT] + last.contents[CONTENT_BLANK] >= preview->width;
 }
 
-/* Of the rows above the first plain record, the fullest that could be a header. */
+/* Among the rows above the first clear record, picks the fullest that could be a header. */
 static size_t choose_header(const struct csv_preview *preview)
 {
     size_t best = NO_ROW;
     size_t best_rating = 0;
     for (size_t i = 0; i < min_u64(preview_count(preview), MAX_TITLES); i++) {
-        const struct makeup makeup = makeup_of(preview, i);
+        const struct row_summary summary = summarise_row(preview, i);
         const bool fits = preview_row(preview, i)->width == preview->width;
-        /* Details of an export come as a name and a value. */
-        const bool is_full = fits && makeup.filled >= min_u64(preview->width, 3);
-        if (!looks_like_header(preview, i, &makeup)) {
-            if (is_full || makeup.contents[CONTENT_FILE] || makeup.contents[CONTENT_LIST])
+        /* Rows of export details have two cells, a name and a value, so a record needs three. */
+        const bool is_full = fits && summary.filled >= min_u64(preview->width, 3);
+        if (!looks_like_header(preview, i, &summary)) {
+            if (is_full || summary.contents[CONTENT_FILE] || summary.contents[CONTENT_LIST])
                 break;
             continue;
         }
-        const size_t rating = 2 * makeup.filled + fits + (makeup.has_known_name ? 2 : 0);
+        const size_t rating = 2 * summary.filled + fits + (summary.has_known_name ? 2 : 0);
         const bool is_title =
-            makeup.filled == 1 && preview->width > (fits ? 2 : 1) && !makeup.has_known_name;
+            summary.filled == 1 && preview->width > (fits ? 2 : 1) && !summary.has_known_name;
         if (rating > best_rating && !is_title) {
             best = i;
             best_rating = rating;
         }
-        /* Where records are text too, any of them could pass for a better header. */
+        /* If the records are all text too, stop before one of them is taken for a better header. */
         if (best != NO_ROW && is_full && holds_only_text(preview))
             break;
     }
@@ -167,8 +168,8 @@ static size_t count_titles(const struct csv_preview *preview)
 {
     size_t count = 0;
     for (; preview->width > 1 && count + 1 < min_u64(preview_count(preview), MAX_TITLES); count++) {
-        const struct makeup makeup = makeup_of(preview, count);
-        if (makeup.filled != 1 || makeup.contents[CONTENT_TEXT] != 1)
+        const struct row_summary summary = summarise_row(preview, count);
+        if (summary.filled != 1 || summary.contents[CONTENT_TEXT] != 1)
             break;
     }
     return count;
@@ -183,7 +184,7 @@ static bool is_padding(const struct csv_preview *preview, size_t column, size_t 
            filled <= 1;
 }
 
-static void settle_width(struct csv_preview *preview, size_t first)
+static void choose_width(struct csv_preview *preview, size_t first)
 {
     const size_t usual = preview->width;
     const size_t named = preview->has_header ? preview->header.width : usual;
@@ -193,7 +194,7 @@ static void settle_width(struct csv_preview *preview, size_t first)
         preview->width--;
     if (preview->width <= named)
         return;
-    /* One long row among a few is only a bad row. */
+    /* Only if most rows are longer does the header lack a name. Otherwise those rows are bad. */
     size_t longer = 0;
     for (size_t i = first; i < preview_count(preview); i++)
         longer += preview_row(preview, i)->width == usual;
@@ -210,18 +211,18 @@ void preview_find_header(struct csv_preview *preview)
     preview->titles = preview->has_header ? header : count_titles(preview);
     if (preview->has_header) {
         preview->header = *preview_row(preview, header);
-        preview->header_is_numbers = makeup_of(preview, header).contents[CONTENT_TEXT] == 0;
+        preview->header_is_numbers = summarise_row(preview, header).contents[CONTENT_TEXT] == 0;
     }
     const size_t first = preview->titles + preview->has_header;
     preview->body_start = first ? preview_row(preview, first - 1)->end : preview->bom_size;
     preview->body_line = first ? preview_row(preview, first - 1)->next_line : 1;
-    settle_width(preview, first);
+    choose_width(preview, first);
 
     size_t kept = 0;
     for (size_t i = first; i < preview_count(preview); i++) {
         const struct preview_row *row = preview_row(preview, i);
         if (row->width < preview->width || row->width > preview->padded_width)
-            preview->misfits++;
+            preview->wrong_width_rows++;
         else if (!preview->has_header || !rows_are_equal(preview, row, &preview->header))
             *preview_row(preview, kept++) = *row;
     }

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/stamp.h"
 #include "formats/codecs/image.h"
+#include "formats/io/archives/entry.h"
 #include "formats/io/walk.h"
 
 static const char *const extensions[] = {"",     ".jpg",  ".png", ".jpeg", ".JPEG", ".JPG", ".PNG",
@@ -20,20 +21,20 @@ struct found_file {
 
 static bool add_parts(const char *path, bool resolves_parents, char out[PATH_MAX], size_t *size)
 {
-    for (size_t length; *path; path += length + (path[length] == '/')) {
-        length = strcspn(path, "/");
-        if (length == 0 || (length == 1 && *path == '.'))
+    while (*path) {
+        const char *part = path;
+        const size_t length = take_path_part(&path);
+        if (part_is_current(part, length))
             continue;
         const char *last = path_last_part(out);
-        if (resolves_parents && length == 2 && strncmp(path, "..", 2) == 0 && *last &&
-            strcmp(last, "..") != 0) {
+        if (resolves_parents && part_is_parent(part, length) && *last && strcmp(last, "..") != 0) {
             *size = (size_t)(last - out) - (last > out + 1);
         } else {
             if (*size + length + 2 > PATH_MAX)
                 return false;
             if (*last)
                 out[(*size)++] = '/';
-            memcpy(out + *size, path, length);
+            memcpy(out + *size, part, length);
             *size += length;
         }
         out[*size] = '\0';
@@ -41,7 +42,8 @@ static bool add_parts(const char *path, bool resolves_parents, char out[PATH_MAX
     return true;
 }
 
-bool tidy_path(const char *folder, const char *path, bool resolves_parents, char out[PATH_MAX])
+bool join_normalised(const char *folder, const char *path, bool resolves_parents,
+                     char out[PATH_MAX])
 {
     size_t size = *path == '/' || *folder == '/';
     out[0] = '/';
@@ -50,7 +52,7 @@ bool tidy_path(const char *folder, const char *path, bool resolves_parents, char
            add_parts(path, resolves_parents, out, &size);
 }
 
-size_t list_anchors(const struct opening *opening, struct anchor anchors[MAX_ANCHORS])
+size_t list_base_folders(const struct opening *opening, struct base_folder bases[MAX_BASE_FOLDERS])
 {
     const char *root = opening->dataset->options->root;
     const bool is_on_disk = opening->place.path && !opening->stream->source.is_pipe;
@@ -62,16 +64,16 @@ size_t list_anchors(const struct opening *opening, struct anchor anchors[MAX_ANC
         bool applies;
         const struct catalog *archive;
         const char *folder;
-    } places[MAX_ANCHORS] = {{opening->archive && root, opening->archive, ""},
-                             {opening->archive || !root, opening->archive, folder},
-                             {root != NULL, NULL, ""}};
+    } places[MAX_BASE_FOLDERS] = {{opening->archive && root, opening->archive, ""},
+                                  {opening->archive || !root, opening->archive, folder},
+                                  {root != NULL, NULL, ""}};
     size_t count = 0;
-    for (size_t i = 0; i < MAX_ANCHORS; i++) {
+    for (size_t i = 0; i < MAX_BASE_FOLDERS; i++) {
         if (!places[i].applies)
             continue;
-        struct anchor *anchor = &anchors[count++];
-        *anchor = (struct anchor){.archive = places[i].archive};
-        tidy_path(places[i].folder, root ? root : "", anchor->archive != NULL, anchor->folder);
+        struct base_folder *base = &bases[count++];
+        *base = (struct base_folder){.archive = places[i].archive};
+        join_normalised(places[i].folder, root ? root : "", base->archive != NULL, base->folder);
     }
     return count;
 }
@@ -81,18 +83,18 @@ static size_t extensions_to_try(const char *path)
     return image_name_class(path) == NOT_AN_IMAGE_NAME ? COUNT_OF(extensions) : 1;
 }
 
-static bool find_file(const struct anchor *anchor, const char *path, struct found_file *found)
+static bool find_file(const struct base_folder *base, const char *path, struct found_file *found)
 {
     found->entry = NULL;
-    if (!*path || !tidy_path(anchor->folder, path, anchor->archive != NULL, found->path))
+    if (!*path || !join_normalised(base->folder, path, base->archive != NULL, found->path))
         return false;
     const size_t size = strlen(found->path);
     const size_t count = extensions_to_try(path);
     for (size_t step = 0; step < count; step++) {
-        found->extension = (anchor->likely_extension + step) % count;
+        found->extension = (base->likely_extension + step) % count;
         snprintf(found->path + size, PATH_MAX - size, "%s", extensions[found->extension]);
-        found->entry = anchor->archive ? catalog_find(anchor->archive, found->path) : NULL;
-        if (anchor->archive
+        found->entry = base->archive ? catalog_find(base->archive, found->path) : NULL;
+        if (base->archive
                 ? found->entry && found->entry->kind == ENTRY_FILE
                 : stat(found->path, &found->status) == 0 && S_ISREG(found->status.st_mode))
             return true;
@@ -116,15 +118,15 @@ static bool is_image(const struct found_file *found)
     return starts_image;
 }
 
-bool anchor_finds(struct anchor *anchor, const char *path)
+bool base_folder_has_image(struct base_folder *base, const char *path)
 {
     struct found_file found;
-    const bool is_found = find_file(anchor, path, &found) && is_image(&found);
-    anchor->likely_extension = is_found ? found.extension : anchor->likely_extension;
+    const bool is_found = find_file(base, path, &found) && is_image(&found);
+    base->likely_extension = is_found ? found.extension : base->likely_extension;
     return is_found;
 }
 
-/* Makes the key of a name in `spellings`. The key of the empty name marks a folder as listed. */
+/* Makes the key of a name in `spellings`. The empty name records that a folder has been listed. */
 static const char *key_of(struct buffer *key, const char *folder, const char *name, size_t length)
 {
     key->size = 0;
@@ -148,7 +150,7 @@ static void add_spelling(struct locator *locator, struct buffer *key, const char
 static const char *real_spelling(struct locator *locator, const char *folder, const char *name,
                                  size_t length)
 {
-    const struct catalog *archive = locator->anchor.archive;
+    const struct catalog *archive = locator->base_folder.archive;
     struct buffer key = {0};
     if (!json_object_get(locator->spellings, key_of(&key, folder, "", 0))) {
         struct buffer names = {0};
@@ -168,20 +170,20 @@ static const char *real_spelling(struct locator *locator, const char *folder, co
 /* Finds a path that differs only in letter case. Each folder is listed once. */
 static bool find_in_other_case(struct locator *locator, const char *path, char real[PATH_MAX])
 {
-    const struct anchor *anchor = &locator->anchor;
+    const struct base_folder *base = &locator->base_folder;
     char wanted[PATH_MAX];
-    if (!tidy_path(anchor->archive ? anchor->folder : "", path, anchor->archive != NULL, wanted))
+    if (!join_normalised(base->archive ? base->folder : "", path, base->archive != NULL, wanted))
         return false;
     size_t size = (size_t)snprintf(real, PATH_MAX, "%s",
-                                   anchor->archive ? ""
-                                   : *path == '/'  ? "/"
-                                                   : anchor->folder);
+                                   base->archive  ? ""
+                                   : *path == '/' ? "/"
+                                                  : base->folder);
     pthread_mutex_lock(&locator->mutex);
     locator->spellings = locator->spellings ? locator->spellings : json_object();
     bool is_found = locator->spellings && *wanted;
     size_t length;
     for (const char *at = wanted; is_found && *at; at += length + (at[length] == '/')) {
-        length = anchor->archive ? strlen(at) : strcspn(at, "/");
+        length = base->archive ? strlen(at) : strcspn(at, "/");
         const char *name = real_spelling(locator, real, at, length);
         is_found = name && add_parts(name, false, real, &size);
     }
@@ -191,19 +193,19 @@ static bool find_in_other_case(struct locator *locator, const char *path, char r
 
 static void explain_absence(struct locator *locator, const char *path, struct buffer *out)
 {
-    const struct anchor *anchor = &locator->anchor;
+    const struct base_folder *base = &locator->base_folder;
     struct found_file found;
     char other[PATH_MAX];
     snprintf(other, sizeof other, "%s%s", path,
-             extensions_to_try(path) > 1 ? extensions[anchor->likely_extension] : "");
+             extensions_to_try(path) > 1 ? extensions[base->likely_extension] : "");
     for (char *at = strchr(other, '\\'); at; at = strchr(at, '\\'))
         *at = '/';
     buffer_printf(out, "there is no file \"%.300s\"", path);
-    if (*path != '/' && *anchor->folder)
-        buffer_printf(out, " in %s", anchor->folder);
+    if (*path != '/' && *base->folder)
+        buffer_printf(out, " in %s", base->folder);
     if (strchr(path, '\\'))
         buffer_print(out, "; backslashes separate folders only on Windows");
-    if (!find_file(anchor, other, &found) && find_in_other_case(locator, other, found.path) &&
+    if (!find_file(base, other, &found) && find_in_other_case(locator, other, found.path) &&
         extensions_to_try(found.path) == 1)
         buffer_printf(out, "; %.300s differs in letter case", found.path);
 }
@@ -211,14 +213,14 @@ static void explain_absence(struct locator *locator, const char *path, struct bu
 bool locator_finds(const struct locator *locator, const char *path)
 {
     struct found_file found;
-    return find_file(&locator->anchor, path, &found);
+    return find_file(&locator->base_folder, path, &found);
 }
 
 bool locator_load(struct locator *locator, struct table *table, size_t index, const char *path,
                   struct cell *cell, struct error *err)
 {
     struct found_file found;
-    if (!find_file(&locator->anchor, path, &found)) {
+    if (!find_file(&locator->base_folder, path, &found)) {
         struct buffer message = {0};
         explain_absence(locator, path, &message);
         table_fault(table, index, FAULT_MISSING_PART, "%s", buffer_text(&message));

@@ -8,29 +8,30 @@
 #include "formats/arrays/table.h"
 
 /* A folder from which a manifest's relative paths may start. */
-struct anchor {
-    const struct catalog *archive; /* NULL for the disk. */
+struct base_folder {
+    const struct catalog *archive; /* NULL for a folder on disk. */
     char folder[PATH_MAX];
-    size_t likely_extension; /* For a path that has none, this one is tried first. */
+    size_t likely_extension; /* The extension to try first for a path that has none. */
 };
 
 enum {
-    MAX_ANCHORS = 3,
+    MAX_BASE_FOLDERS = 3,
 };
 
 /* Lists the folders from which the paths may start, and returns their count. The last is the
  * default. */
-size_t list_anchors(const struct opening *opening, struct anchor anchors[MAX_ANCHORS]);
-/* Tells whether the path leads to an image. If it has no extension, the usual ones are tried, and
- * the anchor remembers the one that worked. */
-bool anchor_finds(struct anchor *anchor, const char *path);
+size_t list_base_folders(const struct opening *opening, struct base_folder bases[MAX_BASE_FOLDERS]);
+/* True if the path leads to an image. If it has no extension, the usual ones are tried, and the one
+ * that worked becomes `likely_extension`. */
+bool base_folder_has_image(struct base_folder *base, const char *path);
 /* Joins `folder` and `path` without empty and `.` parts, and without `..` parts if
  * `resolves_parents`. Returns false if the result is too long. */
-bool tidy_path(const char *folder, const char *path, bool resolves_parents, char out[PATH_MAX]);
+bool join_normalised(const char *folder, const char *path, bool resolves_parents,
+                     char out[PATH_MAX]);
 
 /* A locator starts as zeros, except for its mutex. */
 struct locator {
-    struct anchor anchor;
+    struct base_folder base_folder;
     /* Maps lower-case names to real ones, for each folder in which a file was not found. */
     pthread_mutex_t mutex;
     json_t *spellings;

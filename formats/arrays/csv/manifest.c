@@ -34,7 +34,7 @@ bool preview_lists_images(const struct csv_preview *preview)
     return false;
 }
 
-/* From 0, for a column that lists no files, to 3. */
+/* Rates how likely a column is to list files, from 0 (it does not) to 3. */
 static int rate_column(const struct columns *columns, const struct csv_preview *preview,
                        size_t column)
 {
@@ -51,17 +51,17 @@ static int rate_column(const struct columns *columns, const struct csv_preview *
             is_one_of_any_case(name, WORDS("id", "id_code", "name")));
 }
 
-static bool finds_any(struct anchor *anchor, const struct csv_preview *preview, size_t column)
+static bool finds_any(struct base_folder *base, const struct csv_preview *preview, size_t column)
 {
     const size_t step = preview_count(preview) / MAX_SOUGHT_FILES + 1;
     for (size_t row = 0; row < preview_count(preview); row += step) {
-        if (anchor_finds(anchor, preview_cell(preview, row, column)))
+        if (base_folder_has_image(base, preview_cell(preview, row, column)))
             return true;
     }
     return false;
 }
 
-/* Such a table is of no use without its files, so their absence is a finding. */
+/* True if the table has little but paths and labels. Missing files are then a finding. */
 static bool is_only_a_list(const struct columns *columns, size_t path)
 {
     size_t others = 0;
@@ -79,8 +79,8 @@ bool find_path_column(struct columns *columns, const struct csv_preview *preview
     struct stat status;
     if (root && !opening->archive && (stat(root, &status) != 0 || !S_ISDIR(status.st_mode)))
         return fail(err, "--root %s: there is no such folder", root);
-    struct anchor anchors[MAX_ANCHORS];
-    const size_t anchor_count = list_anchors(opening, anchors);
+    struct base_folder bases[MAX_BASE_FOLDERS];
+    const size_t base_count = list_base_folders(opening, bases);
     size_t likeliest = NO_COLUMN;
     size_t sought = 0;
     for (int rating = 3; rating > 0; rating--) {
@@ -90,17 +90,17 @@ bool find_path_column(struct columns *columns, const struct csv_preview *preview
             const bool is_meant =
                 root ? rating > 1 || columns->width <= 2 : is_only_a_list(columns, column);
             likeliest = sought++ == 0 && is_meant ? column : likeliest;
-            for (size_t i = 0; i < anchor_count; i++) {
-                if (finds_any(&anchors[i], preview, column)) {
+            for (size_t i = 0; i < base_count; i++) {
+                if (finds_any(&bases[i], preview, column)) {
                     columns->of_part[PART_PATH] = column;
-                    columns->anchor = anchors[i];
+                    columns->base_folder = bases[i];
                     return true;
                 }
             }
         }
     }
     columns->of_part[PART_PATH] = likeliest;
-    columns->anchor = anchors[anchor_count - 1];
+    columns->base_folder = bases[base_count - 1];
     return true;
 }
 
@@ -125,8 +125,9 @@ static bool labels_are_equal(const char *a, const char *b, enum decimal_mark mar
     return first == second || strcmp(a, b) == 0;
 }
 
-bool recall_label(json_t *labels, const struct columns *columns, const struct splitter *cells,
-                  uint64_t line, struct arena *arena, const char **conflict)
+bool check_label_conflict(json_t *labels, const struct columns *columns,
+                          const struct splitter *cells, uint64_t line, struct arena *arena,
+                          const char **conflict)
 {
     const char *label = splitter_cell(cells, columns->of_part[PART_LABEL]);
     char path[PATH_MAX];
@@ -135,10 +136,11 @@ bool recall_label(json_t *labels, const struct columns *columns, const struct sp
     const bool is_numbered = content_in(columns, columns->of_part[PART_LABEL]) == CONTENT_NUMBER;
     /* A row without a proper label has its own finding, and contradicts nothing. */
     if (!*label || (is_numbered && numeral != NUMERAL_NUMBER) ||
-        !tidy_path("", splitter_cell(cells, columns->of_part[PART_PATH]), true, path) || !*path)
+        !join_normalised("", splitter_cell(cells, columns->of_part[PART_PATH]), true, path) ||
+        !*path)
         return true;
 
-    /* The line, a space and the label. */
+    /* Each value in `labels` is the line number, a space and the label. */
     const char *known = json_string_value(json_object_get(labels, path));
     struct buffer text = {0};
     bool has_memory = true;

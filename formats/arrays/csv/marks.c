@@ -14,15 +14,15 @@ static enum decimal_mark other_mark(enum decimal_mark mark)
 
 bool may_have_other_mark(const char *text, enum decimal_mark mark)
 {
-    return mark_is_settled(mark) && strchr(text, sign_of(other_mark(mark))) &&
+    return mark_is_known(mark) && strchr(text, sign_of(other_mark(mark))) &&
            mark_shown_by(text) == MARK_EITHER;
 }
 
 struct column_marks count_marks(const struct csv_preview *preview, size_t column)
 {
     const enum decimal_mark mark = preview->dialect.mark;
-    if (!mark_is_settled(mark))
-        return (struct column_marks){.doubts_thousands = true};
+    if (!mark_is_known(mark))
+        return (struct column_marks){.has_ambiguous_thousands = true};
     size_t numbers = 0, fractions = 0, three_decimals = 0, others = 0, texts = 0;
     for (size_t row = 0; row < preview_count(preview); row++) {
         const char *text = preview_cell(preview, row, column);
@@ -39,9 +39,9 @@ struct column_marks count_marks(const struct csv_preview *preview, size_t column
         }
     }
     /* Among fractions of three decimals, 1,234 looks like one more of them. */
-    return (struct column_marks){.is_mixed = fractions > 0 && others > 0 &&
-                                             10 * texts <= numbers + others + texts,
-                                 .doubts_thousands = others > 0 || 2 * three_decimals > fractions};
+    return (struct column_marks){
+        .is_mixed = fractions > 0 && others > 0 && 10 * texts <= numbers + others + texts,
+        .has_ambiguous_thousands = others > 0 || 2 * three_decimals > fractions};
 }
 
 /* True if the bytes before a point or a comma could be the start of a number in its cell. */
@@ -58,7 +58,7 @@ static bool follows_digits(const uint8_t *start, const uint8_t *sign, char delim
     return before == '"' || before == (uint8_t)delimiter;
 }
 
-/* A quick test, which spares most rows from being split here as well as by a worker. */
+/* A quick test, so that most rows are split only once, by a worker. */
 static bool seems_to_have_fraction(struct span text, char sign, char delimiter)
 {
     for (const uint8_t *at = text.at; (at = memchr(at, sign, (size_t)(text.end - at))) != NULL;
@@ -71,17 +71,17 @@ static bool seems_to_have_fraction(struct span text, char sign, char delimiter)
     return false;
 }
 
-/* Returns the mark with which one number is read while the table's is `open`, or else `open`. */
-static enum decimal_mark mark_of_number(const char *text, enum decimal_mark open)
+/* Returns the mark that one number shows, or `current` if it shows none. */
+static enum decimal_mark mark_of_number(const char *text, enum decimal_mark current)
 {
     const enum decimal_mark shown = mark_shown_by(text);
     if (shown != MARK_EITHER)
-        return mark_is_settled(shown) ? shown : open;
-    return strchr(text, '.') ? MARK_POINT : open == MARK_LIKELY_COMMA ? MARK_COMMA : open;
+        return mark_is_known(shown) ? shown : current;
+    return strchr(text, '.') ? MARK_POINT : current == MARK_LIKELY_COMMA ? MARK_COMMA : current;
 }
 
-enum decimal_mark settle_mark(const struct columns *columns, struct splitter *splitter,
-                              const uint8_t *bytes, const struct row *row)
+enum decimal_mark detect_decimal_mark(const struct columns *columns, struct splitter *splitter,
+                                      const uint8_t *bytes, const struct row *row)
 {
     const struct dialect *dialect = &columns->dialect;
     const struct span text = span_of(bytes, row->size);
@@ -93,12 +93,12 @@ enum decimal_mark settle_mark(const struct columns *columns, struct splitter *sp
         return dialect->mark;
     enum decimal_mark mark = dialect->mark;
     const size_t label = columns->of_part[PART_LABEL];
-    for (size_t i = 0; i < feature_count(columns) && !mark_is_settled(mark); i++)
+    for (size_t i = 0; i < feature_count(columns) && !mark_is_known(mark); i++)
         mark = mark_of_number(splitter_cell(splitter, feature_at(columns, i)), mark);
     const char *list = splitter_cell(splitter, columns->of_part[PART_LIST]);
-    for (char word[MAX_NUMERAL + 1]; !mark_is_settled(mark) && take_listed(&list, word);)
+    for (char word[MAX_NUMERAL + 1]; !mark_is_known(mark) && take_listed(&list, word);)
         mark = mark_of_number(word, mark);
-    if (!mark_is_settled(mark) && has_target(columns))
+    if (!mark_is_known(mark) && has_target(columns))
         mark = mark_of_number(splitter_cell(splitter, label), mark);
     return mark;
 }

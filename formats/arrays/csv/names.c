@@ -4,28 +4,26 @@
 
 #include "base/text.h"
 
-#define ZEROS_LOOK (4 * KIB)
+#define ZERO_SAMPLE_SIZE (4 * KIB)
 
 enum {
     /* Random bytes have one zero in 256, and a hole in a file is a single run of zeros. */
-    SPARSEST_ZERO_RUNS = 16,
-    FEWEST_ZERO_RUNS = 3,
+    MAX_BYTES_PER_ZERO_RUN = 16,
+    MIN_ZERO_RUNS = 3,
 };
 
 bool has_scattered_zeros(struct span head)
 {
-    const size_t size = min_u64(span_size(head), ZEROS_LOOK);
+    const size_t size = min_u64(span_size(head), ZERO_SAMPLE_SIZE);
     size_t runs = 0;
     for (size_t at = 1; at < size; at++)
         runs += head.at[at - 1] && !head.at[at];
-    return runs >= FEWEST_ZERO_RUNS && runs * SPARSEST_ZERO_RUNS >= size;
+    return runs >= MIN_ZERO_RUNS && runs * MAX_BYTES_PER_ZERO_RUN >= size;
 }
 
 static bool is_ascii(const char *text)
 {
-    while (*text && (uint8_t)*text < 0x80)
-        text++;
-    return !*text;
+    return bytes_are_ascii((const uint8_t *)text, strlen(text));
 }
 
 bool needs_encoding(const struct columns *columns, const char *text)
@@ -34,12 +32,12 @@ bool needs_encoding(const struct columns *columns, const char *text)
         return false;
     /* A short name can be valid by chance: the GBK for "cat" is also the UTF-8 for an accented e.
      */
-    return columns->foreign_line || !text_is_utf8(text);
+    return columns->non_utf8_line || !text_is_utf8(text);
 }
 
 bool may_match_once_decoded(const struct columns *columns, const char *name)
 {
-    return columns->has_header && columns->foreign_line && !is_ascii(name);
+    return columns->has_header && columns->non_utf8_line && !is_ascii(name);
 }
 
 bool refuse_undecoded(const struct columns *columns, uint64_t line, const char *text,
@@ -48,7 +46,7 @@ bool refuse_undecoded(const struct columns *columns, uint64_t line, const char *
     return fail(err,
                 "line %" PRIu64 ": \"%.100s\" cannot be %s, as line %" PRIu64
                 " is not UTF-8; " NAME_THE_ENCODING,
-                line, text, purpose, text_is_utf8(text) ? columns->foreign_line : line);
+                line, text, purpose, text_is_utf8(text) ? columns->non_utf8_line : line);
 }
 
 static bool name_can_be_stored(const struct columns *columns, size_t column, struct error *err)

@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 #include "base/words.h"
 
-/* Stands for every mark that only ever groups thousands. */
+/* Stands for every character that can only be a thousands separator. */
 #define GROUP_MARK '\''
 
 enum {
@@ -23,8 +23,8 @@ static const char *read_digits(const char *text, uint64_t *value)
     return text;
 }
 
-/* With a point and no groups. Where the digits and the power of ten are both exact in a double, one
- * operation rounds as strtod does (Clinger, 1990). */
+/* Parses a number with a decimal point and no thousands separators. If the digits and the power of
+ * ten are both exact in a double, one operation rounds as strtod does (Clinger, 1990). */
 static bool read_plain(const char *text, double *number)
 {
     static const double powers[MAX_EXACT_POWER + 1] = {
@@ -85,12 +85,12 @@ static int take_letter(const uint8_t **text)
     return 0;
 }
 
-/* With this decimal mark, and perhaps with thousands in groups of three. */
+/* Parses a number that has this decimal mark, and may have thousands separators. */
 static bool read_marked(const char *text, char mark, double *number)
 {
     char plain[MAX_NUMERAL + 1];
     size_t size = 0;
-    size_t run = 0; /* Digits since the last group mark. */
+    size_t run = 0; /* The digits since the last thousands separator. */
     bool is_grouped = false;
     bool is_whole_part = true;
     for (const uint8_t *at = (const uint8_t *)text; *at;) {
@@ -116,8 +116,7 @@ static bool read_marked(const char *text, char mark, double *number)
 bool spells_nan(const char *text)
 {
     const char *bare = text + (*text == '-' || *text == '+');
-    return strcasecmp(bare, "nan") == 0 || strcmp(bare, "1.#IND") == 0 ||
-           strcmp(bare, "1.#QNAN") == 0;
+    return strcasecmp(bare, "nan") == 0 || is_one_of(bare, WORDS("1.#IND", "1.#QNAN"));
 }
 
 bool spells_missing(const char *text)
@@ -263,7 +262,8 @@ static const uint8_t *read_one(const uint8_t *text, const uint8_t *end, uint8_t 
     return end - text >= 2 && text[0] == '.' && text[1] == '0' ? text + 2 : text;
 }
 
-/* Goes from the start of pixel `*done` to that of a later one, which is not past the last. */
+/* Reads whole blocks from the start of pixel `*done`. Returns the start of the next unread
+ * pixel. */
 static const uint8_t *read_blocks(const uint8_t *text, const uint8_t *end, uint8_t separator,
                                   uint8_t *pixels, size_t count, size_t *done)
 {
@@ -282,7 +282,7 @@ const uint8_t *read_plain_pixels(const uint8_t *text, const uint8_t *end, char s
                                  uint8_t *pixels, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        /* A block looks four bytes back. */
+        /* read_block looks four bytes back, so it can start only after two pixels. */
         if (i == 2)
             text = read_blocks(text, end, (uint8_t)separator, pixels, count, &i);
         text = read_one(text, end, &pixels[i]);

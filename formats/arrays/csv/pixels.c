@@ -1,4 +1,4 @@
-#include "formats/arrays/csv/pixels.h"
+#include "formats/arrays/csv/columns.h"
 
 #include <math.h>
 #include <strings.h>
@@ -6,9 +6,9 @@
 #define DIGITS "0123456789"
 
 enum {
-    FEWEST_NAMED_PIXELS = 4,
-    VERY_MANY_COLUMNS = 512,
-    MAX_VOTING_ROWS = 64,
+    MIN_NAMED_PIXELS = 4,
+    VERY_MANY_COLUMNS = 512, /* From here on, columns are a picture even if they form no square. */
+    MAX_SAMPLED_ROWS = 64,
     FEW_CLASSES = 100,
 };
 
@@ -35,7 +35,7 @@ bool keep_named_pixels(struct columns *columns)
     size_t named = 0;
     for (size_t i = 0; i < feature_count(columns); i++)
         named += is_pixel_name(name_of(columns, feature_at(columns, i)));
-    if (named < FEWEST_NAMED_PIXELS || 2 * named <= feature_count(columns))
+    if (named < MIN_NAMED_PIXELS || 2 * named <= feature_count(columns))
         return false;
     size_t kept = 0;
     for (size_t i = 0; i < feature_count(columns); i++) {
@@ -50,52 +50,52 @@ static bool has_picture_shape(size_t count, const struct array_options *options)
 {
     if (options->has_shape && options->shape.rank > 1 && shape_elements(&options->shape) == count)
         return true;
-    return count >= SMALLEST_PICTURE &&
+    return count >= MIN_PICTURE_PIXELS &&
            (square_side(count) ||
-            (count % 3 == 0 && count / 3 >= SMALLEST_PICTURE && square_side(count / 3)));
+            (count % 3 == 0 && count / 3 >= MIN_PICTURE_PIXELS && square_side(count / 3)));
 }
 
 bool is_picture_size(size_t count, const struct array_options *options)
 {
     return count >= VERY_MANY_COLUMNS ||
-           (count >= SMALLEST_PICTURE && has_picture_shape(count, options));
+           (count >= MIN_PICTURE_PIXELS && has_picture_shape(count, options));
 }
 
-struct ballot {
+struct pixel_counts {
     size_t pixels, others;
 };
 
-/* Zeros say nothing: they are most of a digit on any scale. */
-static void vote(struct ballot *ballot, double number)
+/* Zeros are not counted, because an image's background is 0 on any scale. */
+static void count_number(struct pixel_counts *counts, double number)
 {
-    ballot->pixels += number != 0 && is_pixel(number);
-    ballot->others += !isnan(number) && !is_pixel(number);
+    counts->pixels += number != 0 && is_pixel(number);
+    counts->others += !isnan(number) && !is_pixel(number);
 }
 
 bool holds_pixels(const struct columns *columns, const struct csv_preview *preview)
 {
-    struct ballot rows = {0};
-    for (size_t row = 0; row < min_u64(preview_count(preview), MAX_VOTING_ROWS); row++) {
-        struct ballot cells = {0};
+    struct pixel_counts rows = {0};
+    for (size_t row = 0; row < min_u64(preview_count(preview), MAX_SAMPLED_ROWS); row++) {
+        struct pixel_counts cells = {0};
         const char *list = has_part(columns, PART_LIST)
                                ? preview_cell(preview, row, columns->of_part[PART_LIST])
                                : "";
         enum numeral numeral;
         for (double number; read_listed(&list, preview->dialect.mark, &numeral, &number);)
-            vote(&cells, number);
+            count_number(&cells, number);
         for (size_t i = 0; !has_part(columns, PART_LIST) && i < feature_count(columns); i++)
-            vote(&cells, preview_number(preview, row, feature_at(columns, i)));
-        const bool is_foreign = 9 * cells.others > cells.pixels;
-        rows.others += is_foreign;
-        rows.pixels += !is_foreign && cells.pixels > 0;
+            count_number(&cells, preview_number(preview, row, feature_at(columns, i)));
+        const bool is_other = 9 * cells.others > cells.pixels;
+        rows.others += is_other;
+        rows.pixels += !is_other && cells.pixels > 0;
     }
     return rows.pixels >= rows.others;
 }
 
 size_t usual_list_size(const struct csv_preview *preview, size_t column)
 {
-    const size_t count = min_u64(preview_count(preview), MAX_VOTING_ROWS);
-    size_t sizes[MAX_VOTING_ROWS] = {0};
+    const size_t count = min_u64(preview_count(preview), MAX_SAMPLED_ROWS);
+    size_t sizes[MAX_SAMPLED_ROWS] = {0};
     size_t best = 0;
     size_t best_rating = 0;
     for (size_t row = 0; row < count; row++) {
@@ -115,20 +115,20 @@ size_t usual_list_size(const struct csv_preview *preview, size_t column)
 }
 
 /* How many of a column's first values are of each kind. */
-struct spread {
+struct value_counts {
     size_t zeros, large, fractions;
 };
 
-static struct spread spread_of(const struct csv_preview *preview, size_t column)
+static struct value_counts count_column_values(const struct csv_preview *preview, size_t column)
 {
-    struct spread spread = {0};
+    struct value_counts counts = {0};
     for (size_t row = 0; row < preview_count(preview); row++) {
         const double number = preview_number(preview, row, column);
-        spread.zeros += number == 0;
-        spread.large += number >= FEW_CLASSES;
-        spread.fractions += !isnan(number) && number != floor(number);
+        counts.zeros += number == 0;
+        counts.large += number >= FEW_CLASSES;
+        counts.fractions += !isnan(number) && number != floor(number);
     }
-    return spread;
+    return counts;
 }
 
 size_t find_unnamed_label(const struct columns *columns, const struct csv_preview *preview,
@@ -140,9 +140,9 @@ size_t find_unnamed_label(const struct columns *columns, const struct csv_previe
           (count > VERY_MANY_COLUMNS && holds_pixels(columns, preview))))
         return NO_COLUMN;
     const size_t rows = preview_count(preview);
-    const struct spread first = spread_of(preview, feature_at(columns, 0));
-    const struct spread last = spread_of(preview, feature_at(columns, count - 1));
-    /* A corner is mostly background, or else takes any value. */
+    const struct value_counts first = count_column_values(preview, feature_at(columns, 0));
+    const struct value_counts last = count_column_values(preview, feature_at(columns, count - 1));
+    /* A corner pixel is mostly background, or else takes values that classes do not. */
     const bool first_is_corner =
         10 * first.zeros >= 9 * rows || 4 * first.large > rows || 4 * first.fractions > rows;
     const bool last_is_label =

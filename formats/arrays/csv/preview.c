@@ -5,9 +5,9 @@
 
 enum {
     TRIAL_ROWS = 50,
-    MAX_ROWS = 1000,
+    MAX_ROWS = 1000, /* The dialect and the columns' types come from this many rows. */
     MAX_CELLS = 3 * MAX_COLUMNS,
-    SHORTEST_LIST = 16,
+    MIN_LIST_LENGTH = 16,
     FEW_BAD_CELLS = 3,
 };
 
@@ -20,13 +20,13 @@ enum content content_of(const char *text, enum decimal_mark mark)
     if (image_name_class(text) != NOT_AN_IMAGE_NAME)
         return CONTENT_FILE;
     size_t listed = 0;
-    while (listed < SHORTEST_LIST && read_listed(&text, mark, &numeral, &number) &&
+    while (listed < MIN_LIST_LENGTH && read_listed(&text, mark, &numeral, &number) &&
            numeral == NUMERAL_NUMBER)
         listed++;
-    return listed == SHORTEST_LIST ? CONTENT_LIST : CONTENT_TEXT;
+    return listed == MIN_LIST_LENGTH ? CONTENT_LIST : CONTENT_TEXT;
 }
 
-/* The commonest width; of two, the greater. */
+/* Returns the most common width. In a tie, the greater one wins. */
 static size_t usual_width(const struct csv_preview *preview)
 {
     size_t best = 0;
@@ -44,23 +44,26 @@ static size_t usual_width(const struct csv_preview *preview)
     return best;
 }
 
-static void read_rows(struct csv_preview *preview, struct span head, bool is_whole, size_t most)
+static void read_rows(struct csv_preview *preview, struct span head, bool is_whole, size_t limit)
 {
     struct splitter *cells = &preview->cells;
     splitter_clear(cells);
     preview->rows.size = preview->undecoded_rows = preview->invalid_line = 0;
     uint64_t line = 1;
     struct row row;
-    for (size_t at = preview->bom_size;
-         at < span_size(head) && preview_count(preview) < most && splitter_count(cells) < MAX_CELLS;
+    for (size_t at = preview->bom_size; at < span_size(head) && preview_count(preview) < limit &&
+                                        splitter_count(cells) < MAX_CELLS;
          at += row.whole_size, line += row.lines) {
         cut_row(&preview->dialect, (struct span){head.at + at, head.end}, true, &row);
         if (!is_whole && row.size == row.whole_size)
             break;
         if (row.is_blank)
             continue;
-        struct preview_row kept = {
-            at, at + row.whole_size, line, line + row.lines, splitter_count(cells), 0};
+        struct preview_row kept = {.start = at,
+                                   .end = at + row.whole_size,
+                                   .line = line,
+                                   .next_line = line + row.lines,
+                                   .first_cell = splitter_count(cells)};
         struct span text;
         const bool is_decoded =
             splitter_decode(cells, &preview->dialect, head.at + at, &row, &text);
@@ -76,8 +79,8 @@ static void read_rows(struct csv_preview *preview, struct span head, bool is_who
     preview->width = usual_width(preview);
 }
 
-/* Rows that agree in width speak for a delimiter. They count for more if their cells are numbers,
- * which tells 1,5;2,5 from 1,5,2,5, and if the first row is among them. */
+/* Rates the delimiter by how many rows have the same width. Rows count for more if their cells are
+ * numbers, which tells 1,5;2,5 from 1,5,2,5, and if the first row is among them. */
 static double rate_delimiter(const struct csv_preview *preview)
 {
     double rating = 0;
@@ -87,7 +90,7 @@ static double rate_delimiter(const struct csv_preview *preview)
         size_t numbers = 0;
         for (size_t column = 0; column < preview->width; column++)
             numbers += content_of(preview_cell(preview, i, column), MARK_UNKNOWN) == CONTENT_NUMBER;
-        /* Prose has spaces too. */
+        /* Prose has spaces too, so a space counts only between numbers. */
         if (preview->dialect.delimiter != ' ' || 2 * numbers >= preview->width)
             rating += 1 + (double)numbers / (double)preview->width;
     }
@@ -103,7 +106,7 @@ static double try_dialect(struct csv_preview *preview, struct span head, bool is
     return preview_count(preview) ? rate_delimiter(preview) : 0;
 }
 
-/* Tries `|` with and without the characters rejoined that it may cut. */
+/* Rates `|` both ways: as always a delimiter, and as possibly the second byte of a character. */
 static double try_bars(struct csv_preview *preview, struct span head, bool is_whole)
 {
     const double plain_rating = try_dialect(preview, head, is_whole);
@@ -135,7 +138,7 @@ static void choose_delimiter(struct csv_preview *preview, struct span head, bool
     preview->dialect = best;
 }
 
-/* Numbers that make sense with only one of the marks vote for it. */
+/* Chooses the decimal mark by counting the numbers that are valid with only one of the two. */
 static void choose_mark(struct csv_preview *preview)
 {
     size_t points = 0;

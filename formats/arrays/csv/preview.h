@@ -1,5 +1,5 @@
-/* The first rows of a table, and what they tell without any option: its dialect, its header, and
- * what each column holds. */
+/* Reads the first rows of a CSV file, and infers its dialect, its header and what each column
+ * holds. */
 #ifndef FORMATS_ARRAYS_CSV_PREVIEW_H
 #define FORMATS_ARRAYS_CSV_PREVIEW_H
 
@@ -15,7 +15,7 @@ enum content {
 };
 
 struct preview_row {
-    size_t start, end; /* In the file. */
+    size_t start, end; /* Offsets in the file. */
     uint64_t line, next_line;
     size_t first_cell, width;
 };
@@ -27,21 +27,21 @@ struct csv_preview {
     bool is_ascii;
     /* The first line that is not valid in the named encoding, or else in UTF-8; or 0. */
     uint64_t invalid_line;
-    size_t undecoded_rows; /* That are not valid in the named encoding. They have no cells. */
+    size_t undecoded_rows; /* Rows that are invalid in the named encoding. They have no cells. */
     struct splitter cells;
-    struct buffer contents; /* A byte for each cell. */
-    /* Those that are not blank. Once the header is found, only records of the right width. */
+    struct buffer contents; /* A byte for each cell: its `enum content`. */
+    /* The rows that are not blank. preview_find_header keeps only records of the right width. */
     struct buffer rows;
-    const char *doubtful_number; /* Whose mark was read by convention alone; or NULL. */
+    const char *doubtful_number; /* A number whose decimal mark was only assumed, or NULL. */
 
-    size_t width;        /* Without the empty columns of trailing delimiters, */
-    size_t padded_width; /* and with them. */
+    size_t width;        /* Excludes the empty columns that trailing delimiters make. */
+    size_t padded_width; /* Includes them. */
     bool has_header;
     struct preview_row header;
     bool header_is_numbers;
-    bool lacks_first_name; /* The rows are one longer than the header. */
-    size_t titles;         /* Rows above the table. */
-    size_t misfits;        /* Records of another width. */
+    bool lacks_first_name; /* The rows have one more cell than the header. */
+    size_t titles;         /* The number of title rows above the table. */
+    size_t wrong_width_rows;
     size_t body_start;
     uint64_t body_line;
 };
@@ -49,7 +49,7 @@ struct csv_preview {
 /* Finds the dialect and reads the rows. `encoding` is that of --encoding, or NULL. */
 bool preview_read(struct csv_preview *preview, struct span head, bool is_whole,
                   const struct text_encoding *encoding, struct error *err);
-/* Comes next, and fills in the rest. */
+/* Call it after preview_read. It sets the members from `has_header` on. */
 void preview_find_header(struct csv_preview *preview);
 void preview_free(struct csv_preview *preview);
 
@@ -81,11 +81,11 @@ static inline const char *preview_cell(const struct csv_preview *preview, size_t
 }
 
 enum content content_of(const char *text, enum decimal_mark mark);
-/* NaN where there is none. */
+/* Returns NaN unless the cell is a number. */
 double preview_number(const struct csv_preview *preview, size_t row, size_t column);
-/* What a column holds from row `first` on, whatever a few bad cells say. */
+/* Returns what a column holds from row `first` on, ignoring a few bad cells. */
 enum content column_content(const struct csv_preview *preview, size_t column, size_t first);
-/* Empty where it has none. */
+/* Returns "" if the column has no name. */
 const char *column_name(const struct csv_preview *preview, size_t column);
 
 #endif

@@ -1,10 +1,10 @@
-#include "formats/arrays/csv/quotes.h"
+#include "formats/arrays/csv/csv.h"
 
 enum {
-    /* Evidence is counted in cells that hold what their columns hold, such as a number. */
-    LEAST_EVIDENCE = 2,
-    LEAST_EVIDENCE_AMONG_LONG_CELLS = 4,
-    LEAST_LINES_OF_TEXT = 3, /* Where all columns hold text, only the delimiters give evidence. */
+    /* The evidence is the number of cells whose type fits their column. */
+    MIN_EVIDENCE = 2,
+    MIN_EVIDENCE_AMONG_LONG_CELLS = 4,
+    MIN_LINES_OF_TEXT = 3, /* Where all columns hold text, only the delimiters give evidence. */
 };
 
 static bool has_typed_column(const struct columns *columns)
@@ -33,7 +33,7 @@ static struct delimiters find_delimiters(struct span line, char delimiter)
     return found;
 }
 
-/* Looks at no more of a cell than a number can fill. */
+/* Classifies a cell by its first MAX_NUMERAL bytes. */
 static enum content content_of_start(struct span cell, enum content wanted)
 {
     while (cell.at < cell.end && *cell.at == ' ')
@@ -69,7 +69,7 @@ static size_t weigh_line(const struct columns *columns, struct splitter *splitte
         const struct span own = {cell, next ? next : end};
         cell = next ? next + 1 : end;
         const enum content wanted = content_in(columns, column);
-        /* The cell with the stray quote says nothing. */
+        /* Skip text columns, and the cell that has the stray quote. */
         if (wanted == CONTENT_BLANK || wanted == CONTENT_TEXT ||
             memchr(own.at, '"', span_size(own)))
             continue;
@@ -97,7 +97,7 @@ bool lines_are_rows(const struct columns *columns, struct splitter *splitter, st
     }
     if (3 * others >= lines || rows <= 2 * others || rows < 2)
         return false;
-    return evidence >= (has_long_cells              ? LEAST_EVIDENCE_AMONG_LONG_CELLS
-                        : has_typed_column(columns) ? LEAST_EVIDENCE
-                                                    : LEAST_LINES_OF_TEXT);
+    return evidence >= (has_long_cells              ? MIN_EVIDENCE_AMONG_LONG_CELLS
+                        : has_typed_column(columns) ? MIN_EVIDENCE
+                                                    : MIN_LINES_OF_TEXT);
 }

@@ -5,19 +5,17 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "formats/arrays/csv/decoding.h"
 #include "formats/arrays/csv/framer.h"
 #include "formats/arrays/csv/manifest.h"
 #include "formats/arrays/csv/marks.h"
 #include "formats/arrays/csv/names.h"
-#include "formats/arrays/csv/quotes.h"
 #include "formats/arrays/csv/totals.h"
 
 #define PREVIEW_SIZE (256 * KIB)
 #define MAX_BATCH_BYTES (2 * MIB)
 
 enum {
-    FEWEST_PREVIEW_LINES = 16,
+    MIN_PREVIEW_LINES = 16,
 };
 
 struct csv_reader {
@@ -28,11 +26,11 @@ struct csv_reader {
     struct locator locator;
     struct framer framer;
     uint64_t next_record, stored_claimed;
-    struct buffer rows, lines; /* Of the batch that is being claimed. */
-    json_t *labels;            /* By path, where each has one; or NULL. */
+    struct buffer rows, lines; /* These describe the batch that is being claimed. */
+    json_t *labels; /* The label of each path so far, or NULL unless expects_one_label. */
     struct splitter splitter;
-    enum decimal_mark mark; /* As far as the rows so far settle it. */
-    bool has_long_cells;    /* A cell so far has had several lines. */
+    enum decimal_mark mark; /* The decimal mark, as far as the rows so far show it. */
+    bool has_long_cells;    /* Some cell so far has spanned several lines. */
 };
 
 const struct columns *csv_reader_columns(const struct reader *reader)
@@ -55,13 +53,14 @@ static void add_row(struct csv_reader *reader, struct table *table, const struct
 {
     const struct columns *columns = &reader->columns;
     const uint64_t line = reader->framer.line - row->lines;
-    if (!mark_is_settled(reader->mark) && may_hold_fractions(columns) && !row->is_unclosed)
-        reader->mark = settle_mark(columns, &reader->splitter, bytes, row);
+    if (!mark_is_known(reader->mark) && may_hold_fractions(columns) && !row->is_unclosed)
+        reader->mark = detect_decimal_mark(columns, &reader->splitter, bytes, row);
     struct claimed_row claimed = {.row = *row, .mark = reader->mark};
     if (reader->labels && !row->is_unclosed) {
         struct splitter *cells = &reader->splitter;
         if (fits_width(columns, splitter_read(cells, &columns->dialect, bytes, row)) &&
-            !recall_label(reader->labels, columns, cells, line, &table->arena, &claimed.conflict))
+            !check_label_conflict(reader->labels, columns, cells, line, &table->arena,
+                                  &claimed.conflict))
             table->arena.failed = true;
     }
     buffer_append(&reader->rows, &claimed, sizeof claimed);
@@ -155,7 +154,7 @@ static void close_reader(struct reader *base)
     free(reader);
 }
 
-/* The same bytes, however much was peeked at before. */
+/* Returns the start of the file. Its size does not depend on how far detection has peeked. */
 static struct span peek_at_rows(struct stream *stream, bool *is_whole)
 {
     for (size_t size = PREVIEW_SIZE;; size = min_u64(4 * size, MAX_ROW + PREVIEW_SIZE)) {
@@ -169,7 +168,7 @@ static struct span peek_at_rows(struct stream *stream, bool *is_whole)
             feeds += head.at[i] == '\n';
             returns += head.at[i] == '\r';
         }
-        if (is_all || max_u64(feeds, returns) >= FEWEST_PREVIEW_LINES || size > MAX_ROW)
+        if (is_all || max_u64(feeds, returns) >= MIN_PREVIEW_LINES || size > MAX_ROW)
             return head;
     }
 }
@@ -217,7 +216,7 @@ static void report_stray_quote(struct csv_reader *reader, const struct csv_previ
     if (lines > 1 && lines_are_rows(&reader->columns, &reader->splitter, text, lines, false))
         add_whole_finding(&reader->base.scoped_findings, RULE_BAD_HEADER,
                           "line %" PRIu64
-                          ": a stray quote in the header takes in the rows up to line "
+                          ": a stray quote in the header encloses the rows up to line "
                           "%" PRIu64 "; remove it",
                           header->line, header->next_line - 1);
 }
@@ -231,8 +230,8 @@ static void note_moved_manifest(struct csv_reader *reader, const struct csv_prev
     add_scoped_note(&reader->base.scoped_findings,
                     "A cleaned manifest keeps its paths, and the images are not copied; to read it "
                     "from another folder, pass --root %s%s",
-                    *columns->anchor.folder ? columns->anchor.folder : ".",
-                    columns->anchor.archive ? " in the unpacked archive" : "");
+                    *columns->base_folder.folder ? columns->base_folder.folder : ".",
+                    columns->base_folder.archive ? " in the unpacked archive" : "");
 }
 
 static bool start_reading(struct csv_reader *reader, const struct opening *opening,
@@ -250,7 +249,7 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
     report_stray_quote(reader, preview, opening->stream->ahead.data);
     reader->mark = columns->dialect.mark;
     base->is_voted = !has_part(columns, PART_PATH);
-    reader->locator.anchor = columns->anchor;
+    reader->locator.base_folder = columns->base_folder;
     snprintf(reader->split.text, sizeof reader->split.text, "%s",
              opening->split ? opening->split : "");
     base->prescan_is_brief =
@@ -286,7 +285,7 @@ static bool is_in_another_encoding(const struct csv_preview *preview)
                                            2 * preview->undecoded_rows > preview_count(preview));
 }
 
-/* Leaves the sample without a width if there is no table, and `damage` then says why. */
+/* If there is no table, `preview->width` is 0 and `damage` says why. */
 static bool read_preview(const struct opening *opening, struct csv_preview *preview,
                          struct damage *damage, struct error *err)
 {
@@ -324,24 +323,24 @@ bool csv_reader_open(const struct opening *opening, struct reader **opened, stru
                      struct error *err)
 {
     struct csv_preview preview = {0};
-    bool going = read_preview(opening, &preview, damage, err);
-    if (!going || preview.width == 0) {
+    bool ok = read_preview(opening, &preview, damage, err);
+    if (!ok || preview.width == 0) {
         preview_free(&preview);
-        return going;
+        return ok;
     }
     preview_find_header(&preview);
     struct csv_reader *reader = calloc(1, sizeof *reader);
     if (reader) {
-        reader->base =
-            (struct reader){opening->format, .claim = claim, .fetch = fetch, .close = close_reader};
+        reader->base = (struct reader){
+            .format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader};
         reader->dataset = opening->dataset;
         pthread_mutex_init(&reader->locator.mutex, NULL);
     }
-    going = reader ? start_reading(reader, opening, &preview, err) : fail_memory(err);
+    ok = reader ? start_reading(reader, opening, &preview, err) : fail_memory(err);
     preview_free(&preview);
-    if (going)
+    if (ok)
         *opened = &reader->base;
     else if (reader)
         reader_close(&reader->base);
-    return going;
+    return ok;
 }

@@ -11,13 +11,22 @@ struct scan {
     unsigned delimiter;
 };
 
+static struct scan scan_of(struct span text, const struct text_encoding *encoding, char delimiter)
+{
+    return (struct scan){.bytes = text.at,
+                         .size = span_size(text),
+                         .encoding = encoding,
+                         .unit = unit_size(encoding),
+                         .delimiter = (unsigned)delimiter};
+}
+
 static unsigned peek(const struct scan *scan, size_t at)
 {
     if (at + scan->unit > scan->size)
         return END_OF_TEXT;
     if (scan->unit == 1)
         return scan->bytes[at];
-    /* A damaged unit of UTF-32 must not pass for the end. */
+    /* A damaged UTF-32 unit must not be mistaken for END_OF_TEXT. */
     return (unsigned)min_u64(unit_at(scan->encoding, scan->bytes + at), END_OF_TEXT - 1);
 }
 
@@ -31,8 +40,8 @@ static bool is_padding(const struct scan *scan, unsigned unit)
     return (unit == ' ' || unit == '\t') && unit != scan->delimiter;
 }
 
-/* Where the next quote or line end is. */
-static size_t next_mark(const struct scan *scan, size_t at)
+/* Returns the offset of the next quote or line end. */
+static size_t next_special(const struct scan *scan, size_t at)
 {
     enum {
         BLOCK = 64 /* Tested without a branch, which compilers turn into vector code. */
@@ -72,20 +81,20 @@ static bool starts_field(const struct scan *scan, size_t at)
     return at == 0 || peek(scan, at - scan->unit) == scan->delimiter;
 }
 
-/* Goes from an opening quote to where the row goes on. A stray quote would pair with the next one
- * in the file, so a field of several lines counts only if it ends as a field should. `reach` gets
- * the furthest place that was looked at. */
-static size_t pass_quoted(const struct scan *scan, size_t at, struct row *row, size_t *reach)
+/* Skips a quoted field, from its opening quote. A stray quote would pair with the next one in the
+ * file, so a field of several lines counts only if a delimiter or line end follows it. `reach` gets
+ * the furthest offset that was read. */
+static size_t skip_quoted(const struct scan *scan, size_t at, struct row *row, size_t *reach)
 {
     size_t first_break = 0;
     size_t breaks = 0;
-    for (at = next_mark(scan, at + scan->unit); peek(scan, at) != END_OF_TEXT;) {
+    for (at = next_special(scan, at + scan->unit); peek(scan, at) != END_OF_TEXT;) {
         const bool is_quote = peek(scan, at) == '"';
         if (is_quote && peek(scan, at + scan->unit) != '"')
             break;
         if (!is_quote && breaks++ == 0)
             first_break = at;
-        at = next_mark(scan, is_quote ? at + 2 * scan->unit : after_line_end(scan, at));
+        at = next_special(scan, is_quote ? at + 2 * scan->unit : after_line_end(scan, at));
     }
     const bool is_closed = peek(scan, at) == '"';
     for (at += is_closed ? scan->unit : 0; is_padding(scan, peek(scan, at));)
@@ -115,35 +124,34 @@ static bool is_blank(const struct scan *scan, size_t size)
 
 bool cut_row(const struct dialect *dialect, struct span text, bool is_whole, struct row *row)
 {
-    const struct scan scan = {text.at, span_size(text), &dialect->encoding,
-                              unit_size(&dialect->encoding), (unsigned)dialect->delimiter};
+    const struct scan scan = scan_of(text, &dialect->encoding, dialect->delimiter);
     *row = (struct row){.lines = 1};
     size_t reach = 0;
-    size_t at = next_mark(&scan, 0);
+    size_t at = next_special(&scan, 0);
     while (peek(&scan, at) == '"') {
         row->has_quotes = true;
-        at = next_mark(&scan, starts_field(&scan, at) ? pass_quoted(&scan, at, row, &reach)
-                                                      : at + scan.unit);
+        at = next_special(&scan, starts_field(&scan, at) ? skip_quoted(&scan, at, row, &reach)
+                                                         : at + scan.unit);
     }
     row->whole_size = after_line_end(&scan, at);
     row->size = peek(&scan, at) == END_OF_TEXT ? span_size(text) : at;
     row->is_blank = !row->is_unclosed && is_blank(&scan, row->size);
-    /* A carriage return may yet get its line feed. */
+    /* A line feed may still follow a carriage return at the end of the text. */
     return is_whole || peek(&scan, max_u64(reach, at) + scan.unit) != END_OF_TEXT;
 }
 
 size_t line_size(const struct text_encoding *encoding, struct span text)
 {
-    const struct scan scan = {text.at, span_size(text), encoding, unit_size(encoding), 0};
-    size_t at = next_mark(&scan, 0);
+    const struct scan scan = scan_of(text, encoding, 0);
+    size_t at = next_special(&scan, 0);
     while (peek(&scan, at) == '"')
-        at = next_mark(&scan, at + scan.unit);
+        at = next_special(&scan, at + scan.unit);
     return at;
 }
 
 struct row cut_line(const struct text_encoding *encoding, struct span text)
 {
-    const struct scan scan = {text.at, span_size(text), encoding, unit_size(encoding), 0};
+    const struct scan scan = scan_of(text, encoding, 0);
     const size_t size = line_size(encoding, text);
     return (struct row){size, after_line_end(&scan, size), .lines = 1, .has_loose_quote = true};
 }

@@ -19,22 +19,21 @@ struct dialect {
 };
 
 struct row {
-    size_t size;       /* Without its line end, */
-    size_t whole_size; /* and with it. */
+    size_t size;       /* Excludes the line end. */
+    size_t whole_size; /* Includes the line end. */
     size_t lines;
-    bool is_blank; /* It has delimiters at most. */
+    bool is_blank; /* It holds nothing but delimiters, quotes and spaces. */
     bool has_quotes;
-    bool has_loose_quote; /* Text follows a closing quote, so its quotes are only text. */
-    bool is_unclosed;     /* It then ends with the line on which the quote opened. */
+    bool has_loose_quote; /* Text follows a closing quote, so its quotes are read as text. */
+    bool is_unclosed;     /* A quote is never closed. The row ends with the line that opens it. */
     bool has_stray_quote; /* It is unclosed, although a quote in a later row seems to close it. */
 };
 
-/* Cuts the row that starts the text. Returns false if that takes more text, which it does not
- * where the text `is_whole`. */
+/* Finds the end of the first row. Returns false if it needs more text, unless `is_whole`. */
 bool cut_row(const struct dialect *dialect, struct span text, bool is_whole, struct row *row);
-/* The size of the first line without its end, whatever quotes it has. */
+/* Returns the size of the first line without its line end, ignoring quotes. */
 size_t line_size(const struct text_encoding *encoding, struct span text);
-/* The first line of the text as a row whose quotes are only text. */
+/* Returns the first line as a row whose quotes are read as text. */
 struct row cut_line(const struct text_encoding *encoding, struct span text);
 
 #endif

@@ -4,11 +4,11 @@
 
 /* libcsv grows its buffer by this much at a time. */
 #define GROWTH (256 * KIB)
-/* No text has this control character. */
+/* Turns quoting off, because no text has this control character. */
 #define NO_QUOTE 0x01
 
 enum {
-    SHORT_CELL = 4, /* A loop copies it faster than library calls do. */
+    SHORT_CELL = 4, /* Up to this size, a loop copies a cell faster than library calls. */
 };
 
 static void take_cell(void *bytes, size_t size, void *context)
@@ -50,13 +50,12 @@ bool splitter_decode(struct splitter *splitter, const struct dialect *dialect, c
     if (encoding_is_named(&dialect->encoding) &&
         !decode_to_utf8(&splitter->decoder, &dialect->encoding, text))
         return false;
-    /* Files that were joined keep their marks. */
+    /* Files that were concatenated have byte-order marks in the middle. */
     skip_byte_order_mark(text);
     return true;
 }
 
-/* True if the cell ends with the first byte of a character, were all high bytes such first bytes.
- */
+/* True if the cell ends in the middle of a two-byte character, as in GBK or Shift_JIS. */
 static bool ends_inside_character(const char *cell)
 {
     bool is_inside = false;

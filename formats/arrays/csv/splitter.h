@@ -12,12 +12,12 @@ enum {
     MAX_COLUMNS = 1 << 20,
 };
 
-/* One thread's. Starts as zeros. Failures stick. */
+/* Serves one thread. Starts as zeros. splitter_is_sound reports any earlier lack of memory. */
 struct splitter {
     struct csv_parser parser;
     bool is_started;
     struct text_decoder decoder;
-    struct buffer text, starts; /* Of the cells of all rows since it was last cleared. */
+    struct buffer text, starts; /* The cells of all rows since splitter_clear, and their offsets. */
     size_t row_cells;
 };
 
@@ -45,7 +45,7 @@ static inline size_t splitter_count(const struct splitter *splitter)
     return BUFFER_COUNT(&splitter->starts, uint32_t);
 }
 
-/* Empty where there is none. */
+/* Returns "" if there is no such cell. */
 static inline const char *splitter_cell(const struct splitter *splitter, size_t index)
 {
     return index < splitter_count(splitter) ? (const char *)splitter->text.data +

@@ -10,7 +10,7 @@
 
 /* Fractions are rounded when they are written, so their sums are a little off. */
 #define SUM_TOLERANCE 1e-3
-/* A row whose word other records have too holds means only if chance is this unlikely. */
+/* If records have the same caption, a row holds means only if a chance match is this unlikely. */
 #define MAX_CHANCE_OF_MEANS 1e-5
 
 enum {
@@ -19,7 +19,7 @@ enum {
     MEASURED_ROWS = 64,
     /* Fewer values add up to the next one by chance, as 1 and 2 do. */
     MIN_SURE_TERMS = 5,
-    /* Where the exact sums are not at hand, totals are this many times the largest value. */
+    /* If the exact sums are unknown, a total must be this many times the largest value. */
     CAPTIONED_EXCESS = 2,
     UNCAPTIONED_EXCESS = 10,
     MIN_SURE_COLUMNS = 3,
@@ -101,7 +101,7 @@ static size_t measure_count(const struct columns *columns)
     return feature_measures(columns) + has_target(columns);
 }
 
-/* What some rows hold in one measure. */
+/* The statistics of one measure over some rows. */
 struct measured {
     struct moments moments;
     bool has_fraction;
@@ -155,11 +155,11 @@ static double measure_at(const struct totals_search *search, size_t row, size_t 
 
 struct terms {
     double sum, largest, last;
-    size_t count; /* Of those that are not zero. */
+    size_t count; /* The number of terms that are not zero. */
     bool has_fraction;
 };
 
-/* Adds up one measure over the rows from `first` up to `end` that are no totals. */
+/* Adds up one measure over the rows from `first` up to `end`, skipping rejected rows. */
 static struct terms add_up(const struct totals_search *search, size_t first, size_t end,
                            size_t measure)
 {
@@ -180,14 +180,14 @@ static struct terms add_up(const struct totals_search *search, size_t first, siz
 /* Each member counts measures of one row. */
 struct evidence {
     size_t filled;      /* They are neither blank nor zero. */
-    size_t sums;        /* They equal the sum of the other rows, */
-    size_t true_sums;   /* which has more than one term, */
-    size_t sure_sums;   /* or so many that chance is ruled out. */
-    size_t large, huge; /* They exceed the other rows as totals with and without a caption must. */
+    size_t sums;        /* They equal the sum of the other rows. */
+    size_t true_sums;   /* That sum has more than one term. */
+    size_t sure_sums;   /* That sum has so many terms that chance is ruled out. */
+    size_t large, huge; /* They exceed the other rows by CAPTIONED_EXCESS or UNCAPTIONED_EXCESS. */
 };
 
-/* Compares a row with those from `first` up to `end`. If these are `all` that it could add up,
- * a large value counts only if it is near their sum, as a total is that has not been updated. */
+/* Compares a row with the sums of the rows from `first` up to `end`. If those are `all` the rows
+ * that it could add up, a large value counts only if it is near the sum, like an outdated total. */
 static struct evidence compare_with_sums(const struct totals_search *search, size_t row,
                                          size_t first, size_t end, bool all)
 {
@@ -220,13 +220,13 @@ static struct evidence compare_with_sums(const struct totals_search *search, siz
     return found;
 }
 
-/* The other columns may hold averages, or nothing that can be added up. */
+/* Half of the measures suffice, as the others may hold averages or values that cannot be added. */
 static bool is_half(size_t count, const struct evidence *evidence)
 {
     return count > 0 && 2 * count >= evidence->filled;
 }
 
-/* The cells of the class names, or NULL. */
+/* Returns the cells of the class names, or NULL. */
 static struct cell *class_cells(const struct totals_search *search)
 {
     const size_t field = search->columns->field_of_part[PART_LABEL];
@@ -277,8 +277,8 @@ static void reject(const struct totals_search *search, size_t row, const char *m
         class_cells(search)[row] = (struct cell){0};
 }
 
-/* Pixels and files are no measures. Their totals and means show in that they are no valid pixels or
- * files. `filled` counts the measures that the row has. */
+/* Pixels and files are not measures, so a row of their totals or means is recognised by its invalid
+ * pixels or missing file. `filled` counts the measures that the row has. */
 static bool is_no_image(const struct totals_search *search, size_t row, size_t filled)
 {
     const fault_set signs = FAULT_BIT(FAULT_NO_PIXEL) | FAULT_BIT(FAULT_BLANK_CELL) |
@@ -349,7 +349,7 @@ static void compare_with_mean(const struct totals_search *search, size_t row, si
         (search->starts_file ? 0 : MAX_STANDARD_ERRORS * deviation / sqrt((double)seen.count));
     const bool is_near = value >= fmin(start, end) - margin && value <= fmax(start, end) + margin;
     const bool is_only_fraction = is_fraction && !first->has_fraction && !batch.has_fraction;
-    /* A 0 or a 1 in a column of flags is a rounded mean too, but says nothing. */
+    /* A 0 or 1 in a column of flags is a rounded mean too, but it is no evidence. */
     const bool matches =
         error < deviation && (is_near || (is_only_fraction && !search->starts_file));
     evidence->matches += matches;
@@ -364,7 +364,7 @@ static bool holds_means(const struct totals_search *search, size_t row)
     struct mean_evidence found = {.chance = 1};
     for (size_t i = 0; i < measure_count(search->columns); i++)
         compare_with_mean(search, row, i, &found);
-    /* Where records have that word too, they tend to lie near the mean. */
+    /* If records have that word too, they tend to lie near the mean, so require more. */
     bool is_ordinary_word = search->columns->first_rows_say_mean || shares_class(search, row);
     for (size_t other = 0; other < row; other++)
         is_ordinary_word |= search->kinds[other] == SAYS_MEAN;

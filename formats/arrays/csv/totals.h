@@ -1,5 +1,4 @@
-/* Finds the rows of totals and of means that spreadsheets add to a CSV file. They are no records.
- */
+/* Finds the rows of totals and means that spreadsheets add to a CSV file, which are not records. */
 #ifndef FORMATS_ARRAYS_CSV_TOTALS_H
 #define FORMATS_ARRAYS_CSV_TOTALS_H
 
@@ -26,11 +25,11 @@ struct totals_search {
     enum row_kind *kinds; /* One for each row. */
 };
 
-/* Looks for such a word in a cell, as in "Total:", "Grand total" or "Average". */
+/* Looks for a word for a total or a mean in a cell, as in "Total:", "Grand total" or "Average". */
 enum row_kind caption_kind(const char *text);
-/* Notes in `columns` what the first rows are like. Returns false without memory. */
+/* Saves statistics of the first rows in `columns`. Returns false without memory. */
 bool measure_first_rows(struct columns *columns, const struct csv_preview *preview);
-/* Gives each row of totals or means a fault, and takes its class name away. */
+/* Gives each row of totals or means a fault, and removes its class name. */
 void reject_totals(const struct totals_search *search);
 
 #endif

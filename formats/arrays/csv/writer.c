@@ -3,17 +3,17 @@
 #include <strings.h>
 
 #include "formats/arrays/csv/csv.h"
-#include "formats/arrays/csv/decoding.h"
+#include "formats/arrays/csv/marks.h"
 
 struct csv_writer {
     struct writer base;
     struct sink *sink;
     bool is_begun;
-    bool is_in_line; /* What has been written lacks its last line end. */
-    bool is_ascii;   /* All inputs so far start so. Otherwise they have this encoding: */
-    char encoding_name[ENCODING_NAME_SIZE];
+    bool is_in_line;                        /* The output so far does not end with a line end. */
+    bool is_ascii;                          /* The first rows of all inputs so far are ASCII. */
+    char encoding_name[ENCODING_NAME_SIZE]; /* Set once `is_ascii` is false. */
 
-    /* Of the first input. */
+    /* The dialect of the first input. */
     struct dialect dialect;
     size_t padded_width;
     struct buffer names, folder;
@@ -30,7 +30,7 @@ void pack_csv_rows(const struct table *table, const struct selection *selection,
 
 static const char *folder_of(const struct columns *columns)
 {
-    return has_part(columns, PART_PATH) ? columns->anchor.folder : "";
+    return has_part(columns, PART_PATH) ? columns->base_folder.folder : "";
 }
 
 /* Text of no named encoding is UTF-8, unless its first rows show that it is not. */
@@ -38,7 +38,7 @@ static const char *encoding_name(const struct columns *columns)
 {
     if (encoding_is_named(&columns->dialect.encoding))
         return columns->dialect.encoding.name;
-    return columns->foreign_line ? "" : "UTF-8";
+    return columns->non_utf8_line ? "" : "UTF-8";
 }
 
 /* ASCII text agrees with every encoding whose units are bytes. */
@@ -51,7 +51,7 @@ static bool encodings_agree(const struct csv_writer *writer, const struct column
             writer->dialect.encoding.is_big_endian == columns->dialect.encoding.is_big_endian);
 }
 
-/* What keeps another table's rows from following the first's, or NULL. */
+/* Returns the property that keeps this table from being appended to the first, or NULL. */
 static const char *find_difference(struct csv_writer *writer, const struct columns *columns)
 {
     const struct dialect *own = &writer->dialect;
@@ -60,7 +60,7 @@ static const char *find_difference(struct csv_writer *writer, const struct colum
         return "encoding";
     if (own->delimiter != other->delimiter)
         return "delimiter";
-    if (own->mark <= MARK_COMMA && other->mark <= MARK_COMMA && own->mark != other->mark)
+    if (mark_is_known(own->mark) && mark_is_known(other->mark) && own->mark != other->mark)
         return "decimal mark";
     if (strcmp(buffer_text(&writer->folder), folder_of(columns)) != 0)
         return "images' folder";
@@ -100,7 +100,7 @@ static bool begin(struct csv_writer *writer, const struct reader *reader, const 
     const bool begun = (!(writer->names.failed || writer->folder.failed) || fail_memory(err)) &&
                        writer->sink->begin(writer->sink, name, true, err) &&
                        put(writer, &reader->preamble, err);
-    /* A byte-order mark alone is no line. */
+    /* A byte-order mark alone needs no line end. */
     writer->is_in_line &= columns->has_header;
     return begun;
 }
@@ -122,7 +122,7 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
         writer->is_ascii = false;
         snprintf(writer->encoding_name, sizeof writer->encoding_name, "%s", encoding_name(columns));
     }
-    if (writer->dialect.mark > MARK_COMMA)
+    if (!mark_is_known(writer->dialect.mark))
         writer->dialect.mark = columns->dialect.mark;
     return put(writer, packed, err);
 }

@@ -6,8 +6,8 @@
 #include "base/files.h"
 
 #define WINDOW_SIZE (256 * KIB)
-/* Reading past this many bytes costs about as much as another call. */
-#define MAX_PASSED (4 * KIB)
+/* Reading through a gap of this size costs about as much as another system call. */
+#define MAX_READ_GAP (4 * KIB)
 #define MAX_ARRAY (UINT64_C(1) << 62)
 
 bool array_measure(struct array *array, struct damage *damage)
@@ -23,7 +23,8 @@ bool array_measure(struct array *array, struct damage *damage)
                    "the header gives the shape %s, and a record may have at most 1 GiB",
                    shape_text(&array->shape).text);
     else if (array->rows > MAX_ARRAY / max_u64(array->row_size, 1))
-        damage_set(damage, RULE_TOO_LARGE, 0, "the header gives the shape %s, which no disk holds",
+        damage_set(damage, RULE_TOO_LARGE, 0,
+                   "the header gives the shape %s, which is too large for any disk",
                    shape_text(&array->shape).text);
     else
         return true;
@@ -69,8 +70,8 @@ bool array_prepare(struct array *array, struct spool *spool, const atomic_bool *
     return true;
 }
 
-/* A large row gets its memory only once the stream has shown a fair part of it. */
-static bool stream_backs_claim(const struct array *array)
+/* Guards against a false header: a large row is allocated only if the stream has part of it. */
+static bool stream_has_row_start(const struct array *array)
 {
     for (size_t size = 2 * MIB; size < array->row_size / 8; size *= 2) {
         stream_peek(array->stream, size);
@@ -83,11 +84,11 @@ static bool stream_backs_claim(const struct array *array)
 uint64_t array_whole_rows(const struct array *array)
 {
     if (!array->is_plain)
-        return stream_backs_claim(array) ? array->rows : 0;
+        return stream_has_row_start(array) ? array->rows : 0;
     const uint64_t size = array->file_size - min_u64(array->file_size, array->data_start);
     if (size >= array->rows * array->row_size)
         return array->rows;
-    /* In Fortran order each row reaches into the array's last stretch. */
+    /* In Fortran order, the last element of every row is in the array's last column. */
     const uint64_t before_last = array->rows * (array->row_size - array->item_size);
     return !array->is_fortran   ? size / array->row_size
            : size > before_last ? (size - before_last) / array->item_size
@@ -111,7 +112,7 @@ static bool read_transposed(const struct array *array, uint64_t first, size_t co
     const size_t item = array->item_size;
     const size_t columns = array->row_size / item;
     const uint64_t stride = array->rows * item;
-    const size_t at_once = stride <= MAX_PASSED ? WINDOW_SIZE / stride : 1;
+    const size_t at_once = stride <= MAX_READ_GAP ? WINDOW_SIZE / stride : 1;
     uint8_t *window = malloc((at_once - 1) * stride + count * item);
     uint64_t index[MAX_RANK] = {0};
     bool is_read = window != NULL;

@@ -1,4 +1,5 @@
-/* Decides which arrays are paired, which split they belong to, and which lie beside the records. */
+/* Decides which arrays are paired row by row, which split they belong to, and which are extra
+ * arrays that hold no records. */
 #include <stdlib.h>
 #include <strings.h>
 
@@ -8,7 +9,11 @@
 #include "formats/arrays/npy/reader.h"
 #include "formats/arrays/schema/role_names.h"
 
-/* What one array's name says. */
+enum {
+    MAX_NAMED_ARRAYS = 8,
+};
+
+/* What can be inferred from one array's name. */
 struct naming {
     struct split_name split;
     char alias[NAME_SIZE];
@@ -33,7 +38,7 @@ static bool is_stated_extra(const struct column_reader *reader, const struct arr
     return false;
 }
 
-/* `val` and `std_dev` name no split, unless another array is their twin. */
+/* In `val` or `std_dev`, the word is a split only if another array differs in just that word. */
 static bool is_surely_split(const struct column_reader *reader, const struct naming *namings,
                             size_t index)
 {
@@ -74,25 +79,24 @@ static void read_names(const struct column_reader *reader, struct naming *naming
     }
 }
 
-static struct array_group *add_array_group(struct column_reader *reader, struct split_name split,
-                                           bool is_extra_array)
+static struct array_group *add_group(struct column_reader *reader, struct split_name split,
+                                     bool is_extra_array)
 {
-    struct array_group *array_group = buffer_extend(&reader->array_groups, sizeof *array_group);
-    if (array_group)
-        *array_group = (struct array_group){.split = split.text[0] ? split : reader->split,
-                                            .is_extra_array = is_extra_array};
-    return array_group;
+    struct array_group *group = buffer_extend(&reader->array_groups, sizeof *group);
+    if (group)
+        *group = (struct array_group){.split = split.text[0] ? split : reader->split,
+                                      .is_extra_array = is_extra_array};
+    return group;
 }
 
-static bool has_memory(const struct array_group *array_group)
+static bool has_memory(const struct array_group *group)
 {
-    return !array_group->arrays.failed && !array_group->column_sources.failed &&
-           !array_group->schema.fields.failed;
+    return !group->arrays.failed && !group->column_sources.failed && !group->schema.fields.failed;
 }
 
-/* Whether the array must have as many rows as the records do. */
-static bool is_bound(const struct column_reader *reader, const struct array_group *all,
-                     size_t index)
+/* True if the array must have one row for each record. */
+static bool must_be_paired(const struct column_reader *reader, const struct array_group *all,
+                           size_t index)
 {
     bool bound = array_at(reader, index)->is_paired;
     for (size_t i = 0; i < field_count(&all->schema); i++) {
@@ -108,15 +112,16 @@ static double bytes_with_count(const struct column_reader *reader, const struct 
                                uint64_t rows, const struct array *apart)
 {
     double bytes = 0;
-    for (size_t i = 0; i < array_group_size(all); i++) {
-        const struct array *array = array_at(reader, array_group_index(all, i));
+    for (size_t i = 0; i < group_size(all); i++) {
+        const struct array *array = array_at(reader, group_array_index(all, i));
         bytes += array != apart && array->rows == rows ? (double)(rows * array->row_size) : 0;
     }
     return bytes;
 }
 
-/* The array that says how many records there are: a bound one, or else one whose count the most
- * bytes share. Labels do so only if some other array agrees with them. */
+/* Finds the array that gives the number of records. That is the data, or the labels if another
+ * array agrees with them, or an array that must_be_paired. Failing those, it is an array of the
+ * length that accounts for the most bytes. */
 static const struct array *find_leader(const struct column_reader *reader,
                                        const struct array_group *all)
 {
@@ -131,11 +136,11 @@ static const struct array *find_leader(const struct column_reader *reader,
     if (labels &&
         (part_count(labels) > 1 || bytes_with_count(reader, all, labels->rows, labels) > 0))
         return labels;
-    for (size_t i = 0; i < array_group_size(all); i++) {
-        const struct array *array = array_at(reader, array_group_index(all, i));
+    for (size_t i = 0; i < group_size(all); i++) {
+        const struct array *array = array_at(reader, group_array_index(all, i));
         if (array == labels)
             continue;
-        if (is_bound(reader, all, array_group_index(all, i)))
+        if (must_be_paired(reader, all, group_array_index(all, i)))
             return array;
         const double bytes = bytes_with_count(reader, all, array->rows, NULL);
         leader = bytes > most ? array : leader;
@@ -144,7 +149,7 @@ static const struct array *find_leader(const struct column_reader *reader,
     return leader;
 }
 
-/* Its length is that of the records only by chance. */
+/* True for names such as class_names, whose length matches the records only by chance. */
 static bool is_lookup_table(const char *name)
 {
     const bool is_about_classes = strcasestr(name, "class") || strcasestr(name, "label") ||
@@ -162,8 +167,8 @@ static bool is_square(const struct array *array)
 }
 
 /* The columns of a square table may stand for the records too, as in a matrix of distances. A list
- * beside square data may have a value for each column. Dropping or moving rows would spoil either.
- */
+ * beside square data may have a value for each column. Dropping or moving rows would spoil
+ * either. */
 static void report_if_square(struct column_reader *reader, const struct array *array,
                              const struct array *leader)
 {
@@ -178,66 +183,74 @@ static void report_if_square(struct column_reader *reader, const struct array *a
                            array->name);
 }
 
-static void note_guessed_arrays(struct column_reader *reader, const struct array_group *all,
-                                const struct array_group *array_group)
+/* Adds a name to a list for a message. A long list ends in "...". */
+static void list_array(struct buffer *names, size_t *count, const char *name)
 {
-    const size_t most_named = 8;
+    if (*count <= MAX_NAMED_ARRAYS)
+        buffer_printf(names, "%s%s", names->size ? ", " : "",
+                      *count < MAX_NAMED_ARRAYS ? name : "...");
+    ++*count;
+}
+
+static void note_guessed_arrays(struct column_reader *reader, const struct array_group *all,
+                                const struct array_group *group)
+{
     struct buffer names = {0};
     size_t count = 0;
-    for (size_t i = 0; i < array_group_size(array_group); i++) {
-        if (!is_bound(reader, all, array_group_index(array_group, i)) && count++ < most_named)
-            buffer_printf(&names, "%s%s", names.size ? ", " : "",
-                          array_at(reader, array_group_index(array_group, i))->name);
+    for (size_t i = 0; i < group_size(group); i++) {
+        if (!must_be_paired(reader, all, group_array_index(group, i)))
+            list_array(&names, &count, array_at(reader, group_array_index(group, i))->name);
     }
-    if (count > 0 && array_group_size(array_group) > 1 && reader->dataset->purpose != PURPOSE_CHECK)
+    if (count > 0 && group_size(group) > 1 && reader->dataset->purpose != PURPOSE_CHECK)
         add_scoped_note(
             &reader->base.scoped_findings,
             "These arrays were taken as per-record because of their length, so a dropped "
-            "record takes its row of each: %s%s. "
+            "record takes its row of each: %s. "
             "--expect NAME:per-record=no keeps one whole.",
-            buffer_text(&names), count > most_named ? ", ..." : "");
+            buffer_text(&names));
     buffer_free(&names);
 }
 
-/* Moves the fields of the arrays that go with the leader from `all` into a bank of records. */
+/* Makes a group of records from those arrays of `all` that are paired with the leader. */
 static bool pair_with(struct column_reader *reader, const struct array_group *all,
                       const struct array *leader, struct naming *namings, struct error *err)
 {
-    struct array_group *array_group = add_array_group(reader, all->split, false);
-    if (!array_group)
+    struct array_group *group = add_group(reader, all->split, false);
+    if (!group)
         return fail_memory(err);
-    array_group->rows = leader->rows;
-    for (size_t i = 0; i < array_group_size(all); i++) {
-        const size_t index = array_group_index(all, i);
+    group->rows = leader->rows;
+    for (size_t i = 0; i < group_size(all); i++) {
+        const size_t index = group_array_index(all, i);
         const struct array *array = array_at(reader, index);
         if (array != leader && (array->rows != leader->rows || is_lookup_table(array->name)) &&
-            !is_bound(reader, all, index))
+            !must_be_paired(reader, all, index))
             continue;
-        if (!is_bound(reader, all, index) && bytes_with_count(reader, all, array->rows, array) > 0)
+        if (!must_be_paired(reader, all, index) &&
+            bytes_with_count(reader, all, array->rows, array) > 0)
             report_if_square(reader, array, leader);
         if (array->rows != leader->rows)
             add_whole_finding(&reader->base.scoped_findings, RULE_COUNT_MISMATCH,
                               "\"%s\" has %s records, and \"%s\" has %s", leader->name,
                               grouped(leader->rows).text, array->name, grouped(array->rows).text);
-        array_group->rows = min_u64(array_group->rows, array->rows);
+        group->rows = min_u64(group->rows, array->rows);
         namings[index].is_placed = true;
-        buffer_append(&array_group->arrays, &index, sizeof index);
+        buffer_append(&group->arrays, &index, sizeof index);
     }
     for (size_t i = 0; i < field_count(&all->schema); i++) {
         if (!namings[column_source_at(all, i)->array].is_placed)
             continue;
-        buffer_append(&array_group->schema.fields, field_at(&all->schema, i), sizeof(struct field));
-        buffer_append(&array_group->column_sources, column_source_at(all, i),
+        buffer_append(&group->schema.fields, field_at(&all->schema, i), sizeof(struct field));
+        buffer_append(&group->column_sources, column_source_at(all, i),
                       sizeof(struct column_source));
     }
-    note_guessed_arrays(reader, all, array_group);
-    return (has_memory(array_group) || fail_memory(err)) &&
-           (field_count(&array_group->schema) <= MAX_FIELDS ||
+    note_guessed_arrays(reader, all, group);
+    return (has_memory(group) || fail_memory(err)) &&
+           (field_count(&group->schema) <= MAX_FIELDS ||
             fail(err, "its records have more than %d arrays and fields", MAX_FIELDS)) &&
-           cast_by_values(reader, array_group, err);
+           assign_roles_by_value(reader, group, err);
 }
 
-/* Where other arrays name splits, those that name none hold records only if their names say so. */
+/* If some arrays name a split, the others hold records only if one of them is named like data. */
 static bool form_split(struct column_reader *reader, struct naming *namings,
                        struct split_name split, bool has_splits, struct error *err)
 {
@@ -248,36 +261,36 @@ static bool form_split(struct column_reader *reader, struct naming *namings,
             !is_stated_extra(reader, array, &namings[i]))
             add_column_sources(&all, array, i, namings[i].alias);
     }
-    const bool is_leftover = has_splits && !split.text[0];
+    const bool is_remainder = has_splits && !split.text[0];
 
-    bool going =
-        (has_memory(&all) || fail_memory(err)) && cast_by_names(reader, &all, is_leftover, err);
-    const struct array *leader = going ? find_leader(reader, &all) : NULL;
-    if (leader && (!is_leftover || schema_find_role(&all.schema, ROLE_DATA) != NO_FIELD))
-        going = pair_with(reader, &all, leader, namings, err);
+    bool ok = (has_memory(&all) || fail_memory(err)) &&
+              assign_roles_by_name(reader, &all, is_remainder, err);
+    const struct array *leader = ok ? find_leader(reader, &all) : NULL;
+    if (leader && (!is_remainder || schema_find_role(&all.schema, ROLE_DATA) != NO_FIELD))
+        ok = pair_with(reader, &all, leader, namings, err);
     array_group_free(&all);
-    return going;
+    return ok;
 }
 
 static bool form_extra_array(struct column_reader *reader, size_t index,
                              const struct naming *naming, struct error *err)
 {
     const struct array *array = array_at(reader, index);
-    struct array_group *array_group = add_array_group(reader, naming->split, true);
-    if (!array_group)
+    struct array_group *group = add_group(reader, naming->split, true);
+    if (!group)
         return fail_memory(err);
-    array_group->rows = array->rows;
-    /* Scalars are settings, where infinity is as good as any number. */
+    group->rows = array->rows;
+    /* Scalars are settings, which may be infinite, so they are checked only under --expect. */
     if (can_hold_records(reader, array) ||
         field_expectation_named(array->name, reader->dataset->options))
-        add_column_sources(array_group, array, index, naming->alias);
+        add_column_sources(group, array, index, naming->alias);
     else
-        buffer_append(&array_group->arrays, &index, sizeof index);
-    schema_settle(&array_group->schema, reader->dataset->options);
-    return has_memory(array_group) || fail_memory(err);
+        buffer_append(&group->arrays, &index, sizeof index);
+    schema_settle(&group->schema, reader->dataset->options);
+    return has_memory(group) || fail_memory(err);
 }
 
-/* The first dimension always counts records, which is wrong for a file that is one sample. */
+/* The first dimension is always read as the records, which is wrong for a file of one sample. */
 static void report_lone_sample(struct column_reader *reader)
 {
     for (size_t i = 0; reader->has_names && i < array_count(reader); i++) {
@@ -297,17 +310,16 @@ static void report_lone_sample(struct column_reader *reader)
 
 static void note_extra_arrays(struct column_reader *reader, const struct naming *namings)
 {
-    const size_t most_named = 8;
     struct buffer names = {0};
     size_t count = 0;
     for (size_t i = 0; i < array_count(reader); i++) {
-        if (!namings[i].is_placed && count++ < most_named)
-            buffer_printf(&names, "%s%s", names.size ? ", " : "", array_at(reader, i)->name);
+        if (!namings[i].is_placed)
+            list_array(&names, &count, array_at(reader, i)->name);
     }
     if (count > 0 && reader->dataset->purpose == PURPOSE_SHARDS)
         add_scoped_note(&reader->base.scoped_findings,
-                        "The shards leave out what has no row for each record: %s%s.",
-                        buffer_text(&names), count > most_named ? ", ..." : "");
+                        "The shards leave out what has no row for each record: %s.",
+                        buffer_text(&names));
     buffer_free(&names);
 }
 
@@ -322,23 +334,23 @@ bool form_array_groups(struct column_reader *reader, struct error *err)
     for (size_t i = 0; i < count; i++)
         has_splits |= namings[i].split.text[0] && can_hold_records(reader, array_at(reader, i));
 
-    bool going = true;
-    for (size_t i = 0; going && i < count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
         size_t first = 0;
         while (strcmp(namings[first].split.text, namings[i].split.text) != 0)
             first++;
-        going = first < i || form_split(reader, namings, namings[i].split, has_splits, err);
+        ok = first < i || form_split(reader, namings, namings[i].split, has_splits, err);
     }
-    for (size_t i = 0; going && i < count; i++)
-        going = namings[i].is_placed || form_extra_array(reader, i, &namings[i], err);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = namings[i].is_placed || form_extra_array(reader, i, &namings[i], err);
     note_extra_arrays(reader, namings);
     report_lone_sample(reader);
     free(namings);
-    return going;
+    return ok;
 }
 
-/* Of the members that could not be read, the first speaks for the file. */
-static void take_scoped_finding_as_damage(struct buffer *scoped_findings, struct damage *damage)
+/* The first member that could not be read gives the damage of the whole file. */
+static void take_notice_as_damage(struct buffer *scoped_findings, struct damage *damage)
 {
     damage_set(damage, scoped_finding_at(scoped_findings, 0)->rule, 0, "%s",
                scoped_finding_at(scoped_findings, 0)->message);
@@ -350,11 +362,11 @@ bool form_known_schema_array_group(struct column_reader *reader,
                                    struct error *err)
 {
     if (scoped_finding_count(&reader->base.scoped_findings) > 0) {
-        take_scoped_finding_as_damage(&reader->base.scoped_findings, damage);
+        take_notice_as_damage(&reader->base.scoped_findings, damage);
         return true;
     }
-    struct array_group *array_group = add_array_group(reader, reader->split, false);
-    for (size_t i = 0; array_group && i < array_count(reader); i++) {
+    struct array_group *group = add_group(reader, reader->split, false);
+    for (size_t i = 0; group && i < array_count(reader); i++) {
         const struct array *array = array_at(reader, i), *first = array_at(reader, 0);
         if (!can_hold_records(reader, array))
             damage_set(damage, RULE_SCHEMA_MISMATCH, 0, "\"%s\" is no array of rows", array->name);
@@ -362,17 +374,17 @@ bool form_known_schema_array_group(struct column_reader *reader,
             damage_set(damage, RULE_COUNT_MISMATCH, 0, "\"%s\" has %s records, and \"%s\" has %s",
                        first->name, grouped(first->rows).text, array->name,
                        grouped(array->rows).text);
-        array_group->rows = first->rows;
-        add_column_sources(array_group, array, i, array->name);
+        group->rows = first->rows;
+        add_column_sources(group, array, i, array->name);
     }
-    if (!array_group || !has_memory(array_group))
+    if (!group || !has_memory(group))
         return fail_memory(err);
     struct error problem;
-    if (!damage->records && !known_schema->fits(&array_group->schema, &problem))
+    if (!damage->records && !known_schema->fits(&group->schema, &problem))
         damage_set(damage, RULE_SCHEMA_MISMATCH, 0,
                    "%s, so this is not %s data; --format npz checks it as plain arrays",
                    problem.message, known_schema->name);
-    array_group->schema.known_schema = known_schema;
-    schema_settle(&array_group->schema, reader->dataset->options);
+    group->schema.known_schema = known_schema;
+    schema_settle(&group->schema, reader->dataset->options);
     return true;
 }

@@ -17,7 +17,7 @@ static bool is_whole_numbers(const struct field *field)
            shape_elements(&field->shape) == 1;
 }
 
-/* x_train stands for x_test too. */
+/* Removes the split from an option's value, so that x_train also selects x_test. */
 static const char *without_split(const struct schema *schema, const char *choice,
                                  char rest[NAME_SIZE])
 {
@@ -27,48 +27,49 @@ static const char *without_split(const struct schema *schema, const char *choice
                : choice;
 }
 
-static uint64_t rows_of(const struct column_reader *reader, const struct array_group *array_group,
+static uint64_t rows_of(const struct column_reader *reader, const struct array_group *group,
                         size_t field)
 {
-    return array_at(reader, column_source_at(array_group, field)->array)->rows;
+    return array_at(reader, column_source_at(group, field)->array)->rows;
 }
 
-static bool choose_label(const struct column_reader *reader, const struct array_group *array_group,
-                         bool leftovers, size_t *label, struct error *err)
+static bool choose_label(const struct column_reader *reader, const struct array_group *group,
+                         bool is_remainder, size_t *label, struct error *err)
 {
-    const struct schema *schema = &array_group->schema;
+    const struct schema *schema = &group->schema;
     const size_t count = field_count(schema);
     struct array_options options = *reader->dataset->options;
     char rest[NAME_SIZE];
     options.label = (char *)without_split(schema, options.label, rest);
-    if (!schema_choose_label(schema, &options, array_group->split.text, label, err) && !leftovers)
+    if (!schema_choose_label(schema, &options, group->split.text, label, err) && !is_remainder)
         return false;
     if (options.label)
         return true;
-    /* Beside x and y, "labels" may be a short list of names. */
+    /* Prefer the longest candidate: beside x and y, "labels" may be a short list of names. */
     for (size_t i = 0; *label != NO_FIELD && i < count; i++) {
         if (label_hint(field_at(schema, i)->alias) &&
-            rows_of(reader, array_group, i) > rows_of(reader, array_group, *label))
+            rows_of(reader, group, i) > rows_of(reader, group, *label))
             *label = i;
     }
     for (size_t i = 0; i < count; i++) {
-        if (array_at(reader, column_source_at(array_group, i)->array)->is_label &&
-            (*label == NO_FIELD || column_source_at(array_group, *label)->array !=
-                                       column_source_at(array_group, i)->array))
+        if (array_at(reader, column_source_at(group, i)->array)->is_label &&
+            (*label == NO_FIELD ||
+             column_source_at(group, *label)->array != column_source_at(group, i)->array))
             *label = i;
     }
-    /* Unnamed arrays, as from savez(images, labels); and a lone list that the options are about. */
+    /* Also accept the second array of savez(images, labels), or a lone list with --classes. */
     const bool is_unnamed_pair = count == 2 && strcmp(field_at(schema, 1)->name, "arr_1") == 0 &&
                                  field_at(schema, 0)->shape.rank > 0;
-    const bool is_lone_list = count == 1 && !leftovers && (options.classes || options.class_names);
+    const bool is_lone_list =
+        count == 1 && !is_remainder && (options.classes || options.class_names);
     if (*label == NO_FIELD && (is_unnamed_pair || is_lone_list) &&
         is_whole_numbers(field_at(schema, count - 1)))
         *label = count - 1;
     return true;
 }
 
-static void cast_first(struct schema *schema, enum role role,
-                       bool (*is_suggested)(const char *name))
+static void assign_first_match(struct schema *schema, enum role role,
+                               bool (*is_suggested)(const char *name))
 {
     for (size_t i = 0; i < field_count(schema) && schema_find_role(schema, role) == NO_FIELD; i++) {
         struct field *field = field_at(schema, i);
@@ -77,8 +78,8 @@ static void cast_first(struct schema *schema, enum role role,
     }
 }
 
-/* The one field that has no role is the data, beside labels or by itself. */
-static void cast_remaining(const struct column_reader *reader, struct schema *schema)
+/* If exactly one dense field has no role, makes it the data. */
+static void assign_remaining_data(const struct column_reader *reader, struct schema *schema)
 {
     struct field *remaining = NULL;
     size_t count = 0;
@@ -94,35 +95,35 @@ static void cast_remaining(const struct column_reader *reader, struct schema *sc
         remaining->role = ROLE_DATA;
 }
 
-bool cast_by_names(const struct column_reader *reader, struct array_group *array_group,
-                   bool leftovers, struct error *err)
+bool assign_roles_by_name(const struct column_reader *reader, struct array_group *group,
+                          bool is_remainder, struct error *err)
 {
-    struct schema *schema = &array_group->schema;
+    struct schema *schema = &group->schema;
     char rest[NAME_SIZE];
     const char *id = without_split(schema, reader->dataset->options->id, rest);
     size_t index = NO_FIELD;
     if (field_count(schema) == 0)
         return true;
-    if (!choose_label(reader, array_group, leftovers, &index, err))
+    if (!choose_label(reader, group, is_remainder, &index, err))
         return false;
     if (index != NO_FIELD)
         field_at(schema, index)->role = ROLE_LABEL;
-    if (id && !schema_choose(schema, "id", id, &index, err) && !leftovers)
+    if (id && !schema_choose(schema, "id", id, &index, err) && !is_remainder)
         return false;
     if (id && index != NO_FIELD)
         field_at(schema, index)->role = ROLE_ID;
-    cast_first(schema, ROLE_DATA, name_suggests_data);
-    if (!leftovers && schema_find_role(schema, ROLE_LABEL) != NO_FIELD)
-        cast_remaining(reader, schema);
+    assign_first_match(schema, ROLE_DATA, name_suggests_data);
+    if (!is_remainder && schema_find_role(schema, ROLE_LABEL) != NO_FIELD)
+        assign_remaining_data(reader, schema);
     return true;
 }
 
 /* Reads the field's first values into the arena, or none if they cannot be read. */
-static bool take_sample(struct column_reader *reader, const struct column_source *column_source,
+static bool take_sample(struct column_reader *reader, const struct column_source *source,
                         const struct field *field, struct arena *arena, struct numbers *sample,
                         struct error *err)
 {
-    struct array *array = array_at(reader, column_source->array);
+    struct array *array = array_at(reader, source->array);
     struct damage damage = {0};
     if (!array_prepare(array, &reader->spool, reader->dataset->cancelled, &damage, err))
         return false;
@@ -143,7 +144,7 @@ static bool take_sample(struct column_reader *reader, const struct column_source
             memcpy(rows, ahead->data + array->data_start, count * array->row_size);
     }
     struct column column = {0};
-    if (!rows || !decode_column_source(array, column_source, field, rows, count, arena, &column))
+    if (!rows || !decode_column_source(array, source, field, rows, count, arena, &column))
         return fail_memory(err);
     *sample = (struct numbers){field->dtype, column.values, count * shape_elements(&field->shape)};
     return true;
@@ -158,13 +159,12 @@ static bool covers(const struct field *mask, const struct schema *schema)
     return image.is_picture && own.height == image.height && own.width == image.width;
 }
 
-static bool cast_answers(struct column_reader *reader, struct array_group *array_group,
-                         size_t index, struct error *err)
+static bool refine_label_role(struct column_reader *reader, struct array_group *group, size_t index,
+                              struct error *err)
 {
-    struct field *field = field_at(&array_group->schema, index);
-    struct column_source *column_source =
-        (struct column_source *)column_source_at(array_group, index);
-    const struct array *array = array_at(reader, column_source->array);
+    struct field *field = field_at(&group->schema, index);
+    struct column_source *source = (struct column_source *)column_source_at(group, index);
+    const struct array *array = array_at(reader, source->array);
     if (field->form != FORM_DENSE)
         return true;
     if (field_size(field) == 0) {
@@ -174,31 +174,31 @@ static bool cast_answers(struct column_reader *reader, struct array_group *array
     /* QMNIST's class is the first of eight columns. */
     if (array->is_label && part_at(array, 0)->is_big_endian && field->dtype == DTYPE_I32 &&
         shape_equal(&field->shape, &(struct shape){1, {QMNIST_COLUMNS}})) {
-        column_source->takes_first = true;
+        source->takes_first = true;
         field->shape = (struct shape){0};
     }
     struct arena arena = {0};
     struct numbers sample;
-    const bool sampled = take_sample(reader, column_source, field, &arena, &sample, err);
-    /* A file that is there to hold labels is believed sooner than an array called y. */
+    const bool sampled = take_sample(reader, source, field, &arena, &sample, err);
+    /* A labels file is stronger evidence than an array called y, so treat it as named "label". */
     struct field named = *field;
     if (array->is_label || reader->dataset->options->label)
         copy_name(named.alias, role_name(ROLE_LABEL));
     if (sampled)
-        field->role = role_of_answers(&named, sample, reader->dataset->options);
+        field->role = infer_label_role(&named, sample, reader->dataset->options);
     arena_free(&arena);
-    if (field->role == ROLE_MASK && !covers(field, &array_group->schema) &&
+    if (field->role == ROLE_MASK && !covers(field, &group->schema) &&
         !name_suggests_mask(field->alias) && !reader->dataset->options->classes)
         field->role = ROLE_TARGET;
     if (field->role == ROLE_MASK && field->shape.rank == 1)
-        copy_name(field->title, role_name(ROLE_LABEL)); /* A class for each token. */
+        copy_name(field->title, role_name(ROLE_LABEL)); /* It has a class for each token. */
     if (field->role == ROLE_LABEL && shape_elements(&field->shape) > 1)
         field->classes = shape_elements(&field->shape);
     return sampled;
 }
 
-/* A mask of legal moves or of attention has this name too, but it covers no picture. */
-static void cast_mask(struct schema *schema, const struct array_options *options)
+/* Masks of legal moves or of attention have the same name, so the shape must fit too. */
+static void assign_mask_role(struct schema *schema, const struct array_options *options)
 {
     const size_t data = schema_find_role(schema, ROLE_DATA);
     if (data == NO_FIELD || field_at(schema, data)->shape.rank < 2 || options_deny_label(options))
@@ -216,32 +216,30 @@ static void cast_mask(struct schema *schema, const struct array_options *options
     }
 }
 
-static void note_lack_of_labels(struct column_reader *reader, const struct array_group *array_group)
+static void note_lack_of_labels(struct column_reader *reader, const struct array_group *group)
 {
     const struct array_options *options = reader->dataset->options;
     bool may_hold_them = false;
-    for (size_t i = 0; i < field_count(&array_group->schema); i++) {
-        const struct field *field = field_at(&array_group->schema, i);
+    for (size_t i = 0; i < field_count(&group->schema); i++) {
+        const struct field *field = field_at(&group->schema, i);
         if (field_is_answer(field) || name_suggests_self_play(field->alias))
             return;
         may_hold_them |= field->role == ROLE_PLAIN && is_whole_numbers(field);
     }
     if (may_hold_them && !options->label && !options->classes &&
         expectation_count(&options->expectations) == 0)
-        add_scoped_note(
-            &reader->base.scoped_findings,
-            "No array is named like labels, so none was checked as such; --label NAME says "
-            "which is, and --label none that none is.");
+        add_scoped_note(&reader->base.scoped_findings,
+                        "No array is named like labels, so none was checked as such; name it with "
+                        "--label NAME, or pass --label none.");
 }
 
-static void report_unchecked(struct column_reader *reader, const struct array_group *array_group)
+static void report_unchecked(struct column_reader *reader, const struct array_group *group)
 {
     const uint64_t packed_position = 32;
-    for (size_t i = 0; i < field_count(&array_group->schema); i++) {
-        const struct field *field = field_at(&array_group->schema, i);
-        const struct column_source *column_source = column_source_at(array_group, i);
-        const struct item_part *part =
-            part_at(array_at(reader, column_source->array), column_source->part);
+    for (size_t i = 0; i < field_count(&group->schema); i++) {
+        const struct field *field = field_at(&group->schema, i);
+        const struct column_source *source = column_source_at(group, i);
+        const struct item_part *part = part_at(array_at(reader, source->array), source->part);
         if (part->kind == PART_OPAQUE)
             add_whole_finding(&reader->base.scoped_findings, RULE_UNCHECKED,
                               "\"%s\" holds opaque bytes, not numbers of a known type",
@@ -267,18 +265,18 @@ static void keep_titles_apart(struct schema *schema)
     }
 }
 
-bool cast_by_values(struct column_reader *reader, struct array_group *array_group,
-                    struct error *err)
+bool assign_roles_by_value(struct column_reader *reader, struct array_group *group,
+                           struct error *err)
 {
-    const size_t label = schema_find_role(&array_group->schema, ROLE_LABEL);
-    if (label != NO_FIELD || field_count(&array_group->schema) == 1)
-        cast_remaining(reader, &array_group->schema);
-    if (label != NO_FIELD && !cast_answers(reader, array_group, label, err))
+    const size_t label = schema_find_role(&group->schema, ROLE_LABEL);
+    if (label != NO_FIELD || field_count(&group->schema) == 1)
+        assign_remaining_data(reader, &group->schema);
+    if (label != NO_FIELD && !refine_label_role(reader, group, label, err))
         return false;
-    cast_mask(&array_group->schema, reader->dataset->options);
-    report_unchecked(reader, array_group);
-    note_lack_of_labels(reader, array_group);
-    keep_titles_apart(&array_group->schema);
-    schema_settle(&array_group->schema, reader->dataset->options);
+    assign_mask_role(&group->schema, reader->dataset->options);
+    report_unchecked(reader, group);
+    note_lack_of_labels(reader, group);
+    keep_titles_apart(&group->schema);
+    schema_settle(&group->schema, reader->dataset->options);
     return true;
 }

@@ -1,11 +1,11 @@
-/* Takes one field out of an array's rows. */
+/* Extracts one field from an array's rows. */
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 
 #include "formats/arrays/npy/reader.h"
 
-/* Returns false past the most dimensions. */
+/* Returns false if the shape would have more than MAX_RANK dimensions. */
 static bool shape_of(const struct array *array, const struct item_part *part, struct shape *shape)
 {
     const size_t outer = array->shape.rank ? array->shape.rank - 1 : 0;
@@ -17,24 +17,23 @@ static bool shape_of(const struct array *array, const struct item_part *part, st
     return true;
 }
 
-void add_column_sources(struct array_group *array_group, const struct array *array, size_t index,
+void add_column_sources(struct array_group *group, const struct array *array, size_t index,
                         const char *alias)
 {
-    buffer_append(&array_group->arrays, &index, sizeof index);
+    buffer_append(&group->arrays, &index, sizeof index);
     for (size_t i = 0; i < part_count(array); i++) {
         const struct item_part *part = part_at(array, i);
         struct shape shape;
         const bool is_dense = (part->kind == PART_NUMBERS || part->kind == PART_EXTENDED) &&
                               shape_of(array, part, &shape);
-        /* A member's fields go by its name too, so that two members' stay apart. */
+        /* A field's name includes its member's, so that the fields of two members differ. */
         const bool is_qualified = part->name[0] && array->file;
         char name[2 * NAME_SIZE];
         snprintf(name, sizeof name, "%s%s%s", part->name[0] && !is_qualified ? "" : array->name,
                  is_qualified ? "." : "", part->name);
-        struct field *field =
-            schema_add(&array_group->schema, name, is_dense ? FORM_DENSE : FORM_TEXT,
-                       is_dense ? part->dtype : DTYPE_U8);
-        buffer_append(&array_group->column_sources, &(struct column_source){index, i, false},
+        struct field *field = schema_add(&group->schema, name, is_dense ? FORM_DENSE : FORM_TEXT,
+                                         is_dense ? part->dtype : DTYPE_U8);
+        buffer_append(&group->column_sources, &(struct column_source){index, i, false},
                       sizeof(struct column_source));
         if (!field)
             return;
@@ -43,7 +42,8 @@ void add_column_sources(struct array_group *array_group, const struct array *arr
     }
 }
 
-/* 64 bits of mantissa, 15 of exponent and a sign. What is finite stays so. */
+/* Reads an x86 long double: 64 bits of mantissa, 15 of exponent and a sign. A finite value that is
+ * too large for a double becomes DBL_MAX. */
 static double read_extended(const uint8_t *bytes)
 {
     const int all_ones = 0x7fff;
@@ -66,7 +66,7 @@ static const uint8_t *narrow_extended(const uint8_t *bytes, size_t size, size_t 
     return (const uint8_t *)numbers;
 }
 
-/* In place, as UTF-8 is never the longer. Returns the new size. */
+/* Converts UTF-32 to UTF-8 in place, which is never longer. Returns the new size. */
 static size_t narrow_unicode(uint8_t *bytes, size_t size)
 {
     size_t length = 0;
@@ -95,15 +95,15 @@ static struct cell *cut_cells(const struct item_part *part, uint8_t *bytes, size
     return cells;
 }
 
-bool decode_column_source(const struct array *array, const struct column_source *column_source,
+bool decode_column_source(const struct array *array, const struct column_source *source,
                           const struct field *field, const uint8_t *rows, size_t count,
                           struct arena *arena, struct column *column)
 {
-    const struct item_part *part = part_at(array, column_source->part);
+    const struct item_part *part = part_at(array, source->part);
     const size_t width = part->kind == PART_UNICODE   ? sizeof(uint32_t)
                          : part->kind == PART_NUMBERS ? dtype_size(part->dtype)
                                                       : 1;
-    const size_t stride = column_source->takes_first ? array->row_size : array->item_size;
+    const size_t stride = source->takes_first ? array->row_size : array->item_size;
     const size_t items = stride ? array->row_size / stride : 0;
     const size_t size = count * items * part->size;
     if (field->form == FORM_DENSE && part->kind == PART_NUMBERS && part->size == stride &&

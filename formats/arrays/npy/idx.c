@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "base/files.h"
-#include "formats/arrays/npy/columns.h"
 #include "formats/arrays/npy/lone_arrays.h"
+#include "formats/arrays/npy/reader.h"
 
 enum {
     MAGIC_SIZE = 4,
@@ -63,28 +63,28 @@ void idx_print_header(const struct array *array, struct buffer *out)
                       sizeof(uint32_t));
 }
 
-static bool is_named_so(const char *name)
+static bool has_idx_name(const char *name)
 {
-    const char *mark = strstr(name, "idx");
-    return strstr(name, "ubyte") || (mark && mark[3] >= '1' && mark[3] <= '4');
+    const char *idx = strstr(name, "idx");
+    return strstr(name, "ubyte") || (idx && idx[3] >= '1' && idx[3] <= '4');
 }
 
-/* The magic is weak, so it takes the size or the name to be sure. */
-static enum probe_score probe(const struct probe_data *probe_data)
+/* The signature is weak, so certainty needs the right size or name too. */
+static enum probe_score probe(const struct probe_data *data)
 {
     struct array array = {0};
     struct damage damage = {0};
-    const bool is_sound = parse(probe_data->head, probe_data->size, &array, &damage);
+    const bool is_sound = parse(data->head, data->size, &array, &damage);
     const bool has_magic = is_sound || damage.rule == RULE_TOO_LARGE;
-    const uint64_t size = probe_data->is_whole ? probe_data->size : probe_data->file_size;
+    const uint64_t size = data->is_whole ? data->size : data->file_size;
     const bool is_exact = is_sound && size == array.data_start + array.rows * array.row_size;
-    const bool is_named = is_named_so(path_last_part(probe_data->name));
+    const bool is_named = has_idx_name(path_last_part(data->name));
     array_free(&array);
     if (is_exact || (has_magic && is_named))
         return PROBE_SURE;
-    const bool is_likely = has_magic ? probe_data->expects_data || (is_sound && !size)
-                                     : is_named && probe_data->head[0] == 0 &&
-                                           !all_zero(probe_data->head, probe_data->size);
+    const bool is_likely =
+        has_magic ? data->expects_data || (is_sound && !size)
+                  : is_named && data->head[0] == 0 && !all_zero(data->head, data->size);
     return is_likely ? PROBE_WEAK : PROBE_NONE;
 }
 
@@ -94,7 +94,7 @@ static bool pair(const char *name, const struct dataset *dataset, struct pair_ke
 {
     (void)dataset;
     static const char *const parts[] = {"images", "labels"};
-    for (size_t i = 0; i < COUNT_OF(parts) && (is_named_so(name) || strstr(name, ".idx")); i++) {
+    for (size_t i = 0; i < COUNT_OF(parts) && (has_idx_name(name) || strstr(name, ".idx")); i++) {
         const char *part = strstr(name, parts[i]);
         if (!part)
             continue;

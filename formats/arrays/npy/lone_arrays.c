@@ -5,8 +5,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "formats/arrays/npy/columns.h"
 #include "formats/arrays/npy/npy_header.h"
+#include "formats/arrays/npy/reader.h"
 #include "formats/detect.h"
 
 static void name_after_file(const struct column_reader *reader, struct array *array,
@@ -41,7 +41,7 @@ static bool add_companion(struct column_reader *reader, const struct companion *
     struct damage damage;
     if (!stream)
         describe_read_failure(&damage, errno, 0);
-    bool going =
+    bool ok =
         stream || !is_our_failure(errno) || fail_errno(err, "cannot open %s", companion->name);
     name_after_file(reader, &array, companion->name);
     array.is_label = companion->is_labels_file;
@@ -61,11 +61,11 @@ static bool add_companion(struct column_reader *reader, const struct companion *
     add_whole_finding(&reader->base.scoped_findings, damage.rule, "%s: %s", companion->name,
                       damage.message);
     array_free(&array);
-    return going;
+    return ok;
 }
 
-static void note_solitude(struct column_reader *reader, const struct opening *opening,
-                          const struct array *array, bool is_npy)
+static void note_unpaired_file(struct column_reader *reader, const struct opening *opening,
+                               const struct array *array, bool is_npy)
 {
     const char *name = path_last_part(opening->name);
     const uint64_t *dims = array->shape.dims;
@@ -103,14 +103,14 @@ static bool list(struct column_reader *reader, const struct opening *opening, st
     }
     array.is_label =
         !is_npy && companions == 0 && (array.shape.rank == 1 || strcmp(array.part, "labels") == 0);
-    bool going = columns_add(reader, &array, err);
-    if (going)
+    bool ok = columns_add(reader, &array, err);
+    if (ok)
         array_attach(array_at(reader, 0), opening->stream);
-    for (size_t i = 0; going && i < companions; i++)
-        going = add_companion(reader, &BUFFER_ITEMS(opening->companions, struct companion)[i], err);
-    if (going && companions == 0)
-        note_solitude(reader, opening, &array, is_npy);
-    return going;
+    for (size_t i = 0; ok && i < companions; i++)
+        ok = add_companion(reader, &BUFFER_ITEMS(opening->companions, struct companion)[i], err);
+    if (ok && companions == 0)
+        note_unpaired_file(reader, opening, &array, is_npy);
+    return ok;
 }
 
 bool open_lone_arrays(const struct opening *opening, struct reader **reader, struct damage *damage,
@@ -122,9 +122,9 @@ bool open_lone_arrays(const struct opening *opening, struct reader **reader, str
 static bool emit(struct column_writer *writer, struct error *err)
 {
     struct sink *sink = writer->sink;
-    bool going = true;
+    bool ok = true;
     for (const struct kept_array *kept = writer->arrays;
-         going && kept < writer->arrays + writer->count; kept++) {
+         ok && kept < writer->arrays + writer->count; kept++) {
         const struct array *array = &kept->array;
         const bool is_idx = strlen(array->type) == 1;
         struct buffer header = {0};
@@ -132,15 +132,15 @@ static bool emit(struct column_writer *writer, struct error *err)
             idx_print_header(array, &header);
         else
             npy_print_header(array, &header);
-        going = (!header.failed || fail_memory(err)) &&
-                (!is_idx || array->shape.dims[0] <= UINT32_MAX ||
-                 fail(err, "%s: IDX cannot count so many records", writer->name)) &&
-                sink->begin(sink, array->file ? array->file : writer->name, true, err) &&
-                sink->write(sink, header.data, header.size, err) &&
-                pour_rows(writer, kept, write_to_sink, sink, err);
+        ok = (!header.failed || fail_memory(err)) &&
+             (!is_idx || array->shape.dims[0] <= UINT32_MAX ||
+              fail(err, "%s: IDX cannot count so many records", writer->name)) &&
+             sink->begin(sink, array->file ? array->file : writer->name, true, err) &&
+             sink->write(sink, header.data, header.size, err) &&
+             write_kept_rows(writer, kept, write_to_sink, sink, err);
         buffer_free(&header);
     }
-    return going;
+    return ok;
 }
 
 struct writer *open_lone_array_writer(struct sink *sink)

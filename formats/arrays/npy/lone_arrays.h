@@ -9,7 +9,7 @@ bool open_lone_arrays(const struct opening *opening, struct reader **reader, str
                       struct error *err);
 struct writer *open_lone_array_writer(struct sink *sink);
 
-/* idx.c. An IDX array's `type` is its one byte. */
+/* These are in idx.c. An IDX array's `type` is the header's type byte. */
 bool idx_peek(struct stream *stream, struct array *array, struct damage *damage);
 void idx_print_header(const struct array *array, struct buffer *out);
 

@@ -3,9 +3,9 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "formats/arrays/npy/columns.h"
 #include "formats/arrays/npy/lone_arrays.h"
 #include "formats/arrays/npy/npy_header.h"
+#include "formats/arrays/npy/reader.h"
 #include "formats/arrays/schema/role_names.h"
 
 #define SEPARATORS "_-. "
@@ -15,12 +15,12 @@ enum {
     LABEL_RANK = 3,
 };
 
-static enum probe_score probe(const struct probe_data *probe_data)
+static enum probe_score probe(const struct probe_data *data)
 {
-    return starts_npy(probe_data->head, probe_data->size) ? PROBE_SURE : PROBE_NONE;
+    return starts_npy(data->head, data->size) ? PROBE_SURE : PROBE_NONE;
 }
 
-/* Returns -1 for a word that names no part of a record. */
+/* Returns the pair_key rank for a word of a file name, or -1 if it names no part of a record. */
 static int rank_of(const char *word, const struct array_options *options)
 {
     if (name_suggests_data(word))
@@ -31,7 +31,7 @@ static int rank_of(const char *word, const struct array_options *options)
     return name_suggests_self_play(word) || field_expectation_named(word, options) ? 1 : -1;
 }
 
-/* In image_labels and x_data, the word that tells the file from its partner is not the first. */
+/* Rates how well a word tells paired files apart: "labels" in image_labels, "x" in x_data. */
 static int weight_of(const char *word, int rank)
 {
     return rank < 0 ? -1 : rank == LABEL_RANK ? 2 : strcasecmp(word, "x") == 0;

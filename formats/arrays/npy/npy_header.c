@@ -12,7 +12,7 @@
 enum {
     MAGIC_SIZE = sizeof NPY_MAGIC - 1,
     MAX_PREFIX = MAGIC_SIZE + 2 + sizeof(uint32_t),
-    DEEPEST_TYPE = 8,
+    MAX_TYPE_DEPTH = 8,
     ALIGNMENT = 64,
 };
 
@@ -20,7 +20,7 @@ struct parser {
     const char *at, *end;
     struct array *array;
     enum rule rule;
-    const char *problem; /* NULL for plain bad syntax. */
+    const char *problem; /* NULL for a syntax error. */
 };
 
 static bool refuse(struct parser *parser, enum rule rule, const char *problem)
@@ -30,7 +30,7 @@ static bool refuse(struct parser *parser, enum rule rule, const char *problem)
     return false;
 }
 
-/* The next character that is not blank, or 0. */
+/* Skips white space, and returns the next character or 0. */
 static char peek(struct parser *parser)
 {
     while (parser->at < parser->end && *parser->at && strchr(" \t\r\n", *parser->at))
@@ -53,7 +53,7 @@ static bool ends_item(struct parser *parser, char closer)
     return take(parser, ",") || peek(parser) == closer;
 }
 
-/* Escapes stay as they are written. A long string is cut. */
+/* Escapes are not decoded. A long string is truncated. */
 static bool take_string(struct parser *parser, char text[NAME_SIZE])
 {
     take(parser, "u");
@@ -100,10 +100,10 @@ static bool take_dimension(struct parser *parser, struct shape *shape)
 
 static bool take_shape(struct parser *parser, struct shape *shape)
 {
-    bool going = take(parser, "(");
-    while (going && !take(parser, ")"))
-        going = take_dimension(parser, shape) && ends_item(parser, ')');
-    return going;
+    bool ok = take(parser, "(");
+    while (ok && !take(parser, ")"))
+        ok = take_dimension(parser, shape) && ends_item(parser, ')');
+    return ok;
 }
 
 static bool describe_numbers(struct item_part *part, char kind)
@@ -124,7 +124,7 @@ static bool describe_numbers(struct item_part *part, char kind)
     return part->dtype != DTYPE_COUNT;
 }
 
-/* Such as <f4, |S10 or <M8[ns]. */
+/* Parses a type such as <f4, |S10 or <M8[ns]. */
 static bool read_simple_type(struct parser *parser, char *text, struct item_part *part)
 {
     part->is_big_endian = text[0] == '>';
@@ -171,7 +171,7 @@ static bool add_part(struct parser *parser, struct item_part *part, const struct
 
 static bool take_fields(struct parser *parser, const char *prefix, int depth);
 
-/* (name, type) or (name, type, shape), where the name may be (title, name). */
+/* Parses (name, type) or (name, type, shape), where the name may be (title, name). */
 static bool take_field(struct parser *parser, const char *prefix, int depth)
 {
     struct array *array = parser->array;
@@ -200,7 +200,7 @@ static bool take_field(struct parser *parser, const char *prefix, int depth)
         return false;
     if (is_nested && repeats.rank == 0)
         return true;
-    /* An array of structures inside a structure is not looked into. */
+    /* An array of structures inside a structure is treated as opaque bytes. */
     if (is_nested) {
         part.size = array->item_size - offset;
         array->item_size = offset;
@@ -208,18 +208,18 @@ static bool take_field(struct parser *parser, const char *prefix, int depth)
     }
     const bool added = add_part(parser, &part, &repeats);
     if (!*name && part.kind == PART_OPAQUE)
-        array->parts.size = parts_size; /* Padding. */
+        array->parts.size = parts_size; /* An unnamed field is padding. */
     return added;
 }
 
 static bool take_fields(struct parser *parser, const char *prefix, int depth)
 {
-    bool going = take(parser, "[") &&
-                 (depth < DEEPEST_TYPE ||
-                  refuse(parser, RULE_TOO_LARGE, "its type is nested more than 8 deep"));
-    while (going && !take(parser, "]"))
-        going = take_field(parser, prefix, depth) && ends_item(parser, ']');
-    return going;
+    bool ok = take(parser, "[") &&
+              (depth < MAX_TYPE_DEPTH ||
+               refuse(parser, RULE_TOO_LARGE, "its type is nested more than 8 deep"));
+    while (ok && !take(parser, "]"))
+        ok = take_field(parser, prefix, depth) && ends_item(parser, ']');
+    return ok;
 }
 
 static bool take_type(struct parser *parser)
@@ -242,8 +242,8 @@ static bool take_dictionary(struct parser *parser)
     static const char *const keys[] = {"descr", "fortran_order", "shape"};
     struct array *array = parser->array;
     unsigned seen = 0;
-    bool going = take(parser, "{");
-    while (going && !take(parser, "}")) {
+    bool ok = take(parser, "{");
+    while (ok && !take(parser, "}")) {
         char key[NAME_SIZE];
         if (!take_string(parser, key) || !take(parser, ":"))
             return false;
@@ -252,19 +252,19 @@ static bool take_dictionary(struct parser *parser)
             return refuse(parser, RULE_BAD_HEADER, "it has an unknown or a repeated key");
         seen |= 1U << index;
         array->is_fortran |= index == 1 && peek(parser) == 'T';
-        going = (index == 0   ? take_type(parser)
-                 : index == 1 ? take(parser, "True") || take(parser, "False")
-                              : take_shape(parser, &array->shape)) &&
-                ends_item(parser, '}');
+        ok = (index == 0   ? take_type(parser)
+              : index == 1 ? take(parser, "True") || take(parser, "False")
+                           : take_shape(parser, &array->shape)) &&
+             ends_item(parser, '}');
     }
-    return going && !peek(parser) && parser->at == parser->end &&
+    return ok && !peek(parser) && parser->at == parser->end &&
            (seen + 1 == 1U << COUNT_OF(keys) ||
             refuse(parser, RULE_BAD_HEADER, "it lacks descr, fortran_order or shape"));
 }
 
 bool starts_npy(const uint8_t *bytes, size_t size)
 {
-    return size >= MAGIC_SIZE && memcmp(bytes, NPY_MAGIC, MAGIC_SIZE) == 0;
+    return span_starts(span_of(bytes, size), NPY_MAGIC);
 }
 
 static size_t prefix_size(uint8_t version)
@@ -272,7 +272,7 @@ static size_t prefix_size(uint8_t version)
     return version == 1 ? MAX_PREFIX - sizeof(uint16_t) : MAX_PREFIX;
 }
 
-/* There are at least MAX_PREFIX bytes. */
+/* `bytes` must have at least MAX_PREFIX bytes. */
 static uint64_t header_size(const uint8_t *bytes)
 {
     const uint8_t *length = bytes + MAGIC_SIZE + 2;
@@ -298,9 +298,10 @@ bool npy_parse(const uint8_t *bytes, size_t size, struct array *array, struct da
     } else if (array->data_start > size) {
         damage_set(damage, RULE_TRUNCATED, 0, "the file ends inside its header");
     } else {
-        struct parser parser = {(const char *)bytes + prefix_size(version),
-                                (const char *)bytes + array->data_start, array, RULE_BAD_HEADER,
-                                NULL};
+        struct parser parser = {.at = (const char *)bytes + prefix_size(version),
+                                .end = (const char *)bytes + array->data_start,
+                                .array = array,
+                                .rule = RULE_BAD_HEADER};
         if (take_dictionary(&parser))
             return array_measure(array, damage);
         if (parser.rule == RULE_PICKLE)

@@ -8,13 +8,13 @@
 
 bool starts_npy(const uint8_t *bytes, size_t size);
 
-/* Fills an array's shape, type, parts and measures, or fails with `damage`. Free it either way.
- * A lack of memory sticks in its `parts`. */
+/* Sets an array's shape, type, parts and sizes, or fails with `damage`. Free the array either way.
+ * A lack of memory sets `array->parts.failed`. */
 bool npy_parse(const uint8_t *bytes, size_t size, struct array *array, struct damage *damage);
-/* The same for the start of a stream, which it only peeks at. */
+/* Like npy_parse, for the start of a stream. It consumes no bytes. */
 bool npy_peek(struct stream *stream, struct array *array, struct damage *damage);
 
-/* Appends the header for such an array in C order. */
+/* Appends the header for the array, in C order. */
 void npy_print_header(const struct array *array, struct buffer *out);
 
 #endif

@@ -3,48 +3,46 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "formats/arrays/npy/columns.h"
 #include "formats/arrays/npy/npy_header.h"
+#include "formats/arrays/npy/reader.h"
 #include "formats/arrays/npy/writer.h"
 #include "formats/arrays/schema/role_names.h"
 #include "formats/io/archives/archive.h"
 
 enum {
-    /* Others are opened again when their turn comes. */
+    /* Further members are closed, and opened again when they are read. */
     MAX_KEPT_OPEN = 16,
     LOCAL_NAME_LENGTH = 26,
     LOCAL_NAME = 30,
 };
 
-/* A .zip of .npy files is an archive, whose members may be paired or not. */
-static bool may_be_npz(const struct probe_data *probe_data)
+/* A file named .zip is read as an archive of separate .npy files. */
+static bool may_be_npz(const struct probe_data *data)
 {
-    return archive_kind_of(probe_data->head, probe_data->size) == ARCHIVE_ZIP &&
-           !strcasestr(probe_data->name, ".zip");
+    return archive_kind_of(data->head, data->size) == ARCHIVE_ZIP &&
+           !strcasestr(data->name, ".zip");
 }
 
-struct span first_npz_member(const struct probe_data *probe_data)
+struct span first_npz_member(const struct probe_data *data)
 {
-    const size_t end = may_be_npz(probe_data) && probe_data->size > LOCAL_NAME
-                           ? (size_t)LOCAL_NAME + load_le16(probe_data->head + LOCAL_NAME_LENGTH)
+    const size_t end = may_be_npz(data) && data->size > LOCAL_NAME
+                           ? (size_t)LOCAL_NAME + load_le16(data->head + LOCAL_NAME_LENGTH)
                            : SIZE_MAX;
-    return end <= probe_data->size
-               ? (struct span){probe_data->head + LOCAL_NAME, probe_data->head + end}
-               : (struct span){probe_data->head, probe_data->head};
+    return end <= data->size ? (struct span){data->head + LOCAL_NAME, data->head + end}
+                             : (struct span){data->head, data->head};
 }
 
-static enum probe_score probe(const struct probe_data *probe_data)
+static enum probe_score probe(const struct probe_data *data)
 {
-    const struct span name = first_npz_member(probe_data);
+    const struct span name = first_npz_member(data);
     const bool starts_with_npy = span_size(name) >= strlen(".npy") &&
                                  memcmp(name.end - strlen(".npy"), ".npy", strlen(".npy")) == 0 &&
                                  !memchr(name.at, '/', span_size(name));
-    return starts_with_npy || (may_be_npz(probe_data) && strcasestr(probe_data->name, ".npz"))
-               ? PROBE_SURE
-               : PROBE_NONE;
+    return starts_with_npy || (may_be_npz(data) && strcasestr(data->name, ".npz")) ? PROBE_SURE
+                                                                                   : PROBE_NONE;
 }
 
-/* A pickle beside the records spoils only itself. */
+/* An unreadable member fails the dataset, unless it is a pickle that is not named like records. */
 static void report_member(struct column_reader *reader, const struct array *array,
                           const struct damage *damage)
 {
@@ -56,7 +54,7 @@ static void report_member(struct column_reader *reader, const struct array *arra
                        damage->rule, NULL, "%s: %s", array->file, damage->message);
 }
 
-/* Returns whether it can be read. What is no .npy is copied as bytes. */
+/* Returns true if the member can be read. A member that is not .npy is copied as bytes. */
 static bool peek_member(struct stream *stream, struct array *array, struct damage *damage)
 {
     stream_peek(stream, sizeof NPY_MAGIC);
@@ -79,10 +77,8 @@ static bool add_member(void *context, const struct member *member, struct error 
         return fail_memory(err);
     array.place.is_wanted_whole = reader->wants_whole_members;
     char name[2 * NAME_SIZE];
-    snprintf(
-        name, sizeof name, "%.*s",
-        (int)(strlen(member->name) - (text_ends_with(member->name, ".npy") ? strlen(".npy") : 0)),
-        member->name);
+    const size_t extension = text_ends_with(member->name, ".npy") ? strlen(".npy") : 0;
+    snprintf(name, sizeof name, "%.*s", (int)(strlen(member->name) - extension), member->name);
     copy_name(array.name, name);
 
     struct damage damage = member->damage ? *member->damage : (struct damage){0};
@@ -95,18 +91,18 @@ static bool add_member(void *context, const struct member *member, struct error 
         damage.records ? NULL : stream_open(&array.place, reader->dataset->cancelled);
     const bool is_sound = stream && peek_member(stream, &array, &damage);
     errno = stream ? stream->source.error : damage.records ? 0 : errno;
-    const bool going = ((stream || damage.records) && !is_our_failure(errno)) ||
-                       fail_errno(err, "cannot read %s", member->name);
+    const bool ok = ((stream || damage.records) && !is_our_failure(errno)) ||
+                    fail_errno(err, "cannot read %s", member->name);
     if (is_sound && array_count(reader) < MAX_KEPT_OPEN)
         array_attach(&array, stream);
     else
         stream_close(stream);
-    if (going && is_sound)
+    if (ok && is_sound)
         return columns_add(reader, &array, err);
-    if (going)
+    if (ok)
         report_member(reader, &array, &damage);
     array_free(&array);
-    return going;
+    return ok;
 }
 
 bool list_npz(struct column_reader *reader, struct damage *damage, struct error *err)
@@ -141,23 +137,23 @@ static bool write_to_zip(void *zip, const void *bytes, size_t size, struct error
 static bool emit(struct column_writer *writer, struct error *err)
 {
     struct zip_writer *zip = zip_writer_open(write_to_sink, writer->sink);
-    bool going =
+    bool ok =
         (zip || fail_memory(err)) && writer->sink->begin(writer->sink, writer->name, true, err);
     for (const struct kept_array *kept = writer->arrays;
-         going && kept < writer->arrays + writer->count; kept++) {
+         ok && kept < writer->arrays + writer->count; kept++) {
         struct buffer header = {0};
         if (kept->array.type)
             npy_print_header(&kept->array, &header);
-        going = (!header.failed || fail_memory(err)) &&
-                zip_writer_begin(zip, kept->array.file, header.size + kept->size,
-                                 kept->array.place.packing != PACKING_NONE, err) &&
-                (header.size == 0 || zip_writer_write(zip, header.data, header.size, err)) &&
-                pour_rows(writer, kept, write_to_zip, zip, err);
+        ok = (!header.failed || fail_memory(err)) &&
+             zip_writer_begin(zip, kept->array.file, header.size + kept->size,
+                              kept->array.place.packing != PACKING_NONE, err) &&
+             (header.size == 0 || zip_writer_write(zip, header.data, header.size, err)) &&
+             write_kept_rows(writer, kept, write_to_zip, zip, err);
         buffer_free(&header);
     }
-    going = going && zip_writer_finish(zip, err);
+    ok = ok && zip_writer_finish(zip, err);
     zip_writer_close(zip);
-    return going;
+    return ok;
 }
 
 struct writer *open_npz_writer(struct sink *sink)

@@ -8,7 +8,7 @@
 #include "formats/arrays/family.h"
 #include "formats/arrays/npy/npy_header.h"
 
-#define DRAINED_SIZE (16 * KIB)
+#define SKIP_CHUNK_SIZE (16 * KIB)
 
 enum {
     MAX_ARRAYS = 4096,
@@ -16,44 +16,38 @@ enum {
     FORTRAN_FACTOR = 16,
 };
 
-static const struct array_group *array_group_at(const struct column_reader *reader, size_t index)
-{
-    return &BUFFER_ITEMS(&reader->array_groups, struct array_group)[index];
-}
-
-static bool is_needed(const struct column_reader *reader, const struct array_group *array_group,
+static bool is_needed(const struct column_reader *reader, const struct array_group *group,
                       size_t array)
 {
     const struct dataset *dataset = reader->dataset;
-    for (size_t i = 0; in_prescan(dataset) && !array_group->is_extra_array &&
-                       i < field_count(&array_group->schema);
-         i++) {
-        if (column_source_at(array_group, i)->array == array &&
-            prescan_needs_field(dataset, field_at(&array_group->schema, i)))
+    for (size_t i = 0;
+         in_prescan(dataset) && !group->is_extra_array && i < field_count(&group->schema); i++) {
+        if (column_source_at(group, i)->array == array &&
+            prescan_needs_field(dataset, field_at(&group->schema, i)))
             return true;
     }
     return !in_prescan(dataset);
 }
 
-static void describe_cut(const struct array *array, uint64_t rows, uint64_t torn_size,
-                         struct damage *damage)
+static void describe_truncation(const struct array *array, uint64_t rows, uint64_t torn_size,
+                                struct damage *damage)
 {
     damage_set(damage, RULE_TRUNCATED, torn_size,
                "\"%s\" ends after %s of the %s records that its header announces", array->name,
                grouped(rows).text, grouped(array->rows).text);
 }
 
-static bool enter_array_group(struct column_reader *reader, const struct array_group *array_group,
-                              struct error *err)
+static bool enter_group(struct column_reader *reader, const struct array_group *group,
+                        struct error *err)
 {
     uint64_t row_size = 0;
     reader->next_row = 0;
-    reader->end_row = array_group->rows;
+    reader->end_row = group->rows;
     reader->ending = (struct damage){0};
-    for (size_t i = 0; i < array_group_size(array_group); i++) {
-        struct array *array = array_at(reader, array_group_index(array_group, i));
+    for (size_t i = 0; i < group_size(group); i++) {
+        struct array *array = array_at(reader, group_array_index(group, i));
         struct damage damage = {0};
-        if (!is_needed(reader, array_group, array_group_index(array_group, i)))
+        if (!is_needed(reader, group, group_array_index(group, i)))
             continue;
         if (!array_prepare(array, &reader->spool, reader->dataset->cancelled, &damage, err))
             return false;
@@ -62,21 +56,22 @@ static bool enter_array_group(struct column_reader *reader, const struct array_g
         if (!array->is_plain)
             stream_skip(array->stream, min_u64(array->data_start, array->stream->ahead.size));
         if (whole < reader->end_row && !damage.records)
-            describe_cut(array, whole,
-                         array->file_size -
-                             min_u64(array->file_size, array->data_start + whole * array->row_size),
-                         &damage);
+            describe_truncation(
+                array, whole,
+                array->file_size -
+                    min_u64(array->file_size, array->data_start + whole * array->row_size),
+                &damage);
         if (damage.records && (whole < reader->end_row || !reader->ending.records))
             reader->ending = damage;
         reader->end_row = min_u64(reader->end_row, whole);
     }
     /* A header may claim any number of rows that have no bytes. */
     reader->end_row = row_size ? reader->end_row : 0;
-    reader->is_in_array_group = true;
+    reader->is_in_group = true;
     return true;
 }
 
-/* Lessens the count, and ends the bank, where the stream falls short. */
+/* If the stream ends early, reduces `*count` and ends the group. */
 static bool read_stream(struct column_reader *reader, struct array *array, uint8_t *rows,
                         size_t *count, struct error *err)
 {
@@ -89,11 +84,11 @@ static bool read_stream(struct column_reader *reader, struct array *array, uint8
     if (stream_take_damage(array->stream, damage))
         stream_abandon(array->stream, damage);
     else
-        describe_cut(array, reader->end_row, size % array->row_size, damage);
+        describe_truncation(array, reader->end_row, size % array->row_size, damage);
     return stream_is_usable(array->stream, err);
 }
 
-/* Reading to the end also brings the verdict of a checksum. */
+/* Reports any bytes after the array. Reading a stream to its end also verifies its checksum. */
 static bool read_rest(struct column_reader *reader, struct array *array, uint64_t rows_read,
                       struct error *err)
 {
@@ -103,7 +98,7 @@ static bool read_rest(struct column_reader *reader, struct array *array, uint64_
     if (array->is_plain && size > 0)
         read_at(array->fd, head, sizeof head, array->file_start + end);
     if (!array->is_plain && rows_read * array->row_size == array->rows * array->row_size) {
-        uint8_t rest[DRAINED_SIZE];
+        uint8_t rest[SKIP_CHUNK_SIZE];
         size = stream_read(array->stream, head, sizeof head);
         for (size_t count = size; count > 0; size += count)
             count = stream_read(array->stream, rest, sizeof rest);
@@ -123,11 +118,11 @@ static bool read_rest(struct column_reader *reader, struct array *array, uint64_
     return true;
 }
 
-static bool leave_array_group(struct column_reader *reader, const struct array_group *array_group,
-                              struct batch *batch, struct error *err)
+static bool leave_group(struct column_reader *reader, const struct array_group *group,
+                        struct batch *batch, struct error *err)
 {
-    for (size_t i = 0; i < array_group_size(array_group); i++) {
-        struct array *array = array_at(reader, array_group_index(array_group, i));
+    for (size_t i = 0; i < group_size(group); i++) {
+        struct array *array = array_at(reader, group_array_index(group, i));
         if (!in_prescan(reader->dataset) && !read_rest(reader, array, reader->end_row, err))
             return false;
         if (!array->is_plain) {
@@ -136,63 +131,61 @@ static bool leave_array_group(struct column_reader *reader, const struct array_g
         }
     }
     batch->damage = reader->ending;
-    batch->damage.fails_dataset |= array_group->is_extra_array;
-    reader->is_in_array_group = false;
-    reader->next_array_group++;
+    batch->damage.fails_dataset |= group->is_extra_array;
+    reader->is_in_group = false;
+    reader->next_group++;
     return true;
 }
 
-static size_t rows_per_batch(const struct column_reader *reader,
-                             const struct array_group *array_group)
+static size_t rows_per_batch(const struct column_reader *reader, const struct array_group *group)
 {
     uint64_t size = 0;
-    for (size_t i = 0; i < array_group_size(array_group); i++) {
-        const struct array *array = array_at(reader, array_group_index(array_group, i));
+    for (size_t i = 0; i < group_size(group); i++) {
+        const struct array *array = array_at(reader, group_array_index(group, i));
         size += array->is_fortran ? array->row_size / FORTRAN_FACTOR : array->row_size;
     }
     return table_capacity(reader->dataset, size);
 }
 
-static void place_batch(const struct column_reader *reader, const struct array_group *array_group,
+static void place_batch(const struct column_reader *reader, const struct array_group *group,
                         size_t count, struct batch *batch)
 {
-    const struct array *first = array_at(reader, array_group_index(array_group, 0));
+    const struct array *first = array_at(reader, group_array_index(group, 0));
     const bool is_one_file = array_count(reader) == 1 && !reader->has_names && !first->is_fortran;
-    batch->count = array_group->is_extra_array ? 0 : count;
-    batch->first_record = array_group->is_extra_array ? 0 : reader->next_row;
+    batch->count = group->is_extra_array ? 0 : count;
+    batch->first_record = group->is_extra_array ? 0 : reader->next_row;
     batch->offset =
         is_one_file ? first->data_start + reader->next_row * first->row_size : NO_OFFSET;
     batch->record_size = first->row_size;
-    batch->split = reader->has_names && strcmp(array_group->split.text, reader->split.text) != 0
-                       ? array_group->split.text
+    batch->split = reader->has_names && strcmp(group->split.text, reader->split.text) != 0
+                       ? group->split.text
                        : NULL;
-    for (size_t i = 0; i < array_group_size(array_group); i++) {
-        const struct array *array = array_at(reader, array_group_index(array_group, i));
+    for (size_t i = 0; i < group_size(group); i++) {
+        const struct array *array = array_at(reader, group_array_index(group, i));
         const double share =
             array->stream && !array->is_plain ? stream_stored_share(array->stream) : 1;
         batch->stored_bytes += (uint64_t)(share * (double)(count * array->row_size));
     }
 }
 
-static bool claim_rows(struct column_reader *reader, const struct array_group *array_group,
+static bool claim_rows(struct column_reader *reader, const struct array_group *group,
                        struct batch *batch, struct error *err)
 {
-    struct table *table = table_begin(batch, reader->base.format, reader->dataset,
-                                      &array_group->schema, array_group->split.text);
+    struct table *table =
+        table_begin(batch, reader->base.format, reader->dataset, &group->schema, group->split.text);
     struct column_batch *priv =
-        table ? arena_zeros(&table->arena,
-                            sizeof *priv + array_group_size(array_group) * sizeof(uint8_t *))
+        table ? arena_zeros(&table->arena, sizeof *priv + group_size(group) * sizeof(uint8_t *))
               : NULL;
     if (!priv)
         return fail_memory(err);
-    *priv = (struct column_batch){reader, array_group};
+    *priv = (struct column_batch){reader, group};
     table->priv = priv;
-    table->is_extra_array = array_group->is_extra_array;
+    table->is_extra_array = group->is_extra_array;
     table->first_record = reader->next_row;
-    size_t count = min_u64(rows_per_batch(reader, array_group), reader->end_row - reader->next_row);
-    for (size_t i = 0; i < array_group_size(array_group); i++) {
-        struct array *array = array_at(reader, array_group_index(array_group, i));
-        if (!is_needed(reader, array_group, array_group_index(array_group, i)))
+    size_t count = min_u64(rows_per_batch(reader, group), reader->end_row - reader->next_row);
+    for (size_t i = 0; i < group_size(group); i++) {
+        struct array *array = array_at(reader, group_array_index(group, i));
+        if (!is_needed(reader, group, group_array_index(group, i)))
             continue;
         priv->rows[i] = arena_allocate(&table->arena, count * array->row_size);
         if (!priv->rows[i])
@@ -200,12 +193,12 @@ static bool claim_rows(struct column_reader *reader, const struct array_group *a
         if (!array->is_plain && !read_stream(reader, array, priv->rows[i], &count, err))
             return false;
     }
-    place_batch(reader, array_group, count, batch);
+    place_batch(reader, group, count, batch);
     reader->next_row += count;
     return table_set_count(table, count) || fail_memory(err);
 }
 
-/* A container that gives no banks is lost whole. */
+/* Forms the groups of a lazily opened container. Damage loses the whole container. */
 static bool form_late(struct column_reader *reader, struct batch *batch, struct error *err)
 {
     array_group_former *former = reader->former;
@@ -214,7 +207,7 @@ static bool form_late(struct column_reader *reader, struct batch *batch, struct 
     if (!former(reader, &batch->damage, err))
         return false;
     if (batch->damage.records) {
-        reader->next_array_group = BUFFER_COUNT(&reader->array_groups, struct array_group);
+        reader->next_group = group_count(reader);
         batch->stored_bytes = batch->damage.lost_bytes =
             source->part ? source->place.stored_size : max_u64(source->size, source->position);
         batch->damage.stored_bytes = (double)batch->stored_bytes;
@@ -227,17 +220,14 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     struct column_reader *reader = (struct column_reader *)base;
     if (reader->former && !form_late(reader, batch, err))
         return false;
-    const size_t array_groups = BUFFER_COUNT(&reader->array_groups, struct array_group);
-    const struct array_group *array_group = reader->next_array_group < array_groups
-                                                ? array_group_at(reader, reader->next_array_group)
-                                                : NULL;
-    if (array_group &&
-        !((reader->is_in_array_group || enter_array_group(reader, array_group, err)) &&
-          claim_rows(reader, array_group, batch, err) &&
-          (reader->next_row < reader->end_row ||
-           leave_array_group(reader, array_group, batch, err))))
+    const size_t count = group_count(reader);
+    const struct array_group *group =
+        reader->next_group < count ? group_at(reader, reader->next_group) : NULL;
+    if (group && !((reader->is_in_group || enter_group(reader, group, err)) &&
+                   claim_rows(reader, group, batch, err) &&
+                   (reader->next_row < reader->end_row || leave_group(reader, group, batch, err))))
         return false;
-    batch->last = reader->next_array_group == array_groups;
+    batch->last = reader->next_group == count;
     return true;
 }
 
@@ -246,26 +236,26 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     const struct column_reader *reader = (struct column_reader *)base;
     struct table *table = batch->is_decoded ? table_of(batch) : NULL;
     const struct column_batch *priv = table ? table->priv : NULL;
-    for (size_t i = 0, field = 0; priv && i < array_group_size(priv->array_group); i++) {
-        const struct array_group *array_group = priv->array_group;
-        const struct array *array = array_at(reader, array_group_index(array_group, i));
+    for (size_t i = 0, field = 0; priv && i < group_size(priv->group); i++) {
+        const struct array_group *group = priv->group;
+        const struct array *array = array_at(reader, group_array_index(group, i));
         if (priv->rows[i] && array->is_plain &&
             !array_read(array, table->first_record, table->count, priv->rows[i])) {
             if (is_our_failure(errno))
                 return fail_errno(err, "cannot read");
             describe_read_failure(&batch->damage, errno, batch->stored_bytes);
-            batch->damage.fails_dataset = array_group->is_extra_array;
+            batch->damage.fails_dataset = group->is_extra_array;
             batch->count = table->count = 0;
             batch->is_decoded = false;
             return true;
         }
-        for (; field < field_count(&array_group->schema) &&
-               column_source_at(array_group, field)->array == array_group_index(array_group, i);
+        for (; field < field_count(&group->schema) &&
+               column_source_at(group, field)->array == group_array_index(group, i);
              field++) {
             if (priv->rows[i] &&
-                !decode_column_source(array, column_source_at(array_group, field),
-                                      field_at(&array_group->schema, field), priv->rows[i],
-                                      table->count, &table->arena, table_column(table, field)))
+                !decode_column_source(array, column_source_at(group, field),
+                                      field_at(&group->schema, field), priv->rows[i], table->count,
+                                      &table->arena, table_column(table, field)))
                 return fail_memory(err);
         }
     }
@@ -275,18 +265,17 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 static void copy_rows(const struct records *records, size_t index, struct buffer *out)
 {
     const struct column_batch *priv = ((const struct table *)records->decoded)->priv;
-    for (size_t i = 0; i < array_group_size(priv->array_group); i++) {
-        const size_t size =
-            array_at(priv->reader, array_group_index(priv->array_group, i))->row_size;
+    for (size_t i = 0; i < group_size(priv->group); i++) {
+        const size_t size = array_at(priv->reader, group_array_index(priv->group, i))->row_size;
         buffer_append(out, priv->rows[i] + index * size, size);
     }
 }
 
-void array_group_free(struct array_group *array_group)
+void array_group_free(struct array_group *group)
 {
-    buffer_free(&array_group->arrays);
-    buffer_free(&array_group->column_sources);
-    schema_free(&array_group->schema);
+    buffer_free(&group->arrays);
+    buffer_free(&group->column_sources);
+    schema_free(&group->schema);
 }
 
 static void close_reader(struct reader *base)
@@ -294,8 +283,8 @@ static void close_reader(struct reader *base)
     struct column_reader *reader = (struct column_reader *)base;
     for (size_t i = 0; i < array_count(reader); i++)
         array_free(array_at(reader, i));
-    for (size_t i = 0; i < BUFFER_COUNT(&reader->array_groups, struct array_group); i++)
-        array_group_free((struct array_group *)array_group_at(reader, i));
+    for (size_t i = 0; i < group_count(reader); i++)
+        array_group_free(group_at(reader, i));
     buffer_free(&reader->arrays);
     buffer_free(&reader->array_groups);
     json_decref(reader->metadata);
@@ -347,18 +336,18 @@ bool columns_open(const struct opening *opening, array_lister *list, struct read
     struct column_reader *reader = make_reader(opening);
     if (!reader)
         return fail_memory(err);
-    const bool going =
+    const bool ok =
         list(reader, opening, damage, err) && (damage->records || form_array_groups(reader, err));
-    if (going && !damage->records) {
+    if (ok && !damage->records) {
         *opened = &reader->base;
         return true;
     }
-    /* The stream stays the caller's. */
+    /* On failure the caller still owns the stream. */
     if (array_count(reader) > 0 && array_at(reader, 0)->stream == opening->stream)
         array_at(reader, 0)->stream = NULL;
     reader->container = NULL;
     reader_close(&reader->base);
-    return going;
+    return ok;
 }
 
 const struct record_ops stored_array_record_ops = {

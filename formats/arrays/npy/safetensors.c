@@ -1,10 +1,10 @@
-/* safetensors: a length, a JSON header, and tensors that abut. */
+/* Safetensors: a length, a JSON header, and then the tensors without gaps. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "base/words.h"
-#include "formats/arrays/npy/columns.h"
+#include "formats/arrays/npy/reader.h"
 #include "formats/arrays/npy/writer.h"
 #include "formats/shards/layout.h"
 
@@ -15,19 +15,18 @@ enum {
     LENGTH_SIZE = sizeof(uint64_t),
 };
 
-static enum probe_score probe(const struct probe_data *probe_data)
+static enum probe_score probe(const struct probe_data *data)
 {
-    /* A shogi shard's tensors would pass as plain numbers. */
+    /* Refuse a shogi shard, whose tensors would pass as plain numbers. */
     static const char fixed_shard[] = "{\"" METADATA "\":{\"generator\":\"" SHARD_GENERATOR "\"}";
-    if (probe_data->size < LENGTH_SIZE + 2)
+    if (data->size < LENGTH_SIZE + 2)
         return PROBE_NONE;
-    const uint8_t *text = probe_data->head + LENGTH_SIZE;
-    const size_t size = probe_data->size - LENGTH_SIZE;
+    const uint8_t *text = data->head + LENGTH_SIZE;
+    const size_t size = data->size - LENGTH_SIZE;
     if (size >= strlen(fixed_shard) && memcmp(text, fixed_shard, strlen(fixed_shard)) == 0)
         return PROBE_NONE;
-    const bool is_named = strcasestr(probe_data->name, SHARD_EXTENSION) != NULL;
-    const bool is_short =
-        load_le64(probe_data->head) <= UINT32_MAX && load_le64(probe_data->head) > 0;
+    const bool is_named = strcasestr(data->name, SHARD_EXTENSION) != NULL;
+    const bool is_short = load_le64(data->head) <= UINT32_MAX && load_le64(data->head) > 0;
     if (text[0] == '{' && (is_named || (is_short && memmem(text, size, "\"data_offsets\"",
                                                            strlen("\"data_offsets\"")))))
         return PROBE_SURE;
@@ -40,7 +39,7 @@ static bool refuse(struct damage *damage, const char *tensor, const char *proble
     return false;
 }
 
-/* Types whose values are not looked at. Returns 0 for one that is unknown. */
+/* Returns the bits per value of a type that is not decoded, or 0 for any other type. */
 static uint64_t opaque_bits(const char *type)
 {
     if (strcmp(type, "F4") == 0)
@@ -201,7 +200,7 @@ static bool list(struct column_reader *reader, const struct opening *opening, st
     const uint64_t data_start = header ? LENGTH_SIZE + load_le64(opening->stream->ahead.data) : 0;
     const char *name;
     json_t *described;
-    bool going = true;
+    bool ok = true;
     reader->has_names = true;
     reader->container = opening->stream;
     json_object_foreach (header, name, described) {
@@ -212,14 +211,14 @@ static bool list(struct column_reader *reader, const struct opening *opening, st
             (is_metadata(described) || refuse(damage, name, "holds something other than strings")))
             reader->metadata = json_is_null(described) ? NULL : json_incref(described);
         if (strcmp(name, METADATA) != 0 && read_tensor(&array, described, data_start, damage))
-            going = columns_add(reader, &array, err);
+            ok = columns_add(reader, &array, err);
         else
             array_free(&array);
-        if (!going || damage->records)
+        if (!ok || damage->records)
             break;
     }
     json_decref(header);
-    return going && (damage->records || place_tensors(reader, data_start, damage, err));
+    return ok && (damage->records || place_tensors(reader, data_start, damage, err));
 }
 
 static bool open_safetensors(const struct opening *opening, struct reader **reader,
@@ -232,7 +231,7 @@ static bool emit(struct column_writer *writer, struct error *err)
 {
     struct sink *sink = writer->sink;
     json_t *header = json_object();
-    /* A cleaned shard belongs to no manifest. */
+    /* Drop a shard's metadata, because the cleaned file belongs to no manifest. */
     const char *generator = json_string_value(json_object_get(writer->metadata, "generator"));
     if (writer->metadata && !(generator && strcmp(generator, SHARD_GENERATOR) == 0))
         json_put(&header, METADATA, json_incref(writer->metadata));
@@ -250,14 +249,14 @@ static bool emit(struct column_writer *writer, struct error *err)
     json_decref(header);
     const size_t length = text ? strlen(text) : 0;
     const uint64_t padded = (length + LENGTH_SIZE - 1) / LENGTH_SIZE * LENGTH_SIZE;
-    bool going = (text || fail_memory(err)) && sink->begin(sink, writer->name, true, err) &&
-                 sink->write(sink, &padded, sizeof padded, err) &&
-                 sink->write(sink, text, length, err) &&
-                 sink->write(sink, "        ", padded - length, err);
+    bool ok = (text || fail_memory(err)) && sink->begin(sink, writer->name, true, err) &&
+              sink->write(sink, &padded, sizeof padded, err) &&
+              sink->write(sink, text, length, err) &&
+              sink->write(sink, "        ", padded - length, err);
     free(text);
-    for (size_t i = 0; going && i < writer->count; i++)
-        going = pour_rows(writer, &writer->arrays[i], write_to_sink, sink, err);
-    return going;
+    for (size_t i = 0; ok && i < writer->count; i++)
+        ok = write_kept_rows(writer, &writer->arrays[i], write_to_sink, sink, err);
+    return ok;
 }
 
 static struct writer *open_writer(struct sink *sink)

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#define POURED_SIZE MIB
+#define COPY_SIZE MIB
 
-/* Each of the bank's arrays follows, with that many rows. */
-struct tensor_batch {
-    size_t array_group;
+/* Starts a packed batch. `count` rows of each of the group's arrays follow. */
+struct pack_header {
+    size_t group;
     size_t count;
     bool is_first;
 };
@@ -18,18 +18,18 @@ struct piece {
 void pack_rows(const struct table *table, const struct selection *selection, struct buffer *out)
 {
     const struct column_batch *priv = table->priv;
-    struct tensor_batch tensor_batch = {
-        (size_t)(priv->array_group - BUFFER_ITEMS(&priv->reader->array_groups, struct array_group)),
-        table->is_extra_array ? table->count : 0, table->first_record == 0};
+    struct pack_header header = {(size_t)(priv->group - group_at(priv->reader, 0)),
+                                 table->is_extra_array ? table->count : 0,
+                                 table->first_record == 0};
     for (size_t i = selection->first; i < selection->end; i++)
-        tensor_batch.count += selection_keeps(selection, i);
-    buffer_append(out, &tensor_batch, sizeof tensor_batch);
-    for (size_t i = 0; i < array_group_size(priv->array_group); i++) {
+        header.count += selection_keeps(selection, i);
+    buffer_append(out, &header, sizeof header);
+    for (size_t i = 0; i < group_size(priv->group); i++) {
         struct selection rows = *selection;
         rows.records = (struct records){
             .bytes = priv->rows[i],
             .count = table->count,
-            .size = array_at(priv->reader, array_group_index(priv->array_group, i))->row_size};
+            .size = array_at(priv->reader, group_array_index(priv->group, i))->row_size};
         if (table->is_extra_array)
             buffer_append(out, priv->rows[i], table->count * rows.records.size);
         else
@@ -55,12 +55,10 @@ static bool describe_arrays(struct column_writer *writer, const struct column_re
         copy_name(copy->name, array->name);
         has_memory = !copy->type == !array->type && !copy->file == !array->file;
     }
-    for (size_t i = 0; has_memory && i < BUFFER_COUNT(&reader->array_groups, struct array_group);
-         i++) {
-        const struct array_group *array_group =
-            &BUFFER_ITEMS(&reader->array_groups, struct array_group)[i];
-        for (size_t j = 0; !array_group->is_extra_array && j < array_group_size(array_group); j++)
-            writer->arrays[array_group_index(array_group, j)].array.shape.dims[0] = 0;
+    for (size_t i = 0; has_memory && i < group_count(reader); i++) {
+        const struct array_group *group = group_at(reader, i);
+        for (size_t j = 0; !group->is_extra_array && j < group_size(group); j++)
+            writer->arrays[group_array_index(group, j)].array.shape.dims[0] = 0;
     }
     return has_memory;
 }
@@ -71,17 +69,15 @@ static bool texts_agree(const char *a, const char *b)
 }
 
 static bool can_extend(const struct kept_array *kept, const struct array *array,
-                       const struct array_group *array_group,
-                       const struct tensor_batch *tensor_batch)
+                       const struct array_group *group, const struct pack_header *header)
 {
     struct shape shape = array->shape;
     shape.dims[0] = kept->array.shape.dims[0];
-    const bool is_repeated = kept->is_started && tensor_batch->is_first &&
-                             (array_group->is_extra_array || shape.rank == 0);
+    const bool is_repeated =
+        kept->is_started && header->is_first && (group->is_extra_array || shape.rank == 0);
     /* A member's name may come with or without .npy. */
-    const bool is_same =
-        texts_agree(array->file, kept->array.file) ||
-        (array_group->schema.known_schema && texts_agree(array->name, kept->array.name));
+    const bool is_same = texts_agree(array->file, kept->array.file) ||
+                         (group->schema.known_schema && texts_agree(array->name, kept->array.name));
     return is_same && !is_repeated && shape_equal(&shape, &kept->array.shape) &&
            texts_agree(array->type, kept->array.type);
 }
@@ -109,11 +105,11 @@ static bool spool_pending(struct column_writer *writer, struct kept_array *kept,
     return spool_rows(writer, kept, kept->pending.data, size, err);
 }
 
-/* Shuffled rows come one at a time. */
+/* Buffers small writes, because shuffled rows arrive one at a time. */
 static bool keep_rows(struct column_writer *writer, struct kept_array *kept, const uint8_t *rows,
                       size_t size, struct error *err)
 {
-    if (kept->pending.size + size > POURED_SIZE / writer->count)
+    if (kept->pending.size + size > COPY_SIZE / writer->count)
         return spool_pending(writer, kept, err) && spool_rows(writer, kept, rows, size, err);
     buffer_append(&kept->pending, rows, size);
     return !kept->pending.failed || fail_memory(err);
@@ -126,47 +122,46 @@ static bool add(struct writer *base, const struct reader *source, const char *na
     const struct column_reader *reader = (const struct column_reader *)source;
     if (!writer->name && !describe_arrays(writer, reader, name))
         return fail_memory(err);
-    struct tensor_batch tensor_batch;
-    memcpy(&tensor_batch, packed->data, sizeof tensor_batch);
-    const uint8_t *rows = packed->data + sizeof tensor_batch;
-    const struct array_group *array_group =
-        &BUFFER_ITEMS(&reader->array_groups, struct array_group)[min_u64(
-            tensor_batch.array_group, BUFFER_COUNT(&reader->array_groups, struct array_group) - 1)];
-    for (size_t i = 0; i < array_group_size(array_group); i++) {
-        const struct array *array = array_at(reader, array_group_index(array_group, i));
+    struct pack_header header;
+    memcpy(&header, packed->data, sizeof header);
+    const uint8_t *rows = packed->data + sizeof header;
+    const struct array_group *group =
+        group_at(reader, min_u64(header.group, group_count(reader) - 1));
+    for (size_t i = 0; i < group_size(group); i++) {
+        const struct array *array = array_at(reader, group_array_index(group, i));
         struct kept_array *kept = array_count(reader) == writer->count
-                                      ? &writer->arrays[array_group_index(array_group, i)]
+                                      ? &writer->arrays[group_array_index(group, i)]
                                       : NULL;
-        if (!kept || !can_extend(kept, array, array_group, &tensor_batch))
+        if (!kept || !can_extend(kept, array, group, &header))
             return fail(err,
                         "%s cannot be joined to %s, as their arrays differ or are not all records; "
                         "clean to a folder",
                         name, writer->name);
-        const size_t size = tensor_batch.count * array->row_size;
+        const size_t size = header.count * array->row_size;
         if (!keep_rows(writer, kept, rows, size, err))
             return false;
         rows += size;
         kept->size += size;
-        kept->array.shape.dims[0] += array_group->is_extra_array ? 0 : tensor_batch.count;
-        kept->is_started |= tensor_batch.count > 0 || array_group->is_extra_array;
+        kept->array.shape.dims[0] += group->is_extra_array ? 0 : header.count;
+        kept->is_started |= header.count > 0 || group->is_extra_array;
     }
     return true;
 }
 
-bool pour_rows(struct column_writer *writer, const struct kept_array *kept, byte_sink *sink,
-               void *context, struct error *err)
+bool write_kept_rows(struct column_writer *writer, const struct kept_array *kept, byte_sink *sink,
+                     void *context, struct error *err)
 {
-    uint8_t *bytes = buffer_reuse(&writer->scratch, POURED_SIZE);
-    bool going = bytes || fail_memory(err);
-    for (size_t i = 0; going && i < BUFFER_COUNT(&kept->pieces, struct piece); i++) {
+    uint8_t *bytes = buffer_reuse(&writer->scratch, COPY_SIZE);
+    bool ok = bytes || fail_memory(err);
+    for (size_t i = 0; ok && i < BUFFER_COUNT(&kept->pieces, struct piece); i++) {
         const struct piece *piece = &BUFFER_ITEMS(&kept->pieces, struct piece)[i];
-        for (uint64_t done = 0; going && done < piece->size; done += POURED_SIZE) {
-            const size_t size = min_u64(POURED_SIZE, piece->size - done);
-            going = spool_read(&writer->spool, piece->start + done, bytes, size, err) &&
-                    sink(context, bytes, size, err);
+        for (uint64_t done = 0; ok && done < piece->size; done += COPY_SIZE) {
+            const size_t size = min_u64(COPY_SIZE, piece->size - done);
+            ok = spool_read(&writer->spool, piece->start + done, bytes, size, err) &&
+                 sink(context, bytes, size, err);
         }
     }
-    return going;
+    return ok;
 }
 
 bool write_to_sink(void *sink, const void *bytes, size_t size, struct error *err)
@@ -205,7 +200,9 @@ struct writer *column_writer_open(struct sink *sink,
 {
     struct column_writer *writer = malloc(sizeof *writer);
     if (writer)
-        *writer = (struct column_writer){
-            {add, finish, close_writer}, sink, emit, .spool.folder = sink->scratch_folder};
+        *writer = (struct column_writer){.base = {add, finish, close_writer},
+                                         .sink = sink,
+                                         .emit = emit,
+                                         .spool.folder = sink->scratch_folder};
     return writer ? &writer->base : NULL;
 }

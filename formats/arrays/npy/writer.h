@@ -1,4 +1,4 @@
-/* Writes cleaned arrays. Headers hold the count, so the rows wait in a temporary file. */
+/* Writes cleaned arrays. A header states the row count, so the rows wait in a temporary file. */
 #ifndef FORMATS_ARRAYS_NPY_WRITER_H
 #define FORMATS_ARRAYS_NPY_WRITER_H
 
@@ -7,7 +7,7 @@
 #include "formats/writer.h"
 
 struct kept_array {
-    struct array array; /* Its description alone, with the shape that is left. */
+    struct array array; /* Holds no data. Its shape counts the kept rows. */
     uint64_t size;
     struct buffer pieces, pending;
     bool is_started;
@@ -31,10 +31,10 @@ void pack_rows(const struct table *table, const struct selection *selection, str
 struct writer *column_writer_open(struct sink *sink,
                                   bool (*emit)(struct column_writer *writer, struct error *err));
 
-/* For `emit`. */
-bool pour_rows(struct column_writer *writer, const struct kept_array *kept, byte_sink *sink,
-               void *context, struct error *err);
-/* A sink whose context is an outlet. */
+/* Sends an array's kept rows to `sink`. Call it from `emit`. */
+bool write_kept_rows(struct column_writer *writer, const struct kept_array *kept, byte_sink *sink,
+                     void *context, struct error *err);
+/* A byte_sink whose context is a `struct sink`. */
 bool write_to_sink(void *sink, const void *bytes, size_t size, struct error *err);
 
 #endif

@@ -1,7 +1,7 @@
-/* Holds each sample against the pattern, and puts its values into the table. */
+/* Checks each sample against the inferred schema, and puts its values into the table. */
 #include "formats/arrays/samples/inferred_schema.h"
 
-struct filler *filler_begin(const struct inferred_schema *inferred_schema, struct table *table)
+struct filler *filler_begin(const struct inferred_schema *inferred, struct table *table)
 {
     struct filler *filler = arena_zeros(&table->arena, sizeof *filler);
     for (size_t i = 0; i < field_count(&table->schema); i++) {
@@ -12,7 +12,7 @@ struct filler *filler_begin(const struct inferred_schema *inferred_schema, struc
     }
     if (!filler || table->arena.failed)
         return NULL;
-    filler->inferred_schema = inferred_schema;
+    filler->inferred = inferred;
     filler->table = table;
     return filler;
 }
@@ -36,7 +36,7 @@ static void place(const struct filler *filler, size_t index, size_t number, cons
     const struct shape shape = item_shape(item);
     const bool is_misshapen = field->form == FORM_DENSE
                                   ? item->cell.size != field_size(field)
-                                  : filler->inferred_schema->is_single[number] && shape.rank > 0;
+                                  : filler->inferred->is_single[number] && shape.rank > 0;
     if (holds_numbers(item->form) != holds_numbers(field->form) || item->dtype != field->dtype) {
         table_fault(table, index, FAULT_WRONG_TYPE, "\"%s\" is %s, and in other records %s",
                     field->name, kind_name(item->form, item->dtype),
@@ -63,7 +63,7 @@ static void place_declared(const struct filler *filler, size_t index, size_t num
     const struct item *item = filler->items[number];
     const struct field *field = field_at(&filler->table->schema, number);
     const bool needs_value = field->role != ROLE_PLAIN || field->form == FORM_IMAGE;
-    /* A list of answers, such as tags, may well be empty. */
+    /* A list of targets, such as tags, may be empty. */
     const bool may_be_empty = field->role == ROLE_TARGET && !field->has_shape;
     if (item && item->cell.bytes)
         place(filler, index, number, item);
@@ -73,7 +73,8 @@ static void place_declared(const struct filler *filler, size_t index, size_t num
                     item ? "has no value" : "is missing");
 }
 
-/* Shards hold a rare field as a ragged tensor, so an image stays a file and an array goes flat. */
+/* Adapts a field that the schema lacks. Shards hold it as a ragged tensor, so an image stays a file
+ * and an array is flattened. */
 static struct item as_late_field(struct sample *sample, struct item item)
 {
     if (item.may_be_image && item.strings <= 1)
@@ -91,7 +92,7 @@ static struct item as_late_field(struct sample *sample, struct item item)
 static void place_late(struct filler *filler, size_t index, struct item item)
 {
     struct table *table = filler->table;
-    const size_t declared = filler->inferred_schema->names.count;
+    const size_t declared = filler->inferred->names.count;
     size_t number = name_index_find(&filler->late_names, &item);
     if (number == NO_FIELD) {
         if (table_add_field(table, item_name(&item).text, item.form, item.dtype) == NO_FIELD) {
@@ -108,25 +109,25 @@ static void place_late(struct filler *filler, size_t index, struct item item)
 
 void filler_add(struct filler *filler, struct sample *sample)
 {
-    const struct name_index *names = &filler->inferred_schema->names;
+    const struct name_index *names = &filler->inferred->names;
     struct table *table = filler->table;
     if (table->members)
         table->members[sample->index] = sample->key;
     if (sample->is_discarded)
         return;
-    bool has_strangers = false;
+    bool has_unknown_fields = false;
     memset((void *)filler->items, 0, names->count * sizeof(const struct item *));
     for (size_t i = 0; i < item_count(sample); i++) {
         const size_t number = name_index_find(names, item_at(sample, i));
-        has_strangers |= number == NO_FIELD;
+        has_unknown_fields |= number == NO_FIELD;
         if (number != NO_FIELD)
             filler->items[number] = item_at(sample, i);
     }
     for (size_t number = 0; number < names->count; number++)
         place_declared(filler, sample->index, number);
 
-    /* The odd names in a bad record must not become tensors. */
-    for (size_t i = has_strangers ? item_count(sample) : 0;
+    /* Add the fields that the schema lacks, except from a bad record, whose names may be junk. */
+    for (size_t i = has_unknown_fields ? item_count(sample) : 0;
          i-- > 0 && !(table->faults[sample->index] & ARRAY_UNWRITABLE) && !table->arena.failed;) {
         const struct item *item = item_at(sample, i);
         if (item->cell.bytes && name_index_find(names, item) == NO_FIELD)

@@ -1,41 +1,55 @@
-/* What an input's records are held to, going by the first of them. */
+/* The schema that an input's records must match, inferred from the first of them. */
 #ifndef FORMATS_ARRAYS_SAMPLES_INFERRED_SCHEMA_H
 #define FORMATS_ARRAYS_SAMPLES_INFERRED_SCHEMA_H
 
-#include "formats/arrays/samples/names.h"
+#include "formats/arrays/samples/sample.h"
 
 /* Starts as zeros. The names and the flags are in the schema's order. */
 struct inferred_schema {
     struct schema schema;
     struct name_index names;
-    bool is_single[MAX_FIELDS]; /* A text or an image that must be one string. */
+    bool is_single[MAX_FIELDS]; /* True for a text or an image that must be one string. */
     struct arena arena;
 };
 
-struct schema_inference {
-    const struct sample *voters; /* None of them void. */
+struct inference_input {
+    const struct sample *samples; /* None of them is discarded. */
     size_t count;
     const struct array_options *options;
     const char *split;
-    /* Whether fields are often left out on purpose, so that it takes more to require one. */
+    /* True if records often omit fields on purpose, so that fewer fields are required. */
     bool is_lenient;
 };
 
 /* Fails on an option that names no field, and without memory. */
-bool infer_schema(struct inferred_schema *inferred_schema,
-                  const struct schema_inference *schema_inference, struct error *err);
-void inferred_schema_free(struct inferred_schema *inferred_schema);
+bool infer_schema(struct inferred_schema *inferred, const struct inference_input *input,
+                  struct error *err);
+void inferred_schema_free(struct inferred_schema *inferred);
 
-/* Puts samples into a table that has the pattern's schema. */
+/* Puts samples into a table that has the inferred schema. */
 struct filler {
-    const struct inferred_schema *inferred_schema;
+    const struct inferred_schema *inferred;
     struct table *table;
     struct name_index late_names;
-    const struct item *items[MAX_FIELDS]; /* Of the sample at hand, by field. */
+    const struct item *items[MAX_FIELDS]; /* The current sample's item for each field. */
 };
 
-/* Comes once the table has its count, and makes its columns. NULL without memory. */
-struct filler *filler_begin(const struct inferred_schema *inferred_schema, struct table *table);
+/* Makes the table's columns. Its count must be set. Returns NULL without memory. */
+struct filler *filler_begin(const struct inferred_schema *inferred, struct table *table);
 void filler_add(struct filler *filler, struct sample *sample);
+
+/* Counts how often, and in which forms, one field occurs in an input's first records. */
+
+struct field_counts {
+    const struct item **items; /* One for each record, or NULL where the field is absent. */
+    const struct item *usual;  /* An item of the most common kind and shape. */
+    size_t mentions, values;
+    size_t of_kind, of_shape, images; /* How many values match `usual`, and how many are images. */
+};
+
+/* Computes the other members from `items`. If no item has a value, `usual` is unchanged. */
+void count_fields(struct field_counts *counts, size_t sample_count);
+/* `a` may be NULL, or have no value. */
+bool have_same_shape(const struct item *a, const struct item *b);
 
 #endif

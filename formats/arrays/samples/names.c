@@ -1,8 +1,8 @@
-#include "formats/arrays/samples/names.h"
+#include "formats/arrays/samples/sample.h"
 
 #include <xxhash.h>
 
-/* The name's own slot, or else the free one that it would get. */
+/* Returns the slot that holds the name, or else the free slot that it would get. */
 static size_t slot_of(const struct name_index *index, const struct item *item)
 {
     for (uint64_t hash = XXH3_64bits(item->name, item->name_size);; hash++) {

@@ -35,7 +35,7 @@ void sample_add(struct sample *sample, const struct item *item)
     if (item_count(sample) < MAX_FIELDS)
         buffer_append(&sample->items, item, sizeof *item);
     else
-        sample_complain(sample, RULE_TOO_LARGE, "it has more than %d fields", MAX_FIELDS);
+        sample_report(sample, RULE_TOO_LARGE, "it has more than %d fields", MAX_FIELDS);
     sample->arena->failed |= sample->items.failed;
 }
 
@@ -62,7 +62,7 @@ const struct shape *sample_keep_shape(struct sample *sample, const struct shape 
     return kept;
 }
 
-void sample_complain(struct sample *sample, enum rule rule, const char *format, ...)
+void sample_report(struct sample *sample, enum rule rule, const char *format, ...)
 {
     for (enum array_fault fault = 0; FAULT_BIT(fault) & ARRAY_UNDECODABLE; fault++)
         sample->is_discarded |= array_fault_rules[fault] == rule;
@@ -83,6 +83,6 @@ void sample_check_image(struct sample *sample, const struct cell *cell, const ch
     sample->arena->failed |=
         !image_decode(&decoder, cell->bytes, cell->size, cell->name, NEED_VERDICT, &image);
     for (size_t i = 0; !sample->arena->failed && i < image.flaw_count; i++)
-        sample_complain(sample, image.flaws[i].rule, "%.200s: %s", title, image.flaws[i].message);
+        sample_report(sample, image.flaws[i].rule, "%.200s: %s", title, image.flaws[i].message);
     image_decoder_free(&decoder);
 }

@@ -2,40 +2,41 @@
 #ifndef FORMATS_ARRAYS_SAMPLES_SAMPLE_H
 #define FORMATS_ARRAYS_SAMPLES_SAMPLE_H
 
+#include "base/span.h"
 #include "formats/arrays/table.h"
 
 /* One field's value in one record. */
 struct item {
-    const char *name; /* Without a terminator. */
+    const char *name; /* It has no terminator. */
     size_t name_size;
-    const char *hint;      /* What tells its role better than its name does, or NULL. */
-    enum role chosen_role; /* Where an option has picked it in a way of the format's own. */
+    const char *hint; /* A name that suggests the role better than `name` does, or NULL. */
+    /* Set if an option chose it in the format's own way, as by a JSON key. */
+    enum role chosen_role;
 
-    enum form form; /* Never dense. */
+    enum form form; /* Never FORM_DENSE. */
     enum dtype dtype;
-    struct cell cell; /* Without bytes for a missing value. A list without a shape is flat. */
-    size_t strings;   /* How many lie back to back in a text, where that may be several. */
+    struct cell cell; /* `bytes` is NULL for a missing value. A list without a shape is flat. */
+    size_t strings;   /* How many strings are concatenated in a text, if it may have several. */
 
-    /* JSON's numbers have no dtype of their own. This has a bit for each that holds them exactly.
-     */
+    /* JSON numbers have no dtype. This has a bit for each dtype that holds the values exactly. */
     unsigned exact_dtypes;
 
-    bool is_refused;   /* It has no value, and a complaint says why. */
-    bool is_unchecked; /* It is left as bytes, though its name promised more. */
-    bool may_be_image; /* Of a text. */
-    bool may_vary;     /* Its length, and its absence, say nothing. */
+    bool is_refused;   /* It has no value, and a finding says why. */
+    bool is_unchecked; /* It is kept as bytes, because its type cannot be decoded. */
+    bool may_be_image; /* The text may be an image file. */
+    bool may_vary;     /* Its length may differ between records, and it may be absent. */
 };
 
 struct sample {
     const struct dataset *dataset;
-    struct arena *arena; /* For the values. A lack of memory sticks here. */
-    struct table *table; /* NULL while the first records are studied, which is done silently. */
+    struct arena *arena; /* Holds the values. A lack of memory sets its `failed`. */
+    struct table *table; /* NULL during schema inference, when findings are not reported. */
     size_t index;
 
-    struct buffer items; /* Of two with one name, the later counts. */
-    const char *key;     /* Or NULL. */
-    size_t made_bytes;   /* What its values take up beyond the record's own bytes. */
-    bool is_discarded;   /* It has a fault that leaves nothing to look at. */
+    struct buffer items; /* If two have the same name, the later one counts. */
+    const char *key;     /* May be NULL. */
+    size_t made_bytes;   /* How much has been allocated for its values. */
+    bool is_discarded;   /* It has a fault that makes it undecodable. */
 };
 
 static inline size_t item_count(const struct sample *sample)
@@ -57,11 +58,11 @@ struct item_name {
     char text[NAME_SIZE];
 };
 
-/* Cut to what fits. */
+/* Returns the name as a string, truncated to fit. */
 struct item_name item_name(const struct item *item);
-/* That of a list, or a text's count of strings. One value is a scalar. */
+/* Returns a list's shape, or a text's number of strings. A single value is a scalar. */
 struct shape item_shape(const struct item *item);
-/* Without the white space around it. */
+/* Returns the cell without leading and trailing white space. */
 struct cell cell_trimmed(struct cell cell);
 
 void sample_add(struct sample *sample, const struct item *item);
@@ -71,12 +72,24 @@ struct item *sample_find(const struct sample *sample, const char *name);
 void *sample_allocate(struct sample *sample, size_t size);
 const struct shape *sample_keep_shape(struct sample *sample, const struct shape *shape);
 
-void sample_complain(struct sample *sample, enum rule rule, const char *format, ...) PRINTF_LIKE(3);
-/* For an image that gets no image's cell, which the table's own check would decode. */
+void sample_report(struct sample *sample, enum rule rule, const char *format, ...) PRINTF_LIKE(3);
+/* Checks an image that is not stored in an image cell, so that the table's check would miss it. */
 void sample_check_image(struct sample *sample, const struct cell *cell, const char *title);
-/* Complains, and takes the item's value away. */
+/* Reports a finding, and removes the item's value. */
 #define refuse_item(sample, item, ...)                                                             \
-    (sample_complain(sample, __VA_ARGS__), (item)->cell = (struct cell){0},                        \
+    (sample_report(sample, __VA_ARGS__), (item)->cell = (struct cell){0},                          \
      (void)((item)->is_refused = true))
+
+/* A hash table that numbers field names. Starts as zeros, and borrows the names' bytes. */
+struct name_index {
+    size_t count;
+    uint16_t slots[2 * MAX_FIELDS]; /* A name's number plus one, or 0. */
+    struct span names[MAX_FIELDS];
+};
+
+/* Returns the number of the item's name, or NO_FIELD. */
+size_t name_index_find(const struct name_index *index, const struct item *item);
+/* Like name_index_find, but adds a new name. Returns NO_FIELD if the index is full. */
+size_t name_index_add(struct name_index *index, const struct item *item);
 
 #endif

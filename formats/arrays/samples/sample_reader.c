@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#define MAX_STUDIED_BYTES (8 * MIB)
+#define MAX_SAMPLED_BYTES (8 * MIB)
 
 enum {
-    MAX_STUDIED = 256,
+    MAX_SAMPLED_RECORDS = 256,
     /* Each record has a cell in every field, however few of them it names. */
     MAX_BATCH_RECORDS = 1024,
 };
@@ -17,20 +17,22 @@ static void add_start(struct buffer *starts, size_t start)
     buffer_append(starts, &(uint32_t){(uint32_t)start}, sizeof(uint32_t));
 }
 
-void stretch_end_record(struct stretch *stretch, uint64_t offset)
+void chunk_end_record(struct record_chunk *chunk, uint64_t offset)
 {
-    if (stretch->count++ == 0)
-        stretch->offset = offset;
-    add_start(&stretch->starts, stretch->stored.size);
-    add_start(&stretch->note_starts, stretch->notes.size);
+    if (chunk->count++ == 0)
+        chunk->offset = offset;
+    add_start(&chunk->starts, chunk->stored.size);
+    add_start(&chunk->note_starts, chunk->notes.size);
 }
 
-static struct framed framed_at(const struct stretch *stretch, size_t index)
+static struct framed framed_at(const struct record_chunk *chunk, size_t index)
 {
-    const uint32_t *start = BUFFER_ITEMS(&stretch->starts, uint32_t) + index;
-    const uint32_t *note = BUFFER_ITEMS(&stretch->note_starts, uint32_t) + index;
-    return (struct framed){stretch->stored.data + start[0], stretch->notes.data + note[0],
-                           start[1] - start[0], note[1] - note[0]};
+    const uint32_t *start = BUFFER_ITEMS(&chunk->starts, uint32_t) + index;
+    const uint32_t *note = BUFFER_ITEMS(&chunk->note_starts, uint32_t) + index;
+    return (struct framed){.bytes = chunk->stored.data + start[0],
+                           .notes = chunk->notes.data + note[0],
+                           .size = start[1] - start[0],
+                           .notes_size = note[1] - note[0]};
 }
 
 struct framed framed_in_table(const struct table *table, size_t index)
@@ -38,65 +40,69 @@ struct framed framed_in_table(const struct table *table, size_t index)
     return framed_at(table->priv, index);
 }
 
-static void stretch_free(struct stretch *stretch)
+static void chunk_free(struct record_chunk *chunk)
 {
-    buffer_free(&stretch->stored);
-    buffer_free(&stretch->notes);
-    buffer_free(&stretch->starts);
-    buffer_free(&stretch->note_starts);
+    buffer_free(&chunk->stored);
+    buffer_free(&chunk->notes);
+    buffer_free(&chunk->starts);
+    buffer_free(&chunk->note_starts);
 }
 
-static uint64_t weight_of(const struct stretch *stretch)
+static uint64_t weight_of(const struct record_chunk *chunk)
 {
-    return stretch->stored.size + stretch->notes.size + stretch->extra_weight;
+    return chunk->stored.size + chunk->notes.size + chunk->extra_weight;
 }
 
-static bool read_stretch(struct sample_reader *reader, struct stretch *stretch, struct error *err)
+static bool read_record_chunk(struct sample_reader *reader, struct record_chunk *chunk,
+                              struct error *err)
 {
-    *stretch = (struct stretch){stretch->stored, stretch->notes, stretch->starts,
-                                stretch->note_starts, .offset = reader->stream->offset};
-    stretch->starts.size = stretch->note_starts.size = 0;
-    stretch->stored.size = stretch->notes.size = 0;
-    bool has_memory = buffer_reserve(&stretch->stored, 1) && buffer_reserve(&stretch->notes, 1);
-    while (has_memory && stretch->count < reader->capacity && weight_of(stretch) < TABLE_BYTES &&
-           !stretch->damage.records && !stretch->is_closed && !stretch->is_last) {
-        if (!reader->methods->frame(reader, stretch, err))
+    *chunk = (struct record_chunk){.stored = chunk->stored,
+                                   .notes = chunk->notes,
+                                   .starts = chunk->starts,
+                                   .note_starts = chunk->note_starts,
+                                   .offset = reader->stream->offset};
+    chunk->starts.size = chunk->note_starts.size = 0;
+    chunk->stored.size = chunk->notes.size = 0;
+    bool has_memory = buffer_reserve(&chunk->stored, 1) && buffer_reserve(&chunk->notes, 1);
+    while (has_memory && chunk->count < reader->capacity && weight_of(chunk) < TABLE_BYTES &&
+           !chunk->damage.records && !chunk->is_closed && !chunk->is_last) {
+        if (!reader->methods->frame(reader, chunk, err))
             return false;
-        has_memory = !stretch->stored.failed && !stretch->notes.failed && !stretch->starts.failed &&
-                     !stretch->note_starts.failed;
+        has_memory = !chunk->stored.failed && !chunk->notes.failed && !chunk->starts.failed &&
+                     !chunk->note_starts.failed;
     }
     if (!has_memory)
         return fail_memory(err);
     if (!stream_is_usable(reader->stream, err))
         return false;
-    stretch->stored_bytes =
-        source_stored_position(&reader->stream->source) - reader->stored_claimed;
-    reader->stored_claimed += stretch->stored_bytes;
+    chunk->stored_bytes = source_stored_position(&reader->stream->source) - reader->stored_claimed;
+    reader->stored_claimed += chunk->stored_bytes;
     return true;
 }
 
-static struct stretch *queued(const struct sample_reader *reader, size_t index)
+static struct record_chunk *queued(const struct sample_reader *reader, size_t index)
 {
-    return &BUFFER_ITEMS(&reader->queue, struct stretch)[index];
+    return &BUFFER_ITEMS(&reader->queue, struct record_chunk)[index];
 }
 
 static size_t queue_length(const struct sample_reader *reader)
 {
-    return BUFFER_COUNT(&reader->queue, struct stretch);
+    return BUFFER_COUNT(&reader->queue, struct record_chunk);
 }
 
 static bool read_ahead(struct sample_reader *reader, struct error *err)
 {
-    for (uint64_t records = 0, bytes = 0; records < MAX_STUDIED && bytes < MAX_STUDIED_BYTES;) {
-        buffer_append(&reader->queue, &(struct stretch){0}, sizeof(struct stretch));
+    for (uint64_t records = 0, bytes = 0;
+         records < MAX_SAMPLED_RECORDS && bytes < MAX_SAMPLED_BYTES;) {
+        buffer_append(&reader->queue, &(struct record_chunk){0}, sizeof(struct record_chunk));
         if (reader->queue.failed)
             return fail_memory(err);
-        struct stretch *stretch = queued(reader, queue_length(reader) - 1);
-        if (!read_stretch(reader, stretch, err))
+        struct record_chunk *chunk = queued(reader, queue_length(reader) - 1);
+        if (!read_record_chunk(reader, chunk, err))
             return false;
-        records += max_u64(stretch->count, 1);
-        bytes += stretch->stored.size + stretch->notes.size;
-        if (stretch->is_last)
+        records += max_u64(chunk->count, 1);
+        bytes += chunk->stored.size + chunk->notes.size;
+        if (chunk->is_last)
             break;
     }
     return true;
@@ -104,58 +110,58 @@ static bool read_ahead(struct sample_reader *reader, struct error *err)
 
 /* The first records, parsed. */
 struct first_records {
-    struct sample samples[MAX_STUDIED];
+    struct sample samples[MAX_SAMPLED_RECORDS];
     size_t count;
     struct arena arena;
 };
 
-/* Which they are does not depend on how the stretches were cut. */
-static void parse_first_records(const struct sample_reader *reader,
-                                struct first_records *first_records)
+/* The choice of records does not depend on where the chunks end. */
+static void parse_first_records(const struct sample_reader *reader, struct first_records *first)
 {
     uint64_t records = 0;
     uint64_t bytes = 0;
     uint64_t made_bytes = 0;
-    first_records->count = 0;
-    arena_reset(&first_records->arena);
+    first->count = 0;
+    arena_reset(&first->arena);
     for (size_t i = 0; i < queue_length(reader); i++) {
-        for (size_t j = 0; j < queued(reader, i)->count && records++ < MAX_STUDIED &&
-                           max_u64(bytes, made_bytes) < MAX_STUDIED_BYTES;
+        for (size_t j = 0; j < queued(reader, i)->count && records++ < MAX_SAMPLED_RECORDS &&
+                           max_u64(bytes, made_bytes) < MAX_SAMPLED_BYTES;
              j++) {
-            struct sample *sample = &first_records->samples[first_records->count];
-            *sample =
-                (struct sample){reader->dataset, &first_records->arena, .items = sample->items};
+            struct sample *sample = &first->samples[first->count];
+            *sample = (struct sample){reader->dataset, &first->arena, .items = sample->items};
             sample->items.size = 0;
             const struct framed record = framed_at(queued(reader, i), j);
             reader->methods->parse(reader, record, sample);
             bytes += record.size + record.notes_size;
             made_bytes += sample->made_bytes;
-            first_records->count += !sample->is_discarded;
+            first->count += !sample->is_discarded;
         }
     }
 }
 
-static bool learn_fields(struct sample_reader *reader, struct error *err)
+static bool infer_fields(struct sample_reader *reader, struct error *err)
 {
-    struct first_records *first_records = calloc(1, sizeof *first_records);
-    if (!first_records)
+    struct first_records *first = calloc(1, sizeof *first);
+    if (!first)
         return fail_memory(err);
-    parse_first_records(reader, first_records);
-    bool going = !first_records->arena.failed;
-    if (going) {
-        reader->methods->study(reader, first_records->samples, first_records->count);
-        parse_first_records(reader, first_records);
+    parse_first_records(reader, first);
+    bool ok = !first->arena.failed;
+    if (ok) {
+        reader->methods->configure(reader, first->samples, first->count);
+        parse_first_records(reader, first);
     }
-    const struct schema_inference schema_inference = {first_records->samples, first_records->count,
-                                                      reader->dataset->options, reader->split.text,
-                                                      reader->methods->is_lenient};
-    going = ((going && !first_records->arena.failed) || fail_memory(err)) &&
-            infer_schema(&reader->inferred_schema, &schema_inference, err);
-    for (size_t i = 0; i < MAX_STUDIED; i++)
-        buffer_free(&first_records->samples[i].items);
-    arena_free(&first_records->arena);
-    free(first_records);
-    return going;
+    const struct inference_input input = {.samples = first->samples,
+                                          .count = first->count,
+                                          .options = reader->dataset->options,
+                                          .split = reader->split.text,
+                                          .is_lenient = reader->methods->is_lenient};
+    ok = ((ok && !first->arena.failed) || fail_memory(err)) &&
+         infer_schema(&reader->inferred, &input, err);
+    for (size_t i = 0; i < MAX_SAMPLED_RECORDS; i++)
+        buffer_free(&first->samples[i].items);
+    arena_free(&first->arena);
+    free(first);
+    return ok;
 }
 
 static size_t capacity_for(const struct dataset *dataset, const struct schema *schema)
@@ -183,31 +189,31 @@ static struct buffer copy_into(struct arena *arena, const struct buffer *buffer)
                            .size = buffer->size};
 }
 
-/* Gives the stretch's bytes to the table, whose `priv` then views them. */
-static bool hand_over(struct stretch *stretch, struct table *table, struct batch *batch)
+/* Moves the chunk's bytes to the table, and points `table->priv` at a copy of the chunk. */
+static bool move_to_table(struct record_chunk *chunk, struct table *table, struct batch *batch)
 {
     const size_t whole_size =
-        stretch->count ? BUFFER_ITEMS(&stretch->starts, uint32_t)[stretch->count] : 0;
-    if (stretch->count == 0)
-        add_start(&stretch->starts, 0);
-    struct stretch *view = table->priv = arena_allocate(&table->arena, sizeof *view);
+        chunk->count ? BUFFER_ITEMS(&chunk->starts, uint32_t)[chunk->count] : 0;
+    if (chunk->count == 0)
+        add_start(&chunk->starts, 0);
+    struct record_chunk *view = table->priv = arena_allocate(&table->arena, sizeof *view);
     if (!view)
         return false;
-    *view = *stretch;
-    view->notes = copy_into(&table->arena, &stretch->notes);
-    view->note_starts = copy_into(&table->arena, &stretch->note_starts);
-    swap_buffers(&stretch->stored, &table->stored);
-    swap_buffers(&stretch->starts, &table->starts);
+    *view = *chunk;
+    view->notes = copy_into(&table->arena, &chunk->notes);
+    view->note_starts = copy_into(&table->arena, &chunk->note_starts);
+    swap_buffers(&chunk->stored, &table->stored);
+    swap_buffers(&chunk->starts, &table->starts);
 
     batch->bytes = table->stored.data;
     batch->starts = BUFFER_ITEMS(&table->starts, uint32_t);
     batch->torn_size = table->stored.size - whole_size;
     batch->torn = batch->torn_size ? table->stored.data + whole_size : NULL;
-    batch->count = stretch->count;
-    batch->offset = stretch->offset;
-    batch->stored_bytes = stretch->stored_bytes;
-    batch->damage = stretch->damage;
-    batch->last = stretch->is_last;
+    batch->count = chunk->count;
+    batch->offset = chunk->offset;
+    batch->stored_bytes = chunk->stored_bytes;
+    batch->damage = chunk->damage;
+    batch->last = chunk->is_last;
     return !table->arena.failed && !table->starts.failed;
 }
 
@@ -215,15 +221,15 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
 {
     struct sample_reader *reader = (struct sample_reader *)base;
     const bool is_queued = reader->queue_used < queue_length(reader);
-    struct stretch *stretch = is_queued ? queued(reader, reader->queue_used++) : &reader->spare;
-    if (!is_queued && !read_stretch(reader, stretch, err))
+    struct record_chunk *chunk = is_queued ? queued(reader, reader->queue_used++) : &reader->spare;
+    if (!is_queued && !read_record_chunk(reader, chunk, err))
         return false;
     struct table *table = table_begin(batch, base->format, reader->dataset,
-                                      &reader->inferred_schema.schema, reader->split.text);
-    if (!table || !hand_over(stretch, table, batch))
+                                      &reader->inferred.schema, reader->split.text);
+    if (!table || !move_to_table(chunk, table, batch))
         return fail_memory(err);
     if (is_queued)
-        stretch_free(stretch);
+        chunk_free(chunk);
     batch->first_record = reader->next_record;
     reader->next_record += batch->count + batch->damage.records;
     return true;
@@ -236,10 +242,14 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     if (reader->methods->has_keys)
         table->members = arena_zeros(&table->arena, batch->count * sizeof(const char *));
     struct filler *filler =
-        table_set_count(table, batch->count) ? filler_begin(&reader->inferred_schema, table) : NULL;
+        table_set_count(table, batch->count) ? filler_begin(&reader->inferred, table) : NULL;
     struct buffer items = {0};
     for (size_t i = 0; filler && i < batch->count && !table->arena.failed; i++) {
-        struct sample sample = {reader->dataset, &table->arena, table, i, .items = items};
+        struct sample sample = {.dataset = reader->dataset,
+                                .arena = &table->arena,
+                                .table = table,
+                                .index = i,
+                                .items = items};
         sample.items.size = 0;
         reader->methods->parse(reader, framed_in_table(table, i), &sample);
         if (!table->arena.failed)
@@ -256,10 +266,10 @@ static void close_reader(struct reader *base)
     if (reader->methods->free)
         reader->methods->free(reader);
     for (size_t i = 0; i < queue_length(reader); i++)
-        stretch_free(queued(reader, i));
+        chunk_free(queued(reader, i));
     buffer_free(&reader->queue);
-    stretch_free(&reader->spare);
-    inferred_schema_free(&reader->inferred_schema);
+    chunk_free(&reader->spare);
+    inferred_schema_free(&reader->inferred);
     stream_close(reader->stream);
     free(reader);
 }
@@ -281,12 +291,12 @@ bool sample_reader_open(const struct sample_methods *methods, const struct openi
     reader->stream = opening->stream;
     reader->split = split_named(opening->split);
     reader->capacity = min_u64(MAX_TABLE_IMAGES, table_capacity(dataset, 0));
-    if (!read_ahead(reader, err) || !learn_fields(reader, err)) {
+    if (!read_ahead(reader, err) || !infer_fields(reader, err)) {
         reader->stream = NULL;
         reader_close(&reader->base);
         return false;
     }
-    const struct schema *schema = &reader->inferred_schema.schema;
+    const struct schema *schema = &reader->inferred.schema;
     reader->capacity = capacity_for(dataset, schema);
     /* Shards need every field, and one may first appear in the last record. */
     reader->base.prescan_is_brief =

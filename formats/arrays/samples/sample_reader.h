@@ -1,46 +1,46 @@
-/* The reader that formats of samples share. It reads ahead to learn the fields, and keeps those
- * records for its first batches, as a pipe cannot be rewound. */
+/* The reader that TFRecord and WebDataset share. It reads ahead to infer the schema, and keeps
+ * those records for its first batches, because a pipe cannot be rewound. */
 #ifndef FORMATS_ARRAYS_SAMPLES_SAMPLE_READER_H
 #define FORMATS_ARRAYS_SAMPLES_SAMPLE_READER_H
 
 #include "formats/arrays/samples/inferred_schema.h"
 
 /* The records of one batch, and the damage that follows them. */
-struct stretch {
+struct record_chunk {
     struct buffer stored;
-    struct buffer notes; /* What framing has found out about each record, for parsing. */
+    struct buffer notes; /* What `frame` has found out about each record, for `parse`. */
     struct buffer starts, note_starts;
     size_t count;
     uint64_t offset;
-    uint64_t extra_weight; /* For records that grow in memory. */
+    uint64_t extra_weight; /* Extra bytes to count for records that grow when parsed. */
     uint64_t stored_bytes;
     struct damage damage;
-    bool is_closed; /* The next record does not follow straight on in the stream. */
+    bool is_closed; /* It must end here, because the next record is not adjacent in the stream. */
     bool is_last;
 };
 
 /* Makes a record of what has been added to `stored` and `notes` since the one before. */
-void stretch_end_record(struct stretch *stretch, uint64_t offset);
+void chunk_end_record(struct record_chunk *chunk, uint64_t offset);
 
 struct framed {
     const uint8_t *bytes, *notes;
     size_t size, notes_size;
 };
 
-/* Of a table that a sample reader has filled. */
+/* Returns a record of a table that a sample reader has filled. */
 struct framed framed_in_table(const struct table *table, size_t index);
 
 struct sample_reader;
 
 struct sample_methods {
-    size_t reader_size; /* Of the format's own struct, which starts with a sample_reader. */
-    bool is_lenient;    /* As in an election. */
+    size_t reader_size; /* The size of the format's struct, which starts with a sample_reader. */
+    bool is_lenient;    /* See struct inference_input. */
     bool has_keys;
 
-    /* Adds a record, or ends the stretch. Bytes left over in `stored` are the damage's. */
-    bool (*frame)(struct sample_reader *reader, struct stretch *stretch, struct error *err);
+    /* Adds a record, or ends the chunk. Any bytes left over in `stored` belong to the damage. */
+    bool (*frame)(struct sample_reader *reader, struct record_chunk *chunk, struct error *err);
     /* Sees the first records, and may change how all are parsed. */
-    void (*study)(struct sample_reader *reader, const struct sample *samples, size_t count);
+    void (*configure)(struct sample_reader *reader, const struct sample *samples, size_t count);
     /* Calls may overlap each other and `frame`. */
     void (*parse)(const struct sample_reader *reader, struct framed record, struct sample *sample);
     void (*free)(struct sample_reader *reader); /* May be NULL. */
@@ -52,12 +52,12 @@ struct sample_reader {
     const struct dataset *dataset;
     struct stream *stream;
     struct split_name split;
-    struct inferred_schema inferred_schema;
+    struct inferred_schema inferred;
     size_t capacity;
 
-    struct buffer queue; /* Of the stretches read ahead. */
+    struct buffer queue; /* The chunks that were read ahead. */
     size_t queue_used;
-    struct stretch spare;
+    struct record_chunk spare;
     uint64_t next_record, stored_claimed;
 };
 

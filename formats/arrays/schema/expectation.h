@@ -8,7 +8,7 @@
 struct expectation {
     char name[NAME_SIZE];
     bool has_shape, has_dtype, has_range, has_sum, has_tolerance, allows_nan;
-    bool is_beside_records; /* per-record=no */
+    bool is_beside_records; /* It was given per-record=no. */
     struct shape shape;
     enum dtype dtype;
     struct bounds range;

@@ -24,15 +24,15 @@ enum layout {
 };
 
 struct array_options {
-    /* Where things are. */
+    /* Where the data and the labels are. */
     char *label; /* A name, an index, or NO_LABEL. */
     char *id;
-    struct buffer columns; /* Strings, as given. */
+    struct buffer columns; /* A list of strings, as the user gave them. */
     char *labels_file, *class_names, *root;
     char *masks, *image_suffix, *mask_suffix;
-    struct text_encoding encoding; /* Of text that has no byte-order mark. */
+    struct text_encoding encoding; /* Applies to text that has no byte-order mark. */
 
-    /* What must hold. */
+    /* What the data must satisfy. */
     uint64_t classes;
     struct ignored_labels ignored;
     bool has_shape;
@@ -45,7 +45,7 @@ struct array_options {
     enum dtype dtype;
     enum layout layout;
     bool normalize;
-    struct framing resize; /* Of no height unless asked for. */
+    struct framing resize; /* Its height is 0 unless resizing was asked for. */
 };
 
 static inline bool options_deny_label(const struct array_options *options)

@@ -42,32 +42,23 @@ enum label_hint label_hint(const char *name)
 
 bool name_suggests_data(const char *name)
 {
-    static const char *const names[] = {
-        "x",      "xs",        "data",         "image",         "images",
-        "img",    "imgs",      "input",        "inputs",        "features",
-        "pixels", "image_raw", "image_floats", "image/encoded", NULL};
-    return is_one_of_any_case(name, names);
+    return is_one_of_any_case(name, WORDS("x", "xs", "data", "image", "images", "img", "imgs",
+                                          "input", "inputs", "features", "pixels", "image_raw",
+                                          "image_floats", "image/encoded"));
 }
 
 bool name_suggests_mask(const char *name)
 {
-    static const char *const names[] = {"mask",
-                                        "masks",
-                                        "seg",
-                                        "segmentation",
-                                        "segmentation_mask",
-                                        "image/segmentation/class/encoded",
-                                        NULL};
-    return is_one_of_any_case(name, names);
+    return is_one_of_any_case(name, WORDS("mask", "masks", "seg", "segmentation",
+                                          "segmentation_mask", "image/segmentation/class/encoded"));
 }
 
 bool name_suggests_self_play(const char *name)
 {
-    static const char *const names[] = {
-        "state",        "states",  "board",    "boards",   "planes", "obs",   "observation",
-        "observations", "policy",  "policies", "pi",       "pis",    "value", "values",
-        "winner",       "winners", "outcome",  "outcomes", NULL};
-    return is_one_of_any_case(name, names);
+    return is_one_of_any_case(name, WORDS("state", "states", "board", "boards", "planes", "obs",
+                                          "observation", "observations", "policy", "policies", "pi",
+                                          "pis", "value", "values", "winner", "winners", "outcome",
+                                          "outcomes"));
 }
 
 void strip_numbering(char *name)
@@ -144,13 +135,13 @@ static bool is_mostly_one_hot(struct numbers sample, size_t width, size_t tenths
     return 10 * one_hot >= tenths * (sample.count / width);
 }
 
-struct impression {
+struct value_counts {
     size_t fractional, negative, huge, above_one, below_minus_one;
 };
 
-static struct impression look_at(struct numbers sample)
+static struct value_counts count_values(struct numbers sample)
 {
-    struct impression seen = {0};
+    struct value_counts seen = {0};
     for (size_t i = 0; i < sample.count; i++) {
         const double value = numeric_value(sample, i);
         seen.fractional += isfinite(value) && value != floor(value);
@@ -162,8 +153,8 @@ static struct impression look_at(struct numbers sample)
     return seen;
 }
 
-enum role role_of_answers(const struct field *field, struct numbers sample,
-                          const struct array_options *options)
+enum role infer_label_role(const struct field *field, struct numbers sample,
+                           const struct array_options *options)
 {
     if (field->form == FORM_TEXT)
         return ROLE_LABEL;
@@ -174,7 +165,7 @@ enum role role_of_answers(const struct field *field, struct numbers sample,
         is_mostly_one_hot(sample, width, options->classes == width ? 5 : 9))
         return ROLE_LABEL;
 
-    const struct impression seen = look_at(sample);
+    const struct value_counts seen = count_values(sample);
     if (width != 1) {
         const struct geometry geometry = shape_geometry(&field->shape);
         const bool is_plane = geometry.is_picture && geometry.channels == 1;
@@ -186,7 +177,7 @@ enum role role_of_answers(const struct field *field, struct numbers sample,
         return ROLE_LABEL;
     if (label_hint(field->alias[0] ? field->alias : field->name) == CLEAR_LABEL)
         return 2 * seen.fractional > sample.count ? ROLE_TARGET : ROLE_LABEL;
-    /* Ratings, prices, and the results of games. */
+    /* Game results, ratings and prices are targets, not classes. */
     const bool is_result = !is_whole && 4 * seen.negative > sample.count && !seen.above_one;
     const bool is_measure = 4 * seen.fractional > sample.count || 4 * seen.huge > sample.count ||
                             4 * seen.below_minus_one > sample.count;

@@ -6,7 +6,7 @@
 
 enum {
     PYTORCH_IGNORED_LABEL = -100,
-    NARROWEST_PICTURE = 4,
+    MIN_PICTURE_SIDE = 4,
 };
 
 const char *role_name(enum role role)
@@ -25,7 +25,7 @@ void copy_name(char name[NAME_SIZE], const char *text)
         const size_t room = NAME_SIZE - 1 - length;
         const size_t valid = utf8_prefix_size(at, strnlen((const char *)at, room));
         if (valid == 0 && room < strlen("\\xNN"))
-            break; /* Neither the next character nor a stray byte's spelling fits. */
+            break; /* Neither the next character nor an escaped byte fits. */
         memmove(name + length, at, valid);
         length += valid ? valid : (size_t)snprintf(name + length, room + 1, "\\x%02x", *at);
         at += valid ? valid : 1;
@@ -93,10 +93,10 @@ bool field_is_picture(const struct field *field)
     const struct geometry geometry = shape_geometry(&field->shape);
     return field->form == FORM_IMAGE ||
            (field->role == ROLE_DATA && field->has_shape && geometry.is_picture &&
-            min_u64(geometry.height, geometry.width) >= NARROWEST_PICTURE);
+            min_u64(geometry.height, geometry.width) >= MIN_PICTURE_SIDE);
 }
 
-/* Roles name the fields, unless one that has no role would lose its name to that. */
+/* Fields are titled by their roles, unless a plain field already has one of those titles. */
 static bool roles_can_be_titles(const struct schema *schema)
 {
     for (size_t i = 0; i < field_count(schema); i++) {

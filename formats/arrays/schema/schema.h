@@ -16,7 +16,7 @@ enum role {
     ROLE_PLAIN,
     ROLE_DATA,
     ROLE_LABEL,  /* A class: one dense number, a dense one-hot row, or a name as text. */
-    ROLE_TARGET, /* What is to be predicted, where that is no class. */
+    ROLE_TARGET, /* A value to predict that is not a class. */
     ROLE_MASK,
     ROLE_ID,
     ROLE_SPLIT, /* Text that names each record's split. */
@@ -24,23 +24,24 @@ enum role {
 };
 
 enum form {
-    FORM_DENSE, /* Numbers of one shape, which lie in a column. The others lie in cells. */
+    FORM_DENSE, /* Numbers of one shape, stored as a column. The other forms are stored in cells. */
     FORM_LIST,  /* Numbers whose shape may vary from record to record. */
     FORM_TEXT,  /* Text or opaque bytes, of dtype U8. */
     FORM_IMAGE, /* An image file. */
 };
 
 struct field {
-    char name[NAME_SIZE];  /* As the source has it, for messages. */
+    char name[NAME_SIZE];  /* The name in the source, which messages use. */
     char alias[NAME_SIZE]; /* Another name that options may use, such as x for x_train; or empty. */
-    char title[NAME_SIZE]; /* In shards and statistics. Left empty, it is settled with the rest. */
+    char title[NAME_SIZE]; /* The name in shards and statistics. schema_finish sets it if empty. */
     enum role role;
     enum form form;
     enum dtype dtype;
-    bool has_shape; /* Always if dense. Each of a list's cells must then have as many elements. */
+    /* Always true if dense. If true for a list, each cell must match the shape's size. */
+    bool has_shape;
     struct shape shape;
     bool is_optional; /* Records, and other files, may lack it. */
-    bool may_widen;   /* Later versions of its format add to it, so other files may differ. */
+    bool may_widen;   /* Later versions of the format extend it, so other files may differ. */
     bool allows_nan;
     uint64_t classes; /* How many the format allows, or 0. */
     struct ignored_labels ignored;
@@ -49,9 +50,9 @@ struct field {
 /* Starts as zeros. */
 struct schema {
     struct buffer fields;
-    json_t *columns;     /* The names of the data's elements, in a table. Or NULL. */
-    json_t *class_names; /* The input's own, or NULL. */
-    const struct known_schema *known_schema; /* Or NULL. */
+    json_t *columns;                         /* The names of a table's data columns, or NULL. */
+    json_t *class_names;                     /* The class names that the input states, or NULL. */
+    const struct known_schema *known_schema; /* May be NULL. */
 };
 
 static inline size_t field_count(const struct schema *schema)
@@ -64,7 +65,7 @@ static inline struct field *field_at(const struct schema *schema, size_t index)
     return &BUFFER_ITEMS(&schema->fields, struct field)[index];
 }
 
-/* Of one record of a dense field. */
+/* Returns the bytes that a dense field takes in one record. */
 static inline size_t field_size(const struct field *field)
 {
     return shape_elements(&field->shape) * dtype_size(field->dtype);
@@ -77,30 +78,30 @@ struct field *schema_add(struct schema *schema, const char *name, enum form form
 size_t schema_find(const struct schema *schema, const char *name);
 size_t schema_find_role(const struct schema *schema, enum role role);
 
-/* Comes once the roles are given. Settles the titles, and applies what the options say. */
+/* Call it once the roles are assigned. It sets the titles and applies the options. */
 void schema_settle(struct schema *schema, const struct array_options *options);
 /* Replaces `into`. Returns false without memory. */
 bool schema_copy(struct schema *into, const struct schema *from);
 void schema_free(struct schema *schema);
 
 void copy_name(char name[NAME_SIZE], const char *text);
-/* By its name, its alias or its title. */
+/* True if `name` is the field's name, alias or title. */
 bool field_answers_to(const struct field *field, const char *name);
 /* Returns NULL if --expect does not name it. */
 const struct expectation *field_expectation_named(const char *name,
                                                   const struct array_options *options);
-/* Never NULL: a field that --expect does not name gets one that asks for nothing. */
+/* Never returns NULL. A field that --expect does not name gets an empty expectation. */
 const struct expectation *field_expectation(const struct field *field,
                                             const struct array_options *options);
-/* Whether its numbers are pixels. */
+/* True if the field's numbers are pixels. */
 bool field_is_picture(const struct field *field);
-/* Whether it is what a test set may keep to itself. */
+/* True for labels, targets and masks, which a test split may omit. */
 static inline bool field_is_answer(const struct field *field)
 {
     return field->role == ROLE_LABEL || field->role == ROLE_TARGET || field->role == ROLE_MASK;
 }
 
-/* As manifests spell it, and as the title of a field that has the role. */
+/* Returns the name that manifests use, which is also the default title of a field in that role. */
 const char *role_name(enum role role);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
+#include "base/words.h"
 
 uint64_t shape_elements(const struct shape *shape)
 {
@@ -45,7 +46,7 @@ bool shape_fits(const struct shape *shape, const struct shape *expected)
 bool shape_parse(const char *text, struct shape *shape)
 {
     *shape = (struct shape){0};
-    if (strcmp(text, "scalar") == 0 || strcmp(text, "()") == 0 || !*text)
+    if (is_one_of(text, WORDS("scalar", "()", "")))
         return true;
     for (const char *at = text; shape->rank < MAX_RANK; at++) {
         char size[24];
@@ -94,13 +95,19 @@ struct geometry shape_geometry(const struct shape *shape)
     const uint64_t *dims = shape->dims;
     if (shape_elements(shape) == 0 || (shape->rank != 2 && shape->rank != 3))
         return (struct geometry){0};
+    struct geometry geometry = {.is_picture = true, .height = dims[0], .width = dims[1]};
+    geometry.channels = shape->rank == 2 ? 1 : dims[2];
     if (shape->rank == 2)
-        return (struct geometry){true, false, dims[0], dims[1], 1};
-    /* Where both ends could count channels, the likelier count does. */
+        return geometry;
+    /* If either end could be the channels, prefer the end that is 1 or 3. */
     const bool first_is_likelier = (dims[0] == 1 || dims[0] == 3) && dims[2] != 1 && dims[2] != 3;
     if (dims[2] <= MAX_CHANNELS && !first_is_likelier)
-        return (struct geometry){true, false, dims[0], dims[1], dims[2]};
-    return (struct geometry){dims[0] <= MAX_CHANNELS, true, dims[1], dims[2], dims[0]};
+        return geometry;
+    return (struct geometry){.is_picture = dims[0] <= MAX_CHANNELS,
+                             .channels_first = true,
+                             .height = dims[1],
+                             .width = dims[2],
+                             .channels = dims[0]};
 }
 
 struct channels shape_channels(const struct shape *shape)

@@ -5,7 +5,7 @@
 #include "formats/format.h"
 #include "kernels/numeric/numeric.h"
 
-/* In an expected shape. */
+/* Matches any size in an expected shape. */
 #define ANY_SIZE UINT64_MAX
 
 struct shape {
@@ -13,12 +13,12 @@ struct shape {
     uint64_t dims[MAX_RANK];
 };
 
-/* UINT64_MAX if that overflows. */
+/* Returns UINT64_MAX if the count overflows. */
 uint64_t shape_elements(const struct shape *shape);
 bool shape_equal(const struct shape *a, const struct shape *b);
-/* Sizes of 1 do not count, and `expected` may hold ANY_SIZE. */
+/* Ignores dimensions of size 1. `expected` may hold ANY_SIZE. */
 bool shape_fits(const struct shape *shape, const struct shape *expected);
-/* "28x28", "362", "*x3", "scalar". */
+/* Accepts text such as "28x28", "362", "*x3" or "scalar". */
 bool shape_parse(const char *text, struct shape *shape);
 
 struct shape_text {
@@ -26,7 +26,7 @@ struct shape_text {
 };
 
 struct shape_text shape_text(const struct shape *shape);
-/* The place of an element, as "[2, 3]". */
+/* Formats the index of an element, such as "[2, 3]". */
 struct shape_text shape_index_text(const struct shape *shape, uint64_t element);
 
 /* How a shape reads as a picture: HW, HWC or CHW. */
@@ -37,7 +37,7 @@ struct geometry {
 };
 
 struct geometry shape_geometry(const struct shape *shape);
-/* One channel for what is no picture. */
+/* A shape that is not a picture has one channel. */
 struct channels shape_channels(const struct shape *shape);
 
 #endif

@@ -1,7 +1,7 @@
 /* protobuf-c is not used, for two reasons. With it, `check` took a third longer on records of 27
  * scalar features. And where a feature's list comes in several pieces, which the wire format says
  * to join, it keeps only the last piece, so a NaN in an earlier one goes unseen. */
-#include "formats/arrays/tfrecord/example.h"
+#include "formats/arrays/tfrecord/tfrecord.h"
 
 #include "base/span.h"
 #include "base/text.h"
@@ -208,10 +208,10 @@ static void add_feature(struct parser *parser, struct item item, struct span bod
     struct values measured = {0};
     item.is_refused = !read_values(parser, body, is_sequence, &measured);
     if (item.is_refused)
-        sample_complain(sample, RULE_WRONG_TYPE, "the steps of \"%s\" are of different kinds",
-                        item_name(&item).text);
+        sample_report(sample, RULE_WRONG_TYPE, "the steps of \"%s\" are of different kinds",
+                      item_name(&item).text);
     else if (measured.size > MAX_RECORD - min_u64(sample->made_bytes, MAX_RECORD))
-        sample_complain(sample, RULE_TOO_LARGE, "its values take up more than the limit of 1 GiB");
+        sample_report(sample, RULE_TOO_LARGE, "its values take up more than the limit of 1 GiB");
     if (parser->problem || sample->is_discarded)
         return;
 

@@ -1,4 +1,4 @@
-#include "formats/arrays/tfrecord/framing.h"
+#include "formats/arrays/tfrecord/tfrecord.h"
 
 #include <inttypes.h>
 
@@ -32,7 +32,7 @@ static struct resync_step test_for_frame(struct resync *search, struct view rest
                                 .is_found = is_found};
 }
 
-/* Passes over all before the next sound header or break, and returns how much that was. */
+/* Skips to the next sound header or break, and returns how many bytes that was. */
 static uint64_t skip_to_frame(struct sample_reader *reader)
 {
     struct resync search = {.stream = reader->stream,
@@ -73,16 +73,16 @@ static void lose_frame(struct sample_reader *reader, struct damage *damage, uint
     add_loss(reader->stream, damage, offset, lost);
 }
 
-/* The stream has stopped, `present` bytes into a record of `size`, or into its header if 0. */
-static void stop(struct sample_reader *reader, struct stretch *stretch, uint64_t offset,
+/* Handles a break `present` bytes into a record of `size` bytes. `size` is 0 inside a header. */
+static void stop(struct sample_reader *reader, struct record_chunk *chunk, uint64_t offset,
                  uint64_t present, uint64_t size)
 {
-    struct damage *damage = &stretch->damage;
+    struct damage *damage = &chunk->damage;
     if (stream_take_damage(reader->stream, damage)) {
         add_loss(reader->stream, damage, offset, present + skip_to_frame(reader));
         return;
     }
-    stretch->is_last = true;
+    chunk->is_last = true;
     if (present == 0)
         return;
     if (size)
@@ -94,27 +94,27 @@ static void stop(struct sample_reader *reader, struct stretch *stretch, uint64_t
     add_loss(reader->stream, damage, offset, present);
 }
 
-bool read_frame(struct sample_reader *reader, struct stretch *stretch, struct error *err)
+bool read_frame(struct sample_reader *reader, struct record_chunk *chunk, struct error *err)
 {
     (void)err;
     struct stream *stream = reader->stream;
     const uint64_t offset = stream->offset;
     const struct view view = stream_view(stream, FRAME_HEADER_SIZE);
     if (view.size < FRAME_HEADER_SIZE) {
-        stop(reader, stretch, offset, stream_append(stream, &stretch->stored, view.size), 0);
+        stop(reader, chunk, offset, stream_append(stream, &chunk->stored, view.size), 0);
         return true;
     }
     const uint64_t length = load_le64(view.bytes);
     const bool is_sound = crc_follows(reader->dataset->simd, view.bytes, sizeof length);
     if (!is_sound || length > MAX_RECORD) {
-        lose_frame(reader, &stretch->damage, length, is_sound);
+        lose_frame(reader, &chunk->damage, length, is_sound);
         return true;
     }
     const uint64_t size = FRAME_HEADER_SIZE + length + FRAME_FOOTER_SIZE;
-    const uint64_t present = stream_append(stream, &stretch->stored, size);
+    const uint64_t present = stream_append(stream, &chunk->stored, size);
     if (present < size)
-        stop(reader, stretch, offset, present, size);
+        stop(reader, chunk, offset, present, size);
     else
-        stretch_end_record(stretch, offset);
+        chunk_end_record(chunk, offset);
     return true;
 }

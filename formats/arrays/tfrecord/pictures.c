@@ -1,4 +1,4 @@
-#include "formats/arrays/tfrecord/pictures.h"
+#include "formats/arrays/tfrecord/tfrecord.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -9,9 +9,9 @@
 #include "formats/codecs/image.h"
 
 enum {
-    TEXT_LOOK = 64,
+    TEXT_SAMPLE_SIZE = 64,
     MAX_TRIED_NAMES = 16,
-    SMALLEST_UNNAMED_IMAGE = 48,
+    MIN_UNNAMED_IMAGE_SIZE = 48,
 };
 
 static bool is_one_string(const struct item *item)
@@ -29,14 +29,14 @@ static bool name_suggests_pixels(const char *name)
 
 static bool is_printable(const struct cell *cell)
 {
-    for (size_t i = 0; i < min_u64(cell->size, TEXT_LOOK); i++) {
+    for (size_t i = 0; i < min_u64(cell->size, TEXT_SAMPLE_SIZE); i++) {
         if (cell->bytes[i] < ' ' || cell->bytes[i] > '~')
             return false;
     }
     return true;
 }
 
-/* As tf.io.serialize_tensor writes it: the dtype, and then the shape. */
+/* Recognises the output of tf.io.serialize_tensor, which starts with the dtype and the shape. */
 static bool is_serialized_tensor(const struct cell *cell)
 {
     return cell->size > 4 && cell->bytes[0] == 0x08 && cell->bytes[2] == 0x12 &&
@@ -56,7 +56,7 @@ static uint64_t stated_size(const struct sample *sample, const char *const *name
 
 #define STATED_SIZE(sample, ...) stated_size(sample, WORDS(__VA_ARGS__))
 
-/* What the record's own features say, or else --shape. Of no rank if neither does. */
+/* Returns the shape that the record's features state, or else --shape, or else rank 0. */
 static struct shape stated_shape(const struct sample *sample)
 {
     const struct array_options *options = sample->dataset->options;
@@ -70,7 +70,7 @@ static struct shape stated_shape(const struct sample *sample)
                                                                               : (struct shape){0};
 }
 
-/* Adds the channels where only the sides are stated. Returns whether it then has that size. */
+/* Infers the channels if only the sides are stated. True if the shape then has `elements`. */
 static bool complete_shape(struct shape *shape, uint64_t elements)
 {
     const uint64_t stated = shape_elements(shape);
@@ -81,57 +81,58 @@ static bool complete_shape(struct shape *shape, uint64_t elements)
     return fits;
 }
 
-struct pixel_votes {
+struct pixel_counts {
     size_t strings, images, texts, tensors, fitting, wider;
 };
 
-static struct pixel_votes count_votes(const struct sample *samples, size_t count, const char *name)
+static struct pixel_counts count_strings(const struct sample *samples, size_t count,
+                                         const char *name)
 {
-    struct pixel_votes votes = {0};
+    struct pixel_counts counts = {0};
     for (size_t i = 0; i < count; i++) {
         const struct item *item = sample_find(&samples[i], name);
         if (!is_one_string(item))
             continue;
         const struct shape stated = stated_shape(&samples[i]);
-        votes.strings++;
-        votes.images += image_kind_of(item->cell.bytes, item->cell.size) != NULL;
-        votes.texts += is_printable(&item->cell);
-        votes.tensors += is_serialized_tensor(&item->cell);
+        counts.strings++;
+        counts.images += image_kind_of(item->cell.bytes, item->cell.size) != NULL;
+        counts.texts += is_printable(&item->cell);
+        counts.tensors += is_serialized_tensor(&item->cell);
         for (size_t width = 1; stated.rank && width <= sizeof(double); width *= 2) {
             struct shape shape = stated;
             if (item->cell.size % width == 0 && complete_shape(&shape, item->cell.size / width)) {
-                *(width == 1 ? &votes.fitting : &votes.wider) += 1;
+                *(width == 1 ? &counts.fitting : &counts.wider) += 1;
                 break;
             }
         }
     }
-    return votes;
+    return counts;
 }
 
 static bool holds_pixels(const struct sample *samples, size_t count, struct bare_pixels *pixels,
                          struct buffer *scoped_findings)
 {
     const char *name = pixels->name.text;
-    const struct pixel_votes votes = count_votes(samples, count, name);
+    const struct pixel_counts counts = count_strings(samples, count, name);
     struct field field = {.title = "data"};
     copy_name(field.name, name);
     const struct expectation *expected = field_expectation(&field, samples->dataset->options);
     pixels->dtype = expected->has_dtype ? expected->dtype : DTYPE_U8;
-    if (2 * votes.strings < count || 2 * votes.images >= votes.strings)
+    if (2 * counts.strings < count || 2 * counts.images >= counts.strings)
         return false;
-    if (2 * votes.fitting > votes.strings)
+    if (2 * counts.fitting > counts.strings)
         return true;
-    if (2 * votes.tensors > votes.strings)
+    if (2 * counts.tensors > counts.strings)
         add_whole_finding(scoped_findings, RULE_UNCHECKED,
                           "\"%s\" holds serialized tensors, whose values are not checked",
                           field.name);
-    else if (2 * votes.wider > votes.strings && !expected->has_dtype)
+    else if (2 * counts.wider > counts.strings && !expected->has_dtype)
         add_whole_finding(scoped_findings, RULE_UNCHECKED,
                           "\"%s\" has several bytes to a value; name their type, as in --expect "
                           "%s:dtype=float32",
                           field.name, field.name);
     else
-        return 2 * votes.texts <= votes.strings && !text_ends_with(name, "encoded");
+        return 2 * counts.texts <= counts.strings && !text_ends_with(name, "encoded");
     return false;
 }
 
@@ -181,7 +182,7 @@ static bool seems_image(const char *name, const uint8_t *bytes, size_t size)
     if (name_suggests_pixels(name) || name_suggests_mask(name))
         return image_kind_of(bytes, size) || (size > 0 && strcmp(name, "image/encoded") == 0);
     /* Text and hashes may well start like PNM or JPEG XL. */
-    return size >= SMALLEST_UNNAMED_IMAGE && bytes[0] != 'P' && bytes[1] != '\n' &&
+    return size >= MIN_UNNAMED_IMAGE_SIZE && bytes[0] != 'P' && bytes[1] != '\n' &&
            image_kind_of(bytes, size);
 }
 
@@ -198,7 +199,7 @@ static void check_frames(struct sample *sample, const struct item *item, const s
     }
 }
 
-static void mark_strings(struct sample *sample, size_t index, const char *name)
+static void prepare_strings(struct sample *sample, size_t index, const char *name)
 {
     struct item *item = item_at(sample, index);
     if (item->strings == 1 && !item->may_vary) {
@@ -214,7 +215,7 @@ static void mark_strings(struct sample *sample, size_t index, const char *name)
         check_frames(sample, item, lengths);
 }
 
-void mark_pictures(struct sample *sample, const struct bare_pixels *pixels)
+void prepare_pictures(struct sample *sample, const struct bare_pixels *pixels)
 {
     for (size_t i = 0; i < item_count(sample) && !sample->is_discarded && !sample->arena->failed;
          i++) {
@@ -223,8 +224,8 @@ void mark_pictures(struct sample *sample, const struct bare_pixels *pixels)
         if (pixels->name.text[0] && is_one_string(item) && item_is_named(item, pixels->name.text))
             shape_pixels(sample, item, pixels->dtype);
         else if (item->form == FORM_TEXT && item->cell.bytes)
-            mark_strings(sample, i, name.text);
-        /* There is one of each for every object, and most pictures have one object. */
+            prepare_strings(sample, i, name.text);
+        /* Object annotations vary in length, even if most pictures have exactly one object. */
         item->may_vary |= strstr(name.text, "object") || strstr(name.text, "box");
     }
 }

@@ -2,9 +2,6 @@
 
 #include "base/files.h"
 #include "formats/arrays/family.h"
-#include "formats/arrays/tfrecord/example.h"
-#include "formats/arrays/tfrecord/framing.h"
-#include "formats/arrays/tfrecord/pictures.h"
 #include "formats/common/file_names.h"
 #include "formats/detect.h"
 #include "formats/io/unsupported_type.h"
@@ -13,7 +10,7 @@
 /* Bytes in view are copied twice, and the rest of a large record only once. */
 #define VIEW_STEP (64 * KIB)
 
-/* The one field of a record that is no Example. */
+/* The name of the only field of a record that is not an Example. */
 static const char payload_name[] = "payload";
 
 struct tfrecord_reader {
@@ -36,7 +33,8 @@ static bool is_in_zlib(const uint8_t *head, size_t size)
     if (size < CODEC_MAGIC_SIZE || !zlib_codec.starts_member(head) || starts_with_frame(head, size))
         return false;
     uint8_t header[FRAME_HEADER_SIZE];
-    struct codec_step step = {head, min_u64(size, FIRST_LOOK), header, sizeof header, NULL};
+    struct codec_step step = {
+        .in = head, .in_size = min_u64(size, FIRST_LOOK), .out = header, .out_size = sizeof header};
     void *decoder = zlib_codec.open();
     if (decoder) {
         zlib_codec.decode(decoder, &step);
@@ -45,16 +43,16 @@ static bool is_in_zlib(const uint8_t *head, size_t size)
     return starts_with_frame(header, sizeof header - step.out_size);
 }
 
-static enum probe_score probe(const struct probe_data *probe_data)
+static enum probe_score probe(const struct probe_data *data)
 {
-    const uint8_t *head = probe_data->head;
-    const size_t size = probe_data->size;
+    const uint8_t *head = data->head;
+    const size_t size = data->size;
     if (starts_with_frame(head, size) || is_in_zlib(head, size))
         return PROBE_SURE;
     /* The first record may be damaged. Shards are often named like train-00000-of-01024. */
-    const bool is_likely = format_of_file_name(probe_data->name) == &tfrecord_format
+    const bool is_likely = format_of_file_name(data->name) == &tfrecord_format
                                ? !other_unsupported_type(head, size)
-                               : strstr(path_last_part(probe_data->name), "-of-") &&
+                               : strstr(path_last_part(data->name), "-of-") &&
                                      find_frame(SIMD_PORTABLE, head, size) < size;
     return is_likely ? PROBE_WEAK : PROBE_NONE;
 }
@@ -65,28 +63,28 @@ static void parse(const struct sample_reader *base, struct framed record, struct
     const uint8_t *payload = record.bytes + FRAME_HEADER_SIZE;
     const size_t size = record.size - FRAME_HEADER_SIZE - FRAME_FOOTER_SIZE;
     if (!crc_follows(base->dataset->simd, payload, size)) {
-        sample_complain(sample, RULE_CHECKSUM, "the record's %zu bytes fail their CRC", size);
+        sample_report(sample, RULE_CHECKSUM, "the record's %zu bytes fail their CRC", size);
         return;
     }
     const char *problem = reader->payloads == OPAQUE ? "" : parse_example(payload, size, sample);
     if (problem && reader->payloads == EXAMPLES) {
-        sample_complain(sample, RULE_RECORD_CORRUPT,
-                        "it is no Example, as the other records are: %s", problem);
+        sample_report(sample, RULE_RECORD_CORRUPT, "it is no Example, as the other records are: %s",
+                      problem);
     } else if (problem) {
         sample->items.size = 0;
         sample_add(sample, &(struct item){payload_name, strlen(payload_name), .form = FORM_TEXT,
                                           .cell = {.bytes = payload, .size = size}});
     } else if (reader->payloads == EXAMPLES) {
-        mark_pictures(sample, &reader->pixels);
+        prepare_pictures(sample, &reader->pixels);
     }
 }
 
-static void study(struct sample_reader *base, const struct sample *samples, size_t count)
+static void configure(struct sample_reader *base, const struct sample *samples, size_t count)
 {
     struct tfrecord_reader *reader = (struct tfrecord_reader *)base;
     size_t opaque = 0;
     for (size_t i = 0; i < count; i++) {
-        /* No feature's name lies outside its record. */
+        /* Compare pointers, because a real feature could be named "payload" too. */
         opaque += item_count(&samples[i]) == 1 && item_at(&samples[i], 0)->name == payload_name;
     }
     reader->payloads = 2 * opaque > count ? OPAQUE : EXAMPLES;
@@ -105,7 +103,7 @@ static bool open_tfrecord(const struct opening *opening, struct reader **reader,
         .reader_size = sizeof(struct tfrecord_reader),
         .is_lenient = true,
         .frame = read_frame,
-        .study = study,
+        .configure = configure,
         .parse = parse,
     };
     (void)damage;

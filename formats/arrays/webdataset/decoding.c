@@ -10,7 +10,7 @@ enum {
     MAX_NUMBER = 40,
 };
 
-/* Several members make one stream, and zeros may follow them. */
+/* The data may have several gzip members, and zeros may follow them. */
 static enum codec_status inflate_all(void *decoder, struct codec_step *step, size_t limit,
                                      struct buffer *out)
 {
@@ -22,7 +22,7 @@ static enum codec_status inflate_all(void *decoder, struct codec_step *step, siz
         out->size += INFLATION_STEP - step->out_size;
         if (status == CODEC_MEMBER_END && !all_zero(step->in, step->in_size))
             gzip_codec.restart(decoder);
-        else if (status != CODEC_GOING || (step->in_size == 0 && step->out_size > 0))
+        else if (status != CODEC_CONTINUE || (step->in_size == 0 && step->out_size > 0))
             return status;
     }
     return CODEC_TOO_LARGE;
@@ -44,7 +44,7 @@ void inflate_item(struct sample *sample, struct item *item)
     else if (status == CODEC_TOO_LARGE)
         refuse_item(sample, item, RULE_TOO_LARGE,
                     "%.200s: a sample's fields may inflate to at most 64 MiB", name);
-    else if (status == CODEC_GOING)
+    else if (status == CODEC_CONTINUE)
         refuse_item(sample, item, RULE_TRUNCATED, "%.200s: the gzip data breaks off", name);
     else
         refuse_item(sample, item, RULE_CHECKSUM, "%.200s: the gzip data is damaged (%s)", name,

@@ -1,4 +1,4 @@
-#include "formats/arrays/webdataset/fields.h"
+#include "formats/arrays/webdataset/decoding.h"
 
 #include "formats/arrays/schema/role_names.h"
 #include "formats/arrays/webdataset/gathering.h"
@@ -60,18 +60,21 @@ static void add_member(struct sample *sample, const struct sample_member *member
         return;
     for (char *at = field; *at; at++)
         *at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
-    struct item item = {field, strlen(field), hint_of(sample, field, type_of_field(field)),
-                        .form = FORM_TEXT,
-                        .cell = {member->data, member->size, NULL, member->name}};
+    struct item item = {
+        .name = field,
+        .name_size = strlen(field),
+        .hint = hint_of(sample, field, type_of_field(field)),
+        .form = FORM_TEXT,
+        .cell = {.bytes = member->data, .size = member->size, .name = member->name}};
     if (is_resource_fork(member->name))
         refuse_item(sample, &item, RULE_LITTER,
-                    "%.200s is macOS's leftover; loaders take it for a sample, and part the "
+                    "%.200s is macOS metadata; loaders take it for a sample, which separates the "
                     "members around it",
                     member->name);
     else if (member->problem)
         refuse_item(sample, &item, member->rule, "%.200s: %s", member->name, member->problem);
     if (sample_find(sample, field))
-        sample_complain(sample, RULE_REPEATED_NAME, "the field \"%.200s\" comes twice", field);
+        sample_report(sample, RULE_REPEATED_NAME, "the field \"%.200s\" comes twice", field);
     else
         sample_add(sample, &item);
 }
@@ -122,11 +125,11 @@ void parse_members(struct framed record, const struct conventions *conventions,
         image->name = image_field;
         image->name_size = strlen(image_field);
     }
-    /* Where all labels were written first, no other sample shows what these lack. */
+    /* If a tar has all its labels first, the inferred schema has no other field to miss. */
     if (count == 1 && item_is_named(item_at(sample, 0), "cls") &&
         is_label(sample, item_at(sample, 0)))
-        sample_complain(sample, RULE_MISSING_PART,
-                        "it has nothing but its label; a sample's members must be adjacent");
+        sample_report(sample, RULE_MISSING_PART,
+                      "it has nothing but its label; a sample's members must be adjacent");
     const char *id = sample->dataset->options->id;
     if (id && strcmp(id, KEY_FIELD) == 0)
         sample_add(sample, &(struct item){KEY_FIELD, strlen(KEY_FIELD), .form = FORM_TEXT,

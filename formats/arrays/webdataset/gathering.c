@@ -4,15 +4,16 @@
 #include "formats/arrays/webdataset/naming.h"
 
 enum {
-    /* Ends a batch before its gzipped fields could inflate to much. */
+    /* A gzipped field counts this many times its size, so that a batch cannot inflate too far. */
     GZIP_WEIGHT = 32,
 };
 
-/* In the notes, followed by the member's name and then by any problem or sparse data. */
+/* Describes one member in the notes. Its name follows, and then a tail: a problem or sparse
+ * data. */
 struct note {
     size_t name_size, tail_size;
-    size_t start, size; /* In the record, unless there is a tail. */
-    enum rule rule;     /* RULE_COUNT without a problem. */
+    size_t start, size; /* The data's place in the record. With a tail, `start` is unused. */
+    enum rule rule;     /* RULE_COUNT if there is no problem. */
 };
 
 bool take_member(struct framed *record, struct sample_member *member)
@@ -23,15 +24,17 @@ bool take_member(struct framed *record, struct sample_member *member)
     memcpy(&note, record->notes, sizeof note);
     const uint8_t *name = record->notes + sizeof note;
     const uint8_t *tail = name + note.name_size;
-    *member = (struct sample_member){
-        (const char *)name, note.tail_size ? tail : record->bytes + note.start, note.size,
-        note.rule == RULE_COUNT ? NULL : (const char *)tail, note.rule};
+    *member = (struct sample_member){.name = (const char *)name,
+                                     .data = note.tail_size ? tail : record->bytes + note.start,
+                                     .size = note.size,
+                                     .problem = note.rule == RULE_COUNT ? NULL : (const char *)tail,
+                                     .rule = note.rule};
     record->notes = tail + note.tail_size;
     record->notes_size -= sizeof note + note.name_size + note.tail_size;
     return true;
 }
 
-/* The sample under way. */
+/* The sample that is being gathered. */
 struct draft {
     size_t stored_start, notes_start;
     uint64_t offset;
@@ -40,32 +43,33 @@ struct draft {
     bool has_gap;
 };
 
-static void add_note(struct stretch *stretch, const char *name, struct note note, const void *tail)
+static void add_note(struct record_chunk *chunk, const char *name, struct note note,
+                     const void *tail)
 {
     note.name_size = strlen(name) + 1;
-    buffer_append(&stretch->notes, &note, sizeof note);
-    buffer_append(&stretch->notes, name, note.name_size);
+    buffer_append(&chunk->notes, &note, sizeof note);
+    buffer_append(&chunk->notes, name, note.name_size);
     if (note.tail_size > 0)
-        buffer_append(&stretch->notes, tail, note.tail_size);
+        buffer_append(&chunk->notes, tail, note.tail_size);
 }
 
-static void add_problem(struct stretch *stretch, const char *name, enum rule rule,
+static void add_problem(struct record_chunk *chunk, const char *name, enum rule rule,
                         const char *problem)
 {
-    add_note(stretch, name, (struct note){.tail_size = strlen(problem) + 1, .rule = rule}, problem);
+    add_note(chunk, name, (struct note){.tail_size = strlen(problem) + 1, .rule = rule}, problem);
 }
 
-static void heed_type(struct gatherer *gatherer, struct sample_reader *reader,
-                      struct stretch *stretch)
+static void check_field_type(struct gatherer *gatherer, struct sample_reader *reader,
+                             struct record_chunk *chunk)
 {
     const char *name = gatherer->entry.name;
     const char *field = name + key_length(name) + 1;
     const struct field_type type = type_of_field(field);
-    stretch->extra_weight += type.is_gzipped ? GZIP_WEIGHT * gatherer->entry.size : 0;
-    if (gatherer->has_remarked || type.content > CONTENT_PICKLE || is_resource_fork(name) ||
-        label_hint(field) == CLEAR_LABEL)
+    chunk->extra_weight += type.is_gzipped ? GZIP_WEIGHT * gatherer->entry.size : 0;
+    if (gatherer->has_reported_unchecked || type.content > CONTENT_PICKLE ||
+        is_resource_fork(name) || label_hint(field) == CLEAR_LABEL)
         return;
-    gatherer->has_remarked = true;
+    gatherer->has_reported_unchecked = true;
     add_whole_finding(&reader->base.scoped_findings, RULE_UNCHECKED,
                       "fields such as \"%.100s\" %s, so their bytes are carried along unchecked",
                       field,
@@ -91,39 +95,41 @@ static void check_compression(struct gatherer *gatherer, struct sample_reader *r
         is_xz ? "xz streams" : "gzip members", gatherer->entry.name);
 }
 
-static void add_member(struct gatherer *gatherer, struct stretch *stretch, struct draft *draft)
+static void add_member(struct gatherer *gatherer, struct record_chunk *chunk, struct draft *draft)
 {
     const struct tar_entry *entry = &gatherer->entry;
-    const size_t start = stretch->stored.size - draft->stored_start;
-    const size_t held = start + stretch->notes.size - draft->notes_start;
+    const size_t start = chunk->stored.size - draft->stored_start;
+    const size_t held = start + chunk->notes.size - draft->notes_start;
     draft->has_gap |= draft->members > 0 && entry->offset != gatherer->next_offset;
     draft->offset = draft->members++ ? draft->offset : entry->offset;
     gatherer->next_offset = entry->offset + entry->raw_size;
     if (draft->is_too_large || draft->members > MAX_FIELDS ||
         held + max_u64(entry->raw_size, entry->size) > MAX_RECORD) {
         if (!draft->is_too_large)
-            add_problem(stretch, entry->name, RULE_TOO_LARGE,
+            add_problem(chunk, entry->name, RULE_TOO_LARGE,
                         "a sample may have at most 1,024 members and 1 GiB");
         draft->is_too_large = true;
         draft->has_gap = true;
         return;
     }
     if (gatherer->damage.records) {
-        add_problem(stretch, entry->name, gatherer->damage.rule, gatherer->damage.message);
+        add_problem(chunk, entry->name, gatherer->damage.rule, gatherer->damage.message);
         draft->has_gap = true;
         return;
     }
-    buffer_append(&stretch->stored, entry->raw, entry->raw_size);
+    buffer_append(&chunk->stored, entry->raw, entry->raw_size);
     const uintptr_t place = (uintptr_t)entry->data - (uintptr_t)entry->raw;
     const bool is_sparse = place > entry->raw_size;
     if (entry->kind == MEMBER_FILE)
-        add_note(stretch, entry->name,
-                 (struct note){0, is_sparse ? entry->size : 0, is_sparse ? 0 : start + place,
-                               entry->size, RULE_COUNT},
+        add_note(chunk, entry->name,
+                 (struct note){.tail_size = is_sparse ? entry->size : 0,
+                               .start = is_sparse ? 0 : start + place,
+                               .size = entry->size,
+                               .rule = RULE_COUNT},
                  entry->data);
     else
-        add_problem(stretch, entry->name, RULE_MISSING_PART,
-                    "it is a link, which loaders pass over; tar --dereference --hard-dereference "
+        add_problem(chunk, entry->name, RULE_MISSING_PART,
+                    "it is a link, which loaders skip; tar --dereference --hard-dereference "
                     "stores the file");
 }
 
@@ -139,7 +145,7 @@ static bool is_field(const struct tar_entry *entry)
            key_length(entry->name) > 0;
 }
 
-/* Reads on to the next entry that is some sample's, or to damage or the end. */
+/* Reads on to the next entry that belongs to a sample, or to damage or the end. */
 static bool look_ahead(struct gatherer *gatherer, struct error *err)
 {
     while (!gatherer->has_step) {
@@ -152,43 +158,43 @@ static bool look_ahead(struct gatherer *gatherer, struct error *err)
     return true;
 }
 
-/* A sample that the damage has cut short is part of it, and no record of its own. */
+/* A sample that the damage has truncated counts as part of the damage, not as a record. */
 static void end_tar(struct gatherer *gatherer, const struct sample_reader *reader,
-                    struct stretch *stretch, const struct draft *draft)
+                    struct record_chunk *chunk, const struct draft *draft)
 {
     const char *cut = gatherer->entry.name;
-    struct damage *damage = &stretch->damage;
+    struct damage *damage = &chunk->damage;
     *damage = gatherer->damage;
-    stretch->is_last = true;
+    chunk->is_last = true;
     if (draft->members == 0)
         return;
     const bool is_cut_short =
         damage->records && damage->rule != RULE_APPENDED_DATA &&
         (cut ? has_key(gatherer, cut) : draft->members < gatherer->last_member_count);
     if (!is_cut_short) {
-        stretch_end_record(stretch, draft->offset);
+        chunk_end_record(chunk, draft->offset);
         return;
     }
-    const size_t torn = stretch->stored.size - draft->stored_start;
+    const size_t torn = chunk->stored.size - draft->stored_start;
     damage->offset = damage->fails_dataset ? damage->offset : draft->offset;
     damage->lost_bytes += torn;
     damage->stored_bytes += (double)torn * stream_stored_share(reader->stream);
 }
 
-bool gather_sample(struct gatherer *gatherer, struct sample_reader *reader, struct stretch *stretch,
-                   struct error *err)
+bool gather_sample(struct gatherer *gatherer, struct sample_reader *reader,
+                   struct record_chunk *chunk, struct error *err)
 {
     if (!gatherer->tar)
         gatherer->tar = tar_stream_open(reader->stream, MAX_RECORD);
     if (!gatherer->tar)
         return fail_memory(err);
     const struct tar_entry *entry = &gatherer->entry;
-    struct draft draft = {stretch->stored.size, .notes_start = stretch->notes.size};
+    struct draft draft = {chunk->stored.size, .notes_start = chunk->notes.size};
     for (;; gatherer->has_step = false) {
         if (!look_ahead(gatherer, err))
             return false;
         if (gatherer->step == TAR_END) {
-            end_tar(gatherer, reader, stretch, &draft);
+            end_tar(gatherer, reader, chunk, &draft);
             return true;
         }
         if (draft.members > 0 && !has_key(gatherer, entry->name))
@@ -197,13 +203,13 @@ bool gather_sample(struct gatherer *gatherer, struct sample_reader *reader, stru
         buffer_append(&gatherer->key, entry->name, key_length(entry->name));
         if (!buffer_reserve(&gatherer->key, 1))
             return fail_memory(err);
-        add_member(gatherer, stretch, &draft);
+        add_member(gatherer, chunk, &draft);
         check_compression(gatherer, reader);
         if (entry->kind == MEMBER_FILE && !gatherer->damage.records)
-            heed_type(gatherer, reader, stretch);
+            check_field_type(gatherer, reader, chunk);
     }
-    stretch_end_record(stretch, draft.offset);
-    stretch->is_closed = draft.has_gap || entry->offset != gatherer->next_offset;
+    chunk_end_record(chunk, draft.offset);
+    chunk->is_closed = draft.has_gap || entry->offset != gatherer->next_offset;
     gatherer->last_member_count = draft.members;
     return true;
 }

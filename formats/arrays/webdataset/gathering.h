@@ -8,7 +8,7 @@
 /* Starts as zeros. */
 struct gatherer {
     struct tar_stream *tar;
-    /* What has been read, and belongs to no sample yet. */
+    /* The entry that has been read ahead, and belongs to no sample yet. */
     bool has_step;
     enum tar_step step;
     struct tar_entry entry;
@@ -17,25 +17,25 @@ struct gatherer {
 
     struct buffer key;
     size_t last_member_count;
-    bool has_remarked;          /* On a field that cannot be checked. */
-    bool has_left_first_member; /* Of the compressed stream. */
+    bool has_reported_unchecked;
+    bool has_left_first_member; /* An entry lay beyond the first gzip member or xz stream. */
 };
 
-/* As a sample reader's `frame`. */
-bool gather_sample(struct gatherer *gatherer, struct sample_reader *reader, struct stretch *stretch,
-                   struct error *err);
+/* A sample reader's `frame`. */
+bool gather_sample(struct gatherer *gatherer, struct sample_reader *reader,
+                   struct record_chunk *chunk, struct error *err);
 void gatherer_free(struct gatherer *gatherer);
 
-/* Lasts as long as its record. */
+/* Its pointers are valid as long as its record is. */
 struct sample_member {
     const char *name;
     const uint8_t *data;
     size_t size;
-    const char *problem; /* Why it has no data, or NULL; */
-    enum rule rule;      /* and the rule that this breaks. */
+    const char *problem; /* Why it has no data, or NULL. */
+    enum rule rule;      /* The rule that `problem` breaks. */
 };
 
-/* Takes the first member off a record's notes. Returns false if none is left. */
+/* Removes the first member from a record's notes. Returns false if none is left. */
 bool take_member(struct framed *record, struct sample_member *member);
 
 #endif

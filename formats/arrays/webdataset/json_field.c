@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "formats/arrays/webdataset/decoding.h"
-#include "formats/arrays/webdataset/python_json.h"
 
 #define MAX_JSON (16 * MIB)
 #define MAX_EXACT_DOUBLE (INT64_C(1) << 53)
@@ -25,7 +24,7 @@ static struct number whole_number(int64_t whole)
                            (uint64_t)whole, (double)whole};
 }
 
-/* Returns false if the value is no number. */
+/* Returns false if the value is not a number. */
 static bool read_number(const json_t *value, struct number *number)
 {
     const char *digits = python_json_big_integer(value);
@@ -57,16 +56,16 @@ static enum dtype choose_dtype(const struct sample *samples, size_t count, enum 
     static const enum dtype for_label[] = {DTYPE_F64, DTYPE_I64, DTYPE_U64};
     static const enum dtype for_id[] = {DTYPE_I64, DTYPE_U64, DTYPE_F64};
     const enum dtype *choices = role == ROLE_ID ? for_id : for_label;
-    size_t votes[COUNT_OF(for_id)] = {0}, best = 0;
-    for (size_t choice = 0; choice < COUNT_OF(votes); choice++) {
+    size_t counts[COUNT_OF(for_id)] = {0}, best = 0;
+    for (size_t choice = 0; choice < COUNT_OF(counts); choice++) {
         for (size_t i = 0; i < count; i++) {
             for (size_t j = 0; j < item_count(&samples[i]); j++) {
                 const struct item *item = item_at(&samples[i], j);
-                votes[choice] +=
+                counts[choice] +=
                     item->chosen_role == role && item->exact_dtypes & DTYPE_BIT(choices[choice]);
             }
         }
-        best = votes[choice] > votes[best] ? choice : best;
+        best = counts[choice] > counts[best] ? choice : best;
     }
     return choices[best];
 }
@@ -90,7 +89,7 @@ static void take_string(struct sample *sample, const json_t *value, struct item 
                     item->name);
 }
 
-/* Takes a number or a list of them, in the item's dtype. Anything else is no value. */
+/* Reads a number or a list of numbers in the item's dtype. Other JSON leaves it without a value. */
 static void take_numbers(struct sample *sample, const json_t *value, struct item *item)
 {
     const size_t count = json_is_array(value) ? json_array_size(value) : 1;

@@ -1,12 +1,12 @@
-/* What a member's name says: its sample, its field, and what it holds. */
+/* Parses a member's name, which gives its sample, its field and its type. */
 #ifndef FORMATS_ARRAYS_WEBDATASET_NAMING_H
 #define FORMATS_ARRAYS_WEBDATASET_NAMING_H
 
 #include "formats/format.h"
 
-/* The length of the key, which a dot and the field follow. 0 for a name that loaders pass over. */
+/* Returns the length of the key in KEY.FIELD, or 0 for a name that loaders skip. */
 size_t key_length(const char *name);
-/* Whether it is the ._NAME that macOS puts beside a file. */
+/* True for the ._NAME that macOS puts beside a file. */
 bool is_resource_fork(const char *name);
 
 enum content {
@@ -22,12 +22,12 @@ enum content {
 struct field_type {
     enum content content;
     bool is_gzipped;
-    size_t prefix_length; /* Of what precedes the extensions and their dot, as seg in seg.png. */
+    size_t prefix_length; /* The length before the extensions, such as 3 for seg.png. */
 };
 
 struct field_type type_of_field(const char *field);
 
-/* Tells a shard from a tar of other things. */
-enum probe_score probe_webdataset(const struct probe_data *probe_data);
+/* Tells a WebDataset shard from other tars. */
+enum probe_score probe_webdataset(const struct probe_data *data);
 
 #endif

@@ -4,7 +4,7 @@
 #include "formats/arrays/npy/npy_header.h"
 #include "formats/arrays/webdataset/decoding.h"
 
-/* Brings one dimension after another to the front of what is left. NULL without memory. */
+/* Converts from Fortran order by transposing one dimension at a time. NULL without memory. */
 static const uint8_t *to_c_order(struct sample *sample, const struct array *array,
                                  const uint8_t *from, size_t size)
 {
@@ -35,7 +35,7 @@ static void take_numbers(struct sample *sample, struct item *item, const struct 
     item->form = FORM_LIST;
     item->dtype = part->dtype;
     item->cell = (struct cell){swapped ? swapped : bytes, .size = size};
-    /* As a flat list, a row may take on the shape of --shape. */
+    /* An array of rank 1 stays flat, so that --shape can apply to it. */
     if (array->shape.rank > 1)
         item->cell.shape = sample_keep_shape(sample, &array->shape);
 }

@@ -1,10 +1,11 @@
-#include "formats/arrays/webdataset/python_json.h"
+#include "formats/arrays/webdataset/decoding.h"
 
 #include <ctype.h>
 
 #include "base/encoding.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "base/words.h"
 
 /* U+FFFF is no character, so Unicode leaves it to programs for uses such as these. It stands for
  * what jansson refuses in a string, and it is the only key of an object that wraps a big integer.
@@ -16,8 +17,8 @@ enum {
     MAX_PYTHON_DIGITS = 4300,
 };
 
-/* Each of the `copy_` functions takes the text from some place to its end, appends what jansson is
- * to read in place of its first token, and returns the size of that token. */
+/* Each `copy_` function appends the first token of the text in a form that jansson accepts, and
+ * returns the token's original size. */
 
 /* Returns the UTF-16 unit of a \u escape, or -1 if the text does not start with one. */
 static long escaped_unit(const char *text, size_t size)
@@ -58,11 +59,6 @@ static bool is_in_word(char letter)
     return isalnum((unsigned char)letter) || letter == '-' || letter == '+' || letter == '.';
 }
 
-static bool word_is(const char *word, size_t length, const char *other)
-{
-    return length == strlen(other) && memcmp(word, other, length) == 0;
-}
-
 static bool overflows(const char *word, size_t length, size_t flags)
 {
     json_error_t error;
@@ -88,8 +84,9 @@ static size_t copy_word(const char *text, size_t size, size_t flags, struct buff
         (has_exponent || digits >= shortest_big_integer) && overflows(text, length, flags);
     if (is_too_large && is_whole && digits <= MAX_PYTHON_DIGITS)
         buffer_printf(out, "{\"" STAND_IN "\":\"%.*s\"}", (int)length, text);
-    else if ((is_too_large && !is_whole) || word_is(text, length, "NaN") ||
-             word_is(text, length, "Infinity") || word_is(text, length, "-Infinity"))
+    else if ((is_too_large && !is_whole) ||
+             find_word(span_of(text, length), WORDS("NaN", "Infinity", "-Infinity"), SIZE_MAX,
+                       EXACT_CASE) != NO_WORD)
         buffer_print(out, "null");
     else
         buffer_append(out, text, length);

@@ -10,18 +10,18 @@
 enum {
     OWNER_OFFSET = 265,
     MAX_LEADING_BLOCKS = 4,
-    /* So many keys are no list of splits. */
+    /* With this many keys, the names are unlikely to be those of splits. */
     MANY_KEYS = 5,
 };
 
 struct evidence {
     size_t members, data_files, classes;
-    size_t in_samples, samples; /* Of keys that have several fields. */
+    size_t in_samples, samples; /* These count only the keys that have several fields. */
     size_t lone_texts;
     bool has_telling_key;
 };
 
-/* What a tar of whole datasets holds. A sample may have an array, however. */
+/* True for a file that is a whole dataset, not a field. Arrays may be either, and give false. */
 static bool is_data_file(const char *name, struct field_type type)
 {
     const bool is_idx = strstr(name, "ubyte") != NULL;
@@ -54,7 +54,7 @@ static bool is_sidecar(const char *name)
            (text_ends_with(name, ".xml") || text_ends_with(name, ".txt"));
 }
 
-/* Takes the members that have one key. */
+/* Adds the evidence of the members from `first` to `end`, which have the same key. */
 static void weigh_key(const struct buffer *names, size_t first, size_t end, bool is_whole,
                       struct evidence *evidence)
 {
@@ -89,18 +89,18 @@ static void weigh_key(const struct buffer *names, size_t first, size_t end, bool
         has_image || (is_numbered(strings_get(names, first)) && !may_be_dataset);
 }
 
-static bool have_one_key(const char *a, const char *b)
+static bool have_same_key(const char *a, const char *b)
 {
     return key_length(a) == key_length(b) && memcmp(a, b, key_length(a)) == 0;
 }
 
-/* The library's own writer signs each member, which helps where one fills the whole glimpse. */
-static bool has_writers_signature(const struct probe_data *probe_data)
+/* The webdataset library sets each member's owner, which helps if only one header is in view. */
+static bool has_writers_signature(const struct probe_data *data)
 {
     static const char owner[] = "bigdata";
-    for (size_t at = 0; at < MAX_LEADING_BLOCKS * TAR_BLOCK && at + TAR_BLOCK <= probe_data->size;
+    for (size_t at = 0; at < MAX_LEADING_BLOCKS * TAR_BLOCK && at + TAR_BLOCK <= data->size;
          at += TAR_BLOCK) {
-        const uint8_t *block = probe_data->head + at;
+        const uint8_t *block = data->head + at;
         if (starts_tar(block, TAR_BLOCK) && memcmp(block + OWNER_OFFSET, owner, sizeof owner) == 0)
             return true;
     }
@@ -117,11 +117,11 @@ static bool is_convincing(const struct evidence *seen, bool is_signed)
            seen->lone_texts == seen->members;
 }
 
-enum probe_score probe_webdataset(const struct probe_data *probe_data)
+enum probe_score probe_webdataset(const struct probe_data *data)
 {
     struct buffer all = {0};
     struct buffer names = {0};
-    tar_names_in(probe_data->head, probe_data->size, &all);
+    tar_names_in(data->head, data->size, &all);
     for (size_t i = 0; i < strings_count(&all); i++) {
         const char *name = strings_get(&all, i);
         if (key_length(name) && path_last_part(name)[0] != '.')
@@ -131,11 +131,11 @@ enum probe_score probe_webdataset(const struct probe_data *probe_data)
     struct evidence evidence = {0};
     for (size_t first = 0, end = 0; first < strings_count(&names); first = end) {
         while (end < strings_count(&names) &&
-               have_one_key(strings_get(&names, first), strings_get(&names, end)))
+               have_same_key(strings_get(&names, first), strings_get(&names, end)))
             end++;
-        weigh_key(&names, first, end, probe_data->is_whole, &evidence);
+        weigh_key(&names, first, end, data->is_whole, &evidence);
     }
     strings_free(&all);
     strings_free(&names);
-    return is_convincing(&evidence, has_writers_signature(probe_data)) ? PROBE_SURE : PROBE_NONE;
+    return is_convincing(&evidence, has_writers_signature(data)) ? PROBE_SURE : PROBE_NONE;
 }

@@ -1,7 +1,7 @@
 #include "formats/arrays/webdataset/webdataset.h"
 
 #include "formats/arrays/family.h"
-#include "formats/arrays/webdataset/fields.h"
+#include "formats/arrays/webdataset/decoding.h"
 #include "formats/arrays/webdataset/gathering.h"
 #include "formats/arrays/webdataset/naming.h"
 
@@ -11,12 +11,12 @@ struct webdataset_reader {
     struct conventions conventions;
 };
 
-static bool frame(struct sample_reader *base, struct stretch *stretch, struct error *err)
+static bool frame(struct sample_reader *base, struct record_chunk *chunk, struct error *err)
 {
-    return gather_sample(&((struct webdataset_reader *)base)->gatherer, base, stretch, err);
+    return gather_sample(&((struct webdataset_reader *)base)->gatherer, base, chunk, err);
 }
 
-static void study(struct sample_reader *base, const struct sample *samples, size_t count)
+static void configure(struct sample_reader *base, const struct sample *samples, size_t count)
 {
     ((struct webdataset_reader *)base)->conventions = find_conventions(samples, count);
     for (size_t i = 0; i < count; i++) {
@@ -48,7 +48,7 @@ static bool open_webdataset(const struct opening *opening, struct reader **reade
         .reader_size = sizeof(struct webdataset_reader),
         .has_keys = true,
         .frame = frame,
-        .study = study,
+        .configure = configure,
         .parse = parse,
         .free = free_gatherer,
     };

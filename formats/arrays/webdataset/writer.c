@@ -34,7 +34,7 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
     for (; *key; key += strlen(key) + 1) {
         if (strcmp(key, buffer_text(&writer->last_key)) == 0)
             return fail(err,
-                        "%s: two samples with the key \"%.*s\" would become adjacent, and so one; "
+                        "%s: two samples with the key \"%.*s\" would become adjacent and merge; "
                         "give them keys of their own, clean to a folder, or use convert",
                         name, (int)strlen(key) - 1, key);
         writer->last_key.size = 0;

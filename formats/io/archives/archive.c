@@ -2,22 +2,21 @@
 
 #include <errno.h>
 
+#include "base/span.h"
 #include "formats/io/archives/lister.h"
 #include "formats/io/archives/tar_parser.h"
 
 enum archive_kind archive_kind_of(const uint8_t *head, size_t size)
 {
-    /* A lone piece of a split zip starts with the third. */
-    static const char *const zip_starts[] = {"PK\3\4", "PK\5\6", "PK\7\10PK\3\4"};
-    for (size_t i = 0; i < COUNT_OF(zip_starts); i++) {
-        const size_t length = strlen(zip_starts[i]);
-        if (size >= length && memcmp(head, zip_starts[i], length) == 0)
-            return ARCHIVE_ZIP;
-    }
+    /* A split zip that has only one piece starts with the third signature. */
+    const struct span start = span_of(head, size);
+    if (span_starts(start, "PK\3\4") || span_starts(start, "PK\5\6") ||
+        span_starts(start, "PK\7\10PK\3\4"))
+        return ARCHIVE_ZIP;
     return starts_tar(head, size) ? ARCHIVE_TAR : NO_ARCHIVE;
 }
 
-/* What shows no sign of either may be a zip behind other bytes. */
+/* A file with neither signature may be a zip that follows other bytes. */
 static bool list_either(struct lister *lister)
 {
     const size_t size = min_u64(lister->size, TAR_BLOCK);
@@ -34,18 +33,18 @@ bool archive_list(const struct listing_request *request, struct damage *damage, 
     lister.error = source_open(&lister.source, &request->archive, request->cancelled) ? 0 : errno;
     lister.size = lister.error ? request->archive.size : lister.source.size;
 
-    bool going = list_either(&lister);
+    bool ok = list_either(&lister);
     errno = lister.error;
-    if (going && is_our_failure(lister.error))
-        going = fail_errno(err, "cannot read");
+    if (ok && is_our_failure(lister.error))
+        ok = fail_errno(err, "cannot read");
     else if (lister.error)
         describe_read_failure(damage, lister.error,
                               lister.size - min_u64(lister.listed_bytes, lister.size));
-    going = going && links_visit(&lister.links, request, err);
+    ok = ok && links_visit(&lister.links, request, err);
 
     links_free(&lister.links);
     buffer_free(&lister.name);
     buffer_free(&lister.view.bytes);
     source_close(&lister.source);
-    return going;
+    return ok;
 }

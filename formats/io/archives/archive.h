@@ -10,13 +10,13 @@ enum archive_kind {
     ARCHIVE_ZIP,
 };
 
-/* A tar shows in its first 512 bytes. */
+/* Recognising a tar needs its first 512 bytes. */
 enum archive_kind archive_kind_of(const uint8_t *head, size_t size);
 
-/* Lasts for one call of the visitor. */
+/* A file or folder in an archive. It is valid during one call of the visitor. */
 struct member {
-    /* Relative, with single slashes between its parts, none of which is "." or "..". Where there is
-     * `damage` it may be as the archive has it, and is only for messages. */
+    /* A relative path with single slashes, and no "." or ".." parts. The name of a damaged member
+     * may be unchecked, so use that only in messages. */
     const char *name;
     bool is_folder;
     struct place place;
@@ -27,15 +27,16 @@ struct member {
 typedef bool member_visitor(void *context, const struct member *member, struct error *err);
 
 struct listing_request {
-    struct place archive; /* A plain part of a file, as spool_stream gives. */
-    struct spool *spool;  /* For members that are packed in a rare way. */
+    struct place archive; /* An uncompressed range of a file, as spool_stream gives. */
+    struct spool *spool;  /* Receives the members that cannot be read in place. */
     member_visitor *visit;
     void *context;
     const atomic_bool *cancelled;
 };
 
-/* Visits the members in the archive's order; a link stands for the file that it leads to. `damage`
- * tells of what no member's own does, such as a cut. Returns false if the job cannot go on. */
+/* Visits the members in the archive's order. A link is visited as the file that it points to.
+ * `damage` gets any damage that belongs to no member, such as truncation. Returns false if the job
+ * cannot go on. */
 bool archive_list(const struct listing_request *request, struct damage *damage, struct error *err);
 
 #endif

@@ -9,12 +9,17 @@ enum entry_kind {
     MEMBER_FOLDER,
     MEMBER_HARD_LINK,
     MEMBER_SYMBOLIC_LINK,
-    MEMBER_DEVICE, /* Or a pipe or a socket. */
+    MEMBER_DEVICE, /* Includes pipes and sockets. */
 };
 
 enum {
     MAX_MEMBER_NAME = 4096,
 };
+
+static inline bool is_link(enum entry_kind kind)
+{
+    return kind == MEMBER_HARD_LINK || kind == MEMBER_SYMBOLIC_LINK;
+}
 
 /* Returns the length of the first part of a path, and moves `*path` on to the second. */
 static inline size_t take_path_part(const char **path)
@@ -24,12 +29,12 @@ static inline size_t take_path_part(const char **path)
     return length;
 }
 
-static inline bool part_stays(const char *part, size_t length)
+static inline bool part_is_current(const char *part, size_t length)
 {
     return length == 0 || (length == 1 && part[0] == '.');
 }
 
-static inline bool part_climbs(const char *part, size_t length)
+static inline bool part_is_parent(const char *part, size_t length)
 {
     return length == 2 && part[0] == '.' && part[1] == '.';
 }

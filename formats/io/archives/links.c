@@ -6,12 +6,12 @@
 #include "base/text.h"
 
 enum {
-    MAX_HOPS = 40, /* As in Linux. */
+    MAX_HOPS = 40, /* Linux has the same limit. */
     MAX_STEPS = 1024,
 };
 
 struct node {
-    size_t name; /* In `texts`, where the target follows it. Grows in the archive's order. */
+    size_t name; /* An offset in `texts`, so it grows in the archive's order. The target follows. */
     enum entry_kind kind;
     bool is_damaged;
     struct place place;
@@ -28,19 +28,17 @@ struct search {
     const struct node **sorted; /* By name, and then in the archive's order. */
     size_t count;
     struct buffer path;
-    const struct node *found; /* What `path` names, if a member does. */
+    const struct node *found; /* The member that `path` names, or NULL. */
     int hops, steps;
 };
 
-static bool is_link(enum entry_kind kind)
+bool links_add(struct links *links, const struct member *member, enum entry_kind kind,
+               const char *target)
 {
-    return kind == MEMBER_HARD_LINK || kind == MEMBER_SYMBOLIC_LINK;
-}
-
-bool links_note(struct links *links, const struct member *member, enum entry_kind kind,
-                const char *target)
-{
-    const struct node node = {links->texts.size, kind, member->damage != NULL, member->place};
+    const struct node node = {.name = links->texts.size,
+                              .kind = kind,
+                              .is_damaged = member->damage != NULL,
+                              .place = member->place};
     buffer_append(&links->nodes, &node, sizeof node);
     buffer_append(&links->texts, member->name, strlen(member->name) + 1);
     if (is_link(kind) && !member->damage) {
@@ -81,7 +79,7 @@ static int compare_nodes(const void *left, const void *right, void *search)
                         other->name);
 }
 
-/* How many nodes sort before the path at that point of the archive. */
+/* Returns how many nodes sort before `search->path` at position `order` of the archive. */
 static size_t rank_of_path(struct search *search, size_t order)
 {
     const char *path = buffer_text(&search->path);
@@ -96,7 +94,7 @@ static size_t rank_of_path(struct search *search, size_t order)
     return low;
 }
 
-/* The last member of that name before `order`, as later ones replace earlier ones. */
+/* Finds the last member of that name before `order`, as later members replace earlier ones. */
 static const struct node *find_path(struct search *search, size_t order)
 {
     const size_t rank = rank_of_path(search, order);
@@ -123,8 +121,8 @@ static void climb(struct search *search)
     search->found = NULL;
 }
 
-/* Moves `path` from the link to where it leads. A hard link names an earlier member, from the top.
- */
+/* Moves `search->path` from the link to its target. The target of a hard link is an earlier member,
+ * named from the archive's root. */
 static enum outcome follow(struct search *search, const struct node *link)
 {
     const bool is_hard = link->kind == MEMBER_HARD_LINK;
@@ -143,10 +141,10 @@ static enum outcome follow(struct search *search, const struct node *link)
         const size_t length = take_path_part(&rest);
         if (++search->steps > MAX_STEPS)
             return ENDLESS;
-        if (part_climbs(part, length)) {
+        if (part_is_parent(part, length)) {
             outcome = search->path.size > 0 ? ARRIVED : OUTSIDE;
             climb(search);
-        } else if (!part_stays(part, length)) {
+        } else if (!part_is_current(part, length)) {
             append_path_part(&search->path, part, length);
             search->found = find_path(search, is_hard ? link->name : SIZE_MAX);
             if (search->found && is_link(search->found->kind) && !search->found->is_damaged)
@@ -156,7 +154,7 @@ static enum outcome follow(struct search *search, const struct node *link)
     return outcome;
 }
 
-/* Leaves `damage` alone if the link leads to a sound file or to a folder beside it. */
+/* Sets `damage` unless the link points to a sound file, or to a folder that does not hold it. */
 static void resolve(struct search *search, const struct node *link, struct damage *damage)
 {
     const char *name = name_of(search, link);
@@ -167,7 +165,7 @@ static void resolve(struct search *search, const struct node *link, struct damag
     const enum outcome outcome = follow(search, link);
     const char *path = buffer_text(&search->path);
     if (outcome == ENDLESS)
-        damage_set(damage, RULE_LINK_CYCLE, 0, "this link leads round in a circle, by way of %s",
+        damage_set(damage, RULE_LINK_CYCLE, 0, "this link is part of a cycle of links, through %s",
                    target);
     else if (outcome == OUTSIDE)
         damage_set(damage, RULE_UNREADABLE, 0, "this link leads out of the archive, to %s", target);
@@ -216,12 +214,12 @@ bool links_visit(const struct links *links, const struct listing_request *reques
         search.sorted[i] = &nodes[i];
     qsort_r(search.sorted, search.count, sizeof(const struct node *), compare_nodes, &search);
 
-    bool going = true;
-    for (size_t i = 0; going && i < search.count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < search.count; i++) {
         if (is_link(nodes[i].kind) && !nodes[i].is_damaged)
-            going = visit_link(&search, &nodes[i], request, err);
+            ok = visit_link(&search, &nodes[i], request, err);
     }
     buffer_free(&search.path);
     free(search.sorted);
-    return going;
+    return ok;
 }

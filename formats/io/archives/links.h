@@ -7,15 +7,15 @@
 
 /* Starts as zeros. */
 struct links {
-    struct buffer nodes; /* One for each member, as any may be a target. */
+    struct buffer nodes; /* One for each member, because a link may point to any. */
     struct buffer texts;
     bool has_any;
 };
 
-/* Takes every member, in the archive's order. Returns false without memory. */
-bool links_note(struct links *links, const struct member *member, enum entry_kind kind,
-                const char *target);
-/* Comes last. A link to another folder is passed over, as its files have been visited. */
+/* Call it for every member, in the archive's order. Returns false without memory. */
+bool links_add(struct links *links, const struct member *member, enum entry_kind kind,
+               const char *target);
+/* Call it last. It skips links to folders, whose files have already been visited. */
 bool links_visit(const struct links *links, const struct listing_request *request,
                  struct error *err);
 void links_free(struct links *links);

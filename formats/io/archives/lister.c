@@ -4,7 +4,7 @@
 
 #include "base/files.h"
 
-#define SMALLEST_READ (4 * KIB)
+#define MIN_ARCHIVE_READ (4 * KIB)
 
 const uint8_t *lister_read(struct lister *lister, struct archive_view *view, uint64_t offset,
                            size_t size)
@@ -18,7 +18,7 @@ const uint8_t *lister_read(struct lister *lister, struct archive_view *view, uin
         return bytes->data + (offset - view->start);
 
     const size_t wanted =
-        min_u64(max_u64(size, SMALLEST_READ), lister->size - min_u64(offset, lister->size));
+        min_u64(max_u64(size, MIN_ARCHIVE_READ), lister->size - min_u64(offset, lister->size));
     uint8_t *room = buffer_reuse(bytes, wanted);
     errno = room ? 0 : ENOMEM;
     view->start = offset;
@@ -41,7 +41,7 @@ struct place lister_place(const struct lister *lister, uint64_t offset, uint64_t
 
 bool lister_may_unpack(struct lister *lister, struct listed_entry *entry, uint64_t size)
 {
-    /* Members are also weighed together, or a bomb could come in many small ones. */
+    /* The total is checked too, because a bomb could consist of many small members. */
     if (is_bomb(size, entry->place.stored_size) ||
         is_bomb(lister->spooled_bytes + size, lister->size)) {
         describe_bomb(&entry->damage, entry->place.stored_size);
@@ -51,23 +51,23 @@ bool lister_may_unpack(struct lister *lister, struct listed_entry *entry, uint64
     return true;
 }
 
-/* Returns false if the name has a part that climbs. */
-static bool tidy_name(const char *name, struct buffer *tidy)
+/* Returns false if the name has a ".." part. */
+static bool normalise_member_name(const char *name, struct buffer *tidy)
 {
     tidy->size = 0;
     while (*name) {
         const char *part = name;
         const size_t length = take_path_part(&name);
-        if (part_climbs(part, length))
+        if (part_is_parent(part, length))
             return false;
-        if (!part_stays(part, length))
+        if (!part_is_current(part, length))
             append_path_part(tidy, part, length);
     }
     return true;
 }
 
-/* Returns the name to show. */
-static const char *vet_entry(struct listed_entry *entry, struct buffer *name)
+/* Sets the entry's damage if its name or kind is unusable. Returns the name to show. */
+static const char *check_entry_name(struct listed_entry *entry, struct buffer *name)
 {
     struct damage *damage = &entry->damage;
     const uint64_t lost = damage->records ? damage->lost_bytes : entry->place.stored_size;
@@ -77,7 +77,7 @@ static const char *vet_entry(struct listed_entry *entry, struct buffer *name)
                    length, MAX_MEMBER_NAME);
         name->size = 0;
         buffer_append(name, entry->name, MAX_MEMBER_NAME);
-    } else if (!tidy_name(entry->name, name)) {
+    } else if (!normalise_member_name(entry->name, name)) {
         damage_set(
             damage, RULE_UNSAFE_NAME, lost,
             "its name has \"..\", which could lead out of the folder that it is unpacked in");
@@ -96,13 +96,15 @@ static const char *vet_entry(struct listed_entry *entry, struct buffer *name)
 
 bool lister_add(struct lister *lister, struct listed_entry *entry)
 {
-    const char *name = vet_entry(entry, &lister->name);
-    const struct member member = {name, entry->kind == MEMBER_FOLDER, entry->place,
-                                  entry->damage.records ? &entry->damage : NULL};
-    if (lister->name.failed || !links_note(&lister->links, &member, entry->kind, entry->target))
+    const char *name = check_entry_name(entry, &lister->name);
+    const struct member member = {.name = name,
+                                  .is_folder = entry->kind == MEMBER_FOLDER,
+                                  .place = entry->place,
+                                  .damage = entry->damage.records ? &entry->damage : NULL};
+    if (lister->name.failed || !links_add(&lister->links, &member, entry->kind, entry->target))
         return fail_memory(lister->err);
-    const bool waits = entry->kind == MEMBER_HARD_LINK || entry->kind == MEMBER_SYMBOLIC_LINK;
-    if (!member.damage && (waits || !*name))
+    /* links_visit visits the links later. */
+    if (!member.damage && (is_link(entry->kind) || !*name))
         return true;
     return lister->request->visit(lister->request->context, &member, lister->err);
 }

@@ -1,4 +1,4 @@
-/* What the listings of tars and zips share: reading the archive, and handing members on. */
+/* What tar and zip listing share: reading the archive, and passing members to the visitor. */
 #ifndef FORMATS_IO_ARCHIVES_LISTER_H
 #define FORMATS_IO_ARCHIVES_LISTER_H
 
@@ -6,7 +6,7 @@
 
 #define UNPACK_CHUNK (64 * KIB)
 
-/* A stretch of the archive in memory, so that small reads close together cost one system call. */
+/* A cached range of the archive, so that small reads close together cost one system call. */
 struct archive_view {
     struct buffer bytes;
     uint64_t start;
@@ -29,17 +29,17 @@ struct lister {
 struct listed_entry {
     const char *name;
     enum entry_kind kind;
-    const char *target; /* Of a link. */
+    const char *target; /* Set only for a link. */
     struct place place;
     struct damage damage;
 };
 
-/* Returns bytes that last until the view's next use; or NULL, and sets `error`. */
+/* Returns bytes that are valid until the view's next use. On failure it sets `lister->error`. */
 const uint8_t *lister_read(struct lister *lister, struct archive_view *view, uint64_t offset,
                            size_t size);
-/* A plain part of the archive. */
+/* Returns the place of an uncompressed range of the archive. */
 struct place lister_place(const struct lister *lister, uint64_t offset, uint64_t size);
-/* Whether the entry may go to the spool as `size` bytes. If not, it gets damage. */
+/* True if the entry may be unpacked into the spool. A compression bomb gets damage instead. */
 bool lister_may_unpack(struct lister *lister, struct listed_entry *entry, uint64_t size);
 
 /* These return false if the job cannot go on. */

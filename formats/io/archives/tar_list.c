@@ -7,7 +7,7 @@ struct tar_lister {
     uint64_t position;
 };
 
-static size_t read_on(void *context, uint8_t *bytes, size_t size)
+static size_t read_next(void *context, uint8_t *bytes, size_t size)
 {
     struct tar_lister *tar = context;
     size = min_u64(size, tar->lister->size - tar->position);
@@ -84,8 +84,8 @@ static bool list_entries(struct tar_lister *tar)
 bool list_tar(struct lister *lister)
 {
     struct tar_lister tar = {.lister = lister};
-    tar.parser = tar_parser_open(read_on, &tar);
-    const bool going = tar.parser ? list_entries(&tar) : fail_memory(lister->err);
+    tar.parser = tar_parser_open(read_next, &tar);
+    const bool ok = tar.parser ? list_entries(&tar) : fail_memory(lister->err);
     tar_parser_close(tar.parser);
-    return going;
+    return ok;
 }

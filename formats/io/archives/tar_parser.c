@@ -30,7 +30,7 @@ struct tar_parser {
     uint64_t offset;
     uint8_t block[TAR_BLOCK];
     struct buffer blocks;
-    bool is_started, block_waits, is_cut, is_past_header;
+    bool is_started, has_pending_block, is_cut, is_past_header;
     uint64_t skipped;
 };
 
@@ -77,10 +77,10 @@ static la_ssize_t feed(struct archive *archive, void *context, const void **byte
 {
     (void)archive;
     struct tar_parser *parser = context;
-    const bool has_block = parser->block_waits ||
+    const bool has_block = parser->has_pending_block ||
                            (!parser->is_past_header && !parser->is_cut &&
                             parser->blocks.size < MAX_HEADER && read_block(parser) == TAR_BLOCK);
-    parser->block_waits = false;
+    parser->has_pending_block = false;
     *bytes = parser->block;
     return has_block ? (la_ssize_t)TAR_BLOCK : 0;
 }
@@ -108,7 +108,7 @@ struct tar_parser *tar_parser_open(tar_input *input, void *context)
         archive_read_support_format_tar(parser->archive) == ARCHIVE_OK)
         return parser;
     errno = ENOMEM;
-    shortage_heed_errno();
+    shortage_check_errno();
     tar_parser_close(parser);
     return NULL;
 }
@@ -124,7 +124,7 @@ void tar_parser_close(struct tar_parser *parser)
     free(parser);
 }
 
-/* Comes after a block of zeros. */
+/* Reads what follows the first block of zeros. */
 static void read_end(struct tar_parser *parser, struct damage *damage)
 {
     uint8_t bytes[16 * KIB];
@@ -240,7 +240,7 @@ static bool parse_header(struct tar_parser *parser, struct tar_header *header,
                          struct damage *damage)
 {
     struct archive *archive = parser->archive;
-    parser->block_waits = true;
+    parser->has_pending_block = true;
     if (!parser->is_started &&
         archive_read_open2(archive, parser, NULL, feed, count_skipped, NULL) != ARCHIVE_OK)
         return false;
@@ -248,7 +248,7 @@ static bool parse_header(struct tar_parser *parser, struct tar_header *header,
     const int status = archive_read_next_header(archive, &parser->entry);
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
         return false;
-    /* Other warnings are of names that it could not convert, or of metadata that we do not use. */
+    /* Its other warnings concern names that it could not convert, or metadata that we ignore. */
     const char *warning = status == ARCHIVE_WARN ? archive_error_string(archive) : NULL;
     const bool is_malformed = warning && strstr(warning, "pax extended");
 

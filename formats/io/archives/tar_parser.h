@@ -1,4 +1,4 @@
-/* Reads a tar's headers and its end. The data between them is the caller's to read or pass over. */
+/* Parses a tar's headers and end blocks. The caller reads or skips the data between them. */
 #ifndef FORMATS_IO_ARCHIVES_TAR_PARSER_H
 #define FORMATS_IO_ARCHIVES_TAR_PARSER_H
 
@@ -7,28 +7,28 @@
 
 #define TAR_BLOCK ((size_t)512)
 
-/* Whether the bytes start with a header, which may be cut or damaged if it has the magic. */
+/* True if the bytes start with a header. One that has the magic may be truncated or damaged. */
 bool starts_tar(const uint8_t *head, size_t size);
 
-/* Falls short only where the input ends. */
+/* Returns fewer than `size` bytes only at the end of the input. */
 typedef size_t tar_input(void *context, uint8_t *bytes, size_t size);
 
-/* Its pointers last until the next step. */
+/* Its pointers are valid until the next call of tar_parser_next. */
 struct tar_header {
-    const char *name; /* As the tar has it. */
+    const char *name; /* Exactly as stored. */
     enum entry_kind kind;
-    const char *target; /* Of a link, or NULL. */
-    uint64_t offset;    /* Of its first block, which may be that of a pax or a long-name header. */
+    const char *target; /* A link's target, or NULL. */
+    uint64_t offset;    /* Where the header starts, including any pax or long-name blocks. */
     uint64_t size;
-    uint64_t padded_size; /* What lies between this header and the next. */
+    uint64_t padded_size; /* The number of bytes between this header and the next. */
     bool is_sparse;
     /* All the header's blocks. The caller may append to them. */
     struct buffer *blocks;
 };
 
 enum tar_step {
-    TAR_ENTRY, /* Any damage is this entry's alone. */
-    TAR_END,   /* Any damage also costs all that the input still holds, which it does not count. */
+    TAR_ENTRY, /* Any damage affects only this entry. */
+    TAR_END,   /* Any damage also loses the rest of the input, which the caller must count. */
     TAR_FAILED,
 };
 
@@ -41,10 +41,10 @@ void tar_parser_close(struct tar_parser *parser);
 /* The input must have moved on by the last header's `padded_size`. Fails only without memory. */
 enum tar_step tar_parser_next(struct tar_parser *parser, struct tar_header *header,
                               struct damage *damage);
-/* Gives the next stretch that a sparse file stores. They lie in order, back to back. */
+/* Gives the next extent of a sparse file. The extents are stored in order, without gaps. */
 bool tar_parser_next_extent(struct tar_parser *parser, uint64_t *offset, uint64_t *size);
 
-/* For an entry of which only `present` bytes of data are there. */
+/* Describes a truncated entry, of whose data only `present` bytes exist. */
 void describe_cut_entry(struct damage *damage, const struct tar_header *header, uint64_t present);
 
 #endif

@@ -9,8 +9,8 @@
 struct tar_stream {
     struct stream *stream;
     struct tar_parser *parser;
-    size_t largest_entry;
-    struct buffer expanded; /* A sparse file. */
+    size_t max_entry_size;
+    struct buffer expanded; /* The contents of a sparse file. */
 };
 
 static size_t read_stream(void *stream, uint8_t *bytes, size_t size)
@@ -18,12 +18,12 @@ static size_t read_stream(void *stream, uint8_t *bytes, size_t size)
     return stream_read(stream, bytes, size);
 }
 
-struct tar_stream *tar_stream_open(struct stream *stream, size_t largest_entry)
+struct tar_stream *tar_stream_open(struct stream *stream, size_t max_entry_size)
 {
     struct tar_stream *tar = malloc(sizeof *tar);
     if (!tar)
         return NULL;
-    *tar = (struct tar_stream){.stream = stream, .largest_entry = largest_entry};
+    *tar = (struct tar_stream){.stream = stream, .max_entry_size = max_entry_size};
     tar->parser = tar_parser_open(read_stream, stream);
     if (tar->parser)
         return tar;
@@ -67,9 +67,9 @@ static enum tar_step read_entry(struct tar_stream *tar, const struct tar_header 
     const size_t header_size = header->blocks->size;
     const uint64_t size =
         max_u64(header->size, header->padded_size - min_u64(header->padded_size, TAR_BLOCK));
-    if (size > tar->largest_entry) {
+    if (size > tar->max_entry_size) {
         damage_set(damage, RULE_TOO_LARGE, header->padded_size,
-                   "it has %" PRIu64 " bytes, and the limit is %zu", size, tar->largest_entry);
+                   "it has %" PRIu64 " bytes, and the limit is %zu", size, tar->max_entry_size);
         damage->offset = header->offset;
     }
     *entry =
@@ -87,7 +87,7 @@ static enum tar_step read_entry(struct tar_stream *tar, const struct tar_header 
     if (damage->records)
         return TAR_ENTRY;
 
-    /* A cut in the padding spoils no data, and shows at the next header. */
+    /* Truncated padding loses no data. Reading the next header reports it. */
     const size_t missing = header->padded_size - present;
     uint8_t *padding = buffer_extend(header->blocks, missing);
     if (!padding)
@@ -102,7 +102,8 @@ static enum tar_step read_entry(struct tar_stream *tar, const struct tar_header 
     return entry->data ? TAR_ENTRY : TAR_FAILED;
 }
 
-/* The stream's own damage explains a fault in the tar better than the tar does. */
+/* Counts the rest of the stream as lost. Damage to the stream is reported in preference to damage
+ * to the tar, because it is the likely cause. */
 static void finish(struct tar_stream *tar, struct damage *damage)
 {
     if (!damage->records)

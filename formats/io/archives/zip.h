@@ -29,7 +29,7 @@ struct zip_directory {
 bool zip_find_directory(struct lister *lister, struct zip_directory *directory);
 
 /* Unpacks an entry that is neither stored nor deflated into the spool, and points the entry there.
- * A damaged entry is marked instead. Returns false if the job cannot go on. */
+ * If that fails, it sets the entry's damage. Returns false if the job cannot go on. */
 bool zip_unpack(struct lister *lister, struct listed_entry *entry, uint16_t method, uint16_t flags);
 
 #endif

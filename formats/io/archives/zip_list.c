@@ -148,7 +148,7 @@ static bool sizes_fit(const struct record *record, uint64_t start, uint64_t end)
     return record->method != DEFLATED || record->size / BEST_DEFLATE_RATIO <= record->stored_size;
 }
 
-/* Sets where the data of the entry lies, or marks the entry as damaged. */
+/* Sets either the entry's place or its damage. */
 static void locate(struct zip_lister *zip, const struct record *record, struct listed_entry *entry)
 {
     const size_t next = first_offset_after(zip, record->offset);
