@@ -141,7 +141,7 @@ bool read_file_head(const char *path, size_t limit, struct buffer *out)
     return whole;
 }
 
-char *make_way(const char *folder, const char *relative)
+char *create_parent_folders(const char *folder, const char *relative)
 {
     char *path = path_join(folder, relative);
     for (char *slash = path ? strchr(path + strlen(path) - strlen(relative), '/') : NULL; slash;

@@ -26,7 +26,7 @@ int open_regular(const char *path, uint64_t *size);
 bool read_file_head(const char *path, size_t limit, struct buffer *out);
 
 /* Creates the folders between `folder` and the file `relative`, and returns the file's path. */
-char *make_way(const char *folder, const char *relative);
+char *create_parent_folders(const char *folder, const char *relative);
 bool rename_unless_taken(const char *from, const char *to);
 /* Returns 0 or an errno value. Some file systems cannot sync a folder, and need not. */
 int sync_path(const char *path);

@@ -30,14 +30,14 @@ void shortage_check_errno(void)
     thread_failure_counts()->shortages++;
 }
 
-unsigned shortage_mark(void)
+unsigned shortage_count(void)
 {
     return thread_failure_counts()->shortages;
 }
 
 bool shortage_since(unsigned count, struct error *err)
 {
-    if (shortage_mark() == count)
+    if (shortage_count() == count)
         return false;
     errno = thread_failure_counts()->latest_cause;
     if (errno == ENOMEM)

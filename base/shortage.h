@@ -17,7 +17,7 @@ struct failure_counts *thread_failure_counts(void);
 void share_failure_counts(struct failure_counts *counts);
 
 /* Returns the number of shortages so far, to be passed to shortage_since. */
-unsigned shortage_mark(void);
+unsigned shortage_count(void);
 /* True if there have been shortages since shortage_count returned `count`. It then sets `err`. */
 bool shortage_since(unsigned count, struct error *err);
 /* Counts a shortage if errno indicates one. Call it after another library has failed. */

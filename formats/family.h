@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "formats/io/scoped_findings.h"
+#include "formats/io/notices.h"
 #include "kernels/compute.h"
 #include "kernels/rules.h"
 
@@ -141,7 +141,7 @@ struct whole_check {
     void *stats;
     const char *origin;  /* Names the input in messages. NULL for all inputs together. */
     const void *earlier; /* The statistics of the inputs before this one, or NULL. */
-    struct buffer *scoped_findings;
+    struct buffer *notices;
 };
 
 /* A family's statistics are a struct that starts as zeros. formats/common/saved_state.h merges,

@@ -57,7 +57,7 @@ struct check_request {
     fault_set *faults;   /* Gets one entry for each record. */
     fault_set uncounted; /* A record with one of these faults stays out of the statistics. */
     void *stats;
-    struct buffer *scoped_findings; /* Its `failed` also reports any other lack of memory. */
+    struct buffer *notices; /* Its `failed` also reports any other lack of memory. */
     const struct game_filters *filters;
     const struct format *target; /* NULL when nothing is written. */
     field_set fields;            /* The fields that the input has. */
@@ -172,7 +172,7 @@ struct layout_ops {
     /* Adds findings about what `clean` has written of such an input to one side of the output.
      * `writer` is NULL if nothing went there, and `side` is empty without --split. */
     void (*check_copy)(const struct bundle *bundle, const struct writer *writer, const char *side,
-                       struct buffer *scoped_findings);
+                       struct buffer *notices);
     /* Tells whether a file of this name is read in step with others, as labels are with images. */
     bool (*pair)(const char *name, const struct dataset *dataset, struct pair_key *key);
     /* Tells whether the file's records name other files, which are then no inputs themselves. */

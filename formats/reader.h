@@ -108,9 +108,10 @@ struct reader {
     bool is_numbered_late;        /* The engine numbers records, as only `fetch` counts them. */
     bool has_known_schema;        /* Its arrays hold the positions of a game. */
     bool prescan_is_brief;        /* A prescan needs only the first batch. */
-    bool is_voted; /* Its first records decide its schema, and it refers to no other file. */
+    bool has_inferred_schema;     /* Its first records decide its schema, and it refers to no other
+                                     file. */
     /* reader_close frees these two. Only `open` and `claim` add to them. */
-    struct buffer scoped_findings;
+    struct buffer notices;
     struct buffer preamble; /* The bytes that the file has before its records. */
 
     /* Decides which records come next. Only one call runs at a time. */
@@ -134,7 +135,7 @@ static inline void reader_close(struct reader *reader)
 {
     if (!reader)
         return;
-    scoped_findings_free(&reader->scoped_findings);
+    notices_free(&reader->notices);
     buffer_free(&reader->preamble);
     stream_close(reader->stream);
     if (reader->close)

@@ -11,11 +11,10 @@ static void check_whole(const struct whole_check *whole_check)
     for (size_t i = 0; output_schema && i < output_field_count(output_schema); i++) {
         const struct output_field *output_field = output_field_at(output_schema, i);
         if (output_field->is_widened && output_field->field.role != ROLE_MASK)
-            add_scoped_note(
-                whole_check->scoped_findings,
-                "The images differ in depth, and all keep their values as %s. --normalize "
-                "puts them on one scale, and --deny image-depth drops the deep ones.",
-                dtype_name(output_field->dtype));
+            add_note(whole_check->notices,
+                     "The images differ in depth, and all keep their values as %s. --normalize "
+                     "puts them on one scale, and --deny image-depth drops the deep ones.",
+                     dtype_name(output_field->dtype));
     }
 }
 

@@ -54,7 +54,7 @@ bool table_load_image(struct table *table, size_t index, const struct place *pla
     const bool is_open = stream != NULL;
     stream_close(stream);
     errno = cause;
-    if (is_our_failure(cause))
+    if (is_process_failure(cause))
         return fail_errno(err, "cannot read %s", name);
     if (!is_open)
         table_fault(table, index, cause == ENOENT ? FAULT_MISSING_PART : FAULT_UNREADABLE,

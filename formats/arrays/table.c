@@ -79,7 +79,7 @@ size_t table_add_field(struct table *table, const char *name, enum form form, en
     if (!field)
         return NO_FIELD;
     field->is_optional = true;
-    schema_settle(&table->schema, table->dataset->options);
+    schema_finish(&table->schema, table->dataset->options);
     return table_make_cells(table, index) ? index : NO_FIELD;
 }
 

@@ -2,7 +2,7 @@
 #ifndef FORMATS_CHESS_CHESS_H
 #define FORMATS_CHESS_CHESS_H
 
-#include "formats/common/identity.h"
+#include "formats/common/record_hash.h"
 #include "formats/format.h"
 #include "kernels/chess/position.h"
 

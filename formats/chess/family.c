@@ -30,20 +30,19 @@ static void check_whole(const struct whole_check *whole)
     check_outcomes(whole, &stats->outcomes, WHITE_FIRST);
     if (whole->origin && stats->unexpected_moves)
         add_whole_finding(
-            whole->scoped_findings, RULE_MOVE_MISSING,
+            whole->notices, RULE_MOVE_MISSING,
             "the file starts with records that have no move, and %s later ones have one",
             grouped(stats->unexpected_moves).text);
     if (!whole->origin && stats->skips_left_out)
-        add_scoped_note(
-            whole->scoped_findings,
-            "Of the filtered positions, %s are left out because their score, 32002, means "
-            "\"skip this entry\", which the output cannot say.",
-            grouped(stats->skips_left_out).text);
+        add_note(whole->notices,
+                 "Of the filtered positions, %s are left out because their score, 32002, means "
+                 "\"skip this entry\", which the output cannot say.",
+                 grouped(stats->skips_left_out).text);
     if (!whole->origin && stats->unreliable)
-        add_scoped_note(whole->scoped_findings,
-                        "Of the filtered positions, %s are left out because they follow an illegal "
-                        "move in their chain, or may have been misread before it broke.",
-                        grouped(stats->unreliable).text);
+        add_note(whole->notices,
+                 "Of the filtered positions, %s are left out because they follow an illegal "
+                 "move in their chain, or may have been misread before it broke.",
+                 grouped(stats->unreliable).text);
 }
 
 static const struct stats_ops stats_ops = {

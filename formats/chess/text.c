@@ -73,7 +73,7 @@ static void handle_stop(struct text_reader *reader, struct view view, struct bat
                    "the record from line %s on has more than the limit of 64 KiB",
                    grouped(line).text);
         batch->damage.offset = offset;
-        batch->damage.stored_bytes *= stream_stored_share(reader->base.stream);
+        batch->damage.stored_bytes *= stream_stored_ratio(reader->base.stream);
     }
 }
 

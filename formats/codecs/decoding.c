@@ -32,13 +32,13 @@ void read_partial_file(const struct decoding *decoding, size_t at, size_t count)
 __attribute__((format(printf, 3, 0))) static void
 append_finding(struct image *image, enum rule rule, const char *format, va_list args)
 {
-    for (size_t i = 0; i < image->flaw_count; i++) {
-        if (image->flaws[i].rule == rule)
+    for (size_t i = 0; i < image->finding_count; i++) {
+        if (image->findings[i].rule == rule)
             return;
     }
-    if (image->flaw_count == MAX_IMAGE_FINDINGS)
+    if (image->finding_count == MAX_IMAGE_FINDINGS)
         return;
-    struct image_finding *finding = &image->flaws[image->flaw_count++];
+    struct image_finding *finding = &image->findings[image->finding_count++];
     finding->rule = rule;
     vsnprintf(finding->message, sizeof finding->message, format, args);
     /* A library's message may quote bytes of the file. */
@@ -72,7 +72,7 @@ bool stop_decoding(struct decoding *decoding, enum rule rule, const char *format
     decoding->has_stopped = true;
     /* An image that is merely unsupported keeps the findings that it already has. */
     if (rule != RULE_UNCHECKED)
-        decoding->image->flaw_count = 0;
+        decoding->image->finding_count = 0;
     va_list args;
     va_start(args, format);
     append_finding(decoding->image, rule, format, args);

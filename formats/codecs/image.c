@@ -225,7 +225,7 @@ static bool decode_any_kind(struct decoding *decoding, const char *name)
         /* Some libraries report a lack of memory as a corrupt file. */
         errno = 0;
         kind->decode(decoding);
-        decoding->lacks_memory |= errno == ENOMEM && image->flaw_count > 0;
+        decoding->lacks_memory |= errno == ENOMEM && image->finding_count > 0;
         end_picture(decoding);
         finish_orientation(decoding);
     } else {

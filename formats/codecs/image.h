@@ -35,8 +35,8 @@ struct image {
     struct picture picture;
     int orientation;  /* The EXIF orientation, from 1 to 8. */
     bool is_constant; /* All pixels are equal. Not set for NEED_HEADER. */
-    struct image_finding flaws[MAX_IMAGE_FINDINGS]; /* At most one for each rule. */
-    size_t flaw_count;
+    struct image_finding findings[MAX_IMAGE_FINDINGS]; /* At most one for each rule. */
+    size_t finding_count;
 };
 
 /* The buffers of one thread. Starts as zeros. */

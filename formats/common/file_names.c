@@ -87,7 +87,7 @@ const struct format *format_of_file_name(const char *name)
 
 bool file_name_suggests_data(const char *name)
 {
-    const char *wrapping = foreign_wrapping(name);
+    const char *wrapping = unsupported_compression(name);
     char inner[NAME_MAX + 1];
     snprintf(inner, sizeof inner, "%.*s", (int)(strlen(name) - (wrapping ? strlen(wrapping) : 0)),
              name);

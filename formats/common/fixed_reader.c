@@ -79,7 +79,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
         batch->is_in_doubt = batch->is_speculative && !next_record_decodes(reader, batch);
         return true;
     }
-    if (is_our_failure(errno))
+    if (is_process_failure(errno))
         return fail_errno(err, "cannot read");
     size = whole_records_size(base, size);
     batch->count = size / base->format->record_size;
@@ -169,7 +169,7 @@ static void claim_carefully(struct fixed_reader *reader, struct batch *batch)
         if (batch->torn_size)
             describe_torn_tail(&reader->base, batch);
     }
-    batch->damage.stored_bytes *= stream_stored_share(stream);
+    batch->damage.stored_bytes *= stream_stored_ratio(stream);
 }
 
 static bool claim(struct reader *base, struct batch *batch, struct error *err)

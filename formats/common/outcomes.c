@@ -143,26 +143,25 @@ static void check_scores(const struct whole_check *whole, const struct outcomes 
     const struct sign_test tests[] = {test_sign(outcomes, 0), test_sign(outcomes, 1)};
     const unsigned worse = tests[1].correlation < tests[0].correlation;
     if (tests[worse].is_suspect && tests[!worse].correlation >= 0.1) {
-        add_scoped_finding(
-            whole->scoped_findings, SCOPE_WHOLE_ONCE, RULE_SCORE_SIGN, NULL,
+        add_notice(
+            whole->notices, SCOPE_WHOLE_ONCE, RULE_SCORE_SIGN, NULL,
             "%sscores run against results when %s is to move (correlation %.2f over %s records, "
             "and %.2f for the "
             "other side), so one of them is probably from a fixed side's view and not the mover's",
             prefix_of(whole), (worse == 0) == (first_mover == BLACK_FIRST) ? "Black" : "White",
             tests[worse].correlation, grouped(tests[worse].records).text,
             tests[!worse].correlation);
-        scoped_finding_set_doubt(whole->scoped_findings, !tests[worse].is_sure);
+        notice_set_doubt(whole->notices, !tests[worse].is_sure);
         return;
     }
     const struct sign_test test = test_sign(outcomes, BOTH_SIDES);
     if (!test.is_suspect)
         return;
-    add_scoped_finding(
-        whole->scoped_findings, SCOPE_WHOLE_ONCE, RULE_SCORE_SIGN, NULL,
-        "%sscores run against results (correlation %.2f over %s records), so one of them "
-        "probably has the wrong sign",
-        prefix_of(whole), test.correlation, grouped(test.records).text);
-    scoped_finding_set_doubt(whole->scoped_findings, !test.is_sure);
+    add_notice(whole->notices, SCOPE_WHOLE_ONCE, RULE_SCORE_SIGN, NULL,
+               "%sscores run against results (correlation %.2f over %s records), so one of them "
+               "probably has the wrong sign",
+               prefix_of(whole), test.correlation, grouped(test.records).text);
+    notice_set_doubt(whole->notices, !test.is_sure);
 }
 
 /* Tells whether at least one record in `ratio` has a lead that its result contradicts, and those
@@ -198,11 +197,10 @@ static void check_results(const struct whole_check *whole, const struct outcomes
     const bool is_sure = total >= FEWEST_FOR_SURE_CONSTANT &&
                          (scores_contradict(outcomes, DECISIVE_LEAD, 20, total) ||
                           scores_contradict(outcomes, CLEAR_LEAD, 5, total));
-    add_scoped_finding(whole->scoped_findings, SCOPE_WHOLE_ONCE, RULE_RESULT_CONSTANT, NULL,
-                       "%sthe result is %s in all %s records%s", prefix_of(whole), result,
-                       grouped(total).text,
-                       is_sure ? ", although many scores clearly say otherwise" : "");
-    scoped_finding_set_doubt(whole->scoped_findings, !is_sure);
+    add_notice(whole->notices, SCOPE_WHOLE_ONCE, RULE_RESULT_CONSTANT, NULL,
+               "%sthe result is %s in all %s records%s", prefix_of(whole), result,
+               grouped(total).text, is_sure ? ", although many scores clearly say otherwise" : "");
+    notice_set_doubt(whole->notices, !is_sure);
 }
 
 void check_outcomes(const struct whole_check *whole, const struct outcomes *outcomes,

@@ -25,11 +25,10 @@ static bool form(struct column_reader *reader, struct damage *damage, struct err
 {
     reader->wants_whole_members = !in_prescan(reader->dataset);
     if (!list_npz(reader, damage, err) ||
-        !(damage->records ||
-          form_known_schema_array_group(reader, &katago_known_schema, damage, err)))
+        !(damage->records || form_known_schema_group(reader, &katago_known_schema, damage, err)))
         return false;
     if (damage->records) {
-        scoped_findings_free(&reader->base.scoped_findings);
+        notices_free(&reader->base.notices);
         return true;
     }
     struct array_group *group = BUFFER_ITEMS(&reader->array_groups, struct array_group);
@@ -37,13 +36,11 @@ static bool form(struct column_reader *reader, struct damage *damage, struct err
     if (reader->dataset->purpose != PURPOSE_SHARDS)
         allow_other_releases(&group->schema);
     if (group->rows == 0)
-        add_whole_finding(&reader->base.scoped_findings, RULE_EMPTY_FILE,
-                          "its arrays have no rows");
+        add_whole_finding(&reader->base.notices, RULE_EMPTY_FILE, "its arrays have no rows");
     if (!katago_is_current(&group->schema))
-        add_scoped_note(
-            &reader->base.scoped_findings,
-            "KataGo rows of an older encoding were checked for their shapes and for NaN "
-            "alone, as their planes and columns have other meanings.");
+        add_note(&reader->base.notices,
+                 "KataGo rows of an older encoding were checked for their shapes and for NaN "
+                 "alone, as their planes and columns have other meanings.");
     return true;
 }
 

@@ -90,7 +90,7 @@ static void pass_garbage(struct chunk_reader *reader, struct leela_piece piece,
                             .context = reader};
     const bool resumes = resync(&search, test_for_record) == RESYNC_FOUND;
     describe_clean_gap(damage, start, reader->base.stream->offset - start, resumes, "record");
-    damage->stored_bytes *= stream_stored_share(reader->base.stream);
+    damage->stored_bytes *= stream_stored_ratio(reader->base.stream);
 }
 
 /* `torn` is all that is left before a break. Returns whether the stream ends there. */
@@ -106,7 +106,7 @@ static bool pass_break(struct chunk_reader *reader, struct view torn, struct bat
         damage_set(&batch->damage, RULE_TRUNCATED, torn.size,
                    "the file ends %zu bytes into a record", torn.size);
         batch->damage.offset = start;
-        batch->damage.stored_bytes *= stream_stored_share(reader->base.stream);
+        batch->damage.stored_bytes *= stream_stored_ratio(reader->base.stream);
     }
     return true;
 }
@@ -170,7 +170,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     batch->bytes = table->stored.data;
     batch->starts = BUFFER_ITEMS(&table->starts, uint32_t);
     batch->stored_bytes =
-        (uint64_t)((double)table->stored.size * stream_stored_share(reader->base.stream) +
+        (uint64_t)((double)table->stored.size * stream_stored_ratio(reader->base.stream) +
                    batch->damage.stored_bytes);
     reader->next_record += batch->count + batch->damage.records;
     reader->previous.size = 0;
@@ -291,7 +291,7 @@ static bool open_chunk(const struct opening *opening, struct reader **opened, st
         }
         field->shape = known->shape;
     }
-    schema_settle(&reader->schema, opening->dataset->options);
+    schema_finish(&reader->schema, opening->dataset->options);
     reader->base.stream = opening->stream;
     *opened = &reader->base;
     return true;

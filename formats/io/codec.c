@@ -31,7 +31,7 @@ const struct codec *codec_of_tar_name(const char *name)
     return NULL;
 }
 
-const char *foreign_wrapping(const char *name)
+const char *unsupported_compression(const char *name)
 {
     static const char *const extensions[] = {".bz2", ".lz4", ".lzma", ".br",   ".7z",   ".zip",
                                              ".tar", ".tgz", ".txz",  ".tzst", ".zstd", ".gzip"};

@@ -63,6 +63,6 @@ const struct codec *codec_of_name(const char *name);
 /* Recognises .tgz, .txz and .tzst. */
 const struct codec *codec_of_tar_name(const char *name);
 /* Returns the name's extension if no codec writes that compression or archive, or else NULL. */
-const char *foreign_wrapping(const char *name);
+const char *unsupported_compression(const char *name);
 
 #endif

@@ -152,7 +152,7 @@ void describe_read_failure(struct damage *damage, int error, uint64_t lost_bytes
                    errno_text(error).text);
 }
 
-bool is_our_failure(int error)
+bool is_process_failure(int error)
 {
     return error == ENOMEM || error == EMFILE || error == ENFILE || error == ECANCELED;
 }

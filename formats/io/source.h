@@ -45,6 +45,6 @@ void source_abandon(struct source *source, struct damage *damage);
 /* Describes a failed read; `error` is 0 if the file ended early. */
 void describe_read_failure(struct damage *damage, int error, uint64_t lost_bytes);
 /* True if an errno value concerns this process, such as ENOMEM, and not the data. */
-bool is_our_failure(int error);
+bool is_process_failure(int error);
 
 #endif

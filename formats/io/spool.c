@@ -133,7 +133,7 @@ static bool copy_stream(struct spool *spool, struct stream *stream, uint8_t *chu
     for (size_t count = COPY_SIZE; count == COPY_SIZE;) {
         count = stream_read(stream, chunk, COPY_SIZE);
         errno = atomic_load(stream->source.cancelled) ? ECANCELED : stream->source.error;
-        if (is_our_failure(errno))
+        if (is_process_failure(errno))
             return fail_errno(err, "cannot read");
         if (!spool_append(spool, chunk, count, err))
             return false;

@@ -202,10 +202,10 @@ void stream_seek(struct stream *stream, uint64_t offset)
 bool stream_is_usable(const struct stream *stream, struct error *err)
 {
     errno = stream->source.error;
-    return !is_our_failure(errno) || fail_errno(err, "cannot read");
+    return !is_process_failure(errno) || fail_errno(err, "cannot read");
 }
 
-double stream_stored_share(const struct stream *stream)
+double stream_stored_ratio(const struct stream *stream)
 {
     const struct source *source = &stream->source;
     const double packed =
@@ -217,7 +217,7 @@ void stream_abandon(struct stream *stream, struct damage *damage)
 {
     const size_t unread = stream->ahead.size - stream->view_start;
     damage->lost_bytes += unread;
-    damage->stored_bytes += (double)unread * stream_stored_share(stream);
+    damage->stored_bytes += (double)unread * stream_stored_ratio(stream);
     stream->view_start = stream->view_end = stream->ahead.size;
     for (struct damage met; stream_take_damage(stream, &met);)
         damage_add(damage, &met);

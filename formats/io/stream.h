@@ -103,7 +103,7 @@ void stream_seek(struct stream *stream, uint64_t offset);
 bool stream_is_usable(const struct stream *stream, struct error *err);
 
 /* Returns the ratio of stored bytes to stream bytes so far. */
-double stream_stored_share(const struct stream *stream);
+double stream_stored_ratio(const struct stream *stream);
 /* Adds all that is still unread to `damage`, and ends the stream. */
 void stream_abandon(struct stream *stream, struct damage *damage);
 

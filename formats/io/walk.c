@@ -89,7 +89,7 @@ static bool walk_path(struct walk *walk, const char *path, const char *relative,
     entry.is_seen = seen != NULL;
     entry.is_cycle = seen && (*seen)->is_open;
     enum walk_verdict verdict = walk->visit(walk->context, &entry);
-    if (verdict != WALK_ON || !entry.is_folder || entry.is_seen)
+    if (verdict != WALK_CONTINUE || !entry.is_folder || entry.is_seen)
         return verdict != WALK_STOP;
 
     if (depth > MAX_FOLDER_DEPTH)

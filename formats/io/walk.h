@@ -22,8 +22,8 @@ struct walk_entry {
 };
 
 enum walk_verdict {
-    WALK_ON,
-    WALK_PAST, /* Do not enter this folder. */
+    WALK_CONTINUE,
+    WALK_SKIP, /* Do not enter this folder. */
     WALK_STOP,
 };
 

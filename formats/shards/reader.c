@@ -36,7 +36,7 @@ static int open_part(const struct shard_reader *reader, const char *name, uint64
 static bool report_read_failure(struct batch *batch, int error, struct error *err)
 {
     errno = error;
-    if (is_our_failure(error))
+    if (is_process_failure(error))
         return fail_errno(err, "cannot read %s", batch->part);
     if (error == ENOENT)
         damage_set(&batch->damage, RULE_SHARD_MISSING, 0,
@@ -320,7 +320,7 @@ bool shard_reader_open(const char *folder, const struct dataset *dataset, struct
 
     struct error problem;
     if (!read_manifest(reader, dataset, &problem)) {
-        bool ours = is_our_failure(errno);
+        bool ours = is_process_failure(errno);
         damage_set(damage, RULE_MANIFEST, 0, MANIFEST_NAME " %s", problem.message);
         damage->fails_dataset = true;
         close_reader(&reader->base);

@@ -162,8 +162,7 @@ static void forget_shard(struct shard_writer *writer)
     }
 }
 
-bool shard_writer_take_over(struct shard_writer *writer, const struct buffer *saved,
-                            const char *path)
+bool shard_writer_reopen(struct shard_writer *writer, const struct buffer *saved, const char *path)
 {
     const struct state *state = BUFFER_ITEMS(saved, struct state);
     if (writer->fd >= 0 ||

@@ -27,8 +27,7 @@ void shard_writer_observe(struct shard_writer *writer, shard_observer *observer,
 uint64_t shard_of_state(const struct buffer *state);
 /* Moves the next shard here from `path`, if that file still matches the state. Call it before
  * adding records. The writer then skips as many added records as the shard holds. */
-bool shard_writer_take_over(struct shard_writer *writer, const struct buffer *state,
-                            const char *path);
+bool shard_writer_reopen(struct shard_writer *writer, const struct buffer *state, const char *path);
 /* Returns how many records the shards hold. */
 uint64_t shard_writer_records(const struct shard_writer *writer);
 /* Points to the count of added records. The caller may raise it, up to those of reopened shards. */

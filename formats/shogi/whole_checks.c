@@ -20,7 +20,7 @@ static const char *find_dialect(const struct shogi_stats *stats, uint64_t *legal
                                                                                  : NULL;
 }
 
-static void note_omissions(const struct shogi_stats *stats, struct buffer *scoped_findings)
+static void note_omissions(const struct shogi_stats *stats, struct buffer *notices)
 {
     static const char *const reasons[SHOGI_OMISSIONS] = {
         [SHOGI_FOR_NO_RESULT] = "their games have no result, and the output needs one.",
@@ -33,9 +33,8 @@ static void note_omissions(const struct shogi_stats *stats, struct buffer *scope
     };
     for (int omission = 0; omission < SHOGI_OMISSIONS; omission++) {
         if (reasons[omission] && stats->omitted[omission])
-            add_scoped_note(scoped_findings,
-                            "Of the filtered positions, %s are left out because %s",
-                            grouped(stats->omitted[omission]).text, reasons[omission]);
+            add_note(notices, "Of the filtered positions, %s are left out because %s",
+                     grouped(stats->omitted[omission]).text, reasons[omission]);
     }
 }
 
@@ -44,11 +43,10 @@ void shogi_check_whole(const struct whole_check *whole)
     uint64_t legal;
     const char *dialect = whole->origin ? find_dialect(whole->stats, &legal) : NULL;
     if (dialect)
-        add_whole_finding(whole->scoped_findings, RULE_MOVE_ENCODING, "the moves are in %s",
-                          dialect);
+        add_whole_finding(whole->notices, RULE_MOVE_ENCODING, "the moves are in %s", dialect);
     check_outcomes(whole, &((const struct shogi_stats *)whole->stats)->outcomes, BLACK_FIRST);
     if (!whole->origin)
-        note_omissions(whole->stats, whole->scoped_findings);
+        note_omissions(whole->stats, whole->notices);
 }
 
 bool shogi_diagnose(const void *opaque, struct buffer *out)

@@ -62,7 +62,7 @@ void not_compared(const struct comparison *comparison, enum measure measure, con
     buffer_vprintf(&text, format, args);
     va_end(args);
     buffer_print(&text, ".");
-    add_note(&comparison->drift->notes, &text);
+    append_note(&comparison->drift->notes, &text);
 }
 
 bool both_have(const struct comparison *comparison, bool now, bool before, const char *what)
@@ -81,5 +81,5 @@ void note_small_sample(const struct comparison *comparison, struct number_pair s
         buffer_printf(&text,
                       "The sample of %s is so small that even a large drift may go unnoticed.",
                       run_name(sizes.now < sizes.before));
-    add_note(&comparison->drift->notes, &text);
+    append_note(&comparison->drift->notes, &text);
 }

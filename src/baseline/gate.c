@@ -59,19 +59,17 @@ static void print_drift_reason(struct buffer *out, const struct drift *drift)
 static void report_drift(struct run_result *run_result, const struct job *job, struct drift *drift,
                          struct buffer *lines)
 {
-    struct buffer scoped_findings = {0};
+    struct buffer notices = {0};
     struct buffer reason = {0};
     for (enum measure measure = 0; measure < MEASURES; measure++) {
         if (drift->messages[measure].size > 0)
-            add_whole_finding(&scoped_findings, RULE_DRIFT, "%s",
-                              buffer_text(&drift->messages[measure]));
+            add_whole_finding(&notices, RULE_DRIFT, "%s", buffer_text(&drift->messages[measure]));
     }
     if (run_result->severity[RULE_DRIFT] == SEVERITY_ERROR)
         print_drift_reason(&reason, drift);
-    results_scoped_findings(&run_result->results, &scoped_findings, run_result->severity,
-                            &job->options->rules, &(struct finding){.path = job->arguments[0]},
-                            lines);
-    scoped_findings_free(&scoped_findings);
+    results_add_notices(&run_result->results, &notices, run_result->severity, &job->options->rules,
+                        &(struct finding){.path = job->arguments[0]}, lines);
+    notices_free(&notices);
     gate_add_failure(run_result, &reason);
     for (size_t i = 0; i < strings_count(&drift->notes); i++)
         strings_add(&run_result->later_notes, strings_get(&drift->notes, i));

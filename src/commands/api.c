@@ -23,7 +23,7 @@ const char *sv_version(void)
 static bool set_up(struct job *job, enum command command, const char *const *inputs, size_t count,
                    const char *output, const sv_options *options)
 {
-    job->shortage_mark = shortage_mark();
+    job->shortage_count = shortage_count();
     job->earlier_failed_reads = failed_reads();
     options = config_apply(options ? options : &default_options, command, &job->configured);
     job->command = command;
@@ -111,7 +111,7 @@ sv_report *sv_show(const char *input, uint64_t record, const sv_options *options
         set_up(&lookup.job, COMMAND_SHOW, &input, 1, NULL, options) && lookup_run(&lookup);
     sv_report *report =
         found ? report_lookup(&lookup) : report_error(NULL, lookup.job.error.message);
-    report = report_unless_short(report, lookup.job.shortage_mark);
+    report = report_unless_short(report, lookup.job.shortage_count);
     lookup_free(&lookup);
     sv_options_free(lookup.job.configured);
     return report;

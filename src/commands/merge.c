@@ -135,7 +135,7 @@ static bool join_options(struct merge *merge, struct error *err)
     joined->to = all_families[0]->shards->format;
     joined->findings = joined->rejects = NULL;
     joined->skips_existing = false;
-    joined->whole = (struct whole_options){0};
+    joined->whole = (struct dataset_options){0};
     joined->part_count = 0;
     joined->given = json_copy(theirs->given);
     const char *name;
@@ -184,7 +184,7 @@ static bool restore_job(struct merge *merge, struct error *err)
     job->arguments = BUFFER_ITEMS(&state->arguments, const char *);
     job->argument_count = strings_count(&state->arguments);
     merge->run.inputs.left_out = state->left_out;
-    scoped_findings_copy(&merge->run.inputs.scoped_findings, &state->scoped_findings);
+    notices_copy(&merge->run.inputs.notices, &state->notices);
 
     dataset->purpose = state->purpose;
     dataset->classes_are_named_by_option = state->classes_are_named_by_option;

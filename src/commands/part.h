@@ -18,8 +18,8 @@ struct part_state {
     enum purpose purpose;
     struct buffer arguments;
     uint64_t all_inputs, left_out;
-    struct buffer scoped_findings; /* The notes that discovery made. */
-    struct buffer class_names;     /* Empty if the prescan found them. */
+    struct buffer notices;     /* The notes that discovery made. */
+    struct buffer class_names; /* Empty if the prescan found them. */
     bool classes_are_named_by_option;
     void *prescan[FAMILY_COUNT];
 

@@ -24,7 +24,7 @@ static bool scan(struct run *run, const struct input_list *inputs, struct error 
         pipeline_run(run, &pass) && apply(&run->job.dataset, &result, true, &(bool){false}, err);
     for (size_t i = 0; i < input_count(inputs); i++) {
         input_close(input_at(inputs, i));
-        scoped_findings_free(&input_at(inputs, i)->scoped_findings);
+        notices_free(&input_at(inputs, i)->notices);
     }
     /* A part keeps the statistics, so that merge can come to the same conclusions. */
     for (size_t i = 0; job_is_part(&run->job) && i < FAMILY_COUNT; i++) {

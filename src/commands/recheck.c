@@ -66,7 +66,7 @@ static bool add_changed_files(struct recheck *recheck, const struct run *run)
     bool going = true;
     for (size_t i = 0; going && i < input_count(&run->inputs); i++) {
         const struct input *input = input_at(&run->inputs, i);
-        if (!input->is_voted || input->written == 0)
+        if (!input->has_inferred_schema || input->written == 0)
             continue;
         const bool is_changed = is_split_up || input->written < input->records;
         inferred++;

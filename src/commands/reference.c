@@ -93,7 +93,7 @@ static sv_report *explain(const char *name)
 
 sv_report *sv_explain(const char *name)
 {
-    const unsigned start = shortage_mark();
+    const unsigned start = shortage_count();
     return report_unless_short(explain(name), start);
 }
 

@@ -21,7 +21,7 @@ struct head {
 static enum walk_verdict add_stamp(void *sum, const struct walk_entry *entry)
 {
     *(uint64_t *)sum += entry->is_folder || entry->error ? 0 : stamp_of(&entry->status);
-    return WALK_ON;
+    return WALK_CONTINUE;
 }
 
 /* Returns the stamp of a file, or the sum of the stamps of all files below a folder. */

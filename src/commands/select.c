@@ -12,7 +12,7 @@
 
 static bool is_always_needed(const struct job *job)
 {
-    const struct whole_options *options = &job->options->whole;
+    const struct dataset_options *options = &job->options->whole;
     return options->dedupe || options->against.size ||
            (job->command & WRITING_COMMANDS && (options->side_count || options->sample));
 }
@@ -121,10 +121,10 @@ static bool read_test_set(struct run *run, struct error *err)
     const struct counts *counts = &test->run_result.results.counts;
     test->selector = NULL;
     if (is_read && counts->bad > 0)
-        add_scoped_note(&run->inputs.scoped_findings,
-                        "The test set has %s bad record%s, and what cannot be decoded was not "
-                        "compared; check it by itself.",
-                        grouped(counts->bad).text, plural(counts->bad));
+        add_note(&run->inputs.notices,
+                 "The test set has %s bad record%s, and what cannot be decoded was not "
+                 "compared; check it by itself.",
+                 grouped(counts->bad).text, plural(counts->bad));
     return is_read && inputs_confirm_unchanged(&test->inputs, true, err) &&
            (run->selector->test_records > 0 ||
             fail(err, "--against: the test set has no record of its own"));
@@ -139,7 +139,7 @@ static bool hash_records(struct run *run)
     const bool is_read = pipeline_run(run, &pass);
     run->selector->listed_stamp = run->listed_stamp;
     for (size_t i = 0; i < input_count(&run->inputs); i++)
-        scoped_findings_free(&input_at(&run->inputs, i)->scoped_findings);
+        notices_free(&input_at(&run->inputs, i)->notices);
     run_result_free(&result);
     return is_read;
 }
@@ -147,7 +147,7 @@ static bool hash_records(struct run *run)
 static bool decide(void *context, struct error *err)
 {
     struct run *run = context;
-    return selector_decide(run->selector, &run->inputs.scoped_findings, err);
+    return selector_decide(run->selector, &run->inputs.notices, err);
 }
 
 bool selection_passes(struct run *run, struct error *err)

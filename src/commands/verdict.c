@@ -71,13 +71,13 @@ static void apply_gate(struct run_result *result, const struct job *job)
 static bool conclude_part(struct run_result *result, const struct job *job)
 {
     struct buffer text = {0};
-    result->doubts_reading = true;
+    result->has_hint = true;
     buffer_printf(&text,
                   "This is part %" PRIu64 "/%" PRIu64
                   ", which has no verdict of its own. `shardvet merge` gives the verdict, after "
                   "applying --max-bad and the rules about whole files and the whole dataset.",
                   job->options->part_index, job->options->part_count);
-    add_note(&result->notes, &text);
+    append_note(&result->notes, &text);
     return run_result_has_memory(result);
 }
 
@@ -88,26 +88,24 @@ bool verdict_decide(struct run *run, struct buffer *lines)
     const struct input_list *inputs = &run->inputs;
     if (job_is_part(job))
         return conclude_part(result, job);
-    struct buffer scoped_findings = {0};
+    struct buffer notices = {0};
     result->skipped += inputs->left_out;
-    scoped_findings_copy(&scoped_findings, &inputs->scoped_findings);
+    notices_copy(&notices, &inputs->notices);
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
         if (result->stats[i])
-            all_families[i]->stats->check_whole(
-                &(struct whole_check){.dataset = &job->dataset,
-                                      .stats = result->stats[i],
-                                      .scoped_findings = &scoped_findings});
+            all_families[i]->stats->check_whole(&(struct whole_check){
+                .dataset = &job->dataset, .stats = result->stats[i], .notices = &notices});
     }
     if (!result->stats[family_index(array_options_family)] &&
         good_records(&result->results.counts) > 0)
-        report_idle_options(job->options, &scoped_findings);
-    run_result_take_notices(result, job, &result->results, &scoped_findings, result->severity,
+        report_idle_options(job->options, &notices);
+    run_result_take_notices(result, job, &result->results, &notices, result->severity,
                             (struct finding){.path = job->arguments[0]}, lines);
     hint_about_all(&result->hints, &result->notes, &result->results.counts);
     apply_gate(result, job);
     gate_conclude(result, job, lines);
 
-    result->doubts_reading = strings_count(&result->notes) > 0;
+    result->has_hint = strings_count(&result->notes) > 0;
     for (size_t i = 0; i < strings_count(&result->later_notes); i++)
         strings_add(&result->notes, strings_get(&result->later_notes, i));
     for (size_t i = 0; !result->failure[0] && i < strings_count(&result->losses); i++)

@@ -41,7 +41,7 @@ static void choose(void *context, decision *unit, size_t count)
 }
 
 bool take_sample(struct decisions *decisions, const struct sv_options *options, const char *unit,
-                 struct buffer *scoped_findings, struct error *err)
+                 struct buffer *notices, struct error *err)
 {
     const bool drops_conflicts =
         policy_for(&options->rules, NULL, NULL, NULL, false).severity[RULE_LABEL_CONFLICT] ==
@@ -53,8 +53,7 @@ bool take_sample(struct decisions *decisions, const struct sv_options *options, 
     if (!decisions_edit_units(decisions, count_candidate, &sampler, err))
         return false;
     if (sampler.left < sampler.wanted)
-        add_scoped_note(scoped_findings,
-                        "--sample asks for more than the %s good %s%s, so all are written.",
-                        grouped(sampler.left).text, unit, plural(sampler.left));
+        add_note(notices, "--sample asks for more than the %s good %s%s, so all are written.",
+                 grouped(sampler.left).text, unit, plural(sampler.left));
     return decisions_edit_units(decisions, choose, &sampler, err);
 }

@@ -7,6 +7,6 @@
 
 /* Flags all other records as unsampled. `unit` is "record" or "game", for use in a note. */
 bool take_sample(struct decisions *decisions, const struct sv_options *options, const char *unit,
-                 struct buffer *scoped_findings, struct error *err);
+                 struct buffer *notices, struct error *err);
 
 #endif

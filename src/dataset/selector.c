@@ -5,7 +5,7 @@
 #include "src/dataset/repeats.h"
 #include "src/dataset/sampling.h"
 
-static const struct whole_options *options_of(const struct selector *selector)
+static const struct dataset_options *options_of(const struct selector *selector)
 {
     return &selector->job->options->whole;
 }
@@ -20,7 +20,7 @@ bool selector_begin(struct selector *selector, const struct job *job, struct err
     return (selector->digests && test_paths_find(&selector->test_paths, job)) || fail_memory(err);
 }
 
-static decision side_decision(const struct whole_options *options, uint64_t hash)
+static decision side_decision(const struct dataset_options *options, uint64_t hash)
 {
     const double draw = options->side_count
                             ? (double)(random_draw(options->seed, DRAW_SPLIT, hash) >> 11) * 0x1p-53
@@ -34,7 +34,7 @@ static decision side_decision(const struct whole_options *options, uint64_t hash
 /* The side depends on a hash of the game's positions, so that its copies go to the same side. */
 static bool end_game(struct selector *selector, struct error *err)
 {
-    const struct whole_options *options = options_of(selector);
+    const struct dataset_options *options = options_of(selector);
     const size_t count = BUFFER_COUNT(&selector->game.decisions, decision);
     const uint64_t first = selector->decisions.count;
     decision *decisions = decisions_extend(&selector->decisions, count, err);
@@ -100,7 +100,7 @@ static bool queue_digests(struct selector *selector, const struct record_hash *h
                           uint64_t ordinal, bool is_in_unit, bool is_in_test_set,
                           enum split_rank rank, struct error *err)
 {
-    const struct whole_options *options = options_of(selector);
+    const struct dataset_options *options = options_of(selector);
     const bool dedupes = options->dedupe && !is_in_unit;
     const unsigned of_input = (options->against.size && !is_in_test_set ? DECIDED_LEAK : 0) |
                               (dedupes && hash->label ? DECIDED_CONFLICT : 0) |
@@ -143,7 +143,7 @@ bool selector_describe_batch(const struct selector *selector, const struct input
                              const struct batch *batch, const struct selection *selection,
                              struct record_hashes *hashed)
 {
-    const struct whole_options *options = options_of(selector);
+    const struct dataset_options *options = options_of(selector);
     const bool has_names = (options->dedupe || options->against.size) &&
                            batch_locate(batch, input->format, 0, 0).member;
     const bool is_folder = input->bundle && !input->archive;
@@ -292,7 +292,7 @@ static bool is_scaled(const struct value_profile *one, const struct value_profil
 }
 
 /* Fails if one set was resized or normalized and the other not, as no leak could then be found. */
-static bool check_comparable(const struct selector *selector, struct buffer *scoped_findings,
+static bool check_comparable(const struct selector *selector, struct buffer *notices,
                              struct error *err)
 {
     static const char cure[] = "compare the two as they were before any conversion changed them";
@@ -312,36 +312,34 @@ static bool check_comparable(const struct selector *selector, struct buffer *sco
                     "--against: a record has %s values in the data and %s in the test set, "
                     "so no leak could be found; %s",
                     grouped(own->max_values).text, grouped(test->max_values).text, cure);
-    add_scoped_note(scoped_findings,
-                    "No record of the test set has the size of one in the data, and a "
-                    "resized copy is not found as a leak.");
+    add_note(notices, "No record of the test set has the size of one in the data, and a "
+                      "resized copy is not found as a leak.");
     return true;
 }
 
-bool selector_decide(struct selector *selector, struct buffer *scoped_findings, struct error *err)
+bool selector_decide(struct selector *selector, struct buffer *notices, struct error *err)
 {
-    const struct whole_options *options = options_of(selector);
+    const struct dataset_options *options = options_of(selector);
     const size_t memory = memory_budget(options);
     if (selector->index.count > 0 && selector->records_outside_test_set == 0)
         return fail(
             err, "--against: every input is part of the test set, so there is nothing to compare; "
                  "--dedupe finds copies across the splits of one dataset");
     if (selector->has_left_out_test_set)
-        add_scoped_note(scoped_findings,
-                        "The test set lies among the inputs, and this output would mix it with "
-                        "them, so its records are filtered out.");
+        add_note(notices, "The test set lies among the inputs, and this output would mix it with "
+                          "them, so its records are filtered out.");
     bool going =
-        check_comparable(selector, scoped_findings, err) && leave_game(selector, err) &&
+        check_comparable(selector, notices, err) && leave_game(selector, err) &&
         decisions_seal(&selector->decisions, memory, err) &&
         repeats_find(selector->digests, selector->ranks, selector->job, &selector->decisions, err);
     spill_buckets_close(selector->digests);
     selector->digests = NULL;
-    going = going && decisions_apply(&selector->decisions, memory, err) &&
-            (!selector->has_units ||
-             decisions_edit_units(&selector->decisions, unify_game, NULL, err)) &&
-            (!options->sample ||
-             take_sample(&selector->decisions, selector->job->options,
-                         selector->has_units ? "game" : "record", scoped_findings, err));
+    going =
+        going && decisions_apply(&selector->decisions, memory, err) &&
+        (!selector->has_units ||
+         decisions_edit_units(&selector->decisions, unify_game, NULL, err)) &&
+        (!options->sample || take_sample(&selector->decisions, selector->job->options,
+                                         selector->has_units ? "game" : "record", notices, err));
     selector->stage = SELECTOR_HAS_DECIDED;
     return going;
 }

@@ -4,7 +4,7 @@
 #ifndef SRC_DATASET_SELECTOR_H
 #define SRC_DATASET_SELECTOR_H
 
-#include "formats/common/identity.h"
+#include "formats/common/record_hash.h"
 #include "src/dataset/decisions.h"
 #include "src/dataset/record_index.h"
 #include "src/dataset/test_paths.h"
@@ -77,7 +77,7 @@ bool selector_take(struct selector *selector, const struct input *input,
                    const struct format *target, const struct record_hashes *hashed,
                    struct error *err);
 /* Call this once, after the last batch. */
-bool selector_decide(struct selector *selector, struct buffer *scoped_findings, struct error *err);
+bool selector_decide(struct selector *selector, struct buffer *notices, struct error *err);
 
 /* Reads the decisions of a batch that follows `before` records of its input. Any thread may call
  * this after selector_decide. */

@@ -333,22 +333,20 @@ static void note_unread(struct discovery *discovery, const struct container *con
             !is_named_as_data(discovery, container, entry->name))
             table = entry->name;
     }
-    struct buffer *scoped_findings = &discovery->list->scoped_findings;
+    struct buffer *notices = &discovery->list->notices;
     if (is_listed && images > 0)
-        add_scoped_note(scoped_findings,
-                        "Images are read through the table that lists them, and any others "
-                        "are not checked; --format images reads them all.");
+        add_note(notices, "Images are read through the table that lists them, and any others "
+                          "are not checked; --format images reads them all.");
     else if (images >= min_images)
-        add_scoped_note(scoped_findings,
-                        "%s images in %s lie outside its classes or beside other data, and were "
-                        "skipped; give their folder by itself.",
-                        grouped(images).text, container->catalog->path);
+        add_note(notices,
+                 "%s images in %s lie outside its classes or beside other data, and were "
+                 "skipped; give their folder by itself.",
+                 grouped(images).text, container->catalog->path);
     if (table)
-        add_scoped_note(
-            scoped_findings,
-            "%s lies beside images and was skipped. If it holds their labels, give it as "
-            "the input, with --root DIR.",
-            table);
+        add_note(notices,
+                 "%s lies beside images and was skipped. If it holds their labels, give it as "
+                 "the input, with --root DIR.",
+                 table);
 }
 
 static bool discover_catalog(struct discovery *discovery, struct container *container)
@@ -416,12 +414,12 @@ static bool discover_argument(struct discovery *discovery, const char *path)
     const bool is_stdin = strcmp(path, STANDARD_INPUT) == 0;
     discovery->argument = path;
     if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
-        return fail_errno(&discovery->err, "%s", *path ? path_for_people(path) : "an empty path");
+        return fail_errno(&discovery->err, "%s", *path ? display_path(path) : "an empty path");
     if (job_is_part(discovery->job) &&
         (is_stdin || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))))
         return fail(&discovery->err,
                     "%s: --part needs files, which every part can read, and no pipe or device",
-                    path_for_people(path));
+                    display_path(path));
     const bool is_file = !is_stdin && S_ISREG(status.st_mode);
     const bool is_folder = !is_stdin && S_ISDIR(status.st_mode);
     /* Only an image can be superseded, when a later argument gives its folder. */
@@ -497,9 +495,9 @@ static bool discover_all(struct discovery *discovery)
             return false;
     }
     if (discovery->repeated)
-        add_scoped_note(&discovery->list->scoped_findings,
-                        "%s reaches files that an earlier argument gave too. Each was read once.",
-                        discovery->repeated);
+        add_note(&discovery->list->notices,
+                 "%s reaches files that an earlier argument gave too. Each was read once.",
+                 discovery->repeated);
     strings_sort_distinct(&discovery->class_names);
     const bool folders_name_classes =
         !job->dataset.class_numbers &&

@@ -17,8 +17,8 @@ struct input_title input_title(const struct input *input)
 {
     struct input_title title;
     const char *member = input_is_inside_path(input) ? input->member : NULL;
-    snprintf(title.text, sizeof title.text, "%s%s%s", path_for_people(input->path),
-             member ? ": " : "", member ? member : "");
+    snprintf(title.text, sizeof title.text, "%s%s%s", display_path(input->path), member ? ": " : "",
+             member ? member : "");
     return title;
 }
 
@@ -106,7 +106,7 @@ static bool open_stream(struct input *input, const struct job *job, struct damag
         input->peeked ? input->peeked : stream_open(&input->place, &job->stopped);
     input->peeked = NULL;
     if (!stream) {
-        if (is_our_failure(errno))
+        if (is_process_failure(errno))
             return fail_errno(err, "cannot open");
         describe_read_failure(damage, errno, input->size);
         return true;
@@ -128,7 +128,7 @@ static bool open_stream(struct input *input, const struct job *job, struct damag
         input->first_bytes = (struct first_bytes){size, digest_of(stream->ahead.data, size, 0).low};
     }
     errno = stream->source.error;
-    bool going = !is_our_failure(errno) || fail_errno(err, "cannot read");
+    bool going = !is_process_failure(errno) || fail_errno(err, "cannot read");
     if (going && format && input->is_pipe &&
         (job->reads_twice || (format->family->prescan && job->command & WRITING_COMMANDS)))
         going = spool_pipe(input, job, &stream, err);
@@ -168,7 +168,7 @@ static bool open_reader(struct input *input, const struct job *job, struct error
         return input_set_damage(input, &damage, err);
     input->format = input->reader->format;
     input->fields = input->reader->fields;
-    input->is_voted = input->reader->is_voted;
+    input->has_inferred_schema = input->reader->has_inferred_schema;
     if ((input->start || input->end) && !fixed_reader_can_be_cut(input->reader))
         return fail(err, "it changed while it was being read");
     if (input->start || input->end)
@@ -196,12 +196,11 @@ void input_close(struct input *input)
 static void copy_reader_notices(struct input *input)
 {
     const struct damage *damage = input->spooling_damage;
-    scoped_findings_copy(&input->scoped_findings, &input->reader->scoped_findings);
+    notices_copy(&input->notices, &input->reader->notices);
     /* The reader has usually reported a truncation already, so the finding is added only once. */
     if (damage)
-        add_scoped_finding(&input->scoped_findings,
-                           damage->fails_dataset ? SCOPE_WHOLE : SCOPE_WHOLE_ONCE, damage->rule,
-                           NULL, "%s", damage->message);
+        add_notice(&input->notices, damage->fails_dataset ? SCOPE_WHOLE : SCOPE_WHOLE_ONCE,
+                   damage->rule, NULL, "%s", damage->message);
 }
 
 bool input_claim(struct input *input, const struct job *job, struct batch *batch, struct error *err)
@@ -300,7 +299,7 @@ void input_free(struct input *input)
     input_close(input);
     stream_close(input->peeked);
     spool_close(&input->spool);
-    scoped_findings_free(&input->scoped_findings);
+    notices_free(&input->notices);
     buffer_free(&input->companions);
     free(input->path);
     free(input->member);
@@ -325,5 +324,5 @@ void inputs_free(struct input_list *list)
     }
     buffer_free(&list->catalogs);
     spool_close(&list->spool);
-    scoped_findings_free(&list->scoped_findings);
+    notices_free(&list->notices);
 }

@@ -53,10 +53,10 @@ struct input {
     struct damage *spooling_damage; /* What cut that copy short, or NULL. */
 
     field_set fields;
-    bool is_voted; /* As in struct reader. */
+    bool has_inferred_schema; /* As in struct reader. */
     struct reader *reader;
     struct bomb_guard bomb_guard;
-    struct buffer scoped_findings;
+    struct buffer notices;
     uint64_t records, games, bad, written;
 };
 
@@ -81,7 +81,7 @@ struct input_list {
     struct buffer catalogs;                 /* Pointers to struct catalog. */
     struct spool spool;                     /* Holds unpacked archives. */
     struct nested_archives nested_archives; /* Counts within the latest top-level archive. */
-    struct buffer scoped_findings;          /* The notes that discovery made. */
+    struct buffer notices;                  /* The notes that discovery made. */
     struct partition partition;
 };
 
@@ -118,7 +118,7 @@ struct input_title {
 /* Returns the input's name for use in messages. */
 struct input_title input_title(const struct input *input);
 
-static inline const char *path_for_people(const char *path)
+static inline const char *display_path(const char *path)
 {
     return strcmp(path, STANDARD_INPUT) == 0 ? "standard input" : path;
 }

@@ -89,7 +89,7 @@ static bool add_walked(struct dir_lister *lister, const struct walk_entry *walke
 {
     struct damage damage;
     errno = walked->error;
-    if (walked->error && (is_our_failure(errno) || !walked->relative[0]))
+    if (walked->error && (is_process_failure(errno) || !walked->relative[0]))
         return fail_errno(lister->err, "%s: cannot read", walked->path);
     if (walked->error)
         describe_read_failure(&damage, walked->error, 0);
@@ -117,7 +117,7 @@ static enum walk_verdict visit_folder(struct dir_lister *lister, const struct wa
     const bool is_root = !folder->relative[0];
     if (!is_root &&
         (is_staging_folder(folder->path) || is_excluded(options, folder->path, folder->relative)))
-        return WALK_PAST;
+        return WALK_SKIP;
     const bool is_entered =
         !folder->error && !folder->is_seen && (is_root || !is_never_data(folder));
     struct entry entry = {.kind = folder->is_cycle  ? ENTRY_CYCLE
@@ -130,7 +130,7 @@ static enum walk_verdict visit_folder(struct dir_lister *lister, const struct wa
     }
     if (!add_walked(lister, folder, entry))
         return WALK_STOP;
-    return is_entered ? WALK_ON : WALK_PAST;
+    return is_entered ? WALK_CONTINUE : WALK_SKIP;
 }
 
 static enum walk_verdict visit(void *context, const struct walk_entry *walked)
@@ -146,10 +146,10 @@ static enum walk_verdict visit(void *context, const struct walk_entry *walked)
     if (shards && strcmp(path_last_part(walked->path), MANIFEST_NAME) == 0)
         shards->version = version_of(&walked->status);
     if (shards || strcmp(path_last_part(walked->relative), LISTING_NAME) == 0)
-        return WALK_ON;
+        return WALK_CONTINUE;
     const struct entry entry = {
         .is_unwanted = !is_wanted(lister->job->options, walked->path, walked->relative)};
-    return add_walked(lister, walked, entry) ? WALK_ON : WALK_STOP;
+    return add_walked(lister, walked, entry) ? WALK_CONTINUE : WALK_STOP;
 }
 
 static struct catalog *new_catalog(struct input_list *list, const char *path, struct error *err)

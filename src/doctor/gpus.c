@@ -99,6 +99,6 @@ static void *test_each(void *opaque)
 /* The tests run on a separate thread, so that the caller's current device does not change. */
 bool gpus_test(struct facts *facts, struct error *err)
 {
-    return facts->runtime_status != GPU_OK || run_apart(test_each, facts) ||
+    return facts->runtime_status != GPU_OK || run_on_new_thread(test_each, facts) ||
            fail_errno(err, "cannot start a thread");
 }

@@ -7,7 +7,7 @@
 #include "kernels/cuda/startup.h"
 #include "src/job/thread_pool.h"
 
-bool run_apart(void *(*task)(void *), void *context)
+bool run_on_new_thread(void *(*task)(void *), void *context)
 {
     pthread_t thread;
     return start_threads(&thread, 1, task, context) == 1 && pthread_join(thread, NULL) == 0;
@@ -30,7 +30,7 @@ static void *run_gpu_task(void *context)
 
 bool run_on_gpu(int index, void (*task)(void *), void *context)
 {
-    return run_apart(run_gpu_task, &(struct gpu_task){index, task, context});
+    return run_on_new_thread(run_gpu_task, &(struct gpu_task){index, task, context});
 }
 
 bool gpu_is_current(int index)
@@ -52,14 +52,14 @@ static void *start_gpu(void *context)
     return NULL;
 }
 
-bool gpu_start_apart(int *index, struct error *err)
+bool gpu_start_on_new_thread(int *index, struct error *err)
 {
     /* If CUDA cannot name a device, it cannot start either, and gpu_start explains why. */
     if (*index == CURRENT_GPU && gpu_current_device(index) != GPU_OK)
         *index = 0;
     struct start start = {*index, err, false};
-    return run_apart(start_gpu, &start) ? start.is_usable
-                                        : fail_errno(err, "cannot start a thread");
+    return run_on_new_thread(start_gpu, &start) ? start.is_usable
+                                                : fail_errno(err, "cannot start a thread");
 }
 
 /* A trial may outlast the job that began it, so its state belongs to the process. */

@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 /* Runs a task on a new thread, and waits for it. Returns false if no thread can be started. */
-bool run_apart(void *(*task)(void *), void *context);
+bool run_on_new_thread(void *(*task)(void *), void *context);
 /* The same, on a thread whose current device is `index`. */
 bool run_on_gpu(int index, void (*task)(void *), void *context);
 /* Whether `index` is the calling thread's current device. */
@@ -14,7 +14,7 @@ bool gpu_is_current(int index);
 
 /* Starts CUDA and tests the device. If `*index` is CURRENT_GPU, it first becomes the number of the
  * calling thread's current device. On failure `err` names the cause. */
-bool gpu_start_apart(int *index, struct error *err);
+bool gpu_start_on_new_thread(int *index, struct error *err);
 
 enum gpu_trial {
     TRIAL_IS_RUNNING,

@@ -18,7 +18,7 @@ void job_begin_side_check(struct job *job, const struct job *parent, struct sv_o
                         .options = options,
                         .simd = parent->simd,
                         .threads = parent->threads,
-                        .shortage_mark = parent->shortage_mark,
+                        .shortage_count = parent->shortage_count,
                         .earlier_failed_reads = parent->earlier_failed_reads,
                         .started = parent->started,
                         .dataset = {.options = &options->arrays,
@@ -42,7 +42,7 @@ bool job_report_progress(struct job *job, bool due)
     const struct sv_options *options = job->options;
     const double now = clock_seconds();
     struct error shortage;
-    if (shortage_since(job->shortage_mark, &shortage))
+    if (shortage_since(job->shortage_count, &shortage))
         job_stop(job, &shortage);
     if (options->on_progress && (due || now - job->last_progress >= PROGRESS_SECONDS)) {
         job->last_progress = now;

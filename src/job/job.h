@@ -20,7 +20,7 @@ struct job {
     sv_options *configured; /* Owns `options` if --config built them, else NULL. */
     json_t *baseline;       /* The report that --baseline names, or NULL. */
 
-    unsigned shortage_mark, earlier_failed_reads;
+    unsigned shortage_count, earlier_failed_reads;
     double started, last_progress;
     uint64_t total_bytes; /* 0 when not known. */
     _Atomic uint64_t records_done, bytes_done;

@@ -95,7 +95,7 @@ unsigned start_threads(pthread_t *threads, unsigned size, void *(*work)(void *),
     return started;
 }
 
-void wait_a_little(pthread_cond_t *condition, pthread_mutex_t *lock)
+void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock)
 {
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
@@ -123,7 +123,7 @@ bool thread_pool_run(struct job *job, unsigned size, void (*work)(void *), void 
         error_set_errno(err, "cannot start a thread");
     pool.working = started;
     while (pool.working > 0) {
-        wait_a_little(&pool.all_done, &pool.lock);
+        wait_briefly(&pool.all_done, &pool.lock);
         if (pool.working == 0)
             break;
         pthread_mutex_unlock(&pool.lock);

@@ -12,7 +12,7 @@ unsigned usable_cpus(void);
 /* Returns how many threads have started. If that is too few, errno says why. */
 unsigned start_threads(pthread_t *threads, unsigned size, void *(*work)(void *), void *context);
 /* Waits until the condition is signalled, or for 20 ms at most. */
-void wait_a_little(pthread_cond_t *condition, pthread_mutex_t *lock);
+void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock);
 
 /* Runs `work` on up to `size` threads. Meanwhile the calling thread reports the job's progress
  * every 20 ms, and calls `watch` unless it is NULL. Fails only if no thread can be started. */

@@ -40,16 +40,16 @@ static void lay_out_average(const struct manifest *manifest, uint64_t count,
 static double cost_of_batch(const struct epoch_plan *plan, const struct packer *packer_template)
 {
     struct tensor_batch plain = {0};
-    struct tensor_batch featured = {0};
+    struct tensor_batch feature_family = {0};
     lay_out_average(plan->manifest, plan->batch_size, &plain);
     if (packer_template->features)
-        packer_template->features->lay_out(&plain, &featured);
-    const struct tensor_batch *given = packer_template->features ? &featured : &plain;
-    const size_t cost = plain.size + featured.size + plan->batch_size * sizeof(struct pick) +
+        packer_template->features->lay_out(&plain, &feature_family);
+    const struct tensor_batch *given = packer_template->features ? &feature_family : &plain;
+    const size_t cost = plain.size + feature_family.size + plan->batch_size * sizeof(struct pick) +
                         (packer_template->device == ON_HOST ? 0 : given->host_size);
-    const bool has_memory = !plain.items.failed && !featured.items.failed;
+    const bool has_memory = !plain.items.failed && !feature_family.items.failed;
     buffer_free(&plain.items);
-    buffer_free(&featured.items);
+    buffer_free(&feature_family.items);
     const size_t spare = epoch_plan_is_ragged(plan) ? cost / RAGGED_SPARE_PART : 0;
     return has_memory ? (double)(cost + spare) : 0;
 }

@@ -81,16 +81,16 @@ static bool init_plan(sv_loader *loader, uint64_t batch_size, const struct sv_op
                       struct error *err)
 {
     const uint64_t ranks = max_u64(options->loader.world_size, 1);
-    const struct family *featured = options->loader.featured;
+    const struct family *feature_family = options->loader.feature_family;
     uint64_t records = 0;
     if (batch_size == 0)
         return fail(err, "the batch size must be 1 or more");
     if (options->loader.rank >= ranks)
         return fail(err, "the rank must be below the world size, %" PRIu64, ranks);
-    if (featured && featured != loader->manifest.schema.family)
+    if (feature_family && feature_family != loader->manifest.schema.family)
         return fail(err, "%s holds %s, and %s's features are made from %s", loader->folder,
-                    loader->manifest.schema.family->name, featured->shards->features->name,
-                    featured->name);
+                    loader->manifest.schema.family->name, feature_family->shards->features->name,
+                    feature_family->name);
     if (!count_records(loader, &records, err))
         return false;
     if (records < ranks)
@@ -108,7 +108,7 @@ static bool init_plan(sv_loader *loader, uint64_t batch_size, const struct sv_op
 static bool choose_features(const struct loader_options *options,
                             const struct feature_set **features, struct error *err)
 {
-    *features = options->featured ? options->featured->shards->features : NULL;
+    *features = options->feature_family ? options->feature_family->shards->features : NULL;
     if (!options->wants_policy_alone)
         return true;
     if (!*features)
@@ -141,7 +141,7 @@ static bool open_loader(sv_loader *loader, const char *folder, uint64_t batch_si
         return false;
     if (options->device == DEVICE_CUDA) {
         prefetch->packer_template.device = options->device_index;
-        if (!gpu_start_apart(&prefetch->packer_template.device, &problem))
+        if (!gpu_start_on_new_thread(&prefetch->packer_template.device, &problem))
             return fail(err, "cannot use the GPU: %s", problem.message);
     }
     prefetch->thread_count =
@@ -161,7 +161,7 @@ sv_loader *sv_loader_open(const char *folder, uint64_t batch_size, const sv_opti
     sv_loader *loader = calloc(1, sizeof *loader);
     if (!loader)
         return NULL;
-    const unsigned start = shortage_mark();
+    const unsigned start = shortage_count();
     loader->process = getpid();
     loader->is_open = open_loader(loader, folder ? folder : "", batch_size,
                                   options ? options : &defaults, &loader->error);

@@ -37,8 +37,9 @@ static bool lay_out(struct packer *packer, const struct shuffle_window *window, 
         return false;
     if (!packer->features)
         return true;
-    packer->features->lay_out(&packer->plain, &packer->featured);
-    return !packer->featured.items.failed && buffer_reuse(&packer->plain_bytes, packer->plain.size);
+    packer->features->lay_out(&packer->plain, &packer->feature_family);
+    return !packer->feature_family.items.failed &&
+           buffer_reuse(&packer->plain_bytes, packer->plain.size);
 }
 
 /* Writes the part of the batch that is made on the host. */
@@ -53,7 +54,8 @@ static bool fill(struct packer *packer, const struct shuffle_window *window, uin
         of_family->correct(&packer->plain, plain_bytes);
     if (!features)
         return true;
-    const size_t filled = features->fill(&packer->plain, plain_bytes, &packer->featured, host);
+    const size_t filled =
+        features->fill(&packer->plain, plain_bytes, &packer->feature_family, host);
     if (filled == packer->plain.records)
         return true;
     uint64_t record;
@@ -98,7 +100,8 @@ static sv_batch *pack_on_gpu(struct packer *packer, const struct shuffle_window 
 sv_batch *packer_pack(struct packer *packer, const struct shuffle_window *window, uint64_t number,
                       struct error *err)
 {
-    const struct tensor_batch *tensor_batch = packer->features ? &packer->featured : &packer->plain;
+    const struct tensor_batch *tensor_batch =
+        packer->features ? &packer->feature_family : &packer->plain;
     if (!(lay_out(packer, window, number) || fail_memory(err)))
         return NULL;
     return (packer->device == ON_HOST ? pack_on_host : pack_on_gpu)(packer, window, tensor_batch,
@@ -117,5 +120,5 @@ void packer_free(struct packer *packer)
     buffer_free(&packer->picks);
     buffer_free(&packer->plain_bytes);
     buffer_free(&packer->plain.items);
-    buffer_free(&packer->featured.items);
+    buffer_free(&packer->feature_family.items);
 }

@@ -19,7 +19,7 @@ struct packer {
     int device;
 
     struct buffer picks, plain_bytes;
-    struct tensor_batch plain, featured;
+    struct tensor_batch plain, feature_family;
     struct copy_stream copy_stream;
     /* Unpinning makes CUDA wait for the whole device, so buffers that became too small are kept
      * until packer_free. */

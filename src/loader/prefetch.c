@@ -115,7 +115,7 @@ enum prefetch_outcome prefetch_next(struct prefetch *prefetch, sv_batch **batch,
     const bool is_over = number == epoch_plan_batches(prefetch->plan);
     sv_batch **slot = &prefetch->ready[number % prefetch->depth];
     if (!is_over && !*slot && number < prefetch->first_failed)
-        wait_a_little(&prefetch->has_batch, &prefetch->lock);
+        wait_briefly(&prefetch->has_batch, &prefetch->lock);
     const bool has_failed = number >= prefetch->first_failed;
     if (has_failed) {
         *err = prefetch->failure;

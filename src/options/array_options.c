@@ -112,41 +112,41 @@ static bool set_fit(struct sv_options *options, const char *value, struct error 
 
 const struct option_info array_option_table[] = {
     {"classes", "N", READING_COMMANDS, "Labels and mask values must be from 0 to N-1.", set_classes,
-     OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+     OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"ignore-label", "V", READING_COMMANDS,
      "A label or mask value that the loss ignores. Default: -100.", set_ignore_label,
-     OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_SHAPES_READING},
+     OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_AFFECTS_READING},
     {"class-names", "FILE", READING_COMMANDS,
      "The classes in the order of their numbers, one a line.", set_class_names, OPTION_OF_CONTENT,
-     OPTION_SHAPES_READING},
+     OPTION_AFFECTS_READING},
     {"shape", "SHAPE", READING_COMMANDS,
      "The shape that each record's data must have, such as 28x28.", set_shape, OPTION_OF_CONTENT,
-     OPTION_SHAPES_READING},
+     OPTION_AFFECTS_READING},
     {"expect", "NAME:RULES", READING_COMMANDS,
      "Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also dtype=float32, "
      "tol=0.01 and nan=allow.",
-     set_expect, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_SHAPES_READING},
+     set_expect, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_AFFECTS_READING},
     {"label", "NAME|INDEX", READING_COMMANDS,
      "The column, array or field that holds the labels, or `none`.", set_label, OPTION_OF_CONTENT,
-     OPTION_SHAPES_READING},
+     OPTION_AFFECTS_READING},
     {"labels-file", "FILE", READING_COMMANDS, "The labels of an IDX or .npy input.",
-     set_labels_file, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+     set_labels_file, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"columns", "LIST", READING_COMMANDS, "A table's features, by name or index: a,b,c or 1-784.",
-     set_columns, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_SHAPES_READING},
+     set_columns, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_AFFECTS_READING},
     {"id", "NAME|INDEX", READING_COMMANDS,
      "A column, array or field to carry along as an identifier.", set_id, OPTION_OF_CONTENT,
-     OPTION_SHAPES_READING},
+     OPTION_AFFECTS_READING},
     {"encoding", "NAME", READING_COMMANDS,
      "The encoding of tables and --class-names, such as gbk or cp1252. Default: UTF-8.",
-     set_encoding, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+     set_encoding, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"root", "DIR", READING_COMMANDS, "Where a manifest's paths start. Default: its own folder.",
-     set_root, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+     set_root, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"masks", "DIR", READING_COMMANDS, "A mask for each image, under the same name.", set_masks,
-     OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+     OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"image-suffix", "TEXT", READING_COMMANDS, "How images' names end, such as _leftImg8bit.png.",
-     set_image_suffix, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+     set_image_suffix, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"mask-suffix", "TEXT", READING_COMMANDS, "How masks' names end, such as _gtFine_labelIds.png.",
-     set_mask_suffix, OPTION_OF_CONTENT, OPTION_SHAPES_READING},
+     set_mask_suffix, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"stats", NULL, DATASET_COMMANDS, "Decode JPEG fully, for pixel statistics.", set_stats,
      OPTION_OF_CONTENT, 0},
     {"dtype", "TYPE", COMMAND_CONVERT, "Store the data as this type, such as float16.", set_dtype,
@@ -172,16 +172,15 @@ const char *first_conversion_option(const struct array_options *options)
     return options->layout ? "layout" : options->resize.height ? "resize" : NULL;
 }
 
-void report_idle_options(const struct sv_options *options, struct buffer *scoped_findings)
+void report_idle_options(const struct sv_options *options, struct buffer *notices)
 {
     if (expectation_count(&options->arrays.expectations) > 0)
-        add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH,
+        add_whole_finding(notices, RULE_SCHEMA_MISMATCH,
                           "no input has named arrays, which --expect is about");
     for (const struct option_info *option = array_option_table; option->name; option++) {
         if (json_object_get(options->given, option->name))
-            add_scoped_note(scoped_findings,
-                            "--%s is for arrays, tables and images, and there were none.",
-                            option->name);
+            add_note(notices, "--%s is for arrays, tables and images, and there were none.",
+                     option->name);
     }
 }
 

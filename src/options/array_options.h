@@ -11,7 +11,7 @@ extern const struct family *const array_options_family;
 /* Returns the name of a given option that changes how records are written, or NULL. */
 const char *first_conversion_option(const struct array_options *options);
 /* Reports each of these options that was given to a run that read no arrays. */
-void report_idle_options(const struct sv_options *options, struct buffer *scoped_findings);
+void report_idle_options(const struct sv_options *options, struct buffer *notices);
 void array_options_free(struct array_options *options);
 
 #endif

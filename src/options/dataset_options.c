@@ -41,7 +41,7 @@ static bool set_memory(struct sv_options *options, const char *value, struct err
            fail(err, "it must be a size from 1M up, such as 512M");
 }
 
-static bool add_side(struct whole_options *options, const char *text, size_t length,
+static bool add_side(struct dataset_options *options, const char *text, size_t length,
                      struct error *err)
 {
     static const char letters[] =
@@ -73,7 +73,7 @@ static bool add_side(struct whole_options *options, const char *text, size_t len
 static bool set_split(struct sv_options *options, const char *value, struct error *err)
 {
     const double rounding = 0.0011; /* Three shares of 0.333 must be accepted. */
-    struct whole_options *whole = &options->whole;
+    struct dataset_options *whole = &options->whole;
     whole->side_count = 0;
     for (const char *at = value;; at++) {
         at += strspn(at, " ");

@@ -13,7 +13,7 @@ struct side {
     double bound; /* The sum of its share and those of the earlier sides. */
 };
 
-struct whole_options {
+struct dataset_options {
     enum {
         DEDUPE_NOTHING,
         DEDUPE_RECORDS,
@@ -26,7 +26,7 @@ struct whole_options {
     struct side sides[MAX_SPLITS];
 };
 
-static inline size_t memory_budget(const struct whole_options *options)
+static inline size_t memory_budget(const struct dataset_options *options)
 {
     return options->memory ? options->memory : DEFAULT_MEMORY;
 }

@@ -18,16 +18,16 @@ static bool set_world_size(struct sv_options *options, const char *value, struct
 static bool set_features(struct sv_options *options, const char *value, struct error *err)
 {
     struct buffer names = {0};
-    options->loader.featured = NULL;
+    options->loader.feature_family = NULL;
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
         const struct feature_set *features = all_families[i]->shards->features;
         if (features)
             buffer_printf(&names, "%s%s", names.size ? " or " : "", features->name);
         if (features && strcmp(features->name, value) == 0)
-            options->loader.featured = all_families[i];
+            options->loader.feature_family = all_families[i];
     }
     const bool is_known =
-        options->loader.featured || fail(err, "it must be %s", buffer_text(&names));
+        options->loader.feature_family || fail(err, "it must be %s", buffer_text(&names));
     buffer_free(&names);
     return is_known;
 }

@@ -63,7 +63,7 @@ struct ci_options {
 /* The options that only the loader has. */
 struct loader_options {
     uint64_t rank, world_size;
-    const struct family *featured; /* The family that --features chose, or NULL. */
+    const struct family *feature_family; /* The family that --features chose, or NULL. */
     bool wants_policy_alone;
 };
 
@@ -80,7 +80,7 @@ struct sv_options {
     double time_limit;
     struct array_options arrays;
     struct game_filters filters;
-    struct whole_options whole;
+    struct dataset_options whole;
     struct rule_choices rules;
     struct gate gate;
     struct ci_options ci;
@@ -99,7 +99,7 @@ enum option_trait {
     OPTION_REPEATS = 1,
     /* A suggested command must repeat these two kinds, or it would see other records or
      * findings. */
-    OPTION_SHAPES_READING = 2,
+    OPTION_AFFECTS_READING = 2,
     OPTION_CHOOSES_FILES = 4,
     OPTION_NEEDS_WHOLE = 8,     /* It cannot be applied to one part of a dataset. */
     OPTION_MAY_HAVE_VALUE = 16, /* The value may only follow "=". There is no placeholder. */

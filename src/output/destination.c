@@ -58,7 +58,7 @@ static bool may_write_target(const struct destination *destination, const struct
 /* games.hcpe.gz becomes games.train.hcpe.gz. */
 static bool name_sides(struct destination *destination, struct error *err)
 {
-    const struct whole_options *options = &destination->job->options->whole;
+    const struct dataset_options *options = &destination->job->options->whole;
     const char *output = destination->job->output;
     const size_t stem = min_u64(file_name_stem(output), archive_name_stem(output));
     struct buffer name = {0};
@@ -119,7 +119,7 @@ bool destination_start(struct destination *destination, const struct input_list 
                        struct error *err)
 {
     const struct job *job = destination->job;
-    const struct whole_options *options = &job->options->whole;
+    const struct dataset_options *options = &job->options->whole;
     struct plan *plan = &destination->plan;
     const struct staging *staging = destination->stagings;
     if (!plan_complete(plan, job, inputs, err) ||
@@ -166,7 +166,7 @@ bool destination_write(struct destination *destination, struct input *input,
 
 static bool sides_have_records(const struct destination *destination, struct error *err)
 {
-    const struct whole_options *options = &destination->job->options->whole;
+    const struct dataset_options *options = &destination->job->options->whole;
     for (size_t i = 0; i < options->side_count; i++) {
         if (destination->side_records[i] == 0)
             return fail(err,

@@ -100,7 +100,7 @@ void file_set_check(const struct file_set *set, struct input *input)
     for (const struct side_files *side = set->sides; side < set->sides + set->side_count; side++)
         input->format->layout.check_copy(input->bundle,
                                          side->current == input ? side->writer : NULL,
-                                         side->sink.subfolder, &input->scoped_findings);
+                                         side->sink.subfolder, &input->notices);
 }
 
 bool file_set_discard(struct file_set *set, const struct input *input, struct error *err)

@@ -104,8 +104,8 @@ static bool begin_file(struct file_sink *sink, const char *name, bool packs, str
             sink->staging->name);
     if (!file_sink_end(sink, err))
         return false;
-    char *path =
-        sink->is_one_file ? strdup(sink->staging->payload) : make_way(sink->staging->payload, name);
+    char *path = sink->is_one_file ? strdup(sink->staging->payload)
+                                   : create_parent_folders(sink->staging->payload, name);
     sink->fd = path ? create_file(path) : -1;
     sink->is_open = sink->fd >= 0;
     if (!sink->is_open)
@@ -154,7 +154,7 @@ static bool make_folder(struct sink *base, const char *name, struct error *err)
 {
     const struct file_sink *sink = (struct file_sink *)base;
     char *relative = path_join(sink->subfolder, name);
-    char *path = relative ? make_way(sink->staging->payload, relative) : NULL;
+    char *path = relative ? create_parent_folders(sink->staging->payload, relative) : NULL;
     free(relative);
     const bool made = (path && (mkdir(path, 0777) == 0 || errno == EEXIST)) ||
                       fail_errno(err, "%s: cannot write %s", sink->staging->name, name);

@@ -118,7 +118,7 @@ bool guard_inputs(const struct staging *staging, const struct input_list *inputs
         free(input);
         if (in_target || in_staging)
             return fail(err, "%s holds the input %s, and inputs are never modified",
-                        in_target ? staging->name : staging->folder, path_for_people(path));
+                        in_target ? staging->name : staging->folder, display_path(path));
     }
     return true;
 }

@@ -51,10 +51,10 @@ static bool skip_if_done(const struct comparison *comparison, struct input *inpu
     input->skipped = !is_outdated;
     input->seems_data = true;
     if (has_changed && !is_outdated)
-        add_scoped_note(&input->scoped_findings,
-                        "%s has changed since %s was written, and was skipped; remove that from %s "
-                        "to have it done again.",
-                        input->path, name, mirror);
+        add_note(&input->notices,
+                 "%s has changed since %s was written, and was skipped; remove that from %s "
+                 "to have it done again.",
+                 input->path, name, mirror);
     return true;
 }
 
@@ -125,7 +125,7 @@ static bool extend_listing(const struct staging *staging, const struct buffer *a
 static bool move_in(const struct staging *staging, const char *name, bool replaces)
 {
     char *from = path_join(staging->payload, name);
-    char *to = from ? make_way(staging->target, name) : NULL;
+    char *to = from ? create_parent_folders(staging->target, name) : NULL;
     const bool moved = to && (replaces ? rename(from, to) == 0 : rename_unless_taken(from, to));
     const int cause = errno;
     if (moved) {

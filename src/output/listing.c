@@ -56,7 +56,7 @@ static enum walk_verdict check_entry(void *context, const struct walk_entry *ent
     const bool is_plain =
         !entry->error && lstat(entry->path, &itself) == 0 && !S_ISLNK(itself.st_mode);
     if (is_plain && (entry->is_folder || strings_contain(&check->ours, entry->relative)))
-        return WALK_ON;
+        return WALK_CONTINUE;
     error_set(check->err,
               "%s holds %s, which shardvet did not write; choose a new or an empty folder",
               check->name, *entry->relative ? entry->relative : "files that cannot be listed");

@@ -20,17 +20,17 @@ static enum walk_verdict move_to_resume_folder(void *staging, const struct walk_
 {
     struct stat own;
     if (lstat(entry->path, &own) != 0 || S_ISLNK(own.st_mode))
-        return WALK_PAST;
+        return WALK_SKIP;
     /* A shard with another hard link is part of a merged output, which appending would damage. */
     if (!S_ISREG(own.st_mode) || own.st_nlink > 1 || !text_ends_with(entry->path, SHARD_EXTENSION))
-        return WALK_ON;
+        return WALK_CONTINUE;
     const char *name = path_last_part(entry->relative);
     char *place = resume_path(staging, entry->relative,
                               name == entry->relative ? 0 : strcspn(entry->relative, "/"), name);
     if (place)
         (void)rename(entry->path, place);
     free(place);
-    return WALK_ON;
+    return WALK_CONTINUE;
 }
 
 bool partial_shards_gather(struct staging *staging, struct error *err)
@@ -62,7 +62,7 @@ static bool offer(const struct staging *staging, const char *folder, uint64_t sh
                   const struct buffer *state, struct shard_writer *writer)
 {
     char *place = resume_path(staging, folder, strlen(folder), shard_name(shard).text);
-    const bool is_taken = place && shard_writer_take_over(writer, state, place);
+    const bool is_taken = place && shard_writer_reopen(writer, state, place);
     if (place)
         unlink(place);
     free(place);
@@ -85,7 +85,7 @@ void partial_shards_hand_over(const struct staging *staging, const struct resume
 static enum walk_verdict compare_manifest(void *target, const struct walk_entry *entry)
 {
     if (entry->is_folder || !text_ends_with(entry->path, ".json"))
-        return entry->error ? WALK_STOP : WALK_ON;
+        return entry->error ? WALK_STOP : WALK_CONTINUE;
     struct buffer own = {0};
     struct buffer other = {0};
     char *path = path_join(target, entry->relative);
@@ -96,7 +96,7 @@ static enum walk_verdict compare_manifest(void *target, const struct walk_entry 
     free(path);
     buffer_free(&own);
     buffer_free(&other);
-    return is_same ? WALK_ON : WALK_STOP;
+    return is_same ? WALK_CONTINUE : WALK_STOP;
 }
 
 bool repeats_target(const struct staging *staging)

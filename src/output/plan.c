@@ -80,7 +80,7 @@ static bool begin_clean(struct plan *plan, const struct job *job, const struct i
 bool plan_begin(struct plan *plan, const struct job *job, const struct input_list *inputs,
                 struct error *err)
 {
-    const struct whole_options *whole = &job->options->whole;
+    const struct dataset_options *whole = &job->options->whole;
     if (job->options->skips_existing &&
         (whole->dedupe || whole->sample || output_is_split_up(whole)))
         return fail(err,
@@ -88,7 +88,7 @@ bool plan_begin(struct plan *plan, const struct job *job, const struct input_lis
                     "and --sample need them all");
     if (strcmp(job->output, "-") == 0)
         return fail(err, "the output cannot be standard output, as it appears whole or not at all");
-    if (foreign_wrapping(job->output) && !format_of_file_name(job->output) &&
+    if (unsupported_compression(job->output) && !format_of_file_name(job->output) &&
         !is_folder(job->output))
         return fail(err, "%s: shardvet compresses to .gz, .zst and .xz only", job->output);
     if (!(job->command == COMMAND_CLEAN ? begin_clean(plan, job, inputs, err)

@@ -107,7 +107,7 @@ static bool add_section(struct shard_set *set, size_t index, const struct shard_
 static bool move_to_side(struct shard_set *set, struct shard_section *section, unsigned side,
                          struct error *err)
 {
-    const struct whole_options *options = &set->job->options->whole;
+    const struct dataset_options *options = &set->job->options->whole;
     if (options->side_count == 0)
         return true;
     if (split_count(set) > 0 && strcmp(section->split, set->source_split.text) != 0)
@@ -212,7 +212,7 @@ static bool take_item(void *context, struct item item, struct error *err)
 static json_t *provenance_of(const struct shard_set *set, const struct split *split,
                              const struct input_list *inputs, const struct run_result *result)
 {
-    const struct whole_options *options = &set->job->options->whole;
+    const struct dataset_options *options = &set->job->options->whole;
     json_t *provenance = provenance_to_json(set->job, inputs, result, split->first.split);
     if (split->first.split[0])
         json_put(&provenance, "split", json_string(split->first.split));

@@ -66,7 +66,7 @@ static bool locate(struct side_file *file, const char *name, const char *start,
     if (exists && (!S_ISREG(status.st_mode) || standard_stream(name) >= 0))
         return S_ISCHR(status.st_mode) || guard_file(name, &status, inputs, err);
 
-    if (foreign_wrapping(name))
+    if (unsupported_compression(name))
         return fail(err, "%s: shardvet compresses to .gz, .zst and .xz only", name);
     file->codec = codec_of_name(name);
     const bool replaceable = exists && is_replaceable(file, start, &status, inputs);

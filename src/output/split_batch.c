@@ -86,7 +86,7 @@ static void split_side(struct batch_splitter *splitter, bool shuffles, unsigned 
 }
 
 bool split_batch(struct encoder *encoder, const struct conversion *conversion,
-                 const struct codec *codec, const struct whole_options *options,
+                 const struct codec *codec, const struct dataset_options *options,
                  const decision *decisions, struct buffer *out)
 {
     struct batch_splitter splitter = {.encoder = encoder,

@@ -18,14 +18,14 @@ struct segment {
     size_t records, size;
 };
 
-static inline bool output_is_split_up(const struct whole_options *options)
+static inline bool output_is_split_up(const struct dataset_options *options)
 {
     return options->shuffles || options->side_count > 0;
 }
 
 /* Works like encode_records, but `out` gets a sequence of segments. */
 bool split_batch(struct encoder *encoder, const struct conversion *conversion,
-                 const struct codec *codec, const struct whole_options *options,
+                 const struct codec *codec, const struct dataset_options *options,
                  const decision *decisions, struct buffer *out);
 
 #endif

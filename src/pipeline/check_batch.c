@@ -189,21 +189,21 @@ static bool check_records(const struct batch_check *check)
         return false;
     memset(stats, 0, format->family->stats->size);
     check->result->family = format->family;
-    struct buffer scoped_findings = {0};
+    struct buffer notices = {0};
     struct check_request request =
         request_for(check->checker, check->options, check->input_result, check->batch);
     request.stats = stats;
     request.game_cutter = check->input_result->game_cutter;
-    request.scoped_findings = &scoped_findings;
+    request.notices = &notices;
     format->records->check(&request);
-    const bool has_memory = !scoped_findings.failed;
+    const bool has_memory = !notices.failed;
     if (has_memory && check->with_damage) {
         const struct finding place = input_as_place(check->input_result->input);
-        results_scoped_findings(&check->result->results, &scoped_findings, policy->severity,
-                                &check->options->rules, &place,
-                                check->checker->wants_findings ? &check->result->lines : NULL);
+        results_add_notices(&check->result->results, &notices, policy->severity,
+                            &check->options->rules, &place,
+                            check->checker->wants_findings ? &check->result->lines : NULL);
     }
-    scoped_findings_free(&scoped_findings);
+    notices_free(&notices);
     if (!has_memory)
         return false;
 
@@ -335,9 +335,9 @@ bool count_sides(struct batch_checker *checker, const struct sv_options *options
     const struct format *format = input_result->input->format;
     const decision *decisions = BUFFER_ITEMS(&checker->decisions, decision);
     fault_set *presets = BUFFER_ITEMS(&checker->presets, fault_set);
-    struct buffer scoped_findings = {0};
+    struct buffer notices = {0};
     struct check_request request = request_for(checker, options, input_result, batch);
-    request.scoped_findings = &scoped_findings;
+    request.notices = &notices;
     request.is_recount = true;
     for (unsigned side = 0; side < options->whole.side_count; side++) {
         request.stats = buffer_extend(&result->side_stats, format->family->stats->size);
@@ -349,8 +349,8 @@ bool count_sides(struct batch_checker *checker, const struct sv_options *options
                          (decision_side(decisions[i]) == side ? 0 : FAULT_LEFT_OUT);
         format->records->check(&request);
     }
-    const bool has_memory = !scoped_findings.failed && !result->side_stats.failed;
-    scoped_findings_free(&scoped_findings);
+    const bool has_memory = !notices.failed && !result->side_stats.failed;
+    notices_free(&notices);
     return has_memory;
 }
 

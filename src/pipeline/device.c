@@ -13,7 +13,7 @@ bool device_prepare(struct device *device, const struct job *job, struct error *
     const enum device_choice choice = job->options->device;
     struct error cause;
     device->index = choice == DEVICE_CUDA ? job->options->device_index : 0;
-    if (choice == DEVICE_CUDA && !gpu_start_apart(&device->index, &cause))
+    if (choice == DEVICE_CUDA && !gpu_start_on_new_thread(&device->index, &cause))
         return fail(err, "--device cuda: %s; --device cpu gives the same results", cause.message);
     device->state = choice == DEVICE_CUDA   ? GPU_READY
                     : choice == DEVICE_AUTO ? GPU_CANDIDATE
@@ -21,7 +21,7 @@ bool device_prepare(struct device *device, const struct job *job, struct error *
     return true;
 }
 
-bool gpu_would_pay(double elapsed_seconds, double done_share, double offloadable_share)
+bool gpu_would_save_time(double elapsed_seconds, double done_share, double offloadable_share)
 {
     /* A pipe is assumed to be half read. */
     const double remaining = elapsed_seconds * (done_share > 0 ? (1 - done_share) / done_share : 1);
@@ -38,7 +38,7 @@ void device_reconsider(struct device *device, const struct job *job, unsigned wo
     const double elapsed = clock_seconds() - job->started;
     const double done = job->total_bytes ? (double)job->bytes_done / (double)job->total_bytes : 0;
     const double offloadable = 1e-9 * (double)device->offloadable_nanoseconds / (elapsed * workers);
-    if (gpu_would_pay(elapsed, done, offloadable)) {
+    if (gpu_would_save_time(elapsed, done, offloadable)) {
         gpu_trial_begin();
         device->state = GPU_STARTING;
     }

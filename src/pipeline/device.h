@@ -40,6 +40,6 @@ void device_after_batch(struct device *device, struct worker_gpu *gpu_state,
 
 /* `done_share` is 0 if the input's size is not known. `offloadable_share` is the share of the
  * workers' time so far that went into work that the GPU can do. */
-bool gpu_would_pay(double elapsed_seconds, double done_share, double offloadable_share);
+bool gpu_would_save_time(double elapsed_seconds, double done_share, double offloadable_share);
 
 #endif

@@ -25,7 +25,7 @@ static bool is_meant(struct lookup *lookup, const struct input *input, bool is_a
 
 static bool choose_input(struct lookup *lookup, struct error *err)
 {
-    const char *argument = path_for_people(lookup->job.arguments[0]);
+    const char *argument = display_path(lookup->job.arguments[0]);
     size_t count = 0;
     for (size_t i = 0; i < input_count(&lookup->inputs); i++)
         count += !input_at(&lookup->inputs, i)->skipped;

@@ -258,14 +258,14 @@ static bool is_written_unaltered(const struct run *run, const struct input_resul
 static bool apply_conditional_notices(const struct run *run,
                                       const struct input_result *input_result, struct error *err)
 {
-    struct buffer *scoped_findings = &input_result->input->scoped_findings;
-    for (size_t i = scoped_finding_count(scoped_findings); i-- > 0;) {
-        if (scoped_finding_at(scoped_findings, i)->kind != SCOPE_IF_ALTERED)
+    struct buffer *notices = &input_result->input->notices;
+    for (size_t i = notice_count(notices); i-- > 0;) {
+        if (notice_at(notices, i)->kind != SCOPE_IF_ALTERED)
             continue;
         if (!is_first_pass(run) && !is_written_unaltered(run, input_result))
             return fail(err, "%s: %s", input_title(input_result->input).text,
-                        scoped_finding_at(scoped_findings, i)->message);
-        scoped_finding_remove(scoped_findings, i);
+                        notice_at(notices, i)->message);
+        notice_remove(notices, i);
     }
     return true;
 }
@@ -287,7 +287,7 @@ static void check_name(const struct run *run, const struct input_result *input_r
         !run->job.options->format &&
         !(named->layout.is_unrelated_file &&
           named->layout.is_unrelated_file(&(struct probe_data){.name = input->name})))
-        add_whole_finding(&input->scoped_findings, RULE_WRONG_FORMAT,
+        add_whole_finding(&input->notices, RULE_WRONG_FORMAT,
                           "the file is named as binary data, and holds text in the format %s",
                           input->format->name);
 }
@@ -317,10 +317,9 @@ static bool finish_input(struct run *run, struct input_result *input_result, uin
         return false;
     const struct counts *counts = &input_result->results.counts;
     if (input_result->game_cutter && counts->filtered > counts->framed_unusable)
-        add_scoped_note(
-            &input->scoped_findings,
-            "As game-sequence is an error, a game that loses a record ends there, and the "
-            "rest of it is filtered out. --warn game-sequence keeps the rest.");
+        add_note(&input->notices,
+                 "As game-sequence is an error, a game that loses a record ends there, and the "
+                 "rest of it is filtered out. --warn game-sequence keeps the rest.");
     struct buffer lines = {0};
     const bool committed = (run_result_add(run->pass->result, input_result, &run->job,
                                            writes_findings(run) ? &lines : NULL) ||

@@ -119,7 +119,7 @@ static bool write_file(struct run *run, enum report_file kind, const json_t *rep
 {
     struct side_file *file = &run->reports.files[kind];
     struct buffer text = {0};
-    const unsigned start = shortage_mark();
+    const unsigned start = shortage_count();
     kinds[kind].render(&text, report, run);
     text.failed |= shortage_since(start, err);
     const bool written = side_file_write(file, &text, err) && side_file_finish(file, err) &&
@@ -132,7 +132,7 @@ sv_report *report_files_write(struct run *run, sv_report *report)
 {
     struct error err;
     bool written = true;
-    report = report_unless_short(report, run->job.shortage_mark);
+    report = report_unless_short(report, run->job.shortage_count);
     if (!run->reports.were_tried)
         report_files_open(run, NULL, &err);
     for (enum report_file kind = 0; kind < REPORT_FILES; kind++) {

@@ -10,7 +10,7 @@
 enum {
     /* A suggested command repeats these options, so that it reads the same data the same way. */
     REPEATED_OPTIONS =
-        OPTION_SHAPES_READING | OPTION_CHOOSES_FILES | OPTION_COMPARES | OPTION_FILTERS,
+        OPTION_AFFECTS_READING | OPTION_CHOOSES_FILES | OPTION_COMPARES | OPTION_FILTERS,
     MAX_SUGGESTED_PERCENT = 50,
     MIN_ERRORS_FOR_CORRECTION =
         4, /* Fewer errors than this are no sign that the data was misread. */
@@ -77,7 +77,7 @@ static void suggest_show(struct buffer *out, const struct run *run, const struct
     buffer_free(&member);
     buffer_printf(out, " --record %" PRIu64, finding->record);
     print_options(out, &run->job,
-                  OPTION_SHAPES_READING | (input->bundle ? OPTION_CHOOSES_FILES : 0), NULL);
+                  OPTION_AFFECTS_READING | (input->bundle ? OPTION_CHOOSES_FILES : 0), NULL);
     buffer_print(out, "\n");
 }
 
@@ -183,6 +183,6 @@ void print_next_steps(struct buffer *out, const struct run *run)
     const double percent = 100 * bad_share(&results->counts, true);
     if (!run->outputs.has_destination && results->counts.bad > 0 &&
         good_records(&results->counts) > 0 && !results->counts.dataset_errors &&
-        !run->run_result.doubts_reading && percent <= MAX_SUGGESTED_PERCENT)
+        !run->run_result.has_hint && percent <= MAX_SUGGESTED_PERCENT)
         suggest_clean(out, run, percent);
 }

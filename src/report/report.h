@@ -23,7 +23,8 @@ sv_report *report_error(json_t *document, const char *message);
 
 /* Frees the report, and returns an error report with the same fields and this message. */
 sv_report *report_late_error(sv_report *report, const char *message);
-/* Returns the report, or an error report if a resource ran out since shortage_mark gave `start`. */
+/* Returns the report, or an error report if a resource ran out since shortage_count gave `start`.
+ */
 sv_report *report_unless_short(sv_report *report, unsigned start);
 
 /* Returns the document with further findings beyond the listed ones, so that every rule has

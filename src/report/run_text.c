@@ -15,7 +15,7 @@ void print_rule_and_message(struct buffer *out, const struct finding *finding)
 
 void print_place(struct buffer *out, const struct finding *finding)
 {
-    print_for_terminal(out, path_for_people(finding->path));
+    print_for_terminal(out, display_path(finding->path));
     if (finding->member && !text_ends_with(finding->path, finding->member)) {
         buffer_print(out, ": ");
         print_for_terminal(out, finding->member);
@@ -35,7 +35,7 @@ void print_place(struct buffer *out, const struct finding *finding)
 static void print_outputs(struct buffer *out, const struct job *job,
                           const struct destination *destination)
 {
-    const struct whole_options *options = &job->options->whole;
+    const struct dataset_options *options = &job->options->whole;
     const bool has_files = destination->side_names.size > 0;
     if (!has_files)
         print_for_terminal(out, job->output);

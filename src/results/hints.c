@@ -7,7 +7,7 @@ enum {
     MIN_RECORDS = 8, /* Among fewer records, chance alone may make a fault look widespread. */
 };
 
-void add_note(struct buffer *notes, struct buffer *text)
+void append_note(struct buffer *notes, struct buffer *text)
 {
     while (text->size > 0 && text->data[text->size - 1] == ' ')
         text->size--;
@@ -100,7 +100,7 @@ void hint_about_input(struct hints *hints, struct buffer *notes, const struct in
                             "label is in range. Fetch the file again.");
     }
     text.size = is_new ? text.size : 0;
-    add_note(notes, &text);
+    append_note(notes, &text);
 }
 
 void hint_about_all(struct hints *hints, struct buffer *notes, const struct counts *counts)
@@ -109,5 +109,5 @@ void hint_about_all(struct hints *hints, struct buffer *notes, const struct coun
     struct buffer text = {0};
     if (note_hinted(hints, widespread))
         print_widespread(&text, counts, widespread);
-    add_note(notes, &text);
+    append_note(notes, &text);
 }

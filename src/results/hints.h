@@ -12,7 +12,7 @@ struct hints {
 };
 
 /* Appends `text` to a list of strings, unless it is empty or already there, and frees it. */
-void add_note(struct buffer *notes, struct buffer *text);
+void append_note(struct buffer *notes, struct buffer *text);
 
 void hint_about_input(struct hints *hints, struct buffer *notes, const struct input *input,
                       const struct counts *counts, const void *stats);

@@ -14,7 +14,7 @@ struct journal_entry {
     field_set fields;
     uint64_t start, end;
     struct counts counts;
-    struct buffer findings, scoped_findings;
+    struct buffer findings, notices;
     char *loss;
     void *stats[FAMILY_COUNT];
 };
@@ -123,16 +123,16 @@ static const struct coding as_severity = ENUM_OF(severity_names);
 static const struct coding as_scope = ENUM_OF(scope_names);
 
 static const struct state_member notice_members[] = {
-    MEMBER("kind", struct scoped_finding, kind, &as_scope),
-    MEMBER("rule", struct scoped_finding, rule, &as_rule),
-    MEMBER("member", struct scoped_finding, member, &as_text),
-    MEMBER("message", struct scoped_finding, message, &as_text),
-    MEMBER("is_doubtful", struct scoped_finding, is_doubtful, &as_flag),
+    MEMBER("kind", struct notice, kind, &as_scope),
+    MEMBER("rule", struct notice, rule, &as_rule),
+    MEMBER("member", struct notice, member, &as_text),
+    MEMBER("message", struct notice, message, &as_text),
+    MEMBER("is_doubtful", struct notice, is_doubtful, &as_flag),
 };
 
 static bool load_notice(const struct state_member *member, void *zeros, const json_t *saved)
 {
-    const struct scoped_finding *loaded = zeros;
+    const struct notice *loaded = zeros;
     return load_struct(member, zeros, saved) && loaded->message &&
            (loaded->rule != RULE_COUNT || loaded->kind == SCOPE_NOTE);
 }
@@ -141,7 +141,7 @@ static const struct coding as_notice = {.save = save_struct,
                                         .load = load_notice,
                                         .members = notice_members,
                                         .count = COUNT_OF(notice_members)};
-const struct coding as_notices = ITEMS_OF(struct scoped_finding, &as_notice, UINT64_MAX);
+const struct coding as_notices = ITEMS_OF(struct notice, &as_notice, UINT64_MAX);
 
 static const struct state_member finding_members[] = {
     MEMBER("member", struct finding, member, &as_text),
@@ -194,7 +194,7 @@ static const struct state_member entry_members[] = {
     MEMBER("end", struct journal_entry, end, &as_count),
     MEMBER("counts", struct journal_entry, counts, &as_count_struct),
     MEMBER("findings", struct journal_entry, findings, &as_findings),
-    MEMBER("remarks", struct journal_entry, scoped_findings, &as_notices),
+    MEMBER("remarks", struct journal_entry, notices, &as_notices),
     MEMBER("loss", struct journal_entry, loss, &as_text),
     MEMBER("stats", struct journal_entry, stats, &as_totals),
 };
@@ -294,7 +294,7 @@ bool journal_add(struct run_result *total, const struct input_result *result, co
         .start = input->start,
         .end = input->end,
         .counts = result->results.counts,
-        .scoped_findings = input->scoped_findings,
+        .notices = input->notices,
         .loss = (char *)loss};
     journal->argument = entry.argument;
     bool has_memory = true;
@@ -379,7 +379,7 @@ static bool replay_entry(struct replay *replay, struct journal_entry *entry, con
                        : begin_input(replay, entry, policies)) ||
         !add_results(result, entry) || !add_stats(result, entry))
         return false;
-    scoped_findings_copy(&result->input->scoped_findings, &entry->scoped_findings);
+    notices_copy(&result->input->notices, &entry->notices);
     replay->good_records += entry->skipped ? 0 : good_records(counts);
     replay->offset = entry->end;
     if (entry->end)
@@ -387,7 +387,7 @@ static bool replay_entry(struct replay *replay, struct journal_entry *entry, con
 
     struct buffer loss = {0};
     buffer_print(&loss, entry->loss ? entry->loss : "");
-    add_note(&replay->total->losses, &loss);
+    append_note(&replay->total->losses, &loss);
     const bool is_added = run_result_add(replay->total, result, replay->job, NULL);
     input_result_free(result);
     return is_added;
@@ -401,7 +401,7 @@ bool journal_replay(struct replay *replay, const json_t *saved, const json_t *po
     results_clear(
         &(struct results){.findings = entry.findings,
                           .kept = (unsigned)BUFFER_COUNT(&entry.findings, struct finding)});
-    scoped_findings_free(&entry.scoped_findings);
+    notices_free(&entry.notices);
     totals_free(entry.stats);
     free(entry.path);
     free(entry.member);

@@ -26,8 +26,7 @@ void results_keep(struct results *results, const struct finding *finding)
     results->examples[finding->rule][finding->severity]++;
 }
 
-static enum severity severity_of(const struct scoped_finding *notice,
-                                 const enum severity *severities,
+static enum severity severity_of(const struct notice *notice, const enum severity *severities,
                                  const struct rule_choices *choices)
 {
     if (notice->kind == SCOPE_NOTE)
@@ -38,14 +37,14 @@ static enum severity severity_of(const struct scoped_finding *notice,
                                                                     : severities[notice->rule];
 }
 
-void results_scoped_findings(struct results *results, const struct buffer *scoped_findings,
-                             const enum severity *severities, const struct rule_choices *choices,
-                             const struct finding *place, struct buffer *lines)
+void results_add_notices(struct results *results, const struct buffer *notices,
+                         const enum severity *severities, const struct rule_choices *choices,
+                         const struct finding *place, struct buffer *lines)
 {
     struct counts *counts = &results->counts;
-    results->findings.failed |= scoped_findings->failed;
-    for (size_t i = 0; i < scoped_finding_count(scoped_findings); i++) {
-        const struct scoped_finding *notice = scoped_finding_at(scoped_findings, i);
+    results->findings.failed |= notices->failed;
+    for (size_t i = 0; i < notice_count(notices); i++) {
+        const struct notice *notice = notice_at(notices, i);
         const enum severity severity = severity_of(notice, severities, choices);
         if (severity == SEVERITY_OFF ||
             (notice->kind == SCOPE_WHOLE_ONCE && counts->rules[notice->rule].findings[severity]))

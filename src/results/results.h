@@ -6,7 +6,7 @@
 
 #include "base/json.h"
 #include "formats/io/damage.h"
-#include "formats/io/scoped_findings.h"
+#include "formats/io/notices.h"
 #include "src/discover/input.h"
 #include "src/options/policy.h"
 #include "src/results/finding_histogram.h"
@@ -69,9 +69,9 @@ static inline bool results_wants(const struct results *results, enum rule rule,
 void results_keep(struct results *results, const struct finding *finding);
 /* Counts and keeps the notices that are findings, and prints them to `lines` unless that is NULL.
  * `place` supplies their path, and their member if they have none. */
-void results_scoped_findings(struct results *results, const struct buffer *scoped_findings,
-                             const enum severity *severities, const struct rule_choices *choices,
-                             const struct finding *place, struct buffer *lines);
+void results_add_notices(struct results *results, const struct buffer *notices,
+                         const enum severity *severities, const struct rule_choices *choices,
+                         const struct finding *place, struct buffer *lines);
 /* The records of `from` must come after those of `into`. */
 void results_merge(struct results *into, const struct results *from);
 /* Frees the findings and zeroes the struct. */

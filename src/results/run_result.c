@@ -41,31 +41,28 @@ void input_result_note_change(struct input_result *result, enum input_change cha
     struct input *input = result->input;
     if (is_deferred) {
         results_clear(&result->results);
-        scoped_findings_free(&input->scoped_findings);
+        notices_free(&input->notices);
         input->skipped = input->seems_data = true;
     }
-    add_whole_finding(&input->scoped_findings, RULE_GROWING,
-                      "the file %s while it was being read, so %s",
+    add_whole_finding(&input->notices, RULE_GROWING, "the file %s while it was being read, so %s",
                       change == INPUT_GROWN ? "grew" : "changed",
                       is_deferred ? "it is left for the next run" : "its end was not read");
 }
 
 void run_result_take_notices(struct run_result *total, const struct job *job,
-                             struct results *results, struct buffer *scoped_findings,
+                             struct results *results, struct buffer *notices,
                              const enum severity *severities, struct finding place,
                              struct buffer *lines)
 {
-    results_scoped_findings(results, scoped_findings, severities, &job->options->rules, &place,
-                            lines);
-    for (size_t i = 0; i < scoped_finding_count(scoped_findings) &&
-                       strings_count(&total->later_notes) < MAX_NOTES;
+    results_add_notices(results, notices, severities, &job->options->rules, &place, lines);
+    for (size_t i = 0; i < notice_count(notices) && strings_count(&total->later_notes) < MAX_NOTES;
          i++) {
         struct buffer text = {0};
-        if (scoped_finding_at(scoped_findings, i)->kind == SCOPE_NOTE)
-            buffer_print(&text, scoped_finding_at(scoped_findings, i)->message);
-        add_note(&total->later_notes, &text);
+        if (notice_at(notices, i)->kind == SCOPE_NOTE)
+            buffer_print(&text, notice_at(notices, i)->message);
+        append_note(&total->later_notes, &text);
     }
-    scoped_findings_free(scoped_findings);
+    notices_free(notices);
 }
 
 static void check_input(struct run_result *total, struct input_result *result,
@@ -77,12 +74,12 @@ static void check_input(struct run_result *total, struct input_result *result,
                                                      .stats = result->stats,
                                                      .origin = input_title(input).text,
                                                      .earlier = total->stats[family_index(family)],
-                                                     .scoped_findings = &input->scoped_findings});
+                                                     .notices = &input->notices});
 
     if (result->target && result->target != input->format && family->convert->describe_loss) {
         struct buffer loss = {0};
         family->convert->describe_loss(result->stats, input->fields, result->target, &loss);
-        add_note(&total->losses, &loss);
+        append_note(&total->losses, &loss);
     }
 }
 
@@ -111,8 +108,8 @@ bool run_result_add(struct run_result *total, struct input_result *result, const
     const struct counts *counts = &result->results.counts;
     total->skipped += input->skipped && !input->is_companion;
     const bool has_stats = add_stats(total, result, job);
-    run_result_take_notices(total, job, &result->results, &input->scoped_findings,
-                            result->policy.severity, input_as_place(input), lines);
+    run_result_take_notices(total, job, &result->results, &input->notices, result->policy.severity,
+                            input_as_place(input), lines);
 
     if (input->skipped) {
         /* A skipped input can only have a finding that says why it was skipped. */

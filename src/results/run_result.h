@@ -37,7 +37,7 @@ struct run_result {
     uint64_t skipped;
     struct hints hints;
     struct buffer notes;
-    bool doubts_reading;        /* One of the notes is a hint. */
+    bool has_hint;              /* One of the notes is a hint. */
     struct buffer later_notes;  /* Notes that are printed after the hints. */
     struct buffer losses;       /* Notes on what the conversion loses. */
     char failure[MESSAGE_SIZE]; /* Why the data failed, or empty. */
@@ -60,7 +60,7 @@ bool run_result_add(struct run_result *total, struct input_result *result, const
                     struct buffer *lines);
 /* Counts the notices that are findings into `results`, keeps the notes, and frees the list. */
 void run_result_take_notices(struct run_result *total, const struct job *job,
-                             struct results *results, struct buffer *scoped_findings,
+                             struct results *results, struct buffer *notices,
                              const enum severity *severities, struct finding place,
                              struct buffer *lines);
 bool run_result_has_memory(const struct run_result *total);

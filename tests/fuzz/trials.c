@@ -22,7 +22,7 @@ static void insist(bool holds, const char *promise, const sv_report *report)
 
 static void put_file(const char *name, const struct buffer *bytes)
 {
-    char *path = make_way(".", name);
+    char *path = create_parent_folders(".", name);
     insist(path && write_new_file(path, bytes), "the harness can write", NULL);
     free(path);
 }
@@ -33,7 +33,7 @@ static void vet_report(const sv_report *report)
     const char *text = sv_report_text(report, 0);
     insist(report && document, "the report is JSON", report);
     insist(!strchr(text, '\033') && !strchr(text, '\r'), "no text drives the terminal", report);
-    insist(shortage_mark() == 0, "a small input needs little memory", report);
+    insist(shortage_count() == 0, "a small input needs little memory", report);
     json_decref(document);
 }
 
@@ -215,7 +215,7 @@ static void spoil(const char *path, const uint8_t *edit, bool seals)
     buffer_free(&bytes);
 }
 
-/* A trail with forged checksums may mislead the run, and still must not crash it. */
+/* A resume log with forged checksums may mislead the run, and still must not crash it. */
 void try_resume(const struct trial *trial)
 {
     char input[512];
@@ -228,7 +228,8 @@ void try_resume(const struct trial *trial)
     sv_options_set(options, "shard-records", "4");
     sv_options_on_progress(options, cancel_once_begun, NULL);
     sv_report_free(sv_convert(inputs, COUNT_OF(inputs), "out", options));
-    insist(access("out.partial/resume/trail", F_OK) == 0, "a cancelled run leaves a trail", NULL);
+    insist(access("out.partial/resume/trail", F_OK) == 0, "a cancelled run leaves a resume log",
+           NULL);
     for (size_t at = 0; at + 4 <= min_u64(trial->bytes.size, 64); at += 4) {
         const uint8_t *edit = trial->bytes.data + at;
         snprintf(shard, sizeof shard, "out.partial/new/shard-%05d.safetensors", edit[3] % 4);

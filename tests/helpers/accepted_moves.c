@@ -1,5 +1,5 @@
 /* Reads hcpe or psv records from standard input and, for each, prints which of the 65,536 values
- * its move could have without a fault. Exits with 1 if a vector screen passes any other. */
+ * its move could have without a fault. Exits with 1 if a prefilter passes any other. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -44,9 +44,9 @@ static bool decode(const uint8_t *bytes, size_t size, const char *name)
         return false;
     printf("{\"kind\": \"%s\", \"sized\": %d, \"orientation\": %d, \"constant\": %d, \"flaws\": {",
            image.kind ? image.kind : "", image.is_sized, image.orientation, image.is_constant);
-    for (size_t i = 0; i < image.flaw_count; i++) {
-        printf("%s\"%s\": \"", i ? ", " : "", rule_info(image.flaws[i].rule)->name);
-        for (const char *at = image.flaws[i].message; *at; at++)
+    for (size_t i = 0; i < image.finding_count; i++) {
+        printf("%s\"%s\": \"", i ? ", " : "", rule_info(image.findings[i].rule)->name);
+        for (const char *at = image.findings[i].message; *at; at++)
             printf("%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
         printf("\"");
     }

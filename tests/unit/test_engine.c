@@ -5,12 +5,12 @@
 
 START_TEST(the_gpu_pays_only_for_long_kernel_bound_jobs)
 {
-    ck_assert(gpu_would_pay(0.02, 0.004, 0.7));   /* Five seconds, mostly in the kernel. */
-    ck_assert(!gpu_would_pay(0.02, 0.05, 0.7));   /* Done by the time that CUDA has started. */
-    ck_assert(!gpu_would_pay(0.02, 0.004, 0.02)); /* Waiting for the disk, or for gzip. */
-    ck_assert(!gpu_would_pay(10, 0.99, 0.9));     /* Nearly over. */
-    ck_assert(!gpu_would_pay(0.1, 0, 0.9));       /* A pipe that has only just begun. */
-    ck_assert(gpu_would_pay(2, 0, 0.9));
+    ck_assert(gpu_would_save_time(0.02, 0.004, 0.7)); /* Five seconds, mostly in the kernel. */
+    ck_assert(!gpu_would_save_time(0.02, 0.05, 0.7)); /* Done by the time that CUDA has started. */
+    ck_assert(!gpu_would_save_time(0.02, 0.004, 0.02)); /* Waiting for the disk, or for gzip. */
+    ck_assert(!gpu_would_save_time(10, 0.99, 0.9));     /* Nearly over. */
+    ck_assert(!gpu_would_save_time(0.1, 0, 0.9));       /* A pipe that has only just begun. */
+    ck_assert(gpu_would_save_time(2, 0, 0.9));
 }
 END_TEST
 

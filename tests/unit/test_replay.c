@@ -1,4 +1,4 @@
-/* Every screen of the replay must judge as the rules do. */
+/* Every prefilter of the replay must agree with the portable rules. */
 #include "kernels/shogi/move_prefilter.h"
 #include "tests/unit/damage.h"
 #include "tests/unit/suites.h"

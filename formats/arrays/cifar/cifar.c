@@ -132,9 +132,8 @@ static void infer_groups(struct cifar_reader *reader, struct stream *stream)
     if (10 * agreeing >= 9 * total)
         return;
     memset(reader->groups, NO_GROUP, sizeof reader->groups);
-    add_scoped_note(&reader->base.scoped_findings,
-                    "The coarse labels do not group the fine ones as "
-                    "CIFAR-100's do, so they were not compared with each other.");
+    add_note(&reader->base.notices, "The coarse labels do not group the fine ones as "
+                                    "CIFAR-100's do, so they were not compared with each other.");
 }
 
 /* Reads the class names from a file beside the records, if it exists and names every class. Only
@@ -196,7 +195,7 @@ static bool build_schema(struct cifar_reader *reader, const struct opening *open
                         classes_of(opening->format, label), &schema->class_names, err))
             return false;
     }
-    schema_settle(schema, opening->dataset->options);
+    schema_finish(schema, opening->dataset->options);
     return true;
 }
 

@@ -12,7 +12,7 @@ static const struct shard_schema *match_fields(const struct table *table,
     size_t needed[2] = {0};
     size_t present[2] = {0};
     for (size_t i = 0; i < output_field_count(schema); i++)
-        needed[field_is_answer(&output_field_at(schema, i)->field)] +=
+        needed[field_is_ground_truth(&output_field_at(schema, i)->field)] +=
             !output_field_at(schema, i)->is_ragged;
     for (size_t i = 0; i < field_count(&table->schema); i++) {
         const struct field *source = field_at(&table->schema, i);
@@ -22,7 +22,7 @@ static const struct shard_schema *match_fields(const struct table *table,
         if (!field || !output_schema_accepts(table->dataset, field, source))
             return NULL;
         columns[i] = (struct output_column){.source = source, .field = field};
-        present[field_is_answer(source)] += !field->is_ragged;
+        present[field_is_ground_truth(source)] += !field->is_ragged;
     }
     if (table->schema.known_schema != schema->known_schema || present[0] != needed[0])
         return NULL;

@@ -197,7 +197,8 @@ static bool add_output_fields(struct output_schema *output_schema,
         return fail(err, "the records have more than %d fields", MAX_FIELDS);
     for (size_t i = 0; i < group_field_count(total); i++) {
         const struct field_stats *stats = group_field(total, i);
-        const bool is_in_all = stats->records == total->records || field_is_answer(&stats->field);
+        const bool is_in_all =
+            stats->records == total->records || field_is_ground_truth(&stats->field);
         if (stats->field.role != ROLE_SPLIT &&
             !add_output_field(output_schema, options, stats, is_in_all, err))
             return false;

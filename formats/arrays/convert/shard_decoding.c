@@ -113,7 +113,7 @@ static void *open_decoder(const struct shard_schema *shards, const json_t *manif
         split_of_text((const uint8_t *)json_string_value(split), json_string_length(split));
     decoder->schema.class_names = json_incref(json_object_get(manifest, "class_names"));
     decoder->schema.columns = json_incref(json_object_get(manifest, "columns"));
-    schema_settle(&decoder->schema, dataset->options);
+    schema_finish(&decoder->schema, dataset->options);
     return decoder;
 }
 

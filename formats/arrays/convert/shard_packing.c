@@ -54,7 +54,7 @@ bool describe_shards(struct shard_schema *schema, const struct dataset *dataset,
     for (size_t width = 2 * sizeof(uint64_t); width > 0; width /= 2) {
         for (size_t i = 0; i < output_field_count(output_schema); i++) {
             const struct output_field *output_field = output_field_at(output_schema, i);
-            if (field_is_answer(&output_field->field) && !with_answers)
+            if (field_is_ground_truth(&output_field->field) && !with_answers)
                 continue;
             if (width == dtype_size(output_field->dtype))
                 add_tensor(schema, output_field);

@@ -209,22 +209,19 @@ static bool is_all_numbers(const struct columns *columns)
 }
 
 static void note_label(const struct columns *columns, const struct opening *opening,
-                       bool is_guessed, struct buffer *scoped_findings)
+                       bool is_guessed, struct buffer *notices)
 {
     if (has_part(columns, PART_LABEL) && is_guessed)
-        add_scoped_note(
-            scoped_findings,
-            "Column \"%.200s\" was taken as the label; --label names another, or `none`.",
-            name_of(columns, columns->of_part[PART_LABEL]));
+        add_note(notices,
+                 "Column \"%.200s\" was taken as the label; --label names another, or `none`.",
+                 name_of(columns, columns->of_part[PART_LABEL]));
     else if (!has_part(columns, PART_LABEL) && !split_may_lack_labels(opening->split))
-        add_scoped_note(scoped_findings,
-                        "No column is plainly the label, so none was checked; name it with "
-                        "--label NAME|INDEX, or pass --label none.");
+        add_note(notices, "No column is plainly the label, so none was checked; name it with "
+                          "--label NAME|INDEX, or pass --label none.");
 }
 
 bool columns_assign(struct columns *columns, const struct csv_preview *preview,
-                    const struct opening *opening, struct buffer *scoped_findings,
-                    struct error *err)
+                    const struct opening *opening, struct buffer *notices, struct error *err)
 {
     const struct array_options *options = opening->dataset->options;
     if (!describe(columns, preview, err) || !follow_options(columns, opening, err))
@@ -251,7 +248,7 @@ bool columns_assign(struct columns *columns, const struct csv_preview *preview,
     if (seeks_label && *label == NO_COLUMN && (is_picture || !is_row))
         *label = find_remaining_column(columns, preview);
     if (!options->label)
-        note_label(columns, opening, seeks_label, scoped_findings);
+        note_label(columns, opening, seeks_label, notices);
     columns->is_all_numbers = is_all_numbers(columns);
     return !columns->features.failed || fail_memory(err);
 }

@@ -45,12 +45,10 @@ struct columns {
 
 /* Chooses the parts and the features, from the options, the column names and the first rows. */
 bool columns_assign(struct columns *columns, const struct csv_preview *preview,
-                    const struct opening *opening, struct buffer *scoped_findings,
-                    struct error *err);
+                    const struct opening *opening, struct buffer *notices, struct error *err);
 /* Call it after columns_assign. Makes the schema, and reports the columns that it leaves out. */
 bool columns_make_schema(struct columns *columns, const struct csv_preview *preview,
-                         const struct opening *opening, struct buffer *scoped_findings,
-                         struct error *err);
+                         const struct opening *opening, struct buffer *notices, struct error *err);
 void columns_free(struct columns *columns);
 
 static inline const char *name_of(const struct columns *columns, size_t column)

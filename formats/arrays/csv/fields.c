@@ -12,7 +12,7 @@ struct builder {
     const struct csv_preview *preview;
     const struct opening *opening;
     const struct array_options *options;
-    struct buffer *scoped_findings;
+    struct buffer *notices;
 };
 
 /* Returns NULL without memory. */
@@ -36,9 +36,9 @@ static void shape_data(const struct builder *builder, struct field *field, size_
     const bool is_given = options->has_shape && shape_elements(&options->shape) == count;
     field->shape = side && !is_given ? (struct shape){2, {side, side}} : (struct shape){1, {count}};
     if (builder->columns->has_pixels && !side && !is_given)
-        add_scoped_note(
-            builder->scoped_findings,
-            "%zu pixels make no square, so they are a flat row; --shape gives their shape.", count);
+        add_note(builder->notices,
+                 "%zu pixels make no square, so they are a flat row; --shape gives their shape.",
+                 count);
 }
 
 static bool add_features(const struct builder *builder)
@@ -143,10 +143,9 @@ static bool add_label(const struct builder *builder)
         split_may_lack_labels(builder->opening->split))
         return true;
     if (has_label_lists(builder, column)) {
-        add_scoped_note(
-            builder->scoped_findings,
-            "Column \"%.200s\" holds lists of labels, which are kept as text and not checked.",
-            name_of(builder->columns, column));
+        add_note(builder->notices,
+                 "Column \"%.200s\" holds lists of labels, which are kept as text and not checked.",
+                 name_of(builder->columns, column));
         struct field *field = add_part(builder, PART_LABEL, ROLE_PLAIN, FORM_TEXT, DTYPE_U8);
         if (field)
             copy_name(field->title, "labels");
@@ -155,9 +154,8 @@ static bool add_label(const struct builder *builder)
     if (content <= CONTENT_NUMBER)
         return add_numbered_label(builder, column);
     if (is_a_value(builder->preview, column, "None", strlen("None")))
-        add_scoped_note(builder->scoped_findings,
-                        "A class is named None, which pandas reads as a missing value "
-                        "unless keep_default_na is False.");
+        add_note(builder->notices, "A class is named None, which pandas reads as a missing value "
+                                   "unless keep_default_na is False.");
     return add_part(builder, PART_LABEL, ROLE_LABEL, FORM_TEXT, DTYPE_U8) != NULL;
 }
 
@@ -207,7 +205,7 @@ static void warn_of_text(const struct builder *builder, size_t column)
     const char *name = name_of(builder->columns, column);
     const bool may_be_files =
         content_in(builder->columns, column) == CONTENT_FILE || is_path_name(name);
-    add_whole_finding(builder->scoped_findings, RULE_TEXT_COLUMN,
+    add_whole_finding(builder->notices, RULE_TEXT_COLUMN,
                       "column \"%.200s\" holds text, such as \"%.60s\", and is left out%s", name,
                       preview_cell(preview, row, column),
                       may_be_files ? "; if these are images to check, --root says where they are"
@@ -225,14 +223,13 @@ static bool report_unused_columns(const struct builder *builder, struct error *e
             next < feature_count(columns) && feature_at(columns, next) == column;
         next += is_feature;
         if (is_feature && is_one_of_any_case(name_of(columns, column), WORDS("id")))
-            add_scoped_note(builder->scoped_findings,
-                            "Column \"%s\" is among the features; --id sets it apart.",
-                            name_of(columns, column));
+            add_note(builder->notices, "Column \"%s\" is among the features; --id sets it apart.",
+                     name_of(columns, column));
         if (is_feature || is_part_column(columns, column) ||
             (column == 0 && columns->lacks_first_name))
             continue;
         if (is_saved_index(columns, column)) {
-            add_whole_finding(builder->scoped_findings, RULE_TEXT_COLUMN,
+            add_whole_finding(builder->notices, RULE_TEXT_COLUMN,
                               "column %zu is an index, as pandas saves one, and is left out",
                               column);
         } else if (content_in(columns, column) > CONTENT_NUMBER && !has_part(columns, PART_PATH)) {
@@ -243,8 +240,8 @@ static bool report_unused_columns(const struct builder *builder, struct error *e
         }
     }
     if (unused_count)
-        add_scoped_note(builder->scoped_findings, "Columns beside the pictures are left out: %s.",
-                        buffer_text(&unused));
+        add_note(builder->notices, "Columns beside the pictures are left out: %s.",
+                 buffer_text(&unused));
     const bool ok =
         text_count == 0 || builder->opening->dataset->purpose != PURPOSE_SHARDS ||
         fail(err,
@@ -257,14 +254,13 @@ static bool report_unused_columns(const struct builder *builder, struct error *e
 }
 
 bool columns_make_schema(struct columns *columns, const struct csv_preview *preview,
-                         const struct opening *opening, struct buffer *scoped_findings,
-                         struct error *err)
+                         const struct opening *opening, struct buffer *notices, struct error *err)
 {
     const struct builder builder = {.columns = columns,
                                     .preview = preview,
                                     .opening = opening,
                                     .options = opening->dataset->options,
-                                    .scoped_findings = scoped_findings};
+                                    .notices = notices};
     columns->feature_field = NO_FIELD;
     for (size_t part = 0; part < PARTS; part++)
         columns->field_of_part[part] = NO_FIELD;
@@ -278,7 +274,7 @@ bool columns_make_schema(struct columns *columns, const struct csv_preview *prev
                              add_part(&builder, PART_SPLIT, ROLE_SPLIT, FORM_TEXT, DTYPE_U8));
     if (!has_memory)
         return fail_memory(err);
-    schema_settle(&columns->schema, builder.options);
+    schema_finish(&columns->schema, builder.options);
     if (opening->dataset->purpose == PURPOSE_SHARDS && !column_names_can_be_stored(columns, err))
         return false;
     return strings_count(&builder.options->columns) > 0 ? chosen_are_numbers(&builder, err)

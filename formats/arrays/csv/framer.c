@@ -42,7 +42,7 @@ static void skip_long_row(struct framer *framer, const struct row *row, struct d
     damage_set(damage, RULE_TOO_LARGE, row->size + skip_line(framer),
                "line %" PRIu64 ": the row is longer than the limit of 16 MiB", framer->line);
     damage->offset = offset;
-    damage->stored_bytes *= stream_stored_share(framer->stream);
+    damage->stored_bytes *= stream_stored_ratio(framer->stream);
     framer->line += row->lines - 1;
 }
 

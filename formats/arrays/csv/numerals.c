@@ -18,6 +18,7 @@ enum {
 
 static const char *read_digits(const char *text, uint64_t *value)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the loop stops at the terminator. */
     for (; is_digit(*text); text++)
         *value = 10 * *value + (uint64_t)(*text - '0');
     return text;

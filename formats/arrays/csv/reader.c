@@ -175,36 +175,31 @@ static struct span peek_at_rows(struct stream *stream, bool *is_whole)
 
 static void report_form(struct csv_reader *reader, const struct csv_preview *preview)
 {
-    struct buffer *scoped_findings = &reader->base.scoped_findings;
+    struct buffer *notices = &reader->base.notices;
     if (preview->lacks_first_name)
         add_whole_finding(
-            scoped_findings, RULE_ROW_LENGTH,
+            notices, RULE_ROW_LENGTH,
             "the rows have %zu fields and the header has %zu names, so pandas takes the "
             "first column for an index; add the missing name, or quote fields that hold "
             "the delimiter",
             preview->width, preview->width - 1);
     else if (preview->has_header && preview->header.width < preview->padded_width)
-        add_scoped_note(scoped_findings,
-                        "The rows end in a delimiter and the header does not, so pandas shifts "
-                        "every column unless index_col is False.");
+        add_note(notices, "The rows end in a delimiter and the header does not, so pandas shifts "
+                          "every column unless index_col is False.");
     if (preview->titles)
-        add_scoped_note(scoped_findings,
-                        "The table has %zu title row%s above it, which hold%s no records.",
-                        preview->titles, plural(preview->titles), preview->titles == 1 ? "s" : "");
+        add_note(notices, "The table has %zu title row%s above it, which hold%s no records.",
+                 preview->titles, plural(preview->titles), preview->titles == 1 ? "s" : "");
     if (preview->header_is_numbers)
-        add_scoped_note(
-            scoped_findings,
-            "The first row counts up like column numbers, and was taken as the header.");
+        add_note(notices,
+                 "The first row counts up like column numbers, and was taken as the header.");
     if (preview->doubtful_number)
-        add_scoped_note(
-            scoped_findings,
-            "The mark in numbers such as %.60s was read as a decimal mark; if it groups "
-            "thousands, save the table without it.",
-            preview->doubtful_number);
+        add_note(notices,
+                 "The mark in numbers such as %.60s was read as a decimal mark; if it groups "
+                 "thousands, save the table without it.",
+                 preview->doubtful_number);
     if (preview->invalid_line && !encoding_is_named(&preview->dialect.encoding))
-        add_scoped_note(scoped_findings,
-                        "A table is not UTF-8, so its text was taken as bytes. Other readers "
-                        "need to be told its encoding, and --encoding makes names readable.");
+        add_note(notices, "A table is not UTF-8, so its text was taken as bytes. Other readers "
+                          "need to be told its encoding, and --encoding makes names readable.");
 }
 
 static void report_stray_quote(struct csv_reader *reader, const struct csv_preview *preview,
@@ -214,7 +209,7 @@ static void report_stray_quote(struct csv_reader *reader, const struct csv_previ
     const size_t lines = header->next_line - header->line;
     const struct span text = {head + header->start, head + header->end};
     if (lines > 1 && lines_are_rows(&reader->columns, &reader->splitter, text, lines, false))
-        add_whole_finding(&reader->base.scoped_findings, RULE_BAD_HEADER,
+        add_whole_finding(&reader->base.notices, RULE_BAD_HEADER,
                           "line %" PRIu64
                           ": a stray quote in the header encloses the rows up to line "
                           "%" PRIu64 "; remove it",
@@ -227,11 +222,11 @@ static void note_moved_manifest(struct csv_reader *reader, const struct csv_prev
     if (reader->dataset->purpose != PURPOSE_COPY || !has_part(columns, PART_PATH) ||
         *preview_cell(preview, 0, columns->of_part[PART_PATH]) == '/')
         return;
-    add_scoped_note(&reader->base.scoped_findings,
-                    "A cleaned manifest keeps its paths, and the images are not copied; to read it "
-                    "from another folder, pass --root %s%s",
-                    *columns->base_folder.folder ? columns->base_folder.folder : ".",
-                    columns->base_folder.archive ? " in the unpacked archive" : "");
+    add_note(&reader->base.notices,
+             "A cleaned manifest keeps its paths, and the images are not copied; to read it "
+             "from another folder, pass --root %s%s",
+             *columns->base_folder.folder ? columns->base_folder.folder : ".",
+             columns->base_folder.archive ? " in the unpacked archive" : "");
 }
 
 static bool start_reading(struct csv_reader *reader, const struct opening *opening,
@@ -240,15 +235,15 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
     struct reader *base = &reader->base;
     struct columns *columns = &reader->columns;
     report_form(reader, preview);
-    if (!columns_assign(columns, preview, opening, &base->scoped_findings, err) ||
-        !columns_make_schema(columns, preview, opening, &base->scoped_findings, err))
+    if (!columns_assign(columns, preview, opening, &base->notices, err) ||
+        !columns_make_schema(columns, preview, opening, &base->notices, err))
         return false;
     if (!measure_first_rows(columns, preview))
         return fail_memory(err);
     note_moved_manifest(reader, preview);
     report_stray_quote(reader, preview, opening->stream->ahead.data);
     reader->mark = columns->dialect.mark;
-    base->is_voted = !has_part(columns, PART_PATH);
+    base->has_inferred_schema = !has_part(columns, PART_PATH);
     reader->locator.base_folder = columns->base_folder;
     snprintf(reader->split.text, sizeof reader->split.text, "%s",
              opening->split ? opening->split : "");
@@ -256,7 +251,7 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
         !prescan_needs_records(reader->dataset, &columns->schema) && !has_part(columns, PART_SPLIT);
     buffer_append(&base->preamble, opening->stream->ahead.data, preview->body_start);
     reader->labels = expects_one_label(columns) ? json_object() : NULL;
-    if (base->preamble.failed || base->scoped_findings.failed ||
+    if (base->preamble.failed || base->notices.failed ||
         (expects_one_label(columns) && !reader->labels))
         return fail_memory(err);
     stream_skip(opening->stream, preview->body_start);

@@ -56,7 +56,7 @@ struct table;
 void pack_files(const struct table *table, const struct selection *selection, struct buffer *out);
 struct writer *open_image_folder_writer(struct sink *sink);
 void check_copied_image_folder(const struct bundle *bundle, const struct writer *writer,
-                               const char *side, struct buffer *scoped_findings);
+                               const char *side, struct buffer *notices);
 
 /* This is the `priv` of a table. Both members are NULL for a single image file. */
 struct image_folder_batch {

@@ -154,30 +154,30 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     return going;
 }
 
-static void report_finding(struct buffer *scoped_findings, const char *name, enum rule rule)
+static void report_finding(struct buffer *notices, const char *name, enum rule rule)
 {
     if (rule == RULE_HIDDEN_CLASS)
-        add_scoped_finding(scoped_findings, SCOPE_WHOLE, rule, name,
-                           "torchvision takes \"%s\" for a class", path_last_part(name));
+        add_notice(notices, SCOPE_WHOLE, rule, name, "torchvision takes \"%s\" for a class",
+                   path_last_part(name));
     else if (rule == RULE_EMPTY_CLASS)
-        add_scoped_finding(scoped_findings, SCOPE_WHOLE, rule, name,
-                           "the class \"%s\" has no images here", path_last_part(name));
+        add_notice(notices, SCOPE_WHOLE, rule, name, "the class \"%s\" has no images here",
+                   path_last_part(name));
     else if (rule == RULE_EMPTY_FOLDER)
-        add_scoped_finding(scoped_findings, SCOPE_WHOLE, rule, name,
-                           "the class \"%s\" has no images here, so torchvision refuses the tree",
-                           path_last_part(name));
+        add_notice(notices, SCOPE_WHOLE, rule, name,
+                   "the class \"%s\" has no images here, so torchvision refuses the tree",
+                   path_last_part(name));
     else if (rule == RULE_LINK_CYCLE)
-        add_scoped_finding(scoped_findings, SCOPE_WHOLE, rule, name,
-                           "this link leads back to a folder that holds it");
+        add_notice(notices, SCOPE_WHOLE, rule, name,
+                   "this link leads back to a folder that holds it");
     else if (rule == RULE_REPEATED_NAME)
-        add_scoped_finding(
-            scoped_findings, SCOPE_WHOLE, rule, name,
+        add_notice(
+            notices, SCOPE_WHOLE, rule, name,
             "this folder is another one under a second name, so loaders read its images twice");
     else if (rule == RULE_MISSING_PART)
-        add_scoped_finding(scoped_findings, SCOPE_STRAY, rule, name, "this mask has no image");
+        add_notice(notices, SCOPE_STRAY, rule, name, "this mask has no image");
     else
-        add_scoped_finding(scoped_findings, SCOPE_STRAY, rule, name,
-                           "torchvision skips files with this extension, so it is no record");
+        add_notice(notices, SCOPE_STRAY, rule, name,
+                   "torchvision skips files with this extension, so it is no record");
 }
 
 /* Reports the classes that other splits have and this one lacks. Both lists are sorted. */
@@ -195,7 +195,7 @@ static void compare_classes(struct image_folder_reader *reader)
             list_class(&missing, &count, strings_get(all, i));
     }
     if (count > 0)
-        add_whole_finding(&reader->base.scoped_findings, RULE_CLASS_MISMATCH,
+        add_whole_finding(&reader->base.notices, RULE_CLASS_MISMATCH,
                           "%s lacks %s class%s that others have: %s",
                           image_folder->base.split ? image_folder->base.split : "this folder",
                           grouped(count).text, count == 1 ? "" : "es", buffer_text(&missing));
@@ -212,7 +212,7 @@ static void report_image_folder(struct image_folder_reader *reader)
         const enum rule rule = image_folder->findings[i].rule;
         const bool is_harmless =
             rule == RULE_EMPTY_FOLDER && reader->dataset->purpose != PURPOSE_CHECK;
-        report_finding(&reader->base.scoped_findings,
+        report_finding(&reader->base.notices,
                        member_name(image_folder, image_folder->findings[i].name, &names),
                        is_harmless ? RULE_EMPTY_CLASS : rule);
     }
@@ -221,11 +221,10 @@ static void report_image_folder(struct image_folder_reader *reader)
         compare_classes(reader);
     if (image_folder->class_count == 2 && strcasestr(image_folder->classes[0], "image") &&
         strcasestr(image_folder->classes[1], "mask"))
-        add_scoped_note(
-            &reader->base.scoped_findings,
-            "\"%s\" and \"%s\" were taken for classes. If the second holds masks, give it "
-            "as --masks DIR.",
-            image_folder->classes[0], image_folder->classes[1]);
+        add_note(&reader->base.notices,
+                 "\"%s\" and \"%s\" were taken for classes. If the second holds masks, give it "
+                 "as --masks DIR.",
+                 image_folder->classes[0], image_folder->classes[1]);
 }
 
 static void close_reader(struct reader *base)
@@ -266,7 +265,7 @@ static bool open_images(const struct opening *opening, struct reader **opened,
         close_reader(&reader->base);
         return fail_memory(err);
     }
-    schema_settle(&reader->schema, opening->dataset->options);
+    schema_finish(&reader->schema, opening->dataset->options);
     reader->base.prescan_is_brief = !prescan_needs_records(opening->dataset, &reader->schema);
     reader->stream = opening->stream;
     if (image_folder)

@@ -104,7 +104,7 @@ static bool note_class(struct image_folder_writer *writer, const char *name, str
 }
 
 void check_copied_image_folder(const struct bundle *bundle, const struct writer *writer,
-                               const char *side, struct buffer *scoped_findings)
+                               const char *side, struct buffer *notices)
 {
     const struct image_folder *image_folder = (const struct image_folder *)bundle;
     struct buffer empty = {0};
@@ -118,7 +118,7 @@ void check_copied_image_folder(const struct bundle *bundle, const struct writer 
     const char *split = *side ? side : image_folder->base.split;
     if (count > 0)
         add_whole_finding(
-            scoped_findings, RULE_EMPTY_FOLDER,
+            notices, RULE_EMPTY_FOLDER,
             "%s class%s would have no image in %s, and torchvision refuses an empty class "
             "folder: %s. Add images, leave a class out with --exclude NAME, or write "
             "shards with `shardvet convert`; to load with allow_empty=True, pass --warn "

@@ -175,12 +175,12 @@ static void report_if_square(struct column_reader *reader, const struct array *a
     const bool may_be_per_column =
         array->shape.rank == 1 && leader->shape.rank == 2 && is_square(leader);
     if ((is_square(array) || may_be_per_column) && reader->dataset->purpose != PURPOSE_CHECK)
-        add_scoped_finding(&reader->base.scoped_findings, SCOPE_IF_ALTERED, RULE_COUNT, NULL,
-                           "\"%s\" is a square table, so it is unclear whether each row of \"%s\" "
-                           "belongs to a record. If it does, pass --expect %s:per-record=yes; to "
-                           "keep the array whole, pass --expect %s:per-record=no",
-                           may_be_per_column ? leader->name : array->name, array->name, array->name,
-                           array->name);
+        add_notice(&reader->base.notices, SCOPE_IF_ALTERED, RULE_COUNT, NULL,
+                   "\"%s\" is a square table, so it is unclear whether each row of \"%s\" "
+                   "belongs to a record. If it does, pass --expect %s:per-record=yes; to "
+                   "keep the array whole, pass --expect %s:per-record=no",
+                   may_be_per_column ? leader->name : array->name, array->name, array->name,
+                   array->name);
 }
 
 /* Adds a name to a list for a message. A long list ends in "...". */
@@ -202,12 +202,11 @@ static void note_guessed_arrays(struct column_reader *reader, const struct array
             list_array(&names, &count, array_at(reader, group_array_index(group, i))->name);
     }
     if (count > 0 && group_size(group) > 1 && reader->dataset->purpose != PURPOSE_CHECK)
-        add_scoped_note(
-            &reader->base.scoped_findings,
-            "These arrays were taken as per-record because of their length, so a dropped "
-            "record takes its row of each: %s. "
-            "--expect NAME:per-record=no keeps one whole.",
-            buffer_text(&names));
+        add_note(&reader->base.notices,
+                 "These arrays were taken as per-record because of their length, so a dropped "
+                 "record takes its row of each: %s. "
+                 "--expect NAME:per-record=no keeps one whole.",
+                 buffer_text(&names));
     buffer_free(&names);
 }
 
@@ -229,7 +228,7 @@ static bool pair_with(struct column_reader *reader, const struct array_group *al
             bytes_with_count(reader, all, array->rows, array) > 0)
             report_if_square(reader, array, leader);
         if (array->rows != leader->rows)
-            add_whole_finding(&reader->base.scoped_findings, RULE_COUNT_MISMATCH,
+            add_whole_finding(&reader->base.notices, RULE_COUNT_MISMATCH,
                               "\"%s\" has %s records, and \"%s\" has %s", leader->name,
                               grouped(leader->rows).text, array->name, grouped(array->rows).text);
         group->rows = min_u64(group->rows, array->rows);
@@ -286,7 +285,7 @@ static bool form_extra_array(struct column_reader *reader, size_t index,
         add_column_sources(group, array, index, naming->alias);
     else
         buffer_append(&group->arrays, &index, sizeof index);
-    schema_settle(&group->schema, reader->dataset->options);
+    schema_finish(&group->schema, reader->dataset->options);
     return has_memory(group) || fail_memory(err);
 }
 
@@ -297,14 +296,14 @@ static void report_lone_sample(struct column_reader *reader)
         const struct array *array = array_at(reader, i);
         if (array->shape.rank == 0 && label_hint(array->name) == CLEAR_LABEL &&
             !options_deny_label(reader->dataset->options))
-            add_scoped_finding(
-                &reader->base.scoped_findings,
-                reader->dataset->purpose == PURPOSE_CHECK ? SCOPE_WHOLE_ONCE : SCOPE_WHOLE,
-                reader->dataset->purpose == PURPOSE_CHECK ? RULE_UNCHECKED : RULE_COUNT_MISMATCH,
-                NULL,
-                "\"%s\" is one number, so the file seems to be one sample, and not rows of "
-                "them; stack the samples, or pass --label none",
-                array->name);
+            add_notice(&reader->base.notices,
+                       reader->dataset->purpose == PURPOSE_CHECK ? SCOPE_WHOLE_ONCE : SCOPE_WHOLE,
+                       reader->dataset->purpose == PURPOSE_CHECK ? RULE_UNCHECKED
+                                                                 : RULE_COUNT_MISMATCH,
+                       NULL,
+                       "\"%s\" is one number, so the file seems to be one sample, and not rows of "
+                       "them; stack the samples, or pass --label none",
+                       array->name);
     }
 }
 
@@ -317,9 +316,8 @@ static void note_extra_arrays(struct column_reader *reader, const struct naming 
             list_array(&names, &count, array_at(reader, i)->name);
     }
     if (count > 0 && reader->dataset->purpose == PURPOSE_SHARDS)
-        add_scoped_note(&reader->base.scoped_findings,
-                        "The shards leave out what has no row for each record: %s.",
-                        buffer_text(&names));
+        add_note(&reader->base.notices, "The shards leave out what has no row for each record: %s.",
+                 buffer_text(&names));
     buffer_free(&names);
 }
 
@@ -350,19 +348,17 @@ bool form_array_groups(struct column_reader *reader, struct error *err)
 }
 
 /* The first member that could not be read gives the damage of the whole file. */
-static void take_notice_as_damage(struct buffer *scoped_findings, struct damage *damage)
+static void take_notice_as_damage(struct buffer *notices, struct damage *damage)
 {
-    damage_set(damage, scoped_finding_at(scoped_findings, 0)->rule, 0, "%s",
-               scoped_finding_at(scoped_findings, 0)->message);
-    scoped_findings_free(scoped_findings);
+    damage_set(damage, notice_at(notices, 0)->rule, 0, "%s", notice_at(notices, 0)->message);
+    notices_free(notices);
 }
 
-bool form_known_schema_array_group(struct column_reader *reader,
-                                   const struct known_schema *known_schema, struct damage *damage,
-                                   struct error *err)
+bool form_known_schema_group(struct column_reader *reader, const struct known_schema *known_schema,
+                             struct damage *damage, struct error *err)
 {
-    if (scoped_finding_count(&reader->base.scoped_findings) > 0) {
-        take_notice_as_damage(&reader->base.scoped_findings, damage);
+    if (notice_count(&reader->base.notices) > 0) {
+        take_notice_as_damage(&reader->base.notices, damage);
         return true;
     }
     struct array_group *group = add_group(reader, reader->split, false);
@@ -385,6 +381,6 @@ bool form_known_schema_array_group(struct column_reader *reader,
                    "%s, so this is not %s data; --format npz checks it as plain arrays",
                    problem.message, known_schema->name);
     group->schema.known_schema = known_schema;
-    schema_settle(&group->schema, reader->dataset->options);
+    schema_finish(&group->schema, reader->dataset->options);
     return true;
 }

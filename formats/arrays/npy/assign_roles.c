@@ -128,7 +128,7 @@ static bool take_sample(struct column_reader *reader, const struct column_source
     if (!array_prepare(array, &reader->spool, reader->dataset->cancelled, &damage, err))
         return false;
     if (damage.records)
-        add_whole_finding(&reader->base.scoped_findings, damage.rule, "%s: %s", array->name,
+        add_whole_finding(&reader->base.notices, damage.rule, "%s: %s", array->name,
                           damage.message);
     size_t count = min_u64(array->rows, min_u64(SAMPLED_ROWS, MAX_SAMPLE / array->row_size));
     uint8_t *rows = arena_allocate(arena, count * array->row_size);
@@ -222,15 +222,15 @@ static void note_lack_of_labels(struct column_reader *reader, const struct array
     bool may_hold_them = false;
     for (size_t i = 0; i < field_count(&group->schema); i++) {
         const struct field *field = field_at(&group->schema, i);
-        if (field_is_answer(field) || name_suggests_self_play(field->alias))
+        if (field_is_ground_truth(field) || name_suggests_self_play(field->alias))
             return;
         may_hold_them |= field->role == ROLE_PLAIN && is_whole_numbers(field);
     }
     if (may_hold_them && !options->label && !options->classes &&
         expectation_count(&options->expectations) == 0)
-        add_scoped_note(&reader->base.scoped_findings,
-                        "No array is named like labels, so none was checked as such; name it with "
-                        "--label NAME, or pass --label none.");
+        add_note(&reader->base.notices,
+                 "No array is named like labels, so none was checked as such; name it with "
+                 "--label NAME, or pass --label none.");
 }
 
 static void report_unchecked(struct column_reader *reader, const struct array_group *group)
@@ -241,13 +241,13 @@ static void report_unchecked(struct column_reader *reader, const struct array_gr
         const struct column_source *source = column_source_at(group, i);
         const struct item_part *part = part_at(array_at(reader, source->array), source->part);
         if (part->kind == PART_OPAQUE)
-            add_whole_finding(&reader->base.scoped_findings, RULE_UNCHECKED,
+            add_whole_finding(&reader->base.notices, RULE_UNCHECKED,
                               "\"%s\" holds opaque bytes, not numbers of a known type",
                               field->name);
         if (part->size == packed_position &&
             (strcmp(part->name, "hcp") == 0 || strcmp(part->name, "sfen") == 0))
             add_whole_finding(
-                &reader->base.scoped_findings, RULE_UNCHECKED,
+                &reader->base.notices, RULE_UNCHECKED,
                 "\"%s\" looks like shogi positions; write them with tofile() instead of "
                 "save() to have them checked as such",
                 field->name);
@@ -277,6 +277,6 @@ bool assign_roles_by_value(struct column_reader *reader, struct array_group *gro
     report_unchecked(reader, group);
     note_lack_of_labels(reader, group);
     keep_titles_apart(&group->schema);
-    schema_settle(&group->schema, reader->dataset->options);
+    schema_finish(&group->schema, reader->dataset->options);
     return true;
 }

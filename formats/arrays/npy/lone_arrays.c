@@ -42,7 +42,7 @@ static bool add_companion(struct column_reader *reader, const struct companion *
     if (!stream)
         describe_read_failure(&damage, errno, 0);
     bool ok =
-        stream || !is_our_failure(errno) || fail_errno(err, "cannot open %s", companion->name);
+        stream || !is_process_failure(errno) || fail_errno(err, "cannot open %s", companion->name);
     name_after_file(reader, &array, companion->name);
     array.is_label = companion->is_labels_file;
     array.is_paired = array.is_label || array.part[0];
@@ -58,7 +58,7 @@ static bool add_companion(struct column_reader *reader, const struct companion *
         if (peek_header(stream, is_npy, &array, &damage))
             return columns_add(reader, &array, err);
     }
-    add_whole_finding(&reader->base.scoped_findings, damage.rule, "%s: %s", companion->name,
+    add_whole_finding(&reader->base.notices, damage.rule, "%s: %s", companion->name,
                       damage.message);
     array_free(&array);
     return ok;
@@ -73,18 +73,17 @@ static void note_unpaired_file(struct column_reader *reader, const struct openin
     if (reader->dataset->options->label)
         return;
     if (!is_npy && !array->is_label)
-        add_scoped_note(&reader->base.scoped_findings,
-                        "No labels were found beside %s; --labels-file FILE names them.", name);
+        add_note(&reader->base.notices,
+                 "No labels were found beside %s; --labels-file FILE names them.", name);
     else if ((array->is_label || array->part[0]) && reader->dataset->purpose == PURPOSE_COPY)
-        add_scoped_note(
-            &reader->base.scoped_findings,
-            "%s is cleaned by itself. If another file goes with it row by row, give both, "
-            "or they no longer line up.",
-            name);
+        add_note(&reader->base.notices,
+                 "%s is cleaned by itself. If another file goes with it row by row, give both, "
+                 "or they no longer line up.",
+                 name);
     if (name != opening->name && array->shape.rank == 3 && dims[2] == 3 &&
         min_u64(dims[0], dims[1]) >= narrowest_image)
-        add_scoped_note(
-            &reader->base.scoped_findings,
+        add_note(
+            &reader->base.notices,
             "The first dimension of each file counts records. If a file is one image, these are "
             "its rows; stack the images into one array before cleaning or converting.");
 }

@@ -50,8 +50,8 @@ static void report_member(struct column_reader *reader, const struct array *arra
     split_in_name(array->name, rest);
     const bool is_apart = damage->rule == RULE_PICKLE && !label_hint(rest) &&
                           !name_suggests_data(rest) && !name_suggests_self_play(rest);
-    add_scoped_finding(&reader->base.scoped_findings, is_apart ? SCOPE_STRAY : SCOPE_WHOLE,
-                       damage->rule, NULL, "%s: %s", array->file, damage->message);
+    add_notice(&reader->base.notices, is_apart ? SCOPE_STRAY : SCOPE_WHOLE, damage->rule, NULL,
+               "%s: %s", array->file, damage->message);
 }
 
 /* Returns true if the member can be read. A member that is not .npy is copied as bytes. */
@@ -91,7 +91,7 @@ static bool add_member(void *context, const struct member *member, struct error 
         damage.records ? NULL : stream_open(&array.place, reader->dataset->cancelled);
     const bool is_sound = stream && peek_member(stream, &array, &damage);
     errno = stream ? stream->source.error : damage.records ? 0 : errno;
-    const bool ok = ((stream || damage.records) && !is_our_failure(errno)) ||
+    const bool ok = ((stream || damage.records) && !is_process_failure(errno)) ||
                     fail_errno(err, "cannot read %s", member->name);
     if (is_sound && array_count(reader) < MAX_KEPT_OPEN)
         array_attach(&array, stream);

@@ -108,13 +108,13 @@ static bool read_rest(struct column_reader *reader, struct array *array, uint64_
             return false;
     }
     if (size > 0 && array->ends_file && starts_npy(head, sizeof head))
-        add_whole_finding(&reader->base.scoped_findings, RULE_APPENDED_DATA,
+        add_whole_finding(&reader->base.notices, RULE_APPENDED_DATA,
                           "another .npy file, of %s bytes or less, follows \"%s\"",
                           grouped(size).text, array->name);
     else if (size > 0 && array->ends_file)
-        add_scoped_finding(&reader->base.scoped_findings, SCOPE_STRAY, RULE_TRAILING_DATA, NULL,
-                           "%s byte%s follow%s \"%s\"", grouped(size).text, plural(size),
-                           size == 1 ? "s" : "", array->name);
+        add_notice(&reader->base.notices, SCOPE_STRAY, RULE_TRAILING_DATA, NULL,
+                   "%s byte%s follow%s \"%s\"", grouped(size).text, plural(size),
+                   size == 1 ? "s" : "", array->name);
     return true;
 }
 
@@ -163,7 +163,7 @@ static void place_batch(const struct column_reader *reader, const struct array_g
     for (size_t i = 0; i < group_size(group); i++) {
         const struct array *array = array_at(reader, group_array_index(group, i));
         const double share =
-            array->stream && !array->is_plain ? stream_stored_share(array->stream) : 1;
+            array->stream && !array->is_plain ? stream_stored_ratio(array->stream) : 1;
         batch->stored_bytes += (uint64_t)(share * (double)(count * array->row_size));
     }
 }
@@ -241,7 +241,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
         const struct array *array = array_at(reader, group_array_index(group, i));
         if (priv->rows[i] && array->is_plain &&
             !array_read(array, table->first_record, table->count, priv->rows[i])) {
-            if (is_our_failure(errno))
+            if (is_process_failure(errno))
                 return fail_errno(err, "cannot read");
             describe_read_failure(&batch->damage, errno, batch->stored_bytes);
             batch->damage.fails_dataset = group->is_extra_array;

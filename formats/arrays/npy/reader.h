@@ -111,9 +111,8 @@ extern const struct record_ops stored_array_record_ops;
 /* array_groups.c: sorts the arrays into groups, and gives their fields roles. */
 bool form_array_groups(struct column_reader *reader, struct error *err);
 /* Forms one group from the arrays of a known schema, which all hold records, or sets `damage`. */
-bool form_known_schema_array_group(struct column_reader *reader,
-                                   const struct known_schema *known_schema, struct damage *damage,
-                                   struct error *err);
+bool form_known_schema_group(struct column_reader *reader, const struct known_schema *known_schema,
+                             struct damage *damage, struct error *err);
 
 /* npz.c: adds the members of the reader's container as arrays, and writes them again. */
 bool list_npz(struct column_reader *reader, struct damage *damage, struct error *err);

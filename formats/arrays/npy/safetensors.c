@@ -170,17 +170,16 @@ static bool place_tensors(struct column_reader *reader, uint64_t data_start, str
                                                           : "follows a gap");
         data_start += array->rows * array->row_size;
         if (part_count(array) == 0)
-            add_whole_finding(&reader->base.scoped_findings, RULE_UNCHECKED,
-                              "\"%s\" is of the type %s", array->name, array->type);
+            add_whole_finding(&reader->base.notices, RULE_UNCHECKED, "\"%s\" is of the type %s",
+                              array->name, array->type);
     }
     struct place place;
     struct damage wrapping;
     if (!spool_stream(&reader->spool, reader->container, &place, &wrapping, err))
         return false;
     if (wrapping.records)
-        add_scoped_finding(&reader->base.scoped_findings,
-                           wrapping.fails_dataset ? SCOPE_WHOLE : SCOPE_WHOLE_ONCE, wrapping.rule,
-                           NULL, "%s", wrapping.message);
+        add_notice(&reader->base.notices, wrapping.fails_dataset ? SCOPE_WHOLE : SCOPE_WHOLE_ONCE,
+                   wrapping.rule, NULL, "%s", wrapping.message);
     for (size_t i = 0; i < count; i++) {
         struct array *array = array_at(reader, i);
         array->is_plain = true;

@@ -34,15 +34,15 @@ static bool decode_cell(struct checker *checker, const struct checked_field *che
     const bool is_named_already = checked->field->role == ROLE_DATA && table->members;
     /* If the pixels go into shards, it does not matter whether Pillow can load the file. */
     const bool is_never_loaded = table->dataset->purpose == PURPOSE_SHARDS && image.is_sized;
-    for (size_t i = 0; i < image.flaw_count; i++) {
-        const enum rule rule = image.flaws[i].rule;
+    for (size_t i = 0; i < image.finding_count; i++) {
+        const enum rule rule = image.findings[i].rule;
         table_rule_fault(table, index,
                          is_never_loaded && rule == RULE_IMAGE_UNLOADABLE ? RULE_IMAGE_FLAW : rule,
                          "%s%s%s",
                          is_named_already ? ""
                          : cell->name     ? cell->name
                                           : checked->field->name,
-                         is_named_already ? "" : ": ", image.flaws[i].message);
+                         is_named_already ? "" : ": ", image.findings[i].message);
     }
     if (!image.is_sized || table->faults[index] & ARRAY_UNDECODABLE)
         return false;

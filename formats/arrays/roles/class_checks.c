@@ -86,11 +86,10 @@ static void check_empty(const struct classes *classes, const struct group_stats 
     const uint64_t count = list_empty(classes, group, &list);
     /* Labels that are codes, such as 10, 20 and 30, leave more gaps than they fill. */
     if (count > 0 && (classes->bound || split || 2 * count <= classes->end))
-        add_scoped_finding(classes->whole_check->scoped_findings, SCOPE_WHOLE_ONCE,
-                           RULE_EMPTY_CLASS, NULL, "class%s %s ha%s no records%s%s%s",
-                           count > 1 ? "es" : "", buffer_text(&list), count > 1 ? "ve" : "s",
-                           split ? " in " : "", split ? split : "",
-                           split ? ", though other splits have some" : "");
+        add_notice(classes->whole_check->notices, SCOPE_WHOLE_ONCE, RULE_EMPTY_CLASS, NULL,
+                   "class%s %s ha%s no records%s%s%s", count > 1 ? "es" : "", buffer_text(&list),
+                   count > 1 ? "ve" : "s", split ? " in " : "", split ? split : "",
+                   split ? ", though other splits have some" : "");
     buffer_free(&list);
 }
 
@@ -100,7 +99,7 @@ static void check_splits(const struct classes *classes)
     for (size_t i = 0; i < group_count(stats); i++) {
         const char *split = group_at(stats, i)->split.text;
         struct group_stats group = {0};
-        classes->whole_check->scoped_findings->failed |= !stats_total(stats, split, &group);
+        classes->whole_check->notices->failed |= !stats_total(stats, split, &group);
         /* A class that is missing from a training split is a fault however small that split is. */
         if (*split && group_find_role(&group, ROLE_LABEL) && group.records > group.labels.ignored &&
             (strcasestr(split, "train") || group.records >= MIN_RECORDS_PER_CLASS * classes->end))
@@ -139,21 +138,21 @@ static void check_labels_together(struct classes *classes)
                                  ? 0
                                  : find_first_outlier(&classes->total, whole_check->dataset);
     if (outlier)
-        add_whole_finding(whole_check->scoped_findings, RULE_LABEL_RANGE,
+        add_whole_finding(whole_check->notices, RULE_LABEL_RANGE,
                           "labels from %" PRIu64
                           " on lie far beyond the others; a pipe cannot be read "
                           "twice, so give --classes to find their records",
                           outlier);
     if (!classes->bound && highest >= 0)
-        add_scoped_note(
-            whole_check->scoped_findings,
+        add_note(
+            whole_check->notices,
             "The upper bound of the labels was not given; the highest in a good record is %" PRId64
             ". --classes N checks them against your network.",
             highest);
     if (labels->numbers.is_partial || classes->end > MAX_BINS || classes->total.records == 0)
         return;
     if (looks_one_based(classes))
-        add_whole_finding(whole_check->scoped_findings, RULE_LABELS_ONE_BASED,
+        add_whole_finding(whole_check->notices, RULE_LABELS_ONE_BASED,
                           "the labels look 1-based: they run from 1 to %" PRIu64 ", and none is 0",
                           classes->bound ? classes->bound : (uint64_t)highest);
     else if (classes->bound || labels->count >= MIN_RECORDS_PER_CLASS * classes->end)
@@ -164,15 +163,14 @@ static void check_labels_together(struct classes *classes)
 static void check_masks(const struct classes *classes, const struct field *mask)
 {
     const struct histogram *values = &classes->total.mask_values;
-    struct buffer *scoped_findings = classes->whole_check->scoped_findings;
+    struct buffer *notices = classes->whole_check->notices;
     if (values->used == 2 && histogram_count(values, 0) && histogram_count(values, UINT8_MAX) &&
         label_is_ignored(mask, UINT8_MAX))
-        add_whole_finding(scoped_findings, RULE_MASK_BINARY,
+        add_whole_finding(notices, RULE_MASK_BINARY,
                           "the masks hold only 0 and 255, and --ignore-label leaves 255 out");
     if (values->used > 0 && !dataset_classes(classes->whole_check->dataset, mask))
-        add_scoped_note(scoped_findings,
-                        "The upper bound of the mask values was not given. --classes N checks "
-                        "them against your network.");
+        add_note(notices, "The upper bound of the mask values was not given. --classes N checks "
+                          "them against your network.");
 }
 
 static void print_without_case_or_spaces(struct buffer *out, const char *name)
@@ -184,7 +182,7 @@ static void print_without_case_or_spaces(struct buffer *out, const char *name)
     }
 }
 
-static void check_names(const struct buffer *names, struct buffer *scoped_findings)
+static void check_names(const struct buffer *names, struct buffer *notices)
 {
     json_t *seen = json_object();
     struct buffer folded = {0};
@@ -203,13 +201,13 @@ static void check_names(const struct buffer *names, struct buffer *scoped_findin
         const json_t *same_name = json_object_get(seen, buffer_text(&folded));
         /* Single letters are exempt, because "a" and "A" are two classes of handwriting. */
         if (same_name && folded.size > 1)
-            add_scoped_finding(scoped_findings, SCOPE_WHOLE_ONCE, RULE_CLASS_NAMES, NULL,
-                               "\"%.200s\" and \"%.200s\" are two classes",
-                               strings_get(names, (size_t)json_integer_value(same_name)), name);
+            add_notice(notices, SCOPE_WHOLE_ONCE, RULE_CLASS_NAMES, NULL,
+                       "\"%.200s\" and \"%.200s\" are two classes",
+                       strings_get(names, (size_t)json_integer_value(same_name)), name);
         json_object_set_new_nocheck(seen, buffer_text(&folded), json_from_count(i));
     }
     if (all_numbers && misplaced)
-        add_whole_finding(scoped_findings, RULE_CLASS_NAMES,
+        add_whole_finding(notices, RULE_CLASS_NAMES,
                           "the names sort as text, so \"%s\" is label %zu, after \"%s\"", misplaced,
                           place, strings_get(names, place - 1));
     buffer_free(&folded);
@@ -220,7 +218,7 @@ void check_classes(const struct whole_check *whole_check)
 {
     struct classes classes = {.whole_check = whole_check};
     stats_class_names(whole_check->stats, whole_check->dataset, &classes.names);
-    whole_check->scoped_findings->failed |=
+    whole_check->notices->failed |=
         !stats_total(whole_check->stats, NULL, &classes.total) || classes.names.failed;
     const struct field_stats *label = group_find_role(&classes.total, ROLE_LABEL);
     const struct field_stats *mask = group_find_role(&classes.total, ROLE_MASK);
@@ -230,7 +228,7 @@ void check_classes(const struct whole_check *whole_check)
     }
     if (label && label->field.form == FORM_TEXT &&
         !whole_check->dataset->classes_are_named_by_option)
-        check_names(&classes.names, whole_check->scoped_findings);
+        check_names(&classes.names, whole_check->notices);
     if (mask)
         check_masks(&classes, &mask->field);
     group_free(&classes.total);

@@ -60,9 +60,10 @@ static const struct field *find_unmatched(const struct group_stats *group,
 {
     for (size_t i = 0; i < group_field_count(group); i++) {
         const struct field *field = &group_field(group, i)->field;
-        const bool may_lack = field->is_optional || field->role == ROLE_SPLIT ||
-                              (field_is_answer(field) && split_may_lack_labels(other->split.text) &&
-                               strcmp(group->split.text, other->split.text) != 0);
+        const bool may_lack =
+            field->is_optional || field->role == ROLE_SPLIT ||
+            (field_is_ground_truth(field) && split_may_lack_labels(other->split.text) &&
+             strcmp(group->split.text, other->split.text) != 0);
         if (!may_lack && !find_counterpart(other, field, i))
             return field;
     }
@@ -70,14 +71,14 @@ static const struct field *find_unmatched(const struct group_stats *group,
 }
 
 static void compare_columns(const struct group_stats *group, const struct group_stats *reference,
-                            struct buffer *scoped_findings)
+                            struct buffer *notices)
 {
     for (size_t i = 0;
          i < min_u64(json_array_size(group->columns), json_array_size(reference->columns)); i++) {
         const char *own = json_string_value(json_array_get(group->columns, i));
         const char *other = json_string_value(json_array_get(reference->columns, i));
         if (own && other && strcmp(own, other) != 0) {
-            add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH,
+            add_whole_finding(notices, RULE_SCHEMA_MISMATCH,
                               "feature %zu is the column \"%.200s\" here, and \"%.200s\" in %s", i,
                               own, other, reference->origin);
             return;
@@ -86,13 +87,13 @@ static void compare_columns(const struct group_stats *group, const struct group_
 }
 
 static void compare_schemas(const struct group_stats *group, const struct group_stats *reference,
-                            struct buffer *scoped_findings)
+                            struct buffer *notices)
 {
     const struct field *missing = find_unmatched(reference, group);
     const struct field *extra = find_unmatched(group, reference);
     if (missing || extra) {
         add_whole_finding(
-            scoped_findings, RULE_SCHEMA_MISMATCH,
+            notices, RULE_SCHEMA_MISMATCH,
             missing ? "\"%s\" is missing in %s, and %s has it" : "\"%s\" is in %s, and %s lacks it",
             missing ? missing->name : extra->name,
             group->split.text[0] ? group->split.text : "this input", reference->origin);
@@ -104,18 +105,18 @@ static void compare_schemas(const struct group_stats *group, const struct group_
         if (other && !fields_agree(field, &other->field,
                                    share_format_group(group->format, reference->format))) {
             add_whole_finding(
-                scoped_findings, RULE_SCHEMA_MISMATCH, "\"%s\" is %s here, and %s in %s%s",
-                field->name, describe(field).text, describe(&other->field).text, reference->origin,
+                notices, RULE_SCHEMA_MISMATCH, "\"%s\" is %s here, and %s in %s%s", field->name,
+                describe(field).text, describe(&other->field).text, reference->origin,
                 group->known_schema ? "; give the files of each shape in a run of their own" : "");
             return;
         }
     }
     if (group->known_schema != reference->known_schema)
-        add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH, "this is read as %s, and %s as %s",
+        add_whole_finding(notices, RULE_SCHEMA_MISMATCH, "this is read as %s, and %s as %s",
                           group->known_schema ? group->known_schema->name : "plain arrays",
                           reference->origin,
                           reference->known_schema ? reference->known_schema->name : "plain arrays");
-    compare_columns(group, reference, scoped_findings);
+    compare_columns(group, reference, notices);
 }
 
 static enum scale scale_of(const struct field_stats *data)
@@ -133,13 +134,13 @@ static enum scale scale_of(const struct field_stats *data)
 }
 
 static void compare_scales(const struct group_stats *group, const struct group_stats *reference,
-                           struct buffer *scoped_findings)
+                           struct buffer *notices)
 {
     static const char *const names[] = {"", "0..255", "0..1", "a scale centred on 0"};
     const struct field_stats *own = group_find_role(group, ROLE_DATA);
     const struct field_stats *other = group_find_role(reference, ROLE_DATA);
     if (own && other && own->scale && other->scale && own->scale != other->scale)
-        add_whole_finding(scoped_findings, RULE_SCALE_MISMATCH,
+        add_whole_finding(notices, RULE_SCALE_MISMATCH,
                           "\"%s\" is on %s here (%g to %g), and on %s in %s", own->field.name,
                           names[own->scale], field_stats_moments(own).min,
                           field_stats_moments(own).max, names[other->scale], reference->origin);
@@ -179,13 +180,13 @@ static bool has_unused_input(const struct group_stats *group)
     for (size_t i = 0; i < group_field_count(group); i++) {
         const struct field_stats *stats = group_field(group, i);
         const struct moments values = field_stats_moments(stats);
-        has_values |= !field_is_answer(&stats->field) && stats->field.role != ROLE_ID &&
+        has_values |= !field_is_ground_truth(&stats->field) && stats->field.role != ROLE_ID &&
                       values.count > 0 && (values.min != 0 || values.max != 0);
     }
     return group->zero_tail == group->rows && has_values;
 }
 
-static void check_order(const struct group_stats *group, struct buffer *scoped_findings)
+static void check_order(const struct group_stats *group, struct buffer *notices)
 {
     const struct label_stats *labels = &group->labels;
     uint64_t elements = 0;
@@ -194,34 +195,31 @@ static void check_order(const struct group_stats *group, struct buffer *scoped_f
     const uint64_t zeros = has_unused_input(group) ? 0 : group->zero_tail * elements;
     if ((group->zero_tail >= MIN_ZERO_TAIL && zeros >= MIN_ZEROS) ||
         (group->zero_tail > 1 && zeros >= MIN_ZEROS_OF_SHORT_TAIL)) {
-        add_whole_finding(scoped_findings, RULE_ZERO_TAIL,
-                          "the last %s of %s records are all zeros", grouped(group->zero_tail).text,
-                          grouped(group->rows).text);
+        add_whole_finding(notices, RULE_ZERO_TAIL, "the last %s of %s records are all zeros",
+                          grouped(group->zero_tail).text, grouped(group->rows).text);
         /* Sparse data, and the slices of a scan, have empty records in other places too. A plain
          * list of whole numbers may just be sorted. */
         const bool is_list = elements == 1 && !dtype_is_float(group_field(group, 0)->field.dtype);
-        scoped_finding_set_doubt(scoped_findings,
-                                 is_list || SPARSE_DATA_RATIO * group->sampled_zero_rows >
-                                                group->sampled_rows);
+        notice_set_doubt(notices, is_list || SPARSE_DATA_RATIO * group->sampled_zero_rows >
+                                                 group->sampled_rows);
     }
     if (!group->format->may_be_sorted && labels->count >= MIN_SORTED_RECORDS && !labels->descends &&
         labels->first != labels->last)
-        add_whole_finding(scoped_findings, RULE_LABELS_SORTED,
-                          "all %s records%s%s are in the order of their labels",
-                          grouped(labels->count).text, group->split.text[0] ? " of " : "",
-                          group->split.text);
+        add_whole_finding(
+            notices, RULE_LABELS_SORTED, "all %s records%s%s are in the order of their labels",
+            grouped(labels->count).text, group->split.text[0] ? " of " : "", group->split.text);
 }
 
-static void check_versions(const struct group_stats *group, struct buffer *scoped_findings)
+static void check_versions(const struct group_stats *group, struct buffer *notices)
 {
     if (count_bits(group->versions) > 1)
-        add_whole_finding(scoped_findings, RULE_MIXED_VERSIONS,
+        add_whole_finding(notices, RULE_MIXED_VERSIONS,
                           "its records have data versions from %d to %d",
                           trailing_zeros(group->versions), highest_bit(group->versions));
 }
 
 static void check_expectation(const struct array_stats *stats, const struct expectation *expected,
-                              struct buffer *scoped_findings)
+                              struct buffer *notices)
 {
     bool is_found = false;
     bool may_lack = true;
@@ -231,47 +229,44 @@ static void check_expectation(const struct array_stats *stats, const struct expe
                     strcmp(expected->name, role_name(ROLE_LABEL)) == 0;
         for (size_t j = 0; j < group_field_count(group); j++) {
             const struct field *field = &group_field(group, j)->field;
-            if (!field_answers_to(field, expected->name))
+            if (!field_has_name(field, expected->name))
                 continue;
             is_found = true;
             if (expected->has_dtype && field->dtype != expected->dtype)
-                add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH,
+                add_whole_finding(notices, RULE_SCHEMA_MISMATCH,
                                   "\"%s\" is %s, and --expect says %s", field->name,
                                   dtype_name(field->dtype), dtype_name(expected->dtype));
         }
     }
     if (!is_found && !may_lack)
-        add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH,
+        add_whole_finding(notices, RULE_SCHEMA_MISMATCH,
                           "there is no array \"%s\", which --expect names", expected->name);
 }
 
 static void report_unapplied_options(const struct group_stats *group, const struct dataset *dataset,
-                                     struct buffer *scoped_findings)
+                                     struct buffer *notices)
 {
     const struct array_options *options = dataset->options;
     const struct field_stats *data = group_find_role(group, ROLE_DATA);
     if (options->has_shape && !data)
-        add_whole_finding(scoped_findings, RULE_SCHEMA_MISMATCH,
+        add_whole_finding(notices, RULE_SCHEMA_MISMATCH,
                           "no array here is plainly the data, which --shape is about; use --expect "
                           "NAME:shape=SHAPE");
     const struct field_stats *target = group_find_role(group, ROLE_TARGET);
     if (target && !field_expectation(&target->field, options)->name[0])
-        add_scoped_note(
-            scoped_findings,
-            "\"%s\" was taken for numbers to predict, not for classes, so it has no range "
-            "to keep; --expect gives it one%s.",
-            target->field.alias[0] ? target->field.alias : target->field.name,
-            options->classes ? "" : ", and --classes N makes classes of it");
+        add_note(notices,
+                 "\"%s\" was taken for numbers to predict, not for classes, so it has no range "
+                 "to keep; --expect gives it one%s.",
+                 target->field.alias[0] ? target->field.alias : target->field.name,
+                 options->classes ? "" : ", and --classes N makes classes of it");
     if (options->classes && !target && !group_find_role(group, ROLE_LABEL) &&
         !group_find_role(group, ROLE_MASK) && !split_may_lack_labels(group->split.text))
-        add_scoped_note(scoped_findings,
-                        "--classes was given, but some records have no labels to check; "
-                        "--label or --labels-file says where they are.");
+        add_note(notices, "--classes was given, but some records have no labels to check; "
+                          "--label or --labels-file says where they are.");
     if (data && data->field.form == FORM_IMAGE && data->lacks_values &&
         dataset->purpose == PURPOSE_CHECK && !options->stats && data->records)
-        add_scoped_note(scoped_findings,
-                        "JPEG files were decoded at 1/8 scale, which finds the same damage; "
-                        "--stats decodes them fully and gives pixel statistics.");
+        add_note(notices, "JPEG files were decoded at 1/8 scale, which finds the same damage; "
+                          "--stats decodes them fully and gives pixel statistics.");
 }
 
 void check_fields(const struct whole_check *whole_check)
@@ -280,7 +275,7 @@ void check_fields(const struct whole_check *whole_check)
     const struct array_stats *earlier = whole_check->earlier;
     const struct buffer *expectations = &whole_check->dataset->options->expectations;
     for (size_t i = 0; i < expectation_count(expectations); i++)
-        check_expectation(stats, expectation_at(expectations, i), whole_check->scoped_findings);
+        check_expectation(stats, expectation_at(expectations, i), whole_check->notices);
 
     for (size_t i = 0; i < group_count(stats); i++) {
         struct group_stats *group = group_at(stats, i);
@@ -297,11 +292,11 @@ void check_fields(const struct whole_check *whole_check)
             earlier ? find_reference(whole_check, earlier, group_count(earlier), group) : NULL;
         reference = reference ? reference : find_reference(whole_check, stats, i, group);
         if (reference) {
-            compare_schemas(group, reference, whole_check->scoped_findings);
-            compare_scales(group, reference, whole_check->scoped_findings);
+            compare_schemas(group, reference, whole_check->notices);
+            compare_scales(group, reference, whole_check->notices);
         }
-        check_order(group, whole_check->scoped_findings);
-        check_versions(group, whole_check->scoped_findings);
-        report_unapplied_options(group, whole_check->dataset, whole_check->scoped_findings);
+        check_order(group, whole_check->notices);
+        check_versions(group, whole_check->notices);
+        report_unapplied_options(group, whole_check->dataset, whole_check->notices);
     }
 }

@@ -241,7 +241,7 @@ static void finish_schema(const struct inference *state)
         *field_at(&inferred->schema, kept++) = field;
     }
     inferred->schema.fields.size = kept * sizeof(struct field);
-    schema_settle(&inferred->schema, state->input->options);
+    schema_finish(&inferred->schema, state->input->options);
 }
 
 bool infer_schema(struct inferred_schema *inferred, const struct inference_input *input,

@@ -82,7 +82,8 @@ void sample_check_image(struct sample *sample, const struct cell *cell, const ch
     struct image image;
     sample->arena->failed |=
         !image_decode(&decoder, cell->bytes, cell->size, cell->name, NEED_VERDICT, &image);
-    for (size_t i = 0; !sample->arena->failed && i < image.flaw_count; i++)
-        sample_report(sample, image.flaws[i].rule, "%.200s: %s", title, image.flaws[i].message);
+    for (size_t i = 0; !sample->arena->failed && i < image.finding_count; i++)
+        sample_report(sample, image.findings[i].rule, "%.200s: %s", title,
+                      image.findings[i].message);
     image_decoder_free(&decoder);
 }

@@ -146,7 +146,7 @@ static bool infer_fields(struct sample_reader *reader, struct error *err)
         return fail_memory(err);
     parse_first_records(reader, first);
     bool ok = !first->arena.failed;
-    if (ok) {
+    if (ok && reader->methods->configure) {
         reader->methods->configure(reader, first->samples, first->count);
         parse_first_records(reader, first);
     }
@@ -282,7 +282,7 @@ bool sample_reader_open(const struct sample_methods *methods, const struct openi
     if (!reader)
         return fail_memory(err);
     reader->base = (struct reader){.format = opening->format,
-                                   .is_voted = true,
+                                   .has_inferred_schema = true,
                                    .claim = claim,
                                    .fetch = fetch,
                                    .close = close_reader};

@@ -1,5 +1,5 @@
-/* The reader that TFRecord and WebDataset share. It reads ahead to infer the schema, and keeps
- * those records for its first batches, because a pipe cannot be rewound. */
+/* The reader for formats of samples, such as TFRecord. It reads ahead to infer the schema, and
+ * keeps those records for its first batches, because a pipe cannot be rewound. */
 #ifndef FORMATS_ARRAYS_SAMPLES_SAMPLE_READER_H
 #define FORMATS_ARRAYS_SAMPLES_SAMPLE_READER_H
 
@@ -39,7 +39,7 @@ struct sample_methods {
 
     /* Adds a record, or ends the chunk. Any bytes left over in `stored` belong to the damage. */
     bool (*frame)(struct sample_reader *reader, struct record_chunk *chunk, struct error *err);
-    /* Sees the first records, and may change how all are parsed. */
+    /* Sees the first records, and may change how all are parsed. It may be NULL. */
     void (*configure)(struct sample_reader *reader, const struct sample *samples, size_t count);
     /* Calls may overlap each other and `frame`. */
     void (*parse)(const struct sample_reader *reader, struct framed record, struct sample *sample);

@@ -73,7 +73,7 @@ static size_t find_choice(const struct schema *schema, const char *choice)
 {
     const size_t count = field_count(schema);
     for (size_t i = 0; i < count; i++) {
-        if (field_answers_to(field_at(schema, i), choice))
+        if (field_has_name(field_at(schema, i), choice))
             return i;
     }
     uint64_t number;

@@ -61,7 +61,7 @@ size_t schema_find_role(const struct schema *schema, enum role role)
     return NO_FIELD;
 }
 
-bool field_answers_to(const struct field *field, const char *name)
+bool field_has_name(const struct field *field, const char *name)
 {
     return strcmp(field->name, name) == 0 || strcmp(field->alias, name) == 0 ||
            strcmp(field->title, name) == 0;
@@ -102,7 +102,7 @@ static bool roles_can_be_titles(const struct schema *schema)
     for (size_t i = 0; i < field_count(schema); i++) {
         const struct field *field = field_at(schema, i);
         for (enum role role = ROLE_DATA; field->role == ROLE_PLAIN && role < ROLES; role++) {
-            if (field_answers_to(field, role_name(role)) &&
+            if (field_has_name(field, role_name(role)) &&
                 schema_find_role(schema, role) != NO_FIELD)
                 return false;
         }
@@ -110,7 +110,7 @@ static bool roles_can_be_titles(const struct schema *schema)
     return true;
 }
 
-void schema_settle(struct schema *schema, const struct array_options *options)
+void schema_finish(struct schema *schema, const struct array_options *options)
 {
     const bool by_role = roles_can_be_titles(schema);
     for (size_t i = 0; i < field_count(schema); i++) {

@@ -79,14 +79,14 @@ size_t schema_find(const struct schema *schema, const char *name);
 size_t schema_find_role(const struct schema *schema, enum role role);
 
 /* Call it once the roles are assigned. It sets the titles and applies the options. */
-void schema_settle(struct schema *schema, const struct array_options *options);
+void schema_finish(struct schema *schema, const struct array_options *options);
 /* Replaces `into`. Returns false without memory. */
 bool schema_copy(struct schema *into, const struct schema *from);
 void schema_free(struct schema *schema);
 
 void copy_name(char name[NAME_SIZE], const char *text);
 /* True if `name` is the field's name, alias or title. */
-bool field_answers_to(const struct field *field, const char *name);
+bool field_has_name(const struct field *field, const char *name);
 /* Returns NULL if --expect does not name it. */
 const struct expectation *field_expectation_named(const char *name,
                                                   const struct array_options *options);
@@ -96,7 +96,7 @@ const struct expectation *field_expectation(const struct field *field,
 /* True if the field's numbers are pixels. */
 bool field_is_picture(const struct field *field);
 /* True for labels, targets and masks, which a test split may omit. */
-static inline bool field_is_answer(const struct field *field)
+static inline bool field_is_ground_truth(const struct field *field)
 {
     return field->role == ROLE_LABEL || field->role == ROLE_TARGET || field->role == ROLE_MASK;
 }

@@ -155,7 +155,7 @@ static const struct checked_field *find_largest_input(const struct counter *coun
     const struct checked_field *largest = NULL;
     for (size_t i = 0; i < field_count(&counter->table->schema); i++) {
         const struct checked_field *checked = &counter->checker->fields[i];
-        if (!checked->column->values || field_is_answer(checked->field) ||
+        if (!checked->column->values || field_is_ground_truth(checked->field) ||
             checked->field->role == ROLE_ID)
             continue;
         if (checked->field->role == ROLE_DATA)

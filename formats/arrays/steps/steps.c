@@ -90,14 +90,14 @@ static void apply_presets(struct table *table, const struct check_request *reque
 }
 
 /* The rows of an extra array are no records, so each kind of fault gets only one finding. */
-static void report_extra_array(const struct table *table, struct buffer *scoped_findings)
+static void report_extra_array(const struct table *table, struct buffer *notices)
 {
     for (fault_set left = table->all_faults; left; left &= left - 1) {
         const enum array_fault fault = trailing_zeros(left);
         size_t index = 0;
         while (!(table->faults[index] & FAULT_BIT(fault)))
             index++;
-        add_whole_finding(scoped_findings, array_fault_rules[fault],
+        add_whole_finding(notices, array_fault_rules[fault],
                           "in row %" PRIu64 " of an array beside the records, %s",
                           table->first_record + index, table_message(table, index, fault));
     }
@@ -113,17 +113,17 @@ void process_table(const struct check_request *request)
     if (!table->steps)
         table->steps = calloc(1, sizeof *table->steps);
     if (!table->steps) {
-        request->scoped_findings->failed = true;
+        request->notices->failed = true;
         return;
     }
     stats->class_names = json_incref(table->schema.class_names);
     apply_presets(table, request);
     run_steps(table->steps, table, request);
     if (table->is_extra_array)
-        report_extra_array(table, request->scoped_findings);
+        report_extra_array(table, request->notices);
     else if (table->all_faults)
         memcpy(request->faults, table->faults, request->records.count * sizeof *request->faults);
-    request->scoped_findings->failed |= table->arena.failed || stats->groups.failed;
+    request->notices->failed |= table->arena.failed || stats->groups.failed;
 }
 
 void table_steps_free(struct table_steps *steps)

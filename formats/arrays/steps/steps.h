@@ -5,7 +5,7 @@
 
 #include "formats/arrays/convert/converter.h"
 #include "formats/arrays/roles/checks.h"
-#include "formats/common/identity.h"
+#include "formats/common/record_hash.h"
 
 /* A hasher starts as zeros, and keeps its buffers from one table to the next. */
 struct hasher {

@@ -52,7 +52,7 @@ static void add_loss(const struct stream *stream, struct damage *damage, uint64_
 {
     damage->offset = offset;
     damage->lost_bytes += size;
-    damage->stored_bytes += (double)size * stream_stored_share(stream);
+    damage->stored_bytes += (double)size * stream_stored_ratio(stream);
 }
 
 static void lose_frame(struct sample_reader *reader, struct damage *damage, uint64_t length,

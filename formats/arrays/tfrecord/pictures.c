@@ -110,7 +110,7 @@ static struct pixel_counts count_strings(const struct sample *samples, size_t co
 }
 
 static bool holds_pixels(const struct sample *samples, size_t count, struct bare_pixels *pixels,
-                         struct buffer *scoped_findings)
+                         struct buffer *notices)
 {
     const char *name = pixels->name.text;
     const struct pixel_counts counts = count_strings(samples, count, name);
@@ -123,11 +123,11 @@ static bool holds_pixels(const struct sample *samples, size_t count, struct bare
     if (2 * counts.fitting > counts.strings)
         return true;
     if (2 * counts.tensors > counts.strings)
-        add_whole_finding(scoped_findings, RULE_UNCHECKED,
+        add_whole_finding(notices, RULE_UNCHECKED,
                           "\"%s\" holds serialized tensors, whose values are not checked",
                           field.name);
     else if (2 * counts.wider > counts.strings && !expected->has_dtype)
-        add_whole_finding(scoped_findings, RULE_UNCHECKED,
+        add_whole_finding(notices, RULE_UNCHECKED,
                           "\"%s\" has several bytes to a value; name their type, as in --expect "
                           "%s:dtype=float32",
                           field.name, field.name);
@@ -137,7 +137,7 @@ static bool holds_pixels(const struct sample *samples, size_t count, struct bare
 }
 
 struct bare_pixels find_bare_pixels(const struct sample *samples, size_t count,
-                                    struct buffer *scoped_findings)
+                                    struct buffer *notices)
 {
     struct buffer tried = {0};
     struct bare_pixels pixels = {0};
@@ -151,10 +151,10 @@ struct bare_pixels find_bare_pixels(const struct sample *samples, size_t count,
                 continue;
             strings_add(&tried, pixels.name.text);
             strings_sort(&tried);
-            is_found = holds_pixels(samples, count, &pixels, scoped_findings);
+            is_found = holds_pixels(samples, count, &pixels, notices);
         }
     }
-    scoped_findings->failed |= tried.failed;
+    notices->failed |= tried.failed;
     strings_free(&tried);
     return is_found ? pixels : (struct bare_pixels){0};
 }

@@ -89,9 +89,9 @@ static void configure(struct sample_reader *base, const struct sample *samples, 
     }
     reader->payloads = 2 * opaque > count ? OPAQUE : EXAMPLES;
     if (reader->payloads == EXAMPLES)
-        reader->pixels = find_bare_pixels(samples, count, &base->base.scoped_findings);
+        reader->pixels = find_bare_pixels(samples, count, &base->base.notices);
     else
-        add_whole_finding(&base->base.scoped_findings, RULE_UNCHECKED,
+        add_whole_finding(&base->base.notices, RULE_UNCHECKED,
                           "the records are no Examples or SequenceExamples, so only their CRCs are "
                           "checked");
 }

@@ -40,7 +40,7 @@ struct bare_pixels {
 
 /* Decides from the first records, and reports pixels that cannot be checked. */
 struct bare_pixels find_bare_pixels(const struct sample *samples, size_t count,
-                                    struct buffer *scoped_findings);
+                                    struct buffer *notices);
 
 /* Gives bare pixels their shape and dtype, and flags the items that may be image files. */
 void prepare_pictures(struct sample *sample, const struct bare_pixels *pixels);

@@ -43,8 +43,8 @@ struct draft {
     bool has_gap;
 };
 
-static void add_note(struct record_chunk *chunk, const char *name, struct note note,
-                     const void *tail)
+static void append_note(struct record_chunk *chunk, const char *name, struct note note,
+                        const void *tail)
 {
     note.name_size = strlen(name) + 1;
     buffer_append(&chunk->notes, &note, sizeof note);
@@ -56,7 +56,8 @@ static void add_note(struct record_chunk *chunk, const char *name, struct note n
 static void add_problem(struct record_chunk *chunk, const char *name, enum rule rule,
                         const char *problem)
 {
-    add_note(chunk, name, (struct note){.tail_size = strlen(problem) + 1, .rule = rule}, problem);
+    append_note(chunk, name, (struct note){.tail_size = strlen(problem) + 1, .rule = rule},
+                problem);
 }
 
 static void check_field_type(struct gatherer *gatherer, struct sample_reader *reader,
@@ -70,7 +71,7 @@ static void check_field_type(struct gatherer *gatherer, struct sample_reader *re
         is_resource_fork(name) || label_hint(field) == CLEAR_LABEL)
         return;
     gatherer->has_reported_unchecked = true;
-    add_whole_finding(&reader->base.scoped_findings, RULE_UNCHECKED,
+    add_whole_finding(&reader->base.notices, RULE_UNCHECKED,
                       "fields such as \"%.100s\" %s, so their bytes are carried along unchecked",
                       field,
                       type.content == CONTENT_PICKLE ? "are pickles, which are never loaded"
@@ -89,7 +90,7 @@ static void check_compression(struct gatherer *gatherer, struct sample_reader *r
     gatherer->has_left_first_member = true;
     const bool is_xz = members_codec(members) == &xz_codec;
     add_whole_finding(
-        &reader->base.scoped_findings, RULE_SEVERAL_MEMBERS,
+        &reader->base.notices, RULE_SEVERAL_MEMBERS,
         "the file has several %s, and the webdataset library reads only the first, so it "
         "loses the samples from %.200s on; `shardvet clean` writes them as one",
         is_xz ? "xz streams" : "gzip members", gatherer->entry.name);
@@ -121,12 +122,12 @@ static void add_member(struct gatherer *gatherer, struct record_chunk *chunk, st
     const uintptr_t place = (uintptr_t)entry->data - (uintptr_t)entry->raw;
     const bool is_sparse = place > entry->raw_size;
     if (entry->kind == MEMBER_FILE)
-        add_note(chunk, entry->name,
-                 (struct note){.tail_size = is_sparse ? entry->size : 0,
-                               .start = is_sparse ? 0 : start + place,
-                               .size = entry->size,
-                               .rule = RULE_COUNT},
-                 entry->data);
+        append_note(chunk, entry->name,
+                    (struct note){.tail_size = is_sparse ? entry->size : 0,
+                                  .start = is_sparse ? 0 : start + place,
+                                  .size = entry->size,
+                                  .rule = RULE_COUNT},
+                    entry->data);
     else
         add_problem(chunk, entry->name, RULE_MISSING_PART,
                     "it is a link, which loaders skip; tar --dereference --hard-dereference "
@@ -178,7 +179,7 @@ static void end_tar(struct gatherer *gatherer, const struct sample_reader *reade
     const size_t torn = chunk->stored.size - draft->stored_start;
     damage->offset = damage->fails_dataset ? damage->offset : draft->offset;
     damage->lost_bytes += torn;
-    damage->stored_bytes += (double)torn * stream_stored_share(reader->stream);
+    damage->stored_bytes += (double)torn * stream_stored_ratio(reader->stream);
 }
 
 bool gather_sample(struct gatherer *gatherer, struct sample_reader *reader,

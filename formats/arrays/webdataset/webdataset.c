@@ -23,7 +23,7 @@ static void configure(struct sample_reader *base, const struct sample *samples, 
         for (size_t j = 0; j < item_count(&samples[i]); j++) {
             if (!item_at(&samples[i], j)->is_unchecked)
                 continue;
-            add_whole_finding(&base->base.scoped_findings, RULE_UNCHECKED,
+            add_whole_finding(&base->base.notices, RULE_UNCHECKED,
                               "\"%s\" is no array of plain numbers, so its values are not checked",
                               item_name(item_at(&samples[i], j)).text);
             return;

@@ -68,7 +68,7 @@ static void handle_stop(struct lc0_reader *reader, struct lc0_frame frame, struc
                    "the data ends %zu byte%s into a record of %zu", size, plural(size), frame.size);
         batch->damage.offset = offset;
     }
-    batch->damage.stored_bytes *= stream_stored_share(stream);
+    batch->damage.stored_bytes *= stream_stored_ratio(stream);
 }
 
 /* The next claim may overwrite the view while this batch is still being checked. */

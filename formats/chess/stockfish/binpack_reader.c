@@ -73,7 +73,7 @@ static void handle_break(struct binpack_reader *reader, struct batch *batch, con
     if (stream_pass_break(reader->base.stream, &batch->damage)) {
         const uint64_t passed = pass_to_block(reader, UINT64_MAX);
         batch->damage.lost_bytes += passed;
-        batch->damage.stored_bytes += (double)passed * stream_stored_share(reader->base.stream);
+        batch->damage.stored_bytes += (double)passed * stream_stored_ratio(reader->base.stream);
         return;
     }
     batch->last = true;
@@ -81,7 +81,7 @@ static void handle_break(struct binpack_reader *reader, struct batch *batch, con
         return;
     damage_set(&batch->damage, RULE_TRUNCATED, view.size, "the data ends inside %s", unfinished);
     batch->damage.offset = offset;
-    batch->damage.stored_bytes *= stream_stored_share(reader->base.stream);
+    batch->damage.stored_bytes *= stream_stored_ratio(reader->base.stream);
 }
 
 /* Returns whether a block's payload comes next. */
@@ -108,7 +108,7 @@ static bool take_header(struct binpack_reader *reader, struct batch *batch)
         describe_clean_gap(&batch->damage, offset, lost,
                            stream_view(reader->base.stream, 1).size > 0, "block");
     batch->damage.offset = offset;
-    batch->damage.stored_bytes *= stream_stored_share(reader->base.stream);
+    batch->damage.stored_bytes *= stream_stored_ratio(reader->base.stream);
     return false;
 }
 
@@ -179,7 +179,7 @@ static void replay_in_claim(struct binpack_reader *reader, struct block *block, 
                        "a block lacks its last %s byte%s, where the next one starts",
                        grouped(missing).text, plural(missing));
         batch->damage.offset = block->offset + replayed.size;
-        batch->damage.stored_bytes *= stream_stored_share(reader->base.stream);
+        batch->damage.stored_bytes *= stream_stored_ratio(reader->base.stream);
     }
 }
 
@@ -208,7 +208,7 @@ static void take_chains(struct binpack_reader *reader, struct block *block, stru
     reader->block_left = 0;
     batch->is_unread = true;
     batch->damage.stored_bytes =
-        stream_stored_share(reader->base.stream); /* `fetch` scales by this. */
+        stream_stored_ratio(reader->base.stream); /* `fetch` scales by this. */
 }
 
 static bool claim(struct reader *base, struct batch *batch, struct error *err)

@@ -35,7 +35,7 @@ bool archive_list(const struct listing_request *request, struct damage *damage, 
 
     bool ok = list_either(&lister);
     errno = lister.error;
-    if (ok && is_our_failure(lister.error))
+    if (ok && is_process_failure(lister.error))
         ok = fail_errno(err, "cannot read");
     else if (lister.error)
         describe_read_failure(damage, lister.error,

@@ -109,7 +109,7 @@ static void finish(struct tar_stream *tar, struct damage *damage)
     if (!damage->records)
         *damage = (struct damage){.offset = NO_OFFSET};
     damage->lost_bytes += pass_over(tar, UINT64_MAX);
-    damage->stored_bytes = (double)damage->lost_bytes * stream_stored_share(tar->stream);
+    damage->stored_bytes = (double)damage->lost_bytes * stream_stored_ratio(tar->stream);
     struct damage met;
     if (!stream_take_damage(tar->stream, &met))
         return;
@@ -128,11 +128,11 @@ enum tar_step tar_stream_next(struct tar_stream *tar, struct tar_entry *entry,
     if (step == TAR_ENTRY)
         step = read_entry(tar, &header, entry, damage);
     if (step == TAR_ENTRY && damage->records)
-        damage->stored_bytes *= stream_stored_share(tar->stream);
+        damage->stored_bytes *= stream_stored_ratio(tar->stream);
     if (step == TAR_END)
         finish(tar, damage);
     errno = step == TAR_FAILED ? ENOMEM : tar->stream->source.error;
-    if (!is_our_failure(errno))
+    if (!is_process_failure(errno))
         return step;
     error_set_errno(err, "cannot read");
     return TAR_FAILED;

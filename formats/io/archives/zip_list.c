@@ -211,7 +211,7 @@ static void read_target(struct lister *lister, struct listed_entry *entry, char 
         size = source_read(&source, (uint8_t *)target, MAX_MEMBER_NAME + 1);
     else
         source.error = errno;
-    if (is_our_failure(source.error))
+    if (is_process_failure(source.error))
         lister->error = source.error;
     else if (source.error)
         source_describe_failure(&source, &entry->damage, entry->place.stored_size);

@@ -3,7 +3,7 @@
 #include "formats/shogi/shogi.h"
 
 #include "base/text.h"
-#include "formats/common/identity.h"
+#include "formats/common/record_hash.h"
 #include "formats/common/transcode.h"
 #include "formats/shards/layout.h"
 #include "formats/shogi/convert/rows.h"

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "formats/common/identity.h"
+#include "formats/common/record_hash.h"
 #include "formats/shogi/notation.h"
 #include "formats/shogi/shogi.h"
 #include "kernels/shogi/prefilter.h"
@@ -295,7 +295,7 @@ static void check_rows(const struct check_request *request)
     struct policy_check *policy = request->records.ragged ? calloc(1, sizeof *policy) : NULL;
     for (size_t first = 0; first < request->records.count; first += CHUNK)
         check_chunk(request, policy, first, min_u64(CHUNK, request->records.count - first));
-    request->scoped_findings->failed |= request->records.ragged && (!policy || policy->room.failed);
+    request->notices->failed |= request->records.ragged && (!policy || policy->room.failed);
     if (policy)
         buffer_free(&policy->room);
     free(policy);

@@ -158,9 +158,9 @@ static void check_game(const struct checker *checker, struct game *game, size_t 
     const int8_t results[] = {result_for(game->winner, turn), result_for(game->winner, 1 - turn)};
     game->first_dropped = SIZE_MAX;
     if (game->faults & SHOGI_GAME_EMPTY && !game->is_placeholder)
-        add_scoped_finding(checker->request->scoped_findings, SCOPE_STRAY, RULE_GAME_EMPTY, NULL,
-                           "game %" PRIu64 ", at byte %" PRIu64 ", has no moves",
-                           checker->table->first_game + number, game->offset);
+        add_notice(checker->request->notices, SCOPE_STRAY, RULE_GAME_EMPTY, NULL,
+                   "game %" PRIu64 ", at byte %" PRIu64 ", has no moves",
+                   checker->table->first_game + number, game->offset);
     if (game->ply_count > 0 && !game->is_placeholder && !(game->faults & SHOGI_UNREPLAYABLE))
         replay(checker, game, faults);
     /* A placeholder needs a position, as it is written if its fault is no error. */
@@ -191,9 +191,9 @@ static void check_games(const struct check_request *request)
         for (size_t i = 0; checker.samples && i < ply_count(table); i++)
             checker.samples[i].position.turn = SHOGI_BLACK;
     }
-    request->scoped_findings->failed |= !table->replay || table->samples.failed;
+    request->notices->failed |= !table->replay || table->samples.failed;
     memset(request->faults, 0, request->records.count * sizeof *request->faults);
-    for (size_t i = 0; !request->scoped_findings->failed && i < game_count(table); i++)
+    for (size_t i = 0; !request->notices->failed && i < game_count(table); i++)
         check_game(&checker, game_at(table, i), i);
 }
 

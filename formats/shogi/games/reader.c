@@ -109,7 +109,7 @@ static bool pass_gap(struct game_reader *reader, struct batch *batch, size_t fro
 static void place_damage(const struct game_reader *reader, struct damage *damage, uint64_t offset)
 {
     damage->offset = offset;
-    damage->stored_bytes *= stream_stored_share(reader->base.stream);
+    damage->stored_bytes *= stream_stored_ratio(reader->base.stream);
 }
 
 /* Handles a game that does not parse, or that no game follows. Returns true if the game proves to

@@ -81,7 +81,7 @@ static void check_psv(const struct check_request *request)
     struct check_request with_presets = *request;
     with_presets.presets = presets;
     check(&with_presets);
-    request->scoped_findings->failed |= room.failed;
+    request->notices->failed |= room.failed;
     buffer_free(&room);
 }
 

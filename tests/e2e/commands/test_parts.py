@@ -221,7 +221,7 @@ def test_splits_and_class_numbers_are_those_of_the_whole():
     assert shards("out/test")["label"].tolist() == [1, 1, 2, 2]
 
 
-def test_classes_that_the_census_names_and_exact_sums():
+def test_classes_that_the_prescan_names_and_exact_sums():
     for index, names in enumerate(["yz", "xz", "wx"]):
         rows = [f"{a},{b},c{names[i % 2]}\n" for i, (a, b) in enumerate(floats(40, 2, seed=index))]
         write(f"data/{index}.csv", ("a,b,label\n" + "".join(rows)).encode())

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 
 import pytest
 
@@ -39,3 +40,10 @@ def test_every_link_has_a_target_and_the_readme_links_every_page():
 @pytest.mark.parametrize(("command", "output"), EXAMPLES)
 def test_the_examples_show_the_real_output(command, output):
     assert text(*shlex.split(command), cwd=ROOT).startswith(output)
+
+
+def test_the_example_of_a_format_compiles():
+    (source,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/development.md").read_text(), re.DOTALL)
+    command = ["cc", "-fsyntax-only", "-Wall", "-Werror", "-D_GNU_SOURCE", f"-I{ROOT}", "-xc", "-"]
+    result = subprocess.run(command, input=source, text=True, capture_output=True, check=False)
+    assert (result.returncode, result.stderr) == (0, "")

@@ -1,6 +1,6 @@
 /* The hashes by which duplicates and leaks are found, whichever formats hold the records. */
-#ifndef FORMATS_COMMON_IDENTITY_H
-#define FORMATS_COMMON_IDENTITY_H
+#ifndef FORMATS_COMMON_RECORD_HASH_H
+#define FORMATS_COMMON_RECORD_HASH_H
 
 #include "base/digest.h"
 
