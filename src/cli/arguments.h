@@ -18,4 +18,7 @@ struct arguments {
 bool arguments_parse(struct arguments *arguments, int count, char **words, struct error *err);
 void arguments_free(struct arguments *arguments);
 
+/* help.c appends one command's help, or the whole program's if `command` is NULL. */
+void print_help(struct buffer *out, const struct command_info *command);
+
 #endif

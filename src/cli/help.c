@@ -1,4 +1,4 @@
-#include "src/cli/help.h"
+#include "src/cli/arguments.h"
 
 #include <stdio.h>
 

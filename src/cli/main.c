@@ -5,14 +5,13 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "src/cli/help.h"
+#include "src/cli/arguments.h"
 #include "src/cli/progress.h"
 #include "src/cli/signals.h"
 #include "src/cli/terminal.h"
 #include "src/job/gpu_threads.h"
 #include "src/options/config.h"
 #include "src/report/files.h"
-#include "src/report/github.h"
 #include "src/report/report.h"
 
 /* Opens /dev/null on each standard stream that is closed. Otherwise an output file could become

@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/shortage.h"
 #include "src/commands/merge.h"
-#include "src/commands/partition.h"
+#include "src/commands/part.h"
 #include "src/commands/run.h"
 #include "src/job/thread_pool.h"
 #include "src/options/config.h"

@@ -9,8 +9,6 @@
 #include "src/baseline/gate.h"
 #include "src/commands/fingerprint.h"
 #include "src/commands/run.h"
-#include "src/commands/shard_join.h"
-#include "src/commands/verdict.h"
 #include "src/report/files.h"
 #include "src/results/journal.h"
 

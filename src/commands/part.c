@@ -7,7 +7,6 @@
 #include "base/files.h"
 #include "formats/shards/manifest.h"
 #include "src/commands/fingerprint.h"
-#include "src/commands/partition.h"
 #include "src/results/journal.h"
 
 #define MAX_PART GIB

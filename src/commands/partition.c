@@ -1,6 +1,6 @@
 /* The inputs' stored bytes are laid end to end and divided evenly. Each border then moves to a
  * place where reading can start. That depends only on the data, so adjacent parts agree on it. */
-#include "src/commands/partition.h"
+#include "src/commands/part.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "src/commands/prescan.h"
+#include "src/commands/run.h"
 
 #include "src/pipeline/pipeline.h"
 

@@ -1,4 +1,3 @@
-#include "src/commands/recheck.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

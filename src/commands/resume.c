@@ -1,4 +1,4 @@
-#include "src/commands/resume.h"
+#include "src/commands/run.h"
 
 #include <errno.h>
 

@@ -2,12 +2,6 @@
 
 #include "src/baseline/gate.h"
 #include "src/commands/part.h"
-#include "src/commands/partition.h"
-#include "src/commands/prescan.h"
-#include "src/commands/recheck.h"
-#include "src/commands/resume.h"
-#include "src/commands/select.h"
-#include "src/commands/verdict.h"
 #include "src/discover/discover.h"
 #include "src/job/thread_pool.h"
 #include "src/pipeline/pipeline.h"

@@ -9,4 +9,38 @@ sv_status run_dataset(struct run *run);
 /* Discards any output that was not published. */
 void run_free(struct run *run);
 
+/* prescan.c reads labels and shapes first, for a family whose verdicts or output depend on all of
+ * its records. It updates the dataset. The inputs' formats must be known. */
+bool prescan_pass(struct run *run, struct error *err);
+/* Updates the dataset from the main pass instead. Sets `needs_repeat` if a second pass would find
+ * more. */
+bool prescan_after_pass(struct run *run, bool *needs_repeat, struct error *err);
+
+/* resume.c implements --resume. Every conversion of files to shards keeps a log beside its staged
+ * output. Call this after the prescan. It fails if an existing log is from other inputs or options.
+ */
+bool resume_begin(struct run *run, struct error *err);
+/* Call this once the run has a verdict. It allows the log to be removed. */
+void resume_end(struct run *run);
+
+/* select.c has the passes that precede the main pass under --dedupe, --against, --split, --sample
+ * or
+ * --shuffle. This tells whether the options may need such a pass, in which case pipes must be
+ * copied to disk. */
+bool selection_may_be_needed(const struct job *job);
+/* Call this after the prescan. If a selector is needed, it creates one and lets it decide. */
+bool selection_passes(struct run *run, struct error *err);
+/* Call this after the main pass. Fails if files that a table lists have changed since the first. */
+bool selection_confirm(const struct run *run, struct error *err);
+void selection_free(struct run *run);
+
+/* recheck.c fails unless the staged output reads back as the good records that were written. Some
+ * formats infer their schema from their first records, so dropping or reordering can change it. */
+bool recheck_output(struct run *run, struct error *err);
+
+/* verdict.c applies the rules about the whole dataset, --max-bad and the baseline, and sets the
+ * result's `failure`. It adds the new findings to `lines` unless that is NULL. Fails if out of
+ * memory. */
+bool verdict_decide(struct run *run, struct buffer *lines);
+
 #endif

@@ -1,4 +1,3 @@
-#include "src/commands/select.h"
 
 #include <stdlib.h>
 

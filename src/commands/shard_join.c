@@ -1,4 +1,4 @@
-#include "src/commands/shard_join.h"
+#include "src/commands/merge.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

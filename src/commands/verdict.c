@@ -1,4 +1,4 @@
-#include "src/commands/verdict.h"
+#include "src/commands/run.h"
 
 #include <inttypes.h>
 

@@ -4,6 +4,7 @@
 #define SRC_DATASET_DECISIONS_H
 
 #include "src/dataset/spill_buckets.h"
+#include "src/options/options.h"
 
 /* Packs the flags below, the side of --split, and the origin: the ordinal of the record that this
  * one repeats. */
@@ -60,5 +61,10 @@ bool decisions_edit_units(struct decisions *decisions,
 bool decisions_read(const struct decisions *decisions, uint64_t first, size_t count, decision *out,
                     struct error *err);
 void decisions_free(struct decisions *decisions);
+
+/* sampling.c implements --sample, as a uniform choice among the records that would be written. It
+ * flags all other records as unsampled. `unit` is "record" or "game", for use in a note. */
+bool take_sample(struct decisions *decisions, const struct sv_options *options, const char *unit,
+                 struct buffer *notices, struct error *err);
 
 #endif

@@ -1,4 +1,4 @@
-#include "src/dataset/sampling.h"
+#include "src/dataset/decisions.h"
 
 #include "base/digest.h"
 #include "base/text.h"

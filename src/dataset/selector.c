@@ -2,8 +2,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "src/dataset/decisions.h"
 #include "src/dataset/repeats.h"
-#include "src/dataset/sampling.h"
 
 static const struct dataset_options *options_of(const struct selector *selector)
 {

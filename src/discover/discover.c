@@ -13,7 +13,6 @@
 #include "formats/common/file_names.h"
 #include "src/discover/list_dir.h"
 #include "src/discover/overlap.h"
-#include "src/discover/pairing.h"
 #include "src/job/thread_pool.h"
 
 #define MAX_CLASS_LIST (64 * MIB)

@@ -1,4 +1,4 @@
-#include "src/discover/pairing.h"
+#include "src/discover/discover.h"
 
 #include <stdio.h>
 #include <stdlib.h>

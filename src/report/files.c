@@ -7,7 +7,6 @@
 #include "src/output/guard.h"
 #include "src/pipeline/examples.h"
 #include "src/report/html/page.h"
-#include "src/report/junit.h"
 #include "src/report/report.h"
 
 /* Prints a hash of the inputs after the first, and of the options that affect the verdict. */

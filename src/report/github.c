@@ -1,4 +1,4 @@
-#include "src/report/github.h"
+#include "src/report/report.h"
 
 #include "base/text.h"
 #include "src/report/finding_text.h"
@@ -6,7 +6,7 @@
 #define SPECIAL_IN_MESSAGE "%\r\n"
 #define SPECIAL_IN_PROPERTY SPECIAL_IN_MESSAGE ":,"
 
-static void print_encoded(struct buffer *out, struct buffer *text, const char *special)
+static void print_escaped_text(struct buffer *out, struct buffer *text, const char *special)
 {
     for (const char *at = buffer_text(text); *at; at++) {
         if (strchr(special, *at))
@@ -26,7 +26,7 @@ static void print_location(struct buffer *out, const json_t *finding)
     struct buffer name = {0};
     print_for_terminal(&name, text_starts_with(path, "./") ? path + 2 : path);
     buffer_print(out, "file=");
-    print_encoded(out, &name, SPECIAL_IN_PROPERTY);
+    print_escaped_text(out, &name, SPECIAL_IN_PROPERTY);
     buffer_print(out, ",");
     buffer_free(&name);
     /* The line of an archive's member is no line of the file. */
@@ -41,10 +41,10 @@ static void annotate_rule(struct buffer *out, const json_t *report, const char *
     buffer_printf(out, "::%s ", digest.fails ? "error" : "warning");
     print_location(out, digest.first);
     buffer_printf(out, "title=shardvet %s::", rule);
-    print_encoded(out, &digest.summary, SPECIAL_IN_MESSAGE);
+    print_escaped_text(out, &digest.summary, SPECIAL_IN_MESSAGE);
     buffer_print(out, "%0A");
     digest.lines.size -= digest.lines.size > 0;
-    print_encoded(out, &digest.lines, SPECIAL_IN_MESSAGE);
+    print_escaped_text(out, &digest.lines, SPECIAL_IN_MESSAGE);
     buffer_print(out, "\n");
     digest_free(&digest);
 }
@@ -55,7 +55,7 @@ void print_annotations(struct buffer *out, const json_t *report)
         struct buffer outcome = {0};
         print_outcome(&outcome, report);
         buffer_print(out, "::error title=shardvet::");
-        print_encoded(out, &outcome, SPECIAL_IN_MESSAGE);
+        print_escaped_text(out, &outcome, SPECIAL_IN_MESSAGE);
         buffer_print(out, "\n");
         buffer_free(&outcome);
     }

@@ -1,4 +1,4 @@
-#include "src/report/junit.h"
+#include "src/report/report.h"
 
 #include "base/text.h"
 #include "src/report/finding_text.h"

@@ -4,7 +4,6 @@
 
 #include "base/shortage.h"
 #include "base/text.h"
-#include "src/report/github.h"
 
 #define NO_MEMORY "out of memory"
 

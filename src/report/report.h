@@ -2,6 +2,7 @@
 #ifndef SRC_REPORT_REPORT_H
 #define SRC_REPORT_REPORT_H
 
+#include "base/json.h"
 #include "src/pipeline/lookup.h"
 #include "src/pipeline/run.h"
 
@@ -47,5 +48,15 @@ void print_next_steps(struct buffer *out, const struct run *run);
 /* The line of a finding has two halves: its place, and then its severity, rule and message. */
 void print_place(struct buffer *out, const struct finding *finding);
 void print_rule_and_message(struct buffer *out, const struct finding *finding);
+
+/* github.c prints annotations for GitHub Actions: one for a verdict other than pass, and one for
+ * each rule with findings. */
+void print_annotations(struct buffer *out, const json_t *report);
+
+#define JUNIT_START "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"shardvet\""
+
+/* junit.c prints JUnit XML, with a test for the verdict and one for each rule that has findings.
+ * `job_name` becomes every test's class name. */
+void print_junit(struct buffer *out, const json_t *report, const char *job_name);
 
 #endif
