@@ -17,8 +17,7 @@ static json_t *save_dtype(const struct state_member *member, const void *value)
 static bool load_dtype(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
-    const enum dtype dtype =
-        json_is_string(saved) ? dtype_named(json_string_value(saved)) : DTYPE_COUNT;
+    const enum dtype dtype = dtype_named(text_of(saved));
     *(enum dtype *)zeros = dtype;
     return dtype != DTYPE_COUNT;
 }
@@ -35,8 +34,7 @@ static bool load_format_group(const struct state_member *member, void *zeros, co
     for (const struct format *const *format = all_formats; *format; format++) {
         const struct array_format *priv =
             (*format)->family == &array_family ? (*format)->priv : NULL;
-        if (priv && json_is_string(saved) &&
-            strcmp(priv->format_group, json_string_value(saved)) == 0) {
+        if (priv && strcmp(priv->format_group, text_of(saved)) == 0) {
             *(const struct array_format **)zeros = priv;
             return true;
         }
@@ -53,8 +51,7 @@ static json_t *save_known_schema(const struct state_member *member, const void *
 static bool load_known_schema(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
-    const struct known_schema *known_schema =
-        json_is_string(saved) ? known_schema_named(json_string_value(saved)) : NULL;
+    const struct known_schema *known_schema = known_schema_named(text_of(saved));
     *(const struct known_schema **)zeros = known_schema;
     return known_schema != NULL;
 }
@@ -152,8 +149,6 @@ static bool load_histogram(const struct state_member *member, void *zeros, const
     return json_is_array(bins) && !histogram->failed;
 }
 
-static const char *const role_names[ROLES] = {"plain", "data", "label", "target",
-                                              "mask",  "id",   "split"};
 static const char *const form_names[] = {"dense", "list", "text", "image"};
 static const char *const scale_names[] = {"unknown", "bytes", "unit", "centred"};
 
@@ -276,16 +271,9 @@ static const struct state_member stats_members[] = {
     MEMBER("class_names", struct array_stats, class_names, &as_strings),
 };
 
-/* Groups are matched by their split and fields by their name, which a list of members cannot
- * express. */
-static bool merge_stats(const struct state_member *member, void *into, const void *from)
-{
-    (void)member;
-    return array_stats_merge(into, from);
-}
-
+/* Merging matches groups by split and fields by name, which a list of members cannot express. */
 const struct coding as_array_stats = {.save = save_struct,
                                       .load = load_struct,
-                                      .merge = merge_stats,
+                                      .merge = array_stats_merge,
                                       .members = stats_members,
                                       .count = COUNT_OF(stats_members)};

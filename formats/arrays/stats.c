@@ -134,7 +134,7 @@ static bool merge_labels(struct label_stats *into, const struct label_stats *fro
     const char *name;
     json_t *count;
     json_object_foreach (from->names, name, count) {
-        if (!label_stats_add_name(into, name, (uint64_t)json_integer_value(count)))
+        if (!label_stats_add_name(into, name, count_of(count)))
             return false;
     }
     return !into->numbers.failed && !into->unbounded.failed;
@@ -182,8 +182,9 @@ bool stats_total(const struct array_stats *stats, const char *split, struct grou
     return true;
 }
 
-bool array_stats_merge(void *into, const void *from)
+bool array_stats_merge(const struct state_member *member, void *into, const void *from)
 {
+    (void)member;
     struct array_stats *total = into;
     const struct array_stats *part = from;
     if (!total->class_names)
@@ -232,8 +233,6 @@ void stats_class_names(const struct array_stats *stats, const struct dataset *da
     }
     strings_sort_distinct(names);
     for (size_t i = 0, own = strings_count(names) ? 0 : json_array_size(stats->class_names);
-         i < own; i++) {
-        const char *name = json_string_value(json_array_get(stats->class_names, i));
-        strings_add(names, name ? name : "");
-    }
+         i < own; i++)
+        strings_add(names, text_of(json_array_get(stats->class_names, i)));
 }

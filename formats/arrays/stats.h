@@ -112,7 +112,7 @@ bool label_stats_add_name(struct label_stats *stats, const char *name, uint64_t 
 /* Merges the groups of one split, or of all if `split` is NULL, into a zeroed `total`. This and the
  * next function return false without memory. */
 bool stats_total(const struct array_stats *stats, const char *split, struct group_stats *total);
-bool array_stats_merge(void *into, const void *from);
+bool array_stats_merge(const struct state_member *member, void *into, const void *from);
 
 extern const struct coding as_array_stats;
 

@@ -65,9 +65,7 @@ static json_t *labels_to_json(const struct group_stats *group, const struct fiel
     struct histogram numbers = {0};
     histogram_merge(&numbers, &labels->numbers);
     for (size_t i = 0; labels->names && i < strings_count(names); i++)
-        histogram_add(
-            &numbers, (int64_t)i,
-            (uint64_t)json_integer_value(json_object_get(labels->names, strings_get(names, i))));
+        histogram_add(&numbers, (int64_t)i, count_at(labels->names, strings_get(names, i)));
     json_t *counts = counts_to_json(&numbers, labels->names ? strings_count(names)
                                                             : dataset_classes(dataset, field));
     histogram_free(&numbers);

@@ -38,7 +38,7 @@ struct table {
     const struct dataset *dataset;
     struct schema schema;
     size_t count;
-    uint64_t first_record; /* In an extra array, the number of the batch's first row. */
+    uint64_t first_record; /* The number of the batch's first row, if the reader sets it. */
     const char *split;     /* Or NULL. A ROLE_SPLIT field overrides it. */
     bool is_extra_array;   /* The rows are not the input's records, but lie beside them. */
 
@@ -143,8 +143,13 @@ static inline struct geometry value_geometry(const struct field *field, const st
 /* Only pictures have more than one channel. */
 static inline struct channels field_channels(const struct field *field, const struct shape *shape)
 {
-    const bool is_picture = field->role == ROLE_DATA || field->form == FORM_IMAGE;
-    return is_picture ? shape_channels(shape) : (struct channels){.count = 1, .plane = 1};
+    const bool may_be_picture = field->role == ROLE_DATA || field->form == FORM_IMAGE;
+    const struct geometry geometry = may_be_picture ? shape_geometry(shape) : (struct geometry){0};
+    if (!geometry.is_picture || geometry.channels == 1)
+        return (struct channels){.count = 1, .plane = 1};
+    return (struct channels){.count = geometry.channels,
+                             .plane =
+                                 geometry.channels_first ? geometry.height * geometry.width : 1};
 }
 
 static inline bool orientation_swaps_sides(int orientation)

@@ -95,6 +95,10 @@ uint8_t *decoding_buffer(struct decoding *decoding, struct buffer *buffer, size_
 bool begin_picture(struct decoding *decoding, uint64_t width, uint64_t height);
 /* `samples` must start on a byte boundary. */
 bool add_pixels(struct decoding *decoding, const uint8_t *samples, size_t count);
+/* Adds all pixels of a picture whose 8-bit samples lie in one frame. The canvas around the frame
+ * holds the transparent key, or else zeros. */
+bool add_frame(struct decoding *decoding, const uint8_t *frame, size_t left, size_t top,
+               size_t width, size_t height);
 void end_picture(struct decoding *decoding);
 
 static inline size_t samples_size(const struct sample_layout *layout, size_t pixels)

@@ -112,24 +112,6 @@ static bool read_indices(struct gif *gif, uint8_t *indices)
     return true;
 }
 
-/* The canvas around the frame is transparent, or else has index 0. */
-static bool add_canvas(const struct gif *gif, const uint8_t *indices)
-{
-    struct decoding *decoding = gif->decoding;
-    const struct picture *canvas = &decoding->image->picture;
-    const GifImageDesc *frame = &gif->file->Image;
-    const size_t top = (size_t)frame->Top, width = (size_t)frame->Width;
-    uint8_t *row = decoding_buffer(decoding, &decoding->decoder->row, canvas->width);
-    for (size_t y = 0; row && y < canvas->height; y++) {
-        memset(row, decoding->layout.key[0], canvas->width);
-        if (y >= top && y - top < (size_t)frame->Height)
-            memcpy(row + frame->Left, indices + (y - top) * width, width);
-        if (!add_pixels(decoding, row, canvas->width))
-            return false;
-    }
-    return row != NULL;
-}
-
 static bool open_first_frame(struct gif *gif, struct decoding *decoding)
 {
     int error = 0;
@@ -144,13 +126,6 @@ static bool open_first_frame(struct gif *gif, struct decoding *decoding)
         return stop_with_error(gif, gif->file->Error, "before its image data");
     return (gif->file->Image.Width > 0 && gif->file->Image.Height > 0) ||
            stop_decoding(decoding, RULE_IMAGE_CORRUPT, "the GIF's first frame has no pixels");
-}
-
-static void close_gif(struct gif *gif)
-{
-    int error;
-    if (gif->file)
-        DGifCloseFile(gif->file, &error);
 }
 
 /* giflib makes up pixels for an LZW code that is not defined yet, where Pillow raises an exception.
@@ -195,12 +170,13 @@ static bool read_first_frame(struct gif *gif)
     struct gif second_reading;
     const bool is_sound =
         open_first_frame(&second_reading, decoding) && check_codes(&second_reading);
-    close_gif(&second_reading);
+    DGifCloseFile(second_reading.file, NULL);
     if (!is_sound)
         return false;
     uint8_t *indices = decoding_buffer(decoding, &decoding->decoder->scratch,
                                        (size_t)frame->Width * (size_t)frame->Height);
-    return indices && read_indices(gif, indices) && add_canvas(gif, indices);
+    return indices && read_indices(gif, indices) &&
+           add_frame(decoding, indices, frame->Left, frame->Top, frame->Width, frame->Height);
 }
 
 void decode_gif(struct decoding *decoding)
@@ -213,5 +189,5 @@ void decode_gif(struct decoding *decoding)
         else if (next != TERMINATE_RECORD_TYPE)
             image_report(decoding, RULE_IMAGE_FLAW, "the GIF breaks off after its first frame");
     }
-    close_gif(&gif);
+    DGifCloseFile(gif.file, NULL);
 }

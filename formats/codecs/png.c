@@ -8,15 +8,9 @@ enum {
     BEST_DEFLATE_RATIO = 1032,
 };
 
-struct png {
-    struct decoding *decoding;
-    struct png_chunks chunks;
-    struct span unread[3];
-};
-
 static void stop_short(struct png *png)
 {
-    if (png->chunks.is_cut)
+    if (png->is_cut)
         stop_as_truncated(png->decoding, "inside its image data");
     else
         stop_decoding(png->decoding, RULE_IMAGE_CORRUPT,
@@ -26,10 +20,11 @@ static void stop_short(struct png *png)
 static void read_bytes(png_structp reader, png_bytep out, size_t size)
 {
     struct png *png = png_get_io_ptr(reader);
-    for (struct span *span = png->unread; span < png->unread + COUNT_OF(png->unread); span++) {
-        if (span_size(*span) > 0 && span_size(*span) >= size) {
-            memcpy(out, span->at, size);
-            span->at += size;
+    struct span *const unread[] = {&png->header, &png->palette, &png->data};
+    for (size_t i = 0; i < COUNT_OF(unread); i++) {
+        if (span_size(*unread[i]) > 0 && span_size(*unread[i]) >= size) {
+            memcpy(out, unread[i]->at, size);
+            unread[i]->at += size;
             return;
         }
     }
@@ -50,7 +45,7 @@ static void on_warning(png_structp reader, png_const_charp message)
     struct png *png = png_get_error_ptr(reader);
     const bool is_surplus =
         strstr(message, "Too much image") || strstr(message, "Extra compressed");
-    if (strstr(message, "IDAT") && (!is_surplus || png->chunks.has_wrong_data_checksum))
+    if (strstr(message, "IDAT") && (!is_surplus || png->has_wrong_data_checksum))
         on_error(reader, message);
     image_report(png->decoding, RULE_IMAGE_FLAW, "the PNG decoder says: %s", message);
 }
@@ -99,13 +94,13 @@ static bool read_rows(struct decoding *decoding, png_structp reader, size_t widt
 
 static void read_picture(struct png *png, png_structp reader, png_infop info)
 {
-    const uint32_t width = png->chunks.width, height = png->chunks.height;
+    const uint32_t width = png->width, height = png->height;
     png_set_read_fn(reader, png, read_bytes);
     png_set_user_limits(reader, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_crc_action(reader, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
     png_set_option(reader, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
     png_read_info(reader, info);
-    if (!png->chunks.is_interlaced) {
+    if (!png->is_interlaced) {
         read_rows(png->decoding, reader, width, height);
         return;
     }
@@ -127,18 +122,15 @@ static void read_or_escape(struct png *png, png_structp reader, png_infop info)
 void decode_png(struct decoding *decoding)
 {
     struct png png = {.decoding = decoding};
-    if (!png_read_chunks(decoding, &png.chunks) || decoding->need == NEED_HEADER)
+    if (!png_read_chunks(&png) || decoding->need == NEED_HEADER)
         return;
-    const size_t row_size = samples_size(&decoding->layout, png.chunks.width);
-    if (row_size * png.chunks.height / BEST_DEFLATE_RATIO > span_size(png.chunks.data)) {
+    const size_t row_size = samples_size(&decoding->layout, png.width);
+    if (row_size * png.height / BEST_DEFLATE_RATIO > span_size(png.data)) {
         stop_short(&png);
         return;
     }
     if (!decoding_buffer(decoding, &decoding->decoder->row, row_size))
         return;
-    png.unread[0] = png.chunks.header;
-    png.unread[1] = png.chunks.palette;
-    png.unread[2] = png.chunks.data;
     png_structp reader = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &png, on_error, on_warning,
                                                   &png, allocate, NULL);
     png_infop info = reader ? png_create_info_struct(reader) : NULL;

@@ -29,9 +29,9 @@ static bool is(const struct chunk *chunk, const char *type)
     return memcmp(chunk->type, type, 4) == 0;
 }
 
-static bool read_header(struct decoding *decoding, struct png_chunks *chunks,
-                        const struct chunk *chunk)
+static bool read_header(struct png *png, const struct chunk *chunk)
 {
+    struct decoding *decoding = png->decoding;
     static const struct {
         enum colour_model model;
         uint8_t samples, depths; /* Each allowed depth is a bit. */
@@ -58,12 +58,12 @@ static bool read_header(struct decoding *decoding, struct png_chunks *chunks,
         .is_big_endian = true,
         .has_alpha = type >= 4,
     };
-    chunks->width = load_be32(body);
-    chunks->height = load_be32(body + 4);
-    chunks->is_interlaced = body[12] != 0;
-    chunks->header = span_of(decoding->bytes, SIGNATURE_SIZE + span_size(chunk->whole));
+    png->width = load_be32(body);
+    png->height = load_be32(body + 4);
+    png->is_interlaced = body[12] != 0;
+    png->header = span_of(decoding->bytes, SIGNATURE_SIZE + span_size(chunk->whole));
     /* Go on even under NEED_HEADER, because the orientation may be in the last chunk. */
-    return begin_picture(decoding, chunks->width, chunks->height) || !decoding->has_stopped;
+    return begin_picture(decoding, png->width, png->height) || !decoding->has_stopped;
 }
 
 static void read_palette(struct sample_layout *layout, struct span body)
@@ -138,9 +138,9 @@ static bool has_keyword(const struct chunk *chunk, const char *keyword)
     return span_size(chunk->body) >= size && memcmp(chunk->body.at, keyword, size) == 0;
 }
 
-static bool read_text(struct decoding *decoding, struct png_chunks *chunks,
-                      const struct chunk *chunk)
+static bool read_text(struct png *png, const struct chunk *chunk)
 {
+    struct decoding *decoding = png->decoding;
     struct span text = chunk->body;
     skip_past(&text, '\0');
     bool is_deflated = !is(chunk, "tEXt");
@@ -162,33 +162,32 @@ static bool read_text(struct decoding *decoding, struct png_chunks *chunks,
         return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
                              "the PNG's %s chunk inflates past 1 MiB, which Pillow refuses",
                              chunk->type);
-    chunks->text_size += span_size(text);
-    if (chunks->text_size > MAX_TEXT)
+    png->text_size += span_size(text);
+    if (png->text_size > MAX_TEXT)
         return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
                              "the PNG holds more than 64 MiB of text, which Pillow refuses");
     if (has_keyword(chunk, "XML:com.adobe.xmp"))
         read_xmp(decoding, text.at, span_size(text));
     if (is(chunk, "tEXt") && has_keyword(chunk, "exif"))
         read_exif(decoding, text.at, span_size(text));
-    if (has_keyword(chunk, "Raw profile type exif") && !chunks->has_exif)
+    if (has_keyword(chunk, "Raw profile type exif") && !png->has_exif)
         return read_exif_in_hex(decoding, text);
     return true;
 }
 
 /* Pillow verifies checksums only until the image data begin. */
-static bool check_checksum(struct decoding *decoding, struct png_chunks *chunks,
-                           const struct chunk *chunk)
+static bool check_checksum(struct png *png, const struct chunk *chunk)
 {
     const uint8_t *end = chunk->body.end;
     if (libdeflate_crc32(0, chunk->body.at - 4, span_size(chunk->body) + 4) == load_be32(end))
         return true;
-    const struct grouped at = grouped((uint64_t)(chunk->whole.at - decoding->bytes));
-    if (!chunks->data.at && !is(chunk, "IDAT"))
-        return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
+    const struct grouped at = grouped((uint64_t)(chunk->whole.at - png->decoding->bytes));
+    if (!png->data.at && !is(chunk, "IDAT"))
+        return stop_decoding(png->decoding, RULE_IMAGE_CORRUPT,
                              "the PNG's %s chunk at byte %s has a wrong checksum", chunk->type,
                              at.text);
-    chunks->has_wrong_data_checksum |= is(chunk, "IDAT");
-    image_report(decoding, RULE_IMAGE_FLAW,
+    png->has_wrong_data_checksum |= is(chunk, "IDAT");
+    image_report(png->decoding, RULE_IMAGE_FLAW,
                  "the PNG's %s chunk at byte %s has a wrong checksum, but the pixels are intact",
                  chunk->type, at.text);
     return true;
@@ -216,54 +215,53 @@ static void check_size(struct decoding *decoding, const struct chunk *chunk)
 }
 
 /* An fcTL chunk before the image data describes them, so its frame must fill the picture. */
-static bool frame_fits(const struct png_chunks *chunks, const uint8_t *control)
+static bool frame_fits(const struct png *png, const uint8_t *control)
 {
     const uint64_t width = load_be32(control + 4), height = load_be32(control + 8);
-    return width + load_be32(control + 12) <= chunks->width &&
-           height + load_be32(control + 16) <= chunks->height &&
-           (chunks->data.at || (width == chunks->width && height == chunks->height));
+    return width + load_be32(control + 12) <= png->width &&
+           height + load_be32(control + 16) <= png->height &&
+           (png->data.at || (width == png->width && height == png->height));
 }
 
 /* Pillow checks the chunks of an animation up to the start of its second frame. */
-static void check_frame(struct decoding *decoding, struct png_chunks *chunks,
-                        const struct chunk *chunk)
+static void check_frame(struct png *png, const struct chunk *chunk)
 {
     const uint8_t *body = chunk->body.at;
-    const bool is_misplaced = is(chunk, "fcTL") && span_size(chunk->body) >= FRAME_CONTROL_SIZE &&
-                              !frame_fits(chunks, body);
-    const bool lacks_control = is(chunk, "fdAT") && chunks->frame_chunks == 0;
+    const bool is_misplaced =
+        is(chunk, "fcTL") && span_size(chunk->body) >= FRAME_CONTROL_SIZE && !frame_fits(png, body);
+    const bool lacks_control = is(chunk, "fdAT") && png->frame_chunks == 0;
     if (span_size(chunk->body) >= 4 &&
-        (load_be32(body) != chunks->frame_chunks++ || is_misplaced || lacks_control))
-        image_report(decoding, RULE_IMAGE_UNLOADABLE,
+        (load_be32(body) != png->frame_chunks++ || is_misplaced || lacks_control))
+        image_report(png->decoding, RULE_IMAGE_UNLOADABLE,
                      "the PNG's %s chunk is out of order, or its frame does not fit the picture",
                      chunk->type);
 }
 
-static bool read_chunk(struct decoding *decoding, struct png_chunks *chunks,
-                       const struct chunk *chunk)
+static bool read_chunk(struct png *png, const struct chunk *chunk)
 {
-    if (decoding->need != NEED_HEADER && !check_checksum(decoding, chunks, chunk))
+    struct decoding *decoding = png->decoding;
+    if (decoding->need != NEED_HEADER && !check_checksum(png, chunk))
         return false;
-    if (!chunks->header.at)
-        return read_header(decoding, chunks, chunk);
+    if (!png->header.at)
+        return read_header(png, chunk);
     check_size(decoding, chunk);
     if (is(chunk, "fcTL") || is(chunk, "fdAT"))
-        check_frame(decoding, chunks, chunk);
+        check_frame(png, chunk);
     if (is(chunk, "tEXt") || is(chunk, "zTXt") || is(chunk, "iTXt") || is(chunk, "iCCP"))
-        return read_text(decoding, chunks, chunk);
+        return read_text(png, chunk);
     if (is(chunk, "eXIf")) {
         read_exif(decoding, chunk->body.at, span_size(chunk->body));
-        chunks->has_exif = true;
-    } else if (chunks->data.at) {
-        if (is(chunk, "IDAT") && chunks->data.end == chunk->whole.at)
-            chunks->data.end = chunk->whole.end;
+        png->has_exif = true;
+    } else if (png->data.at) {
+        if (is(chunk, "IDAT") && png->data.end == chunk->whole.at)
+            png->data.end = chunk->whole.end;
     } else if (is(chunk, "IDAT")) {
-        chunks->data = chunk->whole;
+        png->data = chunk->whole;
     } else if (is(chunk, "PLTE") && decoding->layout.model == MODEL_PALETTE) {
-        chunks->palette = chunk->whole;
+        png->palette = chunk->whole;
         read_palette(&decoding->layout, chunk->body);
     } else if (is(chunk, "acTL") && span_size(chunk->body) >= 4) {
-        chunks->frames_announced = load_be32(chunk->body.at);
+        png->frames_announced = load_be32(chunk->body.at);
     } else if (is(chunk, "tRNS")) {
         read_transparency(&decoding->layout, chunk->body);
     }
@@ -279,42 +277,43 @@ static bool is_chunk_type(const uint8_t *type)
     return true;
 }
 
-static bool end_early(struct decoding *decoding, struct png_chunks *chunks, size_t at, bool is_cut)
+static bool end_early(struct png *png, size_t at, bool is_cut)
 {
-    chunks->is_cut = is_cut;
-    if (chunks->data.at) {
-        image_report(decoding, RULE_IMAGE_FLAW,
+    png->is_cut = is_cut;
+    if (png->data.at) {
+        image_report(png->decoding, RULE_IMAGE_FLAW,
                      "the PNG lacks its IEND chunk, but has all its pixels");
         return true;
     }
     if (is_cut)
-        return stop_as_truncated(decoding, "before its image data");
-    return stop_decoding(decoding, RULE_IMAGE_CORRUPT,
+        return stop_as_truncated(png->decoding, "before its image data");
+    return stop_decoding(png->decoding, RULE_IMAGE_CORRUPT,
                          "the PNG has no chunk at byte %s, where one should be", grouped(at).text);
 }
 
-bool png_read_chunks(struct decoding *decoding, struct png_chunks *chunks)
+bool png_read_chunks(struct png *png)
 {
+    struct decoding *decoding = png->decoding;
     for (size_t at = SIGNATURE_SIZE;;) {
         const uint8_t *start = decoding->bytes + at;
         const size_t left = decoding->size - at;
         load_bytes(decoding, at, FRAME_SIZE - CHECKSUM_SIZE);
         const bool has_type = left >= FRAME_SIZE - CHECKSUM_SIZE;
         if (!has_type || !is_chunk_type(start + 4))
-            return end_early(decoding, chunks, at, !has_type);
+            return end_early(png, at, !has_type);
         const size_t size = load_be32(start), whole_size = size + FRAME_SIZE;
         struct chunk chunk = {0};
         memcpy(chunk.type, start + 4, 4);
         if (is(&chunk, "IEND") && left >= FRAME_SIZE)
-            return chunks->data.at ||
+            return png->data.at ||
                    stop_decoding(decoding, RULE_IMAGE_CORRUPT, "the PNG has no image data");
-        if (is(&chunk, "fcTL") && chunks->data.at && chunks->frames_announced > 0) {
+        if (is(&chunk, "fcTL") && png->data.at && png->frames_announced > 0) {
             note_animation(decoding);
             return true;
         }
         const bool lacks_only_checksum = whole_size > left && whole_size - CHECKSUM_SIZE <= left;
         if (lacks_only_checksum && !is(&chunk, "IDAT"))
-            return end_early(decoding, chunks, at, true);
+            return end_early(png, at, true);
         if (whole_size > left)
             return stop_as_truncated(decoding, is(&chunk, "IDAT") ? "inside its image data"
                                                                   : "inside a chunk");
@@ -322,7 +321,7 @@ bool png_read_chunks(struct decoding *decoding, struct png_chunks *chunks)
         chunk.body = span_of(start + 8, size);
         if (!is(&chunk, "IDAT"))
             load_bytes(decoding, at, whole_size);
-        if (!read_chunk(decoding, chunks, &chunk))
+        if (!read_chunk(png, &chunk))
             return false;
         at += whole_size;
     }

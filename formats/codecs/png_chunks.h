@@ -6,16 +6,18 @@
 #include "base/span.h"
 #include "formats/codecs/decoding.h"
 
-struct png_chunks {
+struct png {
+    struct decoding *decoding;
     uint32_t width, height;
     bool is_interlaced;
-    struct span header, palette, data; /* Whole chunks. `header` includes the signature. */
+    /* Whole chunks, which shrink as libpng reads them. `header` includes the signature. */
+    struct span header, palette, data;
     bool has_wrong_data_checksum, is_cut, has_exif;
     uint32_t frames_announced, frame_chunks; /* These count an animation's frames and chunks. */
     size_t text_size;
 };
 
 /* Also calls begin_picture. */
-bool png_read_chunks(struct decoding *decoding, struct png_chunks *chunks);
+bool png_read_chunks(struct png *png);
 
 #endif

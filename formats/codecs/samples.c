@@ -223,14 +223,6 @@ static void convert(struct decoding *decoding, const uint8_t *samples, size_t co
     }
 }
 
-static void check_variation(struct decoding *decoding, const uint8_t *pixels, size_t count,
-                            size_t pixel_size)
-{
-    decoding->has_first_pixel = true;
-    decoding->has_varied = memcmp(pixels, decoding->decoder->pixels.data, pixel_size) != 0 ||
-                           memcmp(pixels, pixels + pixel_size, (count - 1) * pixel_size) != 0;
-}
-
 bool add_pixels(struct decoding *decoding, const uint8_t *samples, size_t count)
 {
     const struct sample_layout *layout = &decoding->layout;
@@ -253,10 +245,28 @@ bool add_pixels(struct decoding *decoding, const uint8_t *samples, size_t count)
         if (decoding->has_colour)
             return stop_decoding(decoding, RULE_MASK_FORMAT,
                                  "the mask is in colour, with no palette to give class indices");
+        decoding->has_first_pixel = true;
         if (!decoding->has_varied)
-            check_variation(decoding, out, run, pixel_size);
+            decoding->has_varied = memcmp(out, pixels->data, pixel_size) != 0 ||
+                                   memcmp(out, out + pixel_size, (run - 1) * pixel_size) != 0;
     }
     return true;
+}
+
+bool add_frame(struct decoding *decoding, const uint8_t *frame, size_t left, size_t top,
+               size_t width, size_t height)
+{
+    const struct picture *canvas = &decoding->image->picture;
+    const size_t samples = decoding->layout.samples, stride = width * samples;
+    uint8_t *row = decoding_buffer(decoding, &decoding->decoder->row, canvas->width * samples);
+    for (size_t y = 0; row && y < canvas->height; y++) {
+        memset(row, decoding->layout.key[0], canvas->width * samples);
+        if (y >= top && y - top < height)
+            memcpy(row + left * samples, frame + (y - top) * stride, stride);
+        if (!add_pixels(decoding, row, canvas->width))
+            return false;
+    }
+    return row != NULL;
 }
 
 void end_picture(struct decoding *decoding)

@@ -156,7 +156,9 @@ static bool read_page(struct tiff_file *file)
     const struct blocks blocks = blocks_of(tiff, decoding);
     if (blocks.width == 0 || blocks.height == 0)
         return tiff_check(file, false);
-    tiff_begin_data(file);
+    file->is_reading_data = true;
+    file->has_run_out = false;
+    file->error[0] = '\0';
     return file->needs_conversion ? read_converted_bands(file, blocks) : read_bands(file, blocks);
 }
 

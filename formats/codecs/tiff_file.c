@@ -148,13 +148,6 @@ bool tiff_open(struct tiff_file *file, struct decoding *decoding)
     return true;
 }
 
-void tiff_begin_data(struct tiff_file *file)
-{
-    file->is_reading_data = true;
-    file->has_run_out = false;
-    file->error[0] = '\0';
-}
-
 bool tiff_check(struct tiff_file *file, bool has_succeeded)
 {
     if (has_succeeded && !(file->is_reading_data && file->error[0]))

@@ -34,7 +34,6 @@ static inline uint32_t long_tag(TIFF *tiff, uint32_t tag)
 bool tiff_open(struct tiff_file *file, struct decoding *decoding);
 /* Sets the decoding's layout from the tags, or stops it if the samples cannot be read. */
 bool tiff_describe(struct tiff_file *file);
-void tiff_begin_data(struct tiff_file *file);
 /* Stops the decoding if a call has failed, or the library has reported bad image data. */
 bool tiff_check(struct tiff_file *file, bool has_succeeded);
 void tiff_close(struct tiff_file *file);

@@ -25,21 +25,6 @@ static void read_metadata(struct decoding *decoding, const WebPDemuxer *file, co
     WebPDemuxReleaseChunkIterator(&chunk);
 }
 
-static void add_canvas(struct decoding *decoding, const WebPIterator *frame, const uint8_t *pixels)
-{
-    const struct picture *canvas = &decoding->image->picture;
-    const size_t samples = decoding->layout.samples, stride = (size_t)frame->width * samples;
-    const size_t top = (size_t)frame->y_offset, bottom = top + (size_t)frame->height;
-    uint8_t *row = decoding_buffer(decoding, &decoding->decoder->row, canvas->width * samples);
-    for (size_t y = 0; row && y < canvas->height; y++) {
-        memset(row, 0, canvas->width * samples);
-        if (y >= top && y < bottom)
-            memcpy(row + (size_t)frame->x_offset * samples, pixels + (y - top) * stride, stride);
-        if (!add_pixels(decoding, row, canvas->width))
-            return;
-    }
-}
-
 static bool read_frame(struct decoding *decoding, const WebPDemuxer *file,
                        const WebPIterator *frame)
 {
@@ -75,8 +60,8 @@ static bool read_frame(struct decoding *decoding, const WebPDemuxer *file,
         return stop_without_memory(decoding);
     if (status != VP8_STATUS_OK)
         return stop_as_damaged(decoding, "image data");
-    add_canvas(decoding, frame, pixels);
-    return true;
+    return add_frame(decoding, pixels, frame->x_offset, frame->y_offset, frame->width,
+                     frame->height);
 }
 
 /* The library reads memory directly, so this loads beforehand all but the compressed pixels. It

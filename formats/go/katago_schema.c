@@ -1,9 +1,8 @@
 /* KataGo's fields: their shapes in each release, their rules, and how a row is shown. */
 #include <inttypes.h>
 
-#include "formats/common/lines.h"
+#include "base/words.h"
 #include "formats/go/go.h"
-#include "formats/go/notation.h"
 #include "kernels/go/katago.h"
 
 enum katago_array {
@@ -231,8 +230,7 @@ static uint64_t board_side(const struct schema *schema)
 
 const struct known_schema katago_known_schema = {
     .name = "katago",
-    .inputs = (const char *const[]){"binaryInputNCHWPacked", "globalInputNC", KATAGO_METADATA_ARRAY,
-                                    NULL},
+    .inputs = WORDS("binaryInputNCHWPacked", "globalInputNC", KATAGO_METADATA_ARRAY),
     .fits = fits,
     .check_whole = check_table,
     .show = show,

@@ -153,12 +153,11 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
             : table_capacity(reader->dataset, LEELA_PLANES_SIZE + LEELA_POLICY_SIZE);
     struct chunk_batch *priv =
         table ? arena_zeros(&table->arena, sizeof *priv + capacity * sizeof(uint32_t)) : NULL;
-    uint8_t *previous = priv ? arena_allocate(&table->arena, reader->previous.size) : NULL;
+    const char *previous =
+        priv ? arena_copy(&table->arena, reader->previous.data, reader->previous.size) : NULL;
     if (!previous)
         return fail_memory(err);
-    if (reader->previous.size > 0)
-        memcpy(previous, reader->previous.data, reader->previous.size);
-    priv->previous = (struct span){previous, previous + reader->previous.size};
+    priv->previous = span_of(previous, reader->previous.size);
     priv->first_line = reader->next_line;
     table->priv = priv;
     batch->first_record = reader->next_record;

@@ -2,7 +2,6 @@
 #ifndef FORMATS_GO_LEELAZERO_H
 #define FORMATS_GO_LEELAZERO_H
 
-#include "base/span.h"
 #include "formats/go/go.h"
 #include "formats/io/stream.h"
 #include "kernels/go/leelazero.h"

@@ -1,6 +1,5 @@
 /* Leela Zero's fields: their rules, and how a record is shown. */
 #include "formats/go/leelazero.h"
-#include "formats/go/notation.h"
 
 static const struct go_grid grid = {LEELA_SIDE, true};
 

@@ -8,7 +8,6 @@
 #include "formats/arrays/family.h"
 #include "formats/arrays/schema/role_names.h"
 #include "formats/common/fixed_reader.h"
-#include "formats/format.h"
 #include "formats/io/unsupported_type.h"
 #include "formats/writer.h"
 
@@ -211,9 +210,8 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
 static void check_other_label(const struct cifar_reader *reader, struct table *table, size_t index,
                               const uint8_t *record)
 {
-    const struct field *label =
-        field_at(&reader->schema, field_at(&reader->schema, 0)->role == ROLE_LABEL);
-    const size_t other = label != field_at(&reader->schema, 0);
+    const size_t other = field_at(&reader->schema, 0)->role == ROLE_LABEL;
+    const struct field *label = field_at(&reader->schema, other);
     const unsigned classes = classes_of(&cifar100_format, other);
     if (record[other] >= classes)
         table_fault(table, index, FAULT_LABEL_RANGE, "%s %d is outside 0..%u", label->name,

@@ -127,23 +127,19 @@ static bool reshape(struct converter *converter, const struct output_column *out
     return true;
 }
 
-static double divisor_of(const struct output_field *output_field, enum dtype dtype)
-{
-    return !output_field->is_normalized ? 1 : dtype == DTYPE_U16 ? UINT16_MAX : UINT8_MAX;
-}
-
 /* Casts to the output dtype. `numbers` holds `width` values for each record from `index` on. A
  * record with a value that does not fit gets `overflow`. */
 static void cast(struct converter *converter, const struct output_column *output, size_t index,
                  struct numbers numbers, size_t width, uint8_t *out)
 {
     const struct output_field *output_field = output->field;
+    const double most = numbers.dtype == DTYPE_U16 ? UINT16_MAX : UINT8_MAX;
+    const double divisor = output_field->is_normalized ? most : 1;
     for (size_t done = 0; done < numbers.count;) {
         const struct numbers rest = {
             numbers.dtype, numbers.bytes + done * dtype_size(numbers.dtype), numbers.count - done};
-        const size_t at =
-            numeric_cast(converter->compute, rest, divisor_of(output_field, numbers.dtype),
-                         output_field->dtype, out + done * dtype_size(output_field->dtype));
+        const size_t at = numeric_cast(converter->compute, rest, divisor, output_field->dtype,
+                                       out + done * dtype_size(output_field->dtype));
         if (at == rest.count)
             return;
         const size_t record = index + (done + at) / width;

@@ -1,10 +1,8 @@
-#include "formats/arrays/convert/output_schema.h"
-
+/* Decides which tensor each field becomes in the shards. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "formats/arrays/convert/converter.h"
-#include "formats/arrays/family.h"
 #include "formats/arrays/known_schema.h"
 
 static bool is_cast(const struct output_schema *output_schema, const struct field *field,

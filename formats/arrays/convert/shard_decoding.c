@@ -1,6 +1,7 @@
 /* Reads the blocks of array shards as tables. */
 #include <stdlib.h>
 
+#include "base/words.h"
 #include "formats/arrays/convert/converter.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/known_schema.h"
@@ -15,17 +16,14 @@ struct decoder {
 
 static enum role role_named(const char *name)
 {
-    enum role role = ROLE_PLAIN;
-    while (role < ROLE_SPLIT && strcmp(role_name(role), name) != 0)
-        role++;
-    return role < ROLE_SPLIT ? role : ROLE_PLAIN;
+    const size_t role = find_word(span_of_text(name), role_names, ROLE_SPLIT, EXACT_CASE);
+    return role == NO_WORD ? ROLE_PLAIN : (enum role)role;
 }
 
 static void read_classes(struct field *field, const json_t *described)
 {
-    const json_int_t classes = json_integer_value(json_object_get(described, "classes"));
     const json_t *ignored = json_object_get(described, "ignore");
-    field->classes = classes > 0 ? (uint64_t)classes : 0;
+    field->classes = count_at(described, "classes");
     field->ignored.count = min_u64(json_array_size(ignored), MAX_IGNORED_LABELS);
     for (size_t i = 0; i < field->ignored.count; i++)
         field->ignored.values[i] = json_integer_value(json_array_get(ignored, i));
@@ -70,8 +68,7 @@ static bool read_known_schema(struct schema *schema, const json_t *name, struct 
     struct error cause;
     if (!name)
         return true;
-    schema->known_schema =
-        json_is_string(name) ? known_schema_named(json_string_value(name)) : NULL;
+    schema->known_schema = known_schema_named(text_of(name));
     if (!schema->known_schema)
         return fail(problem, "names a domain that this release does not know");
     return schema->known_schema->fits(schema, &cause) ||

@@ -1,4 +1,4 @@
-#include "formats/arrays/layouts/folders.h"
+#include "formats/arrays/layouts/gather.h"
 
 #include "base/files.h"
 #include "base/text.h"

@@ -1,14 +1,10 @@
 /* Finds the splits and the classes in a folder, and orders its images as torchvision does. */
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/files.h"
 #include "base/words.h"
-#include "formats/arrays/classes.h"
-#include "formats/arrays/layouts/folders.h"
-#include "formats/arrays/layouts/masks.h"
+#include "formats/arrays/layouts/gather.h"
 #include "formats/codecs/image.h"
-#include "formats/common/splits.h"
 
 enum {
     MAX_WRAPPING_FOLDERS = 8,
@@ -19,7 +15,6 @@ struct gatherer {
     struct catalog *catalog;
     struct folder_view view;
     struct masks *masks; /* Or NULL. */
-    bool wants_labels;
     bool failed;
 };
 
@@ -218,8 +213,8 @@ static void add_image_folder(struct gatherer *gatherer, const struct folder *nam
     const struct folder folder = split.text[0] ? unwrap(gatherer, *named) : *named;
     struct subfolders subfolders = subfolders_of(gatherer, &folder);
     struct folder_lists lists = {0};
-    const bool has_classes = gatherer->wants_labels && subfolders.with_images > 0 &&
-                             2 * folder.own_images <= folder.images &&
+    const bool has_classes = !gatherer->masks && !options_deny_label(dataset->options) &&
+                             subfolders.with_images > 0 && 2 * folder.own_images <= folder.images &&
                              !(split.text[0] && subfolders.with_images == 1 &&
                                is_placeholder_class(subfolders.last, &split));
     for (size_t i = 0; has_classes && i < folder_count(&subfolders.all); i++)
@@ -321,8 +316,7 @@ bool gather_image_folders(struct gathering *gathering)
     struct gatherer gatherer = {.gathering = gathering,
                                 .catalog = catalog,
                                 .view = {.catalog = catalog, .is_image = is_image},
-                                .masks = options->masks ? &masks : NULL,
-                                .wants_labels = !options->masks && !options_deny_label(options)};
+                                .masks = options->masks ? &masks : NULL};
     gatherer.failed = !is_image || (options->masks && !masks_open(&masks, gathering));
     for (size_t i = 0; !gatherer.failed && i < catalog_count(catalog); i++) {
         const struct entry *entry = catalog_at(catalog, i);

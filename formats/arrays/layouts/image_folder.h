@@ -21,7 +21,8 @@ struct folder_finding {
     enum rule rule;
 };
 
-/* Describes the images of one split. All that it points to is in its catalog's arena. */
+/* Describes the images of one split. All that it points to is in its catalog's arena. It is the
+ * `priv` of each table, except that a single image file has none. */
 struct image_folder {
     struct bundle base;
     const struct catalog *catalog;
@@ -30,8 +31,8 @@ struct image_folder {
     size_t image_count;
     const char *const *classes; /* Sorted. */
     size_t class_count;
-    const struct buffer
-        *all_classes; /* The classes of all splits; NULL if --class-names gives them. */
+    /* The classes of all splits; NULL if --class-names gives them. */
+    const struct buffer *all_classes;
     const struct folder_finding *findings;
     size_t finding_count;
     bool has_masks;
@@ -57,12 +58,6 @@ void pack_files(const struct table *table, const struct selection *selection, st
 struct writer *open_image_folder_writer(struct sink *sink);
 void check_copied_image_folder(const struct bundle *bundle, const struct writer *writer,
                                const char *side, struct buffer *notices);
-
-/* This is the `priv` of a table. Both members are NULL for a single image file. */
-struct image_folder_batch {
-    const struct image_folder *image_folder;
-    const struct image_file *image_files;
-};
 
 /* The indices of the schema's fields. */
 enum {

@@ -1,10 +1,8 @@
-#include "formats/arrays/layouts/masks.h"
+#include "formats/arrays/layouts/gather.h"
 
 #include "base/files.h"
 #include "base/text.h"
-#include "formats/arrays/classes.h"
 #include "formats/codecs/image.h"
-#include "formats/common/splits.h"
 
 /* Returns the length of a name without its extension and `suffix`, or 0 if it lacks the suffix. The
  * suffix may include the extension. */
@@ -110,9 +108,8 @@ bool masks_open(struct masks *masks, const struct gathering *gathering)
             !name_within(masks, entry->name, !gathering->masks, &rest) || rest.failed)
             continue;
         const char *name = buffer_text(&rest);
-        const size_t stem = path_last_part(name)[0] == '.' || strstr(name, "/.") || name[0] == '.'
-                                ? 0
-                                : stem_length(name, masks->suffix);
+        const size_t stem =
+            name[0] == '.' || strstr(name, "/.") ? 0 : stem_length(name, masks->suffix);
         entry->is_taken = masks->catalog == gathering->catalog && (stem || *masks->folder);
         if (!stem)
             continue;
@@ -186,13 +183,10 @@ void masks_match(struct masks *masks, const char *split, struct image_file *imag
     for (struct image_file *image_file = image_files; image_file < image_files + count;
          image_file++) {
         const char *name = image_file->image->name;
-        const json_t *index =
-            image_file->mask
-                ? NULL
-                : json_object_get(
-                      masks->by_name,
-                      name_key(&key, name, stem_length(name, masks->options->image_suffix)));
-        assign_mask(masks, image_file, index);
+        const size_t stem = stem_length(name, masks->options->image_suffix);
+        if (!image_file->mask)
+            assign_mask(masks, image_file,
+                        json_object_get(masks->by_name, name_key(&key, name, stem)));
     }
     masks->failed |= key.failed;
     buffer_free(&key);

@@ -71,21 +71,18 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     const struct image_folder *image_folder = reader->image_folder;
     struct table *table =
         table_begin(batch, base->format, reader->dataset, &reader->schema, reader->split.text);
-    struct image_folder_batch *priv = table ? arena_allocate(&table->arena, sizeof *priv) : NULL;
-    if (!priv)
+    if (!table)
         return fail_memory(err);
-    *priv = (struct image_folder_batch){
-        .image_folder = image_folder,
-        .image_files = image_folder ? image_folder->image_files + reader->next : NULL};
-    table->priv = priv;
     batch->offset = NO_OFFSET;
     if (!image_folder)
         return claim_single_file(reader, table, batch, err);
+    table->priv = (void *)image_folder;
+    const struct image_file *image_files = image_folder->image_files + reader->next;
     const size_t max_count = min_u64(min_u64(MAX_TABLE_IMAGES, table_capacity(reader->dataset, 1)),
                                      image_folder->image_count - reader->next);
     while (batch->count < max_count && batch->stored_bytes < TABLE_BYTES)
-        batch->stored_bytes += priv->image_files[batch->count++].image->place.size;
-    batch->first_record = reader->next;
+        batch->stored_bytes += image_files[batch->count++].image->place.size;
+    batch->first_record = table->first_record = reader->next;
     reader->next += batch->count;
     batch->last = reader->next == image_folder->image_count;
     return true;
@@ -118,9 +115,9 @@ static const char *member_name(const struct image_folder *image_folder, const ch
 
 static bool fetch_image_file(struct table *table, size_t index, struct error *err)
 {
-    const struct image_folder_batch *priv = table->priv;
-    const struct image_file *image_file = &priv->image_files[index];
-    table->members[index] = member_name(priv->image_folder, image_file->image->name, &table->arena);
+    const struct image_folder *image_folder = table->priv;
+    const struct image_file *image_file = &image_folder->image_files[table->first_record + index];
+    table->members[index] = member_name(image_folder, image_file->image->name, &table->arena);
     if (image_file->class_name)
         table_column(table, ANSWER_FIELD)->cells[index] =
             (struct cell){.bytes = (const uint8_t *)image_file->class_name,
@@ -132,7 +129,7 @@ static bool fetch_image_file(struct table *table, size_t index, struct error *er
                         : "this lies in a hidden folder, which loaders read too");
         return true;
     }
-    if (priv->image_folder->has_masks && !image_file->mask)
+    if (image_folder->has_masks && !image_file->mask)
         table_fault(table, index, FAULT_MISSING_PART, "the image has no mask");
     return load_entry(table, index, image_file->image, IMAGE_FIELD, err) &&
            (!image_file->mask || load_entry(table, index, image_file->mask, ANSWER_FIELD, err));

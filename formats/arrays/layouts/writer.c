@@ -22,37 +22,38 @@ struct packed_file {
     size_t size;
 };
 
+/* `image_file` is NULL for a single image file. */
 static void pack_file(const struct table *table, size_t index, size_t field,
-                      const struct entry *entry, struct buffer *out)
+                      const struct image_file *image_file, struct buffer *out)
 {
-    const struct image_folder_batch *batch = table->priv;
-    const struct image_folder *image_folder = batch->image_folder;
+    const struct image_folder *image_folder = table->priv;
     const struct cell *cell = &table_column(table, field)->cells[index];
     const char *folder = !image_folder || !image_folder->has_masks_apart ? ""
                          : field == IMAGE_FIELD                          ? "images"
                                                                          : "masks";
     if (!cell->bytes)
         return;
-    const struct packed_file file = {
-        .image_folder = image_folder,
-        .class_name = batch->image_files ? batch->image_files[index].class_name : NULL,
-        .folder = folder,
-        .name = entry ? entry->name : "",
-        .size = cell->size};
+    struct packed_file file = {
+        .image_folder = image_folder, .folder = folder, .name = "", .size = cell->size};
+    if (image_file) {
+        file.class_name = image_file->class_name;
+        file.name = (field == IMAGE_FIELD ? image_file->image : image_file->mask)->name;
+    }
     buffer_append(out, &file, sizeof file);
     buffer_append(out, cell->bytes, cell->size);
 }
 
 void pack_files(const struct table *table, const struct selection *selection, struct buffer *out)
 {
-    const struct image_file *image_files =
-        ((const struct image_folder_batch *)table->priv)->image_files;
+    const struct image_folder *image_folder = table->priv;
     for (size_t i = 0; i < table->count; i++) {
         if (!selection_keeps(selection, i))
             continue;
-        pack_file(table, i, IMAGE_FIELD, image_files ? image_files[i].image : NULL, out);
-        if (image_files && image_files[i].mask)
-            pack_file(table, i, ANSWER_FIELD, image_files[i].mask, out);
+        const struct image_file *image_file =
+            image_folder ? &image_folder->image_files[table->first_record + i] : NULL;
+        pack_file(table, i, IMAGE_FIELD, image_file, out);
+        if (image_file && image_file->mask)
+            pack_file(table, i, ANSWER_FIELD, image_file, out);
     }
 }
 

@@ -41,11 +41,10 @@ void checker_begin(struct checker *checker, struct table *table, struct compute 
 /* Checks the dense fields and the labels of all records, and applies a known schema's rules. */
 void check_columns(struct checker *checker);
 void checker_begin_record(struct checker *checker);
-void checker_free(struct checker *checker);
-
-/* cells.c: decodes and checks one field of the current record, whose data must come before its
+/* Decodes and checks one field of the current record, whose data must come before its
  * mask. Returns true if it has set `value` to a cell's value, which lasts until the next call. */
 bool check_cell(struct checker *checker, size_t field_index, size_t index, struct value *value);
+void checker_free(struct checker *checker);
 
 /* values.c: the rules about shapes, NaN, ranges, sums and constant images. */
 void check_column(struct checker *checker, struct checked_field *checked);

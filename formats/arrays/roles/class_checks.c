@@ -47,43 +47,34 @@ uint64_t find_first_outlier(const struct group_stats *total, const struct datase
     return (uint64_t)outlier;
 }
 
-static uint64_t records_of(const struct classes *classes, const struct group_stats *group,
-                           uint64_t label)
+static bool has_records(const struct classes *classes, const struct group_stats *group,
+                        uint64_t label)
 {
-    const json_t *named =
-        label < strings_count(&classes->names)
-            ? json_object_get(group->labels.names, strings_get(&classes->names, label))
-            : NULL;
-    return histogram_count(&group->labels.numbers, (int64_t)label) +
-           (uint64_t)json_integer_value(named);
+    return histogram_count(&group->labels.numbers, (int64_t)label) ||
+           (label < strings_count(&classes->names) &&
+            count_at(group->labels.names, strings_get(&classes->names, label)));
 }
 
-/* Lists the classes that have no record in `group`, and returns their count. For a split, it lists
- * only those that another split has. */
-static uint64_t list_empty(const struct classes *classes, const struct group_stats *group,
-                           struct buffer *out)
-{
-    uint64_t count = 0;
-    for (uint64_t label = 0; label < classes->end; label++) {
-        if (records_of(classes, group, label) || label_is_ignored(classes->field, (int64_t)label) ||
-            (group != &classes->total && !records_of(classes, &classes->total, label)))
-            continue;
-        if (count++ >= MAX_LISTED_CLASSES)
-            continue;
-        buffer_printf(out, "%s%" PRIu64, count > 1 ? ", " : "", label);
-        if (label < strings_count(&classes->names))
-            buffer_printf(out, " (%.60s)", strings_get(&classes->names, label));
-    }
-    if (count > MAX_LISTED_CLASSES)
-        buffer_printf(out, " and %s more", grouped(count - MAX_LISTED_CLASSES).text);
-    return count;
-}
-
+/* Reports the classes that have no record in `group`. For a split, it reports only those that
+ * another split has. */
 static void check_empty(const struct classes *classes, const struct group_stats *group,
                         const char *split)
 {
     struct buffer list = {0};
-    const uint64_t count = list_empty(classes, group, &list);
+    uint64_t count = 0;
+    for (uint64_t label = 0; label < classes->end; label++) {
+        if (has_records(classes, group, label) ||
+            label_is_ignored(classes->field, (int64_t)label) ||
+            (group != &classes->total && !has_records(classes, &classes->total, label)))
+            continue;
+        if (count++ >= MAX_LISTED_CLASSES)
+            continue;
+        buffer_printf(&list, "%s%" PRIu64, count > 1 ? ", " : "", label);
+        if (label < strings_count(&classes->names))
+            buffer_printf(&list, " (%.60s)", strings_get(&classes->names, label));
+    }
+    if (count > MAX_LISTED_CLASSES)
+        buffer_printf(&list, " and %s more", grouped(count - MAX_LISTED_CLASSES).text);
     /* Labels that are codes, such as 10, 20 and 30, leave more gaps than they fill. */
     if (count > 0 && (classes->bound || split || 2 * count <= classes->end))
         add_notice(classes->whole_check->notices, SCOPE_WHOLE_ONCE, RULE_EMPTY_CLASS, NULL,

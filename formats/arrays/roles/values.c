@@ -99,20 +99,16 @@ static void check_sum(struct checker *checker, const struct checked_field *check
                 expected->sum, tolerance);
 }
 
-static bool repeats(const uint8_t *bytes, size_t size, size_t period)
-{
-    return memcmp(bytes, bytes + period, size - period) == 0;
-}
-
 static void check_constant(struct checker *checker, size_t index, const struct value *value,
                            const struct geometry *geometry)
 {
     const size_t element = dtype_size(value->numbers.dtype);
     const size_t planes = geometry->channels_first ? geometry->channels : 1;
     const size_t plane_size = value->numbers.count / planes * element;
+    const size_t pixel_size = geometry->channels / planes * element;
     for (size_t i = 0; i < planes; i++) {
-        if (!repeats(value->numbers.bytes + i * plane_size, plane_size,
-                     geometry->channels / planes * element))
+        const uint8_t *plane = value->numbers.bytes + i * plane_size;
+        if (memcmp(plane, plane + pixel_size, plane_size - pixel_size) != 0)
             return;
     }
     if (isfinite(numeric_value(value->numbers, 0)))

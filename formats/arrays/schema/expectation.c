@@ -1,7 +1,6 @@
-#include "formats/arrays/schema/expectation.h"
+#include "formats/arrays/schema/options.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/numbers.h"

@@ -4,7 +4,6 @@
 
 #include "base/numbers.h"
 #include "base/words.h"
-#include "formats/common/splits.h"
 
 enum {
     MAX_LISTED_NAMES = 12,
@@ -13,31 +12,14 @@ enum {
 
 enum label_hint label_hint(const char *name)
 {
-    static const char *const clear[] = {"label",
-                                        "labels",
-                                        "class",
-                                        "cls",
-                                        "class_id",
-                                        "classid",
-                                        "label_id",
-                                        "label_ids",
-                                        "class_idx",
-                                        "class_index",
-                                        "class_label",
-                                        "class_name",
-                                        "image_class",
-                                        "image_label",
-                                        "fine_label",
-                                        "fine_labels",
-                                        "emotion",
-                                        "lbl",
-                                        "image/class/label",
-                                        "image/label",
-                                        NULL};
-    static const char *const vague[] = {"y", "ys", "target", "targets", NULL};
-    return is_one_of_any_case(name, clear)   ? CLEAR_LABEL
-           : is_one_of_any_case(name, vague) ? VAGUE_LABEL
-                                             : NOT_A_LABEL;
+    if (is_one_of_any_case(name, WORDS("label", "labels", "class", "cls", "class_id", "classid",
+                                       "label_id", "label_ids", "class_idx", "class_index",
+                                       "class_label", "class_name", "image_class", "image_label",
+                                       "fine_label", "fine_labels", "emotion", "lbl",
+                                       "image/class/label", "image/label")))
+        return CLEAR_LABEL;
+    return is_one_of_any_case(name, WORDS("y", "ys", "target", "targets")) ? VAGUE_LABEL
+                                                                           : NOT_A_LABEL;
 }
 
 bool name_suggests_data(const char *name)

@@ -9,12 +9,7 @@ enum {
     MIN_PICTURE_SIDE = 4,
 };
 
-const char *role_name(enum role role)
-{
-    static const char *const names[ROLES] = {"plain", "data", "label", "target",
-                                             "mask",  "id",   "split"};
-    return names[role];
-}
+const char *const role_names[ROLES] = {"plain", "data", "label", "target", "mask", "id", "split"};
 
 /* Allocates nothing, so that a field is never left without its name. */
 void copy_name(char name[NAME_SIZE], const char *text)

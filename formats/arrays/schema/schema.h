@@ -101,7 +101,12 @@ static inline bool field_is_ground_truth(const struct field *field)
     return field->role == ROLE_LABEL || field->role == ROLE_TARGET || field->role == ROLE_MASK;
 }
 
-/* Returns the name that manifests use, which is also the default title of a field in that role. */
-const char *role_name(enum role role);
+/* Manifests use these names. Each is also the default title of a field in that role. */
+extern const char *const role_names[ROLES];
+
+static inline const char *role_name(enum role role)
+{
+    return role_names[role];
+}
 
 #endif

@@ -109,12 +109,3 @@ struct geometry shape_geometry(const struct shape *shape)
                              .width = dims[2],
                              .channels = dims[0]};
 }
-
-struct channels shape_channels(const struct shape *shape)
-{
-    const struct geometry geometry = shape_geometry(shape);
-    if (!geometry.is_picture || geometry.channels == 1)
-        return (struct channels){1, 1};
-    return (struct channels){geometry.channels,
-                             geometry.channels_first ? geometry.height * geometry.width : 1};
-}

@@ -37,7 +37,5 @@ struct geometry {
 };
 
 struct geometry shape_geometry(const struct shape *shape);
-/* A shape that is not a picture has one channel. */
-struct channels shape_channels(const struct shape *shape);
 
 #endif

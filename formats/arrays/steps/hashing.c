@@ -66,13 +66,12 @@ static void add_digest(struct digest *sum, struct digest digest)
 static void add_field(struct hasher *hasher, const struct hashed_field *hashed, size_t index,
                       struct digest digest)
 {
-    const struct field *field = hashed->field;
     struct record_hash *record_hash = &hasher->hashes[index];
     digest = digest_join(hashed->title_digest, digest);
     add_digest(&record_hash->whole, digest);
     if (hashed->is_input)
         add_digest(&record_hash->input, digest);
-    if (field->role == ROLE_LABEL && hasher->has_pictures)
+    if (hashed->field->role == ROLE_LABEL && hasher->has_pictures)
         record_hash->label = digest.low | 1;
 }
 
@@ -96,10 +95,9 @@ void hasher_begin(struct hasher *hasher, struct table *table, const struct compu
     if (!needs_hashes(table->dataset))
         return;
     const size_t data = schema_find_role(schema, ROLE_DATA);
-    const struct field *picture = data == NO_FIELD ? NULL : field_at(schema, data);
     hasher->table = table;
     hasher->compute = compute;
-    hasher->has_pictures = picture && (picture->form == FORM_IMAGE || field_is_picture(picture));
+    hasher->has_pictures = data != NO_FIELD && field_is_picture(field_at(schema, data));
     hasher->hashes = arena_zeros(&table->arena, table->count * sizeof *hasher->hashes);
     hasher->fields = arena_allocate(&table->arena, field_count(schema) * sizeof *hasher->fields);
     for (size_t i = 0; hasher->fields && i < field_count(schema); i++) {

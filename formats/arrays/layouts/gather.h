@@ -1,13 +1,16 @@
-/* Views the flat list of a catalog as nested folders, and counts the images in each. */
-#ifndef FORMATS_ARRAYS_LAYOUTS_FOLDERS_H
-#define FORMATS_ARRAYS_LAYOUTS_FOLDERS_H
+/* What gather.c uses: folders.c views the flat list of a catalog as nested folders and counts the
+ * images in each, and masks.c finds each image's mask by its name. */
+#ifndef FORMATS_ARRAYS_LAYOUTS_GATHER_H
+#define FORMATS_ARRAYS_LAYOUTS_GATHER_H
 
+#include "formats/arrays/classes.h"
+#include "formats/arrays/layouts/image_folder.h"
 #include "formats/io/catalog.h"
 
 /* A folder is a range of entries, because a sorted catalog keeps its contents together. */
 struct folder {
-    const char
-        *path; /* Has `length` bytes with a final slash, and no terminator. The root has 0. */
+    /* Has `length` bytes with a final slash, and no terminator. The root has 0. */
+    const char *path;
     size_t length;
     size_t name_start; /* Where the folder's own name begins in `path`. */
     size_t first, end;
@@ -45,5 +48,29 @@ static inline size_t folder_name_length(const struct folder *folder)
 {
     return folder->length ? folder->length - 1 - folder->name_start : 0;
 }
+
+struct masks {
+    const struct array_options *options;
+    struct catalog *catalog;
+    const char *folder; /* The path of the masks within the catalog. */
+    const char *suffix;
+    struct split_name split; /* The split that the path of --masks names, if any. */
+    /* These map to entries' indices. A name that several masks have maps to -1. */
+    json_t *by_path, *by_name;
+    bool failed;
+};
+
+/* Indexes the masks, and marks those that lie among the images as taken. Call masks_close() even if
+ * this fails. */
+bool masks_open(struct masks *masks, const struct gathering *gathering);
+void masks_close(struct masks *masks);
+
+/* Tells whether the name has the suffix that --image-suffix asks for. */
+bool masks_admit_image(const struct masks *masks, const char *name);
+/* Gives each image file its mask, if it has one. */
+void masks_match(struct masks *masks, const char *split, struct image_file *image_files,
+                 size_t count);
+/* Appends a folder_finding for each mask of `split` that has no image. `split` may be NULL. */
+void masks_list_unmatched(struct masks *masks, const char *split, struct buffer *findings);
 
 #endif
