@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "src/baseline/shares.h"
-
 /* Names an option of `convert` that differs between the runs and so changes the tensors' types,
  * shapes or values. A member is NULL if there is none. */
 struct conversion {
@@ -56,9 +54,8 @@ static double records_per_observation(struct json_pair stats)
 
 static bool is_text(const json_t *tensor)
 {
-    const char *dtype = json_string_value(json_object_get(tensor, "dtype"));
-    return dtype && strcmp(dtype, "U8") == 0 && json_is_null(json_object_get(tensor, "shape")) &&
-           !json_object_get(tensor, "mean");
+    return strcmp(text_at(tensor, "dtype"), "U8") == 0 &&
+           json_is_null(json_object_get(tensor, "shape")) && !json_object_get(tensor, "mean");
 }
 
 static void compare_property(const struct comparison *comparison, const struct tensor_pair *tensor,
@@ -119,10 +116,10 @@ static void compare_moments(const struct comparison *comparison, const struct te
                             struct number_pair deviations)
 {
     const double rounding = 1e-3; /* The rounding error of a constant in half precision. */
-    const double reach = fmax(larger_of(numbers_at(tensor->stats, "max")) - smaller_of(means),
-                              larger_of(means) - smaller_of(numbers_at(tensor->stats, "min")));
-    const double span =
-        larger_of(numbers_at(tensor->stats, "max")) - smaller_of(numbers_at(tensor->stats, "min"));
+    const double high = larger_of(numbers_at(tensor->stats, "max"));
+    const double low = smaller_of(numbers_at(tensor->stats, "min"));
+    const double reach = fmax(high - smaller_of(means), larger_of(means) - low);
+    const double span = high - low;
     const double wide = larger_of(deviations);
     const double narrow = smaller_of(deviations);
     const double shift = fabs(means.now - means.before);
@@ -137,9 +134,9 @@ static void compare_moments(const struct comparison *comparison, const struct te
             chance_gap(squares_vary, reach * reach, tensor->sizes, tensor->tests);
     /* At least this share of the values differs from any one number. */
     const struct number_pair varied =
-        divide_each((struct number_pair){.now = deviations.now * deviations.now,
-                                         .before = deviations.before * deviations.before},
-                    (struct number_pair){.now = span * span, .before = span * span});
+        divide_by((struct number_pair){.now = deviations.now * deviations.now,
+                                       .before = deviations.before * deviations.before},
+                  span * span);
     const bool has_collapsed = narrow == 0 && exceeds(comparison, MEASURE_CHANNELS, wide / unit) &&
                                shares_differ(varied, tensor->sizes, tensor->tests);
     if (has_shifted || has_spread || has_collapsed)

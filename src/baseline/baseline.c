@@ -2,7 +2,7 @@
 
 #include "formats/registry.h"
 #include "kernels/outcomes.h"
-#include "src/options/saved_text.h"
+#include "src/options/config.h"
 #include "src/results/results.h"
 
 #define MAX_BASELINE (256 * MIB)

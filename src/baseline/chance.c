@@ -1,4 +1,4 @@
-#include "src/baseline/chance.h"
+#include "src/baseline/comparison.h"
 
 #include <math.h>
 

@@ -39,13 +39,8 @@ static bool can_compare_duplicates(const struct comparison *comparison)
 static void compare_duplicates(const struct comparison *comparison)
 {
     const struct json_pair rule = pair_get(pair_get(comparison->reports, "rules"), "duplicate");
-    const struct number_pair errors = numbers_at(rule, "errors");
-    const struct number_pair warnings = numbers_at(rule, "warnings");
     const struct number_pair records = numbers_at(comparison->reports, "records");
-    const struct number_pair rates =
-        divide_each((struct number_pair){.now = errors.now + warnings.now,
-                                         .before = errors.before + warnings.before},
-                    records);
+    const struct number_pair rates = divide_each(sum_of(rule, "errors", "warnings"), records);
     const double growth = fmax(records.now / records.before, 1);
     const double unseen = 3 / records.before; /* A sample can easily miss a rate this low. */
     const double expected =

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "kernels/shogi/position.h"
-#include "src/baseline/shares.h"
 
 /* Moves and scores change within a game, so one game counts as this many observations of them. */
 #define MOVES_PER_GAME 15.0
@@ -31,14 +30,6 @@ static struct number_pair games_of(const struct comparison *comparison, struct n
 {
     return (struct number_pair){.now = games_among(records.now, comparison->reports.now),
                                 .before = games_among(records.before, comparison->reports.before)};
-}
-
-static struct number_pair sum_of(struct json_pair counts, const char *one, const char *other)
-{
-    const struct number_pair first = numbers_at(counts, one);
-    const struct number_pair second = numbers_at(counts, other);
-    return (struct number_pair){.now = first.now + second.now,
-                                .before = first.before + second.before};
 }
 
 static void compare_outcomes(const struct comparison *comparison, struct json_pair counts,

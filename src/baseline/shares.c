@@ -1,4 +1,4 @@
-#include "src/baseline/shares.h"
+#include "src/baseline/comparison.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -8,7 +8,6 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "src/cli/glob_guard.h"
 #include "src/options/config.h"
 
 /* popt replaces this text in an option's value with a later operand, and cannot be told not to. */

@@ -21,4 +21,16 @@ void arguments_free(struct arguments *arguments);
 /* help.c appends one command's help, or the whole program's if `command` is NULL. */
 void print_help(struct buffer *out, const struct command_info *command);
 
+/* One option on the command line. */
+struct given_option {
+    const struct option_info *option;
+    /* Both are NULL unless the value was a word of its own, directly followed by an input. */
+    const char *value, *input;
+};
+
+/* In `--force -o *.hcpe`, the shell makes the first match the output. glob_guard.c refuses that.
+ * Call it if the command has --force. It fails if the option names a file that would be replaced,
+ * and one glob could have given both that file and the input. */
+bool guard_against_glob(const struct given_option *given, bool adds_to_folder, struct error *err);
+
 #endif

@@ -1,4 +1,4 @@
-#include "src/cli/glob_guard.h"
+#include "src/cli/arguments.h"
 
 #include <ctype.h>
 #include <glob.h>

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "src/cli/arguments.h"
 #include "src/cli/progress.h"
 #include "src/cli/signals.h"
-#include "src/cli/terminal.h"
 #include "src/job/gpu_threads.h"
 #include "src/options/config.h"
 #include "src/report/files.h"
@@ -148,7 +148,8 @@ static sv_report *call_library(const struct arguments *arguments)
 
 static sv_status run_command(const struct arguments *arguments)
 {
-    struct progress progress = progress_start();
+    struct progress progress = {.enabled = supports_escapes(STDERR_FILENO),
+                                .started = clock_seconds()};
     progress.enabled &= arguments->command->command != COMMAND_DOCTOR; /* It reads no records. */
     sv_options_on_progress(arguments->options, on_progress, &progress);
     /* The default is set directly, so that a config file overrides it and reports omit it. */

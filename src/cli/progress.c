@@ -1,12 +1,12 @@
 #include "src/cli/progress.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "src/cli/terminal.h"
 
 /* The bar appears only after this time, so that it does not flash by in a quick job. */
 #define QUIET_SECONDS 0.15
@@ -17,10 +17,10 @@ enum {
     DEFAULT_COLUMNS = 80,
 };
 
-struct progress progress_start(void)
+bool supports_escapes(int fd)
 {
-    return (struct progress){.enabled = supports_escapes(STDERR_FILENO),
-                             .started = clock_seconds()};
+    const char *terminal = getenv("TERM");
+    return isatty(fd) && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
 static int terminal_columns(void)
@@ -54,9 +54,8 @@ void progress_draw(struct progress *progress, uint64_t records, uint64_t bytes,
     buffer_free(&line);
 }
 
-void progress_erase(struct progress *progress)
+void progress_erase(const struct progress *progress)
 {
     if (progress->drawn)
         fputs("\r" ERASE_LINE, stderr);
-    progress->drawn = false;
 }

@@ -4,14 +4,16 @@
 
 #include "base/bytes.h"
 
+/* Tells whether `fd` leads to a terminal that understands escape sequences. */
+bool supports_escapes(int fd);
+
 struct progress {
     bool enabled, drawn;
     double started;
 };
 
-struct progress progress_start(void);
 void progress_draw(struct progress *progress, uint64_t records, uint64_t bytes,
                    uint64_t total_bytes);
-void progress_erase(struct progress *progress);
+void progress_erase(const struct progress *progress);
 
 #endif

@@ -1,7 +1,5 @@
 #include "src/commands/run.h"
 
-#include "src/pipeline/pipeline.h"
-
 static bool apply(struct dataset *dataset, const struct run_result *result, bool is_prescan,
                   bool *needs_repeat, struct error *err)
 {

@@ -1,10 +1,8 @@
-
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/files.h"
 #include "src/commands/run.h"
-#include "src/pipeline/pipeline.h"
 
 #define ADVICE "convert it to shards, which leave nothing to be guessed"
 

@@ -4,7 +4,6 @@
 #include "src/commands/part.h"
 #include "src/discover/discover.h"
 #include "src/job/thread_pool.h"
-#include "src/pipeline/pipeline.h"
 #include "src/report/files.h"
 
 /* Everything that can be refused is refused here, before any record is read. */

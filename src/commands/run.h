@@ -24,8 +24,7 @@ bool resume_begin(struct run *run, struct error *err);
 void resume_end(struct run *run);
 
 /* select.c has the passes that precede the main pass under --dedupe, --against, --split, --sample
- * or
- * --shuffle. This tells whether the options may need such a pass, in which case pipes must be
+ * or --shuffle. This tells whether the options may need such a pass, in which case pipes must be
  * copied to disk. */
 bool selection_may_be_needed(const struct job *job);
 /* Call this after the prescan. If a selector is needed, it creates one and lets it decide. */

@@ -1,4 +1,3 @@
-
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -6,7 +5,6 @@
 #include "src/discover/discover.h"
 #include "src/job/thread_pool.h"
 #include "src/output/guard.h"
-#include "src/pipeline/pipeline.h"
 #include "src/pipeline/steps.h"
 
 static bool is_always_needed(const struct job *job)

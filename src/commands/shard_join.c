@@ -11,7 +11,6 @@
 #include "formats/shards/shard_link.h"
 #include "src/job/thread_pool.h"
 #include "src/output/listing.h"
-#include "src/output/provenance.h"
 
 /* One split of one part. */
 struct piece {
@@ -59,8 +58,7 @@ static bool add_piece(struct joining *joining, const struct joined_part *part, c
     if (!manifest_read(folder, &piece->manifest, &problem))
         return fail(err, "%s: " MANIFEST_NAME " %s", folder, problem.message);
     const json_t *document = piece->manifest.document;
-    const char *split = json_string_value(json_object_get(document, "split"));
-    piece->split = split ? split : "";
+    piece->split = text_at(document, "split");
     if (!json_equal(part->sum, json_object_get(json_object_get(document, "part"), "xxh3")) ||
         strchr(piece->split, '/') || is_one_of(piece->split, WORDS(".", "..")) ||
         strlen(piece->split) >= SPLIT_SIZE)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "formats/arrays/family.h"
 #include "src/baseline/gate.h"
 #include "src/options/array_options.h"
 #include "src/results/verdict_text.h"
@@ -96,8 +97,7 @@ bool verdict_decide(struct run *run, struct buffer *lines)
             all_families[i]->stats->check_whole(&(struct whole_check){
                 .dataset = &job->dataset, .stats = result->stats[i], .notices = &notices});
     }
-    if (!result->stats[family_index(array_options_family)] &&
-        good_records(&result->results.counts) > 0)
+    if (!result->stats[family_index(&array_family)] && good_records(&result->results.counts) > 0)
         report_idle_options(job->options, &notices);
     run_result_take_notices(result, job, &result->results, &notices, result->severity,
                             (struct finding){.path = job->arguments[0]}, lines);

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "src/dataset/decisions.h"
 #include "src/dataset/repeats.h"
 
 static const struct dataset_options *options_of(const struct selector *selector)
@@ -36,6 +35,8 @@ static bool end_game(struct selector *selector, struct error *err)
 {
     const struct dataset_options *options = options_of(selector);
     const size_t count = BUFFER_COUNT(&selector->game.decisions, decision);
+    if (count == 0)
+        return true;
     const uint64_t first = selector->decisions.count;
     decision *decisions = decisions_extend(&selector->decisions, count, err);
     const decision side = side_decision(options, selector->game.input_digest.low);
@@ -51,11 +52,6 @@ static bool end_game(struct selector *selector, struct error *err)
                         err));
 }
 
-static bool leave_game(struct selector *selector, struct error *err)
-{
-    return selector->game.decisions.size == 0 || end_game(selector, err);
-}
-
 static bool add_to_game(struct selector *selector, const struct input *input, bool is_unit,
                         const struct record_hash *hash, decision value, enum split_rank rank,
                         struct error *err)
@@ -64,7 +60,7 @@ static bool add_to_game(struct selector *selector, const struct input *input, bo
                          hash->game == selector->game.number && !hash->starts_game &&
                          BUFFER_COUNT(&selector->game.decisions, decision) < MAX_UNIT;
     if (!goes_on) {
-        if (!leave_game(selector, err))
+        if (!end_game(selector, err))
             return false;
         selector->game.number = hash->game;
         selector->game.input = input;
@@ -87,7 +83,7 @@ static bool add_single(struct selector *selector, const struct record_hash *hash
                        struct error *err)
 {
     decision *value =
-        leave_game(selector, err) ? decisions_extend(&selector->decisions, 1, err) : NULL;
+        end_game(selector, err) ? decisions_extend(&selector->decisions, 1, err) : NULL;
     if (value)
         *value = flags | side_decision(options_of(selector),
                                        hash->game_hash ? hash->game_hash : hash->input.low);
@@ -329,7 +325,7 @@ bool selector_decide(struct selector *selector, struct buffer *notices, struct e
         add_note(notices, "The test set lies among the inputs, and this output would mix it with "
                           "them, so its records are filtered out.");
     bool going =
-        check_comparable(selector, notices, err) && leave_game(selector, err) &&
+        check_comparable(selector, notices, err) && end_game(selector, err) &&
         decisions_seal(&selector->decisions, memory, err) &&
         repeats_find(selector->digests, selector->ranks, selector->job, &selector->decisions, err);
     spill_buckets_close(selector->digests);
@@ -342,12 +338,6 @@ bool selector_decide(struct selector *selector, struct buffer *notices, struct e
                                          selector->has_units ? "game" : "record", notices, err));
     selector->stage = SELECTOR_HAS_DECIDED;
     return going;
-}
-
-static bool refuse_change(const struct input *input, struct error *err)
-{
-    return fail(err, "%s: it changed between the two passes that these options need",
-                input_title(input).text);
 }
 
 bool selector_read_decisions(const struct selector *selector, const struct input *input,
@@ -370,7 +360,8 @@ bool selector_confirm(const struct selector *selector, const struct input *input
 {
     return record_index_start_of(&selector->index, input) + count ==
                record_index_start_of(&selector->index, input + 1) ||
-           refuse_change(input, err);
+           fail(err, "%s: it changed between the two passes that these options need",
+                input_title(input).text);
 }
 
 void selector_describe(const struct selector *selector, const struct input *input, decision value,

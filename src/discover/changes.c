@@ -1,4 +1,4 @@
-#include "src/discover/changes.h"
+#include "src/discover/input.h"
 
 #include <stdlib.h>
 

@@ -11,7 +11,6 @@
 #include "formats/registry.h"
 
 #include "formats/common/file_names.h"
-#include "src/discover/list_dir.h"
 #include "src/discover/overlap.h"
 #include "src/job/thread_pool.h"
 

@@ -11,4 +11,18 @@ bool discover_inputs(struct job *job, struct input_list *list, struct error *err
  * that was not given as an argument is added to the list. */
 bool pair_inputs(struct input_list *list, const struct job *job, struct error *err);
 
+/* list_dir.c lists a folder or an archive, and flags the entries that --include and --exclude leave
+ * out. */
+
+/* These add a catalog to the list and return it. They return NULL if the job must stop. */
+struct catalog *list_folder_entries(struct input_list *list, const struct job *job,
+                                    const char *path, struct error *err);
+/* Sets `damage` if the archive itself is damaged, apart from any one member. */
+struct catalog *list_archive_entries(struct input_list *list, const struct job *job,
+                                     const struct input *archive, struct stream *stream,
+                                     struct damage *damage, struct error *err);
+
+/* True if --exclude matches a file or a folder, by its path on disk or its relative name. */
+bool is_excluded(const struct sv_options *options, const char *path, const char *relative);
+
 #endif

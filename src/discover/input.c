@@ -10,7 +10,6 @@
 #include "formats/detect.h"
 #include "formats/registry.h"
 #include "formats/shards/reader.h"
-#include "src/job/family_stats.h"
 #include "src/job/thread_pool.h"
 
 struct input_title input_title(const struct input *input)

@@ -143,4 +143,20 @@ bool inputs_can_be_reread(const struct input_list *list);
 void input_free(struct input *input);
 void inputs_free(struct input_list *list);
 
+/* changes.c notices inputs that have changed since they were listed. */
+
+enum input_change {
+    INPUT_UNCHANGED,
+    INPUT_GROWN, /* The file is larger, and its first bytes are the same. */
+    INPUT_REWRITTEN,
+};
+
+/* An input that is not a single file on disk always counts as unchanged. */
+enum input_change input_change(const struct input *input, const struct job *job);
+bool refuse_changed(const char *path, struct error *err);
+
+/* Fails if an archive, a paired file or a shard folder has changed. With `every_file`, it fails if
+ * any file that was read has changed or grown. Use that when one pass relies on another. */
+bool inputs_confirm_unchanged(const struct input_list *list, bool every_file, struct error *err);
+
 #endif

@@ -1,4 +1,4 @@
-#include "src/discover/list_dir.h"
+#include "src/discover/discover.h"
 
 #include <errno.h>
 #include <fnmatch.h>

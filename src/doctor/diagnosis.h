@@ -23,9 +23,8 @@ void diagnose(const struct facts *facts, struct buffer *problems);
 /* True if the framework lists its architectures, and has no machine code for one of the GPUs. */
 bool lists_no_code(const struct facts *facts, const struct framework_facts *framework);
 
-/* `diagnose` calls the first two of these, and both of them use the rest. */
+/* machine_diagnosis.c: `diagnose` calls the first, and shares the other two. */
 void diagnose_machine(const struct facts *facts, struct buffer *problems);
-void diagnose_framework(const struct facts *facts, enum framework which, struct buffer *problems);
 bool is_nearly_full(const struct gpu_facts *gpu);
 /* Returns the start of a cure, such as "Update the NVIDIA driver to release 580 or later". */
 struct error driver_update(int toolkit);

@@ -1,4 +1,4 @@
-/* Diagnoses the problems of one framework. */
+/* Diagnoses the problems of Python and its frameworks, and implements `diagnose`. */
 #include "src/doctor/diagnosis.h"
 #include "src/doctor/toolkits.h"
 
@@ -270,7 +270,8 @@ static bool find_failed_kernel(const struct framework_case *framework_case)
     return add(framework_case, &problem);
 }
 
-void diagnose_framework(const struct facts *facts, enum framework which, struct buffer *problems)
+static void diagnose_framework(const struct facts *facts, enum framework which,
+                               struct buffer *problems)
 {
     /* Only the first of these that applies is reported, because it probably causes the later
      * ones. */
@@ -289,4 +290,21 @@ void diagnose_framework(const struct facts *facts, enum framework which, struct 
         is_driver_to_blame || find_load_failure(&framework_case) || is_code_to_blame;
     for (size_t i = 0; i < COUNT_OF(symptoms) && !is_explained; i++)
         is_explained = symptoms[i](&framework_case);
+}
+
+static void diagnose_python(const struct python_facts *python, struct buffer *problems)
+{
+    struct problem problem = {.name = "python-failure", .gpu = NO_GPU};
+    error_set(&problem.message, "%s %s", python->path, python->failure);
+    error_set(&problem.cure, "Name the Python that you train with: --python PATH.");
+    buffer_append(problems, &problem, sizeof problem);
+}
+
+void diagnose(const struct facts *facts, struct buffer *problems)
+{
+    diagnose_machine(facts, problems);
+    if (facts->python.failure[0])
+        diagnose_python(&facts->python, problems);
+    for (int i = 0; facts->python.version[0] && i < FRAMEWORK_COUNT; i++)
+        diagnose_framework(facts, i, problems);
 }

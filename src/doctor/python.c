@@ -10,7 +10,6 @@
 #include "src/options/options.h"
 
 #define USUAL_TIME_LIMIT 60.0
-#define PROGRESS_SECONDS 0.1
 
 /* Python's -c puts the current folder first on the module path, so a json.py among the data would
  * be run. This launcher removes that entry. */
@@ -23,6 +22,25 @@ enum {
 
 /* The text of probe.py, from cmake/probe.cmake. */
 extern const char doctor_probe[];
+
+const struct framework_info framework_table[FRAMEWORK_COUNT] = {
+    [FRAMEWORK_TORCH] = {.module = "torch",
+                         .title = "PyTorch",
+                         .installation =
+                             "pytorch.org/get-started gives the pip command for each CUDA version"},
+    [FRAMEWORK_CUPY] = {.module = "cupy",
+                        .title = "CuPy",
+                        .installation =
+                            "the packages are cupy-cuda12x and cupy-cuda13x; keep only one"},
+    [FRAMEWORK_TENSORFLOW] = {.module = "tensorflow",
+                              .title = "TensorFlow",
+                              .installation =
+                                  "`pip install 'tensorflow[and-cuda]'` brings its CUDA libraries"},
+    [FRAMEWORK_JAX] =
+        {.module = "jax",
+         .title = "JAX",
+         .installation = "`pip install 'jax[cuda12]'` or 'jax[cuda13]' brings its CUDA libraries"},
+};
 
 struct probe_run {
     struct facts *facts;

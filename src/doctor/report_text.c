@@ -22,7 +22,6 @@ static void print_row(struct buffer *out, const char *label, struct buffer *text
     out->failed |= text->failed || safe.failed;
     buffer_free(&safe);
     buffer_free(text);
-    *text = (struct buffer){0};
 }
 
 static void print_driver(struct buffer *out, const struct facts *facts)

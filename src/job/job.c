@@ -1,12 +1,11 @@
 #include "src/job/job.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/shortage.h"
-
-#define PROGRESS_SECONDS 0.1
 
 void job_begin_side_check(struct job *job, const struct job *parent, struct sv_options *options)
 {
@@ -62,4 +61,20 @@ bool job_met_failed_read(const struct job *job, struct error *err)
         error_set(err, "%s%sa read from the disk failed: %s", earlier.message,
                   earlier.message[0] ? "; before that, " : "", errno_text(EIO).text);
     return true;
+}
+
+bool totals_add(void *totals[FAMILY_COUNT], const struct family *family, const void *stats)
+{
+    void **total = &totals[family_index(family)];
+    if (!*total)
+        *total = calloc(1, family->stats->size);
+    return *total && stats_merge(family, *total, stats);
+}
+
+void totals_free(void *totals[FAMILY_COUNT])
+{
+    for (size_t i = 0; i < FAMILY_COUNT; i++) {
+        stats_free(all_families[i], totals[i]);
+        totals[i] = NULL;
+    }
 }

@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 
 #include "formats/arrays/classes.h"
+#include "formats/common/saved_state.h"
+#include "formats/registry.h"
 #include "src/options/options.h"
 
 struct job {
@@ -43,5 +45,10 @@ bool job_report_progress(struct job *job, bool due);
 /* Returns whether a read has failed during the job, and if so says that in `err`. A read that fails
  * during detection and works later leaves no finding, but may have misled the job. */
 bool job_met_failed_read(const struct job *job, struct error *err);
+
+/* Sums statistics for each family of formats. A sum is NULL until something is added to it.
+ * Returns false if out of memory. */
+bool totals_add(void *totals[FAMILY_COUNT], const struct family *family, const void *stats);
+void totals_free(void *totals[FAMILY_COUNT]);
 
 #endif

@@ -1,7 +1,7 @@
 /* Implements sv_batch_copy, which copies one tensor of a batch. */
 #include "kernels/numeric/dtype.h"
 #include "src/job/gpu_threads.h"
-#include "src/loader/copy_stream.h"
+#include "src/loader/packer.h"
 
 struct copying {
     const sv_tensor *source;
@@ -71,7 +71,6 @@ sv_batch *sv_batch_copy(const sv_batch *batch, size_t index, int to_host, const 
     struct copying copying = {.source = source,
                               .pool = to_host ? own : batch->pool,
                               .content = batch->content == WHOLE_BATCH ? index + 1 : batch->content,
-                              .copy = NULL,
                               .err = &err};
     if (!copying.pool)
         (void)fail_memory(&err);

@@ -12,7 +12,6 @@ bool epoch_plan_set(struct epoch_plan *plan, uint64_t epoch)
             buffer_append(&plan->blocks,
                           &(struct shard_block){.shard = shard,
                                                 .first_record = first,
-                                                .start = 0,
                                                 .count = min_u64(size, shard->records - first)},
                           sizeof(struct shard_block));
     }

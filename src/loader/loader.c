@@ -13,8 +13,6 @@
 #include "src/job/thread_pool.h"
 #include "src/loader/prefetch.h"
 
-#define PROGRESS_SECONDS 0.1
-
 enum {
     BATCHES_IN_USE = 2, /* A training loop still holds one batch when it gets the next. */
 };

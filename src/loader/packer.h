@@ -2,8 +2,23 @@
 #ifndef SRC_LOADER_PACKER_H
 #define SRC_LOADER_PACKER_H
 
-#include "src/loader/copy_stream.h"
+#include "src/loader/pool.h"
 #include "src/loader/window.h"
+
+/* A CUDA stream that the loader owns, with an event on which a thread can sleep until the stream's
+ * work is done. Call its functions only on a thread that uses the GPU. Zero it before its first
+ * use. */
+struct copy_stream {
+    void *stream, *done;
+};
+
+/* Returns CUDA's status, and does nothing if the stream is already open. Close it even after a
+ * failure. */
+int copy_stream_open(struct copy_stream *copy_stream);
+/* Sleeps until the stream's work has finished. `status` is the result of queueing that work.
+ * Returns `status` if it is a failure, and otherwise the status of the wait. */
+int copy_stream_wait(const struct copy_stream *copy_stream, int status);
+void copy_stream_close(struct copy_stream *copy_stream);
 
 struct pinned_buffer {
     uint8_t *bytes;

@@ -4,13 +4,10 @@
 
 #include "base/numbers.h"
 #include "base/words.h"
-#include "formats/arrays/family.h"
 
 enum {
     MAX_SIDE = 16384,
 };
-
-const struct family *const array_options_family = &array_family;
 
 TEXT_SETTER(set_label, arrays.label)
 TEXT_SETTER(set_id, arrays.id)

@@ -5,8 +5,6 @@
 #include "src/options/options.h"
 
 extern const struct option_info array_option_table[];
-/* The family of formats that these options apply to. */
-extern const struct family *const array_options_family;
 
 /* Returns the name of a given option that changes how records are written, or NULL. */
 const char *first_conversion_option(const struct array_options *options);

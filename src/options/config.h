@@ -30,4 +30,8 @@ const struct setting *config_find(const sv_options *options, const struct option
 
 void settings_free(struct buffer *settings);
 
+/* Reads a whole text file that an editor or a shell has saved. The text has no byte-order mark and
+ * no NUL. `limit` is a number of whole MiB. */
+bool read_saved_text(const char *path, size_t limit, struct buffer *text, struct error *err);
+
 #endif

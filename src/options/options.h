@@ -33,6 +33,8 @@ enum {
     MAX_PARTS = 100000,
 };
 
+#define PROGRESS_SECONDS 0.1 /* The usual time between calls of the progress callback. */
+
 enum device_choice {
     DEVICE_UNCHOSEN, /* This means the CPU. The program replaces it with DEVICE_AUTO. */
     DEVICE_AUTO,

@@ -12,7 +12,6 @@
 #include "src/output/increment.h"
 #include "src/output/listing.h"
 #include "src/output/partial_shards.h"
-#include "src/output/sources.h"
 
 static bool is_empty_folder(const char *path)
 {
@@ -217,7 +216,7 @@ void destination_close(struct destination *destination)
     shard_set_close(&destination->shards);
     file_set_close(&destination->files);
     file_sink_close(&destination->root);
-    plan_free(&destination->plan);
+    shard_schema_free(&destination->plan.schema);
     for (size_t i = 0; i < destination->staging_count; i++)
         staging_end(&destination->stagings[i]);
     strings_free(&destination->side_names);

@@ -5,7 +5,6 @@
 #include "src/dataset/shuffler.h"
 #include "src/output/file_sink.h"
 #include "src/output/plan.h"
-#include "src/output/split_batch.h"
 
 struct side_files {
     struct file_sink sink;

@@ -8,7 +8,6 @@
 
 #include "base/files.h"
 #include "src/output/listing.h"
-#include "src/output/sources.h"
 
 static bool is_newer(const char *path, const struct stat *than)
 {

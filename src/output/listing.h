@@ -1,6 +1,6 @@
 /* Records which files in an output folder shardvet wrote, so that --force replaces no others. A
  * shard folder has its manifest for that. Other folders have a hidden listing of relative paths,
- * each ended by a zero byte. Entries that start with a slash belong to sources.h. */
+ * each ended by a zero byte. Entries that start with a slash belong to sources.c. */
 #ifndef SRC_OUTPUT_LISTING_H
 #define SRC_OUTPUT_LISTING_H
 

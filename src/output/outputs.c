@@ -2,6 +2,8 @@
 
 #include "src/output/guard.h"
 
+#define FINDINGS_START "{\"path\": "
+
 bool outputs_open(struct outputs *outputs, const struct job *job, const struct input_list *inputs,
                   struct error *err)
 {
@@ -11,9 +13,11 @@ bool outputs_open(struct outputs *outputs, const struct job *job, const struct i
     outputs->has_destination = job->command & WRITING_COMMANDS;
     if ((outputs->has_destination &&
          !destination_locate(&outputs->destination, job, inputs, err)) ||
-        !side_file_locate(&outputs->findings, options->findings, SIDE_FINDINGS, job, inputs, err) ||
-        !side_file_locate(&outputs->rejects, options->rejects, SIDE_RECORDS, job, inputs, err))
+        !side_file_locate(&outputs->findings, options->findings, FINDINGS_START, job, inputs,
+                          err) ||
+        !side_file_locate(&outputs->rejects, options->rejects, NULL, job, inputs, err))
         return false;
+    outputs->findings.is_logged_json = !outputs->findings.staging.target;
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         for (size_t j = 0; j < COUNT_OF(places); j++) {
             if (i != j && !guard_apart(places[i], places[j], err))

@@ -53,9 +53,10 @@ static uint64_t key_of(const char *split, uint64_t shard)
     return XXH3_64bits_withSeed(split, strlen(split), shard);
 }
 
-bool partial_shards_note(struct resume_log *log, const char *split, const struct buffer *state)
+bool partial_shards_note(void *resume_log, const char *folder, const struct buffer *state)
 {
-    return resume_log_put(log, key_of(split, state->failed ? 0 : shard_of_state(state)), state);
+    const uint64_t shard = state->failed ? 0 : shard_of_state(state);
+    return resume_log_put(resume_log, key_of(path_last_part(folder), shard), state);
 }
 
 static bool offer(const struct staging *staging, const char *folder, uint64_t shard,

@@ -10,8 +10,8 @@
 /* Replaces staging_begin under --resume: takes the lock, and moves the old shards aside. */
 bool partial_shards_gather(struct staging *staging, struct error *err);
 
-/* Logs the state of a split's writer. Failure leaves the cause in errno. */
-bool partial_shards_note(struct resume_log *log, const char *split, const struct buffer *state);
+/* Logs the state of the writer of a split's folder. Failure leaves the cause in errno. */
+bool partial_shards_note(void *resume_log, const char *folder, const struct buffer *state);
 /* Gives a new writer its old shards in order, for as long as they match the log. */
 void partial_shards_hand_over(const struct staging *staging, const struct resume_log *log,
                               const char *split, struct shard_writer *writer,

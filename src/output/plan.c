@@ -5,11 +5,11 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "formats/arrays/family.h"
 #include "formats/common/file_names.h"
 #include "formats/registry.h"
 #include "src/options/array_options.h"
 #include "src/output/listing.h"
-#include "src/output/split_batch.h"
 
 static bool is_folder(const char *path)
 {
@@ -199,7 +199,7 @@ static bool check_fits_plan(const struct plan *plan, const struct job *job,
             job->output, input_title(input).text);
     const char *idle =
         plan->kind == TO_SHARDS ? NULL : first_conversion_option(&job->options->arrays);
-    if (idle && input->format->family == array_options_family)
+    if (idle && input->format->family == &array_family)
         return fail(err, "--%s applies to shards, and %s is not a plain folder name", idle,
                     job->output);
     if (plan->kind != TO_FILE)
@@ -282,11 +282,6 @@ bool plan_complete(struct plan *plan, const struct job *job, const struct input_
     if (plan->kind == TO_SHARDS && first && first->format->family->shards->tensors)
         plan->schema = shard_schema(first->format->family, fields);
     return !plan->schema.tensors.failed || fail_memory(err);
-}
-
-void plan_free(struct plan *plan)
-{
-    shard_schema_free(&plan->schema);
 }
 
 struct encoding plan_encoding(const struct plan *plan, const struct input *input)

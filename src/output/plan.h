@@ -24,8 +24,6 @@ bool plan_begin(struct plan *plan, const struct job *job, const struct input_lis
 bool plan_complete(struct plan *plan, const struct job *job, const struct input_list *inputs,
                    struct error *err);
 
-void plan_free(struct plan *plan);
-
 /* The input must have a format. */
 struct encoding plan_encoding(const struct plan *plan, const struct input *input);
 /* Returns an input's relative path in a mirror, which is a folder for a bundle. The caller frees

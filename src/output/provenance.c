@@ -1,4 +1,4 @@
-#include "src/output/provenance.h"
+#include "src/output/shard_set.h"
 
 static json_t *sources_to_json(const struct input_list *inputs)
 {

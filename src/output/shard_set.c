@@ -12,7 +12,6 @@
 #include "formats/shards/writer.h"
 #include "src/output/listing.h"
 #include "src/output/partial_shards.h"
-#include "src/output/provenance.h"
 
 #define DEFAULT_SHARD_SIZE (256 * MIB)
 #define SHUFFLED_SECTION_SIZE MIB
@@ -39,17 +38,12 @@ static bool fail_to_write(const struct shard_set *set, struct error *err)
     return fail_errno(err, "%s: cannot write", set->staging->name);
 }
 
-static bool note_state(void *resume_log, const char *folder, const struct buffer *state)
-{
-    return partial_shards_note(resume_log, path_last_part(folder), state);
-}
-
 static void attach_resume_log(struct shard_set *set, const struct split *split)
 {
     partial_shards_hand_over(set->staging, &set->resume_log, path_last_part(split->folder),
                              split->writer, &set->job->stopped);
     set->taken_over[split_count(set) - 1] = shard_writer_records(split->writer);
-    shard_writer_observe(split->writer, note_state, &set->resume_log);
+    shard_writer_observe(split->writer, partial_shards_note, &set->resume_log);
 }
 
 static bool add_split(struct shard_set *set, const struct shard_section *section, struct error *err)

@@ -58,4 +58,9 @@ bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
                       const struct run_result *result, struct buffer *listing, struct error *err);
 void shard_set_close(struct shard_set *set);
 
+/* provenance.c describes for a manifest how its shards were made. The description does not depend
+ * on the machine, the time or the device. */
+json_t *provenance_to_json(const struct job *job, const struct input_list *inputs,
+                           const struct run_result *result, const char *split);
+
 #endif

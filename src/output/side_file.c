@@ -9,8 +9,6 @@
 #include "formats/common/file_names.h"
 #include "src/output/guard.h"
 
-#define FINDINGS_START "{\"path\": "
-
 /* Returns standard output or error if the name leads there, or else -1. */
 static int standard_stream(const char *name)
 {
@@ -50,9 +48,8 @@ static bool may_be_data(const char *name)
     return file_name_suggests_data(path_last_part(name)) || file_name_suggests_archive(name);
 }
 
-/* `start` is the text that such a file begins with, or NULL for a file of records. */
-static bool locate(struct side_file *file, const char *name, const char *start,
-                   const struct job *job, const struct input_list *inputs, struct error *err)
+bool side_file_locate(struct side_file *file, const char *name, const char *start,
+                      const struct job *job, const struct input_list *inputs, struct error *err)
 {
     struct stat status;
     file->name = name;
@@ -83,22 +80,13 @@ static bool locate(struct side_file *file, const char *name, const char *start,
             (!exists || file->replaces || fail(err, "%s exists; --force replaces it", name)));
 }
 
-bool side_file_locate(struct side_file *file, const char *name, enum side_content content,
-                      const struct job *job, const struct input_list *inputs, struct error *err)
-{
-    const bool is_json = content == SIDE_FINDINGS;
-    const bool located = locate(file, name, is_json ? FINDINGS_START : NULL, job, inputs, err);
-    file->is_logged_json = is_json && !file->staging.target;
-    return located;
-}
-
 bool side_file_locate_report(struct side_file *file, const char *name, const char *start,
                              const struct job *job, const struct input_list *inputs,
                              struct error *err)
 {
     static const struct input_list none;
     struct stat status;
-    if (!locate(file, name, start, job, inputs ? inputs : &none, err))
+    if (!side_file_locate(file, name, start, job, inputs ? inputs : &none, err))
         return false;
     if (file->staging.target && !guard_named_paths(&file->staging, job, err))
         return false;

@@ -20,16 +20,12 @@ struct side_file {
     int fd;
 };
 
-enum side_content {
-    SIDE_FINDINGS,
-    SIDE_RECORDS,
-};
-
-/* Resolves the name and checks that writing it is safe, without changing anything on disk. */
-bool side_file_locate(struct side_file *file, const char *name, enum side_content content,
+/* Resolves the name and checks that writing it is safe, without changing anything on disk.
+ * `start` is the text that such a file begins with, or NULL for a file of records. */
+bool side_file_locate(struct side_file *file, const char *name, const char *start,
                       const struct job *job, const struct input_list *inputs, struct error *err);
-/* The same for a report, whose text begins with `start`. `inputs` is NULL if discovery did not
- * finish. In that case no file that could be an input is replaced. */
+/* The same for a report. `inputs` is NULL if discovery did not finish. In that case no file that
+ * could be an input is replaced. */
 bool side_file_locate_report(struct side_file *file, const char *name, const char *start,
                              const struct job *job, const struct input_list *inputs,
                              struct error *err);

@@ -1,6 +1,6 @@
 /* A source's entry in the listing is "/source SIZE HASH NAME", with both numbers in 16 hexadecimal
  * digits. A later entry for a name replaces an earlier one. */
-#include "src/output/sources.h"
+#include "src/output/increment.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "src/output/split_batch.h"
+#include "src/output/encoder.h"
 
 #include "formats/registry.h"
 

@@ -188,17 +188,9 @@ static json_t *records_to_json(const struct results *results)
     return array;
 }
 
-json_t *kept_findings_to_json(const struct results *results)
-{
-    json_t *findings = json_array();
-    for (size_t i = 0; i < results->kept; i++)
-        json_push(&findings, finding_to_json(results_finding(results, i)));
-    return findings;
-}
-
 json_t *examples_to_json(const struct results *results)
 {
-    return json_pack("{so so so}", "findings", kept_findings_to_json(results), "spreads",
+    return json_pack("{so so so}", "findings", findings_to_json(results, SIZE_MAX), "spreads",
                      finding_histograms_to_json(&results->histograms), "records",
                      records_to_json(results));
 }

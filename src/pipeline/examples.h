@@ -14,7 +14,5 @@ bool examples_collect(const struct batch_checker *checker, const struct input_re
  *  "spreads": [{"path", "member"?, "split"?, "records", "width", "errors": [], "warnings": []}],
  *  "records": [{"findings": [], "family", "fields", "thumbnail"?, "side"?}]} */
 json_t *examples_to_json(const struct results *results);
-/* Returns the listed findings, followed by examples of the rules that those do not cover. */
-json_t *kept_findings_to_json(const struct results *results);
 
 #endif

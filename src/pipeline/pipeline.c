@@ -5,7 +5,7 @@
  * The batches of one input commit in order. A batch with bytes to write also waits until its input
  * is the head, which is the earliest unfinished input. Other batches do not wait, so a check can
  * decompress many large files at once. */
-#include "src/pipeline/pipeline.h"
+#include "src/pipeline/run.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -49,11 +49,6 @@ struct pipeline {
     struct active_input active[WINDOW];
 };
 
-struct worker {
-    struct pipeline *pipeline;
-    struct worker_state state;
-};
-
 static struct active_input *active_input_of(struct pipeline *pipeline, size_t index)
 {
     return &pipeline->active[index % WINDOW];
@@ -78,16 +73,17 @@ static uint64_t count_in_turn(struct pipeline *pipeline, struct active_input *ac
     return before;
 }
 
-static bool process(struct worker *worker, struct active_input *active, uint64_t turn,
-                    struct batch *batch, struct slot *slot, struct error *err)
+static bool process(struct pipeline *pipeline, struct worker_state *worker,
+                    struct active_input *active, uint64_t turn, struct batch *batch,
+                    struct slot *slot, struct error *err)
 {
-    struct run *run = worker->pipeline->run;
+    struct run *run = pipeline->run;
     struct input *input = active->input_result.input;
     if (!fetch_batch(run, &active->input_result, slot->ordinal, batch, &slot->result, err))
         return false;
     if (run_has_decisions(run) || (input->reader && input->reader->is_numbered_late))
-        slot->records_before = count_in_turn(worker->pipeline, active, turn, batch);
-    return work_on_batch(run, &worker->state, &active->input_result, batch, slot->records_before,
+        slot->records_before = count_in_turn(pipeline, active, turn, batch);
+    return work_on_batch(run, worker, &active->input_result, batch, slot->records_before,
                          &slot->result, err);
 }
 
@@ -157,6 +153,8 @@ static void commit_all_ready(struct pipeline *pipeline)
         if (!(slot ? commit_batch(run, &active->input_result, &slot->result, &err)
                    : commit_input(run, &active->input_result, active->whole_records, &err)))
             job_stop(&run->job, &err);
+        if (!slot)
+            input_result_free(&active->input_result);
         pthread_mutex_lock(&pipeline->lock);
         if (slot) {
             release_first_slot(pipeline, active);
@@ -204,9 +202,9 @@ static struct slot *take_slot(struct pipeline *pipeline, struct active_input *ac
     return slot;
 }
 
-static void do_batch(struct worker *worker, struct active_input *active)
+static void do_batch(struct pipeline *pipeline, struct worker_state *worker,
+                     struct active_input *active)
 {
-    struct pipeline *pipeline = worker->pipeline;
     struct run *run = pipeline->run;
     struct input_result *input_result = &active->input_result;
     struct slot *slot = take_slot(pipeline, active);
@@ -215,7 +213,7 @@ static void do_batch(struct worker *worker, struct active_input *active)
 
     active->claiming = true;
     pthread_mutex_unlock(&pipeline->lock);
-    struct batch batch = empty_batch(run, &worker->state);
+    struct batch batch = empty_batch(run, worker);
     if (!(input_result->stats || open_input_result(run, input_result, &err)) ||
         !input_claim(input_result->input, &run->job, &batch, &err))
         job_stop(&run->job, &err);
@@ -226,7 +224,7 @@ static void do_batch(struct worker *worker, struct active_input *active)
     pthread_cond_signal(&pipeline->changed);
     pthread_mutex_unlock(&pipeline->lock);
 
-    if (!run->job.stopped && !process(worker, active, turn, &batch, slot, &err))
+    if (!run->job.stopped && !process(pipeline, worker, active, turn, &batch, slot, &err))
         job_stop(&run->job, &err);
     pthread_mutex_lock(&pipeline->lock);
     active->claiming &= !input_result->game_cutter;
@@ -243,15 +241,15 @@ static void work(void *context)
 {
     struct pipeline *pipeline = context;
     struct run *run = pipeline->run;
-    struct worker worker = {.pipeline = pipeline};
-    if (!worker_state_open(&worker.state, run))
+    struct worker_state worker;
+    if (!worker_state_open(&worker, run))
         job_stop(&run->job, &(struct error){"out of memory"});
 
     pthread_mutex_lock(&pipeline->lock);
     while (!run->job.stopped && pipeline->head < input_count(run->pass->inputs)) {
         struct active_input *active = find_work(pipeline);
         if (active)
-            do_batch(&worker, active);
+            do_batch(pipeline, &worker, active);
         else
             pthread_cond_wait(&pipeline->changed, &pipeline->lock);
     }
@@ -259,7 +257,7 @@ static void work(void *context)
     pthread_cond_broadcast(&pipeline->counted);
     pthread_mutex_unlock(&pipeline->lock);
 
-    worker_state_close(&worker.state);
+    worker_state_close(&worker);
 }
 
 static void watch(void *context)

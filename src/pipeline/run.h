@@ -30,4 +30,8 @@ struct run {
     uint64_t resumed_records;      /* The records that an earlier run had written. */
 };
 
+/* pipeline.c reads, checks and writes all inputs on several threads, with results in input order.
+ * On failure the job is stopped, and holds the reason. */
+bool pipeline_run(struct run *run, const struct pass *pass);
+
 #endif

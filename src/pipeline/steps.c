@@ -292,8 +292,8 @@ static void check_name(const struct run *run, const struct input_result *input_r
                           input->format->name);
 }
 
-static bool finish_input(struct run *run, struct input_result *input_result, uint64_t whole_records,
-                         struct error *err)
+bool commit_input(struct run *run, struct input_result *input_result, uint64_t whole_records,
+                  struct error *err)
 {
     struct input *input = input_result->input;
     const bool can_wait = run->job.options->skips_existing;
@@ -327,12 +327,4 @@ static bool finish_input(struct run *run, struct input_result *input_result, uin
                            side_file_write(&run->outputs.findings, &lines, err);
     buffer_free(&lines);
     return committed;
-}
-
-bool commit_input(struct run *run, struct input_result *input_result, uint64_t whole_records,
-                  struct error *err)
-{
-    const bool is_finished = finish_input(run, input_result, whole_records, err);
-    input_result_free(input_result);
-    return is_finished;
 }

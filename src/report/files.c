@@ -55,25 +55,21 @@ static void render_html(struct buffer *out, const json_t *report, const struct r
 }
 
 static const struct {
-    size_t name_offset; /* Where struct sv_options holds the file's name. */
-    const char *start;  /* A file that starts like this may be replaced without --force. */
+    const char *start; /* A file that starts like this may be replaced without --force. */
     void (*render)(struct buffer *out, const json_t *report, const struct run *run);
 } kinds[REPORT_FILES] = {
-    [REPORT_JUNIT] = {offsetof(struct sv_options, ci.junit), JUNIT_START, render_junit},
-    [REPORT_HTML] = {offsetof(struct sv_options, html), HTML_START, render_html},
+    [REPORT_JUNIT] = {JUNIT_START, render_junit},
+    [REPORT_HTML] = {HTML_START, render_html},
 };
 
 static const char *name_of(const struct sv_options *options, enum report_file kind)
 {
-    return *(char *const *)(const void *)((const char *)options + kinds[kind].name_offset);
+    return kind == REPORT_JUNIT ? options->ci.junit : options->html;
 }
 
 bool report_files_are_wanted(const struct sv_options *options)
 {
-    bool is_wanted = false;
-    for (enum report_file kind = 0; kind < REPORT_FILES; kind++)
-        is_wanted |= name_of(options, kind) != NULL;
-    return is_wanted;
+    return options->ci.junit || options->html;
 }
 
 /* Checks that a report file does not overlap another output. It goes by the name of that output,

@@ -55,7 +55,8 @@ sv_report *report_lookup(const struct lookup *lookup)
         "{si so ss so so si sO so}", "schema", REPORT_SCHEMA, "path", json_from_bytes(input->path),
         "format", input->format->name, "record", json_from_count(lookup->record), "offset",
         lookup->offset == NO_OFFSET ? json_null() : json_from_count(lookup->offset), "bad",
-        results->counts.bad > 0, "fields", lookup->values, "findings", findings_to_json(results));
+        results->counts.bad > 0, "fields", lookup->values, "findings",
+        findings_to_json(results, LISTED_FINDINGS));
     if (lookup->split)
         json_put(&document, "split", json_from_bytes(lookup->split));
     struct buffer text = {0};

@@ -15,11 +15,6 @@ struct sv_report {
     _Atomic(char *) json; /* It is made on first use, because it can be large. */
 };
 
-static const json_t *report_as_json(const sv_report *report)
-{
-    return report ? report->document : NULL;
-}
-
 char *without_colour(const char *text)
 {
     struct buffer plain = {0};
@@ -74,7 +69,8 @@ sv_report *report_late_error(sv_report *report, const char *message)
     struct error whole;
     const bool has_output = sv_report_count(report, "written") > 0;
     error_set(&whole, "%s%s", message, has_output ? "; the output itself was written" : "");
-    sv_report *failure = report_error(json_deep_copy(report_as_json(report)), whole.message);
+    sv_report *failure =
+        report_error(report ? json_deep_copy(report->document) : NULL, whole.message);
     sv_report_free(report);
     return failure;
 }
@@ -94,7 +90,9 @@ void report_add_examples(sv_report *report, json_t *findings)
 
 const json_t *report_with_examples(const sv_report *report)
 {
-    return report && report->with_examples ? report->with_examples : report_as_json(report);
+    if (!report)
+        return NULL;
+    return report->with_examples ? report->with_examples : report->document;
 }
 
 const char *report_warning(const sv_report *report)

@@ -41,7 +41,6 @@ sv_report *report_lookup(const struct lookup *lookup);
 
 /* Returns a new document with only `schema` and `verdict`. */
 json_t *report_document(sv_status status);
-json_t *findings_to_json(const struct results *results);
 
 void print_run(struct buffer *out, const struct run *run, sv_status status);
 void print_next_steps(struct buffer *out, const struct run *run);

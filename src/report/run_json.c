@@ -1,15 +1,6 @@
 /* Builds the JSON report of check, clean and convert. docs/reports.md describes it. */
 #include "base/clock.h"
-#include "src/pipeline/examples.h"
 #include "src/report/report.h"
-
-json_t *findings_to_json(const struct results *results)
-{
-    json_t *findings = json_array();
-    for (size_t i = 0; i < min_u64(results->kept, LISTED_FINDINGS); i++)
-        json_push(&findings, finding_to_json(results_finding(results, i)));
-    return findings;
-}
 
 static json_t *inputs_to_json(const struct input_list *list)
 {
@@ -77,7 +68,7 @@ static json_t *run_to_json(const struct run *run, sv_status status)
     json_put(&document, "lost_bytes", json_from_count(counts->lost_bytes));
     json_put(&document, "rules", rules_to_json(counts));
     json_put(&document, "inputs", status == SV_ERROR ? json_array() : inputs_to_json(&run->inputs));
-    json_put(&document, "findings", findings_to_json(&run_result->results));
+    json_put(&document, "findings", findings_to_json(&run_result->results, LISTED_FINDINGS));
     json_put(&document, "notes", json_from_strings(&run_result->notes));
     json_put(&document, "stats", run_result_stats_to_json(run_result, &run->job, NULL));
     if (status != SV_ERROR && run_result->journal.part)
@@ -93,6 +84,6 @@ sv_report *report_run(const struct run *run, sv_status status)
     struct buffer text = {0};
     print_run(&text, run, status);
     sv_report *report = report_new(status, run_to_json(run, status), &text);
-    report_add_examples(report, kept_findings_to_json(&run->run_result.results));
+    report_add_examples(report, findings_to_json(&run->run_result.results, SIZE_MAX));
     return report;
 }

@@ -43,7 +43,7 @@ static json_t *save_format(const struct state_member *member, const void *value)
 static bool load_format(const struct state_member *member, void *zeros, const json_t *saved)
 {
     (void)member;
-    const char *text = json_is_string(saved) ? json_string_value(saved) : "";
+    const char *text = text_of(saved);
     const size_t length = strcspn(text, "/");
     for (const struct format *const *format = all_formats; *format && text[length]; format++) {
         if (strcmp((*format)->name, text + length + 1) == 0 &&

@@ -148,6 +148,14 @@ json_t *finding_to_json(const struct finding *finding)
     return object;
 }
 
+json_t *findings_to_json(const struct results *results, size_t limit)
+{
+    json_t *findings = json_array();
+    for (size_t i = 0; i < min_u64(results->kept, limit); i++)
+        json_push(&findings, finding_to_json(results_finding(results, i)));
+    return findings;
+}
+
 void print_finding_line(struct buffer *out, const struct finding *finding)
 {
     json_t *object = finding_to_json(finding);

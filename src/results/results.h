@@ -99,6 +99,8 @@ static inline struct finding input_as_place(const struct input *input)
 
 json_t *rules_to_json(const struct counts *counts);
 json_t *finding_to_json(const struct finding *finding);
+/* Returns at most `limit` of the kept findings. */
+json_t *findings_to_json(const struct results *results, size_t limit);
 void print_finding_line(struct buffer *out, const struct finding *finding);
 
 #endif

@@ -2,8 +2,7 @@
 #ifndef SRC_RESULTS_RUN_RESULT_H
 #define SRC_RESULTS_RUN_RESULT_H
 
-#include "src/discover/changes.h"
-#include "src/job/family_stats.h"
+#include "src/discover/input.h"
 #include "src/results/hints.h"
 
 /* The default --max-bad of clean and convert. It keeps a misread file from quietly becoming a small

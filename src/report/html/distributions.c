@@ -1,6 +1,5 @@
 /* Draws the statistics of each family, beside the baseline's. */
 #include "src/report/html/charts.h"
-#include "src/report/html/markup.h"
 
 enum {
     MAX_FAMILIES = 8,

@@ -47,22 +47,17 @@ static size_t character_start(const char *text, size_t at)
     return at;
 }
 
-static void html_text(struct buffer *out, const char *text)
+void html_between(struct buffer *out, const char *before, const char *text, const char *after)
 {
     const size_t size = strlen(text);
     size_t rest = 0;
+    buffer_print(out, before);
     if (size > MAX_HEAD + MAX_TAIL) {
         escape(out, text, character_start(text, MAX_HEAD));
         buffer_print(out, "&hellip;");
         rest = character_start(text, size - MAX_TAIL);
     }
     escape(out, text + rest, size - rest);
-}
-
-void html_between(struct buffer *out, const char *before, const char *text, const char *after)
-{
-    buffer_print(out, before);
-    html_text(out, text);
     buffer_print(out, after);
 }
 

@@ -16,11 +16,6 @@ struct strip {
     uint64_t errors[MAX_BINS], warnings[MAX_BINS];
 };
 
-static uint64_t bin_width(uint64_t length)
-{
-    return length / MAX_BINS + (length % MAX_BINS > 0);
-}
-
 static void print_amounts(struct buffer *out, const struct strip *strip, uint64_t errors,
                           uint64_t warnings)
 {
@@ -98,8 +93,10 @@ static void print_strip(struct buffer *out, const struct strip *strip, const jso
 static void print_overview(struct buffer *out, const json_t *inputs)
 {
     const size_t count = json_array_size(inputs);
-    struct strip strip = {
-        .unit = "input", .error_unit = "bad record", .length = count, .width = bin_width(count)};
+    struct strip strip = {.unit = "input",
+                          .error_unit = "bad record",
+                          .length = count,
+                          .width = (count + MAX_BINS - 1) / MAX_BINS};
     for (size_t i = 0; i < count; i++)
         strip.errors[i / strip.width] += count_at(json_array_get(inputs, i), "bad");
     print_strip(out, &strip, NULL);

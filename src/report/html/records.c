@@ -1,6 +1,5 @@
 /* Shows the first records that have findings, each as a card with its board or thumbnail. */
 #include "src/report/html/boards.h"
-#include "src/report/html/markup.h"
 
 enum {
     MAX_CARDS = 12,
