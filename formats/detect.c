@@ -12,6 +12,8 @@
  * file of a few records. A tie that the name does not break is an error that asks for --format. */
 #include "formats/detect.h"
 
+#include <stdio.h>
+
 #include "base/text.h"
 #include "formats/common/file_names.h"
 #include "formats/io/archives/archive.h"
@@ -223,16 +225,6 @@ static const struct format *refuse_unrecognised(struct stream *stream, struct da
                   " (if only its start is damaged, --format reads the rest)", damage);
 }
 
-static const struct format *refuse_tie(struct stream *stream, const struct best_match *match,
-                                       struct damage *damage)
-{
-    struct buffer names = {0};
-    buffer_printf(&names, "%s or %s; --format says which", match->best->name, match->tied->name);
-    refuse(stream, RULE_UNKNOWN_FORMAT, "this could be ", buffer_text(&names), damage);
-    buffer_free(&names);
-    return NULL;
-}
-
 /* Tells whether the file is so short that it may be a few bad records, or part of one. */
 static bool name_is_enough(const struct format *named, const struct buffer *head)
 {
@@ -294,7 +286,12 @@ static const struct format *choose_format(struct stream *stream, const struct de
     if (100 * match.named_points >= NAME_WINS_FROM_PERCENT * match.count.points)
         return named;
     *is_data = true;
-    return match.tied ? refuse_tie(stream, &match, damage) : match.best;
+    if (!match.tied)
+        return match.best;
+    char names[128];
+    snprintf(names, sizeof names, "%s or %s; --format says which", match.best->name,
+             match.tied->name);
+    return refuse(stream, RULE_UNKNOWN_FORMAT, "this could be ", names, damage);
 }
 
 const struct format *detect_format(struct stream *stream, const struct detection *file,

@@ -4,13 +4,12 @@
 
 static bool read_board(struct span word, struct chess_position *position)
 {
+    static const char letters[] = CHESS_PIECE_LETTERS;
     for (unsigned rank = 8; rank-- > 0;) {
         unsigned file = 0;
         for (; word.at < word.end && *word.at != '/' && file < 8; word.at++) {
-            const char *letter =
-                is_digit(*word.at) || !*word.at ? NULL : strchr(CHESS_PIECE_LETTERS, *word.at);
-            const unsigned piece =
-                letter ? (unsigned)(sizeof CHESS_PIECE_LETTERS - 1 - strlen(letter)) : 0;
+            const char *letter = is_digit(*word.at) || !*word.at ? NULL : strchr(letters, *word.at);
+            const unsigned piece = letter ? (unsigned)(letter - letters) : 0;
             if (letter)
                 chess_put(position, 8 * rank + file++, piece / CHESS_TYPES, piece % CHESS_TYPES);
             else if (*word.at >= '1' && *word.at <= '8')

@@ -2,7 +2,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/chess/common.h"
-#include "formats/chess/fields.h"
 #include "formats/chess/notation.h"
 #include "formats/common/dataset.h"
 #include "formats/common/fixed_reader.h"

@@ -1,7 +1,6 @@
 #include "formats/chess/text.h"
 
 #include "base/text.h"
-#include "formats/chess/fields.h"
 #include "formats/common/dataset.h"
 
 #define MAX_RECORD (64 * KIB)
@@ -46,7 +45,9 @@ static size_t cut_record(const struct chess_text *text, struct view all, size_t 
     struct lines lines = {
         .view = {all.bytes + start, min_u64(left, MAX_RECORD), all.is_last && left <= MAX_RECORD}};
     struct line first;
-    return next_line(&lines, &first) ? text->cut(&lines, first) : 0;
+    if (!next_line(&lines, &first))
+        return 0;
+    return text->cut ? text->cut(&lines, first) : lines.used;
 }
 
 static void pass(struct text_reader *reader, size_t size)
@@ -121,8 +122,7 @@ static struct parse parse_record(const struct records *records, size_t index, fa
                                  struct buffer *message)
 {
     const struct text_batch *state = records->decoded;
-    struct parse parse = {
-        .fields = state->fields, .wanted = wanted, .message = message, .faults = 0};
+    struct parse parse = {.fields = state->fields, .wanted = wanted, .message = message};
     state->text->parse(
         (struct view){record_at(records, index), records_size(records, index, 1), true}, &parse);
     return parse;

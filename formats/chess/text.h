@@ -19,7 +19,7 @@ struct parse {
 /* A format's `priv`. */
 struct chess_text {
     /* Takes the rest of the record that starts with `first`. Returns where it ends in the view, or
-     * 0 if the view ends too soon. */
+     * 0 if the view ends too soon. NULL if a record is one line. */
     size_t (*cut)(struct lines *lines, struct line first);
     void (*parse)(struct view record, struct parse *parse);
 };

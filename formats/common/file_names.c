@@ -2,8 +2,8 @@
 
 #include <limits.h>
 #include <stdio.h>
-#include <strings.h>
 
+#include "base/words.h"
 #include "formats/io/codec.h"
 #include "formats/registry.h"
 
@@ -63,8 +63,7 @@ static const struct format *match_extension(const char *name, size_t *length)
 static size_t length_before_numbering(const char *name)
 {
     size_t end = length_before_compression(name);
-    for (const char *const *separator = (const char *const[]){"-of-", "-", NULL}; *separator;
-         separator++) {
+    for (const char *const *separator = WORDS("-of-", "-"); *separator; separator++) {
         const size_t length = strlen(*separator);
         while (end > 0 && name[end - 1] >= '0' && name[end - 1] <= '9')
             end--;

@@ -59,18 +59,4 @@ resync(struct resync *search, struct resync_step (*test)(struct resync *search, 
     return RESYNC_GAVE_UP;
 }
 
-/* The rest of this file serves formats whose records have a fixed size. */
-
-bool record_decodes(const struct format *format, const uint8_t *record);
-
-/* The view starts with a record, and the one at `suspect` is undecodable or cut short. Returns the
- * offset of the next aligned record that decodes, or of an earlier run of sound but misaligned
- * ones. If there is neither within 16 MiB or before a break, it returns an aligned offset beyond
- * that. */
-size_t find_resumption(const struct format *format, struct stream *stream, size_t suspect);
-
-/* Skips to where one reader can stop and another start, and returns the distance, or UINT64_MAX.
- * Such a cut has enough unbroken records on both sides that any reader is aligned there. */
-uint64_t find_cut(const struct format *format, struct stream *stream);
-
 #endif

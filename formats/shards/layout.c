@@ -177,9 +177,3 @@ int64_t shard_section_renumber(const struct shard_section *section, uint8_t *col
     }
     return next;
 }
-
-void column_to_rows(const struct tensor *tensor, const uint8_t *column, size_t count, uint8_t *rows,
-                    size_t row_size)
-{
-    copy_strided(rows + tensor->row_offset, row_size, column, tensor->size, count, tensor->size);
-}

@@ -100,8 +100,4 @@ struct shard_sum {
 struct shard_sum shard_sum_text(uint64_t hash);
 struct shard_sum shard_sum_of(const uint8_t *bytes, size_t size);
 
-/* Copies one tensor's column into rows of `row_size` bytes. */
-void column_to_rows(const struct tensor *tensor, const uint8_t *column, size_t count, uint8_t *rows,
-                    size_t row_size);
-
 #endif

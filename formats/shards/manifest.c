@@ -1,12 +1,10 @@
 #include "formats/shards/manifest.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/encoding.h"
 #include "base/files.h"
-#include "base/text.h"
 #include "formats/registry.h"
 #include "kernels/numeric/dtype.h"
 
@@ -76,8 +74,7 @@ bool write_new_file(const char *path, const struct buffer *text)
     const int cause = errno;
     if (!close_written(&fd))
         return false;
-    errno = cause;
-    return is_written;
+    return is_written || fail_with(cause);
 }
 
 static bool load_document(const char *folder, json_t **document, struct error *problem)
@@ -308,12 +305,18 @@ void manifest_free(struct manifest *manifest)
     *manifest = (struct manifest){0};
 }
 
-bool manifest_lists(const struct manifest *manifest, const char *file_name)
+bool manifest_write(const char *folder, json_t *document, json_t *provenance)
 {
-    const char *prefix = "shard-";
-    if (!text_starts_with(file_name, prefix))
-        return false;
-    size_t index = strtoul(file_name + strlen(prefix), NULL, 10);
-    return index < manifest->shard_count &&
-           strcmp(manifest->shards[index].name.text, file_name) == 0;
+    struct buffer text = {.failed = json_object_update(document, provenance) != 0};
+    print_json_document(&text, document);
+    char *path = path_join(folder, MANIFEST_NAME);
+    /* A larger manifest could not be read back. */
+    const bool is_written = ((path && !text.failed) || fail_with(ENOMEM)) &&
+                            (text.size <= MAX_MANIFEST || fail_with(EFBIG)) &&
+                            write_new_file(path, &text);
+    const int cause = errno;
+    free(path);
+    buffer_free(&text);
+    json_decref(document);
+    return is_written || fail_with(cause);
 }

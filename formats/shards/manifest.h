@@ -1,6 +1,8 @@
-/* Reads and validates a shard folder's manifest.json. */
+/* Reads, validates and writes a shard folder's manifest.json. */
 #ifndef FORMATS_SHARDS_MANIFEST_H
 #define FORMATS_SHARDS_MANIFEST_H
+
+#include <errno.h>
 
 #include "base/error.h"
 #include "formats/shards/layout.h"
@@ -26,6 +28,12 @@ struct manifest {
     size_t shard_count;
 };
 
+static inline bool fail_with(int cause)
+{
+    errno = cause;
+    return false;
+}
+
 /* Tells whether the file is a manifest or a shard that shardvet wrote. */
 bool file_names_generator(const char *path);
 /* Tells whether shardvet wrote shards here, going by the manifest or else by a shard. */
@@ -39,8 +47,9 @@ bool write_new_file(const char *path, const struct buffer *text);
  * caller frees the manifest either way. */
 bool manifest_read(const char *folder, struct manifest *manifest, struct error *problem);
 void manifest_free(struct manifest *manifest);
+/* Adds the members of `provenance` to `document`, writes it and frees it. The cause is in errno. */
+bool manifest_write(const char *folder, json_t *document, json_t *provenance);
 
 uint64_t shard_tensor_rows(const struct shard_entry *shard, const struct tensor *tensor);
-bool manifest_lists(const struct manifest *manifest, const char *file_name);
 
 #endif

@@ -1,6 +1,5 @@
 #include "formats/shards/reader.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -194,12 +193,13 @@ static bool read_block(const struct shard_reader *reader, int fd, struct batch *
     if (going && !batch->damage.records) {
         memset(batch->bytes, 0, batch->count * row_size);
         for (size_t i = 0, ragged = 0; i < count; i++) {
+            const struct tensor *tensor = tensor_at(schema, i);
             columns[i] = batch->scratch->data + starts[i];
-            if (!reader->decoder && tensor_at(schema, i)->kind != TENSOR_DENSE)
+            if (!reader->decoder && tensor->kind != TENSOR_DENSE)
                 batch->ragged[ragged++] = columns[i];
             else if (!reader->decoder)
-                column_to_rows(tensor_at(schema, i), columns[i], batch->count, batch->bytes,
-                               row_size);
+                copy_strided(batch->bytes + tensor->row_offset, row_size, columns[i], tensor->size,
+                             batch->count, tensor->size);
         }
         going = !reader->decoder ||
                 schema->family->shards->codec->decode(reader->decoder, columns, batch) ||
@@ -273,6 +273,16 @@ static void close_reader(struct reader *base)
     strings_free(&reader->strays);
     free(reader->first_records);
     free(reader);
+}
+
+static bool manifest_lists(const struct manifest *manifest, const char *file_name)
+{
+    const char *prefix = "shard-";
+    if (!text_starts_with(file_name, prefix))
+        return false;
+    size_t index = strtoul(file_name + strlen(prefix), NULL, 10);
+    return index < manifest->shard_count &&
+           strcmp(manifest->shards[index].name.text, file_name) == 0;
 }
 
 static bool index_folder(struct shard_reader *reader, struct error *err)

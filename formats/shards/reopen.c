@@ -135,17 +135,14 @@ static bool matches_state(struct shard_writer *writer, const struct state *state
 
 static bool has_header_and_size(struct shard_writer *writer)
 {
-    struct buffer rows = {0};
     struct buffer header = {0};
-    uint64_t *counts = buffer_extend(&rows, (writer->region_count + 1) * sizeof *counts);
-    const uint64_t size = counts ? shard_measure(writer, counts) : 0;
-    if (counts)
-        shard_header(writer->schema, counts, &header);
-    uint8_t *found = header.data && !header.failed ? buffer_reuse(&rows, header.size) : NULL;
+    const uint64_t size = shard_measure(writer);
+    shard_header(writer->schema, writer->rows, &header);
+    uint8_t *found =
+        header.data && !header.failed ? buffer_reuse(&writer->scratch, header.size) : NULL;
     const bool has = found && read_at(writer->fd, found, header.size, 0) == header.size &&
                      memcmp(found, header.data, header.size) == 0 &&
                      (uint64_t)lseek(writer->fd, 0, SEEK_END) == size;
-    buffer_free(&rows);
     buffer_free(&header);
     return has;
 }

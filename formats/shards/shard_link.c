@@ -1,6 +1,5 @@
 #include "formats/shards/shard_link.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -18,12 +17,6 @@ struct transfer {
     int source, copy; /* Each is -1 until it is needed. */
     json_t *entry;
 };
-
-static bool fail_with(int cause)
-{
-    errno = cause;
-    return false;
-}
 
 /* Returns the manifest without the members that count its records or tell of their origin. */
 static json_t *description_of(const struct manifest *manifest)
@@ -159,9 +152,8 @@ static uint64_t total_of(const json_t *shards, const char *ragged)
     uint64_t total = 0;
     for (size_t i = 0; i < json_array_size(shards); i++) {
         const json_t *shard = json_array_get(shards, i);
-        total += (uint64_t)json_integer_value(
-            ragged ? json_object_get(json_object_get(shard, "elements"), ragged)
-                   : json_object_get(shard, "records"));
+        total += ragged ? count_at(json_object_get(shard, "elements"), ragged)
+                        : count_at(shard, "records");
     }
     return total;
 }
@@ -181,18 +173,7 @@ bool shard_link_finish(struct shard_link *dest, json_t *provenance)
     json_put(&manifest, "tensors", tensors);
     json_put(&manifest, "shards", json_incref(dest->shards));
     json_object_del(manifest, "part");
-
-    struct buffer text = {.failed = json_object_update(manifest, provenance) != 0};
-    print_json_document(&text, manifest);
-    char *path = path_join(dest->folder, MANIFEST_NAME);
-    const bool is_written = ((path && !text.failed) || fail_with(ENOMEM)) &&
-                            (text.size <= MAX_MANIFEST || fail_with(EFBIG)) &&
-                            write_new_file(path, &text);
-    const int cause = errno;
-    free(path);
-    buffer_free(&text);
-    json_decref(manifest);
-    return is_written || fail_with(cause);
+    return manifest_write(dest->folder, manifest, provenance);
 }
 
 void shard_link_free(struct shard_link *dest)

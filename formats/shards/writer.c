@@ -2,24 +2,18 @@
  * each tensor gets a region of an estimated size, and the regions move if that proves wrong. */
 #include "formats/shards/writer_state.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "formats/shards/manifest.h"
 
 #define MOVE_SIZE MIB
 
 enum {
     GROWTH = 4,
 };
-
-static bool lacks_memory(void)
-{
-    errno = ENOMEM;
-    return false;
-}
 
 uint64_t smallest_shard(const struct shard_schema *schema)
 {
@@ -42,9 +36,10 @@ struct shard_writer *shard_writer_open(const char *folder, const struct shard_sc
                                     .schema = schema,
                                     .limits = limits,
                                     .finished_shards = json_array(),
+                                    .rows = calloc(tensor_count(schema) + 1, sizeof(uint64_t)),
                                     .fd = -1,
                                     .region_count = tensor_count(schema)};
-    bool ready = writer->finished_shards != NULL;
+    bool ready = writer->finished_shards && writer->rows;
     for (size_t i = 0; i < writer->region_count; i++) {
         writer->has_ragged |= tensor_at(schema, i)->kind == TENSOR_RAGGED;
         writer->regions[i].hash = XXH3_createState();
@@ -68,17 +63,8 @@ void shard_writer_close(struct shard_writer *writer)
     }
     json_decref(writer->finished_shards);
     buffer_free(&writer->scratch);
+    free(writer->rows);
     free(writer);
-}
-
-static int create_part(const struct shard_writer *writer, const char *name)
-{
-    char *path = path_join(writer->folder, name);
-    int fd = path ? create_file(path) : -1;
-    int cause = errno;
-    free(path);
-    errno = cause;
-    return fd;
 }
 
 /* The ranges may overlap. */
@@ -86,14 +72,12 @@ static bool move_range(struct shard_writer *writer, uint64_t from, uint64_t to, 
 {
     uint8_t *bytes = buffer_reuse(&writer->scratch, MOVE_SIZE);
     if (!bytes)
-        return lacks_memory();
+        return fail_with(ENOMEM);
     for (uint64_t done = 0; from != to && done < size;) {
         const size_t count = min_u64(MOVE_SIZE, size - done);
         const uint64_t at = to < from ? done : size - done - count;
-        if (read_at(writer->fd, bytes, count, from + at) != count) {
-            errno = errno ? errno : EIO;
-            return false;
-        }
+        if (read_at(writer->fd, bytes, count, from + at) != count)
+            return fail_with(errno ? errno : EIO);
         if (!write_at(writer->fd, bytes, count, to + at))
             return false;
         done += count;
@@ -134,8 +118,12 @@ static bool start_shard(struct shard_writer *writer)
         region->used = 0;
     }
     writer->records = writer->sum_of_blocks = 0;
-    writer->fd = create_part(writer, shard_name(json_array_size(writer->finished_shards)).text);
-    return writer->fd >= 0 && rearrange(writer, true);
+    char *path =
+        path_join(writer->folder, shard_name(json_array_size(writer->finished_shards)).text);
+    writer->fd = path ? create_file(path) : -1;
+    const int cause = errno;
+    free(path);
+    return writer->fd >= 0 ? rearrange(writer, true) : fail_with(cause);
 }
 
 uint64_t shard_running_sum(const struct shard_writer *writer)
@@ -156,8 +144,7 @@ void shard_finish_block(struct shard_writer *writer)
     }
 }
 
-static json_t *take_entry(struct shard_writer *writer, const uint64_t *rows, uint64_t size,
-                          const struct buffer *header)
+static json_t *take_entry(struct shard_writer *writer, uint64_t size, const struct buffer *header)
 {
     json_t *sums = json_object();
     json_t *elements = json_object();
@@ -166,9 +153,9 @@ static json_t *take_entry(struct shard_writer *writer, const uint64_t *rows, uin
         struct buffer *text = &writer->regions[i].sums;
         json_put(&sums, tensor->name, text->failed ? NULL : json_string(buffer_text(text)));
         text->size = 0;
-        writer->regions[i].total_rows += rows[i];
+        writer->regions[i].total_rows += writer->rows[i];
         if (tensor->kind == TENSOR_RAGGED)
-            json_put(&elements, tensor->name, json_from_count(rows[i]));
+            json_put(&elements, tensor->name, json_from_count(writer->rows[i]));
     }
     json_t *entry = json_pack(
         "{ss so so s{ss so}}", "file", shard_name(json_array_size(writer->finished_shards)).text,
@@ -180,22 +167,22 @@ static json_t *take_entry(struct shard_writer *writer, const uint64_t *rows, uin
     return entry;
 }
 
-uint64_t shard_measure(const struct shard_writer *writer, uint64_t *rows)
+uint64_t shard_measure(struct shard_writer *writer)
 {
     uint64_t size = shard_header_size(writer->schema);
     for (size_t i = 0; i < writer->region_count; i++) {
         const struct tensor *tensor = tensor_at(writer->schema, i);
         const uint64_t used = writer->regions[i].used;
-        rows[i] = tensor_rows(tensor, writer->records, used / max_u64(tensor->size, 1));
+        writer->rows[i] = tensor_rows(tensor, writer->records, used / max_u64(tensor->size, 1));
         size += used;
     }
     return size;
 }
 
-static bool close_shard(struct shard_writer *writer, uint64_t *rows, bool is_intact)
+bool shard_finish(struct shard_writer *writer, bool is_intact)
 {
     const uint64_t sum = shard_running_sum(writer);
-    const uint64_t size = shard_measure(writer, rows);
+    const uint64_t size = shard_measure(writer);
     for (size_t i = 0; i < writer->region_count; i++)
         writer->regions[i].room = writer->regions[i].used;
     if (writer->records % writer->schema->block_records != 0)
@@ -204,25 +191,15 @@ static bool close_shard(struct shard_writer *writer, uint64_t *rows, bool is_int
         return false;
 
     struct buffer *header = &writer->scratch;
-    shard_header(writer->schema, rows, header);
+    shard_header(writer->schema, writer->rows, header);
     if (header->failed)
-        return lacks_memory();
+        return fail_with(ENOMEM);
     if ((!is_intact && (ftruncate(writer->fd, (off_t)size) != 0 ||
                         !write_at(writer->fd, header->data, header->size, 0))) ||
         !close_written(&writer->fd) || !shard_report_state(writer, sum, true))
         return false;
-    json_push(&writer->finished_shards, take_entry(writer, rows, size, header));
-    return writer->finished_shards || lacks_memory();
-}
-
-bool shard_finish(struct shard_writer *writer, bool is_intact)
-{
-    uint64_t *rows = calloc(writer->region_count + 1, sizeof *rows);
-    const bool finished = rows ? close_shard(writer, rows, is_intact) : lacks_memory();
-    const int cause = errno;
-    free(rows);
-    errno = cause;
-    return finished;
+    json_push(&writer->finished_shards, take_entry(writer, size, header));
+    return writer->finished_shards || fail_with(ENOMEM);
 }
 
 /* Returns how many bytes `count` records from `first` on have in a tensor's column. */
@@ -309,7 +286,7 @@ static bool append(struct shard_writer *writer, size_t count)
         const uint8_t *bytes = is_offsets ? make_offsets(writer, i, count) : region->from;
         const size_t size = is_offsets ? writer->scratch.size : region->step_size;
         if (!bytes)
-            return lacks_memory();
+            return fail_with(ENOMEM);
         if (!write_at(writer->fd, bytes, size, region->start + region->used))
             return false;
         XXH3_64bits_update(region->hash, bytes, size);
@@ -356,8 +333,10 @@ bool shard_writer_add(struct shard_writer *writer, const uint8_t *columns, size_
     return writer->fd < 0 || shard_report_state(writer, shard_running_sum(writer), false);
 }
 
-static json_t *build_manifest(const struct shard_writer *writer, json_t *provenance)
+bool shard_writer_finish(struct shard_writer *writer, json_t *provenance)
 {
+    if (writer->fd >= 0 && !shard_finish(writer, false))
+        return false;
     const struct shard_schema *schema = writer->schema;
     json_t *tensors = json_object();
     json_t *ragged = json_object();
@@ -377,29 +356,8 @@ static json_t *build_manifest(const struct shard_writer *writer, json_t *provena
     if (writer->has_ragged)
         json_put(&manifest, "ragged", json_incref(ragged));
     json_decref(ragged);
-    if ((!schema->description || json_object_update(manifest, schema->description) == 0) &&
-        json_object_update(manifest, provenance) == 0)
-        return manifest;
+    if (!schema->description || json_object_update(manifest, schema->description) == 0)
+        return manifest_write(writer->folder, manifest, provenance);
     json_decref(manifest);
-    return NULL;
-}
-
-bool shard_writer_finish(struct shard_writer *writer, json_t *provenance)
-{
-    if (writer->fd >= 0 && !shard_finish(writer, false))
-        return false;
-    struct buffer *text = &writer->scratch;
-    json_t *manifest = build_manifest(writer, provenance);
-    text->size = 0;
-    print_json_document(text, manifest);
-    json_decref(manifest);
-    if (text->failed)
-        return lacks_memory();
-    if (text->size > MAX_MANIFEST) {
-        errno = EFBIG; /* It could not be read back. */
-        return false;
-    }
-    writer->fd = create_part(writer, MANIFEST_NAME);
-    return writer->fd >= 0 && write_all(writer->fd, text->data, text->size) &&
-           close_written(&writer->fd);
+    return fail_with(ENOMEM);
 }

@@ -30,13 +30,14 @@ struct shard_writer {
 
     int fd;
     uint64_t records;
+    uint64_t *rows; /* The length of each tensor's first dimension. */
     uint64_t sum_of_blocks;
     size_t region_count;
     struct region regions[];
 };
 
-/* Returns the size that the current shard has once finished. `rows` gets each tensor's rows. */
-uint64_t shard_measure(const struct shard_writer *writer, uint64_t *rows);
+/* Returns the size that the current shard has once finished, and fills in `rows`. */
+uint64_t shard_measure(struct shard_writer *writer);
 void shard_finish_block(struct shard_writer *writer);
 /* `is_intact` says that the file already has its header and its final size. */
 bool shard_finish(struct shard_writer *writer, bool is_intact);

@@ -29,10 +29,6 @@ static inline bool position_is_filtered(const struct game_filters *filters,
                         targets->known & SHOGI_KNOWS_RESULT && targets->result == 0);
 }
 
-/* whole_checks.c reports the faults of a whole file or dataset, each once and by its cause. */
-void shogi_check_whole(const struct whole_check *whole);
-bool shogi_diagnose(const void *opaque, struct buffer *out);
-
 /* Tells whether a format, which may be NULL, stores "no score" as YaneuraOu's SHOGI_SCORE_NONE. */
 bool shogi_marks_no_score(const struct format *format);
 
@@ -61,6 +57,29 @@ struct shogi_details {
 /* `fault` is a single bit. */
 void shogi_describe_fault(const struct shogi_details *details, fault_set fault, struct buffer *out);
 json_t *shogi_show(const struct shogi_details *details);
+
+/* convert/rows.c stores a record as the tensors of a shard. */
+enum {
+    SHOGI_TENSOR_COUNT = 15,
+};
+
+extern const struct tensor shogi_tensors[SHOGI_TENSOR_COUNT];
+
+/* What some records have besides their sample. */
+struct shogi_context {
+    int64_t game;
+    struct shogi_candidates candidates;
+};
+
+/* `fields` are those of the shard folder. The candidates are stored in `room`. */
+struct shogi_context shogi_row_context(const struct records *records, size_t index,
+                                       field_set fields, struct buffer *room);
+/* `ragged` has a buffer for each tensor that is not dense. */
+void shogi_add_row(const struct shogi_sample *sample, struct shogi_context context,
+                   struct buffer *rows, struct buffer *ragged);
+
+/* Turns YaneuraOu's marker for no score into a score of 0 whose `known` bit is clear. */
+void shogi_clear_markers(void *rows, size_t count);
 
 /* convert/dlshogi.c makes the inputs and targets of dlshogi's network from shards. */
 extern const struct feature_set dlshogi_features;

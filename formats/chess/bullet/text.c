@@ -2,12 +2,6 @@
 #include "formats/chess/text.h"
 #include "formats/chess/notation.h"
 
-static size_t cut(struct lines *lines, struct line first)
-{
-    (void)first;
-    return lines->used;
-}
-
 /* Returns 1, 0 or -1, or 2 for a word that is no result. */
 static int result_for_white(struct span word)
 {
@@ -92,5 +86,5 @@ const struct format bullet_text_format = {
     .records = &chess_text_record_ops,
     .write = &(const struct write_ops){.encode = encode, .unwritable = CHESS_UNENCODABLE},
     .severities = bullet_severities,
-    .priv = &(const struct chess_text){cut, parse_line},
+    .priv = &(const struct chess_text){.parse = parse_line},
 };

@@ -1,7 +1,6 @@
-
 #include <math.h>
 
-#include "formats/chess/lc0/reader.h"
+#include "formats/chess/lc0/lc0.h"
 #include "formats/chess/lc0/records.h"
 
 #define SCORE_OF_A_WIN 10000
@@ -18,6 +17,16 @@ static void count_sample(struct lc0_stats *stats, const struct lc0_sample *sampl
                   has_score ? (int)lrintf(sample->root_q * SCORE_OF_A_WIN) : 0);
     stats->by_version[sample->version]++;
     stats->by_input_format[lc0_input_format_index(sample->input_format)]++;
+}
+
+/* Filters out the rest of a game that has lost a record. Call it after checking each record. */
+static void cut_game(const struct check_request *request, size_t index,
+                     const struct lc0_sample *sample, const struct chess_position *position)
+{
+    if (request->game_cutter && !(request->faults[index] & request->uncounted) &&
+        lc0_should_cut(request->game_cutter,
+                       &(struct lc0_ply){.sample = *sample, .position = *position}))
+        request->faults[index] |= LC0_FILTERED;
 }
 
 static fault_set prepare_step(const struct check_request *request, struct lc0_batch *batch,
@@ -56,7 +65,7 @@ void lc0_check_chunk(const struct check_request *request)
         else if (step->warning != LC0_NO_WARNING)
             request->faults[i] |= LC0_GAME_SEQUENCE;
         request->faults[i] |= preset_of(request, i);
-        lc0_cut_game(request, i, &step->ply.sample, &step->ply.position);
+        cut_game(request, i, &step->ply.sample, &step->ply.position);
         if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
             count_sample(request->stats, &step->ply.sample);
     }
@@ -72,7 +81,7 @@ void lc0_check_rows(const struct check_request *request)
             follows_good ? (const struct lc0_sample *)record_at(&request->records, i - 1) : NULL,
             &record);
         request->faults[i] = record.findings.faults | preset_of(request, i);
-        lc0_cut_game(request, i, &record.sample, &record.findings.position);
+        cut_game(request, i, &record.sample, &record.findings.position);
         if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
             count_sample(request->stats, &record.sample);
     }

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "formats/chess/lc0/reader.h"
+#include "formats/chess/lc0/lc0.h"
 #include "formats/chess/lc0/records.h"
 #include "formats/chess/notation.h"
 #include "kernels/lc0/history.h"

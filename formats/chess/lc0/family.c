@@ -2,8 +2,8 @@
 #include "formats/chess/chess.h"
 #include "formats/chess/lc0/lc0.h"
 #include "formats/chess/lc0/pieces.h"
-#include "formats/chess/lc0/reader.h"
 #include "formats/chess/lc0/records.h"
+#include "formats/common/dataset.h"
 #include "formats/common/file_names.h"
 #include "formats/common/outcomes.h"
 
@@ -128,6 +128,30 @@ static void check_whole(const struct whole_check *whole)
     check_outcomes(whole, &((const struct lc0_stats *)whole->stats)->outcomes, WHITE_FIRST);
 }
 
+static void hash_records(const struct conversion *conversion, struct record_hash *hashes)
+{
+    const size_t start = offsetof(struct lc0_sample, version);
+    const struct records *records = &conversion->selection.records;
+    const struct lc0_batch *batch = records->decoded;
+    for (size_t i = 0; i < records->count; i++) {
+        hashes[i] = (struct record_hash){
+            .game =
+                batch ? batch->games[i] : ((const struct lc0_sample *)record_at(records, i))->game};
+        if (!selection_keeps(&conversion->selection, i))
+            continue;
+        struct lc0_record record;
+        struct chess_position position;
+        lc0_analyse(records, i, &record);
+        hashes[i].whole = digest_join(
+            digest_of((const uint8_t *)&record.sample + start, sizeof record.sample - start, 0),
+            digest_of(record.policy, LC0_POLICY_SIZE, 0));
+        hashes[i].input =
+            lc0_real_position(&record.sample, &position) == 0
+                ? chess_position_digest(position, conversion->dataset->compares_boards_alone)
+                : hashes[i].whole;
+    }
+}
+
 static const struct format *target_for(const char *name)
 {
     const struct format *named = name ? format_of_file_name(name) : NULL;
@@ -153,7 +177,7 @@ static const struct shard_ops shard_ops = {
 
 static const struct convert_ops convert_ops = {
     .convert = lc0_convert,
-    .hash_records = lc0_hash_records,
+    .hash_records = hash_records,
     .converts_between_formats = true,
     .target_for = target_for,
 };

@@ -1,10 +1,9 @@
-#include "formats/chess/lc0/framing.h"
+#include "formats/chess/lc0/lc0.h"
 
 #include <strings.h>
 
 #include "base/files.h"
 #include "base/text.h"
-#include "formats/chess/lc0/lc0.h"
 
 enum {
     SAMPLED_RECORDS = 8,

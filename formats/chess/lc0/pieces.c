@@ -4,8 +4,6 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "formats/chess/lc0/lc0.h"
-#include "formats/chess/lc0/reader.h"
 #include "formats/chess/lc0/records.h"
 #include "formats/io/codec.h"
 #include "formats/shards/layout.h"

@@ -2,7 +2,7 @@
 #ifndef FORMATS_CHESS_LC0_PIECES_H
 #define FORMATS_CHESS_LC0_PIECES_H
 
-#include "formats/chess/lc0/framing.h"
+#include "formats/chess/lc0/lc0.h"
 #include "formats/writer.h"
 
 /* The `priv` of the formats that are written. */

@@ -1,4 +1,4 @@
-#include "formats/chess/lc0/reader.h"
+#include "formats/chess/lc0/lc0.h"
 
 #include "base/text.h"
 #include "formats/chess/lc0/records.h"

@@ -1,8 +1,5 @@
 #include "formats/chess/lc0/records.h"
 
-#include "formats/chess/lc0/lc0.h"
-#include "kernels/lc0/sequence.h"
-
 void lc0_read_stored(const struct records *records, size_t index, struct lc0_sample *sample)
 {
     lc0_read_record(record_at(records, index), lc0_version_of_size(records_size(records, index, 1)),
@@ -79,23 +76,4 @@ struct lc0_moves lc0_kept_moves(const struct lc0_record *record)
          word++)
         moves.words[word] |= record->findings.legal.words[word];
     return moves;
-}
-
-bool lc0_position_at(const struct records *records, size_t index, struct chess_position *position)
-{
-    struct lc0_sample sample;
-    if (records->ragged)
-        memcpy(&sample, record_at(records, index), sizeof sample);
-    else
-        lc0_read_stored(records, index, &sample);
-    return lc0_real_position(&sample, position) == 0;
-}
-
-void lc0_cut_game(const struct check_request *request, size_t index,
-                  const struct lc0_sample *sample, const struct chess_position *position)
-{
-    if (request->game_cutter && !(request->faults[index] & request->uncounted) &&
-        lc0_should_cut(request->game_cutter,
-                       &(struct lc0_ply){.sample = *sample, .position = *position}))
-        request->faults[index] |= LC0_FILTERED;
 }

@@ -34,10 +34,6 @@ void lc0_analyse_next(enum simd_level simd, const struct records *records, size_
 /* Returns the policy entries that shards store. */
 struct lc0_moves lc0_kept_moves(const struct lc0_record *record);
 
-/* Filters out the rest of a game that has lost a record. Call it after checking each record. */
-void lc0_cut_game(const struct check_request *request, size_t index,
-                  const struct lc0_sample *sample, const struct chess_position *position);
-
 /* Returns a policy index's move in real colours, with no transform. The record has a position. */
 unsigned lc0_real_move(const struct lc0_record *record, unsigned index);
 

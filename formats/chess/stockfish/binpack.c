@@ -1,5 +1,5 @@
 /* Stockfish's .binpack: blocks of chains, each chain a position and the moves that follow it. */
-#include "formats/chess/stockfish/binpack.h"
+#include "formats/chess/stockfish/block.h"
 
 #include "formats/common/file_names.h"
 #include "formats/io/unsupported_type.h"

@@ -1,10 +1,9 @@
 /* Cuts a binpack into blocks. Only a replay tells how many entries a block has, so `check` replays
  * in `fetch`, in parallel, and the engine numbers the records. A pass that writes or hashes needs
  * small batches, so it replays in `claim`. So does any pass for a block of unusual size. */
-#include "formats/chess/stockfish/binpack.h"
+#include "formats/chess/stockfish/block.h"
 
 #include "base/text.h"
-#include "formats/chess/fields.h"
 #include "formats/common/dataset.h"
 #include "formats/common/resync.h"
 

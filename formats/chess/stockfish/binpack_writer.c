@@ -1,5 +1,5 @@
 /* Workers build the chains. The writer joins them across batches and puts them into blocks. */
-#include "formats/chess/stockfish/binpack.h"
+#include "formats/chess/stockfish/block.h"
 
 #include "kernels/chess/chain_builder.h"
 
@@ -113,7 +113,6 @@ struct writer *binpack_open_writer(struct sink *sink)
 {
     struct binpack_writer *writer = malloc(sizeof *writer);
     if (writer)
-        *writer = (struct binpack_writer){
-            .base = {add, finish, close_writer}, .sink = sink, .is_begun = false};
+        *writer = (struct binpack_writer){.base = {add, finish, close_writer}, .sink = sink};
     return writer ? &writer->base : NULL;
 }

@@ -9,14 +9,6 @@ static bool is_sound_stem(const struct chess_chain *chain)
              (CHESS_UNDECODABLE | CHESS_MATERIAL | CHESS_PAWN_RANK | CHESS_KING_CAPTURABLE));
 }
 
-static void filter_from(struct block *block, size_t first_entry)
-{
-    struct chess_entry_result *results =
-        BUFFER_ITEMS(&block->entry_results, struct chess_entry_result);
-    for (size_t i = first_entry; i < block_entries(block); i++)
-        results[i].faults |= CHESS_FILTERED;
-}
-
 /* Entries after an illegal move come from no real game, so they are filtered and not reported. */
 static void filter_after_illegal_move(struct chess_entry_result *results, size_t count)
 {
@@ -106,8 +98,11 @@ struct replayed block_replay(struct block *block, struct view view, size_t wante
             replayed.cause = add_chain(block, view, replayed.size, wanted, &chain);
         replayed.size += replayed.cause ? 0 : (chain.bit + 7) / 8;
     }
-    if (replayed.cause && !(replayed.cause == CHESS_OVERRUN && block->end == BLOCK_IS_CUT))
-        filter_from(block, trusted);
+    if (replayed.cause && !(replayed.cause == CHESS_OVERRUN && block->end == BLOCK_IS_CUT)) {
+        for (size_t i = trusted; i < block_entries(block); i++)
+            BUFFER_ITEMS(&block->entry_results, struct chess_entry_result)
+        [i].faults |= CHESS_FILTERED;
+    }
     return replayed;
 }
 

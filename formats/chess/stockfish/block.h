@@ -1,9 +1,9 @@
-/* The chains of one binpack block, or of a part of one. */
+/* What the parts of Stockfish's .binpack share: the chains of one block, or of a part of one. */
 #ifndef FORMATS_CHESS_STOCKFISH_BLOCK_H
 #define FORMATS_CHESS_STOCKFISH_BLOCK_H
 
 #include "formats/chess/common.h"
-#include "formats/io/stream.h"
+#include "formats/writer.h"
 
 #define BINPACK_MAGIC "BINP"
 /* Stockfish closes a block once it has this many bytes, and refuses one of over 100 MiB. */
@@ -70,5 +70,15 @@ static inline struct chain_place *block_chain(const struct block *block, size_t 
 size_t block_chain_of(const struct block *block, size_t entry);
 /* This is fast when entries are asked for in order. */
 const struct chess_sample *block_sample(struct block *block, size_t entry);
+
+/* Tells whether the bytes start with a block header and a stem, which is a chain's first entry. */
+bool starts_block(const uint8_t *bytes, size_t size);
+bool binpack_open(const struct opening *opening, struct reader **opened, struct damage *damage,
+                  struct error *err);
+
+/* Encodes chains for the writer, each after its size. The writer rejoins those that were cut. */
+void binpack_encode(const struct compute *compute, const void *opaque, size_t count,
+                    struct buffer *out);
+struct writer *binpack_open_writer(struct sink *sink);
 
 #endif

@@ -6,7 +6,6 @@
 #include "formats/common/record_hash.h"
 #include "formats/common/transcode.h"
 #include "formats/shards/layout.h"
-#include "formats/shogi/convert/rows.h"
 #include "formats/shogi/games/format.h"
 #include "kernels/shogi/stats.h"
 

@@ -1,5 +1,4 @@
-#include "formats/shogi/convert/rows.h"
-
+/* A shogi record as the tensors of a shard. */
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>

@@ -172,7 +172,7 @@ static void check_game(const struct checker *checker, struct game *game, size_t 
     count_plies(checker, game, faults, results);
 }
 
-static void check_games(const struct check_request *request)
+void check_games(const struct check_request *request)
 {
     struct game_table *table = request->records.decoded;
     const struct format *target = request->target;
@@ -196,31 +196,3 @@ static void check_games(const struct check_request *request)
     for (size_t i = 0; !request->notices->failed && i < game_count(table); i++)
         check_game(&checker, game_at(table, i), i);
 }
-
-static fault_set inherited_faults_in_games(const struct records *records, size_t index)
-{
-    const struct game_table *table = records->decoded;
-    const struct game *game = game_of_ply(table, index);
-    const size_t ply = index - game->first_ply;
-    fault_set placed = game->bad_ply_faults;
-    fault_set here = ply == game->bad_ply ? placed : 0;
-    for (size_t i = 0; i < game->error_count; i++) {
-        const struct parse_error *error =
-            &BUFFER_ITEMS(&table->errors, struct parse_error)[game->first_error + i];
-        placed |= error->fault;
-        here |= ply == (error->ply == SIZE_MAX ? 0 : min_u64(error->ply, game->ply_count - 1))
-                    ? error->fault
-                    : 0;
-    }
-    return game->faults & ~(here | (ply == 0 ? ~placed : 0));
-}
-
-const struct record_ops game_record_ops = {
-    .check = check_games,
-    .describe = describe_in_games,
-    .show = show_in_games,
-    .locate = locate_in_games,
-    .inherited_faults = inherited_faults_in_games,
-    .copy = reject_in_games,
-    .decode = decode_games,
-};

@@ -1,33 +1,7 @@
 /* Writes kept games, and makes games of single positions. */
-#include "formats/shogi/games/format.h"
 #include "formats/shogi/games/text.h"
 
 #define SCORE_FAULTS (SHOGI_SCORE_RANGE | SHOGI_SCORE_MARKER | SHOGI_SCORE_RESULT)
-
-static void copy_game(const struct format *format, const struct game *game, struct buffer *out)
-{
-    if (game_format_of(format)->copy)
-        game_format_of(format)->copy(game, out);
-    else
-        buffer_append(out, game->bytes, game->size);
-}
-
-void reject_in_games(const struct records *records, size_t index, struct buffer *out)
-{
-    const struct game_table *table = records->decoded;
-    const struct game *game = game_of_ply(table, index);
-    if (index - game->first_ply == game->first_dropped)
-        copy_game(table->format, game, out);
-}
-
-void decode_games(const struct compute *compute, const struct records *records, size_t first,
-                  size_t count, void *samples)
-{
-    (void)compute;
-    const struct game_table *table = records->decoded;
-    memcpy(samples, BUFFER_ITEMS(&table->samples, struct shogi_sample) + first,
-           count * sizeof(struct shogi_sample));
-}
 
 /* In other formats, a position without a move becomes a game of no moves. */
 static bool has_place_for(const struct format *target, unsigned move)
@@ -81,7 +55,7 @@ void pack_games(const struct conversion *conversion, struct buffer *out)
             if (target->write->open_writer)
                 pack_stored_text(game, out);
             else
-                copy_game(target, game, out);
+                buffer_append(out, game->bytes, game->size);
             continue;
         }
         blank_dropped(selection, game, plies);

@@ -1,8 +1,6 @@
 /* Recognises CSA files, and finds where one game ends and the next starts. */
 #include "formats/shogi/games/csa.h"
 
-#include "formats/shogi/games/text.h"
-
 /* How far the lines so far have come in one game. */
 enum stage {
     STAGE_NOTHING,
@@ -134,6 +132,5 @@ const struct format csa_format = {
                                        .unwritable = SHOGI_UNPLAYABLE},
     .priv = &(const struct game_format){.parse = parse,
                                         .write = write_csa_game,
-                                        .copy = copy_separated_text,
                                         .find_fields = find_fields},
 };

@@ -1,6 +1,5 @@
 /* Writes a game from another format as CSA. */
 #include "formats/shogi/games/csa.h"
-#include "formats/shogi/games/text.h"
 #include "kernels/shogi/replay.h"
 
 static const char signs[] = "+-";

@@ -1,9 +1,7 @@
-/* Describes, locates and shows one ply of a game. */
+/* The operations on the plies of games, except for the check. */
 #include "formats/shogi/shogi.h"
 
-#include <inttypes.h>
-
-#include "formats/shogi/games/format.h"
+#include "formats/shogi/games/text.h"
 #include "formats/shogi/notation.h"
 #include "kernels/shogi/replay.h"
 #include "kernels/shogi/unpack.h"
@@ -55,8 +53,8 @@ static struct shogi_details details_of(const struct game_table *table, const str
     return details;
 }
 
-void locate_in_games(const struct records *records, size_t index, fault_set fault,
-                     struct location *place)
+static void locate(const struct records *records, size_t index, fault_set fault,
+                   struct location *place)
 {
     const struct game_table *table = records->decoded;
     const struct game *game = game_of_ply(table, index);
@@ -75,8 +73,8 @@ void locate_in_games(const struct records *records, size_t index, fault_set faul
     place->ply = 1 + (error && error->ply != SIZE_MAX ? error->ply : index - game->first_ply);
 }
 
-void describe_in_games(const struct format *format, const struct records *records, size_t index,
-                       fault_set fault, struct buffer *out)
+static void describe(const struct format *format, const struct records *records, size_t index,
+                     fault_set fault, struct buffer *out)
 {
     (void)format;
     const struct game_table *table = records->decoded;
@@ -95,7 +93,7 @@ void describe_in_games(const struct format *format, const struct records *record
         buffer_printf(out, "; this costs all %zu positions of the game", game->ply_count);
 }
 
-json_t *show_in_games(const struct format *format, const struct records *records, size_t index)
+static json_t *show(const struct format *format, const struct records *records, size_t index)
 {
     const struct game_table *table = records->decoded;
     const struct game *game = game_of_ply(table, index);
@@ -109,3 +107,52 @@ json_t *show_in_games(const struct format *format, const struct records *records
         json_put(&values, "reason", json_string(ending_names[game->ending]));
     return values;
 }
+
+static void copy(const struct records *records, size_t index, struct buffer *out)
+{
+    const struct game_table *table = records->decoded;
+    const struct game *game = game_of_ply(table, index);
+    if (index - game->first_ply != game->first_dropped)
+        return;
+    if (table->format->traits.is_text)
+        copy_text(game, table->format == &csa_format, out);
+    else
+        buffer_append(out, game->bytes, game->size);
+}
+
+static void decode(const struct compute *compute, const struct records *records, size_t first,
+                   size_t count, void *samples)
+{
+    (void)compute;
+    const struct game_table *table = records->decoded;
+    memcpy(samples, BUFFER_ITEMS(&table->samples, struct shogi_sample) + first,
+           count * sizeof(struct shogi_sample));
+}
+
+static fault_set inherited_faults(const struct records *records, size_t index)
+{
+    const struct game_table *table = records->decoded;
+    const struct game *game = game_of_ply(table, index);
+    const size_t ply = index - game->first_ply;
+    fault_set placed = game->bad_ply_faults;
+    fault_set here = ply == game->bad_ply ? placed : 0;
+    for (size_t i = 0; i < game->error_count; i++) {
+        const struct parse_error *error =
+            &BUFFER_ITEMS(&table->errors, struct parse_error)[game->first_error + i];
+        placed |= error->fault;
+        here |= ply == (error->ply == SIZE_MAX ? 0 : min_u64(error->ply, game->ply_count - 1))
+                    ? error->fault
+                    : 0;
+    }
+    return game->faults & ~(here | (ply == 0 ? ~placed : 0));
+}
+
+const struct record_ops game_record_ops = {
+    .check = check_games,
+    .describe = describe,
+    .show = show,
+    .locate = locate,
+    .inherited_faults = inherited_faults,
+    .copy = copy,
+    .decode = decode,
+};

@@ -21,8 +21,6 @@ struct game_format {
     /* Appends a game whose moves are legal. The game has the format's `needed_fields`, though an
      * unknown score may be given as 0. */
     void (*write)(const struct game *game, const struct ply *plies, struct buffer *out);
-    /* Appends a rejected game so that any other may follow it. NULL if a plain copy will do. */
-    void (*copy)(const struct game *game, struct buffer *out);
 
     /* Only binary formats have these two, which find where games resume after a gap. */
     bool (*starts_game)(struct view view);        /* A quick test. */
@@ -45,21 +43,13 @@ static inline const struct game_format *game_format_of(const struct format *form
 /* reader.c */
 bool open_games(const struct opening *opening, struct reader **reader, struct damage *damage,
                 struct error *err);
-/* details.c */
-void describe_in_games(const struct format *format, const struct records *records, size_t index,
-                       fault_set fault, struct buffer *out);
-json_t *show_in_games(const struct format *format, const struct records *records, size_t index);
-void locate_in_games(const struct records *records, size_t index, fault_set fault,
-                     struct location *place);
-/* conversion.c */
-void reject_in_games(const struct records *records, size_t index, struct buffer *out);
-void decode_games(const struct compute *compute, const struct records *records, size_t first,
-                  size_t count, void *samples);
-/* Both of these append games in the target's format. */
+/* check.c */
+void check_games(const struct check_request *request);
+/* conversion.c: both of these append games in the target's format. */
 void pack_games(const struct conversion *conversion, struct buffer *out);
 void write_as_game(const struct format *target, const struct shogi_sample *sample,
                    struct shogi_candidates candidates, struct buffer *out);
-
+/* details.c */
 extern const struct record_ops game_record_ops;
 
 /* resync.c finds where sound games resume in a binary format. */

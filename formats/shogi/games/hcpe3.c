@@ -103,12 +103,16 @@ static struct game_run measure(struct view view)
 
 static void write_game(const struct game *game, const struct ply *plies, struct buffer *out)
 {
+    static const uint8_t flags_by_ending[ENDINGS] = {
+        [ENDING_REPETITION] = SHOGI_ENDED_BY_REPETITION,
+        [ENDING_DECLARATION] = SHOGI_ENDED_BY_DECLARATION,
+        [ENDING_MOVE_LIMIT] = SHOGI_ENDED_BY_MOVE_LIMIT};
     uint8_t *header = buffer_extend(out, HEADER_SIZE);
     if (!header)
         return;
     shogi_pack_position(SHOGI_HCP, &game->start, header);
     store_le16(header + COUNT_OFFSET, (uint16_t)game->ply_count);
-    const uint8_t flags = flags_of_ending(game->ending);
+    const uint8_t flags = flags_by_ending[game->ending];
     header[RESULT_OFFSET] = (uint8_t)game->winner |
                             (game->flags ? game->flags
                              : shogi_ending_is_odd(flags, game->winner != WINNER_NOBODY) ? 0

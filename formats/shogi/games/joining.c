@@ -1,7 +1,5 @@
 #include "formats/shogi/games/text.h"
 
-#include "formats/common/lines.h"
-
 /* The header that comes before each piece's text. */
 struct piece {
     uint64_t offset; /* Where the text was in its input, or NO_OFFSET. */
@@ -73,7 +71,7 @@ static const char *newline_of(struct span game)
     return newline && newline > game.at && newline[-1] == '\r' ? "\r\n" : "\n";
 }
 
-static void copy(const struct game *game, bool separates, struct buffer *out)
+void copy_text(const struct game *game, bool separates, struct buffer *out)
 {
     const struct span stored = {game->bytes, game->bytes + game->size};
     const struct span text = without_tail(without_lead(stored, separates), separates);
@@ -82,16 +80,6 @@ static void copy(const struct game *game, bool separates, struct buffer *out)
         buffer_print(out, newline_of(text));
     if (separates)
         buffer_printf(out, "/%s", newline_of(text));
-}
-
-void copy_text(const struct game *game, struct buffer *out)
-{
-    copy(game, false, out);
-}
-
-void copy_separated_text(const struct game *game, struct buffer *out)
-{
-    copy(game, true, out);
 }
 
 static void join(struct text_writer *writer, const struct reader *reader, struct piece piece,

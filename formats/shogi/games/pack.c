@@ -24,6 +24,11 @@ static bool is_end(unsigned move)
     return shogi_move_from(move) == shogi_move_to(move);
 }
 
+static bool is_sound_end(const uint8_t *end)
+{
+    return load_le16(end) % END_UNIT == 0 && load_le16(end) / END_UNIT < WINNER_INVALID;
+}
+
 static size_t start_size(struct view view)
 {
     return view.size > 0 && view.bytes[0] == FROM_HCP ? HCP_START_SIZE : 1;
@@ -41,8 +46,7 @@ static void read_end(struct game_table *table, struct game *game, const uint8_t 
 {
     const unsigned code = load_le16(end);
     const uint8_t reason = end[sizeof(uint16_t)];
-    game->winner =
-        code % END_UNIT == 0 && code / END_UNIT < WINNER_INVALID ? code / END_UNIT : WINNER_INVALID;
+    game->winner = is_sound_end(end) ? code / END_UNIT : WINNER_INVALID;
     game->ending = reason < COUNT_OF(reasons) ? reasons[reason] : ENDING_UNKNOWN;
     if (game->winner == WINNER_INVALID)
         game_error(table, SHOGI_RESULT_RANGE, SIZE_MAX, 0,
@@ -102,11 +106,6 @@ static bool read_start(struct view view, struct shogi_position *position)
     return view.bytes[0] == FROM_OPENING ||
            !(shogi_unpack(&shogi_codebook(SHOGI_HCP)->decoder, view.bytes + 1, position, &notes) &
              SHOGI_UNDECODABLE);
-}
-
-static bool is_sound_end(const uint8_t *end)
-{
-    return load_le16(end) % END_UNIT == 0 && load_le16(end) / END_UNIT < WINNER_INVALID;
 }
 
 /* A first byte of 1 proves little, so what follows it must be sound too. */

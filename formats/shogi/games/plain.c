@@ -137,7 +137,6 @@ const struct format plain_format = {
     .severities = severities,
     .priv = &(const struct game_format){.parse = parse,
                                         .write = write_record,
-                                        .copy = copy_text,
                                         .find_fields = find_fields,
                                         .holds_positions = true},
 };

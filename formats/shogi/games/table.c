@@ -143,14 +143,6 @@ enum ending ending_of_flags(unsigned flags, enum winner winner)
                                      : ENDING_RESIGNATION;
 }
 
-uint8_t flags_of_ending(enum ending ending)
-{
-    static const uint8_t flags[ENDINGS] = {[ENDING_REPETITION] = SHOGI_ENDED_BY_REPETITION,
-                                           [ENDING_DECLARATION] = SHOGI_ENDED_BY_DECLARATION,
-                                           [ENDING_MOVE_LIMIT] = SHOGI_ENDED_BY_MOVE_LIMIT};
-    return flags[ending];
-}
-
 static struct shogi_position opening;
 
 static void set_up_opening(void)

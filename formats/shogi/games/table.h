@@ -145,9 +145,8 @@ struct game *game_of_ply(const struct game_table *table, size_t index);
 /* Returns the result for the side to move: 2 if the winner is invalid, and 0 if it is unknown. */
 int8_t result_for(enum winner winner, int turn);
 enum winner winner_of(int result, int turn);
-/* These convert between hcpe3's flags and endings. */
+/* Returns the ending that hcpe3's flags give. */
 enum ending ending_of_flags(unsigned flags, enum winner winner);
-uint8_t flags_of_ending(enum ending ending);
 /* Returns the start position of a game without a handicap. */
 const struct shogi_position *standard_opening(void);
 

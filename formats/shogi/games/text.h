@@ -4,7 +4,6 @@
 
 #include "formats/common/lines.h"
 #include "formats/shogi/games/format.h"
-#include "formats/shogi/games/table.h"
 #include "formats/writer.h"
 
 enum {
@@ -35,10 +34,10 @@ void pack_stored_text(const struct game *game, struct buffer *out);
 size_t begin_new_text(struct buffer *out);
 void end_new_text(struct buffer *out, size_t begun);
 
-/* Each pair is a format's `open_writer` and `copy`. The second pair puts "/" between games. */
+/* Each is a format's `open_writer`. The second puts "/" between games. */
 struct writer *open_text_writer(struct sink *sink);
-void copy_text(const struct game *game, struct buffer *out);
 struct writer *open_separating_writer(struct sink *sink);
-void copy_separated_text(const struct game *game, struct buffer *out);
+/* Appends a rejected game so that any other may follow it, after a "/" if it `separates`. */
+void copy_text(const struct game *game, bool separates, struct buffer *out);
 
 #endif

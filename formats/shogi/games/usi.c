@@ -118,5 +118,5 @@ const struct format usi_format = {
     .records = &game_record_ops,
     .write =
         &(const struct write_ops){.open_writer = open_text_writer, .unwritable = SHOGI_UNPLAYABLE},
-    .priv = &(const struct game_format){.parse = parse, .write = write_game, .copy = copy_text},
+    .priv = &(const struct game_format){.parse = parse, .write = write_game},
 };

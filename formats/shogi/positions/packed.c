@@ -1,7 +1,5 @@
 #include "formats/shogi/positions/packed.h"
 
-#include "formats/shogi/shogi.h"
-
 /* Gives 0 to 4 points. A packed sfen often decodes as an hcp too, but seldom with a legal move. */
 static unsigned record_points(fault_set faults, bool has_move)
 {

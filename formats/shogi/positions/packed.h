@@ -6,12 +6,10 @@
 #include "kernels/shogi/prefilter.h"
 #include "kernels/shogi/stats.h"
 
-typedef struct shogi_targets shogi_targets_reader(const uint8_t *record);
-
 /* The `priv` of these formats. */
 struct shogi_packed {
     struct shogi_layout layout;
-    shogi_targets_reader *read_targets;
+    struct shogi_targets (*read_targets)(const uint8_t *record);
     void (*write_targets)(const struct shogi_sample *sample, uint8_t *record);
     int (*stored_result)(const uint8_t *record);
     const char *valid_results;

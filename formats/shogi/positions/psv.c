@@ -1,7 +1,6 @@
 /* YaneuraOu's PackedSfenValue: a packed sfen, the score, a YaneuraOu move, the ply, the mover's
  * result and padding. */
 #include "formats/shogi/positions/packed.h"
-#include "formats/shogi/shogi.h"
 
 enum {
     PSV_SIZE = 40,
