@@ -1,4 +1,4 @@
-#include "formats/io/checked_part.h"
+#include "formats/io/source.h"
 
 #include <errno.h>
 #include <libdeflate.h>

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "formats/io/checked_part.h"
 
 enum {
     CANCEL_POLL_MILLISECONDS = 50,

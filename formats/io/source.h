@@ -47,4 +47,18 @@ void describe_read_failure(struct damage *damage, int error, uint64_t lost_bytes
 /* True if an errno value concerns this process, such as ENOMEM, and not the data. */
 bool is_process_failure(int error);
 
+/* checked_part.c unpacks a zip member from front to back, and verifies its size and CRC. It
+ * verifies up to MAX_HELD_MEMBER bytes before it returns any, and a larger member at its end. */
+
+/* Borrows `fd`. Returns NULL without memory. */
+struct checked_part *checked_part_open(int fd, const struct place *place);
+void checked_part_close(struct checked_part *part);
+
+/* A short read, even of 0 bytes, is not the end. A failure sets `*error` to an errno value. */
+size_t checked_part_read(struct checked_part *part, uint8_t *bytes, size_t size, int *error);
+/* Returns what is wrong with the data, or NULL. */
+const char *checked_part_fault(const struct checked_part *part);
+/* True if bytes were returned before a fault was found. */
+bool checked_part_failed_late(const struct checked_part *part);
+
 #endif

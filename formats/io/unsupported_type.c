@@ -1,9 +1,6 @@
 #include "formats/io/unsupported_type.h"
 
-#include "base/text.h"
-
 #include <ctype.h>
-#include <strings.h>
 
 #include "base/encoding.h"
 

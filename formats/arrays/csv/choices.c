@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "base/numbers.h"
-#include "formats/arrays/csv/names.h"
 
 enum {
     MAX_LISTED_NAMES = 12,

@@ -4,9 +4,6 @@
 
 #include "base/text.h"
 #include "base/words.h"
-#include "formats/arrays/csv/manifest.h"
-#include "formats/arrays/csv/marks.h"
-#include "formats/arrays/csv/names.h"
 #include "formats/arrays/schema/role_names.h"
 
 enum {

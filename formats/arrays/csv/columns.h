@@ -126,4 +126,71 @@ size_t usual_list_size(const struct csv_preview *preview, size_t column);
 size_t find_unnamed_label(const struct columns *columns, const struct csv_preview *preview,
                           const struct array_options *options);
 
+/* manifest.c handles manifests, which are tables that list image files. */
+
+/* Decides from the text alone, without looking for the files. */
+bool preview_lists_images(const struct csv_preview *preview);
+/* If the table is a manifest, sets its PART_PATH column and its base folder. */
+bool find_path_column(struct columns *columns, const struct csv_preview *preview,
+                      const struct opening *opening, struct error *err);
+/* True if a column's name suggests that it holds file names. */
+bool is_path_name(const char *name);
+/* True if each file should have one label. That is not so if the rows are bounding boxes. */
+bool expects_one_label(const struct columns *columns);
+
+/* Remembers the label of the row in `cells`. If an earlier row gave its file another label,
+ * `*conflict` gets a message in the arena. Returns false without memory. */
+bool check_label_conflict(json_t *labels, const struct columns *columns,
+                          const struct splitter *cells, uint64_t line, struct arena *arena,
+                          const char **conflict);
+
+/* marks.c decides whether a table's decimal mark is the point or the comma. */
+
+/* The decimal marks in a column's first rows. */
+struct column_marks {
+    bool is_mixed; /* It holds numbers, some with each decimal mark. */
+    /* The other mark may be a decimal mark in it too, so 1,234 beside 0.5 is ambiguous. */
+    bool has_ambiguous_thousands;
+};
+
+struct column_marks count_marks(const struct csv_preview *preview, size_t column);
+
+static inline bool mark_is_known(enum decimal_mark mark)
+{
+    return mark == MARK_POINT || mark == MARK_COMMA;
+}
+
+/* Pixels and classes are whole numbers, so the mark does not matter to them. */
+static inline bool may_hold_fractions(const struct columns *columns)
+{
+    return has_target(columns) ||
+           (!columns->has_pixels && (feature_count(columns) > 0 || has_part(columns, PART_LIST)));
+}
+
+/* Call it while the table's mark is unknown. Returns the mark of the row's first fraction, or else
+ * the dialect's mark. */
+enum decimal_mark detect_decimal_mark(const struct columns *columns, struct splitter *splitter,
+                                      const uint8_t *bytes, const struct row *row);
+
+/* True if the text has the opposite mark to `mark`, as a thousands separator or a decimal mark. */
+bool may_have_other_mark(const char *text, enum decimal_mark mark);
+
+/* names.c tells when a table's text cannot be used until --encoding names its encoding. Checking
+ * and copying need only its ASCII bytes, but a name that is stored or matched must be UTF-8. */
+
+#define NAME_THE_ENCODING "name the file's encoding with --encoding, such as gbk, cp932 or cp1252"
+
+/* True if zero bytes are spread over the start of the text, as in UTF-16 and UTF-32. */
+bool has_scattered_zeros(struct span head);
+
+/* True if a cell is not known to be UTF-8. */
+bool needs_encoding(const struct columns *columns, const char *text);
+/* True if a name that an option gives may be in the header, in another encoding. */
+bool may_match_once_decoded(const struct columns *columns, const char *name);
+/* Always fails, and asks for --encoding. `purpose` completes "cannot be ...". */
+bool refuse_undecoded(const struct columns *columns, uint64_t line, const char *text,
+                      const char *purpose, struct error *err);
+/* Fails if a column name that the shards' manifest would store is not known to be UTF-8. */
+bool column_names_can_be_stored(const struct columns *columns, struct error *err);
+
 #endif

@@ -1,7 +1,5 @@
 #include "formats/arrays/csv/csv.h"
 #include "base/text.h"
-#include "formats/arrays/csv/manifest.h"
-#include "formats/arrays/csv/names.h"
 #include "formats/arrays/family.h"
 #include "formats/common/file_names.h"
 #include "formats/io/unsupported_type.h"

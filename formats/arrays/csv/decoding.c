@@ -5,9 +5,6 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "formats/arrays/csv/marks.h"
-#include "formats/arrays/csv/names.h"
-#include "formats/arrays/csv/totals.h"
 
 struct decoder {
     const struct columns *columns;

@@ -3,8 +3,6 @@
 
 #include "base/words.h"
 #include "formats/arrays/csv/columns.h"
-#include "formats/arrays/csv/manifest.h"
-#include "formats/arrays/csv/names.h"
 #include "formats/arrays/schema/role_names.h"
 
 struct builder {

@@ -1,4 +1,4 @@
-#include "formats/arrays/csv/framer.h"
+#include "formats/arrays/csv/csv.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "formats/arrays/csv/manifest.h"
+#include "formats/arrays/csv/columns.h"
 
 #include <inttypes.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "formats/arrays/csv/marks.h"
+#include "formats/arrays/csv/columns.h"
 
 #include "base/numbers.h"
 

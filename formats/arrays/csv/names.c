@@ -1,4 +1,4 @@
-#include "formats/arrays/csv/names.h"
+#include "formats/arrays/csv/columns.h"
 
 #include <inttypes.h>
 

@@ -209,11 +209,11 @@ bool take_listed(const char **text, char word[MAX_NUMERAL + 1])
     return size > 0;
 }
 
-bool read_listed(const char **text, enum decimal_mark mark, enum numeral *numeral, double *number)
+bool read_listed(const char **text, enum decimal_mark mark, double *number)
 {
     char word[MAX_NUMERAL + 1];
     const bool is_taken = take_listed(text, word);
-    *numeral = read_numeral(word, mark, number);
+    read_numeral(word, mark, number);
     return is_taken;
 }
 

@@ -49,8 +49,8 @@ bool read_identifier(const char *text, int64_t *number);
 
 /* Takes the next of a cell's space-separated words. Returns false if there is none. */
 bool take_listed(const char **text, char word[MAX_NUMERAL + 1]);
-/* Like take_listed, and parses the word as a number. */
-bool read_listed(const char **text, enum decimal_mark mark, enum numeral *numeral, double *number);
+/* Like take_listed, and parses the word. `*number` gets NaN unless it is a number. */
+bool read_listed(const char **text, enum decimal_mark mark, double *number);
 
 static inline bool is_pixel(double number)
 {

@@ -80,8 +80,7 @@ bool holds_pixels(const struct columns *columns, const struct csv_preview *previ
         const char *list = has_part(columns, PART_LIST)
                                ? preview_cell(preview, row, columns->of_part[PART_LIST])
                                : "";
-        enum numeral numeral;
-        for (double number; read_listed(&list, preview->dialect.mark, &numeral, &number);)
+        for (double number; read_listed(&list, preview->dialect.mark, &number);)
             count_number(&cells, number);
         for (size_t i = 0; !has_part(columns, PART_LIST) && i < feature_count(columns); i++)
             count_number(&cells, preview_number(preview, row, feature_at(columns, i)));
@@ -100,8 +99,7 @@ size_t usual_list_size(const struct csv_preview *preview, size_t column)
     size_t best_rating = 0;
     for (size_t row = 0; row < count; row++) {
         const char *list = preview_cell(preview, row, column);
-        enum numeral numeral;
-        for (double number; read_listed(&list, preview->dialect.mark, &numeral, &number);)
+        for (char word[MAX_NUMERAL + 1]; take_listed(&list, word);)
             sizes[row]++;
         size_t rating = square_side(sizes[row]) > 0;
         for (size_t earlier = 0; earlier <= row; earlier++)

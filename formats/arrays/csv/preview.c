@@ -14,14 +14,13 @@ enum {
 enum content content_of(const char *text, enum decimal_mark mark)
 {
     double number;
-    enum numeral numeral = read_numeral(text, mark, &number);
+    const enum numeral numeral = read_numeral(text, mark, &number);
     if (numeral != NUMERAL_TEXT)
         return numeral == NUMERAL_BLANK ? CONTENT_BLANK : CONTENT_NUMBER;
     if (image_name_class(text) != NOT_AN_IMAGE_NAME)
         return CONTENT_FILE;
     size_t listed = 0;
-    while (listed < MIN_LIST_LENGTH && read_listed(&text, mark, &numeral, &number) &&
-           numeral == NUMERAL_NUMBER)
+    while (listed < MIN_LIST_LENGTH && read_listed(&text, mark, &number) && !isnan(number))
         listed++;
     return listed == MIN_LIST_LENGTH ? CONTENT_LIST : CONTENT_TEXT;
 }

@@ -5,11 +5,6 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "formats/arrays/csv/framer.h"
-#include "formats/arrays/csv/manifest.h"
-#include "formats/arrays/csv/marks.h"
-#include "formats/arrays/csv/names.h"
-#include "formats/arrays/csv/totals.h"
 
 #define PREVIEW_SIZE (256 * KIB)
 #define MAX_BATCH_BYTES (2 * MIB)

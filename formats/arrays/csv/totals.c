@@ -1,7 +1,7 @@
 /* A word alone proves nothing, as a class may be called Total or Average, so the numbers decide. A
  * word only lowers the evidence that they must give. A measure is a column that a spreadsheet would
  * add up: each feature, and then the target. */
-#include "formats/arrays/csv/totals.h"
+#include "formats/arrays/csv/csv.h"
 
 #include <math.h>
 

@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "formats/arrays/csv/csv.h"
-#include "formats/arrays/csv/marks.h"
 
 struct csv_writer {
     struct writer base;
@@ -127,12 +126,6 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
     return put(writer, packed, err);
 }
 
-static bool finish(struct writer *writer, struct error *err)
-{
-    (void)writer, (void)err;
-    return true;
-}
-
 static void close_writer(struct writer *base)
 {
     struct csv_writer *writer = (struct csv_writer *)base;
@@ -145,6 +138,6 @@ struct writer *csv_writer_open(struct sink *sink)
 {
     struct csv_writer *writer = malloc(sizeof *writer);
     if (writer)
-        *writer = (struct csv_writer){{add, finish, close_writer}, .sink = sink};
+        *writer = (struct csv_writer){{.add = add, .close = close_writer}, .sink = sink};
     return writer ? &writer->base : NULL;
 }

@@ -76,4 +76,23 @@ uint64_t array_whole_rows(const struct array *array);
 bool array_read(const struct array *array, uint64_t first, size_t count, uint8_t *out);
 void array_free(struct array *array);
 
+/* npy_header.c reads and writes the header of NumPy's .npy, which is a Python literal. */
+
+#define NPY_MAGIC "\x93NUMPY"
+
+bool starts_npy(const uint8_t *bytes, size_t size);
+
+/* Sets an array's shape, type, parts and sizes, or fails with `damage`. Free the array either way.
+ * A lack of memory sets `array->parts.failed`. */
+bool npy_parse(const uint8_t *bytes, size_t size, struct array *array, struct damage *damage);
+/* Like npy_parse, for the start of a stream. It consumes no bytes. */
+bool npy_peek(struct stream *stream, struct array *array, struct damage *damage);
+
+/* Appends the header for the array, in C order. */
+void npy_print_header(const struct array *array, struct buffer *out);
+
+/* idx.c does the same for IDX. An IDX array's `type` is the header's type byte. */
+bool idx_peek(struct stream *stream, struct array *array, struct damage *damage);
+void idx_print_header(const struct array *array, struct buffer *out);
+
 #endif

@@ -1,7 +1,6 @@
 /* Decides which arrays are paired row by row, which split they belong to, and which are extra
  * arrays that hold no records. */
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "base/words.h"
@@ -347,18 +346,14 @@ bool form_array_groups(struct column_reader *reader, struct error *err)
     return ok;
 }
 
-/* The first member that could not be read gives the damage of the whole file. */
-static void take_notice_as_damage(struct buffer *notices, struct damage *damage)
-{
-    damage_set(damage, notice_at(notices, 0)->rule, 0, "%s", notice_at(notices, 0)->message);
-    notices_free(notices);
-}
-
 bool form_known_schema_group(struct column_reader *reader, const struct known_schema *known_schema,
                              struct damage *damage, struct error *err)
 {
+    /* The first member that could not be read gives the damage of the whole file. */
     if (notice_count(&reader->base.notices) > 0) {
-        take_notice_as_damage(&reader->base.notices, damage);
+        const struct notice *first = notice_at(&reader->base.notices, 0);
+        damage_set(damage, first->rule, 0, "%s", first->message);
+        notices_free(&reader->base.notices);
         return true;
     }
     struct array_group *group = add_group(reader, reader->split, false);

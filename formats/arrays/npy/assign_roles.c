@@ -1,7 +1,5 @@
 #include "formats/arrays/npy/reader.h"
 
-#include <errno.h>
-
 #include "formats/arrays/schema/role_names.h"
 
 #define MAX_SAMPLE MIB

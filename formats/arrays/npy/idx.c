@@ -2,8 +2,7 @@
 #include <stdio.h>
 
 #include "base/files.h"
-#include "formats/arrays/npy/lone_arrays.h"
-#include "formats/arrays/npy/reader.h"
+#include "formats/arrays/npy/writer.h"
 
 enum {
     MAGIC_SIZE = 4,

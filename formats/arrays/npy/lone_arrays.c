@@ -1,12 +1,10 @@
-#include "formats/arrays/npy/lone_arrays.h"
-
+/* What .npy and IDX share: each file is one array, and either may hold the other's labels. */
 #include <errno.h>
 #include <stdio.h>
 
 #include "base/files.h"
 #include "base/text.h"
-#include "formats/arrays/npy/npy_header.h"
-#include "formats/arrays/npy/reader.h"
+#include "formats/arrays/npy/writer.h"
 #include "formats/detect.h"
 
 static void name_after_file(const struct column_reader *reader, struct array *array,

@@ -2,10 +2,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "base/text.h"
-#include "formats/arrays/npy/lone_arrays.h"
-#include "formats/arrays/npy/npy_header.h"
-#include "formats/arrays/npy/reader.h"
+#include "formats/arrays/npy/writer.h"
 #include "formats/arrays/schema/role_names.h"
 
 #define SEPARATORS "_-. "

@@ -1,8 +1,7 @@
-#include "formats/arrays/npy/npy_header.h"
+#include "formats/arrays/npy/array.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/numbers.h"
 #include "base/words.h"
@@ -89,7 +88,7 @@ static bool take_dimension(struct parser *parser, struct shape *shape)
     char digits[24] = "";
     uint64_t size;
     for (size_t i = 0; (i || peek(parser)) && i + 1 < sizeof digits && parser->at < parser->end &&
-                       *parser->at >= '0' && *parser->at <= '9';
+                       is_digit(*parser->at);
          i++)
         digits[i] = *parser->at++;
     take(parser, "L");

@@ -3,8 +3,6 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "formats/arrays/npy/npy_header.h"
-#include "formats/arrays/npy/reader.h"
 #include "formats/arrays/npy/writer.h"
 #include "formats/arrays/schema/role_names.h"
 #include "formats/io/archives/archive.h"

@@ -6,7 +6,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/arrays/family.h"
-#include "formats/arrays/npy/npy_header.h"
 
 #define SKIP_CHUNK_SIZE (16 * KIB)
 

@@ -2,9 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "base/words.h"
-#include "formats/arrays/npy/reader.h"
 #include "formats/arrays/npy/writer.h"
 #include "formats/shards/layout.h"
 
@@ -23,7 +21,7 @@ static enum probe_score probe(const struct probe_data *data)
         return PROBE_NONE;
     const uint8_t *text = data->head + LENGTH_SIZE;
     const size_t size = data->size - LENGTH_SIZE;
-    if (size >= strlen(fixed_shard) && memcmp(text, fixed_shard, strlen(fixed_shard)) == 0)
+    if (span_starts(span_of(text, size), fixed_shard))
         return PROBE_NONE;
     const bool is_named = strcasestr(data->name, SHARD_EXTENSION) != NULL;
     const bool is_short = load_le64(data->head) <= UINT32_MAX && load_le64(data->head) > 0;

@@ -37,4 +37,9 @@ bool write_kept_rows(struct column_writer *writer, const struct kept_array *kept
 /* A byte_sink whose context is a `struct sink`. */
 bool write_to_sink(void *sink, const void *bytes, size_t size, struct error *err);
 
+/* lone_arrays.c: the `open` and `open_writer` of .npy and IDX. */
+bool open_lone_arrays(const struct opening *opening, struct reader **reader, struct damage *damage,
+                      struct error *err);
+struct writer *open_lone_array_writer(struct sink *sink);
+
 #endif

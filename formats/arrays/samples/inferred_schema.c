@@ -12,6 +12,14 @@ enum {
     MAX_ONE_HOT_WIDTH = 65536,
 };
 
+/* How often, and in which forms, one field occurs in an input's first records. */
+struct field_counts {
+    const struct item **items; /* One for each record, or NULL where the field is absent. */
+    const struct item *usual;  /* An item of the most common kind and shape. */
+    size_t mentions, values;
+    size_t of_kind, of_shape, images; /* How many values match `usual`, and how many are images. */
+};
+
 struct inference {
     const struct inference_input *input;
     struct inferred_schema *inferred;
@@ -20,6 +28,50 @@ struct inference {
     size_t field_count;
     bool is_sparse;
 };
+
+static bool has_value(const struct item *item)
+{
+    return item && item->cell.bytes;
+}
+
+static bool have_same_kind(const struct item *a, const struct item *b)
+{
+    return has_value(a) && a->form == b->form && a->dtype == b->dtype;
+}
+
+/* `a` may be NULL, or have no value. */
+static bool have_same_shape(const struct item *a, const struct item *b)
+{
+    if (!have_same_kind(a, b))
+        return false;
+    const struct shape own = item_shape(a);
+    const struct shape other = item_shape(b);
+    return shape_equal(&own, &other);
+}
+
+/* Computes the other members from `items`. If no item has a value, `usual` is unchanged. */
+static void count_fields(struct field_counts *counts, size_t sample_count)
+{
+    /* Boyer and Moore's majority algorithm finds the usual kind, and then the usual shape. */
+    for (int of_shape = 0; of_shape < 2; of_shape++) {
+        for (size_t i = 0, lead = 0; i < sample_count; i++) {
+            const struct item *item = counts->items[i];
+            if (of_shape ? !have_same_kind(item, counts->usual) : !has_value(item))
+                continue;
+            counts->usual = lead ? counts->usual : item;
+            lead = (of_shape ? have_same_shape : have_same_kind)(item, counts->usual) ? lead + 1
+                                                                                      : lead - 1;
+        }
+    }
+    for (size_t i = 0; i < sample_count; i++) {
+        const struct item *item = counts->items[i];
+        counts->mentions += item != NULL;
+        counts->values += has_value(item);
+        counts->of_kind += have_same_kind(item, counts->usual);
+        counts->of_shape += have_same_shape(item, counts->usual);
+        counts->images += has_value(item) && item->may_be_image;
+    }
+}
 
 static bool collect(struct inference *state, struct arena *arena)
 {

@@ -38,18 +38,4 @@ struct filler {
 struct filler *filler_begin(const struct inferred_schema *inferred, struct table *table);
 void filler_add(struct filler *filler, struct sample *sample);
 
-/* Counts how often, and in which forms, one field occurs in an input's first records. */
-
-struct field_counts {
-    const struct item **items; /* One for each record, or NULL where the field is absent. */
-    const struct item *usual;  /* An item of the most common kind and shape. */
-    size_t mentions, values;
-    size_t of_kind, of_shape, images; /* How many values match `usual`, and how many are images. */
-};
-
-/* Computes the other members from `items`. If no item has a value, `usual` is unchanged. */
-void count_fields(struct field_counts *counts, size_t sample_count);
-/* `a` may be NULL, or have no value. */
-bool have_same_shape(const struct item *a, const struct item *b);
-
 #endif

@@ -2,7 +2,6 @@
 #ifndef FORMATS_ARRAYS_TFRECORD_TFRECORD_H
 #define FORMATS_ARRAYS_TFRECORD_TFRECORD_H
 
-#include "formats/arrays/samples/sample.h"
 #include "formats/arrays/samples/sample_reader.h"
 #include "formats/format.h"
 

@@ -1,8 +1,6 @@
-#include "formats/arrays/webdataset/decoding.h"
+#include "formats/arrays/webdataset/webdataset.h"
 
 #include "formats/arrays/schema/role_names.h"
-#include "formats/arrays/webdataset/gathering.h"
-#include "formats/arrays/webdataset/naming.h"
 
 #define KEY_FIELD "__key__"
 
@@ -39,10 +37,22 @@ static struct item_name find_image_field(const struct sample *samples, size_t co
     return with_one > with_more ? leader : (struct item_name){""};
 }
 
-struct conventions find_conventions(const struct sample *samples, size_t count)
+void choose_conventions(struct sample_reader *base, const struct sample *samples, size_t count)
 {
-    return (struct conventions){find_image_field(samples, count),
-                                choose_json_dtypes(samples, count)};
+    struct webdataset_reader *reader = (struct webdataset_reader *)base;
+    reader->image_field = find_image_field(samples, count);
+    reader->json_dtypes.label = choose_json_dtype(samples, count, ROLE_LABEL);
+    reader->json_dtypes.id = choose_json_dtype(samples, count, ROLE_ID);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < item_count(&samples[i]); j++) {
+            if (!item_at(&samples[i], j)->is_unchecked)
+                continue;
+            add_whole_finding(&base->base.notices, RULE_UNCHECKED,
+                              "\"%s\" is no array of plain numbers, so its values are not checked",
+                              item_name(item_at(&samples[i], j)).text);
+            return;
+        }
+    }
 }
 
 static const char *hint_of(struct sample *sample, const char *field, struct field_type type)
@@ -105,10 +115,10 @@ static void decode(struct sample *sample, size_t index, struct json_dtypes json_
         decode_text(sample, item);
 }
 
-void parse_members(struct framed record, const struct conventions *conventions,
-                   struct sample *sample)
+void parse_members(const struct sample_reader *base, struct framed record, struct sample *sample)
 {
-    const char *image_field = conventions->image_field.text;
+    const struct webdataset_reader *reader = (const struct webdataset_reader *)base;
+    const char *image_field = reader->image_field.text;
     for (struct sample_member member; take_member(&record, &member);) {
         if (!sample->key)
             sample->key = arena_copy(sample->arena, member.name, key_length(member.name));
@@ -116,7 +126,7 @@ void parse_members(struct framed record, const struct conventions *conventions,
     }
     const size_t count = item_count(sample);
     for (size_t i = 0; i < count && !sample->is_discarded && !sample->arena->failed; i++)
-        decode(sample, i, conventions->json_dtypes);
+        decode(sample, i, reader->json_dtypes);
     if (sample->is_discarded || sample->arena->failed)
         return;
 

@@ -1,7 +1,6 @@
-#include "formats/arrays/webdataset/gathering.h"
+#include "formats/arrays/webdataset/webdataset.h"
 
 #include "formats/arrays/schema/role_names.h"
-#include "formats/arrays/webdataset/naming.h"
 
 enum {
     /* A gzipped field counts this many times its size, so that a batch cannot inflate too far. */
@@ -182,9 +181,9 @@ static void end_tar(struct gatherer *gatherer, const struct sample_reader *reade
     damage->stored_bytes += (double)torn * stream_stored_ratio(reader->stream);
 }
 
-bool gather_sample(struct gatherer *gatherer, struct sample_reader *reader,
-                   struct record_chunk *chunk, struct error *err)
+bool gather_sample(struct sample_reader *reader, struct record_chunk *chunk, struct error *err)
 {
+    struct gatherer *gatherer = &((struct webdataset_reader *)reader)->gatherer;
     if (!gatherer->tar)
         gatherer->tar = tar_stream_open(reader->stream, MAX_RECORD);
     if (!gatherer->tar)
@@ -215,8 +214,9 @@ bool gather_sample(struct gatherer *gatherer, struct sample_reader *reader,
     return true;
 }
 
-void gatherer_free(struct gatherer *gatherer)
+void free_gatherer(struct sample_reader *reader)
 {
+    struct gatherer *gatherer = &((struct webdataset_reader *)reader)->gatherer;
     tar_stream_close(gatherer->tar);
     buffer_free(&gatherer->key);
 }

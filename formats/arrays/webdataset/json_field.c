@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "formats/arrays/webdataset/decoding.h"
+#include "formats/arrays/webdataset/webdataset.h"
 
 #define MAX_JSON (16 * MIB)
 #define MAX_EXACT_DOUBLE (INT64_C(1) << 53)
@@ -51,7 +51,7 @@ static bool read_number(const json_t *value, struct number *number)
 
 /* A label is a float where it can be, as a target's first values may happen to be whole. An id is
  * whole where it can be, as later ones may be too large for a float. */
-static enum dtype choose_dtype(const struct sample *samples, size_t count, enum role role)
+enum dtype choose_json_dtype(const struct sample *samples, size_t count, enum role role)
 {
     static const enum dtype for_label[] = {DTYPE_F64, DTYPE_I64, DTYPE_U64};
     static const enum dtype for_id[] = {DTYPE_I64, DTYPE_U64, DTYPE_F64};
@@ -68,12 +68,6 @@ static enum dtype choose_dtype(const struct sample *samples, size_t count, enum 
         best = counts[choice] > counts[best] ? choice : best;
     }
     return choices[best];
-}
-
-struct json_dtypes choose_json_dtypes(const struct sample *samples, size_t count)
-{
-    return (struct json_dtypes){choose_dtype(samples, count, ROLE_LABEL),
-                                choose_dtype(samples, count, ROLE_ID)};
 }
 
 static void take_string(struct sample *sample, const json_t *value, struct item *item)

@@ -1,4 +1,4 @@
-#include "formats/arrays/webdataset/naming.h"
+#include "formats/arrays/webdataset/webdataset.h"
 
 #include <stdio.h>
 

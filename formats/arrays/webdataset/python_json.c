@@ -1,10 +1,9 @@
-#include "formats/arrays/webdataset/decoding.h"
+#include "formats/arrays/webdataset/webdataset.h"
 
 #include <ctype.h>
 
 #include "base/encoding.h"
 #include "base/numbers.h"
-#include "base/text.h"
 #include "base/words.h"
 
 /* U+FFFF is no character, so Unicode leaves it to programs for uses such as these. It stands for

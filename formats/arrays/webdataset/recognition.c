@@ -3,9 +3,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "formats/arrays/webdataset/naming.h"
+#include "formats/arrays/webdataset/webdataset.h"
 #include "formats/common/file_names.h"
-#include "formats/io/archives/tar_stream.h"
 
 enum {
     OWNER_OFFSET = 265,

@@ -1,45 +1,6 @@
 #include "formats/arrays/webdataset/webdataset.h"
 
 #include "formats/arrays/family.h"
-#include "formats/arrays/webdataset/decoding.h"
-#include "formats/arrays/webdataset/gathering.h"
-#include "formats/arrays/webdataset/naming.h"
-
-struct webdataset_reader {
-    struct sample_reader base;
-    struct gatherer gatherer;
-    struct conventions conventions;
-};
-
-static bool frame(struct sample_reader *base, struct record_chunk *chunk, struct error *err)
-{
-    return gather_sample(&((struct webdataset_reader *)base)->gatherer, base, chunk, err);
-}
-
-static void configure(struct sample_reader *base, const struct sample *samples, size_t count)
-{
-    ((struct webdataset_reader *)base)->conventions = find_conventions(samples, count);
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < item_count(&samples[i]); j++) {
-            if (!item_at(&samples[i], j)->is_unchecked)
-                continue;
-            add_whole_finding(&base->base.notices, RULE_UNCHECKED,
-                              "\"%s\" is no array of plain numbers, so its values are not checked",
-                              item_name(item_at(&samples[i], j)).text);
-            return;
-        }
-    }
-}
-
-static void parse(const struct sample_reader *base, struct framed record, struct sample *sample)
-{
-    parse_members(record, &((const struct webdataset_reader *)base)->conventions, sample);
-}
-
-static void free_gatherer(struct sample_reader *base)
-{
-    gatherer_free(&((struct webdataset_reader *)base)->gatherer);
-}
 
 static bool open_webdataset(const struct opening *opening, struct reader **reader,
                             struct damage *damage, struct error *err)
@@ -47,9 +8,9 @@ static bool open_webdataset(const struct opening *opening, struct reader **reade
     static const struct sample_methods methods = {
         .reader_size = sizeof(struct webdataset_reader),
         .has_keys = true,
-        .frame = frame,
-        .configure = configure,
-        .parse = parse,
+        .frame = gather_sample,
+        .configure = choose_conventions,
+        .parse = parse_members,
         .free = free_gatherer,
     };
     (void)damage;

@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-#include "formats/arrays/webdataset/gathering.h"
-#include "formats/arrays/webdataset/naming.h"
-
 struct sample_writer {
     struct writer base;
     struct writer *plain;

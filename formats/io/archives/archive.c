@@ -42,7 +42,8 @@ bool archive_list(const struct listing_request *request, struct damage *damage, 
                               lister.size - min_u64(lister.listed_bytes, lister.size));
     ok = ok && links_visit(&lister.links, request, err);
 
-    links_free(&lister.links);
+    buffer_free(&lister.links.nodes);
+    buffer_free(&lister.links.texts);
     buffer_free(&lister.name);
     buffer_free(&lister.view.bytes);
     source_close(&lister.source);

@@ -1,4 +1,4 @@
-#include "formats/io/archives/links.h"
+#include "formats/io/archives/lister.h"
 
 #include <stdlib.h>
 
@@ -46,12 +46,6 @@ bool links_add(struct links *links, const struct member *member, enum entry_kind
         links->has_any = true;
     }
     return !links->nodes.failed && !links->texts.failed;
-}
-
-void links_free(struct links *links)
-{
-    buffer_free(&links->nodes);
-    buffer_free(&links->texts);
 }
 
 static const char *name_of(const struct search *search, const struct node *node)

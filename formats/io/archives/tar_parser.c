@@ -133,9 +133,7 @@ static void read_end(struct tar_parser *parser, struct damage *damage)
     while ((count = parser->input(parser->context, bytes, sizeof bytes)) > 0 &&
            all_zero(bytes, count))
         zeros += count;
-    size_t first = 0;
-    while (first < count && bytes[first] == 0)
-        first++;
+    const size_t first = count > 0 && bytes[0] == 0 ? repeated_bytes(bytes, count) : 0;
     zeros += first;
 
     if (count > 0 && zeros >= 2 * TAR_BLOCK) {
