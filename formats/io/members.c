@@ -4,13 +4,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "formats/io/window.h"
+
 /* No compressor writes this many zeros in a row, so they are a part that was never written. */
 #define HOLE_SIZE (256 * KIB)
 /* A member is decoded in one step only if it is all in the window. */
 #define FILE_READ_AHEAD MIB
 #define PIPE_READ_AHEAD (128 * KIB)
-#define READ_SIZE (128 * KIB)
-#define MAX_RETAINED (8 * MIB)
 
 enum {
     MAX_FALSE_STARTS = 64,
@@ -23,20 +23,6 @@ enum stop {
     STOP_CUT,
     STOP_BROKEN,
     STOP_TOO_LARGE,
-};
-
-/* The stored bytes of a source that a decompressor is working through. This is not the stream's
- * read-ahead buffer, which lies after the decompressor and is in use at the same time. A window
- * also keeps bytes that were already used, and counts trailing zeros, which no format needs. */
-struct window {
-    struct source *source;
-    struct buffer bytes;
-    size_t used;
-    uint64_t final_zeros; /* How many zeros end the bytes that have been read. */
-    /* While this is set, used bytes from `retained_from` on are kept, so that the search for the
-     * next member can start inside a broken one. It is cleared beyond MAX_RETAINED. */
-    bool retaining;
-    size_t retained_from;
 };
 
 struct members {
@@ -64,65 +50,6 @@ struct members {
     uint64_t skipped;
 };
 
-static size_t window_unused(const struct window *window)
-{
-    return window->bytes.size - window->used;
-}
-
-static const uint8_t *window_next(const struct window *window)
-{
-    return window->bytes.data + window->used;
-}
-
-/* Returns the offset of the next byte in the source. */
-static uint64_t window_position(const struct window *window)
-{
-    return window->source->position - window_unused(window);
-}
-
-static void count_final_zeros(struct window *window, const uint8_t *bytes, size_t size)
-{
-    size_t zeros = 0;
-    while (zeros < size && bytes[size - 1 - zeros] == 0)
-        zeros++;
-    window->final_zeros = zeros + (zeros == size ? window->final_zeros : 0);
-}
-
-/* Returns false if there are no more bytes. A lack of memory ends the source with ENOMEM. */
-static bool window_refill(struct window *window)
-{
-    struct buffer *bytes = &window->bytes;
-    if (window->source->ended)
-        return false;
-    window->retaining &= bytes->size - window->retained_from <= MAX_RETAINED;
-    const size_t spent = window->retaining ? window->retained_from : window->used;
-    if (spent > 0)
-        memmove(bytes->data, bytes->data + spent, bytes->size - spent);
-    bytes->size -= spent;
-    window->used -= spent;
-    window->retained_from = 0;
-
-    uint8_t *room = buffer_reserve(bytes, READ_SIZE);
-    if (!room) {
-        source_fail(window->source, ENOMEM);
-        return false;
-    }
-    const size_t count = source_read(window->source, room, READ_SIZE);
-    bytes->size += count;
-    count_final_zeros(window, room, count);
-    return count > 0;
-}
-
-/* Refills until `count` bytes are unused, if the source has them. */
-static bool window_has(struct window *window, size_t count)
-{
-    while (window_unused(window) < count) {
-        if (!window_refill(window))
-            return false;
-    }
-    return true;
-}
-
 struct members *members_open(const struct codec *codec, struct source *source, const uint8_t *head,
                              size_t head_size)
 {
@@ -130,12 +57,10 @@ struct members *members_open(const struct codec *codec, struct source *source, c
     if (!members)
         return NULL;
     members->codec = codec;
-    members->source = members->stored.source = source;
+    members->source = source;
     members->decoder = codec->open();
     members->held = malloc(MAX_HELD_MEMBER);
-    buffer_append(&members->stored.bytes, head, head_size);
-    count_final_zeros(&members->stored, head, head_size);
-    if (!members->stored.bytes.failed && members->decoder && members->held)
+    if (window_open(&members->stored, source, head, head_size) && members->decoder && members->held)
         return members;
     members_close(members);
     return NULL;
