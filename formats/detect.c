@@ -16,6 +16,7 @@
 
 #include "base/text.h"
 #include "formats/common/file_names.h"
+#include "formats/common/fixed_reader.h"
 #include "formats/io/archives/archive.h"
 #include "formats/io/unsupported_type.h"
 #include "formats/registry.h"
@@ -48,27 +49,6 @@ static bool is_plausible(const struct format *format, const struct decoded_count
         return count->is_checked <= 2 && (!format->record_size || size % format->record_size == 0);
     return count->decoded > 1 && (count->neighbours_decode ||
                                   count->decoded * MAX_RECORDS_PER_DECODED >= count->is_checked);
-}
-
-size_t find_first_record(const struct format *format, const uint8_t *bytes, size_t size,
-                         size_t likely)
-{
-    size = min_u64(size, FIRST_LOOK);
-    struct compute portable = {.simd = SIMD_PORTABLE};
-    size_t best = likely;
-    uint64_t best_points = 0;
-    for (size_t step = 0; format->bare && step < format->record_size; step++) {
-        const size_t skip = (likely + step) % format->record_size;
-        if (skip >= size)
-            continue;
-        const struct decoded_count count =
-            format->bare->count_decodable(format, &portable, bytes + skip, size - skip);
-        if (count.points > best_points) {
-            best = skip;
-            best_points = count.points;
-        }
-    }
-    return min_u64(best, size);
 }
 
 static struct best_match find_best_match(const struct stream *stream, const struct format *named,

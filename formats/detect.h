@@ -26,11 +26,6 @@ bool detect_archive(struct stream *stream, const struct detection *file);
 /* Decompresses the stream if need be, and looks at up to `size` bytes. */
 struct probe_data peek_probe_data(struct stream *stream, const struct detection *file, size_t size);
 
-/* Returns the offset of the first whole record in bytes that may start in the middle of one. It
- * returns `likely` if no other offset fits better. */
-size_t find_first_record(const struct format *format, const uint8_t *bytes, size_t size,
-                         size_t likely);
-
 /* Tells whether the bytes are self-play data, whose files have no extension of their own. */
 bool starts_self_play(const struct probe_data *data);
 

@@ -339,3 +339,24 @@ void fixed_reader_confine(struct reader *base, uint64_t start, uint64_t end)
     reader->end = end;
     stream_seek(reader->base.stream, start);
 }
+
+size_t find_first_record(const struct format *format, const uint8_t *bytes, size_t size,
+                         size_t likely)
+{
+    size = min_u64(size, FIRST_LOOK);
+    struct compute portable = {.simd = SIMD_PORTABLE};
+    size_t best = likely;
+    uint64_t best_points = 0;
+    for (size_t step = 0; format->bare && step < format->record_size; step++) {
+        const size_t skip = (likely + step) % format->record_size;
+        if (skip >= size)
+            continue;
+        const struct decoded_count count =
+            format->bare->count_decodable(format, &portable, bytes + skip, size - skip);
+        if (count.points > best_points) {
+            best = skip;
+            best_points = count.points;
+        }
+    }
+    return min_u64(best, size);
+}

@@ -19,4 +19,9 @@ bool fixed_reader_find_cut(struct reader *base, uint64_t wanted, uint64_t *cut, 
  * were no gap before `start`. */
 void fixed_reader_confine(struct reader *base, uint64_t start, uint64_t end);
 
+/* Returns the offset of the first whole record in bytes that may start in the middle of one. It
+ * returns `likely` if no other offset fits better. */
+size_t find_first_record(const struct format *format, const uint8_t *bytes, size_t size,
+                         size_t likely);
+
 #endif
