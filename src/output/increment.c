@@ -69,11 +69,14 @@ static bool compare_input(const struct comparison *comparison, const struct plan
     struct stat status;
     bool going = path || fail_memory(err);
     if (going && !input->skipped && lstat(path, &status) == 0) {
-        /* A name clash is harmless for a file that is not data, such as a README. */
-        if (input->expects_data || json_object_get(comparison->sources, name))
+        /* A name clash is harmless for a file that is not data, such as a README. Unless the name
+         * or the listing says that it is data, only its content can tell. */
+        const bool is_known_data =
+            input->expects_data || json_object_get(comparison->sources, name);
+        going = is_known_data || input_open(input, comparison->job, err);
+        input_close(input);
+        if (going && (is_known_data || !input->skipped))
             going = skip_if_done(comparison, input, name, &status, err);
-        else
-            input->skipped = true;
     }
     free(name);
     free(path);

@@ -104,10 +104,18 @@ class TestSourcesOfAMirror:
         write(name, pack({"a.hcpe": good(50, 50).tobytes()}))
         assert "other data" in self.extend(name, status=2)["message"]
 
-    def test_a_file_that_someone_else_wrote_is_not_done(self):
-        write("in/a.hcpe", good(50))
-        write("out/a.hcpe", good(50, 50))
+    @pytest.mark.parametrize("name", ["a.hcpe", "a.dat"])
+    def test_a_file_that_someone_else_wrote_is_not_done(self, name):
+        write(f"in/{name}", good(50))
+        write(f"out/{name}", good(50, 50))
         assert "did not write" in refusal("clean", "in", "-o", "out/", "--skip-existing")
+
+    def test_a_file_that_is_no_data_may_share_its_name(self):
+        write("in/a.hcpe", good(50))
+        write("in/README", b"These are the games of one worker.\n")
+        write("out/README", b"These are the cleaned games.\n")
+        assert self.extend("in")["written"] == 50
+        assert read("out/README") == b"These are the cleaned games.\n"
 
     def test_also_paired_files_and_shards(self):
         for worker in range(2):
