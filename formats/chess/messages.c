@@ -1,3 +1,4 @@
+/* Says in words why a chess position or a move is wrong. */
 
 #include "formats/chess/notation.h"
 #include "kernels/chess/legality.h"

@@ -41,8 +41,8 @@ struct part {
 bool part_read(const char *path, struct part *part, struct error *err);
 void part_free(struct part *part);
 
-/* partition.c works out which bytes of the inputs belong to the part that --part names. This fails
- * if the job is a part, and has an option that needs the whole dataset. */
+/* partition.c works out which bytes of the inputs belong to the part that --part names. This
+ * function fails if the job is a part, and has an option that needs the whole dataset. */
 bool part_suits_options(const struct job *job, struct error *err);
 
 /* Reduces the run's inputs to this part's. Call it after all steps that need the whole dataset.

@@ -100,7 +100,7 @@ static bool publish(struct run *run, struct error *err)
 typedef bool step(struct run *run, struct error *err);
 
 /* clang-format off */
-/* This one opens each input when its turn comes, so it also suits pipes that are fed in turn. */
+/* A plain check opens each input when its turn comes, so it also suits pipes that are fed in turn. */
 static step *const plain_check[] = {
     main_pass, repeat_pass_if_needed, NULL};
 static step *const check_with_prescan[] = {

@@ -17,15 +17,14 @@ bool prescan_pass(struct run *run, struct error *err);
 bool prescan_after_pass(struct run *run, bool *needs_repeat, struct error *err);
 
 /* resume.c implements --resume. Every conversion of files to shards keeps a log beside its staged
- * output. Call this after the prescan. It fails if an existing log is from other inputs or options.
- */
+ * output. Call resume_begin after the prescan. It refuses a log of other inputs or options. */
 bool resume_begin(struct run *run, struct error *err);
 /* Call this once the run has a verdict. It allows the log to be removed. */
 void resume_end(struct run *run);
 
 /* select.c has the passes that precede the main pass under --dedupe, --against, --split, --sample
- * or --shuffle. This tells whether the options may need such a pass, in which case pipes must be
- * copied to disk. */
+ * or --shuffle. This function tells whether the options may need such a pass, in which case pipes
+ * must be copied to disk. */
 bool selection_may_be_needed(const struct job *job);
 /* Call this after the prescan. If a selector is needed, it creates one and lets it decide. */
 bool selection_passes(struct run *run, struct error *err);

@@ -63,13 +63,14 @@ bool routes_add(struct routes *routes, struct route route, bool *is_repeat, size
     return true;
 }
 
-static void keep(void *route)
+/* The arena owns the routes, so tdestroy must not free them. */
+static void free_nothing(void *route)
 {
     (void)route;
 }
 
 void routes_free(struct routes *routes)
 {
-    tdestroy(routes->tree, keep);
+    tdestroy(routes->tree, free_nothing);
     arena_free(&routes->memory);
 }

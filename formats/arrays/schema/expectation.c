@@ -1,3 +1,4 @@
+/* Handles what --expect says about one named array. */
 #include "formats/arrays/schema/options.h"
 
 #include <math.h>

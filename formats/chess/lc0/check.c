@@ -1,3 +1,4 @@
+/* Checks a batch of Lc0 records or rows, and counts the good ones. */
 #include <math.h>
 
 #include "formats/chess/lc0/lc0.h"

@@ -1,3 +1,4 @@
+/* Joins games of text into one file, and keeps the text between games that were neighbours. */
 #include "formats/shogi/games/text.h"
 
 /* The header that comes before each piece's text. */
