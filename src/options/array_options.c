@@ -10,6 +10,7 @@ enum {
 };
 
 TEXT_SETTER(set_label, arrays.label)
+TEXT_SETTER(set_data, arrays.data)
 TEXT_SETTER(set_id, arrays.id)
 TEXT_SETTER(set_labels_file, arrays.labels_file)
 TEXT_SETTER(set_class_names, arrays.class_names)
@@ -123,6 +124,8 @@ const struct option_info array_option_table[] = {
      "Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also dtype=float32, "
      "tol=0.01 and nan=allow.",
      set_expect, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_AFFECTS_READING},
+    {"data", "NAME|INDEX", READING_COMMANDS, "The column, array or field that the network reads.",
+     set_data, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"label", "NAME|INDEX", READING_COMMANDS,
      "The column, array or field that holds the labels, or `none`.", set_label, OPTION_OF_CONTENT,
      OPTION_AFFECTS_READING},
@@ -183,9 +186,9 @@ void report_idle_options(const struct sv_options *options, struct buffer *notice
 
 void array_options_free(struct array_options *options)
 {
-    char *const texts[] = {options->label,        options->id,         options->labels_file,
-                           options->class_names,  options->root,       options->masks,
-                           options->image_suffix, options->mask_suffix};
+    char *const texts[] = {options->label,       options->data,         options->id,
+                           options->labels_file, options->class_names,  options->root,
+                           options->masks,       options->image_suffix, options->mask_suffix};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
     strings_free(&options->columns);

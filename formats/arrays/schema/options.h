@@ -50,8 +50,8 @@ static inline struct expectation *expectation_at(const struct buffer *list, size
 
 struct array_options {
     /* Where the data and the labels are. */
-    char *label; /* A name, an index, or NO_LABEL. */
-    char *id;
+    char *label;           /* A name, an index, or NO_LABEL. */
+    char *data, *id;       /* Each is a name or an index. */
     struct buffer columns; /* A list of strings, as the user gave them. */
     char *labels_file, *class_names, *root;
     char *masks, *image_suffix, *mask_suffix;
