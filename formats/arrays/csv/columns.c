@@ -35,6 +35,7 @@ static bool describe(struct columns *columns, const struct csv_preview *preview,
     columns->width = preview->width;
     columns->padded_width = preview->padded_width;
     columns->has_header = preview->has_header;
+    columns->header_may_recur = preview->header_may_recur;
     columns->lacks_first_name = preview->lacks_first_name;
     columns->header_line = preview->header.line;
     columns->is_ascii = preview->is_ascii;

@@ -21,7 +21,7 @@ enum part {
 struct columns {
     struct dialect dialect;
     size_t width, padded_width;
-    bool has_header, lacks_first_name;
+    bool has_header, header_may_recur, lacks_first_name;
     uint64_t header_line;
     bool is_ascii; /* The first rows are all ASCII. */
     /* The first line in those rows that is not UTF-8. It is 0 if an encoding is named. */

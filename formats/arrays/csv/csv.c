@@ -51,6 +51,8 @@ static bool test_first_rows(const struct probe_data *data,
 
 static bool is_clearly_csv(const struct csv_preview *preview)
 {
+    if (preview->dialect.is_path_list)
+        return preview_lists_images(preview);
     if (preview->width < 2 || preview_count(preview) + preview->has_header < 2 ||
         4 * preview->wrong_width_rows > preview_count(preview))
         return false;

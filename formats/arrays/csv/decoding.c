@@ -69,7 +69,7 @@ static bool repeats_header(const struct decoder *decoder, size_t width)
     while (columns->has_header && column < columns->width && column - first < width &&
            strcmp(cell_in(decoder, column - first), name_of(columns, column)) == 0)
         column++;
-    return column == columns->width;
+    return column == columns->width && !columns->header_may_recur;
 }
 
 /* Looks for a caption such as "Total" in the first cell that is not blank, and in the label. */

@@ -10,6 +10,7 @@
 enum {
     MAX_TITLES = 64,
     MIN_COUNTER_LENGTH = 5,
+    MIN_UNLIKELY_COUNTER_LENGTH = 10,
     FIRST_YEAR = 1900,
     LAST_YEAR = 2100,
 };
@@ -85,6 +86,24 @@ static bool is_year(double number)
     return number >= FIRST_YEAR && number <= LAST_YEAR;
 }
 
+/* True if the row is exactly what pandas writes above unnamed columns: 0,1,2 and so on, after an
+ * empty cell if it saves the index too. Such a row is a record if most other rows count up too. */
+static bool is_header_of_pandas(const struct csv_preview *preview)
+{
+    const size_t width = preview_row(preview, 0)->width;
+    const size_t first = !*preview_cell(preview, 0, 0);
+    for (size_t column = first; column < width; column++) {
+        int64_t number;
+        if (!read_identifier(preview_cell(preview, 0, column), &number) ||
+            number != (int64_t)(column - first))
+            return false;
+    }
+    size_t counters = 0;
+    for (size_t i = 1; i < preview_count(preview); i++)
+        counters += counter_length(preview, i, &(double){0}) == width;
+    return width >= first + 2 && 4 * counters < 3 * (preview_count(preview) - 1);
+}
+
 /* True if the row is a header of numbers. pandas numbers the columns of an array from 0, and
  * statistical tables have a column for each year. */
 static bool is_numbered_header(const struct csv_preview *preview, size_t index)
@@ -112,7 +131,7 @@ static bool looks_like_header(const struct csv_preview *preview, size_t index,
 {
     if (summary->contents[CONTENT_FILE] || summary->contents[CONTENT_LIST])
         return false;
-    if (is_numbered_header(preview, index))
+    if ((index == 0 && is_header_of_pandas(preview)) || is_numbered_header(preview, index))
         return true;
     const struct preview_row *row = preview_row(preview, index);
     size_t misplaced = 0;
@@ -204,6 +223,17 @@ static void choose_width(struct csv_preview *preview, size_t first)
         preview->width = preview->padded_width = named;
 }
 
+/* Among a few columns of small whole numbers, a record may well be 0,1,2. */
+static bool may_be_a_record(const struct csv_preview *preview, size_t header)
+{
+    bool is_whole = preview->width < MIN_UNLIKELY_COUNTER_LENGTH;
+    for (size_t i = header; is_whole && i < preview_count(preview); i++) {
+        for (size_t column = 0; column < preview_row(preview, i)->width; column++)
+            is_whole &= !strpbrk(preview_cell(preview, i, column), ".,");
+    }
+    return is_whole;
+}
+
 void preview_find_header(struct csv_preview *preview)
 {
     const size_t header = choose_header(preview);
@@ -212,6 +242,7 @@ void preview_find_header(struct csv_preview *preview)
     if (preview->has_header) {
         preview->header = *preview_row(preview, header);
         preview->header_is_numbers = summarise_row(preview, header).contents[CONTENT_TEXT] == 0;
+        preview->header_may_recur = preview->header_is_numbers && may_be_a_record(preview, header);
     }
     const size_t first = preview->titles + preview->has_header;
     preview->body_start = first ? preview_row(preview, first - 1)->end : preview->bom_size;
@@ -223,7 +254,8 @@ void preview_find_header(struct csv_preview *preview)
         const struct preview_row *row = preview_row(preview, i);
         if (row->width < preview->width || row->width > preview->padded_width)
             preview->wrong_width_rows++;
-        else if (!preview->has_header || !rows_are_equal(preview, row, &preview->header))
+        else if (!preview->has_header || preview->header_may_recur ||
+                 !rows_are_equal(preview, row, &preview->header))
             *preview_row(preview, kept++) = *row;
     }
     preview->rows.size = kept * sizeof(struct preview_row);

@@ -118,6 +118,29 @@ static double try_bars(struct csv_preview *preview, struct span head, bool is_wh
     return fmax(rating, plain_rating);
 }
 
+static bool most_rows_start_with_a_file(struct csv_preview *preview, struct span head,
+                                        bool is_whole)
+{
+    read_rows(preview, head, is_whole, TRIAL_ROWS);
+    size_t files = 0;
+    for (size_t i = 0; i < preview_count(preview); i++)
+        files += content_of(preview_cell(preview, i, 0), MARK_UNKNOWN) == CONTENT_FILE;
+    return 2 * files > preview_count(preview);
+}
+
+/* Recognises the lines of "path label" that Caffe and many training scripts read. A path that
+ * several numbers follow is the first column of an ordinary table. */
+static void try_path_list(struct csv_preview *preview, struct span head, bool is_whole)
+{
+    const struct dialect other = preview->dialect;
+    if (other.delimiter == ' ' && most_rows_start_with_a_file(preview, head, is_whole) &&
+        preview->width > 2)
+        return;
+    preview->dialect = (struct dialect){other.encoding, ' ', .is_path_list = true};
+    if (!most_rows_start_with_a_file(preview, head, is_whole))
+        preview->dialect = other;
+}
+
 static void choose_delimiter(struct csv_preview *preview, struct span head, bool is_whole)
 {
     struct dialect best = preview->dialect;
@@ -135,6 +158,8 @@ static void choose_delimiter(struct csv_preview *preview, struct span head, bool
         }
     }
     preview->dialect = best;
+    if (best_rating == 0 || best.delimiter == ' ')
+        try_path_list(preview, head, is_whole);
 }
 
 /* Chooses the decimal mark by counting the numbers that are valid with only one of the two. */

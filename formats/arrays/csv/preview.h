@@ -39,6 +39,7 @@ struct csv_preview {
     bool has_header;
     struct preview_row header;
     bool header_is_numbers;
+    bool header_may_recur; /* A row that equals the header is a record. */
     bool lacks_first_name; /* The rows have one more cell than the header. */
     size_t titles;         /* The number of title rows above the table. */
     size_t wrong_width_rows;

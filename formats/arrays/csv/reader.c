@@ -186,7 +186,8 @@ static void report_form(struct csv_reader *reader, const struct csv_preview *pre
                  preview->titles, plural(preview->titles), preview->titles == 1 ? "s" : "");
     if (preview->header_is_numbers)
         add_note(notices,
-                 "The first row counts up like column numbers, and was taken as the header.");
+                 "The first row counts up like column numbers, and was taken as the header; if it "
+                 "is a record, put a row of names above it.");
     if (preview->doubtful_number)
         add_note(notices,
                  "The mark in numbers such as %.60s was read as a decimal mark; if it groups "

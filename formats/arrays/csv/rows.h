@@ -16,6 +16,8 @@ struct dialect {
      * encoding is named, such a byte is no delimiter if that gives a row this many cells. It is 0
      * where every `|` is a delimiter, and may be ANY_WIDTH. */
     size_t rejoined_width;
+    /* Each line is an image's path, which may hold spaces, and then perhaps a label. */
+    bool is_path_list;
 };
 
 struct row {

@@ -1,6 +1,9 @@
 #include "formats/arrays/csv/splitter.h"
 
+#include <limits.h>
+
 #include "base/text.h"
+#include "formats/codecs/image.h"
 
 /* libcsv grows its buffer by this much at a time. */
 #define GROWTH (256 * KIB)
@@ -87,9 +90,59 @@ static void rejoin_characters(struct splitter *splitter, size_t first, size_t wi
     splitter->row_cells -= cuts;
 }
 
+static bool is_gap(uint8_t byte)
+{
+    return byte == ' ' || byte == '\t';
+}
+
+static bool names_image(struct span text)
+{
+    char name[NAME_MAX + 1];
+    const size_t size = min_u64(span_size(text), NAME_MAX);
+    *(char *)mempcpy(name, text.end - size, size) = '\0';
+    return image_name_class(name) != NOT_AN_IMAGE_NAME;
+}
+
+/* The path ends with the first word that has an image's extension, or else before the last word. */
+static const uint8_t *end_of_path(struct span line)
+{
+    const uint8_t *end = line.end;
+    for (const uint8_t *at = line.at + 1; at <= line.end; at++) {
+        if (is_gap(at[-1]) || (at < line.end && !is_gap(*at)))
+            continue;
+        if (names_image((struct span){line.at, at}))
+            return at;
+        end = at < line.end ? at : end;
+    }
+    return end;
+}
+
+static struct span without_gaps(struct span text)
+{
+    while (text.at < text.end && is_gap(*text.at))
+        text.at++;
+    while (text.at < text.end && is_gap(text.end[-1]))
+        text.end--;
+    return text;
+}
+
+static size_t split_path_and_label(struct splitter *splitter, struct span text)
+{
+    const struct span line = without_gaps(text);
+    const struct span path = {line.at, end_of_path(line)};
+    const struct span label = without_gaps((struct span){path.end, line.end});
+    splitter->row_cells = 0;
+    take_cell((void *)path.at, span_size(path), splitter);
+    if (span_size(label) > 0)
+        take_cell((void *)label.at, span_size(label), splitter);
+    return splitter->row_cells;
+}
+
 size_t splitter_split(struct splitter *splitter, const struct dialect *dialect, struct span text,
                       const struct row *row)
 {
+    if (dialect->is_path_list)
+        return split_path_and_label(splitter, text);
     struct csv_parser *parser = &splitter->parser;
     if (!splitter->is_started) {
         csv_init(parser, 0);

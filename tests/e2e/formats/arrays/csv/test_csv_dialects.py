@@ -166,7 +166,7 @@ def test_other_names():
 
 
 def test_a_first_row_is_kept_unless_it_is_a_header():
-    for values in np.arange(24).reshape(4, 6), np.array([[0, 1], [5, 2]]), np.array([[7]]):
+    for values in np.arange(24).reshape(4, 6), np.array([[1, 2], [5, 2]]), np.array([[7]]):
         assert np.array_equal(converted(table("t.csv", values))["data"], values)
     for second, records in ([4, 9], 1), ([2015, 2021], 2):
         table("t.csv", [["country", 2019, 2020], ["Chile", *second]])
@@ -175,3 +175,15 @@ def test_a_first_row_is_kept_unless_it_is_a_header():
     frame.to_csv(text := io.StringIO(), index=False)
     assert np.array_equal(converted(write("t.csv", text.getvalue().encode()))["data"], frame)
     assert run("check", table("t.csv", [HEADER])).returncode == 1
+
+
+@pytest.mark.parametrize("width", [2, 3, 4, 12])
+@pytest.mark.parametrize("index", [False, True])
+def test_the_header_that_pandas_numbers_is_no_record(width, index):
+    values = np.random.default_rng(width).integers(0, 3, (60, width))
+    values[[0, 9], :4] = range(min(width, 4))
+    pd.DataFrame(values).to_csv("t.csv", index=index)
+    document = report("check", "t.csv")
+    assert document["records"] == len(pd.read_csv("t.csv"))
+    assert has_note(document, "taken as the header")
+    assert np.array_equal(converted("t.csv")["data"], values)

@@ -156,3 +156,28 @@ def test_images_without_an_extension_are_known_by_content():
     for path, _ in listed():
         Path(f"set/{path}").rename(f"set/{path}".removesuffix(".png"))
     assert_images(converted(table("set/list.csv", [["file", "label"], *listed("")])))
+
+
+@pytest.mark.parametrize(
+    ("name", "gap", "end"),
+    [("a.txt", " ", "\n"), ("a.lst", "\t", "\r\n"), ("a.txt", "  ", " \r\n")],
+)
+@pytest.mark.parametrize("folder", ["img", "my 2 photos"])
+@pytest.mark.parametrize("label", ["{}", "digit {}"])
+def test_lines_of_a_path_and_a_label(name, gap, end, folder, label):
+    Path("set/img").rename(f"set/{folder}")
+    lines = [f"{path}{gap}{label.format(n)}{end}" for path, n in listed(folder=f"{folder}/")]
+    assert_images(converted(write(f"set/{name}", "".join(lines).encode())))
+    lines[0] = f"{folder}/000.png{end}"
+    lines[3] = f"{folder}/lost.png{gap}{label.format(1)}{end}"
+    document = report("check", write(f"set/{name}", "".join(lines).encode()), status=1)
+    assert found(document) == [(0, "row-length"), (3, "missing-part")]
+
+
+def test_lines_of_a_path_alone():
+    Path("set/img").rename("set/my photos")
+    write("set/a.txt", "".join(f"{path}\n" for path, _ in listed(folder="my photos/")).encode())
+    shards = converted("set/a.txt")
+    assert np.array_equal(shards["data"], PIXELS.reshape(-1, 28, 28))
+    assert "label" not in shards
+    assert "text" in refusal("check", write("notes.txt", b"See the picture in\nmy a.png\nor not\n"))
