@@ -18,6 +18,7 @@
 #include "formats/common/file_names.h"
 #include "formats/common/fixed_reader.h"
 #include "formats/io/archives/archive.h"
+#include "formats/io/file_types.h"
 #include "formats/io/unsupported_type.h"
 #include "formats/registry.h"
 
@@ -188,13 +189,17 @@ static const struct format *refuse(struct stream *stream, enum rule rule, const 
     return NULL;
 }
 
-static const struct format *refuse_unrecognised(struct stream *stream, struct damage *damage)
+static const struct format *refuse_unrecognised(struct stream *stream, const char *name,
+                                                struct damage *damage)
 {
     const struct buffer *head = &stream->ahead;
     const char *unsupported_type = other_unsupported_type(head->data, head->size);
     if (starts_pickle(head->data, head->size))
         return refuse(stream, RULE_PICKLE, "", "this is a Python pickle, which is never loaded",
                       damage);
+    const struct file_type *named = file_type_of_name(name);
+    if (named && !has_better_explanation(head->data, head->size))
+        unsupported_type = named->meaning;
     if (unsupported_type)
         return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", unsupported_type, damage);
     const char *reason =
@@ -231,13 +236,16 @@ static const struct format *choose_format(struct stream *stream, const struct de
     if (certain)
         return certain;
     const char *container = container_unsupported_type(head->data, head->size);
+    /* Spreadsheets and PyTorch's files are zips, so the name says more than the bytes. */
+    if (container && archive_kind_of(head->data, head->size) && file_type_of_name(file->name))
+        container = file_type_of_name(file->name)->meaning;
     struct best_match match = find_best_match(stream, named, file->compute);
     if (container && !match.count.first_decodes)
         return refuse(stream, RULE_UNKNOWN_FORMAT, "this is ", container, damage);
     /* A bare record may begin as a pickle does, but then it and nearly all others decode. */
     if (starts_pickle(head->data, head->size) &&
         !(match.count.first_decodes && mostly_decodes(&match.count)))
-        return refuse_unrecognised(stream, damage);
+        return refuse_unrecognised(stream, file->name, damage);
     const struct format *shifted = mostly_decodes(&match.count) || !file->expects_data
                                        ? NULL
                                        : find_shifted(stream, file->compute);
@@ -258,7 +266,7 @@ static const struct format *choose_format(struct stream *stream, const struct de
         (!match.best || (head->size < named->record_size && match.best->family == named->family)))
         return named;
     if (!match.best)
-        return refuse_unrecognised(stream, damage);
+        return refuse_unrecognised(stream, file->name, damage);
     /* The start of a cut game may likewise decode as one whole record. */
     if (named && named->traits.is_of_games && match.best->family == named->family &&
         match.best->record_size == head->size)

@@ -167,7 +167,7 @@ struct layout_ops {
     bool (*is_ruined_file)(const struct stream *stream, const char *name);
     /* Tells whether a file with this format's extension is another program's, and so is no data. */
     bool (*is_unrelated_file)(const struct probe_data *probe_data);
-    /* Makes inputs of many files from a folder's files. Returns false without memory. */
+    /* Makes inputs of many files from a folder's files. Returns false if the job must stop. */
     bool (*gather)(struct gathering *gathering);
     /* Adds findings about what `clean` has written of such an input to one side of the output.
      * `writer` is NULL if nothing went there, and `side` is empty without --split. */
@@ -175,8 +175,6 @@ struct layout_ops {
                        struct buffer *notices);
     /* Tells whether a file of this name is read in step with others, as labels are with images. */
     bool (*pair)(const char *name, const struct dataset *dataset, struct pair_key *key);
-    /* Tells whether the file's records name other files, which are then no inputs themselves. */
-    bool (*lists_files)(const struct probe_data *probe_data);
 };
 
 struct format_traits {

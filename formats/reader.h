@@ -96,7 +96,8 @@ struct opening {
     const struct catalog *archive;   /* The archive that holds the file, or NULL. */
     const char *member;              /* The file's name in that archive. */
     const struct buffer *companions; /* An array of struct companion. */
-    const struct bundle *bundle;     /* Set for an input of many files. */
+    const struct listed_files *listed; /* The files that discovery found for a table, or NULL. */
+    const struct bundle *bundle;       /* Set for an input of many files. */
 };
 
 /* Faults in the data come back as a batch's damage. A result of false stops the job. */

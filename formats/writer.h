@@ -4,8 +4,18 @@
 
 #include "formats/reader.h"
 
+/* The file of a record that has been kept. */
+struct kept_file {
+    const struct catalog *catalog;
+    const struct entry *entry;
+    const char *folder; /* The output has this between the catalog's mirror and the entry's name. */
+    bool is_written; /* Otherwise the file itself must be copied too, and not only its sidecars. */
+};
+
 /* Where a writer's files go. */
 struct sink {
+    bool is_folder;
+    struct buffer kept_files; /* A writer to a folder appends a struct kept_file for each. */
     const char *scratch_folder;
     /* Ends the previous file and starts one. `name` is relative, and is ignored if the output is
      * one file. If `compresses` is set, the sink compresses as the name says; otherwise the caller

@@ -34,6 +34,7 @@ enum rule {
     RULE_LINK_CYCLE,
     RULE_GAP,
     RULE_GROWING,
+    RULE_UNREAD_DATA,
     RULE_DRIFT,
 
     /* Rules that compare a record with all other records. */

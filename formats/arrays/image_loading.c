@@ -20,14 +20,14 @@ static bool load_header(struct table *table, const struct source *source, struct
 }
 
 static void load_stream(struct table *table, size_t index, struct stream *stream, uint64_t size,
-                        struct cell *cell)
+                        bool needs_header_only, struct cell *cell)
 {
     if (size > MAX_RECORD) {
         table_fault(table, index, FAULT_TOO_LARGE,
                     "%s has %" PRIu64 " bytes, and the limit is 1 GiB", cell->name, size);
         return;
     }
-    if (in_prescan(table->dataset) && load_header(table, &stream->source, cell))
+    if (needs_header_only && load_header(table, &stream->source, cell))
         return;
     /* Reading past the end makes an archive verify the member's checksum. */
     uint8_t *bytes = arena_allocate(&table->arena, size);
@@ -41,13 +41,14 @@ static void load_stream(struct table *table, size_t index, struct stream *stream
     cell->size = min_u64(count, size);
 }
 
-bool table_load_image(struct table *table, size_t index, const struct place *place,
-                      const char *name, struct cell *cell, struct error *err)
+static bool load_file(struct table *table, size_t index, const struct place *place,
+                      bool needs_header_only, struct cell *cell, struct error *err)
 {
-    *cell = (struct cell){.name = name};
+    const char *name = cell->name;
     struct stream *stream = stream_open(place, table->dataset->cancelled);
     if (stream && (place->is_part || stream->source.seekable))
-        load_stream(table, index, stream, place->is_part ? place->size : stream->source.size, cell);
+        load_stream(table, index, stream, place->is_part ? place->size : stream->source.size,
+                    needs_header_only, cell);
     else if (stream)
         cell->bytes = (const uint8_t *)""; /* A pipe or a device is taken for an empty file. */
     const int cause = stream ? stream->source.error : errno;
@@ -60,4 +61,18 @@ bool table_load_image(struct table *table, size_t index, const struct place *pla
         table_fault(table, index, cause == ENOENT ? FAULT_MISSING_PART : FAULT_UNREADABLE,
                     "%s cannot be read: %s", name, errno_text(cause).text);
     return !table->arena.failed || fail_memory(err);
+}
+
+bool table_load_image(struct table *table, size_t index, const struct place *place,
+                      const char *name, struct cell *cell, struct error *err)
+{
+    *cell = (struct cell){.name = name};
+    return load_file(table, index, place, in_prescan(table->dataset), cell, err);
+}
+
+bool table_load_file(struct table *table, size_t index, const struct place *place, const char *name,
+                     struct cell *cell, struct error *err)
+{
+    *cell = (struct cell){.name = name};
+    return load_file(table, index, place, false, cell, err);
 }

@@ -107,6 +107,10 @@ struct split_name table_split(const struct table *table, size_t split_field, siz
 bool table_load_image(struct table *table, size_t index, const struct place *place,
                       const char *name, struct cell *cell, struct error *err);
 
+/* Like table_load_image, but always reads the whole file. */
+bool table_load_file(struct table *table, size_t index, const struct place *place, const char *name,
+                     struct cell *cell, struct error *err);
+
 /* One record's numbers in one field. */
 struct value {
     struct numbers numbers; /* `bytes` is NULL for an image that was not decoded in full. */

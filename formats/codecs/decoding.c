@@ -71,7 +71,7 @@ bool stop_decoding(struct decoding *decoding, enum rule rule, const char *format
         return false;
     decoding->has_stopped = true;
     /* An image that is merely unsupported keeps the findings that it already has. */
-    if (rule != RULE_UNCHECKED)
+    if (rule != RULE_UNREAD_DATA)
         decoding->image->finding_count = 0;
     va_list args;
     va_start(args, format);

@@ -202,7 +202,7 @@ static void leave_undecoded(struct decoding *decoding, const struct kind *kind)
         stop_as_truncated(decoding, "short of the length in its header");
     if (kind->pillow_lacks_it)
         image_report(decoding, RULE_IMAGE_UNLOADABLE, "Pillow cannot open %s images", kind->name);
-    image_report(decoding, RULE_UNCHECKED, "%s images are not decoded", kind->name);
+    image_report(decoding, RULE_UNREAD_DATA, "%s images are not decoded", kind->name);
 }
 
 static void reset_buffer(struct buffer *buffer)

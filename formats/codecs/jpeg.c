@@ -80,7 +80,7 @@ static void stop_at_lossless_frame(struct jpeg *jpeg)
     else if (header[2] != 8)
         stop_as_unreadable(jpeg, header[7], header[2]);
     else
-        stop_decoding(jpeg->decoding, RULE_UNCHECKED,
+        stop_decoding(jpeg->decoding, RULE_UNREAD_DATA,
                       "lossless JPEG images are decoded only with libjpeg-turbo 3 or later");
 }
 

@@ -118,7 +118,7 @@ static bool read_converted_bands(struct tiff_file *file, struct blocks blocks)
         !decoding_buffer(decoding, &decoding->decoder->scratch, band_size))
         return false;
     if (!TIFFRGBAImageBegin(&reader, file->tiff, 1, message))
-        return stop_decoding(decoding, RULE_UNCHECKED, "the TIFF is not decoded: %s", message);
+        return stop_decoding(decoding, RULE_UNREAD_DATA, "the TIFF is not decoded: %s", message);
     reader.req_orientation = reader.orientation;
     uint32_t *band = BUFFER_ITEMS(&decoding->decoder->scratch, uint32_t);
     bool is_sound = true;

@@ -243,7 +243,7 @@ bool tiff_describe(struct tiff_file *file)
     if (!pillow_has_codec(tags.codec) || !pillow_has_layout(&tags))
         image_report(decoding, RULE_IMAGE_UNLOADABLE, "Pillow cannot open a TIFF with %s", kind);
     if (!TIFFIsCODECConfigured((uint16_t)tags.codec) || !describe(file, tags))
-        return stop_decoding(decoding, RULE_UNCHECKED, "a TIFF with %s is not decoded", kind);
+        return stop_decoding(decoding, RULE_UNREAD_DATA, "a TIFF with %s is not decoded", kind);
     if (decoding->layout.model == MODEL_BANDS && tags.samples > tags.colours &&
         tags.extra == EXTRASAMPLE_UNSPECIFIED && pillow_has_layout(&tags))
         image_report(decoding, RULE_IMAGE_FLAW, "Pillow reads only %zu of the TIFF's %zu bands",

@@ -59,6 +59,29 @@ struct entry *catalog_find(const struct catalog *catalog, const char *name)
                    compare_with_name);
 }
 
+const struct entry *catalog_find_folder(const struct catalog *catalog, uint64_t device,
+                                        uint64_t inode)
+{
+    for (size_t i = 0; !catalog->is_archive && i < catalog_count(catalog); i++) {
+        const struct entry *entry = catalog_at(catalog, i);
+        if (entry->kind == ENTRY_FOLDER && entry->device == device && entry->inode == inode)
+            return entry;
+    }
+    return NULL;
+}
+
+static int compare_with_listed(const void *name, const void *file)
+{
+    return strcmp(name, ((const struct listed_file *)file)->name);
+}
+
+const struct entry *find_listed_file(const struct listed_files *listed, const char *name)
+{
+    const struct listed_file *file =
+        bsearch(name, listed->files, listed->count, sizeof *file, compare_with_listed);
+    return file ? file->entry : NULL;
+}
+
 void catalog_free(struct catalog *catalog)
 {
     buffer_free(&catalog->entries);

@@ -8,6 +8,20 @@
 #include "formats/io/damage.h"
 #include "formats/io/place.h"
 
+struct file_type;
+
+/* The files that a table lists, by the names that its rows give them. */
+struct listed_files {
+    const struct catalog *catalog;
+    size_t column;
+    const char *base; /* The folder of the catalog from which most names start. */
+    const struct listed_file {
+        const char *name;
+        const struct entry *entry;
+    } * files; /* Sorted by name. */
+    size_t count;
+};
+
 struct entry {
     const char *name;            /* Relative to the root. */
     struct place place;          /* Its size is set for a file on disk too. */
@@ -22,17 +36,27 @@ struct entry {
         ENTRY_SEEN,   /* A link to a folder that is listed under another name. */
         ENTRY_CYCLE,  /* A link to a folder that holds it. */
     } kind;
-    bool is_unwanted; /* --include or --exclude leaves it out. */
-    bool is_taken;    /* It belongs to an input that consists of many files. */
-    bool is_claimed;  /* It is a mask that has been paired with an image. */
+    bool is_unwanted;       /* --include or --exclude leaves it out. */
+    bool is_taken;          /* It belongs to an input that consists of many files. */
+    bool is_claimed;        /* It is a mask that has been paired with an image. */
+    bool is_listed;         /* A table lists it. */
+    bool is_sidecar;        /* It has the name of a record's file, and is copied with that. */
+    bool is_kept;           /* `clean` has kept its record. */
+    bool may_be_one_record; /* It is read as many records, which is a guess. */
+    const struct file_type *left_as;   /* What it is, if nothing reads it; otherwise NULL. */
+    const struct listed_files *listed; /* Set for a table that lists other entries. */
+    struct entry *next_sidecar;        /* Starts or continues the list of a record's sidecars. */
 };
 
 /* Starts as zeros. */
 struct catalog {
     const char *path;   /* The folder or archive, as messages name it. */
     const char *member; /* The name of an archive that is inside another, or NULL. */
+    /* The prefix of its entries' names in a mirror. NULL if it holds only the masks of --masks. */
+    const char *mirror;
     bool is_archive;
-    struct file_version version; /* Zeros unless it is an archive on disk. */
+    bool has_samples, has_labels; /* Some of its files are one record each, and have labels. */
+    struct file_version version;  /* Zeros unless it is an archive on disk. */
     struct buffer entries;
     struct arena texts;
 };
@@ -43,6 +67,11 @@ struct entry *catalog_add(struct catalog *catalog, const struct entry *entry);
 void catalog_sort(struct catalog *catalog);
 /* The catalog must be sorted. Returns NULL if no entry has that name. */
 struct entry *catalog_find(const struct catalog *catalog, const char *name);
+/* Returns the entry of a folder on disk, or NULL. */
+const struct entry *catalog_find_folder(const struct catalog *catalog, uint64_t device,
+                                        uint64_t inode);
+/* Returns the entry that a table's row names, or NULL. */
+const struct entry *find_listed_file(const struct listed_files *listed, const char *name);
 void catalog_free(struct catalog *catalog);
 
 static inline size_t catalog_count(const struct catalog *catalog)

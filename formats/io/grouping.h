@@ -4,6 +4,7 @@
 
 #include <limits.h>
 
+#include "base/error.h"
 #include "formats/io/catalog.h"
 
 /* Files in one folder that have the same key are read together, record by record. */
@@ -37,6 +38,11 @@ struct gathering {
     const char *name;      /* The name of the catalog's folder. */
     /* True for a file that is named like another format's data. */
     bool (*is_other_data)(const char *name);
+    bool skips_tables; /* --format asks for the images themselves. */
+    bool skips_images; /* --format asks for another format. */
+
+    unsigned layouts; /* Receives a bit for each dataset_layout that is found. */
+    struct error *err;
     struct buffer bundles;      /* Receives a pointer to each bundle. */
     struct buffer *class_names; /* Receives strings, in any order. */
 };

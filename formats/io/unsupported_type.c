@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/encoding.h"
+#include "formats/io/file_types.h"
 
 static const char plain_text[] = "text, not binary records";
 
@@ -25,16 +26,8 @@ static const char *match(const struct signature *signatures, size_t count, const
 
 const char *container_unsupported_type(const uint8_t *head, size_t size)
 {
-    static const struct signature containers[] = {
-        {257, "ustar", "a tar archive; name it .tar, or give it as the only input"},
-        {0, "PK\3\4", "a zip archive; name it .zip, or give it as the only input"},
-        {0, "7z\xbc\xaf\x27\x1c", "a 7z archive; unpack it first"},
-        {0, "\x89HDF\r\n", "an HDF5 file; save its arrays as .npy or .npz"},
-        {0, "PAR1\x15", "a Parquet file; save its columns as CSV or .npz"},
-        {8, "{\"__metadata__\":{\"generator\":\"shardvet\"",
-         "a shard without its manifest; shards are checked as a whole folder"},
-    };
-    return match(containers, COUNT_OF(containers), head, size);
+    const struct file_type *type = file_type_of_bytes(head, size);
+    return type ? type->meaning : NULL;
 }
 
 static bool is_text(const uint8_t *head, size_t size)

@@ -184,10 +184,10 @@ const struct rule_info image_rules[RULE_COUNT] = {
         {
             .name = "unchecked",
             .severity = SEVERITY_WARNING,
-            .summary = "Data is of a kind that shardvet cannot decode, so it was not checked.",
-            .harm = "It may be damaged. torchvision also skips files such as .gif and .heic "
+            .summary = "A field or a file is carried along or passed over without being checked.",
+            .harm = "It may be damaged. torchvision also skips files such as .gif and .jfif "
                     "without a word.",
-            .cause = "AVIF, HEIC, a rare kind of TIFF, or an opaque array.",
+            .cause = "An opaque array, a pickle in a WebDataset, or a GIF in a class folder.",
             .cure = "Save it in a common format. --deny unchecked makes it fail.",
         },
     [RULE_MASK_FORMAT] =

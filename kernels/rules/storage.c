@@ -188,6 +188,19 @@ const struct rule_info storage_rules[RULE_COUNT] = {
             .cure =
                 "Run again when it is finished. With --skip-existing it is left for the next run.",
         },
+    [RULE_UNREAD_DATA] =
+        {
+            .name = "unread-data",
+            .severity = SEVERITY_ERROR,
+            .summary = "Files of the dataset were not read. It is only a warning for files of an "
+                       "unknown kind that are smaller than the data.",
+            .harm = "They may hold any fault, and a pass would hide it. A cleaned or converted "
+                    "dataset would lack them.",
+            .cause = "They are labels or annotations that match no layout, or are in a format that "
+                     "shardvet cannot decode, such as DICOM or AVIF.",
+            .cure = "Save them in a format that `shardvet formats` lists. If they are meant to be "
+                    "left out, say so with --exclude GLOB.",
+        },
     [RULE_DRIFT] =
         {
             .name = "drift",

@@ -88,6 +88,7 @@ static void compare(struct run_result *run_result, const struct job *job, struct
     if (strcmp(json_string_value(json_object_get(job->baseline, "verdict")), "pass") != 0)
         strings_add(&run_result->later_notes, "The baseline is the report of a run that failed.");
     struct drift drift = {0};
+    run_result->is_compared = true;
     json_t *report = report_so_far(run_result, job);
     if (report)
         drift_measure(&drift, report, job->baseline, &job->options->ci.thresholds);
@@ -108,6 +109,4 @@ void gate_conclude(struct run_result *run_result, const struct job *job, struct 
     gate_add_failure(run_result, &reason);
     if (job->baseline)
         compare(run_result, job, lines);
-    else if (json_object_get(job->options->given, "drift"))
-        strings_add(&run_result->later_notes, "--drift did nothing, as there is no --baseline.");
 }

@@ -175,13 +175,16 @@ static bool open_outputs(struct merge *merge, struct error *err)
 static bool restore_job(struct merge *merge, struct error *err)
 {
     static const enum command commands[] = {COMMAND_CHECK, COMMAND_CLEAN, COMMAND_CONVERT};
-    const struct part_state *state = &merge->first.state;
+    struct part_state *state = &merge->first.state;
     struct job *job = &merge->run.job;
     struct dataset *dataset = &job->dataset;
     job->command = commands[state->command];
     job->arguments = BUFFER_ITEMS(&state->arguments, const char *);
     job->argument_count = strings_count(&state->arguments);
     merge->run.inputs.left_out = state->left_out;
+    merge->run.inputs.description = state->description;
+    merge->run.inputs.description.is_complete = true;
+    state->description = (struct description){0};
     notices_copy(&merge->run.inputs.notices, &state->notices);
 
     dataset->purpose = state->purpose;

@@ -28,6 +28,7 @@ static const struct state_member state_members[] = {
     MEMBER("arguments", struct part_state, arguments, &as_strings),
     MEMBER("all_inputs", struct part_state, all_inputs, &as_count),
     MEMBER("left_out", struct part_state, left_out, &as_count),
+    MEMBER("description", struct part_state, description, &as_description),
     MEMBER("remarks", struct part_state, notices, &as_notices),
     MEMBER("class_names", struct part_state, class_names, &as_strings),
     MEMBER("classes_are_named_by_option", struct part_state, classes_are_named_by_option, &as_flag),
@@ -50,6 +51,7 @@ static json_t *save_state(const struct run *run)
                       .size = job->argument_count * sizeof(char *)},
         .all_inputs = partition->all_inputs,
         .left_out = run->inputs.left_out,
+        .description = run->inputs.description,
         .notices = run->inputs.notices,
         .class_names =
             partition->prescan_names_classes ? (struct buffer){0} : job->dataset.class_names,
@@ -177,6 +179,7 @@ void part_free(struct part *part)
     json_decref(part->sum);
     strings_free(&part->state.arguments);
     strings_free(&part->state.class_names);
+    description_free(&part->state.description);
     notices_free(&part->state.notices);
     totals_free(part->state.prescan);
     totals_free(part->state.checked);

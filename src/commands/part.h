@@ -18,6 +18,7 @@ struct part_state {
     enum purpose purpose;
     struct buffer arguments;
     uint64_t all_inputs, left_out;
+    struct description description;
     struct buffer notices;     /* The notes that discovery made. */
     struct buffer class_names; /* Empty if the prescan found them. */
     bool classes_are_named_by_option;

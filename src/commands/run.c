@@ -30,9 +30,6 @@ static bool plan_output(struct run *run, struct error *err)
 {
     struct job *job = &run->job;
     const bool writes_shards = run->outputs.destination.plan.kind == TO_SHARDS;
-    if ((job->options->shard_size || job->options->shard_records) && !writes_shards)
-        add_note(&run->inputs.notices,
-                 "--shard-size and --shard-records did nothing, as no shards are written.");
     job->dataset.purpose = writes_shards ? PURPOSE_SHARDS : PURPOSE_COPY;
     return inputs_identify(&run->inputs, job) && inputs_hold_data(&run->inputs, job, err) &&
            destination_start(&run->outputs.destination, &run->inputs, err);

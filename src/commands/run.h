@@ -36,6 +36,9 @@ void selection_free(struct run *run);
  * formats infer their schema from their first records, so dropping or reordering can change it. */
 bool recheck_output(struct run *run, struct error *err);
 
+/* idle_options.c fails for an option that the data gave nothing to act on. */
+bool options_have_acted(const struct run *run, struct error *err);
+
 /* verdict.c applies the rules about the whole dataset, --max-bad and the baseline, and sets the
  * result's `failure`. It adds the new findings to `lines` unless that is NULL. Fails if out of
  * memory. */

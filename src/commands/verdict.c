@@ -3,9 +3,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "formats/arrays/family.h"
 #include "src/baseline/gate.h"
-#include "src/options/array_options.h"
+#include "src/output/carry.h"
 #include "src/results/verdict_text.h"
 
 static struct gate gate_of(const struct job *job)
@@ -86,24 +85,36 @@ bool verdict_decide(struct run *run, struct buffer *lines)
 {
     struct run_result *result = &run->run_result;
     const struct job *job = &run->job;
-    const struct input_list *inputs = &run->inputs;
+    struct input_list *inputs = &run->inputs;
+    if (!description_complete(inputs, job))
+        return false;
     if (job_is_part(job))
         return conclude_part(result, job);
     struct buffer notices = {0};
     result->skipped += inputs->left_out;
+    for (size_t i = 0; i < file_group_count(&inputs->description.unread); i++)
+        result->skipped -=
+            min_u64(result->skipped, file_group_at(&inputs->description.unread, i)->files);
     notices_copy(&notices, &inputs->notices);
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
         if (result->stats[i])
             all_families[i]->stats->check_whole(&(struct whole_check){
                 .dataset = &job->dataset, .stats = result->stats[i], .notices = &notices});
     }
-    if (!result->stats[family_index(&array_family)] && good_records(&result->results.counts) > 0)
-        report_idle_options(job->options, &notices);
     run_result_take_notices(result, job, &result->results, &notices, result->severity,
                             (struct finding){.path = job->arguments[0]}, lines);
     hint_about_all(&result->hints, &result->notes, &result->results.counts);
     apply_gate(result, job);
     gate_conclude(result, job, lines);
+    struct error idle;
+    if (!result->failure[0] && good_records(&result->results.counts) > 0 &&
+        !options_have_acted(run, &idle))
+        return job_stop(&run->job, &idle);
+    if (run->outputs.has_destination && writes_whole_dataset(&run->outputs.destination.plan, job)) {
+        struct buffer note = {0};
+        print_left_behind(&note, inputs);
+        append_note(&result->losses, &note);
+    }
 
     result->has_hint = strings_count(&result->notes) > 0;
     for (size_t i = 0; i < strings_count(&result->later_notes); i++)

@@ -59,6 +59,11 @@ static bool confirm(const char *path, const struct file_version *listed, struct 
     return !differs(path, listed, &now) || refuse_changed(path, err);
 }
 
+bool entry_is_unchanged(const struct entry *entry, struct error *err)
+{
+    return confirm(entry->place.path, &entry->version, err);
+}
+
 static bool confirm_input(const struct input *input, bool every_file, struct error *err)
 {
     if (!input->is_shards)
@@ -76,7 +81,7 @@ static bool confirm_catalog(const struct catalog *catalog, bool every_file, stru
     for (size_t i = 0; is_same && every_file && i < catalog_count(catalog); i++) {
         const struct entry *entry = catalog_at(catalog, i);
         is_same = entry->kind != ENTRY_FILE || !(entry->is_taken || entry->is_claimed) ||
-                  confirm(entry->place.path, &entry->version, err);
+                  entry_is_unchanged(entry, err);
     }
     return is_same;
 }

@@ -11,6 +11,7 @@
 #include "formats/registry.h"
 
 #include "formats/common/file_names.h"
+#include "src/discover/data_files.h"
 #include "src/discover/overlap.h"
 #include "src/job/thread_pool.h"
 
@@ -18,7 +19,6 @@
 
 enum {
     MAX_ARCHIVE_DEPTH = 3,
-    MAX_PROBED_FILES = 16, /* Bounds the files that are opened to learn what a folder holds. */
 };
 
 struct discovery {
@@ -40,8 +40,7 @@ struct container {
     const char *member; /* The prefix of its entries' names in findings. */
     const char *mirror; /* The prefix of its entries' names in a mirror. */
     int depth;          /* How many archives enclose its entries. */
-    bool has_bundles, has_self_play;
-    bool has_family[FAMILY_COUNT]; /* Guessed from file names, ignoring incidental formats. */
+    struct neighbours neighbours;
 };
 
 static char *name_of_argument(const char *path)
@@ -166,44 +165,12 @@ static bool discover_file(struct discovery *discovery, struct input *input, bool
     return add_input(discovery, input, NULL);
 }
 
-/* Applies a test to the file's first bytes. */
-static bool test_first_bytes(const struct discovery *discovery, const struct entry *entry,
-                             bool (*test)(const struct probe_data *probe))
-{
-    struct stream *stream = stream_open(&entry->place, &discovery->job->stopped);
-    if (!stream)
-        return false;
-    const struct detection detection = {.name = entry->name,
-                                        .expects_data = true,
-                                        .compute = &(struct compute){.simd = discovery->job->simd}};
-    const struct probe_data probe = peek_probe_data(stream, &detection, 16 * FIRST_LOOK);
-    const bool answer = probe.size > 0 && test(&probe);
-    stream_close(stream);
-    return answer;
-}
-
-static bool is_named_as_data(const struct discovery *discovery, const struct container *container,
-                             const char *name)
-{
-    const struct sv_options *options = discovery->job->options;
-    const struct format *named = format_of_file_name(name);
-    const bool is_asked_for =
-        strings_count(&options->includes) || (named && options->format == named);
-    if (!named || !named->traits.is_incidental || is_asked_for)
-        return file_name_suggests_data(name) || (options->format && is_asked_for);
-    bool is_beside_others = container->has_bundles || container->has_self_play;
-    for (size_t i = 0; i < FAMILY_COUNT; i++)
-        is_beside_others |= container->has_family[i] && all_families[i] != named->family;
-    /* Kaggle's sample_submission.csv is not training data. */
-    return !is_beside_others && !strcasestr(name, "submission");
-}
-
 static bool discover_entry(struct discovery *discovery, const struct container *container,
-                           const struct entry *entry)
+                           struct entry *entry)
 {
     const char *name = path_last_part(entry->name);
     const bool is_file = entry->kind == ENTRY_FILE;
-    const bool is_data = is_file ? is_named_as_data(discovery, container, name)
+    const bool is_data = is_file ? is_named_as_data(discovery->job, &container->neighbours, entry)
                                  : entry->kind == ENTRY_SHARDS || entry->damage;
     const bool is_unsafe = entry->damage && entry->damage->rule == RULE_UNSAFE_NAME;
     /* macOS leaves ._NAME beside each file that it copies to a foreign disk. */
@@ -222,15 +189,19 @@ static bool discover_entry(struct discovery *discovery, const struct container *
     bool is_repeat = false;
     if (entry->is_taken || (!is_file && !is_data))
         return !is_file || !is_on_disk || find_repeat(discovery, route, &is_repeat);
-    if (is_apple_double || (entry->is_unwanted && (!may_be_archive || entry->damage)) ||
-        (entry->damage && !is_data && !is_unsafe && !may_be_archive)) {
+    if (is_apple_double || entry->left_as ||
+        (entry->is_unwanted && (!may_be_archive || entry->damage)) ||
+        (entry->damage && !is_data && !is_unsafe && !may_be_archive) ||
+        is_weights_beside_data(&container->neighbours, entry)) {
+        entry->left_as =
+            entry->left_as ? entry->left_as : classify_left_out(container->catalog, entry, NULL);
         discovery->list->left_out++;
         return true;
     }
     const struct format *named = is_file && !entry->damage ? format_of_file_name(name) : NULL;
     const bool is_unrelated_file =
         named && named->layout.is_unrelated_file &&
-        test_first_bytes(discovery, entry, named->layout.is_unrelated_file);
+        test_first_bytes(discovery->job, entry, named->layout.is_unrelated_file);
     route.expects_data = (is_data && !is_unrelated_file) || may_be_archive;
     route.input = may_be_archive ? NO_INPUT : input_count(discovery->list);
     if (is_on_disk && !find_repeat(discovery, route, &is_repeat))
@@ -238,58 +209,12 @@ static bool discover_entry(struct discovery *discovery, const struct container *
     if (is_repeat)
         return true;
     struct input input = input_of(container, entry);
+    input.catalog = container->catalog;
+    input.entry = entry;
     input.expects_data = input.seems_data = route.expects_data;
     return may_be_archive && !entry->damage
                ? discover_file(discovery, &input, !entry->is_unwanted, container->depth)
                : add_input(discovery, &input, entry->damage);
-}
-
-static bool is_other_data(const char *name)
-{
-    return format_of_file_name(name) != NULL;
-}
-
-/* Returns the length of the folder prefix that all files share. Archives often add one. */
-static size_t wrapping_length(const struct catalog *catalog)
-{
-    const char *first = NULL;
-    size_t length = 0;
-    for (size_t i = 0; i < catalog_count(catalog) && (!first || length > 0); i++) {
-        const struct entry *entry = catalog_at(catalog, i);
-        if (entry->kind != ENTRY_FILE || *path_last_part(entry->name) == '.')
-            continue;
-        length = first ? length : strlen(entry->name);
-        first = first ? first : entry->name;
-        while (length > 0 && (first[length - 1] != '/' || strncmp(first, entry->name, length) != 0))
-            length--;
-    }
-    return length;
-}
-
-/* Records which families are present. Returns whether a top-level table lists the other files. */
-static bool scan_container(const struct discovery *discovery, struct container *container)
-{
-    bool is_listed = false, has_tables = false;
-    const size_t top = wrapping_length(container->catalog);
-    for (size_t i = 0, probed = 0; i < catalog_count(container->catalog); i++) {
-        const struct entry *entry = catalog_at(container->catalog, i);
-        const struct format *named = entry->kind == ENTRY_FILE && !entry->is_unwanted
-                                         ? format_of_file_name(entry->name)
-                                         : NULL;
-        if (named && !named->traits.is_incidental && !file_name_is_vague(entry->name))
-            container->has_family[family_index(named->family)] = true;
-        if (named && named->layout.lists_files && !is_listed && !entry->damage &&
-            path_last_part(entry->name) <= entry->name + top && probed++ < MAX_PROBED_FILES)
-            is_listed = test_first_bytes(discovery, entry, named->layout.lists_files);
-        has_tables |= named && named->traits.is_incidental;
-    }
-    for (size_t i = 0, probed = 0; has_tables && i < catalog_count(container->catalog); i++) {
-        const struct entry *entry = catalog_at(container->catalog, i);
-        if (entry->kind == ENTRY_FILE && !entry->is_unwanted && !entry->damage &&
-            file_name_may_be_self_play(entry->name) && probed++ < MAX_PROBED_FILES)
-            container->has_self_play |= test_first_bytes(discovery, entry, starts_self_play);
-    }
-    return is_listed;
 }
 
 static bool add_bundle(struct discovery *discovery, const struct container *container,
@@ -299,79 +224,59 @@ static bool add_bundle(struct discovery *discovery, const struct container *cont
     struct input input = input_of(
         container, &(struct entry){.name = bundle->folder,
                                    .place = {.path = catalog->path, .size = bundle->size}});
-    const char *root = *container->mirror || discovery->job->argument_count == 1 ? container->mirror
-                                                                                 : container->name;
-    input.bundle_root = arena_copy(&catalog->texts, root, strlen(root));
+    input.bundle_root = catalog->mirror;
     input.place = (struct place){0};
     input.bundle = bundle;
     input.format = format;
     input.expects_data = input.seems_data = true;
-    return add_input(discovery, &input, NULL) &&
-           (input.bundle_root || fail_memory(&discovery->err));
+    return add_input(discovery, &input, NULL);
 }
 
-/* Adds notes about skipped files that a user might assume were checked. Images are not counted as
- * skipped if a table lists them. */
-static void note_unread(struct discovery *discovery, const struct container *container,
-                        bool is_listed)
+/* Lets each format whose records are files describe the layout, and adds its inputs. */
+static bool gather_bundles(struct discovery *discovery, const struct container *container)
 {
-    const size_t min_images = 4; /* Fewer images are probably plots or a cover. */
-    size_t images = 0;
-    const char *table = NULL;
-    for (size_t i = 0; i < catalog_count(container->catalog); i++) {
-        struct entry *entry = catalog_at(container->catalog, i);
-        const struct format *named = format_of_file_name(entry->name);
-        if (entry->kind != ENTRY_FILE || entry->is_taken || entry->is_unwanted ||
-            strstr(entry->name, "/.") || entry->name[0] == '.')
-            continue;
-        images += file_name_is_one_of_many(entry->name);
-        entry->is_taken = is_listed && file_name_is_one_of_many(entry->name);
-        if (!table && named && named->traits.is_incidental && container->has_bundles &&
-            !strcasestr(entry->name, "submission") &&
-            !is_named_as_data(discovery, container, entry->name))
-            table = entry->name;
-    }
-    struct buffer *notices = &discovery->list->notices;
-    if (is_listed && images > 0)
-        add_note(notices, "Images are read through the table that lists them, and any others "
-                          "are not checked; --format images reads them all.");
-    else if (images >= min_images)
-        add_note(notices,
-                 "%s images in %s lie outside its classes or beside other data, and were "
-                 "skipped; give their folder by itself.",
-                 grouped(images).text, container->catalog->path);
-    if (table)
-        add_note(notices,
-                 "%s lies beside images and was skipped. If it holds their labels, give it as "
-                 "the input, with --root DIR.",
-                 table);
-}
-
-static bool discover_catalog(struct discovery *discovery, struct container *container)
-{
-    const struct sv_options *options = discovery->job->options;
-    const bool is_listed = scan_container(discovery, container) && !options->arrays.masks;
+    const struct format *forced = discovery->job->options->format;
     bool going = true;
     for (const struct format *const *format = all_formats; going && *format; format++) {
-        if (!(*format)->layout.gather || (options->format ? options->format != *format : is_listed))
+        if (!(*format)->layout.gather)
             continue;
         struct gathering gathering = {.dataset = &discovery->job->dataset,
                                       .catalog = container->catalog,
                                       .masks = discovery->masks,
                                       .name = container->name,
-                                      .is_other_data = is_other_data,
+                                      .is_other_data = is_named_as_records,
+                                      .skips_tables = forced == *format,
+                                      .skips_images = forced && forced != *format,
+                                      .err = &discovery->err,
                                       .class_names = &discovery->class_names};
-        going = (*format)->layout.gather(&gathering) || fail_memory(&discovery->err);
+        going = (*format)->layout.gather(&gathering);
         for (size_t i = 0; going && i < BUFFER_COUNT(&gathering.bundles, struct bundle *); i++)
             going = add_bundle(discovery, container, *format,
                                BUFFER_ITEMS(&gathering.bundles, struct bundle *)[i]);
-        container->has_bundles |= gathering.bundles.size > 0;
+        discovery->list->description.layouts |= gathering.layouts;
         buffer_free(&gathering.bundles);
     }
-    note_unread(discovery, container, is_listed && !options->format);
-    for (size_t i = 0; going && i < catalog_count(container->catalog); i++)
+    return going;
+}
+
+static bool discover_catalog(struct discovery *discovery, struct container *container)
+{
+    struct catalog *catalog = container->catalog;
+    /* The images of several folders would mix in a mirror, so each folder keeps its name there. */
+    const char *root = *container->mirror || discovery->job->argument_count == 1 ? container->mirror
+                                                                                 : container->name;
+    catalog->mirror = arena_copy(&catalog->texts, root, strlen(root));
+    if (!(catalog->mirror || fail_memory(&discovery->err)) || !gather_bundles(discovery, container))
+        return false;
+    if (catalog->has_samples)
+        container->mirror = catalog->mirror;
+    else if (!*container->mirror)
+        catalog->mirror = "";
+    container->neighbours = find_neighbours(discovery->job, catalog);
+    bool going = true;
+    for (size_t i = 0; going && i < catalog_count(catalog); i++)
         going = !discovery->job->stopped &&
-                discover_entry(discovery, container, catalog_at(container->catalog, i));
+                discover_entry(discovery, container, catalog_at(catalog, i));
     return going;
 }
 
@@ -492,6 +397,8 @@ static bool discover_all(struct discovery *discovery)
         if (!discover_argument(discovery, job->arguments[i]))
             return false;
     }
+    if (!includes_have_matched(discovery->list, job->options, &discovery->err))
+        return false;
     if (discovery->repeated)
         add_note(&discovery->list->notices,
                  "%s reaches files that an earlier argument gave too. Each was read once.",

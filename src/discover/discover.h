@@ -22,6 +22,9 @@ struct catalog *list_archive_entries(struct input_list *list, const struct job *
                                      const struct input *archive, struct stream *stream,
                                      struct damage *damage, struct error *err);
 
+/* Fails for a glob of --include that matches no file. */
+bool includes_have_matched(const struct input_list *list, const struct sv_options *options,
+                           struct error *err);
 /* True if --exclude matches a file or a folder, by its path on disk or its relative name. */
 bool is_excluded(const struct sv_options *options, const char *path, const char *relative);
 

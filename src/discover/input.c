@@ -43,6 +43,8 @@ static struct damage *copy_damage(const struct damage *damage)
 bool input_set_damage(struct input *input, const struct damage *damage, struct error *err)
 {
     input->skipped = !input->expects_data && !input->seems_data;
+    if (input->skipped && input->entry && !input->entry->left_as)
+        input->entry->left_as = classify_left_out(input->catalog, input->entry, NULL);
     if (input->skipped)
         return true;
     input->damage = copy_damage(damage);
@@ -67,6 +69,7 @@ static bool open_format(struct input *input, const struct job *job, const struct
                                     .archive = input->archive,
                                     .member = input->entry_name,
                                     .companions = &input->companions,
+                                    .listed = input->entry ? input->entry->listed : NULL,
                                     .bundle = input->bundle};
     if (!format->open(&opening, &input->reader, damage, err))
         return false;
@@ -122,6 +125,10 @@ static bool open_stream(struct input *input, const struct job *job, struct damag
     const struct format *format = detect_format(stream, &detection, damage, &is_data);
     format = format && forced ? forced : format;
     input->seems_data |= is_data;
+    if (!format && !input->expects_data && !input->seems_data && input->entry)
+        input->entry->left_as =
+            classify_left_out(input->catalog, input->entry,
+                              file_type_of_bytes(stream->ahead.data, stream->ahead.size));
     if (format && !input->first_bytes.size) {
         const size_t size = min_u64(stream->ahead.size, FIRST_LOOK);
         input->first_bytes = (struct first_bytes){size, digest_of(stream->ahead.data, size, 0).low};
@@ -167,6 +174,12 @@ static bool open_reader(struct input *input, const struct job *job, struct error
         return input_set_damage(input, &damage, err);
     input->format = input->reader->format;
     input->fields = input->reader->fields;
+    if (input->entry && input->entry->may_be_one_record && job->command & WRITING_COMMANDS)
+        add_notice(
+            &input->reader->notices, SCOPE_IF_ALTERED, RULE_COUNT, NULL,
+            "it is unclear whether this file is one record or has a record in each row; "
+            "pass --dataset-layout array-files for the first, or --dataset-layout data-files "
+            "for the second");
     input->has_inferred_schema = input->reader->has_inferred_schema;
     if ((input->start || input->end) && !fixed_reader_can_be_cut(input->reader))
         return fail(err, "it changed while it was being read");
@@ -265,7 +278,7 @@ bool inputs_identify(struct input_list *list, struct job *job)
     return !job->stopped;
 }
 
-bool inputs_hold_data(const struct input_list *list, const struct job *job, struct error *err)
+bool inputs_hold_data(struct input_list *list, const struct job *job, struct error *err)
 {
     const struct input *refused = NULL;
     if (list->partition.is_taken)
@@ -279,6 +292,14 @@ bool inputs_hold_data(const struct input_list *list, const struct job *job, stru
     }
     if (refused)
         return fail(err, "%s: %s", input_title(refused).text, refused->damage->message);
+    if (!description_complete(list, job))
+        return fail_memory(err);
+    if (list->description.unread.size > 0) {
+        const struct file_group *group = file_group_at(&list->description.unread, 0);
+        return fail(err, "%s: none of its files can be read (%s: %s file%s); %s is %s",
+                    job->arguments[0], group->kind, grouped(group->files).text,
+                    plural(group->files), strings_get(&group->examples, 0), group->meaning);
+    }
     const uint64_t skipped = input_count(list) + list->left_out;
     return fail(err, "%s: no file of a known format (%s skipped); `shardvet formats` lists them",
                 job->arguments[0], grouped(skipped).text);
@@ -324,4 +345,5 @@ void inputs_free(struct input_list *list)
     buffer_free(&list->catalogs);
     spool_close(&list->spool);
     notices_free(&list->notices);
+    description_free(&list->description);
 }

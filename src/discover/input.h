@@ -8,6 +8,7 @@
 #include "formats/io/spool.h"
 #include "formats/reader.h"
 #include "formats/registry.h"
+#include "src/discover/description.h"
 #include "src/job/job.h"
 
 #define STANDARD_INPUT "-"
@@ -26,6 +27,9 @@ struct input {
     struct place place;
     const struct catalog *archive; /* The archive that holds it, or NULL. */
     const char *entry_name;        /* Its name in that archive. */
+    /* Its entry in a folder or an archive, or NULL. */
+    const struct catalog *catalog;
+    struct entry *entry;
     struct buffer companions;
     const struct bundle *bundle;
     const char *bundle_root; /* The bundle's root folder in a mirror. */
@@ -82,6 +86,7 @@ struct input_list {
     struct spool spool;                     /* Holds unpacked archives. */
     struct nested_archives nested_archives; /* Counts within the latest top-level archive. */
     struct buffer notices;                  /* The notes that discovery made. */
+    struct description description;
     struct partition partition;
 };
 
@@ -138,7 +143,7 @@ bool input_fetch(struct input *input, struct batch *batch, struct error *err);
 /* Detects the formats of all inputs in parallel, before any record is read. */
 bool inputs_identify(struct input_list *list, struct job *job);
 /* Fails if no input even seems to be data. The formats must have been detected. */
-bool inputs_hold_data(const struct input_list *list, const struct job *job, struct error *err);
+bool inputs_hold_data(struct input_list *list, const struct job *job, struct error *err);
 bool inputs_can_be_reread(const struct input_list *list);
 void input_free(struct input *input);
 void inputs_free(struct input_list *list);
@@ -153,6 +158,7 @@ enum input_change {
 
 /* An input that is not a single file on disk always counts as unchanged. */
 enum input_change input_change(const struct input *input, const struct job *job);
+bool entry_is_unchanged(const struct entry *entry, struct error *err);
 bool refuse_changed(const char *path, struct error *err);
 
 /* Fails if an archive, a paired file or a shard folder has changed. With `every_file`, it fails if

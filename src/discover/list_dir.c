@@ -21,21 +21,61 @@ struct dir_lister {
     struct error *err;
 };
 
-static bool matches(const struct buffer *globs, const char *path, const char *relative)
+static bool glob_matches(const char *glob, const char *path, const char *relative)
 {
     path += text_starts_with(path, "./") ? 2 : 0;
-    for (size_t i = 0; i < strings_count(globs); i++) {
-        const char *glob = strings_get(globs, i);
-        /* A glob may also give the path in the form that reports print. */
-        if (strchr(glob, '/') && fnmatch(glob, path, FNM_LEADING_DIR | FNM_PATHNAME) == 0)
+    /* A glob may also give the path in the form that reports print. */
+    if (strchr(glob, '/') && fnmatch(glob, path, FNM_LEADING_DIR | FNM_PATHNAME) == 0)
+        return true;
+    for (const char *tail = relative; tail; tail = strchr(tail, '/')) {
+        tail += *tail == '/';
+        if (fnmatch(glob, tail, FNM_LEADING_DIR) == 0)
             return true;
-        for (const char *tail = relative; tail; tail = strchr(tail, '/')) {
-            tail += *tail == '/';
-            if (fnmatch(glob, tail, FNM_LEADING_DIR) == 0)
-                return true;
-        }
     }
     return false;
+}
+
+static bool matches(const struct buffer *globs, const char *path, const char *relative)
+{
+    size_t i = 0;
+    while (i < strings_count(globs) && !glob_matches(strings_get(globs, i), path, relative))
+        i++;
+    return i < strings_count(globs);
+}
+
+static bool matches_an_entry(const char *glob, const struct catalog *catalog)
+{
+    bool is_found = false;
+    for (size_t i = 0; !is_found && i < catalog_count(catalog); i++) {
+        const struct entry *entry = catalog_at(catalog, i);
+        const struct shard_name first_shard = shard_name(0);
+        const char *name = entry->kind == ENTRY_SHARDS ? first_shard.text : "";
+        char *relative = text_printf("%s%s%s%s%s", catalog->member ? catalog->member : "",
+                                     catalog->member ? "/" : "", entry->name,
+                                     *name && *entry->name ? "/" : "", name);
+        char *path = relative ? path_join(catalog->path, relative) : NULL;
+        is_found = !path || glob_matches(glob, path, relative);
+        free(path);
+        free(relative);
+    }
+    return is_found;
+}
+
+bool includes_have_matched(const struct input_list *list, const struct sv_options *options,
+                           struct error *err)
+{
+    const size_t count = BUFFER_COUNT(&list->catalogs, struct catalog *);
+    for (size_t i = 0; i < strings_count(&options->includes); i++) {
+        const char *glob = strings_get(&options->includes, i);
+        size_t j = 0;
+        while (j < count &&
+               !matches_an_entry(glob, BUFFER_ITEMS(&list->catalogs, struct catalog *)[j]))
+            j++;
+        if (j == count)
+            return fail(err, "--include %.200s has nothing to act on: %s", glob,
+                        count ? "it matches no file" : "no input is a folder or an archive");
+    }
+    return true;
 }
 
 bool is_excluded(const struct sv_options *options, const char *path, const char *relative)

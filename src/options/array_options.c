@@ -27,6 +27,23 @@ static bool set_masks(struct sv_options *options, const char *value, struct erro
            replace_text(&options->arrays.masks, value, err);
 }
 
+static bool set_dataset_layout(struct sv_options *options, const char *value, struct error *err)
+{
+    for (const char *at = value;; at++) {
+        const struct span name = span_of(at, strcspn(at, ","));
+        enum dataset_layout layout = 0;
+        while (layout < LAYOUT_YOLO && !span_is(name, layout_texts[layout].name))
+            layout++;
+        if (layout == LAYOUT_YOLO)
+            return fail(err, "it must be class-folders, masks, table, images, array-files or "
+                             "data-files");
+        options->arrays.dataset_layouts |= LAYOUT_BIT(layout);
+        at += span_size(name);
+        if (!*at)
+            return true;
+    }
+}
+
 static bool set_columns(struct sv_options *options, const char *value, struct error *err)
 {
     strings_add(&options->arrays.columns, value);
@@ -124,6 +141,9 @@ const struct option_info array_option_table[] = {
      "Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also dtype=float32, "
      "tol=0.01 and nan=allow.",
      set_expect, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_AFFECTS_READING},
+    {"dataset-layout", "NAME", READING_COMMANDS,
+     "How a folder is laid out: class-folders, masks, table, images, array-files or data-files.",
+     set_dataset_layout, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_AFFECTS_READING},
     {"data", "NAME|INDEX", READING_COMMANDS, "The column, array or field that the network reads.",
      set_data, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"label", "NAME|INDEX", READING_COMMANDS,
@@ -170,18 +190,6 @@ const char *first_conversion_option(const struct array_options *options)
     if (options->normalize)
         return "normalize";
     return options->layout ? "layout" : options->resize.height ? "resize" : NULL;
-}
-
-void report_idle_options(const struct sv_options *options, struct buffer *notices)
-{
-    if (expectation_count(&options->arrays.expectations) > 0)
-        add_whole_finding(notices, RULE_SCHEMA_MISMATCH,
-                          "no input has named arrays, which --expect is about");
-    for (const struct option_info *option = array_option_table; option->name; option++) {
-        if (json_object_get(options->given, option->name))
-            add_note(notices, "--%s is for arrays, tables and images, and there were none.",
-                     option->name);
-    }
 }
 
 void array_options_free(struct array_options *options)

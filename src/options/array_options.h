@@ -8,8 +8,6 @@ extern const struct option_info array_option_table[];
 
 /* Returns the name of a given option that changes how records are written, or NULL. */
 const char *first_conversion_option(const struct array_options *options);
-/* Reports each of these options that was given to a run that read no arrays. */
-void report_idle_options(const struct sv_options *options, struct buffer *notices);
 void array_options_free(struct array_options *options);
 
 #endif

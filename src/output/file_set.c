@@ -1,5 +1,6 @@
 #include "src/output/file_set.h"
 
+#include "src/output/carry.h"
 #include <stdlib.h>
 
 #define COMPRESSED_AT_ONCE (512 * KIB)
@@ -143,7 +144,10 @@ bool file_set_finish(struct file_set *set, struct buffer *listing, struct error 
     for (struct side_files *side = set->sides; going && side < set->sides + set->side_count;
          side++) {
         going = (side->shuffled.size == 0 || write_shuffled(set, side, err)) &&
-                end_writer(side, err) && file_sink_end(&side->sink, err);
+                end_writer(side, err) &&
+                (!writes_whole_dataset(set->plan, set->job) ||
+                 carry_files(&side->sink, set->inputs, set->job, err)) &&
+                file_sink_end(&side->sink, err);
         buffer_append(listing, side->sink.listing.data, side->sink.listing.size);
     }
     return going;

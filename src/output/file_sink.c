@@ -95,7 +95,14 @@ bool file_sink_end(struct file_sink *sink, struct error *err)
     return !was_open || close_written(&sink->fd) || fail_to_write(sink, err);
 }
 
-static bool begin_file(struct file_sink *sink, const char *name, bool packs, struct error *err)
+enum compression {
+    COMPRESS_BY_NAME,
+    COMPRESS_ZSTD_ONLY, /* The caller applies any other compression that the name asks for. */
+    COMPRESS_NOTHING,
+};
+
+static bool begin_file(struct file_sink *sink, const char *name, enum compression compression,
+                       struct error *err)
 {
     if (sink->is_one_file && sink->is_open)
         return fail(
@@ -119,20 +126,32 @@ static bool begin_file(struct file_sink *sink, const char *name, bool packs, str
     else
         listing_add(&sink->listing, name);
     const struct codec *codec = codec_of_name(name) ? codec_of_name(name) : codec_of_tar_name(name);
-    sink->is_zstd = codec == &zstd_codec;
+    sink->is_zstd = codec == &zstd_codec && compression != COMPRESS_NOTHING;
     if (sink->is_zstd)
         return zstd_file_begin(&sink->zstd, sink->fd, sink->threads) || fail_to_write(sink, err);
-    return !packs || !codec || start_packer(sink, codec) ||
+    return compression != COMPRESS_BY_NAME || !codec || start_packer(sink, codec) ||
            fail(err, "%s: cannot start compressing with %s", sink->staging->name, codec->name);
+}
+
+static bool begin_in_subfolder(struct file_sink *sink, const char *name,
+                               enum compression compression, struct error *err)
+{
+    char *relative = path_join(sink->subfolder, name);
+    const bool begun =
+        (relative || fail_memory(err)) && begin_file(sink, relative, compression, err);
+    free(relative);
+    return begun;
 }
 
 static bool begin(struct sink *base, const char *name, bool packs, struct error *err)
 {
-    struct file_sink *sink = (struct file_sink *)base;
-    char *relative = path_join(sink->subfolder, name);
-    const bool begun = (relative || fail_memory(err)) && begin_file(sink, relative, packs, err);
-    free(relative);
-    return begun;
+    return begin_in_subfolder((struct file_sink *)base, name,
+                              packs ? COMPRESS_BY_NAME : COMPRESS_ZSTD_ONLY, err);
+}
+
+bool file_sink_begin_copy(struct file_sink *sink, const char *name, struct error *err)
+{
+    return begin_in_subfolder(sink, name, COMPRESS_NOTHING, err);
 }
 
 static bool write_bytes(struct sink *base, const void *bytes, size_t size, struct error *err)
@@ -165,7 +184,8 @@ static bool make_folder(struct sink *base, const char *name, struct error *err)
 void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file,
                      const char *subfolder, unsigned threads)
 {
-    *sink = (struct file_sink){.base = {.scratch_folder = staging->folder,
+    *sink = (struct file_sink){.base = {.is_folder = !is_one_file,
+                                        .scratch_folder = staging->folder,
                                         .begin = begin,
                                         .write = write_bytes,
                                         .make_folder = make_folder},
@@ -207,6 +227,7 @@ void file_sink_close(struct file_sink *sink)
     archive_write_free(sink->packer);
     if (sink->is_open)
         close(sink->fd);
+    buffer_free(&sink->base.kept_files);
     buffer_free(&sink->listing);
     buffer_free(&sink->pending);
     zstd_file_free(&sink->zstd);

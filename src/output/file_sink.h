@@ -24,6 +24,8 @@ struct file_sink {
 
 void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file,
                      const char *subfolder, unsigned threads);
+/* Starts a file whose bytes are written as they are, whatever its name. */
+bool file_sink_begin_copy(struct file_sink *sink, const char *name, struct error *err);
 /* Completes the open file, if there is one. */
 bool file_sink_end(struct file_sink *sink, struct error *err);
 /* Removes the files that the listing names from byte `start` on. */

@@ -42,7 +42,7 @@ sv_report *report_lookup(const struct lookup *lookup);
 /* Returns a new document with only `schema` and `verdict`. */
 json_t *report_document(sv_status status);
 
-void print_run(struct buffer *out, const struct run *run, sv_status status);
+void print_run(struct buffer *out, const struct run *run, const json_t *report, sv_status status);
 void print_next_steps(struct buffer *out, const struct run *run);
 /* The line of a finding has two halves: its place, and then its severity, rule and message. */
 void print_place(struct buffer *out, const struct finding *finding);

@@ -1,6 +1,7 @@
 /* Builds the JSON report of check, clean and convert. docs/reports.md describes it. */
 #include "base/clock.h"
 #include "src/report/report.h"
+#include "src/results/dataset_json.h"
 
 static json_t *inputs_to_json(const struct input_list *list)
 {
@@ -56,6 +57,8 @@ static json_t *run_to_json(const struct run *run, sv_status status)
     json_t *document = report_document(status);
     if (status == SV_FAIL)
         json_put(&document, "reason", json_string(run_result->failure));
+    if (status != SV_ERROR)
+        json_put(&document, "dataset", dataset_to_json(run_result, &run->inputs, &run->job));
     json_put(&document, "records", json_from_count(counts->records));
     json_put(&document, "games", json_from_count(counts->games));
     json_put(&document, "bad", json_from_count(counts->bad));
@@ -65,6 +68,7 @@ static json_t *run_to_json(const struct run *run, sv_status status)
     if (wrote && run->job.options->whole.side_count)
         json_put(&document, "split", sides_to_json(run));
     json_put(&document, "skipped", json_from_count(run_result->skipped));
+    json_put(&document, "unread", unread_to_json(&run->inputs.description));
     json_put(&document, "lost_bytes", json_from_count(counts->lost_bytes));
     json_put(&document, "rules", rules_to_json(counts));
     json_put(&document, "inputs", status == SV_ERROR ? json_array() : inputs_to_json(&run->inputs));
@@ -82,8 +86,9 @@ sv_report *report_run(const struct run *run, sv_status status)
     if (status == SV_ERROR)
         return report_error(run_to_json(run, status), run->job.error.message);
     struct buffer text = {0};
-    print_run(&text, run, status);
-    sv_report *report = report_new(status, run_to_json(run, status), &text);
+    json_t *document = run_to_json(run, status);
+    print_run(&text, run, document, status);
+    sv_report *report = report_new(status, document, &text);
     report_add_examples(report, findings_to_json(&run->run_result.results, SIZE_MAX));
     return report;
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "src/report/report.h"
+#include "src/results/dataset_json.h"
 #include "src/results/verdict_text.h"
 
 void print_rule_and_message(struct buffer *out, const struct finding *finding)
@@ -119,6 +120,22 @@ static void print_summary(struct buffer *out, const struct run *run)
     buffer_print(out, "\n");
 }
 
+static void print_dataset(struct buffer *out, const json_t *report)
+{
+    const int title_width = 14;
+    struct buffer rows = {0}, safe = {0};
+    describe_dataset(&rows, report);
+    for (size_t i = 0; i + 1 < strings_count(&rows); i += 2) {
+        safe.size = 0;
+        print_for_terminal(&safe, strings_get(&rows, i + 1));
+        buffer_printf(out, "  %-*s", title_width, strings_get(&rows, i));
+        print_wrapped(out, buffer_text(&safe), 2 + title_width);
+    }
+    out->failed |= rows.failed || safe.failed;
+    strings_free(&rows);
+    buffer_free(&safe);
+}
+
 static void print_rule(struct buffer *out, const struct results *results, enum rule rule,
                        enum severity severity)
 {
@@ -155,10 +172,11 @@ static void print_note(struct buffer *out, const char *note)
     buffer_free(&safe);
 }
 
-void print_run(struct buffer *out, const struct run *run, sv_status status)
+void print_run(struct buffer *out, const struct run *run, const json_t *report, sv_status status)
 {
     print_verdict(out, run, status);
     print_summary(out, run);
+    print_dataset(out, report);
     for (enum severity severity = SEVERITY_ERROR; severity > SEVERITY_OFF; severity--) {
         for (enum rule rule = 0; rule < RULE_COUNT; rule++)
             print_rule(out, &run->run_result.results, rule, severity);

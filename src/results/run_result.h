@@ -40,6 +40,7 @@ struct run_result {
     struct buffer later_notes;  /* Notes that are printed after the hints. */
     struct buffer losses;       /* Notes on what the conversion loses. */
     char failure[MESSAGE_SIZE]; /* Why the data failed, or empty. */
+    bool is_compared;           /* It has been compared with a baseline. */
     bool keeps_journal;         /* True in a --part run. */
     struct journal journal;
 };

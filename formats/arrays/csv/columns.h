@@ -135,6 +135,8 @@ bool find_path_column(struct columns *columns, const struct csv_preview *preview
                       const struct opening *opening, struct error *err);
 /* True if a column's name suggests that it holds file names. */
 bool is_path_name(const char *name);
+/* True if a column's name suggests that it holds boxes or encoded masks. */
+bool is_box_name(const char *name);
 /* True if each file should have one label. That is not so if the rows are bounding boxes. */
 bool expects_one_label(const struct columns *columns);
 

@@ -84,14 +84,6 @@ static enum probe_score probe(const struct probe_data *data)
     return named ? PROBE_SURE : test_first_rows(data, is_clearly_csv) ? PROBE_WEAK : PROBE_NONE;
 }
 
-static bool lists_files(const struct probe_data *data)
-{
-    /* A Kaggle sample submission lists only the test images, so it does not describe the
-     * dataset. */
-    return !strcasestr(data->name, "submission") && is_plain_text(data) &&
-           test_first_rows(data, preview_lists_images);
-}
-
 const struct format csv_format = {
     .name = "csv",
     .summary = "a table of pixels or features, or a list of image files",
@@ -99,7 +91,6 @@ const struct format csv_format = {
     .family = &array_family,
     .traits = {.is_text = true, .is_incidental = true},
     .probe = probe,
-    .layout = {.lists_files = lists_files},
     .open = csv_reader_open,
     .records = &array_record_ops,
     .write = &(const struct write_ops){.open_writer = csv_writer_open},

@@ -7,6 +7,7 @@
 #include "base/stamp.h"
 #include "formats/codecs/image.h"
 #include "formats/io/archives/entry.h"
+#include "formats/io/name_words.h"
 #include "formats/io/walk.h"
 
 static const char *const extensions[] = {"",     ".jpg",  ".png", ".jpeg", ".JPEG", ".JPG", ".PNG",
@@ -52,6 +53,34 @@ bool join_normalised(const char *folder, const char *path, bool resolves_parents
            add_parts(path, resolves_parents, out, &size);
 }
 
+void base_folder_of_listed(const struct listed_files *listed, struct base_folder *base)
+{
+    const struct catalog *catalog = listed->catalog;
+    *base = (struct base_folder){.archive = catalog->is_archive ? catalog : NULL, .listed = listed};
+    join_normalised(catalog->is_archive ? "" : catalog->path, listed->base, false, base->folder);
+}
+
+/* A table that is given by itself may have its images in a folder beside it, as train.csv has them
+ * in train_images. The last of the `count` bases is the table's own folder, and stays last. */
+static size_t add_neighbours(const struct opening *opening, struct base_folder *bases, size_t count)
+{
+    const struct base_folder own = bases[count - 1];
+    struct buffer names = {0};
+    list_folder(*own.folder ? own.folder : ".", &names);
+    for (size_t i = 0; i < strings_count(&names) && count + 1 < MAX_BASE_FOLDERS; i++) {
+        const char *name = strings_get(&names, i);
+        const struct split_name split = split_of_folder(name, strlen(name));
+        const bool fits = split.text[0]
+                              ? split_rank(split.text) == split_rank(opening->split)
+                              : word_is_one_of(span_of_text(name), WORDS("images", "imgs", "img"));
+        bases[count] = own;
+        count += fits && join_normalised(own.folder, name, false, bases[count].folder);
+    }
+    strings_free(&names);
+    bases[count] = own;
+    return count + 1;
+}
+
 size_t list_base_folders(const struct opening *opening, struct base_folder bases[MAX_BASE_FOLDERS])
 {
     const char *root = opening->dataset->options->root;
@@ -64,18 +93,18 @@ size_t list_base_folders(const struct opening *opening, struct base_folder bases
         bool applies;
         const struct catalog *archive;
         const char *folder;
-    } places[MAX_BASE_FOLDERS] = {{opening->archive && root, opening->archive, ""},
-                                  {opening->archive || !root, opening->archive, folder},
-                                  {root != NULL, NULL, ""}};
+    } places[] = {{opening->archive && root, opening->archive, ""},
+                  {opening->archive || !root, opening->archive, folder},
+                  {root != NULL, NULL, ""}};
     size_t count = 0;
-    for (size_t i = 0; i < MAX_BASE_FOLDERS; i++) {
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
         if (!places[i].applies)
             continue;
         struct base_folder *base = &bases[count++];
         *base = (struct base_folder){.archive = places[i].archive};
         join_normalised(places[i].folder, root ? root : "", base->archive != NULL, base->folder);
     }
-    return count;
+    return is_on_disk && !opening->archive && !root ? add_neighbours(opening, bases, count) : count;
 }
 
 static size_t extensions_to_try(const char *path)
@@ -85,7 +114,13 @@ static size_t extensions_to_try(const char *path)
 
 static bool find_file(const struct base_folder *base, const char *path, struct found_file *found)
 {
-    found->entry = NULL;
+    found->entry = base->listed ? find_listed_file(base->listed, path) : NULL;
+    if (found->entry) {
+        snprintf(found->path, PATH_MAX, "%s",
+                 base->archive ? found->entry->name : found->entry->place.path);
+        found->extension = base->likely_extension;
+        return true;
+    }
     if (!*path || !join_normalised(base->folder, path, base->archive != NULL, found->path))
         return false;
     const size_t size = strlen(found->path);

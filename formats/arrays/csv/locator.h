@@ -9,15 +9,18 @@
 
 /* A folder from which a manifest's relative paths may start. */
 struct base_folder {
-    const struct catalog *archive; /* NULL for a folder on disk. */
+    const struct catalog *archive;     /* NULL for a folder on disk. */
+    const struct listed_files *listed; /* The files that discovery has found, or NULL. */
     char folder[PATH_MAX];
     size_t likely_extension; /* The extension to try first for a path that has none. */
 };
 
 enum {
-    MAX_BASE_FOLDERS = 3,
+    MAX_BASE_FOLDERS = 8,
 };
 
+/* Gives the folder and the files that discovery has found for a table. */
+void base_folder_of_listed(const struct listed_files *listed, struct base_folder *base);
 /* Lists the folders from which the paths may start, and returns their count. The last is the
  * default. */
 size_t list_base_folders(const struct opening *opening, struct base_folder bases[MAX_BASE_FOLDERS]);

@@ -77,6 +77,11 @@ bool find_path_column(struct columns *columns, const struct csv_preview *preview
 {
     const char *root = opening->dataset->options->root;
     struct stat status;
+    if (opening->listed && opening->listed->column < columns->width) {
+        columns->of_part[PART_PATH] = opening->listed->column;
+        base_folder_of_listed(opening->listed, &columns->base_folder);
+        return true;
+    }
     if (root && !opening->archive && (stat(root, &status) != 0 || !S_ISDIR(status.st_mode)))
         return fail(err, "--root %s: there is no such folder", root);
     struct base_folder bases[MAX_BASE_FOLDERS];
@@ -104,12 +109,18 @@ bool find_path_column(struct columns *columns, const struct csv_preview *preview
     return true;
 }
 
+bool is_box_name(const char *name)
+{
+    return is_one_of_any_case(name,
+                              WORDS("xmin", "x_min", "x1", "bbox", "bbox_x", "boxes", "x_center",
+                                    "encodedpixels", "rle", "rle_mask", "predictionstring"));
+}
+
 bool expects_one_label(const struct columns *columns)
 {
     for (size_t column = 0; column < columns->width; column++) {
-        if (is_one_of_any_case(
-                name_of(columns, column),
-                WORDS("xmin", "x_min", "x1", "x", "bbox", "bbox_x", "x_center", "encodedpixels")))
+        if (is_box_name(name_of(columns, column)) ||
+            is_one_of_any_case(name_of(columns, column), WORDS("x")))
             return false;
     }
     return has_part(columns, PART_PATH) &&

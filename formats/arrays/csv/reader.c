@@ -216,6 +216,7 @@ static void note_moved_manifest(struct csv_reader *reader, const struct csv_prev
 {
     const struct columns *columns = &reader->columns;
     if (reader->dataset->purpose != PURPOSE_COPY || !has_part(columns, PART_PATH) ||
+        columns->base_folder.listed ||
         *preview_cell(preview, 0, columns->of_part[PART_PATH]) == '/')
         return;
     add_note(&reader->base.notices,

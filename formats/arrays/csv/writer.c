@@ -104,6 +104,26 @@ static bool begin(struct csv_writer *writer, const struct reader *reader, const 
     return begun;
 }
 
+/* A folder gets the images of the kept rows too. */
+static bool keep_listed_files(struct sink *sink, const struct columns *columns,
+                              const struct buffer *rows, struct error *err)
+{
+    const struct listed_files *listed = columns->base_folder.listed;
+    struct splitter cells = {0};
+    struct row row;
+    for (size_t at = 0; listed && sink->is_folder && at < rows->size; at += row.whole_size) {
+        cut_row(&columns->dialect, span_of(rows->data + at, rows->size - at), true, &row);
+        splitter_read(&cells, &columns->dialect, rows->data + at, &row);
+        const struct entry *entry = find_listed_file(listed, splitter_cell(&cells, listed->column));
+        if (entry)
+            buffer_append(&sink->kept_files, &(struct kept_file){listed->catalog, entry, "", false},
+                          sizeof(struct kept_file));
+    }
+    const bool is_sound = splitter_is_sound(&cells, err);
+    splitter_free(&cells);
+    return is_sound;
+}
+
 static bool add(struct writer *base, const struct reader *reader, const char *name,
                 const struct buffer *packed, struct error *err)
 {
@@ -123,7 +143,7 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
     }
     if (!mark_is_known(writer->dialect.mark))
         writer->dialect.mark = columns->dialect.mark;
-    return put(writer, packed, err);
+    return put(writer, packed, err) && keep_listed_files(writer->sink, columns, packed, err);
 }
 
 static void close_writer(struct writer *base)

@@ -1,49 +1,27 @@
-#include "formats/arrays/layouts/gather.h"
+#include "formats/arrays/layouts/search.h"
 
-#include "base/files.h"
-#include "base/text.h"
-#include "base/words.h"
-
-bool is_system_name(const char *name)
+static void count_entry(const struct search *search, struct folder *folder, size_t index)
 {
-    static const char *const names[] = {"__MACOSX", "__pycache__", "@eaDir", "lost+found"};
-    const struct span part = span_of(name, strcspn(name, "/"));
-    return name[0] == '.' || find_word(part, names, COUNT_OF(names), EXACT_CASE) != NO_WORD;
-}
-
-bool is_litter(const char *relative)
-{
-    const char *name = path_last_part(relative);
-    for (const char *at = relative; at < name; at += strcspn(at, "/") + 1) {
-        if (is_system_name(at))
-            return true;
-    }
-    return text_starts_with(name, "._");
-}
-
-static void count_entry(const struct folder_view *view, struct folder *folder, size_t index)
-{
-    const char *rest =
-        view->is_image[index] ? catalog_at(view->catalog, index)->name + folder->length : NULL;
+    const char *rest = catalog_at(search->catalog, index)->name + folder->length;
+    const bool counts = search->is_sample[index] && !is_litter(rest);
     folder->end = index + 1;
-    folder->images += rest && !is_litter(rest);
-    folder->own_images += rest && !is_litter(rest) && !strchr(rest, '/');
+    folder->samples += counts;
+    folder->own_samples += counts && !strchr(rest, '/');
 }
 
-struct folder folder_root(const struct folder_view *view)
+struct folder folder_root(const struct search *search)
 {
     struct folder root = {.path = ""};
-    for (size_t i = 0; i < catalog_count(view->catalog); i++)
-        count_entry(view, &root, i);
+    for (size_t i = 0; i < catalog_count(search->catalog); i++)
+        count_entry(search, &root, i);
     return root;
 }
 
-void list_children(const struct folder_view *view, const struct folder *folder,
-                   struct buffer *children)
+void list_children(struct search *search, const struct folder *folder, struct buffer *children)
 {
     struct folder *child = NULL;
     for (size_t i = folder->first; i < folder->end && !children->failed; i++) {
-        const struct entry *entry = catalog_at(view->catalog, i);
+        const struct entry *entry = catalog_at(search->catalog, i);
         if (strlen(entry->name) <= folder->length ||
             (entry->damage && entry->damage->rule == RULE_UNSAFE_NAME))
             continue;
@@ -63,6 +41,29 @@ void list_children(const struct folder_view *view, const struct folder *folder,
                                      .end = i,
                                      .is_seen = is_itself && entry->kind == ENTRY_SEEN};
         }
-        count_entry(view, child, i);
+        if (is_itself)
+            child->end = i + 1;
+        else
+            count_entry(search, child, i);
     }
+    search->failed |= children->failed;
+}
+
+void list_filled_children(struct search *search, const struct folder *folder,
+                          struct buffer *children)
+{
+    size_t kept = 0;
+    if (folder->own_samples < folder->samples)
+        list_children(search, folder, children);
+    for (size_t i = 0; i < folder_count(children); i++) {
+        const struct folder *child = folder_at(children, i);
+        if (child->samples > 0 && !is_system_name(child->path + child->name_start))
+            *folder_at(children, kept++) = *child;
+    }
+    children->size = kept * sizeof(struct folder);
+}
+
+void leave_out_folder(struct search *search, const struct folder *folder)
+{
+    memset(search->is_sample + folder->first, 0, folder->end - folder->first);
 }

@@ -1,8 +1,9 @@
-/* The `images` format: a folder of images with a subfolder for each class, or with a mask for each
- * image. It also reads a single image file. */
+/* The `images` format: a folder in which each image or .npy file is one record, with a subfolder
+ * for each class, or with a mask for each record. It also reads a single image file. */
 #ifndef FORMATS_ARRAYS_LAYOUTS_IMAGE_FOLDER_H
 #define FORMATS_ARRAYS_LAYOUTS_IMAGE_FOLDER_H
 
+#include "formats/arrays/schema/schema.h"
 #include "formats/reader.h"
 
 extern const struct format images_format;
@@ -21,6 +22,13 @@ struct folder_finding {
     enum rule rule;
 };
 
+/* What the .npy files of one field have in common. It is all zeros for image files. */
+struct array_kind {
+    bool is_array, has_shape;
+    enum dtype dtype;
+    struct shape shape;
+};
+
 /* Describes the images of one split. All that it points to is in its catalog's arena. It is the
  * `priv` of each table, except that a single image file has none. */
 struct image_folder {
@@ -35,7 +43,9 @@ struct image_folder {
     const struct buffer *all_classes;
     const struct folder_finding *findings;
     size_t finding_count;
-    bool has_masks;
+    struct array_kind sample_kind, mask_kind;
+    bool is_imagenet; /* Its validation images come without labels. */
+    bool has_labels, has_masks;
     bool has_masks_apart; /* The masks are outside the folder or archive of the images. */
 };
 
@@ -50,7 +60,7 @@ static inline void list_class(struct buffer *list, size_t *count, const char *na
     ++*count;
 }
 
-/* gather.c: finds the image folders among a folder's files. */
+/* search.c: finds the image folders among a folder's files. */
 bool gather_image_folders(struct gathering *gathering);
 /* writer.c */
 struct table;

@@ -1,4 +1,4 @@
-/* Reads the images of a folder that gather.c has described, or a single image file. */
+/* Reads the images of a folder that search.c has described, or a single image file. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/layouts/image_folder.h"
+#include "formats/arrays/webdataset/webdataset.h"
 #include "formats/codecs/image.h"
 #include "formats/io/unsupported_type.h"
 
@@ -88,6 +89,23 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     return true;
 }
 
+/* Replaces the bytes of an .npy file in a cell with its numbers. */
+static void decode_array(struct table *table, size_t index, const struct field *field,
+                         struct cell *cell)
+{
+    struct sample sample = {table->dataset, &table->arena, .table = table, .index = index};
+    const char *name = cell->name;
+    struct item item = {.name = name, .cell = *cell};
+    decode_npy(&sample, &item);
+    *cell = item.cell;
+    if (!cell->bytes || (!item.is_unchecked && item.dtype == field->dtype))
+        return;
+    table_fault(table, index, FAULT_WRONG_TYPE, "%.200s holds %s, and most files hold %s", name,
+                item.is_unchecked ? "no plain numbers" : dtype_name(item.dtype),
+                dtype_name(field->dtype));
+    *cell = (struct cell){0};
+}
+
 static bool load_entry(struct table *table, size_t index, const struct entry *entry, size_t field,
                        struct error *err)
 {
@@ -100,7 +118,14 @@ static bool load_entry(struct table *table, size_t index, const struct entry *en
     }
     const bool is_needed = !in_prescan(table->dataset) ||
                            prescan_needs_field(table->dataset, field_at(&table->schema, field));
-    return !is_needed || table_load_image(table, index, &entry->place, entry->name, cell, err);
+    if (!is_needed)
+        return true;
+    if (field_at(&table->schema, field)->form == FORM_IMAGE)
+        return table_load_image(table, index, &entry->place, entry->name, cell, err);
+    const bool is_loaded = table_load_file(table, index, &entry->place, entry->name, cell, err);
+    if (is_loaded && cell->bytes)
+        decode_array(table, index, field_at(&table->schema, field), cell);
+    return is_loaded;
 }
 
 static const char *member_name(const struct image_folder *image_folder, const char *name,
@@ -118,6 +143,10 @@ static bool fetch_image_file(struct table *table, size_t index, struct error *er
     const struct image_folder *image_folder = table->priv;
     const struct image_file *image_file = &image_folder->image_files[table->first_record + index];
     table->members[index] = member_name(image_folder, image_file->image->name, &table->arena);
+    const size_t id = schema_find_role(&table->schema, ROLE_ID);
+    if (id != NO_FIELD && table->members[index])
+        table_column(table, id)->cells[index] = (struct cell){
+            .bytes = (const uint8_t *)table->members[index], .size = strlen(table->members[index])};
     if (image_file->class_name)
         table_column(table, ANSWER_FIELD)->cells[index] =
             (struct cell){.bytes = (const uint8_t *)image_file->class_name,
@@ -216,12 +245,6 @@ static void report_image_folder(struct image_folder_reader *reader)
     arena_free(&names);
     if (image_folder->class_count > 0 && image_folder->all_classes)
         compare_classes(reader);
-    if (image_folder->class_count == 2 && strcasestr(image_folder->classes[0], "image") &&
-        strcasestr(image_folder->classes[1], "mask"))
-        add_note(&reader->base.notices,
-                 "\"%s\" and \"%s\" were taken for classes. If the second holds masks, give it "
-                 "as --masks DIR.",
-                 image_folder->classes[0], image_folder->classes[1]);
 }
 
 static void close_reader(struct reader *base)
@@ -232,11 +255,45 @@ static void close_reader(struct reader *base)
     free(reader);
 }
 
-static void add_field(struct schema *schema, const char *name, enum form form, enum role role)
+/* `kind` is NULL unless the field's values are files. Returns NULL without memory. */
+static struct field *add_field(struct schema *schema, const char *name, enum role role,
+                               const struct array_kind *kind)
 {
-    struct field *field = schema_add(schema, name, form, DTYPE_U8);
+    const enum form form = !kind ? FORM_TEXT : kind->is_array ? FORM_LIST : FORM_IMAGE;
+    struct field *field =
+        schema_add(schema, name, form, form == FORM_LIST ? kind->dtype : DTYPE_U8);
     if (field)
         field->role = role;
+    if (field && form == FORM_LIST && kind->has_shape) {
+        field->has_shape = true;
+        field->shape = kind->shape;
+    }
+    return field;
+}
+
+/* Arrays of fractions, such as depths or densities, hold no classes. Masks of 0.0 and 1.0 do. */
+static enum role role_of_masks(const struct image_folder *image_folder,
+                               const struct array_options *options)
+{
+    const struct array_kind *kind = &image_folder->mask_kind;
+    const bool holds_classes =
+        !dtype_is_float(kind->dtype) || options->classes || options->class_names;
+    return !kind->is_array || (holds_classes && kind->shape.rank > 1) ? ROLE_MASK : ROLE_TARGET;
+}
+
+static void add_fields(struct schema *schema, const struct image_folder *image_folder,
+                       const struct array_options *options)
+{
+    add_field(schema, image_folder->sample_kind.is_array ? "array" : "image", ROLE_DATA,
+              &image_folder->sample_kind);
+    if (image_folder->has_masks)
+        add_field(schema, "mask", role_of_masks(image_folder, options), &image_folder->mask_kind);
+    struct field *label =
+        image_folder->has_labels ? add_field(schema, "label", ROLE_LABEL, NULL) : NULL;
+    if (label)
+        label->is_optional = image_folder->is_imagenet;
+    if (image_folder->image_count > 0 && options->id && strcmp(options->id, "path") == 0)
+        add_field(schema, "path", ROLE_ID, NULL);
 }
 
 static bool open_images(const struct opening *opening, struct reader **opened,
@@ -253,11 +310,8 @@ static bool open_images(const struct opening *opening, struct reader **opened,
         .split = split_named(image_folder ? image_folder->base.split : NULL),
         .image_folder = image_folder,
         .name = opening->name};
-    add_field(&reader->schema, "image", FORM_IMAGE, ROLE_DATA);
-    if (image_folder && image_folder->has_masks)
-        add_field(&reader->schema, "mask", FORM_IMAGE, ROLE_MASK);
-    else if (image_folder && image_folder->class_count > 0)
-        add_field(&reader->schema, "label", FORM_TEXT, ROLE_LABEL);
+    add_fields(&reader->schema, image_folder ? image_folder : &(struct image_folder){0},
+               opening->dataset->options);
     if (reader->schema.fields.failed) {
         close_reader(&reader->base);
         return fail_memory(err);
@@ -278,7 +332,7 @@ static enum probe_score probe_name(const char *name)
 
 const struct format images_format = {
     .name = "images",
-    .summary = "a folder of JPEG, PNG, WebP, TIFF, GIF, BMP or PNM files, by class or with masks",
+    .summary = "a folder of JPEG, PNG, WebP, TIFF, GIF, BMP, PNM or .npy files, one a record",
     .extensions = (const char *const[]){NULL},
     .family = &array_family,
     .traits = {.lacks_own_bytes = true},

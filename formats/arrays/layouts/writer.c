@@ -17,8 +17,10 @@ struct image_folder_writer {
 /* pack_files() puts this before the bytes of each file, and the writer reads it back. */
 struct packed_file {
     const struct image_folder *image_folder;
-    const char *class_name; /* Or NULL. */
-    const char *folder, *name;
+    const char *class_name;    /* Or NULL. */
+    const struct entry *entry; /* NULL for a single image file. */
+    const char *folder;
+    bool is_array; /* Its cell holds only the numbers, so the file is copied later. */
     size_t size;
 };
 
@@ -31,16 +33,18 @@ static void pack_file(const struct table *table, size_t index, size_t field,
     const char *folder = !image_folder || !image_folder->has_masks_apart ? ""
                          : field == IMAGE_FIELD                          ? "images"
                                                                          : "masks";
-    if (!cell->bytes)
-        return;
-    struct packed_file file = {
-        .image_folder = image_folder, .folder = folder, .name = "", .size = cell->size};
+    struct packed_file file = {.image_folder = image_folder,
+                               .folder = folder,
+                               .is_array = field_at(&table->schema, field)->form != FORM_IMAGE};
+    file.size = file.is_array ? 0 : cell->size;
     if (image_file) {
         file.class_name = image_file->class_name;
-        file.name = (field == IMAGE_FIELD ? image_file->image : image_file->mask)->name;
+        file.entry = field == IMAGE_FIELD ? image_file->image : image_file->mask;
     }
+    if (!cell->bytes && !file.is_array)
+        return;
     buffer_append(out, &file, sizeof file);
-    buffer_append(out, cell->bytes, cell->size);
+    buffer_append(out, cell->bytes, file.size);
 }
 
 void pack_files(const struct table *table, const struct selection *selection, struct buffer *out)
@@ -138,10 +142,17 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
     struct packed_file file;
     for (size_t at = 0; at < packed->size; at += sizeof file + file.size) {
         memcpy(&file, packed->data + at, sizeof file);
-        if (!((!file.image_folder || writer->has_folders ||
-               make_class_folders(writer, file.image_folder, name, err)) &&
-              note_class(writer, file.class_name, err) &&
-              set_path(writer, name, file.folder, file.name, err) &&
+        if ((file.image_folder && !writer->has_folders &&
+             !make_class_folders(writer, file.image_folder, name, err)) ||
+            !note_class(writer, file.class_name, err))
+            return false;
+        if (file.entry)
+            buffer_append(&sink->kept_files,
+                          &(struct kept_file){file.image_folder->catalog, file.entry, file.folder,
+                                              !file.is_array},
+                          sizeof(struct kept_file));
+        if (!file.is_array &&
+            !(set_path(writer, name, file.folder, file.entry ? file.entry->name : "", err) &&
               sink->begin(sink, buffer_text(&writer->path), true, err) &&
               sink->write(sink, packed->data + at + sizeof file, file.size, err)))
             return false;

@@ -59,6 +59,12 @@ static inline struct item_part *part_at(const struct array *array, size_t index)
     return &BUFFER_ITEMS(&array->parts, struct item_part)[index];
 }
 
+static inline bool array_holds_plain_numbers(const struct array *array)
+{
+    const struct item_part *part = part_count(array) == 1 ? part_at(array, 0) : NULL;
+    return part && part->kind == PART_NUMBERS && dtype_size(part->dtype) == array->item_size;
+}
+
 /* Sets `rows` and `row_size`. A scalar has one row. Fails with `damage` above the size limits. */
 bool array_measure(struct array *array, struct damage *damage);
 /* Gives an array of plain numbers its one part. */

@@ -5,6 +5,7 @@
 #include "base/encoding.h"
 #include "formats/arrays/schema/shape.h"
 #include "formats/common/splits.h"
+#include "formats/io/dataset_layouts.h"
 #include "kernels/pixels/pixels.h"
 
 #define NO_LABEL "none"
@@ -50,9 +51,10 @@ static inline struct expectation *expectation_at(const struct buffer *list, size
 
 struct array_options {
     /* Where the data and the labels are. */
-    char *label;           /* A name, an index, or NO_LABEL. */
-    char *data, *id;       /* Each is a name or an index. */
-    struct buffer columns; /* A list of strings, as the user gave them. */
+    char *label;              /* A name, an index, or NO_LABEL. */
+    char *data, *id;          /* Each is a name or an index. */
+    struct buffer columns;    /* A list of strings, as the user gave them. */
+    unsigned dataset_layouts; /* Has a bit for each dataset_layout that is stated. */
     char *labels_file, *class_names, *root;
     char *masks, *image_suffix, *mask_suffix;
     struct text_encoding encoding; /* Applies to text that has no byte-order mark. */

@@ -4,6 +4,7 @@
 #include <locale.h>
 
 #include "src/report/html/markup.h"
+#include "src/results/dataset_json.h"
 #include "src/results/verdict_text.h"
 
 enum {
@@ -81,6 +82,21 @@ static void print_verdict(struct buffer *out, const json_t *report, const char *
     buffer_print(out, "</header>\n");
 }
 
+static void print_dataset(struct buffer *out, const json_t *report)
+{
+    struct buffer rows = {0};
+    describe_dataset(&rows, report);
+    if (rows.size > 0)
+        buffer_print(out, "<section id=\"dataset\"><h2>Dataset</h2><dl class=\"card fields\">");
+    for (size_t i = 0; i + 1 < strings_count(&rows); i += 2) {
+        html_between(out, "<dt>", strings_get(&rows, i), "</dt>");
+        html_between(out, "<dd>", strings_get(&rows, i + 1), "</dd>");
+    }
+    buffer_print(out, rows.size > 0 ? "</dl></section>\n" : "");
+    out->failed |= rows.failed;
+    strings_free(&rows);
+}
+
 static void print_notes(struct buffer *out, const json_t *notes)
 {
     if (json_array_size(notes) == 0)
@@ -130,6 +146,7 @@ void print_html_page(struct buffer *out, const json_t *report, const json_t *bas
     print_head(out, verdict);
     print_verdict(out, report, verdict);
     buffer_print(out, "<main>\n");
+    print_dataset(out, report);
     print_notes(out, json_object_get(report, "notes"));
     html_rules(out, report, examples);
     html_places(out, report, examples);

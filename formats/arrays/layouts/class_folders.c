@@ -1,0 +1,121 @@
+/* The layout `class-folders`: each subfolder is a class, as torchvision's ImageFolder has it. */
+#include "formats/arrays/layouts/search.h"
+
+#define OR_STATE_CLASSES "pass --dataset-layout class-folders if it is a class"
+
+/* ImageFolder needs a class folder even for images that have no class. */
+static bool is_placeholder(const struct folder *folder, const char *split)
+{
+    const struct span name = folder_name(folder);
+    const unsigned parts = meaning_of(name).parts;
+    return parts & NAMES_IMAGES || word_is_one_of(name, WORDS(split, "data", "dataset")) ||
+           word_is_one_of(name, WORDS("unknown", "unlabeled", "unlabelled"));
+}
+
+/* True if a folder without samples holds other files, such as annotations. */
+static bool has_other_folders(struct search *search, const struct folder *folder)
+{
+    struct buffer children = {0};
+    bool has_others = false;
+    list_children(search, folder, &children);
+    for (size_t i = 0; i < folder_count(&children); i++) {
+        const struct folder *child = folder_at(&children, i);
+        has_others |= child->samples == 0 && child->end > child->first + 1 &&
+                      !is_system_name(child->path + child->name_start);
+    }
+    buffer_free(&children);
+    return has_others;
+}
+
+static bool have_same_names(const struct buffer *folders, const struct buffer *others)
+{
+    bool are_same = folder_count(folders) == folder_count(others);
+    for (size_t i = 0; are_same && i < folder_count(folders); i++) {
+        const struct span name = folder_name(folder_at(folders, i));
+        const struct span other = folder_name(folder_at(others, i));
+        are_same =
+            span_size(name) == span_size(other) && memcmp(name.at, other.at, span_size(name)) == 0;
+    }
+    return are_same;
+}
+
+/* The classes may lie one level deeper: in each folder, or in the one that has most samples. */
+static void refuse_deeper_classes(struct search *search, const struct folder *folder,
+                                  const struct buffer *children)
+{
+    struct buffer first = {0};
+    size_t alike = 0, flat = 0;
+    const struct folder *largest = NULL;
+    for (size_t i = 0; i < folder_count(children); i++) {
+        const struct folder *child = folder_at(children, i);
+        struct buffer own = {0};
+        struct buffer *inner = i == 0 ? &first : &own;
+        list_filled_children(search, child, inner);
+        const bool has_folders = folder_count(inner) > 1 && child->own_samples == 0;
+        alike += has_folders && have_same_names(inner, &first);
+        flat += !has_folders;
+        largest = has_folders && 4 * child->samples > 3 * folder->samples ? child : largest;
+        buffer_free(&own);
+    }
+    if (alike == folder_count(children))
+        search_refuse(search,
+                      "%.*s and %.*s have the same subfolders, so either level may be the classes; "
+                      "give such folders as the inputs if their subfolders are, or pass "
+                      "--dataset-layout class-folders if they are",
+                      FOLDER_PATH(folder_at(children, 0)), FOLDER_PATH(folder_at(children, 1)));
+    else if (largest && flat + 1 == folder_count(children))
+        search_refuse(search,
+                      "%.*s has subfolders and most of the files, unlike the folders beside it; "
+                      "give it by itself if it is the dataset, or " OR_STATE_CLASSES,
+                      FOLDER_PATH(largest));
+    buffer_free(&first);
+}
+
+/* "mask" is a class beside "no_mask", so a folder of that name must also look like masks. */
+static bool is_part_of_dataset(struct search *search, const struct folder *folder)
+{
+    const unsigned parts = meaning_of(folder_name(folder)).parts;
+    if (parts & NAMES_OTHER)
+        return false;
+    return parts & (NAMES_IMAGES | NAMES_EXTRAS | NAMES_SHARE) ||
+           (parts && folder_looks_like_masks(search, folder));
+}
+
+static bool are_classes(struct search *search, const struct folder *folder,
+                        const struct buffer *children)
+{
+    const struct folder *part = NULL;
+    size_t named = 0, parts = 0;
+    refuse_deeper_classes(search, folder, children);
+    for (size_t i = 0; i < folder_count(children); i++) {
+        const struct folder *child = folder_at(children, i);
+        const unsigned words = meaning_of(folder_name(child)).parts;
+        const bool is_part = is_part_of_dataset(search, child);
+        named += words && !(words & NAMES_OTHER);
+        parts += is_part;
+        part = is_part ? child : part;
+    }
+    if (part && folder_count(children) > parts + 1 && named < folder_count(children))
+        search_refuse(search,
+                      "%.*s is named like a part of a dataset, and lies among classes; leave it "
+                      "out with --exclude, or " OR_STATE_CLASSES,
+                      FOLDER_PATH(part));
+    return !part && named < folder_count(children);
+}
+
+bool has_class_folders(struct search *search, const struct folder *folder, const char *split)
+{
+    if (!search->seeks_classes || 2 * folder->own_samples > folder->samples)
+        return false;
+    struct buffer children = {0};
+    list_filled_children(search, folder, &children);
+    bool has_classes = folder_count(&children) > 0;
+    if (folder_count(&children) == 1)
+        has_classes = !is_placeholder(folder_at(&children, 0), split) &&
+                      (*split || is_stated(search, LAYOUT_CLASS_FOLDERS) ||
+                       !has_other_folders(search, folder));
+    else if (has_classes && !is_stated(search, LAYOUT_CLASS_FOLDERS))
+        has_classes = are_classes(search, folder, &children);
+    buffer_free(&children);
+    return has_classes;
+}

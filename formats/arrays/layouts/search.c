@@ -1,0 +1,130 @@
+#include "formats/arrays/layouts/search.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/files.h"
+#include "formats/codecs/image.h"
+#include "formats/io/file_types.h"
+
+void search_refuse(struct search *search, const char *format, ...)
+{
+    if (search->failed)
+        return;
+    struct error reason;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(reason.message, sizeof reason.message, format, args);
+    va_end(args);
+    error_set(search->gathering->err, "%s: %s", search->catalog->path, reason.message);
+    search->failed = search->is_refused = true;
+}
+
+bool is_free_file(const struct entry *entry)
+{
+    return entry->kind == ENTRY_FILE && !entry->is_unwanted && !entry->is_taken &&
+           !entry->left_as && !(entry->damage && entry->damage->rule == RULE_UNSAFE_NAME);
+}
+
+const char *read_start(struct search *search, const struct entry *entry, size_t size,
+                       struct buffer *out)
+{
+    out->size = 0;
+    errno = 0;
+    struct stream *stream =
+        entry->damage ? NULL : stream_open(&entry->place, search->gathering->dataset->cancelled);
+    if (stream)
+        stream_append(stream, out, size);
+    const int cause = stream ? stream->source.error : errno;
+    stream_close(stream);
+    if (is_process_failure(cause))
+        search_refuse(search, "cannot read %s: %s", entry->name, errno_text(cause).text);
+    const char *text = buffer_text(out);
+    search->failed |= out->failed;
+    return text;
+}
+
+static bool is_decodable_image(const char *name)
+{
+    const enum image_name name_class = image_name_class(name);
+    return name_class == LOADED_IMAGE_NAME ||
+           (name_class == SKIPPED_IMAGE_NAME && !file_type_of_name(name));
+}
+
+/* Tells whether the images are a dataset, and not just plots beside other data. */
+static bool images_are_data(struct search *search)
+{
+    const struct folder root = folder_root(search);
+    size_t others = 0;
+    double balance = 0;
+    for (size_t i = 0; i < catalog_count(search->catalog); i++) {
+        const struct entry *entry = catalog_at(search->catalog, i);
+        const bool is_other =
+            entry->kind == ENTRY_SHARDS || (is_free_file(entry) && !search->is_sample[i] &&
+                                            search->gathering->is_other_data(entry->name));
+        others += is_other;
+        balance += (search->is_sample[i] - is_other) * (double)entry->place.size;
+    }
+    struct buffer children = {0};
+    list_filled_children(search, &root, &children);
+    const bool are_spread = folder_count(&children) > 1 || root.own_samples < root.samples;
+    buffer_free(&children);
+    return root.samples > 0 && (others == 0 || search->gathering->skips_tables ||
+                                search->options->dataset_layouts & ~LAYOUT_BIT(LAYOUT_DATA_FILES) ||
+                                (root.samples > others && (are_spread || balance > 0)));
+}
+
+static bool allows(const struct search *search, enum dataset_layout layout)
+{
+    return !(search->options->dataset_layouts & ~LAYOUT_BIT(LAYOUT_ARRAY_FILES)) ||
+           is_stated(search, layout);
+}
+
+/* A layout with labels or masks proves that the images are data. Class folders come last, because
+ * the folders of every other layout would pass for classes. */
+static void choose_layout(struct search *search)
+{
+    const struct array_options *options = search->options;
+    const struct gathering *gathering = search->gathering;
+    const bool may_have_labels = !options_deny_label(options);
+    const bool seeks_masks = !gathering->skips_images && !options->root && may_have_labels &&
+                             allows(search, LAYOUT_MASKS);
+    const bool seeks_tables =
+        !gathering->skips_tables && !search->has_array_samples && allows(search, LAYOUT_TABLE);
+    const bool is_found =
+        options->masks
+            ? find_masks(search)
+            : (!options->dataset_layouts && !options->root && find_annotations(search)) ||
+                  (seeks_masks && find_masks(search)) || (seeks_tables && find_tables(search));
+    search->seeks_classes = !is_found && may_have_labels && allows(search, LAYOUT_CLASS_FOLDERS);
+    if (!gathering->skips_images &&
+        (is_found || search->has_array_samples || images_are_data(search)))
+        add_splits(search);
+    if (!is_found && !search->catalog->has_labels && !search->has_array_samples &&
+        gathering->bundles.size > 0)
+        search->gathering->layouts |= LAYOUT_BIT(LAYOUT_IMAGES);
+}
+
+bool gather_image_folders(struct gathering *gathering)
+{
+    struct catalog *catalog = gathering->catalog;
+    struct search search = {.gathering = gathering,
+                            .catalog = catalog,
+                            .options = gathering->dataset->options,
+                            .is_sample = calloc(catalog_count(catalog) + 1, sizeof(bool))};
+    if (!search.is_sample)
+        return fail_memory(gathering->err);
+    for (size_t i = 0; i < catalog_count(catalog); i++)
+        search.is_sample[i] = is_free_file(catalog_at(catalog, i)) &&
+                              is_decodable_image(catalog_at(catalog, i)->name);
+    search.has_array_samples = !gathering->skips_images && find_array_files(&search);
+    if (!is_stated(&search, LAYOUT_CLASS_FOLDERS))
+        leave_out_extras(&search);
+    choose_layout(&search);
+    find_sidecars(&search);
+    masks_free(&search);
+    free(search.is_sample);
+    return !search.is_refused &&
+           (!(search.failed || catalog->texts.failed || gathering->bundles.failed) ||
+            fail_memory(gathering->err));
+}
