@@ -12,19 +12,21 @@ static bool is_placeholder(const struct folder *folder, const char *split)
            word_is_one_of(name, WORDS("unknown", "unlabeled", "unlabelled"));
 }
 
-/* True if a folder without samples holds other files, such as annotations. */
-static bool has_other_folders(struct search *search, const struct folder *folder)
+/* One folder alone is a wrapper, such as an archive's top folder. Beside an empty one, it is a
+ * class whose neighbour has lost its images. */
+static bool has_empty_folder(struct search *search, const struct folder *folder)
 {
     struct buffer children = {0};
-    bool has_others = false;
+    bool is_found = false;
     list_children(search, folder, &children);
     for (size_t i = 0; i < folder_count(&children); i++) {
         const struct folder *child = folder_at(&children, i);
-        has_others |= child->samples == 0 && child->end > child->first + 1 &&
-                      !is_system_name(child->path + child->name_start);
+        is_found |= child->samples == 0 && child->end == child->first + 1 &&
+                    catalog_at(search->catalog, child->first)->kind == ENTRY_FOLDER &&
+                    !is_system_name(child->path + child->name_start);
     }
     buffer_free(&children);
-    return has_others;
+    return is_found;
 }
 
 static bool have_same_names(const struct buffer *folders, const struct buffer *others)
@@ -111,9 +113,9 @@ bool has_class_folders(struct search *search, const struct folder *folder, const
     list_filled_children(search, folder, &children);
     bool has_classes = folder_count(&children) > 0;
     if (folder_count(&children) == 1)
-        has_classes = !is_placeholder(folder_at(&children, 0), split) &&
-                      (*split || is_stated(search, LAYOUT_CLASS_FOLDERS) ||
-                       !has_other_folders(search, folder));
+        has_classes =
+            !is_placeholder(folder_at(&children, 0), split) &&
+            (*split || is_stated(search, LAYOUT_CLASS_FOLDERS) || has_empty_folder(search, folder));
     else if (has_classes && !is_stated(search, LAYOUT_CLASS_FOLDERS))
         has_classes = are_classes(search, folder, &children);
     buffer_free(&children);

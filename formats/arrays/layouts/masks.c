@@ -197,7 +197,9 @@ static void take_masks_in(struct guess *guess, const struct folder *folder, int 
         const struct name_meaning meaning = meaning_of(folder_name(child));
         if (child == looking || (others > 0 && is_named_as_masks(search, child))) {
             const bool is_plain = (images || is_beside_split) && meaning.parts & NAMES_MASKS;
-            if (is_plain && images && !(meaning.parts & NAMES_OTHER) && !guess->named_masks.path) {
+            if (is_plain && images &&
+                !(meaning_of(folder_name(images)).parts & meaning.parts & NAMES_OTHER) &&
+                !guess->named_masks.path) {
                 guess->named_images = *images;
                 guess->named_masks = *child;
             }

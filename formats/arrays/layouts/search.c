@@ -51,27 +51,41 @@ static bool is_decodable_image(const char *name)
            (name_class == SKIPPED_IMAGE_NAME && !file_type_of_name(name));
 }
 
-/* Tells whether the images are a dataset, and not just plots beside other data. */
-static bool images_are_data(struct search *search)
+static bool is_other_data(const struct search *search, size_t index)
 {
-    const struct folder root = folder_root(search);
-    size_t others = 0;
+    const struct entry *entry = catalog_at(search->catalog, index);
+    return entry->kind == ENTRY_SHARDS || (is_free_file(entry) && !search->is_sample[index] &&
+                                           search->gathering->is_other_data(entry->name));
+}
+
+static size_t count_other_data(const struct search *search)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < catalog_count(search->catalog); i++)
+        count += is_other_data(search, i);
+    return count;
+}
+
+/* Tells whether the images are a dataset, and not just plots beside other data. They must outnumber
+ * those files, and lie in several folders or take more bytes. */
+static bool images_are_data(const struct search *search)
+{
+    const size_t others = count_other_data(search);
+    if (others == 0 || search->gathering->skips_tables ||
+        search->options->dataset_layouts & ~LAYOUT_BIT(LAYOUT_DATA_FILES))
+        return true;
+    const char *first = NULL;
+    bool are_spread = false;
     double balance = 0;
     for (size_t i = 0; i < catalog_count(search->catalog); i++) {
         const struct entry *entry = catalog_at(search->catalog, i);
-        const bool is_other =
-            entry->kind == ENTRY_SHARDS || (is_free_file(entry) && !search->is_sample[i] &&
-                                            search->gathering->is_other_data(entry->name));
-        others += is_other;
-        balance += (search->is_sample[i] - is_other) * (double)entry->place.size;
+        balance += (search->is_sample[i] - is_other_data(search, i)) * (double)entry->place.size;
+        if (!search->is_sample[i])
+            continue;
+        first = first ? first : entry->name;
+        are_spread |= strncmp(first, entry->name, span_size(path_folders(entry->name))) != 0;
     }
-    struct buffer children = {0};
-    list_filled_children(search, &root, &children);
-    const bool are_spread = folder_count(&children) > 1 || root.own_samples < root.samples;
-    buffer_free(&children);
-    return root.samples > 0 && (others == 0 || search->gathering->skips_tables ||
-                                search->options->dataset_layouts & ~LAYOUT_BIT(LAYOUT_DATA_FILES) ||
-                                (root.samples > others && (are_spread || balance > 0)));
+    return folder_root(search).samples > others && (are_spread || balance > 0);
 }
 
 static bool allows(const struct search *search, enum dataset_layout layout)
@@ -119,7 +133,7 @@ bool gather_image_folders(struct gathering *gathering)
                               is_decodable_image(catalog_at(catalog, i)->name);
     search.has_array_samples = !gathering->skips_images && find_array_files(&search);
     if (!is_stated(&search, LAYOUT_CLASS_FOLDERS))
-        leave_out_extras(&search);
+        leave_out_extras(&search, count_other_data(&search) > 0);
     choose_layout(&search);
     find_sidecars(&search);
     masks_free(&search);

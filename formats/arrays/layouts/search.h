@@ -117,7 +117,7 @@ void print_other_words(struct buffer *out, struct span name);
 bool is_wordnet_id(struct span name);
 
 /* splits.c finds the splits, and makes an input of each. */
-void leave_out_extras(struct search *search);
+void leave_out_extras(struct search *search, bool has_other_data);
 void add_splits(struct search *search);
 
 /* class_folders.c tells whether the subfolders of a split are classes. It may refuse. */

@@ -53,11 +53,12 @@ static bool holds_dataset(const struct folder *folder, const struct folder *pare
     return meaning.parts || meaning.split || name_has_word(name, WORDS("data", "dataset"));
 }
 
-static void leave_out_extras_in(struct search *search, const struct folder *folder, int depth)
+static void leave_out_extras_in(struct search *search, const struct folder *folder, int depth,
+                                bool has_other_data)
 {
     struct buffer children = {0};
     list_filled_children(search, folder, &children);
-    bool has_dataset = 2 * folder->own_samples > folder->samples;
+    bool has_dataset = has_other_data || 2 * folder->own_samples > folder->samples;
     for (size_t i = 0; i < folder_count(&children); i++)
         has_dataset |= holds_dataset(folder_at(&children, i), folder);
     /* Among many folders, "train" or "label" is more likely one of the classes. */
@@ -67,16 +68,16 @@ static void leave_out_extras_in(struct search *search, const struct folder *fold
         if (has_dataset && is_extras_name(folder_name(child)))
             leave_out_folder(search, child);
         else if (depth < MAX_LAYOUT_DEPTH)
-            leave_out_extras_in(search, child, depth + 1);
+            leave_out_extras_in(search, child, depth + 1, has_other_data);
     }
     buffer_free(&children);
 }
 
 /* Folders such as Examples and plots hold no records if the dataset lies beside them. */
-void leave_out_extras(struct search *search)
+void leave_out_extras(struct search *search, bool has_other_data)
 {
     const struct folder root = folder_root(search);
-    leave_out_extras_in(search, &root, 0);
+    leave_out_extras_in(search, &root, 0, has_other_data);
 }
 
 /* Descends through folders that only wrap the dataset, as an archive's top folder does. If it finds
