@@ -11,6 +11,7 @@
 #define SAVE_AS_ARRAYS "; save its arrays as .npy or .npz"
 #define SAVE_AS_TABLE "; save its columns as CSV or .npz"
 #define SAVE_AS_IMAGE "; save its pixels as PNG, TIFF or .npy"
+#define OWN_REPORT "a report of shardvet, and no training data"
 #define UNDECODED(name, extensions)                                                                \
     {                                                                                              \
         name, .use = USE_DATA, "an image in the format " name SAVE_AS_IMAGE, extensions            \
@@ -91,6 +92,10 @@ static const struct file_type types[] = {
      ".ply .pcd .obj .off .stl .las "},
     {"Photoshop", .use = USE_UNKNOWN, "a Photoshop file" SAVE_AS_IMAGE, ".psd "},
 
+    {"reports", .use = USE_COMPANION, OWN_REPORT, NULL,
+     SIGNATURE(0, "{\n  \"schema\": 1,\n  \"verdict\"")},
+    {"reports", .use = USE_COMPANION, OWN_REPORT, NULL,
+     SIGNATURE(39, "<testsuites name=\"shardvet\"")},
     {"weights", .use = USE_COMPANION, "a model's weights, and no training data",
      ".ckpt .onnx .pb .weights .engine .plan .trt .tflite .keras .gguf .nnue .caffemodel .model "
      ".mlmodel .params .pdparams .msgpack .index "},

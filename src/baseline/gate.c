@@ -109,4 +109,6 @@ void gate_conclude(struct run_result *run_result, const struct job *job, struct 
     gate_add_failure(run_result, &reason);
     if (job->baseline)
         compare(run_result, job, lines);
+    else if (json_object_get(job->options->given, "drift"))
+        strings_add(&run_result->later_notes, "--drift did nothing, as there is no --baseline.");
 }

@@ -19,8 +19,7 @@ enum {
     HAS_MASK_FILES = 1 << 9,
     HAS_SHARD_OUTPUT = 1 << 10,
     HAS_RESIZE = 1 << 11,
-    HAS_BASELINE = 1 << 12,
-    HAS_TEXT = 1 << 13,
+    HAS_TEXT = 1 << 12,
 };
 
 #define NO_CLASSES                                                                                 \
@@ -52,7 +51,6 @@ static const struct {
     {"fit", HAS_RESIZE, "it applies together with --resize"},
     {"shard-size", HAS_SHARD_OUTPUT, "no shards are written"},
     {"shard-records", HAS_SHARD_OUTPUT, "no shards are written"},
-    {"drift", HAS_BASELINE, "it applies together with --baseline"},
 };
 
 static unsigned traits_of_group(const struct group_stats *group)
@@ -85,7 +83,7 @@ static unsigned traits_of_run(const struct run *run)
     unsigned traits = (has_mask_files ? HAS_MASK_FILES : 0) |
                       (run->job.dataset.purpose == PURPOSE_SHARDS ? HAS_SHARD_OUTPUT : 0) |
                       (options->arrays.resize.height ? HAS_RESIZE : 0) |
-                      (options->ci.baseline ? HAS_BASELINE : 0) |
+
                       (options->arrays.class_names ? HAS_TEXT : 0);
     for (size_t i = 0; stats && i < group_count(stats); i++)
         traits |= traits_of_group(group_at(stats, i));

@@ -35,7 +35,7 @@ bool is_named_as_log(const char *path)
            name_has_word(span_of_text(path_last_part(path)),
                          WORDS("log", "logs", "history", "metrics", "progress", "loss", "losses",
                                "results", "predictions", "tfevents", "stdout", "stderr", "nohup",
-                               "elo", "stats"));
+                               "elo", "stats", "syslog", "findings", "rejects"));
 }
 
 static bool is_named_as_settings(const char *path)
@@ -131,8 +131,8 @@ const struct file_type *classify_left_out(const struct catalog *catalog, const s
     const struct file_type *type = file_type_of_name(path);
     const struct format *named = format_of_file_name(path);
     type = type ? type : by_bytes ? by_bytes : named && named->traits.is_incidental ? &table : NULL;
-    if (entry->is_unwanted || is_litter(path) || is_weights(path, type) ||
-        (*path_last_part(path) == '.' && !type))
+    if (entry->is_unwanted || (by_bytes && by_bytes->use == USE_COMPANION) || is_litter(path) ||
+        is_weights(path, type) || (*path_last_part(path) == '.' && !type))
         return &companion;
     if (is_named_as_document(path) && !image_name_class(path) && (!type || type->use != USE_DATA))
         return &document;
@@ -150,7 +150,7 @@ const struct file_type *classify_left_out(const struct catalog *catalog, const s
         return type;
     if (is_named_as_labels(path_stem(path)) || lies_among_labels(path))
         return &labels;
-    if (entry->place.size == 0 && !entry->damage)
+    if (entry->place.size == 0)
         return &companion;
     const bool may_be_labels = type ? type->may_be_labels : split_of_path(path).text[0] != '\0';
     return may_be_labels && catalog->has_samples && !catalog->has_labels ? &likely_labels

@@ -77,10 +77,8 @@ static void refuse_deeper_classes(struct search *search, const struct folder *fo
 static bool is_part_of_dataset(struct search *search, const struct folder *folder)
 {
     const unsigned parts = meaning_of(folder_name(folder)).parts;
-    if (parts & NAMES_OTHER)
-        return false;
-    return parts & (NAMES_IMAGES | NAMES_EXTRAS | NAMES_SHARE) ||
-           (parts && folder_looks_like_masks(search, folder));
+    return (parts & (NAMES_IMAGES | NAMES_EXTRAS | NAMES_SHARE) && !(parts & NAMES_OTHER)) ||
+           (parts & (NAMES_MASKS | NAMES_TARGETS) && folder_looks_like_masks(search, folder));
 }
 
 static bool are_classes(struct search *search, const struct folder *folder,

@@ -99,7 +99,7 @@ static void list_stated_masks(struct search *search, struct masks *masks)
 struct guess {
     struct search *search;
     struct masks *masks;
-    /* The first folders that are plainly named as images and as masks, side by side. */
+    /* The first folder of masks that lies beside one named like images, and that folder. */
     struct folder named_images, named_masks;
     bool needs_look; /* The names alone do not show that the files are masks. */
 };
@@ -196,10 +196,12 @@ static void take_masks_in(struct guess *guess, const struct folder *folder, int 
         const struct folder *child = folder_at(&children, i);
         const struct name_meaning meaning = meaning_of(folder_name(child));
         if (child == looking || (others > 0 && is_named_as_masks(search, child))) {
-            const bool is_plain = (images || is_beside_split) && meaning.parts & NAMES_MASKS;
-            if (is_plain && images &&
-                !(meaning_of(folder_name(images)).parts & meaning.parts & NAMES_OTHER) &&
-                !guess->named_masks.path) {
+            /* Both of "face_images" and "face_mask" may be classes. */
+            const bool has_other_words =
+                images && meaning_of(folder_name(images)).parts & meaning.parts & NAMES_OTHER;
+            const bool is_plain =
+                (images || is_beside_split) && meaning.parts & NAMES_MASKS && !has_other_words;
+            if (images && !guess->named_masks.path) {
                 guess->named_images = *images;
                 guess->named_masks = *child;
             }
@@ -237,7 +239,7 @@ static bool guess_holds(struct guess *guess)
     const size_t pairs = pair_masks(search, guess->masks);
     if (2 * pairs < mask_count(masks) && guess->named_masks.path)
         search_refuse(search,
-                      "%.*s is named like masks, but only %s of %s masks match one file of %.*s by "
+                      "%.*s seems to hold masks, but only %s of %s masks match one file of %.*s by "
                       "name; say where they are and how the names end with --masks, --image-suffix "
                       "and --mask-suffix, or pass --label none to read all as images",
                       FOLDER_PATH(&guess->named_masks), grouped(pairs).text,

@@ -296,14 +296,18 @@ static bool locate_root(struct tables *tables)
     }
     if (!join_normalised("", root, true, relative))
         return false;
-    struct buffer path = {0};
-    buffer_printf(&path, "%s%s", relative, *relative ? "/" : "");
-    tables->root = move_to_arena(tables->search, &path);
-    for (size_t i = 0; tables->root && i < entries_count(&tables->samples); i++) {
-        if (text_starts_with(entries_at(&tables->samples, i)->name, tables->root))
-            return true;
+    /* A relative folder may lie below the folders that wrap the dataset. */
+    const size_t length = strlen(relative);
+    for (size_t i = 0; !tables->root && i < entries_count(&tables->samples); i++) {
+        const char *name = entries_at(&tables->samples, i)->name;
+        for (const char *at = name; at && !tables->root; at = strchr(at, '/')) {
+            at += *at == '/';
+            if (length == 0 || (text_starts_with(at, relative) && at[length] == '/'))
+                tables->root =
+                    arena_copy(&catalog->texts, name, (size_t)(at - name) + length + (length > 0));
+        }
     }
-    return false;
+    return tables->root != NULL;
 }
 
 /* A competition's test images have no table, and are read by themselves. */

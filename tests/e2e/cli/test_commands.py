@@ -165,10 +165,10 @@ def test_the_verdict_tells_of_a_mirror():
     assert "to b.hpce, a folder." in text("clean", "in", "-o", "b.hpce")
 
 
-def test_shard_limits_without_shards_get_a_note():
+def test_shard_limits_without_shards_are_refused():
     arguments = "convert", write("a.hcpe", good()), "--shard-records", 100, "-o"
-    assert any("did nothing" in note for note in report(*arguments, "b.hcpe")["notes"])
-    assert not any("did nothing" in note for note in report(*arguments, "shards")["notes"])
+    assert "no shards are written" in refusal(*arguments, "b.hcpe")
+    report(*arguments, "shards")
 
 
 def test_the_suggested_clean_keeps_the_filters():

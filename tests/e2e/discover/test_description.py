@@ -149,7 +149,6 @@ def test_an_image_that_is_not_decoded_is_no_pass():
         ("--root", "."),
         ("--encoding", "gbk"),
         ("--include", "*.npy"),
-        ("--drift", "labels=0.5"),
     ],
 )
 def test_an_option_with_nothing_to_act_on_is_refused(options):
@@ -224,3 +223,10 @@ def test_a_licence_is_carried_once():
     assert (
         json.loads(run("clean", "a", "-o", "out/", "--skip-existing", "--json").stdout)["bad"] == 0
     )
+
+
+def test_reports_inside_the_folder_are_no_unread_data():
+    lay_out(photos("{}.jpg"))
+    for _ in range(2):
+        write("d/a.json", run("check", "d", "--json", "--junit", "d/b.xml").stdout)
+        assert report("check", "d")["unread"] == []

@@ -150,11 +150,11 @@ def thumbnail(card):
     return np.array(Image.open(io.BytesIO(content)))
 
 
-def test_a_passing_run_has_distributions_alone():
+def test_a_passing_run_has_the_dataset_and_distributions_alone():
     records = good(3000)
     root = page(write("a.hcpe", records), status=0)
     assert words(root.find(".//h1")) == "PASS none of the 3,000 records are bad"
-    assert [section.get("class") for section in root.iter("section")] == ["distributions"]
+    assert [section.get("class") for section in root.iter("section")] == [None, "distributions"]
     draws = np.sum(records["gameResult"] == cshogi.DRAW)
     assert bars(root, "Result for the side to move")["draw"] == (
         f"{draws:,}",

@@ -42,6 +42,11 @@ def test_the_report_field_by_field():
     assert document == {
         "schema": 1, "verdict": "fail",
         "reason": "1 of 100 records is bad, and --max-bad allows none",
+        "dataset": {
+            "layouts": ["data-files"], "positions": ["shogi"], "splits": [], "fields": [],
+            "classes": None, "guessed": [], "not_checked": [], "baseline": None,
+        },
+        "unread": [],
         "records": 100,
         "games": 0,
         "bad": 1,

@@ -239,8 +239,8 @@ class TestExpectations:
         assert found(document) == [(None, "schema-mismatch")]
 
     def test_other_data_meets_no_expectation(self):
-        document = report("check", DATA / "games.hcpe", "--expect", "x:sum=1", status=1)
-        assert found(document) == [(None, "schema-mismatch")]
+        document = report("check", DATA / "games.hcpe", "--expect", "x:sum=1", status=2)
+        assert "--expect has nothing to act on" in document["message"]
 
     @pytest.mark.parametrize(
         "rule", ["shape=3", "a:shape=x", "a:range=2..1", "a:sum=", "a:colour=red", "a:dtype=f3"]

@@ -324,7 +324,10 @@ def test_only_files_named_data_may_be_strangers():
         write(f"in/{size}.data", random.Random(size).randbytes(size))
     assert report("check", "in")["records"] == 10
     write("in/run.data/ruined.bf", bytes(4000))
-    assert found(report("check", "in", status=1)) == [(None, "unknown-format")]
+    assert found(report("check", "in", status=1)) == [
+        (None, "unknown-format"),
+        (None, "unread-data"),
+    ]
 
 
 def test_castling_without_a_rook_says_so():

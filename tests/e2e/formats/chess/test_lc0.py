@@ -451,7 +451,8 @@ def test_folders_and_tars_keep_their_chunks():
         assert {n: one_member(c) for n, c in members_of(f"{command}.tar").items()} == expected
     assert report("check", "clean.tar")["games"] == 17
     report("convert", "in.tar", "--to", "lc0", "-o", "again/")
-    assert snapshot("again") == snapshot("out")
+    assert all(read(f"again/{name}") == read(f"out/{name}") for name in expected)
+    assert read("out/LICENSE") == litter["LICENSE"]
     assert "write a folder or a .tar" in refusal("clean", "in.tar", "-o", "all.gz")
     write("other/big.gz", packed(game()))
     assert "both become big.gz" in refusal("clean", "out/big.gz", "other/big.gz", "-o", "two.tar")

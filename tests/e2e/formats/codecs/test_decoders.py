@@ -12,7 +12,7 @@ from tests.e2e.pictures import HEADER, INDICES, VERDICT, ask, change, decode, no
 from tests.e2e.support import CORPUS, needs_corpus
 
 IMAGES = CORPUS / "images"
-STOPS = {"truncated", "image-corrupt", "litter", "too-large", "unchecked"}
+STOPS = {"truncated", "image-corrupt", "litter", "too-large", "unread-data"}
 KINDS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "GIF"]
 
 
@@ -398,8 +398,8 @@ def test_a_large_image_is_verified_without_keeping_it():
         (b"BMW and other words of text", "image-corrupt", "text"),
         (bytes(500), "image-corrupt", "zeros"),
         (b"\0\5\x16\7\0\2\0\0Mac OS X", "litter", "AppleDouble"),
-        (b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif", "unchecked", "AVIF"),
-        (saved(photo().convert("LAB"), "TIFF"), "unchecked", "colour model 8"),
+        (b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif", "unread-data", "AVIF"),
+        (saved(photo().convert("LAB"), "TIFF"), "unread-data", "colour model 8"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -45,19 +45,19 @@ def test_a_kind_that_pillow_lacks(content):
     assert (1, "image-unloadable") in found(report("check", "in", status=1))
     assert report("clean", "in", "-o", "out", "--max-bad", 1)["written"] == 1
     assert report("convert", "in", "-o", "shards", "--max-bad", 1)["bad"] == 1
-    assert (1, "unchecked") in found(report("check", "in", "--warn", "image-unloadable"))
+    assert (1, "unread-data") in found(report("check", "in", "--warn", "image-unloadable", status=1))
 
 
 def test_a_tiff_compression_that_pillow_lacks():
     content = tiff(noise(8, 8, 1), 1, tags={259: [34712]})
     assert pillow_raises(content)
-    assert flaws(content) == {"image-unloadable", "unchecked"}
+    assert flaws(content) == {"image-unloadable", "unread-data"}
 
 
 @pytest.mark.parametrize("kind", ["AVIF", "JPEG2000"])
 def test_a_cut_is_found_in_kinds_that_are_not_decoded(kind):
     content = saved(photo(), kind)
-    assert flaws(content) == {"unchecked"}
+    assert flaws(content) == {"unread-data"}
     assert assert_same_verdict(content[:-100])
 
 
@@ -159,15 +159,15 @@ class TestLosslessJpeg:
 
     @pytest.fixture
     def version_3(self):
-        if flaws(lossless_jpeg(noise(4, 4))) == {"unchecked"}:
+        if flaws(lossless_jpeg(noise(4, 4))) == {"unread-data"}:
             pytest.skip("libjpeg-turbo is older than version 3")
 
     @pytest.mark.parametrize(("channels", "scans"), [(1, None), (3, None), (3, [[0], [1], [2]])])
-    def test_it_is_decoded_or_unchecked(self, channels, scans):
+    def test_it_is_decoded_or_unread(self, channels, scans):
         pixels = noise(20, 30, channels)
         content = lossless_jpeg(pixels, scans=scans)
         assert np.array_equal(np.atleast_3d(opened(content)), pixels)
-        if flaws(content) != {"unchecked"}:
+        if flaws(content) != {"unread-data"}:
             assert_as_pillow(content)
 
     @pytest.mark.parametrize("bits", [7, 12, 16])

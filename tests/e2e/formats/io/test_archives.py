@@ -45,7 +45,7 @@ def test_an_archive_reads_like_its_folder(kind, extension):
     if kind == "tree":
         tree("set", images, [f"class{label}" for label in labels])
         for path in Path("set").rglob("*.png"):
-            write(path.with_suffix(".xml"), b"<annotation/>")
+            write(path.with_suffix(".xmp"), b"<metadata/>")
     elif kind == "idx":
         write("set/a-images-idx3-ubyte.gz", gzip.compress(idx(images)))
         write("set/a-labels-idx1-ubyte", idx(labels.astype("u1")))
@@ -78,7 +78,7 @@ def test_findings_name_the_member_and_clean_unpacks():
     ]
     assert (document["skipped"], set(files_in("out"))) == (
         1,
-        {"out/.shardvet-files", "out/run/a.hcpe", "out/run/more/b.hcpe"},
+        {"out/.shardvet-files", "out/README", "out/run/a.hcpe", "out/run/more/b.hcpe"},
     )
     assert report("show", "a.tar", "--member", "run/more.zip/b.hcpe", "--record", 7)["bad"] == 1
     assert report("check", "a.tar", "--exclude", "*.zip")["records"] == 20

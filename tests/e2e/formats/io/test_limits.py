@@ -248,5 +248,5 @@ def test_a_record_whose_number_is_past_32_bits():
 def test_a_member_that_lies_past_4_gib():
     hole = 2**32 + 512
     last = tar_of({"b.hcpe": spoiled(20, [15]).tobytes()})
-    sparse("a.tar", tar_header("film.mp4", hole), hole, last)
+    sparse("a.tar", tar_header("model.onnx", hole), hole, last)
     assert found(capped("check", "a.tar")) == [(15, "move-missing")]

@@ -118,7 +118,8 @@ def test_named_classes(header):
 def test_lists_of_labels(lists):
     rows = [[path, lists[label % 3]] for path, label in listed()]
     table("set/list.csv", [["path", "label"], *rows])
-    assert found(report("check", "set/list.csv", "--classes", 2)) == []
+    assert found(report("check", "set/list.csv")) == []
+    report("check", "set/list.csv", "--classes", 2, status=2)
     assert converted("set/list.csv")["labels"].tobytes().decode() == "".join(row[1] for row in rows)
 
 

@@ -63,7 +63,7 @@ def test_a_folder_that_is_empty_already():
     assert [f["rule"] for f in report("convert", "in", "-o", "s")["findings"]] == ["empty-class"]
     report("clean", "in", "-o", "out", "--warn", "empty-folder")
     assert Path("out/b").is_dir()
-    write("in/b/boxes.xml", b"<annotation/>")
+    write("in/b/notes.md", b"words")
     assert report("check", "in")["findings"][0]["rule"] == "empty-class"
 
 

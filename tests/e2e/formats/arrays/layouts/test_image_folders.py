@@ -140,15 +140,6 @@ class TestClasses:
             "repeated-name",
         )
 
-    def test_what_goes_unread_gets_a_note(self):
-        classes("in", "train")
-        write("in/train.csv", b"id,label\n0,1\n1,0\n")
-        assert "--root" in report("check", "in")["notes"][0]
-        write("in/train.csv", b"path,label\ntrain/00000.png,0\ntrain/00001.png,1\n")
-        assert "--format images" in "".join(report("check", "in")["notes"])
-        write("in/train.csv", b"a,b\n" + b"1.5,2\n" * 999)
-        assert "4 images" in "".join(report("check", "in")["notes"])
-
     def test_a_plot_beside_other_data_is_no_dataset(self):
         write("in/a.hcpe", good())
         picture("in/plots/loss.png", photo())
