@@ -49,6 +49,10 @@ SV_API sv_report *sv_clean(const char *const *inputs, size_t count, const char *
                            const sv_options *options);
 SV_API sv_report *sv_convert(const char *const *inputs, size_t count, const char *output,
                              const sv_options *options);
+/* Checks the data and, if it passes, writes what was understood to the file `config`, with a
+ * baseline beside it. A NULL `config` means "shardvet.ini". */
+SV_API sv_report *sv_init(const char *const *inputs, size_t count, const char *config,
+                          const sv_options *options);
 /* Joins what the jobs with the option "part" left: their JSON reports, or their shard folders.
  * Without an `output` it only reports. */
 SV_API sv_report *sv_merge(const char *const *parts, size_t count, const char *output,

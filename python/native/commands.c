@@ -43,6 +43,8 @@ static sv_report *call(const char *command, const char *const *paths, size_t cou
         return sv_clean(paths, count, output, options);
     if (strcmp(command, "convert") == 0)
         return sv_convert(paths, count, output, options);
+    if (strcmp(command, "init") == 0)
+        return sv_init(paths, count, output, options);
     return strcmp(command, "merge") == 0 ? sv_merge(paths, count, output, options) : sv_formats();
 }
 

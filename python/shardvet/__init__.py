@@ -1,6 +1,6 @@
 """Checks, cleans and converts training data, and loads shards onto the CPU or the GPU."""
 
-from shardvet._commands import check, clean, convert, merge
+from shardvet._commands import check, clean, convert, init, merge
 from shardvet._library import native
 from shardvet._loader import Loader
 from shardvet._report import DataError, Error, Finding, Report
@@ -16,6 +16,7 @@ __all__ = [
     "check",
     "clean",
     "convert",
+    "init",
     "merge",
 ]
 __version__: str = native.version

@@ -36,6 +36,11 @@ def convert(paths: Paths, output: StrPath, **options: object) -> Report:
     return run("convert", paths, output, options)
 
 
+def init(paths: Paths, output: StrPath | None = None, **options: object) -> Report:
+    """If the data passes, writes a config (by default shardvet.ini) and a baseline beside it."""
+    return run("init", paths, output, options)
+
+
 def merge(parts: Paths, output: StrPath | None = None, **options: object) -> Report:
     """Joins the JSON reports or the shard folders of jobs that had the option `part`."""
     return run("merge", parts, output, options)

@@ -33,7 +33,13 @@ NOT_OF_CHECK = NOT_OF_CLEAN | {
     "skip-existing",
     "split",
 }
-NOT_OF = {"check": NOT_OF_CHECK, "clean": NOT_OF_CLEAN, "convert": NOT_OF_CONVERT}
+NOT_OF_INIT = NOT_OF_CHECK | {"baseline", "config", "findings", "html", "junit", "part", "rejects"}
+NOT_OF = {
+    "check": NOT_OF_CHECK,
+    "clean": NOT_OF_CLEAN,
+    "convert": NOT_OF_CONVERT,
+    "init": NOT_OF_INIT,
+}
 
 
 def path_list(paths: Paths) -> tuple[bytes, ...]:

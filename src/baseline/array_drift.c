@@ -296,6 +296,8 @@ static void compare_classes(const struct comparison *comparison, struct json_pai
         add_named_classes(comparison, &classes, counts, names);
     else
         distribution_add_counts(&classes, counts);
+    if (!comparison->split)
+        compare_presence(comparison, &classes);
     distribution_add(
         &classes, (struct category){.name = "(ignored)", .counts = numbers_at(group, "ignored")});
     compare_shares(comparison, &classes);

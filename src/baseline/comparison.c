@@ -26,6 +26,7 @@ static const char *const headlines[MEASURES] = {
     [MEASURE_SCHEMA] = "the schema has changed",
     [MEASURE_RESULTS] = "the results have changed",
     [MEASURE_LABELS] = "the labels have changed",
+    [MEASURE_CLASSES] = "the classes have changed",
     [MEASURE_SCORES] = "the scores have changed",
     [MEASURE_CORRELATION] = "scores no longer predict results as they did",
     [MEASURE_DUPLICATES] = "duplicates have become more common",

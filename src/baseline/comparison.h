@@ -122,6 +122,8 @@ struct distribution {
 void distribution_add(struct distribution *distribution, struct category category);
 /* Adds a category for each index of two arrays. */
 void distribution_add_counts(struct distribution *distribution, struct json_pair counts);
+/* Reports each class that only one run has, even if chance could explain it. */
+void compare_presence(const struct comparison *comparison, const struct distribution *classes);
 /* Reports any drift, and frees the categories. */
 void compare_shares(const struct comparison *comparison, struct distribution *distribution);
 

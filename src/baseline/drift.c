@@ -71,10 +71,11 @@ void drift_measure(struct drift *drift, const json_t *report, const json_t *base
     if (can_compare_duplicates(&comparison))
         compare_duplicates(&comparison);
 
-    if (!exceeds(&comparison, MEASURE_SCHEMA, (double)drift->cases[MEASURE_SCHEMA]))
-        buffer_free(&drift->messages[MEASURE_SCHEMA]);
     for (enum measure measure = 0; measure < MEASURES; measure++) {
         struct buffer *message = &drift->messages[measure];
+        const bool counts_cases = measure == MEASURE_SCHEMA || measure == MEASURE_CLASSES;
+        if (counts_cases && !exceeds(&comparison, measure, (double)drift->cases[measure]))
+            buffer_free(message);
         if (message->size > 0 && drift->cases[measure] > MAX_DESCRIBED_CASES)
             buffer_printf(message, "; and %zu more", drift->cases[measure] - MAX_DESCRIBED_CASES);
         drift->notes.failed |= message->failed;

@@ -24,18 +24,37 @@ void distribution_add_counts(struct distribution *distribution, struct json_pair
                          (struct category){.number = i, .counts = numbers_of(pair_at(counts, i))});
 }
 
+struct category_title {
+    char text[80];
+};
+
+static struct category_title title_of(const struct category *category)
+{
+    struct category_title title;
+    if (category->name)
+        snprintf(title.text, sizeof title.text, "\"%.70s\"", category->name);
+    else
+        snprintf(title.text, sizeof title.text, "%zu", category->number);
+    return title;
+}
+
+void compare_presence(const struct comparison *comparison, const struct distribution *classes)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&classes->categories, struct category); i++) {
+        const struct category *one = &BUFFER_ITEMS(&classes->categories, struct category)[i];
+        if (smaller_of(one->counts) == 0)
+            drifted(comparison, MEASURE_CLASSES, "%s %s is %s", classes->kind, title_of(one).text,
+                    one->counts.now > 0 ? "new" : "gone");
+    }
+}
+
 static void report(const struct comparison *comparison, const struct distribution *distribution,
                    const struct category *category, struct number_pair totals, const char *lead)
 {
     const struct number_pair shares = divide_each(category->counts, totals);
-    char name[80];
-    if (category->name)
-        snprintf(name, sizeof name, "\"%.70s\"", category->name);
-    else
-        snprintf(name, sizeof name, "%zu", category->number);
     drifted(comparison, distribution->measure,
             "%s%s %s has %.3g%% of the %s, and %.3g%% in the baseline", lead, distribution->kind,
-            name, 100 * shares.now, distribution->unit, 100 * shares.before);
+            title_of(category).text, 100 * shares.now, distribution->unit, 100 * shares.before);
 }
 
 static void compare(const struct comparison *comparison, const struct distribution *distribution,

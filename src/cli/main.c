@@ -133,6 +133,8 @@ static sv_report *call_library(const struct arguments *arguments)
         return sv_clean(operands, count, arguments->output, arguments->options);
     case COMMAND_CONVERT:
         return sv_convert(operands, count, arguments->output, arguments->options);
+    case COMMAND_INIT:
+        return sv_init(operands, count, arguments->output, arguments->options);
     case COMMAND_MERGE:
         return sv_merge(operands, count, arguments->output, arguments->options);
     case COMMAND_SHOW:
@@ -162,7 +164,7 @@ static sv_status run_command(const struct arguments *arguments)
 
 static bool wants_report_files(const struct arguments *arguments)
 {
-    if (!arguments->command || !(arguments->command->command & VERDICT_COMMANDS))
+    if (!arguments->command || !(arguments->command->command & EXCEPT_INIT(VERDICT_COMMANDS)))
         return false;
     sv_options *made;
     const bool wants = report_files_are_wanted(

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/shortage.h"
+#include "src/commands/init.h"
 #include "src/commands/merge.h"
 #include "src/commands/part.h"
 #include "src/commands/run.h"
@@ -88,6 +89,17 @@ sv_report *sv_convert(const char *const *inputs, size_t count, const char *outpu
                       const sv_options *options)
 {
     return run_command(COMMAND_CONVERT, inputs, count, output, options);
+}
+
+sv_report *sv_init(const char *const *inputs, size_t count, const char *config,
+                   const sv_options *options)
+{
+    struct job job = {0};
+    sv_report *report = set_up(&job, COMMAND_INIT, inputs, count, config, options)
+                            ? init_run(&job)
+                            : report_error(NULL, job.error.message);
+    sv_options_free(job.configured);
+    return report;
 }
 
 sv_report *sv_merge(const char *const *parts, size_t count, const char *output,

@@ -11,7 +11,6 @@
 #include "src/options/commands.h"
 #include "src/options/ini_file.h"
 
-#define GENERAL_SECTION "shardvet"
 #define FLAG_LAYER UINT_MAX
 
 enum {
@@ -21,17 +20,8 @@ enum {
 struct config_file {
     struct buffer *settings;
     unsigned layer; /* The layer of the file's general keys. A command's section is one higher. */
+    bool has_own_paths; /* Its paths start at its folder. */
 };
-
-static size_t setting_count(const struct buffer *settings)
-{
-    return BUFFER_COUNT(settings, struct setting);
-}
-
-static struct setting *setting_at(const struct buffer *settings, size_t index)
-{
-    return &BUFFER_ITEMS(settings, struct setting)[index];
-}
 
 static bool add_setting(struct buffer *settings, struct setting setting, const char *value)
 {
@@ -120,9 +110,21 @@ static bool check_not_repeated(const struct buffer *settings, const struct setti
     return true;
 }
 
+static bool take_paths_key(struct config_file *file, const struct setting *setting,
+                           const char *value, struct error *err)
+{
+    if (setting->layer != file->layer)
+        return fail(err, PATHS_KEY " applies to the whole file, so it belongs under [%s]",
+                    GENERAL_SECTION);
+    if (!value || !is_one_of(value, WORDS(PATHS_FROM_CONFIG, "working-folder")))
+        return fail(err, PATHS_KEY " must be " PATHS_FROM_CONFIG " or working-folder");
+    file->has_own_paths = strcmp(value, PATHS_FROM_CONFIG) == 0;
+    return true;
+}
+
 static bool take_entry(void *opaque, const struct ini_entry *entry, struct error *err)
 {
-    const struct config_file *file = opaque;
+    struct config_file *file = opaque;
     struct setting setting = {.commands = UINT_MAX, .layer = file->layer, .line = entry->line};
     const char *key = entry->key;
     const char *value = entry->value;
@@ -130,6 +132,8 @@ static bool take_entry(void *opaque, const struct ini_entry *entry, struct error
         return false;
     if (!key)
         return true;
+    if (strcmp(key, PATHS_KEY) == 0)
+        return take_paths_key(file, &setting, value, err);
     setting.option = any_option_named(key);
     if (!setting.option)
         return fail(err, "there is no option \"%s\"; %s", key,
@@ -137,7 +141,7 @@ static bool take_entry(void *opaque, const struct ini_entry *entry, struct error
     if (is_one_of(key, WORDS("config", "help", "version")) ||
         setting.option->commands == COMMAND_DOCTOR)
         return fail(err, "%s is for the command line only", key);
-    setting.commands &= setting.option->commands;
+    setting.commands &= EXCEPT_INIT(setting.option->commands);
     if (!setting.commands)
         return fail(err, "%s has no option %s", entry->section, key);
     if (setting_count(file->settings) >= MAX_SETTINGS)
@@ -168,6 +172,36 @@ bool read_saved_text(const char *path, size_t limit, struct buffer *text, struct
     return true;
 }
 
+bool option_takes_as_path(const struct option_info *option, const char *path)
+{
+    struct stat status;
+    if (strcmp(option->name, "masks") == 0)
+        return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return option->placeholder &&
+           is_one_of(option->placeholder, WORDS("FILE", "DIR", "PATH", "OUT"));
+}
+
+/* Puts the file's folder before each of its relative paths. Returns false if out of memory. */
+static bool start_paths_at_file(const struct config_file *file, const char *path)
+{
+    const int folder_size = (int)(path_last_part(path) - path);
+    for (size_t i = 0; i < setting_count(file->settings); i++) {
+        struct setting *setting = setting_at(file->settings, i);
+        const char *value = setting->value;
+        if (setting->layer / 2 != file->layer / 2 || !value || *value == '/' ||
+            is_one_of(value, WORDS("", "-")))
+            continue;
+        char *joined = text_printf("%.*s%s", folder_size, path, value);
+        if (!joined)
+            return false;
+        const bool is_path = option_takes_as_path(setting->option, joined);
+        free(is_path ? setting->value : joined);
+        if (is_path)
+            setting->value = joined;
+    }
+    return true;
+}
+
 bool config_load(struct sv_options *options, const char *path, struct error *err)
 {
     struct buffer *paths = &options->ci.config_paths;
@@ -179,7 +213,8 @@ bool config_load(struct sv_options *options, const char *path, struct error *err
                         read_saved_text(path, MIB, &text, err) &&
                         ini_read(buffer_text(&text), take_entry, &file, err);
     buffer_free(&text);
-    return loaded;
+    const bool has_memory = !file.has_own_paths || start_paths_at_file(&file, path);
+    return loaded && (has_memory || fail_memory(err));
 }
 
 bool config_keep_flag(struct sv_options *options, const struct option_info *option,

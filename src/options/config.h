@@ -5,6 +5,11 @@
 
 #include "src/options/options.h"
 
+#define GENERAL_SECTION "shardvet"
+/* This key, with this value, makes a file's paths start at the file's own folder. */
+#define PATHS_KEY "relative-to"
+#define PATHS_FROM_CONFIG "config"
+
 struct setting {
     const struct option_info *option;
     char *value;       /* NULL for an option that takes none. */
@@ -27,6 +32,20 @@ const sv_options *config_apply(const sv_options *options, enum command command, 
 /* Returns the setting of an option that applies to a command, or NULL. */
 const struct setting *config_find(const sv_options *options, const struct option_info *option,
                                   enum command command);
+
+static inline size_t setting_count(const struct buffer *settings)
+{
+    return BUFFER_COUNT(settings, struct setting);
+}
+
+static inline struct setting *setting_at(const struct buffer *settings, size_t index)
+{
+    return &BUFFER_ITEMS(settings, struct setting)[index];
+}
+
+/* Tells whether the option's value names a place on disk. --masks may also name a folder in each
+ * split or in an archive, so its value counts only if `path` is a folder. */
+bool option_takes_as_path(const struct option_info *option, const char *path);
 
 void settings_free(struct buffer *settings);
 

@@ -13,6 +13,7 @@ static const struct {
     [MEASURE_SCHEMA] = {"schema", 0},
     [MEASURE_RESULTS] = {"results", 0.1},
     [MEASURE_LABELS] = {"labels", 0.1},
+    [MEASURE_CLASSES] = {"classes", INFINITY},
     [MEASURE_SCORES] = {"scores", 0.1},
     [MEASURE_CORRELATION] = {"correlation", 0.1},
     [MEASURE_DUPLICATES] = {"duplicates", 0.05},

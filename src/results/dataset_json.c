@@ -80,17 +80,20 @@ static void note_guesses(struct describer *describer, const struct group_stats *
 {
     const struct array_options *options = describer->options;
     size_t candidates = 0;
-    bool has_labels = false;
+    bool has_labels = false, has_stated_target = false;
     for (size_t i = 0; i < group_field_count(group); i++) {
         const struct field *field = &group_field(group, i)->field;
         candidates += field->role == ROLE_DATA || field->role == ROLE_PLAIN;
         has_labels |= field_is_ground_truth(field);
+        /* A range in --expect says that the field holds values to predict. */
+        has_stated_target |=
+            field->role == ROLE_TARGET && field_expectation(field, options)->has_range;
     }
     if (strcmp(group->format->format_group, "images") == 0 && has_labels)
         describer->guesses |= describer->guesses & GUESSED_LAYOUT ? GUESSED_LABELS : 0;
     if (has_stated_roles(group))
         return;
-    if (has_labels && !options->label && !options->labels_file)
+    if (has_labels && !has_stated_target && !options->label && !options->labels_file)
         describer->guesses |= GUESSED_LABELS;
     if (candidates > 1 && group_find_role(group, ROLE_DATA) && !options->data &&
         !strings_count(&options->columns))

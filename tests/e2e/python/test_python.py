@@ -96,7 +96,7 @@ def test_ctrl_c_raises_and_leaves_no_output():
     assert os.listdir() == []
 
 
-@pytest.mark.parametrize("command", ["check", "clean", "convert", "merge"])
+@pytest.mark.parametrize("command", ["check", "clean", "convert", "init", "merge"])
 def test_an_option_of_another_command_is_refused_as_the_program_does(command):
     def listed(*arguments):
         return set(re.findall(r"^  (?:-\w, )?--([\w-]+)", text(*arguments, "--help"), re.MULTILINE))
