@@ -98,6 +98,7 @@ COMMANDS = {
     "dataset": (positions, "convert in -o out --dedupe --shuffle --split a=0.5,b=0.5 --sample 20"),
     "gate": (gate, "check in --config a.ini"),
     "images": (photos, "convert in -o out --resize 4x4"),
+    "init": (photos, "init in -o out.ini --exclude x"),
     "merge": (parts, "merge p0 p1 -o out"),
     "show": (positions, "show in/a.hcpe.gz --record 3"),
     "explain": (positions, "explain move-missing"),
@@ -217,7 +218,7 @@ def test_every_failure_is_a_clear_error_or_does_no_harm(name, record_property):
     prepare, command = COMMANDS[name]
     prepare()
     words = command.split()
-    writes = words[0] in ("check", "clean", "convert", "merge")
+    writes = words[0] in ("check", "clean", "convert", "init", "merge")
     words += ["--force", "--threads", "1"] * writes
     complaints, points = {}, 0
     program = [BUILD / "tests/fail_one", "log", *words]

@@ -140,11 +140,10 @@ def test_no_name_becomes_a_command(name):
 
 def test_the_workflow_in_the_manual():
     manual = (ROOT / "docs/ci.md").read_text()
-    write("shardvet.ini", re.search(r"```ini\n(.*?)```", manual, re.S)[1].encode())
-    making = shlex.split(re.search(r"^    shardvet (check .*) > baseline.json", manual, re.M)[1])
+    making = shlex.split(re.search(r"^\$ shardvet (init .*)", manual, re.M)[1])
     gate = shlex.split(re.search(r"run: shardvet (.*)", manual)[1])
-    write("known-good/games.hcpe", good(20000))
-    write("baseline.json", run(*making).stdout)
+    write("selfplay/games.hcpe", good(20000))
+    assert run(*making).returncode == 0
 
     records = good(20000, 20000)
     write("selfplay/games.hcpe", records)
