@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/shortage.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "src/options/config.h"
 #include "src/output/side_file.h"
 #include "src/report/report.h"
@@ -162,8 +163,7 @@ static sv_report *check(const struct init *init)
     for (size_t i = 0; i < setting_count(&given->ci.settings); i++) {
         const struct setting *setting = setting_at(&given->ci.settings, i);
         /* --drift would have nothing to act on, as there is no baseline yet. */
-        if (setting->option->commands & COMMAND_INIT &&
-            strcmp(setting->option->name, "drift") != 0)
+        if (setting->option->commands & COMMAND_INIT && strcmp(setting->option->name, "drift") != 0)
             sv_options_set(options, setting->option->name, setting->value);
     }
     set_each(options, "exclude", &init->own_globs);
@@ -209,9 +209,8 @@ static bool names_a_fact(const struct init *init, const char *message)
 
 enum trial {
     TRIAL_AGREES,
-    TRIAL_DIFFERS,
-    TRIAL_IS_REFUSED, /* The data has nothing that one of the facts names. */
-    TRIAL_FAILED,     /* The job cannot go on. */
+    TRIAL_DIFFERS, /* The data is read differently, or one of the facts is refused. */
+    TRIAL_FAILED,  /* The job cannot go on. */
 };
 
 static enum trial try_facts(struct init *init)
@@ -223,9 +222,9 @@ static enum trial try_facts(struct init *init)
     json_t *document = has_facts ? document_of(report) : json_incref(init->found);
     const char *message = document ? text_at(document, "message") : "out of memory";
     error_set(&init->error, "%s", message);
-    const enum trial trial = *message ? names_a_fact(init, message) ? TRIAL_IS_REFUSED : TRIAL_FAILED
-                             : describe_same_data(init->found, document) ? TRIAL_AGREES
-                                                                         : TRIAL_DIFFERS;
+    enum trial trial = describe_same_data(init->found, document) ? TRIAL_AGREES : TRIAL_DIFFERS;
+    if (*message && !names_a_fact(init, message))
+        trial = TRIAL_FAILED;
     if (trial == TRIAL_AGREES)
         init->guessed =
             json_incref(json_object_get(json_object_get(document, "dataset"), "guessed"));
@@ -234,38 +233,36 @@ static enum trial try_facts(struct init *init)
     return trial;
 }
 
-static bool is_settled(enum trial trial)
-{
-    return trial == TRIAL_AGREES || trial == TRIAL_FAILED;
-}
-
-/* The label of a table without a header has no name that --label takes, so this tries the places
- * where such tables have it. */
-static enum trial try_label_by_index(struct init *init, enum trial trial)
+/* A report names the label of a table without a header by its role, which --label does not take.
+ * This tries the places where such tables have it. */
+static enum trial try_label_by_index(struct init *init)
 {
     static const char *const indices[] = {"0", "-1", "1"};
-    struct fact *label = &init->facts.all[FACT_LABEL];
-    if (trial != TRIAL_IS_REFUSED || !strstr(init->error.message, "--label "))
-        return trial;
-    for (size_t i = 0; i < COUNT_OF(indices) && !is_settled(trial); i++) {
-        strings_free(&label->values);
-        strings_add(&label->values, indices[i]);
-        if (label->values.failed) {
-            (void)fail_memory(&init->error);
-            return TRIAL_FAILED;
-        }
-        trial = try_facts(init);
+    struct buffer *values = &init->facts.all[FACT_LABEL].values;
+    if (!is_stated(&init->facts.all[FACT_LABEL]) ||
+        !is_one_of(strings_get(values, 0), WORDS("label", "target")))
+        return TRIAL_DIFFERS;
+    struct buffer name = *values;
+    enum trial trial = TRIAL_DIFFERS;
+    for (size_t i = 0; i < COUNT_OF(indices) && trial == TRIAL_DIFFERS; i++) {
+        *values = (struct buffer){0};
+        strings_add(values, indices[i]);
+        trial = !values->failed || fail_memory(&init->error) ? try_facts(init) : TRIAL_FAILED;
+        strings_free(trial == TRIAL_AGREES ? &name : values);
     }
-    label->is_left_out = trial != TRIAL_AGREES;
-    return is_settled(trial) ? trial : try_facts(init);
+    if (trial != TRIAL_AGREES)
+        *values = name;
+    return trial;
 }
 
 /* Stating a fact can change how the data is read. Such a fact is left out. */
 static bool settle_facts(struct init *init)
 {
-    enum trial trial = try_label_by_index(init, try_facts(init));
+    enum trial trial = try_facts(init);
+    if (trial == TRIAL_DIFFERS)
+        trial = try_label_by_index(init);
     struct fact *const facts = init->facts.all;
-    for (enum fact_kind kind = 0; kind < FACTS && !is_settled(trial); kind++) {
+    for (enum fact_kind kind = 0; kind < FACTS && trial == TRIAL_DIFFERS; kind++) {
         if (!is_stated(&facts[kind]))
             continue;
         facts[kind].is_left_out = true;
@@ -273,7 +270,7 @@ static bool settle_facts(struct init *init)
         facts[kind].is_left_out = trial == TRIAL_AGREES;
     }
     /* More than one fact is the cause. */
-    for (enum fact_kind kind = 0; kind < FACTS && !is_settled(trial); kind++) {
+    for (enum fact_kind kind = 0; kind < FACTS && trial == TRIAL_DIFFERS; kind++) {
         if (!is_stated(&facts[kind]))
             continue;
         facts[kind].is_left_out = true;

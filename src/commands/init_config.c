@@ -129,8 +129,7 @@ static bool is_gate(const struct option_info *option)
 static bool is_saved(const struct setting *setting)
 {
     const struct option_info *option = setting->option;
-    return option->commands & COMMAND_INIT &&
-           (option->reach != OPTION_OF_RUN || is_gate(option));
+    return option->commands & COMMAND_INIT && (option->reach != OPTION_OF_RUN || is_gate(option));
 }
 
 /* An option that takes one value has the last one given. */
@@ -138,8 +137,8 @@ static bool is_overridden(const struct buffer *settings, size_t index)
 {
     const struct option_info *option = setting_at(settings, index)->option;
     size_t later = index + 1;
-    while (later < setting_count(settings) &&
-           !(setting_at(settings, later)->option == option && is_saved(setting_at(settings, later))))
+    while (later < setting_count(settings) && !(setting_at(settings, later)->option == option &&
+                                                is_saved(setting_at(settings, later))))
         later++;
     return later < setting_count(settings) && !(option->traits & OPTION_REPEATS);
 }

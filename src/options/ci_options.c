@@ -31,7 +31,7 @@ const struct option_info ci_option_table[] = {
      set_drift, OPTION_OF_RUN, OPTION_REPEATS | OPTION_NEEDS_WHOLE},
     {"min-records", "N", VERDICT_COMMANDS, "Fail with fewer good records than this.",
      set_min_records, OPTION_OF_RUN, OPTION_NEEDS_WHOLE},
-    {"junit", "FILE", EXCEPT_INIT(VERDICT_COMMANDS), "Write the report as JUnit XML too.", set_junit,
-     OPTION_OF_RUN, 0},
+    {"junit", "FILE", EXCEPT_INIT(VERDICT_COMMANDS), "Write the report as JUnit XML too.",
+     set_junit, OPTION_OF_RUN, 0},
     {0},
 };

@@ -182,7 +182,9 @@ def test_given_options_work_from_another_folder(config, monkeypatch):
     write("d/scratch/0.png", b"broken")
     os.mkdir("ci")
     given = ("--masks", "my #1 'masks'", "--exclude", "scratch", "--classes", 5, "--threads", 1)
-    command = report("init", "d", *given, "--ignore", "empty-class", "-o", config)["init"]["command"]
+    command = report("init", "d", *given, "--ignore", "empty-class", "-o", config)["init"][
+        "command"
+    ]
     report(*shlex.split(command)[1:])
     os.mkdir("elsewhere")
     monkeypatch.chdir("elsewhere")

@@ -57,6 +57,14 @@ def test_clean_and_convert_take_pythons_values():
     assert not shardvet.check(npz("b.npz", x=images[:, :4], y=labels), baseline="baseline.json")
 
 
+def test_init_writes_a_config_for_check():
+    images, labels = digits()
+    npz("a.npz", x=images, y=labels)
+    assert shardvet.init("a.npz", Path("a.ini"), classes=12)["init"]["config"] == "a.ini"
+    checked = shardvet.check("a.npz", config="a.ini")["dataset"]
+    assert (checked["guessed"], checked["classes"]["count"]) == ([], 12)
+
+
 def test_what_cannot_be_done_raises():
     with pytest.raises(shardvet.Error, match=r"missing\.hcpe") as raised:
         shardvet.check("missing.hcpe")
