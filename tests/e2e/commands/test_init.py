@@ -112,7 +112,8 @@ CHANGES = {
 def test_nothing_is_guessed_and_each_change_fails(layout):
     make(layout)
     first = report("init", "d")
-    assert first["dataset"]["guessed"] and first["init"]["guessed"] == []
+    assert first["dataset"]["guessed"]
+    assert first["init"]["guessed"] == []
     report("convert", "d", "-o", "plain")
     report("convert", "d", "-o", "configured", *CONFIG)
     assert manifest("configured").get("class_names") == manifest("plain").get("class_names")
@@ -121,7 +122,8 @@ def test_nothing_is_guessed_and_each_change_fails(layout):
 
     make(layout, count=30)
     again = report("check", "d", *CONFIG)
-    assert again["dataset"]["guessed"] == [] and again["dataset"]["baseline"]
+    assert again["dataset"]["guessed"] == []
+    assert again["dataset"]["baseline"]
     for change in CHANGES[layout]:
         make(layout, **change)
         assert run("check", "d", *CONFIG).returncode == 1, change
@@ -191,7 +193,8 @@ def test_given_options_work_from_another_folder(config, monkeypatch):
     checked = report("check", "../d", "--config", f"../{config}")
     options = checked["run"]["options"]
     assert (options["classes"], options["ignore"]) == ("5", ["empty-class"])
-    assert "threads" not in options and checked["unread"] == []
+    assert "threads" not in options
+    assert checked["unread"] == []
     assert Path(options["masks"]).resolve().name == "my #1 'masks'"
 
 
