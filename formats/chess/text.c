@@ -38,14 +38,15 @@ void parse_add_fault(struct parse *parse, fault_set fault, uint32_t line, struct
                   error.text.at ? " " : "", error.why, quote.hint);
 }
 
-/* Returns 0 if the view holds no whole record. Blank lines go with the record after them. */
+/* Returns 0 if the view holds no whole record. Blank lines and comments go with the record after
+ * them. */
 static size_t cut_record(const struct chess_text *text, struct view all, size_t start)
 {
     const size_t left = all.size - start;
     struct lines lines = {
         .view = {all.bytes + start, min_u64(left, MAX_RECORD), all.is_last && left <= MAX_RECORD}};
     struct line first;
-    if (!next_line(&lines, &first))
+    if (!next_uncommented_line(&lines, &first))
         return 0;
     return text->cut ? text->cut(&lines, first) : lines.used;
 }
@@ -56,11 +57,16 @@ static void pass(struct text_reader *reader, size_t size)
     stream_skip(reader->base.stream, size);
 }
 
-/* Handles a view that starts with no record: a break, blank lines, or a record over the limit. */
+/* Handles a view that starts with no record: a break, blank lines, comments, or a record over the
+ * limit. */
 static void handle_stop(struct text_reader *reader, struct view view, struct batch *batch)
 {
     struct lines lines = {.view = {view.bytes, view.size, false}};
-    pass_blank_lines(&lines);
+    struct line first;
+    if (next_uncommented_line(&lines, &first))
+        lines.used = first.offset;
+    else
+        pass_blank_lines(&lines);
     if (view.size <= MAX_RECORD) {
         batch->last = !stream_pass_break(reader->base.stream, &batch->damage);
     } else if (lines.used > 0) {

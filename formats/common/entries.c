@@ -68,6 +68,8 @@ struct entry_number read_entry_number(const struct text_entry *entry, enum entry
 /* A position line proves nothing, because a file of only those is another format. */
 enum line_match check_entry_line(struct span line, const char *position_key)
 {
+    if (is_comment(line))
+        return LINE_NEUTRAL;
     const enum entry_key key = take_key(&line, position_key);
     return key == KEY_UNKNOWN    ? LINE_FOREIGN
            : key == KEY_POSITION ? LINE_FITTING

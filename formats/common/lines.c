@@ -66,8 +66,15 @@ enum probe_score probe_lines(const struct format *format, const struct probe_dat
 {
     if (archive_kind_of(data->head, data->size) != NO_ARCHIVE)
         return PROBE_NONE;
-    struct lines lines = {.view = {data->head, min_u64(data->size, CHECKED_BYTES), true}};
-    const bool is_whole = data->is_whole && data->size <= CHECKED_BYTES;
+    /* Any number of comments may come first. */
+    struct lines lead = {.view = {data->head, data->size, true}};
+    size_t start = 0;
+    for (struct line line;
+         next_line(&lead, &line) && is_comment(line.text) && match_line(line.text) == LINE_NEUTRAL;)
+        start = lead.used;
+    const size_t size = data->size - start;
+    struct lines lines = {.view = {data->head + start, min_u64(size, CHECKED_BYTES), true}};
+    const bool is_whole = data->is_whole && size <= CHECKED_BYTES;
     size_t counts[LINE_MATCHES] = {0};
     for (struct line line; next_line(&lines, &line);) {
         const enum line_match match = match_line(line.text);

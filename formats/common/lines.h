@@ -93,6 +93,23 @@ static ALWAYS_INLINE bool next_line(struct lines *lines, struct line *line)
     return false;
 }
 
+/* A comment may not hide the records that follow a lone CR, or that zeros have overwritten. */
+static inline bool is_comment(struct span line)
+{
+    return span_starts(line, "#") && !memchr(line.at, '\r', span_size(line)) &&
+           !memchr(line.at, 0, span_size(line));
+}
+
+/* Like next_line, but also skips the lines that start with "#". */
+static ALWAYS_INLINE bool next_uncommented_line(struct lines *lines, struct line *line)
+{
+    while (next_line(lines, line)) {
+        if (!is_comment(line->text))
+            return true;
+    }
+    return false;
+}
+
 /* Says why `text` cannot be read. `why` is NULL if there is no error. */
 struct text_error {
     struct span text;

@@ -19,7 +19,7 @@ static void parse_line(struct view record, struct parse *parse)
     struct lines lines = {.view = record};
     struct line line = {0};
     struct chess_sample *sample = &parse->sample;
-    next_line(&lines, &line);
+    next_uncommented_line(&lines, &line);
     parse->position_line = line.number;
     struct span rest = line.text;
     struct text_error error = read_fen(take_until(&rest, '|'), sample);
@@ -65,6 +65,8 @@ static void encode(const struct compute *compute, const void *samples, size_t co
 static enum line_match check_line(struct span line)
 {
     struct chess_sample sample;
+    if (is_comment(line))
+        return LINE_NEUTRAL;
     const bool has_position = !read_fen(take_until(&line, '|'), &sample).why;
     return has_position && memchr(line.at, '|', span_size(line)) ? LINE_DISTINCTIVE : LINE_FOREIGN;
 }

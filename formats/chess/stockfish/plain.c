@@ -43,7 +43,7 @@ static void parse_entry(struct view record, struct parse *parse)
     struct line first = {0};
     struct text_entry entry;
     struct chess_sample *sample = &parse->sample;
-    next_line(&lines, &first);
+    next_uncommented_line(&lines, &first);
     cut_entry(&lines, first, POSITION_KEY, &entry);
     parse->position_line = entry.values[KEY_POSITION].number;
     parse->move_line = entry.values[KEY_MOVE].number;

@@ -58,10 +58,11 @@ static size_t parse(struct game_table *table, struct view view)
 {
     struct lines lines = {.view = view};
     struct line line;
-    if (!next_line(&lines, &line))
+    if (!next_uncommented_line(&lines, &line))
         return lines.used;
     struct text_entry record;
-    const size_t size = cut_entry(&lines, line, POSITION_KEY, &record);
+    const size_t size =
+        end_after_last_comments(view, cut_entry(&lines, line, POSITION_KEY, &record));
     struct game *game = size ? game_add(table) : NULL;
     struct ply *ply = game ? game_add_plies(table, 1) : NULL;
     if (!ply)

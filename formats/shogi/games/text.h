@@ -2,6 +2,8 @@
 #ifndef FORMATS_SHOGI_GAMES_TEXT_H
 #define FORMATS_SHOGI_GAMES_TEXT_H
 
+#include <ctype.h>
+
 #include "formats/common/lines.h"
 #include "formats/shogi/games/format.h"
 #include "formats/writer.h"
@@ -18,6 +20,18 @@ static inline void game_text_error(struct game_table *table, fault_set fault, si
 {
     const struct quote quote = quote_of(text);
     game_error(table, fault, ply, line, "%s %s%s", quote.text, why, quote.hint);
+}
+
+/* Comments go with the game after them, and a file's last comments with its last game. Given where
+ * a game's own lines end, this returns where the game ends, or 0 if the view ends too soon. */
+static inline size_t end_after_last_comments(struct view view, size_t end)
+{
+    struct lines rest = {.view = view, .used = end};
+    struct line line;
+    if (end == 0 || (end < view.size && isalnum(view.bytes[end])) ||
+        next_uncommented_line(&rest, &line))
+        return end;
+    return view.is_last ? view.size : 0;
 }
 
 /* sfen.c reads positions in SFEN, and moves as USI spells them. */

@@ -4,6 +4,15 @@
 #include "formats/shogi/notation.h"
 #include "kernels/shogi/replay.h"
 
+/* Removes a comment from the end of a line. Its "#" must follow a blank. */
+static struct span without_comment(struct span line)
+{
+    const uint8_t *mark = memchr(line.at, '#', span_size(line));
+    return mark && mark > line.at && is_blank(mark[-1]) && is_comment((struct span){mark, line.end})
+               ? span_trim((struct span){line.at, mark})
+               : line;
+}
+
 /* Takes all that comes before the first move. */
 static struct text_error take_start(struct span *rest, struct shogi_position *position,
                                     uint16_t *number)
@@ -48,17 +57,19 @@ static size_t parse(struct game_table *table, struct view view)
 {
     struct lines lines = {.view = view};
     struct line line;
-    if (!next_line(&lines, &line))
+    if (!next_uncommented_line(&lines, &line))
         return lines.used;
-    struct game *game = pass_blank_lines(&lines) ? game_add(table) : NULL;
+    const size_t size = pass_blank_lines(&lines) ? end_after_last_comments(view, lines.used) : 0;
+    struct game *game = size ? game_add(table) : NULL;
     if (!game)
         return 0;
     game->start_line = line.number;
+    line.text = without_comment(line.text);
     const struct text_error error = take_start(&line.text, &game->start, &game->start_ply);
     game->start_ply += game->start_ply == 0;
     if (error.why) {
         game_text_error(table, SHOGI_SYNTAX, SIZE_MAX, line.number, error.text, error.why);
-        return lines.used;
+        return size;
     }
     game->faults |= shogi_check_parsed_position(&game->start);
     read_moves(table, game, line.text, view.bytes);
@@ -66,7 +77,7 @@ static size_t parse(struct game_table *table, struct view view)
     struct ply *only = game->is_bare ? game_add_plies(table, 1) : NULL;
     if (only)
         *only = (struct ply){.offset = line.offset, .line = line.number};
-    return lines.used;
+    return size;
 }
 
 static void write_game(const struct game *game, const struct ply *plies, struct buffer *out)
@@ -90,6 +101,9 @@ static enum line_match check_line(struct span line)
 {
     struct shogi_position position;
     uint16_t number;
+    if (is_comment(line))
+        return LINE_NEUTRAL;
+    line = without_comment(line);
     return take_start(&line, &position, &number).why ? LINE_FOREIGN : LINE_DISTINCTIVE;
 }
 
