@@ -181,6 +181,17 @@ static void end_tar(struct gatherer *gatherer, const struct sample_reader *reade
     damage->stored_bytes += (double)torn * stream_stored_ratio(reader->stream);
 }
 
+static bool count_key(struct gatherer *gatherer, const struct record_chunk *chunk,
+                      const struct draft *draft, struct error *err)
+{
+    const struct framed record = {.bytes = chunk->stored.data + draft->stored_start,
+                                  .notes = chunk->notes.data + draft->notes_start,
+                                  .notes_size = chunk->notes.size - draft->notes_start};
+    return (!chunk->notes.failed &&
+            count_dotted_keys(&gatherer->dotted_keys, record, draft->members)) ||
+           fail_memory(err);
+}
+
 bool gather_sample(struct sample_reader *reader, struct record_chunk *chunk, struct error *err)
 {
     struct gatherer *gatherer = &((struct webdataset_reader *)reader)->gatherer;
@@ -195,7 +206,9 @@ bool gather_sample(struct sample_reader *reader, struct record_chunk *chunk, str
             return false;
         if (gatherer->step == TAR_END) {
             end_tar(gatherer, reader, chunk, &draft);
-            return true;
+            const bool is_counted = count_key(gatherer, chunk, &draft, err);
+            report_dotted_keys(&gatherer->dotted_keys, &reader->base.notices);
+            return is_counted;
         }
         if (draft.members > 0 && !has_key(gatherer, entry->name))
             break;
@@ -211,7 +224,7 @@ bool gather_sample(struct sample_reader *reader, struct record_chunk *chunk, str
     chunk_end_record(chunk, draft.offset);
     chunk->is_closed = draft.has_gap || entry->offset != gatherer->next_offset;
     gatherer->last_member_count = draft.members;
-    return true;
+    return count_key(gatherer, chunk, &draft, err);
 }
 
 void free_gatherer(struct sample_reader *reader)
@@ -219,4 +232,5 @@ void free_gatherer(struct sample_reader *reader)
     struct gatherer *gatherer = &((struct webdataset_reader *)reader)->gatherer;
     tar_stream_close(gatherer->tar);
     buffer_free(&gatherer->key);
+    strings_free(&gatherer->dotted_keys.last_fields);
 }

@@ -38,6 +38,20 @@ struct field_type type_of_field(const char *field);
 /* recognition.c tells a WebDataset shard from other tars. */
 enum probe_score probe_webdataset(const struct probe_data *data);
 
+/* dotted_keys.c finds shards whose keys were meant to have dots. */
+
+/* Starts as zeros. */
+struct dotted_keys {
+    uint64_t members, dotted_members;
+    struct buffer last_fields; /* Strings: the fields of the last sample whose fields had dots. */
+    char example[NAME_SIZE];
+};
+
+/* Counts a sample, of which only the notes are read. Returns false without memory. */
+bool count_dotted_keys(struct dotted_keys *seen, struct framed record, size_t members);
+/* Adds a finding if most members have such keys. */
+void report_dotted_keys(const struct dotted_keys *seen, struct buffer *notices);
+
 /* gathering.c gathers a tar's members into samples. */
 
 /* Starts as zeros. */
@@ -52,6 +66,7 @@ struct gatherer {
 
     struct buffer key;
     size_t last_member_count;
+    struct dotted_keys dotted_keys;
     bool has_reported_unchecked;
     bool has_left_first_member; /* An entry lay beyond the first gzip member or xz stream. */
 };

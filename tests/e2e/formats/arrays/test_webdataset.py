@@ -385,6 +385,11 @@ def numbered(*patterns):
         ["train.x.npy", "train.y.npy", "test.x.npy", "test.y.npy"],
         ["part-0.x.npy", "part-0.y.npy"],
         ["README.txt", "LICENSE.txt"],
+        numbered("cat.{}.jpg", "dog.{}.jpg"),
+        numbered("{}.npy"),
+        numbered("{}.jpg", "{}.xml"),
+        numbered("train/a{}_jpg.rf.5f3.jpg", "train/a{}_jpg.rf.5f3.txt"),
+        numbered("VOC/Annotations/2007_{}.xml", "VOC/JPEGImages/2007_{}.jpg"),
     ],
 )
 def test_other_tars_are_read_as_folders(names):
@@ -404,6 +409,71 @@ def test_other_tars_are_read_as_folders(names):
 )
 def test_tars_of_samples_are_shards(names):
     assert "webdataset" in formats_in([(name, b"1") for name in names])
+
+
+def format_of(name, members):
+    document = json.loads(run("check", write(name, tarred(members)), "--json").stdout)
+    return {entry["format"] for entry in document["inputs"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "is_shard"),
+    [
+        ("train-000003.tar", "{:06}", True),
+        ("imagenet1k-validation-00.tar", "n01440764_{}", True),
+        ("00012.tar", "./{}", True),
+        ("shard7.tar", "{}", True),
+        ("n01440764.tar", "n01440764_{}", False),
+        ("ILSVRC2012_img_val.tar", "ILSVRC2012_val_{:08}", False),
+        ("class_001.tar", "{}", False),
+        ("train-000003.tar", "cat/{}", False),
+    ],
+)
+def test_images_alone_are_a_shard_if_named_like_one(name, key, is_shard):
+    members = members_of([{"png": picture(i)} for i in range(8)], key)
+    assert (format_of(name, members) == {"webdataset"}) == is_shard
+
+
+@pytest.mark.parametrize(
+    ("field", "content"), [("npy", npy(np.ones((9, 5)))), ("txt", b"words"), ("json", b"{}")]
+)
+def test_a_shard_of_one_field_is_read(field, content):
+    write(NAME, tarred(members_of([{field: content}] * 12, "{:06}")))
+    assert report("check", NAME)["records"] == 12
+
+
+def test_boxes_beside_images_are_no_captions():
+    for text, is_shard in ((b"3 0.5 0.25 0.1 1.0\n", False), (b"3 cats on 1 mat", True)):
+        members = members_of([{"png": picture(0), "txt": text}] * 8)
+        assert (format_of(NAME, members) == {"webdataset"}) == is_shard
+
+
+@pytest.mark.parametrize("label", ["cls", "json"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        numbered("cat.{}"),
+        numbered("train/cat.{}", "train/dog.{}"),
+        [f"cat.{i}" for i in range(600)],
+        [f"{1700 + i}.{i * 37}" for i in range(8)],
+        [f"www{i}.{name}.com" for i, name in enumerate("abcdefgh")],
+    ],
+)
+def test_dots_in_every_key_are_named_as_the_cause(keys, label):
+    fields = (("png", picture(0)), (label, b"1"))
+    write(NAME, tarred([(f"{key}.{field}", content) for key in keys for field, content in fields]))
+    document = report("check", NAME, status=1)
+    assert document["records"] == len({key.split(".")[0] for key in keys})
+    assert "splits a name at its first dot" in " ".join(f["message"] for f in document["findings"])
+
+
+@pytest.mark.parametrize("count", [1, 2, 9])
+@pytest.mark.parametrize(
+    "fields", [("0.png", "1.png"), ("left.png", "right.png"), ("view0.png", "view1.png", "png")]
+)
+def test_dots_in_fields_are_ordinary(fields, count):
+    stored([dict.fromkeys(fields, picture(0))] * count)
+    assert report("check", NAME, "--format", "webdataset")["findings"] == []
 
 
 def test_the_librarys_own_shards_are_known_by_their_owner():
