@@ -10,9 +10,10 @@ endif()
 # Each is a module of pkg-config and its Debian package.
 set(modules "")
 foreach(pair inih:libinih-dev jansson:libjansson-dev libarchive:libarchive-dev libjpeg:libjpeg-dev
-             liblzma:liblzma-dev libpng:libpng-dev libtiff-4:libtiff-dev libwebp:libwebp-dev
-             libwebpdemux:libwebp-dev libxxhash>=0.8:libxxhash-dev libzstd>=1.4:libzstd-dev
-             popt>=1.16:libpopt-dev zlib:zlib1g-dev)
+             liblzma:liblzma-dev libpng:libpng-dev libtiff-4:libtiff-dev
+             libutf8proc>=2.2:libutf8proc-dev libwebp:libwebp-dev libwebpdemux:libwebp-dev
+             libxxhash>=0.8:libxxhash-dev libzstd>=1.4:libzstd-dev popt>=1.16:libpopt-dev
+             zlib:zlib1g-dev)
   string(REPLACE ":" ";" pair ${pair})
   list(GET pair 0 module)
   list(GET pair 1 package)

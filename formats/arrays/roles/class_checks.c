@@ -1,5 +1,7 @@
 /* The rules about the labels, masks and class names of all inputs together. */
 #include <inttypes.h>
+#include <stdlib.h>
+#include <utf8proc.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -10,6 +12,7 @@ enum {
     /* With this many records for each class, chance rarely leaves a class empty. */
     MIN_RECORDS_PER_CLASS = 10,
     MIN_RECORDS_PER_OUTLIER = 10,
+    MAX_LISTED_CHARACTERS = 4,
 };
 
 struct classes {
@@ -164,13 +167,78 @@ static void check_masks(const struct classes *classes, const struct field *mask)
                           "them against your network.");
 }
 
-static void print_without_case_or_spaces(struct buffer *out, const char *name)
+static bool is_continuation(char byte)
 {
-    for (; *name; name++) {
-        const char letter = (char)(*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
-        if (letter != ' ' && letter != '\t')
-            buffer_append(out, &letter, 1);
+    return ((uint8_t)byte & 0xc0) == 0x80;
+}
+
+/* Replaces `out` by the name in NFKC, without spaces and invisible characters. Returns the number
+ * of its characters. */
+static size_t fold_name(struct buffer *out, const char *name, utf8proc_option_t case_option)
+{
+    utf8proc_uint8_t *folded = NULL;
+    size_t characters = 0;
+    out->size = 0;
+    print_as_utf8(out, name);
+    out->failed |= utf8proc_map((const utf8proc_uint8_t *)buffer_text(out), 0, &folded,
+                                UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE |
+                                    UTF8PROC_COMPAT | UTF8PROC_IGNORE | case_option) < 0;
+    out->size = 0;
+    for (const char *at = (const char *)folded; at && *at; at++) {
+        if (*at == ' ' || *at == '\t')
+            continue;
+        buffer_append(out, at, 1);
+        characters += !is_continuation(*at);
     }
+    free(folded);
+    return characters;
+}
+
+static void print_code_points(struct buffer *out, const char *text, const char *end)
+{
+    if (text == end)
+        buffer_print(out, " nothing");
+    for (size_t count = 0; text < end && count < MAX_LISTED_CHARACTERS; count++) {
+        utf8proc_int32_t code;
+        text += utf8proc_iterate((const utf8proc_uint8_t *)text, end - text, &code);
+        buffer_printf(out, " U+%04X", (unsigned)code);
+    }
+    if (text < end)
+        buffer_print(out, " ...");
+}
+
+/* Spells out the part in which two names of UTF-8 differ, as they may look the same. */
+static void print_difference(struct buffer *out, const char *a, const char *b)
+{
+    size_t start = 0;
+    while (a[start] && a[start] == b[start])
+        start++;
+    while (is_continuation(a[start]))
+        start--;
+    const char *a_end = a + strlen(a);
+    const char *b_end = b + strlen(b);
+    while (a_end > a + start && b_end > b + start && a_end[-1] == b_end[-1])
+        a_end--, b_end--;
+    while (is_continuation(*a_end))
+        a_end++, b_end++;
+    buffer_print(
+        out, ", though they differ only in case, spacing, width or Unicode form: the first has");
+    print_code_points(out, a + start, a_end);
+    buffer_print(out, " where the second has");
+    print_code_points(out, b + start, b_end);
+}
+
+static void report_alike_names(const char *a, const char *b, struct buffer *notices)
+{
+    struct buffer difference = {0};
+    const bool are_ascii = bytes_are_ascii((const uint8_t *)a, strlen(a)) &&
+                           bytes_are_ascii((const uint8_t *)b, strlen(b));
+    if (!are_ascii && text_is_utf8(a) && text_is_utf8(b))
+        print_difference(&difference, a, b);
+    add_notice(notices, SCOPE_WHOLE_ONCE, RULE_CLASS_NAMES, NULL,
+               "\"%.200s\" and \"%.200s\" are two classes%s", a, b, buffer_text(&difference));
+    notices->failed |= difference.failed;
+    buffer_free(&difference);
 }
 
 static void check_names(const struct buffer *names, struct buffer *notices)
@@ -187,20 +255,20 @@ static void check_names(const struct buffer *names, struct buffer *notices)
             misplaced = name;
             place = i;
         }
-        folded.size = 0;
-        print_without_case_or_spaces(&folded, name);
+        /* A single letter keeps its case, because "a" and "A" are two classes of handwriting. */
+        if (fold_name(&folded, name, UTF8PROC_CASEFOLD) == 1)
+            fold_name(&folded, name, 0);
         const json_t *same_name = json_object_get(seen, buffer_text(&folded));
-        /* Single letters are exempt, because "a" and "A" are two classes of handwriting. */
-        if (same_name && folded.size > 1)
-            add_notice(notices, SCOPE_WHOLE_ONCE, RULE_CLASS_NAMES, NULL,
-                       "\"%.200s\" and \"%.200s\" are two classes",
-                       strings_get(names, (size_t)json_integer_value(same_name)), name);
+        if (same_name)
+            report_alike_names(strings_get(names, (size_t)json_integer_value(same_name)), name,
+                               notices);
         json_object_set_new_nocheck(seen, buffer_text(&folded), json_from_count(i));
     }
     if (all_numbers && misplaced)
         add_whole_finding(notices, RULE_CLASS_NAMES,
                           "the names sort as text, so \"%s\" is label %zu, after \"%s\"", misplaced,
                           place, strings_get(names, place - 1));
+    notices->failed |= folded.failed;
     buffer_free(&folded);
     json_decref(seen);
 }
