@@ -48,6 +48,19 @@ void array_attach(struct array *array, struct stream *stream)
     array->file_size = stream->source.size;
 }
 
+static bool move_to_spool(struct array *array, struct spool *spool, struct damage *damage,
+                          struct error *err)
+{
+    struct place place;
+    if (!spool_stream(spool, array->stream, &place, damage, err))
+        return false;
+    array->is_plain = true;
+    array->fd = spool->fd;
+    array->file_start = place.start;
+    array->file_size = place.size;
+    return true;
+}
+
 bool array_prepare(struct array *array, struct spool *spool, const atomic_bool *cancelled,
                    struct damage *damage, struct error *err)
 {
@@ -58,15 +71,24 @@ bool array_prepare(struct array *array, struct spool *spool, const atomic_bool *
         array_attach(array, stream);
         stream_peek(stream, array->data_start);
     }
-    if (array->is_plain || !array->is_fortran)
+    return array->is_plain || !array->is_fortran || move_to_spool(array, spool, damage, err);
+}
+
+bool array_open_again(struct array *array, struct spool *spool, struct stream **stream,
+                      struct damage *damage, struct error *err)
+{
+    if (array->is_plain)
         return true;
-    struct place place;
-    if (!spool_stream(spool, array->stream, &place, damage, err))
-        return false;
-    array->is_plain = true;
-    array->fd = spool->fd;
-    array->file_start = place.start;
-    array->file_size = place.size;
+    const struct source *source = &array->stream->source;
+    if (source->is_pipe || !(source->place.path || source->place.is_part))
+        return move_to_spool(array, spool, damage, err);
+    *stream = stream_open(&source->place, source->cancelled);
+    if (!*stream)
+        return fail_errno(err, "cannot open %s", array->name);
+    if (array->stream->members)
+        stream_decompress(*stream, members_codec(array->stream->members));
+    stream_peek(*stream, array->data_start);
+    stream_skip(*stream, min_u64(array->data_start, (*stream)->ahead.size));
     return true;
 }
 

@@ -25,7 +25,10 @@ struct item_part {
 struct array {
     char name[NAME_SIZE];
     char part[NAME_SIZE]; /* What the file's name says it holds, such as "labels", or empty. */
-    struct shape shape;   /* The shape that the header states. */
+    /* read_array_names sets these two: the split in its name, and the name without it. */
+    struct split_name split;
+    char alias[NAME_SIZE];
+    struct shape shape; /* The shape that the header states. */
     size_t item_size;
     bool is_fortran;
     struct buffer parts; /* Empty if the array is only copied, not checked. */
@@ -68,6 +71,10 @@ void array_attach(struct array *array, struct stream *stream);
 /* Opens the array. One in Fortran order is copied to the spool if it lacks random access. */
 bool array_prepare(struct array *array, struct spool *spool, const atomic_bool *cancelled,
                    struct damage *damage, struct error *err);
+/* Lets a prepared array be read twice. It either opens a second stream at the first row, or leaves
+ * `stream` NULL because the array is plain. A pipe is made plain by copying it to the spool. */
+bool array_open_again(struct array *array, struct spool *spool, struct stream **stream,
+                      struct damage *damage, struct error *err);
 
 /* Returns how many rows are complete. A stream must be unread, and may still end earlier. */
 uint64_t array_whole_rows(const struct array *array);

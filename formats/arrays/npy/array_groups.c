@@ -5,18 +5,11 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "formats/arrays/known_schema.h"
-#include "formats/arrays/npy/reader.h"
+#include "formats/arrays/npy/array_names.h"
 #include "formats/arrays/schema/role_names.h"
 
 enum {
     MAX_NAMED_ARRAYS = 8,
-};
-
-/* What can be inferred from one array's name. */
-struct naming {
-    struct split_name split;
-    char alias[NAME_SIZE];
-    bool is_placed;
 };
 
 static bool can_hold_records(const struct column_reader *reader, const struct array *array)
@@ -24,58 +17,16 @@ static bool can_hold_records(const struct column_reader *reader, const struct ar
     return part_count(array) > 0 && (array->shape.rank > 0 || !reader->has_names);
 }
 
-static bool is_stated_extra(const struct column_reader *reader, const struct array *array,
-                            const struct naming *naming)
+static bool is_stated_extra(const struct column_reader *reader, const struct array *array)
 {
     const struct buffer *list = &reader->dataset->options->expectations;
     for (size_t i = 0; i < expectation_count(list); i++) {
         const struct expectation *expected = expectation_at(list, i);
-        if (expected->is_beside_records && (strcmp(expected->name, array->name) == 0 ||
-                                            strcmp(expected->name, naming->alias) == 0))
+        if (expected->is_beside_records &&
+            (strcmp(expected->name, array->name) == 0 || strcmp(expected->name, array->alias) == 0))
             return true;
     }
     return false;
-}
-
-/* In `val` or `std_dev`, the word is a split only if another array differs in just that word. */
-static bool is_surely_split(const struct column_reader *reader, const struct naming *namings,
-                            size_t index)
-{
-    const struct naming *own = &namings[index];
-    if (own->alias[0] &&
-        (text_starts_with(own->split.text, "train") || text_starts_with(own->split.text, "test")))
-        return true;
-    for (size_t i = 0; i < array_count(reader); i++) {
-        if (strcmp(namings[i].alias, own->alias) == 0 &&
-            strcmp(namings[i].split.text, own->split.text) != 0)
-            return true;
-    }
-    return false;
-}
-
-static void read_names(const struct column_reader *reader, struct naming *namings)
-{
-    for (size_t i = 0; i < array_count(reader); i++)
-        namings[i].split = split_in_name(array_at(reader, i)->name, namings[i].alias);
-    for (size_t i = 0; i < array_count(reader); i++) {
-        struct naming *naming = &namings[i];
-        if (!reader->has_names) {
-            naming->split = (struct split_name){""};
-            strip_numbering(naming->alias);
-            if (array_at(reader, i)->part[0])
-                copy_name(naming->alias, array_at(reader, i)->part);
-        } else if (naming->split.text[0] && !is_surely_split(reader, namings, i)) {
-            naming->split = (struct split_name){""};
-            copy_name(naming->alias, array_at(reader, i)->name);
-        }
-    }
-    for (size_t i = 0; i < array_count(reader); i++) {
-        char *alias = namings[i].alias;
-        if (!alias[0])
-            copy_name(alias, role_name(ROLE_DATA));
-        if (strcmp(alias, "set_x") == 0 || strcmp(alias, "set_y") == 0)
-            copy_name(alias, alias + strlen("set_"));
-    }
 }
 
 static struct array_group *add_group(struct column_reader *reader, struct split_name split,
@@ -148,16 +99,6 @@ static const struct array *find_leader(const struct column_reader *reader,
     return leader;
 }
 
-/* True for names such as class_names, whose length matches the records only by chance. */
-static bool is_lookup_table(const char *name)
-{
-    const bool is_about_classes = strcasestr(name, "class") || strcasestr(name, "label") ||
-                                  strcasestr(name, "target") || strcasestr(name, "feature");
-    return is_one_of_any_case(name, WORDS("classes", "mean", "std", "class_weight", "class_weights",
-                                          "class_counts")) ||
-           (is_about_classes && text_ends_with(name, "names"));
-}
-
 static bool is_square(const struct array *array)
 {
     const struct shape *shape = &array->shape;
@@ -211,7 +152,7 @@ static void note_guessed_arrays(struct column_reader *reader, const struct array
 
 /* Makes a group of records from those arrays of `all` that are paired with the leader. */
 static bool pair_with(struct column_reader *reader, const struct array_group *all,
-                      const struct array *leader, struct naming *namings, struct error *err)
+                      const struct array *leader, bool *is_placed, struct error *err)
 {
     struct array_group *group = add_group(reader, all->split, false);
     if (!group)
@@ -231,11 +172,11 @@ static bool pair_with(struct column_reader *reader, const struct array_group *al
                               "\"%s\" has %s records, and \"%s\" has %s", leader->name,
                               grouped(leader->rows).text, array->name, grouped(array->rows).text);
         group->rows = min_u64(group->rows, array->rows);
-        namings[index].is_placed = true;
+        is_placed[index] = true;
         buffer_append(&group->arrays, &index, sizeof index);
     }
     for (size_t i = 0; i < field_count(&all->schema); i++) {
-        if (!namings[column_source_at(all, i)->array].is_placed)
+        if (!is_placed[column_source_at(all, i)->array])
             continue;
         buffer_append(&group->schema.fields, field_at(&all->schema, i), sizeof(struct field));
         buffer_append(&group->column_sources, column_source_at(all, i),
@@ -249,15 +190,15 @@ static bool pair_with(struct column_reader *reader, const struct array_group *al
 }
 
 /* If some arrays name a split, the others hold records only if one of them is named like data. */
-static bool form_split(struct column_reader *reader, struct naming *namings,
-                       struct split_name split, bool has_splits, struct error *err)
+static bool form_split(struct column_reader *reader, bool *is_placed, struct split_name split,
+                       bool has_splits, struct error *err)
 {
     struct array_group all = {.split = split.text[0] ? split : reader->split};
     for (size_t i = 0; i < array_count(reader); i++) {
         const struct array *array = array_at(reader, i);
-        if (can_hold_records(reader, array) && strcmp(namings[i].split.text, split.text) == 0 &&
-            !is_stated_extra(reader, array, &namings[i]))
-            add_column_sources(&all, array, i, namings[i].alias);
+        if (can_hold_records(reader, array) && strcmp(array->split.text, split.text) == 0 &&
+            !is_stated_extra(reader, array))
+            add_column_sources(&all, array, i, array->alias);
     }
     const bool is_remainder = has_splits && !split.text[0];
 
@@ -265,23 +206,22 @@ static bool form_split(struct column_reader *reader, struct naming *namings,
               assign_roles_by_name(reader, &all, is_remainder, err);
     const struct array *leader = ok ? find_leader(reader, &all) : NULL;
     if (leader && (!is_remainder || schema_find_role(&all.schema, ROLE_DATA) != NO_FIELD))
-        ok = pair_with(reader, &all, leader, namings, err);
+        ok = pair_with(reader, &all, leader, is_placed, err);
     array_group_free(&all);
     return ok;
 }
 
-static bool form_extra_array(struct column_reader *reader, size_t index,
-                             const struct naming *naming, struct error *err)
+static bool form_extra_array(struct column_reader *reader, size_t index, struct error *err)
 {
     const struct array *array = array_at(reader, index);
-    struct array_group *group = add_group(reader, naming->split, true);
+    struct array_group *group = add_group(reader, array->split, true);
     if (!group)
         return fail_memory(err);
     group->rows = array->rows;
     /* Scalars are settings, which may be infinite, so they are checked only under --expect. */
     if (can_hold_records(reader, array) ||
         field_expectation_named(array->name, reader->dataset->options))
-        add_column_sources(group, array, index, naming->alias);
+        add_column_sources(group, array, index, array->alias);
     else
         buffer_append(&group->arrays, &index, sizeof index);
     schema_finish(&group->schema, reader->dataset->options);
@@ -306,12 +246,12 @@ static void report_lone_sample(struct column_reader *reader)
     }
 }
 
-static void note_extra_arrays(struct column_reader *reader, const struct naming *namings)
+static void note_extra_arrays(struct column_reader *reader, const bool *is_placed)
 {
     struct buffer names = {0};
     size_t count = 0;
     for (size_t i = 0; i < array_count(reader); i++) {
-        if (!namings[i].is_placed)
+        if (!is_placed[i])
             list_array(&names, &count, array_at(reader, i)->name);
     }
     if (count > 0 && reader->dataset->purpose == PURPOSE_SHARDS)
@@ -320,30 +260,70 @@ static void note_extra_arrays(struct column_reader *reader, const struct naming 
     buffer_free(&names);
 }
 
+/* Reports the fields that are named like labels, but are not checked as such. */
+static void report_unused_labels(struct column_reader *reader)
+{
+    const struct array_options *options = reader->dataset->options;
+    struct buffer names = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < group_count(reader) && !options_deny_label(options); i++) {
+        const struct array_group *group = group_at(reader, i);
+        for (size_t j = 0; j < field_count(&group->schema); j++) {
+            const struct field *field = field_at(&group->schema, j);
+            if (field->role != ROLE_PLAIN || !mentions_labels(field->alias) ||
+                field_expectation(field, options)->name[0])
+                continue;
+            /* Beside the records, an array that is just called "labels" usually lists classes. */
+            if (group->is_extra_array && field->form == FORM_DENSE &&
+                !dtype_is_float(field->dtype) &&
+                !is_one_of_any_case(field->name, WORDS("label", "labels")))
+                add_whole_finding(
+                    &reader->base.notices, RULE_UNCHECKED,
+                    "\"%s\" is named like labels, but no data goes with it, so it was not checked "
+                    "as labels; name its data alike, as in x_holdout and y_holdout, or pass "
+                    "--expect %s:per-record=no,range=LOW..HIGH",
+                    field->name, field->name);
+            else
+                list_array(&names, &count, reader->has_names ? field->name : field->alias);
+        }
+    }
+    if (count > 0)
+        add_note(&reader->base.notices,
+                 "These arrays are named like labels, but were not checked as such: %s. --label "
+                 "chooses the labels, and --expect gives any other array a range.",
+                 buffer_text(&names));
+    buffer_free(&names);
+}
+
 bool form_array_groups(struct column_reader *reader, struct error *err)
 {
     const size_t count = array_count(reader);
-    struct naming *namings = calloc(count + 1, sizeof *namings);
-    if (!namings)
+    bool *is_placed = calloc(count + 1, sizeof *is_placed);
+    if (!is_placed)
         return fail_memory(err);
-    read_names(reader, namings);
+    read_array_names(reader);
     bool has_splits = false;
     for (size_t i = 0; i < count; i++)
-        has_splits |= namings[i].split.text[0] && can_hold_records(reader, array_at(reader, i));
+        has_splits |=
+            array_at(reader, i)->split.text[0] && can_hold_records(reader, array_at(reader, i));
 
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
+        const struct split_name split = array_at(reader, i)->split;
         size_t first = 0;
-        while (strcmp(namings[first].split.text, namings[i].split.text) != 0)
+        while (strcmp(array_at(reader, first)->split.text, split.text) != 0)
             first++;
-        ok = first < i || form_split(reader, namings, namings[i].split, has_splits, err);
+        ok = first < i || form_split(reader, is_placed, split, has_splits, err);
     }
     for (size_t i = 0; ok && i < count; i++)
-        ok = namings[i].is_placed || form_extra_array(reader, i, &namings[i], err);
-    note_extra_arrays(reader, namings);
+        ok = is_placed[i] || form_extra_array(reader, i, err);
+    note_extra_arrays(reader, is_placed);
+    free(is_placed);
+    if (!ok)
+        return false;
     report_lone_sample(reader);
-    free(namings);
-    return ok;
+    report_unused_labels(reader);
+    return guard_lone_picture(reader, err);
 }
 
 bool form_known_schema_group(struct column_reader *reader, const struct known_schema *known_schema,

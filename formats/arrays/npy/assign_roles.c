@@ -2,11 +2,9 @@
 
 #include "formats/arrays/schema/role_names.h"
 
-#define MAX_SAMPLE MIB
-
 enum {
-    SAMPLED_ROWS = 1024,
     QMNIST_COLUMNS = 8,
+    LARGE_PICTURE = 32 * 32,
 };
 
 static bool is_whole_numbers(const struct field *field)
@@ -16,13 +14,16 @@ static bool is_whole_numbers(const struct field *field)
 }
 
 /* Removes the split from an option's value, so that x_train also selects x_test. */
-static const char *without_split(const struct schema *schema, const char *choice,
-                                 char rest[NAME_SIZE])
+static const char *without_split(const struct column_reader *reader, const struct schema *schema,
+                                 const char *choice, char rest[NAME_SIZE])
 {
-    return choice && schema_find(schema, choice) == NO_FIELD &&
-                   split_in_name(choice, rest).text[0] && rest[0]
-               ? rest
-               : choice;
+    if (!choice || schema_find(schema, choice) != NO_FIELD)
+        return choice;
+    for (size_t i = 0; i < array_count(reader); i++) {
+        if (strcmp(array_at(reader, i)->name, choice) == 0)
+            return array_at(reader, i)->alias;
+    }
+    return split_in_name(choice, rest).text[0] && rest[0] ? rest : choice;
 }
 
 static uint64_t rows_of(const struct column_reader *reader, const struct array_group *group,
@@ -38,7 +39,7 @@ static bool choose_label(const struct column_reader *reader, const struct array_
     const size_t count = field_count(schema);
     struct array_options options = *reader->dataset->options;
     char rest[NAME_SIZE];
-    options.label = (char *)without_split(schema, options.label, rest);
+    options.label = (char *)without_split(reader, schema, options.label, rest);
     if (!schema_choose_label(schema, &options, group->split.text, label, err) && !is_remainder)
         return false;
     if (options.label)
@@ -93,12 +94,34 @@ static void assign_remaining_data(const struct column_reader *reader, struct sch
         remaining->role = ROLE_DATA;
 }
 
+/* Gives the field that --data names its role, in place of any role that was guessed for it. */
+static bool choose_data(const struct column_reader *reader, struct schema *schema,
+                        bool is_remainder, struct error *err)
+{
+    const struct array_options *options = reader->dataset->options;
+    char rest[NAME_SIZE];
+    const char *choice = without_split(reader, schema, options->data, rest);
+    size_t index;
+    if (!schema_choose(schema, "data", choice, &index, err))
+        return is_remainder;
+    struct field *field = field_at(schema, index);
+    /* An index counts the arrays of a split, and not those beside the splits. */
+    if (is_remainder && !field_has_name(field, choice))
+        return true;
+    if (field->form != FORM_DENSE)
+        return fail(err, "--data %.200s: \"%s\" does not hold numbers", choice, field->name);
+    if (field->role == ROLE_ID || (field->role == ROLE_LABEL && options->label))
+        return fail(err, "--data and --%s both name \"%s\"", role_name(field->role), field->name);
+    field->role = ROLE_DATA;
+    return true;
+}
+
 bool assign_roles_by_name(const struct column_reader *reader, struct array_group *group,
                           bool is_remainder, struct error *err)
 {
     struct schema *schema = &group->schema;
     char rest[NAME_SIZE];
-    const char *id = without_split(schema, reader->dataset->options->id, rest);
+    const char *id = without_split(reader, schema, reader->dataset->options->id, rest);
     size_t index = NO_FIELD;
     if (field_count(schema) == 0)
         return true;
@@ -110,41 +133,11 @@ bool assign_roles_by_name(const struct column_reader *reader, struct array_group
         return false;
     if (id && index != NO_FIELD)
         field_at(schema, index)->role = ROLE_ID;
+    if (reader->dataset->options->data)
+        return choose_data(reader, schema, is_remainder, err);
     assign_first_match(schema, ROLE_DATA, name_suggests_data);
     if (!is_remainder && schema_find_role(schema, ROLE_LABEL) != NO_FIELD)
         assign_remaining_data(reader, schema);
-    return true;
-}
-
-/* Reads the field's first values into the arena, or none if they cannot be read. */
-static bool take_sample(struct column_reader *reader, const struct column_source *source,
-                        const struct field *field, struct arena *arena, struct numbers *sample,
-                        struct error *err)
-{
-    struct array *array = array_at(reader, source->array);
-    struct damage damage = {0};
-    if (!array_prepare(array, &reader->spool, reader->dataset->cancelled, &damage, err))
-        return false;
-    if (damage.records)
-        add_whole_finding(&reader->base.notices, damage.rule, "%s: %s", array->name,
-                          damage.message);
-    size_t count = min_u64(array->rows, min_u64(SAMPLED_ROWS, MAX_SAMPLE / array->row_size));
-    uint8_t *rows = arena_allocate(arena, count * array->row_size);
-    if (rows && array->is_plain) {
-        count = min_u64(count, array_whole_rows(array));
-        count = array_read(array, 0, count, rows) ? count : 0;
-    } else if (rows) {
-        const struct buffer *ahead = &array->stream->ahead;
-        stream_peek(array->stream, array->data_start + count * array->row_size);
-        count = min_u64(count,
-                        (ahead->size - min_u64(ahead->size, array->data_start)) / array->row_size);
-        if (count > 0)
-            memcpy(rows, ahead->data + array->data_start, count * array->row_size);
-    }
-    struct column column = {0};
-    if (!rows || !decode_column_source(array, source, field, rows, count, arena, &column))
-        return fail_memory(err);
-    *sample = (struct numbers){field->dtype, column.values, count * shape_elements(&field->shape)};
     return true;
 }
 
@@ -157,12 +150,29 @@ static bool covers(const struct field *mask, const struct schema *schema)
     return image.is_picture && own.height == image.height && own.width == image.width;
 }
 
+/* False if the options, the name, the dtype and the shape leave only one role. */
+static bool role_depends_on_values(const struct field *field, const struct array_options *options)
+{
+    const bool has_classes = options->classes || options->class_names;
+    if (shape_elements(&field->shape) == 1)
+        return !has_classes &&
+               (dtype_is_float(field->dtype) || label_hint(field->alias) != CLEAR_LABEL);
+    /* Signed pictures may be heights or territories, but large ones of int64 are PyTorch's masks.
+     */
+    const bool may_be_measured =
+        field->dtype == DTYPE_I8 || field->dtype == DTYPE_I16 || field->dtype == DTYPE_I32 ||
+        (field->dtype == DTYPE_I64 && shape_elements(&field->shape) < LARGE_PICTURE);
+    return field->shape.rank == 1 || (may_be_measured && !has_classes && !options->ignored.count &&
+                                      shape_geometry(&field->shape).channels == 1);
+}
+
 static bool refine_label_role(struct column_reader *reader, struct array_group *group, size_t index,
                               struct error *err)
 {
     struct field *field = field_at(&group->schema, index);
     struct column_source *source = (struct column_source *)column_source_at(group, index);
     const struct array *array = array_at(reader, source->array);
+    const struct array_options *options = reader->dataset->options;
     if (field->form != FORM_DENSE)
         return true;
     if (field_size(field) == 0) {
@@ -175,24 +185,25 @@ static bool refine_label_role(struct column_reader *reader, struct array_group *
         source->takes_first = true;
         field->shape = (struct shape){0};
     }
-    struct arena arena = {0};
-    struct numbers sample;
-    const bool sampled = take_sample(reader, source, field, &arena, &sample, err);
     /* A labels file is stronger evidence than an array called y, so treat it as named "label". */
     struct field named = *field;
-    if (array->is_label || reader->dataset->options->label)
+    if (array->is_label || options->label)
         copy_name(named.alias, role_name(ROLE_LABEL));
-    if (sampled)
-        field->role = infer_label_role(&named, sample, reader->dataset->options);
+    struct arena arena = {0};
+    struct numbers summary = {.dtype = field->dtype};
+    const bool is_read = !role_depends_on_values(&named, options) ||
+                         summarize_labels(reader, source, field, &arena, &summary, err);
+    if (is_read)
+        field->role = infer_label_role(&named, summary, options);
     arena_free(&arena);
     if (field->role == ROLE_MASK && !covers(field, &group->schema) &&
-        !name_suggests_mask(field->alias) && !reader->dataset->options->classes)
+        !name_suggests_mask(field->alias) && !options->classes)
         field->role = ROLE_TARGET;
     if (field->role == ROLE_MASK && field->shape.rank == 1)
         copy_name(field->title, role_name(ROLE_LABEL)); /* It has a class for each token. */
     if (field->role == ROLE_LABEL && shape_elements(&field->shape) > 1)
         field->classes = shape_elements(&field->shape);
-    return sampled;
+    return is_read;
 }
 
 /* Masks of legal moves or of attention have the same name, so the shape must fit too. */

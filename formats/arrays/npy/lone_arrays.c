@@ -66,8 +66,6 @@ static void note_unpaired_file(struct column_reader *reader, const struct openin
                                const struct array *array, bool is_npy)
 {
     const char *name = path_last_part(opening->name);
-    const uint64_t *dims = array->shape.dims;
-    const uint64_t narrowest_image = 8;
     if (reader->dataset->options->label)
         return;
     if (!is_npy && !array->is_label)
@@ -78,12 +76,6 @@ static void note_unpaired_file(struct column_reader *reader, const struct openin
                  "%s is cleaned by itself. If another file goes with it row by row, give both, "
                  "or they no longer line up.",
                  name);
-    if (name != opening->name && array->shape.rank == 3 && dims[2] == 3 &&
-        min_u64(dims[0], dims[1]) >= narrowest_image)
-        add_note(
-            &reader->base.notices,
-            "The first dimension of each file counts records. If a file is one image, these are "
-            "its rows; stack the images into one array before cleaning or converting.");
 }
 
 static bool list(struct column_reader *reader, const struct opening *opening, struct damage *damage,

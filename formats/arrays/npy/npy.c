@@ -1,7 +1,10 @@
 /* NumPy's .npy. */
+#include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/words.h"
+#include "formats/arrays/npy/array_names.h"
 #include "formats/arrays/npy/writer.h"
 #include "formats/arrays/schema/role_names.h"
 
@@ -20,10 +23,9 @@ static enum probe_score probe(const struct probe_data *data)
 /* Returns the pair_key rank for a word of a file name, or -1 if it names no part of a record. */
 static int rank_of(const char *word, const struct array_options *options)
 {
-    if (name_suggests_data(word))
+    if (name_suggests_data(word) || is_chosen_by(options->data, word))
         return 0;
-    if (label_hint(word) || name_suggests_mask(word) ||
-        (options->label && strcmp(word, options->label) == 0))
+    if (label_hint(word) || name_suggests_mask(word) || is_chosen_by(options->label, word))
         return LABEL_RANK;
     return name_suggests_self_play(word) || field_expectation_named(word, options) ? 1 : -1;
 }
@@ -32,6 +34,25 @@ static int rank_of(const char *word, const struct array_options *options)
 static int weight_of(const char *word, int rank)
 {
     return rank < 0 ? -1 : rank == LABEL_RANK ? 2 : strcasecmp(word, "x") == 0;
+}
+
+/* Sets off an X or a Y that has no separator, as in Xtr, yHoldout or calibX. */
+static void separate_axis(char stem[NAME_SIZE])
+{
+    const size_t length = strlen(stem);
+    if (length < 3 || length + 1 == NAME_SIZE)
+        return;
+    const bool is_first = strchr("xXyY", stem[0]) &&
+                          ((isupper((unsigned char)stem[1]) && islower((unsigned char)stem[2])) ||
+                           is_one_of(stem + 1, WORDS("tr", "te", "ts", "va")));
+    const bool is_last =
+        strchr("XY", stem[length - 1]) &&
+        (islower((unsigned char)stem[length - 2]) || isdigit((unsigned char)stem[length - 2]));
+    if (!is_first && !is_last)
+        return;
+    const size_t at = is_first ? 1 : length - 1;
+    memmove(stem + at + 1, stem + at, length - at + 1);
+    stem[at] = '_';
 }
 
 /* x_train.npy goes with y_train.npy, and state_7.npy with policy_7.npy. */
@@ -43,6 +64,7 @@ static bool pair(const char *name, const struct dataset *dataset, struct pair_ke
     char stem[NAME_SIZE];
     char rest[NAME_SIZE];
     snprintf(stem, sizeof stem, "%.*s", (int)(extension - name), name);
+    separate_axis(stem);
     const struct split_name split = split_in_name(stem, rest);
     int best = -1;
     for (const char *word = rest; *word; word += strcspn(word, SEPARATORS), word += *word != '\0') {

@@ -131,9 +131,20 @@ bool decode_column_source(const struct array *array, const struct column_source 
  * the group `is_remainder`, the arrays that name no split, an option need not match a field. */
 bool assign_roles_by_name(const struct column_reader *reader, struct array_group *group,
                           bool is_remainder, struct error *err);
-/* Refines the roles from the first values, once the arrays are paired. Finishes the schema. */
+/* Refines the roles from the values, once the arrays are paired. Finishes the schema. */
 bool assign_roles_by_value(struct column_reader *reader, struct array_group *group,
                            struct error *err);
+
+/* label_summary.c: reads all of a field, and gives a few values that stand for it in
+ * infer_label_role. A field of rank 2 or more must hold signed integers. `summary` must start
+ * empty, and stays so if there is nothing to tell. */
+bool summarize_labels(struct column_reader *reader, const struct column_source *source,
+                      const struct field *field, struct arena *arena, struct numbers *summary,
+                      struct error *err);
+
+/* lone_picture.c: keeps the rows of a .npy file that may be one picture from being written as
+ * records, unless an option says that they are. */
+bool guard_lone_picture(struct column_reader *reader, struct error *err);
 
 extern const struct format npy_format, npz_format, safetensors_format, idx_format;
 
