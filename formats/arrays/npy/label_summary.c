@@ -190,11 +190,18 @@ static struct numbers summarize_lists(const struct tally *tally, size_t width, s
     return (struct numbers){DTYPE_U8, values, count};
 }
 
+static struct numbers negative_picture(size_t width, struct arena *arena)
+{
+    int8_t *values = arena_zeros(arena, width);
+    if (values)
+        values[0] = -1;
+    return (struct numbers){DTYPE_I8, (const uint8_t *)values, width};
+}
+
 bool summarize_labels(struct column_reader *reader, const struct column_source *source,
                       const struct field *field, struct arena *arena, struct numbers *summary,
                       struct error *err)
 {
-    static const int8_t negative = -1;
     const size_t width = shape_elements(&field->shape);
     struct tally tally = {0};
     if (!tally_array(reader, source, field, &tally, err))
@@ -206,6 +213,6 @@ bool summarize_labels(struct column_reader *reader, const struct column_source *
     else if (field->shape.rank == 1)
         *summary = summarize_lists(&tally, width, arena);
     else if (2 * tally.counts[1] > tally.rows) /* Fewer negative pictures are faulty masks. */
-        *summary = (struct numbers){DTYPE_I8, (const uint8_t *)&negative, 1};
+        *summary = negative_picture(width, arena);
     return !arena->failed || fail_memory(err);
 }

@@ -31,7 +31,11 @@ static inline size_t end_after_last_comments(struct view view, size_t end)
     if (end == 0 || (end < view.size && isalnum(view.bytes[end])) ||
         next_uncommented_line(&rest, &line))
         return end;
-    return view.is_last ? view.size : 0;
+    if (view.is_last)
+        return view.size;
+    /* The start of a line that the view cuts short may already show that it is no comment. */
+    const struct span cut = span_trim(span_of(view.bytes + rest.used, view.size - rest.used));
+    return span_size(cut) > 0 && *cut.at != '#' ? end : 0;
 }
 
 /* sfen.c reads positions in SFEN, and moves as USI spells them. */

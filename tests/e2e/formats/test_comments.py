@@ -30,7 +30,8 @@ def test_comments_are_no_records(name, lines):
     text = f"{header}{sound}# Bad.\n{bad}# Good.\n{sound}"
     document = report("clean", write("roots.txt", text.encode()), "-o", "out.txt", "--max-bad", 1)
     [finding] = document["findings"]
-    assert finding["record"] == 1 and new in text.splitlines()[finding["line"] - 1]
+    assert finding["record"] == 1
+    assert new in text.splitlines()[finding["line"] - 1]
     assert read("out.txt").decode().endswith(f"{sound}# Good.\n{sound}")
     assert report("check", "out.txt")["records"] == 2
 

@@ -111,7 +111,8 @@ class TestSplitsOfAnyName:
         npz("a.npz", x=x, y=y, y_noisy=y, y_holdout=y[:9], label_names=np.arange(10))
         document = report("check", "a.npz")
         assert found(document) == [(None, "unchecked")]
-        assert "y_holdout" in messages(document) and "y_noisy" in notes(document)
+        assert "y_holdout" in messages(document)
+        assert "y_noisy" in notes(document)
         assert "label_names" not in notes(document)
         stated = "y_holdout:per-record=no,range="
         assert report("check", "a.npz", "--expect", f"{stated}0..9")["findings"] == []
@@ -130,7 +131,8 @@ class TestData:
         assert report("check", path, "--data", choice, "--shape", 5)["records"] == 200
         assert report("check", path, "--shape", 5, status=1)["bad"] == 200
         message = refusal("check", path, "--data", "sound")
-        assert "--data sound" in message and re.search("among .*(x|spec)_", message)
+        assert "--data sound" in message
+        assert re.search("among .*(x|spec)_", message)
 
     @pytest.mark.parametrize("choice", ["spec", "1", "-2"])
     def test_by_name_or_index(self, choice):
