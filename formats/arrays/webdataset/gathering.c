@@ -181,8 +181,8 @@ static void end_tar(struct gatherer *gatherer, const struct sample_reader *reade
     damage->stored_bytes += (double)torn * stream_stored_ratio(reader->stream);
 }
 
-static bool count_key(struct gatherer *gatherer, const struct record_chunk *chunk,
-                      const struct draft *draft, struct error *err)
+static bool count_sample_key(struct gatherer *gatherer, const struct record_chunk *chunk,
+                             const struct draft *draft, struct error *err)
 {
     const struct framed record = {.bytes = chunk->stored.data + draft->stored_start,
                                   .notes = chunk->notes.data + draft->notes_start,
@@ -206,7 +206,7 @@ bool gather_sample(struct sample_reader *reader, struct record_chunk *chunk, str
             return false;
         if (gatherer->step == TAR_END) {
             end_tar(gatherer, reader, chunk, &draft);
-            const bool is_counted = count_key(gatherer, chunk, &draft, err);
+            const bool is_counted = count_sample_key(gatherer, chunk, &draft, err);
             report_dotted_keys(&gatherer->dotted_keys, &reader->base.notices);
             return is_counted;
         }
@@ -224,7 +224,7 @@ bool gather_sample(struct sample_reader *reader, struct record_chunk *chunk, str
     chunk_end_record(chunk, draft.offset);
     chunk->is_closed = draft.has_gap || entry->offset != gatherer->next_offset;
     gatherer->last_member_count = draft.members;
-    return count_key(gatherer, chunk, &draft, err);
+    return count_sample_key(gatherer, chunk, &draft, err);
 }
 
 void free_gatherer(struct sample_reader *reader)
