@@ -131,8 +131,10 @@ const struct file_type *classify_left_out(const struct catalog *catalog, const s
     const struct file_type *type = file_type_of_name(path);
     const struct format *named = format_of_file_name(path);
     type = type ? type : by_bytes ? by_bytes : named && named->traits.is_incidental ? &table : NULL;
-    if (entry->is_unwanted || (by_bytes && by_bytes->use == USE_COMPANION) || is_litter(path) ||
-        is_weights(path, type) || (*path_last_part(path) == '.' && !type))
+    const bool is_from_init =
+        text_ends_with(path, ".baseline.json") || text_ends_with(path, ".classes.txt");
+    if (entry->is_unwanted || is_from_init || (by_bytes && by_bytes->use == USE_COMPANION) ||
+        is_litter(path) || is_weights(path, type) || (*path_last_part(path) == '.' && !type))
         return &companion;
     if (is_named_as_document(path) && !image_name_class(path) && (!type || type->use != USE_DATA))
         return &document;

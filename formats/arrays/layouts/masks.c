@@ -276,8 +276,10 @@ bool find_masks(struct search *search)
         masks->of_sample =
             (struct entry **)calloc(catalog_count(search->catalog) + 1, sizeof(void *));
     search->failed |= !masks || !masks->of_sample;
-    if (search->failed)
+    if (search->failed) {
+        masks_free(search);
         return false;
+    }
     masks->catalog = search->catalog;
     if (search->options->masks) {
         list_stated_masks(search, masks);
