@@ -244,6 +244,9 @@ bool image_decode(struct image_decoder *decoder, const uint8_t *bytes, size_t si
     reset_buffer(&decoder->pixels);
     reset_buffer(&decoder->scratch);
     reset_buffer(&decoder->row);
+    reset_buffer(&decoder->thumbnail);
+    if (decoder->jpeg_tables.failed)
+        buffer_free(&decoder->jpeg_tables);
     struct decoding decoding = {
         .bytes = bytes, .size = size, .need = need, .image = image, .decoder = decoder};
     return decode_any_kind(&decoding, name);
@@ -273,4 +276,6 @@ void image_decoder_free(struct image_decoder *decoder)
     buffer_free(&decoder->pixels);
     buffer_free(&decoder->scratch);
     buffer_free(&decoder->row);
+    buffer_free(&decoder->thumbnail);
+    buffer_free(&decoder->jpeg_tables);
 }

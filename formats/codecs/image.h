@@ -17,7 +17,7 @@ enum {
 
 enum image_need {
     NEED_HEADER,  /* Only the size, channels, dtype and orientation. */
-    NEED_VERDICT, /* All findings. A JPEG is decoded at 1/8 scale. */
+    NEED_VERDICT, /* All findings. A JPEG gives a thumbnail and no pixels. */
     NEED_PIXELS,  /* Grey, RGB or a TIFF's bands. Alpha is dropped and palettes are applied. */
     NEED_INDICES, /* For masks: one channel, in which palette indices are kept. */
 };
@@ -33,6 +33,10 @@ struct image {
     /* The pixels, not rotated, in a dtype that holds every sample exactly. `bytes` is NULL unless
      * the image was decoded in full, and is valid until the decoder's next use. */
     struct picture picture;
+    /* The mean brightness of each block of 8 by 8 pixels, not rotated. Only a JPEG that is neither
+     * CMYK nor lossless has one, for NEED_VERDICT. It is valid until the decoder's next use. */
+    struct picture thumbnail;
+    bool was_walked;  /* The JPEG's scans were verified without libjpeg. */
     int orientation;  /* The EXIF orientation, from 1 to 8. */
     bool is_constant; /* All pixels are equal. Not set for NEED_HEADER. */
     struct image_finding findings[MAX_IMAGE_FINDINGS]; /* At most one for each rule. */
@@ -41,7 +45,8 @@ struct image {
 
 /* The buffers of one thread. Starts as zeros. */
 struct image_decoder {
-    struct buffer pixels, scratch, row;
+    struct buffer pixels, scratch, row, thumbnail;
+    struct buffer jpeg_tables; /* These are kept from file to file. */
 };
 
 /* The extension of `name`, if given, is compared with the content. Fails only without memory. */

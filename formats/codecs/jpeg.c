@@ -1,14 +1,11 @@
 /* Decodes JPEG with libjpeg-turbo. The format has no checksum, so damage shows only as data that do
  * not fit the picture, which the library reports as warnings. */
 #include <setjmp.h>
-#include <stdio.h>
-
-#include <jpeglib.h>
-
-#include <jerror.h>
 
 #include "base/text.h"
-#include "formats/codecs/decoding.h"
+#include "formats/codecs/jpeg_walk.h"
+
+#include <jerror.h> /* It must follow jpeglib.h. */
 
 enum {
     MAX_SCANS = 500,         /* Encoders write about ten, and each is a pass over all pixels. */
@@ -240,17 +237,24 @@ static bool zeros_can_be_data(const struct jpeg_decompress_struct *info)
     return true;
 }
 
-static bool check_for_wiping(struct jpeg *jpeg, size_t scan_start)
+/* Returns where the only scan's data are wiped with zeros, or 0. */
+static size_t find_wiped_run(const struct jpeg *jpeg, size_t start, size_t end)
 {
     if (jpeg->info.arith_code || jpeg->is_lossless || zeros_can_be_data(&jpeg->info))
-        return true;
-    for (size_t at = scan_start; at + WIPED_RUN_SIZE <= position(jpeg); at += WIPED_RUN_SIZE) {
+        return 0;
+    for (size_t at = start; at + WIPED_RUN_SIZE <= end; at += WIPED_RUN_SIZE) {
         if (all_zero(jpeg->decoding->bytes + at, WIPED_RUN_SIZE))
-            return stop_decoding(jpeg->decoding, RULE_IMAGE_CORRUPT,
-                                 "the JPEG's image data are wiped with zeros around byte %s",
-                                 grouped(at).text);
+            return at;
     }
-    return true;
+    return 0;
+}
+
+static bool check_for_wiping(struct jpeg *jpeg, size_t scan_start)
+{
+    const size_t at = find_wiped_run(jpeg, scan_start, position(jpeg));
+    return at == 0 || stop_decoding(jpeg->decoding, RULE_IMAGE_CORRUPT,
+                                    "the JPEG's image data are wiped with zeros around byte %s",
+                                    grouped(at).text);
 }
 
 static bool check_for_missing_scans(struct jpeg *jpeg)
@@ -268,48 +272,69 @@ static bool check_for_missing_scans(struct jpeg *jpeg)
     return true;
 }
 
-/* `row` has the mean brightness of each block. Blocks that cross the picture's edge are ignored. */
-static void update_brightness_range(struct jpeg *jpeg, const uint8_t *row, int *darkest,
-                                    int *brightest)
-{
-    if (jpeg->decoding->has_varied ||
-        jpeg->info.output_scanline > jpeg->info.image_height / DCTSIZE)
-        return;
-    for (size_t x = 0; x < jpeg->info.image_width / DCTSIZE; x++) {
-        *darkest = row[x] < *darkest ? row[x] : *darkest;
-        *brightest = row[x] > *brightest ? row[x] : *brightest;
-    }
-    jpeg->decoding->has_varied = *brightest - *darkest > NEARLY_CONSTANT;
-}
-
-/* A scaled reading parses all the data, but computes only one grey pixel for each block. */
-static bool read_scans(struct jpeg *jpeg, bool is_scaled)
+/* Decodes the pixels, or else only the thumbnail if one is given. Both parse all the data. */
+static bool read_scans(struct jpeg *jpeg, uint8_t *thumbnail)
 {
     struct jpeg_decompress_struct *info = &jpeg->info;
     struct decoding *decoding = jpeg->decoding;
     const size_t scan_start = position(jpeg);
     const bool has_one_scan = !jpeg_has_multiple_scans(info);
-    if (is_scaled) {
+    if (thumbnail) {
         info->scale_denom = DCTSIZE;
         info->out_color_space = JCS_GRAYSCALE;
         info->do_block_smoothing = FALSE;
     }
     jpeg_start_decompress(info);
-    uint8_t *row = decoding_buffer(decoding, &decoding->decoder->row,
-                                   (size_t)info->output_width * decoding->layout.samples);
-    if (!row)
-        return false;
-    int darkest = 255, brightest = 0;
+    const size_t width = info->output_width;
     while (info->output_scanline < info->output_height) {
+        uint8_t *row = thumbnail ? thumbnail + info->output_scanline * width
+                                 : decoding_buffer(decoding, &decoding->decoder->row,
+                                                   width * decoding->layout.samples);
+        if (!row)
+            return false;
         jpeg_read_scanlines(info, &row, 1);
-        if (is_scaled)
-            update_brightness_range(jpeg, row, &darkest, &brightest);
-        else if (!add_pixels(decoding, row, info->output_width))
+        if (!thumbnail && !add_pixels(decoding, row, width))
             return false;
     }
     if (!(has_one_scan ? check_for_wiping(jpeg, scan_start) : check_for_missing_scans(jpeg)))
         return false;
     jpeg_finish_decompress(info);
+    return true;
+}
+
+/* Blocks that cross the picture's edge are ignored. */
+static bool is_clearly_varied(const struct image *image)
+{
+    uint8_t darkest = UINT8_MAX, brightest = 0;
+    for (size_t y = 0; y < image->picture.height / DCTSIZE; y++) {
+        const uint8_t *row = image->thumbnail.bytes + y * image->thumbnail.width;
+        for (size_t x = 0; x < image->picture.width / DCTSIZE; x++) {
+            darkest = row[x] < darkest ? row[x] : darkest;
+            brightest = row[x] > brightest ? row[x] : brightest;
+        }
+        if (brightest - darkest > NEARLY_CONSTANT)
+            return true;
+    }
+    return false;
+}
+
+/* The walk goes first. The library reads every file that the walk does not accept. */
+static bool read_thumbnail(struct jpeg *jpeg)
+{
+    struct decoding *decoding = jpeg->decoding;
+    struct image *image = decoding->image;
+    const size_t height = blocks_along(image->picture.height);
+    const size_t width = blocks_along(image->picture.width);
+    uint8_t *thumbnail = decoding_buffer(decoding, &decoding->decoder->thumbnail, height * width);
+    if (!thumbnail)
+        return false;
+    const size_t end = walk_jpeg(decoding, &jpeg->info, thumbnail);
+    image->was_walked =
+        end > 0 && (jpeg->info.progressive_mode || !find_wiped_run(jpeg, position(jpeg), end));
+    if (decoding->has_stopped || (!image->was_walked && !read_scans(jpeg, thumbnail)))
+        return false;
+    image->thumbnail = (struct picture){height, width, 1, DTYPE_U8, thumbnail};
+    decoding->has_varied = is_clearly_varied(image);
     return true;
 }
 
@@ -321,8 +346,11 @@ static bool read_once(struct jpeg *jpeg, bool is_scaled)
     jpeg_create_decompress(&jpeg->info);
     jpeg->info.progress = &jpeg->progress;
     jpeg_set_marker_processor(&jpeg->info, JPEG_APP0 + 1, read_metadata);
-    return read_header(jpeg) &&
-           read_scans(jpeg, is_scaled && jpeg->info.num_components < 4 && !jpeg->is_lossless);
+    if (!read_header(jpeg))
+        return false;
+    return is_scaled && jpeg->info.num_components < 4 && !jpeg->is_lossless
+               ? read_thumbnail(jpeg)
+               : read_scans(jpeg, NULL);
 }
 
 static bool read_file(struct decoding *decoding, bool is_scaled)
