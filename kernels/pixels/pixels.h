@@ -3,6 +3,7 @@
 #define KERNELS_PIXELS_PIXELS_H
 
 #include "base/buffer.h"
+#include "kernels/compute.h"
 #include "kernels/numeric/dtype.h"
 
 /* The rows run from top to bottom without padding, and each pixel's channels are adjacent. */
@@ -28,7 +29,8 @@ struct framing {
     enum fit fit;
     /* Nearest-neighbour, for masks. Otherwise resizing is bilinear and antialiased. */
     bool nearest;
-    double fill; /* The value of FIT_PAD's margins. */
+    double fill;          /* The value of FIT_PAD's margins. */
+    enum simd_level simd; /* Every level gives the same pixels. */
 };
 
 /* The next three functions write their result to `out`, and make `picture` refer to it. `out` must

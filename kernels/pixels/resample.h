@@ -4,6 +4,10 @@
 
 #include "kernels/pixels/pixels.h"
 
+enum {
+    MAX_FIXED_STEP = 64, /* For a larger step, 15 bits are too coarse for the small weights. */
+};
+
 /* Describes the resampling along one axis. Pixel i covers the positions from i to i + 1. */
 struct axis {
     size_t from_size, to_size;
@@ -15,13 +19,19 @@ struct resampling {
     struct axis down, across;
     uint8_t *to;
     size_t to_stride; /* In bytes. */
+    enum simd_level simd;
 };
 
 /* These return false if memory runs out. */
 bool resample_nearest(const struct resampling *job, struct buffer *scratch);
 bool resample_bilinear(const struct resampling *job, struct buffer *scratch);
+/* resample_bilinear() chooses between these two. The first takes grey or RGB bytes. */
+bool resample_bytes(const struct resampling *job, struct buffer *scratch);
+bool resample_numbers(const struct resampling *job, struct buffer *scratch);
 
-/* Writes the value of type `dtype` that is nearest to `value`. */
-void store_nearest(double value, enum dtype dtype, uint8_t *out);
+/* Writes the values of type `dtype` that are nearest to `values`, or 0 for a float that is too
+ * large. */
+void store_nearest(enum simd_level simd, const double *values, size_t count, enum dtype dtype,
+                   uint8_t *out);
 
 #endif

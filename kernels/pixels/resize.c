@@ -23,7 +23,7 @@ static size_t rounded_size(double size, size_t most)
 static void fill(const struct picture *frame, double value, uint8_t *to)
 {
     const size_t size = picture_size(frame);
-    store_nearest(value, frame->dtype, to);
+    store_nearest(SIMD_PORTABLE, &value, 1, frame->dtype, to);
     for (size_t done = dtype_size(frame->dtype); done < size; done *= 2)
         memcpy(to + done, to, min_u64(done, size - done));
 }
@@ -64,6 +64,7 @@ bool picture_resize(struct picture *picture, const struct framing *framing, stru
         .across = axis_of(picture->width, width, columns),
         .to = to + (top * frame.width + left) * pixel_size,
         .to_stride = frame.width * pixel_size,
+        .simd = framing->simd,
     };
     const bool is_unscaled = job.down.step == 1 && job.across.step == 1 &&
                              job.down.start == floor(job.down.start) &&

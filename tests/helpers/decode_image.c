@@ -2,7 +2,8 @@
  * the `size` bytes that it announces. A picture is FILE HEIGHT WIDTH CHANNELS DTYPE.
  *
  *     decode FILE NEED                    name FILE
- *     resize PICTURE HEIGHT WIDTH FIT NEAREST FILL
+ *     thumbnail FILE
+ *     resize PICTURE HEIGHT WIDTH FIT NEAREST FILL PORTABLE
  *     turn PICTURE ORIENTATION            rgb PICTURE
  *     transpose PICTURE                   draw PICTURE */
 #include <stdio.h>
@@ -55,6 +56,16 @@ static bool decode(const uint8_t *bytes, size_t size, const char *name)
     return true;
 }
 
+static bool make_thumbnail(const uint8_t *bytes, size_t size)
+{
+    struct image image;
+    if (!image_decode(&decoder, bytes, size, NULL, NEED_VERDICT, &image))
+        return false;
+    printf("{\"walked\": %d, ", image.was_walked);
+    answer(&image.thumbnail);
+    return true;
+}
+
 static bool change(const char *verb, struct picture *picture)
 {
     if (strcmp(verb, "turn") == 0)
@@ -81,6 +92,7 @@ static bool change(const char *verb, struct picture *picture)
     framing.fit = (enum fit)number();
     framing.nearest = number();
     framing.fill = strtod(word(), NULL);
+    framing.simd = number() ? SIMD_PORTABLE : simd_best();
     return picture_resize(picture, &framing, &scratch, &out);
 }
 
@@ -88,6 +100,8 @@ static bool serve(const char *verb, const char *name, const uint8_t *bytes, size
 {
     if (strcmp(verb, "decode") == 0)
         return decode(bytes, size, name);
+    if (strcmp(verb, "thumbnail") == 0)
+        return make_thumbnail(bytes, size);
     struct picture picture = {.height = number(), .bytes = bytes};
     picture.width = number();
     picture.channels = number();

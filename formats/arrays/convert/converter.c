@@ -103,6 +103,7 @@ static bool reshape(struct converter *converter, const struct output_column *out
     struct framing framing = converter->table->dataset->options->resize;
     framing.nearest = output->source->role == ROLE_MASK ||
                       (output->source->role != ROLE_DATA && output->source->form != FORM_IMAGE);
+    framing.simd = converter->compute->simd;
     framing.fill = output->source->role == ROLE_MASK
                        ? padding_value(converter, output->source, picture.dtype)
                        : 0;

@@ -11,8 +11,8 @@ from tests.e2e.pictures import change, noise
 CROP, PAD, STRETCH = range(3)
 
 
-def resized(pixels, size, fit, nearest=False, fill=0):
-    return change("resize", pixels, *size, fit, int(nearest), fill)
+def resized(pixels, size, fit, nearest=False, fill=0, portable=False):
+    return change("resize", pixels, *size, fit, int(nearest), fill, int(portable))
 
 
 def by_pillow(pixels, size, fit, nearest=False, fill=0):
@@ -72,6 +72,30 @@ def test_the_ends_of_a_range_survive(dtype):
     for value in (np.iinfo(dtype).min, np.iinfo(dtype).max):
         ours = resized(np.full((31, 47, 3), value, dtype), (10, 9), CROP)
         assert np.allclose(ours.astype(float), float(value), rtol=1e-14, atol=0)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "float16"])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_vector_code_gives_the_same_pixels_as_portable_code(dtype, channels):
+    for shape, size in [*geometries(CROP, 30), ((640, 640), (10, 10)), ((40, 40), (40, 13))]:
+        for pixels in noise(*shape, channels), 255 * noise(*shape, channels, below=2):
+            both = [resized(pixels.astype(dtype), size, STRETCH, portable=p) for p in (False, True)]
+            assert np.array_equal(*both), (shape, size)
+
+
+@pytest.mark.parametrize("fit", [CROP, PAD, STRETCH])
+def test_floats_equal_pillows(fit):
+    for shape, size in geometries(fit, 40):
+        pixels = noise(*shape, 2, dtype=np.float32)
+        difference = resized(pixels, size, fit) - by_pillow(pixels, size, fit)
+        assert np.abs(difference).max() < 1e-3, (shape, size)
+
+
+@pytest.mark.parametrize("size", [(3, 9), (9, 3)])
+def test_a_nan_reaches_only_the_pixels_that_it_contributes_to(size):
+    pixels = np.ones((9, 9, 1), np.float32)
+    pixels[4, 4] = np.nan
+    assert np.isnan(resized(pixels, size, STRETCH)).sum() == 1
 
 
 def test_a_sliver_keeps_one_row():
