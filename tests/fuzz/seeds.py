@@ -159,6 +159,8 @@ def arrays():
                 *(saved(PICTURE.convert("P"), kind) for kind in ("PNG", "TIFF", "BMP")),
                 saved(Image.fromarray(IMAGES[0].astype("u2")), "PNG"),
                 saved(PICTURE, "JPEG", progressive=True),
+                saved(photo(20, 36), "JPEG", optimize=True, restart_marker_blocks=2),
+                saved(photo(20, 36).convert("L"), "JPEG", progressive=True, restart_marker_rows=1),
                 saved(PICTURE.quantize(4), "GIF"),
                 *(
                     saved(PICTURE.quantize(4), kind, save_all=True, append_images=[photo(8, 8, 1)])
