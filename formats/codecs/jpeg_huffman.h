@@ -48,7 +48,8 @@ struct skip_table {
 };
 
 size_t huffman_symbol_count(const uint8_t *counts);
-/* Returns false if the definition is invalid. If the table changes, `skips` is emptied. */
+/* Returns false if the definition is invalid. If the table changes, `skips` is emptied. It is NULL
+ * for a DC table. */
 bool huffman_table_prepare(struct huffman_table *table, struct huffman_definition definition,
                            struct skip_table *skips);
 /* Makes `skips` as wide as is worth the time for `data_size` bytes of codes. */

@@ -45,8 +45,9 @@ static ALWAYS_INLINE bool walk_unit(const struct scan *scan, enum scan_kind kind
     const struct unit_block *end = scan->blocks + scan->block_count;
     for (const struct unit_block *block = scan->blocks; block < end; block++) {
         if (kind == SCAN_DC_REFINEMENT) {
+            const int bit = (int)(reader->window >> 63) * scale;
             if (block->channel == 0)
-                dc_terms[block->dc_offset] |= (int16_t)((int)(reader->window >> 63) * scale);
+                dc_terms[block->dc_offset] = (int16_t)(dc_terms[block->dc_offset] | bit);
             skip_bits(reader, 1);
             continue;
         }
