@@ -47,6 +47,7 @@ struct image {
 struct image_decoder {
     struct buffer pixels, scratch, row, thumbnail;
     struct buffer jpeg_tables; /* These are kept from file to file. */
+    size_t unwalked_jpegs;     /* How many sound JPEGs in a row libjpeg had to read. */
 };
 
 /* The extension of `name`, if given, is compared with the content. Fails only without memory. */

@@ -13,6 +13,7 @@ enum {
     ZEROS_READ_AS_DATA = 32, /* More than the library reads ahead. */
     WIPED_RUN_SIZE = 128,
     NEARLY_CONSTANT = 8, /* Levels between the darkest and the brightest block. */
+    WALK_RETRY_PERIOD = 16,
     TEMPORARY_MARKER = 0x01,
     LOSSLESS_FRAME = 0xc3,
     FRAME_HEADER_SIZE = 8,
@@ -318,21 +319,31 @@ static bool is_clearly_varied(const struct image *image)
     return false;
 }
 
+/* Some cameras leave spare bytes in every file, which the walk meets only at its end. After a run
+ * of files that the library had to read, the walk is therefore tried only now and then. */
+static bool is_walk_promising(const struct image_decoder *decoder)
+{
+    return decoder->unwalked_jpegs < WALK_RETRY_PERIOD ||
+           decoder->unwalked_jpegs % WALK_RETRY_PERIOD == 0;
+}
+
 /* The walk goes first. The library reads every file that the walk does not accept. */
 static bool read_thumbnail(struct jpeg *jpeg)
 {
     struct decoding *decoding = jpeg->decoding;
+    struct image_decoder *decoder = decoding->decoder;
     struct image *image = decoding->image;
     const size_t height = blocks_along(image->picture.height);
     const size_t width = blocks_along(image->picture.width);
-    uint8_t *thumbnail = decoding_buffer(decoding, &decoding->decoder->thumbnail, height * width);
+    uint8_t *thumbnail = decoding_buffer(decoding, &decoder->thumbnail, height * width);
     if (!thumbnail)
         return false;
-    const size_t end = walk_jpeg(decoding, &jpeg->info, thumbnail);
+    const size_t end = is_walk_promising(decoder) ? walk_jpeg(decoding, &jpeg->info, thumbnail) : 0;
     image->was_walked =
         end > 0 && (jpeg->info.progressive_mode || !find_wiped_run(jpeg, position(jpeg), end));
     if (decoding->has_stopped || (!image->was_walked && !read_scans(jpeg, thumbnail)))
         return false;
+    decoder->unwalked_jpegs = image->was_walked ? 0 : decoder->unwalked_jpegs + 1;
     image->thumbnail = (struct picture){height, width, 1, DTYPE_U8, thumbnail};
     decoding->has_varied = is_clearly_varied(image);
     return true;

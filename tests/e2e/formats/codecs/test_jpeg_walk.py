@@ -32,6 +32,13 @@ def thumbnail_by_pillow(content):
     return np.atleast_3d(image)
 
 
+@pytest.fixture(autouse=True)
+def decoder_that_tries_the_walk():
+    """Earlier tests may have made the decoder give up walking for a while."""
+    content = saved(photo(), "JPEG")
+    assert any(thumbnail(content).walked for _ in range(16))
+
+
 def with_comment_at_end(content):
     """The walk leaves such a file to libjpeg."""
     return content[:-2] + b"\xff\xfe\0\2" + content[-2:]
@@ -54,6 +61,13 @@ def test_one_pixel_decides_whether_an_image_is_constant(style):
     assert decode(saved(picture, "JPEG", **STYLES[style]), VERDICT).constant
     picture.putpixel((40, 32), (255, 255, 255))
     assert not decode(saved(picture, "JPEG", **STYLES[style]), VERDICT).constant
+
+
+def test_the_walk_pauses_after_many_files_that_needed_libjpeg():
+    content = saved(photo(), "JPEG")
+    for _ in range(30):
+        thumbnail(with_comment_at_end(content))
+    assert [thumbnail(content).walked for _ in range(4)] == [False, False, True, True]
 
 
 def damaged(content, draw):
