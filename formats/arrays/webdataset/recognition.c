@@ -72,7 +72,8 @@ static bool is_sidecar(const char *name, const struct reading *reading)
     const bool is_in_named_folder = last > name && isalpha((unsigned char)folder[0]);
     if (text_ends_with(name, ".xml"))
         return is_in_named_folder || !reading->has_shard_name;
-    return text_ends_with(name, ".txt") &&
+    return (text_ends_with(name, ".txt") || text_ends_with(name, ".xmp") ||
+            text_ends_with(name, ".caption")) &&
            (is_in_named_folder || (reading->has_boxes && !reading->has_shard_name));
 }
 
