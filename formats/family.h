@@ -191,8 +191,21 @@ struct position_ops {
     const struct family *compares_with; /* Another family of the same game, or NULL. */
 };
 
+/* Says whether a pass has read records with a wrong guess at their schema. */
+struct schema_review {
+    bool is_last_pass; /* The caller sets this if the inputs cannot be read again. */
+    bool is_needed;
+    struct error text; /* The finding for that case. It names the options that state the schema. */
+};
+
 /* For a family whose verdicts or output depend on all of its records, as class numbers do. */
 struct prescan_ops {
+    /* Chooses again, from all records of a pass, the schemas that its readers have guessed. If one
+     * was wrong, the dataset keeps the right one, and the results of the pass are void. */
+    bool (*settle)(struct dataset *dataset, const void *stats, bool is_prescan,
+                   struct schema_review *review, struct error *err);
+    /* Removes from the dataset all that `apply` has added. */
+    void (*forget)(struct dataset *dataset);
     /* Updates the dataset from the statistics of a prescan, or else of a full pass. Sets `is_news`
      * if another pass would now find more. */
     bool (*apply)(struct dataset *dataset, const void *stats, bool is_prescan, bool *is_news,

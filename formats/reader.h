@@ -108,8 +108,7 @@ struct reader {
     bool is_numbered_late;        /* The engine numbers records, as only `fetch` counts them. */
     bool has_known_schema;        /* Its arrays hold the positions of a game. */
     bool prescan_is_brief;        /* A prescan needs only the first batch. */
-    bool has_inferred_schema;     /* Its first records decide its schema, and it refers to no other
-                                     file. */
+    bool has_inferred_schema;     /* Its records decide its schema, and name no other file. */
     /* reader_close frees these two. Only `open` and `claim` add to them. */
     struct buffer notices;
     struct buffer preamble; /* The bytes that the file has before its records. */

@@ -3,11 +3,33 @@
 
 #include "formats/arrays/steps/steps.h"
 
+/* True if the labels are names without numbers, and are more than --classes allows. */
+static bool has_too_many_names(const struct dataset *dataset, const struct group_stats *total)
+{
+    return !dataset->class_numbers && dataset->options->classes &&
+           json_object_size(total->labels.names) > dataset->options->classes;
+}
+
+/* Names are still without numbers only if the data could not be read twice. */
+static void check_name_count(const struct whole_check *whole_check)
+{
+    struct group_stats total = {0};
+    whole_check->notices->failed |= !stats_total(whole_check->stats, NULL, &total);
+    if (has_too_many_names(whole_check->dataset, &total))
+        add_whole_finding(whole_check->notices, RULE_LABEL_RANGE,
+                          "the labels have %zu names, which is more than --classes allows; a pipe "
+                          "cannot be read twice, so give --class-names to find their records",
+                          json_object_size(total.labels.names));
+    group_free(&total);
+}
+
 static void check_whole(const struct whole_check *whole_check)
 {
     const struct output_schema *output_schema =
         whole_check->origin ? NULL : whole_check->dataset->output_schema;
     (whole_check->origin ? check_fields : check_classes)(whole_check);
+    if (!whole_check->origin)
+        check_name_count(whole_check);
     for (size_t i = 0; output_schema && i < output_field_count(output_schema); i++) {
         const struct output_field *output_field = output_field_at(output_schema, i);
         if (output_field->is_widened && output_field->field.role != ROLE_MASK)
@@ -28,6 +50,7 @@ static bool number_classes(struct dataset *dataset, const struct array_stats *st
                     MAX_BINS);
     struct buffer names = {0};
     stats_class_names(stats, dataset, &names);
+    dataset->classes_are_named_by_labels = true;
     const bool named = dataset_name_classes(dataset, &names) || fail_memory(err);
     strings_free(&names);
     return named;
@@ -42,18 +65,46 @@ static bool apply_prescan(struct dataset *dataset, const void *stats, bool is_pr
         dataset->first_outlier = find_first_outlier(&total, dataset);
         *is_news |= dataset->first_outlier != 0;
     }
-    if (going && is_prescan && dataset->purpose == PURPOSE_SHARDS)
-        going = (!total.labels.names || number_classes(dataset, stats, &total, err)) &&
-                output_schema_build(dataset, stats, err);
+    const bool writes_shards = is_prescan && dataset->purpose == PURPOSE_SHARDS;
+    if (going &&
+        (writes_shards ? total.labels.names != NULL : has_too_many_names(dataset, &total))) {
+        going = number_classes(dataset, stats, &total, err);
+        *is_news = true;
+    }
+    going = going && (!writes_shards || output_schema_build(dataset, stats, err));
     group_free(&total);
     return going;
 }
 
-void dataset_free(struct dataset *dataset)
+static bool settle_schemas(struct dataset *dataset, const void *stats, bool is_prescan,
+                           struct schema_review *review, struct error *err)
+{
+    return pools_settle(&((const struct array_stats *)stats)->pools, dataset, is_prescan, review,
+                        err);
+}
+
+static void forget_classes(struct dataset *dataset)
 {
     strings_free(&dataset->class_names);
     json_decref(dataset->class_numbers);
+    dataset->class_numbers = NULL;
+    dataset->classes_are_named_by_labels = false;
+}
+
+static void forget_prescan(struct dataset *dataset)
+{
+    if (dataset->classes_are_named_by_labels)
+        forget_classes(dataset);
+    dataset->first_outlier = 0;
     output_schema_free(dataset->output_schema);
+    dataset->output_schema = NULL;
+}
+
+void dataset_free(struct dataset *dataset)
+{
+    forget_prescan(dataset);
+    forget_classes(dataset);
+    pools_free(&dataset->settled_pools);
 }
 
 /* Appends the kept records for the writer. process_table() has already converted their values. */
@@ -101,7 +152,9 @@ const struct family array_family = {
     .stats = &stats_ops,
     .shards = &shard_ops,
     .convert = &convert_ops,
-    .prescan = &(const struct prescan_ops){.apply = apply_prescan},
+    .prescan = &(const struct prescan_ops){.settle = settle_schemas,
+                                           .forget = forget_prescan,
+                                           .apply = apply_prescan},
 };
 
 /* A shard cannot store a blank cell. */

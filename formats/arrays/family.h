@@ -5,10 +5,15 @@
 
 #include "formats/arrays/table.h"
 
+enum {
+    MIN_AGREEING_RECORDS = 16, /* Fewer samples than this may agree on a field by chance. */
+};
+
 /* Each format of the family has one of these as its `priv`. */
 struct array_format {
     /* Files whose formats are in one group must agree in their fields, even in a plain check. */
     const char *format_group;
+    bool has_samples;     /* Each record names its own fields. */
     bool may_be_sorted;   /* Records in the order of their labels are normal. */
     bool is_preallocated; /* A writer that stops may leave zeros. */
     /* Gathers the kept records for the format's writer. NULL to copy their stored bytes. */

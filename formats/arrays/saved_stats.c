@@ -269,6 +269,7 @@ static const struct coding as_groups =
 static const struct state_member stats_members[] = {
     MEMBER("groups", struct array_stats, groups, &as_groups),
     MEMBER("class_names", struct array_stats, class_names, &as_strings),
+    MEMBER("undecoded_field", struct array_stats, undecoded_field, &as_name),
 };
 
 /* Merging matches groups by split and fields by name, which a list of members cannot express. */

@@ -4,6 +4,7 @@
 
 enum {
     MAX_GROUPS = 4 * MAX_SPLITS,
+    MAX_VARIANTS = 2 * MAX_GROUPS,
 };
 
 struct field_stats *group_find(const struct group_stats *group, const char *title, size_t likely)
@@ -182,6 +183,32 @@ bool stats_total(const struct array_stats *stats, const char *split, struct grou
     return true;
 }
 
+struct variant *stats_find_variant(const struct array_stats *stats, uint64_t digest)
+{
+    for (size_t i = 0; i < variant_count(stats); i++) {
+        if (variant_at(stats, i)->digest == digest)
+            return variant_at(stats, i);
+    }
+    return NULL;
+}
+
+void stats_add_variant(struct array_stats *stats, const struct variant *variant)
+{
+    struct variant *known = stats_find_variant(stats, variant->digest);
+    if (known)
+        known->inputs += variant->inputs;
+    struct variant *added = known || variant_count(stats) >= MAX_VARIANTS
+                                ? NULL
+                                : buffer_extend(&stats->variants, sizeof *added);
+    if (!added)
+        return;
+    *added = *variant;
+    added->group.fields = (struct buffer){0};
+    buffer_append(&added->group.fields, variant->group.fields.data, variant->group.fields.size);
+    json_incref(added->group.columns);
+    stats->variants.failed |= added->group.fields.failed;
+}
+
 bool array_stats_merge(const struct state_member *member, void *into, const void *from)
 {
     (void)member;
@@ -195,7 +222,13 @@ bool array_stats_merge(const struct state_member *member, void *into, const void
         if (!sum || !group_merge(sum, group))
             return false;
     }
-    return !part->groups.failed;
+    if (!total->undecoded_field[0])
+        copy_name(total->undecoded_field, part->undecoded_field);
+    for (size_t i = 0; i < pool_count(&part->pools); i++)
+        pools_add(&total->pools, pool_at(&part->pools, i));
+    for (size_t i = 0; i < variant_count(part); i++)
+        stats_add_variant(total, variant_at(part, i));
+    return !part->groups.failed && !total->pools.failed && !total->variants.failed;
 }
 
 void group_free(struct group_stats *group)
@@ -215,6 +248,10 @@ void array_stats_free(void *opaque)
     for (size_t i = 0; i < group_count(stats); i++)
         group_free(group_at(stats, i));
     buffer_free(&stats->groups);
+    for (size_t i = 0; i < variant_count(stats); i++)
+        group_free(&variant_at(stats, i)->group);
+    buffer_free(&stats->variants);
+    pools_free(&stats->pools);
     json_decref(stats->class_names);
 }
 

@@ -5,6 +5,7 @@
 
 #include "formats/arrays/classes.h"
 #include "formats/arrays/histogram.h"
+#include "formats/arrays/pools.h"
 #include "formats/common/saved_state.h"
 #include "formats/common/splits.h"
 
@@ -67,11 +68,38 @@ struct group_stats {
     struct histogram rejected_labels;
 };
 
+/* The fields that some inputs have in common, with which each later input is compared. */
+struct variant {
+    uint64_t digest;
+    uint64_t inputs;
+    struct group_stats group; /* It has the fields and their scale, and no counts. */
+};
+
 /* The struct starts as zeros. A lack of memory sets `failed` in `groups`. */
 struct array_stats {
     struct buffer groups;
-    json_t *class_names; /* The class names that the first input carries, or NULL. */
+    json_t *class_names;             /* The class names that the first input carries, or NULL. */
+    char undecoded_field[NAME_SIZE]; /* As in struct table, or empty. */
+
+    /* These two are not saved. Merge reads no records, and finds the variants again. */
+    struct buffer pools, variants;
 };
+
+static inline size_t variant_count(const struct array_stats *stats)
+{
+    return BUFFER_COUNT(&stats->variants, struct variant);
+}
+
+static inline struct variant *variant_at(const struct array_stats *stats, size_t index)
+{
+    return &BUFFER_ITEMS(&stats->variants, struct variant)[index];
+}
+
+/* Returns NULL if there is none. */
+struct variant *stats_find_variant(const struct array_stats *stats, uint64_t digest);
+/* Adds a copy of the variant, or counts its inputs. A lack of memory sets `failed` in
+ * `variants`. */
+void stats_add_variant(struct array_stats *stats, const struct variant *variant);
 
 static inline size_t group_count(const struct array_stats *stats)
 {

@@ -7,6 +7,7 @@ static void table_free(void *state)
     struct table *table = state;
     table_steps_free(table->steps);
     schema_free(&table->schema);
+    pool_free(&table->pool);
     buffer_free(&table->stored);
     buffer_free(&table->starts);
     buffer_free(&table->columns);
@@ -41,6 +42,8 @@ struct table *table_begin(struct batch *batch, const struct format *format,
     table->faults = NULL;
     table->all_faults = 0;
     table->priv = NULL;
+    table->undecoded_field = NULL;
+    pool_free(&table->pool);
     return table;
 }
 

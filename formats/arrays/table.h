@@ -4,6 +4,7 @@
 #define FORMATS_ARRAYS_TABLE_H
 
 #include "formats/arrays/classes.h"
+#include "formats/arrays/pools.h"
 #include "formats/arrays/schema/faults.h"
 #include "formats/common/splits.h"
 #include "formats/reader.h"
@@ -49,6 +50,8 @@ struct table {
     uint64_t *lines;
     void *priv;         /* Only the reader uses this. */
     struct arena arena; /* Holds everything that lasts as long as the batch. */
+    struct pool pool;   /* A reader that infers the schema adds the batch's evidence here. */
+    const char *undecoded_field; /* Names a field of a type that cannot be decoded, or is NULL. */
 
     struct buffer columns;
     fault_set *faults;    /* One for each record. */

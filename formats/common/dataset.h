@@ -41,8 +41,15 @@ struct dataset {
     struct buffer class_names; /* Strings, ordered by class number. It may be empty. */
     json_t *class_numbers;
     bool classes_are_named_by_option;
+    bool classes_are_named_by_labels;    /* A pass has found the names. */
     uint64_t first_outlier;              /* Labels from this one up are outliers; 0 if none are. */
     struct output_schema *output_schema; /* The prescan sets this when shards are written. */
+
+    /* Where a reader's guess at a schema was wrong, these hold the evidence of all records. See
+     * formats/arrays/pools.h. */
+    struct buffer settled_pools;
+    uint64_t schema_digest;  /* Stands for the schemas that the prescan has chosen. */
+    bool settles_in_prescan; /* The main pass cannot be repeated, or does not see all records. */
 };
 
 static inline bool in_prescan(const struct dataset *dataset)

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "src/commands/run.h"
+#include "src/pipeline/prescan.h"
 
 #define ADVICE "convert it to shards, which leave nothing to be guessed"
 
@@ -54,7 +55,7 @@ static bool add_mirrored(struct recheck *recheck, const struct destination *dest
     return going;
 }
 
-static bool add_changed_files(struct recheck *recheck, const struct run *run)
+static bool add_files(struct recheck *recheck, const struct run *run, bool only_changed)
 {
     const struct destination *destination = &run->outputs.destination;
     const bool is_mirror = destination->plan.kind == TO_MIRROR;
@@ -65,7 +66,7 @@ static bool add_changed_files(struct recheck *recheck, const struct run *run)
         const struct input *input = input_at(&run->inputs, i);
         if (!input->has_inferred_schema || input->written == 0)
             continue;
-        const bool is_changed = is_split_up || input->written < input->records;
+        const bool is_changed = !only_changed || is_split_up || input->written < input->records;
         inferred++;
         /* The format is forced, because a single output file may have any name. */
         recheck->options.format = is_mirror ? recheck->options.format : input->format;
@@ -90,7 +91,7 @@ static bool reads_as_written(const struct recheck *recheck, const char *output, 
         const struct finding *finding = results_finding(results, i);
         if (finding->severity == SEVERITY_ERROR)
             return fail(err,
-                        "%s would fail `check`, as its first records suggest other types or "
+                        "%s would fail `check`, as its records suggest other types or "
                         "fields than the input's did (%s); " ADVICE,
                         finding->path, finding->message);
     }
@@ -102,12 +103,10 @@ static bool reads_as_written(const struct recheck *recheck, const char *output, 
                 output, results->counts.records, recheck->written);
 }
 
-bool recheck_output(struct run *run, struct error *err)
+/* If it has read the files, it sets `passes`, and says in `err` why they do not pass. */
+static bool check_files(const struct run *run, bool only_changed, bool *passes, struct error *err)
 {
     const struct sv_options *options = run->job.options;
-    if (!run->outputs.has_destination || run->outputs.destination.plan.kind == TO_SHARDS ||
-        run->run_result.failure[0])
-        return true;
     struct recheck *recheck = calloc(1, sizeof *recheck);
     if (!recheck)
         return fail_memory(err);
@@ -120,15 +119,29 @@ bool recheck_output(struct run *run, struct error *err)
                               .inputs = &again->inputs,
                               .result = &again->run_result};
     struct error cause = {""};
-    bool is_done = add_changed_files(recheck, run) || fail_memory(err);
-    if (is_done && input_count(&again->inputs) > 0)
-        is_done = device_prepare(&again->device, &again->job, &cause) &&
-                          pipeline_run(again, &pass) && !job_met_failed_read(&again->job, &cause)
-                      ? reads_as_written(recheck, run->job.output, err)
-                      : fail(err, "while checking what was written: %s",
-                             again->job.stopped ? again->job.error.message : cause.message);
+    bool is_done = add_files(recheck, run, only_changed) || fail_memory(err);
+    const bool has_files = input_count(&again->inputs) > 0;
+    if (is_done && has_files)
+        is_done = (device_prepare(&again->device, &again->job, &cause) &&
+                   pipeline_run_until_settled(again, &pass, &cause) &&
+                   !job_met_failed_read(&again->job, &cause)) ||
+                  fail(err, "while checking what was written: %s",
+                       again->job.stopped ? again->job.error.message : cause.message);
+    *passes = is_done && (!has_files || reads_as_written(recheck, run->job.output, err));
     run_free(again);
     strings_free(&recheck->staged_paths);
     free(recheck);
     return is_done;
+}
+
+bool recheck_output(struct run *run, struct error *err)
+{
+    const struct plan *plan = &run->outputs.destination.plan;
+    if (!run->outputs.has_destination || plan->kind == TO_SHARDS || run->run_result.failure[0])
+        return true;
+    /* The files that lost records are usually few. By themselves they may suggest another schema
+     * than all files do, so a failure is confirmed on all. */
+    bool passes = false;
+    return check_files(run, true, &passes, err) &&
+           (passes || (plan->kind == TO_MIRROR && check_files(run, false, &passes, err) && passes));
 }

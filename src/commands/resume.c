@@ -86,8 +86,9 @@ static struct head head_of(const struct run *run, const json_t *fingerprint)
     const struct sv_options *options = run->job.options;
     const struct array_options *arrays = &options->arrays;
     uint64_t inputs = stamp_of_inputs(&run->inputs) + run->listed_stamp +
-                      hash_of_sum(fingerprint, "classes") + stamp_of_path(arrays->class_names) +
-                      stamp_of_path(arrays->labels_file) + stamp_of_path(arrays->masks);
+                      run->job.dataset.schema_digest + hash_of_sum(fingerprint, "classes") +
+                      stamp_of_path(arrays->class_names) + stamp_of_path(arrays->labels_file) +
+                      stamp_of_path(arrays->masks);
     for (size_t i = 0; i < strings_count(&options->whole.against); i++)
         inputs += stamp_of_path(strings_get(&options->whole.against, i));
     return (struct head){hash_of_build(fingerprint),

@@ -4,6 +4,7 @@
 #include "src/commands/part.h"
 #include "src/discover/discover.h"
 #include "src/job/thread_pool.h"
+#include "src/pipeline/prescan.h"
 #include "src/report/files.h"
 
 /* Everything that can be refused is refused here, before any record is read. */
@@ -38,29 +39,45 @@ static bool plan_output(struct run *run, struct error *err)
            destination_start(&run->outputs.destination, &run->inputs, err);
 }
 
+static bool is_stream(const struct side_file *file)
+{
+    return file->name && !file->staging.target;
+}
+
+/* The main pass usually verifies the schemas, which saves the prescan from reading every record.
+ * That needs a main pass that sees all records, and whose output can be taken back. */
+static bool prescan_pass(struct run *run, struct error *err)
+{
+    const struct sv_options *options = run->job.options;
+    run->job.dataset.settles_in_prescan =
+        job_is_part(&run->job) || options->whole.resumes || options->skips_existing ||
+        is_stream(&run->outputs.findings) || is_stream(&run->outputs.rejects) ||
+        !inputs_can_be_reread(&run->inputs);
+    return prescan_inputs(run, NULL, err);
+}
+
+static struct pass main_pass_of(struct run *run)
+{
+    return (struct pass){.needs = NEEDS_OF_CHECK | NEED_OUTPUT,
+                         .inputs = &run->inputs,
+                         .result = &run->run_result,
+                         .outputs = &run->outputs};
+}
+
 static bool main_pass(struct run *run, struct error *err)
 {
     (void)err;
     run->run_result.keeps_journal = job_is_part(&run->job);
-    const struct pass pass = {.needs = NEEDS_OF_CHECK | NEED_OUTPUT,
-                              .inputs = &run->inputs,
-                              .result = &run->run_result,
-                              .outputs = &run->outputs};
+    const struct pass pass = main_pass_of(run);
     return pipeline_run(run, &pass);
 }
 
-/* A check that writes no file skips the prescan. In the rare case that it has met outlying labels,
- * it reads the data again to name their records. */
-static bool repeat_pass_if_needed(struct run *run, struct error *err)
+/* A check that writes no file skips the prescan. In the rare case that it has guessed a schema
+ * wrongly or has met outlying labels, it reads the data again. */
+static bool main_pass_until_settled(struct run *run, struct error *err)
 {
-    bool needs_repeat = false;
-    if (outputs_are_wanted(&run->outputs) || !inputs_can_be_reread(&run->inputs))
-        return true;
-    if (!prescan_after_pass(run, &needs_repeat, err))
-        return false;
-    if (needs_repeat)
-        run_result_free(&run->run_result);
-    return !needs_repeat || main_pass(run, err);
+    const struct pass pass = main_pass_of(run);
+    return pipeline_run_until_settled(run, &pass, err);
 }
 
 static bool confirm_inputs(struct run *run, struct error *err)
@@ -102,7 +119,7 @@ typedef bool step(struct run *run, struct error *err);
 /* clang-format off */
 /* A plain check opens each input when its turn comes, so it also suits pipes that are fed in turn. */
 static step *const plain_check[] = {
-    main_pass, repeat_pass_if_needed, NULL};
+    main_pass_until_settled, NULL};
 static step *const check_with_prescan[] = {
     identify_inputs, prescan_pass, selection_passes, take_partition, main_pass, NULL};
 static step *const clean_or_convert[] = {
@@ -128,11 +145,43 @@ static bool take_steps(struct run *run, step *const *steps, struct error *err)
     return *steps == NULL;
 }
 
+/* Discards the outputs and the results, and keeps the settled schemas. */
+static bool start_again(struct run *run, size_t notices, struct error *err)
+{
+    outputs_close(&run->outputs);
+    memset(&run->outputs, 0, sizeof run->outputs);
+    for (size_t i = 0; i < input_count(&run->inputs); i++) {
+        input_close(input_at(&run->inputs, i));
+        input_at(&run->inputs, i)->stays_open = false;
+    }
+    while (notice_count(&run->inputs.notices) > notices)
+        notice_remove(&run->inputs.notices, notices);
+    selection_free(run);
+    run->selector = NULL;
+    run->test_set = NULL;
+    run_result_free(&run->run_result);
+    forget_prescan(run);
+    return outputs_open(&run->outputs, &run->job, &run->inputs, err);
+}
+
+static bool read_dataset(struct run *run, struct error *err)
+{
+    step *const *steps = steps_of(run);
+    const size_t notices = notice_count(&run->inputs.notices);
+    for (bool needs_repeat = true; needs_repeat;) {
+        needs_repeat = false;
+        if (!take_steps(run, steps, err) ||
+            (steps != plain_check && !review_pass(run, &needs_repeat, err)) ||
+            (needs_repeat && !start_again(run, notices, err)))
+            return false;
+    }
+    return true;
+}
+
 sv_status run_dataset(struct run *run)
 {
     struct error err = {""};
-    if (!(open_run(run, &err) && take_steps(run, steps_of(run), &err) &&
-          take_steps(run, conclusion, &err))) {
+    if (!(open_run(run, &err) && read_dataset(run, &err) && take_steps(run, conclusion, &err))) {
         job_stop(&run->job, &err);
         return SV_ERROR;
     }

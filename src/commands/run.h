@@ -9,13 +9,6 @@ sv_status run_dataset(struct run *run);
 /* Discards any output that was not published. */
 void run_free(struct run *run);
 
-/* prescan.c reads labels and shapes first, for a family whose verdicts or output depend on all of
- * its records. It updates the dataset. The inputs' formats must be known. */
-bool prescan_pass(struct run *run, struct error *err);
-/* Updates the dataset from the main pass instead. Sets `needs_repeat` if a second pass would find
- * more. */
-bool prescan_after_pass(struct run *run, bool *needs_repeat, struct error *err);
-
 /* resume.c implements --resume. Every conversion of files to shards keeps a log beside its staged
  * output. Call resume_begin after the prescan. It refuses a log of other inputs or options. */
 bool resume_begin(struct run *run, struct error *err);
@@ -33,7 +26,7 @@ bool selection_confirm(const struct run *run, struct error *err);
 void selection_free(struct run *run);
 
 /* recheck.c fails unless the staged output reads back as the good records that were written. Some
- * formats infer their schema from their first records, so dropping or reordering can change it. */
+ * formats infer their schema from their records, so dropping or joining records can change it. */
 bool recheck_output(struct run *run, struct error *err);
 
 /* verdict.c applies the rules about the whole dataset, --max-bad and the baseline, and sets the

@@ -5,6 +5,7 @@
 #include "src/discover/discover.h"
 #include "src/job/thread_pool.h"
 #include "src/output/guard.h"
+#include "src/pipeline/prescan.h"
 #include "src/pipeline/steps.h"
 
 static bool is_always_needed(const struct job *job)
@@ -62,6 +63,7 @@ static bool open_test_set(struct run *run, struct error *err)
     if (!test)
         return fail_memory(err);
     test->options = (struct sv_options){.arrays = {.label = arrays->label,
+                                                   .data = arrays->data,
                                                    .id = arrays->id,
                                                    .columns = arrays->columns,
                                                    .root = arrays->root}};
@@ -107,6 +109,11 @@ static bool read_test_set(struct run *run, struct error *err)
     struct run *test = &run->test_set->run;
     if (!can_be_compared(&run->inputs, &test->inputs, err))
         return false;
+    test->job.dataset.settles_in_prescan = true;
+    struct error cause = {""};
+    if (inputs_can_be_reread(&test->inputs) && !prescan_inputs(test, NULL, &cause))
+        return fail(err, "--against: %s",
+                    test->job.stopped ? test->job.error.message : cause.message);
     test->job.dataset.compares_boards_alone = run->job.dataset.compares_boards_alone;
     test->selector = run->selector;
     run->selector->stage = SELECTOR_READS_TEST_SET;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "src/discover/discover.h"
 #include "src/job/thread_pool.h"
+#include "src/pipeline/prescan.h"
 
 #define STEP_SIZE (512 * KIB)
 
@@ -23,6 +24,7 @@ static bool is_meant(struct lookup *lookup, const struct input *input, bool is_a
     return is_inside || is_alone;
 }
 
+/* Sets the input of `lookup->input_result`. */
 static bool choose_input(struct lookup *lookup, struct error *err)
 {
     const char *argument = display_path(lookup->job.arguments[0]);
@@ -42,10 +44,45 @@ static bool choose_input(struct lookup *lookup, struct error *err)
     if (!chosen)
         return inputs_hold_data(&lookup->inputs, &lookup->job, err) &&
                fail(err, "%s has no member %s", argument, lookup->job.options->member);
-    if (chosen->damage)
-        return fail(err, "%s: %s", input_title(chosen).text, chosen->damage->message);
-    return input_open(chosen, &lookup->job, err) &&
-           (input_result_open(&lookup->input_result, chosen, &lookup->job, NULL) ||
+    lookup->input_result.input = chosen;
+    return !chosen->damage ||
+           fail(err, "%s: %s", input_title(chosen).text, chosen->damage->message);
+}
+
+/* A schema that is inferred depends on all records, so they are read first, as `check` would. */
+static bool settle_schema(struct lookup *lookup, struct error *err)
+{
+    struct job *job = &lookup->job;
+    const struct input *input = lookup->input_result.input;
+    const bool is_inferred =
+        input->has_inferred_schema || (input->format && input->format->layout.lists_files);
+    if (!is_inferred || !inputs_can_be_reread(&lookup->inputs))
+        return true;
+    struct run *run = calloc(1, sizeof *run);
+    if (!run)
+        return fail_memory(err);
+    struct sv_options options = *job->options;
+    job_begin_side_check(&run->job, job, &options);
+    run->inputs = lookup->inputs;
+    run->job.total_bytes = job->total_bytes;
+    run->job.dataset = job->dataset;
+    run->job.dataset.cancelled = &run->job.stopped;
+    run->job.dataset.settles_in_prescan = true;
+    const bool is_settled =
+        device_prepare(&run->device, &run->job, err) && prescan_inputs(run, input->format, err);
+    if (run->job.stopped)
+        *err = run->job.error;
+    job->dataset = run->job.dataset;
+    job->dataset.cancelled = &job->stopped;
+    free(run);
+    return is_settled;
+}
+
+static bool open_input(struct lookup *lookup, struct error *err)
+{
+    struct input *input = lookup->input_result.input;
+    return input_open(input, &lookup->job, err) &&
+           (input_result_open(&lookup->input_result, input, &lookup->job, NULL) ||
             fail_memory(err));
 }
 
@@ -111,7 +148,7 @@ static void look(void *context)
                           .workspace = &workspace,
                           .forbids_speculation = true};
     struct error err = {"out of memory"};
-    if (!bytes || !choose_input(lookup, &err) || !claim_batch_with_record(lookup, &batch, &err) ||
+    if (!bytes || !open_input(lookup, &err) || !claim_batch_with_record(lookup, &batch, &err) ||
         !input_fetch(lookup->input_result.input, &batch, &err) ||
         !check_found_record(lookup, &batch, &err))
         job_stop(&lookup->job, &err);
@@ -125,6 +162,7 @@ bool lookup_run(struct lookup *lookup)
     struct job *job = &lookup->job;
     struct error err = {""};
     if (!discover_inputs(job, &lookup->inputs, &err) || !inputs_identify(&lookup->inputs, job) ||
+        !choose_input(lookup, &err) || !settle_schema(lookup, &err) ||
         !thread_pool_run(job, 1, look, NULL, lookup, &err))
         job_stop(job, &err);
     return !job->stopped;

@@ -28,6 +28,8 @@ struct run {
     struct report_files reports;
     _Atomic uint64_t listed_stamp; /* As in struct dataset. */
     uint64_t resumed_records;      /* The records that an earlier run had written. */
+    bool has_prescanned;
+    unsigned corrections; /* How many passes have read records with a wrong schema. */
 };
 
 /* pipeline.c reads, checks and writes all inputs on several threads, with results in input order.

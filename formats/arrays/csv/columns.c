@@ -1,7 +1,5 @@
 #include "formats/arrays/csv/columns.h"
 
-#include <stdio.h>
-
 #include "base/text.h"
 #include "base/words.h"
 #include "formats/arrays/schema/role_names.h"
@@ -29,59 +27,38 @@ static bool is_free(const struct columns *columns, size_t column)
     return !is_part_column(columns, column) && !is_saved_index(columns, column);
 }
 
-static bool describe(struct columns *columns, const struct csv_preview *preview, struct error *err)
+static bool choose_label_and_id(const struct chooser *chooser, struct error *err)
 {
-    columns->dialect = preview->dialect;
-    columns->width = preview->width;
-    columns->padded_width = preview->padded_width;
-    columns->has_header = preview->has_header;
-    columns->header_may_recur = preview->header_may_recur;
-    columns->lacks_first_name = preview->lacks_first_name;
-    columns->header_line = preview->header.line;
-    columns->is_ascii = preview->is_ascii;
-    columns->non_utf8_line =
-        encoding_is_named(&preview->dialect.encoding) ? 0 : preview->invalid_line;
-    for (size_t part = 0; part < PARTS; part++)
-        columns->of_part[part] = NO_COLUMN;
-    for (size_t column = 0; column < preview->width; column++) {
-        char index[24];
-        snprintf(index, sizeof index, "%zu", column);
-        const char *name = preview->has_header ? column_name(preview, column) : index;
-        strings_add(&columns->names, name);
-        const struct column_marks marks = count_marks(preview, column);
-        buffer_append(&columns->ambiguous_thousands, &(uint8_t){marks.has_ambiguous_thousands}, 1);
-        const enum content found =
-            marks.is_mixed ? CONTENT_NUMBER : column_content(preview, column, 0);
-        const bool may_be_list =
-            found == CONTENT_LIST ||
-            (found == CONTENT_TEXT && is_one_of_any_case(name, WORDS("pixels")));
-        const uint8_t content = !may_be_list                       ? found
-                                : usual_list_size(preview, column) ? CONTENT_LIST
-                                                                   : CONTENT_TEXT;
-        buffer_append(&columns->contents, &content, 1);
-    }
-    return !(columns->names.failed || columns->contents.failed ||
-             columns->ambiguous_thousands.failed) ||
-           fail_memory(err);
-}
-
-static bool follow_options(struct columns *columns, const struct opening *opening,
-                           struct error *err)
-{
-    const struct array_options *options = opening->dataset->options;
+    struct columns *columns = chooser->columns;
+    const struct array_options *options = chooser->options;
     size_t *label = &columns->of_part[PART_LABEL];
     if (options->label && !options_deny_label(options)) {
-        const bool may_lack = split_may_lack_labels(opening->split);
+        const bool may_lack = split_may_lack_labels(chooser->split);
         if (!choose_column(columns, "label", options->label, label, err) &&
             (!may_lack || may_match_once_decoded(columns, options->label)))
             return false;
         if (may_lack && *label != NO_COLUMN && is_pixel_name(name_of(columns, *label)))
             *label = NO_COLUMN;
     }
-    return (!options->id ||
-            choose_column(columns, "id", options->id, &columns->of_part[PART_ID], err)) &&
-           (strings_count(&options->columns) == 0 ||
-            choose_features(columns, &options->columns, err));
+    if (columns->named_data != NO_COLUMN && columns->named_data == *label)
+        return fail(err, "--data and --label name the same column");
+    return !options->id ||
+           choose_column(columns, "id", options->id, &columns->of_part[PART_ID], err);
+}
+
+static bool follow_options(struct chooser *chooser, struct error *err)
+{
+    struct columns *columns = chooser->columns;
+    const struct array_options *options = chooser->options;
+    for (size_t part = 0; part < PARTS; part++)
+        columns->of_part[part] = NO_COLUMN;
+    if (!choose_label_and_id(chooser, err) || !(choose_contents(chooser) || fail_memory(err)))
+        return false;
+    const size_t data = columns->named_data;
+    if (data != NO_COLUMN)
+        columns->of_part[content_in(columns, data) == CONTENT_LIST ? PART_LIST : PART_PATH] = data;
+    return strings_count(&options->columns) == 0 ||
+           choose_features(columns, &options->columns, err);
 }
 
 static bool is_feature(const struct columns *columns, size_t column)
@@ -92,19 +69,32 @@ static bool is_feature(const struct columns *columns, size_t column)
     return i < feature_count(columns);
 }
 
-static void find_split(struct columns *columns, const struct csv_preview *preview)
+static void find_split(struct chooser *chooser)
 {
+    struct columns *columns = chooser->columns;
     for (size_t column = 0; column < columns->width && !has_part(columns, PART_SPLIT); column++) {
         const bool is_named =
             is_one_of_any_case(name_of(columns, column),
                                WORDS("usage", "split", "set", "subset", "partition")) ||
             (!columns->has_header && has_part(columns, PART_LIST));
-        size_t splits = 0;
-        for (size_t row = 0; is_named && row < preview_count(preview); row++)
-            splits += split_in_name(preview_cell(preview, row, column), NULL).text[0] != '\0';
-        if (2 * splits > preview_count(preview) && is_free(columns, column))
+        if (is_named && is_free(columns, column) && content_in(columns, column) == CONTENT_TEXT &&
+            2 * survey_column(chooser, column, SURVEY_SPLIT).counts[SPLIT_NAMES] >
+                chooser->counts.rows)
             columns->of_part[PART_SPLIT] = column;
     }
+}
+
+/* Only a reader can look for the files. Afterwards, the evidence says where it found them. */
+static bool find_paths(const struct chooser *chooser, struct error *err)
+{
+    struct columns *columns = chooser->columns;
+    if (chooser->opening)
+        return find_path_column(columns, chooser->preview, chooser->opening, err);
+    for (size_t column = 0; column < columns->width && !has_part(columns, PART_PATH); column++) {
+        if (is_saved_path_column(chooser->evidence, column))
+            columns->of_part[PART_PATH] = column;
+    }
+    return true;
 }
 
 static void find_list(struct columns *columns)
@@ -135,9 +125,9 @@ static size_t find_named_label(const struct columns *columns)
 }
 
 /* In a table of pictures, returns the only unused column, which is then the label. */
-static size_t find_remaining_column(const struct columns *columns,
-                                    const struct csv_preview *preview)
+static size_t find_remaining_column(struct chooser *chooser)
 {
+    const struct columns *columns = chooser->columns;
     size_t found = NO_COLUMN;
     for (size_t column = 0, next = 0; column < columns->width; column++) {
         const bool is_used = next < feature_count(columns) && feature_at(columns, next) == column;
@@ -150,15 +140,13 @@ static size_t find_remaining_column(const struct columns *columns,
             return NO_COLUMN;
         found = column;
     }
-    size_t spaces = 0;
-    for (size_t row = 0; found != NO_COLUMN && row < preview_count(preview); row++) {
-        for (const char *at = preview_cell(preview, row, found); *at; at++)
-            spaces += *at == ' ';
-    }
+    if (found == NO_COLUMN)
+        return NO_COLUMN;
     const bool is_caption =
-        found != NO_COLUMN &&
-        (spaces >= MAX_WORDS_IN_A_CLASS * max_u64(preview_count(preview), 1) ||
-         is_one_of_any_case(name_of(columns, found), WORDS("caption", "text", "comment")));
+        is_one_of_any_case(name_of(columns, found), WORDS("caption", "text", "comment")) ||
+        (content_in(columns, found) > CONTENT_NUMBER &&
+         survey_column(chooser, found, SURVEY_CAPTION).counts[CAPTION_SPACES] >=
+             MAX_WORDS_IN_A_CLASS * max_u64(chooser->counts.rows, 1));
     return is_caption ? NO_COLUMN : found;
 }
 
@@ -176,17 +164,17 @@ static void collect_features(struct columns *columns)
 }
 
 /* Returns true if the features form a picture, whatever the range of their values. */
-static bool find_features(struct columns *columns, const struct csv_preview *preview,
-                          const struct array_options *options, bool seeks_label)
+static bool find_features(struct chooser *chooser, bool seeks_label)
 {
+    struct columns *columns = chooser->columns;
     collect_features(columns);
     if (keep_named_pixels(columns))
         return true;
-    if (seeks_label && (!preview->has_header || preview->header_is_numbers)) {
-        columns->of_part[PART_LABEL] = find_unnamed_label(columns, preview, options);
+    if (seeks_label && (!columns->has_header || columns->header_is_numbers)) {
+        columns->of_part[PART_LABEL] = find_unnamed_label(chooser);
         collect_features(columns);
     }
-    return is_picture_size(feature_count(columns), options);
+    return is_picture_size(feature_count(columns), chooser->options);
 }
 
 static bool are_named_pixels(const struct columns *columns)
@@ -206,31 +194,47 @@ static bool is_all_numbers(const struct columns *columns)
     return true;
 }
 
-static void note_label(const struct columns *columns, const struct opening *opening,
-                       bool is_guessed, struct buffer *notices)
+static bool list_other_columns(struct columns *columns)
 {
+    bool *is_taken = calloc(columns->width, sizeof *is_taken);
+    if (!is_taken)
+        return false;
+    for (size_t i = 0; i < feature_count(columns); i++)
+        is_taken[feature_at(columns, i)] = true;
+    for (size_t column = 0; column < columns->width; column++) {
+        if (!is_taken[column])
+            buffer_append(&columns->others, &column, sizeof column);
+    }
+    free(is_taken);
+    return !columns->others.failed;
+}
+
+static void note_label(const struct chooser *chooser, bool is_guessed)
+{
+    const struct columns *columns = chooser->columns;
+    struct buffer *notices = chooser->notices;
     if (has_part(columns, PART_LABEL) && is_guessed)
         add_note(notices,
                  "Column \"%.200s\" was taken as the label; --label names another, or `none`.",
                  name_of(columns, columns->of_part[PART_LABEL]));
-    else if (!has_part(columns, PART_LABEL) && !split_may_lack_labels(opening->split))
+    else if (!has_part(columns, PART_LABEL) && !split_may_lack_labels(chooser->split))
         add_note(notices, "No column is plainly the label, so none was checked; name it with "
                           "--label NAME|INDEX, or pass --label none.");
 }
 
-bool columns_assign(struct columns *columns, const struct csv_preview *preview,
-                    const struct opening *opening, struct buffer *notices, struct error *err)
+bool columns_assign(struct chooser *chooser, struct error *err)
 {
-    const struct array_options *options = opening->dataset->options;
-    if (!describe(columns, preview, err) || !follow_options(columns, opening, err))
+    struct columns *columns = chooser->columns;
+    const struct array_options *options = chooser->options;
+    if (!follow_options(chooser, err))
         return false;
     const bool is_chosen = strings_count(&options->columns) > 0;
     size_t *label = &columns->of_part[PART_LABEL];
-    if (!is_chosen)
+    if (!is_chosen && !options->data)
         find_list(columns);
-    find_split(columns, preview);
-    if (!has_part(columns, PART_LIST) && (!is_chosen || options->root) &&
-        !find_path_column(columns, preview, opening, err))
+    find_split(chooser);
+    if (!has_part(columns, PART_LIST) && (!is_chosen || options->root || options->data) &&
+        !find_paths(chooser, err))
         return false;
     if (!options->label)
         *label = find_named_label(columns);
@@ -240,22 +244,24 @@ bool columns_assign(struct columns *columns, const struct csv_preview *preview,
     const bool is_picture =
         is_row &&
         (is_chosen ? are_named_pixels(columns) || is_picture_size(feature_count(columns), options)
-                   : find_features(columns, preview, options, seeks_label));
-    columns->has_pixels =
-        (is_picture || has_part(columns, PART_LIST)) && holds_pixels(columns, preview);
+                   : find_features(chooser, seeks_label));
+    columns->has_pixels = (is_picture || has_part(columns, PART_LIST)) && holds_pixels(chooser);
     if (seeks_label && *label == NO_COLUMN && (is_picture || !is_row))
-        *label = find_remaining_column(columns, preview);
+        *label = find_remaining_column(chooser);
     if (!options->label)
-        note_label(columns, opening, seeks_label, notices);
+        note_label(chooser, seeks_label);
     columns->is_all_numbers = is_all_numbers(columns);
-    return !columns->features.failed || fail_memory(err);
+    return (!columns->features.failed && list_other_columns(columns)) || fail_memory(err);
 }
 
 void columns_free(struct columns *columns)
 {
     strings_free(&columns->names);
     buffer_free(&columns->contents);
-    buffer_free(&columns->ambiguous_thousands);
+    buffer_free(&columns->marks);
+    buffer_free(&columns->others);
+    buffer_free(&columns->surveys);
+    json_decref(columns->pool_key.header);
     buffer_free(&columns->features);
     buffer_free(&columns->first_row_measures);
     schema_free(&columns->schema);

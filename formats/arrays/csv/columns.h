@@ -2,8 +2,8 @@
 #ifndef FORMATS_ARRAYS_CSV_COLUMNS_H
 #define FORMATS_ARRAYS_CSV_COLUMNS_H
 
+#include "formats/arrays/csv/cell_counts.h"
 #include "formats/arrays/csv/locator.h"
-#include "formats/arrays/csv/preview.h"
 
 #define NO_COLUMN SIZE_MAX
 
@@ -21,18 +21,19 @@ enum part {
 struct columns {
     struct dialect dialect;
     size_t width, padded_width;
-    bool has_header, header_may_recur, lacks_first_name;
+    bool has_header, header_is_numbers, header_may_recur, lacks_first_name;
     uint64_t header_line;
     bool is_ascii; /* The first rows are all ASCII. */
     /* The first line in those rows that is not UTF-8. It is 0 if an encoding is named. */
     uint64_t non_utf8_line;
     struct buffer names;    /* Strings. Without a header they are the indices. */
-    struct buffer contents; /* A byte for each column: the `enum content` of its first rows. */
-    struct buffer ambiguous_thousands; /* One bool for each column; see column_marks. */
-    bool is_all_numbers;               /* No column holds text, except those in `of_part`. */
+    struct buffer contents; /* A byte for each column: its `enum content`. */
+    struct buffer marks;    /* A struct column_marks for each column. */
+    bool is_all_numbers;    /* No column holds text, except those in `of_part`. */
 
     size_t of_part[PARTS];    /* The column of each part, or NO_COLUMN. */
     struct buffer features;   /* Column indices, as size_t. */
+    struct buffer others;     /* The indices of all other columns. */
     bool has_pixels;          /* The features or the list are pixels. */
     bool first_rows_say_mean; /* A word such as Average is a value in the first rows. */
     size_t list_size;
@@ -41,14 +42,55 @@ struct columns {
 
     struct schema schema;
     size_t field_of_part[PARTS], feature_field; /* Indices in `schema`, or NO_FIELD. */
+
+    /* The values that the choices above depend on, and that the workers therefore count. */
+    struct buffer surveys;
+    bool counts_pixels;
+    size_t named_data; /* The column that --data names, or NO_COLUMN. */
+
+    struct pool_key pool_key;
+    struct schema_choice choice;
 };
 
-/* Chooses the parts and the features, from the options, the column names and the first rows. */
-bool columns_assign(struct columns *columns, const struct csv_preview *preview,
+/* Chooses what the columns are. It sees nothing of the rows but their evidence. */
+struct chooser {
+    struct columns *columns;
+    const struct dataset *dataset;
+    const struct array_options *options;
+    const char *split;
+    const struct schema_evidence *evidence;
+    struct table_counts counts;
+    struct list_size *list_sizes; /* One for each column. */
+    struct buffer *notices;
+
+    /* These are NULL unless an input is being opened. */
+    const struct opening *opening;
+    const struct csv_preview *preview;
+    bool is_guess; /* The evidence is that of the preview, whose values are counted on demand. */
+};
+
+/* choosing.c makes all choices for an input: from its pool if that is settled, and otherwise from
+ * its first rows. */
+bool columns_choose(struct columns *columns, const struct csv_preview *preview,
                     const struct opening *opening, struct buffer *notices, struct error *err);
-/* Call it after columns_assign. Makes the schema, and reports the columns that it leaves out. */
-bool columns_make_schema(struct columns *columns, const struct csv_preview *preview,
-                         const struct opening *opening, struct buffer *notices, struct error *err);
+/* These return counts of values, and have the workers count the same in all rows. */
+struct survey survey_column(struct chooser *chooser, size_t column, enum survey_kind kind);
+struct pixel_counts survey_pixels(struct chooser *chooser);
+/* Counts a cell whose content may be anything. */
+void count_cell(const struct columns *columns, struct table_counts *counts, size_t column,
+                const char *text, enum content content);
+
+/* contents.c decides what each column holds. The label and --data must be chosen if options name
+ * them. */
+bool choose_contents(struct chooser *chooser);
+/* Returns how many cells of a column are numbers, and how many are not blank. */
+uint64_t number_count(const struct chooser *chooser, size_t column);
+uint64_t filled_count(const struct chooser *chooser, size_t column);
+
+/* columns.c chooses the parts and the features. */
+bool columns_assign(struct chooser *chooser, struct error *err);
+/* fields.c then makes the schema, and reports the columns that it leaves out. */
+bool columns_make_schema(struct chooser *chooser, struct error *err);
 void columns_free(struct columns *columns);
 
 static inline const char *name_of(const struct columns *columns, size_t column)
@@ -111,20 +153,15 @@ enum {
 
 /* True for names such as pixel12, px_3_4 or 28x28. */
 bool is_pixel_name(const char *name);
-/* Returns the side of a square of `count` pixels, or 0 if there is none. */
-size_t square_side(size_t count);
 
 /* If most features are named like pixels, drops the others and returns true. */
 bool keep_named_pixels(struct columns *columns);
 /* True if this many unnamed columns are likely to be a picture. */
 bool is_picture_size(size_t count, const struct array_options *options);
 /* True if most rows hold whole numbers from 0 to 255, in the list or else in the features. */
-bool holds_pixels(const struct columns *columns, const struct csv_preview *preview);
-/* Returns how many numbers most cells of a column hold, or 0 if they do not agree. */
-size_t usual_list_size(const struct csv_preview *preview, size_t column);
+bool holds_pixels(struct chooser *chooser);
 /* Guesses whether the first or the last feature is the label. Returns NO_COLUMN if neither is. */
-size_t find_unnamed_label(const struct columns *columns, const struct csv_preview *preview,
-                          const struct array_options *options);
+size_t find_unnamed_label(struct chooser *chooser);
 
 /* manifest.c handles manifests, which are tables that list image files. */
 
@@ -148,12 +185,17 @@ bool check_label_conflict(json_t *labels, const struct columns *columns,
 
 /* The decimal marks in a column's first rows. */
 struct column_marks {
-    bool is_mixed; /* It holds numbers, some with each decimal mark. */
+    bool has_fractions; /* A cell with the other mark is then a bad number, and not text. */
     /* The other mark may be a decimal mark in it too, so 1,234 beside 0.5 is ambiguous. */
     bool has_ambiguous_thousands;
 };
 
 struct column_marks count_marks(const struct csv_preview *preview, size_t column);
+
+static inline struct column_marks marks_in(const struct columns *columns, size_t column)
+{
+    return BUFFER_ITEMS(&columns->marks, struct column_marks)[column];
+}
 
 static inline bool mark_is_known(enum decimal_mark mark)
 {

@@ -51,7 +51,7 @@ struct writer *csv_writer_open(struct sink *sink);
 bool lines_are_rows(const struct columns *columns, struct splitter *splitter, struct span text,
                     size_t lines, bool has_long_cells);
 
-/* decoding.c parses the rows of a batch into a table. */
+/* decoding.c parses the rows of a batch into a table, and adds their evidence to its pool. */
 
 /* A table's `priv` is an array of these. */
 struct claimed_row {

@@ -14,12 +14,17 @@ struct decoder {
     struct buffer short_row;
     bool pixels_are_adjacent;
     enum row_kind *kinds; /* One for each row. */
+    struct table_counts counts;
+    struct survey *surveys;
+    size_t survey_count;
     struct error *err;
 
     /* These describe the current row. */
     size_t index;
     enum decimal_mark mark;
     size_t skipped; /* How many columns take_pixels has read, which the splitter never saw. */
+    struct pixel_counts pixels;
+    double label; /* NaN unless the label has been read as a number. */
 };
 
 static const char *cell_in(const struct decoder *decoder, size_t column)
@@ -113,7 +118,7 @@ static enum numeral read_cell(const struct decoder *decoder, size_t column, cons
 {
     const enum numeral numeral = read_numeral(text, decoder->mark, number);
     /* A number with a thousands separator is at least 1,000. */
-    if (fabs(*number) >= 1000 && decoder->columns->ambiguous_thousands.data[column] &&
+    if (fabs(*number) >= 1000 && marks_in(decoder->columns, column).has_ambiguous_thousands &&
         may_have_other_mark(text, decoder->mark)) {
         *number = NAN;
         return NUMERAL_AMBIGUOUS;
@@ -159,12 +164,22 @@ static void report_text(const struct decoder *decoder, size_t column, enum numer
                 explain_text(decoder, text, numeral));
 }
 
-static void read_pixel(const struct decoder *decoder, size_t column, uint8_t *pixel)
+static void count_text(struct decoder *decoder, size_t column, const char *text)
+{
+    const enum content content = content_of(text, decoder->columns->dialect.mark);
+    if (content != CONTENT_NUMBER)
+        count_cell(decoder->columns, &decoder->counts, column, text, content);
+}
+
+static void read_pixel(struct decoder *decoder, size_t column, uint8_t *pixel)
 {
     const char *text = cell_in(decoder, column);
     double number;
     const enum numeral numeral = read_numeral(text, decoder->columns->dialect.mark, &number);
     *pixel = is_pixel(number) ? (uint8_t)number : 0;
+    count_pixel(&decoder->pixels, number);
+    if (numeral != NUMERAL_NUMBER)
+        count_text(decoder, column, text);
     if (numeral > NUMERAL_NUMBER)
         report_text(decoder, column, numeral);
     else if (!is_pixel(number))
@@ -191,12 +206,6 @@ static double report_bad_feature(const struct decoder *decoder, size_t column, e
     } else if (numeral == NUMERAL_BLANK) {
         table_fault(decoder->table, decoder->index, FAULT_BLANK_CELL, "column \"%.200s\" is %s",
                     name, *text ? text : "blank");
-    } else if (content_in(decoder->columns, column) == CONTENT_BLANK && !allows_nan &&
-               mark_shown_by(text) == MARK_UNKNOWN) {
-        /* The column was blank in the first rows, so it may hold occasional comments. */
-        table_fault(decoder->table, decoder->index, FAULT_BLANK_CELL,
-                    "column \"%.200s\" holds \"%.60s\", and is blank in the first rows", name,
-                    text);
     } else {
         report_text(decoder, column, numeral);
         return 0;
@@ -204,7 +213,7 @@ static double report_bad_feature(const struct decoder *decoder, size_t column, e
     return NAN;
 }
 
-static bool read_features(const struct decoder *decoder)
+static bool read_features(struct decoder *decoder)
 {
     const struct columns *columns = decoder->columns;
     const bool allows_nan = field_at(&columns->schema, columns->feature_field)->allows_nan;
@@ -218,29 +227,40 @@ static bool read_features(const struct decoder *decoder)
         const char *text = cell_in(decoder, column);
         double number;
         const enum numeral numeral = read_cell(decoder, column, text, &number);
-        if (numeral != NUMERAL_NUMBER)
+        if (columns->counts_pixels)
+            count_pixel(&decoder->pixels, number);
+        if (numeral != NUMERAL_NUMBER) {
+            count_text(decoder, column, text);
             number = report_bad_feature(decoder, column, numeral, allows_nan);
-        else if (is_rounded(text, number) && !may_round(decoder, column, text, number))
+        } else if (is_rounded(text, number) && !may_round(decoder, column, text, number)) {
             return false;
+        }
         memcpy(out + i * sizeof number, &number, sizeof number);
     }
     return true;
 }
 
-static bool read_list(const struct decoder *decoder, const char *text, uint8_t *out)
+static bool read_list(struct decoder *decoder, const char *text, uint8_t *out)
 {
     const struct columns *columns = decoder->columns;
     const size_t column = columns->of_part[PART_LIST];
     const char *name = name_of(columns, column);
     const uint8_t *end = (const uint8_t *)text + strlen(text);
     if (columns->has_pixels &&
-        read_plain_pixels((const uint8_t *)text, end, ' ', out, columns->list_size) == end)
+        read_plain_pixels((const uint8_t *)text, end, ' ', out, columns->list_size) == end) {
+        decoder->pixels.pixels = !all_zero(out, columns->list_size);
+        count_content(&decoder->counts, column, text,
+                      columns->list_size < MIN_LIST_LENGTH ? CONTENT_TEXT : CONTENT_LIST);
+        count_list(&decoder->counts, column, columns->list_size);
         return true;
+    }
+    count_text(decoder, column, text);
     size_t count = 0;
     char word[MAX_NUMERAL + 1];
     for (; take_listed(&text, word); count++) {
         double number;
         const enum numeral numeral = read_cell(decoder, column, word, &number);
+        count_pixel(&decoder->pixels, number);
         if (!columns->has_pixels && is_rounded(word, number) &&
             !may_round(decoder, column, word, number))
             return false;
@@ -274,7 +294,7 @@ static void report_blank(const struct decoder *decoder, enum part part)
                 name_of(decoder->columns, column), *text ? text : "blank");
 }
 
-static bool read_number(const struct decoder *decoder, enum part part, const struct field *field,
+static bool read_number(struct decoder *decoder, enum part part, const struct field *field,
                         uint8_t *out)
 {
     const size_t column = decoder->columns->of_part[part];
@@ -282,12 +302,14 @@ static bool read_number(const struct decoder *decoder, enum part part, const str
     double number;
     int64_t whole;
     const enum numeral numeral = read_cell(decoder, column, text, &number);
+    decoder->label = part == PART_LABEL ? number : decoder->label;
     if (part == PART_ID && read_identifier(text, &whole))
         memcpy(out, &whole, sizeof whole);
     else if (part == PART_ID && *text)
-        table_fault(decoder->table, decoder->index, FAULT_WRONG_TYPE,
-                    "column \"%.200s\" holds \"%.60s\", and plain whole numbers in the first rows",
-                    name_of(decoder->columns, column), text);
+        table_fault(
+            decoder->table, decoder->index, FAULT_WRONG_TYPE,
+            "column \"%.200s\" holds \"%.60s\", and identifiers are to be plain whole numbers",
+            name_of(decoder->columns, column), text);
     else if (numeral > NUMERAL_NUMBER)
         report_text(decoder, column, numeral);
     else if (numeral == NUMERAL_BLANK && (part == PART_ID || !field->allows_nan))
@@ -329,7 +351,7 @@ static bool can_use_text(const struct decoder *decoder, enum part part, const st
                             decoder->err);
 }
 
-static bool read_part(const struct decoder *decoder, enum part part)
+static bool read_part(struct decoder *decoder, enum part part)
 {
     struct table *table = decoder->table;
     const struct columns *columns = decoder->columns;
@@ -357,6 +379,62 @@ static bool read_part(const struct decoder *decoder, enum part part)
     return true;
 }
 
+static void survey_row(struct decoder *decoder, struct survey *survey)
+{
+    const struct columns *columns = decoder->columns;
+    const size_t column = survey->column;
+    const char *text = cell_in(decoder, column);
+    double number = column == columns->of_part[PART_LABEL] ? decoder->label : NAN;
+    const size_t pixel = decoder->skipped ? column - feature_at(columns, 0) : NO_COLUMN;
+    if (pixel <= decoder->skipped)
+        number = value_in(decoder, columns->feature_field)[pixel];
+    else if (isnan(number) && (survey->kind == SURVEY_CORNER || survey->kind == SURVEY_LABEL) &&
+             content_of(text, decoder->mark) == CONTENT_NUMBER)
+        read_numeral(text, decoder->mark, &number);
+    count_surveyed(&decoder->counts, survey, text, number);
+}
+
+/* Adds the row to the evidence. Its features and its list were counted while they were read. */
+static void count_row(struct decoder *decoder)
+{
+    const struct columns *columns = decoder->columns;
+    decoder->counts.rows++;
+    for (size_t i = 0; i < BUFFER_COUNT(&columns->others, size_t); i++) {
+        const size_t column = BUFFER_ITEMS(&columns->others, size_t)[i];
+        if (column != columns->of_part[PART_LIST] &&
+            (column != columns->of_part[PART_LABEL] || isnan(decoder->label)))
+            count_text(decoder, column, cell_in(decoder, column));
+    }
+    for (size_t i = 0; i < decoder->survey_count; i++)
+        survey_row(decoder, &decoder->surveys[i]);
+    if (decoder->skipped)
+        decoder->pixels.pixels =
+            !all_zero(value_in(decoder, columns->feature_field), feature_count(columns));
+    if (columns->counts_pixels)
+        count_pixel_row(&decoder->counts.pixel_rows, decoder->pixels);
+}
+
+static bool begin_counting(struct decoder *decoder)
+{
+    struct table *table = decoder->table;
+    const struct buffer *surveys = &decoder->columns->surveys;
+    decoder->survey_count = BUFFER_COUNT(surveys, struct survey);
+    decoder->surveys = arena_allocate(&table->arena, surveys->size);
+    for (size_t i = 0; decoder->surveys && i < decoder->survey_count; i++)
+        decoder->surveys[i] = BUFFER_ITEMS(surveys, struct survey)[i];
+    return table_counts_begin(&decoder->counts, decoder->columns->width, &table->pool.evidence,
+                              &table->arena);
+}
+
+static void save_counts(const struct decoder *decoder)
+{
+    save_table_counts(&decoder->counts);
+    for (size_t i = 0; i < decoder->survey_count; i++)
+        save_survey(&decoder->counts, &decoder->surveys[i]);
+    if (has_part(decoder->columns, PART_PATH))
+        save_path_column(&decoder->counts, decoder->columns->of_part[PART_PATH]);
+}
+
 static bool decode_row(struct decoder *decoder, const uint8_t *bytes,
                        const struct claimed_row *claimed)
 {
@@ -382,6 +460,8 @@ static bool decode_row(struct decoder *decoder, const uint8_t *bytes,
         return true;
     }
     decoder->skipped = 0;
+    decoder->pixels = (struct pixel_counts){0};
+    decoder->label = NAN;
     decoder->mark = claimed->mark;
     const bool may_cut_characters = columns->dialect.delimiter == '|' &&
                                     utf8_prefix_size(text.at, span_size(text)) < span_size(text);
@@ -406,6 +486,7 @@ static bool decode_row(struct decoder *decoder, const uint8_t *bytes,
         if (columns->field_of_part[part] != NO_FIELD && !read_part(decoder, part))
             return false;
     }
+    count_row(decoder);
     return true;
 }
 
@@ -449,11 +530,13 @@ bool decode_rows(const struct columns *columns, struct locator *locator, const s
                                   arena_zeros(&table->arena, batch->count * sizeof(enum row_kind)),
                               .err = err};
     const struct claimed_row *rows = table->priv;
-    bool ok = make_columns(table, batch->count) || fail_memory(err);
+    bool ok = (begin_counting(&decoder) && make_columns(table, batch->count)) || fail_memory(err);
     for (; ok && decoder.index < batch->count; decoder.index++)
         ok = decode_row(&decoder,
                         table->stored.data + BUFFER_ITEMS(&table->starts, uint32_t)[decoder.index],
                         &rows[decoder.index]);
+    if (ok)
+        save_counts(&decoder);
     if (ok)
         reject_totals(&(struct totals_search){.columns = columns,
                                               .table = table,

@@ -1,23 +1,14 @@
 /* Builds the schema for the columns of a CSV file. */
-#include <stdlib.h>
-
+#include "base/numbers.h"
 #include "base/words.h"
 #include "formats/arrays/csv/columns.h"
 #include "formats/arrays/schema/role_names.h"
 
-struct builder {
-    struct columns *columns;
-    const struct csv_preview *preview;
-    const struct opening *opening;
-    const struct array_options *options;
-    struct buffer *notices;
-};
-
 /* Returns NULL without memory. */
-static struct field *add_part(const struct builder *builder, enum part part, enum role role,
+static struct field *add_part(struct chooser *chooser, enum part part, enum role role,
                               enum form form, enum dtype dtype)
 {
-    struct columns *columns = builder->columns;
+    struct columns *columns = chooser->columns;
     columns->field_of_part[part] = field_count(&columns->schema);
     const char *name = name_of(columns, columns->of_part[part]);
     struct field *field = schema_add(
@@ -27,21 +18,21 @@ static struct field *add_part(const struct builder *builder, enum part part, enu
     return field;
 }
 
-static void shape_data(const struct builder *builder, struct field *field, size_t count)
+static void shape_data(struct chooser *chooser, struct field *field, size_t count)
 {
-    const struct array_options *options = builder->options;
-    const size_t side = builder->columns->has_pixels ? square_side(count) : 0;
+    const struct array_options *options = chooser->options;
+    const size_t side = chooser->columns->has_pixels ? square_side(count) : 0;
     const bool is_given = options->has_shape && shape_elements(&options->shape) == count;
     field->shape = side && !is_given ? (struct shape){2, {side, side}} : (struct shape){1, {count}};
-    if (builder->columns->has_pixels && !side && !is_given)
-        add_note(builder->notices,
+    if (chooser->columns->has_pixels && !side && !is_given)
+        add_note(chooser->notices,
                  "%zu pixels make no square, so they are a flat row; --shape gives their shape.",
                  count);
 }
 
-static bool add_features(const struct builder *builder)
+static bool add_features(struct chooser *chooser)
 {
-    struct columns *columns = builder->columns;
+    struct columns *columns = chooser->columns;
     const bool is_data = !has_part(columns, PART_PATH);
     columns->feature_field = field_count(&columns->schema);
     struct field *field = schema_add(&columns->schema, columns->has_pixels ? "pixels" : "features",
@@ -49,7 +40,7 @@ static bool add_features(const struct builder *builder)
     if (!field)
         return false;
     field->role = is_data ? ROLE_DATA : ROLE_PLAIN;
-    shape_data(builder, field, feature_count(columns));
+    shape_data(chooser, field, feature_count(columns));
     if (columns->has_pixels || !is_data)
         return true;
     json_t *names = columns->schema.columns = json_array();
@@ -58,133 +49,142 @@ static bool add_features(const struct builder *builder)
     return json_array_size(names) == feature_count(columns);
 }
 
-static bool add_list(const struct builder *builder)
+static bool add_list(struct chooser *chooser)
 {
-    struct columns *columns = builder->columns;
-    struct field *field = add_part(builder, PART_LIST, ROLE_DATA, FORM_DENSE,
+    struct columns *columns = chooser->columns;
+    struct field *field = add_part(chooser, PART_LIST, ROLE_DATA, FORM_DENSE,
                                    columns->has_pixels ? DTYPE_U8 : DTYPE_F64);
-    columns->list_size = usual_list_size(builder->preview, columns->of_part[PART_LIST]);
+    columns->list_size = chooser->list_sizes[columns->of_part[PART_LIST]].size;
     if (field)
-        shape_data(builder, field, columns->list_size);
+        shape_data(chooser, field, columns->list_size);
     return field != NULL;
 }
 
-static bool is_a_value(const struct csv_preview *preview, size_t column, const char *word,
-                       size_t length)
-{
-    for (size_t row = 0; row < preview_count(preview); row++) {
-        const char *value = preview_cell(preview, row, column);
-        if (strncmp(value, word, length) == 0 && !value[length])
-            return true;
-    }
-    return false;
-}
-
 /* "golden retriever" is one class, but "cat dog" is two if each word also occurs alone. */
-static bool is_label_list(const struct builder *builder, size_t column, const char *text)
+static bool is_label_list(const struct chooser *chooser, size_t column, struct span text)
 {
     enum {
         MAX_TRIED_WORDS = 4
     };
-    if (!strchr(text, ' '))
+    if (!memchr(text.at, ' ', span_size(text)))
         return false;
-    if (is_one_of_any_case(name_of(builder->columns, column), WORDS("tags")))
+    if (is_one_of_any_case(name_of(chooser->columns, column), WORDS("tags")))
         return true;
-    for (size_t i = 0; i < MAX_TRIED_WORDS && *text; i++) {
-        const size_t length = strcspn(text, " ");
-        if (strspn(text, "0123456789") != length &&
-            !is_a_value(builder->preview, column, text, length))
+    for (size_t i = 0; i < MAX_TRIED_WORDS && span_size(text) > 0; i++) {
+        struct span word = {text.at, text.at};
+        bool is_number = true;
+        for (; word.end < text.end && *word.end != ' '; word.end++)
+            is_number &= is_digit(*word.end);
+        if (!is_number && !count_of_label(chooser->evidence, column, word))
             return false;
-        text += length + strspn(text + length, " ");
+        for (text.at = word.end; text.at < text.end && *text.at == ' ';)
+            text.at++;
     }
     return true;
 }
 
-static bool has_label_lists(const struct builder *builder, size_t column)
+/* A few lists are more likely typing errors, the more so in a column of numbers. */
+static bool has_label_lists(const struct chooser *chooser, size_t column)
 {
-    size_t lists = 0;
-    for (size_t row = 0; row < preview_count(builder->preview); row++)
-        lists += is_label_list(builder, column, preview_cell(builder->preview, row, column));
-    /* A single list in a column of numbers is more likely a typing error. */
-    return lists > 1 || (lists == 1 && (content_in(builder->columns, column) != CONTENT_NUMBER ||
-                                        has_part(builder->columns, PART_PATH)));
+    uint64_t lists = 0;
+    for (struct evidence_entry entry = {0}; evidence_next(chooser->evidence, TOPIC_NAMES, &entry);)
+        lists += is_label_list(chooser, column, label_of_entry(&entry, column)) ? entry.count : 0;
+    const uint64_t filled = filled_count(chooser, column);
+    if (content_in(chooser->columns, column) != CONTENT_NUMBER)
+        return lists > 0 && 100 * lists >= filled;
+    return 10 * lists >= filled && lists > !has_part(chooser->columns, PART_PATH);
 }
 
-static bool add_numbered_label(const struct builder *builder, size_t column)
+/* Returns what --expect says of a part, by the name of its column or of its role. */
+static const struct expectation *expectation_of(const struct chooser *chooser, enum part part,
+                                                enum role role)
 {
-    struct field *field = add_part(builder, PART_LABEL, ROLE_LABEL, FORM_DENSE, DTYPE_F64);
-    const size_t count = preview_count(builder->preview);
-    double *values = calloc(count + 1, sizeof *values);
-    if (field && values) {
-        /* CSV has no types. Among whole numbers, -1 is more often a bad class than a target. */
-        struct field as_written = *field;
-        as_written.dtype = DTYPE_I64;
-        for (size_t row = 0; row < count; row++)
-            values[row] = preview_number(builder->preview, row, column);
-        field->role = infer_label_role(&as_written,
-                                       (struct numbers){DTYPE_F64, (const uint8_t *)values, count},
-                                       builder->options);
-        if (!builder->columns->has_header)
-            copy_name(field->name, role_name(field->role));
-    }
-    const bool has_memory = field && values;
-    free(values);
-    return has_memory;
+    const struct columns *columns = chooser->columns;
+    struct field field = {0};
+    copy_name(field.name, columns->has_header ? name_of(columns, columns->of_part[part]) : "");
+    copy_name(field.title, role_name(role));
+    if (role == ROLE_LABEL)
+        copy_name(field.alias, role_name(ROLE_TARGET));
+    return field_expectation(&field, chooser->options);
 }
 
-static bool add_label(const struct builder *builder)
+static bool add_numbered_label(struct chooser *chooser, const struct survey *survey)
 {
-    const size_t column = builder->columns->of_part[PART_LABEL];
-    const enum content content = content_in(builder->columns, column);
+    struct field *field = add_part(chooser, PART_LABEL, ROLE_LABEL, FORM_DENSE, DTYPE_F64);
+    if (!field)
+        return false;
+    /* CSV has no types. Among whole numbers, -1 is more often a bad class than a target. */
+    struct field as_written = *field;
+    as_written.dtype = DTYPE_I64;
+    const bool is_stated_target = !chooser->options->classes && !chooser->options->class_names &&
+                                  field_expectation_named(role_name(ROLE_TARGET), chooser->options);
+    field->role = is_stated_target
+                      ? ROLE_TARGET
+                      : choose_label_role(&as_written, survey->counts, chooser->options);
+    if (!chooser->columns->has_header)
+        copy_name(field->name, role_name(field->role));
+    return true;
+}
+
+/* Says how to get the other reading of a column that has many words among its numbers. */
+static void note_words(const struct chooser *chooser, size_t column, const char *advice)
+{
+    const uint64_t filled = filled_count(chooser, column);
+    const uint64_t numbers = number_count(chooser, column);
+    if (!are_few_bad_cells(filled - numbers, filled))
+        add_note(chooser->notices,
+                 "Column \"%.200s\" has many words among its numbers, and was read as numbers; %s.",
+                 name_of(chooser->columns, column), advice);
+}
+
+static bool add_label(struct chooser *chooser)
+{
+    const size_t column = chooser->columns->of_part[PART_LABEL];
+    const enum content content = content_in(chooser->columns, column);
     /* A competition's test set may keep the column, and leave it empty. */
-    if (content == CONTENT_BLANK && preview_count(builder->preview) > 0 &&
-        split_may_lack_labels(builder->opening->split))
+    if (content == CONTENT_BLANK && chooser->counts.rows > 0 &&
+        split_may_lack_labels(chooser->split))
         return true;
-    if (has_label_lists(builder, column)) {
-        add_note(builder->notices,
+    const struct survey survey = survey_column(chooser, column, SURVEY_LABEL);
+    const struct expectation *expected = expectation_of(chooser, PART_LABEL, ROLE_LABEL);
+    if (expected->has_dtype && expected->dtype != DTYPE_U8)
+        return add_numbered_label(chooser, &survey);
+    if (!expected->is_text && has_label_lists(chooser, column)) {
+        add_note(chooser->notices,
                  "Column \"%.200s\" holds lists of labels, which are kept as text and not checked.",
-                 name_of(builder->columns, column));
-        struct field *field = add_part(builder, PART_LABEL, ROLE_PLAIN, FORM_TEXT, DTYPE_U8);
+                 name_of(chooser->columns, column));
+        struct field *field = add_part(chooser, PART_LABEL, ROLE_PLAIN, FORM_TEXT, DTYPE_U8);
         if (field)
             copy_name(field->title, "labels");
         return field != NULL;
     }
-    if (content <= CONTENT_NUMBER)
-        return add_numbered_label(builder, column);
-    if (is_a_value(builder->preview, column, "None", strlen("None")))
-        add_note(builder->notices, "A class is named None, which pandas reads as a missing value "
+    if (!expected->is_text && content <= CONTENT_NUMBER) {
+        note_words(chooser, column, "--expect label:dtype=text reads all of them as class names");
+        return add_numbered_label(chooser, &survey);
+    }
+    if (count_of_label(chooser->evidence, column, span_of_text("None")))
+        add_note(chooser->notices, "A class is named None, which pandas reads as a missing value "
                                    "unless keep_default_na is False.");
-    return add_part(builder, PART_LABEL, ROLE_LABEL, FORM_TEXT, DTYPE_U8) != NULL;
+    return add_part(chooser, PART_LABEL, ROLE_LABEL, FORM_TEXT, DTYPE_U8) != NULL;
 }
 
-static bool add_id(const struct builder *builder)
+static bool add_id(struct chooser *chooser)
 {
-    size_t row = 0;
-    int64_t number;
-    while (row < preview_count(builder->preview) &&
-           read_identifier(preview_cell(builder->preview, row, builder->columns->of_part[PART_ID]),
-                           &number))
-        row++;
-    const bool is_numbered = row == preview_count(builder->preview);
-    return add_part(builder, PART_ID, ROLE_ID, is_numbered ? FORM_DENSE : FORM_TEXT,
+    const struct expectation *expected = expectation_of(chooser, PART_ID, ROLE_ID);
+    const size_t column = chooser->columns->of_part[PART_ID];
+    const bool is_numbered = expected->has_dtype || expected->is_text
+                                 ? expected->dtype == DTYPE_I64
+                                 : !survey_column(chooser, column, SURVEY_ID).counts[ID_TEXTS];
+    return add_part(chooser, PART_ID, ROLE_ID, is_numbered ? FORM_DENSE : FORM_TEXT,
                     is_numbered ? DTYPE_I64 : DTYPE_U8) != NULL;
 }
 
-static bool has_a_number(const struct csv_preview *preview, size_t column)
+static bool chosen_are_numbers(const struct chooser *chooser, struct error *err)
 {
-    size_t row = 0;
-    while (row < preview_count(preview) &&
-           row_content(preview, preview_row(preview, row), column) != CONTENT_NUMBER)
-        row++;
-    return row < preview_count(preview);
-}
-
-static bool chosen_are_numbers(const struct builder *builder, struct error *err)
-{
-    const struct columns *columns = builder->columns;
+    const struct columns *columns = chooser->columns;
     for (size_t i = 0; i < feature_count(columns); i++) {
         const size_t column = feature_at(columns, i);
-        if (content_in(columns, column) > CONTENT_NUMBER && !has_a_number(builder->preview, column))
+        if (content_in(columns, column) > CONTENT_NUMBER && !number_count(chooser, column))
             return fail(err,
                         "--columns: \"%.200s\" holds text, which is no feature; --label or --id "
                         "can take it",
@@ -193,27 +193,34 @@ static bool chosen_are_numbers(const struct builder *builder, struct error *err)
     return true;
 }
 
-static void warn_of_text(const struct builder *builder, size_t column)
+static void warn_of_text(const struct chooser *chooser, size_t column)
 {
-    const struct csv_preview *preview = builder->preview;
+    const struct csv_preview *preview = chooser->preview;
+    if (!preview)
+        return;
     size_t row = 0;
-    while (row + 1 < preview_count(preview) &&
+    while (row < preview_count(preview) &&
            row_content(preview, preview_row(preview, row), column) <= CONTENT_NUMBER)
         row++;
-    const char *name = name_of(builder->columns, column);
+    const bool has_example = row < preview_count(preview);
+    const char *name = name_of(chooser->columns, column);
     const bool may_be_files =
-        content_in(builder->columns, column) == CONTENT_FILE || is_path_name(name);
-    add_whole_finding(builder->notices, RULE_TEXT_COLUMN,
-                      "column \"%.200s\" holds text, such as \"%.60s\", and is left out%s", name,
-                      preview_cell(preview, row, column),
-                      may_be_files ? "; if these are images to check, --root says where they are"
-                                   : "");
+        content_in(chooser->columns, column) == CONTENT_FILE || is_path_name(name);
+    const bool has_numbers = 2 * number_count(chooser, column) > filled_count(chooser, column);
+    add_whole_finding(
+        chooser->notices, RULE_TEXT_COLUMN,
+        "column \"%.200s\" holds text%s%.60s%s and is left out%s", name,
+        has_example ? ", such as \"" : "", has_example ? preview_cell(preview, row, column) : "",
+        has_example ? "\"," : "",
+        may_be_files  ? "; if these are images to check, --root says where they are"
+        : has_numbers ? "; most of its cells are numbers, and --columns checks it as such"
+                      : "");
 }
 
 /* Reports the columns that are left out. The features must be in column order. */
-static bool report_unused_columns(const struct builder *builder, struct error *err)
+static bool report_unused_columns(const struct chooser *chooser, struct error *err)
 {
-    const struct columns *columns = builder->columns;
+    const struct columns *columns = chooser->columns;
     struct buffer texts = {0}, unused = {0};
     size_t text_count = 0, unused_count = 0;
     for (size_t column = 0, next = 0; column < columns->width; column++) {
@@ -221,27 +228,30 @@ static bool report_unused_columns(const struct builder *builder, struct error *e
             next < feature_count(columns) && feature_at(columns, next) == column;
         next += is_feature;
         if (is_feature && is_one_of_any_case(name_of(columns, column), WORDS("id")))
-            add_note(builder->notices, "Column \"%s\" is among the features; --id sets it apart.",
+            add_note(chooser->notices, "Column \"%s\" is among the features; --id sets it apart.",
                      name_of(columns, column));
+        if (is_feature && !columns->has_pixels)
+            note_words(chooser, column,
+                       "--columns can leave it out, and --label or --id can take it");
         if (is_feature || is_part_column(columns, column) ||
             (column == 0 && columns->lacks_first_name))
             continue;
         if (is_saved_index(columns, column)) {
-            add_whole_finding(builder->notices, RULE_TEXT_COLUMN,
+            add_whole_finding(chooser->notices, RULE_TEXT_COLUMN,
                               "column %zu is an index, as pandas saves one, and is left out",
                               column);
         } else if (content_in(columns, column) > CONTENT_NUMBER && !has_part(columns, PART_PATH)) {
-            warn_of_text(builder, column);
+            warn_of_text(chooser, column);
             list_name(&texts, &text_count, name_of(columns, column));
         } else {
             list_name(&unused, &unused_count, name_of(columns, column));
         }
     }
     if (unused_count)
-        add_note(builder->notices, "Columns beside the pictures are left out: %s.",
+        add_note(chooser->notices, "Columns beside the pictures are left out: %s.",
                  buffer_text(&unused));
     const bool ok =
-        text_count == 0 || builder->opening->dataset->purpose != PURPOSE_SHARDS ||
+        text_count == 0 || chooser->dataset->purpose != PURPOSE_SHARDS ||
         fail(err,
              "shards cannot hold the text in %s; choose the features with --columns, and give a "
              "text column a part with --label or --id",
@@ -251,30 +261,28 @@ static bool report_unused_columns(const struct builder *builder, struct error *e
     return ok;
 }
 
-bool columns_make_schema(struct columns *columns, const struct csv_preview *preview,
-                         const struct opening *opening, struct buffer *notices, struct error *err)
+bool columns_make_schema(struct chooser *chooser, struct error *err)
 {
-    const struct builder builder = {.columns = columns,
-                                    .preview = preview,
-                                    .opening = opening,
-                                    .options = opening->dataset->options,
-                                    .notices = notices};
+    struct columns *columns = chooser->columns;
     columns->feature_field = NO_FIELD;
     for (size_t part = 0; part < PARTS; part++)
         columns->field_of_part[part] = NO_FIELD;
     const bool has_memory = (!has_part(columns, PART_PATH) ||
-                             add_part(&builder, PART_PATH, ROLE_DATA, FORM_IMAGE, DTYPE_U8)) &&
-                            (!has_part(columns, PART_LIST) || add_list(&builder)) &&
-                            (feature_count(columns) == 0 || add_features(&builder)) &&
-                            (!has_part(columns, PART_LABEL) || add_label(&builder)) &&
-                            (!has_part(columns, PART_ID) || add_id(&builder)) &&
+                             add_part(chooser, PART_PATH, ROLE_DATA, FORM_IMAGE, DTYPE_U8)) &&
+                            (!has_part(columns, PART_LIST) || add_list(chooser)) &&
+                            (feature_count(columns) == 0 || add_features(chooser)) &&
+                            (!has_part(columns, PART_LABEL) || add_label(chooser)) &&
+                            (!has_part(columns, PART_ID) || add_id(chooser)) &&
                             (!has_part(columns, PART_SPLIT) ||
-                             add_part(&builder, PART_SPLIT, ROLE_SPLIT, FORM_TEXT, DTYPE_U8));
+                             add_part(chooser, PART_SPLIT, ROLE_SPLIT, FORM_TEXT, DTYPE_U8));
     if (!has_memory)
         return fail_memory(err);
-    schema_finish(&columns->schema, builder.options);
-    if (opening->dataset->purpose == PURPOSE_SHARDS && !column_names_can_be_stored(columns, err))
+    schema_finish(&columns->schema, chooser->options);
+    if (chooser->dataset->purpose == PURPOSE_SHARDS && !column_names_can_be_stored(columns, err))
         return false;
-    return strings_count(&builder.options->columns) > 0 ? chosen_are_numbers(&builder, err)
-                                                        : report_unused_columns(&builder, err);
+    struct error *refusal = &columns->choice.text;
+    columns->choice.is_refused = strings_count(&chooser->options->columns) > 0
+                                     ? !chosen_are_numbers(chooser, refusal)
+                                     : !report_unused_columns(chooser, refusal);
+    return true;
 }

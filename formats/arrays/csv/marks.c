@@ -23,25 +23,22 @@ struct column_marks count_marks(const struct csv_preview *preview, size_t column
     const enum decimal_mark mark = preview->dialect.mark;
     if (!mark_is_known(mark))
         return (struct column_marks){.has_ambiguous_thousands = true};
-    size_t numbers = 0, fractions = 0, three_decimals = 0, others = 0, texts = 0;
+    size_t fractions = 0, three_decimals = 0, others = 0;
     for (size_t row = 0; row < preview_count(preview); row++) {
         const char *text = preview_cell(preview, row, column);
         const enum content content = row_content(preview, preview_row(preview, row), column);
         if (content == CONTENT_NUMBER) {
             const char *sign = strchr(text, sign_of(mark));
-            numbers++;
             fractions += sign != NULL;
             three_decimals += sign && strlen(sign + 1) == 3;
         } else if (content != CONTENT_BLANK) {
-            const bool is_other = mark_shown_by(text) == other_mark(mark);
-            others += is_other;
-            texts += !is_other;
+            others += mark_shown_by(text) == other_mark(mark);
         }
     }
     /* Among fractions of three decimals, 1,234 looks like one more of them. */
-    return (struct column_marks){
-        .is_mixed = fractions > 0 && others > 0 && 10 * texts <= numbers + others + texts,
-        .has_ambiguous_thousands = others > 0 || 2 * three_decimals > fractions};
+    return (struct column_marks){.has_fractions = fractions > 0,
+                                 .has_ambiguous_thousands =
+                                     others > 0 || 2 * three_decimals > fractions};
 }
 
 /* True if the bytes before a point or a comma could be the start of a number in its cell. */

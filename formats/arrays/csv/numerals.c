@@ -209,6 +209,17 @@ bool take_listed(const char **text, char word[MAX_NUMERAL + 1])
     return size > 0;
 }
 
+size_t count_listed(const char *text)
+{
+    size_t count = 0;
+    for (bool was_space = true; *text; text++) {
+        const bool is_space = *text == ' ' || *text == '\t' || *text == '\r' || *text == '\n';
+        count += was_space && !is_space;
+        was_space = is_space;
+    }
+    return count;
+}
+
 bool read_listed(const char **text, enum decimal_mark mark, double *number)
 {
     char word[MAX_NUMERAL + 1];

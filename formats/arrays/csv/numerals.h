@@ -49,6 +49,7 @@ bool read_identifier(const char *text, int64_t *number);
 
 /* Takes the next of a cell's space-separated words. Returns false if there is none. */
 bool take_listed(const char **text, char word[MAX_NUMERAL + 1]);
+size_t count_listed(const char *text);
 /* Like take_listed, and parses the word. `*number` gets NaN unless it is a number. */
 bool read_listed(const char **text, enum decimal_mark mark, double *number);
 

@@ -1,18 +1,38 @@
 #include "formats/arrays/csv/preview.h"
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "formats/codecs/image.h"
 
 enum {
     TRIAL_ROWS = 50,
-    MAX_ROWS = 1000, /* The dialect and the columns' types come from this many rows. */
+    MAX_ROWS = 1000, /* The dialect and the first guess at the types come from this many rows. */
     MAX_CELLS = 3 * MAX_COLUMNS,
-    MIN_LIST_LENGTH = 16,
-    FEW_BAD_CELLS = 3,
 };
+
+/* A quick test for most words, dates and names of files. None of them starts with a number. */
+static bool is_plainly_no_number(const char *text, const char *after_digits)
+{
+    const char next = *after_digits;
+    const char letter = (char)(next | 0x20);
+    const bool is_letter = letter >= 'a' && letter <= 'z';
+    if (after_digits > text)
+        return is_letter ? letter != 'e' : next == '-' || next == ':' || next == '/' || next == '_';
+    /* The words for missing values, infinity, true and false start with these letters. */
+    return is_letter && ((letter != 'n' && letter != 'i' && letter != 't' && letter != 'f') ||
+                         strnlen(text, sizeof "infinity") == sizeof "infinity");
+}
 
 enum content content_of(const char *text, enum decimal_mark mark)
 {
+    const char *after_digits = text;
+    while (is_digit(*after_digits))
+        after_digits++;
+    if (!*after_digits)
+        return *text ? CONTENT_NUMBER : CONTENT_BLANK;
+    if (is_plainly_no_number(text, after_digits))
+        return strchr(text, '.') && image_name_class(text) != NOT_AN_IMAGE_NAME ? CONTENT_FILE
+                                                                                : CONTENT_TEXT;
     double number;
     const enum numeral numeral = read_numeral(text, mark, &number);
     if (numeral != NUMERAL_TEXT)
@@ -224,7 +244,7 @@ enum content column_content(const struct csv_preview *preview, size_t column, si
     const size_t filled = counts[CONTENT_NUMBER] + others;
     if (filled == 0)
         return CONTENT_BLANK;
-    if (10 * others <= filled || (others <= FEW_BAD_CELLS && 2 * others < filled))
+    if (are_few_bad_cells(others, filled))
         return CONTENT_NUMBER;
     return 2 * counts[CONTENT_LIST] >= filled   ? CONTENT_LIST
            : 2 * counts[CONTENT_FILE] >= filled ? CONTENT_FILE

@@ -1,9 +1,12 @@
-/* Reads the first rows of a CSV file, and infers its dialect, its header and what each column
- * holds. */
+/* Reads the first rows of a CSV file, and infers its dialect and its header. */
 #ifndef FORMATS_ARRAYS_CSV_PREVIEW_H
 #define FORMATS_ARRAYS_CSV_PREVIEW_H
 
 #include "formats/arrays/csv/splitter.h"
+
+enum {
+    MIN_LIST_LENGTH = 16,
+};
 
 enum content {
     CONTENT_BLANK,
@@ -79,6 +82,13 @@ static inline enum content row_content(const struct csv_preview *preview,
 static inline const char *preview_cell(const struct csv_preview *preview, size_t row, size_t column)
 {
     return row_cell(preview, preview_row(preview, row), column);
+}
+
+/* True if a column is plainly one of numbers, although `others` of its filled cells are not. */
+static inline bool are_few_bad_cells(uint64_t others, uint64_t filled)
+{
+    const uint64_t few = 3;
+    return 10 * others <= filled || (others <= few && 2 * others < filled);
 }
 
 enum content content_of(const char *text, enum decimal_mark mark);

@@ -133,6 +133,9 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 {
     struct csv_reader *reader = (struct csv_reader *)base;
+    struct pool *pool = &table_of(batch)->pool;
+    pool_begin(pool, &reader->columns.pool_key, reader->columns.choice.digest);
+    pool->is_partial = in_prescan(reader->dataset) && base->prescan_is_brief;
     return decode_rows(&reader->columns, &reader->locator, batch, err);
 }
 
@@ -231,8 +234,7 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
     struct reader *base = &reader->base;
     struct columns *columns = &reader->columns;
     report_form(reader, preview);
-    if (!columns_assign(columns, preview, opening, &base->notices, err) ||
-        !columns_make_schema(columns, preview, opening, &base->notices, err))
+    if (!columns_choose(columns, preview, opening, &base->notices, err))
         return false;
     if (!measure_first_rows(columns, preview))
         return fail_memory(err);
@@ -243,8 +245,9 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
     reader->locator.base_folder = columns->base_folder;
     snprintf(reader->split.text, sizeof reader->split.text, "%s",
              opening->split ? opening->split : "");
-    base->prescan_is_brief =
-        !prescan_needs_records(reader->dataset, &columns->schema) && !has_part(columns, PART_SPLIT);
+    base->prescan_is_brief = !prescan_needs_evidence(reader->dataset, &columns->choice) &&
+                             !prescan_needs_records(reader->dataset, &columns->schema) &&
+                             !has_part(columns, PART_SPLIT);
     buffer_append(&base->preamble, opening->stream->ahead.data, preview->body_start);
     reader->labels = expects_one_label(columns) ? json_object() : NULL;
     if (base->preamble.failed || base->notices.failed ||

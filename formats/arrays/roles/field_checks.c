@@ -1,6 +1,7 @@
 /* The rules about one input as a whole: its fields, its scale and the order of its records. */
 #include <stdio.h>
 
+#include "base/digest.h"
 #include "base/text.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/known_schema.h"
@@ -151,25 +152,99 @@ static bool is_labels_alone(const struct group_stats *group)
     return group_field_count(group) == 1 && group_find_role(group, ROLE_LABEL);
 }
 
-/* Returns the group that `group` must agree with, from the first `count` of `stats`: one of the
- * same split, or else the one with the most fields. */
-static const struct group_stats *find_reference(const struct whole_check *whole_check,
-                                                const struct array_stats *stats, size_t count,
-                                                const struct group_stats *group)
+static bool must_agree(const struct group_stats *a, const struct group_stats *b,
+                       const struct dataset *dataset)
 {
-    const struct group_stats *reference = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const struct group_stats *other = group_at(stats, i);
-        const bool is_comparable = share_format_group(group->format, other->format) &&
-                                   is_labels_alone(group) == is_labels_alone(other);
-        if (!other->format || !(is_comparable || whole_check->dataset->purpose == PURPOSE_SHARDS))
+    return dataset->purpose == PURPOSE_SHARDS ||
+           (share_format_group(a->format, b->format) && is_labels_alone(a) == is_labels_alone(b));
+}
+
+/* The schema of samples is that of all inputs together, so it does not show that one input differs
+ * in a plain field. The input's own records show it, if there are enough of them. */
+static struct field field_as_observed(const struct group_stats *group,
+                                      const struct field_stats *stats)
+{
+    struct field field = stats->field;
+    if (!group->format->has_samples || field.role != ROLE_PLAIN)
+        return field;
+    const bool is_in_all = stats->records == group->records && !field.may_widen &&
+                           stats->records >= MIN_AGREEING_RECORDS;
+    field.has_shape = is_in_all && field.form == FORM_LIST && !stats->varies;
+    field.is_optional = !is_in_all || (field.form == FORM_LIST && stats->varies);
+    field.shape = field.has_shape ? stats->first.shape : (struct shape){0};
+    return field;
+}
+
+static uint64_t digest_of_text(const char *text, uint64_t seed)
+{
+    return digest_of(text, strlen(text), seed).low;
+}
+
+/* Keeps what the comparisons look at. The variant borrows the group's columns. */
+static struct variant variant_of(const struct group_stats *group)
+{
+    struct variant variant = {.inputs = 1,
+                              .group = {.split = group->split,
+                                        .format = group->format,
+                                        .columns = group->columns,
+                                        .known_schema = group->known_schema}};
+    memcpy(variant.group.origin, group->origin, sizeof group->origin);
+    uint64_t digest = digest_of_text(group->format->format_group, (uintptr_t)group->known_schema);
+    for (size_t i = 0; i < json_array_size(group->columns); i++)
+        digest = digest_of_text(text_of(json_array_get(group->columns, i)), digest);
+    variant.digest = digest_of_text(group->split.text, digest);
+    for (size_t i = 0; i < group_field_count(group); i++) {
+        struct field_stats stats = *group_field(group, i);
+        const bool is_absent = group->format->has_samples && stats.field.role == ROLE_PLAIN &&
+                               stats.records == 0 && group->records >= MIN_AGREEING_RECORDS;
+        if (is_absent)
             continue;
-        if (strcmp(other->split.text, group->split.text) == 0)
-            return other;
-        if (!reference || group_field_count(other) > group_field_count(reference))
-            reference = other;
+        stats.field = field_as_observed(group, &stats);
+        const uint64_t traits[] = {stats.field.role, stats.field.is_optional, stats.scale};
+        variant.digest += digest_of(traits, sizeof traits,
+                                    digest_of_text(stats.field.title,
+                                                   digest_of_text(describe(&stats.field).text, 0)))
+                              .low;
+        buffer_append(&variant.group.fields, &stats, sizeof stats);
     }
-    return reference;
+    return variant;
+}
+
+typedef void comparison(const struct group_stats *group, const struct group_stats *reference,
+                        struct buffer *notices);
+
+/* Compares the variant with all that came before it, so that any two inputs that disagree are found
+ * in any order. A variant that has come before is reported again only while it is the rarer one. */
+static void compare_with_all(const struct whole_check *whole_check, const struct variant *variant,
+                             comparison *compare)
+{
+    const struct array_stats *const lists[] = {whole_check->earlier, whole_check->stats};
+    const struct variant *same = lists[0] ? stats_find_variant(lists[0], variant->digest) : NULL;
+    const size_t findings = notice_count(whole_check->notices);
+    for (size_t i = !lists[0]; i < COUNT_OF(lists); i++) {
+        for (size_t j = 0;
+             j < variant_count(lists[i]) && notice_count(whole_check->notices) == findings; j++) {
+            const struct variant *other = variant_at(lists[i], j);
+            if ((!same || other->inputs > same->inputs) &&
+                must_agree(&variant->group, &other->group, whole_check->dataset))
+                compare(&variant->group, &other->group, whole_check->notices);
+        }
+    }
+}
+
+static void compare_with_other_inputs(const struct whole_check *whole_check,
+                                      const struct group_stats *group)
+{
+    struct array_stats *stats = whole_check->stats;
+    /* Without a good record, the fields of samples say nothing about this input. */
+    if (group->format->has_samples && group->records == 0)
+        return;
+    struct variant variant = variant_of(group);
+    compare_with_all(whole_check, &variant, compare_schemas);
+    compare_with_all(whole_check, &variant, compare_scales);
+    stats_add_variant(stats, &variant);
+    whole_check->notices->failed |= variant.group.fields.failed || stats->variants.failed;
+    buffer_free(&variant.group.fields);
 }
 
 /* Tells whether the largest input field is zero in every record while other input fields have
@@ -232,10 +307,12 @@ static void check_expectation(const struct array_stats *stats, const struct expe
             if (!field_has_name(field, expected->name))
                 continue;
             is_found = true;
-            if (expected->has_dtype && field->dtype != expected->dtype)
+            if (expected->is_text ? field->form != FORM_TEXT
+                                  : expected->has_dtype && field->dtype != expected->dtype)
                 add_whole_finding(notices, RULE_SCHEMA_MISMATCH,
                                   "\"%s\" is %s, and --expect says %s", field->name,
-                                  dtype_name(field->dtype), dtype_name(expected->dtype));
+                                  dtype_name(field->dtype),
+                                  expected->is_text ? "text" : dtype_name(expected->dtype));
         }
     }
     if (!is_found && !may_lack)
@@ -272,10 +349,17 @@ static void report_unapplied_options(const struct group_stats *group, const stru
 void check_fields(const struct whole_check *whole_check)
 {
     const struct array_stats *stats = whole_check->stats;
-    const struct array_stats *earlier = whole_check->earlier;
     const struct buffer *expectations = &whole_check->dataset->options->expectations;
     for (size_t i = 0; i < expectation_count(expectations); i++)
         check_expectation(stats, expectation_at(expectations, i), whole_check->notices);
+    for (size_t i = 0; i < pool_count(&stats->pools); i++) {
+        struct pool *pool = pool_at(&stats->pools, i);
+        snprintf(pool->origin, sizeof pool->origin, "%.250s", whole_check->origin);
+    }
+    if (stats->undecoded_field[0])
+        add_whole_finding(whole_check->notices, RULE_UNCHECKED,
+                          "\"%s\" is no array of plain numbers, so its values are not checked",
+                          stats->undecoded_field);
 
     for (size_t i = 0; i < group_count(stats); i++) {
         struct group_stats *group = group_at(stats, i);
@@ -288,13 +372,7 @@ void check_fields(const struct whole_check *whole_check)
         struct field_stats *data = group_find_role(group, ROLE_DATA);
         if (data)
             data->scale = scale_of(data);
-        const struct group_stats *reference =
-            earlier ? find_reference(whole_check, earlier, group_count(earlier), group) : NULL;
-        reference = reference ? reference : find_reference(whole_check, stats, i, group);
-        if (reference) {
-            compare_schemas(group, reference, whole_check->notices);
-            compare_scales(group, reference, whole_check->notices);
-        }
+        compare_with_other_inputs(whole_check, group);
         check_order(group, whole_check->notices);
         check_versions(group, whole_check->notices);
         report_unapplied_options(group, whole_check->dataset, whole_check->notices);

@@ -100,7 +100,10 @@ static void check_names(struct checker *checker, const struct checked_field *che
         if (name && number < 0 && !(table->faults[i] & ARRAY_UNDECODABLE))
             table_fault(table, i, FAULT_NO_CLASS, "\"%.200s\" is not among the class names", name);
         else if (!is_class(checked->field, limits, checker->labels[i]))
-            report_label_range(table, i, "label", limits, number);
+            table_fault(table, i, FAULT_LABEL_RANGE,
+                        "label %" PRId64 " is outside 0..%" PRIu64
+                        ", and is the number of \"%.200s\"",
+                        number, limits.classes - 1, name);
     }
 }
 

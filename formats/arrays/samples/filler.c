@@ -38,8 +38,12 @@ static void place(const struct filler *filler, size_t index, size_t number, cons
                                   ? item->cell.size != field_size(field)
                                   : filler->inferred->is_single[number] && shape.rank > 0;
     if (holds_numbers(item->form) != holds_numbers(field->form) || item->dtype != field->dtype) {
-        table_fault(table, index, FAULT_WRONG_TYPE, "\"%s\" is %s, and in other records %s",
-                    field->name, kind_name(item->form, item->dtype),
+        const struct expectation *expected =
+            field_expectation_named(field->name, table->dataset->options);
+        const bool is_stated = expected && (expected->has_dtype || expected->is_text);
+        table_fault(table, index, FAULT_WRONG_TYPE, "\"%s\" is %s, and %s %s", field->name,
+                    kind_name(item->form, item->dtype),
+                    is_stated ? "--expect says" : "in other records",
                     kind_name(field->form, field->dtype));
     } else if (is_misshapen) {
         table_fault(table, index, FAULT_SHAPE, "\"%s\" has the shape %s, and in other records %s",
@@ -102,6 +106,7 @@ static void place_late(struct filler *filler, size_t index, struct item item)
             return;
         }
         number = name_index_add(&filler->late_names, &item);
+        field_at(&table->schema, declared + number)->may_widen = item.may_vary;
     }
     if (!table_column(table, declared + number)->cells[index].bytes)
         place(filler, index, declared + number, &item);
@@ -113,15 +118,23 @@ void filler_add(struct filler *filler, struct sample *sample)
     struct table *table = filler->table;
     if (table->members)
         table->members[sample->index] = sample->key;
-    if (sample->is_discarded)
+    if (sample->is_discarded || filler->inferred->choice.is_refused)
         return;
+    const struct span image_name = filler->inferred->image_name;
     bool has_unknown_fields = false;
     memset((void *)filler->items, 0, names->count * sizeof(const struct item *));
     for (size_t i = 0; i < item_count(sample); i++) {
-        const size_t number = name_index_find(names, item_at(sample, i));
+        struct item *item = item_at(sample, i);
+        if (item->is_bare_image && sample->bare_images == 1 && image_name.at) {
+            item->name = (const char *)image_name.at;
+            item->name_size = span_size(image_name);
+        }
+        if (item->is_unchecked && !table->undecoded_field)
+            table->undecoded_field = arena_copy(&table->arena, item->name, item->name_size);
+        const size_t number = name_index_find(names, item);
         has_unknown_fields |= number == NO_FIELD;
         if (number != NO_FIELD)
-            filler->items[number] = item_at(sample, i);
+            filler->items[number] = item;
     }
     for (size_t number = 0; number < names->count; number++)
         place_declared(filler, sample->index, number);

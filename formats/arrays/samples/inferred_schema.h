@@ -1,29 +1,43 @@
-/* The schema that an input's records must match, inferred from the first of them. */
+/* The schema that samples must match, inferred from their evidence. */
 #ifndef FORMATS_ARRAYS_SAMPLES_INFERRED_SCHEMA_H
 #define FORMATS_ARRAYS_SAMPLES_INFERRED_SCHEMA_H
 
-#include "formats/arrays/samples/sample.h"
+#include "formats/arrays/samples/item_counts.h"
+
+/* How a format parses all records of a pool. It is compared as bytes, so it has no padding. */
+struct conventions {
+    enum dtype label_dtype, id_dtype; /* These hold the numbers that are taken from JSON. */
+    enum dtype pixel_dtype;
+    struct item_name pixels;             /* Names the field of bare pixels, or is empty. */
+    bool is_opaque;                      /* No record is parsed. */
+    char unchecked[2 * NAME_SIZE + 127]; /* A finding about what is not checked, or empty. */
+};
+
+/* What a format contributes to the inference. */
+struct inference_rules {
+    /* True if records often omit fields on purpose, so that fewer fields are required. */
+    bool is_lenient;
+    /* Fills in conventions that start as zeros. It may be NULL. */
+    void (*choose_conventions)(const struct item_counts *counts,
+                               const struct array_options *options,
+                               struct conventions *conventions);
+};
 
 /* Starts as zeros. The names and the flags are in the schema's order. */
 struct inferred_schema {
     struct schema schema;
     struct name_index names;
     bool is_single[MAX_FIELDS]; /* True for a text or an image that must be one string. */
+    struct conventions conventions;
+    struct span image_name; /* The field of each sample's only bare image. It may be empty. */
+    struct watched_label label;
+    struct schema_choice choice; /* If it is refused, the schema has no fields. */
     struct arena arena;
 };
 
-struct inference_input {
-    const struct sample *samples; /* None of them is discarded. */
-    size_t count;
-    const struct array_options *options;
-    const char *split;
-    /* True if records often omit fields on purpose, so that fewer fields are required. */
-    bool is_lenient;
-};
-
-/* Fails on an option that names no field, and without memory. */
-bool infer_schema(struct inferred_schema *inferred, const struct inference_input *input,
-                  struct error *err);
+/* Replaces `inferred`. The pool's `priv` is its inference_rules. Fails only without memory. */
+bool infer_schema(struct inferred_schema *inferred, const struct pool *pool,
+                  const struct array_options *options, struct error *err);
 void inferred_schema_free(struct inferred_schema *inferred);
 
 /* Puts samples into a table that has the inferred schema. */

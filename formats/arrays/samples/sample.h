@@ -23,8 +23,13 @@ struct item {
 
     bool is_refused;   /* It has no value, and a finding says why. */
     bool is_unchecked; /* It is kept as bytes, because its type cannot be decoded. */
+    bool has_lengths;  /* The next item holds the length of each of its strings. */
     bool may_be_image; /* The text may be an image file. */
     bool may_vary;     /* Its length may differ between records, and it may be absent. */
+    /* Its name is only the extension of an image file. If most samples have one such item, all of
+     * them are one field. */
+    bool is_bare_image;
+    uint8_t clues; /* The format's own bits, from which it chooses its conventions. */
 };
 
 struct sample {
@@ -36,7 +41,9 @@ struct sample {
     struct buffer items; /* If two have the same name, the later one counts. */
     const char *key;     /* May be NULL. */
     size_t made_bytes;   /* How much has been allocated for its values. */
+    size_t bare_images;  /* How many of its items have `is_bare_image`. */
     bool is_discarded;   /* It has a fault that makes it undecodable. */
+    bool is_opaque;      /* It is whole, and is not of the kind that names its fields. */
 };
 
 static inline size_t item_count(const struct sample *sample)
@@ -52,6 +59,12 @@ static inline struct item *item_at(const struct sample *sample, size_t index)
 static inline bool item_is_named(const struct item *item, const char *name)
 {
     return item->name_size == strlen(name) && memcmp(item->name, name, item->name_size) == 0;
+}
+
+/* Returns an item that has nothing but a name. */
+static inline struct item item_named(struct span name)
+{
+    return (struct item){.name = (const char *)name.at, .name_size = span_size(name)};
 }
 
 struct item_name {

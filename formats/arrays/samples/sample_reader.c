@@ -6,6 +6,8 @@
 
 enum {
     MAX_SAMPLED_RECORDS = 256,
+    /* The conventions decide the fields, and the fields decide whose values are counted. */
+    MAX_GUESSES = 3,
     /* Each record has a cell in every field, however few of them it names. */
     MAX_BATCH_RECORDS = 1024,
 };
@@ -134,29 +136,56 @@ static void parse_first_records(const struct sample_reader *reader, struct first
             reader->methods->parse(reader, record, sample);
             bytes += record.size + record.notes_size;
             made_bytes += sample->made_bytes;
-            first->count += !sample->is_discarded;
+            first->count++;
         }
     }
 }
 
-static bool infer_fields(struct sample_reader *reader, struct error *err)
+static bool choose_schema(const struct pool *pool, const struct dataset *dataset,
+                          struct schema_choice *choice, struct error *err)
+{
+    struct inferred_schema *inferred = calloc(1, sizeof *inferred);
+    if (!inferred)
+        return fail_memory(err);
+    const bool is_chosen = infer_schema(inferred, pool, dataset->options, err);
+    *choice = inferred->choice;
+    inferred_schema_free(inferred);
+    free(inferred);
+    return is_chosen;
+}
+
+static bool guess_from(struct sample_reader *reader, const struct first_records *first,
+                       struct error *err)
+{
+    struct pool pool = {.key = reader->pool_key};
+    struct sample_counter counter = {.evidence = &pool.evidence, .label = &reader->inferred.label};
+    for (size_t i = 0; i < first->count; i++)
+        count_sample(&counter, &first->samples[i]);
+    sample_counter_end(&counter);
+    const bool is_chosen = infer_schema(&reader->inferred, &pool, reader->dataset->options, err);
+    evidence_free(&pool.evidence);
+    return is_chosen;
+}
+
+static bool guess_schema(struct sample_reader *reader, struct error *err)
 {
     struct first_records *first = calloc(1, sizeof *first);
     if (!first)
         return fail_memory(err);
-    parse_first_records(reader, first);
-    bool ok = !first->arena.failed;
-    if (ok && reader->methods->configure) {
-        reader->methods->configure(reader, first->samples, first->count);
-        parse_first_records(reader, first);
+    const struct inferred_schema *inferred = &reader->inferred;
+    bool ok = guess_from(reader, first, err);
+    bool needs_parsing = true;
+    for (size_t i = 0; ok && i < MAX_GUESSES; i++) {
+        const struct conventions conventions = inferred->conventions;
+        const bool counts_label = inferred->label.name.at;
+        if (needs_parsing)
+            parse_first_records(reader, first);
+        ok = first->arena.failed ? fail_memory(err) : guess_from(reader, first, err);
+        const bool was_parsed_again = needs_parsing && i > 0;
+        needs_parsing = memcmp(&conventions, &inferred->conventions, sizeof conventions) != 0;
+        if (!needs_parsing && !was_parsed_again && (counts_label || !inferred->label.name.at))
+            break;
     }
-    const struct inference_input input = {.samples = first->samples,
-                                          .count = first->count,
-                                          .options = reader->dataset->options,
-                                          .split = reader->split.text,
-                                          .is_lenient = reader->methods->is_lenient};
-    ok = ((ok && !first->arena.failed) || fail_memory(err)) &&
-         infer_schema(&reader->inferred, &input, err);
     for (size_t i = 0; i < MAX_SAMPLED_RECORDS; i++)
         buffer_free(&first->samples[i].items);
     arena_free(&first->arena);
@@ -243,6 +272,11 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
         table->members = arena_zeros(&table->arena, batch->count * sizeof(const char *));
     struct filler *filler =
         table_set_count(table, batch->count) ? filler_begin(&reader->inferred, table) : NULL;
+    pool_begin(&table->pool, &reader->pool_key, reader->inferred.choice.digest);
+    table->pool.is_partial = in_prescan(reader->dataset) && base->prescan_is_brief;
+    struct sample_counter counter = {.evidence = &table->pool.evidence,
+                                     .label = &reader->inferred.label};
+    const bool checks = reader->methods->check && !in_prescan(reader->dataset);
     struct buffer items = {0};
     for (size_t i = 0; filler && i < batch->count && !table->arena.failed; i++) {
         struct sample sample = {.dataset = reader->dataset,
@@ -252,10 +286,15 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
                                 .items = items};
         sample.items.size = 0;
         reader->methods->parse(reader, framed_in_table(table, i), &sample);
-        if (!table->arena.failed)
-            filler_add(filler, &sample);
         items = sample.items;
+        if (table->arena.failed)
+            break;
+        count_sample(&counter, &sample);
+        if (checks)
+            reader->methods->check(&sample);
+        filler_add(filler, &sample);
     }
+    sample_counter_end(&counter);
     buffer_free(&items);
     return !table->arena.failed || fail_memory(err);
 }
@@ -291,16 +330,26 @@ bool sample_reader_open(const struct sample_methods *methods, const struct openi
     reader->stream = opening->stream;
     reader->split = split_named(opening->split);
     reader->capacity = min_u64(MAX_TABLE_IMAGES, table_capacity(dataset, 0));
-    if (!read_ahead(reader, err) || !infer_fields(reader, err)) {
+    reader->pool_key =
+        pool_key_of(opening->format, choose_schema, &methods->inference, NULL, opening->split);
+    const struct pool *settled = pools_find(&dataset->settled_pools, &reader->pool_key);
+    /* Batches end in the same places whether or not the schema is settled. */
+    if (!read_ahead(reader, err) ||
+        !(settled ? infer_schema(&reader->inferred, settled, dataset->options, err)
+                  : guess_schema(reader, err))) {
         reader->stream = NULL;
         reader_close(&reader->base);
         return false;
     }
     const struct schema *schema = &reader->inferred.schema;
     reader->capacity = capacity_for(dataset, schema);
+    if (reader->inferred.conventions.unchecked[0])
+        add_whole_finding(&reader->base.notices, RULE_UNCHECKED, "%s",
+                          reader->inferred.conventions.unchecked);
     /* Shards need every field, and one may first appear in the last record. */
-    reader->base.prescan_is_brief =
-        dataset->purpose != PURPOSE_SHARDS && !prescan_needs_records(dataset, schema);
+    reader->base.prescan_is_brief = dataset->purpose != PURPOSE_SHARDS &&
+                                    !prescan_needs_evidence(dataset, &reader->inferred.choice) &&
+                                    !prescan_needs_records(dataset, schema);
     *opened = &reader->base;
     return true;
 }

@@ -1,4 +1,4 @@
-/* The reader for formats of samples, such as TFRecord. It reads ahead to infer the schema, and
+/* The reader for formats of samples, such as TFRecord. It reads ahead to guess the schema, and
  * keeps those records for its first batches, because a pipe cannot be rewound. */
 #ifndef FORMATS_ARRAYS_SAMPLES_SAMPLE_READER_H
 #define FORMATS_ARRAYS_SAMPLES_SAMPLE_READER_H
@@ -34,15 +34,15 @@ struct sample_reader;
 
 struct sample_methods {
     size_t reader_size; /* The size of the format's struct, which starts with a sample_reader. */
-    bool is_lenient;    /* See struct inference_input. */
+    struct inference_rules inference;
     bool has_keys;
 
     /* Adds a record, or ends the chunk. Any bytes left over in `stored` belong to the damage. */
     bool (*frame)(struct sample_reader *reader, struct record_chunk *chunk, struct error *err);
-    /* Sees the first records, and may change how all are parsed. It may be NULL. */
-    void (*configure)(struct sample_reader *reader, const struct sample *samples, size_t count);
     /* Calls may overlap each other and `frame`. */
     void (*parse)(const struct sample_reader *reader, struct framed record, struct sample *sample);
+    /* Checks what the table will not hold of a parsed sample. A prescan skips it. May be NULL. */
+    void (*check)(struct sample *sample);
     void (*free)(struct sample_reader *reader); /* May be NULL. */
 };
 
@@ -52,6 +52,7 @@ struct sample_reader {
     const struct dataset *dataset;
     struct stream *stream;
     struct split_name split;
+    struct pool_key pool_key;
     struct inferred_schema inferred;
     size_t capacity;
 

@@ -26,8 +26,9 @@ static bool take_clause(struct expectation *expected, const char *key, char *val
                fail(err, "a shape is one record's, such as 362, 17x19x19, *x3 or scalar");
     if (strcmp(key, "dtype") == 0) {
         expected->dtype = dtype_named(value);
-        return (expected->has_dtype = expected->dtype != DTYPE_COUNT) ||
-               fail(err, "a dtype is a name such as uint8, int64 or float32");
+        expected->is_text = strcmp(value, "text") == 0;
+        return (expected->has_dtype = expected->dtype != DTYPE_COUNT) || expected->is_text ||
+               fail(err, "a dtype is a name such as uint8, int64, float32 or text");
     }
     if (strcmp(key, "range") == 0)
         return (expected->has_range = parse_range(value, &expected->range)) ||

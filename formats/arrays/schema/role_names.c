@@ -102,67 +102,87 @@ bool schema_choose_label(const struct schema *schema, const struct array_options
     return true;
 }
 
-static bool is_mostly_one_hot(struct numbers sample, size_t width, size_t tenths)
+void count_single_label(uint64_t counts[LABEL_COUNTS], double value)
 {
-    size_t one_hot = 0;
-    for (size_t row = 0; row < sample.count / width; row++) {
-        size_t ones = 0;
-        size_t zeros = 0;
-        for (size_t i = row * width; i < (row + 1) * width; i++) {
-            ones += numeric_value(sample, i) == 1;
-            zeros += numeric_value(sample, i) == 0;
-        }
-        one_hot += ones == 1 && zeros == width - 1;
-    }
-    return 10 * one_hot >= tenths * (sample.count / width);
+    counts[LABEL_RECORDS]++;
+    counts[LABEL_NEGATIVE] += value < 0;
+    counts[LABEL_FRACTIONAL] += isfinite(value) && value != floor(value);
+    counts[LABEL_HUGE] += value > MAX_LIKELY_CLASSES;
+    counts[LABEL_ABOVE_ONE] += value > 1;
+    counts[LABEL_BELOW_MINUS_ONE] += value < -1;
 }
 
-struct value_counts {
-    size_t fractional, negative, huge, above_one, below_minus_one;
-};
-
-static struct value_counts count_values(struct numbers sample)
+static bool is_one_hot(struct numbers row)
 {
-    struct value_counts seen = {0};
-    for (size_t i = 0; i < sample.count; i++) {
-        const double value = numeric_value(sample, i);
-        seen.fractional += isfinite(value) && value != floor(value);
-        seen.negative += value < 0;
-        seen.huge += value > MAX_LIKELY_CLASSES;
-        seen.above_one += value > 1;
-        seen.below_minus_one += value < -1;
+    const size_t size = dtype_size(row.dtype);
+    size_t ones = 0;
+    for (size_t i = 0; i < row.count && ones < 2; i++) {
+        /* Skip the run of zeros. */
+        if (!row.bytes[i * size])
+            i += repeated_bytes(row.bytes + i * size, (row.count - i) * size) / size;
+        const double value = i < row.count ? numeric_value(row, i) : 0;
+        ones += value == 0 ? 0 : value == 1 ? 1 : 2;
     }
-    return seen;
+    return ones == 1;
 }
 
-enum role infer_label_role(const struct field *field, struct numbers sample,
-                           const struct array_options *options)
+void count_label(uint64_t counts[LABEL_COUNTS], struct numbers values, const struct shape *shape)
+{
+    if (values.count == 1) {
+        count_single_label(counts, numeric_value(values, 0));
+        return;
+    }
+    counts[LABEL_RECORDS]++;
+    if (shape->rank == 1)
+        counts[LABEL_ONE_HOT] += is_one_hot(values);
+    else if (!dtype_is_float(values.dtype) && values.dtype != DTYPE_U8)
+        counts[LABEL_NEGATIVE] +=
+            numeric_find_outside(values, (struct bounds){0, INFINITY}) < values.count;
+}
+
+enum role choose_label_role(const struct field *field, const uint64_t counts[LABEL_COUNTS],
+                            const struct array_options *options)
 {
     if (field->form == FORM_TEXT)
         return ROLE_LABEL;
     const uint64_t width = shape_elements(&field->shape);
+    const uint64_t records = counts[LABEL_RECORDS];
     const bool has_classes = options->classes || options->class_names;
     const bool is_whole = !dtype_is_float(field->dtype);
     if (width > 1 && field->shape.rank == 1 &&
-        is_mostly_one_hot(sample, width, options->classes == width ? 5 : 9))
+        10 * counts[LABEL_ONE_HOT] >= (options->classes == width ? 5 : 9) * records)
         return ROLE_LABEL;
 
-    const struct value_counts seen = count_values(sample);
     if (width != 1) {
         const struct geometry geometry = shape_geometry(&field->shape);
         const bool is_plane = geometry.is_picture && geometry.channels == 1;
-        return (has_classes ? is_whole || is_plane : is_whole && is_plane && !seen.negative)
+        const bool is_signed = 4 * counts[LABEL_NEGATIVE] > records;
+        return (has_classes ? is_whole || is_plane : is_whole && is_plane && !is_signed)
                    ? ROLE_MASK
                    : ROLE_TARGET;
     }
     if (has_classes)
         return ROLE_LABEL;
     if (label_hint(field->alias[0] ? field->alias : field->name) == CLEAR_LABEL)
-        return 2 * seen.fractional > sample.count ? ROLE_TARGET : ROLE_LABEL;
+        return 2 * counts[LABEL_FRACTIONAL] > records ? ROLE_TARGET : ROLE_LABEL;
     /* Game results, ratings and prices are targets, not classes. */
-    const bool is_result = !is_whole && 4 * seen.negative > sample.count && !seen.above_one;
-    const bool is_measure = 4 * seen.fractional > sample.count || 4 * seen.huge > sample.count ||
-                            4 * seen.below_minus_one > sample.count;
+    const bool is_result =
+        !is_whole && 4 * counts[LABEL_NEGATIVE] > records && !counts[LABEL_ABOVE_ONE];
+    const bool is_measure = 4 * counts[LABEL_FRACTIONAL] > records ||
+                            4 * counts[LABEL_HUGE] > records ||
+                            4 * counts[LABEL_BELOW_MINUS_ONE] > records;
     return is_result || is_measure || field_expectation(field, options)->has_range ? ROLE_TARGET
                                                                                    : ROLE_LABEL;
+}
+
+enum role infer_label_role(const struct field *field, struct numbers sample,
+                           const struct array_options *options)
+{
+    uint64_t counts[LABEL_COUNTS] = {0};
+    const uint64_t width = shape_elements(&field->shape);
+    for (size_t at = 0; width > 0 && width <= sample.count - at; at += width) {
+        const uint8_t *bytes = sample.bytes + at * dtype_size(sample.dtype);
+        count_label(counts, (struct numbers){sample.dtype, bytes, width}, &field->shape);
+    }
+    return choose_label_role(field, counts, options);
 }

@@ -28,7 +28,26 @@ bool schema_choose(const struct schema *schema, const char *option, const char *
 bool schema_choose_label(const struct schema *schema, const struct array_options *options,
                          const char *split, size_t *index, struct error *err);
 
-/* Chooses ROLE_LABEL, ROLE_TARGET or ROLE_MASK from the values of the field's first records. */
+/* What the values of a field that may be the label are like. All counts add up over records. */
+enum label_count {
+    LABEL_RECORDS,
+    LABEL_NEGATIVE, /* Counts the records that have a negative value. */
+    LABEL_ONE_HOT,
+    /* The rest are counted only if a record has a single value. */
+    LABEL_FRACTIONAL,
+    LABEL_HUGE,
+    LABEL_ABOVE_ONE,
+    LABEL_BELOW_MINUS_ONE,
+    LABEL_COUNTS,
+};
+
+void count_single_label(uint64_t counts[LABEL_COUNTS], double value);
+/* Counts the values of one record, which have this shape. */
+void count_label(uint64_t counts[LABEL_COUNTS], struct numbers values, const struct shape *shape);
+/* Chooses ROLE_LABEL, ROLE_TARGET or ROLE_MASK. */
+enum role choose_label_role(const struct field *field, const uint64_t counts[LABEL_COUNTS],
+                            const struct array_options *options);
+/* Counts the values of some of the field's records, and chooses from those. */
 enum role infer_label_role(const struct field *field, struct numbers sample,
                            const struct array_options *options);
 

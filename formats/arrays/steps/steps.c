@@ -103,6 +103,22 @@ static void report_extra_array(const struct table *table, struct buffer *notices
     }
 }
 
+/* The evidence is moved, so that a table that is counted again adds none. */
+static void take_evidence(struct table *table, struct array_stats *stats)
+{
+    const fault_set misfits =
+        FAULT_BIT(FAULT_MISSING_PART) | FAULT_BIT(FAULT_WRONG_TYPE) | FAULT_BIT(FAULT_SHAPE);
+    if (!table->pool.key.format)
+        return;
+    table->pool.has_misfits = table->all_faults & misfits;
+    table->arena.failed |= table->pool.evidence.failed;
+    buffer_append(&stats->pools, &table->pool, sizeof table->pool);
+    if (stats->pools.failed)
+        table->arena.failed = true;
+    else
+        table->pool = (struct pool){0};
+}
+
 void process_table(const struct check_request *request)
 {
     struct table *table = request->records.decoded;
@@ -119,6 +135,9 @@ void process_table(const struct check_request *request)
     stats->class_names = json_incref(table->schema.class_names);
     apply_presets(table, request);
     run_steps(table->steps, table, request);
+    take_evidence(table, stats);
+    if (table->undecoded_field)
+        copy_name(stats->undecoded_field, table->undecoded_field);
     if (table->is_extra_array)
         report_extra_array(table, request->notices);
     else if (table->all_faults)

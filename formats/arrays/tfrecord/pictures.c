@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "formats/arrays/schema/role_names.h"
@@ -10,8 +11,18 @@
 
 enum {
     TEXT_SAMPLE_SIZE = 64,
-    MAX_TRIED_NAMES = 16,
     MIN_UNNAMED_IMAGE_SIZE = 48,
+};
+
+/* What one string shows, in a feature whose name suggests pixels. */
+enum clue {
+    CLUE_STRING,
+    CLUE_IMAGE,
+    CLUE_TEXT,
+    CLUE_TENSOR,
+    CLUE_FITS,  /* It has a byte for each value of the stated shape. */
+    CLUE_WIDER, /* It has two, four or eight. */
+    CLUES,
 };
 
 static bool is_one_string(const struct item *item)
@@ -19,8 +30,10 @@ static bool is_one_string(const struct item *item)
     return item && item->form == FORM_TEXT && item->cell.bytes && item->strings == 1;
 }
 
-static bool name_suggests_pixels(const char *name)
+static bool name_suggests_pixels(const char *name, const struct array_options *options)
 {
+    if (options->data && strcmp(name, options->data) == 0)
+        return true;
     if (is_one_of_any_case(name, WORDS("img_raw", "raw_image", "image/raw", "image_bytes")))
         return true;
     return name_suggests_data(name) &&
@@ -81,87 +94,72 @@ static bool complete_shape(struct shape *shape, uint64_t elements)
     return fits;
 }
 
-struct pixel_counts {
-    size_t strings, images, texts, tensors, fitting, wider;
-};
-
-static struct pixel_counts count_strings(const struct sample *samples, size_t count,
-                                         const char *name)
+static uint8_t clues_of(const struct cell *cell, const struct shape *stated)
 {
-    struct pixel_counts counts = {0};
-    for (size_t i = 0; i < count; i++) {
-        const struct item *item = sample_find(&samples[i], name);
-        if (!is_one_string(item))
-            continue;
-        const struct shape stated = stated_shape(&samples[i]);
-        counts.strings++;
-        counts.images += image_kind_of(item->cell.bytes, item->cell.size) != NULL;
-        counts.texts += is_printable(&item->cell);
-        counts.tensors += is_serialized_tensor(&item->cell);
-        for (size_t width = 1; stated.rank && width <= sizeof(double); width *= 2) {
-            struct shape shape = stated;
-            if (item->cell.size % width == 0 && complete_shape(&shape, item->cell.size / width)) {
-                *(width == 1 ? &counts.fitting : &counts.wider) += 1;
-                break;
-            }
-        }
+    unsigned clues = 1 << CLUE_STRING | is_printable(cell) << CLUE_TEXT |
+                     is_serialized_tensor(cell) << CLUE_TENSOR;
+    for (size_t width = 1; stated->rank && width <= sizeof(double); width *= 2) {
+        struct shape shape = *stated;
+        if (cell->size % width == 0 && complete_shape(&shape, cell->size / width))
+            return (uint8_t)(clues | 1 << (width == 1 ? CLUE_FITS : CLUE_WIDER));
     }
-    return counts;
+    return (uint8_t)clues;
 }
 
-static bool holds_pixels(const struct sample *samples, size_t count, struct bare_pixels *pixels,
-                         struct buffer *notices)
+static bool holds_pixels(const uint64_t counts[CLUES], const char *name, bool has_dtype,
+                         struct conventions *conventions)
 {
-    const char *name = pixels->name.text;
-    const struct pixel_counts counts = count_strings(samples, count, name);
-    struct field field = {.title = "data"};
-    copy_name(field.name, name);
-    const struct expectation *expected = field_expectation(&field, samples->dataset->options);
-    pixels->dtype = expected->has_dtype ? expected->dtype : DTYPE_U8;
-    if (2 * counts.strings < count || 2 * counts.images >= counts.strings)
-        return false;
-    if (2 * counts.fitting > counts.strings)
+    const uint64_t strings = counts[CLUE_STRING];
+    if (2 * counts[CLUE_FITS] > strings)
         return true;
-    if (2 * counts.tensors > counts.strings)
-        add_whole_finding(notices, RULE_UNCHECKED,
-                          "\"%s\" holds serialized tensors, whose values are not checked",
-                          field.name);
-    else if (2 * counts.wider > counts.strings && !expected->has_dtype)
-        add_whole_finding(notices, RULE_UNCHECKED,
-                          "\"%s\" has several bytes to a value; name their type, as in --expect "
-                          "%s:dtype=float32",
-                          field.name, field.name);
+    if (2 * counts[CLUE_TENSOR] > strings)
+        snprintf(conventions->unchecked, sizeof conventions->unchecked,
+                 "\"%s\" holds serialized tensors, whose values are not checked", name);
+    else if (2 * counts[CLUE_WIDER] > strings && !has_dtype)
+        snprintf(conventions->unchecked, sizeof conventions->unchecked,
+                 "\"%s\" has several bytes to a value; name their type, as in --expect "
+                 "%s:dtype=float32",
+                 name, name);
     else
-        return 2 * counts.texts <= counts.strings && !text_ends_with(name, "encoded");
+        return 2 * counts[CLUE_TEXT] <= strings && !text_ends_with(name, "encoded");
     return false;
 }
 
-struct bare_pixels find_bare_pixels(const struct sample *samples, size_t count,
-                                    struct buffer *notices)
+void find_bare_pixels(const struct item_counts *counts, const struct array_options *options,
+                      struct conventions *conventions)
 {
-    struct buffer tried = {0};
-    struct bare_pixels pixels = {0};
-    bool is_found = false;
-    for (size_t i = 0; i < count && !is_found; i++) {
-        for (size_t j = 0; j < item_count(&samples[i]) && !is_found; j++) {
-            pixels.name = item_name(item_at(&samples[i], j));
-            if (!name_suggests_pixels(pixels.name.text) ||
-                strings_contain(&tried, pixels.name.text) ||
-                strings_count(&tried) >= MAX_TRIED_NAMES)
-                continue;
-            strings_add(&tried, pixels.name.text);
-            strings_sort(&tried);
-            is_found = holds_pixels(samples, count, &pixels, notices);
+    for (size_t first = 0, end = 0; first < counts->count && !conventions->unchecked[0];
+         first = end) {
+        end = end_of_name(counts, first);
+        uint64_t clues[CLUES] = {0};
+        uint64_t mentions = 0;
+        for (const struct item_count *item = &counts->items[first]; item < &counts->items[end];
+             item++) {
+            mentions += item->count;
+            for (enum clue clue = 0; clue < CLUES; clue++)
+                clues[clue] += item->traits.clues >> clue & 1 ? item->count : 0;
+        }
+        if (2 * clues[CLUE_STRING] < mentions || 2 * clues[CLUE_IMAGE] >= clues[CLUE_STRING])
+            continue;
+        const struct item named = item_named(counts->items[first].name);
+        const struct item_name pixels = item_name(&named);
+        struct field field = {.title = "data"};
+        copy_name(field.name, pixels.text);
+        const struct expectation *expected = field_expectation(&field, options);
+        const bool is_passed_over =
+            options->data && strcmp(field.name, options->data) != 0 &&
+            !parse_count(options->data + (*options->data == '-'), &(uint64_t){0});
+        if (!is_passed_over && holds_pixels(clues, field.name, expected->has_dtype, conventions)) {
+            conventions->pixels = pixels;
+            conventions->pixel_dtype = expected->has_dtype ? expected->dtype : DTYPE_U8;
+            return;
         }
     }
-    notices->failed |= tried.failed;
-    strings_free(&tried);
-    return is_found ? pixels : (struct bare_pixels){0};
 }
 
-static void shape_pixels(struct sample *sample, struct item *item, enum dtype dtype)
+static void shape_pixels(struct sample *sample, struct item *item, struct shape stated,
+                         enum dtype dtype)
 {
-    const struct shape stated = stated_shape(sample);
     const size_t size = item->cell.size;
     struct shape shape = stated;
     item->form = FORM_LIST;
@@ -177,9 +175,9 @@ static void shape_pixels(struct sample *sample, struct item *item, enum dtype dt
                 dtype_name(dtype));
 }
 
-static bool seems_image(const char *name, const uint8_t *bytes, size_t size)
+static bool seems_image(const char *name, bool suggests_pixels, const uint8_t *bytes, size_t size)
 {
-    if (name_suggests_pixels(name) || name_suggests_mask(name))
+    if (suggests_pixels || name_suggests_mask(name))
         return image_kind_of(bytes, size) || (size > 0 && strcmp(name, "image/encoded") == 0);
     /* Text and hashes may well start like PNM or JPEG XL. */
     return size >= MIN_UNNAMED_IMAGE_SIZE && bytes[0] != 'P' && bytes[1] != '\n' &&
@@ -199,33 +197,63 @@ static void check_frames(struct sample *sample, const struct item *item, const s
     }
 }
 
-static void prepare_strings(struct sample *sample, size_t index, const char *name)
+void check_videos(struct sample *sample)
 {
-    struct item *item = item_at(sample, index);
-    if (item->strings == 1 && !item->may_vary) {
-        item->may_be_image = seems_image(name, item->cell.bytes, item->cell.size);
-        return;
+    for (size_t i = 0; i < item_count(sample) && !sample->is_discarded; i++) {
+        const struct item *item = item_at(sample, i);
+        if (item->form != FORM_TEXT || !item->has_lengths || !item->cell.bytes)
+            continue;
+        const struct cell *lengths = &item_at(sample, i + 1)->cell;
+        const size_t first = load_le64(lengths->bytes);
+        const size_t last = load_le64(lengths->bytes + lengths->size - sizeof(int64_t));
+        const struct item_name name = item_name(item);
+        if ((image_kind_of(item->cell.bytes, first) &&
+             seems_image(name.text, name_suggests_pixels(name.text, sample->dataset->options),
+                         item->cell.bytes, first)) ||
+            seems_image("", false, item->cell.bytes + item->cell.size - last, last))
+            check_frames(sample, item, lengths);
     }
-    const struct cell *lengths = &item_at(sample, index + 1)->cell;
-    const size_t first = load_le64(lengths->bytes);
-    const size_t last = load_le64(lengths->bytes + lengths->size - sizeof(int64_t));
-    if (sample->table && !in_prescan(sample->dataset) &&
-        ((image_kind_of(item->cell.bytes, first) && seems_image(name, item->cell.bytes, first)) ||
-         seems_image("", item->cell.bytes + item->cell.size - last, last)))
-        check_frames(sample, item, lengths);
 }
 
-void prepare_pictures(struct sample *sample, const struct bare_pixels *pixels)
+static void prepare_string(struct sample *sample, struct item *item,
+                           const struct conventions *conventions)
+{
+    const struct item_name name = item_name(item);
+    const struct cell *cell = &item->cell;
+    const bool suggests_pixels = name_suggests_pixels(name.text, sample->dataset->options);
+    const bool is_bare = suggests_pixels && strcmp(name.text, conventions->pixels.text) == 0;
+    const bool is_file = suggests_pixels && image_kind_of(cell->bytes, cell->size);
+    const struct shape stated =
+        is_bare || (suggests_pixels && !is_file) ? stated_shape(sample) : (struct shape){0};
+    if (suggests_pixels)
+        item->clues = is_file ? 1 << CLUE_STRING | 1 << CLUE_IMAGE : clues_of(cell, &stated);
+    if (is_bare)
+        shape_pixels(sample, item, stated, conventions->pixel_dtype);
+    else if (!item->has_lengths)
+        item->may_be_image =
+            is_file || seems_image(name.text, suggests_pixels, cell->bytes, cell->size);
+}
+
+/* Object annotations vary in length, even if most pictures have exactly one object. */
+static bool names_objects(const struct item *item)
+{
+    const struct span name = span_of(item->name, item->name_size);
+    for (const uint8_t *at = name.at; (at = memchr(at, 'b', (size_t)(name.end - at))); at++) {
+        if (span_starts((struct span){at, name.end}, "box") ||
+            (at > name.at && span_starts((struct span){at - 1, name.end}, "object")))
+            return true;
+    }
+    return false;
+}
+
+void prepare_pictures(struct sample *sample, const struct conventions *conventions)
 {
     for (size_t i = 0; i < item_count(sample) && !sample->is_discarded && !sample->arena->failed;
          i++) {
         struct item *item = item_at(sample, i);
-        const struct item_name name = item_name(item);
-        if (pixels->name.text[0] && is_one_string(item) && item_is_named(item, pixels->name.text))
-            shape_pixels(sample, item, pixels->dtype);
-        else if (item->form == FORM_TEXT && item->cell.bytes)
-            prepare_strings(sample, i, name.text);
-        /* Object annotations vary in length, even if most pictures have exactly one object. */
-        item->may_vary |= strstr(name.text, "object") || strstr(name.text, "box");
+        item->has_lengths = item->form == FORM_TEXT && (item->strings != 1 || item->may_vary);
+        if (is_one_string(item))
+            prepare_string(sample, item, conventions);
+        item->may_vary |= names_objects(item);
     }
 }

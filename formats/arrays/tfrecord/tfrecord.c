@@ -1,5 +1,7 @@
 #include "formats/arrays/tfrecord/tfrecord.h"
 
+#include <stdio.h>
+
 #include "base/files.h"
 #include "formats/arrays/family.h"
 #include "formats/common/file_names.h"
@@ -12,16 +14,6 @@
 
 /* The name of the only field of a record that is not an Example. */
 static const char payload_name[] = "payload";
-
-struct tfrecord_reader {
-    struct sample_reader base;
-    enum {
-        NOT_YET_KNOWN,
-        EXAMPLES,
-        OPAQUE,
-    } payloads;
-    struct bare_pixels pixels;
-};
 
 static bool starts_with_frame(const uint8_t *head, size_t size)
 {
@@ -57,54 +49,54 @@ static enum probe_score probe(const struct probe_data *data)
     return is_likely ? PROBE_WEAK : PROBE_NONE;
 }
 
-static void parse(const struct sample_reader *base, struct framed record, struct sample *sample)
+static void parse(const struct sample_reader *reader, struct framed record, struct sample *sample)
 {
-    const struct tfrecord_reader *reader = (const struct tfrecord_reader *)base;
+    const struct conventions *conventions = &reader->inferred.conventions;
     const uint8_t *payload = record.bytes + FRAME_HEADER_SIZE;
     const size_t size = record.size - FRAME_HEADER_SIZE - FRAME_FOOTER_SIZE;
-    if (!crc_follows(base->dataset->simd, payload, size)) {
+    if (!crc_follows(reader->dataset->simd, payload, size)) {
         sample_report(sample, RULE_CHECKSUM, "the record's %zu bytes fail their CRC", size);
         return;
     }
-    const char *problem = reader->payloads == OPAQUE ? "" : parse_example(payload, size, sample);
-    if (problem && reader->payloads == EXAMPLES) {
-        sample_report(sample, RULE_RECORD_CORRUPT, "it is no Example, as the other records are: %s",
-                      problem);
-    } else if (problem) {
+    /* Among opaque records, an Example is parsed only to be counted, and gets no findings. */
+    struct table *table = sample->table;
+    sample->table = conventions->is_opaque ? NULL : table;
+    const char *problem = parse_example(payload, size, sample);
+    sample->table = table;
+    sample->is_opaque = problem != NULL;
+    if (conventions->is_opaque) {
         sample->items.size = 0;
+        sample->is_discarded = false;
         sample_add(sample, &(struct item){payload_name, strlen(payload_name), .form = FORM_TEXT,
                                           .cell = {.bytes = payload, .size = size}});
-    } else if (reader->payloads == EXAMPLES) {
-        prepare_pictures(sample, &reader->pixels);
+    } else if (problem) {
+        sample_report(sample, RULE_RECORD_CORRUPT, "it is no Example, as the other records are: %s",
+                      problem);
+    } else {
+        prepare_pictures(sample, conventions);
     }
 }
 
-static void configure(struct sample_reader *base, const struct sample *samples, size_t count)
+static void choose_conventions(const struct item_counts *counts,
+                               const struct array_options *options, struct conventions *conventions)
 {
-    struct tfrecord_reader *reader = (struct tfrecord_reader *)base;
-    size_t opaque = 0;
-    for (size_t i = 0; i < count; i++) {
-        /* Compare pointers, because a real feature could be named "payload" too. */
-        opaque += item_count(&samples[i]) == 1 && item_at(&samples[i], 0)->name == payload_name;
-    }
-    reader->payloads = 2 * opaque > count ? OPAQUE : EXAMPLES;
-    if (reader->payloads == EXAMPLES)
-        reader->pixels = find_bare_pixels(samples, count, &base->base.notices);
+    conventions->is_opaque = counts->opaque_samples > counts->named_samples;
+    if (conventions->is_opaque)
+        snprintf(conventions->unchecked, sizeof conventions->unchecked,
+                 "the records are no Examples or SequenceExamples, so only their CRCs are checked");
     else
-        add_whole_finding(&base->base.notices, RULE_UNCHECKED,
-                          "the records are no Examples or SequenceExamples, so only their CRCs are "
-                          "checked");
+        find_bare_pixels(counts, options, conventions);
 }
 
 static bool open_tfrecord(const struct opening *opening, struct reader **reader,
                           struct damage *damage, struct error *err)
 {
     static const struct sample_methods methods = {
-        .reader_size = sizeof(struct tfrecord_reader),
-        .is_lenient = true,
+        .reader_size = sizeof(struct sample_reader),
+        .inference = {.is_lenient = true, .choose_conventions = choose_conventions},
         .frame = read_frame,
-        .configure = configure,
         .parse = parse,
+        .check = check_videos,
     };
     (void)damage;
     struct stream *stream = opening->stream;
@@ -124,5 +116,5 @@ const struct format tfrecord_format = {
     .open = open_tfrecord,
     .records = &array_record_ops,
     .write = &(const struct write_ops){.open_writer = plain_writer_open},
-    .priv = &(const struct array_format){.format_group = "tfrecord"},
+    .priv = &(const struct array_format){.format_group = "tfrecord", .has_samples = true},
 };

@@ -31,17 +31,12 @@ const char *parse_example(const uint8_t *bytes, size_t size, struct sample *samp
 
 /* pictures.c finds the images among an Example's bytes: image files, and bare pixels. */
 
-/* The feature that holds bare pixels. Its name is empty if there is none. */
-struct bare_pixels {
-    struct item_name name;
-    enum dtype dtype;
-};
-
-/* Decides from the first records, and reports pixels that cannot be checked. */
-struct bare_pixels find_bare_pixels(const struct sample *samples, size_t count,
-                                    struct buffer *notices);
-
+/* Sets the conventions about bare pixels, and about pixels that cannot be checked. */
+void find_bare_pixels(const struct item_counts *counts, const struct array_options *options,
+                      struct conventions *conventions);
 /* Gives bare pixels their shape and dtype, and flags the items that may be image files. */
-void prepare_pictures(struct sample *sample, const struct bare_pixels *pixels);
+void prepare_pictures(struct sample *sample, const struct conventions *conventions);
+/* Decodes the frames of videos, which no cell can hold. */
+void check_videos(struct sample *sample);
 
 #endif

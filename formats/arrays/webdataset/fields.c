@@ -4,55 +4,12 @@
 
 #define KEY_FIELD "__key__"
 
-/* Counts the images whose field is just an extension, and gives the last. */
-static size_t count_bare_images(const struct sample *sample, struct item **last)
+void choose_conventions(const struct item_counts *counts, const struct array_options *options,
+                        struct conventions *conventions)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < item_count(sample); i++) {
-        struct item *item = item_at(sample, i);
-        if (item->form == FORM_IMAGE && !strchr(item->name, '.')) {
-            *last = item;
-            count++;
-        }
-    }
-    return count;
-}
-
-static struct item_name find_image_field(const struct sample *samples, size_t count)
-{
-    struct item_name leader = {""};
-    size_t lead = 0;
-    size_t with_one = 0;
-    size_t with_more = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct item *image = NULL;
-        const size_t images = count_bare_images(&samples[i], &image);
-        with_more += images > 1;
-        if (images != 1)
-            continue;
-        with_one++;
-        leader = lead ? leader : item_name(image);
-        lead = item_is_named(image, leader.text) ? lead + 1 : lead - 1;
-    }
-    return with_one > with_more ? leader : (struct item_name){""};
-}
-
-void choose_conventions(struct sample_reader *base, const struct sample *samples, size_t count)
-{
-    struct webdataset_reader *reader = (struct webdataset_reader *)base;
-    reader->image_field = find_image_field(samples, count);
-    reader->json_dtypes.label = choose_json_dtype(samples, count, ROLE_LABEL);
-    reader->json_dtypes.id = choose_json_dtype(samples, count, ROLE_ID);
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < item_count(&samples[i]); j++) {
-            if (!item_at(&samples[i], j)->is_unchecked)
-                continue;
-            add_whole_finding(&base->base.notices, RULE_UNCHECKED,
-                              "\"%s\" is no array of plain numbers, so its values are not checked",
-                              item_name(item_at(&samples[i], j)).text);
-            return;
-        }
-    }
+    (void)options;
+    conventions->label_dtype = choose_json_dtype(counts, ROLE_LABEL);
+    conventions->id_dtype = choose_json_dtype(counts, ROLE_ID);
 }
 
 static const char *hint_of(struct sample *sample, const char *field, struct field_type type)
@@ -96,29 +53,39 @@ static bool is_label(const struct sample *sample, const struct item *item)
                   : label_hint(item->hint ? item->hint : item->name) == CLEAR_LABEL;
 }
 
-static void decode(struct sample *sample, size_t index, struct json_dtypes json_dtypes)
+static bool may_be_numbered_label(const struct sample *sample, const struct item *item)
+{
+    if (!is_label(sample, item))
+        return false;
+    const struct expectation *expected =
+        field_expectation_named(item->name, sample->dataset->options);
+    return !expected || !expected->is_text;
+}
+
+static void decode(struct sample *sample, size_t index, const struct conventions *conventions)
 {
     struct item *item = item_at(sample, index);
     const struct field_type type = type_of_field(item->name);
     if (type.is_gzipped && !item->is_refused)
         inflate_item(sample, item);
     item->form = type.content == CONTENT_IMAGE ? FORM_IMAGE : FORM_TEXT;
+    item->is_bare_image = item->form == FORM_IMAGE && !strchr(item->name, '.');
+    sample->bare_images += item->is_bare_image;
     if (item->is_refused || type.content == CONTENT_IMAGE || type.content == CONTENT_PICKLE)
         return;
     if (type.content == CONTENT_NUMBER)
         decode_number(sample, item);
     else if (type.content == CONTENT_JSON)
-        decode_json(sample, item, json_dtypes);
+        decode_json(sample, item, conventions);
     else if (type.content == CONTENT_NPY)
         decode_npy(sample, item);
-    else if (!(is_label(sample, item) && try_number(sample, item)) && type.content == CONTENT_TEXT)
+    else if (!(may_be_numbered_label(sample, item) && try_number(sample, item)) &&
+             type.content == CONTENT_TEXT)
         decode_text(sample, item);
 }
 
 void parse_members(const struct sample_reader *base, struct framed record, struct sample *sample)
 {
-    const struct webdataset_reader *reader = (const struct webdataset_reader *)base;
-    const char *image_field = reader->image_field.text;
     for (struct sample_member member; take_member(&record, &member);) {
         if (!sample->key)
             sample->key = arena_copy(sample->arena, member.name, key_length(member.name));
@@ -126,15 +93,10 @@ void parse_members(const struct sample_reader *base, struct framed record, struc
     }
     const size_t count = item_count(sample);
     for (size_t i = 0; i < count && !sample->is_discarded && !sample->arena->failed; i++)
-        decode(sample, i, reader->json_dtypes);
+        decode(sample, i, &base->inferred.conventions);
     if (sample->is_discarded || sample->arena->failed)
         return;
 
-    struct item *image = NULL;
-    if (*image_field && count_bare_images(sample, &image) == 1) {
-        image->name = image_field;
-        image->name_size = strlen(image_field);
-    }
     /* If a tar has all its labels first, the inferred schema has no other field to miss. */
     if (count == 1 && item_is_named(item_at(sample, 0), "cls") &&
         is_label(sample, item_at(sample, 0)))

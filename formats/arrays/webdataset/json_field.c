@@ -51,21 +51,20 @@ static bool read_number(const json_t *value, struct number *number)
 
 /* A label is a float where it can be, as a target's first values may happen to be whole. An id is
  * whole where it can be, as later ones may be too large for a float. */
-enum dtype choose_json_dtype(const struct sample *samples, size_t count, enum role role)
+enum dtype choose_json_dtype(const struct item_counts *counts, enum role role)
 {
     static const enum dtype for_label[] = {DTYPE_F64, DTYPE_I64, DTYPE_U64};
     static const enum dtype for_id[] = {DTYPE_I64, DTYPE_U64, DTYPE_F64};
     const enum dtype *choices = role == ROLE_ID ? for_id : for_label;
-    size_t counts[COUNT_OF(for_id)] = {0}, best = 0;
-    for (size_t choice = 0; choice < COUNT_OF(counts); choice++) {
-        for (size_t i = 0; i < count; i++) {
-            for (size_t j = 0; j < item_count(&samples[i]); j++) {
-                const struct item *item = item_at(&samples[i], j);
-                counts[choice] +=
-                    item->chosen_role == role && item->exact_dtypes & DTYPE_BIT(choices[choice]);
-            }
+    uint64_t exact[COUNT_OF(for_id)] = {0};
+    size_t best = 0;
+    for (size_t choice = 0; choice < COUNT_OF(exact); choice++) {
+        for (size_t i = 0; i < counts->count; i++) {
+            const struct item_traits traits = counts->items[i].traits;
+            if (traits.chosen_role == role && traits.exact_dtypes & DTYPE_BIT(choices[choice]))
+                exact[choice] += counts->items[i].count;
         }
-        best = counts[choice] > counts[best] ? choice : best;
+        best = exact[choice] > exact[best] ? choice : best;
     }
     return choices[best];
 }
@@ -104,7 +103,7 @@ static void take_numbers(struct sample *sample, const json_t *value, struct item
     item->cell = (struct cell){(uint8_t *)numbers, .size = count * sizeof *numbers};
     if (!(exact_dtypes & DTYPE_BIT(item->dtype)))
         refuse_item(sample, item, RULE_OVERFLOW,
-                    "\"%.200s\" holds a number that %s, the field's type in this file, cannot keep "
+                    "\"%.200s\" holds a number that %s, the type of the other records, cannot keep "
                     "exactly; a string would keep it",
                     item->name, dtype_name(item->dtype));
 }
@@ -132,7 +131,7 @@ static void pick(struct sample *sample, const char *field, const json_t *root, c
     sample_add(sample, &item);
 }
 
-void decode_json(struct sample *sample, struct item *item, struct json_dtypes dtypes)
+void decode_json(struct sample *sample, struct item *item, const struct conventions *conventions)
 {
     const struct array_options *options = sample->dataset->options;
     const char *field = item->name;
@@ -152,7 +151,7 @@ void decode_json(struct sample *sample, struct item *item, struct json_dtypes dt
     if (!root)
         refuse_item(sample, item, RULE_RECORD_CORRUPT, "\"%.200s\" is no JSON, at byte %d: %s",
                     field, error.position, error.text);
-    pick(sample, field, root, label, ROLE_LABEL, dtypes.label);
-    pick(sample, field, root, options->id, ROLE_ID, dtypes.id);
+    pick(sample, field, root, label, ROLE_LABEL, conventions->label_dtype);
+    pick(sample, field, root, options->id, ROLE_ID, conventions->id_dtype);
     json_decref(root);
 }
