@@ -105,7 +105,9 @@ bool pools_settle(const struct buffer *pools, struct dataset *dataset, bool is_p
         if (!pool->key.choose(pool, dataset, &choice, err))
             return false;
         digest += choice.digest.whole;
-        const bool holds = guess_holds(pool, &choice, dataset);
+        /* Only all of the records can justify a refusal. */
+        const bool holds =
+            guess_holds(pool, &choice, dataset) && !(choice.is_refused && pool->is_partial);
         if (choice.is_refused && (holds || review->is_last_pass))
             return fail(err, "%s: %s", pool->origin, choice.text.message);
         if (holds)

@@ -51,14 +51,13 @@ bool table_counts_begin(struct table_counts *counts, size_t width, struct schema
     return counts->columns != NULL;
 }
 
-void count_content(struct table_counts *counts, size_t column, const char *text,
-                   enum content content)
+void count_word(struct column_counts *own, const char *text)
 {
-    struct column_counts *own = &counts->columns[column];
-    own->contents[content] += content != CONTENT_NUMBER;
-    /* Words matter only in a column that has numbers, but those may come in other rows. */
-    if (content == CONTENT_TEXT && count_bits(own->word_bits) <= FEW_WORDS)
-        own->word_bits |= UINT64_C(1) << XXH3_64bits(text, strlen(text)) % 64;
+    const uint64_t bit = UINT64_C(1) << XXH3_64bits(text, strlen(text)) % 64;
+    if (own->word_bits & bit)
+        return;
+    own->word_bits |= bit;
+    own->has_many_words = count_bits(own->word_bits) > FEW_WORDS;
 }
 
 void count_list(struct table_counts *counts, size_t column, size_t size)

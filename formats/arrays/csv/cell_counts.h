@@ -14,7 +14,8 @@ enum {
 /* Counts the cells of one column that are no numbers, so that a number costs nothing. */
 struct column_counts {
     uint64_t contents[CONTENTS];
-    uint64_t word_bits; /* Each different text sets one bit, chosen by its hash. */
+    uint64_t word_bits;  /* Each different text sets one bit, chosen by its hash. */
+    bool has_many_words; /* No more bits need be set. */
 };
 
 /* What is counted of the values, in the few columns where a choice depends on them. */
@@ -75,8 +76,18 @@ struct table_counts {
 bool table_counts_begin(struct table_counts *counts, size_t width, struct schema_evidence *evidence,
                         struct arena *arena);
 
-void count_content(struct table_counts *counts, size_t column, const char *text,
-                   enum content content);
+void count_word(struct column_counts *own, const char *text);
+
+static inline void count_content(struct table_counts *counts, size_t column, const char *text,
+                                 enum content content)
+{
+    struct column_counts *own = &counts->columns[column];
+    own->contents[content] += content != CONTENT_NUMBER;
+    /* Words matter only in a column that has numbers, but those may come in other rows. */
+    if (content == CONTENT_TEXT && !own->has_many_words)
+        count_word(own, text);
+}
+
 /* Counts a cell that holds `size` numbers. */
 void count_list(struct table_counts *counts, size_t column, size_t size);
 /* `number` is the cell's value, or NaN. */

@@ -20,8 +20,8 @@ static bool may_hold_short_lists(const struct columns *columns, size_t column)
 void count_cell(const struct columns *columns, struct table_counts *counts, size_t column,
                 const char *text, enum content content)
 {
-    if (content == CONTENT_TEXT && marks_in(columns, column).has_fractions &&
-        mark_shown_by(text) != MARK_UNKNOWN)
+    if (content == CONTENT_TEXT && (uint8_t)*text <= '9' &&
+        marks_in(columns, column).has_fractions && mark_shown_by(text) != MARK_UNKNOWN)
         return;
     count_content(counts, column, text, content);
     const char *rest = text;
@@ -96,8 +96,7 @@ static bool has_blank_feature(const struct chooser *chooser)
 /* Covers all that decides how a row is read. */
 static uint64_t digest_of_columns(const struct columns *columns)
 {
-    const uint64_t traits[] = {columns->has_pixels, columns->list_size, columns->counts_pixels,
-                               columns->choice.is_refused};
+    const uint64_t traits[] = {columns->has_pixels, columns->list_size, columns->counts_pixels};
     uint64_t digest = digest_of(traits, sizeof traits, 0).low;
     digest = digest_of(columns->of_part, sizeof columns->of_part, digest).low;
     digest = digest_of(columns->features.data, columns->features.size, digest).low;

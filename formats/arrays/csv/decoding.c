@@ -15,6 +15,7 @@ struct decoder {
     bool pixels_are_adjacent;
     enum row_kind *kinds; /* One for each row. */
     struct table_counts counts;
+    struct known_extensions extensions;
     struct survey *surveys;
     size_t survey_count;
     struct error *err;
@@ -164,11 +165,16 @@ static void report_text(const struct decoder *decoder, size_t column, enum numer
                 explain_text(decoder, text, numeral));
 }
 
-static void count_text(struct decoder *decoder, size_t column, const char *text)
+static enum content count_text(struct decoder *decoder, size_t column, const char *text)
 {
-    const enum content content = content_of(text, decoder->columns->dialect.mark);
-    if (content != CONTENT_NUMBER)
+    const enum content content =
+        content_among(text, decoder->columns->dialect.mark, &decoder->extensions);
+    /* Only text that starts as a number does may be a list, or have another decimal mark. */
+    if ((uint8_t)*text > '9' && content != CONTENT_LIST)
+        count_content(&decoder->counts, column, text, content);
+    else if (content != CONTENT_NUMBER)
         count_cell(decoder->columns, &decoder->counts, column, text, content);
+    return content;
 }
 
 static void read_pixel(struct decoder *decoder, size_t column, uint8_t *pixel)
@@ -227,7 +233,7 @@ static bool read_features(struct decoder *decoder)
         const char *text = cell_in(decoder, column);
         double number;
         const enum numeral numeral = read_cell(decoder, column, text, &number);
-        if (columns->counts_pixels)
+        if (columns->counts_pixels && 9 * decoder->pixels.others <= feature_count(columns))
             count_pixel(&decoder->pixels, number);
         if (numeral != NUMERAL_NUMBER) {
             count_text(decoder, column, text);
@@ -383,13 +389,16 @@ static void survey_row(struct decoder *decoder, struct survey *survey)
 {
     const struct columns *columns = decoder->columns;
     const size_t column = survey->column;
-    const char *text = cell_in(decoder, column);
     double number = column == columns->of_part[PART_LABEL] ? decoder->label : NAN;
+    if (survey->kind == SURVEY_LABEL && !isnan(number)) {
+        count_single_label(survey->counts, number);
+        return;
+    }
+    const char *text = cell_in(decoder, column);
     const size_t pixel = decoder->skipped ? column - feature_at(columns, 0) : NO_COLUMN;
     if (pixel <= decoder->skipped)
         number = value_in(decoder, columns->feature_field)[pixel];
-    else if (isnan(number) && (survey->kind == SURVEY_CORNER || survey->kind == SURVEY_LABEL) &&
-             content_of(text, decoder->mark) == CONTENT_NUMBER)
+    else if (survey->kind == SURVEY_CORNER && isnan(number))
         read_numeral(text, decoder->mark, &number);
     count_surveyed(&decoder->counts, survey, text, number);
 }
@@ -401,9 +410,12 @@ static void count_row(struct decoder *decoder)
     decoder->counts.rows++;
     for (size_t i = 0; i < BUFFER_COUNT(&columns->others, size_t); i++) {
         const size_t column = BUFFER_ITEMS(&columns->others, size_t)[i];
-        if (column != columns->of_part[PART_LIST] &&
-            (column != columns->of_part[PART_LABEL] || isnan(decoder->label)))
-            count_text(decoder, column, cell_in(decoder, column));
+        const bool is_label = column == columns->of_part[PART_LABEL];
+        if (column == columns->of_part[PART_LIST] || (is_label && !isnan(decoder->label)))
+            continue;
+        const char *text = cell_in(decoder, column);
+        if (count_text(decoder, column, text) == CONTENT_NUMBER && is_label)
+            read_numeral(text, decoder->mark, &decoder->label);
     }
     for (size_t i = 0; i < decoder->survey_count; i++)
         survey_row(decoder, &decoder->surveys[i]);

@@ -1,5 +1,6 @@
 #include "formats/arrays/csv/preview.h"
 
+#include "base/digest.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "formats/codecs/image.h"
@@ -18,12 +19,39 @@ static bool is_plainly_no_number(const char *text, const char *after_digits)
     const bool is_letter = letter >= 'a' && letter <= 'z';
     if (after_digits > text)
         return is_letter ? letter != 'e' : next == '-' || next == ':' || next == '/' || next == '_';
-    /* The words for missing values, infinity, true and false start with these letters. */
-    return is_letter && ((letter != 'n' && letter != 'i' && letter != 't' && letter != 'f') ||
-                         strnlen(text, sizeof "infinity") == sizeof "infinity");
+    /* These are the first two letters of NA, N/A, NaN, None, null, inf, true and false. */
+    const char second = (char)(text[1] | 0x20);
+    return is_letter &&
+           !(letter == 'n' && (second == 'a' || second == '/' || second == 'o' || second == 'u')) &&
+           !(letter == 'i' && second == 'n') && !(letter == 't' && second == 'r') &&
+           !(letter == 'f' && second == 'a');
+}
+
+static bool names_image(const char *text, struct known_extensions *known)
+{
+    const char *dot = strrchr(text, '.');
+    uint64_t extension = 0;
+    for (size_t i = 1; dot && dot[i]; i++) {
+        if (i > sizeof extension || dot[i] == ' ')
+            return false;
+        extension = extension << 8 | (uint8_t)dot[i];
+    }
+    if (extension == 0 || (is_digit(dot[1]) && is_digit(dot[2])))
+        return false;
+    const size_t slot = scramble(extension) % COUNT_OF(known->extensions);
+    if (known->extensions[slot] != extension) {
+        known->extensions[slot] = extension;
+        known->is_image[slot] = image_name_class(dot) != NOT_AN_IMAGE_NAME;
+    }
+    return known->is_image[slot];
 }
 
 enum content content_of(const char *text, enum decimal_mark mark)
+{
+    return content_among(text, mark, &(struct known_extensions){0});
+}
+
+enum content content_among(const char *text, enum decimal_mark mark, struct known_extensions *known)
 {
     const char *after_digits = text;
     while (is_digit(*after_digits))
@@ -31,13 +59,12 @@ enum content content_of(const char *text, enum decimal_mark mark)
     if (!*after_digits)
         return *text ? CONTENT_NUMBER : CONTENT_BLANK;
     if (is_plainly_no_number(text, after_digits))
-        return strchr(text, '.') && image_name_class(text) != NOT_AN_IMAGE_NAME ? CONTENT_FILE
-                                                                                : CONTENT_TEXT;
+        return names_image(text, known) ? CONTENT_FILE : CONTENT_TEXT;
     double number;
     const enum numeral numeral = read_numeral(text, mark, &number);
     if (numeral != NUMERAL_TEXT)
         return numeral == NUMERAL_BLANK ? CONTENT_BLANK : CONTENT_NUMBER;
-    if (image_name_class(text) != NOT_AN_IMAGE_NAME)
+    if (names_image(text, known))
         return CONTENT_FILE;
     size_t listed = 0;
     while (listed < MIN_LIST_LENGTH && read_listed(&text, mark, &number) && !isnan(number))
@@ -213,8 +240,10 @@ bool preview_read(struct csv_preview *preview, struct span head, bool is_whole,
     choose_mark(preview);
     const size_t count = splitter_count(&preview->cells);
     uint8_t *contents = buffer_reuse(&preview->contents, count + 1);
+    struct known_extensions known = {0};
     for (size_t i = 0; contents && i < count; i++)
-        contents[i] = (uint8_t)content_of(splitter_cell(&preview->cells, i), preview->dialect.mark);
+        contents[i] = (uint8_t)content_among(splitter_cell(&preview->cells, i),
+                                             preview->dialect.mark, &known);
     return splitter_is_sound(&preview->cells, err) &&
            ((contents && !preview->rows.failed) || fail_memory(err));
 }

@@ -92,6 +92,16 @@ static inline bool are_few_bad_cells(uint64_t others, uint64_t filled)
 }
 
 enum content content_of(const char *text, enum decimal_mark mark);
+
+/* Remembers which extensions are those of images, as that is slow to look up. Starts as zeros. */
+struct known_extensions {
+    uint64_t extensions[16];
+    bool is_image[16];
+};
+
+/* Like content_of, and quicker for one of many cells. */
+enum content content_among(const char *text, enum decimal_mark mark,
+                           struct known_extensions *known);
 /* Returns NaN unless the cell is a number. */
 double preview_number(const struct csv_preview *preview, size_t row, size_t column);
 /* Returns what a column holds from row `first` on, ignoring a few bad cells. */

@@ -43,6 +43,17 @@ static size_t batch_capacity(const struct csv_reader *reader)
     return has_part(&reader->columns, PART_PATH) ? min_u64(capacity, MAX_TABLE_IMAGES) : capacity;
 }
 
+/* This runs three times for each row, so it avoids a call while there is room. */
+static inline void append_item(struct buffer *items, const void *item, size_t size)
+{
+    if (items->capacity - items->size < size) {
+        buffer_append(items, item, size);
+        return;
+    }
+    memcpy(items->data + items->size, item, size);
+    items->size += size;
+}
+
 static void add_row(struct csv_reader *reader, struct table *table, const struct row *row,
                     const uint8_t *bytes)
 {
@@ -58,9 +69,9 @@ static void add_row(struct csv_reader *reader, struct table *table, const struct
                                   &claimed.conflict))
             table->arena.failed = true;
     }
-    buffer_append(&reader->rows, &claimed, sizeof claimed);
-    buffer_append(&reader->lines, &line, sizeof line);
-    buffer_append(&table->starts, &(uint32_t){(uint32_t)table->stored.size}, sizeof(uint32_t));
+    append_item(&reader->rows, &claimed, sizeof claimed);
+    append_item(&reader->lines, &line, sizeof line);
+    append_item(&table->starts, &(uint32_t){(uint32_t)table->stored.size}, sizeof(uint32_t));
 }
 
 /* If a stray quote has joined several rows, keeps only the first, as a bad row. */

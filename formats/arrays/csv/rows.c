@@ -40,20 +40,26 @@ static bool is_padding(const struct scan *scan, unsigned unit)
     return (unit == ' ' || unit == '\t') && unit != scan->delimiter;
 }
 
-/* Returns the offset of the next quote or line end. */
-static size_t next_special(const struct scan *scan, size_t at)
+/* Skips the blocks that have no quote and no line end. A block is tested without a branch, which
+ * compilers turn into vector code. */
+static inline size_t skip_blocks(const struct scan *scan, size_t at, size_t block_size)
 {
-    enum {
-        BLOCK = 64 /* Tested without a branch, which compilers turn into vector code. */
-    };
-    for (; scan->unit == 1 && at + BLOCK <= scan->size; at += BLOCK) {
+    for (; scan->unit == 1 && at + block_size <= scan->size; at += block_size) {
         const uint8_t *block = scan->bytes + at;
         uint8_t found = 0;
-        for (size_t i = 0; i < BLOCK; i++)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < block_size; i++)
             found += (block[i] == '\n') + (block[i] == '\r') + (block[i] == '"');
         if (found)
             break;
     }
+    return at;
+}
+
+/* Returns the offset of the next quote or line end. */
+static size_t next_special(const struct scan *scan, size_t at)
+{
+    at = skip_blocks(scan, skip_blocks(scan, at, 64), 16);
     /* Only a unit whose low byte is one of the three is read as a whole. */
     const uint8_t *bytes = scan->bytes;
     const size_t unit = scan->unit, size = scan->size;

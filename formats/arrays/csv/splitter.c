@@ -27,12 +27,14 @@ static void take_cell(void *bytes, size_t size, void *context)
     struct buffer *all = &splitter->text;
     char *const room = all->capacity - all->size > 2 * size ? (char *)all->data + all->size
                                                             : buffer_reserve(all, 2 * size + 1);
-    uint32_t *start = room ? buffer_extend(&splitter->starts, sizeof *start) : NULL;
-    if (!start)
+    struct buffer *starts = &splitter->starts;
+    if (!room || (starts->capacity - starts->size < sizeof(uint32_t) &&
+                  !buffer_reserve(starts, sizeof(uint32_t))))
         return;
-    *start = (uint32_t)splitter->text.size;
+    BUFFER_ITEMS(starts, uint32_t)[splitter_count(splitter)] = (uint32_t)all->size;
+    starts->size += sizeof(uint32_t);
     char *out = room;
-    const bool is_plain = size > SHORT_CELL && !memchr(text, 0, size);
+    const bool is_plain = size > SHORT_CELL && !splitter->row_has_zeros;
     if (is_plain)
         out = mempcpy(out, text, size);
     for (size_t i = 0; !is_plain && i < size; i++) {
@@ -131,31 +133,54 @@ static size_t split_path_and_label(struct splitter *splitter, struct span text)
     const struct span line = without_gaps(text);
     const struct span path = {line.at, end_of_path(line)};
     const struct span label = without_gaps((struct span){path.end, line.end});
-    splitter->row_cells = 0;
     take_cell((void *)path.at, span_size(path), splitter);
     if (span_size(label) > 0)
         take_cell((void *)label.at, span_size(label), splitter);
     return splitter->row_cells;
 }
 
-size_t splitter_split(struct splitter *splitter, const struct dialect *dialect, struct span text,
-                      const struct row *row)
+/* Gives the same cells as libcsv, which is slower because it takes each byte through its states. */
+static void split_without_quotes(struct splitter *splitter, char delimiter, struct span text)
 {
-    if (dialect->is_path_list)
-        return split_path_and_label(splitter, text);
+    for (const uint8_t *at = text.at;; at++) {
+        const uint8_t *start = at;
+        while (at < text.end && *at != (uint8_t)delimiter)
+            at++;
+        const struct span cell = without_gaps((struct span){start, at});
+        take_cell((void *)cell.at, span_size(cell), splitter);
+        if (at == text.end)
+            return;
+    }
+}
+
+static void split_with_libcsv(struct splitter *splitter, char delimiter, struct span text,
+                              const struct row *row)
+{
     struct csv_parser *parser = &splitter->parser;
     if (!splitter->is_started) {
         csv_init(parser, 0);
         csv_set_blk_size(parser, GROWTH);
         splitter->is_started = true;
     }
-    csv_set_delim(parser, (unsigned char)dialect->delimiter);
+    csv_set_delim(parser, (unsigned char)delimiter);
     csv_set_quote(parser, row->has_loose_quote ? NO_QUOTE : CSV_QUOTE);
-    splitter->row_cells = 0;
-    const size_t first = splitter_count(splitter);
     splitter->text.failed |=
         csv_parse(parser, text.at, span_size(text), take_cell, NULL, splitter) != span_size(text);
     csv_fini(parser, take_cell, NULL, splitter);
+}
+
+size_t splitter_split(struct splitter *splitter, const struct dialect *dialect, struct span text,
+                      const struct row *row)
+{
+    splitter->row_cells = 0;
+    splitter->row_has_zeros = span_size(text) > 0 && memchr(text.at, 0, span_size(text));
+    if (dialect->is_path_list)
+        return split_path_and_label(splitter, text);
+    const size_t first = splitter_count(splitter);
+    if (row->has_quotes || span_size(without_gaps(text)) == 0)
+        split_with_libcsv(splitter, dialect->delimiter, text, row);
+    else
+        split_without_quotes(splitter, dialect->delimiter, text);
     if (dialect->rejoined_width && splitter->row_cells != dialect->rejoined_width &&
         utf8_prefix_size(text.at, span_size(text)) < span_size(text))
         rejoin_characters(splitter, first, dialect->rejoined_width);

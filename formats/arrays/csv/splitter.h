@@ -1,5 +1,5 @@
-/* Parses rows into cells, with libcsv. Cells are UTF-8 if the encoding is named, and otherwise
- * keep the bytes of the file. */
+/* Parses rows into cells, with libcsv if they have quotes. Cells are UTF-8 if the encoding is
+ * named, and otherwise keep the bytes of the file. */
 #ifndef FORMATS_ARRAYS_CSV_SPLITTER_H
 #define FORMATS_ARRAYS_CSV_SPLITTER_H
 
@@ -19,6 +19,7 @@ struct splitter {
     struct text_decoder decoder;
     struct buffer text, starts; /* The cells of all rows since splitter_clear, and their offsets. */
     size_t row_cells;
+    bool row_has_zeros;
 };
 
 /* Decodes a row into `text`, which lasts until the next call. Returns false if the row is not

@@ -44,11 +44,13 @@ static double decode_one_hot(struct table *table, size_t index, const double *ro
     size_t ones = 0;
     size_t zeros = 0;
     for (size_t i = 0; i < width; i++) {
+        zeros += row[i] == 0;
+        if (row[i] == 0)
+            continue;
         if (!isfinite(row[i]))
             return NAN;
         place = row[i] == 1 ? i : place;
         ones += row[i] == 1;
-        zeros += row[i] == 0;
     }
     if (ones == 1 && zeros == width - 1)
         return (double)place;

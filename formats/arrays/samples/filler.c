@@ -112,6 +112,16 @@ static void place_late(struct filler *filler, size_t index, struct item item)
         place(filler, index, declared + number, &item);
 }
 
+/* Records mostly have their items in the same order, which saves hashing the names. */
+static size_t find_declared(struct filler *filler, size_t position, const struct item *item)
+{
+    const struct name_index *names = &filler->inferred->names;
+    size_t *number = &filler->last_numbers[position % COUNT_OF(filler->last_numbers)];
+    if (*number >= names->count || !item_has_name(item, names->names[*number]))
+        *number = name_index_find(names, item);
+    return *number;
+}
+
 void filler_add(struct filler *filler, struct sample *sample)
 {
     const struct name_index *names = &filler->inferred->names;
@@ -131,7 +141,7 @@ void filler_add(struct filler *filler, struct sample *sample)
         }
         if (item->is_unchecked && !table->undecoded_field)
             table->undecoded_field = arena_copy(&table->arena, item->name, item->name_size);
-        const size_t number = name_index_find(names, item);
+        const size_t number = find_declared(filler, i, item);
         has_unknown_fields |= number == NO_FIELD;
         if (number != NO_FIELD)
             filler->items[number] = item;

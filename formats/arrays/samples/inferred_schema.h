@@ -46,6 +46,7 @@ struct filler {
     struct table *table;
     struct name_index late_names;
     const struct item *items[MAX_FIELDS]; /* The current sample's item for each field. */
+    size_t last_numbers[64];              /* The field of each item of the sample before. */
 };
 
 /* Makes the table's columns. Its count must be set. Returns NULL without memory. */

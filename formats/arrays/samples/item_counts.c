@@ -25,38 +25,42 @@ struct shape_key {
     char text[sizeof(uint64_t[MAX_RANK]) + MAX_COUNTED_NAME]; /* The sizes, and then the name. */
 };
 
-static void add_repeats(struct key_counter *counter, const void *key, const char *end,
-                        uint64_t repeats)
+static void end_name(struct sample_counter *counter, const struct item_run *run)
 {
-    count_key(counter, (struct span){key, (const uint8_t *)end}, repeats);
-}
-
-static void end_run(struct sample_counter *counter, struct item_run *run)
-{
-    if (run->repeats == 0 || span_size(run->name) > MAX_COUNTED_NAME)
+    if (run->of_name == 0 || span_size(run->name) > MAX_COUNTED_NAME)
         return;
     struct name_key key;
     key.traits = run->traits;
     key.hint_size = run->hint ? (uint8_t)strnlen(run->hint, NAME_SIZE - 1) : 0;
     char *end = mempcpy(key.text, run->hint ? run->hint : "", key.hint_size);
-    add_repeats(&counter->names, &key, mempcpy(end, run->name.at, span_size(run->name)),
-                run->repeats);
-    if ((run->traits.flags & (ITEM_HAS_VALUE | ITEM_IS_SCALAR)) != ITEM_HAS_VALUE)
+    end = mempcpy(end, run->name.at, span_size(run->name));
+    count_key(&counter->names, (struct span){(uint8_t *)&key, (uint8_t *)end}, run->of_name);
+}
+
+static void end_shape(struct sample_counter *counter, const struct item_run *run)
+{
+    if ((run->traits.flags & (ITEM_HAS_VALUE | ITEM_IS_SCALAR)) != ITEM_HAS_VALUE ||
+        span_size(run->name) > MAX_COUNTED_NAME)
         return;
     const uint64_t length =
         run->traits.form == FORM_LIST ? run->size / dtype_size(run->traits.dtype) : run->size;
-    struct shape_key shape;
-    shape.form = run->traits.form;
-    shape.dtype = run->traits.dtype;
-    shape.rank = run->shape ? (uint8_t)run->shape->rank : 1;
-    end = mempcpy(shape.text, run->shape ? run->shape->dims : &length, shape.rank * sizeof length);
-    add_repeats(&counter->shapes, &shape, mempcpy(end, run->name.at, span_size(run->name)),
-                run->repeats);
+    struct shape_key key;
+    key.form = run->traits.form;
+    key.dtype = run->traits.dtype;
+    key.rank = run->shape ? (uint8_t)run->shape->rank : 1;
+    char *end =
+        mempcpy(key.text, run->shape ? run->shape->dims : &length, key.rank * sizeof length);
+    end = mempcpy(end, run->name.at, span_size(run->name));
+    count_key(&counter->shapes, (struct span){(uint8_t *)&key, (uint8_t *)end}, run->of_shape);
 }
 
-static bool is_named(const struct item *item, struct span name)
+static bool is_label(const struct item *item, const struct watched_label *label)
 {
-    return item->name_size == span_size(name) && memcmp(item->name, name.at, item->name_size) == 0;
+    if (item->form != FORM_LIST || !item->cell.bytes || item->dtype != label->dtype ||
+        !label->name.at || !item_has_name(item, label->name))
+        return false;
+    const struct shape shape = item_shape(item);
+    return shape_equal(&shape, &label->shape);
 }
 
 static void count_item(struct sample_counter *counter, const struct item *item,
@@ -77,26 +81,30 @@ static void count_item(struct sample_counter *counter, const struct item *item,
         (uint16_t)((cell->bytes ? ITEM_HAS_VALUE : 0) | is_scalar * ITEM_IS_SCALAR |
                    item->may_be_image * ITEM_MAY_BE_IMAGE | item->may_vary * ITEM_MAY_VARY |
                    item->is_bare_image * image_flag)};
-    const bool repeats = run->repeats > 0 && memcmp(&traits, &run->traits, sizeof traits) == 0 &&
-                         size == run->size && is_named(item, run->name) &&
-                         (cell->shape && run->shape ? shape_equal(cell->shape, run->shape)
-                                                    : cell->shape == run->shape);
-    if (!repeats) {
-        end_run(counter, run);
-        *run = (struct item_run){traits, span_of(item->name, item->name_size), item->hint, size,
-                                 .shape = cell->shape};
+    const bool has_same_name = run->of_name > 0 &&
+                               memcmp(&traits, &run->traits, sizeof traits) == 0 &&
+                               item_has_name(item, run->name);
+    const bool has_same_shape = has_same_name && size == run->size &&
+                                (cell->shape && run->shape ? shape_equal(cell->shape, run->shape)
+                                                           : cell->shape == run->shape);
+    if (!has_same_shape) {
+        end_shape(counter, run);
+        if (!has_same_name)
+            end_name(counter, run);
+        *run = (struct item_run){traits,
+                                 span_of(item->name, item->name_size),
+                                 item->hint,
+                                 size,
+                                 cell->shape,
+                                 .of_name = has_same_name ? run->of_name : 0,
+                                 .is_label = is_label(item, counter->label)};
     }
-    run->repeats++;
-
-    const struct watched_label *label = counter->label;
-    if (!is_list || !cell->bytes || item->dtype != label->dtype || !label->name.at ||
-        !is_named(item, label->name))
-        return;
-    const struct shape shape = item_shape(item);
-    if (shape_equal(&shape, &label->shape))
+    run->of_name++;
+    run->of_shape++;
+    if (run->is_label)
         count_label(counter->label_counts,
                     (struct numbers){item->dtype, cell->bytes, size / dtype_size(item->dtype)},
-                    &shape);
+                    &counter->label->shape);
 }
 
 void count_sample(struct sample_counter *counter, const struct sample *sample)
@@ -128,8 +136,10 @@ static uint64_t count_under(const struct schema_evidence *evidence, uint8_t key)
 
 void sample_counter_end(struct sample_counter *counter)
 {
-    for (size_t i = 0; i < COUNT_OF(counter->runs); i++)
-        end_run(counter, &counter->runs[i]);
+    for (size_t i = 0; i < COUNT_OF(counter->runs); i++) {
+        end_name(counter, &counter->runs[i]);
+        end_shape(counter, &counter->runs[i]);
+    }
     add_count(counter->evidence, SAMPLES, counter->samples);
     add_count(counter->evidence, OPAQUE_SAMPLES, counter->opaque_samples);
     add_count(counter->evidence, NAMED_SAMPLES, counter->named_samples);

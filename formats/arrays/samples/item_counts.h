@@ -35,14 +35,15 @@ struct sample_counter {
     struct key_counter names, shapes;
     uint64_t samples, opaque_samples, named_samples;
     uint64_t label_counts[LABEL_COUNTS];
-    /* Most samples have the same items as the one before, and then only `repeats` grows. */
+    /* Most samples have the same items as the one before, and then only the counts grow. */
     struct item_run {
         struct item_traits traits;
         struct span name;
         const char *hint;
         size_t size;
         const struct shape *shape;
-        uint64_t repeats;
+        uint64_t of_name, of_shape;
+        bool is_label;
     } runs[64];
 };
 

@@ -56,9 +56,14 @@ static inline struct item *item_at(const struct sample *sample, size_t index)
     return &BUFFER_ITEMS(&sample->items, struct item)[index];
 }
 
+static inline bool item_has_name(const struct item *item, struct span name)
+{
+    return item->name_size == span_size(name) && memcmp(item->name, name.at, item->name_size) == 0;
+}
+
 static inline bool item_is_named(const struct item *item, const char *name)
 {
-    return item->name_size == strlen(name) && memcmp(item->name, name, item->name_size) == 0;
+    return item_has_name(item, span_of_text(name));
 }
 
 /* Returns an item that has nothing but a name. */

@@ -141,9 +141,11 @@ static void count_labels(const struct counter *counter, struct label_stats *stat
         const struct cell *cell = &checked->column->cells[i];
         const fault_set garbled = FAULT_BIT(FAULT_ROW_LENGTH) | FAULT_BIT(FAULT_RECORD_CORRUPT) |
                                   FAULT_BIT(FAULT_WRONG_TYPE);
-        const char *name = cell->bytes && !(table->faults[i] & garbled)
-                               ? arena_copy(&table->arena, cell->bytes, cell->size)
-                               : NULL;
+        if (!cell->bytes || table->faults[i] & garbled)
+            continue;
+        json_t *known = json_object_getn(stats->names, (const char *)cell->bytes, cell->size);
+        json_integer_set(known, json_integer_value(known) + counted);
+        const char *name = known ? NULL : arena_copy(&table->arena, cell->bytes, cell->size);
         table->arena.failed |= name && !label_stats_add_name(stats, name, counted);
     }
 }

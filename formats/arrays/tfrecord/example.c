@@ -37,6 +37,7 @@ struct values {
     size_t count, size, pieces, steps;
     const uint8_t *first_piece;
     uint8_t *out;
+    uint8_t *short_list; /* Unless NULL, whole numbers go here at once, which saves that pass. */
     int64_t *string_lengths, *step_lengths;
 };
 
@@ -51,8 +52,13 @@ static bool refuse(struct parser *parser, const char *problem)
     return false;
 }
 
-static bool read_varint(struct parser *parser, struct span *span, uint64_t *value)
+static inline bool read_varint(struct parser *parser, struct span *span, uint64_t *value)
 {
+    /* Nearly all tags and lengths have one byte. */
+    if (span->at < span->end && *span->at < 0x80) {
+        *value = *span->at++;
+        return true;
+    }
     *value = 0;
     for (int shift = 0; shift < 64 && span->at < span->end; shift += 7) {
         const uint8_t byte = *span->at++;
@@ -64,7 +70,8 @@ static bool read_varint(struct parser *parser, struct span *span, uint64_t *valu
 }
 
 /* Returns false at the end, and at a problem. */
-static bool next_field(struct parser *parser, struct span *message, struct wire_field *field)
+__attribute__((always_inline)) static inline bool
+next_field(struct parser *parser, struct span *message, struct wire_field *field)
 {
     uint64_t tag;
     if (parser->problem || message->at == message->end || !read_varint(parser, message, &tag))
@@ -118,11 +125,12 @@ static void read_list(struct parser *parser, struct span list, struct values *va
         if (field.type != WIRE_BYTES && field.type != unpacked[values->kind]) {
             refuse(parser, "a list holds values of another type than its own");
         } else if (values->kind == INT64_LIST) {
+            uint8_t *numbers = values->out ? values->out : values->short_list;
             for (uint64_t number;
                  field.body.at < field.body.end && read_varint(parser, &field.body, &number);
                  values->count++, values->size += sizeof number) {
-                if (values->out)
-                    store_le64(values->out + values->size, number);
+                if (numbers)
+                    store_le64(numbers + values->size, number);
             }
         } else if (values->kind == FLOAT_LIST && size % sizeof(float) != 0) {
             refuse(parser, "a list of floats ends inside one");
@@ -205,7 +213,10 @@ static void add_feature(struct parser *parser, struct item item, struct span bod
 {
     static const enum dtype dtypes[] = {DTYPE_I64, DTYPE_U8, DTYPE_F32, DTYPE_I64};
     struct sample *sample = parser->sample;
-    struct values measured = {0};
+    /* Each number takes at least one byte of the body. */
+    uint8_t short_list[1024 * sizeof(int64_t)];
+    const bool is_short = !is_sequence && span_size(body) <= sizeof short_list / sizeof(int64_t);
+    struct values measured = {.short_list = is_short ? short_list : NULL};
     item.is_refused = !read_values(parser, body, is_sequence, &measured);
     if (item.is_refused)
         sample_report(sample, RULE_WRONG_TYPE, "the steps of \"%s\" are of different kinds",
@@ -217,7 +228,11 @@ static void add_feature(struct parser *parser, struct item item, struct span bod
 
     const bool has_values = measured.count > 0 && !item.is_refused;
     struct values copied = {0};
-    if (has_values && (is_sequence || measured.pieces != 1)) {
+    if (has_values && is_short && measured.kind == INT64_LIST) {
+        copied.out = sample_allocate(sample, measured.size);
+        if (copied.out)
+            memcpy(copied.out, short_list, measured.size);
+    } else if (has_values && (is_sequence || measured.pieces != 1)) {
         copied.out = sample_allocate(sample, measured.size);
         if (measured.kind == BYTES_LIST)
             copied.string_lengths = sample_allocate(sample, measured.count * sizeof(int64_t));

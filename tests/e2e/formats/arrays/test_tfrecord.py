@@ -392,9 +392,11 @@ def test_files_must_agree_where_their_own_records_do():
     stored(photos(weights=[0.5, 0.5], boxes=[1.0]), "data/0.tfrecord")
     stored(photos(1, weights=[0.5, 0.5], boxes=[1.0, 2.0]), "data/1.tfrecord")
     assert rows(converted("data"), "boxes")[-2:] == [[1], [1, 2]]
-    for other in (photos(weights=[0.5] * 3), photos(weights=[1, 2]), photos()):
+    for other in (photos(weights=[0.5] * 3), photos()):
         stored(other, "data/1.tfrecord")
         assert found(report("check", "data", status=1)) == [(None, "schema-mismatch")]
+    stored(photos(30, weights=[1, 2]), "data/1.tfrecord")
+    assert [entry["bad"] for entry in report("check", "data", status=1)["inputs"]] == [0, 30]
 
 
 def test_other_payloads_are_carried_along_unchecked():
@@ -453,9 +455,11 @@ def test_real_values():
         assert rows(taxi, name).count([]) == missing
 
 
-def test_files_that_would_outvote_each_other_are_not_joined():
+def test_files_that_are_joined_have_one_schema():
     write("even.tfrecord", b"".join(framed({"label": [0], "tags": [i, 1]} for i in range(300))))
     write("odd.tfrecord", b"".join(framed({"label": [1], "tags": [7] * i} for i in (1, 2, 3))))
-    assert '"tags" has the shape' in refusal("clean", "even.tfrecord", "odd.tfrecord", "-o", NAME)
+    document = report("clean", "even.tfrecord", "odd.tfrecord", "-o", "joined.tfrecord")
+    assert found(document) == [(0, "shape-mismatch"), (2, "shape-mismatch")]
+    assert report("check", "joined.tfrecord")["records"] == 301
     write("twin.tfrecord", read("even.tfrecord"))
     assert report("clean", "even.tfrecord", "twin.tfrecord", "-o", NAME)["written"] == 600

@@ -336,7 +336,7 @@ def test_many_batches_on_any_number_of_threads():
 
 @pytest.mark.parametrize(("output", "named"), [("b.csv", "b.csv"), ("out/", "out/a.csv")])
 def test_a_table_whose_remaining_rows_vote_for_another_type_is_not_written(output, named):
-    write("a.csv", b"one,1,1\n0.25,4,9\ntwo,4,9\n0.5,16,7\n")
+    write("a.csv", b"one,1,1\n0.25,4,9\n0.5,16,7\n" + b"".join(b"w%d,4,9\n" % i for i in range(9)))
     assert report("check", "a.csv")["bad"] == 0
     message = refusal("clean", "a.csv", "-o", output, "--dedupe")
     assert message.startswith(f"{named} would fail `check`")

@@ -1,12 +1,14 @@
 """The limits in docs/usage.md, just below and just above, for each command."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from tests.e2e.support import found, read, report, write
-from tests.e2e.tables import converted, load, messages, table
+from tests.e2e.tables import converted, has_note, load, messages, table
 
-KIB = 1 << 10
 LONGEST_ROW = 16 << 20
 MOST_COLUMNS = 1 << 20
 
@@ -57,28 +59,26 @@ def test_one_column_too_many(command):
     assert "1,048,576 columns" in messages(document)[0]
 
 
-@pytest.mark.parametrize(("texts", "is_numeric"), [(10, True), (11, False)])
-def test_a_tenth_of_a_numeric_column_may_be_text(texts, is_numeric):
-    rows = [b"1,%s\n" % (b"k" if i >= 100 - texts else b"2") for i in range(100)]
-    bad = dict.fromkeys(range(90, 100), "wrong-type") if is_numeric else {}
-    options = ["--columns", "x,n"] if is_numeric else ["--id", "n"]
-    assert_each_command(b"x,n\n", rows, bad, *options)
-    status = int(is_numeric)
-    assert ("text-column" in report("check", "t.csv", status=status)["rules"]) != is_numeric
+@pytest.mark.parametrize(("texts", "is_numeric"), [(10, True), (66, True), (67, False)])
+def test_a_column_is_numeric_if_a_third_of_it_is(texts, is_numeric):
+    rows = [b"1,%s\n" % (b"k%d" % i if i >= 100 - texts else b"2") for i in range(100)]
+    document = report("check", write("t.csv", b"x,n\n" + b"".join(rows)), status=int(is_numeric))
+    assert document["bad"] == texts * is_numeric
+    assert ("text-column" in document["rules"]) != is_numeric
+    assert has_note(document, "--columns can leave it out") == (texts == 66)
+    assert_each_command(b"x,n\n", rows, {}, "--id", "n")
 
 
-@pytest.mark.parametrize(
-    ("row_size", "last_seen"), [(8, 998), (KIB, 254)], ids=["1,000 rows", "256 KiB"]
-)
-@pytest.mark.parametrize("excess", [0, 1])
-def test_the_first_rows_decide_the_types(row_size, last_seen, excess):
-    """Among the first rows, one identifier that is no number makes them all text."""
-    rows = [(b"%d,1" % (10000 + i)).ljust(row_size - 1) + b"\n" for i in range(1100)]
-    rows[last_seen + excess] = b"k" + rows[last_seen + excess][1:]
-    head = b"key,x".ljust(row_size - 1) + b"\n"
-    bad = {last_seen + 1: "wrong-type"} if excess else {}
-    shards = assert_each_command(head, rows, bad, "--id", "key")
-    assert shards["id"].dtype == (np.int64 if excess else np.uint8)
+@pytest.mark.parametrize("record", [0, 1099])
+def test_one_identifier_that_is_no_number_makes_them_all_text(record):
+    rows = [b"%d,1\n" % (10000 + i) for i in range(1100)]
+    rows[record] = b"k" + rows[record][1:]
+    assert assert_each_command(b"key,x\n", rows, {}, "--id", "key")["id"].dtype == np.uint8
+    options = ["--id", "key", "--expect", "id:dtype=int64"]
+    Path("out.csv").unlink()
+    shutil.rmtree("out")
+    shards = assert_each_command(b"key,x\n", rows, {record: "wrong-type"}, *options)
+    assert shards["id"].dtype == np.int64
 
 
 @pytest.mark.parametrize(("width", "is_picture"), [(49, 0), (64, 1), (511, 0), (512, 1)])
