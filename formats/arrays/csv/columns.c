@@ -187,7 +187,8 @@ static bool are_named_pixels(const struct columns *columns)
 
 static bool is_all_numbers(const struct columns *columns)
 {
-    for (size_t column = 0; column < columns->width; column++) {
+    for (size_t i = 0; i < BUFFER_COUNT(&columns->others, size_t); i++) {
+        const size_t column = BUFFER_ITEMS(&columns->others, size_t)[i];
         if (content_in(columns, column) > CONTENT_NUMBER && is_free(columns, column))
             return false;
     }
@@ -250,8 +251,10 @@ bool columns_assign(struct chooser *chooser, struct error *err)
         *label = find_remaining_column(chooser);
     if (!options->label)
         note_label(chooser, seeks_label);
+    if (columns->features.failed || !list_other_columns(columns))
+        return fail_memory(err);
     columns->is_all_numbers = is_all_numbers(columns);
-    return (!columns->features.failed && list_other_columns(columns)) || fail_memory(err);
+    return true;
 }
 
 void columns_free(struct columns *columns)
