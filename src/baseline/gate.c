@@ -88,6 +88,7 @@ static void compare(struct run_result *run_result, const struct job *job, struct
     if (strcmp(json_string_value(json_object_get(job->baseline, "verdict")), "pass") != 0)
         strings_add(&run_result->later_notes, "The baseline is the report of a run that failed.");
     struct drift drift = {0};
+    run_result->is_compared = true;
     json_t *report = report_so_far(run_result, job);
     if (report)
         drift_measure(&drift, report, job->baseline, &job->options->ci.thresholds);
