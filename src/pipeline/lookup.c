@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "formats/arrays/csv/csv.h"
 #include "src/discover/discover.h"
 #include "src/job/thread_pool.h"
 #include "src/pipeline/prescan.h"
@@ -54,8 +55,7 @@ static bool settle_schema(struct lookup *lookup, struct error *err)
 {
     struct job *job = &lookup->job;
     const struct input *input = lookup->input_result.input;
-    const bool is_inferred =
-        input->has_inferred_schema || (input->format && input->format->layout.lists_files);
+    const bool is_inferred = input->has_inferred_schema || input->format == &csv_format;
     if (!is_inferred || !inputs_can_be_reread(&lookup->inputs))
         return true;
     struct run *run = calloc(1, sizeof *run);

@@ -88,8 +88,12 @@ static void find_split(struct chooser *chooser)
 static bool find_paths(const struct chooser *chooser, struct error *err)
 {
     struct columns *columns = chooser->columns;
+    if (chooser->opening && !find_path_column(columns, chooser->preview, chooser->opening, err))
+        return false;
+    if (columns->named_data != NO_COLUMN)
+        columns->of_part[PART_PATH] = columns->named_data;
     if (chooser->opening)
-        return find_path_column(columns, chooser->preview, chooser->opening, err);
+        return true;
     for (size_t column = 0; column < columns->width && !has_part(columns, PART_PATH); column++) {
         if (is_saved_path_column(chooser->evidence, column))
             columns->of_part[PART_PATH] = column;

@@ -318,3 +318,7 @@ def test_data_picks_a_column():
     shards = converted("t.csv", "--data", "small", "--label", "none", "--id", "large")
     assert shards["data"].reshape(9, 4).tolist() == [list(map(int, pixels(i, 4))) for i in range(9)]
     assert '"large", "small"' in refusal("check", "t.csv", "--data", "tiny")
+    for i in range(9):
+        write(f"{i}.png", picture(i))
+    table("pairs.csv", [["left", "right"], *([f"{i}.png", f"{8 - i}.png"] for i in range(9))])
+    assert np.array_equal(converted("pairs.csv", "--data", "right")["data"], PIXELS[8::-1])
