@@ -114,9 +114,9 @@ bool pools_settle(const struct buffer *pools, struct dataset *dataset, bool is_p
             continue;
         review->is_needed = true;
         error_set(&review->text,
-                  "%s: the first records suggest other fields or types than all of the records do, "
+                  "the first records suggest other fields or types than all of the records do, "
                   "and a pipe cannot be read again; save it as a file, or pass %s",
-                  pool->origin, choice.text.message);
+                  choice.text.message);
         if (!keep_settled(dataset, pool, choice.digest))
             return fail_memory(err);
     }

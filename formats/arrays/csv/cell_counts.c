@@ -46,8 +46,8 @@ bool table_counts_begin(struct table_counts *counts, size_t width, struct schema
 {
     *counts = (struct table_counts){.width = width,
                                     .columns = arena_zeros(arena, width * sizeof *counts->columns),
-                                    .labels = {evidence, TOPIC_NAMES},
-                                    .list_sizes = {evidence, TOPIC_SHAPES}};
+                                    .labels = {.evidence = evidence, .topic = TOPIC_NAMES},
+                                    .list_sizes = {.evidence = evidence, .topic = TOPIC_SHAPES}};
     return counts->columns != NULL;
 }
 

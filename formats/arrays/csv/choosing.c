@@ -124,12 +124,16 @@ static void sum_up(const struct chooser *chooser)
         return;
     struct buffer text = {0};
     const size_t label = columns->of_part[PART_LABEL];
+    bool has_classes = false;
     const size_t label_field = columns->field_of_part[PART_LABEL];
     if (label_field != NO_FIELD) {
         const struct field *field = field_at(&columns->schema, label_field);
-        buffer_printf(&text, "--label %zu --expect '%s:dtype=%s%s' ", label, field->name,
-                      field->form == FORM_TEXT ? "text" : "float64",
-                      field->role == ROLE_TARGET ? ",range=.." : "");
+        buffer_printf(&text, "--label %zu --expect %s ", label,
+                      field->role == ROLE_TARGET  ? "target:dtype=float64,range=.."
+                      : field->role == ROLE_PLAIN ? "labels"
+                      : field->form == FORM_TEXT  ? "label:dtype=text"
+                                                  : "label:dtype=float64");
+        has_classes = field->role == ROLE_LABEL && field->form == FORM_DENSE;
     }
     const size_t id = columns->field_of_part[PART_ID];
     if (id != NO_FIELD && field_at(&columns->schema, id)->form == FORM_TEXT)
@@ -144,7 +148,7 @@ static void sum_up(const struct chooser *chooser)
     }
     if (feature_count(columns) == 0)
         buffer_print(&text, "--data for the column of the data");
-    error_set(&choice->text, "%s", buffer_text(&text));
+    error_set(&choice->text, "%s%s", buffer_text(&text), has_classes ? ", and --classes N" : "");
     buffer_free(&text);
 }
 

@@ -116,11 +116,7 @@ static bool add_numbered_label(struct chooser *chooser, const struct survey *sur
     /* CSV has no types. Among whole numbers, -1 is more often a bad class than a target. */
     struct field as_written = *field;
     as_written.dtype = DTYPE_I64;
-    const bool is_stated_target = !chooser->options->classes && !chooser->options->class_names &&
-                                  field_expectation_named(role_name(ROLE_TARGET), chooser->options);
-    field->role = is_stated_target
-                      ? ROLE_TARGET
-                      : choose_label_role(&as_written, survey->counts, chooser->options);
+    field->role = choose_label_role(&as_written, survey->counts, chooser->options);
     if (!chooser->columns->has_header)
         copy_name(field->name, role_name(field->role));
     return true;

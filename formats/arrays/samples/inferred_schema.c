@@ -448,19 +448,18 @@ static void finish_schema(const struct inference *state)
 /* Words the options that state the label, which is what a guess most often gets wrong. */
 static void advise(const struct schema *schema, struct error *advice)
 {
-    error_set(advice, "--expect NAME:dtype=TYPE,shape=SHAPE for the fields that differ");
-    for (size_t i = 0; i < field_count(schema); i++) {
-        const struct field *field = field_at(schema, i);
-        if (field->role != ROLE_LABEL && field->role != ROLE_TARGET)
-            continue;
-        error_set(
-            advice,
-            "--label %s --expect %s:dtype=%s%s%s%s, and --expect for any other field that differs",
-            field->name, field->name, field->form == FORM_TEXT ? "text" : dtype_name(field->dtype),
-            field->has_shape ? ",shape=" : "",
-            field->has_shape ? shape_text(&field->shape).text : "",
-            field->role == ROLE_TARGET ? ",range=.." : "");
+    const size_t label = schema_find_role(schema, ROLE_LABEL);
+    const size_t index = label != NO_FIELD ? label : schema_find_role(schema, ROLE_TARGET);
+    if (index == NO_FIELD) {
+        error_set(advice, "--expect NAME:dtype=TYPE,shape=SHAPE for the fields that differ");
+        return;
     }
+    const struct field *field = field_at(schema, index);
+    error_set(
+        advice, "--label %s --expect %s:dtype=%s%s%s%s --expect for any other field that differs",
+        field->name, field->name, field->form == FORM_TEXT ? "text" : dtype_name(field->dtype),
+        field->has_shape ? ",shape=" : "", field->has_shape ? shape_text(&field->shape).text : "",
+        label == NO_FIELD ? " --expect target:range=.., and" : ", and --classes N, and");
 }
 
 static bool choose_fields(struct inference *state, struct arena *arena)

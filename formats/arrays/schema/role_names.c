@@ -163,6 +163,9 @@ enum role choose_label_role(const struct field *field, const uint64_t counts[LAB
     }
     if (has_classes)
         return ROLE_LABEL;
+    const struct expectation *target = field_expectation_named(role_name(ROLE_TARGET), options);
+    if (target && target->has_range)
+        return ROLE_TARGET;
     if (label_hint(field->alias[0] ? field->alias : field->name) == CLEAR_LABEL)
         return 2 * counts[LABEL_FRACTIONAL] > records ? ROLE_TARGET : ROLE_LABEL;
     /* Game results, ratings and prices are targets, not classes. */

@@ -201,6 +201,14 @@ def test_the_options_that_a_pipe_asks_for_settle_it(name):
     assert "schema-mismatch" not in document["rules"]
 
 
+def test_a_target_whose_first_values_are_whole():
+    values = [*range(1000), *np.arange(2000) + 0.5]
+    content = read(table("t.csv", [["label", "x"], *([value, 1] for value in values)]))
+    assert converted("t.csv")["target"].tolist() == values
+    assert "target:dtype=float64,range=.." in str(run("check", "-", input=content).stdout)
+    assert found(report("check", "-", "--expect", "target:range=..", input=content)) == []
+
+
 def test_sound_samples_whose_optional_fields_come_late_pass_from_a_pipe():
     records = [{"x": [0.5, 1.0], "tags": [1] * (1 + i % 3), "note": b"a"} for i in range(9)]
     content = (
