@@ -1,9 +1,12 @@
-/* Reads the first rows of a CSV file, and infers its dialect, its header and what each column
- * holds. */
+/* Reads the first rows of a CSV file, and infers its dialect and its header. */
 #ifndef FORMATS_ARRAYS_CSV_PREVIEW_H
 #define FORMATS_ARRAYS_CSV_PREVIEW_H
 
 #include "formats/arrays/csv/splitter.h"
+
+enum {
+    MIN_LIST_LENGTH = 16,
+};
 
 enum content {
     CONTENT_BLANK,
@@ -81,7 +84,24 @@ static inline const char *preview_cell(const struct csv_preview *preview, size_t
     return row_cell(preview, preview_row(preview, row), column);
 }
 
+/* True if a column is plainly one of numbers, although `others` of its filled cells are not. */
+static inline bool are_few_bad_cells(uint64_t others, uint64_t filled)
+{
+    const uint64_t few = 3;
+    return 10 * others <= filled || (others <= few && 2 * others < filled);
+}
+
 enum content content_of(const char *text, enum decimal_mark mark);
+
+/* Remembers which extensions are those of images, as that is slow to look up. Starts as zeros. */
+struct known_extensions {
+    uint64_t extensions[16];
+    bool is_image[16];
+};
+
+/* Like content_of, and quicker for one of many cells. */
+enum content content_among(const char *text, enum decimal_mark mark,
+                           struct known_extensions *known);
 /* Returns NaN unless the cell is a number. */
 double preview_number(const struct csv_preview *preview, size_t row, size_t column);
 /* Returns what a column holds from row `first` on, ignoring a few bad cells. */

@@ -43,6 +43,17 @@ static size_t batch_capacity(const struct csv_reader *reader)
     return has_part(&reader->columns, PART_PATH) ? min_u64(capacity, MAX_TABLE_IMAGES) : capacity;
 }
 
+/* This runs three times for each row, so it avoids a call while there is room. */
+static inline void append_item(struct buffer *items, const void *item, size_t size)
+{
+    if (items->capacity - items->size < size) {
+        buffer_append(items, item, size);
+        return;
+    }
+    memcpy(items->data + items->size, item, size);
+    items->size += size;
+}
+
 static void add_row(struct csv_reader *reader, struct table *table, const struct row *row,
                     const uint8_t *bytes)
 {
@@ -58,9 +69,9 @@ static void add_row(struct csv_reader *reader, struct table *table, const struct
                                   &claimed.conflict))
             table->arena.failed = true;
     }
-    buffer_append(&reader->rows, &claimed, sizeof claimed);
-    buffer_append(&reader->lines, &line, sizeof line);
-    buffer_append(&table->starts, &(uint32_t){(uint32_t)table->stored.size}, sizeof(uint32_t));
+    append_item(&reader->rows, &claimed, sizeof claimed);
+    append_item(&reader->lines, &line, sizeof line);
+    append_item(&table->starts, &(uint32_t){(uint32_t)table->stored.size}, sizeof(uint32_t));
 }
 
 /* If a stray quote has joined several rows, keeps only the first, as a bad row. */
@@ -133,6 +144,9 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 {
     struct csv_reader *reader = (struct csv_reader *)base;
+    struct pool *pool = &table_of(batch)->pool;
+    pool_begin(pool, &reader->columns.pool_key, reader->columns.choice.digest);
+    pool->is_partial = in_prescan(reader->dataset) && base->prescan_is_brief;
     return decode_rows(&reader->columns, &reader->locator, batch, err);
 }
 
@@ -232,8 +246,7 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
     struct reader *base = &reader->base;
     struct columns *columns = &reader->columns;
     report_form(reader, preview);
-    if (!columns_assign(columns, preview, opening, &base->notices, err) ||
-        !columns_make_schema(columns, preview, opening, &base->notices, err))
+    if (!columns_choose(columns, preview, opening, &base->notices, err))
         return false;
     if (!measure_first_rows(columns, preview))
         return fail_memory(err);
@@ -244,8 +257,9 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
     reader->locator.base_folder = columns->base_folder;
     snprintf(reader->split.text, sizeof reader->split.text, "%s",
              opening->split ? opening->split : "");
-    base->prescan_is_brief =
-        !prescan_needs_records(reader->dataset, &columns->schema) && !has_part(columns, PART_SPLIT);
+    base->prescan_is_brief = !prescan_needs_evidence(reader->dataset, &columns->choice) &&
+                             !prescan_needs_records(reader->dataset, &columns->schema) &&
+                             !has_part(columns, PART_SPLIT);
     buffer_append(&base->preamble, opening->stream->ahead.data, preview->body_start);
     reader->labels = expects_one_label(columns) ? json_object() : NULL;
     if (base->preamble.failed || base->notices.failed ||

@@ -44,11 +44,13 @@ static double decode_one_hot(struct table *table, size_t index, const double *ro
     size_t ones = 0;
     size_t zeros = 0;
     for (size_t i = 0; i < width; i++) {
+        zeros += row[i] == 0;
+        if (row[i] == 0)
+            continue;
         if (!isfinite(row[i]))
             return NAN;
         place = row[i] == 1 ? i : place;
         ones += row[i] == 1;
-        zeros += row[i] == 0;
     }
     if (ones == 1 && zeros == width - 1)
         return (double)place;
@@ -100,7 +102,10 @@ static void check_names(struct checker *checker, const struct checked_field *che
         if (name && number < 0 && !(table->faults[i] & ARRAY_UNDECODABLE))
             table_fault(table, i, FAULT_NO_CLASS, "\"%.200s\" is not among the class names", name);
         else if (!is_class(checked->field, limits, checker->labels[i]))
-            report_label_range(table, i, "label", limits, number);
+            table_fault(table, i, FAULT_LABEL_RANGE,
+                        "label %" PRId64 " is outside 0..%" PRIu64
+                        ", and is the number of \"%.200s\"",
+                        number, limits.classes - 1, name);
     }
 }
 
