@@ -12,7 +12,7 @@ set(modules "")
 foreach(pair inih:libinih-dev jansson:libjansson-dev libarchive:libarchive-dev libjpeg:libjpeg-dev
              liblzma:liblzma-dev libpng:libpng-dev libtiff-4:libtiff-dev libwebp:libwebp-dev
              libwebpdemux:libwebp-dev libxxhash>=0.8:libxxhash-dev libzstd>=1.4:libzstd-dev
-             popt>=1.16:libpopt-dev zlib:zlib1g-dev)
+             libisal:libisal-dev popt>=1.16:libpopt-dev zlib:zlib1g-dev)
   string(REPLACE ":" ";" pair ${pair})
   list(GET pair 0 module)
   list(GET pair 1 package)
