@@ -176,7 +176,8 @@ static size_t inflate_some(struct checked_part *part, uint8_t *bytes, size_t siz
     struct codec_step step = {.in = stored->data + part->stored_used,
                               .in_size = stored->size - part->stored_used,
                               .out = bytes,
-                              .out_size = size};
+                              .out_size = size,
+                              .has_more = part->stored_read < part->place.stored_size};
     const enum codec_status status = deflate_codec.decode(part->inflater, &step);
     part->stored_used = stored->size - step.in_size;
     part->is_inflated = status == CODEC_MEMBER_END;

@@ -23,6 +23,8 @@ struct codec_step {
     uint8_t *out;
     size_t out_size;
     const char *cause; /* The reason for CODEC_BROKEN or CODEC_TOO_LARGE. */
+    /* Another call will follow if this input runs out, so the decoder may hold back some output. */
+    bool has_more;
 };
 
 static inline void codec_advance(struct codec_step *step, size_t used, size_t produced)

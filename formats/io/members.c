@@ -108,6 +108,7 @@ static enum stop decode(struct members *members, uint8_t *out, size_t size, size
     for (;;) {
         size_t zeros = min_u64(members->stored.final_zeros, window_unused(&members->stored));
         zeros = members->source->ended && zeros <= MAX_CLOSING_ZEROS ? 0 : zeros;
+        step.has_more = !members->source->ended && zeros < HOLE_SIZE;
         const enum codec_status status =
             take_step(members, &step, window_unused(&members->stored) - zeros);
         *produced = size - step.out_size;
@@ -121,7 +122,7 @@ static enum stop decode(struct members *members, uint8_t *out, size_t size, size
             return STOP_FULL;
         if (window_unused(&members->stored) > zeros)
             continue;
-        if (members->source->ended || zeros >= HOLE_SIZE)
+        if (!step.has_more)
             return zeros ? finish_in_zeros(members, out) : STOP_CUT;
         window_refill(&members->stored);
     }

@@ -22,8 +22,9 @@ static bool fail_to_write(const struct file_sink *sink, struct error *err)
 
 static bool write_out(struct file_sink *sink, const void *bytes, size_t size)
 {
-    if (!(sink->is_zstd ? zstd_file_write(&sink->zstd, bytes, size)
-                        : write_all(sink->fd, bytes, size)))
+    if (!(sink->is_zstd   ? zstd_file_write(&sink->zstd, bytes, size)
+          : sink->is_gzip ? gzip_file_write(&sink->gzip, bytes, size)
+                          : write_all(sink->fd, bytes, size)))
         return false;
     sink->unflushed += size;
     if (sink->unflushed >= WRITEBACK_SIZE) {
@@ -60,23 +61,19 @@ static la_ssize_t write_packed(struct archive *packer, void *context, const void
     return (la_ssize_t)size;
 }
 
-/* The file gets a single compressed member, because streaming readers such as WebDataset's stop
- * after the first. */
 static bool start_packer(struct file_sink *sink, const struct codec *codec)
 {
     struct archive *packer = sink->packer = archive_write_new();
     struct archive_entry *entry = archive_entry_new();
     if (entry)
         archive_entry_set_filetype(entry, AE_IFREG);
-    const bool started =
-        packer && entry && archive_write_add_filter_by_name(packer, codec->name) == ARCHIVE_OK &&
-        archive_write_set_options(packer, codec == &gzip_codec
-                                              ? "!timestamp,compression-level=3"
-                                              : "compression-level=1") == ARCHIVE_OK &&
-        archive_write_set_format_raw(packer) == ARCHIVE_OK &&
-        archive_write_set_bytes_in_last_block(packer, 1) == ARCHIVE_OK &&
-        archive_write_open(packer, sink, NULL, write_packed, NULL) == ARCHIVE_OK &&
-        archive_write_header(packer, entry) == ARCHIVE_OK;
+    const bool started = packer && entry &&
+                         archive_write_add_filter_by_name(packer, codec->name) == ARCHIVE_OK &&
+                         archive_write_set_options(packer, "compression-level=1") == ARCHIVE_OK &&
+                         archive_write_set_format_raw(packer) == ARCHIVE_OK &&
+                         archive_write_set_bytes_in_last_block(packer, 1) == ARCHIVE_OK &&
+                         archive_write_open(packer, sink, NULL, write_packed, NULL) == ARCHIVE_OK &&
+                         archive_write_header(packer, entry) == ARCHIVE_OK;
     archive_entry_free(entry);
     return started;
 }
@@ -87,9 +84,10 @@ bool file_sink_end(struct file_sink *sink, struct error *err)
         return fail_to_write(sink, err);
     archive_write_free(sink->packer);
     sink->packer = NULL;
-    if (sink->is_open && !(flush(sink) && (!sink->is_zstd || zstd_file_end(&sink->zstd))))
+    if (sink->is_open && !(flush(sink) && (!sink->is_zstd || zstd_file_end(&sink->zstd)) &&
+                           (!sink->is_gzip || gzip_file_end(&sink->gzip))))
         return fail_to_write(sink, err);
-    sink->is_zstd = false;
+    sink->is_gzip = sink->is_zstd = false;
     const bool was_open = sink->is_open;
     sink->is_open = false;
     return !was_open || close_written(&sink->fd) || fail_to_write(sink, err);
@@ -129,7 +127,14 @@ static bool begin_file(struct file_sink *sink, const char *name, enum compressio
     sink->is_zstd = codec == &zstd_codec && compression != COMPRESS_NOTHING;
     if (sink->is_zstd)
         return zstd_file_begin(&sink->zstd, sink->fd, sink->threads) || fail_to_write(sink, err);
-    return compression != COMPRESS_BY_NAME || !codec || start_packer(sink, codec) ||
+    if (compression != COMPRESS_BY_NAME || !codec)
+        return true;
+    /* The file gets a single compressed member, because streaming readers such as WebDataset's stop
+     * after the first. */
+    sink->is_gzip = codec == &gzip_codec;
+    if (sink->is_gzip)
+        gzip_file_begin(&sink->gzip, sink->fd, sink->threads);
+    return sink->is_gzip || start_packer(sink, codec) ||
            fail(err, "%s: cannot start compressing with %s", sink->staging->name, codec->name);
 }
 
@@ -230,5 +235,6 @@ void file_sink_close(struct file_sink *sink)
     buffer_free(&sink->base.kept_files);
     buffer_free(&sink->listing);
     buffer_free(&sink->pending);
+    gzip_file_free(&sink->gzip);
     zstd_file_free(&sink->zstd);
 }

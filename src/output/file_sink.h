@@ -3,6 +3,7 @@
 #define SRC_OUTPUT_FILE_SINK_H
 
 #include "formats/writer.h"
+#include "src/output/gzip_file.h"
 #include "src/output/staging.h"
 #include "src/output/zstd_file.h"
 
@@ -13,9 +14,10 @@ struct file_sink {
     const char *subfolder; /* May be empty. */
     bool is_open;
     int fd;
-    struct archive *packer; /* NULL unless the sink itself applies gzip or xz. */
+    struct archive *packer; /* NULL unless the sink itself applies xz. */
     int packer_error;
-    bool is_zstd;
+    bool is_gzip, is_zstd;
+    struct gzip_file gzip;
     struct zstd_file zstd;
     unsigned threads; /* How many threads may compress. */
     size_t unflushed;

@@ -9,7 +9,6 @@
  *
  * FILE may be -. A last word of "cancelled" sets that flag from the start. */
 #include <libdeflate.h>
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -200,7 +199,6 @@ static bool run(const char *command, char **paths, struct error *err)
 int main(int count, char **words)
 {
     struct error err = {"usage: archive_tool COMMAND FILE"};
-    setlocale(LC_CTYPE, ""); /* As a program that uses the library may. */
     cancelled = strcmp(words[count - 1], "cancelled") == 0;
     const bool done = count > 2 && run(words[1], words + 2, &err);
     spool_close(&spool);

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 
 void add_base_tests(TCase *tests);
+void add_inflater_tests(TCase *tests);
 void add_kernel_tests(TCase *tests);
 void add_replay_tests(TCase *tests);
 void add_gpu_tests(TCase *tests);

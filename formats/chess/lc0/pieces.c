@@ -1,18 +1,14 @@
 #include "formats/chess/lc0/pieces.h"
 
 #include <libdeflate.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include "formats/chess/lc0/records.h"
 #include "formats/io/codec.h"
+#include "formats/io/deflater.h"
 #include "formats/shards/layout.h"
 
 enum {
     WHOLE_LEVEL = 6,
-    FRAGMENT_LEVEL = 4,
-    MEMORY_LEVEL = 8,
-    FLUSH_SIZE = 16,
 };
 
 static void add_row(const struct records *records, size_t index, struct buffer *rows,
@@ -69,24 +65,6 @@ static void compress_member(const struct buffer *plain, struct buffer *out)
     libdeflate_free_compressor(deflater);
 }
 
-/* This uses zlib, because libdeflate cannot end on a byte boundary without ending the stream. */
-static void compress_fragment(const struct buffer *plain, struct buffer *out)
-{
-    z_stream deflater = {.next_in = plain->data, .avail_in = (uInt)plain->size};
-    if (deflateInit2(&deflater, FRAGMENT_LEVEL, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK) {
-        out->failed = true;
-        return;
-    }
-    deflater.avail_out = (uInt)deflateBound(&deflater, plain->size) + FLUSH_SIZE;
-    deflater.next_out = buffer_reserve(out, deflater.avail_out);
-    if (deflate(&deflater, Z_SYNC_FLUSH) == Z_OK && deflater.avail_out > 0)
-        out->size += deflater.total_out;
-    else
-        out->failed = true;
-    deflateEnd(&deflater);
-}
-
 static void add_piece(const struct conversion *conversion, struct lc0_piece piece,
                       bool is_whole_chunk, struct buffer *out)
 {
@@ -98,7 +76,7 @@ static void add_piece(const struct conversion *conversion, struct lc0_piece piec
         return;
     piece.is_fragment = codec == &gzip_codec && !is_whole_chunk;
     if (piece.is_fragment)
-        compress_fragment(plain, out);
+        deflate_piece(plain->data, plain->size, DEFLATE_NORMAL, false, out);
     else if (codec == &gzip_codec)
         compress_member(plain, out);
     else if (codec)
