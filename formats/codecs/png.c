@@ -1,8 +1,9 @@
-/* Decodes a PNG's pixels with libpng, which is given only the chunks that it needs. */
+/* Decodes a PNG's pixels. libpng takes every file that png_fast.h does not pass, and words the
+ * findings. It is given only the chunks that it needs. */
 #include <png.h>
 #include <stdlib.h>
 
-#include "formats/codecs/png_chunks.h"
+#include "formats/codecs/png_fast.h"
 
 enum {
     BEST_DEFLATE_RATIO = 1032,
@@ -81,10 +82,10 @@ static void deinterlace(struct decoding *decoding)
     decoder->scratch = passes;
 }
 
-static bool read_rows(struct decoding *decoding, png_structp reader, size_t width, size_t height)
+static bool read_rows(struct decoding *decoding, void *reader, size_t width, size_t height)
 {
     uint8_t *row = decoding->decoder->row.data;
-    for (size_t y = 0; y < height && width > 0; y++) {
+    for (size_t y = 0; y < height; y++) {
         png_read_row(reader, row, NULL);
         if (!add_pixels(decoding, row, width))
             return false;
@@ -92,25 +93,47 @@ static bool read_rows(struct decoding *decoding, png_structp reader, size_t widt
     return true;
 }
 
+static bool read_passes(const struct png *png, void *reader,
+                        bool (*read)(struct decoding *, void *reader, size_t width, size_t height))
+{
+    if (!png->is_interlaced)
+        return read(png->decoding, reader, png->width, png->height);
+    for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; pass++) {
+        const size_t width = PNG_PASS_COLS(png->width, pass);
+        if (width > 0 && !read(png->decoding, reader, width, PNG_PASS_ROWS(png->height, pass)))
+            return false;
+    }
+    if (png->decoding->keeps_pixels)
+        deinterlace(png->decoding);
+    return true;
+}
+
+/* Returns false, with the decoding as it was before, if libpng must judge the file. */
+static bool decode_fast(const struct png *png)
+{
+    struct decoding *decoding = png->decoding;
+    const struct decoding decoding_before = *decoding;
+    const struct image image_before = *decoding->image;
+    struct png_fast fast;
+    const bool is_sound = png_fast_begin(&fast, png) &&
+                          read_passes(png, &fast, png_fast_read_rows) && png_fast_finish(&fast);
+    png_fast_close(&fast);
+    if (is_sound || decoding->lacks_memory)
+        return true;
+    *decoding = decoding_before;
+    *decoding->image = image_before;
+    decoding->decoder->pixels.size = 0;
+    return false;
+}
+
 static void read_picture(struct png *png, png_structp reader, png_infop info)
 {
-    const uint32_t width = png->width, height = png->height;
     png_set_read_fn(reader, png, read_bytes);
     png_set_user_limits(reader, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_crc_action(reader, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
     png_set_option(reader, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
     png_read_info(reader, info);
-    if (!png->is_interlaced) {
-        read_rows(png->decoding, reader, width, height);
-        return;
-    }
-    for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; pass++) {
-        if (!read_rows(png->decoding, reader, PNG_PASS_COLS(width, pass),
-                       PNG_PASS_ROWS(height, pass)))
-            return;
-    }
-    if (png->decoding->keeps_pixels)
-        deinterlace(png->decoding);
+    read_passes(png, reader, read_rows);
 }
 
 static void read_or_escape(struct png *png, png_structp reader, png_infop info)
@@ -129,7 +152,7 @@ void decode_png(struct decoding *decoding)
         stop_short(&png);
         return;
     }
-    if (!decoding_buffer(decoding, &decoding->decoder->row, row_size))
+    if (decode_fast(&png) || !decoding_buffer(decoding, &decoding->decoder->row, row_size))
         return;
     png_structp reader = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &png, on_error, on_warning,
                                                   &png, allocate, NULL);

@@ -150,8 +150,15 @@ static void check_alpha(struct decoding *decoding, const uint8_t *samples, size_
     const struct sample_layout *layout = &decoding->layout;
     const uint8_t *alpha = samples + colour_samples(layout);
     unsigned all = OPAQUE;
-    for (size_t i = 0; !decoding->has_transparency && i < count; i++)
-        all &= alpha[i * layout->samples];
+    if (!decoding->has_transparency && layout->samples == 4) {
+        uint32_t pixels = UINT32_MAX; /* The compiler can vectorise a loop over whole pixels. */
+        for (size_t i = 0; i < count; i++)
+            pixels &= load_le32(samples + 4 * i);
+        all = pixels >> 24;
+    } else if (!decoding->has_transparency) {
+        for (size_t i = 0; i < count; i++)
+            all &= alpha[i * layout->samples];
+    }
     decoding->has_transparency |= all != OPAQUE;
     for (size_t i = 0; layout->alpha_may_be_data && decoding->has_transparency && i < count; i++)
         decoding->translucent_pixels += alpha[i * layout->samples] % OPAQUE != 0;
@@ -161,24 +168,38 @@ static void apply_palette(struct decoding *decoding, const uint8_t *samples, siz
                           uint8_t *restrict out)
 {
     const struct sample_layout *layout = &decoding->layout;
-    bool has_transparency = false, has_stray_index = false;
+    const size_t step = layout->samples;
+    uint32_t entries = 0, entry = 0;
+    _Static_assert(sizeof *layout->palette == sizeof entry, "The last byte is `is_transparent`.");
     for (size_t i = 0; i < count; i++) {
-        const uint8_t index = samples[i * layout->samples];
-        has_transparency |= layout->palette[index].is_transparent;
-        has_stray_index |= index >= layout->palette_count;
+        memcpy(&entry, &layout->palette[samples[i * step]], sizeof entry);
+        entries |= entry;
         if (layout->has_grey_palette)
-            out[i] = layout->palette[index].rgb[0];
+            out[i] = (uint8_t)entry;
+        else if (i + 1 < count) /* The next pixel replaces the fourth byte. */
+            memcpy(out + 3 * i, &entry, 4);
         else
-            memcpy(out + 3 * i, layout->palette[index].rgb, 3);
+            memcpy(out + 3 * i, &entry, 3);
     }
-    decoding->has_transparency |= has_transparency;
-    decoding->has_stray_index |= has_stray_index;
+    decoding->has_transparency |= entries >> 24 != 0;
+    uint8_t highest = 0;
+    for (size_t i = 0; i < count; i++)
+        highest = samples[i * step] > highest ? samples[i * step] : highest;
+    decoding->has_stray_index |= highest >= layout->palette_count;
 }
 
 static void to_rgb(const struct sample_layout *layout, const uint8_t *samples, size_t count,
                    uint8_t *restrict out)
 {
-    for (size_t i = 0; i < count; i++, samples += layout->samples, out += 3) {
+    size_t i = 0;
+    /* Two pixels are packed at once, and the next replaces the two bytes that are left over. */
+    if (layout->model == MODEL_RGB && layout->samples == 4 && !layout->is_premultiplied) {
+        for (; i + 2 < count; i += 2, samples += 8, out += 6) {
+            const uint64_t pair = load_le64(samples);
+            store_le64(out, (pair & 0xffffff) | (pair >> 32 << 24));
+        }
+    }
+    for (; i < count; i++, samples += layout->samples, out += 3) {
         if (layout->model == MODEL_CMYK) {
             for (size_t c = 0; c < 3; c++)
                 out[c] = (uint8_t)(((255 - samples[c]) * (255 - samples[3]) + 127) / 255);
