@@ -3,6 +3,11 @@
 #define BASE_DIGEST_H
 
 #include <xxhash.h>
+/* This header makes the same functions use the CPU's widest vectors. A libxxhash has it only if it
+ * was built to choose among them. */
+#if defined __x86_64__ && !defined XXH_INLINE_ALL && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
 
 #include "base/bytes.h"
 

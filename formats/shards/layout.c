@@ -1,9 +1,9 @@
 #include "formats/shards/layout.h"
+#include "base/digest.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <xxhash.h>
 
 /* A block's rows must fit a batch. */
 static uint64_t block_records_of(const struct format *format)

@@ -2,8 +2,7 @@
 #ifndef FORMATS_SHARDS_WRITER_STATE_H
 #define FORMATS_SHARDS_WRITER_STATE_H
 
-#include <xxhash.h>
-
+#include "base/digest.h"
 #include "formats/shards/writer.h"
 
 /* The part of the current shard's file that holds one tensor. */
