@@ -131,7 +131,7 @@ static bool reserve_memory(struct checked_part *part)
     return part->reserved > 0;
 }
 
-/* libdeflate is three times as fast as zlib, but cannot stream. Other threads decide whether it has
+/* libdeflate is the fastest inflater, but cannot stream. Other threads decide whether it has
  * the memory, so a faulty part is streamed after all, to make its findings repeatable. */
 static void try_to_hold(struct checked_part *part)
 {

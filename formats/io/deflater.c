@@ -25,20 +25,20 @@ static size_t append_stream(const uint8_t *bytes, size_t size, int level, struct
     return count;
 }
 
-/* The fastest level is within a few percent of the others, unless the data shrinks a lot. */
+/* The fastest level is within a few percent of the others, unless the data shrinks a lot. So the
+ * level depends on how far a sample shrinks. The limits come from real games, images and tables. */
 static int choose_level(const uint8_t *bytes, size_t size, enum deflate_effort effort,
                         struct buffer *scratch)
 {
-    static const struct {
-        size_t percent; /* A sample that shrinks below this share of its size gets the level. */
-        int level;
-    } slower[] = {[DEFLATE_QUICK] = {7, 3}, [DEFLATE_NORMAL] = {34, 5}};
-    if (size < MIN_SAMPLED_SIZE)
-        return slower[effort].level;
-    const size_t count = append_stream(bytes + size / 2, SAMPLE_SIZE, FASTEST_LEVEL, scratch);
-    scratch->size -= count;
-    return 100 * count < slower[effort].percent * SAMPLE_SIZE ? slower[effort].level
-                                                              : FASTEST_LEVEL;
+    size_t percent = 0;
+    if (size >= MIN_SAMPLED_SIZE) {
+        const size_t count = append_stream(bytes + size / 2, SAMPLE_SIZE, FASTEST_LEVEL, scratch);
+        scratch->size -= count;
+        percent = 100 * count / SAMPLE_SIZE;
+    }
+    if (effort == DEFLATE_QUICK)
+        return percent < 7 ? 3 : FASTEST_LEVEL;
+    return percent < 12 ? 7 : percent < 34 ? 5 : FASTEST_LEVEL;
 }
 
 /* libdeflate always ends its stream, and only decoding shows where the last block lies. This clears

@@ -4,6 +4,7 @@
  * the bytes that were already given out. So every failure is zlib's, at zlib's place. */
 #include "formats/io/inflater.h"
 
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <stdlib.h>
@@ -135,7 +136,7 @@ static void advance(struct inflater *inflater, struct codec_step *step, size_t u
         now->last_byte = step->in[used - 1];
     if (produced > 0) {
         if (inflater->wrapper == WRAPPER_GZIP)
-            now->checksum = libdeflate_crc32(now->checksum, step->out, produced);
+            now->checksum = crc32_gzip_refl(now->checksum, step->out, produced);
         else if (inflater->wrapper == WRAPPER_ZLIB)
             now->checksum = libdeflate_adler32(now->checksum, step->out, produced);
         remember_output(inflater, step->out, produced);

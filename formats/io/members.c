@@ -269,6 +269,9 @@ static bool hold_whole_member(struct members *members)
     if (!members->codec->decode_whole)
         return false;
     read_ahead(members);
+    /* A large file is usually one member, on which the attempt would be wasted. */
+    if (members->started == 1 && !members->source->ended)
+        return false;
     struct codec_step step = {.in = window_next(&members->stored),
                               .in_size = window_unused(&members->stored),
                               .out = members->held,

@@ -76,7 +76,7 @@ static void add_piece(const struct conversion *conversion, struct lc0_piece piec
         return;
     piece.is_fragment = codec == &gzip_codec && !is_whole_chunk;
     if (piece.is_fragment)
-        deflate_piece(plain->data, plain->size, DEFLATE_NORMAL, false, out);
+        deflate_piece(plain->data, plain->size, DEFLATE_QUICK, false, out);
     else if (codec == &gzip_codec)
         compress_member(plain, out);
     else if (codec)
