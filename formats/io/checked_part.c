@@ -131,7 +131,7 @@ static bool reserve_memory(struct checked_part *part)
     return part->reserved > 0;
 }
 
-/* libdeflate is three times as fast as zlib, but cannot stream. Other threads decide whether it has
+/* libdeflate is the fastest inflater, but cannot stream. Other threads decide whether it has
  * the memory, so a faulty part is streamed after all, to make its findings repeatable. */
 static void try_to_hold(struct checked_part *part)
 {
@@ -176,7 +176,8 @@ static size_t inflate_some(struct checked_part *part, uint8_t *bytes, size_t siz
     struct codec_step step = {.in = stored->data + part->stored_used,
                               .in_size = stored->size - part->stored_used,
                               .out = bytes,
-                              .out_size = size};
+                              .out_size = size,
+                              .has_more = part->stored_read < part->place.stored_size};
     const enum codec_status status = deflate_codec.decode(part->inflater, &step);
     part->stored_used = stored->size - step.in_size;
     part->is_inflated = status == CODEC_MEMBER_END;
