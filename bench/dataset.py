@@ -1,9 +1,7 @@
-"""Deduplication beside numpy.unique, and a dataset far larger than its memory budget."""
+"""Records that repeat, and a dataset far larger than its memory budget."""
 
-import os
 import time
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ from numpy.typing import NDArray
 
 from bench import data
 from bench.harness import ONE_THREAD, Bench, judged
-from bench.measure import Work, empty
+from bench.measure import empty
 
 HCPE = cshogi.HuffmanCodedPosAndEval
 CHUNK = 1_000_000
@@ -46,26 +44,6 @@ def with_repeats(folder: Path, count: int) -> Path:
                     chunk.tofile(file)
         path.with_suffix(".new").rename(path)
     return path
-
-
-def numpy_dedupe(source: Path, target: Path, as_bytes: bool) -> int:
-    records = np.fromfile(source, f"V{np.dtype(HCPE).itemsize}" if as_bytes else HCPE)
-    with target.open("wb") as file:
-        np.unique(records).tofile(file)
-        os.fsync(file.fileno())
-    return len(records)
-
-
-def bench_dedupe(bench: Bench) -> None:
-    source, target = with_repeats(bench.folder, 4 * CHUNK), bench.outputs / "out.hcpe"
-    works: dict[str, Work] = {
-        "numpy.unique": partial(numpy_dedupe, source, target, False),
-        "the same, on raw bytes": partial(numpy_dedupe, source, target, True),
-        "clean --dedupe": bench.shardvet.work(
-            "clean", source, "-o", target, "--dedupe", *ONE_THREAD
-        ),
-    }
-    bench.compare("dedupe hcpe, one thread, synced to disk", works, {"clean --dedupe": 5})
 
 
 def unordered_sum(chunks: Iterator[NDArray[Any]]) -> tuple[int, int]:

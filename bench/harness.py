@@ -1,6 +1,5 @@
-"""What every part of the benchmark is given."""
+"""What the parts outside the matrix are given. This needs NumPy alone, for scripts/gpu-check."""
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,10 +34,7 @@ class Bench:
         return folder
 
     def epoch(self, folder: Path, batch_size: int, **options: Any) -> Work:
-        sys.path.insert(0, str(self.shardvet.path.parent / "python"))
-        import shardvet
-
-        loader = shardvet.Loader(folder, batch_size, **options)
+        loader = self.shardvet.package().Loader(folder, batch_size, **options)
         return lambda: sum(batch["label"].shape[0] for batch in loader)
 
     def compare(

@@ -1,13 +1,16 @@
 """Times whole processes and peers, in turns, so that a noisy machine slows them alike."""
 
+import importlib
 import json
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 # Does the work once, and returns the number of records.
 Work = Callable[[], int]
@@ -26,16 +29,24 @@ class Program:
             == 0
         )
 
-    def work(self, *arguments: object, copies: int = 1) -> Work:
-        def run() -> int:
-            command = self.command(*arguments)
-            processes = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(copies)]
-            reports = [json.loads(process.communicate()[0]) for process in processes]
-            if any(report["verdict"] != "pass" for report in reports):
-                raise RuntimeError(f"{' '.join(command)} did not pass")
-            return sum(report["records"] for report in reports)
+    def report(self, *arguments: object) -> dict[str, Any]:
+        """The JSON report of a run that must succeed."""
+        done = subprocess.run(self.command(*arguments), stdout=subprocess.PIPE, check=False)
+        report: dict[str, Any] = json.loads(done.stdout or "{}")
+        if done.returncode != 0:
+            cause = report.get("message") or report.get("reason") or f"status {done.returncode}"
+            raise RuntimeError(f"shardvet {arguments[0]} did not pass: {cause}")
+        return report
 
-        return run
+    def work(self, *arguments: object) -> Work:
+        return lambda: self.report(*arguments)["records"]
+
+    def package(self) -> Any:
+        """The Python package that was built beside the program."""
+        folder = str(self.path.parent / "python")
+        if folder not in sys.path:
+            sys.path.insert(0, folder)
+        return importlib.import_module("shardvet")
 
     def peak_mebibytes(self, *arguments: object) -> float:
         """By GNU time, as a child of Python would inherit Python's own peak."""

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bench import game_data
+from bench.game_data import shogi_games
 from bench.harness import MB, ONE_THREAD, Bench
 from scripts import selfplay
 
+GAMES = 1000
 EDITS = 10_000
 EDITS_IN_A_FILE = 100
 MOST_BYTES = 37
@@ -20,8 +21,8 @@ SEED = 1
 def units_of(kind: str) -> list[bytes]:
     """Records, or whole games."""
     if kind in ("hcpe3", "pack"):
-        return [getattr(game, kind)() for game in game_data.played()]
-    records = np.concatenate([game.hcpe() for game in game_data.played()[:100]])
+        return [getattr(game, kind)() for game in shogi_games(GAMES)]
+    records = np.concatenate([game.hcpe() for game in shogi_games(GAMES)[:100]])
     return [record.tobytes() for record in (selfplay.to_psv(records) if kind == "psv" else records)]
 
 

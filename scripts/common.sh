@@ -26,11 +26,13 @@ need_packages() {
         apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# need_python [REQUIREMENTS VENV]
 need_python() {
-    if ! cmp -s requirements-dev.txt .venv/installed.txt; then
-        python3 -m venv --clear .venv
-        .venv/bin/pip install -q -r requirements-dev.txt
-        cp requirements-dev.txt .venv/installed.txt
+    local requirements=${1:-requirements-dev.txt} venv=${2:-.venv}
+    if ! cmp -s "$requirements" "$venv/installed.txt"; then
+        python3 -m venv --clear "$venv"
+        "$venv/bin/pip" install -q -r "$requirements"
+        cp "$requirements" "$venv/installed.txt"
     fi
 }
 

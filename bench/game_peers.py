@@ -1,0 +1,82 @@
+"""What people run on shogi data, as `Peer.run` wants it: cshogi, and NumPy."""
+
+import struct
+from pathlib import Path
+
+import cshogi
+import cshogi.CSA
+import cshogi.dlshogi
+import numpy as np
+
+from bench.array_peers import BATCH_SIZE
+from bench.data import HCPE_SIZE
+
+
+def check_hcpe(source: Path, outputs: Path) -> int:
+    records = np.fromfile(source, cshogi.HuffmanCodedPosAndEval)
+    board = cshogi.Board()
+    for position, move in zip(records["hcp"], records["bestMove16"].tolist(), strict=True):
+        board.set_hcp(position)
+        if not board.is_legal(board.move_from_move16(move)):
+            raise ValueError("the benchmark's data has an illegal move")
+    return len(records)
+
+
+def decode(dtype: str, field: str, method: str, source: Path, outputs: Path) -> int:
+    """Decodes each position with that method of cshogi's board, and tests no move."""
+    positions = np.fromfile(source, getattr(cshogi, dtype))[field]
+    set_position = getattr(cshogi.Board(), method)
+    for position in positions:
+        set_position(position)
+    return len(positions)
+
+
+def replay_hcpe3(source: Path, outputs: Path) -> int:
+    """Checks every played move and candidate of an hcpe3 file."""
+    content = source.read_bytes()
+    board = cshogi.Board()
+    is_legal, widen = board.is_legal, board.move_from_move16
+    at = records = 0
+    while at < len(content):
+        board.set_hcp(np.frombuffer(content, np.uint8, 32, at).copy())
+        (plies,) = struct.unpack_from("<H", content, at + 32)
+        at += 36
+        for _ in range(plies):
+            played, _, count = struct.unpack_from("<HhH", content, at)
+            listed = struct.unpack_from(f"<{2 * count}H", content, at + 6)
+            at += 6 + 4 * count
+            for move in (played, *listed[::2]):
+                if not is_legal(widen(move)):
+                    raise ValueError("the benchmark's data has an illegal move")
+            board.push_move16(played)
+        records += plies
+    return records
+
+
+def parse_csa(source: Path, outputs: Path) -> int:
+    return sum(len(game.moves) for game in cshogi.CSA.Parser.parse_file(str(source)))
+
+
+def replay_usi(source: Path, outputs: Path) -> None:
+    board = cshogi.Board()
+    for line in source.read_text().splitlines():
+        board.set_position(line.removeprefix("position "))
+
+
+def dedupe(source: Path, outputs: Path) -> int:
+    """Sorts the records in memory as raw bytes, and checks nothing."""
+    records = np.fromfile(source, f"V{HCPE_SIZE}")
+    np.unique(records).tofile(outputs / "out.hcpe")
+    return len(records)
+
+
+def features(source: Path, outputs: Path) -> int:
+    records = np.fromfile(source, cshogi.HuffmanCodedPosAndEval)
+    first = np.zeros((BATCH_SIZE, 62, 9, 9), np.float32)
+    second = np.zeros((BATCH_SIZE, 57, 9, 9), np.float32)
+    board = cshogi.Board()
+    for index, position in enumerate(records["hcp"]):
+        board.set_hcp(position)
+        row = index % BATCH_SIZE
+        cshogi.dlshogi.make_input_features(board, first[row], second[row])
+    return len(records)
