@@ -62,7 +62,7 @@ def npy(order: Order) -> Path:
 
 
 def npy_labels(order: Order) -> Path:
-    return saved(order, classes(order.count(8, least=100)), "labels.npy")
+    return saved(order, np.resize(classes(1_000_000), order.count(8, least=100)), "labels.npy")
 
 
 def npy_fortran(order: Order) -> Path:
@@ -179,8 +179,8 @@ def png(order: Order) -> Path:
 
 def webdataset(order: Order) -> Path:
     """Small samples, so that the tar's own cost shows."""
-    images, labels = fashion(order, order.count(2560, least=20))
-    members = {}
+    images, labels = fashion(order, order.count(2560, least=100))
+    members: dict[str, bytes] = {}
     for key, (image, label) in enumerate(zip(images, labels, strict=True)):
         content = io.BytesIO()
         np.save(content, image)

@@ -21,7 +21,7 @@ SIDE = 224
 
 def tool(command: str, source: Path, outputs: Path) -> None:
     """Runs the command on all files of the input."""
-    arguments = [*command.split(), *files_of(source)]
+    arguments = [*command.split(), *map(str, files_of(source))]
     subprocess.run(arguments, stdout=subprocess.DEVNULL, check=True)
 
 

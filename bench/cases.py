@@ -28,8 +28,9 @@ def numpy_extremes(dtype: str, target: float | None = None) -> dict[str, Peer]:
     return checked_by(Peer("NumPy's min and max", partial(array_peers.extremes, dtype)), target)
 
 
-def cshogi_decoder(*names: str) -> dict[str, Peer]:
-    return checked_by(Peer("cshogi's decoder", partial(game_peers.decode, *names), is_slow=True))
+def cshogi_decoder(dtype: str, field: str, method: str) -> dict[str, Peer]:
+    decode = partial(game_peers.decode, dtype, field, method)
+    return checked_by(Peer("cshogi's decoder", decode, is_slow=True))
 
 
 def converted(name: str, megabytes: float, source: Case, file_name: str, growth: float) -> Case:
@@ -64,7 +65,7 @@ HCPE3 = Case(
     (*MATRIX, "threads"),
 )
 BINPACK = Case("binpack", "binpack", 6, game_data.binpack, commands=(*MATRIX, "shuffle"))
-NPY = Case("npy", "npy", 200, array_data.npy, numpy_extremes("f4"), (*EVERYTHING, "loader-shuffle"))
+NPY = Case("npy", "npy", 300, array_data.npy, numpy_extremes("f4"), (*EVERYTHING, "loader-shuffle"))
 IDX = Case("idx", "idx", 150, array_data.idx, numpy_extremes("u1"))
 PIXEL_TABLE = Case("csv-pixels", "csv", 60, array_data.pixel_table, checked_by(POLARS))
 
@@ -126,12 +127,12 @@ CHESS_AND_GO = [
 ]
 ARRAYS = [
     NPY,
-    Case("npy-labels", "npy", 50, array_data.npy_labels, numpy_extremes("i8", 0.5), ("check",)),
-    Case("npy-fortran", "npy", 100, array_data.npy_fortran, numpy_extremes("f4", 0.5)),
+    Case("npy-labels", "npy", 400, array_data.npy_labels, numpy_extremes("i8", 0.5), ("check",)),
+    Case("npy-fortran", "npy", 400, array_data.npy_fortran, numpy_extremes("f4", 0.5), ("check",)),
     Case(
         "npy-pictures",
         "npy",
-        50,
+        150,
         array_data.npy_pictures,
         {"resize": Peer("OpenCV's resize", array_peers.resize_floats, 0.5)},
         ("resize",),

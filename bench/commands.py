@@ -27,8 +27,9 @@ class Comparison:
     has_serial_share: bool = False
     # The target holds only for a run that takes this long.
     least_seconds: float = 0
-    # The target is lowered to what this step gains over the peer.
     two_processes: Step | None = None
+    # The disk may limit a run that writes, so it need only gain as much as two processes do.
+    writes: bool = False
 
     @property
     def steps(self) -> list[Step]:
@@ -208,15 +209,13 @@ def together(*steps: Step) -> Step:
 
 
 def threads(s: Subject) -> list[Comparison]:
+    def scaling(name: str, one: Step, two: Step, other: Step) -> Comparison:
+        comparison = Comparison(f"threads, {name}", two, None, "one thread", (one,), 1.75, "wall")
+        return replace(comparison, two_processes=together(one, other), writes=name == "convert")
+
     return [
-        Comparison(
-            f"threads, {name}", two, None, "one thread", (one,), 1.75, "wall", two_processes=pair
-        )
-        for name, one, two, other in (
-            ("check", s.check()[0], s.check(threads=2)[0], s.check()[0]),
-            ("convert", s.convert()[0], s.convert(threads=2)[0], s.convert("other")[0]),
-        )
-        for pair in [together(one, other)]
+        scaling("check", s.check()[0], s.check(threads=2)[0], s.check()[0]),
+        scaling("convert", s.convert()[0], s.convert(threads=2)[0], s.convert("other")[0]),
     ]
 
 

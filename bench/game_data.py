@@ -89,7 +89,7 @@ def lc0_games(order: Order) -> list[bytes]:
     """Each is a gzipped chunk."""
     for file in order.real("chess/lc0/public_v6_sample.tar"):
         with tarfile.open(file) as archive:
-            members = (archive.extractfile(m) for m in archive if m.name.endswith(".gz"))
+            members = (archive.extractfile(m) for m in archive if "/training." in m.name)
             return [member.read() for member in members if member]
     plies = order.count(250, least=4, most=120)
     return [gzip.compress(lc0_game(seed, plies), 6) for seed in range(order.count(30_000, most=20))]

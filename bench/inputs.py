@@ -119,7 +119,7 @@ def seed_files(program: Program, corpus: Path | None) -> dict[str, Path]:
     """For each format, the largest file at hand that is detected as that format and passes."""
     roots = [ROOT / "tests/data", ROOT / "samples", *([corpus] if corpus else [])]
     files = (file for root in roots for file in files_of(root))
-    seeds = {}
+    seeds: dict[str, Path] = {}
     for file in sorted(files, key=lambda file: file.stat().st_size):
         done = subprocess.run(program.command("check", file), capture_output=True, check=False)
         if done.returncode == 0:

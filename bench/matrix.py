@@ -70,7 +70,7 @@ def make_row(case: Case, source: Input, large: Outcome, small: Outcome) -> Row:
     row.small_python = small.ratio(small.comparison.python)
     row.target = comparison.target if timing.cpu >= comparison.least_seconds else None
     row.two_processes = large.ratio(comparison.two_processes)
-    if row.target and row.two_processes:
+    if comparison.writes and row.target and row.two_processes:
         row.target = min(row.target, row.two_processes)
     if comparison.has_serial_share:
         row.has_serial_share, row.serial_share = True, timing.serial_share
