@@ -11,7 +11,9 @@ from typing import Any
 from bench.inputs import files_of
 from bench.measure import empty
 
-# A step gets no further round once it has taken this long in all.
+# The first round may pay for memory that the machine has not used yet, so it never counts alone.
+LEAST_ROUNDS = 2
+# After those, a step gets no further round once it has taken this long in all.
 ENOUGH_SECONDS = 1.0
 STEP_ERRORS = (RuntimeError, ValueError, OSError, ImportError, subprocess.CalledProcessError)
 
@@ -66,9 +68,9 @@ def time_round(step: Step, timing: Timing, outputs: Path) -> None:
 
 def time_steps(steps: Iterable[Step], rounds: int, outputs: Path) -> dict[Step, Timing]:
     timings = {step: Timing() for step in steps}
-    for _ in range(rounds):
+    for done in range(rounds):
         for step, timing in timings.items():
-            if timing.failure or timing.spent > ENOUGH_SECONDS:
+            if timing.failure or (done >= LEAST_ROUNDS and timing.spent > ENOUGH_SECONDS):
                 continue
             empty(outputs)
             try:
