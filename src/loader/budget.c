@@ -6,8 +6,10 @@
 #include "base/text.h"
 #include "src/options/dataset_settings.h"
 
-/* Without a shuffle, a larger window would only delay the first batch. */
-#define MAX_PLAIN_WINDOW (64 * MIB)
+/* Without a shuffle, a window needs only a block for each thread. Its bytes then stay in the CPU's
+ * cache until they are packed. */
+#define PLAIN_WINDOW_PER_THREAD (2 * MIB)
+#define BYTES_PER_WAKE (2 * MIB)
 #define MAX_BATCH (1024 * GIB)
 
 enum {
@@ -81,12 +83,18 @@ bool divide_memory(uint64_t memory, struct epoch_plan *plan, struct prefetch *pr
 
     const double half = (double)(memory ? memory : DEFAULT_MEMORY) / 2;
     const double window =
-        fmin(half / OPEN_WINDOWS - borders, plan->shuffles ? half : MAX_PLAIN_WINDOW);
+        fmin(half / OPEN_WINDOWS - borders,
+             plan->shuffles ? half : (double)prefetch->thread_count * PLAIN_WINDOW_PER_THREAD);
     plan->window_batches = (uint64_t)fmax(fmin(window / drawn, records), 1);
     /* If all the rank's records fit in one window, use only one. */
     if (window >= record_cost * (double)plan->records)
         plan->window_batches = epoch_plan_batches(plan);
-    prefetch->depth = (size_t)fmax(fmin(half / batch, 2.0 * prefetch->thread_count), LEAST_DEPTH);
+    const double per_wake = prefetch->packer_template.device == ON_HOST
+                                ? fmin(BYTES_PER_WAKE / batch, MAX_BATCHES_AHEAD / 2.0)
+                                : 1;
+    prefetch->depth =
+        (size_t)fmax(fmin(half / batch, 2 * fmax(prefetch->thread_count, per_wake)), LEAST_DEPTH);
+    prefetch->batches_per_wake = (size_t)fmax(fmin(per_wake, (double)prefetch->depth / 2), 1);
     /* Each worker then keeps buffers as large as a batch, so the budget limits their number. */
     if (prefetch->packer_template.device != ON_HOST || prefetch->packer_template.features)
         prefetch->thread_count = (unsigned)min_u64(prefetch->thread_count, prefetch->depth);

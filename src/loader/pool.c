@@ -1,12 +1,10 @@
 #include "src/loader/pool.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "src/job/gpu_threads.h"
 #include "src/job/thread_pool.h"
-
-#define HUGE_PAGE (2 * MIB)
+#include "src/loader/host_memory.h"
 
 struct pool {
     pthread_mutex_t lock;
@@ -175,11 +173,8 @@ static bool allocate(sv_batch *batch, size_t size, struct error *err)
         const int status = gpu_allocate(&bytes, size);
         if (status != GPU_OK)
             return fail_gpu(err, status);
-    } else if (posix_memalign(&bytes, size >= HUGE_PAGE ? HUGE_PAGE : TENSOR_BATCH_ALIGNMENT,
-                              size) != 0) {
+    } else if (!(bytes = host_allocate(size))) {
         return fail_memory(err);
-    } else if (size >= HUGE_PAGE) {
-        madvise(bytes, size, MADV_HUGEPAGE);
     }
     batch->bytes = bytes;
     batch->capacity = size;

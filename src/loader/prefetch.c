@@ -13,6 +13,12 @@ static void note_failure(struct prefetch *prefetch, uint64_t batch, const struct
     pthread_cond_signal(&prefetch->has_batch);
 }
 
+static void offer_batch(struct prefetch *prefetch)
+{
+    if (prefetch->ready[prefetch->batches_given % prefetch->depth])
+        pthread_cond_signal(&prefetch->has_batch);
+}
+
 static void begin_windows(struct prefetch *prefetch)
 {
     const struct epoch_plan *plan = prefetch->plan;
@@ -22,7 +28,11 @@ static void begin_windows(struct prefetch *prefetch)
         if (first >= min_u64(epoch_plan_batches(plan), prefetch->first_failed) ||
             slot->batches_left > 0)
             return;
-        if (!window_begin(&slot->window, plan, prefetch->windows_begun)) {
+        const struct shuffle_window *before =
+            first > 0 ? &prefetch->slots[(prefetch->windows_begun - 1) % OPEN_WINDOWS].window
+                      : NULL;
+        if (!window_begin(&slot->window, plan, prefetch->windows_begun, before,
+                          &prefetch->idle_blocks)) {
             note_failure(prefetch, first, &(struct error){"out of memory"});
             return;
         }
@@ -50,8 +60,8 @@ static bool pack_a_batch(struct prefetch *prefetch, struct packer *packer)
     prefetch->ready[number % prefetch->depth] = batch;
     if (!batch)
         note_failure(prefetch, number, &err);
-    else if (number == prefetch->batches_given)
-        pthread_cond_signal(&prefetch->has_batch);
+    else if (prefetch->batches_begun >= prefetch->batches_given + prefetch->batches_per_wake)
+        offer_batch(prefetch);
     slot->batches_left--;
     begin_windows(prefetch);
     return true;
@@ -86,7 +96,10 @@ static void *work(void *context)
     struct packer packer = prefetch->packer_template;
     pthread_mutex_lock(&prefetch->lock);
     while (!prefetch->stops) {
-        if (!pack_a_batch(prefetch, &packer) && !fill_a_window(prefetch))
+        if (pack_a_batch(prefetch, &packer))
+            continue;
+        offer_batch(prefetch);
+        if (!fill_a_window(prefetch))
             pthread_cond_wait(&prefetch->has_work, &prefetch->lock);
     }
     pthread_mutex_unlock(&prefetch->lock);
@@ -122,8 +135,8 @@ enum prefetch_outcome prefetch_next(struct prefetch *prefetch, sv_batch **batch,
     } else if (*slot) {
         *batch = *slot;
         *slot = NULL;
-        prefetch->batches_given++;
-        pthread_cond_signal(&prefetch->has_work);
+        if (++prefetch->batches_given % prefetch->batches_per_wake == 0)
+            pthread_cond_signal(&prefetch->has_work);
     }
     pthread_mutex_unlock(&prefetch->lock);
     return has_failed ? PREFETCH_HAS_FAILED : *batch || is_over ? PREFETCH_GIVES : PREFETCH_IS_LATE;
@@ -149,5 +162,5 @@ void prefetch_free(struct prefetch *prefetch)
 {
     prefetch_stop(prefetch);
     for (size_t i = 0; i < OPEN_WINDOWS; i++)
-        window_free(&prefetch->slots[i].window);
+        window_free(&prefetch->slots[i].window, &prefetch->idle_blocks);
 }

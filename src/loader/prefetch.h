@@ -19,13 +19,16 @@ struct window_slot {
     uint64_t batches_left; /* 0 when the slot is free. */
 };
 
-/* Set the first five members, and zero the rest. */
+/* Set the first six members, and zero the rest. */
 struct prefetch {
     const char *folder;
     const struct epoch_plan *plan;
     struct packer packer_template;
     unsigned thread_count;
     size_t depth; /* The number of batches that may be in progress or ready. */
+    /* A thread that waits is woken only for this many batches, because waking it costs more than
+     * packing a small batch. It is at most half of `depth`. */
+    size_t batches_per_wake;
 
     pthread_mutex_t lock;
     pthread_cond_t has_work, has_batch;
@@ -33,6 +36,7 @@ struct prefetch {
     unsigned started;
     bool stops;
     struct window_slot slots[OPEN_WINDOWS];
+    struct held_block *idle_blocks;
     uint64_t windows_begun, batches_begun, batches_given;
     sv_batch *ready[MAX_BATCHES_AHEAD];
     /* The first batch that failed. Earlier batches are still delivered. */
@@ -42,8 +46,8 @@ struct prefetch {
 
 /* Divides the loader's memory: half for the windows, and half for the batches made ahead. It sets
  * the plan's window size and the prefetch depth, and may reduce the number of threads. `memory` is
- * 0 unless the user chose it. The window size, and so the order of the records, depends on `memory`
- * and the batch size, but not on the threads or the device. */
+ * 0 unless the user chose it. The size of a shuffled window, and so the order of the records,
+ * depends on `memory` and the batch size, but not on the threads or the device. */
 bool divide_memory(uint64_t memory, struct epoch_plan *plan, struct prefetch *prefetch,
                    struct error *err);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/shards/reader.h"
+#include "src/loader/host_memory.h"
 
 enum {
     AHEAD = 16,
@@ -15,7 +16,34 @@ static const struct shard_schema *schema_of(const struct shuffle_window *window)
     return &window->plan->manifest->schema;
 }
 
-bool window_begin(struct shuffle_window *window, const struct epoch_plan *plan, uint64_t number)
+static inline struct held_block *held_at(const struct shuffle_window *window, size_t block)
+{
+    return BUFFER_ITEMS(&window->held, struct held_block *)[block];
+}
+
+static void release_blocks(struct shuffle_window *window, struct held_block **idle)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&window->held, struct held_block *); i++) {
+        struct held_block *held = held_at(window, i);
+        if (--held->users == 0) {
+            held->next_idle = *idle;
+            *idle = held;
+        }
+    }
+    window->held.size = 0;
+}
+
+static struct held_block *take_block(const struct shard_schema *schema, struct held_block **idle)
+{
+    struct held_block *held = *idle;
+    if (!held)
+        return calloc(1, sizeof *held + tensor_count(schema) * sizeof *held->starts);
+    *idle = held->next_idle;
+    return held;
+}
+
+bool window_begin(struct shuffle_window *window, const struct epoch_plan *plan, uint64_t number,
+                  const struct shuffle_window *before, struct held_block **idle)
 {
     const uint64_t size = plan->window_batches * plan->batch_size;
     window->plan = plan;
@@ -25,13 +53,20 @@ bool window_begin(struct shuffle_window *window, const struct epoch_plan *plan, 
     window->block_count =
         (size_t)(epoch_plan_block_at(plan, window->start + window->records - 1) - window->blocks) +
         1;
-    while (BUFFER_COUNT(&window->contents, struct buffer) < window->block_count &&
-           !window->contents.failed)
-        buffer_append(&window->contents, &(struct buffer){0}, sizeof(struct buffer));
-    return !window->contents.failed &&
-           buffer_reuse(&window->starts,
-                        (window->block_count * tensor_count(schema_of(window)) + 1) *
-                            sizeof(size_t));
+    window->shares_first_block = window->blocks->start < window->start && before;
+    release_blocks(window, idle);
+    if (!buffer_reserve(&window->held, window->block_count * sizeof(struct held_block *)))
+        return false;
+    for (size_t i = 0; i < window->block_count; i++) {
+        struct held_block *held = i == 0 && window->shares_first_block
+                                      ? held_at(before, before->block_count - 1)
+                                      : take_block(schema_of(window), idle);
+        if (!held)
+            return false;
+        held->users++;
+        buffer_append(&window->held, (const void *)&held, sizeof(struct held_block *));
+    }
+    return true;
 }
 
 static bool shuffle(struct shuffle_window *window)
@@ -51,18 +86,34 @@ static bool shuffle(struct shuffle_window *window)
     return order != NULL;
 }
 
+/* Makes room for all but the ragged tensors, whose size is known only once their offsets are read.
+ */
+static bool make_room(const struct shard_schema *schema, size_t records, struct buffer *bytes)
+{
+    size_t size = 1; /* A buffer keeps a byte spare. */
+    for (size_t i = 0; i < tensor_count(schema); i++)
+        size += tensor_rows(tensor_at(schema, i), records, 0) * tensor_at(schema, i)->size;
+    if (size <= bytes->capacity)
+        return true;
+    buffer_free(bytes);
+    bytes->data = host_allocate(size);
+    bytes->capacity = bytes->data ? size : 0;
+    return bytes->data != NULL;
+}
+
 bool window_do(struct shuffle_window *window, size_t task, const char *folder, struct error *err)
 {
     /* The shuffle is the longest task, so it comes first. */
     if (window->plan->shuffles && task-- == 0)
         return shuffle(window) || fail_memory(err);
-    const struct shard_block *block = &window->blocks[task];
+    const size_t index = task + window->shares_first_block;
+    const struct shard_block *block = &window->blocks[index];
+    struct held_block *held = held_at(window, index);
+    if (!make_room(schema_of(window), block->count, &held->bytes))
+        return fail_memory(err);
     struct error cause;
     return shard_read_block(folder, window->plan->manifest, block->shard, block->first_record,
-                            &BUFFER_ITEMS(&window->contents, struct buffer)[task],
-                            BUFFER_ITEMS(&window->starts, size_t) +
-                                task * tensor_count(schema_of(window)),
-                            &cause) ||
+                            &held->bytes, held->starts, &cause) ||
            fail(err, "%s: %s: from its record %" PRIu64 ": %s", folder, block->shard->name.text,
                 block->first_record, cause.message);
 }
@@ -70,8 +121,7 @@ bool window_do(struct shuffle_window *window, size_t task, const char *folder, s
 static inline const uint8_t *column_of(const struct shuffle_window *window, size_t block,
                                        size_t tensor)
 {
-    return BUFFER_ITEMS(&window->contents, struct buffer)[block].data +
-           BUFFER_ITEMS(&window->starts, size_t)[block * tensor_count(schema_of(window)) + tensor];
+    return held_at(window, block)->bytes.data + held_at(window, block)->starts[tensor];
 }
 
 /* Returns the index of a row's first element within its block. The row is `rows_on` after the
@@ -209,11 +259,15 @@ const struct shard_entry *window_locate(const struct shuffle_window *window,
     return block->shard;
 }
 
-void window_free(struct shuffle_window *window)
+void window_free(struct shuffle_window *window, struct held_block **idle)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(&window->contents, struct buffer); i++)
-        buffer_free(&BUFFER_ITEMS(&window->contents, struct buffer)[i]);
-    buffer_free(&window->contents);
-    buffer_free(&window->starts);
+    release_blocks(window, idle);
+    while (*idle) {
+        struct held_block *held = *idle;
+        *idle = held->next_idle;
+        buffer_free(&held->bytes);
+        free(held);
+    }
+    buffer_free(&window->held);
     buffer_free(&window->order);
 }

@@ -12,25 +12,35 @@ struct pick {
     uint16_t row, count;
 };
 
+/* The bytes of one block. Consecutive windows share a block that lies in both. */
+struct held_block {
+    struct buffer bytes;
+    size_t users;
+    struct held_block *next_idle;
+    size_t starts[]; /* The offset of each tensor in `bytes`. */
+};
+
 /* Zero this once, and then reuse it for one window after another. */
 struct shuffle_window {
     const struct epoch_plan *plan;
     uint64_t start, records; /* The window's range in the epoch's sequence. */
     const struct shard_block *blocks;
     size_t block_count;
-    struct buffer contents; /* A buffer for each block. */
-    struct buffer starts;   /* The offset of each tensor in each of those buffers. */
-    struct buffer order;    /* When shuffling, this has one pick for each record. */
+    struct buffer held;      /* A pointer to a held_block for each block. */
+    bool shares_first_block; /* An earlier window reads that block. */
+    struct buffer order;     /* When shuffling, this has one pick for each record. */
 };
 
 /* Prepares window `number` of the epoch, but reads nothing yet. Returns false if memory runs
- * out. */
-bool window_begin(struct shuffle_window *window, const struct epoch_plan *plan, uint64_t number);
-/* Filling a window takes one task for each block, and one for the shuffle. window_do runs a task,
- * and different tasks may run at the same time. */
+ * out. `before` is the window before it, or NULL for the first. That window's tasks must be done
+ * before this one is used. `idle` lists the blocks that no window holds. */
+bool window_begin(struct shuffle_window *window, const struct epoch_plan *plan, uint64_t number,
+                  const struct shuffle_window *before, struct held_block **idle);
+/* Filling a window takes one task for each block that it reads, and one for the shuffle. window_do
+ * runs a task, and different tasks may run at the same time. */
 static inline size_t window_tasks(const struct shuffle_window *window)
 {
-    return window->block_count + window->plan->shuffles;
+    return window->block_count - window->shares_first_block + window->plan->shuffles;
 }
 bool window_do(struct shuffle_window *window, size_t task, const char *folder, struct error *err);
 
@@ -43,6 +53,7 @@ void window_gather(const struct shuffle_window *window, const struct buffer *pic
 /* Returns the shard that a batch's row comes from, and writes the row's index there to `record`. */
 const struct shard_entry *window_locate(const struct shuffle_window *window,
                                         const struct buffer *picks, size_t row, uint64_t *record);
-void window_free(struct shuffle_window *window);
+/* Frees the idle blocks too. */
+void window_free(struct shuffle_window *window, struct held_block **idle);
 
 #endif
