@@ -3,8 +3,20 @@
 static ALWAYS_INLINE void copy_each(uint8_t *to, size_t to_stride, const uint8_t *from,
                                     size_t from_stride, size_t count, size_t size)
 {
+#pragma GCC unroll 8
     for (size_t i = 0; i < count; i++)
         memcpy(to + i * to_stride, from + i * from_stride, size);
+}
+
+/* Copies items of more than `part` bytes and at most twice as many, as two parts that may overlap.
+ */
+static ALWAYS_INLINE void copy_in_two(uint8_t *to, size_t to_stride, const uint8_t *from,
+                                      size_t from_stride, size_t count, size_t size, size_t part)
+{
+    for (size_t i = 0; i < count; i++, to += to_stride, from += from_stride) {
+        memcpy(to, from, part);
+        memcpy(to + size - part, from + size - part, part);
+    }
 }
 
 /* A copy of a size that the compiler knows is one instruction instead of a call. */
@@ -19,6 +31,10 @@ void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *from, size_t fro
         copy_each(to, to_stride, from, from_stride, count, 4);
     else if (size == 8)
         copy_each(to, to_stride, from, from_stride, count, 8);
+    else if (size > 8 && size <= 16)
+        copy_in_two(to, to_stride, from, from_stride, count, size, 8);
+    else if (size > 48 && size <= 96)
+        copy_in_two(to, to_stride, from, from_stride, count, size, 48);
     else
         copy_each(to, to_stride, from, from_stride, count, size);
 }

@@ -1,17 +1,6 @@
 #include "formats/chess/common.h"
 
-struct __attribute__((packed, may_alias)) row {
-    int64_t game;
-    int32_t ply, clock, fullmove;
-    uint16_t move;
-    int16_t score;
-    uint8_t board[CHESS_SQUARES];
-    uint8_t turn, castling;
-    int8_t en_passant, result;
-    uint8_t known;
-};
-
-#define COLUMN(key, member, type) ROW_COLUMN(key, struct row, member, type)
+#define COLUMN(key, member, type) ROW_COLUMN(key, struct chess_row, member, type)
 
 const struct tensor chess_tensors[CHESS_TENSOR_COUNT] = {
     {COLUMN("game", game, "I64"), .field = CHESS_FIELD_GAME, .is_serial = true},
@@ -28,17 +17,9 @@ const struct tensor chess_tensors[CHESS_TENSOR_COUNT] = {
     {COLUMN("known", known, "U8")},
 };
 
-enum {
-    KNOWS_SCORE = 1,
-    KNOWS_RESULT = 2,
-    KNOWS_MOVE = 4,
-    KNOWS_PLY = 8,
-    BLACK_PIECE = 8,
-};
-
-static const struct row *row_at(const struct records *records, size_t index)
+static const struct chess_row *row_at(const struct records *records, size_t index)
 {
-    return (const struct row *)record_at(records, index);
+    return (const struct chess_row *)record_at(records, index);
 }
 
 void chess_add_row(const struct chess_sample *sample, field_set fields, int64_t game,
@@ -46,7 +27,7 @@ void chess_add_row(const struct chess_sample *sample, field_set fields, int64_t 
 {
     const struct chess_position *position = &sample->position;
     const struct chess_targets *targets = &sample->targets;
-    struct row row = {
+    struct chess_row row = {
         .game = game,
         .ply = targets->ply,
         .clock = position->clock,
@@ -56,23 +37,28 @@ void chess_add_row(const struct chess_sample *sample, field_set fields, int64_t 
         .turn = position->turn,
         .en_passant = (int8_t)(position->en_passant < CHESS_NO_SQUARE ? position->en_passant : -1),
         .result = targets->result,
-        .known = (targets->is_skipped ? 0 : KNOWS_SCORE) | KNOWS_RESULT |
-                 (fields & CHESS_FIELD_MOVE ? KNOWS_MOVE : 0) |
-                 (fields & CHESS_FIELD_PLY ? KNOWS_PLY : 0)};
+        .known = (targets->is_skipped ? 0 : CHESS_KNOWS_SCORE) | CHESS_KNOWS_RESULT |
+                 (fields & CHESS_FIELD_MOVE ? CHESS_KNOWS_MOVE : 0) |
+                 (fields & CHESS_FIELD_PLY ? CHESS_KNOWS_PLY : 0)};
     for (uint64_t left = chess_occupied(position); left; left &= left - 1) {
         const unsigned square = (unsigned)trailing_zeros(left);
-        row.board[square] = (uint8_t)(1 + chess_type_on(position, square) +
-                                      BLACK_PIECE * (position->by_side[CHESS_BLACK] >> square & 1));
+        row.board[square] =
+            (uint8_t)(1 + chess_type_on(position, square) +
+                      CHESS_ROW_BLACK * (position->by_side[CHESS_BLACK] >> square & 1));
     }
     row.castling = (uint8_t)chess_rights_bits(position->castling);
     buffer_append(rows, &row, sizeof row);
 }
 
+static field_set fields_of(const struct chess_row *row, field_set fields)
+{
+    return fields & ~(field_set)((row->known & CHESS_KNOWS_MOVE ? 0 : CHESS_FIELD_MOVE) |
+                                 (row->known & CHESS_KNOWS_PLY ? 0 : CHESS_FIELD_PLY));
+}
+
 field_set chess_row_fields(const struct records *records, size_t index, field_set fields)
 {
-    const unsigned known = row_at(records, index)->known;
-    return fields & ~(field_set)((known & KNOWS_MOVE ? 0 : CHESS_FIELD_MOVE) |
-                                 (known & KNOWS_PLY ? 0 : CHESS_FIELD_PLY));
+    return fields_of(row_at(records, index), fields);
 }
 
 int64_t chess_row_game(const struct records *records, size_t index)
@@ -80,54 +66,91 @@ int64_t chess_row_game(const struct records *records, size_t index)
     return row_at(records, index)->game;
 }
 
-/* Returns false if the row has a value that a sample cannot hold. */
-static bool read_row(const struct row *row, struct chess_sample *sample)
+static struct chess_targets targets_of(const struct chess_row *row)
 {
-    const bool is_skipped = !(row->known & KNOWS_SCORE);
-    uint64_t by_code[2 * BLACK_PIECE] = {0};
-    unsigned codes = 0;
-    for (unsigned square = 0; square < CHESS_SQUARES; square++) {
-        by_code[row->board[square] % COUNT_OF(by_code)] |= chess_bit(square);
-        codes |= row->board[square];
+    const bool is_skipped = !(row->known & CHESS_KNOWS_SCORE);
+    return (struct chess_targets){(int16_t)(is_skipped ? CHESS_SKIP_SCORE : row->score),
+                                  (uint16_t)row->ply, row->result, is_skipped};
+}
+
+/* Collects each bit of the squares' codes in a bitboard. Returns false if a code has more bits. */
+static bool read_planes(const uint8_t *board, uint64_t *planes)
+{
+    const uint64_t each_byte = UINT64_C(0x0101010101010101);
+    const uint64_t bytes_to_top_bits = UINT64_C(0x0102040810204080);
+    uint64_t all = 0;
+    for (unsigned first = 0; first < CHESS_SQUARES; first += 8) {
+        const uint64_t rank = load_le64(board + first);
+        all |= rank;
+        for (int bit = 0; bit < CHESS_ROW_CODE_BITS; bit++)
+            planes[bit] |= (rank >> bit & each_byte) * bytes_to_top_bits >> 56 << first;
     }
+    return !(all & each_byte * 0xf0);
+}
+
+/* Returns false if the row has a value that a sample cannot hold. */
+static bool read_row(const struct chess_row *row, struct chess_sample *sample)
+{
+    uint64_t planes[CHESS_ROW_CODE_BITS] = {0};
+    const bool codes_fit = read_planes(row->board, planes);
     *sample = (struct chess_sample){
         .position = {.clock = (uint16_t)row->clock,
                      .turn = row->turn & 1,
                      .en_passant =
                          row->en_passant < 0 ? CHESS_NO_SQUARE : row->en_passant % CHESS_SQUARES},
-        .targets = {(int16_t)(is_skipped ? CHESS_SKIP_SCORE : row->score), (uint16_t)row->ply,
-                    row->result, is_skipped},
+        .targets = targets_of(row),
         .move = row->move,
         .fullmove = (uint16_t)row->fullmove};
     struct chess_position *position = &sample->position;
     for (unsigned type = 0; type < CHESS_TYPES; type++) {
-        position->by_type[type] = by_code[1 + type] | by_code[1 + type + BLACK_PIECE];
-        position->by_side[CHESS_WHITE] |= by_code[1 + type];
-        position->by_side[CHESS_BLACK] |= by_code[1 + type + BLACK_PIECE];
+        uint64_t pieces = UINT64_MAX;
+        for (int bit = 0; bit < CHESS_ROW_CODE_BITS - 1; bit++)
+            pieces &= (1 + type) >> bit & 1 ? planes[bit] : ~planes[bit];
+        position->by_type[type] = pieces;
+        position->by_side[CHESS_WHITE] |= pieces & ~planes[CHESS_ROW_CODE_BITS - 1];
+        position->by_side[CHESS_BLACK] |= pieces & planes[CHESS_ROW_CODE_BITS - 1];
     }
     position->castling = chess_rights_of(row->castling);
-    return codes < COUNT_OF(by_code) && chess_occupied(position) == ~by_code[0] &&
+    return codes_fit &&
+           chess_occupied(position) == (planes[0] | planes[1] | planes[2] | planes[3]) &&
            row->turn <= CHESS_BLACK && row->castling < 16 && row->en_passant >= -1 &&
            row->en_passant < CHESS_SQUARES &&
            (uint32_t)(row->ply | row->clock | row->fullmove) <= UINT16_MAX;
 }
 
+/* Writes the faults of at most CHESS_PREFILTER_GROUP rows. */
+static void find_faults(enum simd_level simd, const struct chess_row *rows, size_t count,
+                        fault_set *faults)
+{
+    const struct chess_prefilters *prefilters = chess_prefilters(simd);
+    uint64_t undecided = prefilters && count == CHESS_PREFILTER_GROUP
+                             ? prefilters->prefilter_rows(rows, faults)
+                             : UINT64_MAX >> (CHESS_PREFILTER_GROUP - count);
+    for (; undecided; undecided &= undecided - 1) {
+        const int i = trailing_zeros(undecided);
+        struct chess_sample sample;
+        faults[i] = read_row(&rows[i], &sample) ? chess_kernels(simd)->sample_faults(&sample)
+                                                : CHESS_POSITION_CODE;
+    }
+}
+
 static void check(const struct check_request *request)
 {
-    const struct chess_kernels *kernels = chess_kernels(request->compute->simd);
     /* A file has moves in all of its records or in none. */
     const field_set needed =
         request->target ? request->target->write->uniform_fields & request->fields : 0;
     struct chess_counter counter = chess_counter_begin(request);
-    for (size_t i = 0; i < request->records.count; i++) {
-        struct chess_sample sample;
-        const unsigned faults = read_row(row_at(&request->records, i), &sample)
-                                    ? kernels->sample_faults(&sample)
-                                    : CHESS_POSITION_CODE;
-        counter.ignored =
-            chess_ignored_faults(chess_row_fields(&request->records, i, request->fields) | needed);
-        request->faults[i] =
-            chess_counter_add(&counter, faults, sample.position.turn, sample.targets);
+    const field_set fields = request->fields;
+    for (size_t first = 0; first < request->records.count; first += CHESS_PREFILTER_GROUP) {
+        const size_t count = min_u64(CHESS_PREFILTER_GROUP, request->records.count - first);
+        const struct chess_row *rows = row_at(&request->records, first);
+        fault_set *faults = request->faults + first;
+        find_faults(request->compute->simd, rows, count, faults);
+        for (size_t i = 0; i < count; i++) {
+            counter.ignored = chess_ignored_faults(fields_of(&rows[i], fields) | needed);
+            faults[i] =
+                chess_counter_add(&counter, faults[i], rows[i].turn & 1, targets_of(&rows[i]));
+        }
     }
     counter.ignored = 0;
     chess_counter_end(&counter);
@@ -158,7 +181,7 @@ const struct format chess_shard_format = {
     .extensions = (const char *const[]){NULL},
     .family = &chess_family,
     .traits = {.lacks_own_bytes = true},
-    .record_size = sizeof(struct row),
+    .record_size = sizeof(struct chess_row),
     .fields = CHESS_STOCKFISH_FIELDS | CHESS_FIELD_GAME,
     .records =
         &(const struct record_ops){

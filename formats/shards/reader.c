@@ -10,6 +10,7 @@
 #include "formats/io/walk.h"
 
 #define MAX_BLOCK (4 * GIB)
+#define ROWS_AT_ONCE_SIZE (16 * KIB)
 
 struct shard_reader {
     struct reader base;
@@ -180,30 +181,44 @@ static bool read_columns(const struct shard_reader *reader, int fd, struct batch
     return true;
 }
 
+/* Copies the dense columns into the batch's rows, and points the batch at the other columns. */
+static void make_rows(const struct shard_schema *schema, const uint8_t *const *columns,
+                      struct batch *batch)
+{
+    const size_t row_size = schema->family->shards->format->record_size;
+    /* So many rows stay in the first-level cache until they have all of their columns. */
+    const size_t step = max_u64(ROWS_AT_ONCE_SIZE / row_size, 1);
+    for (size_t first = 0; first < batch->count; first += step) {
+        const size_t count = min_u64(step, batch->count - first);
+        uint8_t *rows = memset(batch->bytes + first * row_size, 0, count * row_size);
+        for (size_t i = 0, ragged = 0; i < tensor_count(schema); i++) {
+            const struct tensor *tensor = tensor_at(schema, i);
+            if (tensor->kind == TENSOR_DENSE)
+                copy_strided(rows + tensor->row_offset, row_size, columns[i] + first * tensor->size,
+                             tensor->size, count, tensor->size);
+            else
+                batch->ragged[ragged++] = columns[i];
+        }
+    }
+}
+
 static bool read_block(const struct shard_reader *reader, int fd, struct batch *batch,
                        struct error *err)
 {
     const struct shard_schema *schema = &reader->manifest.schema;
     const size_t count = tensor_count(schema);
-    const size_t row_size = reader->base.format->record_size;
     size_t *starts = calloc(count + 1, sizeof *starts);
     const uint8_t **columns = (const uint8_t **)calloc(count + 1, sizeof *columns);
     bool going =
         ((starts && columns) || fail_memory(err)) && read_columns(reader, fd, batch, starts, err);
     if (going && !batch->damage.records) {
-        memset(batch->bytes, 0, batch->count * row_size);
-        for (size_t i = 0, ragged = 0; i < count; i++) {
-            const struct tensor *tensor = tensor_at(schema, i);
+        for (size_t i = 0; i < count; i++)
             columns[i] = batch->scratch->data + starts[i];
-            if (!reader->decoder && tensor->kind != TENSOR_DENSE)
-                batch->ragged[ragged++] = columns[i];
-            else if (!reader->decoder)
-                copy_strided(batch->bytes + tensor->row_offset, row_size, columns[i], tensor->size,
-                             batch->count, tensor->size);
-        }
-        going = !reader->decoder ||
-                schema->family->shards->codec->decode(reader->decoder, columns, batch) ||
-                fail_memory(err);
+        if (reader->decoder)
+            going = schema->family->shards->codec->decode(reader->decoder, columns, batch) ||
+                    fail_memory(err);
+        else
+            make_rows(schema, columns, batch);
     }
     free(starts);
     free((void *)columns);

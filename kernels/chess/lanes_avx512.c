@@ -34,7 +34,8 @@ static ALWAYS_INLINE vboards gather(const uint8_t *bytes, vboards offsets)
 }
 
 #include "kernels/chess/lanes_chains.h"
-#include "kernels/chess/lanes_records.h"
+#include "kernels/chess/lanes_rows.h"
 
 const struct chess_prefilters chess_avx512_prefilters = {.prefilter = prefilter_records,
+                                                         .prefilter_rows = prefilter_rows,
                                                          .speculation = speculate_chains};

@@ -128,6 +128,12 @@ static ALWAYS_INLINE void read_lane_squares(const uint8_t *records, const vboard
 }
 #endif
 
+/* The vector form of chess_rights_of. It reads the low four bits. */
+static ALWAYS_INLINE vboards lanes_rights_of(vboards bits)
+{
+    return (bits & 1) << 7 | (bits >> 1 & 1) | (bits & 4) << 61 | (bits & 8) << 53;
+}
+
 static ALWAYS_INLINE struct lane_record unpack_bin_lanes(const uint8_t *records)
 {
     vboards words[POSITION_WORDS + 1];
@@ -150,8 +156,7 @@ static ALWAYS_INLINE struct lane_record unpack_bin_lanes(const uint8_t *records)
 
     const vboards targets = words[POSITION_WORDS];
     struct lane_record record = {
-        .position = {.castling = (state & 1) << 7 | (state >> 1 & 1) | (state & 4) << 61 |
-                                 (state & 8) << 53,
+        .position = {.castling = lanes_rights_of(state),
                      .turn = words[0] & 1,
                      .clock = (state >> 5 & 63) | (state >> 21 & 64)},
         .score = targets & UINT16_MAX,

@@ -7,6 +7,7 @@
 
 #include "kernels/chess/chain.h"
 #include "kernels/chess/record.h"
+#include "kernels/chess/row.h"
 #include "kernels/compute.h"
 
 /* What is kept of a binpack entry after it has been checked. */
@@ -52,9 +53,10 @@ struct chess_speculation {
 
 /* The vector kernels. They handle ordinary records, and leave the rest to struct chess_kernels. */
 struct chess_prefilters {
-    /* Writes the faults of CHESS_PREFILTER_GROUP records, and returns a bit for each undecided
-     * one. */
+    /* These two write the faults of CHESS_PREFILTER_GROUP records, and return a bit for each
+     * undecided one. */
     uint64_t (*prefilter)(enum chess_packing packing, const uint8_t *records, uint64_t *faults);
+    uint64_t (*prefilter_rows)(const struct chess_row *rows, uint64_t *faults);
     /* Replaces the guesses with new ones from `end` on, which total about `most_entries`
      * entries. */
     void (*speculation)(const uint8_t *bytes, size_t size, size_t most_entries,

@@ -4,6 +4,7 @@
 #ifndef KERNELS_SHOGI_LANES_H
 #define KERNELS_SHOGI_LANES_H
 
+#include "kernels/shogi/lanes_decode.h"
 #include "kernels/shogi/lanes_rules.h"
 #include "kernels/shogi/pack.h"
 #include "kernels/shogi/prefilter.h"

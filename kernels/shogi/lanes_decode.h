@@ -5,20 +5,10 @@
 #ifndef KERNELS_SHOGI_LANES_DECODE_H
 #define KERNELS_SHOGI_LANES_DECODE_H
 
-#include "kernels/shogi/record.h"
+#include "kernels/shogi/lanes_pieces.h"
 
 enum {
-    WORD_GROUPS = 4, /* This many vectors of 32-bit lanes narrow to one vector of bytes. */
     STREAM_WORDS = 8,
-};
-
-/* Each slot holds one piece, in stream order: the board by rising square, then hands and box. */
-struct piece_lists {
-    vbytes piece[SHOGI_SET_SIZE];
-    vbytes square[SHOGI_SET_SIZE]; /* Negative for a piece that is off the board. */
-    vbytes turn;
-    vbytes king[2];
-    vmask unreadable; /* Set if damaged, or if a run of empty squares is too long. */
 };
 
 struct lane_streams {
@@ -26,8 +16,6 @@ struct lane_streams {
     vwords squares_left[WORD_GROUPS];
     vwords step_lengths[WORD_GROUPS]; /* The bitwise OR of all steps' lengths. */
 };
-
-#define FOR_EACH_GROUP(group) _Pragma("GCC unroll 4") for (int(group) = 0; (group) < 4; (group)++)
 
 static ALWAYS_INLINE void advance_stream(vwords *word, int live_words, vwords bits)
 {

@@ -5,7 +5,7 @@
 #define KERNELS_SHOGI_LANES_RULES_H
 
 #include "kernels/shogi/lanes_attack.h"
-#include "kernels/shogi/lanes_decode.h"
+#include "kernels/shogi/lanes_pieces.h"
 
 /* The pieces on the board, as the side to move sees them. */
 struct lane_boards {
@@ -87,8 +87,9 @@ static ALWAYS_INLINE vmask set_up_boards(const struct piece_lists *lists,
     return nifu | negative(least_room);
 }
 
-static ALWAYS_INLINE struct lane_moves read_moves(const struct shogi_layout *layout,
-                                                  const uint8_t *records, vmask turned)
+/* `first` points to the first record's move, which at least 14 bytes of the record precede. */
+static ALWAYS_INLINE struct lane_moves read_moves(enum shogi_move_encoding encoding,
+                                                  const uint8_t *first, size_t stride, vmask turned)
 {
     vwords to_words[WORD_GROUPS];
     vwords from_words[WORD_GROUPS];
@@ -96,7 +97,7 @@ static ALWAYS_INLINE struct lane_moves read_moves(const struct shogi_layout *lay
     FOR_EACH_GROUP (group) {
         /* The move is the last two of these 16 bytes, so nothing past the record is read. */
         vwords columns[4];
-        load_columns(records + SHOGI_MOVE_OFFSET + 2 - 16, layout->size, group, columns);
+        load_columns(first + 2 - 16, stride, group, columns);
         to_words[group] = columns[3] >> 16 & 127;
         from_words[group] = columns[3] >> 23 & 127;
         flag_words[group] = columns[3] >> 30;
@@ -109,7 +110,7 @@ static ALWAYS_INLINE struct lane_moves read_moves(const struct shogi_layout *lay
     const vmask past_board = less(splat(80), from);
 
     struct lane_moves moves;
-    if (layout->move == SHOGI_APERY_MOVE) {
+    if (encoding == SHOGI_APERY_MOVE) {
         moves.dropped = subtract_to_zero(from, splat(SHOGI_DROP_ORIGIN));
         moves.promotes = bit14;
         moves.out_of_range = bit15;
@@ -239,8 +240,8 @@ static ALWAYS_INLINE vmask is_on_path(const struct path *path, struct place_lane
 }
 
 /* Returns the lanes whose move may be illegal for any reason other than the king's safety. */
-static ALWAYS_INLINE vmask find_undecided_moves(const struct lane_boards *boards,
-                                                const struct lane_moves *moves, vmask held)
+static ALWAYS_INLINE vmask find_doubtful_moves(const struct lane_boards *boards,
+                                               const struct lane_moves *moves, vmask held)
 {
     const struct alignment line = alignment(moves->from, moves->to);
     const struct path path = path_of(moves, line.direction);
@@ -280,25 +281,41 @@ static ALWAYS_INLINE vmask find_undecided_moves(const struct lane_boards *boards
            equal(moves->to.square, boards->their_king.square);
 }
 
+/* Fills in `boards` too. */
+static ALWAYS_INLINE vmask find_undecided_positions(const struct piece_lists *lists,
+                                                    struct lane_boards *boards)
+{
+    const vmask undecided = lists->unreadable | set_up_boards(lists, boards);
+    return undecided | find_impossible_checks(boards);
+}
+
+/* `held` tells where the mover has the dropped piece in hand. A missing move counts as decided. */
+static ALWAYS_INLINE vmask find_undecided_moves(const struct lane_boards *boards,
+                                                const struct lane_moves *moves, vmask held)
+{
+    if (!any(~moves->missing))
+        return no_lanes();
+    return ~moves->missing &
+           (find_doubtful_moves(boards, moves, held) | find_king_attacked_after(boards, moves));
+}
+
 static ALWAYS_INLINE vbytes mark_lanes(const struct shogi_layout *layout, bool gold_may_be_last,
                                        const uint8_t *records, const struct piece_lists *lists)
 {
     struct lane_boards boards;
-    vmask undecided = lists->unreadable | set_up_boards(lists, &boards);
-    undecided |= find_impossible_checks(&boards);
+    vmask undecided = find_undecided_positions(lists, &boards);
 
     vmask held;
     vbytes marks;
     if (layout->move == SHOGI_NO_MOVE) {
         marks = count_hands(lists, gold_may_be_last, splat(0), &held);
     } else {
-        const struct lane_moves moves = read_moves(layout, records, boards.turned);
+        const struct lane_moves moves =
+            read_moves(layout->move, records + SHOGI_MOVE_OFFSET, layout->size, boards.turned);
         vbytes wanted = moves.dropped | keep(boards.turned, splat(shogi_piece(SHOGI_WHITE, 0)));
         marks = count_hands(lists, gold_may_be_last, wanted, &held) |
                 keep(moves.missing, splat(SHOGI_MOVE_MISSING));
-        if (any(~moves.missing))
-            undecided |= ~moves.missing & (find_undecided_moves(&boards, &moves, held) |
-                                           find_king_attacked_after(&boards, &moves));
+        undecided |= find_undecided_moves(&boards, &moves, held);
     }
     return pick(undecided, splat(SHOGI_NEEDS_FULL_CHECK), marks);
 }

@@ -67,19 +67,29 @@ static ALWAYS_INLINE bool uses_bitboards(const struct shogi_replay *replay)
 }
 
 /* The hash starts from a value that is unique to the game, and each move adds its changes. */
+void shogi_replay_start_sound(struct shogi_replay *replay, const struct shogi_position *position,
+                              enum simd_level simd)
+{
+    replay->tables = shogi_replay_tables();
+    replay->simd = simd;
+    memset(replay->padded, 0, sizeof replay->padded);
+    replay->position = *position;
+    replay->hash = ++replay->games * UINT64_C(0xd6e8feb86659fd93);
+    replay->is_prefiltered = true;
+    if (uses_bitboards(replay)) {
+        memset(replay->movers, 0,
+               offsetof(struct shogi_replay, hash) - offsetof(struct shogi_replay, movers));
+        shogi_bitboards_start(replay);
+    }
+}
+
 void shogi_replay_start(struct shogi_replay *replay, const struct shogi_position *position,
                         enum simd_level simd)
 {
-    memset(replay, 0, offsetof(struct shogi_replay, stamp));
-    replay->tables = shogi_replay_tables();
-    replay->simd = simd;
-    replay->position = *position;
-    replay->hash = ++replay->games * UINT64_C(0xd6e8feb86659fd93);
+    shogi_replay_start_sound(replay, position, simd);
     replay->is_prefiltered = position->king[SHOGI_BLACK] < SHOGI_SQUARES &&
                              position->king[SHOGI_WHITE] < SHOGI_SQUARES &&
                              !shogi_position_faults(position);
-    if (uses_bitboards(replay))
-        shogi_bitboards_start(replay);
 }
 
 void shogi_replay_play(struct shogi_replay *replay, unsigned move)

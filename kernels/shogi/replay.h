@@ -50,6 +50,9 @@ void shogi_play(struct shogi_position *position, unsigned move);
 /* Starts a new game. The position must have no SHOGI_UNDECODABLE fault. */
 void shogi_replay_start(struct shogi_replay *replay, const struct shogi_position *position,
                         enum simd_level simd);
+/* Does the same for a position that has both kings, and that is known to break no rule. */
+void shogi_replay_start_sound(struct shogi_replay *replay, const struct shogi_position *position,
+                              enum simd_level simd);
 /* Returns the faults of the played move and of the candidates in the current position. */
 uint32_t shogi_replay_check(struct shogi_replay *replay, unsigned move,
                             struct shogi_candidates candidates);

@@ -93,6 +93,31 @@ static ALWAYS_INLINE void load_columns(const uint8_t *records, size_t stride, in
     columns[3] = (vwords)INTRINSIC(unpackhi_epi64)(high01, high23);
 }
 
+/* Loads the first 16 bytes of LANES records, so that columns[i] holds byte i of each. */
+static ALWAYS_INLINE void load_byte_columns(const uint8_t *records, size_t stride, vbytes *columns)
+{
+    vraw rows[16];
+#pragma GCC unroll 16
+    for (size_t i = 0; i < 16; i++)
+        rows[i] = load_strided(records + i * stride, 16 * stride);
+        /* Interleaving the two halves four times transposes 16 by 16 bytes. */
+#pragma GCC unroll 4
+    for (int round = 0; round < 4; round++) {
+        vraw next[16];
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 8; i++) {
+            next[2 * i] = INTRINSIC(unpacklo_epi8)(rows[i], rows[i + 8]);
+            next[2 * i + 1] = INTRINSIC(unpackhi_epi8)(rows[i], rows[i + 8]);
+        }
+#pragma GCC unroll 16
+        for (size_t i = 0; i < 16; i++)
+            rows[i] = next[i];
+    }
+#pragma GCC unroll 16
+    for (size_t i = 0; i < 16; i++)
+        columns[i] = (vbytes)rows[i];
+}
+
 static ALWAYS_INLINE __m128i load_16(const uint8_t *bytes)
 {
     return _mm_loadu_si128((const __m128i *)bytes);

@@ -6,25 +6,11 @@
 #include "formats/common/record_hash.h"
 #include "formats/shogi/notation.h"
 #include "formats/shogi/shogi.h"
-#include "kernels/shogi/prefilter.h"
 #include "kernels/shogi/replay.h"
+#include "kernels/shogi/row.h"
 #include "kernels/shogi/stats.h"
 
-struct __attribute__((packed, may_alias)) row {
-    int64_t label;
-    int64_t game;
-    int32_t ply;
-    uint16_t move;
-    int16_t score;
-    uint8_t board[SHOGI_SQUARES];
-    uint8_t hands[2][SHOGI_HAND_KINDS];
-    uint8_t turn;
-    int8_t result;
-    uint8_t known;
-    uint8_t ending;
-};
-
-#define COLUMN(key, member, type) ROW_COLUMN(key, struct row, member, type)
+#define COLUMN(key, member, type) ROW_COLUMN(key, struct shogi_row, member, type)
 
 const struct tensor shogi_tensors[SHOGI_TENSOR_COUNT] = {
     {COLUMN("label", label, "I64")},
@@ -52,23 +38,18 @@ enum {
     LABELS,
 };
 
-enum {
-    CHUNK = 256,
-    PREFILTERED_SIZE = SHOGI_MOVE_OFFSET + 2,
-};
-
-static const struct row *row_at(const struct records *records, size_t index)
+static const struct shogi_row *row_at(const struct records *records, size_t index)
 {
-    return (const struct row *)record_at(records, index);
+    return (const struct shogi_row *)record_at(records, index);
 }
 
 /* Release 0.1 stored the marker for no score as if it were a score. */
-static uint8_t known_in(const struct row *row)
+static uint8_t known_in(const struct shogi_row *row)
 {
     return row->score == SHOGI_SCORE_NONE ? row->known & (uint8_t)~SHOGI_KNOWS_SCORE : row->known;
 }
 
-static struct shogi_targets targets_of(const struct row *row)
+static struct shogi_targets targets_of(const struct shogi_row *row)
 {
     return (struct shogi_targets){.move = row->move,
                                   .score = row->score,
@@ -80,7 +61,7 @@ static struct shogi_targets targets_of(const struct row *row)
 
 void shogi_clear_markers(void *rows, size_t count)
 {
-    for (struct row *row = rows; row < (struct row *)rows + count; row++) {
+    for (struct shogi_row *row = rows; row < (struct shogi_row *)rows + count; row++) {
         if (row->score == SHOGI_SCORE_NONE) {
             row->known = known_in(row);
             row->score = 0;
@@ -88,12 +69,18 @@ void shogi_clear_markers(void *rows, size_t count)
     }
 }
 
-static void read_row(const struct row *row, struct shogi_sample *sample)
+/* Reads all of the position but the squares of the kings. */
+static void read_pieces(const struct shogi_row *row, struct shogi_position *position)
 {
-    struct shogi_position *position = &sample->position;
     memcpy(position->board, row->board, sizeof row->board);
     memcpy(position->hands, row->hands, sizeof row->hands);
     position->turn = row->turn;
+}
+
+static void read_row(const struct shogi_row *row, struct shogi_sample *sample)
+{
+    struct shogi_position *position = &sample->position;
+    read_pieces(row, position);
     for (int side = SHOGI_BLACK; side <= SHOGI_WHITE; side++) {
         const uint8_t *king = memchr(row->board, shogi_piece(side, SHOGI_KING), SHOGI_SQUARES);
         position->king[side] = (uint8_t)(king ? king - row->board : SHOGI_SQUARES);
@@ -107,21 +94,33 @@ static size_t first_candidate(const struct records *records, size_t index)
            load_le64(records->ragged[OFFSETS]);
 }
 
+/* Writes `count` of the block's candidates from `first` on, in the form that hcpe3 has. */
+static void join_candidates(const struct records *records, size_t first, size_t count,
+                            uint8_t *restrict bytes)
+{
+    const uint8_t *moves = records->ragged[MOVES] + first * sizeof(int16_t);
+    const uint8_t *visits = records->ragged[VISITS] + first * sizeof(int32_t);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t stored = load_le32(visits + i * sizeof(int32_t));
+        const uint32_t limited = stored >> 16 ? UINT32_MAX : stored;
+        const uint32_t candidate = load_le16(moves + i * sizeof(int16_t)) | limited << 16;
+        memcpy(bytes + i * SHOGI_CANDIDATE_SIZE, &candidate, sizeof candidate);
+    }
+}
+
+static size_t candidate_count(const struct records *records, size_t index)
+{
+    return min_u64(first_candidate(records, index + 1) - first_candidate(records, index),
+                   UINT16_MAX);
+}
+
 struct shogi_context shogi_row_context(const struct records *records, size_t index,
                                        field_set fields, struct buffer *room)
 {
-    const size_t first = records->ragged ? first_candidate(records, index) : 0;
-    const size_t count =
-        records->ragged ? min_u64(first_candidate(records, index + 1) - first, UINT16_MAX) : 0;
+    const size_t count = records->ragged ? candidate_count(records, index) : 0;
     uint8_t *bytes = buffer_reuse(room, count * SHOGI_CANDIDATE_SIZE);
-    for (size_t i = 0; bytes && i < count; i++) {
-        store_le16(bytes + i * SHOGI_CANDIDATE_SIZE,
-                   load_le16(records->ragged[MOVES] + (first + i) * sizeof(int16_t)));
-        store_le16(
-            bytes + i * SHOGI_CANDIDATE_SIZE + sizeof(int16_t),
-            (uint16_t)min_u64(load_le32(records->ragged[VISITS] + (first + i) * sizeof(int32_t)),
-                              UINT16_MAX));
-    }
+    if (bytes && count > 0)
+        join_candidates(records, first_candidate(records, index), count, bytes);
     return (struct shogi_context){fields & SHOGI_FIELD_GAME ? row_at(records, index)->game
                                                             : NO_GAME,
                                   {bytes, bytes ? count : 0}};
@@ -129,38 +128,18 @@ struct shogi_context shogi_row_context(const struct records *records, size_t ind
 
 /* Returns the first candidate whose label is not its move's, or the count. */
 static size_t find_mislabelled(const struct records *records, size_t index,
-                               struct shogi_candidates candidates)
+                               const shogi_label_table *labels)
 {
-    const shogi_label_table *labels = shogi_label_tables();
-    const uint8_t *stored =
-        records->ragged[LABELS] + first_candidate(records, index) * sizeof(int16_t);
+    const size_t start = first_candidate(records, index) * sizeof(int16_t);
+    const size_t count = candidate_count(records, index);
+    const uint8_t *moves = records->ragged[MOVES] + start;
+    const uint8_t *stored = records->ragged[LABELS] + start;
+    const int turn = row_at(records, index)->turn;
     size_t i = 0;
-    while (i < candidates.count && (int16_t)load_le16(stored + i * sizeof(int16_t)) ==
-                                       shogi_label(labels, row_at(records, index)->turn,
-                                                   (uint16_t)shogi_candidate_move(candidates, i)))
+    while (i < count && (int16_t)load_le16(stored + i * sizeof(int16_t)) ==
+                            shogi_label(labels, turn, load_le16(moves + i * sizeof(int16_t))))
         i++;
     return i;
-}
-
-/* Scratch memory for checking the candidates of one batch. */
-struct policy_check {
-    struct shogi_replay replay;
-    struct buffer room;
-};
-
-static fault_set policy_faults(const struct check_request *request, struct policy_check *check,
-                               size_t index, const struct shogi_sample *sample, size_t *count)
-{
-    const struct shogi_candidates candidates =
-        shogi_row_context(&request->records, index, 0, &check->room).candidates;
-    *count = candidates.count;
-    if (candidates.count == 0)
-        return 0;
-    shogi_replay_start(&check->replay, &sample->position, request->compute->simd);
-    return shogi_replay_check(&check->replay, sample->targets.move, candidates) |
-           (find_mislabelled(&request->records, index, candidates) < candidates.count
-                ? SHOGI_LABEL_MISMATCH
-                : 0);
 }
 
 static bool is_piece(uint8_t code)
@@ -199,7 +178,7 @@ static int find_bad_square(const uint8_t *board)
     return SHOGI_NO_SQUARE;
 }
 
-/* Finds the faults that a packed position could not even express. */
+/* Finds the faults in the set of pieces. All but SHOGI_HANDICAP make the position undecodable. */
 static fault_set layout_faults(const struct shogi_position *position)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -224,13 +203,74 @@ static fault_set layout_faults(const struct shogi_position *position)
     }
     /* With small hands no count overflows its byte, and a surplus borrows that byte's top bit. */
     const uint64_t top_bits = UINT64_C(0x8080808080808080);
-    return most_held >= 32 || ((SHOGI_FULL_PIECE_COUNTS + 2 - piece_counts) & top_bits)
-               ? SHOGI_PIECE_COUNT
-               : 0;
+    const uint64_t lacking = SHOGI_FULL_PIECE_COUNTS + 2 - piece_counts;
+    if (most_held >= 32 || (lacking & top_bits))
+        return SHOGI_PIECE_COUNT;
+    return lacking ? SHOGI_HANDICAP : 0;
+}
+
+/* Checks the position and the move of a row that the prefilter has left undecided. */
+static fault_set full_faults(const struct shogi_row *row)
+{
+    struct shogi_sample sample;
+    read_row(row, &sample);
+    const fault_set faults = layout_faults(&sample.position);
+    if (faults & SHOGI_UNDECODABLE)
+        return faults;
+    return faults | shogi_position_faults(&sample.position) |
+           shogi_move_faults(&sample.position, row->move);
+}
+
+/* Scratch memory for checking the candidates of one batch. */
+struct policy_check {
+    struct shogi_replay replay;
+    struct buffer room;
+};
+
+static void start_replay(struct shogi_replay *replay, enum simd_level simd,
+                         const struct shogi_row *row, const struct shogi_row_marks *marks,
+                         size_t lane)
+{
+    struct shogi_sample sample;
+    if (marks->marks[lane] == SHOGI_NEEDS_FULL_CHECK) {
+        read_row(row, &sample);
+        shogi_replay_start(replay, &sample.position, simd);
+        return;
+    }
+    read_pieces(row, &sample.position);
+    for (int side = SHOGI_BLACK; side <= SHOGI_WHITE; side++)
+        sample.position.king[side] = marks->kings[side][lane];
+    shogi_replay_start_sound(replay, &sample.position, simd);
+}
+
+/* Adds the faults of the candidates to those of a group's decodable rows. */
+static void check_candidates(const struct check_request *request, struct policy_check *check,
+                             size_t first, size_t count, const struct shogi_row_marks *marks)
+{
+    const struct records *records = &request->records;
+    const shogi_label_table *labels = shogi_label_tables();
+    const size_t start = first_candidate(records, first);
+    const size_t total = first_candidate(records, first + count) - start;
+    uint8_t *bytes = buffer_reuse(&check->room, total * SHOGI_CANDIDATE_SIZE);
+    if (!bytes)
+        return;
+    join_candidates(records, start, total, bytes);
+    for (size_t i = first; i < first + count; i++) {
+        const struct shogi_candidates candidates = {bytes + (first_candidate(records, i) - start) *
+                                                                SHOGI_CANDIDATE_SIZE,
+                                                    candidate_count(records, i)};
+        if (candidates.count == 0 || (request->faults[i] & SHOGI_UNDECODABLE))
+            continue;
+        const struct shogi_row *row = row_at(records, i);
+        start_replay(&check->replay, request->compute->simd, row, marks, i - first);
+        if (find_mislabelled(records, i, labels) < candidates.count)
+            request->faults[i] |= SHOGI_LABEL_MISMATCH;
+        request->faults[i] |= shogi_replay_check(&check->replay, row->move, candidates);
+    }
 }
 
 /* `needed` are the bits of `known` that the output cannot do without. */
-static fault_set with_target_faults(fault_set faults, const struct row *row, unsigned needed,
+static fault_set with_target_faults(fault_set faults, const struct shogi_row *row, unsigned needed,
                                     const shogi_label_table *labels)
 {
     const struct shogi_targets targets = targets_of(row);
@@ -243,57 +283,51 @@ static fault_set with_target_faults(fault_set faults, const struct row *row, uns
     return row->known == 0 ? faults & ~(fault_set)SHOGI_MOVE_MISSING : faults;
 }
 
-/* Packs the positions, because the vector prefilter is faster than the plain rules. */
-static void check_chunk(const struct check_request *request, struct policy_check *policy,
-                        size_t first, size_t count)
+/* Adds the faults of the targets, and counts the good rows. */
+static void finish_rows(const struct check_request *request, size_t first, size_t count)
 {
-    static const struct shogi_layout layout = {PREFILTERED_SIZE, SHOGI_HCP, SHOGI_APERY_MOVE};
-    static const struct shogi_position two_kings = {.board = {SHOGI_KING, SHOGI_KING + 16},
-                                                    .king = {0, 1}};
-    const struct row *rows = row_at(&request->records, first);
-    struct compute on_cpu = {.simd = request->compute->simd};
-    struct shogi_sample samples[CHUNK];
-    uint8_t packed[CHUNK * PREFILTERED_SIZE] = {0};
-    fault_set prefiltered[CHUNK];
-    fault_set *faults = request->faults + first;
-
-    for (size_t i = 0; i < count; i++) {
-        read_row(&rows[i], &samples[i]);
-        faults[i] = layout_faults(&samples[i].position);
-        if (faults[i])
-            samples[i].position = two_kings;
-        store_le16(packed + i * PREFILTERED_SIZE + SHOGI_MOVE_OFFSET, rows[i].move);
-    }
-    shogi_pack_all(&on_cpu, &layout, samples, count, packed);
-    shogi_find_faults(&on_cpu, &layout, packed, count, prefiltered);
-
     const shogi_label_table *labels = shogi_label_tables();
-    struct shogi_stats *stats = request->stats;
+    const fault_set uncounted = request->uncounted;
+    const struct game_filters *filters =
+        filters_positions(request->filters) ? request->filters : NULL;
     const unsigned needed =
         shogi_marks_no_score(request->target) ? SHOGI_KNOWS_RESULT : SHOGI_KNOWS_BOTH;
-    for (size_t i = 0; i < count; i++) {
-        if (faults[i])
+    struct shogi_stats *stats = request->stats;
+    struct outcome_sums sums = stats->outcomes.sums;
+    const struct shogi_row *row = row_at(&request->records, first);
+    for (size_t i = first; i < first + count; i++, row++) {
+        fault_set faults = request->faults[i];
+        if (faults & SHOGI_UNDECODABLE)
             continue;
-        size_t candidates = 0;
-        prefiltered[i] |=
-            policy ? policy_faults(request, policy, first + i, &samples[i], &candidates) : 0;
-        faults[i] = with_target_faults(prefiltered[i], &rows[i], needed, labels) |
-                    preset_of(request, first + i);
-        if (!(faults[i] & request->uncounted) &&
-            position_is_filtered(request->filters, &samples[i].targets))
-            faults[i] |= SHOGI_FILTERED;
-        if (faults[i] & request->uncounted)
+        const struct shogi_targets targets = targets_of(row);
+        faults = with_target_faults(faults, row, needed, labels) | preset_of(request, i);
+        if (filters && !(faults & uncounted) && position_is_filtered(filters, &targets))
+            faults |= SHOGI_FILTERED;
+        request->faults[i] = faults;
+        if (faults & uncounted)
             continue;
-        shogi_count_sample(stats, &stats->outcomes.sums, labels, rows[i].turn, &samples[i].targets);
-        stats->candidates += candidates;
+        shogi_count_sample(stats, &sums, labels, row->turn, &targets);
+        if (request->records.ragged)
+            stats->candidates += candidate_count(&request->records, i);
     }
+    stats->outcomes.sums = sums;
 }
 
 static void check_rows(const struct check_request *request)
 {
     struct policy_check *policy = request->records.ragged ? calloc(1, sizeof *policy) : NULL;
-    for (size_t first = 0; first < request->records.count; first += CHUNK)
-        check_chunk(request, policy, first, min_u64(CHUNK, request->records.count - first));
+    for (size_t first = 0; first < request->records.count; first += SHOGI_ROW_GROUP) {
+        const size_t count = min_u64(SHOGI_ROW_GROUP, request->records.count - first);
+        const struct shogi_row *rows = row_at(&request->records, first);
+        struct shogi_row_marks marks;
+        shogi_prefilter_rows(request->compute->simd, rows, count, &marks);
+        for (size_t i = 0; i < count; i++)
+            request->faults[first + i] =
+                marks.marks[i] == SHOGI_NEEDS_FULL_CHECK ? full_faults(&rows[i]) : marks.marks[i];
+        if (policy)
+            check_candidates(request, policy, first, count, &marks);
+        finish_rows(request, first, count);
+    }
     request->notices->failed |= request->records.ragged && (!policy || policy->room.failed);
     if (policy)
         buffer_free(&policy->room);
@@ -303,7 +337,7 @@ static void check_rows(const struct check_request *request)
 static struct shogi_details details_of(const struct records *records, size_t index,
                                        struct buffer *room)
 {
-    const struct row *row = row_at(records, index);
+    const struct shogi_row *row = row_at(records, index);
     struct shogi_details details = {
         .candidates = shogi_row_context(records, index, 0, room).candidates,
         .fields = SHOGI_FIELD_TARGETS,
@@ -316,7 +350,7 @@ static struct shogi_details details_of(const struct records *records, size_t ind
     return details;
 }
 
-static void describe_bad_value(const struct row *row, struct buffer *out)
+static void describe_bad_value(const struct shogi_row *row, struct buffer *out)
 {
     const int square = find_bad_square(row->board);
     if (square == SHOGI_NO_SQUARE)
@@ -330,7 +364,7 @@ static void describe_row(const struct format *format, const struct records *reco
                          fault_set fault, struct buffer *out)
 {
     (void)format;
-    const struct row *row = row_at(records, index);
+    const struct shogi_row *row = row_at(records, index);
     struct buffer room = {0};
     const struct shogi_details details = details_of(records, index, &room);
     if (room.failed)
@@ -346,7 +380,7 @@ static void describe_row(const struct format *format, const struct records *reco
     else if (fault == SHOGI_LABEL_MISMATCH &&
              row->label == shogi_label(shogi_label_tables(), row->turn, row->move))
         buffer_printf(out, "the label of candidate %zu is not its move's",
-                      find_mislabelled(records, index, details.candidates) + 1);
+                      find_mislabelled(records, index, shogi_label_tables()) + 1);
     else if (fault == SHOGI_LABEL_MISMATCH)
         buffer_printf(out, "the label is %" PRId64 ", and the move's is %d", row->label,
                       shogi_label(shogi_label_tables(), row->turn, row->move));
@@ -378,10 +412,10 @@ static void encode_rows(const struct compute *compute, const void *samples, size
 {
     (void)compute;
     const shogi_label_table *labels = shogi_label_tables();
-    struct row *rows = buffer_extend(out, count * sizeof *rows);
+    struct shogi_row *rows = buffer_extend(out, count * sizeof *rows);
     for (size_t i = 0; rows && i < count; i++) {
         const struct shogi_sample *sample = (const struct shogi_sample *)samples + i;
-        struct row *row = &rows[i];
+        struct shogi_row *row = &rows[i];
         row->label = shogi_label(labels, sample->position.turn, sample->targets.move);
         row->ply = sample->targets.ply;
         row->move = sample->targets.move;
@@ -407,7 +441,7 @@ void shogi_add_row(const struct shogi_sample *sample, struct shogi_context conte
     int16_t *move_labels = buffer_extend(&ragged[LABELS], count * sizeof *move_labels);
     if (rows->failed || !visits || !moves || !move_labels)
         return;
-    ((struct row *)(rows->data + rows->size) - 1)->game = context.game;
+    ((struct shogi_row *)(rows->data + rows->size) - 1)->game = context.game;
     for (size_t i = 0; i < count; i++) {
         visits[i] = shogi_candidate_visits(context.candidates, i);
         moves[i] = (uint16_t)shogi_candidate_move(context.candidates, i);
@@ -421,7 +455,7 @@ const struct format shogi_shard_format = {
     .extensions = (const char *const[]){NULL},
     .family = &shogi_family,
     .traits = {.lacks_own_bytes = true},
-    .record_size = sizeof(struct row),
+    .record_size = sizeof(struct shogi_row),
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY | SHOGI_FIELD_ENDING | SHOGI_FIELD_GAME |
               SHOGI_FIELD_VISITS,
     .records =
