@@ -6,7 +6,9 @@
 #include "src/loader/host_memory.h"
 
 enum {
-    AHEAD = 16,
+    AHEAD = 16, /* The row that comes so many picks later is prefetched. */
+    CACHE_LINE = 64,
+    MAX_PREFETCHED = 8 * CACHE_LINE, /* The CPU prefetches the rest of a longer row by itself. */
 };
 
 _Static_assert(MAX_BLOCK_RECORDS <= UINT16_MAX, "a pick can hold a block");
@@ -183,7 +185,11 @@ static ALWAYS_INLINE void gather_dense(const struct shuffle_window *window, size
     const size_t count = BUFFER_COUNT(list, struct pick);
     for (size_t i = 0; i < count; i++) {
         const struct pick later = picks[min_u64(i + AHEAD, count - 1)];
-        __builtin_prefetch(column_of(window, later.block, tensor) + later.row * size);
+        const uint8_t *later_row = column_of(window, later.block, tensor) + later.row * size;
+        for (size_t at = 0; at < min_u64(size, MAX_PREFETCHED); at += CACHE_LINE)
+            __builtin_prefetch(later_row + at);
+        if (size > sizeof(uint64_t))
+            __builtin_prefetch(later_row + size - 1);
         const uint8_t *from = column_of(window, picks[i].block, tensor) + picks[i].row * size;
         if (picks[i].count == 1)
             memcpy(to, from, size);
