@@ -13,7 +13,10 @@ bool text_ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text);
     size_t wanted = strlen(suffix);
-    return length >= wanted && strcasecmp(text + length - wanted, suffix) == 0;
+    /* The last letter rules out most suffixes without a call. */
+    return wanted == 0 ||
+           (length >= wanted && (text[length - 1] | ' ') == (suffix[wanted - 1] | ' ') &&
+            strcasecmp(text + length - wanted, suffix) == 0);
 }
 
 /* Returns the length of the character at `text`, or 0 if it is not valid UTF-8. */

@@ -6,7 +6,8 @@
  * counts the records that decode instead, and gives points for how much of each is right. The most
  * points win, unless the format that the file's name suggests comes close. If under half of the
  * records decode, the count is repeated on more of the file. A file that is expected to be data is
- * first tried at other alignments, in case it has lost bytes.
+ * first tried at other alignments, in case it has lost bytes. These searches are slow, so a format
+ * such as CIFAR may say PROBE_SURE of the longer stretch before they begin.
  *
  * PROBE_WEAK counts only if no bare records are found. After that, the name alone is enough for a
  * file of a few records. A tie that the name does not break is an error that asks for --format. */
@@ -30,6 +31,8 @@ enum {
     /* In a file of this few records none may decode, so its name is believed. */
     FEW_RECORDS = 8,
     NAME_WINS_FROM_PERCENT = 80,
+    MAX_POINTS_PER_BYTE = 4,
+    TRIAL_SIZE = 160, /* So many bytes show which format is likely to get the most points. */
 };
 
 struct best_match {
@@ -52,19 +55,64 @@ static bool is_plausible(const struct format *format, const struct decoded_count
                                   count->decoded * MAX_RECORDS_PER_DECODED >= count->is_checked);
 }
 
+static struct decoded_count count_start(const struct format *format, struct compute *compute,
+                                        const struct buffer *head, size_t size)
+{
+    /* Vector code takes as long for a few records as for dozens. */
+    struct compute portable = {.simd = SIMD_PORTABLE};
+    return format->bare->count_decodable(format,
+                                         size <= 2 * (size_t)TRIAL_SIZE ? &portable : compute,
+                                         head->data, min_u64(size, head->size));
+}
+
+/* Returns the format that gets the most points in the first few records, or NULL. */
+static const struct format *find_leader(const struct buffer *head, struct compute *compute)
+{
+    const struct format *leader = NULL;
+    uint64_t most = 0;
+    for (const struct format *const *format = all_formats; *format; format++) {
+        const uint64_t points =
+            (*format)->bare ? count_start(*format, compute, head, TRIAL_SIZE).points : 0;
+        if (points > most) {
+            leader = *format;
+            most = points;
+        }
+    }
+    return leader;
+}
+
+/* Tells whether the format's first records lose so many points that it cannot get `needed`, however
+ * good the others are. That saves decoding all of the bytes in every wrong format. */
+static bool falls_short(const struct format *format, struct compute *compute,
+                        const struct buffer *head, uint64_t needed)
+{
+    const size_t spare_bytes = head->size - needed / MAX_POINTS_PER_BYTE;
+    const size_t size = (spare_bytes / format->record_size * 5 / 4 + 3) * format->record_size;
+    return size < head->size / 2 && count_start(format, compute, head, size).points +
+                                            MAX_POINTS_PER_BYTE * (head->size - size) <
+                                        needed;
+}
+
 static struct best_match find_best_match(const struct stream *stream, const struct format *named,
                                          struct compute *compute)
 {
     const struct buffer *head = &stream->ahead;
+    const bool is_aligned = !stream->before.damage.records;
+    const struct format *leader = is_aligned ? find_leader(head, compute) : NULL;
+    const struct decoded_count of_leader =
+        leader ? count_start(leader, compute, head, head->size) : (struct decoded_count){0};
+    const uint64_t to_beat =
+        leader && is_plausible(leader, &of_leader, head->size) ? of_leader.points : 0;
     struct best_match match = {0};
     for (const struct format *const *format = all_formats; *format; format++) {
-        if (!(*format)->bare)
+        const uint64_t needed = *format == named ? to_beat * NAME_WINS_FROM_PERCENT / 100 : to_beat;
+        if (!(*format)->bare || (*format != leader && falls_short(*format, compute, head, needed)))
             continue;
-        const size_t skip = stream->before.damage.records
-                                ? find_first_record(*format, head->data, head->size, 0)
-                                : 0;
-        struct decoded_count count = (*format)->bare->count_decodable(
-            *format, compute, head->data + skip, head->size - skip);
+        const size_t skip = is_aligned ? 0 : find_first_record(*format, head->data, head->size, 0);
+        const struct decoded_count count =
+            *format == leader ? of_leader
+                              : (*format)->bare->count_decodable(
+                                    *format, compute, head->data + skip, head->size - skip);
         if (*format == named)
             match.named_points = count.points;
         else if (!is_plausible(*format, &count, head->size - skip))
@@ -131,6 +179,18 @@ static const struct format *best_probe(const struct stream *stream, const struct
         }
     }
     return best;
+}
+
+/* Asks the formats whose records have a fixed size, but nothing to decode. They need to see many.
+ */
+static const struct format *find_evident(const struct stream *stream, const struct detection *file)
+{
+    const struct probe_data data = probe_data_of(stream, file);
+    const struct format *const *format = all_formats;
+    while (*format &&
+           !((*format)->record_size && (*format)->probe && (*format)->probe(&data) == PROBE_SURE))
+        format++;
+    return *format;
 }
 
 bool starts_self_play(const struct probe_data *data)
@@ -246,14 +306,16 @@ static const struct format *choose_format(struct stream *stream, const struct de
     if (starts_pickle(head->data, head->size) &&
         !(match.count.first_decodes && mostly_decodes(&match.count)))
         return refuse_unrecognised(stream, file->name, damage);
-    const struct format *shifted = mostly_decodes(&match.count) || !file->expects_data
-                                       ? NULL
-                                       : find_shifted(stream, file->compute);
-    if (shifted)
-        return shifted;
     if (!mostly_decodes(&match.count)) {
         const size_t seen = head->size;
         stream_peek(stream, file->expects_data ? MAX_LOOK : MAX_LOOK_UNEXPECTED);
+        const struct format *evident = find_evident(stream, file);
+        if (evident)
+            return evident;
+        const struct format *shifted =
+            file->expects_data ? find_shifted(stream, file->compute) : NULL;
+        if (shifted)
+            return shifted;
         if (head->size > seen)
             match = find_best_match(stream, named, file->compute);
     }

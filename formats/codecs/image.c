@@ -118,10 +118,12 @@ const char *image_kind_of(const uint8_t *head, size_t size)
     return kinds[kind_by_content(head, size)].name;
 }
 
+/* Each of `endings` is a dot and a word in lower case. The word's first letter rules out most. */
 static bool ends_with_any(const char *name, const char *const *endings, size_t count)
 {
-    for (size_t i = 0; i < count && endings[i]; i++) {
-        if (text_ends_with(name, endings[i]))
+    const char *dot = strrchr(name, '.');
+    for (size_t i = 0; dot && i < count && endings[i]; i++) {
+        if ((dot[1] | ' ') == endings[i][1] && strcasecmp(dot, endings[i]) == 0)
             return true;
     }
     return false;
@@ -138,8 +140,9 @@ static enum image_name class_within(const struct kind *kind, const char *name)
 
 static const struct kind *kind_by_name(const char *name)
 {
+    const char *dot = strrchr(name, '.');
     const struct kind *kind = kinds;
-    while (kind->name && class_within(kind, name) == NOT_AN_IMAGE_NAME)
+    while (kind->name && class_within(kind, dot ? dot : "") == NOT_AN_IMAGE_NAME)
         kind++;
     return kind;
 }

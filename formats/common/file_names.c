@@ -13,20 +13,32 @@ static size_t length_before_compression(const char *name)
     return strlen(name) - (codec ? strlen(codec->extension) : 0);
 }
 
+/* Tells whether the name's first `end` characters end with the extension, in either case. */
+static bool has_extension_at(const char *name, size_t end, const char *extension)
+{
+    const size_t length = strlen(extension);
+    /* Each name is compared with dozens of extensions, and the last letter rules out most. */
+    return end >= length && (name[end - 1] | ' ') == (extension[length - 1] | ' ') &&
+           strncasecmp(name + end - length, extension, length) == 0;
+}
+
 static bool has_extension(const char *name, const char *extension)
 {
-    size_t end = length_before_compression(name);
-    size_t length = strlen(extension);
-    return end >= length && strncasecmp(name + end - length, extension, length) == 0;
+    return has_extension_at(name, length_before_compression(name), extension);
+}
+
+/* Returns the first of the format's extensions that the name has, or NULL. */
+static const char *extension_at(const struct format *format, const char *name, size_t end)
+{
+    const char *const *extension = format->extensions;
+    while (*extension && !has_extension_at(name, end, *extension))
+        extension++;
+    return *extension;
 }
 
 bool is_named_as(const struct format *format, const char *name)
 {
-    for (const char *const *extension = format->extensions; *extension; extension++) {
-        if (has_extension(name, *extension))
-            return true;
-    }
-    return false;
+    return extension_at(format, name, length_before_compression(name)) != NULL;
 }
 
 const struct format *format_in_family(const struct family *family, const char *name)
@@ -45,11 +57,12 @@ static enum probe_score name_score(const struct format *format, const char *name
 
 static const struct format *match_extension(const char *name, size_t *length)
 {
+    const size_t end = length_before_compression(name);
     for (const struct format *const *format = all_formats; *format; format++) {
-        for (const char *const *extension = (*format)->extensions; *extension; extension++) {
-            *length = strlen(*extension);
-            if (has_extension(name, *extension))
-                return *format;
+        const char *extension = extension_at(*format, name, end);
+        if (extension) {
+            *length = strlen(extension);
+            return *format;
         }
     }
     *length = 0;
@@ -77,11 +90,13 @@ static size_t length_before_numbering(const char *name)
 const struct format *format_of_file_name(const char *name)
 {
     const size_t end = length_before_numbering(name);
+    size_t length;
+    if (end == 0)
+        return match_extension(name, &length);
     const size_t start = end - min_u64(end, NAME_MAX);
     char unnumbered[NAME_MAX + 1];
     snprintf(unnumbered, sizeof unnumbered, "%.*s", (int)(end - start), name + start);
-    size_t length;
-    return match_extension(end ? unnumbered : name, &length);
+    return match_extension(unnumbered, &length);
 }
 
 bool file_name_suggests_data(const char *name)

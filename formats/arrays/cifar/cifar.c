@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/schema/role_names.h"
+#include "formats/common/file_names.h"
 #include "formats/common/fixed_reader.h"
 #include "formats/io/unsupported_type.h"
 #include "formats/writer.h"
@@ -22,6 +23,9 @@ enum {
     COARSE_CLASSES = 20,
     FINE_CLASSES = 100,
     MIN_EVIDENCE_RECORDS = 4,
+    /* So many labels in range are no chance. Fewer will do if the file's size fits too. */
+    EVIDENT_RECORDS = 64,
+    EVIDENT_RECORDS_IF_SIZE_FITS = 16,
     NO_GROUP = UINT8_MAX,
 };
 
@@ -57,26 +61,44 @@ static double fraction_in_range(const struct format *format, const struct probe_
     return count ? (double)fitting / (double)count : 0;
 }
 
+/* Tells whether the label bytes are in range far more often than two bytes among the pixels. */
+static bool labels_stand_out(const struct format *format, const struct probe_data *data)
+{
+    const double elsewhere = (fraction_in_range(format, data, SIDE * SIDE / 2 + SIDE / 2) +
+                              fraction_in_range(format, data, PIXELS / 2 + 1)) /
+                             2;
+    return data->size >= MIN_EVIDENCE_RECORDS * format->record_size &&
+           fraction_in_range(format, data, 0) - elsewhere >= 0.5;
+}
+
+static bool size_fits(const struct format *format, const struct probe_data *data)
+{
+    const uint64_t size = data->is_whole ? data->size : data->file_size;
+    return size > 0 && size % format->record_size == 0;
+}
+
 /* CIFAR has no signature. So the label bytes must be in range more often than other bytes are, or
  * the file's size or name must fit. */
 static double evidence_for(const struct format *format, const struct probe_data *data)
 {
     const char *name = path_last_part(data->name);
-    const uint64_t size = data->is_whole ? data->size : data->file_size;
     const bool is_named =
         format == &cifar10_format
             ? text_starts_with(name, "data_batch") || text_starts_with(name, "test_batch")
             : strcasestr(data->name, "cifar-100") || strcasestr(data->name, "cifar100");
     const double fraction = fraction_in_range(format, data, 0);
-    const double elsewhere = (fraction_in_range(format, data, SIDE * SIDE / 2 + SIDE / 2) +
-                              fraction_in_range(format, data, PIXELS / 2 + 1)) /
-                             2;
-    const bool stands_out =
-        data->size >= MIN_EVIDENCE_RECORDS * format->record_size && fraction - elsewhere >= 0.5;
-    const bool fits = size > 0 && size % format->record_size == 0;
-    return (is_named && strstr(name, ".bin")) || stands_out || (fits && fraction >= 0.5)
+    const bool fits = size_fits(format, data);
+    return (is_named && strstr(name, ".bin")) || labels_stand_out(format, data) ||
+                   (fits && fraction >= 0.5)
                ? fraction + fits + 0.5 * is_named
                : 0;
+}
+
+static bool is_evident(const struct format *format, const struct probe_data *data)
+{
+    const size_t needed = size_fits(format, data) ? EVIDENT_RECORDS_IF_SIZE_FITS : EVIDENT_RECORDS;
+    return data->size >= needed * format->record_size && file_name_is_vague(data->name) &&
+           fraction_in_range(format, data, 0) >= 0.9 && labels_stand_out(format, data);
 }
 
 static enum probe_score probe_as(const struct format *format, const struct format *other,
@@ -86,7 +108,9 @@ static enum probe_score probe_as(const struct format *format, const struct forma
         other_unsupported_type(data->head, data->size))
         return PROBE_NONE;
     const double evidence = evidence_for(format, data);
-    return evidence > 0 && evidence >= evidence_for(other, data) ? PROBE_WEAK : PROBE_NONE;
+    if (evidence <= 0 || evidence < evidence_for(other, data))
+        return PROBE_NONE;
+    return is_evident(format, data) ? PROBE_SURE : PROBE_WEAK;
 }
 
 static bool is_python_edition(const char *name, const uint8_t *head, size_t size)

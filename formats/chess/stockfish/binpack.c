@@ -9,7 +9,8 @@
 static enum probe_score probe(const struct probe_data *data)
 {
     const bool is_named = format_of_file_name(data->name) == &binpack_format;
-    const uint8_t *magic = memmem(data->head, data->size, BINPACK_MAGIC, BINPACK_MAGIC_SIZE);
+    const size_t searched = is_named ? data->size : min_u64(data->size, BINPACK_MAGIC_SIZE);
+    const uint8_t *magic = memmem(data->head, searched, BINPACK_MAGIC, BINPACK_MAGIC_SIZE);
     const bool is_block = magic && starts_block(magic, data->size - (size_t)(magic - data->head));
     if (magic == data->head)
         return is_block || is_named ? PROBE_SURE : data->expects_data ? PROBE_WEAK : PROBE_NONE;
@@ -17,7 +18,7 @@ static enum probe_score probe(const struct probe_data *data)
         !other_unsupported_type(data->head, data->size))
         return PROBE_WEAK;
     struct chess_chain chain = {.faults = CHESS_UNDECODABLE};
-    if (data->size >= BINPACK_HEADER_SIZE + CHESS_STEM_SIZE)
+    if (is_named && data->size >= BINPACK_HEADER_SIZE + CHESS_STEM_SIZE)
         chess_kernels(SIMD_PORTABLE)->begin(&chain, data->head + BINPACK_HEADER_SIZE);
     return is_named && (is_block || chain.faults <= CHESS_PREFILTERED_FAULTS) ? PROBE_WEAK
                                                                               : PROBE_NONE;

@@ -96,9 +96,8 @@ static enum probe_score probe(const struct probe_data *data)
     const struct view head = {data->head, data->size, true};
     if (head.size >= sizeof as_utf16 && memcmp(head.bytes, as_utf16, sizeof as_utf16) == 0)
         return PROBE_SURE;
-    return has_line(head, POSITION_KEY) && !has_line(head, "sfen")
-               ? probe_lines(&chess_plain_format, data, check_line)
-               : PROBE_NONE;
+    const enum probe_score score = probe_lines(&chess_plain_format, data, check_line);
+    return score && has_line(head, POSITION_KEY) && !has_line(head, "sfen") ? score : PROBE_NONE;
 }
 
 const struct format chess_plain_format = {
