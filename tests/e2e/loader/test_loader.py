@@ -126,7 +126,7 @@ def test_a_buffer_is_reused_once_it_is_released_and_never_before():
             batch["data"][:] = -1
     loader.close()
     assert [view.tolist() for view in held] == [[i + 5, i + 6] for i in range(0, 20000, 5000)]
-    assert len(addresses) < 20
+    assert len(addresses) < 45  # Up to 32 small batches are made ahead.
 
 
 def test_memory_stays_within_the_budget():
@@ -245,3 +245,14 @@ def test_a_fork_and_an_exit_in_mid_epoch():
                 sys.exit(print(error))
         print(os.wait()[1], next(epoch)["data"][0, 0])"""
     assert python("-c", program).endswith(b"fork; open one in this process\n0 10\n")
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_windows_share_the_blocks_on_their_borders(shuffle, threads):
+    """With the least memory, one block lies in several windows."""
+    numbered(70000, width=32)
+    loader = shardvet.Loader("out", 1000, shuffle=shuffle, memory="28M", threads=threads)
+    for _ in range(2):
+        found = numbers(loader)
+        np.testing.assert_array_equal(np.sort(found) if shuffle else found, np.arange(70000))
