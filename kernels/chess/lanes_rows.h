@@ -27,7 +27,7 @@ static ALWAYS_INLINE void read_row_planes(const struct chess_row *rows, vboards 
     memcpy(planes, by_lane, sizeof by_lane);
 }
 
-static ALWAYS_INLINE struct lane_record unpack_row_lanes(const struct chess_row *rows)
+static ALWAYS_INLINE void unpack_row_lanes(const struct chess_row *rows, struct lane_record *record)
 {
     const uint8_t *bytes = (const uint8_t *)rows;
     vboards planes[PLANES];
@@ -39,29 +39,25 @@ static ALWAYS_INLINE struct lane_record unpack_row_lanes(const struct chess_row 
     /* The bytes of `state` are the turn, the rights, the en-passant square, the result and `known`.
      */
     const vboards state = tail[1] >> 24;
-    const vboards ply_and_clock = head[0];
     const vboards fullmove = head[1] & UINT32_MAX;
-    struct lane_record record = {
-        .position = {.castling = lanes_rights_of(state >> 8),
-                     .turn = state & 1,
-                     .clock = ply_and_clock >> 32},
-        .score = head[1] >> 48,
-        .skips = ~state >> 32 & CHESS_KNOWS_SCORE,
-        .ply = ply_and_clock & UINT32_MAX,
-        .move = head[1] >> 32 & UINT16_MAX,
-    };
-    set_lane_board(&record.position, planes[0], planes + 1,
-                   planes[4] ^ if_any(record.position.turn, planes[0]));
-    const struct lane_position *position = &record.position;
+    struct lane_position *position = &record->position;
+    position->castling = lanes_rights_of(state >> 8);
+    position->turn = state & 1;
+    position->clock = head[0] >> 32;
+    set_lane_board(position, planes[0], planes + 1, planes[4] ^ if_any(position->turn, planes[0]));
+    record->score = head[1] >> 48;
+    record->skips = ~state >> 32 & CHESS_KNOWS_SCORE;
+    record->ply = head[0] & UINT32_MAX;
+    record->move = head[1] >> 32 & UINT16_MAX;
+    record->faults = boards_of(0);
     const vboards is_unusual =
         (state & 0xfff0fe) ^ 0xff0000; /* Also set for an en-passant square. */
-    record.undecided = is_unusual | (planes[2] & planes[3]) |
-                       (record.ply & ~(uint64_t)CHESS_LAST_PLY) |
-                       (position->clock | fullmove) >> 16 |
-                       if_above(((state >> 24) + 1) & UINT8_MAX, boards_of(2), boards_of(1)) |
-                       (count_squares(position->kings & position->own) ^ 1) |
-                       (count_squares(position->kings & position->enemy) ^ 1);
-    return record;
+    record->undecided = is_unusual | (planes[2] & planes[3]) |
+                        (record->ply & ~(uint64_t)CHESS_LAST_PLY) |
+                        (position->clock | fullmove) >> 16 |
+                        if_above(((state >> 24) + 1) & UINT8_MAX, boards_of(2), boards_of(1)) |
+                        (count_squares(position->kings & position->own) ^ 1) |
+                        (count_squares(position->kings & position->enemy) ^ 1);
 }
 
 static uint64_t prefilter_rows(const struct chess_row *rows, uint64_t *faults)
@@ -69,9 +65,13 @@ static uint64_t prefilter_rows(const struct chess_row *rows, uint64_t *faults)
     /* Unpacking all rows first lets the CPU work on several vectors at once. */
     struct lane_record records[CHESS_PREFILTER_GROUP / BOARD_LANES];
     for (size_t i = 0; i < COUNT_OF(records); i++)
-        records[i] = unpack_row_lanes(rows + i * BOARD_LANES);
+        unpack_row_lanes(rows + i * BOARD_LANES, &records[i]);
     uint64_t undecided = 0;
     for (size_t i = 0; i < CHESS_PREFILTER_GROUP; i += BOARD_LANES) {
+        /* A block's rows are too many for the nearer caches. Prefetching past the end is harmless.
+         */
+        for (size_t at = 0; at < BOARD_LANES * sizeof *rows; at += 64)
+            __builtin_prefetch((const uint8_t *)(rows + CHESS_PREFILTER_GROUP + i) + at);
         const struct lane_record *record = &records[i / BOARD_LANES];
         undecided |= prefilter_lanes(*record, any_lanes(record->move), faults + i) << i;
     }

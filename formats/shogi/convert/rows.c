@@ -225,7 +225,21 @@ static fault_set full_faults(const struct shogi_row *row)
 struct policy_check {
     struct shogi_replay replay;
     struct buffer room;
+    uint16_t legal_move; /* The move that was played in the replay's position, or 0 unless legal. */
 };
+
+/* Plays the last row's move, and tells whether that leads to this row, as it does within a game.
+ * Without AVX-512, that is much quicker than starting again. */
+static bool advance_replay(struct policy_check *check, const struct shogi_row *row)
+{
+    const struct shogi_position *position = &check->replay.position;
+    if (!check->legal_move || !check->replay.is_prefiltered || check->replay.simd >= SIMD_AVX512 ||
+        position->turn == row->turn)
+        return false;
+    shogi_replay_play(&check->replay, check->legal_move);
+    return memcmp(position->board, row->board, sizeof row->board) == 0 &&
+           memcmp(position->hands, row->hands, sizeof row->hands) == 0;
+}
 
 static void start_replay(struct shogi_replay *replay, enum simd_level simd,
                          const struct shogi_row *row, const struct shogi_row_marks *marks,
@@ -262,10 +276,13 @@ static void check_candidates(const struct check_request *request, struct policy_
         if (candidates.count == 0 || (request->faults[i] & SHOGI_UNDECODABLE))
             continue;
         const struct shogi_row *row = row_at(records, i);
-        start_replay(&check->replay, request->compute->simd, row, marks, i - first);
+        if (!advance_replay(check, row))
+            start_replay(&check->replay, request->compute->simd, row, marks, i - first);
         if (find_mislabelled(records, i, labels) < candidates.count)
             request->faults[i] |= SHOGI_LABEL_MISMATCH;
-        request->faults[i] |= shogi_replay_check(&check->replay, row->move, candidates);
+        const fault_set faults = shogi_replay_check(&check->replay, row->move, candidates);
+        check->legal_move = faults ? 0 : row->move;
+        request->faults[i] |= faults;
     }
 }
 
