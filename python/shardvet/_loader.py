@@ -118,8 +118,10 @@ class Epoch(Iterator[dict[str, Any]]):
     def __next__(self) -> dict[str, Any]:
         if self._iteration != self._loader._iterations:
             raise Error("a later iteration of this loader has begun; use a loader for each")
-        with own_errors():
+        try:  # own_errors() would take a tenth of a small batch's time.
             given = native.loader_next(self._loader._handle)
+        except RuntimeError as error:
+            raise Error(str(error)) from None
         if given is None:
             raise StopIteration
         batch, streams, tensors = given
