@@ -9,7 +9,7 @@ static bool open_webdataset(const struct opening *opening, struct reader **reade
         .reader_size = sizeof(struct webdataset_reader),
         .has_keys = true,
         .frame = gather_sample,
-        .configure = choose_conventions,
+        .inference.choose_conventions = choose_conventions,
         .parse = parse_members,
         .free = free_gatherer,
     };
@@ -28,5 +28,7 @@ const struct format webdataset_format = {
     .records = &array_record_ops,
     .write =
         &(const struct write_ops){.open_writer = sample_writer_open, .final_zeros = 2 * TAR_BLOCK},
-    .priv = &(const struct array_format){.format_group = "webdataset", .pack = pack_samples},
+    .priv = &(const struct array_format){.format_group = "webdataset",
+                                         .has_samples = true,
+                                         .pack = pack_samples},
 };

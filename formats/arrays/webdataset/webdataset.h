@@ -96,15 +96,10 @@ void decode_number(struct sample *sample, struct item *item);
 void decode_text(struct sample *sample, struct item *item);
 void decode_npy(struct sample *sample, struct item *item);
 
-/* The dtypes in which a file's JSON numbers are held. Both are zero until they are chosen. */
-struct json_dtypes {
-    enum dtype label, id;
-};
-
 /* Chooses the dtype that holds the labels or the ids of most samples exactly. */
-enum dtype choose_json_dtype(const struct sample *samples, size_t count, enum role role);
+enum dtype choose_json_dtype(const struct item_counts *counts, enum role role);
 /* Adds items for the keys that --label and --id name. */
-void decode_json(struct sample *sample, struct item *item, struct json_dtypes dtypes);
+void decode_json(struct sample *sample, struct item *item, const struct conventions *conventions);
 
 /* Converts an item to a number if it is decimal text, and returns true if it was. */
 bool try_number(struct sample *sample, struct item *item);
@@ -127,14 +122,11 @@ bool python_json_is_altered(const json_t *string);
 struct webdataset_reader {
     struct sample_reader base;
     struct gatherer gatherer;
-    /* If each sample has one image, it is the same field whether it is a jpg or a png. This is its
-     * most common name in the first samples, or else empty. */
-    struct item_name image_field;
-    struct json_dtypes json_dtypes;
 };
 
-/* The sample reader's `configure` and `parse`. */
-void choose_conventions(struct sample_reader *base, const struct sample *samples, size_t count);
+/* The sample reader's `choose_conventions` and `parse`. */
+void choose_conventions(const struct item_counts *counts, const struct array_options *options,
+                        struct conventions *conventions);
 void parse_members(const struct sample_reader *base, struct framed record, struct sample *sample);
 
 /* writer.c writes the kept samples' own tar bytes. It refuses to put two samples with one key side
