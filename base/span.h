@@ -47,6 +47,11 @@ static ALWAYS_INLINE bool span_is(struct span span, const char *text)
     return span_size(span) == strlen(text) && span_starts(span, text);
 }
 
+static inline bool spans_are_equal(struct span a, struct span b)
+{
+    return span_size(a) == span_size(b) && memcmp(a.at, b.at, span_size(a)) == 0;
+}
+
 /* Passes over the prefix, if it is there. */
 static ALWAYS_INLINE bool span_take(struct span *span, const char *prefix)
 {

@@ -12,6 +12,12 @@ bool take_name_word(struct span *name, struct span *word);
 bool word_is_one_of(struct span word, const char *const *words);
 bool name_has_word(struct span name, const char *const *words);
 
+/* The words of folders that hold pictures about a dataset, and not its samples. */
+#define EXTRAS_WORDS                                                                               \
+    WORDS("example", "examples", "plots", "figures", "figs", "assets", "docs", "preview",          \
+          "previews", "thumbnails", "visualization", "visualizations", "results", "runs", "logs",  \
+          "demo")
+
 /* Returns a path without the extension of its last part. */
 struct span path_without_extension(const char *path);
 /* Returns the last part of a path without its extension. */

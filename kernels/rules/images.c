@@ -28,8 +28,8 @@ const struct rule_info image_rules[RULE_COUNT] = {
         {
             .name = "class-names",
             .severity = SEVERITY_WARNING,
-            .summary = "Class names are numbers that sort out of order, or differ only in case or "
-                       "spacing.",
+            .summary = "Class names are numbers that sort out of order, or differ only in case, "
+                       "spacing, width or Unicode form.",
             .harm = "The folder \"10\" becomes label 2, or one class is split in two.",
             .cause = "Numbers without leading zeros, or names that were typed twice.",
             .cure = "Rename them, or fix the order with --class-names FILE.",

@@ -6,9 +6,9 @@ __all__ = ["native"]
 
 # The -dev packages, as those have the same names in every release.
 DEBIAN_PACKAGES = (
-    "libarchive-dev libcsv-dev libdeflate-dev libgif-dev libinih-dev libjansson-dev libjpeg-dev "
-    "liblzma-dev libpng-dev libpopt-dev libtiff-dev libutf8proc-dev libwebp-dev libxxhash-dev "
-    "libzstd-dev zlib1g-dev"
+    "libarchive-dev libcsv-dev libdeflate-dev libgif-dev libinih-dev libisal-dev libjansson-dev "
+    "libjpeg-dev liblzma-dev libpng-dev libpopt-dev libtiff-dev libutf8proc-dev libwebp-dev "
+    "libxxhash-dev libzstd-dev zlib1g-dev"
 )
 
 try:

@@ -279,6 +279,10 @@ static void compare_classes(const struct comparison *comparison, struct json_pai
     const struct json_pair group = pair_get(stats, key);
     const struct json_pair counts = pair_get(group, "counts");
     const struct number_pair sizes = numbers_at(stats, "records");
+    /* Named classes are no tensor, so compare_tensors does not miss them. */
+    if (comparison->split && group.before && !group.now &&
+        !json_object_get(json_object_get(stats.before, "tensors"), key))
+        both_have(comparison, false, true, "the labels");
     if (!group.now || !group.before)
         return;
     if (!json_is_array(counts.now) || !json_is_array(counts.before)) {
@@ -332,6 +336,10 @@ void compare_arrays(const struct comparison *comparison, struct json_pair stats)
         const struct json_pair split = pair_get(splits, within.split);
         if (smaller_of(numbers_at(split, "records")) > 0)
             compare_group(&within, split, names);
+        else if (json_is_true(json_object_get(comparison->reports.before, "needs_all_splits")) &&
+                 numbers_at(split, "records").before > 0)
+            drifted(comparison, MEASURE_SCHEMA,
+                    "the split %.60s is missing, which the baseline has", within.split);
         else
             not_compared(comparison, MEASURE_LABELS, "the split %.60s, which %s lacks",
                          within.split, run_name(numbers_at(split, "records").now <= 0));

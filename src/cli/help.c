@@ -18,7 +18,10 @@ static void print_options(struct buffer *out, unsigned commands)
         char usage[2 * OPTION_COLUMN];
         snprintf(usage, sizeof usage, "  --%s %s", option->name,
                  option->placeholder ? option->placeholder : "");
-        buffer_printf(out, "%-*s", OPTION_COLUMN, usage);
+        if (strlen(usage) < OPTION_COLUMN)
+            buffer_printf(out, "%-*s", OPTION_COLUMN, usage);
+        else
+            buffer_printf(out, "%s\n%*s", usage, OPTION_COLUMN, "");
         print_wrapped(out, option->help, OPTION_COLUMN);
     }
 }

@@ -42,6 +42,7 @@ static bool set_up(struct job *job, enum command command, const char *const *inp
                          .needs = NEEDS_OF_CHECK,
                          .wants_every_message = options->findings || command == COMMAND_SHOW};
     job->started = job->last_progress = clock_seconds();
+    job->cpu_started = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
 
     bool has_inputs = inputs && count > 0;
     for (size_t i = 0; has_inputs && i < count; i++)

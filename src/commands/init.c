@@ -304,6 +304,7 @@ static bool stage_baseline(struct init *init)
     json_t *baseline = json_object();
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_put(&baseline, keys[i], json_incref(json_object_get(init->found, keys[i])));
+    json_put(&baseline, "needs_all_splits", json_true());
     json_put(&baseline, "run",
              json_pack("{ss so}", "version", sv_version(), "options",
                        options_to_json(init->job->options, true)));

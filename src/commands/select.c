@@ -66,6 +66,7 @@ static bool open_test_set(struct run *run, struct error *err)
                                                    .data = arrays->data,
                                                    .id = arrays->id,
                                                    .columns = arrays->columns,
+                                                   .dataset_layouts = arrays->dataset_layouts,
                                                    .root = arrays->root}};
     job_begin_side_check(&test->run.job, job, &test->options);
     test->run.job.arguments = BUFFER_ITEMS(&options->whole.against, const char *);

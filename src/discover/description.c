@@ -181,6 +181,33 @@ static void report_unread(struct input_list *list, uint64_t read_bytes)
     }
 }
 
+static bool lie_in_one_folder(const char *path, const char *other)
+{
+    const size_t length = span_size(path_folders(path));
+    return length == span_size(path_folders(other)) && strncmp(path, other, length) == 0;
+}
+
+/* A loader that takes all tars of a folder as shards would meet samples without labels. */
+static void report_tars_among_shards(struct input_list *list)
+{
+    const char *shard = NULL;
+    for (size_t i = 0; !shard && i < input_count(list); i++) {
+        const struct input *input = input_at(list, i);
+        shard =
+            input->format && strcmp(input->format->name, "webdataset") == 0 ? input->path : NULL;
+    }
+    for (size_t i = 0; shard && i < BUFFER_COUNT(&list->catalogs, struct catalog *); i++) {
+        const struct catalog *catalog = BUFFER_ITEMS(&list->catalogs, struct catalog *)[i];
+        if (catalog->is_archive && catalog->has_samples && !text_ends_with(catalog->path, ".zip") &&
+            lie_in_one_folder(catalog->path, shard))
+            add_whole_finding(
+                &list->notices, RULE_SCHEMA_MISMATCH,
+                "%.200s holds a folder of images, and lies among WebDataset shards; "
+                "--format webdataset reads it as a shard, and --exclude leaves it out",
+                catalog->path);
+    }
+}
+
 /* A folder that lacks the stated layout fails like one whose fields have changed. */
 static void report_missing_layouts(struct input_list *list, unsigned stated)
 {
@@ -210,6 +237,7 @@ bool description_complete(struct input_list *list, const struct job *job)
         qsort(description->unread.data, file_group_count(&description->unread),
               sizeof(struct file_group), compare_groups);
     report_unread(list, read_bytes);
+    report_tars_among_shards(list);
     report_missing_layouts(list, job->options->arrays.dataset_layouts);
     return !list->notices.failed;
 }

@@ -52,6 +52,8 @@ const struct file_type *classify_left_out(const struct catalog *catalog, const s
 extern const struct file_type stray_image_type;
 /* These tell from a file's own name that it is probably no training data. */
 bool is_named_as_weights(const char *path);
+/* PyTorch's examples name their checkpoints .pth.tar, and those are no archives of data. */
+bool is_named_as_checkpoint(const char *path);
 bool is_named_as_log(const char *path);
 
 #endif

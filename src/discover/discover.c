@@ -189,7 +189,7 @@ static bool discover_entry(struct discovery *discovery, const struct container *
     bool is_repeat = false;
     if (entry->is_taken || (!is_file && !is_data))
         return !is_file || !is_on_disk || find_repeat(discovery, route, &is_repeat);
-    if (is_apple_double || entry->left_as ||
+    if (is_apple_double || entry->left_as || is_named_as_checkpoint(name) ||
         (entry->is_unwanted && (!may_be_archive || entry->damage)) ||
         (entry->damage && !is_data && !is_unsafe && !may_be_archive) ||
         is_weights_beside_data(&container->neighbours, entry)) {

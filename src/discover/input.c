@@ -59,7 +59,10 @@ static bool open_format(struct input *input, const struct job *job, const struct
         return input->reader || fail_memory(err);
     }
     input->seems_data = true;
-    const struct split_name split = split_of_path(input->name);
+    const struct listed_files *listed = input->entry ? input->entry->listed : NULL;
+    /* A table such as labels.csv has the split of the folder whose images it lists. */
+    const struct split_name own = split_of_path(input->name);
+    const struct split_name split = own.text[0] || !listed ? own : split_of_path(listed->base);
     const struct opening opening = {.format = format,
                                     .dataset = &job->dataset,
                                     .stream = stream,
@@ -69,7 +72,7 @@ static bool open_format(struct input *input, const struct job *job, const struct
                                     .archive = input->archive,
                                     .member = input->entry_name,
                                     .companions = &input->companions,
-                                    .listed = input->entry ? input->entry->listed : NULL,
+                                    .listed = listed,
                                     .bundle = input->bundle};
     if (!format->open(&opening, &input->reader, damage, err))
         return false;

@@ -14,8 +14,9 @@ static const struct file_type unknown = {NULL, .use = USE_UNKNOWN,
 static const struct file_type table = {
     "tables", .use = USE_UNKNOWN,
     "a table that lists none of the files beside it; give it by itself", .may_be_labels = true};
-static const struct file_type labels = {"labels", .use = USE_DATA,
-                                        "named like labels or annotations, and matches no records"};
+static const struct file_type labels = {
+    "labels", .use = USE_DATA,
+    "named like labels or annotations, in a form that shardvet cannot match with the records"};
 static const struct file_type likely_labels = {
     "labels", .use = USE_DATA, "probably the labels of the images, which have no others"};
 const struct file_type stray_image_type = {
@@ -27,6 +28,11 @@ bool is_named_as_weights(const char *path)
     return name_has_word(span_of_text(path),
                          WORDS("model", "models", "weights", "checkpoint", "checkpoints", "ckpt",
                                "epoch", "best", "optimizer", "adapter", "lora", "pretrained"));
+}
+
+bool is_named_as_checkpoint(const char *path)
+{
+    return text_ends_with(path, ".pth.tar") || text_ends_with(path, ".pt.tar");
 }
 
 bool is_named_as_log(const char *path)
@@ -64,12 +70,13 @@ static bool is_named_as_class_list(const struct catalog *catalog, const char *pa
         buffer_append(&joined, word.at, span_size(word));
     const char *text = buffer_text(&joined);
     const bool is_list =
-        is_one_of_any_case(
-            text, WORDS("classes", "classnames", "classlist", "classdict", "classmap",
-                        "classmapping", "classindex", "categories", "labelmap", "labelnames",
-                        "labelcolors", "labelmapping", "id2label", "cattoname", "wnids", "words",
-                        "synsets", "synsetwords", "locsynsetmapping", "batchesmeta",
-                        "finelabelnames", "coarselabelnames", "labelnumtodiseasemap")) ||
+        is_one_of_any_case(text,
+                           WORDS("classes", "classnames", "classlist", "classdict", "classmap",
+                                 "classmapping", "classindex", "categories", "labelmap",
+                                 "labelnames", "labelcolors", "labelmapping", "id2label",
+                                 "cattoname", "wnids", "words", "synsets", "synsetwords",
+                                 "locsynsetmapping", "batchesmeta", "objectinfo150",
+                                 "finelabelnames", "coarselabelnames", "labelnumtodiseasemap")) ||
         text_ends_with(path, ".names") ||
         (catalog->has_labels && is_one_of_any_case(path_last_part(path), WORDS("labels.txt")));
     buffer_free(&joined);
@@ -100,10 +107,8 @@ static bool lies_among_labels(const char *path)
 
 static const struct file_type *classify_image(const char *path)
 {
-    if (name_has_word(span_of_text(path),
-                      WORDS("example", "examples", "plot", "plots", "figures", "figs", "assets",
-                            "docs", "preview", "previews", "thumbnails", "visualization",
-                            "visualizations", "runs", "logs", "results", "demo", "loss", "curve")))
+    if (name_has_word(span_of_text(path), EXTRAS_WORDS) ||
+        name_has_word(span_of_text(path), WORDS("plot", "loss", "curve")))
         return &companion;
     return lies_among_labels(path) ? &labels : &stray_image_type;
 }
@@ -120,7 +125,7 @@ static bool is_weights(const char *path, const struct file_type *type)
                                     ? type->may_be_weights
                                     : text_ends_with(path, ".bin") || text_ends_with(path, ".gz") ||
                                           text_ends_with(path, ".safetensors");
-    return (may_be_weights && is_named_as_weights(path)) ||
+    return (may_be_weights && is_named_as_weights(path)) || is_named_as_checkpoint(path) ||
            (type && strcmp(type->kind, "PyTorch") == 0 && !is_named_as_data);
 }
 
@@ -152,7 +157,7 @@ const struct file_type *classify_left_out(const struct catalog *catalog, const s
         return type;
     if (is_named_as_labels(path_stem(path)) || lies_among_labels(path))
         return &labels;
-    if (entry->place.size == 0)
+    if (entry->place.size == 0 && (type != &table || catalog->has_labels || !catalog->has_samples))
         return &companion;
     const bool may_be_labels = type ? type->may_be_labels : split_of_path(path).text[0] != '\0';
     return may_be_labels && catalog->has_samples && !catalog->has_labels ? &likely_labels

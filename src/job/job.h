@@ -24,7 +24,9 @@ struct job {
 
     unsigned shortage_count, earlier_failed_reads;
     double started, last_progress;
-    uint64_t total_bytes; /* 0 when not known. */
+    double cpu_started;      /* The CPU time of the process when the job began. */
+    double parallel_seconds; /* The CPU time of the steps that all workers can do at once. */
+    uint64_t total_bytes;    /* 0 when not known. */
     _Atomic uint64_t records_done, bytes_done;
 
     atomic_bool stopped;

@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "src/job/thread_pool.h"
 #include "src/pipeline/steps.h"
 
@@ -224,9 +225,12 @@ static void do_batch(struct pipeline *pipeline, struct worker_state *worker,
     pthread_cond_signal(&pipeline->changed);
     pthread_mutex_unlock(&pipeline->lock);
 
+    const double began = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     if (!run->job.stopped && !process(pipeline, worker, active, turn, &batch, slot, &err))
         job_stop(&run->job, &err);
+    const double spent = seconds_on(CLOCK_THREAD_CPUTIME_ID) - began;
     pthread_mutex_lock(&pipeline->lock);
+    run->job.parallel_seconds += input_result->game_cutter ? 0 : spent;
     active->claiming &= !input_result->game_cutter;
     slot->first_record = batch.first_record;
     slot->offset = batch.offset;

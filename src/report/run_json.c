@@ -23,17 +23,25 @@ static json_t *inputs_to_json(const struct input_list *list)
     return inputs;
 }
 
+static double to_microsecond(double seconds)
+{
+    return (double)(int64_t)(1e6 * seconds) / 1e6;
+}
+
 static json_t *run_details_to_json(const struct run *run)
 {
     const struct job *job = &run->job;
     json_t *warnings = json_array();
     if (run->device.warning.message[0])
         json_push(&warnings, json_from_bytes(run->device.warning.message));
-    json_t *document = json_pack(
-        "{ss so ss ss si sf so}", "version", sv_version(), "options",
-        options_to_json(job->options, false), "device", run->device.used ? "cuda" : "cpu", "simd",
-        simd_name(job->simd), "threads", (int)job->threads, "seconds",
-        (double)(int64_t)(1e6 * (clock_seconds() - job->started)) / 1e6, "warnings", warnings);
+    const double cpu_seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - job->cpu_started;
+    json_t *document =
+        json_pack("{ss so ss ss si sf sf sf so}", "version", sv_version(), "options",
+                  options_to_json(job->options, false), "device", run->device.used ? "cuda" : "cpu",
+                  "simd", simd_name(job->simd), "threads", (int)job->threads, "seconds",
+                  to_microsecond(clock_seconds() - job->started), "cpu_seconds",
+                  to_microsecond(cpu_seconds), "serial_seconds",
+                  to_microsecond(cpu_seconds - job->parallel_seconds), "warnings", warnings);
     if (job->options->whole.resumes)
         json_put(&document, "resumed", json_from_count(run->resumed_records));
     return document;

@@ -1,4 +1,5 @@
 #include "formats/arrays/csv/columns.h"
+#include "formats/io/name_words.h"
 
 #include "base/text.h"
 #include "base/words.h"
@@ -33,7 +34,7 @@ static bool choose_label_and_id(const struct chooser *chooser, struct error *err
     const struct array_options *options = chooser->options;
     size_t *label = &columns->of_part[PART_LABEL];
     if (options->label && !options_deny_label(options)) {
-        const bool may_lack = split_may_lack_labels(chooser->split);
+        const bool may_lack = labels_may_be_missing(options, chooser->split);
         if (!choose_column(columns, "label", options->label, label, err) &&
             (!may_lack || may_match_once_decoded(columns, options->label)))
             return false;
@@ -42,8 +43,10 @@ static bool choose_label_and_id(const struct chooser *chooser, struct error *err
     }
     if (columns->named_data != NO_COLUMN && columns->named_data == *label)
         return fail(err, "--data and --label name the same column");
+    /* `--id path` also stands for the column of file names, which is found later. */
     return !options->id ||
-           choose_column(columns, "id", options->id, &columns->of_part[PART_ID], err);
+           choose_column(columns, "id", options->id, &columns->of_part[PART_ID], err) ||
+           strcmp(options->id, "path") == 0;
 }
 
 static bool follow_options(struct chooser *chooser, struct error *err)
@@ -128,6 +131,15 @@ static size_t find_named_label(const struct columns *columns)
                : best;
 }
 
+static bool is_caption(struct chooser *chooser, size_t column)
+{
+    const struct columns *columns = chooser->columns;
+    return is_one_of_any_case(name_of(columns, column), WORDS("caption", "text", "comment")) ||
+           (content_in(columns, column) > CONTENT_NUMBER &&
+            survey_column(chooser, column, SURVEY_CAPTION).counts[CAPTION_SPACES] >=
+                MAX_WORDS_IN_A_CLASS * max_u64(chooser->counts.rows, 1));
+}
+
 /* In a table of pictures, returns the only unused column, which is then the label. */
 static size_t find_remaining_column(struct chooser *chooser)
 {
@@ -144,14 +156,7 @@ static size_t find_remaining_column(struct chooser *chooser)
             return NO_COLUMN;
         found = column;
     }
-    if (found == NO_COLUMN)
-        return NO_COLUMN;
-    const bool is_caption =
-        is_one_of_any_case(name_of(columns, found), WORDS("caption", "text", "comment")) ||
-        (content_in(columns, found) > CONTENT_NUMBER &&
-         survey_column(chooser, found, SURVEY_CAPTION).counts[CAPTION_SPACES] >=
-             MAX_WORDS_IN_A_CLASS * max_u64(chooser->counts.rows, 1));
-    return is_caption ? NO_COLUMN : found;
+    return found == NO_COLUMN || is_caption(chooser, found) ? NO_COLUMN : found;
 }
 
 static void collect_features(struct columns *columns)
@@ -214,7 +219,23 @@ static bool list_other_columns(struct columns *columns)
     return !columns->others.failed;
 }
 
-static void note_label(const struct chooser *chooser, bool is_guessed)
+/* In a table that lists images, returns a column that may hold their labels, or NO_COLUMN. */
+static size_t find_unread_column(struct chooser *chooser)
+{
+    const struct columns *columns = chooser->columns;
+    for (size_t column = 0; has_part(columns, PART_PATH) && column < columns->width; column++) {
+        if (is_free(columns, column) && !is_feature(columns, column) &&
+            content_in(columns, column) != CONTENT_FILE &&
+            !name_has_word(
+                span_of_text(name_of(columns, column)),
+                WORDS("id", "index", "width", "height", "size", "url", "name", "path")) &&
+            !is_caption(chooser, column))
+            return column;
+    }
+    return NO_COLUMN;
+}
+
+static void note_label(struct chooser *chooser, bool is_guessed)
 {
     const struct columns *columns = chooser->columns;
     struct buffer *notices = chooser->notices;
@@ -222,7 +243,16 @@ static void note_label(const struct chooser *chooser, bool is_guessed)
         add_note(notices,
                  "Column \"%.200s\" was taken as the label; --label names another, or `none`.",
                  name_of(columns, columns->of_part[PART_LABEL]));
-    else if (!has_part(columns, PART_LABEL) && !split_may_lack_labels(chooser->split))
+    if (has_part(columns, PART_LABEL) || split_may_lack_labels(chooser->split))
+        return;
+    const size_t unread = find_unread_column(chooser);
+    if (unread != NO_COLUMN)
+        add_whole_finding(
+            notices, RULE_UNREAD_DATA,
+            "the table has columns such as \"%.200s\" for its images, and none is plainly "
+            "the label; name it with --label NAME|INDEX, or pass --label none",
+            name_of(columns, unread));
+    else
         add_note(notices, "No column is plainly the label, so none was checked; name it with "
                           "--label NAME|INDEX, or pass --label none.");
 }
@@ -241,6 +271,10 @@ bool columns_assign(struct chooser *chooser, struct error *err)
     if (!has_part(columns, PART_LIST) && (!is_chosen || options->root || options->data) &&
         !find_paths(chooser, err))
         return false;
+    if (options->id && !has_part(columns, PART_ID))
+        columns->of_part[PART_ID] = columns->of_part[PART_PATH];
+    if (options->id && !has_part(columns, PART_ID))
+        return choose_column(columns, "id", options->id, &columns->of_part[PART_ID], err);
     if (!options->label)
         *label = find_named_label(columns);
 

@@ -22,12 +22,14 @@ static bool is_text_list(const char *path)
     return text_ends_with(path, ".txt") || text_ends_with(path, ".lst");
 }
 
-/* A model's predictions and a sample submission list images too, and do not describe them. */
+/* A model's predictions, a sample submission and a list of splits name images too, and give no
+ * labels. */
 bool csv_may_list_files(const char *path)
 {
     return (is_named_as(&csv_format, path) || is_text_list(path)) &&
            !strcasestr(path_last_part(path), "submission") &&
-           !name_has_word(path_stem(path), WORDS("predictions", "preds", "results", "log"));
+           !name_has_word(path_stem(path),
+                          WORDS("predictions", "preds", "results", "log", "partition"));
 }
 
 /* Rates how likely a column is to name files, from 0 (it does not) to 4. */
@@ -97,6 +99,13 @@ static bool read_names(struct stream *stream, const struct csv_preview *preview,
     return is_read;
 }
 
+/* True for a line such as "a.jpg -1 1 -1" or "a.jpg cat 0 10 63 58". */
+static bool has_several_values(const struct csv_preview *preview)
+{
+    const char *label = preview_cell(preview, 0, 1);
+    return preview->width > 2 || (strchr(label, ' ') && !label[strspn(label, "0123456789+-. ")]);
+}
+
 static bool describe_table(struct csv_preview *preview, const char *path,
                            const struct array_options *options, struct file_list *list)
 {
@@ -110,6 +119,7 @@ static bool describe_table(struct csv_preview *preview, const char *path,
     if (is_text_list(path) && !(list->has_file_names && list->has_labels && list->column == 0 &&
                                 column_content(preview, 1, 0) != CONTENT_FILE))
         return false;
+    list->has_several_values = is_text_list(path) && !options->label && has_several_values(preview);
     for (size_t column = 0; column < preview->width; column++)
         list->has_boxes |= is_box_name(column_name(preview, column));
     return true;

@@ -14,6 +14,7 @@ struct file_list {
     size_t column;
     bool has_file_names; /* The names end as images do, so they are no row numbers. */
     bool has_labels, has_boxes;
+    bool has_several_values; /* It is a text file with more than one label on a line. */
 };
 
 /* Decides from the file's name. */

@@ -39,6 +39,8 @@ static int rate_column(const struct columns *columns, const struct csv_preview *
                        size_t column)
 {
     const char *name = name_of(columns, column);
+    if (columns->named_data != NO_COLUMN)
+        return column == columns->named_data ? 3 : 0;
     if (column == columns->of_part[PART_LABEL] || content_in(columns, column) == CONTENT_LIST ||
         preview_count(preview) == 0 || strstr(preview_cell(preview, 0, column), "://"))
         return 0;
@@ -84,6 +86,11 @@ bool find_path_column(struct columns *columns, const struct csv_preview *preview
     }
     if (root && !opening->archive && (stat(root, &status) != 0 || !S_ISDIR(status.st_mode)))
         return fail(err, "--root %s: there is no such folder", root);
+    size_t first_rated = 0;
+    while (first_rated < columns->width && !rate_column(columns, preview, first_rated))
+        first_rated++;
+    if (first_rated == columns->width)
+        return true;
     struct base_folder bases[MAX_BASE_FOLDERS];
     const size_t base_count = list_base_folders(opening, bases);
     size_t likeliest = NO_COLUMN;

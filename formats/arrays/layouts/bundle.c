@@ -184,13 +184,24 @@ static void describe_fields(struct search *search, const struct folder_lists *li
     search->gathering->layouts |= image_folder->has_labels ? LAYOUT_BIT(LAYOUT_CLASS_FOLDERS) : 0;
 }
 
+static bool has_pairs(struct search *search, const struct folder *folder)
+{
+    struct buffer children = {0};
+    list_filled_children(search, folder, &children);
+    const bool answer = holds_pairs(search, &children);
+    buffer_free(&children);
+    return answer;
+}
+
 void add_bundle(struct search *search, const struct folder *named, const struct folder *folder,
                 struct split_name split)
 {
     struct arena *texts = &search->catalog->texts;
     const struct dataset *dataset = search->gathering->dataset;
     struct folder_lists lists = {0};
-    const bool has_classes = has_class_folders(search, folder, split.text);
+    /* The subfolders of a folder such as DIV2K_train_LR are scales. */
+    const bool has_classes = !name_has_word(folder_name(named), WORDS("lr", "hr")) &&
+                             has_class_folders(search, folder, split.text);
     const char *only_class = has_classes ? NULL : class_of_archive(search);
     if (has_classes)
         add_classes(search, &lists, folder);
@@ -213,6 +224,7 @@ void add_bundle(struct search *search, const struct folder *named, const struct 
         .finding_count = BUFFER_COUNT(&lists.findings, struct folder_finding),
         .all_classes = dataset->classes_are_named_by_option ? NULL : &dataset->class_names,
         .has_labels = has_classes || only_class,
+        .has_pairs = !has_classes && has_pairs(search, folder),
         .is_imagenet = only_class || (lists.classes.size > 0 &&
                                       is_wordnet_id(span_of_text(strings_get(&lists.classes, 0)))),
     };

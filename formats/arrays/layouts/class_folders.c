@@ -29,15 +29,20 @@ static bool has_empty_folder(struct search *search, const struct folder *folder)
     return is_found;
 }
 
+static bool has_folder_named(const struct buffer *folders, struct span name)
+{
+    size_t i = 0;
+    while (i < folder_count(folders) && !spans_are_equal(folder_name(folder_at(folders, i)), name))
+        i++;
+    return i < folder_count(folders);
+}
+
 static bool have_same_names(const struct buffer *folders, const struct buffer *others)
 {
     bool are_same = folder_count(folders) == folder_count(others);
-    for (size_t i = 0; are_same && i < folder_count(folders); i++) {
-        const struct span name = folder_name(folder_at(folders, i));
-        const struct span other = folder_name(folder_at(others, i));
+    for (size_t i = 0; are_same && i < folder_count(folders); i++)
         are_same =
-            span_size(name) == span_size(other) && memcmp(name.at, other.at, span_size(name)) == 0;
-    }
+            spans_are_equal(folder_name(folder_at(folders, i)), folder_name(folder_at(others, i)));
     return are_same;
 }
 
@@ -47,7 +52,7 @@ static void refuse_deeper_classes(struct search *search, const struct folder *fo
 {
     struct buffer first = {0};
     size_t alike = 0, flat = 0;
-    const struct folder *largest = NULL;
+    const struct folder *largest = NULL, *copy = NULL;
     for (size_t i = 0; i < folder_count(children); i++) {
         const struct folder *child = folder_at(children, i);
         struct buffer own = {0};
@@ -57,14 +62,30 @@ static void refuse_deeper_classes(struct search *search, const struct folder *fo
         alike += has_folders && have_same_names(inner, &first);
         flat += !has_folders;
         largest = has_folders && 4 * child->samples > 3 * folder->samples ? child : largest;
+        if (has_folders && has_folder_named(children, folder_name(folder_at(inner, 0))) &&
+            has_folder_named(children, folder_name(folder_at(inner, 1))))
+            copy = child;
         buffer_free(&own);
     }
     if (alike == folder_count(children))
         search_refuse(search,
                       "%.*s and %.*s have the same subfolders, so either level may be the classes; "
                       "give such folders as the inputs if their subfolders are, or pass "
-                      "--dataset-layout class-folders if they are",
+                      "--dataset-layout class-folders if they are; --masks names one that holds "
+                      "masks, and --label none reads all as images",
                       FOLDER_PATH(folder_at(children, 0)), FOLDER_PATH(folder_at(children, 1)));
+    else if (copy)
+        search_refuse(
+            search,
+            "%.*s has subfolders that are named like the folders beside it, so it may be a second "
+            "copy of the dataset; give it by itself, or " OR_STATE_CLASSES,
+            FOLDER_PATH(copy));
+    else if (2 * flat < folder_count(children))
+        search_refuse(search,
+                      "%.*s and most folders beside it hold only subfolders, so either level may "
+                      "be the classes; "
+                      "pass --dataset-layout class-folders if the upper level is, or --label none",
+                      FOLDER_PATH(folder_at(children, 0)));
     else if (largest && flat + 1 == folder_count(children))
         search_refuse(search,
                       "%.*s has subfolders and most of the files, unlike the folders beside it; "
@@ -79,6 +100,23 @@ static bool is_part_of_dataset(struct search *search, const struct folder *folde
     const unsigned parts = meaning_of(folder_name(folder)).parts;
     return (parts & (NAMES_IMAGES | NAMES_EXTRAS | NAMES_SHARE) && !(parts & NAMES_OTHER)) ||
            (parts & (NAMES_MASKS | NAMES_TARGETS) && folder_looks_like_masks(search, folder));
+}
+
+/* Blurred and sharp images may be two classes, or the inputs and targets of one task. */
+static void refuse_pairs(struct search *search, const struct buffer *children)
+{
+    const char *const *words =
+        WORDS("low", "high", "blur", "blurry", "blurred", "sharp", "haze", "hazy", "clear", "left",
+              "right", "depth", "clean", "noise", "rain", "rainy", "norain", "before", "after",
+              "lq", "hq", "source");
+    if (holds_pairs(search, children) &&
+        (name_has_word(folder_name(folder_at(children, 0)), words) ||
+         name_has_word(folder_name(folder_at(children, 1)), words)))
+        search_refuse(search,
+                      "%.*s and %.*s have files of the same names, which may be pairs; pass "
+                      "--label none if they are, or --dataset-layout class-folders if the folders "
+                      "are classes",
+                      FOLDER_PATH(folder_at(children, 0)), FOLDER_PATH(folder_at(children, 1)));
 }
 
 static bool are_classes(struct search *search, const struct folder *folder,
@@ -100,7 +138,10 @@ static bool are_classes(struct search *search, const struct folder *folder,
                       "%.*s is named like a part of a dataset, and lies among classes; leave it "
                       "out with --exclude, or " OR_STATE_CLASSES,
                       FOLDER_PATH(part));
-    return !part && named < folder_count(children);
+    const bool may_be_classes = !part && named < folder_count(children);
+    if (may_be_classes)
+        refuse_pairs(search, children);
+    return may_be_classes;
 }
 
 bool has_class_folders(struct search *search, const struct folder *folder, const char *split)

@@ -67,3 +67,24 @@ void leave_out_folder(struct search *search, const struct folder *folder)
 {
     memset(search->is_sample + folder->first, 0, folder->end - folder->first);
 }
+
+/* Returns the next sample of a folder from `*index` on, and moves `*index` past it. */
+static struct span next_stem(const struct search *search, const struct folder *folder,
+                             size_t *index)
+{
+    while (*index < folder->end && !search->is_sample[*index])
+        ++*index;
+    return *index < folder->end ? path_stem(catalog_at(search->catalog, (*index)++)->name)
+                                : span_of_text("");
+}
+
+bool holds_pairs(const struct search *search, const struct buffer *folders)
+{
+    if (folder_count(folders) != 2)
+        return false;
+    const struct folder *a = folder_at(folders, 0), *b = folder_at(folders, 1);
+    bool are_pairs = a->samples == b->samples && a->samples > 1;
+    for (size_t i = 0, in_a = a->first, in_b = b->first; are_pairs && i < a->samples; i++)
+        are_pairs = spans_are_equal(next_stem(search, a, &in_a), next_stem(search, b, &in_b));
+    return are_pairs;
+}

@@ -46,6 +46,7 @@ struct image_folder {
     struct array_kind sample_kind, mask_kind;
     bool is_imagenet; /* Its validation images come without labels. */
     bool has_labels, has_masks;
+    bool has_pairs;       /* Its two folders have images of the same names, as LR and HR do. */
     bool has_masks_apart; /* The masks are outside the folder or archive of the images. */
 };
 

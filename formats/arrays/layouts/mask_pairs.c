@@ -58,8 +58,7 @@ static struct span last_word(struct span path)
 
 static bool ends_with_word(struct span path, struct span word)
 {
-    const struct span own = last_word(path);
-    return span_size(own) == span_size(word) && memcmp(own.at, word.at, span_size(word)) == 0;
+    return spans_are_equal(last_word(path), word);
 }
 
 /* Removes an ending that most names share, such as CamVid's _L or DRIVE's _manual1. */

@@ -65,6 +65,9 @@ static const char *name_within(struct search *search, const char *folder, const 
 static void list_stated_masks(struct search *search, struct masks *masks)
 {
     static const struct file_type other_ending = {.use = USE_COMPANION};
+    static const struct file_type other_image = {
+        "other images", .use = USE_UNKNOWN,
+        "an image whose name does not end as --image-suffix says"};
     const struct array_options *options = search->options;
     const char *folder = locate_folder(search, masks);
     const bool is_among_samples = masks->catalog == search->catalog;
@@ -88,7 +91,7 @@ static void list_stated_masks(struct search *search, struct masks *masks)
         search->is_sample[i] &= is_free_file(entry);
         if (search->is_sample[i] &&
             !span_size(without_suffix(entry->name, options->image_suffix))) {
-            entry->left_as = &other_ending;
+            entry->left_as = &other_image;
             search->is_sample[i] = false;
         }
     }
@@ -174,6 +177,45 @@ static bool is_named_as_masks(const struct search *search, const struct folder *
            holds_masks(search, folder);
 }
 
+/* DRIVE has 1st_manual and mask beside its images, and only the first holds the labels. */
+static void refuse_two_kinds(struct search *search, const struct buffer *children)
+{
+    const struct folder *first = NULL;
+    for (size_t i = 0; i < folder_count(children); i++) {
+        const struct folder *child = folder_at(children, i);
+        if (child->samples == 0 || !is_named_as_masks(search, child) ||
+            meaning_of(folder_name(child)).split || !folder_looks_like_masks(search, child))
+            continue;
+        if (first)
+            search_refuse(search,
+                          "both %.*s and %.*s seem to hold masks; leave one out with --exclude",
+                          FOLDER_PATH(first), FOLDER_PATH(child));
+        first = child;
+    }
+}
+
+/* Change detection has two images for each mask, in folders such as A and B. */
+static void refuse_two_images(struct search *search, const struct buffer *children)
+{
+    struct buffer others = {0};
+    const struct folder *masks = NULL;
+    for (size_t i = 0; i < folder_count(children); i++) {
+        const struct folder *child = folder_at(children, i);
+        if (is_named_as_masks(search, child))
+            masks = child;
+        else if (child->samples > 0 && !meaning_of(folder_name(child)).split)
+            buffer_append(&others, child, sizeof *child);
+    }
+    if (masks && holds_pairs(search, &others) && folder_looks_like_masks(search, masks))
+        search_refuse(search,
+                      "the masks in %.*s fit the images of both %.*s and %.*s; leave one of these "
+                      "out with --exclude",
+                      FOLDER_PATH(masks), FOLDER_PATH(folder_at(&others, 0)),
+                      FOLDER_PATH(folder_at(&others, 1)));
+    search->failed |= others.failed;
+    buffer_free(&others);
+}
+
 static void take_masks_in(struct guess *guess, const struct folder *folder, int depth)
 {
     struct search *search = guess->search;
@@ -191,6 +233,10 @@ static void take_masks_in(struct guess *guess, const struct folder *folder, int 
         images = !is_named && child->samples && meaning.parts & NAMES_IMAGES ? child : images;
         is_beside_split |= !is_named && child->samples && meaning.split;
     }
+    if (images)
+        refuse_two_kinds(search, &children);
+    if (named == 1 && others == 2)
+        refuse_two_images(search, &children);
     const struct folder *looking = named ? NULL : find_by_look(search, &children);
     for (size_t i = 0; i < folder_count(&children) && !search->failed; i++) {
         const struct folder *child = folder_at(&children, i);

@@ -17,9 +17,7 @@ static unsigned part_of(struct span word)
     if (word_is_one_of(word, WORDS("gt", "gts", "groundtruth", "truth", "target", "targets", "seg",
                                    "segs", "output", "outputs", "manual", "lr", "hr", "noisy")))
         return NAMES_TARGETS;
-    if (word_is_one_of(word, WORDS("example", "examples", "plots", "figures", "figs", "assets",
-                                   "docs", "preview", "previews", "thumbnails", "visualization",
-                                   "visualizations", "results", "runs", "logs", "demo")))
+    if (word_is_one_of(word, EXTRAS_WORDS))
         return NAMES_EXTRAS;
     if (word_is_one_of(word, WORDS("part", "batch", "chunk", "shard", "fold")))
         return NAMES_SHARE;
@@ -32,7 +30,7 @@ static unsigned part_of(struct span word)
 }
 
 /* Takes a split's word from the start of a word, which may go on as in "trainannot". nnU-Net writes
- * Tr and Ts. */
+ * Tr and Ts, and datasets for retrieval test on a query and a gallery. */
 static enum split_rank take_split(struct span *word)
 {
     static const struct {
@@ -42,7 +40,8 @@ static enum split_rank take_split(struct span *word)
         {"training", RANK_TRAINING}, {"train", RANK_TRAINING},   {"testing", RANK_TEST},
         {"test", RANK_TEST},         {"tr", RANK_TRAINING},      {"validation", RANK_VALIDATION},
         {"ts", RANK_TEST},           {"valid", RANK_VALIDATION}, {"val", RANK_VALIDATION},
-        {"dev", RANK_VALIDATION},    {"eval", RANK_VALIDATION}};
+        {"dev", RANK_VALIDATION},    {"eval", RANK_VALIDATION},  {"query", RANK_TEST},
+        {"gallery", RANK_TEST}};
     for (size_t i = 0; i < COUNT_OF(splits); i++) {
         const size_t length = strlen(splits[i].text);
         if (length > span_size(*word) ||

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/layouts/image_folder.h"
-#include "formats/arrays/webdataset/webdataset.h"
+#include "formats/arrays/npy/sample_item.h"
 #include "formats/codecs/image.h"
 #include "formats/io/unsupported_type.h"
 
@@ -243,6 +243,11 @@ static void report_image_folder(struct image_folder_reader *reader)
                        is_harmless ? RULE_EMPTY_CLASS : rule);
     }
     arena_free(&names);
+    if (image_folder->has_pairs && reader->dataset->purpose == PURPOSE_COPY)
+        add_notice(
+            &reader->base.notices, SCOPE_IF_ALTERED, RULE_COUNT, NULL,
+            "its two folders hold pairs of images, and dropping one image would misalign them; "
+            "`check` names the bad images, and --exclude NAME leaves out both of a pair");
     if (image_folder->class_count > 0 && image_folder->all_classes)
         compare_classes(reader);
 }

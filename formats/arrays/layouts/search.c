@@ -1,4 +1,6 @@
 #include "formats/arrays/layouts/search.h"
+#include "base/files.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -94,6 +96,27 @@ static bool allows(const struct search *search, enum dataset_layout layout)
            is_stated(search, layout);
 }
 
+static void refuse_empty_labels(struct search *search)
+{
+    const struct catalog *catalog = search->catalog;
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const struct entry *folder = catalog_at(catalog, i);
+        if (folder->kind != ENTRY_FOLDER || folder->is_unwanted ||
+            meaning_of(span_of_text(path_last_part(folder->name))).parts != NAMES_MASKS)
+            continue;
+        bool is_empty = true;
+        for (size_t j = i + 1; is_empty && j < catalog_count(catalog) &&
+                               text_starts_with(catalog_at(catalog, j)->name, folder->name);
+             j++)
+            is_empty = catalog_at(catalog, j)->kind == ENTRY_FOLDER;
+        if (is_empty)
+            search_refuse(search,
+                          "%.200s is named like labels and holds no files; pass --label none if "
+                          "the images have no labels",
+                          folder->name);
+    }
+}
+
 /* A layout with labels or masks proves that the images are data. Class folders come last, because
  * the folders of every other layout would pass for classes. */
 static void choose_layout(struct search *search)
@@ -115,8 +138,11 @@ static void choose_layout(struct search *search)
         (is_found || search->has_array_samples || images_are_data(search)))
         add_splits(search);
     if (!is_found && !search->catalog->has_labels && !search->has_array_samples &&
-        gathering->bundles.size > 0)
+        gathering->bundles.size > 0) {
         search->gathering->layouts |= LAYOUT_BIT(LAYOUT_IMAGES);
+        if (may_have_labels && !options->dataset_layouts)
+            refuse_empty_labels(search);
+    }
 }
 
 bool gather_image_folders(struct gathering *gathering)

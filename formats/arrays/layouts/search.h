@@ -71,6 +71,8 @@ void list_children(struct search *search, const struct folder *folder, struct bu
 /* Like list_children, but leaves out those that are hidden or have no samples. */
 void list_filled_children(struct search *search, const struct folder *folder,
                           struct buffer *children);
+/* True for two folders whose samples have the same names, apart from their extensions. */
+bool holds_pairs(const struct search *search, const struct buffer *folders);
 /* Makes the files of a folder no samples. */
 void leave_out_folder(struct search *search, const struct folder *folder);
 

@@ -43,18 +43,38 @@ static bool has_annotation_keys(const char *text)
     return i < COUNT_OF(keys);
 }
 
-static void describe_json_sidecars(struct search *search, const struct buffer *entries)
+/* True if a text's first line is only numbers, or a class and a box. A caption is neither. */
+static bool starts_with_numbers(const char *text)
 {
-    static const struct file_type annotations = {
-        "JSON annotations", .use = USE_DATA, "an image's annotation, which shardvet does not read"};
+    size_t numbers = 0, words = 0;
+    for (text += strspn(text, " \t\r\n"); *text && !strchr("\r\n", *text);
+         text += strspn(text, " \t,")) {
+        const size_t length = max_u64(strcspn(text, " \t,\r\n"), 1);
+        *(strspn(text, "0123456789.-") == length ? &numbers : &words) += 1;
+        text += length;
+    }
+    return numbers > 0 && numbers >= 4 * words;
+}
+
+static void find_annotations_among(struct search *search, const struct buffer *sidecars,
+                                   bool are_json)
+{
+    static const struct file_type in_json = {"JSON annotations", .use = USE_DATA,
+                                             "an image's annotation, which shardvet does not read"};
+    static const struct file_type in_text = {
+        "text annotations", .use = USE_DATA,
+        "an image's label or boxes, which shardvet does not read"};
     struct buffer text = {0};
-    const size_t count = entries_count(entries);
-    bool has_labels = false;
-    for (size_t i = 0; i < count && !has_labels; i += step_for(count, MAX_PROBED_FILES))
-        has_labels =
-            has_annotation_keys(read_start(search, entries_at(entries, i), PROBED_BYTES, &text));
-    for (size_t i = 0; has_labels && i < count; i++)
-        entries_at(entries, i)->left_as = &annotations;
+    const size_t count = entries_count(sidecars);
+    size_t probed = 0, found = 0;
+    for (size_t i = 0; i < count; i += step_for(count, MAX_PROBED_FILES)) {
+        const char *start = read_start(search, entries_at(sidecars, i), PROBED_BYTES, &text);
+        probed += *start != '\0';
+        found += are_json ? has_annotation_keys(start) : starts_with_numbers(start);
+    }
+    for (size_t i = 0; found > (are_json ? 0 : probed / 2) && i < count; i++)
+        entries_at(sidecars, i)->left_as = are_json ? &in_json : &in_text;
+    search->failed |= sidecars->failed;
     buffer_free(&text);
 }
 
@@ -69,7 +89,8 @@ static const struct file_type *type_of_sidecar(const char *name)
         return &caption;
     if (word_is_one_of(extension, WORDS(".json", ".xmp", ".yaml", ".yml", ".tfw", ".jgw", ".pgw")))
         return &metadata;
-    return word_is_one_of(extension, WORDS(".cls", ".label", ".lbl", ".pts", ".xml", ".ann"))
+    return word_is_one_of(extension, WORDS(".cls", ".label", ".lbl", ".pts", ".xml", ".ann", ".cat",
+                                           ".gt", ".box"))
                ? &label
                : NULL;
 }
@@ -92,7 +113,7 @@ static bool is_name_list(struct search *search, const struct entry *entry)
 void find_sidecars(struct search *search)
 {
     static const struct file_type name_list = {.kind = "lists of names", .use = USE_NAME_LIST};
-    struct buffer json_files = {0};
+    struct buffer json_files = {0}, text_files = {0};
     bool has_samples = false;
     for (size_t i = 0; i < catalog_count(search->catalog); i++) {
         const struct entry *entry = catalog_at(search->catalog, i);
@@ -115,10 +136,11 @@ void find_sidecars(struct search *search)
         if (!is_free_file(entry))
             continue;
         entry->left_as = sample ? type : is_name_list(search, entry) ? &name_list : NULL;
-        if (sample && text_ends_with(entry->name, ".json"))
-            entries_add(&json_files, entry);
+        if (sample && (text_ends_with(entry->name, ".json") || text_ends_with(entry->name, ".txt")))
+            entries_add(text_ends_with(entry->name, ".json") ? &json_files : &text_files, entry);
     }
-    describe_json_sidecars(search, &json_files);
-    search->failed |= json_files.failed;
+    find_annotations_among(search, &json_files, true);
+    find_annotations_among(search, &text_files, false);
     buffer_free(&json_files);
+    buffer_free(&text_files);
 }

@@ -126,8 +126,12 @@ void add_splits(struct search *search)
     struct buffer children = {0};
     list_filled_children(search, &root, &children);
     const bool has_splits = are_splits(&children) && 2 * root.own_samples <= root.samples;
-    for (size_t i = 0; has_splits && i < folder_count(&children); i++)
-        add_split(search, folder_at(&children, i));
+    for (size_t i = 0; has_splits && i < folder_count(&children); i++) {
+        /* A folder such as ground_truth is no split, and its files count as unread. */
+        const struct name_meaning meaning = meaning_of(folder_name(folder_at(&children, i)));
+        if (meaning.split || !meaning.parts || meaning.parts & ~(NAMES_MASKS | NAMES_TARGETS))
+            add_split(search, folder_at(&children, i));
+    }
     buffer_free(&children);
     const struct span name = span_of_text(path_last_part(search->gathering->name));
     if (!has_splits)

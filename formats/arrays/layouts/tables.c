@@ -259,13 +259,16 @@ static void read_table(struct tables *tables, struct entry *table)
     static const struct file_type boxes = {
         "tables of boxes", .use = USE_DATA,
         "a table of boxes or masks, which shardvet does not check"};
+    static const struct file_type several = {
+        "lists of boxes or attributes", .use = USE_DATA,
+        "a list with several values for each image, which shardvet does not check"};
     struct search *search = tables->search;
     struct file_list list = {.is_known_file = is_sample_name, .context = tables};
     struct error cause;
     if (!csv_list_files(table, search->gathering->dataset, &list, &cause))
         search_refuse(search, "%s: %s", table->name, cause.message);
-    else if (list.has_boxes)
-        table->left_as = &boxes;
+    else if (list.has_boxes || list.has_several_values)
+        table->left_as = list.has_boxes ? &boxes : &several;
     else if (list.names.size > 0)
         match_rows(tables, table, &list);
     strings_free(&list.names);
@@ -315,7 +318,7 @@ static void leave_unlisted(struct search *search)
 {
     static const struct file_type unlisted = {
         "unlisted images", .use = USE_UNKNOWN,
-        "an image that no table lists; --format images reads all"};
+        "an image that no table lists; give its folder by itself"};
     bool lists_tests = false;
     for (size_t i = 0; i < catalog_count(search->catalog); i++) {
         const struct entry *entry = catalog_at(search->catalog, i);

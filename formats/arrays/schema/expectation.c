@@ -42,7 +42,8 @@ static bool take_clause(struct expectation *expected, const char *key, char *val
                fail(err, "a tolerance is a number from 0 up");
     if (strcmp(key, "per-record") == 0) {
         expected->is_beside_records = is_one_of(value, WORDS("no", "false"));
-        return expected->is_beside_records || is_one_of(value, WORDS("", "yes", "true")) ||
+        expected->is_per_record = is_one_of(value, WORDS("", "yes", "true"));
+        return expected->is_beside_records || expected->is_per_record ||
                fail(err, "it must be per-record=yes or per-record=no");
     }
     if (!is_one_of(key, WORDS("nan", "allow-nan")))

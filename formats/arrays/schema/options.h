@@ -30,6 +30,7 @@ struct expectation {
     char name[NAME_SIZE];
     bool has_shape, has_dtype, has_range, has_sum, has_tolerance, allows_nan;
     bool is_text;           /* It was given dtype=text, and has no `dtype`. */
+    bool is_per_record;     /* It was given per-record=yes. */
     bool is_beside_records; /* It was given per-record=no. */
     struct shape shape;
     enum dtype dtype;

@@ -14,8 +14,8 @@ enum label_hint label_hint(const char *name)
 {
     if (is_one_of_any_case(name, WORDS("label", "labels", "class", "cls", "class_id", "classid",
                                        "label_id", "label_ids", "class_idx", "class_index",
-                                       "class_label", "class_name", "image_class", "image_label",
-                                       "fine_label", "fine_labels", "emotion", "lbl",
+                                       "class_label", "class_name", "classname", "image_class",
+                                       "image_label", "fine_label", "fine_labels", "emotion", "lbl",
                                        "image/class/label", "image/label")))
         return CLEAR_LABEL;
     return is_one_of_any_case(name, WORDS("y", "ys", "target", "targets")) ? VAGUE_LABEL
@@ -81,6 +81,13 @@ bool schema_choose(const struct schema *schema, const char *option, const char *
     return false;
 }
 
+bool labels_may_be_missing(const struct array_options *options, const char *split)
+{
+    return split_may_lack_labels(split) ||
+           field_expectation_named(role_name(ROLE_LABEL), options) ||
+           field_expectation_named(role_name(ROLE_TARGET), options);
+}
+
 bool schema_choose_label(const struct schema *schema, const struct array_options *options,
                          const char *split, size_t *index, struct error *err)
 {
@@ -89,7 +96,7 @@ bool schema_choose_label(const struct schema *schema, const struct array_options
         return true;
     if (options->label)
         return schema_choose(schema, "label", options->label, index, err) ||
-               split_may_lack_labels(split);
+               labels_may_be_missing(options, split);
     enum label_hint best = NOT_A_LABEL;
     for (size_t i = 0; i < field_count(schema); i++) {
         const struct field *field = field_at(schema, i);

@@ -23,8 +23,10 @@ void strip_numbering(char *name);
  * The error lists the fields. */
 bool schema_choose(const struct schema *schema, const char *option, const char *choice,
                    size_t *index, struct error *err);
-/* Finds the field that --label names, or else the likeliest one, or NO_FIELD. A missing --label
- * field is no error in a split that may lack labels. */
+/* Tells whether it is no usage error that the field of --label is missing: the split may lack
+ * labels, or --expect names the label, which makes its absence a finding. */
+bool labels_may_be_missing(const struct array_options *options, const char *split);
+/* Finds the field that --label names, or else the likeliest one, or NO_FIELD. */
 bool schema_choose_label(const struct schema *schema, const struct array_options *options,
                          const char *split, size_t *index, struct error *err);
 

@@ -1,10 +1,7 @@
 #include "formats/arrays/webdataset/webdataset.h"
 
-#include <inttypes.h>
-
 #include "base/numbers.h"
 #include "base/text.h"
-#include "formats/arrays/npy/array.h"
 
 #define MAX_INFLATED (64 * MIB)
 #define INFLATION_STEP (16 * KIB)
@@ -94,69 +91,4 @@ void decode_text(struct sample *sample, struct item *item)
     if (valid < item->cell.size)
         refuse_item(sample, item, RULE_RECORD_CORRUPT, "\"%.200s\" is not UTF-8, from byte %zu on",
                     item->name, valid);
-}
-
-/* Converts from Fortran order by transposing one dimension at a time. NULL without memory. */
-static const uint8_t *to_c_order(struct sample *sample, const struct array *array,
-                                 const uint8_t *from, size_t size)
-{
-    uint8_t *rooms[] = {sample_allocate(sample, size), sample_allocate(sample, size)};
-    if (!rooms[0] || !rooms[1])
-        return NULL;
-    size_t block = size;
-    for (size_t i = 0; i + 1 < array->shape.rank; block /= array->shape.dims[i++]) {
-        const size_t columns = array->shape.dims[i];
-        for (size_t at = 0; at < size; at += block)
-            transpose(from + at, block / array->item_size / columns, columns, array->item_size,
-                      rooms[i % 2] + at);
-        from = rooms[i % 2];
-    }
-    return from;
-}
-
-static void take_numbers(struct sample *sample, struct item *item, const struct array *array,
-                         size_t size)
-{
-    const struct item_part *part = part_at(array, 0);
-    const uint8_t *bytes = item->cell.bytes + array->data_start;
-    if (array->is_fortran && size > 0)
-        bytes = to_c_order(sample, array, bytes, size);
-    uint8_t *swapped = bytes && part->is_big_endian ? sample_allocate(sample, size) : NULL;
-    if (swapped)
-        swap_bytes(memcpy(swapped, bytes, size), size, array->item_size);
-    item->form = FORM_LIST;
-    item->dtype = part->dtype;
-    item->cell = (struct cell){swapped ? swapped : bytes, .size = size};
-    /* An array of rank 1 stays flat, so that --shape can apply to it. */
-    if (array->shape.rank > 1)
-        item->cell.shape = sample_keep_shape(sample, &array->shape);
-}
-
-static bool holds_plain_numbers(const struct array *array)
-{
-    const struct item_part *part = part_count(array) == 1 ? part_at(array, 0) : NULL;
-    return part && part->kind == PART_NUMBERS && dtype_size(part->dtype) == array->item_size;
-}
-
-void decode_npy(struct sample *sample, struct item *item)
-{
-    struct array array = {0};
-    struct damage damage;
-    const bool is_parsed = npy_parse(item->cell.bytes, item->cell.size, &array, &damage);
-    const uint64_t size = array.rows * array.row_size;
-    if (array.parts.failed)
-        sample->arena->failed = true;
-    else if (!is_parsed)
-        refuse_item(sample, item,
-                    damage.rule == RULE_BAD_HEADER ? RULE_RECORD_CORRUPT : damage.rule,
-                    "\"%.200s\": %s", item->name, damage.message);
-    else if (size > item->cell.size - array.data_start)
-        refuse_item(sample, item, RULE_TRUNCATED,
-                    "\"%.200s\" has %" PRIu64 " bytes of data, and its header says %" PRIu64,
-                    item->name, item->cell.size - array.data_start, size);
-    else if (holds_plain_numbers(&array))
-        take_numbers(sample, item, &array, size);
-    else
-        item->is_unchecked = true;
-    array_free(&array);
 }

@@ -1,5 +1,6 @@
 #include "formats/arrays/webdataset/webdataset.h"
 
+#include "formats/arrays/npy/sample_item.h"
 #include "formats/arrays/schema/role_names.h"
 
 #define KEY_FIELD "__key__"

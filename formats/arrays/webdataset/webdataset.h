@@ -94,7 +94,6 @@ bool take_member(struct framed *record, struct sample_member *member);
 void inflate_item(struct sample *sample, struct item *item);
 void decode_number(struct sample *sample, struct item *item);
 void decode_text(struct sample *sample, struct item *item);
-void decode_npy(struct sample *sample, struct item *item);
 
 /* Chooses the dtype that holds the labels or the ids of most samples exactly. */
 enum dtype choose_json_dtype(const struct item_counts *counts, enum role role);

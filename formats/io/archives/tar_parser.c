@@ -43,6 +43,9 @@ static bool has_sound_checksum(const uint8_t *block)
     for (; *digit >= '0' && *digit <= '7'; digit++)
         stated = stated * 8 + (*digit - '0');
 
+    if (stated == 0 || (*digit && *digit != ' '))
+        return false;
+
     int sum = CHECKSUM_SIZE * ' ';
     int high_bytes = 0; /* Some old tars summed signed bytes. */
     for (size_t i = 0; i < TAR_BLOCK; i++) {
@@ -50,8 +53,7 @@ static bool has_sound_checksum(const uint8_t *block)
         sum += byte;
         high_bytes += byte >> 7;
     }
-    return stated > 0 && (!*digit || *digit == ' ') &&
-           (stated == sum || stated == sum - 256 * high_bytes);
+    return stated == sum || stated == sum - 256 * high_bytes;
 }
 
 bool starts_tar(const uint8_t *head, size_t size)

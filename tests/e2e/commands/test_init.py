@@ -128,7 +128,7 @@ def test_nothing_is_guessed_and_each_change_fails(layout):
         make(layout, **change)
         assert run("check", "d", *CONFIG).returncode == 1, change
     make(layout, **LABELS)
-    assert run("check", "d", *CONFIG).returncode != 0
+    assert run("check", "d", *CONFIG).returncode == 1
 
 
 def test_self_play_gets_a_baseline():

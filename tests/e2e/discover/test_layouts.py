@@ -61,6 +61,12 @@ UNDERSTOOD = {
         {"seg_pred": 4, "seg_test": 12, "seg_train": 12},
         ANIMALS,
     ),
+    "retrieval": (
+        photos("{s}/{}.jpg", s=("bounding_box_test", "bounding_box_train", "query")),
+        PLAIN,
+        {"bounding_box_test": 4, "bounding_box_train": 4, "query": 4},
+        None,
+    ),
     "classes with a folder of images each": (
         photos("train/{c}/images/{}.JPEG", c=WNIDS),
         CLASSES,
@@ -312,6 +318,29 @@ UNREAD = {
     ),
     "COCO": (photos("train2017/{}.jpg") | {"a/x.json": COCO}, "COCO annotations", "*.json"),
     "LabelMe": (photos("{}.jpg") | each("{}.json", LABELME), "JSON annotations", "*.json"),
+    "a class and a box in each text file": (
+        photos("{}.jpg") | each("{}.txt", b"Car 1.5 2.0 13.2 14.9\n"),
+        "text annotations",
+        "*.txt",
+    ),
+    "Tiny ImageNet's boxes": (
+        photos("{c}/images/{c}_{}.JPEG", c=WNIDS)
+        | {
+            f"{c}/{c}_boxes.txt": table(
+                None, [(f"{c}_{i}.JPEG", 0, 1, 9, 9) for i in range(4)], "\t"
+            )
+            for c in WNIDS
+        },
+        "lists of boxes or attributes",
+        "*.txt",
+    ),
+    "CelebA's attributes": (
+        photos("img/{}.jpg")
+        | {"a.txt": b"4\nBald Male\n" + table(None, [(f"{i}.jpg", -1, 1) for i in range(4)], " ")},
+        "lists of boxes or attributes",
+        "*.txt",
+    ),
+    "an emptied table": (photos("train_images/{}.jpg") | {"train.csv": b""}, "labels", "*.csv"),
     "a table of boxes": (
         photos("{}.jpg")
         | {
@@ -350,7 +379,7 @@ def test_labels_that_are_not_read_fail(name):
     document = report("check", lay_out(files), status=1)
     assert [group["kind"] for group in document["unread"]] == [kind]
     assert found(document) == [(None, "unread-data")]
-    assert (document["dataset"]["classes"] is None) == (kind != "HEIC")
+    assert (document["dataset"]["classes"] is None) == (kind != "HEIC" and "Tiny" not in name)
     report("clean", "d", "-o", "out", status=1)
     assert not Path("out").exists()
     assert report("check", "d", "--exclude", glob)["unread"] == []
@@ -396,8 +425,33 @@ AMBIGUOUS = {
     ),
     "two kinds of mask": (
         photos("JPEGImages/{}.jpg") | masks("Segmentation{k}/{}.png", k=("Class", "Object")),
-        "--masks",
-        ("--masks", "d/SegmentationClass", "--exclude", "SegmentationObject"),
+        "both SegmentationClass and SegmentationObject",
+        ("--exclude", "SegmentationObject"),
+    ),
+    "a copy among the classes": (
+        photos("{c}/{}.jpg", c=ANIMALS) | photos("cells/{c}/{}.jpg", c=ANIMALS),
+        "cells has subfolders that are named like",
+        ("--exclude", "cells"),
+    ),
+    "classes under their first letters": (
+        photos("{c}/{}.jpg", c=("a/abbey", "a/airport", "b/bar", "b/beach")),
+        "either level may be the classes",
+        STATED,
+    ),
+    "pairs or classes": (
+        photos("{k}/{}.png", k=("blur", "sharp")),
+        "may be pairs",
+        ("--label", "none"),
+    ),
+    "vessels and fields of view": (
+        photos("images/{}.tif") | masks("{k}/{}.gif", k=("1st_manual", "mask")),
+        "both 1st_manual and mask",
+        ("--exclude", "mask"),
+    ),
+    "two images for each mask": (
+        photos("{k}/{}.png", k="AB") | masks("label/{}.png"),
+        "both A and B",
+        ("--exclude", "B"),
     ),
     "two sizes of each image": (
         photos("{k}/p{}.jpg", k=("small", "large"))
@@ -510,3 +564,69 @@ def test_images_that_no_table_lists_are_unread():
         assert (group["kind"], group["files"]) == ("unlisted images", 9 - rows)
     write("d/images/8.jpg", photo("8.jpg")[:600])
     assert report("check", "d", "--format", "images", "--exclude", "a.csv", status=1)["bad"] == 1
+
+
+def test_a_table_of_images_must_have_a_known_label():
+    rows = [(f"p{i}", i % 2, 1 - i % 2) for i in range(4)]
+    lay_out(photos("train/p{}.jpg") | {"all.csv": table(("image_id", "rust", "scab"), rows)})
+    assert "unread-data" in report("check", "d", status=1)["rules"]
+    report("check", "d", "--label", "none")
+    report("convert", "d", "-o", "s", "--label", "scab", "--id", "path")
+    tensors = load_file(next(Path("s").rglob("*.safetensors")))
+    assert tensors["label"].tolist() == [1, 0, 1, 0]
+    assert tensors["id"].tobytes() == b"p0p1p2p3"
+
+
+def test_clean_does_not_misalign_pairs():
+    files = photos("{k}/{}.png", k=("HR", "LR"))
+    assert report("clean", lay_out(files), "-o", "a")["written"] == 8
+    lay_out({"LR/2.png": files["LR/2.png"][:200]})
+    assert "pairs of images" in refusal("clean", "d", "-o", "b")
+    assert report("clean", "d", "-o", "b", "--exclude", "2.png")["written"] == 6
+
+
+def test_no_row_is_cut_from_a_slice_in_an_npz():
+    image = rng.random((24, 24), dtype="f4")
+    image[3, 3] = np.nan
+    np.savez("slice.npz", image=image, label=np.zeros((24, 24), "f4"))
+    assert "may be one picture" in refusal("clean", "slice.npz", "-o", "a.npz")
+    np.savez("rows.npz", image=image, label=np.arange(24) % 2)
+    assert report("clean", "rows.npz", "-o", "b.npz")["written"] == 23
+
+
+def test_a_folder_of_labels_that_was_emptied_is_refused():
+    lay_out(photos("images/train/{}.jpg"))
+    report("check", "d")
+    Path("d/annotations/train").mkdir(parents=True)
+    assert "annotations is named like labels" in refusal("check", "d")
+    report("check", "d", "--label", "none")
+
+
+def test_a_tar_of_images_among_shards_fails():
+    lay_out(
+        {
+            "train-000000.tar": tar_of(
+                dict(sorted((photos("{}.png") | each("{}.cls", b"1")).items()))
+            )
+        }
+    )
+    write("d/extra.tar", tar_of(photos("{}.png")))
+    assert "among WebDataset shards" in report("check", "d", status=1)["findings"][0]["message"]
+    report("check", "d", "--exclude", "extra.tar")
+
+
+def test_checkpoints_named_as_tars_are_weights():
+    lay_out(
+        {"x.npy": npy(rng.random((9, 4))), "checkpoints/3.pth.tar": b"\x80\x02" + rng.bytes(9000)}
+    )
+    assert report("check", "d")["unread"] == []
+
+
+@pytest.mark.parametrize("change", ["split", "labels"])
+def test_a_config_holds_each_split_and_its_labels(change):
+    lay_out(photos("{s}/{c}/{}.jpg", s=("train", "test"), c=ANIMALS))
+    report("init", "d")
+    report("check", "d", "--config", "shardvet.ini")
+    shutil.rmtree("d/test")
+    lay_out(photos("test/{}.jpg", range(12)) if change == "labels" else {})
+    assert "drift" in report("check", "d", "--config", "shardvet.ini", status=1)["rules"]

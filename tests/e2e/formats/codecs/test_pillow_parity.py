@@ -45,7 +45,9 @@ def test_a_kind_that_pillow_lacks(content):
     assert (1, "image-unloadable") in found(report("check", "in", status=1))
     assert report("clean", "in", "-o", "out", "--max-bad", 1)["written"] == 1
     assert report("convert", "in", "-o", "shards", "--max-bad", 1)["bad"] == 1
-    assert (1, "unread-data") in found(report("check", "in", "--warn", "image-unloadable", status=1))
+    assert (1, "unread-data") in found(
+        report("check", "in", "--warn", "image-unloadable", status=1)
+    )
 
 
 def test_a_tiff_compression_that_pillow_lacks():
