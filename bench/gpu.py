@@ -1,10 +1,86 @@
 """check and the loader on a GPU. scripts/gpu-check runs these too, on hosts that lack cshogi."""
 
+import os
+import resource
+import subprocess
+import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from bench.harness import GB, MB, Bench, judged
-from bench.measure import Work, best_rates
+from bench.measure import Program, Work, best_rates
+
+TEST_DATA = Path(__file__).resolve().parents[1] / "tests/data"
+# Each file is made from a small one. The host's work does not depend on which records it has.
+HOST_INPUTS = {
+    "hcpe": ("games.hcpe", ".hcpe"),
+    "psv": ("games.psv", ".psv"),
+    "chess-bin": ("gen_d3.bin", ".bin"),
+    "bullet": ("gen_d3.bin", ".bf"),
+}
+GPU_BATCH_BYTES = 3584 << 10
+MOST_HOST_TIME = 1.5
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    """The CPU time that this process and its children spend on `work`."""
+
+    def spent() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
+
+    start = spent()
+    work()
+    return spent() - start
+
+
+def read_in_batches(path: Path) -> None:
+    buffer = bytearray(GPU_BATCH_BYTES)
+    with path.open("rb", buffering=0) as file:
+        while file.readinto(buffer):
+            pass
+
+
+def repeated_input(bench: Bench, name: str) -> Path:
+    source, extension = HOST_INPUTS[name]
+    path = bench.folder / f"host{extension}"
+    bench.shardvet.work("convert", TEST_DATA / source, "-o", path, "--force")()
+    records = path.read_bytes()
+    piece = records * (min(bench.size, 64 * MB) // len(records) + 1)
+    with path.open("wb") as file:
+        for _ in range(max(1, round(bench.size / len(piece)))):
+            file.write(piece)
+    return path
+
+
+def time_host(bench: Bench, simulated: Program) -> None:
+    """The simulated runtime drops its kernels and copies, which leaves the host's own work."""
+    print("\ncheck with a GPU that costs nothing, one thread, CPU seconds")
+    run = partial(
+        subprocess.run,
+        stdout=subprocess.DEVNULL,
+        env=os.environ | {"SIMULATED_NO_WORK": "1"},
+        check=True,
+    )
+    for name in HOST_INPUTS:
+        path = repeated_input(bench, name)
+        works: dict[str, Callable[[], object]] = {
+            "cat": partial(run, ["cat", path]),
+            "read": partial(read_in_batches, path),
+            "check": partial(
+                run, simulated.command("check", path, "--device", "cuda", "--threads", 1)
+            ),
+        }
+        rounds = [list(map(cpu_seconds, works.values())) for _ in range(bench.rounds)]
+        cat, read, check = map(min, zip(*rounds, strict=True))
+        path.unlink()
+        ratio = check / min(cat, read)
+        print(
+            f"  {name:<10} cat {cat:.3f}   read {read:.3f}   check {check:.3f}{ratio:7.2f}x"
+            + judged(f"at most {MOST_HOST_TIME}x", ratio <= MOST_HOST_TIME),
+            flush=True,
+        )
 
 
 def time_check(bench: Bench) -> None:
@@ -59,6 +135,11 @@ def has_gpu(bench: Bench, title: str) -> bool:
 
 
 def bench_gpu(bench: Bench) -> None:
+    simulated = bench.shardvet.path.parent / "tests/shardvet_simulated"
+    if simulated.exists():
+        time_host(bench, Program(simulated))
+    else:
+        print(f"\ncheck with a GPU that costs nothing: SKIPPED, as there is no {simulated}")
     if has_gpu(bench, "check by device"):
         time_check(bench)
 

@@ -139,6 +139,8 @@ struct bare_record_ops {
     void (*find_faults)(const struct format *format, struct compute *compute,
                         const uint8_t *records, size_t count, fault_set *faults);
     bool (*is_sound)(const struct format *format, const uint8_t *record);
+    /* Calls gpu_begin_records with the format's kernel. */
+    void (*begin_on_gpu)(const struct format *format, struct gpu_queue *queue, size_t count);
 };
 
 enum {

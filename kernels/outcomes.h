@@ -3,7 +3,7 @@
 #ifndef KERNELS_OUTCOMES_H
 #define KERNELS_OUTCOMES_H
 
-#include "base/bytes.h"
+#include "kernels/counters.h"
 
 enum {
     SCORE_BIN_WIDTH = 256,
@@ -21,8 +21,6 @@ enum outcome {
     OUTCOME_UNKNOWN,
     OUTCOMES,
 };
-
-__extension__ typedef unsigned __int128 wide_sum;
 
 /* The extreme scores are stored as distances, so that a zeroed struct means "no samples". */
 struct outcome_sums {
@@ -43,15 +41,11 @@ struct outcomes {
     uint64_t counts[SIDES][OUTCOMES][SCORE_BINS + 1]; /* Side 0 moves first in a game. */
 };
 
-static inline int max_int(int a, int b)
-{
-    return a > b ? a : b;
-}
-
 /* Counts one sample. `sums` is passed separately so that a loop can keep it in registers. */
-static ALWAYS_INLINE void count_outcome(struct outcomes *outcomes, struct outcome_sums *sums,
-                                        unsigned turn, bool has_result, int result, bool has_score,
-                                        int score)
+static ALWAYS_INLINE HOST_DEVICE void count_outcome(struct outcomes *outcomes,
+                                                    struct outcome_sums *sums, unsigned turn,
+                                                    bool has_result, int result, bool has_score,
+                                                    int score)
 {
     unsigned outcome = (unsigned)(result + 1);
     if (!has_result || outcome > OUTCOME_UNKNOWN)
@@ -64,7 +58,19 @@ static ALWAYS_INLINE void count_outcome(struct outcomes *outcomes, struct outcom
         sums->below_highest = max_int(sums->below_highest, INT16_MAX - score);
         sums->above_lowest = max_int(sums->above_lowest, score - INT16_MIN);
     }
-    outcomes->counts[turn][outcome][bin]++;
+    counter_add(&outcomes->counts[turn][outcome][bin], 1);
+}
+
+/* Adds the sums that a loop has kept for itself, starting from zeros. */
+static ALWAYS_INLINE HOST_DEVICE void outcomes_add_sums(struct outcomes *outcomes,
+                                                        const struct outcome_sums *sums)
+{
+    counter_add((uint64_t *)&outcomes->sums.score, (uint64_t)sums->score);
+    counter_add_wide(&outcomes->sums.score_squared, sums->score_squared);
+    counter_raise(&outcomes->sums.below_highest, sums->below_highest);
+    counter_raise(&outcomes->sums.above_lowest, sums->above_lowest);
+    counter_set_bits(&outcomes->sums.ply_bits, sums->ply_bits);
+    counter_set_bits(&outcomes->sums.ending_bits, sums->ending_bits);
 }
 
 /* Returns the number of samples with that outcome and score bin. `side` is the side to move, or

@@ -5,30 +5,10 @@
 #include "formats/chess/chess.h"
 #include "formats/common/game_options.h"
 #include "kernels/chess/prefilter.h"
-#include "kernels/outcomes.h"
+#include "kernels/chess/stats.h"
 
 /* A record with one of these faults cannot be converted to another format. */
 #define CHESS_UNENCODABLE (CHESS_UNDECODABLE | CHESS_RESULT_RANGE | CHESS_FIELD_MISSING)
-
-struct chess_stats {
-    struct outcomes outcomes;
-    uint64_t moves;
-    uint64_t unexpected_moves; /* Moves in a file whose first records have none. */
-    uint64_t skips_left_out;   /* Entries marked to be skipped, which the output cannot express. */
-    uint64_t unreliable;       /* Entries after an illegal move, or just before a chain broke. */
-    bool has_long_clocks;
-};
-
-/* Adjusts each entry's faults to the input's fields and the filters, and counts the good ones. */
-struct chess_counter {
-    struct chess_stats *stats;
-    struct outcome_sums sums;
-    uint64_t moves;
-    fault_set ignored, uncounted, seen;
-    const struct game_filters *filters; /* NULL if there are none. */
-    const fault_set *presets;           /* Points to the next record's preset faults, or is NULL. */
-    bool drops_skips;
-};
 
 /* Returns the faults that do not apply to a record with only these fields. */
 static inline fault_set chess_ignored_faults(field_set fields)
@@ -39,48 +19,14 @@ static inline fault_set chess_ignored_faults(field_set fields)
 
 static ALWAYS_INLINE struct chess_counter chess_counter_begin(const struct check_request *request)
 {
-    struct chess_stats *stats = request->stats;
     return (struct chess_counter){
-        .stats = stats,
-        .sums = stats->outcomes.sums,
+        .stats = request->stats,
         .ignored = chess_ignored_faults(request->fields),
         .uncounted = request->uncounted,
         .filters = filters_positions(request->filters) ? request->filters : NULL,
         .presets = request->presets,
         .drops_skips = request->target && !(request->target->fields & CHESS_FIELD_SKIPS),
     };
-}
-
-static ALWAYS_INLINE void chess_counter_end(const struct chess_counter *counter)
-{
-    struct chess_stats *stats = counter->stats;
-    stats->outcomes.sums = counter->sums;
-    stats->moves += counter->moves;
-    stats->unexpected_moves += counter->ignored & CHESS_MOVE_MISSING ? counter->moves : 0;
-    stats->has_long_clocks |= (counter->seen & CHESS_CLOCK_RANGE) != 0;
-}
-
-static ALWAYS_INLINE fault_set chess_counter_add(struct chess_counter *counter, fault_set found,
-                                                 unsigned turn, struct chess_targets targets)
-{
-    const fault_set faults =
-        (found & ~counter->ignored) | (counter->presets ? *counter->presets++ : 0);
-    if (faults & counter->uncounted) {
-        counter->stats->unreliable += (faults & counter->uncounted) == CHESS_FILTERED;
-        return faults;
-    }
-    if (counter->filters &&
-        filters_drop(counter->filters, targets.ply + 1U, targets.score, targets.result == 0))
-        return faults | CHESS_FILTERED;
-    if (counter->drops_skips && targets.is_skipped) {
-        counter->stats->skips_left_out++;
-        return faults | CHESS_FILTERED;
-    }
-    count_outcome(&counter->stats->outcomes, &counter->sums, turn, true, targets.result,
-                  !targets.is_skipped, targets.score);
-    counter->moves += !(found & (CHESS_MOVE_MISSING | CHESS_MOVE_ILLEGAL));
-    counter->seen |= faults;
-    return faults;
 }
 
 /* Implements a format's `check`, given what the kernels found for each record. */

@@ -1,10 +1,12 @@
 /* The two formats of fixed-size records: Stockfish's .bin and bullet's ChessBoard. */
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/chess/common.h"
 #include "formats/chess/notation.h"
 #include "formats/common/dataset.h"
 #include "formats/common/fixed_reader.h"
+#include "kernels/chess/check_cuda.h"
 #include "kernels/chess/pack.h"
 
 static const enum chess_packing packings[] = {CHESS_BIN, CHESS_BULLET};
@@ -67,19 +69,41 @@ static bool is_sound(const struct format *format, const uint8_t *record)
            record_points(chess_kernels(SIMD_PORTABLE), packing, record) == 4;
 }
 
+static struct gpu_finder finder_for(enum chess_packing packing)
+{
+    return (struct gpu_finder){chess_find_launch, &packings[packing], chess_record_size(packing)};
+}
+
+static void begin_on_gpu(const struct format *format, struct gpu_queue *queue, size_t count)
+{
+    const struct gpu_finder finder = finder_for(packing_of(format));
+    gpu_begin_records(queue, &finder, count);
+}
+
+static bool check_on_gpu(enum chess_packing packing, const struct check_request *request)
+{
+    const struct chess_count_job job = {packing, chess_counter_begin(request), *request->filters};
+    const struct gpu_finder finder = finder_for(packing);
+    const struct gpu_counter counter = {chess_count_launch, &job, sizeof(struct chess_stats)};
+    const struct record_batch batch = record_batch_of(request);
+    return gpu_check_records(request->compute->gpu, &finder, &counter, &batch);
+}
+
 static ALWAYS_INLINE void check(enum chess_packing packing, const struct check_request *request)
 {
-    chess_find_faults(request->compute, packing, request->records.bytes, request->records.count,
-                      request->faults);
+    if (request->compute->gpu && check_on_gpu(packing, request))
+        return;
+    const double start = clock_seconds();
+    chess_find_faults(request->compute->simd, packing, request->records.bytes,
+                      request->records.count, request->faults);
     struct chess_counter counter = chess_counter_begin(request);
     const uint8_t *record = request->records.bytes;
     fault_set *const end = request->faults + request->records.count;
     for (fault_set *faults = request->faults; faults < end;
          faults++, record += chess_record_size(packing))
-        *faults =
-            chess_counter_add(&counter, *faults, packing == CHESS_BIN ? record[0] & 1 : CHESS_WHITE,
-                              chess_record_targets(packing, record));
+        *faults = chess_count_record(&counter, packing, record, *faults);
     chess_counter_end(&counter);
+    request->compute->offloadable_seconds += clock_seconds() - start;
 }
 
 static void decode(enum chess_packing packing, const struct compute *compute,
@@ -183,8 +207,10 @@ static bool is_other_data(const struct probe_data *data)
     return !strcasestr(name, ".bf") && !strcasestr(name, ".bullet");
 }
 
-static const struct bare_record_ops bare_record_ops = {
-    .count_decodable = probe, .find_faults = find_faults, .is_sound = is_sound};
+static const struct bare_record_ops bare_record_ops = {.count_decodable = probe,
+                                                       .find_faults = find_faults,
+                                                       .is_sound = is_sound,
+                                                       .begin_on_gpu = begin_on_gpu};
 
 const struct format chess_bin_format = {
     .name = "chess-bin",

@@ -80,14 +80,35 @@ static bool next_record_decodes(const struct fixed_reader *reader, const struct 
                              record_decodes(reader->base.format, next);
 }
 
+/* Returns the number of bytes read. If the batch's buffer belongs to a GPU queue, the GPU starts on
+ * each piece while the next is being read. */
+static size_t read_batch(const struct reader *reader, const struct batch *batch)
+{
+    const struct format *format = reader->format;
+    const struct source *source = &reader->stream->source;
+    struct gpu_queue *gpu = format->bare ? gpu_queue_owning(batch->bytes) : NULL;
+    const size_t piece =
+        gpu ? gpu_piece_records(format->record_size) * format->record_size : batch->stored_bytes;
+    size_t done = 0;
+    while (done < batch->stored_bytes) {
+        const size_t wanted = min_u64(piece, batch->stored_bytes - done);
+        const size_t size =
+            read_at(source->fd, batch->bytes + done, wanted, source->start + batch->offset + done);
+        done += size;
+        if (size < wanted)
+            break;
+        if (gpu)
+            format->bare->begin_on_gpu(format, gpu, size / format->record_size);
+    }
+    return done;
+}
+
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 {
     const struct fixed_reader *reader = (struct fixed_reader *)base;
-    const struct source *source = &reader->base.stream->source;
     if (!batch->is_unread)
         return true;
-    size_t size =
-        read_at(source->fd, batch->bytes, batch->stored_bytes, source->start + batch->offset);
+    size_t size = read_batch(base, batch);
     if (size == batch->stored_bytes) {
         batch->is_in_doubt = batch->is_speculative && !next_record_decodes(reader, batch);
         return true;

@@ -4,6 +4,7 @@
 
 #include "formats/io/stream.h"
 #include "formats/reader.h"
+#include "kernels/cuda/records.h"
 
 /* Takes over the stream, unless it returns NULL for lack of memory. */
 struct reader *fixed_reader_open(struct stream *stream, const struct format *format,
@@ -23,5 +24,14 @@ void fixed_reader_confine(struct reader *base, uint64_t start, uint64_t end);
  * returns `likely` if no other offset fits better. */
 size_t find_first_record(const struct format *format, const uint8_t *bytes, size_t size,
                          size_t likely);
+
+static inline struct record_batch record_batch_of(const struct check_request *request)
+{
+    return (struct record_batch){.records = request->records.bytes,
+                                 .count = request->records.count,
+                                 .presets = request->presets,
+                                 .faults = request->faults,
+                                 .stats = request->stats};
+}
 
 #endif

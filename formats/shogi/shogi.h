@@ -22,13 +22,6 @@ enum shogi_field {
 extern const struct family shogi_family;
 extern const struct format hcpe_format, psv_format, hcp_format, shogi_shard_format;
 
-static inline bool position_is_filtered(const struct game_filters *filters,
-                                        const struct shogi_targets *targets)
-{
-    return filters_drop(filters, targets->ply, targets->score,
-                        targets->known & SHOGI_KNOWS_RESULT && targets->result == 0);
-}
-
 /* Tells whether a format, which may be NULL, stores "no score" as YaneuraOu's SHOGI_SCORE_NONE. */
 bool shogi_marks_no_score(const struct format *format);
 

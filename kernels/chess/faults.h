@@ -6,7 +6,7 @@
 
 /* clang-format off */
 #define CHESS_FAULTS(X) \
-    /* Whole files can have these seven, so they fit in a prefilter's one-byte mark. */ \
+    /* Whole files can have these seven, so the prefilters report them directly. */ \
     X(CHESS_MOVE_MISSING, RULE_MOVE_MISSING) \
     X(CHESS_CLOCK_RANGE, RULE_CLOCK_RANGE) \
     X(CHESS_PLY_MISMATCH, RULE_PLY_MISMATCH) \
@@ -41,7 +41,6 @@ enum chess_fault {
 
 enum {
     CHESS_PREFILTERED_FAULTS = (1 << 7) - 1,
-    CHESS_NEEDS_FULL_CHECK = 1 << 7, /* The mark of a record that has any other fault. */
     /* A record with one of these faults has no position that could be checked. */
     CHESS_UNDECODABLE = CHESS_KING_SQUARE | CHESS_POSITION_CODE | CHESS_OVERFULL | CHESS_SYNTAX,
 };

@@ -1,8 +1,6 @@
 #include "kernels/chess/prefilter.h"
 
-#include "base/clock.h"
 #include "kernels/chess/loops.h"
-#include "kernels/chess/prefilter_cuda.h"
 
 const struct chess_kernels *chess_kernels(enum simd_level level)
 {
@@ -25,8 +23,8 @@ const struct chess_prefilters *chess_prefilters(enum simd_level level)
     return NULL;
 }
 
-static void find_faults_on_cpu(enum simd_level level, enum chess_packing packing,
-                               const uint8_t *records, size_t count, uint64_t *faults)
+void chess_find_faults(enum simd_level level, enum chess_packing packing, const uint8_t *records,
+                       size_t count, uint64_t *faults)
 {
     const struct chess_kernels *kernels = chess_kernels(level);
     const struct chess_prefilters *prefilters = chess_prefilters(level);
@@ -40,26 +38,4 @@ static void find_faults_on_cpu(enum simd_level level, enum chess_packing packing
         }
     }
     kernels->find_faults(packing, records + first * size, count - first, faults + first);
-}
-
-void chess_find_faults(struct compute *compute, enum chess_packing packing, const uint8_t *records,
-                       size_t count, uint64_t *faults)
-{
-    const struct chess_kernels *kernels = chess_kernels(compute->simd);
-    const size_t size = chess_record_size(packing);
-    /* The marks are stored in the last eighth of `faults`. Each is read before it is
-     * overwritten. */
-    uint8_t *marks = (uint8_t *)(faults + count) - count;
-    if (compute->gpu && gpu_queue_run(compute->gpu, chess_prefilter_launch, &packing, records,
-                                      count * size, count, marks)) {
-        for (size_t i = 0; i < count; i++) {
-            faults[i] = marks[i];
-            if (faults[i] == CHESS_NEEDS_FULL_CHECK)
-                kernels->find_faults(packing, records + i * size, 1, &faults[i]);
-        }
-        return;
-    }
-    const double start = clock_seconds();
-    find_faults_on_cpu(compute->simd, packing, records, count, faults);
-    compute->offloadable_seconds += clock_seconds() - start;
 }

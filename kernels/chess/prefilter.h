@@ -1,4 +1,4 @@
-/* Checks batches of chess records on the worker's CPU or GPU.
+/* Checks batches of chess records on the worker's CPU.
  *
  * A fast prefilter finds the faults of ordinary records, and the full check of sample.h runs only
  * on the records that the prefilter cannot decide. */
@@ -85,8 +85,8 @@ const struct chess_kernels *chess_kernels(enum simd_level level);
 /* Returns NULL for SIMD_PORTABLE. */
 const struct chess_prefilters *chess_prefilters(enum simd_level level);
 
-/* Writes the faults of each record. It uses the GPU or a vector prefilter if the worker has one. */
-void chess_find_faults(struct compute *compute, enum chess_packing packing, const uint8_t *records,
+/* Writes the faults of each record. It uses a vector prefilter if the level has one. */
+void chess_find_faults(enum simd_level level, enum chess_packing packing, const uint8_t *records,
                        size_t count, uint64_t *faults);
 
 #endif

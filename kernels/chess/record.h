@@ -218,12 +218,4 @@ CHESS_INLINE unsigned chess_record_faults(enum chess_packing packing, const uint
     return faults & CHESS_UNDECODABLE ? faults : faults | chess_sample_faults(&sample);
 }
 
-/* Returns the record's faults if all are among CHESS_PREFILTERED_FAULTS, and otherwise
- * CHESS_NEEDS_FULL_CHECK. */
-CHESS_INLINE uint8_t chess_record_mark(enum chess_packing packing, const uint8_t *record)
-{
-    const unsigned faults = chess_record_faults(packing, record);
-    return (uint8_t)(faults > CHESS_PREFILTERED_FAULTS ? (unsigned)CHESS_NEEDS_FULL_CHECK : faults);
-}
-
 #endif

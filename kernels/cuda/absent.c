@@ -1,9 +1,9 @@
 /* Replaces the .cu files in a build without the CUDA toolkit. */
-#include "kernels/chess/prefilter_cuda.h"
+#include "kernels/chess/check_cuda.h"
 #include "kernels/cuda/runtime.h"
 #include "kernels/numeric/numeric_cuda.h"
+#include "kernels/shogi/check_cuda.h"
 #include "kernels/shogi/features_cuda.h"
-#include "kernels/shogi/prefilter_cuda.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -63,7 +63,10 @@ ABSENT(shogi_features_launch(const struct feature_job *job, void *stream))
 ABSENT_LAUNCHER(gpu_self_test_launch)
 ABSENT_LAUNCHER(numeric_blocks_launch)
 ABSENT_LAUNCHER(numeric_rows_launch)
-ABSENT_LAUNCHER(chess_prefilter_launch)
-ABSENT_LAUNCHER(shogi_prefilter_launch)
+ABSENT(gpu_marks_launch(struct gpu_records batch, struct gpu_marks *marks, void *stream))
+ABSENT(chess_find_launch(const void *job, struct gpu_records batch, void *stream))
+ABSENT(chess_count_launch(const void *job, struct gpu_records batch, void *stream))
+ABSENT(shogi_find_launch(const void *job, struct gpu_records batch, void *stream))
+ABSENT(shogi_count_launch(const void *job, struct gpu_records batch, void *stream))
 /* clang-format on */
 /* NOLINTEND(misc-unused-parameters) */

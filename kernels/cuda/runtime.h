@@ -75,8 +75,8 @@ CUDA_C_API int gpu_destroy_event(void *event);
 CUDA_C_API int gpu_record_event(void *event, void *stream);
 CUDA_C_API int gpu_wait_for_event(void *event);
 
-/* Queues a kernel that reads `records` and writes `count` bytes to `marks`, usually one for each
- * record. Both are in device memory. `job` points to the kernel's parameters. */
+/* Queues a kernel that reads `records` and writes `count` bytes to `marks`.
+ * Both are in device memory. `job` points to the kernel's parameters. */
 typedef int gpu_launcher(const void *job, const uint8_t *records, size_t count, uint8_t *marks,
                          void *stream);
 

@@ -63,9 +63,12 @@ int gpu_self_test(int device_index)
     uint8_t answer[sizeof question];
 
     struct gpu_queue queue;
-    bool ran = gpu_queue_open(&queue, device_index) &&
-               gpu_queue_run(&queue, gpu_self_test_launch, NULL, question, sizeof question,
-                             sizeof question, answer);
+    bool ran = gpu_queue_open(&queue, device_index);
+    if (ran) {
+        memcpy(queue.host, question, sizeof question);
+        ran = gpu_queue_run(&queue, gpu_self_test_launch, NULL, queue.host, sizeof question,
+                            sizeof question, answer);
+    }
     int status = queue.status;
     gpu_queue_close(&queue);
     return ran && memcmp(answer, expected, sizeof answer) != 0 ? GPU_WRONG_ANSWER : status;

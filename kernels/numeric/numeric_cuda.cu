@@ -5,31 +5,55 @@
 #include <cuda_runtime.h>
 
 static constexpr unsigned rows_per_block = 8;
+static constexpr unsigned copying_threads = 256;
 
-static ALWAYS_INLINE HOST_DEVICE void sum_lane(dtype type, const uint8_t *bytes,
-                                               const plane_block &part, unsigned lane,
-                                               unsigned round, sums &own)
+/* Copies a block's runs next to each other. A block fits in the GPU queue's buffer, so 32 bits
+ * suffice, and they divide much faster. */
+template <typename Word>
+static ALWAYS_INLINE HOST_DEVICE void join_runs(void *joined, const uint8_t *first, unsigned size,
+                                                unsigned run_size, unsigned gap, unsigned thread)
 {
-    /* A block fits in the GPU queue's buffer, so 32 bits suffice, and they divide much faster. */
-    const auto length = static_cast<unsigned>(part.run_length);
-    const auto count = static_cast<unsigned>(part.runs) * length;
-    const unsigned gap = part.runs > 1 ? static_cast<unsigned>(part.run_stride) - length : 0;
-    for (unsigned i = lane; i < count; i += round)
-        own = sums_with(own, value_at(type, bytes, gap ? i + i / length * gap : i), nullptr);
+    constexpr unsigned width = sizeof(Word);
+    for (unsigned at = thread * width; at < size; at += copying_threads * width)
+        static_cast<Word *>(joined)[at / width] =
+            *reinterpret_cast<const Word *>(first + (gap ? at + at / run_size * gap : at));
 }
 
-static __global__ void __launch_bounds__(MAX_LANES)
+static ALWAYS_INLINE HOST_DEVICE void sum_lane(dtype type, const uint8_t *bytes, unsigned count,
+                                               unsigned lane, unsigned round, sums &own)
+{
+    for (unsigned i = lane; i < count; i += round)
+        own = sums_with(own, value_at(type, bytes, i), nullptr);
+}
+
+/* The order of the sums leaves work for only a few threads in each block, which would spend their
+ * time waiting for device memory. So many more threads first copy the block to shared memory. */
+static __global__ void __launch_bounds__(copying_threads)
     blocks_kernel(const numeric_blocks_job job, const uint8_t *records, uint8_t *marks)
 {
+    __shared__ uint32_t joined[BLOCK_BYTES / sizeof(uint32_t)];
     __shared__ lanes all;
-    const size_t interleaved = job.block_plan.interleaved;
     const plane_block part = block_at(&job.block_plan, job.first_block + blockIdx.x);
-    const uint8_t *bytes =
-        records + (part.first - job.first_element) * dtype_size(job.block_plan.dtype);
+    const auto width = static_cast<unsigned>(dtype_size(job.block_plan.dtype));
+    const auto count = static_cast<unsigned>(part.runs * part.run_length);
+    const auto offset = static_cast<unsigned>(part.first - job.first_element) * width;
+    const auto run_size = static_cast<unsigned>(part.run_length) * width;
+    const unsigned gap =
+        part.runs > 1 ? static_cast<unsigned>(part.run_stride) * width - run_size : 0;
+    if ((offset | run_size | gap) % sizeof(uint32_t) == 0)
+        join_runs<uint32_t>(joined, records + offset, count * width, run_size, gap, threadIdx.x);
+    else
+        join_runs<uint8_t>(joined, records + offset, count * width, run_size, gap, threadIdx.x);
+    __syncthreads();
+
+    const size_t interleaved = job.block_plan.interleaved;
     const auto round = static_cast<unsigned>(lane_count(interleaved));
-    sums own = no_sums();
-    WITH_CONSTANT_DTYPE(job.block_plan.dtype, sum_lane, bytes, part, threadIdx.x, round, own)
-    set_lane(&all, threadIdx.x, own);
+    if (threadIdx.x < round) {
+        const auto *bytes = reinterpret_cast<const uint8_t *>(joined);
+        sums own = no_sums();
+        WITH_CONSTANT_DTYPE(job.block_plan.dtype, sum_lane, bytes, count, threadIdx.x, round, own)
+        set_lane(&all, threadIdx.x, own);
+    }
     __syncthreads();
 
     if (threadIdx.x == 0)
@@ -65,9 +89,8 @@ int numeric_blocks_launch(const void *job, const uint8_t *records, size_t count,
 {
     const size_t interleaved = static_cast<const numeric_blocks_job *>(job)->block_plan.interleaved;
     const auto blocks = static_cast<unsigned>(count / (interleaved * sizeof(sums)));
-    const auto threads = static_cast<unsigned>(lane_count(interleaved));
     void *arguments[] = {const_cast<void *>(job), &records, &marks};
-    return cudaLaunchKernel(blocks_kernel, dim3(blocks), dim3(threads), arguments, 0,
+    return cudaLaunchKernel(blocks_kernel, dim3(blocks), dim3(copying_threads), arguments, 0,
                             static_cast<cudaStream_t>(stream));
 }
 

@@ -62,6 +62,33 @@ static inline uint16_t shogi_move_to_yaneura(unsigned move)
     return (uint16_t)(squares | drops * SHOGI_YANEURA_DROPS | (move & SHOGI_APERY_PROMOTES) << 1);
 }
 
+static inline HOST_DEVICE int shogi_direction_plane(int files, int ranks)
+{
+    if (ranks == -2 && files * files == 1)
+        return files > 0 ? 8 : 9;
+    if (ranks == 0 && files != 0)
+        return files > 0 ? 3 : 4;
+    int sideways = files == 0 ? 0 : files > 0 ? 1 : 2;
+    if (ranks < 0)
+        return sideways;
+    return ranks > 0 ? 5 + sideways : 7;
+}
+
+/* Computes an entry of the tables below. */
+static inline HOST_DEVICE int shogi_label_entry(int turn, unsigned move)
+{
+    if (!shogi_move_in_range(move) || shogi_move_is_missing(move))
+        return SHOGI_LABELS;
+    int from = shogi_move_from(move);
+    int to = turn == SHOGI_BLACK ? shogi_move_to(move) : 80 - shogi_move_to(move);
+    if (shogi_move_is_drop(move))
+        return SHOGI_SQUARES * (20 + from - SHOGI_SQUARES) + to;
+    if (turn == SHOGI_WHITE)
+        from = 80 - from;
+    int plane = shogi_direction_plane(to / 9 - from / 9, to % 9 - from % 9);
+    return SHOGI_SQUARES * (move & SHOGI_APERY_PROMOTES ? plane + 10 : plane) + to;
+}
+
 /* There is one table for each turn, indexed by the move. A missing or out-of-range move has the
  * entry SHOGI_LABELS, so that labels can be counted without a branch. */
 typedef uint16_t shogi_label_table[1 << 16];

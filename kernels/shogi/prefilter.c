@@ -1,15 +1,16 @@
 #include "kernels/shogi/prefilter.h"
 
-#include "base/clock.h"
 #include "kernels/shogi/pack.h"
-#include "kernels/shogi/prefilter_cuda.h"
 
 static void prefilter_portable(const struct shogi_layout *layout, const uint8_t *records,
                                size_t count, uint8_t *marks)
 {
     const struct shogi_decoder *decoder = &shogi_codebook(layout->packing)->decoder;
-    for (size_t i = 0; i < count; i++)
-        marks[i] = shogi_record_mark(decoder, layout, records + i * layout->size);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t faults = shogi_record_faults(decoder, layout, records + i * layout->size);
+        marks[i] =
+            faults & ~(uint32_t)SHOGI_PREFILTERED_FAULTS ? SHOGI_NEEDS_FULL_CHECK : (uint8_t)faults;
+    }
 }
 
 static void unpack_portable(const struct shogi_layout *layout, const uint8_t *records, size_t count,
@@ -32,22 +33,13 @@ static const struct shogi_cpu_kernels *const cpu_kernels[SIMD_LEVELS] = {
 #endif
 };
 
-void shogi_prefilter(struct compute *compute, const struct shogi_layout *layout,
+void shogi_prefilter(const struct compute *compute, const struct shogi_layout *layout,
                      const uint8_t *records, size_t count, uint8_t *marks)
 {
-    if (compute->gpu) {
-        struct shogi_prefilter_job job = {.layout = *layout,
-                                          .decoder = shogi_codebook(layout->packing)->decoder};
-        if (gpu_queue_run(compute->gpu, shogi_prefilter_launch, &job, records, count * layout->size,
-                          count, marks))
-            return;
-    }
-    double start = clock_seconds();
     cpu_kernels[compute->simd]->prefilter(layout, records, count, marks);
-    compute->offloadable_seconds += clock_seconds() - start;
 }
 
-void shogi_find_faults(struct compute *compute, const struct shogi_layout *layout,
+void shogi_find_faults(const struct compute *compute, const struct shogi_layout *layout,
                        const uint8_t *records, size_t count, uint64_t *faults)
 {
     enum {

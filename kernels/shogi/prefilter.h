@@ -1,4 +1,4 @@
-/* Checks, packs and unpacks batches of shogi records on the worker's CPU or GPU.
+/* Checks, packs and unpacks batches of shogi records on the worker's CPU.
  *
  * Checking has two steps. A fast prefilter accepts ordinary records, and the full check of
  * legality.h runs only on the records that the prefilter cannot decide. */
@@ -10,11 +10,11 @@
 #include "kernels/shogi/sample.h"
 
 /* Writes one mark for each record; see SHOGI_NEEDS_FULL_CHECK. */
-void shogi_prefilter(struct compute *compute, const struct shogi_layout *layout,
+void shogi_prefilter(const struct compute *compute, const struct shogi_layout *layout,
                      const uint8_t *records, size_t count, uint8_t *marks);
 
 /* Runs both steps, and writes the faults of each record's position and move. */
-void shogi_find_faults(struct compute *compute, const struct shogi_layout *layout,
+void shogi_find_faults(const struct compute *compute, const struct shogi_layout *layout,
                        const uint8_t *records, size_t count, uint64_t *faults);
 
 /* Writes the first 32 bytes of each record; see pack.h. */

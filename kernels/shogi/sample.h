@@ -42,7 +42,7 @@ struct shogi_sample {
     struct shogi_targets targets;
 };
 
-static inline uint32_t shogi_score_faults(int score, int result)
+static inline HOST_DEVICE uint32_t shogi_score_faults(int score, int result)
 {
     if (score == INT16_MIN)
         return SHOGI_SCORE_RANGE;
@@ -54,14 +54,14 @@ static inline uint32_t shogi_score_faults(int score, int result)
     return contradicts ? SHOGI_SCORE_RESULT : 0;
 }
 
-static inline bool shogi_ending_is_odd(unsigned ending, int result)
+static inline HOST_DEVICE bool shogi_ending_is_odd(unsigned ending, int result)
 {
     return (ending & ~(unsigned)SHOGI_ENDING_FLAGS) || (ending & (ending - 1)) ||
            (ending == SHOGI_ENDED_BY_DECLARATION && result == 0) ||
            (ending == SHOGI_ENDED_BY_MOVE_LIMIT && result != 0);
 }
 
-static ALWAYS_INLINE uint32_t shogi_targets_faults(const struct shogi_targets *targets)
+static ALWAYS_INLINE HOST_DEVICE uint32_t shogi_targets_faults(const struct shogi_targets *targets)
 {
     uint32_t faults = 0;
     if (targets->result < -1 || targets->result > 1)

@@ -55,6 +55,8 @@ static void give_up(struct device *device, int status)
 void device_before_batch(struct device *device, struct worker_gpu *gpu_state,
                          struct compute *compute)
 {
+    /* The last batch may have been sent to the GPU, and then discarded without a check. */
+    gpu_state->queue.begun_records = 0;
     if (device->state != GPU_READY) {
         compute->gpu = NULL;
     } else if (!gpu_state->tried) {

@@ -15,10 +15,10 @@
 #define __global__
 #define __launch_bounds__(threads)
 #define __shared__ static thread_local
-/* A block runs twice: every thread up to the barrier, and then every thread from start to end.
- * That is right for a kernel with one barrier, before which all may be done twice. */
+/* A block runs once for each barrier, every thread from the start up to that barrier, and then
+ * once to the end. That is right if all that comes before the last barrier may be repeated. */
 #define __syncthreads()                                                                            \
-    if (before_barrier)                                                                            \
+    if (barriers_to_pass-- == 0)                                                                   \
     return
 /* NOLINTEND(bugprone-reserved-identifier) */
 
@@ -79,7 +79,13 @@ struct dim3 {
 };
 
 inline thread_local dim3 threadIdx{0}, blockIdx{0};
-inline thread_local bool before_barrier;
+inline thread_local int barriers_to_pass; /* It is negative once the thread has stopped at one. */
+
+/* The threads of a kernel run one at a time. */
+inline unsigned atomicAdd(unsigned *counter, unsigned amount)
+{
+    return std::exchange(*counter, *counter + amount);
+}
 
 /* The tests call these through ctypes too, as the framework that shares the process would. */
 extern "C" {

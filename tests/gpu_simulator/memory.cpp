@@ -101,7 +101,10 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyK
     if ((kind != cudaMemcpyDeviceToHost && !holds(allocations, to, size)) ||
         (kind != cudaMemcpyHostToDevice && !holds(allocations, from, size)))
         return cudaErrorInvalidValue;
+    if (is_dropped(size))
+        return enqueue(handle, {});
     if (kind == cudaMemcpyHostToDevice && !holds(pinned, from, size)) {
+        log_line("pageable");
         const char *bytes = static_cast<const char *>(from);
         const std::vector<char> staged(bytes, bytes + size);
         return enqueue(handle,

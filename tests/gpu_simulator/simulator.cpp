@@ -4,11 +4,15 @@
  *   SIMULATED_START_GATE     a file, which must exist before counting the GPUs returns
  *   SIMULATED_LAUNCH_STATUS  what every launch returns, without running its kernel
  *   SIMULATED_FAILURE        the number of the call from which on all fail, as after a real fault
- *   SIMULATED_LOG            a file that gets a line for each call, each new context and each wait
- *                            that would spin, with the number of the calling thread's device */
+ *   SIMULATED_NO_WORK        1 drops all kernels and copies but the self-test's, so that the
+ *                            host's own work can be timed; no result then means anything
+ *   SIMULATED_LOG            a file that gets a line for each call, each new context, each wait
+ *                            that would spin and each upload from memory that is not pinned, with
+ *                            the number of the calling thread's device */
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <set>
@@ -35,6 +39,24 @@ cudaError_t start_driver()
     return static_cast<int>(setting("SIMULATED_START_STATUS", cudaSuccess));
 }
 
+void run_block(const std::function<void()> &thread, dim3 threads)
+{
+    for (int pass = 0;; pass++) {
+        unsigned stopped = 0;
+        for (threadIdx.x = 0; threadIdx.x < threads.x; threadIdx.x++) {
+            barriers_to_pass = pass;
+            thread();
+            stopped += barriers_to_pass < 0;
+        }
+        if (stopped == 0)
+            return;
+        if (stopped != threads.x) {
+            std::fputs("simulated CUDA: only some threads of a block reached a barrier\n", stderr);
+            std::abort();
+        }
+    }
+}
+
 } // namespace
 
 runtime_call::runtime_call(const char *name) : guard(runtime_lock)
@@ -46,6 +68,11 @@ long setting(const char *name, long otherwise)
 {
     const char *value = std::getenv(name);
     return value ? std::strtol(value, nullptr, 10) : otherwise;
+}
+
+bool is_dropped(size_t amount)
+{
+    return amount > 16 && setting("SIMULATED_NO_WORK", 0);
 }
 
 cudaError_t next_status()
@@ -129,13 +156,11 @@ cudaError_t queue_kernel(const std::function<void()> &thread, dim3 blocks, dim3 
         return cudaErrorInvalidValue;
     if (device_of_stream(handle) != use_current_device())
         return cudaErrorInvalidResourceHandle;
+    if (is_dropped(size_t{blocks.x} * threads.x))
+        return enqueue(handle, {});
+    /* CUDA promises no order of the blocks, so they run in the least expected one. */
     return enqueue(handle, [=] {
-        for (blockIdx.x = 0; blockIdx.x < blocks.x; blockIdx.x++) {
-            for (const bool first_pass : {true, false}) {
-                before_barrier = first_pass;
-                for (threadIdx.x = 0; threadIdx.x < threads.x; threadIdx.x++)
-                    thread();
-            }
-        }
+        for (blockIdx.x = blocks.x; blockIdx.x-- > 0;)
+            run_block(thread, threads);
     });
 }

@@ -17,6 +17,8 @@ class runtime_call
 
 /* Reads a number from the environment. */
 long setting(const char *name, long otherwise);
+/* Whether SIMULATED_NO_WORK drops a copy of so many bytes, or a kernel of so many threads. */
+bool is_dropped(size_t amount);
 /* Counts a call that can fail, and returns the error that SIMULATED_FAILURE has chosen for it. */
 cudaError_t next_status();
 /* Adds a line to the log, with the number of the calling thread's device. */

@@ -1,11 +1,13 @@
 /* The chess move generator against known counts, and the agreement of all code paths. */
 #include <stdlib.h>
 
+#include "formats/chess/chess.h"
 #include "formats/chess/fen.h"
 #include "formats/chess/stockfish/block.h"
 #include "kernels/chess/pack.h"
 #include "kernels/chess/prefilter.h"
 #include "tests/unit/damage.h"
+#include "tests/unit/devices.h"
 #include "tests/unit/suites.h"
 
 /* The usual perft positions, and then three of Chess960. */
@@ -84,7 +86,7 @@ static uint8_t *damaged_chess_records(enum chess_packing packing, size_t count)
     return records;
 }
 
-static void assert_agreement(struct compute *compute, enum chess_packing packing)
+static void assert_agreement(enum simd_level level, enum chess_packing packing)
 {
     enum {
         COUNT = 80001
@@ -92,8 +94,8 @@ static void assert_agreement(struct compute *compute, enum chess_packing packing
     static uint64_t expected[COUNT];
     static uint64_t found[COUNT];
     uint8_t *records = damaged_chess_records(packing, COUNT);
-    chess_find_faults(&(struct compute){.simd = SIMD_PORTABLE}, packing, records, COUNT, expected);
-    chess_find_faults(compute, packing, records, COUNT, found);
+    chess_find_faults(SIMD_PORTABLE, packing, records, COUNT, expected);
+    chess_find_faults(level, packing, records, COUNT, found);
     free(records);
     ck_assert_mem_eq(found, expected, sizeof found);
     uint64_t seen = 0;
@@ -105,7 +107,7 @@ static void assert_agreement(struct compute *compute, enum chess_packing packing
 START_TEST(cpu_paths_agree_on_damaged_chess_records)
 {
     for (enum simd_level level = SIMD_AVX2; level <= simd_best(); level++)
-        assert_agreement(&(struct compute){.simd = level}, (enum chess_packing)_i);
+        assert_agreement(level, (enum chess_packing)_i);
 }
 END_TEST
 
@@ -183,11 +185,11 @@ END_TEST
 
 START_TEST(the_gpu_agrees_on_damaged_chess_records)
 {
-    struct gpu_queue queue;
-    ck_assert(gpu_queue_open(&queue, 0));
-    assert_agreement(&(struct compute){.gpu = &queue}, (enum chess_packing)_i);
-    ck_assert_uint_eq(queue.batches_done, 1);
-    gpu_queue_close(&queue);
+    const struct format *format = _i == CHESS_BIN ? &chess_bin_format : &bullet_format;
+    const size_t count = GPU_QUEUE_INPUT_BYTES / format->record_size;
+    uint8_t *records = damaged_chess_records((enum chess_packing)_i, count);
+    assert_gpu_checks_alike(format, records, count);
+    free(records);
 }
 END_TEST
 

@@ -2,7 +2,9 @@
  * to cshogi. */
 #include <stdlib.h>
 
+#include "formats/shogi/shogi.h"
 #include "tests/unit/damage.h"
+#include "tests/unit/devices.h"
 #include "tests/unit/suites.h"
 
 enum {
@@ -31,8 +33,7 @@ static void assert_agreement(struct compute *computes, size_t compute_count,
         for (struct compute *compute = computes; compute < computes + compute_count; compute++) {
             shogi_find_faults(compute, layout, records, count, found);
             ck_assert_msg(memcmp(found, expected, count * sizeof *found) == 0,
-                          "%s differs after %zu records",
-                          compute->gpu ? "the GPU" : simd_name(compute->simd), done);
+                          "%s differs after %zu records", simd_name(compute->simd), done);
         }
         free(records);
     }
@@ -53,12 +54,14 @@ END_TEST
 
 START_TEST(the_gpu_agrees_on_damaged_records)
 {
-    struct gpu_queue queue;
-    ck_assert(gpu_queue_open(&queue, 0));
-    assert_agreement(&(struct compute){.gpu = &queue}, 1, &test_layouts[_i]);
-    ck_assert_int_eq(queue.status, GPU_OK);
-    ck_assert_uint_gt(queue.batches_done, DAMAGED_RECORDS / MAX_BATCH);
-    gpu_queue_close(&queue);
+    const struct format *formats[LAYOUT_COUNT] = {&hcpe_format, &psv_format, &hcp_format};
+    const struct shogi_layout *layout = &test_layouts[_i];
+    const size_t count = GPU_QUEUE_INPUT_BYTES / layout->size;
+    struct damager damager = damager_open(layout->size);
+    uint8_t *records = damaged_records(&damager, layout, count);
+    assert_gpu_checks_alike(formats[_i], records, count);
+    free(records);
+    buffer_free(&damager.sound);
 }
 END_TEST
 

@@ -1,15 +1,8 @@
 /* Bare HuffmanCodedPos positions, as used for self-play openings. */
 #include "formats/shogi/positions/packed.h"
 
-static inline struct shogi_targets no_targets(const uint8_t *record)
-{
-    (void)record;
-    return (struct shogi_targets){0};
-}
-
 static const struct shogi_packed hcp_packed = {
     .layout = {SHOGI_PACKED_SIZE, SHOGI_HCP, SHOGI_NO_MOVE},
-    .read_targets = no_targets,
 };
 
 SHOGI_PACKED_LOOPS(hcp_packed)

@@ -4,26 +4,11 @@
 
 enum {
     HCPE_SIZE = 38,
-    RESULT_OFFSET = 36,
-    WINNER_BITS = 3,
 };
 
 static int stored_winner(const uint8_t *record)
 {
-    return record[RESULT_OFFSET] & WINNER_BITS;
-}
-
-static inline struct shogi_targets read_targets(const uint8_t *record)
-{
-    /* By turn, then by winner: nobody, Black, White, invalid. */
-    static const int8_t for_mover[2][4] = {{0, 1, -1, 2}, {0, -1, 1, 2}};
-    return (struct shogi_targets){
-        .move = load_le16(record + SHOGI_MOVE_OFFSET),
-        .score = (int16_t)load_le16(record + SHOGI_SCORE_OFFSET),
-        .result = for_mover[record[0] & 1][stored_winner(record)],
-        .known = SHOGI_KNOWS_BOTH,
-        .ending = record[RESULT_OFFSET] & (uint8_t)~WINNER_BITS,
-    };
+    return record[HCPE_RESULT_OFFSET] & HCPE_WINNER_BITS;
 }
 
 static inline void write_targets(const struct shogi_sample *sample, uint8_t *record)
@@ -33,13 +18,13 @@ static inline void write_targets(const struct shogi_sample *sample, uint8_t *rec
     const struct shogi_targets *targets = &sample->targets;
     store_le16(record + SHOGI_SCORE_OFFSET, (uint16_t)targets->score);
     store_le16(record + SHOGI_MOVE_OFFSET, targets->move);
-    record[RESULT_OFFSET] =
-        winner[sample->position.turn][targets->result + 1] | (targets->ending & ~WINNER_BITS);
+    record[HCPE_RESULT_OFFSET] =
+        winner[sample->position.turn][targets->result + 1] | (targets->ending & ~HCPE_WINNER_BITS);
     record[HCPE_SIZE - 1] = 0;
 }
 
 static const struct shogi_packed hcpe_packed = {.layout = {HCPE_SIZE, SHOGI_HCP, SHOGI_APERY_MOVE},
-                                                .read_targets = read_targets,
+
                                                 .write_targets = write_targets,
                                                 .stored_result = stored_winner,
                                                 .valid_results =

@@ -2,6 +2,7 @@
 #ifndef FORMATS_SHOGI_POSITIONS_PACKED_H
 #define FORMATS_SHOGI_POSITIONS_PACKED_H
 
+#include "base/clock.h"
 #include "formats/shogi/shogi.h"
 #include "kernels/shogi/prefilter.h"
 #include "kernels/shogi/stats.h"
@@ -9,46 +10,39 @@
 /* The `priv` of these formats. */
 struct shogi_packed {
     struct shogi_layout layout;
-    struct shogi_targets (*read_targets)(const uint8_t *record);
     void (*write_targets)(const struct shogi_sample *sample, uint8_t *record);
     int (*stored_result)(const uint8_t *record);
     const char *valid_results;
-    /* Optional. It is called for each record whose move is wrong. */
-    void (*count_wrong_move)(const uint8_t *record, struct shogi_stats *stats);
 };
+
+/* Returns false if the worker has no GPU, or if the CPU must check the batch after all. */
+bool shogi_check_on_gpu(const struct shogi_layout *layout, const struct check_request *request);
 
 static ALWAYS_INLINE void shogi_check_packed(const struct shogi_packed *packed,
                                              const struct check_request *request)
 {
-    const size_t size = packed->layout.size;
-    shogi_find_faults(request->compute, &packed->layout, request->records.bytes,
-                      request->records.count, request->faults);
+    const struct shogi_layout *layout = &packed->layout;
+    if (shogi_check_on_gpu(layout, request))
+        return;
+    const double start = clock_seconds();
+    shogi_find_faults(request->compute, layout, request->records.bytes, request->records.count,
+                      request->faults);
 
-    const shogi_label_table *labels = shogi_label_tables();
-    const fault_set uncounted = request->uncounted;
+    const struct shogi_counter counter = {
+        .stats = request->stats,
+        .decoder = &shogi_codebook(layout->packing)->decoder,
+        .labels = shogi_label_tables(),
+        .filters = filters_positions(request->filters) ? request->filters : NULL,
+        .uncounted = request->uncounted};
+    struct outcome_sums sums = {0};
     const fault_set *presets = request->presets;
-    struct shogi_stats *stats = request->stats;
-    struct outcome_sums sums = stats->outcomes.sums;
-    const struct game_filters *filters =
-        filters_positions(request->filters) ? request->filters : NULL;
     const uint8_t *record = request->records.bytes;
     fault_set *const end = request->faults + request->records.count;
-    for (fault_set *faults = request->faults; faults < end; faults++, record += size) {
-        const struct shogi_targets targets = packed->read_targets(record);
-        if (size > SHOGI_PACKED_SIZE && !(*faults & SHOGI_UNDECODABLE))
-            *faults |= shogi_targets_faults(&targets) | (record[size - 1] ? SHOGI_PADDING : 0);
-        if (size == SHOGI_PACKED_SIZE)
-            *faults |= SHOGI_FIELD_MISSING;
-        if (packed->count_wrong_move && (*faults & (SHOGI_MOVE_RANGE | SHOGI_MOVE_ILLEGAL)))
-            packed->count_wrong_move(record, stats);
-        if (presets)
-            *faults |= presets[faults - request->faults];
-        if (filters && !(*faults & uncounted) && position_is_filtered(filters, &targets))
-            *faults |= SHOGI_FILTERED;
-        if (!(*faults & uncounted))
-            shogi_count_sample(stats, &sums, labels, record[0] & 1, &targets);
-    }
-    stats->outcomes.sums = sums;
+    for (fault_set *faults = request->faults; faults < end; faults++, record += layout->size)
+        *faults =
+            shogi_count_record(&counter, &sums, layout, record, *faults, presets ? *presets++ : 0);
+    outcomes_add_sums(&counter.stats->outcomes, &sums);
+    request->compute->offloadable_seconds += clock_seconds() - start;
 }
 
 static ALWAYS_INLINE void shogi_encode_packed(const struct shogi_packed *packed,
@@ -79,8 +73,8 @@ json_t *shogi_show_packed(const struct format *format, const struct records *rec
     {                                                                                              \
         shogi_unpack_all(compute, &(packed).layout, record_at(records, first), count, samples);    \
         for (size_t i = 0; i < count; i++)                                                         \
-            ((struct shogi_sample *)samples)[i].targets =                                          \
-                (packed).read_targets(records->bytes + (first + i) * (packed).layout.size);        \
+            ((struct shogi_sample *)samples)[i].targets = shogi_record_targets(                    \
+                &(packed).layout, records->bytes + (first + i) * (packed).layout.size);            \
     }                                                                                              \
     static void encode(const struct compute *compute, const void *samples, size_t count,           \
                        struct buffer *out)                                                         \

@@ -1,5 +1,6 @@
 """The GPU path: on a real GPU if there is one, and always on the simulated runtime."""
 
+import gzip
 import json
 import re
 import shutil
@@ -29,6 +30,7 @@ from tests.e2e.support import (
 )
 
 SIMULATED = BUILD / "tests/shardvet_simulated"
+BATCH_RECORDS = (3584 << 10) // 38
 HAS_KERNELS = (
     b"without the CUDA toolkit" not in run("check", DATA / "games.hcpe", "--device", "cuda").stderr
 )
@@ -85,6 +87,65 @@ def test_the_gpu_gives_the_cpus_results(with_gpu):
     assert results[0] == results[1]
 
 
+@pytest.mark.parametrize("name", ["a.hcpe", "a.psv", "a.bin", "a.bf"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--dedupe",),
+        ("--max-score", 300, "--drop-draws"),
+        ("--warn", "move-illegal", "--split", "train=0.8,test=0.2"),
+    ],
+    ids=["dedupe", "filters", "rules and split"],
+)
+def test_the_gpu_counts_as_the_cpu_does_with_options(with_gpu, name, options):
+    source = "games.hcpe" if name in ("a.hcpe", "a.psv") else "gen_d3.bin"
+    report("convert", DATA / source, "-o", name)
+    write(name, damaged(np.frombuffer(read(name) * 2, "V2").copy()))
+    results = []
+    for device in ("cpu", "cuda"):
+        arguments = ("-o", "out", "--force", "--max-bad", "100%", "--device", device, *options)
+        converted = report("convert", name, *arguments, program=with_gpu)
+        assert converted["run"]["device"] == device
+        results.append((without_run(converted), snapshot("out")))
+    assert results[0] == results[1]
+
+
+def test_a_batch_that_was_sent_and_discarded_does_not_replace_the_next(with_gpu):
+    # The first batch is discarded for the bad record after it, and the second file is as long.
+    records = good(BATCH_RECORDS + 10)
+    records["hcp"][BATCH_RECORDS] = 255
+    write("data/a.hcpe", records)
+    write("data/b.hcpe.gz", gzip.compress(damaged(good(BATCH_RECORDS)).tobytes(), 1))
+    arguments = ("check", "data", "--threads", 1, "--device")
+    on_cpu, on_gpu = (report(*arguments, d, program=with_gpu, status=1) for d in ("cpu", "cuda"))
+    assert without_run(on_gpu) == without_run(on_cpu)
+
+
+def calls_for(name):
+    write("cuda.log", b"")
+    arguments = ("check", name, "--device", "cuda", "--threads", 1)
+    report(*arguments, program=SIMULATED, env={"SIMULATED_LOG": "cuda.log"})
+    return [line.split()[0] for line in read("cuda.log").decode().splitlines()]
+
+
+def test_a_batch_is_sent_in_halves_and_waited_for_once():
+    write("a.hcpe", good(BATCH_RECORDS))
+    calls = calls_for("a.hcpe")
+    copy, launch = "cudaMemcpyAsync", "cudaLaunchKernel"
+    halves = [copy, launch, copy, launch]
+    results = [copy, launch, launch, copy, "cudaEventRecord", "cudaEventSynchronize"]
+    assert " ".join(["cudaHostRegister", *halves, *results]) in " ".join(calls)
+    assert "pageable" not in calls
+
+
+def test_arrays_are_uploaded_from_pinned_memory_and_no_batch_spins():
+    npz("a.npz", images=floats(3000, 800, dtype="f4"))
+    calls = calls_for("a.npz")
+    assert "pageable" not in calls
+    # Only the closing of a queue, which is idle by then, waits in that way.
+    assert calls.count("spin") == calls.count("cudaStreamDestroy") < calls.count("cudaEventRecord")
+
+
 def test_a_gpu_that_is_not_there(with_gpu):
     assert "no GPU 99" in refusal(
         "check", DATA / "games.hcpe", "--device", "cuda:99", program=with_gpu
@@ -112,7 +173,7 @@ def test_a_cuda_error_at_any_call_changes_no_result():
     write("a.hcpe", damaged(good(30000)))
     expected = without_run(report("clean", "a.hcpe", "-o", "expected", "--device", "cpu"))
     statuses = []
-    for call in [*range(1, 40), 1000]:
+    for call in [*range(1, 60), 1000]:
         options = ("--device", "cuda", "--threads", 2, "--force", "--json")
         result = run(
             "clean",
