@@ -68,6 +68,9 @@ struct check_request {
     /* Lets the check filter out the rest of a game that has lost a record. It starts as zeros, and
      * sees an input's batches in turn. NULL unless `game-sequence` is an error in the output. */
     void *game_cutter;
+    /* Optional. A check on the GPU may point this to a list of the places where `faults` changes.
+     */
+    const struct gpu_marks **marks;
 };
 
 static inline fault_set preset_of(const struct check_request *request, size_t index)

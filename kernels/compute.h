@@ -2,7 +2,7 @@
 #ifndef KERNELS_COMPUTE_H
 #define KERNELS_COMPUTE_H
 
-#include "kernels/cuda/queue.h"
+#include "kernels/cuda/records.h"
 
 enum simd_level {
     SIMD_PORTABLE,

@@ -4,7 +4,6 @@
 
 #include "formats/io/stream.h"
 #include "formats/reader.h"
-#include "kernels/cuda/records.h"
 
 /* Takes over the stream, unless it returns NULL for lack of memory. */
 struct reader *fixed_reader_open(struct stream *stream, const struct format *format,
@@ -31,7 +30,8 @@ static inline struct record_batch record_batch_of(const struct check_request *re
                                  .count = request->records.count,
                                  .presets = request->presets,
                                  .faults = request->faults,
-                                 .stats = request->stats};
+                                 .stats = request->stats,
+                                 .marks = request->marks};
 }
 
 #endif

@@ -62,16 +62,32 @@ static void expand_marks(struct gpu_marks *marks, uint64_t *faults, size_t count
     }
 }
 
-static bool receive_faults(struct gpu_queue *queue, uint64_t *faults, size_t count)
+size_t gpu_next_mark(const struct gpu_marks *sorted, size_t index)
 {
+    size_t low = 0, high = sorted->count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (sorted->list[middle].index > index)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low < sorted->count ? sorted->list[low].index : SIZE_MAX;
+}
+
+static bool receive_faults(struct gpu_queue *queue, const struct record_batch *batch)
+{
+    const size_t size = batch->count * sizeof *batch->faults;
     struct gpu_marks *marks = (struct gpu_marks *)(queue->host + MARKS_AT);
     if (marks->count <= GPU_MAX_MARKS) {
-        expand_marks(marks, faults, count);
+        expand_marks(marks, batch->faults, batch->count);
+        if (batch->marks)
+            *batch->marks = marks;
         return true;
     }
-    if (!gpu_queue_download(queue, FAULTS_AT, count * sizeof *faults))
+    if (!gpu_queue_download(queue, FAULTS_AT, size))
         return false;
-    memcpy(faults, queue->host + FAULTS_AT, count * sizeof *faults);
+    memcpy(batch->faults, queue->host + FAULTS_AT, size);
     return true;
 }
 
@@ -105,8 +121,7 @@ bool gpu_check_records(struct gpu_queue *queue, const struct gpu_finder *finder,
     if (!upload(queue, MARKS_AT, MARKS_AT, results_size) ||
         !gpu_queue_succeeded(queue, counter->launch(counter->job, records, queue->stream)) ||
         !gpu_queue_succeeded(queue, gpu_marks_launch(records, marks, queue->stream)) ||
-        !gpu_queue_download(queue, MARKS_AT, results_size) ||
-        !receive_faults(queue, batch->faults, count))
+        !gpu_queue_download(queue, MARKS_AT, results_size) || !receive_faults(queue, batch))
         return false;
     memcpy(batch->stats, queue->host + STATS_AT, counter->stats_size);
     queue->batches_done++;

@@ -30,6 +30,9 @@ struct record_batch {
     const uint64_t *presets; /* As in struct gpu_records. */
     uint64_t *faults;        /* Gets one entry for each record. */
     void *stats;             /* The records are added to these statistics. */
+    /* Optional. It gets the sorted marks unless there are too many. They stay valid until the queue
+     * is used again. */
+    const struct gpu_marks **marks;
 };
 
 /* Returns the number of records in each piece of a batch but the last. Pieces stay aligned. */
@@ -47,5 +50,8 @@ void gpu_begin_records(struct gpu_queue *queue, const struct gpu_finder *finder,
  * too large or CUDA failed; the caller then uses the CPU. */
 bool gpu_check_records(struct gpu_queue *queue, const struct gpu_finder *finder,
                        const struct gpu_counter *counter, const struct record_batch *batch);
+
+/* Returns the index of the first marked record after `index`, or SIZE_MAX if there is none. */
+size_t gpu_next_mark(const struct gpu_marks *sorted, size_t index);
 
 #endif

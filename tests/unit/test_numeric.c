@@ -290,7 +290,7 @@ START_TEST(the_gpu_splits_long_runs_and_the_cpu_takes_over)
         assert_same_summary(&compute, whole, layouts[i]);
     }
     ck_assert_uint_eq(queue.batches_done, 3 * COUNT_OF(layouts));
-    free(same_row_sums(&compute, (struct numbers){DTYPE_F32, numbers.bytes, 200000}, 2));
+    free(same_row_sums(&compute, (struct numbers){DTYPE_F32, numbers.bytes, 400000}, 2));
     free(same_row_sums(&compute, numbers, 343));
     free(same_row_sums(&compute, numbers, numbers.count));
     ck_assert_uint_eq(queue.batches_done, 3 * COUNT_OF(layouts) + 2 + 3);

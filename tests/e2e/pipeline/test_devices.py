@@ -1,6 +1,5 @@
 """The GPU path: on a real GPU if there is one, and always on the simulated runtime."""
 
-import gzip
 import json
 import re
 import shutil
@@ -110,14 +109,14 @@ def test_the_gpu_counts_as_the_cpu_does_with_options(with_gpu, name, options):
     assert results[0] == results[1]
 
 
-def test_a_batch_that_was_sent_and_discarded_does_not_replace_the_next(with_gpu):
-    # The first batch is discarded for the bad record after it, and the second file is as long.
-    records = good(BATCH_RECORDS + 10)
-    records["hcp"][BATCH_RECORDS] = 255
-    write("data/a.hcpe", records)
-    write("data/b.hcpe.gz", gzip.compress(damaged(good(BATCH_RECORDS)).tobytes(), 1))
-    arguments = ("check", "data", "--threads", 1, "--device")
+def test_the_gpu_marks_scattered_faults_and_runs_of_them(with_gpu):
+    records = good(2 * BATCH_RECORDS + 10)
+    for place in (0, 5000, BATCH_RECORDS // 2, BATCH_RECORDS - 2, BATCH_RECORDS + 7):
+        records.view(np.uint8).reshape(-1, 38)[place : place + 3, 36] = 3
+    write("a.hcpe", records)
+    arguments = ("check", "a.hcpe", "--threads", 1, "--device")
     on_cpu, on_gpu = (report(*arguments, d, program=with_gpu, status=1) for d in ("cpu", "cuda"))
+    assert (on_gpu["run"]["device"], on_gpu["bad"]) == ("cuda", 15)
     assert without_run(on_gpu) == without_run(on_cpu)
 
 
