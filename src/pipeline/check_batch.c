@@ -195,6 +195,8 @@ static bool check_records(const struct batch_check *check)
     request.stats = stats;
     request.game_cutter = check->input_result->game_cutter;
     request.notices = &notices;
+    const struct gpu_marks *marks = NULL;
+    request.marks = &marks;
     format->records->check(&request);
     const bool has_memory = !notices.failed;
     if (has_memory && check->with_damage) {
@@ -211,7 +213,8 @@ static bool check_records(const struct batch_check *check)
         check->end - check->first;
     const fault_set watched = policy->dropped | policy->warnings;
     for (size_t first = check->first; first < check->end;) {
-        const size_t length = run_length(faults + first, check->end - first, watched);
+        const size_t length = marks ? min_u64(gpu_next_mark(marks, first), check->end) - first
+                                    : run_length(faults + first, check->end - first, watched);
         if (faults[first] & watched)
             count_faulty(check, first, length, faults[first] & watched);
         keep_or_reject_run(check, first, length, faults[first] & policy->dropped);
