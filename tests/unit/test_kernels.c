@@ -12,8 +12,7 @@ enum {
     DAMAGED_RECORDS = 1000000, /* For each layout. */
 };
 
-static void assert_agreement(struct compute *computes, size_t compute_count,
-                             const struct shogi_layout *layout)
+static void assert_agreement(const struct shogi_layout *layout)
 {
     static uint64_t expected[MAX_BATCH];
     static uint64_t found[MAX_BATCH];
@@ -30,10 +29,10 @@ static void assert_agreement(struct compute *computes, size_t compute_count,
             faults_seen |= expected[i];
             faultless += expected[i] == 0;
         }
-        for (struct compute *compute = computes; compute < computes + compute_count; compute++) {
-            shogi_find_faults(compute, layout, records, count, found);
+        for (enum simd_level level = 0; level <= simd_best(); level++) {
+            shogi_find_faults(&(struct compute){.simd = level}, layout, records, count, found);
             ck_assert_msg(memcmp(found, expected, count * sizeof *found) == 0,
-                          "%s differs after %zu records", simd_name(compute->simd), done);
+                          "%s differs after %zu records", simd_name(level), done);
         }
         free(records);
     }
@@ -46,9 +45,7 @@ static void assert_agreement(struct compute *computes, size_t compute_count,
 
 START_TEST(cpu_paths_agree_on_damaged_records)
 {
-    struct compute computes[] = {
-        {.simd = SIMD_PORTABLE}, {.simd = SIMD_AVX2}, {.simd = SIMD_AVX512}};
-    assert_agreement(computes, (size_t)simd_best() + 1, &test_layouts[_i]);
+    assert_agreement(&test_layouts[_i]);
 }
 END_TEST
 
