@@ -68,6 +68,9 @@ struct check_request {
     /* Lets the check filter out the rest of a game that has lost a record. It starts as zeros, and
      * sees an input's batches in turn. NULL unless `game-sequence` is an error in the output. */
     void *game_cutter;
+    /* Optional. A check on the GPU may point this to a list of the places where `faults` changes.
+     */
+    const struct gpu_marks **marks;
 };
 
 static inline fault_set preset_of(const struct check_request *request, size_t index)
@@ -139,6 +142,8 @@ struct bare_record_ops {
     void (*find_faults)(const struct format *format, struct compute *compute,
                         const uint8_t *records, size_t count, fault_set *faults);
     bool (*is_sound)(const struct format *format, const uint8_t *record);
+    /* Calls gpu_begin_records with the format's kernel. */
+    void (*begin_on_gpu)(const struct format *format, struct gpu_queue *queue, size_t count);
 };
 
 enum {
