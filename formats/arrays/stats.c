@@ -5,6 +5,9 @@
 enum {
     MAX_GROUPS = 4 * MAX_SPLITS,
     MAX_VARIANTS = 2 * MAX_GROUPS,
+    MAX_SMALL_LABELS = 1024,
+    LABEL_LANES =
+        4, /* With one counter for each label, a run of equal labels would stall the CPU. */
 };
 
 struct field_stats *group_find(const struct group_stats *group, const char *title, size_t likely)
@@ -100,13 +103,75 @@ static void merge_field(struct field_stats *into, const struct field_stats *from
         moments_merge(&into->channels[i], &from->channels[i]);
 }
 
-void label_stats_add(struct label_stats *stats, int64_t label)
+static void add_equal_labels(struct label_stats *stats, const struct label_run *run, int64_t label,
+                             uint64_t count)
 {
-    histogram_add(&stats->numbers, label, 1);
-    stats->first = stats->count ? stats->first : label;
-    stats->descends |= stats->count && label < stats->last;
-    stats->last = label;
-    stats->count++;
+    if (label_is_ignored(run->field, label)) {
+        stats->ignored += run->is_counted ? count : 0;
+        return;
+    }
+    stats->at_limit += run->classes && (uint64_t)label == run->classes ? count : 0;
+    if (!run->classes && label >= 0)
+        histogram_add(&stats->unbounded, label, count);
+    if (run->is_counted) {
+        histogram_add(&stats->numbers, label, count);
+        stats->count += count;
+    }
+}
+
+/* Sets `first`, `last` and `descends`. Call this before the run is added to `count`. */
+static void note_label_order(struct label_stats *stats, const struct label_run *run)
+{
+    const int64_t *labels = run->labels;
+    size_t first = 0;
+    size_t end = run->count;
+    while (first < end && label_is_ignored(run->field, labels[first]))
+        first++;
+    while (first < end && label_is_ignored(run->field, labels[end - 1]))
+        end--;
+    if (first == end)
+        return;
+    if (stats->count == 0)
+        stats->first = stats->last = labels[first];
+    int64_t previous = stats->last;
+    for (size_t i = first; i < end && !stats->descends; i++) {
+        if (labels[i] == previous || label_is_ignored(run->field, labels[i]))
+            continue;
+        stats->descends = labels[i] < previous;
+        previous = labels[i];
+    }
+    stats->last = labels[end - 1];
+}
+
+/* Small labels are first counted in an array, which is much faster than the histograms. */
+void label_stats_add(struct label_stats *stats, const struct label_run *run)
+{
+    if (run->is_counted)
+        note_label_order(stats, run);
+    const int64_t *labels = run->labels;
+    const size_t count = run->count;
+    const size_t limit = min_u64(count / LABEL_LANES, MAX_SMALL_LABELS);
+    uint32_t small[MAX_SMALL_LABELS][LABEL_LANES];
+    memset(small, 0, limit * sizeof *small);
+    size_t done = 0;
+    for (; done + LABEL_LANES <= count; done += LABEL_LANES) {
+        for (size_t lane = 0; lane < LABEL_LANES; lane++) {
+            const int64_t label = labels[done + lane];
+            if ((uint64_t)label < limit)
+                small[label][lane]++;
+            else
+                add_equal_labels(stats, run, label, 1);
+        }
+    }
+    for (; done < count; done++)
+        add_equal_labels(stats, run, labels[done], 1);
+    for (size_t label = 0; label < limit; label++) {
+        uint64_t total = 0;
+        for (size_t lane = 0; lane < LABEL_LANES; lane++)
+            total += small[label][lane];
+        if (total > 0)
+            add_equal_labels(stats, run, (int64_t)label, total);
+    }
 }
 
 bool label_stats_add_name(struct label_stats *stats, const char *name, uint64_t count)

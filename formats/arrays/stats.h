@@ -134,7 +134,17 @@ void field_stats_add(struct field_stats *stats, const struct observed_value *obs
                      uint64_t records, size_t channels, const struct summary *summary);
 /* Returns the moments of all channels together. */
 struct moments field_stats_moments(const struct field_stats *stats);
-void label_stats_add(struct label_stats *stats, int64_t label);
+
+/* The labels of neighbouring records, of which either all or none are counted as good. */
+struct label_run {
+    const struct field *field;
+    uint64_t classes; /* The number of classes, or 0 if it is not known. */
+    const int64_t *labels;
+    size_t count;
+    bool is_counted;
+};
+
+void label_stats_add(struct label_stats *stats, const struct label_run *run);
 bool label_stats_add_name(struct label_stats *stats, const char *name, uint64_t count);
 
 /* Merges the groups of one split, or of all if `split` is NULL, into a zeroed `total`. This and the

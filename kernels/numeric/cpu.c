@@ -40,10 +40,31 @@ static void sum_rows(struct numbers numbers, size_t width, double *sums)
     WITH_CONSTANT_DTYPE(numbers.dtype, sum_rows_of, numbers, width, sums)
 }
 
+static ALWAYS_INLINE void decode_one_hot_of(enum dtype dtype, struct numbers numbers, size_t rows,
+                                            int64_t *indices)
+{
+    const size_t width = numbers.count / rows;
+    for (size_t row = 0, first = 0; row < rows; row++, first += width) {
+        size_t nonzero = 0, last = 0;
+        for (size_t i = 0; i < width; i++) {
+            const bool is_nonzero = value_at(dtype, numbers.bytes, first + i) != 0;
+            nonzero += is_nonzero;
+            last = is_nonzero ? i : last;
+        }
+        const bool is_one_hot = nonzero == 1 && value_at(dtype, numbers.bytes, first + last) == 1;
+        indices[row] = is_one_hot ? (int64_t)last : -1;
+    }
+}
+
+static void decode_one_hot(struct numbers numbers, size_t rows, int64_t *indices)
+{
+    WITH_CONSTANT_DTYPE(numbers.dtype, decode_one_hot_of, numbers, rows, indices)
+}
+
 const struct numeric_kernels *numeric_kernels_for(enum simd_level level)
 {
     static const struct numeric_kernels portable = {
-        .sum_block = sum_block, .sum_rows = sum_rows, .skip = NULL, .cast_to_float = NULL};
+        .sum_block = sum_block, .sum_rows = sum_rows, .decode_one_hot = decode_one_hot};
     static const struct numeric_kernels *const kernels[SIMD_LEVELS] = {
         [SIMD_PORTABLE] = &portable,
 #ifdef __x86_64__

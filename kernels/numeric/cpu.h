@@ -17,8 +17,10 @@ struct numeric_kernels {
     void (*sum_block)(struct numbers block, size_t interleaved, const struct frame *frames,
                       struct sums *sums);
     void (*sum_rows)(struct numbers numbers, size_t width, double *sums);
-    /* These two may be NULL. They return the number of elements that they handled, and the portable
+    void (*decode_one_hot)(struct numbers numbers, size_t rows, int64_t *indices);
+    /* The rest may be NULL. They return the number of elements that they handled, and the portable
      * code continues from there. */
+    size_t (*count)(struct numbers numbers, struct bounds bounds, struct number_counts *counts);
     size_t (*skip)(struct numbers numbers, struct search search);
     size_t (*cast_to_float)(struct numbers numbers, double divisor, enum dtype to, uint8_t *out);
 };

@@ -2,6 +2,8 @@
 #ifndef KERNELS_NUMERIC_NUMERIC_H
 #define KERNELS_NUMERIC_NUMERIC_H
 
+#include <math.h>
+
 #include "kernels/compute.h"
 #include "kernels/numeric/dtype.h"
 
@@ -38,6 +40,18 @@ struct bounds {
     double low, high;
 };
 
+/* NaN adds to none of these counts, and an infinity has no fraction. */
+struct number_counts {
+    uint64_t below, above, fractional;
+};
+
+static inline void count_number(struct number_counts *counts, double value, struct bounds bounds)
+{
+    counts->below += value < bounds.low;
+    counts->above += value > bounds.high;
+    counts->fractional += fabs(value) < 0x1p52 && value != (double)(int64_t)value;
+}
+
 void moments_merge(struct moments *into, const struct moments *from);
 
 /* Computes each channel's statistics and counts the non-finite values. The result tells the caller
@@ -51,6 +65,12 @@ void numeric_row_sums(struct compute *compute, struct numbers numbers, size_t wi
 size_t numeric_find_non_finite(struct numbers numbers);
 /* Non-finite numbers are ignored. */
 size_t numeric_find_outside(struct numbers numbers, struct bounds bounds);
+
+/* Counts the numbers on each side of the bounds, and those that have a fraction. */
+struct number_counts numeric_count(struct numbers numbers, struct bounds bounds);
+/* For each of the equally long rows, writes the index of its 1 if all its other numbers are 0, and
+ * otherwise -1. */
+void numeric_decode_one_hot(struct numbers numbers, size_t rows, int64_t *indices);
 
 double numeric_value(struct numbers numbers, size_t index);
 void numeric_to_doubles(struct numbers numbers, double *out);

@@ -28,8 +28,19 @@ static ALWAYS_INLINE vhalf narrow_words(vwords words)
     return _mm_packus_epi32(low_half((vraw)words), high_half((vraw)words));
 }
 
+/* Returns a bit for each lane that equals `value`. */
+static ALWAYS_INLINE unsigned lanes_equal_to(__m256d values, double value)
+{
+    return (unsigned)_mm256_movemask_pd(_mm256_cmp_pd(values, _mm256_set1_pd(value), _CMP_EQ_OQ));
+}
+
+#include "kernels/numeric/vector_counts.h"
 #include "kernels/numeric/vector_scans.h"
 #include "kernels/numeric/vector_sums.h"
 
-const struct numeric_kernels numeric_avx2_kernels = {
-    .sum_block = sum_block, .sum_rows = sum_rows, .skip = skip, .cast_to_float = cast_to_float};
+const struct numeric_kernels numeric_avx2_kernels = {.sum_block = sum_block,
+                                                     .sum_rows = sum_rows,
+                                                     .decode_one_hot = decode_one_hot,
+                                                     .count = count_numbers,
+                                                     .skip = skip,
+                                                     .cast_to_float = cast_to_float};

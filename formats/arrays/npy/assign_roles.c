@@ -150,20 +150,16 @@ static bool covers(const struct field *mask, const struct schema *schema)
     return image.is_picture && own.height == image.height && own.width == image.width;
 }
 
-/* False if the options, the name, the dtype and the shape leave only one role. */
+/* False if the values of the field are no evidence of its role. */
 static bool role_depends_on_values(const struct field *field, const struct array_options *options)
 {
-    const bool has_classes = options->classes || options->class_names;
-    if (shape_elements(&field->shape) == 1)
-        return !has_classes &&
-               (dtype_is_float(field->dtype) || label_hint(field->alias) != CLEAR_LABEL);
     /* Signed pictures may be heights or territories, but large ones of int64 are PyTorch's masks.
      */
     const bool may_be_measured =
         field->dtype == DTYPE_I8 || field->dtype == DTYPE_I16 || field->dtype == DTYPE_I32 ||
         (field->dtype == DTYPE_I64 && shape_elements(&field->shape) < LARGE_PICTURE);
-    return field->shape.rank == 1 || (may_be_measured && !has_classes && !options->ignored.count &&
-                                      shape_geometry(&field->shape).channels == 1);
+    return field->shape.rank == 1 || shape_elements(&field->shape) == 1 ||
+           (may_be_measured && !options->ignored.count);
 }
 
 static bool refine_label_role(struct column_reader *reader, struct array_group *group, size_t index,
@@ -189,13 +185,11 @@ static bool refine_label_role(struct column_reader *reader, struct array_group *
     struct field named = *field;
     if (array->is_label || options->label)
         copy_name(named.alias, role_name(ROLE_LABEL));
-    struct arena arena = {0};
-    struct numbers summary = {.dtype = field->dtype};
-    const bool is_read = !role_depends_on_values(&named, options) ||
-                         summarize_labels(reader, source, field, &arena, &summary, err);
-    if (is_read)
-        field->role = infer_label_role(&named, summary, options);
-    arena_free(&arena);
+    uint64_t counts[LABEL_COUNTS] = {0};
+    if (role_depends_on_values(&named, options) &&
+        !count_label_array(reader, source, &named, counts, err))
+        return false;
+    field->role = choose_label_role(&named, counts, options);
     if (field->role == ROLE_MASK && !covers(field, &group->schema) &&
         !name_suggests_mask(field->alias) && !options->classes)
         field->role = ROLE_TARGET;
@@ -203,7 +197,7 @@ static bool refine_label_role(struct column_reader *reader, struct array_group *
         copy_name(field->title, role_name(ROLE_LABEL)); /* It has a class for each token. */
     if (field->role == ROLE_LABEL && shape_elements(&field->shape) > 1)
         field->classes = shape_elements(&field->shape);
-    return is_read;
+    return true;
 }
 
 /* Masks of legal moves or of attention have the same name, so the shape must fit too. */

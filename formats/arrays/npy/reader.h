@@ -5,6 +5,7 @@
 #include "base/span.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/npy/array.h"
+#include "formats/arrays/schema/label_counts.h"
 #include "formats/format.h"
 
 /* Where a field's values come from. */
@@ -135,12 +136,10 @@ bool assign_roles_by_name(const struct column_reader *reader, struct array_group
 bool assign_roles_by_value(struct column_reader *reader, struct array_group *group,
                            struct error *err);
 
-/* label_summary.c: reads all of a field, and gives a few values that stand for it in
- * infer_label_role. A field of rank 2 or more must hold signed integers. `summary` must start
- * empty, and stays so if there is nothing to tell. */
-bool summarize_labels(struct column_reader *reader, const struct column_source *source,
-                      const struct field *field, struct arena *arena, struct numbers *summary,
-                      struct error *err);
+/* label_array.c: counts the rows of a dense field until the rest cannot change what
+ * choose_label_role says. `counts` must start as zeros. */
+bool count_label_array(struct column_reader *reader, const struct column_source *source,
+                       const struct field *field, uint64_t counts[LABEL_COUNTS], struct error *err);
 
 /* lone_picture.c: keeps the rows of a .npy file that may be one picture from being written as
  * records, unless an option says that they are. */

@@ -24,8 +24,8 @@ struct checker {
     struct table *table;
     struct compute *compute;
     struct checked_field *fields; /* One for each field of the table. */
-    int64_t *labels;   /* Each record's class, or NULL if there are none or they have no numbers. */
-    bool keeps_pixels; /* The caller wants the pixels of images, even if no rule does. */
+    const int64_t *labels;        /* Each record's class, or NULL if no class has a number. */
+    bool keeps_pixels;            /* The caller wants the pixels of images, even if no rule does. */
     struct image_decoder decoder;
     struct buffer mask_bins;
 

@@ -1,13 +1,10 @@
 #include "formats/arrays/schema/role_names.h"
 
-#include <math.h>
-
 #include "base/numbers.h"
 #include "base/words.h"
 
 enum {
     MAX_LISTED_NAMES = 12,
-    MAX_LIKELY_CLASSES = 100000,
 };
 
 enum label_hint label_hint(const char *name)
@@ -102,44 +99,6 @@ bool schema_choose_label(const struct schema *schema, const struct array_options
     return true;
 }
 
-void count_single_label(uint64_t counts[LABEL_COUNTS], double value)
-{
-    counts[LABEL_RECORDS]++;
-    counts[LABEL_NEGATIVE] += value < 0;
-    counts[LABEL_FRACTIONAL] += isfinite(value) && value != floor(value);
-    counts[LABEL_HUGE] += value > MAX_LIKELY_CLASSES;
-    counts[LABEL_ABOVE_ONE] += value > 1;
-    counts[LABEL_BELOW_MINUS_ONE] += value < -1;
-}
-
-static bool is_one_hot(struct numbers row)
-{
-    const size_t size = dtype_size(row.dtype);
-    size_t ones = 0;
-    for (size_t i = 0; i < row.count && ones < 2; i++) {
-        /* Skip the run of zeros. */
-        if (!row.bytes[i * size])
-            i += repeated_bytes(row.bytes + i * size, (row.count - i) * size) / size;
-        const double value = i < row.count ? numeric_value(row, i) : 0;
-        ones += value == 0 ? 0 : value == 1 ? 1 : 2;
-    }
-    return ones == 1;
-}
-
-void count_label(uint64_t counts[LABEL_COUNTS], struct numbers values, const struct shape *shape)
-{
-    if (values.count == 1) {
-        count_single_label(counts, numeric_value(values, 0));
-        return;
-    }
-    counts[LABEL_RECORDS]++;
-    if (shape->rank == 1)
-        counts[LABEL_ONE_HOT] += is_one_hot(values);
-    else if (!dtype_is_float(values.dtype) && values.dtype != DTYPE_U8)
-        counts[LABEL_NEGATIVE] +=
-            numeric_find_outside(values, (struct bounds){0, INFINITY}) < values.count;
-}
-
 enum role choose_label_role(const struct field *field, const uint64_t counts[LABEL_COUNTS],
                             const struct array_options *options)
 {
@@ -161,7 +120,7 @@ enum role choose_label_role(const struct field *field, const uint64_t counts[LAB
                    ? ROLE_MASK
                    : ROLE_TARGET;
     }
-    if (has_classes)
+    if (has_classes || options->ignored.count)
         return ROLE_LABEL;
     const struct expectation *target = field_expectation_named(role_name(ROLE_TARGET), options);
     if (target && target->has_range)
@@ -178,14 +137,19 @@ enum role choose_label_role(const struct field *field, const uint64_t counts[LAB
                                                                                    : ROLE_LABEL;
 }
 
-enum role infer_label_role(const struct field *field, struct numbers sample,
-                           const struct array_options *options)
+/* Each count speaks only for classes or only against them, so the two extremes decide. */
+bool label_role_is_settled(const struct field *field, const uint64_t counts[LABEL_COUNTS],
+                           uint64_t left, const struct array_options *options)
 {
-    uint64_t counts[LABEL_COUNTS] = {0};
-    const uint64_t width = shape_elements(&field->shape);
-    for (size_t at = 0; width > 0 && width <= sample.count - at; at += width) {
-        const uint8_t *bytes = sample.bytes + at * dtype_size(sample.dtype);
-        count_label(counts, (struct numbers){sample.dtype, bytes, width}, &field->shape);
+    /* A false header may announce so many records that the shares would overflow. */
+    left = min_u64(left, UINT64_MAX / 32);
+    uint64_t best[LABEL_COUNTS];
+    uint64_t worst[LABEL_COUNTS];
+    for (size_t i = 0; i < LABEL_COUNTS; i++) {
+        const bool suggests_classes = i == LABEL_ONE_HOT || i == LABEL_ABOVE_ONE;
+        const bool is_possible = i != LABEL_FRACTIONAL || dtype_is_float(field->dtype);
+        best[i] = counts[i] + (i == LABEL_RECORDS || suggests_classes ? left : 0);
+        worst[i] = counts[i] + (!suggests_classes && is_possible ? left : 0);
     }
-    return choose_label_role(field, counts, options);
+    return choose_label_role(field, best, options) == choose_label_role(field, worst, options);
 }

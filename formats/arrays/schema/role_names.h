@@ -2,6 +2,7 @@
 #ifndef FORMATS_ARRAYS_SCHEMA_ROLE_NAMES_H
 #define FORMATS_ARRAYS_SCHEMA_ROLE_NAMES_H
 
+#include "formats/arrays/schema/label_counts.h"
 #include "formats/arrays/schema/schema.h"
 
 enum label_hint {
@@ -28,27 +29,11 @@ bool schema_choose(const struct schema *schema, const char *option, const char *
 bool schema_choose_label(const struct schema *schema, const struct array_options *options,
                          const char *split, size_t *index, struct error *err);
 
-/* What the values of a field that may be the label are like. All counts add up over records. */
-enum label_count {
-    LABEL_RECORDS,
-    LABEL_NEGATIVE, /* Counts the records that have a negative value. */
-    LABEL_ONE_HOT,
-    /* The rest are counted only if a record has a single value. */
-    LABEL_FRACTIONAL,
-    LABEL_HUGE,
-    LABEL_ABOVE_ONE,
-    LABEL_BELOW_MINUS_ONE,
-    LABEL_COUNTS,
-};
-
-void count_single_label(uint64_t counts[LABEL_COUNTS], double value);
-/* Counts the values of one record, which have this shape. */
-void count_label(uint64_t counts[LABEL_COUNTS], struct numbers values, const struct shape *shape);
 /* Chooses ROLE_LABEL, ROLE_TARGET or ROLE_MASK. */
 enum role choose_label_role(const struct field *field, const uint64_t counts[LABEL_COUNTS],
                             const struct array_options *options);
-/* Counts the values of some of the field's records, and chooses from those. */
-enum role infer_label_role(const struct field *field, struct numbers sample,
-                           const struct array_options *options);
+/* Tells whether choose_label_role gives one answer, whatever up to `left` more records hold. */
+bool label_role_is_settled(const struct field *field, const uint64_t counts[LABEL_COUNTS],
+                           uint64_t left, const struct array_options *options);
 
 #endif

@@ -125,18 +125,14 @@ static void count_labels(const struct counter *counter, struct label_stats *stat
     const int64_t *labels = counter->checker->labels;
     struct table *table = counter->table;
     const struct checked_field *checked = &counter->checker->fields[counter->label_field];
-    const uint64_t classes = dataset_classes(table->dataset, checked->field);
     const bool counted = is_counted(counter, first);
-    for (size_t i = first; labels && i < end; i++) {
-        const int64_t label = labels[i];
-        const bool is_ignored = label_is_ignored(checked->field, label);
-        stats->at_limit += classes && (uint64_t)label == classes && !is_ignored;
-        stats->ignored += counted && is_ignored;
-        if (!classes && label >= 0 && !is_ignored)
-            histogram_add(&stats->unbounded, label, 1);
-        if (counted && !is_ignored)
-            label_stats_add(stats, label);
-    }
+    if (labels)
+        label_stats_add(
+            stats, &(struct label_run){.field = checked->field,
+                                       .classes = dataset_classes(table->dataset, checked->field),
+                                       .labels = labels + first,
+                                       .count = end - first,
+                                       .is_counted = counted});
     for (size_t i = first; !labels && checked->column->cells && i < end; i++) {
         const struct cell *cell = &checked->column->cells[i];
         const fault_set garbled = FAULT_BIT(FAULT_ROW_LENGTH) | FAULT_BIT(FAULT_RECORD_CORRUPT) |

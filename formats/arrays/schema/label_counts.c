@@ -1,0 +1,92 @@
+#include "formats/arrays/schema/label_counts.h"
+
+enum {
+    MAX_LIKELY_CLASSES = 100000,
+    ROWS_AT_ONCE = 512,
+};
+
+static const struct bounds likely_classes = {0, MAX_LIKELY_CLASSES};
+static const struct bounds game_results = {-1, 1};
+
+static void add_single_labels(uint64_t counts[LABEL_COUNTS], size_t records,
+                              struct number_counts as_classes, struct number_counts as_results)
+{
+    counts[LABEL_RECORDS] += records;
+    counts[LABEL_NEGATIVE] += as_classes.below;
+    counts[LABEL_FRACTIONAL] += as_classes.fractional;
+    counts[LABEL_HUGE] += as_classes.above;
+    counts[LABEL_ABOVE_ONE] += as_results.above;
+    counts[LABEL_BELOW_MINUS_ONE] += as_results.below;
+}
+
+void count_single_label(uint64_t counts[LABEL_COUNTS], double value)
+{
+    struct number_counts as_classes = {0};
+    struct number_counts as_results = {0};
+    count_number(&as_classes, value, likely_classes);
+    count_number(&as_results, value, game_results);
+    add_single_labels(counts, 1, as_classes, as_results);
+}
+
+static struct numbers rows_at(struct numbers values, size_t width, size_t first, size_t count)
+{
+    return (struct numbers){values.dtype, values.bytes + first * width * dtype_size(values.dtype),
+                            count * width};
+}
+
+static uint64_t count_one_hot_rows(struct numbers values, size_t width)
+{
+    const size_t rows = values.count / width;
+    uint64_t one_hot = 0;
+    for (size_t first = 0; first < rows; first += ROWS_AT_ONCE) {
+        const size_t count = min_u64(rows - first, ROWS_AT_ONCE);
+        int64_t indices[ROWS_AT_ONCE];
+        numeric_decode_one_hot(rows_at(values, width, first, count), count, indices);
+        for (size_t i = 0; i < count; i++)
+            one_hot += indices[i] >= 0;
+    }
+    return one_hot;
+}
+
+static uint64_t count_negative_rows(struct numbers values, size_t width)
+{
+    const size_t rows = values.count / width;
+    uint64_t negative = 0;
+    for (size_t row = 0; row < rows; row++) {
+        row += numeric_find_outside(rows_at(values, width, row, rows - row),
+                                    (struct bounds){0, INFINITY}) /
+               width;
+        negative += row < rows;
+    }
+    return negative;
+}
+
+static void count_rows(uint64_t counts[LABEL_COUNTS], struct numbers values, size_t width,
+                       size_t rank)
+{
+    counts[LABEL_RECORDS] += values.count / width;
+    if (rank == 1)
+        counts[LABEL_ONE_HOT] += count_one_hot_rows(values, width);
+    else if (!dtype_is_float(values.dtype) && values.dtype != DTYPE_U8)
+        counts[LABEL_NEGATIVE] += count_negative_rows(values, width);
+}
+
+void count_label(uint64_t counts[LABEL_COUNTS], struct numbers values, const struct shape *shape)
+{
+    if (values.count == 0)
+        counts[LABEL_RECORDS]++;
+    else if (values.count == 1)
+        count_single_label(counts, numeric_value(values, 0));
+    else
+        count_rows(counts, values, values.count, shape->rank);
+}
+
+void count_label_column(uint64_t counts[LABEL_COUNTS], struct numbers values,
+                        const struct shape *shape)
+{
+    if (shape_elements(shape) == 1)
+        add_single_labels(counts, values.count, numeric_count(values, likely_classes),
+                          numeric_count(values, game_results));
+    else
+        count_rows(counts, values, shape_elements(shape), shape->rank);
+}
