@@ -11,6 +11,7 @@ static void table_free(void *state)
     buffer_free(&table->stored);
     buffer_free(&table->starts);
     buffer_free(&table->columns);
+    buffer_free(&table->fault_memory);
     buffer_free(&table->messages);
     buffer_free(&table->message_texts);
     arena_free(&table->arena);
@@ -40,6 +41,8 @@ struct table *table_begin(struct batch *batch, const struct format *format,
     table->members = NULL;
     table->lines = NULL;
     table->faults = NULL;
+    if (table->all_faults)
+        table->fault_memory.size = 0;
     table->all_faults = 0;
     table->priv = NULL;
     table->undecoded_field = NULL;
@@ -49,7 +52,13 @@ struct table *table_begin(struct batch *batch, const struct format *format,
 
 bool table_set_count(struct table *table, size_t count)
 {
-    table->faults = arena_zeros(&table->arena, count * sizeof *table->faults);
+    struct buffer *memory = &table->fault_memory;
+    const size_t missing = max_u64(count * sizeof *table->faults, memory->size) - memory->size;
+    void *added = buffer_extend(memory, missing);
+    if (added)
+        memset(added, 0, missing);
+    table->arena.failed |= !added;
+    table->faults = BUFFER_ITEMS(memory, fault_set);
     table->last_messages = arena_allocate(&table->arena, count * sizeof(uint32_t));
     table->count = table->arena.failed ? 0 : count;
     return !table->arena.failed;

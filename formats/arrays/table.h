@@ -56,6 +56,8 @@ struct table {
     struct buffer columns;
     fault_set *faults;    /* One for each record. */
     fault_set all_faults; /* The union of those. */
+    struct buffer
+        fault_memory; /* Holds `faults`. A batch without any leaves its zeros to the next. */
     struct table_steps *steps;
 
     /* table_faults.c keeps the messages here. */

@@ -20,7 +20,8 @@ struct numeric_kernels {
     void (*decode_one_hot)(struct numbers numbers, size_t rows, int64_t *indices);
     /* The rest may be NULL. They return the number of elements that they handled, and the portable
      * code continues from there. */
-    size_t (*count)(struct numbers numbers, struct bounds bounds, struct number_counts *counts);
+    size_t (*count)(struct numbers numbers, const struct bounds *ranges,
+                    struct number_counts *counts);
     size_t (*skip)(struct numbers numbers, struct search search);
     size_t (*cast_to_float)(struct numbers numbers, double divisor, enum dtype to, uint8_t *out);
 };

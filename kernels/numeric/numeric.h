@@ -9,6 +9,7 @@
 
 enum {
     MAX_CHANNELS = 4,
+    COUNTED_RANGES = 2,
 };
 
 struct numbers {
@@ -40,15 +41,20 @@ struct bounds {
     double low, high;
 };
 
-/* NaN adds to none of these counts, and an infinity has no fraction. */
+/* Tells how many numbers lie on each side of each range, and how many have a fraction. NaN adds to
+ * none of these, and an infinity has no fraction. */
 struct number_counts {
-    uint64_t below, above, fractional;
+    uint64_t below[COUNTED_RANGES], above[COUNTED_RANGES];
+    uint64_t fractional;
 };
 
-static inline void count_number(struct number_counts *counts, double value, struct bounds bounds)
+static inline void count_number(struct number_counts *counts, double value,
+                                const struct bounds ranges[COUNTED_RANGES])
 {
-    counts->below += value < bounds.low;
-    counts->above += value > bounds.high;
+    for (size_t i = 0; i < COUNTED_RANGES; i++) {
+        counts->below[i] += value < ranges[i].low;
+        counts->above[i] += value > ranges[i].high;
+    }
     counts->fractional += fabs(value) < 0x1p52 && value != (double)(int64_t)value;
 }
 
@@ -66,11 +72,13 @@ size_t numeric_find_non_finite(struct numbers numbers);
 /* Non-finite numbers are ignored. */
 size_t numeric_find_outside(struct numbers numbers, struct bounds bounds);
 
-/* Counts the numbers on each side of the bounds, and those that have a fraction. */
-struct number_counts numeric_count(struct numbers numbers, struct bounds bounds);
+/* Does what count_number does for each of the numbers. */
+struct number_counts numeric_count(struct numbers numbers,
+                                   const struct bounds ranges[COUNTED_RANGES]);
 /* For each of the equally long rows, writes the index of its 1 if all its other numbers are 0, and
  * otherwise -1. */
-void numeric_decode_one_hot(struct numbers numbers, size_t rows, int64_t *indices);
+void numeric_decode_one_hot(const struct compute *compute, struct numbers numbers, size_t rows,
+                            int64_t *indices);
 
 double numeric_value(struct numbers numbers, size_t index);
 void numeric_to_doubles(struct numbers numbers, double *out);

@@ -2,7 +2,7 @@
 #ifndef KERNELS_NUMERIC_VECTOR_COUNTS_H
 #define KERNELS_NUMERIC_VECTOR_COUNTS_H
 
-#include "kernels/numeric/vector.h"
+#include "kernels/numeric/vector_integers.h"
 
 /* Adding 2^52 rounds a smaller magnitude to a whole number, and a larger one has no fraction. */
 static ALWAYS_INLINE vlongs fractional_lanes(vdoubles values)
@@ -13,29 +13,31 @@ static ALWAYS_INLINE vlongs fractional_lanes(vdoubles values)
 
 /* A comparison gives -1 in each lane where it holds, so subtracting it counts those lanes. */
 static ALWAYS_INLINE void count_steps(enum dtype dtype, struct numbers numbers,
-                                      struct bounds bounds, struct number_counts *counts)
+                                      const struct bounds *ranges, struct number_counts *counts)
 {
-    vlongs below = {0}, above = {0}, fractional = {0};
+    vlongs below[COUNTED_RANGES] = {0}, above[COUNTED_RANGES] = {0}, fractional = {0};
     for (size_t first = 0; first + STEP <= numbers.count; first += STEP) {
         const struct step step = load_step(dtype, numbers.bytes + first * dtype_size(dtype));
         for (size_t i = 0; i < 2; i++) {
-            below -= (vlongs)(step.halves[i] < bounds.low);
-            above -= (vlongs)(step.halves[i] > bounds.high);
+            for (size_t range = 0; range < COUNTED_RANGES; range++) {
+                below[range] -= (vlongs)(step.halves[i] < ranges[range].low);
+                above[range] -= (vlongs)(step.halves[i] > ranges[range].high);
+            }
             if (dtype_is_float(dtype))
                 fractional -= fractional_lanes(step.halves[i]);
         }
     }
-    for (size_t i = 0; i < HALF_STEP; i++) {
-        counts->below += below[i];
-        counts->above += above[i];
-        counts->fractional += fractional[i];
+    for (size_t range = 0; range < COUNTED_RANGES; range++) {
+        counts->below[range] += (uint64_t)total_of_longs(below[range]);
+        counts->above[range] += (uint64_t)total_of_longs(above[range]);
     }
+    counts->fractional += (uint64_t)total_of_longs(fractional);
 }
 
-static size_t count_numbers(struct numbers numbers, struct bounds bounds,
+static size_t count_numbers(struct numbers numbers, const struct bounds *ranges,
                             struct number_counts *counts)
 {
-    WITH_CONSTANT_DTYPE(numbers.dtype, count_steps, numbers, bounds, counts)
+    WITH_CONSTANT_DTYPE(numbers.dtype, count_steps, numbers, ranges, counts)
     return numbers.count - numbers.count % STEP;
 }
 

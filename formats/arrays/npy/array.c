@@ -5,9 +5,6 @@
 
 #include "base/files.h"
 
-#define WINDOW_SIZE (256 * KIB)
-/* Reading through a gap of this size costs about as much as another system call. */
-#define MAX_READ_GAP (4 * KIB)
 #define MAX_ARRAY (UINT64_C(1) << 62)
 
 bool array_measure(struct array *array, struct damage *damage)
@@ -117,49 +114,11 @@ uint64_t array_whole_rows(const struct array *array)
                                 : 0;
 }
 
-/* Steps to the next element in Fortran order, and returns its place in C order. */
-static size_t next_element(const struct shape *shape, uint64_t *index)
-{
-    for (size_t i = 1; i < shape->rank && ++index[i] == shape->dims[i]; i++)
-        index[i] = 0;
-    size_t place = 0;
-    for (size_t i = 1; i < shape->rank; i++)
-        place = place * shape->dims[i] + index[i];
-    return place;
-}
-
-/* The file holds a column for each element of a row. Short columns are read several at a time. */
-static bool read_transposed(const struct array *array, uint64_t first, size_t count, uint8_t *out)
-{
-    const size_t item = array->item_size;
-    const size_t columns = array->row_size / item;
-    const uint64_t stride = array->rows * item;
-    const size_t at_once = stride <= MAX_READ_GAP ? WINDOW_SIZE / stride : 1;
-    uint8_t *window = malloc((at_once - 1) * stride + count * item);
-    uint64_t index[MAX_RANK] = {0};
-    bool is_read = window != NULL;
-    for (size_t column = 0, place = 0; is_read && column < columns;
-         column++, place = next_element(&array->shape, index)) {
-        const size_t size = (min_u64(at_once, columns - column) - 1) * stride + count * item;
-        if (column % at_once == 0)
-            is_read = read_at(array->fd, window, size,
-                              array->file_start + array->data_start + column * stride +
-                                  first * item) == size;
-        if (is_read)
-            copy_strided(out + place * item, array->row_size, window + column % at_once * stride,
-                         item, count, item);
-    }
-    const int cause = errno;
-    free(window);
-    errno = cause;
-    return is_read;
-}
-
 bool array_read(const struct array *array, uint64_t first, size_t count, uint8_t *out)
 {
     const size_t size = count * array->row_size;
     if (array->is_fortran && size > 0)
-        return read_transposed(array, first, count, out);
+        return array_read_transposed(array, first, count, out);
     return read_at(array->fd, out, size,
                    array->file_start + array->data_start + first * array->row_size) == size;
 }

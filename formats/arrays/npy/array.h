@@ -87,6 +87,8 @@ uint64_t array_whole_rows(const struct array *array);
 /* Reads rows of a plain array, in C order. On failure errno is the cause, or 0 at the file's
  * end. */
 bool array_read(const struct array *array, uint64_t first, size_t count, uint8_t *out);
+/* fortran.c: does what array_read does for an array in Fortran order. `count` must not be 0. */
+bool array_read_transposed(const struct array *array, uint64_t first, size_t count, uint8_t *out);
 void array_free(struct array *array);
 
 /* npy_header.c reads and writes the header of NumPy's .npy, which is a Python literal. */

@@ -60,8 +60,9 @@ static struct class_limits limits_of(const struct table *table, const struct fie
                                  .first_outlier = table->dataset->first_outlier};
 }
 
-static const int64_t *check_one_hot(struct table *table, const struct checked_field *checked)
+static const int64_t *check_one_hot(struct checker *checker, const struct checked_field *checked)
 {
+    struct table *table = checker->table;
     const struct field *field = checked->field;
     const size_t width = shape_elements(&field->shape);
     const struct class_limits limits = limits_of(table, field);
@@ -69,6 +70,7 @@ static const int64_t *check_one_hot(struct table *table, const struct checked_fi
     if (!labels)
         return NULL;
     numeric_decode_one_hot(
+        checker->compute,
         (struct numbers){field->dtype, checked->column->values, table->count * width}, table->count,
         labels);
     for (size_t i = 0; i < table->count; i++) {
@@ -155,7 +157,7 @@ void check_labels(struct checker *checker, const struct checked_field *checked)
     if (checked->column->values)
         checker->labels = shape_elements(&checked->field->shape) == 1
                               ? check_numbers(checker, checked)
-                              : check_one_hot(table, checked);
+                              : check_one_hot(checker, checked);
     else if (checked->column->cells && table->dataset->class_numbers)
         checker->labels = check_names(table, checked);
 }

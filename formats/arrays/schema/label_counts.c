@@ -5,27 +5,30 @@ enum {
     ROWS_AT_ONCE = 512,
 };
 
-static const struct bounds likely_classes = {0, MAX_LIKELY_CLASSES};
-static const struct bounds game_results = {-1, 1};
+enum {
+    LIKELY_CLASSES,
+    GAME_RESULTS,
+};
+
+static const struct bounds ranges[COUNTED_RANGES] = {
+    [LIKELY_CLASSES] = {0, MAX_LIKELY_CLASSES}, [GAME_RESULTS] = {-1, 1}};
 
 static void add_single_labels(uint64_t counts[LABEL_COUNTS], size_t records,
-                              struct number_counts as_classes, struct number_counts as_results)
+                              struct number_counts found)
 {
     counts[LABEL_RECORDS] += records;
-    counts[LABEL_NEGATIVE] += as_classes.below;
-    counts[LABEL_FRACTIONAL] += as_classes.fractional;
-    counts[LABEL_HUGE] += as_classes.above;
-    counts[LABEL_ABOVE_ONE] += as_results.above;
-    counts[LABEL_BELOW_MINUS_ONE] += as_results.below;
+    counts[LABEL_NEGATIVE] += found.below[LIKELY_CLASSES];
+    counts[LABEL_FRACTIONAL] += found.fractional;
+    counts[LABEL_HUGE] += found.above[LIKELY_CLASSES];
+    counts[LABEL_ABOVE_ONE] += found.above[GAME_RESULTS];
+    counts[LABEL_BELOW_MINUS_ONE] += found.below[GAME_RESULTS];
 }
 
 void count_single_label(uint64_t counts[LABEL_COUNTS], double value)
 {
-    struct number_counts as_classes = {0};
-    struct number_counts as_results = {0};
-    count_number(&as_classes, value, likely_classes);
-    count_number(&as_results, value, game_results);
-    add_single_labels(counts, 1, as_classes, as_results);
+    struct number_counts found = {0};
+    count_number(&found, value, ranges);
+    add_single_labels(counts, 1, found);
 }
 
 static struct numbers rows_at(struct numbers values, size_t width, size_t first, size_t count)
@@ -37,11 +40,12 @@ static struct numbers rows_at(struct numbers values, size_t width, size_t first,
 static uint64_t count_one_hot_rows(struct numbers values, size_t width)
 {
     const size_t rows = values.count / width;
+    const struct compute compute = {.simd = simd_best()};
     uint64_t one_hot = 0;
     for (size_t first = 0; first < rows; first += ROWS_AT_ONCE) {
         const size_t count = min_u64(rows - first, ROWS_AT_ONCE);
         int64_t indices[ROWS_AT_ONCE];
-        numeric_decode_one_hot(rows_at(values, width, first, count), count, indices);
+        numeric_decode_one_hot(&compute, rows_at(values, width, first, count), count, indices);
         for (size_t i = 0; i < count; i++)
             one_hot += indices[i] >= 0;
     }
@@ -85,8 +89,7 @@ void count_label_column(uint64_t counts[LABEL_COUNTS], struct numbers values,
                         const struct shape *shape)
 {
     if (shape_elements(shape) == 1)
-        add_single_labels(counts, values.count, numeric_count(values, likely_classes),
-                          numeric_count(values, game_results));
+        add_single_labels(counts, values.count, numeric_count(values, ranges));
     else
         count_rows(counts, values, shape_elements(shape), shape->rank);
 }
