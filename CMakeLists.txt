@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(shardvet VERSION 0.2.0 LANGUAGES C
+project(shardvet VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A streaming checker and converter for training data")
 
 set(SHARDVET_CUDA AUTO CACHE STRING "Build the GPU path: ON, OFF, or AUTO if there is a toolkit")
@@ -56,6 +56,11 @@ endif()
 
 add_library(core OBJECT ${core_sources})
 target_link_libraries(core PUBLIC settings)
+# The one C++ file wraps fast_float. It needs nothing of the C++ runtime.
+target_sources(core PRIVATE formats/arrays/csv/decimals.cpp)
+set_target_properties(core PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
+list(FILTER warnings EXCLUDE REGEX prototypes)
+target_compile_options(core PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;${warnings};${sanitize}>")
 # base/shortage.h says why these calls are wrapped.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS base/shortage_wraps.c)
 file(READ base/shortage_wraps.c wraps)

@@ -38,6 +38,11 @@ foreach(pair csv:csv.h deflate:libdeflate.h gif:gif_lib.h)
   endif()
 endforeach()
 
+find_path(fast_float_INCLUDE_DIR fast_float/fast_float.h)
+if(NOT fast_float_INCLUDE_DIR)
+  list(APPEND missing_packages libfast-float-dev)
+endif()
+
 if(SHARDVET_PYTHON)
   find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
   if(NOT Python_FOUND)
@@ -55,6 +60,6 @@ endif()
 pkg_check_modules(LIBRARIES QUIET REQUIRED IMPORTED_TARGET ${modules})
 add_library(system_libraries INTERFACE)
 target_include_directories(system_libraries SYSTEM INTERFACE
-  ${csv_INCLUDE_DIR} ${deflate_INCLUDE_DIR} ${gif_INCLUDE_DIR})
+  ${csv_INCLUDE_DIR} ${deflate_INCLUDE_DIR} ${fast_float_INCLUDE_DIR} ${gif_INCLUDE_DIR})
 target_link_libraries(system_libraries INTERFACE
   PkgConfig::LIBRARIES ${csv_LIBRARY} ${deflate_LIBRARY} ${gif_LIBRARY} Threads::Threads m)

@@ -98,7 +98,7 @@ def problems_of(path: str) -> list[str]:
 def main() -> int:
     tops = sorted({layer.split("/")[0] for layer in LAYERS})
     paths = sorted(p for top in tops for p in (ROOT / top).rglob("*.*"))
-    sources = [str(p.relative_to(ROOT)) for p in paths if p.suffix in (".c", ".h", ".cu")]
+    sources = [str(p.relative_to(ROOT)) for p in paths if p.suffix in (".c", ".h", ".cu", ".cpp")]
     problems = [problem for path in sources for problem in problems_of(path)]
     for problem in problems:
         print(problem, file=sys.stderr)

@@ -1,5 +1,4 @@
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
-enable_language(CXX)
 
 # The real .cu files, compiled for the host against a simulated CUDA runtime.
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cu)

@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "formats/arrays/csv/decimals.h"
 
 struct decoder {
     const struct columns *columns;
@@ -14,6 +15,8 @@ struct decoder {
     struct buffer short_row;
     bool pixels_are_adjacent;
     enum row_kind *kinds; /* One for each row. */
+    /* Marks the rows whose plain features were only tested. It is NULL if all are converted. */
+    bool *unconverted;
     struct table_counts counts;
     struct known_extensions extensions;
     struct survey *surveys;
@@ -219,31 +222,78 @@ static double report_bad_feature(const struct decoder *decoder, size_t column, e
     return NAN;
 }
 
-static bool read_features(struct decoder *decoder)
+/* Once a row has so many other numbers, the rest cannot make it a row of pixels. */
+static bool is_counting_pixels(const struct decoder *decoder)
+{
+    return decoder->columns->counts_pixels &&
+           9 * decoder->pixels.others <= feature_count(decoder->columns);
+}
+
+static double *features_in(const struct decoder *decoder)
+{
+    return (double *)value_in(decoder, decoder->columns->feature_field);
+}
+
+/* Reads up to `count` features from `first` on, while they are plain numbers. Returns how many. */
+static size_t read_plain_features(const struct decoder *decoder, size_t first, size_t count,
+                                  bool converts)
+{
+    const struct splitter *splitter = &decoder->splitter;
+    /* Cells are missing only for lack of memory. */
+    if (splitter_count(splitter) < decoder->columns->width)
+        return 0;
+    const struct decimal_cells cells = {.text = (const char *)splitter->text.data,
+                                        .capacity = splitter->text.capacity,
+                                        .starts = BUFFER_ITEMS(&splitter->starts, uint32_t),
+                                        .mark = decoder->mark == MARK_COMMA ? ',' : '.'};
+    return read_decimals(&cells, BUFFER_ITEMS(&decoder->columns->features, size_t) + first, count,
+                         converts ? features_in(decoder) + first : NULL);
+}
+
+/* Reads a feature that may be anything. */
+static bool read_feature(struct decoder *decoder, size_t index)
 {
     const struct columns *columns = decoder->columns;
-    const bool allows_nan = field_at(&columns->schema, columns->feature_field)->allows_nan;
-    uint8_t *out = value_in(decoder, columns->feature_field);
-    for (size_t i = 0; i < feature_count(columns); i++) {
-        const size_t column = feature_at(columns, i);
-        if (columns->has_pixels) {
-            read_pixel(decoder, column, out + i);
-            continue;
-        }
-        const char *text = cell_in(decoder, column);
-        double number;
-        const enum numeral numeral = read_cell(decoder, column, text, &number);
-        if (columns->counts_pixels && 9 * decoder->pixels.others <= feature_count(columns))
-            count_pixel(&decoder->pixels, number);
-        if (numeral != NUMERAL_NUMBER) {
-            count_text(decoder, column, text);
-            number = report_bad_feature(decoder, column, numeral, allows_nan);
-        } else if (is_rounded(text, number) && !may_round(decoder, column, text, number)) {
+    const size_t column = feature_at(columns, index);
+    const char *text = cell_in(decoder, column);
+    double *number = &features_in(decoder)[index];
+    const enum numeral numeral = read_cell(decoder, column, text, number);
+    if (is_counting_pixels(decoder))
+        count_pixel(&decoder->pixels, *number);
+    if (numeral == NUMERAL_NUMBER)
+        return !is_rounded(text, *number) || may_round(decoder, column, text, *number);
+    count_text(decoder, column, text);
+    *number = report_bad_feature(decoder, column, numeral,
+                                 field_at(&columns->schema, columns->feature_field)->allows_nan);
+    return true;
+}
+
+static bool read_features(struct decoder *decoder)
+{
+    const size_t count = feature_count(decoder->columns);
+    const double *numbers = features_in(decoder);
+    if (decoder->unconverted)
+        decoder->unconverted[decoder->index] = true;
+    for (size_t i = 0; i < count;) {
+        const bool needs_values = is_counting_pixels(decoder);
+        /* Usually the first ninth of a row shows that it holds no pixels. */
+        const size_t end = needs_values && i <= count / 9 ? count / 9 + 1 : count;
+        const size_t stop =
+            i + read_plain_features(decoder, i, end - i, needs_values || !decoder->unconverted);
+        for (; i < stop && is_counting_pixels(decoder); i++)
+            count_pixel(&decoder->pixels, numbers[i]);
+        if (stop < end && !read_feature(decoder, stop))
             return false;
-        }
-        memcpy(out + i * sizeof number, &number, sizeof number);
+        i = stop + (stop < end);
     }
     return true;
+}
+
+static void read_pixels(struct decoder *decoder)
+{
+    uint8_t *out = value_in(decoder, decoder->columns->feature_field);
+    for (size_t i = 0; i < feature_count(decoder->columns); i++)
+        read_pixel(decoder, feature_at(decoder->columns, i), out + i);
 }
 
 static bool read_list(struct decoder *decoder, const char *text, uint8_t *out)
@@ -490,8 +540,12 @@ static bool decode_row(struct decoder *decoder, const uint8_t *bytes,
     if (!has_right_width(decoder, width, may_cut_characters))
         return true;
     decoder->kinds[decoder->index] = caption_of_row(decoder);
-    if (columns->feature_field != NO_FIELD && !decoder->skipped && !read_features(decoder))
-        return false;
+    if (columns->feature_field != NO_FIELD && !decoder->skipped) {
+        if (columns->has_pixels)
+            read_pixels(decoder);
+        else if (!read_features(decoder))
+            return false;
+    }
     if (claimed->conflict)
         table_fault(decoder->table, decoder->index, FAULT_LABEL_CONFLICT, "%s", claimed->conflict);
     for (enum part part = 0; part < PARTS; part++) {
@@ -530,6 +584,42 @@ static bool make_columns(struct table *table, size_t count)
     return !table->arena.failed;
 }
 
+/* A prescan needs to know which rows are bad. It needs the values of features only if a rule looks
+ * at them, or if the batch has the file's last rows, which may hold totals. */
+static bool needs_feature_values(const struct columns *columns, const struct batch *batch)
+{
+    const struct dataset *dataset = table_of(batch)->dataset;
+    if (!in_prescan(dataset) || columns->feature_field == NO_FIELD || batch->place < CLOSING_ROWS)
+        return true;
+    const struct field *field = field_at(&columns->schema, columns->feature_field);
+    const struct expectation *expected = field_expectation(field, dataset->options);
+    return expected->has_range || expected->has_sum || field_is_picture(field);
+}
+
+static const uint8_t *row_bytes(const struct decoder *decoder)
+{
+    const struct table *table = decoder->table;
+    return table->stored.data + BUFFER_ITEMS(&table->starts, uint32_t)[decoder->index];
+}
+
+/* If some row says that it is a total, converts the features that were only tested. */
+static void convert_for_totals(struct decoder *decoder, const struct claimed_row *rows)
+{
+    const size_t row_count = decoder->table->count, count = feature_count(decoder->columns);
+    bool has_total = false;
+    for (size_t i = 0; i < row_count; i++)
+        has_total |= decoder->kinds[i] == SAYS_TOTAL;
+    for (decoder->index = 0; has_total && decoder->index < row_count; decoder->index++) {
+        if (!decoder->unconverted[decoder->index])
+            continue;
+        decoder->mark = rows[decoder->index].mark;
+        splitter_read(&decoder->splitter, &decoder->columns->dialect, row_bytes(decoder),
+                      &rows[decoder->index].row);
+        for (size_t i = 0; i < count; i++)
+            i += read_plain_features(decoder, i, count - i, true);
+    }
+}
+
 bool decode_rows(const struct columns *columns, struct locator *locator, const struct batch *batch,
                  struct error *err)
 {
@@ -542,11 +632,13 @@ bool decode_rows(const struct columns *columns, struct locator *locator, const s
                                   arena_zeros(&table->arena, batch->count * sizeof(enum row_kind)),
                               .err = err};
     const struct claimed_row *rows = table->priv;
+    if (!needs_feature_values(columns, batch))
+        decoder.unconverted = arena_zeros(&table->arena, batch->count * sizeof(bool));
     bool ok = (begin_counting(&decoder) && make_columns(table, batch->count)) || fail_memory(err);
     for (; ok && decoder.index < batch->count; decoder.index++)
-        ok = decode_row(&decoder,
-                        table->stored.data + BUFFER_ITEMS(&table->starts, uint32_t)[decoder.index],
-                        &rows[decoder.index]);
+        ok = decode_row(&decoder, row_bytes(&decoder), &rows[decoder.index]);
+    if (ok && decoder.unconverted)
+        convert_for_totals(&decoder, rows);
     if (ok)
         save_counts(&decoder);
     if (ok)

@@ -6,57 +6,14 @@
 
 #include "base/numbers.h"
 #include "base/words.h"
+#include "formats/arrays/csv/decimals.h"
 
 /* Stands for every character that can only be a thousands separator. */
 #define GROUP_MARK '\''
 
 enum {
-    MAX_EXACT_DIGITS = 19,
-    MAX_EXACT_POWER = 22,
     BLOCK = 32,
 };
-
-static const char *read_digits(const char *text, uint64_t *value)
-{
-    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the loop stops at the terminator. */
-    for (; is_digit(*text); text++)
-        *value = 10 * *value + (uint64_t)(*text - '0');
-    return text;
-}
-
-/* Parses a number with a decimal point and no thousands separators. If the digits and the power of
- * ten are both exact in a double, one operation rounds as strtod does (Clinger, 1990). */
-static bool read_plain(const char *text, double *number)
-{
-    static const double powers[MAX_EXACT_POWER + 1] = {
-        1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-        1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    uint64_t digits = 0;
-    const char *start = text + (*text == '-' || *text == '+');
-    const char *point = read_digits(start, &digits);
-    const char *at = *point == '.' ? read_digits(point + 1, &digits) : point;
-    int64_t power = at > point ? point + 1 - at : 0;
-    const int64_t count = point - start - power;
-    bool is_exact = count <= MAX_EXACT_DIGITS;
-    if (*at == 'e' || *at == 'E') {
-        uint64_t exponent = 0;
-        const char *first = at + 1 + (at[1] == '-' || at[1] == '+');
-        const char *end = read_digits(first, &exponent);
-        is_exact &= end - first <= 3;
-        power += !is_exact ? 0 : at[1] == '-' ? -(int64_t)exponent : (int64_t)exponent;
-        at = end > first ? end : at;
-    }
-    if (count == 0 || *at)
-        return false;
-    for (; digits >> 53 && digits % 10 == 0; digits /= 10)
-        power++;
-    if (!is_exact || digits >> 53 || power < -MAX_EXACT_POWER || power > MAX_EXACT_POWER)
-        return parse_real(text, number);
-    const double size =
-        power < 0 ? (double)digits / powers[-power] : (double)digits * powers[power];
-    *number = *text == '-' ? -size : size;
-    return true;
-}
 
 /* Takes one character, and returns the ASCII one that it stands for in a number, or 0. */
 static int take_letter(const uint8_t **text)
@@ -111,7 +68,7 @@ static bool read_marked(const char *text, char mark, double *number)
         plain[size++] = (char)(letter == mark ? '.' : letter);
     }
     plain[size] = '\0';
-    return (!is_grouped || run == 3) && read_plain(plain, number);
+    return (!is_grouped || run == 3) && read_decimal(plain, '.', number);
 }
 
 bool spells_nan(const char *text)
@@ -144,7 +101,7 @@ static enum numeral read_word(const char *text, double *number)
 
 enum numeral read_numeral(const char *text, enum decimal_mark mark, double *number)
 {
-    if (mark != MARK_COMMA && read_plain(text, number))
+    if (mark != MARK_COMMA && read_decimal(text, '.', number))
         return NUMERAL_NUMBER;
     if (mark != MARK_POINT && read_marked(text, ',', number)) {
         double other;

@@ -1,6 +1,9 @@
 #include "formats/arrays/csv/splitter.h"
 
 #include <limits.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "base/text.h"
 #include "formats/codecs/image.h"
@@ -12,6 +15,7 @@
 
 enum {
     SHORT_CELL = 4, /* Up to this size, a loop copies a cell faster than library calls. */
+    BLOCK = 64,     /* Delimiters are sought in this many bytes at once. */
 };
 
 static void take_cell(void *bytes, size_t size, void *context)
@@ -82,11 +86,17 @@ static void rejoin_characters(struct splitter *splitter, size_t first, size_t wi
     uint32_t *starts = BUFFER_ITEMS(&splitter->starts, uint32_t);
     char *text = (char *)splitter->text.data;
     size_t kept = first + 1;
-    for (size_t i = first + 1, previous = starts[first]; i < end; previous = starts[i++]) {
-        if (ends_inside_character(text + previous))
-            text[starts[i] - 1] = '|';
-        else
+    char *previous = text + starts[first];
+    for (size_t i = first + 1; i < end; i++) {
+        char *cell = text + starts[i];
+        if (ends_inside_character(previous)) {
+            char *joint = previous + strlen(previous);
+            *joint = '|';
+            cell = memmove(joint + 1, cell, strlen(cell) + 1);
+        } else {
             starts[kept++] = starts[i];
+        }
+        previous = cell;
     }
     splitter->starts.size = kept * sizeof *starts;
     splitter->row_cells -= cuts;
@@ -139,18 +149,51 @@ static size_t split_path_and_label(struct splitter *splitter, struct span text)
     return splitter->row_cells;
 }
 
-/* Gives the same cells as libcsv, which is slower because it takes each byte through its states. */
+/* Returns a bit for each byte of a block that equals `byte`. */
+static inline uint64_t find_in_block(const uint8_t *block, uint8_t byte)
+{
+    uint64_t bits = 0;
+#ifdef __SSE2__
+    for (size_t i = 0; i < BLOCK; i += sizeof(__m128i)) {
+        const __m128i bytes = _mm_loadu_si128((const __m128i *)(block + i));
+        bits |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)byte))) << i;
+    }
+#else
+    for (size_t i = 0; i < BLOCK; i++)
+        bits |= (uint64_t)(block[i] == byte) << i;
+#endif
+    return bits;
+}
+
+/* Gives the same cells as libcsv, which is slower because it takes each byte through its states.
+ * The text is copied once, and each cell is terminated where it lies. */
 static void split_without_quotes(struct splitter *splitter, char delimiter, struct span text)
 {
-    for (const uint8_t *at = text.at;; at++) {
-        const uint8_t *start = at;
-        while (at < text.end && *at != (uint8_t)delimiter)
-            at++;
-        const struct span cell = without_gaps((struct span){start, at});
-        take_cell((void *)cell.at, span_size(cell), splitter);
-        if (at == text.end)
-            return;
+    const size_t size = span_size(text);
+    const size_t room = min_u64(size + 1, MAX_COLUMNS);
+    uint8_t *const copy = buffer_reserve(&splitter->text, size + BLOCK);
+    uint32_t *const starts = buffer_reserve(&splitter->starts, room * sizeof *starts);
+    if (!copy || !starts)
+        return;
+    memset(mempcpy(copy, text.at, size), 0, BLOCK);
+    copy[size] = (uint8_t)delimiter;
+    const uint8_t *const base = splitter->text.data;
+    uint8_t *start = copy;
+    size_t count = 0;
+    for (uint8_t *block = copy; block <= copy + size; block += BLOCK) {
+        for (uint64_t ends = find_in_block(block, (uint8_t)delimiter); ends; ends &= ends - 1) {
+            uint8_t *const end = block + trailing_zeros(ends);
+            const struct span cell = without_gaps((struct span){start, end});
+            start[cell.end - start] = '\0';
+            if (count < room)
+                starts[count] = (uint32_t)(cell.at - base);
+            count++;
+            start = end + 1;
+        }
     }
+    splitter->text.size += size + 1;
+    splitter->starts.size += min_u64(count, room) * sizeof *starts;
+    splitter->row_cells = count;
 }
 
 static void split_with_libcsv(struct splitter *splitter, char delimiter, struct span text,
@@ -177,7 +220,7 @@ size_t splitter_split(struct splitter *splitter, const struct dialect *dialect, 
     if (dialect->is_path_list)
         return split_path_and_label(splitter, text);
     const size_t first = splitter_count(splitter);
-    if (row->has_quotes || span_size(without_gaps(text)) == 0)
+    if (row->has_quotes || splitter->row_has_zeros || span_size(without_gaps(text)) == 0)
         split_with_libcsv(splitter, dialect->delimiter, text, row);
     else
         split_without_quotes(splitter, dialect->delimiter, text);
