@@ -3,8 +3,9 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 BUILD_PACKAGES=(build-essential cmake pkg-config libarchive-dev libcsv-dev libdeflate-dev
-    libgif-dev libinih-dev libjansson-dev libjpeg-dev liblzma-dev libpng-dev libpopt-dev
-    libisal-dev libtiff-dev libutf8proc-dev libwebp-dev libxxhash-dev libzstd-dev zlib1g-dev)
+    libfast-float-dev libgif-dev libinih-dev libjansson-dev libjpeg-dev liblzma-dev libpng-dev
+    libpopt-dev libisal-dev libtiff-dev libutf8proc-dev libwebp-dev libxxhash-dev libzstd-dev
+    zlib1g-dev)
 PYTHON_PACKAGES=(python3-dev python3-venv)
 
 need_packages() {

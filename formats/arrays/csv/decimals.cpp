@@ -8,6 +8,10 @@
 
 #include "base/bytes.h"
 
+enum {
+    MAX_WHOLE_DIGITS = 15, /* So many digits are always less than 2^53. */
+};
+
 static bool is_digit(char letter)
 {
     return letter >= '0' && letter <= '9';
@@ -15,6 +19,15 @@ static bool is_digit(char letter)
 
 bool read_decimal(const char *text, char mark, double *number)
 {
+    /* Labels and counts are so common that they skip the library. */
+    int64_t whole = 0;
+    size_t size = 0;
+    for (; size < MAX_WHOLE_DIGITS && is_digit(text[size]); size++)
+        whole = 10 * whole + (text[size] - '0');
+    if (size > 0 && !text[size]) {
+        *number = static_cast<double>(whole);
+        return true;
+    }
     /* The library takes no plus sign, and it would take words such as nan. */
     const char *bare = text + (*text == '-' || *text == '+');
     if (!is_digit(*bare) && *bare != mark)
@@ -27,14 +40,15 @@ bool read_decimal(const char *text, char mark, double *number)
 
 #ifdef __SSE2__
 /* The library's parser branches on a number's sign and length, which in real data are random. The
- * code below finds the digits of usual numbers without such branches, which is twice as fast. The
+ * code below finds the digits of usual numbers without such branches. The
  * library still rounds them, and parses all other numbers. */
 
 enum {
-    MAX_DIGITS = 19,       /* So many digits fit in 64 bits. */
-    MAX_WHOLE_DIGITS = 15, /* So many digits are always less than 2^53. */
-    READ_AHEAD = 40,       /* At most so many bytes are read from the start of a cell. */
+    MAX_DIGITS = 19, /* So many digits fit in 64 bits. */
+    READ_AHEAD = 48, /* At most so many bytes are read from the start of a cell. */
     MAX_RUN = 32,
+    /* A shorter row is read faster byte by byte, because it has only just been stored. */
+    MIN_ROW_SIZE = 24,
 };
 
 struct usual_number {
@@ -57,6 +71,21 @@ static inline uint64_t digit_bits(const char *text)
     return _mm_movemask_epi8(_mm_cmplt_epi8(moved, _mm_set1_epi8(INT8_MIN + 10)));
 }
 
+/* Leaves out the zeros at the start of a number such as 0.001. Returns true if it then fits. */
+static inline bool drop_leading_zeros(usual_number *number)
+{
+    if (number->whole_digits != 1 || number->digits[0] != '0')
+        return false;
+    /* The last byte that is left out takes the place of the mark. */
+    number->whole_digits = 0;
+    do {
+        number->digits++;
+        number->all_digits--;
+        number->power--;
+    } while (number->all_digits > MAX_DIGITS && number->digits[1] == '0');
+    return number->all_digits <= MAX_DIGITS;
+}
+
 /* Accepts a number such as -12, 1.5 or 1.5e-07, if it is within the limits above. */
 static inline bool find_usual_number(const char *text, char mark, usual_number *number)
 {
@@ -67,7 +96,8 @@ static inline bool find_usual_number(const char *text, char mark, usual_number *
     const unsigned size = trailing_zeros(others & (others - has_mark));
     *number = {digits, whole, size - has_mark, static_cast<int>(whole) - MAX_DIGITS,
                digits != text};
-    if (whole == 0 || whole > MAX_WHOLE_DIGITS || number->all_digits > MAX_DIGITS)
+    if (whole == 0 || whole > MAX_WHOLE_DIGITS ||
+        (number->all_digits > MAX_DIGITS && !drop_leading_zeros(number)))
         return false;
     const char *rest = digits + size;
     if (!*rest)
@@ -150,7 +180,8 @@ size_t read_decimals(const decimal_cells *cells, const size_t *columns, size_t c
     for (size_t i = 0; i < count;) {
 #ifdef __SSE2__
         const size_t end = min_u64(count, i + MAX_RUN);
-        i += read_usual_numbers(*cells, columns + i, end - i, numbers ? numbers + i : nullptr);
+        if (cells->size >= MIN_ROW_SIZE)
+            i += read_usual_numbers(*cells, columns + i, end - i, numbers ? numbers + i : nullptr);
         if (i == end)
             continue;
 #endif

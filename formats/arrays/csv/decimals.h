@@ -18,7 +18,7 @@ bool read_decimal(const char *text, char mark, double *number);
 /* The cells of a row. Each is a string. */
 struct decimal_cells {
     const char *text;
-    size_t capacity;        /* So many bytes of `text` may be read. */
+    size_t size, capacity;  /* The cells take `size` bytes, and `capacity` may be read. */
     const uint32_t *starts; /* The offset of each column's cell. */
     char mark;
 };

@@ -243,6 +243,7 @@ static size_t read_plain_features(const struct decoder *decoder, size_t first, s
     if (splitter_count(splitter) < decoder->columns->width)
         return 0;
     const struct decimal_cells cells = {.text = (const char *)splitter->text.data,
+                                        .size = splitter->text.size,
                                         .capacity = splitter->text.capacity,
                                         .starts = BUFFER_ITEMS(&splitter->starts, uint32_t),
                                         .mark = decoder->mark == MARK_COMMA ? ',' : '.'};

@@ -18,6 +18,13 @@ enum {
     BLOCK = 64,     /* Delimiters are sought in this many bytes at once. */
 };
 
+/* Like buffer_reserve, but avoids the call while there is room. */
+static inline void *make_room(struct buffer *buffer, size_t size)
+{
+    return buffer->capacity - buffer->size > size ? buffer->data + buffer->size
+                                                  : buffer_reserve(buffer, size);
+}
+
 static void take_cell(void *bytes, size_t size, void *context)
 {
     struct splitter *splitter = context;
@@ -28,12 +35,9 @@ static void take_cell(void *bytes, size_t size, void *context)
         size--;
     while (size > 0 && *text == ' ')
         text++, size--;
-    struct buffer *all = &splitter->text;
-    char *const room = all->capacity - all->size > 2 * size ? (char *)all->data + all->size
-                                                            : buffer_reserve(all, 2 * size + 1);
-    struct buffer *starts = &splitter->starts;
-    if (!room || (starts->capacity - starts->size < sizeof(uint32_t) &&
-                  !buffer_reserve(starts, sizeof(uint32_t))))
+    struct buffer *all = &splitter->text, *starts = &splitter->starts;
+    char *const room = make_room(all, 2 * size + 1);
+    if (!room || !make_room(starts, sizeof(uint32_t)))
         return;
     BUFFER_ITEMS(starts, uint32_t)[splitter_count(splitter)] = (uint32_t)all->size;
     starts->size += sizeof(uint32_t);
@@ -149,19 +153,23 @@ static size_t split_path_and_label(struct splitter *splitter, struct span text)
     return splitter->row_cells;
 }
 
-/* Returns a bit for each byte of a block that equals `byte`. */
-static inline uint64_t find_in_block(const uint8_t *block, uint8_t byte)
+/* Returns a bit for each byte that equals `byte`, in the block that starts at `first`. */
+static inline uint64_t find_in_block(struct span text, size_t first, uint8_t byte)
 {
+    const size_t size = span_size(text), end = min_u64(size, first + BLOCK);
     uint64_t bits = 0;
+    size_t at = first;
 #ifdef __SSE2__
-    for (size_t i = 0; i < BLOCK; i += sizeof(__m128i)) {
-        const __m128i bytes = _mm_loadu_si128((const __m128i *)(block + i));
-        bits |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)byte))) << i;
+    for (; at < end && size >= sizeof(__m128i); at += sizeof(__m128i)) {
+        /* The last load overlaps the one before it, so that it stays within the text. */
+        const size_t from = min_u64(at, size - sizeof(__m128i));
+        const __m128i bytes = _mm_loadu_si128((const __m128i *)(text.at + from));
+        const uint64_t found = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)byte)));
+        bits |= found >> (at - from) << (at - first);
     }
-#else
-    for (size_t i = 0; i < BLOCK; i++)
-        bits |= (uint64_t)(block[i] == byte) << i;
 #endif
+    for (; at < end; at++)
+        bits |= (uint64_t)(text.at[at] == byte) << (at - first);
     return bits;
 }
 
@@ -170,30 +178,61 @@ static inline uint64_t find_in_block(const uint8_t *block, uint8_t byte)
 static void split_without_quotes(struct splitter *splitter, char delimiter, struct span text)
 {
     const size_t size = span_size(text);
-    const size_t room = min_u64(size + 1, MAX_COLUMNS);
-    uint8_t *const copy = buffer_reserve(&splitter->text, size + BLOCK);
-    uint32_t *const starts = buffer_reserve(&splitter->starts, room * sizeof *starts);
+    const size_t room = min_u64(size + 1, MAX_COLUMNS - min_u64(splitter->row_cells, MAX_COLUMNS));
+    char *const copy = make_room(&splitter->text, size + 1);
+    uint32_t *const starts = make_room(&splitter->starts, room * sizeof *starts);
     if (!copy || !starts)
         return;
-    memset(mempcpy(copy, text.at, size), 0, BLOCK);
-    copy[size] = (uint8_t)delimiter;
-    const uint8_t *const base = splitter->text.data;
-    uint8_t *start = copy;
+    memcpy(copy, text.at, size);
+    const size_t offset = splitter->text.size;
+    const uint8_t *start = text.at;
     size_t count = 0;
-    for (uint8_t *block = copy; block <= copy + size; block += BLOCK) {
-        for (uint64_t ends = find_in_block(block, (uint8_t)delimiter); ends; ends &= ends - 1) {
-            uint8_t *const end = block + trailing_zeros(ends);
+    for (size_t block = 0; block <= size; block += BLOCK) {
+        uint64_t ends = find_in_block(text, block, (uint8_t)delimiter);
+        ends |= size - block < BLOCK ? UINT64_C(1) << (size - block) : 0;
+        for (; ends; ends &= ends - 1) {
+            const uint8_t *const end = text.at + block + trailing_zeros(ends);
             const struct span cell = without_gaps((struct span){start, end});
-            start[cell.end - start] = '\0';
+            copy[cell.end - text.at] = '\0';
             if (count < room)
-                starts[count] = (uint32_t)(cell.at - base);
+                starts[count] = (uint32_t)(offset + (size_t)(cell.at - text.at));
             count++;
             start = end + 1;
         }
     }
     splitter->text.size += size + 1;
     splitter->starts.size += min_u64(count, room) * sizeof *starts;
-    splitter->row_cells = count;
+    splitter->row_cells += count;
+}
+
+static void parse(struct splitter *splitter, const uint8_t *start, const uint8_t *end)
+{
+    const size_t size = (size_t)(end - start);
+    splitter->text.failed |=
+        csv_parse(&splitter->parser, start, size, take_cell, NULL, splitter) != size;
+}
+
+/* R quotes only a row's name and its label. This splits a long stretch without quotes in the middle
+ * of a row, if libcsv agrees that it starts with a cell. Returns where libcsv must go on. */
+static const uint8_t *split_middle(struct splitter *splitter, char delimiter, struct span text)
+{
+    const size_t half = span_size(text) / 2;
+    const uint8_t *before = memrchr(text.at, '"', half);
+    const uint8_t *after = memchr(text.at + half, '"', span_size(text) - half);
+    const struct span plain = {before ? before : text.at, after ? after : text.end};
+    if (span_size(plain) < BLOCK)
+        return text.at;
+    const uint8_t *first = memchr(plain.at, delimiter, span_size(plain));
+    const uint8_t *last = memrchr(plain.at, delimiter, span_size(plain));
+    if (!first || first == last)
+        return text.at;
+    parse(splitter, text.at, first);
+    const size_t cells = splitter->row_cells;
+    parse(splitter, first, first + 1);
+    if (splitter->row_cells == cells)
+        return first + 1;
+    split_without_quotes(splitter, delimiter, (struct span){first + 1, last});
+    return last + 1;
 }
 
 static void split_with_libcsv(struct splitter *splitter, char delimiter, struct span text,
@@ -207,8 +246,10 @@ static void split_with_libcsv(struct splitter *splitter, char delimiter, struct 
     }
     csv_set_delim(parser, (unsigned char)delimiter);
     csv_set_quote(parser, row->has_loose_quote ? NO_QUOTE : CSV_QUOTE);
-    splitter->text.failed |=
-        csv_parse(parser, text.at, span_size(text), take_cell, NULL, splitter) != span_size(text);
+    const bool is_plain_line = row->lines == 1 && !row->has_loose_quote && !splitter->row_has_zeros;
+    if (is_plain_line && span_size(text) >= BLOCK)
+        text.at = split_middle(splitter, delimiter, text);
+    parse(splitter, text.at, text.end);
     csv_fini(parser, take_cell, NULL, splitter);
 }
 

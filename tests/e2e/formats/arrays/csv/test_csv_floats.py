@@ -1,5 +1,6 @@
 """Floats are read as Python's float reads them, and a prescan need not convert them."""
 
+import csv
 import itertools
 import math
 import random
@@ -25,6 +26,9 @@ def spellings():
         digits = "".join(rng.choices(rng.choice(["0123456789", "09"]), k=whole + fraction))
         text = rng.choice(["", "-"]) + f"{digits[:whole]}.{digits[whole:]}".rstrip(".")
         texts += [text, f"{text}e{rng.randint(-110, 20):+03}"]
+    texts += [
+        f"0.{'0' * zeros}{rng.getrandbits(bits)}" for zeros in range(16) for bits in range(70)
+    ]
     for _ in range(3000):
         value = rng.gauss(0, 1) * 10 ** rng.randint(-8, 13)
         with localcontext() as context:
@@ -62,6 +66,17 @@ def test_text_that_starts_like_a_number_is_none():
         rows[400 + i][i] = text
     document = report("check", table("a.csv", [[*NAMES, "label"], *rows]), status=1)
     assert document["bad"] == len(texts)
+
+
+def test_numbers_between_quoted_cells():
+    """R quotes only names and labels. Delimiters within a long quoted cell split nothing."""
+    values = np.random.default_rng(4).normal(0, 1, (200, 8))
+    names = [f"n{i}" + ", 1.5" * (i % 5 * 40) + ', "x"' * (i % 2) for i in range(200)]
+    rows = [[names[i], *row, "ab"[i % 2]] for i, row in enumerate(values.tolist())]
+    table("a.csv", [["id", *NAMES[:8], "label"], *rows], quoting=csv.QUOTE_NONNUMERIC)
+    shards = converted("a.csv", "--id", "id")
+    assert shards["data"].tobytes() == values.tobytes()
+    assert shards["id"].tobytes().decode() == "".join(names)
 
 
 def classes_and_messages(rows, *options):
