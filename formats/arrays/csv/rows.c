@@ -1,5 +1,7 @@
 #include "formats/arrays/csv/rows.h"
 
+#include "formats/arrays/csv/byte_search.h"
+
 #define END_OF_TEXT UINT32_MAX
 #define DOS_END_OF_FILE 0x1a
 
@@ -40,17 +42,21 @@ static bool is_padding(const struct scan *scan, unsigned unit)
     return (unit == ' ' || unit == '\t') && unit != scan->delimiter;
 }
 
-/* Skips the blocks that have no quote and no line end. A block is tested without a branch, which
- * compilers turn into vector code. */
-static inline size_t skip_blocks(const struct scan *scan, size_t at, size_t block_size)
+static inline text_vector find_specials(const uint8_t *bytes)
 {
-    for (; scan->unit == 1 && at + block_size <= scan->size; at += block_size) {
-        const uint8_t *block = scan->bytes + at;
-        uint8_t found = 0;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < block_size; i++)
-            found += (block[i] == '\n') + (block[i] == '\r') + (block[i] == '"');
-        if (found)
+    const text_vector text = load_text(bytes);
+    return (text_vector)((text == '\n') | (text == '\r') | (text == '"'));
+}
+
+/* Skips the blocks that have no quote and no line end. */
+static inline size_t skip_blocks(const struct scan *scan, size_t at)
+{
+    for (; at + SEARCH_BLOCK <= scan->size; at += SEARCH_BLOCK) {
+        text_vector found = {0};
+        UNROLL_ON_HOST
+        for (size_t i = 0; i < SEARCH_BLOCK; i += VECTOR_SIZE)
+            found |= find_specials(scan->bytes + at + i);
+        if (matching_bits(found))
             break;
     }
     return at;
@@ -59,7 +65,13 @@ static inline size_t skip_blocks(const struct scan *scan, size_t at, size_t bloc
 /* Returns the offset of the next quote or line end. */
 static size_t next_special(const struct scan *scan, size_t at)
 {
-    at = skip_blocks(scan, skip_blocks(scan, at, 64), 16);
+    if (scan->unit == 1) {
+        for (at = skip_blocks(scan, at); at + VECTOR_SIZE <= scan->size; at += VECTOR_SIZE) {
+            const uint64_t found = matching_bits(find_specials(scan->bytes + at));
+            if (found)
+                return at + (size_t)trailing_zeros(found);
+        }
+    }
     /* Only a unit whose low byte is one of the three is read as a whole. */
     const uint8_t *bytes = scan->bytes;
     const size_t unit = scan->unit, size = scan->size;

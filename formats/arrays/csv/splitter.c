@@ -1,11 +1,9 @@
 #include "formats/arrays/csv/splitter.h"
 
 #include <limits.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #include "base/text.h"
+#include "formats/arrays/csv/byte_search.h"
 #include "formats/codecs/image.h"
 
 /* libcsv grows its buffer by this much at a time. */
@@ -15,7 +13,6 @@
 
 enum {
     SHORT_CELL = 4, /* Up to this size, a loop copies a cell faster than library calls. */
-    BLOCK = 64,     /* Delimiters are sought in this many bytes at once. */
 };
 
 /* Like buffer_reserve, but avoids the call while there is room. */
@@ -154,22 +151,25 @@ static size_t split_path_and_label(struct splitter *splitter, struct span text)
 }
 
 /* Returns a bit for each byte that equals `byte`, in the block that starts at `first`. */
-static inline uint64_t find_in_block(struct span text, size_t first, uint8_t byte)
+static inline uint64_t find_in_block(struct span text, size_t first, char byte)
 {
-    const size_t size = span_size(text), end = min_u64(size, first + BLOCK);
+    const size_t size = span_size(text);
     uint64_t bits = 0;
-    size_t at = first;
-#ifdef __SSE2__
-    for (; at < end && size >= sizeof(__m128i); at += sizeof(__m128i)) {
-        /* The last load overlaps the one before it, so that it stays within the text. */
-        const size_t from = min_u64(at, size - sizeof(__m128i));
-        const __m128i bytes = _mm_loadu_si128((const __m128i *)(text.at + from));
-        const uint64_t found = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)byte)));
-        bits |= found >> (at - from) << (at - first);
+    if (size - first >= SEARCH_BLOCK) {
+        UNROLL_ON_HOST
+        for (size_t i = 0; i < SEARCH_BLOCK; i += VECTOR_SIZE)
+            bits |= matching_bits((text_vector)(load_text(text.at + first + i) == byte)) << i;
+    } else if (size >= VECTOR_SIZE) {
+        for (size_t at = first; at < size; at += VECTOR_SIZE) {
+            /* The last vector overlaps the one before it, so that it stays within the text. */
+            const size_t from = min_u64(at, size - VECTOR_SIZE);
+            bits |= matching_bits((text_vector)(load_text(text.at + from) == byte)) >>
+                    (at - from) << (at - first);
+        }
+    } else {
+        for (size_t i = 0; i < size; i++)
+            bits |= (uint64_t)(text.at[i] == (uint8_t)byte) << i;
     }
-#endif
-    for (; at < end; at++)
-        bits |= (uint64_t)(text.at[at] == byte) << (at - first);
     return bits;
 }
 
@@ -187,9 +187,9 @@ static void split_without_quotes(struct splitter *splitter, char delimiter, stru
     const size_t offset = splitter->text.size;
     const uint8_t *start = text.at;
     size_t count = 0;
-    for (size_t block = 0; block <= size; block += BLOCK) {
-        uint64_t ends = find_in_block(text, block, (uint8_t)delimiter);
-        ends |= size - block < BLOCK ? UINT64_C(1) << (size - block) : 0;
+    for (size_t block = 0; block <= size; block += SEARCH_BLOCK) {
+        uint64_t ends = find_in_block(text, block, delimiter);
+        ends |= size - block < SEARCH_BLOCK ? UINT64_C(1) << (size - block) : 0;
         for (; ends; ends &= ends - 1) {
             const uint8_t *const end = text.at + block + trailing_zeros(ends);
             const struct span cell = without_gaps((struct span){start, end});
@@ -220,7 +220,7 @@ static const uint8_t *split_middle(struct splitter *splitter, char delimiter, st
     const uint8_t *before = memrchr(text.at, '"', half);
     const uint8_t *after = memchr(text.at + half, '"', span_size(text) - half);
     const struct span plain = {before ? before : text.at, after ? after : text.end};
-    if (span_size(plain) < BLOCK)
+    if (span_size(plain) < SEARCH_BLOCK)
         return text.at;
     const uint8_t *first = memchr(plain.at, delimiter, span_size(plain));
     const uint8_t *last = memrchr(plain.at, delimiter, span_size(plain));
@@ -247,7 +247,7 @@ static void split_with_libcsv(struct splitter *splitter, char delimiter, struct 
     csv_set_delim(parser, (unsigned char)delimiter);
     csv_set_quote(parser, row->has_loose_quote ? NO_QUOTE : CSV_QUOTE);
     const bool is_plain_line = row->lines == 1 && !row->has_loose_quote && !splitter->row_has_zeros;
-    if (is_plain_line && span_size(text) >= BLOCK)
+    if (is_plain_line && span_size(text) >= SEARCH_BLOCK)
         text.at = split_middle(splitter, delimiter, text);
     parse(splitter, text.at, text.end);
     csv_fini(parser, take_cell, NULL, splitter);
