@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "formats/arrays/csv/byte_search.h"
 #include "formats/codecs/image.h"
 
 /* libcsv grows its buffer by this much at a time. */
@@ -14,6 +15,13 @@ enum {
     SHORT_CELL = 4, /* Up to this size, a loop copies a cell faster than library calls. */
 };
 
+/* Like buffer_reserve, but avoids the call while there is room. */
+static inline void *make_room(struct buffer *buffer, size_t size)
+{
+    return buffer->capacity - buffer->size > size ? buffer->data + buffer->size
+                                                  : buffer_reserve(buffer, size);
+}
+
 static void take_cell(void *bytes, size_t size, void *context)
 {
     struct splitter *splitter = context;
@@ -24,12 +32,9 @@ static void take_cell(void *bytes, size_t size, void *context)
         size--;
     while (size > 0 && *text == ' ')
         text++, size--;
-    struct buffer *all = &splitter->text;
-    char *const room = all->capacity - all->size > 2 * size ? (char *)all->data + all->size
-                                                            : buffer_reserve(all, 2 * size + 1);
-    struct buffer *starts = &splitter->starts;
-    if (!room || (starts->capacity - starts->size < sizeof(uint32_t) &&
-                  !buffer_reserve(starts, sizeof(uint32_t))))
+    struct buffer *all = &splitter->text, *starts = &splitter->starts;
+    char *const room = make_room(all, 2 * size + 1);
+    if (!room || !make_room(starts, sizeof(uint32_t)))
         return;
     BUFFER_ITEMS(starts, uint32_t)[splitter_count(splitter)] = (uint32_t)all->size;
     starts->size += sizeof(uint32_t);
@@ -82,11 +87,17 @@ static void rejoin_characters(struct splitter *splitter, size_t first, size_t wi
     uint32_t *starts = BUFFER_ITEMS(&splitter->starts, uint32_t);
     char *text = (char *)splitter->text.data;
     size_t kept = first + 1;
-    for (size_t i = first + 1, previous = starts[first]; i < end; previous = starts[i++]) {
-        if (ends_inside_character(text + previous))
-            text[starts[i] - 1] = '|';
-        else
+    char *previous = text + starts[first];
+    for (size_t i = first + 1; i < end; i++) {
+        char *cell = text + starts[i];
+        if (ends_inside_character(previous)) {
+            char *joint = previous + strlen(previous);
+            *joint = '|';
+            cell = memmove(joint + 1, cell, strlen(cell) + 1);
+        } else {
             starts[kept++] = starts[i];
+        }
+        previous = cell;
     }
     splitter->starts.size = kept * sizeof *starts;
     splitter->row_cells -= cuts;
@@ -139,18 +150,89 @@ static size_t split_path_and_label(struct splitter *splitter, struct span text)
     return splitter->row_cells;
 }
 
-/* Gives the same cells as libcsv, which is slower because it takes each byte through its states. */
+/* Returns a bit for each byte that equals `byte`, in the block that starts at `first`. */
+static inline uint64_t find_in_block(struct span text, size_t first, char byte)
+{
+    const size_t size = span_size(text);
+    uint64_t bits = 0;
+    if (size - first >= SEARCH_BLOCK) {
+        UNROLL_ON_HOST
+        for (size_t i = 0; i < SEARCH_BLOCK; i += VECTOR_SIZE)
+            bits |= matching_bits((text_vector)(load_text(text.at + first + i) == byte)) << i;
+    } else if (size >= VECTOR_SIZE) {
+        for (size_t at = first; at < size; at += VECTOR_SIZE) {
+            /* The last vector overlaps the one before it, so that it stays within the text. */
+            const size_t from = min_u64(at, size - VECTOR_SIZE);
+            bits |= matching_bits((text_vector)(load_text(text.at + from) == byte)) >>
+                    (at - from) << (at - first);
+        }
+    } else {
+        for (size_t i = 0; i < size; i++)
+            bits |= (uint64_t)(text.at[i] == (uint8_t)byte) << i;
+    }
+    return bits;
+}
+
+/* Gives the same cells as libcsv, which is slower because it takes each byte through its states.
+ * The text is copied once, and each cell is terminated where it lies. */
 static void split_without_quotes(struct splitter *splitter, char delimiter, struct span text)
 {
-    for (const uint8_t *at = text.at;; at++) {
-        const uint8_t *start = at;
-        while (at < text.end && *at != (uint8_t)delimiter)
-            at++;
-        const struct span cell = without_gaps((struct span){start, at});
-        take_cell((void *)cell.at, span_size(cell), splitter);
-        if (at == text.end)
-            return;
+    const size_t size = span_size(text);
+    const size_t room = min_u64(size + 1, MAX_COLUMNS - min_u64(splitter->row_cells, MAX_COLUMNS));
+    char *const copy = make_room(&splitter->text, size + 1);
+    uint32_t *const starts = make_room(&splitter->starts, room * sizeof *starts);
+    if (!copy || !starts)
+        return;
+    memcpy(copy, text.at, size);
+    const size_t offset = splitter->text.size;
+    const uint8_t *start = text.at;
+    size_t count = 0;
+    for (size_t block = 0; block <= size; block += SEARCH_BLOCK) {
+        uint64_t ends = find_in_block(text, block, delimiter);
+        ends |= size - block < SEARCH_BLOCK ? UINT64_C(1) << (size - block) : 0;
+        for (; ends; ends &= ends - 1) {
+            const uint8_t *const end = text.at + block + trailing_zeros(ends);
+            const struct span cell = without_gaps((struct span){start, end});
+            copy[cell.end - text.at] = '\0';
+            if (count < room)
+                starts[count] = (uint32_t)(offset + (size_t)(cell.at - text.at));
+            count++;
+            start = end + 1;
+        }
     }
+    splitter->text.size += size + 1;
+    splitter->starts.size += min_u64(count, room) * sizeof *starts;
+    splitter->row_cells += count;
+}
+
+static void parse(struct splitter *splitter, const uint8_t *start, const uint8_t *end)
+{
+    const size_t size = (size_t)(end - start);
+    splitter->text.failed |=
+        csv_parse(&splitter->parser, start, size, take_cell, NULL, splitter) != size;
+}
+
+/* R quotes only a row's name and its label. This splits a long stretch without quotes in the middle
+ * of a row, if libcsv agrees that it starts with a cell. Returns where libcsv must go on. */
+static const uint8_t *split_middle(struct splitter *splitter, char delimiter, struct span text)
+{
+    const size_t half = span_size(text) / 2;
+    const uint8_t *before = memrchr(text.at, '"', half);
+    const uint8_t *after = memchr(text.at + half, '"', span_size(text) - half);
+    const struct span plain = {before ? before : text.at, after ? after : text.end};
+    if (span_size(plain) < SEARCH_BLOCK)
+        return text.at;
+    const uint8_t *first = memchr(plain.at, delimiter, span_size(plain));
+    const uint8_t *last = memrchr(plain.at, delimiter, span_size(plain));
+    if (!first || first == last)
+        return text.at;
+    parse(splitter, text.at, first);
+    const size_t cells = splitter->row_cells;
+    parse(splitter, first, first + 1);
+    if (splitter->row_cells == cells)
+        return first + 1;
+    split_without_quotes(splitter, delimiter, (struct span){first + 1, last});
+    return last + 1;
 }
 
 static void split_with_libcsv(struct splitter *splitter, char delimiter, struct span text,
@@ -164,8 +246,10 @@ static void split_with_libcsv(struct splitter *splitter, char delimiter, struct 
     }
     csv_set_delim(parser, (unsigned char)delimiter);
     csv_set_quote(parser, row->has_loose_quote ? NO_QUOTE : CSV_QUOTE);
-    splitter->text.failed |=
-        csv_parse(parser, text.at, span_size(text), take_cell, NULL, splitter) != span_size(text);
+    const bool is_plain_line = row->lines == 1 && !row->has_loose_quote && !splitter->row_has_zeros;
+    if (is_plain_line && span_size(text) >= SEARCH_BLOCK)
+        text.at = split_middle(splitter, delimiter, text);
+    parse(splitter, text.at, text.end);
     csv_fini(parser, take_cell, NULL, splitter);
 }
 
@@ -177,7 +261,7 @@ size_t splitter_split(struct splitter *splitter, const struct dialect *dialect, 
     if (dialect->is_path_list)
         return split_path_and_label(splitter, text);
     const size_t first = splitter_count(splitter);
-    if (row->has_quotes || span_size(without_gaps(text)) == 0)
+    if (row->has_quotes || splitter->row_has_zeros || span_size(without_gaps(text)) == 0)
         split_with_libcsv(splitter, dialect->delimiter, text, row);
     else
         split_without_quotes(splitter, dialect->delimiter, text);
