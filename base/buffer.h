@@ -37,6 +37,15 @@ char *buffer_take_text(struct buffer *buffer);
 
 void buffer_free(struct buffer *buffer);
 
+/* Gives the contents to `to` without copying them. `from` gets the memory of `to`, and is empty. */
+static inline void buffer_hand_over(struct buffer *from, struct buffer *to)
+{
+    const struct buffer spare = *to;
+    *to = *from;
+    *from = spare;
+    from->size = 0;
+}
+
 /* These treat a buffer as an array of `type`. */
 #define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer)->data)
 #define BUFFER_COUNT(buffer, type) ((buffer)->size / sizeof(type))

@@ -38,6 +38,7 @@ bool close_written(int *fd);
 
 /* Starts writing a file's pages to disk, so that a later fsync has little to wait for. */
 void start_writeback(int fd);
+#define WRITEBACK_SIZE (8 * MIB) /* So many bytes are worth a call of start_writeback. */
 
 /* The text of an errno value. Unlike strerror, this is thread-safe. */
 struct errno_text {

@@ -62,6 +62,12 @@ bool spool_append_hole(struct spool *spool, uint64_t size, struct error *err)
     return resize(spool, spool->size + size, err);
 }
 
+bool spool_reserve(struct spool *spool, uint64_t size, struct error *err)
+{
+    spool->size += size;
+    return ensure_open(spool, err);
+}
+
 bool spool_read(const struct spool *spool, uint64_t start, void *bytes, size_t size,
                 struct error *err)
 {
@@ -69,10 +75,15 @@ bool spool_read(const struct spool *spool, uint64_t start, void *bytes, size_t s
            fail_errno(err, "cannot read a temporary file in %s", folder_of(spool));
 }
 
-bool spool_overwrite(struct spool *spool, uint64_t start, const void *bytes, size_t size,
+bool spool_overwrite(const struct spool *spool, uint64_t start, const void *bytes, size_t size,
                      struct error *err)
 {
     return write_at(spool->fd, bytes, size, start) || fail_to_write(spool, err);
+}
+
+void spool_release(const struct spool *spool, uint64_t start, uint64_t size)
+{
+    fallocate(spool->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)size);
 }
 
 bool spool_rewind(struct spool *spool, uint64_t start, struct error *err)

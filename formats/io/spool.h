@@ -17,11 +17,15 @@ struct spool {
 bool spool_append(struct spool *spool, const void *bytes, size_t size, struct error *err);
 /* Appends zeros, which take no room on disk. */
 bool spool_append_hole(struct spool *spool, uint64_t size, struct error *err);
-/* These two access bytes that have already been appended. */
+/* Appends bytes that must be overwritten before they are read. */
+bool spool_reserve(struct spool *spool, uint64_t size, struct error *err);
+/* These two access bytes that have already been appended. Any thread may call them. */
 bool spool_read(const struct spool *spool, uint64_t start, void *bytes, size_t size,
                 struct error *err);
-bool spool_overwrite(struct spool *spool, uint64_t start, const void *bytes, size_t size,
+bool spool_overwrite(const struct spool *spool, uint64_t start, const void *bytes, size_t size,
                      struct error *err);
+/* Frees the disk space of a range. If the file system cannot, closing the file frees it. */
+void spool_release(const struct spool *spool, uint64_t start, uint64_t size);
 /* Truncates the file at `start`. */
 bool spool_rewind(struct spool *spool, uint64_t start, struct error *err);
 /* Returns the place of the bytes from `start` to the end. */

@@ -1,6 +1,5 @@
 /* Lets a writer continue a shard that an interrupted run began. It trusts nothing, and reads the
  * whole file, which also restores the checksums. */
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -40,37 +39,39 @@ uint64_t shard_of_state(const struct buffer *state)
     return BUFFER_ITEMS(state, struct state)->shard;
 }
 
-bool shard_report_state(struct shard_writer *writer, uint64_t sum, bool is_finished)
+bool shard_report_state(struct shard_writer *writer, uint64_t sum, bool is_finished,
+                        struct error *err)
 {
     if (!writer->observer)
         return true;
     struct buffer bytes = {0};
     const struct state state = {.shard = json_array_size(writer->finished_shards),
-                                .records = writer->records,
+                                .records = writer->written_records,
                                 .sum = sum,
                                 .is_finished = is_finished};
     buffer_append(&bytes, &state, sizeof state);
     for (struct region *region = writer->regions; region < writer->regions + writer->region_count;
          region++)
-        buffer_append(&bytes, &(struct extent){region->start, region->room, region->used},
+        buffer_append(&bytes, &(struct extent){region->start, region->room, region->written},
                       sizeof(struct extent));
-    const bool is_reported = writer->observer(writer->observer_context, writer->folder, &bytes);
-    const int cause = errno;
+    const bool is_reported = writer->observer(writer->observer_context, writer->folder, &bytes) ||
+                             shard_fail_to_write(writer, err);
     buffer_free(&bytes);
-    errno = cause;
     return is_reported;
 }
 
-static bool hash_range(struct shard_writer *writer, struct region *region, uint64_t from,
-                       uint64_t end)
+static bool hash_range(struct shard_writer *writer, struct region *region, XXH3_state_t *hash,
+                       uint64_t from, uint64_t end)
 {
     uint8_t *bytes = buffer_reuse(&writer->scratch, READ_SIZE);
+    XXH3_64bits_reset(hash);
     for (size_t size; bytes && from < end && end <= region->used; from += size) {
         size = min_u64(READ_SIZE, end - from);
         if (read_at(writer->fd, bytes, size, region->start + from) != size)
             return false;
-        XXH3_64bits_update(region->hash, bytes, size);
+        XXH3_64bits_update(hash, bytes, size);
     }
+    region->sum = XXH3_64bits_digest(hash);
     return from == end;
 }
 
@@ -89,7 +90,8 @@ static bool hash_block(struct shard_writer *writer, uint64_t first_record, uint6
         uint64_t end = first + count + (tensor->kind == TENSOR_OFFSETS);
         if ((tensor->kind == TENSOR_RAGGED &&
              !(read_offset(writer, tensor, &first) && read_offset(writer, tensor, &end))) ||
-            !hash_range(writer, &writer->regions[i], first * tensor->size, end * tensor->size))
+            !hash_range(writer, &writer->regions[i], shard_hashes_of(writer, first_record)[i],
+                        first * tensor->size, end * tensor->size))
             return false;
     }
     if (count == writer->schema->block_records)
@@ -117,12 +119,12 @@ static bool extents_fit_records(const struct shard_writer *writer)
 static bool matches_state(struct shard_writer *writer, const struct state *state)
 {
     const uint64_t block = writer->schema->block_records;
-    writer->records = state->records;
+    writer->records = writer->written_records = state->records;
     writer->sum_of_blocks = 0;
     for (size_t i = 0; i < writer->region_count; i++) {
         writer->regions[i].start = state->extents[i].start;
         writer->regions[i].room = state->extents[i].room;
-        writer->regions[i].used = state->extents[i].used;
+        writer->regions[i].used = writer->regions[i].written = state->extents[i].used;
     }
     if (!extents_fit_records(writer))
         return false;
@@ -154,8 +156,7 @@ static void forget_shard(struct shard_writer *writer)
     writer->fd = -1;
     for (struct region *region = writer->regions; region < writer->regions + writer->region_count;
          region++) {
-        XXH3_64bits_reset(region->hash);
-        region->sums.size = region->used = 0;
+        region->sums.size = region->used = region->sum = 0;
     }
 }
 
@@ -170,7 +171,8 @@ bool shard_writer_reopen(struct shard_writer *writer, const struct buffer *saved
     char *own_path = path_join(writer->folder, shard_name(state->shard).text);
     writer->fd = own_path ? open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
     bool is_taken = writer->fd >= 0 && matches_state(writer, state) && rename(path, own_path) == 0;
-    if (is_taken && state->is_finished && !shard_finish(writer, has_header_and_size(writer))) {
+    if (is_taken && state->is_finished &&
+        !shard_finish(writer, has_header_and_size(writer), &(struct error){""})) {
         unlink(own_path);
         is_taken = false;
     }

@@ -1,89 +1,134 @@
+/* A row has the values of fixed size first, among them the lengths, and then the ragged ones. */
 #include "formats/shards/rows.h"
 
-struct column_cursor {
-    const uint8_t *next;
-    struct buffer gathered;
-    uint64_t length; /* For offsets, the ragged length of the current row or whole section. */
+struct cursor {
+    uint8_t *next;
+    size_t size; /* As in struct tensor. */
+    /* Only a ragged tensor has these: its offsets' cursor, and the place of its length in a row. */
+    const struct cursor *lengths;
+    size_t length_place;
 };
 
-static struct column_cursor *cursors_of(const struct section_rows *rows)
+static struct cursor *first_cursor(const struct section_rows *rows)
 {
-    return BUFFER_ITEMS(&rows->columns, struct column_cursor);
+    return BUFFER_ITEMS(&rows->columns, struct cursor);
 }
 
-static size_t cursor_count(const struct section_rows *rows)
+static struct cursor *end_of_cursors(const struct section_rows *rows)
 {
-    return BUFFER_COUNT(&rows->columns, struct column_cursor);
+    return first_cursor(rows) + BUFFER_COUNT(&rows->columns, struct cursor);
 }
 
-/* Returns how many bytes of a tensor the current row has at `value`. */
-static size_t value_size(struct section_rows *rows, size_t index, const uint8_t *value)
+static bool describe_row(struct section_rows *rows, const struct shard_schema *schema)
 {
-    const struct tensor *tensor = tensor_at(rows->schema, index);
-    if (tensor->kind == TENSOR_OFFSETS)
-        cursors_of(rows)[index].length = load_le64(value);
-    return tensor->size *
-           (tensor->kind == TENSOR_RAGGED ? cursors_of(rows)[tensor->offsets].length : 1);
+    struct cursor *cursors = buffer_reuse(&rows->columns, tensor_count(schema) * sizeof *cursors);
+    rows->fixed_size = rows->has_ragged = 0;
+    for (size_t i = 0; cursors && i < tensor_count(schema); i++) {
+        const struct tensor *tensor = tensor_at(schema, i);
+        cursors[i] = (struct cursor){.size = tensor->size, .length_place = rows->fixed_size};
+        if (tensor->kind == TENSOR_RAGGED) {
+            cursors[i].lengths = &cursors[tensor->offsets];
+            cursors[i].length_place = cursors[tensor->offsets].length_place;
+            rows->has_ragged = true;
+        } else {
+            rows->fixed_size += tensor->size;
+        }
+    }
+    return cursors != NULL;
 }
 
-void section_rows_begin(struct section_rows *rows, const struct shard_schema *schema,
+/* Most values are single numbers, for which a call of memcpy would cost more than the copy. */
+static ALWAYS_INLINE void copy_value(uint8_t *to, const uint8_t *from, size_t size)
+{
+    if (size == 1)
+        memcpy(to, from, 1);
+    else if (size == 2)
+        memcpy(to, from, 2);
+    else if (size == 4)
+        memcpy(to, from, 4);
+    else if (size == 8)
+        memcpy(to, from, 8);
+    else
+        memcpy(to, from, size);
+}
+
+bool section_rows_begin(struct section_rows *rows, const struct shard_schema *schema,
                         const uint8_t *columns, size_t count)
 {
-    rows->schema = schema;
-    while (cursor_count(rows) < tensor_count(schema) && !rows->columns.failed)
-        buffer_append(&rows->columns, &(struct column_cursor){0}, sizeof(struct column_cursor));
-    for (size_t i = 0; columns && !rows->columns.failed && i < tensor_count(schema); i++) {
-        const struct tensor *tensor = tensor_at(schema, i);
-        struct column_cursor *cursor = &cursors_of(rows)[i];
-        cursor->next = columns;
-        cursor->length = 0;
-        for (size_t row = 0; tensor->kind == TENSOR_OFFSETS && row < count; row++)
-            cursor->length += load_le64(columns + row * tensor->size);
-        columns +=
-            tensor->size *
-            (tensor->kind == TENSOR_RAGGED ? cursors_of(rows)[tensor->offsets].length : count);
+    if (!describe_row(rows, schema))
+        return false;
+    for (struct cursor *cursor = first_cursor(rows); cursor < end_of_cursors(rows); cursor++) {
+        uint64_t values = cursor->lengths ? 0 : count;
+        for (size_t i = 0; cursor->lengths && i < count; i++)
+            values += load_le64(cursor->lengths->next + i * sizeof values);
+        cursor->next = (uint8_t *)columns;
+        columns += values * cursor->size;
     }
+    return true;
 }
 
-const struct buffer *section_rows_take(struct section_rows *rows)
+size_t section_rows_next_size(const struct section_rows *rows)
 {
-    rows->joined.size = 0;
-    for (size_t i = 0; !rows->columns.failed && i < tensor_count(rows->schema); i++) {
-        struct column_cursor *cursor = &cursors_of(rows)[i];
-        const size_t size = value_size(rows, i, cursor->next);
-        buffer_append(&rows->joined, cursor->next, size);
+    size_t size = rows->fixed_size;
+    for (const struct cursor *cursor = first_cursor(rows);
+         rows->has_ragged && cursor < end_of_cursors(rows); cursor++)
+        size += cursor->lengths ? load_le64(cursor->lengths->next) * cursor->size : 0;
+    return size;
+}
+
+/* Copies one row's values between the row and the columns. */
+static ALWAYS_INLINE void copy_row(const struct section_rows *rows, uint8_t *row, bool is_to_row)
+{
+    uint8_t *fixed = row, *ragged = row + rows->fixed_size;
+    const struct cursor *end = end_of_cursors(rows);
+    for (struct cursor *cursor = first_cursor(rows); cursor < end; cursor++) {
+        const bool is_ragged = cursor->lengths != NULL;
+        const size_t size = cursor->size * (is_ragged ? load_le64(row + cursor->length_place) : 1);
+        uint8_t *value = is_ragged ? ragged : fixed, *in_column = cursor->next;
         cursor->next += size;
+        copy_value(is_to_row ? value : in_column, is_to_row ? in_column : value, size);
+        ragged += is_ragged ? size : 0;
+        fixed += is_ragged ? 0 : size;
     }
-    return rows->columns.failed || rows->joined.failed ? NULL : &rows->joined;
 }
 
-void section_rows_put(struct section_rows *rows, const uint8_t *row)
+void section_rows_take(struct section_rows *rows, uint8_t *row)
 {
-    for (size_t i = 0; !rows->columns.failed && i < tensor_count(rows->schema); i++) {
-        const size_t size = value_size(rows, i, row);
-        buffer_append(&cursors_of(rows)[i].gathered, row, size);
-        row += size;
-        rows->size += size;
-    }
-    rows->count++;
+    copy_row(rows, row, true);
 }
 
-const uint8_t *section_rows_join(struct section_rows *rows)
+static size_t column_size(const struct cursor *cursor, const uint8_t *const *starts, size_t count)
 {
-    rows->joined.size = rows->count = rows->size = 0;
-    for (size_t i = 0; i < cursor_count(rows); i++) {
-        struct buffer *gathered = &cursors_of(rows)[i].gathered;
-        buffer_append(&rows->joined, gathered->data, gathered->size);
-        rows->columns.failed |= gathered->failed;
-        gathered->size = 0;
+    uint64_t values = cursor->lengths ? 0 : count;
+    for (size_t i = 0; cursor->lengths && i < count; i++)
+        values += load_le64(starts[i] + cursor->length_place);
+    return values * cursor->size;
+}
+
+bool section_rows_join(struct section_rows *rows, const struct shard_schema *schema,
+                       const uint8_t *const *starts, size_t count, struct buffer *out)
+{
+    const size_t ahead = 8;
+    if (!describe_row(rows, schema))
+        return false;
+    size_t size = 0;
+    for (const struct cursor *cursor = first_cursor(rows); cursor < end_of_cursors(rows); cursor++)
+        size += column_size(cursor, starts, count);
+    uint8_t *columns = buffer_extend(out, size);
+    for (struct cursor *cursor = first_cursor(rows); columns && cursor < end_of_cursors(rows);
+         cursor++) {
+        cursor->next = columns;
+        columns += column_size(cursor, starts, count);
     }
-    return rows->columns.failed || rows->joined.failed ? NULL : rows->joined.data;
+    for (size_t i = 0; columns && i < count; i++) {
+        __builtin_prefetch(starts[min_u64(i + ahead, count - 1)]);
+        __builtin_prefetch(starts[min_u64(i + ahead, count - 1)] + rows->fixed_size);
+        copy_row(rows, (uint8_t *)starts[i], false);
+    }
+    return columns != NULL;
 }
 
 void section_rows_free(struct section_rows *rows)
 {
-    for (size_t i = 0; i < cursor_count(rows); i++)
-        buffer_free(&cursors_of(rows)[i].gathered);
     buffer_free(&rows->columns);
-    buffer_free(&rows->joined);
 }

@@ -6,20 +6,20 @@
 
 /* It starts as zeros. Without memory it sets `columns.failed`. */
 struct section_rows {
-    const struct shard_schema *schema;
     struct buffer columns; /* A cursor for each tensor. */
-    struct buffer joined;
-    size_t count, size; /* The number and total size of the rows that have been put. */
+    size_t fixed_size;     /* The bytes of a row, apart from its ragged values. */
+    bool has_ragged;
 };
 
-/* Prepares to take rows out of a section's columns, or to put rows in if `columns` is NULL. */
-void section_rows_begin(struct section_rows *rows, const struct shard_schema *schema,
+/* Prepares to take the rows out of a section's columns. Returns false if out of memory. */
+bool section_rows_begin(struct section_rows *rows, const struct shard_schema *schema,
                         const uint8_t *columns, size_t count);
-/* Returns the next row, which lasts until the next call, or NULL without memory. */
-const struct buffer *section_rows_take(struct section_rows *rows);
-void section_rows_put(struct section_rows *rows, const uint8_t *row);
-/* Returns the columns of the rows that were put, and forgets the rows. NULL without memory. */
-const uint8_t *section_rows_join(struct section_rows *rows);
+size_t section_rows_next_size(const struct section_rows *rows);
+void section_rows_take(struct section_rows *rows, uint8_t *row);
+
+/* Appends the columns of a section that has these rows. Returns false if out of memory. */
+bool section_rows_join(struct section_rows *rows, const struct shard_schema *schema,
+                       const uint8_t *const *starts, size_t count, struct buffer *out);
 void section_rows_free(struct section_rows *rows);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef FORMATS_SHARDS_WRITER_H
 #define FORMATS_SHARDS_WRITER_H
 
+#include "base/task_pool.h"
 #include "formats/shards/layout.h"
 
 struct shard_writer;
@@ -14,9 +15,12 @@ struct shard_limits {
 /* Returns the size of a shard of one record whose ragged values are empty. */
 uint64_t smallest_shard(const struct shard_schema *schema);
 
-/* Borrows the folder and the schema. Returns NULL without memory. */
-struct shard_writer *shard_writer_open(const char *folder, const struct shard_schema *schema,
-                                       struct shard_limits limits);
+/* Borrows its arguments. Messages call the output `title`. Returns NULL without memory. */
+struct shard_writer *shard_writer_open(const char *folder, const char *title,
+                                       const struct shard_schema *schema,
+                                       struct shard_limits limits, struct task_pool *pool);
+/* Replaces the estimate of how many records there will be. */
+void shard_writer_expect(struct shard_writer *writer, uint64_t records);
 void shard_writer_close(struct shard_writer *writer);
 
 /* Is told how far a shard has been written, as a state for shard_writer_reopen. It leaves the cause
@@ -33,9 +37,10 @@ uint64_t shard_writer_records(const struct shard_writer *writer);
 /* Points to the count of added records. The caller may raise it, up to those of reopened shards. */
 uint64_t *shard_writer_added(struct shard_writer *writer);
 
-/* These leave the cause of a failure in errno. `columns` are a section's. */
-bool shard_writer_add(struct shard_writer *writer, const uint8_t *columns, size_t count);
+/* `columns` are a section's. They must last until the tasks that this adds have ended. */
+bool shard_writer_add(struct shard_writer *writer, const uint8_t *columns, size_t count,
+                      struct error *err);
 /* The members of `provenance` go into the manifest as they are. */
-bool shard_writer_finish(struct shard_writer *writer, json_t *provenance);
+bool shard_writer_finish(struct shard_writer *writer, json_t *provenance, struct error *err);
 
 #endif

@@ -34,6 +34,8 @@ static bool set_up(struct job *job, enum command command, const char *const *inp
     job->output = output;
     job->simd = options->simd_is_chosen ? options->simd : simd_best();
     job->threads = options->threads ? options->threads : usable_cpus();
+    job->own_tasks.threads = job->threads;
+    job->tasks = &job->own_tasks;
     job->dataset =
         (struct dataset){.options = &options->arrays,
                          .temp_dir = options->temp_dir,

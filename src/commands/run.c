@@ -105,7 +105,7 @@ static bool finish_outputs(void *context, struct error *err)
 /* Syncing may take long, so the caller gets a last chance to cancel after it. */
 static bool publish(struct run *run, struct error *err)
 {
-    return run_task(&run->job, finish_outputs, run, err) && recheck_output(run, err) &&
+    return run_long_step(&run->job, finish_outputs, run, err) && recheck_output(run, err) &&
            job_report_progress(&run->job, true) &&
            outputs_publish(&run->outputs, &run->run_result, err);
 }

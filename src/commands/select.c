@@ -131,7 +131,8 @@ static bool read_test_set(struct run *run, struct error *err)
                  "compared; check it by itself.",
                  grouped(counts->bad).text, plural(counts->bad));
     return is_read && inputs_confirm_unchanged(&test->inputs, true, err) &&
-           (run->selector->test_records > 0 ||
+           selector_end_pass(run->selector, err) &&
+           (run->selector->intake.totals.test_records > 0 ||
             fail(err, "--against: the test set has no record of its own"));
 }
 
@@ -173,7 +174,7 @@ bool selection_passes(struct run *run, struct error *err)
     run->job.dataset.compares_boards_alone =
         any_lacks_state(run) || any_lacks_state(has_test_set ? &run->test_set->run : NULL);
     return (!has_test_set || read_test_set(run, err)) && hash_records(run) &&
-           run_task(&run->job, decide, run, err);
+           run_long_step(&run->job, decide, run, err);
 }
 
 bool selection_confirm(const struct run *run, struct error *err)

@@ -1,6 +1,6 @@
 #include "src/dataset/decisions.h"
 
-#define PENDING_SIZE (256 * KIB)
+#include "base/task_queue.h"
 
 enum {
     UPDATES_AT_ONCE = 4096,
@@ -11,39 +11,24 @@ struct update {
     decision addition;
 };
 
-static bool flush(struct decisions *decisions, struct error *err)
-{
-    const size_t size = decisions->pending.size;
-    decisions->pending.size = 0;
-    return size == 0 || spool_append(&decisions->spool, decisions->pending.data, size, err);
-}
+/* The task that applies one bucket's updates to a range of decisions. */
+struct window {
+    size_t bucket;
+    uint64_t first;
+    struct buffer values;
+};
 
-decision *decisions_extend(struct decisions *decisions, size_t count, struct error *err)
+bool decisions_extend(struct decisions *decisions, size_t count, struct error *err)
 {
-    if (decisions->pending.size >= PENDING_SIZE && !flush(decisions, err))
-        return NULL;
     decisions->count += count;
-    decision *room = buffer_extend(&decisions->pending, count * sizeof *room);
-    return room || fail_memory(err) ? room : NULL;
+    return spool_reserve(&decisions->spool, count * sizeof(decision), err);
 }
 
-bool decisions_seal(struct decisions *decisions, size_t memory, struct error *err)
+bool decisions_write(const struct decisions *decisions, uint64_t first, size_t count,
+                     const decision *values, struct error *err)
 {
-    decisions->updates = spill_buckets_open(decisions->spool.folder, memory / 8);
-    return (decisions->updates || fail_memory(err)) && flush(decisions, err);
-}
-
-static uint64_t range_size(const struct decisions *decisions)
-{
-    return decisions->count / SPILL_BUCKETS + 1;
-}
-
-bool decisions_queue_update(struct decisions *decisions, uint64_t ordinal, unsigned flag,
-                            uint64_t origin, struct error *err)
-{
-    const struct update update = {ordinal, flag | origin << DECISION_ORIGIN_SHIFT};
-    return spill_buckets_add(decisions->updates, ordinal / range_size(decisions), &update,
-                             sizeof update, err);
+    return spool_overwrite(&decisions->spool, first * sizeof *values, values,
+                           count * sizeof *values, err);
 }
 
 bool decisions_read(const struct decisions *decisions, uint64_t first, size_t count, decision *out,
@@ -53,62 +38,101 @@ bool decisions_read(const struct decisions *decisions, uint64_t first, size_t co
            spool_read(&decisions->spool, first * sizeof *out, out, count * sizeof *out, err);
 }
 
-static decision *load(struct decisions *decisions, uint64_t first, size_t count, struct error *err)
+bool decisions_seal(struct decisions *decisions, const struct job *job, struct error *err)
 {
-    decision *window = buffer_reuse(&decisions->pending, count * sizeof *window);
-    return (window || fail_memory(err)) && decisions_read(decisions, first, count, window, err)
-               ? window
-               : NULL;
+    const size_t memory = memory_budget(&job->options->whole);
+    decisions->updates = spill_buckets_open(decisions->spool.folder, memory / 8,
+                                            spill_task_count(job->tasks, memory));
+    return decisions->updates || fail_memory(err);
 }
 
-static bool store(struct decisions *decisions, uint64_t first, size_t count, struct error *err)
+static uint64_t range_size(const struct decisions *decisions)
 {
-    return spool_overwrite(&decisions->spool, first * sizeof(decision), decisions->pending.data,
-                           count * sizeof(decision), err);
+    return decisions->count / SPILL_BUCKETS + 1;
 }
 
-/* A decision has room for one origin, so it keeps that of the highest flag. */
+bool decisions_queue_update(const struct decisions *decisions, size_t part, uint64_t ordinal,
+                            unsigned flag, uint64_t origin, struct error *err)
+{
+    const struct update update = {ordinal, flag | origin << DECISION_ORIGIN_SHIFT};
+    return spill_part_add(&decisions->updates->parts[part], ordinal / range_size(decisions),
+                          &update, sizeof update, err);
+}
+
+/* A decision has room for one origin, so it keeps that of the highest flag, and of those the
+ * earliest. */
 static decision with_update(decision value, decision addition)
 {
     const decision flags = DECIDED_DUPLICATE | DECIDED_CONFLICT | DECIDED_LEAK | DECIDED_SPLIT_LEAK;
     const decision details = ((decision)1 << DECISION_ORIGIN_SHIFT) - 1;
-    return (addition & flags) > (value & flags) ? (value & details) | addition
-                                                : value | (addition & flags);
+    const int own = value & flags ? highest_bit(value & flags) : -1;
+    const int added = highest_bit(addition & flags);
+    return added > own || (added == own && decision_origin(addition) < decision_origin(value))
+               ? (value & details) | addition
+               : value | (addition & flags);
 }
 
-static bool apply_window(struct decisions *decisions, size_t bucket, uint64_t first, size_t count,
-                         struct error *err)
+static bool apply_window(const void *owner, void *task, struct error *err)
 {
+    const struct decisions *decisions = owner;
+    const struct window *window = task;
     struct update updates[UPDATES_AT_ONCE];
-    const uint64_t size = decisions->updates->items[bucket].size;
-    decision *window = load(decisions, first, count, err);
-    for (uint64_t offset = 0; window && offset < size; offset += sizeof updates) {
+    decision *values = BUFFER_ITEMS(&window->values, decision);
+    const size_t count = BUFFER_COUNT(&window->values, decision);
+    const uint64_t size = spill_buckets_size(decisions->updates, window->bucket);
+    if (!decisions_read(decisions, window->first, count, values, err))
+        return false;
+    for (uint64_t offset = 0; offset < size; offset += sizeof updates) {
         const size_t step = min_u64(size - offset, sizeof updates);
-        if (!spill_buckets_read(decisions->updates, bucket, offset, updates, step, err))
+        if (!spill_buckets_read(decisions->updates, window->bucket, offset, updates, step, err))
             return false;
         for (const struct update *update = updates; update < updates + step / sizeof *update;
              update++) {
-            if (update->ordinal - first < count)
-                window[update->ordinal - first] =
-                    with_update(window[update->ordinal - first], update->addition);
+            const uint64_t index = update->ordinal - window->first;
+            if (index < count)
+                values[index] = with_update(values[index], update->addition);
         }
     }
-    return window && store(decisions, first, count, err);
+    if (count == range_size(decisions))
+        spill_buckets_discard(decisions->updates, window->bucket);
+    return decisions_write(decisions, window->first, count, values, err);
 }
 
-bool decisions_apply(struct decisions *decisions, size_t memory, struct error *err)
+static void free_window(void *task)
 {
-    const size_t window = memory / 4 / sizeof(decision);
+    buffer_free(&((struct window *)task)->values);
+}
+
+static bool submit_window(struct task_queue *queue, size_t bucket, uint64_t first, size_t count,
+                          struct error *err)
+{
+    struct window *window = task_queue_next(queue, err);
+    if (!window || !(buffer_reuse(&window->values, count * sizeof(decision)) || fail_memory(err)))
+        return false;
+    window->bucket = bucket;
+    window->first = first;
+    return task_queue_submit(queue, err);
+}
+
+bool decisions_apply(struct decisions *decisions, const struct job *job, struct error *err)
+{
+    static const struct task_ops ops = {
+        .size = sizeof(struct window), .work = apply_window, .free = free_window};
+    struct task_queue queue =
+        task_queue_of(job->tasks, &ops, decisions, decisions->updates->part_count);
+    const size_t most = memory_budget(&job->options->whole) / 4 / queue.capacity / sizeof(decision);
     bool going = true;
     for (size_t bucket = 0; going && bucket < SPILL_BUCKETS; bucket++) {
         const uint64_t end = min_u64((bucket + 1) * range_size(decisions), decisions->count);
-        for (uint64_t first = bucket * range_size(decisions);
-             going && decisions->updates->items[bucket].size > 0 && first < end; first += window)
-            going = apply_window(decisions, bucket, first, min_u64(window, end - first), err);
+        const bool has_updates = spill_buckets_size(decisions->updates, bucket) > 0;
+        for (uint64_t first = bucket * range_size(decisions); going && has_updates && first < end;
+             first += most)
+            going = submit_window(&queue, bucket, first, min_u64(most, end - first), err);
     }
+    going = going && task_queue_drain(&queue, err);
+    task_queue_close(&queue);
     spill_buckets_close(decisions->updates);
     decisions->updates = NULL;
-    buffer_free(&decisions->pending);
     return going;
 }
 
@@ -116,26 +140,27 @@ bool decisions_edit_units(struct decisions *decisions,
                           void (*edit)(void *context, decision *unit, size_t count), void *context,
                           struct error *err)
 {
-    for (uint64_t first = 0; first < decisions->count;) {
-        const size_t count = min_u64(decisions->count - first, 2 * MAX_UNIT);
-        decision *window = load(decisions, first, count, err);
-        size_t done = 0;
-        for (size_t end = 1; window && end <= count; end++) {
+    const size_t most = (size_t)2 * MAX_UNIT;
+    decision *window = malloc(most * sizeof *window);
+    bool going = window || fail_memory(err);
+    for (uint64_t first = 0, done; going && first < decisions->count; first += done) {
+        const size_t count = min_u64(decisions->count - first, most);
+        going = decisions_read(decisions, first, count, window, err);
+        done = 0;
+        for (size_t end = 1; going && end <= count; end++) {
             if (end < count ? window[end] & DECIDED_FOLLOWS : first + count < decisions->count)
                 continue;
             edit(context, window + done, end - done);
             done = end;
         }
-        if (!window || !store(decisions, first, done, err))
-            return false;
-        first += done;
+        going = going && decisions_write(decisions, first, done, window, err);
     }
-    return true;
+    free(window);
+    return going;
 }
 
 void decisions_free(struct decisions *decisions)
 {
     spool_close(&decisions->spool);
-    buffer_free(&decisions->pending);
     spill_buckets_close(decisions->updates);
 }

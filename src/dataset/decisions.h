@@ -4,7 +4,7 @@
 #define SRC_DATASET_DECISIONS_H
 
 #include "src/dataset/spill_buckets.h"
-#include "src/options/options.h"
+#include "src/job/job.h"
 
 /* Packs the flags below, the side of --split, and the origin: the ordinal of the record that this
  * one repeats. */
@@ -37,20 +37,22 @@ static inline uint64_t decision_origin(decision value)
 /* Set the spool's folder, and zero the rest. */
 struct decisions {
     struct spool spool;
-    struct buffer pending;
     uint64_t count;
     struct spill_buckets *updates; /* Grouped by ranges of ordinals. */
 };
 
-/* Returns room for `count` more decisions, which is valid until the next call, or NULL. */
-decision *decisions_extend(struct decisions *decisions, size_t count, struct error *err);
-/* Call this after the last decisions_extend, and before any of the functions below. */
-bool decisions_seal(struct decisions *decisions, size_t memory, struct error *err);
+/* Makes room for `count` more decisions, which any thread may then write. */
+bool decisions_extend(struct decisions *decisions, size_t count, struct error *err);
+bool decisions_write(const struct decisions *decisions, uint64_t first, size_t count,
+                     const decision *values, struct error *err);
+/* Call this once all decisions are written, and before any of the functions below. */
+bool decisions_seal(struct decisions *decisions, const struct job *job, struct error *err);
 
-/* Queues an update. Updates may come in any order, and take effect in decisions_apply. */
-bool decisions_queue_update(struct decisions *decisions, uint64_t ordinal, unsigned flag,
-                            uint64_t origin, struct error *err);
-bool decisions_apply(struct decisions *decisions, size_t memory, struct error *err);
+/* Queues an update in a part of `updates`. Updates may come in any order, and take effect in
+ * decisions_apply. */
+bool decisions_queue_update(const struct decisions *decisions, size_t part, uint64_t ordinal,
+                            unsigned flag, uint64_t origin, struct error *err);
+bool decisions_apply(struct decisions *decisions, const struct job *job, struct error *err);
 
 /* Calls `edit` for each unit in order, and stores its changes. */
 bool decisions_edit_units(struct decisions *decisions,

@@ -20,17 +20,15 @@ struct hashed_record {
     uint64_t label;
 };
 
-/* Add the test set's records first, and then the others in the order of their ordinals. */
-static inline bool repeats_add(struct spill_buckets *buckets, struct digest digest,
-                               uint64_t ordinal, unsigned tests, uint64_t label, struct error *err)
+static inline bool repeats_add(struct spill_part *part, struct digest digest, uint64_t ordinal,
+                               unsigned tests, uint64_t label, struct error *err)
 {
     const struct hashed_record record = {digest, ordinal << ORDINAL_SHIFT | tests, label};
-    return spill_buckets_add(buckets, bucket_of(digest.high, 0), &record, sizeof record, err);
+    return spill_part_add(part, bucket_of(digest.high, 0), &record, sizeof record, err);
 }
 
-/* Empties the buckets, and queues an update for each repeat. `ranks` has a bit for each rank of a
- * split that occurs. */
-bool repeats_find(struct spill_buckets *buckets, unsigned ranks, const struct job *job,
-                  struct decisions *decisions, struct error *err);
+/* Empties the buckets, and queues an update for each repeat. */
+bool repeats_find(struct spill_buckets *buckets, const struct job *job,
+                  const struct decisions *decisions, struct error *err);
 
 #endif

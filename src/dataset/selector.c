@@ -9,117 +9,57 @@ static const struct dataset_options *options_of(const struct selector *selector)
     return &selector->job->options->whole;
 }
 
+/* The task for the middle of one batch. */
+struct intake_task {
+    struct intake intake;
+    struct hashed_batch batch;
+    size_t first, end;
+};
+
+static bool take_middle(const void *owner, void *opaque, struct error *err)
+{
+    (void)owner;
+    struct intake_task *task = opaque;
+    return intake_take(&task->intake, &task->batch, task->first, task->end, err) &&
+           intake_flush(&task->intake, err);
+}
+
+static bool add_totals(void *owner, void *task, struct error *err)
+{
+    (void)err;
+    intake_totals_add(&((struct selector *)owner)->intake.totals,
+                      &((struct intake_task *)task)->intake.totals);
+    return true;
+}
+
+static void free_intake_task(void *task)
+{
+    buffer_free(&((struct intake_task *)task)->intake.decisions);
+}
+
+static struct intake intake_for(const struct selector *selector, size_t part)
+{
+    return (struct intake){.options = options_of(selector),
+                           .stored = &selector->decisions,
+                           .digests = &selector->digests->parts[part]};
+}
+
 bool selector_begin(struct selector *selector, const struct job *job, struct error *err)
 {
+    static const struct task_ops ops = {sizeof(struct intake_task), take_middle, add_totals,
+                                        free_intake_task};
+    const size_t memory = memory_budget(&job->options->whole);
     selector->job = job;
     selector->decisions.spool.folder = selector->index.names.folder =
         selector->test_index.names.folder = job->options->temp_dir;
+    selector->intakes =
+        task_queue_of(job->tasks, &ops, selector, spill_task_count(job->tasks, memory));
     selector->digests =
-        spill_buckets_open(job->options->temp_dir, memory_budget(options_of(selector)) / 8);
-    return (selector->digests && test_paths_find(&selector->test_paths, job)) || fail_memory(err);
-}
-
-static decision side_decision(const struct dataset_options *options, uint64_t hash)
-{
-    const double draw = options->side_count
-                            ? (double)(random_draw(options->seed, DRAW_SPLIT, hash) >> 11) * 0x1p-53
-                            : 0;
-    decision side = 0;
-    while (side + 1 < options->side_count && draw >= options->sides[side].bound)
-        side++;
-    return side << DECISION_SIDE_SHIFT;
-}
-
-/* The side depends on a hash of the game's positions, so that its copies go to the same side. */
-static bool end_game(struct selector *selector, struct error *err)
-{
-    const struct dataset_options *options = options_of(selector);
-    const size_t count = BUFFER_COUNT(&selector->game.decisions, decision);
-    if (count == 0)
-        return true;
-    const uint64_t first = selector->decisions.count;
-    decision *decisions = decisions_extend(&selector->decisions, count, err);
-    const decision side = side_decision(options, selector->game.input_digest.low);
-    for (size_t i = 0; decisions && i < count; i++)
-        decisions[i] = BUFFER_ITEMS(&selector->game.decisions, decision)[i] | side;
-    selector->game.decisions.size = 0;
-    return decisions &&
-           (!options->dedupe || !selector->game.is_unit || !selector->game.has_good ||
-            repeats_add(selector->digests,
-                        options->dedupe == DEDUPE_INPUTS ? selector->game.input_digest
-                                                         : selector->game.whole_digest,
-                        first, DECIDED_DUPLICATE | selector->game.rank << SPLIT_RANK_SHIFT, 0,
-                        err));
-}
-
-static bool add_to_game(struct selector *selector, const struct input *input, bool is_unit,
-                        const struct record_hash *hash, decision value, enum split_rank rank,
-                        struct error *err)
-{
-    const bool goes_on = selector->game.decisions.size > 0 && input == selector->game.input &&
-                         hash->game == selector->game.number && !hash->starts_game &&
-                         BUFFER_COUNT(&selector->game.decisions, decision) < MAX_UNIT;
-    if (!goes_on) {
-        if (!end_game(selector, err))
-            return false;
-        selector->game.number = hash->game;
-        selector->game.input = input;
-        selector->game.is_unit = is_unit;
-        selector->game.input_digest = selector->game.whole_digest = (struct digest){0};
-        selector->game.has_good = false;
-        selector->game.rank = rank;
-    }
-    if (value & DECIDED_GOOD) {
-        selector->game.input_digest = digest_join(selector->game.input_digest, hash->input);
-        selector->game.whole_digest = digest_join(selector->game.whole_digest, hash->whole);
-        selector->game.has_good = true;
-    }
-    value |= goes_on && is_unit ? DECIDED_FOLLOWS : 0;
-    buffer_append(&selector->game.decisions, &value, sizeof value);
-    return !selector->game.decisions.failed || fail_memory(err);
-}
-
-static bool add_single(struct selector *selector, const struct record_hash *hash, decision flags,
-                       struct error *err)
-{
-    decision *value =
-        end_game(selector, err) ? decisions_extend(&selector->decisions, 1, err) : NULL;
-    if (value)
-        *value = flags | side_decision(options_of(selector),
-                                       hash->game_hash ? hash->game_hash : hash->input.low);
-    return value != NULL;
-}
-
-/* Queues the record's digests for comparison. Images are compared across splits without their
- * labels, because a test split may have none. */
-static bool queue_digests(struct selector *selector, const struct record_hash *hash,
-                          uint64_t ordinal, bool is_in_unit, bool is_in_test_set,
-                          enum split_rank rank, struct error *err)
-{
-    const struct dataset_options *options = options_of(selector);
-    const bool dedupes = options->dedupe && !is_in_unit;
-    const unsigned of_input = (options->against.size && !is_in_test_set ? DECIDED_LEAK : 0) |
-                              (dedupes && hash->label ? DECIDED_CONFLICT : 0) |
-                              (dedupes && hash->is_picture ? DECIDED_SPLIT_LEAK : 0) |
-                              (dedupes && options->dedupe == DEDUPE_INPUTS ? DECIDED_DUPLICATE : 0);
-    /* The inversion keeps the two digests apart when a record consists only of its input. */
-    const struct digest whole = {~hash->whole.low, hash->whole.high};
-    return (!of_input || repeats_add(selector->digests, hash->input, ordinal,
-                                     of_input | rank << SPLIT_RANK_SHIFT, hash->label, err)) &&
-           (!dedupes || options->dedupe != DEDUPE_RECORDS ||
-            repeats_add(selector->digests, whole, ordinal,
-                        DECIDED_DUPLICATE | rank << SPLIT_RANK_SHIFT, 0, err));
-}
-
-static void add_to_profile(struct value_profile *profile, const struct record_hash *hash)
-{
-    if (hash->values == 0)
-        return;
-    if (profile->records == 0 || hash->values < profile->min_values)
-        profile->min_values = hash->values;
-    profile->max_values = (uint32_t)max_u64(profile->max_values, hash->values);
-    profile->records++;
-    profile->with_fractions += hash->has_fractions;
+        spill_buckets_open(job->options->temp_dir, memory / 8, selector->intakes.capacity + 1);
+    if (!selector->digests)
+        return fail_memory(err);
+    selector->intake = intake_for(selector, selector->intakes.capacity);
+    return test_paths_find(&selector->test_paths, job) || fail_memory(err);
 }
 
 /* `member` is a file below the input's folder, or NULL. */
@@ -178,72 +118,67 @@ static enum split_rank rank_of_input(const struct input *input)
     return by_name ? by_name : by_folder ? by_folder : RANK_TRAINING;
 }
 
-static bool take_test_records(struct selector *selector, const struct record_hashes *hashed,
-                              uint64_t first, struct error *err)
+static unsigned min_rank_kept_apart(const struct selector *selector, const struct input *input)
 {
-    const struct record_hash *hashes = BUFFER_ITEMS(&hashed->hashes, struct record_hash);
-    bool going = true;
-    for (size_t i = 0; going && i < hashed->flags.size; i++) {
-        if (hashed->flags.data[i] != RECORD_IS_GOOD)
-            continue;
-        add_to_profile(&selector->test_profile, &hashes[i]);
-        selector->test_records++;
-        going = repeats_add(selector->digests, hashes[i].input, first + i, IN_TEST_SET, 0, err);
-    }
-    return going;
+    if (selector->output == OUTPUT_KEEPS_FILES)
+        return RANK_UNKNOWN;
+    const bool keeps_splits =
+        selector->output == OUTPUT_KEEPS_SPLITS && !input->format->family->positions;
+    return (keeps_splits ? RANK_TRAINING : RANK_TEST) + 1;
 }
 
-/* Tells whether the output keeps a record of the test set apart from the training data. */
-static bool is_kept_apart(const struct selector *selector, const struct input *input,
-                          enum split_rank rank)
+static bool submit_middle(struct selector *selector, const struct hashed_batch *batch, size_t first,
+                          size_t end, struct error *err)
 {
-    if (selector->output == OUTPUT_KEEPS_SPLITS)
-        return !input->format->family->positions && rank > RANK_TRAINING;
-    return selector->output == OUTPUT_KEEPS_FILES;
+    struct intake_task *task = task_queue_next(&selector->intakes, err);
+    if (!task)
+        return false;
+    const struct buffer decisions = task->intake.decisions;
+    *task = (struct intake_task){intake_for(selector, task_queue_next_index(&selector->intakes)),
+                                 *batch, first, end};
+    task->intake.decisions = decisions;
+    return task_queue_submit(&selector->intakes, err);
 }
 
 bool selector_take(struct selector *selector, const struct input *input,
                    const struct format *target, const struct record_hashes *hashed,
                    struct error *err)
 {
+    const size_t min_task_records = 256;
     const bool is_test = selector->stage == SELECTOR_READS_TEST_SET;
-    const bool keeps_games = target && target->traits.keeps_games;
-    const struct record_hash *hashes = BUFFER_ITEMS(&hashed->hashes, struct record_hash);
     const size_t count = BUFFER_COUNT(&hashed->hashes, struct record_hash);
     struct record_index *index = is_test ? &selector->test_index : &selector->index;
-    const uint64_t first = index->count;
-    bool going = record_index_add(index, input, hashed->split.text, hashed->first_record, count,
-                                  &hashed->names, err);
-    if (is_test)
-        return going && take_test_records(selector, hashed, first, err);
-    const enum split_rank input_rank = hashed->split.text[0] ? split_rank(hashed->split.text)
-                                       : selector->output == OUTPUT_IS_MIXED ? RANK_TRAINING
-                                                                             : rank_of_input(input);
-    for (size_t i = 0; going && i < count; i++) {
-        const struct record_hash *hash = &hashes[i];
-        const bool is_in_test_set = hashed->flags.data[i] & RECORD_IS_OF_OTHER_SET;
-        const bool is_left_out =
-            is_in_test_set &&
-            !is_kept_apart(selector, input, hash->split_rank ? hash->split_rank : input_rank);
-        const bool is_good = hashed->flags.data[i] & RECORD_IS_GOOD && !is_left_out;
-        const decision flags = is_good ? DECIDED_GOOD : is_left_out ? DECIDED_UNSAMPLED : 0;
-        const bool is_in_game =
-            hash->game >= 0 && (keeps_games || options_of(selector)->side_count);
-        const enum split_rank rank = is_in_test_set     ? RANK_TEST
-                                     : hash->split_rank ? hash->split_rank
-                                                        : input_rank;
-        if (is_good && !is_in_test_set)
-            add_to_profile(&selector->profile, hash);
-        going = (is_in_game ? add_to_game(selector, input, keeps_games, hash, flags, rank, err)
-                            : add_single(selector, hash, flags, err)) &&
-                (!is_good || queue_digests(selector, hash, first + i, is_in_game && keeps_games,
-                                           is_in_test_set, rank, err));
-        selector->has_left_out_test_set |= is_left_out;
-        selector->ranks |= 1U << rank;
-        selector->records_outside_test_set += !is_in_test_set;
-        selector->has_units |= is_in_game && keeps_games;
-    }
-    return going;
+    struct intake *intake = &selector->intake;
+    const struct hashed_batch batch = {
+        .input = input,
+        .hashes = BUFFER_ITEMS(&hashed->hashes, struct record_hash),
+        .flags = hashed->flags.data,
+        .first_ordinal = index->count,
+        .is_test_set = is_test,
+        .keeps_games = target && target->traits.keeps_games,
+        .rank = hashed->split.text[0]                 ? split_rank(hashed->split.text)
+                : selector->output == OUTPUT_IS_MIXED ? RANK_TRAINING
+                                                      : rank_of_input(input),
+        .min_rank_kept_apart = min_rank_kept_apart(selector, input)};
+    if (!record_index_add(index, input, hashed->split.text, hashed->first_record, count,
+                          &hashed->names, err) ||
+        (!is_test && !decisions_extend(&selector->decisions, count, err)))
+        return false;
+    size_t first = 0, end = count;
+    while (first < end && !intake_can_cut_at(intake, &batch, count, first))
+        first++;
+    while (first < end && !intake_can_cut_at(intake, &batch, count, end))
+        end--;
+    if (end - first < min_task_records)
+        return intake_take(intake, &batch, 0, count, err);
+    return intake_take(intake, &batch, 0, first, err) && intake_flush(intake, err) &&
+           submit_middle(selector, &batch, first, end, err) &&
+           intake_take(intake, &batch, end, count, err);
+}
+
+bool selector_end_pass(struct selector *selector, struct error *err)
+{
+    return task_queue_drain(&selector->intakes, err) && intake_flush(&selector->intake, err);
 }
 
 /* Gives all records of a game the same flags. Openings always repeat, so a game has leaked into the
@@ -292,7 +227,8 @@ static bool check_comparable(const struct selector *selector, struct buffer *not
                              struct error *err)
 {
     static const char cure[] = "compare the two as they were before any conversion changed them";
-    const struct value_profile *own = &selector->profile, *test = &selector->test_profile;
+    const struct value_profile *own = &selector->intake.totals.profile,
+                               *test = &selector->intake.totals.test_profile;
     if (own->records == 0 || test->records == 0)
         return true;
     if (is_scaled(own, test) || is_scaled(test, own))
@@ -316,26 +252,26 @@ static bool check_comparable(const struct selector *selector, struct buffer *not
 bool selector_decide(struct selector *selector, struct buffer *notices, struct error *err)
 {
     const struct dataset_options *options = options_of(selector);
-    const size_t memory = memory_budget(options);
-    if (selector->index.count > 0 && selector->records_outside_test_set == 0)
+    if (!selector_end_pass(selector, err))
+        return false;
+    if (selector->index.count > 0 && selector->intake.totals.records_outside_test_set == 0)
         return fail(
             err, "--against: every input is part of the test set, so there is nothing to compare; "
                  "--dedupe finds copies across the splits of one dataset");
-    if (selector->has_left_out_test_set)
+    if (selector->intake.totals.has_left_out_test_set)
         add_note(notices, "The test set lies among the inputs, and this output would mix it with "
                           "them, so its records are filtered out.");
-    bool going =
-        check_comparable(selector, notices, err) && end_game(selector, err) &&
-        decisions_seal(&selector->decisions, memory, err) &&
-        repeats_find(selector->digests, selector->ranks, selector->job, &selector->decisions, err);
+    bool going = check_comparable(selector, notices, err) &&
+                 decisions_seal(&selector->decisions, selector->job, err) &&
+                 repeats_find(selector->digests, selector->job, &selector->decisions, err);
     spill_buckets_close(selector->digests);
     selector->digests = NULL;
-    going =
-        going && decisions_apply(&selector->decisions, memory, err) &&
-        (!selector->has_units ||
-         decisions_edit_units(&selector->decisions, unify_game, NULL, err)) &&
-        (!options->sample || take_sample(&selector->decisions, selector->job->options,
-                                         selector->has_units ? "game" : "record", notices, err));
+    going = going && decisions_apply(&selector->decisions, selector->job, err) &&
+            (!selector->intake.totals.has_units ||
+             decisions_edit_units(&selector->decisions, unify_game, NULL, err)) &&
+            (!options->sample ||
+             take_sample(&selector->decisions, selector->job->options,
+                         selector->intake.totals.has_units ? "game" : "record", notices, err));
     selector->stage = SELECTOR_HAS_DECIDED;
     return going;
 }
@@ -371,16 +307,17 @@ void selector_describe(const struct selector *selector, const struct input *inpu
     const bool is_in_test_set = fault == FAULT_LEAK && !(value & DECIDED_SPLIT_LEAK);
     const struct record_index *index = is_in_test_set ? &selector->test_index : &selector->index;
     if (fault == FAULT_LEAK && !is_in_test_set)
-        buffer_print(out, selector->has_units ? "its game is also in another split, starting at "
-                                              : "it is also in another split, as ");
+        buffer_print(out, selector->intake.totals.has_units
+                              ? "its game is also in another split, starting at "
+                              : "it is also in another split, as ");
     else
-        buffer_print(out, is_in_test_set ? "its position or image is also that of "
-                          : fault == FAULT_CONFLICT
-                              ? "it has the same image, and another label, as "
-                          : selector->has_units ? "its game repeats the one that starts at "
-                          : options_of(selector)->dedupe == DEDUPE_INPUTS
-                              ? "its position or image is that of "
-                              : "it repeats ");
+        buffer_print(
+            out, is_in_test_set            ? "its position or image is also that of "
+                 : fault == FAULT_CONFLICT ? "it has the same image, and another label, as "
+                 : selector->intake.totals.has_units ? "its game repeats the one that starts at "
+                 : options_of(selector)->dedupe == DEDUPE_INPUTS
+                     ? "its position or image is that of "
+                     : "it repeats ");
     if (faults < 2 * fault && decision_origin(value) < index->count)
         record_index_print(index, decision_origin(value), input, out);
     else
@@ -392,7 +329,8 @@ void selector_free(struct selector *selector)
     record_index_free(&selector->index);
     record_index_free(&selector->test_index);
     test_paths_free(&selector->test_paths);
-    buffer_free(&selector->game.decisions);
+    task_queue_close(&selector->intakes);
+    buffer_free(&selector->intake.decisions);
     decisions_free(&selector->decisions);
     spill_buckets_close(selector->digests);
 }

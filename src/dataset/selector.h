@@ -4,15 +4,10 @@
 #ifndef SRC_DATASET_SELECTOR_H
 #define SRC_DATASET_SELECTOR_H
 
-#include "formats/common/record_hash.h"
-#include "src/dataset/decisions.h"
+#include "base/task_queue.h"
+#include "src/dataset/intake.h"
 #include "src/dataset/record_index.h"
 #include "src/dataset/test_paths.h"
-
-enum {
-    RECORD_IS_GOOD = 1,
-    RECORD_IS_OF_OTHER_SET = 2, /* Both sets include its file, and the other set owns it. */
-};
 
 /* What the first pass computes for one batch. Start with a zeroed struct. */
 struct record_hashes {
@@ -21,12 +16,6 @@ struct record_hashes {
     struct buffer names; /* As record_index_add takes them. */
     uint64_t first_record;
     struct split_name split;
-};
-
-/* The sizes and kinds of value in a set's records, which show whether two sets are comparable. */
-struct value_profile {
-    uint32_t min_values, max_values;
-    uint64_t records, with_fractions;
 };
 
 /* Start with a zeroed struct. */
@@ -39,7 +28,6 @@ struct selector {
     } stage;
     const struct job *job;
     struct record_index index, test_index;
-    struct value_profile profile, test_profile;
     struct decisions decisions;
     struct spill_buckets *digests;
     struct test_paths test_paths;
@@ -48,22 +36,11 @@ struct selector {
         OUTPUT_KEEPS_SPLITS, /* Shards, with a folder for each split of arrays. */
         OUTPUT_IS_MIXED,     /* One file, or new splits that --split makes. */
     } output;
-    bool has_left_out_test_set;
     uint64_t listed_stamp; /* The first pass's value; see struct dataset. */
-    unsigned ranks;        /* A bit for each rank of a split that has occurred. */
-    uint64_t test_records, records_outside_test_set;
-    bool has_units; /* Some games are kept or dropped whole. */
-
-    /* The current game, which may continue in the next batch. */
-    struct {
-        int64_t number;
-        const struct input *input;
-        bool is_unit; /* It is kept or dropped whole. */
-        struct buffer decisions;
-        struct digest input_digest, whole_digest;
-        bool has_good;
-        enum split_rank rank;
-    } game;
+    /* Tasks take the middle of each batch. This intake takes the games at its ends, and small
+     * batches. Its totals include those of the finished tasks. */
+    struct intake intake;
+    struct task_queue intakes;
 };
 
 bool selector_begin(struct selector *selector, const struct job *job, struct error *err);
@@ -72,10 +49,13 @@ bool selector_begin(struct selector *selector, const struct job *job, struct err
 bool selector_describe_batch(const struct selector *selector, const struct input *input,
                              const struct batch *batch, const struct selection *selection,
                              struct record_hashes *hashed);
-/* Batches must come in order. `target` is NULL when nothing is written. */
+/* Batches must come in order. `target` is NULL when nothing is written. `hashed` must last until
+ * the tasks that this adds have ended. */
 bool selector_take(struct selector *selector, const struct input *input,
                    const struct format *target, const struct record_hashes *hashed,
                    struct error *err);
+/* Finishes the tasks of selector_take. */
+bool selector_end_pass(struct selector *selector, struct error *err);
 /* Call this once, after the last batch. */
 bool selector_decide(struct selector *selector, struct buffer *notices, struct error *err);
 

@@ -1,196 +1,143 @@
-/* Items are sorted by random keys. Within a lane, only the items of one unit share a key. */
+/* Gives each item a random key, and spills it to the key's bucket. */
 #include "src/dataset/shuffler.h"
 
 #include "base/digest.h"
+#include "formats/shards/rows.h"
 
-struct __attribute__((packed)) head {
-    uint64_t key;
-    uint32_t size, source;
-    uint8_t lane;
+/* The task for one batch. */
+struct spill {
+    struct spill_part *part;
+    struct buffer items, row;
+    struct section_rows rows;
 };
 
-struct place_in_bucket {
-    uint64_t key;
-    size_t start;
-};
-
-struct drain {
-    const struct job *job;
-    item_taker *take;
-    void *context;
-    struct buffer bytes, places, counts;
-    struct error *err;
-};
-
-static bool add_to_bucket(struct spill_buckets *buckets, unsigned depth, struct head head,
-                          const uint8_t *bytes, struct error *err)
+static bool spill_unit(const struct shuffler *shuffler, struct spill_part *part, struct item item,
+                       uint64_t number, struct error *err)
 {
-    const size_t bucket = bucket_of(head.key, depth);
-    return spill_buckets_add(buckets, bucket, &head, sizeof head, err) &&
-           spill_buckets_add(buckets, bucket, bytes, head.size, err);
+    if (item.size > UINT32_MAX)
+        return fail(err, "a record of over 4 GiB cannot be shuffled");
+    const struct item_head head = {
+        .key = random_draw(shuffler->job->options->whole.seed, DRAW_ORDER, number),
+        .size = (uint32_t)item.size,
+        .source = item.source,
+        .lane = (uint8_t)item.lane};
+    const size_t bucket = bucket_of(head.key, 0);
+    return spill_part_add(part, bucket, &head, sizeof head, err) &&
+           spill_part_add(part, bucket, item.bytes, item.size, err);
+}
+
+static bool spill_records(const struct shuffler *shuffler, struct spill *spill,
+                          const struct numbered_item *numbered, struct error *err)
+{
+    const struct item *all = &numbered->item;
+    struct item one = {.size = all->size / all->records, .lane = all->lane};
+    bool going = !all->schema ||
+                 section_rows_begin(&spill->rows, all->schema, all->bytes, all->records) ||
+                 fail_memory(err);
+    for (size_t i = 0; going && i < all->records; i++) {
+        if (all->schema) {
+            one.size = section_rows_next_size(&spill->rows);
+            if (one.size >= spill->row.capacity && !buffer_reuse(&spill->row, one.size + 1))
+                return fail_memory(err);
+            section_rows_take(&spill->rows, spill->row.data);
+        }
+        one.bytes = all->schema ? spill->row.data : all->bytes + i * one.size;
+        going = spill_unit(shuffler, spill->part, one, numbered->number + i, err);
+    }
+    return going;
+}
+
+static bool spill_batch(const void *owner, void *task, struct error *err)
+{
+    struct spill *spill = task;
+    const struct numbered_item *items = BUFFER_ITEMS(&spill->items, struct numbered_item);
+    bool going = true;
+    for (size_t i = 0; going && i < BUFFER_COUNT(&spill->items, struct numbered_item); i++)
+        going = items[i].item.records
+                    ? spill_records(owner, spill, &items[i], err)
+                    : spill_unit(owner, spill->part, items[i].item, items[i].number, err);
+    return going;
+}
+
+static void free_spill(void *task)
+{
+    struct spill *spill = task;
+    buffer_free(&spill->items);
+    buffer_free(&spill->row);
+    section_rows_free(&spill->rows);
+}
+
+static bool open_buckets(struct shuffler *shuffler, struct error *err)
+{
+    static const struct task_ops ops = {
+        .size = sizeof(struct spill), .work = spill_batch, .free = free_spill};
+    const struct job *job = shuffler->job;
+    const size_t memory = memory_budget(&job->options->whole);
+    shuffler->spills =
+        task_queue_of(job->tasks, &ops, shuffler, spill_task_count(job->tasks, memory));
+    shuffler->buckets =
+        spill_buckets_open(job->options->temp_dir, memory / 8, shuffler->spills.capacity + 1);
+    return shuffler->buckets || fail_memory(err);
+}
+
+/* The pieces of a unit that spans batches go to the last part, which no task has. */
+static bool spill_in_order(struct shuffler *shuffler, struct numbered_item numbered,
+                           struct error *err)
+{
+    return spill_unit(shuffler, &shuffler->buckets->parts[shuffler->spills.capacity], numbered.item,
+                      numbered.number, err);
 }
 
 bool shuffler_add(struct shuffler *shuffler, struct item item, bool follows, struct error *err)
 {
-    const struct sv_options *options = shuffler->job->options;
-    if (!shuffler->buckets)
-        shuffler->buckets =
-            spill_buckets_open(options->temp_dir, memory_budget(&options->whole) / 8);
-    if (!shuffler->buckets)
-        return fail_memory(err);
-    if (item.size > UINT32_MAX)
-        return fail(err, "a record of over 4 GiB cannot be shuffled");
-    shuffler->begins_unit[item.lane] |= !follows;
-    if (item.size == 0)
+    struct lane *lane = &shuffler->lanes[item.lane];
+    if (!shuffler->buckets && !open_buckets(shuffler, err))
+        return false;
+    lane->begins_unit |= !follows;
+    if (item.size == 0 && item.records == 0)
         return true;
-    shuffler->counts[item.lane] += shuffler->begins_unit[item.lane];
-    shuffler->begins_unit[item.lane] = false;
-    const struct head head = {
-        .key = random_draw(options->whole.seed, DRAW_ORDER, shuffler->counts[item.lane]),
-        .size = (uint32_t)item.size,
-        .source = item.source,
-        .lane = (uint8_t)item.lane};
-    return add_to_bucket(shuffler->buckets, 0, head, item.bytes, err);
-}
-
-static struct head head_at(const struct buffer *bytes, size_t start)
-{
-    struct head head;
-    memcpy(&head, bytes->data + start, sizeof head);
-    return head;
-}
-
-static bool emit_item(const struct drain *drain, struct head head, const uint8_t *bytes)
-{
-    return drain->take(
-        drain->context,
-        (struct item){.bytes = bytes, .size = head.size, .lane = head.lane, .source = head.source},
-        drain->err);
-}
-
-/* A stable sort. The keys are uniform, so a counting sort on their next bits nearly orders them,
- * and an insertion sort finishes. */
-static bool sort_places(struct drain *drain, unsigned depth)
-{
-    size_t count = 0;
-    for (size_t at = 0; at < drain->bytes.size;
-         at += sizeof(struct head) + head_at(&drain->bytes, at).size)
-        count++;
-    const unsigned shift = 63 - (unsigned)highest_bit(count);
-    const size_t bins = (size_t)1 << (64 - shift);
-    struct place_in_bucket *places = buffer_reuse(&drain->places, count * sizeof *places);
-    uint32_t *ends = buffer_reuse(&drain->counts, (bins + 1) * sizeof *ends);
-    if (!places || !ends)
-        return fail_memory(drain->err);
-    memset(ends, 0, drain->counts.size);
-    for (size_t at = 0; at < drain->bytes.size;
-         at += sizeof(struct head) + head_at(&drain->bytes, at).size)
-        ends[(head_at(&drain->bytes, at).key << BUCKET_BITS * depth >> shift) + 1]++;
-    for (size_t bin = 1; bin < bins; bin++)
-        ends[bin] += ends[bin - 1];
-    for (size_t at = 0; at < drain->bytes.size;
-         at += sizeof(struct head) + head_at(&drain->bytes, at).size) {
-        const uint64_t key = head_at(&drain->bytes, at).key;
-        places[ends[key << BUCKET_BITS * depth >> shift]++] = (struct place_in_bucket){key, at};
+    shuffler->largest_item = max_u64(shuffler->largest_item, item.size / max_u64(item.records, 1));
+    if (!lane->begins_unit)
+        return spill_in_order(shuffler, (struct numbered_item){item, lane->units}, err);
+    const struct numbered_item numbered = {item, lane->units + 1};
+    lane->units += max_u64(item.records, 1);
+    lane->begins_unit = false;
+    if (item.records) {
+        lane->schema = item.schema;
+        lane->record_size = item.schema ? 0 : item.size / item.records;
+        buffer_append(&shuffler->batch, &numbered, sizeof numbered);
+        return true;
     }
-    for (size_t i = 1; i < count; i++) {
-        const struct place_in_bucket place = places[i];
-        size_t to = i;
-        for (; to > 0 && places[to - 1].key > place.key; to--)
-            places[to] = places[to - 1];
-        places[to] = place;
-    }
+    if (lane->latest.number)
+        buffer_append(&shuffler->batch, &lane->latest, sizeof lane->latest);
+    lane->latest = numbered;
     return true;
 }
 
-/* The bucket's keys are equal in their first `depth` bytes. */
-static bool drain_from_memory(struct drain *drain, struct spill_buckets *buckets, size_t index,
-                              unsigned depth)
+bool shuffler_end_batch(struct shuffler *shuffler, struct error *err)
 {
-    const size_t ahead = 8;
-    uint8_t *bytes = buffer_reuse(&drain->bytes, buckets->items[index].size);
-    bool going = (bytes || fail_memory(drain->err)) &&
-                 spill_buckets_read(buckets, index, 0, bytes, drain->bytes.size, drain->err) &&
-                 sort_places(drain, depth);
-    const struct place_in_bucket *places = BUFFER_ITEMS(&drain->places, struct place_in_bucket);
-    const size_t count = BUFFER_COUNT(&drain->places, struct place_in_bucket);
-    for (size_t i = 0; going && i < count; i++) {
-        __builtin_prefetch(bytes + places[min_u64(i + ahead, count - 1)].start +
-                           sizeof(struct head));
-        going = emit_item(drain, head_at(&drain->bytes, places[i].start),
-                          bytes + places[i].start + sizeof(struct head));
-    }
-    return going;
-}
-
-/* Moves the bucket's items into `smaller`. If that is NULL, it emits them in their stored order. */
-static bool stream_bucket(struct drain *drain, const struct spill_buckets *buckets, size_t index,
-                          struct spill_buckets *smaller, unsigned depth)
-{
-    struct buffer *window = &drain->bytes;
-    const uint64_t size = buckets->items[index].size;
-    for (uint64_t offset = 0; offset < size;) {
-        struct head head;
-        if (!spill_buckets_read(buckets, index, offset, &head, sizeof head, drain->err))
+    for (struct lane *lane = shuffler->lanes;
+         shuffler->buckets && lane < shuffler->lanes + MAX_SPLITS; lane++) {
+        if (lane->latest.number && !spill_in_order(shuffler, lane->latest, err))
             return false;
-        const size_t wanted =
-            min_u64(size - offset, max_u64(sizeof head + head.size, buckets->memory));
-        if (!((buffer_reuse(window, wanted) || fail_memory(drain->err)) &&
-              spill_buckets_read(buckets, index, offset, window->data, wanted, drain->err)))
-            return false;
-        size_t at = 0;
-        for (; at + sizeof head <= wanted &&
-               (head = head_at(window, at)).size <= wanted - at - sizeof head;
-             at += sizeof head + head.size) {
-            const uint8_t *bytes = window->data + at + sizeof head;
-            if (!(smaller ? add_to_bucket(smaller, depth, head, bytes, drain->err)
-                          : emit_item(drain, head, bytes)))
-                return false;
-        }
-        offset += at;
+        lane->latest.number = 0;
     }
-    return true;
-}
-
-static bool drain_spill_buckets(struct drain *drain, struct spill_buckets *buckets, unsigned depth)
-{
-    /* The share is small because the sorting index may be larger than the items. */
-    const size_t largest = min_u64(memory_budget(&drain->job->options->whole) / 8, GIB);
-    bool going = true;
-    for (size_t i = 0; going && i < SPILL_BUCKETS; i++) {
-        const uint64_t size = buckets->items[i].size;
-        if (drain->job->stopped) {
-            going = fail(drain->err, "interrupted");
-        } else if (depth == MAX_BUCKET_DEPTH) {
-            going = stream_bucket(drain, buckets, i, NULL, depth);
-        } else if (size > largest) {
-            struct spill_buckets *smaller = spill_buckets_open_below(buckets);
-            going = (smaller || fail_memory(drain->err)) &&
-                    stream_bucket(drain, buckets, i, smaller, depth);
-            spill_buckets_discard(buckets, i);
-            going = going && drain_spill_buckets(drain, smaller, depth + 1);
-            spill_buckets_close(smaller);
-        } else if (size > 0) {
-            going = drain_from_memory(drain, buckets, i, depth);
-        }
-        spill_buckets_discard(buckets, i);
-    }
-    return going;
-}
-
-bool shuffler_drain(struct shuffler *shuffler, item_taker *take, void *context, struct error *err)
-{
-    struct drain drain = {.job = shuffler->job, .take = take, .context = context, .err = err};
-    const bool drained = !shuffler->buckets || drain_spill_buckets(&drain, shuffler->buckets, 1);
-    buffer_free(&drain.bytes);
-    buffer_free(&drain.places);
-    buffer_free(&drain.counts);
-    shuffler_free(shuffler);
-    return drained;
+    if (shuffler->batch.failed)
+        return fail_memory(err);
+    if (shuffler->batch.size == 0)
+        return true;
+    struct spill *spill = task_queue_next(&shuffler->spills, err);
+    if (!spill)
+        return false;
+    spill->part = &shuffler->buckets->parts[task_queue_next_index(&shuffler->spills)];
+    buffer_hand_over(&shuffler->batch, &spill->items);
+    return task_queue_submit(&shuffler->spills, err);
 }
 
 void shuffler_free(struct shuffler *shuffler)
 {
+    task_queue_close(&shuffler->spills);
     spill_buckets_close(shuffler->buckets);
     shuffler->buckets = NULL;
+    buffer_free(&shuffler->batch);
 }

@@ -17,6 +17,7 @@ void job_begin_side_check(struct job *job, const struct job *parent, struct sv_o
                         .options = options,
                         .simd = parent->simd,
                         .threads = parent->threads,
+                        .tasks = parent->tasks,
                         .shortage_count = parent->shortage_count,
                         .earlier_failed_reads = parent->earlier_failed_reads,
                         .started = parent->started,

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/task_pool.h"
 #include "formats/arrays/classes.h"
 #include "formats/common/saved_state.h"
 #include "formats/registry.h"
@@ -17,6 +18,8 @@ struct job {
     const char *output;
     enum simd_level simd;
     unsigned threads;
+    struct task_pool own_tasks;
+    struct task_pool *tasks; /* A side check shares the pool of its parent. */
     struct dataset dataset;
     bool reads_twice;       /* If so, pipes are copied to temporary files. */
     sv_options *configured; /* Owns `options` if --config built them, else NULL. */

@@ -10,6 +10,8 @@
 
 #include "base/shortage.h"
 
+#define BYTES_FOR_A_THREAD (512 * KIB)
+
 enum {
     MAX_DEFAULT_THREADS = 256,
     WATCH_NANOSECONDS = 20 * 1000 * 1000,
@@ -139,22 +141,35 @@ bool thread_pool_run(struct job *job, unsigned size, void (*work)(void *), void 
     return started > 0;
 }
 
-struct task {
-    bool (*work)(void *context, struct error *err);
-    void *context;
-    struct error *err;
-    bool is_done;
-};
-
-static void work_on_task(void *context)
+unsigned useful_threads(const struct job *job, size_t input_count)
 {
-    struct task *task = context;
-    task->is_done = task->work(task->context, task->err);
+    const uint64_t batches = input_count + job->total_bytes / BYTES_FOR_A_THREAD;
+    return job->total_bytes ? (unsigned)min_u64(job->threads, batches) : job->threads;
 }
 
-bool run_task(struct job *job, bool (*work)(void *context, struct error *err), void *context,
-              struct error *err)
+struct long_step {
+    bool (*work)(void *context, struct error *err);
+    void *context;
+    struct task_pool *tasks;
+    struct error *err;
+    atomic_bool is_begun;
+    bool is_over, has_succeeded;
+};
+
+static void work_or_serve(void *context)
 {
-    struct task task = {.work = work, .context = context, .err = err};
-    return thread_pool_run(job, 1, work_on_task, NULL, &task, err) && task.is_done;
+    struct long_step *step = context;
+    if (!atomic_exchange(&step->is_begun, true)) {
+        step->has_succeeded = step->work(step->context, step->err);
+        task_pool_end_service(step->tasks, &step->is_over);
+    }
+    task_pool_serve(step->tasks, &step->is_over);
+}
+
+bool run_long_step(struct job *job, bool (*work)(void *context, struct error *err), void *context,
+                   struct error *err)
+{
+    struct long_step step = {.work = work, .context = context, .tasks = job->tasks, .err = err};
+    const unsigned threads = job->tasks->added ? useful_threads(job, 1) : 1;
+    return thread_pool_run(job, threads, work_or_serve, NULL, &step, err) && step.has_succeeded;
 }

@@ -19,8 +19,12 @@ void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock);
 bool thread_pool_run(struct job *job, unsigned size, void (*work)(void *), void (*watch)(void *),
                      void *context, struct error *err);
 
-/* Runs one long task on another thread, so that the caller sees progress and can cancel. */
-bool run_task(struct job *job, bool (*work)(void *context, struct error *err), void *context,
-              struct error *err);
+/* Limits the job's threads, because a small job would be finished before more could start. */
+unsigned useful_threads(const struct job *job, size_t input_count);
+
+/* Runs one long step on another thread, so that the caller sees progress and can cancel. Further
+ * threads run the tasks that it submits. */
+bool run_long_step(struct job *job, bool (*work)(void *context, struct error *err), void *context,
+                   struct error *err);
 
 #endif

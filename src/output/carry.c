@@ -188,7 +188,7 @@ bool carry_files(struct file_sink *sink, const struct input_list *inputs, const 
 {
     struct carrier carrier = {.sink = sink, .job = job, .err = err};
     const struct buffer *kept = &sink->base.kept_files;
-    bool going = !kept->failed || fail_memory(err);
+    bool going = (!kept->failed || fail_memory(err)) && file_sink_end(sink, err);
     for (size_t i = 0; going && i < BUFFER_COUNT(kept, struct kept_file); i++)
         going = !job->stopped && carry_record(&carrier, BUFFER_ITEMS(kept, struct kept_file)[i]);
     for (size_t i = 0; going && i < BUFFER_COUNT(&inputs->catalogs, struct catalog *); i++)

@@ -124,13 +124,13 @@ bool destination_start(struct destination *destination, const struct input_list 
     if (!plan_complete(plan, job, inputs, err) ||
         !file_set_open(&destination->files, job, plan, inputs, err))
         return false;
-    file_sink_start(&destination->root, staging, false, "", 1);
+    file_sink_start(&destination->root, staging, false, "", job->tasks, 1);
     for (size_t i = 0; i < destination->files.side_count; i++)
         file_sink_start(&destination->files.sides[i].sink,
                         plan->kind == TO_FILE ? &staging[i] : staging, plan->kind == TO_FILE,
                         plan->kind == TO_MIRROR && options->side_count ? options->sides[i].name.text
                                                                        : "",
-                        job->threads / (unsigned)destination->files.side_count);
+                        job->tasks, job->threads / (unsigned)destination->files.side_count);
     destination->shards = (struct shard_set){.job = job,
                                              .staging = staging,
                                              .expected_records = plan->expected_records,
@@ -160,7 +160,9 @@ bool destination_write(struct destination *destination, struct input *input,
         if (!write_segment(destination, input, segment, bytes->data + at + sizeof segment, err))
             return false;
     }
-    return true;
+    return shuffler_end_batch(destination->plan.kind == TO_SHARDS ? &destination->shards.shuffler
+                                                                  : &destination->files.shuffler,
+                              err);
 }
 
 static bool sides_have_records(const struct destination *destination, struct error *err)

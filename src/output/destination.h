@@ -31,7 +31,8 @@ bool destination_begin(struct destination *destination, struct error *err);
 /* The inputs' formats must be known. */
 bool destination_start(struct destination *destination, const struct input_list *inputs,
                        struct error *err);
-/* `bytes` come from encode_records or split_batch. */
+/* `bytes` come from encode_records or split_batch. They must last until the tasks that this adds
+ * have ended. */
 bool destination_write(struct destination *destination, struct input *input,
                        const struct buffer *bytes, struct error *err);
 bool destination_finish(struct destination *destination, const struct input_list *inputs,

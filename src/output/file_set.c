@@ -5,6 +5,17 @@
 
 #define COMPRESSED_AT_ONCE (512 * KIB)
 
+enum {
+    MAX_MEMBERS = 32,
+};
+
+/* The task that compresses shuffled records. */
+struct member {
+    struct side_files *side;
+    const struct codec *codec;
+    struct buffer plain, packed;
+};
+
 bool file_set_open(struct file_set *set, const struct job *job, const struct plan *plan,
                    const struct input_list *inputs, struct error *err)
 {
@@ -57,15 +68,18 @@ static bool switch_to_input(const struct file_set *set, struct side_files *side,
     return begun;
 }
 
+/* The bytes must last until the tasks that this adds have ended. */
 static bool write_now(const struct file_set *set, struct side_files *side,
                       const struct input *input, const struct reader *reader,
                       const struct buffer *bytes, struct error *err)
 {
-    if (!side->writer)
-        return side->sink.base.write(&side->sink.base, bytes->data, bytes->size, err);
-    char *name = plan_mirror_name(set->plan, input);
+    char *name = side->writer ? plan_mirror_name(set->plan, input) : NULL;
+    side->sink.lent = span_of(bytes->data, bytes->size);
     const bool written =
-        (name || fail_memory(err)) && side->writer->add(side->writer, reader, name, bytes, err);
+        side->writer ? (name || fail_memory(err)) &&
+                           side->writer->add(side->writer, reader, name, bytes, err)
+                     : side->sink.base.write(&side->sink.base, bytes->data, bytes->size, err);
+    side->sink.lent = (struct span){0};
     free(name);
     return written;
 }
@@ -84,13 +98,10 @@ bool file_set_add(struct file_set *set, struct input *input, struct segment segm
     if (segment.kind == SEGMENT_WHOLE)
         return write_now(set, side, input, input->reader,
                          &(struct buffer){.data = (uint8_t *)bytes, .size = segment.size}, err);
-    if (segment.kind != SEGMENT_RECORDS)
-        return shuffler_add(&set->shuffler, item, segment.kind == SEGMENT_REST, err);
-    bool going = true;
-    item.size = plan_encoding(set->plan, input).target->record_size;
-    for (; going && item.bytes < bytes + segment.size; item.bytes += item.size)
-        going = shuffler_add(&set->shuffler, item, false, err);
-    return going;
+    item.records = segment.kind == SEGMENT_RECORDS
+                       ? segment.size / plan_encoding(set->plan, input).target->record_size
+                       : 0;
+    return shuffler_add(&set->shuffler, item, segment.kind == SEGMENT_REST, err);
 }
 
 void file_set_check(const struct file_set *set, struct input *input)
@@ -112,30 +123,61 @@ bool file_set_discard(struct file_set *set, const struct input *input, struct er
     return file_sink_retract(&set->sides->sink, set->sides->current_listing, err);
 }
 
-static bool write_shuffled(const struct file_set *set, struct side_files *side, struct error *err)
+static bool compress_member(const void *owner, void *task, struct error *err)
 {
-    const struct codec *codec = plan_encoding(set->plan, side->current).codec;
-    struct buffer packed = {0};
-    if (codec && !side->shuffled.failed)
-        codec->compress(side->shuffled.data, side->shuffled.size, &packed);
-    const bool written = (!(packed.failed || side->shuffled.failed) || fail_memory(err)) &&
-                         write_now(set, side, NULL, NULL, codec ? &packed : &side->shuffled, err);
-    side->shuffled.size = 0;
-    buffer_free(&packed);
-    return written;
+    (void)owner;
+    struct member *member = task;
+    member->packed.size = 0;
+    member->codec->compress(member->plain.data, member->plain.size, &member->packed);
+    return !member->packed.failed || fail_memory(err);
+}
+
+static bool write_member(void *owner, void *task, struct error *err)
+{
+    const struct member *member = task;
+    return write_now(owner, member->side, NULL, NULL, &member->packed, err);
+}
+
+static void free_member(void *task)
+{
+    struct member *member = task;
+    buffer_free(&member->plain);
+    buffer_free(&member->packed);
+}
+
+static bool submit_member(struct file_set *set, struct side_files *side, struct error *err)
+{
+    static const struct task_ops ops = {sizeof(struct member), compress_member, write_member,
+                                        free_member};
+    if (!set->members.ops)
+        set->members = task_queue_of(set->job->tasks, &ops, set, MAX_MEMBERS);
+    struct member *member = task_queue_next(&set->members, err);
+    if (!member || !(!side->shuffled.failed || fail_memory(err)))
+        return false;
+    member->side = side;
+    member->codec = plan_encoding(set->plan, side->current).codec;
+    buffer_hand_over(&side->shuffled, &member->plain);
+    return task_queue_submit(&set->members, err);
 }
 
 /* The writer has already seen every input, so the first input's reader serves for all. */
 static bool take_item(void *context, struct item item, struct error *err)
 {
-    const struct file_set *set = context;
+    struct file_set *set = context;
     struct side_files *side = &set->sides[item.lane];
-    if (side->writer)
+    if (side->writer || !plan_encoding(set->plan, side->current).codec)
         return write_now(set, side, input_at(set->inputs, item.source), side->current->reader,
                          &(struct buffer){.data = (uint8_t *)item.bytes, .size = item.size}, err);
-    buffer_append(&side->shuffled, item.bytes, item.size);
-    return (side->shuffled.size < COMPRESSED_AT_ONCE && !side->shuffled.failed) ||
-           write_shuffled(set, side, err);
+    /* A member ends with the first record or unit that makes it large enough. */
+    const size_t unit = item.size / max_u64(item.records, 1);
+    for (size_t done = 0, step; done < item.size; done += step) {
+        const size_t missing = COMPRESSED_AT_ONCE - side->shuffled.size;
+        step = min_u64(item.size - done, (missing + unit - 1) / unit * unit);
+        buffer_append(&side->shuffled, item.bytes + done, step);
+        if ((step >= missing || side->shuffled.failed) && !submit_member(set, side, err))
+            return false;
+    }
+    return true;
 }
 
 bool file_set_finish(struct file_set *set, struct buffer *listing, struct error *err)
@@ -143,8 +185,8 @@ bool file_set_finish(struct file_set *set, struct buffer *listing, struct error 
     bool going = shuffler_drain(&set->shuffler, take_item, set, err);
     for (struct side_files *side = set->sides; going && side < set->sides + set->side_count;
          side++) {
-        going = (side->shuffled.size == 0 || write_shuffled(set, side, err)) &&
-                end_writer(side, err) &&
+        going = (side->shuffled.size == 0 || submit_member(set, side, err)) &&
+                task_queue_drain(&set->members, err) && end_writer(side, err) &&
                 (!writes_whole_dataset(set->plan, set->job) ||
                  carry_files(&side->sink, set->inputs, set->job, err)) &&
                 file_sink_end(&side->sink, err);
@@ -155,6 +197,7 @@ bool file_set_finish(struct file_set *set, struct buffer *listing, struct error 
 
 void file_set_close(struct file_set *set)
 {
+    task_queue_close(&set->members);
     for (struct side_files *side = set->sides; side && side < set->sides + set->side_count;
          side++) {
         close_writer(side);

@@ -22,6 +22,7 @@ struct file_set {
     struct side_files *sides;
     size_t side_count;
     struct shuffler shuffler;
+    struct task_queue members;
 };
 
 /* The caller must then start each side's sink. */

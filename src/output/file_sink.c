@@ -10,44 +10,17 @@
 #include "base/files.h"
 #include "src/output/listing.h"
 
-#define WRITEBACK_SIZE (8 * MIB)
-#define PENDING_SIZE (64 * KIB)
+#define PACKED_AT_ONCE (8 * MIB)
 
 static bool fail_to_write(const struct file_sink *sink, struct error *err)
 {
-    if (sink->packer)
-        errno = sink->packer_error ? sink->packer_error : ENOMEM;
     return fail_errno(err, "%s: cannot write", sink->staging->name);
 }
 
-static bool write_out(struct file_sink *sink, const void *bytes, size_t size)
+static bool fail_to_pack(const struct file_sink *sink, struct error *err)
 {
-    if (!(sink->is_zstd   ? zstd_file_write(&sink->zstd, bytes, size)
-          : sink->is_gzip ? gzip_file_write(&sink->gzip, bytes, size)
-                          : write_all(sink->fd, bytes, size)))
-        return false;
-    sink->unflushed += size;
-    if (sink->unflushed >= WRITEBACK_SIZE) {
-        start_writeback(sink->fd);
-        sink->unflushed = 0;
-    }
-    return true;
-}
-
-static bool flush(struct file_sink *sink)
-{
-    const size_t size = sink->pending.size;
-    sink->pending.size = 0;
-    return write_out(sink, sink->pending.data, size);
-}
-
-/* Buffers small writes, because shuffled records come one at a time. */
-static bool put(struct file_sink *sink, const void *bytes, size_t size)
-{
-    if (sink->pending.size + size > PENDING_SIZE || !buffer_reserve(&sink->pending, size))
-        return flush(sink) && write_out(sink, bytes, size);
-    buffer_append(&sink->pending, bytes, size);
-    return true;
+    *err = sink->packer_error;
+    return sink->has_packer_failed ? false : fail_memory(err);
 }
 
 static la_ssize_t write_packed(struct archive *packer, void *context, const void *bytes,
@@ -56,8 +29,9 @@ static la_ssize_t write_packed(struct archive *packer, void *context, const void
     (void)packer;
     struct file_sink *sink = context;
     /* After a failure the bytes are dropped, so that libarchive can finish and free its memory. */
-    if (!sink->packer_error && !put(sink, bytes, size))
-        sink->packer_error = errno;
+    sink->has_packer_failed =
+        sink->has_packer_failed ||
+        !file_writer_put(&sink->writer, bytes, size, false, &sink->packer_error);
     return (la_ssize_t)size;
 }
 
@@ -78,19 +52,23 @@ static bool start_packer(struct file_sink *sink, const struct codec *codec)
     return started;
 }
 
-bool file_sink_end(struct file_sink *sink, struct error *err)
+static bool end_file(struct file_sink *sink, struct error *err)
 {
-    if (sink->packer && (archive_write_close(sink->packer) != ARCHIVE_OK || sink->packer_error))
-        return fail_to_write(sink, err);
+    if (sink->packer &&
+        (archive_write_close(sink->packer) != ARCHIVE_OK || sink->has_packer_failed))
+        return fail_to_pack(sink, err);
     archive_write_free(sink->packer);
     sink->packer = NULL;
-    if (sink->is_open && !(flush(sink) && (!sink->is_zstd || zstd_file_end(&sink->zstd)) &&
-                           (!sink->is_gzip || gzip_file_end(&sink->gzip))))
-        return fail_to_write(sink, err);
+    if ((sink->is_zstd && !(zstd_file_end(&sink->zstd) || fail_to_write(sink, err))) ||
+        (sink->is_gzip && !gzip_file_end(&sink->gzip, err)))
+        return false;
     sink->is_gzip = sink->is_zstd = false;
-    const bool was_open = sink->is_open;
-    sink->is_open = false;
-    return !was_open || close_written(&sink->fd) || fail_to_write(sink, err);
+    return file_writer_end(&sink->writer, err);
+}
+
+bool file_sink_end(struct file_sink *sink, struct error *err)
+{
+    return end_file(sink, err) && task_queue_drain(&sink->writer.writes, err);
 }
 
 enum compression {
@@ -102,22 +80,13 @@ enum compression {
 static bool begin_file(struct file_sink *sink, const char *name, enum compression compression,
                        struct error *err)
 {
-    if (sink->is_one_file && sink->is_open)
+    if (sink->is_one_file && sink->writer.is_open)
         return fail(
             err,
             "%s: the output is several files, so it must be a folder; end its name with a slash",
             sink->staging->name);
-    if (!file_sink_end(sink, err))
-        return false;
-    char *path = sink->is_one_file ? strdup(sink->staging->payload)
-                                   : create_parent_folders(sink->staging->payload, name);
-    sink->fd = path ? create_file(path) : -1;
-    sink->is_open = sink->fd >= 0;
-    if (!sink->is_open)
-        error_set_errno(err, "%s: cannot write%s%s", sink->staging->name,
-                        sink->is_one_file ? "" : " ", sink->is_one_file ? "" : name);
-    free(path);
-    if (!sink->is_open)
+    if (!end_file(sink, err) ||
+        !file_writer_begin(&sink->writer, sink->is_one_file ? "" : name, err))
         return false;
     if (sink->is_one_file)
         name = sink->staging->name;
@@ -126,14 +95,14 @@ static bool begin_file(struct file_sink *sink, const char *name, enum compressio
     const struct codec *codec = codec_of_name(name) ? codec_of_name(name) : codec_of_tar_name(name);
     sink->is_zstd = codec == &zstd_codec && compression != COMPRESS_NOTHING;
     if (sink->is_zstd)
-        return zstd_file_begin(&sink->zstd, sink->fd, sink->threads) || fail_to_write(sink, err);
+        return file_writer_create(&sink->writer, err) &&
+               (zstd_file_begin(&sink->zstd, sink->writer.fd, sink->threads) ||
+                fail_to_write(sink, err));
     if (compression != COMPRESS_BY_NAME || !codec)
         return true;
     /* The file gets a single compressed member, because streaming readers such as WebDataset's stop
      * after the first. */
     sink->is_gzip = codec == &gzip_codec;
-    if (sink->is_gzip)
-        gzip_file_begin(&sink->gzip, sink->fd, sink->threads);
     return sink->is_gzip || start_packer(sink, codec) ||
            fail(err, "%s: cannot start compressing with %s", sink->staging->name, codec->name);
 }
@@ -156,20 +125,28 @@ static bool begin(struct sink *base, const char *name, bool packs, struct error 
 
 bool file_sink_begin_copy(struct file_sink *sink, const char *name, struct error *err)
 {
-    return begin_in_subfolder(sink, name, COMPRESS_NOTHING, err);
+    return begin_in_subfolder(sink, name, COMPRESS_NOTHING, err) &&
+           file_writer_create(&sink->writer, err);
 }
 
 static bool write_bytes(struct sink *base, const void *bytes, size_t size, struct error *err)
 {
     struct file_sink *sink = (struct file_sink *)base;
+    const uintptr_t start = (uintptr_t)bytes;
+    if (sink->is_zstd)
+        return zstd_file_write(&sink->zstd, bytes, size) || fail_to_write(sink, err);
+    if (sink->is_gzip)
+        return gzip_file_write(&sink->gzip, bytes, size, err);
     if (!sink->packer)
-        return put(sink, bytes, size) || fail_to_write(sink, err);
-    for (size_t done = 0; done < size; done += WRITEBACK_SIZE) {
-        const size_t count = min_u64(size - done, WRITEBACK_SIZE);
+        return file_writer_put(
+            &sink->writer, bytes, size,
+            start >= (uintptr_t)sink->lent.at && start + size <= (uintptr_t)sink->lent.end, err);
+    for (size_t done = 0; done < size; done += PACKED_AT_ONCE) {
+        const size_t count = min_u64(size - done, PACKED_AT_ONCE);
         if (archive_write_data(sink->packer, (const uint8_t *)bytes + done, count) !=
                 (la_ssize_t)count ||
-            sink->packer_error)
-            return fail_to_write(sink, err);
+            sink->has_packer_failed)
+            return fail_to_pack(sink, err);
     }
     return true;
 }
@@ -187,7 +164,7 @@ static bool make_folder(struct sink *base, const char *name, struct error *err)
 }
 
 void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file,
-                     const char *subfolder, unsigned threads)
+                     const char *subfolder, struct task_pool *pool, unsigned threads)
 {
     *sink = (struct file_sink){.base = {.is_folder = !is_one_file,
                                         .scratch_folder = staging->folder,
@@ -197,8 +174,9 @@ void file_sink_start(struct file_sink *sink, const struct staging *staging, bool
                                .staging = staging,
                                .is_one_file = is_one_file,
                                .subfolder = subfolder,
-                               .fd = -1,
                                .threads = threads};
+    file_writer_start(&sink->writer, staging, pool);
+    gzip_file_start(&sink->gzip, &sink->writer);
 }
 
 bool file_sink_retract(struct file_sink *sink, size_t start, struct error *err)
@@ -228,13 +206,11 @@ bool file_sink_finish(struct file_sink *sink, struct error *err)
 
 void file_sink_close(struct file_sink *sink)
 {
-    sink->packer_error = ECANCELED;
+    sink->has_packer_failed = true;
     archive_write_free(sink->packer);
-    if (sink->is_open)
-        close(sink->fd);
+    gzip_file_free(&sink->gzip);
+    file_writer_close(&sink->writer);
     buffer_free(&sink->base.kept_files);
     buffer_free(&sink->listing);
-    buffer_free(&sink->pending);
-    gzip_file_free(&sink->gzip);
     zstd_file_free(&sink->zstd);
 }

@@ -1,89 +1,93 @@
 #include "src/output/gzip_file.h"
 
-#include <errno.h>
 #include <libdeflate.h>
+#include <zlib.h>
 
-#include "base/files.h"
 #include "formats/io/deflater.h"
-#include "src/job/thread_pool.h"
 
-void gzip_file_begin(struct gzip_file *file, int fd, unsigned threads)
+enum {
+    MAX_PIECES = 32,
+};
+
+struct piece {
+    struct buffer plain, compressed;
+    bool is_first, is_last;
+    uint32_t crc;
+};
+
+static bool compress_piece(const void *owner, void *task, struct error *err)
 {
-    file->fd = fd;
-    file->plain_size = file->filling = file->crc = 0;
-    file->piece_count = threads > 1 ? min_u64(threads, MAX_GZIP_THREADS) + 1 : 1;
-    gzip_append_header(&file->pieces[0].compressed);
+    (void)owner;
+    struct piece *piece = task;
+    piece->compressed.size = 0;
+    if (piece->is_first)
+        gzip_append_header(&piece->compressed);
+    deflate_piece(piece->plain.data, piece->plain.size, DEFLATE_QUICK, piece->is_last,
+                  &piece->compressed);
+    piece->crc = libdeflate_crc32(0, piece->plain.data, piece->plain.size);
+    return !piece->compressed.failed || fail_memory(err);
 }
 
-static void *compress_piece(void *context)
+static bool write_piece(void *owner, void *task, struct error *err)
 {
-    struct gzip_piece *piece = context;
-    deflate_piece(piece->plain.data, piece->plain.size, DEFLATE_QUICK, false, &piece->compressed);
-    return NULL;
+    struct gzip_file *file = owner;
+    struct piece *piece = task;
+    file->crc = (uint32_t)crc32_combine(file->crc, piece->crc, (z_off_t)piece->plain.size);
+    if (piece->is_last) {
+        gzip_append_trailer(file->crc, file->plain_size, &piece->compressed);
+        file->plain_size = file->crc = 0;
+    }
+    return (!piece->compressed.failed || fail_memory(err)) &&
+           file_writer_put(file->writer, piece->compressed.data, piece->compressed.size, true, err);
 }
 
-static void wait_for(struct gzip_piece *piece)
+static void free_piece(void *task)
 {
-    if (piece->has_thread)
-        pthread_join(piece->thread, NULL);
-    piece->has_thread = false;
+    struct piece *piece = task;
+    buffer_free(&piece->plain);
+    buffer_free(&piece->compressed);
 }
 
-/* Moves on to the oldest piece, and writes it so that it can be filled again. */
-static bool write_oldest(struct gzip_file *file)
+void gzip_file_start(struct gzip_file *file, struct file_writer *writer)
 {
-    file->filling = (file->filling + 1) % file->piece_count;
-    struct gzip_piece *piece = &file->pieces[file->filling];
-    wait_for(piece);
-    const size_t size = piece->compressed.size;
-    piece->plain.size = piece->compressed.size = 0;
-    errno = ENOMEM;
-    return !piece->compressed.failed && write_all(file->fd, piece->compressed.data, size);
+    static const struct task_ops ops = {sizeof(struct piece), compress_piece, write_piece,
+                                        free_piece};
+    *file = (struct gzip_file){
+        .writer = writer, .pieces = task_queue_of(writer->writes.pool, &ops, file, MAX_PIECES)};
 }
 
-bool gzip_file_write(struct gzip_file *file, const void *bytes, size_t size)
+static bool submit(struct gzip_file *file, bool is_last, struct error *err)
 {
-    file->plain_size += size;
-    for (const uint8_t *at = bytes; size > 0;) {
-        struct gzip_piece *piece = &file->pieces[file->filling];
-        const size_t count = min_u64(size, DEFLATE_PIECE_SIZE - piece->plain.size);
-        file->crc = libdeflate_crc32(file->crc, at, count);
-        buffer_append(&piece->plain, at, count);
-        if (piece->plain.failed) {
-            errno = ENOMEM;
+    struct piece *piece = task_queue_next(&file->pieces, err);
+    if (!piece)
+        return false;
+    buffer_hand_over(&file->filling, &piece->plain);
+    piece->is_first = file->plain_size == piece->plain.size;
+    piece->is_last = is_last;
+    return task_queue_submit(&file->pieces, err);
+}
+
+bool gzip_file_write(struct gzip_file *file, const void *bytes, size_t size, struct error *err)
+{
+    for (size_t done = 0, step; done < size; done += step) {
+        if (file->filling.size == DEFLATE_PIECE_SIZE && !submit(file, false, err))
             return false;
-        }
-        at += count;
-        size -= count;
-        if (piece->plain.size < DEFLATE_PIECE_SIZE)
-            break;
-        piece->has_thread =
-            file->piece_count > 1 && start_threads(&piece->thread, 1, compress_piece, piece);
-        if (!piece->has_thread)
-            compress_piece(piece);
-        if (!write_oldest(file))
-            return false;
+        step = min_u64(size - done, DEFLATE_PIECE_SIZE - file->filling.size);
+        buffer_append(&file->filling, (const uint8_t *)bytes + done, step);
+        file->plain_size += step;
+        if (file->filling.failed)
+            return fail_memory(err);
     }
     return true;
 }
 
-bool gzip_file_end(struct gzip_file *file)
+bool gzip_file_end(struct gzip_file *file, struct error *err)
 {
-    struct gzip_piece *last = &file->pieces[file->filling];
-    deflate_piece(last->plain.data, last->plain.size, DEFLATE_QUICK, true, &last->compressed);
-    gzip_append_trailer(file->crc, file->plain_size, &last->compressed);
-    for (size_t i = 0; i < file->piece_count; i++) {
-        if (!write_oldest(file))
-            return false;
-    }
-    return true;
+    return submit(file, true, err) && task_queue_drain(&file->pieces, err);
 }
 
 void gzip_file_free(struct gzip_file *file)
 {
-    for (size_t i = 0; i < COUNT_OF(file->pieces); i++) {
-        wait_for(&file->pieces[i]);
-        buffer_free(&file->pieces[i].plain);
-        buffer_free(&file->pieces[i].compressed);
-    }
+    task_queue_close(&file->pieces);
+    buffer_free(&file->filling);
 }

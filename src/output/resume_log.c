@@ -10,6 +10,7 @@
 #include "base/files.h"
 
 #define WORD sizeof(uint64_t)
+#define MAX_UNWRITTEN (64 * KIB)
 
 enum {
     WORDS_PER_MASK = 64,
@@ -82,12 +83,20 @@ bool resume_log_open(struct resume_log *log, const char *path)
     return !log->index.failed && !log->scratch.failed && ftruncate(log->fd, (off_t)log->size) == 0;
 }
 
-bool resume_log_put(struct resume_log *log, uint64_t key, const struct buffer *value)
+static bool flush(struct resume_log *log)
+{
+    const size_t size = log->unwritten.size;
+    log->unwritten.size = 0;
+    log->size += size;
+    return write_at(log->fd, log->unwritten.data, size, log->size - size);
+}
+
+bool resume_log_put_later(struct resume_log *log, uint64_t key, const struct buffer *value)
 {
     const size_t count = BUFFER_COUNT(value, uint64_t);
     const uint64_t *words = BUFFER_ITEMS(value, uint64_t);
     struct head *head =
-        buffer_reuse(&log->scratch, sizeof *head + (count + count / WORDS_PER_MASK + 1) * WORD);
+        buffer_reserve(&log->unwritten, sizeof *head + (count + count / WORDS_PER_MASK + 1) * WORD);
     errno = ENOMEM;
     if (!head || value->failed)
         return false;
@@ -95,8 +104,10 @@ bool resume_log_put(struct resume_log *log, uint64_t key, const struct buffer *v
     uint64_t *to = stored;
     for (size_t first = 0; first < count; first += WORDS_PER_MASK) {
         uint64_t *const place = to++;
+        const size_t group = min_u64(WORDS_PER_MASK, count - first);
+        const bool is_zero = all_zero((const uint8_t *)(words + first), group * WORD);
         uint64_t mask = 0;
-        for (size_t i = 0; i < min_u64(WORDS_PER_MASK, count - first); i++) {
+        for (size_t i = 0; !is_zero && i < group; i++) {
             *to = words[first + i];
             mask |= (uint64_t)(*to != 0) << i;
             to += *to != 0;
@@ -105,9 +116,14 @@ bool resume_log_put(struct resume_log *log, uint64_t key, const struct buffer *v
     }
     *head = (struct head){.key = key, .words = count, .stored_words = (uint64_t)(to - stored)};
     const size_t size = sizeof *head + head->stored_words * WORD;
-    head->sum = XXH3_64bits(log->scratch.data + WORD, size - WORD);
-    log->size += size;
-    return write_at(log->fd, head, size, log->size - size);
+    head->sum = XXH3_64bits(&head->key, size - WORD);
+    log->unwritten.size += size;
+    return log->unwritten.size < MAX_UNWRITTEN || flush(log);
+}
+
+bool resume_log_put(struct resume_log *log, uint64_t key, const struct buffer *value)
+{
+    return resume_log_put_later(log, key, value) && flush(log);
 }
 
 static bool expand(const struct head *head, struct buffer *value)
@@ -142,8 +158,11 @@ bool resume_log_get(const struct resume_log *log, uint64_t key, struct buffer *v
 
 void resume_log_close(struct resume_log *log)
 {
-    if (log->is_open)
+    if (log->is_open) {
+        flush(log);
         close(log->fd);
+    }
+    buffer_free(&log->unwritten);
     buffer_free(&log->index);
     buffer_free(&log->scratch);
     *log = (struct resume_log){0};

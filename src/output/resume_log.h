@@ -11,13 +11,15 @@ struct resume_log {
     int fd;
     uint64_t size;
     struct buffer index; /* The entries that earlier runs wrote, sorted by key. */
-    struct buffer scratch;
+    struct buffer scratch, unwritten;
 };
 
 /* Creates the file if it does not exist. */
 bool resume_log_open(struct resume_log *log, const char *path);
 /* Calls must not overlap. The value's size must be a multiple of 8. Zero words are compressed. */
 bool resume_log_put(struct resume_log *log, uint64_t key, const struct buffer *value);
+/* The same, but the entry may wait in memory until the next resume_log_put. */
+bool resume_log_put_later(struct resume_log *log, uint64_t key, const struct buffer *value);
 /* Reads the last value that an earlier run stored for the key. Any thread may call it at any
  * time. */
 bool resume_log_get(const struct resume_log *log, uint64_t key, struct buffer *value);

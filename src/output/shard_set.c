@@ -14,13 +14,11 @@
 #include "src/output/partial_shards.h"
 
 #define DEFAULT_SHARD_SIZE (256 * MIB)
-#define SHUFFLED_SECTION_SIZE MIB
 
 struct split {
     struct shard_section first;
     char *folder;
     struct shard_writer *writer;
-    struct section_rows shuffled;
 };
 
 static size_t split_count(const struct shard_set *set)
@@ -67,8 +65,9 @@ static bool add_split(struct shard_set *set, const struct shard_section *section
     *split = (struct split){
         .first = *section,
         .folder = path_join(set->staging->payload, section->split[0] ? section->split : UNSPLIT)};
-    split->writer =
-        split->folder ? shard_writer_open(split->folder, section->schema, limits) : NULL;
+    split->writer = split->folder ? shard_writer_open(split->folder, set->staging->name,
+                                                      section->schema, limits, set->job->tasks)
+                                  : NULL;
     if (!split->writer)
         return fail_memory(err);
     if (mkdir(split->folder, 0777) != 0)
@@ -81,20 +80,14 @@ static bool add_split(struct shard_set *set, const struct shard_section *section
 static bool add_section(struct shard_set *set, size_t index, const struct shard_section *section,
                         const uint8_t *columns, struct error *err)
 {
-    if (!set->job->options->whole.shuffles)
-        return shard_writer_add(split_at(set, index)->writer, columns, section->count) ||
-               fail_to_write(set, err);
-    section_rows_begin(&set->rows, section->schema, columns, section->count);
-    for (size_t i = 0; i < section->count; i++) {
-        const struct buffer *row = section_rows_take(&set->rows);
-        if (!(row || fail_memory(err)) ||
-            !shuffler_add(
-                &set->shuffler,
-                (struct item){.bytes = row->data, .size = row->size, .lane = (unsigned)index},
-                false, err))
-            return false;
-    }
-    return true;
+    const struct item item = {.bytes = columns,
+                              .size = section->size,
+                              .lane = (unsigned)index,
+                              .records = section->count,
+                              .schema = section->schema};
+    return set->job->options->whole.shuffles
+               ? shuffler_add(&set->shuffler, item, false, err)
+               : shard_writer_add(split_at(set, index)->writer, columns, section->count, err);
 }
 
 /* Inputs with several splits are refused, as mixing their test set into new sides is a leak. */
@@ -184,23 +177,12 @@ bool shard_set_count_side(struct shard_set *set, const struct family *family, un
     return set->side_stats[side] && stats_merge(family, set->side_stats[side], stats);
 }
 
-static bool write_shuffled(const struct shard_set *set, struct split *split, struct error *err)
-{
-    const size_t count = split->shuffled.count;
-    const uint8_t *columns = count ? section_rows_join(&split->shuffled) : NULL;
-    return count == 0 ||
-           ((columns || fail_memory(err)) &&
-            (shard_writer_add(split->writer, columns, count) || fail_to_write(set, err)));
-}
-
 static bool take_item(void *context, struct item item, struct error *err)
 {
     const struct shard_set *set = context;
-    struct split *split = split_at(set, item.lane);
-    if (!split->shuffled.schema)
-        section_rows_begin(&split->shuffled, split->first.schema, NULL, 0);
-    section_rows_put(&split->shuffled, item.bytes);
-    return split->shuffled.size < SHUFFLED_SECTION_SIZE || write_shuffled(set, split, err);
+    struct shard_writer *writer = split_at(set, item.lane)->writer;
+    shard_writer_expect(writer, set->shuffler.lanes[item.lane].units);
+    return shard_writer_add(writer, item.bytes, item.records, err);
 }
 
 static json_t *provenance_of(const struct shard_set *set, const struct split *split,
@@ -252,8 +234,6 @@ bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
         return false;
     for (size_t i = 0; i < split_count(set); i++) {
         struct split *split = split_at(set, i);
-        if (!write_shuffled(set, split, err))
-            return false;
         if (*shard_writer_added(split->writer) != shard_writer_records(split->writer))
             return fail(
                 err,
@@ -261,9 +241,8 @@ bool shard_set_finish(struct shard_set *set, const struct input_list *inputs,
         json_t *provenance = provenance_of(set, split, inputs, result);
         if (!provenance)
             return fail_memory(err);
-        const bool finished =
-            (shard_writer_finish(split->writer, provenance) && place_files(set, split, listing)) ||
-            fail_to_write(set, err);
+        const bool finished = shard_writer_finish(split->writer, provenance, err) &&
+                              (place_files(set, split, listing) || fail_to_write(set, err));
         json_decref(provenance);
         if (!finished)
             return false;
@@ -276,11 +255,9 @@ void shard_set_close(struct shard_set *set)
     for (size_t i = 0; i < split_count(set); i++) {
         shard_writer_close(split_at(set, i)->writer);
         free(split_at(set, i)->folder);
-        section_rows_free(&split_at(set, i)->shuffled);
     }
     for (size_t i = 0; set->family && i < MAX_SPLITS; i++)
         stats_free(set->family, set->side_stats[i]);
-    section_rows_free(&set->rows);
     shuffler_free(&set->shuffler);
     resume_log_close(&set->resume_log);
     buffer_free(&set->splits);

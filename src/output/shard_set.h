@@ -2,7 +2,6 @@
 #ifndef SRC_OUTPUT_SHARD_SET_H
 #define SRC_OUTPUT_SHARD_SET_H
 
-#include "formats/shards/rows.h"
 #include "src/dataset/shuffler.h"
 #include "src/output/resume_log.h"
 #include "src/output/staging.h"
@@ -28,7 +27,6 @@ struct shard_set {
     bool has_mixed_schemas;
     const struct input *input; /* The input of the latest records. */
     int64_t first_serial, next_serial;
-    struct section_rows rows;
 
     /* For --resume. */
     struct resume_log resume_log; /* It stays closed if the run cannot be resumed. */

@@ -46,6 +46,8 @@ static bool compress(struct zstd_file *file, ZSTD_inBuffer in, ZSTD_EndDirective
 
 bool zstd_file_write(struct zstd_file *file, const void *bytes, size_t size)
 {
+    if ((file->plain_size + size) / WRITEBACK_SIZE > file->plain_size / WRITEBACK_SIZE)
+        start_writeback(file->fd);
     file->plain_size += size;
     return size == 0 || compress(file, (ZSTD_inBuffer){bytes, size, 0}, ZSTD_e_continue);
 }

@@ -375,6 +375,7 @@ void batch_result_free(struct batch_result *result)
     buffer_free(&result->torn);
     buffer_free(&result->output);
     buffer_free(&result->side_stats);
+    buffer_free(&result->checkpoint);
     buffer_free(&result->record_hashes.hashes);
     buffer_free(&result->record_hashes.flags);
     buffer_free(&result->record_hashes.names);

@@ -21,6 +21,7 @@ struct batch_result {
     bool is_discarded;     /* The batch was speculative and turned out wrong. */
     /* For --resume. The key is 0 if the batch gets no checkpoint. */
     uint64_t key;
+    struct buffer checkpoint;
     bool is_restored;
 };
 

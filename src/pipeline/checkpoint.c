@@ -116,30 +116,38 @@ void checkpoint_commit(struct run *run, const struct input *input,
     memcpy(destination->side_records, checkpoint->side_records, sizeof checkpoint->side_records);
 }
 
+bool checkpoint_prepare(const struct run *run, struct batch_result *result)
+{
+    const struct family *family = result->family;
+    struct buffer *value = &result->checkpoint;
+    value->size = 0;
+    /* Shuffled records wait in temporary files, which are lost when the run is killed. */
+    if (!result->key || result->is_restored || result->is_discarded || !family ||
+        run->job.options->whole.shuffles)
+        return true;
+    const struct checkpoint checkpoint = {.counts = result->results.counts,
+                                          .has_output = result->output.size > 0,
+                                          .stats_count =
+                                              1 + result->side_stats.size / family->stats->size};
+    buffer_append(value, &checkpoint, sizeof checkpoint);
+    add_stats(value, family, result->stats.data);
+    for (size_t at = 0; at < result->side_stats.size; at += family->stats->size)
+        add_stats(value, family, result->side_stats.data + at);
+    return !value->failed;
+}
+
 bool checkpoint_save(struct run *run, const struct batch_result *result, struct error *err)
 {
     struct destination *destination = &run->outputs.destination;
     struct shard_set *set = &destination->shards;
-    const struct family *family = result->family;
-    /* Shuffled records wait in temporary files, which are lost when the run is killed. */
-    if (!set->resume_log.is_open || set->has_mixed_schemas || run->job.options->whole.shuffles ||
-        !family)
+    struct checkpoint *checkpoint = BUFFER_ITEMS(&result->checkpoint, struct checkpoint);
+    if (result->checkpoint.size == 0 || set->has_mixed_schemas)
         return true;
-    struct checkpoint checkpoint = {.counts = result->results.counts,
-                                    .has_output = result->output.size > 0,
-                                    .stats_count =
-                                        1 + result->side_stats.size / family->stats->size};
-    if (checkpoint.has_output) {
-        checkpoint.position = shard_set_position(set);
-        memcpy(checkpoint.side_records, destination->side_records, sizeof checkpoint.side_records);
+    if (checkpoint->has_output) {
+        checkpoint->position = shard_set_position(set);
+        memcpy(checkpoint->side_records, destination->side_records,
+               sizeof checkpoint->side_records);
     }
-    struct buffer value = {0};
-    buffer_append(&value, &checkpoint, sizeof checkpoint);
-    add_stats(&value, family, result->stats.data);
-    for (size_t at = 0; at < result->side_stats.size; at += family->stats->size)
-        add_stats(&value, family, result->side_stats.data + at);
-    const bool is_kept = resume_log_put(&set->resume_log, result->key, &value) ||
-                         fail_errno(err, "%s: cannot write", destination->stagings->name);
-    buffer_free(&value);
-    return is_kept;
+    return resume_log_put_later(&set->resume_log, result->key, &result->checkpoint) ||
+           fail_errno(err, "%s: cannot write", destination->stagings->name);
 }

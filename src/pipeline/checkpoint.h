@@ -13,6 +13,8 @@ uint64_t checkpoint_key(const struct run *run, const struct input *input, uint64
 /* Replaces fetching and checking the batch. Returns false if that work must be done after all. */
 bool checkpoint_restore(const struct run *run, const struct input_result *input_result,
                         struct batch *batch, struct batch_result *result);
+/* Does the part of checkpoint_save that any worker can do. Returns false if out of memory. */
+bool checkpoint_prepare(const struct run *run, struct batch_result *result);
 /* Committing a batch ends with one of these: the first if it was restored, and else the second. */
 void checkpoint_commit(struct run *run, const struct input *input,
                        const struct batch_result *result);

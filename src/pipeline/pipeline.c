@@ -4,7 +4,10 @@
  *
  * The batches of one input commit in order. A batch with bytes to write also waits until its input
  * is the head, which is the earliest unfinished input. Other batches do not wait, so a check can
- * decompress many large files at once. */
+ * decompress many large files at once. While the head is being decompressed, idle workers move
+ * waiting batches to the backlog, which frees their slots.
+ *
+ * A commit leaves its heavy work, such as writing, to tasks. Workers run those first. */
 #include "src/pipeline/run.h"
 
 #include <pthread.h>
@@ -12,6 +15,7 @@
 
 #include "base/clock.h"
 #include "src/job/thread_pool.h"
+#include "src/pipeline/backlog.h"
 #include "src/pipeline/steps.h"
 
 enum {
@@ -23,15 +27,17 @@ struct slot {
     struct slot *next;
     struct batch_result result;
     uint64_t first_record, offset, stored_bytes, records_before, ordinal;
+    uint64_t last_task; /* Tasks up to this number may still read the result. */
     bool done;
 };
 
 /* An input that has been started and is not yet committed. */
 struct active_input {
     struct input_result input_result;
+    struct waiting_list waiting; /* These batches come before those in slots. */
     struct slot *first, *last;
     unsigned slots;
-    bool claiming, exhausted;
+    bool claiming, exhausted, is_compressed;
     /* For count_in_turn: the batches claimed and counted so far, and their records. */
     uint64_t claimed, counted, whole_records, lost_records;
     uint64_t next_ordinal;
@@ -40,13 +46,15 @@ struct active_input {
 
 struct pipeline {
     struct run *run;
+    struct task_pool *tasks;
     unsigned workers;
     pthread_mutex_t lock;
     pthread_cond_t changed, counted;
     struct slot *free_slots;
     unsigned slots_in_use;
-    size_t head, started; /* Indices of inputs. */
-    bool committing;
+    size_t head, started;            /* Indices of inputs. */
+    struct active_input *committing; /* The input that a worker is committing, or NULL. */
+    struct backlog backlog;
     struct active_input active[WINDOW];
 };
 
@@ -90,16 +98,24 @@ static bool process(struct pipeline *pipeline, struct worker_state *worker,
 
 /* From here down to `work`, functions are entered and left with the lock held. */
 
-static void release_first_slot(struct pipeline *pipeline, struct active_input *active)
+static struct slot *remove_first_slot(struct pipeline *pipeline, struct active_input *active)
 {
     struct slot *slot = active->first;
     active->first = slot->next;
     active->slots--;
+    pipeline->slots_in_use--;
+    return slot;
+}
+
+static void free_slot(struct pipeline *pipeline, struct slot *slot)
+{
     slot->next = pipeline->free_slots;
     pipeline->free_slots = slot;
-    pipeline->slots_in_use--;
-    if (active->exhausted && !active->first && !active->input_result.input->stays_open)
-        input_close(active->input_result.input);
+}
+
+static bool is_finished(const struct active_input *active)
+{
+    return active->exhausted && !active->first && !active->waiting.first;
 }
 
 /* The input's first batch was discarded. Once all of its later batches are done too, this drops
@@ -119,7 +135,7 @@ static bool rewind_to(struct pipeline *pipeline, struct active_input *active)
     while (active->first) {
         job->records_done -= active->first->result.results.counts.records;
         job->bytes_done -= active->first->stored_bytes;
-        release_first_slot(pipeline, active);
+        free_slot(pipeline, remove_first_slot(pipeline, active));
     }
     return true;
 }
@@ -129,12 +145,17 @@ static struct active_input *find_ready(struct pipeline *pipeline)
     for (size_t i = pipeline->head; i < pipeline->started; i++) {
         struct active_input *active = active_input_of(pipeline, i);
         const struct slot *slot = active->first;
+        if (active->waiting.first) {
+            if (active->waiting.first->state == BATCH_LOADED)
+                return active;
+            continue;
+        }
         if (slot && slot->done && slot->result.is_discarded) {
             if (rewind_to(pipeline, active))
                 pthread_cond_broadcast(&pipeline->changed);
             continue;
         }
-        if (i == pipeline->head && !slot && active->exhausted)
+        if (i == pipeline->head && is_finished(active))
             return active;
         if (slot && slot->done && (i == pipeline->head || !batch_result_needs_order(&slot->result)))
             return active;
@@ -142,32 +163,54 @@ static struct active_input *find_ready(struct pipeline *pipeline)
     return NULL;
 }
 
-static void commit_all_ready(struct pipeline *pipeline)
+static void commit_first_batch(struct pipeline *pipeline, struct active_input *active)
 {
     struct run *run = pipeline->run;
-    struct active_input *active;
+    const struct waiting_batch *waiting = active->waiting.first;
+    const struct batch_result *result = waiting ? &waiting->result : &active->first->result;
+    const uint64_t earlier_tasks = pipeline->tasks->added;
     struct error err;
-    pipeline->committing = true;
-    while (!run->job.stopped && (active = find_ready(pipeline))) {
-        const struct slot *slot = active->first;
-        pthread_mutex_unlock(&pipeline->lock);
-        if (!(slot ? commit_batch(run, &active->input_result, &slot->result, &err)
-                   : commit_input(run, &active->input_result, active->whole_records, &err)))
-            job_stop(&run->job, &err);
-        if (!slot)
-            input_result_free(&active->input_result);
-        pthread_mutex_lock(&pipeline->lock);
-        if (slot) {
-            release_first_slot(pipeline, active);
-        } else {
-            active->exhausted = false;
-            active->claimed = active->counted = active->whole_records = active->lost_records = 0;
-            active->next_ordinal = 0;
-            pipeline->head++;
-        }
+    pthread_mutex_unlock(&pipeline->lock);
+    if (!commit_batch(run, &active->input_result, result, &err))
+        job_stop(&run->job, &err);
+    pthread_mutex_lock(&pipeline->lock);
+    const uint64_t last_task = pipeline->tasks->added > earlier_tasks ? pipeline->tasks->added : 0;
+    if (waiting) {
+        backlog_remove(&pipeline->backlog, &active->waiting, last_task);
+    } else {
+        active->first->last_task = last_task;
+        free_slot(pipeline, remove_first_slot(pipeline, active));
+    }
+    if (is_finished(active) && !active->input_result.input->stays_open)
+        input_close(active->input_result.input);
+}
+
+static void commit_head(struct pipeline *pipeline, struct active_input *active)
+{
+    struct error err;
+    pthread_mutex_unlock(&pipeline->lock);
+    if (!commit_input(pipeline->run, &active->input_result, active->whole_records, &err))
+        job_stop(&pipeline->run->job, &err);
+    input_result_free(&active->input_result);
+    pthread_mutex_lock(&pipeline->lock);
+    active->exhausted = active->is_compressed = false;
+    active->claimed = active->counted = active->whole_records = active->lost_records = 0;
+    active->next_ordinal = 0;
+    pipeline->head++;
+}
+
+static void commit_all_ready(struct pipeline *pipeline)
+{
+    if (pipeline->committing)
+        return;
+    while (!pipeline->run->job.stopped && (pipeline->committing = find_ready(pipeline))) {
+        struct active_input *active = pipeline->committing;
+        if (is_finished(active))
+            commit_head(pipeline, active);
+        else
+            commit_first_batch(pipeline, active);
         pthread_cond_broadcast(&pipeline->changed);
     }
-    pipeline->committing = false;
 }
 
 static struct active_input *find_work(struct pipeline *pipeline)
@@ -191,8 +234,13 @@ static struct active_input *find_work(struct pipeline *pipeline)
 
 static struct slot *take_slot(struct pipeline *pipeline, struct active_input *active)
 {
-    struct slot *slot = pipeline->free_slots;
-    pipeline->free_slots = slot->next;
+    /* The latest slot is likely to be in the cache, but tasks may still need it. */
+    struct slot **link = &pipeline->free_slots;
+    const uint64_t progress = (*link)->last_task ? task_pool_progress(pipeline->tasks) : 0;
+    while ((*link)->last_task > progress && (*link)->next)
+        link = &(*link)->next;
+    struct slot *slot = *link;
+    *link = slot->next;
     pipeline->slots_in_use++;
     slot->next = NULL;
     slot->done = false;
@@ -214,14 +262,19 @@ static void do_batch(struct pipeline *pipeline, struct worker_state *worker,
 
     active->claiming = true;
     pthread_mutex_unlock(&pipeline->lock);
+    if (slot->last_task)
+        task_pool_reach(pipeline->tasks, slot->last_task);
     struct batch batch = empty_batch(run, worker);
     if (!(input_result->stats || open_input_result(run, input_result, &err)) ||
         !input_claim(input_result->input, &run->job, &batch, &err))
         job_stop(&run->job, &err);
+    const struct reader *reader = input_result->input->reader;
+    const bool is_compressed = reader && reader->stream && !stream_is_plain_file(reader->stream);
 
     pthread_mutex_lock(&pipeline->lock);
     active->claiming = input_result->game_cutter != NULL;
     active->exhausted = batch.last;
+    active->is_compressed = is_compressed;
     pthread_cond_signal(&pipeline->changed);
     pthread_mutex_unlock(&pipeline->lock);
 
@@ -237,8 +290,83 @@ static void do_batch(struct pipeline *pipeline, struct worker_state *worker,
     slot->stored_bytes = batch.stored_bytes;
     slot->done = true;
     active->has_discarded |= slot->result.is_discarded;
-    if (!pipeline->committing)
-        commit_all_ready(pipeline);
+    commit_all_ready(pipeline);
+}
+
+/* These return false if there is nothing for them to do. */
+
+static bool run_tasks(struct pipeline *pipeline)
+{
+    if (!pipeline->tasks->waiting)
+        return false;
+    pthread_mutex_unlock(&pipeline->lock);
+    task_pool_run_waiting(pipeline->tasks);
+    pthread_mutex_lock(&pipeline->lock);
+    return true;
+}
+
+static bool load_from_backlog(struct pipeline *pipeline)
+{
+    struct waiting_batch *spare;
+    struct waiting_batch *batch = backlog_next_to_load(
+        &pipeline->backlog, &active_input_of(pipeline, pipeline->head)->waiting, pipeline->workers,
+        &spare);
+    struct error err;
+    if (!batch)
+        return false;
+    pthread_mutex_unlock(&pipeline->lock);
+    if (!backlog_load(&pipeline->backlog, batch, spare, &err))
+        job_stop(&pipeline->run->job, &err);
+    pthread_mutex_lock(&pipeline->lock);
+    batch->state = BATCH_LOADED;
+    commit_all_ready(pipeline);
+    return true;
+}
+
+static bool check_next_batch(struct pipeline *pipeline, struct worker_state *worker)
+{
+    struct active_input *active = find_work(pipeline);
+    if (active)
+        do_batch(pipeline, worker, active);
+    return active != NULL;
+}
+
+/* An input stays open while it has waiting batches, so only the next few may have some. */
+static struct active_input *find_batch_to_store(struct pipeline *pipeline)
+{
+    const struct active_input *head = active_input_of(pipeline, pipeline->head);
+    if (!head->is_compressed || !head->claiming || !backlog_has_room(&pipeline->backlog))
+        return NULL;
+    const size_t end = min_u64(pipeline->started, pipeline->head + 2 * (size_t)pipeline->workers);
+    for (size_t i = pipeline->head + 1; i < end; i++) {
+        struct active_input *active = active_input_of(pipeline, i);
+        const struct slot *slot = active->first;
+        if (active != pipeline->committing && slot && slot->done && !slot->result.is_discarded &&
+            (active->waiting.first || batch_result_needs_order(&slot->result)))
+            return active;
+    }
+    return NULL;
+}
+
+static bool store_in_backlog(struct pipeline *pipeline)
+{
+    struct active_input *active = find_batch_to_store(pipeline);
+    struct error err;
+    if (!active)
+        return false;
+    struct waiting_batch *batch =
+        backlog_add(&pipeline->backlog, &active->waiting, &active->first->result, &err);
+    if (!batch)
+        return !job_stop(&pipeline->run->job, &err);
+    struct slot *slot = remove_first_slot(pipeline, active);
+    pthread_mutex_unlock(&pipeline->lock);
+    if (!backlog_store(&pipeline->backlog, batch, &slot->result, &err))
+        job_stop(&pipeline->run->job, &err);
+    pthread_mutex_lock(&pipeline->lock);
+    batch->state = BATCH_STORED;
+    free_slot(pipeline, slot);
+    pthread_cond_signal(&pipeline->changed);
+    return true;
 }
 
 static void work(void *context)
@@ -251,16 +379,16 @@ static void work(void *context)
 
     pthread_mutex_lock(&pipeline->lock);
     while (!run->job.stopped && pipeline->head < input_count(run->pass->inputs)) {
-        struct active_input *active = find_work(pipeline);
-        if (active)
-            do_batch(pipeline, &worker, active);
-        else
+        if (!run_tasks(pipeline) && !load_from_backlog(pipeline) &&
+            !check_next_batch(pipeline, &worker) && !store_in_backlog(pipeline))
             pthread_cond_wait(&pipeline->changed, &pipeline->lock);
     }
     pthread_cond_broadcast(&pipeline->changed);
     pthread_cond_broadcast(&pipeline->counted);
     pthread_mutex_unlock(&pipeline->lock);
 
+    /* The last worker to commit gets here afterwards, so no task outlives its slot. */
+    task_pool_run_waiting(pipeline->tasks);
     worker_state_close(&worker);
 }
 
@@ -271,16 +399,17 @@ static void watch(void *context)
     device_reconsider(&run->device, &run->job, pipeline->workers);
 }
 
-/* A small job would be finished before more threads could start. */
-static unsigned useful_workers(const struct run *run)
+static void wake_worker(void *context)
 {
-    const uint64_t batches = input_count(run->pass->inputs) + run->job.total_bytes / CPU_BATCH_SIZE;
-    return run->job.total_bytes ? (unsigned)min_u64(run->job.threads, batches) : run->job.threads;
+    struct pipeline *pipeline = context;
+    pthread_mutex_lock(&pipeline->lock);
+    pthread_cond_signal(&pipeline->changed);
+    pthread_mutex_unlock(&pipeline->lock);
 }
 
 static bool run_workers(struct run *run)
 {
-    const unsigned workers = useful_workers(run);
+    const unsigned workers = useful_threads(&run->job, input_count(run->pass->inputs));
     const size_t slot_count = (size_t)SLOTS_PER_WORKER * workers;
     struct pipeline *pipeline = calloc(1, sizeof *pipeline);
     struct slot *slots = calloc(slot_count, sizeof *slots);
@@ -291,18 +420,25 @@ static bool run_workers(struct run *run)
         return job_stop(&run->job, &err);
     }
 
-    pipeline->run = run;
+    pipeline->run = pipeline->backlog.run = run;
     pipeline->workers = workers;
     pipeline->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     pipeline->changed = pipeline->counted = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     pipeline->free_slots = slots;
     for (size_t i = 1; i < slot_count; i++)
         slots[i - 1].next = &slots[i];
+    pipeline->tasks = run->job.tasks;
+    pipeline->tasks->wake = wake_worker;
+    pipeline->tasks->wake_context = pipeline;
     if (!thread_pool_run(&run->job, workers, work, watch, pipeline, &err))
         job_stop(&run->job, &err);
+    pipeline->tasks->wake = NULL;
 
-    for (size_t i = pipeline->head; i < pipeline->started; i++)
+    for (size_t i = pipeline->head; i < pipeline->started; i++) {
         input_result_free(&active_input_of(pipeline, i)->input_result);
+        waiting_batches_free(active_input_of(pipeline, i)->waiting.first);
+    }
+    backlog_free(&pipeline->backlog);
     for (size_t i = 0; i < slot_count; i++)
         batch_result_free(&slots[i].result);
     free(slots);

@@ -184,6 +184,7 @@ bool work_on_batch(struct run *run, struct worker_state *worker,
         has_memory = encode(run, worker, input_result, batch, result);
     if (batch->damage.records)
         result->key = 0;
+    has_memory = has_memory && checkpoint_prepare(run, result);
     device_after_batch(&run->device, &worker->gpu_state, &checker->compute);
     run->job.records_done += result->results.counts.records;
     run->job.bytes_done += batch->stored_bytes;
@@ -231,7 +232,7 @@ bool commit_batch(struct run *run, struct input_result *input_result,
         return true;
     }
     /* A batch that adds a finding to the report gets no checkpoint, and is checked again. */
-    const bool can_be_restored = result->key && input_result->results.kept == earlier_findings;
+    const bool can_be_restored = input_result->results.kept == earlier_findings;
     return (!result->record_hashes.hashes.size ||
             selector_take(run->selector, input_result->input, input_result->target,
                           &result->record_hashes, err)) &&

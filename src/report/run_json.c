@@ -41,7 +41,8 @@ static json_t *run_details_to_json(const struct run *run)
                   "simd", simd_name(job->simd), "threads", (int)job->threads, "seconds",
                   to_microsecond(clock_seconds() - job->started), "cpu_seconds",
                   to_microsecond(cpu_seconds), "serial_seconds",
-                  to_microsecond(cpu_seconds - job->parallel_seconds), "warnings", warnings);
+                  to_microsecond(cpu_seconds - job->parallel_seconds - job->own_tasks.cpu_seconds),
+                  "warnings", warnings);
     if (job->options->whole.resumes)
         json_put(&document, "resumed", json_from_count(run->resumed_records));
     return document;

@@ -54,10 +54,10 @@ def test_records_and_positions_at_any_budget_and_thread_count():
     for option, keys in (("--dedupe", sound), ("--dedupe=input", sound["hcp"])):
         expected = sound[firsts(rows_of(keys))]
         documents = []
-        for more in (("--memory", "1M", "--threads", 3), ("--threads", 1)):
+        for more in (("--memory", "1M", "--threads", 3), ("--threads", 1), ("--threads", 8)):
             documents.append(report("clean", "in", "-o", "out.hcpe", "--force", option, *more))
             assert read("out.hcpe") == expected.tobytes()
-        assert without_run(documents[0]) == without_run(documents[1])
+        assert without_run(documents[0]) == without_run(documents[1]) == without_run(documents[2])
         checked = report("check", "in", option, "--max-bad", 2)
         assert checked["rules"]["duplicate"]["warnings"] == len(sound) - len(expected)
         assert checked["stats"] == report("check", "out.hcpe", option)["stats"]

@@ -72,7 +72,7 @@ def test_the_order_is_the_same_at_any_budget_and_thread_count():
     write("in/a.hcpe", records[:15001])
     write("in/b.hcpe.gz", gzip.compress(records[15001:].tobytes(), 1))
     expected = records[order(len(records), 3)]
-    for more in (("--memory", "1M", "--threads", 3), ("--threads", 1)):
+    for more in (("--memory", "1M", "--threads", 3), ("--threads", 1), ("--threads", 8)):
         options = ("--shuffle", "--seed", 3, "--force", *more)
         report("clean", "in", "-o", "out.hcpe", *options)
         assert read("out.hcpe") == expected.tobytes()

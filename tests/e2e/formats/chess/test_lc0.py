@@ -28,7 +28,6 @@ from tests.e2e.support import (
     report,
     run,
     simd_levels,
-    snapshot,
     tar_of,
     without_run,
     write,
