@@ -10,12 +10,13 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import games
 import numpy as np
 import pytest
 import xxhash
 from safetensors.numpy import load_file
-from support import PROGRAM, TIMEOUT, good, read, report, snapshot, spoiled, write
+
+from tests.e2e import games
+from tests.e2e.support import PROGRAM, TIMEOUT, good, read, report, snapshot, spoiled, write
 
 
 def bytes_read_by(process):
@@ -70,8 +71,9 @@ def block_sums(values, bounds):
 @pytest.mark.parametrize("options", [(), ("--shuffle",), ("--shard-size", "3M")])
 def test_thread_counts_give_the_same_shards_and_their_checksums(options):
     write("a.hcpe3", games.as_bytes("hcpe3", games.some(10)) * 60)
+    lenient = ("--ignore", "result-constant")
     for threads in (1, 8):
-        report("convert", "a.hcpe3", "-o", threads, "--threads", threads, *options)
+        report("convert", "a.hcpe3", "-o", threads, "--threads", threads, *lenient, *options)
     assert snapshot("1") == snapshot("8")
     manifest = json.loads(read("8/manifest.json"))
     assert manifest["records"] > 3 * manifest["block_records"]
