@@ -69,7 +69,8 @@ static const struct file_type types[] = {
      ".dng .cr2 .cr3 .nef .arw "},
 
     {"PGN", .use = USE_DATA, "a PGN file of chess games, which shardvet does not read", ".pgn "},
-    {"SGF", .use = USE_DATA, "an SGF file of Go games, which shardvet does not read", ".sgf "},
+    /* Go engines save their games as SGF beside the training data that they make of them. */
+    {"SGF", .use = USE_UNKNOWN, "an SGF file of Go games, which shardvet does not read", ".sgf "},
     {"KIF", .use = USE_DATA, "a KIF file of shogi games; save them as CSA", ".kif .kifu .ki2 "},
 
     {"pickles", .use = USE_UNKNOWN, "a Python pickle, which is never loaded",

@@ -162,6 +162,25 @@ static void forget_plots(struct buffer *groups)
     groups->size -= sizeof *group;
 }
 
+static bool are_all_self_play(const struct buffer *inputs)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(inputs, struct input); i++) {
+        const struct input *input = &BUFFER_ITEMS(inputs, struct input)[i];
+        if (input->format && !input->skipped && !input->format->family->positions &&
+            !input->format->traits.has_known_schema)
+            return false;
+    }
+    return true;
+}
+
+/* A position holds its own move and result, so no other file can have its labels. */
+static void doubt_labels_of_self_play(struct input_list *list)
+{
+    struct file_group *group = find_group(&list->description.unread, UNREAD_LABELS);
+    if (group && are_all_self_play(&list->items) && are_all_self_play(&list->partition.others))
+        group->is_data = false;
+}
+
 static void report_unread(struct input_list *list, uint64_t read_bytes)
 {
     const struct buffer *groups = &list->description.unread;
@@ -233,6 +252,7 @@ bool description_complete(struct input_list *list, const struct job *job)
             return false;
     }
     forget_plots(&description->unread);
+    doubt_labels_of_self_play(list);
     if (description->unread.size > 0)
         qsort(description->unread.data, file_group_count(&description->unread),
               sizeof(struct file_group), compare_groups);

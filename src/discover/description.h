@@ -7,6 +7,8 @@
 #include "formats/io/dataset_layouts.h"
 #include "formats/io/file_types.h"
 
+#define UNREAD_LABELS "labels" /* The kind of the files that seem to hold labels. */
+
 struct input_list;
 struct job;
 

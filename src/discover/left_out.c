@@ -15,10 +15,10 @@ static const struct file_type table = {
     "tables", .use = USE_UNKNOWN,
     "a table that lists none of the files beside it; give it by itself", .may_be_labels = true};
 static const struct file_type labels = {
-    "labels", .use = USE_DATA,
+    UNREAD_LABELS, .use = USE_DATA,
     "named like labels or annotations, in a form that shardvet cannot match with the records"};
 static const struct file_type likely_labels = {
-    "labels", .use = USE_DATA, "probably the labels of the images, which have no others"};
+    UNREAD_LABELS, .use = USE_DATA, "probably the labels of the images, which have no others"};
 const struct file_type stray_image_type = {
     "images", .use = USE_UNKNOWN,
     "an image outside the dataset's layout; give its folder by itself"};

@@ -85,6 +85,15 @@ def test_a_file_of_a_known_dataset_format_fails_however_small(name, content, kin
     report("check", "d", "--warn", "unread-data")
 
 
+@pytest.mark.parametrize("name", ["truth.tsv", "labels.json", "games.sgf"])
+def test_notes_beside_self_play_only_warn(name):
+    write("d/a.hcpe", good(100))
+    write(f"d/{name}", b"(;GM[1])\n")
+    assert [f["severity"] for f in report("check", "d")["findings"]] == ["warning"]
+    write("d/x.npy", npy(np.ones((50, 3), np.float32).cumsum(0)))
+    report("check", "d", status=0 if name == "games.sgf" else 1)
+
+
 def test_unknown_files_fail_only_if_they_outweigh_the_data():
     write("d/a.hcpe", good(100))
     write("d/x.foo", rng.bytes(1900))
