@@ -17,6 +17,9 @@ from bench.inputs import files_of
 CHUNK_BYTES = 512 * 1024
 BATCH_SIZE = 256
 SIDE = 224
+GUARDED_ROWS = 1024
+
+Batches = list[tuple[NDArray[Any], NDArray[Any]]]
 
 
 def tool(command: str, source: Path, outputs: Path) -> None:
@@ -42,6 +45,21 @@ def extremes(dtype: str, source: Path, outputs: Path) -> None:
             while count := file.readinto(chunk.data) // chunk.itemsize:
                 chunk[:count].min()
                 chunk[:count].max()
+
+
+def batches_in_memory(source: Path, rows: int | None) -> Batches:
+    """Rows of 784 floats, each with a class. Without `rows`, there is one batch."""
+    values = np.load(source).ravel()
+    x = values[: len(values) // 784 * 784].reshape(-1, 784)
+    y = np.arange(len(x)) % 10
+    step = rows or len(x)
+    return [(x[at : at + step], y[at : at + step]) for at in range(0, len(x), step)]
+
+
+def check_batches(batches: Batches) -> None:
+    for x, y in batches:
+        if not (np.isfinite(x).all() and y.min() >= 0 and y.max() < 10):
+            raise RuntimeError("a batch is bad")
 
 
 def load_npz(source: Path, outputs: Path) -> None:

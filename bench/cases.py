@@ -65,7 +65,14 @@ HCPE3 = Case(
     (*MATRIX, "threads"),
 )
 BINPACK = Case("binpack", "binpack", 6, game_data.binpack, commands=(*MATRIX, "shuffle"))
-NPY = Case("npy", "npy", 300, array_data.npy, numpy_extremes("f4"), (*EVERYTHING, "loader-shuffle"))
+NPY = Case(
+    "npy",
+    "npy",
+    300,
+    array_data.npy,
+    numpy_extremes("f4"),
+    (*EVERYTHING, "loader-shuffle", "in-memory", "guard"),
+)
 IDX = Case("idx", "idx", 150, array_data.idx, numpy_extremes("u1"))
 PIXEL_TABLE = Case("csv-pixels", "csv", 60, array_data.pixel_table, checked_by(POLARS))
 

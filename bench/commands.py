@@ -169,6 +169,38 @@ def features(s: Subject) -> list[Comparison]:
     return [replace(s.beside("features", ours, s.case.peers["features"]), has_serial_share=False)]
 
 
+def in_memory(s: Subject) -> list[Comparison]:
+    def check_array(x: Any, y: Any) -> None:
+        s.program.package().check((x, y), classes=10, threads=1).raise_for_errors()
+
+    return [beside_numpy("in-memory", s, lambda batches: check_array(*batches[0]), None)]
+
+
+def guard(s: Subject) -> list[Comparison]:
+    def run(batches: array_peers.Batches) -> None:
+        for _ in s.program.package().guard(batches, classes=10, threads=1):
+            pass
+
+    return [replace(beside_numpy("guard", s, run, array_peers.GUARDED_ROWS), target=1)]
+
+
+def beside_numpy(
+    command: str, s: Subject, ours: Callable[[array_peers.Batches], None], rows: int | None
+) -> Comparison:
+    batches = array_peers.batches_in_memory(s.source, rows)
+    records = sum(len(y) for _, y in batches)
+
+    def step(name: str, work: Callable[[array_peers.Batches], None]) -> Step:
+        def run() -> dict[str, Any]:
+            work(batches)
+            return {"records": records}
+
+        return Step(f"{name} {command}", run)
+
+    peer = step("NumPy", array_peers.check_batches)
+    return Comparison(command, None, step("Python", ours), "isfinite, min and max", (peer,))
+
+
 def detect(s: Subject) -> list[Comparison]:
     """Detection takes under a fifth of the run if the ratio is over 0.8."""
     told = s.check(format=s.case.format)[:1]
@@ -228,6 +260,8 @@ COMMANDS: dict[str, Callable[[Subject], list[Comparison]]] = {
     "detect": detect,
     "loader-shuffle": partial(loader, "loader-shuffle", True),
     "features": features,
+    "in-memory": in_memory,
+    "guard": guard,
     "resize": resize,
     "write-gz": write_gz,
     "dedupe": dedupe,

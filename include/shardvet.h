@@ -73,6 +73,29 @@ SV_API const char *sv_report_json(const sv_report *report);
 SV_API const char *sv_report_text(const sv_report *report, int colour);
 SV_API void sv_report_free(sv_report *report);
 
+/* An array in the host's memory, which is only read. Its first dimension counts the records. */
+typedef struct sv_array {
+    const char *name;  /* It gives the role, as in an .npz file. A single array may have NULL. */
+    const char *dtype; /* Such as "F32" or "float32", or as NumPy's .npy spells it: ">i4", "<U8". */
+    size_t rank;
+    const int64_t *shape;
+    const int64_t *strides; /* In bytes, or NULL for C order. */
+    const void *data;
+} sv_array;
+
+/* Checks arrays as sv_check would check a file of them. */
+SV_API sv_report *sv_check_arrays(const sv_array *arrays, size_t count, const sv_options *options);
+
+/* A guard checks one training batch after another. One thread at a time may use it. */
+typedef struct sv_guard sv_guard;
+/* The options must outlast the guard. Returns NULL without memory. */
+SV_API sv_guard *sv_guard_new(const sv_options *options);
+/* A batch also fails if its names, dtypes or shapes of rows are not those of the earlier good ones.
+ * `*report` is NULL if the batch passes, and otherwise gets a report to be freed. */
+SV_API sv_status sv_guard_check(sv_guard *guard, const sv_array *arrays, size_t count,
+                                sv_report **report);
+SV_API void sv_guard_free(sv_guard *guard);
+
 /* The loader: batches of tensors from a shard folder. docs/library.md tells what it promises.
  * One thread at a time may use a loader. Any thread may release a batch. */
 typedef struct sv_loader sv_loader;

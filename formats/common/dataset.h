@@ -33,6 +33,8 @@ struct dataset {
     enum simd_level simd; /* For the kernels that readers run themselves. */
     enum purpose purpose;
     bool wants_every_message;
+    /* The records are one training batch, in which rare labels and rows of zeros mean nothing. */
+    bool is_one_batch;
     unsigned needs;             /* The current pass's needs, or NEEDS_OF_CHECK between passes. */
     bool compares_boards_alone; /* Some of the chess data has no colours or castling rights. */
     /* If it is not NULL, each pass adds the stamp of each file that a manifest names. */

@@ -10,4 +10,5 @@ const struct layout_text layout_texts[DATASET_LAYOUTS] = {
     [LAYOUT_YOLO] = {"yolo", "YOLO"},
     [LAYOUT_VOC] = {"voc", "Pascal VOC"},
     [LAYOUT_COCO] = {"coco", "COCO"},
+    [LAYOUT_MEMORY] = {"memory", "arrays in memory"},
 };

@@ -13,6 +13,7 @@ enum dataset_layout {
     LAYOUT_YOLO,
     LAYOUT_VOC,
     LAYOUT_COCO,
+    LAYOUT_MEMORY,
     DATASET_LAYOUTS,
 };
 

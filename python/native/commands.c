@@ -48,36 +48,43 @@ static sv_report *call(const char *command, const char *const *paths, size_t cou
     return strcmp(command, "merge") == 0 ? sv_merge(paths, count, output, options) : sv_formats();
 }
 
+PyObject *report_as_python(const sv_report *report)
+{
+    const char *text = sv_report_text(report, 0);
+    return report ? Py_BuildValue("(yy)", sv_report_json(report), text) : PyErr_NoMemory();
+}
+
 PyObject *run_command(PyObject *module, PyObject *arguments)
 {
     const char *command;
     const char *output = NULL;
     PyObject *names, *target, *pairs;
     (void)module;
-    if (!PyArg_ParseTuple(arguments, "sO!OO!", &command, &PyTuple_Type, &names, &target,
-                          &PyList_Type, &pairs) ||
+    if (!PyArg_ParseTuple(arguments, "sOOO!", &command, &names, &target, &PyList_Type, &pairs) ||
         (target != Py_None && !PyArg_Parse(target, "y", &output)))
         return NULL;
-    const Py_ssize_t count = PyTuple_Size(names);
+    const bool is_memory = PyList_Check(names);
+    const Py_ssize_t count = PyObject_Length(names);
     const char **paths = calloc((size_t)count + 1, sizeof *paths);
     if (!paths)
         return PyErr_NoMemory();
-    for (Py_ssize_t i = 0; i < count && PyArg_Parse(PyTuple_GetItem(names, i), "y", &paths[i]); i++)
+    sv_array *arrays = is_memory ? arrays_from_pairs(names) : NULL;
+    for (Py_ssize_t i = 0;
+         !is_memory && i < count && PyArg_Parse(PyTuple_GetItem(names, i), "y", &paths[i]); i++)
         continue;
     sv_options *options = PyErr_Occurred() ? NULL : options_from_pairs(pairs);
     sv_report *report = NULL;
     if (options) {
         PyThreadState *state = PyEval_SaveThread();
         sv_options_on_progress(options, run_signal_handlers, &state);
-        report = call(command, paths, (size_t)count, output, options);
+        report = is_memory ? sv_check_arrays(arrays, (size_t)count, options)
+                           : call(command, paths, (size_t)count, output, options);
         PyEval_RestoreThread(state);
     }
-    const char *text = sv_report_text(report, 0);
-    PyObject *result = PyErr_Occurred() ? NULL
-                       : report         ? Py_BuildValue("(yy)", sv_report_json(report), text)
-                                        : PyErr_NoMemory();
+    PyObject *result = PyErr_Occurred() ? NULL : report_as_python(report);
     sv_report_free(report);
     sv_options_free(options);
     free(paths);
+    free(arrays);
     return result;
 }

@@ -6,6 +6,8 @@ PyMODINIT_FUNC PyInit__native(void) /* NOLINT(bugprone-reserved-identifier) */
 {
     static PyMethodDef methods[] = {
         {"run", run_command, METH_VARARGS, NULL},
+        {"guard_open", guard_open, METH_O, NULL},
+        {"guard_check", guard_check, METH_VARARGS, NULL},
         {"loader_open", loader_open, METH_VARARGS, NULL},
         {"loader_start", loader_start, METH_VARARGS, NULL},
         {"loader_next", loader_next, METH_O, NULL},

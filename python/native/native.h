@@ -21,6 +21,13 @@ sv_options *options_from_pairs(PyObject *pairs);
 int run_signal_handlers(void *saved, uint64_t records, uint64_t bytes, uint64_t total_bytes);
 
 PyObject *run_command(PyObject *module, PyObject *arguments);
+/* Returns what Python's Report is made from. */
+PyObject *report_as_python(const sv_report *report);
+
+/* Returns an array to be freed, which borrows from the list. It returns NULL after an exception. */
+sv_array *arrays_from_pairs(PyObject *pairs);
+PyObject *guard_open(PyObject *module, PyObject *pairs);
+PyObject *guard_check(PyObject *module, PyObject *arguments);
 
 PyObject *loader_open(PyObject *module, PyObject *arguments);
 PyObject *loader_start(PyObject *module, PyObject *arguments);

@@ -1,6 +1,7 @@
 """Checks, cleans and converts training data, and loads shards onto the CPU or the GPU."""
 
 from shardvet._commands import check, clean, convert, init, merge
+from shardvet._guard import guard
 from shardvet._library import native
 from shardvet._loader import Loader
 from shardvet._report import DataError, Error, Finding, Report
@@ -16,6 +17,7 @@ __all__ = [
     "check",
     "clean",
     "convert",
+    "guard",
     "init",
     "merge",
 ]

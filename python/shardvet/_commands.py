@@ -8,6 +8,7 @@ import os
 from collections.abc import Mapping
 
 from shardvet._library import native
+from shardvet._memory import arrays_of, holds_data
 from shardvet._options import Paths, StrPath, command_pairs, path_list
 from shardvet._report import Report
 
@@ -16,7 +17,8 @@ def run(
     command: str, paths: Paths, output: StrPath | None, options: Mapping[str, object]
 ) -> Report:
     target = None if output is None else os.fsencode(output)
-    document, text = native.run(command, path_list(paths), target, command_pairs(command, options))
+    inputs = arrays_of(paths) if command == "check" and holds_data(paths) else path_list(paths)
+    document, text = native.run(command, inputs, target, command_pairs(command, options))
     report = Report(document.decode(), text.decode(errors="replace"))
     return report.raise_for_errors() if report.verdict == "error" else report
 

@@ -88,6 +88,7 @@ class Error(Exception):
 
 
 class DataError(Error):
-    """The data failed."""
+    """The data failed. If `guard` raised this, `batch` is the batch's number in its epoch."""
 
     __module__ = "shardvet"
+    batch: int | None = None

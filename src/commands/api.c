@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/shortage.h"
+#include "src/commands/batch_guard.h"
 #include "src/commands/init.h"
 #include "src/commands/merge.h"
 #include "src/commands/part.h"
@@ -63,6 +64,15 @@ static bool set_up(struct job *job, enum command command, const char *const *inp
     return part_suits_options(job, &err) || job_stop(job, &err);
 }
 
+/* Frees the run. */
+static sv_report *conclude(struct run *run, sv_status status)
+{
+    sv_report *report = report_files_write(run, report_run(run, status));
+    run_free(run);
+    free(run);
+    return report;
+}
+
 static sv_report *run_command(enum command command, const char *const *inputs, size_t count,
                               const char *output, const sv_options *options)
 {
@@ -70,11 +80,29 @@ static sv_report *run_command(enum command command, const char *const *inputs, s
     if (!run)
         return NULL;
     const bool ready = set_up(&run->job, command, inputs, count, output, options);
-    sv_report *report = report_run(run, ready ? run_dataset(run) : SV_ERROR);
-    report = report_files_write(run, report);
-    run_free(run);
-    free(run);
-    return report;
+    return conclude(run, ready ? run_dataset(run) : SV_ERROR);
+}
+
+sv_report *check_memory(const struct memory_input *memory, const sv_options *options,
+                        struct sv_guard *guard)
+{
+    static const char *const arguments[] = {MEMORY_NAME};
+    struct run *run = calloc(1, sizeof *run);
+    if (!run)
+        return NULL;
+    const bool ready = set_up(&run->job, COMMAND_CHECK, arguments, 1, NULL, options) &&
+                       ((memory->arrays && memory->count > 0) ||
+                        job_stop(&run->job, &(struct error){"no input: there are no arrays"}));
+    run->job.memory = memory;
+    run->job.dataset.is_one_batch = guard != NULL;
+    const sv_status status = ready ? run_dataset(run) : SV_ERROR;
+    return conclude(run,
+                    status == SV_PASS && guard && !guard_learn(guard, run) ? SV_ERROR : status);
+}
+
+sv_report *sv_check_arrays(const sv_array *arrays, size_t count, const sv_options *options)
+{
+    return check_memory(&(struct memory_input){.arrays = arrays, .count = count}, options, NULL);
 }
 
 sv_report *sv_check(const char *const *inputs, size_t count, const sv_options *options)

@@ -139,7 +139,7 @@ static uint64_t bytes_of_inputs(const struct buffer *inputs, struct description 
         bytes += input->format || input->seems_data || input->is_companion ? input->size : 0;
         if (input->format && !input->skipped && !input->bundle &&
             !(input->entry && input->entry->listed))
-            description->layouts |= LAYOUT_BIT(LAYOUT_DATA_FILES);
+            description->layouts |= LAYOUT_BIT(input->memory ? LAYOUT_MEMORY : LAYOUT_DATA_FILES);
     }
     return bytes;
 }

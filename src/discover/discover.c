@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "formats/arrays/npy/memory.h"
 #include "formats/detect.h"
 #include "formats/registry.h"
 
@@ -357,6 +358,33 @@ static bool discover_argument(struct discovery *discovery, const char *path)
                : discover_file(discovery, &input, true, 0);
 }
 
+static bool discover_memory(struct discovery *discovery)
+{
+    const struct job *job = discovery->job;
+    const struct sv_options *options = job->options;
+    if (options->format || options->part_count)
+        return fail(&discovery->err, "--%s applies to files, and not to arrays in memory",
+                    options->format ? "format" : "part");
+    struct input input = {.argument = job->arguments[0],
+                          .path = strdup(MEMORY_NAME),
+                          .name = strdup(MEMORY_NAME),
+                          .memory = job->memory,
+                          .format = &memory_format,
+                          .expects_data = true};
+    for (size_t i = 0; i < job->memory->count; i++) {
+        struct array array;
+        input.size += array_from_memory(&job->memory->arrays[i], &array, &(struct error){""})
+                          ? array.file_size
+                          : 0;
+        array_free(&array);
+    }
+    if (input.path && input.name)
+        buffer_append(&discovery->list->items, &input, sizeof input);
+    if (input_count(discovery->list) == 0)
+        input_free(&input);
+    return input_count(discovery->list) > 0 || fail_memory(&discovery->err);
+}
+
 static bool read_class_file(struct discovery *discovery, const char *path)
 {
     struct buffer text = {0};
@@ -394,7 +422,8 @@ static bool discover_all(struct discovery *discovery)
         if (stdin_uses > 1)
             return fail(&discovery->err, "standard input can be read only once");
         discovery->argument_index = i;
-        if (!discover_argument(discovery, job->arguments[i]))
+        if (!(job->memory ? discover_memory(discovery)
+                          : discover_argument(discovery, job->arguments[i])))
             return false;
     }
     if (!includes_have_matched(discovery->list, job->options, &discovery->err))

@@ -73,6 +73,7 @@ static bool open_format(struct input *input, const struct job *job, const struct
                                     .member = input->entry_name,
                                     .companions = &input->companions,
                                     .listed = listed,
+                                    .memory = input->memory,
                                     .bundle = input->bundle};
     if (!format->open(&opening, &input->reader, damage, err))
         return false;
@@ -164,9 +165,11 @@ static bool open_reader(struct input *input, const struct job *job, struct error
     if (input->is_shards &&
         !shard_reader_open(input->path, &job->dataset, &input->reader, &damage, err))
         return false;
-    if (input->bundle && !open_format(input, job, input->format, NULL, &damage, err))
+    const bool has_stream = !input->is_shards && !input->bundle && !input->memory;
+    if (!has_stream && !input->is_shards &&
+        !open_format(input, job, input->format, NULL, &damage, err))
         return false;
-    if (!input->is_shards && !input->bundle && !(forced && format_is_shards(forced)) &&
+    if (has_stream && !(forced && format_is_shards(forced)) &&
         !open_stream(input, job, &damage, err))
         return false;
     if (input->format && !input->reader && damage.rule == RULE_UNREADABLE)

@@ -31,6 +31,7 @@ struct input {
     const struct catalog *catalog;
     struct entry *entry;
     struct buffer companions;
+    const struct memory_input *memory; /* Set if it is no file, but arrays in memory. */
     const struct bundle *bundle;
     const char *bundle_root; /* The bundle's root folder in a mirror. */
     bool is_shards;

@@ -15,6 +15,7 @@ struct job {
     const struct sv_options *options;
     const char *const *arguments;
     size_t argument_count;
+    const struct memory_input *memory; /* If it is set, the one argument is only its name. */
     const char *output;
     enum simd_level simd;
     unsigned threads;

@@ -264,7 +264,7 @@ void print_next_steps(struct buffer *out, const struct run *run)
         return;
     buffer_printf(out, "\n" BOLD "Next:" PLAIN "\n  shardvet explain %s\n",
                   rule_info(worst->rule)->name);
-    if (has_temporary_name(&run->inputs))
+    if (run->job.memory || has_temporary_name(&run->inputs))
         return;
     if (worst->record != NO_RECORD && worst->rule >= FIRST_CONTENT_RULE)
         suggest_show(out, run, worst);

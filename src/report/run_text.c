@@ -86,6 +86,10 @@ static void print_verdict(struct buffer *out, const struct run *run, sv_status s
 static void print_inputs(struct buffer *out, const struct input_list *inputs)
 {
     const char *lead = "Read ";
+    if (input_count(inputs) == 1 && input_at(inputs, 0)->memory) {
+        buffer_print(out, "Read arrays in memory.");
+        return;
+    }
     for (const struct format *const *format = all_formats;; format++) {
         uint64_t count = 0;
         for (size_t i = 0; i < input_count(inputs); i++)

@@ -45,7 +45,7 @@ static void describe_layouts(struct describer *describer, unsigned layouts)
         names[i] = layout_texts[i].name;
     const unsigned stated =
         describer->options->dataset_layouts | LAYOUT_BIT(LAYOUT_DATA_FILES) |
-        (describer->options->masks ? LAYOUT_BIT(LAYOUT_MASKS) : 0) |
+        LAYOUT_BIT(LAYOUT_MEMORY) | (describer->options->masks ? LAYOUT_BIT(LAYOUT_MASKS) : 0) |
         (options_deny_label(describer->options) ? LAYOUT_BIT(LAYOUT_IMAGES) : 0);
     describer->guesses |= layouts & ~stated ? GUESSED_LAYOUT : 0;
     json_put(&describer->dataset, "layouts", names_of_bits(layouts, names, DATASET_LAYOUTS));

@@ -1,4 +1,5 @@
 #include <jansson.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +43,35 @@ static void assert_report(sv_report *report, sv_status status, const char *text)
     ck_assert_ptr_nonnull(strstr(sv_report_json(report), "\"schema\": 1"));
     sv_report_free(report);
 }
+
+START_TEST(arrays_in_memory_are_checked_and_guarded)
+{
+    float x[] = {1, 2, 3, 4, 5, 6};
+    int32_t y[] = {0, 2, 1};
+    const sv_array arrays[] = {
+        {"x", "F32", 2, (const int64_t[]){3, 2}, (const int64_t[]){4, 12}, x},
+        {"y", "int32", 1, (const int64_t[]){3}, NULL, y}};
+    sv_options *options = sv_options_new();
+    sv_options_set(options, "classes", "3");
+    sv_guard *guard = sv_guard_new(options);
+    sv_report *report;
+    for (int i = 0; i < 2; i++) {
+        ck_assert_int_eq(sv_guard_check(guard, arrays, 2, &report), SV_PASS);
+        ck_assert_ptr_null(report);
+    }
+    x[4] = NAN;
+    assert_report(sv_check_arrays(arrays, 2, options), SV_FAIL, "record 1: error[non-finite]");
+    ck_assert_int_eq(sv_guard_check(guard, arrays, 2, &report), SV_FAIL);
+    assert_report(report, SV_FAIL, "record 1: error[non-finite]");
+    ck_assert_int_eq(sv_guard_check(guard, arrays, 1, &report), SV_FAIL);
+    assert_report(report, SV_FAIL, "\"y\" is missing");
+    assert_report(sv_check_arrays(NULL, 0, NULL), SV_ERROR, "no arrays");
+    assert_report(sv_check_arrays(&(sv_array){.dtype = "F33"}, 1, NULL), SV_ERROR, "dtype F33");
+    assert_report(sv_check_arrays(&(sv_array){.dtype = "F32"}, 1, NULL), SV_ERROR, "has no data");
+    sv_guard_free(guard);
+    sv_options_free(options);
+}
+END_TEST
 
 START_TEST(check_needs_no_options)
 {
@@ -175,6 +205,7 @@ void add_api_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, check_needs_no_options);
+    tcase_add_test(tests, arrays_in_memory_are_checked_and_guarded);
     tcase_add_test(tests, every_command_is_there);
     tcase_add_test(tests, a_bad_option_cannot_go_unnoticed);
     tcase_add_test(tests, null_arguments_are_errors);

@@ -117,6 +117,10 @@ uint64_t array_whole_rows(const struct array *array)
 bool array_read(const struct array *array, uint64_t first, size_t count, uint8_t *out)
 {
     const size_t size = count * array->row_size;
+    if (array->memory) {
+        array_read_memory(array, first, count, out);
+        return true;
+    }
     if (array->is_fortran && size > 0)
         return array_read_transposed(array, first, count, out);
     return read_at(array->fd, out, size,

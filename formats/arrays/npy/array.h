@@ -50,6 +50,7 @@ struct array {
     uint64_t file_start, file_size;
     struct stream *stream; /* Owned by the array. If NULL, array_prepare opens it from `place`. */
     struct place place;
+    const struct sv_array *memory; /* If this is set, the array is plain, and has no file. */
 };
 
 static inline size_t part_count(const struct array *array)
@@ -89,6 +90,10 @@ uint64_t array_whole_rows(const struct array *array);
 bool array_read(const struct array *array, uint64_t first, size_t count, uint8_t *out);
 /* fortran.c: does what array_read does for an array in Fortran order. `count` must not be 0. */
 bool array_read_transposed(const struct array *array, uint64_t first, size_t count, uint8_t *out);
+/* memory.c: does what array_read does for an array in memory. */
+void array_read_memory(const struct array *array, uint64_t first, size_t count, uint8_t *out);
+/* Returns the rows themselves if they are in memory and in C order, and otherwise NULL. */
+const uint8_t *array_rows_in_memory(const struct array *array, uint64_t first);
 void array_free(struct array *array);
 
 /* npy_header.c reads and writes the header of NumPy's .npy, which is a Python literal. */

@@ -150,7 +150,8 @@ static void place_batch(const struct column_reader *reader, const struct array_g
                         size_t count, struct batch *batch)
 {
     const struct array *first = array_at(reader, group_array_index(group, 0));
-    const bool is_one_file = array_count(reader) == 1 && !reader->has_names && !first->is_fortran;
+    const bool is_one_file =
+        array_count(reader) == 1 && !reader->has_names && !first->is_fortran && !first->memory;
     batch->count = group->is_extra_array ? 0 : count;
     batch->first_record = group->is_extra_array ? 0 : reader->next_row;
     batch->offset =
@@ -186,7 +187,9 @@ static bool claim_rows(struct column_reader *reader, const struct array_group *g
         struct array *array = array_at(reader, group_array_index(group, i));
         if (!is_needed(reader, group, group_array_index(group, i)))
             continue;
-        priv->rows[i] = arena_allocate(&table->arena, count * array->row_size);
+        priv->rows[i] = (uint8_t *)array_rows_in_memory(array, reader->next_row);
+        if (!priv->rows[i])
+            priv->rows[i] = arena_allocate(&table->arena, count * array->row_size);
         if (!priv->rows[i])
             return fail_memory(err);
         if (!array->is_plain && !read_stream(reader, array, priv->rows[i], &count, err))
@@ -238,7 +241,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     for (size_t i = 0, field = 0; priv && i < group_size(priv->group); i++) {
         const struct array_group *group = priv->group;
         const struct array *array = array_at(reader, group_array_index(group, i));
-        if (priv->rows[i] && array->is_plain &&
+        if (priv->rows[i] && array->is_plain && !array_rows_in_memory(array, 0) &&
             !array_read(array, table->first_record, table->count, priv->rows[i])) {
             if (is_process_failure(errno))
                 return fail_errno(err, "cannot read");

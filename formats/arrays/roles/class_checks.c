@@ -28,7 +28,7 @@ uint64_t find_first_outlier(const struct group_stats *total, const struct datase
 {
     const struct field_stats *label = group_find_role(total, ROLE_LABEL);
     if (!label || label->field.form != FORM_DENSE || dataset_classes(dataset, &label->field) ||
-        total->labels.unbounded.is_partial)
+        total->labels.unbounded.is_partial || dataset->is_one_batch)
         return 0;
     struct buffer list = {0};
     histogram_list(&total->labels.unbounded, &list);

@@ -229,7 +229,7 @@ static void count_run(const struct counter *counter, size_t first, size_t end)
     struct group_stats *group = group_of(counter, first);
     if (!group)
         return;
-    if (group->format && group->format->is_preallocated)
+    if (group->format && group->format->is_preallocated && !counter->table->dataset->is_one_batch)
         count_zero_rows(counter, group, first, end);
     group->rows += end - first;
     if (counter->label_field != NO_FIELD)
