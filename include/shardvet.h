@@ -112,15 +112,24 @@ typedef struct {
 } sv_tensor;
 
 /* Heeds the options "device", "shuffle", "seed", "rank", "world-size", "features", "targets",
- * "memory", "threads" and "simd". Returns NULL without memory; otherwise see sv_loader_error. */
+ * "drop-last", "memory", "threads" and "simd". Returns NULL without memory; otherwise see
+ * sv_loader_error. */
 SV_API sv_loader *sv_loader_open(const char *folder, uint64_t batch_size,
                                  const sv_options *options);
+/* Loads several folders as one dataset. They must have the same tensors and classes. */
+SV_API sv_loader *sv_loader_open_all(const char *const *folders, size_t count, uint64_t batch_size,
+                                     const sv_options *options);
 /* Why the last call failed, or NULL. A failure to open sticks. */
 SV_API const char *sv_loader_error(const sv_loader *loader);
 /* In each epoch, and on each rank. */
 SV_API uint64_t sv_loader_batches(const sv_loader *loader);
 /* Begins an epoch, and drops what is left of the one before. */
 SV_API sv_status sv_loader_start(sv_loader *loader, uint64_t epoch);
+/* The same, but leaves out the epoch's first `batch` batches, as when training resumes. */
+SV_API sv_status sv_loader_start_at(sv_loader *loader, uint64_t epoch, uint64_t batch);
+/* Returns a checksum of the shards and of all that decides their order, apart from the rank. Two
+ * loaders with the same one give the same batches. */
+SV_API uint64_t sv_loader_order(const sv_loader *loader);
 /* Gives NULL at the end of the epoch. While it waits it calls the options' sv_progress, which may
  * make it give up with SV_ERROR; the epoch then goes on with the next call. */
 SV_API sv_status sv_loader_next(sv_loader *loader, sv_batch **batch);

@@ -21,6 +21,7 @@ struct shard_reader {
     uint64_t *first_records; /* The number of each shard's first record. */
     size_t next_shard, next_stray;
     uint64_t next_record;
+    bool skips_checksums;
 };
 
 static int open_part(const struct shard_reader *reader, const char *name, uint64_t *size)
@@ -121,7 +122,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     return true;
 }
 
-/* Finds the block's rows of a ragged tensor, from offsets that have passed their checksum. */
+/* Finds the block's rows of a ragged tensor, from offsets that may be damaged. */
 static bool find_elements(const uint8_t *offsets, size_t count, uint64_t total, uint64_t *first,
                           uint64_t *rows)
 {
@@ -168,7 +169,8 @@ static bool read_columns(const struct shard_reader *reader, int fd, struct batch
         if (read_at(fd, column, size, offset + first * tensor->size) != size)
             return report_read_failure(batch, errno, err);
         const char *sums = json_string_value(json_object_get(shard->block_sums, tensor->name));
-        if (memcmp(shard_sum_of(column, size).text,
+        if (!reader->skips_checksums &&
+            memcmp(shard_sum_of(column, size).text,
                    sums + first_record / schema->block_records * SHARD_SUM_DIGITS,
                    SHARD_SUM_DIGITS) != 0) {
             damage_set(&batch->damage, RULE_CHECKSUM, 0,
@@ -241,20 +243,18 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     return going;
 }
 
-bool shard_read_block(const char *folder, const struct manifest *manifest,
-                      const struct shard_entry *shard, uint64_t first_record,
-                      struct buffer *columns, size_t *starts, struct error *err)
+static bool read_rows(const char *folder, const struct manifest *manifest,
+                      const struct shard_entry *shard, uint64_t first_record, size_t count,
+                      bool verifies, struct buffer *columns, size_t *starts, struct error *err)
 {
     const struct shard_reader reader = {
         .folder = folder,
         .manifest = {.schema = manifest->schema, .shards = (struct shard_entry *)shard},
-        .first_records = &(uint64_t){0}};
+        .first_records = &(uint64_t){0},
+        .skips_checksums = !verifies};
     struct batch batch = {
-        .scratch = columns,
-        .part = shard->name.text,
-        .first_record = first_record,
-        .count = min_u64(manifest->schema.block_records, shard->records - first_record)};
-    bool is_read = verify_file(&reader, shard, &batch, err);
+        .scratch = columns, .part = shard->name.text, .first_record = first_record, .count = count};
+    bool is_read = !verifies || verify_file(&reader, shard, &batch, err);
     if (is_read && !batch.damage.records) {
         const int fd = open_part(&reader, batch.part, &(uint64_t){0});
         is_read = fd < 0 ? report_read_failure(&batch, errno, err)
@@ -263,6 +263,21 @@ bool shard_read_block(const char *folder, const struct manifest *manifest,
             close(fd);
     }
     return is_read && (!batch.damage.records || fail(err, "%s", batch.damage.message));
+}
+
+bool shard_read_block(const char *folder, const struct manifest *manifest,
+                      const struct shard_entry *shard, uint64_t first_record,
+                      struct buffer *columns, size_t *starts, struct error *err)
+{
+    const size_t count = min_u64(manifest->schema.block_records, shard->records - first_record);
+    return read_rows(folder, manifest, shard, first_record, count, true, columns, starts, err);
+}
+
+bool shard_read_unverified(const char *folder, const struct manifest *manifest,
+                           const struct shard_entry *shard, uint64_t first_record, size_t count,
+                           struct buffer *columns, size_t *starts, struct error *err)
+{
+    return read_rows(folder, manifest, shard, first_record, count, false, columns, starts, err);
 }
 
 bool shard_verify(const char *folder, const struct manifest *manifest,

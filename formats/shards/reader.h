@@ -17,5 +17,9 @@ bool shard_verify(const char *folder, const struct manifest *manifest,
 bool shard_read_block(const char *folder, const struct manifest *manifest,
                       const struct shard_entry *shard, uint64_t first_record,
                       struct buffer *columns, size_t *starts, struct error *err);
+/* The same for any rows of one block, which the caller must verify. */
+bool shard_read_unverified(const char *folder, const struct manifest *manifest,
+                           const struct shard_entry *shard, uint64_t first_record, size_t count,
+                           struct buffer *columns, size_t *starts, struct error *err);
 
 #endif

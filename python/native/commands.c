@@ -24,6 +24,20 @@ sv_options *options_from_pairs(PyObject *pairs)
     return NULL;
 }
 
+const char **paths_from_tuple(PyObject *names)
+{
+    const Py_ssize_t count = PyTuple_Size(names);
+    const char **paths = calloc((size_t)count + 1, sizeof *paths);
+    if (!paths)
+        PyErr_NoMemory();
+    for (Py_ssize_t i = 0; !PyErr_Occurred() && i < count; i++)
+        PyArg_Parse(PyTuple_GetItem(names, i), "y", &paths[i]);
+    if (!PyErr_Occurred())
+        return paths;
+    free((void *)paths);
+    return NULL;
+}
+
 int run_signal_handlers(void *saved, uint64_t records, uint64_t bytes, uint64_t total_bytes)
 {
     PyThreadState **state = saved;
@@ -65,13 +79,8 @@ PyObject *run_command(PyObject *module, PyObject *arguments)
         return NULL;
     const bool is_memory = PyList_Check(names);
     const Py_ssize_t count = PyObject_Length(names);
-    const char **paths = calloc((size_t)count + 1, sizeof *paths);
-    if (!paths)
-        return PyErr_NoMemory();
+    const char **paths = is_memory ? NULL : paths_from_tuple(names);
     sv_array *arrays = is_memory ? arrays_from_pairs(names) : NULL;
-    for (Py_ssize_t i = 0;
-         !is_memory && i < count && PyArg_Parse(PyTuple_GetItem(names, i), "y", &paths[i]); i++)
-        continue;
     sv_options *options = PyErr_Occurred() ? NULL : options_from_pairs(pairs);
     sv_report *report = NULL;
     if (options) {

@@ -43,14 +43,9 @@ static void free_handle(PyObject *capsule)
     free(handle);
 }
 
-PyObject *loader_open(PyObject *module, PyObject *arguments)
+static PyObject *open_folders(const char *const *folders, size_t count, uint64_t batch_size,
+                              PyObject *pairs)
 {
-    const char *folder;
-    unsigned long long batch_size;
-    PyObject *pairs;
-    (void)module;
-    if (!PyArg_ParseTuple(arguments, "yKO!", &folder, &batch_size, &PyList_Type, &pairs))
-        return NULL;
     sv_options *options = options_from_pairs(pairs);
     struct handle *handle = options ? calloc(1, sizeof *handle) : NULL;
     PyObject *capsule = handle ? PyCapsule_New(handle, LOADER_CAPSULE, free_handle) : NULL;
@@ -61,24 +56,41 @@ PyObject *loader_open(PyObject *module, PyObject *arguments)
     }
     sv_options_on_progress(options, run_signal_handlers, &handle->state);
     handle->state = PyEval_SaveThread();
-    handle->loader = sv_loader_open(folder, batch_size, options);
+    handle->loader = sv_loader_open_all(folders, count, batch_size, options);
     sv_options_free(options);
     if (leave(handle, sv_loader_error(handle->loader) ? SV_ERROR : SV_PASS))
-        return Py_BuildValue("(NK)", capsule,
-                             (unsigned long long)sv_loader_batches(handle->loader));
+        return Py_BuildValue("(NKK)", capsule,
+                             (unsigned long long)sv_loader_batches(handle->loader),
+                             (unsigned long long)sv_loader_order(handle->loader));
     Py_DECREF(capsule);
     return NULL;
+}
+
+PyObject *loader_open(PyObject *module, PyObject *arguments)
+{
+    unsigned long long batch_size;
+    PyObject *names, *pairs;
+    (void)module;
+    const char **folders = PyArg_ParseTuple(arguments, "O!KO!", &PyTuple_Type, &names, &batch_size,
+                                            &PyList_Type, &pairs)
+                               ? paths_from_tuple(names)
+                               : NULL;
+    PyObject *opened =
+        folders ? open_folders(folders, (size_t)PyTuple_Size(names), batch_size, pairs) : NULL;
+    free((void *)folders);
+    return opened;
 }
 
 PyObject *loader_start(PyObject *module, PyObject *arguments)
 {
     PyObject *capsule;
-    unsigned long long epoch;
+    unsigned long long epoch, batch;
     (void)module;
     struct handle *handle =
-        PyArg_ParseTuple(arguments, "OK", &capsule, &epoch) ? enter(capsule) : NULL;
-    return handle && leave(handle, sv_loader_start(handle->loader, epoch)) ? Py_NewRef(Py_None)
-                                                                           : NULL;
+        PyArg_ParseTuple(arguments, "OKK", &capsule, &epoch, &batch) ? enter(capsule) : NULL;
+    return handle && leave(handle, sv_loader_start_at(handle->loader, epoch, batch))
+               ? Py_NewRef(Py_None)
+               : NULL;
 }
 
 /* `streams` is a dictionary whose keys are the streams that the batch's tensors were exported to.

@@ -16,6 +16,9 @@
  * ValueError for a bad option. */
 sv_options *options_from_pairs(PyObject *pairs);
 
+/* Returns an array to be freed, which borrows from a tuple of bytes, or NULL after an exception. */
+const char **paths_from_tuple(PyObject *names);
+
 /* A progress callback that briefly takes the GIL to run signal handlers. If one raises, the
  * exception stays set and the call is cancelled. `saved` is a PyThreadState **. */
 int run_signal_handlers(void *saved, uint64_t records, uint64_t bytes, uint64_t total_bytes);

@@ -1,14 +1,13 @@
-"""Batches from a shard folder."""
+"""Batches from shard folders."""
 
 import operator
-import os
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from shardvet._library import native
-from shardvet._options import StrPath, option_pairs
+from shardvet._options import Paths, option_pairs, path_list
 from shardvet._report import Error
 from shardvet._tensors import DeviceTensor, host_array
 
@@ -43,7 +42,7 @@ class Loader:
 
     def __init__(
         self,
-        path: StrPath,
+        path: Paths,
         batch_size: int,
         device: object = "cpu",
         shuffle: bool = False,
@@ -53,6 +52,7 @@ class Loader:
         features: str | None = None,
         *,
         targets: str | None = None,
+        drop_last: bool = False,
         memory: int | str | None = None,
         threads: int | None = None,
     ) -> None:
@@ -70,15 +70,18 @@ class Loader:
             "world_size": world_size,
             "features": features,
             "targets": targets,
+            "drop_last": bool(drop_last),
             "memory": memory,
             "threads": threads,
         }
         size = whole_number("batch_size", batch_size, 1)
         with own_errors():
-            self._handle, self._batches = native.loader_open(
-                os.fsencode(path), size, option_pairs(options)
+            self._handle, self._batches, order = native.loader_open(
+                path_list(path), size, option_pairs(options)
             )
-        self._next_epoch = 0
+        self._order = f"{order:016x}"
+        self._start = (0, 0)  # The epoch and the batch with which the next iteration starts.
+        self._position: tuple[int, int] | None = None  # Those of the next batch, in an epoch.
         self._iterations = 0
         # Also at exit, so that no worker is in CUDA while that shuts down.
         self._close = weakref.finalize(self, close_quietly, self._handle)
@@ -89,12 +92,40 @@ class Loader:
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses the next iteration's order, as when training resumes. The first is 0."""
-        self._next_epoch = whole_number("epoch", epoch, 0)
+        if whole_number("epoch", epoch, 0) != self._start[0]:
+            self._start = (operator.index(epoch), 0)
+
+    @property
+    def sampler(self) -> "Sampler":
+        return Sampler(self)
+
+    def state_dict(self) -> dict[str, Any]:
+        """Says how far the loader has come. It is the same on every rank."""
+        epoch, batch = self._position or self._start
+        return {"epoch": epoch, "batch": batch, "order": self._order}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """The next iteration goes on with the batches that would have followed that state."""
+        if state["order"] != self._order:
+            raise ValueError(
+                "the state is from a loader with other shards, or another batch_size, shuffle, "
+                "seed, world_size or memory, so its batches cannot be given again; "
+                f"set_epoch({state['epoch']!r}) starts its epoch from the beginning"
+            )
+        self._iterations += 1
+        self._position = None
+        self._start = (
+            whole_number("epoch", state["epoch"], 0),
+            whole_number("batch", state["batch"], 0),
+        )
+
+    def _begin(self, epoch: int, batch: int) -> None:
+        with own_errors():
+            native.loader_start(self._handle, epoch, batch)
+        self._position, self._start = (epoch, batch), (epoch + 1, 0)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        with own_errors():
-            native.loader_start(self._handle, self._next_epoch)
-        self._next_epoch += 1
+        self._begin(*self._start)
         self._iterations += 1
         return Epoch(self, self._iterations)
 
@@ -107,6 +138,21 @@ class Loader:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+class Sampler:
+    """Lightning calls `sampler.set_epoch`, and after some checkpoints restores nothing else. It may
+    have begun the iteration by then."""
+
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+
+    def set_epoch(self, epoch: int) -> None:
+        loader = self._loader
+        if not loader._position:
+            loader.set_epoch(epoch)
+        elif loader._position[0] < epoch:
+            loader._begin(epoch, 0)
 
 
 class Epoch(Iterator[dict[str, Any]]):
@@ -124,6 +170,9 @@ class Epoch(Iterator[dict[str, Any]]):
             raise Error(str(error)) from None
         if given is None:
             raise StopIteration
+        epoch, number = self._loader._position or (0, 0)
+        is_last = number + 1 == self._loader._batches
+        self._loader._position = None if is_last else (epoch, number + 1)
         batch, streams, tensors = given
         return {
             name: host_array(batch, dtype, shape, address)

@@ -19,16 +19,18 @@ enum {
 };
 
 /* Lays out a batch of `count` records, assuming that ragged records have their average size. */
-static void lay_out_average(const struct manifest *manifest, uint64_t count,
+static void lay_out_average(const struct shard_sources *sources, uint64_t count,
                             struct tensor_batch *tensor_batch)
 {
     tensor_batch_begin(tensor_batch, count);
-    for (size_t i = 0; i < tensor_count(&manifest->schema); i++) {
-        const struct tensor *tensor = tensor_at(&manifest->schema, i);
-        double rows = 0, records = 0;
-        for (size_t j = 0; j < manifest->shard_count; j++) {
-            rows += (double)shard_tensor_rows(&manifest->shards[j], tensor);
-            records += (double)manifest->shards[j].records;
+    for (size_t i = 0; i < tensor_count(sources_schema(sources)); i++) {
+        const struct tensor *tensor = tensor_at(sources_schema(sources), i);
+        const double records = (double)sources->records;
+        double rows = 0;
+        for (size_t s = 0; s < sources->count; s++) {
+            const struct manifest *manifest = &sources->items[s].manifest;
+            for (size_t j = 0; j < manifest->shard_count; j++)
+                rows += (double)shard_tensor_rows(&manifest->shards[j], tensor);
         }
         tensor_batch_add(tensor_batch, tensor,
                          tensor_rows(tensor, count, (uint64_t)(rows / records * (double)count)),
@@ -43,7 +45,7 @@ static double cost_of_batch(const struct epoch_plan *plan, const struct packer *
 {
     struct tensor_batch plain = {0};
     struct tensor_batch feature_family = {0};
-    lay_out_average(plan->manifest, plan->batch_size, &plain);
+    lay_out_average(plan->sources, plan->batch_size, &plain);
     if (packer_template->features)
         packer_template->features->lay_out(&plain, &feature_family);
     const struct tensor_batch *given = packer_template->features ? &feature_family : &plain;
@@ -59,14 +61,16 @@ static double cost_of_batch(const struct epoch_plan *plan, const struct packer *
 bool divide_memory(uint64_t memory, struct epoch_plan *plan, struct prefetch *prefetch,
                    struct error *err)
 {
-    const struct manifest *manifest = plan->manifest;
-    double bytes = 0, records = 0, block_records = 0;
-    for (const struct shard_entry *shard = manifest->shards;
-         shard < manifest->shards + manifest->shard_count; shard++) {
-        bytes += (double)(shard->bytes - shard->header_size);
-        records += (double)shard->records;
-        block_records =
-            fmax(block_records, (double)min_u64(shard->records, manifest->schema.block_records));
+    const double records = (double)plan->sources->records;
+    double bytes = 0, block_records = 0;
+    for (size_t i = 0; i < plan->sources->count; i++) {
+        const struct manifest *manifest = &plan->sources->items[i].manifest;
+        for (const struct shard_entry *shard = manifest->shards;
+             shard < manifest->shards + manifest->shard_count; shard++) {
+            bytes += (double)(shard->bytes - shard->header_size);
+            block_records = fmax(block_records,
+                                 (double)min_u64(shard->records, manifest->schema.block_records));
+        }
     }
     const double record_cost = bytes / records + sizeof(struct pick);
     const double drawn = record_cost * (double)plan->batch_size;
@@ -88,7 +92,7 @@ bool divide_memory(uint64_t memory, struct epoch_plan *plan, struct prefetch *pr
     plan->window_batches = (uint64_t)fmax(fmin(window / drawn, records), 1);
     /* If all the rank's records fit in one window, use only one. */
     if (window >= record_cost * (double)plan->records)
-        plan->window_batches = epoch_plan_batches(plan);
+        plan->window_batches = (plan->records - 1) / plan->batch_size + 1;
     const double per_wake = prefetch->packer_template.device == ON_HOST
                                 ? fmin(BYTES_PER_WAKE / batch, MAX_BATCHES_AHEAD / 2.0)
                                 : 1;

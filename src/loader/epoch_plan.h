@@ -2,29 +2,35 @@
  *
  * The blocks of all shards form one sequence, which may be shuffled, and each rank takes an equal
  * range of its records. That range is cut into windows of a whole number of batches. When
- * shuffling, the records are shuffled again within each window. */
+ * shuffling, the records are shuffled again within each window. Before that, the rank's blocks may
+ * be cut into slices that are shuffled too; see slices.h. */
 #ifndef SRC_LOADER_EPOCH_PLAN_H
 #define SRC_LOADER_EPOCH_PLAN_H
 
 #include "base/digest.h"
-#include "formats/shards/manifest.h"
 #include "kernels/outcomes.h"
+#include "src/loader/sources.h"
 
+/* A block, or a slice of one. */
 struct shard_block {
+    const struct shard_source *source;
     const struct shard_entry *shard;
     uint64_t first_record; /* The index of its first record in its shard. */
     uint64_t start;        /* The index of its first record in the epoch's sequence. */
-    size_t count;
+    uint32_t count;
+    uint32_t number; /* The index of its first slice in `slice_sums`. */
 };
 
 struct epoch_plan {
     /* The caller sets the members from here to `window_batches`. */
-    const struct manifest *manifest;
-    bool shuffles;
+    const struct shard_sources *sources;
+    bool shuffles, drops_last;
     uint64_t seed;
     uint64_t start, records; /* The rank's range in the epoch's sequence. */
     uint64_t batch_size, window_batches;
 
+    uint64_t slice_records;       /* 0 if blocks stay whole. */
+    _Atomic uint64_t *slice_sums; /* Each is 0 until its block has been verified. */
     uint64_t epoch_key;
     struct buffer blocks;
 };
@@ -34,7 +40,12 @@ bool epoch_plan_set(struct epoch_plan *plan, uint64_t epoch);
 
 static inline uint64_t epoch_plan_batches(const struct epoch_plan *plan)
 {
-    return (plan->records + plan->batch_size - 1) / plan->batch_size;
+    return (plan->records + (plan->drops_last ? 0 : plan->batch_size - 1)) / plan->batch_size;
+}
+
+static inline uint64_t slices_in(uint64_t records, uint64_t slice_records)
+{
+    return (records + slice_records - 1) / slice_records;
 }
 
 /* True if the batches vary in size, as they do if a tensor is ragged. */

@@ -72,7 +72,8 @@ static bool fill(struct packer *packer, const struct shuffle_window *window, uin
                  struct error *err)
 {
     const struct feature_set *features = packer->features;
-    const struct feature_set *of_family = window->plan->manifest->schema.family->shards->features;
+    const struct feature_set *of_family =
+        sources_schema(window->plan->sources)->family->shards->features;
     uint8_t *plain_bytes = features ? packer->plain_bytes.data : host;
     window_gather(window, &packer->picks, &packer->plain, plain_bytes);
     if (of_family)
@@ -84,8 +85,9 @@ static bool fill(struct packer *packer, const struct shuffle_window *window, uin
     if (filled == packer->plain.records)
         return true;
     uint64_t record;
-    const struct shard_entry *shard = window_locate(window, &packer->picks, filled, &record);
-    return fail(err, "%s: its record %" PRIu64 " %s", shard->name.text, record, features->refusal);
+    const struct shard_block *block = window_locate(window, &packer->picks, filled, &record);
+    return fail(err, "%s: %s: its record %" PRIu64 " %s", block->source->folder,
+                block->shard->name.text, record, features->refusal);
 }
 
 static sv_batch *pack_on_host(struct packer *packer, const struct shuffle_window *window,

@@ -23,21 +23,23 @@ static void begin_windows(struct prefetch *prefetch)
 {
     const struct epoch_plan *plan = prefetch->plan;
     for (;;) {
-        const uint64_t first = prefetch->windows_begun * plan->window_batches;
+        const uint64_t end = (prefetch->windows_begun + 1) * plan->window_batches;
+        const uint64_t first = max_u64(end - plan->window_batches, prefetch->first_batch);
         struct window_slot *slot = &prefetch->slots[prefetch->windows_begun % OPEN_WINDOWS];
         if (first >= min_u64(epoch_plan_batches(plan), prefetch->first_failed) ||
             slot->batches_left > 0)
             return;
         const struct shuffle_window *before =
-            first > 0 ? &prefetch->slots[(prefetch->windows_begun - 1) % OPEN_WINDOWS].window
-                      : NULL;
+            first > prefetch->first_batch
+                ? &prefetch->slots[(prefetch->windows_begun - 1) % OPEN_WINDOWS].window
+                : NULL;
         if (!window_begin(&slot->window, plan, prefetch->windows_begun, before,
                           &prefetch->idle_blocks)) {
             note_failure(prefetch, first, &(struct error){"out of memory"});
             return;
         }
         slot->tasks_taken = slot->tasks_done = 0;
-        slot->batches_left = min_u64(plan->window_batches, epoch_plan_batches(plan) - first);
+        slot->batches_left = min_u64(end, epoch_plan_batches(plan)) - first;
         prefetch->windows_begun++;
         pthread_cond_broadcast(&prefetch->has_work);
     }
@@ -67,7 +69,7 @@ static bool pack_a_batch(struct prefetch *prefetch, struct packer *packer)
     return true;
 }
 
-static bool fill_a_window(struct prefetch *prefetch)
+static bool fill_a_window(struct prefetch *prefetch, struct buffer *scratch)
 {
     const uint64_t window_batches = prefetch->plan->window_batches;
     for (uint64_t window = prefetch->batches_begun / window_batches;
@@ -79,7 +81,7 @@ static bool fill_a_window(struct prefetch *prefetch)
         struct error err;
         const size_t task = slot->tasks_taken++;
         pthread_mutex_unlock(&prefetch->lock);
-        const bool is_done = window_do(&slot->window, task, prefetch->folder, &err);
+        const bool is_done = window_do(&slot->window, task, scratch, &err);
         pthread_mutex_lock(&prefetch->lock);
         if (!is_done)
             note_failure(prefetch, window * window_batches, &err);
@@ -94,25 +96,28 @@ static void *work(void *context)
 {
     struct prefetch *prefetch = context;
     struct packer packer = prefetch->packer_template;
+    struct buffer scratch = {0};
     pthread_mutex_lock(&prefetch->lock);
     while (!prefetch->stops) {
         if (pack_a_batch(prefetch, &packer))
             continue;
         offer_batch(prefetch);
-        if (!fill_a_window(prefetch))
+        if (!fill_a_window(prefetch, &scratch))
             pthread_cond_wait(&prefetch->has_work, &prefetch->lock);
     }
     pthread_mutex_unlock(&prefetch->lock);
     packer_free(&packer);
+    buffer_free(&scratch);
     return NULL;
 }
 
-bool prefetch_start(struct prefetch *prefetch, struct error *err)
+bool prefetch_start(struct prefetch *prefetch, uint64_t first_batch, struct error *err)
 {
     prefetch->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     prefetch->has_work = prefetch->has_batch = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     prefetch->stops = false;
-    prefetch->windows_begun = prefetch->batches_begun = prefetch->batches_given = 0;
+    prefetch->first_batch = prefetch->batches_begun = prefetch->batches_given = first_batch;
+    prefetch->windows_begun = first_batch / prefetch->plan->window_batches;
     prefetch->first_failed = UINT64_MAX;
     for (size_t i = 0; i < OPEN_WINDOWS; i++)
         prefetch->slots[i].batches_left = 0;

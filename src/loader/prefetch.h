@@ -19,9 +19,8 @@ struct window_slot {
     uint64_t batches_left; /* 0 when the slot is free. */
 };
 
-/* Set the first six members, and zero the rest. */
+/* Set the first five members, and zero the rest. */
 struct prefetch {
-    const char *folder;
     const struct epoch_plan *plan;
     struct packer packer_template;
     unsigned thread_count;
@@ -37,6 +36,8 @@ struct prefetch {
     bool stops;
     struct window_slot slots[OPEN_WINDOWS];
     struct held_block *idle_blocks;
+    uint64_t first_batch;
+    /* These count from the start of the epoch, and not from `first_batch`. */
     uint64_t windows_begun, batches_begun, batches_given;
     sv_batch *ready[MAX_BATCHES_AHEAD];
     /* The first batch that failed. Earlier batches are still delivered. */
@@ -51,7 +52,7 @@ struct prefetch {
 bool divide_memory(uint64_t memory, struct epoch_plan *plan, struct prefetch *prefetch,
                    struct error *err);
 
-bool prefetch_start(struct prefetch *prefetch, struct error *err);
+bool prefetch_start(struct prefetch *prefetch, uint64_t first_batch, struct error *err);
 
 enum prefetch_outcome {
     PREFETCH_GIVES, /* The batch is NULL at the end of the epoch. */

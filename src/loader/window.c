@@ -4,6 +4,7 @@
 
 #include "formats/shards/reader.h"
 #include "src/loader/host_memory.h"
+#include "src/loader/slices.h"
 
 enum {
     AHEAD = 16, /* The row that comes so many picks later is prefetched. */
@@ -15,7 +16,7 @@ _Static_assert(MAX_BLOCK_RECORDS <= UINT16_MAX, "a pick can hold a block");
 
 static const struct shard_schema *schema_of(const struct shuffle_window *window)
 {
-    return &window->plan->manifest->schema;
+    return sources_schema(window->plan->sources);
 }
 
 static inline struct held_block *held_at(const struct shuffle_window *window, size_t block)
@@ -103,7 +104,8 @@ static bool make_room(const struct shard_schema *schema, size_t records, struct 
     return bytes->data != NULL;
 }
 
-bool window_do(struct shuffle_window *window, size_t task, const char *folder, struct error *err)
+bool window_do(struct shuffle_window *window, size_t task, struct buffer *scratch,
+               struct error *err)
 {
     /* The shuffle is the longest task, so it comes first. */
     if (window->plan->shuffles && task-- == 0)
@@ -114,8 +116,11 @@ bool window_do(struct shuffle_window *window, size_t task, const char *folder, s
     if (!make_room(schema_of(window), block->count, &held->bytes))
         return fail_memory(err);
     struct error cause;
-    return shard_read_block(folder, window->plan->manifest, block->shard, block->first_record,
-                            &held->bytes, held->starts, &cause) ||
+    const char *folder = block->source->folder;
+    return (window->plan->slice_records
+                ? slice_read(window->plan, block, scratch, &held->bytes, held->starts, &cause)
+                : shard_read_block(folder, &block->source->manifest, block->shard,
+                                   block->first_record, &held->bytes, held->starts, &cause)) ||
            fail(err, "%s: %s: from its record %" PRIu64 ": %s", folder, block->shard->name.text,
                 block->first_record, cause.message);
 }
@@ -254,7 +259,7 @@ void window_gather(const struct shuffle_window *window, const struct buffer *pic
     }
 }
 
-const struct shard_entry *window_locate(const struct shuffle_window *window,
+const struct shard_block *window_locate(const struct shuffle_window *window,
                                         const struct buffer *picks, size_t row, uint64_t *record)
 {
     const struct pick *pick = BUFFER_ITEMS(picks, struct pick);
@@ -262,7 +267,7 @@ const struct shard_entry *window_locate(const struct shuffle_window *window,
         row -= pick->count;
     const struct shard_block *block = &window->blocks[pick->block];
     *record = block->first_record + pick->row + row;
-    return block->shard;
+    return block;
 }
 
 void window_free(struct shuffle_window *window, struct held_block **idle)

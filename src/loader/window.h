@@ -37,12 +37,13 @@ struct shuffle_window {
 bool window_begin(struct shuffle_window *window, const struct epoch_plan *plan, uint64_t number,
                   const struct shuffle_window *before, struct held_block **idle);
 /* Filling a window takes one task for each block that it reads, and one for the shuffle. window_do
- * runs a task, and different tasks may run at the same time. */
+ * runs a task, and different tasks may run at the same time, each with its own `scratch`. */
 static inline size_t window_tasks(const struct shuffle_window *window)
 {
     return window->block_count - window->shares_first_block + window->plan->shuffles;
 }
-bool window_do(struct shuffle_window *window, size_t task, const char *folder, struct error *err);
+bool window_do(struct shuffle_window *window, size_t task, struct buffer *scratch,
+               struct error *err);
 
 /* Lists the picks of one of the epoch's batches, and lays out its tensors. All tasks must be done.
  * Returns false if memory runs out. */
@@ -50,8 +51,9 @@ bool window_pick(const struct shuffle_window *window, uint64_t batch, struct buf
                  struct tensor_batch *tensor_batch);
 void window_gather(const struct shuffle_window *window, const struct buffer *picks,
                    const struct tensor_batch *tensor_batch, uint8_t *bytes);
-/* Returns the shard that a batch's row comes from, and writes the row's index there to `record`. */
-const struct shard_entry *window_locate(const struct shuffle_window *window,
+/* Returns the block that a batch's row comes from, and writes the row's index in its shard to
+ * `record`. */
+const struct shard_block *window_locate(const struct shuffle_window *window,
                                         const struct buffer *picks, size_t row, uint64_t *record);
 /* Frees the idle blocks too. */
 void window_free(struct shuffle_window *window, struct held_block **idle);
