@@ -85,8 +85,8 @@ target_link_libraries(shardvet PRIVATE cli core gpu)
 
 add_executable(write_manual ${manual_sources})
 target_link_libraries(write_manual PRIVATE core gpu)
-add_custom_command(OUTPUT shardvet.1 shardvet.bash COMMAND write_manual shardvet.1 shardvet.bash
-                   DEPENDS write_manual)
+add_custom_command(OUTPUT shardvet.1 shardvet.bash options.jsonl
+                   COMMAND write_manual shardvet.1 shardvet.bash options.jsonl DEPENDS write_manual)
 add_custom_target(manual ALL DEPENDS shardvet.1 shardvet.bash)
 
 include(cmake/install.cmake)

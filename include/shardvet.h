@@ -42,6 +42,16 @@ SV_API const char *sv_options_error(const sv_options *options);
 typedef int sv_progress(void *context, uint64_t records, uint64_t bytes, uint64_t total_bytes);
 SV_API void sv_options_on_progress(sv_options *options, sv_progress *callback, void *context);
 
+/* Extra results, which cost time and are off by default. `extras` is a sum of these. */
+enum {
+    SV_EXTRA_HTML = 1,  /* For sv_report_html. */
+    SV_EXTRA_STAMP = 2, /* For sv_report_stamp. */
+    /* One finding may make several records bad, as in a game. The file of the option "findings"
+     * then gets further lines, each with a first "record" and the number of bad "records". */
+    SV_EXTRA_RANGES = 4,
+};
+SV_API void sv_options_set_extras(sv_options *options, unsigned extras);
+
 /* The program's commands. `options` may be NULL, and those that a command has no use for are passed
  * over. Each returns a report to be freed, or NULL without memory. */
 SV_API sv_report *sv_check(const char *const *inputs, size_t count, const sv_options *options);
@@ -71,6 +81,11 @@ SV_API sv_status sv_report_status(const sv_report *report);
 SV_API int64_t sv_report_count(const sv_report *report, const char *name);
 SV_API const char *sv_report_json(const sv_report *report);
 SV_API const char *sv_report_text(const sv_report *report, int colour);
+/* The page that the option "html" would write, or NULL. */
+SV_API const char *sv_report_html(const sv_report *report);
+/* A hash of the names, sizes and times of the files that check, clean or convert read. It is 0 if
+ * an input was a pipe, or if no record is bad and the JSON has room for more findings. */
+SV_API uint64_t sv_report_stamp(const sv_report *report);
 SV_API void sv_report_free(sv_report *report);
 
 /* The loader: batches of tensors from a shard folder. docs/library.md tells what it promises.

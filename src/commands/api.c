@@ -8,6 +8,7 @@
 #include "src/commands/merge.h"
 #include "src/commands/part.h"
 #include "src/commands/run.h"
+#include "src/commands/stamp.h"
 #include "src/job/thread_pool.h"
 #include "src/options/config.h"
 #include "src/report/files.h"
@@ -71,6 +72,8 @@ static sv_report *run_command(enum command command, const char *const *inputs, s
         return NULL;
     const bool ready = set_up(&run->job, command, inputs, count, output, options);
     sv_report *report = report_run(run, ready ? run_dataset(run) : SV_ERROR);
+    if (sv_report_status(report) != SV_ERROR)
+        report_add_stamp(report, stamp_for_report(run));
     report = report_files_write(run, report);
     run_free(run);
     free(run);

@@ -276,6 +276,7 @@ const sv_options *config_apply(const sv_options *options, enum command command, 
     if (!result)
         return &without_memory;
     result->error = options->error;
+    result->extras = options->extras;
     result->device = options->device; /* The program's default, which a file may override. */
     sv_options_on_progress(result, options->on_progress, options->progress_context);
     for (unsigned layer = 0; layer < 2 * files; layer++)

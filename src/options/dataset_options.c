@@ -104,7 +104,7 @@ const struct option_info dataset_option_table[] = {
      "Write one output for each name, as in train=0.98,val=0.02.", set_split, OPTION_OF_CONTENT,
      OPTION_NEEDS_WHOLE},
     {"sample", "N", WRITING_COMMANDS, "Write only N records, chosen at random.", set_sample,
-     OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE},
+     OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE | OPTION_SELECTS},
     {"seed", "N", WRITING_COMMANDS, "For --shuffle, --split and --sample. Default: 0.", set_seed,
      OPTION_OF_CONTENT, 0},
     {"memory", "SIZE", DATASET_COMMANDS,

@@ -70,7 +70,7 @@ const struct option_info game_option_table[] = {
      OPTION_OF_CONTENT, OPTION_FILTERS},
     {"min-rating", "N", DATASET_COMMANDS,
      "Leave out games unless both players are rated this high.", set_min_rating, OPTION_OF_CONTENT,
-     0},
+     OPTION_SELECTS},
     {"endings", "LIST", DATASET_COMMANDS,
      "Keep only games that end so: resign, declaration, repetition, move-limit, draw, time, "
      "illegal, perpetual-check, interrupted or unknown.",

@@ -338,6 +338,12 @@ void sv_options_on_progress(sv_options *options, sv_progress *callback, void *co
     }
 }
 
+void sv_options_set_extras(sv_options *options, unsigned extras)
+{
+    if (options)
+        options->extras = extras;
+}
+
 json_t *options_to_json(const struct sv_options *options, bool content_only)
 {
     json_t *object = rule_choices_to_json(&options->rules);

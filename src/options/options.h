@@ -96,10 +96,16 @@ struct sv_options {
     bool force, skips_existing;
 
     json_t *given; /* The text of each given option, by name. */
+    unsigned extras;
     sv_progress *on_progress;
     void *progress_context;
     struct error error;
 };
+
+static inline bool options_want_page(const struct sv_options *options)
+{
+    return options->html || options->extras & SV_EXTRA_HTML;
+}
 
 enum option_trait {
     OPTION_REPEATS = 1,
@@ -111,6 +117,7 @@ enum option_trait {
     OPTION_MAY_HAVE_VALUE = 16, /* The value may only follow "=". There is no placeholder. */
     OPTION_COMPARES = 32,       /* It reports records by comparing them with others. */
     OPTION_FILTERS = 64,
+    OPTION_SELECTS = 128, /* It leaves good records out, but suggested commands omit it. */
 };
 
 struct option_info {

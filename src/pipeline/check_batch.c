@@ -35,6 +35,24 @@ static void add_finding(const struct batch_check *check, struct finding finding)
         print_finding_line(&check->result->lines, &finding);
 }
 
+/* Lists bad records that have no finding of their own, for SV_EXTRA_RANGES. */
+static void add_bad_range(const struct batch_check *check, size_t first, uint64_t length)
+{
+    if (!(check->options->extras & SV_EXTRA_RANGES) || !check->checker->wants_findings)
+        return;
+    const struct input *input = check->input_result->input;
+    const char *member = check->batch->part ? check->batch->part : input->member;
+    json_t *line = json_pack("{so so so}", "path", json_from_bytes(input->path), "record",
+                             json_from_count(check->batch->first_record + first), "records",
+                             json_from_count(length));
+    if (member)
+        json_put(&line, "member", json_from_bytes(member));
+    if (check->batch->split)
+        json_put(&line, "split", json_from_bytes(check->batch->split));
+    print_json_line(&check->result->lines, line);
+    json_decref(line);
+}
+
 /* Returns whether any of the faults still needed a message. */
 static bool describe_record(const struct batch_check *check, size_t index, fault_set faults)
 {
@@ -84,6 +102,8 @@ static void count_run(const struct batch_check *check, size_t first, size_t leng
     if (faults & policy->errors) {
         counts->bad += length;
         counts->framed_bad += length;
+        if (!(faults & policy->errors & ~inherited_faults))
+            add_bad_range(check, first, length);
     } else {
         counts->warned += faults & policy->warnings ? length : 0;
         counts->filtered += faults & policy->dropped ? length : 0;
@@ -258,6 +278,8 @@ static void count_damage(const struct batch_check *check)
                            .rule = damage->rule,
                            .message = damage->message,
                        });
+    if (severity == SEVERITY_ERROR && !about_whole && damage->records > 1)
+        add_bad_range(check, batch->count + 1, damage->records - 1);
 }
 
 static void drop_stats(struct batch_result *result)

@@ -78,7 +78,7 @@ static bool take_all_stats(const struct buffer *value, const struct family *fami
 /* These options write their files afresh, and a checkpoint holds only counts of findings. */
 static bool needs_messages(const struct sv_options *options, const struct counts *counts)
 {
-    return (options->findings || options->rejects || options->html) &&
+    return (options->findings || options->rejects || options_want_page(options)) &&
            !all_zero((const uint8_t *)counts->rules, sizeof counts->rules);
 }
 

@@ -174,7 +174,7 @@ bool work_on_batch(struct run *run, struct worker_state *worker,
                                            &run->pass->result->results, batch, result);
     result->wasted_bytes =
         has_memory && !result->is_restored ? wasted_bytes_of(checker, input_result, batch) : 0;
-    if (has_memory && run->job.options->html && !is_first_pass(run))
+    if (has_memory && options_want_page(run->job.options) && !is_first_pass(run))
         has_memory =
             examples_collect(checker, input_result, &run->pass->result->results, batch, result);
     if (has_memory && !result->is_discarded && run->pass->needs & NEED_HASHES && batch->count > 0)

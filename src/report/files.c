@@ -135,6 +135,11 @@ sv_report *report_files_write(struct run *run, sv_report *report)
             written &= write_file(run, kind, report_with_examples(report), &err);
         side_file_close(&run->reports.files[kind]);
     }
+    if (report && run->job.options->extras & SV_EXTRA_HTML) {
+        struct buffer page = {0};
+        render_html(&page, report_with_examples(report), run);
+        report_add_page(report, buffer_take_text(&page));
+    }
     return written || sv_report_status(report) == SV_ERROR ? report
                                                            : report_late_error(report, err.message);
 }

@@ -12,6 +12,8 @@ struct sv_report {
     json_t *document;
     json_t *with_examples; /* See report_with_examples. May be NULL. */
     char *coloured, *plain;
+    char *page; /* May be NULL. */
+    uint64_t stamp;
     _Atomic(char *) json; /* It is made on first use, because it can be large. */
 };
 
@@ -88,6 +90,17 @@ void report_add_examples(sv_report *report, json_t *findings)
     json_put(report ? &report->with_examples : &(json_t *){NULL}, "findings", findings);
 }
 
+void report_add_page(sv_report *report, char *page)
+{
+    report->page = page;
+}
+
+void report_add_stamp(sv_report *report, uint64_t stamp)
+{
+    if (report)
+        report->stamp = stamp;
+}
+
 const json_t *report_with_examples(const sv_report *report)
 {
     if (!report)
@@ -138,6 +151,16 @@ const char *sv_report_text(const sv_report *report, int colour)
     return colour ? report->coloured : report->plain;
 }
 
+const char *sv_report_html(const sv_report *report)
+{
+    return report ? report->page : NULL;
+}
+
+uint64_t sv_report_stamp(const sv_report *report)
+{
+    return report ? report->stamp : 0;
+}
+
 void sv_report_free(sv_report *report)
 {
     if (!report)
@@ -146,6 +169,7 @@ void sv_report_free(sv_report *report)
     json_decref(report->with_examples);
     free(report->coloured);
     free(report->plain);
+    free(report->page);
     free(report->json);
     free(report);
 }

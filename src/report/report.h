@@ -33,6 +33,10 @@ sv_report *report_unless_short(sv_report *report, unsigned start);
 const json_t *report_with_examples(const sv_report *report);
 /* Takes ownership of the findings for report_with_examples. The report may be NULL. */
 void report_add_examples(sv_report *report, json_t *findings);
+/* Takes ownership of the page for sv_report_html. The page may be NULL, but the report may not. */
+void report_add_page(sv_report *report, char *page);
+/* Sets the result of sv_report_stamp. The report may be NULL. */
+void report_add_stamp(sv_report *report, uint64_t stamp);
 /* Returns the first of run.warnings, which concern the run and not the data, or NULL. */
 const char *report_warning(const sv_report *report);
 

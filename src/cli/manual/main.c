@@ -1,5 +1,6 @@
 /* The build writes the man page and the bash completion from the same tables as --help.
- * Usage: write_manual MAN_PAGE COMPLETION */
+ * It also writes the library's options as JSON, for scripts/python_signatures.py.
+ * Usage: write_manual MAN_PAGE COMPLETION OPTIONS */
 #include <stdio.h>
 
 #include "formats/registry.h"
@@ -125,6 +126,31 @@ static void print_completion(struct buffer *out)
                       "complete -o default -F _shardvet shardvet\n");
 }
 
+static json_t *option_to_json(const struct option_info *option)
+{
+    json_t *commands = json_array();
+    for (const struct command_info *command = command_table; command->name; command++) {
+        if (option->commands & command->command)
+            json_push(&commands, json_string(command->name));
+    }
+    return json_pack("{ss ss? ss so sb sb sb}", "name", option->name, "placeholder",
+                     option->placeholder, "help", option->help, "commands", commands, "repeats",
+                     option->traits & OPTION_REPEATS, "may_have_value",
+                     option->traits & OPTION_MAY_HAVE_VALUE, "filters",
+                     option->traits & (OPTION_FILTERS | OPTION_COMPARES | OPTION_SELECTS));
+}
+
+static void print_option_lines(struct buffer *out)
+{
+    for (struct option_listing listing = {0}; next_listed_option(&listing, ALL_COMMANDS);) {
+        if (!library_option_named(listing.option->name))
+            continue;
+        json_t *line = option_to_json(listing.option);
+        print_json_line(out, line);
+        json_decref(line);
+    }
+}
+
 static bool write_file(const char *path, void (*print)(struct buffer *out))
 {
     struct buffer text = {0};
@@ -140,8 +166,9 @@ static bool write_file(const char *path, void (*print)(struct buffer *out))
 
 int main(int count, char **words)
 {
-    return count == 3 && write_file(words[1], print_man_page) &&
-                   write_file(words[2], print_completion)
+    return count == 4 && write_file(words[1], print_man_page) &&
+                   write_file(words[2], print_completion) &&
+                   write_file(words[3], print_option_lines)
                ? EXIT_SUCCESS
                : EXIT_FAILURE;
 }
