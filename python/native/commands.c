@@ -34,6 +34,26 @@ int run_signal_handlers(void *saved, uint64_t records, uint64_t bytes, uint64_t 
     return has_raised;
 }
 
+struct watcher {
+    PyThreadState *state;
+    PyObject *callback; /* May be None. */
+};
+
+/* Runs signal handlers and the callback. If one raises, the exception stays set and the job is
+ * cancelled. */
+static int watch_job(void *context, uint64_t records, uint64_t bytes, uint64_t total_bytes)
+{
+    struct watcher *watcher = context;
+    PyEval_RestoreThread(watcher->state);
+    if (!PyErr_Occurred() && PyErr_CheckSignals() == 0 && watcher->callback != Py_None)
+        Py_XDECREF(PyObject_CallFunction(watcher->callback, "KKK", (unsigned long long)records,
+                                         (unsigned long long)bytes,
+                                         (unsigned long long)total_bytes));
+    const bool has_raised = PyErr_Occurred() != NULL;
+    watcher->state = PyEval_SaveThread();
+    return has_raised;
+}
+
 static sv_report *call(const char *command, const char *const *paths, size_t count,
                        const char *output, const sv_options *options)
 {
@@ -53,9 +73,11 @@ PyObject *run_command(PyObject *module, PyObject *arguments)
     const char *command;
     const char *output = NULL;
     PyObject *names, *target, *pairs;
+    struct watcher watcher;
+    unsigned extras;
     (void)module;
-    if (!PyArg_ParseTuple(arguments, "sO!OO!", &command, &PyTuple_Type, &names, &target,
-                          &PyList_Type, &pairs) ||
+    if (!PyArg_ParseTuple(arguments, "sO!OO!OI", &command, &PyTuple_Type, &names, &target,
+                          &PyList_Type, &pairs, &watcher.callback, &extras) ||
         (target != Py_None && !PyArg_Parse(target, "y", &output)))
         return NULL;
     const Py_ssize_t count = PyTuple_Size(names);
@@ -67,15 +89,18 @@ PyObject *run_command(PyObject *module, PyObject *arguments)
     sv_options *options = PyErr_Occurred() ? NULL : options_from_pairs(pairs);
     sv_report *report = NULL;
     if (options) {
-        PyThreadState *state = PyEval_SaveThread();
-        sv_options_on_progress(options, run_signal_handlers, &state);
+        sv_options_set_extras(options, extras);
+        sv_options_on_progress(options, watch_job, &watcher);
+        watcher.state = PyEval_SaveThread();
         report = call(command, paths, (size_t)count, output, options);
-        PyEval_RestoreThread(state);
+        PyEval_RestoreThread(watcher.state);
     }
     const char *text = sv_report_text(report, 0);
-    PyObject *result = PyErr_Occurred() ? NULL
-                       : report         ? Py_BuildValue("(yy)", sv_report_json(report), text)
-                                        : PyErr_NoMemory();
+    PyObject *result =
+        PyErr_Occurred() ? NULL
+        : report ? Py_BuildValue("(yyyK)", sv_report_json(report), text, sv_report_html(report),
+                                 (unsigned long long)sv_report_stamp(report))
+                 : PyErr_NoMemory();
     sv_report_free(report);
     sv_options_free(options);
     free(paths);

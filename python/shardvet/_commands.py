@@ -1,46 +1,577 @@
-"""The program's commands. Each releases the GIL, and stops at Ctrl-C with no output left.
+"""The program's commands."""
 
-Options are the program's, with `_` for `-`. A wrong one raises ValueError, and a job that cannot be
-done raises Error. Bad data raises nothing until `raise_for_errors` is called.
-"""
+# Made by scripts/python_signatures.py from the tables in src/options/. Do not edit.
 
-import os
-from collections.abc import Mapping
+from __future__ import annotations
 
-from shardvet._library import native
-from shardvet._options import Paths, StrPath, command_pairs, path_list
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from shardvet._options import DType, Expectation, Paths, Shape, StrPath, vets_keywords
+from shardvet._progress import ProgressChoice
 from shardvet._report import Report
+from shardvet._run import run_command
 
 
-def run(
-    command: str, paths: Paths, output: StrPath | None, options: Mapping[str, object]
+@vets_keywords
+def check(
+    paths: Paths,
+    *,
+    progress: ProgressChoice = None,
+    dedupe: bool | str | None = None,
+    exclude: str | Iterable[str] | None = None,
+    ignore: str | Iterable[str] | None = None,
+    max_bad: int | str | None = None,
+    force: bool | None = None,
+    html: StrPath | None = None,
+    format: str | None = None,
+    include: str | Iterable[str] | None = None,
+    warn: str | Iterable[str] | None = None,
+    deny: str | Iterable[str] | None = None,
+    part: str | None = None,
+    findings: StrPath | None = None,
+    rejects: StrPath | None = None,
+    temp_dir: StrPath | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    simd: str | None = None,
+    against: StrPath | Iterable[StrPath] | None = None,
+    memory: int | str | None = None,
+    config: StrPath | Iterable[StrPath] | None = None,
+    baseline: StrPath | None = None,
+    drift: Mapping[str, float | str] | str | Iterable[str] | None = None,
+    min_records: int | None = None,
+    junit: StrPath | None = None,
+    min_ply: int | None = None,
+    max_ply: int | None = None,
+    max_score: int | None = None,
+    drop_draws: bool | None = None,
+    min_moves: int | None = None,
+    min_rating: int | None = None,
+    endings: str | int | Iterable[str | int] | None = None,
+    classes: int | None = None,
+    ignore_label: int | Iterable[int] | None = None,
+    class_names: StrPath | None = None,
+    shape: Shape | None = None,
+    expect: Mapping[str, Expectation | str] | str | Iterable[str] | None = None,
+    dataset_layout: str | Iterable[str] | None = None,
+    data: str | int | None = None,
+    label: str | int | None = None,
+    labels_file: StrPath | None = None,
+    columns: str | int | Iterable[str | int] | None = None,
+    id: str | int | None = None,
+    encoding: str | None = None,
+    root: StrPath | None = None,
+    masks: StrPath | None = None,
+    image_suffix: str | None = None,
+    mask_suffix: str | None = None,
+    stats: bool | None = None,
 ) -> Report:
-    target = None if output is None else os.fsencode(output)
-    document, text = native.run(command, path_list(paths), target, command_pairs(command, options))
-    report = Report(document.decode(), text.decode(errors="replace"))
-    return report.raise_for_errors() if report.verdict == "error" else report
+    """Reads everything, and changes nothing.
+
+    A wrong option raises ValueError, and a job that cannot be done raises Error. Bad data gives a
+    report that is false.
+
+    Args:
+        progress: A function that gets a `Progress` about ten times a second, or False for no
+            progress. Default: a long job shows a bar in a terminal or a notebook.
+        dedupe: Find repeated records; only the first is written. `dedupe="input"` compares only the
+            position or the image.
+        exclude: In folders and archives, leave out what matches.
+        ignore: Switch a rule off.
+        max_bad: Fail above this many bad records. Default: 0 for check, 10% for clean and convert.
+            In Python: 10 or "1%".
+        force: Replace an earlier output.
+        html: Write the report as one self-contained page.
+        format: Read the inputs as this format instead of detecting it.
+        include: In folders and archives, take only the files that match.
+        warn: Make a rule a warning: counted, but kept.
+        deny: Make a rule an error; `deny="warnings"` takes them all.
+        part: Do share I of N, counted from 0, for merge to join.
+        findings: Write every finding, one JSON object a line.
+        rejects: Write the dropped records as they were.
+        temp_dir: Where archives and pipes are unpacked, and `memory` overflows. Default: $TMPDIR,
+            or /tmp.
+        device: auto, cpu, cuda or cuda:N. auto takes the GPU only where it wins.
+        threads: Default: the CPUs that this process may use.
+        simd: auto, portable, avx2 or avx512. All give the same results.
+        against: Find records whose position or image is in this test set; none is written.
+        memory: Memory that these options use before spilling to `temp_dir`. Default: 1GiB.
+        config: Take options from an INI file. Keywords override it.
+        baseline: Fail if the data has drifted from this JSON report of a good run.
+        drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
+            correlation, duplicates or channels. In Python: {"scores": "off"}.
+        min_records: Fail with fewer good records than this.
+        junit: Write the report as JUnit XML too.
+        min_ply: Leave out positions before move N. The first move is 1.
+        max_ply: Leave out positions after move N.
+        max_score: Leave out positions whose score is above N or below -N.
+        drop_draws: Leave out drawn games.
+        min_moves: Leave out games of fewer moves.
+        min_rating: Leave out games unless both players are rated this high.
+        endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
+            time, illegal, perpetual-check, interrupted or unknown.
+        classes: Labels and mask values must be from 0 to N-1.
+        ignore_label: A label or mask value that the loss ignores. Default: -100.
+        class_names: The classes in the order of their numbers, one a line.
+        shape: The shape that each record's data must have, such as 28x28. In Python: (28, 28).
+        expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
+            dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
+            (0, 1), "sum": 1}}.
+        dataset_layout: How a folder is laid out: class-folders, masks, table, images, array-files
+            or data-files.
+        data: The column, array or field that the network reads.
+        label: The column, array or field that holds the labels, or `none`.
+        labels_file: The labels of an IDX or .npy input.
+        columns: A table's features, by name or index: a,b,c or 1-784.
+        id: A column, array or field to carry along as an identifier.
+        encoding: The encoding of tables and `class_names`, such as gbk or cp1252. Default: UTF-8.
+        root: Where a manifest's paths start. Default: its own folder.
+        masks: A mask for each image, under the same name.
+        image_suffix: How images' names end, such as _leftImg8bit.png.
+        mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
+        stats: Decode JPEG fully, for pixel statistics.
+    """
+    return run_command("check", **locals())
 
 
-def check(paths: Paths, **options: object) -> Report:
-    """Reads everything, and changes nothing."""
-    return run("check", paths, None, options)
+@vets_keywords
+def clean(
+    paths: Paths,
+    output: StrPath,
+    *,
+    progress: ProgressChoice = None,
+    dedupe: bool | str | None = None,
+    exclude: str | Iterable[str] | None = None,
+    ignore: str | Iterable[str] | None = None,
+    max_bad: int | str | None = None,
+    force: bool | None = None,
+    html: StrPath | None = None,
+    skip_existing: bool | None = None,
+    shard_size: int | str | None = None,
+    shard_records: int | None = None,
+    format: str | None = None,
+    include: str | Iterable[str] | None = None,
+    warn: str | Iterable[str] | None = None,
+    deny: str | Iterable[str] | None = None,
+    part: str | None = None,
+    findings: StrPath | None = None,
+    rejects: StrPath | None = None,
+    temp_dir: StrPath | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    simd: str | None = None,
+    against: StrPath | Iterable[StrPath] | None = None,
+    shuffle: bool | None = None,
+    split: Mapping[str, float | str] | str | None = None,
+    sample: int | None = None,
+    seed: int | None = None,
+    memory: int | str | None = None,
+    resume: bool | None = None,
+    config: StrPath | Iterable[StrPath] | None = None,
+    baseline: StrPath | None = None,
+    drift: Mapping[str, float | str] | str | Iterable[str] | None = None,
+    min_records: int | None = None,
+    junit: StrPath | None = None,
+    min_ply: int | None = None,
+    max_ply: int | None = None,
+    max_score: int | None = None,
+    drop_draws: bool | None = None,
+    min_moves: int | None = None,
+    min_rating: int | None = None,
+    endings: str | int | Iterable[str | int] | None = None,
+    classes: int | None = None,
+    ignore_label: int | Iterable[int] | None = None,
+    class_names: StrPath | None = None,
+    shape: Shape | None = None,
+    expect: Mapping[str, Expectation | str] | str | Iterable[str] | None = None,
+    dataset_layout: str | Iterable[str] | None = None,
+    data: str | int | None = None,
+    label: str | int | None = None,
+    labels_file: StrPath | None = None,
+    columns: str | int | Iterable[str | int] | None = None,
+    id: str | int | None = None,
+    encoding: str | None = None,
+    root: StrPath | None = None,
+    masks: StrPath | None = None,
+    image_suffix: str | None = None,
+    mask_suffix: str | None = None,
+    stats: bool | None = None,
+) -> Report:
+    """Writes the good records in their own format.
+
+    A wrong option raises ValueError, and a job that cannot be done raises Error. Bad data gives a
+    report that is false.
+
+    Args:
+        progress: A function that gets a `Progress` about ten times a second, or False for no
+            progress. Default: a long job shows a bar in a terminal or a notebook.
+        dedupe: Find repeated records; only the first is written. `dedupe="input"` compares only the
+            position or the image.
+        exclude: In folders and archives, leave out what matches.
+        ignore: Switch a rule off.
+        max_bad: Fail above this many bad records. Default: 0 for check, 10% for clean and convert.
+            In Python: 10 or "1%".
+        force: Replace an earlier output.
+        html: Write the report as one self-contained page.
+        skip_existing: Add to a folder only the files that it does not have yet.
+        shard_size: The largest shard. Default: 256MiB.
+        shard_records: The most records in a shard.
+        format: Read the inputs as this format instead of detecting it.
+        include: In folders and archives, take only the files that match.
+        warn: Make a rule a warning: counted, but kept.
+        deny: Make a rule an error; `deny="warnings"` takes them all.
+        part: Do share I of N, counted from 0, for merge to join.
+        findings: Write every finding, one JSON object a line.
+        rejects: Write the dropped records as they were.
+        temp_dir: Where archives and pipes are unpacked, and `memory` overflows. Default: $TMPDIR,
+            or /tmp.
+        device: auto, cpu, cuda or cuda:N. auto takes the GPU only where it wins.
+        threads: Default: the CPUs that this process may use.
+        simd: auto, portable, avx2 or avx512. All give the same results.
+        against: Find records whose position or image is in this test set; none is written.
+        shuffle: Write the records in a random order.
+        split: Write one output for each name, as in train=0.98,val=0.02. In Python: {"train": 0.98,
+            "val": 0.02}.
+        sample: Write only N records, chosen at random.
+        seed: For `shuffle`, `split` and `sample`. Default: 0.
+        memory: Memory that these options use before spilling to `temp_dir`. Default: 1GiB.
+        resume: Continue a conversion to shards that was interrupted.
+        config: Take options from an INI file. Keywords override it.
+        baseline: Fail if the data has drifted from this JSON report of a good run.
+        drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
+            correlation, duplicates or channels. In Python: {"scores": "off"}.
+        min_records: Fail with fewer good records than this.
+        junit: Write the report as JUnit XML too.
+        min_ply: Leave out positions before move N. The first move is 1.
+        max_ply: Leave out positions after move N.
+        max_score: Leave out positions whose score is above N or below -N.
+        drop_draws: Leave out drawn games.
+        min_moves: Leave out games of fewer moves.
+        min_rating: Leave out games unless both players are rated this high.
+        endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
+            time, illegal, perpetual-check, interrupted or unknown.
+        classes: Labels and mask values must be from 0 to N-1.
+        ignore_label: A label or mask value that the loss ignores. Default: -100.
+        class_names: The classes in the order of their numbers, one a line.
+        shape: The shape that each record's data must have, such as 28x28. In Python: (28, 28).
+        expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
+            dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
+            (0, 1), "sum": 1}}.
+        dataset_layout: How a folder is laid out: class-folders, masks, table, images, array-files
+            or data-files.
+        data: The column, array or field that the network reads.
+        label: The column, array or field that holds the labels, or `none`.
+        labels_file: The labels of an IDX or .npy input.
+        columns: A table's features, by name or index: a,b,c or 1-784.
+        id: A column, array or field to carry along as an identifier.
+        encoding: The encoding of tables and `class_names`, such as gbk or cp1252. Default: UTF-8.
+        root: Where a manifest's paths start. Default: its own folder.
+        masks: A mask for each image, under the same name.
+        image_suffix: How images' names end, such as _leftImg8bit.png.
+        mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
+        stats: Decode JPEG fully, for pixel statistics.
+    """
+    return run_command("clean", **locals())
 
 
-def clean(paths: Paths, output: StrPath, **options: object) -> Report:
-    """Writes the good records in their own format."""
-    return run("clean", paths, output, options)
+@vets_keywords
+def convert(
+    paths: Paths,
+    output: StrPath,
+    *,
+    progress: ProgressChoice = None,
+    resize: Shape | None = None,
+    dedupe: bool | str | None = None,
+    exclude: str | Iterable[str] | None = None,
+    ignore: str | Iterable[str] | None = None,
+    max_bad: int | str | None = None,
+    force: bool | None = None,
+    html: StrPath | None = None,
+    to: str | None = None,
+    skip_existing: bool | None = None,
+    shard_size: int | str | None = None,
+    shard_records: int | None = None,
+    format: str | None = None,
+    include: str | Iterable[str] | None = None,
+    warn: str | Iterable[str] | None = None,
+    deny: str | Iterable[str] | None = None,
+    part: str | None = None,
+    findings: StrPath | None = None,
+    rejects: StrPath | None = None,
+    temp_dir: StrPath | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    simd: str | None = None,
+    against: StrPath | Iterable[StrPath] | None = None,
+    shuffle: bool | None = None,
+    split: Mapping[str, float | str] | str | None = None,
+    sample: int | None = None,
+    seed: int | None = None,
+    memory: int | str | None = None,
+    resume: bool | None = None,
+    config: StrPath | Iterable[StrPath] | None = None,
+    baseline: StrPath | None = None,
+    drift: Mapping[str, float | str] | str | Iterable[str] | None = None,
+    min_records: int | None = None,
+    junit: StrPath | None = None,
+    min_ply: int | None = None,
+    max_ply: int | None = None,
+    max_score: int | None = None,
+    drop_draws: bool | None = None,
+    min_moves: int | None = None,
+    min_rating: int | None = None,
+    endings: str | int | Iterable[str | int] | None = None,
+    all_plies: bool | None = None,
+    classes: int | None = None,
+    ignore_label: int | Iterable[int] | None = None,
+    class_names: StrPath | None = None,
+    shape: Shape | None = None,
+    expect: Mapping[str, Expectation | str] | str | Iterable[str] | None = None,
+    dataset_layout: str | Iterable[str] | None = None,
+    data: str | int | None = None,
+    label: str | int | None = None,
+    labels_file: StrPath | None = None,
+    columns: str | int | Iterable[str | int] | None = None,
+    id: str | int | None = None,
+    encoding: str | None = None,
+    root: StrPath | None = None,
+    masks: StrPath | None = None,
+    image_suffix: str | None = None,
+    mask_suffix: str | None = None,
+    stats: bool | None = None,
+    dtype: DType | None = None,
+    normalize: bool | None = None,
+    layout: Literal["nchw", "nhwc"] | None = None,
+    fit: str | None = None,
+) -> Report:
+    """Writes the good records as shards, or in the format of `to` or of the extension.
+
+    A wrong option raises ValueError, and a job that cannot be done raises Error. Bad data gives a
+    report that is false.
+
+    Args:
+        progress: A function that gets a `Progress` about ten times a second, or False for no
+            progress. Default: a long job shows a bar in a terminal or a notebook.
+        resize: Resize pictures, and their masks with them. In Python: (224, 224).
+        dedupe: Find repeated records; only the first is written. `dedupe="input"` compares only the
+            position or the image.
+        exclude: In folders and archives, leave out what matches.
+        ignore: Switch a rule off.
+        max_bad: Fail above this many bad records. Default: 0 for check, 10% for clean and convert.
+            In Python: 10 or "1%".
+        force: Replace an earlier output.
+        html: Write the report as one self-contained page.
+        to: The format to write. Default: by the output's extension, else shards.
+        skip_existing: Add to a folder only the files that it does not have yet.
+        shard_size: The largest shard. Default: 256MiB.
+        shard_records: The most records in a shard.
+        format: Read the inputs as this format instead of detecting it.
+        include: In folders and archives, take only the files that match.
+        warn: Make a rule a warning: counted, but kept.
+        deny: Make a rule an error; `deny="warnings"` takes them all.
+        part: Do share I of N, counted from 0, for merge to join.
+        findings: Write every finding, one JSON object a line.
+        rejects: Write the dropped records as they were.
+        temp_dir: Where archives and pipes are unpacked, and `memory` overflows. Default: $TMPDIR,
+            or /tmp.
+        device: auto, cpu, cuda or cuda:N. auto takes the GPU only where it wins.
+        threads: Default: the CPUs that this process may use.
+        simd: auto, portable, avx2 or avx512. All give the same results.
+        against: Find records whose position or image is in this test set; none is written.
+        shuffle: Write the records in a random order.
+        split: Write one output for each name, as in train=0.98,val=0.02. In Python: {"train": 0.98,
+            "val": 0.02}.
+        sample: Write only N records, chosen at random.
+        seed: For `shuffle`, `split` and `sample`. Default: 0.
+        memory: Memory that these options use before spilling to `temp_dir`. Default: 1GiB.
+        resume: Continue a conversion to shards that was interrupted.
+        config: Take options from an INI file. Keywords override it.
+        baseline: Fail if the data has drifted from this JSON report of a good run.
+        drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
+            correlation, duplicates or channels. In Python: {"scores": "off"}.
+        min_records: Fail with fewer good records than this.
+        junit: Write the report as JUnit XML too.
+        min_ply: Leave out positions before move N. The first move is 1.
+        max_ply: Leave out positions after move N.
+        max_score: Leave out positions whose score is above N or below -N.
+        drop_draws: Leave out drawn games.
+        min_moves: Leave out games of fewer moves.
+        min_rating: Leave out games unless both players are rated this high.
+        endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
+            time, illegal, perpetual-check, interrupted or unknown.
+        all_plies: Also write plies that have no candidates, and those that have no score, as 0.
+        classes: Labels and mask values must be from 0 to N-1.
+        ignore_label: A label or mask value that the loss ignores. Default: -100.
+        class_names: The classes in the order of their numbers, one a line.
+        shape: The shape that each record's data must have, such as 28x28. In Python: (28, 28).
+        expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
+            dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
+            (0, 1), "sum": 1}}.
+        dataset_layout: How a folder is laid out: class-folders, masks, table, images, array-files
+            or data-files.
+        data: The column, array or field that the network reads.
+        label: The column, array or field that holds the labels, or `none`.
+        labels_file: The labels of an IDX or .npy input.
+        columns: A table's features, by name or index: a,b,c or 1-784.
+        id: A column, array or field to carry along as an identifier.
+        encoding: The encoding of tables and `class_names`, such as gbk or cp1252. Default: UTF-8.
+        root: Where a manifest's paths start. Default: its own folder.
+        masks: A mask for each image, under the same name.
+        image_suffix: How images' names end, such as _leftImg8bit.png.
+        mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
+        stats: Decode JPEG fully, for pixel statistics.
+        dtype: Store the data as this type, such as float16.
+        normalize: Scale 8- and 16-bit pixels to 0..1.
+        layout: Put pictures' channels first or last.
+        fit: How `resize` meets another aspect ratio: crop (default), pad or stretch.
+    """
+    return run_command("convert", **locals())
 
 
-def convert(paths: Paths, output: StrPath, **options: object) -> Report:
-    """Writes the good records as shards, or in the format of `to` or of the output's extension."""
-    return run("convert", paths, output, options)
+@vets_keywords
+def init(
+    paths: Paths,
+    output: StrPath | None = None,
+    *,
+    progress: ProgressChoice = None,
+    dedupe: bool | str | None = None,
+    exclude: str | Iterable[str] | None = None,
+    ignore: str | Iterable[str] | None = None,
+    max_bad: int | str | None = None,
+    force: bool | None = None,
+    format: str | None = None,
+    include: str | Iterable[str] | None = None,
+    warn: str | Iterable[str] | None = None,
+    deny: str | Iterable[str] | None = None,
+    temp_dir: StrPath | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    simd: str | None = None,
+    against: StrPath | Iterable[StrPath] | None = None,
+    memory: int | str | None = None,
+    drift: Mapping[str, float | str] | str | Iterable[str] | None = None,
+    min_records: int | None = None,
+    min_ply: int | None = None,
+    max_ply: int | None = None,
+    max_score: int | None = None,
+    drop_draws: bool | None = None,
+    min_moves: int | None = None,
+    min_rating: int | None = None,
+    endings: str | int | Iterable[str | int] | None = None,
+    classes: int | None = None,
+    ignore_label: int | Iterable[int] | None = None,
+    class_names: StrPath | None = None,
+    shape: Shape | None = None,
+    expect: Mapping[str, Expectation | str] | str | Iterable[str] | None = None,
+    dataset_layout: str | Iterable[str] | None = None,
+    data: str | int | None = None,
+    label: str | int | None = None,
+    labels_file: StrPath | None = None,
+    columns: str | int | Iterable[str | int] | None = None,
+    id: str | int | None = None,
+    encoding: str | None = None,
+    root: StrPath | None = None,
+    masks: StrPath | None = None,
+    image_suffix: str | None = None,
+    mask_suffix: str | None = None,
+    stats: bool | None = None,
+) -> Report:
+    """If the data passes, writes a config (by default shardvet.ini) and a baseline.
+
+    A wrong option raises ValueError, and a job that cannot be done raises Error. Bad data gives a
+    report that is false.
+
+    Args:
+        progress: A function that gets a `Progress` about ten times a second, or False for no
+            progress. Default: a long job shows a bar in a terminal or a notebook.
+        dedupe: Find repeated records; only the first is written. `dedupe="input"` compares only the
+            position or the image.
+        exclude: In folders and archives, leave out what matches.
+        ignore: Switch a rule off.
+        max_bad: Fail above this many bad records. Default: 0 for check, 10% for clean and convert.
+            In Python: 10 or "1%".
+        force: Replace an earlier output.
+        format: Read the inputs as this format instead of detecting it.
+        include: In folders and archives, take only the files that match.
+        warn: Make a rule a warning: counted, but kept.
+        deny: Make a rule an error; `deny="warnings"` takes them all.
+        temp_dir: Where archives and pipes are unpacked, and `memory` overflows. Default: $TMPDIR,
+            or /tmp.
+        device: auto, cpu, cuda or cuda:N. auto takes the GPU only where it wins.
+        threads: Default: the CPUs that this process may use.
+        simd: auto, portable, avx2 or avx512. All give the same results.
+        against: Find records whose position or image is in this test set; none is written.
+        memory: Memory that these options use before spilling to `temp_dir`. Default: 1GiB.
+        drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
+            correlation, duplicates or channels. In Python: {"scores": "off"}.
+        min_records: Fail with fewer good records than this.
+        min_ply: Leave out positions before move N. The first move is 1.
+        max_ply: Leave out positions after move N.
+        max_score: Leave out positions whose score is above N or below -N.
+        drop_draws: Leave out drawn games.
+        min_moves: Leave out games of fewer moves.
+        min_rating: Leave out games unless both players are rated this high.
+        endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
+            time, illegal, perpetual-check, interrupted or unknown.
+        classes: Labels and mask values must be from 0 to N-1.
+        ignore_label: A label or mask value that the loss ignores. Default: -100.
+        class_names: The classes in the order of their numbers, one a line.
+        shape: The shape that each record's data must have, such as 28x28. In Python: (28, 28).
+        expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
+            dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
+            (0, 1), "sum": 1}}.
+        dataset_layout: How a folder is laid out: class-folders, masks, table, images, array-files
+            or data-files.
+        data: The column, array or field that the network reads.
+        label: The column, array or field that holds the labels, or `none`.
+        labels_file: The labels of an IDX or .npy input.
+        columns: A table's features, by name or index: a,b,c or 1-784.
+        id: A column, array or field to carry along as an identifier.
+        encoding: The encoding of tables and `class_names`, such as gbk or cp1252. Default: UTF-8.
+        root: Where a manifest's paths start. Default: its own folder.
+        masks: A mask for each image, under the same name.
+        image_suffix: How images' names end, such as _leftImg8bit.png.
+        mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
+        stats: Decode JPEG fully, for pixel statistics.
+    """
+    return run_command("init", **locals())
 
 
-def init(paths: Paths, output: StrPath | None = None, **options: object) -> Report:
-    """If the data passes, writes a config (by default shardvet.ini) and a baseline beside it."""
-    return run("init", paths, output, options)
+@vets_keywords
+def merge(
+    parts: Paths,
+    output: StrPath | None = None,
+    *,
+    progress: ProgressChoice = None,
+    max_bad: int | str | None = None,
+    force: bool | None = None,
+    html: StrPath | None = None,
+    threads: int | None = None,
+    config: StrPath | Iterable[StrPath] | None = None,
+    baseline: StrPath | None = None,
+    drift: Mapping[str, float | str] | str | Iterable[str] | None = None,
+    min_records: int | None = None,
+    junit: StrPath | None = None,
+) -> Report:
+    """Joins the JSON reports or the shard folders of jobs that had the option `part`.
 
+    A wrong option raises ValueError, and a job that cannot be done raises Error. Bad data gives a
+    report that is false.
 
-def merge(parts: Paths, output: StrPath | None = None, **options: object) -> Report:
-    """Joins the JSON reports or the shard folders of jobs that had the option `part`."""
-    return run("merge", parts, output, options)
+    Args:
+        progress: A function that gets a `Progress` about ten times a second, or False for no
+            progress. Default: a long job shows a bar in a terminal or a notebook.
+        max_bad: Fail above this many bad records. Default: 0 for check, 10% for clean and convert.
+            In Python: 10 or "1%".
+        force: Replace an earlier output.
+        html: Write the report as one self-contained page.
+        threads: Default: the CPUs that this process may use.
+        config: Take options from an INI file. Keywords override it.
+        baseline: Fail if the data has drifted from this JSON report of a good run.
+        drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
+            correlation, duplicates or channels. In Python: {"scores": "off"}.
+        min_records: Fail with fewer good records than this.
+        junit: Write the report as JUnit XML too.
+    """
+    return run_command("merge", **locals())

@@ -1,45 +1,35 @@
 """Spells Python's arguments as the program's."""
 
+import functools
+import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, Literal, ParamSpec, TypedDict, TypeVar
+
+from shardvet._option_table import OPTIONS
 
 StrPath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Paths = StrPath | Iterable[StrPath]
+Pairs = list[tuple[bytes, bytes | None]]
+# A size of None matches any size.
+Shape = Sequence[int | None] | int | str
+# A name such as "float32", or a dtype of NumPy or PyTorch.
+DType = Any
 
-SIZES = ("shape", "resize")
-COMMA_LISTS = ("endings", "columns")
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
 
-# The library passes over what a command has no use for, where the program refuses it.
-OF_MERGE = {
-    "baseline",
-    "config",
-    "drift",
-    "force",
-    "html",
-    "junit",
-    "max-bad",
-    "min-records",
-    "threads",
-}
-NOT_OF_CONVERT = {"features", "member", "python", "rank", "targets", "time-limit", "world-size"}
-NOT_OF_CLEAN = NOT_OF_CONVERT | {"all-plies", "dtype", "fit", "layout", "normalize", "resize", "to"}
-NOT_OF_CHECK = NOT_OF_CLEAN | {
-    "resume",
-    "sample",
-    "seed",
-    "shard-records",
-    "shard-size",
-    "shuffle",
-    "skip-existing",
-    "split",
-}
-NOT_OF_INIT = NOT_OF_CHECK | {"baseline", "config", "findings", "html", "junit", "part", "rejects"}
-NOT_OF = {
-    "check": NOT_OF_CHECK,
-    "clean": NOT_OF_CLEAN,
-    "convert": NOT_OF_CONVERT,
-    "init": NOT_OF_INIT,
-}
+
+class Expectation(TypedDict, total=False):
+    """The rules of `expect` for one array. An end of `range` may be None."""
+
+    shape: Shape
+    dtype: DType
+    range: tuple[float | None, float | None] | str
+    sum: float
+    tol: float
+    nan: bool | Literal["allow", "deny"]
+    per_record: bool
 
 
 def path_list(paths: Paths) -> tuple[bytes, ...]:
@@ -48,36 +38,105 @@ def path_list(paths: Paths) -> tuple[bytes, ...]:
     return tuple(map(os.fsencode, paths))
 
 
-def spell(value: object) -> bytes:
-    return os.fsencode(value if isinstance(value, bytes | os.PathLike) else str(value))
+def is_list(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
 
 
-def spellings(name: str, value: object) -> list[bytes | None]:
-    """One for each time that the option is given."""
+def spell(value: object) -> str:
+    return os.fsdecode(value) if isinstance(value, bytes | os.PathLike) else str(value)
+
+
+def spell_shape(shape: Any) -> str:
+    if not is_list(shape):
+        return spell(shape)
+    return "x".join("*" if size is None else spell(size) for size in shape) or "scalar"
+
+
+def spell_dtype(dtype: object) -> str:
+    return getattr(dtype, "__name__", spell(dtype)).removeprefix("torch.")
+
+
+def spell_rule(name: str, value: Any) -> str:
+    if name == "shape":
+        value = spell_shape(value)
+    elif name == "dtype":
+        value = spell_dtype(value)
+    elif name == "range" and is_list(value):
+        low, high = value
+        value = (
+            f"{'' if low in (None, -math.inf) else low}..{'' if high in (None, math.inf) else high}"
+        )
+    return f"{name.replace('_', '-')}={spell(value).lower()}"
+
+
+def spell_expectation(name: object, rules: object) -> str:
+    if isinstance(rules, Mapping):
+        rules = ",".join(spell_rule(*rule) for rule in rules.items() if rule[1] is not None)
+    if not isinstance(rules, str):
+        raise ValueError(f'expect[{name!r}] must be a dictionary, such as {{"range": (0, 1)}}')
+    return f"{spell(name)}:{rules}"
+
+
+def spellings(name: str, value: Any) -> Sequence[str | None]:
+    """Returns a value for each time that the option is given."""
+    placeholder = OPTIONS[name][0] if name in OPTIONS else None
     if value is None or value is False:
         return []
     if value is True:
         return [None]
+    if placeholder in ("SHAPE", "HxW"):
+        return [spell_shape(value)]
+    if placeholder == "TYPE":
+        return [spell_dtype(value)]
+    if isinstance(value, Mapping) and placeholder == "NAME:RULES":
+        return [spell_expectation(*item) for item in value.items()]
     if isinstance(value, Mapping):
-        return [b",".join(spell(key) + b"=" + spell(item) for key, item in value.items())]
-    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
-        return [spell(value)]
-    if name in SIZES + COMMA_LISTS:
-        return [(b"x" if name in SIZES else b",").join(map(spell, value))]
-    return [spell(item) for item in value]
+        return [",".join(f"{spell(key)}={spell(item)}" for key, item in value.items())]
+    items = list(map(spell, value)) if is_list(value) else [spell(value)]
+    return [",".join(items)] if placeholder == "LIST" else items
 
 
-def option_pairs(options: Mapping[str, object]) -> list[tuple[bytes, bytes | None]]:
+def option_pairs(options: Mapping[str, object]) -> Pairs:
     return [
-        (name.replace("_", "-").encode(), spelling)
+        (name.replace("_", "-").encode(), None if spelling is None else os.fsencode(spelling))
         for name, value in options.items()
+        if value is not None
         for spelling in spellings(name, value)
     ]
 
 
-def command_pairs(command: str, options: Mapping[str, object]) -> list[tuple[bytes, bytes | None]]:
-    pairs = option_pairs(options)
-    for name in (name.decode() for name, _ in pairs):
-        if name not in OF_MERGE if command == "merge" else name in NOT_OF[command]:
-            raise ValueError(f"{command} has no option --{name}")
-    return pairs
+def refusal(function: Callable[..., object], name: str, known: Collection[str]) -> ValueError:
+    import difflib
+
+    owners = OPTIONS[name][1] if name in OPTIONS else ()
+    if function.__name__ in owners:
+        return ValueError(f"{name} cannot be used with {function.__module__}")
+    if owners:
+        advice = f"it is an option of {', '.join(owners)}"
+    elif nearest := difflib.get_close_matches(name.lower(), known, 1, 0.7):
+        advice = f"did you mean {nearest[0]}?"
+    else:
+        advice = "help() lists them"
+    return ValueError(f"{function.__name__} has no option {name}; {advice}")
+
+
+def vets_keywords(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Makes an unknown keyword raise ValueError with advice, and not TypeError.
+
+    Another command's option is accepted if it is None or False, which leaves it out.
+    """
+    code = function.__code__
+    known = frozenset(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+
+    @functools.wraps(function)
+    def vetted(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
+        for name in [name for name in keywords if name not in known]:
+            value = keywords.pop(name)
+            name = name.replace("-", "_")
+            if name in known:
+                keywords[name] = value
+            elif name not in OPTIONS or not (value is None or value is False):
+                raise refusal(function, name, known)
+        return function(*arguments, **keywords)
+
+    return vetted

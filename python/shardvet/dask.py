@@ -3,119 +3,286 @@
 The workers need shardvet too, and must see the inputs and the output's folder at the same paths.
 """
 
-import json
-import os
-import tempfile
-from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
-from typing import Any
+# Made by scripts/python_signatures.py from the tables in src/options/. Do not edit.
 
-from shardvet._commands import merge, run
-from shardvet._library import native
-from shardvet._options import Paths, StrPath, path_list
-from shardvet._report import Error, Report
+from __future__ import annotations
 
-try:
-    from distributed import Client, get_client
-except ImportError:
-    raise ImportError("shardvet.dask needs Dask: pip install 'dask[distributed]'") from None
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from shardvet._dask import Client, run_check, run_convert
+from shardvet._options import DType, Expectation, Paths, Shape, StrPath, vets_keywords
+from shardvet._progress import ProgressChoice
+from shardvet._report import Report
 
 __all__ = ["check", "convert"]
 
-FOR_MERGE_ALONE = ("baseline", "drift", "min_records", "junit", "html", "force")
-FOR_BOTH = ("config", "max_bad")
-PATH_OPTIONS = ("config", "class_names", "labels_file", "masks", "root", "temp_dir")
-REFUSED = ("findings", "rejects", "part", "resume")
 
-
+@vets_keywords
 def check(
-    paths: Paths, *, client: Client | None = None, parts: int | None = None, **options: object
+    paths: Paths,
+    *,
+    client: Client | None = None,
+    parts: int | None = None,
+    progress: ProgressChoice = None,
+    dedupe: bool | str | None = None,
+    exclude: str | Iterable[str] | None = None,
+    ignore: str | Iterable[str] | None = None,
+    max_bad: int | str | None = None,
+    force: bool | None = None,
+    html: StrPath | None = None,
+    format: str | None = None,
+    include: str | Iterable[str] | None = None,
+    warn: str | Iterable[str] | None = None,
+    deny: str | Iterable[str] | None = None,
+    temp_dir: StrPath | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    simd: str | None = None,
+    against: StrPath | Iterable[StrPath] | None = None,
+    memory: int | str | None = None,
+    config: StrPath | Iterable[StrPath] | None = None,
+    baseline: StrPath | None = None,
+    drift: Mapping[str, float | str] | str | Iterable[str] | None = None,
+    min_records: int | None = None,
+    junit: StrPath | None = None,
+    min_ply: int | None = None,
+    max_ply: int | None = None,
+    max_score: int | None = None,
+    drop_draws: bool | None = None,
+    min_moves: int | None = None,
+    min_rating: int | None = None,
+    endings: str | int | Iterable[str | int] | None = None,
+    classes: int | None = None,
+    ignore_label: int | Iterable[int] | None = None,
+    class_names: StrPath | None = None,
+    shape: Shape | None = None,
+    expect: Mapping[str, Expectation | str] | str | Iterable[str] | None = None,
+    dataset_layout: str | Iterable[str] | None = None,
+    data: str | int | None = None,
+    label: str | int | None = None,
+    labels_file: StrPath | None = None,
+    columns: str | int | Iterable[str | int] | None = None,
+    id: str | int | None = None,
+    encoding: str | None = None,
+    root: StrPath | None = None,
+    masks: StrPath | None = None,
+    image_suffix: str | None = None,
+    mask_suffix: str | None = None,
+    stats: bool | None = None,
 ) -> Report:
-    """As shardvet.check. By default there is a part for each of the cluster's threads."""
-    job = Job(paths, client, parts, options)
-    with tempfile.TemporaryDirectory() as folder:
-        reports = [Path(folder, f"{index}.json") for index in range(job.parts)]
-        for path, document in zip(reports, job.run(check_part, None), strict=True):
-            path.write_text(json.dumps(document))
-        return merge(reports, None, **job.merge_options)
+    """Does what shardvet.check does, on a cluster.
+
+    A wrong option raises ValueError, and a job that cannot be done raises Error. Bad data gives a
+    report that is false.
+
+    Args:
+        client: The cluster. Default: the current client.
+        parts: The number of parts. Default: one for each thread of the cluster.
+        progress: A function that gets a `Progress` about ten times a second, or False for no
+            progress. Default: a long job shows a bar in a terminal or a notebook.
+        dedupe: Find repeated records; only the first is written. `dedupe="input"` compares only the
+            position or the image.
+        exclude: In folders and archives, leave out what matches.
+        ignore: Switch a rule off.
+        max_bad: Fail above this many bad records. Default: 0 for check, 10% for clean and convert.
+            In Python: 10 or "1%".
+        force: Replace an earlier output.
+        html: Write the report as one self-contained page.
+        format: Read the inputs as this format instead of detecting it.
+        include: In folders and archives, take only the files that match.
+        warn: Make a rule a warning: counted, but kept.
+        deny: Make a rule an error; `deny="warnings"` takes them all.
+        temp_dir: Where archives and pipes are unpacked, and `memory` overflows. Default: $TMPDIR,
+            or /tmp.
+        device: auto, cpu, cuda or cuda:N. auto takes the GPU only where it wins.
+        threads: Default: the CPUs that this process may use.
+        simd: auto, portable, avx2 or avx512. All give the same results.
+        against: Find records whose position or image is in this test set; none is written.
+        memory: Memory that these options use before spilling to `temp_dir`. Default: 1GiB.
+        config: Take options from an INI file. Keywords override it.
+        baseline: Fail if the data has drifted from this JSON report of a good run.
+        drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
+            correlation, duplicates or channels. In Python: {"scores": "off"}.
+        min_records: Fail with fewer good records than this.
+        junit: Write the report as JUnit XML too.
+        min_ply: Leave out positions before move N. The first move is 1.
+        max_ply: Leave out positions after move N.
+        max_score: Leave out positions whose score is above N or below -N.
+        drop_draws: Leave out drawn games.
+        min_moves: Leave out games of fewer moves.
+        min_rating: Leave out games unless both players are rated this high.
+        endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
+            time, illegal, perpetual-check, interrupted or unknown.
+        classes: Labels and mask values must be from 0 to N-1.
+        ignore_label: A label or mask value that the loss ignores. Default: -100.
+        class_names: The classes in the order of their numbers, one a line.
+        shape: The shape that each record's data must have, such as 28x28. In Python: (28, 28).
+        expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
+            dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
+            (0, 1), "sum": 1}}.
+        dataset_layout: How a folder is laid out: class-folders, masks, table, images, array-files
+            or data-files.
+        data: The column, array or field that the network reads.
+        label: The column, array or field that holds the labels, or `none`.
+        labels_file: The labels of an IDX or .npy input.
+        columns: A table's features, by name or index: a,b,c or 1-784.
+        id: A column, array or field to carry along as an identifier.
+        encoding: The encoding of tables and `class_names`, such as gbk or cp1252. Default: UTF-8.
+        root: Where a manifest's paths start. Default: its own folder.
+        masks: A mask for each image, under the same name.
+        image_suffix: How images' names end, such as _leftImg8bit.png.
+        mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
+        stats: Decode JPEG fully, for pixel statistics.
+    """
+    return run_check(**locals())
 
 
+@vets_keywords
 def convert(
     paths: Paths,
     output: StrPath,
     *,
     client: Client | None = None,
     parts: int | None = None,
-    **options: object,
+    progress: ProgressChoice = None,
+    resize: Shape | None = None,
+    dedupe: bool | str | None = None,
+    exclude: str | Iterable[str] | None = None,
+    ignore: str | Iterable[str] | None = None,
+    max_bad: int | str | None = None,
+    force: bool | None = None,
+    html: StrPath | None = None,
+    to: str | None = None,
+    skip_existing: bool | None = None,
+    shard_size: int | str | None = None,
+    shard_records: int | None = None,
+    format: str | None = None,
+    include: str | Iterable[str] | None = None,
+    warn: str | Iterable[str] | None = None,
+    deny: str | Iterable[str] | None = None,
+    temp_dir: StrPath | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    simd: str | None = None,
+    against: StrPath | Iterable[StrPath] | None = None,
+    shuffle: bool | None = None,
+    split: Mapping[str, float | str] | str | None = None,
+    sample: int | None = None,
+    seed: int | None = None,
+    memory: int | str | None = None,
+    config: StrPath | Iterable[StrPath] | None = None,
+    baseline: StrPath | None = None,
+    drift: Mapping[str, float | str] | str | Iterable[str] | None = None,
+    min_records: int | None = None,
+    junit: StrPath | None = None,
+    min_ply: int | None = None,
+    max_ply: int | None = None,
+    max_score: int | None = None,
+    drop_draws: bool | None = None,
+    min_moves: int | None = None,
+    min_rating: int | None = None,
+    endings: str | int | Iterable[str | int] | None = None,
+    all_plies: bool | None = None,
+    classes: int | None = None,
+    ignore_label: int | Iterable[int] | None = None,
+    class_names: StrPath | None = None,
+    shape: Shape | None = None,
+    expect: Mapping[str, Expectation | str] | str | Iterable[str] | None = None,
+    dataset_layout: str | Iterable[str] | None = None,
+    data: str | int | None = None,
+    label: str | int | None = None,
+    labels_file: StrPath | None = None,
+    columns: str | int | Iterable[str | int] | None = None,
+    id: str | int | None = None,
+    encoding: str | None = None,
+    root: StrPath | None = None,
+    masks: StrPath | None = None,
+    image_suffix: str | None = None,
+    mask_suffix: str | None = None,
+    stats: bool | None = None,
+    dtype: DType | None = None,
+    normalize: bool | None = None,
+    layout: Literal["nchw", "nhwc"] | None = None,
+    fit: str | None = None,
 ) -> Report:
-    """As shardvet.convert, to shards. The parts lie in a temporary folder beside the output."""
-    job = Job(paths, client, parts, options)
-    target = Path(os.fsdecode(output)).absolute()
-    vet_output(target, job.inputs, options)
-    with tempfile.TemporaryDirectory(
-        prefix=f"{target.name}.parts-", dir=target.parent, ignore_cleanup_errors=True
-    ) as folder:
-        job.run(convert_part, folder)
-        folders = [Path(folder, str(index)) for index in range(job.parts)]
-        return merge(folders, output, **job.merge_options)
+    """Converts to shards. The parts lie in a temporary folder beside the output.
 
+    A wrong option raises ValueError, and a job that cannot be done raises Error. Bad data gives a
+    report that is false.
 
-def vet_output(target: Path, inputs: list[bytes], options: Mapping[str, object]) -> None:
-    """Merge would refuse most of this too, but only after all the work."""
-    formats = json.loads(native.run("formats", (), None, [])[0])["formats"]
-    extensions = {extension for format in formats for extension in format["extensions"]}
-    if options.get("to") not in (None, "shards") or extensions & set(target.suffixes):
-        raise ValueError("parts are merged as shards; convert those to another format afterwards")
-    if not target.parent.is_dir():
-        raise Error(f"{target}: the folder for it does not exist")
-    if any(target.resolve().is_relative_to(Path(os.fsdecode(path)).resolve()) for path in inputs):
-        raise Error(f"{target} lies inside an input; write it somewhere else")
-    if target.exists() and not options.get("force") and (target.is_file() or any(target.iterdir())):
-        raise Error(f"{target} exists; force=True replaces it")
-
-
-class Job:
-    def __init__(
-        self, paths: Paths, client: Client | None, parts: int | None, options: dict[str, object]
-    ) -> None:
-        for name in REFUSED:
-            if options.get(name):
-                raise ValueError(f"{name} cannot be used with shardvet.dask")
-        self.client = client or get_client()
-        self.parts: int = sum(self.client.nthreads().values()) or 1 if parts is None else parts
-        if self.parts < 1:
-            raise ValueError("parts must be 1 or more")
-        # A worker has a working folder of its own.
-        self.inputs = [os.path.abspath(path) for path in path_list(paths)]
-        self.merge_options = {n: v for n, v in options.items() if n in FOR_MERGE_ALONE + FOR_BOTH}
-        self.part_options: dict[str, object] = {"threads": 1}
-        for name, value in options.items():
-            if name in PATH_OPTIONS and isinstance(value, Iterable | os.PathLike):
-                value = [os.path.abspath(path) for path in path_list(value)]
-            if name not in FOR_MERGE_ALONE:
-                self.part_options[name] = value
-
-    def run(self, task: Callable[..., Any], folder: str | None) -> list[Any]:
-        """Dask runs a part again if its worker dies."""
-        futures = [
-            self.client.submit(
-                task,
-                self.inputs,
-                folder and os.path.join(folder, str(index)),
-                {**self.part_options, "part": f"{index}/{self.parts}"},
-                pure=False,
-            )
-            for index in range(self.parts)
-        ]
-        try:
-            return list(self.client.gather(futures))
-        finally:
-            self.client.cancel(futures)
-
-
-def check_part(inputs: list[bytes], _output: None, options: dict[str, object]) -> dict[str, Any]:
-    return run("check", inputs, None, options).to_dict()
-
-
-def convert_part(inputs: list[bytes], output: str, options: dict[str, object]) -> None:
-    run("convert", inputs, output, {**options, "resume": True, "force": True})
+    Args:
+        client: The cluster. Default: the current client.
+        parts: The number of parts. Default: one for each thread of the cluster.
+        progress: A function that gets a `Progress` about ten times a second, or False for no
+            progress. Default: a long job shows a bar in a terminal or a notebook.
+        resize: Resize pictures, and their masks with them. In Python: (224, 224).
+        dedupe: Find repeated records; only the first is written. `dedupe="input"` compares only the
+            position or the image.
+        exclude: In folders and archives, leave out what matches.
+        ignore: Switch a rule off.
+        max_bad: Fail above this many bad records. Default: 0 for check, 10% for clean and convert.
+            In Python: 10 or "1%".
+        force: Replace an earlier output.
+        html: Write the report as one self-contained page.
+        to: The format to write. Default: by the output's extension, else shards.
+        skip_existing: Add to a folder only the files that it does not have yet.
+        shard_size: The largest shard. Default: 256MiB.
+        shard_records: The most records in a shard.
+        format: Read the inputs as this format instead of detecting it.
+        include: In folders and archives, take only the files that match.
+        warn: Make a rule a warning: counted, but kept.
+        deny: Make a rule an error; `deny="warnings"` takes them all.
+        temp_dir: Where archives and pipes are unpacked, and `memory` overflows. Default: $TMPDIR,
+            or /tmp.
+        device: auto, cpu, cuda or cuda:N. auto takes the GPU only where it wins.
+        threads: Default: the CPUs that this process may use.
+        simd: auto, portable, avx2 or avx512. All give the same results.
+        against: Find records whose position or image is in this test set; none is written.
+        shuffle: Write the records in a random order.
+        split: Write one output for each name, as in train=0.98,val=0.02. In Python: {"train": 0.98,
+            "val": 0.02}.
+        sample: Write only N records, chosen at random.
+        seed: For `shuffle`, `split` and `sample`. Default: 0.
+        memory: Memory that these options use before spilling to `temp_dir`. Default: 1GiB.
+        config: Take options from an INI file. Keywords override it.
+        baseline: Fail if the data has drifted from this JSON report of a good run.
+        drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
+            correlation, duplicates or channels. In Python: {"scores": "off"}.
+        min_records: Fail with fewer good records than this.
+        junit: Write the report as JUnit XML too.
+        min_ply: Leave out positions before move N. The first move is 1.
+        max_ply: Leave out positions after move N.
+        max_score: Leave out positions whose score is above N or below -N.
+        drop_draws: Leave out drawn games.
+        min_moves: Leave out games of fewer moves.
+        min_rating: Leave out games unless both players are rated this high.
+        endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
+            time, illegal, perpetual-check, interrupted or unknown.
+        all_plies: Also write plies that have no candidates, and those that have no score, as 0.
+        classes: Labels and mask values must be from 0 to N-1.
+        ignore_label: A label or mask value that the loss ignores. Default: -100.
+        class_names: The classes in the order of their numbers, one a line.
+        shape: The shape that each record's data must have, such as 28x28. In Python: (28, 28).
+        expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
+            dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
+            (0, 1), "sum": 1}}.
+        dataset_layout: How a folder is laid out: class-folders, masks, table, images, array-files
+            or data-files.
+        data: The column, array or field that the network reads.
+        label: The column, array or field that holds the labels, or `none`.
+        labels_file: The labels of an IDX or .npy input.
+        columns: A table's features, by name or index: a,b,c or 1-784.
+        id: A column, array or field to carry along as an identifier.
+        encoding: The encoding of tables and `class_names`, such as gbk or cp1252. Default: UTF-8.
+        root: Where a manifest's paths start. Default: its own folder.
+        masks: A mask for each image, under the same name.
+        image_suffix: How images' names end, such as _leftImg8bit.png.
+        mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
+        stats: Decode JPEG fully, for pixel statistics.
+        dtype: Store the data as this type, such as float16.
+        normalize: Scale 8- and 16-bit pixels to 0..1.
+        layout: Put pictures' channels first or last.
+        fit: How `resize` meets another aspect ratio: crop (default), pad or stretch.
+    """
+    return run_convert(**locals())

@@ -51,12 +51,20 @@ def test_a_cluster_gives_a_single_runs_results_though_a_worker_dies():
         checked = shardvet.dask.check("data", junit="junit.xml")
         assert without_run(checked.to_dict()) == without_run(report("check", data, status=1))
         assert "move-missing" in Path("junit.xml").read_text()
-        assert shardvet.dask.check("data", client=client, parts=5, max_bad=21).ok
+        assert checked.bad_files() == [f"{data}/a.hcpe", f"{data}/b.hcpe"]
+        assert checked.bad_records(f"{data}/b.hcpe").tolist() == [9]
+        seen = []
+        assert shardvet.dask.check(
+            "data", client=client, parts=5, max_bad=21, progress=seen.append
+        ).ok
+        assert (seen[-1].records, seen[-1].fraction) == (400100, 1)
         assert not shardvet.dask.check("data", max_bad=21, min_records=10**6).ok
 
         with ThreadPoolExecutor(1) as pool:
             victim = pool.submit(kill_a_worker_that_writes, client)
-            converted = shardvet.dask.convert("data", "out", parts=3, shard_records=50000)
+            with pytest.warns(shardvet.DroppedRecordsWarning, match="lacks 21 of") as caught:
+                converted = shardvet.dask.convert("data", "out", parts=3, shard_records=50000)
+        assert __file__ in [warning.filename for warning in caught]
         assert victim.result() not in (None, *client.run(os.getpid).values())
         single = report("convert", data, "-o", "single")
         assert without_run(converted.to_dict()) == without_run(single)
@@ -78,7 +86,8 @@ def test_a_cluster_gives_a_single_runs_results_though_a_worker_dies():
             ("data/x", {}, shardvet.Error, "inside an input"),
             ("x", {"dedupe": True}, shardvet.Error, "whole dataset"),
             ("x.psv", {}, ValueError, "as shards"),
-            ("x", {"findings": "f"}, ValueError, "findings"),
+            ("x", {"findings": "f"}, ValueError, "findings cannot be used"),
+            ("x", {"clases": 3}, ValueError, "did you mean classes"),
         ):
             with pytest.raises(error, match=words):
                 shardvet.dask.convert("data", output, **options)

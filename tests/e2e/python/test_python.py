@@ -42,7 +42,8 @@ def test_check_gives_the_programs_report():
 def test_clean_and_convert_take_pythons_values():
     name = os.fsdecode(b"caf\xe9.hcpe")
     write(name, spoiled(100, [7]))
-    assert shardvet.clean(name, Path("b.hcpe"), force=False, seed=None).written == 99
+    with pytest.warns(shardvet.DroppedRecordsWarning):
+        assert shardvet.clean(name, Path("b.hcpe"), force=False, seed=None).written == 99
     assert read("b.hcpe") == good(100)[[*range(7), *range(8, 100)]].tobytes()
     images, labels = digits()
     npz("a.npz", x=images, y=labels)
@@ -72,7 +73,7 @@ def test_what_cannot_be_done_raises():
     with pytest.raises(shardvet.Error, match="no input"):
         shardvet.check([])
     for options, words in (
-        ({"max_bda": 1}, "no option --max-bda"),
+        ({"max_bda": 1}, "no option max_bda; did you mean max_bad?"),
         ({"threads": 0}, "--threads 0"),
         ({"classes": True}, "needs a value"),
         ({"format": "a\0b"}, "null"),
