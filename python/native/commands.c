@@ -48,6 +48,26 @@ int run_signal_handlers(void *saved, uint64_t records, uint64_t bytes, uint64_t 
     return has_raised;
 }
 
+struct watcher {
+    PyThreadState *state;
+    PyObject *callback; /* May be None. */
+};
+
+/* Runs signal handlers and the callback. If one raises, the exception stays set and the job is
+ * cancelled. */
+static int watch_job(void *context, uint64_t records, uint64_t bytes, uint64_t total_bytes)
+{
+    struct watcher *watcher = context;
+    PyEval_RestoreThread(watcher->state);
+    if (!PyErr_Occurred() && PyErr_CheckSignals() == 0 && watcher->callback != Py_None)
+        Py_XDECREF(PyObject_CallFunction(watcher->callback, "KKK", (unsigned long long)records,
+                                         (unsigned long long)bytes,
+                                         (unsigned long long)total_bytes));
+    const bool has_raised = PyErr_Occurred() != NULL;
+    watcher->state = PyEval_SaveThread();
+    return has_raised;
+}
+
 static sv_report *call(const char *command, const char *const *paths, size_t count,
                        const char *output, const sv_options *options)
 {
@@ -65,7 +85,9 @@ static sv_report *call(const char *command, const char *const *paths, size_t cou
 PyObject *report_as_python(const sv_report *report)
 {
     const char *text = sv_report_text(report, 0);
-    return report ? Py_BuildValue("(yy)", sv_report_json(report), text) : PyErr_NoMemory();
+    return report ? Py_BuildValue("(yyyK)", sv_report_json(report), text, sv_report_html(report),
+                                  (unsigned long long)sv_report_stamp(report))
+                  : PyErr_NoMemory();
 }
 
 PyObject *run_command(PyObject *module, PyObject *arguments)
@@ -73,8 +95,11 @@ PyObject *run_command(PyObject *module, PyObject *arguments)
     const char *command;
     const char *output = NULL;
     PyObject *names, *target, *pairs;
+    struct watcher watcher;
+    unsigned extras;
     (void)module;
-    if (!PyArg_ParseTuple(arguments, "sOOO!", &command, &names, &target, &PyList_Type, &pairs) ||
+    if (!PyArg_ParseTuple(arguments, "sOOO!OI", &command, &names, &target, &PyList_Type, &pairs,
+                          &watcher.callback, &extras) ||
         (target != Py_None && !PyArg_Parse(target, "y", &output)))
         return NULL;
     const bool is_memory = PyList_Check(names);
@@ -84,11 +109,12 @@ PyObject *run_command(PyObject *module, PyObject *arguments)
     sv_options *options = PyErr_Occurred() ? NULL : options_from_pairs(pairs);
     sv_report *report = NULL;
     if (options) {
-        PyThreadState *state = PyEval_SaveThread();
-        sv_options_on_progress(options, run_signal_handlers, &state);
+        sv_options_set_extras(options, extras);
+        sv_options_on_progress(options, watch_job, &watcher);
+        watcher.state = PyEval_SaveThread();
         report = is_memory ? sv_check_arrays(arrays, (size_t)count, options)
                            : call(command, paths, (size_t)count, output, options);
-        PyEval_RestoreThread(state);
+        PyEval_RestoreThread(watcher.state);
     }
     PyObject *result = PyErr_Occurred() ? NULL : report_as_python(report);
     sv_report_free(report);

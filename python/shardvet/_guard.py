@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from shardvet._library import native
 from shardvet._memory import arrays_of
-from shardvet._options import command_pairs
+from shardvet._options import option_pairs
 from shardvet._report import DataError, Report
 
 Batch = TypeVar("Batch")
@@ -28,7 +28,7 @@ class Guard(Generic[Batch]):
         self.loader = loader
         self.skipped = 0
         self._skips = skip
-        self._pairs = command_pairs("check", options)
+        self._pairs = option_pairs(options)
         native.guard_open(self._pairs)  # A wrong option raises now, and not at the first batch.
 
     def __len__(self) -> int:
@@ -59,10 +59,6 @@ class Guard(Generic[Batch]):
             raise first_error
 
 
-def guard(loader: Iterable[Batch], *, skip: bool = False, **options: object) -> Guard[Batch]:
-    """Yields the loader's batches unchanged, and raises DataError instead of yielding a bad one.
-
-    With `skip=True` it warns and leaves the batch out, and raises only if no batch is good.
-    The options are those of `check`.
-    """
-    return Guard(loader, skip, options)
+def run_guard(loader: Iterable[Batch], skip: bool | None, **options: object) -> Guard[Batch]:
+    """Takes all the arguments of `guard` in _commands.py."""
+    return Guard(loader, bool(skip), options)

@@ -1,13 +1,24 @@
 """Hands arrays in memory to the C library, without copying them."""
 
 import os
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
 
 from shardvet._tensors import DLPACK_HOST, DLPACK_VERSION
 
 # A name, or None for a single array, and a capsule that keeps the array's memory alive.
 Arrays = list[tuple[str | None, object]]
+
+
+class HasDlpack(Protocol):
+    def __dlpack_device__(self) -> Any: ...
+
+
+class HasArray(Protocol):
+    def __array__(self) -> Any: ...
+
+
+Data = HasDlpack | HasArray | memoryview | Sequence[Any] | Mapping[str, Any]
 
 DLPACK_PINNED = 3
 FOREIGN_DTYPE = 2  # `isbuiltin` has this value for the types of ml_dtypes, such as bfloat16.

@@ -9,6 +9,7 @@
 #include "src/commands/merge.h"
 #include "src/commands/part.h"
 #include "src/commands/run.h"
+#include "src/commands/stamp.h"
 #include "src/job/thread_pool.h"
 #include "src/options/config.h"
 #include "src/report/files.h"
@@ -67,7 +68,10 @@ static bool set_up(struct job *job, enum command command, const char *const *inp
 /* Frees the run. */
 static sv_report *conclude(struct run *run, sv_status status)
 {
-    sv_report *report = report_files_write(run, report_run(run, status));
+    sv_report *report = report_run(run, status);
+    if (sv_report_status(report) != SV_ERROR)
+        report_add_stamp(report, stamp_for_report(run));
+    report = report_files_write(run, report);
     run_free(run);
     free(run);
     return report;

@@ -2,6 +2,7 @@
 
 import array
 import os
+import pickle
 from collections import namedtuple
 
 import ml_dtypes
@@ -91,6 +92,17 @@ def test_options_about_the_whole_dataset_apply():
         (9, "duplicate"),
         *((row, "leak") for row in range(60, 64)),
     ]
+
+
+def test_all_bad_rows_are_listed_unless_the_arrays_have_changed():
+    x, y = batch(3000)
+    y[::7] = 10
+    assert np.array_equal(shardvet.check((x, y), classes=10).bad_records(), np.arange(0, 3000, 7))
+    report = shardvet.check((x, y), classes=10)
+    assert pickle.loads(pickle.dumps(report)).bad == 429
+    y[[2100, 2101]] = 0, 10
+    with pytest.raises(shardvet.Error, match="have changed"):
+        report.bad_records()
 
 
 def test_paths_stay_paths():
