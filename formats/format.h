@@ -157,6 +157,8 @@ struct write_ops {
     /* Appends the family's samples, none of which is unwritable. */
     void (*encode)(const struct compute *compute, const void *samples, size_t count,
                    struct buffer *out);
+    /* Replaces `encode` when the records come from a file of this same format. */
+    void (*rewrite)(const struct selection *selection, struct buffer *out);
     fault_set unwritable;     /* A sample with one of these faults cannot be encoded. */
     field_set needed_fields;  /* A source must have these fields to be converted to this format. */
     field_set uniform_fields; /* A file has each of these in all of its records, or in none. */

@@ -84,6 +84,8 @@ void chess_convert(const struct conversion *conversion, struct buffer *out)
         if (rows->size > 0 && !out->failed)
             shard_section_from_rows(conversion->schema, rows->data,
                                     rows->size / conversion->target->record_size, NULL, out);
+    } else if (conversion->source == conversion->target && conversion->target->write->rewrite) {
+        conversion->target->write->rewrite(&conversion->selection, out);
     } else if (can_be_copied(conversion)) {
         copy_records(conversion, out);
     } else {

@@ -74,6 +74,13 @@ void chain_builder_begin(struct chain_builder *builder, const struct chess_sampl
                  !chess_invalid_rights(&sample->position));
 }
 
+void chain_builder_adopt(struct chain_builder *builder, const uint8_t *chain, size_t size)
+{
+    builder->bytes.size = 0;
+    buffer_append(&builder->bytes, chain, size);
+    builder->last.move = CHESS_NO_MOVE;
+}
+
 /* A reader computes each entry's clock from the previous entry. The computed clock must not be out
  * of range where the sample's own is in range. */
 static bool clock_would_overrun(const struct chess_sample *last, const struct chess_sample *sample)

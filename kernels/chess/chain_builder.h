@@ -14,6 +14,8 @@ struct chain_builder {
 
 /* Discards the current chain, and starts a new one with `sample` as its stem. */
 void chain_builder_begin(struct chain_builder *builder, const struct chess_sample *sample);
+/* Replaces the current chain with a finished one, which no sample can extend. */
+void chain_builder_adopt(struct chain_builder *builder, const uint8_t *chain, size_t size);
 /* Appends the sample if it continues the current chain. Otherwise it returns false and changes
  * nothing. */
 bool chain_builder_extend(struct chain_builder *builder, const struct chess_sample *sample);

@@ -32,6 +32,7 @@ static bool plan_output(struct run *run, struct error *err)
     struct job *job = &run->job;
     const bool writes_shards = run->outputs.destination.plan.kind == TO_SHARDS;
     job->dataset.purpose = writes_shards ? PURPOSE_SHARDS : PURPOSE_COPY;
+    job->dataset.is_cleaned = job->command == COMMAND_CLEAN;
     return inputs_identify(&run->inputs, job) && inputs_hold_data(&run->inputs, job, err) &&
            destination_start(&run->outputs.destination, &run->inputs, err);
 }

@@ -95,6 +95,7 @@ const struct format binpack_format = {
                                           .decode = decode},
     .write = &(const struct write_ops){.open_writer = binpack_open_writer,
                                        .encode = binpack_encode,
+                                       .rewrite = binpack_rewrite,
                                        .unwritable = CHESS_UNENCODABLE | CHESS_CASTLING_RIGHTS |
                                                      CHESS_EN_PASSANT | CHESS_PLY_RANGE,
                                        .uniform_fields = CHESS_FIELD_MOVE},

@@ -1,6 +1,7 @@
-/* Cuts a binpack into blocks. Only a replay tells how many entries a block has, so `check` replays
- * in `fetch`, in parallel, and the engine numbers the records. A pass that writes or hashes needs
- * small batches, so it replays in `claim`. So does any pass for a block of unusual size. */
+/* Cuts a binpack into blocks. Only a replay tells how many entries a block has, so `check` and
+ * `clean` replay in `fetch`, in parallel, and the engine numbers the records. A pass that converts
+ * or hashes needs small batches, so it replays in `claim`. So does any pass for a block of unusual
+ * size. */
 #include "formats/chess/stockfish/block.h"
 
 #include "base/text.h"
@@ -270,7 +271,8 @@ bool binpack_open(const struct opening *opening, struct reader **opened, struct 
     *reader = (struct binpack_reader){
         .base = {.format = opening->format,
                  .stream = opening->stream,
-                 .is_numbered_late = dataset->purpose == PURPOSE_CHECK && !needs_hashes(dataset),
+                 .is_numbered_late = (dataset->purpose == PURPOSE_CHECK || dataset->is_cleaned) &&
+                                     !needs_hashes(dataset),
                  .claim = claim,
                  .fetch = fetch},
         .dataset = dataset};

@@ -1,4 +1,5 @@
-/* Workers build the chains. The writer joins them across batches and puts them into blocks. */
+/* Workers build the chains, or copy those that need no change. The writer joins them across
+ * batches and puts them into blocks. */
 #include "formats/chess/stockfish/block.h"
 
 #include "kernels/chess/chain_builder.h"
@@ -17,22 +18,99 @@ struct binpack_writer {
     struct buffer payload;
 };
 
-void binpack_encode(const struct compute *compute, const void *opaque, size_t count,
+/* Makes the chains of some entries, for the writer. */
+struct chain_encoder {
+    struct chain_builder builder;
+    struct buffer *out;
+    bool has_written;
+};
+
+static void end_chain(struct chain_encoder *encoder, bool is_last)
+{
+    struct buffer *bytes = &encoder->builder.bytes;
+    if (bytes->size == 0)
+        return;
+    const struct chain_head head = {(uint32_t)bytes->size, is_last || !encoder->has_written};
+    buffer_append(encoder->out, &head, sizeof head);
+    buffer_append(encoder->out, bytes->data, bytes->size);
+    encoder->has_written = true;
+}
+
+/* Returns whether the entry starts a new chain. */
+static bool encode_entry(struct chain_encoder *encoder, const struct chess_sample *sample)
+{
+    if (chain_builder_extend(&encoder->builder, sample))
+        return false;
+    end_chain(encoder, false);
+    chain_builder_begin(&encoder->builder, sample);
+    return true;
+}
+
+static void finish_encoding(struct chain_encoder *encoder)
+{
+    end_chain(encoder, true);
+    encoder->out->failed |= encoder->builder.bytes.failed;
+    buffer_free(&encoder->builder.bytes);
+}
+
+void binpack_encode(const struct compute *compute, const void *samples, size_t count,
                     struct buffer *out)
 {
     (void)compute;
-    const struct chess_sample *samples = opaque;
-    struct chain_builder builder = {0};
-    for (size_t first = 0, end; first < count; first = end) {
-        chain_builder_begin(&builder, &samples[first]);
-        for (end = first + 1; end < count && chain_builder_extend(&builder, &samples[end]);)
-            end++;
-        const struct chain_head head = {(uint32_t)builder.bytes.size, first == 0 || end == count};
-        buffer_append(out, &head, sizeof head);
-        buffer_append(out, builder.bytes.data, builder.bytes.size);
+    struct chain_encoder encoder = {.out = out};
+    for (size_t i = 0; i < count; i++)
+        encode_entry(&encoder, (const struct chess_sample *)samples + i);
+    finish_encoding(&encoder);
+}
+
+/* Tells whether the entries from `first` to `end` are all kept and have no fault, not even an
+ * ignored one, and whether the next kept entry is sure not to continue them. */
+static bool is_kept_as_it_is(const struct selection *selection, size_t first, size_t end)
+{
+    const struct block *block = selection->records.decoded;
+    const struct chess_entry_result *results =
+        BUFFER_ITEMS(&block->entry_results, struct chess_entry_result);
+    if (end > selection->end)
+        return false;
+    fault_set faults = 0;
+    for (size_t i = first; i < end; i++)
+        faults |= results[i].faults | (selection->faults[i] & selection->dropped);
+    size_t next = end;
+    while (!faults && next < selection->end && !selection_keeps(selection, next))
+        next++;
+    return !faults && (next == selection->end ||
+                       results[next].targets.ply != results[end - 1].targets.ply + 1);
+}
+
+/* The builder has just begun a chain with the entry `first`. If a stored chain starts there and
+ * needs no change, the builder takes its bytes. Returns how many entries the builder then has. */
+static size_t adopt_stored_chain(const struct selection *selection, size_t first,
+                                 struct chain_builder *builder)
+{
+    const struct block *block = selection->records.decoded;
+    const struct chain_place *chain = block_chain(block, block_chain_of(block, first));
+    const uint8_t *stem = block->bytes.data + chain->start;
+    const size_t count = 1 + (size_t)load_be16(stem + CHESS_STEM_COUNT);
+    if (chain->first_entry != first || count == 1 || !chain->is_complete || builder->bytes.failed ||
+        memcmp(builder->bytes.data, stem, CHESS_STEM_COUNT) != 0 ||
+        !is_kept_as_it_is(selection, first, first + count))
+        return 1;
+    chain_builder_adopt(builder, stem, chain->size);
+    return count;
+}
+
+void binpack_rewrite(const struct selection *selection, struct buffer *out)
+{
+    struct chain_encoder encoder = {.out = out};
+    for (size_t i = selection->first, count; i < selection->end; i += count) {
+        count = 1;
+        if (!selection_keeps(selection, i))
+            continue;
+        const struct chess_sample sample = chess_sample_at(&binpack_format, &selection->records, i);
+        if (encode_entry(&encoder, &sample))
+            count = adopt_stored_chain(selection, i, &encoder.builder);
     }
-    out->failed |= builder.bytes.failed;
-    buffer_free(&builder.bytes);
+    finish_encoding(&encoder);
 }
 
 static bool write_block(struct binpack_writer *writer, struct error *err)

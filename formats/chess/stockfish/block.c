@@ -62,7 +62,9 @@ static enum chess_break add_chain(struct block *block, struct view view, size_t 
         filter_after_illegal_move(results, most - chain->left);
     }
     const size_t size = min_u64((chain->bit + 7) / 8, view.size - start);
-    *place = (struct chain_place){(uint32_t)start, (uint32_t)size, (uint32_t)block_entries(block)};
+    const unsigned padding = (1U << -chain->bit % 8) - 1;
+    *place = (struct chain_place){(uint32_t)start, (uint32_t)size, (uint32_t)block_entries(block),
+                                  !cause && !(view.bytes[start + size - 1] & padding)};
     block->entry_results.size += (most - chain->left) * sizeof *results;
     return cause;
 }

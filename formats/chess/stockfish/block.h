@@ -55,6 +55,7 @@ static inline size_t block_entries(const struct block *block)
 struct chain_place {
     uint32_t start, size; /* The chain's place in the block's bytes. */
     uint32_t first_entry;
+    bool is_complete; /* All of its entries were read, and the bits after them are zeros. */
 };
 
 static inline size_t block_chains(const struct block *block)
@@ -77,8 +78,10 @@ bool binpack_open(const struct opening *opening, struct reader **opened, struct 
                   struct error *err);
 
 /* Encodes chains for the writer, each after its size. The writer rejoins those that were cut. */
-void binpack_encode(const struct compute *compute, const void *opaque, size_t count,
+void binpack_encode(const struct compute *compute, const void *samples, size_t count,
                     struct buffer *out);
+/* Does the same for the kept entries of a block, but copies the chains that need no change. */
+void binpack_rewrite(const struct selection *selection, struct buffer *out);
 struct writer *binpack_open_writer(struct sink *sink);
 
 #endif

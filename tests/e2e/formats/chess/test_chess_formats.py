@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import random
 from dataclasses import replace
+from itertools import pairwise
 
 import chess
 import numpy as np
@@ -147,6 +148,58 @@ def test_blocks_close_as_stockfishs_do_and_threads_number_them_alike():
     documents = [report("check", "a.binpack", "--threads", n, status=1) for n in (1, 3)]
     assert without_run(documents[0]) == without_run(documents[1])
     assert found(documents[0]) == [(copies * len(entries()), "move-illegal")]
+
+
+def between_games(*chains):
+    """The writer builds the first and the last chain of a block again, so these are neither."""
+    return block(chain(games()[0]) + b"".join(chains) + chain(games()[1]))
+
+
+def test_only_a_chain_that_needs_no_change_is_copied():
+    game = games()[2][:20]
+
+    def wasteful(entries):
+        """Spells the last score with one more group of bits, which no encoder would write."""
+        bits = "".join(movetext(e, before.score) for before, e in pairwise(entries))
+        return stem(entries[0], len(entries) - 1) + packed_bits(f"{bits[:-5]}1{bits[-4:]}00000")
+
+    level = [replace(e, score=0) for e in game]
+    write("a.binpack", between_games(wasteful(level)))
+    assert report("clean", "a.binpack", "-o", "same.binpack")["warned"] == 0
+    assert read("same.binpack") == read("a.binpack") != between_games(chain(level))
+
+    padded = next(
+        game[:n]
+        for n in range(2, 20)
+        if sum(len(movetext(e, before.score)) for before, e in pairwise(game[:n])) % 8
+    )
+    idle = entry("4k3/8/8/8/4P3/8/8/4K3 b - e3 0 1", "e8e7")
+    plain = entry("4k3/8/8/8/4P3/8/8/4K3 b - - 0 1", "e8e7")
+    reply = entry("8/4k3/8/8/4P3/8/8/4K3 w - - 1 2", "e1e2", ply=202)
+    stranger = stem(replace(games()[3][0], score=32001))
+    for stored, expected in (
+        (chain(game[:9]) + chain(game[9:]), chain(game)),
+        (chain(game[:9]) + stranger + chain(game[9:]), chain(game)),
+        (chain(padded)[:-1] + bytes([chain(padded)[-1] | 1]), chain(padded)),
+        (chain([idle, reply]), chain([plain, reply])),
+    ):
+        write("a.binpack", between_games(stored))
+        report("clean", "a.binpack", "-o", "b.binpack", "--force")
+        assert read("b.binpack") == between_games(expected)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [(), ("--max-score", 300), ("--dedupe",), ("--shuffle",), ("--sample", 9000)],
+    ids=str,
+)
+def test_copied_chains_equal_those_that_are_built_from_other_formats(options):
+    write("a.binpack", content("a.binpack") * 3)
+    report("convert", "a.binpack", "-o", "shards")
+    report("convert", "shards", "-o", "built.binpack", *options)
+    for threads in (1, 3):
+        report("clean", "a.binpack", "-o", "b.binpack", "--force", "--threads", threads, *options)
+        assert read("b.binpack") == read("built.binpack")
 
 
 START = entry("4k3/8/8/8/8/8/PP6/4K3 b - - 0 1", "e8e7")
