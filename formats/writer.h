@@ -17,13 +17,34 @@ struct sink {
     bool is_folder;
     struct buffer kept_files; /* A writer to a folder appends a struct kept_file for each. */
     const char *scratch_folder;
+    const char *name; /* The name of the whole output. */
     /* Ends the previous file and starts one. `name` is relative, and is ignored if the output is
      * one file. If `compresses` is set, the sink compresses as the name says; otherwise the caller
      * does. */
     bool (*begin)(struct sink *sink, const char *name, bool compresses, struct error *err);
     bool (*write)(struct sink *sink, const void *bytes, size_t size, struct error *err);
     bool (*make_folder)(struct sink *sink, const char *name, struct error *err);
+
+    /* These two need a current file that is not compressed. */
+    /* Makes the next write start at `offset`, which may lie beyond the end. */
+    bool (*seek)(struct sink *sink, uint64_t offset, struct error *err);
+    /* Starts the current file, whose name is `name`, again. The caller gets a descriptor from
+     * which it can read the old content, and must close it. A failure gives -1. */
+    bool (*take_back)(struct sink *sink, const char *name, int *fd, struct error *err);
 };
+
+/* This is a byte_sink whose context is a `struct sink`. */
+static inline bool write_to_sink(void *sink, const void *bytes, size_t size, struct error *err)
+{
+    return ((struct sink *)sink)->write(sink, bytes, size, err);
+}
+
+/* Returns the compression that a file of this name gets, or NULL. */
+static inline const struct codec *sink_codec(const struct sink *sink, const char *name)
+{
+    name = sink->is_folder ? name : sink->name;
+    return codec_of_name(name) ? codec_of_name(name) : codec_of_tar_name(name);
+}
 
 /* One writer serves one input, or all inputs that go into the same file. */
 struct writer {

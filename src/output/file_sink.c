@@ -119,11 +119,9 @@ static bool begin_file(struct file_sink *sink, const char *name, enum compressio
     free(path);
     if (!sink->is_open)
         return false;
-    if (sink->is_one_file)
-        name = sink->staging->name;
-    else
+    if (!sink->is_one_file)
         listing_add(&sink->listing, name);
-    const struct codec *codec = codec_of_name(name) ? codec_of_name(name) : codec_of_tar_name(name);
+    const struct codec *codec = sink_codec(&sink->base, name);
     sink->is_zstd = codec == &zstd_codec && compression != COMPRESS_NOTHING;
     if (sink->is_zstd)
         return zstd_file_begin(&sink->zstd, sink->fd, sink->threads) || fail_to_write(sink, err);
@@ -186,14 +184,38 @@ static bool make_folder(struct sink *base, const char *name, struct error *err)
     return made;
 }
 
+static bool seek(struct sink *base, uint64_t offset, struct error *err)
+{
+    struct file_sink *sink = (struct file_sink *)base;
+    return (flush(sink) && lseek(sink->fd, (off_t)offset, SEEK_SET) >= 0) ||
+           fail_to_write(sink, err);
+}
+
+static bool take_back(struct sink *base, const char *name, int *fd, struct error *err)
+{
+    struct file_sink *sink = (struct file_sink *)base;
+    char *path = sink->is_one_file
+                     ? strdup(sink->staging->payload)
+                     : text_printf("%s/%s/%s", sink->staging->payload, sink->subfolder, name);
+    const int fresh = path && flush(sink) && unlink(path) == 0 ? create_file(path) : -1;
+    const bool is_begun = fresh >= 0 || fail_to_write(sink, err);
+    free(path);
+    *fd = is_begun ? sink->fd : -1;
+    sink->fd = is_begun ? fresh : sink->fd;
+    return is_begun;
+}
+
 void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file,
                      const char *subfolder, unsigned threads)
 {
     *sink = (struct file_sink){.base = {.is_folder = !is_one_file,
                                         .scratch_folder = staging->folder,
+                                        .name = staging->name,
                                         .begin = begin,
                                         .write = write_bytes,
-                                        .make_folder = make_folder},
+                                        .make_folder = make_folder,
+                                        .seek = seek,
+                                        .take_back = take_back},
                                .staging = staging,
                                .is_one_file = is_one_file,
                                .subfolder = subfolder,
