@@ -70,7 +70,9 @@ bool prescan_inputs(struct run *run, const struct format *only, struct error *er
     struct input_list chosen = {0};
     for (size_t i = 0; i < input_count(&run->inputs); i++) {
         const struct input *input = input_at(&run->inputs, i);
-        if (input->format && input->format->family->prescan && (!only || input->format == only))
+        /* A known schema has no labels, so only shards need anything from it. */
+        if (input->format && input->format->family->prescan && (!only || input->format == only) &&
+            !(input->format->traits.has_known_schema && run->job.dataset.purpose == PURPOSE_COPY))
             buffer_append(&chosen.items, input, sizeof *input);
     }
     run->has_prescanned = true;
