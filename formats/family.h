@@ -86,6 +86,8 @@ static inline bool selection_keeps(const struct selection *selection, size_t ind
     return !(selection->faults[index] & selection->dropped);
 }
 
+/* Tells whether the selection has every record of its batch. */
+bool selection_keeps_all(const struct selection *selection);
 /* Appends the kept records as they are stored. */
 void selection_copy(const struct selection *selection, struct buffer *out);
 

@@ -32,7 +32,9 @@ struct dataset {
     const atomic_bool *cancelled;
     enum simd_level simd; /* For the kernels that readers run themselves. */
     enum purpose purpose;
-    bool is_cleaned; /* The command is `clean`, so no batch grows much when it is written. */
+    bool keeps_order; /* Records are written, and neither --shuffle nor --split moves them. */
+    bool may_resume;  /* The engine may skip the `fetch` of a batch that an earlier run wrote. */
+    bool is_cleaned;  /* The command is `clean`, so no batch grows much when it is written. */
     bool wants_every_message;
     unsigned needs;             /* The current pass's needs, or NEEDS_OF_CHECK between passes. */
     bool compares_boards_alone; /* Some of the chess data has no colours or castling rights. */

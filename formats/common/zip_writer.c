@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <stdlib.h>
+#include <zlib.h>
 
 #include "base/text.h"
 #include "formats/io/archives/zip.h"
@@ -28,6 +29,7 @@ enum {
 
 struct zip_member {
     bool is_deflated, is_zip64;
+    bool is_ended_by_caller;
     uint32_t crc;
     uint64_t offset, size, stored_size;
 };
@@ -132,7 +134,7 @@ static bool end_member(struct zip_writer *writer, struct error *err)
         return true;
     if (writer->remaining > 0)
         return fail(err, "a zip member lacks %" PRIu64 " of its bytes", writer->remaining);
-    if (member->is_deflated && !send_piece(writer, true, err))
+    if (member->is_deflated && !member->is_ended_by_caller && !send_piece(writer, true, err))
         return false;
     append_header(writer, true, &writer->directory);
     buffer_print(&writer->out, "PK\7\10");
@@ -179,6 +181,20 @@ bool zip_writer_write(struct zip_writer *writer, const void *bytes, size_t size,
         count = min_u64(size - done, DEFLATE_PIECE_SIZE - writer->plain.size);
         buffer_append(&writer->plain, (const uint8_t *)bytes + done, count);
     }
+    return true;
+}
+
+bool zip_writer_count(struct zip_writer *writer, uint64_t size, uint64_t stored_size, uint32_t crc,
+                      struct error *err)
+{
+    struct zip_member *member = &writer->member;
+    if (size != writer->remaining || (!member->is_zip64 && stored_size >= UINT32_MAX))
+        return fail(err, "a zip member's bytes do not fit its stated size");
+    writer->remaining = 0;
+    writer->position += stored_size;
+    member->stored_size += member->is_deflated ? stored_size : 0;
+    member->crc = (uint32_t)crc32_combine(member->crc, crc, (z_off_t)size);
+    member->is_ended_by_caller = true;
     return true;
 }
 

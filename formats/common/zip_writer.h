@@ -2,9 +2,7 @@
 #ifndef FORMATS_COMMON_ZIP_WRITER_H
 #define FORMATS_COMMON_ZIP_WRITER_H
 
-#include "base/error.h"
-
-typedef bool byte_sink(void *context, const void *bytes, size_t size, struct error *err);
+#include "formats/io/spool.h"
 
 struct zip_writer;
 
@@ -16,6 +14,10 @@ void zip_writer_close(struct zip_writer *writer);
 bool zip_writer_begin(struct zip_writer *writer, const char *name, uint64_t size, bool deflated,
                       struct error *err);
 bool zip_writer_write(struct zip_writer *writer, const void *bytes, size_t size, struct error *err);
+/* Ends a member with `size` bytes that the caller has written to the sink itself, where they take
+ * `stored_size`. `crc` is their CRC-32. In a deflated member they must be the whole stream. */
+bool zip_writer_count(struct zip_writer *writer, uint64_t size, uint64_t stored_size, uint32_t crc,
+                      struct error *err);
 bool zip_writer_finish(struct zip_writer *writer, struct error *err);
 
 #endif

@@ -1,30 +1,10 @@
 /* Leela Zero's chunks. `claim` finds where the records end, and `fetch` decodes them. */
-#include "formats/go/leelazero.h"
+#include "formats/go/leelazero_chunk.h"
 
 #include "base/numbers.h"
 #include "base/text.h"
 #include "formats/arrays/family.h"
 #include "formats/common/resync.h"
-#include "formats/writer.h"
-
-struct chunk_reader {
-    struct reader base;
-    const struct dataset *dataset;
-    const struct leela_form *form;
-    struct schema schema;
-    struct split_name split;
-    uint64_t next_record;
-    uint64_t next_line;     /* Counted from 1, and 0 if it is not known. */
-    struct buffer previous; /* The last record of the previous batch, if there is one. */
-};
-
-/* A table's `priv`. */
-struct chunk_batch {
-    const struct check_request *request; /* Set while the batch is checked. */
-    struct span previous;
-    uint64_t first_line;
-    uint32_t line_counts[]; /* The number of lines in each record. */
-};
 
 static bool is_named_like_chunk(const char *name)
 {
@@ -142,6 +122,16 @@ static void gather(struct chunk_reader *reader, struct table *table, size_t capa
     }
 }
 
+static void note_origin(struct stream *stream, const struct table *table, const struct batch *batch,
+                        struct leela_origin *origin)
+{
+    origin->offset = batch->offset;
+    origin->is_whole =
+        !batch->damage.records && stream->offset - batch->offset == table->stored.size;
+    if (origin->is_whole && stream_view(stream, LEELA_MAX_LOOK).size == 0)
+        origin->original = original_of(stream);
+}
+
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
 {
     struct chunk_reader *reader = (struct chunk_reader *)base;
@@ -166,6 +156,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     if (table->stored.failed || table->starts.failed || !table_set_count(table, batch->count))
         return fail_memory(err);
 
+    note_origin(reader->base.stream, table, batch, &priv->origin);
     batch->bytes = table->stored.data;
     batch->starts = BUFFER_ITEMS(&table->starts, uint32_t);
     batch->stored_bytes =
@@ -277,6 +268,8 @@ static bool open_chunk(const struct opening *opening, struct reader **opened, st
                                    .fetch = fetch,
                                    .close = close_reader};
     reader->dataset = opening->dataset;
+    reader->name = opening->name;
+    reader->excerpt = excerpt_begin(opening->stream, 0);
     reader->form = may_be_leela_binary(head) ? &leela_binary_form : &leela_text_form;
     reader->next_line = reader->form->has_lines;
     reader->split = split_named(opening->split);
@@ -296,41 +289,6 @@ static bool open_chunk(const struct opening *opening, struct reader **opened, st
     return true;
 }
 
-/* Copies records, and refuses to mix text and binary ones in one file. */
-struct chunk_writer {
-    struct writer base;
-    struct sink *sink;
-    const struct leela_form *form; /* NULL until the file has been started. */
-};
-
-static bool add(struct writer *base, const struct reader *source, const char *name,
-                const struct buffer *packed, struct error *err)
-{
-    struct chunk_writer *writer = (struct chunk_writer *)base;
-    const struct leela_form *form = ((const struct chunk_reader *)source)->form;
-    if (!writer->form && !writer->sink->begin(writer->sink, name, true, err))
-        return false;
-    if (writer->form && writer->form != form)
-        return fail(err,
-                    "%s is a %s chunk, and cannot follow %s ones in one file; clean to a folder",
-                    name, form->name, writer->form->name);
-    writer->form = form;
-    return writer->sink->write(writer->sink, packed->data, packed->size, err);
-}
-
-static void close_writer(struct writer *writer)
-{
-    free(writer);
-}
-
-static struct writer *open_writer(struct sink *sink)
-{
-    struct chunk_writer *writer = malloc(sizeof *writer);
-    if (writer)
-        *writer = (struct chunk_writer){{add, NULL, close_writer}, sink, NULL};
-    return writer ? &writer->base : NULL;
-}
-
 static enum probe_score probe_name(const char *name)
 {
     return text_ends_with(name, ".gz") ? PROBE_WEAK : PROBE_NONE;
@@ -346,7 +304,7 @@ const struct format leelazero_format = {
     .layout = {.probe_name = probe_name, .is_ruined_file = is_ruined_chunk},
     .open = open_chunk,
     .records = &(const struct record_ops){.check = check, ARRAY_RECORD_OPS},
-    .write = &(const struct write_ops){.open_writer = open_writer,
+    .write = &(const struct write_ops){.open_writer = open_leela_writer,
                                        .game_cutter_size = sizeof(struct leela_game_cutter)},
-    .priv = &(const struct array_format){.format_group = "leelazero"},
+    .priv = &(const struct array_format){.format_group = "leelazero", .pack = pack_leela_records},
 };

@@ -25,6 +25,8 @@ struct checked_part {
     struct place place;
     uint64_t stored_read, given;
     uint32_t crc;
+    uint32_t deflated_crc; /* The CRC-32 of the stored bytes that have been read, if deflated. */
+    bool ends_exactly;     /* The deflate stream has ended with the last stored byte. */
     int error;
     const char *fault;
 
@@ -81,6 +83,8 @@ static bool read_stored(struct checked_part *part, uint8_t *bytes, size_t size)
         part->error = ENOMEM;
     else if (read_at(part->fd, bytes, size, part->place.start + part->stored_read) < size)
         part->error = errno ? errno : ENODATA;
+    else if (part->place.packing == PACKING_DEFLATE)
+        part->deflated_crc = libdeflate_crc32(part->deflated_crc, bytes, size);
     part->stored_read += size;
     return !part->error;
 }
@@ -98,8 +102,10 @@ static void inflate_whole(struct checked_part *part)
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     uint8_t *stored = inflater && part->held ? malloc(stored_size + 1) : NULL;
     if (read_stored(part, stored, stored_size)) {
-        const enum libdeflate_result result = libdeflate_deflate_decompress(
-            inflater, stored, stored_size, part->held, part->place.size, NULL);
+        size_t used = 0;
+        const enum libdeflate_result result = libdeflate_deflate_decompress_ex(
+            inflater, stored, stored_size, part->held, part->place.size, &used, NULL);
+        part->ends_exactly = used == part->place.stored_size;
         if (result != LIBDEFLATE_SUCCESS)
             set_fault(part, result == LIBDEFLATE_SHORT_OUTPUT         ? too_short
                             : result == LIBDEFLATE_INSUFFICIENT_SPACE ? too_long
@@ -145,8 +151,11 @@ static void try_to_hold(struct checked_part *part)
         struct checked_part trial = {.fd = part->fd, .place = part->place, .held = pages};
         part->held = pages;
         read_whole(&trial);
-        if (!trial.error)
+        if (!trial.error) {
+            part->deflated_crc = trial.deflated_crc;
+            part->ends_exactly = trial.ends_exactly;
             return;
+        }
     }
     free_held(part);
 }
@@ -181,6 +190,7 @@ static size_t inflate_some(struct checked_part *part, uint8_t *bytes, size_t siz
     const enum codec_status status = deflate_codec.decode(part->inflater, &step);
     part->stored_used = stored->size - step.in_size;
     part->is_inflated = status == CODEC_MEMBER_END;
+    part->ends_exactly = part->is_inflated && step.in_size == 0 && !step.has_more;
     if (status == CODEC_NO_MEMORY)
         part->error = ENOMEM;
     else if (status == CODEC_BROKEN)
@@ -226,6 +236,12 @@ size_t checked_part_read(struct checked_part *part, uint8_t *bytes, size_t size,
     part->given += count;
     *error = part->error;
     return count;
+}
+
+bool checked_part_is_sound_deflate(const struct checked_part *part, uint32_t *deflated_crc)
+{
+    *deflated_crc = part->deflated_crc;
+    return part->ends_exactly && !part->error && part->given == part->place.size;
 }
 
 const char *checked_part_fault(const struct checked_part *part)

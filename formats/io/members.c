@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "formats/io/window.h"
-
 /* No compressor writes this many zeros in a row, so they are a part that was never written. */
 #define HOLE_SIZE (256 * KIB)
 /* A member is decoded in one step only if it is all in the window. */
@@ -48,6 +46,7 @@ struct members {
     const char *cause;
     struct damage damage; /* It is reported after the held bytes have been read. */
     uint64_t skipped;
+    bool has_reported_damage;
 };
 
 struct members *members_open(const struct codec *codec, struct source *source, const uint8_t *head,
@@ -60,7 +59,8 @@ struct members *members_open(const struct codec *codec, struct source *source, c
     members->source = source;
     members->decoder = codec->open();
     members->held = malloc(MAX_HELD_MEMBER);
-    if (window_open(&members->stored, source, head, head_size) && members->decoder && members->held)
+    if (window_open(&members->stored, source, head, head_size, codec == &gzip_codec) &&
+        members->decoder && members->held)
         return members;
     members_close(members);
     return NULL;
@@ -394,6 +394,7 @@ size_t members_read(struct members *members, uint8_t *bytes, size_t size, struct
             *skipped = members->skipped;
             members->damage.records = 0;
             members->skipped = 0;
+            members->has_reported_damage = true;
             break;
         } else if (members->state == IN_LARGE_MEMBER) {
             done += continue_large_member(members, bytes + done, size - done);
@@ -418,6 +419,17 @@ bool members_take_whole(struct members *members, struct buffer *whole)
     members->held_used = members->held_size = 0;
     members->state = ENDED;
     return true;
+}
+
+const struct window *members_sole_gzip(const struct members *members)
+{
+    const struct source *source = members->source;
+    const bool is_sound = members->state != IN_LARGE_MEMBER && !members->damage.records &&
+                          !members->has_reported_damage && !source->error;
+    return is_sound && members->codec == &gzip_codec && members->started == 1 && source->ended &&
+                   members->productive_end == source->position
+               ? &members->stored
+               : NULL;
 }
 
 uint64_t members_first_size(const struct members *members)

@@ -4,7 +4,7 @@
 #define FORMATS_IO_MEMBERS_H
 
 #include "formats/io/codec.h"
-#include "formats/io/source.h"
+#include "formats/io/window.h"
 
 #define MAX_HELD_MEMBER (4 * MIB)
 
@@ -23,6 +23,10 @@ size_t members_read(struct members *members, uint8_t *bytes, size_t size, struct
 /* If the whole source was one sound member that is still held, moves it into the empty buffer
  * `whole`. That includes the bytes that have already been read. */
 bool members_take_whole(struct members *members, struct buffer *whole);
+
+/* Returns the window if the source has turned out to be one sound gzip member and nothing else, not
+ * even padding. Otherwise it returns NULL. */
+const struct window *members_sole_gzip(const struct members *members);
 
 /* Returns the decoded size of the first member, or UINT64_MAX until a second one is found. */
 uint64_t members_first_size(const struct members *members);

@@ -56,6 +56,9 @@ void checked_part_close(struct checked_part *part);
 
 /* A short read, even of 0 bytes, is not the end. A failure sets `*error` to an errno value. */
 size_t checked_part_read(struct checked_part *part, uint8_t *bytes, size_t size, int *error);
+/* True if the part has been read and verified, and is one deflate stream and nothing else. It then
+ * gives the CRC-32 of that stream's own bytes. */
+bool checked_part_is_sound_deflate(const struct checked_part *part, uint32_t *deflated_crc);
 /* Returns what is wrong with the data, or NULL. */
 const char *checked_part_fault(const struct checked_part *part);
 /* True if bytes were returned before a fault was found. */

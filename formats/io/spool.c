@@ -69,6 +69,20 @@ bool spool_read(const struct spool *spool, uint64_t start, void *bytes, size_t s
            fail_errno(err, "cannot read a temporary file in %s", folder_of(spool));
 }
 
+bool spool_send(const struct spool *spool, struct spool_range range, byte_sink *sink, void *context,
+                struct error *err)
+{
+    uint8_t *bytes = malloc(min_u64(COPY_SIZE, range.size) + 1);
+    bool going = bytes || fail_memory(err);
+    for (uint64_t done = 0; going && done < range.size; done += COPY_SIZE) {
+        const size_t size = min_u64(COPY_SIZE, range.size - done);
+        going = spool_read(spool, range.start + done, bytes, size, err) &&
+                sink(context, bytes, size, err);
+    }
+    free(bytes);
+    return going;
+}
+
 bool spool_overwrite(struct spool *spool, uint64_t start, const void *bytes, size_t size,
                      struct error *err)
 {

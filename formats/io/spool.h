@@ -13,6 +13,12 @@ struct spool {
     uint64_t size;
 };
 
+struct spool_range {
+    uint64_t start, size;
+};
+
+typedef bool byte_sink(void *context, const void *bytes, size_t size, struct error *err);
+
 /* Appends to the file, which it creates on first use. */
 bool spool_append(struct spool *spool, const void *bytes, size_t size, struct error *err);
 /* Appends zeros, which take no room on disk. */
@@ -22,6 +28,9 @@ bool spool_read(const struct spool *spool, uint64_t start, void *bytes, size_t s
                 struct error *err);
 bool spool_overwrite(struct spool *spool, uint64_t start, const void *bytes, size_t size,
                      struct error *err);
+/* Reads a range in steps, and gives each to `sink`. */
+bool spool_send(const struct spool *spool, struct spool_range range, byte_sink *sink, void *context,
+                struct error *err);
 /* Truncates the file at `start`. */
 bool spool_rewind(struct spool *spool, uint64_t start, struct error *err);
 /* Returns the place of the bytes from `start` to the end. */

@@ -1,22 +1,26 @@
 #include "formats/io/window.h"
 
 #include <errno.h>
+#include <libdeflate.h>
 
 #define READ_SIZE (128 * KIB)
 
-static void count_final_zeros(struct window *window, const uint8_t *bytes, size_t size)
+static void note_new_bytes(struct window *window, const uint8_t *bytes, size_t size)
 {
     size_t zeros = 0;
     while (zeros < size && bytes[size - 1 - zeros] == 0)
         zeros++;
     window->final_zeros = zeros + (zeros == size ? window->final_zeros : 0);
+    if (window->keeps_crc && size > 0)
+        window->crc = libdeflate_crc32(window->crc, bytes, size);
 }
 
-bool window_open(struct window *window, struct source *source, const uint8_t *head, size_t size)
+bool window_open(struct window *window, struct source *source, const uint8_t *head, size_t size,
+                 bool keeps_crc)
 {
-    *window = (struct window){.source = source};
+    *window = (struct window){.source = source, .keeps_crc = keeps_crc};
     buffer_append(&window->bytes, head, size);
-    count_final_zeros(window, head, size);
+    note_new_bytes(window, head, size);
     return !window->bytes.failed;
 }
 
@@ -40,7 +44,7 @@ bool window_refill(struct window *window)
     }
     const size_t count = source_read(window->source, room, READ_SIZE);
     bytes->size += count;
-    count_final_zeros(window, room, count);
+    note_new_bytes(window, room, count);
     return count > 0;
 }
 

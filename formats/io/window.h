@@ -13,6 +13,8 @@ struct window {
     struct source *source;
     struct buffer bytes;
     size_t used;
+    bool keeps_crc;
+    uint32_t crc; /* If `keeps_crc` is set, this is the CRC-32 of the bytes that have been read. */
     uint64_t final_zeros; /* How many zeros end the bytes that have been read. */
     /* While this is set, used bytes from `retained_from` on are kept, so that the search for the
      * next member can start inside a broken one. It is cleared beyond MAX_RETAINED. */
@@ -21,7 +23,8 @@ struct window {
 };
 
 /* `head` is what was already read from the source. Returns false without memory. */
-bool window_open(struct window *window, struct source *source, const uint8_t *head, size_t size);
+bool window_open(struct window *window, struct source *source, const uint8_t *head, size_t size,
+                 bool keeps_crc);
 
 /* Returns false if there are no more bytes. A lack of memory ends the source with ENOMEM. */
 bool window_refill(struct window *window);

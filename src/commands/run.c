@@ -33,6 +33,8 @@ static bool plan_output(struct run *run, struct error *err)
     const bool writes_shards = run->outputs.destination.plan.kind == TO_SHARDS;
     job->dataset.purpose = writes_shards ? PURPOSE_SHARDS : PURPOSE_COPY;
     job->dataset.is_cleaned = job->command == COMMAND_CLEAN;
+    job->dataset.keeps_order = !output_is_split_up(&job->options->whole);
+    job->dataset.may_resume = job->options->whole.resumes;
     return inputs_identify(&run->inputs, job) && inputs_hold_data(&run->inputs, job, err) &&
            destination_start(&run->outputs.destination, &run->inputs, err);
 }

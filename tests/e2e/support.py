@@ -1,11 +1,13 @@
 """Runs the program, and builds records with cshogi."""
 
+import gzip
 import io
 import json
 import os
 import subprocess
 import tarfile
 import zipfile
+import zlib
 from functools import cache
 from pathlib import Path
 
@@ -85,6 +87,35 @@ def read(name):
 
 def zstd(content):
     return subprocess.check_output(["zstd", "-q"], input=content)
+
+
+def named_gzip(content):
+    """A gzip member whose header has a name, which shows whether it was copied."""
+    file = io.BytesIO()
+    with gzip.GzipFile("original", "wb", 1, file, mtime=0) as member:
+        member.write(content)
+    return file.getvalue()
+
+
+def only_member(packed):
+    """The content of a gzip that must be one member, with nothing after it."""
+    inflater = zlib.decompressobj(31)
+    content = inflater.decompress(packed)
+    assert (inflater.eof, inflater.unused_data) == (True, b"")
+    return content
+
+
+def impure_gzips(content):
+    """Gzips that yield all of the content, and must not be copied as they are."""
+    whole, half = named_gzip(content), len(content) // 2
+    return {
+        "two members": named_gzip(content[:half]) + named_gzip(content[half:]),
+        "empty first member": named_gzip(b"") + whole,
+        "empty last member": whole + named_gzip(b""),
+        "padding": whole + bytes(100),
+        "garbage": whole + b"garbage",
+        "no trailer": whole[:-8],
+    }
 
 
 def tar_of(members):

@@ -57,7 +57,14 @@ ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset)
 ssize_t pread64(int fd, void *bytes, size_t size, off64_t offset)
 {
     const bool is_hit = offset <= FIRST_BAD_BYTE && offset + (off64_t)size > FIRST_BAD_BYTE;
-    return is_hit && fails("bad-sector", EIO) ? -1 : REAL(pread64)(fd, bytes, size, offset);
+    if (is_hit && fails("bad-sector", EIO))
+        return -1;
+    /* With "unsteady", that byte has another value from its second reading on. */
+    static atomic_int readings;
+    const ssize_t count = REAL(pread64)(fd, bytes, size, offset);
+    if (is_hit && readings++ > 0 && fails("unsteady", errno))
+        ((char *)bytes)[FIRST_BAD_BYTE - offset] ^= 1;
+    return count;
 }
 
 int fsync(int fd)

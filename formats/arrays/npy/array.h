@@ -3,7 +3,7 @@
 #define FORMATS_ARRAYS_NPY_ARRAY_H
 
 #include "formats/arrays/schema/schema.h"
-#include "formats/io/spool.h"
+#include "formats/io/excerpt.h"
 
 /* A part of each item: the whole item, or one field of a structured type. */
 struct item_part {
@@ -50,6 +50,10 @@ struct array {
     uint64_t file_start, file_size;
     struct stream *stream; /* Owned by the array. If NULL, array_prepare opens it from `place`. */
     struct place place;
+
+    /* These exist only if a writer could copy the array in its compressed form. The first is empty,
+     * and starts at the first row. The second is set when the last row is claimed. */
+    struct excerpt excerpt, original;
 };
 
 static inline size_t part_count(const struct array *array)

@@ -27,7 +27,11 @@ static bool peek_header(struct stream *stream, bool is_npy, struct array *array,
                         struct damage *damage)
 {
     array->ends_file = true;
-    return is_npy ? npy_peek(stream, array, damage) : idx_peek(stream, array, damage);
+    if (!(is_npy ? npy_peek(stream, array, damage) : idx_peek(stream, array, damage)))
+        return false;
+    if (stream->members && !array->is_fortran)
+        array->excerpt = excerpt_begin(stream, array->data_start);
+    return true;
 }
 
 /* Records without their labels are of no use, so a companion's fault fails the dataset. */
@@ -108,27 +112,34 @@ bool open_lone_arrays(const struct opening *opening, struct reader **reader, str
     return columns_open(opening, list, reader, damage, err);
 }
 
+static bool emit_array(struct column_writer *writer, struct kept_array *kept, struct error *err)
+{
+    const struct array *array = &kept->array;
+    const char *name = array->file ? array->file : writer->name;
+    if (kept->original.exists && !writer->is_measuring)
+        return emit_file(writer, name, false, err) &&
+               excerpt_send(&kept->original, name, emit_bytes, writer, err);
+    const bool is_idx = strlen(array->type) == 1;
+    struct buffer header = {0};
+    if (is_idx)
+        idx_print_header(array, &header);
+    else
+        npy_print_header(array, &header);
+    const bool ok = (!header.failed || fail_memory(err)) &&
+                    (!is_idx || array->shape.dims[0] <= UINT32_MAX ||
+                     fail(err, "%s: IDX cannot count so many records", writer->name)) &&
+                    emit_file(writer, name, true, err) &&
+                    emit_bytes(writer, header.data, header.size, err) &&
+                    emit_rows(writer, kept, err);
+    buffer_free(&header);
+    return ok;
+}
+
 static bool emit(struct column_writer *writer, struct error *err)
 {
-    struct sink *sink = writer->sink;
     bool ok = true;
-    for (const struct kept_array *kept = writer->arrays;
-         ok && kept < writer->arrays + writer->count; kept++) {
-        const struct array *array = &kept->array;
-        const bool is_idx = strlen(array->type) == 1;
-        struct buffer header = {0};
-        if (is_idx)
-            idx_print_header(array, &header);
-        else
-            npy_print_header(array, &header);
-        ok = (!header.failed || fail_memory(err)) &&
-             (!is_idx || array->shape.dims[0] <= UINT32_MAX ||
-              fail(err, "%s: IDX cannot count so many records", writer->name)) &&
-             sink->begin(sink, array->file ? array->file : writer->name, true, err) &&
-             sink->write(sink, header.data, header.size, err) &&
-             write_kept_rows(writer, kept, write_to_sink, sink, err);
-        buffer_free(&header);
-    }
+    for (size_t i = 0; ok && i < writer->count; i++)
+        ok = emit_array(writer, &writer->arrays[i], err);
     return ok;
 }
 

@@ -91,6 +91,11 @@ static bool add_member(void *context, const struct member *member, struct error 
     errno = stream ? stream->source.error : damage.records ? 0 : errno;
     const bool ok = ((stream || damage.records) && !is_process_failure(errno)) ||
                     fail_errno(err, "cannot read %s", member->name);
+    /* The reader's own spool is gone by the time that the output is written. */
+    const bool lasts =
+        !(array.place.is_spooled && reader->spool.is_open && array.place.spool == reader->spool.fd);
+    if (is_sound && lasts && !array.is_fortran)
+        array.excerpt = excerpt_begin(stream, array.data_start);
     if (is_sound && array_count(reader) < MAX_KEPT_OPEN)
         array_attach(&array, stream);
     else
@@ -132,23 +137,35 @@ static bool write_to_zip(void *zip, const void *bytes, size_t size, struct error
     return zip_writer_write(zip, bytes, size, err);
 }
 
+static bool emit_member(struct column_writer *writer, struct kept_array *kept,
+                        struct zip_writer *zip, struct error *err)
+{
+    const struct array *array = &kept->array;
+    /* A member gets wide sizes only if its content needs them. */
+    if (kept->original.exists && kept->original.size < max_u64(array->place.size, UINT32_MAX))
+        return zip_writer_begin(zip, array->file, array->place.size, true, err) &&
+               excerpt_send(&kept->original, writer->name, emit_bytes, writer, err) &&
+               zip_writer_count(zip, array->place.size, kept->original.size, array->place.crc, err);
+    struct buffer header = {0};
+    if (array->type)
+        npy_print_header(array, &header);
+    const bool ok =
+        (!header.failed || fail_memory(err)) &&
+        zip_writer_begin(zip, array->file, header.size + kept->size, is_deflated(kept), err) &&
+        zip_writer_write(zip, header.data, header.size, err) &&
+        (is_deflated(kept) ? send_rows(writer, kept, write_to_zip, zip, err)
+                           : emit_rows(writer, kept, err) &&
+                                 zip_writer_count(zip, kept->size, kept->size, kept->crc, err));
+    buffer_free(&header);
+    return ok;
+}
+
 static bool emit(struct column_writer *writer, struct error *err)
 {
-    struct zip_writer *zip = zip_writer_open(write_to_sink, writer->sink);
-    bool ok =
-        (zip || fail_memory(err)) && writer->sink->begin(writer->sink, writer->name, true, err);
-    for (const struct kept_array *kept = writer->arrays;
-         ok && kept < writer->arrays + writer->count; kept++) {
-        struct buffer header = {0};
-        if (kept->array.type)
-            npy_print_header(&kept->array, &header);
-        ok = (!header.failed || fail_memory(err)) &&
-             zip_writer_begin(zip, kept->array.file, header.size + kept->size,
-                              kept->array.place.packing != PACKING_NONE, err) &&
-             (header.size == 0 || zip_writer_write(zip, header.data, header.size, err)) &&
-             write_kept_rows(writer, kept, write_to_zip, zip, err);
-        buffer_free(&header);
-    }
+    struct zip_writer *zip = zip_writer_open(emit_bytes, writer);
+    bool ok = (zip || fail_memory(err)) && emit_file(writer, writer->name, true, err);
+    for (size_t i = 0; ok && i < writer->count; i++)
+        ok = emit_member(writer, &writer->arrays[i], zip, err);
     ok = ok && zip_writer_finish(zip, err);
     zip_writer_close(zip);
     return ok;

@@ -105,6 +105,8 @@ static bool read_rest(struct column_reader *reader, struct array *array, uint64_
             stream_abandon(array->stream, &reader->ending);
         if (!stream_is_usable(array->stream, err))
             return false;
+        if (size == 0 && !reader->ending.records && array->excerpt.exists)
+            array->original = original_of(array->stream);
     }
     if (size > 0 && array->ends_file && starts_npy(head, sizeof head))
         add_whole_finding(&reader->base.notices, RULE_APPENDED_DATA,
@@ -312,6 +314,7 @@ static struct column_reader *make_reader(const struct opening *opening)
     reader->base = (struct reader){
         .format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader};
     reader->dataset = opening->dataset;
+    reader->name = opening->name;
     reader->spool.folder = opening->dataset->temp_dir;
     reader->split = split_named(opening->split);
     return reader;

@@ -33,6 +33,7 @@ typedef bool array_group_former(struct column_reader *reader, struct damage *dam
 struct column_reader {
     struct reader base;
     const struct dataset *dataset;
+    const char *name;        /* The address of this name tells one input from another. */
     struct split_name split; /* The split that the file belongs to. */
     struct buffer arrays, array_groups;
     bool has_names;           /* Its arrays are the named members of one file. */

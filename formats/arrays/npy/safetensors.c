@@ -185,6 +185,8 @@ static bool place_tensors(struct column_reader *reader, uint64_t data_start, str
                                                             : reader->spool.fd;
         array->file_start = place.start;
         array->file_size = place.size;
+        array->place.size = min_u64(array->rows * array->row_size,
+                                    place.size - min_u64(place.size, array->data_start));
         array->ends_file = i + 1 == count;
     }
     return true;
@@ -226,7 +228,6 @@ static bool open_safetensors(const struct opening *opening, struct reader **read
 
 static bool emit(struct column_writer *writer, struct error *err)
 {
-    struct sink *sink = writer->sink;
     json_t *header = json_object();
     /* Drop a shard's metadata, because the cleaned file belongs to no manifest. */
     const char *generator = json_string_value(json_object_get(writer->metadata, "generator"));
@@ -246,13 +247,13 @@ static bool emit(struct column_writer *writer, struct error *err)
     json_decref(header);
     const size_t length = text ? strlen(text) : 0;
     const uint64_t padded = (length + LENGTH_SIZE - 1) / LENGTH_SIZE * LENGTH_SIZE;
-    bool ok = (text || fail_memory(err)) && sink->begin(sink, writer->name, true, err) &&
-              sink->write(sink, &padded, sizeof padded, err) &&
-              sink->write(sink, text, length, err) &&
-              sink->write(sink, "        ", padded - length, err);
+    bool ok = (text || fail_memory(err)) && emit_file(writer, writer->name, true, err) &&
+              emit_bytes(writer, &padded, sizeof padded, err) &&
+              emit_bytes(writer, text, length, err) &&
+              emit_bytes(writer, "        ", padded - length, err);
     free(text);
     for (size_t i = 0; ok && i < writer->count; i++)
-        ok = write_kept_rows(writer, &writer->arrays[i], write_to_sink, sink, err);
+        ok = emit_rows(writer, &writer->arrays[i], err);
     return ok;
 }
 

@@ -1,39 +1,48 @@
 #include "formats/arrays/npy/writer.h"
 
+#include <libdeflate.h>
 #include <stdlib.h>
-
-#define COPY_SIZE MIB
+#include <zlib.h>
 
 /* Starts a packed batch. `count` rows of each of the group's arrays follow. */
 struct pack_header {
-    size_t group;
+    uint64_t first_row; /* Where the batch starts in the input. */
     size_t count;
-    bool is_first;
+    uint32_t group;
+    bool is_whole; /* The batch has lost no row. */
 };
 
-struct piece {
-    uint64_t start, size;
-};
+/* Tells whether a worker puts the CRC-32 of the array's rows after them. */
+static bool packs_crc(const struct column_reader *reader, const struct array *array)
+{
+    return reader->dataset->keeps_order &&
+           (reader->base.format->traits.is_archive || array->excerpt.exists);
+}
 
 void pack_rows(const struct table *table, const struct selection *selection, struct buffer *out)
 {
     const struct column_batch *priv = table->priv;
-    struct pack_header header = {(size_t)(priv->group - group_at(priv->reader, 0)),
-                                 table->is_extra_array ? table->count : 0,
-                                 table->first_record == 0};
+    struct pack_header header = {.first_row = table->first_record,
+                                 .count = table->is_extra_array ? table->count : 0,
+                                 .group = (uint32_t)(priv->group - group_at(priv->reader, 0))};
     for (size_t i = selection->first; i < selection->end; i++)
         header.count += selection_keeps(selection, i);
+    header.is_whole = header.count == table->count;
     buffer_append(out, &header, sizeof header);
     for (size_t i = 0; i < group_size(priv->group); i++) {
+        const struct array *array = array_at(priv->reader, group_array_index(priv->group, i));
+        const size_t start = out->size;
         struct selection rows = *selection;
         rows.records = (struct records){
-            .bytes = priv->rows[i],
-            .count = table->count,
-            .size = array_at(priv->reader, group_array_index(priv->group, i))->row_size};
+            .bytes = priv->rows[i], .count = table->count, .size = array->row_size};
         if (table->is_extra_array)
             buffer_append(out, priv->rows[i], table->count * rows.records.size);
         else
             selection_copy(&rows, out);
+        if (packs_crc(priv->reader, array) && !out->failed) {
+            const uint32_t crc = libdeflate_crc32(0, out->data + start, out->size - start);
+            buffer_append(out, &crc, sizeof crc);
+        }
     }
 }
 
@@ -41,6 +50,8 @@ static bool describe_arrays(struct column_writer *writer, const struct column_re
                             const char *name)
 {
     writer->name = strdup(name);
+    writer->first_input = reader->name;
+    writer->is_zip = reader->base.format->traits.is_archive;
     writer->metadata = json_incref(reader->metadata);
     writer->arrays = calloc(array_count(reader), sizeof *writer->arrays);
     bool has_memory = writer->name && writer->arrays;
@@ -51,16 +62,41 @@ static bool describe_arrays(struct column_writer *writer, const struct column_re
                                .type = array->type ? strdup(array->type) : NULL,
                                .type_is_utf8 = array->type_is_utf8,
                                .file = array->file ? strdup(array->file) : NULL,
-                               .place.packing = array->place.packing};
+                               .place = {.size = array->place.size,
+                                         .packing = array->place.packing,
+                                         .crc = array->place.crc}};
         copy_name(copy->name, array->name);
         has_memory = !copy->type == !array->type && !copy->file == !array->file;
     }
-    for (size_t i = 0; has_memory && i < group_count(reader); i++) {
+    return has_memory;
+}
+
+/* A header may state any size, so no more is expected of an array than its file can hold. That does
+ * not matter for an array that has a file to itself, whose `place` is empty. */
+static bool start(struct column_writer *writer, const struct column_reader *reader,
+                  const char *name, struct error *err)
+{
+    if (!describe_arrays(writer, reader, name))
+        return fail_memory(err);
+    for (size_t i = 0; i < writer->count; i++) {
+        const struct array *array = array_at(reader, i);
+        struct kept_array *kept = &writer->arrays[i];
+        const struct codec *codec = sink_codec(writer->sink, array->file ? array->file : name);
+        kept->size = min_u64(array->rows * array->row_size, array->place.size);
+        kept->unchanged = array->excerpt;
+        kept->is_unchanged = reader->dataset->keeps_order && array->excerpt.exists &&
+                             (writer->is_zip || codec == &gzip_codec);
+    }
+    if (reader->dataset->keeps_order && !plan_places(writer, err))
+        return false;
+    for (size_t i = 0; i < writer->count; i++)
+        writer->arrays[i].size = 0;
+    for (size_t i = 0; i < group_count(reader); i++) {
         const struct array_group *group = group_at(reader, i);
         for (size_t j = 0; !group->is_extra_array && j < group_size(group); j++)
             writer->arrays[group_array_index(group, j)].array.shape.dims[0] = 0;
     }
-    return has_memory;
+    return true;
 }
 
 static bool texts_agree(const char *a, const char *b)
@@ -74,7 +110,7 @@ static bool can_extend(const struct kept_array *kept, const struct array *array,
     struct shape shape = array->shape;
     shape.dims[0] = kept->array.shape.dims[0];
     const bool is_repeated =
-        kept->is_started && header->is_first && (group->is_extra_array || shape.rank == 0);
+        kept->is_started && header->first_row == 0 && (group->is_extra_array || shape.rank == 0);
     /* A member's name may come with or without .npy. */
     const bool is_same = texts_agree(array->file, kept->array.file) ||
                          (group->schema.known_schema && texts_agree(array->name, kept->array.name));
@@ -82,37 +118,29 @@ static bool can_extend(const struct kept_array *kept, const struct array *array,
            texts_agree(array->type, kept->array.type);
 }
 
-static bool spool_rows(struct column_writer *writer, struct kept_array *kept, const uint8_t *rows,
-                       size_t size, struct error *err)
+/* Takes one array's rows of a packed batch. Returns where the next array's start, or NULL. */
+static const uint8_t *add_rows(struct column_writer *writer, struct kept_array *kept,
+                               const struct column_reader *reader, const struct array *array,
+                               const struct pack_header *header, const uint8_t *rows,
+                               struct error *err)
 {
-    const struct piece piece = {writer->spool.size, size};
-    struct piece *last =
-        kept->pieces.size ? (struct piece *)(kept->pieces.data + kept->pieces.size) - 1 : NULL;
-    if (size == 0)
-        return true;
-    if (last && last->start + last->size == piece.start)
-        last->size += size;
-    else
-        buffer_append(&kept->pieces, &piece, sizeof piece);
-    return (!kept->pieces.failed || fail_memory(err)) &&
-           spool_append(&writer->spool, rows, size, err);
-}
-
-static bool spool_pending(struct column_writer *writer, struct kept_array *kept, struct error *err)
-{
-    const size_t size = kept->pending.size;
-    kept->pending.size = 0;
-    return spool_rows(writer, kept, kept->pending.data, size, err);
-}
-
-/* Buffers small writes, because shuffled rows arrive one at a time. */
-static bool keep_rows(struct column_writer *writer, struct kept_array *kept, const uint8_t *rows,
-                      size_t size, struct error *err)
-{
-    if (kept->pending.size + size > COPY_SIZE / writer->count)
-        return spool_pending(writer, kept, err) && spool_rows(writer, kept, rows, size, err);
-    buffer_append(&kept->pending, rows, size);
-    return !kept->pending.failed || fail_memory(err);
+    const size_t size = header->count * array->row_size;
+    const bool has_crc = packs_crc(reader, array);
+    const uint32_t crc = has_crc ? load_le32(rows + size) : 0;
+    if (writer->is_zip && !is_deflated(kept))
+        kept->crc = has_crc ? (uint32_t)crc32_combine(kept->crc, crc, (z_off_t)size)
+                            : libdeflate_crc32(kept->crc, rows, size);
+    kept->is_unchanged &=
+        reader->name == writer->first_input && header->is_whole && header->first_row == kept->rows;
+    kept->rows += header->count;
+    kept->size += size;
+    kept->original =
+        kept->is_unchanged && kept->rows == array->rows ? array->original : (struct excerpt){0};
+    if (kept->is_unchanged)
+        excerpt_extend(&kept->unchanged, size, crc);
+    else if (!keep_rows(writer, kept, rows, size, err))
+        return NULL;
+    return rows + size + (has_crc ? sizeof crc : 0);
 }
 
 static bool add(struct writer *base, const struct reader *source, const char *name,
@@ -120,8 +148,8 @@ static bool add(struct writer *base, const struct reader *source, const char *na
 {
     struct column_writer *writer = (struct column_writer *)base;
     const struct column_reader *reader = (const struct column_reader *)source;
-    if (!writer->name && !describe_arrays(writer, reader, name))
-        return fail_memory(err);
+    if (!writer->name && !start(writer, reader, name, err))
+        return false;
     struct pack_header header;
     memcpy(&header, packed->data, sizeof header);
     const uint8_t *rows = packed->data + sizeof header;
@@ -137,46 +165,18 @@ static bool add(struct writer *base, const struct reader *source, const char *na
                         "%s cannot be joined to %s, as their arrays differ or are not all records; "
                         "clean to a folder",
                         name, writer->name);
-        const size_t size = header.count * array->row_size;
-        if (!keep_rows(writer, kept, rows, size, err))
+        rows = add_rows(writer, kept, reader, array, &header, rows, err);
+        if (!rows)
             return false;
-        rows += size;
-        kept->size += size;
         kept->array.shape.dims[0] += group->is_extra_array ? 0 : header.count;
         kept->is_started |= header.count > 0 || group->is_extra_array;
     }
     return true;
 }
 
-bool write_kept_rows(struct column_writer *writer, const struct kept_array *kept, byte_sink *sink,
-                     void *context, struct error *err)
-{
-    uint8_t *bytes = buffer_reuse(&writer->scratch, COPY_SIZE);
-    bool ok = bytes || fail_memory(err);
-    for (size_t i = 0; ok && i < BUFFER_COUNT(&kept->pieces, struct piece); i++) {
-        const struct piece *piece = &BUFFER_ITEMS(&kept->pieces, struct piece)[i];
-        for (uint64_t done = 0; ok && done < piece->size; done += COPY_SIZE) {
-            const size_t size = min_u64(COPY_SIZE, piece->size - done);
-            ok = spool_read(&writer->spool, piece->start + done, bytes, size, err) &&
-                 sink(context, bytes, size, err);
-        }
-    }
-    return ok;
-}
-
-bool write_to_sink(void *sink, const void *bytes, size_t size, struct error *err)
-{
-    return ((struct sink *)sink)->write(sink, bytes, size, err);
-}
-
 static bool finish(struct writer *base, struct error *err)
 {
-    struct column_writer *writer = (struct column_writer *)base;
-    for (size_t i = 0; i < writer->count; i++) {
-        if (!spool_pending(writer, &writer->arrays[i], err))
-            return false;
-    }
-    return writer->emit(writer, err);
+    return write_files((struct column_writer *)base, err);
 }
 
 static void close_writer(struct writer *base)
@@ -184,14 +184,14 @@ static void close_writer(struct writer *base)
     struct column_writer *writer = (struct column_writer *)base;
     for (size_t i = 0; i < writer->count; i++) {
         array_free(&writer->arrays[i].array);
-        buffer_free(&writer->arrays[i].pieces);
+        buffer_free(&writer->arrays[i].ranges);
         buffer_free(&writer->arrays[i].pending);
     }
     free(writer->arrays);
     free(writer->name);
     json_decref(writer->metadata);
     spool_close(&writer->spool);
-    buffer_free(&writer->scratch);
+    spool_close(&writer->old_file);
     free(writer);
 }
 
@@ -203,6 +203,7 @@ struct writer *column_writer_open(struct sink *sink,
         *writer = (struct column_writer){.base = {add, finish, close_writer},
                                          .sink = sink,
                                          .emit = emit,
-                                         .spool.folder = sink->scratch_folder};
+                                         .spool.folder = sink->scratch_folder,
+                                         .old_file.folder = sink->scratch_folder};
     return writer ? &writer->base : NULL;
 }

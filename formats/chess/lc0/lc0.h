@@ -2,6 +2,7 @@
 #ifndef FORMATS_CHESS_LC0_LC0_H
 #define FORMATS_CHESS_LC0_LC0_H
 
+#include "base/span.h"
 #include "formats/reader.h"
 #include "kernels/lc0/policy.h"
 #include "kernels/lc0/sequence.h"
@@ -44,6 +45,7 @@ struct lc0_batch {
     size_t lead;
     uint64_t first_record;
     bool is_whole_chunk;
+    struct span original; /* The whole chunk as a gzip member, if it is sound and was stored so. */
     int64_t games[LC0_BATCH];
     uint32_t held_starts[LC0_MAX_HELD + 1], starts[LC0_BATCH + 1];
     /* The check fills these for every held record. */

@@ -65,11 +65,16 @@ static void compress_member(const struct buffer *plain, struct buffer *out)
     libdeflate_free_compressor(deflater);
 }
 
+static const struct codec *codec_of(const struct conversion *conversion, struct lc0_piece piece)
+{
+    return piece.container == LC0_ONE_FILE ? conversion->codec : &gzip_codec;
+}
+
 static void add_piece(const struct conversion *conversion, struct lc0_piece piece,
                       bool is_whole_chunk, struct buffer *out)
 {
     struct buffer *plain = conversion->scratch;
-    const struct codec *codec = piece.container == LC0_ONE_FILE ? conversion->codec : &gzip_codec;
+    const struct codec *codec = codec_of(conversion, piece);
     const size_t start = out->size;
     out->failed |= plain->failed;
     if (!buffer_extend(out, sizeof piece))
@@ -143,10 +148,26 @@ static void convert_to_pieces(const struct conversion *conversion, struct buffer
         add_piece(conversion, piece, batch && batch->is_whole_chunk, out);
 }
 
+/* Copies a chunk's gzip member if the output wants all of it as one. Returns whether it did. */
+static bool copy_original(const struct conversion *conversion, struct buffer *out)
+{
+    const struct selection *selection = &conversion->selection;
+    const struct lc0_batch *batch = selection->records.decoded;
+    if (!batch || span_size(batch->original) == 0 || conversion->is_shuffled)
+        return false;
+    struct lc0_piece piece = piece_of(conversion, 0);
+    if (codec_of(conversion, piece) != &gzip_codec || !selection_keeps_all(selection))
+        return false;
+    piece.size = span_size(batch->original);
+    buffer_append(out, &piece, sizeof piece);
+    buffer_append(out, batch->original.at, piece.size);
+    return true;
+}
+
 void lc0_convert(const struct conversion *conversion, struct buffer *out)
 {
     if (conversion->target == &lc0_shard_format)
         convert_to_rows(conversion, out);
-    else
+    else if (!copy_original(conversion, out))
         convert_to_pieces(conversion, out);
 }

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "formats/chess/lc0/records.h"
-#include "formats/io/stream.h"
+#include "formats/io/excerpt.h"
 
 struct lc0_reader {
     struct reader base;
@@ -125,6 +125,8 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     if (end == state->held.count)
         handle_stop(reader, frame, batch);
     state->is_whole_chunk = batch->first_record == 0 && batch->last;
+    state->original = state->is_whole_chunk && !batch->damage.records ? original_in_memory(stream)
+                                                                      : span_of("", 0);
     reader->next_record += batch->count + batch->damage.records;
     batch->stored_bytes = source_stored_position(&stream->source) - reader->stored_claimed;
     reader->stored_claimed += batch->stored_bytes;

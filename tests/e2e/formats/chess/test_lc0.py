@@ -22,13 +22,15 @@ from tests.e2e.support import (
     CORPUS,
     DATA,
     found,
+    impure_gzips,
+    named_gzip,
     needs_corpus,
+    only_member,
     read,
     refusal,
     report,
     run,
     simd_levels,
-    snapshot,
     tar_of,
     without_run,
     write,
@@ -652,3 +654,36 @@ def test_a_table_beside_chunks_is_no_data():
     write("in/a.gz", packed(game()))
     write("in/index.tsv", b"file\tply\n" + b"a.gz\t1\n" * 9)
     assert report("convert", "in", "-o", "out")["records"] == 40
+
+
+def test_a_sound_chunk_is_copied_as_it_is():
+    chunks = {f"training.{seed}.gz": named_gzip(game(seed=seed).tobytes()) for seed in (1, 2)}
+    write("a.tar", tar_of(chunks))
+    for output in ("out/", "out.tar", "out.gz"):
+        report("clean", "a.tar", "-o", output)
+    assert {name: read(f"out/{name}") for name in chunks} == chunks
+    assert read("out.gz") == b"".join(chunks.values())
+    with tarfile.open("out.tar") as archive:
+        assert {m.name: archive.extractfile(m).read() for m in archive} == chunks
+
+
+def test_a_chunk_that_changes_is_not_copied():
+    records = game()
+    content = records.tobytes()
+    spoiled = records.copy()
+    spoiled["root_q"][-1] = 2
+    for packed_chunk, options, expected in (
+        *((impure, (), content) for impure in impure_gzips(content).values()),
+        (named_gzip(content + content[:100]), (), content),
+        (named_gzip(spoiled.tobytes()), (), records[:-1].tobytes()),
+        (named_gzip(content * 2), ("--dedupe",), content),
+    ):
+        write("a.gz", packed_chunk)
+        report("clean", "a.gz", "-o", "b.gz", "--force", "--max-bad", "100%", *options)
+        assert only_member(read("b.gz")) == expected
+        assert b"original" not in read("b.gz")[:20]
+    write("a.gz", named_gzip(games(3).tobytes()))
+    report("clean", "a.gz", "-o", "plain")
+    assert read("plain") == games(3).tobytes()
+    report("clean", "a.gz", "-o", "mixed.gz", "--shuffle", "--seed", 1)
+    assert gzip.decompress(read("mixed.gz")) != read("plain")

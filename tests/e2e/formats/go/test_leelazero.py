@@ -17,7 +17,10 @@ from tests.e2e.support import (
     CORPUS,
     DATA,
     found,
+    impure_gzips,
+    named_gzip,
     needs_corpus,
+    only_member,
     read,
     refusal,
     report,
@@ -410,3 +413,23 @@ def test_a_game_ends_at_its_hole_where_holes_are_errors(option):
         assert read(output) == joined(good(100) + good(10) + good(30))
     assert_quiet(report("check", output, "--deny", option))
     assert report("convert", source, "-o", "shards", "--deny", option)["filtered"] == 0
+
+
+def test_only_a_pure_gzip_that_loses_nothing_is_copied():
+    content = joined(good(300)) * 3
+    write("a.0.gz", named_gzip(content))
+    for output in ("b.0.gz", "plain"):
+        report("clean", "a.0.gz", "-o", output, "--threads", 3)
+    assert (read("b.0.gz"), read("plain")) == (read("a.0.gz"), content)
+    report("clean", "a.0.gz", "b.0.gz", "-o", "both.gz")
+    assert only_member(read("both.gz")) == content * 2
+    bad = joined([[*good(1)[0][:-1], "7"]])
+    for packed in (
+        *impure_gzips(content).values(),
+        *map(named_gzip, (content[:-1], content + content[:100], content + bad, bad + content)),
+    ):
+        report("clean", write("a.0.gz", packed), "-o", "b.0.gz", "--force")
+        assert only_member(read("b.0.gz")) == content
+        assert b"original" not in read("b.0.gz")[:20]
+    report("clean", write("a.0.gz", named_gzip(content)), "-o", "once.gz", "--dedupe")
+    assert only_member(read("once.gz")) == joined(good(300))
