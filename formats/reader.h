@@ -118,6 +118,9 @@ struct reader {
     bool (*claim)(struct reader *reader, struct batch *batch, struct error *err);
     /* Optional. Reads a claimed batch. Calls may overlap each other and `claim`. */
     bool (*fetch)(struct reader *reader, struct batch *batch, struct error *err);
+    /* Optional. Sees each batch after its `fetch`, one at a time and in order, and may add damage.
+     * It must be quick. */
+    void (*add_up)(struct reader *reader, struct batch *batch);
     /* Discards a speculative batch and all later ones, none of which is still being read. The next
      * batch is not speculative. */
     void (*rewind_to)(struct reader *reader, uint64_t record, uint64_t offset);

@@ -92,7 +92,7 @@ static bool read_stored(struct checked_part *part, uint8_t *bytes, size_t size)
 static void verify_crc(struct checked_part *part)
 {
     if (!part->error && part->place.has_crc && part->crc != part->place.crc)
-        set_fault(part, "its CRC-32 does not match");
+        set_fault(part, CRC_FAULT);
 }
 
 static void inflate_whole(struct checked_part *part)

@@ -115,15 +115,19 @@ uint64_t source_stored_position(const struct source *source)
     return (uint64_t)(share * (double)source->place.stored_size);
 }
 
+void describe_member_fault(struct damage *damage, const char *fault, bool is_late,
+                           uint64_t lost_bytes)
+{
+    damage_set(damage, RULE_CHECKSUM, lost_bytes, "this zip member is damaged (%s), so %s", fault,
+               is_late ? "no record read from it can be trusted" : "none of it is used");
+}
+
 void source_describe_failure(const struct source *source, struct damage *damage,
                              uint64_t lost_bytes)
 {
     const char *fault = source->part ? checked_part_fault(source->part) : NULL;
     if (fault)
-        damage_set(damage, RULE_CHECKSUM, lost_bytes, "this zip member is damaged (%s), so %s",
-                   fault,
-                   checked_part_failed_late(source->part) ? "no record read from it can be trusted"
-                                                          : "none of it is used");
+        describe_member_fault(damage, fault, checked_part_failed_late(source->part), lost_bytes);
     else
         describe_read_failure(damage, source->error, lost_bytes);
 }

@@ -44,6 +44,10 @@ void source_describe_failure(const struct source *source, struct damage *damage,
 void source_abandon(struct source *source, struct damage *damage);
 /* Describes a failed read; `error` is 0 if the file ended early. */
 void describe_read_failure(struct damage *damage, int error, uint64_t lost_bytes);
+/* Describes a damaged zip member. `is_late` says that some of its bytes have been used. */
+void describe_member_fault(struct damage *damage, const char *fault, bool is_late,
+                           uint64_t lost_bytes);
+#define CRC_FAULT "its CRC-32 does not match"
 /* True if an errno value concerns this process, such as ENOMEM, and not the data. */
 bool is_process_failure(int error);
 

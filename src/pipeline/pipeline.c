@@ -64,7 +64,10 @@ static uint64_t count_in_turn(struct pipeline *pipeline, struct active_input *ac
     while (active->counted < turn && !pipeline->run->job.stopped)
         pthread_cond_wait(&pipeline->counted, &pipeline->lock);
     const uint64_t before = active->whole_records;
-    if (active->input_result.input->reader && active->input_result.input->reader->is_numbered_late)
+    struct reader *reader = active->input_result.input->reader;
+    if (reader && reader->add_up && !pipeline->run->job.stopped)
+        reader->add_up(reader, batch);
+    if (reader && reader->is_numbered_late)
         batch->first_record = before + active->lost_records;
     active->whole_records += batch->count;
     active->lost_records += batch->damage.records;
@@ -82,7 +85,8 @@ static bool process(struct pipeline *pipeline, struct worker_state *worker,
     struct input *input = active->input_result.input;
     if (!fetch_batch(run, &active->input_result, slot->ordinal, batch, &slot->result, err))
         return false;
-    if (run_has_decisions(run) || (input->reader && input->reader->is_numbered_late))
+    if (run_has_decisions(run) ||
+        (input->reader && (input->reader->is_numbered_late || input->reader->add_up)))
         slot->records_before = count_in_turn(pipeline, active, turn, batch);
     return work_on_batch(run, worker, &active->input_result, batch, slot->records_before,
                          &slot->result, err);

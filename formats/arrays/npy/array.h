@@ -50,6 +50,9 @@ struct array {
     uint64_t file_start, file_size;
     struct stream *stream; /* Owned by the array. If NULL, array_prepare opens it from `place`. */
     struct place place;
+    /* A plain array may be a zip member, whose CRC-32 in `place` is verified with its last row. */
+    bool adds_up_crc;
+    uint32_t crc; /* Covers the header and the rows that have been added up. */
 
     /* These exist only if a writer could copy the array in its compressed form. The first is empty,
      * and starts at the first row. The second is set when the last row is claimed. */

@@ -1,5 +1,6 @@
 /* NumPy's .npz: a zip of .npy files. */
 #include <errno.h>
+#include <libdeflate.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -65,6 +66,25 @@ static bool peek_member(struct stream *stream, struct array *array, struct damag
     return array_measure(array, damage);
 }
 
+/* Lets all workers read a large stored member at once. A stream verifies a small member before it
+ * gives any of it, and a large one only at its end, as the workers do. */
+static bool read_in_parallel(struct column_reader *reader, struct array *array,
+                             const struct stream *stream)
+{
+    const struct place *place = &array->place;
+    if (place->packing != PACKING_NONE || !place->has_crc || place->size <= MAX_HELD_MEMBER ||
+        place->size != array->data_start + array->rows * array->row_size || array->is_fortran ||
+        stream_has_damage(stream) || in_prescan(reader->dataset) || reader->dataset->may_resume)
+        return false;
+    array->is_plain = array->adds_up_crc = true;
+    array->crc = libdeflate_crc32(0, stream->ahead.data, array->data_start);
+    array->fd = place->is_spooled ? place->spool : reader->container->source.fd;
+    array->file_start = place->start;
+    array->file_size = place->size;
+    reader->base.add_up = add_up_crcs;
+    return true;
+}
+
 static bool add_member(void *context, const struct member *member, struct error *err)
 {
     struct column_reader *reader = context;
@@ -96,7 +116,8 @@ static bool add_member(void *context, const struct member *member, struct error 
         !(array.place.is_spooled && reader->spool.is_open && array.place.spool == reader->spool.fd);
     if (is_sound && lasts && !array.is_fortran)
         array.excerpt = excerpt_begin(stream, array.data_start);
-    if (is_sound && array_count(reader) < MAX_KEPT_OPEN)
+    if (is_sound && !read_in_parallel(reader, &array, stream) &&
+        array_count(reader) < MAX_KEPT_OPEN)
         array_attach(&array, stream);
     else
         stream_close(stream);

@@ -1,7 +1,9 @@
 #include "formats/arrays/npy/reader.h"
 
 #include <errno.h>
+#include <libdeflate.h>
 #include <stdlib.h>
+#include <zlib.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -177,9 +179,10 @@ static bool claim_rows(struct column_reader *reader, const struct array_group *g
     struct column_batch *priv =
         table ? arena_zeros(&table->arena, sizeof *priv + group_size(group) * sizeof(uint8_t *))
               : NULL;
-    if (!priv)
+    uint32_t *crcs = priv ? arena_zeros(&table->arena, group_size(group) * sizeof *crcs) : NULL;
+    if (!crcs)
         return fail_memory(err);
-    *priv = (struct column_batch){reader, group};
+    *priv = (struct column_batch){reader, group, crcs};
     table->priv = priv;
     table->is_extra_array = group->is_extra_array;
     table->first_record = reader->next_row;
@@ -245,11 +248,13 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
             if (is_process_failure(errno))
                 return fail_errno(err, "cannot read");
             describe_read_failure(&batch->damage, errno, batch->stored_bytes);
-            batch->damage.fails_dataset = group->is_extra_array;
+            batch->damage.fails_dataset = group->is_extra_array || base->add_up;
             batch->count = table->count = 0;
             batch->is_decoded = false;
             return true;
         }
+        if (priv->rows[i] && array->adds_up_crc)
+            priv->crcs[i] = libdeflate_crc32(0, priv->rows[i], table->count * array->row_size);
         for (; field < field_count(&group->schema) &&
                column_source_at(group, field)->array == group_array_index(group, i);
              field++) {
@@ -261,6 +266,26 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
         }
     }
     return true;
+}
+
+void add_up_crcs(struct reader *reader, struct batch *batch)
+{
+    const struct table *table = batch->is_decoded ? table_of(batch) : NULL;
+    const struct column_batch *priv = table ? table->priv : NULL;
+    ((struct column_reader *)reader)->has_missed_rows |= !priv;
+    for (size_t i = 0; priv && i < group_size(priv->group); i++) {
+        struct array *array = array_at(priv->reader, group_array_index(priv->group, i));
+        if (!array->adds_up_crc || !priv->rows[i])
+            continue;
+        array->crc = (uint32_t)crc32_combine(array->crc, priv->crcs[i],
+                                             (z_off_t)(table->count * array->row_size));
+        if (table->first_record + table->count < array->rows || array->crc == array->place.crc ||
+            priv->reader->has_missed_rows)
+            continue;
+        describe_member_fault(&batch->damage, CRC_FAULT, true, batch->damage.lost_bytes);
+        batch->damage.offset = array->place.size;
+        batch->damage.fails_dataset = true;
+    }
 }
 
 static void copy_rows(const struct records *records, size_t index, struct buffer *out)

@@ -46,6 +46,7 @@ struct column_reader {
     size_t next_group;
     uint64_t next_row, end_row;
     bool is_in_group;
+    bool has_missed_rows; /* A read has failed the dataset, so no CRC-32 can be verified. */
     struct damage ending; /* Why the current group ends early, if it does. */
 };
 
@@ -53,6 +54,7 @@ struct column_reader {
 struct column_batch {
     const struct column_reader *reader;
     const struct array_group *group;
+    uint32_t *crcs;  /* One for each of the group's arrays, which is set if it `adds_up_crc`. */
     uint8_t *rows[]; /* One for each of the group's arrays: its rows in C order, or NULL. */
 };
 
@@ -105,6 +107,9 @@ bool columns_open_lazily(const struct opening *opening, array_group_former *form
                          struct reader **opened, struct error *err);
 /* Takes ownership of the array, even on failure. */
 bool columns_add(struct column_reader *reader, struct array *array, struct error *err);
+
+/* This is the reader's `add_up` if any array `adds_up_crc`. */
+void add_up_crcs(struct reader *reader, struct batch *batch);
 
 void array_group_free(struct array_group *group);
 

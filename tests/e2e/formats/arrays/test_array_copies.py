@@ -244,3 +244,32 @@ def test_katagos_own_file_is_copied():
     report("clean", source, "-o", "b.npz")
     assert compressed("b.npz") == compressed(source)
     assert_holds("b.npz", dict(np.load(source)))
+
+
+@pytest.mark.parametrize("where", ["header", "first row", "last row"])
+def test_workers_verify_a_large_stored_member_together(where):
+    content = bytearray(read(save("stored.npz", arrays())))
+    start = content.index(b"\x93NUMPY")
+    at = start + {"header": 126, "first row": 128, "last row": 124 + sound().nbytes}[where]
+    content[at] = ord("\t") if where == "header" else content[at] ^ 1
+    write("a.npz", bytes(content))
+    with pytest.raises(zipfile.BadZipFile, match="CRC"):
+        load("a.npz")
+    tolerant = ("--max-bad", "100%")
+    checked = report("check", "a.npz", "--threads", 1, *tolerant, status=1)
+    assert found(checked) == [(None, "checksum")]
+    for arguments in (
+        ("check", "--threads", 4),
+        ("clean", "-o", "b.npz"),
+        ("convert", "-o", "shards", "--dedupe"),
+        ("convert", "-o", "shards", "--resume"),
+    ):
+        assert report(*arguments, "a.npz", *tolerant, status=1)["findings"] == checked["findings"]
+
+
+def test_a_member_with_a_bad_sector_cannot_be_verified():
+    save("stored.npz", arrays())
+    document = report(
+        "check", "stored.npz", "--max-bad", "100%", env=bad_disk("bad-sector"), status=1
+    )
+    assert found(document) == [(None, "unreadable")]
