@@ -5,9 +5,11 @@
 
 #define MAX_RECORD (64 * KIB)
 #define BATCH_BYTES (256 * KIB)
+#define LEAP (MAX_RECORD * 3 / 4)
 
 enum {
-    BATCH_RECORDS = 8192,
+    BATCH_LINES = 16384, /* A record needs far more memory than a very short line has bytes. */
+    COUNTED_AT_ONCE = 240,
 };
 
 struct text_reader {
@@ -20,11 +22,21 @@ struct text_reader {
 struct text_batch {
     const struct chess_text *text;
     field_set fields;
-    uint32_t starts[BATCH_RECORDS + 1];
-    uint64_t lines[BATCH_RECORDS]; /* Where each record starts, from 1. */
-    struct chess_sample samples[BATCH_RECORDS];
-    struct chess_entry_result results[BATCH_RECORDS];
+    size_t size;
+    uint64_t first_line, line_count; /* Lines are numbered from 1. */
+    struct buffer starts, samples, results;
+    size_t located;        /* The offset of the record that was last located. */
+    uint64_t located_line; /* Its first line. */
 };
+
+static void text_batch_free(void *opaque)
+{
+    struct text_batch *state = opaque;
+    buffer_free(&state->starts);
+    buffer_free(&state->samples);
+    buffer_free(&state->results);
+    free(state);
+}
 
 void parse_add_fault(struct parse *parse, fault_set fault, uint32_t line, struct text_error error)
 {
@@ -38,17 +50,84 @@ void parse_add_fault(struct parse *parse, fault_set fault, uint32_t line, struct
                   error.text.at ? " " : "", error.why, quote.hint);
 }
 
+/* Returns the lines in which a record that begins at `start` must end. */
+static struct lines lines_at(struct view all, size_t start)
+{
+    const size_t left = all.size - start;
+    return (struct lines){
+        .view = {all.bytes + start, min_u64(left, MAX_RECORD), all.is_last && left <= MAX_RECORD}};
+}
+
 /* Returns 0 if the view holds no whole record. Blank lines and comments go with the record after
  * them. */
 static size_t cut_record(const struct chess_text *text, struct view all, size_t start)
 {
-    const size_t left = all.size - start;
-    struct lines lines = {
-        .view = {all.bytes + start, min_u64(left, MAX_RECORD), all.is_last && left <= MAX_RECORD}};
+    struct lines lines = lines_at(all, start);
     struct line first;
     if (!next_uncommented_line(&lines, &first))
         return 0;
     return text->cut ? text->cut(&lines, first) : lines.used;
+}
+
+/* Returns the size of many whole records from `start` on, or 0 if it finds no sure end of a record.
+ * They are together within the limit for one, so none of them can be too large. */
+static size_t leap_over_records(const struct chess_text *text, struct view all, size_t start)
+{
+    struct lines lines = lines_at(all, start);
+    const uint8_t *newline = lines.view.size > LEAP
+                                 ? memchr(lines.view.bytes + LEAP, '\n', lines.view.size - LEAP)
+                                 : NULL;
+    if (!newline)
+        return 0;
+    lines.used = (size_t)(newline + 1 - lines.view.bytes);
+    for (struct line line; next_uncommented_line(&lines, &line);) {
+        if (!text->cut || text->ends_record(line.text))
+            return text->cut ? text->cut(&lines, line) : lines.used;
+    }
+    return 0;
+}
+
+/* Does what count_lines does, several times as fast, because the compiler can count in bytes. */
+static uint64_t count_many_lines(const uint8_t *bytes, size_t size)
+{
+    uint64_t total = 0;
+    for (; size >= COUNTED_AT_ONCE; bytes += COUNTED_AT_ONCE, size -= COUNTED_AT_ONCE) {
+        uint8_t count = 0;
+        for (size_t i = 0; i < COUNTED_AT_ONCE; i++)
+            count += bytes[i] == '\n';
+        total += count;
+    }
+    return total + count_lines(bytes, size);
+}
+
+/* Returns the size of the next batch, and counts its line ends. */
+static size_t measure_batch(const struct chess_text *text, struct view view, uint64_t *lines)
+{
+    size_t taken = 0;
+    for (bool leaps = true; taken < BATCH_BYTES && *lines < BATCH_LINES;) {
+        size_t size = leaps ? leap_over_records(text, view, taken) : 0;
+        leaps = size > 0;
+        size = leaps ? size : cut_record(text, view, taken);
+        if (size == 0)
+            break;
+        *lines += count_many_lines(view.bytes + taken, size);
+        taken += size;
+    }
+    return taken;
+}
+
+/* Finds the records of a batch, which `claim` has ended at the end of one. */
+static bool cut_batch(struct text_batch *state, struct batch *batch)
+{
+    const struct view view = {batch->bytes, state->size, true};
+    uint32_t *starts = buffer_reuse(&state->starts, (state->line_count + 2) * sizeof *starts);
+    if (!starts)
+        return false;
+    starts[0] = 0;
+    for (size_t size; (size = cut_record(state->text, view, starts[batch->count])); batch->count++)
+        starts[batch->count + 1] = starts[batch->count] + (uint32_t)size;
+    batch->starts = starts;
+    return true;
 }
 
 static void pass(struct text_reader *reader, size_t size)
@@ -95,26 +174,24 @@ static struct view view_ahead(struct text_reader *reader, size_t size)
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
 {
     struct text_reader *reader = (struct text_reader *)base;
-    struct text_batch *state = workspace_state(batch, sizeof *state, free);
+    struct text_batch *state = workspace_state(batch, sizeof *state, text_batch_free);
     if (!state)
         return fail_memory(err);
     const struct view view = view_ahead(reader, BATCH_BYTES + MAX_RECORD + 1);
-    size_t taken = 0;
     state->text = base->format->priv;
     state->fields = base->fields;
+    state->first_line = state->located_line = reader->line;
+    state->line_count = state->located = 0;
+    state->size = measure_batch(state->text, view, &state->line_count);
     batch->offset = reader->base.stream->offset;
-    for (size_t size; taken < BATCH_BYTES && batch->count < BATCH_RECORDS &&
-                      (size = cut_record(state->text, view, taken));
-         taken += size) {
-        state->starts[batch->count] = (uint32_t)taken;
-        state->lines[batch->count++] = reader->line;
-        pass(reader, size);
-    }
-    state->starts[batch->count] = (uint32_t)taken;
-    batch->starts = state->starts;
-    memcpy(batch->bytes, view.bytes, taken);
-    if (taken == 0)
+    memcpy(batch->bytes, view.bytes, state->size);
+    reader->line += state->line_count;
+    stream_skip(reader->base.stream, state->size);
+    if (state->size == 0)
         handle_stop(reader, view, batch);
+    batch->is_unread = !batch->forbids_speculation;
+    if (!batch->is_unread && !cut_batch(state, batch))
+        return fail_memory(err);
 
     const uint64_t stored = source_stored_position(&reader->base.stream->source);
     batch->first_record = reader->next_record;
@@ -136,11 +213,17 @@ static struct parse parse_record(const struct records *records, size_t index, fa
 
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 {
-    (void)err;
     const struct chess_kernels *kernels = chess_kernels(((struct text_reader *)base)->simd);
+    struct text_batch *state = batch->workspace->state;
+    if (batch->is_unread && !cut_batch(state, batch))
+        return fail_memory(err);
     const struct records records = batch_records(batch, base->format);
-    struct text_batch *state = records.decoded;
-    for (size_t i = 0; state && i < records.count; i++) {
+    struct chess_sample *samples = buffer_reuse(&state->samples, records.count * sizeof *samples);
+    struct chess_entry_result *results =
+        buffer_reuse(&state->results, records.count * sizeof *results);
+    if (!samples || !results)
+        return fail_memory(err);
+    for (size_t i = 0; i < records.count; i++) {
         struct parse parse = parse_record(&records, i, 0, NULL);
         /* A missing field is reported as missing, and not also for the zero in its place. */
         const fault_set implied =
@@ -148,9 +231,9 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
         parse.faults |=
             parse.faults & CHESS_UNDECODABLE ? 0 : kernels->sample_faults(&parse.sample) & ~implied;
         chess_normalise(&parse.sample);
-        state->samples[i] = parse.sample;
-        state->results[i] = (struct chess_entry_result){
-            (uint32_t)parse.faults, parse.sample.targets, parse.sample.position.turn};
+        samples[i] = parse.sample;
+        results[i] = (struct chess_entry_result){(uint32_t)parse.faults, parse.sample.targets,
+                                                 parse.sample.position.turn};
     }
     return true;
 }
@@ -200,6 +283,7 @@ bool chess_text_open(const struct opening *opening, struct reader **opened, stru
         return fail_memory(err);
     *reader = (struct text_reader){.base = {.format = opening->format,
                                             .stream = opening->stream,
+                                            .is_numbered_late = true,
                                             .claim = claim,
                                             .fetch = fetch},
                                    .simd = opening->dataset->simd,
@@ -212,7 +296,8 @@ bool chess_text_open(const struct opening *opening, struct reader **opened, stru
 
 static void check(const struct check_request *request)
 {
-    chess_check_results(request, ((const struct text_batch *)request->records.decoded)->results);
+    const struct text_batch *state = request->records.decoded;
+    chess_check_results(request, BUFFER_ITEMS(&state->results, struct chess_entry_result));
 }
 
 static void decode(const struct compute *compute, const struct records *records, size_t first,
@@ -220,7 +305,8 @@ static void decode(const struct compute *compute, const struct records *records,
 {
     (void)compute;
     const struct text_batch *state = records->decoded;
-    memcpy(samples, state->samples + first, count * sizeof *state->samples);
+    memcpy(samples, BUFFER_ITEMS(&state->samples, struct chess_sample) + first,
+           count * sizeof(struct chess_sample));
 }
 
 static void describe(const struct format *format, const struct records *records, size_t index,
@@ -230,11 +316,25 @@ static void describe(const struct format *format, const struct records *records,
         chess_describe(format, records, index, fault, out);
 }
 
+/* This is fast when records are asked for in order. */
+static uint64_t first_line_of(const struct records *records, size_t index)
+{
+    struct text_batch *state = records->decoded;
+    const size_t start = record_start(records, index);
+    if (start < state->located) {
+        state->located = 0;
+        state->located_line = state->first_line;
+    }
+    state->located_line += count_lines(records->bytes + state->located, start - state->located);
+    state->located = start;
+    return state->located_line;
+}
+
 static void locate(const struct records *records, size_t index, fault_set fault,
                    struct location *place)
 {
     const struct parse parse = parse_record(records, index, fault, NULL);
-    place->line = ((const struct text_batch *)records->decoded)->lines[index] +
+    place->line = first_line_of(records, index) +
                   (parse.faults & fault                                ? parse.wanted_line
                    : fault & (CHESS_MOVE_MISSING | CHESS_MOVE_ILLEGAL) ? parse.move_line
                                                                        : parse.position_line);

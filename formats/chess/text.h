@@ -1,4 +1,5 @@
-/* What the chess text formats share. Records are cut serially, and parsed in parallel. */
+/* What the chess text formats share. `claim` only finds where a batch ends, and `fetch` cuts it
+ * into records and parses them. */
 #ifndef FORMATS_CHESS_TEXT_H
 #define FORMATS_CHESS_TEXT_H
 
@@ -22,6 +23,8 @@ struct chess_text {
      * 0 if the view ends too soon. NULL if a record is one line. */
     size_t (*cut)(struct lines *lines, struct line first);
     void (*parse)(struct view record, struct parse *parse);
+    /* Tells whether a line ends its record, wherever that began. Only needed with `cut`. */
+    bool (*ends_record)(struct span line);
 };
 
 /* Adds a fault. If the error has no text, its `why` is the whole message. */

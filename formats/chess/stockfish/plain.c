@@ -13,6 +13,11 @@ static size_t cut(struct lines *lines, struct line first)
     return cut_entry(lines, first, POSITION_KEY, &entry);
 }
 
+static bool ends_record(struct span line)
+{
+    return span_is(take_word(&line), entry_key_name(KEY_END, POSITION_KEY));
+}
+
 static int read_number(const struct text_entry *entry, enum entry_key key, struct parse *parse)
 {
     const struct entry_number number = read_entry_number(entry, key);
@@ -114,5 +119,5 @@ const struct format chess_plain_format = {
                                        .unwritable = CHESS_UNENCODABLE,
                                        .uniform_fields = CHESS_FIELD_MOVE},
     .severities = stockfish_severities,
-    .priv = &(const struct chess_text){cut, parse_entry},
+    .priv = &(const struct chess_text){cut, parse_entry, ends_record},
 };

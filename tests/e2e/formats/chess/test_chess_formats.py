@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import json
 import random
 from dataclasses import replace
 from itertools import pairwise
@@ -330,6 +331,40 @@ def test_faults_in_plain_text_name_their_line(old, new, rule, line, words):
     assert (finding["record"], finding["rule"], finding.get("line")) == (5, rule, line)
     assert words in finding["message"]
     assert read("b.plain") == good * 2
+
+
+@pytest.mark.parametrize("name", ["a.plain", "a.bullet.txt"])
+def test_long_text_keeps_its_record_and_line_numbers(name):
+    records = [WRITERS[name]([e]) for e in entries()]
+    rng = random.Random(1)
+    parts, expected, kept, line = [], [], [], 1
+    for number in range(30000):
+        comment = rng.choice((b"", b"", b"# e\n", b"#\n\n# note\r\n"))
+        record = records[number % len(records)] + rng.choice((b"", b"\n", b" \r\n"))
+        if 12000 <= number < 13000 and name == "a.plain":  # For over 64 KiB, no record has its end.
+            comment, record = b"", record.replace(b"\ne\n", b"\n")
+            expected.append((number, "syntax", line))
+        elif number % 997 == 500:
+            record = record.replace(b"/", b"/9", 1)
+            expected.append((number, "syntax", line + comment.count(b"\n")))
+        elif number == 20000:
+            comment, record = b"", b"x" * 70000 + b"\n"
+            expected.append((number, "too-large", None))
+            too_large = f"from line {line:,} on"
+        else:
+            kept.append(entries()[number % len(records)])
+        parts.append(comment + record)
+        line += parts[-1].count(b"\n")
+    write(name, b"".join(parts))
+    for threads in (1, 3):
+        report("convert", name, "-o", "a.bf", "--findings", "f", "--threads", threads, "--force")
+        findings = [json.loads(row) for row in read("f").splitlines()]
+        assert [(f["record"], f["rule"], f.get("line")) for f in findings] == expected
+        assert too_large in read("f").decode()
+    assert len(read("a.bf")) == 32 * len(kept)
+    assert read("a.bf")[-3200:] == chess_games.to_bullet(kept[-100:])
+    shown = report("show", name, "--record", 29999)["fields"]
+    assert shown["fen"].split()[0] == kept[-1].board.board_fen()
 
 
 @needs_corpus
