@@ -1,14 +1,13 @@
 /* Cuts a binpack into blocks. Only a replay tells how many entries a block has, so `check` and
  * `clean` replay in `fetch`, in parallel, and the engine numbers the records. A pass that converts
- * or hashes needs small batches, so it replays in `claim`. So does any pass for a block of unusual
- * size. */
-#include "formats/chess/stockfish/block.h"
+ * or hashes needs small batches, so `claim` replays them, or takes them from the lookahead. Any
+ * pass replays a block of unusual size in `claim`. */
+#include "formats/chess/stockfish/lookahead.h"
 
 #include "base/text.h"
 #include "formats/common/dataset.h"
 #include "formats/common/resync.h"
 
-#define USUAL_BLOCK (BINPACK_BLOCK_SIZE + CHESS_MAX_CHAIN)
 #define SEARCH_STEP (256 * KIB)
 
 enum {
@@ -21,6 +20,7 @@ struct binpack_reader {
     const struct dataset *dataset;
     uint64_t block_left;
     uint64_t next_record, next_chain, stored_claimed;
+    struct lookahead ahead;
 };
 
 bool starts_block(const uint8_t *bytes, size_t size)
@@ -137,8 +137,9 @@ static void count_block(const struct block *block, struct batch *batch)
 
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 {
-    (void)base;
+    struct binpack_reader *reader = (struct binpack_reader *)base;
     struct block *block = batch->workspace->state;
+    lookahead_work(&reader->ahead, &base->stream->source, reader->dataset->simd);
     if (!batch->is_unread)
         return true;
     const struct replayed replayed =
@@ -159,7 +160,12 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 static void replay_in_claim(struct binpack_reader *reader, struct block *block, struct view view,
                             uint64_t missing, struct batch *batch)
 {
-    const struct replayed replayed = block_replay(block, view, BATCH_ENTRIES);
+    struct replayed replayed = {.size =
+                                    block->end == BLOCK_ENDS
+                                        ? lookahead_take(&reader->ahead, block, view, BATCH_ENTRIES)
+                                        : 0};
+    if (replayed.size == 0)
+        replayed = block_replay(block, view, BATCH_ENTRIES);
     const bool is_done = replayed.cause || replayed.size == view.size;
     count_block(block, batch);
     buffer_append(&block->bytes, view.bytes, replayed.cause ? view.size : replayed.size);
@@ -185,7 +191,7 @@ static void replay_in_claim(struct binpack_reader *reader, struct block *block, 
 
 static void take_chains(struct binpack_reader *reader, struct block *block, struct batch *batch)
 {
-    const size_t wanted = min_u64(reader->block_left, USUAL_BLOCK);
+    const size_t wanted = min_u64(reader->block_left, BINPACK_USUAL_BLOCK);
     const struct view all = stream_view(reader->base.stream, wanted + MAX_START);
     const bool is_whole = wanted == reader->block_left &&
                           (all.size == wanted ||
@@ -223,6 +229,9 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     block->first_chain = reader->next_chain;
     if (reader->block_left > 0 || take_header(reader, batch))
         take_chains(reader, block, batch);
+    if (!base->is_numbered_late && !batch->forbids_speculation &&
+        stream_is_plain_file(base->stream))
+        lookahead_plan(&reader->ahead, base->stream, reader->block_left);
 
     const uint64_t stored = source_stored_position(&reader->base.stream->source);
     batch->offset = NO_OFFSET;
@@ -260,6 +269,12 @@ static field_set fields_shown(const struct format *format, struct view head)
     return fields_from_counts(&counts, format);
 }
 
+static void close_reader(struct reader *base)
+{
+    lookahead_free(&((struct binpack_reader *)base)->ahead);
+    free(base);
+}
+
 bool binpack_open(const struct opening *opening, struct reader **opened, struct damage *damage,
                   struct error *err)
 {
@@ -274,7 +289,8 @@ bool binpack_open(const struct opening *opening, struct reader **opened, struct 
                  .is_numbered_late = (dataset->purpose == PURPOSE_CHECK || dataset->is_cleaned) &&
                                      !needs_hashes(dataset),
                  .claim = claim,
-                 .fetch = fetch},
+                 .fetch = fetch,
+                 .close = close_reader},
         .dataset = dataset};
     reader->base.fields =
         fields_shown(opening->format, stream_view(reader->base.stream, CHESS_FIELD_LOOK));

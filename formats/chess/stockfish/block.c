@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 /* Nothing marks a chain's end, so only a sound stem after it shows that it was read correctly. */
-static bool is_sound_stem(const struct chess_chain *chain)
+static bool is_sound_stem(unsigned faults)
 {
-    return !(chain->faults &
+    return !(faults &
              (CHESS_UNDECODABLE | CHESS_MATERIAL | CHESS_PAWN_RANK | CHESS_KING_CAPTURABLE));
 }
 
@@ -91,7 +91,7 @@ struct replayed block_replay(struct block *block, struct view view, size_t wante
             break;
         }
         block->kernels->begin(&chain, stem);
-        trusted = is_sound_stem(&chain) ? block_entries(block) : trusted;
+        trusted = is_sound_stem(chain.faults) ? block_entries(block) : trusted;
         if (trusted >= wanted)
             break;
         if (chain.faults & CHESS_UNDECODABLE && (chain.left > 0 || all_zero(stem, CHESS_STEM_SIZE)))
@@ -108,14 +108,51 @@ struct replayed block_replay(struct block *block, struct view view, size_t wante
     return replayed;
 }
 
-size_t block_chain_of(const struct block *block, size_t entry)
+/* Returns the last chain that begins at or before both the entry and the byte. */
+static size_t find_chain(const struct block *block, size_t entry, size_t byte)
 {
     size_t low = 0;
     for (size_t high = block_chains(block); high - low > 1;) {
         const size_t middle = low + (high - low) / 2;
-        *(block_chain(block, middle)->first_entry <= entry ? &low : &high) = middle;
+        const struct chain_place *chain = block_chain(block, middle);
+        *(chain->first_entry <= entry && chain->start <= byte ? &low : &high) = middle;
     }
     return low;
+}
+
+size_t block_chain_of(const struct block *block, size_t entry)
+{
+    return find_chain(block, entry, SIZE_MAX);
+}
+
+size_t block_take_chains(struct block *block, const struct block *whole, struct view view,
+                         size_t wanted)
+{
+    const struct chess_entry_result *results =
+        BUFFER_ITEMS(&whole->entry_results, struct chess_entry_result);
+    const size_t start = whole->bytes.size - view.size;
+    const struct chain_place *first = block_chain(whole, find_chain(whole, SIZE_MAX, start));
+    const struct chain_place *last = block_chain(whole, block_chains(whole));
+    const struct chain_place *end = first;
+    while (end < last && (end->first_entry - first->first_entry < wanted ||
+                          !is_sound_stem(results[end->first_entry].faults)))
+        end++;
+    const size_t size = end < last ? end->start - start : view.size;
+    if (first->start != start || memcmp(view.bytes, whole->bytes.data + start, size) != 0)
+        return 0;
+    const size_t entries =
+        (end < last ? end->first_entry : block_entries(whole)) - first->first_entry;
+    block->entry_results.size = block->chains.size = 0;
+    block->cursor_entry = SIZE_MAX;
+    buffer_append(&block->entry_results, results + first->first_entry, entries * sizeof *results);
+    for (const struct chain_place *chain = first; chain < end; chain++) {
+        struct chain_place place = *chain;
+        place.start -= first->start;
+        place.first_entry -= first->first_entry;
+        buffer_append(&block->chains, &place, sizeof place);
+    }
+    block->entry_results.failed |= block->chains.failed;
+    return size;
 }
 
 const struct chess_sample *block_sample(struct block *block, size_t entry)

@@ -8,6 +8,7 @@
 #define BINPACK_MAGIC "BINP"
 /* Stockfish closes a block once it has this many bytes, and refuses one of over 100 MiB. */
 #define BINPACK_BLOCK_SIZE MIB
+#define BINPACK_USUAL_BLOCK (BINPACK_BLOCK_SIZE + CHESS_MAX_CHAIN)
 #define BINPACK_MAX_BLOCK (100 * MIB)
 
 enum {
@@ -45,6 +46,11 @@ struct replayed {
 /* Replays chains until it has `wanted` entries, or the view may not hold another chain. Entries
  * that may have been misread get CHESS_FILTERED. Without memory it sets `entry_results.failed`. */
 struct replayed block_replay(struct block *block, struct view view, size_t wanted);
+/* Gives `block` what block_replay would, from the unbroken replay of a block that ends with the
+ * view. Returns the size of the chains, or 0 if `whole` has other bytes or no chain starts there.
+ */
+size_t block_take_chains(struct block *block, const struct block *whole, struct view view,
+                         size_t wanted);
 void block_free(void *opaque);
 
 static inline size_t block_entries(const struct block *block)

@@ -151,6 +151,29 @@ def test_blocks_close_as_stockfishs_do_and_threads_number_them_alike():
     assert found(documents[0]) == [(copies * len(entries()), "move-illegal")]
 
 
+def test_blocks_that_are_replayed_in_advance_give_the_same_batches():
+    """Blocks of a gzip are not replayed in advance."""
+    payload = content("a.binpack")[8:]
+    sound = block(payload * 12)
+    faulty = stem(entry("4k3/8/8/8/8/8/4P3/4K3 w - - 0 1", "e2e5"))
+    blocks = [
+        *(sound, sound, sound, block(payload * 6 + faulty + payload * 6)),
+        *(block(payload * 6 + bytes(34) + payload), sound, b"junk", sound, sound[:-99], sound),
+        *(block(b""), sound, sound[:-9]),
+    ]
+    write("a.binpack", b"".join(blocks))
+    write("gz/a.binpack", gzip.compress(read("a.binpack"), 1))
+    options = ("--force", "--max-bad", "100%")
+    expected = report("convert", "gz/a.binpack", "-o", "expected", *options)
+    assert [rule for _, rule in found(expected)][:3] == ["move-illegal", "chain-broken", "gap"]
+    for threads in (1, 4):
+        document = report("convert", "a.binpack", "-o", "out", "--threads", threads, *options)
+        assert (found(document), document["games"]) == (found(expected), expected["games"])
+        assert read("out/shard-00000.safetensors") == read("expected/shard-00000.safetensors")
+    scores = [e.score for e in entries()] * 42
+    assert shards("out")["score"][: len(scores)].tolist() == scores
+
+
 def between_games(*chains):
     """The writer builds the first and the last chain of a block again, so these are neither."""
     return block(chain(games()[0]) + b"".join(chains) + chain(games()[1]))
