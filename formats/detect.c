@@ -227,6 +227,25 @@ struct probe_data peek_probe_data(struct stream *stream, const struct detection 
     return probe_data_of(stream, file);
 }
 
+const struct format *guess_chunk_format(struct stream *stream, const struct detection *file)
+{
+    stream_peek(stream, FIRST_LOOK);
+    const struct buffer *stored = &stream->ahead;
+    void *decoder =
+        codec_of_bytes(stored->data, stored->size) == &gzip_codec ? gzip_codec.open() : NULL;
+    if (!decoder)
+        return NULL;
+    uint8_t head[FIRST_LOOK];
+    struct codec_step step = {
+        .in = stored->data, .in_size = stored->size, .out = head, .out_size = sizeof head};
+    gzip_codec.restart(decoder);
+    const bool is_full = gzip_codec.decode(decoder, &step) == CODEC_CONTINUE && step.out_size == 0;
+    gzip_codec.close(decoder);
+    const struct stream inflated = {.ahead = {.data = head, .size = sizeof head}};
+    const struct format *format = is_full ? best_probe(&inflated, file, PROBE_SURE) : NULL;
+    return format && format->traits.is_self_play && !format->traits.is_archive ? format : NULL;
+}
+
 bool detect_archive(struct stream *stream, const struct detection *file)
 {
     const struct probe_data data = peek_probe_data(stream, file, FIRST_LOOK);

@@ -21,6 +21,10 @@ struct detection {
 const struct format *detect_format(struct stream *stream, const struct detection *file,
                                    struct damage *damage, bool *is_data);
 
+/* Returns the format of a gzipped self-play chunk from its start alone, or else NULL. The gzip's
+ * checksum is not verified, so detect_format may later find damage. The stream must be unread. */
+const struct format *guess_chunk_format(struct stream *stream, const struct detection *file);
+
 /* Tells whether the stream is an archive of files. It may be passed to detect_format afterwards. */
 bool detect_archive(struct stream *stream, const struct detection *file);
 /* Decompresses the stream if need be, and looks at up to `size` bytes. */

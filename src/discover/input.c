@@ -160,6 +160,9 @@ static bool open_reader(struct input *input, const struct job *job, struct error
     if (forced && format_is_shards(forced) != input->is_shards && input->expects_data)
         return fail(err, "--format %s does not fit, as this is %s", forced->name,
                     input->is_shards ? "a shard folder" : "not a shard folder");
+    const struct format *guess = input->is_guessed ? input->format : NULL;
+    input->format = guess ? NULL : input->format;
+    input->is_guessed = false;
     struct damage damage = {0};
     if (input->is_shards &&
         !shard_reader_open(input->path, &job->dataset, &input->reader, &damage, err))
@@ -175,6 +178,9 @@ static bool open_reader(struct input *input, const struct job *job, struct error
         return fail(err, "it changed while it was being read");
     if (!input->reader)
         return input_set_damage(input, &damage, err);
+    if (guess && guess != input->reader->format)
+        return fail(err, "it starts as %s, and turns out to be %s", guess->name,
+                    input->reader->format->name);
     input->format = input->reader->format;
     input->fields = input->reader->fields;
     if (input->entry && input->entry->may_be_one_record && job->command & WRITING_COMMANDS)
@@ -256,6 +262,22 @@ struct identification {
     atomic_size_t next;
 };
 
+/* Opening a small gzip inflates all of it, which takes half as long as checking a chunk. A plain
+ * `clean` needs only the format before its one pass, and can do with a guess. */
+static bool guess_format(struct input *input, const struct job *job)
+{
+    if (job->command != COMMAND_CLEAN || job->reads_twice || job_is_part(job) ||
+        job->options->skips_existing || job->options->format || input->format || input->damage ||
+        input->skipped || input->is_pipe || input->peeked || input->is_shards ||
+        codec_of_name(input->name) != &gzip_codec)
+        return false;
+    struct stream *stream = stream_open(&input->place, &job->stopped);
+    const struct detection detection = {.name = input->name, .expects_data = input->expects_data};
+    input->format = stream ? guess_chunk_format(stream, &detection) : NULL;
+    stream_close(stream);
+    return input->is_guessed = input->format != NULL;
+}
+
 static void identify_some(void *context)
 {
     struct identification *work = context;
@@ -263,6 +285,8 @@ static void identify_some(void *context)
     for (size_t i = work->next++; i < input_count(work->list) && !work->job->stopped;
          i = work->next++) {
         struct input *input = input_at(work->list, i);
+        if (guess_format(input, work->job))
+            continue;
         if (!input_open(input, work->job, &err))
             job_stop(work->job, &err);
         else if (!input->is_pipe)

@@ -51,6 +51,7 @@ struct input {
     const struct format *format;
     struct damage *damage;
     bool skipped;
+    bool is_guessed; /* It has not been opened yet, and `format` is only what it starts like. */
 
     struct stream *peeked;          /* A pipe that detection has already opened. */
     struct spool spool;             /* A copy of a pipe's bytes, for a second pass. */

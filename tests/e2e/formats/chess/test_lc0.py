@@ -687,3 +687,19 @@ def test_a_chunk_that_changes_is_not_copied():
     assert read("plain") == games(3).tobytes()
     report("clean", "a.gz", "-o", "mixed.gz", "--shuffle", "--seed", 1)
     assert gzip.decompress(read("mixed.gz")) != read("plain")
+
+
+@pytest.mark.parametrize("output", ["out/", "out.tar", "out.gz"])
+def test_clean_reports_chunks_that_only_start_well_as_check_does(output):
+    sound = packed(game())
+    wrong_checksum = sound[:-8] + bytes(4) + sound[-4:]
+    chunks = (wrong_checksum, sound, sound[:-50], wrong_checksum + sound)
+    for number, chunk in enumerate(chunks):
+        write(f"in/training.{number}.gz", chunk)
+    write("in/other.gz", wrong_checksum)
+    expected = report("check", "in", status=1)
+    cleaned = report("clean", "in", "-o", output, "--max-bad", "100%")
+    for key in ("findings", "records", "bad", "skipped", "dataset"):
+        assert cleaned[key] == expected[key]
+    assert [i["format"] for i in cleaned["inputs"]] == [i["format"] for i in expected["inputs"]]
+    assert report("check", output)["records"] == cleaned["written"] > 80
