@@ -223,7 +223,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
         buffer_reuse(&state->results, records.count * sizeof *results);
     if (!samples || !results)
         return fail_memory(err);
-    for (size_t i = 0; i < records.count; i++) {
+    for (size_t i = 0; records.decoded && i < records.count; i++) {
         struct parse parse = parse_record(&records, i, 0, NULL);
         /* A missing field is reported as missing, and not also for the zero in its place. */
         const fault_set implied =
