@@ -44,6 +44,10 @@ void source_describe_failure(const struct source *source, struct damage *damage,
 void source_abandon(struct source *source, struct damage *damage);
 /* Describes a failed read; `error` is 0 if the file ended early. */
 void describe_read_failure(struct damage *damage, int error, uint64_t lost_bytes);
+/* Describes a damaged zip member. `is_late` says that some of its bytes have been used. */
+void describe_member_fault(struct damage *damage, const char *fault, bool is_late,
+                           uint64_t lost_bytes);
+#define CRC_FAULT "its CRC-32 does not match"
 /* True if an errno value concerns this process, such as ENOMEM, and not the data. */
 bool is_process_failure(int error);
 
@@ -56,6 +60,9 @@ void checked_part_close(struct checked_part *part);
 
 /* A short read, even of 0 bytes, is not the end. A failure sets `*error` to an errno value. */
 size_t checked_part_read(struct checked_part *part, uint8_t *bytes, size_t size, int *error);
+/* True if the part has been read and verified, and is one deflate stream and nothing else. It then
+ * gives the CRC-32 of that stream's own bytes. */
+bool checked_part_is_sound_deflate(const struct checked_part *part, uint32_t *deflated_crc);
 /* Returns what is wrong with the data, or NULL. */
 const char *checked_part_fault(const struct checked_part *part);
 /* True if bytes were returned before a fault was found. */

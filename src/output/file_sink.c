@@ -88,11 +88,9 @@ static bool begin_file(struct file_sink *sink, const char *name, enum compressio
     if (!end_file(sink, err) ||
         !file_writer_begin(&sink->writer, sink->is_one_file ? "" : name, err))
         return false;
-    if (sink->is_one_file)
-        name = sink->staging->name;
-    else
+    if (!sink->is_one_file)
         listing_add(&sink->listing, name);
-    const struct codec *codec = codec_of_name(name) ? codec_of_name(name) : codec_of_tar_name(name);
+    const struct codec *codec = sink_codec(&sink->base, name);
     sink->is_zstd = codec == &zstd_codec && compression != COMPRESS_NOTHING;
     if (sink->is_zstd)
         return file_writer_create(&sink->writer, err) &&
@@ -163,14 +161,33 @@ static bool make_folder(struct sink *base, const char *name, struct error *err)
     return made;
 }
 
+static bool seek(struct sink *base, uint64_t offset, struct error *err)
+{
+    return file_writer_seek(&((struct file_sink *)base)->writer, offset, err);
+}
+
+static bool take_back(struct sink *base, const char *name, int *fd, struct error *err)
+{
+    struct file_sink *sink = (struct file_sink *)base;
+    char *relative = sink->is_one_file ? strdup("") : path_join(sink->subfolder, name);
+    *fd = -1;
+    const bool is_begun =
+        (relative || fail_memory(err)) && file_writer_take_back(&sink->writer, relative, fd, err);
+    free(relative);
+    return is_begun;
+}
+
 void file_sink_start(struct file_sink *sink, const struct staging *staging, bool is_one_file,
                      const char *subfolder, struct task_pool *pool, unsigned threads)
 {
     *sink = (struct file_sink){.base = {.is_folder = !is_one_file,
                                         .scratch_folder = staging->folder,
+                                        .name = staging->name,
                                         .begin = begin,
                                         .write = write_bytes,
-                                        .make_folder = make_folder},
+                                        .make_folder = make_folder,
+                                        .seek = seek,
+                                        .take_back = take_back},
                                .staging = staging,
                                .is_one_file = is_one_file,
                                .subfolder = subfolder,

@@ -85,7 +85,7 @@ bool file_writer_begin(struct file_writer *writer, const char *name, struct erro
     writer->name = strdup(name);
     writer->is_open = writer->name != NULL;
     writer->fd = -1;
-    writer->size = writer->size_at_writeback = 0;
+    writer->position = writer->unflushed = 0;
     return writer->is_open || fail_memory(err);
 }
 
@@ -113,17 +113,23 @@ static bool submit(struct file_writer *writer, const uint8_t *lent, size_t size,
     *write = (struct write){.copy = copy,
                             .bytes = lent ? lent : copy.data,
                             .size = lent ? size : copy.size,
-                            .offset = writer->size,
+                            .offset = writer->position,
                             .fd = writer->fd,
                             .name = writer->name,
                             .closes = is_last};
     writer->name = NULL;
     writer->is_open = !is_last;
-    writer->size += write->size;
-    write->starts_writeback = is_last || writer->size - writer->size_at_writeback >= WRITEBACK_SIZE;
+    writer->position += write->size;
+    writer->unflushed += write->size;
+    write->starts_writeback = is_last || writer->unflushed >= WRITEBACK_SIZE;
     if (write->starts_writeback)
-        writer->size_at_writeback = writer->size;
+        writer->unflushed = 0;
     return task_queue_submit(&writer->writes, err);
+}
+
+static bool flush(struct file_writer *writer, struct error *err)
+{
+    return writer->pending.size == 0 || submit(writer, NULL, 0, false, err);
 }
 
 bool file_writer_put(struct file_writer *writer, const void *bytes, size_t size, bool is_lent,
@@ -131,16 +137,43 @@ bool file_writer_put(struct file_writer *writer, const void *bytes, size_t size,
 {
     const bool may_be_small = writer->name && writer->pending.size + size <= PENDING_SIZE;
     if (is_lent && size >= MIN_LENT_SIZE && !may_be_small)
-        return (writer->pending.size == 0 || submit(writer, NULL, 0, false, err)) &&
-               submit(writer, bytes, size, false, err);
+        return flush(writer, err) && submit(writer, bytes, size, false, err);
     for (size_t done = 0, step; done < size; done += step) {
-        if (writer->pending.size == PENDING_SIZE && !submit(writer, NULL, 0, false, err))
+        if (writer->pending.size == PENDING_SIZE && !flush(writer, err))
             return false;
         step = min_u64(size - done, PENDING_SIZE - writer->pending.size);
         buffer_append(&writer->pending, (const uint8_t *)bytes + done, step);
         if (writer->pending.failed)
             return fail_memory(err);
     }
+    return true;
+}
+
+bool file_writer_seek(struct file_writer *writer, uint64_t offset, struct error *err)
+{
+    if (!flush(writer, err))
+        return false;
+    writer->position = offset;
+    return true;
+}
+
+bool file_writer_take_back(struct file_writer *writer, const char *name, int *fd, struct error *err)
+{
+    if (!file_writer_create(writer, err) || !flush(writer, err) ||
+        !task_queue_drain(&writer->writes, err))
+        return false;
+    const char *payload = writer->staging->payload;
+    char *path = name[0] ? path_join(payload, name) : strdup(payload);
+    const bool is_removed = (path && unlink(path) == 0) || fail_to_write(writer, err);
+    free(path);
+    const int old = writer->fd;
+    if (!is_removed)
+        return false;
+    if (!file_writer_begin(writer, name, err)) {
+        close(old);
+        return false;
+    }
+    *fd = old;
     return true;
 }
 

@@ -13,7 +13,8 @@ struct file_writer {
     bool is_open;
     char *name; /* It is set until the file is created. A small file is created by a task. */
     int fd;
-    uint64_t size, size_at_writeback;
+    uint64_t position;  /* Where the pending bytes go. */
+    uint64_t unflushed; /* How many bytes have been submitted since writeback was last started. */
     struct buffer pending;
 };
 
@@ -26,6 +27,12 @@ bool file_writer_create(struct file_writer *writer, struct error *err);
 /* `is_lent` says that the bytes last until the tasks that this adds have ended. */
 bool file_writer_put(struct file_writer *writer, const void *bytes, size_t size, bool is_lent,
                      struct error *err);
+/* Moves to where the next bytes go. No byte of a file may be written twice, as tasks may overtake
+ * each other. */
+bool file_writer_seek(struct file_writer *writer, uint64_t offset, struct error *err);
+/* Begins the current file, whose name is `name`, again. `*fd` gets the old content to close. */
+bool file_writer_take_back(struct file_writer *writer, const char *name, int *fd,
+                           struct error *err);
 /* Ends the file, if one is open. It is complete once the queue `writes` has been drained. */
 bool file_writer_end(struct file_writer *writer, struct error *err);
 void file_writer_close(struct file_writer *writer);

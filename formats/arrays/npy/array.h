@@ -3,7 +3,7 @@
 #define FORMATS_ARRAYS_NPY_ARRAY_H
 
 #include "formats/arrays/schema/schema.h"
-#include "formats/io/spool.h"
+#include "formats/io/excerpt.h"
 
 /* A part of each item: the whole item, or one field of a structured type. */
 struct item_part {
@@ -51,6 +51,13 @@ struct array {
     struct stream *stream; /* Owned by the array. If NULL, array_prepare opens it from `place`. */
     struct place place;
     const struct sv_array *memory; /* If this is set, the array is plain, and has no file. */
+    /* A plain array may be a zip member, whose CRC-32 in `place` is verified with its last row. */
+    bool adds_up_crc;
+    uint32_t crc; /* Covers the header and the rows that have been added up. */
+
+    /* These exist only if a writer could copy the array in its compressed form. The first is empty,
+     * and starts at the first row. The second is set when the last row is claimed. */
+    struct excerpt excerpt, original;
 };
 
 static inline size_t part_count(const struct array *array)

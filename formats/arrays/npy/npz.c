@@ -1,5 +1,6 @@
 /* NumPy's .npz: a zip of .npy files. */
 #include <errno.h>
+#include <libdeflate.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -65,6 +66,25 @@ static bool peek_member(struct stream *stream, struct array *array, struct damag
     return array_measure(array, damage);
 }
 
+/* Lets all workers read a large stored member at once. A stream verifies a small member before it
+ * gives any of it, and a large one only at its end, as the workers do. */
+static bool read_in_parallel(struct column_reader *reader, struct array *array,
+                             const struct stream *stream)
+{
+    const struct place *place = &array->place;
+    if (place->packing != PACKING_NONE || !place->has_crc || place->size <= MAX_HELD_MEMBER ||
+        place->size != array->data_start + array->rows * array->row_size || array->is_fortran ||
+        stream_has_damage(stream) || in_prescan(reader->dataset) || reader->dataset->may_resume)
+        return false;
+    array->is_plain = array->adds_up_crc = true;
+    array->crc = libdeflate_crc32(0, stream->ahead.data, array->data_start);
+    array->fd = place->is_spooled ? place->spool : reader->container->source.fd;
+    array->file_start = place->start;
+    array->file_size = place->size;
+    reader->base.add_up = add_up_crcs;
+    return true;
+}
+
 static bool add_member(void *context, const struct member *member, struct error *err)
 {
     struct column_reader *reader = context;
@@ -91,7 +111,13 @@ static bool add_member(void *context, const struct member *member, struct error 
     errno = stream ? stream->source.error : damage.records ? 0 : errno;
     const bool ok = ((stream || damage.records) && !is_process_failure(errno)) ||
                     fail_errno(err, "cannot read %s", member->name);
-    if (is_sound && array_count(reader) < MAX_KEPT_OPEN)
+    /* The reader's own spool is gone by the time that the output is written. */
+    const bool lasts =
+        !(array.place.is_spooled && reader->spool.is_open && array.place.spool == reader->spool.fd);
+    if (is_sound && lasts && !array.is_fortran)
+        array.excerpt = excerpt_begin(stream, array.data_start);
+    if (is_sound && !read_in_parallel(reader, &array, stream) &&
+        array_count(reader) < MAX_KEPT_OPEN)
         array_attach(&array, stream);
     else
         stream_close(stream);
@@ -132,23 +158,35 @@ static bool write_to_zip(void *zip, const void *bytes, size_t size, struct error
     return zip_writer_write(zip, bytes, size, err);
 }
 
+static bool emit_member(struct column_writer *writer, struct kept_array *kept,
+                        struct zip_writer *zip, struct error *err)
+{
+    const struct array *array = &kept->array;
+    /* A member gets wide sizes only if its content needs them. */
+    if (kept->original.exists && kept->original.size < max_u64(array->place.size, UINT32_MAX))
+        return zip_writer_begin(zip, array->file, array->place.size, true, err) &&
+               excerpt_send(&kept->original, writer->name, emit_bytes, writer, err) &&
+               zip_writer_count(zip, array->place.size, kept->original.size, array->place.crc, err);
+    struct buffer header = {0};
+    if (array->type)
+        npy_print_header(array, &header);
+    const bool ok =
+        (!header.failed || fail_memory(err)) &&
+        zip_writer_begin(zip, array->file, header.size + kept->size, is_deflated(kept), err) &&
+        zip_writer_write(zip, header.data, header.size, err) &&
+        (is_deflated(kept) ? send_rows(writer, kept, write_to_zip, zip, err)
+                           : emit_rows(writer, kept, err) &&
+                                 zip_writer_count(zip, kept->size, kept->size, kept->crc, err));
+    buffer_free(&header);
+    return ok;
+}
+
 static bool emit(struct column_writer *writer, struct error *err)
 {
-    struct zip_writer *zip = zip_writer_open(write_to_sink, writer->sink);
-    bool ok =
-        (zip || fail_memory(err)) && writer->sink->begin(writer->sink, writer->name, true, err);
-    for (const struct kept_array *kept = writer->arrays;
-         ok && kept < writer->arrays + writer->count; kept++) {
-        struct buffer header = {0};
-        if (kept->array.type)
-            npy_print_header(&kept->array, &header);
-        ok = (!header.failed || fail_memory(err)) &&
-             zip_writer_begin(zip, kept->array.file, header.size + kept->size,
-                              kept->array.place.packing != PACKING_NONE, err) &&
-             (header.size == 0 || zip_writer_write(zip, header.data, header.size, err)) &&
-             write_kept_rows(writer, kept, write_to_zip, zip, err);
-        buffer_free(&header);
-    }
+    struct zip_writer *zip = zip_writer_open(emit_bytes, writer);
+    bool ok = (zip || fail_memory(err)) && emit_file(writer, writer->name, true, err);
+    for (size_t i = 0; ok && i < writer->count; i++)
+        ok = emit_member(writer, &writer->arrays[i], zip, err);
     ok = ok && zip_writer_finish(zip, err);
     zip_writer_close(zip);
     return ok;

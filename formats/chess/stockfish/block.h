@@ -8,6 +8,7 @@
 #define BINPACK_MAGIC "BINP"
 /* Stockfish closes a block once it has this many bytes, and refuses one of over 100 MiB. */
 #define BINPACK_BLOCK_SIZE MIB
+#define BINPACK_USUAL_BLOCK (BINPACK_BLOCK_SIZE + CHESS_MAX_CHAIN)
 #define BINPACK_MAX_BLOCK (100 * MIB)
 
 enum {
@@ -45,6 +46,11 @@ struct replayed {
 /* Replays chains until it has `wanted` entries, or the view may not hold another chain. Entries
  * that may have been misread get CHESS_FILTERED. Without memory it sets `entry_results.failed`. */
 struct replayed block_replay(struct block *block, struct view view, size_t wanted);
+/* Gives `block` what block_replay would, from the unbroken replay of a block that ends with the
+ * view. Returns the size of the chains, or 0 if `whole` has other bytes or no chain starts there.
+ */
+size_t block_take_chains(struct block *block, const struct block *whole, struct view view,
+                         size_t wanted);
 void block_free(void *opaque);
 
 static inline size_t block_entries(const struct block *block)
@@ -55,6 +61,7 @@ static inline size_t block_entries(const struct block *block)
 struct chain_place {
     uint32_t start, size; /* The chain's place in the block's bytes. */
     uint32_t first_entry;
+    bool is_complete; /* All of its entries were read, and the bits after them are zeros. */
 };
 
 static inline size_t block_chains(const struct block *block)
@@ -77,8 +84,10 @@ bool binpack_open(const struct opening *opening, struct reader **opened, struct 
                   struct error *err);
 
 /* Encodes chains for the writer, each after its size. The writer rejoins those that were cut. */
-void binpack_encode(const struct compute *compute, const void *opaque, size_t count,
+void binpack_encode(const struct compute *compute, const void *samples, size_t count,
                     struct buffer *out);
+/* Does the same for the kept entries of a block, but copies the chains that need no change. */
+void binpack_rewrite(const struct selection *selection, struct buffer *out);
 struct writer *binpack_open_writer(struct sink *sink);
 
 #endif

@@ -2,8 +2,10 @@
 
 import gzip
 import hashlib
+import json
 import random
 from dataclasses import replace
+from itertools import pairwise
 
 import chess
 import numpy as np
@@ -149,6 +151,81 @@ def test_blocks_close_as_stockfishs_do_and_threads_number_them_alike():
     assert found(documents[0]) == [(copies * len(entries()), "move-illegal")]
 
 
+def test_blocks_that_are_replayed_in_advance_give_the_same_batches():
+    """Blocks of a gzip are not replayed in advance."""
+    payload = content("a.binpack")[8:]
+    sound = block(payload * 12)
+    faulty = stem(entry("4k3/8/8/8/8/8/4P3/4K3 w - - 0 1", "e2e5"))
+    blocks = [
+        *(sound, sound, sound, block(payload * 6 + faulty + payload * 6)),
+        *(block(payload * 6 + bytes(34) + payload), sound, b"junk", sound, sound[:-99], sound),
+        *(block(b""), sound, sound[:-9]),
+    ]
+    write("a.binpack", b"".join(blocks))
+    write("gz/a.binpack", gzip.compress(read("a.binpack"), 1))
+    options = ("--force", "--max-bad", "100%")
+    expected = report("convert", "gz/a.binpack", "-o", "expected", *options)
+    assert [rule for _, rule in found(expected)][:3] == ["move-illegal", "chain-broken", "gap"]
+    for threads in (1, 4):
+        document = report("convert", "a.binpack", "-o", "out", "--threads", threads, *options)
+        assert (found(document), document["games"]) == (found(expected), expected["games"])
+        assert read("out/shard-00000.safetensors") == read("expected/shard-00000.safetensors")
+    scores = [e.score for e in entries()] * 42
+    assert shards("out")["score"][: len(scores)].tolist() == scores
+
+
+def between_games(*chains):
+    """The writer builds the first and the last chain of a block again, so these are neither."""
+    return block(chain(games()[0]) + b"".join(chains) + chain(games()[1]))
+
+
+def test_only_a_chain_that_needs_no_change_is_copied():
+    game = games()[2][:20]
+
+    def wasteful(entries):
+        """Spells the last score with one more group of bits, which no encoder would write."""
+        bits = "".join(movetext(e, before.score) for before, e in pairwise(entries))
+        return stem(entries[0], len(entries) - 1) + packed_bits(f"{bits[:-5]}1{bits[-4:]}00000")
+
+    level = [replace(e, score=0) for e in game]
+    write("a.binpack", between_games(wasteful(level)))
+    assert report("clean", "a.binpack", "-o", "same.binpack")["warned"] == 0
+    assert read("same.binpack") == read("a.binpack") != between_games(chain(level))
+
+    padded = next(
+        game[:n]
+        for n in range(2, 20)
+        if sum(len(movetext(e, before.score)) for before, e in pairwise(game[:n])) % 8
+    )
+    idle = entry("4k3/8/8/8/4P3/8/8/4K3 b - e3 0 1", "e8e7")
+    plain = entry("4k3/8/8/8/4P3/8/8/4K3 b - - 0 1", "e8e7")
+    reply = entry("8/4k3/8/8/4P3/8/8/4K3 w - - 1 2", "e1e2", ply=202)
+    stranger = stem(replace(games()[3][0], score=32001))
+    for stored, expected in (
+        (chain(game[:9]) + chain(game[9:]), chain(game)),
+        (chain(game[:9]) + stranger + chain(game[9:]), chain(game)),
+        (chain(padded)[:-1] + bytes([chain(padded)[-1] | 1]), chain(padded)),
+        (chain([idle, reply]), chain([plain, reply])),
+    ):
+        write("a.binpack", between_games(stored))
+        report("clean", "a.binpack", "-o", "b.binpack", "--force")
+        assert read("b.binpack") == between_games(expected)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [(), ("--max-score", 300), ("--dedupe",), ("--shuffle",), ("--sample", 9000)],
+    ids=str,
+)
+def test_copied_chains_equal_those_that_are_built_from_other_formats(options):
+    write("a.binpack", content("a.binpack") * 3)
+    report("convert", "a.binpack", "-o", "shards")
+    report("convert", "shards", "-o", "built.binpack", *options)
+    for threads in (1, 3):
+        report("clean", "a.binpack", "-o", "b.binpack", "--force", "--threads", threads, *options)
+        assert read("b.binpack") == read("built.binpack")
+
+
 START = entry("4k3/8/8/8/8/8/PP6/4K3 b - - 0 1", "e8e7")
 NEXT = entry("8/4k3/8/8/8/8/PP6/4K3 w - - 1 2", "e1e2", ply=202)
 
@@ -277,6 +354,40 @@ def test_faults_in_plain_text_name_their_line(old, new, rule, line, words):
     assert (finding["record"], finding["rule"], finding.get("line")) == (5, rule, line)
     assert words in finding["message"]
     assert read("b.plain") == good * 2
+
+
+@pytest.mark.parametrize("name", ["a.plain", "a.bullet.txt"])
+def test_long_text_keeps_its_record_and_line_numbers(name):
+    records = [WRITERS[name]([e]) for e in entries()]
+    rng = random.Random(1)
+    parts, expected, kept, line = [], [], [], 1
+    for number in range(30000):
+        comment = rng.choice((b"", b"", b"# e\n", b"#\n\n# note\r\n"))
+        record = records[number % len(records)] + rng.choice((b"", b"\n", b" \r\n"))
+        if 12000 <= number < 13000 and name == "a.plain":  # For over 64 KiB, no record has its end.
+            comment, record = b"", record.replace(b"\ne\n", b"\n")
+            expected.append((number, "syntax", line))
+        elif number % 997 == 500:
+            record = record.replace(b"/", b"/9", 1)
+            expected.append((number, "syntax", line + comment.count(b"\n")))
+        elif number == 20000:
+            comment, record = b"", b"x" * 70000 + b"\n"
+            expected.append((number, "too-large", None))
+            too_large = f"from line {line:,} on"
+        else:
+            kept.append(entries()[number % len(records)])
+        parts.append(comment + record)
+        line += parts[-1].count(b"\n")
+    write(name, b"".join(parts))
+    for threads in (1, 3):
+        report("convert", name, "-o", "a.bf", "--findings", "f", "--threads", threads, "--force")
+        findings = [json.loads(row) for row in read("f").splitlines()]
+        assert [(f["record"], f["rule"], f.get("line")) for f in findings] == expected
+        assert too_large in read("f").decode()
+    assert len(read("a.bf")) == 32 * len(kept)
+    assert read("a.bf")[-3200:] == chess_games.to_bullet(kept[-100:])
+    shown = report("show", name, "--record", 29999)["fields"]
+    assert shown["fen"].split()[0] == kept[-1].board.board_fen()
 
 
 @needs_corpus
