@@ -12,7 +12,7 @@ struct update {
 };
 
 /* The task that applies one bucket's updates to a range of decisions. */
-struct window {
+struct update_task {
     size_t bucket;
     uint64_t first;
     struct buffer values;
@@ -75,7 +75,7 @@ static decision with_update(decision value, decision addition)
 static bool apply_window(const void *owner, void *task, struct error *err)
 {
     const struct decisions *decisions = owner;
-    const struct window *window = task;
+    const struct update_task *window = task;
     struct update updates[UPDATES_AT_ONCE];
     decision *values = BUFFER_ITEMS(&window->values, decision);
     const size_t count = BUFFER_COUNT(&window->values, decision);
@@ -100,13 +100,13 @@ static bool apply_window(const void *owner, void *task, struct error *err)
 
 static void free_window(void *task)
 {
-    buffer_free(&((struct window *)task)->values);
+    buffer_free(&((struct update_task *)task)->values);
 }
 
 static bool submit_window(struct task_queue *queue, size_t bucket, uint64_t first, size_t count,
                           struct error *err)
 {
-    struct window *window = task_queue_next(queue, err);
+    struct update_task *window = task_queue_next(queue, err);
     if (!window || !(buffer_reuse(&window->values, count * sizeof(decision)) || fail_memory(err)))
         return false;
     window->bucket = bucket;
@@ -117,7 +117,7 @@ static bool submit_window(struct task_queue *queue, size_t bucket, uint64_t firs
 bool decisions_apply(struct decisions *decisions, const struct job *job, struct error *err)
 {
     static const struct task_ops ops = {
-        .size = sizeof(struct window), .work = apply_window, .free = free_window};
+        .size = sizeof(struct update_task), .work = apply_window, .free = free_window};
     struct task_queue queue =
         task_queue_of(job->tasks, &ops, decisions, decisions->updates->part_count);
     const size_t most = memory_budget(&job->options->whole) / 4 / queue.capacity / sizeof(decision);
