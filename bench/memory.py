@@ -15,6 +15,7 @@ from bench.measure import empty
 
 CHECK_LIMIT = 128
 CONVERT_LIMIT = 512
+PICTURE_LIMIT = 1024  # The default of --memory.
 
 
 def show(bench: Bench, title: str, limit: int | None, *arguments: object) -> None:
@@ -75,6 +76,12 @@ def bench_memory(bench: Bench) -> None:
         source = make(Order(store, bench.outputs, bench.size))
         show(bench, title, CHECK_LIMIT, "check", source, *ONE_THREAD)
     source = large_photographs(Order(store, bench.outputs, 0))
-    arguments = ("check", source, "--stats", "--threads", 16)
-    show(bench, "check 48-megapixel JPEG, --stats, 16 threads", None, *arguments)
+    for title, arguments in (
+        ("check 48-megapixel JPEG, --stats", ("check", "--stats")),
+        (
+            "convert it, --resize",
+            ("convert", "-o", bench.outputs / "shards", "--resize", "224x224"),
+        ),
+    ):
+        show(bench, f"{title}, 16 threads", PICTURE_LIMIT, *arguments, source, "--threads", 16)
     empty(bench.outputs)

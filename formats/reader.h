@@ -3,6 +3,7 @@
 #define FORMATS_READER_H
 
 #include "base/error.h"
+#include "base/memory_budget.h"
 #include "formats/format.h"
 #include "formats/io/grouping.h"
 #include "formats/io/stream.h"
@@ -18,6 +19,7 @@ enum {
 struct workspace {
     void *state;
     void (*free)(void *state);
+    struct memory_hold hold; /* What the state holds of the job's budget for pictures. */
 };
 
 struct batch {
@@ -148,6 +150,16 @@ static inline void workspace_free(struct workspace *workspace)
 {
     if (workspace->state)
         workspace->free(workspace->state);
+    workspace->state = NULL;
+    memory_hold_release(&workspace->hold);
+}
+
+/* Call this after each batch, so that a worker holds nothing that others wait for while it is idle.
+ */
+static inline void workspace_end_batch(struct workspace *workspace)
+{
+    if (memory_hold_uses_pool(&workspace->hold))
+        workspace_free(workspace);
 }
 
 /* Returns the worker's state to decode the batch into, or NULL without memory. A new state starts
@@ -157,7 +169,7 @@ static inline void *workspace_state(struct batch *batch, size_t size, void (*rel
     struct workspace *workspace = batch->workspace;
     if (!workspace->state || workspace->free != release) {
         workspace_free(workspace);
-        *workspace = (struct workspace){calloc(1, size), release};
+        *workspace = (struct workspace){.state = calloc(1, size), .free = release};
     }
     batch->is_decoded = workspace->state != NULL;
     return workspace->state;

@@ -31,6 +31,10 @@ extern const struct format array_shard_format;
 
 /* Checks, hashes, converts and counts the request's table, as far as the pass needs it. */
 void process_table(const struct check_request *request);
+/* Converted records wait for their turn to be written, outside the budget for pictures. This lowers
+ * the number of workers so that large records fit it, if each worker has `waiting_batches`. */
+unsigned affordable_workers(const struct dataset *dataset, unsigned wanted,
+                            unsigned waiting_batches);
 void describe_table_fault(const struct format *format, const struct records *records, size_t index,
                           fault_set fault, struct buffer *out);
 json_t *show_table_record(const struct format *format, const struct records *records, size_t index);

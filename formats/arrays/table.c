@@ -34,6 +34,10 @@ struct table *table_begin(struct batch *batch, const struct format *format,
     arena_reset(&table->arena);
     table->format = format;
     table->dataset = dataset;
+    table->hold = &batch->workspace->hold;
+    table->hold->budget = dataset->picture_budget;
+    table->hold->cancelled = dataset->cancelled;
+    table->hold->in_use = 0;
     table->split = split && *split ? split : NULL;
     table->count = table->stored.size = table->starts.size = 0;
     table->messages.size = table->message_texts.size = 0;

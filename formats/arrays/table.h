@@ -59,6 +59,9 @@ struct table {
     struct buffer
         fault_memory; /* Holds `faults`. A batch without any leaves its zeros to the next. */
     struct table_steps *steps;
+    /* Only `claim` and the steps may add to this. Later batches wait for `fetch`, while they hold
+     * memory of their own. */
+    struct memory_hold *hold;
 
     /* table_faults.c keeps the messages here. */
     struct buffer messages, message_texts;

@@ -103,8 +103,15 @@ bool check_memory_request(struct decoding *decoding, uint64_t memory)
                          decoding->image->kind, grouped(decoding->size).text, grouped(memory).text);
 }
 
+bool wait_for_memory(struct decoding *decoding, uint64_t memory)
+{
+    return memory_hold_add(decoding->decoder->hold, memory) || stop_without_memory(decoding);
+}
+
 uint8_t *decoding_buffer(struct decoding *decoding, struct buffer *buffer, size_t size)
 {
+    if (size > buffer->size && !wait_for_memory(decoding, size - buffer->size))
+        return NULL;
     uint8_t *room = buffer_reuse(buffer, size);
     if (!room)
         stop_without_memory(decoding);

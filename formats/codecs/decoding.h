@@ -88,7 +88,9 @@ bool stop_as_truncated(struct decoding *decoding, const char *where);
 bool stop_without_memory(struct decoding *decoding);
 /* Stops if a small file asks for much memory. Call it before using memory that a header sizes. */
 bool check_memory_request(struct decoding *decoding, uint64_t memory);
-/* Like buffer_reuse(), but stops the decoding on failure. */
+/* Waits until the job's budget has room for `memory` more bytes. */
+bool wait_for_memory(struct decoding *decoding, uint64_t memory);
+/* Like buffer_reuse(), but waits for the budget, and stops the decoding on failure. */
 uint8_t *decoding_buffer(struct decoding *decoding, struct buffer *buffer, size_t size);
 
 /* Call it once the layout is set. Returns false too if only the header is needed. */

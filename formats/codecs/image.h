@@ -3,6 +3,7 @@
 #ifndef FORMATS_CODECS_IMAGE_H
 #define FORMATS_CODECS_IMAGE_H
 
+#include "base/memory_budget.h"
 #include "kernels/pixels/pixels.h"
 #include "kernels/rules.h"
 
@@ -48,9 +49,12 @@ struct image_decoder {
     struct buffer pixels, scratch, row, thumbnail;
     struct buffer jpeg_tables; /* These are kept from file to file. */
     size_t unwalked_jpegs;     /* How many sound JPEGs in a row libjpeg had to read. */
+    /* Optional. A decoder adds to this before it uses memory that grows with the picture. */
+    struct memory_hold *hold;
 };
 
-/* The extension of `name`, if given, is compared with the content. Fails only without memory. */
+/* The extension of `name`, if given, is compared with the content. Fails only without memory,
+ * or if the job is cancelled while the decoder waits for some. */
 bool image_decode(struct image_decoder *decoder, const uint8_t *bytes, size_t size,
                   const char *name, enum image_need need, struct image *image);
 void image_decoder_free(struct image_decoder *decoder);

@@ -190,6 +190,14 @@ static boolean read_metadata(j_decompress_ptr info)
     return TRUE;
 }
 
+/* The library keeps all coefficients in memory if there are several scans. */
+static size_t coefficient_memory(struct jpeg_decompress_struct *info)
+{
+    const size_t count =
+        (size_t)info->image_width * info->image_height * (size_t)info->num_components;
+    return jpeg_has_multiple_scans(info) ? count * sizeof(JCOEF) : 0;
+}
+
 static bool read_header(struct jpeg *jpeg)
 {
     struct jpeg_decompress_struct *info = &jpeg->info;
@@ -221,10 +229,7 @@ static bool read_header(struct jpeg *jpeg)
     if (!begin_picture(decoding, info->image_width, info->image_height))
         return false;
     decoding->keeps_pixels = decoding->need != NEED_VERDICT;
-    /* Several scans need all coefficients in memory. */
-    const size_t coefficients = (size_t)info->image_width * info->image_height * samples;
-    return !jpeg_has_multiple_scans(info) ||
-           check_memory_request(decoding, coefficients * sizeof(JCOEF));
+    return check_memory_request(decoding, coefficient_memory(info));
 }
 
 /* Zero bits decode as a Huffman table's shortest code. Unless that code ends a block, a run of
@@ -285,6 +290,8 @@ static bool read_scans(struct jpeg *jpeg, uint8_t *thumbnail)
         info->out_color_space = JCS_GRAYSCALE;
         info->do_block_smoothing = FALSE;
     }
+    if (!wait_for_memory(decoding, coefficient_memory(info)))
+        return false;
     jpeg_start_decompress(info);
     const size_t width = info->output_width;
     while (info->output_scanline < info->output_height) {

@@ -249,6 +249,9 @@ bool add_pixels(struct decoding *decoding, const uint8_t *samples, size_t count)
     const struct sample_layout *layout = &decoding->layout;
     const size_t pixel_size = decoding->image->picture.channels * dtype_size(layout->dtype);
     struct buffer *pixels = &decoding->decoder->pixels;
+    if (decoding->keeps_pixels && !decoding->has_first_pixel &&
+        !wait_for_memory(decoding, picture_size(&decoding->image->picture)))
+        return false;
     for (size_t done = 0; done < count; done += RUN) {
         const size_t run = min_u64(RUN, count - done);
         const uint8_t *from = samples + samples_size(layout, done);

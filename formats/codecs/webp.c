@@ -50,7 +50,8 @@ static bool read_frame(struct decoding *decoding, const WebPDemuxer *file,
     const size_t stride = (size_t)frame->width * decoding->layout.samples;
     const size_t size = stride * (size_t)frame->height;
     uint8_t *pixels = decoding_buffer(decoding, &decoding->decoder->scratch, size);
-    if (!pixels)
+    /* For a lossless picture, the library keeps a copy of four bytes a pixel. */
+    if (!pixels || !wait_for_memory(decoding, decoding->layout.is_lossy ? 0 : 4 * width * height))
         return false;
     config.output.colorspace = has_alpha ? MODE_RGBA : MODE_RGB;
     config.output.is_external_memory = 1;

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "base/json.h"
+#include "base/memory_budget.h"
 #include "kernels/compute.h"
 
 enum purpose {
@@ -30,6 +31,7 @@ struct dataset {
     const struct array_options *options;
     const char *temp_dir; /* NULL for the default. */
     const atomic_bool *cancelled;
+    struct memory_budget *picture_budget;
     enum simd_level simd; /* For the kernels that readers run themselves. */
     enum purpose purpose;
     bool wants_every_message;

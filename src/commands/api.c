@@ -34,10 +34,12 @@ static bool set_up(struct job *job, enum command command, const char *const *inp
     job->output = output;
     job->simd = options->simd_is_chosen ? options->simd : simd_best();
     job->threads = options->threads ? options->threads : usable_cpus();
+    memory_budget_init(&job->picture_budget, memory_budget(&options->whole), job->threads);
     job->dataset =
         (struct dataset){.options = &options->arrays,
                          .temp_dir = options->temp_dir,
                          .cancelled = &job->stopped,
+                         .picture_budget = &job->picture_budget,
                          .simd = job->simd,
                          .needs = NEEDS_OF_CHECK,
                          .wants_every_message = options->findings || command == COMMAND_SHOW};

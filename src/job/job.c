@@ -23,6 +23,7 @@ void job_begin_side_check(struct job *job, const struct job *parent, struct sv_o
                         .dataset = {.options = &options->arrays,
                                     .temp_dir = options->temp_dir,
                                     .cancelled = &job->stopped,
+                                    .picture_budget = parent->dataset.picture_budget,
                                     .simd = parent->simd,
                                     .needs = NEEDS_OF_CHECK}};
 }

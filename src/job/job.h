@@ -18,9 +18,10 @@ struct job {
     enum simd_level simd;
     unsigned threads;
     struct dataset dataset;
-    bool reads_twice;       /* If so, pipes are copied to temporary files. */
-    sv_options *configured; /* Owns `options` if --config built them, else NULL. */
-    json_t *baseline;       /* The report that --baseline names, or NULL. */
+    struct memory_budget picture_budget; /* A side check uses its parent's instead. */
+    bool reads_twice;                    /* If so, pipes are copied to temporary files. */
+    sv_options *configured;              /* Owns `options` if --config built them, else NULL. */
+    json_t *baseline;                    /* The report that --baseline names, or NULL. */
 
     unsigned shortage_count, earlier_failed_reads;
     double started, last_progress;

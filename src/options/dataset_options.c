@@ -108,8 +108,9 @@ const struct option_info dataset_option_table[] = {
     {"seed", "N", WRITING_COMMANDS, "For --shuffle, --split and --sample. Default: 0.", set_seed,
      OPTION_OF_CONTENT, 0},
     {"memory", "SIZE", DATASET_COMMANDS,
-     "Memory that these options use before spilling to --temp-dir. Default: 1GiB.", set_memory,
-     OPTION_OF_RUN, 0},
+     "Memory that these options use before spilling to --temp-dir, and that threads share for "
+     "large images. Default: 1GiB.",
+     set_memory, OPTION_OF_RUN, 0},
     {"resume", NULL, WRITING_COMMANDS, "Continue a conversion to shards that was interrupted.",
      set_resume, OPTION_OF_RUN, 0},
     {0},

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "formats/arrays/family.h"
 #include "src/job/thread_pool.h"
 #include "src/pipeline/steps.h"
 
@@ -280,7 +281,8 @@ static unsigned useful_workers(const struct run *run)
 
 static bool run_workers(struct run *run)
 {
-    const unsigned workers = useful_workers(run);
+    const unsigned workers =
+        affordable_workers(&run->job.dataset, useful_workers(run), SLOTS_PER_WORKER);
     const size_t slot_count = (size_t)SLOTS_PER_WORKER * workers;
     struct pipeline *pipeline = calloc(1, sizeof *pipeline);
     struct slot *slots = calloc(slot_count, sizeof *slots);

@@ -185,6 +185,7 @@ bool work_on_batch(struct run *run, struct worker_state *worker,
     if (batch->damage.records)
         result->key = 0;
     device_after_batch(&run->device, &worker->gpu_state, &checker->compute);
+    workspace_end_batch(&worker->workspace);
     run->job.records_done += result->results.counts.records;
     run->job.bytes_done += batch->stored_bytes;
     return has_memory || fail_memory(err);

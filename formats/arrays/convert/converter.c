@@ -108,6 +108,9 @@ static bool reshape(struct converter *converter, const struct output_column *out
                        ? padding_value(converter, output->source, picture.dtype)
                        : 0;
 
+    /* Turning a decoded image makes a copy of it. */
+    if (value->orientation > 1 && !memory_hold_add(converter->table->hold, picture_size(&picture)))
+        return false;
     if ((own.channels_first && picture.channels > 1 &&
          !transpose_picture(converter, &picture, false)) ||
         (value->orientation > 1 &&

@@ -12,6 +12,10 @@
 
 #define READ_STEP MIB
 
+enum {
+    MEMORY_PER_FILE_BYTE = 3, /* A photograph in PNG has about half the size of its pixels. */
+};
+
 struct image_folder_reader {
     struct reader base;
     const struct dataset *dataset;
@@ -37,11 +41,22 @@ static enum probe_score probe(const struct probe_data *probe_data)
                : PROBE_NONE;
 }
 
+/* Waits for the memory that image files take. It also takes some for their pixels at once, or else
+ * workers that cannot decode yet would fill the budget with files. */
+static bool wait_for_files(struct table *table, uint64_t size)
+{
+    const bool going = memory_hold_add(table->hold, MEMORY_PER_FILE_BYTE * size);
+    table->hold->in_use = size;
+    return going;
+}
+
 static bool claim_single_file(const struct image_folder_reader *reader, struct table *table,
                               struct batch *batch, struct error *err)
 {
     struct stream *stream = reader->stream;
     struct buffer *stored = &table->stored;
+    if (!wait_for_files(table, stream->source.size))
+        return fail_memory(err);
     for (size_t count = READ_STEP; count == READ_STEP && stored->size <= MAX_RECORD;
          stored->size += count) {
         uint8_t *room = buffer_reserve(stored, READ_STEP);
@@ -81,12 +96,17 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     const struct image_file *image_files = image_folder->image_files + reader->next;
     const size_t max_count = min_u64(min_u64(MAX_TABLE_IMAGES, table_capacity(reader->dataset, 1)),
                                      image_folder->image_count - reader->next);
-    while (batch->count < max_count && batch->stored_bytes < TABLE_BYTES)
-        batch->stored_bytes += image_files[batch->count++].image->place.size;
+    uint64_t mask_bytes = 0;
+    for (; batch->count < max_count && batch->stored_bytes < TABLE_BYTES; batch->count++) {
+        const struct image_file *file = &image_files[batch->count];
+        batch->stored_bytes += file->image->place.size;
+        mask_bytes += file->mask ? file->mask->place.size : 0;
+    }
     batch->first_record = table->first_record = reader->next;
     reader->next += batch->count;
     batch->last = reader->next == image_folder->image_count;
-    return true;
+    return in_prescan(reader->dataset) || wait_for_files(table, batch->stored_bytes + mask_bytes) ||
+           fail_memory(err);
 }
 
 /* Replaces the bytes of an .npy file in a cell with its numbers. */

@@ -9,6 +9,7 @@ void checker_begin(struct checker *checker, struct table *table, struct compute 
     checker->table = table;
     checker->compute = compute;
     checker->keeps_pixels = keeps_pixels;
+    checker->decoder.hold = table->hold;
     checker->labels = NULL;
     checker->fields =
         arena_zeros(&table->arena, field_count(&table->schema) * sizeof *checker->fields);

@@ -19,13 +19,16 @@
 static void process_cell(struct table_steps *steps, const struct counter *counter,
                          size_t field_index, size_t index)
 {
+    struct memory_hold *hold = counter->table->hold;
+    const uint64_t in_use = hold->in_use;
     struct value value;
-    if (!check_cell(&steps->checker, field_index, index, &value))
-        return;
-    if (steps->hasher.hashes)
-        hash_value(&steps->hasher, field_index, index, &value);
-    if (convert_cell(&steps->converter, field_index, index, &value))
-        measure_cell(counter, field_index, index, &value);
+    if (check_cell(&steps->checker, field_index, index, &value)) {
+        if (steps->hasher.hashes)
+            hash_value(&steps->hasher, field_index, index, &value);
+        if (convert_cell(&steps->converter, field_index, index, &value))
+            measure_cell(counter, field_index, index, &value);
+    }
+    hold->in_use = in_use; /* The next cell uses the same buffers. */
 }
 
 /* A dense mask is handled by record too, because it is compared with its record's image. */
@@ -153,6 +156,17 @@ void table_steps_free(struct table_steps *steps)
     hasher_free(&steps->hasher);
     converter_free(&steps->converter);
     free(steps);
+}
+
+unsigned affordable_workers(const struct dataset *dataset, unsigned wanted,
+                            unsigned waiting_batches)
+{
+    const uint64_t size =
+        dataset->output_schema ? dataset->output_schema->with_answers.record_bytes : 0;
+    if (size <= MAX_CONVERTED_BYTES)
+        return wanted;
+    const uint64_t count = dataset->picture_budget->pool / (size * (waiting_batches + 1));
+    return (unsigned)min_u64(wanted, max_u64(count, 1));
 }
 
 size_t table_capacity(const struct dataset *dataset, uint64_t record_size)
