@@ -32,6 +32,7 @@ struct batch {
 
     size_t count;
     uint64_t games;
+    uint64_t lines; /* How many lines of text a range has; see formats/common/ranges.h. */
     bool is_unread; /* `claim` has left the reading to `fetch`. */
     /* A speculative batch is used only if all of its records decode and it is not in doubt.
      * Otherwise the engine calls `rewind_to`. */
@@ -106,6 +107,7 @@ struct opening {
 struct reader {
     const struct format *format;
     struct stream *stream; /* Optional. reader_close closes it. */
+    struct ranges *ranges; /* Optional. If it is set, ranges_cut reads an unread batch. */
     field_set fields;
     const json_t *stored_options; /* The options that the input was written with, or NULL. */
     bool is_numbered_late;        /* The engine numbers records, as only `fetch` counts them. */

@@ -199,6 +199,16 @@ void stream_seek(struct stream *stream, uint64_t offset)
     stream->offset = stream->source.position = offset;
 }
 
+struct stream stream_fork(const struct stream *stream, uint64_t start, uint64_t end,
+                          struct buffer *memory)
+{
+    struct stream fork = {.source = stream->source, .ahead = *memory, .view_step = VIEW_STEP};
+    *memory = (struct buffer){0};
+    fork.source.size = end;
+    stream_seek(&fork, start);
+    return fork;
+}
+
 bool stream_is_usable(const struct stream *stream, struct error *err)
 {
     errno = stream->source.error;

@@ -99,6 +99,16 @@ bool stream_take_damage(struct stream *stream, struct damage *damage);
 bool stream_pass_break(struct stream *stream, struct damage *damage);
 /* The stream must be a plain file. */
 void stream_seek(struct stream *stream, uint64_t offset);
+/* Returns a stream of a plain file's bytes from `start` up to `end`, for use by another thread. It
+ * borrows the file, and takes over `memory` as its `ahead`, which is all that must be freed. */
+struct stream stream_fork(const struct stream *stream, uint64_t start, uint64_t end,
+                          struct buffer *memory);
+/* The view then grows as if the stream began here. The bytes that were read ahead are kept. */
+static inline void stream_empty_view(struct stream *stream)
+{
+    stream->view_end = stream->view_start;
+    stream->is_at_break = false;
+}
 /* Fails if reading has failed for a reason that says nothing about the data, such as memory. */
 bool stream_is_usable(const struct stream *stream, struct error *err);
 

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "formats/common/fixed_reader.h"
+#include "formats/common/ranges.h"
 #include "formats/common/splits.h"
 #include "formats/detect.h"
 #include "formats/registry.h"
@@ -243,10 +244,17 @@ bool input_claim(struct input *input, const struct job *job, struct batch *batch
     return true;
 }
 
+bool input_cut(struct input *input, struct batch *batch, struct error *err)
+{
+    struct error cause;
+    return !batch->is_unread || !input->reader->ranges ||
+           ranges_cut(input->reader->ranges, batch, &cause) || fail_for_input(input, &cause, err);
+}
+
 bool input_fetch(struct input *input, struct batch *batch, struct error *err)
 {
     struct error cause;
-    return !input->reader || !input->reader->fetch ||
+    return !input->reader || !input->reader->fetch || batch->is_in_doubt ||
            input->reader->fetch(input->reader, batch, &cause) || fail_for_input(input, &cause, err);
 }
 

@@ -138,6 +138,8 @@ bool input_set_damage(struct input *input, const struct damage *damage, struct e
  * yields one batch, which has the damage and no records. */
 bool input_claim(struct input *input, const struct job *job, struct batch *batch,
                  struct error *err);
+/* Must follow each input_claim that allows speculation. It may wait for the batches before. */
+bool input_cut(struct input *input, struct batch *batch, struct error *err);
 bool input_fetch(struct input *input, struct batch *batch, struct error *err);
 
 /* Detects the formats of all inputs in parallel, before any record is read. */

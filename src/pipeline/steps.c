@@ -143,6 +143,8 @@ static bool has_output(const struct run *run, const struct input_result *input_r
 bool fetch_batch(const struct run *run, const struct input_result *input_result, uint64_t ordinal,
                  struct batch *batch, struct batch_result *result, struct error *err)
 {
+    if (!input_cut(input_result->input, batch, err))
+        return false;
     result->key = is_first_pass(run) ? 0 : checkpoint_key(run, input_result->input, ordinal, batch);
     result->is_restored = false;
     return (result->key && checkpoint_restore(run, input_result, batch, result)) ||

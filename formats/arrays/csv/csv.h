@@ -10,7 +10,7 @@
 
 extern const struct format csv_format;
 
-/* reader.c finds the rows in order. The workers then parse them in parallel. */
+/* reader.c opens a table, and has its rows cut and then parsed. */
 bool csv_reader_open(const struct opening *opening, struct reader **reader, struct damage *damage,
                      struct error *err);
 const struct columns *csv_reader_columns(const struct reader *reader);
@@ -33,11 +33,31 @@ enum framing_step {
 enum framing_step framer_next(struct framer *framer, struct row *row, const uint8_t **bytes,
                               struct damage *damage);
 
+/* Skips to the start of the next line, ignoring quotes. */
+void framer_pass_line(struct framer *framer);
 /* Shortens the row that was just returned to its first line. Its other lines are read again. */
 void framer_keep_first_line(struct framer *framer, struct row *row);
 /* Counts the remaining rows that are not blank, up to `limit`. It also returns `limit` if much text
  * is left. */
 size_t framer_count_ahead(struct framer *framer, size_t limit);
+
+/* cutter.c cuts the rows of a batch, and learns what later rows depend on. */
+
+struct row_cutter {
+    const struct dataset *dataset;
+    const struct columns *columns;
+    const char *split;
+    struct framer framer;
+    struct buffer rows, lines; /* These describe the batch that is being cut. */
+    json_t *labels; /* The label of each path so far, or NULL unless expects_one_label. */
+    struct splitter splitter;
+    enum decimal_mark mark; /* The decimal mark, as far as the rows so far show it. */
+    bool has_long_cells;    /* Some cell so far has spanned several lines. */
+};
+
+/* Fills a batch with rows that start before `limit`, which may be NO_LIMIT. */
+bool cut_rows(struct row_cutter *cutter, uint64_t limit, struct batch *batch, struct error *err);
+void row_cutter_free(struct row_cutter *cutter);
 
 /* writer.c writes the kept rows as they are stored, under the first table's header. */
 void pack_csv_rows(const struct table *table, const struct selection *selection,

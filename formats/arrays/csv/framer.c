@@ -2,8 +2,9 @@
 
 #include <inttypes.h>
 
-/* The longest row and its line end, which in UTF-32 takes up to eight bytes. */
-#define MAX_UNREAD (MAX_ROW + 8)
+#define MAX_LINE_END (2 * sizeof(uint32_t)) /* CR and LF in UTF-32. */
+#define MAX_UNREAD (MAX_ROW + MAX_LINE_END)
+#define MAX_COUNTED_AHEAD (256 * KIB)
 
 static struct span unread(const struct framer *framer)
 {
@@ -78,6 +79,13 @@ enum framing_step framer_next(struct framer *framer, struct row *row, const uint
     return row->whole_size > 0 ? FRAMED_ROW : FRAMED_END;
 }
 
+void framer_pass_line(struct framer *framer)
+{
+    skip_line(framer);
+    stream_view(framer->stream, MAX_LINE_END);
+    stream_skip(framer->stream, cut_line(&framer->dialect.encoding, unread(framer)).whole_size);
+}
+
 void framer_keep_first_line(struct framer *framer, struct row *row)
 {
     stream_unskip(framer->stream, row->whole_size);
@@ -98,7 +106,7 @@ size_t framer_count_ahead(struct framer *framer, size_t limit)
                 break;
             count += !row.is_blank;
             at += row.whole_size;
-        } else if (span_size(rest) < framer->stream->view_step) {
+        } else if (span_size(rest) < MAX_COUNTED_AHEAD) {
             read_more(framer);
         } else {
             return limit;

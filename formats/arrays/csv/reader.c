@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "formats/common/ranges.h"
 
 #define PREVIEW_SIZE (256 * KIB)
-#define MAX_BATCH_BYTES (2 * MIB)
 
 enum {
     MIN_PREVIEW_LINES = 16,
@@ -19,13 +19,8 @@ struct csv_reader {
     struct split_name split;
     struct columns columns;
     struct locator locator;
-    struct framer framer;
-    uint64_t next_record, stored_claimed;
-    struct buffer rows, lines; /* These describe the batch that is being claimed. */
-    json_t *labels; /* The label of each path so far, or NULL unless expects_one_label. */
-    struct splitter splitter;
-    enum decimal_mark mark; /* The decimal mark, as far as the rows so far show it. */
-    bool has_long_cells;    /* Some cell so far has spanned several lines. */
+    struct row_cutter cutter;
+    struct ranges ranges;
 };
 
 const struct columns *csv_reader_columns(const struct reader *reader)
@@ -33,112 +28,56 @@ const struct columns *csv_reader_columns(const struct reader *reader)
     return &((const struct csv_reader *)reader)->columns;
 }
 
-static size_t batch_capacity(const struct csv_reader *reader)
+/* A line that lies within a quoted cell makes the guess wrong. */
+static void guess(const struct reader *base, struct stream *stream, uint64_t start,
+                  struct batch *batch)
 {
-    const struct schema *schema = &reader->columns.schema;
-    uint64_t size = sizeof(struct claimed_row);
-    for (size_t i = 0; i < field_count(schema); i++)
-        size += field_size(field_at(schema, i));
-    const size_t capacity = table_capacity(reader->dataset, size);
-    return has_part(&reader->columns, PART_PATH) ? min_u64(capacity, MAX_TABLE_IMAGES) : capacity;
+    (void)batch;
+    const struct dialect *dialect = &csv_reader_columns(base)->dialect;
+    const size_t unit = unit_size(&dialect->encoding);
+    /* The line that holds the unit before `start` ends where the first line from there on starts.
+     */
+    const size_t skipped = (start - 1) / unit * unit - stream->offset;
+    stream_skip(stream, min_u64(skipped, stream_view(stream, skipped).size));
+    framer_pass_line(&(struct framer){stream, *dialect, .line = 0});
 }
 
-/* This runs three times for each row, so it avoids a call while there is room. */
-static inline void append_item(struct buffer *items, const void *item, size_t size)
+static uint64_t cut(const struct reader *base, struct stream *stream, uint64_t limit,
+                    struct batch *batch)
 {
-    if (items->capacity - items->size < size) {
-        buffer_append(items, item, size);
-        return;
-    }
-    memcpy(items->data + items->size, item, size);
-    items->size += size;
+    const struct row_cutter *own = &((const struct csv_reader *)base)->cutter;
+    struct row_cutter cutter = {.dataset = own->dataset,
+                                .columns = own->columns,
+                                .split = own->split,
+                                .framer = {stream, own->columns->dialect, .line = 0},
+                                .mark = own->mark,
+                                .has_long_cells = own->has_long_cells};
+    struct error ignored; /* `claim` cuts these rows again, and reports what it meets. */
+    const bool is_cut = cut_rows(&cutter, limit, batch, &ignored) && cutter.mark == own->mark &&
+                        cutter.has_long_cells == own->has_long_cells;
+    batch->lines = cutter.framer.line;
+    row_cutter_free(&cutter);
+    return is_cut ? stream->offset : 0;
 }
 
-static void add_row(struct csv_reader *reader, struct table *table, const struct row *row,
-                    const uint8_t *bytes)
+static bool accept(struct reader *base, struct batch *batch)
 {
-    const struct columns *columns = &reader->columns;
-    const uint64_t line = reader->framer.line - row->lines;
-    if (!mark_is_known(reader->mark) && may_hold_fractions(columns) && !row->is_unclosed)
-        reader->mark = detect_decimal_mark(columns, &reader->splitter, bytes, row);
-    struct claimed_row claimed = {.row = *row, .mark = reader->mark};
-    if (reader->labels && !row->is_unclosed) {
-        struct splitter *cells = &reader->splitter;
-        if (fits_width(columns, splitter_read(cells, &columns->dialect, bytes, row)) &&
-            !check_label_conflict(reader->labels, columns, cells, line, &table->arena,
-                                  &claimed.conflict))
-            table->arena.failed = true;
-    }
-    append_item(&reader->rows, &claimed, sizeof claimed);
-    append_item(&reader->lines, &line, sizeof line);
-    append_item(&table->starts, &(uint32_t){(uint32_t)table->stored.size}, sizeof(uint32_t));
-}
-
-/* If a stray quote has joined several rows, keeps only the first, as a bad row. */
-static void undo_stray_quote(struct csv_reader *reader, struct row *row, const uint8_t *bytes)
-{
-    if (!lines_are_rows(&reader->columns, &reader->splitter, span_of(bytes, row->size), row->lines,
-                        reader->has_long_cells)) {
-        reader->has_long_cells = true;
-        return;
-    }
-    framer_keep_first_line(&reader->framer, row);
-    row->is_unclosed = row->has_stray_quote = true;
-}
-
-/* Blank rows stay among the stored bytes, so that offsets are right. */
-static void cut_rows(struct csv_reader *reader, struct table *table, struct batch *batch)
-{
-    const size_t capacity = batch_capacity(reader);
-    reader->rows.size = reader->lines.size = batch->count = 0;
-    while (batch->count < capacity && table->stored.size < MAX_BATCH_BYTES) {
-        struct row row;
-        const uint8_t *bytes;
-        const enum framing_step step = framer_next(&reader->framer, &row, &bytes, &batch->damage);
-        batch->last = step == FRAMED_END;
-        if (step != FRAMED_ROW || table->stored.failed)
-            break;
-        if (row.lines > 1)
-            undo_stray_quote(reader, &row, bytes);
-        if (!row.is_blank)
-            add_row(reader, table, &row, bytes);
-        batch->count += !row.is_blank;
-        buffer_append(&table->stored, bytes, row.whole_size);
-    }
-    buffer_append(&table->starts, &(uint32_t){(uint32_t)table->stored.size}, sizeof(uint32_t));
-}
-
-static void *copy_items(struct table *table, const struct buffer *items)
-{
-    return items->size ? arena_copy(&table->arena, items->data, items->size) : NULL;
+    struct framer *framer = &((struct csv_reader *)base)->cutter.framer;
+    for (size_t i = 0; i < batch->count; i++)
+        table_of(batch)->lines[i] += framer->line;
+    framer->line += batch->lines;
+    return true;
 }
 
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
 {
     struct csv_reader *reader = (struct csv_reader *)base;
-    const struct source *source = &reader->framer.stream->source;
-    struct table *table = table_begin(batch, base->format, reader->dataset, &reader->columns.schema,
-                                      reader->split.text);
-    if (!table || !buffer_reserve(&table->stored, 1))
-        return fail_memory(err);
-    batch->offset = reader->framer.stream->offset;
-    cut_rows(reader, table, batch);
-    batch->place =
-        batch->damage.records ? CLOSING_ROWS : framer_count_ahead(&reader->framer, CLOSING_ROWS);
-    table->priv = copy_items(table, &reader->rows);
-    table->lines = copy_items(table, &reader->lines);
-    batch->bytes = table->stored.data;
-    batch->starts = BUFFER_ITEMS(&table->starts, uint32_t);
-    batch->first_record = reader->next_record;
-    reader->next_record += batch->count + batch->damage.records;
-    batch->stored_bytes = source_stored_position(source) - reader->stored_claimed;
-    reader->stored_claimed += batch->stored_bytes;
-
-    if (!stream_is_usable(reader->framer.stream, err))
+    if (ranges_claim(&reader->ranges, batch))
+        return true;
+    if (!cut_rows(&reader->cutter, reader->ranges.limit, batch, err))
         return false;
-    const bool lacks_memory = table->arena.failed || table->stored.failed || table->starts.failed ||
-                              reader->rows.failed || reader->lines.failed;
-    return lacks_memory ? fail_memory(err) : splitter_is_sound(&reader->splitter, err);
+    ranges_end_batch(&reader->ranges, batch, batch->offset, reader->cutter.framer.stream->offset);
+    return true;
 }
 
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
@@ -153,13 +92,10 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 static void close_reader(struct reader *base)
 {
     struct csv_reader *reader = (struct csv_reader *)base;
-    stream_close(reader->framer.stream);
+    stream_close(reader->cutter.framer.stream);
     columns_free(&reader->columns);
     locator_free(&reader->locator);
-    buffer_free(&reader->rows);
-    buffer_free(&reader->lines);
-    json_decref(reader->labels);
-    splitter_free(&reader->splitter);
+    row_cutter_free(&reader->cutter);
     free(reader);
 }
 
@@ -218,7 +154,7 @@ static void report_stray_quote(struct csv_reader *reader, const struct csv_previ
     const struct preview_row *header = &preview->header;
     const size_t lines = header->next_line - header->line;
     const struct span text = {head + header->start, head + header->end};
-    if (lines > 1 && lines_are_rows(&reader->columns, &reader->splitter, text, lines, false))
+    if (lines > 1 && lines_are_rows(&reader->columns, &reader->cutter.splitter, text, lines, false))
         add_whole_finding(&reader->base.notices, RULE_BAD_HEADER,
                           "line %" PRIu64
                           ": a stray quote in the header encloses the rows up to line "
@@ -252,7 +188,6 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
         return fail_memory(err);
     note_moved_manifest(reader, preview);
     report_stray_quote(reader, preview, opening->stream->ahead.data);
-    reader->mark = columns->dialect.mark;
     base->has_inferred_schema = !has_part(columns, PART_PATH);
     reader->locator.base_folder = columns->base_folder;
     snprintf(reader->split.text, sizeof reader->split.text, "%s",
@@ -261,12 +196,21 @@ static bool start_reading(struct csv_reader *reader, const struct opening *openi
                              !prescan_needs_records(reader->dataset, &columns->schema) &&
                              !has_part(columns, PART_SPLIT);
     buffer_append(&base->preamble, opening->stream->ahead.data, preview->body_start);
-    reader->labels = expects_one_label(columns) ? json_object() : NULL;
+    struct row_cutter *cutter = &reader->cutter;
+    cutter->dataset = reader->dataset;
+    cutter->columns = columns;
+    cutter->split = reader->split.text;
+    cutter->mark = columns->dialect.mark;
+    cutter->labels = expects_one_label(columns) ? json_object() : NULL;
     if (base->preamble.failed || base->notices.failed ||
-        (expects_one_label(columns) && !reader->labels))
+        (expects_one_label(columns) && !cutter->labels))
         return fail_memory(err);
     stream_skip(opening->stream, preview->body_start);
-    reader->framer = (struct framer){opening->stream, columns->dialect, .line = preview->body_line};
+    cutter->framer = (struct framer){opening->stream, columns->dialect, .line = preview->body_line};
+    /* A row's label is compared with those of all rows before it, which only `claim` knows. */
+    static const struct range_ops ops = {
+        .guess = guess, .look_back = sizeof(uint32_t), .cut = cut, .accept = accept};
+    ranges_init(&reader->ranges, base, opening->stream, cutter->labels ? NULL : &ops);
     return true;
 }
 

@@ -55,8 +55,23 @@ static uint64_t weight_of(const struct record_chunk *chunk)
     return chunk->stored.size + chunk->notes.size + chunk->extra_weight;
 }
 
+/* Returns where the record after the chunk starts, or 0 unless it follows the chunk at once. */
+static uint64_t chunk_end(const struct record_chunk *chunk)
+{
+    return chunk->is_closed || chunk->is_last ? 0 : chunk->offset + chunk->stored.size;
+}
+
+static bool has_room(const struct sample_reader *reader, const struct record_chunk *chunk,
+                     uint64_t limit)
+{
+    return chunk->count < range_capacity(limit, reader->capacity) &&
+           weight_of(chunk) < range_capacity(limit, TABLE_BYTES) &&
+           (chunk->count == 0 || chunk_end(chunk) < limit) && !chunk->damage.records &&
+           !chunk->is_closed && !chunk->is_last;
+}
+
 static bool read_record_chunk(struct sample_reader *reader, struct record_chunk *chunk,
-                              struct error *err)
+                              uint64_t limit, struct error *err)
 {
     *chunk = (struct record_chunk){.stored = chunk->stored,
                                    .notes = chunk->notes,
@@ -66,20 +81,13 @@ static bool read_record_chunk(struct sample_reader *reader, struct record_chunk 
     chunk->starts.size = chunk->note_starts.size = 0;
     chunk->stored.size = chunk->notes.size = 0;
     bool has_memory = buffer_reserve(&chunk->stored, 1) && buffer_reserve(&chunk->notes, 1);
-    while (has_memory && chunk->count < reader->capacity && weight_of(chunk) < TABLE_BYTES &&
-           !chunk->damage.records && !chunk->is_closed && !chunk->is_last) {
+    while (has_memory && has_room(reader, chunk, limit)) {
         if (!reader->methods->frame(reader, chunk, err))
             return false;
         has_memory = !chunk->stored.failed && !chunk->notes.failed && !chunk->starts.failed &&
                      !chunk->note_starts.failed;
     }
-    if (!has_memory)
-        return fail_memory(err);
-    if (!stream_is_usable(reader->stream, err))
-        return false;
-    chunk->stored_bytes = source_stored_position(&reader->stream->source) - reader->stored_claimed;
-    reader->stored_claimed += chunk->stored_bytes;
-    return true;
+    return has_memory ? stream_is_usable(reader->stream, err) : fail_memory(err);
 }
 
 static struct record_chunk *queued(const struct sample_reader *reader, size_t index)
@@ -100,7 +108,7 @@ static bool read_ahead(struct sample_reader *reader, struct error *err)
         if (reader->queue.failed)
             return fail_memory(err);
         struct record_chunk *chunk = queued(reader, queue_length(reader) - 1);
-        if (!read_record_chunk(reader, chunk, err))
+        if (!read_record_chunk(reader, chunk, NO_LIMIT, err))
             return false;
         records += max_u64(chunk->count, 1);
         bytes += chunk->stored.size + chunk->notes.size;
@@ -218,9 +226,14 @@ static struct buffer copy_into(struct arena *arena, const struct buffer *buffer)
                            .size = buffer->size};
 }
 
-/* Moves the chunk's bytes to the table, and points `table->priv` at a copy of the chunk. */
-static bool move_to_table(struct record_chunk *chunk, struct table *table, struct batch *batch)
+/* Moves the chunk's bytes to a new table, and points `table->priv` at a copy of the chunk. */
+static bool move_to_table(const struct sample_reader *reader, struct record_chunk *chunk,
+                          struct batch *batch)
 {
+    struct table *table = table_begin(batch, reader->base.format, reader->dataset,
+                                      &reader->inferred.schema, reader->split.text);
+    if (!table)
+        return false;
     const size_t whole_size =
         chunk->count ? BUFFER_ITEMS(&chunk->starts, uint32_t)[chunk->count] : 0;
     if (chunk->count == 0)
@@ -240,7 +253,6 @@ static bool move_to_table(struct record_chunk *chunk, struct table *table, struc
     batch->torn = batch->torn_size ? table->stored.data + whole_size : NULL;
     batch->count = chunk->count;
     batch->offset = chunk->offset;
-    batch->stored_bytes = chunk->stored_bytes;
     batch->damage = chunk->damage;
     batch->last = chunk->is_last;
     return !table->arena.failed && !table->starts.failed;
@@ -249,19 +261,42 @@ static bool move_to_table(struct record_chunk *chunk, struct table *table, struc
 static bool claim(struct reader *base, struct batch *batch, struct error *err)
 {
     struct sample_reader *reader = (struct sample_reader *)base;
+    if (ranges_claim(&reader->ranges, batch))
+        return true;
     const bool is_queued = reader->queue_used < queue_length(reader);
     struct record_chunk *chunk = is_queued ? queued(reader, reader->queue_used++) : &reader->spare;
-    if (!is_queued && !read_record_chunk(reader, chunk, err))
+    if (!is_queued && !read_record_chunk(reader, chunk, reader->ranges.limit, err))
         return false;
-    struct table *table = table_begin(batch, base->format, reader->dataset,
-                                      &reader->inferred.schema, reader->split.text);
-    if (!table || !move_to_table(chunk, table, batch))
+    const uint64_t end = is_queued ? 0 : chunk_end(chunk);
+    if (!move_to_table(reader, chunk, batch))
         return fail_memory(err);
     if (is_queued)
         chunk_free(chunk);
-    batch->first_record = reader->next_record;
-    reader->next_record += batch->count + batch->damage.records;
+    ranges_end_batch(&reader->ranges, batch, batch->offset, end);
     return true;
+}
+
+uint64_t cut_samples(const struct reader *base, struct sample_reader *own, uint64_t limit,
+                     struct batch *batch)
+{
+    const struct sample_reader *reader = (const struct sample_reader *)base;
+    own->methods = reader->methods;
+    own->dataset = reader->dataset;
+    own->capacity = reader->capacity;
+    /* The chunk borrows the table's largest buffer, and move_to_table gives it back. */
+    struct record_chunk chunk = {0};
+    struct table *table =
+        table_begin(batch, base->format, reader->dataset, &reader->inferred.schema, NULL);
+    if (table)
+        swap_buffers(&chunk.stored, &table->stored);
+    struct error ignored; /* `claim` cuts these records again, and reports what it meets. */
+    const bool is_read = read_record_chunk(own, &chunk, limit, &ignored) &&
+                         !own->base.notices.size && !own->base.notices.failed;
+    const uint64_t end = chunk_end(&chunk);
+    const bool is_cut = is_read && move_to_table(reader, &chunk, batch);
+    chunk_free(&chunk);
+    notices_free(&own->base.notices);
+    return is_cut ? end : 0;
 }
 
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
@@ -328,6 +363,7 @@ bool sample_reader_open(const struct sample_methods *methods, const struct openi
     reader->methods = methods;
     reader->dataset = dataset;
     reader->stream = opening->stream;
+    ranges_init(&reader->ranges, &reader->base, opening->stream, methods->ranges);
     reader->split = split_named(opening->split);
     reader->capacity = min_u64(MAX_TABLE_IMAGES, table_capacity(dataset, 0));
     reader->pool_key =

@@ -4,6 +4,7 @@
 #define FORMATS_ARRAYS_SAMPLES_SAMPLE_READER_H
 
 #include "formats/arrays/samples/inferred_schema.h"
+#include "formats/common/ranges.h"
 
 /* The records of one batch, and the damage that follows them. */
 struct record_chunk {
@@ -13,7 +14,6 @@ struct record_chunk {
     size_t count;
     uint64_t offset;
     uint64_t extra_weight; /* Extra bytes to count for records that grow when parsed. */
-    uint64_t stored_bytes;
     struct damage damage;
     bool is_closed; /* It must end here, because the next record is not adjacent in the stream. */
     bool is_last;
@@ -44,6 +44,9 @@ struct sample_methods {
     /* Checks what the table will not hold of a parsed sample. A prescan skips it. May be NULL. */
     void (*check)(struct sample *sample);
     void (*free)(struct sample_reader *reader); /* May be NULL. */
+    /* Lets all workers frame a plain file, whose records are stored as they lie in it. May be NULL.
+     */
+    const struct range_ops *ranges;
 };
 
 struct sample_reader {
@@ -59,10 +62,15 @@ struct sample_reader {
     struct buffer queue; /* The chunks that were read ahead. */
     size_t queue_used;
     struct record_chunk spare;
-    uint64_t next_record, stored_claimed;
+    struct ranges ranges;
 };
 
 bool sample_reader_open(const struct sample_methods *methods, const struct opening *opening,
                         struct reader **opened, struct error *err);
+
+/* Implements a format's `cut`. `own` is a zeroed reader of that format with the range's stream,
+ * which `frame` gets instead of `base`. The range is in doubt if `frame` adds a notice. */
+uint64_t cut_samples(const struct reader *base, struct sample_reader *own, uint64_t limit,
+                     struct batch *batch);
 
 #endif

@@ -25,25 +25,25 @@ size_t find_frame(enum simd_level simd, const uint8_t *bytes, size_t size)
 
 static struct resync_step test_for_frame(struct resync *search, struct view rest)
 {
-    const struct sample_reader *reader = search->context;
-    const size_t at = find_frame(reader->dataset->simd, rest.bytes, rest.size);
+    const struct dataset *dataset = search->context;
+    const size_t at = find_frame(dataset->simd, rest.bytes, rest.size);
     const bool is_found = at < rest.size;
     return (struct resync_step){.size = is_found ? at : at - (FRAME_HEADER_SIZE - 1),
                                 .is_found = is_found};
 }
 
 /* Skips to the next sound header or break, and returns how many bytes that was. */
-static uint64_t skip_to_frame(struct sample_reader *reader)
+static uint64_t skip_to_frame(const struct dataset *dataset, struct stream *stream)
 {
-    struct resync search = {.stream = reader->stream,
+    struct resync search = {.stream = stream,
                             .min_size = FRAME_HEADER_SIZE,
                             .view_size = FRAME_HEADER_SIZE,
                             .limit = UINT64_MAX,
-                            .context = reader};
+                            .context = (void *)dataset};
     if (resync(&search, test_for_frame) == RESYNC_FOUND)
         return search.at;
-    const size_t left = stream_view(reader->stream, 0).size;
-    stream_skip(reader->stream, left);
+    const size_t left = stream_view(stream, 0).size;
+    stream_skip(stream, left);
     return search.at + left;
 }
 
@@ -59,7 +59,7 @@ static void lose_frame(struct sample_reader *reader, struct damage *damage, uint
                        bool has_sound_header)
 {
     const uint64_t offset = reader->stream->offset;
-    const uint64_t lost = skip_to_frame(reader);
+    const uint64_t lost = skip_to_frame(reader->dataset, reader->stream);
     const char *end = stream_view(reader->stream, 0).size ? "up to the next record" : "after it";
     if (has_sound_header)
         damage_set(damage, RULE_TOO_LARGE, 0,
@@ -79,7 +79,8 @@ static void stop(struct sample_reader *reader, struct record_chunk *chunk, uint6
 {
     struct damage *damage = &chunk->damage;
     if (stream_take_damage(reader->stream, damage)) {
-        add_loss(reader->stream, damage, offset, present + skip_to_frame(reader));
+        add_loss(reader->stream, damage, offset,
+                 present + skip_to_frame(reader->dataset, reader->stream));
         return;
     }
     chunk->is_last = true;
@@ -118,3 +119,19 @@ bool read_frame(struct sample_reader *reader, struct record_chunk *chunk, struct
         chunk_end_record(chunk, offset);
     return true;
 }
+
+static void guess(const struct reader *base, struct stream *stream, uint64_t start,
+                  struct batch *batch)
+{
+    (void)start;
+    (void)batch;
+    skip_to_frame(((const struct sample_reader *)base)->dataset, stream);
+}
+
+static uint64_t cut(const struct reader *base, struct stream *stream, uint64_t limit,
+                    struct batch *batch)
+{
+    return cut_samples(base, &(struct sample_reader){.stream = stream}, limit, batch);
+}
+
+const struct range_ops frame_range_ops = {.guess = guess, .cut = cut};

@@ -97,6 +97,7 @@ static bool open_tfrecord(const struct opening *opening, struct reader **reader,
         .frame = read_frame,
         .parse = parse,
         .check = check_videos,
+        .ranges = &frame_range_ops,
     };
     (void)damage;
     struct stream *stream = opening->stream;

@@ -21,6 +21,7 @@ size_t find_frame(enum simd_level simd, const uint8_t *bytes, size_t size);
 
 /* A sample reader's `frame`. A lack of memory sets `failed` in the chunk's buffers. */
 bool read_frame(struct sample_reader *reader, struct record_chunk *chunk, struct error *err);
+extern const struct range_ops frame_range_ops;
 
 /* example.c parses the protocol buffers Example and SequenceExample. */
 

@@ -12,6 +12,7 @@ static bool open_webdataset(const struct opening *opening, struct reader **reade
         .inference.choose_conventions = choose_conventions,
         .parse = parse_members,
         .free = free_gatherer,
+        .ranges = &tar_range_ops,
     };
     (void)damage;
     return sample_reader_open(&methods, opening, reader, err);

@@ -75,6 +75,9 @@ struct gatherer {
 bool gather_sample(struct sample_reader *reader, struct record_chunk *chunk, struct error *err);
 void free_gatherer(struct sample_reader *reader);
 
+/* ranges.c */
+extern const struct range_ops tar_range_ops;
+
 /* Its pointers are valid as long as its record is. */
 struct sample_member {
     const char *name;

@@ -126,6 +126,11 @@ void tar_parser_close(struct tar_parser *parser)
     free(parser);
 }
 
+void tar_parser_move(struct tar_parser *parser, uint64_t offset)
+{
+    parser->offset = offset;
+}
+
 /* Reads what follows the first block of zeros. */
 static void read_end(struct tar_parser *parser, struct damage *damage)
 {

@@ -37,6 +37,8 @@ struct tar_parser;
 /* Returns NULL without memory. */
 struct tar_parser *tar_parser_open(tar_input *input, void *context);
 void tar_parser_close(struct tar_parser *parser);
+/* Says that the input has moved to the header at `offset`. */
+void tar_parser_move(struct tar_parser *parser, uint64_t offset);
 
 /* The input must have moved on by the last header's `padded_size`. Fails only without memory. */
 enum tar_step tar_parser_next(struct tar_parser *parser, struct tar_header *header,

@@ -25,10 +25,17 @@ struct tar_stream *tar_stream_open(struct stream *stream, size_t max_entry_size)
         return NULL;
     *tar = (struct tar_stream){.stream = stream, .max_entry_size = max_entry_size};
     tar->parser = tar_parser_open(read_stream, stream);
-    if (tar->parser)
-        return tar;
-    free(tar);
-    return NULL;
+    if (!tar->parser) {
+        free(tar);
+        return NULL;
+    }
+    tar_stream_follow(tar);
+    return tar;
+}
+
+void tar_stream_follow(struct tar_stream *tar)
+{
+    tar_parser_move(tar->parser, tar->stream->offset);
 }
 
 void tar_stream_close(struct tar_stream *tar)

@@ -21,10 +21,12 @@ struct tar_entry {
 
 struct tar_stream;
 
-/* Borrows a stream from which nothing has been read. An entry of over `max_entry_size` bytes is
+/* Borrows a stream that is at a header. An entry of over `max_entry_size` bytes is
  * skipped as damage. Returns NULL without memory. */
 struct tar_stream *tar_stream_open(struct stream *stream, size_t max_entry_size);
 void tar_stream_close(struct tar_stream *tar);
+/* Call this after the stream has been moved to another header. */
+void tar_stream_follow(struct tar_stream *tar);
 
 /* TAR_ENTRY may come with damage that affects only that entry. TAR_END comes once, at the end of
  * the stream or at its first damage. `damage` then counts all that is lost, and `entry->name` is

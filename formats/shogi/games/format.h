@@ -25,6 +25,8 @@ struct game_format {
     /* Only binary formats have these two, which find where games resume after a gap. */
     bool (*starts_game)(struct view view);        /* A quick test. */
     struct game_run (*measure)(struct view view); /* Replays one game. */
+    /* Optional. A quicker test for guesses at where a range starts. It may miss unusual games. */
+    bool (*starts_usual_game)(struct view view);
 
     /* Optional. Returns the optional fields that the start of a file shows it to have. */
     field_set (*find_fields)(struct view head);

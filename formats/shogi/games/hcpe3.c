@@ -11,6 +11,7 @@ enum {
     MOVE_SIZE = 6,
     WINNER_BITS = 3,
     OPPONENT_BITS = 3,
+    MAX_USUAL_PLIES = 1024,
 };
 
 static size_t candidate_count(const uint8_t *move)
@@ -76,6 +77,15 @@ static bool starts_game(struct view view)
         !shogi_move_in_range(load_le16(view.bytes + HEADER_SIZE)))
         return false;
     return read_start(view, &position);
+}
+
+static bool starts_usual_game(struct view view)
+{
+    const uint8_t *move = view.bytes + HEADER_SIZE;
+    return view.size >= HEADER_SIZE + MOVE_SIZE && view.bytes[OPPONENT_OFFSET] < OPPONENT_BITS &&
+           load_le16(view.bytes + COUNT_OFFSET) <= MAX_USUAL_PLIES &&
+           candidate_count(move) <= SHOGI_MAX_MOVES && shogi_move_in_range(load_le16(move)) &&
+           starts_game(view);
 }
 
 static struct game_run measure(struct view view)
@@ -159,5 +169,6 @@ const struct format hcpe3_format = {
                                         .write = write_game,
                                         .starts_game = starts_game,
                                         .measure = measure,
+                                        .starts_usual_game = starts_usual_game,
                                         .can_skip_plies = true},
 };
