@@ -41,6 +41,7 @@ void pack_games(const struct conversion *conversion, struct buffer *out)
     struct game *first = is_split_up ? game_of_ply(table, selection->first) : game_at(table, 0);
     const struct game *end = is_split_up ? game_of_ply(table, selection->end - 1) + 1
                                          : game_at(table, game_count(table));
+    size_t last_piece = SIZE_MAX;
     for (struct game *game = first; game < end; game++) {
         struct ply *plies = plies_of(table, game);
         const size_t kept = count_kept(selection, game);
@@ -53,7 +54,7 @@ void pack_games(const struct conversion *conversion, struct buffer *out)
             continue;
         if (target == conversion->source && kept == game->ply_count) {
             if (target->write->open_writer)
-                pack_stored_text(game, out);
+                pack_stored_text(game, &last_piece, out);
             else
                 buffer_append(out, game->bytes, game->size);
             continue;

@@ -1,10 +1,13 @@
 /* Joins games of text into one file, and keeps the text between games that were neighbours. */
 #include "formats/shogi/games/text.h"
 
+#define MIN_DIRECT_WRITE (16 * KIB) /* Smaller pieces are gathered into one write. */
+
 /* The header that comes before each piece's text. */
 struct piece {
     uint64_t offset; /* Where the text was in its input, or NO_OFFSET. */
     uint64_t size;
+    uint64_t last_game; /* Where the last of its games starts in it. */
 };
 
 struct text_writer {
@@ -21,12 +24,6 @@ struct text_writer {
     struct buffer text;
 };
 
-void pack_stored_text(const struct game *game, struct buffer *out)
-{
-    buffer_append(out, &(struct piece){game->offset, game->size}, sizeof(struct piece));
-    buffer_append(out, game->bytes, game->size);
-}
-
 size_t begin_new_text(struct buffer *out)
 {
     buffer_extend(out, sizeof(struct piece));
@@ -35,7 +32,7 @@ size_t begin_new_text(struct buffer *out)
 
 void end_new_text(struct buffer *out, size_t begun)
 {
-    const struct piece piece = {NO_OFFSET, out->size - begun};
+    const struct piece piece = {.offset = NO_OFFSET, .size = out->size - begun};
     if (!out->failed)
         memcpy(out->data + begun - sizeof piece, &piece, sizeof piece);
 }
@@ -66,6 +63,33 @@ static struct span without_tail(struct span game, bool separates)
     return game;
 }
 
+/* True if the piece is the last in `out`, and join() would put the game straight after it. */
+static bool can_extend(struct piece piece, size_t start, const struct game *game,
+                       const struct buffer *out)
+{
+    const struct span last = {out->data + start + piece.last_game, out->data + out->size};
+    return start + piece.size == out->size && piece.offset + piece.size == game->offset &&
+           last.end[-1] == '\n' && without_tail(last, true).end == last.end;
+}
+
+void pack_stored_text(const struct game *game, size_t *last_piece, struct buffer *out)
+{
+    struct piece piece = {0};
+    const bool has_piece = *last_piece != SIZE_MAX && !out->failed;
+    if (has_piece)
+        memcpy(&piece, out->data + *last_piece, sizeof piece);
+    if (!has_piece || !can_extend(piece, *last_piece + sizeof piece, game, out)) {
+        piece = (struct piece){.offset = game->offset};
+        *last_piece = out->size;
+        buffer_extend(out, sizeof piece);
+    }
+    piece.last_game = piece.size;
+    piece.size += game->size;
+    buffer_append(out, game->bytes, game->size);
+    if (!out->failed)
+        memcpy(out->data + *last_piece, &piece, sizeof piece);
+}
+
 static const char *newline_of(struct span game)
 {
     const uint8_t *newline = memchr(game.at, '\n', span_size(game));
@@ -83,9 +107,11 @@ void copy_text(const struct game *game, bool separates, struct buffer *out)
         buffer_printf(out, "/%s", newline_of(text));
 }
 
-static void join(struct text_writer *writer, const struct reader *reader, struct piece piece,
-                 struct span game)
+/* Adds to `text` what must come before the piece, and returns the part of the piece to write. */
+static struct span join(struct text_writer *writer, const struct reader *reader, struct piece piece,
+                        struct span game)
 {
+    const uint8_t *last_game = game.at + piece.last_game;
     const bool follows = piece.offset == writer->end && !writer->is_line_open &&
                          (!writer->has_games || (reader == writer->reader && !writer->tail.size));
     if (!follows) {
@@ -95,8 +121,8 @@ static void join(struct text_writer *writer, const struct reader *reader, struct
         if (writer->has_games && writer->separates)
             buffer_printf(&writer->text, "/%s", writer->newline);
     }
-    const struct span body = without_tail(game, writer->separates);
-    buffer_append(&writer->text, body.at, span_size(body));
+    const struct span body = without_tail(
+        (struct span){piece.last_game ? last_game : game.at, game.end}, writer->separates);
     writer->tail.size = 0;
     buffer_append(&writer->tail, body.end, (size_t)(game.end - body.end));
     writer->has_games = true;
@@ -105,6 +131,16 @@ static void join(struct text_writer *writer, const struct reader *reader, struct
     writer->newline = newline_of(body);
     writer->reader = reader;
     writer->end = piece.offset == NO_OFFSET ? NO_OFFSET - 1 : piece.offset + piece.size;
+    return (struct span){game.at, body.end};
+}
+
+static bool write_text(struct text_writer *writer, struct error *err)
+{
+    if (writer->text.failed || writer->tail.failed)
+        return fail_memory(err);
+    const size_t size = writer->text.size;
+    writer->text.size = 0;
+    return writer->sink->write(writer->sink, writer->text.data, size, err);
 }
 
 static bool add(struct writer *base, const struct reader *reader, const char *name,
@@ -115,16 +151,17 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
     if (!writer->is_begun && !sink->begin(sink, name, true, err))
         return false;
     writer->is_begun = true;
-    writer->text.size = 0;
     struct piece piece;
     for (size_t at = 0; at < packed->size; at += sizeof piece + piece.size) {
         memcpy(&piece, packed->data + at, sizeof piece);
         const uint8_t *text = packed->data + at + sizeof piece;
-        join(writer, reader, piece, (struct span){text, text + piece.size});
+        const struct span body = join(writer, reader, piece, span_of(text, piece.size));
+        if (span_size(body) < MIN_DIRECT_WRITE)
+            buffer_append(&writer->text, body.at, span_size(body));
+        else if (!write_text(writer, err) || !sink->write(sink, body.at, span_size(body), err))
+            return false;
     }
-    if (writer->text.failed || writer->tail.failed)
-        return fail_memory(err);
-    return sink->write(sink, writer->text.data, writer->text.size, err);
+    return write_text(writer, err);
 }
 
 static bool finish(struct writer *base, struct error *err)

@@ -46,8 +46,9 @@ struct text_error take_sfen(struct span *rest, struct shogi_position *position, 
 /* Gives a ply of the last game its move, or else gives the game an error. */
 void read_usi_move(struct game_table *table, struct span word, size_t index, struct ply *ply);
 
-/* The writer takes pieces of text. This function appends a game as it was stored. */
-void pack_stored_text(const struct game *game, struct buffer *out);
+/* The writer takes pieces of text. This function appends a game as it was stored, and adds it to
+ * the piece before if it can. `last_piece` starts as SIZE_MAX, and is kept from call to call. */
+void pack_stored_text(const struct game *game, size_t *last_piece, struct buffer *out);
 /* Whatever is appended between these two calls becomes one piece. */
 size_t begin_new_text(struct buffer *out);
 void end_new_text(struct buffer *out, size_t begun);
