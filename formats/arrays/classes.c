@@ -100,6 +100,8 @@ bool prescan_needs_field(const struct dataset *dataset, const struct field *fiel
 {
     if (field->role != ROLE_LABEL)
         return dataset->purpose == PURPOSE_SHARDS && field->form != FORM_DENSE;
+    if (dataset->trusts_labels)
+        return false;
     return field->form == FORM_TEXT ? !dataset->class_numbers : !dataset_classes(dataset, field);
 }
 

@@ -59,6 +59,8 @@ static bool number_classes(struct dataset *dataset, const struct array_stats *st
 static bool apply_prescan(struct dataset *dataset, const void *stats, bool is_prescan,
                           bool *is_news, struct error *err)
 {
+    if (dataset->trusts_labels)
+        return true;
     struct group_stats total = {0};
     bool going = stats_total(stats, NULL, &total) || fail_memory(err);
     if (going && !dataset->first_outlier) {
@@ -79,8 +81,17 @@ static bool apply_prescan(struct dataset *dataset, const void *stats, bool is_pr
 static bool settle_schemas(struct dataset *dataset, const void *stats, bool is_prescan,
                            struct schema_review *review, struct error *err)
 {
-    return pools_settle(&((const struct array_stats *)stats)->pools, dataset, is_prescan, review,
-                        err);
+    if (!pools_settle(&((const struct array_stats *)stats)->pools, dataset, is_prescan, review,
+                      err))
+        return false;
+    if (is_prescan || !dataset->trusts_labels)
+        return true;
+    struct group_stats total = {0};
+    const bool has_memory = stats_total(stats, NULL, &total);
+    review->is_needed |=
+        has_memory && (find_first_outlier(&total, dataset) || has_too_many_names(dataset, &total));
+    group_free(&total);
+    return has_memory || fail_memory(err);
 }
 
 static void forget_classes(struct dataset *dataset)

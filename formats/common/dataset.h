@@ -52,6 +52,9 @@ struct dataset {
     struct buffer settled_pools;
     uint64_t schema_digest;  /* Stands for the schemas that the prescan has chosen. */
     bool settles_in_prescan; /* The main pass cannot be repeated, or does not see all records. */
+    /* The prescan leaves the labels to the main pass, which is repeated if some are out of range.
+     */
+    bool trusts_labels;
 };
 
 static inline bool in_prescan(const struct dataset *dataset)

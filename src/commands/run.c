@@ -50,6 +50,9 @@ static bool prescan_pass(struct run *run, struct error *err)
         job_is_part(&run->job) || options->whole.resumes || options->skips_existing ||
         is_stream(&run->outputs.findings) || is_stream(&run->outputs.rejects) ||
         !inputs_can_be_reread(&run->inputs);
+    run->job.dataset.trusts_labels = run->job.dataset.purpose == PURPOSE_COPY &&
+                                     !run->job.dataset.settles_in_prescan &&
+                                     !run->job.reads_twice && run->corrections == 0;
     return prescan_inputs(run, NULL, err);
 }
 

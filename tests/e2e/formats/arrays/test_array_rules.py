@@ -83,6 +83,18 @@ class TestLabels:
         assert report("check", npz("a.npz", x=x, y=y), status=1)["bad"] == 30
         assert report("clean", "a.npz", "-o", "b.npz")["bad"] == 30
 
+    @pytest.mark.parametrize(
+        ("labels", "late", "options", "is_dropped"),
+        [("012", "99", (), True), ("012", "3", (), False), ("abc", "d", ("--classes", 3), True)],
+    )
+    def test_clean_judges_a_label_that_comes_after_many_batches(
+        self, labels, late, options, is_dropped
+    ):
+        rows = ["x,label\n", *(f"{i % 11}.5,{labels[i % 3]}\n" for i in range(60_000))]
+        whole = "".join([*rows[:50_000], f"1.5,{late}\n", *rows[50_000:]])
+        report("clean", write("a.csv", whole.encode()), "-o", "b.csv", *options)
+        assert read("b.csv").decode() == ("".join(rows) if is_dropped else whole)
+
     def test_classes_hold_for_whole_numbers_of_any_shape(self):
         tokens = cycle(800).reshape(50, 16)
         tokens[7, 3] = 99
