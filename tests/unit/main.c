@@ -42,6 +42,7 @@ int main(void)
     Suite *suite = suite_create("shardvet");
     add_group(suite, "base", add_base_tests);
     add_group(suite, "inflater", add_inflater_tests);
+    add_group(suite, "ranges", add_range_tests);
     add_group(suite, "kernels", add_kernel_tests);
     add_group(suite, "replay", add_replay_tests);
     add_group(suite, "chess", add_chess_tests);

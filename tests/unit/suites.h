@@ -7,6 +7,7 @@
 
 void add_base_tests(TCase *tests);
 void add_inflater_tests(TCase *tests);
+void add_range_tests(TCase *tests);
 void add_kernel_tests(TCase *tests);
 void add_replay_tests(TCase *tests);
 void add_gpu_tests(TCase *tests);
