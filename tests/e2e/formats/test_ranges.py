@@ -123,13 +123,13 @@ def test_threads_number_records_lines_and_games_from_the_start_of_the_file(kind)
 
 
 @pytest.mark.parametrize("kind", [kind for kind in UNITS if kind != "csa"])
-def test_threads_clean_a_file_to_its_sound_units(kind):
+def test_workers_clean_a_file_to_its_sound_units(kind):
     units, bad, content = spoiled(kind)
     report("clean", write(units.name, content), "-o", f"out{units.name[1:]}", *MANY)
     assert read(f"out{units.name[1:]}") == units.content(without=set(bad))
 
 
-def test_threads_put_separators_only_where_games_are_dropped():
+def test_workers_put_separators_only_where_games_are_dropped():
     units, bad, content = spoiled("csa")
     report("clean", write("a.csa", content), "-o", "out.csa", *MANY)
     kept = (b"/\n" if index in bad else csa(index, False) for index in range(units.count - 1))
@@ -138,7 +138,7 @@ def test_threads_put_separators_only_where_games_are_dropped():
 
 @pytest.mark.parametrize("kind", UNITS)
 @pytest.mark.parametrize("lost", [0, 1, 3000])
-def test_threads_find_what_a_pipe_gives(kind, lost):
+def test_workers_find_what_a_pipe_gives(kind, lost):
     units, _, content = spoiled(kind)
     at = len(content) // 3
     content = content[:at] + content[at + lost : -1500 if lost else None]
@@ -150,7 +150,7 @@ def test_threads_find_what_a_pipe_gives(kind, lost):
         assert parallel[key] == piped[key]
 
 
-def test_threads_convert_rows_in_order_as_from_a_compressed_file():
+def test_workers_convert_rows_in_order_as_from_a_compressed_file():
     units, bad, content = spoiled("csv")
     report("convert", write("a.csv", content), "-o", "out", *MANY)
     kept = np.delete(np.arange(units.count), bad)

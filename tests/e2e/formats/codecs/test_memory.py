@@ -62,7 +62,7 @@ def test_the_default_memory_lets_threads_decode_at_once():
 
 
 @pytest.mark.parametrize("options", [(), ("--dedupe",)])
-def test_results_do_not_depend_on_the_memory(options):
+def test_results_depend_on_neither_memory_nor_threads(options):
     """A BMP of this size makes a batch of its own, which waits before it is read."""
     files = [encoded("BMP", 1200, shade) for shade in range(12)]
     for index, content in enumerate(files):
