@@ -97,6 +97,15 @@ def test_games_with_ragged_tensors_go_on_counting():
     assert max(survives_kills("--shard-size", "300K", rounds=12)) > 0
 
 
+@pytest.mark.parametrize("name", ["a.usi", "a.csv"])
+def test_a_file_that_is_cut_into_ranges(name):
+    line = "startpos moves 7g7f {}c{}d\n" if name == "a.usi" else "{}.5,{}\n"
+    lines = [line.format(i % 9 + 1, i % 9 + 1) for i in range(60_000)]
+    lines[25_000] = "x\n"
+    write(f"in/{name}", "".join(lines).encode())
+    assert max(survives_kills("--shard-records", 15000)) > 0
+
+
 def test_arrays_in_splits_and_folders_of_images():
     images, labels = digits(3000)
     Path("in").mkdir()

@@ -86,6 +86,13 @@ def parts():
         )
 
 
+def large_files():
+    """Each has several ranges."""
+    write("in/a.usi", b"startpos moves 7g7f\n" * 9000)
+    write("in/b.csv", b"x,label\n" + b"1.5,0\n2.5,1\n" * 15_000)
+    write("in/c.tfrecord", KINDS["tfrecord"].content(range(3)) * 1500)
+
+
 def of_kind(name):
     return lambda: KINDS[name].write("in/a", range(2))
 
@@ -93,6 +100,7 @@ def of_kind(name):
 COMMANDS = {
     "check": (positions, "check in --findings out.jsonl"),
     "clean": (positions, "clean in -o out.hcpe.gz --rejects out.hcpe"),
+    "ranges": (large_files, "clean in -o out/"),
     "mirror": (positions, "clean in -o out/"),
     "convert": (positions, "convert in -o out --shard-records 20"),
     "dataset": (positions, "convert in -o out --dedupe --shuffle --split a=0.5,b=0.5 --sample 20"),
