@@ -226,14 +226,15 @@ static struct buffer copy_into(struct arena *arena, const struct buffer *buffer)
                            .size = buffer->size};
 }
 
-/* Moves the chunk's bytes to a new table, and points `table->priv` at a copy of the chunk. */
-static bool move_to_table(const struct sample_reader *reader, struct record_chunk *chunk,
-                          struct batch *batch)
+static struct table *begin_table(const struct sample_reader *reader, struct batch *batch)
 {
-    struct table *table = table_begin(batch, reader->base.format, reader->dataset,
-                                      &reader->inferred.schema, reader->split.text);
-    if (!table)
-        return false;
+    return table_begin(batch, reader->base.format, reader->dataset, &reader->inferred.schema,
+                       reader->split.text);
+}
+
+/* Moves the chunk's bytes to the table, and points `table->priv` at a copy of the chunk. */
+static bool move_to_table(struct record_chunk *chunk, struct table *table, struct batch *batch)
+{
     const size_t whole_size =
         chunk->count ? BUFFER_ITEMS(&chunk->starts, uint32_t)[chunk->count] : 0;
     if (chunk->count == 0)
@@ -268,7 +269,8 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     if (!is_queued && !read_record_chunk(reader, chunk, reader->ranges.limit, err))
         return false;
     const uint64_t end = is_queued ? 0 : chunk_end(chunk);
-    if (!move_to_table(reader, chunk, batch))
+    struct table *table = begin_table(reader, batch);
+    if (!table || !move_to_table(chunk, table, batch))
         return fail_memory(err);
     if (is_queued)
         chunk_free(chunk);
@@ -285,15 +287,15 @@ uint64_t cut_samples(const struct reader *base, struct sample_reader *own, uint6
     own->capacity = reader->capacity;
     /* The chunk borrows the table's largest buffer, and move_to_table gives it back. */
     struct record_chunk chunk = {0};
-    struct table *table =
-        table_begin(batch, base->format, reader->dataset, &reader->inferred.schema, NULL);
-    if (table)
-        swap_buffers(&chunk.stored, &table->stored);
+    struct table *table = begin_table(reader, batch);
+    if (!table)
+        return 0;
+    swap_buffers(&chunk.stored, &table->stored);
     struct error ignored; /* `claim` cuts these records again, and reports what it meets. */
     const bool is_read = read_record_chunk(own, &chunk, limit, &ignored) &&
                          !own->base.notices.size && !own->base.notices.failed;
     const uint64_t end = chunk_end(&chunk);
-    const bool is_cut = is_read && move_to_table(reader, &chunk, batch);
+    const bool is_cut = is_read && move_to_table(&chunk, table, batch);
     chunk_free(&chunk);
     notices_free(&own->base.notices);
     return is_cut ? end : 0;

@@ -239,7 +239,7 @@ void skip_to_likely_game(struct cutter *cutter, const struct format *format, uin
     struct stream *stream = cutter->stream;
     if (is_text(cutter)) {
         /* The first game is only a fragment, but it usually ends where the whole game does. */
-        struct game_table *table = game_table_begin(batch, format);
+        struct game_table *table = game_table_of(batch, format);
         while (table && stream->offset < start && pass_text_game(cutter, table) > 0)
             continue;
         return;

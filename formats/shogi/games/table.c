@@ -17,11 +17,18 @@ static void table_free(void *state)
     free(table);
 }
 
-struct game_table *game_table_begin(struct batch *batch, const struct format *format)
+struct game_table *game_table_of(struct batch *batch, const struct format *format)
 {
     struct game_table *table = workspace_state(batch, sizeof *table, table_free);
-    if (table) {
+    if (table)
         table->format = format;
+    return table;
+}
+
+struct game_table *game_table_begin(struct batch *batch, const struct format *format)
+{
+    struct game_table *table = game_table_of(batch, format);
+    if (table) {
         table->games.size = table->plies.size = table->errors.size = table->samples.size = 0;
         arena_reset(&table->arena);
     }

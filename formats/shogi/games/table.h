@@ -81,6 +81,8 @@ struct game_table {
     struct buffer samples;       /* A sample for each ply, if the check keeps them. */
 };
 
+/* Returns the worker's table with whatever it holds, or NULL without memory. */
+struct game_table *game_table_of(struct batch *batch, const struct format *format);
 /* Starts an empty batch. Returns NULL without memory. */
 struct game_table *game_table_begin(struct batch *batch, const struct format *format);
 
