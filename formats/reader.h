@@ -3,6 +3,7 @@
 #define FORMATS_READER_H
 
 #include "base/error.h"
+#include "base/memory_budget.h"
 #include "formats/format.h"
 #include "formats/io/grouping.h"
 #include "formats/io/stream.h"
@@ -18,6 +19,7 @@ enum {
 struct workspace {
     void *state;
     void (*free)(void *state);
+    struct memory_hold hold; /* What the state holds of the job's budget for pictures. */
 };
 
 struct batch {
@@ -30,6 +32,7 @@ struct batch {
 
     size_t count;
     uint64_t games;
+    uint64_t lines; /* How many lines of text a range has; see formats/common/ranges.h. */
     bool is_unread; /* `claim` has left the reading to `fetch`. */
     /* A speculative batch is used only if all of its records decode and it is not in doubt.
      * Otherwise the engine calls `rewind_to`. */
@@ -105,6 +108,7 @@ struct opening {
 struct reader {
     const struct format *format;
     struct stream *stream; /* Optional. reader_close closes it. */
+    struct ranges *ranges; /* Optional. If it is set, ranges_cut reads an unread batch. */
     field_set fields;
     const json_t *stored_options; /* The options that the input was written with, or NULL. */
     bool is_numbered_late;        /* The engine numbers records, as only `fetch` counts them. */
@@ -152,6 +156,16 @@ static inline void workspace_free(struct workspace *workspace)
 {
     if (workspace->state)
         workspace->free(workspace->state);
+    workspace->state = NULL;
+    memory_hold_release(&workspace->hold);
+}
+
+/* Call this after each batch, so that a worker holds nothing that others wait for while it is idle.
+ */
+static inline void workspace_end_batch(struct workspace *workspace)
+{
+    if (memory_hold_uses_pool(&workspace->hold))
+        workspace_free(workspace);
 }
 
 /* Returns the worker's state to decode the batch into, or NULL without memory. A new state starts
@@ -161,7 +175,7 @@ static inline void *workspace_state(struct batch *batch, size_t size, void (*rel
     struct workspace *workspace = batch->workspace;
     if (!workspace->state || workspace->free != release) {
         workspace_free(workspace);
-        *workspace = (struct workspace){calloc(1, size), release};
+        *workspace = (struct workspace){.state = calloc(1, size), .free = release};
     }
     batch->is_decoded = workspace->state != NULL;
     return workspace->state;

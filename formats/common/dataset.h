@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "base/json.h"
+#include "base/memory_budget.h"
 #include "kernels/compute.h"
 
 enum purpose {
@@ -30,6 +31,7 @@ struct dataset {
     const struct array_options *options;
     const char *temp_dir; /* NULL for the default. */
     const atomic_bool *cancelled;
+    struct memory_budget *picture_budget;
     enum simd_level simd; /* For the kernels that readers run themselves. */
     enum purpose purpose;
     bool keeps_order; /* Records are written, and neither --shuffle nor --split moves them. */
@@ -55,6 +57,9 @@ struct dataset {
     struct buffer settled_pools;
     uint64_t schema_digest;  /* Stands for the schemas that the prescan has chosen. */
     bool settles_in_prescan; /* The main pass cannot be repeated, or does not see all records. */
+    /* The prescan leaves the labels to the main pass, which is repeated if some are out of range.
+     */
+    bool trusts_labels;
 };
 
 static inline bool in_prescan(const struct dataset *dataset)

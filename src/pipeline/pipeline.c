@@ -14,6 +14,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "formats/arrays/family.h"
 #include "src/job/thread_pool.h"
 #include "src/pipeline/backlog.h"
 #include "src/pipeline/steps.h"
@@ -413,7 +414,8 @@ static void wake_worker(void *context)
 
 static bool run_workers(struct run *run)
 {
-    const unsigned workers = useful_threads(&run->job, input_count(run->pass->inputs));
+    const unsigned useful = useful_threads(&run->job, input_count(run->pass->inputs));
+    const unsigned workers = affordable_workers(&run->job.dataset, useful, SLOTS_PER_WORKER);
     const size_t slot_count = (size_t)SLOTS_PER_WORKER * workers;
     struct pipeline *pipeline = calloc(1, sizeof *pipeline);
     struct slot *slots = calloc(slot_count, sizeof *slots);
