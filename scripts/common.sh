@@ -7,6 +7,9 @@ BUILD_PACKAGES=(build-essential cmake pkg-config libarchive-dev libcsv-dev libde
     libpopt-dev libisal-dev libtiff-dev libutf8proc-dev libwebp-dev libxxhash-dev libzstd-dev
     zlib1g-dev)
 PYTHON_PACKAGES=(python3-dev python3-venv)
+# Without CCACHE_DEPEND, ccache misses a change to the host's side of an `#ifdef __CUDA_ARCH__`.
+WITH_CCACHE=(-DCMAKE_{C,CXX}_COMPILER_LAUNCHER=ccache
+    "-DCMAKE_CUDA_COMPILER_LAUNCHER=env;CCACHE_DEPEND=1;ccache")
 
 need_packages() {
     if ! command -v dpkg-query >/dev/null; then

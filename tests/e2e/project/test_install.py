@@ -1,21 +1,33 @@
-"""The wheel that pip builds from a git URL, in a new environment away from the checkout."""
+"""The packages, built from a git URL, in new environments away from the checkout."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+import zipfile
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
-from tests.e2e.support import BUILD, DATA, ROOT, SANITIZED, read, write
+from tests.e2e.kinds import IMAGES, KINDS
+from tests.e2e.support import BUILD, ROOT, SANITIZED, read, report, without_run, write
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(SANITIZED, reason="it does not use this build")]
 SOURCES = (
     "CMakeLists.txt LICENSE README.md base cmake formats include kernels pyproject.toml python src"
 )
+PLAIN_WHEELS = ROOT / "build-package/stage/plain"
+# Read a library's licence before you add it here, and in docs/library.md.
+BUNDLED = (
+    "Lerc archive bz2 csv deflate gif inih isal jansson jpeg lzma png16 popt tiff utf8proc webp "
+    "webpdemux xxhash zstd"
+)
+# Every manylinux system has these.
+SYSTEM_LIBRARIES = {"c", "gcc_s", "m", "stdc++", "z"}
 
 
 def call(*command, **options):
@@ -28,7 +40,8 @@ def succeed(*command, **options):
     return done.stdout
 
 
-def build_wheel():
+def build_packages():
+    os.mkdir("repository")
     for name in SOURCES.split():
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(
             ROOT / name, f"repository/{name}"
@@ -36,61 +49,96 @@ def build_wheel():
     git = ("git", "-C", "repository", "-c", "user.name=test", "-c", "user.email=test@example.org")
     for command in (("init",), ("add", "."), ("commit", "-m", "Test")):
         succeed(*git, *command)
-    # With the flags and the relative paths of the build at hand, ccache has every object already.
+    # With the flags of the build at hand, ccache has every object already.
     cache = (BUILD / "CMakeCache.txt").read_text()
     werror = "ON" if "SHARDVET_WERROR:BOOL=ON" in cache else "OFF"
-    launcher = shutil.which("ccache") or ""
     succeed(
-        *(sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-cache-dir"),
-        *("--config-settings=build-dir=build", f"git+{Path('repository').resolve().as_uri()}"),
-        env=os.environ
-        | {
-            "CMAKE_ARGS": f"-DSHARDVET_CUDA=OFF -DSHARDVET_WERROR={werror}",
-            "CC": re.search(r"CMAKE_C_COMPILER:\w+=(.*)", cache)[1],
-            "CMAKE_C_COMPILER_LAUNCHER": launcher,
-            "CCACHE_BASEDIR": os.getcwd(),
-            "TMPDIR": os.getcwd(),
-        },
+        ROOT / "scripts/package",
+        f"git+{Path('repository').resolve().as_uri()}",
+        env=os.environ | {"CMAKE_ARGS": f"-DSHARDVET_WERROR={werror}"},
     )
     shutil.rmtree("repository")
-    return next(Path().glob("shardvet-*-cp310-abi3-*.whl"))
+    return next(ROOT.glob("dist/*.whl")), next(ROOT.glob("dist/*.tar.gz"))
 
 
-def test_the_wheel_gives_the_program_and_the_typed_module():
-    os.mkdir("repository")
-    wheel = build_wheel()
-    succeed(sys.executable, "-m", "venv", "--without-pip", "env")
-    succeed(
-        sys.executable, "-m", "pip", "--python", "env/bin/python", "install", "--no-deps", wheel
-    )
-    checked = call("env/bin/shardvet", "check", DATA / "rules.hcpe")
-    assert (checked.returncode, checked.stdout[:20]) == (1, "FAIL: 26 of 33 recor")
-
+def install(wheel, env):
+    """Installs into a new environment, tries the main job there, and returns the package."""
+    python = f"{env}/bin/python"
+    succeed(sys.executable, "-m", "venv", "--without-pip", env)
+    succeed(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", wheel)
+    package = next(Path(env).glob("lib/*/site-packages/shardvet"))
     # NumPy is borrowed, to spare its download.
-    package = next(Path("env").glob("lib/*/site-packages/shardvet"))
     write(package.parent / "borrowed.pth", sysconfig.get_path("purelib").encode())
-    program = (
-        "import shardvet\n"
-        f"records: int = shardvet.convert({str(DATA / 'games.psv')!r}, 'out').written\n"
-        "print(records, sum(len(batch['move']) for batch in shardvet.Loader('out', 100)))\n"
-    )
-    assert succeed("env/bin/python", "-c", program) == "3779 3779\n"
-    typed = call(
-        sys.executable,
-        "-m",
-        "mypy",
-        "--python-executable=env/bin/python",
-        "-c",
-        program.replace(": int", ": str"),
-    )
-    assert (
-        'has type "int", variable has type "str"' in typed.stdout,
-        typed.stdout.count("error:"),
-    ) == (True, 1)
+    succeed(python, ROOT / "scripts/packaging/try_wheel.py", ROOT / "samples")
+    return package
 
-    module = package / "_native.abi3.so"
+
+def assert_uses_its_own_libraries(binary):
+    found = re.findall(r"lib([\w+]+)\S* => (.*)", succeed("ldd", binary))
+    own = {name for name, path in found if path.startswith(os.getcwd())}
+    assert {"archive", "tiff"} <= own <= {*BUNDLED.split(), "sharpyuv"}  # Newer libwebp needs it.
+    assert {name for name, _ in found} - own <= SYSTEM_LIBRARIES
+
+
+def assert_has_the_licences(folder):
+    names = " ".join(os.listdir(folder / "third-party")).replace("-", "")
+    wanted = [*BUNDLED.lower().split(), "fastfloat"]
+    assert [name for name in wanted if f"lib{name}" not in names] == []
+    assert b"NVIDIA" in read(folder / "third-party/cuda-runtime")
+    assert b"LESSER GENERAL PUBLIC" in read(folder / "common-licenses/LGPL-2.1")
+    assert list(folder.glob("libcsv-source/*.orig.tar.*"))
+
+
+def assert_is_typed(python):
+    program = "import shardvet\nrecords: str = shardvet.convert('in', 'out').written"
+    typed = call(sys.executable, "-m", "mypy", f"--python-executable={python}", "-c", program)
+    assert 'has type "int", variable has type "str"' in typed.stdout
+    assert typed.stdout.count("error:") == 1
+
+
+def assert_agrees_with_the_build(program):
+    """The packages have a libarchive and a libtiff of their own, which must lose no codec."""
+    inputs = [kind.write(name, range(5)) for name, kind in KINDS.items()]
+    os.makedirs("tiffs/a")
+    for codec in ("raw", "tiff_lzw", "tiff_adobe_deflate", "jpeg", "packbits", "lzma", "zstd"):
+        Image.fromarray(IMAGES[0]).save(f"tiffs/a/{codec}.tif", compression=codec)
+    with zipfile.ZipFile("methods.zip", "w") as archive:
+        for method in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
+            archive.write("hcpe.hcpe", f"{method}.hcpe", method)
+    for path in (*inputs, "tiffs", "methods.zip"):
+        packaged = report("check", path, program=program)
+        assert without_run(packaged) == without_run(report("check", path))
+    for extension in ("tar", "tar.gz", "tar.xz", "tar.zst"):
+        report("clean", "webdataset.tar", "-o", f"out.{extension}", program=program)
+        assert report("check", f"out.{extension}")["records"] == 5
+
+
+# This is one test, because each worker of pytest-xdist would run a fixture that builds again.
+def test_the_packages_work_away_from_the_checkout():
+    wheel, tarball = build_packages()
+    assert wheel.stat().st_size <= 60_000_000
+    if platform.libc_ver()[1] == "2.36":
+        assert "-cp310-abi3-manylinux_2_34_" in wheel.name
+    package = install(wheel, "env")
+    assert_uses_its_own_libraries(package.resolve() / "_native.abi3.so")
+    assert_uses_its_own_libraries(package.resolve() / "bin/shardvet")
+    assert_has_the_licences(next(package.parent.glob("shardvet-*.dist-info/licenses")))
+    assert_is_typed("env/bin/python")
+    shutil.rmtree("env")
+
+    folder = Path("any folder").resolve()
+    folder.mkdir()
+    succeed("tar", "-xf", tarball, "--strip-components=1", "-C", folder)
+    assert_uses_its_own_libraries(folder / "bin/shardvet")
+    assert_has_the_licences(folder / "licenses")
+    os.symlink(folder / "bin/shardvet", "link")
+    assert_agrees_with_the_build("./link")
+    assert b"libcuda.so.1" in read("link"), "the program lacks the CUDA runtime"
+
+    # This is the wheel as pip built it from the git URL. It uses the system's libraries.
+    module = install(next(PLAIN_WHEELS.glob("*.whl")), "plain") / "_native.abi3.so"
     write(module, read(module).replace(b"libjansson.so", b"libjanssoX.so"))
-    for command in (("env/bin/shardvet", "--version"), ("env/bin/python", "-c", "import shardvet")):
+    for command in (("plain/bin/shardvet", "--version"), ("plain/bin/python", "-m", "shardvet")):
         message = call(*command).stderr
         assert ("libjanssoX.so" in message, "sudo apt-get install " in message) == (True, True)
 
