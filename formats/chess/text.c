@@ -9,7 +9,6 @@
 
 enum {
     BATCH_LINES = 16384, /* A record needs far more memory than a very short line has bytes. */
-    COUNTED_AT_ONCE = 240,
 };
 
 struct text_reader {
@@ -87,19 +86,6 @@ static size_t leap_over_records(const struct chess_text *text, struct view all, 
     return 0;
 }
 
-/* Does what count_lines does, several times as fast, because the compiler can count in bytes. */
-static uint64_t count_many_lines(const uint8_t *bytes, size_t size)
-{
-    uint64_t total = 0;
-    for (; size >= COUNTED_AT_ONCE; bytes += COUNTED_AT_ONCE, size -= COUNTED_AT_ONCE) {
-        uint8_t count = 0;
-        for (size_t i = 0; i < COUNTED_AT_ONCE; i++)
-            count += bytes[i] == '\n';
-        total += count;
-    }
-    return total + count_lines(bytes, size);
-}
-
 /* Returns the size of the next batch, and counts its line ends. */
 static size_t measure_batch(const struct chess_text *text, struct view view, uint64_t *lines)
 {
@@ -110,7 +96,7 @@ static size_t measure_batch(const struct chess_text *text, struct view view, uin
         size = leaps ? size : cut_record(text, view, taken);
         if (size == 0)
             break;
-        *lines += count_many_lines(view.bytes + taken, size);
+        *lines += count_lines(view.bytes + taken, size);
         taken += size;
     }
     return taken;

@@ -118,10 +118,18 @@ struct text_error {
 
 static inline uint64_t count_lines(const uint8_t *bytes, size_t size)
 {
-    uint64_t count = 0;
+    /* In steps of this size the compiler can count in bytes, which is several times as fast. */
+    const size_t step = 128;
+    uint64_t total = 0;
+    for (; size >= step; bytes += step, size -= step) {
+        uint8_t count = 0;
+        for (size_t i = 0; i < step; i++)
+            count += bytes[i] == '\n';
+        total += count;
+    }
     for (size_t i = 0; i < size; i++)
-        count += bytes[i] == '\n';
-    return count;
+        total += bytes[i] == '\n';
+    return total;
 }
 
 /* Skips the rest of a line, however long. Returns whether it found a newline. */

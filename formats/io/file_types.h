@@ -16,14 +16,14 @@ enum file_use {
 };
 
 struct file_type {
-    const char *kind; /* Reports group files by this. If it is NULL, they use the extension. */
+    const char *kind;    /* Reports group files by this. If it is NULL, they use the extension. */
+    bool may_be_weights; /* Models are saved in this format too. */
+    bool may_be_labels;  /* Labels are often saved in this format. */
     enum file_use use;
     const char *meaning;    /* Completes "this is ...". Advice follows a semicolon. */
     const char *extensions; /* Each is followed by a space. It may be NULL. */
     size_t signature_offset, signature_size;
     const char *signature;
-    bool may_be_weights; /* Models are saved in this format too. */
-    bool may_be_labels;  /* Labels are often saved in this format. */
 };
 
 /* These return NULL if they know no such type. */

@@ -138,8 +138,9 @@ PyObject *guard_open(PyObject *module, PyObject *pairs)
 {
     (void)module;
     struct guard_handle *handle = calloc(1, sizeof *handle);
-    PyObject *capsule =
-        handle ? PyCapsule_New(handle, GUARD_CAPSULE, free_guard) : PyErr_NoMemory();
+    if (!handle)
+        return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(handle, GUARD_CAPSULE, free_guard);
     if (!capsule) {
         free(handle);
         return NULL;

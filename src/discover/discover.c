@@ -365,24 +365,22 @@ static bool discover_memory(struct discovery *discovery)
     if (options->format || options->part_count)
         return fail(&discovery->err, "--%s applies to files, and not to arrays in memory",
                     options->format ? "format" : "part");
-    struct input input = {.argument = job->arguments[0],
-                          .path = strdup(MEMORY_NAME),
-                          .name = strdup(MEMORY_NAME),
-                          .memory = job->memory,
-                          .format = &memory_format,
-                          .expects_data = true};
+    struct input *input = buffer_extend(&discovery->list->items, sizeof *input);
+    if (!input)
+        return fail_memory(&discovery->err);
+    *input = (struct input){.argument = job->arguments[0],
+                            .path = strdup(MEMORY_NAME),
+                            .name = strdup(MEMORY_NAME),
+                            .memory = job->memory,
+                            .format = &memory_format,
+                            .expects_data = true};
     for (size_t i = 0; i < job->memory->count; i++) {
         struct array array;
-        input.size += array_from_memory(&job->memory->arrays[i], &array, &(struct error){""})
-                          ? array.file_size
-                          : 0;
+        if (array_from_memory(&job->memory->arrays[i], &array, &(struct error){""}))
+            input->size += array.file_size;
         array_free(&array);
     }
-    if (input.path && input.name)
-        buffer_append(&discovery->list->items, &input, sizeof input);
-    if (input_count(discovery->list) == 0)
-        input_free(&input);
-    return input_count(discovery->list) > 0 || fail_memory(&discovery->err);
+    return (input->path && input->name) || fail_memory(&discovery->err);
 }
 
 static bool read_class_file(struct discovery *discovery, const char *path)

@@ -130,7 +130,7 @@ static void describe_groups(struct describer *describer, const struct array_stat
                         : known;
         if (known)
             json_integer_set(json_object_get(known, "records"),
-                             (json_int_t)(count_at(known, "records") + group->rows));
+                             (json_int_t)count_at(known, "records") + (json_int_t)group->rows);
         else if (*split)
             json_push(&splits,
                       json_pack("{ss so}", "name", split, "records", json_from_count(group->rows)));

@@ -47,17 +47,17 @@ static bool starts_coco(const char *text)
 
 static const struct annotation_kind kinds[] = {
     {.layout = LAYOUT_YOLO,
-     .type = {"YOLO labels", USE_DATA, "a YOLO label file" NO_BOXES_YET},
+     .type = {"YOLO labels", .use = USE_DATA, "a YOLO label file" NO_BOXES_YET},
      .extension = ".txt",
      .is_one_for_each_image = true,
      .starts_one = starts_yolo},
     {.layout = LAYOUT_VOC,
-     .type = {"VOC annotations", USE_DATA, "a Pascal VOC annotation" NO_BOXES_YET},
+     .type = {"VOC annotations", .use = USE_DATA, "a Pascal VOC annotation" NO_BOXES_YET},
      .extension = ".xml",
      .is_one_for_each_image = true,
      .starts_one = starts_voc},
     {.layout = LAYOUT_COCO,
-     .type = {"COCO annotations", USE_DATA, "a COCO annotation file" NO_BOXES_YET},
+     .type = {"COCO annotations", .use = USE_DATA, "a COCO annotation file" NO_BOXES_YET},
      .extension = ".json",
      .starts_one = starts_coco},
 };

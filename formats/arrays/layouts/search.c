@@ -1,11 +1,10 @@
 #include "formats/arrays/layouts/search.h"
-#include "base/files.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <stdio.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "formats/codecs/image.h"
 #include "formats/io/file_types.h"
 

@@ -146,7 +146,7 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
              !make_class_folders(writer, file.image_folder, name, err)) ||
             !note_class(writer, file.class_name, err))
             return false;
-        if (file.entry)
+        if (file.image_folder && file.entry)
             buffer_append(&sink->kept_files,
                           &(struct kept_file){file.image_folder->catalog, file.entry, file.folder,
                                               !file.is_array},

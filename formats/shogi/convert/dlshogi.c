@@ -43,6 +43,9 @@ static void lay_out_with(const struct tensor_batch *plain, bool has_values,
     if (has_values) {
         add_floats(out, "result", 1, 1);
         add_floats(out, "value", 1, 1);
+        tensor_batch_add(out,
+                         &(struct tensor){.name = "score", .dtype = "I16", .size = sizeof(int16_t)},
+                         count, false);
     }
     if (visits) {
         add_list(out, "starts", sizeof(uint32_t), count + 1);
@@ -84,8 +87,8 @@ static bool is_label(int64_t value)
     return value >= 0 && value < SHOGI_LABELS;
 }
 
-/* A record without visits gives all probability to its move. Shards that were written with rules
- * ignored may repeat a candidate, or have one with no label. */
+/* A record without visits gives all probability to its only candidate, or else to its move. Shards
+ * that were written with rules ignored may repeat a candidate, or have one with no label. */
 static void fill_policies(const struct tensor_batch *plain, const uint8_t *from,
                           const struct tensor_batch *out, uint8_t *bytes)
 {
@@ -108,9 +111,12 @@ static void fill_policies(const struct tensor_batch *plain, const uint8_t *from,
             by_label[candidates[i]] += (uint64_t)visits[i];
             total += (uint64_t)visits[i];
         }
-        if (total == 0 && is_label(moves[record])) {
-            labels[end++] = (uint16_t)moves[record];
-            total = by_label[moves[record]] = 1;
+        const bool has_one_candidate =
+            offsets[record + 1] - offsets[record] == 1 && is_label(candidates[offsets[record]]);
+        const int64_t only = has_one_candidate ? candidates[offsets[record]] : moves[record];
+        if (total == 0 && is_label(only)) {
+            labels[end++] = (uint16_t)only;
+            total = by_label[only] = 1;
         }
         for (uint32_t i = starts[record]; i < end; i++) {
             shares[i] = (float)by_label[labels[i]] / (float)total;
@@ -130,6 +136,7 @@ static size_t fill_values(const struct tensor_batch *plain, const uint8_t *from,
     const uint8_t *known = tensor_batch_data(plain, from, "known");
     float *results = tensor_batch_data(out, bytes, "result");
     float *values = tensor_batch_data(out, bytes, "value");
+    memcpy(tensor_batch_data(out, bytes, "score"), scores, plain->records * sizeof *scores);
     for (size_t i = 0; i < plain->records; i++) {
         if (!(known[i] & SHOGI_KNOWS_BOTH))
             return i;

@@ -27,7 +27,8 @@ void board_fill(struct buffer *out, struct square square, const char *style)
 void board_arrow(struct buffer *out, struct square from, struct square to)
 {
     const double dx = to.x - from.x, dy = to.y - from.y;
-    const double tip = SQUARE * hypot(dx, dy) - 5;
+    /* With hypot, the packages would need glibc 2.35. */
+    const double tip = SQUARE * sqrt(dx * dx + dy * dy) - 5;
     if (tip > 0)
         buffer_printf(out,
                       "<path class=\"arrow\" transform=\"translate(%d %d) rotate(%.1f)\" "

@@ -2,6 +2,7 @@
 
 import json
 import re
+import struct
 from pathlib import Path
 
 import cshogi
@@ -104,6 +105,7 @@ def test_planes_and_targets(records):
         "known": ("uint8", ()),
         "result": ("float32", (1,)),
         "value": ("float32", (1,)),
+        "score": ("int16", ()),
     }
     cases = set()
     for i, board in enumerate(boards(records)):
@@ -117,6 +119,7 @@ def test_planes_and_targets(records):
         cases.add((board.turn, board.is_check()))
     assert len(cases) == 4
     assert (found["known"] == 3).all()
+    assert np.array_equal(found["score"], records["eval"])
     assert found["features1"].any(axis=(0, 2, 3)).all()
     expected = 1 / (1 + np.exp(-0.0013226 * records["eval"].astype(float)))
     assert found["value"][:, 0] == pytest.approx(expected, rel=1e-5)
@@ -231,6 +234,19 @@ def test_any_batch_size_and_the_gpu_kernel_give_the_same_bits(records):
     assert_same_bits(
         joined(simulated_batches("out", 50, features="dlshogi", keeps_views=False)), expected
     )
+
+
+def test_a_single_candidate_gets_the_whole_policy_even_without_visits():
+    board = cshogi.Board()
+    played, other = (board.move_from_usi(usi) for usi in ("7g7f", "2g2f"))
+    start = np.zeros(1, cshogi.HuffmanCodedPos)
+    board.to_hcp(start)
+    game = start.tobytes() + struct.pack("<HBB", 1, cshogi.BLACK_WIN, 0)
+    game += struct.pack("<HhHHH", cshogi.move16(played), 0, 1, cshogi.move16(other), 0)
+    report("convert", write("a.hcpe3", game), "-o", "out")
+    [batch] = shardvet.Loader("out", 1, features="dlshogi")
+    label = cshogi.dlshogi.make_move_label(other, cshogi.BLACK)
+    assert np.array_equal(batch["policy"][0], np.eye(2187)[label])
 
 
 def test_visits_become_a_dense_policy():
