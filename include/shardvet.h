@@ -127,8 +127,8 @@ typedef struct {
 } sv_tensor;
 
 /* Heeds the options "device", "shuffle", "seed", "rank", "world-size", "features", "targets",
- * "drop-last", "memory", "threads" and "simd". Returns NULL without memory; otherwise see
- * sv_loader_error. */
+ * "entering-king", "drop-last", "memory", "threads" and "simd". Returns NULL without memory;
+ * otherwise see sv_loader_error. */
 SV_API sv_loader *sv_loader_open(const char *folder, uint64_t batch_size,
                                  const sv_options *options);
 /* Loads several folders as one dataset. They must have the same tensors and classes. */

@@ -46,10 +46,16 @@ const struct tensor_batch_item *tensor_batch_find(const struct tensor_batch *bat
                                                   const char *name);
 void *tensor_batch_data(const struct tensor_batch *batch, const uint8_t *bytes, const char *name);
 
+enum feature_variation {
+    FEATURES_OF_POLICY_ALONE = 1, /* There are no value targets. */
+    FEATURES_OF_ENTERING_KINGS = 2,
+};
+
 /* Makes a network's inputs and targets from `plain`, a batch of the family's own tensors. */
 struct feature_set {
     const char *name;
-    void (*lay_out)(const struct tensor_batch *plain, struct tensor_batch *out);
+    void (*lay_out)(const struct tensor_batch *plain, unsigned variations,
+                    struct tensor_batch *out);
     /* Fills the host's part. Returns the count of records, or the index of one that it refuses. */
     size_t (*fill)(const struct tensor_batch *plain, const uint8_t *plain_bytes,
                    const struct tensor_batch *out, uint8_t *bytes);
@@ -59,8 +65,7 @@ struct feature_set {
     /* Corrects what an earlier release stored wrongly. It sees every batch of the family's own
      * tensors, whether or not features are made from them. */
     void (*correct)(const struct tensor_batch *plain, uint8_t *plain_bytes);
-    const char *refusal;                    /* Why `fill` refuses a record, as "has no ...". */
-    const struct feature_set *policy_alone; /* The same set without the value targets. */
+    const char *refusal; /* Why `fill` refuses a record, as "has no ...". */
 };
 
 #endif

@@ -5,7 +5,8 @@
  * type attacks, and 3 for the squares that it attacks at least once, twice and three times.
  *
  * features2 has 28 planes for each side, one for each piece in hand, and then 1 that is set if the
- * side to move is in check. Each of these planes is all 0 or all 1. */
+ * side to move is in check. It may have 31 more for each side, about the rule of entering kings.
+ * Each of these planes is all 0 or all 1. */
 #ifndef KERNELS_SHOGI_FEATURES_H
 #define KERNELS_SHOGI_FEATURES_H
 
@@ -20,6 +21,8 @@ enum {
     HAND_PLANES_OF_A_SIDE = 28,
     CHECK_PLANE = 2 * HAND_PLANES_OF_A_SIDE,
     FLAT_PLANES = CHECK_PLANE + 1,
+    ENTERING_PLANES_OF_A_SIDE = 31,
+    MAX_FLAT_PLANES = FLAT_PLANES + 2 * ENTERING_PLANES_OF_A_SIDE,
 };
 
 /* The arrays are either all in host memory or all on the device. The positions need not be valid:
@@ -35,7 +38,14 @@ struct feature_job {
     const uint32_t *policy_starts; /* Has count + 1 offsets into the next two arrays. */
     const uint16_t *policy_labels;
     const float *policy_probabilities;
+
+    const uint64_t *entering_planes; /* NULL, or the bits of each position's further planes. */
 };
+
+static inline HOST_DEVICE unsigned feature_flat_planes(const struct feature_job *job)
+{
+    return job->entering_planes ? MAX_FLAT_PLANES : FLAT_PLANES;
+}
 
 /* Returns the piece on a square of the rotated board, or 0 if the byte there is no piece. */
 static inline HOST_DEVICE int feature_piece(const uint8_t *board, int turn, int square)

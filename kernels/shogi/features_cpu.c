@@ -15,7 +15,6 @@ enum {
     GROUP = 16, /* The floats of this many positions fill whole cache lines. */
     PIECE_CODES = 32,
     BOARD_BITS = BOARD_PLANES * SHOGI_SQUARES,
-    FLAT_BITS = FLAT_PLANES * SHOGI_SQUARES,
     SLACK = sizeof(shogi_squares),
     LINES_FOR_A_PIECE = 16, /* A position has about 600 cache lines, and up to 40 pieces. */
 };
@@ -158,10 +157,18 @@ static inline void join_planes(const shogi_squares *planes, uint8_t *bytes)
 
 struct group {
     shogi_squares planes[GROUP * BOARD_PLANES];
-    uint8_t flat_planes[GROUP * FLAT_PLANES / 8 + SLACK];
+    uint8_t flat_planes[GROUP * MAX_FLAT_PLANES / 8 + SLACK];
     uint8_t board_bits[GROUP * BOARD_BITS / 8 + SLACK];
-    uint8_t flat_bits[GROUP * FLAT_BITS / 8];
+    uint8_t flat_bits[GROUP * MAX_FLAT_PLANES * SHOGI_SQUARES / 8];
 };
+
+/* Puts up to 64 bits after the group's first `place` bits, and zeros after them. */
+static void append_flat_planes(struct group *group, size_t place, uint64_t planes)
+{
+    uint8_t *at = group->flat_planes + place / 8;
+    const shogi_squares bits = (shogi_squares)planes << place % 8 | (*at & ((1U << place % 8) - 1));
+    memcpy(at, &bits, sizeof bits);
+}
 
 static void add_position(const struct feature_job *job, size_t record, struct group *group,
                          struct pending_output *pending_output)
@@ -173,18 +180,20 @@ static void add_position(const struct feature_job *job, size_t record, struct gr
         (planes[SHOGI_KING - 1] & planes[BOARD_PLANES_OF_A_SIDE + FEATURE_COUNTS]) != 0;
     const uint64_t flat = feature_hand_planes(job->hands + record * 2 * SHOGI_HAND_KINDS, turn) |
                           (uint64_t)is_in_check << CHECK_PLANE;
-    const size_t bit = record % GROUP * FLAT_PLANES;
-    uint8_t *at = group->flat_planes + bit / 8;
-    store_le64(at, flat << bit % 8 | (*at & ((1U << bit % 8) - 1)));
+    const size_t place = record % GROUP * feature_flat_planes(job);
+    append_flat_planes(group, place, flat);
+    if (job->entering_planes)
+        append_flat_planes(group, place + FLAT_PLANES, job->entering_planes[record]);
 }
 
 static void finish_group(const struct feature_job *job, size_t first, size_t count,
                          struct group *group, struct pending_output *pending_output)
 {
+    const size_t flat_bits = (size_t)feature_flat_planes(job) * SHOGI_SQUARES;
     write_all_pending(pending_output);
     for (size_t i = 0; i < GROUP * BOARD_PLANES / 8; i++)
         join_planes(group->planes + 8 * i, group->board_bits + i * SHOGI_SQUARES);
-    for (size_t i = 0; i < GROUP * FLAT_PLANES / 8; i++)
+    for (size_t i = 0; i < (size_t)GROUP / 8 * feature_flat_planes(job); i++)
         memcpy(group->flat_bits + i * SHOGI_SQUARES, tables.flat[group->flat_planes[i]],
                SHOGI_SQUARES);
     pending_output->runs[0] =
@@ -193,8 +202,8 @@ static void finish_group(const struct feature_job *job, size_t first, size_t cou
                              .lines = (count * BOARD_BITS - 1) / FLOATS_IN_A_LINE + 1};
     pending_output->runs[1] =
         (struct pending_run){.bits = group->flat_bits,
-                             .out = job->features2 + first * FLAT_BITS,
-                             .lines = (count * FLAT_BITS - 1) / FLOATS_IN_A_LINE + 1};
+                             .out = job->features2 + first * flat_bits,
+                             .lines = (count * flat_bits - 1) / FLOATS_IN_A_LINE + 1};
 }
 
 static void write_policy(const struct feature_job *job, size_t record)
@@ -210,7 +219,9 @@ void shogi_features_expand(enum simd_level simd, const struct feature_job *job)
     pthread_once(&once, build_tables);
     struct pending_output pending_output = {
         .expand = bit_expander_for(simd),
-        .bypasses_cache = job->count * (BOARD_BITS + FLAT_BITS) * sizeof(float) > MAX_CACHED};
+        .bypasses_cache =
+            job->count * (BOARD_PLANES + feature_flat_planes(job)) * SHOGI_SQUARES * sizeof(float) >
+            MAX_CACHED};
     struct group group = {0};
     for (size_t first = 0; first < job->count; first += GROUP) {
         const size_t count = min_u64(GROUP, job->count - first);

@@ -30,11 +30,15 @@ static __global__ void __launch_bounds__(block_threads) features_kernel(const fe
     const uint64_t flat_planes = hand_planes | uint64_t{is_in_check} << CHECK_PLANE;
 
     float *features1 = job.features1 + record * BOARD_PLANES * SHOGI_SQUARES;
-    float *features2 = job.features2 + record * FLAT_PLANES * SHOGI_SQUARES;
+    float *features2 = job.features2 + record * feature_flat_planes(&job) * SHOGI_SQUARES;
     for (unsigned i = thread; i < BOARD_PLANES * SHOGI_SQUARES; i += block_threads)
         features1[i] = planes[i % SHOGI_SQUARES] >> (i / SHOGI_SQUARES) & 1 ? 1.0F : 0.0F;
     for (unsigned i = thread; i < FLAT_PLANES * SHOGI_SQUARES; i += block_threads)
         features2[i] = flat_planes >> (i / SHOGI_SQUARES) & 1 ? 1.0F : 0.0F;
+    for (unsigned i = thread; i < (feature_flat_planes(&job) - FLAT_PLANES) * SHOGI_SQUARES;
+         i += block_threads)
+        features2[FLAT_PLANES * SHOGI_SQUARES + i] =
+            job.entering_planes[record] >> (i / SHOGI_SQUARES) & 1 ? 1.0F : 0.0F;
     if (!policy)
         return;
 

@@ -99,7 +99,8 @@ def check(
         threads: Default: the CPUs that this process may use.
         simd: auto, portable, avx2 or avx512. All give the same results.
         against: Find records whose position or image is in this test set; none is written.
-        memory: Memory that these options use before spilling to `temp_dir`. Default: 1GiB.
+        memory: Memory that these options use before spilling to `temp_dir`, and that threads share
+            for large images. Default: 1GiB.
         config: Take options from an INI file. Keywords override it.
         baseline: Fail if the data has drifted from this JSON report of a good run.
         drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
@@ -244,7 +245,8 @@ def convert(
             "val": 0.02}.
         sample: Write only N records, chosen at random.
         seed: For `shuffle`, `split` and `sample`. Default: 0.
-        memory: Memory that these options use before spilling to `temp_dir`. Default: 1GiB.
+        memory: Memory that these options use before spilling to `temp_dir`, and that threads share
+            for large images. Default: 1GiB.
         config: Take options from an INI file. Keywords override it.
         baseline: Fail if the data has drifted from this JSON report of a good run.
         drift: How far a measure may drift, or off: schema, results, labels, classes, scores,

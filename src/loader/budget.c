@@ -10,6 +10,7 @@
  * cache until they are packed. */
 #define PLAIN_WINDOW_PER_THREAD (2 * MIB)
 #define BYTES_PER_WAKE (2 * MIB)
+#define MAX_DEFAULT_FOR_FEATURES (4 * GIB)
 #define MAX_BATCH (1024 * GIB)
 
 enum {
@@ -39,23 +40,29 @@ static void lay_out_average(const struct shard_sources *sources, uint64_t count,
     tensor_batch->host_size = tensor_batch->size;
 }
 
-/* Returns the bytes needed for one batch and for the buffers of the worker that packs it. Returns 0
- * if memory runs out. */
-static double cost_of_batch(const struct epoch_plan *plan, const struct packer *packer_template)
+struct batch_costs {
+    double batch;  /* The bytes for one batch, and for the buffers of the worker that packs it. */
+    double worker; /* Those buffers alone. */
+};
+
+/* The costs are 0 if memory runs out. */
+static struct batch_costs costs_of(const struct epoch_plan *plan, const struct packer *packer)
 {
     struct tensor_batch plain = {0};
-    struct tensor_batch feature_family = {0};
+    struct tensor_batch features = {0};
     lay_out_average(plan->sources, plan->batch_size, &plain);
-    if (packer_template->features)
-        packer_template->features->lay_out(&plain, &feature_family);
-    const struct tensor_batch *given = packer_template->features ? &feature_family : &plain;
-    const size_t cost = plain.size + feature_family.size + plan->batch_size * sizeof(struct pick) +
-                        (packer_template->device == ON_HOST ? 0 : given->host_size);
-    const bool has_memory = !plain.items.failed && !feature_family.items.failed;
+    if (packer->features)
+        packer->features->lay_out(&plain, packer->variations, &features);
+    const struct tensor_batch *given = packer->features ? &features : &plain;
+    const size_t worker = (packer->features ? plain.size : 0) +
+                          plan->batch_size * sizeof(struct pick) +
+                          (packer->device == ON_HOST ? 0 : given->host_size);
+    const bool has_memory = !plain.items.failed && !features.items.failed;
     buffer_free(&plain.items);
-    buffer_free(&feature_family.items);
-    const size_t spare = epoch_plan_is_ragged(plan) ? cost / RAGGED_SPARE_PART : 0;
-    return has_memory ? (double)(cost + spare) : 0;
+    buffer_free(&features.items);
+    const double factor =
+        has_memory * (epoch_plan_is_ragged(plan) ? 1 + 1.0 / RAGGED_SPARE_PART : 1);
+    return (struct batch_costs){factor * (double)(given->size + worker), factor * (double)worker};
 }
 
 bool divide_memory(uint64_t memory, struct epoch_plan *plan, struct prefetch *prefetch,
@@ -77,7 +84,9 @@ bool divide_memory(uint64_t memory, struct epoch_plan *plan, struct prefetch *pr
     const double borders = BORDER_BLOCKS * block_records * record_cost;
     if (drawn > MAX_BATCH || plan->batch_size > INT32_MAX)
         return fail(err, "a batch may have 2^31 - 1 records and 1 TiB at most");
-    const double batch = cost_of_batch(plan, &prefetch->packer_template);
+    const struct packer *packer = &prefetch->packer_template;
+    const struct batch_costs costs = costs_of(plan, packer);
+    const double batch = costs.batch;
     if (batch == 0)
         return fail_memory(err);
     const double least = 2 * fmax(OPEN_WINDOWS * (drawn + borders), LEAST_DEPTH * batch);
@@ -96,11 +105,18 @@ bool divide_memory(uint64_t memory, struct epoch_plan *plan, struct prefetch *pr
     const double per_wake = prefetch->packer_template.device == ON_HOST
                                 ? fmin(BYTES_PER_WAKE / batch, MAX_BATCHES_AHEAD / 2.0)
                                 : 1;
+    /* On the host, making features is most of the work, and each thread needs a batch for it. */
+    const bool may_grow = memory == 0 && packer->features && packer->device == ON_HOST;
+    const double room =
+        may_grow ? fmax(half, fmin((prefetch->thread_count + 1) * batch, MAX_DEFAULT_FOR_FEATURES))
+                 : half;
     prefetch->depth =
-        (size_t)fmax(fmin(half / batch, 2 * fmax(prefetch->thread_count, per_wake)), LEAST_DEPTH);
+        (size_t)fmax(fmin(room / batch, 2 * fmax(prefetch->thread_count, per_wake)), LEAST_DEPTH);
     prefetch->batches_per_wake = (size_t)fmax(fmin(per_wake, (double)prefetch->depth / 2), 1);
-    /* Each worker then keeps buffers as large as a batch, so the budget limits their number. */
-    if (prefetch->packer_template.device != ON_HOST || prefetch->packer_template.features)
-        prefetch->thread_count = (unsigned)min_u64(prefetch->thread_count, prefetch->depth);
+    /* Each worker keeps its buffers, so threads beyond the depth must fit in what is left. */
+    const double left = fmax(room - (double)prefetch->depth * batch, 0);
+    if (packer->device != ON_HOST || packer->features)
+        prefetch->thread_count =
+            (unsigned)fmin(prefetch->thread_count, (double)prefetch->depth + left / costs.worker);
     return true;
 }

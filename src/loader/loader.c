@@ -56,17 +56,16 @@ static bool init_plan(sv_loader *loader, uint64_t batch_size, const struct sv_op
     return true;
 }
 
-static bool choose_features(const struct loader_options *options,
-                            const struct feature_set **features, struct error *err)
+static bool choose_features(const struct loader_options *options, struct packer *packer,
+                            struct error *err)
 {
-    *features = options->feature_family ? options->feature_family->shards->features : NULL;
-    if (!options->wants_policy_alone)
-        return true;
-    if (!*features)
-        return fail(err, "the option targets chooses among the targets of features, and no "
-                         "features were asked for");
-    *features = (*features)->policy_alone;
-    return true;
+    packer->features = options->feature_family ? options->feature_family->shards->features : NULL;
+    packer->variations = (options->wants_policy_alone ? FEATURES_OF_POLICY_ALONE : 0) |
+                         (options->wants_entering_kings ? FEATURES_OF_ENTERING_KINGS : 0);
+    return packer->features || !packer->variations ||
+           fail(err, "the option %s of features, and no features were asked for",
+                options->wants_policy_alone ? "targets chooses among the targets"
+                                            : "entering-king adds planes");
 }
 
 static bool open_loader(sv_loader *loader, const char *const *folders, size_t count,
@@ -83,7 +82,7 @@ static bool open_loader(sv_loader *loader, const char *const *folders, size_t co
     prefetch->plan = &loader->plan;
     prefetch->packer_template = (struct packer){
         .simd = options->simd_is_chosen ? options->simd : simd_best(), .device = ON_HOST};
-    if (!choose_features(&options->loader, &prefetch->packer_template.features, err))
+    if (!choose_features(&options->loader, &prefetch->packer_template, err))
         return false;
     if (options->device == DEVICE_CUDA) {
         prefetch->packer_template.device = options->device_index;

@@ -62,7 +62,7 @@ static bool lay_out(struct packer *packer, const struct shuffle_window *window, 
         return false;
     if (!packer->features)
         return true;
-    packer->features->lay_out(&packer->plain, &packer->feature_family);
+    packer->features->lay_out(&packer->plain, packer->variations, &packer->feature_family);
     return !packer->feature_family.items.failed &&
            buffer_reuse(&packer->plain_bytes, packer->plain.size);
 }

@@ -26,10 +26,11 @@ struct pinned_buffer {
     struct pinned_buffer *outgrown;
 };
 
-/* Set the first four members, and zero the rest. */
+/* Set the first five members, and zero the rest. */
 struct packer {
     struct pool *pool;
     const struct feature_set *features; /* NULL if the batches hold the stored tensors. */
+    unsigned variations;                /* See enum feature_variation. */
     enum simd_level simd;
     int device;
 

@@ -46,6 +46,13 @@ static bool set_drop_last(struct sv_options *options, const char *value, struct 
     return true;
 }
 
+static bool set_entering_king(struct sv_options *options, const char *value, struct error *err)
+{
+    (void)value, (void)err;
+    options->loader.wants_entering_kings = true;
+    return true;
+}
+
 /* Only the loader has these options, so they name no command. */
 const struct option_info loader_option_table[] = {
     {"rank", "N", 0, "Which share of each epoch, from 0.", set_rank, OPTION_OF_RUN, 0},
@@ -53,6 +60,8 @@ const struct option_info loader_option_table[] = {
     {"features", "NAME", 0, "A network's inputs and targets, in place of the shards' tensors.",
      set_features, OPTION_OF_RUN, 0},
     {"targets", "WHICH", 0, "all, or policy for the features' policy targets alone.", set_targets,
+     OPTION_OF_RUN, 0},
+    {"entering-king", NULL, 0, "Add the features' planes about entering kings.", set_entering_king,
      OPTION_OF_RUN, 0},
     {"drop-last", NULL, 0, "Leave out an epoch's last batch if it is short.", set_drop_last,
      OPTION_OF_RUN, 0},

@@ -70,7 +70,7 @@ struct ci_options {
 struct loader_options {
     uint64_t rank, world_size;
     const struct family *feature_family; /* The family that --features chose, or NULL. */
-    bool wants_policy_alone, drops_last;
+    bool wants_policy_alone, wants_entering_kings, drops_last;
 };
 
 /* Zero is the default of every member. */

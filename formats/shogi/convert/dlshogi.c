@@ -26,8 +26,7 @@ static void add_floats(struct tensor_batch *out, const char *name, size_t rank, 
         out->records, false);
 }
 
-static void lay_out_with(const struct tensor_batch *plain, bool has_values,
-                         struct tensor_batch *out)
+static void lay_out(const struct tensor_batch *plain, unsigned variations, struct tensor_batch *out)
 {
     const size_t count = plain->records;
     const struct tensor_batch_item *visits = tensor_batch_find(plain, "policy_visits");
@@ -40,7 +39,9 @@ static void lay_out_with(const struct tensor_batch *plain, bool has_values,
                      count, false);
     tensor_batch_add(out, &(struct tensor){.name = "known", .dtype = "U8", .size = 1}, count,
                      false);
-    if (has_values) {
+    if (variations & FEATURES_OF_ENTERING_KINGS)
+        add_list(out, "entering", sizeof(uint64_t), count);
+    if (!(variations & FEATURES_OF_POLICY_ALONE)) {
         add_floats(out, "result", 1, 1);
         add_floats(out, "value", 1, 1);
         tensor_batch_add(out,
@@ -54,19 +55,10 @@ static void lay_out_with(const struct tensor_batch *plain, bool has_values,
     }
     out->host_size = out->size;
     add_floats(out, "features1", 3, BOARD_PLANES);
-    add_floats(out, "features2", 3, FLAT_PLANES);
+    add_floats(out, "features2", 3,
+               variations & FEATURES_OF_ENTERING_KINGS ? MAX_FLAT_PLANES : FLAT_PLANES);
     if (visits)
         add_floats(out, "policy", 1, SHOGI_LABELS);
-}
-
-static void lay_out_all(const struct tensor_batch *plain, struct tensor_batch *out)
-{
-    lay_out_with(plain, true, out);
-}
-
-static void lay_out_policy_alone(const struct tensor_batch *plain, struct tensor_batch *out)
-{
-    lay_out_with(plain, false, out);
 }
 
 /* Release 0.1 stored the marker for no score as if it were a score. */
@@ -148,6 +140,50 @@ static size_t fill_values(const struct tensor_batch *plain, const uint8_t *from,
     return plain->records;
 }
 
+/* Returns one side's planes about a declared win: whether its king is in the enemy's three ranks,
+ * how many more pieces it needs there, and how many more points. Side 0 is to move. */
+static uint64_t entering_planes_of(const uint8_t *board, const uint8_t *hands, int turn, int side)
+{
+    const int colour = side ^ turn;
+    const int needed_pieces = 10, counted_points = 20, first_major_in_hand = 5;
+    int pieces = needed_pieces, points = colour == SHOGI_BLACK ? 28 : 27;
+    uint64_t planes = 0;
+    for (int i = 0; i < SHOGI_HAND_KINDS; i++)
+        points -= hands[SHOGI_HAND_KINDS * colour + i] * (i < first_major_in_hand ? 1 : 5);
+    for (int i = 0; i < 3 * 9; i++) {
+        const int piece = feature_piece(board, turn, i / 3 * 9 + i % 3 + 6 * side);
+        const int type = shogi_type_of(piece);
+        if (!piece || shogi_side_of(piece) != side)
+            continue;
+        planes |= type == SHOGI_KING;
+        pieces -= type != SHOGI_KING;
+        const int unpromoted = type > SHOGI_KING ? type - SHOGI_KING : type;
+        points -= type == SHOGI_KING                                       ? 0
+                  : unpromoted == SHOGI_BISHOP || unpromoted == SHOGI_ROOK ? 5
+                                                                           : 1;
+    }
+    if (pieces >= 0 && pieces < needed_pieces)
+        planes |= UINT64_C(2) << pieces;
+    if (points >= 0 && points < counted_points)
+        planes |= UINT64_C(2) << (needed_pieces + points);
+    return planes;
+}
+
+static void fill_entering_planes(const struct tensor_batch *out, uint8_t *bytes)
+{
+    const uint8_t *boards = tensor_batch_data(out, bytes, "board");
+    const uint8_t *hands = tensor_batch_data(out, bytes, "hands");
+    const uint8_t *turns = tensor_batch_data(out, bytes, "turn");
+    uint64_t *planes = tensor_batch_data(out, bytes, "entering");
+    for (size_t i = 0; planes && i < out->records; i++) {
+        planes[i] = 0;
+        for (int side = 0; side < 2; side++)
+            planes[i] |= entering_planes_of(boards + i * SHOGI_SQUARES,
+                                            hands + i * 2 * SHOGI_HAND_KINDS, turns[i] & 1, side)
+                         << ENTERING_PLANES_OF_A_SIDE * side;
+    }
+}
+
 static size_t fill(const struct tensor_batch *plain, const uint8_t *from,
                    const struct tensor_batch *out, uint8_t *bytes)
 {
@@ -159,6 +195,7 @@ static size_t fill(const struct tensor_batch *plain, const uint8_t *from,
     for (const struct tensor *tensor = copied; tensor < copied + COUNT_OF(copied); tensor++)
         memcpy(tensor_batch_data(out, bytes, tensor->name),
                tensor_batch_data(plain, from, tensor->name), plain->records * tensor->size);
+    fill_entering_planes(out, bytes);
     if (tensor_batch_find(out, "policy"))
         fill_policies(plain, from, out, bytes);
     return tensor_batch_find(out, "value") ? fill_values(plain, from, out, bytes) : plain->records;
@@ -170,6 +207,7 @@ static struct feature_job job_of(const struct tensor_batch *batch, uint8_t *byte
                                 .boards = tensor_batch_data(batch, bytes, "board"),
                                 .hands = tensor_batch_data(batch, bytes, "hands"),
                                 .turns = tensor_batch_data(batch, bytes, "turn"),
+                                .entering_planes = tensor_batch_data(batch, bytes, "entering"),
                                 .features1 = tensor_batch_data(batch, bytes, "features1"),
                                 .features2 = tensor_batch_data(batch, bytes, "features2"),
                                 .policies = tensor_batch_data(batch, bytes, "policy"),
@@ -190,15 +228,9 @@ static int launch(const struct tensor_batch *batch, uint8_t *device_bytes, void 
     return shogi_features_launch(&job, stream);
 }
 
-static const struct feature_set policy_alone = {.name = "dlshogi",
-                                                .lay_out = lay_out_policy_alone,
-                                                .fill = fill,
-                                                .expand = expand,
-                                                .launch = launch};
-
 const struct feature_set dlshogi_features = {
     .name = "dlshogi",
-    .lay_out = lay_out_all,
+    .lay_out = lay_out,
     .fill = fill,
     .expand = expand,
     .launch = launch,
@@ -206,5 +238,4 @@ const struct feature_set dlshogi_features = {
     .refusal = "has neither a score nor a result, so it has no value target; to train the policy "
                "alone, set "
                "the option targets to \"policy\"",
-    .policy_alone = &policy_alone,
 };

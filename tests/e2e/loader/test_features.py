@@ -14,7 +14,7 @@ from xxhash import xxh3_64_hexdigest
 from scripts.selfplay import to_psv
 from tests.e2e import games
 from tests.e2e.arrays import manifest, shards
-from tests.e2e.package import shardvet, simulated_batches
+from tests.e2e.package import python, shardvet, simulated_batches
 from tests.e2e.support import HCPE, boards, good, read, record, report, write
 
 # As (file, rank) for the mover, who plays towards rank 0.
@@ -236,6 +236,35 @@ def test_any_batch_size_and_the_gpu_kernel_give_the_same_bits(records):
     )
 
 
+ENTERED = [
+    ("+R+B+P+P+P+P+P+P+P/K+P7/9/9/9/9/9/1+p+p+p5/+b+rk6 b 2G2S2N2L2g2s2n2l7p 1", "G*5e"),
+    ("+R+B+P+P+P+P+P+P+P/K+P7/9/9/9/9/9/1+p+p+p5/+b+rk6 w 2G2S2N2L2g2s2n2l7p 1", "G*5e"),
+    ("1+R+B+P+P+P+P+P+P/1K+P+P+P4/9/9/9/9/9/9/4k4 b RB4G4S4N4L9P 1", "G*5e"),
+    ("4K4/2GS5/9/9/9/9/9/3ksgrb1/9 w RB4P2g2s4n4l14p 1", "G*5e"),
+]
+
+
+def test_the_planes_about_entering_kings():
+    special = [record(*case) for case in FULL_HANDS + ENTERED]
+    made = np.concatenate([*special, good(40_000)[::23]])
+    report("convert", write("a.hcpe", made), "-o", "out", "--max-bad", 0)
+    options = {"features": "dlshogi", "entering_king": True}
+    found = joined(shardvet.Loader("out", 77, **options))
+    cshogi.dlshogi.use_nyugyoku_features(True)
+    try:
+        for i, board in enumerate(boards(made)):
+            first, second = np.zeros((62, 9, 9), np.float32), np.zeros((119, 9, 9), np.float32)
+            cshogi.dlshogi.make_input_features(board, first, second)
+            assert np.array_equal(found["features2"][i], second), board.sfen()
+            assert np.array_equal(found["features1"][i], first), board.sfen()
+    finally:
+        cshogi.dlshogi.use_nyugyoku_features(False)
+    assert found["features2"][:, 57:].any(axis=(0, 2, 3)).sum() > 50
+    assert_same_bits(joined(simulated_batches("out", 500, keeps_views=False, **options)), found)
+    with pytest.raises(shardvet.Error, match="no features were asked for"):
+        shardvet.Loader("out", 1, entering_king=True)
+
+
 def test_a_single_candidate_gets_the_whole_policy_even_without_visits():
     board = cshogi.Board()
     played, other = (board.move_from_usi(usi) for usi in ("7g7f", "2g2f"))
@@ -266,3 +295,16 @@ def test_visits_become_a_dense_policy():
     assert_same_bits(
         joined(simulated_batches("out", 33, features="dlshogi", keeps_views=False)), found
     )
+
+
+def test_each_thread_gets_a_large_batch_by_default():
+    """A batch has 151 MiB, of which half of the usual budget holds only three."""
+    report("convert", write("a.hcpe", good(6 * 4096)), "-o", "out")
+    script = """if True:
+        import resource, time, shardvet
+        loader = shardvet.Loader("out", 4096, features="dlshogi", threads=6)
+        iter(loader)
+        while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 6 * 150 * 1024:
+            time.sleep(0.01)
+        print("all are made")"""
+    assert python("-c", script) == b"all are made\n"
