@@ -7,7 +7,7 @@
 struct game_filters {
     uint64_t min_ply, max_ply;
     uint64_t score_bound; /* Scores pass if their magnitude is below this. */
-    bool drops_draws;
+    bool drops_draws, drops_repeats;
     uint64_t min_moves, min_rating;
     unsigned endings; /* It has a bit for each ending that passes. */
     bool keeps_all_plies;

@@ -20,6 +20,8 @@ bool filters_suit(const struct game_filters *filters, const struct format *sourc
         {filters->max_ply, fields & positions->ply_field, true, "max-ply", "ply numbers"},
         {filters->score_bound, fields & positions->target_field, true, "max-score", "scores"},
         {filters->drops_draws, fields & positions->target_field, false, "drop-draws", "results"},
+        {filters->drops_repeats, has_games && source->traits.is_of_games, true, "drop-repeats",
+         "whole games of shogi"},
         {filters->min_moves, has_games, false, "min-moves", "whole games"},
         {filters->min_rating, fields & positions->rating_field, false, "min-rating", "ratings"},
         {filters->endings, fields & positions->ending_field, false, "endings", "games' endings"},

@@ -48,6 +48,7 @@ def check(
     max_ply: int | None = None,
     max_score: int | None = None,
     drop_draws: bool | None = None,
+    drop_repeats: bool | None = None,
     min_moves: int | None = None,
     min_rating: int | None = None,
     endings: str | int | Iterable[str | int] | None = None,
@@ -110,6 +111,7 @@ def check(
         max_ply: Leave out positions after move N.
         max_score: Leave out positions whose score is above N or below -N.
         drop_draws: Leave out drawn games.
+        drop_repeats: Leave out shogi moves that return to a board of the last 16 plies.
         min_moves: Leave out games of fewer moves.
         min_rating: Leave out games unless both players are rated this high.
         endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
@@ -224,6 +226,7 @@ def clean(
     max_ply: int | None = None,
     max_score: int | None = None,
     drop_draws: bool | None = None,
+    drop_repeats: bool | None = None,
     min_moves: int | None = None,
     min_rating: int | None = None,
     endings: str | int | Iterable[str | int] | None = None,
@@ -295,6 +298,7 @@ def clean(
         max_ply: Leave out positions after move N.
         max_score: Leave out positions whose score is above N or below -N.
         drop_draws: Leave out drawn games.
+        drop_repeats: Leave out shogi moves that return to a board of the last 16 plies.
         min_moves: Leave out games of fewer moves.
         min_rating: Leave out games unless both players are rated this high.
         endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
@@ -367,6 +371,7 @@ def convert(
     max_ply: int | None = None,
     max_score: int | None = None,
     drop_draws: bool | None = None,
+    drop_repeats: bool | None = None,
     min_moves: int | None = None,
     min_rating: int | None = None,
     endings: str | int | Iterable[str | int] | None = None,
@@ -445,6 +450,7 @@ def convert(
         max_ply: Leave out positions after move N.
         max_score: Leave out positions whose score is above N or below -N.
         drop_draws: Leave out drawn games.
+        drop_repeats: Leave out shogi moves that return to a board of the last 16 plies.
         min_moves: Leave out games of fewer moves.
         min_rating: Leave out games unless both players are rated this high.
         endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
@@ -505,6 +511,7 @@ def init(
     max_ply: int | None = None,
     max_score: int | None = None,
     drop_draws: bool | None = None,
+    drop_repeats: bool | None = None,
     min_moves: int | None = None,
     min_rating: int | None = None,
     endings: str | int | Iterable[str | int] | None = None,
@@ -560,6 +567,7 @@ def init(
         max_ply: Leave out positions after move N.
         max_score: Leave out positions whose score is above N or below -N.
         drop_draws: Leave out drawn games.
+        drop_repeats: Leave out shogi moves that return to a board of the last 16 plies.
         min_moves: Leave out games of fewer moves.
         min_rating: Leave out games unless both players are rated this high.
         endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,

@@ -50,6 +50,7 @@ def check(
     max_ply: int | None = None,
     max_score: int | None = None,
     drop_draws: bool | None = None,
+    drop_repeats: bool | None = None,
     min_moves: int | None = None,
     min_rating: int | None = None,
     endings: str | int | Iterable[str | int] | None = None,
@@ -111,6 +112,7 @@ def check(
         max_ply: Leave out positions after move N.
         max_score: Leave out positions whose score is above N or below -N.
         drop_draws: Leave out drawn games.
+        drop_repeats: Leave out shogi moves that return to a board of the last 16 plies.
         min_moves: Leave out games of fewer moves.
         min_rating: Leave out games unless both players are rated this high.
         endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
@@ -181,6 +183,7 @@ def convert(
     max_ply: int | None = None,
     max_score: int | None = None,
     drop_draws: bool | None = None,
+    drop_repeats: bool | None = None,
     min_moves: int | None = None,
     min_rating: int | None = None,
     endings: str | int | Iterable[str | int] | None = None,
@@ -257,6 +260,7 @@ def convert(
         max_ply: Leave out positions after move N.
         max_score: Leave out positions whose score is above N or below -N.
         drop_draws: Leave out drawn games.
+        drop_repeats: Leave out shogi moves that return to a board of the last 16 plies.
         min_moves: Leave out games of fewer moves.
         min_rating: Leave out games unless both players are rated this high.
         endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,

@@ -23,6 +23,13 @@ static bool set_max_score(struct sv_options *options, const char *value, struct 
     return is_read;
 }
 
+static bool set_drop_repeats(struct sv_options *options, const char *value, struct error *err)
+{
+    (void)value, (void)err;
+    options->filters.drops_repeats = true;
+    return true;
+}
+
 static bool set_min_moves(struct sv_options *options, const char *value, struct error *err)
 {
     return read_count(value, 0, &options->filters.min_moves, err);
@@ -65,6 +72,9 @@ const struct option_info game_option_table[] = {
     {"max-score", "N", DATASET_COMMANDS, "Leave out positions whose score is above N or below -N.",
      set_max_score, OPTION_OF_CONTENT, OPTION_FILTERS},
     {"drop-draws", NULL, DATASET_COMMANDS, "Leave out drawn games.", set_drop_draws,
+     OPTION_OF_CONTENT, OPTION_FILTERS},
+    {"drop-repeats", NULL, DATASET_COMMANDS,
+     "Leave out shogi moves that return to a board of the last 16 plies.", set_drop_repeats,
      OPTION_OF_CONTENT, OPTION_FILTERS},
     {"min-moves", "N", DATASET_COMMANDS, "Leave out games of fewer moves.", set_min_moves,
      OPTION_OF_CONTENT, OPTION_FILTERS},

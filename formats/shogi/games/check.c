@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "formats/shogi/games/format.h"
+#include "kernels/shogi/recent_boards.h"
 #include "kernels/shogi/replay.h"
 #include "kernels/shogi/stats.h"
 
@@ -32,7 +33,8 @@ static void set_bad_ply(struct game *game, size_t ply, fault_set faults)
     game->bad_ply_faults = faults;
 }
 
-/* Stores each ply's own faults, and stops at the first move that cannot be played. */
+/* Stores each ply's own faults, and stops at the first move that cannot be played. A ply that
+ * --drop-repeats leaves out gets SHOGI_FILTERED. */
 static void replay(const struct checker *checker, struct game *game, fault_set *faults)
 {
     struct shogi_replay *replay = checker->table->replay;
@@ -47,6 +49,10 @@ static void replay(const struct checker *checker, struct game *game, fault_set *
         shogi_replay_start(replay, &game->start,
                            plies->candidates || simd < SIMD_AVX2 ? simd : SIMD_AVX2);
     }
+    struct shogi_recent_boards recent;
+    recent.count = 0;
+    if (checker->filters->drops_repeats)
+        shogi_recent_boards_add(&recent, &replay->position);
     for (size_t i = 0; i < game->ply_count; i++) {
         if (checker->samples)
             checker->samples[game->first_ply + i].position = replay->position;
@@ -65,6 +71,8 @@ static void replay(const struct checker *checker, struct game *game, fault_set *
         if (shogi_replay_count_repetition(replay) >= DRAWING_OCCURRENCES && !game->bad_ply_faults)
             set_bad_ply(game, i, SHOGI_REPETITION);
         shogi_replay_play(replay, plies[i].move);
+        if (checker->filters->drops_repeats && shogi_recent_boards_add(&recent, &replay->position))
+            faults[i] |= SHOGI_FILTERED;
     }
 }
 
@@ -102,9 +110,11 @@ static void filter_plies(const struct checker *checker, struct game *game, fault
             targets.score <= -SHOGI_MATE_SCORE || targets.score >= SHOGI_MATE_SCORE;
         if (is_extreme && !plies[i].is_no_sample && !(game->faults & SHOGI_UNREPLAYABLE))
             faults[i] |= shogi_score_faults(targets.score, targets.result);
+        const bool is_repeat = faults[i] & SHOGI_FILTERED;
+        faults[i] &= ~(fault_set)SHOGI_FILTERED;
         faults[i] |= game->faults | preset_of(request, game->first_ply + i);
         const enum shogi_omission omission =
-            is_filtered ? SHOGI_BY_OPTION : omission_of(checker, &plies[i], &targets);
+            is_filtered || is_repeat ? SHOGI_BY_OPTION : omission_of(checker, &plies[i], &targets);
         if (faults[i] & request->uncounted) {
             if (faults[i] & request->uncounted & ~DATASET_FAULTS)
                 game->first_dropped = min_u64(game->first_dropped, i);

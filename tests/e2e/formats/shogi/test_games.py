@@ -311,6 +311,40 @@ class TestFilters:
         report("convert", "b.hcpe3", "-o", "c.hcpe")
         assert read("c.hcpe") == read("b.hcpe")
 
+    def test_repeats_are_those_that_cshogi_finds(self):
+        """The players of these games prefer squares that they have just left, so boards recur.
+
+        The oracle is is_draw after the move, because move_is_draw misses better and worse hands.
+        """
+        sacrifices = "4a5a P*5b 5a5b 5i5h 5b4a 5h5i " * 2 + "4a5a"
+        rng, chosen, outcomes = np.random.default_rng(1), [], []
+        for number in range(400):
+            sfen = ("8k/9/7R1/9/9/9/9/9/K8 b Pp 1", "7gk/7g1/9/9/9/9/9/1G7/KG7 b PSps 1")[
+                number % 2
+            ]
+            board, moves = cshogi.Board(sfen), []
+            while len(moves) < 40 and (legal := list(board.legal_moves)):
+                recent = {move[i : i + 2] for move in moves[-4:] for i in (0, 2)}
+                names = [cshogi.move_to_usi(move) for move in legal]
+                weights = np.array([1 + 300 * (name[2:4] in recent) for name in names])
+                move = legal[rng.choice(len(legal), p=weights / weights.sum())]
+                moves.append(cshogi.move_to_usi(move))
+                board.push(move)
+                outcomes.append(board.is_draw(16))
+            chosen.append(of_moves(" ".join(moves), sfen))
+        chosen.append(of_moves(sacrifices, "5k3/9/9/9/9/9/9/9/4K4 w 2P 1"))
+        board = cshogi.Board(chosen[-1].sfen)
+        for name in sacrifices.split():
+            board.push_usi(name)
+            outcomes.append(board.is_draw(16))
+        assert set(outcomes) == set(range(6))
+        kept = (cshogi.NOT_REPETITION, cshogi.REPETITION_WIN, cshogi.REPETITION_LOSE)
+        mask = np.isin(outcomes, kept)
+        options = ("--drop-repeats", "--ignore", "repetition,result-constant")
+        document = report("convert", saved("hcpe3", chosen), "-o", "b.hcpe", *options)
+        assert (document["bad"], document["filtered"]) == (0, (~mask).sum())
+        assert read("b.hcpe") == positions(chosen)[mask].tobytes()
+
     def test_on_positions(self):
         records = np.fromfile(DATA / "games.psv", PSV)
         records["gamePly"] = np.arange(len(records)) % 100
@@ -333,6 +367,8 @@ class TestFilters:
         [
             ("check a.hcpe --min-ply 3", "ply numbers"),
             ("check a.hcpe --min-moves 3", "whole games"),
+            ("check a.hcpe --drop-repeats", "whole games of shogi"),
+            ("clean a.pack -o b.pack --drop-repeats", "cannot express"),
             ("check a.pack --min-rating 3000", "ratings"),
             ("clean a.pack -o b.pack --max-score 9", "cannot express"),
             ("check a.pack --endings toryo", "resign"),
