@@ -141,7 +141,7 @@ def test_no_name_becomes_a_command(name):
 def test_the_workflow_in_the_manual():
     manual = (ROOT / "docs/ci.md").read_text()
     making = shlex.split(re.search(r"^\$ shardvet (init .*)", manual, re.M)[1])
-    gate = shlex.split(re.search(r"run: shardvet (.*)", manual)[1])
+    gate = ["check", *shlex.split(re.search(r"args: (.*)", manual)[1]), "--junit", "report.xml"]
     write("selfplay/games.hcpe", good(20000))
     assert run(*making).returncode == 0
 
@@ -153,10 +153,7 @@ def test_the_workflow_in_the_manual():
     result = run(*gate, env=IN_ACTIONS)
     assert result.returncode == 1
     assert b"title=shardvet drift::" in result.stderr
-    assert (
-        "the results have changed: "
-        in cases(re.search(r"path: (\S+\.xml)", manual)[1])["drift"].text
-    )
+    assert "the results have changed: " in cases("report.xml")["drift"].text
     assert read("selfplay/games.hcpe") == records.tobytes()
 
 

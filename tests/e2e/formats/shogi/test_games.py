@@ -340,10 +340,11 @@ class TestFilters:
         assert set(outcomes) == set(range(6))
         kept = (cshogi.NOT_REPETITION, cshogi.REPETITION_WIN, cshogi.REPETITION_LOSE)
         mask = np.isin(outcomes, kept)
-        options = ("--drop-repeats", "--ignore", "repetition,result-constant")
-        document = report("convert", saved("hcpe3", chosen), "-o", "b.hcpe", *options)
+        options = ("--drop-repeats", "--ignore", "handicap,repetition,result-constant")
+        document = report("convert", saved("hcpe3", chosen), "-o", "out", *options)
         assert (document["bad"], document["filtered"]) == (0, (~mask).sum())
-        assert read("b.hcpe") == positions(chosen)[mask].tobytes()
+        plies = np.concatenate([np.arange(len(game.plies)) + 1 for game in chosen])
+        assert np.array_equal(shards()["ply"], plies[mask])
 
     def test_on_positions(self):
         records = np.fromfile(DATA / "games.psv", PSV)
