@@ -36,6 +36,11 @@ struct move {
     uint64_t from, to;
 };
 
+struct closing {
+    int fd;
+    uint64_t size;
+};
+
 XXH3_state_t **shard_hashes_of(const struct shard_writer *writer, uint64_t record)
 {
     const uint64_t block = record / writer->schema->block_records;
@@ -224,17 +229,20 @@ bool shard_rearrange(struct shard_writer *writer, bool growing, struct error *er
            task_queue_drain(&writer->move_writes, err);
 }
 
-static bool close_file(const void *owner, void *fd, struct error *err)
+static bool close_file(const void *owner, void *task, struct error *err)
 {
-    return close_written(fd) || shard_fail_to_write(owner, err);
+    struct closing *closing = task;
+    const bool has_size = closing->size == 0 || ftruncate(closing->fd, (off_t)closing->size) == 0 ||
+                          shard_fail_to_write(owner, err);
+    return (close_written(&closing->fd) || shard_fail_to_write(owner, err)) && has_size;
 }
 
-bool shard_close_file(struct shard_writer *writer, struct error *err)
+bool shard_close_file(struct shard_writer *writer, uint64_t size, struct error *err)
 {
-    int *fd = task_queue_next(&writer->closes, err);
-    if (!fd)
+    struct closing *closing = task_queue_next(&writer->closes, err);
+    if (!closing)
         return false;
-    *fd = writer->fd;
+    *closing = (struct closing){writer->fd, size};
     writer->fd = -1;
     return task_queue_submit(&writer->closes, err);
 }
@@ -245,7 +253,7 @@ bool shard_transfer_open(struct shard_writer *writer, struct task_pool *pool)
     static const struct task_ops reads = {sizeof(struct move), read_move, submit_write_of_move,
                                           free_move};
     static const struct task_ops writes = {.size = sizeof(struct move), .work = write_move};
-    static const struct task_ops closes = {.size = sizeof(int), .work = close_file};
+    static const struct task_ops closes = {.size = sizeof(struct closing), .work = close_file};
     writer->steps = task_queue_of(pool, &steps, writer, MAX_STEPS);
     writer->move_reads = task_queue_of(pool, &reads, writer, MAX_MOVES);
     writer->move_writes = task_queue_of(pool, &writes, writer, MAX_MOVES);

@@ -116,10 +116,10 @@ bool shard_finish(struct shard_writer *writer, bool is_intact, struct error *err
     shard_header(writer->schema, writer->rows, header);
     if (header->failed)
         return fail_memory(err);
-    if (!is_intact && (ftruncate(writer->fd, (off_t)size) != 0 ||
-                       !write_at(writer->fd, header->data, header->size, 0)))
+    if (!is_intact && !write_at(writer->fd, header->data, header->size, 0))
         return shard_fail_to_write(writer, err);
-    if (!shard_close_file(writer, err) || !shard_report_state(writer, sum, true, err))
+    if (!shard_close_file(writer, is_intact ? 0 : size, err) ||
+        !shard_report_state(writer, sum, true, err))
         return false;
     json_push(&writer->finished_shards, take_entry(writer, size, header));
     return writer->finished_shards || fail_memory(err);

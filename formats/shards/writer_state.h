@@ -64,8 +64,8 @@ bool shard_append(struct shard_writer *writer, size_t count, struct error *err);
 /* Moves the regions to fit their new rooms, which have either all grown or all shrunk. It leaves no
  * write unfinished. */
 bool shard_rearrange(struct shard_writer *writer, bool growing, struct error *err);
-/* Has a task close the file. */
-bool shard_close_file(struct shard_writer *writer, struct error *err);
+/* Has a task cut the file to `size`, unless that is 0, and close it. */
+bool shard_close_file(struct shard_writer *writer, uint64_t size, struct error *err);
 /* Stores the regions' checksums as those of a whole block. */
 void shard_finish_block(struct shard_writer *writer);
 /* Returns a checksum of everything that has been written to the current shard. */
