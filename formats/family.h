@@ -55,6 +55,7 @@ struct records {
     const uint32_t *starts;       /* Or NULL. Where each begins, and then where the last ends. */
     void *decoded;                /* The workspace's state, if the reader has filled it. */
     const uint8_t *const *ragged; /* Of rows from shards: the block's other tensors, in order. */
+    const struct buffer *block; /* Of such rows: all of the block's tensors, as they are stored. */
 };
 
 /* `index` may be the count. */

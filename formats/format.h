@@ -106,6 +106,9 @@ struct record_ops {
     fault_set (*inherited_faults)(const struct records *records, size_t index);
     /* Appends a record as it is stored, if `records` holds it in another form. */
     void (*copy)(const struct records *records, size_t index, struct buffer *out);
+    /* Returns where the input has the records, if `bytes` are exactly what it stores for all of
+     * them, and otherwise NO_OFFSET. Only records that lack `bytes` of their own need this. */
+    uint64_t (*find_stored)(const struct records *records, const struct buffer *bytes);
     /* Fills in the family's samples. The sample of an undecodable record is meaningless. */
     void (*decode)(const struct compute *compute, const struct records *records, size_t first,
                    size_t count, void *samples);

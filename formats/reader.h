@@ -41,6 +41,7 @@ struct batch {
     size_t record_size;     /* Set if the input fixes the size but its format does not. */
     const uint32_t *starts; /* As in struct records; they may lie in `scratch`. */
     const uint8_t *ragged[MAX_RAGGED];
+    const struct buffer *block;
     uint64_t first_record;
     uint64_t offset;  /* Where the first record is in the decompressed stream, or NO_OFFSET. */
     const char *part; /* Names the file, in an input of several files. */
@@ -70,7 +71,8 @@ static inline struct records batch_records(const struct batch *batch, const stru
                             .size = format->record_size ? format->record_size : batch->record_size,
                             .starts = batch->starts,
                             .decoded = batch->is_decoded ? batch->workspace->state : NULL,
-                            .ragged = batch->ragged[0] ? batch->ragged : NULL};
+                            .ragged = batch->ragged[0] ? batch->ragged : NULL,
+                            .block = batch->block};
 }
 
 /* Locates a record's `fault`, or the record itself if that is 0. The offset may be NO_OFFSET. */

@@ -77,6 +77,8 @@ static bool can_be_copied(const struct conversion *conversion)
 void chess_convert(const struct conversion *conversion, struct buffer *out)
 {
     struct buffer *rows = &conversion->scratch[ROWS];
+    if (conversion->schema && shard_section_from_block(conversion, out))
+        return;
     if (conversion->schema) {
         rows->size = 0;
         transcode(conversion, rows);

@@ -155,6 +155,34 @@ void shard_section_from_rows(const struct shard_schema *schema, const uint8_t *r
     shard_section_end(out, start);
 }
 
+bool shard_section_from_block(const struct conversion *conversion, struct buffer *out)
+{
+    const struct shard_schema *schema = conversion->schema;
+    const struct records *records = &conversion->selection.records;
+    if (!records->block || conversion->fields != schema->fields ||
+        !selection_keeps_all(&conversion->selection))
+        return false;
+    const size_t start = shard_section_begin(out, schema, "", records->count);
+    const uint8_t *column = records->block->data;
+    uint64_t elements = 0;
+    for (size_t i = 0; i < tensor_count(schema); i++) {
+        const struct tensor *tensor = tensor_at(schema, i);
+        const size_t size = tensor_rows(tensor, records->count, elements) * tensor->size;
+        const size_t lengths_size = size - sizeof elements;
+        uint8_t *lengths = tensor->kind == TENSOR_OFFSETS ? buffer_extend(out, lengths_size) : NULL;
+        for (size_t at = 0; lengths && at < lengths_size; at += sizeof elements)
+            store_le64(lengths + at,
+                       load_le64(column + at + sizeof elements) - load_le64(column + at));
+        if (tensor->kind == TENSOR_OFFSETS)
+            elements = load_le64(column + lengths_size) - load_le64(column);
+        else
+            buffer_append(out, column, size);
+        column += size;
+    }
+    shard_section_end(out, start);
+    return true;
+}
+
 /* Serial tensors come before any ragged one. A negative number means that a record has none. */
 int64_t shard_section_renumber(const struct shard_section *section, uint8_t *columns, int64_t base)
 {

@@ -77,6 +77,9 @@ void shard_section_end(struct buffer *out, size_t start);
 /* Appends a whole section. `others` are the columns of the tensors that are not dense, in order. */
 void shard_section_from_rows(const struct shard_schema *schema, const uint8_t *rows, size_t count,
                              const struct buffer *others, struct buffer *out);
+/* Appends a section if the records are a whole block of shards with the same tensors, and none is
+ * dropped. Otherwise it returns false. */
+bool shard_section_from_block(const struct conversion *conversion, struct buffer *out);
 /* Adds `base` to the serial numbers in a section's columns, and returns the next unused number. */
 int64_t shard_section_renumber(const struct shard_section *section, uint8_t *columns, int64_t base);
 

@@ -188,6 +188,7 @@ static void make_rows(const struct shard_schema *schema, const uint8_t *const *c
                       struct batch *batch)
 {
     const size_t row_size = schema->family->shards->format->record_size;
+    batch->block = batch->scratch;
     /* So many rows stay in the first-level cache until they have all of their columns. */
     const size_t step = max_u64(ROWS_AT_ONCE_SIZE / row_size, 1);
     for (size_t first = 0; first < batch->count; first += step) {

@@ -9,7 +9,7 @@ enum {
     MAX_MEMBERS = 32,
 };
 
-/* The task that compresses shuffled records. */
+/* The task that compresses records which no worker has compressed. */
 struct member {
     struct side_files *side;
     const struct codec *codec;
@@ -92,6 +92,8 @@ bool file_set_add(struct file_set *set, struct input *input, struct segment segm
                         .size = segment.size,
                         .lane = segment.side,
                         .source = (uint32_t)(input - input_at(set->inputs, 0))};
+    if (!task_queue_drain(&set->members, err))
+        return false;
     if ((segment.size > 0 || segment.kind == SEGMENT_WHOLE) &&
         !switch_to_input(set, side, input, err))
         return false;
@@ -152,12 +154,21 @@ static bool submit_member(struct file_set *set, struct side_files *side, struct 
     if (!set->members.ops)
         set->members = task_queue_of(set->job->tasks, &ops, set, MAX_MEMBERS);
     struct member *member = task_queue_next(&set->members, err);
-    if (!member || !(!side->shuffled.failed || fail_memory(err)))
+    if (!member || !(!side->uncompressed.failed || fail_memory(err)))
         return false;
     member->side = side;
     member->codec = plan_encoding(set->plan, side->current).codec;
-    buffer_hand_over(&side->shuffled, &member->plain);
+    buffer_hand_over(&side->uncompressed, &member->plain);
     return task_queue_submit(&set->members, err);
+}
+
+bool file_set_compress(struct file_set *set, struct input *input, struct span bytes,
+                       bool ends_member, struct error *err)
+{
+    if (!switch_to_input(set, set->sides, input, err))
+        return false;
+    buffer_append(&set->sides->uncompressed, bytes.at, span_size(bytes));
+    return !ends_member || submit_member(set, set->sides, err);
 }
 
 /* The writer has already seen every input, so the first input's reader serves for all. */
@@ -171,10 +182,10 @@ static bool take_item(void *context, struct item item, struct error *err)
     /* A member ends with the first record or unit that makes it large enough. */
     const size_t unit = item.size / max_u64(item.records, 1);
     for (size_t done = 0, step; done < item.size; done += step) {
-        const size_t missing = COMPRESSED_AT_ONCE - side->shuffled.size;
+        const size_t missing = COMPRESSED_AT_ONCE - side->uncompressed.size;
         step = min_u64(item.size - done, (missing + unit - 1) / unit * unit);
-        buffer_append(&side->shuffled, item.bytes + done, step);
-        if ((step >= missing || side->shuffled.failed) && !submit_member(set, side, err))
+        buffer_append(&side->uncompressed, item.bytes + done, step);
+        if ((step >= missing || side->uncompressed.failed) && !submit_member(set, side, err))
             return false;
     }
     return true;
@@ -185,7 +196,7 @@ bool file_set_finish(struct file_set *set, struct buffer *listing, struct error 
     bool going = shuffler_drain(&set->shuffler, take_item, set, err);
     for (struct side_files *side = set->sides; going && side < set->sides + set->side_count;
          side++) {
-        going = (side->shuffled.size == 0 || submit_member(set, side, err)) &&
+        going = (side->uncompressed.size == 0 || submit_member(set, side, err)) &&
                 task_queue_drain(&set->members, err) && end_writer(side, err) &&
                 (!writes_whole_dataset(set->plan, set->job) ||
                  carry_files(&side->sink, set->inputs, set->job, err)) &&
@@ -202,7 +213,7 @@ void file_set_close(struct file_set *set)
          side++) {
         close_writer(side);
         file_sink_close(&side->sink);
-        buffer_free(&side->shuffled);
+        buffer_free(&side->uncompressed);
     }
     shuffler_free(&set->shuffler);
     free(set->sides);

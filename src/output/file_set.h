@@ -8,10 +8,10 @@
 
 struct side_files {
     struct file_sink sink;
-    struct input *current;  /* The input whose output file is open. */
-    size_t current_listing; /* Where its files start in the sink's listing. */
-    struct writer *writer;  /* NULL if the format is just a run of records. */
-    struct buffer shuffled; /* Such records, waiting to be compressed. */
+    struct input *current;      /* The input whose output file is open. */
+    size_t current_listing;     /* Where its files start in the sink's listing. */
+    struct writer *writer;      /* NULL if the format is just a run of records. */
+    struct buffer uncompressed; /* Such records, waiting to be compressed. */
 };
 
 /* Start with a zeroed struct. */
@@ -30,6 +30,10 @@ bool file_set_open(struct file_set *set, const struct job *job, const struct pla
                    const struct input_list *inputs, struct error *err);
 bool file_set_add(struct file_set *set, struct input *input, struct segment segment,
                   const uint8_t *bytes, struct error *err);
+/* Adds bytes for a task to compress. There must be one side, whose format has no writer. Drain
+ * `members` before the next input. */
+bool file_set_compress(struct file_set *set, struct input *input, struct span bytes,
+                       bool ends_member, struct error *err);
 /* Once an input is written, lets its format check the copy on each side and add notices. */
 void file_set_check(const struct file_set *set, struct input *input);
 /* Removes the latest input's files from a mirror. */

@@ -3,6 +3,7 @@
 #define SRC_PIPELINE_CHECK_BATCH_H
 
 #include "src/dataset/selector.h"
+#include "src/output/gzip_copy.h"
 #include "src/results/run_result.h"
 
 /* The result of one batch. Start with a zeroed struct, and reuse it for later batches. */
@@ -16,6 +17,7 @@ struct batch_result {
     struct buffer output;               /* The kept records, encoded. */
     struct buffer side_stats;           /* The statistics of each side of --split, in turn. */
     struct record_hashes record_hashes; /* Filled only in a pass with NEED_HASHES. */
+    struct unchanged_batch unchanged;
     size_t kept;
     uint64_t wasted_bytes; /* The batch's excess bytes, if none of its records decodes. */
     bool is_discarded;     /* The batch was speculative and turned out wrong. */

@@ -196,7 +196,7 @@ static void commit_head(struct pipeline *pipeline, struct active_input *active)
     pthread_mutex_unlock(&pipeline->lock);
     if (!commit_input(pipeline->run, &active->input_result, active->whole_records, &err))
         job_stop(&pipeline->run->job, &err);
-    input_result_free(&active->input_result);
+    close_input_result(&active->input_result);
     pthread_mutex_lock(&pipeline->lock);
     active->exhausted = active->is_compressed = false;
     active->claimed = active->counted = active->whole_records = active->lost_records = 0;
@@ -270,8 +270,7 @@ static void do_batch(struct pipeline *pipeline, struct worker_state *worker,
     if (slot->last_task)
         task_pool_reach(pipeline->tasks, slot->last_task);
     struct batch batch = empty_batch(run, worker);
-    if (!(input_result->stats || open_input_result(run, input_result, &err)) ||
-        !input_claim(input_result->input, &run->job, &batch, &err))
+    if (!claim_batch(run, input_result, &batch, &err))
         job_stop(&run->job, &err);
     const struct reader *reader = input_result->input->reader;
     const bool is_compressed = reader && reader->stream && !stream_is_plain_file(reader->stream);
@@ -441,7 +440,7 @@ static bool run_workers(struct run *run)
     pipeline->tasks->wake = NULL;
 
     for (size_t i = pipeline->head; i < pipeline->started; i++) {
-        input_result_free(&active_input_of(pipeline, i)->input_result);
+        close_input_result(&active_input_of(pipeline, i)->input_result);
         waiting_batches_free(active_input_of(pipeline, i)->waiting.first);
     }
     backlog_free(&pipeline->backlog);

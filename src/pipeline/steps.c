@@ -44,7 +44,7 @@ const struct format *target_of(const struct run *run, const struct input *input)
                : NULL;
 }
 
-bool open_input_result(struct run *run, struct input_result *input_result, struct error *err)
+static bool open_input_result(struct run *run, struct input_result *input_result, struct error *err)
 {
     struct input *input = input_result->input;
     if (!input_open(input, &run->job, err))
@@ -54,7 +54,34 @@ bool open_input_result(struct run *run, struct input_result *input_result, struc
     if (input->format &&
         !filters_suit(&run->job.options->filters, input->format, input->fields, target, &cause))
         return fail(err, "%s: %s", input_title(input).text, cause.message);
-    return input_result_open(input_result, input, &run->job, target) || fail_memory(err);
+    if (!input_result_open(input_result, input, &run->job, target))
+        return fail_memory(err);
+    if (!target || is_first_pass(run) || !gzip_copy_suits(&run->outputs.destination.files, input))
+        return true;
+    input_result->copy = calloc(1, sizeof *input_result->copy);
+    if (input_result->copy)
+        gzip_copy_begin(input_result->copy, input->reader->stream);
+    return input_result->copy || fail_memory(err);
+}
+
+void close_input_result(struct input_result *input_result)
+{
+    if (input_result->copy)
+        buffer_free(&input_result->copy->sizes);
+    free(input_result->copy);
+    input_result->copy = NULL;
+    input_result_free(input_result);
+}
+
+bool claim_batch(struct run *run, struct input_result *input_result, struct batch *batch,
+                 struct error *err)
+{
+    if (!(input_result->stats || open_input_result(run, input_result, err)) ||
+        !input_claim(input_result->input, &run->job, batch, err))
+        return false;
+    if (input_result->copy)
+        gzip_copy_after_claim(input_result->copy, input_result->input->reader->stream, batch->last);
+    return true;
 }
 
 struct batch empty_batch(struct run *run, struct worker_state *worker)
@@ -118,6 +145,19 @@ static bool encode(const struct run *run, struct worker_state *worker,
     const struct encoding encoding = plan_encoding(plan, input_result->input);
     struct conversion conversion = conversion_of(run, worker, input_result, batch);
     conversion.schema = encoding.schema;
+    if (input_result->copy) {
+        struct buffer *plain = &worker->encoder.plain;
+        if (!encode_records(&worker->encoder, &conversion, NULL, plain))
+            return false;
+        result->unchanged = batch->count == 0 ? (struct unchanged_batch){0}
+                                              : gzip_copy_examine(input_result->copy, batch,
+                                                                  conversion.source, plain);
+        if (result->unchanged.exists)
+            buffer_hand_over(plain, &result->output);
+        else if (plain->size > 0)
+            encoding.codec->compress(plain->data, plain->size, &result->output);
+        return !result->output.failed;
+    }
     if (!output_is_split_up(&options->whole))
         return encode_records(&worker->encoder, &conversion, encoding.codec, &result->output);
     const decision *decisions =
@@ -194,14 +234,18 @@ bool work_on_batch(struct run *run, struct worker_state *worker,
     return has_memory || fail_memory(err);
 }
 
-static bool write_batch(struct outputs *outputs, struct input *input,
+static bool write_batch(struct outputs *outputs, const struct input_result *input_result,
                         const struct batch_result *result, struct error *err)
 {
     buffer_append(&outputs->torn, result->torn.data, result->torn.size);
     return side_file_write(&outputs->findings, &result->lines, err) &&
            side_file_write(&outputs->rejects, &result->rejects, err) &&
            (result->output.size == 0 ||
-            destination_write(&outputs->destination, input, &result->output, err));
+            (input_result->copy
+                 ? gzip_copy_add(input_result->copy, &outputs->destination.files,
+                                 input_result->input, result->unchanged, &result->output, err)
+                 : destination_write(&outputs->destination, input_result->input, &result->output,
+                                     err)));
 }
 
 static bool has_bytes_to_write(const struct batch_result *result)
@@ -240,7 +284,7 @@ bool commit_batch(struct run *run, struct input_result *input_result,
             selector_take(run->selector, input_result->input, input_result->target,
                           &result->record_hashes, err)) &&
            (!has_bytes_to_write(result) ||
-            write_batch(run->pass->outputs, input_result->input, result, err)) &&
+            write_batch(run->pass->outputs, input_result, result, err)) &&
            (!can_be_restored || checkpoint_save(run, result, err));
 }
 
@@ -305,6 +349,9 @@ bool commit_input(struct run *run, struct input_result *input_result, uint64_t w
         input->skipped || is_first_pass(run) ? INPUT_UNCHANGED : input_change(input, &run->job);
     if (change == INPUT_REWRITTEN && !can_wait)
         return refuse_changed(input->path, err);
+    if (input_result->copy &&
+        !gzip_copy_finish(input_result->copy, &run->outputs.destination.files, input, err))
+        return false;
     if (change != INPUT_UNCHANGED)
         input_result_note_change(input_result, change, can_wait);
     if (change != INPUT_UNCHANGED && can_wait &&

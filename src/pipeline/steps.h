@@ -28,7 +28,10 @@ static inline bool run_has_decisions(const struct run *run)
 
 /* Returns the format in which the input is written, or NULL if it is not written. */
 const struct format *target_of(const struct run *run, const struct input *input);
-bool open_input_result(struct run *run, struct input_result *input_result, struct error *err);
+/* The first call opens the input. */
+bool claim_batch(struct run *run, struct input_result *input_result, struct batch *batch,
+                 struct error *err);
+void close_input_result(struct input_result *input_result);
 struct batch empty_batch(struct run *run, struct worker_state *worker);
 /* `ordinal` counts the input's earlier batches that were not discarded. */
 bool fetch_batch(const struct run *run, const struct input_result *input_result, uint64_t ordinal,

@@ -16,8 +16,9 @@ struct input_result {
     struct policy policy;
     struct results results;
     void *stats; /* NULL if the input has no format, or in merge if its part has checked it. */
-    uint64_t wasted_bytes; /* The sum over all of its batches. */
-    void *game_cutter;     /* As in struct check_request. */
+    uint64_t wasted_bytes;  /* The sum over all of its batches. */
+    struct gzip_copy *copy; /* The pipeline sets this if the output may be a copy of the input. */
+    void *game_cutter;      /* As in struct check_request. */
 };
 
 /* What a --part run stores for merge. See src/results/journal.h. */

@@ -21,8 +21,9 @@ struct damager damager_open(uint64_t seed)
     append_test_data(&hcpe, "handicap.hcpe");
     const size_t count = hcpe.size / hcpe_format.record_size;
     hcpe_format.records->decode(
-        &portable, &(struct records){hcpe.data, count, hcpe_format.record_size, NULL, NULL, NULL},
-        0, count, buffer_extend(&damager.sound, count * sizeof(struct shogi_sample)));
+        &portable,
+        &(struct records){.bytes = hcpe.data, .count = count, .size = hcpe_format.record_size}, 0,
+        count, buffer_extend(&damager.sound, count * sizeof(struct shogi_sample)));
     buffer_free(&hcpe);
     return damager;
 }

@@ -40,6 +40,8 @@ static void convert_to_rows(const struct conversion *conversion, struct buffer *
 {
     const struct selection *selection = &conversion->selection;
     struct buffer *rows = &conversion->scratch[LC0_RAGGED_TENSORS];
+    if (shard_section_from_block(conversion, out))
+        return;
     for (size_t i = 0; i <= LC0_RAGGED_TENSORS; i++)
         conversion->scratch[i].size = 0;
     for (size_t i = 0; i < selection->records.count; i++) {

@@ -7,6 +7,7 @@
 #include "formats/common/transcode.h"
 #include "formats/shards/layout.h"
 #include "formats/shogi/games/format.h"
+#include "kernels/shogi/row.h"
 #include "kernels/shogi/stats.h"
 
 enum {
@@ -78,9 +79,22 @@ static void transcode(const struct conversion *conversion, struct buffer *out)
                         sizeof(struct shogi_sample), encode_chunk, out);
 }
 
+/* Release 0.1 stored the marker for no score, which is not written again. */
+static bool has_marker(const struct records *records)
+{
+    bool has_one = false;
+    for (size_t i = 0; i < records->count; i++)
+        has_one |= load_le16(record_at(records, i) + offsetof(struct shogi_row, score)) ==
+                   SHOGI_SCORE_NONE;
+    return has_one;
+}
+
 static void convert_to_shards(const struct conversion *conversion, struct buffer *out)
 {
     struct buffer *rows = &conversion->scratch[ROWS];
+    if (conversion->source == conversion->target && !has_marker(&conversion->selection.records) &&
+        shard_section_from_block(conversion, out))
+        return;
     for (size_t i = ROWS; i < CONVERSION_BUFFERS; i++)
         conversion->scratch[i].size = 0;
     if (conversion->source == conversion->target &&

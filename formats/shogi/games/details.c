@@ -147,7 +147,22 @@ static fault_set inherited_faults(const struct records *records, size_t index)
     return game->faults & ~(here | (ply == 0 ? ~placed : 0));
 }
 
+static uint64_t find_stored(const struct records *records, const struct buffer *bytes)
+{
+    const struct game_table *table = records->decoded;
+    size_t at = 0;
+    for (size_t i = 0; i < game_count(table); i++) {
+        const struct game *game = game_at(table, i);
+        if (game->size > bytes->size - at || game->offset != game_at(table, 0)->offset + at ||
+            (game->size > 0 && memcmp(bytes->data + at, game->bytes, game->size) != 0))
+            return NO_OFFSET;
+        at += game->size;
+    }
+    return at > 0 && at == bytes->size ? game_at(table, 0)->offset : NO_OFFSET;
+}
+
 const struct record_ops game_record_ops = {
+    .find_stored = find_stored,
     .check = check_games,
     .describe = describe,
     .show = show,
