@@ -8,7 +8,7 @@ import pytest
 
 from tests.e2e import games
 from tests.e2e.arrays import npz
-from tests.e2e.loader.test_loader import numbered, numbers
+from tests.e2e.loader.numbered import numbered, numbers
 from tests.e2e.package import shardvet
 from tests.e2e.support import good, report, write
 

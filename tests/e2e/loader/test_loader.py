@@ -10,22 +10,11 @@ import pytest
 
 from tests.e2e import games
 from tests.e2e.arrays import digits, npz, shards
+from tests.e2e.loader.numbered import numbered, numbers
 from tests.e2e.package import python, shardvet, simulated_batches
 from tests.e2e.support import DATA, good, read, report, write
 
 STORED = DATA / "version-1"
-
-
-def numbered(count, *options, width=3):
-    npz("a.npz", x=np.arange(count, dtype=np.int32).repeat(width).reshape(count, width))
-    report("convert", "a.npz", "-o", "out", "--label", "none", "--force", *options)
-
-
-def numbers(loader):
-    batches = [batch["data"] for batch in loader]
-    assert len(batches) == len(loader)
-    assert all((batch == batch[:, :1]).all() for batch in batches)
-    return np.concatenate(batches)[:, 0]
 
 
 def records_of(batches, ragged):

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.e2e.loader.test_loader import numbered
+from tests.e2e.loader.numbered import numbered
 from tests.e2e.package import python
 from tests.e2e.support import ROOT
 
