@@ -55,7 +55,8 @@ struct records {
     const uint32_t *starts;       /* Or NULL. Where each begins, and then where the last ends. */
     void *decoded;                /* The workspace's state, if the reader has filled it. */
     const uint8_t *const *ragged; /* Of rows from shards: the block's other tensors, in order. */
-    const struct buffer *block; /* Of such rows: all of the block's tensors, as they are stored. */
+    /* If the records are rows from shards, this holds their block's tensors as they are stored. */
+    const struct buffer *block;
 };
 
 /* `index` may be the count. */

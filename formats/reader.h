@@ -41,7 +41,7 @@ struct batch {
     size_t record_size;     /* Set if the input fixes the size but its format does not. */
     const uint32_t *starts; /* As in struct records; they may lie in `scratch`. */
     const uint8_t *ragged[MAX_RAGGED];
-    const struct buffer *block;
+    const struct buffer *block; /* This field is the same as in struct records. */
     uint64_t first_record;
     uint64_t offset;  /* Where the first record is in the decompressed stream, or NO_OFFSET. */
     const char *part; /* Names the file, in an input of several files. */

@@ -11,7 +11,7 @@ struct side_files {
     struct input *current;      /* The input whose output file is open. */
     size_t current_listing;     /* Where its files start in the sink's listing. */
     struct writer *writer;      /* NULL if the format is just a run of records. */
-    struct buffer uncompressed; /* Such records, waiting to be compressed. */
+    struct buffer uncompressed; /* These records wait for a task to compress them. */
 };
 
 /* Start with a zeroed struct. */

@@ -7,7 +7,7 @@
 struct sending {
     struct file_set *set;
     struct input *input;
-    const size_t *size; /* That of the batch that is being read again. */
+    const size_t *size; /* This points to the size of the batch that is being read again. */
     size_t sent;
 };
 
@@ -29,7 +29,7 @@ void gzip_copy_begin(struct gzip_copy *copy, const struct stream *stream)
 
 void gzip_copy_after_claim(struct gzip_copy *copy, const struct stream *stream, bool is_last)
 {
-    /* Only a file of one member has an original. */
+    /* Only a gzip file of one member can be copied. */
     if (members_first_size(stream->members) != UINT64_MAX)
         copy->is_possible = false;
     if (is_last) {

@@ -23,15 +23,15 @@ struct unchanged_batch {
 };
 
 bool gzip_copy_suits(const struct file_set *set, const struct input *input);
-/* Call these while no other thread uses the input's stream: when it is open, and after each claim.
- */
+/* Call the next two functions while no other thread uses the input's stream. The first follows the
+ * opening of the input, and the second follows each claim. */
 void gzip_copy_begin(struct gzip_copy *copy, const struct stream *stream);
 void gzip_copy_after_claim(struct gzip_copy *copy, const struct stream *stream, bool is_last);
 /* Any worker may call this with a batch's output before compression. */
 struct unchanged_batch gzip_copy_examine(struct gzip_copy *copy, const struct batch *batch,
                                          const struct format *format, const struct buffer *plain);
 
-/* Takes the input's batches in order, instead of file_set_add. */
+/* This function takes the input's batches in order, and replaces file_set_add for them. */
 bool gzip_copy_add(struct gzip_copy *copy, struct file_set *set, struct input *input,
                    struct unchanged_batch unchanged, const struct buffer *output,
                    struct error *err);

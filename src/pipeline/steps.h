@@ -28,7 +28,7 @@ static inline bool run_has_decisions(const struct run *run)
 
 /* Returns the format in which the input is written, or NULL if it is not written. */
 const struct format *target_of(const struct run *run, const struct input *input);
-/* The first call opens the input. */
+/* Claims the input's next batch. The first call for an input also opens it. */
 bool claim_batch(struct run *run, struct input_result *input_result, struct batch *batch,
                  struct error *err);
 void close_input_result(struct input_result *input_result);
