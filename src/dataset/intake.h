@@ -45,11 +45,11 @@ struct intake {
     struct spill_part *digests;
 
     struct intake_totals totals;
-    struct buffer decisions; /* Those that are not stored yet. */
-    uint64_t first_ordinal;  /* That of the first of them. */
+    struct buffer decisions; /* These decisions are not stored yet. */
+    uint64_t first_ordinal;  /* This is the ordinal of the first unstored decision. */
     /* The current game, which may continue in the next batch. */
     struct {
-        size_t length; /* It has the last of the decisions. */
+        size_t length; /* The last `length` decisions belong to this game. */
         int64_t number;
         const struct input *input;
         bool is_unit; /* It is kept or dropped whole. */

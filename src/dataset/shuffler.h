@@ -29,7 +29,7 @@ struct lane {
     uint64_t units;
     bool begins_unit;            /* The next item that is not empty starts a unit. */
     struct numbered_item latest; /* The batch's latest unit, which may go on in the next batch. */
-    size_t record_size;          /* These two are 0 unless its items have `records`. */
+    size_t record_size;          /* This and `schema` are 0 unless the items have `records`. */
     const struct shard_schema *schema;
 };
 
