@@ -9,6 +9,7 @@
 #include "kernels/compute.h"
 #include "kernels/rules.h"
 
+struct batch_sums;
 struct codec;
 struct coding;
 struct dataset;
@@ -17,6 +18,7 @@ struct format;
 struct game_filters;
 struct record_hash;
 struct shard_schema;
+struct target_ops;
 
 /* What is wrong with one record, a bit for each fault. A fault_table gives their rules. */
 typedef uint64_t fault_set;
@@ -94,7 +96,7 @@ bool selection_keeps_all(const struct selection *selection);
 void selection_copy(const struct selection *selection, struct buffer *out);
 
 enum {
-    CONVERSION_BUFFERS = 7,
+    CONVERSION_BUFFERS = 8,
     MAX_RANK = 8,
 };
 
@@ -111,6 +113,8 @@ struct conversion {
     const struct dataset *dataset;
     bool is_split_up; /* --split or --shuffle cuts the batch into pieces. */
     bool is_shuffled;
+    double score_scale;            /* What --fit-scores has found for the input, or 0. */
+    const struct batch_sums *sums; /* NULL unless --dedupe=average merges records into these. */
 };
 
 /* One column of a shard. */
@@ -193,6 +197,7 @@ struct position_ops {
     field_set ply_field, target_field, rating_field, ending_field; /* The filters need these. */
     field_set state_fields;             /* Without these fields, a position is its board alone. */
     const struct family *compares_with; /* Another family of the same game, or NULL. */
+    const struct target_ops *targets;   /* NULL if the targets cannot be averaged or fitted. */
 };
 
 /* Says whether a pass has read records with a wrong guess at their schema. */

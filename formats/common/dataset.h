@@ -22,6 +22,8 @@ enum pass_need {
     NEED_VALUES = 4,
     NEED_HASHES = 8,
     NEED_OUTPUT = 16, /* The pass words its findings and writes records. */
+    NEED_SCORES = 32, /* The pass counts scores and results for --fit-scores. */
+    NEED_COPIES = 64, /* The pass adds up the targets of duplicates for --dedupe=average. */
 
     NEEDS_OF_PRESCAN = NEED_LABELS | NEED_SHAPES,
     NEEDS_OF_CHECK = NEEDS_OF_PRESCAN | NEED_VALUES,

@@ -159,7 +159,7 @@ bool shard_section_from_block(const struct conversion *conversion, struct buffer
 {
     const struct shard_schema *schema = conversion->schema;
     const struct records *records = &conversion->selection.records;
-    if (!records->block || conversion->fields != schema->fields ||
+    if (!records->block || conversion->sums || conversion->fields != schema->fields ||
         !selection_keeps_all(&conversion->selection))
         return false;
     const size_t start = shard_section_begin(out, schema, "", records->count);

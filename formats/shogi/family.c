@@ -116,6 +116,7 @@ static const struct position_ops position_ops = {
     .target_field = SHOGI_FIELD_TARGETS,
     .rating_field = SHOGI_FIELD_PLAYERS,
     .ending_field = SHOGI_FIELD_REASON,
+    .targets = &shogi_target_ops,
 };
 
 const struct family shogi_family = {

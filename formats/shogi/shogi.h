@@ -3,10 +3,10 @@
 #define FORMATS_SHOGI_SHOGI_H
 
 #include "formats/common/game_options.h"
-#include "formats/format.h"
+#include "formats/common/transcode.h"
 #include "formats/shards/tensor_batch.h"
 #include "kernels/shogi/candidates.h"
-#include "kernels/shogi/sample.h"
+#include "kernels/shogi/row.h"
 
 enum shogi_field {
     SHOGI_FIELD_TARGETS = 1, /* Move, score and result. */
@@ -17,6 +17,7 @@ enum shogi_field {
     SHOGI_FIELD_REASON = 32, /* Why the game ended. */
     SHOGI_FIELD_VISITS = 64,
     SHOGI_FIELD_PLAYERS = 128, /* Their names and ratings. */
+    SHOGI_FIELD_VALUES = 256,  /* See struct shogi_values. */
 };
 
 extern const struct family shogi_family;
@@ -53,7 +54,7 @@ json_t *shogi_show(const struct shogi_details *details);
 
 /* convert/rows.c stores a record as the tensors of a shard. */
 enum {
-    SHOGI_TENSOR_COUNT = 15,
+    SHOGI_TENSOR_COUNT = 18,
 };
 
 extern const struct tensor shogi_tensors[SHOGI_TENSOR_COUNT];
@@ -73,6 +74,44 @@ void shogi_add_row(const struct shogi_sample *sample, struct shogi_context conte
 
 /* Turns YaneuraOu's marker for no score into a score of 0 whose `known` bit is clear. */
 void shogi_clear_markers(void *rows, size_t count);
+
+/* How the files in convert/ use a conversion's scratch buffers. The ragged columns come last. */
+enum {
+    SHOGI_SCRATCH_SAMPLES,
+    SHOGI_SCRATCH_CANDIDATES,
+    SHOGI_SCRATCH_SHARES,
+    SHOGI_SCRATCH_ROWS,
+    SHOGI_SCRATCH_RAGGED,
+
+    SHOGI_CHUNK = 256, /* This many samples fit in the first-level cache. */
+};
+
+/* Dropped records are decoded too, so that they do not break up the vector code's runs. */
+static inline void shogi_decode_in_chunks(const struct conversion *conversion, chunk_encoder *use,
+                                          struct buffer *out)
+{
+    transcode_in_chunks(conversion, &conversion->scratch[SHOGI_SCRATCH_SAMPLES], SHOGI_CHUNK,
+                        sizeof(struct shogi_sample), use, out);
+}
+
+/* `room` holds the candidates if the source has them in another form. */
+struct shogi_context shogi_context_of(const struct conversion *conversion, size_t index,
+                                      struct buffer *room);
+
+/* convert/targets.c computes the value targets, and the means over equal positions. */
+
+extern const struct target_ops shogi_target_ops;
+
+/* Where the score or the result is missing, the other stands in for it. A `scale` of 0 means
+ * dlshogi's. */
+struct shogi_values shogi_values_of(int score, int result, unsigned known, double scale);
+/* Returns `own` if no copies are merged into the record. Otherwise it returns the mean policy,
+ * whose visits add up to about 65,535. */
+struct shogi_candidates shogi_mean_policy(const struct conversion *conversion, size_t index,
+                                          const struct shogi_targets *targets,
+                                          struct shogi_candidates own);
+/* Sets the values in `rows`, which are the kept records. */
+void shogi_write_values(const struct conversion *conversion, struct shogi_row *rows);
 
 /* convert/dlshogi.c makes the inputs and targets of dlshogi's network from shards. */
 extern const struct feature_set dlshogi_features;

@@ -5,6 +5,12 @@
 #include "kernels/compute.h"
 #include "kernels/shogi/record.h"
 
+/* The two targets are win rates of the side to move. Both are NaN if nothing is known. */
+struct shogi_values {
+    uint32_t copies;
+    float value, result;
+};
+
 struct __attribute__((packed, may_alias)) shogi_row {
     int64_t label;
     int64_t game;
@@ -17,6 +23,7 @@ struct __attribute__((packed, may_alias)) shogi_row {
     int8_t result;
     uint8_t known;
     uint8_t ending;
+    struct shogi_values values; /* They are zeros if the shards lack them. */
 };
 
 enum {

@@ -30,6 +30,7 @@ OPTIONS: dict[str, tuple[str | None, tuple[str, ...]]] = {
     "simd": ("LEVEL", ("check", "clean", "convert", "init", "show")),
     "time_limit": ("SECS", ("doctor",)),
     "against": ("PATH", ("check", "clean", "convert", "init")),
+    "fit_scores": (None, ("convert",)),
     "shuffle": (None, ("clean", "convert")),
     "split": ("SHARES", ("clean", "convert")),
     "sample": ("N", ("clean", "convert")),

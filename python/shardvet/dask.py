@@ -83,7 +83,8 @@ def check(
         progress: A function that gets a `Progress` about ten times a second, or False for no
             progress. Default: a long job shows a bar in a terminal or a notebook.
         dedupe: Find repeated records; only the first is written. `dedupe="input"` compares only the
-            position or the image.
+            position or the image. `dedupe="average"` also gives each shogi position in shards the
+            mean targets of its copies.
         exclude: In folders and archives, leave out what matches.
         ignore: Switch a rule off.
         max_bad: Fail above this many bad records. Default: 0 for check, 10% for clean and convert.
@@ -169,6 +170,7 @@ def convert(
     threads: int | None = None,
     simd: str | None = None,
     against: StrPath | Iterable[StrPath] | None = None,
+    fit_scores: bool | None = None,
     shuffle: bool | None = None,
     split: Mapping[str, float | str] | str | None = None,
     sample: int | None = None,
@@ -222,7 +224,8 @@ def convert(
             progress. Default: a long job shows a bar in a terminal or a notebook.
         resize: Resize pictures, and their masks with them. In Python: (224, 224).
         dedupe: Find repeated records; only the first is written. `dedupe="input"` compares only the
-            position or the image.
+            position or the image. `dedupe="average"` also gives each shogi position in shards the
+            mean targets of its copies.
         exclude: In folders and archives, leave out what matches.
         ignore: Switch a rule off.
         max_bad: Fail above this many bad records. Default: 0 for check, 10% for clean and convert.
@@ -243,6 +246,8 @@ def convert(
         threads: Default: the CPUs that this process may use.
         simd: auto, portable, avx2 or avx512. All give the same results.
         against: Find records whose position or image is in this test set; none is written.
+        fit_scores: Fit the scale of each shogi input's scores to its results, and store the win
+            rates in the shards.
         shuffle: Write the records in a random order.
         split: Write one output for each name, as in train=0.98,val=0.02. In Python: {"train": 0.98,
             "val": 0.02}.

@@ -15,9 +15,9 @@ bool resume_begin(struct run *run, struct error *err);
 /* Call this once the run has a verdict. It allows the log to be removed. */
 void resume_end(struct run *run);
 
-/* select.c has the passes that precede the main pass under --dedupe, --against, --split, --sample
- * or --shuffle. This function tells whether the options may need such a pass, in which case pipes
- * must be copied to disk. */
+/* select.c has the passes that precede the main pass under --dedupe, --against, --split, --sample,
+ * --shuffle or --fit-scores. This function tells whether the options may need such a pass, in which
+ * case pipes must be copied to disk. */
 bool selection_may_be_needed(const struct job *job);
 /* Call this after the prescan. If a selector is needed, it creates one and lets it decide. */
 bool selection_passes(struct run *run, struct error *err);

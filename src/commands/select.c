@@ -17,7 +17,7 @@ static bool is_always_needed(const struct job *job)
 
 bool selection_may_be_needed(const struct job *job)
 {
-    return is_always_needed(job) ||
+    return is_always_needed(job) || job->options->whole.fits_scores ||
            (job->command & WRITING_COMMANDS && job->options->whole.shuffles);
 }
 
@@ -29,7 +29,7 @@ static bool is_needed(const struct run *run)
         const struct format *target = target_of(run, input_at(&run->inputs, i));
         has_games |= target && target->traits.keeps_games;
     }
-    return is_always_needed(&run->job) || (selection_may_be_needed(&run->job) && has_games);
+    return is_always_needed(&run->job) || (run->job.options->whole.shuffles && has_games);
 }
 
 static bool lacks_state(const struct format *format)
@@ -136,14 +136,15 @@ static bool read_test_set(struct run *run, struct error *err)
             fail(err, "--against: the test set has no record of its own"));
 }
 
-static bool hash_records(struct run *run)
+/* Reads the inputs before the main pass, which will make their findings again. */
+static bool read_inputs(struct run *run, unsigned needs)
 {
     struct run_result result = {0};
     const struct pass pass = {
-        .needs = NEEDS_OF_CHECK | NEED_HASHES, .inputs = &run->inputs, .result = &result};
-    run->selector->stage = SELECTOR_READS_DATA;
+        .needs = NEEDS_OF_CHECK | needs, .inputs = &run->inputs, .result = &result};
     const bool is_read = pipeline_run(run, &pass);
-    run->selector->listed_stamp = run->listed_stamp;
+    if (is_read && needs & NEED_SCORES)
+        score_fit_describe(&run->inputs, &run->inputs.notices);
     for (size_t i = 0; i < input_count(&run->inputs); i++)
         notices_free(&input_at(&run->inputs, i)->notices);
     run_result_free(&result);
@@ -156,11 +157,35 @@ static bool decide(void *context, struct error *err)
     return selector_decide(run->selector, &run->inputs.notices, err);
 }
 
+static bool hash_records(struct run *run)
+{
+    run->selector->stage = SELECTOR_READS_DATA;
+    const bool is_read =
+        read_inputs(run, NEED_HASHES | (run->job.options->whole.fits_scores ? NEED_SCORES : 0));
+    run->selector->listed_stamp = run->listed_stamp;
+    return is_read;
+}
+
+static bool finish_sums(void *context, struct error *err)
+{
+    return sums_finish(&((struct run *)context)->selector->sums, err);
+}
+
+static bool add_up_copies(struct run *run, struct error *err)
+{
+    return sums_begin(&run->selector->sums, &run->job, run->selector->index.count, err) &&
+           read_inputs(run, NEED_COPIES) && run_long_step(&run->job, finish_sums, run, err);
+}
+
 bool selection_passes(struct run *run, struct error *err)
 {
     const bool has_test_set = run->job.options->whole.against.size > 0;
+    const bool averages = run->job.options->whole.averages;
+    if (averages && !run->outputs.has_destination)
+        return fail(err, "--dedupe=average applies to a conversion to shards; --dedupe=input finds "
+                         "the same copies");
     if (!is_needed(run))
-        return true;
+        return !run->job.options->whole.fits_scores || read_inputs(run, NEED_SCORES);
     run->selector = calloc(1, sizeof *run->selector);
     if (!(run->selector || fail_memory(err)) || !selector_begin(run->selector, &run->job, err) ||
         (has_test_set && !open_test_set(run, err)))
@@ -174,7 +199,7 @@ bool selection_passes(struct run *run, struct error *err)
     run->job.dataset.compares_boards_alone =
         any_lacks_state(run) || any_lacks_state(has_test_set ? &run->test_set->run : NULL);
     return (!has_test_set || read_test_set(run, err)) && hash_records(run) &&
-           run_long_step(&run->job, decide, run, err);
+           run_long_step(&run->job, decide, run, err) && (!averages || add_up_copies(run, err));
 }
 
 bool selection_confirm(const struct run *run, struct error *err)
@@ -191,6 +216,7 @@ void selection_free(struct run *run)
         selector_free(run->selector);
     if (run->test_set)
         run_free(&run->test_set->run);
+    score_fit_free(&run->score_fit);
     free(run->selector);
     free(run->test_set);
 }

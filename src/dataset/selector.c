@@ -280,7 +280,7 @@ bool selector_read_decisions(const struct selector *selector, const struct input
                              uint64_t before, size_t count, struct buffer *decisions,
                              struct error *err)
 {
-    const uint64_t first = record_index_start_of(&selector->index, input) + before;
+    const uint64_t first = selector_ordinal(selector, input, before);
     /* A speculative batch may run past the input's last record. */
     const uint64_t end = record_index_start_of(&selector->index, input + 1);
     const size_t known = first < end ? min_u64(count, end - first) : 0;
@@ -328,6 +328,7 @@ void selector_free(struct selector *selector)
 {
     record_index_free(&selector->index);
     record_index_free(&selector->test_index);
+    sums_free(&selector->sums);
     test_paths_free(&selector->test_paths);
     task_queue_close(&selector->intakes);
     buffer_free(&selector->intake.decisions);

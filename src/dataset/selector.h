@@ -7,6 +7,7 @@
 #include "base/task_queue.h"
 #include "src/dataset/intake.h"
 #include "src/dataset/record_index.h"
+#include "src/dataset/sums.h"
 #include "src/dataset/test_paths.h"
 
 /* What the first pass computes for one batch. Start with a zeroed struct. */
@@ -41,6 +42,7 @@ struct selector {
      * batches. Its totals include those of the finished tasks. */
     struct intake intake;
     struct task_queue intakes;
+    struct sums sums; /* Only --dedupe=average uses them. */
 };
 
 bool selector_begin(struct selector *selector, const struct job *job, struct error *err);
@@ -64,6 +66,11 @@ bool selector_decide(struct selector *selector, struct buffer *notices, struct e
 bool selector_read_decisions(const struct selector *selector, const struct input *input,
                              uint64_t before, size_t count, struct buffer *decisions,
                              struct error *err);
+static inline uint64_t selector_ordinal(const struct selector *selector, const struct input *input,
+                                        uint64_t before)
+{
+    return record_index_start_of(&selector->index, input) + before;
+}
 /* Fails unless the first pass saw `count` records in the input too. */
 bool selector_confirm(const struct selector *selector, const struct input *input, uint64_t count,
                       struct error *err);

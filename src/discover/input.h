@@ -64,6 +64,7 @@ struct input {
     struct bomb_guard bomb_guard;
     struct buffer notices;
     uint64_t records, games, bad, written;
+    double score_scale; /* What --fit-scores has found, or 0. */
 };
 
 /* What a --part run knows about the whole dataset. */

@@ -10,13 +10,16 @@
 #define MIN_MEMORY MIB
 
 SWITCH_SETTER(set_shuffle, whole.shuffles)
+SWITCH_SETTER(set_fit_scores, whole.fits_scores)
 SWITCH_SETTER(set_resume, whole.resumes)
 
 static bool set_dedupe(struct sv_options *options, const char *value, struct error *err)
 {
     const bool is_whole = !value || strcmp(value, "record") == 0;
     options->whole.dedupe = is_whole ? DEDUPE_RECORDS : DEDUPE_INPUTS;
-    return is_whole || strcmp(value, "input") == 0 || fail(err, "it must be record or input");
+    options->whole.averages = value && strcmp(value, "average") == 0;
+    return is_whole || options->whole.averages || strcmp(value, "input") == 0 ||
+           fail(err, "it must be record, input or average");
 }
 
 static bool set_against(struct sv_options *options, const char *value, struct error *err)
@@ -93,11 +96,16 @@ static bool set_split(struct sv_options *options, const char *value, struct erro
 const struct option_info dataset_option_table[] = {
     {"dedupe", NULL, DATASET_COMMANDS,
      "Find repeated records; only the first is written. --dedupe=input compares only the position "
-     "or the image.",
+     "or the image. --dedupe=average also gives each shogi position in shards the mean targets of "
+     "its copies.",
      set_dedupe, OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE | OPTION_MAY_HAVE_VALUE | OPTION_COMPARES},
     {"against", "PATH", DATASET_COMMANDS,
      "Find records whose position or image is in this test set; none is written.", set_against,
      OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE | OPTION_REPEATS | OPTION_COMPARES},
+    {"fit-scores", NULL, COMMAND_CONVERT,
+     "Fit the scale of each shogi input's scores to its results, and store the win rates in the "
+     "shards.",
+     set_fit_scores, OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE},
     {"shuffle", NULL, WRITING_COMMANDS, "Write the records in a random order.", set_shuffle,
      OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE},
     {"split", "SHARES", WRITING_COMMANDS,

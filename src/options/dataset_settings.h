@@ -19,6 +19,8 @@ struct dataset_options {
         DEDUPE_RECORDS,
         DEDUPE_INPUTS,
     } dedupe;
+    bool averages; /* With DEDUPE_INPUTS, each original gets the mean targets of its copies. */
+    bool fits_scores;
     struct buffer against; /* The test set's paths, as strings. */
     bool shuffles, resumes;
     uint64_t seed, sample, memory;

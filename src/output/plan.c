@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "formats/arrays/family.h"
 #include "formats/common/file_names.h"
+#include "formats/common/targets.h"
 #include "formats/registry.h"
 #include "src/options/array_options.h"
 #include "src/output/listing.h"
@@ -258,6 +259,25 @@ static bool can_shuffle(const struct plan *plan, const struct job *job, const st
                 job->output);
 }
 
+/* Adds the fields that --dedupe=average and --fit-scores fill, which only shards have. */
+static bool add_target_fields(const struct plan *plan, const struct job *job,
+                              const struct input *input, field_set *fields, struct error *err)
+{
+    const struct dataset_options *options = &job->options->whole;
+    const char *option = options->averages ? "--dedupe=average" : "--fit-scores";
+    const struct position_ops *positions = input->format->family->positions;
+    const struct target_ops *targets = positions ? positions->targets : NULL;
+    if (!options->averages && !options->fits_scores)
+        return true;
+    if (!targets)
+        return fail(err, "%s applies to shogi data, and %s is %s", option, input_title(input).text,
+                    input->format->name);
+    *fields |= targets->value_fields | (options->averages ? targets->policy_fields : 0);
+    return plan->kind == TO_SHARDS ||
+           fail(err, "%s makes fractional targets, which only shards can hold; convert to a folder",
+                option);
+}
+
 bool plan_complete(struct plan *plan, const struct job *job, const struct input_list *inputs,
                    struct error *err)
 {
@@ -271,7 +291,8 @@ bool plan_complete(struct plan *plan, const struct job *job, const struct input_
 
         if (!choose_target(plan, job, first->format->family, err) ||
             !check_fits_plan(plan, job, first, input, err) ||
-            !can_shuffle(plan, job, first, input, err))
+            !can_shuffle(plan, job, first, input, err) ||
+            !add_target_fields(plan, job, input, &fields, err))
             return false;
         fields |= input->fields;
         if (input->format->record_size)

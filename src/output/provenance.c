@@ -6,10 +6,12 @@ static json_t *sources_to_json(const struct input_list *inputs)
     for (size_t i = 0; i < input_count(inputs); i++) {
         const struct input *input = input_at(inputs, i);
         if (!input->skipped)
-            json_push(&sources, json_pack("{so ss? so so}", "name", json_from_bytes(input->name),
-                                          "format", input->format ? input->format->name : NULL,
-                                          "records", json_from_count(input->records), "written",
-                                          json_from_count(input->written)));
+            json_push(&sources,
+                      json_pack("{so ss? so so so*}", "name", json_from_bytes(input->name),
+                                "format", input->format ? input->format->name : NULL, "records",
+                                json_from_count(input->records), "written",
+                                json_from_count(input->written), "score_scale",
+                                input->score_scale > 0 ? json_real(input->score_scale) : NULL));
     }
     return sources;
 }

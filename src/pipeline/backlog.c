@@ -14,6 +14,7 @@ static struct buffer *stored_buffer(struct batch_result *result, size_t index)
         &result->record_hashes.hashes,
         &result->record_hashes.flags,
         &result->record_hashes.names,
+        &result->targets,
     };
     return buffers[index];
 }

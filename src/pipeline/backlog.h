@@ -6,7 +6,7 @@
 #include "src/pipeline/run.h"
 
 enum {
-    STORED_BUFFERS = 7,
+    STORED_BUFFERS = 8,
 };
 
 struct waiting_batch {

@@ -186,7 +186,7 @@ static struct check_request request_for(struct batch_checker *checker,
         .target = input_result->target,
         .fields = input_result->input->fields,
         .presets = checker->selector ? BUFFER_ITEMS(&checker->presets, fault_set) : NULL,
-        .will_be_decoded = checker->wants_hashes};
+        .will_be_decoded = checker->will_decode};
 }
 
 static bool take_presets(struct batch_checker *checker, size_t count)
@@ -299,7 +299,8 @@ void batch_result_reset(struct batch_result *result)
     results_clear(&result->results);
     drop_stats(result);
     result->lines.size = result->rejects.size = result->torn.size = 0;
-    result->output.size = result->kept = result->record_hashes.hashes.size = 0;
+    result->output.size = result->targets.size = result->kept = result->record_hashes.hashes.size =
+        0;
     result->is_discarded = result->is_restored = false;
 }
 
@@ -401,4 +402,5 @@ void batch_result_free(struct batch_result *result)
     buffer_free(&result->record_hashes.hashes);
     buffer_free(&result->record_hashes.flags);
     buffer_free(&result->record_hashes.names);
+    buffer_free(&result->targets);
 }

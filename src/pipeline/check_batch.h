@@ -17,6 +17,7 @@ struct batch_result {
     struct buffer output;               /* The kept records, encoded. */
     struct buffer side_stats;           /* The statistics of each side of --split, in turn. */
     struct record_hashes record_hashes; /* Filled only in a pass with NEED_HASHES. */
+    struct buffer targets; /* What a pass with NEED_SCORES or NEED_COPIES has listed. */
     struct unchanged_batch unchanged;
     size_t kept;
     uint64_t wasted_bytes; /* The batch's excess bytes, if none of its records decodes. */
@@ -31,7 +32,7 @@ struct batch_result {
 struct batch_checker {
     struct compute compute;
     struct buffer faults, message;
-    bool wants_hashes, wants_findings, wants_rejects;
+    bool will_decode, wants_findings, wants_rejects;
     /* NULL until a selector has decided. The two buffers then describe the current batch. */
     const struct selector *selector;
     struct buffer decisions, presets;

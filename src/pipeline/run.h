@@ -2,6 +2,7 @@
 #ifndef SRC_PIPELINE_RUN_H
 #define SRC_PIPELINE_RUN_H
 
+#include "src/dataset/score_fit.h"
 #include "src/output/outputs.h"
 #include "src/pipeline/check_batch.h"
 #include "src/pipeline/device.h"
@@ -25,6 +26,7 @@ struct run {
     const struct pass *pass;   /* The current pass, or NULL. */
     struct selector *selector; /* NULL unless options act on the whole dataset. */
     struct test_set *test_set; /* NULL without --against. */
+    struct score_fit score_fit;
     struct report_files reports;
     _Atomic uint64_t listed_stamp; /* As in struct dataset. */
     uint64_t resumed_records;      /* The records that an earlier run had written. */

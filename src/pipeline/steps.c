@@ -14,7 +14,7 @@ bool worker_state_open(struct worker_state *worker, const struct run *run)
 {
     *worker = (struct worker_state){
         .checker = {.compute.simd = run->job.simd,
-                    .wants_hashes = run->pass->needs & NEED_HASHES,
+                    .will_decode = run->pass->needs & (NEED_HASHES | NEED_SCORES | NEED_COPIES),
                     .wants_findings = writes_findings(run),
                     .wants_rejects = run->pass->outputs && run->pass->outputs->rejects.name,
                     .selector = run_has_decisions(run) ? run->selector : NULL},
@@ -28,6 +28,9 @@ void worker_state_close(struct worker_state *worker)
     batch_checker_free(&worker->checker);
     encoder_free(&worker->encoder);
     buffer_free(&worker->scratch);
+    buffer_free(&worker->originals);
+    buffer_free(&worker->sums.sums);
+    buffer_free(&worker->sums.starts);
     workspace_free(&worker->workspace);
     free(worker->bytes);
 }
@@ -112,10 +115,12 @@ static struct conversion conversion_of(const struct run *run, struct worker_stat
                       .dropped = input_result->policy.dropped,
                       .end = batch->count},
         .scratch = worker->encoder.scratch,
-        .dataset = &run->job.dataset};
+        .dataset = &run->job.dataset,
+        .score_scale = input->score_scale,
+        .sums = worker->sums.sums.size > 0 ? &worker->sums : NULL};
 }
 
-/* This function and `encode` return false if out of memory. */
+/* This function and the next two return false if out of memory. */
 
 static bool hash_batch(const struct run *run, struct worker_state *worker,
                        const struct input_result *input_result, const struct batch *batch,
@@ -134,6 +139,27 @@ static bool hash_batch(const struct run *run, struct worker_state *worker,
     return !conversion.scratch->failed &&
            selector_describe_batch(run->selector, input_result->input, batch, &conversion.selection,
                                    record_hashes);
+}
+
+static bool list_targets(const struct run *run, struct worker_state *worker,
+                         const struct input_result *input_result, const struct batch *batch,
+                         struct buffer *out)
+{
+    const struct target_ops *targets = input_result->input->format->family->positions->targets;
+    const struct conversion conversion = conversion_of(run, worker, input_result, batch);
+    if (run->pass->needs & NEED_SCORES) {
+        targets->list_scores(&conversion, out);
+        return !out->failed;
+    }
+    const decision *decisions = BUFFER_ITEMS(&worker->checker.decisions, decision);
+    uint64_t *originals = buffer_reuse(&worker->originals, batch->count * sizeof *originals);
+    for (size_t i = 0; originals && i < batch->count; i++)
+        originals[i] = (decisions[i] & (DECIDED_DUPLICATE | DECIDED_LEAK)) == DECIDED_DUPLICATE
+                           ? decision_origin(decisions[i])
+                           : NO_ORIGINAL;
+    if (originals)
+        targets->list_copies(&conversion, originals, out);
+    return originals && !out->failed;
 }
 
 static bool encode(const struct run *run, struct worker_state *worker,
@@ -211,6 +237,11 @@ bool work_on_batch(struct run *run, struct worker_state *worker,
         !selector_read_decisions(run->selector, input_result->input, records_before, batch->count,
                                  &checker->decisions, err))
         return false;
+    if (run->job.options->whole.averages && !is_first_pass(run) &&
+        !sums_read(&run->selector->sums,
+                   selector_ordinal(run->selector, input_result->input, records_before),
+                   batch->count, &worker->sums, err))
+        return false;
     bool has_memory =
         result->is_restored || check_batch(checker, run->job.options, input_result,
                                            &run->pass->result->results, batch, result);
@@ -221,6 +252,9 @@ bool work_on_batch(struct run *run, struct worker_state *worker,
             examples_collect(checker, input_result, &run->pass->result->results, batch, result);
     if (has_memory && !result->is_discarded && run->pass->needs & NEED_HASHES && batch->count > 0)
         has_memory = hash_batch(run, worker, input_result, batch, &result->record_hashes);
+    if (has_memory && !result->is_discarded && run->pass->needs & (NEED_SCORES | NEED_COPIES) &&
+        batch->count > 0)
+        has_memory = list_targets(run, worker, input_result, batch, &result->targets);
     if (has_memory && !result->is_discarded && !is_first_pass(run) &&
         has_output(run, input_result, batch, result))
         has_memory = encode(run, worker, input_result, batch, result);
@@ -255,7 +289,14 @@ static bool has_bytes_to_write(const struct batch_result *result)
 
 bool batch_result_needs_order(const struct batch_result *result)
 {
-    return has_bytes_to_write(result) || result->record_hashes.hashes.size;
+    return has_bytes_to_write(result) || result->record_hashes.hashes.size || result->targets.size;
+}
+
+static bool take_targets(struct run *run, const struct buffer *targets, struct error *err)
+{
+    return run->pass->needs & NEED_COPIES
+               ? sums_add(&run->selector->sums, targets, err)
+               : score_fit_add(&run->score_fit, targets) || fail_memory(err);
 }
 
 bool commit_batch(struct run *run, struct input_result *input_result,
@@ -283,6 +324,7 @@ bool commit_batch(struct run *run, struct input_result *input_result,
     return (!result->record_hashes.hashes.size ||
             selector_take(run->selector, input_result->input, input_result->target,
                           &result->record_hashes, err)) &&
+           (!result->targets.size || take_targets(run, &result->targets, err)) &&
            (!has_bytes_to_write(result) ||
             write_batch(run->pass->outputs, input_result, result, err)) &&
            (!can_be_restored || checkpoint_save(run, result, err));
@@ -352,6 +394,8 @@ bool commit_input(struct run *run, struct input_result *input_result, uint64_t w
     if (input_result->copy &&
         !gzip_copy_finish(input_result->copy, &run->outputs.destination.files, input, err))
         return false;
+    if (run->pass->needs & NEED_SCORES)
+        input->score_scale = score_fit_finish(&run->score_fit);
     if (change != INPUT_UNCHANGED)
         input_result_note_change(input_result, change, can_wait);
     if (change != INPUT_UNCHANGED && can_wait &&

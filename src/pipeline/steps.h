@@ -13,7 +13,8 @@ struct worker_state {
     struct encoder encoder;
     struct worker_gpu gpu_state;
     uint8_t *bytes;
-    struct buffer scratch;
+    struct buffer scratch, originals;
+    struct batch_sums sums;
     struct workspace workspace;
 };
 

@@ -4,32 +4,18 @@
 
 #include "base/text.h"
 #include "formats/common/record_hash.h"
-#include "formats/common/transcode.h"
 #include "formats/shards/layout.h"
 #include "formats/shogi/games/format.h"
 #include "kernels/shogi/row.h"
 #include "kernels/shogi/stats.h"
-
-enum {
-    CHUNK = 256, /* This many samples fit in the first-level cache. */
-};
-
-/* How the conversion's scratch buffers are used. The ragged columns come last. */
-enum {
-    SAMPLES,
-    ROWS,
-    CANDIDATES,
-    RAGGED,
-};
 
 bool shogi_marks_no_score(const struct format *format)
 {
     return format == &psv_format || format == &plain_format;
 }
 
-/* `room` holds the candidates if the source has them in another form. */
-static struct shogi_context context_of(const struct conversion *conversion, size_t index,
-                                       struct buffer *room)
+struct shogi_context shogi_context_of(const struct conversion *conversion, size_t index,
+                                      struct buffer *room)
 {
     const struct records *records = &conversion->selection.records;
     if (conversion->source == &shogi_shard_format)
@@ -42,12 +28,23 @@ static struct shogi_context context_of(const struct conversion *conversion, size
                                   candidates_of(&BUFFER_ITEMS(&table->plies, struct ply)[index])};
 }
 
+static void add_row(const struct conversion *conversion, size_t index,
+                    const struct shogi_sample *sample, struct buffer *out)
+{
+    struct shogi_context context =
+        shogi_context_of(conversion, index, &conversion->scratch[SHOGI_SCRATCH_CANDIDATES]);
+    if (conversion->sums)
+        context.candidates =
+            shogi_mean_policy(conversion, index, &sample->targets, context.candidates);
+    shogi_add_row(sample, context, out, &conversion->scratch[SHOGI_SCRATCH_RAGGED]);
+}
+
 static void encode_chunk(const struct conversion *conversion, size_t first, void *chunk,
                          size_t count, struct buffer *out)
 {
     struct shogi_sample *samples = chunk;
     const struct format *target = conversion->target;
-    struct buffer *room = &conversion->scratch[CANDIDATES];
+    struct buffer *room = &conversion->scratch[SHOGI_SCRATCH_CANDIDATES];
     const bool has_context = conversion->schema &&
                              (conversion->schema->fields & (SHOGI_FIELD_GAME | SHOGI_FIELD_VISITS));
     const bool writes_markers =
@@ -59,24 +56,16 @@ static void encode_chunk(const struct conversion *conversion, size_t first, void
         if (writes_markers && !(samples[i].targets.known & SHOGI_KNOWS_SCORE))
             samples[i].targets.score = SHOGI_SCORE_NONE;
         if (target->traits.is_of_games)
-            write_as_game(target, &samples[i], context_of(conversion, first + i, room).candidates,
-                          out);
+            write_as_game(target, &samples[i],
+                          shogi_context_of(conversion, first + i, room).candidates, out);
         else if (has_context)
-            shogi_add_row(&samples[i], context_of(conversion, first + i, room), out,
-                          &conversion->scratch[RAGGED]);
+            add_row(conversion, first + i, &samples[i], out);
         else if (kept++ != i)
             samples[kept - 1] = samples[i];
     }
     if (kept > 0)
         target->write->encode(conversion->compute, samples, kept, out);
     out->failed |= room->failed;
-}
-
-/* Dropped records are decoded too, so that they do not break up the vector code's runs. */
-static void transcode(const struct conversion *conversion, struct buffer *out)
-{
-    transcode_in_chunks(conversion, &conversion->scratch[SAMPLES], CHUNK,
-                        sizeof(struct shogi_sample), encode_chunk, out);
 }
 
 /* Release 0.1 stored the marker for no score, which is not written again. */
@@ -91,25 +80,27 @@ static bool has_marker(const struct records *records)
 
 static void convert_to_shards(const struct conversion *conversion, struct buffer *out)
 {
-    struct buffer *rows = &conversion->scratch[ROWS];
+    struct buffer *rows = &conversion->scratch[SHOGI_SCRATCH_ROWS];
     if (conversion->source == conversion->target && !has_marker(&conversion->selection.records) &&
         shard_section_from_block(conversion, out))
         return;
-    for (size_t i = ROWS; i < CONVERSION_BUFFERS; i++)
+    for (size_t i = SHOGI_SCRATCH_ROWS; i < CONVERSION_BUFFERS; i++)
         conversion->scratch[i].size = 0;
     if (conversion->source == conversion->target &&
         !(conversion->schema->fields & (SHOGI_FIELD_GAME | SHOGI_FIELD_VISITS)))
         selection_copy(&conversion->selection, rows);
     else
-        transcode(conversion, rows);
-    for (size_t i = ROWS; i < CONVERSION_BUFFERS; i++)
+        shogi_decode_in_chunks(conversion, encode_chunk, rows);
+    for (size_t i = 0; i < CONVERSION_BUFFERS; i++)
         out->failed |= conversion->scratch[i].failed;
     if (rows->size == 0 || out->failed)
         return;
     const size_t count = rows->size / conversion->target->record_size;
     shogi_clear_markers(rows->data, count);
-    shard_section_from_rows(conversion->schema, rows->data, count, &conversion->scratch[RAGGED],
-                            out);
+    if (conversion->schema->fields & SHOGI_FIELD_VALUES)
+        shogi_write_values(conversion, BUFFER_ITEMS(rows, struct shogi_row));
+    shard_section_from_rows(conversion->schema, rows->data, count,
+                            &conversion->scratch[SHOGI_SCRATCH_RAGGED], out);
 }
 
 void shogi_convert(const struct conversion *conversion, struct buffer *out)
@@ -123,7 +114,7 @@ void shogi_convert(const struct conversion *conversion, struct buffer *out)
     else if (conversion->source == conversion->target)
         selection_copy(&conversion->selection, out);
     else
-        transcode(conversion, out);
+        shogi_decode_in_chunks(conversion, encode_chunk, out);
 }
 
 /* Returns a mask of the targets that the output has a place for. */
@@ -159,14 +150,14 @@ void shogi_hash_records(const struct conversion *conversion, struct record_hash 
     const struct digest mask = kept_targets(kept);
     const struct records *records = &conversion->selection.records;
     struct shogi_sample *samples =
-        buffer_reuse(&conversion->scratch[SAMPLES], CHUNK * sizeof *samples);
+        buffer_reuse(&conversion->scratch[SHOGI_SCRATCH_SAMPLES], SHOGI_CHUNK * sizeof *samples);
     for (size_t i = 0; samples && i < records->count; i++) {
-        if (i % CHUNK == 0)
+        if (i % SHOGI_CHUNK == 0)
             conversion->source->records->decode(conversion->compute, records, i,
-                                                min_u64(CHUNK, records->count - i), samples);
-        const struct shogi_sample *sample = &samples[i % CHUNK];
+                                                min_u64(SHOGI_CHUNK, records->count - i), samples);
+        const struct shogi_sample *sample = &samples[i % SHOGI_CHUNK];
         const struct shogi_context context =
-            context_of(conversion, i, &conversion->scratch[CANDIDATES]);
+            shogi_context_of(conversion, i, &conversion->scratch[SHOGI_SCRATCH_CANDIDATES]);
         hashes[i] = (struct record_hash){.game = context.game};
         if (!selection_keeps(&conversion->selection, i))
             continue;
@@ -174,8 +165,13 @@ void shogi_hash_records(const struct conversion *conversion, struct record_hash 
         hashes[i].whole = digest_record(hashes[i].input, &sample->targets, mask,
                                         kept & SHOGI_FIELD_VISITS ? context.candidates
                                                                   : (struct shogi_candidates){0});
+        if (kept & conversion->fields & SHOGI_FIELD_VALUES) {
+            const struct shogi_values values =
+                ((const struct shogi_row *)record_at(records, i))->values;
+            hashes[i].whole = digest_join(hashes[i].whole, digest_of(&values, sizeof values, 0));
+        }
     }
-    conversion->scratch->failed |= conversion->scratch[CANDIDATES].failed;
+    conversion->scratch->failed |= conversion->scratch[SHOGI_SCRATCH_CANDIDATES].failed;
 }
 
 static void describe_lacks(const struct shogi_stats *stats, field_set source,
@@ -217,6 +213,10 @@ void shogi_describe_loss(const void *opaque, field_set source, const struct form
         buffer_print(out, "The output has no place for hcpe2's result flags. ");
     if (stats->candidates && lost & SHOGI_FIELD_VISITS)
         buffer_print(out, "The output has no place for the visit counts. ");
+    if (lost & SHOGI_FIELD_VALUES)
+        buffer_print(out,
+                     "The output has no place for the averaged or fitted values, and gets each "
+                     "position's first score and result. ");
     if (lost & SHOGI_FIELD_GAME)
         buffer_print(out, "The output does not say which game a position is from. ");
     if (lost & SHOGI_FIELD_REASON)

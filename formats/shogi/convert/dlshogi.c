@@ -8,8 +8,6 @@
 #include "kernels/shogi/move.h"
 #include "kernels/shogi/sample.h"
 
-#define SCORE_SCALE 0.0013226F
-
 static void add_list(struct tensor_batch *out, const char *name, size_t item_size, uint64_t count)
 {
     tensor_batch_add(out, &(struct tensor){.name = name, .dtype = "", .size = item_size}, count,
@@ -118,24 +116,26 @@ static void fill_policies(const struct tensor_batch *plain, const uint8_t *from,
     }
 }
 
-/* Where the score or the result is missing, the other stands in for it. Returns the index of the
- * first record that has neither, or the count. */
+/* Returns the index of the first record that has no value target, or the count. */
 static size_t fill_values(const struct tensor_batch *plain, const uint8_t *from,
                           const struct tensor_batch *out, uint8_t *bytes)
 {
     const int8_t *outcomes = tensor_batch_data(plain, from, "result");
     const int16_t *scores = tensor_batch_data(plain, from, "score");
     const uint8_t *known = tensor_batch_data(plain, from, "known");
+    const float *stored_values = tensor_batch_data(plain, from, "value");
+    const float *mean_results = tensor_batch_data(plain, from, "mean_result");
     float *results = tensor_batch_data(out, bytes, "result");
     float *values = tensor_batch_data(out, bytes, "value");
     memcpy(tensor_batch_data(out, bytes, "score"), scores, plain->records * sizeof *scores);
     for (size_t i = 0; i < plain->records; i++) {
-        if (!(known[i] & SHOGI_KNOWS_BOTH))
+        const struct shogi_values targets =
+            stored_values ? (struct shogi_values){1, stored_values[i], mean_results[i]}
+                          : shogi_values_of(scores[i], outcomes[i], known[i], 0);
+        if (isnan(targets.value))
             return i;
-        const float result = outcomes[i] > 0 ? 1 : outcomes[i] < 0 ? 0 : 0.5F;
-        const float value = 1 / (1 + expf(-SCORE_SCALE * (float)scores[i]));
-        results[i] = known[i] & SHOGI_KNOWS_RESULT ? result : value;
-        values[i] = known[i] & SHOGI_KNOWS_SCORE ? value : result;
+        results[i] = targets.result;
+        values[i] = targets.value;
     }
     return plain->records;
 }

@@ -1,5 +1,6 @@
 /* A shogi record as the tensors of a shard. */
 #include <inttypes.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -18,6 +19,9 @@ const struct tensor shogi_tensors[SHOGI_TENSOR_COUNT] = {
     {"policy_offsets", "I64", .size = 8, .kind = TENSOR_OFFSETS, .field = SHOGI_FIELD_VISITS},
     {"policy_visits", "I32", .size = 4, .kind = TENSOR_RAGGED, .field = SHOGI_FIELD_VISITS},
     {COLUMN("ply", ply, "I32"), .field = SHOGI_FIELD_PLY},
+    {COLUMN("copies", values.copies, "I32"), .field = SHOGI_FIELD_VALUES},
+    {COLUMN("value", values.value, "F32"), .field = SHOGI_FIELD_VALUES},
+    {COLUMN("mean_result", values.result, "F32"), .field = SHOGI_FIELD_VALUES},
     {"policy_moves", "I16", .size = 2, .kind = TENSOR_RAGGED, .field = SHOGI_FIELD_VISITS},
     {"policy_labels", "I16", .size = 2, .kind = TENSOR_RAGGED, .field = SHOGI_FIELD_VISITS},
     {COLUMN("move", move, "I16")},
@@ -300,6 +304,15 @@ static fault_set with_target_faults(fault_set faults, const struct shogi_row *ro
     return row->known == 0 ? faults & ~(fault_set)SHOGI_MOVE_MISSING : faults;
 }
 
+static bool has_bad_values(const struct shogi_row *row)
+{
+    const struct shogi_values values = row->values;
+    const bool has_none = row->known == 0 && isnan(values.value) && isnan(values.result);
+    const bool are_rates =
+        values.value >= 0 && values.value <= 1 && values.result >= 0 && values.result <= 1;
+    return values.copies < 1 || values.copies > INT32_MAX || !(has_none || are_rates);
+}
+
 /* Adds the faults of the targets, and counts the good rows. */
 static void finish_rows(const struct check_request *request, size_t first, size_t count)
 {
@@ -318,6 +331,8 @@ static void finish_rows(const struct check_request *request, size_t first, size_
             continue;
         const struct shogi_targets targets = targets_of(row);
         faults = with_target_faults(faults, row, needed, labels) | preset_of(request, i);
+        if (request->fields & SHOGI_FIELD_VALUES && has_bad_values(row))
+            faults |= SHOGI_RESULT_RANGE;
         if (filters && !(faults & uncounted) && position_is_filtered(filters, &targets))
             faults |= SHOGI_FILTERED;
         request->faults[i] = faults;
@@ -377,6 +392,14 @@ static void describe_bad_value(const struct shogi_row *row, struct buffer *out)
                       shogi_square_word(square).text);
 }
 
+static void describe_bad_values(struct shogi_values values, struct buffer *out)
+{
+    buffer_printf(out,
+                  "it has the value %g and the mean result %g, which must lie from 0 to 1, for %d "
+                  "copies, which must be 1 or more",
+                  values.value, values.result, (int32_t)values.copies);
+}
+
 static void describe_row(const struct format *format, const struct records *records, size_t index,
                          fault_set fault, struct buffer *out)
 {
@@ -392,6 +415,8 @@ static void describe_row(const struct format *format, const struct records *reco
         buffer_printf(out, "the board has %d Black and %d White kings",
                       count_piece(row->board, shogi_piece(SHOGI_BLACK, SHOGI_KING)),
                       count_piece(row->board, shogi_piece(SHOGI_WHITE, SHOGI_KING)));
+    else if (fault == SHOGI_RESULT_RANGE && abs(row->result) <= 1)
+        describe_bad_values(row->values, out);
     else if (fault == SHOGI_PIECE_COUNT)
         buffer_print(out, "board and hands hold more of some piece than a set has");
     else if (fault == SHOGI_LABEL_MISMATCH &&
@@ -412,6 +437,14 @@ static json_t *show_row(const struct format *format, const struct records *recor
     struct buffer room = {0};
     const struct shogi_details details = details_of(records, index, &room);
     json_t *values = shogi_show(&details);
+    if (!has_bad_values(row_at(records, index))) {
+        const struct shogi_values stored = row_at(records, index)->values;
+        json_put(&values, "copies", json_from_count(stored.copies));
+        if (!isnan(stored.value)) {
+            json_put(&values, "value", json_real(stored.value));
+            json_put(&values, "mean_result", json_real(stored.result));
+        }
+    }
     buffer_free(&room);
     return values;
 }
@@ -474,7 +507,7 @@ const struct format shogi_shard_format = {
     .traits = {.lacks_own_bytes = true},
     .record_size = sizeof(struct shogi_row),
     .fields = SHOGI_FIELD_TARGETS | SHOGI_FIELD_PLY | SHOGI_FIELD_ENDING | SHOGI_FIELD_GAME |
-              SHOGI_FIELD_VISITS,
+              SHOGI_FIELD_VISITS | SHOGI_FIELD_VALUES,
     .records =
         &(const struct record_ops){
             .check = check_rows, .describe = describe_row, .show = show_row, .decode = decode_rows},

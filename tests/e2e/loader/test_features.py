@@ -308,3 +308,25 @@ def test_each_thread_gets_a_large_batch_by_default():
             time.sleep(0.01)
         print("all are made")"""
     assert python("-c", script) == b"all are made\n"
+
+
+def test_averaged_targets_reach_the_batch():
+    records = np.concatenate(
+        [
+            record(cshogi.STARTING_SFEN, *rest)
+            for rest in (
+                ("7g7f", 300, cshogi.BLACK_WIN),
+                ("2g2f", -100, cshogi.WHITE_WIN),
+                ("7g7f", 0, cshogi.BLACK_WIN),
+                ("7g7f", 40, cshogi.DRAW),
+            )
+        ]
+    )
+    report("convert", write("a.hcpe", records), "-o", "out", "--dedupe=average")
+    found = joined(shardvet.Loader("out", 2, features="dlshogi"))
+    assert found["result"].tolist() == [[0.625]]
+    assert found["value"][0, 0] == pytest.approx(
+        np.mean(1 / (1 + np.exp(-0.0013226 * records["eval"])))
+    )
+    labels = [cshogi.dlshogi.make_move_label(int(move), 0) for move in records["bestMove16"][:2]]
+    assert found["policy"][0, labels] == pytest.approx([0.75, 0.25], abs=1e-4)
