@@ -83,8 +83,12 @@ SHOGI = [
         "hcpe",
         100,
         game_data.hcpe_with_repeats,
-        {"dedupe": Peer("numpy.unique", game_peers.dedupe)},
-        ("dedupe",),
+        {
+            "dedupe": Peer("numpy.unique", game_peers.dedupe),
+            "average": Peer("numpy.unique and bincount", game_peers.average),
+            "fit-scores": Peer("SciPy's curve_fit", game_peers.fit_scores),
+        },
+        ("dedupe", "average", "fit-scores"),
     ),
     Case(
         "hcpe-features",
@@ -92,7 +96,7 @@ SHOGI = [
         10,
         game_data.hcpe,
         {"features": Peer("cshogi's features", game_peers.features, is_slow=True)},
-        ("features",),
+        ("features", "entering-king"),
     ),
     gzipped(HCPE, 40),
     to_gzip(HCPE, 20),

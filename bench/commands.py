@@ -164,9 +164,9 @@ def loader(command: str, shuffle: bool, s: Subject) -> list[Comparison]:
     return [Comparison(command, None, s.epoch(shuffle=shuffle), peer.name, (step,), target)]
 
 
-def features(s: Subject) -> list[Comparison]:
-    ours = (None, s.epoch(shuffle=True, features="dlshogi"))
-    return [replace(s.beside("features", ours, s.case.peers["features"]), has_serial_share=False)]
+def features(command: str, entering_king: bool, s: Subject) -> list[Comparison]:
+    ours = (None, s.epoch(shuffle=True, features="dlshogi", entering_king=entering_king))
+    return [replace(s.beside(command, ours, s.case.peers["features"]), has_serial_share=False)]
 
 
 def in_memory(s: Subject) -> list[Comparison]:
@@ -232,6 +232,10 @@ def convert_with(option: str, value: object, s: Subject) -> list[Comparison]:
     return [Comparison(option, *ours, "plain convert", s.convert()[:1], has_serial_share=True)]
 
 
+def targets(command: str, options: Mapping[str, object], s: Subject) -> list[Comparison]:
+    return [s.beside(command, s.convert("out", **options), s.case.peers[command])]
+
+
 def together(*steps: Step) -> Step:
     def run() -> dict[str, Any]:
         with ThreadPoolExecutor(len(steps)) as pool:
@@ -259,7 +263,7 @@ COMMANDS: dict[str, Callable[[Subject], list[Comparison]]] = {
     "loader": partial(loader, "loader", False),
     "detect": detect,
     "loader-shuffle": partial(loader, "loader-shuffle", True),
-    "features": features,
+    "features": partial(features, "features", False),
     "in-memory": in_memory,
     "guard": guard,
     "resize": resize,
@@ -267,5 +271,8 @@ COMMANDS: dict[str, Callable[[Subject], list[Comparison]]] = {
     "dedupe": dedupe,
     "shuffle": partial(convert_with, "shuffle", True),
     "split": partial(convert_with, "split", "train=0.9,val=0.1"),
+    "average": partial(targets, "average", {"dedupe": "average"}),
+    "fit-scores": partial(targets, "fit-scores", {"fit_scores": True}),
+    "entering-king": partial(features, "entering-king", True),
     "threads": threads,
 }

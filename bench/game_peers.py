@@ -2,11 +2,15 @@
 
 import struct
 from pathlib import Path
+from typing import Any
 
 import cshogi
 import cshogi.CSA
 import cshogi.dlshogi
 import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import curve_fit
+from scipy.special import expit
 
 from bench.array_peers import BATCH_SIZE
 from bench.data import HCPE_SIZE
@@ -80,3 +84,23 @@ def features(source: Path, outputs: Path) -> int:
         row = index % BATCH_SIZE
         cshogi.dlshogi.make_input_features(board, first[row], second[row])
     return len(records)
+
+
+def results_of(records: NDArray[Any]) -> NDArray[Any]:
+    winners = records["gameResult"]
+    return np.where(winners == cshogi.DRAW, 0.5, winners == 1 + (records["hcp"][:, 0] & 1))
+
+
+def average(source: Path, outputs: Path) -> None:
+    """Averages the values and the results, but not the policies, and writes no shards."""
+    records = np.fromfile(source, cshogi.HuffmanCodedPosAndEval)
+    positions = np.ascontiguousarray(records["hcp"]).view("V32").ravel()
+    _, firsts, groups = np.unique(positions, return_index=True, return_inverse=True)
+    sums = [np.bincount(groups, one) for one in (expit(records["eval"] / 756), results_of(records))]
+    np.savez(outputs / "means.npz", records[firsts], np.array(sums) / np.bincount(groups))
+
+
+def fit_scores(source: Path, outputs: Path) -> None:
+    """Only fits, and writes nothing."""
+    records = np.fromfile(source, cshogi.HuffmanCodedPosAndEval)
+    curve_fit(lambda x, a: expit(x / a), records["eval"], results_of(records), p0=[300])

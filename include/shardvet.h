@@ -88,7 +88,7 @@ SV_API const char *sv_report_html(const sv_report *report);
 SV_API uint64_t sv_report_stamp(const sv_report *report);
 SV_API void sv_report_free(sv_report *report);
 
-/* An array in the host's memory, which is only read. Its first dimension counts the records. */
+/* An array in memory, which is only read. Its first dimension counts the records. */
 typedef struct sv_array {
     const char *name;  /* It gives the role, as in an .npz file. A single array may have NULL. */
     const char *dtype; /* Such as "F32" or "float32", or as NumPy's .npy spells it: ">i4", "<U8". */
@@ -96,7 +96,13 @@ typedef struct sv_array {
     const int64_t *shape;
     const int64_t *strides; /* In bytes, or NULL for C order. */
     const void *data;
+    /* Not 0 if the data is on the calling thread's current GPU. It is then read after the work on
+     * CUDA's legacy default stream. */
+    int is_on_gpu;
 } sv_array;
+
+/* Returns the calling thread's current CUDA device, or -1 if this library cannot use one. */
+SV_API int sv_current_gpu(void);
 
 /* Checks arrays as sv_check would check a file of them. */
 SV_API sv_report *sv_check_arrays(const sv_array *arrays, size_t count, const sv_options *options);

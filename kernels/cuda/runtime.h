@@ -23,6 +23,7 @@ enum {
 
 enum {
     CURRENT_GPU = -1,          /* Stands for the calling thread's device. */
+    GPU_LEGACY_STREAM = 1,     /* The value of cudaStreamLegacy. */
     GPU_PER_THREAD_STREAM = 2, /* The value of cudaStreamPerThread. */
 };
 

@@ -70,13 +70,16 @@ static void describe_numpy(const struct numpy_array *from, sv_array *array, char
     array->shape = from->shape;
     array->strides = from->strides;
     array->data = from->data;
+    array->is_on_gpu = 0;
 }
 
 static bool describe_dlpack(const struct dl_tensor *from, sv_array *array, int64_t *strides)
 {
     array->dtype = from->lanes == 1 ? name_of_type(from->type_code, from->bits) : NULL;
-    const char *problem = from->device_type != DEVICE_CPU && from->device_type != DEVICE_PINNED
-                              ? "is not in the host's memory"
+    array->is_on_gpu = from->device_type == DEVICE_CUDA && from->device_id == sv_current_gpu();
+    const bool is_on_host = from->device_type == DEVICE_CPU || from->device_type == DEVICE_PINNED;
+    const char *problem = !is_on_host && !array->is_on_gpu
+                              ? "is neither on the host nor on the current GPU"
                           : !array->dtype               ? "has a dtype that cannot be checked"
                           : from->rank > MAX_DIMENSIONS ? "has too many dimensions"
                                                         : NULL;
@@ -124,6 +127,12 @@ sv_array *arrays_from_pairs(PyObject *pairs)
         }
     }
     return arrays;
+}
+
+PyObject *current_gpu(PyObject *module, PyObject *unused)
+{
+    (void)module, (void)unused;
+    return PyLong_FromLong(sv_current_gpu());
 }
 
 static void free_guard(PyObject *capsule)

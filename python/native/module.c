@@ -6,6 +6,7 @@ PyMODINIT_FUNC PyInit__native(void) /* NOLINT(bugprone-reserved-identifier) */
 {
     static PyMethodDef methods[] = {
         {"run", run_command, METH_VARARGS, NULL},
+        {"current_gpu", current_gpu, METH_NOARGS, NULL},
         {"guard_open", guard_open, METH_O, NULL},
         {"guard_check", guard_check, METH_VARARGS, NULL},
         {"loader_open", loader_open, METH_VARARGS, NULL},

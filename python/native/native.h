@@ -29,6 +29,7 @@ PyObject *report_as_python(const sv_report *report);
 
 /* Returns an array to be freed, which borrows from the list. It returns NULL after an exception. */
 sv_array *arrays_from_pairs(PyObject *pairs);
+PyObject *current_gpu(PyObject *module, PyObject *unused);
 PyObject *guard_open(PyObject *module, PyObject *pairs);
 PyObject *guard_check(PyObject *module, PyObject *arguments);
 

@@ -4,7 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
-from shardvet._tensors import DLPACK_HOST, DLPACK_VERSION
+from shardvet._library import native
+from shardvet._tensors import DLPACK_CUDA, DLPACK_HOST, DLPACK_VERSION, LEGACY_STREAM
 
 # A name, or None for a single array, and a capsule that keeps the array's memory alive.
 Arrays = list[tuple[str | None, object]]
@@ -49,10 +50,13 @@ def holds_data(given: Any) -> bool:
 
 
 def dlpack_capsule(tensor: Any) -> object:
-    """A tensor on a GPU is copied to the host."""
+    """A tensor on any device other than the current GPU is copied to the host."""
     if getattr(tensor, "requires_grad", False):
         tensor = tensor.detach()
-    if tensor.__dlpack_device__()[0] not in (DLPACK_HOST[0], DLPACK_PINNED):
+    kind, index = tensor.__dlpack_device__()
+    if kind == DLPACK_CUDA and index == native.current_gpu():
+        return tensor.__dlpack__(stream=LEGACY_STREAM)
+    if kind not in (DLPACK_HOST[0], DLPACK_PINNED):
         if not hasattr(tensor, "cpu"):
             return tensor.__dlpack__(max_version=DLPACK_VERSION, dl_device=DLPACK_HOST, copy=True)
         tensor = tensor.cpu()

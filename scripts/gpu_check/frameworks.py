@@ -106,6 +106,23 @@ def captured_in_mid_epoch(trial: Trial) -> Iterable[Batch]:
             yield taken.pop(0)
 
 
+def check_guard(matrix: Any) -> None:
+    """The bad label is written late and on a side stream, so the guard must wait for it."""
+    import torch
+
+    def batches() -> Iterable[tuple[Any, Any]]:
+        for number in range(6):
+            labels = torch.arange(1024, device="cuda") % 10
+            labels[7] += (matrix @ matrix).sum().long() + 10 * (number == 4)
+            yield torch.rand(1024, 3, 8, 8, device="cuda"), labels
+
+    guarded = shardvet.guard(batches(), classes=10, skip=True)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        if (len(list(guarded)), guarded.skipped) != (5, 1):
+            sys.exit("the guard did not skip exactly the bad batch")
+    print("guard: it found the bad label")
+
+
 def check_torch(trial: Trial) -> None:
     import torch
 
@@ -126,6 +143,7 @@ def check_torch(trial: Trial) -> None:
     batches = captured_in_mid_epoch(trial)
     trial.compare("graph capture", torch.from_dlpack, compute, from_torch, batches)
 
+    check_guard(matrix)
     last = torch.cuda.device_count() - 1
     torch.cuda.set_device(last)
     taken = torch.from_dlpack(next(iter(trial.loader()))["label"])

@@ -96,14 +96,20 @@ sv_report *check_memory(const struct memory_input *memory, const sv_options *opt
     struct run *run = calloc(1, sizeof *run);
     if (!run)
         return NULL;
-    const bool ready = set_up(&run->job, COMMAND_CHECK, arguments, 1, NULL, options) &&
-                       ((memory->arrays && memory->count > 0) ||
-                        job_stop(&run->job, &(struct error){"no input: there are no arrays"}));
-    run->job.memory = memory;
+    struct memory_input on_host = *memory;
+    struct host_copies copies = {0};
+    struct error err = {"no input: there are no arrays"};
+    const bool ready =
+        set_up(&run->job, COMMAND_CHECK, arguments, 1, NULL, options) &&
+        ((memory->arrays && memory->count > 0 && host_copies_make(&copies, &on_host, &err)) ||
+         job_stop(&run->job, &err));
+    run->job.memory = &on_host;
     run->job.dataset.is_one_batch = guard != NULL;
     const sv_status status = ready ? run_dataset(run) : SV_ERROR;
-    return conclude(run,
-                    status == SV_PASS && guard && !guard_learn(guard, run) ? SV_ERROR : status);
+    sv_report *report =
+        conclude(run, status == SV_PASS && guard && !guard_learn(guard, run) ? SV_ERROR : status);
+    host_copies_free(&copies);
+    return report;
 }
 
 sv_report *sv_check_arrays(const sv_array *arrays, size_t count, const sv_options *options)

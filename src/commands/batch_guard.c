@@ -6,6 +6,7 @@
 struct sv_guard {
     const sv_options *options;
     struct buffer limits;
+    struct gpu_scan gpu_scan;
     bool uses_prefilter;
 };
 
@@ -35,6 +36,12 @@ bool guard_learn(struct sv_guard *guard, struct run *run)
            job_stop(&run->job, &err);
 }
 
+int sv_current_gpu(void)
+{
+    int index;
+    return gpu_current_device(&index) == GPU_OK ? index : -1;
+}
+
 sv_guard *sv_guard_new(const sv_options *options)
 {
     sv_guard *guard = calloc(1, sizeof *guard);
@@ -48,7 +55,7 @@ sv_status sv_guard_check(sv_guard *guard, const sv_array *arrays, size_t count, 
     struct memory_input input = {.arrays = arrays, .count = arrays ? count : 0};
     struct error change;
     *report = NULL;
-    if (guard->uses_prefilter && batch_limits_pass(&guard->limits, &input))
+    if (guard->uses_prefilter && batch_limits_pass(&guard->limits, &input, &guard->gpu_scan))
         return SV_PASS;
     input.change =
         batch_limits_find_change(&guard->limits, &input, &change) ? change.message : NULL;
@@ -63,7 +70,9 @@ sv_status sv_guard_check(sv_guard *guard, const sv_array *arrays, size_t count, 
 
 void sv_guard_free(sv_guard *guard)
 {
-    if (guard)
-        buffer_free(&guard->limits);
+    if (!guard)
+        return;
+    buffer_free(&guard->limits);
+    gpu_scan_free(&guard->gpu_scan);
     free(guard);
 }

@@ -2,7 +2,7 @@
 #ifndef SRC_COMMANDS_BATCH_GUARD_H
 #define SRC_COMMANDS_BATCH_GUARD_H
 
-#include "formats/arrays/npy/memory.h"
+#include "formats/arrays/npy/gpu_memory.h"
 #include "src/commands/run.h"
 
 /* If `guard` is not NULL, the arrays are one of its batches. */

@@ -168,12 +168,12 @@ static bool hash_records(struct run *run)
 
 static bool finish_sums(void *context, struct error *err)
 {
-    return sums_finish(&((struct run *)context)->selector->sums, err);
+    return copy_sums_finish(&((struct run *)context)->selector->sums, err);
 }
 
 static bool add_up_copies(struct run *run, struct error *err)
 {
-    return sums_begin(&run->selector->sums, &run->job, run->selector->index.count, err) &&
+    return copy_sums_begin(&run->selector->sums, &run->job, run->selector->index.count, err) &&
            read_inputs(run, NEED_COPIES) && run_long_step(&run->job, finish_sums, run, err);
 }
 

@@ -328,7 +328,7 @@ void selector_free(struct selector *selector)
 {
     record_index_free(&selector->index);
     record_index_free(&selector->test_index);
-    sums_free(&selector->sums);
+    copy_sums_free(&selector->sums);
     test_paths_free(&selector->test_paths);
     task_queue_close(&selector->intakes);
     buffer_free(&selector->intake.decisions);

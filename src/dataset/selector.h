@@ -5,9 +5,9 @@
 #define SRC_DATASET_SELECTOR_H
 
 #include "base/task_queue.h"
+#include "src/dataset/copy_sums.h"
 #include "src/dataset/intake.h"
 #include "src/dataset/record_index.h"
-#include "src/dataset/sums.h"
 #include "src/dataset/test_paths.h"
 
 /* What the first pass computes for one batch. Start with a zeroed struct. */
@@ -42,7 +42,7 @@ struct selector {
      * batches. Its totals include those of the finished tasks. */
     struct intake intake;
     struct task_queue intakes;
-    struct sums sums; /* Only --dedupe=average uses them. */
+    struct copy_sums sums; /* Only --dedupe=average uses them. */
 };
 
 bool selector_begin(struct selector *selector, const struct job *job, struct error *err);

@@ -238,9 +238,9 @@ bool work_on_batch(struct run *run, struct worker_state *worker,
                                  &checker->decisions, err))
         return false;
     if (run->job.options->whole.averages && !is_first_pass(run) &&
-        !sums_read(&run->selector->sums,
-                   selector_ordinal(run->selector, input_result->input, records_before),
-                   batch->count, &worker->sums, err))
+        !copy_sums_read(&run->selector->sums,
+                        selector_ordinal(run->selector, input_result->input, records_before),
+                        batch->count, &worker->sums, err))
         return false;
     bool has_memory =
         result->is_restored || check_batch(checker, run->job.options, input_result,
@@ -295,7 +295,7 @@ bool batch_result_needs_order(const struct batch_result *result)
 static bool take_targets(struct run *run, const struct buffer *targets, struct error *err)
 {
     return run->pass->needs & NEED_COPIES
-               ? sums_add(&run->selector->sums, targets, err)
+               ? copy_sums_add(&run->selector->sums, targets, err)
                : score_fit_add(&run->score_fit, targets) || fail_memory(err);
 }
 

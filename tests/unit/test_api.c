@@ -49,8 +49,8 @@ START_TEST(arrays_in_memory_are_checked_and_guarded)
     float x[] = {1, 2, 3, 4, 5, 6};
     int32_t y[] = {0, 2, 1};
     const sv_array arrays[] = {
-        {"x", "F32", 2, (const int64_t[]){3, 2}, (const int64_t[]){4, 12}, x},
-        {"y", "int32", 1, (const int64_t[]){3}, NULL, y}};
+        {"x", "F32", 2, (const int64_t[]){3, 2}, (const int64_t[]){4, 12}, x, 0},
+        {"y", "int32", 1, (const int64_t[]){3}, NULL, y, 0}};
     sv_options *options = sv_options_new();
     sv_options_set(options, "classes", "3");
     sv_guard *guard = sv_guard_new(options);

@@ -107,11 +107,33 @@ static bool are_classes(struct numbers numbers, const struct array_limits *limit
     return outside == ignored;
 }
 
-static bool has_values_within(const sv_array *given, const struct array_limits *limits)
+static struct value_limits limits_for_gpu(const struct array_limits *limits)
+{
+    _Static_assert((int)MAX_IGNORED_LABELS <= (int)MAX_LIMIT_EXCEPTIONS, "the labels must fit");
+    struct value_limits made = {.dtype = limits->dtype,
+                                .must_be_finite = limits->must_be_finite,
+                                .low = limits->has_range ? limits->range.low : -INFINITY,
+                                .high = limits->has_range ? limits->range.high : INFINITY,
+                                .has_classes = limits->has_classes,
+                                .last_class = limits->classes.high};
+    for (size_t i = 0; i < limits->ignored.count; i++) {
+        if (fabs((double)limits->ignored.values[i]) <= MAX_CLASS)
+            made.ignored[made.ignored_count++] = (double)limits->ignored.values[i];
+    }
+    return made;
+}
+
+/* For an array on the GPU, this only queues the test. */
+static bool has_values_within(const sv_array *given, const struct array_limits *limits,
+                              struct gpu_scan *scan)
 {
     struct numbers numbers = {limits->dtype, given->data, 1};
     for (size_t i = 0; i < given->rank; i++)
         numbers.count *= (size_t)given->shape[i];
+    if (given->is_on_gpu) {
+        const struct value_limits on_gpu = limits_for_gpu(limits);
+        return gpu_scan_add(scan, &on_gpu, given->data, numbers.count);
+    }
     const bool is_finite = !(limits->must_be_finite || limits->has_classes) ||
                            numeric_find_non_finite(numbers) == numbers.count;
     return is_finite &&
@@ -119,7 +141,8 @@ static bool has_values_within(const sv_array *given, const struct array_limits *
            (!limits->has_classes || are_classes(numbers, limits));
 }
 
-static bool array_passes(const sv_array *given, const struct array_limits *limits)
+static bool array_passes(const sv_array *given, const struct array_limits *limits,
+                         struct gpu_scan *scan)
 {
     if (limits->needs_whole_check || !given->dtype || !given->data ||
         (given->rank > 0 && !given->shape) || strcmp(name_of(given), limits->name) != 0 ||
@@ -129,10 +152,12 @@ static bool array_passes(const sv_array *given, const struct array_limits *limit
         return limits->is_free_text && is_unicode(given->dtype);
     return strcmp(given->dtype, limits->type) == 0 &&
            (!limits->is_per_record || given->rank == 0 || given->shape[0] > 0) &&
-           memory_is_dense(given, dtype_size(limits->dtype)) && has_values_within(given, limits);
+           memory_is_dense(given, dtype_size(limits->dtype)) &&
+           has_values_within(given, limits, scan);
 }
 
-bool batch_limits_pass(const struct buffer *list, const struct memory_input *input)
+static bool all_pass(const struct buffer *list, const struct memory_input *input,
+                     struct gpu_scan *scan)
 {
     const struct array_limits *limits = BUFFER_ITEMS(list, struct array_limits);
     int64_t rows = -1;
@@ -140,7 +165,7 @@ bool batch_limits_pass(const struct buffer *list, const struct memory_input *inp
         return false;
     for (size_t i = 0; i < input->count; i++) {
         const sv_array *given = &input->arrays[i];
-        if (!array_passes(given, &limits[i]))
+        if (!array_passes(given, &limits[i], scan))
             return false;
         if (!limits[i].is_per_record)
             continue;
@@ -149,6 +174,13 @@ bool batch_limits_pass(const struct buffer *list, const struct memory_input *inp
         rows = given->shape[0];
     }
     return rows > 0;
+}
+
+bool batch_limits_pass(const struct buffer *list, const struct memory_input *input,
+                       struct gpu_scan *scan)
+{
+    const bool passes = all_pass(list, input, scan);
+    return gpu_scan_finish(scan) && passes;
 }
 
 static struct shape row_shape(struct shape shape)

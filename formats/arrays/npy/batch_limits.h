@@ -4,11 +4,12 @@
 #ifndef FORMATS_ARRAYS_NPY_BATCH_LIMITS_H
 #define FORMATS_ARRAYS_NPY_BATCH_LIMITS_H
 
-#include "formats/arrays/npy/memory.h"
+#include "formats/arrays/npy/gpu_memory.h"
 
 /* `limits` starts as zeros, and is empty after a failure. The reader is one of memory_format. */
 bool batch_limits_learn(struct buffer *limits, const struct reader *reader);
-bool batch_limits_pass(const struct buffer *limits, const struct memory_input *input);
+bool batch_limits_pass(const struct buffer *limits, const struct memory_input *input,
+                       struct gpu_scan *scan);
 /* Says how the names, types or shapes differ from the learned ones, and returns false if they do
  * not. An array may change its shape if --expect states one. */
 bool batch_limits_find_change(const struct buffer *limits, const struct memory_input *input,

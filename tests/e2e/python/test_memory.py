@@ -1,6 +1,7 @@
 """Data in memory gets the report of a file of the same arrays, and `guard` agrees with `check`."""
 
 import array
+import json
 import os
 import pickle
 from collections import namedtuple
@@ -10,8 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.e2e.package import python, shardvet
-from tests.e2e.support import good, write
+from tests.e2e.package import WITH_SIMULATED_GPU, python, shardvet
+from tests.e2e.support import ROOT, good, read, write
 
 TORCH_PYTHON = os.environ.get("SHARDVET_TORCH_PYTHON")
 
@@ -252,3 +253,28 @@ def test_a_pytorch_data_loader():
         except shardvet.DataError as error:
             print(error)"""
     assert python("-c", script, program=TORCH_PYTHON).startswith(b"batch 2, row 11: label 10")
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "options", "words"),
+    [
+        ("x", np.nan, {}, "[non-finite]"),
+        ("x", 1.5, {"expect": "data:range=0..1"}, "[value-range]"),
+        ("y", 10, {"classes": 10}, "label 10 is outside"),
+        ("y", -1, {}, "[label-range]"),
+        ("y", -1, {"ignore_label": -1}, None),
+        ("x", 1.5, {"classes": 10}, None),
+    ],
+)
+def test_the_guard_scans_tensors_on_the_gpu(field, value, options, words):
+    x, y = batch(200)
+    arrays = {"x": np.tile(x, (1, 2, 3)), "y": y}
+    arrays[field][149:150].flat[-1] = value
+    np.savez("a.npz", **arrays)
+    shardvet.convert("a.npz", "out", ignore=["non-finite", "label-range"]).raise_for_errors()
+    script = ROOT / "tests/helpers/simulated_guard.py"
+    env = WITH_SIMULATED_GPU | {"SIMULATED_LOG": "log"}
+    lines = python(script, "out", json.dumps(options), env=env).decode().splitlines()
+    assert lines[-2:] == [f"{2 if words else 4} batches", "50 records"]
+    assert not words or (lines[0].startswith("batch 2, row 49") and words in lines[0])
+    assert read("log").count(b"cudaLaunchKernel") >= 2 * (2 if words else 3)

@@ -1,7 +1,7 @@
 /* The amounts spill to buckets by ranges of ordinals. A task sorts each bucket, and joins equal
  * keys whenever its memory is full. If too many distinct keys remain, it keeps the lowest ones, and
  * reads the bucket again for the rest. */
-#include "src/dataset/sums.h"
+#include "src/dataset/copy_sums.h"
 
 enum {
     DIGIT_BITS = 11,
@@ -18,7 +18,7 @@ struct reduction {
     struct buffer items, spare;
 };
 
-static size_t bucket_for(const struct sums *sums, uint64_t ordinal)
+static size_t bucket_for(const struct copy_sums *sums, uint64_t ordinal)
 {
     return ordinal / sums->range;
 }
@@ -39,7 +39,8 @@ static bool spill_amounts(const void *owner, void *task, struct error *err)
     return going;
 }
 
-bool sums_begin(struct sums *sums, const struct job *job, uint64_t records, struct error *err)
+bool copy_sums_begin(struct copy_sums *sums, const struct job *job, uint64_t records,
+                     struct error *err)
 {
     static const struct task_ops ops = {.size = sizeof(struct spill), .work = spill_amounts};
     const size_t memory = memory_budget(&job->options->whole);
@@ -51,7 +52,7 @@ bool sums_begin(struct sums *sums, const struct job *job, uint64_t records, stru
     return (sums->added && sums->totals) || fail_memory(err);
 }
 
-bool sums_add(struct sums *sums, const struct buffer *listed, struct error *err)
+bool copy_sums_add(struct copy_sums *sums, const struct buffer *listed, struct error *err)
 {
     struct spill *spill = task_queue_next(&sums->spills, err);
     if (!spill)
@@ -103,7 +104,7 @@ static size_t join_equal_keys(struct reduction *task, size_t count)
 
 /* Stores the totals of the keys from `*low` on, as far as they fit in memory. It then moves `*low`
  * to the first key that is left, or to UINT64_MAX. */
-static bool reduce_from(const struct sums *sums, struct reduction *task, uint64_t *low,
+static bool reduce_from(const struct copy_sums *sums, struct reduction *task, uint64_t *low,
                         struct error *err)
 {
     const size_t size = sizeof(struct record_sum), most_kept = task->capacity / 2;
@@ -136,7 +137,7 @@ static bool reduce_from(const struct sums *sums, struct reduction *task, uint64_
 
 static bool reduce_bucket(const void *owner, void *opaque, struct error *err)
 {
-    const struct sums *sums = owner;
+    const struct copy_sums *sums = owner;
     struct reduction *task = opaque;
     const size_t size = task->capacity * sizeof(struct record_sum);
     bool going =
@@ -153,7 +154,7 @@ static void free_reduction(void *task)
     buffer_free(&((struct reduction *)task)->spare);
 }
 
-bool sums_finish(struct sums *sums, struct error *err)
+bool copy_sums_finish(struct copy_sums *sums, struct error *err)
 {
     static const struct task_ops ops = {
         .size = sizeof(struct reduction), .work = reduce_bucket, .free = free_reduction};
@@ -178,8 +179,8 @@ bool sums_finish(struct sums *sums, struct error *err)
 }
 
 /* Finds the offset of a bucket's first total that is of this record or of a later one. */
-static bool find_ordinal(const struct sums *sums, size_t bucket, uint64_t ordinal, uint64_t *offset,
-                         struct error *err)
+static bool find_ordinal(const struct copy_sums *sums, size_t bucket, uint64_t ordinal,
+                         uint64_t *offset, struct error *err)
 {
     struct record_sum sum;
     uint64_t low = 0, high = spill_buckets_size(sums->totals, bucket) / sizeof sum;
@@ -196,8 +197,8 @@ static bool find_ordinal(const struct sums *sums, size_t bucket, uint64_t ordina
     return true;
 }
 
-bool sums_read(const struct sums *sums, uint64_t first_ordinal, size_t count,
-               struct batch_sums *out, struct error *err)
+bool copy_sums_read(const struct copy_sums *sums, uint64_t first_ordinal, size_t count,
+                    struct batch_sums *out, struct error *err)
 {
     const uint64_t end_ordinal = first_ordinal + count;
     out->sums.size = 0;
@@ -224,7 +225,7 @@ bool sums_read(const struct sums *sums, uint64_t first_ordinal, size_t count,
     return starts || fail_memory(err);
 }
 
-void sums_free(struct sums *sums)
+void copy_sums_free(struct copy_sums *sums)
 {
     task_queue_close(&sums->spills);
     spill_buckets_close(sums->added);
