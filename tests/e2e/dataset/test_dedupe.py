@@ -169,7 +169,7 @@ def test_a_test_set_that_cannot_serve_is_refused():
     assert "no shogi data" in refusal("check", "a.hcpe", "--against", "test.npz")
     assert refusal("check", "a.hcpe", "--against", "missing").startswith("--against: missing")
     assert "is read" in refusal("clean", "a.hcpe", "-o", "b.hcpe", "--force", "--against", "b.hcpe")
-    assert "record or input" in refusal("check", "a.hcpe", "--dedupe=all")
+    assert "record, input or average" in refusal("check", "a.hcpe", "--dedupe=all")
     assert "--temp-dir" in refusal("check", "a.hcpe", "--dedupe", "--temp-dir", "missing")
     assert "need them all" in refusal("clean", "a.hcpe", "-o", "o/", "--dedupe", "--skip-existing")
 
